@@ -1,0 +1,1 @@
+"""The awbflow command, and the only code that wires several services together."""

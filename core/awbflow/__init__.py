@@ -1,0 +1,1 @@
+"""What the services share. No Python API is offered: see docs/architecture.md."""

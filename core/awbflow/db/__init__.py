@@ -1,0 +1,1 @@
+"""The database port, PostgreSQL or SQLite. Each shared table is written through one module here."""

@@ -1,0 +1,1 @@
+"""The words and rules of the job, free of I/O."""

@@ -1,0 +1,23 @@
+"""The kinds of failure, told apart by what should happen next."""
+
+from awbflow.domain.outcomes import Reason
+
+
+class Refused(Exception):
+    """A request that cannot be carried out. Its message is one line, written for the person who asked."""
+
+
+class Unavailable(Exception):
+    """A dependency is broken, not the document: wait and retry without limit."""
+
+
+class Failed(Exception):
+    """Work on a document failed for a known cause that another attempt may not meet."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class BadDocument(Failed):
+    """The document itself is at fault, so no retry can help: quarantine it at once."""

@@ -1,0 +1,17 @@
+"""How much one file may ask of us."""
+
+from dataclasses import dataclass
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    file_bytes: int = 200 * MEGABYTE
+    pages: int = 2000
+    page_pixels: int = 25_000_000
+    """A page that would rasterise to more is scaled down."""
+    memory_bytes: int = 2048 * MEGABYTE
+    """For each sandbox child."""
+    seconds: float = 60
+    """Wall time to open a file, and again for each of its pages."""

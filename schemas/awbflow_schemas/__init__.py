@@ -1,0 +1,1 @@
+"""The Avro schema of each topic, packaged so that an installed awbflow can read them."""

@@ -1,0 +1,1 @@
+"""Batch: packs kept pages behind barcode covers and builds the print files."""

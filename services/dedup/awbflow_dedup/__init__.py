@@ -1,0 +1,1 @@
+"""Dedup: screens each filing for pages that its shipment already has."""

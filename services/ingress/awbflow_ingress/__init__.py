@@ -1,0 +1,1 @@
+"""Ingress: turns each arriving file into a durable submission."""

@@ -1,0 +1,1 @@
+"""Match: finds candidate numbers and decides which shipment a file belongs to."""

@@ -1,0 +1,1 @@
+"""OCR: reads the pages that text extraction cannot."""
