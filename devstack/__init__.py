@@ -1,0 +1,1 @@
+"""Real servers and sample documents, for developing and testing awbflow. Not part of the wheel."""

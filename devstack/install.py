@@ -1,0 +1,112 @@
+"""Installs the servers' programs into a cache that all checkouts share."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from devstack.errors import StackError, with_log
+
+POM = Path(__file__).with_name("pom.xml")
+SERVER_PACKAGES = ("minio-server", "postgresql=18", "openssl")
+JAVA_PACKAGES = ("openjdk>=17", "maven")
+OLDEST_JAVA = 17
+
+
+@dataclass(frozen=True, slots=True)
+class Programs:
+    bin: Path
+    """Holds minio, openssl and PostgreSQL's programs."""
+    java: Path
+    kafka_jars: Path
+
+
+def install() -> Programs:
+    """Install what is missing. Safe to repeat, to interrupt and to run twice at once."""
+    servers = _from_conda_forge("servers", SERVER_PACKAGES)
+    java, maven = _java_and_maven()
+    kafka = _once("kafka", POM.read_text(encoding="utf-8"), lambda folder: _fetch_kafka(folder, java, maven))
+    return Programs(bin=servers / "bin", java=java, kafka_jars=kafka / "libs")
+
+
+def _cache() -> Path:
+    if chosen := os.environ.get("DEVSTACK_CACHE"):
+        return Path(chosen).resolve()
+    if os.geteuid() == 0:
+        # PostgreSQL refuses root, and the user that it runs as instead cannot enter root's home.
+        return Path("/var/cache/awbflow-devstack")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "awbflow-devstack"
+
+
+def _once(name: str, recipe: str, fill: Callable[[Path], None]) -> Path:
+    """The folder that `fill` makes, reused for as long as the recipe stays the same."""
+    cache = _cache()
+    folder = cache / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
+    # A conda environment holds its own path, so it cannot be built aside and renamed. A marker says it is whole.
+    complete = folder / ".complete"
+    if complete.exists():
+        return folder
+    cache.mkdir(parents=True, exist_ok=True)
+    cache.chmod(cache.stat().st_mode | 0o011)
+    with FileLock(folder.with_suffix(".lock")):
+        if not complete.exists():
+            print(f"Installing {name} in {folder}", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            fill(folder)
+            complete.touch()
+    return folder
+
+
+def _from_conda_forge(name: str, packages: tuple[str, ...]) -> Path:
+    def fill(folder: Path) -> None:
+        conda = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+        if conda is None:
+            raise StackError(f"Put micromamba, mamba or conda on PATH: it is needed to install {', '.join(packages)}.")
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        _run_installer(folder, [conda, "create", "--yes", "--prefix", str(folder), *channel, *packages], {})
+
+    return _once(name, " ".join(packages), fill)
+
+
+def _java_and_maven() -> tuple[Path, Path]:
+    java, maven = shutil.which("java"), shutil.which("mvn")
+    if (
+        java
+        and maven
+        and int(_java_property(Path(java), "java.specification.version").split(".")[0] or 0) >= OLDEST_JAVA
+    ):
+        return Path(java), Path(maven)
+    programs = _from_conda_forge("java", JAVA_PACKAGES) / "bin"
+    return programs / "java", programs / "mvn"
+
+
+def _java_property(java: Path, name: str) -> str:
+    """Empty if this `java` does not run."""
+    answer = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True)
+    found = re.search(rf"^\s*{re.escape(name)} = (.*)$", answer.stderr, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def _fetch_kafka(folder: Path, java: Path, maven: Path) -> None:
+    folder.mkdir()
+    pom = shutil.copy(POM, folder)
+    goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}", "-DincludeScope=runtime"]
+    home = {"JAVA_HOME": _java_property(java, "java.home")}
+    _run_installer(folder, [str(maven), "--batch-mode", "--strict-checksums", "--file", str(pom), *goal], home)
+
+
+def _run_installer(folder: Path, command: list[str], variables: dict[str, str]) -> None:
+    log = folder.with_suffix(".log")
+    with log.open("wb") as output:
+        finished = subprocess.run(
+            command, env=os.environ | variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output, umask=0o022
+        )
+    if finished.returncode != 0:
+        raise with_log(f"{Path(command[0]).name} could not install {folder.name}", log)
