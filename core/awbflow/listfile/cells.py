@@ -1,0 +1,65 @@
+"""What one cell of a list holds."""
+
+import re
+from enum import Enum
+
+from awbflow.domain.numbers import AWB_LENGTH
+
+_WHOLE = re.compile(
+    r"""
+    [='"]*                                             # '0123 and ="0123" make Excel keep text
+    ( [0-9]+ (?: [\s\-\u2010-\u2015]+ [0-9]+ )*        # plain, spaced or hyphenated
+    | [0-9]{1,3} (?: [,.'\u2019] [0-9]{3} ){3} )       # in thousands
+    (?: [.,] 0+ )? "?                                  # as a float
+    """,
+    re.VERBOSE,
+)
+_SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?0?(1[01])", re.IGNORECASE)
+_NOT_DIGIT = re.compile(r"[^0-9]")
+_INVISIBLE = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")  # pasted along from mail and web pages
+
+SHORTEST_RUIN = AWB_LENGTH - 3
+
+
+class Ruin(Enum):
+    """What a spreadsheet does to a long number. The lost digits are never guessed."""
+
+    ROUNDED = "rounded by a spreadsheet"
+    SHORT = f"fewer than {AWB_LENGTH} digits, as when a leading zero is lost"
+
+
+def text_of(cell: object) -> str:
+    if isinstance(cell, str):
+        return (cell if cell.isascii() else _INVISIBLE.sub("", cell)).strip()
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def number_in(text: str) -> str | None:
+    """The AWB that a cell's text spells out in full. Its check digit is not judged here."""
+    digits = _digits(text)
+    return digits if len(digits) == AWB_LENGTH else None
+
+
+def ruin_of(text: str) -> Ruin | None:
+    """For a cell with no number in it: whether it may once have had one."""
+    if _SCIENTIFIC.fullmatch(text):
+        return Ruin.ROUNDED
+    return Ruin.SHORT if SHORTEST_RUIN <= len(_digits(text)) < AWB_LENGTH else None
+
+
+def looks_rounded(number: str) -> bool:
+    """7.94628E+11, opened and saved once more, comes back as 794628000000."""
+    return number.endswith("000000")
+
+
+def _digits(text: str) -> str:
+    if text.isascii() and text.isdigit():
+        return text
+    if whole := _WHOLE.fullmatch(text):
+        return _NOT_DIGIT.sub("", whole[1])
+    if scientific := _SCIENTIFIC.fullmatch(text):
+        digits = scientific[1] + (scientific[2] or "")
+        length = int(scientific[3]) + 1
+        if len(digits) >= length and not digits[length:].strip("0"):  # every digit is there
+            return digits[:length]
+    return ""

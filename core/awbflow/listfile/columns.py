@@ -1,0 +1,136 @@
+"""Which column of a list holds the AWBs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.numbers import AWB_LENGTH, passes_check
+from awbflow.listfile.cells import number_in, ruin_of, text_of
+from awbflow.listfile.sheets import Row, Sheet
+
+SAMPLE_ROWS = 200
+MOST_NAMED = 6
+
+_AWB_WORD = r"(?:awb|(?:air)?\W*way\W*bill|tracking|trk)"
+_MENTIONS_AWB = re.compile(_AWB_WORD, re.IGNORECASE)
+_SAYS_ONLY_AWB = re.compile(rf"{_AWB_WORD}[\W_]*(?:no|nr|num|number|id)?s?\W*", re.IGNORECASE)
+_FIGURE = re.compile(r"[0-9]{2}")
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    sheet: Sheet
+    index: int
+    header: str
+    rows_above: int
+    """The header and any title."""
+    numbers: tuple[str, ...]
+    """Those in a sample of its rows."""
+    has_ruins: bool
+
+    @property
+    def letter(self) -> str:
+        letters, rest = "", self.index + 1
+        while rest:
+            rest, last = divmod(rest - 1, len(ascii_uppercase))
+            letters = ascii_uppercase[last] + letters
+        return letters
+
+    @property
+    def address(self) -> str:
+        return f"{self.sheet.name}!{self.letter}" if self.sheet.name else self.letter
+
+    def __str__(self) -> str:
+        return f'{self.address} "{self.header[:40]}"' if self.header else self.address
+
+    @property
+    def mostly_passes_check(self) -> bool:
+        # One in ten of any other kind of number passes by chance.
+        return 2 * sum(map(passes_check, self.numbers)) > len(self.numbers)
+
+    def entries(self) -> Iterator[tuple[int, str]]:
+        """The row number and text of each filled cell. Joined exports repeat their header, which is left out."""
+        index = self.index
+        for row_number, row in enumerate(self.sheet.rows[self.rows_above :], self.rows_above + 1):
+            if index < len(row) and (text := text_of(row[index])) and text != self.header:
+                yield row_number, text
+
+
+def columns_of(sheet: Sheet) -> list[Column]:
+    """Those that have a header or anything like a number."""
+    headers, rows_above = _header(sheet.rows)
+    body = [row for row in sheet.rows[rows_above:] if any(row)]
+    sample = body[:SAMPLE_ROWS] + body[SAMPLE_ROWS :: max(1, len(body) // SAMPLE_ROWS)]
+    columns = []
+    for index in range(max(map(len, [headers, *sample]))):
+        texts = [text_of(row[index]) for row in sample if index < len(row)]
+        header = headers[index] if index < len(headers) else ""
+        numbers, has_ruins = tuple(filter(None, map(number_in, texts))), any(map(ruin_of, texts))
+        if header or numbers or has_ruins:
+            columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins))
+    return columns
+
+
+def _header(rows: Sequence[Row]) -> tuple[list[str], int]:
+    """The last row of words above the first number, and its row number."""
+    worded = []
+    for row_number, row in enumerate(rows[:SAMPLE_ROWS], 1):
+        texts = [" ".join(text_of(cell).split()) for cell in row]
+        if any(map(number_in, texts)):
+            break
+        if any(texts) and not any(_FIGURE.match(text) or ruin_of(text) for text in texts):
+            worded.append((texts, row_number))
+        elif any(map(ruin_of, texts)) and worded and any(map(_MENTIONS_AWB.search, worded[-1][0])):
+            break
+    # A first shipment whose number is "to follow" is a row of words too, so one that says AWB outranks it.
+    certain = [(texts, row_number) for texts, row_number in worded if any(map(_SAYS_ONLY_AWB.fullmatch, texts))]
+    return (certain or worded or [([], 0)])[-1]
+
+
+def likeliest(columns: list[Column]) -> Column:
+    """The column that the headers and the check digit point to. If they disagree or cannot tell, the owner must say."""
+    possible = [column for column in columns if column.numbers or column.has_ruins]
+    if not possible:
+        raise Refused(f"it holds no {AWB_LENGTH}-digit numbers")
+    possible = [column for column in possible if not column.sheet.hidden] or possible
+    named = [column for column in possible if _MENTIONS_AWB.search(column.header)]
+    checked = [column for column in possible if column.mostly_passes_check]
+    both = [column for column in named if column.mostly_passes_check]
+    best = (
+        [column for column in both if _SAYS_ONLY_AWB.fullmatch(column.header)]
+        or both
+        or named + checked
+        or [column for column in possible if column.numbers]
+        or possible
+    )
+    if len(best) > 1:
+        raise Refused(
+            f"several columns could hold the AWBs ({listed(best)}); "
+            f'choose with --column, as in --column "{best[0].address}"'
+        )
+    return best[0]
+
+
+def called(name: str, columns: list[Column]) -> list[Column]:
+    """The columns with this header or else this letter, on every sheet or on the one given as `Sheet!name`."""
+    wanted = _plain(name)
+
+    def answers_to(column: Column, label: str) -> bool:
+        return bool(label) and wanted in (_plain(label), _plain(f"{column.sheet.name}!{label}"))
+
+    by_header = [column for column in columns if answers_to(column, column.header)]
+    found = by_header or [column for column in columns if answers_to(column, column.letter)]
+    if not found:
+        raise Refused(f'it has no column "{name}" for --column to choose; it has {listed(columns) or "none"}')
+    return [column for column in found if not column.sheet.hidden] or found
+
+
+def listed(columns: list[Column]) -> str:
+    more = f" and {len(columns) - MOST_NAMED:,} more" if len(columns) > MOST_NAMED else ""
+    return ", ".join(map(str, columns[:MOST_NAMED])) + more
+
+
+def _plain(label: str) -> str:
+    return " ".join(label.casefold().split())
