@@ -29,6 +29,8 @@ class Server(ABC):
         self.variables = {"PATH": os.defpath, "HOME": str(self.folder)}
         """All of its environment, so that none of the developer's own settings reach it."""
         self.user: int | None = None
+        self.detached = False
+        """Whether it is out of reach of the terminal's Ctrl-C and hang-up."""
         self._child: subprocess.Popen[bytes] | None = None
 
     @abstractmethod
@@ -85,6 +87,7 @@ class Server(ABC):
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
+                start_new_session=self.detached,
                 user=self.user,
                 group=self.user,
                 extra_groups=None if self.user is None else [],

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+DEVSTACK := $(BIN)/python -m devstack
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make lock" pyproject.toml
+
+.DEFAULT_GOAL := help
+.PHONY: help env demo test lint lock up down servers samples
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
+
+env: $(INSTALLED) ## Create .venv with the pinned dependencies and the project
+
+demo: samples ## Draw sample documents and run them through the embedded pipeline
+	rm -rf build/demo/out
+	$(BIN)/awbflow run build/demo/documents --awbs build/demo/awbs.xlsx --out build/demo/out
+
+test: servers lint ## Install Kafka, MinIO and PostgreSQL, then lint and run every test
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED) ## Check style, types and import rules
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(BIN)/uv ## Pin the dependencies in pyproject.toml into requirements/
+	$(COMPILE) -o requirements/runtime.txt
+	$(COMPILE) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+
+up: servers samples ## Start the servers and the seven services in the background, on loopback
+	@$(DEVSTACK) up
+
+down: $(INSTALLED) ## Stop what `make up` started, and keep its data
+	@$(DEVSTACK) down
+
+servers: $(INSTALLED)
+	$(DEVSTACK) install
+
+samples: $(INSTALLED)
+	$(DEVSTACK) draw
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: name it with PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements/dev.txt)"
+
+$(INSTALLED): requirements/dev.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements/dev.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
+	@touch $@
