@@ -1,0 +1,47 @@
+"""Render's work inside the sandbox."""
+
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import PageReading
+from awbflow.pages.clean import clean_pdf
+from awbflow.pages.images import clean_image
+from awbflow.pages.pdf import open_pdf
+from awbflow.pages.text import read_text
+from awbflow.sandbox.job import Job, mapped
+
+_SIGNATURES = {
+    "JPEG": (b"\xff\xd8\xff",),
+    "PNG": (b"\x89PNG\r\n\x1a\n",),
+    "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+}
+_PDF_HEADER_WITHIN = 1024
+_ZIP = b"PK\x03\x04"
+
+
+def render(job: Job) -> list[PageReading]:
+    kind = _kind(job.source.read(_PDF_HEADER_WITHIN))
+    if kind == "PDF":
+        with mapped(job.source) as data:
+            clean_pdf(data, job.output, job.limits)
+    else:
+        clean_image(job.source, kind, job.output, job.limits, job.step)
+
+    # Text comes from the clean copy as written, so it is what later stages will see and print.
+    with mapped(job.output) as data, open_pdf(data) as clean:
+        pages = []
+        for number in range(1, clean.page_count + 1):
+            job.step()
+            pages.append(read_text(clean, number))
+        return pages
+
+
+def _kind(head: bytes) -> str:
+    if not head:
+        raise BadDocument(Reason.EMPTY_FILE)
+    for kind, signatures in _SIGNATURES.items():
+        if head.startswith(signatures):
+            return kind
+    # A PDF may have a preamble, but an archive that merely starts with one would lose its other members.
+    if b"%PDF-" in head and not head.startswith(_ZIP) and head[257:262] != b"ustar":
+        return "PDF"
+    raise BadDocument(Reason.NOT_A_DOCUMENT)

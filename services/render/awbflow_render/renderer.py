@@ -1,0 +1,34 @@
+"""Makes a file's clean copy and reads its text, in the sandbox."""
+
+from typing import BinaryIO
+
+from awbflow.domain.limits import Limits
+from awbflow.domain.reading import PageReading, Reading
+from awbflow.sandbox import Sandbox
+from awbflow.sandbox.version import version_of
+
+_REVISION = 1  # raise it when the same file would give another clean copy or reading: stored ones are reused
+
+
+class Renderer:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._sandbox = Sandbox("awbflow_render.jobs", limits)
+        self.version = version_of(
+            _REVISION, ("pymupdf-lite", "pillow"), limits.file_bytes, limits.pages, limits.memory_bytes
+        )
+
+    def render(self, source: BinaryIO, clean: BinaryIO) -> Reading:
+        """Write the clean copy to `clean`. A file that can't be opened whole raises BadDocument and writes nothing."""
+        pages = self._sandbox.run(
+            "render",
+            tuple[PageReading, ...],
+            source=source,
+            source_limit=self._limits.file_bytes,
+            output=clean,
+            steps=2 * self._limits.pages,  # a page may be converted, and then read
+        )
+        return Reading({"text": self.version}, pages)
+
+    def close(self) -> None:
+        self._sandbox.close()
