@@ -16,7 +16,7 @@ MOST_NAMED = 6
 _AWB_WORD = r"(?:awb|(?:air)?\W*way\W*bill|tracking|trk)"
 _MENTIONS_AWB = re.compile(_AWB_WORD, re.IGNORECASE)
 _SAYS_ONLY_AWB = re.compile(rf"{_AWB_WORD}[\W_]*(?:no|nr|num|number|id)?s?\W*", re.IGNORECASE)
-_FIGURE = re.compile(r"[0-9]{2}")
+_FIGURE = re.compile(r"^[0-9]{2}|[0-9]{9}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,17 +75,18 @@ def columns_of(sheet: Sheet) -> list[Column]:
 
 def _header(rows: Sequence[Row]) -> tuple[list[str], int]:
     """The last row of words above the first number, and its row number."""
-    worded = []
+    worded, certain = [], []
+    past_ruin = False
     for row_number, row in enumerate(rows[:SAMPLE_ROWS], 1):
         texts = [" ".join(text_of(cell).split()) for cell in row]
         if any(map(number_in, texts)):
             break
-        if any(texts) and not any(_FIGURE.match(text) or ruin_of(text) for text in texts):
+        past_ruin = past_ruin or any(map(ruin_of, texts))
+        # A shipment whose number is "to follow" is a row of words too, so a row that says AWB outranks it.
+        if any(map(_SAYS_ONLY_AWB.fullmatch, texts)):
+            certain.append((texts, row_number))
+        elif any(texts) and not past_ruin and not any(map(_FIGURE.search, texts)):
             worded.append((texts, row_number))
-        elif any(map(ruin_of, texts)) and worded and any(map(_MENTIONS_AWB.search, worded[-1][0])):
-            break
-    # A first shipment whose number is "to follow" is a row of words too, so one that says AWB outranks it.
-    certain = [(texts, row_number) for texts, row_number in worded if any(map(_SAYS_ONLY_AWB.fullmatch, texts))]
     return (certain or worded or [([], 0)])[-1]
 
 
@@ -106,10 +107,10 @@ def likeliest(columns: list[Column]) -> Column:
         or possible
     )
     if len(best) > 1:
-        raise Refused(
-            f"several columns could hold the AWBs ({listed(best)}); "
-            f'choose with --column, as in --column "{best[0].address}"'
-        )
+        advice = f"choose with --column, as in --column '{best[0].address}'"
+        if best[0].header and len({_plain(column.header) for column in best}) == 1:
+            advice += f", or take them all with --column '{best[0].header[:40]}'"
+        raise Refused(f"several columns could hold the AWBs ({listed(best)}); {advice}")
     return best[0]
 
 

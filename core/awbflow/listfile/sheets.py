@@ -7,9 +7,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 from charset_normalizer import from_bytes
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
@@ -18,10 +27,12 @@ from awbflow.listfile.cells import number_in, ruin_of, text_of
 MAX_BYTES = 100 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 MAX_ROWS = 2_000_000
+MAX_CELLS = 30_000_000
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DELIMITERS = ",;\t|"
 _TRIAL_CHARACTERS = 20_000
+_TOO_MANY_CELLS = f"a sheet spans over the limit of {MAX_CELLS:,} cells, empty ones included"
 
 Row = Sequence[object]
 
@@ -50,8 +61,6 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def _workbook(content: bytes) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
-
     try:
         if content.startswith(_ZIP):
             _check_unpacked_size(content)
@@ -59,7 +68,7 @@ def _workbook(content: bytes) -> list[Sheet]:
             return [
                 Sheet(
                     sheet.name,
-                    workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False),
+                    _sheet_rows(workbook.get_sheet_by_name(sheet.name)),
                     hidden=sheet.visible != SheetVisibleEnum.Visible,
                 )
                 for sheet in workbook.sheets_metadata
@@ -68,7 +77,16 @@ def _workbook(content: bytes) -> list[Sheet]:
     except PasswordError as error:
         raise Refused("it needs a password to open") from error
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
+        if "Cell limit exceeded" in str(error):  # calamine's own, higher limit has no exception of its own
+            raise Refused(_TOO_MANY_CELLS) from error
         raise Refused("it is damaged, half saved, locked or not a spreadsheet") from error
+
+
+def _sheet_rows(sheet: CalamineSheet) -> Sequence[Row]:
+    last_row, last_column = sheet.end or (0, 0)
+    if (last_row + 1) * (last_column + 1) > MAX_CELLS:
+        raise Refused(_TOO_MANY_CELLS)
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _check_unpacked_size(content: bytes) -> None:
@@ -78,9 +96,10 @@ def _check_unpacked_size(content: bytes) -> None:
 
 
 def _text_rows(content: bytes) -> list[list[str]]:
-    text = str(from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "latin_1"], threshold=10).best() or "")
-    if "\0" in text or (content and not text and len(content) > 4):
-        raise Refused("it is not a spreadsheet, a CSV file or plain text")
+    # Only digits matter, so Latin-1 serves for every one-byte code page, and no text is too odd to accept.
+    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=inf).best() or "")
+    if "\0" in text:
+        raise Refused("it holds NUL bytes, so it is half saved or not a spreadsheet, CSV or plain text")
     # Strict, or one stray quotation mark would silently swallow every row after it.
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=_delimiter(text), skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
