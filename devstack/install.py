@@ -99,7 +99,9 @@ def _fetch_kafka(folder: Path, java: Path, maven: Path) -> None:
     pom = shutil.copy(POM, folder)
     goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}", "-DincludeScope=runtime"]
     home = {"JAVA_HOME": _java_property(java, "java.home")}
-    _run_installer(folder, [str(maven), "--batch-mode", "--strict-checksums", "--file", str(pom), *goal], home)
+    # Without --update-snapshots, Maven would remember a failed download and not try it again for a day.
+    options = ["--batch-mode", "--quiet", "--strict-checksums", "--update-snapshots"]
+    _run_installer(folder, [str(maven), *options, "--file", str(pom), *goal], home)
 
 
 def _run_installer(folder: Path, command: list[str], variables: dict[str, str]) -> None:

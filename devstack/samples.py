@@ -77,7 +77,9 @@ def waybill(awb: str, *, seed: int = 0) -> bytes:
     _text(canvas, LEFT, 705, f"{awb[:4]} {awb[4:8]} {awb[8:]}", size=20, bold=True)
     Code128(awb, barWidth=1.5, barHeight=48).drawOn(canvas, MIDDLE + 40, 697)
     _parties(canvas, chance, top=675)
-    _box(canvas, LEFT, 575, "Flight", (f"KQ {chance.randrange(100, 1000)}", _some_day(chance), "Priority, prepaid"))
+    _box(
+        canvas, LEFT, 575, "Flight", (f"Kestrel {chance.randrange(100, 1000)}", _some_day(chance), "Priority, prepaid")
+    )
     load = (chance.choice(GOODS)[0], f"{chance.randrange(2, 60)} pieces", f"{chance.randrange(20, 900)} kg gross")
     _box(canvas, MIDDLE, 575, "Goods", load)
     _text(canvas, LEFT, 455, "PERISHABLE. Keep between 2 and 8 degrees C.", size=13, bold=True)
@@ -109,7 +111,7 @@ def scanned(pdf: bytes, *, turn: int = 0) -> bytes:
 def locked(pdf: bytes) -> bytes:
     """The same document, needing `PASSWORD` to open."""
     with pymupdf.open(stream=pdf) as document:
-        rc4 = pymupdf.mupdf.PDF_ENCRYPT_RC4_128  # AES would give other bytes each time
+        rc4 = pymupdf.mupdf.PDF_ENCRYPT_RC4_40  # the stronger ciphers give other bytes each time
         return bytes(document.tobytes(encryption=rc4, user_pw=PASSWORD, owner_pw=PASSWORD, no_new_id=True))
 
 
