@@ -109,10 +109,10 @@ def scanned(pdf: bytes, *, turn: int = 0) -> bytes:
 
 
 def locked(pdf: bytes) -> bytes:
-    """The same document, needing `PASSWORD` to open."""
+    """The same document, needing `PASSWORD` to open. Encryption is salted, so the bytes differ each time."""
     with pymupdf.open(stream=pdf) as document:
-        rc4 = pymupdf.mupdf.PDF_ENCRYPT_RC4_40  # the stronger ciphers give other bytes each time
-        return bytes(document.tobytes(encryption=rc4, user_pw=PASSWORD, owner_pw=PASSWORD, no_new_id=True))
+        aes = pymupdf.mupdf.PDF_ENCRYPT_AES_256
+        return bytes(document.tobytes(encryption=aes, user_pw=PASSWORD, owner_pw=PASSWORD))
 
 
 def _some_day(chance: random.Random) -> str:
