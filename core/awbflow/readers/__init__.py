@@ -1,0 +1,1 @@
+"""Readers of page images, for use inside the sandbox only."""
