@@ -41,6 +41,8 @@ def _png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     position, kind = 8, b""
     while kind != b"IEND" and position + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, position)
+        if position + 8 + length > len(data):
+            raise EOFError
         yield kind, data[position + 8 : position + 8 + length]
         position += length + 12
 

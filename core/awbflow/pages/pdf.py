@@ -11,6 +11,7 @@ from pymupdf import mupdf
 
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
+from awbflow.sandbox.job import OUT_OF_MEMORY
 
 Document = pymupdf.Document
 
@@ -27,6 +28,9 @@ def open_pdf(data: bytes | mmap.mmap) -> Iterator[Document]:
             if document.needs_pass:
                 raise BadDocument(Reason.PASSWORD_PROTECTED)
             yield document
+        # When a decoder runs out of memory MuPDF only warns, and draws the page without that picture.
+        if OUT_OF_MEMORY.search(pymupdf.TOOLS.mupdf_warnings()):
+            raise MemoryError
     except (RuntimeError, mupdf.FzErrorBase) as error:
         raise BadDocument(Reason.DAMAGED_FILE) from error
     finally:

@@ -14,11 +14,8 @@ import msgspec
 from awbflow.domain.errors import BadDocument, Failed
 from awbflow.domain.outcomes import Reason
 from awbflow.sandbox import confine
-from awbflow.sandbox.job import Job
+from awbflow.sandbox.job import OUT_OF_MEMORY, Job
 from awbflow.sandbox.protocol import CannotStart, Done, Failure, NoScratch, Ready, Reply, Request, Setup, Step, encode
-
-# MuPDF, OpenCV and onnxruntime raise their own types when an allocation fails.
-_OUT_OF_MEMORY = re.compile(r"alloc\b.{0,60} failed|bad[_ ]alloc|failed to allocate|out of memory", re.IGNORECASE)
 
 
 class _Output(io.FileIO):
@@ -91,7 +88,7 @@ def _call(function: Callable[..., object], job: Job, arguments: dict[str, Any]) 
 def _failure(error: Exception) -> Failure:
     chain = list(_causes(error))
     error_type = re.sub(r"\W", "", type(chain[-1]).__name__)[:60]
-    if any(isinstance(cause, MemoryError) or _OUT_OF_MEMORY.search(str(cause)) for cause in chain):
+    if any(isinstance(cause, MemoryError) or OUT_OF_MEMORY.search(str(cause)) for cause in chain):
         return Failure(Reason.MEMORY_LIMIT, error_type=error_type)
     reason = error.reason if isinstance(error, Failed) else Reason.PROCESSING_FAILED
     return Failure(reason, isinstance(error, BadDocument), error_type)

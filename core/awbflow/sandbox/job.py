@@ -2,12 +2,16 @@
 
 import mmap
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
 from awbflow.domain.limits import Limits
+
+# MuPDF, OpenCV and onnxruntime have no MemoryError. This is how they say it.
+OUT_OF_MEMORY = re.compile(r"(?i)alloc\b.{0,60} failed|bad[_ ]alloc|failed to allocate|(out of|insufficient) memory")
 
 
 @dataclass(frozen=True, slots=True)

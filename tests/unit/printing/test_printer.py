@@ -1,0 +1,137 @@
+import io
+import sys
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pymupdf
+import pytest
+import zxingcpp
+from PIL import Image, ImageSequence
+
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.outcomes import Reason
+from awbflow_batch.cover import Cover, draw_cover
+from awbflow_batch.printer import Part, Printer, Section, Unprintable
+from awbflow_render.renderer import Renderer
+from tests.unit.pages.drawing import AWB, differing_pixels, document, encoded, form, layered, picture, render
+
+OTHER = "077179081230"
+COVER = Cover(
+    awb=AWB,
+    seq=41,
+    batch="PRINT_STACK_BATCH_007",
+    site="toronto",
+    documents=2,
+    pages=3,
+    batch_page=5,
+    batch_pages=9,
+    time=datetime(2026, 7, 1, 9, 30, tzinfo=ZoneInfo("America/Toronto")),
+    continued_from=None,
+)
+
+
+@pytest.fixture(scope="module")
+def printer():
+    with closing(Printer(Limits(page_pixels=5_000_000))) as printer:
+        yield printer
+
+
+def part(data, *pages):
+    return Part(lambda: io.BytesIO(data), pages)
+
+
+def build(printer, *sections):
+    pdf, tiff = io.BytesIO(), io.BytesIO()
+    printer.build(sections, pdf, tiff)
+    return pymupdf.open(stream=pdf.getvalue()), Image.open(tiff)
+
+
+def barcodes(image):
+    return [(found.format, found.text) for found in zxingcpp.read_barcodes(image.convert("L"))]
+
+
+def test_chosen_pages_follow_their_covers_in_both_files(printer):
+    three = document("one", "two", "three").tobytes()
+    pdf, tiff = build(
+        printer,
+        Section(COVER, [part(three, 3, 1), part(document("four").tobytes(), 1)]),
+        Section(replace(COVER, awb=OTHER), [part(three, 2)]),
+    )
+    assert [page.get_text().split()[0] for page in pdf] == ["SEQ", "three", "one", "four", "SEQ", "two"]
+    assert not pdf.is_repaired
+    for page, frame in zip(pdf, ImageSequence.Iterator(tiff), strict=True):
+        assert (frame.mode, frame.info["compression"], frame.info["dpi"]) == ("L", "tiff_lzw", (200, 200))
+        assert differing_pixels(frame, picture(page, 200)) == 0
+    for index, awb in (0, AWB), (4, OTHER):
+        tiff.seek(index)
+        assert barcodes(tiff) == barcodes(picture(pdf[index], 150)) == [(zxingcpp.BarcodeFormat.Code128, awb)]
+
+
+def test_pages_look_as_they_do_alone(printer):
+    turned = document("Sideways")
+    turned[0].set_cropbox(pymupdf.Rect(20, 40, 400, 500))
+    turned[0].set_rotation(90)
+    sources = [pdf.tobytes() for pdf in (form(AWB), form(OTHER), layered(), turned)]
+    with closing(Renderer(Limits())) as renderer:
+        parts = [part(bytes(render(renderer, source)[1].stream), 1) for source in sources]
+    pdf, _ = build(printer, Section(COVER, parts))
+    for number, source in enumerate(sources, 1):
+        assert differing_pixels(picture(pdf[number]), picture(pymupdf.open(stream=source)[0])) == 0
+
+
+def test_a_huge_page_is_scaled_down_in_the_tiff(printer):
+    poster = pymupdf.open()
+    poster.new_page(width=7000, height=14_000)
+    _, tiff = build(printer, Section(COVER, [part(poster.tobytes(), 1)]))
+    tiff.seek(1)
+    assert 4_900_000 < tiff.width * tiff.height <= 5_000_000
+    assert tiff.height / tiff.width == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize("bad", [part(b"%PDF-1.7 nonsense", 1), part(document("one").tobytes(), 2)])
+def test_an_unprintable_part_is_named(printer, bad):
+    good = part(document("one").tobytes(), 1)
+    with pytest.raises(Unprintable) as caught:
+        build(printer, Section(COVER, [good, bad]))
+    assert caught.value.part is bad
+    assert len(build(printer, Section(COVER, [good]))[0]) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the memory limit")
+def test_a_picture_too_large_for_memory_is_not_printed_blank():
+    pdf = document("one")
+    image = Image.new("L", (10_000, 10_000))
+    pdf[0].insert_image(pdf[0].rect, stream=encoded(image, "JPEG", progressive=True))  # these decode all at once
+    with closing(Printer(Limits(memory_bytes=200 * MEGABYTE))) as printer, pytest.raises(Unprintable) as caught:
+        build(printer, Section(COVER, [part(pdf.tobytes(deflate=True), 1)]))
+    assert caught.value.reason is Reason.MEMORY_LIMIT
+
+
+def test_an_outage_is_not_blamed_on_the_part(printer):
+    def unreachable():
+        raise Unavailable("the object store is down")
+
+    with pytest.raises(Unavailable):
+        build(printer, Section(COVER, [Part(unreachable, [1])]))
+
+
+def test_the_cover_says_what_follows():
+    lines = pymupdf.open(stream=draw_cover(COVER))[0].get_text().splitlines()
+    assert {"SEQ 41", AWB, "PRINT_STACK_BATCH_007", "page 5 of 9", "toronto", "2026-07-01 09:30 EDT"} <= set(lines)
+    assert [lines[lines.index(name) + 1] for name in ("Documents", "Pages")] == ["2", "3"]
+    assert not any("continued" in line for line in lines)
+
+
+def test_a_continuing_cover_names_the_earlier_batch_and_long_names_fit():
+    cover = replace(COVER, continued_from="PRINT_STACK_BATCH_006", site="a-long-name-" * 8)
+    page = pymupdf.open(stream=draw_cover(cover))[0]
+    assert {"continued from PRINT_STACK_BATCH_006", cover.site} <= set(page.get_text().splitlines())
+
+
+def test_the_bars_are_large_enough_for_a_scanner():
+    bars = [path["rect"] for path in pymupdf.open(stream=draw_cover(COVER))[0].get_drawings() if path["fill"]]
+    assert min(bar.height for bar in bars) >= 60
+    assert min(bar.width for bar in bars) >= 1.2
