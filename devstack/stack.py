@@ -30,11 +30,9 @@ class Service(Server):
         self.folder = root
         self.variables = variables
         self.port = free_port()
-        self.api_port = free_port() if name == "ingress" else None
 
     def prepare(self) -> Command:
-        api = ["--api-port", str(self.api_port)] if self.api_port else []
-        return [AWBFLOW, "service", self.name, "--port", str(self.port), *api]
+        return [AWBFLOW, "service", self.name, "--port", str(self.port)]
 
     def answers(self) -> bool:
         return http_ok(self.port, "/readyz")
@@ -109,7 +107,7 @@ def _write_exports(file: Path, settings: dict[str, str]) -> None:
 
 def how_to_try(services: list[Service], root: Path, documents: Path) -> str:
     ports = [f"  {service.name:<14} http://{HOST}:{service.port}/metrics" for service in services]
-    api_port = next(service.api_port for service in services if service.api_port)
+    api_port = next(service.port for service in services if service.name == "ingress")
     return "\n".join(
         [
             "The stack is up.",

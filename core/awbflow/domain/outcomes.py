@@ -26,6 +26,8 @@ class Reason(StrEnum):
     MEMORY_LIMIT = "memory_limit"
     PROCESSING_FAILED = "processing_failed"
     WORKER_DIED = "worker_died"
+    PRINT_FAILED = "print_failed"
+    UNDECODABLE = "undecodable"
 
     @property
     def in_words(self) -> str:
@@ -42,9 +44,11 @@ _WORDS = {
     Reason.PASSWORD_PROTECTED: "it needs a password to open",
     Reason.FILE_TOO_LARGE: "the file is over the size limit",
     Reason.TOO_MANY_PAGES: "it is over the page limit",
-    Reason.IMAGE_TOO_LARGE: "an image in it is over the pixel limit",
+    Reason.IMAGE_TOO_LARGE: "an image in it has too many pixels to decode",
     Reason.TIME_LIMIT: "it took too long to process",
     Reason.MEMORY_LIMIT: "it took too much memory to process",
     Reason.PROCESSING_FAILED: "processing it failed on every attempt",
     Reason.WORKER_DIED: "workers kept dying while they processed it",
+    Reason.PRINT_FAILED: "its print batch could not be built",
+    Reason.UNDECODABLE: "a message could not be decoded",
 }

@@ -1,0 +1,3 @@
+from awbflow_cli.main import main
+
+main()

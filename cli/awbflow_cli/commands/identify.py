@@ -1,0 +1,56 @@
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from awbflow.domain.ids import new_id
+from awbflow_cli.options import Awbs, Column, Paths
+
+if TYPE_CHECKING:
+    from awbflow_cli.identifying import Identified
+
+
+def identify(
+    paths: Paths,
+    awbs: Awbs,
+    column: Column = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a file, and nothing else.")] = False,
+) -> None:
+    """Say which shipment each file belongs to. Nothing is kept or changed."""
+    from awbflow.settings import Settings, load
+    from awbflow_cli import inputs, wiring
+    from awbflow_cli.identifying import identify_all
+
+    settings = load(Settings)
+    numbers, files, unread = inputs.numbers(awbs, column), inputs.files(paths, leaving_out=[awbs]), 0
+    for found in identify_all(files, numbers, settings.limits, settings.workers or wiring.cores()):
+        if isinstance(found, OSError):
+            print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)
+            unread += 1
+        else:
+            print(_as_json(found) if as_json else _in_words(found), flush=True)
+    raise typer.Exit(unread > 0)
+
+
+def _as_json(found: "Identified") -> str:
+    outcome = found.outcome
+    return json.dumps(
+        {
+            "id": new_id(),
+            "parent": None,
+            "file": found.file,
+            "status": outcome.status,
+            "awb": outcome.filings[0].awb if outcome.filings else None,
+            "method": outcome.method,
+            "reason": outcome.reason,
+            "pages": found.pages,
+        }
+    )
+
+
+def _in_words(found: "Identified") -> str:
+    outcome = found.outcome
+    if outcome.reason:
+        return f"{outcome.status:12}  {found.file}: {outcome.reason.in_words}"
+    return f"{outcome.filings[0].awb:12}  {found.file}: found by {outcome.method}"

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import SiteName, Where
+
+app = typer.Typer(name="keys", help="API keys.")
+
+
+@app.command()
+def create(
+    site: SiteName = DEFAULT_SITE,
+    label: Annotated[str, typer.Option(help="Who or what the key is for.")] = "",
+    out: Where = None,
+) -> None:
+    """Print a new key for one site. Only its hash is kept, so it cannot be shown again."""
+    from awbflow_cli import deployment
+    from awbflow_ingress import keys
+
+    with deployment.transaction(out, create=True) as db:
+        key = keys.create(db, site, label)
+    print(key)
+
+
+@app.command("list")
+def list_keys(out: Where = None) -> None:
+    """List the keys by id, which is the part of a key after `awb_`."""
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+    from awbflow_ingress import keys
+
+    with deployment.transaction(out) as db:
+        every = keys.every(db)
+    rows = [(k.id, k.site, f"{k.created_at:%Y-%m-%d}", "revoked" if k.revoked_at else "active", k.label) for k in every]
+    print_table(("ID", "SITE", "CREATED", "STATE", "LABEL"), rows)
+
+
+@app.command()
+def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = None) -> None:
+    """Refuse a key from now on."""
+    from awbflow_cli import deployment
+    from awbflow_ingress import keys
+
+    with deployment.transaction(out) as db:
+        keys.revoke(db, key_id)
+    print(f"Key {key_id} is revoked.")

@@ -1,0 +1,50 @@
+import sys
+
+import typer
+
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName
+
+
+def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteName = DEFAULT_SITE) -> None:
+    """Take files through the whole pipeline, build their print batches and exit.
+
+    The files are left untouched. A later call on the same folder continues where this one ends or is killed.
+    """
+    from awbflow.db import actions, lists, results, sites
+    from awbflow.settings import Settings, load
+    from awbflow.telemetry import logs
+    from awbflow_cli import inputs, pipeline
+    from awbflow_cli.running import Run
+    from awbflow_cli.summary import summary
+    from awbflow_cli.wiring import Service
+    from awbflow_ingress.intake import Intake
+
+    settings = load(Settings)
+    logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
+    numbers = inputs.numbers(awbs, column)
+    own = (actions.PENDING_PRINT, actions.NEEDS_REVIEW, actions.REJECTED, pipeline.RESULTS)
+    files = inputs.files(paths, leaving_out=[awbs, out, *(out / name for name in own)])
+
+    with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
+        with opened.ports.database.transaction() as db:
+            lists.replace(db, site, numbers)
+            target = next(iter(sites.get(db, site).targets.values()))
+        this_run = Run(opened, Intake(opened.ports, settings.limits), site)
+        is_finished = this_run.finish(files)
+        ours = {receipt.submission_id for receipt in this_run.receipts}
+        with opened.ports.database.reading() as db:
+            outcomes = [result for result in results.in_order(db, site) if result.id in ours]
+
+    seen_before = sum(not receipt.is_new for receipt in this_run.receipts)
+    print(*summary(outcomes, seen_before, out / target.path, out / pipeline.RESULTS), sep="\n")
+    if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
+        print(
+            f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"
+            " and run again, or set AWBFLOW_PAUSE_AFTER=0 to quarantine them.",
+            file=sys.stderr,
+        )
+    elif not is_finished:
+        print("awbflow: stopped before the end. Nothing is lost: run again to continue.", file=sys.stderr)
+    if not is_finished or len(this_run.receipts) < len(files):
+        raise typer.Exit(1)

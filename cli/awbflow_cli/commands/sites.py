@@ -1,0 +1,154 @@
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+from msgspec.structs import replace
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Site
+from awbflow_cli.options import Where
+
+app = typer.Typer(name="sites", help="Sites. A change takes effect without a restart.")
+
+Name = Annotated[str, typer.Argument(help="Lower-case letters, digits and hyphens.")]
+Zone = Annotated[str | None, typer.Option(help="The time zone on covers, such as America/Toronto.")]
+Folder = Annotated[Path | None, typer.Option(help="The target: PENDING_PRINT, NEEDS_REVIEW and REJECTED go in it.")]
+Inbox = Annotated[Path | None, typer.Option(help="A hot folder to take files from.")]
+Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it takes files over HTTP.")]
+Secrets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--secret", metavar="NAME=REF", help="Where a secret is kept: env:VARIABLE or file:PATH. NAME= removes it."
+    ),
+]
+
+
+@app.command()
+def create(
+    name: Name,
+    folder: Folder = None,
+    zone: Zone = None,
+    inbox: Inbox = None,
+    http: Http = True,
+    secrets: Secrets = None,
+    out: Where = None,
+) -> None:
+    """Add a site."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    site = _edited(Site(name, targets={}), zone, folder, inbox, http, secrets)
+    with deployment.transaction(out, create=True) as db:
+        if not sites.create(db, site):
+            raise Refused(f"Site {name} exists already: use awbflow sites change.")
+    _make(folder, inbox)
+    _print(site)
+
+
+@app.command()
+def change(
+    name: Name,
+    folder: Folder = None,
+    zone: Zone = None,
+    inbox: Inbox = None,
+    no_inbox: Annotated[bool, typer.Option("--no-inbox", help="Stop watching its hot folder.")] = False,
+    http: Http = None,
+    secrets: Secrets = None,
+    out: Where = None,
+) -> None:
+    """Change what is given, and keep the rest."""
+
+    def edit(site: Site) -> Site:
+        channels = {key: channel for key, channel in site.channels.items() if not (no_inbox and key == "inbox")}
+        return _edited(replace(site, channels=channels), zone, folder, inbox, http, secrets)
+
+    _change(out, name, edit)
+    _make(folder, inbox)
+
+
+@app.command()
+def disable(name: Name, out: Where = None) -> None:
+    """Take no more files for a site. What it has already received still goes through."""
+    _change(out, name, lambda site: replace(site, enabled=False))
+
+
+@app.command()
+def enable(name: Name, out: Where = None) -> None:
+    """Take files for a disabled site again."""
+    _change(out, name, lambda site: replace(site, enabled=True))
+
+
+@app.command()
+def show(name: Name, out: Where = None) -> None:
+    """Print one site as JSON."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        _print(sites.get(db, name))
+
+
+@app.command("list")
+def list_sites(out: Where = None) -> None:
+    """List the sites."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    with deployment.transaction(out) as db:
+        every = sites.every(db)
+    print_table(("NAME", "STATE", "ZONE", "CHANNELS", "TARGETS"), [_row(site) for site in every])
+
+
+def _row(site: Site) -> tuple[str, ...]:
+    targets = ",".join(target.path for target in site.targets.values())
+    return (
+        site.name,
+        "enabled" if site.enabled else "disabled",
+        site.zone or "local",
+        ",".join(site.channels) or "-",
+        targets,
+    )
+
+
+def _change(out: Path | None, name: str, edit: Callable[[Site], Site]) -> None:
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        sites.change(db, site := edit(sites.get(db, name, lock=True)))
+    _print(site)
+
+
+def _edited(
+    site: Site, zone: str | None, folder: Path | None, inbox: Path | None, http: bool | None, secrets: list[str] | None
+) -> Site:
+    targets, channels, references = dict(site.targets), dict(site.channels), dict(site.secrets)
+    if folder:
+        targets["folder"] = FolderTarget(str(folder.absolute()))
+    if inbox:
+        channels["inbox"] = FolderChannel(str(inbox.absolute()))
+    if http:
+        channels["http"] = HttpChannel()
+    elif http is not None:
+        channels.pop("http", None)
+    for secret in secrets or []:
+        name, equals, references[name] = secret.partition("=")
+        if not (name and equals):
+            raise Refused("Give a secret as NAME=env:VARIABLE or NAME=file:PATH.")
+    references = {name: reference for name, reference in references.items() if reference}
+    return replace(site, zone=zone or site.zone, targets=targets, channels=channels, secrets=references)
+
+
+def _make(*folders: Path | None) -> None:
+    """Where we can: in a cluster the folder may be mounted only where the services run."""
+    for folder in filter(None, folders):
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+
+
+def _print(site: Site) -> None:
+    print(msgspec.json.format(msgspec.json.encode(site)).decode())

@@ -1,0 +1,51 @@
+"""Opens the deployment that a command works on: an embedded folder, or the cluster."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from awbflow.db import migrations, sites
+from awbflow.disk import make_folder
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import DEFAULT_SITE, FolderChannel, FolderTarget, HttpChannel, Site
+from awbflow.ports import STATE_FOLDER, Ports
+from awbflow.settings import ClusterSettings, Settings, load
+from awbflow.telemetry import logs
+
+INBOX = "INBOX"
+
+
+@contextmanager
+def connect(home: Path | None, *, create: bool = False) -> Iterator[tuple[Ports, Settings]]:
+    settings = load(Settings if home else ClusterSettings)
+    logs.configure("warning", as_json=False)
+    if home and not create and not (home / STATE_FOLDER).is_dir():
+        raise Refused(f"{home} is not a folder that awbflow run or serve has used.")
+    ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else embedded(home or Path())
+    with closing(ports.database):
+        migrations.check(ports.database)
+        yield ports, settings
+
+
+@contextmanager
+def transaction(home: Path | None, *, create: bool = False) -> Iterator[Connection]:
+    with connect(home, create=create) as (ports, _), ports.database.transaction() as db:
+        yield db
+
+
+def embedded(home: Path) -> Ports:
+    """Set up on first use, with a default site that delivers to the folder itself."""
+    try:
+        make_folder(home.resolve() / STATE_FOLDER)
+    except OSError as error:
+        raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
+    ports = Ports.embedded(home.resolve())
+    ports.set_up()
+    with ports.database.transaction() as db:
+        sites.create(
+            db,
+            Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, {"http": HttpChannel(), "inbox": FolderChannel(INBOX)}),
+        )
+    return ports

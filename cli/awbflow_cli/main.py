@@ -1,0 +1,47 @@
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.errors import Refused, Unavailable
+from awbflow_cli.commands import awbs, batch, identify, keys, results, run, serve, service, setup, sites, submit
+
+app = typer.Typer(
+    help="Files freight paperwork under its air waybill number, screens out repeats and builds print batches.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for panel, commands in {
+    "On one machine": (identify.identify, run.run, serve.serve),
+    "In a cluster": (setup.setup, service.service),
+    "In either": (submit.submit, results.results),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+for group in (awbs, batch, sites, keys):
+    app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"awbflow {version('awbflow')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except (Refused, Unavailable) as error:
+        print(f"awbflow: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, Refused) else 1)

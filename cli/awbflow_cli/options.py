@@ -1,0 +1,22 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+_LIST_HELP = "The list of live AWBs: a spreadsheet or CSV file."
+
+Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of files.", readable=False)]
+Awbs = Annotated[Path, Option(metavar="LIST", help=_LIST_HELP, readable=False)]
+OptionalAwbs = Annotated[Path | None, Option("--awbs", metavar="LIST", help=_LIST_HELP, readable=False)]
+Column = Annotated[str | None, Option(help="The list's AWB column, by header or letter, if several could be.")]
+Home = Annotated[Path, Option("--out", metavar="DIR", help="The folder for batches, results and all state.")]
+Where = Annotated[
+    Path | None,
+    Option("--out", metavar="DIR", help="An embedded folder to work on. Without it, the cluster in AWBFLOW_*."),
+]
+SiteName = Annotated[str, Option("--site", help="The site.")]
+AnySite = Annotated[str | None, Option("--site", help="Only this site.")]
+Host = Annotated[str | None, Option(help="The address to listen on. Default: AWBFLOW_HOST, or 127.0.0.1.")]
+Port = Annotated[int | None, Option(min=1, max=65535, help="The port to listen on. Default: AWBFLOW_PORT, or 8080.")]

@@ -1,0 +1,64 @@
+"""The whole pipeline in one process, on one folder."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from awbflow.bus.sqlite import SqliteBus
+from awbflow.db import actions, outbox, results
+from awbflow.disk import disk_outages
+from awbflow.domain.errors import Refused
+from awbflow.ports import STATE_FOLDER, Ports
+from awbflow.settings import Settings
+from awbflow.worker.crew import Crew
+from awbflow_batch import parts
+from awbflow_cli import deployment, wiring
+from awbflow_cli.process import stop_on_signals
+from awbflow_cli.wiring import Service
+
+RESULTS = "results.jsonl"
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    ports: Ports
+    crew: Crew
+
+    def is_settled(self) -> bool:
+        """Whether all work has run its course, but for pages that wait for a batch to fill."""
+        assert isinstance(self.ports.bus, SqliteBus)
+        if not self.crew.is_started:
+            return False
+        with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
+            in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db)
+            return not (in_flight or actions.oldest_open(db) or parts.any_hurried(db))
+
+
+@contextmanager
+def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
+    """Takes the folder for this process, and leaves results.jsonl in it. The caller starts the crew."""
+    ports = deployment.embedded(home)
+    try:
+        lock = FileLock(home / STATE_FOLDER / "lock").acquire(blocking=False)
+    except Timeout:
+        raise Refused(
+            f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {home}"
+        ) from None
+    with lock, closing(ports.database):
+        with ports.database.transaction() as db:
+            actions.free_leases(db)
+        workers = settings.workers or wiring.cores()
+        stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
+        yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))
+        _write_results(ports)
+
+
+def _write_results(ports: Ports) -> None:
+    draft = ports.home / STATE_FOLDER / RESULTS
+    with disk_outages(RESULTS), ports.database.reading() as db:
+        with draft.open("w", encoding="utf-8") as lines:
+            lines.writelines(result.as_json() + "\n" for result in results.in_order(db))
+        draft.replace(ports.home / RESULTS)

@@ -1,0 +1,30 @@
+"""What a long-running command needs of its process: signals and a port."""
+
+import signal
+import socket
+from threading import Event, Thread
+
+from awbflow.domain.errors import Refused
+
+
+def stop_on_signals() -> Event:
+    """The first SIGTERM or Ctrl-C lets work in hand finish. A second ends the process, which loses nothing either."""
+    stop = Event()
+
+    def ask(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # From another thread: this one may have been interrupted while it held the event's lock.
+        Thread(target=stop.set).start()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, ask)
+    return stop
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Refused(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --host or --port."
+        ) from None

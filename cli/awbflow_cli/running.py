@@ -1,0 +1,67 @@
+"""One call of `awbflow run`, from its files to its last batch."""
+
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from awbflow.db import submissions
+from awbflow_batch import parts
+from awbflow_cli.pipeline import Pipeline
+from awbflow_cli.submitting import submit_file
+from awbflow_ingress.intake import Intake, Receipt
+from awbflow_match.sweep import sweep
+
+_LOOK_SECONDS = 0.05
+
+
+class Run:
+    def __init__(self, pipeline: Pipeline, intake: Intake, site: str) -> None:
+        self.receipts: list[Receipt] = []
+        self._pipeline = pipeline
+        self._intake = intake
+        self._site = site
+        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self._progress = Progress(
+            *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+        )
+        self._task = self._progress.add_task("Reading")
+
+    def finish(self, files: list[Path]) -> bool:
+        """False if it was stopped, or a stage paused, before the end."""
+        ports, crew = self._pipeline.ports, self._pipeline.crew
+        while sweep(ports):  # before the crew starts, so that no case is released after the last look for work
+            pass
+        self._progress.update(self._task, total=len(files))
+        with self._progress, crew:
+            for path in files:
+                if self._is_halted():
+                    return False
+                if receipt := submit_file(self._intake, self._site, path):
+                    self.receipts.append(receipt)
+                self._show()
+            if not self._settle():
+                return False
+            self._progress.update(self._task, description="Building batches")
+            with ports.database.transaction() as db:
+                parts.hurry(db)
+            return self._settle()
+
+    def _settle(self) -> bool:
+        while not self._pipeline.is_settled():
+            self._show()
+            self._pipeline.crew.stop.wait(_LOOK_SECONDS)
+            if self._is_halted():
+                return False
+        return True
+
+    def _is_halted(self) -> bool:
+        crew = self._pipeline.crew
+        return crew.stop.is_set() or any(pulse.paused for pulse in crew.pulses)
+
+    def _show(self) -> None:
+        if not self._progress.disable:
+            with self._pipeline.ports.database.reading() as db:
+                pending = submissions.count_pending(db, self._site)
+            self._progress.update(self._task, completed=max(0, len(self.receipts) - pending))

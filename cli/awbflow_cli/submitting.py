@@ -1,0 +1,15 @@
+"""Hands files on this machine to ingress."""
+
+import sys
+from pathlib import Path
+
+from awbflow_ingress.intake import Arrival, Intake, Receipt, Unreadable
+
+
+def submit_file(intake: Intake, site: str, path: Path) -> Receipt | None:
+    """The same unchanged path again is a retry. None, with a line that says why, if the file cannot be read."""
+    try:
+        return intake.receive_file(Arrival(site, "path", path.name, source=str(path)), path)
+    except Unreadable as error:
+        print(f"awbflow: cannot read {path}: {error}", file=sys.stderr)
+        return None

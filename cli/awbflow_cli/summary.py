@@ -1,0 +1,58 @@
+"""What `run` says at its end."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from awbflow.db import actions
+from awbflow.db.results import Result
+from awbflow.domain.outcomes import Reason, Status
+
+_MOST_NAMES = 10
+
+
+def summary(results: Sequence[Result], seen_before: int, folder: Path, results_file: Path) -> Iterator[str]:
+    by_status: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        by_status[result.status].append(result)
+    repeats = [result for result in by_status[Status.MATCHED] if len(result.duplicate_pages) == result.pages]
+    filed = [result for result in by_status[Status.MATCHED] if len(result.duplicate_pages) < result.pages]
+
+    yield _count(len(results), "file") + (
+        f", {seen_before} of them already received by an earlier run" if seen_before else ""
+    )
+    shipments = _count(len({result.awb for result in filed}), "shipment")
+    yield from _section(f"Matched: {_count(len(filed), 'file')} in {shipments}", filed)
+    yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, folder / actions.REJECTED)
+    for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
+        yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / actions.NEEDS_REVIEW)
+    yield from _section(f"Not finished: {len(by_status[Status.PENDING])}", by_status[Status.PENDING])
+
+    names = {name for result in results for filing in result.filings for name in filing.batches}
+    if batches := sorted(names, key=lambda name: (len(name), name)):
+        yield f"\nBatches: {len(batches)}, as PDF and TIFF in {folder / actions.PENDING_PRINT}"
+        yield from _some([f"  {name}" for name in batches])
+    yield f"\nEvery result: {results_file}"
+
+
+def _section(title: str, results: Sequence[Result], copies: Path | None = None) -> Iterator[str]:
+    if not results:
+        return
+    yield f"\n{title}" + (f" (copies in {copies})" if copies else "")
+    by_reason: dict[str | None, list[Result]] = defaultdict(list)
+    for result in results:
+        by_reason[result.reason].append(result)
+    for reason, alike in by_reason.items():
+        if reason:
+            yield f"  {reason}: {Reason(reason).in_words}"
+        yield from _some([f"  {result.awb or ''}  {result.file}" for result in alike])
+
+
+def _some(lines: list[str]) -> list[str]:
+    if len(lines) <= _MOST_NAMES + 1:
+        return lines
+    return [*lines[:_MOST_NAMES], f"    and {len(lines) - _MOST_NAMES} more"]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

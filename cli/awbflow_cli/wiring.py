@@ -1,0 +1,58 @@
+"""Which stages each service runs. A service's code is imported only when it is wanted."""
+
+import os
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from awbflow.settings import Settings
+    from awbflow.worker.stage import Stage
+
+
+class Service(StrEnum):
+    INGRESS = "ingress"
+    RENDER = "render"
+    OCR = "ocr"
+    MATCH = "match"
+    DEDUP = "dedup"
+    BATCH = "batch"
+    ACTION_OUTBOX = "action-outbox"
+
+
+def stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
+    """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
+    match service:
+        case Service.INGRESS:
+            from awbflow_ingress import hot_folder
+
+            yield hot_folder.stage(settings)
+        case Service.RENDER:
+            from awbflow_render import stage as render
+
+            yield from (render.stage(settings) for _ in range(workers))
+        case Service.OCR:
+            from awbflow_ocr import stage as ocr
+
+            yield from (ocr.stage(settings) for _ in range(workers))
+        case Service.MATCH:
+            from awbflow_match import decide, extract
+
+            yield from (extract.stage(), decide.stage())
+        case Service.DEDUP:
+            from awbflow_dedup import stage as dedup
+
+            yield dedup.stage()
+        case Service.BATCH:
+            from awbflow_batch import building, closing
+
+            yield closing.stage(settings)
+            yield from (building.stage(settings) for _ in range(workers))
+        case Service.ACTION_OUTBOX:
+            from awbflow_outbox import delivery, relay
+
+            yield from (relay.stage(), delivery.stage(settings))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

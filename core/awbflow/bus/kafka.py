@@ -1,0 +1,168 @@
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import structlog
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+from awbflow.bus.port import Record
+from awbflow.domain.errors import Unavailable
+from awbflow.messages.envelope import LIVE
+from awbflow.settings import ClusterSettings, reveal
+
+log = structlog.get_logger()
+_DELIVERY_SECONDS = 15
+_BROKERS_DEFAULT = -1
+
+
+class KafkaBus:
+    def __init__(self, settings: ClusterSettings) -> None:
+        self._settings = settings
+        given = {
+            "bootstrap.servers": settings.kafka_bootstrap,
+            "client.id": "awbflow",
+            "enable.metrics.push": False,
+            "security.protocol": settings.kafka_security_protocol,
+            "ssl.ca.location": settings.kafka_ca_file and str(settings.kafka_ca_file),
+            "ssl.certificate.location": settings.kafka_cert_file and str(settings.kafka_cert_file),
+            "ssl.key.location": settings.kafka_key_file and str(settings.kafka_key_file),
+            "sasl.mechanism": settings.kafka_sasl_username and settings.kafka_sasl_mechanism,
+            "sasl.username": settings.kafka_sasl_username,
+            "sasl.password": reveal(settings.kafka_sasl_password),
+            "reconnect.backoff.max.ms": 2000,
+            "logger": logging.getLogger("kafka"),
+        }
+        self._connection: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+
+    def set_up(self, lane: str, topics: Sequence[str]) -> None:
+        replication = self._settings.kafka_replication or _BROKERS_DEFAULT
+        wanted = [NewTopic(name, self._settings.kafka_partitions, replication) for name in self._missing(lane, topics)]
+        for name, created in (self._admin.create_topics(wanted, request_timeout=30) if wanted else {}).items():
+            try:
+                created.result()
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise Unavailable(f"Kafka: cannot create {name}: {error.args[0].str()}") from error
+
+    def check(self, lane: str, topics: Sequence[str]) -> None:
+        if missing := self._missing(lane, topics):
+            raise Unavailable(f"Kafka: there is no topic {missing[0]}; run awbflow setup")
+
+    def publish(self, records: Sequence[Record]) -> None:
+        reports: list[KafkaError | None] = []
+        producer = self._producer
+        try:
+            for record in records:
+                topic = self._topic(record.lane, record.topic)
+                producer.produce(topic, record.payload, record.key, on_delivery=lambda error, _: reports.append(error))
+            producer.flush(_DELIVERY_SECONDS + 5)
+        except KafkaException as error:
+            reports.append(error.args[0])
+        if reports.count(None) != len(records):
+            del self._producer  # some errors leave an idempotent producer unusable
+            cause = next((report.str() for report in reports if report is not None), "no answer")
+            raise Unavailable(f"Kafka: {cause}")
+
+    def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "KafkaSubscription":
+        session_ms = round(self._settings.kafka_session_seconds * 1000)
+        consumer = Consumer(
+            self._connection
+            | {
+                "group.id": f"{self._settings.kafka_prefix}.{lane}.{group}",
+                "auto.offset.reset": "earliest",
+                "enable.auto.offset.store": False,  # only acknowledged offsets are committed
+                "auto.commit.interval.ms": 1000,
+                "partition.assignment.strategy": "cooperative-sticky",
+                "session.timeout.ms": session_ms,
+                "heartbeat.interval.ms": min(3000, session_ms // 4),
+                "max.poll.interval.ms": round(self._settings.kafka_poll_interval_seconds * 1000),
+                "fetch.wait.max.ms": 100,  # a resumed partition waits this long for its next fetch
+                "queued.max.messages.kbytes": 4096,
+                "topic.metadata.refresh.interval.ms": 30_000,  # notice added partitions soon
+            }
+        )
+        return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics})
+
+    def _topic(self, lane: str, topic: str) -> str:
+        return ".".join((self._settings.kafka_prefix, *(() if lane == LIVE else (lane,)), topic))
+
+    def _missing(self, lane: str, topics: Sequence[str]) -> list[str]:
+        try:
+            present = self._admin.list_topics(timeout=4).topics
+        except KafkaException as error:
+            raise Unavailable(f"Kafka: {error.args[0].str()}") from error
+        finally:
+            self._admin.poll(0)  # its log lines wait for a poll
+        return [name for topic in topics if (name := self._topic(lane, topic)) not in present]
+
+    @cached_property
+    def _admin(self) -> AdminClient:
+        return AdminClient(dict(self._connection))
+
+    @cached_property
+    def _producer(self) -> Producer:
+        return Producer(
+            self._connection
+            | {
+                "enable.idempotence": True,  # implies acks=all, and keeps order through retries
+                "partitioner": "murmur2_random",  # as Java's and Faust's
+                "message.timeout.ms": _DELIVERY_SECONDS * 1000,
+                "message.max.bytes": 2_000_000,  # whatever the broker once took can be sent again as a retry
+            }
+        )
+
+
+class KafkaSubscription:
+    def __init__(self, consumer: Consumer, lane: str, topics: dict[str, str]) -> None:
+        self._consumer = consumer
+        self._lane = lane
+        self._topics = topics
+        self._held: Message | None = None
+        self._paused = False
+        consumer.subscribe(list(topics), on_revoke=self._unpause_revoked)
+
+    def poll(self, seconds: float) -> Record | None:
+        if self._paused:
+            self._consumer.resume(self._consumer.assignment())
+            self._paused = False
+        if (message := self._next(seconds)) is None:
+            return None
+        self._held = message
+        key = (message.key() or b"").decode(errors="replace")
+        return Record(self._lane, self._topics[message.topic() or ""], key, message.value() or b"")
+
+    def keep_alive(self) -> None:
+        self._paused = True
+        self._consumer.pause(self._consumer.assignment())
+        if (message := self._next(0)) is not None:
+            # A rebalance within that poll brought a partition that was not yet paused. Put its record back.
+            place = TopicPartition(message.topic() or "", message.partition() or 0, message.offset() or 0)
+            self._consumer.pause([place])
+            self._consumer.seek(place)
+
+    def acknowledge(self) -> None:
+        assert self._held is not None
+        # The partition may have moved meanwhile. Its new owner sees the record again, and finds it done.
+        with suppress(KafkaException):
+            self._consumer.store_offsets(self._held)
+        self._held = None
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _next(self, seconds: float) -> Message | None:
+        message = self._consumer.poll(seconds)
+        if message is None or (error := message.error()) is None:
+            return message
+        if error.fatal():
+            raise KafkaException(error)
+        log.warning("kafka_error", cause=error.str())  # the client recovers from these by itself
+        return None
+
+    def _unpause_revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        """A pause outlives the assignment, so a partition that came back later would never be fetched."""
+        consumer.resume(partitions)

@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    lane: str
+    topic: str
+    key: str
+    payload: bytes
+
+
+class Subscription(Protocol):
+    """One member of a consumer group. It holds one record at a time, and belongs to one thread.
+
+    Each record reaches a group at least once, and records with one key arrive in order.
+    """
+
+    def poll(self, seconds: float) -> Record | None: ...
+
+    def keep_alive(self) -> None:
+        """Stay in the group without taking another record. Call it every second or so during long work."""
+
+    def acknowledge(self) -> None:
+        """The last record's output is durable. Until this is called, the record will be delivered again."""
+
+    def close(self) -> None: ...
+
+
+class Bus(Protocol):
+    """Every method raises Unavailable when the bus is broken."""
+
+    def set_up(self, lane: str, topics: Sequence[str]) -> None:
+        """Create a lane's topics. Safe to repeat."""
+
+    def check(self, lane: str, topics: Sequence[str]) -> None:
+        """Return only if these topics can be used."""
+
+    def publish(self, records: Sequence[Record]) -> None:
+        """Return only when all are durable."""
+
+    def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> Subscription:
+        """A new group starts from the oldest record."""

@@ -1,0 +1,133 @@
+"""A durable log in the embedded form's own database.
+
+One process owns the folder, so who holds which record is kept in memory, and a crash frees every claim at once.
+Only each group's position is stored.
+"""
+
+from collections.abc import Sequence
+from threading import Condition
+
+from sqlalchemy import Connection, exists, insert, select
+
+from awbflow.bus.port import Record
+from awbflow.db.database import Database, upsert
+from awbflow.db.tables import bus_positions, bus_records
+from awbflow.domain.ids import now
+
+_READ_AHEAD = 256
+
+
+class SqliteBus:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._groups: dict[tuple[str, str], _Group] = {}
+
+    def set_up(self, lane: str, topics: Sequence[str]) -> None:
+        """A topic is only a column's value here."""
+
+    def check(self, lane: str, topics: Sequence[str]) -> None:
+        self._database.check()
+
+    def publish(self, records: Sequence[Record]) -> None:
+        rows = [{"lane": r.lane, "topic": r.topic, "key": r.key, "payload": r.payload, "at": now()} for r in records]
+        with self._database.transaction() as db:
+            db.execute(insert(bus_records), rows)
+        published = {record.topic for record in records}
+        for group in list(self._groups.values()):
+            if not published.isdisjoint(group.topics):
+                group.wake()
+
+    def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "SqliteSubscription":
+        return SqliteSubscription(self._groups.setdefault((lane, group), _Group(self._database, lane, group, topics)))
+
+    def is_drained(self, db: Connection) -> bool:
+        """Whether every group that has subscribed has acknowledged all of its records."""
+        return not any(group.has_backlog(db) for group in list(self._groups.values()))
+
+
+class _Group:
+    def __init__(self, database: Database, lane: str, name: str, topics: Sequence[str]) -> None:
+        self.topics = topics
+        self._database = database
+        self._identity = {"lane": lane, "group": name}
+        self._ours = (bus_records.c.lane == lane) & bus_records.c.topic.in_(topics)
+        self._changed = Condition()
+        self._open: dict[int, Record] = {}  # read and not yet acknowledged, by offset, in order
+        self._held: set[int] = set()
+        self._read_to: int | None = None
+        self._has_unread = True
+
+    def wake(self) -> None:
+        with self._changed:
+            self._has_unread = True
+            self._changed.notify_all()
+
+    def take(self, seconds: float) -> tuple[int, Record] | None:
+        with self._changed:
+            return self._changed.wait_for(self._claim, seconds)
+
+    def give_back(self, offset: int) -> None:
+        with self._changed:
+            self._held.remove(offset)
+            self._changed.notify_all()
+
+    def acknowledge(self, offset: int) -> None:
+        with self._changed:
+            del self._open[offset]
+            self.give_back(offset)
+            done_to = next(iter(self._open)) - 1 if self._open else self._read_to
+        with self._database.transaction() as db:
+            row = upsert(db, bus_positions).values(**self._identity, done_to=done_to)
+            forwards = bus_positions.c.done_to < done_to  # members may commit out of turn
+            db.execute(
+                row.on_conflict_do_update(index_elements=self._identity, set_={"done_to": done_to}, where=forwards)
+            )
+
+    def has_backlog(self, db: Connection) -> bool:
+        return bool(db.scalar(select(exists().where(self._ours, bus_records.c.offset > self._position(db)))))
+
+    def _claim(self) -> tuple[int, Record] | None:
+        if self._has_unread and len(self._open) < _READ_AHEAD // 2:
+            self._read()
+        busy_keys = {self._open[offset].key for offset in self._held}
+        for offset, record in self._open.items():
+            if record.key not in busy_keys:
+                self._held.add(offset)
+                return offset, record
+        return None
+
+    def _read(self) -> None:
+        with self._database.reading() as db:
+            if self._read_to is None:
+                self._read_to = self._position(db)
+            unread = select(bus_records).where(self._ours, bus_records.c.offset > self._read_to)
+            rows = db.execute(unread.order_by(bus_records.c.offset).limit(_READ_AHEAD)).all()
+        for row in rows:
+            self._open[row.offset] = Record(row.lane, row.topic, row.key, row.payload)
+            self._read_to = row.offset
+        self._has_unread = len(rows) == _READ_AHEAD
+
+    def _position(self, db: Connection) -> int:
+        return db.scalar(select(bus_positions.c.done_to).filter_by(**self._identity)) or 0
+
+
+class SqliteSubscription:
+    def __init__(self, group: _Group) -> None:
+        self._group = group
+        self._held: int | None = None
+
+    def poll(self, seconds: float) -> Record | None:
+        self._held, record = self._group.take(seconds) or (None, None)
+        return record
+
+    def keep_alive(self) -> None:
+        """A claim lasts as long as the process."""
+
+    def acknowledge(self) -> None:
+        assert self._held is not None
+        offset, self._held = self._held, None
+        self._group.acknowledge(offset)
+
+    def close(self) -> None:
+        if self._held is not None:
+            self._group.give_back(self._held)

@@ -1,0 +1,106 @@
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from threading import Lock
+from typing import Any, Self, cast
+
+import msgspec
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from awbflow.domain.errors import Unavailable
+
+_COMMON: dict[str, Any] = {
+    "hide_parameters": True,  # errors would otherwise quote file names
+    "json_serializer": lambda value: msgspec.json.encode(value).decode(),
+}
+_READ_ONLY_TRANSACTION = "25006"
+
+
+class Database:
+    """Connections to either database. Their use raises Unavailable when the database is broken."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._is_sqlite = engine.dialect.name == "sqlite"
+        # SQLite's own queue for writers sleeps and polls; a lock hands over at once.
+        self._writer: AbstractContextManager[object] = Lock() if self._is_sqlite else nullcontext()
+
+    @classmethod
+    def postgresql(cls, url: str, connections: int) -> Self:
+        options = {
+            "prepare_threshold": None,  # prepared statements do not survive a transaction pooler
+            "connect_timeout": 5,
+            "keepalives_idle": 30,
+            "tcp_user_timeout": 30_000,
+        }
+        address = make_url(url).set(drivername="postgresql+psycopg")
+        pool = {"pool_size": connections, "max_overflow": 0, "pool_pre_ping": True, "pool_use_lifo": True}
+        return cls(create_engine(address, connect_args=options, **pool, **_COMMON))
+
+    @classmethod
+    def sqlite(cls, path: Path) -> Self:
+        options = {"timeout": 30, "isolation_level": None}  # transaction() says when one begins
+        engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=options, pool_size=0, **_COMMON)
+
+        @event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+
+        return cls(engine)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Commits unless the block raises. Never nest two: SQLite has one writer."""
+        with self._writer, _outages(), self.engine.begin() as db:
+            if self._is_sqlite:
+                db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
+            yield db
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Each query sees what is committed, and holds up no writer."""
+        with _outages(), self.engine.connect() as db:
+            yield db
+
+    @contextmanager
+    def turn(self, job: str) -> Iterator[bool]:
+        """Whether this replica is the only one now doing the job. The embedded form has one replica."""
+        if self._is_sqlite:
+            yield True
+        else:
+            with self.transaction() as db:
+                yield bool(db.scalar(select(func.pg_try_advisory_xact_lock(zlib.crc32(job.encode())))))
+
+    def check(self) -> None:
+        with self.reading() as db:
+            db.execute(select(1))
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def upsert(db: Connection, table: Table) -> postgresql.Insert:
+    """An INSERT that takes ON CONFLICT clauses, which both databases spell alike."""
+    return cast(postgresql.Insert, sqlite.insert(table)) if db.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except exc.TimeoutError as error:
+        raise Unavailable("database: no free connection") from error
+    except exc.DBAPIError as error:
+        if _is_outage(error):
+            raise Unavailable(f"database: {str(error.orig).strip().partition(chr(10))[0]}") from error
+        raise
+
+
+def _is_outage(error: exc.DBAPIError) -> bool:
+    if isinstance(error.orig, sqlite3.Error):  # it calls a wrong query "operational" too
+        return isinstance(error, exc.OperationalError) and error.orig.sqlite_errorcode != sqlite3.SQLITE_ERROR
+    after_failover = getattr(error.orig, "sqlstate", None) == _READ_ONLY_TRANSACTION
+    return after_failover or isinstance(error, exc.OperationalError | exc.InterfaceError)

@@ -1,0 +1,90 @@
+"""Decisions and their filings. Decisions are only ever appended."""
+
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection, insert, select, update
+
+from awbflow.db import actions, submissions
+from awbflow.db.submissions import Submission
+from awbflow.db.tables import decisions, filings
+from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
+from awbflow.domain.ids import derived_id, now
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.messages.events import Matched
+
+
+class StaleDecision(Exception):
+    """The decision that a new one supersedes is no longer the current one."""
+
+
+@dataclass(frozen=True)
+class Current:
+    """What a later decision needs to know of the one before."""
+
+    status: str
+    reason: str | None
+    pins: Pins
+    decided_by: str
+
+
+def current(db: Connection, submission: Submission) -> Current | None:
+    if submission.version == 0:
+        return None
+    row = db.execute(select(decisions).filter_by(submission_id=submission.id, version=submission.version)).one()
+    return msgspec.convert(row, Current, from_attributes=True)
+
+
+def append(db: Connection, submission: Submission, decision: Decision, clean: str = "") -> list[Matched]:
+    """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
+    outcome = decision.outcome
+    if not submissions.advance(db, submission.id, decision.version, outcome.status, decision.pins.list_version):
+        raise StaleDecision
+    identity = {"submission_id": submission.id, "version": decision.version}
+    db.execute(
+        insert(decisions).values(
+            **identity,
+            status=outcome.status,
+            reason=outcome.reason,
+            method=outcome.method,
+            pins=decision.pins,
+            decided_by=decision.decided_by,
+            decided_at=decision.decided_at,
+        )
+    )
+    if submission.status == Status.MATCHED:
+        earlier = update(filings).filter_by(submission_id=submission.id, withdrawn_at=None)
+        db.execute(earlier.values(withdrawn_at=decision.decided_at))
+    _keep_review_folder_in_step(db, submission, decision)
+
+    events = []
+    for position, filing in enumerate(outcome.filings):
+        filing_id = derived_id(submission.id, decision.version, position)
+        place = {"position": position, "site": submission.site, "awb": filing.awb}
+        db.execute(insert(filings).values(id=filing_id, **identity, **place, pages=filing.pages, clean=clean))
+        events.append(Matched(submission.id, filing_id, filing.awb))
+    return events
+
+
+def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) -> None:
+    submission = submissions.get(db, site, submission_id, lock=True)
+    before = current(db, submission)
+    if before is None or before.decided_by == SYSTEM:
+        outcome = Recommendation(Status.QUARANTINED, reason)
+        pins = before.pins if before else Pins()
+        append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now()))
+
+
+def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
+    """A filing's pages, or None if it was withdrawn. It cannot be withdrawn until this transaction ends."""
+    pages = db.scalar(select(filings.c.pages).filter_by(id=filing_id, withdrawn_at=None).with_for_update(read=True))
+    return None if pages is None else tuple(pages)
+
+
+def _keep_review_folder_in_step(db: Connection, submission: Submission, decision: Decision) -> None:
+    held = (Status.NEEDS_REVIEW, Status.QUARANTINED)
+    was_held, is_held = submission.status in held, decision.outcome.status in held
+    if is_held and not was_held:
+        actions.copy_original(db, submission, actions.NEEDS_REVIEW, cause=decision.version)
+    elif was_held and not is_held:
+        actions.take_back(db, submission.id, actions.NEEDS_REVIEW)

@@ -1,0 +1,276 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
+
+revision = "0001"
+down_revision = None
+
+Instant = sa.DateTime(timezone=True)
+Json = sa.JSON().with_variant(JSONB(), "postgresql")
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "actions",
+        sa.Column("number", Serial, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("subject_id", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("object", sa.Text(), nullable=False),
+        sa.Column("undoes", sa.Text()),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("staged_as", sa.Text()),
+        sa.Column("delivered_as", sa.Text()),
+        sa.Column("created_at", Instant, nullable=False),
+        sa.Column("due_at", Instant, nullable=False),
+        sa.Column("done_at", Instant),
+        sa.PrimaryKeyConstraint("number", name="actions_pk"),
+        sa.UniqueConstraint("id", name="actions_id_uq"),
+    )
+    op.create_index("actions_by_subject", "actions", ["subject_id"])
+    op.create_index(
+        "actions_open",
+        "actions",
+        ["due_at"],
+        postgresql_where=sa.text("done_at IS NULL"),
+        sqlite_where=sa.text("done_at IS NULL"),
+    )
+    op.create_table(
+        "batch_series",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("series", sa.Text(), nullable=False),
+        sa.Column("last_number", sa.Integer(), nullable=False),
+        sa.Column("last_seq", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "series", name="batch_series_pk"),
+    )
+    op.create_table(
+        "batches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("closed_at", Instant, nullable=False),
+        sa.Column("built_at", Instant),
+        sa.PrimaryKeyConstraint("id", name="batches_pk"),
+        sa.UniqueConstraint("site", "name", name="batches_site_name_uq"),
+    )
+    op.create_table(
+        "bus_positions",
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("group", sa.Text(), nullable=False),
+        sa.Column("done_to", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("lane", "group", name="bus_positions_pk"),
+    )
+    op.create_table(
+        "bus_records",
+        sa.Column("offset", Serial, nullable=False),
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("payload", sa.LargeBinary(), nullable=False),
+        sa.Column("at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("offset", name="bus_records_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("bus_records_by_topic", "bus_records", ["lane", "topic", "offset"])
+    op.create_table(
+        "derivatives",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("recorded_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("key", name="derivatives_pk"),
+    )
+    op.create_index("derivatives_by_input", "derivatives", ["site", "sha256"])
+    op.create_table(
+        "handled",
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("deaths", sa.Integer(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("first_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("lane", "stage", "event_id", name="handled_pk"),
+    )
+    op.create_index("handled_in_order", "handled", ["lane", "stage", "first_at"])
+    op.create_table(
+        "list_entries",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("added_in", sa.Integer(), nullable=False),
+        sa.Column("removed_in", sa.Integer()),
+        sa.PrimaryKeyConstraint("site", "awb", "added_in", name="list_entries_pk"),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", Serial, nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("payload", sa.LargeBinary(), nullable=False),
+        sa.Column("due_at", Instant, nullable=False),
+        sa.Column("sent_at", Instant),
+        sa.PrimaryKeyConstraint("id", name="outbox_pk"),
+    )
+    op.create_index(
+        "outbox_unsent",
+        "outbox",
+        ["id"],
+        postgresql_where=sa.text("sent_at IS NULL"),
+        sqlite_where=sa.text("sent_at IS NULL"),
+    )
+    op.create_table(
+        "shipments",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("revisions", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "awb", name="shipments_pk"),
+    )
+    op.create_table(
+        "sites",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("config", Json, nullable=False),
+        sa.Column("changed_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("name", name="sites_pk"),
+    )
+    op.create_table(
+        "api_keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("created_at", Instant, nullable=False),
+        sa.Column("revoked_at", Instant),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="api_keys_site_fk"),
+        sa.PrimaryKeyConstraint("id", name="api_keys_pk"),
+        sa.UniqueConstraint("sha256", name="api_keys_sha256_uq"),
+    )
+    op.create_table(
+        "list_versions",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("numbers", sa.Integer(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("imported_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="list_versions_site_fk"),
+        sa.PrimaryKeyConstraint("site", "version", name="list_versions_pk"),
+    )
+    op.create_table(
+        "submissions",
+        sa.Column("arrival", Serial, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("parent_id", sa.Text()),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("source_key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("sha256", sa.Text()),
+        sa.Column("original", sa.Text()),
+        sa.Column("received_at", Instant, nullable=False),
+        sa.Column("pages", sa.Integer()),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("list_seen", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="submissions_site_fk"),
+        sa.PrimaryKeyConstraint("arrival", name="submissions_pk"),
+        sa.UniqueConstraint("id", name="submissions_id_uq"),
+        sa.UniqueConstraint("site", "source_key", name="submissions_site_source_key_uq"),
+    )
+    op.create_index("submissions_by_content", "submissions", ["site", "sha256"])
+    op.create_index("submissions_by_site", "submissions", ["site", "arrival"])
+    op.create_index("submissions_by_status", "submissions", ["site", "status", "list_seen"])
+    op.create_table(
+        "decisions",
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("method", sa.Text()),
+        sa.Column("pins", Json, nullable=False),
+        sa.Column("decided_by", sa.Text(), nullable=False),
+        sa.Column("decided_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="decisions_submission_id_fk"),
+        sa.PrimaryKeyConstraint("submission_id", "version", name="decisions_pk"),
+    )
+    op.create_table(
+        "filings",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("pages", Json, nullable=False),
+        sa.Column("clean", sa.Text(), nullable=False),
+        sa.Column("withdrawn_at", Instant),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="filings_submission_id_fk"),
+        sa.PrimaryKeyConstraint("id", name="filings_pk"),
+        sa.UniqueConstraint("submission_id", "version", "position", name="filings_submission_id_version_position_uq"),
+    )
+    op.create_index("filings_by_shipment", "filings", ["site", "awb"])
+    op.create_table(
+        "observation_sets",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("survey", Json, nullable=False),
+        sa.Column("observed_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="observation_sets_submission_id_fk"),
+        sa.PrimaryKeyConstraint("id", name="observation_sets_pk"),
+    )
+    op.create_index("observation_sets_by_submission", "observation_sets", ["submission_id"])
+    op.create_table(
+        "batch_parts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("filing_id", sa.Text(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("pages", Json, nullable=False),
+        sa.Column("page_count", sa.Integer(), nullable=False),
+        sa.Column("queued_at", Instant, nullable=False),
+        sa.Column("urgent", sa.Boolean(), nullable=False),
+        sa.Column("continues", sa.Text()),
+        sa.Column("seq", sa.BigInteger()),
+        sa.Column("batch_id", sa.Text()),
+        sa.Column("position", sa.Integer()),
+        sa.ForeignKeyConstraint(["batch_id"], ["batches.id"], name="batch_parts_batch_id_fk"),
+        sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="batch_parts_filing_id_fk"),
+        sa.PrimaryKeyConstraint("id", name="batch_parts_pk"),
+    )
+    op.create_index("batch_parts_by_batch", "batch_parts", ["batch_id"])
+    op.create_index("batch_parts_by_filing", "batch_parts", ["filing_id"])
+    op.create_index(
+        "batch_parts_waiting",
+        "batch_parts",
+        ["site", "arrival"],
+        postgresql_where=sa.text("batch_id IS NULL"),
+        sqlite_where=sa.text("batch_id IS NULL"),
+    )
+    op.create_table(
+        "observations",
+        sa.Column("set_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("detail", Json, nullable=False),
+        sa.ForeignKeyConstraint(["set_id"], ["observation_sets.id"], name="observations_set_id_fk"),
+        sa.PrimaryKeyConstraint("set_id", "position", name="observations_pk"),
+    )
+    op.create_table(
+        "screenings",
+        sa.Column("filing_id", sa.Text(), nullable=False),
+        sa.Column("kept_pages", Json, nullable=False),
+        sa.Column("repeats", Json, nullable=False),
+        sa.Column("screened_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="screenings_filing_id_fk"),
+        sa.PrimaryKeyConstraint("filing_id", name="screenings_pk"),
+    )

@@ -1,0 +1,35 @@
+"""Sites. They are read where they are used, so a change needs no restart."""
+
+import msgspec
+from sqlalchemy import Connection, select, update
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import sites
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site
+
+
+def create(db: Connection, site: Site) -> bool:
+    """False if the name is taken."""
+    site.check()
+    row = upsert(db, sites).values(name=site.name, config=site, changed_at=now())
+    return db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None
+
+
+def change(db: Connection, site: Site) -> None:
+    site.check()
+    db.execute(update(sites).filter_by(name=site.name).values(config=site, changed_at=now()))
+
+
+def get(db: Connection, name: str, *, lock: bool = False) -> Site:
+    query = select(sites.c.config).filter_by(name=name)
+    # NO KEY UPDATE, so that rows which refer to the site can still be written.
+    config = db.scalar(query.with_for_update(key_share=True) if lock else query)
+    if config is None:
+        raise Refused(f"There is no site {name!r}: see awbflow sites list.")
+    return msgspec.convert(config, Site)
+
+
+def every(db: Connection) -> list[Site]:
+    return msgspec.convert(db.scalars(select(sites.c.config).order_by(sites.c.name)).all(), list[Site])

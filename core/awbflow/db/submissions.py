@@ -1,0 +1,65 @@
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select, update
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import submissions
+from awbflow.domain.outcomes import Status
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    site: str
+    channel: str
+    source_key: str
+    name: str
+    size: int
+    sha256: str | None
+    original: str | None
+    received_at: datetime
+    status: str = Status.PENDING
+    version: int = 0
+    arrival: int = 0
+    """Its place in the order of arrival, given by the database."""
+
+
+def add(db: Connection, submission: Submission) -> bool:
+    """False if the site already has a submission with that source key."""
+    values = {name: value for name, value in vars(submission).items() if name != "arrival"}
+    row = upsert(db, submissions).values(**values, list_seen=0).on_conflict_do_nothing()
+    return db.scalar(row.returning(submissions.c.id)) is not None
+
+
+def by_source(db: Connection, site: str, source_key: str) -> str | None:
+    found: str | None = db.scalar(select(submissions.c.id).filter_by(site=site, source_key=source_key))
+    return found
+
+
+def get(db: Connection, site: str, submission_id: str, *, lock: bool = False) -> Submission:
+    query = select(*(submissions.c[field.name] for field in fields(Submission))).filter_by(site=site, id=submission_id)
+    return Submission(*db.execute(query.with_for_update(key_share=True) if lock else query).one())
+
+
+def exists(db: Connection, site: str, submission_id: str) -> bool:
+    return db.scalar(select(submissions.c.id).filter_by(site=site, id=submission_id)) is not None
+
+
+def count_pending(db: Connection, site: str) -> int:
+    return db.scalar(select(func.count()).select_from(submissions).filter_by(site=site, status=Status.PENDING)) or 0
+
+
+def set_pages(db: Connection, submission_id: str, pages: int) -> None:
+    db.execute(update(submissions).filter_by(id=submission_id).values(pages=pages))
+
+
+def advance(db: Connection, submission_id: str, version: int, status: Status, list_seen: int) -> bool:
+    """Point at a new decision. False if the one it supersedes is no longer current."""
+    row = update(submissions).filter_by(id=submission_id, version=version - 1)
+    return db.execute(row.values(version=version, status=status, list_seen=list_seen)).rowcount == 1
+
+
+def mark_list_seen(db: Connection, submission_ids: Collection[str], list_version: int) -> None:
+    db.execute(update(submissions).where(submissions.c.id.in_(submission_ids)).values(list_seen=list_version))

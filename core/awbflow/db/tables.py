@@ -1,0 +1,306 @@
+"""Every table, as the newest migration leaves it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+
+class Instant(TypeDecorator[datetime]):
+    """A time in UTC. SQLite forgets the zone, and PostgreSQL answers in the session's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+Json = JSON().with_variant(JSONB(), "postgresql")
+Serial = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER keys count by themselves in SQLite
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+    }
+)
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True)
+
+
+def _required(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _where(condition: str) -> dict[str, Any]:
+    return {"postgresql_where": text(condition), "sqlite_where": text(condition)}
+
+
+# Sites
+
+sites = Table("sites", metadata, _key("name"), _required("config", Json), _required("changed_at", Instant))
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    _key("id"),
+    _required("site", ForeignKey("sites.name")),
+    _required("label"),
+    _required("sha256"),
+    _required("created_at", Instant),
+    Column("revoked_at", Instant),
+    UniqueConstraint("sha256"),
+)
+
+list_versions = Table(
+    "list_versions",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _key("version", Integer),
+    _required("numbers", Integer),
+    _required("sha256"),
+    _required("imported_at", Instant),
+)
+
+list_entries = Table(
+    "list_entries",
+    metadata,
+    _key("site"),
+    _key("awb"),
+    _key("added_in", Integer),
+    Column("removed_in", Integer),
+)
+
+# A submission's way to its decision
+
+submissions = Table(
+    "submissions",
+    metadata,
+    _key("arrival", Serial),
+    _required("id"),
+    _required("site", ForeignKey("sites.name")),
+    Column("parent_id", Text),
+    _required("channel"),
+    _required("source_key"),
+    _required("name"),
+    _required("size", BigInteger),
+    Column("sha256", Text),  # this and the next are null for a file too large to store
+    Column("original", Text),
+    _required("received_at", Instant),
+    Column("pages", Integer),
+    _required("status"),
+    _required("version", Integer),  # of its current decision, or 0
+    _required("list_seen", Integer),  # the newest list version that a waiting case was compared with
+    UniqueConstraint("id"),
+    UniqueConstraint("site", "source_key"),
+    Index("submissions_by_site", "site", "arrival"),
+    Index("submissions_by_content", "site", "sha256"),
+    Index("submissions_by_status", "site", "status", "list_seen"),
+)
+
+derivatives = Table(
+    "derivatives",
+    metadata,
+    _key("key"),
+    _required("site"),
+    _required("sha256"),
+    _required("recorded_at", Instant),
+    Index("derivatives_by_input", "site", "sha256"),
+)
+
+observation_sets = Table(
+    "observation_sets",
+    metadata,
+    _key("id"),
+    _required("submission_id", ForeignKey("submissions.id")),
+    _required("survey", Json),
+    _required("observed_at", Instant),
+    Index("observation_sets_by_submission", "submission_id"),
+)
+
+observations = Table(
+    "observations",
+    metadata,
+    _key("set_id", ForeignKey("observation_sets.id")),
+    _key("position", Integer),
+    _required("value"),
+    _required("detail", Json),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    _key("submission_id", ForeignKey("submissions.id")),
+    _key("version", Integer),
+    _required("status"),
+    Column("reason", Text),
+    Column("method", Text),
+    _required("pins", Json),
+    _required("decided_by"),
+    _required("decided_at", Instant),
+)
+
+filings = Table(
+    "filings",
+    metadata,
+    _key("id"),
+    _required("submission_id", ForeignKey("submissions.id")),
+    _required("version", Integer),
+    _required("position", Integer),
+    _required("site"),
+    _required("awb"),
+    _required("pages", Json),
+    _required("clean"),
+    Column("withdrawn_at", Instant),
+    UniqueConstraint("submission_id", "version", "position"),
+    Index("filings_by_shipment", "site", "awb"),
+)
+
+# A filing's way to the printer
+
+shipments = Table("shipments", metadata, _key("site"), _key("awb"), _required("revisions", Integer))
+
+screenings = Table(
+    "screenings",
+    metadata,
+    _key("filing_id", ForeignKey("filings.id")),
+    _required("kept_pages", Json),
+    _required("repeats", Json),
+    _required("screened_at", Instant),
+)
+
+batch_series = Table(
+    "batch_series",
+    metadata,
+    _key("site"),
+    _key("series"),
+    _required("last_number", Integer),
+    _required("last_seq", BigInteger),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    _key("id"),
+    _required("site"),
+    _required("name"),
+    _required("closed_at", Instant),
+    Column("built_at", Instant),
+    UniqueConstraint("site", "name"),
+)
+
+batch_parts = Table(
+    "batch_parts",
+    metadata,
+    _key("id"),
+    _required("site"),
+    _required("awb"),
+    _required("filing_id", ForeignKey("filings.id")),
+    _required("arrival", BigInteger),
+    _required("pages", Json),
+    _required("page_count", Integer),
+    _required("queued_at", Instant),
+    _required("urgent", Boolean),
+    Column("continues", Text),  # the name of the batch that holds the shipment's earlier pages
+    Column("seq", BigInteger),
+    Column("batch_id", ForeignKey("batches.id")),
+    Column("position", Integer),
+    Index("batch_parts_waiting", "site", "arrival", **_where("batch_id IS NULL")),
+    Index("batch_parts_by_batch", "batch_id"),
+    Index("batch_parts_by_filing", "filing_id"),
+)
+
+actions = Table(
+    "actions",
+    metadata,
+    _key("number", Serial),
+    _required("id"),
+    _required("site"),
+    _required("subject_id"),
+    _required("target"),
+    _required("folder"),
+    _required("name"),
+    _required("object"),
+    Column("undoes", Text),  # the action whose file this one takes away
+    _required("state"),
+    _required("attempts", Integer),
+    Column("staged_as", Text),
+    Column("delivered_as", Text),
+    _required("created_at", Instant),
+    _required("due_at", Instant),
+    Column("done_at", Instant),
+    UniqueConstraint("id"),
+    Index("actions_open", "due_at", **_where("done_at IS NULL")),
+    Index("actions_by_subject", "subject_id"),
+)
+
+# The runtime
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _key("id", Serial),
+    _required("site"),
+    _required("lane"),
+    _required("topic"),
+    _required("key"),
+    _required("payload", LargeBinary),
+    _required("due_at", Instant),
+    Column("sent_at", Instant),
+    Index("outbox_unsent", "id", **_where("sent_at IS NULL")),
+)
+
+handled = Table(
+    "handled",
+    metadata,
+    _key("lane"),
+    _key("stage"),
+    _key("event_id"),
+    _required("state"),
+    _required("failures", Integer),
+    _required("deaths", Integer),
+    Column("reason", Text),
+    _required("first_at", Instant),
+    Index("handled_in_order", "lane", "stage", "first_at"),
+)
+
+# The embedded bus. A cluster leaves these empty.
+
+bus_records = Table(
+    "bus_records",
+    metadata,
+    _key("offset", Serial),
+    _required("lane"),
+    _required("topic"),
+    _required("key"),
+    _required("payload", LargeBinary),
+    _required("at", Instant),
+    Index("bus_records_by_topic", "lane", "topic", "offset"),
+    sqlite_autoincrement=True,  # an offset is never used twice, even after pruning
+)
+
+bus_positions = Table("bus_positions", metadata, _key("lane"), _key("group"), _required("done_to", BigInteger))

@@ -1,0 +1,47 @@
+"""What is made from an original: kept under its hash, so that a retry, a resubmission or a replay reuses it."""
+
+from io import BytesIO
+from typing import BinaryIO
+
+import msgspec
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import derivatives
+from awbflow.domain.ids import now
+from awbflow.domain.reading import Reading
+from awbflow.objects import keys
+from awbflow.objects.port import MissingObject, Objects
+from awbflow.ports import Ports
+
+
+class Derivatives:
+    """Those of one original. Use it before the unit of work's transaction opens, since it commits by itself."""
+
+    def __init__(self, ports: Ports, site: str, sha256: str) -> None:
+        self._ports = ports
+        self._site = site
+        self._sha256 = sha256
+
+    def key(self, name: str) -> str:
+        return keys.derivative(self._site, self._sha256, name)
+
+    def find_reading(self, key: str) -> Reading | None:
+        """None also for a damaged one, which is then made again."""
+        try:
+            return load_reading(self._ports.objects, key)
+        except (MissingObject, msgspec.DecodeError):
+            return None
+
+    def store(self, contents: dict[str, BinaryIO | Reading]) -> None:
+        """Written in order, and recorded first, so that no object exists which erasure could not find."""
+        rows = [{"key": key, "site": self._site, "sha256": self._sha256, "recorded_at": now()} for key in contents]
+        with self._ports.database.transaction() as db:
+            db.execute(upsert(db, derivatives).on_conflict_do_nothing(), rows)
+        for key, content in contents.items():
+            self._ports.objects.put(
+                key, BytesIO(msgspec.json.encode(content)) if isinstance(content, Reading) else content
+            )
+
+
+def load_reading(objects: Objects, key: str) -> Reading:
+    return msgspec.json.decode(objects.read(key), type=Reading)

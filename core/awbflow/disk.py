@@ -1,0 +1,58 @@
+"""Local files that survive a power cut, and scratch files that leave nothing behind."""
+
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+from awbflow.domain.errors import Unavailable
+
+
+def write_durably(path: Path, content: BinaryIO) -> None:
+    with path.open("wb") as file:
+        shutil.copyfileobj(content, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def sha256_of(content: BinaryIO) -> str:
+    content.seek(0)
+    return hashlib.file_digest(cast(BufferedReader, content), "sha256").hexdigest()
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new or renamed entry durable. Windows has no such call, and journals the change itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+
+
+@contextmanager
+def disk_outages(what: str) -> Iterator[None]:
+    """A full, failing or unmounted disk is a broken dependency, not a broken document."""
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(f"{what}: {error.strerror}") from error
+
+
+@contextmanager
+def scratch_file() -> Iterator[BinaryIO]:
+    with disk_outages("scratch space"), TemporaryFile() as file:
+        yield cast(BinaryIO, file)

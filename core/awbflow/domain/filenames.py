@@ -1,0 +1,27 @@
+"""A file's name is the sender's text. These keep it text."""
+
+import re
+
+_HARMLESS = {"pdf", "tif", "tiff", "png", "jpg", "jpeg", "txt", "csv", "docx", "xlsx", "eml", "zip"}
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORECASE)
+_LONGEST_STEM_BYTES = 180
+
+
+def base_name(sent: str) -> str:
+    """The last part of a path from any system, as text that a database and a terminal accept."""
+    last = re.split(r"[/\\]", sent)[-1]
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", last)[-255:] or "unnamed"
+
+
+def copy_name(name: str) -> str:
+    """A name for a copy of the file: recognisable, yet not hidden, executable or special on any system."""
+    stem, dot, suffix = re.sub(r"[^\w .,()+#-]", "_", name).rpartition(".")
+    if not dot or suffix.lower() not in _HARMLESS:
+        stem, suffix = stem + dot + suffix, "bin"
+    stem = stem.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore").lstrip(" .-") or "unnamed"
+    return f"{'_' if _WINDOWS_DEVICE.match(stem) else ''}{stem}.{suffix}"
+
+
+def is_clutter(name: str) -> bool:
+    """What systems and office programs leave beside documents."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini")

@@ -1,0 +1,20 @@
+"""Identifiers and the clock."""
+
+import secrets
+from datetime import UTC, datetime
+from uuid import NAMESPACE_OID, UUID, uuid5
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    """A version 7 UUID: it starts with the time, so indexes grow at one end."""
+    milliseconds = int(now().timestamp() * 1000)
+    return str(UUID(int=milliseconds << 80 | 7 << 76 | secrets.randbits(12) << 64 | 2 << 62 | secrets.randbits(62)))
+
+
+def derived_id(*parts: object) -> str:
+    """The same parts always give the same id, so repeated work names its output the same way."""
+    return str(uuid5(NAMESPACE_OID, "/".join(map(str, parts))))

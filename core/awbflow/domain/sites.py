@@ -1,0 +1,57 @@
+"""A site: the tenant, with its channels and targets."""
+
+import re
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from awbflow.domain.errors import Refused
+
+DEFAULT_SITE = "default"
+
+
+class HttpChannel(Struct, frozen=True, tag="http", tag_field="kind"):
+    pass
+
+
+class FolderChannel(Struct, frozen=True, tag="folder", tag_field="kind"):
+    path: str
+
+
+class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
+    path: str
+
+
+Channel = HttpChannel | FolderChannel
+
+
+class Site(Struct, frozen=True):
+    """Relative paths start at the embedded form's folder, so that the folder can be moved."""
+
+    name: str
+    targets: dict[str, FolderTarget]
+    channels: dict[str, Channel] = {}
+    secrets: dict[str, str] = {}
+    """Where each secret is kept, never the secret itself."""
+    zone: str | None = None
+    """An IANA name, or None for the machine's own zone."""
+    enabled: bool = True
+
+    def local(self, time: datetime) -> datetime:
+        return time.astimezone(ZoneInfo(self.zone) if self.zone else None)
+
+    def check(self) -> None:
+        # The name becomes part of object keys, folder names and message keys.
+        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", self.name):
+            raise Refused(f"{self.name!r} cannot name a site: use up to 40 lower-case letters, digits and hyphens.")
+        if not self.targets:
+            raise Refused("A site needs a folder for its batches: give --folder.")
+        try:
+            if self.zone is not None:
+                ZoneInfo(self.zone)
+        except (KeyError, ValueError, OSError):
+            raise Refused(f"{self.zone!r} is not a time zone: use a name such as America/Toronto.") from None
+        for name, reference in self.secrets.items():
+            if not re.fullmatch(r"env:\w+|file:.+", reference):
+                raise Refused(f"Secret {name!r} must be a reference, env:VARIABLE or file:PATH, not the secret itself.")

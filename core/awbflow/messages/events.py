@@ -1,0 +1,127 @@
+"""One class for each topic. The fields are described in its schema, under schemas/."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Event:
+    topic: ClassVar[str]
+
+    @property
+    def subject(self) -> str:
+        """The id of the submission or batch that this is about."""
+        raise NotImplementedError
+
+    def key(self, site: str) -> str:
+        """Events with one key are handled in order."""
+        return self.subject
+
+
+@dataclass(frozen=True)
+class SubmissionEvent(Event):
+    submission_id: str
+
+    @property
+    def subject(self) -> str:
+        return self.submission_id
+
+
+@dataclass(frozen=True)
+class Submitted(SubmissionEvent):
+    topic = "submitted"
+    sha256: str
+    original: str
+
+
+@dataclass(frozen=True)
+class ReadingEvent(SubmissionEvent):
+    sha256: str
+    clean: str
+    readings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Rendered(ReadingEvent):
+    topic = "rendered"
+    ocr_pages: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class OcrDone(ReadingEvent):
+    topic = "ocr-done"
+
+
+@dataclass(frozen=True)
+class OcrDeep(ReadingEvent):
+    topic = "ocr-deep"
+    checkpoint: str | None = None
+
+
+@dataclass(frozen=True)
+class Candidates(SubmissionEvent):
+    topic = "candidates"
+    observations: str
+
+
+@dataclass(frozen=True)
+class FilingEvent(SubmissionEvent):
+    filing_id: str
+    awb: str
+
+    def key(self, site: str) -> str:
+        return f"{site}/{self.awb}"
+
+
+@dataclass(frozen=True)
+class Matched(FilingEvent):
+    topic = "matched"
+
+
+@dataclass(frozen=True)
+class Deduped(FilingEvent):
+    topic = "deduped"
+    kept_pages: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class BatchEvent(Event):
+    batch_id: str
+
+    @property
+    def subject(self) -> str:
+        return self.batch_id
+
+
+@dataclass(frozen=True)
+class BatchClosed(BatchEvent):
+    topic = "batch-closed"
+
+
+@dataclass(frozen=True)
+class Batched(BatchEvent):
+    topic = "batched"
+    name: str
+    pdf: str
+    tiff: str
+
+
+@dataclass(frozen=True)
+class DeadLetter(Event):
+    topic = "dead-letters"
+    subject_id: str
+    stage: str
+    source_topic: str
+    reason: str
+    error: str
+    payload: bytes
+
+    @property
+    def subject(self) -> str:
+        return self.subject_id
+
+
+TOPICS: dict[str, type[Event]] = {
+    kind.topic: kind
+    for kind in (Submitted, Rendered, OcrDone, OcrDeep, Candidates, Matched, Deduped, BatchClosed, Batched, DeadLetter)
+}

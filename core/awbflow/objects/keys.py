@@ -1,0 +1,16 @@
+"""Where things are kept.
+
+All of a site's objects share one prefix. Two random digits spread them, so no one folder holds years of files.
+"""
+
+
+def original(site: str, submission_id: str) -> str:
+    return f"sites/{site}/originals/{submission_id[-2:]}/{submission_id}"
+
+
+def derivative(site: str, sha256: str, name: str) -> str:
+    return f"sites/{site}/derived/{sha256[:2]}/{sha256}/{name}"
+
+
+def batch_file(site: str, batch_id: str, suffix: str) -> str:
+    return f"sites/{site}/batches/{batch_id[-2:]}/{batch_id}.{suffix}"

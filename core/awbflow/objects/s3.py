@@ -1,0 +1,89 @@
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from awbflow.disk import scratch_file
+from awbflow.domain.errors import Unavailable
+from awbflow.objects.port import MissingObject, Objects
+from awbflow.settings import ClusterSettings, reveal
+
+
+class S3Objects(Objects):
+    def __init__(self, settings: ClusterSettings) -> None:
+        self._bucket = settings.s3_bucket
+        self._region = settings.s3_region
+        self._client = boto3.Session().client(
+            "s3",
+            endpoint_url=settings.s3_endpoint,
+            region_name=settings.s3_region,
+            aws_access_key_id=settings.s3_access_key,
+            aws_secret_access_key=reveal(settings.s3_secret_key),
+            config=Config(
+                s3={"addressing_style": "path" if settings.s3_endpoint else "auto"},
+                connect_timeout=5,
+                read_timeout=30,
+                retries={"mode": "standard", "total_max_attempts": 2},  # the worker loop does the waiting
+            ),
+        )
+
+    def set_up(self) -> None:
+        with _outages():
+            try:
+                self._client.head_bucket(Bucket=self._bucket)
+            except ClientError as error:
+                if _code(error) != "404":
+                    raise
+                # S3 refuses its default region by name.
+                place = {"CreateBucketConfiguration": {"LocationConstraint": self._region}}
+                self._client.create_bucket(Bucket=self._bucket, **({} if self._region == "us-east-1" else place))  # type: ignore[arg-type]
+
+    def check(self) -> None:
+        with _outages():
+            self._client.head_bucket(Bucket=self._bucket)
+
+    def put(self, key: str, content: BinaryIO) -> None:
+        content.seek(0)
+        with _outages():
+            self._client.put_object(Bucket=self._bucket, Key=key, Body=content)
+
+    @contextmanager
+    def open(self, key: str) -> Iterator[BinaryIO]:
+        with scratch_file() as file:
+            with _outages():
+                try:
+                    body = self._client.get_object(Bucket=self._bucket, Key=key)["Body"]
+                except self._client.exceptions.NoSuchKey:
+                    raise MissingObject(key) from None
+                shutil.copyfileobj(body, file)
+            file.seek(0)
+            yield file
+
+    def exists(self, key: str) -> bool:
+        # HEAD answers 404 for a missing bucket too. A listing tells the two apart.
+        with _outages():
+            found = self._client.list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1).get("Contents", [])
+        return any(entry["Key"] == key for entry in found)
+
+    def delete(self, key: str) -> None:
+        with _outages():
+            self._client.delete_object(Bucket=self._bucket, Key=key)
+
+
+def _code(error: ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    """Our keys and requests are never the document's fault, so any refusal is the store's."""
+    try:
+        yield
+    except ClientError as error:
+        raise Unavailable(f"object store: {error.operation_name} answered {_code(error)}") from error
+    except BotoCoreError as error:
+        raise Unavailable(f"object store: {error}") from error

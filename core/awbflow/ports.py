@@ -1,0 +1,50 @@
+"""The three ports, wired for either form."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from awbflow.bus.port import Bus
+from awbflow.db import migrations
+from awbflow.db.database import Database
+from awbflow.messages.codec import publish_schemas
+from awbflow.messages.envelope import LIVE
+from awbflow.messages.events import TOPICS
+from awbflow.objects.port import Objects
+from awbflow.settings import ClusterSettings
+
+STATE_FOLDER = ".awbflow"
+
+
+@dataclass(frozen=True)
+class Ports:
+    bus: Bus
+    objects: Objects
+    database: Database
+    home: Path = Path()
+    """Where sites' relative paths start."""
+
+    # Each form imports only its own clients.
+
+    @classmethod
+    def cluster(cls, settings: ClusterSettings) -> Self:
+        from awbflow.bus.kafka import KafkaBus
+        from awbflow.objects.s3 import S3Objects
+
+        database = Database.postgresql(settings.database_url.get_secret_value(), settings.database_connections)
+        return cls(KafkaBus(settings), S3Objects(settings), database)
+
+    @classmethod
+    def embedded(cls, home: Path) -> Self:
+        from awbflow.bus.sqlite import SqliteBus
+        from awbflow.objects.folder import FolderObjects
+
+        database = Database.sqlite(home / STATE_FOLDER / "awbflow.sqlite")
+        return cls(SqliteBus(database), FolderObjects(home / STATE_FOLDER / "objects"), database, home)
+
+    def set_up(self) -> None:
+        """Create or upgrade the store, tables and topics. Safe to repeat."""
+        self.objects.set_up()
+        publish_schemas(self.objects)
+        migrations.migrate(self.database)
+        self.bus.set_up(LIVE, list(TOPICS))

@@ -1,0 +1,144 @@
+"""Settings, from AWBFLOW_* variables. docs/settings.md describes each."""
+
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import (
+    Field,
+    FilePath,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.limits import MEGABYTE, Limits
+
+PREFIX = "AWBFLOW_"
+_DEFAULT = Limits()
+
+
+class Settings(BaseSettings):
+    """What both forms need."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=1, le=65535)] = 8080
+    workers: PositiveInt | None = None
+
+    max_file_mb: PositiveInt = _DEFAULT.file_bytes // MEGABYTE
+    max_pages: PositiveInt = _DEFAULT.pages
+    max_page_pixels: Annotated[int, Field(ge=1_000_000)] = _DEFAULT.page_pixels
+    sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
+    sandbox_seconds: PositiveFloat = _DEFAULT.seconds
+
+    max_attempts: PositiveInt = 4
+    max_deaths: PositiveInt = 12
+    retry_seconds: PositiveFloat = 1
+    pause_after: NonNegativeInt = 8
+    pause_seconds: PositiveFloat = 30
+
+    batch_pages: Annotated[int, Field(ge=2)] = 48
+    batch_wait_seconds: PositiveFloat = 1800
+    delivery_lease_seconds: PositiveFloat = 60
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _lower(cls, value: str) -> str:
+        return value.lower()
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            file_bytes=self.max_file_mb * MEGABYTE,
+            pages=self.max_pages,
+            page_pixels=self.max_page_pixels,
+            memory_bytes=self.sandbox_memory_mb * MEGABYTE,
+            seconds=self.sandbox_seconds,
+        )
+
+
+class ClusterSettings(Settings):
+    database_url: SecretStr
+    database_connections: Annotated[int, Field(ge=2)] = 4
+
+    s3_bucket: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] = "awbflow"
+    s3_endpoint: Annotated[str, Field(pattern=r"^https?://.")] | None = None
+    s3_region: str = "us-east-1"
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+
+    kafka_bootstrap: str
+    kafka_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,100}$")] = "awbflow"
+    kafka_partitions: PositiveInt = 12
+    kafka_replication: PositiveInt | None = None
+    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_ca_file: FilePath | None = None
+    kafka_cert_file: FilePath | None = None
+    kafka_key_file: FilePath | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    kafka_sasl_username: str | None = None
+    kafka_sasl_password: SecretStr | None = None
+    kafka_session_seconds: PositiveFloat = 30
+    kafka_poll_interval_seconds: Annotated[float, Field(ge=3)] = 300
+
+    @field_validator("kafka_security_protocol", "kafka_sasl_mechanism", mode="before")
+    @classmethod
+    def _upper(cls, value: str) -> str:
+        return value.upper()
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: SecretStr) -> SecretStr:
+        if not url.get_secret_value().startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+            raise ValueError("must start with postgresql://")
+        return url
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        for first, second in (
+            ("s3_access_key", "s3_secret_key"),
+            ("kafka_cert_file", "kafka_key_file"),
+            ("kafka_sasl_username", "kafka_sasl_password"),
+        ):
+            if (getattr(self, first) is None) != (getattr(self, second) is None):
+                raise ValueError(f"{_variable(first)} and {_variable(second)} go together")
+        protocol = _variable("kafka_security_protocol")
+        if self.kafka_security_protocol.startswith("SASL") != (self.kafka_sasl_username is not None):
+            raise ValueError(f"{_variable('kafka_sasl_username')} and a SASL form of {protocol} go together")
+        if (self.kafka_ca_file or self.kafka_cert_file) and not self.kafka_security_protocol.endswith("SSL"):
+            raise ValueError(f"Kafka certificates are given, but {protocol} is not SSL or SASL_SSL")
+        if self.kafka_poll_interval_seconds < self.kafka_session_seconds:
+            raise ValueError(
+                f"{_variable('kafka_poll_interval_seconds')} is below {_variable('kafka_session_seconds')}"
+            )
+        return self
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def load(kind: type[S]) -> S:
+    """The settings, or one line that names each wrong variable but never its value."""
+    try:
+        return kind()
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            text = "not set" if fault["type"] == "missing" else fault["msg"].removeprefix("Value error, ")
+            faults.append(f"{_variable(str(fault['loc'][0]))}: {text}" if fault["loc"] else text)
+        raise Refused(f"Check the settings. {'; '.join(faults)}.") from None
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def _variable(field: str) -> str:
+    return PREFIX + field.upper()

@@ -1,0 +1,26 @@
+"""Every metric. Labels come from fixed sets: stages, reason codes, statuses and sites."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+EVENTS = Counter("awbflow_events", "Events that a stage took, by how each ended.", ["stage", "result"])
+EVENT_SECONDS = Histogram(
+    "awbflow_event_seconds",
+    "Time spent on one event.",
+    ["stage"],
+    buckets=(0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+)
+EVENT_AGE = Gauge("awbflow_event_age_seconds", "Age of the last event when the stage took it.", ["stage"])
+FAILURES = Counter("awbflow_failures", "Failed attempts, by reason code.", ["stage", "reason"])
+TICK_FAILURES = Counter("awbflow_tick_failures", "Failures of a stage's periodic work.", ["stage"])
+OUTAGE_WAITS = Counter("awbflow_outage_waits", "Times that a stage waited for a broken dependency.", ["stage"])
+PAUSED = Gauge("awbflow_stage_paused", "1 while a stage is paused because many documents fail. Alert on it.", ["stage"])
+CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored render and OCR output.", ["stage", "result"])
+
+RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"])
+INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
+DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
+RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
+DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])
+OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest action that is not done.")

@@ -1,0 +1,43 @@
+"""Waiting: for a retry, and for a broken dependency."""
+
+import random
+from collections.abc import Callable
+from datetime import timedelta
+from itertools import count
+from threading import Event
+from typing import TypeVar
+
+import structlog
+
+from awbflow.domain.errors import Unavailable
+from awbflow.telemetry import metrics
+from awbflow.telemetry.health import Pulse
+
+log = structlog.get_logger()
+T = TypeVar("T")
+
+
+class Stopping(Exception):
+    """The process was told to stop while it waited."""
+
+
+def backoff(attempt: int, first: float, most: float) -> timedelta:
+    """Doubles with each attempt. Jitter keeps workers that failed together from returning together."""
+    return timedelta(seconds=min(most, first * 2 ** min(attempt - 1, 30)) * random.uniform(0.5, 1))
+
+
+def through_outages(task: Callable[[], T], pulse: Pulse, stop: Event) -> T:
+    """Repeat the task until its dependencies answer, however long that takes."""
+    attempts = count(1)
+    try:
+        while True:
+            try:
+                return task()
+            except Unavailable as outage:
+                pulse.trouble = str(outage)
+                metrics.OUTAGE_WAITS.labels(pulse.stage).inc()
+                log.warning("waiting_for_dependency", stage=pulse.stage, cause=pulse.trouble)
+            if stop.wait(backoff(next(attempts), first=0.2, most=10).total_seconds()):
+                raise Stopping
+    finally:
+        pulse.trouble = None

@@ -1,0 +1,121 @@
+"""Takes one record to an ending that is durable, so that its offset may advance."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from logging import INFO, WARNING
+from typing import TypeVar
+
+import structlog
+from sqlalchemy import Connection
+
+from awbflow.bus.port import Record
+from awbflow.db import handled
+from awbflow.db.handled import Job
+from awbflow.domain.errors import BadDocument, Failed, Unavailable
+from awbflow.domain.ids import derived_id, now
+from awbflow.domain.outcomes import Reason
+from awbflow.messages.codec import Decoder, Undecodable
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import BatchEvent, Event
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.telemetry.health import Pulse
+from awbflow.telemetry.logs import describe
+from awbflow.worker.patience import Stopping, through_outages
+from awbflow.worker.setbacks import Attempt, Ending, Setbacks
+from awbflow.worker.stage import NotYet, Stage
+from awbflow.worker.work import AlreadyDone, Work
+
+log = structlog.get_logger()
+T = TypeVar("T")
+
+
+class Processor:
+    def __init__(self, stage: Stage, ports: Ports, settings: Settings, pulse: Pulse, stop: threading.Event) -> None:
+        self._stage = stage
+        self._ports = ports
+        self._setbacks = Setbacks(stage, settings)
+        self._decoder = Decoder(ports.objects)
+        self._pulse = pulse
+        self._stop = stop
+
+    def process(self, record: Record) -> Ending | None:
+        """None for an event that is another stage's."""
+        envelope, event = self._patiently(lambda: self._decode(record))
+        if event and not self._stage.wants(event):
+            return None
+        name, started = self._stage.name, now()
+        subject = {"batch_id" if isinstance(event, BatchEvent) else "submission_id": event.subject} if event else {}
+        context = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, "trace_id": envelope.trace_id}
+        with structlog.contextvars.bound_contextvars(**context, **subject):
+            job = Job(record.lane, name, envelope.event_id)
+            history = self._commit(lambda db: handled.start(db, job))
+            ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Ending.ALREADY_DONE
+            seconds = (now() - started).total_seconds()
+            log.info("handled", result=ending.value, seconds=round(seconds, 3))
+        metrics.EVENTS.labels(name, ending).inc()
+        metrics.EVENT_SECONDS.labels(name).observe(seconds)
+        metrics.EVENT_AGE.labels(name).set((started - envelope.at).total_seconds())
+        return ending
+
+    def _attempt(self, attempt: Attempt) -> Ending:
+        if attempt.history.abandoned:
+            self._report(INFO, Reason.WORKER_DIED)
+            return self._commit(lambda db: self._setbacks.death(db, attempt))
+        if attempt.event is None:
+            return self._failed(attempt, Reason.UNDECODABLE, "")
+        try:
+            return self._handle(attempt)
+        except AlreadyDone:
+            return Ending.ALREADY_DONE
+        except NotYet:
+            return self._commit(lambda db: self._setbacks.not_yet(db, attempt))
+        except Stopping:
+            with suppress(Unavailable), self._ports.database.transaction() as db:
+                handled.put_off(db, attempt.job, attempt.history)  # an orderly stop is no death
+            raise
+        except Exception as error:  # noqa: BLE001
+            reason = error.reason if isinstance(error, Failed) else Reason.PROCESSING_FAILED
+            return self._failed(attempt, reason, describe(error))
+
+    def _handle(self, attempt: Attempt) -> Ending:
+        assert self._stage.handle
+        do = partial(Work.do, self._ports, attempt.job, attempt.envelope)
+        try:
+            handle = partial(self._stage.handle, attempt.event)
+            self._patiently(lambda: do(handle))
+        except BadDocument as bad:
+            self._report(INFO, reason := bad.reason)
+            self._patiently(lambda: do(lambda work: self._stage.give_up(work.db, work.site, attempt.event, reason)))
+            return Ending.QUARANTINED
+        return Ending.DONE
+
+    def _failed(self, attempt: Attempt, reason: Reason, error: str) -> Ending:
+        self._report(WARNING, reason, error=error)
+        return self._commit(lambda db: self._setbacks.failure(db, attempt, reason, error))
+
+    def _decode(self, record: Record) -> tuple[Envelope, Event | None]:
+        try:
+            return self._decoder.decode(record.topic, record.payload)
+        except Undecodable:
+            event_id = derived_id(record.topic, hashlib.sha256(record.payload).hexdigest())
+            return replace(Envelope.new("", record.lane), event_id=event_id), None
+
+    def _report(self, level: int, reason: Reason, **detail: str) -> None:
+        metrics.FAILURES.labels(self._stage.name, reason).inc()
+        log.log(level, "attempt_failed", reason=reason.value, **detail)
+
+    def _commit(self, change: Callable[[Connection], T]) -> T:
+        def task() -> T:
+            with self._ports.database.transaction() as db:
+                return change(db)
+
+        return self._patiently(task)
+
+    def _patiently(self, task: Callable[[], T]) -> T:
+        return through_outages(task, self._pulse, self._stop)

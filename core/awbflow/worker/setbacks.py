@@ -1,0 +1,98 @@
+"""What follows a failed attempt: a later retry, a pause of the whole stage, or giving up."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from enum import StrEnum
+
+from sqlalchemy import Connection
+
+from awbflow.bus.port import Record
+from awbflow.db import handled, outbox
+from awbflow.db.handled import History, Job
+from awbflow.domain.outcomes import Reason
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import DeadLetter, Event
+from awbflow.settings import Settings
+from awbflow.worker.patience import backoff
+from awbflow.worker.stage import Stage
+
+_LONGEST_RETRY_SECONDS = 300
+_LONGEST_DEAD_LETTER = 256 * 1024
+
+
+class Ending(StrEnum):
+    DONE = "done"
+    ALREADY_DONE = "already_done"
+    QUARANTINED = "quarantined"
+    PUT_OFF = "put_off"
+    RETRY = "retry"
+    PAUSED = "paused"
+    DEAD_LETTER = "dead_letter"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    job: Job
+    record: Record
+    envelope: Envelope
+    event: Event | None
+    """None if the record could not be decoded."""
+    history: History
+
+
+@dataclass(frozen=True)
+class Setbacks:
+    stage: Stage
+    settings: Settings
+
+    def not_yet(self, db: Connection, attempt: Attempt) -> Ending:
+        self._requeue(db, attempt, attempt.history, self._delay(1) / 4)
+        return Ending.PUT_OFF
+
+    def death(self, db: Connection, attempt: Attempt) -> Ending:
+        """Most deaths are a deploy's or a node's doing, not the document's, so their budget is larger."""
+        history = replace(attempt.history, deaths=attempt.history.deaths + 1)
+        if history.deaths >= self.settings.max_deaths:
+            return self._blame(db, attempt, Reason.WORKER_DIED, "", retry_with=None)
+        self._requeue(db, attempt, history, self._delay(min(history.deaths, 4)))
+        return Ending.RETRY
+
+    def failure(self, db: Connection, attempt: Attempt, reason: Reason, error: str) -> Ending:
+        history = replace(attempt.history, failures=attempt.history.failures + 1)
+        worth_retrying = attempt.event is not None and history.failures < self.settings.max_attempts
+        return self._blame(db, attempt, reason, error, retry_with=history if worth_retrying else None)
+
+    def _blame(
+        self, db: Connection, attempt: Attempt, reason: Reason, error: str, retry_with: History | None
+    ) -> Ending:
+        handled.blame(db, attempt.job, reason)
+        if self._stage_is_at_fault(db, attempt.job):
+            self._requeue(db, attempt, attempt.history, timedelta(seconds=self.settings.pause_seconds))
+            return Ending.PAUSED
+        if retry_with:
+            self._requeue(db, attempt, retry_with, self._delay(retry_with.failures))
+            return Ending.RETRY
+        return self._give_up(db, attempt, reason, error)
+
+    def _stage_is_at_fault(self, db: Connection, job: Job) -> bool:
+        """Half of the latest documents failing points at a bad release or setting, not at the documents."""
+        many = self.settings.pause_after
+        return many > 0 and handled.failing_among_latest(db, job, 2 * many) >= many
+
+    def _give_up(self, db: Connection, attempt: Attempt, reason: Reason, error: str) -> Ending:
+        if not handled.give_up(db, attempt.job):
+            return Ending.ALREADY_DONE
+        if attempt.event:
+            self.stage.give_up(db, attempt.envelope.site, attempt.event, reason)
+        subject, payload = attempt.event.subject if attempt.event else "", attempt.record.payload[:_LONGEST_DEAD_LETTER]
+        letter = DeadLetter(subject, self.stage.name, attempt.record.topic, reason, error, payload)
+        outbox.add(db, attempt.envelope.next(self.stage.name, "dead letter"), letter)
+        return Ending.DEAD_LETTER
+
+    def _requeue(self, db: Connection, attempt: Attempt, history: History, delay: timedelta) -> None:
+        """The same record goes to the back of its topic. Other groups know its id, and pass over it."""
+        if handled.put_off(db, attempt.job, history):
+            outbox.add_record(db, attempt.envelope.site, attempt.record, delay)
+
+    def _delay(self, attempt: int) -> timedelta:
+        return backoff(attempt, self.settings.retry_seconds, _LONGEST_RETRY_SECONDS)

@@ -1,0 +1,43 @@
+"""What a service gives to the worker loop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from awbflow.db import decisions, submissions
+from awbflow.domain.outcomes import Reason
+from awbflow.messages.events import Event, SubmissionEvent
+from awbflow.ports import Ports
+from awbflow.worker.work import Work
+
+
+class NotYet(Exception):
+    """Raised by a stage that wants the event again shortly, behind other work and at no cost in attempts."""
+
+
+def quarantine_submission(db: Connection, site: str, event: Event, reason: Reason) -> None:
+    # An event can outlive its database, or be made up. It still gets a dead letter.
+    if isinstance(event, SubmissionEvent) and submissions.exists(db, site, event.submission_id):
+        decisions.quarantine(db, site, event.submission_id, reason)
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    """Also its consumer group's."""
+    consumes: tuple[type[Event], ...] = ()
+    handle: Callable[[Any, Work], None] | None = None
+    wants: Callable[[Any], bool] = lambda _: True
+    """Lets a stage pass over the events of a shared topic that are another's."""
+    give_up: Callable[[Connection, str, Any, Reason], None] = quarantine_submission
+    """Gives an outcome to whatever the event was about, when it cannot be handled."""
+    tick: Callable[[Ports], bool] | None = None
+    """Periodic work. It returns True to be called again at once."""
+    tick_seconds: float = 1
+    close: Callable[[], None] = lambda: None
+
+    @property
+    def topics(self) -> list[str]:
+        return [kind.topic for kind in self.consumes]

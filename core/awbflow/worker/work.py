@@ -1,0 +1,52 @@
+"""The unit of work that a stage is given with each event."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from awbflow.db import handled, outbox
+from awbflow.db.handled import Job
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Event
+from awbflow.ports import Ports
+
+
+class AlreadyDone(Exception):
+    """Another worker committed this event while we were working on it."""
+
+
+class Work:
+    """A stage's state, its output events and the fact that it has handled this event commit together or not at all."""
+
+    def __init__(self, ports: Ports, job: Job, envelope: Envelope, ending: ExitStack) -> None:
+        self.ports = ports
+        self.site = envelope.site
+        self._job = job
+        self._envelope = envelope
+        self._ending = ending
+        self._emitted = 0
+        self.on_commit: list[Callable[[], object]] = []
+        """Counting and logging, which must not happen for an attempt that is rolled back."""
+
+    @classmethod
+    def do(cls, ports: Ports, job: Job, envelope: Envelope, task: Callable[["Work"], None]) -> None:
+        with ExitStack() as ending:
+            work = cls(ports, job, envelope, ending)
+            task(work)
+            _ = work.db  # an event that changed nothing is handled too
+        for report in work.on_commit:
+            report()
+
+    @cached_property
+    def db(self) -> Connection:
+        """The transaction. It opens at first use, so do slow work before touching it."""
+        db = self._ending.enter_context(self.ports.database.transaction())
+        if not handled.finish(db, self._job):
+            raise AlreadyDone
+        return db
+
+    def emit(self, event: Event) -> None:
+        self._emitted += 1
+        outbox.add(self.db, self._envelope.next(self._job.stage, self._emitted), event)

@@ -1,0 +1,90 @@
+"""The print queue. A part is some pages of one filing: waiting, or placed in a batch."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, case, delete, func, insert, or_, select, update
+
+from awbflow.db.tables import batch_parts as parts
+from awbflow.db.tables import filings
+from awbflow.domain.ids import new_id, now
+from awbflow_batch.packing import COVER_PAGES, Waiting
+
+_WAITING = parts.c.batch_id.is_(None)
+
+
+@dataclass(frozen=True)
+class Placed:
+    submission_id: str
+    awb: str
+    seq: int
+    continues: str | None
+    clean: str
+    pages: list[int]
+
+
+def queue(db: Connection, site: str, awb: str, filing_id: str, arrival: int, pages: Sequence[int]) -> None:
+    identity = {"id": new_id(), "site": site, "awb": awb, "filing_id": filing_id, "arrival": arrival}
+    db.execute(insert(parts).values(**identity, **_pages(pages), queued_at=now(), urgent=False))
+
+
+def hurry(db: Connection, site: str | None = None) -> int:
+    """Ask for everything that now waits to be batched at once. Returns how many documents that is."""
+    waiting = update(parts).where(_WAITING).values(urgent=True)
+    return db.execute(waiting.filter_by(site=site) if site else waiting).rowcount
+
+
+def any_hurried(db: Connection) -> bool:
+    return db.scalar(select(parts.c.id).where(_WAITING, parts.c.urgent).limit(1)) is not None
+
+
+def sites_due(db: Connection, pages: int, queued_before: datetime) -> list[str]:
+    """Sites with that many pages waiting, or a part that is urgent or has waited long enough."""
+    is_due = or_(
+        func.sum(parts.c.page_count) + COVER_PAGES * func.count(parts.c.awb.distinct()) >= pages,
+        func.min(parts.c.queued_at) <= queued_before,
+        func.max(case((parts.c.urgent, 1), else_=0)) == 1,
+    )
+    return list(db.scalars(select(parts.c.site).where(_WAITING).group_by(parts.c.site).having(is_due)))
+
+
+def oldest_waiting(db: Connection, site: str, most: int) -> Sequence[Row[Any]]:
+    """All waiting parts of the shipments that the `most` oldest belong to. Withdrawn filings leave the queue here."""
+    ours = _WAITING & (parts.c.site == site)
+    oldest = db.scalars(select(parts.c.awb).where(ours).order_by(parts.c.arrival).limit(most)).all()
+    rows = db.execute(
+        select(parts, filings.c.withdrawn_at)
+        .join(filings)
+        .where(ours, parts.c.awb.in_(set(oldest)))
+        .order_by(parts.c.arrival, parts.c.id)
+        .with_for_update(read=True, of=filings)
+    ).all()
+    if withdrawn := [row.id for row in rows if row.withdrawn_at]:
+        db.execute(delete(parts).where(parts.c.id.in_(withdrawn)))
+    return [row for row in rows if not row.withdrawn_at]
+
+
+def place(db: Connection, whole: Row[Any], taken: Waiting, batch_id: str, position: int, seq: int) -> None:
+    """Put a part in a batch. Any pages of it that were not taken go on waiting, as a new part."""
+    placing = {"batch_id": batch_id, "position": position, "seq": seq}
+    db.execute(update(parts).filter_by(id=taken.id).values(**placing, **_pages(taken.pages)))
+    if rest := whole.pages[len(taken.pages) :]:
+        same = {name: getattr(whole, name) for name in ("site", "awb", "filing_id", "arrival", "queued_at", "urgent")}
+        db.execute(insert(parts).values(id=new_id(), **same, **_pages(rest)))
+
+
+def mark_continued(db: Connection, site: str, awb: str, filing_ids: Collection[str], batch: str, seq: int) -> None:
+    rest = update(parts).where(_WAITING, parts.c.filing_id.in_(filing_ids)).filter_by(site=site, awb=awb)
+    db.execute(rest.values(continues=batch, seq=seq))
+
+
+def placed_in(db: Connection, batch_id: str) -> list[Placed]:
+    columns = filings.c.submission_id, parts.c.awb, parts.c.seq, parts.c.continues, filings.c.clean, parts.c.pages
+    query = select(*columns).join_from(parts, filings).where(parts.c.batch_id == batch_id).order_by(parts.c.position)
+    return [Placed(*row) for row in db.execute(query)]
+
+
+def _pages(pages: Sequence[int]) -> dict[str, Any]:
+    return {"pages": pages, "page_count": len(pages)}

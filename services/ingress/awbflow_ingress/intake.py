@@ -1,0 +1,110 @@
+"""Where every channel ends: the bytes are stored, then the submission and its event commit together."""
+
+from dataclasses import dataclass
+from os import SEEK_END
+from pathlib import Path
+from typing import BinaryIO
+
+import structlog
+
+from awbflow.db import decisions, outbox, sites, submissions
+from awbflow.db.submissions import Submission
+from awbflow.disk import scratch_file, sha256_of
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import base_name
+from awbflow.domain.ids import derived_id, new_id, now
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.outcomes import Reason
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Submitted
+from awbflow.objects import keys
+from awbflow.ports import Ports
+from awbflow.telemetry import metrics
+
+log = structlog.get_logger()
+
+
+class SiteDisabled(Refused):
+    pass
+
+
+class Unreadable(Exception):
+    """The file could not be read from where it lies, so it was not received."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    site: str
+    channel: str
+    name: str
+    source: str
+    """What the channel knows it by. With the same bytes, the same source is a retry, not a new submission."""
+    trace_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    submission_id: str
+    is_new: bool
+    is_stored: bool = True
+    """False for a file over the size limit: it is quarantined unread, and its sender must keep it."""
+
+
+@dataclass(frozen=True)
+class Intake:
+    ports: Ports
+    limits: Limits
+
+    def receive(self, arrival: Arrival, content: BinaryIO) -> Receipt:
+        """Take a seekable file that nobody else can change. Once this returns, no crash can lose it."""
+        return self._admit(arrival, sha256_of(content), content.seek(0, SEEK_END), content)
+
+    def receive_file(self, arrival: Arrival, path: Path) -> Receipt:
+        with scratch_file() as copy:  # so that the hash is of the bytes we store, even if the file changes
+            try:
+                status = path.stat()
+                too_large = status.st_size > self.limits.file_bytes
+                if not too_large:
+                    with path.open("rb") as file:
+                        while copy.tell() <= self.limits.file_bytes and (block := file.read(MEGABYTE)):
+                            copy.write(block)
+            except OSError as error:
+                raise Unreadable(error.strerror) from error
+            if too_large or copy.tell() > self.limits.file_bytes:
+                return self._admit(arrival, f"{status.st_size} bytes at {status.st_mtime_ns}", status.st_size, None)
+            return self.receive(arrival, copy)
+
+    def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | None) -> Receipt:
+        site, is_stored = arrival.site, content is not None
+        source_key = derived_id(arrival.channel, ascii(arrival.source), identity)
+        with self.ports.database.reading() as db:
+            if earlier := submissions.by_source(db, site, source_key):
+                return Receipt(earlier, is_new=False, is_stored=is_stored)
+            if not sites.get(db, site).enabled:
+                raise SiteDisabled(f"Site {site} is disabled and takes no files.")
+
+        submission_id = new_id()
+        original = keys.original(site, submission_id)
+        if content is not None:
+            self.ports.objects.put(original, content)
+        sha256, key = (identity, original) if is_stored else (None, None)
+        name = base_name(arrival.name)
+        submission = Submission(submission_id, site, arrival.channel, source_key, name, size, sha256, key, now())
+        if (winner := self._commit(submission, arrival.trace_id)) != submission_id:
+            self.ports.objects.delete(original)
+            return Receipt(winner, is_new=False, is_stored=is_stored)
+        metrics.RECEIVED.labels(site, arrival.channel).inc()
+        log.info("received", submission_id=submission_id, site=site, channel=arrival.channel, size=size)
+        return Receipt(submission_id, is_new=True, is_stored=is_stored)
+
+    def _commit(self, submission: Submission, trace_id: str | None) -> str:
+        """The id that now holds the source key: ours, or that of a retry which ran beside us."""
+        with self.ports.database.transaction() as db:
+            if not submissions.add(db, submission):
+                return submissions.by_source(db, submission.site, submission.source_key) or ""
+            if submission.sha256 and submission.original:
+                event = Submitted(submission.id, submission.sha256, submission.original)
+                outbox.add(db, Envelope.new(submission.site, trace_id=trace_id), event)
+            else:
+                decisions.quarantine(db, submission.site, submission.id, Reason.FILE_TOO_LARGE)
+        return submission.id

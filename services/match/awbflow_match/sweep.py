@@ -1,0 +1,44 @@
+"""Paperwork often arrives before its shipment is listed. A newer list sends such cases to be decided again."""
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import lists, outbox, submissions, tables
+from awbflow.domain.outcomes import Status
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Candidates
+from awbflow.ports import Ports
+from awbflow_match import observations
+
+_CASES_A_TURN = 500
+
+
+def sweep(ports: Ports) -> bool:
+    with ports.database.reading() as db:
+        behind = {site: version for site, version in lists.current_versions(db).items() if _cases(db, site, version, 1)}
+    for site, version in behind.items():
+        with ports.database.transaction() as db:
+            _sweep_site(db, site, version)
+    return bool(behind)
+
+
+def _sweep_site(db: Connection, site: str, version: int) -> None:
+    cases = _cases(db, site, version, _CASES_A_TURN, lock=True)
+    owners = {set_id: submission_id for submission_id, set_ids in cases.items() for set_id in set_ids}
+    values = observations.values(db, owners)
+    listed = lists.listed(db, site, version, {value for _, value in values})
+    for set_id in sorted({set_id for set_id, value in values if value in listed}, key=owners.__getitem__):
+        outbox.add(db, Envelope.new(site), Candidates(owners[set_id], set_id))
+    submissions.mark_list_seen(db, cases, version)
+
+
+def _cases(db: Connection, site: str, version: int, most: int, *, lock: bool = False) -> dict[str, list[str]]:
+    """Waiting submissions that have not met this version, with the observations that their decisions pin."""
+    case, decision = tables.submissions.c, tables.decisions.c
+    query = (
+        select(case.id, decision.pins)
+        .join(tables.decisions, (decision.submission_id == case.id) & (decision.version == case.version))
+        .where(case.site == site, case.status == Status.NEEDS_REVIEW, case.list_seen < version)
+        .limit(most)
+    )
+    rows = db.execute(query.with_for_update(of=tables.submissions, key_share=True, skip_locked=True) if lock else query)
+    return {submission_id: pins["observations"] for submission_id, pins in rows}

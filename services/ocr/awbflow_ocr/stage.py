@@ -1,0 +1,26 @@
+from functools import partial
+
+from awbflow.derivatives import Derivatives
+from awbflow.domain.ids import derived_id
+from awbflow.messages.events import OcrDone, Rendered
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.worker.stage import Stage
+from awbflow.worker.work import Work
+from awbflow_ocr.reader import Reader
+
+
+def stage(settings: Settings) -> Stage:
+    reader = Reader(settings.limits)
+    return Stage("ocr", (Rendered,), partial(read, reader), lambda event: bool(event.ocr_pages), close=reader.close)
+
+
+def read(reader: Reader, event: Rendered, work: Work) -> None:
+    derivatives = Derivatives(work.ports, work.site, event.sha256)
+    key = derivatives.key(f"ocr-{derived_id(reader.version, event.clean, event.ocr_pages)}.json")
+    is_stored = derivatives.find_reading(key) is not None
+    metrics.CACHE.labels("ocr", "hit" if is_stored else "miss").inc()
+    if not is_stored:
+        with work.ports.objects.open(event.clean) as clean:
+            derivatives.store({key: reader.read(clean, event.ocr_pages)})
+    work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))

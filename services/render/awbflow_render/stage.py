@@ -1,0 +1,28 @@
+from functools import partial
+
+from awbflow.derivatives import Derivatives
+from awbflow.disk import scratch_file
+from awbflow.messages.events import Rendered, Submitted
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.worker.stage import Stage
+from awbflow.worker.work import Work
+from awbflow_render.renderer import Renderer
+
+
+def stage(settings: Settings) -> Stage:
+    renderer = Renderer(settings.limits)
+    return Stage("render", (Submitted,), partial(render, renderer), close=renderer.close)
+
+
+def render(renderer: Renderer, event: Submitted, work: Work) -> None:
+    derivatives = Derivatives(work.ports, work.site, event.sha256)
+    clean_key, text_key = (derivatives.key(f"render-{renderer.version}.{suffix}") for suffix in ("pdf", "json"))
+    text = derivatives.find_reading(text_key)
+    metrics.CACHE.labels("render", "hit" if text else "miss").inc()
+    if text is None or not work.ports.objects.exists(clean_key):
+        with work.ports.objects.open(event.original) as original, scratch_file() as clean:
+            text = renderer.render(original, clean)
+            derivatives.store({clean_key: clean, text_key: text})
+    ocr_pages = tuple(page.page for page in text.pages if page.needs_ocr)
+    work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))
