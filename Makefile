@@ -6,11 +6,11 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 	--custom-compile-command "make lock" pyproject.toml
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock up down servers samples
+.PHONY: help env demo test lint lock schemas up down servers samples
 .NOTPARALLEL:
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
 
 env: $(INSTALLED) ## Create .venv with the pinned dependencies and the project
 
@@ -30,6 +30,9 @@ lint: $(INSTALLED) ## Check style, types and import rules
 lock: $(BIN)/uv ## Pin the dependencies in pyproject.toml into requirements/
 	$(COMPILE) -o requirements/runtime.txt
 	$(COMPILE) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+
+schemas: $(INSTALLED) ## Record changed Avro schemas in schemas/history/
+	$(BIN)/python -m devstack.schemas
 
 up: servers samples ## Start the servers and the seven services in the background, on loopback
 	@$(DEVSTACK) up

@@ -17,7 +17,7 @@ LEADING_ZERO = "012345678906"
 WRONG_CHECK = "986578788856"
 PHONES = ("447700900101", "447700900102")
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+seeded = settings(max_examples=60)
 awbs = st.integers(10**10, 10**11 - 1).map(lambda serial: f"{serial}{check_digit(str(serial))}")
 
 

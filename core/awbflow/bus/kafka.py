@@ -62,10 +62,10 @@ class KafkaBus:
             producer.flush(_DELIVERY_SECONDS + 5)
         except KafkaException as error:
             reports.append(error.args[0])
-        if reports.count(None) != len(records):
+        errors = [report.str() for report in reports if report is not None]
+        if errors or len(reports) < len(records):
             del self._producer  # some errors leave an idempotent producer unusable
-            cause = next((report.str() for report in reports if report is not None), "no answer")
-            raise Unavailable(f"Kafka: {cause}")
+            raise Unavailable(f"Kafka: {errors[0] if errors else 'no answer'}")
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "KafkaSubscription":
         session_ms = round(self._settings.kafka_session_seconds * 1000)

@@ -1,0 +1,68 @@
+import os
+import secrets
+from contextlib import closing
+
+import hypothesis
+import pytest
+
+from awbflow.db import sites
+from awbflow.domain.sites import FolderTarget, HttpChannel, Site
+from awbflow.ports import Ports
+from awbflow.settings import ClusterSettings
+from devstack.servers import Servers
+
+hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis.settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("AWBFLOW_")]:
+    del os.environ[name]  # they may point at a real deployment
+
+
+@pytest.fixture(scope="session")
+def servers():
+    with Servers.start() as running:
+        yield running
+
+
+@pytest.fixture
+def cluster_environment(servers):
+    """The variables of a deployment of its own on the real servers."""
+    quick = {"AWBFLOW_KAFKA_PARTITIONS": "2", "AWBFLOW_KAFKA_SESSION_SECONDS": "3"}
+    return servers.environment(f"t{secrets.token_hex(4)}") | quick | {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "4"}
+
+
+@pytest.fixture
+def cluster_settings(cluster_environment, monkeypatch):
+    for name, value in cluster_environment.items():
+        monkeypatch.setenv(name, value)
+    return ClusterSettings()
+
+
+def _ready(ports, out):
+    ports.set_up()
+    out.mkdir()
+    with ports.database.transaction() as db:
+        for name in ("yyz", "lej"):
+            (out / name).mkdir()
+            sites.create(db, Site(name, {"folder": FolderTarget(str(out / name))}, {"http": HttpChannel()}))
+    return closing(ports.database)
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    """Ports that are set up, with sites yyz and lej, which deliver to tmp_path/out/NAME."""
+    ports = Ports.embedded(tmp_path)
+    with _ready(ports, tmp_path / "out"):
+        yield ports
+
+
+@pytest.fixture
+def cluster(cluster_settings, tmp_path):
+    ports = Ports.cluster(cluster_settings)
+    with _ready(ports, tmp_path / "out"):
+        yield ports
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def ports(request):
+    return request.getfixturevalue(request.param)

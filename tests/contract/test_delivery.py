@@ -1,0 +1,130 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from io import BytesIO
+
+import pytest
+
+from awbflow.db import actions, tables
+from awbflow_outbox import folder
+from awbflow_outbox.delivery import carry_out_next
+from awbflow_outbox.rename import rename_without_replacing
+from tests.support import rows
+
+MINUTE = timedelta(minutes=1)
+
+
+class Crash(BaseException):
+    pass
+
+
+@pytest.fixture
+def tray(tmp_path):
+    return tmp_path / "out" / "yyz" / "TRAY"
+
+
+def order(ports, content=b"batch", name="B.pdf", site="yyz"):
+    ports.objects.put(key := content.hex(), BytesIO(content))
+    with ports.database.transaction() as db:
+        actions.deliver(db, site, key, "TRAY", name, key, cause=1)
+    return key
+
+
+def deliver(ports):
+    with ports.database.transaction() as db:
+        actions.free_leases(db)
+    while carry_out_next(MINUTE, ports):
+        pass
+
+
+def held(tray):
+    return {path.name: path.read_bytes() for path in tray.iterdir()}
+
+
+def crash_at(ports, monkeypatch, step, *, after):
+    real = getattr(folder, step)
+
+    def crashing(*arguments):
+        if after:
+            real(*arguments)
+        raise Crash
+
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, step, crashing)
+        with pytest.raises(Crash):
+            deliver(ports)
+
+
+@pytest.mark.parametrize(("step", "after"), [("write_durably", True), ("rename_without_replacing", False)])
+def test_a_crash_before_the_rename_shows_nothing_and_leaves_no_litter(ports, tray, monkeypatch, step, after):
+    order(ports)
+    crash_at(ports, monkeypatch, step, after=after)
+    assert [name[0] for name in held(tray)] == ["."]
+    deliver(ports)
+    assert held(tray) == {"B.pdf": b"batch"}
+
+
+def test_a_file_that_the_printer_took_before_we_recorded_it_is_not_delivered_again(ports, tray, monkeypatch):
+    order(ports)
+    crash_at(ports, monkeypatch, "rename_without_replacing", after=True)
+    (tray / "B.pdf").unlink()
+    deliver(ports)
+    assert held(tray) == {}
+    assert [row.state for row in rows(ports, tables.actions)] == ["done"]
+
+
+def test_an_unmounted_share_is_not_taken_for_a_delivery_and_holds_up_no_other(ports, tray, monkeypatch, tmp_path):
+    order(ports)
+    crash_at(ports, monkeypatch, "rename_without_replacing", after=False)
+    shutil.move(tray.parent, tmp_path / "away")
+    order(ports, b"later", "C.pdf")
+    order(ports, b"other", site="lej")
+    deliver(ports)
+    assert held(tmp_path / "out" / "lej" / "TRAY") == {"B.pdf": b"other"}
+    assert not tray.parent.exists()
+    shutil.move(tmp_path / "away", tray.parent)
+    deliver(ports)
+    assert held(tray) == {"B.pdf": b"batch", "C.pdf": b"later"}
+
+
+def test_replicas_deliver_each_file_once_and_replace_none(ports, tray):
+    contents = [f"file {n}".encode() for n in range(12)]
+    for content in contents * 2:
+        order(ports, content)
+
+    def replica(_):
+        while carry_out_next(MINUTE, ports):
+            pass
+
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(replica, range(3)))
+    assert sorted(held(tray).values()) == sorted(contents)
+    assert {"B.pdf", "B_v2.pdf", "B_v12.pdf"} <= set(held(tray))
+
+
+def test_an_attempt_that_outlives_its_lease_delivers_nothing(ports, tray):
+    order(ports)
+    with ports.database.transaction() as db:
+        overtaken = actions.claim(db, MINUTE)
+    deliver(ports)
+    assert not folder.put(ports, overtaken, tray)
+    assert held(tray) == {"B.pdf": b"batch"}
+
+
+def test_taking_back_removes_our_copy_but_not_one_that_a_clerk_changed(ports, tray):
+    subjects = [order(ports, b"ours"), order(ports, b"noted")]
+    deliver(ports)
+    (tray / "B_v2.pdf").write_bytes(b"noted by hand")
+    with ports.database.transaction() as db:
+        for subject in subjects:
+            actions.take_back(db, subject, "TRAY")
+    deliver(ports)
+    assert held(tray) == {"B_v2.pdf": b"noted by hand"}
+
+
+def test_the_rename_itself_never_replaces(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(name)
+    with pytest.raises(FileExistsError):
+        rename_without_replacing(tmp_path / "a", tmp_path / "b")
+    assert held(tmp_path) == {"a": b"a", "b": b"b"}

@@ -1,0 +1,59 @@
+import time
+from contextlib import contextmanager
+from io import BytesIO
+from threading import Event
+
+from sqlalchemy import select
+
+from awbflow.db import results, tables
+from awbflow.domain.ids import new_id
+from awbflow.domain.limits import Limits
+from awbflow.messages.codec import Decoder
+from awbflow.settings import Settings
+from awbflow.worker.crew import Crew
+from awbflow_ingress.intake import Arrival, Intake
+
+
+def eventually(look, seconds=90):
+    """What `look` returns, once that is true. The limit only ends a hang: it is no speed target."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+@contextmanager
+def working(ports, *stages, **settings):
+    with Crew(stages, ports, Settings(**{"retry_seconds": 0.02} | settings), Event()) as crew:
+        yield crew
+    assert not crew.crashed
+
+
+def receive(ports, content=b"bytes", name="a.pdf", site="yyz"):
+    return Intake(ports, Limits()).receive(Arrival(site, "test", name, new_id()), BytesIO(content)).submission_id
+
+
+def result(ports, submission_id, site="yyz"):
+    with ports.database.reading() as db:
+        return results.one(db, site, submission_id)
+
+
+def rows(ports, table):
+    with ports.database.reading() as db:
+        return db.execute(select(table).order_by(*table.primary_key)).all()
+
+
+def emitted(ports, topic):
+    """The envelopes and events that were committed to the outbox for a topic."""
+    decoder = Decoder(ports.objects)
+    return [decoder.decode(topic, row.payload) for row in rows(ports, tables.outbox) if row.topic == topic]
+
+
+@contextmanager
+def down(server):
+    server.kill()
+    try:
+        yield
+    finally:
+        server.start()
