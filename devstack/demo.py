@@ -16,7 +16,7 @@ def draw(folder: Path) -> None:
     roses = invoice(awb(17), pages=2, seed=1)
     files = {
         "invoice.pdf": roses,
-        "invoice sent again.pdf": roses,
+        "resent invoice.pdf": roses,
         "scan.pdf": scanned(invoice(awb(58), seed=2)),
         "scan sideways.pdf": scanned(waybill(awb(133), seed=3), turn=90),
         "unlisted shipment.pdf": invoice(awb(NOT_LISTED), seed=4),

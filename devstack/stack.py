@@ -46,7 +46,7 @@ def up(root: Path, awbs: Path) -> list[Service]:
     try:
         servers = Servers(root)
         _start_detached(list(servers))
-        settings = servers.environment("awbflow")
+        settings = servers.environment("awbflow") | {"AWBFLOW_BATCH_WAIT_SECONDS": "10"}  # not half an hour
         # Settings left in the shell may be those of a real deployment.
         variables = {name: value for name, value in os.environ.items() if not name.startswith("AWBFLOW_")} | settings
         _set_up(root, awbs, variables)
@@ -116,7 +116,6 @@ def how_to_try(services: list[Service], root: Path, documents: Path) -> str:
             "Try it:",
             f"  . {root}/env.sh",
             f"  awbflow submit {documents}",
-            "  awbflow batch flush",
             "  awbflow results",
             "",
             f"The API is at http://{HOST}:{api_port}, and `awbflow keys create` makes a key for it.",

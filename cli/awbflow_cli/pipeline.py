@@ -28,13 +28,13 @@ class Pipeline:
     crew: Crew
 
     def is_settled(self) -> bool:
-        """Whether all work has run its course, but for pages that wait for a batch to fill."""
+        """Whether all work has run its course, but for a batch that is not full or a target that is broken."""
         assert isinstance(self.ports.bus, SqliteBus)
         if not self.crew.is_started:
             return False
         with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
             in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db)
-            return not (in_flight or actions.oldest_open(db) or parts.any_hurried(db))
+            return not (in_flight or actions.any_untroubled(db) or parts.any_hurried(db))
 
 
 @contextmanager

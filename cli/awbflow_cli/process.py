@@ -1,7 +1,9 @@
 """What a long-running command needs of its process: signals and a port."""
 
+import os
 import signal
 import socket
+import sys
 from threading import Event, Thread
 
 from awbflow.domain.errors import Refused
@@ -15,6 +17,8 @@ def stop_on_signals() -> Event:
         signal.signal(number, signal.SIG_DFL)
         # From another thread: this one may have been interrupted while it held the event's lock.
         Thread(target=stop.set).start()
+        if number == signal.SIGINT and sys.stderr.isatty():
+            os.write(2, b"\nFinishing the work in hand. Press Ctrl-C again to stop at once: nothing is lost.\n")
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, ask)

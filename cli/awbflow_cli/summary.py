@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from awbflow.db import actions
 from awbflow.db.results import Result
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.sites import NEEDS_REVIEW, PENDING_PRINT, REJECTED
 
 _MOST_NAMES = 10
 
@@ -23,14 +23,14 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
     )
     shipments = _count(len({result.awb for result in filed}), "shipment")
     yield from _section(f"Matched: {_count(len(filed), 'file')} in {shipments}", filed)
-    yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, folder / actions.REJECTED)
+    yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, folder / REJECTED)
     for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
-        yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / actions.NEEDS_REVIEW)
+        yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / NEEDS_REVIEW)
     yield from _section(f"Not finished: {len(by_status[Status.PENDING])}", by_status[Status.PENDING])
 
     names = {name for result in results for filing in result.filings for name in filing.batches}
     if batches := sorted(names, key=lambda name: (len(name), name)):
-        yield f"\nBatches: {len(batches)}, as PDF and TIFF in {folder / actions.PENDING_PRINT}"
+        yield f"\nBatches: {len(batches)}, as PDF and TIFF in {folder / PENDING_PRINT}"
         yield from _some([f"  {name}" for name in batches])
     yield f"\nEvery result: {results_file}"
 

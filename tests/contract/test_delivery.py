@@ -5,7 +5,8 @@ from io import BytesIO
 
 import pytest
 
-from awbflow.db import actions, tables
+from awbflow.db import actions, sites, tables
+from awbflow.domain.sites import FolderTarget, Site
 from awbflow_outbox import folder
 from awbflow_outbox.delivery import carry_out_next
 from awbflow_outbox.rename import rename_without_replacing
@@ -87,6 +88,16 @@ def test_an_unmounted_share_is_not_taken_for_a_delivery_and_holds_up_no_other(po
     assert held(tray) == {"B.pdf": b"batch", "C.pdf": b"later"}
 
 
+def test_a_staged_file_is_finished_where_it_lies_when_the_target_changes(ports, tray, monkeypatch, tmp_path):
+    order(ports)
+    crash_at(ports, monkeypatch, "rename_without_replacing", after=False)
+    (tmp_path / "new" / "TRAY").mkdir(parents=True)
+    with ports.database.transaction() as db:
+        sites.change(db, Site("yyz", {"folder": FolderTarget(str(tmp_path / "new"))}))
+    deliver(ports)
+    assert held(tray) == {"B.pdf": b"batch"}
+
+
 def test_replicas_deliver_each_file_once_and_replace_none(ports, tray):
     contents = [f"file {n}".encode() for n in range(12)]
     for content in contents * 2:
@@ -107,7 +118,7 @@ def test_an_attempt_that_outlives_its_lease_delivers_nothing(ports, tray):
     with ports.database.transaction() as db:
         overtaken = actions.claim(db, MINUTE)
     deliver(ports)
-    assert not folder.put(ports, overtaken, tray)
+    assert not folder.put(ports, overtaken, str(tray.parent))
     assert held(tray) == {"B.pdf": b"batch"}
 
 

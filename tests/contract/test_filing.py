@@ -3,6 +3,7 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from io import BytesIO
 
 from awbflow.db import decisions, handled, lists, tables
 from awbflow.db.handled import Job
@@ -14,13 +15,14 @@ from awbflow.messages.events import Rendered
 from awbflow.settings import Settings
 from awbflow.worker.stage import NotYet
 from awbflow.worker.work import Work
-from awbflow_batch import closing, parts
+from awbflow_batch import building, closing, parts
 from awbflow_dedup.stage import screen
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
 from awbflow_match.sweep import sweep
-from devstack.samples import awb
-from tests.support import emitted, receive, result, rows
+from awbflow_outbox import relay
+from devstack.samples import awb, invoice
+from tests.support import emitted, eventually, receive, result, rows, working
 
 ONE, TWO = awb(1), awb(2)
 
@@ -49,7 +51,7 @@ def decided(ports, number, pages=1, content=b"", site="yyz"):
     reading = Reading({"text": "v1"}, tuple(PageReading(n + 1, 612, 792, (line,) * (n == 0)) for n in range(pages)))
     derivatives = Derivatives(ports, site, sha256)
     derivatives.store({(key := derivatives.key("text.json")): reading})
-    call(ports, extract, Rendered(submission_id, sha256, "clean", (key,), ()), site)
+    call(ports, extract, Rendered(submission_id, sha256, f"clean {number}", (key,), ()), site)
     call(ports, decide, latest(ports, "candidates", submission_id), site)
     return submission_id
 
@@ -104,6 +106,27 @@ def test_a_waiting_case_is_decided_again_when_its_own_site_lists_its_number(port
         call(ports, decide, latest(ports, "candidates", waiting))
     assert (result(ports, waiting).awb, result(ports, other).reason) == (ONE, "not_listed")
     assert len(emitted(ports, "matched")) == 1
+
+
+def test_a_file_with_two_numbers_stays_held_when_one_leaves_the_list(ports):
+    set_list(ports, ONE, TWO)
+    held = decided(ports, f"{ONE} and {TWO}")
+    set_list(ports, TWO)
+    sweep(ports)
+    call(ports, decide, latest(ports, "candidates", held))
+    assert result(ports, held).reason == "several_numbers"
+
+
+def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):
+    set_list(ports, ONE, TWO)
+    bad, good = queued(ports, ONE), queued(ports, TWO)
+    ports.objects.put(f"clean {ONE}", BytesIO(b"%PDF-1.7 rotten"))
+    ports.objects.put(f"clean {TWO}", BytesIO(invoice(TWO)))
+    flush(ports)
+    with working(ports, building.stage(Settings()), relay.stage()):
+        eventually(lambda: emitted(ports, "batched"))
+    assert (result(ports, bad).status, result(ports, bad).reason) == ("quarantined", "print_failed")
+    assert result(ports, good).filings[0].batches == ["PRINT_STACK_BATCH_001"]
 
 
 def test_of_copies_screened_at_once_the_first_to_arrive_is_the_original(ports):

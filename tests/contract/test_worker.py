@@ -88,7 +88,7 @@ def test_a_spent_budget_quarantines_with_the_cause_and_quotes_no_document(ports,
         ("quarantined", "processing_failed"),
     ]
     letters = {letter.subject_id: letter for _, letter in emitted(ports, "dead-letters")}
-    assert letters[odd].error.startswith("ValueError at test_worker.py")
+    assert "ValueError at test_worker.py" in letters[odd].error
     log = capsys.readouterr().err
     assert "Jane" not in log + repr(letters)
     assert any(line.get("submission_id") == odd for line in map(json.loads, log.splitlines()))
@@ -151,6 +151,12 @@ def test_when_many_documents_fail_the_stage_pauses_and_quarantines_none(ports):
         assert {result(ports, one).status for one in ids} == {"pending"}
         script.behaviours.clear()
         eventually(lambda: len(passed_on(ports)) == 12 and health.answer("/readyz")[0] == 200)
+
+
+def test_many_copies_of_one_failing_file_are_quarantined_and_pause_nothing(ports):
+    ids = [receive(ports, b"same") for _ in range(6)]
+    with working(ports, Script(same=raising(KeyError())).stage, relay.stage(), pause_after=2, max_attempts=2):
+        eventually(lambda: {result(ports, one).status for one in ids} == {"quarantined"})
 
 
 def test_an_undecodable_message_becomes_one_dead_letter_and_stops_nothing(ports):

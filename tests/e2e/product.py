@@ -65,4 +65,4 @@ def printed(out):
 
 
 def _barcodes(image):
-    return [code.text for code in zxingcpp.read_barcodes(image.convert("L"))]
+    return [code.text for code in zxingcpp.read_barcodes(image.convert("L"), zxingcpp.BarcodeFormat.Code128)]

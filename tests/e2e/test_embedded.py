@@ -124,6 +124,16 @@ def test_a_limit_that_fails_every_file_pauses_the_run_and_quarantines_none(tmp_p
     assert decisions(results(out)) == one_file.expected
 
 
+def test_a_run_that_cannot_deliver_says_where_and_the_next_one_delivers(tmp_path, one_file):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "PENDING_PRINT").touch()
+    assert f"cannot deliver to {out / 'PENDING_PRINT'}" in awbflow(*run_arguments(one_file, out), code=1).stderr
+    (out / "PENDING_PRINT").unlink()
+    awbflow(*run_arguments(one_file, out))
+    assert printed(out) == one_file.pages
+
+
 def test_serve_takes_the_inbox_and_the_api_and_stops_cleanly(tmp_path, one_file):
     out, port = tmp_path / "out", free_port()
     content = one_file.filed("b.pdf", awb(2), seed=2)

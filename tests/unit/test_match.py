@@ -15,7 +15,9 @@ def seen(*texts, name="a.pdf"):
     return observe(name, [Reading({"text": "1"}, (page,))])
 
 
-@pytest.mark.parametrize("text", ["986578788855", "AWB: 9865 7878 8855.", "#9865-7878-8855", "9865  7878\xa08855"])
+@pytest.mark.parametrize(
+    "text", ["986578788855", "AWB: 9865 7878 8855.", "#9865-7878-8855", "9865  7878\xa08855", "2026 986578788855 2026"]
+)
 def test_a_number_is_found_plain_or_in_fours(text):
     assert [one.value for one in seen(text)] == [NUMBER]
 

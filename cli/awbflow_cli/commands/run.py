@@ -2,7 +2,8 @@ import sys
 
 import typer
 
-from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.ids import now
+from awbflow.domain.sites import DEFAULT_SITE, OUTPUT_FOLDERS
 from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName
 
 
@@ -23,20 +24,21 @@ def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteNa
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
     numbers = inputs.numbers(awbs, column)
-    own = (actions.PENDING_PRINT, actions.NEEDS_REVIEW, actions.REJECTED, pipeline.RESULTS)
-    files = inputs.files(paths, leaving_out=[awbs, out, *(out / name for name in own)])
+    own = (*OUTPUT_FOLDERS, pipeline.RESULTS)
+    files = inputs.files(paths, leaving_out=[awbs, *(out / name for name in own)])
 
     with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
         with opened.ports.database.transaction() as db:
             lists.replace(db, site, numbers)
             target = next(iter(sites.get(db, site).targets.values()))
-        this_run = Run(opened, Intake(opened.ports, settings.limits), site)
+        started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
-        ours = {receipt.submission_id for receipt in this_run.receipts}
         with opened.ports.database.reading() as db:
+            troubles = actions.troubles(db)
+            ours = {receipt.submission_id for receipt in this_run.receipts} | results.decided_since(db, started)
             outcomes = [result for result in results.in_order(db, site) if result.id in ours]
 
-    seen_before = sum(not receipt.is_new for receipt in this_run.receipts)
+    seen_before = len(outcomes) - sum(receipt.is_new for receipt in this_run.receipts)
     print(*summary(outcomes, seen_before, out / target.path, out / pipeline.RESULTS), sep="\n")
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(
@@ -46,5 +48,7 @@ def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteNa
         )
     elif not is_finished:
         print("awbflow: stopped before the end. Nothing is lost: run again to continue.", file=sys.stderr)
-    if not is_finished or len(this_run.receipts) < len(files):
+    for trouble in troubles:
+        print(f"awbflow: cannot deliver to {trouble}. Nothing is lost: mend it and run again.", file=sys.stderr)
+    if troubles or not is_finished or len(this_run.receipts) < len(files):
         raise typer.Exit(1)

@@ -5,6 +5,7 @@ Only each group's position is stored.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from threading import Condition
 
 from sqlalchemy import Connection, exists, insert, select
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, exists, insert, select
 from awbflow.bus.port import Record
 from awbflow.db.database import Database, upsert
 from awbflow.db.tables import bus_positions, bus_records
+from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 
 _READ_AHEAD = 256
@@ -76,7 +78,8 @@ class _Group:
             del self._open[offset]
             self.give_back(offset)
             done_to = next(iter(self._open)) - 1 if self._open else self._read_to
-        with self._database.transaction() as db:
+        # If this fails, the next acknowledgement stores the position, or a restart delivers the record again.
+        with suppress(Unavailable), self._database.transaction() as db:
             row = upsert(db, bus_positions).values(**self._identity, done_to=done_to)
             forwards = bus_positions.c.done_to < done_to  # members may commit out of turn
             db.execute(
@@ -84,7 +87,9 @@ class _Group:
             )
 
     def has_backlog(self, db: Connection) -> bool:
-        return bool(db.scalar(select(exists().where(self._ours, bus_records.c.offset > self._position(db)))))
+        # Without the lock, which a member may hold while it reads. A record is open before it counts as read.
+        read_to = self._position(db) if self._read_to is None else self._read_to
+        return bool(self._open or db.scalar(select(exists().where(self._ours, bus_records.c.offset > read_to))))
 
     def _claim(self) -> tuple[int, Record] | None:
         if self._has_unread and len(self._open) < _READ_AHEAD // 2:

@@ -14,10 +14,6 @@ from awbflow.db.tables import actions
 from awbflow.domain.filenames import copy_name
 from awbflow.domain.ids import derived_id, now
 
-PENDING_PRINT = "PENDING_PRINT"
-NEEDS_REVIEW = "NEEDS_REVIEW"
-REJECTED = "REJECTED"
-
 
 class State(StrEnum):
     PENDING = "pending"
@@ -37,6 +33,8 @@ class Action:
     undoes: str | None
     state: str
     attempts: int
+    cause: str | None
+    staged_in: str | None
     staged_as: str | None
     delivered_as: str | None
 
@@ -80,22 +78,31 @@ def get(db: Connection, action_id: str) -> Action:
     return Action(*db.execute(select(*_COLUMNS).filter_by(id=action_id)).one())
 
 
-def mark_staged(db: Connection, action: Action, staged_as: str, delivered_as: str) -> bool:
+def mark_staged(db: Connection, action: Action, staged_in: str, staged_as: str, delivered_as: str) -> bool:
     """False if a later attempt has taken over."""
-    return _change(db, action, state=State.STAGED, staged_as=staged_as, delivered_as=delivered_as)
+    return _change(db, action, state=State.STAGED, staged_in=staged_in, staged_as=staged_as, delivered_as=delivered_as)
 
 
 def mark_done(db: Connection, action: Action) -> None:
     _change(db, action, state=State.DONE, done_at=now())
 
 
-def postpone(db: Connection, action: Action, delay: timedelta) -> None:
-    _change(db, action, due_at=now() + delay)
+def postpone(db: Connection, action: Action, delay: timedelta, cause: str | None) -> None:
+    _change(db, action, due_at=now() + delay, cause=cause)
 
 
 def free_leases(db: Connection) -> None:
     """For the embedded form at its start, when no earlier attempt can still be running."""
-    db.execute(update(actions).where(_OPEN).values(due_at=actions.c.created_at))
+    db.execute(update(actions).where(_OPEN).values(due_at=actions.c.created_at, cause=None))
+
+
+def any_untroubled(db: Connection) -> bool:
+    """Whether an open action may yet be done without someone mending its target."""
+    return db.scalar(select(actions.c.id).where(_OPEN, actions.c.cause.is_(None)).limit(1)) is not None
+
+
+def troubles(db: Connection) -> list[str]:
+    return sorted(db.scalars(select(actions.c.cause).where(_OPEN, actions.c.cause.is_not(None)).distinct()))
 
 
 def oldest_open(db: Connection) -> datetime | None:

@@ -11,6 +11,7 @@ from awbflow.db.tables import decisions, filings
 from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.sites import NEEDS_REVIEW
 from awbflow.messages.events import Matched
 
 
@@ -85,6 +86,6 @@ def _keep_review_folder_in_step(db: Connection, submission: Submission, decision
     held = (Status.NEEDS_REVIEW, Status.QUARANTINED)
     was_held, is_held = submission.status in held, decision.outcome.status in held
     if is_held and not was_held:
-        actions.copy_original(db, submission, actions.NEEDS_REVIEW, cause=decision.version)
+        actions.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)
     elif was_held and not is_held:
-        actions.take_back(db, submission.id, actions.NEEDS_REVIEW)
+        actions.take_back(db, submission.id, NEEDS_REVIEW)

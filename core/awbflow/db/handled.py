@@ -58,8 +58,8 @@ def put_off(db: Connection, job: Job, history: History) -> bool:
     return _change(db, job, state=State.WAITING, failures=history.failures, deaths=history.deaths)
 
 
-def blame(db: Connection, job: Job, reason: Reason) -> None:
-    _change(db, job, reason=reason)
+def blame(db: Connection, job: Job, reason: Reason, document: str) -> None:
+    _change(db, job, reason=reason, document=document)
 
 
 def give_up(db: Connection, job: Job) -> bool:
@@ -67,10 +67,10 @@ def give_up(db: Connection, job: Job) -> bool:
 
 
 def failing_among_latest(db: Connection, job: Job, latest: int) -> int:
-    """How many of the stage's latest events, over all its workers, have failed and not succeeded since."""
-    rows = select(handled.c.state, handled.c.reason).filter_by(lane=job.lane, stage=job.stage)
+    """Different documents that are failing, among the latest events of all the stage's workers."""
+    rows = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)
     newest = db.execute(rows.order_by(handled.c.first_at.desc()).limit(latest))
-    return sum(row.reason is not None and row.state != State.DONE for row in newest)
+    return len({row.document for row in newest if row.document and row.state != State.DONE})
 
 
 def _change(db: Connection, job: Job, **values: Any) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -43,6 +44,10 @@ def one(db: Connection, site: str, submission_id: str) -> Result | None:
 
 def in_order(db: Connection, site: str | None = None) -> Iterator[Result]:
     return _matching(db, *([submissions.c.site == site] if site else []))
+
+
+def decided_since(db: Connection, time: datetime) -> set[str]:
+    return set(db.scalars(select(decisions.c.submission_id).where(decisions.c.decided_at >= time)))
 
 
 def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Result]:

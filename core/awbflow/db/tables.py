@@ -248,6 +248,8 @@ actions = Table(
     Column("undoes", Text),  # the action whose file this one takes away
     _required("state"),
     _required("attempts", Integer),
+    Column("cause", Text),  # why the last attempt failed
+    Column("staged_in", Text),  # the target's path at that time
     Column("staged_as", Text),
     Column("delivered_as", Text),
     _required("created_at", Instant),
@@ -283,7 +285,8 @@ handled = Table(
     _required("state"),
     _required("failures", Integer),
     _required("deaths", Integer),
-    Column("reason", Text),
+    Column("reason", Text),  # this and the next are set by a failure
+    Column("document", Text),
     _required("first_at", Instant),
     Index("handled_in_order", "lane", "stage", "first_at"),
 )

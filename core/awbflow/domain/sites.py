@@ -9,6 +9,7 @@ from msgspec import Struct
 from awbflow.domain.errors import Refused
 
 DEFAULT_SITE = "default"
+OUTPUT_FOLDERS = PENDING_PRINT, NEEDS_REVIEW, REJECTED = "PENDING_PRINT", "NEEDS_REVIEW", "REJECTED"
 
 
 class HttpChannel(Struct, frozen=True, tag="http", tag_field="kind"):
@@ -47,6 +48,9 @@ class Site(Struct, frozen=True):
             raise Refused(f"{self.name!r} cannot name a site: use up to 40 lower-case letters, digits and hyphens.")
         if not self.targets:
             raise Refused("A site needs a folder for its batches: give --folder.")
+        inboxes = [_parts(one.path) for one in self.channels.values() if isinstance(one, FolderChannel)]
+        if any([*_parts(target.path), name] in inboxes for target in self.targets.values() for name in OUTPUT_FOLDERS):
+            raise Refused("The hot folder is one that awbflow delivers to, so files would go round for ever.")
         try:
             if self.zone is not None:
                 ZoneInfo(self.zone)
@@ -55,3 +59,7 @@ class Site(Struct, frozen=True):
         for name, reference in self.secrets.items():
             if not re.fullmatch(r"env:\w+|file:.+", reference):
                 raise Refused(f"Secret {name!r} must be a reference, env:VARIABLE or file:PATH, not the secret itself.")
+
+
+def _parts(path: str) -> list[str]:
+    return re.split(r"[/\\]", path)

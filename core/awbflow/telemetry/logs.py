@@ -26,6 +26,7 @@ def configure(level: str, *, as_json: bool, service: str | None = None) -> None:
         formatter(foreign_pre_chain=shared, processors=[formatter.remove_processors_meta, _hide, renderer])
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("kafka").filters = [_Throttle()]
     logging.getLogger("awbflow").setLevel(level.upper())
     structlog.configure(
         processors=[*shared, formatter.wrap_for_formatter],
@@ -47,6 +48,17 @@ def _hide(_: object, __: str, line: structlog.typing.EventDict) -> structlog.typ
     if isinstance(raised := line.pop("exc_info", None), tuple):
         line["error"] = describe(raised[1])
     return line
+
+
+class _Throttle(logging.Filter):
+    """In an outage Kafka's clients complain of every attempt to connect."""
+
+    last = 0.0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if is_due := record.created - self.last >= 5:
+            self.last = record.created
+        return is_due
 
 
 class _CurrentStderr(logging.Handler):

@@ -68,7 +68,7 @@ class Processor:
             self._report(INFO, Reason.WORKER_DIED)
             return self._commit(lambda db: self._setbacks.death(db, attempt))
         if attempt.event is None:
-            return self._failed(attempt, Reason.UNDECODABLE, "")
+            return self._failed(attempt, Failed(Reason.UNDECODABLE))
         try:
             return self._handle(attempt)
         except AlreadyDone:
@@ -79,9 +79,12 @@ class Processor:
             with suppress(Unavailable), self._ports.database.transaction() as db:
                 handled.put_off(db, attempt.job, attempt.history)  # an orderly stop is no death
             raise
+        except Failed as failure:
+            return self._failed(attempt, failure)
         except Exception as error:  # noqa: BLE001
-            reason = error.reason if isinstance(error, Failed) else Reason.PROCESSING_FAILED
-            return self._failed(attempt, reason, describe(error))
+            unforeseen = Failed(Reason.PROCESSING_FAILED)
+            unforeseen.__cause__ = error
+            return self._failed(attempt, unforeseen)
 
     def _handle(self, attempt: Attempt) -> Ending:
         assert self._stage.handle
@@ -90,14 +93,14 @@ class Processor:
             handle = partial(self._stage.handle, attempt.event)
             self._patiently(lambda: do(handle))
         except BadDocument as bad:
-            self._report(INFO, reason := bad.reason)
-            self._patiently(lambda: do(lambda work: self._stage.give_up(work.db, work.site, attempt.event, reason)))
+            self._report(INFO, (failure := bad).reason)
+            self._patiently(lambda: do(lambda work: self._stage.give_up(work.db, work.site, attempt.event, failure)))
             return Ending.QUARANTINED
         return Ending.DONE
 
-    def _failed(self, attempt: Attempt, reason: Reason, error: str) -> Ending:
-        self._report(WARNING, reason, error=error)
-        return self._commit(lambda db: self._setbacks.failure(db, attempt, reason, error))
+    def _failed(self, attempt: Attempt, failure: Failed) -> Ending:
+        self._report(WARNING, failure.reason, error=describe(failure))
+        return self._commit(lambda db: self._setbacks.failure(db, attempt, failure))
 
     def _decode(self, record: Record) -> tuple[Envelope, Event | None]:
         try:

@@ -9,10 +9,12 @@ from sqlalchemy import Connection
 from awbflow.bus.port import Record
 from awbflow.db import handled, outbox
 from awbflow.db.handled import History, Job
+from awbflow.domain.errors import Failed
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import DeadLetter, Event
 from awbflow.settings import Settings
+from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff
 from awbflow.worker.stage import Stage
 
@@ -39,6 +41,11 @@ class Attempt:
     """None if the record could not be decoded."""
     history: History
 
+    @property
+    def document(self) -> str:
+        """Copies of one file are one document, however often it is sent."""
+        return getattr(self.event, "sha256", self.event.subject if self.event else self.job.event_id)
+
 
 @dataclass(frozen=True)
 class Setbacks:
@@ -53,39 +60,37 @@ class Setbacks:
         """Most deaths are a deploy's or a node's doing, not the document's, so their budget is larger."""
         history = replace(attempt.history, deaths=attempt.history.deaths + 1)
         if history.deaths >= self.settings.max_deaths:
-            return self._blame(db, attempt, Reason.WORKER_DIED, "", retry_with=None)
+            return self._blame(db, attempt, Failed(Reason.WORKER_DIED), retry_with=None)
         self._requeue(db, attempt, history, self._delay(min(history.deaths, 4)))
         return Ending.RETRY
 
-    def failure(self, db: Connection, attempt: Attempt, reason: Reason, error: str) -> Ending:
+    def failure(self, db: Connection, attempt: Attempt, failure: Failed) -> Ending:
         history = replace(attempt.history, failures=attempt.history.failures + 1)
         worth_retrying = attempt.event is not None and history.failures < self.settings.max_attempts
-        return self._blame(db, attempt, reason, error, retry_with=history if worth_retrying else None)
+        return self._blame(db, attempt, failure, retry_with=history if worth_retrying else None)
 
-    def _blame(
-        self, db: Connection, attempt: Attempt, reason: Reason, error: str, retry_with: History | None
-    ) -> Ending:
-        handled.blame(db, attempt.job, reason)
+    def _blame(self, db: Connection, attempt: Attempt, failure: Failed, retry_with: History | None) -> Ending:
+        handled.blame(db, attempt.job, failure.reason, attempt.document)
         if self._stage_is_at_fault(db, attempt.job):
             self._requeue(db, attempt, attempt.history, timedelta(seconds=self.settings.pause_seconds))
             return Ending.PAUSED
         if retry_with:
             self._requeue(db, attempt, retry_with, self._delay(retry_with.failures))
             return Ending.RETRY
-        return self._give_up(db, attempt, reason, error)
+        return self._give_up(db, attempt, failure)
 
     def _stage_is_at_fault(self, db: Connection, job: Job) -> bool:
         """Half of the latest documents failing points at a bad release or setting, not at the documents."""
         many = self.settings.pause_after
         return many > 0 and handled.failing_among_latest(db, job, 2 * many) >= many
 
-    def _give_up(self, db: Connection, attempt: Attempt, reason: Reason, error: str) -> Ending:
+    def _give_up(self, db: Connection, attempt: Attempt, failure: Failed) -> Ending:
         if not handled.give_up(db, attempt.job):
             return Ending.ALREADY_DONE
         if attempt.event:
-            self.stage.give_up(db, attempt.envelope.site, attempt.event, reason)
+            self.stage.give_up(db, attempt.envelope.site, attempt.event, failure)
         subject, payload = attempt.event.subject if attempt.event else "", attempt.record.payload[:_LONGEST_DEAD_LETTER]
-        letter = DeadLetter(subject, self.stage.name, attempt.record.topic, reason, error, payload)
+        letter = DeadLetter(subject, self.stage.name, attempt.record.topic, failure.reason, describe(failure), payload)
         outbox.add(db, attempt.envelope.next(self.stage.name, "dead letter"), letter)
         return Ending.DEAD_LETTER
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from awbflow.db import decisions, submissions
-from awbflow.domain.outcomes import Reason
+from awbflow.domain.errors import Failed
 from awbflow.messages.events import Event, SubmissionEvent
 from awbflow.ports import Ports
 from awbflow.worker.work import Work
@@ -17,10 +17,10 @@ class NotYet(Exception):
     """Raised by a stage that wants the event again shortly, behind other work and at no cost in attempts."""
 
 
-def quarantine_submission(db: Connection, site: str, event: Event, reason: Reason) -> None:
+def quarantine_submission(db: Connection, site: str, event: Event, failure: Failed) -> None:
     # An event can outlive its database, or be made up. It still gets a dead letter.
     if isinstance(event, SubmissionEvent) and submissions.exists(db, site, event.submission_id):
-        decisions.quarantine(db, site, event.submission_id, reason)
+        decisions.quarantine(db, site, event.submission_id, failure.reason)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Stage:
     handle: Callable[[Any, Work], None] | None = None
     wants: Callable[[Any], bool] = lambda _: True
     """Lets a stage pass over the events of a shared topic that are another's."""
-    give_up: Callable[[Connection, str, Any, Reason], None] = quarantine_submission
+    give_up: Callable[[Connection, str, Any, Failed], None] = quarantine_submission
     """Gives an outcome to whatever the event was about, when it cannot be handled."""
     tick: Callable[[Ports], bool] | None = None
     """Periodic work. It returns True to be called again at once."""

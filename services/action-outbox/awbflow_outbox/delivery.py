@@ -8,6 +8,7 @@ import structlog
 from awbflow.db import actions, sites
 from awbflow.db.actions import Action, State
 from awbflow.domain.ids import now
+from awbflow.domain.sites import PENDING_PRINT
 from awbflow.messages.events import Batched
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
@@ -31,7 +32,7 @@ def plan(event: Batched, work: Work) -> None:
     # The TIFF goes first, so that whatever watches for the PDF finds both.
     for suffix, key in (("tiff", event.tiff), ("pdf", event.pdf)):
         name = f"{event.name}.{suffix}"
-        actions.deliver(work.db, work.site, event.batch_id, actions.PENDING_PRINT, name, key, cause="batched")
+        actions.deliver(work.db, work.site, event.batch_id, PENDING_PRINT, name, key, cause="batched")
 
 
 def carry_out_next(lease: timedelta, ports: Ports) -> bool:
@@ -45,31 +46,33 @@ def carry_out_next(lease: timedelta, ports: Ports) -> bool:
     if action is None:
         return False
 
-    about = {"site": action.site, "subject_id": action.subject_id, "action_id": action.id, "target": action.target}
+    with ports.database.reading() as db:
+        # Once staged, only the folder that holds the staged file can say whether it was delivered.
+        target_path = action.staged_in or sites.get(db, action.site).targets[action.target].path
+        undone = actions.get(db, action.undoes) if action.undoes else None
     try:
-        is_done = _carry_out(ports, action)
+        is_done, cause = _carry_out(ports, action, target_path, undone), undone.cause if undone else None
     except (OSError, MissingObject) as error:  # one dead target must not hold up the others
-        cause = error.strerror if isinstance(error, OSError) else "its object is missing from the store"
-        log.warning("delivery_waiting", cause=cause, folder=action.folder, attempts=action.attempts, **about)
-        is_done = False
+        why = error.strerror if isinstance(error, OSError) else "the object is missing from the store"
+        is_done, cause = False, f"{ports.home / target_path / action.folder}: {why}"
     with ports.database.transaction() as db:
         if is_done:
             actions.mark_done(db, action)
         else:
-            actions.postpone(db, action, backoff(action.attempts, 0.5, _LONGEST_WAIT_SECONDS))
+            actions.postpone(db, action, backoff(action.attempts, 0.5, _LONGEST_WAIT_SECONDS), cause)
+
     metrics.DELIVERIES.labels(action.site, "done" if is_done else "waiting").inc()
+    about = {"site": action.site, "subject_id": action.subject_id, "action_id": action.id, "folder": action.folder}
     if is_done:
-        log.info("delivered", folder=action.folder, **about)
+        log.info("delivered", **about)
+    elif cause:
+        log.warning("delivery_waiting", cause=cause, attempts=action.attempts, **about)
     return True
 
 
-def _carry_out(ports: Ports, action: Action) -> bool:
-    with ports.database.reading() as db:
-        target = sites.get(db, action.site).targets[action.target]
-        undone = actions.get(db, action.undoes) if action.undoes else None
-    path = ports.home / target.path / action.folder
+def _carry_out(ports: Ports, action: Action, target_path: str, undone: Action | None) -> bool:
     if undone is None:
-        return folder.put(ports, action, path)
+        return folder.put(ports, action, target_path)
     if undone.state == State.DONE:
-        folder.take_back(ports, undone, path)
+        folder.take_back(ports, undone)
     return undone.state == State.DONE

@@ -14,8 +14,9 @@ from awbflow.ports import Ports
 from awbflow_outbox.rename import rename_without_replacing
 
 
-def put(ports: Ports, action: Action, folder: Path) -> bool:
+def put(ports: Ports, action: Action, target_path: str) -> bool:
     """False if a later attempt has taken over."""
+    folder = ports.home / target_path / action.folder
     if action.state == State.STAGED and action.staged_as:
         staged = folder / action.staged_as
         if not staged.exists():
@@ -28,7 +29,7 @@ def put(ports: Ports, action: Action, folder: Path) -> bool:
         if (folder / name).exists() and staged.exists():
             continue
         with ports.database.transaction() as db:
-            if not actions.mark_staged(db, action, staged.name, name):
+            if not actions.mark_staged(db, action, target_path, staged.name, name):
                 if actions.get(db, action.id).staged_as != staged.name:
                     staged.unlink(missing_ok=True)
                 return False
@@ -39,9 +40,11 @@ def put(ports: Ports, action: Action, folder: Path) -> bool:
     raise FileExistsError(0, "every name for the file is taken")
 
 
-def take_back(ports: Ports, delivered: Action, folder: Path) -> None:
+def take_back(ports: Ports, delivered: Action) -> None:
     """Remove a delivered file, unless someone has changed it or put another in its place."""
-    path = folder / (delivered.delivered_as or delivered.name)
+    assert delivered.staged_in
+    assert delivered.delivered_as
+    path = ports.home / delivered.staged_in / delivered.folder / delivered.delivered_as
     with suppress(FileNotFoundError):
         with path.open("rb") as there, ports.objects.open(delivered.object) as ours:
             is_unchanged = sha256_of(there) == sha256_of(ours)

@@ -6,10 +6,12 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, sites
+from awbflow.db import decisions, outbox, sites
 from awbflow.disk import scratch_file
+from awbflow.domain.errors import Failed
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.sites import Site
+from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed, Batched
 from awbflow.objects import keys
 from awbflow.objects.port import Objects
@@ -21,12 +23,12 @@ from awbflow_batch.batches import Batch
 from awbflow_batch.cover import Cover
 from awbflow_batch.packing import COVER_PAGES
 from awbflow_batch.parts import Placed
-from awbflow_batch.printer import Part, Printer, Section
+from awbflow_batch.printer import Part, Printer, Section, Unprintable
 
 
 def stage(settings: Settings) -> Stage:
     printer = Printer(settings.limits)
-    return Stage("build", (BatchClosed,), partial(build, printer), give_up=_quarantine_all, close=printer.close)
+    return Stage("build", (BatchClosed,), partial(build, printer), give_up=_give_up, close=printer.close)
 
 
 def build(printer: Printer, event: BatchClosed, work: Work) -> None:
@@ -61,12 +63,20 @@ def _sections(site: Site, batch: Batch, placed: list[Placed], objects: Objects) 
             time=site.local(batch.closed_at),
             continued_from=shipment[0].continues,
         )
-        yield Section(cover, [Part(partial(objects.open, part.clean), part.pages) for part in shipment])
+        yield Section(
+            cover, [Part(partial(objects.open, part.clean), part.pages, part.submission_id) for part in shipment]
+        )
         batch_page += COVER_PAGES + pages
 
 
-def _quarantine_all(db: Connection, site: str, event: BatchClosed, _: Reason) -> None:
-    """A batch that cannot be built must not leave its documents looking filed."""
-    if batches.exists(db, site, event.batch_id):
-        for submission_id in sorted({part.submission_id for part in parts.placed_in(db, event.batch_id)}):
-            decisions.quarantine(db, site, submission_id, Reason.PRINT_FAILED)
+def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> None:
+    """One unprintable document leaves the batch, which is built again. If none is to blame, all are quarantined."""
+    if not batches.exists(db, site, event.batch_id):
+        return
+    inside = {part.submission_id for part in parts.placed_in(db, event.batch_id)}
+    leaving = {failure.part.submission_id} if isinstance(failure, Unprintable) else inside
+    for submission_id in sorted(leaving):
+        decisions.quarantine(db, site, submission_id, Reason.PRINT_FAILED)
+    parts.take_out(db, event.batch_id, leaving)
+    if inside - leaving:
+        outbox.add(db, Envelope.new(site), event)

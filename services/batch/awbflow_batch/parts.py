@@ -80,6 +80,11 @@ def mark_continued(db: Connection, site: str, awb: str, filing_ids: Collection[s
     db.execute(rest.values(continues=batch, seq=seq))
 
 
+def take_out(db: Connection, batch_id: str, submission_ids: Collection[str]) -> None:
+    theirs = select(filings.c.id).where(filings.c.submission_id.in_(submission_ids))
+    db.execute(delete(parts).where(parts.c.batch_id == batch_id, parts.c.filing_id.in_(theirs)))
+
+
 def placed_in(db: Connection, batch_id: str) -> list[Placed]:
     columns = filings.c.submission_id, parts.c.awb, parts.c.seq, parts.c.continues, filings.c.clean, parts.c.pages
     query = select(*columns).join_from(parts, filings).where(parts.c.batch_id == batch_id).order_by(parts.c.position)

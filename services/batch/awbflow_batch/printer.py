@@ -22,6 +22,7 @@ class Part:
     """Opens a clean copy."""
     pages: Sequence[int]
     """Counted from 1."""
+    submission_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)

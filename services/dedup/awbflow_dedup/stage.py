@@ -1,4 +1,5 @@
 from awbflow.db import actions, decisions, submissions
+from awbflow.domain.sites import REJECTED
 from awbflow.messages.events import Deduped, Matched
 from awbflow.worker.stage import NotYet, Stage
 from awbflow.worker.work import Work
@@ -24,5 +25,5 @@ def screen(event: Matched, work: Work) -> None:
     repeats = [Repeat(page, originals[page], page, "same_file") for page in pages if page in originals]
     shipments.record(db, work.site, event.awb, event.filing_id, kept, repeats)
     if not kept:
-        actions.copy_original(db, submission, actions.REJECTED, cause=event.filing_id)
+        actions.copy_original(db, submission, REJECTED, cause=event.filing_id)
     work.emit(Deduped(event.submission_id, event.filing_id, event.awb, kept))

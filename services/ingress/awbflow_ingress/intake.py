@@ -9,7 +9,7 @@ import structlog
 
 from awbflow.db import decisions, outbox, sites, submissions
 from awbflow.db.submissions import Submission
-from awbflow.disk import scratch_file, sha256_of
+from awbflow.disk import disk_outages, scratch_file, sha256_of
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id, new_id, now
@@ -63,16 +63,12 @@ class Intake:
         with scratch_file() as copy:  # so that the hash is of the bytes we store, even if the file changes
             try:
                 status = path.stat()
-                too_large = status.st_size > self.limits.file_bytes
-                if not too_large:
-                    with path.open("rb") as file:
-                        while copy.tell() <= self.limits.file_bytes and (block := file.read(MEGABYTE)):
-                            copy.write(block)
+                fits = status.st_size <= self.limits.file_bytes and _copy(path, copy, self.limits.file_bytes)
             except OSError as error:
                 raise Unreadable(error.strerror) from error
-            if too_large or copy.tell() > self.limits.file_bytes:
-                return self._admit(arrival, f"{status.st_size} bytes at {status.st_mtime_ns}", status.st_size, None)
-            return self.receive(arrival, copy)
+            if fits:
+                return self.receive(arrival, copy)
+        return self._admit(arrival, f"{status.st_size} bytes at {status.st_mtime_ns}", status.st_size, None)
 
     def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | None) -> Receipt:
         site, is_stored = arrival.site, content is not None
@@ -108,3 +104,12 @@ class Intake:
             else:
                 decisions.quarantine(db, submission.site, submission.id, Reason.FILE_TOO_LARGE)
         return submission.id
+
+
+def _copy(path: Path, copy: BinaryIO, most_bytes: int) -> bool:
+    """False if the file has grown past the limit."""
+    with path.open("rb") as file:
+        while copy.tell() <= most_bytes and (block := file.read(MEGABYTE)):
+            with disk_outages("scratch space"):
+                copy.write(block)
+    return copy.tell() <= most_bytes

@@ -7,10 +7,8 @@ from awbflow.domain.decisions import Observation, Source
 from awbflow.domain.reading import Reading
 
 VERSION = "1"
-_TWELVE = r"(?<![0-9])(?<![0-9]{4}[ -])([0-9]{12}|[0-9]{4}[ -][0-9]{4}[ -][0-9]{4})(?![0-9])(?![ -][0-9]{4})"
-_IN_NAME = re.compile(
-    r"(?<![0-9])([0-9]{12}|(?<![0-9]{4}[ _-])[0-9]{4}[ _-][0-9]{4}[ _-][0-9]{4}(?![ _-][0-9]{4}))(?![0-9])"
-)
+_TWELVE = r"(?<![0-9])([0-9]{12}|(?<![0-9]{4}[ _-])[0-9]{4}[ _-][0-9]{4}[ _-][0-9]{4}(?![ _-][0-9]{4}))(?![0-9])"
+_IN_NAME = re.compile(_TWELVE)
 _ON_PAGE = re.compile(rf"(?<![A-Za-z]){_TWELVE}(?![A-Za-z])")  # letters on either side make it another code
 
 

@@ -5,7 +5,7 @@ import structlog
 from awbflow.db import decisions, lists, submissions
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import Status
+from awbflow.domain.outcomes import Reason, Status
 from awbflow.messages.events import Candidates
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
@@ -26,6 +26,8 @@ def decide(event: Candidates, work: Work) -> None:
     before = decisions.current(db, submission)
     if before and (before.decided_by != SYSTEM or before.status == Status.MATCHED):
         return
+    if before and before.reason == Reason.SEVERAL_NUMBERS:
+        return  # one of them leaving the list does not make the file the other's
 
     survey, seen = observations.load(db, event.observations, submission.id)
     list_version = lists.current_version(db, work.site)

@@ -26,6 +26,8 @@ def upgrade() -> None:
         sa.Column("undoes", sa.Text()),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("cause", sa.Text()),
+        sa.Column("staged_in", sa.Text()),
         sa.Column("staged_as", sa.Text()),
         sa.Column("delivered_as", sa.Text()),
         sa.Column("created_at", Instant, nullable=False),
@@ -97,6 +99,7 @@ def upgrade() -> None:
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("deaths", sa.Integer(), nullable=False),
         sa.Column("reason", sa.Text()),
+        sa.Column("document", sa.Text()),
         sa.Column("first_at", Instant, nullable=False),
         sa.PrimaryKeyConstraint("lane", "stage", "event_id", name="handled_pk"),
     )
