@@ -10,6 +10,7 @@ from fastavro.schema import fingerprint, to_parsing_canonical_form
 from hypothesis import given
 from hypothesis import strategies as st
 
+from awbflow.domain.reading import LooseEnd
 from awbflow.messages.codec import Decoder, Undecodable, encode, schema_key, schema_of
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import TOPICS, Submitted
@@ -17,8 +18,10 @@ from awbflow.objects.folder import FolderObjects
 from devstack.schemas import HISTORY, recorded_as
 
 EVENT = Submitted("id", "hash", "key")
+loose_ends = st.builds(LooseEnd, page=st.integers(1, 2000), box=st.tuples(*[st.floats(0, 1e4)] * 4))
 VALUES = {
     str: st.text(),
+    tuple[LooseEnd, ...]: st.lists(loose_ends).map(tuple),
     bytes: st.binary(),
     str | None: st.none() | st.text(),
     tuple[str, ...]: st.lists(st.text()).map(tuple),

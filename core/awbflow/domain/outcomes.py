@@ -14,6 +14,9 @@ class Reason(StrEnum):
     NO_NUMBER = "no_number"
     NOT_LISTED = "not_listed"
     SEVERAL_NUMBERS = "several_numbers"
+    DYNAMIC_FORM = "dynamic_form"
+    ATTACHED_DOCUMENTS = "attached_documents"
+    PROCESSING_INCOMPLETE = "processing_incomplete"
 
     EMPTY_FILE = "empty_file"
     NOT_A_DOCUMENT = "not_a_document"
@@ -38,6 +41,9 @@ _WORDS = {
     Reason.NO_NUMBER: "no air waybill number was found",
     Reason.NOT_LISTED: "its number is not on the list",
     Reason.SEVERAL_NUMBERS: "it shows the numbers of more than one shipment",
+    Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
+    Reason.ATTACHED_DOCUMENTS: "it is a PDF portfolio, whose documents are attachments and not pages",
+    Reason.PROCESSING_INCOMPLETE: "the time for reading it ran out",
     Reason.EMPTY_FILE: "the file is empty",
     Reason.NOT_A_DOCUMENT: "it is not a PDF, TIFF, PNG or JPEG",
     Reason.DAMAGED_FILE: "the file is cut short or damaged",

@@ -1,19 +1,66 @@
 """What readers saw on a document's pages. Render and OCR store these; match reads them."""
 
 from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+
+from awbflow.domain.outcomes import Reason
 
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom: points on the clean copy's page as it is displayed, from its top left corner."""
 
+TEXT, BARCODE = "text", "barcode"
+SPOTTER, PPOCR, TESSERACT = "spotter", "ppocr", "tesseract"
+ABSENT = "absent"
+"""In place of the version of a reader that is not installed."""
+
+
+class Hidden(StrEnum):
+    """Why text that extracts is not on the page for a person to see."""
+
+    INVISIBLE = "invisible"
+    OCR_LAYER = "ocr_layer"
+    TRANSPARENT = "transparent"
+    OFF_PAGE = "off_page"
+    MICROSCOPIC = "microscopic"
+    NO_CONTRAST = "no_contrast"
+    """Covered, clipped away, or the colour of its background."""
+
+
+class Depth(IntEnum):
+    """The rungs of the ladder."""
+
+    TEXT = 0
+    FAST = 1
+    LOOSE_ENDS = 2
+    WHOLE_PAGES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A character that its reader was not sure of."""
+
+    index: int
+    confidence: float
+    others: str = ""
+    """What else the reader thought it might be, likeliest first."""
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """A barcode's line holds only a number from it, never its payload, and no text if it could not be decoded."""
+
     text: str
     box: Box
     reader: str
     turn: int = 0
     """Degrees clockwise by which the writing is turned on the page: 0, 90, 180 or 270."""
     confidence: float = 1.0
+    doubts: tuple[Doubt, ...] = ()
+    look: str = ""
+    """Tells apart one reader's several looks at a place. For a barcode, its symbology."""
+    hidden: Hidden | None = None
+    is_master: bool = False
+    """The barcode gives this number as its multi-piece shipment's master, not as its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,3 +78,21 @@ class Reading:
     readers: dict[str, str]
     """The version of each reader that took part, by name."""
     pages: tuple[PageReading, ...]
+    depth: Depth = Depth.TEXT
+    shortfall: Reason | None = None
+    """Why this is not all there is to read. Such a file goes to review, whatever was found."""
+
+
+@dataclass(frozen=True, slots=True)
+class LooseEnd:
+    """A place that deserves a closer look."""
+
+    class Kind(StrEnum):
+        RUN = "run"
+        CAPTION = "caption"
+        BARCODE = "barcode"
+
+    kind: Kind
+    page: int
+    box: Box
+    turn: int = 0

@@ -27,6 +27,16 @@ class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
 Channel = HttpChannel | FolderChannel
 
 
+class Rules(Struct, frozen=True):
+    """How a site's documents are decided."""
+
+    formats: tuple[str, ...] = ("fedex",)
+    captions: tuple[str, ...] = ()
+    """Beside the built-in ones."""
+    trust_names: bool = False
+    """A listed number in a file's name decides, and its scans are not read."""
+
+
 class Site(Struct, frozen=True):
     """Relative paths start at the embedded form's folder, so that the folder can be moved."""
 
@@ -38,6 +48,7 @@ class Site(Struct, frozen=True):
     zone: str | None = None
     """An IANA name, or None for the machine's own zone."""
     enabled: bool = True
+    rules: Rules = Rules()
 
     def local(self, time: datetime) -> datetime:
         return time.astimezone(ZoneInfo(self.zone) if self.zone else None)

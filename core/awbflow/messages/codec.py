@@ -54,8 +54,9 @@ def publish_schemas(objects: Objects) -> None:
 
 def encode(envelope: Envelope, event: Event) -> bytes:
     schema, payload = schema_of(event.topic), BytesIO()
+    fields = msgspec.to_builtins(event, builtin_types=[bytes])
     payload.write(_MARKER + bytes.fromhex(schema.fingerprint))
-    fastavro.schemaless_writer(payload, schema.parsed, vars(envelope) | vars(event))
+    fastavro.schemaless_writer(payload, schema.parsed, vars(envelope) | fields)
     return payload.getvalue()
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from awbflow.domain.reading import LooseEnd
+
 
 @dataclass(frozen=True)
 class Event:
@@ -55,6 +57,8 @@ class OcrDone(ReadingEvent):
 @dataclass(frozen=True)
 class OcrDeep(ReadingEvent):
     topic = "ocr-deep"
+    loose_ends: tuple[LooseEnd, ...]
+    pages: tuple[int, ...]
     checkpoint: str | None = None
 
 
