@@ -1,4 +1,4 @@
-"""The air waybill number itself."""
+"""Check digits."""
 
 from operator import mul
 
@@ -14,3 +14,13 @@ def check_digit(serial: str) -> str:
 
 def passes_check(awb: str) -> bool:
     return len(awb) == AWB_LENGTH and check_digit(awb[:-1]) == awb[-1]
+
+
+def mod_seven_digit(serial: str) -> str:
+    return str(int(serial) % 7)
+
+
+def ups_digit(rest: str) -> str:
+    """Over what follows 1Z. Letters count A as 2, B as 3 and so on, and every second character counts twice."""
+    values = [int(character) if character.isdigit() else (ord(character) - 3) % 10 for character in rest[2:]]
+    return str(-(sum(values[::2]) + 2 * sum(values[1::2])) % 10)
