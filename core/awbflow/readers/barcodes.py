@@ -1,0 +1,185 @@
+"""Reading barcodes from grey pixels. A payload can hold names and addresses, so only its numbers leave this module."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import zxingcpp
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+from zxingcpp import BarcodeFormat, Binarizer
+
+from awbflow.domain import barcodes
+from awbflow.domain.reading import BARCODE, Box, Line
+
+_CARRYING = {
+    BarcodeFormat.Code128: barcodes.CODE_128,
+    BarcodeFormat.Code39: barcodes.CODE_39,
+    BarcodeFormat.Codabar: barcodes.CODABAR,
+    BarcodeFormat.PDF417: barcodes.PDF417,
+}
+# These never hold our number. Decoding them says that they are no loose end.
+_OTHERS = (
+    BarcodeFormat.EANUPC,
+    BarcodeFormat.ITF,
+    BarcodeFormat.Code93,
+    BarcodeFormat.QRCode,
+    BarcodeFormat.DataMatrix,
+    BarcodeFormat.Aztec,
+)
+_CARRYING_FORMATS = zxingcpp.BarcodeFormats(list(_CARRYING))
+_ALL_FORMATS = zxingcpp.BarcodeFormats([*_CARRYING, *_OTHERS])
+_GS1_128 = "]C1"
+
+_MARGIN = 16  # pixels of paper, since a crop may have cut off the quiet zone
+_LEAST_SKEW = 0.7  # degrees
+_CROP_PIXELS = 1_000_000  # anything larger is a page, most of which is not barcode
+_MOST_PIXELS = 16_000_000  # for an enlarged look
+
+
+@dataclass(frozen=True, slots=True)
+class Barcodes:
+    lines: list[Line]
+    """One for each number, and one without text for each barcode that was located but could not be decoded."""
+    decoded: list[Box]
+    """Every barcode that was decoded, whether or not it holds a number."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Look:
+    """One way to prepare the pixels."""
+
+    zoom: float = 1
+    angle: float = 0
+    """Degrees anticlockwise."""
+    filter: ImageFilter.Filter | None = None
+    binarizer: Binarizer = Binarizer.LocalAverage
+
+
+@dataclass(frozen=True, slots=True)
+class _Symbol:
+    symbology: str
+    payload: str | None
+    box: Box
+    turn: int
+
+
+def read_barcodes(
+    image: NDArray[np.uint8], scale: float, origin: tuple[float, float] = (0, 0), *, thorough: bool = False
+) -> Barcodes:
+    """`scale` is pixels a point, and `origin` the image's top left corner in page points."""
+    if not image.size:
+        return Barcodes([], [])
+    picture = Image.fromarray(np.pad(image, _MARGIN, constant_values=image.max()))
+    symbols = _decode(picture, _Look(), _ALL_FORMATS)
+    if thorough or not _settled(symbols):
+        for look in _further_looks(picture, thorough):
+            symbols += _decode(picture, look, _CARRYING_FORMATS)
+            if not thorough and _settled(symbols):
+                break
+
+    left, top = (start - _MARGIN / scale for start in origin)
+    lines, decoded = [], []
+    for symbol in _distinct(symbols):
+        x0, y0, x1, y1 = (side / scale for side in symbol.box)
+        box = (round(left + x0, 2), round(top + y0, 2), round(left + x1, 2), round(top + y1, 2))
+        line = Line("", box, BARCODE, symbol.turn, look=symbol.symbology)
+        if symbol.payload is None:
+            lines.append(line)
+        else:
+            decoded.append(box)
+            numbers = barcodes.numbers_in(symbol.symbology, symbol.payload)
+            lines += [replace(line, text=found.number, is_master=found.is_master) for found in numbers]
+    return Barcodes(lines, decoded)
+
+
+def _settled(symbols: list[_Symbol]) -> bool:
+    return bool(symbols) and all(symbol.payload is not None for symbol in _distinct(symbols))
+
+
+def _further_looks(picture: Image.Image, thorough: bool) -> Iterator[_Look]:
+    """Likeliest first. Narrow bars need enlarging, soft ones sharpening, and speckled or ragged ones blurring."""
+    pixels = picture.width * picture.height
+    skew = _skew(picture)
+    zoom = min(2, math.sqrt(_MOST_PIXELS / pixels)) if pixels < _MOST_PIXELS else 1
+    sharpen, soften = ImageFilter.UnsharpMask(1.5 * zoom, 150, 0), ImageFilter.GaussianBlur(0.6 * zoom)
+    if thorough or pixels <= _CROP_PIXELS:
+        yield _Look(zoom, skew)
+        yield _Look(zoom, skew, sharpen, Binarizer.GlobalHistogram)
+    elif skew:
+        yield _Look(1, skew)
+    if thorough:
+        yield _Look(zoom, skew, soften)
+        yield _Look(1, 0, None, Binarizer.GlobalHistogram)
+        yield _Look(1, skew, ImageFilter.GaussianBlur(1.2), Binarizer.GlobalHistogram)
+        yield _Look(0.6, skew)
+        if pixels <= 4 * _CROP_PIXELS:
+            yield _Look(zoom, skew, sharpen, Binarizer.FixedThreshold)
+            yield _Look(0.75 * zoom, skew, sharpen)
+        # A label stuck on a page has a skew of its own.
+        yield from (_Look(1, skew + angle) for angle in (-3, 3, -7, 7))
+
+
+def _skew(picture: Image.Image) -> float:
+    """How far edges lean from the axes. Quadrupling their angles makes the four turns alike."""
+    small = picture.reduce(math.ceil(math.sqrt(picture.width * picture.height / _CROP_PIXELS)))
+    grey = np.asarray(small.filter(ImageFilter.GaussianBlur(1.5)), np.float32)  # or the pixel grid would win
+    across, down = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
+    real, imaginary = across * across - down * down, 2 * across * down
+    angle = math.degrees(math.atan2(2 * np.vdot(real, imaginary), np.vdot(real, real) - np.vdot(imaginary, imaginary)))
+    return angle / 4 if abs(angle / 4) >= _LEAST_SKEW else 0
+
+
+def _decode(picture: Image.Image, look: _Look, formats: zxingcpp.BarcodeFormats) -> list[_Symbol]:
+    seen = picture
+    if look.zoom != 1:
+        seen = seen.resize((round(seen.width * look.zoom), round(seen.height * look.zoom)), Image.Resampling.BICUBIC)
+    if look.angle:
+        seen = seen.rotate(look.angle, Image.Resampling.BILINEAR, expand=True, fillcolor=picture.getpixel((0, 0)))
+    if look.filter:
+        seen = seen.filter(look.filter)
+    cos, sin = math.cos(math.radians(look.angle)), math.sin(math.radians(look.angle))
+
+    symbols = []
+    for found in zxingcpp.read_barcodes(
+        np.asarray(seen), formats, try_downscale=False, try_invert=False, binarizer=look.binarizer, return_errors=True
+    ):
+        if not found.valid and found.symbology not in _CARRYING:
+            continue
+        at = found.position
+        corners = [
+            ((corner.x - seen.width / 2) / look.zoom, (corner.y - seen.height / 2) / look.zoom)
+            for corner in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)
+        ]
+        xs = [picture.width / 2 + x * cos - y * sin for x, y in corners]
+        ys = [picture.height / 2 + x * sin + y * cos for x, y in corners]
+        symbology = _CARRYING.get(found.symbology, found.symbology.name.lower())
+        symbols.append(
+            _Symbol(
+                barcodes.GS1_128 if found.symbology_identifier == _GS1_128 else symbology,
+                found.bytes.decode("latin-1") if found.valid else None,
+                (min(xs), min(ys), max(xs), max(ys)),
+                round((found.rotation + look.angle) / 90) % 4 * 90,
+            )
+        )
+    return symbols
+
+
+def _distinct(symbols: list[_Symbol]) -> list[_Symbol]:
+    """One for each barcode, however many looks saw it. Decodings that disagree are all kept."""
+    kept: list[_Symbol] = []
+    for symbol in sorted(symbols, key=lambda symbol: symbol.payload is None):
+        for index, other in enumerate(kept):
+            if symbol.payload in (None, other.payload) and _touch(symbol.box, other.box):
+                if symbol.payload == other.payload:
+                    lefts, tops, rights, bottoms = zip(symbol.box, other.box, strict=True)
+                    kept[index] = replace(other, box=(min(lefts), min(tops), max(rights), max(bottoms)))
+                break
+        else:
+            kept.append(symbol)
+    return kept
+
+
+def _touch(one: Box, other: Box) -> bool:
+    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
