@@ -2,15 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEVSTACK := $(BIN)/python -m devstack
+SEED := 2
+DOCUMENTS := 3000
+CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock schemas up down servers samples
+.PHONY: help env demo test lint lock schemas up down servers samples bench-accuracy bench-speed bench-memory
 .NOTPARALLEL:
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
 env: $(INSTALLED) ## Create .venv with the pinned dependencies and the project
 
@@ -39,6 +42,19 @@ up: servers samples ## Start the servers and the seven services in the backgroun
 
 down: $(INSTALLED) ## Stop what `make up` started, and keep its data
 	@$(DEVSTACK) down
+
+bench-accuracy: $(CORPUS)/identify.csv ## Count right, held and wrong filings in 3,000 drawn documents
+	$(BIN)/python -m benchmarks.accuracy $(CORPUS)
+
+bench-speed: $(CORPUS)/identify.csv ## Time a page on one core, beside whole-page RapidOCR and Tesseract
+	$(BIN)/python -m benchmarks.speed $(CORPUS)
+
+bench-memory: $(INSTALLED) ## Measure peak memory on a 50-page and a 500-page scan
+	$(BIN)/python -m benchmarks.memory
+
+$(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
+	rm -rf $(@D)/identify $@
+	$(BIN)/python -m benchmarks.corpus $(@D) --seed $(SEED) --documents $(DOCUMENTS)
 
 servers: $(INSTALLED)
 	$(DEVSTACK) install

@@ -1,0 +1,1 @@
+"""Benchmarks that judge an installed awbflow from outside, through its command line."""

@@ -1,0 +1,1 @@
+"""The machines that paperwork passes through, and the files they write."""

@@ -1,0 +1,1 @@
+"""Invented freight paperwork, as marks on a sheet that can become a PDF or pixels."""
