@@ -90,11 +90,11 @@ def _fax(sheet: Sheet, rng: Random, turn: int, lines_per_inch: int) -> Scan:
 def thermal(sheet: Sheet, rng: Random, turn: int) -> Scan:
     """A worn 203 dpi print head, with dead dots and cool patches; then the label is scanned."""
     ink = effects.threshold(raster.ink(sheet, 203), 110)
-    for _ in range(rng.randint(2, 7)):
+    for _ in range(rng.randint(1, 5)):
         column = rng.randrange(ink.shape[1])
         ink[:, column : column + rng.choice([1, 2, 2])] = 0
-    ink[effects.grain(rng, ink) > rng.randint(168, 195)] = 0
-    ink = effects.lit(ink, effects.unevenness(rng, 0.75, (12, 5)))
+    ink[effects.grain(rng, ink) > rng.randint(185, 215)] = 0
+    ink = effects.lit(ink, effects.unevenness(rng, 0.85, (12, 5)))
     pixels = effects.skew(np.pad(~ink, 40, constant_values=255), rng.uniform(-3, 3))
-    pixels = effects.threshold(effects.noisy(pixels, rng, 10), 125)
+    pixels = effects.threshold(effects.noisy(pixels, rng, 8), 132)
     return Scan(effects.turned(pixels, turn), (203, 203))
