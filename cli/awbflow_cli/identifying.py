@@ -12,9 +12,14 @@ from awbflow.disk import scratch_file
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Failed
 from awbflow.domain.filenames import base_name
-from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Status
-from awbflow_match import candidates, rules
+from awbflow.domain.reading import Depth, Reading
+from awbflow.domain.sites import Rules
+from awbflow.settings import Settings
+from awbflow_match.listing import Listing
+from awbflow_match.observing import observe
+from awbflow_match.rules import ReadMore, recommend
+from awbflow_ocr.deep import DeepReader, Request
 from awbflow_ocr.reader import Reader
 from awbflow_render.renderer import Renderer
 
@@ -27,32 +32,43 @@ class Identified:
 
 
 class Identifier:
-    def __init__(self, limits: Limits, listed: Set[str]) -> None:
-        self._renderer = Renderer(limits)
-        self._reader = Reader(limits)
-        self._listed = listed
+    def __init__(self, settings: Settings, rules: Rules, listing: Listing) -> None:
+        self._renderer = Renderer(settings.limits)
+        self._reader = Reader(settings.limits)
+        self._deep_reader = DeepReader(settings.limits)
+        self._deep_seconds = settings.deep_total_seconds
+        self._rules = rules
+        self._listing = listing
 
     def identify(self, name: str, original: BinaryIO) -> Identified:
         try:
             with scratch_file() as clean:
                 readings = [text := self._renderer.render(original, clean)]
-                if ocr_pages := [page.page for page in text.pages if page.needs_ocr]:
-                    readings.append(self._reader.read(clean, ocr_pages))
+                while isinstance(step := recommend(observe(name, readings, self._rules), self._listing), ReadMore):
+                    readings.append(self._read(clean, step))
         except Failed as failure:
             return Identified(name, Recommendation(Status.QUARANTINED, failure.reason))
-        pages = len(text.pages)
-        return Identified(name, rules.recommend(candidates.observe(name, readings), self._listed, pages), pages)
+        return Identified(name, step, len(text.pages))
 
     def close(self) -> None:
         self._renderer.close()
         self._reader.close()
+        self._deep_reader.close()
+
+    def _read(self, clean: BinaryIO, more: ReadMore) -> Reading:
+        if more.depth is Depth.FAST:
+            return self._reader.read(clean, more.pages, self._rules.formats)
+        return self._deep_reader.read(
+            clean, Request(more.loose_ends, more.pages, self._rules.formats), self._deep_seconds
+        )
 
 
 def identify_all(
-    files: Sequence[Path], listed: Set[str], limits: Limits, workers: int
+    files: Sequence[Path], listed: Set[str], rules: Rules, settings: Settings, workers: int
 ) -> Iterator[Identified | OSError]:
     """In the order given. A file that cannot be read from its disk gives the error."""
     idle: LifoQueue[Identifier] = LifoQueue()
+    listing = Listing(listed)
 
     def identify(path: Path) -> Identified | OSError:
         identifier = idle.get()
@@ -66,7 +82,7 @@ def identify_all(
 
     with ExitStack() as ending:
         for _ in range(workers):
-            idle.put(ending.enter_context(closing(Identifier(limits, listed))))
+            idle.put(ending.enter_context(closing(Identifier(settings, rules, listing))))
         threads = ThreadPoolExecutor(workers)
         ending.callback(threads.shutdown, cancel_futures=True)
         yield from threads.map(identify, files)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -25,8 +25,8 @@ def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
     return list(found)
 
 
-def numbers(awbs: Path, column: str | None) -> frozenset[str]:
-    awb_list = read_list(awbs, column)
+def numbers(awbs: Path, column: str | None, formats: Sequence[str]) -> frozenset[str]:
+    awb_list = read_list(awbs, column, formats)
     for warning in awb_list.warnings:
         print(f"{awbs.name}: {warning}", file=sys.stderr)
     return awb_list.numbers

@@ -5,7 +5,20 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow_cli.commands import awbs, batch, identify, keys, results, run, serve, service, setup, sites, submit
+from awbflow_cli.commands import (
+    awbs,
+    batch,
+    explain,
+    identify,
+    keys,
+    results,
+    run,
+    serve,
+    service,
+    setup,
+    sites,
+    submit,
+)
 
 app = typer.Typer(
     help="Files freight paperwork under its air waybill number, screens out repeats and builds print batches.",
@@ -17,7 +30,7 @@ app = typer.Typer(
 for panel, commands in {
     "On one machine": (identify.identify, run.run, serve.serve),
     "In a cluster": (setup.setup, service.service),
-    "In either": (submit.submit, results.results),
+    "In either": (submit.submit, results.results, explain.explain),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

@@ -20,3 +20,15 @@ SiteName = Annotated[str, Option("--site", help="The site.")]
 AnySite = Annotated[str | None, Option("--site", help="Only this site.")]
 Host = Annotated[str | None, Option(help="The address to listen on. Default: AWBFLOW_HOST, or 127.0.0.1.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="The port to listen on. Default: AWBFLOW_PORT, or 8080.")]
+Formats = Annotated[
+    list[str] | None,
+    Option(
+        "--format", metavar="NAME", help="A number format: fedex (the default), iata, dhl or ups. Give each wanted."
+    ),
+]
+Captions = Annotated[
+    list[str] | None,
+    Option(
+        "--caption", metavar="WORDS", help="Words that announce a number, beside the built-in ones. Give each wanted."
+    ),
+]

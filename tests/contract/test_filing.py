@@ -5,17 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 
-from awbflow.db import decisions, handled, lists, tables
+from msgspec import structs
+
+from awbflow.db import decisions, handled, lists, sites, tables
 from awbflow.db.handled import Job
 from awbflow.derivatives import Derivatives
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reading import Line, PageReading, Reading
+from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
+from awbflow.domain.sites import Rules
 from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Rendered
+from awbflow.messages.events import OcrDone, Rendered
 from awbflow.settings import Settings
 from awbflow.worker.stage import NotYet
 from awbflow.worker.work import Work
 from awbflow_batch import building, closing, parts
+from awbflow_cli import explaining
 from awbflow_dedup.stage import screen
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
@@ -23,6 +27,7 @@ from awbflow_match.sweep import sweep
 from awbflow_outbox import relay
 from devstack.samples import awb, invoice
 from tests.support import emitted, eventually, receive, result, rows, working
+from tests.unit.match.pages import readings, reread, spotted, text, wrong
 
 ONE, TWO = awb(1), awb(2)
 
@@ -115,6 +120,66 @@ def test_a_file_with_two_numbers_stays_held_when_one_leaves_the_list(ports):
     sweep(ports)
     call(ports, decide, latest(ports, "candidates", held))
     assert result(ports, held).reason == "several_numbers"
+
+
+def read(ports, submission_id, *lines, depth, after=()):
+    """Has match take a further reading of a one-page scan. Returns the keys of all its readings."""
+    derivatives = Derivatives(ports, "yyz", "0" * 64)
+    keys = (*after, derivatives.key(f"{submission_id}-{depth}.json"))
+    derivatives.store({keys[-1]: readings(lines, depth=depth)[0]})
+    call(ports, extract, OcrDone(submission_id, "0" * 64, "clean", keys))
+    call(ports, decide, latest(ports, "candidates", submission_id))
+    return keys
+
+
+def test_a_loose_end_is_asked_for_once_and_decided_when_it_has_been_read(ports):
+    set_list(ports, ONE)
+    scan, line = receive(ports), spotted(f"AWB {ONE}")
+    keys = read(ports, scan, line, depth=Depth.FAST)
+    first = latest(ports, "candidates", scan)
+    call(ports, decide, first)
+    ((_, asked),) = emitted(ports, "ocr-deep")
+    assert (asked.readings, len(asked.loose_ends), asked.pages, result(ports, scan).status) == (keys, 1, (), "pending")
+    read(ports, scan, reread(line, ONE), depth=Depth.LOOSE_ENDS, after=keys)
+    assert (result(ports, scan).awb, result(ports, scan).method) == (ONE, "ocr")
+
+
+def test_a_repaired_number_is_filed_when_the_list_gains_it(ports):
+    scan, line = receive(ports), spotted(f"AWB {ONE}")
+    doubted = reread(line, wrong(ONE, 3), doubts=(Doubt(3, 0.6, ONE[3]),))
+    read(ports, scan, line, doubted, depth=Depth.LOOSE_ENDS)
+    assert result(ports, scan).reason == "not_listed"
+    set_list(ports, ONE)
+    sweep(ports)
+    call(ports, decide, latest(ports, "candidates", scan))
+    assert (result(ports, scan).awb, result(ports, scan).method) == (ONE, "repair")
+
+
+def test_a_site_that_trusts_names_has_a_scan_read_only_if_its_name_does_not_settle_it(ports):
+    set_list(ports, ONE)
+    with ports.database.transaction() as db:
+        sites.change(db, structs.replace(sites.get(db, "yyz"), rules=Rules(trust_names=True)))
+    named, unnamed = receive(ports, name=f"{ONE}.pdf"), receive(ports)
+    for scan in (named, unnamed):
+        read(ports, scan, depth=Depth.TEXT)
+    assert result(ports, named).method == "filename"
+    assert [(event.submission_id, event.ocr_pages) for _, event in emitted(ports, "rendered")] == [(unnamed, (1,))]
+    assert rows(ports, tables.decisions)[0].pins["rules"]["trust_names"]
+
+
+def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):
+    set_list(ports, ONE)
+    held = receive(ports, name="two.pdf")
+    read(ports, held, text(f"AWB {ONE}"), text(TWO, y=300), text("INVOICE", y=20), depth=Depth.TEXT)
+    set_list(ports, TWO)
+    with ports.database.reading() as db:
+        assert explaining.find(db, "yyz", "two.pdf") == [held]
+        found = explaining.explanation_of(db, "yyz", held)
+    assert [(one.value, one.verdict, one.is_listed) for one in found.candidates] == [
+        (ONE, "rival", True),
+        (TWO, "rival", False),
+    ]
+    assert {"Pages: invoice 1.", f"Proposed for {TWO}: page 1."} <= set(explaining.in_words(found))
 
 
 def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):

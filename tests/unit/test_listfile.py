@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import FEDEX
 from awbflow.domain.numbers import check_digit
 from awbflow.listfile import read_list, sheets
 from awbflow.listfile.cells import Ruin, number_in, ruin_of, text_of
@@ -64,22 +65,22 @@ def test_every_full_spelling_gives_the_number(awb):
     spellings = [awb, int(awb), float(awb), f"{awb}.0", f"{awb},00", f" {awb}\t", f"'{awb}", f'="{awb}"']
     spellings += [f"\u200e{awb}", f"{int(awb):,}", f"{int(awb):.11E}"]
     spellings += [gap.join(groups) for gap in (" ", "-", " - ", "\xa0", "\u2013")]
-    assert {number_in(text_of(cell)) for cell in spellings} == {awb}
+    assert {number_in(text_of(cell), [FEDEX]) for cell in spellings} == {awb}
 
 
 @seeded
 @given(awbs, st.integers(0, 10))
 def test_a_rounded_number_is_never_completed(awb, decimals):
     rounded = f"{int(awb):.{decimals}E}"
-    assert number_in(rounded) is None
-    assert ruin_of(rounded) is Ruin.ROUNDED or rounded.endswith("E+12")
+    assert number_in(rounded, [FEDEX]) is None
+    assert ruin_of(rounded, [FEDEX]) is Ruin.ROUNDED or rounded.endswith("E+12")
 
 
 @pytest.mark.parametrize(
     "cell", [f"{A}1", f"{A}.5", f"-{A}", f"J{A}uv", f"{A} {B}", "2026-03-10 14:30", "9865787888.55", "²" * 12, True]
 )
 def test_other_figures_are_not_numbers(cell):
-    assert number_in(text_of(cell)) is None
+    assert number_in(text_of(cell), [FEDEX]) is None
 
 
 @pytest.mark.parametrize(
@@ -249,3 +250,10 @@ def test_limits(monkeypatch, text_file, workbook):
     assert "unpacks to over the limit" in refusal(workbook(Live=[[A]]))
     monkeypatch.setattr(sheets, "MAX_BYTES", 20)
     assert "over the limit" in refusal(text_file(f"{A}\n{B}\n"))
+
+
+def test_a_list_holds_the_formats_that_its_site_enables(text_file):
+    path = text_file(f"AWB\n{A}\n176-1234 5675\n33 1881 0025\n1z 5R8 939 03 5756 7127\n")
+    assert read_list(path).numbers == {A}
+    listed = read_list(path, formats=("fedex", "iata", "dhl", "ups"))
+    assert (listed.numbers, listed.warnings) == ({A, "17612345675", "3318810025", "1Z5R89390357567127"}, ())

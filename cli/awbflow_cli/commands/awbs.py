@@ -20,7 +20,7 @@ def import_list(
     from awbflow.db import lists
     from awbflow_cli import deployment, inputs
 
-    numbers = inputs.numbers(awbs, column)
+    numbers = inputs.numbers(awbs, column, deployment.formats_of(out, site))
     with deployment.transaction(out, create=True) as db:
         change = lists.replace(db, site, numbers)
     print(f"List version {change.version} of {site}: {len(numbers)} numbers (+{change.added}, -{change.removed}).")

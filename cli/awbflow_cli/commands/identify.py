@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from awbflow.domain.ids import new_id
-from awbflow_cli.options import Awbs, Column, Paths
+from awbflow.domain.sites import Rules
+from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths
 
 if TYPE_CHECKING:
     from awbflow_cli.identifying import Identified
@@ -15,6 +16,8 @@ def identify(
     paths: Paths,
     awbs: Awbs,
     column: Column = None,
+    formats: Formats = None,
+    captions: Captions = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a file, and nothing else.")] = False,
 ) -> None:
     """Say which shipment each file belongs to. Nothing is kept or changed."""
@@ -23,8 +26,10 @@ def identify(
     from awbflow_cli.identifying import identify_all
 
     settings = load(Settings)
-    numbers, files, unread = inputs.numbers(awbs, column), inputs.files(paths, leaving_out=[awbs]), 0
-    for found in identify_all(files, numbers, settings.limits, settings.workers or wiring.cores()):
+    rules = Rules().edited(formats, captions)
+    rules.check()
+    numbers, files, unread = inputs.numbers(awbs, column, rules.formats), inputs.files(paths, leaving_out=[awbs]), 0
+    for found in identify_all(files, numbers, rules, settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)
             unread += 1

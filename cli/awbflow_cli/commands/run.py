@@ -15,7 +15,7 @@ def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteNa
     from awbflow.db import actions, lists, results, sites
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
-    from awbflow_cli import inputs, pipeline
+    from awbflow_cli import deployment, inputs, pipeline
     from awbflow_cli.running import Run
     from awbflow_cli.summary import summary
     from awbflow_cli.wiring import Service
@@ -23,7 +23,7 @@ def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteNa
 
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
-    numbers = inputs.numbers(awbs, column)
+    numbers = inputs.numbers(awbs, column, deployment.formats_of(out, site))
     own = (*OUTPUT_FOLDERS, pipeline.RESULTS)
     files = inputs.files(paths, leaving_out=[awbs, *(out / name for name in own)])
 

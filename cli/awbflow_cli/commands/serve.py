@@ -17,7 +17,7 @@ def serve(out: Home, awbs: OptionalAwbs = None, column: Column = None, host: Hos
 
     settings = load(Settings)
     logs.configure(settings.log_level, as_json=True, service="embedded")
-    numbers = inputs.numbers(awbs, column) if awbs else None
+    numbers = inputs.numbers(awbs, column, deployment.formats_of(out, DEFAULT_SITE)) if awbs else None
     host, port = host or settings.host, port or settings.port
 
     with pipeline.opened(out, settings, Service) as opened, process.listen(host, port) as listener:

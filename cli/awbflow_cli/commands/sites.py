@@ -8,8 +8,8 @@ import typer
 from msgspec.structs import replace
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Site
-from awbflow_cli.options import Where
+from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Rules, Site
+from awbflow_cli.options import Captions, Formats, Where
 
 app = typer.Typer(name="sites", help="Sites. A change takes effect without a restart.")
 
@@ -18,6 +18,12 @@ Zone = Annotated[str | None, typer.Option(help="The time zone on covers, such as
 Folder = Annotated[Path | None, typer.Option(help="The target: PENDING_PRINT, NEEDS_REVIEW and REJECTED go in it.")]
 Inbox = Annotated[Path | None, typer.Option(help="A hot folder to take files from.")]
 Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it takes files over HTTP.")]
+TrustNames = Annotated[
+    bool | None,
+    typer.Option(
+        "--trust-names/--no-trust-names", help="Whether a listed number in a file's name decides, with no scan read."
+    ),
+]
 Secrets = Annotated[
     list[str] | None,
     typer.Option(
@@ -34,13 +40,17 @@ def create(
     inbox: Inbox = None,
     http: Http = True,
     secrets: Secrets = None,
+    formats: Formats = None,
+    captions: Captions = None,
+    trust_names: TrustNames = None,
     out: Where = None,
 ) -> None:
     """Add a site."""
     from awbflow.db import sites
     from awbflow_cli import deployment
 
-    site = _edited(Site(name, targets={}), zone, folder, inbox, http, secrets)
+    rules = Rules().edited(formats, captions, trust_names)
+    site = _edited(Site(name, targets={}, rules=rules), zone, folder, inbox, http, secrets)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
@@ -57,13 +67,17 @@ def change(
     no_inbox: Annotated[bool, typer.Option("--no-inbox", help="Stop watching its hot folder.")] = False,
     http: Http = None,
     secrets: Secrets = None,
+    formats: Formats = None,
+    captions: Captions = None,
+    trust_names: TrustNames = None,
     out: Where = None,
 ) -> None:
     """Change what is given, and keep the rest."""
 
     def edit(site: Site) -> Site:
         channels = {key: channel for key, channel in site.channels.items() if not (no_inbox and key == "inbox")}
-        return _edited(replace(site, channels=channels), zone, folder, inbox, http, secrets)
+        rules = site.rules.edited(formats, captions, trust_names)
+        return _edited(replace(site, channels=channels, rules=rules), zone, folder, inbox, http, secrets)
 
     _change(out, name, edit)
     _make(folder, inbox)

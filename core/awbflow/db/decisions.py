@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 from awbflow.db import actions, submissions
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import decisions, filings
-from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
+from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.sites import NEEDS_REVIEW
@@ -21,10 +21,12 @@ class StaleDecision(Exception):
 
 @dataclass(frozen=True)
 class Current:
-    """What a later decision needs to know of the one before."""
+    """The decision that stands."""
 
     status: str
-    reason: str | None
+    reason: Reason | None
+    method: Source | None
+    proposals: tuple[Filing, ...]
     pins: Pins
     decided_by: str
 
@@ -48,6 +50,7 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
             status=outcome.status,
             reason=outcome.reason,
             method=outcome.method,
+            proposals=outcome.proposals,
             pins=decision.pins,
             decided_by=decision.decided_by,
             decided_at=decision.decided_at,

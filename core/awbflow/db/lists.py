@@ -1,10 +1,10 @@
 """A site's list of AWBs. Each entry records the versions it was in, so a version costs only its changes."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, func, insert, or_, select, update
+from sqlalchemy import Connection, Select, bindparam, func, insert, or_, select, update
 
 from awbflow.db import sites
 from awbflow.db.tables import list_entries as entries
@@ -57,14 +57,23 @@ def current_versions(db: Connection) -> dict[str, int]:
 
 def listed(db: Connection, site: str, version: int, values: Collection[str]) -> frozenset[str]:
     """Those of the values that are in that version."""
-    in_version = select(entries.c.awb).where(
-        entries.c.site == site,
-        entries.c.added_in <= version,
-        or_(entries.c.removed_in.is_(None), entries.c.removed_in > version),
-    )
-    wanted = list(values)
+    in_version, wanted = _in_version(site, version), list(values)
     return frozenset(
         awb
         for start in range(0, len(wanted), _VALUES_A_QUERY)
         for awb in db.scalars(in_version.where(entries.c.awb.in_(wanted[start : start + _VALUES_A_QUERY])))
+    )
+
+
+def between(db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]]) -> frozenset[str]:
+    """That version's numbers in any of the ranges, ends included."""
+    query = _in_version(site, version).where(entries.c.awb.between(bindparam("low"), bindparam("high")))
+    return frozenset(awb for low, high in ranges for awb in db.scalars(query, {"low": low, "high": high}))
+
+
+def _in_version(site: str, version: int) -> Select[str]:
+    return select(entries.c.awb).where(
+        entries.c.site == site,
+        entries.c.added_in <= version,
+        or_(entries.c.removed_in.is_(None), entries.c.removed_in > version),
     )

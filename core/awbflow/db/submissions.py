@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
@@ -6,7 +6,9 @@ from sqlalchemy import Connection, func, select, update
 
 from awbflow.db.database import upsert
 from awbflow.db.tables import submissions
+from awbflow.domain.decisions import PageKind
 from awbflow.domain.outcomes import Status
+from awbflow.domain.reading import Depth
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Submission:
     version: int = 0
     arrival: int = 0
     """Its place in the order of arrival, given by the database."""
+    depth: int | None = None
+    """Of the latest reading that has come or been asked for."""
 
 
 def add(db: Connection, submission: Submission) -> bool:
@@ -51,8 +55,18 @@ def count_pending(db: Connection, site: str) -> int:
     return db.scalar(select(func.count()).select_from(submissions).filter_by(site=site, status=Status.PENDING)) or 0
 
 
-def set_pages(db: Connection, submission_id: str, pages: int) -> None:
-    db.execute(update(submissions).filter_by(id=submission_id).values(pages=pages))
+def called(db: Connection, site: str, name: str) -> list[str]:
+    """The ids of those with this file name, newest first."""
+    query = select(submissions.c.id).filter_by(site=site, name=name)
+    return list(db.scalars(query.order_by(submissions.c.arrival.desc())))
+
+
+def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> None:
+    db.execute(update(submissions).filter_by(id=submission_id).values(pages=len(kinds), page_kinds=kinds))
+
+
+def set_depth(db: Connection, submission_id: str, depth: Depth) -> None:
+    db.execute(update(submissions).filter_by(id=submission_id).values(depth=int(depth)))
 
 
 def advance(db: Connection, submission_id: str, version: int, status: Status, list_seen: int) -> bool:

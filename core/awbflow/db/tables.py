@@ -112,6 +112,8 @@ submissions = Table(
     Column("original", Text),
     _required("received_at", Instant),
     Column("pages", Integer),
+    Column("page_kinds", Json),
+    Column("depth", Integer),  # of the latest reading that has come or been asked for
     _required("status"),
     _required("version", Integer),  # of its current decision, or 0
     _required("list_seen", Integer),  # the newest list version that a waiting case was compared with
@@ -137,6 +139,7 @@ observation_sets = Table(
     metadata,
     _key("id"),
     _required("submission_id", ForeignKey("submissions.id")),
+    _required("origin", Json),
     _required("survey", Json),
     _required("observed_at", Instant),
     Index("observation_sets_by_submission", "submission_id"),
@@ -159,6 +162,7 @@ decisions = Table(
     _required("status"),
     Column("reason", Text),
     Column("method", Text),
+    _required("proposals", Json),
     _required("pins", Json),
     _required("decided_by"),
     _required("decided_at", Instant),

@@ -5,7 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.reading import Box
+from awbflow.domain.reading import Box, Doubt, Hidden
+from awbflow.domain.sites import Rules
 
 SYSTEM = "system"
 
@@ -15,18 +16,56 @@ class Source(StrEnum):
 
     FILE_NAME = "filename"
     TEXT = "text"
+    BARCODE = "barcode"
     OCR = "ocr"
+    REPAIR = "repair"
+
+
+class Caption(StrEnum):
+    """What the page says that a number is."""
+
+    NUMBER = "number"
+    """A shipment's number."""
+    MENTION = "mention"
+    """Perhaps one: it stands close by a title or a carrier's name."""
+    MASTER = "master"
+    """The master number of a multi-piece shipment, on the label of one piece."""
+    CONTRARY = "contrary"
+    """Something else, such as a phone or account number."""
+
+
+class PageKind(StrEnum):
+    LABEL = "label"
+    WAYBILL = "waybill"
+    INVOICE = "invoice"
+    PACKING_LIST = "packing_list"
+    CCD = "ccd"
+    OTHER = "other"
 
 
 @dataclass(frozen=True, slots=True)
 class Observation:
     value: str
+    """Without separators or carrier prefix. A character that could not be read is a question mark."""
     source: Source
     reader: str
     reader_version: str
     page: int | None = None
     box: Box | None = None
     confidence: float = 1.0
+    place: int = 0
+    """Shared by all sightings of one printed number."""
+    turn: int = 0
+    look: str = ""
+    doubts: tuple[Doubt, ...] = ()
+    """By index in the value."""
+    hidden: Hidden | None = None
+    is_whole: bool = True
+    """It has the shape of one of the site's formats, and is not part of a longer number or code."""
+    caption: Caption | None = None
+    is_prefixed: bool = False
+    is_lookalike: bool = False
+    """It is written like a date, a phone number or an HS code."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +80,8 @@ class Recommendation:
     reason: Reason | None = None
     method: Source | None = None
     filings: tuple[Filing, ...] = ()
+    proposals: tuple[Filing, ...] = ()
+    """How a person might split a file that holds several shipments. Nothing is filed by them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +92,7 @@ class Pins:
     list_version: int = 0
     policy: str = ""
     readers: dict[str, str] = field(default_factory=dict)
+    rules: Rules = field(default_factory=Rules)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from awbflow.domain.errors import Refused
 from awbflow.domain.numbers import check_digit, mod_seven_digit, ups_digit
 
+_DIGITS = re.compile("[0-9]+")
+
 
 @dataclass(frozen=True, slots=True)
 class NumberFormat:
@@ -23,14 +25,16 @@ class NumberFormat:
     prefix: str = ""
     """The carrier's code, which customs papers put before the number."""
 
+    @property
+    def is_numeric(self) -> bool:
+        return self.shape is _DIGITS
+
     def fits(self, value: str) -> bool:
         return len(value) == self.length and self.shape.fullmatch(value) is not None
 
     def passes(self, value: str) -> bool:
         return self.fits(value) and self.check(value[:-1]) == value[-1]
 
-
-_DIGITS = re.compile("[0-9]+")
 
 FEDEX = NumberFormat("fedex", 12, _DIGITS, check_digit, ((4, 4, 4),), ("FedEx", "Federal Express"), prefix="400")
 IATA = NumberFormat("iata", 11, _DIGITS, lambda rest: mod_seven_digit(rest[3:]), ((3, 8), (3, 4, 4)))

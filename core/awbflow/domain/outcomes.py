@@ -14,6 +14,14 @@ class Reason(StrEnum):
     NO_NUMBER = "no_number"
     NOT_LISTED = "not_listed"
     SEVERAL_NUMBERS = "several_numbers"
+    NAME_CONTRADICTED = "name_contradicted"
+    READINGS_DISAGREE = "readings_disagree"
+    UNCONFIRMED_NUMBER = "unconfirmed_number"
+    UNREADABLE_NUMBER = "unreadable_number"
+    WRONG_CHECK_DIGIT = "wrong_check_digit"
+    DOUBTFUL_NUMBER = "doubtful_number"
+    MASTER_ONLY = "master_only"
+    TOO_MANY_NUMBERS = "too_many_numbers"
     DYNAMIC_FORM = "dynamic_form"
     ATTACHED_DOCUMENTS = "attached_documents"
     PROCESSING_INCOMPLETE = "processing_incomplete"
@@ -41,6 +49,14 @@ _WORDS = {
     Reason.NO_NUMBER: "no air waybill number was found",
     Reason.NOT_LISTED: "its number is not on the list",
     Reason.SEVERAL_NUMBERS: "it shows the numbers of more than one shipment",
+    Reason.NAME_CONTRADICTED: "its name gives one shipment and its pages another",
+    Reason.READINGS_DISAGREE: "readers disagree about a number, and either reading could be right",
+    Reason.UNCONFIRMED_NUMBER: "a likely number was read, but no second reading confirms it",
+    Reason.UNREADABLE_NUMBER: "a number beside a caption could not be read",
+    Reason.WRONG_CHECK_DIGIT: "its number fails the check digit and is not on the list",
+    Reason.DOUBTFUL_NUMBER: "its only listed number is shown as something else, such as a phone or account number",
+    Reason.MASTER_ONLY: "it shows the master number of a multi-piece shipment, but not the piece's own",
+    Reason.TOO_MANY_NUMBERS: "it is too crowded with numbers to judge",
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
     Reason.ATTACHED_DOCUMENTS: "it is a PDF portfolio, whose documents are attachments and not pages",
     Reason.PROCESSING_INCOMPLETE: "the time for reading it ran out",

@@ -1,12 +1,14 @@
 """A site: the tenant, with its channels and targets."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import DEFAULT_FORMATS, named
 
 DEFAULT_SITE = "default"
 OUTPUT_FOLDERS = PENDING_PRINT, NEEDS_REVIEW, REJECTED = "PENDING_PRINT", "NEEDS_REVIEW", "REJECTED"
@@ -30,11 +32,28 @@ Channel = HttpChannel | FolderChannel
 class Rules(Struct, frozen=True):
     """How a site's documents are decided."""
 
-    formats: tuple[str, ...] = ("fedex",)
+    formats: tuple[str, ...] = DEFAULT_FORMATS
     captions: tuple[str, ...] = ()
     """Beside the built-in ones."""
     trust_names: bool = False
     """A listed number in a file's name decides, and its scans are not read."""
+
+    def edited(
+        self, formats: Sequence[str] | None, captions: Sequence[str] | None, trust_names: bool | None = None
+    ) -> "Rules":
+        """What is given replaces what there was. An empty caption stands for none."""
+        return Rules(
+            tuple(dict.fromkeys(name.lower() for name in formats)) if formats else self.formats,
+            tuple(dict.fromkeys(filter(None, map(str.strip, captions)))) if captions else self.captions,
+            self.trust_names if trust_names is None else trust_names,
+        )
+
+    def check(self) -> None:
+        if not named(self.formats):
+            raise Refused("At least one number format is needed.")
+        for caption in self.captions:
+            if sum(map(str.isalpha, caption)) < 2 or len(caption) > 60 or not caption.isprintable():
+                raise Refused(f"{caption!r} cannot be a caption: use up to 60 characters, with at least two letters.")
 
 
 class Site(Struct, frozen=True):
@@ -57,6 +76,7 @@ class Site(Struct, frozen=True):
         # The name becomes part of object keys, folder names and message keys.
         if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", self.name):
             raise Refused(f"{self.name!r} cannot name a site: use up to 40 lower-case letters, digits and hyphens.")
+        self.rules.check()
         if not self.targets:
             raise Refused("A site needs a folder for its batches: give --folder.")
         inboxes = [_parts(one.path) for one in self.channels.values() if isinstance(one, FolderChannel)]

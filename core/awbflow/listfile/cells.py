@@ -1,9 +1,10 @@
 """What one cell of a list holds."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 
-from awbflow.domain.numbers import AWB_LENGTH
+from awbflow.domain.formats import NumberFormat
 
 _WHOLE = re.compile(
     r"""
@@ -14,18 +15,18 @@ _WHOLE = re.compile(
     """,
     re.VERBOSE,
 )
-_SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?0?(1[01])", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?0?(9|1[01])", re.IGNORECASE)
 _NOT_DIGIT = re.compile(r"[^0-9]")
 _INVISIBLE = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")  # pasted along from mail and web pages
-
-SHORTEST_RUIN = AWB_LENGTH - 3
+_SEPARATORS = re.compile(r"[\s\-\u2010-\u2015='\"]")
+_MOST_LOST_ZEROS = 3
 
 
 class Ruin(Enum):
     """What a spreadsheet does to a long number. The lost digits are never guessed."""
 
     ROUNDED = "rounded by a spreadsheet"
-    SHORT = f"fewer than {AWB_LENGTH} digits, as when a leading zero is lost"
+    SHORT = "fewer than {length} digits, as when a leading zero is lost"
 
 
 def text_of(cell: object) -> str:
@@ -34,17 +35,26 @@ def text_of(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def number_in(text: str) -> str | None:
+def number_in(text: str, formats: Sequence[NumberFormat]) -> str | None:
     """The AWB that a cell's text spells out in full. Its check digit is not judged here."""
-    digits = _digits(text)
-    return digits if len(digits) == AWB_LENGTH else None
+    for one in formats:
+        if one.fits(value := _digits(text) if one.is_numeric else _SEPARATORS.sub("", text).upper()):
+            return value
+    return None
 
 
-def ruin_of(text: str) -> Ruin | None:
+def ruin_of(text: str, formats: Sequence[NumberFormat]) -> Ruin | None:
     """For a cell with no number in it: whether it may once have had one."""
     if _SCIENTIFIC.fullmatch(text):
         return Ruin.ROUNDED
-    return Ruin.SHORT if SHORTEST_RUIN <= len(_digits(text)) < AWB_LENGTH else None
+    digits = _digits(text)
+    is_short = any(0 < one.length - len(digits) <= _MOST_LOST_ZEROS and one.is_numeric for one in formats)
+    return Ruin.SHORT if is_short else None
+
+
+def lengths(formats: Sequence[NumberFormat]) -> str:
+    """For a message, as in "10 or 12"."""
+    return " or ".join(map(str, sorted(one.length for one in formats)))
 
 
 def looks_rounded(number: str) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.numbers import AWB_LENGTH, passes_check
-from awbflow.listfile.cells import number_in, ruin_of, text_of
+from awbflow.domain.formats import NumberFormat, is_valid
+from awbflow.listfile.cells import lengths, number_in, ruin_of, text_of
 from awbflow.listfile.sheets import Row, Sheet
 
 SAMPLE_ROWS = 200
@@ -29,6 +29,7 @@ class Column:
     numbers: tuple[str, ...]
     """Those in a sample of its rows."""
     has_ruins: bool
+    formats: Sequence[NumberFormat]
 
     @property
     def letter(self) -> str:
@@ -48,7 +49,7 @@ class Column:
     @property
     def mostly_passes_check(self) -> bool:
         # One in ten of any other kind of number passes by chance.
-        return 2 * sum(map(passes_check, self.numbers)) > len(self.numbers)
+        return 2 * sum(is_valid(number, self.formats) for number in self.numbers) > len(self.numbers)
 
     def entries(self) -> Iterator[tuple[int, str]]:
         """The row number and text of each filled cell. Joined exports repeat their header, which is left out."""
@@ -58,30 +59,31 @@ class Column:
                 yield row_number, text
 
 
-def columns_of(sheet: Sheet) -> list[Column]:
+def columns_of(sheet: Sheet, formats: Sequence[NumberFormat]) -> list[Column]:
     """Those that have a header or anything like a number."""
-    headers, rows_above = _header(sheet.rows)
+    headers, rows_above = _header(sheet.rows, formats)
     body = [row for row in sheet.rows[rows_above:] if any(row)]
     sample = body[:SAMPLE_ROWS] + body[SAMPLE_ROWS :: max(1, len(body) // SAMPLE_ROWS)]
     columns = []
     for index in range(max(map(len, [headers, *sample]))):
         texts = [text_of(row[index]) for row in sample if index < len(row)]
         header = headers[index] if index < len(headers) else ""
-        numbers, has_ruins = tuple(filter(None, map(number_in, texts))), any(map(ruin_of, texts))
+        numbers = tuple(number for text in texts if (number := number_in(text, formats)))
+        has_ruins = any(ruin_of(text, formats) for text in texts)
         if header or numbers or has_ruins:
-            columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins))
+            columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins, formats))
     return columns
 
 
-def _header(rows: Sequence[Row]) -> tuple[list[str], int]:
+def _header(rows: Sequence[Row], formats: Sequence[NumberFormat]) -> tuple[list[str], int]:
     """The last row of words above the first number, and its row number."""
     worded, certain = [], []
     past_ruin = False
     for row_number, row in enumerate(rows[:SAMPLE_ROWS], 1):
         texts = [" ".join(text_of(cell).split()) for cell in row]
-        if any(map(number_in, texts)):
+        if any(number_in(text, formats) for text in texts):
             break
-        past_ruin = past_ruin or any(map(ruin_of, texts))
+        past_ruin = past_ruin or any(ruin_of(text, formats) for text in texts)
         # A shipment whose number is "to follow" is a row of words too, so a row that says AWB outranks it.
         if any(map(_SAYS_ONLY_AWB.fullmatch, texts)):
             certain.append((texts, row_number))
@@ -90,11 +92,11 @@ def _header(rows: Sequence[Row]) -> tuple[list[str], int]:
     return (certain or worded or [([], 0)])[-1]
 
 
-def likeliest(columns: list[Column]) -> Column:
+def likeliest(columns: list[Column], formats: Sequence[NumberFormat]) -> Column:
     """The column that the headers and the check digit point to. If they disagree or cannot tell, the owner must say."""
     possible = [column for column in columns if column.numbers or column.has_ruins]
     if not possible:
-        raise Refused(f"it holds no {AWB_LENGTH}-digit numbers")
+        raise Refused(f"it holds no {lengths(formats)}-digit numbers")
     possible = [column for column in possible if not column.sheet.hidden] or possible
     named = [column for column in possible if _MENTIONS_AWB.search(column.header)]
     checked = [column for column in possible if column.mostly_passes_check]

@@ -21,6 +21,7 @@ from python_calamine import (
 )
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import FORMATS
 from awbflow.domain.limits import MEGABYTE
 from awbflow.listfile.cells import number_in, ruin_of, text_of
 
@@ -30,6 +31,7 @@ MAX_ROWS = 2_000_000
 MAX_CELLS = 30_000_000
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ANY = tuple(FORMATS.values())  # to tell how cells are divided, any carrier's number will do
 _DELIMITERS = ",;\t|"
 _TRIAL_CHARACTERS = 20_000
 _TOO_MANY_CELLS = f"a sheet spans over the limit of {MAX_CELLS:,} cells, empty ones included"
@@ -109,7 +111,9 @@ def _text_rows(content: bytes) -> list[list[str]]:
         raise Refused(f"row {len(rows) + 1} has a stray quotation mark or an overlong cell ({error})") from error
     if len(rows) > MAX_ROWS:
         raise Refused(f"it is over the limit of {MAX_ROWS:,} rows")
-    if len(filled := list(islice(filter(None, rows), 2))) == 1 and all(map(number_in, map(text_of, filled[0]))):
+    if len(filled := list(islice(filter(None, rows), 2))) == 1 and all(
+        number_in(text_of(cell), _ANY) for cell in filled[0]
+    ):
         return [[cell] for cell in filled[0]]  # the whole list on one line
     return rows
 
@@ -122,7 +126,7 @@ def _delimiter(text: str) -> str:
         rows = [
             [text_of(cell) for cell in row] for row in csv.reader(trial, delimiter=delimiter, skipinitialspace=True)
         ]
-        with_number = sum(any(number_in(cell) or ruin_of(cell) for cell in row) for row in rows)
+        with_number = sum(any(number_in(cell, _ANY) or ruin_of(cell, _ANY) for cell in row) for row in rows)
         of_one_width = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
         return with_number, of_one_width
 

@@ -1,30 +1,93 @@
-"""Finds the numbers that could be an AWB, in a file's name and in what was read on its pages."""
+"""Every value that was seen, with its tier and what it counts for."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 
-from awbflow.domain.decisions import Observation, Source
-from awbflow.domain.reading import Reading
+from rapidfuzz.distance import OSA
 
-VERSION = "1"
-_TWELVE = r"(?<![0-9])([0-9]{12}|(?<![0-9]{4}[ _-])[0-9]{4}[ _-][0-9]{4}[ _-][0-9]{4}(?![ _-][0-9]{4}))(?![0-9])"
-_IN_NAME = re.compile(_TWELVE)
-_ON_PAGE = re.compile(rf"(?<![A-Za-z]){_TWELVE}(?![A-Za-z])")  # letters on either side make it another code
-
-
-def observe(name: str, readings: Sequence[Reading]) -> list[Observation]:
-    in_name = [Observation(value, Source.FILE_NAME, "name", VERSION) for value in _numbers(_IN_NAME, name)]
-    return in_name + [seen for reading in readings for seen in _on_pages(reading)]
+from awbflow.domain.decisions import Caption, Source
+from awbflow_match.findings import Finding, Judge, Tier
 
 
-def _on_pages(reading: Reading) -> Iterator[Observation]:
-    for page in reading.pages:
-        for line in page.lines:
-            source = Source.TEXT if line.reader == "text" else Source.OCR
-            for value in _numbers(_ON_PAGE, " ".join(line.text.split())):
-                version = reading.readers[line.reader]
-                yield Observation(value, source, line.reader, version, page.page, line.box, line.confidence)
+class Standing(StrEnum):
+    SHIPMENT = "shipment"
+    """The file is, at least in part, this shipment's."""
+    MASTER = "master"
+    """Only ever shown as the master of a piece whose own number is on the same page."""
+    LONE_MASTER = "lone_master"
+    MISPRINT = "misprint"
+    """It fails its check, and is one slip away from a number that is in the file."""
+    BYSTANDER = "bystander"
 
 
-def _numbers(pattern: re.Pattern[str], text: str) -> list[str]:
-    return [re.sub("[ _-]", "", found) for found in pattern.findall(text)]
+@dataclass(frozen=True)
+class Candidate:
+    value: str
+    findings: tuple[Finding, ...]
+    """The places where it is settled."""
+    standing: Standing
+
+    @property
+    def tier(self) -> Tier:
+        return max(Tier.STANDARD if one.page is None and one.tier is Tier.LOW else one.tier for one in self.findings)
+
+    @property
+    def pages(self) -> set[int]:
+        return {one.page for one in self.findings if one.page}
+
+    @property
+    def is_in_name(self) -> bool:
+        return any(one.page is None for one in self.findings)
+
+    @property
+    def method(self) -> Source:
+        sources = {seen.source for one in self.findings for seen in one.seen if seen.value == self.value}
+        is_read = any(all(seen.source is not Source.REPAIR for seen in one.seen) for one in self.findings)
+        return next(source for source in Source if source in sources) if is_read else Source.REPAIR
+
+
+def candidates_of(findings: Sequence[Finding], judge: Judge) -> list[Candidate]:
+    """The settled values, in the order in which they were seen."""
+    by_value: defaultdict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.settled:
+            by_value[finding.settled].append(finding)
+    shipments = {value: places for value, places in by_value.items() if _is_shipment(value, places, judge)}
+    own_pages = {value: _own_pages(places) for value, places in shipments.items()}
+    pages_with_own = set().union(*own_pages.values())
+    sound = [value for value in shipments if value in judge.listing or judge.is_valid(value)]
+
+    def standing(value: str) -> Standing:
+        if value not in shipments:
+            return Standing.BYSTANDER
+        if not own_pages[value]:
+            is_beside_piece = all(one.page in pages_with_own for one in shipments[value])
+            return Standing.MASTER if is_beside_piece else Standing.LONE_MASTER
+        # Only what is not sound itself: a valid or listed number one digit away is another shipment.
+        is_misprint = len(sound) == 1 and value != sound[0] and OSA.distance(value, sound[0]) == 1
+        return Standing.MISPRINT if is_misprint else Standing.SHIPMENT
+
+    return [Candidate(value, tuple(places), standing(value)) for value, places in by_value.items()]
+
+
+def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:
+    """A tenth of all phone numbers and codes pass the check digit, so an unlisted number needs more than that."""
+    if value in judge.listing:
+        return True
+    if judge.is_valid(value):
+        return any(one.tier is Tier.HIGH for one in places) or judge.is_in_run(value)
+    return any(one.is_announced for one in places)
+
+
+def _own_pages(places: Sequence[Finding]) -> set[int | None]:
+    """Where it is the paper's own number. A master's label says it twice: as the master, and as its own."""
+    as_master = {one.page for one in places if one.caption is Caption.MASTER}
+    return {
+        one.page
+        for one in places
+        if one.page not in as_master
+        or one.caption is Caption.NUMBER
+        or (one.seen[0].source is Source.BARCODE and one.caption is None)
+    }

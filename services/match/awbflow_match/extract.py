@@ -1,13 +1,15 @@
 """The first half of match: readings in, stored observations out. It never sees the list."""
 
-from awbflow.db import submissions
+from awbflow.db import sites, submissions
 from awbflow.derivatives import load_reading
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import Candidates, OcrDone, ReadingEvent, Rendered
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
-from awbflow_match import candidates, observations
-from awbflow_match.observations import Survey
+from awbflow_match import observations
+from awbflow_match.observations import Origin
+from awbflow_match.observing import observe
+from awbflow_match.thresholds import OBSERVING_VERSION
 
 
 def stage() -> Stage:
@@ -18,13 +20,15 @@ def extract(event: ReadingEvent, work: Work) -> None:
     readings = [load_reading(work.ports.objects, key) for key in event.readings]
     with work.ports.database.reading() as db:
         name = submissions.get(db, work.site, event.submission_id).name
-    seen = candidates.observe(name, readings)
-    readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
-    survey = Survey(event.clean, event.readings, readers, pages=len(readings[0].pages))
+        rules = sites.get(db, work.site).rules
+    evidence = observe(name, readings, rules)
 
-    set_id = derived_id(event.submission_id, candidates.VERSION, *event.readings)
-    submissions.set_pages(work.db, event.submission_id, survey.pages)
-    observations.store(work.db, set_id, event.submission_id, survey, seen)
+    set_id = derived_id(event.submission_id, OBSERVING_VERSION, rules, *event.readings)
+    submissions.set_pages(work.db, event.submission_id, evidence.survey.page_kinds)
+    submissions.set_depth(work.db, event.submission_id, evidence.survey.depth)
+    observations.store(
+        work.db, set_id, event.submission_id, Origin(event.sha256, event.clean, event.readings), evidence
+    )
     work.emit(Candidates(event.submission_id, set_id))
 
 

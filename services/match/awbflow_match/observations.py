@@ -1,40 +1,49 @@
 """Stored observations. A set is all that one look at a submission found, and is never edited."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
 from sqlalchemy import Connection, insert, select
 
+from awbflow.db import lists
 from awbflow.db.database import upsert
 from awbflow.db.tables import observation_sets, observations
 from awbflow.domain.decisions import Observation
 from awbflow.domain.ids import now
+from awbflow_match.evidence import Evidence, Survey
+from awbflow_match.listing import Listing, neighbourhoods
 
 
 @dataclass(frozen=True)
-class Survey:
-    """What was looked at, and by which readers, whether or not they saw a number."""
+class Origin:
+    """What a set was made from, and so what more reading starts from."""
 
+    sha256: str
     clean: str
     readings: tuple[str, ...]
-    readers: dict[str, str]
-    pages: int
 
 
-def store(db: Connection, set_id: str, submission_id: str, survey: Survey, seen: Sequence[Observation]) -> None:
-    row = upsert(db, observation_sets).values(id=set_id, submission_id=submission_id, survey=survey, observed_at=now())
-    if db.scalar(row.on_conflict_do_nothing().returning(observation_sets.c.id)) and seen:
+def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evidence: Evidence) -> None:
+    row = upsert(db, observation_sets).values(
+        id=set_id, submission_id=submission_id, origin=origin, survey=evidence.survey, observed_at=now()
+    )
+    if db.scalar(row.on_conflict_do_nothing().returning(observation_sets.c.id)) and (seen := evidence.observations):
         rows = [{"set_id": set_id, "position": at, "value": one.value, "detail": one} for at, one in enumerate(seen)]
         db.execute(insert(observations), rows)
 
 
-def load(db: Connection, set_id: str, submission_id: str) -> tuple[Survey, list[Observation]]:
-    survey = db.execute(
-        select(observation_sets.c.survey).filter_by(id=set_id, submission_id=submission_id)
-    ).scalar_one()
+def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evidence]:
+    row = db.execute(select(observation_sets).filter_by(id=set_id, submission_id=submission_id)).one()
     seen = db.scalars(select(observations.c.detail).filter_by(set_id=set_id).order_by(observations.c.position)).all()
-    return msgspec.convert(survey, Survey), msgspec.convert(seen, list[Observation])
+    evidence = Evidence(msgspec.convert(row.survey, Survey), msgspec.convert(seen, tuple[Observation, ...]))
+    return msgspec.convert(row.origin, Origin), evidence
+
+
+def listing_for(db: Connection, site: str, version: int, evidence: Evidence) -> Listing:
+    """As much of that version of the list as a decision on this evidence can ask about."""
+    ranges = neighbourhoods({seen.value for seen in evidence.observations if seen.is_whole})
+    return Listing(lists.between(db, site, version, ranges))
 
 
 def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:

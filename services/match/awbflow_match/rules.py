@@ -1,22 +1,133 @@
-"""What the observations and the list add up to."""
+"""What the evidence and the list add up to: a recommendation, or a request for more reading."""
 
-from collections.abc import Sequence, Set
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from awbflow.domain.decisions import Filing, Observation, Recommendation, Source
-from awbflow.domain.numbers import passes_check
+from msgspec import structs
+
+from awbflow.domain.decisions import Filing, Recommendation, Source
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.reading import Depth, LooseEnd
+from awbflow_match.candidates import Candidate, Standing, candidates_of
+from awbflow_match.evidence import Evidence
+from awbflow_match.findings import Judge, Tier, loose_end
+from awbflow_match.listing import Listing
+from awbflow_match.loose_ends import hints, open_places
+from awbflow_match.thresholds import MOST_LOOSE_ENDS
 
-POLICY = "built-in/1"
+_BLOCKS_IN_ORDER = (Reason.READINGS_DISAGREE, Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
 
 
-def recommend(observations: Sequence[Observation], listed: Set[str], pages: int) -> Recommendation:
-    """One listed number is a match. None, or several, is for a person."""
-    found = {seen.value for seen in observations if seen.value in listed}
-    if len(found) > 1:
-        return Recommendation(Status.NEEDS_REVIEW, Reason.SEVERAL_NUMBERS)
-    if not found:
-        any_plausible = any(passes_check(seen.value) and len(set(seen.value)) > 1 for seen in observations)
-        return Recommendation(Status.NEEDS_REVIEW, Reason.NOT_LISTED if any_plausible else Reason.NO_NUMBER)
-    (awb,) = found
-    method = min((seen.source for seen in observations if seen.value == awb), key=list(Source).index)
-    return Recommendation(Status.MATCHED, method=method, filings=(Filing(awb, tuple(range(1, pages + 1))),))
+@dataclass(frozen=True)
+class ReadMore:
+    depth: Depth
+    """Always deeper than the evidence, so the ladder ends."""
+    loose_ends: tuple[LooseEnd, ...] = ()
+    pages: tuple[int, ...] = ()
+
+
+def recommend(evidence: Evidence, listing: Listing) -> Recommendation | ReadMore:
+    case = Case(evidence, listing)
+    return case.more_to_read() or case.outcome()
+
+
+class Case:
+    def __init__(self, evidence: Evidence, listing: Listing) -> None:
+        self.survey = evidence.survey
+        trusted = _name_alone(evidence) if self.survey.rules.trust_names else None
+        self.is_settled_by_name = trusted is not None and Case(trusted, listing).outcome().status is Status.MATCHED
+        self._evidence = trusted if trusted and self.is_settled_by_name else evidence
+
+        self.judge = Judge(self._evidence, listing)
+        self.findings = self.judge.findings()
+        self.candidates = candidates_of(self.findings, self.judge)
+        self.shipments = [one for one in self.candidates if one.standing in (Standing.SHIPMENT, Standing.LONE_MASTER)]
+        leader = self.shipments[0].value if len(self.shipments) == 1 else None
+        masters = {one.value for one in self.candidates if one.standing is Standing.MASTER}
+        self.open = open_places(self.findings, self.judge, leader, masters)
+
+    def more_to_read(self) -> ReadMore | None:
+        survey = self.survey
+        if survey.shortfall or self.is_settled_by_name:
+            return None
+        if survey.scanned and survey.depth < Depth.FAST:
+            return ReadMore(Depth.FAST, pages=survey.scanned)
+        if survey.depth < Depth.LOOSE_ENDS and (ends := self._loose_ends()):
+            if len(ends) > MOST_LOOSE_ENDS:
+                return ReadMore(Depth.WHOLE_PAGES, pages=tuple(sorted({end.page for end in ends})))
+            return ReadMore(Depth.LOOSE_ENDS, loose_ends=ends)
+        if survey.depth < Depth.WHOLE_PAGES and (pages := self._pages_to_read_whole()):
+            return ReadMore(Depth.WHOLE_PAGES, pages=pages)
+        return None
+
+    def outcome(self) -> Recommendation:
+        """If nothing more is read."""
+        if len(self.shipments) > 1 and not self.survey.shortfall:
+            is_name_astray = any(one.is_in_name and not one.pages for one in self.shipments)
+            on_pages = [one for one in self.shipments if one.pages]
+            reason = Reason.NAME_CONTRADICTED if is_name_astray and len(on_pages) == 1 else Reason.SEVERAL_NUMBERS
+            return Recommendation(Status.NEEDS_REVIEW, reason, proposals=_split(on_pages, self.survey.pages))
+        if objection := self.survey.shortfall or self._objection():
+            return Recommendation(Status.NEEDS_REVIEW, objection)
+        (winner,) = self.shipments
+        filing = Filing(winner.value, tuple(range(1, self.survey.pages + 1)))
+        return Recommendation(Status.MATCHED, method=winner.method, filings=(filing,))
+
+    def _objection(self) -> Reason | None:
+        blocks = {place.blocks for place in self.open}
+        if reason := next((reason for reason in _BLOCKS_IN_ORDER if reason in blocks), None):
+            return reason
+        if self.shipments:
+            return self._flaw(self.shipments[0])
+        is_any_valid = any(one.tier > Tier.LOW and self.judge.is_valid(one.value) for one in self.candidates)
+        return Reason.NOT_LISTED if is_any_valid else Reason.NO_NUMBER
+
+    def _flaw(self, shipment: Candidate) -> Reason | None:
+        if shipment.standing is Standing.LONE_MASTER:
+            return Reason.MASTER_ONLY
+        if shipment.value not in self.judge.listing:
+            return Reason.NOT_LISTED if self.judge.is_valid(shipment.value) else Reason.WRONG_CHECK_DIGIT
+        return Reason.DOUBTFUL_NUMBER if shipment.tier is Tier.LOW else None
+
+    def _loose_ends(self) -> tuple[LooseEnd, ...]:
+        runs = [place.finding.seen[0] for place in self.open] + list(hints(self._evidence, self.judge))
+        # Two readers can agree on a wrong digit, and a failed check says that they may have.
+        runs += [
+            finding.seen[0]
+            for one in self.shipments
+            if one.method is Source.OCR and self._flaw(one) is Reason.WRONG_CHECK_DIGIT
+            for finding in one.findings
+        ]
+        return tuple(dict.fromkeys([*map(loose_end, runs), *self.survey.unanswered]))
+
+    def _pages_to_read_whole(self) -> tuple[int, ...]:
+        if all(self._flaw(one) not in (None, Reason.NOT_LISTED) for one in self.shipments):
+            return self.survey.scanned
+        if len(self.shipments) > 1:
+            return ()
+        pages = {end.page for end in self.survey.unanswered if end.kind is LooseEnd.Kind.CAPTION}
+        unread = (Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
+        pages |= {place.finding.page or 0 for place in self.open if place.blocks in unread}
+        return tuple(page for page in self.survey.scanned if page in pages)
+
+
+def _name_alone(evidence: Evidence) -> Evidence:
+    survey = replace(evidence.survey, rules=structs.replace(evidence.survey.rules, trust_names=False))
+    return Evidence(survey, tuple(seen for seen in evidence.observations if seen.source is Source.FILE_NAME))
+
+
+def _split(shipments: Sequence[Candidate], pages: int) -> tuple[Filing, ...]:
+    """A page with no number goes with the page before it, and those at the front with the first shipment."""
+    shown = defaultdict(list)
+    for shipment in shipments:
+        for page in shipment.pages:
+            shown[page].append(shipment.value)
+    if not shown:
+        return ()
+    proposed = defaultdict(list)
+    last = shown[min(shown)][0]
+    for page in range(1, pages + 1):
+        for awb in shown.get(page, [last]):
+            proposed[last := awb].append(page)
+    return tuple(Filing(awb, tuple(its_pages)) for awb, its_pages in proposed.items())

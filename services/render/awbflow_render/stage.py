@@ -1,5 +1,6 @@
 from functools import partial
 
+from awbflow.db import sites
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file
 from awbflow.messages.events import Rendered, Submitted
@@ -24,5 +25,7 @@ def render(renderer: Renderer, event: Submitted, work: Work) -> None:
         with work.ports.objects.open(event.original) as original, scratch_file() as clean:
             text = renderer.render(original, clean)
             derivatives.store({clean_key: clean, text_key: text})
-    ocr_pages = tuple(page.page for page in text.pages if page.needs_ocr)
+    # Where names are trusted, match asks for the scans to be read only if the name does not settle it.
+    trusts_names = sites.get(work.db, work.site).rules.trust_names
+    ocr_pages = () if trusts_names else tuple(page.page for page in text.pages if page.needs_ocr)
     work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))

@@ -1,0 +1,27 @@
+import sys
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import SiteName, Where
+
+
+def explain(
+    submission: Annotated[str, typer.Argument(help="A submission's id, or its file's name.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """List every number seen in a submission, where it was seen, and why it won or lost."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment, explaining
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        sites.get(db, site)
+        newest, *older = explaining.find(db, site, submission)
+        found = explaining.explanation_of(db, site, newest)
+    if older:
+        print(f"awbflow: {len(older) + 1} submissions have that name. This is the newest.", file=sys.stderr)
+    print(msgspec.json.encode(found).decode() if as_json else "\n".join(explaining.in_words(found)))

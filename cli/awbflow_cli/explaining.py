@@ -1,0 +1,142 @@
+"""A submission's decision, worked through again from what it pins."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from sqlalchemy import Connection
+
+from awbflow.db import decisions, results, submissions
+from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import base_name
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import Box, LooseEnd
+from awbflow_match import observations
+from awbflow_match.explanation import Explained, Verdict, explain
+from awbflow_match.thresholds import POLICY
+
+_MOST_SIGHTINGS = 12
+_CAPTIONS = {
+    Caption.NUMBER: "captioned as a shipment's number",
+    Caption.MENTION: "by a title, a carrier's name or another such number",
+    Caption.MASTER: "given as the master",
+    Caption.CONTRARY: "captioned as something else",
+}
+_DEPTHS = {
+    "text": "its text only",
+    "fast": "the fast read",
+    "loose_ends": "the fast read, and a deep read of its loose ends",
+    "whole_pages": "the fast read, and a deep read of whole pages",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    id: str
+    file: str
+    status: str
+    awb: str | None
+    method: str | None
+    reason: str | None
+    decided_by: str | None = None
+    pins: Pins | None = None
+    proposals: tuple[Filing, ...] = ()
+    depth: str | None = None
+    page_kinds: tuple[PageKind, ...] = ()
+    unanswered: tuple[LooseEnd, ...] = ()
+    candidates: tuple[Explained, ...] = ()
+
+
+def find(db: Connection, site: str, id_or_name: str) -> list[str]:
+    """The submission with that id, or those with that file name, newest first."""
+    if submissions.exists(db, site, id_or_name):
+        return [id_or_name]
+    if ids := submissions.called(db, site, base_name(id_or_name)):
+        return ids
+    raise Refused(f"Site {site} has no submission with that id or file name: see awbflow results.")
+
+
+def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation:
+    result = results.one(db, site, submission_id)
+    assert result
+    found = Explanation(result.id, result.file, result.status, result.awb, result.method, result.reason)
+    if not (decision := decisions.current(db, submissions.get(db, site, submission_id))):
+        return found
+    found = replace(found, decided_by=decision.decided_by, pins=decision.pins, proposals=decision.proposals)
+    if not decision.pins.observations:
+        return found
+    _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
+    listing = observations.listing_for(db, site, decision.pins.list_version, evidence)
+    return replace(
+        found,
+        depth=evidence.survey.depth.name.lower(),
+        page_kinds=evidence.survey.page_kinds,
+        unanswered=evidence.survey.unanswered,
+        candidates=tuple(explain(evidence, listing)),
+    )
+
+
+def in_words(found: Explanation) -> Iterator[str]:
+    yield f"{found.file} ({found.id})"
+    if found.awb:
+        yield f"Filed under {found.awb}, found by {found.method}."
+    elif found.reason:
+        yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
+    else:
+        yield "It has not been decided yet."
+    if not (found.pins and found.depth):
+        return
+    pins = found.pins
+    yield f"Decided by {found.decided_by} with list version {pins.list_version} and policy {pins.policy}."
+    if pins.policy != POLICY:
+        yield f"The verdicts below are those of this release's policy, {POLICY}, and may differ."
+    yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
+    kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
+    yield f"Pages: {'; '.join(f'{kind.value} {_ranges(pages)}' for kind, pages in kinds.items())}."
+    for proposal in found.proposals:
+        yield f"Proposed for {proposal.awb}: {_pages(proposal.pages)}."
+    for end in found.unanswered[:_MOST_SIGHTINGS]:
+        what = "caption with no number by it" if end.kind is LooseEnd.Kind.CAPTION else "barcode that was not decoded"
+        yield f"Page {end.page} has a {what}, {_at(end.box)}."
+    for candidate in found.candidates:
+        yield from _candidate(candidate)
+
+
+def _candidate(one: Explained) -> Iterator[str]:
+    yield f"\n{one.value}  {'won' if one.verdict is Verdict.WON else 'did not win'}: {one.why}."
+    if one.tier:
+        listed = (
+            "listed" if one.is_listed else "not listed" + ", but among listed serials" * one.is_among_listed_serials
+        )
+        yield f"  {one.tier.capitalize()} tier; {'passes' if one.passes_check else 'fails'} its check digit; {listed}."
+    yield from (f"  {_sighting(seen)}" for seen in one.seen[:_MOST_SIGHTINGS])
+    if len(one.seen) > _MOST_SIGHTINGS:
+        yield f"  and {len(one.seen) - _MOST_SIGHTINGS} more sightings, which --json lists"
+
+
+def _sighting(seen: Observation) -> str:
+    where = f"page {seen.page} {_at(seen.box)}" if seen.box else "in the file's name"
+    notes = [
+        f"{seen.confidence:.0%} sure" if seen.source is Source.OCR else "",
+        f"doubting digit {', '.join(str(doubt.index + 1) for doubt in seen.doubts)}" if seen.doubts else "",
+        f"hidden ({seen.hidden})" if seen.hidden else "",
+        _CAPTIONS[seen.caption] if seen.caption else "",
+        "after the carrier's prefix" if seen.is_prefixed else "",
+        "written like a date, phone number or HS code" if seen.is_lookalike else "",
+    ]
+    reader = f"by {seen.reader}" + (f" ({seen.look})" if seen.look else "") if seen.box else ""
+    return ", ".join(filter(None, [where, reader, *notes]))
+
+
+def _at(box: Box) -> str:
+    return f"at {box[0]:.0f} pt from the left and {box[1]:.0f} from the top"
+
+
+def _pages(pages: Sequence[int]) -> str:
+    return f"page{'s' * (len(pages) > 1)} {_ranges(pages)}"
+
+
+def _ranges(pages: Sequence[int]) -> str:
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,0 +1,47 @@
+"""All that a decision takes from a file. With a list version, it is enough to repeat the decision."""
+
+from dataclasses import dataclass
+
+from awbflow.domain.decisions import Observation, PageKind, Source
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
+from awbflow.domain.sites import Rules
+from awbflow_match.thresholds import CLEAR_CONFIDENCE, MOST_LEADING_ZEROS
+
+EXACT = (Source.FILE_NAME, Source.TEXT, Source.BARCODE)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What was looked at, how hard and by which readers, whether or not they saw a number."""
+
+    rules: Rules
+    readers: dict[str, str]
+    page_kinds: tuple[PageKind, ...]
+    scanned: tuple[int, ...]
+    """The pages that need OCR."""
+    depth: Depth
+    shortfall: Reason | None
+    unanswered: tuple[LooseEnd, ...]
+    """Captions on scanned pages with no number by them, and barcodes that were not decoded."""
+
+    @property
+    def pages(self) -> int:
+        return len(self.page_kinds)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    survey: Survey
+    observations: tuple[Observation, ...]
+
+
+def is_clear(seen: Observation) -> bool:
+    """A strong reader was sure of every character."""
+    if seen.source is not Source.OCR or seen.reader == SPOTTER:
+        return False
+    return min(seen.confidence, *(doubt.confidence for doubt in seen.doubts), 1.0) >= CLEAR_CONFIDENCE
+
+
+def is_placeholder(value: str) -> bool:
+    return len(set(value)) == 1 or value.startswith("0" * (MOST_LEADING_ZEROS + 1))

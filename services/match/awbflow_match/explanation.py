@@ -1,0 +1,128 @@
+"""Every candidate of a file, where it was seen, and why it won or lost."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+
+from awbflow.domain.decisions import Observation, Source
+from awbflow.domain.outcomes import Status
+from awbflow_match.candidates import Candidate, Standing
+from awbflow_match.evidence import Evidence, is_placeholder
+from awbflow_match.findings import Finding, Tier
+from awbflow_match.listing import Listing
+from awbflow_match.rules import Case
+
+
+class Verdict(StrEnum):
+    WON = "won"
+    HELD = "held"
+    RIVAL = "rival"
+    NOT_LISTED = "not_listed"
+    DOUBTFUL = "doubtful"
+    MASTER = "master"
+    LONE_MASTER = "lone_master"
+    MISPRINT = "misprint"
+    STRAY = "stray"
+    FAILS_CHECK = "fails_check"
+    DISPUTED = "disputed"
+    UNCONFIRMED = "unconfirmed"
+    UNREADABLE = "unreadable"
+    MISREAD = "misread"
+    NOT_A_NUMBER = "not_a_number"
+    PLACEHOLDER = "placeholder"
+    HIDDEN = "hidden"
+    NAME_TRUSTED = "name_trusted"
+
+
+_WHY = {
+    Verdict.WON: "it is confirmed and listed, and has no rival",
+    Verdict.HELD: "it would have won, but something else in the file is unread or in doubt",
+    Verdict.RIVAL: "it is a shipment's number, but not the only one",
+    Verdict.NOT_LISTED: "it is not on the list",
+    Verdict.DOUBTFUL: "it is listed, but shown as something else, such as a phone or account number",
+    Verdict.MASTER: "it is the master of a multi-piece shipment, and a piece is filed under its own number",
+    Verdict.LONE_MASTER: "it is the master of a multi-piece shipment, and the piece's own number was not found",
+    Verdict.MISPRINT: "it fails its check digit, and is one slip away from the file's number",
+    Verdict.STRAY: "it is unlisted, far from any listed serial, and nothing says that it is a shipment's",
+    Verdict.FAILS_CHECK: "it fails its check digit and is not on the list",
+    Verdict.DISPUTED: "another reading of the same place could also be right",
+    Verdict.UNCONFIRMED: "no second, independent reading confirms it",
+    Verdict.UNREADABLE: "it is all that could be read of a number beside a caption",
+    Verdict.MISREAD: "better readings of the same place say otherwise",
+    Verdict.NOT_A_NUMBER: "it is part of a longer number or code, or has no format's length",
+    Verdict.PLACEHOLDER: "it is one repeated digit, or starts with too many zeros",
+    Verdict.HIDDEN: "it is in text that a person cannot see",
+    Verdict.NAME_TRUSTED: "the site trusts file names, so the pages were not weighed",
+}
+
+
+@dataclass(frozen=True)
+class Explained:
+    value: str
+    verdict: Verdict
+    why: str
+    tier: str | None
+    """None for what is no candidate at all."""
+    is_listed: bool
+    passes_check: bool
+    is_among_listed_serials: bool
+    seen: tuple[Observation, ...]
+
+
+def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
+    """The winner first, and then those that came nearest."""
+    case = Case(evidence, listing)
+    sightings: defaultdict[str, list[Observation]] = defaultdict(list)
+    for seen in evidence.observations:
+        sightings[seen.value].append(seen)
+    settled = {candidate.value: candidate for candidate in case.candidates}
+    findings = {finding.seen[0].place: finding for finding in case.findings}
+    is_matched = case.outcome().status is Status.MATCHED
+
+    explained = []
+    for value, seen_at in sightings.items():
+        shown = [seen for seen in seen_at if not seen.hidden]
+        places = [findings[seen.place] for seen in shown if seen.place in findings]
+        if value in settled:
+            verdict = _of_settled(settled[value], case, is_matched)
+        elif case.is_settled_by_name and all(seen.source is not Source.FILE_NAME for seen in seen_at):
+            verdict = Verdict.NAME_TRUSTED
+        else:
+            verdict = _of_unsettled(value, shown, places)
+        is_candidate = any(seen.is_whole for seen in shown) and not is_placeholder(value)
+        tier = settled[value].tier if value in settled else max((place.tier for place in places), default=None)
+        tier_name = tier.name.lower() if is_candidate and tier is not None else None
+        standing = value in listing, case.judge.is_valid(value), is_candidate and case.judge.is_in_run(value)
+        explained.append(Explained(value, verdict, _WHY[verdict], tier_name, *standing, tuple(seen_at)))
+    order = list(Verdict)
+    return sorted(explained, key=lambda one: order.index(one.verdict))
+
+
+def _of_settled(candidate: Candidate, case: Case, is_matched: bool) -> Verdict:
+    is_valid = case.judge.is_valid(candidate.value)
+    if candidate.standing is Standing.BYSTANDER:
+        return Verdict.STRAY if is_valid else Verdict.FAILS_CHECK
+    if candidate.standing is not Standing.SHIPMENT:
+        return Verdict(candidate.standing.value)
+    if len(case.shipments) > 1:
+        return Verdict.RIVAL
+    if candidate.value not in case.judge.listing:
+        return Verdict.NOT_LISTED if is_valid else Verdict.FAILS_CHECK
+    if candidate.tier is Tier.LOW:
+        return Verdict.DOUBTFUL
+    return Verdict.WON if is_matched else Verdict.HELD
+
+
+def _of_unsettled(value: str, shown: list[Observation], places: list[Finding]) -> Verdict:
+    if not shown:
+        return Verdict.HIDDEN
+    if is_placeholder(value):
+        return Verdict.PLACEHOLDER
+    if any(value in place.possible and len(place.possible) > 1 for place in places):
+        return Verdict.DISPUTED
+    if places and all(place.settled for place in places):
+        return Verdict.MISREAD
+    if any(seen.is_whole for seen in shown):
+        return Verdict.UNCONFIRMED
+    is_unread = any(place.is_announced and not place.is_something_else for place in places)
+    return Verdict.UNREADABLE if is_unread else Verdict.NOT_A_NUMBER

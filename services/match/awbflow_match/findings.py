@@ -1,0 +1,148 @@
+"""What the readings at each place add up to: a settled value, a dispute, or nothing yet."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from awbflow.domain.decisions import Caption, Observation, Source
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.reading import PPOCR, Depth, LooseEnd
+from awbflow_match.evidence import EXACT, Evidence, is_clear, is_placeholder
+from awbflow_match.listing import Listing
+
+
+class Tier(IntEnum):
+    LOW = 0
+    STANDARD = 1
+    HIGH = 2
+
+
+@dataclass(frozen=True)
+class Finding:
+    """At one place."""
+
+    seen: tuple[Observation, ...]
+    """What is there for a person to see. It is never empty."""
+    settled: str | None
+    """The number that is confirmed here, and that nothing worth hearing contradicts."""
+    possible: frozenset[str]
+    """The numbers that could be a shipment's. More than one is a dispute."""
+    is_something_else: bool
+    """It is confirmed to hold what is no number of the site's."""
+
+    @property
+    def page(self) -> int | None:
+        return self.seen[0].page
+
+    @property
+    def caption(self) -> Caption | None:
+        return self.seen[0].caption
+
+    @property
+    def is_announced(self) -> bool:
+        return self.caption in (Caption.NUMBER, Caption.MASTER)
+
+    @property
+    def tier(self) -> Tier:
+        if self.is_announced or self.seen[0].source is Source.BARCODE:
+            return Tier.HIGH
+        if self.caption is Caption.CONTRARY or any(seen.is_lookalike for seen in self.seen):
+            return Tier.LOW
+        is_high = self.caption is Caption.MENTION or any(seen.is_prefixed for seen in self.seen)
+        return Tier.HIGH if is_high else Tier.STANDARD
+
+
+class Judge:
+    """Knows which values are confirmed anywhere in the file, since one place can vouch for another."""
+
+    def __init__(self, evidence: Evidence, listing: Listing) -> None:
+        self.listing = listing
+        self._formats = named(evidence.survey.rules.formats)
+        self._is_read_deeply = evidence.survey.depth >= Depth.LOOSE_ENDS
+        self._places: defaultdict[int, list[Observation]] = defaultdict(list)
+        for seen in evidence.observations:
+            # A repair waits for the deep read, which may make it needless or find its rival.
+            if not seen.hidden and (seen.source is not Source.REPAIR or self._is_read_deeply):
+                self._places[seen.place].append(seen)
+
+        clear_at = defaultdict(set)
+        self.confirmed: set[str] = set()
+        for number, place in self._places.items():
+            numbers = _numbers(place)
+            self.confirmed |= self._confirmed_at(numbers)
+            for seen in numbers:
+                if seen.reader == PPOCR and is_clear(seen):
+                    clear_at[seen.value].add(number)
+        self.confirmed |= {value for value, places in clear_at.items() if len(places) > 1}
+
+    def findings(self) -> list[Finding]:
+        return [self._finding(place) for place in self._places.values()]
+
+    def is_valid(self, value: str) -> bool:
+        return is_valid(value, self._formats)
+
+    def is_in_run(self, value: str) -> bool:
+        """Unlisted, but among listed serials."""
+        return value not in self.listing and self.is_valid(value) and self.listing.has_neighbour(value)
+
+    def is_known(self, value: str) -> bool:
+        return value in self.listing or self.is_in_run(value)
+
+    def _confirmed_at(self, place: Sequence[Observation]) -> set[str]:
+        readers, looks = defaultdict(set), defaultdict(set)
+        for seen in place:
+            readers[seen.value].add(seen.reader)
+            if seen.reader == PPOCR and is_clear(seen):
+                looks[seen.value].add(seen.look)
+        return (
+            {seen.value for seen in place if seen.source is not Source.OCR}
+            | {value for value, by in readers.items() if len(by) > 1}
+            | {value for value, by in looks.items() if len(by) > 1 and self._is_read_deeply and self.is_valid(value)}
+        )
+
+    def _finding(self, place: Sequence[Observation]) -> Finding:
+        numbers = _numbers(place)
+        exact = [seen for seen in place if seen.source in EXACT]
+        if exact:  # against the file's own text, only a clear reading of other pixels is worth hearing
+            numbers = [
+                seen for seen in numbers if seen.source in EXACT or (is_clear(seen) and self.is_valid(seen.value))
+            ]
+        confirmed = {seen.value for seen in numbers} & self.confirmed
+        possible = frozenset(
+            seen.value
+            for seen in numbers
+            if (seen.value in confirmed and (seen.value in self.listing or self.is_valid(seen.value)))
+            or (self.is_valid(seen.value) and (is_clear(seen) or self.is_known(seen.value)))
+        )
+        settled = (possible & confirmed) if possible else self._plainly_wrong(numbers, confirmed)
+        value = next(iter(settled)) if len(settled) == 1 and len(possible) <= 1 else None
+        is_else = not possible and not value and (bool(exact) or _is_agreed_to_be_no_number(place))
+        return Finding(tuple(place), value, possible, is_else)
+
+    def _plainly_wrong(self, numbers: Sequence[Observation], confirmed: set[str]) -> frozenset[str]:
+        """What fails its check is taken to be printed so only if it was read without doubt."""
+        return frozenset(
+            seen.value for seen in numbers if seen.value in confirmed and (seen.source in EXACT or is_clear(seen))
+        )
+
+
+def loose_end(seen: Observation) -> LooseEnd:
+    assert seen.page is not None  # a name is never in doubt
+    assert seen.box is not None
+    return LooseEnd(LooseEnd.Kind.RUN, seen.page, seen.box, seen.turn)
+
+
+def _numbers(place: Iterable[Observation]) -> list[Observation]:
+    return [seen for seen in place if seen.is_whole and not is_placeholder(seen.value)]
+
+
+def _is_agreed_to_be_no_number(place: Sequence[Observation]) -> bool:
+    """Such as another carrier's number, or a row of zeros."""
+    readers = defaultdict(set)
+    for seen in place:
+        readers[seen.value].add(seen.reader)
+    return any(
+        len(readers[seen.value]) > 1 and is_clear(seen) and (not seen.is_whole or is_placeholder(seen.value))
+        for seen in place
+    )

@@ -1,0 +1,107 @@
+"""Tells a caption from a title, or from the same words in a sentence."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from awbflow.domain.formats import named
+from awbflow.domain.reading import Line
+from awbflow.domain.sites import Rules
+from awbflow_match import layout
+from awbflow_match.phrases import Found, PageText, Phrases, fold
+from awbflow_match.thresholds import SENTENCE_WORDS
+from awbflow_match.vocabulary import NUMBER_WORDS, TERMS, Term
+
+_NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+_ENDING = re.compile(
+    rf"(?:\(s\))?[ .)-]{{0,3}}(?P<word>(?:{_NUMBER_WORD}|n[0º*]|n[a-z]m[a-z0-9]{{2}}r)(?![a-z]))?(?:\(s\))?"
+    r"[ .]{0,3}(?P<mark>[#:\uff1a№][ #:]{0,3})?",
+    re.IGNORECASE,
+)
+_WITH_NUMBER_WORD = re.compile(r"^NUMER|(?:NO|NR|NUMBER|NUMMER|ID|#)$")
+_WORD_BEFORE = re.compile(r"\b(?:n[o°º*]|nr|num|n[uú]m[eé]ro)\.? ?(?:d[eia] |d['\u2019])?$", re.IGNORECASE)
+_ARTICLE_BEFORE = re.compile(r"\b(?:the|this|your|our|any|each|an?) $", re.IGNORECASE)
+_CONTEXT = 120
+"""Characters to either side that are looked at."""
+
+
+class Manner(Enum):
+    CAPTION = auto()
+    """With "no.", a colon or a #."""
+    BARE = auto()
+    SENTENCE = auto()
+
+
+@dataclass(eq=False)
+class Label:
+    """Words that may say what a number is."""
+
+    line: Line
+    start: int
+    end: int
+    term: Term
+    manner: Manner
+    has_mark: bool
+
+    @cached_property
+    def frame(self) -> layout.Frame:
+        return layout.part(self.line, self.start, self.end)
+
+    @property
+    def is_contrary(self) -> bool:
+        return self.term in (Term.CONTRARY, Term.DOCUMENT)
+
+    @property
+    def is_alone(self) -> bool:
+        return len(self.line.text) - (self.end - self.start) <= 2
+
+    @property
+    def is_firm(self) -> bool:
+        """It is there to announce a value, unlike a title or a name."""
+        if self.manner is Manner.BARE:
+            return self.term not in (Term.NAME, Term.CARRIER, Term.CONTRARY) and self.is_alone
+        return self.manner is Manner.CAPTION and self.term is not Term.CARRIER
+
+
+class LabelFinder:
+    def __init__(self, rules: Rules) -> None:
+        carriers = [name for one in named(rules.formats) for name in one.carriers]
+        terms = {Term.CARRIER: tuple(carriers), **TERMS}
+        # A site's own captions come last, so that they outrank the same words in any other meaning.
+        terms[Term.ABBREVIATION] = (*terms.pop(Term.ABBREVIATION), *rules.captions)
+        self._phrases = Phrases(terms)
+
+    def on(self, page: PageText) -> Iterator[Label]:
+        before = None
+        for found in self._phrases.find(page):
+            label = _label(page.lines[found.line], found)
+            if label and not (before and before.line is label.line and found.start < before.end):
+                yield (before := label)
+
+
+def ending_of(text: str, end: int) -> tuple[int, bool, bool]:
+    """Where a caption ends with its "no.:", whether it has such a word, and whether such a mark."""
+    ending = _ENDING.match(text, end)
+    assert ending  # all of it is optional
+    has_word, has_mark = bool(ending["word"]), bool(ending["mark"])
+    return ending.end() if has_word or has_mark else end, has_word, has_mark
+
+
+def _label(line: Line, found: Found[Term]) -> Label | None:
+    text = line.text
+    end, has_word, has_mark = ending_of(text, found.end)
+    before, after = text[max(0, found.start - _CONTEXT) : found.start], text[end : end + _CONTEXT]
+    word_before = _WORD_BEFORE.search(before[-12:])
+    has_word = has_word or bool(word_before or _WITH_NUMBER_WORD.search(fold(text[found.start : end])))
+    if (found.meaning is Term.SHIPMENT and not has_word) or (
+        found.meaning is Term.DOCUMENT and not (has_word or has_mark)
+    ):
+        return None
+    is_wordy = sum(word.isalpha() for word in f"{before} x {after}".split()) >= SENTENCE_WORDS
+    if not has_mark and (is_wordy or _ARTICLE_BEFORE.search(before)):
+        manner = Manner.SENTENCE
+    else:
+        manner = Manner.CAPTION if has_word or has_mark else Manner.BARE
+    return Label(line, found.start - len(word_before[0] if word_before else ""), end, found.meaning, manner, has_mark)

@@ -1,0 +1,48 @@
+"""What the list says of a value. It is asked about values that were read, and never offers one of its own."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Set
+from functools import cached_property
+
+from awbflow_match.thresholds import SERIAL_REACH
+
+_SERIAL = re.compile(r"(.*?)([0-9]{1,11}).")
+
+
+class Listing:
+    def __init__(self, numbers: Set[str]) -> None:
+        """The whole list, or as much of it as lies in the `neighbourhoods` of the values in question."""
+        self._numbers = numbers
+
+    def __contains__(self, value: str) -> bool:
+        return value in self._numbers
+
+    def has_neighbour(self, value: str) -> bool:
+        """Shippers draw consecutive serials, so a valid number among listed ones is a shipment's and no phone's."""
+        low, high = _neighbourhood(value)
+        at = bisect_left(self._in_order, (len(value), low))
+        return at < len(self._in_order) and self._in_order[at] <= (len(value), high)
+
+    @cached_property
+    def _in_order(self) -> list[tuple[int, str]]:
+        return [(len(number), number) for number in sorted(sorted(self._numbers), key=len)]
+
+
+def neighbourhoods(values: Iterable[str]) -> list[tuple[str, str]]:
+    """The ranges of the list that hold these values and their neighbours, with those that overlap made one."""
+    ranges: list[tuple[str, str]] = []
+    for low, high in sorted(map(_neighbourhood, values)):
+        if ranges and low <= ranges[-1][1]:
+            ranges[-1] = ranges[-1][0], max(high, ranges[-1][1])
+        else:
+            ranges.append((low, high))
+    return ranges
+
+
+def _neighbourhood(value: str) -> tuple[str, str]:
+    if not (found := _SERIAL.fullmatch(value)):
+        return value, value
+    head, serial, width = found[1], int(found[2]), len(found[2])
+    low, high = max(serial - SERIAL_REACH, 0), min(serial + SERIAL_REACH, 10**width - 1)
+    return f"{head}{low:0{width}}0", f"{head}{high:0{width}}9"

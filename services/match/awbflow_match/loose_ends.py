@@ -1,0 +1,80 @@
+"""The places that are not settled, and could change the outcome if they were."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Levenshtein
+
+from awbflow.domain.decisions import Caption, Observation
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import Hidden
+from awbflow_match.evidence import Evidence, is_placeholder
+from awbflow_match.findings import Finding, Judge, Tier
+from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL
+
+
+@dataclass(frozen=True)
+class OpenPlace:
+    finding: Finding
+    blocks: Reason | None
+    """Why the file goes to review if no more can be read here."""
+
+
+def open_places(findings: Sequence[Finding], judge: Judge, leader: str | None, masters: Set[str]) -> list[OpenPlace]:
+    """`leader` is the number that would win."""
+    return [
+        place
+        for finding in findings
+        if not finding.settled and not finding.is_something_else
+        if (place := _open_place(finding, judge, leader, masters))
+    ]
+
+
+def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
+    """Listed numbers in a scan's own OCR layer, where we have read nothing. They say where to look, and no more."""
+    read = {seen.place for seen in evidence.observations if not seen.hidden and seen.is_whole}
+    for seen in evidence.observations:
+        is_news = seen.place not in read and seen.value not in judge.confirmed
+        if seen.hidden is Hidden.OCR_LAYER and seen.is_whole and is_news and seen.value in judge.listing:
+            yield seen
+
+
+def _open_place(finding: Finding, judge: Judge, leader: str | None, masters: Set[str]) -> OpenPlace | None:
+    values = {seen.value for seen in finding.seen}
+    numbers = {seen.value for seen in finding.seen if seen.is_whole and not is_placeholder(seen.value)}
+    is_high = finding.tier is Tier.HIGH
+    if any(is_high or judge.is_known(value) for value in finding.possible):
+        return OpenPlace(finding, Reason.READINGS_DISAGREE if len(finding.possible) > 1 else Reason.UNCONFIRMED_NUMBER)
+
+    expected = {leader} if leader else set[str]()
+    if finding.caption is Caption.MASTER and len(masters) == 1:
+        expected |= masters
+    if any(all(_is_slip_of(value, number) for value in values) for number in expected):
+        return None
+    is_valid = any(map(judge.is_valid, numbers))
+    is_prefixed = any(seen.is_prefixed for seen in finding.seen)
+    if finding.is_announced or (is_high and (is_valid or is_prefixed)):
+        if all(is_placeholder(value) for value in values):
+            return None
+        if any(_could_be(value, number) for value in values for number in expected):
+            return OpenPlace(finding, None)
+        if not (finding.is_announced or is_valid):
+            return OpenPlace(finding, None)
+        return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER if is_valid else Reason.UNREADABLE_NUMBER)
+    if any(value in judge.listing for value in numbers):  # listed, though it fails its check
+        return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER)
+    # With a digit wrong it fails its check, yet it still starts as listed serials do.
+    is_near_serials = any(map(judge.listing.has_neighbour, numbers))
+    return OpenPlace(finding, None) if is_near_serials else None
+
+
+def _is_slip_of(value: str, number: str) -> bool:
+    """One character wrong, and not where the next serial would differ."""
+    return value[-SERIAL_TAIL:] == number[-SERIAL_TAIL:] and Levenshtein.distance(value, number) <= 1
+
+
+def _could_be(value: str, number: str) -> bool:
+    """What was not read at all says nothing against it."""
+    value = value.replace("?", "")
+    wrong = Levenshtein.distance(value, number) - max(len(number) - len(value), 0)
+    return wrong <= (MOST_REPAIRED if value[-SERIAL_TAIL:] == number[-SERIAL_TAIL:] else 1)

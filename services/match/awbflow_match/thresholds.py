@@ -1,0 +1,57 @@
+"""Every number that deciding depends on. A change to one is a change of policy: raise the versions with it."""
+
+OBSERVING_VERSION = "2"
+POLICY = "built-in/2"
+
+# Trust in a reading
+
+CLEAR_CONFIDENCE = 0.9
+"""A strong reader has read a number clearly when it is this sure of every character."""
+SLIP_CONFIDENCE = 0.5
+"""Given to a digit that was read as a letter like it."""
+MOST_REPAIRED = 2
+MOST_DOUBTS_TO_REPAIR = 4
+"""With more, some guess or other would pass the check digit by chance."""
+GUESSES_A_DOUBT = 2
+
+# Numbers
+
+MOST_LEADING_ZEROS = 3
+NEAR_LENGTH = 2
+"""A run this much longer or shorter than a format may be a misreading of it."""
+FEWEST_CAPTIONED_DIGITS = 6
+"""Fewer beside a caption are no number at all."""
+SERIAL_REACH = 200
+"""An unlisted number lies within a run of listed serials if one is this near."""
+SERIAL_TAIL = 2
+"""The last characters, in which consecutive numbers differ."""
+
+# Captions. Distances are in ems: the height of the caption's own writing.
+
+ERRORS_FROM_LENGTHS = (7, 10)
+"""A scanned caption of so many letters may have one wrong, and two."""
+SHORT_CAPTION = 6
+"""Up to this many letters, a caption must be a word by itself."""
+REACH_BESIDE, REACH_BELOW = 30.0, 3.5
+TITLE_REACH_BESIDE, TITLE_REACH_BELOW = 8.0, 1.5
+BELOW_COSTS = 4.0
+"""A step down from a caption is as far as this many along its row."""
+MOST_FILLER = 20
+"""Characters between a caption and its number, as in "your tracking number is"."""
+SENTENCE_WORDS = 7
+ROW_PITCH = 2.5
+"""The widest gap between numbers that follow one another under a header, or in a list."""
+PIECE_GAP = 1.5
+"""The widest gap between the pieces of a number written in boxes."""
+
+# Places
+
+SAME_PLACE_OVERLAP = 0.5
+"""Of the smaller box, both along and across the writing."""
+
+# Bounds on the work that one file can cause
+
+MOST_NEIGHBOURS = 400
+MOST_OBSERVATIONS = 50_000
+MOST_LOOSE_ENDS = 2_000
+"""In one request, which must fit in a message. The pages of any more are read whole."""

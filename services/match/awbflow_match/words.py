@@ -1,0 +1,87 @@
+"""Cuts a line into chains of words that are made of digits. Every step keeps each character where it was."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+UNREAD = "?"
+
+_PLAIN = str.maketrans(
+    {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xFF10) for digit in range(10)}
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212\uff0d\xad", "-")
+    | dict.fromkeys("\t\n\xa0\u2007\u2009\u200b\u202f\u3000", " ")
+    | {UNREAD: "*"}
+)
+_SLIPS = dict(zip("OoQDIlSsBZG", "00001155826", strict=True))
+_MIXED = re.compile(r"\b(?=[A-Za-z]*[0-9])(?![0-9]+\b(?!\*))[0-9A-Za-z]+(?:\*{1,2}[0-9A-Za-z]+)*", re.ASCII)
+_INNER_LETTERS = re.compile(r"(?<=[0-9])[A-Za-z*]{1,2}(?=[0-9])")
+_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+_BREAK = re.compile(
+    r"""(?<=[A-Za-z]{2})\. | \.(?=[A-Za-z]{2})     # No.123, and the end of a sentence
+      | (?<=[0-9]{10})[/-](?=[0-9]{10})            # two numbers
+    """,
+    re.VERBOSE,
+)
+_WORD = re.compile(r"[0-9A-Za-z?]+(?:[-./_][0-9A-Za-z?]+)*(?:,[0-9]{2}(?![0-9,]))?")
+_DIGITS = re.compile(r"[0-9?]+(?:[-./_,][0-9?]+)*")
+_GAP = re.compile(r" {1,2}| ?- ?")
+_SEPARATORS = str.maketrans("", "", "-./_,")
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    written: str
+    """The digits and any separators between them, from start to end."""
+    digits: str
+    lead: str
+    """What is stuck to its front."""
+    trail: str
+
+    @property
+    def is_plain(self) -> bool:
+        return self.written == self.digits
+
+
+def plain(text: str) -> str:
+    return text.replace(UNREAD, "*") if text.isascii() and text.isprintable() else text.translate(_PLAIN)
+
+
+def mended(text: str, lengths: frozenset[int]) -> str:
+    """Letters among digits become the digits they look like, or else a question mark."""
+
+    def mend(found: re.Match[str]) -> str:
+        word = found[0]
+        core = word.strip(_LETTERS)
+        if 2 * sum(map(str.isdigit, word)) < len(word):
+            return word
+        if len(core) not in lengths and all(letter in _SLIPS for letter in word.replace(core, "", 1)):
+            word = "".join(_SLIPS.get(character, character) for character in word)
+        return _INNER_LETTERS.sub(lambda inner: "".join(_SLIPS.get(letter, UNREAD) for letter in inner[0]), word)
+
+    return _MIXED.sub(mend, text)
+
+
+def chains(text: str) -> Iterator[list[Word]]:
+    """Words with nothing but a space between one's digits and the next's."""
+    chain: list[Word] = []
+    for found in _WORD.finditer(_BREAK.sub(";", text)):
+        if word := _word(found):
+            if chain and not _GAP.fullmatch(text, chain[-1].end, word.start):
+                yield chain
+                chain = []
+            chain.append(word)
+    if chain:
+        yield chain
+
+
+def _word(found: re.Match[str]) -> Word | None:
+    text = found[0]
+    if text.isdigit():
+        return Word(found.start(), found.end(), text, text, "", "")
+    if text.isalpha() or not (longest := max(_DIGITS.finditer(text), key=lambda one: len(one[0]), default=None)):
+        return None
+    (start, end), written = longest.span(), longest[0]
+    digits = written.translate(_SEPARATORS)
+    return Word(found.start() + start, found.start() + end, written, digits, text[:start], text[end:])
