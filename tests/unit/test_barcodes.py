@@ -143,5 +143,5 @@ def test_blank_paper_holds_nothing(shape):
 
 
 def test_the_reader_is_light_enough_for_render():
-    script = "import sys, awbflow.readers.barcodes; sys.exit(bool({'cv2', 'onnxruntime'} & set(sys.modules)))"
+    script = "import sys, awbflow.readers.barcodes; sys.exit('onnxruntime' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -4,14 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 import zxingcpp
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter
 from zxingcpp import BarcodeFormat, Binarizer
 
 from awbflow.domain import barcodes
 from awbflow.domain.reading import BARCODE, Box, Line
+
+cv2.setNumThreads(0)  # the sandbox allows no new threads
 
 _CARRYING = {
     BarcodeFormat.Code128: barcodes.CODE_128,
@@ -53,7 +55,8 @@ class _Look:
     zoom: float = 1
     angle: float = 0
     """Degrees anticlockwise."""
-    filter: ImageFilter.Filter | None = None
+    blur: float = 0
+    """A radius in pixels. A negative one sharpens."""
     binarizer: Binarizer = Binarizer.LocalAverage
 
 
@@ -71,7 +74,8 @@ def read_barcodes(
     """`scale` is pixels a point, and `origin` the image's top left corner in page points."""
     if not image.size:
         return Barcodes([], [])
-    picture = Image.fromarray(np.pad(image, _MARGIN, constant_values=image.max()))
+    picture = np.full((image.shape[0] + 2 * _MARGIN, image.shape[1] + 2 * _MARGIN), image.max())
+    picture[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = image
     symbols = _decode(picture, _Look(), _ALL_FORMATS)
     if thorough or not _settled(symbols):
         for look in _further_looks(picture, thorough):
@@ -98,12 +102,12 @@ def _settled(symbols: list[_Symbol]) -> bool:
     return bool(symbols) and all(symbol.payload is not None for symbol in _distinct(symbols))
 
 
-def _further_looks(picture: Image.Image, thorough: bool) -> Iterator[_Look]:
+def _further_looks(picture: NDArray[np.uint8], thorough: bool) -> Iterator[_Look]:
     """Likeliest first. Narrow bars need enlarging, soft ones sharpening, and speckled or ragged ones blurring."""
-    pixels = picture.width * picture.height
+    pixels = picture.size
     skew = _skew(picture)
     zoom = min(2, math.sqrt(_MOST_PIXELS / pixels)) if pixels < _MOST_PIXELS else 1
-    sharpen, soften = ImageFilter.UnsharpMask(1.5 * zoom, 150, 0), ImageFilter.GaussianBlur(0.6 * zoom)
+    sharpen, soften = -1.5 * zoom, 0.6 * zoom
     if thorough or pixels <= _CROP_PIXELS:
         yield _Look(zoom, skew)
         yield _Look(zoom, skew, sharpen, Binarizer.GlobalHistogram)
@@ -111,8 +115,8 @@ def _further_looks(picture: Image.Image, thorough: bool) -> Iterator[_Look]:
         yield _Look(1, skew)
     if thorough:
         yield _Look(zoom, skew, soften)
-        yield _Look(1, 0, None, Binarizer.GlobalHistogram)
-        yield _Look(1, skew, ImageFilter.GaussianBlur(1.2), Binarizer.GlobalHistogram)
+        yield _Look(1, 0, 0, Binarizer.GlobalHistogram)
+        yield _Look(1, skew, 1.2, Binarizer.GlobalHistogram)
         yield _Look(0.6, skew)
         if pixels <= 4 * _CROP_PIXELS:
             yield _Look(zoom, skew, sharpen, Binarizer.FixedThreshold)
@@ -121,39 +125,50 @@ def _further_looks(picture: Image.Image, thorough: bool) -> Iterator[_Look]:
         yield from (_Look(1, skew + angle) for angle in (-3, 3, -7, 7))
 
 
-def _skew(picture: Image.Image) -> float:
+def _skew(picture: NDArray[np.uint8]) -> float:
     """How far edges lean from the axes. Quadrupling their angles makes the four turns alike."""
-    small = picture.reduce(math.ceil(math.sqrt(picture.width * picture.height / _CROP_PIXELS)))
-    grey = np.asarray(small.filter(ImageFilter.GaussianBlur(1.5)), np.float32)  # or the pixel grid would win
+    shrink = 1 / math.ceil(math.sqrt(picture.size / _CROP_PIXELS))
+    small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    grey = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1.5)  # or the pixel grid would win
     across, down = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
     real, imaginary = across * across - down * down, 2 * across * down
     angle = math.degrees(math.atan2(2 * np.vdot(real, imaginary), np.vdot(real, real) - np.vdot(imaginary, imaginary)))
     return angle / 4 if abs(angle / 4) >= _LEAST_SKEW else 0
 
 
-def _decode(picture: Image.Image, look: _Look, formats: zxingcpp.BarcodeFormats) -> list[_Symbol]:
-    seen = picture
+def _prepared(picture: NDArray[np.uint8], look: _Look) -> cv2.typing.MatLike:
+    seen: cv2.typing.MatLike = picture
     if look.zoom != 1:
-        seen = seen.resize((round(seen.width * look.zoom), round(seen.height * look.zoom)), Image.Resampling.BICUBIC)
+        method = cv2.INTER_CUBIC if look.zoom > 1 else cv2.INTER_AREA
+        seen = cv2.resize(seen, None, fx=look.zoom, fy=look.zoom, interpolation=method)
     if look.angle:
-        seen = seen.rotate(look.angle, Image.Resampling.BILINEAR, expand=True, fillcolor=picture.getpixel((0, 0)))
-    if look.filter:
-        seen = seen.filter(look.filter)
-    cos, sin = math.cos(math.radians(look.angle)), math.sin(math.radians(look.angle))
+        height, width = seen.shape
+        turn = cv2.getRotationMatrix2D((width / 2, height / 2), look.angle, 1)
+        wider, higher = (math.ceil(side) for side in abs(turn[:, :2]) @ (width, height))
+        turn[:, 2] += (wider - width) / 2, (higher - height) / 2
+        seen = cv2.warpAffine(seen, turn, (wider, higher), borderValue=int(picture[0, 0]))
+    if look.blur:
+        blurred = cv2.GaussianBlur(seen, (0, 0), abs(look.blur))
+        seen = blurred if look.blur > 0 else cv2.addWeighted(seen, 2.5, blurred, -1.5, 0)
+    return seen
 
+
+def _decode(picture: NDArray[np.uint8], look: _Look, formats: zxingcpp.BarcodeFormats) -> list[_Symbol]:
+    seen = _prepared(picture, look)
+    cos, sin = math.cos(math.radians(look.angle)), math.sin(math.radians(look.angle))
     symbols = []
     for found in zxingcpp.read_barcodes(
-        np.asarray(seen), formats, try_downscale=False, try_invert=False, binarizer=look.binarizer, return_errors=True
+        seen, formats, try_downscale=False, try_invert=False, binarizer=look.binarizer, return_errors=True
     ):
         if not found.valid and found.symbology not in _CARRYING:
             continue
         at = found.position
         corners = [
-            ((corner.x - seen.width / 2) / look.zoom, (corner.y - seen.height / 2) / look.zoom)
+            ((corner.x - seen.shape[1] / 2) / look.zoom, (corner.y - seen.shape[0] / 2) / look.zoom)
             for corner in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)
         ]
-        xs = [picture.width / 2 + x * cos - y * sin for x, y in corners]
-        ys = [picture.height / 2 + x * sin + y * cos for x, y in corners]
+        xs = [picture.shape[1] / 2 + x * cos - y * sin for x, y in corners]
+        ys = [picture.shape[0] / 2 + x * sin + y * cos for x, y in corners]
         symbology = _CARRYING.get(found.symbology, found.symbology.name.lower())
         symbols.append(
             _Symbol(
