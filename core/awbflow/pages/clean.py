@@ -6,25 +6,32 @@ from typing import BinaryIO
 from pymupdf import mupdf
 
 from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason
 from awbflow.pages.copying import copy_pages
 from awbflow.pages.damage import check_ending, checked_pages
 from awbflow.pages.pdf import Document, low_level, new_pdf, open_pdf, save_pdf
+from awbflow.pages.shortfall import shortfall_of
 from awbflow.pages.sizes import check_image_size
 
 # What a drawing or picture may carry besides its look: attachments, pointers to other files, private data.
 _STREAM_EXTRAS = ("AF", "F", "Metadata", "OPI", "PieceInfo", "Ref")
 
 
-def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> None:
-    """Only what draws the pages goes into a new file, so active content need not be recognised to be dropped."""
+def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> Reason | None:
+    """Only what draws the pages goes into a new file, so active content need not be recognised to be dropped.
+
+    Returns the reason, if there is one, why those pages are not the whole document.
+    """
     check_ending(data)
     with open_pdf(data) as source, new_pdf() as clean:
         pages = checked_pages(source, limits.pages)
+        shortfall = shortfall_of(source, pages)
         if any(page.pdf_dict_gets("Annots").pdf_array_len() for page in pages):
             _flatten(source)
         copy_pages(source, range(1, len(pages) + 1), clean)
         _vet_streams(clean, limits)
         save_pdf(clean, output)
+    return shortfall
 
 
 def _flatten(document: Document) -> None:

@@ -1,71 +1,34 @@
-"""A page's own text, and whether that is all there is to read."""
-
-import math
-from typing import Any
+"""Reading a page without OCR, and saying whether that is all there is to read."""
 
 import pymupdf
-from pymupdf import mupdf
 
-from awbflow.domain.reading import Line, PageReading
+from awbflow.domain.reading import Hidden, PageReading
+from awbflow.pages.artwork import Findings, examine
+from awbflow.pages.clipped import clipped_numbers
+from awbflow.pages.drawing import Drawing
+from awbflow.pages.fonts import check_fonts, has_unmapped_text, misdrawn
 from awbflow.pages.pdf import Document
-from awbflow.pages.sizes import POINTS_PER_INCH
+from awbflow.pages.visibility import sort_out
+from awbflow.pages.words import words_of
 
-READER = "text"
-
-# ActualText would let a file claim one number and show another.
-_TEXT_FLAGS = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_IGNORE_ACTUALTEXT
-_PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
-
-# Pictures worth reading: more than logos and barcodes take, less than a 4 x 6 inch label does.
-_PICTURE_AREA = 12 * POINTS_PER_INCH**2
-_PICTURE_SHARE = 0.4  # of a page too small for that
-_UNMAPPED_SHARE = 0.1  # of the characters
-_FEW_CHARACTERS = 200  # a header or a stamp
-_MANY_CURVES = 200  # a few words drawn as outlines
+_PAGES_CACHED = 16  # MuPDF would keep every page's fonts and pictures
 
 
 def read_text(document: Document, number: int) -> PageReading:
     page = document[number - 1]
-    drawing = page.get_displaylist()  # unlike the page's own methods, it works in displayed coordinates
-    blocks = _text_page(drawing, _TEXT_FLAGS).extractDICT()["blocks"]
-    lines = tuple(line for block in blocks for found in block.get("lines", ()) if (line := _line(found)))
-    characters = "".join(line.text for line in lines).replace(" ", "")
-    needs_ocr = (
-        not _usable(characters)
-        or _picture_area(drawing) >= min(_PICTURE_AREA, _PICTURE_SHARE * abs(page.rect))
-        or (len(characters) < _FEW_CHARACTERS and _curves(page) >= _MANY_CURVES)
-    )
-    return PageReading(number, round(page.rect.width, 2), round(page.rect.height, 2), lines, needs_ocr)
+    drawing = Drawing(page)
+    words, bars = check_fonts([word for span in drawing.spans for word in words_of(span)])
+    text = sort_out(drawing, words)
+    visible = [row for row in text.rows if not row.words[0].hidden]
+    false = misdrawn(visible)
+    for word in (word for row in false for word in row.words):
+        word.hidden = Hidden.INVISIBLE  # the page shows other digits than these
+    painted = [word for word in words if word.span.painted]
+    artwork = Findings(needs_ocr=True) if text.is_scan else examine(drawing, painted, bars)
+    clipped = [] if text.is_scan else list(clipped_numbers(page, drawing.spans))
+    if number % _PAGES_CACHED == 0:
+        pymupdf.TOOLS.store_shrink(100)
 
-
-def _text_page(drawing: pymupdf.DisplayList, flags: int) -> pymupdf.TextPage:
-    return pymupdf.TextPage(drawing.get_textpage(flags))
-
-
-def _line(found: dict[str, Any]) -> Line | None:
-    # Unpainted text is some other program's OCR, or worse. We read such a page ourselves.
-    spans = [span for span in found["spans"] if span["alpha"] and span["char_flags"] & _PAINTED]
-    text = " ".join("".join(span["text"] for span in spans).split())
-    if not text:
-        return None
-    if not text.isprintable():  # control codes and lone surrogates, which JSON and databases refuse
-        text = "".join(character if character.isprintable() else "\ufffd" for character in text.replace("\xad", "-"))
-    lefts, tops, rights, bottoms = zip(*(span["bbox"] for span in spans), strict=True)
-    box = (round(min(lefts), 2), round(min(tops), 2), round(max(rights), 2), round(max(bottoms), 2))
-    across, down = found["dir"]
-    return Line(text, box, READER, turn=round(math.atan2(down, across) / (math.pi / 2)) % 4 * 90)
-
-
-def _usable(characters: str) -> bool:
-    return any(map(str.isalnum, characters)) and characters.count("\ufffd") < _UNMAPPED_SHARE * len(characters)
-
-
-def _picture_area(drawing: pymupdf.DisplayList) -> float:
-    """Summed, because some scanners store a page in strips."""
-    page = drawing.rect
-    pictures = _text_page(drawing, pymupdf.TEXT_PRESERVE_IMAGES).extractIMGINFO()
-    return float(sum(abs(page & picture["bbox"]) for picture in pictures))
-
-
-def _curves(page: pymupdf.Page) -> int:
-    return sum(item[0] == "c" for path in page.get_cdrawings() for item in path["items"])
+    lines = (*(row.line() for row in text.rows), *clipped, *artwork.barcodes)
+    needs_ocr = artwork.needs_ocr or text.unsettled or bool(false) or has_unmapped_text(visible)
+    return PageReading(number, round(drawing.box[2], 2), round(drawing.box[3], 2), lines, needs_ocr)

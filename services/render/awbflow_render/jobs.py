@@ -18,11 +18,13 @@ _PDF_HEADER_WITHIN = 1024
 _ZIP = b"PK\x03\x04"
 
 
-def render(job: Job) -> list[PageReading]:
+def render(job: Job) -> tuple[list[PageReading], Reason | None]:
+    """The pages, and why they are not all that there is to read."""
+    shortfall = None
     kind = _kind(job.source.read(_PDF_HEADER_WITHIN))
     if kind == "PDF":
         with mapped(job.source) as data:
-            clean_pdf(data, job.output, job.limits)
+            shortfall = clean_pdf(data, job.output, job.limits)
     else:
         clean_image(job.source, kind, job.output, job.limits, job.step)
 
@@ -32,7 +34,7 @@ def render(job: Job) -> list[PageReading]:
         for number in range(1, clean.page_count + 1):
             job.step()
             pages.append(read_text(clean, number))
-        return pages
+        return pages, shortfall
 
 
 def _kind(head: bytes) -> str:

@@ -1,34 +1,35 @@
-"""Makes a file's clean copy and reads its text, in the sandbox."""
+"""Makes a file's clean copy and reads its text and barcodes, in the sandbox."""
 
 from typing import BinaryIO
 
 from awbflow.domain.limits import Limits
-from awbflow.domain.reading import PageReading, Reading
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import BARCODE, TEXT, PageReading, Reading
 from awbflow.sandbox import Sandbox
 from awbflow.sandbox.version import version_of
 
-_REVISION = 1  # raise it when the same file would give another clean copy or reading: stored ones are reused
+_REVISION = 2  # raise it when the same file would give another clean copy or reading: stored ones are reused
+_LIBRARIES = ("pymupdf-lite", "pillow", "opencv-python-headless", "zxing-cpp")
 
 
 class Renderer:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._sandbox = Sandbox("awbflow_render.jobs", limits)
-        self.version = version_of(
-            _REVISION, ("pymupdf-lite", "pillow"), limits.file_bytes, limits.pages, limits.memory_bytes
-        )
+        self.version = version_of(_REVISION, _LIBRARIES, limits.file_bytes, limits.pages, limits.memory_bytes)
 
     def render(self, source: BinaryIO, clean: BinaryIO) -> Reading:
         """Write the clean copy to `clean`. A file that can't be opened whole raises BadDocument and writes nothing."""
-        pages = self._sandbox.run(
+        pages, shortfall = self._sandbox.run(
             "render",
-            tuple[PageReading, ...],
+            tuple[tuple[PageReading, ...], Reason | None],
             source=source,
             source_limit=self._limits.file_bytes,
             output=clean,
             steps=2 * self._limits.pages,  # a page may be converted, and then read
         )
-        return Reading({"text": self.version}, pages)
+        readers = {TEXT} | {BARCODE for page in pages for line in page.lines if line.reader == BARCODE}
+        return Reading(dict.fromkeys(sorted(readers), self.version), pages, shortfall=shortfall)
 
     def close(self) -> None:
         self._sandbox.close()

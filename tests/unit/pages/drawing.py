@@ -16,6 +16,44 @@ def document(*texts):
     return pdf
 
 
+def text(words, x=72, y=500, size=12):
+    return f" BT /F {size} Tf {x} {y} Td ({words}) Tj ET "
+
+
+def content(operators):
+    """A page with a heading, and then these operators."""
+    pdf = document("x")
+    page = pdf[0]
+    states = "/Clear<</ca 0>>/Half<</ca 0.4>>/Multiply<</BM/Multiply>>/Lighten<</BM/Lighten>>"
+    font = "/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
+    pdf.xref_set_key(page.xref, "Resources", f"<</Font<<{font}>>/ExtGState<<{states}>>>>")
+    pdf.update_stream(page.get_contents()[0], f"{text('Invoice', y=700)} q {operators} Q".encode())
+    return pdf
+
+
+def type_3(operators, glyphs=None):
+    """Like `content`, with a font /T of ten digits. Each is painted by operators, or else is a bitmap."""
+    pdf = content(operators)
+    names = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+    procedures = ""
+    for digit, name in enumerate(names):
+        glyph = pdf.get_new_xref()
+        pdf.update_object(glyph, "<<>>")
+        pdf.update_stream(glyph, f"600 0 0 0 600 750 d1 {glyphs[digit] if glyphs else _bitmap(digit)}".encode())
+        procedures += f"/{name} {glyph} 0 R"
+    frame = "/FontBBox[0 0 600 750]/FontMatrix[0.001 0 0 0.001 0 0]/FirstChar 48/LastChar 57"
+    font = f"{frame}/Widths[{'600 ' * 10}]/CharProcs<<{procedures}>>/Encoding<</Differences[48/{'/'.join(names)}]>>"
+    pdf.xref_set_key(pdf[0].xref, "Resources/Font/T", f"<</Type/Font/Subtype/Type3{font}>>")
+    return pdf
+
+
+def _bitmap(digit):
+    page = pymupdf.open().new_page(width=48, height=60)
+    page.insert_text((2, 59), str(digit), fontsize=80)
+    bits = picture(page).convert("1", dither=Image.Dither.NONE).tobytes().hex()
+    return f"600 0 0 750 0 0 cm BI /W 48 /H 60 /IM true /F /AHx ID {bits}> EI"
+
+
 def picture(page, dpi=72):
     pixmap = page.get_pixmap(dpi=dpi)
     return Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
@@ -62,5 +100,10 @@ def render(renderer, data):
     return reading, copy
 
 
+def read(renderer, pdf):
+    return render(renderer, pdf.tobytes())[0].pages[0]
+
+
 def texts(page):
-    return [line.text for line in page.lines]
+    """The lines that a person can see."""
+    return [line.text for line in page.lines if not line.hidden]

@@ -106,22 +106,15 @@ def test_a_whole_but_untidy_file_opens(renderer, spoil):
     assert [texts(page) for page in reading.pages] == [["one"], ["two"]]
 
 
-def test_pages_that_text_cannot_cover_need_ocr(renderer):
+def test_a_scan_needs_ocr_and_keeps_its_bytes(renderer):
     jpeg = encoded(scan(), "JPEG")
-    pdf = document("With a logo", "Fax from the depot", "", "", "Page 5", "")
-    pdf[0].insert_image((400, 20, 550, 90), stream=jpeg)
-    pdf[1].insert_image(pdf[1].rect, stream=jpeg, overlay=False)
-    pdf[2].insert_image(pdf[2].rect, stream=jpeg)
-    pdf[2].insert_text((72, 100), "Another program's guess", render_mode=3)
-    for index in range(60):
-        pdf[4].draw_circle((72 + 8 * index, 300), 3, fill=0)
-    pdf[5].insert_text((72, 100), "\x01\x02\x03\x04\x05")
+    pdf = document("Fax from the depot", "\x01\x02\x03\x04\x05")
+    pdf[0].insert_image(pdf[0].rect, stream=jpeg, overlay=False)
     reading, clean = render(renderer, pdf.tobytes())
 
-    assert [page.needs_ocr for page in reading.pages] == [False, True, True, True, True, True]
-    assert texts(reading.pages[1]) == ["Fax from the depot"]
-    assert texts(reading.pages[2]) == []
-    assert clean.xref_stream_raw(clean[2].get_images()[0][0]) == jpeg
+    assert [page.needs_ocr for page in reading.pages] == [True, True]
+    assert texts(reading.pages[0]) == ["Fax from the depot"]
+    assert clean.xref_stream_raw(clean[0].get_images()[0][0]) == jpeg
 
 
 def test_the_same_file_gives_the_same_clean_copy(renderer):

@@ -1,0 +1,69 @@
+"""Arithmetic on boxes. PyMuPDF's own rectangles are too slow to use for every word."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from awbflow.domain.reading import Box
+
+_PAIRS_AT_ONCE = 1_000_000
+
+
+def area(box: Box) -> float:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+
+
+def sides(box: Box) -> tuple[float, float]:
+    return box[2] - box[0], box[3] - box[1]
+
+
+def centre(box: Box) -> Box:
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    return x, y, x, y
+
+
+def common(one: Box, other: Box) -> Box:
+    return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
+
+
+def around(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def grown(box: Box, by: float) -> Box:
+    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
+
+
+def holds(outer: Box, inner: Box) -> bool:
+    return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
+
+
+def distance(one: Box, other: Box) -> float:
+    left, top, right, bottom = common(one, other)
+    return math.hypot(max(0, left - right), max(0, top - bottom))
+
+
+def overlaps(boxes: Sequence[Box], others: Sequence[Box]) -> Iterator[list[int]]:
+    """For each box, the indices of the others that it overlaps."""
+    left, top, right, bottom = np.array(others, np.float32).reshape(-1, 4).T
+    step = _PAIRS_AT_ONCE // (len(others) + 1) + 1
+    for start in range(0, len(boxes), step):
+        some = np.array(boxes[start : start + step], np.float32).T[:, :, None]
+        hits = (some[0] < right) & (left < some[2]) & (some[1] < bottom) & (top < some[3])
+        yield from (row.nonzero()[0].tolist() for row in hits)
+
+
+def clusters(boxes: Sequence[Box]) -> Iterator[list[int]]:
+    """The indices of each set of boxes that overlap, directly or through others."""
+    unvisited = dict(enumerate(overlaps(boxes, boxes)))
+    while unvisited:
+        first, pending = unvisited.popitem()
+        members = [first]
+        while pending:
+            index = pending.pop()
+            if index in unvisited:
+                members.append(index)
+                pending += unvisited.pop(index)
+        yield members

@@ -1,0 +1,127 @@
+"""Telling, in a small picture or some curves, what could be a number or a barcode from a logo or a signature."""
+
+import string
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from awbflow.pages.drawing import Pixels
+from awbflow.pages.shapes import UNLIKE_DIGITS, likeness
+
+_LEAST_CONTRAST = 40  # grey levels
+_SHORTEST, _TALLEST = 2.5, 80  # a character, in points
+_MANY_CHARACTERS = 70  # more than a name and a motto
+_SHORTEST_NUMBER, _LEAST_DIGITS = 10, 7  # some digits in it may pass for letters
+_SURE_DIGIT, _SURE_LETTER, _MARGIN = 0.8, 0.65, 0.05
+_BARCODE_BLOTS = 15
+
+_Blot = tuple[int, int, int, int, int, int]
+"""Left, top, width, height, area and label."""
+
+
+class Lettering:
+    """The separate blots of ink in an image."""
+
+    def __init__(self, pixels: Pixels, scale: float) -> None:
+        self._scale = scale
+        self._layers = []
+        for index, layer in enumerate(_inks(pixels)):
+            _, labels, stats, _ = cv2.connectedComponentsWithStats(layer, connectivity=8)
+            if index:  # beyond the dark ink, whatever spans the image is its paper
+                stats[(stats[:, 2:4] == layer.shape[::-1]).all(axis=1)] = 0
+            sizeable = np.flatnonzero(stats[1:, 2:4].max(axis=1) >= _SHORTEST * scale) + 1
+            blots: list[_Blot] = list(map(tuple, np.column_stack((stats[sizeable], sizeable)).tolist()))
+            self._layers.append((labels, blots))
+
+    def count_bars(self) -> int:
+        busy = (blots for _, blots in self._layers if len(blots) >= _BARCODE_BLOTS)
+        return max((sum(map(self._is_bar, blots)) for blots in busy), default=0)
+
+    def may_hold_number(self) -> bool:
+        for labels, blots in self._layers:
+            if len(blots) > _MANY_CHARACTERS:
+                return True
+            sideways = [(top, left, height, width, area, label) for left, top, width, height, area, label in blots]
+            for view, some in ((labels, blots), (labels.T, sideways)):
+                for row in self._rows(some):
+                    cut = [
+                        (view[top : top + height, left : left + width] == label).view(np.uint8)
+                        for left, top, width, height, _, label in row
+                    ]
+                    # Transposing mirrors the writing, and it may be either way up.
+                    ways = (np.s_[:, :], np.s_[::-1, ::-1]) if view is labels else (np.s_[::-1, :], np.s_[:, ::-1])
+                    if _could_be_number([[np.ascontiguousarray(blot[way]) for blot in cut] for way in ways]):
+                        return True
+        return False
+
+    def _is_bar(self, blot: _Blot) -> bool:
+        short, long = sorted(blot[2:4])
+        return long >= max(8 * self._scale, 5 * short) and blot[4] >= 0.7 * short * long
+
+    def _rows(self, blots: list[_Blot]) -> Iterator[list[_Blot]]:
+        """Blots of about one height that follow each other, long enough to be a number."""
+        rows: list[list[_Blot]] = []
+        for blot in sorted(blots):
+            left, top, width, height, area, _ = blot
+            is_block = area > 0.9 * width * height and 0.5 < width / height < 2
+            if is_block or area < 0.12 * width * height or not _SHORTEST <= height / self._scale <= _TALLEST:
+                continue
+            for row in rows:
+                last_left, last_top, last_width, last_height, _, _ = row[-1]
+                if (
+                    0.65 < height / last_height < 1.55
+                    and abs(top + height / 2 - last_top - last_height / 2) < 0.4 * height
+                    and -0.4 * height < left - last_left - last_width < 3.5 * height
+                ):
+                    row.append(blot)
+                    break
+            else:
+                rows.append([blot])
+        return (row for row in rows if sum(_characters(*blot[2:4]) for blot in row) >= _SHORTEST_NUMBER)
+
+
+def _inks(pixels: Pixels) -> Iterator[Pixels]:
+    """What is dark on light, light on dark, and pale beside something darker."""
+    darkest, lightest = int(pixels.min()), int(pixels.max())
+    if lightest - darkest < _LEAST_CONTRAST:
+        return
+    dark = cv2.threshold(pixels, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1].astype(np.uint8)
+    yield dark
+    if np.count_nonzero(dark) > 0.3 * dark.size:
+        yield 1 - dark
+    pale = (pixels < lightest - _LEAST_CONTRAST) & (cv2.dilate(dark, np.ones((7, 7), np.uint8)) == 0)
+    if np.count_nonzero(pale) > 200:
+        yield pale.view(np.uint8)
+
+
+def _characters(width: int, height: int) -> int:
+    """How many digits that touch each other, or one rule, would make a blot of this shape."""
+    return 1 if width < 1.15 * height else round(width / (0.65 * height))
+
+
+def _could_be_number(ways: list[list[Pixels]]) -> bool:
+    """It could, unless one way up it is plainly a name or a pattern. What is too blurred to tell might be a digit."""
+    possible = True
+    for blots in ways:
+        scores = likeness(blots, string.digits)
+        digits, letters = scores.max(axis=1), likeness(blots, UNLIKE_DIGITS).max(axis=1)
+        counts = [_characters(blot.shape[1], blot.shape[0]) for blot in blots]
+        if max(counts) == 1 and len(set(scores.argmax(axis=1).tolist())) == 1:  # a row of boxes or dots
+            return False
+        if np.count_nonzero(digits > np.maximum(letters, _SURE_DIGIT)) >= _LEAST_DIGITS:
+            return True
+        is_letter = (letters >= _SURE_LETTER) & (letters > digits + _MARGIN)
+        maybe: list[bool] = []
+        for blot, count, letter in zip(blots, counts, is_letter, strict=True):
+            maybe += [not letter] if count == 1 else [_strokes(blot) >= 0.4 * count] * count
+        starts = range(len(maybe) - _SHORTEST_NUMBER + 1)
+        possible &= any(sum(maybe[start : start + _SHORTEST_NUMBER]) >= _LEAST_DIGITS for start in starts)
+    return possible
+
+
+def _strokes(blot: Pixels) -> float:
+    """The most that a level line through it crosses. The ground around some lettering has none of its own."""
+    if min(blot[len(blot) // 16].mean(), blot[-1 - len(blot) // 16].mean()) > 0.9 and blot.mean() > 0.5:
+        return 0
+    return float(np.count_nonzero(np.diff(blot), axis=1).max()) / 2

@@ -1,0 +1,75 @@
+"""How much a blot of ink resembles each digit or letter, going by MuPDF's built-in fonts.
+
+This reads nothing. It only tells what is worth OCR's time.
+"""
+
+import string
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pymupdf import mupdf
+
+from awbflow.pages.drawing import Pixels, ink
+
+cv2.setNumThreads(0)  # the sandbox allows no new threads
+
+LIKE_DIGITS = "OoDQlIi|!SsZzBg"
+UNLIKE_DIGITS = "".join(letter for letter in string.ascii_letters if letter not in LIKE_DIGITS)
+
+_FONTS = ("Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Times-Roman", "Times-Bold", "Times-Italic", "Courier")
+_EM, _CELL = 32, 56  # pixels
+_GRID = (10, 14)
+
+
+def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, float, float, float]) -> list[Pixels]:
+    """Each glyph's ink, cropped. `upright` takes the font's space to ems, with y downwards."""
+    a, b, c, d = (_EM * value for value in upright)
+    placed = [(font, number, (a, b, c, d, place * _CELL + 8, _EM + 8)) for place, number in enumerate(numbers)]
+    strip = ink(placed, (1, 0, 0, 1, 0, 0), _CELL * len(numbers), _CELL)
+    found = []
+    for cell in np.hsplit(strip, len(numbers)):
+        left, top, width, height = cv2.boundingRect((cell > 48).view(np.uint8))
+        found.append(cell[top : top + height, left : left + width])
+    return found
+
+
+def likeness(blots: Sequence[Pixels], characters: str) -> NDArray[np.float32]:
+    """A row for each blot and a column for each character: at best 1, and about 0 for no resemblance."""
+    known = np.array([_known(character) for character in characters])
+    scores: NDArray[np.float32] = (known @ np.array([_outline(blot) for blot in blots]).T).max(axis=1).T
+    return scores
+
+
+def is_built_in(name: str, font: mupdf.FzFont) -> bool:
+    """An embedded font may take any name."""
+    program = font.m_internal.buffer
+    return name in _FONTS and program is not None and program.len == _built_in(name).m_internal.buffer.len
+
+
+@cache
+def _known(character: str) -> NDArray[np.float32]:
+    fonts = map(_built_in, _FONTS)
+    blots = [specimens(font, [font.fz_encode_character(ord(character))], (1, 0, 0, -1))[0] for font in fonts]
+    return np.array([_outline(blot) for blot in blots])
+
+
+@cache
+def _built_in(name: str) -> mupdf.FzFont:
+    return mupdf.fz_new_base14_font(name)
+
+
+def _outline(blot: Pixels) -> NDArray[np.float32]:
+    """Stretched to one size and softened, so that width and weight hardly count."""
+    if not blot.size:
+        return np.zeros(_GRID[0] * _GRID[1], np.float32)
+    height, width = blot.shape
+    margin = max(0, round(0.55 * height) - width) // 2  # a 1 stays a stroke
+    padded = cv2.copyMakeBorder(blot, 0, 0, margin, margin, cv2.BORDER_CONSTANT, value=0)
+    small = cv2.resize(padded.astype(np.float32), _GRID, interpolation=cv2.INTER_AREA)
+    values: NDArray[np.float32] = cv2.GaussianBlur(small, (3, 3), 0.8).ravel().astype(np.float32)
+    values -= values.mean()
+    values /= np.linalg.norm(values) or 1
+    return values
