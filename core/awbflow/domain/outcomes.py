@@ -54,7 +54,7 @@ _WORDS = {
     Reason.UNCONFIRMED_NUMBER: "a likely number was read, but no second reading confirms it",
     Reason.UNREADABLE_NUMBER: "a number beside a caption could not be read",
     Reason.WRONG_CHECK_DIGIT: "its number fails the check digit and is not on the list",
-    Reason.DOUBTFUL_NUMBER: "its only listed number is shown as something else, such as a phone or account number",
+    Reason.DOUBTFUL_NUMBER: "its only listed number may be something else, such as a phone or account number",
     Reason.MASTER_ONLY: "it shows the master number of a multi-piece shipment, but not the piece's own",
     Reason.TOO_MANY_NUMBERS: "it is too crowded with numbers to judge",
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",

@@ -8,7 +8,7 @@ from awbflow.domain.decisions import Observation, Source
 from awbflow.domain.outcomes import Status
 from awbflow_match.candidates import Candidate, Standing
 from awbflow_match.evidence import Evidence, is_placeholder
-from awbflow_match.findings import Finding, Tier
+from awbflow_match.findings import Finding
 from awbflow_match.listing import Listing
 from awbflow_match.rules import Case
 
@@ -39,7 +39,7 @@ _WHY = {
     Verdict.HELD: "it would have won, but something else in the file is unread or in doubt",
     Verdict.RIVAL: "it is a shipment's number, but not the only one",
     Verdict.NOT_LISTED: "it is not on the list",
-    Verdict.DOUBTFUL: "it is listed, but shown as something else, such as a phone or account number",
+    Verdict.DOUBTFUL: "it is listed, but may be something else here, such as a phone or account number",
     Verdict.MASTER: "it is the master of a multi-piece shipment, and a piece is filed under its own number",
     Verdict.LONE_MASTER: "it is the master of a multi-piece shipment, and the piece's own number was not found",
     Verdict.MISPRINT: "it fails its check digit, and is one slip away from the file's number",
@@ -108,7 +108,7 @@ def _of_settled(candidate: Candidate, case: Case, is_matched: bool) -> Verdict:
         return Verdict.RIVAL
     if candidate.value not in case.judge.listing:
         return Verdict.NOT_LISTED if is_valid else Verdict.FAILS_CHECK
-    if candidate.tier is Tier.LOW:
+    if case.flaw(candidate):
         return Verdict.DOUBTFUL
     return Verdict.WON if is_matched else Verdict.HELD
 

@@ -85,7 +85,7 @@ class Phrases(Generic[Meaning]):
                 line = page.line_at(start)
                 text, span = page.lines[line].text, page.span(line, start, end)
                 is_misspelt = page.folded[start:end] != phrase
-                if is_misspelt:
+                if end - start < len(phrase):
                     span = _with_wrong_ends(text, *span)
                 if _stands_as_words(phrase, text, *span, is_misspelt=is_misspelt):
                     taken.update(range(start, end))

@@ -79,16 +79,18 @@ class Case:
         if reason := next((reason for reason in _BLOCKS_IN_ORDER if reason in blocks), None):
             return reason
         if self.shipments:
-            return self._flaw(self.shipments[0])
+            return self.flaw(self.shipments[0])
         is_any_valid = any(one.tier > Tier.LOW and self.judge.is_valid(one.value) for one in self.candidates)
         return Reason.NOT_LISTED if is_any_valid else Reason.NO_NUMBER
 
-    def _flaw(self, shipment: Candidate) -> Reason | None:
+    def flaw(self, shipment: Candidate) -> Reason | None:
         if shipment.standing is Standing.LONE_MASTER:
             return Reason.MASTER_ONLY
         if shipment.value not in self.judge.listing:
             return Reason.NOT_LISTED if self.judge.is_valid(shipment.value) else Reason.WRONG_CHECK_DIGIT
-        return Reason.DOUBTFUL_NUMBER if shipment.tier is Tier.LOW else None
+        # A list can hold a stray phone number, so one that fails its check must be shown as a shipment's.
+        needed = Tier.STANDARD if shipment.is_in_name or self.judge.is_valid(shipment.value) else Tier.HIGH
+        return Reason.DOUBTFUL_NUMBER if shipment.tier < needed else None
 
     def _loose_ends(self) -> tuple[LooseEnd, ...]:
         runs = [place.finding.seen[0] for place in self.open] + list(hints(self._evidence, self.judge))
@@ -96,13 +98,13 @@ class Case:
         runs += [
             finding.seen[0]
             for one in self.shipments
-            if one.method is Source.OCR and self._flaw(one) is Reason.WRONG_CHECK_DIGIT
+            if one.method is Source.OCR and self.flaw(one) is Reason.WRONG_CHECK_DIGIT
             for finding in one.findings
         ]
         return tuple(dict.fromkeys([*map(loose_end, runs), *self.survey.unanswered]))
 
     def _pages_to_read_whole(self) -> tuple[int, ...]:
-        if all(self._flaw(one) not in (None, Reason.NOT_LISTED) for one in self.shipments):
+        if all(self.flaw(one) not in (None, Reason.NOT_LISTED) for one in self.shipments):
             return self.survey.scanned
         if len(self.shipments) > 1:
             return ()

@@ -142,6 +142,14 @@ def test_what_is_a_rival(words, outcome):
     assert verdict(WINNER, [text(words)]) == outcome
 
 
+def test_a_listed_number_that_fails_its_check_needs_a_caption():
+    odd = wrong(STRANGER, 11)
+    assert (verdict([text(odd)], listed={odd}), verdict([text(f"TRK# {odd}")], listed={odd})) == (
+        "doubtful_number",
+        odd,
+    )
+
+
 def test_two_shipments_are_proposed_their_pages_though_only_one_is_listed():
     blank = [text("Terms")]
     outcome = step(blank, WINNER, blank, [text(f"AWB {STRANGER}")], blank, WINNER)
