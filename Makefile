@@ -5,11 +5,12 @@ DEVSTACK := $(BIN)/python -m devstack
 SEED := 2
 DOCUMENTS := 3000
 CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
+TRAIN := PYTHONPATH=core build/train/venv/bin/python -m training
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock schemas up down servers samples bench-accuracy bench-speed bench-memory
+.PHONY: help env demo test lint lock schemas train up down servers samples bench-accuracy bench-speed bench-memory
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -33,9 +34,16 @@ lint: $(INSTALLED) ## Check style, types and import rules
 lock: $(BIN)/uv ## Pin the dependencies in pyproject.toml into requirements/
 	$(COMPILE) -o requirements/runtime.txt
 	$(COMPILE) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(COMPILE) --group train -c requirements/runtime.txt -o requirements/train.txt
 
 schemas: $(INSTALLED) ## Record changed Avro schemas in schemas/history/
 	$(BIN)/python -m devstack.schemas
+
+train: $(INSTALLED) ## Train the line finder and the spotter afresh (half an hour, 5 GB of PyTorch)
+	$(BIN)/uv venv --quiet --allow-existing build/train/venv
+	$(BIN)/uv pip install --quiet --python build/train/venv -r requirements/train.txt
+	$(TRAIN) draw build/train/shards
+	$(TRAIN) finder build/train/shards & finder=$$!; $(TRAIN) spotter build/train/shards && wait $$finder
 
 up: servers samples ## Start the servers and the seven services in the background, on loopback
 	@$(DEVSTACK) up

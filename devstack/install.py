@@ -33,7 +33,14 @@ def install() -> Programs:
     servers = _from_conda_forge("servers", SERVER_PACKAGES)
     java, maven = _java_and_maven()
     kafka = _once("kafka", POM.read_text(encoding="utf-8"), lambda folder: _fetch_kafka(folder, java, maven))
+    put_tesseract_on_path()
     return Programs(bin=servers / "bin", java=java, kafka_jars=kafka / "libs")
+
+
+def put_tesseract_on_path() -> None:
+    """For this process and those that it starts."""
+    if not shutil.which("tesseract"):
+        os.environ["PATH"] += os.pathsep + str(_from_conda_forge("tesseract", ("tesseract",)) / "bin")
 
 
 def _cache() -> Path:

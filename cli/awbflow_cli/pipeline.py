@@ -50,6 +50,7 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
     with lock, closing(ports.database):
         with ports.database.transaction() as db:
             actions.free_leases(db)
+        wiring.mention_absent_readers()
         workers = settings.workers or wiring.cores()
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
         yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))

@@ -1,6 +1,7 @@
 """Which stages each service runs. A service's code is imported only when it is wanted."""
 
 import os
+import sys
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING
@@ -32,9 +33,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
 
             yield from (render.stage(settings) for _ in range(workers))
         case Service.OCR:
+            from awbflow_ocr import deep_stage
             from awbflow_ocr import stage as ocr
 
-            yield from (ocr.stage(settings) for _ in range(workers))
+            yield from (kind.stage(settings) for kind in (ocr, deep_stage) for _ in range(workers))
         case Service.MATCH:
             from awbflow_match import decide, extract
 
@@ -56,3 +58,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def mention_absent_readers() -> None:
+    from awbflow_ocr import tesseract
+
+    if not tesseract.is_installed():
+        print("awbflow: Tesseract is not installed, so hard scans get one reader fewer.", file=sys.stderr)

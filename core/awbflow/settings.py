@@ -38,6 +38,9 @@ class Settings(BaseSettings):
     sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
     sandbox_seconds: PositiveFloat = _DEFAULT.seconds
 
+    deep_seconds: PositiveFloat = 45
+    deep_total_seconds: PositiveFloat = 600
+
     max_attempts: PositiveInt = 4
     max_deaths: PositiveInt = 12
     retry_seconds: PositiveFloat = 1

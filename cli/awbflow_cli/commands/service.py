@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from awbflow.domain.errors import Refused
 from awbflow_cli.options import Host, Port
 from awbflow_cli.wiring import Service, stages
 
@@ -25,6 +26,11 @@ def service(name: Annotated[Service, typer.Argument(metavar="NAME")], host: Host
 
     settings = load(ClusterSettings)
     logs.configure(settings.log_level, as_json=True, service=name)
+    if name is Service.OCR:
+        from awbflow_ocr import tesseract
+
+        if not tesseract.is_installed():  # replicas must not differ in what they can read
+            raise Refused("The ocr service needs the tesseract program on its PATH.")
     listener = process.listen(host or settings.host, port or settings.port)
     ports = Ports.cluster(settings)
     crew = Crew(stages(name, settings, settings.workers or 1), ports, settings, process.stop_on_signals())

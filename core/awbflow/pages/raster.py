@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 import pymupdf
 
+from awbflow.domain.reading import Box
 from awbflow.pages.pdf import Document
 from awbflow.pages.sizes import POINTS_PER_INCH
+
+_SCAN_SHARE = 0.6
+_LEAST_SCAN_DPI = 90  # below it, anything drawn over the picture would lose too much
+_HAIR = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,8 @@ class Raster:
     """Like `width`, the displayed page's, in points."""
     scale: float
     """Pixels a point."""
+    origin: tuple[float, float] = (0, 0)
+    """Where its top left corner lies on the page, in points."""
 
 
 def rasterise(document: Document, number: int, dpi: float, most_pixels: int, longest_side: int = 30_000) -> Raster:
@@ -34,3 +41,45 @@ def rasterise(document: Document, number: int, dpi: float, most_pixels: int, lon
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csGRAY)
     pymupdf.TOOLS.store_shrink(100)  # MuPDF would keep each page's decoded scan
     return Raster(pixmap.samples, pixmap.width, pixmap.height, width, height, scale)
+
+
+def rasterise_area(document: Document, number: int, area: Box, scale: float, most_pixels: int) -> Raster | None:
+    """Part of a page, at `scale` pixels a point or less. None if the area is off the page."""
+    page = document[number - 1]
+    if (clip := page.rect & pymupdf.Rect(area)).is_empty:
+        return None
+    scale = min(scale, math.sqrt(most_pixels / abs(clip)))
+    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csGRAY, clip=clip)
+    pymupdf.TOOLS.store_shrink(100)
+    origin = pixmap.x / scale, pixmap.y / scale
+    return Raster(pixmap.samples, pixmap.width, pixmap.height, page.rect.width, page.rect.height, scale, origin)
+
+
+def page_size(document: Document, number: int) -> tuple[float, float]:
+    size = document[number - 1].rect
+    return size.width, size.height
+
+
+def rasterise_scan(document: Document, number: int, most_pixels: int) -> Raster | None:
+    """A scanned page at its picture's own pixels, which need not be square. None for any other page.
+
+    MuPDF spends most of its time on scaling. It skips that when each of the picture's pixels lands on one of ours.
+    """
+    page = document[number - 1]
+    drawing = page.get_displaylist()
+    pictures = pymupdf.TextPage(drawing.get_textpage(pymupdf.TEXT_PRESERVE_IMAGES)).extractIMGINFO()
+    if len(pictures) != 1:
+        return None
+    (picture,), place = pictures, pymupdf.Rect(pictures[0]["bbox"])
+    a, b, *_ = picture["transform"]
+    columns, rows = (picture["width"], picture["height"]) if abs(a) > abs(b) else (picture["height"], picture["width"])
+    if place.is_empty or abs(place & page.rect) < _SCAN_SHARE * abs(page.rect) or min(abs(a), abs(b)) > _HAIR:
+        return None
+    # A hair inside, since the picture's edges are rounded outwards.
+    across, down = (columns - 2 * _HAIR) / place.width, (rows - 2 * _HAIR) / place.height
+    if min(across, down) * POINTS_PER_INCH < _LEAST_SCAN_DPI or across * down * abs(page.rect) > most_pixels:
+        return None
+    shift = _HAIR - place.x0 * across % 1, _HAIR - place.y0 * down % 1
+    pixmap = drawing.get_pixmap(pymupdf.Matrix(across, 0, 0, down, *shift), pymupdf.csGRAY, alpha=False)
+    pymupdf.TOOLS.store_shrink(100)
+    return Raster(pixmap.samples, pixmap.width, pixmap.height, page.rect.width, page.rect.height, across)

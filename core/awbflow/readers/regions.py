@@ -1,17 +1,21 @@
-"""Where a line of text lies in an image."""
+"""Where a line of text lies on a page, and its pixels."""
 
 import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from awbflow.readers.models import Grey
+Grey = NDArray[np.uint8]
+"""An image as rows of pixels, 0 for black."""
+
+cv2.setNumThreads(1)  # we scale by processes
 
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """A rotated box, in pixels."""
+    """A rotated box, in pixels, from the first letter to the last and from the baseline to the capitals' tops."""
 
     x: float
     y: float
@@ -26,31 +30,67 @@ class Region:
         return round(self.angle / 90) % 4 * 90
 
     @property
+    def direction(self) -> tuple[float, float]:
+        return math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
+
+    @property
     def bounds(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom of the upright box around it."""
-        cos, sin = (abs(part) for part in self._direction)
+        cos, sin = (abs(part) for part in self.direction)
         across, down = (self.length * cos + self.height * sin) / 2, (self.length * sin + self.height * cos) / 2
         return self.x - across, self.y - down, self.x + across, self.y + down
 
-    def turned(self, degrees: int) -> "Region":
-        """The same place, read in a direction that is a multiple of 90 degrees further clockwise."""
-        length, height = (self.height, self.length) if degrees % 180 else (self.length, self.height)
-        return replace(self, length=length, height=height, angle=(self.angle + degrees) % 360)
+    def flipped(self) -> "Region":
+        """The same place, read the other way up."""
+        return replace(self, angle=(self.angle + 180) % 360)
 
-    def cut_from(self, image: Grey) -> Grey:
-        """Its pixels, turned upright."""
-        cos, sin = self._direction
-        size = (max(round(self.length), 1), max(round(self.height), 1))
-        half_length, half_height = (size[0] - 1) / 2, (size[1] - 1) / 2
-        to_image = np.array(
-            [
-                [cos, -sin, self.x - 0.5 - half_length * cos + half_height * sin],
-                [sin, cos, self.y - 0.5 - half_length * sin - half_height * cos],
-            ]
-        )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return np.asarray(cv2.warpAffine(image, to_image, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    def part(self, start: float, end: float) -> "Region":
+        """The stretch between two distances from its centre, in the direction of reading."""
+        (cos, sin), middle = self.direction, (start + end) / 2
+        return replace(self, x=self.x + middle * cos, y=self.y + middle * sin, length=end - start)
 
-    @property
-    def _direction(self) -> tuple[float, float]:
-        return math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
+
+@dataclass(frozen=True, slots=True)
+class Framing:
+    """How a reader wants a line shown to it."""
+
+    rows: int
+    letter_rows: float
+    stretch: float = 1.0
+    margin: float = 0.6
+    """Before and after the line, in letter heights."""
+
+    def scale(self, region: Region) -> float:
+        """Columns of the cutting for each pixel along the line."""
+        return self.stretch * self.letter_rows / region.height
+
+
+class Sheet:
+    """A page's pixels, with halved copies so that large type can be scaled down without aliasing."""
+
+    def __init__(self, pixels: Grey) -> None:
+        self.pixels = pixels
+        self._levels = [pixels]
+
+    def halved(self, times: int) -> Grey:
+        while len(self._levels) <= times:
+            last = self._levels[-1]
+            rows, columns = (max(side // 2, 1) for side in last.shape)
+            even = last[: 2 * rows, : 2 * columns]
+            self._levels.append(np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8))
+        return self._levels[times]
+
+    def cut(self, region: Region, framing: Framing, columns_multiple: int = 1) -> Grey:
+        """The line, upright and centred."""
+        wanted = (region.length + 2 * framing.margin * region.height) * framing.scale(region)
+        columns = math.ceil(wanted / columns_multiple) * columns_multiple
+        level = max(0, math.floor(math.log2(1.25 * region.height / framing.letter_rows)))
+        shrink, (cos, sin) = 2.0**-level, region.direction
+        along, down = shrink / framing.scale(region), shrink * region.height / framing.letter_rows
+        to_page = np.array([[cos * along, -sin * down, 0], [sin * along, cos * down, 0]])
+        centre = np.array([region.x, region.y]) * shrink - 0.5
+        to_page[:, 2] = centre - to_page[:, :2] @ ((columns - 1) / 2, (framing.rows - 1) / 2)
+        flags = (cv2.INTER_CUBIC if down < 0.7 else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
+        size = columns, framing.rows
+        cutting = cv2.warpAffine(self.halved(level), to_page, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(cutting, np.uint8)

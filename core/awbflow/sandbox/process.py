@@ -27,6 +27,8 @@ _SET_TO_ONE = (
     "PYTHONUTF8",
     "VECLIB_MAXIMUM_THREADS",
 )
+# glibc would return each page-sized buffer to the kernel, and faulting the next one in costs more than filling it.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * MEGABYTE), "MALLOC_TRIM_THRESHOLD_": str(96 * MEGABYTE)}
 
 
 class Process:
@@ -95,6 +97,7 @@ def _environment() -> dict[str, str]:
     return (
         {name: os.environ[name] for name in _INHERITED if name in os.environ}
         | dict.fromkeys(_SET_TO_ONE, "1")
+        | _KEEP_FREED_MEMORY
         | {"PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path if entry)}
     )
 

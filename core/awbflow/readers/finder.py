@@ -1,0 +1,90 @@
+"""Finds a page's lines and barcodes quickly, with our own small network."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from awbflow.readers.conventions import ACROSS, BARS, CELL, DOWN, LOG_HEIGHT, USUAL_HEIGHT, page_input
+from awbflow.readers.networks import Floats, own_network
+from awbflow.readers.regions import Region, Sheet
+
+_MULTIPLE = 16
+_SHORTEST = 1.3  # letter heights
+_LONG = 7  # letter heights from which a line shows its own slope
+_LONGEST = 400
+_LEAST_BARCODE_CELLS = 200
+_BARCODE_LOGIT = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    lines: list[Region]
+    """Each runs rightwards or downwards. Which way up it is, only reading can tell."""
+    barcodes: list[tuple[int, int, int, int]]
+    """Left, top, right and bottom."""
+
+
+class Finder:
+    def __init__(self) -> None:
+        self._network = own_network("finder")
+
+    def find(self, sheet: Sheet) -> Found:
+        half = sheet.halved(1)
+        padded = cv2.copyMakeBorder(
+            half, 0, -len(half) % _MULTIPLE, 0, -half.shape[1] % _MULTIPLE, cv2.BORDER_REPLICATE
+        )
+        folded = self._network.run(page_input(np.asarray(padded, np.uint8))[np.newaxis])
+        maps = np.empty((4, 2 * folded.shape[1], 2 * folded.shape[2]), np.float32)
+        for row, column in np.ndindex(2, 2):
+            maps[:, row::2, column::2] = folded[2 * row + column :: 4]
+        across = _lines(maps[ACROSS], maps[LOG_HEIGHT])
+        down = _lines(maps[DOWN].T, maps[LOG_HEIGHT].T)
+        transposed = [Region(one.y, one.x, one.length, one.height, 90 - one.angle) for one in down]
+        return Found(across + transposed, _barcodes(maps[BARS]))
+
+
+def _lines(logits: Floats, log_heights: Floats) -> list[Region]:
+    """One line for each patch of marked cells. Weighted moments place it far more finely than a cell."""
+    if logits.max() <= 0:
+        return []
+    marked = np.ascontiguousarray(logits > -0.4)
+    count, labels = cv2.connectedComponents(marked.view(np.uint8), connectivity=4)
+    rows, columns = np.divmod(np.flatnonzero(marked), marked.shape[1])
+    patch, weight = labels[rows, columns].astype(np.intp) - 1, 1 / (1 + np.exp(-logits[rows, columns]))
+    total = np.bincount(patch, weight)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.bincount(patch, weight * values) / total)
+
+    x, y = mean(columns), mean(rows)
+    dx, dy = columns - x[patch], rows - y[patch]
+    height = USUAL_HEIGHT * np.exp(mean(log_heights[rows, columns]).clip(-1, 2.2))
+    spread = mean(dx * dx)
+    slope = np.arctan2(mean(dx * dy), spread).clip(-0.7, 0.7)
+    heights_long = CELL * np.sqrt(12 * spread) / height
+    if (is_long := heights_long >= _LONG).any():  # a short line takes the page's slope
+        slope = np.where(is_long, slope, np.median(slope[is_long]))
+
+    along = dx * np.cos(slope)[patch] + dy * np.sin(slope)[patch]
+    start, end, sureness = np.zeros(count - 1), np.zeros(count - 1), np.zeros(count - 1, np.float32)
+    np.minimum.at(start, patch, along)
+    np.maximum.at(end, patch, along)
+    np.maximum.at(sureness, patch, weight)
+    middle, length = (start + end) / 2, CELL * (end - start + 1)
+    x, y = CELL * (x + 0.5 + middle * np.cos(slope)), CELL * (y + 0.5 + middle * np.sin(slope))
+    kept = (length >= _SHORTEST * height) & (length <= _LONGEST * height) & (sureness > 0.6)
+    return [Region(*line) for line in np.stack([x, y, length, height, np.degrees(slope)], 1)[kept].tolist()]
+
+
+def _barcodes(logits: Floats) -> list[tuple[int, int, int, int]]:
+    if logits.max() < _BARCODE_LOGIT:
+        return []
+    marked = cv2.morphologyEx((logits > 0).view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    boxes = []
+    for outline in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(outline)
+        sure_cells = np.count_nonzero(logits[top : top + height, left : left + width] > _BARCODE_LOGIT)
+        if sure_cells >= _LEAST_BARCODE_CELLS:
+            boxes.append((CELL * left, CELL * top, CELL * (left + width), CELL * (top + height)))
+    return boxes

@@ -1,0 +1,152 @@
+"""The deep read, inside the sandbox: more pixels, a second line finder, and several looks at each run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+
+from awbflow.domain.formats import NumberFormat, named
+from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading
+from awbflow.pages.pdf import Document, open_pdf
+from awbflow.pages.raster import page_size, rasterise_area
+from awbflow.readers.barcodes import read_barcodes
+from awbflow.readers.detector import Detector
+from awbflow.readers.recogniser import ROWS
+from awbflow.readers.recognition import Recognition
+from awbflow.readers.regions import Framing, Region
+from awbflow.sandbox.job import Job, mapped
+from awbflow_ocr.bars import read_bars
+from awbflow_ocr.fast_jobs import finder, recogniser, spotter
+from awbflow_ocr.looks import WIDE_PITCH, framing_for, look, tidied, upright_print
+from awbflow_ocr.runs import Run, promising
+from awbflow_ocr.tesseract import Cutting
+from awbflow_ocr.view import View, whole_page
+
+_ZOOM = 1.4
+_DETECTOR_PIXELS = 1_100_000
+_AREA_PIXELS = 3_000_000
+_ENLARGED_LINE = 34  # pixels for the height of a loose end's box
+_BARCODE_SCALE = 300 / 72
+_MOST_RUNS, _MOST_MURKY_LINES = 40, 12
+_MURKY = 0.8
+_LINE = Framing(ROWS, 29, stretch=0.9, margin=0.4)
+
+_detector = Detector()
+
+
+class _Deep:
+    """Gathers lines, and writes to the job's output the cuttings that Tesseract is to read."""
+
+    def __init__(self, job: Job, formats: Sequence[NumberFormat]) -> None:
+        self.lines: list[Line] = []
+        self.cuttings: list[Cutting] = []
+        self._job = job
+        self._formats = formats
+
+    def whole_page(self, clean: Document, page: int) -> None:
+        view = whole_page(clean, page, self._job.limits.page_pixels, _ZOOM)
+        if view.sheet.pixels.min() == view.sheet.pixels.max():
+            return
+        found = finder.find(view.sheet)
+        self.lines += [line for line in read_barcodes(view.sheet.pixels, view.raster.scale).lines if line.text]
+        self.lines += read_bars(view, found.barcodes, thorough=True)
+        spotted = self._spot(view, found.lines, "page")
+        self._study(view, spotted + self._detect(view, spotted, _DETECTOR_PIXELS), "page", all_of_them=False)
+
+    def loose_end(self, clean: Document, end: LooseEnd) -> None:
+        line_height = max(_thickness(end), 5)
+        scale = _BARCODE_SCALE if end.kind is LooseEnd.Kind.BARCODE else min(_ENLARGED_LINE / line_height, 5)
+        most_pixels = min(_AREA_PIXELS, self._job.limits.page_pixels)
+        if not (raster := rasterise_area(clean, end.page, _surroundings(end, line_height), scale, most_pixels)):
+            return
+        view = View(raster)
+        if end.kind is LooseEnd.Kind.BARCODE:
+            self.lines += read_barcodes(view.sheet.pixels, raster.scale, raster.origin, thorough=True).lines
+            return
+        is_run = end.kind is LooseEnd.Kind.RUN
+        regions = [one for one in finder.find(view.sheet).lines if not is_run or _meets(view.box_of(one), end.box)]
+        spotted = self._spot(view, regions, "enlarged")
+        if not any(any(promising(seen, self._formats, all_of_them=True)) for seen in spotted):
+            spotted += self._detect(view, [], view.sheet.pixels.size // 2)
+        self._study(view, spotted, "enlarged", all_of_them=True)
+
+    def _spot(self, view: View, regions: Sequence[Region], name: str) -> list[Recognition]:
+        spotted = spotter.read_either_way_up(view.sheet, regions)
+        self.lines += [view.line(seen, SPOTTER, name) for seen in spotted if seen.text and _is_whole(view, seen.region)]
+        return [seen for seen in spotted if _is_whole(view, seen.region)]
+
+    def _detect(self, view: View, known: Sequence[Recognition], most_pixels: int) -> list[Recognition]:
+        """Lines that our finder missed or cut up, and print that the spotter cannot read, such as handwriting."""
+        boxes = [seen.region.bounds for seen in known if seen.confidence >= _MURKY]
+        missed = [one for one in _detector.find(view.sheet.pixels, most_pixels) if one.length > 4 * one.height]
+        missed = [one for one in missed if not any(_covers(box, one) for box in boxes)]
+        spotted = self._spot(view, missed, "detected")
+        murky = [seen for seen in spotted if seen.confidence < _MURKY and seen.region.length < 40 * seen.region.height]
+        murky.sort(key=lambda seen: -sum(map(str.isdigit, seen.text)))
+        strong = [look(recogniser, view.sheet, seen.region, _LINE) for seen in murky[:_MOST_MURKY_LINES]]
+        self.lines += [view.line(seen, PPOCR, "line") for seen in strong if seen.text]
+        return spotted + strong
+
+    def _study(self, view: View, spotted: Sequence[Recognition], name: str, *, all_of_them: bool) -> None:
+        studied: list[Run] = []
+        for run in (run for seen in spotted for run in promising(seen, self._formats, all_of_them=all_of_them)):
+            if len(studied) < _MOST_RUNS and not any(_covers(other.region.bounds, run.region) for other in studied):
+                studied.append(run)
+        for run in studied:
+            wide, tall = framing_for(run, WIDE_PITCH, letter_rows=25), framing_for(run, WIDE_PITCH - 4, letter_rows=32)
+            self.lines.append(view.line(look(recogniser, view.sheet, run.region, wide), PPOCR, name))
+            self.lines.append(
+                view.line(look(recogniser, view.sheet, run.region, tall, tidy=True), PPOCR, f"{name}, tidied")
+            )
+            cutting = tidied(upright_print(view.sheet.cut(run.region, replace(tall, stretch=1, letter_rows=30))))
+            self._job.output.write(cv2.resize(cutting, (min(cutting.shape[1], Cutting.WIDEST), ROWS)).tobytes())
+            columns = min(cutting.shape[1], Cutting.WIDEST)
+            self.cuttings.append(Cutting(columns, ROWS, view.box_of(run.region), run.region.turn, name))
+
+
+def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) -> tuple[PageReading, list[Cutting]]:
+    """These loose ends of one page or, if there are none, all of it."""
+    deep = _Deep(job, named(formats))
+    with mapped(job.source) as data, open_pdf(data) as clean:
+        for end in loose_ends:
+            deep.loose_end(clean, end)
+        if not loose_ends:
+            deep.whole_page(clean, page)
+        width, height = page_size(clean, page)
+    return PageReading(page, round(width, 2), round(height, 2), tuple(deep.lines)), deep.cuttings
+
+
+def _thickness(end: LooseEnd) -> float:
+    left, top, right, bottom = end.box
+    return right - left if end.turn % 180 else bottom - top
+
+
+def _surroundings(end: LooseEnd, line_height: float) -> Box:
+    """A caption's number follows it or lies under it. Reaches are in lines: before, above, after and below."""
+    if end.kind is LooseEnd.Kind.BARCODE:
+        reach = [20.0] * 4
+    else:
+        reach = [
+            lines * line_height for lines in ((14, 2.5, 32, 6) if end.kind is LooseEnd.Kind.CAPTION else (5, 2, 5, 2))
+        ]
+    left, top, right, bottom = (reach[(side - end.turn // 90) % 4] for side in range(4))
+    return end.box[0] - left, end.box[1] - top, end.box[2] + right, end.box[3] + bottom
+
+
+def _is_whole(view: View, region: Region) -> bool:
+    """A line that the edge of an enlargement cuts along its length would be misread."""
+    left, top, right, bottom = region.bounds
+    near, far, side = (left, right, view.raster.columns) if region.turn % 180 else (top, bottom, view.raster.rows)
+    return near > 0 and far < side
+
+
+def _meets(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
+def _covers(box: Box, region: Region) -> bool:
+    """Whether all but the ends of the region's middle line lie in the box."""
+    reach = max(region.length / 2 - region.height, 0)
+    ends = (region.part(at, at) for at in (-reach, reach))
+    slack = region.height / 3
+    return all(box[0] - slack <= end.x <= box[2] + slack and box[1] - slack <= end.y <= box[3] + slack for end in ends)

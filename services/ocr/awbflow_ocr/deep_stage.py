@@ -1,0 +1,50 @@
+"""Deep reads have a consumer group of their own, so hard scans never hold up easy ones."""
+
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
+
+import msgspec
+
+from awbflow.derivatives import Derivatives
+from awbflow.domain.ids import derived_id
+from awbflow.messages.events import OcrDeep, OcrDone
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.worker.stage import Stage
+from awbflow.worker.work import Work
+from awbflow_ocr.deep import DeepReader, Progress, Request
+from awbflow_ocr.stage import formats_of
+
+
+def stage(settings: Settings) -> Stage:
+    reader = DeepReader(settings.limits)
+    return Stage("ocr-deep", (OcrDeep,), partial(read_deeply, reader, settings), close=reader.close)
+
+
+def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Work) -> None:
+    derivatives = Derivatives(work.ports, work.site, event.sha256)
+    request = Request(event.loose_ends, event.pages, formats_of(work))
+    name = f"deep-{derived_id(reader.versions, event.clean, request)}"
+    key = derivatives.key(f"{name}.json")
+    is_stored = derivatives.find_reading(key) is not None
+    metrics.CACHE.labels("ocr-deep", "hit" if is_stored else "miss").inc()
+
+    if not is_stored:
+        progress = Progress()
+        if event.checkpoint and name in event.checkpoint:  # else an upgrade has changed the readers since
+            progress = msgspec.json.decode(work.ports.objects.read(event.checkpoint), type=Progress)
+        seconds = min(settings.deep_seconds, settings.deep_total_seconds - progress.seconds)
+        with work.ports.objects.open(event.clean) as clean:
+            progress = reader.advance(clean, request, progress, seconds)
+        reading = reader.reading(request, progress)
+        if reading.shortfall:  # a partial read is never kept under the whole one's key
+            partial_name = f"{name}-{event.submission_id}-{len(progress.done)}"
+            if progress.seconds < settings.deep_total_seconds:
+                checkpoint = derivatives.key(f"{partial_name}.checkpoint")
+                derivatives.store({checkpoint: BytesIO(msgspec.json.encode(progress))})
+                work.emit(replace(event, checkpoint=checkpoint))  # to the back of the queue
+                return
+            key = derivatives.key(f"{partial_name}.json")
+        derivatives.store({key: reading})
+    work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))

@@ -1,0 +1,52 @@
+"""The fast read, inside the sandbox: find lines and barcodes, spot every line, confirm the promising runs."""
+
+from collections.abc import Sequence
+
+from awbflow.domain.formats import NumberFormat, named
+from awbflow.domain.reading import PPOCR, SPOTTER, Line, PageReading
+from awbflow.pages.pdf import open_pdf
+from awbflow.readers.finder import Finder
+from awbflow.readers.recogniser import Recogniser
+from awbflow.readers.spotter import Spotter
+from awbflow.sandbox.job import Job, mapped
+from awbflow_ocr.bars import read_bars
+from awbflow_ocr.looks import framing_for, look
+from awbflow_ocr.runs import promising
+from awbflow_ocr.view import View, whole_page
+
+_LEGIBLE = 0.4
+_MOST_LINES, _MOST_RUNS = 3000, 150  # a page; runs left unconfirmed are match's to ask about
+
+finder, spotter, recogniser = Finder(), Spotter(), Recogniser()
+
+
+def read(job: Job, pages: list[int], formats: list[str]) -> list[PageReading]:
+    readings = []
+    confirmed: set[str] = set()
+    with mapped(job.source) as data, open_pdf(data) as clean:
+        for number in pages:
+            job.step()
+            view = whole_page(clean, number, job.limits.page_pixels)
+            lines = _read_page(view, named(formats), confirmed)
+            readings.append(
+                PageReading(number, round(view.raster.width, 2), round(view.raster.height, 2), tuple(lines))
+            )
+    return readings
+
+
+def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str]) -> list[Line]:
+    """`confirmed` holds the numbers that the file has shown beyond doubt. More copies of them need no second reader."""
+    found = finder.find(view.sheet)
+    lines = read_bars(view, found.barcodes)
+    confirmed.update(line.text for line in lines)
+
+    regions = sorted(found.lines, key=lambda region: region.height / region.length)[:_MOST_LINES]
+    spotted = [seen for seen in spotter.read_either_way_up(view.sheet, regions) if seen.confidence >= _LEGIBLE]
+    lines += [view.line(seen, SPOTTER) for seen in spotted]
+    for run in [run for seen in spotted for run in promising(seen, formats)][:_MOST_RUNS]:
+        if run.value not in confirmed:
+            seen = look(recogniser, view.sheet, run.region, framing_for(run))
+            lines.append(view.line(seen, PPOCR))
+            if run.value and run.value in "".join(filter(str.isalnum, seen.text)):
+                confirmed.add(run.value)
+    return lines

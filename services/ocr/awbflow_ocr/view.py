@@ -1,0 +1,56 @@
+"""Some pixels of a page, and the way back from them to the page's points."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from awbflow.domain.reading import Box, Line
+from awbflow.pages.pdf import Document
+from awbflow.pages.raster import Raster, page_size, rasterise, rasterise_scan
+from awbflow.pages.sizes import POINTS_PER_INCH
+from awbflow.readers.conventions import PAGE_DPI
+from awbflow.readers.recognition import Recognition
+from awbflow.readers.regions import Grey, Region, Sheet
+
+_LEAST_PIXELS, _MOST_PIXELS = 700_000, 7_500_000  # a 4 by 5 inch label, and an A3 sheet
+_MOST_SHRINKING = 3  # in area; plain interpolation would lose thin strokes beyond it
+_LINE_HEIGHT = 1.4  # in letter heights, so that a box is like that of a PDF's own text
+
+
+class View:
+    def __init__(self, raster: Raster, scale: float | None = None) -> None:
+        """With `scale`, the raster is of a whole page, and is brought to that many square pixels a point."""
+        pixels: Grey = np.frombuffer(raster.pixels, np.uint8).reshape(raster.rows, raster.columns)
+        if scale:
+            columns, rows = (max(round(side * scale), 1) for side in (raster.width, raster.height))
+            pixels = np.asarray(cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_LINEAR), np.uint8)
+            raster = replace(raster, pixels=b"", columns=columns, rows=rows, scale=scale)
+        self.raster = raster
+        self.sheet = Sheet(pixels)
+
+    def box(self, pixels: tuple[float, float, float, float]) -> Box:
+        raster = self.raster
+        places = zip(pixels, raster.origin * 2, (raster.width, raster.height) * 2, strict=True)
+        left, top, right, bottom = (
+            round(min(max(at / raster.scale + start, 0), side), 1) for at, start, side in places
+        )
+        return left, top, right, bottom
+
+    def box_of(self, region: Region) -> Box:
+        return self.box(Region(region.x, region.y, region.length, _LINE_HEIGHT * region.height, region.angle).bounds)
+
+    def line(self, seen: Recognition, reader: str, look: str = "") -> Line:
+        box = self.box_of(seen.region)
+        return Line(seen.text, box, reader, seen.region.turn, round(seen.confidence, 3), seen.doubts, look)
+
+
+def whole_page(clean: Document, number: int, most_pixels: int, zoom: float = 1) -> View:
+    """A page of an unlikely size is a picture with a wrong dpi tag, so it is brought to a likely one."""
+    area = math.prod(page_size(clean, number))
+    pixels = zoom**2 * min(max(area * (PAGE_DPI / POINTS_PER_INCH) ** 2, _LEAST_PIXELS), _MOST_PIXELS)
+    scale = math.sqrt(min(pixels, most_pixels) / area)
+    if scan := rasterise_scan(clean, number, min(most_pixels, round(_MOST_SHRINKING * pixels))):
+        return View(scan, scale)
+    return View(rasterise(clean, number, scale * POINTS_PER_INCH, most_pixels))

@@ -1,0 +1,163 @@
+"""The real readers, in the real sandbox, on pages drawn here."""
+
+import io
+import re
+from contextlib import closing
+
+import numpy as np
+import pymupdf
+import pytest
+import zxingcpp
+from PIL import Image
+
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import Depth, LooseEnd
+from awbflow.pages.raster import rasterise
+from awbflow_ocr import tesseract
+from awbflow_ocr.deep import DeepReader, Progress, Request
+from awbflow_ocr.reader import Reader
+from awbflow_ocr.view import whole_page
+from devstack.install import put_tesseract_on_path
+
+AWB = "986578788855"
+NUMBER_AT = (118, 88, 206, 104)
+
+
+@pytest.fixture(scope="module")
+def reader():
+    with closing(Reader(Limits())) as reader:
+        yield reader
+
+
+@pytest.fixture(scope="module")
+def deep():
+    put_tesseract_on_path()
+    with closing(DeepReader(Limits())) as reader:
+        yield reader
+
+
+def form(number="9865 7878 8855", *, on_black=False, ruled=False):
+    page = pymupdf.open().new_page(width=420, height=300)
+    page.insert_text((20, 40), "Fresh cut flowers, keep cool and upright", fontsize=11)
+    page.insert_text((20, 60), "Account 604712339081", fontsize=11)
+    page.insert_text((20, 100), "Air waybill no.", fontsize=11)
+    if on_black:
+        page.draw_rect((110, 85, 240, 107), fill=0)
+    page.insert_text((120, 100), number, fontsize=12, color=(on_black,) * 3)
+    if ruled:
+        page.draw_line((10, 99), (400, 99), width=0.8)
+    return page
+
+
+def scan(*pages, turn=0, skew=0, dpi=(200, 200)):
+    pdf = pymupdf.open()
+    for page in pages:
+        image = page.get_pixmap(dpi=200, colorspace=pymupdf.csGRAY).pil_image()
+        image = image.rotate(skew - turn, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+        sheet = pdf.new_page(width=image.width * 0.36, height=image.height * 0.36)
+        image.resize((image.width * dpi[0] // 200, image.height * dpi[1] // 200)).save(png := io.BytesIO(), "PNG")
+        sheet.insert_image(sheet.rect, stream=png.getvalue(), keep_proportion=False)
+    return io.BytesIO(pdf.tobytes())
+
+
+def saw(reading, number=AWB):
+    return {
+        line.reader: line for page in reading.pages for line in page.lines if number in re.sub("[ -]", "", line.text)
+    }
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+def test_two_readers_see_the_number_in_its_place_whichever_way_the_page_lies(reader, turn):
+    page = form()
+    lines = saw(reader.read(scan(page, turn=turn), [1]))
+    page.set_rotation(turn)
+    assert set(lines) == {"spotter", "ppocr"}
+    for line in lines.values():
+        assert line.turn == turn
+        assert line.box == pytest.approx(tuple(pymupdf.Rect(NUMBER_AT) * page.rotation_matrix), abs=6)
+
+
+@pytest.mark.parametrize(
+    ("drawing", "scanning"),
+    [({}, {"skew": 11}), ({}, {"dpi": (204, 98)}), ({"on_black": True}, {}), ({"ruled": True}, {"skew": -2})],
+)
+def test_the_fast_read_copes_with(reader, drawing, scanning):
+    assert set(saw(reader.read(scan(form(**drawing), **scanning), [1]))) == {"spotter", "ppocr"}
+
+
+def test_the_strong_reader_is_spent_only_on_runs_that_may_be_valid_in_the_sites_formats(reader):
+    iata = scan(form("176-12345675"))
+    assert set(saw(reader.read(iata, [1]), "604712339081")) == {"spotter"}
+    assert set(saw(reader.read(iata, [1]), "17612345675")) == {"spotter"}
+    assert set(saw(reader.read(iata, [1], ["iata"]), "17612345675")) == {"spotter", "ppocr"}
+
+
+def test_only_the_pages_asked_for_are_read(reader):
+    reading = reader.read(scan(form(), form("none"), pymupdf.open().new_page()), [2, 3])
+    assert [(page.page, bool(page.lines)) for page in reading.pages] == [(2, True), (3, False)]
+    assert (saw(reading), reading.depth) == ({}, Depth.FAST)
+
+
+@pytest.mark.parametrize("is_torn", [False, True])
+def test_a_barcode_is_decoded_or_else_reported(reader, is_torn):
+    code = zxingcpp.create_barcode("1" * 22 + AWB, zxingcpp.BarcodeFormat.Code128)
+    bars = np.array(zxingcpp.write_barcode_to_image(code, scale=4))
+    if is_torn:
+        bars[:, 300:420] = bars[:, 300:420][:, ::-1]
+    Image.fromarray(bars).save(png := io.BytesIO(), "PNG")
+    page = form("")
+    page.insert_image((30, 160, 330, 230), stream=png.getvalue(), keep_proportion=False)
+    (read,) = reader.read(scan(page, turn=90, skew=2), [1]).pages
+    assert [line.text for line in read.lines if line.reader == "barcode"] == ["" if is_torn else AWB]
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        Request([LooseEnd(LooseEnd.Kind.RUN, 1, NUMBER_AT)], []),
+        Request([LooseEnd(LooseEnd.Kind.CAPTION, 1, (19, 89, 90, 103))], []),
+        Request([], [1]),
+    ],
+)
+def test_the_deep_read_brings_three_readers_to_the_number(deep, request_):
+    reading = deep.read(scan(form(ruled=True)), request_, seconds=300)
+    assert set(saw(reading)) == {"spotter", "ppocr", "tesseract"}
+    assert (reading.depth, reading.shortfall) == (Depth.WHOLE_PAGES if request_.pages else Depth.LOOSE_ENDS, None)
+
+
+def test_a_deep_read_resumes_with_the_loose_ends_first_and_gives_the_same_reading(deep):
+    clean, request = scan(form("none"), form()), Request([LooseEnd(LooseEnd.Kind.RUN, 2, NUMBER_AT)], [1])
+    first = deep.advance(clean, request, Progress(), seconds=0)
+    assert [step.page for step in first.done] == [2]
+    assert deep.reading(request, first).shortfall is Reason.PROCESSING_INCOMPLETE
+    second = deep.advance(clean, request, first, seconds=0)
+    assert second.done[0] is first.done[0]
+    assert deep.reading(request, second) == deep.read(clean, request, seconds=300)
+
+
+def test_without_tesseract_the_deep_read_goes_on_and_says_so(deep, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(tesseract, "version", tesseract.version.__wrapped__)
+    reading = deep.read(scan(form()), Request([LooseEnd(LooseEnd.Kind.RUN, 1, NUMBER_AT)], []), seconds=300)
+    assert (set(saw(reading)), reading.readers["tesseract"]) == ({"spotter", "ppocr"}, "absent")
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_a_scan_drawn_at_its_own_pixels_looks_as_any_page_would_with_what_covers_it(rotation):
+    pdf = pymupdf.open(stream=scan(form(), dpi=(204, 98)))
+    pdf[0].draw_rect((100, 80, 160, 110), fill=0)
+    pdf[0].set_rotation(rotation)
+    view = whole_page(pdf, 1, 10**7)
+    plain = pdf[0].get_pixmap(dpi=72, colorspace=pymupdf.csGRAY).pil_image()
+    ours = Image.fromarray(view.sheet.pixels).resize(plain.size, Image.Resampling.BOX)
+    assert not view.raster.pixels, "it took the slow way"
+    assert np.abs(np.asarray(ours, int) - np.asarray(plain, int)).mean() < 1.5
+
+
+@pytest.mark.parametrize("size", [(14_400, 14_400), (612, 792), (14_400, 20)])
+def test_a_raster_stays_within_the_pixel_limit(size):
+    pdf = pymupdf.open()
+    pdf.new_page(width=size[0], height=size[1])
+    raster = rasterise(pdf, 1, 300, 500_000)
+    assert 450_000 < len(raster.pixels) == raster.columns * raster.rows <= 500_000
