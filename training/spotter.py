@@ -11,7 +11,7 @@ from torch.nn import functional
 from awbflow.readers.conventions import ALPHABET, FRAMING, GAP, STEP, line_input
 from training.fitting import begin, export, fit, layer
 
-STEPS = 14_000
+STEPS = 16_000
 _STRIP = 6400  # columns a batch; a fixed shape spares oneDNN compiling new kernels
 _WIDTH = 112
 _DIGIT_WEIGHT = 2

@@ -43,13 +43,13 @@ def _rows(tile: Tile, top: int, chance: Random) -> int:
     """A paragraph, or some rows of a table."""
     size = chance.random()
     height = (
-        11 * 2.1 ** chance.random()
+        10.3 * 2.25 ** chance.random()
         if size < 0.8
         else 23 * 2 ** chance.random()
         if size < 0.97
         else chance.uniform(46, 100)
     )
-    face, squeeze = typefaces.choose(chance), chance.choice([1, 1, 1, chance.uniform(0.72, 1.2)])
+    face, squeeze = typefaces.choose(chance), chance.choice([1, 1, 1, chance.uniform(0.68, 1.2)])
     ruled, kind = chance.random() < 0.4, chance.random()
     paper, ink = (
         (255, chance.choice([0, 0, 0, 0, 40, 90]))
@@ -58,7 +58,7 @@ def _rows(tile: Tile, top: int, chance: Random) -> int:
         if kind < 0.9
         else (chance.randint(0, 70), 255)
     )
-    pitch = height * (chance.uniform(1.7, 3) if ruled or paper < 255 else chance.uniform(1.42, 2.2))
+    pitch = height * (chance.uniform(1.7, 3) if ruled or paper < 255 else 1.25 * 1.8 ** chance.random())
     for _ in range(chance.randint(1, 5 if height < 25 else 1)):
         baseline, x = top + (pitch + height) / 2, chance.uniform(4, 90)
         if baseline + 0.3 * height > SIDE:

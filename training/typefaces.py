@@ -15,12 +15,12 @@ from awbflow.readers.regions import Grey
 
 # Debian's package, a pattern for its files, and its share. Clones of Arial, Times and Courier get the most.
 FAMILIES = (
-    ("fonts-liberation", r"LiberationSans", 7),
-    ("fonts-liberation", r"LiberationSerif", 4),
+    ("fonts-liberation", r"LiberationSans", 9),
+    ("fonts-liberation", r"LiberationSerif", 6),
     ("fonts-liberation", r"LiberationMono", 2),
-    ("fonts-freefont-ttf", r"FreeSans", 3),
+    ("fonts-freefont-ttf", r"FreeSans", 4),
     ("fonts-freefont-ttf", r"FreeSerif", 2),
-    ("fonts-freefont-ttf", r"FreeMono", 3),
+    ("fonts-freefont-ttf", r"FreeMono", 4),
     ("fonts-dejavu", r"DejaVu(Sans|Serif)", 4),
     ("fonts-crosextra-carlito", r"Carlito", 2),
     ("fonts-crosextra-caladea", r"Caladea", 1),
@@ -36,6 +36,34 @@ FAMILIES = (
     ("fonts-oxygen", r"Oxygen", 1),
     ("fonts-cmu", r"cmun(rm|bx|ss|sx|tt|tb|orm|btl|ssdc)\.", 2),
     ("fonts-comic-neue", r"ComicNeue-(?!Light)", 0.7),
+    ("fonts-texgyre", r"texgyre(adventor|bonum|heroscn|pagella|schola)", 5),
+    ("fonts-firacode", r"FiraCode", 1),
+    ("fonts-sil-andika", r"Andika", 1),
+    ("fonts-quicksand", r"Quicksand-(?!Light)", 1.5),
+    ("fonts-league-spartan", r"LeagueSpartan-(Reg|Bold|Med)", 1),
+    ("fonts-adf-gillius", r"GilliusADF-", 1.5),
+    ("fonts-adf-verana", r"Verana", 1.5),
+    ("fonts-adf-universalis", r"Universalis", 1.5),
+    ("fonts-roboto-slab", r"RobotoSlab-(Reg|Bold)", 1),
+    ("fonts-dosis", r"Dosis-(Bo|Med)", 1),
+    ("fonts-play", r"Play-", 1),
+    ("fonts-jura", r"Jura-(?!Light)", 1),
+    ("fonts-mononoki", r"mononoki", 1),
+    ("fonts-fantasque-sans", r"Fantasque", 1),
+    ("fonts-3270", r"3270", 0.7),
+    ("fonts-clear-sans", r"ClearSans-(?!Thin)", 1),
+    ("fonts-manrope", r"Manrope-(?!ExtraL)", 1.5),
+    ("fonts-tuffy", r"Tuffy", 1.5),
+    ("fonts-ipafont", r"ipa[gm]", 2),
+    ("fonts-yanone-kaffeesatz", r"Yanone.*-(Reg|Bold)", 0.7),
+    ("fonts-monoid", r"Monoid", 0.7),
+    ("fonts-oldstandard", r"OldStandard", 0.7),
+    ("fonts-opendin", r"OSP-DIN", 1),
+    ("fonts-agave", r"agave", 0.7),
+    ("fonts-hermit", r"Hermit", 0.7),
+    ("fonts-humor-sans", r"Humor", 0.7),
+    ("fonts-dkg-handwriting", r"dkg", 0.5),
+    ("fonts-rufscript", r"Rufscript", 0.7),
 )
 CAPITAL = 32
 """Rows from the baseline to the top of a capital, before a line is scaled."""
@@ -44,13 +72,13 @@ ROWS, BASELINE = 56, 42
 
 @cache
 def _files() -> tuple[list[Path], list[float]]:
-    installed = sorted(Path("/usr/share/fonts").rglob("*.[ot]tf"))
+    installed = sorted(path for top in ("fonts", "texmf/fonts") for path in Path("/usr/share", top).rglob("*.[ot]tf"))
     files: list[Path] = []
     weights: list[float] = []
     for _, pattern, share in FAMILIES:
         if not (family := [path for path in installed if re.match(pattern, path.name)]):
             raise SystemExit(f"Install the typefaces: apt-get install {' '.join(sorted({f[0] for f in FAMILIES}))}")
-        each = [0.15 if re.search("Ital|Obli|I\\.", path.name) else 1 for path in family]
+        each = [0.15 if re.search("[Ii]tal|Obli|It?\\.", path.name) else 1 for path in family]
         files += family
         weights += [share * weight / sum(each) for weight in each]
     return files, weights

@@ -71,6 +71,7 @@ class PageReading:
     height: float
     lines: tuple[Line, ...]
     needs_ocr: bool = False
+    """There is more on the page than this reading shows."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,15 +1,22 @@
 """Finds a page's lines and barcodes quickly, with our own small network."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from awbflow.readers.conventions import ACROSS, BARS, CELL, DOWN, LOG_HEIGHT, USUAL_HEIGHT, page_input
 from awbflow.readers.networks import Floats, own_network
-from awbflow.readers.regions import Region, Sheet
+from awbflow.readers.regions import Grey, Region, Sheet
 
-_MULTIPLE = 16
+Indices = NDArray[np.intp]
+
+_BAND = 16  # pixels of the halved page; each side of the network's input is a multiple of this
+_FAINTEST = 9  # grey levels between neighbouring pixels of the page at an eighth of its size
+_BARE = -9
 _SHORTEST = 1.3  # letter heights
 _LONG = 7  # letter heights from which a line shows its own slope
 _LONGEST = 400
@@ -31,17 +38,43 @@ class Finder:
 
     def find(self, sheet: Sheet) -> Found:
         half = sheet.halved(1)
-        padded = cv2.copyMakeBorder(
-            half, 0, -len(half) % _MULTIPLE, 0, -half.shape[1] % _MULTIPLE, cv2.BORDER_REPLICATE
-        )
-        folded = self._network.run(page_input(np.asarray(padded, np.uint8))[np.newaxis])
-        maps = np.empty((4, 2 * folded.shape[1], 2 * folded.shape[2]), np.float32)
+        rows, columns = _inked(sheet.halved(3))
+        if not len(rows):
+            return Found([], [])
+        # Bare bands of paper are left out, which on many pages halves the work.
+        inked = half.take(_spread(rows, _BAND), 0, mode="clip").take(_spread(columns, _BAND), 1, mode="clip")
+        folded = self._network.run(page_input(inked)[np.newaxis])
+        packed = np.empty((4, 2 * folded.shape[1], 2 * folded.shape[2]), np.float32)
         for row, column in np.ndindex(2, 2):
-            maps[:, row::2, column::2] = folded[2 * row + column :: 4]
+            packed[:, row::2, column::2] = folded[2 * row + column :: 4]
+        cells = _BAND // 2
+        maps = np.full((4, cells * (rows[-1] + 1), cells * (columns[-1] + 1)), _BARE, np.float32)
+        for there, here in _blocks(rows, cells):
+            for beside, within in _blocks(columns, cells):
+                maps[:, there, beside] = packed[:, here, within]
         across = _lines(maps[ACROSS], maps[LOG_HEIGHT])
         down = _lines(maps[DOWN].T, maps[LOG_HEIGHT].T)
         transposed = [Region(one.y, one.x, one.length, one.height, 90 - one.angle) for one in down]
         return Found(across + transposed, _barcodes(maps[BARS]))
+
+
+def _inked(eighth: Grey) -> tuple[Indices, Indices]:
+    """The bands of rows, and of columns, that hold or touch any mark."""
+    marks = cv2.morphologyEx(eighth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) >= _FAINTEST
+    wider = cv2.dilate(marks.view(np.uint8), np.ones((3, 3), np.uint8))  # so that neighbours stay apart
+    rows, columns = (np.unique(np.flatnonzero(wider.any(axis=axis)) // (_BAND // 4)) for axis in (1, 0))
+    return rows, columns
+
+
+def _spread(bands: Indices, each: int) -> Indices:
+    return (bands[:, np.newaxis] * each + np.arange(each)).ravel()
+
+
+def _blocks(bands: Indices, each: int) -> Iterator[tuple[slice, slice]]:
+    """For each unbroken stretch of bands: where it lies on the page, and where among the bands that were kept."""
+    starts = np.flatnonzero(np.diff(bands, prepend=-2) > 1).tolist()
+    for start, end in pairwise([*starts, len(bands)]):
+        yield slice(bands[start] * each, (bands[end - 1] + 1) * each), slice(start * each, end * each)
 
 
 def _lines(logits: Floats, log_heights: Floats) -> list[Region]:

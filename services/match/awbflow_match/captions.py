@@ -39,7 +39,7 @@ class Surroundings:
         """Those that could hold its number."""
         here, em = label.frame, layout.em(label.line)
         for there, line in self._lines.between(*_heights(label)):
-            if here.along(there) > -em or (there.right > here.left and here.shares_row(there)):
+            if here.along(there) > -thresholds.MOST_INDENT * em or (there.right > here.left and here.shares_row(there)):
                 yield line
 
     def give_captions(
@@ -99,7 +99,12 @@ class Surroundings:
         here, em = label.frame, layout.em(label.line)
         if label.manner is Manner.SENTENCE or self._has_value(label, lines):
             return None
-        under = [run for run in runs if _is_under(run.frame, here, em) and run.line is not label.line]
+        indent = thresholds.MOST_INDENT * em if label.is_firm else em  # a small caption in the corner of its box
+        under = [
+            run
+            for run in runs
+            if _is_under(run.frame, here, indent if run.frame.left > here.left else em) and run.line is not label.line
+        ]
         if not under:
             return None
         run = min(under, key=lambda run: run.frame.top + abs(run.frame.left - here.left) / 10)

@@ -24,6 +24,8 @@ class Survey:
     shortfall: Reason | None
     unanswered: tuple[LooseEnd, ...]
     """Captions on scanned pages with no number by them, and barcodes that were not decoded."""
+    illegible: tuple[int, ...] = ()
+    """Pages of which the fast read made nothing, though they are not blank."""
 
     @property
     def pages(self) -> int:

@@ -45,7 +45,8 @@ def observe(name: str, readings: Sequence[Reading], rules: Rules) -> Evidence:
         kinds += [PageKind.OTHER] * (len(readings[0].pages) - len(kinds))
     scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
     depth = max(reading.depth for reading in readings)
-    survey = Survey(rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered))
+    illegible = tuple(page.page for reading in readings[1:] for page in reading.pages if page.needs_ocr)
+    survey = Survey(rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible)
     return Evidence(survey, tuple(observer.seen))
 
 

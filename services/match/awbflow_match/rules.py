@@ -111,6 +111,7 @@ class Case:
         pages = {end.page for end in self.survey.unanswered if end.kind is LooseEnd.Kind.CAPTION}
         unread = (Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
         pages |= {place.finding.page or 0 for place in self.open if place.blocks in unread}
+        pages.update(self.survey.illegible)  # one of them could be another shipment's
         return tuple(page for page in self.survey.scanned if page in pages)
 
 

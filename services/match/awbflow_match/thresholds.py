@@ -34,6 +34,8 @@ SHORT_CAPTION = 6
 """Up to this many letters, a caption must be a word by itself."""
 REACH_BESIDE, REACH_BELOW = 30.0, 3.5
 TITLE_REACH_BESIDE, TITLE_REACH_BELOW = 8.0, 1.5
+MOST_INDENT = 5.0
+"""How far past a caption's end the number under it may start."""
 BELOW_COSTS = 4.0
 """A step down from a caption is as far as this many along its row."""
 MOST_FILLER = 20

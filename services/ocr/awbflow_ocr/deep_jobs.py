@@ -16,7 +16,7 @@ from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Framing, Region
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
-from awbflow_ocr.fast_jobs import finder, recogniser, spotter
+from awbflow_ocr.fast_jobs import finder, recogniser, spot
 from awbflow_ocr.looks import WIDE_PITCH, framing_for, look, tidied, upright_print
 from awbflow_ocr.runs import Run, promising
 from awbflow_ocr.tesseract import Cutting
@@ -71,9 +71,9 @@ class _Deep:
         self._study(view, spotted, "enlarged", all_of_them=True)
 
     def _spot(self, view: View, regions: Sequence[Region], name: str) -> list[Recognition]:
-        spotted = spotter.read_either_way_up(view.sheet, regions)
-        self.lines += [view.line(seen, SPOTTER, name) for seen in spotted if seen.text and _is_whole(view, seen.region)]
-        return [seen for seen in spotted if _is_whole(view, seen.region)]
+        spotted = [seen for seen in spot(view, regions) if _is_whole(view, seen.region)]
+        self.lines += [view.line(seen, SPOTTER, name) for seen in spotted]
+        return spotted
 
     def _detect(self, view: View, known: Sequence[Recognition], most_pixels: int) -> list[Recognition]:
         """Lines that our finder missed or cut up, and print that the spotter cannot read, such as handwriting."""

@@ -2,19 +2,27 @@
 
 from collections.abc import Sequence
 
+import cv2
+import numpy as np
+
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.reading import PPOCR, SPOTTER, Line, PageReading
 from awbflow.pages.pdf import open_pdf
 from awbflow.readers.finder import Finder
 from awbflow.readers.recogniser import Recogniser
+from awbflow.readers.recognition import Recognition
+from awbflow.readers.regions import Region
 from awbflow.readers.spotter import Spotter
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
 from awbflow_ocr.looks import framing_for, look
+from awbflow_ocr.pieces import rejoined
 from awbflow_ocr.runs import promising
 from awbflow_ocr.view import View, whole_page
 
-_LEGIBLE = 0.4
+_LEGIBLE, _CLEAR = 0.4, 0.9
+_FEW_CHARACTERS = 12
+_EDGE, _FEW_EDGES = 30, 25  # at an eighth of the size; about as many as one small number has
 _MOST_LINES, _MOST_RUNS = 3000, 150  # a page; runs left unconfirmed are match's to ask about
 
 finder, spotter, recogniser = Finder(), Spotter(), Recogniser()
@@ -29,9 +37,21 @@ def read(job: Job, pages: list[int], formats: list[str]) -> list[PageReading]:
             view = whole_page(clean, number, job.limits.page_pixels)
             lines = _read_page(view, named(formats), confirmed)
             readings.append(
-                PageReading(number, round(view.raster.width, 2), round(view.raster.height, 2), tuple(lines))
+                PageReading(
+                    number,
+                    round(view.raster.width, 2),
+                    round(view.raster.height, 2),
+                    tuple(lines),
+                    _is_unread(view, lines),
+                )
             )
     return readings
+
+
+def spot(view: View, regions: Sequence[Region]) -> list[Recognition]:
+    longest = sorted(regions, key=lambda region: region.height / region.length)[:_MOST_LINES]
+    spotted = [seen for seen in spotter.read_either_way_up(view.sheet, longest) if seen.text]
+    return spotted + spotter.read(view.sheet, list(rejoined(spotted)))
 
 
 def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str]) -> list[Line]:
@@ -40,8 +60,7 @@ def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str])
     lines = read_bars(view, found.barcodes)
     confirmed.update(line.text for line in lines)
 
-    regions = sorted(found.lines, key=lambda region: region.height / region.length)[:_MOST_LINES]
-    spotted = [seen for seen in spotter.read_either_way_up(view.sheet, regions) if seen.confidence >= _LEGIBLE]
+    spotted = [seen for seen in spot(view, found.lines) if seen.confidence >= _LEGIBLE]
     lines += [view.line(seen, SPOTTER) for seen in spotted]
     for run in [run for seen in spotted for run in promising(seen, formats)][:_MOST_RUNS]:
         if run.value not in confirmed:
@@ -50,3 +69,11 @@ def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str])
             if run.value and run.value in "".join(filter(str.isalnum, seen.text)):
                 confirmed.add(run.value)
     return lines
+
+
+def _is_unread(view: View, lines: Sequence[Line]) -> bool:
+    """Whether the page shows something, of which next to nothing could be read."""
+    if sum(len(line.text) for line in lines if line.confidence >= _CLEAR) >= _FEW_CHARACTERS:
+        return False
+    edges = cv2.morphologyEx(view.sheet.halved(3), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    return np.count_nonzero(edges > _EDGE) >= _FEW_EDGES

@@ -70,10 +70,10 @@ def _weigh(seen: Recognition, places: list[int], number_format: NumberFormat) ->
 
     value = "".join(seen.text[place] for place in places)
     doubts = {doubt.index: doubt.others for doubt in seen.doubts if places[0] <= doubt.index <= places[-1]}
-    if number_format.passes(value):
-        return True, None if doubts else value
     if seen.text[: places[0]].endswith("+"):  # a telephone number
         return False, None
+    if number_format.passes(value):
+        return True, None if doubts else value
     if len(places) != number_format.length:
         return bool(doubts), None
     if len(doubts) > _MOST_DOUBTS_TRIED or not number_format.fits(value):

@@ -161,3 +161,20 @@ def test_a_raster_stays_within_the_pixel_limit(size):
     pdf.new_page(width=size[0], height=size[1])
     raster = rasterise(pdf, 1, 300, 500_000)
     assert 450_000 < len(raster.pixels) == raster.columns * raster.rows <= 500_000
+
+
+@pytest.mark.parametrize("turn", [0, 270])
+def test_a_number_spread_over_boxes_is_read_as_one(reader, turn):
+    page = form("")
+    for at, group in enumerate(("9865", "7878", "8855")):
+        page.insert_text((126 + 48 * at, 100), group, fontsize=12)
+        page.draw_rect((116 + 48 * at, 86, 164 + 48 * at, 106))
+    assert set(saw(reader.read(scan(page, turn=turn), [1]))) == {"spotter", "ppocr"}
+
+
+def test_a_page_that_shows_only_what_cannot_be_read_says_so(reader):
+    scribbled = pymupdf.open().new_page(width=420, height=300)
+    for at in range(8):
+        scribbled.draw_circle((60 + 40 * at, 150), 50)
+    reading = reader.read(scan(form(), scribbled, pymupdf.open().new_page()), [1, 2, 3])
+    assert [page.needs_ocr for page in reading.pages] == [False, True, False]
