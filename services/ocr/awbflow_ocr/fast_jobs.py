@@ -76,4 +76,4 @@ def _is_unread(view: View, lines: Sequence[Line]) -> bool:
     if sum(len(line.text) for line in lines if line.confidence >= _CLEAR) >= _FEW_CHARACTERS:
         return False
     edges = cv2.morphologyEx(view.sheet.halved(3), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-    return np.count_nonzero(edges > _EDGE) >= _FEW_EDGES
+    return bool(np.count_nonzero(edges > _EDGE) >= _FEW_EDGES)
