@@ -49,6 +49,7 @@ def draw(root, plain=3):
         day.filed(f"plain {serial}.pdf", awb(serial), seed=serial)
     day.add("unlisted.pdf", invoice(awb(999), seed=6), "needs_review", reason="not_listed", pages=1)
     day.add("no number.pdf", invoice(None, seed=7), "needs_review", reason="no_number", pages=1)
+    day.add("no number, scanned.pdf", scanned(invoice(None, seed=8)), "needs_review", reason="no_number", pages=1)
     day.add("empty.pdf", b"", "quarantined", reason="empty_file")
     day.add("cut.pdf", first[: len(first) // 2], "quarantined", reason="damaged_file")
     day.add("locked.pdf", locked(first), "quarantined", reason="password_protected")

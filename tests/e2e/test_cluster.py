@@ -110,6 +110,9 @@ def test_two_sites_that_share_an_awb_get_the_embedded_runs_decisions(cluster, tm
     embedded = lines((tmp_path / "embedded" / "results.jsonl").read_text())
     assert decisions(lines(cluster("results", "--site", "yyz"))) == decisions(embedded)
 
+    deeply_read = json.loads(cluster("explain", "no number, scanned.pdf", "--site", "yyz", "--json"))
+    assert deeply_read["pins"]["readers"]["tesseract"][0].isdigit()
+
     prefix = cluster.env["AWBFLOW_KAFKA_PREFIX"]
     admin = AdminClient({"bootstrap.servers": cluster.env["AWBFLOW_KAFKA_BOOTSTRAP"]})
     (ocr_group,) = admin.describe_consumer_groups([f"{prefix}.live.ocr"]).values()

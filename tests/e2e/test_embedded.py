@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from devstack.ports import free_port
-from devstack.samples import awb, invoice
+from devstack.samples import awb, invoice, scanned
 from tests.e2e.paperwork import SHARED, Paperwork, draw
 from tests.e2e.product import awbflow, decisions, lines, names, printed, start
 from tests.support import eventually
@@ -94,6 +94,15 @@ def test_a_longer_list_releases_a_waiting_file_and_its_copy_leaves_the_review_fo
     awbflow(*run_arguments(one_file, out))
     assert (decisions(results(out)), printed(out)) == (one_file.expected, one_file.pages)
     assert names(out / "NEEDS_REVIEW") == []
+
+
+def test_without_tesseract_a_run_says_so_once_and_its_decisions_show_it(tmp_path, one_file):
+    out = tmp_path / "out"
+    for seed in (2, 3):
+        (one_file.folder / f"{seed}.pdf").write_bytes(scanned(invoice(None, seed=seed)))
+    assert awbflow(*run_arguments(one_file, out), env={"PATH": str(tmp_path)}).stderr.count("Tesseract") == 1
+    assert lines(awbflow("explain", "2.pdf", "--json", "--out", out).stdout)[0]["pins"]["readers"]["tesseract"] == "absent"
+    assert SHARED in awbflow("explain", results(out)[2]["id"], "--out", out).stdout
 
 
 def test_a_run_does_not_read_its_own_output_or_list(tmp_path, one_file):

@@ -29,6 +29,7 @@ def identify(
     rules = Rules().edited(formats, captions)
     rules.check()
     numbers, files, unread = inputs.numbers(awbs, column, rules.formats), inputs.files(paths, leaving_out=[awbs]), 0
+    wiring.mention_absent_readers()
     for found in identify_all(files, numbers, rules, settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)

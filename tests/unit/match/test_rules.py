@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from awbflow.domain.decisions import Filing, Recommendation
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt, Hidden
+from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt, Hidden, PageReading
 from awbflow.domain.sites import Rules
 from awbflow_match.explanation import explain
 from awbflow_match.listing import Listing, neighbourhoods
-from awbflow_match.rules import ReadMore
+from awbflow_match.observing import observe
+from awbflow_match.rules import ReadMore, recommend
 from tests.unit.match.pages import (
     GAP,
     LISTED,
@@ -24,6 +25,7 @@ from tests.unit.match.pages import (
     evidence,
     finally_,
     number,
+    readings,
     reread,
     spotted,
     step,
@@ -242,6 +244,16 @@ class TestLadder:
 
     def test_a_clear_unlisted_number_needs_no_deep_read(self):
         assert verdict(scan(STRANGER, (STRANGER, PPOCR))) == "not_listed"
+
+    def test_a_page_of_which_nothing_was_made_is_read_whole_even_beside_a_winner(self):
+        (first,) = readings(WINNER, [], [])
+        fast = replace(first, pages=(PageReading(2, 612, 792, (), needs_ocr=True), PageReading(3, 612, 792, ())))
+        more = recommend(observe("a.pdf", [first, fast], Rules()), Listing(LISTED))
+        assert more == ReadMore(Depth.WHOLE_PAGES, pages=(2,))
+
+    def test_a_small_caption_in_the_corner_of_its_box_is_answered_by_the_number_in_the_middle(self):
+        number = spotted(STRANGER, x=160, y=112)
+        assert verdict(WINNER, [spotted("AWB#"), number, reread(number, STRANGER)]) == "several_numbers"
 
     def test_whole_pages_are_read_when_nothing_is_found_or_a_caption_stays_open(self):
         blank, field = [spotted("TERMS")], [spotted("AWB NO:")]
