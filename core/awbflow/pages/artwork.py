@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from awbflow.domain.reading import Box, Line
 from awbflow.pages import boxes
+from awbflow.pages.bars import read_bars
 from awbflow.pages.drawing import Drawing, Glyph, Pixels
 from awbflow.pages.lettering import Lettering
 from awbflow.pages.marks import Kind, Mark
 from awbflow.pages.sizes import POINTS_PER_INCH
 from awbflow.pages.words import Word
-from awbflow.readers.barcodes import read_barcodes
 
 # Pictures that go to OCR unseen: more than a letterhead takes, less than a 4 x 6 inch label does.
 _LARGE = 20 * POINTS_PER_INCH**2
@@ -75,7 +75,7 @@ def examine(drawing: Drawing, text: list[Word], bars: list[Word]) -> Findings:
     for (box, is_bars), hits in zip(places, written, strict=True):
         place = _Place(drawing, box, [glyph for hit in hits for glyph in text[hit].glyphs])
         if is_bars:
-            _read(place, findings)
+            _read(place, findings, bars_first=True)
         else:
             findings.needs_ocr |= _needs_ocr(place, findings)
     return findings
@@ -89,17 +89,21 @@ def _needs_ocr(place: _Place, findings: Findings) -> bool:
         wordy = lettering.may_hold_number()
         if not wordy or long > 1.5 * short:  # a square one may be a QR code
             return wordy
-    explained = _read(place, findings)
-    for box in explained:
-        left, top, right, bottom = (max(0, round((at - place.box[axis % 2]) * scale)) for axis, at in enumerate(box))
-        pixels[top:bottom, left:right] = pixels.max()
-    rest = Lettering(pixels, scale) if explained else lettering
-    return rest.count_bars() >= _LEAST_BARS or rest.may_hold_number()
+    for bars_first in (True, False):  # what is left beside the bars may be only a QR code
+        explained = _read(place, findings, bars_first=bars_first)
+        for box in explained:
+            left, top, right, bottom = (max(0, round((at - place.box[i % 2]) * scale)) for i, at in enumerate(box))
+            pixels[top:bottom, left:right] = pixels.max()
+        rest = Lettering(pixels, scale) if explained else lettering
+        left_over = rest.count_bars() >= _LEAST_BARS or rest.may_hold_number()
+        if not (explained and left_over):
+            break
+    return left_over
 
 
-def _read(place: _Place, findings: Findings) -> list[Box]:
+def _read(place: _Place, findings: Findings, *, bars_first: bool) -> list[Box]:
     """Notes the barcodes in this place, and returns the boxes that they account for."""
-    found = read_barcodes(*place.paint(_BARCODE_SCALE), place.box[:2])
+    found = read_bars(*place.paint(_BARCODE_SCALE), place.box[:2], bars_first=bars_first)
     for line in found.lines:  # places may overlap
         if not any(line.text == old.text and not boxes.distance(line.box, old.box) for old in findings.barcodes):
             findings.barcodes.append(line)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,8 @@ _PAIRS_AT_ONCE = 1_000_000
 
 
 def area(box: Box) -> float:
-    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+    left, top, right, bottom = box
+    return (right - left) * (bottom - top) if left < right and top < bottom else 0
 
 
 def sides(box: Box) -> tuple[float, float]:
@@ -24,6 +26,8 @@ def centre(box: Box) -> Box:
 
 
 def common(one: Box, other: Box) -> Box:
+    if holds(one, other):  # usual, and much quicker
+        return other
     return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
 
 
@@ -52,7 +56,8 @@ def overlaps(boxes: Sequence[Box], others: Sequence[Box]) -> Iterator[list[int]]
     for start in range(0, len(boxes), step):
         some = np.array(boxes[start : start + step], np.float32).T[:, :, None]
         hits = (some[0] < right) & (left < some[2]) & (some[1] < bottom) & (top < some[3])
-        yield from (row.nonzero()[0].tolist() for row in hits)
+        indices = hits.nonzero()[1].tolist()
+        yield from (indices[first:last] for first, last in pairwise([0, *hits.sum(axis=1).cumsum().tolist()]))
 
 
 def clusters(boxes: Sequence[Box]) -> Iterator[list[int]]:

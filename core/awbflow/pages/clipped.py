@@ -12,7 +12,7 @@ from awbflow.pages.marks import Span
 from awbflow.pages.rows import SHORTEST_NUMBER
 
 _MAY_CLIP = re.compile(rb"\sW\*?\s|7\s+Tr|Do\b")  # a clipping path, text as one, or a form, which has its own
-_NOT_DIGIT = re.compile(r"[^0-9]")
+_NOT_DIGIT = re.compile(r"[^0-9]+")
 
 
 def clipped_numbers(page: pymupdf.Page, listed: list[Span]) -> Iterator[Line]:
@@ -23,6 +23,9 @@ def clipped_numbers(page: pymupdf.Page, listed: list[Span]) -> Iterator[Line]:
     device = mupdf.fz_new_stext_device(everything, mupdf.FzStextOptions(pymupdf.TEXT_IGNORE_ACTUALTEXT))
     mupdf.fz_run_page(page.this, device, mupdf.FzMatrix(), mupdf.FzCookie())
     mupdf.fz_close_device(device)
+    plain = mupdf.fz_new_buffer_from_stext_page(everything).fz_buffer_extract().decode("latin-1")
+    if _NOT_DIGIT.sub("", plain) in known:  # nothing was left out
+        return
     for block in pymupdf.TextPage(everything).extractDICT()["blocks"]:
         for line in block.get("lines", ()):
             text = " ".join("".join(span["text"] for span in line["spans"]).split())

@@ -46,7 +46,7 @@ def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
 
     placed = []
     for word in row.words:
-        font, span = word.span.source.font(), word.span
+        font, span = word.span.face, word.span
         for _, index, _, _ in word.letters:
             _, number, origin, _ = span.characters[index]
             placed.append((font, number, (*span.matrix, *origin)))
@@ -62,7 +62,7 @@ def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
     already_inked = abs(behind - colour) < _CLEAR
     layers = (inked, own, inked & (abs(effect) >= _FAINT), inked & ~own & ~already_inked, ~inked & already_inked)
     totals = np.zeros((size[0] + 1, len(layers)), np.int32)  # of all columns before each
-    totals[1:] = np.array(layers).sum(axis=1).cumsum(axis=1).T
+    totals[1:] = np.array(layers).sum(axis=1, dtype=np.int16).cumsum(axis=1).T
     edges = np.array([letter[2:] for word in row.words for letter in word.letters])
     columns = ((edges - start) * scale).round().astype(int).clip(0, size[0])
 

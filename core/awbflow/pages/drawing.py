@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pymupdf
@@ -17,6 +19,7 @@ Glyph = tuple[Span, int]
 """A span and an index into its characters."""
 
 _NO_GLYPH = -1
+_GREY, _NO_SEPARATIONS, _IDENTITY = mupdf.fz_device_gray(), mupdf.FzSeparations(), mupdf.FzMatrix()
 
 
 class Drawing:
@@ -27,7 +30,7 @@ class Drawing:
         self.box: Box = (0, 0, bounds.x1, bounds.y1)
         recorder = Recorder()
         everywhere = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE)
-        mupdf.fz_run_display_list(self._list, recorder, mupdf.FzMatrix(), everywhere, mupdf.FzCookie())
+        mupdf.fz_run_display_list(self._list, recorder, _IDENTITY, everywhere, mupdf.FzCookie())
         mupdf.fz_close_device(recorder)
         self.spans, self.marks = recorder.spans, recorder.marks
 
@@ -51,15 +54,14 @@ class Drawing:
 def ink(glyphs: Iterable[tuple[mupdf.FzFont, int, Matrix]], matrix: Matrix, width: int, height: int) -> Pixels:
     """How much of each pixel these glyphs cover by themselves. Each is a font, a number in it and a placement."""
     text = mupdf.FzText()
-    for font, number, placement in glyphs:
-        mupdf.ll_fz_show_glyph(
-            text.m_internal, font.m_internal, mupdf.ll_fz_make_matrix(*placement), number, 0, 0, 0, 0, 0
-        )
+    raw = text.m_internal
+    for font, some in groupby(glyphs, itemgetter(0)):
+        face = font.m_internal
+        for _, number, placement in some:
+            mupdf.ll_fz_show_glyph(raw, face, mupdf.ll_fz_make_matrix(*placement), number, 0, 0, 0, 0, 0)
     pixels = np.empty((height, width), np.uint8)
     with _painting(pixels) as device:
-        mupdf.fz_fill_text(
-            device, text, mupdf.FzMatrix(*matrix), mupdf.fz_device_gray(), (0,), 1, mupdf.FzColorParams()
-        )
+        mupdf.fz_fill_text(device, text, mupdf.FzMatrix(*matrix), _GREY, (0,), 1, mupdf.FzColorParams())
     return ~pixels
 
 
@@ -67,9 +69,9 @@ def ink(glyphs: Iterable[tuple[mupdf.FzFont, int, Matrix]], matrix: Matrix, widt
 def _painting(pixels: Pixels) -> Iterator[mupdf.FzDevice]:
     """A device that paints on white paper, which is copied to `pixels` at the end."""
     height, width = pixels.shape
-    pixmap = mupdf.fz_new_pixmap(mupdf.fz_device_gray(), width, height, mupdf.FzSeparations(), 0)
+    pixmap = mupdf.fz_new_pixmap(_GREY, width, height, _NO_SEPARATIONS, 0)
     mupdf.fz_clear_pixmap_with_value(pixmap, 255)
-    device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap)
+    device = mupdf.fz_new_draw_device(_IDENTITY, pixmap)
     yield device
     mupdf.fz_close_device(device)
     pixels[:] = np.frombuffer(mupdf.fz_pixmap_samples_memoryview(pixmap), np.uint8).reshape(height, width)

@@ -4,11 +4,14 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 from pymupdf import mupdf
 
 from awbflow.pages.drawing import Pixels
+from awbflow.pages.marks import Span
 from awbflow.pages.rows import Row
 from awbflow.pages.shapes import LIKE_DIGITS, is_built_in, likeness, specimens
 from awbflow.pages.words import UNMAPPED, Word
@@ -28,7 +31,7 @@ def check_fonts(words: list[Word]) -> tuple[list[Word], list[Word]]:
     """The words that are text, and those that are bars. Where a font's map is nonsense, its words lose their text."""
     text, bars = [], []
     for some in _by_font(words).values():
-        name, font = some[0].span.font, some[0].span.source.font()
+        name, font = some[0].span.font, some[0].span.face
         if _BARCODE_NAME.search(name) or (not is_built_in(name, font) and _draws_bars(_sample(some, 3))):
             bars += some
         elif _is_nonsense(_sample(some, _SAMPLE)):
@@ -55,7 +58,7 @@ def misdrawn(rows: list[Row]) -> list[Row]:
     false: set[tuple[int, int]] = set()
     for font, words in _by_font(word for row in numbers for word in row.words).items():
         sample, span = _sample(words, 40, string.digits), words[0].span
-        if sample := _unvouched(sample) if is_built_in(span.font, span.source.font()) else sample:
+        if sample := _unvouched(sample) if is_built_in(span.font, span.face) else sample:
             scores = likeness(_blots(sample), string.digits)
             for (number, (digit, _)), row in zip(sample.items(), scores, strict=True):
                 claimed = row[int(digit)]
@@ -64,22 +67,19 @@ def misdrawn(rows: list[Row]) -> list[Row]:
     return [
         row
         for row in (numbers if false else ())
-        if any((_font(word), span.characters[index][1]) in false for word in row.words for span, index in word.glyphs)
+        if any((_font(span), span.characters[index][1]) in false for word in row.words for span, index in word.glyphs)
     ]
 
 
-def _font(word: Word) -> int:
-    return int(word.span.source.m_internal.font.this)
+def _font(span: Span) -> int:
+    return int(span.raw.font.this)
 
 
 def _by_font(words: Iterable[Word]) -> dict[int, list[Word]]:
-    fonts = defaultdict(list)
-    span, font = None, 0
-    for word in words:
-        if word.span.painted:
-            if word.span is not span:
-                span, font = word.span, _font(word)
-            fonts[font].append(word)
+    fonts: dict[int, list[Word]] = defaultdict(list)
+    for span, some in groupby(words, attrgetter("span")):
+        if span.painted:
+            fonts[_font(span)] += some
     return fonts
 
 
@@ -106,7 +106,7 @@ def _blots(sample: _Sample) -> list[Pixels]:
         (c * cos + d * sin) / size,
         (d * cos - c * sin) / size,
     )
-    return specimens(word.span.source.font(), list(sample), upright)
+    return specimens(word.span.face, list(sample), upright)
 
 
 def _draws_bars(sample: _Sample) -> bool:
@@ -124,7 +124,7 @@ def _unvouched(sample: _Sample) -> _Sample:
     return {
         number: (text, word)
         for number, (text, word) in sample.items()
-        if text != UNMAPPED and mupdf.ll_fz_encode_character(word.span.source.m_internal.font, ord(text)) != number
+        if text != UNMAPPED and mupdf.ll_fz_encode_character(word.span.raw.font, ord(text)) != number
     }
 
 

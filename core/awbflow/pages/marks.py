@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from pymupdf import extra, mupdf
@@ -44,7 +45,7 @@ class Mark:
     """A stroke's width."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Span:
     """Characters in one font and colour."""
 
@@ -63,8 +64,16 @@ class Span:
     clip: Box
     plain: bool
     """No mask, blending or odd-shaped clip changes how it is painted."""
-    source: mupdf.FzTextSpan
-    """Belongs to the display list, and lasts only as long."""
+    raw: Any
+    """MuPDF's own span. It belongs to the display list, and lasts only as long."""
+
+    @cached_property
+    def source(self) -> mupdf.FzTextSpan:
+        return mupdf.FzTextSpan(self.raw)
+
+    @cached_property
+    def face(self) -> mupdf.FzFont:
+        return self.source.font()
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +106,8 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
         self._states = [_State()]
         self._traced: list[dict[str, Any]] = []
         self._tracer = extra.JM_new_texttrace_device(self._traced)
+        self._raw_tracer = self._tracer.m_internal
+        self._greys: dict[tuple[float, ...], float] = {}
         for name in vars(Recorder):
             if switch_on := getattr(self, f"use_virtual_{name}", None):
                 switch_on()
@@ -106,7 +117,7 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
 
     def fill_path(self, _: Any, path: Any, __: int, ctm: Any, space: Any, colour: Any, alpha: float, how: Any) -> None:
         kind = Kind.RECTANGLE if mupdf.ll_fz_path_is_rect(path, ctm) else Kind.SHAPE
-        bounds, grey = mupdf.ll_fz_bound_path(path, None, ctm), _grey(space, colour, how)
+        bounds, grey = mupdf.ll_fz_bound_path(path, None, ctm), self._grey(space, colour, how)
         self._mark(kind, bounds, grey, solid=kind is Kind.RECTANGLE and alpha == 1, points=_points(path))
 
     def stroke_path(self, _: Any, path: Any, pen: Any, ctm: Any, *__: Any) -> None:
@@ -125,7 +136,7 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
         self._mark(Kind.PICTURE, _placed(ctm))
 
     def fill_text(self, _: Any, text: Any, ctm: Any, space: Any, colour: Any, alpha: float, how: Any) -> None:
-        self._text(text, ctm, _grey(space, colour, how), alpha)
+        self._text(text, ctm, self._grey(space, colour, how), alpha)
 
     def stroke_text(self, _: Any, text: Any, __: Any, ctm: Any, *paint: Any) -> None:
         self.fill_text(_, text, ctm, *paint)
@@ -174,6 +185,14 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
 
     end_group = end_tile = pop_clip
 
+    def _grey(self, space: Any, colour: Any, how: Any) -> float:
+        if not space:
+            return 0
+        key = (int(space.this), *[mupdf.floats_getitem(colour, index) for index in range(space.n)])
+        if key not in self._greys:  # converting is slow, and a page has few colours
+            self._greys[key] = mupdf.ll_fz_convert_color(space, colour, _GREY.m_internal, None, how)[0]
+        return self._greys[key]
+
     def _push(self, bounds: Any, *, plain: bool) -> None:
         state = self._states[-1]
         self._states.append(_State(common(state.clip, _box(bounds)), state.plain and plain, state.tile))
@@ -195,9 +214,10 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
         if state.tile:
             state.tile.kind = Kind.PICTURE
             return
-        mupdf.ll_fz_ignore_text(self._tracer.m_internal, text, ctm)
-        source = text.head
+        mupdf.ll_fz_ignore_text(self._raw_tracer, text, ctm)
+        source: Any = None
         for traced in self._traced:
+            source = source.next if source else text.head
             matrix = mupdf.ll_fz_concat(source.trm, ctm)
             a, b, c, d = matrix.a, matrix.b, matrix.c, matrix.d
             if 0 < (width := traced["size"]) < _LARGEST_EM and abs(c) + abs(d) < _LARGEST_EM:
@@ -215,10 +235,9 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
                         painted=alpha is not None,
                         clip=state.clip,
                         plain=state.plain,
-                        source=mupdf.FzTextSpan(source),
+                        raw=source,
                     )
                 )
-            source = source.next
         self._traced.clear()
 
 
@@ -228,10 +247,6 @@ def _box(bounds: Any) -> Box:
 
 def _placed(ctm: Any) -> Any:
     return mupdf.ll_fz_transform_rect(mupdf.fz_unit_rect, ctm)
-
-
-def _grey(space: Any, colour: Any, how: Any) -> float:
-    return float(mupdf.ll_fz_convert_color(space, colour, _GREY.m_internal, None, how)[0]) if space else 0
 
 
 def _points(path: Any) -> int:

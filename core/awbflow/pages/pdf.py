@@ -15,6 +15,8 @@ from awbflow.sandbox.job import OUT_OF_MEMORY
 
 Document = pymupdf.Document
 
+_PAGES_IN_MEMORY = 20  # a longer PDF is written as it goes
+
 pymupdf.TOOLS.mupdf_display_errors(False)
 
 
@@ -43,6 +45,16 @@ def new_pdf() -> Document:
 
 def save_pdf(document: Document, output: BinaryIO) -> None:
     """Write the PDF at the output's position. The same pages give the same bytes."""
+    if (
+        0 < document.page_count <= _PAGES_IN_MEMORY
+    ):  # MuPDF writes a few bytes at a time, and each call to Python is slow
+        options, written = mupdf.PdfWriteOptions(), mupdf.FzBuffer(0)
+        options.do_garbage = options.do_compress = options.dont_regenerate_id = options.do_preserve_metadata = 1
+        sink = mupdf.FzOutput(written)
+        mupdf.pdf_write_document(low_level(document), sink, options)
+        sink.fz_close_output()
+        output.write(written.fz_buffer_storage_memoryview())
+        return
     start = output.tell()
     # Given an object with a name, PyMuPDF opens that path instead. And a PDF counts offsets from its own start.
     nameless = SimpleNamespace(

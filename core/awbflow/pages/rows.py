@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 
 from awbflow.domain.formats import FORMATS
-from awbflow.domain.reading import TEXT, Line
+from awbflow.domain.reading import TEXT, Hidden, Line
 from awbflow.pages.words import Word, on_page
 
 # In ems.
@@ -18,6 +18,7 @@ _SPACE, _BETWEEN_BOXES = 1.0, 2.6
 SHORTEST_NUMBER = 10
 _GROUP = re.compile(r"\d{1,4}|-")
 _NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
+_COMB = re.compile(rb"\x01{4,}")  # among flags for the words that are single characters
 _SEPARATOR = re.compile(r"\W")
 
 
@@ -48,27 +49,27 @@ class Row:
         first = self.words[0]
         left, top, right, bottom = self.box
         box = (round(left, 2), round(top, 2), round(right, 2), round(bottom, 2))
-        return Line(self.text, box, TEXT, round(_degrees(first) / 90) % 4 * 90, hidden=first.hidden)
+        return Line(self.text, box, TEXT, round(_degrees(*first.span.direction) / 90) % 4 * 90, hidden=first.hidden)
 
 
 def rows_of(words: Iterable[Word]) -> list[Row]:
     """In drawing order. Words join only if they are hidden in the same way, or not at all."""
-    alike = defaultdict(list)
-    for word in words:
-        alike[word.hidden, _degrees(word)].append(word)
+    alike: dict[tuple[Hidden | None, int], list[Word]] = defaultdict(list)
+    for (hidden, direction), some in groupby(words, attrgetter("hidden", "span.direction")):
+        alike[hidden, _degrees(*direction)] += some
     rows = [Row(run) for some in alike.values() for band in _bands(some) for run in _across_boxes(_runs(band))]
     return sorted(rows, key=lambda row: (row.words[0].span.order, row.words[0].letters[0][1]))
 
 
-def _degrees(word: Word) -> int:
-    cos, sin = word.span.direction
+def _degrees(cos: float, sin: float) -> int:
     return 0 if cos == 1 else round(math.degrees(math.atan2(sin, cos))) % 360
 
 
 def _bands(words: list[Word]) -> Iterator[list[Word]]:
     band: list[Word] = []
     for word in sorted(words, key=attrgetter("baseline")):
-        if band and word.baseline - band[-1].baseline > _SAME_BASELINE * min(word.size, band[-1].size):
+        drop = word.baseline - band[-1].baseline if band else 0
+        if drop and drop > _SAME_BASELINE * min(word.size, band[-1].size):
             yield band
             band = []
         band.append(word)
@@ -80,8 +81,13 @@ def _runs(band: list[Word]) -> list[list[Word]]:
     runs: list[list[Word]] = []
     within_reach: list[list[Word]] = []
     for word in sorted(band, key=attrgetter("start")):
+        if len(within_reach) == 1:  # nearly always, and then there is nothing to choose between
+            last = within_reach[0][-1]
+            if _follows(word, last, _SPACE) and not (word.text == last.text and _echoes(word, last)):
+                within_reach[0].append(word)
+                continue
         within_reach = [run for run in within_reach[-8:] if word.start - run[-1].end <= _SPACE * run[-1].em]
-        if original := next((run[-1] for run in within_reach if _echoes(word, run[-1])), None):
+        if within_reach and (original := next((run[-1] for run in within_reach if _echoes(word, run[-1])), None)):
             original.echoes = list(dict.fromkeys(original.echoes + word.glyphs))
         elif fitting := [run for run in within_reach if _follows(word, run[-1], _SPACE)]:
             next((run for run in fitting if run[-1].span is word.span), fitting[0]).append(word)
@@ -99,6 +105,8 @@ def _echoes(word: Word, other: Word) -> bool:
 
 
 def _follows(word: Word, last: Word, most: float) -> bool:
+    if word.em == last.em and word.size == last.size and word.baseline == last.baseline:
+        return -_OVERLAP * word.em < word.start - last.end <= most * word.em
     em, size = min(word.em, last.em), min(word.size, last.size)
     return (
         -_OVERLAP * em < word.start - last.end <= most * em
@@ -121,7 +129,7 @@ def _across_boxes(runs: list[list[Word]]) -> Iterator[list[Word]]:
 def _next_box(run: list[Word], last: list[Word]) -> bool:
     one, other = last[-1], run[0]
     return (
-        all(_GROUP.fullmatch(word.text) for word in (one, other))
+        bool(_GROUP.fullmatch(one.text) and _GROUP.fullmatch(other.text))
         and (len(one.text) == len(other.text) == 1 or min(len(one.text), len(other.text)) > 2)
         and _follows(other, one, _BETWEEN_BOXES)
     )
@@ -139,11 +147,11 @@ def _spelt(words: list[Word]) -> str:
         return words[0].text
     spaced = [other.start - one.end > _TOUCHING * one.em for one, other in pairwise(words)]
     # Between characters that all stand apart, in a comb or letter-spaced, only a wider gap is a space.
-    for single, group in groupby(range(len(words)), lambda index: len(words[index].text) == 1):
-        indices = list(group)[:-1]
-        if single and len(indices) >= 3:
-            gaps = [words[index + 1].start - words[index].end for index in indices]
-            usual = sorted(gaps)[len(gaps) // 2]
-            for index, gap in zip(indices, gaps, strict=True):
-                spaced[index] = gap > usual + _OVERLAP * words[index].em
+    for comb in _COMB.finditer(bytes([len(word.text) == 1 for word in words])):
+        first, last = comb.start(), comb.end() - 1
+        gaps = [other.start - one.end for one, other in pairwise(words[first : last + 1])]
+        usual = sorted(gaps)[len(gaps) // 2]
+        spaced[first:last] = [
+            gap > usual + _OVERLAP * word.em for gap, word in zip(gaps, words[first:last], strict=True)
+        ]
     return words[0].text + "".join([" " * space + word.text for space, word in zip(spaced, words[1:], strict=True)])

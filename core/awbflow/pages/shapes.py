@@ -30,7 +30,7 @@ def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, 
     placed = [(font, number, (a, b, c, d, place * _CELL + 8, _EM + 8)) for place, number in enumerate(numbers)]
     strip = ink(placed, (1, 0, 0, 1, 0, 0), _CELL * len(numbers), _CELL)
     found = []
-    for cell in np.hsplit(strip, len(numbers)):
+    for cell in strip.reshape(_CELL, -1, _CELL).swapaxes(0, 1):
         left, top, width, height = cv2.boundingRect((cell > 48).view(np.uint8))
         found.append(cell[top : top + height, left : left + width])
     return found
@@ -39,7 +39,7 @@ def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, 
 def likeness(blots: Sequence[Pixels], characters: str) -> NDArray[np.float32]:
     """A row for each blot and a column for each character: at best 1, and about 0 for no resemblance."""
     known = np.array([_known(character) for character in characters])
-    scores: NDArray[np.float32] = (known @ np.array([_outline(blot) for blot in blots]).T).max(axis=1).T
+    scores: NDArray[np.float32] = (known @ _outlines(blots).T).max(axis=1).T
     return scores
 
 
@@ -53,7 +53,7 @@ def is_built_in(name: str, font: mupdf.FzFont) -> bool:
 def _known(character: str) -> NDArray[np.float32]:
     fonts = map(_built_in, _FONTS)
     blots = [specimens(font, [font.fz_encode_character(ord(character))], (1, 0, 0, -1))[0] for font in fonts]
-    return np.array([_outline(blot) for blot in blots])
+    return _outlines(blots)
 
 
 @cache
@@ -61,15 +61,21 @@ def _built_in(name: str) -> mupdf.FzFont:
     return mupdf.fz_new_base14_font(name)
 
 
-def _outline(blot: Pixels) -> NDArray[np.float32]:
-    """Stretched to one size and softened, so that width and weight hardly count."""
+def _outlines(blots: Sequence[Pixels]) -> NDArray[np.float32]:
+    """A row for each, stretched to one size and softened, so that width and weight hardly count."""
+    softened = [cv2.GaussianBlur(_stretched(blot), (3, 3), 0.8) for blot in blots]
+    values = np.array(softened, np.float32).reshape(len(blots), -1)
+    values -= values.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(values, axis=1, keepdims=True)
+    values /= np.where(lengths, lengths, 1)
+    return values
+
+
+def _stretched(blot: Pixels) -> cv2.typing.MatLike:
     if not blot.size:
-        return np.zeros(_GRID[0] * _GRID[1], np.float32)
+        return np.zeros(_GRID[::-1], np.float32)
     height, width = blot.shape
     margin = max(0, round(0.55 * height) - width) // 2  # a 1 stays a stroke
-    padded = cv2.copyMakeBorder(blot, 0, 0, margin, margin, cv2.BORDER_CONSTANT, value=0)
-    small = cv2.resize(padded.astype(np.float32), _GRID, interpolation=cv2.INTER_AREA)
-    values: NDArray[np.float32] = cv2.GaussianBlur(small, (3, 3), 0.8).ravel().astype(np.float32)
-    values -= values.mean()
-    values /= np.linalg.norm(values) or 1
-    return values
+    padded = np.zeros((height, width + 2 * margin), np.float32)
+    padded[:, margin : margin + width] = blot
+    return cv2.resize(padded, _GRID, interpolation=cv2.INTER_AREA)

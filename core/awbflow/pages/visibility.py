@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
+from operator import attrgetter
 
 from awbflow.domain.reading import Box, Hidden
 from awbflow.pages import boxes
 from awbflow.pages.contrast import Verdict, verdicts
 from awbflow.pages.drawing import Drawing
-from awbflow.pages.marks import Kind, Mark
+from awbflow.pages.marks import Kind, Mark, Span
 from awbflow.pages.rows import Row, rows_of
-from awbflow.pages.words import TYPE_3, Word, on_page
+from awbflow.pages.words import TYPE_3, Letter, Word, on_page
 
 _SMALLEST = 2.5  # points
 _LEAST_OPACITY = 0.05
@@ -46,7 +47,7 @@ class _Setting:
 
 
 def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
-    words = [part for word in words for part in _by_nature(word, drawing.box)]
+    words = _by_nature(words, drawing.box)
     is_scan = _mark_scan(drawing, words)
     rows, hidden = rows_of(word for word in words if not word.hidden), rows_of(word for word in words if word.hidden)
     settings = list(_settings(drawing, rows))
@@ -76,25 +77,44 @@ def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
     return Sorted(rows + hidden, is_scan, unsettled)
 
 
-def _by_nature(word: Word, page: Box) -> Iterator[Word]:
+def _by_nature(words: list[Word], page: Box) -> list[Word]:
     """Marks what is hidden whatever else the page holds."""
-    span = word.span
-    if not span.painted:
-        word.hidden = Hidden.INVISIBLE
-    elif span.opacity < _LEAST_OPACITY:
-        word.hidden = Hidden.TRANSPARENT
-    elif min(word.size, 2 * word.em) < _SMALLEST:
-        word.hidden = Hidden.MICROSCOPIC
-    elif not boxes.holds(page, word.box):
-        for inside, letters in groupby(
-            word.letters,
-            lambda letter: boxes.holds(
-                page, boxes.centre(on_page(span, letter[2], letter[3], word.baseline, word.size))
-            ),
-        ):
+    marked: list[Word] = []
+    for span, group in groupby(words, attrgetter("span")):
+        some = list(group)
+        if hidden := _nature(some[0]):
+            for word in some:
+                word.hidden = hidden
+        elif _leaves(page, span, some):
+            some = [part for word in some for part in _cut_at_edge(word, page)]
+        marked += some
+    return marked
+
+
+def _nature(word: Word) -> Hidden | None:
+    """The same for all the words of a span."""
+    if not word.span.painted:
+        return Hidden.INVISIBLE
+    if word.span.opacity < _LEAST_OPACITY:
+        return Hidden.TRANSPARENT
+    return Hidden.MICROSCOPIC if min(word.size, 2 * word.em) < _SMALLEST else None
+
+
+def _leaves(page: Box, span: Span, words: list[Word]) -> bool:
+    start, end = min([word.start for word in words]), max([word.end for word in words])
+    baselines = {word.baseline for word in words}
+    return not all(boxes.holds(page, on_page(span, start, end, baseline, words[0].size)) for baseline in baselines)
+
+
+def _cut_at_edge(word: Word, page: Box) -> Iterator[Word]:
+    def is_inside(letter: Letter) -> bool:
+        return boxes.holds(page, boxes.centre(on_page(word.span, letter[2], letter[3], word.baseline, word.size)))
+
+    if boxes.holds(page, word.box):
+        yield word
+    else:
+        for inside, letters in groupby(word.letters, is_inside):
             yield word.part(list(letters), None if inside else Hidden.OFF_PAGE)
-        return
-    yield word
 
 
 def _mark_scan(drawing: Drawing, words: list[Word]) -> bool:
@@ -118,11 +138,11 @@ def _mark_scan(drawing: Drawing, words: list[Word]) -> bool:
 
 def _settings(drawing: Drawing, rows: list[Row]) -> Iterator[_Setting]:
     cores = [boxes.grown(row.box, -0.2 * row.size) for row in rows]  # neighbours and underlines don't count
+    rules = [_is_rule(mark) for mark in drawing.marks]
     under, among = boxes.overlaps(cores, [mark.box for mark in drawing.marks]), boxes.overlaps(cores, cores)
     for row, hits, others in zip(rows, under, among, strict=True):
-        marks = [drawing.marks[hit] for hit in hits]
-        if marks and not (row.has_number and len(marks) > 2):  # a rule hides nothing, but hatching can
-            marks = [mark for mark in marks if not _is_rule(mark)]
+        hatched = row.has_number and len(hits) > 2  # a rule hides nothing, but hatching can
+        marks = [drawing.marks[hit] for hit in hits if hatched or not rules[hit]]
         among_text = len(others) > 1 and sum(0.4 < rows[other].size / row.size < 2.5 for other in others) > 1
         yield _Setting(row, marks, among_text)
 
@@ -137,7 +157,6 @@ def _in_doubt(setting: _Setting) -> bool:
     """Dark text on bare or light paper, with nothing over it, is in no doubt."""
     row = setting.row
     spans = {word.span for word in row.words}
-    first = min(span.order for span in spans)
     core = boxes.grown(row.box, -0.1 * row.size)
     return (
         setting.among_text
@@ -147,7 +166,8 @@ def _in_doubt(setting: _Setting) -> bool:
             for span in spans
         )
         or any(
-            not _is_frame(mark, row) and (mark.order > first or mark.grey is None or mark.grey < _LIGHT)
+            not _is_frame(mark, row)
+            and (mark.grey is None or mark.grey < _LIGHT or any(mark.order > span.order for span in spans))
             for mark in setting.marks
         )
     )

@@ -2,8 +2,7 @@
 
 import statistics
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from awbflow.domain.reading import Box, Hidden
 from awbflow.pages.drawing import Glyph
@@ -29,16 +28,12 @@ class Word:
     size: float
     em: float
     """`size` is an em's height, and this its width: text may be squeezed."""
-    hidden: Hidden | None = None
-    echoes: list[Glyph] = field(default_factory=list)
+    text: str
+    start: float
+    end: float
+    echoes: list[Glyph]
     """The same glyphs painted again on the spot, for a bold face, an outline or a shadow."""
-    text: str = field(init=False)
-    start: float = field(init=False)
-    end: float = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.text = "".join([letter[0] for letter in self.letters])
-        self.start, self.end = self.letters[0][2], self.letters[-1][3]
+    hidden: Hidden | None = None
 
     @property
     def box(self) -> Box:
@@ -49,7 +44,8 @@ class Word:
         return [(self.span, letter[1]) for letter in self.letters] + self.echoes
 
     def part(self, letters: list[Letter], hidden: Hidden | None) -> "Word":
-        return Word(self.span, letters, self.baseline, self.size, self.em, hidden, self.echoes)
+        text, start, end = "".join([letter[0] for letter in letters]), letters[0][2], letters[-1][3]
+        return Word(self.span, letters, self.baseline, self.size, self.em, text, start, end, self.echoes, hidden)
 
 
 def on_page(span: Span, start: float, end: float, baseline: float, size: float) -> Box:
@@ -62,44 +58,48 @@ def on_page(span: Span, start: float, end: float, baseline: float, size: float) 
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def words_of(span: Span) -> Iterator[Word]:
+def words_of(span: Span) -> list[Word]:
     cos, sin = span.direction
     # A character's box is upright on the page, and is around its turned advance and one em of height.
-    side = 0 if abs(cos) >= abs(sin) else 1
-    lean, reach = span.width * min(abs(cos), abs(sin)), max(abs(cos), abs(sin))
-    advances = [(box[side + 2] - box[side] - lean) / reach for *_, box in span.characters]
+    near, far, lean, reach = (0, 2, abs(sin), abs(cos)) if abs(cos) >= abs(sin) else (1, 3, abs(cos), abs(sin))
+    lean *= span.width
     em, size = span.width, span.height
-    if span.font.startswith(TYPE_3) and advances:  # such a font may be drawn to any scale
-        usual = statistics.median(advances) / _USUAL_ADVANCE
+    if span.font.startswith(TYPE_3) and span.characters:  # such a font may be drawn to any scale
+        usual = statistics.median((box[far] - box[near] - lean) / reach for *_, box in span.characters) / _USUAL_ADVANCE
         if usual > 0 and not 1 / 3 < usual / em < 2.5:
             em, size = usual, size * usual / em
 
+    words: list[Word] = []
     letters: list[Letter] = []
     echoes: list[Glyph] = []
+    spelt = last = ""
     baseline = start = end = 0.0
     drift, echo, back, gap = _OFF_BASELINE * size, _ECHO * em, -_STEP_BACK * em, _WORD_GAP * em
-    for index, (code, glyph, (x, y), _) in enumerate(span.characters):
+    for index, (code, glyph, (x, y), box) in enumerate(span.characters):
         text = _ASCII[code] if 0 <= code < 128 else _text(code)
         if glyph < 0:  # the rest of a ligature
             if letters:
-                letters[-1] = (letters[-1][0] + text, *letters[-1][1:])
+                spelt, last = spelt + text, last + text
+                letters[-1] = (last, *letters[-1][1:])
             continue
         along, down = x * cos + y * sin, y * cos - x * sin
         if letters:
             level = -drift < down - baseline < drift
-            if level and -echo < along - start < echo and text == letters[-1][0]:
+            if text == last and level and -echo < along - start < echo:
                 echoes.append((span, index))
                 continue
             if not (text and level and back < along - end < gap):
-                yield Word(span, letters, baseline, size, em, echoes=echoes)
-                letters, echoes = [], []
+                words.append(Word(span, letters, baseline, size, em, spelt, letters[0][2], end, echoes))
+                letters, echoes, spelt = [], [], ""
         if text and -_FARTHEST < along < _FARTHEST and -_FARTHEST < down < _FARTHEST:
             if not letters:
                 baseline = down
-            start, end = along, along + advances[index]
+            start, end, last = along, along + (box[far] - box[near] - lean) / reach, text
+            spelt += text
             letters.append((text, index, start, end))
     if letters:
-        yield Word(span, letters, baseline, size, em, echoes=echoes)
+        words.append(Word(span, letters, baseline, size, em, spelt, letters[0][2], end, echoes))
+    return words
 
 
 def _text(code: int) -> str:

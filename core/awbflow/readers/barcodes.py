@@ -22,16 +22,12 @@ _CARRYING = {
     BarcodeFormat.PDF417: barcodes.PDF417,
 }
 # These never hold our number. Decoding them says that they are no loose end.
-_OTHERS = (
-    BarcodeFormat.EANUPC,
-    BarcodeFormat.ITF,
-    BarcodeFormat.Code93,
-    BarcodeFormat.QRCode,
-    BarcodeFormat.DataMatrix,
-    BarcodeFormat.Aztec,
-)
+_OTHER_BARS = (BarcodeFormat.EANUPC, BarcodeFormat.ITF, BarcodeFormat.Code93)
+_SQUARES = (BarcodeFormat.QRCode, BarcodeFormat.DataMatrix, BarcodeFormat.Aztec)
 _CARRYING_FORMATS = zxingcpp.BarcodeFormats(list(_CARRYING))
-_ALL_FORMATS = zxingcpp.BarcodeFormats([*_CARRYING, *_OTHERS])
+_BAR_FORMATS = zxingcpp.BarcodeFormats([*_CARRYING, *_OTHER_BARS])
+_SQUARE_FORMATS = zxingcpp.BarcodeFormats(list(_SQUARES))
+_ALL_FORMATS = zxingcpp.BarcodeFormats([*_CARRYING, *_OTHER_BARS, *_SQUARES])
 _GS1_128 = "]C1"
 
 _MARGIN = 16  # pixels of paper, since a crop may have cut off the quiet zone
@@ -69,14 +65,24 @@ class _Symbol:
 
 
 def read_barcodes(
-    image: NDArray[np.uint8], scale: float, origin: tuple[float, float] = (0, 0), *, thorough: bool = False
+    image: NDArray[np.uint8],
+    scale: float,
+    origin: tuple[float, float] = (0, 0),
+    *,
+    thorough: bool = False,
+    bars_first: bool = False,
 ) -> Barcodes:
-    """`scale` is pixels a point, and `origin` the image's top left corner in page points."""
+    """`scale` is pixels a point, and `origin` the image's top left corner in page points.
+
+    With `bars_first`, QR codes and their like are looked for only if no bars decode.
+    """
     if not image.size:
         return Barcodes([], [])
     picture = np.full((image.shape[0] + 2 * _MARGIN, image.shape[1] + 2 * _MARGIN), image.max())
     picture[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = image
-    symbols = _decode(picture, _Look(), _ALL_FORMATS)
+    symbols = _decode(picture, _Look(), _BAR_FORMATS if bars_first else _ALL_FORMATS)
+    if bars_first and not _settled(symbols):
+        symbols += _decode(picture, _Look(), _SQUARE_FORMATS)
     if thorough or not _settled(symbols):
         for look in _further_looks(picture, thorough):
             symbols += _decode(picture, look, _CARRYING_FORMATS)

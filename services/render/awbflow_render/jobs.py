@@ -1,5 +1,9 @@
 """Render's work inside the sandbox."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import PageReading
@@ -33,8 +37,19 @@ def render(job: Job) -> tuple[list[PageReading], Reason | None]:
         pages = []
         for number in range(1, clean.page_count + 1):
             job.step()
-            pages.append(read_text(clean, number))
+            with _collector_paused():
+                pages.append(read_text(clean, number))
         return pages, shortfall
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A page is thousands of small objects that all die with it. Looking for cycles among them is wasted."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _kind(head: bytes) -> str:
