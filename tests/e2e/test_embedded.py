@@ -101,7 +101,9 @@ def test_without_tesseract_a_run_says_so_once_and_its_decisions_show_it(tmp_path
     for seed in (2, 3):
         (one_file.folder / f"{seed}.pdf").write_bytes(scanned(invoice(None, seed=seed)))
     assert awbflow(*run_arguments(one_file, out), env={"PATH": str(tmp_path)}).stderr.count("Tesseract") == 1
-    assert lines(awbflow("explain", "2.pdf", "--json", "--out", out).stdout)[0]["pins"]["readers"]["tesseract"] == "absent"
+    assert (
+        lines(awbflow("explain", "2.pdf", "--json", "--out", out).stdout)[0]["pins"]["readers"]["tesseract"] == "absent"
+    )
     assert SHARED in awbflow("explain", results(out)[2]["id"], "--out", out).stdout
 
 

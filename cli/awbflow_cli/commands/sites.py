@@ -132,7 +132,7 @@ def _change(out: Path | None, name: str, edit: Callable[[Site], Site]) -> None:
     from awbflow.db import sites
     from awbflow_cli import deployment
 
-    with deployment.transaction(out) as db:
+    with deployment.transaction(out, create=True) as db:
         sites.change(db, site := edit(sites.get(db, name, lock=True)))
     _print(site)
 

@@ -1,7 +1,7 @@
 """The carriers' number formats. A site says which it handles."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from awbflow.domain.errors import Refused
@@ -61,3 +61,8 @@ def format_of(value: str, formats: Iterable[NumberFormat]) -> NumberFormat | Non
 
 def is_valid(value: str, formats: Iterable[NumberFormat]) -> bool:
     return any(one.passes(value) for one in formats)
+
+
+def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
+    """The valid numbers with which a longer run starts or ends."""
+    return (end for one in formats for end in (value[: one.length], value[-one.length :]) if one.passes(end))

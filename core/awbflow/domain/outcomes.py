@@ -52,7 +52,7 @@ _WORDS = {
     Reason.NAME_CONTRADICTED: "its name gives one shipment and its pages another",
     Reason.READINGS_DISAGREE: "readers disagree about a number, and either reading could be right",
     Reason.UNCONFIRMED_NUMBER: "a likely number was read, but no second reading confirms it",
-    Reason.UNREADABLE_NUMBER: "a number beside a caption could not be read",
+    Reason.UNREADABLE_NUMBER: "what may be a shipment's number is illegible, or too long or short",
     Reason.WRONG_CHECK_DIGIT: "its number fails the check digit and is not on the list",
     Reason.DOUBTFUL_NUMBER: "its only listed number may be something else, such as a phone or account number",
     Reason.MASTER_ONLY: "it shows the master number of a multi-piece shipment, but not the piece's own",

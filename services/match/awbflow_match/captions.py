@@ -17,7 +17,6 @@ _WRITING = re.compile(r"[^\W_]")
 _SPECKS = 2
 """Characters that are too few to be a word or a value."""
 _OWN_LABEL = re.compile(r"[^\W\d]{2}\.? ?[:#] ?$")
-_LIST_GAP = re.compile(r"[ ,;/&+]{1,4}(?:(?:and|et|und|y|e|en) )?", re.IGNORECASE)
 
 
 class _Reached(NamedTuple):
@@ -131,20 +130,26 @@ class Surroundings:
         )
 
     def _continue_list(self, run: Run) -> None:
-        """Numbers written alike, down a column or after commas, share the caption of the first."""
+        """Numbers written alike, down a column or along a row, share the caption of the first."""
         while after := self._next_in_list(run):
             self._places[after].caption = Caption.MENTION
             run = after
 
     def _next_in_list(self, run: Run) -> Run | None:
-        here, pitch = run.frame, thresholds.ROW_PITCH * layout.em(run.line)
-        for there, other in self._runs.between(here.top, here.bottom + pitch + here.height):
+        here, em = run.frame, layout.em(run.line)
+        for there, other in self._runs.between(here.top, here.bottom + thresholds.ALIGNED_ROW_PITCH * em + here.height):
             if self._places[other].caption or not other.fits or len(other.value) != len(run.value):
                 continue
             if other.line is run.line:
-                if _LIST_GAP.fullmatch(run.line.text, run.end, other.start):
-                    return other
-            elif _is_under(there, here, -here.width / 2) and not self._has_own_label(other):
+                is_next = 0 < other.start - run.end <= thresholds.MOST_FILLER
+            elif here.shares_row(there):
+                is_next = 0 < there.left - here.right < thresholds.TITLE_REACH_BESIDE * em
+            else:
+                is_in_reach = (
+                    there.top - here.bottom < thresholds.ROW_PITCH * em or abs(there.left - here.left) < em / 2
+                )
+                is_next = is_in_reach and _is_under(there, here, -here.width / 2)
+            if is_next and not self._has_own_label(other):
                 return other
         return None
 
@@ -193,6 +198,8 @@ def _caption(label: Label, found: _Reached, is_label_page: bool) -> Caption:
         return Caption.CONTRARY
     if label.term is Term.PIECE_MASTER or (label.term is Term.MASTER and is_label_page):
         return Caption.MASTER
+    if label.term is Term.SHIPMENT:  # as often a shipper's own reference
+        return Caption.MENTION
     is_next_word = found.distance <= 1 and found.run.line is label.line and not found.run.is_lookalike
     return Caption.NUMBER if label.is_firm or is_next_word else Caption.MENTION
 

@@ -1,12 +1,12 @@
 """What the readings at each place add up to: a settled value, a dispute, or nothing yet."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 from awbflow.domain.decisions import Caption, Observation, Source
-from awbflow.domain.formats import is_valid, named
+from awbflow.domain.formats import is_valid, named, valid_ends
 from awbflow.domain.reading import PPOCR, Depth, LooseEnd
 from awbflow_match.evidence import EXACT, Evidence, is_clear, is_placeholder
 from awbflow_match.listing import Listing
@@ -81,6 +81,12 @@ class Judge:
 
     def is_valid(self, value: str) -> bool:
         return is_valid(value, self._formats)
+
+    def at_ends(self, value: str) -> Iterator[str]:
+        return valid_ends(value, self._formats)
+
+    def is_one_digit_off(self, value: str) -> bool:
+        return any(abs(len(value) - one.length) == 1 for one in self._formats)
 
     def is_in_run(self, value: str) -> bool:
         """Unlisted, but among listed serials."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rapidfuzz.distance import Levenshtein
 
 from awbflow.domain.decisions import Caption, Observation
+from awbflow.domain.formats import FORMATS, is_valid
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Hidden
 from awbflow_match.evidence import Evidence, is_placeholder
@@ -22,21 +23,36 @@ class OpenPlace:
 
 def open_places(findings: Sequence[Finding], judge: Judge, leader: str | None, masters: Set[str]) -> list[OpenPlace]:
     """`leader` is the number that would win."""
-    return [
-        place
+    places = (
+        (_misshapen if finding.is_something_else else _open_place)(finding, judge, leader, masters)
         for finding in findings
-        if not finding.settled and not finding.is_something_else
-        if (place := _open_place(finding, judge, leader, masters))
-    ]
+        if not finding.settled
+    )
+    return [place for place in places if place]
 
 
 def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
-    """Listed numbers in a scan's own OCR layer, where we have read nothing. They say where to look, and no more."""
+    """Listed numbers that may lie on a scanned page, where we have read nothing. They say where to look, no more."""
     read = {seen.place for seen in evidence.observations if not seen.hidden and seen.is_whole}
     for seen in evidence.observations:
         is_news = seen.place not in read and seen.value not in judge.confirmed
-        if seen.hidden is Hidden.OCR_LAYER and seen.is_whole and is_news and seen.value in judge.listing:
+        may_show = seen.hidden in (Hidden.OCR_LAYER, Hidden.NO_CONTRAST) and seen.page in evidence.survey.scanned
+        if may_show and seen.is_whole and is_news and seen.value in judge.listing:
             yield seen
+
+
+def _misshapen(finding: Finding, judge: Judge, leader: str | None, masters: Set[str]) -> OpenPlace | None:
+    """What is plainly no number can never win. But one with a form code or a digit missing is still a shipment's."""
+    expected = {*masters, *filter(None, [leader])}
+    for value in {seen.value for seen in finding.seen if not is_placeholder(seen.value)}:
+        ends = set(judge.at_ends(value))
+        if ends & expected or is_valid(value, FORMATS.values()) != judge.is_valid(value):
+            continue  # the file's own number, or another carrier's
+        holds_one = any(finding.is_announced or (leader and end != value and judge.is_known(end)) for end in ends)
+        is_mistyped = finding.is_announced and judge.is_one_digit_off(value)
+        if holds_one or (is_mistyped and not any(_could_be(value, number) for number in expected)):
+            return OpenPlace(finding, Reason.UNREADABLE_NUMBER)
+    return None
 
 
 def _open_place(finding: Finding, judge: Judge, leader: str | None, masters: Set[str]) -> OpenPlace | None:
@@ -51,16 +67,18 @@ def _open_place(finding: Finding, judge: Judge, leader: str | None, masters: Set
         expected |= masters
     if any(all(_is_slip_of(value, number) for value in values) for number in expected):
         return None
-    is_valid = any(map(judge.is_valid, numbers))
+    is_sound = any(map(judge.is_valid, numbers))
     is_prefixed = any(seen.is_prefixed for seen in finding.seen)
-    if finding.is_announced or (is_high and (is_valid or is_prefixed)):
+    if finding.is_announced or (is_high and (is_sound or is_prefixed)):
         if all(is_placeholder(value) for value in values):
             return None
         if any(_could_be(value, number) for value in values for number in expected):
             return OpenPlace(finding, None)
-        if not (finding.is_announced or is_valid):
+        if not (finding.is_announced or is_sound):
             return OpenPlace(finding, None)
-        return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER if is_valid else Reason.UNREADABLE_NUMBER)
+        return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER if is_sound else Reason.UNREADABLE_NUMBER)
+    if misshapen := _misshapen(finding, judge, leader, masters):
+        return misshapen
     if any(value in judge.listing for value in numbers):  # listed, though it fails its check
         return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER)
     # With a digit wrong it fails its check, yet it still starts as listed serials do.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
-from awbflow.domain.formats import format_of, named
+from awbflow.domain.formats import format_of, named, valid_ends
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import BARCODE, TEXT, Line, LooseEnd, Reading
 from awbflow.domain.sites import Rules
@@ -81,7 +81,7 @@ class _Observer:
 
         hidden = [line for line in written if line.hidden]
         places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
-        for place in filter(_is_worth_keeping, places):
+        for place in filter(self._is_worth_keeping, places):
             self._add([self._observation(page, place, run) for run in place.runs])
         if is_scanned:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
@@ -165,9 +165,9 @@ class _Observer:
             place = [*place, replace(mended, reader="repair", reader_version=OBSERVING_VERSION)]
         self.seen += place
 
-
-def _is_worth_keeping(place: Place) -> bool:
-    return place.caption in _ANNOUNCED or any(run.fits for run in place.runs)
+    def _is_worth_keeping(self, place: Place) -> bool:
+        holds_number = (run.fits or any(valid_ends(run.value, self._formats)) for run in place.runs)
+        return place.caption in _ANNOUNCED or any(holds_number)
 
 
 def _insists(label: Label, page_has_number: bool) -> bool:

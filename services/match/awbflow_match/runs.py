@@ -96,7 +96,9 @@ class RunFinder:
             if end and not self._goes_on(line, text, chain, at, end, follows_number=not rest):
                 yield from self._leftovers(line, text, rest)
                 run = self._run(line, text, chain[at:end])
-                run.is_lookalike |= bool(rest) and end - at > 1 and _is_stub(rest[-1], line)
+                beside = rest[-1:] + ([] if self._number_end(chain, end) else chain[end : end + 1])
+                run.is_lookalike |= end - at > 1 and any(_is_stub(one, line) for one in rest[-1:])
+                run.is_lookalike |= end - at > 1 and any(map(_is_long, beside))
                 yield run
                 rest, at = [], end
             else:
@@ -200,6 +202,10 @@ def _is_oddly_grouped(written: str, sizes: list[int], reader: str) -> bool:
 def _is_group(word: Word) -> bool:
     """The lead counts because an IBAN starts with a group such as BE68."""
     return word.is_plain and not word.trail and len(word.lead + word.digits) in (_GROUP, 2 * _GROUP)
+
+
+def _is_long(word: Word) -> bool:
+    return word.is_plain and not (word.lead or word.trail) and _GROUP < len(word.digits) < 2 * _GROUP
 
 
 def _is_stub(word: Word, line: Line) -> bool:

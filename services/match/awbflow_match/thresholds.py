@@ -41,8 +41,8 @@ BELOW_COSTS = 4.0
 MOST_FILLER = 20
 """Characters between a caption and its number, as in "your tracking number is"."""
 SENTENCE_WORDS = 7
-ROW_PITCH = 2.5
-"""The widest gap between numbers that follow one another under a header, or in a list."""
+ROW_PITCH, ALIGNED_ROW_PITCH = 2.5, 6.0
+"""The widest gap between numbers that follow one another under a header, or in a list; and if they start in line."""
 PIECE_GAP = 1.5
 """The widest gap between the pieces of a number written in boxes."""
 

@@ -45,7 +45,7 @@ TERMS = {
     Term.SHIPMENT: _each("shipment, consignment, envoi, Sendungs, zending, envío, spedizione, remessa"),
     Term.PIECE: _each("TRK, MPS"),
     Term.PIECE_MASTER: _each("Mstr, Mstr TRK"),
-    Term.MASTER: _each("master tracking, master TRK, master no, master number, master ID, master#"),
+    Term.MASTER: _each("master, master tracking, master TRK, master no, master number, master ID, master#"),
     Term.CONTRARY: _each(
         "tel, telephone, phone, ph, mobile, mob, cell, fax, WhatsApp, Telefon, Telefax, teléfono, telefone, telefoon",
         "account, acct, a/c, compte, Konto, Kontonummer, cuenta, conta, conto, IBAN, SWIFT, routing, sort code",

@@ -41,8 +41,6 @@ def caption_of(*lines, **more):
         "N° de LTA :",
         "Luftfrachtbriefnummer",
         "Guía aérea",
-        "Numéro d'envoi",
-        "Shipment #",
         "运单号",
         "Invoice no. 17, tracking number",
     ],
@@ -82,10 +80,16 @@ def test_nearness_is_judged_on_the_page_in_the_direction_of_writing(turn, x, y, 
 
 
 def test_a_caption_belongs_to_its_nearest_number_only():
-    assert caption_of(text("AWB No."), text(OURS, x=150), text(STRANGER, x=240)) is None
+    assert caption_of(text("AWB No."), text(OURS, x=150), text(STRANGER, x=240)) == "mention"
+    assert caption_of(text("AWB No."), text(OURS, x=150), text(STRANGER, x=340)) is None
     assert caption_of(text("AWB No."), text("Booking", x=150), text(STRANGER, x=200)) is None
     assert caption_of(text("AWB No."), text("Booking", y=111), text(STRANGER, y=122)) is None
     assert caption_of(text("AWB No."), text(f"Tel {STRANGER}", y=112)) == "contrary"
+
+
+@pytest.mark.parametrize("words", ["Numéro d'envoi", "Shipment #"])
+def test_a_shipment_number_may_be_the_shippers_own_so_it_is_only_a_mention(words):
+    assert caption_of(text(f"{words} {fours(STRANGER)}")) == "mention"
 
 
 def test_a_contrary_caption_that_has_its_value_leaves_the_next_row_alone():

@@ -24,6 +24,7 @@ from tests.unit.match.pages import (
     barcode,
     evidence,
     finally_,
+    fours,
     number,
     readings,
     reread,
@@ -320,3 +321,42 @@ def test_no_writing_wins_over_a_second_listed_number(noise, is_scan):
     page = [(spotted if is_scan else text)(words, y=112 + 11 * row) for row, words in enumerate(noise)]
     rules = Rules(("fedex", "iata", "dhl", "ups"))
     assert finally_([*WINNER, *page, text(OTHER, y=190)], rules=rules) == "several_numbers"
+
+
+@pytest.mark.parametrize(
+    "second",
+    [f"TRK# {fours(OTHER)} 0430", f"AWB: {OTHER}-1", f"AWB: 023-{OTHER}", f"AWB: {OTHER[:-1]}", f"{fours(OTHER)} 1250"],
+)
+def test_a_second_number_holds_the_file_though_it_is_written_too_long_or_short(second):
+    assert verdict([text(f"AWB: {OURS}"), text(second, y=300)]) == "unreadable_number"
+    assert verdict([text(second)], name=f"{OURS}.pdf") == "unreadable_number"
+
+
+@pytest.mark.parametrize(
+    "second",
+    [f"TRK# {fours(OURS)} 0430", "MAWB: 176-12345675", f"Shipment no: {wrong(STRANGER, 0)}", f"J{OTHER}uv"],
+)
+def test_the_same_number_or_another_kind_of_number_does_not(second):
+    assert verdict([text(f"AWB: {OURS}"), text(second, y=300)]) == OURS
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [text(f"AWB: {OURS} (roses) and {STRANGER}")],
+        [text(f"AWB: {OURS}"), text(STRANGER, x=215)],
+        [text("Tracking no."), text(OURS, y=112), text("Roses", y=126), text(STRANGER, y=152)],
+    ],
+)
+def test_an_unlisted_number_in_the_row_or_column_of_a_captioned_one_is_a_rival(lines):
+    assert verdict(lines) == "several_numbers"
+
+
+@pytest.mark.parametrize("words", [f"Payment 123456 {fours(OURS)}", f"Payment {fours(OURS)} 123456"])
+def test_groups_that_run_on_into_other_digits_do_not_win_without_a_caption(words):
+    assert verdict([text(words)]) == "doubtful_number"
+
+
+def test_an_iata_number_may_have_its_airport_in_the_middle():
+    header = [text("176 DXB 1234 5675")]
+    assert verdict(header, rules=Rules(formats=("iata",)), listed={"17612345675"}) == "17612345675"
