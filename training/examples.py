@@ -16,7 +16,7 @@ from training import tiles, wear
 from training.tiles import SIDE, Tile
 
 SHARDS, TILES_A_SHARD = 16, 1000
-CORE, BARS, HEIGHT, IGNORE = range(4)
+CORE, BARS, HEIGHT, STAMP = range(4)
 """A tile's answers, as bytes. Lines all run across; training turns the tile to make them run down."""
 _CORE_SHARE = 0.6
 _UPSIDE_DOWN_SHARE = 0.06
@@ -74,11 +74,11 @@ def _answers(tile: Tile) -> Grey:
         return np.asarray(cv2.boxPoints(((region.x, region.y), size, region.angle)))
 
     for stamp in tile.stamps:
-        fill(IGNORE, corners(stamp, 1), 255)
+        fill(STAMP, corners(stamp, 1), 255)
     for barcode in tile.barcodes:
         fill(BARS, barcode, 255)
     for region, _ in tile.lines:
-        fill(IGNORE, corners(region, 1.6), 0)
+        fill(STAMP, corners(region, 1.6), 0)
         fill(CORE, corners(region, _CORE_SHARE), 255)
         fill(HEIGHT, corners(replace(region, length=region.length + 2 * CELL), 1.3), round(2 * region.height))
     size = SIDE // CELL, SIDE // CELL

@@ -137,7 +137,7 @@ def _scribble(page: Grey, chance: Random) -> None:
 
 
 def _stamp(tile: Tile, chance: Random) -> None:
-    """Its own words are neither to be found nor to be missed, but what lies under them is to be read."""
+    """What lies under it is still to be found and read."""
     word = typefaces.set_line(
         chance.choice(wording.WORDS).upper() * chance.randint(1, 2), typefaces.choose(chance), 3, 1, 0, boxed=False
     )

@@ -10,8 +10,8 @@ PAGE_DPI = 192
 """The finder sees the page at half of this."""
 CELL = 4
 """Page pixels to each side of one of the finder's answers."""
-ACROSS, DOWN, BARS, LOG_HEIGHT = range(4)
-"""The finder's maps: the cores of lines that run across, and down; barcodes; and the letters' height."""
+MAPS = ACROSS, DOWN, SLANTED, BARS, LOG_HEIGHT = range(5)
+"""The finder's maps: the cores of lines that run across, down and aslant, as stamps do; barcodes; and the letters' height."""
 USUAL_HEIGHT = 18
 
 UNKNOWN = "*"

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from awbflow.readers.conventions import ACROSS, BARS, CELL, DOWN, LOG_HEIGHT, USUAL_HEIGHT, page_input
+from awbflow.readers.conventions import ACROSS, BARS, CELL, DOWN, LOG_HEIGHT, MAPS, SLANTED, USUAL_HEIGHT, page_input
 from awbflow.readers.networks import Floats, own_network
 from awbflow.readers.regions import Grey, Region, Sheet
 
@@ -20,6 +20,7 @@ _BARE = -9
 _SHORTEST = 1.3  # letter heights
 _LONG = 7  # letter heights from which a line shows its own slope
 _LONGEST = 400
+_MIXED_SIZES = 0.2  # standard deviation of the logarithm of the height
 _LEAST_BARCODE_CELLS = 200
 _BARCODE_LOGIT = 2
 
@@ -44,18 +45,19 @@ class Finder:
         # Bare bands of paper are left out, which on many pages halves the work.
         inked = half.take(_spread(rows, _BAND), 0, mode="clip").take(_spread(columns, _BAND), 1, mode="clip")
         folded = self._network.run(page_input(inked)[np.newaxis])
-        packed = np.empty((4, 2 * folded.shape[1], 2 * folded.shape[2]), np.float32)
+        packed = np.empty((len(MAPS), 2 * folded.shape[1], 2 * folded.shape[2]), np.float32)
         for row, column in np.ndindex(2, 2):
             packed[:, row::2, column::2] = folded[2 * row + column :: 4]
         cells = _BAND // 2
-        maps = np.full((4, cells * (rows[-1] + 1), cells * (columns[-1] + 1)), _BARE, np.float32)
+        maps = np.full((len(MAPS), cells * (rows[-1] + 1), cells * (columns[-1] + 1)), _BARE, np.float32)
         for there, here in _blocks(rows, cells):
             for beside, within in _blocks(columns, cells):
                 maps[:, there, beside] = packed[:, here, within]
         across = _lines(maps[ACROSS], maps[LOG_HEIGHT])
         down = _lines(maps[DOWN].T, maps[LOG_HEIGHT].T)
         transposed = [Region(one.y, one.x, one.length, one.height, 90 - one.angle) for one in down]
-        return Found(across + transposed, _barcodes(maps[BARS]))
+        slanted = _lines(maps[SLANTED], maps[LOG_HEIGHT], at_any_angle=True)
+        return Found(across + transposed + slanted, _barcodes(maps[BARS]))
 
 
 def _inked(eighth: Grey) -> tuple[Indices, Indices]:
@@ -77,7 +79,7 @@ def _blocks(bands: Indices, each: int) -> Iterator[tuple[slice, slice]]:
         yield slice(bands[start] * each, (bands[end - 1] + 1) * each), slice(start * each, end * each)
 
 
-def _lines(logits: Floats, log_heights: Floats) -> list[Region]:
+def _lines(logits: Floats, log_heights: Floats, *, at_any_angle: bool = False, may_split: bool = True) -> list[Region]:
     """One line for each patch of marked cells. Weighted moments place it far more finely than a cell."""
     if logits.max() <= 0:
         return []
@@ -92,12 +94,16 @@ def _lines(logits: Floats, log_heights: Floats) -> list[Region]:
 
     x, y = mean(columns), mean(rows)
     dx, dy = columns - x[patch], rows - y[patch]
-    height = USUAL_HEIGHT * np.exp(mean(log_heights[rows, columns]).clip(-1, 2.2))
+    sizes = log_heights[rows, columns]
+    size = mean(sizes)
+    height = USUAL_HEIGHT * np.exp(size.clip(-1, 2.2))
     spread = mean(dx * dx)
-    slope = np.arctan2(mean(dx * dy), spread).clip(-0.7, 0.7)
-    heights_long = CELL * np.sqrt(12 * spread) / height
-    if (is_long := heights_long >= _LONG).any():  # a short line takes the page's slope
-        slope = np.where(is_long, slope, np.median(slope[is_long]))
+    if at_any_angle:
+        slope = (np.arctan2(2 * mean(dx * dy), spread - mean(dy * dy)) / 2 + np.pi / 4) % np.pi - np.pi / 4
+    else:
+        slope = np.arctan2(mean(dx * dy), spread).clip(-0.7, 0.7)
+        if (is_long := CELL * np.sqrt(12 * spread) >= _LONG * height).any():  # a short line takes the page's slope
+            slope = np.where(is_long, slope, np.median(slope[is_long]))
 
     along = dx * np.cos(slope)[patch] + dy * np.sin(slope)[patch]
     start, end, sureness = np.zeros(count - 1), np.zeros(count - 1), np.zeros(count - 1, np.float32)
@@ -107,7 +113,15 @@ def _lines(logits: Floats, log_heights: Floats) -> list[Region]:
     middle, length = (start + end) / 2, CELL * (end - start + 1)
     x, y = CELL * (x + 0.5 + middle * np.cos(slope)), CELL * (y + 0.5 + middle * np.sin(slope))
     kept = (length >= _SHORTEST * height) & (length <= _LONGEST * height) & (sureness > 0.6)
-    return [Region(*line) for line in np.stack([x, y, length, height, np.degrees(slope)], 1)[kept].tolist()]
+    lines = [Region(*line) for line in np.stack([x, y, length, height, np.degrees(slope)], 1)[kept].tolist()]
+
+    # A patch with two sizes of type is two lines that touch, such as a number under a stamp. Add the smaller alone.
+    is_mixed = mean((sizes - size[patch]) ** 2) > _MIXED_SIZES**2
+    if may_split and (smaller := is_mixed[patch] & (sizes < size[patch])).any():
+        alone = np.full_like(logits, _BARE)
+        alone[rows[smaller], columns[smaller]] = logits[rows[smaller], columns[smaller]]
+        lines += _lines(alone, log_heights, at_any_angle=at_any_angle, may_split=False)
+    return lines
 
 
 def _barcodes(logits: Floats) -> list[tuple[int, int, int, int]]:

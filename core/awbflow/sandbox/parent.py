@@ -18,6 +18,7 @@ from awbflow.sandbox.protocol import CannotStart, Done, Failure, Greeting, Reply
 T = TypeVar("T")
 
 _START_SECONDS = 120
+_STEPS_OF_A_LONG_JOB = 100
 _GREETING: msgspec.json.Decoder[Greeting] = msgspec.json.Decoder(Greeting)
 _REPLY: msgspec.json.Decoder[Reply] = msgspec.json.Decoder(Reply)
 
@@ -62,6 +63,8 @@ class Sandbox:
             if isinstance(error, OSError):
                 raise Unavailable(f"the sandbox cannot work: {error.strerror or type(error).__name__}") from error
             raise
+        if child.steps >= _STEPS_OF_A_LONG_JOB:  # it would sit idle on all the memory that it grew to
+            self.close()
         return result
 
     def close(self) -> None:
@@ -81,6 +84,8 @@ class _Child:
 
     def __init__(self, module: str, limits: Limits) -> None:
         self.jobs = 0
+        self.steps = 0
+        """Of its last job."""
         self._seconds = limits.seconds
         with ExitStack() as stack:
             # Unbuffered, because the child shares their positions and moves them.
@@ -129,7 +134,8 @@ class _Child:
         self.jobs += 1
         self.process.send(encode(request))
         try:
-            for _ in range(steps + 1):
+            for taken in range(steps + 1):
+                self.steps = taken
                 reply = self._receive()
                 if isinstance(reply, Done):
                     return msgspec.json.decode(reply.result, type=returns)

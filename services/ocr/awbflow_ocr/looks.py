@@ -10,8 +10,8 @@ from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Framing, Grey, Region, Sheet
 from awbflow_ocr.runs import Run
 
-_LETTER_ROWS = 29
-_NARROW_PITCH, WIDE_PITCH = 19, 26  # columns a character: the recogniser answers once in eight, and costs by the column
+_LETTER_ROWS = 27
+_NARROW_PITCH, WIDE_PITCH = 16, 26  # columns a character: the recogniser answers once in eight, and costs by the column
 
 
 def framing_for(run: Run, pitch: float = _NARROW_PITCH, letter_rows: float = _LETTER_ROWS) -> Framing:

@@ -178,3 +178,10 @@ def test_a_page_that_shows_only_what_cannot_be_read_says_so(reader):
         scribbled.draw_circle((60 + 40 * at, 150), 50)
     reading = reader.read(scan(form(), scribbled, pymupdf.open().new_page()), [1, 2, 3])
     assert [page.needs_ocr for page in reading.pages] == [False, True, False]
+
+
+@pytest.mark.parametrize("angle", [25, 45, 60, -35, 140])
+def test_a_stamp_is_read_at_any_angle(reader, angle):
+    page, at = form("none"), pymupdf.Point(230, 200 if angle > 0 else 140)
+    page.insert_text(at, "9865 7878 8855", fontsize=15, morph=(at, pymupdf.Matrix(angle)))
+    assert set(saw(reader.read(scan(page), [1]))) == {"spotter", "ppocr"}
