@@ -66,3 +66,11 @@ def is_valid(value: str, formats: Iterable[NumberFormat]) -> bool:
 def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
     """The valid numbers with which a longer run starts or ends."""
     return (end for one in formats for end in (value[: one.length], value[-one.length :]) if one.passes(end))
+
+
+def valid_but_for_a_digit(value: str, formats: Iterable[NumberFormat]) -> set[str]:
+    """The valid numbers that differ from it in one digit. They may cast doubt on a file, and never file it."""
+    if (shape := format_of(value, formats)) is None:
+        return set()
+    others = (value[:at] + digit + value[at + 1 :] for at in range(len(value) - 1) for digit in "0123456789")
+    return {other for other in others if shape.check(other[:-1]) == other[-1]} - {value}

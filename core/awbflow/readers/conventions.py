@@ -11,7 +11,7 @@ PAGE_DPI = 192
 CELL = 4
 """Page pixels to each side of one of the finder's answers."""
 MAPS = ACROSS, DOWN, SLANTED, BARS, LOG_HEIGHT = range(5)
-"""The finder's maps: the cores of lines that run across, down and aslant, as stamps do; barcodes; and the letters' height."""
+"""The finder's maps: the cores of lines that run across, down and aslant; barcodes; and the letters' height."""
 USUAL_HEIGHT = 18
 
 UNKNOWN = "*"

@@ -138,7 +138,10 @@ class Surroundings:
     def _next_in_list(self, run: Run) -> Run | None:
         here, em = run.frame, layout.em(run.line)
         for there, other in self._runs.between(here.top, here.bottom + thresholds.ALIGNED_ROW_PITCH * em + here.height):
-            if self._places[other].caption or not other.fits or len(other.value) != len(run.value):
+            caption = self._places[other].caption
+            if caption is Caption.CONTRARY and _is_under(there, here, 0):
+                return None  # another column starts here
+            if caption or not other.fits or other.is_lookalike or len(other.value) != len(run.value):
                 continue
             if other.line is run.line:
                 is_next = 0 < other.start - run.end <= thresholds.MOST_FILLER

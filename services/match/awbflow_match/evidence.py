@@ -1,8 +1,10 @@
 """All that a decision takes from a file. With a list version, it is enough to repeat the decision."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from awbflow.domain.decisions import Observation, PageKind, Source
+from awbflow.domain.decisions import Caption, Observation, PageKind, Source
+from awbflow.domain.formats import NumberFormat, valid_but_for_a_digit
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
 from awbflow.domain.sites import Rules
@@ -47,3 +49,9 @@ def is_clear(seen: Observation) -> bool:
 
 def is_placeholder(value: str) -> bool:
     return len(set(value)) == 1 or value.startswith("0" * (MOST_LEADING_ZEROS + 1))
+
+
+def misread_from(seen: Observation, formats: Sequence[NumberFormat]) -> set[str]:
+    """The numbers of which an optical reading may be a slip, unless its caption says that it is something else."""
+    may_be = seen.source is Source.OCR and seen.is_whole and seen.caption is not Caption.CONTRARY
+    return valid_but_for_a_digit(seen.value, formats) if may_be else set()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from awbflow.domain.decisions import Observation, Source
-from awbflow.domain.outcomes import Status
+from awbflow.domain.outcomes import Reason, Status
 from awbflow_match.candidates import Candidate, Standing
 from awbflow_match.evidence import Evidence, is_placeholder
 from awbflow_match.findings import Finding
@@ -47,7 +47,7 @@ _WHY = {
     Verdict.FAILS_CHECK: "it fails its check digit and is not on the list",
     Verdict.DISPUTED: "another reading of the same place could also be right",
     Verdict.UNCONFIRMED: "no second, independent reading confirms it",
-    Verdict.UNREADABLE: "it is all that could be read of a number beside a caption",
+    Verdict.UNREADABLE: "it may be a shipment's number, but is illegible, or too long or short",
     Verdict.MISREAD: "better readings of the same place say otherwise",
     Verdict.NOT_A_NUMBER: "it is part of a longer number or code, or has no format's length",
     Verdict.PLACEHOLDER: "it is one repeated digit, or starts with too many zeros",
@@ -77,18 +77,26 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
         sightings[seen.value].append(seen)
     settled = {candidate.value: candidate for candidate in case.candidates}
     findings = {finding.seen[0].place: finding for finding in case.findings}
+    blocking = {one.finding.seen[0].place for one in case.open if one.blocks is Reason.UNREADABLE_NUMBER}
     is_matched = case.outcome().status is Status.MATCHED
 
     explained = []
     for value, seen_at in sightings.items():
         shown = [seen for seen in seen_at if not seen.hidden]
         places = [findings[seen.place] for seen in shown if seen.place in findings]
-        if value in settled:
+        if any(place.seen[0].place in blocking and value not in place.possible for place in places):
+            verdict = Verdict.UNREADABLE
+        elif value in settled:
             verdict = _of_settled(settled[value], case, is_matched)
         elif case.is_settled_by_name and all(seen.source is not Source.FILE_NAME for seen in seen_at):
             verdict = Verdict.NAME_TRUSTED
         else:
             verdict = _of_unsettled(value, shown, places)
+        if verdict is Verdict.UNCONFIRMED and not (value in listing or case.judge.is_valid(value)):
+            verdict = Verdict.FAILS_CHECK
+        is_stray_code = verdict is Verdict.NOT_A_NUMBER and not any(place.is_announced for place in places)
+        if is_stray_code and not any(case.judge.at_ends(value)):
+            continue  # an invoice has dozens
         is_candidate = any(seen.is_whole for seen in shown) and not is_placeholder(value)
         tier = settled[value].tier if value in settled else max((place.tier for place in places), default=None)
         tier_name = tier.name.lower() if is_candidate and tier is not None else None

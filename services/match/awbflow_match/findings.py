@@ -8,7 +8,7 @@ from enum import IntEnum
 from awbflow.domain.decisions import Caption, Observation, Source
 from awbflow.domain.formats import is_valid, named, valid_ends
 from awbflow.domain.reading import PPOCR, Depth, LooseEnd
-from awbflow_match.evidence import EXACT, Evidence, is_clear, is_placeholder
+from awbflow_match.evidence import EXACT, Evidence, is_clear, is_placeholder, misread_from
 from awbflow_match.listing import Listing
 
 
@@ -84,6 +84,11 @@ class Judge:
 
     def at_ends(self, value: str) -> Iterator[str]:
         return valid_ends(value, self._formats)
+
+    def is_like_a_shipments(self, seen: Observation) -> bool:
+        """It starts as listed serials do, or would with one digit read otherwise."""
+        values = {seen.value, *misread_from(seen, self._formats)}
+        return seen.is_whole and any(map(self.listing.has_neighbour, values))
 
     def is_one_digit_off(self, value: str) -> bool:
         return any(abs(len(value) - one.length) == 1 for one in self._formats)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from awbflow.domain.decisions import Caption, Observation
+from awbflow.domain.decisions import Caption, Observation, Source
 from awbflow.domain.formats import FORMATS, is_valid
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Hidden
 from awbflow_match.evidence import Evidence, is_placeholder
 from awbflow_match.findings import Finding, Judge, Tier
-from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL
+from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL, SIBLING_EDITS
 
 
 @dataclass(frozen=True)
@@ -20,15 +20,24 @@ class OpenPlace:
     blocks: Reason | None
     """Why the file goes to review if no more can be read here."""
 
+    @property
+    def is_optical(self) -> bool:
+        """If not, a closer look can show nothing new."""
+        return not self.finding.is_something_else or all(seen.source is Source.OCR for seen in self.finding.seen)
+
 
 def open_places(findings: Sequence[Finding], judge: Judge, leader: str | None, masters: Set[str]) -> list[OpenPlace]:
     """`leader` is the number that would win."""
-    places = (
-        (_misshapen if finding.is_something_else else _open_place)(finding, judge, leader, masters)
-        for finding in findings
-        if not finding.settled
-    )
-    return [place for place in places if place]
+    expected = {*masters, *filter(None, [leader])}
+    places = []
+    for finding in findings:
+        look_into = _misshapen if finding.is_something_else else _open_place
+        place = None if finding.settled else look_into(finding, judge, leader, masters)
+        if not (place and place.blocks) and _may_be_another(finding, judge, expected):
+            place = OpenPlace(finding, Reason.UNREADABLE_NUMBER)
+        if place:
+            places.append(place)
+    return places
 
 
 def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
@@ -39,6 +48,17 @@ def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
         may_show = seen.hidden in (Hidden.OCR_LAYER, Hidden.NO_CONTRAST) and seen.page in evidence.survey.scanned
         if may_show and seen.is_whole and is_news and seen.value in judge.listing:
             yield seen
+
+
+def _may_be_another(finding: Finding, judge: Judge, expected: Set[str]) -> bool:
+    """A blotted second number loses its check digit and often its caption, but not its likeness to real ones."""
+    read = [seen for seen in finding.seen if seen.source is Source.OCR]
+    if len(read) < len(finding.seen) or (finding.settled and judge.is_known(finding.settled)) or not expected:
+        return False
+    if any(_could_be(seen.value, number) or number in seen.value for seen in read for number in expected):
+        return False
+    is_sibling = any(Levenshtein.distance(seen.value, number) <= SIBLING_EDITS for seen in read for number in expected)
+    return is_sibling or any(map(judge.is_like_a_shipments, read))
 
 
 def _misshapen(finding: Finding, judge: Judge, leader: str | None, masters: Set[str]) -> OpenPlace | None:
@@ -92,7 +112,7 @@ def _is_slip_of(value: str, number: str) -> bool:
 
 
 def _could_be(value: str, number: str) -> bool:
-    """What was not read at all says nothing against it."""
+    """What was not read at all says nothing against it. A wrong digit where the next serial would differ does."""
     value = value.replace("?", "")
     wrong = Levenshtein.distance(value, number) - max(len(number) - len(value), 0)
-    return wrong <= (MOST_REPAIRED if value[-SERIAL_TAIL:] == number[-SERIAL_TAIL:] else 1)
+    return wrong <= (MOST_REPAIRED if value[-SERIAL_TAIL:] == number[-SERIAL_TAIL:] else 0)

@@ -12,7 +12,7 @@ from awbflow.db.tables import observation_sets, observations
 from awbflow.domain.decisions import Observation
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.ids import now
-from awbflow_match.evidence import Evidence, Survey
+from awbflow_match.evidence import Evidence, Survey, misread_from
 from awbflow_match.listing import Listing, neighbourhoods
 
 
@@ -44,8 +44,10 @@ def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evide
 def listing_for(db: Connection, site: str, version: int, evidence: Evidence) -> Listing:
     """As much of that version of the list as a decision on this evidence can ask about."""
     formats = named(evidence.survey.rules.formats)
-    ends = {end for seen in evidence.observations for end in valid_ends(seen.value, formats)}
-    ranges = neighbourhoods(ends | {seen.value for seen in evidence.observations if seen.is_whole})
+    asked = {seen.value for seen in evidence.observations if seen.is_whole}
+    for seen in evidence.observations:
+        asked.update(valid_ends(seen.value, formats), misread_from(seen, formats))
+    ranges = neighbourhoods(asked)
     return Listing(lists.between(db, site, version, ranges))
 
 

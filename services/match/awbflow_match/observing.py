@@ -19,7 +19,7 @@ from awbflow_match.phrases import PageText
 from awbflow_match.places import Place, places_of
 from awbflow_match.repairs import repair
 from awbflow_match.runs import Run, RunFinder, blanked
-from awbflow_match.thresholds import MOST_OBSERVATIONS, OBSERVING_VERSION
+from awbflow_match.thresholds import MOST_OBSERVATIONS, NEAR_LENGTH, OBSERVING_VERSION
 from awbflow_match.vocabulary import Term
 
 _ANNOUNCED = (Caption.NUMBER, Caption.MASTER)
@@ -166,8 +166,11 @@ class _Observer:
         self.seen += place
 
     def _is_worth_keeping(self, place: Place) -> bool:
-        holds_number = (run.fits or any(valid_ends(run.value, self._formats)) for run in place.runs)
-        return place.caption in _ANNOUNCED or any(holds_number)
+        return place.caption in _ANNOUNCED or any(map(self._may_hold_number, place.runs))
+
+    def _may_hold_number(self, run: Run) -> bool:
+        is_near = any(-1 <= len(run.value) - one.length <= NEAR_LENGTH + 1 for one in self._formats)
+        return run.fits or (is_near and run.line.reader != TEXT) or any(valid_ends(run.value, self._formats))
 
 
 def _insists(label: Label, page_has_number: bool) -> bool:

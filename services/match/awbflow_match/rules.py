@@ -93,7 +93,7 @@ class Case:
         return Reason.DOUBTFUL_NUMBER if shipment.tier < needed else None
 
     def _loose_ends(self) -> tuple[LooseEnd, ...]:
-        runs = [place.finding.seen[0] for place in self.open if not place.finding.is_something_else]
+        runs = [place.finding.seen[0] for place in self.open if place.is_optical]
         runs += hints(self._evidence, self.judge)
         # Two readers can agree on a wrong digit, and a failed check says that they may have.
         runs += [
@@ -111,11 +111,7 @@ class Case:
             return ()
         pages = {end.page for end in self.survey.unanswered if end.kind is LooseEnd.Kind.CAPTION}
         unread = (Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
-        pages |= {
-            place.finding.page or 0
-            for place in self.open
-            if place.blocks in unread and not place.finding.is_something_else
-        }
+        pages |= {place.finding.page or 0 for place in self.open if place.blocks in unread and place.is_optical}
         pages.update(self.survey.illegible)  # one of them could be another shipment's
         return tuple(page for page in self.survey.scanned if page in pages)
 

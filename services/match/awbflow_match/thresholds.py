@@ -25,6 +25,8 @@ SERIAL_REACH = 200
 """An unlisted number lies within a run of listed serials if one is this near."""
 SERIAL_TAIL = 2
 """The last characters, in which consecutive numbers differ."""
+SIBLING_EDITS = 5
+"""A run so near the winner is no chance likeness: it is the winner or another serial of its shipper's."""
 
 # Captions. Distances are in ems: the height of the caption's own writing.
 

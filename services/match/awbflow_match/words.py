@@ -12,7 +12,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\t\n\xa0\u2007\u2009\u200b\u202f\u3000", " ")
     | {UNREAD: "*"}
 )
-_SLIPS = dict(zip("OoQDIlSsBZG", "00001155826", strict=True))
+_SLIPS = dict(zip("OoQDIlLSsBZG", "000011155826", strict=True))
 _MIXED = re.compile(r"\b(?=[A-Za-z]*[0-9])(?![0-9]+\b(?!\*))[0-9A-Za-z]+(?:\*{1,2}[0-9A-Za-z]+)*", re.ASCII)
 _INNER_LETTERS = re.compile(r"(?<=[0-9])[A-Za-z*]{1,2}(?=[0-9])")
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

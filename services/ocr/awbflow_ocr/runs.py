@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from awbflow.domain.formats import NumberFormat
+from awbflow.domain.reading import Doubt
 from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Region
 
 # Digits, with the separators of their groups and a letter or two that may be slips. Or a UPS number.
 _RUN = re.compile(r"[1I]Z(?: ?[0-9A-Z]){15,17}|[0-9](?:(?:[ .,:/-]{1,3}|[A-Z*#+]{1,2} ?| [A-Z*])?[0-9])+")
+_DIGIT_LIKE = re.compile(r"(?<![A-Z])[0-9OIL]{3,}(?![A-Z])(?:[ -][0-9OIL]{3,}(?![A-Z]))*")
+_AS_DIGITS = str.maketrans("OIL", "011")
 _GROUP = re.compile(r"[^ .,:/-]+")
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[A-Z+*]{0,3}$"), re.compile(r"[A-Z*]{0,3}")
 _LONGEST = 34
@@ -31,6 +34,7 @@ def promising(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them
     """Runs that hold a valid number, or might but for the spotter's doubts. Or `all_of_them` that are about as long."""
     if len(seen.text) < _SHORTEST_NUMBER:
         return
+    seen = _with_digits(seen)
     for run in _RUN.finditer(seen.text):
         groups = [group.span() for group in _GROUP.finditer(seen.text, *run.span())]
         for places, number_format in product(_stretches(groups), formats):
@@ -44,6 +48,19 @@ def promising(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them
                 yield _around(seen, start, end, value)
                 if len(run[0]) <= _LONGEST:
                     break
+
+
+def _with_digits(seen: Recognition) -> Recognition:
+    """In many typefaces 0 and 1 are drawn as O and I are. Among digits they are taken for digits, but doubted."""
+
+    def mend(found: re.Match[str]) -> str:
+        return found[0].translate(_AS_DIGITS) if 2 * sum(map(str.isdigit, found[0])) > len(found[0]) else found[0]
+
+    if (text := _DIGIT_LIKE.sub(mend, seen.text)) == seen.text:
+        return seen
+    doubts = {doubt.index: doubt for doubt in seen.doubts}
+    changed = {at: Doubt(at, 0.5) for at, pair in enumerate(zip(text, seen.text, strict=True)) if len(set(pair)) > 1}
+    return replace(seen, text=text, doubts=tuple((changed | doubts).values()))
 
 
 def _stretches(groups: list[tuple[int, int]]) -> Iterator[list[int]]:

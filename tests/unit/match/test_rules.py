@@ -217,7 +217,7 @@ class TestLadder:
             ([spotted("X"), barcode("")], OURS),
             (scan(OTHER, caption=""), "unconfirmed_number"),
             (scan(GAP, caption=""), "unconfirmed_number"),
-            (scan(wrong(GAP, 11), caption=""), OURS),
+            (scan(wrong(GAP, 11), caption=""), "unreadable_number"),
             (scan(STRANGER), "unconfirmed_number"),
             (scan("4771 79O8 12"), "unreadable_number"),
             (scan("4771 7908"), "unreadable_number"),
@@ -360,3 +360,21 @@ def test_groups_that_run_on_into_other_digits_do_not_win_without_a_caption(words
 def test_an_iata_number_may_have_its_airport_in_the_middle():
     header = [text("176 DXB 1234 5675")]
     assert verdict(header, rules=Rules(formats=("iata",)), listed={"17612345675"}) == "17612345675"
+
+
+@pytest.mark.parametrize(
+    "blotted", [wrong(NEXT, 3), wrong(wrong(GAP, 0), 5), NEXT[:4] + "7" + NEXT[4:], wrong(OTHER, 1)]
+)
+def test_a_misread_second_number_without_a_caption_is_read_again_and_then_holds_the_file(blotted):
+    assert verdict(WINNER, [spotted(blotted)]) == Depth.LOOSE_ENDS
+    assert finally_(WINNER, [spotted(blotted)]) == "unreadable_number"
+
+
+@pytest.mark.parametrize("other", [wrong(OURS, 3), wrong(STRANGER, 3)])
+def test_a_slip_of_the_winner_or_a_code_like_no_listed_number_does_not(other):
+    assert verdict(WINNER, [spotted(other)]) == OURS
+
+
+def test_a_column_of_other_codes_under_the_number_does_not_continue_it():
+    table = [text("HS code", y=128), text("9268.80.0224", y=140), text(STRANGER, y=152)]
+    assert verdict([text("Tracking no."), text(OURS, y=112), *table]) == OURS

@@ -36,6 +36,7 @@ def test_a_valid_number_is_always_promising(serial, gap, before):
         (f"REF {INVALID}", [Doubt(15, 0.6, "5")], [INVALID]),
         (f"REF {INVALID}", [Doubt(15, 0.6, "8")], []),
         ("REF 98657B788855", [], ["98657B788855"]),
+        ("REF 4771 79O8 L23O, DATED", [], ["4771 79O8 L23O"]),
         ("REF 98657878885", [Doubt(9, 0.5)], ["98657878885"]),
         (f"J{VALID}UV", [], [f"J{VALID}UV"]),
         ("9400 9865 7878 8855 0000", [], ["9400 9865 7878 8855 0000"]),
