@@ -8,7 +8,7 @@ from functools import lru_cache
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.formats import format_of, named, valid_ends
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reading import BARCODE, TEXT, Line, LooseEnd, Reading
+from awbflow.domain.reading import BARCODE, TEXT, Depth, Line, LooseEnd, Reading
 from awbflow.domain.sites import Rules
 from awbflow_match import layout, page_kinds
 from awbflow_match.captions import Surroundings
@@ -45,7 +45,8 @@ def observe(name: str, readings: Sequence[Reading], rules: Rules) -> Evidence:
         kinds += [PageKind.OTHER] * (len(readings[0].pages) - len(kinds))
     scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
     depth = max(reading.depth for reading in readings)
-    illegible = tuple(page.page for reading in readings[1:] for page in reading.pages if page.needs_ocr)
+    fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
+    illegible = tuple(page.page for page in fast if page.needs_ocr)
     survey = Survey(rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible)
     return Evidence(survey, tuple(observer.seen))
 
