@@ -163,9 +163,13 @@ def _decode(picture: NDArray[np.uint8], look: _Look, formats: zxingcpp.BarcodeFo
     seen = _prepared(picture, look)
     cos, sin = math.cos(math.radians(look.angle)), math.sin(math.radians(look.angle))
     symbols = []
-    for found in zxingcpp.read_barcodes(
-        seen, formats, try_downscale=False, try_invert=False, binarizer=look.binarizer, return_errors=True
-    ):
+    try:
+        located = zxingcpp.read_barcodes(
+            seen, formats, try_downscale=False, try_invert=False, binarizer=look.binarizer, return_errors=True
+        )
+    except ValueError:  # how zxing refuses some damaged PDF417s
+        return []
+    for found in located:
         if not found.valid and found.symbology not in _CARRYING:
             continue
         at = found.position

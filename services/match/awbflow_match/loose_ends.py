@@ -112,7 +112,8 @@ def _is_slip_of(value: str, number: str) -> bool:
 
 
 def _could_be(value: str, number: str) -> bool:
-    """What was not read at all says nothing against it. A wrong digit where the next serial would differ does."""
+    """What was not read says nothing against it, except at the end, where alone the next serial would differ."""
+    if value[-SERIAL_TAIL:] != number[-SERIAL_TAIL:]:
+        return False
     value = value.replace("?", "")
-    wrong = Levenshtein.distance(value, number) - max(len(number) - len(value), 0)
-    return wrong <= (MOST_REPAIRED if value[-SERIAL_TAIL:] == number[-SERIAL_TAIL:] else 0)
+    return Levenshtein.distance(value, number) - max(len(number) - len(value), 0) <= MOST_REPAIRED

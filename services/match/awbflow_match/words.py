@@ -15,6 +15,7 @@ _PLAIN = str.maketrans(
 _SLIPS = dict(zip("OoQDIlLSsBZG", "000011155826", strict=True))
 _MIXED = re.compile(r"\b(?=[A-Za-z]*[0-9])(?![0-9]+\b(?!\*))[0-9A-Za-z]+(?:\*{1,2}[0-9A-Za-z]+)*", re.ASCII)
 _INNER_LETTERS = re.compile(r"(?<=[0-9])[A-Za-z*]{1,2}(?=[0-9])")
+_SPECKLED = re.compile(r"(?<![0-9])[0-9]{2}(?:(?:[ -]|[ -]?[.,:;'*]|[.,:;'*][ -])?[0-9]){8}[0-9]{2}(?![0-9])")
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 _BREAK = re.compile(
@@ -61,7 +62,13 @@ def mended(text: str, lengths: frozenset[int]) -> str:
             word = "".join(_SLIPS.get(character, character) for character in word)
         return _INNER_LETTERS.sub(lambda inner: "".join(_SLIPS.get(letter, UNREAD) for letter in inner[0]), word)
 
-    return _MIXED.sub(mend, text)
+    return _SPECKLED.sub(_without_speck, _MIXED.sub(mend, text))
+
+
+def _without_speck(found: re.Match[str]) -> str:
+    """Dust among digits reads as punctuation. Two marks are how codes and amounts are written."""
+    cleaned, marks = re.subn("[^0-9 -]", " ", found[0])
+    return cleaned if marks == 1 else found[0]
 
 
 def chains(text: str) -> Iterator[list[Word]]:

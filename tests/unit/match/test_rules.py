@@ -222,7 +222,8 @@ class TestLadder:
             (scan("4771 79O8 12"), "unreadable_number"),
             (scan("4771 7908"), "unreadable_number"),
             (scan(wrong(NEXT, 2)), "unreadable_number"),
-            (scan(OURS[:9]), OURS),
+            (scan(OURS[3:]), OURS),
+            (scan(OURS[:9]), "unreadable_number"),
         ],
     )
     def test_a_loose_end_is_read_though_another_number_would_win(self, page, at_last):
@@ -378,3 +379,9 @@ def test_a_slip_of_the_winner_or_a_code_like_no_listed_number_does_not(other):
 def test_a_column_of_other_codes_under_the_number_does_not_continue_it():
     table = [text("HS code", y=128), text("9268.80.0224", y=140), text(STRANGER, y=152)]
     assert verdict([text("Tracking no."), text(OURS, y=112), *table]) == OURS
+
+
+@pytest.mark.parametrize("speck", [". ", ",", ": ", " *"])
+def test_a_speck_between_groups_does_not_hide_a_number(speck):
+    line = spotted(f"AWB: {OURS[:4]} {OURS[4:8]}{speck}{OURS[8:]}")
+    assert verdict([line, reread(line, line.text[5:], start=5)]) == OURS
