@@ -8,6 +8,7 @@ from collections import Counter
 from awbflow.bus.port import Record
 from awbflow.db import handled, submissions, tables
 from awbflow.db.handled import Job
+from awbflow.domain.decisions import PageKind
 from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.events import Candidates, Submitted
@@ -30,7 +31,7 @@ class Script:
         name = work.ports.objects.read(event.original).decode()
         self.calls[name] += 1
         self.behaviours.get(name.rstrip("0123456789"), lambda *_: None)(self.calls[name], work)
-        submissions.set_pages(work.db, event.submission_id, 7)
+        submissions.set_pages(work.db, event.submission_id, [PageKind.OTHER] * 7)
         work.emit(Candidates(event.submission_id, name))
 
 
