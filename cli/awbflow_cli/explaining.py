@@ -10,7 +10,7 @@ from awbflow.db import decisions, results, submissions
 from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
-from awbflow.domain.outcomes import Reason
+from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Box, LooseEnd
 from awbflow_match import observations
 from awbflow_match.explanation import Explained, Verdict, explain
@@ -83,6 +83,8 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"Filed under {found.awb}, found by {found.method}."
     elif found.reason:
         yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
+    elif found.status == Status.EXPANDED:
+        yield "It is a container. Each file in it is a submission of its own."
     else:
         yield "It has not been decided yet."
     if not (found.pins and found.depth):
@@ -116,7 +118,8 @@ def _candidate(one: Explained) -> Iterator[str]:
 
 
 def _sighting(seen: Observation) -> str:
-    where = f"page {seen.page} {_at(seen.box)}" if seen.box else "in the file's name"
+    name = "in the mail's subject" if seen.source is Source.SUBJECT else "in the file's name"
+    where = f"page {seen.page} {_at(seen.box)}" if seen.box else name
     notes = [
         f"{seen.confidence:.0%} sure" if seen.source is Source.OCR else "",
         f"doubting digit {', '.join(str(doubt.index + 1) for doubt in seen.doubts)}" if seen.doubts else "",

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from queue import LifoQueue
 from typing import BinaryIO
 
 from awbflow.disk import scratch_file
+from awbflow.domain.containers import Member, Room, subjects
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Failed
 from awbflow.domain.filenames import base_name
+from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reading import Depth, Reading
 from awbflow.domain.sites import Rules
@@ -21,39 +24,72 @@ from awbflow_match.observing import observe
 from awbflow_match.rules import ReadMore, recommend
 from awbflow_ocr.deep import DeepReader, Request
 from awbflow_ocr.reader import Reader
+from awbflow_render.containers.unpacker import Unpacker, members_of
 from awbflow_render.renderer import Renderer
 
 
 @dataclass(frozen=True)
 class Identified:
     file: str
-    outcome: Recommendation
+    parent: "Identified | None" = None
+    subject: str | None = None
+    id: str = field(default_factory=new_id)
+    outcome: Recommendation = field(default_factory=lambda: Recommendation(Status.PENDING))
     pages: int = 0
+
+    @property
+    def nesting(self) -> int:
+        return self.parent.nesting + 1 if self.parent else 0
 
 
 class Identifier:
     def __init__(self, settings: Settings, rules: Rules, listing: Listing) -> None:
         self._renderer = Renderer(settings.limits)
+        self._unpacker = Unpacker(settings.limits)
         self._reader = Reader(settings.limits)
         self._deep_reader = DeepReader(settings.limits)
         self._deep_seconds = settings.deep_total_seconds
         self._rules = rules
         self._listing = listing
 
-    def identify(self, name: str, original: BinaryIO) -> Identified:
-        try:
-            with scratch_file() as clean:
-                readings = [text := self._renderer.render(original, clean)]
-                while isinstance(step := recommend(observe(name, readings, self._rules), self._listing), ReadMore):
-                    readings.append(self._read(clean, step))
-        except Failed as failure:
-            return Identified(name, Recommendation(Status.QUARANTINED, failure.reason))
-        return Identified(name, step, len(text.pages))
+    def identify(self, name: str, original: BinaryIO) -> list[Identified]:
+        """The file, and then any members."""
+        return list(self._identify(Identified(name), original, unpacked=[]))
 
     def close(self) -> None:
-        self._renderer.close()
-        self._reader.close()
-        self._deep_reader.close()
+        for sandboxed in (self._renderer, self._unpacker, self._reader, self._deep_reader):
+            sandboxed.close()
+
+    def _identify(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:
+        try:
+            yield from self._decide(file, original) or self._expand(file, original, unpacked)
+        except Failed as failure:
+            yield replace(file, outcome=Recommendation(Status.QUARANTINED, failure.reason))
+
+    def _decide(self, file: Identified, original: BinaryIO) -> list[Identified]:
+        """Nothing for what may be a container."""
+        with scratch_file() as clean:
+            if (text := self._renderer.render_if_document(original, clean)) is None:
+                return []
+            readings = [text]
+            while isinstance(
+                step := recommend(observe(file.file, readings, self._rules, file.subject), self._listing), ReadMore
+            ):
+                readings.append(self._read(clean, step))
+        return [replace(file, outcome=step, pages=len(text.pages))]
+
+    def _expand(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:
+        room = Room.within(self._unpacker.limits, file.nesting, len(unpacked), sum(one.size for one in unpacked))
+        with scratch_file() as packed:
+            contents = self._unpacker.unpack(original, room, packed)
+            unpacked += contents.members
+            yield replace(file, outcome=contents.outcome)
+            for member, content in members_of(contents, packed):
+                inner = Identified(member.name, file, subjects(file.subject, member.subject))
+                if member.refusal:
+                    yield replace(inner, outcome=Recommendation(Status.QUARANTINED, member.refusal))
+                else:
+                    yield from self._identify(inner, content, unpacked)
 
     def _read(self, clean: BinaryIO, more: ReadMore) -> Reading:
         if more.depth is Depth.FAST:
@@ -70,13 +106,13 @@ def identify_all(
     idle: LifoQueue[Identifier] = LifoQueue()
     listing = Listing(listed)
 
-    def identify(path: Path) -> Identified | OSError:
+    def identify(path: Path) -> Sequence[Identified | OSError]:
         identifier = idle.get()
         try:
             with path.open("rb") as original:
                 return identifier.identify(base_name(path.name), original)
         except OSError as error:
-            return error
+            return [error]
         finally:
             idle.put(identifier)
 
@@ -85,4 +121,4 @@ def identify_all(
             idle.put(ending.enter_context(closing(Identifier(settings, rules, listing))))
         threads = ThreadPoolExecutor(workers)
         ending.callback(threads.shutdown, cancel_futures=True)
-        yield from threads.map(identify, files)
+        yield from chain.from_iterable(threads.map(identify, files))

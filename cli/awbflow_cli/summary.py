@@ -21,6 +21,7 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
     yield _count(len(results), "file") + (
         f", {seen_before} of them already received by an earlier run" if seen_before else ""
     )
+    yield from _section(f"Unpacked: {len(by_status[Status.EXPANDED])}", by_status[Status.EXPANDED])
     shipments = _count(len({result.awb for result in filed}), "shipment")
     yield from _section(f"Matched: {_count(len(filed), 'file')} in {shipments}", filed)
     yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, folder / REJECTED)

@@ -35,6 +35,9 @@ class Settings(BaseSettings):
     max_file_mb: PositiveInt = _DEFAULT.file_bytes // MEGABYTE
     max_pages: PositiveInt = _DEFAULT.pages
     max_page_pixels: Annotated[int, Field(ge=1_000_000)] = _DEFAULT.page_pixels
+    max_container_depth: PositiveInt = _DEFAULT.container_depth
+    max_members: PositiveInt = _DEFAULT.members
+    max_unpacked_mb: PositiveInt = _DEFAULT.unpacked_bytes // MEGABYTE
     sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
     sandbox_seconds: PositiveFloat = _DEFAULT.seconds
 
@@ -62,6 +65,9 @@ class Settings(BaseSettings):
             file_bytes=self.max_file_mb * MEGABYTE,
             pages=self.max_pages,
             page_pixels=self.max_page_pixels,
+            container_depth=self.max_container_depth,
+            members=self.max_members,
+            unpacked_bytes=self.max_unpacked_mb * MEGABYTE,
             memory_bytes=self.sandbox_memory_mb * MEGABYTE,
             seconds=self.sandbox_seconds,
         )

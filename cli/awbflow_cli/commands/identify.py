@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from awbflow.domain.ids import new_id
 from awbflow.domain.sites import Rules
 from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths
 
@@ -43,8 +42,8 @@ def _as_json(found: "Identified") -> str:
     outcome = found.outcome
     return json.dumps(
         {
-            "id": new_id(),
-            "parent": None,
+            "id": found.id,
+            "parent": found.parent and found.parent.id,
             "file": found.file,
             "status": outcome.status,
             "awb": outcome.filings[0].awb if outcome.filings else None,
@@ -57,6 +56,7 @@ def _as_json(found: "Identified") -> str:
 
 def _in_words(found: "Identified") -> str:
     outcome = found.outcome
-    if outcome.reason:
-        return f"{outcome.status:12}  {found.file}: {outcome.reason.in_words}"
-    return f"{outcome.filings[0].awb:12}  {found.file}: found by {outcome.method}"
+    name = "  " * found.nesting + found.file
+    if outcome.filings:
+        return f"{outcome.filings[0].awb:12}  {name}: found by {outcome.method}"
+    return f"{outcome.status:12}  {name}:" + (f" {outcome.reason.in_words}" if outcome.reason else "")

@@ -36,9 +36,13 @@ def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteNa
         with opened.ports.database.reading() as db:
             troubles = actions.troubles(db)
             ours = {receipt.submission_id for receipt in this_run.receipts} | results.decided_since(db, started)
-            outcomes = [result for result in results.in_order(db, site) if result.id in ours]
+            outcomes = []
+            for result in results.in_order(db, site):  # a container comes before its members
+                if result.id in ours or result.parent in ours:
+                    ours.add(result.id)
+                    outcomes.append(result)
 
-    seen_before = len(outcomes) - sum(receipt.is_new for receipt in this_run.receipts)
+    seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
     print(*summary(outcomes, seen_before, out / target.path, out / pipeline.RESULTS), sep="\n")
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(

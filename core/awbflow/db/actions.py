@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
-from awbflow.db import sites
+from awbflow.db import sites, submissions
 from awbflow.db.database import upsert
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import actions
@@ -51,6 +51,9 @@ def deliver(db: Connection, site: str, subject_id: str, folder: str, name: str, 
 
 
 def copy_original(db: Connection, submission: Submission, folder: str, cause: object) -> None:
+    """A member that is stuck in its container has no bytes of its own, so the container stands in for it."""
+    if not submission.original and submission.parent_id:
+        submission = submissions.get(db, submission.site, submission.parent_id)
     if submission.original:
         deliver(db, submission.site, submission.id, folder, copy_name(submission.name), submission.original, cause)
 

@@ -70,13 +70,17 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
     return events
 
 
-def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) -> None:
+def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendation) -> None:
+    """Give an outcome that rests on no reading, unless a person has decided."""
     submission = submissions.get(db, site, submission_id, lock=True)
     before = current(db, submission)
     if before is None or before.decided_by == SYSTEM:
-        outcome = Recommendation(Status.QUARANTINED, reason)
         pins = before.pins if before else Pins()
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now()))
+
+
+def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) -> None:
+    conclude(db, site, submission_id, Recommendation(Status.QUARANTINED, reason))
 
 
 def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:

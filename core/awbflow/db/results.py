@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
+import msgspec
 from sqlalchemy import ColumnElement, Connection, select
 
 from awbflow.db.tables import batch_parts, batches, decisions, filings, screenings, submissions
+from awbflow.domain.containers import Skipped
 
 _PAGE_SIZE = 500
 
@@ -33,6 +35,7 @@ class Result:
     duplicate_pages: list[int]
     filings: list[FilingResult]
     site: str
+    skipped: list[Skipped]
 
     def as_json(self) -> str:
         return json.dumps(asdict(self))
@@ -71,6 +74,7 @@ def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Resu
                 duplicate_pages=sorted(repeated[row.id, row.version]),
                 filings=own,
                 site=row.site,
+                skipped=msgspec.convert(row.skipped or [], list[Skipped]),
             )
         after = rows[-1].arrival
 

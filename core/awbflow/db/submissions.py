@@ -6,6 +6,7 @@ from sqlalchemy import Connection, func, select, update
 
 from awbflow.db.database import upsert
 from awbflow.db.tables import submissions
+from awbflow.domain.containers import Skipped
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reading import Depth
@@ -28,6 +29,14 @@ class Submission:
     """Its place in the order of arrival, given by the database."""
     depth: int | None = None
     """Of the latest reading that has come or been asked for."""
+    parent_id: str | None = None
+    root_id: str | None = None
+    """The file that arrived, if this is a member of it or of a container inside it."""
+    nesting: int = 0
+    sender: str | None = None
+    subject: str | None = None
+    """None unless it came in a mail."""
+    urgent: bool = False
 
 
 def add(db: Connection, submission: Submission) -> bool:
@@ -59,6 +68,17 @@ def called(db: Connection, site: str, name: str) -> list[str]:
     """The ids of those with this file name, newest first."""
     query = select(submissions.c.id).filter_by(site=site, name=name)
     return list(db.scalars(query.order_by(submissions.c.arrival.desc())))
+
+
+def unpacked_from(db: Connection, root_id: str) -> tuple[int, int]:
+    """How many members have come out of a file, at any depth, and their size."""
+    totals = select(func.count(), func.sum(submissions.c.size)).where(submissions.c.root_id == root_id)
+    members, size = db.execute(totals).one()
+    return members, int(size or 0)
+
+
+def set_contents(db: Connection, submission_id: str, skipped: Sequence[Skipped], sender: str | None) -> None:
+    db.execute(update(submissions).filter_by(id=submission_id).values(skipped=skipped, sender=sender))
 
 
 def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> None:

@@ -103,16 +103,22 @@ submissions = Table(
     _key("arrival", Serial),
     _required("id"),
     _required("site", ForeignKey("sites.name")),
-    Column("parent_id", Text),
+    Column("parent_id", Text),  # this and the next are a member's container, and the file that arrived
+    Column("root_id", Text),
+    _required("nesting", Integer),
     _required("channel"),
     _required("source_key"),
     _required("name"),
+    Column("sender", Text),
+    Column("subject", Text),  # null unless it came in a mail
+    _required("urgent", Boolean),
     _required("size", BigInteger),
-    Column("sha256", Text),  # this and the next are null for a file too large to store
+    Column("sha256", Text),  # this and the next are null for a file too large to store, or stuck in its container
     Column("original", Text),
     _required("received_at", Instant),
     Column("pages", Integer),
     Column("page_kinds", Json),
+    Column("skipped", Json),  # a container's parts that are no paperwork
     Column("depth", Integer),  # of the latest reading that has come or been asked for
     _required("status"),
     _required("version", Integer),  # of its current decision, or 0
@@ -120,6 +126,7 @@ submissions = Table(
     UniqueConstraint("id"),
     UniqueConstraint("site", "source_key"),
     Index("submissions_by_site", "site", "arrival"),
+    Index("submissions_by_root", "root_id", **_where("root_id IS NOT NULL")),
     Index("submissions_by_content", "site", "sha256"),
     Index("submissions_by_status", "site", "status", "list_seen"),
 )

@@ -15,6 +15,7 @@ class Source(StrEnum):
     """Where a number was seen, in the order of our trust. The best source of a match is its method."""
 
     FILE_NAME = "filename"
+    SUBJECT = "subject"
     TEXT = "text"
     BARCODE = "barcode"
     OCR = "ocr"

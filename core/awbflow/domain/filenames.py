@@ -2,15 +2,21 @@
 
 import re
 
-_HARMLESS = {"pdf", "tif", "tiff", "png", "jpg", "jpeg", "txt", "csv", "docx", "xlsx", "eml", "zip"}
+_HARMLESS = {"pdf", "tif", "tiff", "png", "jpg", "jpeg", "txt", "csv", "docx", "xlsx", "eml", "msg", "zip"}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORECASE)
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_STEM_BYTES = 180
+_LONGEST_TEXT = 5000
 
 
 def base_name(sent: str) -> str:
     """The last part of a path from any system, as text that a database and a terminal accept."""
-    last = re.split(r"[/\\]", sent)[-1]
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", last)[-255:] or "unnamed"
+    return _NOT_TEXT.sub("\ufffd", re.split(r"[/\\]", sent)[-1])[-255:] or "unnamed"
+
+
+def as_text(sent: str) -> str:
+    """Likewise for a subject or a sender, whose lines stay apart."""
+    return "\n".join(_NOT_TEXT.sub(" ", line) for line in sent[:_LONGEST_TEXT].splitlines())
 
 
 def copy_name(name: str) -> str:

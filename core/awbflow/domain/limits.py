@@ -11,6 +11,10 @@ class Limits:
     pages: int = 2000
     page_pixels: int = 25_000_000
     """A page that would rasterise to more is scaled down."""
+    container_depth: int = 5
+    members: int = 1000
+    unpacked_bytes: int = 1000 * MEGABYTE
+    """These three are for an arriving file and all the containers inside it together."""
     memory_bytes: int = 2048 * MEGABYTE
     """For each sandbox child."""
     seconds: float = 60

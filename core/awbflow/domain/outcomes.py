@@ -8,6 +8,7 @@ class Status(StrEnum):
     MATCHED = "matched"
     NEEDS_REVIEW = "needs_review"
     QUARANTINED = "quarantined"
+    EXPANDED = "expanded"
 
 
 class Reason(StrEnum):
@@ -23,7 +24,7 @@ class Reason(StrEnum):
     MASTER_ONLY = "master_only"
     TOO_MANY_NUMBERS = "too_many_numbers"
     DYNAMIC_FORM = "dynamic_form"
-    ATTACHED_DOCUMENTS = "attached_documents"
+    NO_ATTACHMENT = "no_attachment"
     PROCESSING_INCOMPLETE = "processing_incomplete"
 
     EMPTY_FILE = "empty_file"
@@ -33,6 +34,10 @@ class Reason(StrEnum):
     FILE_TOO_LARGE = "file_too_large"
     TOO_MANY_PAGES = "too_many_pages"
     IMAGE_TOO_LARGE = "image_too_large"
+    NESTED_TOO_DEEP = "nested_too_deep"
+    TOO_MANY_MEMBERS = "too_many_members"
+    UNPACKS_TOO_LARGE = "unpacks_too_large"
+    UNKNOWN_COMPRESSION = "unknown_compression"
     TIME_LIMIT = "time_limit"
     MEMORY_LIMIT = "memory_limit"
     PROCESSING_FAILED = "processing_failed"
@@ -58,15 +63,19 @@ _WORDS = {
     Reason.MASTER_ONLY: "it shows the master number of a multi-piece shipment, but not the piece's own",
     Reason.TOO_MANY_NUMBERS: "it is too crowded with numbers to judge",
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
-    Reason.ATTACHED_DOCUMENTS: "it is a PDF portfolio, whose documents are attachments and not pages",
+    Reason.NO_ATTACHMENT: "it is a mail with no document attached",
     Reason.PROCESSING_INCOMPLETE: "the time for reading it ran out",
     Reason.EMPTY_FILE: "the file is empty",
-    Reason.NOT_A_DOCUMENT: "it is not a PDF, TIFF, PNG or JPEG",
+    Reason.NOT_A_DOCUMENT: "it is not a PDF, TIFF, PNG, JPEG, ZIP file or mail",
     Reason.DAMAGED_FILE: "the file is cut short or damaged",
     Reason.PASSWORD_PROTECTED: "it needs a password to open",
     Reason.FILE_TOO_LARGE: "the file is over the size limit",
     Reason.TOO_MANY_PAGES: "it is over the page limit",
     Reason.IMAGE_TOO_LARGE: "an image in it has too many pixels to decode",
+    Reason.NESTED_TOO_DEEP: "it is over the limit of containers inside containers",
+    Reason.TOO_MANY_MEMBERS: "it holds too many files",
+    Reason.UNPACKS_TOO_LARGE: "it unpacks to over the size limit",
+    Reason.UNKNOWN_COMPRESSION: "it is packed by a method that cannot be undone here",
     Reason.TIME_LIMIT: "it took too long to process",
     Reason.MEMORY_LIMIT: "it took too much memory to process",
     Reason.PROCESSING_FAILED: "processing it failed on every attempt",

@@ -5,11 +5,13 @@ from typing import BinaryIO
 
 from pymupdf import mupdf
 
+from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.pages.copying import copy_pages
 from awbflow.pages.damage import check_ending, checked_pages
 from awbflow.pages.pdf import Document, low_level, new_pdf, open_pdf, save_pdf
+from awbflow.pages.portfolio import is_portfolio
 from awbflow.pages.shortfall import shortfall_of
 from awbflow.pages.sizes import check_image_size
 
@@ -24,6 +26,8 @@ def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> Reason | Non
     """
     check_ending(data)
     with open_pdf(data) as source, new_pdf() as clean:
+        if is_portfolio(source):  # a container, like a ZIP file
+            raise BadDocument(Reason.NOT_A_DOCUMENT)
         pages = checked_pages(source, limits.pages)
         shortfall = shortfall_of(source, pages)
         if any(page.pdf_dict_gets("Annots").pdf_array_len() for page in pages):

@@ -8,8 +8,6 @@ from awbflow.pages.pdf import Document, items, low_level
 
 def shortfall_of(document: Document, pages: list[mupdf.PdfObj]) -> Reason | None:
     root = mupdf.pdf_trailer(low_level(document)).pdf_dict_gets("Root")
-    if root.pdf_dict_gets("Collection").pdf_is_dict() and root.pdf_dict_getp("Names/EmbeddedFiles").pdf_is_dict():
-        return Reason.ATTACHED_DOCUMENTS
     if root.pdf_dict_getp("AcroForm/XFA").pdf_is_null() or any(map(_has_fields, pages)):
         return None
     # Not every dynamic form says that it is one. In any language, its placeholder asks for Adobe's viewer.

@@ -37,7 +37,7 @@ def limit_resources(limits: Limits) -> None:
         wanted = {
             resource.RLIMIT_CORE: 0,
             # An output may outgrow its source: images are recompressed, and a batch holds many files.
-            resource.RLIMIT_FSIZE: max(10 * limits.file_bytes, 256 * MEGABYTE),
+            resource.RLIMIT_FSIZE: max(10 * limits.file_bytes, limits.unpacked_bytes, 256 * MEGABYTE),
             resource.RLIMIT_AS: limits.memory_bytes,
         }
         for kind, most in wanted.items():

@@ -10,7 +10,8 @@ from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
 from awbflow.domain.sites import Rules
 from awbflow_match.thresholds import CLEAR_CONFIDENCE, MOST_LEADING_ZEROS
 
-EXACT = (Source.FILE_NAME, Source.TEXT, Source.BARCODE)
+NAMES = (Source.FILE_NAME, Source.SUBJECT)
+EXACT = (*NAMES, Source.TEXT, Source.BARCODE)
 
 
 @dataclass(frozen=True)

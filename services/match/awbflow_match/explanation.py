@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
 
-from awbflow.domain.decisions import Observation, Source
+from awbflow.domain.decisions import Observation
 from awbflow.domain.outcomes import Reason, Status
 from awbflow_match.candidates import Candidate, Standing
-from awbflow_match.evidence import Evidence, is_placeholder
+from awbflow_match.evidence import NAMES, Evidence, is_placeholder
 from awbflow_match.findings import Finding
 from awbflow_match.listing import Listing
 from awbflow_match.rules import Case
@@ -88,7 +88,7 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
             verdict = Verdict.UNREADABLE
         elif value in settled:
             verdict = _of_settled(settled[value], case, is_matched)
-        elif case.is_settled_by_name and all(seen.source is not Source.FILE_NAME for seen in seen_at):
+        elif case.is_settled_by_name and all(seen.source not in NAMES for seen in seen_at):
             verdict = Verdict.NAME_TRUSTED
         else:
             verdict = _of_unsettled(value, shown, places)

@@ -19,9 +19,9 @@ def stage() -> Stage:
 def extract(event: ReadingEvent, work: Work) -> None:
     readings = [load_reading(work.ports.objects, key) for key in event.readings]
     with work.ports.database.reading() as db:
-        name = submissions.get(db, work.site, event.submission_id).name
+        submission = submissions.get(db, work.site, event.submission_id)
         rules = sites.get(db, work.site).rules
-    evidence = observe(name, readings, rules)
+    evidence = observe(submission.name, readings, rules, submission.subject)
 
     set_id = derived_id(event.submission_id, OBSERVING_VERSION, rules, *event.readings)
     submissions.set_pages(work.db, event.submission_id, evidence.survey.page_kinds)

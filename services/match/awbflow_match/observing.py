@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
-from awbflow.domain.formats import format_of, named, valid_ends
+from awbflow.domain.formats import format_of, is_valid, named, valid_ends
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import BARCODE, TEXT, Depth, Line, LooseEnd, Reading
 from awbflow.domain.sites import Rules
@@ -26,8 +26,8 @@ _ANNOUNCED = (Caption.NUMBER, Caption.MASTER)
 _LONGEST_VALUE = 40
 
 
-def observe(name: str, readings: Sequence[Reading], rules: Rules) -> Evidence:
-    """The first reading is render's, which has every page."""
+def observe(name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None) -> Evidence:
+    """The first reading is render's, which has every page. There is a subject if the file came in a mail."""
     lines: defaultdict[int, list[Line]] = defaultdict(list)
     for reading in readings:
         for page in reading.pages:
@@ -36,7 +36,9 @@ def observe(name: str, readings: Sequence[Reading], rules: Rules) -> Evidence:
     shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
 
     observer, kinds = _Observer(rules, readers), []
-    observer.look_at_name(name)
+    observer.look_at_name(name, Source.FILE_NAME, is_strict=subject is not None)
+    if subject:
+        observer.look_at_name(subject.replace("\n", ";"), Source.SUBJECT, is_strict=True)
     try:
         for page in readings[0].pages:
             kinds.append(observer.look_at_page(page.page, lines[page.page], is_scanned=page.needs_ocr))
@@ -64,12 +66,16 @@ class _Observer:
         self._formats = named(rules.formats)
         self._readers = readers
 
-    def look_at_name(self, name: str) -> None:
+    def look_at_name(self, name: str, source: Source, *, is_strict: bool) -> None:
+        """A mail may be about several shipments, or quote any reference. So there, only a lone, valid number counts."""
         line = Line(name.replace("_", " "), (0, 0, len(name), 1), TEXT)
         labels = [label for label in self._labels.on(PageText([line])) if not label.is_contrary]
-        for run in self._runs.in_name(line, line.text):
+        runs = self._runs.in_name(line, line.text)
+        if is_strict and (len({run.value for run in runs}) != 1 or not is_valid(runs[0].value, self._formats)):
+            return
+        for run in runs:
             is_captioned = any(0 <= run.start - label.end <= 1 for label in labels)
-            seen = Observation(run.value, Source.FILE_NAME, "name", OBSERVING_VERSION, is_prefixed=run.is_prefixed)
+            seen = Observation(run.value, source, "name", OBSERVING_VERSION, is_prefixed=run.is_prefixed)
             caption = Caption.MENTION if is_captioned else None
             self.seen.append(replace(seen, place=len(self.seen), caption=caption, is_lookalike=run.is_lookalike))
 

@@ -10,7 +10,7 @@ from awbflow.domain.decisions import Filing, Recommendation, Source
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth, LooseEnd
 from awbflow_match.candidates import Candidate, Standing, candidates_of
-from awbflow_match.evidence import Evidence
+from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.findings import Judge, Tier, loose_end
 from awbflow_match.listing import Listing
 from awbflow_match.loose_ends import hints, open_places
@@ -118,7 +118,7 @@ class Case:
 
 def _name_alone(evidence: Evidence) -> Evidence:
     survey = replace(evidence.survey, rules=structs.replace(evidence.survey.rules, trust_names=False))
-    return Evidence(survey, tuple(seen for seen in evidence.observations if seen.source is Source.FILE_NAME))
+    return Evidence(survey, tuple(seen for seen in evidence.observations if seen.source in NAMES))
 
 
 def _split(shipments: Sequence[Candidate], pages: int) -> tuple[Filing, ...]:

@@ -1,6 +1,7 @@
 """Render's work inside the sandbox."""
 
 import gc
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,7 +20,9 @@ _SIGNATURES = {
     "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
 }
 _PDF_HEADER_WITHIN = 1024
-_ZIP = b"PK\x03\x04"
+_CONTAINER = re.compile(
+    rb"\APK\x03\x04|\A\xd0\xcf\x11\xe0|\A.{257}ustar|^(from|subject|mime-version):", re.I | re.M | re.S
+)
 
 
 def render(job: Job) -> tuple[list[PageReading], Reason | None]:
@@ -58,7 +61,8 @@ def _kind(head: bytes) -> str:
     for kind, signatures in _SIGNATURES.items():
         if head.startswith(signatures):
             return kind
-    # A PDF may have a preamble, but an archive that merely starts with one would lose its other members.
-    if b"%PDF-" in head and not head.startswith(_ZIP) and head[257:262] != b"ustar":
+    # A PDF may have a preamble, but a container that merely starts with one would lose its other members.
+    preamble, is_pdf, _ = head.partition(b"%PDF-")
+    if is_pdf and not _CONTAINER.search(preamble):
         return "PDF"
     raise BadDocument(Reason.NOT_A_DOCUMENT)

@@ -2,6 +2,7 @@
 
 from typing import BinaryIO
 
+from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import BARCODE, TEXT, PageReading, Reading
@@ -30,6 +31,15 @@ class Renderer:
         )
         readers = {TEXT} | {BARCODE for page in pages for line in page.lines if line.reader == BARCODE}
         return Reading(dict.fromkeys(sorted(readers), self.version), pages, shortfall=shortfall)
+
+    def render_if_document(self, source: BinaryIO, clean: BinaryIO) -> Reading | None:
+        """None for any other kind of file, which may be a container."""
+        try:
+            return self.render(source, clean)
+        except BadDocument as refused:
+            if refused.reason is Reason.NOT_A_DOCUMENT:
+                return None
+            raise
 
     def close(self) -> None:
         self._sandbox.close()

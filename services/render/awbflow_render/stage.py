@@ -1,3 +1,4 @@
+from contextlib import ExitStack, closing
 from functools import partial
 
 from awbflow.db import sites
@@ -8,22 +9,28 @@ from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
+from awbflow_render.containers.expanding import expand
+from awbflow_render.containers.unpacker import Unpacker
 from awbflow_render.renderer import Renderer
 
 
 def stage(settings: Settings) -> Stage:
-    renderer = Renderer(settings.limits)
-    return Stage("render", (Submitted,), partial(render, renderer), close=renderer.close)
+    ending = ExitStack()
+    renderer = ending.enter_context(closing(Renderer(settings.limits)))
+    unpacker = ending.enter_context(closing(Unpacker(settings.limits)))
+    return Stage("render", (Submitted,), partial(render, renderer, unpacker), close=ending.close)
 
 
-def render(renderer: Renderer, event: Submitted, work: Work) -> None:
+def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: Work) -> None:
     derivatives = Derivatives(work.ports, work.site, event.sha256)
     clean_key, text_key = (derivatives.key(f"render-{renderer.version}.{suffix}") for suffix in ("pdf", "json"))
     text = derivatives.find_reading(text_key)
     metrics.CACHE.labels("render", "hit" if text else "miss").inc()
     if text is None or not work.ports.objects.exists(clean_key):
         with work.ports.objects.open(event.original) as original, scratch_file() as clean:
-            text = renderer.render(original, clean)
+            if (text := renderer.render_if_document(original, clean)) is None:
+                expand(unpacker, event.submission_id, original, work)
+                return
             derivatives.store({clean_key: clean, text_key: text})
     # Where names are trusted, match asks for the scans to be read only if the name does not settle it.
     trusts_names = sites.get(work.db, work.site).rules.trust_names

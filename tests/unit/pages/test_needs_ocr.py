@@ -201,10 +201,9 @@ def with_xfa(pdf, *, flagged=False):
     return pdf
 
 
-def with_attachment(*, portfolio):
+def with_attachment():
     pdf = document("Cover")
     pdf.embfile_add("invoice.pdf", document(AWB).tobytes())
-    pdf.xref_set_key(pdf.pdf_catalog(), "Collection", "<</Type/Collection>>" if portfolio else "null")
     return pdf
 
 
@@ -215,10 +214,9 @@ def with_attachment(*, portfolio):
         (lambda: with_xfa(document("Please upgrade Adobe Reader")), Reason.DYNAMIC_FORM),
         (lambda: with_xfa(form(AWB), flagged=True), None),
         (lambda: with_xfa(document(AWB)), None),
-        (lambda: with_attachment(portfolio=True), Reason.ATTACHED_DOCUMENTS),
-        (lambda: with_attachment(portfolio=False), None),
+        (with_attachment, None),
     ],
-    ids=["dynamic", "unflagged", "static", "flattened", "portfolio", "attachment"],
+    ids=["dynamic", "unflagged", "static", "flattened", "attachment"],
 )
 def test_pages_that_only_stand_in_for_the_content_say_so(renderer, make, shortfall):
     assert render(renderer, make().tobytes())[0].shortfall is shortfall

@@ -173,15 +173,21 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("parent_id", sa.Text()),
+        sa.Column("root_id", sa.Text()),
+        sa.Column("nesting", sa.Integer(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("source_key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text()),
+        sa.Column("subject", sa.Text()),
+        sa.Column("urgent", sa.Boolean(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("sha256", sa.Text()),
         sa.Column("original", sa.Text()),
         sa.Column("received_at", Instant, nullable=False),
         sa.Column("pages", sa.Integer()),
         sa.Column("page_kinds", Json),
+        sa.Column("skipped", Json),
         sa.Column("depth", sa.Integer()),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -192,6 +198,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("site", "source_key", name="submissions_site_source_key_uq"),
     )
     op.create_index("submissions_by_content", "submissions", ["site", "sha256"])
+    op.create_index(
+        "submissions_by_root",
+        "submissions",
+        ["root_id"],
+        postgresql_where=sa.text("root_id IS NOT NULL"),
+        sqlite_where=sa.text("root_id IS NOT NULL"),
+    )
     op.create_index("submissions_by_site", "submissions", ["site", "arrival"])
     op.create_index("submissions_by_status", "submissions", ["site", "status", "list_seen"])
     op.create_table(

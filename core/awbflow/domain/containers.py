@@ -1,0 +1,74 @@
+"""Containers: ZIP files, PDF portfolios and mail. Each member becomes a submission of its own."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from awbflow.domain.decisions import Recommendation
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason, Status
+
+
+class Skip(StrEnum):
+    """Why a part of a container is no paperwork."""
+
+    SIGNATURE_LOGO = "signature_logo"
+    MAIL_EXTRA = "mail_extra"
+    """A digital signature, a business card, an invitation or a delivery report."""
+    SYSTEM_FILE = "system_file"
+    PORTFOLIO_COVER = "portfolio_cover"
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    name: str
+    why: Skip
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    name: str
+    size: int = 0
+    refusal: Reason | None = None
+    """Why it could not be taken out. It then has no bytes."""
+    subject: str | None = None
+    """Of the mail that it came in, and of each mail that forwarded that one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    members: tuple[Member, ...]
+    skipped: tuple[Skipped, ...] = ()
+    sender: str | None = None
+
+    @property
+    def outcome(self) -> Recommendation:
+        """A mail with nothing attached may still hold a link or a request, so a person looks at it."""
+        if self.members:
+            return Recommendation(Status.EXPANDED)
+        return Recommendation(Status.NEEDS_REVIEW, Reason.NO_ATTACHMENT)
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """What is left of the limits, which an arriving file shares with all the containers inside it."""
+
+    depth: int
+    members: int
+    size: int
+
+    @classmethod
+    def within(cls, limits: Limits, depth: int = 0, members: int = 0, size: int = 0) -> "Room":
+        return cls(limits.container_depth - depth, limits.members - members, limits.unpacked_bytes - size)
+
+    def refusal(self, members: int, size: int) -> Reason | None:
+        if self.depth <= 0:
+            return Reason.NESTED_TOO_DEEP
+        if members > self.members:
+            return Reason.TOO_MANY_MEMBERS
+        return Reason.UNPACKS_TOO_LARGE if size > self.size else None
+
+
+def subjects(*outermost_first: str | None) -> str | None:
+    """None unless one of them is a mail's."""
+    given = [subject for subject in outermost_first if subject is not None]
+    return "\n".join(given) if given else None

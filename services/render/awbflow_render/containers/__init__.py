@@ -1,0 +1,1 @@
+"""Takes the members out of ZIP files, PDF portfolios and mail."""

@@ -1,0 +1,74 @@
+"""Makes a submission of each of a container's members."""
+
+from dataclasses import replace
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from awbflow.db import decisions, submissions
+from awbflow.db.submissions import Submission
+from awbflow.disk import scratch_file, sha256_of
+from awbflow.domain.containers import Member, Room, subjects
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.filenames import base_name
+from awbflow.domain.ids import derived_id
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Status
+from awbflow.messages.events import Submitted
+from awbflow.objects import keys
+from awbflow.worker.work import Work
+from awbflow_render.containers.unpacker import Unpacker, members_of
+
+
+def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work) -> None:
+    with work.ports.database.reading() as db:
+        container = submissions.get(db, work.site, container_id)
+        if container.status == Status.EXPANDED:
+            return
+        room = _room(db, container, unpacker.limits)
+    with scratch_file() as packed:
+        contents = unpacker.unpack(original, room, packed)
+        container = replace(container, sender=container.sender or contents.sender)
+        made = [_stored(container, at, *member, work) for at, member in enumerate(members_of(contents, packed))]
+
+    db = work.db
+    submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
+    if refusal := _room(db, container, unpacker.limits).refusal(len(made), sum(one.size for one in made)):
+        raise BadDocument(refusal)
+    submissions.set_contents(db, container.id, contents.skipped, container.sender)
+    decisions.conclude(db, work.site, container.id, contents.outcome)
+    for submission, member in zip(made, contents.members, strict=True):
+        submissions.add(db, submission)
+        if submission.sha256 and submission.original:
+            work.emit(Submitted(submission.id, submission.sha256, submission.original))
+        elif member.refusal:
+            decisions.quarantine(db, work.site, submission.id, member.refusal)
+
+
+def _room(db: Connection, container: Submission, limits: Limits) -> Room:
+    return Room.within(limits, container.nesting, *submissions.unpacked_from(db, container.root_id or container.id))
+
+
+def _stored(container: Submission, position: int, member: Member, content: BinaryIO, work: Work) -> Submission:
+    """The id is derived, so a retry stores the member where the first attempt did."""
+    member_id = derived_id(container.id, "member", position)
+    original = None if member.refusal else keys.original(container.site, member_id)
+    if original:
+        work.ports.objects.put(original, content)
+    return Submission(
+        member_id,
+        container.site,
+        container.channel,
+        source_key=member_id,
+        name=base_name(member.name),
+        size=member.size,
+        sha256=original and sha256_of(content),
+        original=original,
+        received_at=container.received_at,
+        parent_id=container.id,
+        root_id=container.root_id or container.id,
+        nesting=container.nesting + 1,
+        sender=container.sender,
+        subject=subjects(container.subject, member.subject),
+        urgent=container.urgent,
+    )

@@ -1,0 +1,43 @@
+"""Unpacking, inside the sandbox."""
+
+from awbflow.domain.containers import Contents, Room, Skip
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow.pages import portfolio
+from awbflow.pages.pdf import open_pdf
+from awbflow.sandbox.job import Job, mapped
+from awbflow_render.containers import archive, mime, outlook
+from awbflow_render.containers.packing import Packing
+
+_COVER = "portfolio cover.pdf"
+
+
+def unpack(job: Job, room: Room) -> Contents:
+    head = job.source.read(mime.HEAD_BYTES)
+    job.source.seek(0)
+    packing = Packing(job, room)
+    if head.startswith(archive.SIGNATURES):
+        return archive.unpack_zip(job.source, packing, job.limits.file_bytes)
+    if head.startswith(outlook.SIGNATURE):
+        return outlook.unpack_msg(job.source, packing)
+    if mime.is_mime(head):
+        return mime.unpack_mime(job.source, packing)
+    if b"%PDF-" in head[:1024]:
+        return _unpack_portfolio(job, packing)
+    raise BadDocument(Reason.NOT_A_DOCUMENT)
+
+
+def _unpack_portfolio(job: Job, packing: Packing) -> Contents:
+    with mapped(job.source) as data, open_pdf(data) as document:
+        if not portfolio.is_portfolio(document):
+            raise BadDocument(Reason.NOT_A_DOCUMENT)
+        for name, stream in portfolio.attachments(document):
+            if stream:
+                packing.add(name, document.xref_stream(stream))
+            else:
+                packing.refuse(name, Reason.DAMAGED_FILE)
+        if portfolio.has_placeholder_cover(document):
+            packing.skip(_COVER, Skip.PORTFOLIO_COVER)
+        else:
+            packing.add(_COVER, portfolio.without_attachments(document))
+    return packing.contents()

@@ -1,0 +1,100 @@
+"""Mail as it travels, and as it is saved in .eml files."""
+
+import codecs
+import email.policy
+import encodings
+import importlib
+import pkgutil
+import re
+from contextlib import suppress
+from email.errors import MultipartInvariantViolationDefect, StartBoundaryNotFoundDefect
+from email.headerregistry import HeaderRegistry, UnstructuredHeader
+from email.message import EmailMessage
+from email.parser import BytesParser
+from typing import BinaryIO, cast
+
+from awbflow.domain.containers import Contents, subjects
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow_render.containers.attachments import Attachment, take
+from awbflow_render.containers.packing import Packing
+
+for _codec in pkgutil.iter_modules(encodings.__path__):  # a mail may name any, and the sandbox imports none late
+    with suppress(ImportError, LookupError):
+        importlib.import_module(f"encodings.{_codec.name}")
+
+HEAD_BYTES = 256 * 1024
+
+_STARTS_WITH_HEADER = re.compile(rb"\s*(From .*\n)?[!-9;-~]+:")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_NEXT_IN_MBOX = re.compile(rb"\n\r?\nFrom \S+ .*\r?\n[!-9;-~]+:")
+_BODY = ("text/plain", "text/html", "text/enriched", "text/watch-html", "text/x-amp-html")
+
+_HEADERS = HeaderRegistry()
+# The parser of addresses fails on some that people do send.
+_HEADERS.map_to_type("from", UnstructuredHeader)  # type: ignore[arg-type]
+_POLICY = email.policy.default.clone(header_factory=_HEADERS)
+
+
+def is_mime(head: bytes) -> bool:
+    headers = _BLANK_LINE.split(head.removeprefix(codecs.BOM_UTF8).lstrip(), 1)[0]
+    names = set(re.findall(rb"^[\w-]+(?=:)", headers.lower(), re.MULTILINE))
+    usual = {b"from", b"to", b"date", b"subject", b"received", b"mime-version", b"message-id"}
+    return _STARTS_WITH_HEADER.match(headers) is not None and len(names & usual) >= 2
+
+
+def unpack_mime(source: BinaryIO, packing: Packing) -> Contents:
+    message = _parsed(source.read())
+    _take_mail(message, None, packing.room.depth, packing)
+    return packing.contents(sender=str(message.get("From", "")))
+
+
+def _parsed(data: bytes) -> EmailMessage:
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    if data.startswith(b"From ") and _NEXT_IN_MBOX.search(data):  # all but its first mail would be lost
+        raise BadDocument(Reason.NOT_A_DOCUMENT)
+    try:
+        return BytesParser(policy=_POLICY).parsebytes(data)
+    except RecursionError:
+        raise BadDocument(Reason.NESTED_TOO_DEEP) from None
+    except (IndexError, ValueError) as error:  # how the library meets some malformed headers
+        raise BadDocument(Reason.DAMAGED_FILE) from error
+
+
+def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: Packing) -> None:
+    """A forwarded mail's attachments are members too, each with the subjects that it came under."""
+    if depth <= 0:
+        raise BadDocument(Reason.NESTED_TOO_DEEP)
+    subject = subjects(outer_subject, str(mail.get("Subject", "")))
+    pending = [mail]
+    while pending:
+        part = pending.pop()
+        media_type, name = part.get_content_type(), part.get_filename("")
+        if any(
+            isinstance(one, StartBoundaryNotFoundDefect | MultipartInvariantViolationDefect) for one in part.defects
+        ):
+            raise BadDocument(Reason.DAMAGED_FILE)
+        if media_type in ("message/rfc822", "message/global"):
+            _take_mail(_forwarded(part), subject, depth - 1, packing)
+        elif part.get_content_maintype() == "multipart":
+            pending += reversed(cast(list[EmailMessage], part.get_payload()))
+        else:
+            content = cast(bytes | None, part.get_payload(decode=True)) or b""
+            is_body = media_type in _BODY and not (name or part.is_attachment() or _is_document(content))
+            if not is_body:
+                is_in_body = "Content-ID" in part or not part.is_attachment()
+                take(Attachment(name, media_type, content, is_in_body), subject, packing)
+
+
+def _forwarded(part: EmailMessage) -> EmailMessage:
+    """The standard forbids base64 here, so the library does not undo it. Some programs use it all the same."""
+    inner = cast(EmailMessage, part.get_payload(0))
+    if str(part.get("Content-Transfer-Encoding", "")).strip().lower() != "base64" or inner.keys():
+        return inner
+    inner["Content-Transfer-Encoding"] = "base64"
+    return _parsed(cast(bytes, inner.get_payload(decode=True)))
+
+
+def _is_document(content: bytes) -> bool:
+    """A part that gives no type counts as text."""
+    return content.startswith((b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"PK\x03\x04"))

@@ -1,0 +1,75 @@
+"""Outlook's .msg files: a compound file with a stream for each property (MS-OXMSG)."""
+
+import struct
+from typing import BinaryIO
+
+from olefile import STGTY_STORAGE, OleFileIO
+from olefile.olefile import DEFECT_INCORRECT, OleDirectoryEntry
+
+from awbflow.domain.containers import Contents, subjects
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow_render.containers.attachments import Attachment, take
+from awbflow_render.containers.packing import Packing
+
+SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+_PROPERTIES, _ATTACHMENT, _VALUE = "__properties_version1.0", "__attach_version1.0_#", "__substg1.0_"
+_SUBJECT, _SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME = "0037", "5d01", "0c1f", "0c1a"
+_LONG_NAME, _SHORT_NAME, _DISPLAY_NAME, _MEDIA_TYPE, _CONTENT_ID = "3707", "3704", "3001", "370e", "3712"
+_BYTES, _OBJECT = f"{_VALUE}37010102", f"{_VALUE}3701000d"
+_STRINGS = {"001f": "utf-16-le", "001e": "cp1252"}
+
+
+def unpack_msg(source: BinaryIO, packing: Packing) -> Contents:
+    try:
+        with OleFileIO(source, raise_defects=DEFECT_INCORRECT) as file:  # or a file cut short would read as shorter
+            mail = _Storage(file, file.root, [])
+            if not mail.has(_PROPERTIES):  # an old Word or Excel file
+                raise BadDocument(Reason.NOT_A_DOCUMENT)
+            _take_mail(mail, None, packing.room.depth, packing)
+            return packing.contents(sender=mail.text(_SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME))
+    except (OSError, ValueError, IndexError, struct.error, RecursionError) as error:
+        raise BadDocument(Reason.DAMAGED_FILE) from error
+
+
+class _Storage:
+    def __init__(self, file: OleFileIO, entry: OleDirectoryEntry, path: list[str]) -> None:
+        self._file = file
+        self._entries: dict[str, OleDirectoryEntry] = entry.kids_dict
+        self._path = path
+
+    def has(self, name: str) -> bool:
+        return name in self._entries
+
+    def inside(self, prefix: str) -> list["_Storage"]:
+        return [
+            _Storage(self._file, entry, [*self._path, name])
+            for name, entry in sorted(self._entries.items())
+            if name.startswith(prefix) and entry.entry_type == STGTY_STORAGE
+        ]
+
+    def read(self, name: str) -> bytes:
+        return bytes(self._file.openstream([*self._path, name]).read())
+
+    def text(self, *properties: str) -> str:
+        """The first of them that it has."""
+        for name, encoding in ((f"{_VALUE}{one}{kind}", code) for one in properties for kind, code in _STRINGS.items()):
+            if self.has(name) and (text := self.read(name).decode(encoding, "replace").rstrip("\0")):
+                return text
+        return ""
+
+
+def _take_mail(mail: _Storage, outer_subject: str | None, depth: int, packing: Packing) -> None:
+    if depth <= 0:
+        raise BadDocument(Reason.NESTED_TOO_DEEP)
+    subject = subjects(outer_subject, mail.text(_SUBJECT))
+    for part in mail.inside(_ATTACHMENT):
+        name = part.text(_LONG_NAME, _SHORT_NAME, _DISPLAY_NAME)
+        if part.has(_BYTES):
+            media_type, is_in_body = part.text(_MEDIA_TYPE).lower(), bool(part.text(_CONTENT_ID))
+            take(Attachment(name, media_type, part.read(_BYTES), is_in_body), subject, packing)
+        elif forwarded := [one for one in part.inside(_OBJECT) if one.has(_PROPERTIES)]:
+            _take_mail(forwarded[0], subject, depth - 1, packing)
+        else:  # a link to a cloud drive, or an object of another program's
+            packing.refuse(name, Reason.NOT_A_DOCUMENT, subject)

@@ -1,0 +1,41 @@
+"""Takes a container apart in the sandbox, and hands over its members one at a time."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from awbflow.disk import scratch_file
+from awbflow.domain.containers import Contents, Member, Room
+from awbflow.domain.errors import Failed
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.outcomes import Reason
+from awbflow.sandbox import Sandbox
+
+
+class Unpacker:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._sandbox = Sandbox("awbflow_render.containers.jobs", limits)
+
+    def unpack(self, source: BinaryIO, room: Room, packed: BinaryIO) -> Contents:
+        """Write the members end to end to `packed`. What is no container raises BadDocument."""
+        contents = self._sandbox.run(
+            "unpack", Contents, {"room": room}, source=source, output=packed, steps=self.limits.members
+        )
+        sizes = [member.size for member in contents.members]
+        if min(sizes, default=0) < 0 or sum(sizes) != packed.tell() or room.refusal(len(sizes), sum(sizes)):
+            raise Failed(Reason.PROCESSING_FAILED)  # the child is not trusted
+        return contents
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+
+def members_of(contents: Contents, packed: BinaryIO) -> Iterator[tuple[Member, BinaryIO]]:
+    """Each with a file of its own, which lasts until the next is asked for."""
+    packed.seek(0)
+    for member in contents.members:
+        with scratch_file() as content:
+            for start in range(0, member.size, MEGABYTE):
+                content.write(packed.read(min(MEGABYTE, member.size - start)))
+            content.seek(0)
+            yield member, content
