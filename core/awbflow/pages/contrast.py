@@ -15,6 +15,7 @@ from awbflow.pages.words import ASCENT, DESCENT
 
 _PIXELS_AN_EM = 20
 _WIDEST = 8000  # pixels
+_ASKEW = 1e-5  # radians
 _INKED = 96  # of 255: a pixel that is more than a glyph's fringe
 _CLEAR, _FAINT = 40, 14  # differences in grey levels
 
@@ -41,6 +42,8 @@ def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
     scale = min(
         _PIXELS_AN_EM / min(word.size for word in row.words), _WIDEST / length, 8 * _PIXELS_AN_EM / (bottom - top)
     )
+    if cos and sin:  # MuPDF snaps level glyphs to the grid, and rounding would level them in some paintings only
+        cos, sin = cos - _ASKEW * sin, sin + _ASKEW * cos
     matrix = (cos * scale, -sin * scale, sin * scale, cos * scale, -start * scale, -top * scale)
     size = math.ceil(length * scale), math.ceil((bottom - top) * scale)
 
@@ -51,18 +54,19 @@ def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
             _, number, origin, _ = span.characters[index]
             placed.append((font, number, (*span.matrix, *origin)))
     cover = ink(placed, matrix, *size)
-    shown = drawing.paint(matrix, *size).astype(np.int32)
-    behind = drawing.paint(matrix, *size, [glyph for word in row.words for glyph in word.glyphs]).astype(np.int32)
+    shown = drawing.paint(matrix, *size).astype(np.float32)
+    behind = drawing.paint(matrix, *size, [glyph for word in row.words for glyph in word.glyphs]).astype(np.float32)
 
     inked = cover >= _INKED
-    effect = (shown - behind) * 255 // np.maximum(cover, _INKED)  # as if the glyph had covered the whole pixel
+    effect = np.floor((shown - behind) * 255 / np.maximum(cover, _INKED))  # as if the glyph had covered the pixel
     own = inked & (abs(effect) >= _CLEAR)
     inks = np.sort((behind + effect)[own])
     colour = inks[len(inks) // 2] if len(inks) else -255
     already_inked = abs(behind - colour) < _CLEAR
     layers = (inked, own, inked & (abs(effect) >= _FAINT), inked & ~own & ~already_inked, ~inked & already_inked)
+    # A column has too few pixels to overflow a byte.
     totals = np.zeros((size[0] + 1, len(layers)), np.int32)  # of all columns before each
-    totals[1:] = np.array(layers).sum(axis=1, dtype=np.int16).cumsum(axis=1).T
+    totals[1:] = np.array(layers).view(np.uint8).sum(axis=1, dtype=np.uint8).cumsum(axis=1, dtype=np.int32).T
     edges = np.array([letter[2:] for word in row.words for letter in word.letters])
     columns = ((edges - start) * scale).round().astype(int).clip(0, size[0])
 

@@ -1,3 +1,5 @@
+import math
+
 import pymupdf
 import pytest
 from PIL import Image
@@ -73,10 +75,23 @@ def test_text_that_can_be_seen_is_one_visible_line(renderer, drawn, rotation):
     assert (texts(page).count(LINE), hidden(page), page.needs_ocr) == (1, {}, False)
 
 
+@pytest.mark.parametrize("degrees", [2, 13, 30, 60, 129, 330])
+def test_slanted_text_passes_the_pixel_test(renderer, degrees):
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    page = read(renderer, content(f"{cos:f} {sin:f} {-sin:f} {cos:f} 300 400 cm {text(LINE, x=0, y=0)}"))
+    assert (texts(page), page.needs_ocr) == (["Invoice", LINE], False)
+
+
 def test_the_crop_box_hides_what_is_outside_it(renderer):
     pdf = content(SHOW)
     pdf[0].set_cropbox(pymupdf.Rect(0, 0, 612, 200))
     assert hidden(read(renderer, pdf)) == {LINE: Hidden.OFF_PAGE}
+
+
+def test_a_number_outside_its_forms_box_is_hidden(renderer):
+    pdf = document("Invoice")
+    pdf[0].show_pdf_page(pymupdf.Rect(0, 400, 50, 450), content(SHOW), clip=pymupdf.Rect(0, 0, 50, 50))
+    assert hidden(read(renderer, pdf)) == {LINE: Hidden.NO_CONTRAST}
 
 
 def test_a_picture_covers_text(renderer):
