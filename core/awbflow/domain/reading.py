@@ -72,6 +72,8 @@ class PageReading:
     lines: tuple[Line, ...]
     needs_ocr: bool = False
     """There is more on the page than this reading shows."""
+    unread: tuple[Box, ...] = ()
+    """Where that is. With none, it may be anywhere."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from awbflow.pages.bars import read_bars
 from awbflow.pages.drawing import Drawing, Glyph, Pixels
 from awbflow.pages.lettering import Lettering
 from awbflow.pages.marks import Kind, Mark
+from awbflow.pages.rows import Row
 from awbflow.pages.sizes import POINTS_PER_INCH
 from awbflow.pages.words import Word
 
@@ -26,6 +27,7 @@ _WIDEST_BAR, _WIDEST_SPACE = 10, 12
 _PRINTED_BESIDE = 16  # a barcode's own digits
 
 _LEAST_BARS, _GUARD_BARS = 15, 4  # a PDF417's only long bars are its guards
+_SQUARE_CODE_INK = 0.18  # a QR code is about half dark, less its margin
 _LEAST_POINTS, _MANY_POINTS = 60, 100  # on the outlines of a number; on a path that may be several characters
 _LETTERING_SCALE, _BARCODE_SCALE = 2.5, 4  # pixels a point
 _MOST_PIXELS = 4_000_000
@@ -34,7 +36,9 @@ _MOST_PIXELS = 4_000_000
 @dataclass(slots=True)
 class Findings:
     barcodes: list[Line] = field(default_factory=list)
-    needs_ocr: bool = False
+    unread: list[Box] = field(default_factory=list)
+    pieces: list[Box] = field(default_factory=list)
+    """Every picture, and every curve that may be a character."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,33 +55,36 @@ class _Place:
         return self.drawing.paint((scale, 0, 0, scale, -left * scale, -top * scale), *size, self.text), scale
 
 
-def examine(drawing: Drawing, text: list[Word], bars: list[Word]) -> Findings:
+def examine(drawing: Drawing, text: list[Row], bars: list[Word]) -> Findings:
     """`text` is left out of the pixels, having been read. `bars` are the words set in a barcode font."""
     pictures = [mark.box for mark in drawing.marks if mark.kind is Kind.PICTURE]
     pictures = [box for box in (boxes.common(box, drawing.box) for box in dict.fromkeys(pictures)) if boxes.area(box)]
     curves = [mark for mark in drawing.marks if _may_be_character(mark)]
     if max(len(pictures), len(curves), len(bars)) > _MOST_PIECES:
-        return Findings(needs_ocr=True)
+        return Findings(unread=[drawing.box])
 
-    findings = Findings()
+    findings = Findings(pieces=pictures + [mark.box for mark in curves])
     large = min(_LARGE, _LARGE_SHARE * boxes.area(drawing.box))
-    pictures = _merged(pictures, 3)  # some programs store a picture in strips
-    findings.needs_ocr = any(boxes.area(box) >= large for box in pictures)
-    striped = _merged([*_striped(drawing.marks), *(word.box for word in bars)], 4)
+    pictures = boxes.merged(pictures, 3)  # some programs store a picture in strips
+    if any(boxes.area(box) >= large for box in pictures):
+        findings.unread.append(drawing.box)
+    striped = boxes.merged([*_striped(drawing.marks), *(word.box for word in bars)], 4)
     places = [(boxes.grown(box, 2), True) for box in striped]
     places += [(box, False) for box in [*_outlined(curves), *(box for box in pictures if boxes.area(box) < large)]]
     places = [(boxes.common(box, drawing.box), is_bars) for box, is_bars in places]
     places = [(box, is_bars) for box, is_bars in places if _has_room(box)]
-    findings.needs_ocr |= len(places) > _MOST_PLACES
-    del places[_MOST_PLACES:]
+    if len(places) > _MOST_PLACES:
+        findings.unread.append(drawing.box)
+        del places[_MOST_PLACES:]
 
-    written = boxes.overlaps([box for box, _ in places], [word.box for word in text] if places else [])
+    written = boxes.overlaps([box for box, _ in places], [row.box for row in text])
     for (box, is_bars), hits in zip(places, written, strict=True):
-        place = _Place(drawing, box, [glyph for hit in hits for glyph in text[hit].glyphs])
+        words = [word for hit in hits for word in text[hit].words if word.span.painted]
+        place = _Place(drawing, box, [glyph for word in words for glyph in word.glyphs])
         if is_bars:
             _read(place, findings, bars_first=True)
-        else:
-            findings.needs_ocr |= _needs_ocr(place, findings)
+        elif _needs_ocr(place, findings):
+            findings.unread.append(box)
     return findings
 
 
@@ -87,7 +94,7 @@ def _needs_ocr(place: _Place, findings: Findings) -> bool:
     if lettering.count_bars() < _GUARD_BARS:
         short, long = sorted(boxes.sides(place.box))
         wordy = lettering.may_hold_number()
-        if not wordy or long > 1.5 * short:  # a square one may be a QR code
+        if not wordy or long > 1.5 * short or lettering.dark_share < _SQUARE_CODE_INK:
             return wordy
     for bars_first in (True, False):  # what is left beside the bars may be only a QR code
         explained = _read(place, findings, bars_first=bars_first)
@@ -115,11 +122,6 @@ def _read(place: _Place, findings: Findings, *, bars_first: bool) -> list[Box]:
 def _has_room(box: Box) -> bool:
     short, long = sorted(boxes.sides(box))
     return short >= _THINNEST and long >= _SHORTEST
-
-
-def _merged(places: list[Box], gap: float) -> list[Box]:
-    groups = boxes.clusters([boxes.grown(box, gap / 2) for box in places])
-    return [boxes.around(places[index] for index in group) for group in groups]
 
 
 def _may_be_character(mark: Mark) -> bool:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from awbflow.domain.reading import Box
 
@@ -40,6 +41,11 @@ def grown(box: Box, by: float) -> Box:
     return box[0] - by, box[1] - by, box[2] + by, box[3] + by
 
 
+def rounded(box: Box) -> Box:
+    """To hundredths. Asking round() for decimals is several times slower."""
+    return round(box[0] * 100) / 100, round(box[1] * 100) / 100, round(box[2] * 100) / 100, round(box[3] * 100) / 100
+
+
 def holds(outer: Box, inner: Box) -> bool:
     return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
 
@@ -51,13 +57,20 @@ def distance(one: Box, other: Box) -> float:
 
 def overlaps(boxes: Sequence[Box], others: Sequence[Box]) -> Iterator[list[int]]:
     """For each box, the indices of the others that it overlaps."""
-    left, top, right, bottom = np.array(others, np.float32).reshape(-1, 4).T
+    if not boxes:
+        return
+    left, top, right, bottom = _columns(others)
     step = _PAIRS_AT_ONCE // (len(others) + 1) + 1
     for start in range(0, len(boxes), step):
-        some = np.array(boxes[start : start + step], np.float32).T[:, :, None]
+        some = _columns(boxes[start : start + step])[:, :, None]
         hits = (some[0] < right) & (left < some[2]) & (some[1] < bottom) & (top < some[3])
-        indices = hits.nonzero()[1].tolist()
-        yield from (indices[first:last] for first, last in pairwise([0, *hits.sum(axis=1).cumsum().tolist()]))
+        rows, columns = np.divmod(np.flatnonzero(hits), len(others) or 1)
+        indices, starts = columns.tolist(), rows.searchsorted(np.arange(len(hits) + 1)).tolist()
+        yield from [indices[first:last] for first, last in pairwise(starts)]
+
+
+def _columns(boxes: Sequence[Box]) -> NDArray[np.float32]:
+    return np.fromiter(chain.from_iterable(boxes), np.float32).reshape(-1, 4).T.copy()
 
 
 def clusters(boxes: Sequence[Box]) -> Iterator[list[int]]:
@@ -72,3 +85,8 @@ def clusters(boxes: Sequence[Box]) -> Iterator[list[int]]:
                 members.append(index)
                 pending += unvisited.pop(index)
         yield members
+
+
+def merged(boxes: Sequence[Box], gap: float = 0) -> list[Box]:
+    """One box around each set that are less than `gap` apart."""
+    return [around(boxes[index] for index in group) for group in clusters([grown(box, gap / 2) for box in boxes])]

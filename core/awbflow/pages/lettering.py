@@ -26,10 +26,13 @@ class Lettering:
     def __init__(self, pixels: Pixels, scale: float) -> None:
         self._scale = scale
         self._layers = []
+        self.dark_share = 0.0
         for index, layer in enumerate(_inks(pixels)):
             _, labels, stats, _ = cv2.connectedComponentsWithStats(layer, connectivity=8)
             if index:  # beyond the dark ink, whatever spans the image is its paper
                 stats[(stats[:, 2:4] == layer.shape[::-1]).all(axis=1)] = 0
+            else:
+                self.dark_share = np.count_nonzero(layer) / layer.size
             sizeable = np.flatnonzero(stats[1:, 2:4].max(axis=1) >= _SHORTEST * scale) + 1
             blots: list[_Blot] = list(map(tuple, np.column_stack((stats[sizeable], sizeable)).tolist()))
             self._layers.append((labels, blots))
@@ -104,8 +107,8 @@ def _could_be_number(ways: list[list[Pixels]]) -> bool:
     """It could, unless one way up it is plainly a name or a pattern. What is too blurred to tell might be a digit."""
     possible = True
     for blots in ways:
-        scores = likeness(blots, string.digits)
-        digits, letters = scores.max(axis=1), likeness(blots, UNLIKE_DIGITS).max(axis=1)
+        scores, as_letters = np.hsplit(likeness(blots, string.digits + UNLIKE_DIGITS), [len(string.digits)])
+        digits, letters = scores.max(axis=1), as_letters.max(axis=1)
         counts = [_characters(blot.shape[1], blot.shape[0]) for blot in blots]
         if max(counts) == 1 and len(set(scores.argmax(axis=1).tolist())) == 1:  # a row of boxes or dots
             return False

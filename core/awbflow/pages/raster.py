@@ -1,17 +1,20 @@
 """Turning a page into grey pixels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pymupdf
 
 from awbflow.domain.reading import Box
+from awbflow.pages import boxes
 from awbflow.pages.pdf import Document
 from awbflow.pages.sizes import POINTS_PER_INCH
 
 _SCAN_SHARE = 0.6
 _LEAST_SCAN_DPI = 90  # below it, anything drawn over the picture would lose too much
 _HAIR = 0.01
+_MARGIN = 12  # points
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,21 @@ def rasterise_area(document: Document, number: int, area: Box, scale: float, mos
     pymupdf.TOOLS.store_shrink(100)
     origin = pixmap.x / scale, pixmap.y / scale
     return Raster(pixmap.samples, pixmap.width, pixmap.height, page.rect.width, page.rect.height, scale, origin)
+
+
+def rasterise_parts(document: Document, number: int, parts: Sequence[Box], scale: float) -> Raster:
+    """Some parts of a page, in their places on white paper."""
+    page = document[number - 1]
+    drawing, matrix = page.get_displaylist(), pymupdf.Matrix(scale, scale)
+    frame = (page.rect & boxes.grown(boxes.around(parts), _MARGIN)) * matrix
+    paper = pymupdf.Pixmap(pymupdf.csGRAY, frame.irect)
+    paper.clear_with(255)
+    for part in parts:
+        pixmap = drawing.get_pixmap(matrix, pymupdf.csGRAY, alpha=False, clip=part)
+        paper.copy(pixmap, pixmap.irect)
+    pymupdf.TOOLS.store_shrink(100)
+    origin = paper.x / scale, paper.y / scale
+    return Raster(paper.samples, paper.width, paper.height, page.rect.width, page.rect.height, scale, origin)
 
 
 def page_size(document: Document, number: int) -> tuple[float, float]:

@@ -2,16 +2,18 @@
 
 import pymupdf
 
-from awbflow.domain.reading import Hidden, PageReading
+from awbflow.domain.reading import Box, Hidden, PageReading
 from awbflow.pages.artwork import Findings, examine
 from awbflow.pages.clipped import clipped_numbers
 from awbflow.pages.drawing import Drawing
 from awbflow.pages.fonts import check_fonts, has_unmapped_text, misdrawn
 from awbflow.pages.pdf import Document
+from awbflow.pages.unread import parts_to_read
 from awbflow.pages.visibility import sort_out
 from awbflow.pages.words import words_of
 
 _PAGES_CACHED = 16  # MuPDF would keep every page's fonts and pictures
+_SOME_TEXT = 100  # characters; with fewer, the artwork is the document
 
 
 def read_text(document: Document, number: int) -> PageReading:
@@ -23,12 +25,16 @@ def read_text(document: Document, number: int) -> PageReading:
     false = misdrawn(visible)
     for word in (word for row in false for word in row.words):
         word.hidden = Hidden.INVISIBLE  # the page shows other digits than these
-    painted = [word for word in words if word.span.painted]
-    artwork = Findings(needs_ocr=True) if text.is_scan else examine(drawing, painted, bars)
+    artwork = Findings(unread=[drawing.box]) if text.is_scan else examine(drawing, text.rows, bars)
     clipped = [] if text.is_scan else list(clipped_numbers(page, drawing.spans))
     if number % _PAGES_CACHED == 0:
         pymupdf.TOOLS.store_shrink(100)
 
     lines = (*(row.line() for row in text.rows), *clipped, *artwork.barcodes)
-    needs_ocr = artwork.needs_ocr or text.unsettled or bool(false) or has_unmapped_text(visible)
-    return PageReading(number, round(drawing.box[2], 2), round(drawing.box[3], 2), lines, needs_ocr)
+    unread = artwork.unread + text.unsettled + [row.box for row in false]
+    if has_unmapped_text(visible):
+        unread.append(drawing.box)
+    parts: tuple[Box, ...] = ()
+    if unread and sum(len(row.text) for row in visible) >= _SOME_TEXT:
+        parts = parts_to_read(drawing.box, unread, [row.box for row in text.rows], artwork.pieces)
+    return PageReading(number, round(drawing.box[2], 2), round(drawing.box[3], 2), lines, bool(unread), parts)

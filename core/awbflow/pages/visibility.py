@@ -33,8 +33,8 @@ _DIGIT = re.compile(r"\d")
 class Sorted:
     rows: list[Row]
     is_scan: bool
-    unsettled: bool
-    """Some number is marked hidden only because it could not be confirmed."""
+    unsettled: list[Box]
+    """The numbers that are marked hidden only because they could not be confirmed."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,16 +55,18 @@ def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
     chosen = [] if is_scan else _worth_pixels(settings, doubtful)  # a scan is costly to decode, and OCR will see it
     tested = {setting.row for setting in chosen}
 
-    unsettled = False
+    unsettled = []
     replaced: dict[Row, list[Word]] = {}
     for setting in chosen:
         found = verdicts(drawing, setting.row, among_text=setting.among_text)
         if set(found) != {Verdict.SHOWN}:
             replaced[setting.row], unclear = _by_pixels(setting.row, found)
-            unsettled |= unclear
+            if unclear:
+                unsettled.append(setting.row.box)
     for setting in doubtful:
         if (row := setting.row) not in tested:
-            unsettled |= row.has_number
+            if row.has_number:
+                unsettled.append(row.box)
             for word in row.words:
                 word.hidden = _by_order(word, setting.marks)
                 if row.has_number and not word.hidden:
@@ -102,8 +104,9 @@ def _nature(word: Word) -> Hidden | None:
 
 def _leaves(page: Box, span: Span, words: list[Word]) -> bool:
     start, end = min([word.start for word in words]), max([word.end for word in words])
-    baselines = {word.baseline for word in words}
-    return not all(boxes.holds(page, on_page(span, start, end, baseline, words[0].size)) for baseline in baselines)
+    baselines = [word.baseline for word in words]
+    outermost = {min(baselines), max(baselines)}
+    return not all(boxes.holds(page, on_page(span, start, end, baseline, words[0].size)) for baseline in outermost)
 
 
 def _cut_at_edge(word: Word, page: Box) -> Iterator[Word]:
@@ -199,9 +202,7 @@ def _by_pixels(row: Row, found: list[Verdict]) -> tuple[list[Word], bool]:
     digits = [verdict for letter, verdict in zip(letters, found, strict=True) if letter[0].isdigit()]
     unsettled = row.has_number and Verdict.UNCLEAR in digits
     # A letter that is crossed by a rule goes with its neighbours.
-    mostly_shown = found.count(Verdict.SHOWN) > found.count(Verdict.HIDDEN) and found.count(Verdict.SHOWN) * 3 > len(
-        found
-    )
+    mostly_shown = found.count(Verdict.SHOWN) > max(found.count(Verdict.HIDDEN), len(found) / 3)
     showing = {Verdict.SHOWN: not unsettled, Verdict.UNCLEAR: mostly_shown and not unsettled, Verdict.HIDDEN: False}
     remaining = iter(found)
     parts = []
