@@ -8,15 +8,17 @@ import pymupdf
 from pymupdf import mupdf
 
 from awbflow.domain.reading import TEXT, Hidden, Line
+from awbflow.pages.boxes import rounded
 from awbflow.pages.marks import Span
 from awbflow.pages.rows import SHORTEST_NUMBER
 
-_MAY_CLIP = re.compile(rb"\sW\*?\s|7\s+Tr|Do\b")  # a clipping path, text as one, or a form, which has its own
+# A clipping path, and text as one. Each starts with a plain character, which makes the search many times quicker.
+_CLIPS = re.compile(rb"W(?<=\sW)\*?\s"), re.compile(rb"7\s+Tr")
 _NOT_DIGIT = re.compile(r"[^0-9]+")
 
 
 def clipped_numbers(page: pymupdf.Page, listed: list[Span]) -> Iterator[Line]:
-    if not _MAY_CLIP.search(page.read_contents()):
+    if not _may_clip(page):
         return
     known = "".join([chr(code) for span in listed for code, _, _, _ in span.characters if 48 <= code <= 57])
     everything = mupdf.FzStextPage(mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE))
@@ -31,6 +33,13 @@ def clipped_numbers(page: pymupdf.Page, listed: list[Span]) -> Iterator[Line]:
             text = " ".join("".join(span["text"] for span in line["spans"]).split())
             digits = _NOT_DIGIT.sub("", text)
             if len(digits) >= SHORTEST_NUMBER and digits not in known and math.isfinite(sum(line["bbox"])):
-                left, top, right, bottom = (round(side, 2) for side in line["bbox"])
                 text = "".join(filter(str.isprintable, text))
-                yield Line(text, (left, top, right, bottom), TEXT, hidden=Hidden.NO_CONTRAST)
+                yield Line(text, rounded(line["bbox"]), TEXT, hidden=Hidden.NO_CONTRAST)
+
+
+def _may_clip(page: pymupdf.Page) -> bool:
+    """A form is clipped to its box, and may hold clips of its own."""
+    drawn = mupdf.pdf_page_from_fz_page(page.this).pdf_page_resources().pdf_dict_gets("XObject")
+    kinds = (drawn.pdf_dict_get_val(at).pdf_dict_gets("Subtype").pdf_to_name() for at in range(drawn.pdf_dict_len()))
+    contents = page.read_contents()
+    return any(clip.search(contents) for clip in _CLIPS) or any(kind != "Image" for kind in kinds)

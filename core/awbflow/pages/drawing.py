@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pymupdf
@@ -19,7 +20,7 @@ Glyph = tuple[Span, int]
 """A span and an index into its characters."""
 
 _NO_GLYPH = -1
-_GREY, _NO_SEPARATIONS, _IDENTITY = mupdf.fz_device_gray(), mupdf.FzSeparations(), mupdf.FzMatrix()
+_GREY, _PLAIN_COLOUR, _IDENTITY = mupdf.ll_fz_device_gray(), mupdf.fz_default_color_params, mupdf.FzMatrix()
 
 
 class Drawing:
@@ -38,13 +39,13 @@ class Drawing:
         """What `matrix` brings into an image of this size. Only the pictures that reach into it are decoded."""
         items = [span.source.items(index) for span, index in without]
         numbers = [item.gid for item in items]
-        pixels = np.empty((height, width), np.uint8)
+        pixels = np.full((height, width), 255, np.uint8)
         try:
             for item in items:  # the list is ours alone, and MuPDF has no other way to leave one glyph out
                 item.gid = _NO_GLYPH
             with _painting(pixels) as device:
-                scissor = mupdf.FzRect(0, 0, width, height)
-                mupdf.fz_run_display_list(self._list, device, mupdf.FzMatrix(*matrix), scissor, mupdf.FzCookie())
+                ctm, scissor = mupdf.ll_fz_make_matrix(*matrix), mupdf.ll_fz_make_rect(0, 0, width, height)
+                mupdf.ll_fz_run_display_list(self._list.m_internal, device, ctm, scissor, None)
         finally:
             for item, number in zip(items, numbers, strict=True):
                 item.gid = number
@@ -59,19 +60,18 @@ def ink(glyphs: Iterable[tuple[mupdf.FzFont, int, Matrix]], matrix: Matrix, widt
         face = font.m_internal
         for _, number, placement in some:
             mupdf.ll_fz_show_glyph(raw, face, mupdf.ll_fz_make_matrix(*placement), number, 0, 0, 0, 0, 0)
-    pixels = np.empty((height, width), np.uint8)
+    pixels = np.zeros((height, width), np.uint8)
     with _painting(pixels) as device:
-        mupdf.fz_fill_text(device, text, mupdf.FzMatrix(*matrix), _GREY, (0,), 1, mupdf.FzColorParams())
-    return ~pixels
+        mupdf.ll_fz_fill_text(device, raw, mupdf.ll_fz_make_matrix(*matrix), _GREY, (1,), 1, _PLAIN_COLOUR)
+    return pixels
 
 
 @contextmanager
-def _painting(pixels: Pixels) -> Iterator[mupdf.FzDevice]:
-    """A device that paints on white paper, which is copied to `pixels` at the end."""
+def _painting(pixels: Pixels) -> Iterator[Any]:
+    """A device that paints straight onto these pixels. MuPDF's low-level calls save much of the time."""
     height, width = pixels.shape
-    pixmap = mupdf.fz_new_pixmap(_GREY, width, height, _NO_SEPARATIONS, 0)
-    mupdf.fz_clear_pixmap_with_value(pixmap, 255)
+    samples = mupdf.python_mutable_buffer_data(pixels)
+    pixmap = mupdf.FzPixmap(mupdf.ll_fz_new_pixmap_with_data(_GREY, width, height, None, 0, width, samples))
     device = mupdf.fz_new_draw_device(_IDENTITY, pixmap)
-    yield device
-    mupdf.fz_close_device(device)
-    pixels[:] = np.frombuffer(mupdf.fz_pixmap_samples_memoryview(pixmap), np.uint8).reshape(height, width)
+    yield device.m_internal
+    mupdf.ll_fz_close_device(device.m_internal)

@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from awbflow.domain.formats import FORMATS
 from awbflow.domain.reading import TEXT, Hidden, Line
+from awbflow.pages.boxes import rounded
 from awbflow.pages.words import Word, on_page
 
 # In ems.
@@ -47,9 +48,8 @@ class Row:
 
     def line(self) -> Line:
         first = self.words[0]
-        left, top, right, bottom = self.box
-        box = (round(left, 2), round(top, 2), round(right, 2), round(bottom, 2))
-        return Line(self.text, box, TEXT, round(_degrees(*first.span.direction) / 90) % 4 * 90, hidden=first.hidden)
+        turn = round(_degrees(*first.span.direction) / 90) % 4 * 90
+        return Line(self.text, rounded(self.box), TEXT, turn, hidden=first.hidden)
 
 
 def rows_of(words: Iterable[Word]) -> list[Row]:

@@ -22,6 +22,8 @@ UNLIKE_DIGITS = "".join(letter for letter in string.ascii_letters if letter not 
 _FONTS = ("Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Times-Roman", "Times-Bold", "Times-Italic", "Courier")
 _EM, _CELL = 32, 56  # pixels
 _GRID = (10, 14)
+# A blur as two matrices, which soften any number of outlines at once.
+_SOFTEN_COLUMNS, _SOFTEN_ROWS = (cv2.GaussianBlur(np.eye(side, dtype=np.float32), (1, 3), 0.8) for side in _GRID)
 
 
 def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, float, float, float]) -> list[Pixels]:
@@ -38,8 +40,8 @@ def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, 
 
 def likeness(blots: Sequence[Pixels], characters: str) -> NDArray[np.float32]:
     """A row for each blot and a column for each character: at best 1, and about 0 for no resemblance."""
-    known = np.array([_known(character) for character in characters])
-    scores: NDArray[np.float32] = (known @ _outlines(blots).T).max(axis=1).T
+    known = np.concatenate([_known(character) for character in characters])
+    scores: NDArray[np.float32] = (known @ _outlines(blots).T).reshape(len(characters), len(_FONTS), -1).max(axis=1).T
     return scores
 
 
@@ -63,11 +65,11 @@ def _built_in(name: str) -> mupdf.FzFont:
 
 def _outlines(blots: Sequence[Pixels]) -> NDArray[np.float32]:
     """A row for each, stretched to one size and softened, so that width and weight hardly count."""
-    softened = [cv2.GaussianBlur(_stretched(blot), (3, 3), 0.8) for blot in blots]
-    values = np.array(softened, np.float32).reshape(len(blots), -1)
+    softened = _SOFTEN_ROWS @ np.array([_stretched(blot) for blot in blots]) @ _SOFTEN_COLUMNS.T
+    values: NDArray[np.float32] = softened.reshape(len(blots), -1)
     values -= values.mean(axis=1, keepdims=True)
     lengths = np.linalg.norm(values, axis=1, keepdims=True)
-    values /= np.where(lengths, lengths, 1)
+    values /= np.where(lengths > 1e-3, lengths, np.inf)
     return values
 
 

@@ -75,28 +75,30 @@ def words_of(span: Span) -> list[Word]:
     spelt = last = ""
     baseline = start = end = 0.0
     drift, echo, back, gap = _OFF_BASELINE * size, _ECHO * em, -_STEP_BACK * em, _WORD_GAP * em
-    for index, (code, glyph, (x, y), box) in enumerate(span.characters):
-        text = _ASCII[code] if 0 <= code < 128 else _text(code)
+    is_upright = cos == 1
+    for index, (code, glyph, (along, down), box) in enumerate(span.characters):
+        text = _LATIN[code] if 0 <= code < 256 else _text(code)
         if glyph < 0:  # the rest of a ligature
             if letters:
                 spelt, last = spelt + text, last + text
                 letters[-1] = (last, *letters[-1][1:])
             continue
-        along, down = x * cos + y * sin, y * cos - x * sin
-        if letters:
-            level = -drift < down - baseline < drift
-            if text == last and level and -echo < along - start < echo:
-                echoes.append((span, index))
-                continue
-            if not (text and level and back < along - end < gap):
+        if not is_upright:
+            along, down = along * cos + down * sin, down * cos - along * sin
+        level = -drift < down - baseline < drift
+        if text == last and letters and level and -echo < along - start < echo:
+            echoes.append((span, index))
+            continue
+        if not (letters and text and level and back < along - end < gap):
+            if letters:
                 words.append(Word(span, letters, baseline, size, em, spelt, letters[0][2], end, echoes))
                 letters, echoes, spelt = [], [], ""
-        if text and -_FARTHEST < along < _FARTHEST and -_FARTHEST < down < _FARTHEST:
-            if not letters:
-                baseline = down
-            start, end, last = along, along + (box[far] - box[near] - lean) / reach, text
-            spelt += text
-            letters.append((text, index, start, end))
+            if not (text and -_FARTHEST < along < _FARTHEST and -_FARTHEST < down < _FARTHEST):
+                continue
+            baseline = down
+        start, end, last = along, along + (box[far] - box[near] - lean) / reach, text
+        spelt += text
+        letters.append((text, index, start, end))
     if letters:
         words.append(Word(span, letters, baseline, size, em, spelt, letters[0][2], end, echoes))
     return words
@@ -114,4 +116,4 @@ def _text(code: int) -> str:
     return character if character.isprintable() else UNMAPPED
 
 
-_ASCII = [_text(code) for code in range(128)]
+_LATIN = [_text(code) for code in range(256)]

@@ -1,6 +1,7 @@
 """The child's main loop: load one module of jobs, lock down, then run jobs until the parent hangs up."""
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -48,7 +49,10 @@ def main() -> None:
         confine.die_with(setup.parent)
         confine.limit_resources(setup.limits)
         source, output = _inherited(setup.source), _inherited(setup.output)
+        gc.disable()  # what is imported lasts as long as we do, so the collector need never look at it
         jobs = importlib.import_module(setup.module)
+        gc.freeze()
+        gc.enable()
         confine.lock_down()
     except Exception as error:  # noqa: BLE001
         send(CannotStart(f"{type(error).__name__}: {error}"))
