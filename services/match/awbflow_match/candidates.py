@@ -84,10 +84,4 @@ def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:
 def _own_pages(places: Sequence[Finding]) -> set[int | None]:
     """Where it is the paper's own number. A master's label says it twice: as the master, and as its own."""
     as_master = {one.page for one in places if one.caption is Caption.MASTER}
-    return {
-        one.page
-        for one in places
-        if one.page not in as_master
-        or one.caption is Caption.NUMBER
-        or (one.seen[0].source is Source.BARCODE and one.caption is None)
-    }
+    return {one.page for one in places if one.page not in as_master or one.is_own}

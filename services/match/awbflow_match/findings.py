@@ -44,6 +44,16 @@ class Finding:
         return self.caption in (Caption.NUMBER, Caption.MASTER)
 
     @property
+    def is_own(self) -> bool:
+        """It is given as the paper's own number, and not as its master's."""
+        return self.caption is Caption.NUMBER or (self.seen[0].source is Source.BARCODE and self.caption is None)
+
+    @property
+    def is_agreed(self) -> bool:
+        """What is written here is not in doubt."""
+        return bool(self.settled) or self.is_something_else
+
+    @property
     def tier(self) -> Tier:
         if self.is_announced or self.seen[0].source is Source.BARCODE:
             return Tier.HIGH

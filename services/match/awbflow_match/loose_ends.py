@@ -11,7 +11,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Hidden
 from awbflow_match.evidence import Evidence, is_placeholder
 from awbflow_match.findings import Finding, Judge, Tier
-from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL, SIBLING_EDITS
+from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL, SETTLED_SIBLING_EDITS, SIBLING_EDITS
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,14 @@ class OpenPlace:
 
 def open_places(findings: Sequence[Finding], judge: Judge, leader: str | None, masters: Set[str]) -> list[OpenPlace]:
     """`leader` is the number that would win."""
-    expected = {*masters, *filter(None, [leader])}
+    piece_pages = {one.page for one in findings if leader and one.settled == leader and one.is_own}
     places = []
     for finding in findings:
-        look_into = _misshapen if finding.is_something_else else _open_place
-        place = None if finding.settled else look_into(finding, judge, leader, masters)
-        if not (place and place.blocks) and _may_be_another(finding, judge, expected):
-            place = OpenPlace(finding, Reason.UNREADABLE_NUMBER)
-        if place:
-            places.append(place)
-    return places
+        # However a piece's master reads, the piece is filed under its own number.
+        if not (finding.caption is Caption.MASTER and finding.page in piece_pages):
+            own = {*filter(None, [leader]), *(() if finding.caption is Caption.NUMBER else masters)}
+            places.append(_open_place(finding, judge, own))
+    return [place for place in places if place]
 
 
 def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
@@ -50,60 +48,50 @@ def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
             yield seen
 
 
-def _may_be_another(finding: Finding, judge: Judge, expected: Set[str]) -> bool:
-    """A blotted second number loses its check digit and often its caption, but not its likeness to real ones."""
-    read = [seen for seen in finding.seen if seen.source is Source.OCR]
-    if len(read) < len(finding.seen) or (finding.settled and judge.is_known(finding.settled)) or not expected:
-        return False
-    if any(_could_be(seen.value, number) or number in seen.value for seen in read for number in expected):
-        return False
-    is_sibling = any(Levenshtein.distance(seen.value, number) <= SIBLING_EDITS for seen in read for number in expected)
-    return is_sibling or any(map(judge.is_like_a_shipments, read))
-
-
-def _misshapen(finding: Finding, judge: Judge, leader: str | None, masters: Set[str]) -> OpenPlace | None:
-    """What is plainly no number can never win. But one with a form code or a digit missing is still a shipment's."""
-    expected = {*masters, *filter(None, [leader])}
-    for value in {seen.value for seen in finding.seen if not is_placeholder(seen.value)}:
-        ends = set(judge.at_ends(value))
-        if ends & expected or is_valid(value, FORMATS.values()) != judge.is_valid(value):
-            continue  # the file's own number, or another carrier's
-        holds_one = any(finding.is_announced or (leader and end != value and judge.is_known(end)) for end in ends)
-        is_mistyped = finding.is_announced and judge.is_one_digit_off(value)
-        if holds_one or (is_mistyped and not any(_could_be(value, number) for number in expected)):
-            return OpenPlace(finding, Reason.UNREADABLE_NUMBER)
-    return None
-
-
-def _open_place(finding: Finding, judge: Judge, leader: str | None, masters: Set[str]) -> OpenPlace | None:
-    values = {seen.value for seen in finding.seen}
-    numbers = {seen.value for seen in finding.seen if seen.is_whole and not is_placeholder(seen.value)}
-    is_high = finding.tier is Tier.HIGH
-    if any(is_high or judge.is_known(value) for value in finding.possible):
+def _open_place(finding: Finding, judge: Judge, own: Set[str]) -> OpenPlace | None:
+    """A place holds the file if it looks like a shipment's number, and cannot be one of the file's `own`."""
+    if finding.settled and judge.is_known(finding.settled):
+        return None  # it is a candidate
+    if not finding.settled and any(finding.tier is Tier.HIGH or judge.is_known(one) for one in finding.possible):
         return OpenPlace(finding, Reason.READINGS_DISAGREE if len(finding.possible) > 1 else Reason.UNCONFIRMED_NUMBER)
-
-    expected = {leader} if leader else set[str]()
-    if finding.caption is Caption.MASTER and len(masters) == 1:
-        expected |= masters
-    if any(all(_is_slip_of(value, number) for value in values) for number in expected):
+    read = [seen for seen in finding.seen if not is_placeholder(seen.value)]
+    if any(all(_is_slip_of(seen.value, number) for seen in read) for number in own):
         return None
-    is_sound = any(map(judge.is_valid, numbers))
-    is_prefixed = any(seen.is_prefixed for seen in finding.seen)
-    if finding.is_announced or (is_high and (is_sound or is_prefixed)):
-        if all(is_placeholder(value) for value in values):
-            return None
-        if any(_could_be(value, number) for value in values for number in expected):
-            return OpenPlace(finding, None)
-        if not (finding.is_announced or is_sound):
-            return OpenPlace(finding, None)
+    if own and any(judge.is_known(end) for seen in read for end in set(judge.at_ends(seen.value)) - own):
+        return OpenPlace(finding, Reason.UNREADABLE_NUMBER)
+
+    is_shown = any(_is_shown_as_a_number(seen, finding, judge) for seen in read)
+    is_alike = all(seen.source is Source.OCR for seen in read) and any(
+        _is_like_a_number(seen, finding, judge, own) for seen in read
+    )
+    could_be_own = any(_could_be(seen.value, number) for seen in read for number in own)
+    if (is_shown or (is_alike and own)) and not could_be_own:
+        is_sound = is_shown and any(_is_sound(seen, judge) for seen in read)
         return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER if is_sound else Reason.UNREADABLE_NUMBER)
-    if misshapen := _misshapen(finding, judge, leader, masters):
-        return misshapen
-    if any(value in judge.listing for value in numbers):  # listed, though it fails its check
-        return OpenPlace(finding, Reason.UNCONFIRMED_NUMBER)
-    # With a digit wrong it fails its check, yet it still starts as listed serials do.
-    is_near_serials = any(map(judge.listing.has_neighbour, numbers))
-    return OpenPlace(finding, None) if is_near_serials else None
+    is_worth_a_look = is_shown or is_alike or any(seen.is_prefixed for seen in read)
+    return OpenPlace(finding, None) if is_worth_a_look and not finding.is_agreed else None
+
+
+def _is_shown_as_a_number(seen: Observation, finding: Finding, judge: Judge) -> bool:
+    """By its caption or by the list. What is plainly no number counts only with a form code or a digit missing."""
+    if finding.settled:
+        return False
+    if finding.is_something_else:
+        is_another_carriers = is_valid(seen.value, FORMATS.values()) and not judge.is_valid(seen.value)
+        is_misshapen = any(judge.at_ends(seen.value)) or judge.is_one_digit_off(seen.value)
+        return finding.is_announced and is_misshapen and not is_another_carriers
+    is_vouched_for = finding.tier is Tier.HIGH or seen.value in judge.listing
+    return finding.is_announced or (is_vouched_for and _is_sound(seen, judge))
+
+
+def _is_like_a_number(seen: Observation, finding: Finding, judge: Judge, own: Set[str]) -> bool:
+    """A blotted number loses its check digit and often its caption, but not its likeness to real ones."""
+    edits = SETTLED_SIBLING_EDITS if finding.settled else SIBLING_EDITS
+    return any(Levenshtein.distance(seen.value, number) <= edits for number in own) or judge.is_like_a_shipments(seen)
+
+
+def _is_sound(seen: Observation, judge: Judge) -> bool:
+    return seen.is_whole and (judge.is_valid(seen.value) or seen.value in judge.listing)
 
 
 def _is_slip_of(value: str, number: str) -> bool:
@@ -113,6 +101,8 @@ def _is_slip_of(value: str, number: str) -> bool:
 
 def _could_be(value: str, number: str) -> bool:
     """What was not read says nothing against it, except at the end, where alone the next serial would differ."""
+    if number in value:
+        return True
     if value[-SERIAL_TAIL:] != number[-SERIAL_TAIL:]:
         return False
     value = value.replace("?", "")

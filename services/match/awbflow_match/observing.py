@@ -13,6 +13,7 @@ from awbflow.domain.sites import Rules
 from awbflow_match import layout, page_kinds
 from awbflow_match.captions import Surroundings
 from awbflow_match.evidence import Evidence, Survey
+from awbflow_match.fragments import pieced_together
 from awbflow_match.labels import Label, LabelFinder, Manner
 from awbflow_match.layout import Crowded
 from awbflow_match.phrases import PageText
@@ -90,6 +91,8 @@ class _Observer:
         places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
         for place in filter(self._is_worth_keeping, places):
             self._add([self._observation(page, place, run) for run in place.runs])
+        for run in pieced_together(text.lines, self._formats):
+            self.seen.append(self._observation(page, Place([run]), run))
         if is_scanned:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
             self._leave_open(page, [label for label in lonely if _insists(label, has_number)])

@@ -111,7 +111,8 @@ class Case:
             return ()
         pages = {end.page for end in self.survey.unanswered if end.kind is LooseEnd.Kind.CAPTION}
         unread = (Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
-        pages |= {place.finding.page or 0 for place in self.open if place.blocks in unread and place.is_optical}
+        in_doubt = [place for place in self.open if place.is_optical and not place.finding.settled]
+        pages |= {place.finding.page or 0 for place in in_doubt if place.blocks in unread}
         pages.update(self.survey.illegible)  # one of them could be another shipment's
         return tuple(page for page in self.survey.scanned if page in pages)
 

@@ -1,7 +1,7 @@
 """Every number that deciding depends on. A change to one is a change of policy: raise the versions with it."""
 
-OBSERVING_VERSION = "2"
-POLICY = "built-in/2"
+OBSERVING_VERSION = "3"
+POLICY = "built-in/3"
 
 # Trust in a reading
 
@@ -27,6 +27,8 @@ SERIAL_TAIL = 2
 """The last characters, in which consecutive numbers differ."""
 SIBLING_EDITS = 5
 """A run so near the winner is no chance likeness: it is the winner or another serial of its shipper's."""
+SETTLED_SIBLING_EDITS = 4
+"""The same, for a run that is confirmed. A long invoice has codes that lie five edits from the winner by chance."""
 
 # Captions. Distances are in ems: the height of the caption's own writing.
 

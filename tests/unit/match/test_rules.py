@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from awbflow.domain.decisions import Filing, Recommendation
+from awbflow.domain.formats import FEDEX
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt, Hidden, PageReading
 from awbflow.domain.sites import Rules
+from awbflow_match.evidence import misread_from
 from awbflow_match.explanation import explain
 from awbflow_match.listing import Listing, neighbourhoods
 from awbflow_match.observing import observe
@@ -205,6 +207,12 @@ class TestPieces:
         assert verdict([barcode(OURS, is_master=True)]) == "master_only"
         assert verdict([text(f"Master tracking no. {OURS}")]) == OURS
 
+    def test_an_illegible_master_does_not_matter_beside_the_pieces_own_number(self):
+        master = spotted("MSTR# 4771 7908 2", y=120)
+        assert verdict([barcode(NEXT), master]) == NEXT
+        assert finally_([barcode(NEXT)], [master, spotted("TRK#", y=300)]) == "unreadable_number"
+        assert finally_([text(NEXT, y=300), master, spotted("TRK#", y=500)]) == "unreadable_number"
+
     def test_the_labels_of_master_and_child_are_two_shipments(self):
         assert verdict([barcode(OURS), barcode(OURS, is_master=True)], self.CHILD) == "several_numbers"
 
@@ -311,7 +319,8 @@ def test_the_ladder_only_goes_deeper_and_no_decision_needs_more_of_the_list_than
     listed = {number(serial + offset) for offset in data.draw(st.sets(st.sampled_from([0, 1, 2, 150, 300])))}
     outcome = step(*pages, listed=listed, depth=depth)
     assert isinstance(outcome, Recommendation) or outcome.depth > depth
-    ranges = neighbourhoods(seen.value for seen in evidence(*pages).observations if seen.is_whole)
+    whole = [seen for seen in evidence(*pages).observations if seen.is_whole]
+    ranges = neighbourhoods(value for seen in whole for value in (seen.value, *misread_from(seen, [FEDEX])))
     excerpt = {value for value in listed if any(low <= value <= high for low, high in ranges)}
     assert step(*pages, listed=excerpt, depth=depth) == outcome
 
@@ -335,7 +344,7 @@ def test_a_second_number_holds_the_file_though_it_is_written_too_long_or_short(s
 
 @pytest.mark.parametrize(
     "second",
-    [f"TRK# {fours(OURS)} 0430", "MAWB: 176-12345675", f"Shipment no: {wrong(STRANGER, 0)}", f"J{OTHER}uv"],
+    [f"TRK# {fours(OURS)} 0430", "MAWB: 176-12345675", f"Shipment no: {wrong(STRANGER, 0)}", f"J{STRANGER}uv"],
 )
 def test_the_same_number_or_another_kind_of_number_does_not(second):
     assert verdict([text(f"AWB: {OURS}"), text(second, y=300)]) == OURS
@@ -385,3 +394,43 @@ def test_a_column_of_other_codes_under_the_number_does_not_continue_it():
 def test_a_speck_between_groups_does_not_hide_a_number(speck):
     line = spotted(f"AWB: {OURS[:4]} {OURS[4:8]}{speck}{OURS[8:]}")
     assert verdict([line, reread(line, line.text[5:], start=5)]) == OURS
+
+
+def test_a_confirmed_code_is_no_sibling_for_a_chance_likeness():
+    code = OURS
+    for at in (0, 3, 4, 11):
+        code = wrong(code, at)
+    assert finally_(WINNER, scan(code, (code, PPOCR), caption="")) == "unreadable_number"
+    code = wrong(code, 6)
+    assert finally_(WINNER, scan(code, caption="")) == "unreadable_number"
+    assert finally_(WINNER, scan(code, (code, PPOCR), caption="")) == OURS
+
+
+def glued(value, write):
+    return [write(f"Ref FX{value}", y=300)]
+
+
+def wrapped(value, write):
+    return [write(f"sent with the parcel {value[:4]} {value[4:8]}", y=300), write(f"{value[8:]} on Monday", y=312)]
+
+
+def wrapped_in_a_cell(value, write):
+    return [write(value[:7], y=300), write(value[7:], y=312)]
+
+
+@pytest.mark.parametrize("write", [text, spotted])
+@pytest.mark.parametrize("way", [glued, wrapped, wrapped_in_a_cell])
+def test_a_number_that_does_not_stand_alone_holds_the_file_if_the_list_knows_it_but_never_wins(way, write):
+    outcomes = [finally_(WINNER, way(value, write)) for value in (OTHER, GAP, OURS, STRANGER)]
+    assert outcomes == ["unreadable_number", "unreadable_number", OURS, OURS]
+    assert finally_(way(OURS, write)) == "no_number"
+
+
+@pytest.mark.parametrize("ending", [f" / {NEXT[8:]}", f"/{GAP[9:]}", f", {NEXT[10:]}", f" and {GAP[8:]} enclosed"])
+def test_a_second_number_may_be_abbreviated_to_its_ending(ending):
+    assert finally_(WINNER, [text(fours(OURS) + ending)]) == "unreadable_number"
+
+
+@pytest.mark.parametrize("after", [f" / {wrong(NEXT, 11)[8:]}", f", {NEXT[10:]}.50 kg", f", {NEXT[10:]}/03/2026"])
+def test_what_fails_the_check_or_is_an_amount_or_a_date_is_no_ending(after):
+    assert verdict(WINNER, [text(fours(OURS) + after)]) == OURS
