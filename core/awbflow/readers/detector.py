@@ -1,15 +1,17 @@
 """The slow, general line finder: PP-OCRv6's detector."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from awbflow.readers.networks import ppocr_input, ppocr_network
+from awbflow.readers.networks import Floats, ppocr_input, ppocr_network
 from awbflow.readers.regions import Grey, Region
 
 _STRIDE = 32  # each side of the network's input is a multiple of this
 _TEXT_PIXEL, _TEXT_REGION = 0.3, 0.5
+_BAND_PIXELS = 300_000
 _THINNEST = 3
 _GROWTH = 1.6
 _LETTER_SHARE = 0.56  # of the height of the box around a line
@@ -27,7 +29,7 @@ class Detector:
         scale = min(1.0, math.sqrt(most_pixels / page.size))
         rows, columns = (max(round(side * scale / _STRIDE), 1) * _STRIDE for side in page.shape)
         scaled = np.asarray(cv2.resize(page, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
-        likelihood = self._network.run(ppocr_input(scaled))[0]
+        likelihood = np.vstack(list(self._in_bands(scaled)))
         stretch = np.array([page.shape[1] / columns, page.shape[0] / rows], np.float32)
         marked = cv2.dilate((likelihood > _TEXT_PIXEL).astype(np.uint8), np.ones((2, 2), np.uint8))
 
@@ -41,6 +43,14 @@ class Detector:
                 (x, y), (length, thickness), angle = cv2.minAreaRect(outline.astype(np.float32) * stretch)
                 regions.append(_line(x, y, length, thickness, angle))
         return regions
+
+    def _in_bands(self, page: Grey) -> Iterator[Floats]:
+        """The network needs some 150 bytes a pixel, and keeps the most that it ever needed."""
+        bands = math.ceil(page.size / _BAND_PIXELS)
+        rows = math.ceil(len(page) / bands / _STRIDE) * _STRIDE
+        for top in range(0, len(page), rows):
+            above = min(top, _STRIDE)  # so that a line at the seam is seen whole
+            yield self._network.run(ppocr_input(page[top - above : top + rows + _STRIDE]))[0, above : above + rows]
 
 
 def _line(x: float, y: float, length: float, thickness: float, angle: float) -> Region:
