@@ -14,6 +14,11 @@ ABSENT = "absent"
 """In place of the version of a reader that is not installed."""
 
 
+def touch(one: Box, other: Box) -> bool:
+    """Whether two boxes overlap or share an edge."""
+    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
+
+
 class Hidden(StrEnum):
     """Why text that extracts is not on the page for a person to see."""
 

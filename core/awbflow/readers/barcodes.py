@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from zxingcpp import BarcodeFormat, Binarizer
 
 from awbflow.domain import barcodes
-from awbflow.domain.reading import BARCODE, Box, Line
+from awbflow.domain.reading import BARCODE, Box, Line, touch
 
 cv2.setNumThreads(0)  # the sandbox allows no new threads
 
@@ -196,7 +196,7 @@ def _distinct(symbols: list[_Symbol]) -> list[_Symbol]:
     kept: list[_Symbol] = []
     for symbol in sorted(symbols, key=lambda symbol: symbol.payload is None):
         for index, other in enumerate(kept):
-            if symbol.payload in (None, other.payload) and _touch(symbol.box, other.box):
+            if symbol.payload in (None, other.payload) and touch(symbol.box, other.box):
                 if symbol.payload == other.payload:
                     lefts, tops, rights, bottoms = zip(symbol.box, other.box, strict=True)
                     kept[index] = replace(other, box=(min(lefts), min(tops), max(rights), max(bottoms)))
@@ -204,7 +204,3 @@ def _distinct(symbols: list[_Symbol]) -> list[_Symbol]:
         else:
             kept.append(symbol)
     return kept
-
-
-def _touch(one: Box, other: Box) -> bool:
-    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]

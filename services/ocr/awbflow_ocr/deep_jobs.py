@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 
 from awbflow.domain.formats import NumberFormat, named
-from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading
+from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading, touch
 from awbflow.pages.pdf import Document, open_pdf
 from awbflow.pages.raster import page_size, rasterise_area
 from awbflow.readers.barcodes import read_barcodes
@@ -64,7 +64,7 @@ class _Deep:
             self.lines += read_barcodes(view.sheet.pixels, raster.scale, raster.origin, thorough=True).lines
             return
         is_run = end.kind is LooseEnd.Kind.RUN
-        regions = [one for one in finder.find(view.sheet).lines if not is_run or _meets(view.box_of(one), end.box)]
+        regions = [one for one in finder.find(view.sheet).lines if not is_run or touch(view.box_of(one), end.box)]
         spotted = self._spot(view, regions, "enlarged")
         if not any(any(promising(seen, self._formats, all_of_them=True)) for seen in spotted):
             spotted += self._detect(view, [], view.sheet.pixels.size // 2)
@@ -138,10 +138,6 @@ def _is_whole(view: View, region: Region) -> bool:
     left, top, right, bottom = region.bounds
     near, far, side = (left, right, view.raster.columns) if region.turn % 180 else (top, bottom, view.raster.rows)
     return near > 0 and far < side
-
-
-def _meets(one: Box, other: Box) -> bool:
-    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
 
 
 def _covers(box: Box, region: Region) -> bool:
