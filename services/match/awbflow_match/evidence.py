@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
-from awbflow.domain.formats import NumberFormat, valid_but_for_a_digit
+from awbflow.domain.formats import NumberFormat, is_valid, valid_but_for_a_digit
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
 from awbflow.domain.sites import Rules
@@ -54,5 +54,15 @@ def is_placeholder(value: str) -> bool:
 
 def misread_from(seen: Observation, formats: Sequence[NumberFormat]) -> set[str]:
     """The numbers of which an optical reading may be a slip, unless its caption says that it is something else."""
-    may_be = seen.source is Source.OCR and seen.is_whole and seen.caption is not Caption.CONTRARY
-    return valid_but_for_a_digit(seen.value, formats) if may_be else set()
+    if seen.source is not Source.OCR or seen.caption is Caption.CONTRARY:
+        return set()
+    if seen.is_whole:
+        return valid_but_for_a_digit(seen.value, formats)
+    # A stamp hides a digit, or a speck adds one.
+    value, cuts = seen.value, range(len(seen.value) + 1)
+    others: list[str] = []
+    if any(len(value) == one.length - 1 for one in formats):
+        others += (value[:at] + digit + value[at:] for at in cuts for digit in "0123456789")
+    if any(len(value) == one.length + 1 for one in formats):
+        others += (value[:at] + value[at + 1 :] for at in cuts)
+    return {other for other in others if is_valid(other, formats)}

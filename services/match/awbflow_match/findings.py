@@ -57,10 +57,12 @@ class Finding:
     def tier(self) -> Tier:
         if self.is_announced or self.seen[0].source is Source.BARCODE:
             return Tier.HIGH
-        if self.caption is Caption.CONTRARY or any(seen.is_lookalike for seen in self.seen):
+        is_prefixed = any(seen.is_prefixed for seen in self.seen)
+        if any(seen.is_lookalike for seen in self.seen):
             return Tier.LOW
-        is_high = self.caption is Caption.MENTION or any(seen.is_prefixed for seen in self.seen)
-        return Tier.HIGH if is_high else Tier.STANDARD
+        if self.caption is Caption.CONTRARY:  # on a scan, "ACI" is a stroke away from "A/C"
+            return Tier.STANDARD if is_prefixed and self.seen[0].source is Source.OCR else Tier.LOW
+        return Tier.HIGH if is_prefixed or self.caption is Caption.MENTION else Tier.STANDARD
 
 
 class Judge:
@@ -96,9 +98,9 @@ class Judge:
         return valid_ends(value, self._formats)
 
     def is_like_a_shipments(self, seen: Observation) -> bool:
-        """It starts as listed serials do, or would with one digit read otherwise."""
-        values = {seen.value, *misread_from(seen, self._formats)}
-        return seen.is_whole and any(map(self.listing.has_neighbour, values))
+        """It starts as listed serials do, or would with one digit changed, added or dropped."""
+        is_near = seen.is_whole and self.listing.has_neighbour(seen.value)
+        return is_near or any(map(self.listing.has_neighbour, misread_from(seen, self._formats)))
 
     def is_one_digit_off(self, value: str) -> bool:
         return any(abs(len(value) - one.length) == 1 for one in self._formats)

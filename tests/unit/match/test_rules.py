@@ -319,8 +319,8 @@ def test_the_ladder_only_goes_deeper_and_no_decision_needs_more_of_the_list_than
     listed = {number(serial + offset) for offset in data.draw(st.sets(st.sampled_from([0, 1, 2, 150, 300])))}
     outcome = step(*pages, listed=listed, depth=depth)
     assert isinstance(outcome, Recommendation) or outcome.depth > depth
-    whole = [seen for seen in evidence(*pages).observations if seen.is_whole]
-    ranges = neighbourhoods(value for seen in whole for value in (seen.value, *misread_from(seen, [FEDEX])))
+    read = evidence(*pages).observations
+    ranges = neighbourhoods(value for seen in read for value in (seen.value, *misread_from(seen, [FEDEX])))
     excerpt = {value for value in listed if any(low <= value <= high for low, high in ranges)}
     assert step(*pages, listed=excerpt, depth=depth) == outcome
 
@@ -373,7 +373,7 @@ def test_an_iata_number_may_have_its_airport_in_the_middle():
 
 
 @pytest.mark.parametrize(
-    "blotted", [wrong(NEXT, 3), wrong(wrong(GAP, 0), 5), NEXT[:4] + "7" + NEXT[4:], wrong(OTHER, 1)]
+    "blotted", [wrong(NEXT, 3), wrong(wrong(GAP, 0), 5), NEXT[:4] + "7" + NEXT[4:], wrong(OTHER, 1), OTHER[1:]]
 )
 def test_a_misread_second_number_without_a_caption_is_read_again_and_then_holds_the_file(blotted):
     assert verdict(WINNER, [spotted(blotted)]) == Depth.LOOSE_ENDS
@@ -434,3 +434,12 @@ def test_a_second_number_may_be_abbreviated_to_its_ending(ending):
 @pytest.mark.parametrize("after", [f" / {wrong(NEXT, 11)[8:]}", f", {NEXT[10:]}.50 kg", f", {NEXT[10:]}/03/2026"])
 def test_what_fails_the_check_or_is_an_amount_or_a_date_is_no_ending(after):
     assert verdict(WINNER, [text(fours(OURS) + after)]) == OURS
+
+
+def test_the_carriers_prefix_outweighs_a_scanned_caption_that_may_be_misread():
+    def page(value):
+        line = spotted(f"AC: {value}")
+        return [line, reread(line, value, start=4)]
+
+    assert (finally_(page(f"400-{OURS}")), finally_(page(OURS))) == (OURS, "doubtful_number")
+    assert finally_(WINNER, page(f"400-{STRANGER}")) == OURS
