@@ -47,7 +47,7 @@ class Identifier:
         self._renderer = Renderer(settings.limits)
         self._unpacker = Unpacker(settings.limits)
         self._reader = Reader(settings.limits)
-        self._deep_reader = DeepReader(settings.limits)
+        self._deep_reader = DeepReader(settings.limits, self._reader.sandbox)
         self._deep_seconds = settings.deep_total_seconds
         self._rules = rules
         self._listing = listing
@@ -57,7 +57,7 @@ class Identifier:
         return list(self._identify(Identified(name), original, unpacked=[]))
 
     def close(self) -> None:
-        for sandboxed in (self._renderer, self._unpacker, self._reader, self._deep_reader):
+        for sandboxed in (self._renderer, self._unpacker, self._reader):
             sandboxed.close()
 
     def _identify(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:

@@ -44,9 +44,10 @@ class Progress:
 
 
 class DeepReader:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, sandbox: Sandbox | None = None) -> None:
+        """It may share the `sandbox` of a fast reader that is never at work at the same time."""
         self._limits = limits
-        self._sandbox = Sandbox("awbflow_ocr.deep_jobs", limits)
+        self._sandbox = sandbox or Sandbox("awbflow_ocr.jobs", limits)
 
     @property
     def versions(self) -> dict[str, str]:
@@ -79,6 +80,6 @@ class DeepReader:
         arguments = {"page": page, "loose_ends": loose_ends, "formats": list(formats)}
         with scratch_file() as pixels:
             read, cuttings = self._sandbox.run(
-                "read", tuple[PageReading, list[Cutting]], arguments, source=clean, output=pixels
+                "read_deeply", tuple[PageReading, list[Cutting]], arguments, source=clean, output=pixels
             )
             return replace(read, lines=(*read.lines, *tesseract.read(cuttings, pixels, self._limits.seconds)))

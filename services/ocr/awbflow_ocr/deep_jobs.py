@@ -5,20 +5,22 @@ from dataclasses import replace
 
 import cv2
 
-from awbflow.domain.formats import NumberFormat, named
+from awbflow.domain.formats import NumberFormat, named, valid_ends
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading, touch
 from awbflow.pages.pdf import Document, open_pdf
 from awbflow.pages.raster import page_size, rasterise_area
 from awbflow.readers.barcodes import read_barcodes
+from awbflow.readers.conventions import FRAMING
 from awbflow.readers.detector import Detector
-from awbflow.readers.recogniser import ROWS
+from awbflow.readers.recogniser import ROWS, STEP
 from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Framing, Region
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
-from awbflow_ocr.fast_jobs import finder, recogniser, spot
-from awbflow_ocr.looks import WIDE_PITCH, framing_for, look, tidied, upright_print
+from awbflow_ocr.fast_jobs import finder, recogniser, spot, spotter
+from awbflow_ocr.looks import LAST_RESORTS, NARROW, TIDIED, Look, tidied, upright_print
 from awbflow_ocr.runs import Run, promising
+from awbflow_ocr.stamps import under_stamps
 from awbflow_ocr.tesseract import Cutting
 from awbflow_ocr.view import View, whole_page
 
@@ -30,6 +32,8 @@ _BARCODE_SCALE = 300 / 72
 _MOST_RUNS, _MOST_MURKY_LINES = 40, 12
 _MURKY = 0.8
 _LINE = Framing(ROWS, 29, stretch=0.9, margin=0.4)
+_FOR_TESSERACT = Framing(ROWS, 30, margin=0.3)
+_SPREAD = replace(FRAMING, letter_rows=12, stretch=1.4, margin=1)
 
 _detector = Detector()
 
@@ -52,6 +56,8 @@ class _Deep:
         self.lines += read_bars(view, found.barcodes, thorough=True)
         spotted = self._spot(view, found.lines, "page")
         self._study(view, spotted + self._detect(view, spotted, _DETECTOR_PIXELS), "page", all_of_them=False)
+        lifted, regions = under_stamps(view, finder)
+        self._study(lifted, self._spot(lifted, regions, "page, unstamped"), "page, unstamped", all_of_them=True)
 
     def loose_end(self, clean: Document, end: LooseEnd) -> None:
         line_height = max(_thickness(end), 5)
@@ -68,7 +74,7 @@ class _Deep:
         spotted = self._spot(view, regions, "enlarged")
         if not any(any(promising(seen, self._formats, all_of_them=True)) for seen in spotted):
             spotted += self._detect(view, [], view.sheet.pixels.size // 2)
-        self._study(view, spotted, "enlarged", all_of_them=True)
+        self._study(view, spotted, "enlarged", all_of_them=True, is_wanted=is_run)
 
     def _spot(self, view: View, regions: Sequence[Region], name: str) -> list[Recognition]:
         spotted = [seen for seen in spot(view, regions) if _is_whole(view, seen.region)]
@@ -83,25 +89,45 @@ class _Deep:
         spotted = self._spot(view, missed, "detected")
         murky = [seen for seen in spotted if seen.confidence < _MURKY and seen.region.length < 40 * seen.region.height]
         murky.sort(key=lambda seen: -sum(map(str.isdigit, seen.text)))
-        strong = [look(recogniser, view.sheet, seen.region, _LINE) for seen in murky[:_MOST_MURKY_LINES]]
+        strong = [
+            recogniser.read(upright_print(view.sheet.cut(seen.region, _LINE, STEP)), seen.region, _LINE)
+            for seen in murky[:_MOST_MURKY_LINES]
+        ]
         self.lines += [view.line(seen, PPOCR, "line") for seen in strong if seen.text]
         return spotted + strong
 
-    def _study(self, view: View, spotted: Sequence[Recognition], name: str, *, all_of_them: bool) -> None:
+    def _study(
+        self, view: View, spotted: Sequence[Recognition], name: str, *, all_of_them: bool, is_wanted: bool = False
+    ) -> None:
+        """A run `is_wanted` if match asked for it in particular."""
         studied: list[Run] = []
-        for run in (run for seen in spotted for run in promising(seen, self._formats, all_of_them=all_of_them)):
-            if len(studied) < _MOST_RUNS and not any(_covers(other.region.bounds, run.region) for other in studied):
-                studied.append(run)
-        for run in studied:
-            wide, tall = framing_for(run, WIDE_PITCH, letter_rows=25), framing_for(run, WIDE_PITCH - 4, letter_rows=32)
-            self.lines.append(view.line(look(recogniser, view.sheet, run.region, wide), PPOCR, name))
-            self.lines.append(
-                view.line(look(recogniser, view.sheet, run.region, tall, tidy=True), PPOCR, f"{name}, tidied")
-            )
-            cutting = tidied(upright_print(view.sheet.cut(run.region, replace(tall, stretch=1, letter_rows=30))))
-            self._job.output.write(cv2.resize(cutting, (min(cutting.shape[1], Cutting.WIDEST), ROWS)).tobytes())
-            columns = min(cutting.shape[1], Cutting.WIDEST)
-            self.cuttings.append(Cutting(columns, ROWS, view.box_of(run.region), run.region.turn, name))
+        for seen in spotted:
+            for run in promising(seen, self._formats, all_of_them=all_of_them):
+                if len(studied) < _MOST_RUNS and not any(_covers(other.region.bounds, run.region) for other in studied):
+                    studied.append(run)
+                    self._look_at(view, run, self._numbers(seen), name, is_wanted=is_wanted)
+
+    def _look_at(self, view: View, run: Run, spotted: set[str], name: str, *, is_wanted: bool) -> None:
+        """`spotted` has the valid numbers in the run's line. The less the readers agree, the more looks it gets."""
+
+        def numbers_in(*looks: Look) -> set[str]:
+            read = {look.name: look.at(run, view.sheet, recogniser) for look in looks}
+            self.lines += [view.line(seen, PPOCR, f"{name}, {way}") for way, seen in read.items()]
+            return {number for seen in read.values() for number in self._numbers(seen)}
+
+        if run.value in (strong := numbers_in(NARROW)):
+            return
+        strong |= numbers_in(TIDIED)
+        cutting = tidied(upright_print(view.sheet.cut(run.region, _FOR_TESSERACT)))
+        columns = min(cutting.shape[1], Cutting.WIDEST)
+        self._job.output.write(cv2.resize(cutting, (columns, ROWS)).tobytes())
+        self.cuttings.append(Cutting(columns, ROWS, view.box_of(run.region), run.region.turn, name))
+        if not spotted & strong and (spotted or strong or is_wanted):
+            numbers_in(*LAST_RESORTS)
+            self.lines.append(view.line(spotter.read(view.sheet, [run.region], _SPREAD)[0], SPOTTER, f"{name}, wide"))
+
+    def _numbers(self, seen: Recognition) -> set[str]:
+        return set(valid_ends("".join(filter(str.isalnum, seen.text)), self._formats))
 
 
 def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) -> tuple[PageReading, list[Cutting]]:

@@ -15,9 +15,10 @@ from awbflow.readers.regions import Region
 from awbflow.readers.spotter import Spotter
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
-from awbflow_ocr.looks import framing_for, look
+from awbflow_ocr.looks import NARROW
 from awbflow_ocr.pieces import rejoined
 from awbflow_ocr.runs import promising
+from awbflow_ocr.stamps import under_stamps
 from awbflow_ocr.view import View, whole_page
 
 _LEGIBLE, _CLEAR = 0.4, 0.9
@@ -59,13 +60,19 @@ def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str])
     found = finder.find(view.sheet)
     lines = read_bars(view, found.barcodes)
     confirmed.update(line.text for line in lines)
+    lines += _read_lines(view, found.lines, formats, confirmed)
+    return lines + _read_lines(*under_stamps(view, finder), formats, confirmed, "unstamped")
 
-    spotted = [seen for seen in spot(view, found.lines) if seen.confidence >= _LEGIBLE]
-    lines += [view.line(seen, SPOTTER) for seen in spotted]
+
+def _read_lines(
+    view: View, regions: Sequence[Region], formats: Sequence[NumberFormat], confirmed: set[str], look: str = ""
+) -> list[Line]:
+    spotted = [seen for seen in spot(view, regions) if seen.confidence >= _LEGIBLE]
+    lines = [view.line(seen, SPOTTER, look) for seen in spotted]
     for run in [run for seen in spotted for run in promising(seen, formats)][:_MOST_RUNS]:
         if run.value not in confirmed:
-            seen = look(recogniser, view.sheet, run.region, framing_for(run))
-            lines.append(view.line(seen, PPOCR))
+            seen = NARROW.at(run, view.sheet, recogniser)
+            lines.append(view.line(seen, PPOCR, look))
             if run.value and run.value in "".join(filter(str.isalnum, seen.text)):
                 confirmed.add(run.value)
     return lines

@@ -1,5 +1,7 @@
 """Ways to show a run of digits to the strong readers."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import cast
 
 import cv2
@@ -7,21 +9,29 @@ import numpy as np
 
 from awbflow.readers.recogniser import ROWS, STEP, Recogniser
 from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Framing, Grey, Region, Sheet
+from awbflow.readers.regions import Framing, Grey, Sheet
 from awbflow_ocr.runs import Run
 
-_LETTER_ROWS = 27
-_NARROW_PITCH, WIDE_PITCH = 16, 26  # columns a character: the recogniser answers once in eight, and costs by the column
 
+@dataclass(frozen=True, slots=True)
+class Look:
+    """A way to show a run. Each fails on other damage."""
 
-def framing_for(run: Run, pitch: float = _NARROW_PITCH, letter_rows: float = _LETTER_ROWS) -> Framing:
-    natural = run.region.length / run.characters * letter_rows / run.region.height
-    return Framing(ROWS, letter_rows, stretch=min(max(pitch / natural, 0.5), 1.6), margin=0.3)
+    name: str
+    pitch: float
+    """Columns a character. The recogniser answers once in eight, and costs by the column."""
+    letter_rows: float
+    prepare: Callable[[Grey], Grey] | None = None
+    margin: float = 0.3
 
+    def framing(self, run: Run) -> Framing:
+        natural = run.region.length / run.characters * self.letter_rows / run.region.height
+        return Framing(ROWS, self.letter_rows, min(max(self.pitch / natural, 0.5), 1.6), self.margin)
 
-def look(recogniser: Recogniser, sheet: Sheet, region: Region, framing: Framing, *, tidy: bool = False) -> Recognition:
-    cutting = upright_print(sheet.cut(region, framing, STEP))
-    return recogniser.read(tidied(cutting) if tidy else cutting, region, framing)
+    def at(self, run: Run, sheet: Sheet, recogniser: Recogniser) -> Recognition:
+        framing = self.framing(run)
+        cutting = upright_print(sheet.cut(run.region, framing, STEP))
+        return recogniser.read(self.prepare(cutting) if self.prepare else cutting, run.region, framing)
 
 
 def upright_print(cutting: Grey) -> Grey:
@@ -43,3 +53,18 @@ def tidied(cutting: Grey) -> Grey:
     # Strokes that the rule crossed are joined up again.
     rejoined = cv2.min(ink, cv2.morphologyEx(bare, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8)))
     return np.asarray(255 - cv2.GaussianBlur(cv2.max(bare, rejoined), (0, 0), 1.0), np.uint8)
+
+
+def _darkest(cutting: Grey) -> Grey:
+    """Print under a stamp is darker than the stamp alone."""
+    return np.asarray(cv2.add(cutting, cutting), np.uint8)
+
+
+def _softened(cutting: Grey) -> Grey:
+    """Joins the dots and dashes that a fax leaves of thin strokes."""
+    return upright_print(np.asarray(cv2.GaussianBlur(cutting, (0, 0), 1.5), np.uint8))
+
+
+NARROW = Look("narrow", 16, 33)
+TIDIED = Look("tidied", 22, 32, tidied)
+LAST_RESORTS = (Look("wide", 26, 25, margin=1), Look("darkest", 16, 34, _darkest), Look("softened", 16, 34, _softened))

@@ -38,9 +38,12 @@ def rejoined(spotted: Sequence[Recognition]) -> Iterator[Region]:
 
 def _gap(one: Region, other: Region) -> float | None:
     """From the end of one to the start of the other, if that is next to it on the same row."""
+    dx, dy = other.x - one.x, other.y - one.y
+    if math.hypot(dx, dy) > (one.length + other.length) / 2 + (_WIDEST_GAP + _LEVEL) * one.height:  # as nearly all are
+        return None
     if other is one or one.turn != other.turn or not 0.75 < one.height / other.height < 1.33:
         return None
-    (cos, sin), dx, dy = one.direction, other.x - one.x, other.y - one.y
+    cos, sin = one.direction
     gap = dx * cos + dy * sin - (one.length + other.length) / 2
     is_next = -one.height / 2 < gap < _WIDEST_GAP * one.height and abs(dy * cos - dx * sin) < _LEVEL * one.height
     return gap if is_next else None

@@ -12,14 +12,14 @@ from awbflow_ocr.versions import reader_versions
 
 class Reader:
     def __init__(self, limits: Limits) -> None:
-        self._sandbox = Sandbox("awbflow_ocr.fast_jobs", limits)
+        self.sandbox = Sandbox("awbflow_ocr.jobs", limits)
         self.versions = reader_versions(limits)
 
     def read(self, clean: BinaryIO, pages: Sequence[int], formats: Sequence[str] = DEFAULT_FORMATS) -> Reading:
         """Read these pages, counted from 1, and no others."""
         arguments = {"pages": list(pages), "formats": list(formats)}
-        readings = self._sandbox.run("read", tuple[PageReading, ...], arguments, source=clean, steps=len(pages))
+        readings = self.sandbox.run("read", tuple[PageReading, ...], arguments, source=clean, steps=len(pages))
         return Reading(self.versions, readings, Depth.FAST)
 
     def close(self) -> None:
-        self._sandbox.close()
+        self.sandbox.close()

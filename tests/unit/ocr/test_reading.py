@@ -4,6 +4,7 @@ import io
 import re
 from contextlib import closing
 
+import cv2
 import numpy as np
 import pymupdf
 import pytest
@@ -14,6 +15,7 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Depth, LooseEnd
 from awbflow.pages.raster import rasterise
+from awbflow.readers.detector import Detector
 from awbflow_ocr import tesseract
 from awbflow_ocr.deep import DeepReader, Progress, Request
 from awbflow_ocr.reader import Reader
@@ -120,10 +122,19 @@ def test_a_barcode_is_decoded_or_else_reported(reader, is_torn):
         Request([], [1]),
     ],
 )
-def test_the_deep_read_brings_three_readers_to_the_number(deep, request_):
+def test_the_deep_read_brings_a_second_reader_to_the_number(deep, request_):
     reading = deep.read(scan(form(ruled=True)), request_, seconds=300)
-    assert set(saw(reading)) == {"spotter", "ppocr", "tesseract"}
+    assert set(saw(reading)) >= {"spotter", "ppocr"}
     assert (reading.depth, reading.shortfall) == (Depth.WHOLE_PAGES if request_.pages else Depth.LOOSE_ENDS, None)
+
+
+def test_the_less_the_readers_agree_on_a_valid_number_the_more_looks_a_run_gets(deep):
+    def looks(number):
+        (page,) = deep.read(scan(form(number)), Request([LooseEnd(LooseEnd.Kind.RUN, 1, NUMBER_AT)], []), 300).pages
+        return [line.reader for line in page.lines if number in line.text.replace(" ", "")]
+
+    assert looks(AWB) == ["spotter", "ppocr", "ppocr", "tesseract"]
+    assert looks(AWB[:-1] + "6").count("ppocr") == 5
 
 
 def test_a_deep_read_resumes_with_the_loose_ends_first_and_gives_the_same_reading(deep):
@@ -185,3 +196,25 @@ def test_a_stamp_is_read_at_any_angle(reader, angle):
     page, at = form("none"), pymupdf.Point(230, 200 if angle > 0 else 140)
     page.insert_text(at, "9865 7878 8855", fontsize=15, morph=(at, pymupdf.Matrix(angle)))
     assert set(saw(reader.read(scan(page), [1]))) == {"spotter", "ppocr"}
+
+
+@pytest.mark.parametrize("turn", [0, 90])
+def test_a_number_under_a_stamp_is_read_with_the_stamp_lifted(reader, turn):
+    page = form()
+    page.insert_text((95, 108), "CLEARED", fontsize=36, fontname="hebo", fill_opacity=0.6)
+    (read,) = reader.read(scan(page, turn=turn), [1]).pages
+    (line,) = (
+        one for one in read.lines if (one.reader, one.look) == ("spotter", "unstamped") and "7878 8855" in one.text
+    )
+    page.set_rotation(turn)
+    assert AWB in line.text.replace(" ", "")
+    assert pymupdf.Rect(line.box).contains(pymupdf.Point(160, 96) * page.rotation_matrix)
+    assert not any(line.look for line in reader.read(scan(form()), [1]).pages[0].lines)
+
+
+def test_a_line_is_detected_whole_at_the_seam_between_two_bands():
+    page = np.full((960, 640), 255, np.uint8)
+    for row in range(40, 940, 44):
+        cv2.putText(page, "Consignment 9865 7878 8855", (30, row), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 0, 2)
+    lines = Detector().find(page, page.size)
+    assert sorted(line.y for line in lines) == pytest.approx(list(range(32, 932, 44)), abs=5)
