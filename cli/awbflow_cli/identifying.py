@@ -75,7 +75,7 @@ class Identifier:
             while isinstance(
                 step := recommend(observe(file.file, readings, self._rules, file.subject), self._listing), ReadMore
             ):
-                readings.append(self._read(clean, step))
+                readings.append(self._read(clean, step, text))
         return [replace(file, outcome=step, pages=len(text.pages))]
 
     def _expand(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:
@@ -91,9 +91,9 @@ class Identifier:
                 else:
                     yield from self._identify(inner, content, unpacked)
 
-    def _read(self, clean: BinaryIO, more: ReadMore) -> Reading:
+    def _read(self, clean: BinaryIO, more: ReadMore, text: Reading) -> Reading:
         if more.depth is Depth.FAST:
-            return self._reader.read(clean, more.pages, self._rules.formats)
+            return self._reader.read(clean, more.pages, self._rules.formats, text)
         return self._deep_reader.read(
             clean, Request(more.loose_ends, more.pages, self._rules.formats), self._deep_seconds
         )

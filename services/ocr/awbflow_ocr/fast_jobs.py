@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from awbflow.domain.formats import NumberFormat, named
-from awbflow.domain.reading import PPOCR, SPOTTER, Line, PageReading
+from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, PageReading
 from awbflow.pages.pdf import open_pdf
 from awbflow.readers.finder import Finder
 from awbflow.readers.recogniser import Recogniser
@@ -19,7 +19,7 @@ from awbflow_ocr.looks import NARROW
 from awbflow_ocr.pieces import rejoined
 from awbflow_ocr.runs import promising
 from awbflow_ocr.stamps import under_stamps
-from awbflow_ocr.view import View, whole_page
+from awbflow_ocr.view import View, parts_of_page, whole_page
 
 _LEGIBLE, _CLEAR = 0.4, 0.9
 _FEW_CHARACTERS = 12
@@ -29,23 +29,20 @@ _MOST_LINES, _MOST_RUNS = 3000, 150  # a page; runs left unconfirmed are match's
 finder, spotter, recogniser = Finder(), Spotter(), Recogniser()
 
 
-def read(job: Job, pages: list[int], formats: list[str]) -> list[PageReading]:
+def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> list[PageReading]:
+    """Each page comes with the parts of it to read, or with none for all of it."""
     readings = []
     confirmed: set[str] = set()
     with mapped(job.source) as data, open_pdf(data) as clean:
-        for number in pages:
+        for number, parts in pages:
             job.step()
-            view = whole_page(clean, number, job.limits.page_pixels)
-            lines = _read_page(view, named(formats), confirmed)
-            readings.append(
-                PageReading(
-                    number,
-                    round(view.raster.width, 2),
-                    round(view.raster.height, 2),
-                    tuple(lines),
-                    _is_unread(view, lines),
-                )
-            )
+            if parts:
+                view = parts_of_page(clean, number, parts, job.limits.page_pixels)
+            else:
+                view = whole_page(clean, number, job.limits.page_pixels)
+            lines = tuple(_read_page(view, named(formats), confirmed))
+            width, height = round(view.raster.width, 2), round(view.raster.height, 2)
+            readings.append(PageReading(number, width, height, lines, not parts and _is_unread(view, lines)))
     return readings
 
 

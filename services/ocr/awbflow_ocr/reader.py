@@ -15,9 +15,16 @@ class Reader:
         self.sandbox = Sandbox("awbflow_ocr.jobs", limits)
         self.versions = reader_versions(limits)
 
-    def read(self, clean: BinaryIO, pages: Sequence[int], formats: Sequence[str] = DEFAULT_FORMATS) -> Reading:
-        """Read these pages, counted from 1, and no others."""
-        arguments = {"pages": list(pages), "formats": list(formats)}
+    def read(
+        self,
+        clean: BinaryIO,
+        pages: Sequence[int],
+        formats: Sequence[str] = DEFAULT_FORMATS,
+        text: Reading | None = None,
+    ) -> Reading:
+        """Read these pages, counted from 1, and no others. Render's `text` may say that parts of one are enough."""
+        parts = {page.page: page.unread for page in (text.pages if text else ())}
+        arguments = {"pages": [(page, parts.get(page, ())) for page in pages], "formats": list(formats)}
         readings = self.sandbox.run("read", tuple[PageReading, ...], arguments, source=clean, steps=len(pages))
         return Reading(self.versions, readings, Depth.FAST)
 

@@ -1,7 +1,7 @@
 from functools import partial
 
 from awbflow.db import sites
-from awbflow.derivatives import Derivatives
+from awbflow.derivatives import Derivatives, load_reading
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import OcrDone, Rendered
 from awbflow.settings import Settings
@@ -22,8 +22,9 @@ def read(reader: Reader, event: Rendered, work: Work) -> None:
     is_stored = derivatives.find_reading(key) is not None
     metrics.CACHE.labels("ocr", "hit" if is_stored else "miss").inc()
     if not is_stored:
+        text = load_reading(work.ports.objects, event.readings[0])
         with work.ports.objects.open(event.clean) as clean:
-            derivatives.store({key: reader.read(clean, event.ocr_pages, formats)})
+            derivatives.store({key: reader.read(clean, event.ocr_pages, formats, text)})
     work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))
 
 

@@ -18,7 +18,7 @@ _TALLEST = 13  # points; larger type would be lifted with the stamp
 
 
 def under_stamps(page: View, finder: Finder) -> tuple[View, list[Region]]:
-    """The stamped part of a whole page with its stamps lifted off, and the lines that they lay on."""
+    """The stamped part of a page with its stamps lifted off, and the lines that they lay on."""
     scale = page.raster.scale
     stamped = _stamped(page.sheet.halved(1), scale / 2)
     if cv2.countNonZero(stamped) < _LEAST_AREA * (scale / 2) ** 2:
@@ -27,7 +27,7 @@ def under_stamps(page: View, finder: Finder) -> tuple[View, list[Region]]:
     left, top = max(x - reach, 0), max(y - reach, 0)
     pixels = _lifted(page.sheet.pixels[top : y + down + reach, left : x + across + reach], scale)
     rows, columns = pixels.shape
-    origin = left / scale, top / scale
+    origin = page.raster.origin[0] + left / scale, page.raster.origin[1] + top / scale
     part = View(replace(page.raster, pixels=pixels.tobytes(), columns=columns, rows=rows, origin=origin))
 
     def is_under(line: Region) -> bool:
@@ -49,7 +49,8 @@ def _stamped(pixels: Grey, scale: float) -> Grey:
     stamps = _without_strokes(pixels, _BROADER_THAN_PRINT * scale)
     shade = cv2.divide(stamps, _without_strokes(stamps, _BROADER_THAN_STAMPS * scale), scale=255)
     marked = cv2.inRange(shade, np.array(255 * _DARKEST), np.array(255 * _LIGHTEST))
-    marked &= cv2.compare(cv2.divide(pixels, stamps, scale=255), np.array(255 * _EVEN), cv2.CMP_GE)  # not blurred print
+    even = cv2.compare(cv2.divide(pixels, stamps, scale=255), np.array(255 * _EVEN), cv2.CMP_GE)  # blurred print is not
+    marked = cv2.bitwise_and(marked, even)
     return np.asarray(cv2.morphologyEx(marked, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), np.uint8)
 
 

@@ -1,6 +1,7 @@
 """Some pixels of a page, and the way back from them to the page's points."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 
 from awbflow.domain.reading import Box, Line
 from awbflow.pages.pdf import Document
-from awbflow.pages.raster import Raster, page_size, rasterise, rasterise_scan
+from awbflow.pages.raster import Raster, page_size, rasterise, rasterise_parts, rasterise_scan
 from awbflow.pages.sizes import POINTS_PER_INCH
 from awbflow.readers.conventions import PAGE_DPI
 from awbflow.readers.recognition import Recognition
@@ -47,10 +48,18 @@ class View:
 
 
 def whole_page(clean: Document, number: int, most_pixels: int, zoom: float = 1) -> View:
-    """A page of an unlikely size is a picture with a wrong dpi tag, so it is brought to a likely one."""
-    area = math.prod(page_size(clean, number))
-    pixels = zoom**2 * min(max(area * (PAGE_DPI / POINTS_PER_INCH) ** 2, _LEAST_PIXELS), _MOST_PIXELS)
-    scale = math.sqrt(min(pixels, most_pixels) / area)
+    pixels, scale = _size(clean, number, most_pixels, zoom)
     if scan := rasterise_scan(clean, number, min(most_pixels, round(_MOST_SHRINKING * pixels))):
         return View(scan, scale)
     return View(rasterise(clean, number, scale * POINTS_PER_INCH, most_pixels))
+
+
+def parts_of_page(clean: Document, number: int, parts: Sequence[Box], most_pixels: int) -> View:
+    return View(rasterise_parts(clean, number, parts, _size(clean, number, most_pixels)[1]))
+
+
+def _size(clean: Document, number: int, most_pixels: int, zoom: float = 1) -> tuple[float, float]:
+    """In pixels, and in pixels a point. A page of an unlikely size has a wrong dpi tag, so it gets a likely one."""
+    area = math.prod(page_size(clean, number))
+    pixels = min(zoom**2 * min(max(area * (PAGE_DPI / POINTS_PER_INCH) ** 2, _LEAST_PIXELS), _MOST_PIXELS), most_pixels)
+    return pixels, math.sqrt(pixels / area)

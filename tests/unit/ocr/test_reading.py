@@ -13,7 +13,7 @@ from PIL import Image
 
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.reading import Depth, LooseEnd
+from awbflow.domain.reading import Depth, LooseEnd, PageReading, Reading
 from awbflow.pages.raster import rasterise
 from awbflow.readers.detector import Detector
 from awbflow_ocr import tesseract
@@ -99,6 +99,16 @@ def test_only_the_pages_asked_for_are_read(reader):
     reading = reader.read(scan(form(), form("none"), pymupdf.open().new_page()), [2, 3])
     assert [(page.page, bool(page.lines)) for page in reading.pages] == [(2, True), (3, False)]
     assert (saw(reading), reading.depth) == ({}, Depth.FAST)
+
+
+def test_of_a_page_of_text_only_the_unread_part_is_read(reader):
+    pdf = io.BytesIO(form().parent.tobytes())
+    text = Reading({}, (PageReading(1, 420, 300, (), needs_ocr=True, unread=((110, 80, 215, 110),)),))
+    reading = reader.read(pdf, [1], text=text)
+    assert set(saw(reading)) == {"spotter", "ppocr"}
+    assert saw(reading)["ppocr"].box == pytest.approx(NUMBER_AT, abs=6)
+    assert not saw(reading, "604712339081")
+    assert not reading.pages[0].needs_ocr
 
 
 @pytest.mark.parametrize("is_torn", [False, True])
