@@ -35,6 +35,7 @@ class Result:
     duplicate_pages: list[int]
     filings: list[FilingResult]
     site: str
+    urgent: bool
     skipped: list[Skipped]
 
     def as_json(self) -> str:
@@ -74,6 +75,7 @@ def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Resu
                 duplicate_pages=sorted(repeated[row.id, row.version]),
                 filings=own,
                 site=row.site,
+                urgent=row.urgent,
                 skipped=msgspec.convert(row.skipped or [], list[Skipped]),
             )
         after = rows[-1].arrival

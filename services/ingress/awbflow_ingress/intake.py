@@ -11,7 +11,7 @@ from awbflow.db import decisions, outbox, sites, submissions
 from awbflow.db.submissions import Submission
 from awbflow.disk import disk_outages, scratch_file, sha256_of
 from awbflow.domain.errors import Refused
-from awbflow.domain.filenames import base_name
+from awbflow.domain.filenames import as_text, base_name
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
@@ -40,6 +40,8 @@ class Arrival:
     source: str
     """What the channel knows it by. With the same bytes, the same source is a retry, not a new submission."""
     trace_id: str | None = None
+    urgent: bool = False
+    sender: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ class Intake:
             self.ports.objects.put(original, content)
         sha256, key = (identity, original) if is_stored else (None, None)
         name = base_name(arrival.name)
-        submission = Submission(submission_id, site, arrival.channel, source_key, name, size, sha256, key, now())
+        known = submission_id, site, arrival.channel, source_key, name, size, sha256, key, now()
+        submission = Submission(*known, sender=arrival.sender and as_text(arrival.sender), urgent=arrival.urgent)
         if (winner := self._commit(submission, arrival.trace_id)) != submission_id:
             self.ports.objects.delete(original)
             return Receipt(winner, is_new=False, is_stored=is_stored)
