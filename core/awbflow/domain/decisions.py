@@ -63,6 +63,8 @@ class Observation:
     hidden: Hidden | None = None
     is_whole: bool = True
     """It has the shape of one of the site's formats, and is not part of a longer number or code."""
+    is_enclosed: bool = False
+    """Letters are stuck to both its ends, as in the version stamp on a label."""
     caption: Caption | None = None
     is_prefixed: bool = False
     is_lookalike: bool = False

@@ -57,7 +57,8 @@ def _open_place(finding: Finding, judge: Judge, own: Set[str]) -> OpenPlace | No
     read = [seen for seen in finding.seen if not is_placeholder(seen.value)]
     if any(all(_is_slip_of(seen.value, number) for seen in read) for number in own):
         return None
-    if own and any(judge.is_known(end) for seen in read for end in set(judge.at_ends(seen.value)) - own):
+    ends = {end for seen in read for end in judge.at_ends(seen.value)} - own
+    if own and any(map(judge.is_known, ends)) and not any(seen.is_enclosed for seen in read):
         return OpenPlace(finding, Reason.UNREADABLE_NUMBER)
 
     is_shown = any(_is_shown_as_a_number(seen, finding, judge) for seen in read)

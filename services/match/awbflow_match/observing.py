@@ -164,6 +164,7 @@ class _Observer:
             doubts=run.doubts[:_LONGEST_VALUE],
             hidden=line.hidden,
             is_whole=place.is_whole(run),
+            is_enclosed=bool(run.lead and run.trail),
             caption=None if line.hidden else place.caption,
             is_prefixed=run.is_prefixed,
             is_lookalike=run.is_lookalike,

@@ -426,6 +426,11 @@ def test_a_number_that_does_not_stand_alone_holds_the_file_if_the_list_knows_it_
     assert finally_(way(OURS, write)) == "no_number"
 
 
+@pytest.mark.parametrize("write", [text, spotted])
+def test_digits_in_the_middle_of_a_code_do_not_hold_the_file_even_if_listed(write):
+    assert finally_(WINNER, [write(f"J{OTHER}uv", y=300)]) == OURS
+
+
 @pytest.mark.parametrize("ending", [f" / {NEXT[8:]}", f"/{GAP[9:]}", f", {NEXT[10:]}", f" and {GAP[8:]} enclosed"])
 def test_a_second_number_may_be_abbreviated_to_its_ending(ending):
     assert finally_(WINNER, [text(fours(OURS) + ending)]) == "unreadable_number"
