@@ -53,7 +53,11 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.ACTION_OUTBOX:
             from awbflow_outbox import delivery, relay
 
-            yield from (relay.stage(), delivery.stage(settings))
+            yield from (
+                relay.stage(settings.queue_depth or 2 * workers),
+                relay.backlog_stage(),
+                delivery.stage(settings),
+            )
 
 
 def cores() -> int:

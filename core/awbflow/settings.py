@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import (
     Field,
     FilePath,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -50,8 +51,11 @@ class Settings(BaseSettings):
     pause_after: NonNegativeInt = 8
     pause_seconds: PositiveFloat = 30
 
+    queue_depth: PositiveInt | None = None
+
     batch_pages: Annotated[int, Field(ge=2)] = 48
     batch_wait_seconds: PositiveFloat = 1800
+    urgent_wait_seconds: NonNegativeFloat = 2
     delivery_lease_seconds: PositiveFloat = 60
 
     @field_validator("log_level", mode="before")
@@ -75,6 +79,7 @@ class Settings(BaseSettings):
 
 class ClusterSettings(Settings):
     database_url: SecretStr
+    queue_depth: PositiveInt | None = 32
     database_connections: Annotated[int, Field(ge=2)] = 4
 
     s3_bucket: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] = "awbflow"

@@ -30,7 +30,7 @@ def read(ports, requests, **settings):
     with ports.database.transaction() as db:
         for submission_id, pages in zip(ids, requests, strict=True):
             outbox.add(db, Envelope.new("yyz"), OcrDeep(submission_id, "hash", "clean", ("earlier",), (), pages))
-    with working(ports, deep_stage.stage(Settings(**settings)), relay.stage()):
+    with working(ports, deep_stage.stage(Settings(**settings)), relay.stage(8)):
         eventually(lambda: len(emitted(ports, "ocr-done")) == before + len(requests))
     return [load_reading(ports.objects, event.readings[1]) for _, event in emitted(ports, "ocr-done")[before:]]
 

@@ -188,7 +188,7 @@ def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):
     ports.objects.put(f"clean {ONE}", BytesIO(b"%PDF-1.7 rotten"))
     ports.objects.put(f"clean {TWO}", BytesIO(invoice(TWO)))
     flush(ports)
-    with working(ports, building.stage(Settings()), relay.stage()):
+    with working(ports, building.stage(Settings()), relay.stage(8)):
         eventually(lambda: emitted(ports, "batched"))
     assert (result(ports, bad).status, result(ports, bad).reason) == ("quarantined", "print_failed")
     assert result(ports, good).filings[0].batches == ["PRINT_STACK_BATCH_001"]

@@ -13,6 +13,7 @@ from awbflow.db.submissions import Submission
 from awbflow.db.tables import actions
 from awbflow.domain.filenames import copy_name
 from awbflow.domain.ids import derived_id, now
+from awbflow.domain.sites import NEEDS_REVIEW
 
 
 class State(StrEnum):
@@ -55,7 +56,8 @@ def copy_original(db: Connection, submission: Submission, folder: str, cause: ob
     if not submission.original and submission.parent_id:
         submission = submissions.get(db, submission.site, submission.parent_id)
     if submission.original:
-        deliver(db, submission.site, submission.id, folder, copy_name(submission.name), submission.original, cause)
+        name = ("URGENT_" if submission.urgent and folder == NEEDS_REVIEW else "") + copy_name(submission.name)
+        deliver(db, submission.site, submission.id, folder, name, submission.original, cause)
 
 
 def take_back(db: Connection, subject_id: str, folder: str) -> None:

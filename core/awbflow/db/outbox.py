@@ -1,31 +1,44 @@
-"""Events wait here, committed with the state that caused them, until the relay has put them on the bus."""
+"""Events wait here, committed with the state that caused them, until the relay has put them on the bus.
 
-from collections.abc import Collection
+One for a slow stage is held, with no time due, until its turn: a table can be reordered, and a partition cannot.
+"""
+
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, tuple_, update
 
 from awbflow.bus.port import Record
-from awbflow.db.tables import outbox
+from awbflow.db.admissions import Queue
+from awbflow.db.tables import outbox, submissions
 from awbflow.domain.ids import now
 from awbflow.messages.codec import encode
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Event
 
 _UNSENT = outbox.c.sent_at.is_(None)
+_HELD = outbox.c.due_at.is_(None)
+_ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
 
 
-def add(db: Connection, envelope: Envelope, event: Event) -> None:
-    add_record(db, envelope.site, Record(envelope.lane, event.topic, event.key(envelope.site), encode(envelope, event)))
+def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
+    """An urgent submission's events are urgent too."""
+    record = Record(envelope.lane, event.topic, event.key(envelope.site), encode(envelope, event))
+    if not event.is_slow:
+        add_record(db, envelope.site, record)
+        return
+    urgent = urgent or bool(db.scalar(select(submissions.c.urgent).filter_by(id=event.subject)))
+    db.execute(
+        insert(outbox), {"site": envelope.site, "event_id": envelope.event_id, "routine": not urgent, **vars(record)}
+    )
 
 
 def add_record(db: Connection, site: str, record: Record, delay: timedelta = timedelta()) -> None:
-    values = {"lane": record.lane, "topic": record.topic, "key": record.key, "payload": record.payload}
-    db.execute(insert(outbox), {"site": site, "due_at": now() + delay, **values})
+    db.execute(insert(outbox), {"site": site, "due_at": now() + delay, **vars(record)})
 
 
 def due(db: Connection, most: int) -> dict[int, Record]:
-    rows = db.execute(select(outbox).where(_UNSENT, outbox.c.due_at <= now()).order_by(outbox.c.id).limit(most))
+    rows = db.execute(select(outbox).where(_ADMITTED, outbox.c.due_at <= now()).order_by(outbox.c.id).limit(most))
     return {row.id: Record(row.lane, row.topic, row.key, row.payload) for row in rows}
 
 
@@ -34,4 +47,38 @@ def mark_sent(db: Connection, ids: Collection[int]) -> None:
 
 
 def is_empty(db: Connection) -> bool:
-    return db.scalar(select(outbox.c.id).where(_UNSENT).limit(1)) is None
+    return not any(db.scalar(select(outbox.c.id).where(rows).limit(1)) for rows in (_HELD, _ADMITTED))
+
+
+def held_queues(db: Connection) -> Iterator[Queue]:
+    """This and `held_sites` hop along the index, since DISTINCT would read the whole backlog."""
+    columns = outbox.c.lane, outbox.c.topic
+    first, after = select(*columns).where(_HELD).order_by(*columns).limit(1), ("", "")
+    while row := db.execute(first.where(tuple_(*columns) > after)).first():
+        yield Queue(*(after := (row.lane, row.topic)))
+
+
+def held_sites(db: Connection, queue: Queue, after: str = "") -> Iterator[str]:
+    first = select(outbox.c.site).where(_HELD).filter_by(**vars(queue)).order_by(outbox.c.site).limit(1)
+    while site := db.scalar(first.where(outbox.c.site > after)):
+        yield (after := site)
+
+
+def next_held(db: Connection, queue: Queue, site: str, most: int) -> list[int]:
+    """The urgent first, and then the oldest."""
+    held = select(outbox.c.id).where(_HELD).filter_by(**vars(queue), site=site)
+    return list(db.scalars(held.order_by(outbox.c.routine, outbox.c.id).limit(most)))
+
+
+def admit(db: Connection, ids: Collection[int]) -> list[str]:
+    """Returns their events' ids."""
+    return list(
+        db.scalars(update(outbox).where(outbox.c.id.in_(ids)).values(due_at=now()).returning(outbox.c.event_id))
+    )
+
+
+def count_held(db: Connection) -> dict[tuple[str, str], int]:
+    """By topic and site."""
+    columns = outbox.c.topic, outbox.c.site
+    rows = db.execute(select(*columns, func.count()).where(_HELD).group_by(*columns))
+    return {(topic, site): count for topic, site, count in rows}

@@ -112,6 +112,7 @@ submissions = Table(
     Column("sender", Text),
     Column("subject", Text),  # null unless it came in a mail
     _required("urgent", Boolean),
+    Column("cut_off", Instant),  # by the list
     _required("size", BigInteger),
     Column("sha256", Text),  # this and the next are null for a file too large to store, or stuck in its container
     Column("original", Text),
@@ -236,6 +237,7 @@ batch_parts = Table(
     _required("page_count", Integer),
     _required("queued_at", Instant),
     _required("urgent", Boolean),
+    _required("flushed", Boolean),
     Column("continues", Text),  # the name of the batch that holds the shipment's earlier pages
     Column("seq", BigInteger),
     Column("batch_id", ForeignKey("batches.id")),
@@ -282,9 +284,22 @@ outbox = Table(
     _required("topic"),
     _required("key"),
     _required("payload", LargeBinary),
-    _required("due_at", Instant),
+    Column("event_id", Text),  # this and the next are for a row that is held at first
+    Column("routine", Boolean),  # not urgent
+    Column("due_at", Instant),  # null while it is held
     Column("sent_at", Instant),
-    Index("outbox_unsent", "id", **_where("sent_at IS NULL")),
+    Index("outbox_held", "lane", "topic", "site", "routine", "id", **_where("due_at IS NULL")),
+    Index("outbox_unsent", "id", **_where("sent_at IS NULL AND due_at IS NOT NULL")),
+)
+
+admissions = Table(
+    "admissions",
+    metadata,
+    _key("lane"),
+    _key("event_id"),
+    _required("topic"),
+    _required("admitted_at", Instant),
+    Column("taken_at", Instant),
 )
 
 handled = Table(

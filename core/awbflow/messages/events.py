@@ -15,6 +15,11 @@ class Event:
         """The id of the submission or batch that this is about."""
         raise NotImplementedError
 
+    @property
+    def is_slow(self) -> bool:
+        """Its stage works on pages, so a backlog can form there."""
+        return isinstance(self, Submitted | OcrDeep | BatchClosed)
+
     def key(self, site: str) -> str:
         """Events with one key are handled in order."""
         return self.subject
@@ -47,6 +52,10 @@ class ReadingEvent(SubmissionEvent):
 class Rendered(ReadingEvent):
     topic = "rendered"
     ocr_pages: tuple[int, ...]
+
+    @property
+    def is_slow(self) -> bool:
+        return bool(self.ocr_pages)
 
 
 @dataclass(frozen=True)

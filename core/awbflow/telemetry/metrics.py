@@ -22,5 +22,6 @@ RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"
 INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
+HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until a slow stage has room.", ["topic", "site"])
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])
 OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest action that is not done.")

@@ -13,7 +13,7 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.bus.port import Record
-from awbflow.db import handled
+from awbflow.db import admissions, handled
 from awbflow.db.handled import Job
 from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.ids import derived_id, now
@@ -54,7 +54,7 @@ class Processor:
         context = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, "trace_id": envelope.trace_id}
         with structlog.contextvars.bound_contextvars(**context, **subject):
             job = Job(record.lane, name, envelope.event_id)
-            history = self._commit(lambda db: handled.start(db, job))
+            history = self._commit(partial(_start, job, event))
             ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Ending.ALREADY_DONE
             seconds = (now() - started).total_seconds()
             log.info("handled", result=ending.value, seconds=round(seconds, 3))
@@ -122,3 +122,9 @@ class Processor:
 
     def _patiently(self, task: Callable[[], T]) -> T:
         return through_outages(task, self._pulse, self._stop)
+
+
+def _start(job: Job, event: Event | None, db: Connection) -> handled.History | None:
+    if event and event.is_slow:
+        admissions.mark_taken(db, job.lane, job.event_id)
+    return handled.start(db, job)

@@ -1,25 +1,33 @@
 """Puts committed outbox rows on the bus. A crash may send a row twice, which every stage expects."""
 
+from functools import partial
+
 from awbflow.db import outbox
 from awbflow.ports import Ports
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
+from awbflow_outbox.admission import Admission
 
 _ROWS_A_TURN = 500
 
 
-def stage() -> Stage:
-    return Stage("relay", tick=relay, tick_seconds=0.04)
+def stage(queue_depth: int) -> Stage:
+    return Stage("relay", tick=partial(relay, Admission(queue_depth)), tick_seconds=0.04)
 
 
-def relay(ports: Ports) -> bool:
+def backlog_stage() -> Stage:
+    return Stage("backlog", tick=_count_backlog, tick_seconds=5)
+
+
+def relay(admission: Admission, ports: Ports) -> bool:
     database = ports.database
     with database.reading() as db:
-        if not outbox.due(db, 1):
+        if not (outbox.due(db, 1) or admission.has_work(db)):
             return False
     with database.turn("relay") as is_ours:  # one replica at a time keeps each key's events in order
         if not is_ours:
             return False
+        admission.admit(database)
         with database.reading() as db:
             records = outbox.due(db, _ROWS_A_TURN)
         if records:
@@ -28,3 +36,13 @@ def relay(ports: Ports) -> bool:
                 outbox.mark_sent(db, records)
     metrics.RELAYED.inc(len(records))
     return True
+
+
+def _count_backlog(ports: Ports) -> bool:
+    """Held events are not on the bus, so consumer lag does not show them."""
+    with ports.database.reading() as db:
+        counts = outbox.count_held(db)
+    metrics.HELD.clear()
+    for labels, count in counts.items():
+        metrics.HELD.labels(*labels).set(count)
+    return False

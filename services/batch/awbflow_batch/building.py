@@ -62,6 +62,7 @@ def _sections(site: Site, batch: Batch, placed: list[Placed], objects: Objects) 
             batch_pages=batch_pages,
             time=site.local(batch.closed_at),
             continued_from=shipment[0].continues,
+            urgent=any(part.urgent for part in shipment),
         )
         yield Section(
             cover, [Part(partial(objects.open, part.clean), part.pages, part.submission_id) for part in shipment]
@@ -73,10 +74,11 @@ def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> 
     """One unprintable document leaves the batch, which is built again. If none is to blame, all are quarantined."""
     if not batches.exists(db, site, event.batch_id):
         return
-    inside = {part.submission_id for part in parts.placed_in(db, event.batch_id)}
+    placed = parts.placed_in(db, event.batch_id)
+    inside = {part.submission_id for part in placed}
     leaving = {failure.part.submission_id} if isinstance(failure, Unprintable) else inside
     for submission_id in sorted(leaving):
         decisions.quarantine(db, site, submission_id, Reason.PRINT_FAILED)
     parts.take_out(db, event.batch_id, leaving)
     if inside - leaving:
-        outbox.add(db, Envelope.new(site), event)
+        outbox.add(db, Envelope.new(site), event, urgent=any(part.urgent for part in placed))

@@ -24,13 +24,17 @@ log = structlog.get_logger()
 
 def stage(settings: Settings) -> Stage:
     tick = partial(close_due, settings)
-    return Stage("batch", (Deduped,), queue, lambda event: bool(event.kept_pages), tick=tick, tick_seconds=0.25)
+    return Stage("batch", (Deduped,), queue, tick=tick, tick_seconds=0.25)
 
 
 def queue(event: Deduped, work: Work) -> None:
-    if decisions.lock_filing(work.db, event.filing_id) is not None:
-        arrival = submissions.get(work.db, work.site, event.submission_id).arrival
-        parts.queue(work.db, work.site, event.awb, event.filing_id, arrival, event.kept_pages)
+    if decisions.lock_filing(work.db, event.filing_id) is None:
+        return
+    submission = submissions.get(work.db, work.site, event.submission_id)
+    if event.kept_pages:
+        parts.queue(work.db, work.site, event.awb, event.filing_id, submission.arrival, event.kept_pages)
+    if submission.urgent:  # a repeat too: sending a file again as urgent is how people hurry it
+        parts.mark_urgent(work.db, work.site, event.awb)
 
 
 def close_due(settings: Settings, ports: Ports) -> bool:
@@ -39,6 +43,7 @@ def close_due(settings: Settings, ports: Ports) -> bool:
         parts.sites_due,
         pages=2 * settings.batch_pages,
         queued_before=now() - timedelta(seconds=settings.batch_wait_seconds),
+        urgent_before=now() - timedelta(seconds=settings.urgent_wait_seconds),
     )
     with ports.database.reading() as db:
         sites = due(db)
@@ -65,5 +70,5 @@ def _close(db: Connection, series: batches.Series, capacity: int) -> Batch | Non
         if sum(row.page_count for row in shipment) > sum(len(part.pages) for part in section):
             parts.mark_continued(db, series.site, section[0].awb, [row.filing_id for row in shipment], batch.name, seq)
     series.save(db)
-    outbox.add(db, Envelope.new(series.site), BatchClosed(batch.id))
+    outbox.add(db, Envelope.new(series.site), BatchClosed(batch.id), urgent=any(row.urgent for row in waiting.values()))
     return batch

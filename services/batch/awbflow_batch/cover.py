@@ -32,6 +32,7 @@ class Cover:
     time: datetime
     """In the site's zone."""
     continued_from: str | None
+    urgent: bool = False
 
 
 def draw_cover(cover: Cover) -> bytes:
@@ -42,6 +43,10 @@ def draw_cover(cover: Cover) -> bytes:
     _write(canvas, f"SEQ {cover.seq}", _LEFT, 700, _BOLD, 40, room=_SPAN * 0.6)
     _write(canvas, f"page {cover.batch_page} of {cover.batch_pages}", _RIGHT, 700, _PLAIN, 15, align=1)
     _rule(canvas, 682, 2.5)
+
+    if cover.urgent:
+        canvas.rect(_LEFT, 644, _SPAN, 38, fill=1)
+        _write(canvas, "URGENT", _MIDDLE, 654, _BOLD, 24, align=0.5, grey=1)
 
     _write(canvas, "AIR WAYBILL", _MIDDLE, 612, _BOLD, 12, align=0.5, grey=_MUTED)
     _write(canvas, cover.awb, _MIDDLE, 544, _BOLD, 66, align=0.5)

@@ -23,37 +23,46 @@ class Placed:
     continues: str | None
     clean: str
     pages: list[int]
+    urgent: bool
 
 
 def queue(db: Connection, site: str, awb: str, filing_id: str, arrival: int, pages: Sequence[int]) -> None:
     identity = {"id": new_id(), "site": site, "awb": awb, "filing_id": filing_id, "arrival": arrival}
-    db.execute(insert(parts).values(**identity, **_pages(pages), queued_at=now(), urgent=False))
+    db.execute(insert(parts).values(**identity, **_pages(pages), queued_at=now(), urgent=False, flushed=False))
+
+
+def mark_urgent(db: Connection, site: str, awb: str) -> None:
+    db.execute(update(parts).where(_WAITING).filter_by(site=site, awb=awb).values(urgent=True))
 
 
 def hurry(db: Connection, site: str | None = None) -> int:
     """Ask for everything that now waits to be batched at once. Returns how many documents that is."""
-    waiting = update(parts).where(_WAITING).values(urgent=True)
+    waiting = update(parts).where(_WAITING).values(flushed=True)
     return db.execute(waiting.filter_by(site=site) if site else waiting).rowcount
 
 
 def any_hurried(db: Connection) -> bool:
-    return db.scalar(select(parts.c.id).where(_WAITING, parts.c.urgent).limit(1)) is not None
+    return db.scalar(select(parts.c.id).where(_WAITING, parts.c.flushed).limit(1)) is not None
 
 
-def sites_due(db: Connection, pages: int, queued_before: datetime) -> list[str]:
-    """Sites with that many pages waiting, or a part that is urgent or has waited long enough."""
+def sites_due(db: Connection, pages: int, queued_before: datetime, urgent_before: datetime) -> list[str]:
+    """Sites with that many pages waiting, or a part that is flushed or has waited long enough."""
     is_due = or_(
         func.sum(parts.c.page_count) + COVER_PAGES * func.count(parts.c.awb.distinct()) >= pages,
         func.min(parts.c.queued_at) <= queued_before,
-        func.max(case((parts.c.urgent, 1), else_=0)) == 1,
+        func.max(case((parts.c.flushed | (parts.c.urgent & (parts.c.queued_at <= urgent_before)), 1), else_=0)) == 1,
     )
     return list(db.scalars(select(parts.c.site).where(_WAITING).group_by(parts.c.site).having(is_due)))
 
 
 def oldest_waiting(db: Connection, site: str, most: int) -> Sequence[Row[Any]]:
-    """All waiting parts of the shipments that the `most` oldest belong to. Withdrawn filings leave the queue here."""
+    """All waiting parts of the shipments that the `most` oldest belong to. Withdrawn filings leave the queue here.
+
+    While any is urgent, the others are passed over: a thin batch is sooner built, printed and carried.
+    """
     ours = _WAITING & (parts.c.site == site)
-    oldest = db.scalars(select(parts.c.awb).where(ours).order_by(parts.c.arrival).limit(most)).all()
+    in_order = select(parts.c.awb).where(ours).order_by(parts.c.arrival).limit(most)
+    oldest = db.scalars(in_order.where(parts.c.urgent)).all() or db.scalars(in_order).all()
     rows = db.execute(
         select(parts, filings.c.withdrawn_at)
         .join(filings)
@@ -71,7 +80,8 @@ def place(db: Connection, whole: Row[Any], taken: Waiting, batch_id: str, positi
     placing = {"batch_id": batch_id, "position": position, "seq": seq}
     db.execute(update(parts).filter_by(id=taken.id).values(**placing, **_pages(taken.pages)))
     if rest := whole.pages[len(taken.pages) :]:
-        same = {name: getattr(whole, name) for name in ("site", "awb", "filing_id", "arrival", "queued_at", "urgent")}
+        kept = "site", "awb", "filing_id", "arrival", "queued_at", "urgent", "flushed"
+        same = {name: getattr(whole, name) for name in kept}
         db.execute(insert(parts).values(id=new_id(), **same, **_pages(rest)))
 
 
@@ -87,8 +97,8 @@ def take_out(db: Connection, batch_id: str, submission_ids: Collection[str]) -> 
 
 def placed_in(db: Connection, batch_id: str) -> list[Placed]:
     columns = filings.c.submission_id, parts.c.awb, parts.c.seq, parts.c.continues, filings.c.clean, parts.c.pages
-    query = select(*columns).join_from(parts, filings).where(parts.c.batch_id == batch_id).order_by(parts.c.position)
-    return [Placed(*row) for row in db.execute(query)]
+    query = select(*columns, parts.c.urgent).join_from(parts, filings).where(parts.c.batch_id == batch_id)
+    return [Placed(*row) for row in db.execute(query.order_by(parts.c.position))]
 
 
 def _pages(pages: Sequence[int]) -> dict[str, Any]:

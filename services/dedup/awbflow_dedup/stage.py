@@ -19,7 +19,7 @@ def screen(event: Matched, work: Work) -> None:
     submission = submissions.get(db, work.site, event.submission_id)
     originals = shipments.kept_from_same_bytes(db, submission, event.awb)
     kept = tuple(page for page in pages if page not in originals)
-    if kept and shipments.earlier_copy_is_on_its_way(db, submission, event.awb):
+    if kept and not submission.urgent and shipments.earlier_copy_is_on_its_way(db, submission, event.awb):
         raise NotYet
 
     repeats = [Repeat(page, originals[page], page, "same_file") for page in pages if page in originals]

@@ -45,6 +45,15 @@ def upgrade() -> None:
         sqlite_where=sa.text("done_at IS NULL"),
     )
     op.create_table(
+        "admissions",
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("admitted_at", Instant, nullable=False),
+        sa.Column("taken_at", Instant),
+        sa.PrimaryKeyConstraint("lane", "event_id", name="admissions_pk"),
+    )
+    op.create_table(
         "batch_series",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("series", sa.Text(), nullable=False),
@@ -120,16 +129,25 @@ def upgrade() -> None:
         sa.Column("topic", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("payload", sa.LargeBinary(), nullable=False),
-        sa.Column("due_at", Instant, nullable=False),
+        sa.Column("event_id", sa.Text()),
+        sa.Column("routine", sa.Boolean()),
+        sa.Column("due_at", Instant),
         sa.Column("sent_at", Instant),
         sa.PrimaryKeyConstraint("id", name="outbox_pk"),
+    )
+    op.create_index(
+        "outbox_held",
+        "outbox",
+        ["lane", "topic", "site", "routine", "id"],
+        postgresql_where=sa.text("due_at IS NULL"),
+        sqlite_where=sa.text("due_at IS NULL"),
     )
     op.create_index(
         "outbox_unsent",
         "outbox",
         ["id"],
-        postgresql_where=sa.text("sent_at IS NULL"),
-        sqlite_where=sa.text("sent_at IS NULL"),
+        postgresql_where=sa.text("sent_at IS NULL AND due_at IS NOT NULL"),
+        sqlite_where=sa.text("sent_at IS NULL AND due_at IS NOT NULL"),
     )
     op.create_table(
         "shipments",
@@ -181,6 +199,7 @@ def upgrade() -> None:
         sa.Column("sender", sa.Text()),
         sa.Column("subject", sa.Text()),
         sa.Column("urgent", sa.Boolean(), nullable=False),
+        sa.Column("cut_off", Instant),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("sha256", sa.Text()),
         sa.Column("original", sa.Text()),
@@ -259,6 +278,7 @@ def upgrade() -> None:
         sa.Column("page_count", sa.Integer(), nullable=False),
         sa.Column("queued_at", Instant, nullable=False),
         sa.Column("urgent", sa.Boolean(), nullable=False),
+        sa.Column("flushed", sa.Boolean(), nullable=False),
         sa.Column("continues", sa.Text()),
         sa.Column("seq", sa.BigInteger()),
         sa.Column("batch_id", sa.Text()),

@@ -1,0 +1,64 @@
+"""Keeps the queues of the slow stages short, and fills them from each site in turn, urgent events first."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import chain, islice, takewhile, zip_longest
+from math import ceil
+
+from sqlalchemy import Connection
+
+from awbflow.db import admissions, outbox
+from awbflow.db.admissions import Admitted, Queue
+from awbflow.db.database import Database
+from awbflow.domain.ids import now
+
+_PACE = timedelta(seconds=1)
+_OVERTAKEN_FOR = timedelta(seconds=15)
+_LOST_AFTER = timedelta(minutes=5)
+
+
+def room(depth: int, admitted: Sequence[Admitted], time: datetime) -> tuple[int, list[str]]:
+    """How many more events may join a queue, and which of the admitted no longer bear on that.
+
+    A queue may hold `depth` and what its stage took in the last second, so that many quick workers never run dry.
+    An event that later ones have passed is behind one long job. It stops counting, or all workers would wait for that.
+    """
+    taken = [one for one in admitted if one.taken_at]
+    latest = max(taken, key=lambda one: one.admitted_at, default=None)
+    recent = [one for one in taken if one.taken_at and one.taken_at > time - _PACE]
+
+    def is_queued(one: Admitted) -> bool:
+        is_overtaken = latest is not None and one.admitted_at < latest.admitted_at
+        return not one.taken_at and one.admitted_at > time - (_OVERTAKEN_FOR if is_overtaken else _LOST_AFTER)
+
+    queued = list(filter(is_queued, admitted))
+    bearing = {*recent, *queued, latest}
+    return depth + len(recent) - len(queued), [one.event_id for one in admitted if one not in bearing]
+
+
+class Admission:
+    def __init__(self, depth: int) -> None:
+        self._depth = depth
+        self._served_last: dict[Queue, str] = {}
+
+    def has_work(self, db: Connection) -> bool:
+        return any(room(self._depth, admissions.of(db, queue), now())[0] > 0 for queue in outbox.held_queues(db))
+
+    def admit(self, database: Database) -> None:
+        with database.reading() as db:
+            rooms = {queue: room(self._depth, admissions.of(db, queue), now()) for queue in outbox.held_queues(db)}
+            chosen = {queue: self._choose(db, queue, places) for queue, (places, _) in rooms.items() if places > 0}
+        if chosen:
+            with database.transaction() as db:
+                for queue, ids in chosen.items():
+                    admissions.forget(db, queue, rooms[queue][1])
+                    admissions.add(db, queue, outbox.admit(db, ids))
+
+    def _choose(self, db: Connection, queue: Queue, places: int) -> list[int]:
+        last = self._served_last.get(queue, "")
+        wrapping_round = takewhile(lambda site: site <= last, outbox.held_sites(db, queue))
+        sites = list(islice(chain(outbox.held_sites(db, queue, last), wrapping_round), places))
+        rounds = zip_longest(*(outbox.next_held(db, queue, site, ceil(places / len(sites))) for site in sites))
+        turns = [(site, row) for rows in rounds for site, row in zip(sites, rows, strict=True) if row][:places]
+        self._served_last[queue] = turns[-1][0]
+        return [row for _, row in turns]
