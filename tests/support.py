@@ -30,8 +30,9 @@ def working(ports, *stages, **settings):
     assert not crew.crashed
 
 
-def receive(ports, content=b"bytes", name="a.pdf", site="yyz"):
-    return Intake(ports, Limits()).receive(Arrival(site, "test", name, new_id()), BytesIO(content)).submission_id
+def receive(ports, content=b"bytes", name="a.pdf", site="yyz", urgent=False):
+    arrival = Arrival(site, "test", name, new_id(), urgent=urgent)
+    return Intake(ports, Limits()).receive(arrival, BytesIO(content)).submission_id
 
 
 def result(ports, submission_id, site="yyz"):

@@ -10,7 +10,7 @@ from awbflow.db import migrations, sites
 from awbflow.disk import make_folder
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS
-from awbflow.domain.sites import DEFAULT_SITE, FolderChannel, FolderTarget, HttpChannel, Site
+from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, FolderTarget, HttpChannel, Site
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings, Settings, load
 from awbflow.telemetry import logs
@@ -53,8 +53,6 @@ def embedded(home: Path) -> Ports:
     ports = Ports.embedded(home.resolve())
     ports.set_up()
     with ports.database.transaction() as db:
-        sites.create(
-            db,
-            Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, {"http": HttpChannel(), "inbox": FolderChannel(INBOX)}),
-        )
+        channels: dict[str, Channel] = {"http": HttpChannel(), "inbox": FolderChannel(INBOX, subfolders=True)}
+        sites.create(db, Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, channels))
     return ports

@@ -6,10 +6,10 @@ from pathlib import Path
 from awbflow_ingress.intake import Arrival, Intake, Receipt, Unreadable
 
 
-def submit_file(intake: Intake, site: str, path: Path) -> Receipt | None:
+def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) -> Receipt | None:
     """The same unchanged path again is a retry. None, with a line that says why, if the file cannot be read."""
     try:
-        return intake.receive_file(Arrival(site, "path", path.name, source=str(path)), path)
+        return intake.receive_file(Arrival(site, "path", path.name, source=str(path), urgent=urgent), path)
     except Unreadable as error:
         print(f"awbflow: cannot read {path}: {error}", file=sys.stderr)
         return None

@@ -25,9 +25,9 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
     """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
     match service:
         case Service.INGRESS:
-            from awbflow_ingress import hot_folder
+            from awbflow_ingress.hot_folder import watcher
 
-            yield hot_folder.stage(settings)
+            yield watcher.stage(settings)
         case Service.RENDER:
             from awbflow_render import stage as render
 

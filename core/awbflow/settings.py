@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
     sandbox_seconds: PositiveFloat = _DEFAULT.seconds
 
+    inbox_patience_seconds: PositiveFloat = 300
+
     deep_seconds: PositiveFloat = 45
     deep_total_seconds: PositiveFloat = 600
 

@@ -49,9 +49,9 @@ def set_list(ports, *numbers, site="yyz"):
         lists.replace(db, site, frozenset(numbers))
 
 
-def decided(ports, number, pages=1, content=b"", site="yyz"):
+def decided(ports, number, pages=1, content=b"", site="yyz", urgent=False):
     content += number.encode()
-    submission_id, sha256 = receive(ports, content, site=site), hashlib.sha256(content).hexdigest()
+    submission_id, sha256 = receive(ports, content, site=site, urgent=urgent), hashlib.sha256(content).hexdigest()
     line = Line(f"AWB {number}", (10, 20, 200, 32), "text")
     reading = Reading({"text": "v1"}, tuple(PageReading(n + 1, 612, 792, (line,) * (n == 0)) for n in range(pages)))
     derivatives = Derivatives(ports, site, sha256)
@@ -61,8 +61,8 @@ def decided(ports, number, pages=1, content=b"", site="yyz"):
     return submission_id
 
 
-def queued(ports, number, pages=1, content=b""):
-    submission_id = decided(ports, number, pages, content)
+def queued(ports, number, pages=1, content=b"", urgent=False):
+    submission_id = decided(ports, number, pages, content, urgent=urgent)
     call(ports, screen, latest(ports, "matched", submission_id))
     call(ports, closing.queue, latest(ports, "deduped", submission_id))
     return submission_id

@@ -17,6 +17,10 @@ Name = Annotated[str, typer.Argument(help="Lower-case letters, digits and hyphen
 Zone = Annotated[str | None, typer.Option(help="The time zone on covers, such as America/Toronto.")]
 Folder = Annotated[Path | None, typer.Option(help="The target: PENDING_PRINT, NEEDS_REVIEW and REJECTED go in it.")]
 Inbox = Annotated[Path | None, typer.Option(help="A hot folder to take files from.")]
+Subfolders = Annotated[
+    bool | None,
+    typer.Option("--subfolders/--no-subfolders", help="Whether files are taken from the hot folder's subfolders too."),
+]
 Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it takes files over HTTP.")]
 TrustNames = Annotated[
     bool | None,
@@ -38,6 +42,7 @@ def create(
     folder: Folder = None,
     zone: Zone = None,
     inbox: Inbox = None,
+    subfolders: Subfolders = None,
     http: Http = True,
     secrets: Secrets = None,
     formats: Formats = None,
@@ -50,7 +55,8 @@ def create(
     from awbflow_cli import deployment
 
     rules = Rules().edited(formats, captions, trust_names)
-    site = _edited(Site(name, targets={}, rules=rules), zone, folder, inbox, http, secrets)
+    site = _edited(Site(name, targets={}, rules=rules), zone, folder, http, secrets)
+    site = _with_inbox(site, inbox, subfolders)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
@@ -64,6 +70,7 @@ def change(
     folder: Folder = None,
     zone: Zone = None,
     inbox: Inbox = None,
+    subfolders: Subfolders = None,
     no_inbox: Annotated[bool, typer.Option("--no-inbox", help="Stop watching its hot folder.")] = False,
     http: Http = None,
     secrets: Secrets = None,
@@ -77,7 +84,8 @@ def change(
     def edit(site: Site) -> Site:
         channels = {key: channel for key, channel in site.channels.items() if not (no_inbox and key == "inbox")}
         rules = site.rules.edited(formats, captions, trust_names)
-        return _edited(replace(site, channels=channels, rules=rules), zone, folder, inbox, http, secrets)
+        site = _edited(replace(site, channels=channels, rules=rules), zone, folder, http, secrets)
+        return _with_inbox(site, inbox, subfolders)
 
     _change(out, name, edit)
     _make(folder, inbox)
@@ -137,14 +145,10 @@ def _change(out: Path | None, name: str, edit: Callable[[Site], Site]) -> None:
     _print(site)
 
 
-def _edited(
-    site: Site, zone: str | None, folder: Path | None, inbox: Path | None, http: bool | None, secrets: list[str] | None
-) -> Site:
+def _edited(site: Site, zone: str | None, folder: Path | None, http: bool | None, secrets: list[str] | None) -> Site:
     targets, channels, references = dict(site.targets), dict(site.channels), dict(site.secrets)
     if folder:
         targets["folder"] = FolderTarget(str(folder.absolute()))
-    if inbox:
-        channels["inbox"] = FolderChannel(str(inbox.absolute()))
     if http:
         channels["http"] = HttpChannel()
     elif http is not None:
@@ -155,6 +159,15 @@ def _edited(
             raise Refused("Give a secret as NAME=env:VARIABLE or NAME=file:PATH.")
     references = {name: reference for name, reference in references.items() if reference}
     return replace(site, zone=zone or site.zone, targets=targets, channels=channels, secrets=references)
+
+
+def _with_inbox(site: Site, path: Path | None, subfolders: bool | None) -> Site:
+    inbox = FolderChannel(str(path.absolute())) if path else site.channels.get("inbox")
+    if subfolders is not None:
+        if not isinstance(inbox, FolderChannel):
+            raise Refused(f"Site {site.name} has no hot folder: give --inbox.")
+        inbox = replace(inbox, subfolders=subfolders)
+    return replace(site, channels={**site.channels, "inbox": inbox}) if inbox else site
 
 
 def _make(*folders: Path | None) -> None:

@@ -1,11 +1,15 @@
+from typing import Annotated
+
 import typer
 
 from awbflow.domain.filenames import base_name
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import Paths, SiteName, Where
 
+Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other work, and batch them at once.")]
 
-def submit(paths: Paths, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+
+def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: Where = None) -> None:
     """Hand files to a running pipeline, and print each one's id once it is safely stored."""
     from awbflow_cli import deployment, inputs
     from awbflow_cli.submitting import submit_file
@@ -15,9 +19,9 @@ def submit(paths: Paths, site: SiteName = DEFAULT_SITE, out: Where = None) -> No
     with deployment.connect(out) as (ports, settings):
         intake = Intake(ports, settings.limits)
         for path in files:
-            if (receipt := submit_file(intake, site, path)) is None:
+            if (receipt := submit_file(intake, site, path, urgent=urgent)) is None:
                 unread += 1
                 continue
-            note = "too large" if not receipt.is_stored else "received" if receipt.is_new else "already received"
+            note = "too large" if receipt.refusal else "received" if receipt.is_new else "already received"
             print(receipt.submission_id, note, base_name(path.name), sep="\t", flush=True)
     raise typer.Exit(unread > 0)

@@ -4,6 +4,7 @@ One for a slow stage is held, with no time due, until its turn: a table can be r
 """
 
 from collections.abc import Collection, Iterator
+from dataclasses import asdict
 from datetime import timedelta
 
 from sqlalchemy import Connection, func, insert, select, tuple_, update
@@ -29,12 +30,12 @@ def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = Fals
         return
     urgent = urgent or bool(db.scalar(select(submissions.c.urgent).filter_by(id=event.subject)))
     db.execute(
-        insert(outbox), {"site": envelope.site, "event_id": envelope.event_id, "routine": not urgent, **vars(record)}
+        insert(outbox), {"site": envelope.site, "event_id": envelope.event_id, "routine": not urgent, **asdict(record)}
     )
 
 
 def add_record(db: Connection, site: str, record: Record, delay: timedelta = timedelta()) -> None:
-    db.execute(insert(outbox), {"site": site, "due_at": now() + delay, **vars(record)})
+    db.execute(insert(outbox), {"site": site, "due_at": now() + delay, **asdict(record)})
 
 
 def due(db: Connection, most: int) -> dict[int, Record]:

@@ -7,18 +7,18 @@ from awbflow.db.database import upsert
 from awbflow.db.tables import sites
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.domain.sites import Site
+from awbflow.domain.sites import FolderChannel, Site
 
 
 def create(db: Connection, site: Site) -> bool:
     """False if the name is taken."""
-    site.check()
+    _check(db, site)
     row = upsert(db, sites).values(name=site.name, config=site, changed_at=now())
     return db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None
 
 
 def change(db: Connection, site: Site) -> None:
-    site.check()
+    _check(db, site)
     db.execute(update(sites).filter_by(name=site.name).values(config=site, changed_at=now()))
 
 
@@ -33,3 +33,14 @@ def get(db: Connection, name: str, *, lock: bool = False) -> Site:
 
 def every(db: Connection) -> list[Site]:
     return msgspec.convert(db.scalars(select(sites.c.config).order_by(sites.c.name)).all(), list[Site])
+
+
+def _check(db: Connection, site: Site) -> None:
+    site.check()
+    for other in every(db):
+        if other.name != site.name and _inboxes(other) & _inboxes(site):
+            raise Refused(f"That is the hot folder of site {other.name}, and a file can belong to only one site.")
+
+
+def _inboxes(site: Site) -> set[str]:
+    return {channel.path for channel in site.channels.values() if isinstance(channel, FolderChannel)}

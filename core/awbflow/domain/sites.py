@@ -20,6 +20,7 @@ class HttpChannel(Struct, frozen=True, tag="http", tag_field="kind"):
 
 class FolderChannel(Struct, frozen=True, tag="folder", tag_field="kind"):
     path: str
+    subfolders: bool = False
 
 
 class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):

@@ -20,6 +20,10 @@ CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored render and OCR outp
 
 RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"])
 INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
+INBOX_WAIT = Gauge(
+    "awbflow_inbox_wait_seconds", "How long the oldest file in a site's hot folder has waited.", ["site"]
+)
+SET_ASIDE = Counter("awbflow_inbox_set_aside", "Files moved to a hot folder's SET_ASIDE.", ["site", "reason"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until a slow stage has room.", ["topic", "site"])

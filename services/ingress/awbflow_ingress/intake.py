@@ -1,5 +1,7 @@
 """Where every channel ends: the bytes are stored, then the submission and its event commit together."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import SEEK_END
 from pathlib import Path
@@ -48,8 +50,8 @@ class Arrival:
 class Receipt:
     submission_id: str
     is_new: bool
-    is_stored: bool = True
-    """False for a file over the size limit: it is quarantined unread, and its sender must keep it."""
+    refusal: Reason | None = None
+    """Why it is quarantined unread. Its sender must then keep it."""
 
 
 @dataclass(frozen=True)
@@ -63,40 +65,43 @@ class Intake:
 
     def receive_file(self, arrival: Arrival, path: Path) -> Receipt:
         with scratch_file() as copy:  # so that the hash is of the bytes we store, even if the file changes
-            try:
-                status = path.stat()
-                fits = status.st_size <= self.limits.file_bytes and _copy(path, copy, self.limits.file_bytes)
-            except OSError as error:
-                raise Unreadable(error.strerror) from error
-            if fits:
-                return self.receive(arrival, copy)
-        return self._admit(arrival, f"{status.st_size} bytes at {status.st_mtime_ns}", status.st_size, None)
+            with _reading():
+                fits = path.stat().st_size <= self.limits.file_bytes and _copy(path, copy, self.limits.file_bytes)
+            return self.receive(arrival, copy) if fits else self.refuse_file(arrival, path, Reason.FILE_TOO_LARGE)
 
-    def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | None) -> Receipt:
-        site, is_stored = arrival.site, content is not None
+    def refuse_file(self, arrival: Arrival, path: Path, reason: Reason) -> Receipt:
+        with _reading():
+            status = path.stat()
+        return self.refuse(arrival, status.st_size, reason, version=status.st_mtime_ns)
+
+    def refuse(self, arrival: Arrival, size: int, reason: Reason, version: int = 0) -> Receipt:
+        """Give an outcome to a file that stays where it is."""
+        return self._admit(arrival, f"{size} bytes at {version}", size, reason)
+
+    def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | Reason) -> Receipt:
+        site, refusal = arrival.site, content if isinstance(content, Reason) else None
         source_key = derived_id(arrival.channel, ascii(arrival.source), identity)
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
-                return Receipt(earlier, is_new=False, is_stored=is_stored)
+                return Receipt(earlier, is_new=False, refusal=refusal)
             if not sites.get(db, site).enabled:
                 raise SiteDisabled(f"Site {site} is disabled and takes no files.")
 
         submission_id = new_id()
         original = keys.original(site, submission_id)
-        if content is not None:
+        if not isinstance(content, Reason):
             self.ports.objects.put(original, content)
-        sha256, key = (identity, original) if is_stored else (None, None)
-        name = base_name(arrival.name)
-        known = submission_id, site, arrival.channel, source_key, name, size, sha256, key, now()
+        sha256, key = (None, None) if refusal else (identity, original)
+        known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, key, now()
         submission = Submission(*known, sender=arrival.sender and as_text(arrival.sender), urgent=arrival.urgent)
-        if (winner := self._commit(submission, arrival.trace_id)) != submission_id:
+        if (winner := self._commit(submission, refusal, arrival.trace_id)) != submission_id:
             self.ports.objects.delete(original)
-            return Receipt(winner, is_new=False, is_stored=is_stored)
+            return Receipt(winner, is_new=False, refusal=refusal)
         metrics.RECEIVED.labels(site, arrival.channel).inc()
         log.info("received", submission_id=submission_id, site=site, channel=arrival.channel, size=size)
-        return Receipt(submission_id, is_new=True, is_stored=is_stored)
+        return Receipt(submission_id, is_new=True, refusal=refusal)
 
-    def _commit(self, submission: Submission, trace_id: str | None) -> str:
+    def _commit(self, submission: Submission, refusal: Reason | None, trace_id: str | None) -> str:
         """The id that now holds the source key: ours, or that of a retry which ran beside us."""
         with self.ports.database.transaction() as db:
             if not submissions.add(db, submission):
@@ -104,9 +109,17 @@ class Intake:
             if submission.sha256 and submission.original:
                 event = Submitted(submission.id, submission.sha256, submission.original)
                 outbox.add(db, Envelope.new(submission.site, trace_id=trace_id), event)
-            else:
-                decisions.quarantine(db, submission.site, submission.id, Reason.FILE_TOO_LARGE)
+            elif refusal:
+                decisions.quarantine(db, submission.site, submission.id, refusal)
         return submission.id
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unreadable(error.strerror) from error
 
 
 def _copy(path: Path, copy: BinaryIO, most_bytes: int) -> bool:

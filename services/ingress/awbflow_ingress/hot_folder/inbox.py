@@ -1,0 +1,140 @@
+"""One hot folder. A finished file is claimed by renaming it, then read and committed, and only then removed.
+
+The claim's name is its source, so taking up an abandoned claim again makes no second submission.
+"""
+
+import errno
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import structlog
+
+from awbflow.domain.outcomes import Reason
+from awbflow.telemetry import metrics
+from awbflow_ingress.hot_folder import layout
+from awbflow_ingress.hot_folder.layout import Found
+from awbflow_ingress.hot_folder.wholeness import Look, Looker
+from awbflow_ingress.intake import Arrival, Intake, Unreadable
+
+log = structlog.get_logger()
+_SECONDS_A_VISIT = 1  # then the folder is listed again, so that an urgent file overtakes a flood
+
+
+@dataclass(frozen=True)
+class Patience:
+    """For how many seconds a file must be still. Shares misreport times, so we time that ourselves."""
+
+    unfinished: float
+    whole: float = 5
+    ended: float = 0.5
+
+    def with_one_that_is(self, look: Look) -> float:
+        return {Look.ENDED: self.ended, Look.UNFINISHED: self.unfinished}.get(look, self.whole)
+
+
+@dataclass
+class _Sighting:
+    file: Found
+    first_seen: float = field(default_factory=time.monotonic)
+    still_since: float = field(default_factory=time.monotonic)
+    look: Look | None = None
+    is_received: bool = False
+
+    @property
+    def quiet(self) -> float:
+        return time.monotonic() - self.still_since
+
+
+class Inbox:
+    def __init__(self, site: str, path: Path, intake: Intake, looker: Looker, patience: Patience) -> None:
+        self.site = site
+        self.longest_wait = 0.0
+        """Seconds since the oldest file that is still not received was first seen."""
+        self.listing_seconds = 0.0
+        """Of processor time, in the last visit."""
+        self._path = path
+        self._intake = intake
+        self._looker = looker
+        self._patience = patience
+        self._seen: dict[Path, _Sighting] = {}
+        self._device: int | None = None
+
+    def visit(self, *, subfolders: bool = False, other_inboxes: Collection[Path] = ()) -> bool:
+        """True if finished files are left for the next visit."""
+        self._check_mounted()
+        started = time.thread_time()
+        waiting = layout.waiting(self._path, subfolders=subfolders, other_inboxes=other_inboxes)
+        self._seen = {file.path: self._sighting(file) for file in (*layout.claimed(self._path), *waiting)}
+        self.listing_seconds = time.thread_time() - started
+        first_seen = [one.first_seen for one in self._seen.values() if not one.is_received]
+        self.longest_wait = time.monotonic() - min(first_seen, default=time.monotonic())
+
+        ends_at = time.monotonic() + _SECONDS_A_VISIT
+        for one in sorted(self._seen.values(), key=lambda one: (not one.file.is_urgent, one.file.modified)):
+            if one.is_received:
+                self._release(one)
+            elif self._is_finished(one):
+                self._take(one)
+                if time.monotonic() > ends_at:
+                    return True
+        return False
+
+    def _check_mounted(self) -> None:
+        """A share that is unmounted leaves an empty folder on another device."""
+        device = self._path.stat().st_dev
+        if self._device is None:
+            for name in (layout.CLAIMS, layout.URGENT):
+                (self._path / name).mkdir(exist_ok=True)
+        elif device != self._device and not (self._path / layout.CLAIMS).exists():
+            raise OSError(errno.ENODEV, "the share seems to be unmounted")
+        self._device = device
+
+    def _sighting(self, file: Found) -> _Sighting:
+        if (before := self._seen.get(file.path)) is None:
+            return _Sighting(file)
+        return before if before.file == file else _Sighting(file, before.first_seen)
+
+    def _is_finished(self, one: _Sighting) -> bool:
+        if one.look is None and one.quiet >= self._patience.ended:
+            try:
+                one.look = self._looker.look(one.file.path)
+            except (FileNotFoundError, PermissionError):  # another watcher has it, or its writer has it locked
+                return one.quiet >= self._patience.unfinished
+        return one.look is not None and one.quiet >= self._patience.with_one_that_is(one.look)
+
+    def _take(self, one: _Sighting) -> None:
+        if not one.file.claim:
+            if (claimed := layout.claim(self._path, one.file)) is None:
+                return
+            self._seen[claimed.path] = self._seen.pop(one.file.path)
+            one.file = claimed
+        file = one.file
+        arrival = Arrival(self.site, "folder", file.path.name, file.claim or "", urgent=file.is_urgent)
+        if not layout.is_unchanged(file):  # the scanner has reused the name, and the next visit looks afresh
+            return
+        try:
+            if one.look is Look.FOREIGN:
+                receipt = self._intake.refuse_file(arrival, file.path, Reason.NOT_A_DOCUMENT)
+            else:
+                receipt = self._intake.receive_file(arrival, file.path)
+        except Unreadable as error:
+            if file.path.exists():
+                self._set_aside(file, "unreadable", f"it cannot be read: {error}")
+            return
+        if receipt.refusal:
+            self._set_aside(file, receipt.refusal, receipt.refusal.in_words)
+        else:
+            one.is_received = True
+            self._release(one)
+
+    def _release(self, one: _Sighting) -> None:
+        """A file with no end mark stays claimed for a while. If its writer goes on, it is received again."""
+        if one.look is Look.ENDED or one.quiet >= self._patience.unfinished:
+            layout.remove(one.file)
+
+    def _set_aside(self, file: Found, reason: str, in_words: str) -> None:
+        layout.set_aside(self._path, file, in_words)
+        metrics.SET_ASIDE.labels(self.site, reason).inc()
+        log.warning("file_set_aside", site=self.site, reason=str(reason))

@@ -1,0 +1,38 @@
+"""Inside the sandbox: whether a file that shows no end mark lacks anything."""
+
+import codecs
+import struct
+import zipfile
+
+from olefile import OleFileIO
+from olefile.olefile import DEFECT_INCORRECT
+
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow.pages.damage import check_ending
+from awbflow.pages.images import clean_image
+from awbflow.sandbox.job import Job, mapped
+
+for _codec in ("cp437", "utf-16-le"):  # they can't be imported once the sandbox is locked
+    codecs.lookup(_codec)
+
+
+def is_whole(job: Job, kind: str) -> bool:
+    try:
+        if kind == "PDF":
+            with mapped(job.source) as data:
+                check_ending(data)
+                return data.rfind(b"%%EOF", 0) > data.rfind(b"startxref", 0)
+        elif kind == "ZIP":
+            zipfile.ZipFile(job.source)
+        elif kind == "MSG":
+            with OleFileIO(job.source, raise_defects=DEFECT_INCORRECT) as file:
+                for stream in file.listdir():
+                    file.openstream(stream)
+        else:
+            clean_image(job.source, kind, job.output, job.limits, job.step)
+    except BadDocument as refused:
+        return refused.reason is not Reason.DAMAGED_FILE  # one that is past a limit will stay so
+    except (OSError, ValueError, IndexError, struct.error, zipfile.BadZipFile):
+        return False
+    return True

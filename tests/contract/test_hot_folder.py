@@ -1,0 +1,270 @@
+import io
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import zipfile
+from contextlib import closing
+from email.message import EmailMessage
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+from PIL import Image
+
+from awbflow.db import sites, submissions, tables
+from awbflow.domain.errors import Refused, Unavailable
+from awbflow.domain.limits import Limits
+from awbflow.domain.sites import FolderChannel
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow_ingress.hot_folder import watcher
+from awbflow_ingress.hot_folder.inbox import Inbox, Patience
+from awbflow_ingress.hot_folder.layout import CLAIMS, SET_ASIDE
+from awbflow_ingress.hot_folder.wholeness import Look, Looker
+from awbflow_ingress.intake import Intake
+from devstack.ports import free_port
+from devstack.samples import awb, invoice
+from tests.support import eventually, rows, working
+
+LIMITS = Limits(file_bytes=200_000)
+EAGER = Patience(unfinished=600, whole=0, ended=0)
+PDF = invoice(awb(1))
+
+
+def image(kind, pages=1):
+    noise = Image.fromarray(np.random.default_rng(1).integers(0, 255, (90, 90), np.uint8))
+    more = {"save_all": True, "append_images": [noise] * (pages - 1)} if pages > 1 else {}
+    noise.save(file := io.BytesIO(), kind, **more)
+    return file.getvalue()
+
+
+def zipped(comment=b""):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("a.pdf", PDF)
+        archive.comment = comment
+    return file.getvalue()
+
+
+def mail():
+    message = EmailMessage()
+    message["From"], message["Subject"] = "shipper@example.com", "Papers"
+    message.set_content("Attached.")
+    message.add_attachment(PDF, "application", "pdf", filename="a.pdf")
+    return message.as_bytes()
+
+
+@pytest.fixture(scope="module")
+def looker():
+    with closing(Looker(LIMITS)) as looker:
+        yield looker
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "scans").mkdir()
+    return tmp_path / "scans"
+
+
+@pytest.fixture
+def inbox(embedded, folder, looker):
+    return Inbox("yyz", folder, Intake(embedded, LIMITS), looker, EAGER)
+
+
+def received(ports):
+    return [(row.name, row.original and ports.objects.read(row.original)) for row in rows(ports, tables.submissions)]
+
+
+def left_in(folder):
+    return sorted(path.name for path in folder.rglob("*") if path.is_file())
+
+
+def watch(ports, site, folder, **options):
+    with ports.database.transaction() as db:
+        sites.change(db, replace(sites.get(db, site), channels={"inbox": FolderChannel(str(folder), **options)}))
+
+
+@pytest.mark.parametrize(
+    ("content", "look"),
+    [
+        (PDF, Look.ENDED),
+        (b"\x1b%-12345X@PJL\n" + PDF, Look.ENDED),
+        (PDF + b"\n<!-- served in 20 ms -->" * 9, Look.WHOLE),
+        (image("PNG"), Look.ENDED),
+        (image("JPEG"), Look.ENDED),
+        (image("JPEG") + b"a phone's own notes", Look.WHOLE),
+        (image("TIFF", pages=3), Look.WHOLE),
+        (zipped(), Look.ENDED),
+        (zipped(comment=b"Monday"), Look.WHOLE),
+        (mail(), Look.ENDED),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_no_beginning_of_a_file_looks_finished(looker, tmp_path, content, look):
+    path = tmp_path / "file"
+    for size in (0, 3, *range(400, len(content) - 300, len(content) // 5)):
+        for padding in (0, len(content) - size):  # as Windows copies: full size first
+            path.write_bytes(content[:size] + bytes(padding))
+            assert looker.look(path) is Look.UNFINISHED, (size, padding)
+    path.write_bytes(content)
+    assert looker.look(path) is look
+
+
+def test_a_paused_half_written_file_waits_for_its_end(embedded, inbox, folder):
+    with (folder / "scan.pdf").open("wb", buffering=0) as scanner:
+        for piece in (PDF[: len(PDF) // 2], PDF[len(PDF) // 2 :]):
+            inbox.visit()
+            inbox.visit()
+            assert received(embedded) == []
+            scanner.write(piece)
+    inbox.visit()
+    assert (received(embedded), left_in(folder)) == ([("scan.pdf", PDF)], [])
+
+
+def test_a_file_that_is_never_finished_is_taken_in_the_end(embedded, folder, looker):
+    (folder / "cut.pdf").write_bytes(PDF[:500])
+    Inbox("yyz", folder, Intake(embedded, LIMITS), looker, Patience(0, 0, 0)).visit()
+    assert (received(embedded), left_in(folder)) == ([("cut.pdf", PDF[:500])], [])
+
+
+def test_pages_added_to_a_fax_after_it_was_taken_are_not_lost(embedded, inbox, folder):
+    first, both = image("TIFF"), image("TIFF", pages=2)
+    with (folder / "fax.tif").open("wb", buffering=0) as fax:
+        fax.write(first)
+        inbox.visit()
+        assert not (folder / "fax.tif").exists()
+        fax.seek(0)
+        fax.write(both)
+    inbox.visit()
+    inbox.visit()
+    assert received(embedded) == [("fax.tif", first), ("fax.tif", both)]
+
+
+def test_a_scanner_that_reuses_one_name_makes_a_submission_each_time(embedded, inbox, folder):
+    scans = [PDF, invoice(awb(2)), PDF]
+    for scan in scans:
+        (folder / "scan.pdf").write_bytes(scan)
+        os.utime(folder / "scan.pdf", (0, 0))  # and has no clock
+        inbox.visit()
+    assert (received(embedded), left_in(folder)) == ([("scan.pdf", scan) for scan in scans], [])
+
+
+def test_hidden_and_temporary_files_and_links_are_left_alone(embedded, inbox, folder):
+    for name in (".hidden.pdf", "a.pdf.PART", "~$a.pdf", "a.pdf~", "Thumbs.db"):
+        (folder / name).write_bytes(PDF)
+    (folder / "link.pdf").symlink_to(folder / ".hidden.pdf")
+    inbox.visit()
+    assert (received(embedded), len(left_in(folder))) == ([], 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason", "words"),
+    [("big.pdf", PDF * 200, "file_too_large", "size limit"), ("index.xml", b"<scan/>\n" * 3, "not_a_document", "PDF")],
+    ids=["large", "foreign"],
+)
+def test_what_cannot_be_taken_is_set_aside_with_the_reason(embedded, inbox, folder, name, content, reason, words):
+    for _ in range(2):
+        (folder / name).write_bytes(content)
+        inbox.visit()
+    inbox.visit(subfolders=True)
+    assert received(embedded) == [(name, None)] * 2
+    assert [row.reason for row in rows(embedded, tables.decisions)] == [reason] * 2
+    aside = list((folder / SET_ASIDE).glob(f"*{Path(name).suffix}"))
+    assert [path.read_bytes() for path in aside] == [content] * 2
+    assert all(words in Path(f"{path}.why.txt").read_text() for path in aside)
+
+
+def test_urgent_files_go_first_and_subfolders_only_if_asked(embedded, inbox, folder):
+    for name in ("a.pdf", "Urgent/b.pdf", "Urgent/today/c.pdf", "monday/d.pdf", "lej/e.pdf", "PENDING_PRINT/f.pdf"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(PDF)
+    inbox.visit()
+    inbox.visit(subfolders=True, other_inboxes=[folder / "lej"])
+    taken = [(row.name, row.urgent) for row in rows(embedded, tables.submissions)]
+    assert taken == [("b.pdf", True), ("a.pdf", False), ("c.pdf", True), ("d.pdf", False)]
+
+
+def test_a_claim_is_kept_until_its_commit_and_taken_up_once(embedded, inbox, folder, monkeypatch):
+    def broken(*_):
+        raise Unavailable
+
+    (folder / "scan.pdf").write_bytes(PDF)
+    with monkeypatch.context() as patch:
+        patch.setattr(submissions, "add", broken)
+        with pytest.raises(Unavailable):
+            inbox.visit()
+    (claimed,) = folder.glob(f"{CLAIMS}/*/scan.pdf")
+    inbox.visit()
+    claimed.parent.mkdir()
+    claimed.write_bytes(PDF)  # as if the crash had come between the commit and the removal
+    inbox.visit()
+    assert (received(embedded), left_in(folder)) == ([("scan.pdf", PDF)], [])
+
+
+KILLED_AT_COMMIT = """
+import os, signal
+from awbflow.db import submissions
+from awbflow_cli.main import main
+submissions.add = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+main()
+"""
+
+
+def test_sigkill_between_storing_and_committing_loses_and_doubles_nothing(ports, folder, tmp_path):
+    watch(ports, "yyz", folder)
+    (folder / "URGENT").mkdir()
+    (folder / "URGENT/scan.pdf").write_bytes(PDF)
+    is_embedded = ports.database.engine.dialect.name == "sqlite"
+    command = ["serve", "--out", tmp_path] if is_embedded else ["service", "ingress"]
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_COMMIT, *command, "--port", str(free_port())], timeout=90)
+    assert (killed.returncode, received(ports), left_in(folder)) == (-signal.SIGKILL, [], ["scan.pdf"])
+    with working(ports, watcher.stage(Settings(), EAGER)):
+        eventually(lambda: not left_in(folder))
+    assert received(ports) == [("scan.pdf", PDF)]
+    assert rows(ports, tables.submissions)[0].urgent
+
+
+def test_200_files_dropped_at_once_on_two_watchers_are_each_taken_once(ports, folder):
+    watch(ports, "yyz", folder)
+    files = [(f"scan {number}.pdf", PDF.replace(b"%PDF-", b"%d\n%%PDF-" % number, 1)) for number in range(200)]
+    with working(ports, *(watcher.stage(Settings(), EAGER) for _ in range(2))):
+        eventually((folder / "URGENT").exists)
+        for name, content in files:
+            (folder / name).write_bytes(content)
+        eventually(lambda: len(rows(ports, tables.submissions)) >= 200 and not left_in(folder))
+    assert sorted(received(ports)) == sorted(files)
+    assert len(rows(ports, tables.outbox)) == 200
+
+
+def test_a_vanished_folder_is_an_alarm_that_holds_up_no_other_site(embedded, folder, tmp_path):
+    def is_alarmed():
+        return metrics.INBOX_MISSING.labels("lej").collect()[0].samples[0].value
+
+    watch(embedded, "lej", tmp_path / "share")
+    watch(embedded, "yyz", folder)
+    (folder / "scan.pdf").write_bytes(PDF)
+    with working(embedded, watcher.stage(Settings(), EAGER)):
+        eventually(lambda: is_alarmed() and received(embedded))
+        assert not (tmp_path / "share").exists()
+        (tmp_path / "share").mkdir()
+        eventually(lambda: not is_alarmed())
+
+
+def test_two_sites_cannot_have_one_hot_folder(embedded, folder):
+    watch(embedded, "yyz", folder)
+    with pytest.raises(Refused, match="yyz"):
+        watch(embedded, "lej", folder)
+
+
+def test_the_empty_folder_that_an_unmounted_share_leaves_is_no_inbox(embedded, looker, tmp_path):
+    share = tmp_path / "share"
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as other_device:
+        share.symlink_to(other_device)
+        inbox = Inbox("yyz", share, Intake(embedded, LIMITS), looker, EAGER)
+        inbox.visit()
+    share.unlink()
+    share.mkdir()
+    with pytest.raises(OSError, match="unmounted"):
+        inbox.visit()
