@@ -2,17 +2,21 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, select, tuple_
 
 from awbflow.db.tables import batch_parts, batches, decisions, filings, screenings, submissions
 from awbflow.domain.containers import Skipped
+from awbflow.domain.errors import Refused
 
 _PAGE_SIZE = 500
+_IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
+_WITH_DECISION = select(submissions, decisions.c.method, decisions.c.reason).outerjoin(decisions, _IS_CURRENT)
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,22 @@ class Result:
     site: str
     urgent: bool
     skipped: list[Skipped]
+    channel: str
+    received_at: datetime
+    size: int
+    sha256: str | None
 
     def as_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(msgspec.to_builtins(self))
+
+
+@dataclass(frozen=True)
+class Search:
+    awb: str | None = None
+    status: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    parent: str | None = None
 
 
 def one(db: Connection, site: str, submission_id: str) -> Result | None:
@@ -54,31 +71,62 @@ def decided_since(db: Connection, time: datetime) -> set[str]:
     return set(db.scalars(select(decisions.c.submission_id).where(decisions.c.decided_at >= time)))
 
 
+def newest(db: Connection, site: str, search: Search, most: int, after: str | None = None) -> list[Result]:
+    """Newest first, going on after the submission with that id."""
+    column = submissions.c
+    if search.awb:  # the site is asked of the filings alone, or SQLite would walk all its submissions by time
+        filed = select(filings.c.submission_id).filter_by(site=site, awb=search.awb, withdrawn_at=None)
+        query = _WITH_DECISION.where(column.id.in_(filed))
+    else:
+        query = _WITH_DECISION.where(column.site == site)
+    if search.status:
+        query = query.where(column.status == search.status)
+    if search.since:
+        query = query.where(column.received_at >= search.since)
+    if search.until:
+        query = query.where(column.received_at < search.until)
+    if search.parent:
+        query = query.where(column.parent_id == search.parent)
+    if after:
+        if not (last := db.execute(select(column.received_at, column.arrival).filter_by(site=site, id=after)).first()):
+            raise Refused("cursor: give the next_cursor of an earlier page.")
+        query = query.where(tuple_(column.received_at, column.arrival) < tuple(last))
+    return _results(db, db.execute(query.order_by(column.received_at.desc(), column.arrival.desc()).limit(most)).all())
+
+
 def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Result]:
-    is_current = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
-    query = select(submissions, decisions.c.method, decisions.c.reason).outerjoin(decisions, is_current)
-    query = query.where(*conditions).order_by(submissions.c.arrival).limit(_PAGE_SIZE)
+    query = _WITH_DECISION.where(*conditions).order_by(submissions.c.arrival).limit(_PAGE_SIZE)
     after = 0
     while rows := db.execute(query.where(submissions.c.arrival > after)).all():
-        filed, repeated = _filings(db, [row.id for row in rows])
-        for row in rows:
-            own = filed[row.id, row.version]
-            yield Result(
-                id=row.id,
-                parent=row.parent_id,
-                file=row.name,
-                status=row.status,
-                awb=own[0].awb if own else None,
-                method=row.method,
-                reason=row.reason,
-                pages=row.pages or 0,
-                duplicate_pages=sorted(repeated[row.id, row.version]),
-                filings=own,
-                site=row.site,
-                urgent=row.urgent,
-                skipped=msgspec.convert(row.skipped or [], list[Skipped]),
-            )
+        yield from _results(db, rows)
         after = rows[-1].arrival
+
+
+def _results(db: Connection, rows: Sequence[Any]) -> list[Result]:
+    filed, repeated = _filings(db, [row.id for row in rows])
+    return [_result(row, filed[row.id, row.version], repeated[row.id, row.version]) for row in rows]
+
+
+def _result(row: Any, filed: list[FilingResult], repeated: list[int]) -> Result:
+    return Result(
+        id=row.id,
+        parent=row.parent_id,
+        file=row.name,
+        status=row.status,
+        awb=filed[0].awb if filed else None,
+        method=row.method,
+        reason=row.reason,
+        pages=row.pages or 0,
+        duplicate_pages=sorted(repeated),
+        filings=filed,
+        site=row.site,
+        urgent=row.urgent,
+        skipped=msgspec.convert(row.skipped or [], list[Skipped]),
+        channel=row.channel,
+        received_at=row.received_at,
+        size=row.size,
+        sha256=row.sha256,
+    )
 
 
 _Version = tuple[str, int]

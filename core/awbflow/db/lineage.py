@@ -1,0 +1,184 @@
+"""A submission's whole history: where it came from, why it was filed so, and where it went."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import Connection, Executable, func, select
+
+from awbflow.db import results, submissions, tables
+from awbflow.db.results import Result
+from awbflow.db.tables import (
+    actions,
+    batch_parts,
+    batches,
+    decisions,
+    filings,
+    observation_sets,
+    observations,
+    screenings,
+)
+from awbflow.domain.decisions import Filing
+from awbflow.domain.reading import Box
+
+T = TypeVar("T")
+MOST_OBSERVATIONS = 500
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    file: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Decided:
+    version: int
+    status: str
+    reason: str | None
+    method: str | None
+    filings: list[Filing]
+    proposals: list[Filing]
+    pins: dict[str, Any]
+    decided_by: str
+    decided_at: datetime
+
+
+@dataclass(frozen=True)
+class Seen:
+    set: str
+    """Decisions pin observations by their sets."""
+    value: str
+    source: str
+    reader: str
+    reader_version: str
+    page: int | None = None
+    box: Box | None = None
+    confidence: float = 1.0
+    caption: str | None = None
+    hidden: str | None = None
+
+
+@dataclass(frozen=True)
+class Repeated:
+    page: int
+    original_submission: str
+    original_page: int
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Batched:
+    id: str
+    name: str
+    awb: str
+    pages: list[int]
+    closed_at: datetime
+    built_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    batch: str | None
+    """None for a copy of the file itself."""
+    target: str
+    folder: str
+    name: str
+    removal: bool
+    """It takes an earlier copy away."""
+    state: str
+    attempts: int
+    done_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Lineage(Result):
+    root: str | None
+    sender: str | None
+    subject: str | None
+    members: list[Member]
+    decisions: list[Decided]
+    observations: list[Seen]
+    observation_count: int
+    repeats: list[Repeated]
+    batches: list[Batched]
+    deliveries: list[Delivery]
+
+
+def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
+    if (result := results.one(db, site, submission_id)) is None:
+        return None
+    submission = submissions.get(db, site, submission_id)
+    decided, batched = _decisions(db, submission_id), _batches(db, submission_id)
+    named = {filing.awb for decision in decided for filing in (*decision.filings, *decision.proposals)}
+    seen, count = _observations(db, submission_id, named)
+    return Lineage(
+        **vars(result),
+        root=submission.root_id,
+        sender=submission.sender,
+        subject=submission.subject,
+        members=_members(db, submission_id),
+        decisions=decided,
+        observations=seen,
+        observation_count=count,
+        repeats=_repeats(db, submission_id, submission.version),
+        batches=batched,
+        deliveries=_deliveries(db, [submission_id, *(batch.id for batch in batched)]),
+    )
+
+
+def _members(db: Connection, submission_id: str) -> list[Member]:
+    column = tables.submissions.c
+    query = select(column.id, column.name.label("file"), column.status).where(column.parent_id == submission_id)
+    return _all(db, Member, query.order_by(column.arrival))
+
+
+def _decisions(db: Connection, submission_id: str) -> list[Decided]:
+    rows = db.execute(select(decisions).filter_by(submission_id=submission_id).order_by(decisions.c.version)).all()
+    filed = db.execute(select(filings).filter_by(submission_id=submission_id).order_by(filings.c.position)).all()
+    decided = []
+    for row in rows:
+        own = [Filing(one.awb, tuple(one.pages)) for one in filed if one.version == row.version]
+        proposals = msgspec.convert(row.proposals, list[Filing])
+        outcome = row.status, row.reason, row.method, own, proposals
+        decided.append(Decided(row.version, *outcome, row.pins, row.decided_by, row.decided_at))
+    return decided
+
+
+def _observations(db: Connection, submission_id: str, named: set[str]) -> tuple[list[Seen], int]:
+    """The first few hundred and the count of all. Numbers that a decision names come first."""
+    query = select(observations.c.set_id, observations.c.detail, func.count().over().label("total"))
+    query = query.join_from(observations, observation_sets).where(observation_sets.c.submission_id == submission_id)
+    order = observations.c.value.not_in(named), observation_sets.c.observed_at, observations.c.position
+    rows = db.execute(query.order_by(*order).limit(MOST_OBSERVATIONS)).all()
+    return [msgspec.convert(row.detail | {"set": row.set_id}, Seen) for row in rows], rows[0].total if rows else 0
+
+
+def _repeats(db: Connection, submission_id: str, version: int) -> list[Repeated]:
+    current = select(screenings.c.repeats).join(filings).filter_by(submission_id=submission_id, version=version)
+    repeats = [repeat for some in db.scalars(current.order_by(filings.c.position)) for repeat in some]
+    originals = filings.c.id.in_({repeat["original_filing"] for repeat in repeats})
+    owner = {row.id: row.submission_id for row in db.execute(select(filings).where(originals))}
+    return [Repeated(r["page"], owner[r["original_filing"]], r["original_page"], r["evidence"]) for r in repeats]
+
+
+def _batches(db: Connection, submission_id: str) -> list[Batched]:
+    query = select(batches, batch_parts.c.awb, batch_parts.c.pages).join_from(filings, batch_parts).join(batches)
+    query = query.where(filings.c.submission_id == submission_id)
+    return _all(db, Batched, query.order_by(batches.c.closed_at, batch_parts.c.position))
+
+
+def _deliveries(db: Connection, subject_ids: list[str]) -> list[Delivery]:
+    query = select(
+        batches.c.name.label("batch"),
+        func.coalesce(actions.c.delivered_as, actions.c.name).label("name"),
+        actions.c.undoes.is_not(None).label("removal"),
+        *actions.c["target", "folder", "state", "attempts", "done_at"],
+    ).outerjoin_from(actions, batches, batches.c.id == actions.c.subject_id)
+    return _all(db, Delivery, query.where(actions.c.subject_id.in_(subject_ids)).order_by(actions.c.number))
+
+
+def _all(db: Connection, kind: type[T], query: Executable) -> list[T]:
+    return [msgspec.convert(row, kind, from_attributes=True) for row in db.execute(query)]
