@@ -16,7 +16,7 @@ def create(
 ) -> None:
     """Print a new key for one site. Only its hash is kept, so it cannot be shown again."""
     from awbflow_cli import deployment
-    from awbflow_ingress import keys
+    from awbflow_ingress.api import keys
 
     with deployment.transaction(out, create=True) as db:
         key = keys.create(db, site, label)
@@ -28,7 +28,7 @@ def list_keys(out: Where = None) -> None:
     """List the keys by id, which is the part of a key after `awb_`."""
     from awbflow_cli import deployment
     from awbflow_cli.tables import print_table
-    from awbflow_ingress import keys
+    from awbflow_ingress.api import keys
 
     with deployment.transaction(out) as db:
         every = keys.every(db)
@@ -40,7 +40,7 @@ def list_keys(out: Where = None) -> None:
 def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = None) -> None:
     """Refuse a key from now on."""
     from awbflow_cli import deployment
-    from awbflow_ingress import keys
+    from awbflow_ingress.api import keys
 
     with deployment.transaction(out) as db:
         keys.revoke(db, key_id)

@@ -1,0 +1,53 @@
+"""Puts the API together."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+
+from awbflow.settings import Settings
+from awbflow.telemetry import health
+from awbflow_ingress.api import docs, problems, reading, submitting
+from awbflow_ingress.api.context import Context
+from awbflow_ingress.api.tus import protocol
+from awbflow_ingress.api.tus import routes as tus
+from awbflow_ingress.intake import Intake
+
+_ABOUT = """Send freight paperwork, and learn which air waybill it was filed under.
+
+A key belongs to one site and reaches nothing of another's. `awbflow keys create` makes one.
+Every error is `application/problem+json` (RFC 9457)."""
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        return document
+
+
+def create_app(intake: Intake, probes: health.Health, settings: Settings) -> FastAPI:
+    app = _Api(
+        title="awbflow",
+        version=version("awbflow"),
+        description=_ABOUT,
+        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
+        redoc_url=None,
+        redirect_slashes=False,  # behind a TLS proxy, the redirect would lead a key to plain HTTP
+        responses=problems.ON_EVERY_ROUTE,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.context = Context(intake, settings)
+    problems.answer_with_problems(app)
+    app.add_middleware(protocol.Conventions)
+    for router in (submitting.router, reading.router, tus.router):
+        app.include_router(router)
+    docs.serve_docs(app)
+
+    def probe(request: Request) -> Response:
+        status, content_type, body = probes.answer(request.url.path)
+        return Response(body, status, media_type=content_type)
+
+    for path in health.PATHS:
+        app.add_api_route(path, probe, include_in_schema=False)
+    return app

@@ -1,0 +1,32 @@
+"""Idempotency keys. A site's key stands for the bytes that it first came with, for good."""
+
+import hashlib
+from dataclasses import replace
+from typing import BinaryIO
+
+from sqlalchemy import select
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import idempotency_keys
+from awbflow.disk import sha256_of
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow_ingress.intake import Arrival, Intake, Receipt
+
+
+class KeyReused(Refused):
+    pass
+
+
+def receive_once(intake: Intake, arrival: Arrival, content: BinaryIO, key: str | None) -> Receipt:
+    """The key is bound first, and only to the bytes. So a racer or a crash leaves no lock, and intake finds retries."""
+    if key is None:
+        return intake.receive(arrival, content)
+    name = {"site": arrival.site, "key": hashlib.sha256(key.encode()).hexdigest()}  # a key may be a file's name
+    sha256 = sha256_of(content)
+    with intake.ports.database.transaction() as db:
+        row = upsert(db, idempotency_keys).values(**name, sha256=sha256, created_at=now())
+        db.execute(row.on_conflict_do_nothing())
+        if db.scalar(select(idempotency_keys.c.sha256).filter_by(**name)) != sha256:
+            raise KeyReused("This Idempotency-Key was used for other bytes. Give each file a key of its own.")
+    return intake.receive(replace(arrival, source=f"key {name['key']}"), content)

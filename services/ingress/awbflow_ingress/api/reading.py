@@ -1,0 +1,89 @@
+"""What became of a site's submissions."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Annotated, TypeVar
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from awbflow.db import lineage, results
+from awbflow.db.lineage import Lineage
+from awbflow.db.results import Result, Search
+from awbflow.domain.outcomes import Status
+from awbflow_ingress.api.callers import Caller
+from awbflow_ingress.api.context import Here
+
+router = APIRouter(prefix="/v1/submissions", tags=["Submissions"])
+T = TypeVar("T")
+
+
+def _time(text: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(
+            re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d)", r"\1+", text)
+        )  # a bare + arrives as a space
+        if time.tzinfo:
+            return time.astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("give a time with its zone, such as 2026-03-01T08:00:00Z")
+
+
+def _awb(text: str) -> str:
+    if not re.fullmatch(r"[0-9A-Z]{10,18}", awb := re.sub(r"[\s-]", "", text).upper()):
+        raise ValueError("give a whole number, such as 794627639561")
+    return awb
+
+
+Time = Annotated[datetime, BeforeValidator(_time)]
+
+
+class Wanted(BaseModel, extra="forbid"):  # a misspelt filter must not find everything
+    awb: Annotated[str, AfterValidator(_awb)] | None = Field(None, description="Now filed under this number.")
+    status: Status | None = None
+    since: Time | None = Field(None, description="Received at this time or later.")
+    until: Time | None = Field(None, description="Received before this time.")
+    parent: UUID | None = Field(None, description="Members of this container.")
+    limit: int = Field(100, ge=1, le=500, description="The most on a page.")
+    cursor: str | None = Field(None, pattern=r"^[0-9A-Za-z_-]+$", description="The previous page's `next_cursor`.")
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Result]
+    next_cursor: str | None
+
+
+@router.get("", summary="Search submissions", response_description="A page of results.")
+def search(here: Here, site: Caller, wanted: Annotated[Wanted, Query()]) -> Page:
+    """Those that fit every filter, newest first. Files that arrive meanwhile shift no later page."""
+    parent = str(wanted.parent) if wanted.parent else None
+    asked = Search(wanted.awb, wanted.status, wanted.since, wanted.until, parent)
+    with here.database.reading() as db:
+        found = results.newest(db, site.name, asked, wanted.limit + 1, after=wanted.cursor)
+    items = found[: wanted.limit]
+    return Page(items, items[-1].id if len(found) > len(items) else None)
+
+
+@router.get("/{submission_id}", summary="Get a result", response_description="Its line of results.jsonl.")
+def get_result(here: Here, site: Caller, submission_id: UUID) -> Result:
+    """What has become of a submission so far."""
+    with here.database.reading() as db:
+        return _found(results.one(db, site.name, str(submission_id)))
+
+
+@router.get("/{submission_id}/lineage", summary="Trace a submission", response_description="Its result and history.")
+def get_lineage(here: Here, site: Caller, submission_id: UUID) -> Lineage:
+    """Where it came from, each decision with what it rests on, what it repeats, and where it went."""
+    with here.database.reading() as db:
+        return _found(lineage.of(db, site.name, str(submission_id)))
+
+
+def _found(answer: T | None) -> T:
+    if answer is None:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+    return answer

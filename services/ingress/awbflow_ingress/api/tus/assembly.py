@@ -1,0 +1,111 @@
+"""An upload's way from nothing, by pieces in the store, to one submission."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from http import HTTPStatus
+from typing import BinaryIO
+
+from fastapi import HTTPException
+
+from awbflow.disk import scratch_file
+from awbflow.domain.ids import new_id, now
+from awbflow.objects import keys
+from awbflow.objects.port import MissingObject
+from awbflow_ingress.api.context import Context
+from awbflow_ingress.api.idempotency import KeyReused, receive_once
+from awbflow_ingress.api.tus import uploads
+from awbflow_ingress.api.tus.protocol import Metadata
+from awbflow_ingress.api.tus.uploads import Upload
+from awbflow_ingress.intake import Arrival
+
+MOST_PIECES = 10_000
+
+
+@dataclass(frozen=True)
+class Assembly(Context):
+    def begin(self, site: str, length: int, metadata: str, key: str | None, trace_id: str | None) -> Upload:
+        upload = Upload(new_id(), site, length, metadata, key, trace_id, self._expiry())
+        with self.database.transaction() as db:
+            if uploads.add(db, upload, most := self.settings.max_open_uploads):
+                return upload
+        detail = f"Site {site} may have {most} unfinished uploads. Finish or delete one."
+        raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": "30"})
+
+    def find(self, site: str, upload_id: str) -> Upload:
+        with self.database.reading() as db:
+            if upload := uploads.get(db, site, upload_id):
+                return upload
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such upload. It may have expired: begin again.")
+
+    def append(self, upload: Upload, piece: BinaryIO) -> Upload:
+        """Store the bytes up to the file's position, which is its end, and leave the file empty."""
+        if not (size := piece.tell()):
+            return upload
+        if upload.pieces + 1 >= MOST_PIECES and upload.received + size < upload.length:
+            detail = f"An upload may have {MOST_PIECES} parts. Send all the rest in one."
+            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
+        key = keys.upload_piece(upload.site, new_id())
+        with self.database.transaction() as db:
+            uploads.announce_piece(db, upload, key)
+        self.intake.ports.objects.put(key, piece)
+        with self.database.transaction() as db:
+            longer = uploads.append_piece(db, upload, key, size, self._expiry())
+        if longer is None:
+            self.intake.ports.objects.delete(key)
+            raise elsewhere(self.find(upload.site, upload.id))
+        piece.seek(0)
+        piece.truncate()
+        return longer
+
+    def settle(self, upload: Upload) -> Upload:
+        """Make the submission of an upload that has all its bytes.
+
+        A client takes a full offset for success, so this comes before every report of one. The pieces are fixed by
+        then, so racers and retries give intake the same source and bytes.
+        """
+        if upload.submission_id or upload.received < upload.length:
+            return upload
+        told = Metadata.parse(upload.metadata)
+        arrival = Arrival(upload.site, "http", told.name, upload.id, upload.trace_id, urgent=told.urgent)
+        with scratch_file() as whole:
+            if not self._join(upload, whole):
+                return self._after_loss(upload)
+            try:
+                receipt = receive_once(self.intake, arrival, whole, upload.idempotency_key)
+            except KeyReused:
+                self.end(upload)
+                raise
+        with self.database.transaction() as db:
+            uploads.finish(db, upload, receipt.submission_id)
+        return replace(upload, submission_id=receipt.submission_id)
+
+    def end(self, upload: Upload) -> None:
+        with self.database.transaction() as db:
+            uploads.end(db, upload)
+
+    def _join(self, upload: Upload, whole: BinaryIO) -> bool:
+        with self.database.reading() as db:
+            pieces = uploads.pieces_of(db, upload)
+        with suppress(MissingObject):
+            for key in pieces:
+                with self.intake.ports.objects.open(key) as piece:
+                    shutil.copyfileobj(piece, whole)
+        return whole.tell() == upload.length
+
+    def _after_loss(self, upload: Upload) -> Upload:
+        """A racer finished it and its pieces were swept, or else the store has lost one."""
+        if (latest := self.find(upload.site, upload.id)).submission_id:
+            return latest
+        self.end(upload)
+        raise HTTPException(HTTPStatus.NOT_FOUND, "A part of this upload is gone from the store: begin again.")
+
+    def _expiry(self) -> datetime:
+        return now() + timedelta(seconds=self.settings.upload_expiry_seconds)
+
+
+def elsewhere(upload: Upload) -> HTTPException:
+    return HTTPException(
+        HTTPStatus.CONFLICT, f"The upload is at byte {upload.received}. Ask with HEAD, and go on from there."
+    )
