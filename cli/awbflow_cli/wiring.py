@@ -26,8 +26,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
     match service:
         case Service.INGRESS:
             from awbflow_ingress import hot_folder
+            from awbflow_ingress.api.tus import sweep
 
             yield hot_folder.stage(settings)
+            yield sweep.stage()
         case Service.RENDER:
             from awbflow_render import stage as render
 

@@ -41,6 +41,10 @@ class Settings(BaseSettings):
     sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
     sandbox_seconds: PositiveFloat = _DEFAULT.seconds
 
+    requests_per_minute: Annotated[int, Field(ge=1, le=1_000_000)] = 6000
+    max_open_uploads: PositiveInt = 200
+    upload_expiry_seconds: Annotated[float, Field(gt=0, le=365 * 86400)] = 86400
+
     deep_seconds: PositiveFloat = 45
     deep_total_seconds: PositiveFloat = 600
 

@@ -12,7 +12,8 @@ def serve(out: Home, awbs: OptionalAwbs = None, column: Column = None, host: Hos
     from awbflow.telemetry.health import Health
     from awbflow_cli import deployment, inputs, pipeline, process
     from awbflow_cli.wiring import Service
-    from awbflow_ingress import api, server
+    from awbflow_ingress.api import server
+    from awbflow_ingress.api.app import create_app
     from awbflow_ingress.intake import Intake
 
     settings = load(Settings)
@@ -28,6 +29,7 @@ def serve(out: Home, awbs: OptionalAwbs = None, column: Column = None, host: Hos
                 lists.replace(db, DEFAULT_SITE, numbers)
             has_list = lists.current_version(db, DEFAULT_SITE) > 0
         print(f"Watching {out / deployment.INBOX}, and serving the API at http://{host}:{port}")
+        print(f"  Its docs:     http://{host}:{port}/docs")
         print(f"  An API key:   awbflow keys create --out {out}")
         print(f"  Results:      awbflow results --out {out}")
         print(f"  A batch now:  awbflow batch flush --out {out}", flush=True)
@@ -37,5 +39,5 @@ def serve(out: Home, awbs: OptionalAwbs = None, column: Column = None, host: Hos
             )
         health = Health(crew.pulses, [ports.database.check, ports.objects.check])
         with crew:
-            server.serve(api.create_app(Intake(ports, settings.limits), health), listener, crew.stop)
+            server.serve(create_app(Intake(ports, settings.limits), health, settings), listener, crew.stop)
     raise typer.Exit(crew.crashed)

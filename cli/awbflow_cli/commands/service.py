@@ -38,10 +38,11 @@ def service(name: Annotated[Service, typer.Argument(metavar="NAME")], host: Host
 
     with crew:
         if name is Service.INGRESS:  # it needs no Kafka: the outbox holds its events meanwhile
-            from awbflow_ingress import api, server
+            from awbflow_ingress.api import server
+            from awbflow_ingress.api.app import create_app
             from awbflow_ingress.intake import Intake
 
-            app = api.create_app(Intake(ports, settings.limits), health.Health(crew.pulses, checks))
+            app = create_app(Intake(ports, settings.limits), health.Health(crew.pulses, checks), settings)
             server.serve(app, listener, crew.stop)
         else:
             health.serve(health.Health(crew.pulses, [*checks, partial(ports.bus.check, LIVE, list(TOPICS))]), listener)

@@ -18,6 +18,10 @@ Zone = Annotated[str | None, typer.Option(help="The time zone on covers, such as
 Folder = Annotated[Path | None, typer.Option(help="The target: PENDING_PRINT, NEEDS_REVIEW and REJECTED go in it.")]
 Inbox = Annotated[Path | None, typer.Option(help="A hot folder to take files from.")]
 Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it takes files over HTTP.")]
+Rate = Annotated[
+    int | None,
+    typer.Option("--requests-per-minute", min=0, max=1_000_000, help="Its own HTTP rate limit. 0 is the setting's."),
+]
 TrustNames = Annotated[
     bool | None,
     typer.Option(
@@ -39,6 +43,7 @@ def create(
     zone: Zone = None,
     inbox: Inbox = None,
     http: Http = True,
+    rate: Rate = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -50,7 +55,7 @@ def create(
     from awbflow_cli import deployment
 
     rules = Rules().edited(formats, captions, trust_names)
-    site = _edited(Site(name, targets={}, rules=rules), zone, folder, inbox, http, secrets)
+    site = _rated(_edited(Site(name, targets={}, rules=rules), zone, folder, inbox, http, secrets), rate)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
@@ -66,6 +71,7 @@ def change(
     inbox: Inbox = None,
     no_inbox: Annotated[bool, typer.Option("--no-inbox", help="Stop watching its hot folder.")] = False,
     http: Http = None,
+    rate: Rate = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -79,7 +85,7 @@ def change(
         rules = site.rules.edited(formats, captions, trust_names)
         return _edited(replace(site, channels=channels, rules=rules), zone, folder, inbox, http, secrets)
 
-    _change(out, name, edit)
+    _change(out, name, lambda site: _rated(edit(site), rate))
     _make(folder, inbox)
 
 
@@ -146,7 +152,7 @@ def _edited(
     if inbox:
         channels["inbox"] = FolderChannel(str(inbox.absolute()))
     if http:
-        channels["http"] = HttpChannel()
+        channels.setdefault("http", HttpChannel())
     elif http is not None:
         channels.pop("http", None)
     for secret in secrets or []:
@@ -155,6 +161,14 @@ def _edited(
             raise Refused("Give a secret as NAME=env:VARIABLE or NAME=file:PATH.")
     references = {name: reference for name, reference in references.items() if reference}
     return replace(site, zone=zone or site.zone, targets=targets, channels=channels, secrets=references)
+
+
+def _rated(site: Site, per_minute: int | None) -> Site:
+    if per_minute is None:
+        return site
+    if not site.http:
+        raise Refused("A rate limit belongs to the HTTP channel, which is off: add --http.")
+    return replace(site, channels=site.channels | {"http": HttpChannel(per_minute or None)})
 
 
 def _make(*folders: Path | None) -> None:

@@ -129,6 +129,9 @@ submissions = Table(
     Index("submissions_by_root", "root_id", **_where("root_id IS NOT NULL")),
     Index("submissions_by_content", "site", "sha256"),
     Index("submissions_by_status", "site", "status", "list_seen"),
+    Index("submissions_by_time", "site", "received_at", "arrival"),
+    Index("submissions_by_status_and_time", "site", "status", "received_at", "arrival"),
+    Index("submissions_by_parent", "site", "parent_id", "received_at", "arrival", **_where("parent_id IS NOT NULL")),
 )
 
 derivatives = Table(
@@ -269,6 +272,47 @@ actions = Table(
     UniqueConstraint("id"),
     Index("actions_open", "due_at", **_where("done_at IS NULL")),
     Index("actions_by_subject", "subject_id"),
+)
+
+# The HTTP channel
+
+allowances = Table(
+    "allowances",
+    metadata,
+    _key("site"),
+    _key("kind"),
+    _required("full_at", BigInteger),  # microseconds since 1970, which both databases can add to
+)
+
+idempotency_keys = Table(
+    "idempotency_keys", metadata, _key("site"), _key("key"), _required("sha256"), _required("created_at", Instant)
+)
+
+uploads = Table(
+    "uploads",
+    metadata,
+    _key("id"),
+    _required("site", ForeignKey("sites.name")),
+    _required("length", BigInteger),
+    _required("metadata"),
+    Column("idempotency_key", Text),
+    Column("trace_id", Text),
+    _required("expires_at", Instant),
+    _required("received", BigInteger),
+    _required("pieces", Integer),
+    Column("submission_id", Text),
+    Index("uploads_by_expiry", "expires_at"),
+    Index("uploads_open", "site", **_where("submission_id IS NULL")),
+)
+
+upload_pieces = Table(
+    "upload_pieces",
+    metadata,
+    _key("key"),
+    _required("upload_id"),  # a piece outlives its upload, until it is gone from the store
+    Column("position", Integer),  # null unless it became part of the upload
+    _required("announced_at", Instant),
+    Index("upload_pieces_by_upload", "upload_id"),
 )
 
 # The runtime

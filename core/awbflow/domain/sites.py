@@ -15,7 +15,8 @@ OUTPUT_FOLDERS = PENDING_PRINT, NEEDS_REVIEW, REJECTED = "PENDING_PRINT", "NEEDS
 
 
 class HttpChannel(Struct, frozen=True, tag="http", tag_field="kind"):
-    pass
+    requests_per_minute: int | None = None
+    """None for the deployment's setting."""
 
 
 class FolderChannel(Struct, frozen=True, tag="folder", tag_field="kind"):
@@ -68,6 +69,10 @@ class Site(Struct, frozen=True):
     """An IANA name, or None for the machine's own zone."""
     enabled: bool = True
     rules: Rules = Rules()
+
+    @property
+    def http(self) -> HttpChannel | None:
+        return next((one for one in self.channels.values() if isinstance(one, HttpChannel)), None)
 
     def local(self, time: datetime) -> datetime:
         return time.astimezone(ZoneInfo(self.zone) if self.zone else None)

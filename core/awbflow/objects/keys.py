@@ -8,6 +8,10 @@ def original(site: str, submission_id: str) -> str:
     return f"sites/{site}/originals/{submission_id[-2:]}/{submission_id}"
 
 
+def upload_piece(site: str, piece_id: str) -> str:
+    return f"sites/{site}/uploads/{piece_id[-2:]}/{piece_id}"
+
+
 def derivative(site: str, sha256: str, name: str) -> str:
     return f"sites/{site}/derived/{sha256[:2]}/{sha256}/{name}"
 

@@ -20,6 +20,7 @@ CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored render and OCR outp
 
 RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"])
 INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
+HTTP_ERRORS = Counter("awbflow_http_errors", "Requests that the API answered with an error.", ["status"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])

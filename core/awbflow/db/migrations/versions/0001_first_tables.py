@@ -45,6 +45,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("done_at IS NULL"),
     )
     op.create_table(
+        "allowances",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("full_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "kind", name="allowances_pk"),
+    )
+    op.create_table(
         "batch_series",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("series", sa.Text(), nullable=False),
@@ -105,6 +112,14 @@ def upgrade() -> None:
     )
     op.create_index("handled_in_order", "handled", ["lane", "stage", "first_at"])
     op.create_table(
+        "idempotency_keys",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("created_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("site", "key", name="idempotency_keys_pk"),
+    )
+    op.create_table(
         "list_entries",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("awb", sa.Text(), nullable=False),
@@ -145,6 +160,15 @@ def upgrade() -> None:
         sa.Column("changed_at", Instant, nullable=False),
         sa.PrimaryKeyConstraint("name", name="sites_pk"),
     )
+    op.create_table(
+        "upload_pieces",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("upload_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer()),
+        sa.Column("announced_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("key", name="upload_pieces_pk"),
+    )
+    op.create_index("upload_pieces_by_upload", "upload_pieces", ["upload_id"])
     op.create_table(
         "api_keys",
         sa.Column("id", sa.Text(), nullable=False),
@@ -199,6 +223,13 @@ def upgrade() -> None:
     )
     op.create_index("submissions_by_content", "submissions", ["site", "sha256"])
     op.create_index(
+        "submissions_by_parent",
+        "submissions",
+        ["site", "parent_id", "received_at", "arrival"],
+        postgresql_where=sa.text("parent_id IS NOT NULL"),
+        sqlite_where=sa.text("parent_id IS NOT NULL"),
+    )
+    op.create_index(
         "submissions_by_root",
         "submissions",
         ["root_id"],
@@ -207,6 +238,31 @@ def upgrade() -> None:
     )
     op.create_index("submissions_by_site", "submissions", ["site", "arrival"])
     op.create_index("submissions_by_status", "submissions", ["site", "status", "list_seen"])
+    op.create_index("submissions_by_status_and_time", "submissions", ["site", "status", "received_at", "arrival"])
+    op.create_index("submissions_by_time", "submissions", ["site", "received_at", "arrival"])
+    op.create_table(
+        "uploads",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("length", sa.BigInteger(), nullable=False),
+        sa.Column("metadata", sa.Text(), nullable=False),
+        sa.Column("idempotency_key", sa.Text()),
+        sa.Column("trace_id", sa.Text()),
+        sa.Column("expires_at", Instant, nullable=False),
+        sa.Column("received", sa.BigInteger(), nullable=False),
+        sa.Column("pieces", sa.Integer(), nullable=False),
+        sa.Column("submission_id", sa.Text()),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="uploads_site_fk"),
+        sa.PrimaryKeyConstraint("id", name="uploads_pk"),
+    )
+    op.create_index("uploads_by_expiry", "uploads", ["expires_at"])
+    op.create_index(
+        "uploads_open",
+        "uploads",
+        ["site"],
+        postgresql_where=sa.text("submission_id IS NULL"),
+        sqlite_where=sa.text("submission_id IS NULL"),
+    )
     op.create_table(
         "decisions",
         sa.Column("submission_id", sa.Text(), nullable=False),
