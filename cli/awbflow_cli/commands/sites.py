@@ -22,6 +22,10 @@ Subfolders = Annotated[
     typer.Option("--subfolders/--no-subfolders", help="Whether files are taken from the hot folder's subfolders too."),
 ]
 Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it takes files over HTTP.")]
+Rate = Annotated[
+    int | None,
+    typer.Option("--requests-per-minute", min=0, max=1_000_000, help="Its own HTTP rate limit. 0 is the setting's."),
+]
 TrustNames = Annotated[
     bool | None,
     typer.Option(
@@ -44,6 +48,7 @@ def create(
     inbox: Inbox = None,
     subfolders: Subfolders = None,
     http: Http = True,
+    rate: Rate = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -56,7 +61,7 @@ def create(
 
     rules = Rules().edited(formats, captions, trust_names)
     site = _edited(Site(name, targets={}, rules=rules), zone, folder, http, secrets)
-    site = _with_inbox(site, inbox, subfolders)
+    site = _rated(_with_inbox(site, inbox, subfolders), rate)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
@@ -73,6 +78,7 @@ def change(
     subfolders: Subfolders = None,
     no_inbox: Annotated[bool, typer.Option("--no-inbox", help="Stop watching its hot folder.")] = False,
     http: Http = None,
+    rate: Rate = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -87,7 +93,7 @@ def change(
         site = _edited(replace(site, channels=channels, rules=rules), zone, folder, http, secrets)
         return _with_inbox(site, inbox, subfolders)
 
-    _change(out, name, edit)
+    _change(out, name, lambda site: _rated(edit(site), rate))
     _make(folder, inbox)
 
 
@@ -150,7 +156,7 @@ def _edited(site: Site, zone: str | None, folder: Path | None, http: bool | None
     if folder:
         targets["folder"] = FolderTarget(str(folder.absolute()))
     if http:
-        channels["http"] = HttpChannel()
+        channels.setdefault("http", HttpChannel())
     elif http is not None:
         channels.pop("http", None)
     for secret in secrets or []:
@@ -168,6 +174,14 @@ def _with_inbox(site: Site, path: Path | None, subfolders: bool | None) -> Site:
             raise Refused(f"Site {site.name} has no hot folder: give --inbox.")
         inbox = replace(inbox, subfolders=subfolders)
     return replace(site, channels={**site.channels, "inbox": inbox}) if inbox else site
+
+
+def _rated(site: Site, per_minute: int | None) -> Site:
+    if per_minute is None:
+        return site
+    if not site.http:
+        raise Refused("A rate limit belongs to the HTTP channel, which is off: add --http.")
+    return replace(site, channels=site.channels | {"http": HttpChannel(per_minute or None)})
 
 
 def _make(*folders: Path | None) -> None:

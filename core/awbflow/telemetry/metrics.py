@@ -24,6 +24,7 @@ INBOX_WAIT = Gauge(
     "awbflow_inbox_wait_seconds", "How long the oldest file in a site's hot folder has waited.", ["site"]
 )
 SET_ASIDE = Counter("awbflow_inbox_set_aside", "Files moved to a hot folder's SET_ASIDE.", ["site", "reason"])
+HTTP_ERRORS = Counter("awbflow_http_errors", "Requests that the API answered with an error.", ["status"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until a slow stage has room.", ["topic", "site"])
