@@ -1,5 +1,6 @@
 """PDF portfolios, whose documents are attachments and whose pages are a cover."""
 
+import re
 from collections.abc import Iterator
 
 from pymupdf import mupdf
@@ -9,6 +10,8 @@ from awbflow.domain.outcomes import Reason
 from awbflow.pages.pdf import Document, items, low_level
 
 _LONGEST_PLACEHOLDER = 1500  # characters
+_VIEWER = re.compile(r"Acrobat|Adobe\W*Reader")
+_LONG_NUMBER = re.compile(r"(\d[ -]?){8}")
 
 
 def is_portfolio(document: Document) -> bool:
@@ -38,7 +41,8 @@ def has_placeholder_cover(document: Document) -> bool:
         return not document.page_count
     text = document[0].get_text()
     is_blank = not document[0].get_bboxlog() and document[0].first_annot is None
-    return is_blank or (len(text) < _LONGEST_PLACEHOLDER and ("Adobe" in text or "Acrobat" in text))
+    asks_for_viewer = len(text) < _LONGEST_PLACEHOLDER and _VIEWER.search(text) is not None
+    return is_blank or (asks_for_viewer and not _LONG_NUMBER.search(text))  # an invoice for software names it too
 
 
 def without_attachments(document: Document) -> bytes:

@@ -2,8 +2,10 @@
 
 import lzma
 import re
+import struct
 import zipfile
 import zlib
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -17,7 +19,8 @@ SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}  # such a ZIP is one document
 _DOCUMENTS = (".pdf", ".tif", ".tiff", ".png", ".jpg", ".jpeg")
-_ENCRYPTED = 1
+_ENCRYPTED, _NAMED_IN_UTF8 = 1, 0x800
+_UNICODE_PATH = 0x7075
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
@@ -31,27 +34,42 @@ def unpack_zip(source: BinaryIO, packing: Packing, most_bytes: int) -> Contents:
 
     entries = []
     for entry in archive.infolist():
-        if re.search(r"[^/\\]\Z", entry.filename):  # not a folder
-            if _is_system_file(entry.filename):
-                packing.skip(entry.filename, Skip.SYSTEM_FILE)
+        name = _name(entry)
+        if re.search(r"[^/\\]\Z", name):  # not a folder
+            if _is_system_file(name):
+                packing.skip(name, Skip.SYSTEM_FILE)
             else:
-                entries.append(entry)
+                entries.append((name, entry))
     if not entries:
         raise BadDocument(Reason.EMPTY_FILE)
     # zipfile stops at the size that an entry declares, so a bomb is refused before a byte is inflated.
-    packing.expect(len(entries), sum(entry.file_size for entry in entries if entry.file_size <= most_bytes))
+    packing.expect(len(entries), sum(entry.file_size for _, entry in entries if entry.file_size <= most_bytes))
 
-    for entry in entries:
+    for name, entry in entries:
         if entry.flag_bits & _ENCRYPTED:
-            packing.refuse(entry.filename, Reason.PASSWORD_PROTECTED)
+            packing.refuse(name, Reason.PASSWORD_PROTECTED)
             continue
         try:
-            packing.add_stream(entry.filename, partial(archive.open, entry), entry.file_size)
+            packing.add_stream(name, partial(archive.open, entry), entry.file_size)
         except NotImplementedError:
-            packing.refuse(entry.filename, Reason.UNKNOWN_COMPRESSION)
+            packing.refuse(name, Reason.UNKNOWN_COMPRESSION)
         except _DAMAGE:
-            packing.refuse(entry.filename, Reason.DAMAGED_FILE)
+            packing.refuse(name, Reason.DAMAGED_FILE)
     return packing.contents()
+
+
+def _name(entry: zipfile.ZipInfo) -> str:
+    """zipfile takes every unmarked name for DOS's. A Mac's are UTF-8, and other programs add a Unicode one."""
+    extra = entry.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        if kind == _UNICODE_PATH and size > 5:
+            return extra[9 : 4 + size].decode(errors="replace")
+        extra = extra[4 + size :]
+    if not entry.flag_bits & _NAMED_IN_UTF8:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 def _is_system_file(path: str) -> bool:

@@ -9,7 +9,10 @@ from math import inf
 
 from PIL import Image
 
-from awbflow.domain.containers import Skip
+from awbflow.domain.containers import Skip, subjects
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow_render.containers import tnef
 from awbflow_render.containers.packing import Packing
 
 Image.init()  # its plugins can't be imported once the sandbox is locked
@@ -17,11 +20,12 @@ Image.MAX_IMAGE_PIXELS = None  # only the size is read
 _TYPES = mimetypes.MimeTypes()
 
 _EXTRAS = re.compile(
-    r"application/(x-)?(pkcs7-signature|pgp-signature|pgp-keys|ics)|text/(calendar|(x-)?vcard|rfc822-headers)"
-    r"|message/(delivery-status|disposition-notification)"
+    r"application/(x-)?(pkcs7-signature|pgp-signature|pgp-keys|ics|applefile)|text/(calendar|(x-)?vcard|rfc822-headers)"
+    r"|message/(global-)?(delivery-status|disposition-notification|headers)"
 )
-_EXTRA_NAMES = re.compile(r".*\.(p7s|vcf|ics)|ATT\d+\.(txt|html?)", re.IGNORECASE)
+_EXTRA_NAMES = re.compile(r".*\.(p7s|vcf|ics)|ATT\d+\.(txt|html?)|oledata\.mso|image\d+\.[we]mz", re.IGNORECASE)
 _NAMED_BY_OUTLOOK = re.compile(r"image\d{3,}\.\w+|Outlook-.*|~WRD\d+\.jpg")  # forwarding turns logos into attachments
+_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"PK\x03\x04", tnef.SIGNATURE)
 _SMALLEST_PAGE = 300  # pixels on the shorter side; a 4 by 6 inch label has more at 75 dpi
 _SMALLEST_SQUARE_PAGE = 450  # on the longer side
 
@@ -34,18 +38,46 @@ class Attachment:
     is_in_body: bool
 
 
-def take(attachment: Attachment, subject: str | None, packing: Packing) -> None:
-    name = attachment.name or f"attachment{_TYPES.guess_extension(attachment.media_type) or ''}"
-    if _EXTRAS.fullmatch(attachment.media_type) or (_EXTRA_NAMES.fullmatch(name) and not _is_pdf(attachment)):
+def take(attachment: Attachment, subject: str | None, depth: int, packing: Packing) -> None:
+    """`depth` is how many more containers may be opened, counting the mail that it came in."""
+    name = attachment.name or _name_for(attachment)
+    is_labelled_extra = _EXTRAS.fullmatch(attachment.media_type) or _EXTRA_NAMES.fullmatch(name)
+    if attachment.content.startswith(tnef.SIGNATURE):
+        try:
+            winmail = tnef.read(attachment.content, packing.most_parts)
+        except BadDocument as unreadable:
+            packing.refuse(name, unreadable.reason, subject)
+        else:
+            take_winmail(winmail, subject, depth, packing)
+    elif is_labelled_extra and not is_document(attachment.content):
         packing.skip(name, Skip.MAIL_EXTRA)
     elif (attachment.is_in_body or _NAMED_BY_OUTLOOK.fullmatch(name)) and _is_too_small_for_a_page(attachment):
         packing.skip(name, Skip.SIGNATURE_LOGO)
-    else:
+    elif attachment.name or (attachment.content and not attachment.content.isspace()):
         packing.add(name, attachment.content, subject)
 
 
-def _is_pdf(attachment: Attachment) -> bool:
-    return attachment.content.startswith(b"%PDF-")
+def take_winmail(winmail: tnef.Winmail, outer_subject: str | None, depth: int, packing: Packing) -> None:
+    """It is only a wrapping, so its attachments are the mail's own."""
+    if depth <= 0:
+        raise BadDocument(Reason.NESTED_TOO_DEEP)
+    is_repeated = outer_subject is not None and winmail.subject in outer_subject
+    subject = outer_subject if is_repeated else subjects(outer_subject, winmail.subject)
+    for part in winmail.parts:
+        if part.content is None:
+            packing.refuse(part.name, Reason.NOT_A_DOCUMENT, subject)
+        else:
+            take(Attachment(part.name, part.media_type, part.content, part.is_in_body), subject, depth - 1, packing)
+
+
+def is_document(content: bytes) -> bool:
+    """Whatever it is labelled as."""
+    return content.startswith(_SIGNATURES)
+
+
+def _name_for(attachment: Attachment) -> str:
+    media_type = "application/pdf" if attachment.content.startswith(b"%PDF-") else attachment.media_type
+    return f"attachment{_TYPES.guess_extension(media_type) or ''}"
 
 
 def _is_too_small_for_a_page(attachment: Attachment) -> bool:
@@ -53,7 +85,7 @@ def _is_too_small_for_a_page(attachment: Attachment) -> bool:
     sides: tuple[float, float] = inf, inf
     with (
         suppress(OSError, ValueError),
-        Image.open(BytesIO(attachment.content), formats=("PNG", "JPEG", "GIF")) as image,
+        Image.open(BytesIO(attachment.content), formats=("PNG", "JPEG", "GIF", "BMP")) as image,
     ):
         sides = image.size
     return min(sides) < _SMALLEST_PAGE or max(sides) < _SMALLEST_SQUARE_PAGE or attachment.media_type == "image/svg+xml"

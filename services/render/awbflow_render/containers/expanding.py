@@ -33,6 +33,8 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work
 
     db = work.db
     submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
+    if submissions.get(db, work.site, container.id).status == Status.EXPANDED:  # by another worker, meanwhile
+        return
     if refusal := _room(db, container, unpacker.limits).refusal(len(made), sum(one.size for one in made)):
         raise BadDocument(refusal)
     submissions.set_contents(db, container.id, contents.skipped, container.sender)

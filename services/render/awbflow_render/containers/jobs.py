@@ -6,7 +6,8 @@ from awbflow.domain.outcomes import Reason
 from awbflow.pages import portfolio
 from awbflow.pages.pdf import open_pdf
 from awbflow.sandbox.job import Job, mapped
-from awbflow_render.containers import archive, mime, outlook
+from awbflow_render.containers import archive, mime, outlook, tnef
+from awbflow_render.containers.attachments import take_winmail
 from awbflow_render.containers.packing import Packing
 
 _COVER = "portfolio cover.pdf"
@@ -20,6 +21,9 @@ def unpack(job: Job, room: Room) -> Contents:
         return archive.unpack_zip(job.source, packing, job.limits.file_bytes)
     if head.startswith(outlook.SIGNATURE):
         return outlook.unpack_msg(job.source, packing)
+    if head.startswith(tnef.SIGNATURE):
+        take_winmail(tnef.read(job.source.read(), packing.most_parts), None, room.depth, packing)
+        return packing.contents()
     if mime.is_mime(head):
         return mime.unpack_mime(job.source, packing)
     if b"%PDF-" in head[:1024]:

@@ -6,17 +6,19 @@ import encodings
 import importlib
 import pkgutil
 import re
-from contextlib import suppress
-from email.errors import MultipartInvariantViolationDefect, StartBoundaryNotFoundDefect
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.errors import CloseBoundaryNotFoundDefect, MultipartInvariantViolationDefect, StartBoundaryNotFoundDefect
 from email.headerregistry import HeaderRegistry, UnstructuredHeader
 from email.message import EmailMessage
-from email.parser import BytesParser
+from email.parser import BytesFeedParser
 from typing import BinaryIO, cast
 
 from awbflow.domain.containers import Contents, subjects
 from awbflow.domain.errors import BadDocument
+from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason
-from awbflow_render.containers.attachments import Attachment, take
+from awbflow_render.containers.attachments import Attachment, is_document, take
 from awbflow_render.containers.packing import Packing
 
 for _codec in pkgutil.iter_modules(encodings.__path__):  # a mail may name any, and the sandbox imports none late
@@ -26,7 +28,7 @@ for _codec in pkgutil.iter_modules(encodings.__path__):  # a mail may name any, 
 HEAD_BYTES = 256 * 1024
 
 _STARTS_WITH_HEADER = re.compile(rb"\s*(From .*\n)?[!-9;-~]+:")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
+_BLANK_LINE = re.compile(rb"\n\r?\n|\r\r")
 _NEXT_IN_MBOX = re.compile(rb"\n\r?\nFrom \S+ .*\r?\n[!-9;-~]+:")
 _BODY = ("text/plain", "text/html", "text/enriched", "text/watch-html", "text/x-amp-html")
 
@@ -38,52 +40,77 @@ _POLICY = email.policy.default.clone(header_factory=_HEADERS)
 
 def is_mime(head: bytes) -> bool:
     headers = _BLANK_LINE.split(head.removeprefix(codecs.BOM_UTF8).lstrip(), 1)[0]
-    names = set(re.findall(rb"^[\w-]+(?=:)", headers.lower(), re.MULTILINE))
+    names = {line.partition(b":")[0] for line in headers.lower().splitlines()}
     usual = {b"from", b"to", b"date", b"subject", b"received", b"mime-version", b"message-id"}
     return _STARTS_WITH_HEADER.match(headers) is not None and len(names & usual) >= 2
 
 
 def unpack_mime(source: BinaryIO, packing: Packing) -> Contents:
-    message = _parsed(source.read())
-    _take_mail(message, None, packing.room.depth, packing)
-    return packing.contents(sender=str(message.get("From", "")))
+    with _malformed():
+        message = _parsed(source.read())
+        _take_mail(message, None, packing.room.depth, packing)
+        return packing.contents(sender=str(message.get("From", "")))
+
+
+def take_signed(content: bytes, subject: str | None, depth: int, packing: Packing) -> None:
+    """Outlook keeps the body of a signed mail as the MIME that was signed."""
+    with _malformed():
+        _take_parts(_parsed(content), subject, depth, packing)
+
+
+@contextmanager
+def _malformed() -> Iterator[None]:
+    """How the library meets some malformed mail. It parses a header only when that is asked for."""
+    try:
+        yield
+    except RecursionError:
+        raise BadDocument(Reason.NESTED_TOO_DEEP) from None
+    except (AttributeError, IndexError, ValueError) as error:
+        raise BadDocument(Reason.DAMAGED_FILE) from error
 
 
 def _parsed(data: bytes) -> EmailMessage:
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()
     if data.startswith(b"From ") and _NEXT_IN_MBOX.search(data):  # all but its first mail would be lost
         raise BadDocument(Reason.NOT_A_DOCUMENT)
-    try:
-        return BytesParser(policy=_POLICY).parsebytes(data)
-    except RecursionError:
-        raise BadDocument(Reason.NESTED_TOO_DEEP) from None
-    except (IndexError, ValueError) as error:  # how the library meets some malformed headers
-        raise BadDocument(Reason.DAMAGED_FILE) from error
+    parser = BytesFeedParser(policy=_POLICY)
+    for start in range(0, len(data), MEGABYTE):  # given at once, it would be held several times over
+        parser.feed(data[start : start + MEGABYTE])
+    return parser.close()
 
 
 def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: Packing) -> None:
     """A forwarded mail's attachments are members too, each with the subjects that it came under."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
-    subject = subjects(outer_subject, str(mail.get("Subject", "")))
-    pending = [mail]
+    _take_parts(mail, subjects(outer_subject, str(mail.get("Subject", ""))), depth, packing)
+
+
+def _take_parts(whole: EmailMessage, subject: str | None, depth: int, packing: Packing) -> None:
+    pending = [whole]
     while pending:
         part = pending.pop()
         media_type, name = part.get_content_type(), part.get_filename("")
-        if any(
-            isinstance(one, StartBoundaryNotFoundDefect | MultipartInvariantViolationDefect) for one in part.defects
-        ):
-            raise BadDocument(Reason.DAMAGED_FILE)
-        if media_type in ("message/rfc822", "message/global"):
+        if _has(part, StartBoundaryNotFoundDefect, MultipartInvariantViolationDefect):
+            packing.refuse(name or "unreadable part of the mail", Reason.DAMAGED_FILE, subject)
+        elif media_type in ("message/rfc822", "message/global"):
             _take_mail(_forwarded(part), subject, depth - 1, packing)
+        elif media_type in ("message/partial", "message/external-body"):  # what it stands for is elsewhere
+            packing.refuse(name or "part of another mail", Reason.NOT_A_DOCUMENT, subject)
         elif part.get_content_maintype() == "multipart":
             pending += reversed(cast(list[EmailMessage], part.get_payload()))
         else:
             content = cast(bytes | None, part.get_payload(decode=True)) or b""
-            is_body = media_type in _BODY and not (name or part.is_attachment() or _is_document(content))
+            is_body = media_type in _BODY and not (name or part.is_attachment() or is_document(content))
             if not is_body:
                 is_in_body = "Content-ID" in part or not part.is_attachment()
-                take(Attachment(name, media_type, content, is_in_body), subject, packing)
+                take(Attachment(name, media_type, content, is_in_body), subject, depth, packing)
+    if _has(whole, CloseBoundaryNotFoundDefect):  # whole attachments may have gone with it
+        packing.refuse("missing end of the mail", Reason.DAMAGED_FILE, subject)
+
+
+def _has(part: EmailMessage, *defects: type) -> bool:
+    return any(isinstance(one, defects) for one in part.defects)
 
 
 def _forwarded(part: EmailMessage) -> EmailMessage:
@@ -93,8 +120,3 @@ def _forwarded(part: EmailMessage) -> EmailMessage:
         return inner
     inner["Content-Transfer-Encoding"] = "base64"
     return _parsed(cast(bytes, inner.get_payload(decode=True)))
-
-
-def _is_document(content: bytes) -> bool:
-    """A part that gives no type counts as text."""
-    return content.startswith((b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"PK\x03\x04"))

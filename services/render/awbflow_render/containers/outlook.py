@@ -10,6 +10,7 @@ from awbflow.domain.containers import Contents, subjects
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.attachments import Attachment, take
+from awbflow_render.containers.mime import take_signed
 from awbflow_render.containers.packing import Packing
 
 SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -66,9 +67,11 @@ def _take_mail(mail: _Storage, outer_subject: str | None, depth: int, packing: P
     subject = subjects(outer_subject, mail.text(_SUBJECT))
     for part in mail.inside(_ATTACHMENT):
         name = part.text(_LONG_NAME, _SHORT_NAME, _DISPLAY_NAME)
-        if part.has(_BYTES):
-            media_type, is_in_body = part.text(_MEDIA_TYPE).lower(), bool(part.text(_CONTENT_ID))
-            take(Attachment(name, media_type, part.read(_BYTES), is_in_body), subject, packing)
+        media_type, is_in_body = part.text(_MEDIA_TYPE).lower(), bool(part.text(_CONTENT_ID))
+        if part.has(_BYTES) and media_type == "multipart/signed":
+            take_signed(part.read(_BYTES), subject, depth, packing)
+        elif part.has(_BYTES):
+            take(Attachment(name, media_type, part.read(_BYTES), is_in_body), subject, depth, packing)
         elif forwarded := [one for one in part.inside(_OBJECT) if one.has(_PROPERTIES)]:
             _take_mail(forwarded[0], subject, depth - 1, packing)
         else:  # a link to a cloud drive, or an object of another program's

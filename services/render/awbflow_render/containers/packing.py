@@ -15,6 +15,7 @@ from awbflow.sandbox.job import Job
 class Packing:
     def __init__(self, job: Job, room: Room) -> None:
         self.room = room
+        self.most_parts = 3 * job.limits.members  # taken or skipped: a Mac adds a hidden file for each
         self._job = job
         self._members: list[Member] = []
         self._skipped: list[Skipped] = []
@@ -41,7 +42,7 @@ class Packing:
                 while block := content.read(MEGABYTE):
                     output.write(block)
         except Exception:
-            output.truncate(output.seek(start))
+            output.seek(start)  # the sandbox may not truncate, so what is not overwritten trails after the last member
             raise
         self._members.append(Member(base_name(name), output.tell() - start, subject=subject and as_text(subject)))
 
@@ -50,7 +51,7 @@ class Packing:
         self._members.append(Member(base_name(name), refusal=reason, subject=subject and as_text(subject)))
 
     def skip(self, name: str, why: Skip) -> None:
-        if len(self._skipped) >= 2 * self._job.limits.members:  # a Mac adds one for each file
+        if len(self._skipped) + len(self._members) >= self.most_parts:
             raise BadDocument(Reason.TOO_MANY_MEMBERS)
         self._skipped.append(Skipped(base_name(name), why))
 

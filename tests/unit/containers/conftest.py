@@ -1,0 +1,60 @@
+from contextlib import closing
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import pytest
+
+from awbflow.disk import scratch_file
+from awbflow.domain.containers import Contents, Room
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.sandbox.job import Job
+from awbflow_render.containers import jobs
+from awbflow_render.containers.unpacker import Unpacker, members_of
+
+LIMITS = Limits(file_bytes=2 * MEGABYTE, members=20, unpacked_bytes=5 * MEGABYTE)
+
+
+@dataclass
+class Unpacked:
+    contents: Contents
+    members: list
+    """Each one's name, and its bytes or why it has none."""
+
+    @property
+    def skipped(self):
+        return [(one.name, one.why) for one in self.contents.skipped]
+
+    @property
+    def subjects(self):
+        return [one.subject for one in self.contents.members]
+
+
+@pytest.fixture(scope="package")
+def unpack():
+    def run(data, **room):
+        with scratch_file() as packed:
+            contents = unpacker.unpack(BytesIO(data), replace(Room.within(LIMITS), **room), packed)
+            members = [(one.name, one.refusal or file.read()) for one, file in members_of(contents, packed)]
+        return Unpacked(contents, members)
+
+    with closing(Unpacker(LIMITS)) as unpacker:
+        yield run
+
+
+def unconfined(data, **room):
+    """The sandbox is started afresh after each damaged file, which would take these tests minutes."""
+    with scratch_file() as source:
+        source.write(data)
+        source.seek(0)
+        return jobs.unpack(Job(source, BytesIO(), LIMITS, lambda: None), replace(Room.within(LIMITS), **room))
+
+
+@pytest.fixture
+def refusal():
+    def run(data, **room):
+        with pytest.raises(BadDocument) as raised:
+            unconfined(data, **room)
+        return raised.value.reason
+
+    return run
