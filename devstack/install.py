@@ -16,6 +16,7 @@ from devstack.errors import StackError, with_log
 
 POM = Path(__file__).with_name("pom.xml")
 SERVER_PACKAGES = ("minio-server", "postgresql=18", "openssl")
+GREENMAIL = "com.icegreen:greenmail-standalone:2.1.13"
 JAVA_PACKAGES = ("openjdk>=17", "maven")
 OLDEST_JAVA = 17
 
@@ -26,6 +27,7 @@ class Programs:
     """Holds minio, openssl and PostgreSQL's programs."""
     java: Path
     kafka_jars: Path
+    greenmail_jar: Path
 
 
 def install() -> Programs:
@@ -33,8 +35,9 @@ def install() -> Programs:
     servers = _from_conda_forge("servers", SERVER_PACKAGES)
     java, maven = _java_and_maven()
     kafka = _once("kafka", POM.read_text(encoding="utf-8"), lambda folder: _fetch_kafka(folder, java, maven))
+    greenmail = _once("greenmail", GREENMAIL, lambda folder: _fetch_greenmail(folder, java, maven))
     put_tesseract_on_path()
-    return Programs(bin=servers / "bin", java=java, kafka_jars=kafka / "libs")
+    return Programs(servers / "bin", java, kafka / "libs", greenmail / "greenmail-standalone.jar")
 
 
 def put_tesseract_on_path() -> None:
@@ -102,9 +105,19 @@ def _java_property(java: Path, name: str) -> str:
 
 
 def _fetch_kafka(folder: Path, java: Path, maven: Path) -> None:
+    goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}", "-DincludeScope=runtime"]
+    _run_maven(folder, java, maven, goal)
+
+
+def _fetch_greenmail(folder: Path, java: Path, maven: Path) -> None:
+    """One jar that holds all it needs, kept off Kafka's class path."""
+    goal = ["dependency:copy", f"-Dartifact={GREENMAIL}", f"-DoutputDirectory={folder}", "-Dmdep.stripVersion"]
+    _run_maven(folder, java, maven, goal)
+
+
+def _run_maven(folder: Path, java: Path, maven: Path, goal: list[str]) -> None:
     folder.mkdir()
     pom = shutil.copy(POM, folder)
-    goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}", "-DincludeScope=runtime"]
     home = {"JAVA_HOME": _java_property(java, "java.home")}
     # Without --update-snapshots, Maven would remember a failed download and not try it again for a day.
     options = ["--batch-mode", "--quiet", "--strict-checksums", "--update-snapshots"]
