@@ -1,0 +1,1 @@
+"""Takes messages from IMAP mailboxes. Their bodies are stored unparsed, for render to open in its sandbox."""

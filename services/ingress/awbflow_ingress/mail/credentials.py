@@ -1,0 +1,101 @@
+"""A mailbox's password or OAuth2 access token. Both live only in memory."""
+
+import re
+import ssl
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import httpx
+import msgspec
+import structlog
+
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.mail import OAuthLogin, is_loopback
+from awbflow.references import secret_at
+from awbflow_ingress.mail.trouble import Cause, Trouble
+
+log = structlog.get_logger()
+
+_RENEW_EARLY_SECONDS = 120
+_ADVICE = {
+    "invalid_client": "the client id or secret is wrong, or the secret has expired",
+    "unauthorized_client": "it knows no such client, or the client may not use this grant",
+    "invalid_grant": "the refresh token is wrong, revoked or expired",
+    "invalid_scope": "the scope is wrong",
+    "invalid_request": "the tenant or the token URL may be wrong",
+    "unsupported_grant_type": "it may want a refresh token",
+}
+
+
+class _Answer(msgspec.Struct):
+    access_token: str = ""
+    expires_in: float = 600
+    refresh_token: str | None = None
+    error: str = ""
+    error_codes: list[int] = []
+    """Microsoft's, which its documentation lists as AADSTS and the number."""
+
+
+class Credentials:
+    def __init__(self, references: Mapping[str, str], home: Path) -> None:
+        self._references = references
+        self._home = home
+        self._token, self._renew_at = "", 0.0
+        self._successors: dict[str, str] = {}
+
+    def secret(self, name: str) -> str:
+        try:
+            return secret_at(self._references[name], self._home)
+        except Unavailable as missing:
+            raise Trouble(Cause.NO_SECRET, str(missing)) from None
+
+    @property
+    def has_token(self) -> bool:
+        return time.time() < self._renew_at  # the monotonic clock stands still while a machine sleeps
+
+    def forget_token(self) -> None:
+        self._renew_at = 0
+
+    def token(self, login: OAuthLogin, trust: ssl.SSLContext, seconds: float) -> str:
+        if self.has_token:
+            return self._token
+        form = {"client_id": login.client_id, "client_secret": self.secret(login.client_secret)}
+        if login.scope:
+            form["scope"] = login.scope
+        if given := login.refresh_token and self.secret(login.refresh_token):
+            form |= {"grant_type": "refresh_token", "refresh_token": self._successors.get(given, given)}
+        else:
+            form["grant_type"] = "client_credentials"
+        try:
+            answer = _ask(login.token_url, form, trust, seconds)
+        except _Denied:
+            self._successors = {}  # the one that was given may have outlived its successor
+            raise
+        if given and answer.refresh_token and answer.refresh_token != form["refresh_token"]:
+            if not self._successors:
+                log.warning("refresh_token_rotated")
+            self._successors = {given: answer.refresh_token}
+        self._token, self._renew_at = answer.access_token, time.time() + answer.expires_in - _RENEW_EARLY_SECONDS
+        return self._token
+
+
+class _Denied(Trouble):
+    pass
+
+
+def _ask(url: str, form: dict[str, str], trust: ssl.SSLContext, seconds: float) -> _Answer:
+    host = httpx.URL(url).host
+    try:
+        response = httpx.post(url, data=form, verify=trust, timeout=seconds, trust_env=not is_loopback(host))
+        answer = msgspec.json.decode(response.content, type=_Answer, strict=False)
+    except httpx.HTTPError as error:
+        raise Trouble(Cause.NO_TOKEN, f"Cannot reach the token service at {host}: {error}.") from None
+    except msgspec.DecodeError:
+        answer = _Answer()
+    if response.is_success and re.fullmatch(r"[!-~]+", answer.access_token):
+        return answer
+    if answer.error in _ADVICE:  # its own description is left out, because it may quote what we sent
+        codes = ", ".join([answer.error, *(f"AADSTS{code}" for code in answer.error_codes[:1])])
+        raise _Denied(Cause.NO_TOKEN, f"The token service at {host} refused ({codes}): {_ADVICE[answer.error]}.")
+    raise Trouble(Cause.NO_TOKEN, f"The token service at {host} answered {response.status_code} and gave no token.")

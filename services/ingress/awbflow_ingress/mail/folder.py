@@ -1,0 +1,162 @@
+"""One folder of a mailbox, over a connection that has logged in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from imapclient import DELETED, FLAGGED, IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.mail import Heading, MailChannel
+from awbflow_ingress.mail import headers
+from awbflow_ingress.mail.trouble import Cause, Trouble
+
+KEYWORD = b"$AwbflowDone"
+PIECE_BYTES = 4 * MEGABYTE
+_HEADER_FIELDS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(headers.FIELDS)})]"
+
+
+class Declined(Exception):
+    """The server said no to one command. The connection is still good."""
+
+
+class Marking(Enum):
+    MOVE = auto()
+    COPY_AND_EXPUNGE = auto()
+    FLAG = auto()
+    NONE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    uid: int
+    size: int
+    """Exchange only estimates it."""
+    heading: Heading
+    fingerprint: str
+
+
+class Folder:
+    def __init__(self, client: IMAPClient, channel: MailChannel) -> None:
+        self._client = client
+        self._channel = channel
+        status, self._is_writable = self._select()
+        self.validity = int(status[b"UIDVALIDITY"])
+        self._flag = KEYWORD if b"\\*" in status.get(b"PERMANENTFLAGS", ()) else FLAGGED
+        self._done_folder: str | None = None
+
+    def _select(self) -> tuple[dict[bytes, Any], bool]:
+        name = self._channel.folder
+        try:
+            with _declinable():
+                try:
+                    return self._client.select_folder(name), True
+                except IMAPClient.ReadOnlyError:
+                    return self._client.select_folder(name, readonly=True), False
+        except Declined:
+            folders = ", ".join(repr(str(found)) for _, _, found in self._client.list_folders()[:30])
+            raise Trouble(Cause.NO_FOLDER, f"Cannot open the folder {name!r}. The mailbox has {folders}.") from None
+
+    @property
+    def marking(self) -> Marking:
+        """The best that the server allows. A plain EXPUNGE would also destroy what a clerk has marked as deleted."""
+        if not self._is_writable:
+            return Marking.NONE
+        if self._channel.done_folder and self._client.has_capability("MOVE"):
+            return Marking.MOVE
+        if self._channel.done_folder and self._client.has_capability("UIDPLUS"):
+            return Marking.COPY_AND_EXPUNGE
+        return Marking.FLAG
+
+    def uids(self) -> set[int]:
+        """Read or not, and flagged or not: those marks are the clerks' too."""
+        self._client.noop()
+        since = ["SINCE", self._channel.since] if self._channel.since else []
+        return set(self._client.search(["UNDELETED", *since]))
+
+    def describe(self, uids: Sequence[int]) -> list[Message]:
+        """Without those that the server will not describe."""
+        try:
+            with _declinable():
+                answers = self._client.fetch(uids, ["RFC822.SIZE", _HEADER_FIELDS])
+        except Declined:
+            return [message for uid in uids for message in self.describe([uid])] if len(uids) > 1 else []
+        return [
+            Message(uid, int(answer[b"RFC822.SIZE"] or 0), *headers.read(_section(answer) or b""))
+            for uid, answer in answers.items()
+            if b"RFC822.SIZE" in answer
+        ]
+
+    def download(self, message: Message, most_bytes: int) -> Iterator[bytes]:
+        """In pieces, to its end or until past the limit. It stays unread."""
+        start, was_short = 0, False
+        while start <= most_bytes and not (was_short and start >= message.size):
+            try:
+                piece = self._body(message.uid, f"<{start}.{PIECE_BYTES}>")
+            except Declined:
+                if start or not (whole := self._body(message.uid)):  # some servers garble or refuse every piece
+                    raise
+                yield whole
+                return
+            if not piece:
+                if was_short or (start and piece is not None):
+                    return
+                raise Declined
+            yield piece
+            start, was_short = start + len(piece), len(piece) != PIECE_BYTES
+
+    def _body(self, uid: int, span: str = "") -> bytes | None:
+        try:
+            with _declinable():
+                return _section(self._client.fetch([uid], [f"BODY.PEEK[]{span}"]).get(uid, {}))
+        except (OSError, IMAPClientAbortError):  # the server was answering until it was asked for this one
+            raise Trouble(Cause.MESSAGE_STUCK, f"The connection broke at message {uid}.") from None
+
+    def mark_done(self, uid: int) -> bool:
+        """Whether it has left the folder."""
+        marking = self.marking
+        with suppress(Declined), _declinable():
+            if marking is Marking.MOVE:
+                self._client.move([uid], self.done_folder())
+                return True
+            if marking is Marking.COPY_AND_EXPUNGE:
+                self._client.copy([uid], self.done_folder())
+                self._client.add_flags([uid], [DELETED], silent=True)
+                self._client.uid_expunge([uid])
+                return True
+        if marking is not Marking.NONE:
+            with suppress(Declined), _declinable():
+                self._client.add_flags([uid], [self._flag], silent=True)
+        return False
+
+    def done_folder(self) -> str:
+        """Made if it is missing. Some servers keep every folder under a prefix, such as `INBOX.`."""
+        if self._done_folder is None:
+            name = self._channel.done_folder or ""
+            with _declinable():
+                personal = self._client.namespace().personal if self._client.has_capability("NAMESPACE") else None
+                if personal and not name.startswith(personal[0][0]):
+                    name = personal[0][0] + name
+                if not self._client.folder_exists(name):
+                    self._client.create_folder(name)
+                    self._client.subscribe_folder(name)  # or many mail programs would not show it
+            self._done_folder = name
+        return self._done_folder
+
+
+def _section(answer: dict[bytes, Any]) -> bytes | None:
+    """Servers differ in how they spell the name of the section that was asked for."""
+    return next((value for name, value in answer.items() if name.startswith(b"BODY[")), None)
+
+
+@contextmanager
+def _declinable() -> Iterator[None]:
+    try:
+        yield
+    except IMAPClientAbortError:
+        raise
+    except IMAPClientError as error:
+        raise Declined from error

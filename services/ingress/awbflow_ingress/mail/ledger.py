@@ -1,0 +1,64 @@
+"""What we know of the messages that still lie in a mailbox. A row goes when its message does."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, case, delete, select
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import mail_messages
+from awbflow.domain.ids import derived_id
+from awbflow.domain.mail import MailChannel
+
+TAKEN = "taken"
+_ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    verdict: str | None = None
+    """TAKEN, or a hash of the rules under which it was left, so that other rules look at it again."""
+    attempts: int = 0
+
+
+class Ledger:
+    def __init__(self, site: str, mailbox: str, channel: MailChannel, validity: int) -> None:
+        """A UID means something only in one folder, and only while its UIDVALIDITY lasts."""
+        self._owner = {"site": site, "mailbox": mailbox}
+        self._epoch = derived_id(ascii((channel.host, channel.user, channel.folder)), validity)
+
+    def load(self, db: Connection) -> dict[int, Entry]:
+        query = select(*mail_messages.c["uid", "verdict", "attempts"]).filter_by(**self._owner, epoch=self._epoch)
+        return {uid: Entry(verdict, attempts) for uid, verdict, attempts in db.execute(query)}
+
+    def forget(self, db: Connection, uids: Collection[int]) -> None:
+        """These, and all of an earlier UIDVALIDITY."""
+        own, ordered = delete(mail_messages).filter_by(**self._owner), sorted(uids)
+        db.execute(own.where(mail_messages.c.epoch != self._epoch))
+        for start in range(0, len(ordered), _ROWS_AT_ONCE):
+            db.execute(own.where(mail_messages.c.uid.in_(ordered[start : start + _ROWS_AT_ONCE])))
+
+    def count_attempt(self, db: Connection, uid: int) -> None:
+        """Before it begins, so that one which ends the connection or the process is counted too."""
+        self._write(db, uid, {"attempts": 1}, {"attempts": mail_messages.c.attempts + 1})
+
+    def pin(self, db: Connection, uid: int, fingerprint: str, body_hash: str) -> str:
+        """The hash that the message had when it was first fetched, whatever bytes the server gives for it now."""
+        first = {"fingerprint": fingerprint, "body_hash": body_hash}
+        is_pinned = mail_messages.c.fingerprint == fingerprint
+        kept = case((is_pinned, mail_messages.c.body_hash), else_=body_hash)
+        return str(self._write(db, uid, first, {"fingerprint": fingerprint, "body_hash": kept}))
+
+    def settle(self, db: Connection, uid: int, verdict: str) -> None:
+        self._write(db, uid, {"verdict": verdict}, {"verdict": verdict})
+
+    def _write(self, db: Connection, uid: int, new: dict[str, Any], changed: dict[str, Any]) -> str | None:
+        row = upsert(db, mail_messages).values({**self._owner, "epoch": self._epoch, "uid": uid, "attempts": 0} | new)
+        row = row.on_conflict_do_update(index_elements=list(mail_messages.primary_key), set_=changed)
+        body_hash: str | None = db.scalar(row.returning(mail_messages.c.body_hash))
+        return body_hash
+
+
+def erase(db: Connection, site: str, mailbox: str) -> None:
+    db.execute(delete(mail_messages).filter_by(site=site, mailbox=mailbox))

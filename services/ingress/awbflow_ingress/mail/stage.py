@@ -1,0 +1,138 @@
+"""Visits each mailbox when it is due, on a thread of its own, so that a slow one holds up no other."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from threading import Event, Thread
+
+import structlog
+
+from awbflow.db import sites
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import now
+from awbflow.domain.mail import MailChannel
+from awbflow.domain.sites import Site
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.telemetry.logs import describe
+from awbflow.worker.patience import Stopping, backoff
+from awbflow.worker.stage import Stage
+from awbflow_ingress.intake import Intake, SiteDisabled
+from awbflow_ingress.mail import schedule
+from awbflow_ingress.mail.connecting import logged_in
+from awbflow_ingress.mail.credentials import Credentials
+from awbflow_ingress.mail.folder import Folder
+from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.visit import Visit
+
+log = structlog.get_logger()
+
+_LONGEST_WAIT_SECONDS = 300
+_SECONDS_TO_FINISH = 5
+
+
+def stage(settings: Settings) -> Stage:
+    rounds = Rounds(settings)
+    return Stage("mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.close)
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    site: str
+    name: str
+    channel: MailChannel
+    references: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def all_of(cls, site: Site) -> list["Mailbox"]:
+        return [
+            cls(site.name, name, channel, tuple((secret, site.secrets[secret]) for secret in channel.secrets))
+            for name, channel in site.channels.items()
+            if isinstance(channel, MailChannel)
+        ]
+
+
+class Rounds:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lease = timedelta(seconds=2 * settings.mail_timeout_seconds)
+        self._credentials: dict[Mailbox, Credentials] = {}
+        """One for each mailbox that is wanted now. A visit ends when its own has gone."""
+        self._threads: dict[tuple[str, str], Thread] = {}
+        self._closed = Event()
+
+    def start_due(self, ports: Ports) -> bool:
+        with ports.database.reading() as db:
+            wanted = [mailbox for site in sites.every(db) if site.enabled for mailbox in Mailbox.all_of(site)]
+            standings = schedule.every(db) if wanted else {}
+        for gone in {(one.site, one.name) for one in self._credentials} - {(one.site, one.name) for one in wanted}:
+            metrics.MAILBOX_FAILING.remove(*gone)
+        self._credentials = {
+            one: self._credentials.get(one) or Credentials(dict(one.references), ports.home) for one in wanted
+        }
+        self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
+        for mailbox, credentials in self._credentials.items():
+            standing = standings.get(key := (mailbox.site, mailbox.name))
+            metrics.MAILBOX_FAILING.labels(*key).set(bool(standing and standing.trouble))
+            if key not in self._threads and (standing is None or standing.due_at <= now()):
+                with ports.database.transaction() as db:
+                    is_ours = schedule.claim(db, *key, self._lease)
+                if is_ours:
+                    arguments = ports, mailbox, credentials, standing.failures if standing else 0
+                    self._threads[key] = Thread(target=self._attend, args=arguments, name="mail-visit", daemon=True)
+                    self._threads[key].start()
+        return False
+
+    def close(self) -> None:
+        """A visit that is waiting for its server is abandoned, which loses nothing."""
+        self._closed.set()
+        deadline = time.monotonic() + _SECONDS_TO_FINISH
+        for thread in self._threads.values():
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _attend(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
+        structlog.contextvars.bind_contextvars(site=mailbox.site, mailbox=mailbox.name)
+        with suppress(Unavailable):  # the lease then runs out
+            try:
+                cause = self._visit(ports, mailbox, credentials)
+            except (Stopping, SiteDisabled):
+                with ports.database.transaction() as db:
+                    schedule.postpone(db, mailbox.site, mailbox.name, timedelta())
+                return
+            seconds = self._settings.mail_poll_seconds
+            # One stuck message is no reason to keep the others waiting.
+            failures = 0 if cause in (None, Cause.MESSAGE_STUCK) else failures + 1
+            wait = backoff(failures, seconds, max(seconds, _LONGEST_WAIT_SECONDS)) if failures else None
+            with ports.database.transaction() as db:
+                schedule.record(db, mailbox.site, mailbox.name, wait or timedelta(seconds=seconds), cause, failures)
+
+    def _visit(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> Cause | None:
+        renewed_at = now()
+
+        def go_on() -> None:
+            nonlocal renewed_at
+            if self._closed.is_set() or mailbox not in self._credentials:
+                raise Stopping
+            if now() - renewed_at > self._lease / 4:
+                renewed_at = now()
+                with ports.database.transaction() as db:
+                    schedule.postpone(db, mailbox.site, mailbox.name, self._lease)
+
+        try:
+            with logged_in(mailbox.channel, credentials, self._settings.mail_timeout_seconds) as client:
+                intake, folder = Intake(ports, self._settings.limits), Folder(client, mailbox.channel)
+                Visit(intake, mailbox.site, mailbox.name, mailbox.channel, folder, go_on).run()
+        except (Stopping, SiteDisabled):
+            raise
+        except Trouble as trouble:
+            log.error("mailbox_failed", cause=trouble.cause)
+            return trouble.cause
+        except Unavailable as outage:
+            log.error("mailbox_failed", cause=Cause.CANNOT_STORE, dependency=str(outage))
+            return Cause.CANNOT_STORE
+        except Exception as error:  # noqa: BLE001
+            log.error("mailbox_failed", cause=Cause.UNFORESEEN, error=describe(error))
+            return Cause.UNFORESEEN
+        return None

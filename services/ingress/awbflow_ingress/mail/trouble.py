@@ -1,0 +1,24 @@
+"""What can be wrong with a mailbox."""
+
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    NO_SECRET = "no_secret"
+    UNREACHABLE = "unreachable"
+    TLS_FAILED = "tls_failed"
+    NO_TOKEN = "no_token"
+    LOGIN_REFUSED = "login_refused"
+    NO_FOLDER = "no_folder"
+    SERVER_ERROR = "server_error"
+    MESSAGE_STUCK = "message_stuck"
+    CANNOT_STORE = "cannot_store"
+    UNFORESEEN = "unforeseen"
+
+
+class Trouble(Exception):
+    """The cause is for logs. The words are for whoever runs `mail check`: they may name users, but never a secret."""
+
+    def __init__(self, cause: Cause, words: str) -> None:
+        super().__init__(words)
+        self.cause = cause
