@@ -123,10 +123,11 @@ def test_a_forwarded_mails_attachments_come_with_every_subject_above_them(unpack
     [
         lambda data: data.replace(b"\r\n", b"\n"),
         lambda data: data.replace(b"\r\n", b"\r"),
+        lambda data: data.replace(b"base64", b"BASE64 "),
         lambda data: b"\xef\xbb\xbf\r\n" + data,
         lambda data: b"From ana@shipper.example Mon Dec  7 09:00:00 2026\r\n" + data,
     ],
-    ids=["LF", "CR", "BOM", "mbox"],
+    ids=["LF", "CR", "trailing space", "BOM", "mbox"],
 )
 def test_an_eml_is_read_however_it_was_saved(unpack, saved):
     assert unpack(saved(eml(A))).members == [A]

@@ -30,6 +30,7 @@ HEAD_BYTES = 256 * 1024
 _STARTS_WITH_HEADER = re.compile(rb"\s*(From .*\n)?[!-9;-~]+:")
 _BLANK_LINE = re.compile(rb"\n\r?\n|\r\r")
 _NEXT_IN_MBOX = re.compile(rb"\n\r?\nFrom \S+ .*\r?\n[!-9;-~]+:")
+_ENCODING = "Content-Transfer-Encoding"
 _BODY = ("text/plain", "text/html", "text/enriched", "text/watch-html", "text/x-amp-html")
 
 _HEADERS = HeaderRegistry()
@@ -76,7 +77,7 @@ def _parsed(data: bytes) -> EmailMessage:
     parser = BytesFeedParser(policy=_POLICY)
     for start in range(0, len(data), MEGABYTE):  # given at once, it would be held several times over
         parser.feed(data[start : start + MEGABYTE])
-    return parser.close()
+    return cast(EmailMessage, parser.close())
 
 
 def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: Packing) -> None:
@@ -100,13 +101,19 @@ def _take_parts(whole: EmailMessage, subject: str | None, depth: int, packing: P
         elif part.get_content_maintype() == "multipart":
             pending += reversed(cast(list[EmailMessage], part.get_payload()))
         else:
-            content = cast(bytes | None, part.get_payload(decode=True)) or b""
+            content = _content(part)
             is_body = media_type in _BODY and not (name or part.is_attachment() or is_document(content))
             if not is_body:
                 is_in_body = "Content-ID" in part or not part.is_attachment()
                 take(Attachment(name, media_type, content, is_in_body), subject, depth, packing)
     if _has(whole, CloseBoundaryNotFoundDefect):  # whole attachments may have gone with it
         packing.refuse("missing end of the mail", Reason.DAMAGED_FILE, subject)
+
+
+def _content(part: EmailMessage) -> bytes:
+    if _ENCODING in part:  # with a space or a comment after its name, the library would leave the encoding on
+        part.replace_header(_ENCODING, part[_ENCODING].cte)
+    return cast(bytes | None, part.get_payload(decode=True)) or b""
 
 
 def _has(part: EmailMessage, *defects: type) -> bool:
@@ -116,7 +123,7 @@ def _has(part: EmailMessage, *defects: type) -> bool:
 def _forwarded(part: EmailMessage) -> EmailMessage:
     """The standard forbids base64 here, so the library does not undo it. Some programs use it all the same."""
     inner = cast(EmailMessage, part.get_payload(0))
-    if str(part.get("Content-Transfer-Encoding", "")).strip().lower() != "base64" or inner.keys():
+    if _ENCODING not in part or part[_ENCODING].cte != "base64" or inner.keys():
         return inner
-    inner["Content-Transfer-Encoding"] = "base64"
+    inner[_ENCODING] = "base64"
     return _parsed(cast(bytes, inner.get_payload(decode=True)))

@@ -59,7 +59,8 @@ def read(data: bytes, most_parts: int) -> Winmail:
     reader.take(len(SIGNATURE) + 2)
     while len(reader.rest) >= _SHORTEST_ATTRIBUTE or bytes(reader.rest).strip(b"\r\n\0"):  # mailers add a line end
         _level, attribute, _type = reader.number(1), reader.number(2), reader.number(2)
-        value, _checksum = reader.take(reader.number()), reader.number(2)
+        value = reader.take(reader.number())
+        reader.rest = reader.rest[2:]  # a checksum, which real files get wrong or leave off
         if attribute == _CODE_PAGE:
             with suppress(LookupError):
                 encoding = codecs.lookup(f"cp{_Reader(value).number()}").name
