@@ -26,9 +26,9 @@ def mails(*names):
     return [eml(("a.pdf", name.encode()), subject=name) for name in names]
 
 
-def hang_up_at(words):
+def hang_up_at(pattern):
     def intercept(command):
-        if words in command:
+        if re.search(pattern, command):
             raise ConnectionError
 
     return intercept
@@ -212,10 +212,11 @@ def test_a_message_that_the_server_withholds_blocks_no_other(embedded, account, 
     assert subjects(embedded) == ["good", "bad"]
 
 
-def test_a_message_that_ends_the_connection_goes_behind_the_others(embedded, account, front):
-    front.intercept = hang_up_at(b"FETCH 1 (" + BODY)
+@pytest.mark.parametrize("command", [rb"FETCH 1 \(BODY", rb"FETCH 1\b.*HEADER"], ids=["body", "headers"])
+def test_a_message_that_ends_the_connection_goes_behind_the_others(embedded, account, front, command):
+    front.intercept = hang_up_at(command)
     account.deliver(*mails("bad", "good"))
-    for _ in range(3):
+    for _ in range(4):
         with pytest.raises(Trouble) as raised:
             visit(embedded, account.channel())
     assert (raised.value.cause, subjects(embedded), len(account.flags())) == (Cause.MESSAGE_STUCK, ["good"], 1)

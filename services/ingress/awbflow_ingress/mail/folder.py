@@ -80,8 +80,7 @@ class Folder:
     def describe(self, uids: Sequence[int]) -> list[Message]:
         """Without those that the server will not describe."""
         try:
-            with _declinable():
-                answers = self._client.fetch(uids, ["RFC822.SIZE", _HEADER_FIELDS])
+            answers = self._fetch(uids, "RFC822.SIZE", _HEADER_FIELDS)
         except Declined:
             return [message for uid in uids for message in self.describe([uid])] if len(uids) > 1 else []
         return [
@@ -109,11 +108,14 @@ class Folder:
             start, was_short = start + len(piece), len(piece) != PIECE_BYTES
 
     def _body(self, uid: int, span: str = "") -> bytes | None:
+        return _section(self._fetch([uid], f"BODY.PEEK[]{span}").get(uid, {}))
+
+    def _fetch(self, uids: Sequence[int], *items: str) -> dict[int, dict[bytes, Any]]:
         try:
             with _declinable():
-                return _section(self._client.fetch([uid], [f"BODY.PEEK[]{span}"]).get(uid, {}))
-        except (OSError, IMAPClientAbortError):  # the server was answering until it was asked for this one
-            raise Trouble(Cause.MESSAGE_STUCK, f"The connection broke at message {uid}.") from None
+                return dict(self._client.fetch(uids, items))
+        except (OSError, IMAPClientAbortError):  # the server was answering until it was asked for these
+            raise Trouble(Cause.MESSAGE_STUCK, "The connection broke while a message was being fetched.") from None
 
     def mark_done(self, uid: int) -> bool:
         """Whether it has left the folder."""

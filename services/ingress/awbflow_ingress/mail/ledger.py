@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 500
 class Entry:
     verdict: str | None = None
     """TAKEN, or a hash of the rules under which it was left, so that other rules look at it again."""
-    attempts: int = 0
+    failures: int = 0
 
 
 class Ledger:
@@ -29,8 +29,8 @@ class Ledger:
         self._epoch = derived_id(ascii((channel.host, channel.user, channel.folder)), validity)
 
     def load(self, db: Connection) -> dict[int, Entry]:
-        query = select(*mail_messages.c["uid", "verdict", "attempts"]).filter_by(**self._owner, epoch=self._epoch)
-        return {uid: Entry(verdict, attempts) for uid, verdict, attempts in db.execute(query)}
+        query = select(*mail_messages.c["uid", "verdict", "failures"]).filter_by(**self._owner, epoch=self._epoch)
+        return {uid: Entry(verdict, failures) for uid, verdict, failures in db.execute(query)}
 
     def forget(self, db: Connection, uids: Collection[int]) -> None:
         """These, and all of an earlier UIDVALIDITY."""
@@ -39,9 +39,8 @@ class Ledger:
         for start in range(0, len(ordered), _ROWS_AT_ONCE):
             db.execute(own.where(mail_messages.c.uid.in_(ordered[start : start + _ROWS_AT_ONCE])))
 
-    def count_attempt(self, db: Connection, uid: int) -> None:
-        """Before it begins, so that one which ends the connection or the process is counted too."""
-        self._write(db, uid, {"attempts": 1}, {"attempts": mail_messages.c.attempts + 1})
+    def count_failure(self, db: Connection, uid: int) -> None:
+        self._write(db, uid, {"failures": 1}, {"failures": mail_messages.c.failures + 1})
 
     def pin(self, db: Connection, uid: int, fingerprint: str, body_hash: str) -> str:
         """The hash that the message had when it was first fetched, whatever bytes the server gives for it now."""
@@ -54,7 +53,7 @@ class Ledger:
         self._write(db, uid, {"verdict": verdict}, {"verdict": verdict})
 
     def _write(self, db: Connection, uid: int, new: dict[str, Any], changed: dict[str, Any]) -> str | None:
-        row = upsert(db, mail_messages).values({**self._owner, "epoch": self._epoch, "uid": uid, "attempts": 0} | new)
+        row = upsert(db, mail_messages).values({**self._owner, "epoch": self._epoch, "uid": uid, "failures": 0} | new)
         row = row.on_conflict_do_update(index_elements=list(mail_messages.primary_key), set_=changed)
         body_hash: str | None = db.scalar(row.returning(mail_messages.c.body_hash))
         return body_hash

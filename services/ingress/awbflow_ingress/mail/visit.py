@@ -1,7 +1,8 @@
 """One visit to a mailbox: each message is fetched, committed, and only then marked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO
 
 import structlog
@@ -14,13 +15,14 @@ from awbflow.telemetry import metrics
 from awbflow_ingress.intake import Arrival, Intake
 from awbflow_ingress.mail.folder import Declined, Folder, Message
 from awbflow_ingress.mail.identity import body_hash
-from awbflow_ingress.mail.ledger import TAKEN, Entry, Ledger
+from awbflow_ingress.mail.ledger import TAKEN, Ledger
 from awbflow_ingress.mail.trouble import Cause, Trouble
 
 log = structlog.get_logger()
 
 _ROUND = 20  # messages between looks for new mail, so that an urgent one overtakes a backlog
 _DESCRIBED_AT_ONCE = 100  # Exchange refuses long commands
+_SUSPECT_AFTER = 2  # failures
 _LONGEST_NAME = 120
 
 
@@ -34,6 +36,7 @@ class Visit:
         self._folder, self._go_on = folder, go_on
         self._ledger = Ledger(site, name, channel, folder.validity)
         self._left = derived_id(ascii(sorted(channel.rules.only_from)), intake.limits.file_bytes)
+        self._stuck: set[int] = set()
 
     def run(self) -> None:
         with self._database.reading() as db:
@@ -41,39 +44,57 @@ class Visit:
         present = self._folder.uids()
         with self._database.transaction() as db:
             self._ledger.forget(db, entries.keys() - present)
-        met = {uid for uid, entry in entries.items() if entry.verdict in (TAKEN, self._left)}
-        waiting: dict[int, Message] = {}
-        places: dict[int, tuple[int, bool, int]] = {}
-        stuck: set[int] = set()
-        while True:
-            new = present - met
-            met |= new
-            for message in self._describe(sorted(new)):
-                waiting[message.uid] = message
-                places[message.uid] = self._place(message, entries.get(message.uid, Entry()))
-            stuck |= new - waiting.keys()
-            if not (turn := sorted(waiting.keys() & present, key=places.__getitem__)[:_ROUND]):
-                break
-            for uid in turn:
-                try:
-                    self._handle(waiting.pop(uid))
-                except Declined:
-                    stuck.add(uid)
-            present = self._folder.uids()
-        if stuck := stuck and stuck & self._folder.uids():  # the others were taken away by a clerk or a replica
+        settled = {uid for uid, entry in entries.items() if entry.verdict in (TAKEN, self._left)}
+        suspects = {uid for uid in entries.keys() & present - settled if entries[uid].failures >= _SUSPECT_AFTER}
+        self._work_through(present, met=settled | suspects)
+        for uid in sorted(suspects, key=lambda uid: entries[uid].failures):  # last and alone: it may end the connection
+            for message in self._describe([uid]):
+                self._try(message)
+        if stuck := self._stuck and self._stuck & self._folder.uids():  # a clerk or a replica took the others away
             log.error("mail_stuck", uids=sorted(stuck)[:20])
             raise Trouble(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
 
-    def _place(self, message: Message, entry: Entry) -> tuple[int, bool, int]:
-        """Urgent first, then oldest. One that keeps failing goes behind all, since it may end the connection."""
-        return max(0, entry.attempts - 1), not self._rules.is_urgent(message.heading), message.uid
+    def _work_through(self, present: set[int], met: set[int]) -> None:
+        """Urgent first and then oldest, with whatever arrives meanwhile."""
+        waiting: dict[int, Message] = {}
+        places: dict[int, tuple[bool, int]] = {}
+        while True:
+            new = sorted(present - met)
+            met.update(new)
+            for start in range(0, len(new), _DESCRIBED_AT_ONCE):
+                for message in self._describe(new[start : start + _DESCRIBED_AT_ONCE]):
+                    waiting[message.uid] = message
+                    places[message.uid] = not self._rules.is_urgent(message.heading), message.uid
+            if not (turn := sorted(waiting.keys() & present, key=places.__getitem__)[:_ROUND]):
+                return
+            for uid in turn:
+                self._try(waiting.pop(uid))
+            present = self._folder.uids()
 
     def _describe(self, uids: list[int]) -> list[Message]:
-        messages = []
-        for start in range(0, len(uids), _DESCRIBED_AT_ONCE):
-            self._go_on()
-            messages += self._folder.describe(uids[start : start + _DESCRIBED_AT_ONCE])
+        self._go_on()
+        with self._blaming(uids):
+            messages = self._folder.describe(uids)
+        self._stuck |= set(uids) - {message.uid for message in messages}
         return messages
+
+    def _try(self, message: Message) -> None:
+        try:
+            with self._blaming([message.uid]):
+                self._handle(message)
+        except Declined:
+            self._stuck.add(message.uid)
+
+    @contextmanager
+    def _blaming(self, uids: list[int]) -> Iterator[None]:
+        """For the server's failures. Our own are not held against a message."""
+        try:
+            yield
+        except (Declined, Trouble):
+            with self._database.transaction() as db:
+                for uid in uids:
+                    self._ledger.count_failure(db, uid)
+            raise
 
     def _handle(self, message: Message) -> None:
         self._go_on()
@@ -90,8 +111,6 @@ class Visit:
         """False if it is too large, and so was given an outcome but not stored."""
         size, most_bytes = message.size, self._intake.limits.file_bytes
         if size <= most_bytes:
-            with self._database.transaction() as db:
-                self._ledger.count_attempt(db, message.uid)
             with scratch_file() as content:
                 if (size := self._download(message, content)) <= most_bytes:
                     fetched = body_hash(content)
