@@ -11,6 +11,7 @@ from awbflow_cli.commands import (
     explain,
     identify,
     keys,
+    mail,
     results,
     run,
     serve,
@@ -34,7 +35,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, sites, keys):
+for group in (awbs, batch, sites, keys, mail):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

@@ -26,8 +26,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
     match service:
         case Service.INGRESS:
             from awbflow_ingress import hot_folder
+            from awbflow_ingress.mail import stage as mail
 
             yield hot_folder.stage(settings)
+            yield mail.stage(settings)
         case Service.RENDER:
             from awbflow_render import stage as render
 

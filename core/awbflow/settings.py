@@ -41,6 +41,9 @@ class Settings(BaseSettings):
     sandbox_memory_mb: Annotated[int, Field(ge=512)] = _DEFAULT.memory_bytes // MEGABYTE
     sandbox_seconds: PositiveFloat = _DEFAULT.seconds
 
+    mail_poll_seconds: PositiveFloat = 30
+    mail_timeout_seconds: PositiveFloat = 60
+
     deep_seconds: PositiveFloat = 45
     deep_total_seconds: PositiveFloat = 600
 

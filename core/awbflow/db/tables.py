@@ -95,6 +95,32 @@ list_entries = Table(
     Column("removed_in", Integer),
 )
 
+# Mail
+
+mailboxes = Table(
+    "mailboxes",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _key("name"),
+    _required("due_at", Instant),  # during a visit, the end of its lease
+    Column("visited_at", Instant),
+    Column("trouble", Text),
+    _required("failures", Integer),
+)
+
+mail_messages = Table(
+    "mail_messages",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _key("mailbox"),
+    _key("epoch"),  # a hash of the server, user, folder and UIDVALIDITY
+    _key("uid", BigInteger),
+    _required("failures", Integer),
+    Column("fingerprint", Text),  # this and the next are hashes of its headers and body, as first fetched
+    Column("body_hash", Text),
+    Column("verdict", Text),
+)
+
 # A submission's way to its decision
 
 submissions = Table(

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS, named
+from awbflow.domain.mail import MailChannel
 
 DEFAULT_SITE = "default"
 OUTPUT_FOLDERS = PENDING_PRINT, NEEDS_REVIEW, REJECTED = "PENDING_PRINT", "NEEDS_REVIEW", "REJECTED"
@@ -26,7 +27,7 @@ class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
     path: str
 
 
-Channel = HttpChannel | FolderChannel
+Channel = HttpChannel | FolderChannel | MailChannel
 
 
 class Rules(Struct, frozen=True):
@@ -90,6 +91,9 @@ class Site(Struct, frozen=True):
         for name, reference in self.secrets.items():
             if not re.fullmatch(r"env:\w+|file:.+", reference):
                 raise Refused(f"Secret {name!r} must be a reference, env:VARIABLE or file:PATH, not the secret itself.")
+        for channel in self.channels.values():
+            if isinstance(channel, MailChannel):
+                channel.check(self.secrets)
 
 
 def _parts(path: str) -> list[str]:

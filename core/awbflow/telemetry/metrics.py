@@ -20,6 +20,8 @@ CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored render and OCR outp
 
 RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"])
 INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
+MAILBOX_FAILING = Gauge("awbflow_mailbox_failing", "1 if the last visit to a mailbox failed.", ["site", "mailbox"])
+MAIL_MESSAGES = Counter("awbflow_mail_messages", "Messages in mailboxes, by what was done.", ["site", "result"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])

@@ -42,6 +42,8 @@ class Arrival:
     trace_id: str | None = None
     urgent: bool = False
     sender: str | None = None
+    identity: str | None = None
+    """Stands in for the hash of the bytes, where a source may give other bytes for the same thing."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,13 @@ class Intake:
                 return self.receive(arrival, copy)
         return self._admit(arrival, f"{status.st_size} bytes at {status.st_mtime_ns}", status.st_size, None)
 
+    def receive_too_large(self, arrival: Arrival, size: int) -> Receipt:
+        """Give an outcome to what stays with its sender."""
+        return self._admit(arrival, f"{size} bytes", size, None)
+
     def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | None) -> Receipt:
         site, is_stored = arrival.site, content is not None
-        source_key = derived_id(arrival.channel, ascii(arrival.source), identity)
+        source_key = derived_id(arrival.channel, ascii(arrival.source), arrival.identity or identity)
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, is_stored=is_stored)

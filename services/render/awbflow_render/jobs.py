@@ -21,7 +21,7 @@ _SIGNATURES = {
 }
 _PDF_HEADER_WITHIN = 1024
 _CONTAINER = re.compile(
-    rb"\APK\x03\x04|\A\xd0\xcf\x11\xe0|\A.{257}ustar|^(from|subject|mime-version):", re.I | re.M | re.S
+    rb"\APK\x03\x04|\A\xd0\xcf\x11\xe0|\Ax\x9f>\x22|\A.{257}ustar|^(from|subject|mime-version):", re.I | re.M | re.S
 )
 
 

@@ -168,6 +168,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "version", name="list_versions_pk"),
     )
     op.create_table(
+        "mail_messages",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("mailbox", sa.Text(), nullable=False),
+        sa.Column("epoch", sa.Text(), nullable=False),
+        sa.Column("uid", sa.BigInteger(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text()),
+        sa.Column("body_hash", sa.Text()),
+        sa.Column("verdict", sa.Text()),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="mail_messages_site_fk"),
+        sa.PrimaryKeyConstraint("site", "mailbox", "epoch", "uid", name="mail_messages_pk"),
+    )
+    op.create_table(
+        "mailboxes",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("due_at", Instant, nullable=False),
+        sa.Column("visited_at", Instant),
+        sa.Column("trouble", sa.Text()),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="mailboxes_site_fk"),
+        sa.PrimaryKeyConstraint("site", "name", name="mailboxes_pk"),
+    )
+    op.create_table(
         "submissions",
         sa.Column("arrival", Serial, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
