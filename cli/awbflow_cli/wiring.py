@@ -27,9 +27,9 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.INGRESS:
             from awbflow_ingress.api.tus import sweep
             from awbflow_ingress.hot_folder import watcher
+            from awbflow_ingress.mail import stage as mail
 
-            yield watcher.stage(settings)
-            yield sweep.stage()
+            yield from (watcher.stage(settings), mail.stage(settings), sweep.stage())
         case Service.RENDER:
             from awbflow_render import stage as render
 

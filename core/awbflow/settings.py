@@ -46,6 +46,8 @@ class Settings(BaseSettings):
     requests_per_minute: Annotated[int, Field(ge=1, le=1_000_000)] = 6000
     max_open_uploads: PositiveInt = 200
     upload_expiry_seconds: Annotated[float, Field(gt=0, le=365 * 86400)] = 86400
+    mail_poll_seconds: PositiveFloat = 30
+    mail_timeout_seconds: PositiveFloat = 60
 
     deep_seconds: PositiveFloat = 45
     deep_total_seconds: PositiveFloat = 600

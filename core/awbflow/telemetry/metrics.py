@@ -25,6 +25,8 @@ INBOX_WAIT = Gauge(
 )
 SET_ASIDE = Counter("awbflow_inbox_set_aside", "Files moved to a hot folder's SET_ASIDE.", ["site", "reason"])
 HTTP_ERRORS = Counter("awbflow_http_errors", "Requests that the API answered with an error.", ["status"])
+MAILBOX_FAILING = Gauge("awbflow_mailbox_failing", "1 if the last visit to a mailbox failed.", ["site", "mailbox"])
+MAIL_MESSAGES = Counter("awbflow_mail_messages", "Messages in mailboxes, by what was done.", ["site", "result"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until a slow stage has room.", ["topic", "site"])

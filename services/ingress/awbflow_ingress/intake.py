@@ -44,6 +44,8 @@ class Arrival:
     trace_id: str | None = None
     urgent: bool = False
     sender: str | None = None
+    identity: str | None = None
+    """Stands in for the hash of the bytes, where a source may give other bytes for the same thing."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Intake:
 
     def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | Reason) -> Receipt:
         site, refusal = arrival.site, content if isinstance(content, Reason) else None
-        source_key = derived_id(arrival.channel, ascii(arrival.source), identity)
+        source_key = derived_id(arrival.channel, ascii(arrival.source), arrival.identity or identity)
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, refusal=refusal)

@@ -70,12 +70,18 @@ class _Observer:
     def look_at_name(self, name: str, source: Source, *, is_strict: bool) -> None:
         """A mail may be about several shipments, or quote any reference. So there, only a lone, valid number counts."""
         line = Line(name.replace("_", " "), (0, 0, len(name), 1), TEXT)
-        labels = [label for label in self._labels.on(PageText([line])) if not label.is_contrary]
-        runs = self._runs.in_name(line, line.text)
-        if is_strict and (len({run.value for run in runs}) != 1 or not is_valid(runs[0].value, self._formats)):
-            return
+        labels, runs = self._labels.on(PageText([line])), self._runs.in_name(line, line.text)
+
+        def follows_label(run: Run, *, is_contrary: bool) -> bool:
+            near = 3 if is_contrary else 1
+            return any(label.is_contrary == is_contrary and 0 <= run.start - label.end <= near for label in labels)
+
+        if is_strict:
+            values = {run.value for run in (*runs, *pieced_together([line], self._formats))}
+            runs = [run for run in runs if len(values) == 1 and not follows_label(run, is_contrary=True)]
+            runs = [run for run in runs if is_valid(run.value, self._formats)]
         for run in runs:
-            is_captioned = any(0 <= run.start - label.end <= 1 for label in labels)
+            is_captioned = follows_label(run, is_contrary=False)
             seen = Observation(run.value, source, "name", OBSERVING_VERSION, is_prefixed=run.is_prefixed)
             caption = Caption.MENTION if is_captioned else None
             self.seen.append(replace(seen, place=len(self.seen), caption=caption, is_lookalike=run.is_lookalike))

@@ -19,6 +19,7 @@ _KINDS = {
     "TIFF": re.compile(rb"II[*+]\0|MM\0[*+]"),
     "ZIP": re.compile(rb"PK\x03\x04|PK\x05\x06"),
     "MSG": re.compile(rb"\xd0\xcf\x11\xe0"),
+    "TNEF": re.compile(rb"\x78\x9f\x3e\x22"),
     "MAIL": re.compile(rb"(?:.*\n){0,200}?(?:MIME-Version|Received|Message-ID):", re.IGNORECASE),
     "PDF": re.compile(rb".{0,1019}%PDF-", re.DOTALL),
 }
@@ -60,8 +61,8 @@ class Looker:
                 return Look.ENDED
             if tail.endswith(_UNWRITTEN) and kind != "MSG":
                 return Look.UNFINISHED
-            if size > self._limits.file_bytes:
-                return Look.WHOLE  # it is set aside, where its writer may go on
+            if size > self._limits.file_bytes or kind == "TNEF":
+                return Look.WHOLE  # unchecked, but it is kept where its writer may go on
             if kind == "MAIL":
                 return _look_at_mail(head, tail)
             try:

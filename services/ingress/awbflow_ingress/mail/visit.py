@@ -1,0 +1,149 @@
+"""One visit to a mailbox: each message is fetched, committed, and only then marked."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import structlog
+
+from awbflow.disk import scratch_file
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import derived_id
+from awbflow.domain.mail import MailChannel
+from awbflow.domain.outcomes import Reason
+from awbflow.telemetry import metrics
+from awbflow_ingress.intake import Arrival, Intake
+from awbflow_ingress.mail.folder import Declined, Folder, Message
+from awbflow_ingress.mail.identity import body_hash
+from awbflow_ingress.mail.ledger import TAKEN, Ledger
+from awbflow_ingress.mail.trouble import Cause, Trouble
+
+log = structlog.get_logger()
+
+_ROUND = 20  # messages between looks for new mail, so that an urgent one overtakes a backlog
+_DESCRIBED_AT_ONCE = 100  # Exchange refuses long commands
+_SUSPECT_AFTER = 2  # failures
+_LONGEST_NAME = 120
+
+
+class Visit:
+    def __init__(
+        self, intake: Intake, site: str, name: str, channel: MailChannel, folder: Folder, go_on: Callable[[], None]
+    ) -> None:
+        """`go_on` is called between steps, and may raise to end the visit."""
+        self._intake, self._database = intake, intake.ports.database
+        self._site, self._rules = site, channel.rules
+        self._folder, self._go_on = folder, go_on
+        self._ledger = Ledger(site, name, channel, folder.validity)
+        self._left = derived_id(ascii(sorted(channel.rules.only_from)), intake.limits.file_bytes)
+        self._stuck: set[int] = set()
+
+    def run(self) -> None:
+        with self._database.reading() as db:
+            entries = self._ledger.load(db)
+        present = self._folder.uids()
+        with self._database.transaction() as db:
+            self._ledger.forget(db, entries.keys() - present)
+        settled = {uid for uid, entry in entries.items() if entry.verdict in (TAKEN, self._left)}
+        suspects = {uid for uid in entries.keys() & present - settled if entries[uid].failures >= _SUSPECT_AFTER}
+        self._work_through(present, met=settled | suspects)
+        for uid in sorted(suspects, key=lambda uid: entries[uid].failures):  # last and alone: it may end the connection
+            for message in self._describe([uid]):
+                self._try(message)
+        if stuck := self._stuck and self._stuck & self._folder.uids():  # a clerk or a replica took the others away
+            log.error("mail_stuck", uids=sorted(stuck)[:20])
+            raise Trouble(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
+
+    def _work_through(self, present: set[int], met: set[int]) -> None:
+        """Urgent first and then oldest, with whatever arrives meanwhile."""
+        waiting: dict[int, Message] = {}
+        places: dict[int, tuple[bool, int]] = {}
+        while True:
+            new = sorted(present - met)
+            met.update(new)
+            for start in range(0, len(new), _DESCRIBED_AT_ONCE):
+                for message in self._describe(new[start : start + _DESCRIBED_AT_ONCE]):
+                    waiting[message.uid] = message
+                    places[message.uid] = not self._rules.is_urgent(message.heading), message.uid
+            if not (turn := sorted(waiting.keys() & present, key=places.__getitem__)[:_ROUND]):
+                return
+            for uid in turn:
+                self._try(waiting.pop(uid))
+            present = self._folder.uids()
+
+    def _describe(self, uids: list[int]) -> list[Message]:
+        self._go_on()
+        with self._blaming(uids):
+            messages = self._folder.describe(uids)
+        self._stuck |= set(uids) - {message.uid for message in messages}
+        return messages
+
+    def _try(self, message: Message) -> None:
+        try:
+            with self._blaming([message.uid]):
+                self._handle(message)
+        except Declined:
+            self._stuck.add(message.uid)
+
+    @contextmanager
+    def _blaming(self, uids: list[int]) -> Iterator[None]:
+        """For the server's failures. Our own are not held against a message."""
+        try:
+            yield
+        except (Declined, Trouble):
+            with self._database.transaction() as db:
+                for uid in uids:
+                    self._ledger.count_failure(db, uid)
+            raise
+
+    def _handle(self, message: Message) -> None:
+        self._go_on()
+        if not self._rules.takes(message.heading):
+            self._settle(message, self._left, "other_sender")
+        elif not self._take(message):
+            self._settle(message, self._left, "too_large")
+        elif self._folder.mark_done(message.uid):
+            metrics.MAIL_MESSAGES.labels(self._site, "moved").inc()
+        else:
+            self._settle(message, TAKEN, "kept")
+
+    def _take(self, message: Message) -> bool:
+        """False if it is too large, and so was given an outcome but not stored."""
+        size, most_bytes = message.size, self._intake.limits.file_bytes
+        if size <= most_bytes:
+            with scratch_file() as content:
+                if (size := self._download(message, content)) <= most_bytes:
+                    fetched = body_hash(content)
+                    with self._database.transaction() as db:
+                        identity = self._ledger.pin(db, message.uid, message.fingerprint, fetched)
+                    self._intake.receive(self._arrival(message, identity), content)
+                    return True
+        self._intake.refuse(self._arrival(message, f"{message.size} bytes"), size, Reason.FILE_TOO_LARGE)
+        return False
+
+    def _download(self, message: Message, content: BinaryIO) -> int:
+        for piece in self._folder.download(message, self._intake.limits.file_bytes):
+            content.write(piece)
+            self._go_on()
+        return content.tell()
+
+    def _arrival(self, message: Message, identity: str) -> Arrival:
+        """No UID is part of its source, so a message is known again when its folder has been renumbered."""
+        heading = message.heading
+        name = " ".join(re.sub(r"[/\\]", "-", as_text(heading.subject)).split())[:_LONGEST_NAME] or "no subject"
+        return Arrival(
+            self._site,
+            "mail",
+            f"{name}.eml",
+            message.fingerprint,
+            urgent=self._rules.is_urgent(heading),
+            sender=heading.sender or None,
+            identity=identity,
+        )
+
+    def _settle(self, message: Message, verdict: str, result: str) -> None:
+        with self._database.transaction() as db:
+            self._ledger.settle(db, message.uid, verdict)
+        metrics.MAIL_MESSAGES.labels(self._site, result).inc()
+        log.info("mail_left", uid=message.uid, result=result)
