@@ -1,6 +1,7 @@
 import csv
 import io
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
@@ -9,13 +10,16 @@ from openpyxl import Workbook
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import FEDEX
+from awbflow.domain.listing import AwbList, Urgency
 from awbflow.domain.numbers import check_digit
-from awbflow.listfile import read_list, sheets
+from awbflow.listfile import sheets
 from awbflow.listfile.cells import Ruin, number_in, ruin_of, text_of
+from tests.lists import read_list, write_ods, write_xls
 
 A, B, C = "986578788855", "477179081230", "794627639561"
 LEADING_ZERO = "012345678906"
 WRONG_CHECK = "986578788856"
+NOON = datetime.fromisoformat("2031-03-04 12:00")
 PHONES = ("447700900101", "447700900102")
 
 seeded = settings(max_examples=60)
@@ -95,6 +99,10 @@ def test_other_figures_are_not_numbers(cell):
         f"sep=;\nAWB;Replaces\n{A};{C},{C}\n{B};{C},{C}\n",
         f'Consignee,AWB\n"Acme, Inc.\nDock 4",{A}\n12" Pipes,{B}\n',
         f"AWB\n{A}\nAWB\n{B}\n",
+        f"AWB,Name\n{A}\0\0,Acme\0\0\0\n{B},Bolt\n",
+        f"AWB\n{A}\n" + "".join(chr(ord(digit) + 0xFEE0) for digit in B),
+        f"Name,AWB\n山田商事,{A}\n丸紅,{B}\n".encode("shift_jis"),
+        f"Name;AWB\nЛилия;{A}\nЛютик;{B}\n".encode("cp1251"),
         f"Station phone,13055550100\nPhone,AWB\n{PHONES[0]},{A}\n{PHONES[1]},{B}\n",
         f"Empfänger\tAWB\nMüller\t{A}\nPeña\t{B}\n".encode("utf-16"),
         f"Empfänger;AWB\nMüller;{A}\nPeña;{B[:4]}\xa0{B[4:8]}\xa0{B[8:]}\n".encode("cp1252"),
@@ -205,6 +213,8 @@ def test_warnings_are_summarised_and_quote_no_free_text(text_file):
     [
         ("", "it is empty"),
         ("\ufeff \r\n,,\r\n", "it is empty"),
+        (f'{{"numbers": ["{A}", "{B}"]}}', "JSON"),
+        (f"<html><table><tr><td>{A}</td></tr></table>", "a web page"),
         ("AWB,Origin\n", "no 12-digit numbers"),
         (f'AWB,Note\n{A},ok\n{B},"fragile\n{C},ok\n', "row 3 has a stray quotation mark"),
         (f"AWB\n{A}\n\0\0\0\0", "NUL bytes"),
@@ -242,14 +252,33 @@ def test_a_sheet_that_spans_too_many_cells_is_refused_before_it_fills_memory(tmp
     assert "cells, empty ones included" in refusal(tmp_path / "awbs.xlsx")
 
 
-def test_limits(monkeypatch, text_file, workbook):
-    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
-    assert read_list(text_file(f"{A}\n{B}\n")).numbers == {A, B}
-    assert "limit of 2 rows" in refusal(text_file(f"{A}\n{B}\n{C}\n"))
-    monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 1000)
-    assert "unpacks to over the limit" in refusal(workbook(Live=[[A]]))
-    monkeypatch.setattr(sheets, "MAX_BYTES", 20)
-    assert "over the limit" in refusal(text_file(f"{A}\n{B}\n"))
+def test_limits(text_file):
+    assert "limit of 2,000,000 rows" in refusal(text_file(f"{A}\n" + "\n" * 2_000_000))
+    assert "limit of 16,384 columns" in refusal(text_file(f"AWB\n{A}" + "," * 20_000))
+    with (path := text_file("")).open("wb") as file:
+        file.truncate(101 * 2**20)
+    assert "limit of 100 MB" in refusal(path)
+
+
+def test_a_workbook_that_is_packed_too_well_is_refused_unopened(workbook, monkeypatch):
+    path = workbook(Live=[[A]])
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", b"<row/>" * 4_000_000)
+    assert "100 times its size" in refusal(path)
+    monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 2**20)
+    with pytest.raises(Refused, match="limit of 1 MB"):
+        sheets.read_sheets(path.read_bytes())
+
+
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_older_and_open_workbooks(tmp_path, kind):
+    rows = [["Live shipments"], [], ["Priority", "AWB", "Cut-off"], ["x", int(A), NOON], ["", LEADING_ZERO]]
+    listed = read_list({"xls": write_xls, "ods": write_ods}[kind](tmp_path / f"awbs.{kind}", rows), zone="UTC")
+    assert listed == AwbList({A, LEADING_ZERO}, {A: Urgency(True, NOON.replace(tzinfo=UTC))})
+
+
+def test_an_open_workbook_that_repeats_a_cell_without_end_is_refused(tmp_path):
+    assert "too large to open" in refusal(write_ods(tmp_path / "awbs.ods", [[A]], repeats=(1_000_000, 16_000)))
 
 
 def test_a_list_holds_the_formats_that_its_site_enables(text_file):

@@ -1,5 +1,5 @@
 """A site's list of live shipments, read from a spreadsheet or text file as people keep them."""
 
-from awbflow.listfile.reader import AwbList, read_list
+from awbflow.listfile.reader import ListReader, as_list, opened
 
-__all__ = ["AwbList", "read_list"]
+__all__ = ["ListReader", "as_list", "opened"]

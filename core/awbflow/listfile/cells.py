@@ -1,10 +1,11 @@
 """What one cell of a list holds."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from enum import Enum
 
-from awbflow.domain.formats import NumberFormat
+from awbflow.domain.formats import NumberFormat, is_valid
 
 _WHOLE = re.compile(
     r"""
@@ -18,8 +19,14 @@ _WHOLE = re.compile(
 _SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?0?(9|1[01])", re.IGNORECASE)
 _NOT_DIGIT = re.compile(r"[^0-9]")
 _INVISIBLE = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")  # pasted along from mail and web pages
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # as East Asian keyboards type
 _SEPARATORS = re.compile(r"[\s\-\u2010-\u2015='\"]")
+_NOT_WORD = re.compile(r"[\W_]+")
+_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _MOST_LOST_ZEROS = 3
+
+BLANKS = frozenset({"", "na", "nan", "nat", "none", "null", "tba", "tbc", "tbd"})
+"""Folded ways to say nothing."""
 
 
 class Ruin(Enum):
@@ -31,8 +38,29 @@ class Ruin(Enum):
 
 def text_of(cell: object) -> str:
     if isinstance(cell, str):
-        return (cell if cell.isascii() else _INVISIBLE.sub("", cell)).strip()
+        plain = cell if cell.isascii() else _INVISIBLE.sub("", cell).translate(_FULL_WIDTH)
+        return plain.rstrip("\0").strip()  # fixed-width exports pad with NULs
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def folded(text: str) -> str:
+    """Only its letters and digits, without case or accents."""
+    bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _NOT_WORD.sub("", unicodedata.normalize("NFC", bare))
+
+
+def judge(text: str, formats: Sequence[NumberFormat]) -> tuple[str | None, str | None, str]:
+    """The number to keep, if any, the trouble to report, if any, and what of the text may be quoted."""
+    number = number_in(text, formats)
+    if number is None:
+        if ruin := ruin_of(text, formats):
+            return None, _ruined(ruin, formats), text
+        return None, f"left out, not a {lengths(formats)}-digit number", ""
+    if is_valid(number, formats):
+        return number, "kept, but may have been rounded by a spreadsheet" if looks_rounded(number) else None, text
+    if looks_rounded(number):
+        return None, _ruined(Ruin.ROUNDED, formats), text
+    return number, "kept, but the check digit is wrong", text
 
 
 def number_in(text: str, formats: Sequence[NumberFormat]) -> str | None:
@@ -60,6 +88,10 @@ def lengths(formats: Sequence[NumberFormat]) -> str:
 def looks_rounded(number: str) -> bool:
     """7.94628E+11, opened and saved once more, comes back as 794628000000."""
     return number.endswith("000000")
+
+
+def _ruined(ruin: Ruin, formats: Sequence[NumberFormat]) -> str:
+    return f"left out, {ruin.value.format(length=lengths(formats))} (format the column as text and enter it again)"
 
 
 def _digits(text: str) -> str:

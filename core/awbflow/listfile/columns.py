@@ -1,4 +1,4 @@
-"""Which column of a list holds the AWBs."""
+"""Which column of a list holds the AWBs, and which hold something else that is wanted."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,15 +7,16 @@ from string import ascii_uppercase
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, is_valid
-from awbflow.listfile.cells import lengths, number_in, ruin_of, text_of
+from awbflow.listfile.cells import folded, lengths, number_in, ruin_of, text_of
 from awbflow.listfile.sheets import Row, Sheet
 
 SAMPLE_ROWS = 200
 MOST_NAMED = 6
 
-_AWB_WORD = r"(?:awb|(?:air)?\W*way\W*bill|tracking|trk)"
+_AWB_WORD = r"(?:awb|(?:air\W?)?way\W?bill|tracking|trk|\blta\b|(?:luft)?frachtbrief|\bgu[ií]a\b|[运運][单單]号?)"
 _MENTIONS_AWB = re.compile(_AWB_WORD, re.IGNORECASE)
 _SAYS_ONLY_AWB = re.compile(rf"{_AWB_WORD}[\W_]*(?:no|nr|num|number|id)?s?\W*", re.IGNORECASE)
+_REMARK = re.compile(r"\(.*\)|\[.*\]")
 _FIGURE = re.compile(r"^[0-9]{2}|[0-9]{9}")
 
 
@@ -51,6 +52,10 @@ class Column:
         # One in ten of any other kind of number passes by chance.
         return 2 * sum(is_valid(number, self.formats) for number in self.numbers) > len(self.numbers)
 
+    def cell(self, row_number: int) -> object:
+        row = self.sheet.rows[row_number - 1]
+        return row[self.index] if self.index < len(row) else ""
+
     def entries(self) -> Iterator[tuple[int, str]]:
         """The row number and text of each filled cell. Joined exports repeat their header, which is left out."""
         index = self.index
@@ -60,18 +65,16 @@ class Column:
 
 
 def columns_of(sheet: Sheet, formats: Sequence[NumberFormat]) -> list[Column]:
-    """Those that have a header or anything like a number."""
     headers, rows_above = _header(sheet.rows, formats)
     body = [row for row in sheet.rows[rows_above:] if any(row)]
     sample = body[:SAMPLE_ROWS] + body[SAMPLE_ROWS :: max(1, len(body) // SAMPLE_ROWS)]
     columns = []
-    for index in range(max(map(len, [headers, *sample]))):
-        texts = [text_of(row[index]) for row in sample if index < len(row)]
+    for index in range(max(map(len, sheet.rows), default=0)):
+        texts = [text_of(row[index]) for row in sample if index < len(row) and row[index] != ""]
         header = headers[index] if index < len(headers) else ""
         numbers = tuple(number for text in texts if (number := number_in(text, formats)))
         has_ruins = any(ruin_of(text, formats) for text in texts)
-        if header or numbers or has_ruins:
-            columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins, formats))
+        columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins, formats))
     return columns
 
 
@@ -80,14 +83,15 @@ def _header(rows: Sequence[Row], formats: Sequence[NumberFormat]) -> tuple[list[
     worded, certain = [], []
     past_ruin = False
     for row_number, row in enumerate(rows[:SAMPLE_ROWS], 1):
-        texts = [" ".join(text_of(cell).split()) for cell in row]
-        if any(number_in(text, formats) for text in texts):
+        texts = [" ".join(text_of(cell).split()) if cell != "" else "" for cell in row]
+        filled = list(filter(None, texts))
+        if any(number_in(text, formats) for text in filled):
             break
-        past_ruin = past_ruin or any(ruin_of(text, formats) for text in texts)
+        past_ruin = past_ruin or any(ruin_of(text, formats) for text in filled)
         # A shipment whose number is "to follow" is a row of words too, so a row that says AWB outranks it.
-        if any(map(_SAYS_ONLY_AWB.fullmatch, texts)):
+        if any(map(_SAYS_ONLY_AWB.fullmatch, filled)):
             certain.append((texts, row_number))
-        elif any(texts) and not past_ruin and not any(map(_FIGURE.search, texts)):
+        elif filled and not past_ruin and not any(map(_FIGURE.search, filled)):
             worded.append((texts, row_number))
     return (certain or worded or [([], 0)])[-1]
 
@@ -116,7 +120,7 @@ def likeliest(columns: list[Column], formats: Sequence[NumberFormat]) -> Column:
     return best[0]
 
 
-def called(name: str, columns: list[Column]) -> list[Column]:
+def called(name: str, columns: Sequence[Column], option: str) -> list[Column]:
     """The columns with this header or else this letter, on every sheet or on the one given as `Sheet!name`."""
     wanted = _plain(name)
 
@@ -126,11 +130,19 @@ def called(name: str, columns: list[Column]) -> list[Column]:
     by_header = [column for column in columns if answers_to(column, column.header)]
     found = by_header or [column for column in columns if answers_to(column, column.letter)]
     if not found:
-        raise Refused(f'it has no column "{name}" for --column to choose; it has {listed(columns) or "none"}')
+        filled = [column for column in columns if column.header or column.numbers or column.has_ruins]
+        raise Refused(f'it has no column "{name[:40]}" for {option} to choose; it has {listed(filled) or "none"}')
     return [column for column in found if not column.sheet.hidden] or found
 
 
-def listed(columns: list[Column]) -> str:
+def headed(header: re.Pattern[str], name: str | None, columns: Sequence[Column], option: str) -> list[Column]:
+    """The columns that the owner names, or else those with such a header. A remark in brackets is no part of one."""
+    if name is None:
+        return [column for column in columns if header.fullmatch(folded(_REMARK.sub("", column.header[:100])))]
+    return called(name, columns, option) if name else []
+
+
+def listed(columns: Sequence[Column]) -> str:
     more = f" and {len(columns) - MOST_NAMED:,} more" if len(columns) > MOST_NAMED else ""
     return ", ".join(map(str, columns[:MOST_NAMED])) + more
 

@@ -1,84 +1,110 @@
-"""From a list's file to its numbers, and what its owner should hear about the rest."""
+"""Reads a list's file through the sandbox."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
+from zoneinfo import ZoneInfo
 
-from awbflow.domain.errors import Refused
-from awbflow.domain.formats import DEFAULT_FORMATS, NumberFormat, is_valid, named
-from awbflow.listfile.cells import Ruin, lengths, looks_rounded, number_in, ruin_of, text_of
-from awbflow.listfile.columns import Column, called, columns_of, likeliest, listed
-from awbflow.listfile.sheets import Sheet, read_sheets
+from awbflow.domain.errors import Failed, Refused
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import now
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.listing import AwbList, Layout, Urgency
+from awbflow.domain.outcomes import Reason
+from awbflow.listfile.findings import MAX_BYTES, Findings
+from awbflow.sandbox import Sandbox
 
-EXAMPLES = 5
-
-_NOT_A_NUMBER = "left out, not a {length}-digit number"
-_FAILS_CHECK = "kept, but the check digit is wrong"
-_MAYBE_ROUNDED = "kept, but may have been rounded by a spreadsheet"
-_RUINED = {ruin: f"left out, {ruin.value} (format the column as text and enter it again)" for ruin in Ruin}
-
-
-@dataclass(frozen=True, slots=True)
-class AwbList:
-    numbers: frozenset[str]
-    warnings: tuple[str, ...]
-    """One line for each kind of trouble, however many rows have it."""
+DAMAGED = "it is damaged, half saved, locked, too large to open or not a spreadsheet"
+TOO_LARGE = f"it is over the limit of {MAX_BYTES // MEGABYTE} MB"
+_CAUSES = {
+    Reason.FILE_TOO_LARGE: TOO_LARGE,
+    Reason.TIME_LIMIT: "reading it takes longer than AWBFLOW_SANDBOX_SECONDS",
+    Reason.MEMORY_LIMIT: "reading it takes more memory than AWBFLOW_SANDBOX_MEMORY_MB",
+}
 
 
-def read_list(path: Path, column: str | None = None, formats: Sequence[str] = DEFAULT_FORMATS) -> AwbList:
-    """Raises `Refused` rather than return an empty list. `column` is a header or a letter, or `Sheet!` and either."""
-    known = named(formats)
+class ListReader:
+    def __init__(self, limits: Limits) -> None:
+        self._sandbox = Sandbox("awbflow.listfile.jobs", limits)
+
+    def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> Findings:
+        """Raises `Refused` rather than find no number."""
+        arguments = {"layout": tidied(layout), "formats": formats, "today": now().date()}
+        try:
+            found = self._sandbox.run("read", Findings, arguments, source=content, source_limit=MAX_BYTES)
+        except Failed as failure:
+            # The spreadsheet library aborts when memory runs out, which looks like any other crash.
+            raise unusable(name, _CAUSES.get(failure.reason, DAMAGED)) from failure
+        if found.refusal or not found.numbers:
+            raise unusable(name, found.refusal or DAMAGED)
+        return found
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+
+def as_list(found: Findings, zone: str | None) -> AwbList:
+    """With its cut-offs in a site's zone."""
+    numbers, urgencies = frozenset(found.numbers), _urgencies(found, zone)
+    for stray in urgencies.keys() - numbers:  # only the numbers of a child's reply are validated
+        del urgencies[stray]
+    return AwbList(numbers, urgencies, tuple(map(_line, found.warnings)))
+
+
+@contextmanager
+def opened(path: Path, *, only_plain: bool = False) -> Iterator[BinaryIO]:
     try:
-        return _read(read_sheets(path), column, known)
-    except Refused as cause:
-        raise Refused(" ".join(f"Cannot use the list {path}: {cause}.".splitlines())) from cause
+        if only_plain and (path.is_fifo() or path.is_char_device()):  # reading one may never end
+            raise unusable(path.name, "it is a pipe or a device")
+        with path.open("rb") as content:
+            yield content
+    except FileNotFoundError:
+        raise unusable(path.name, "there is no such file") from None
+    except OSError as error:
+        cause = "it is a folder" if isinstance(error, IsADirectoryError) else f"it cannot be read ({error.strerror})"
+        raise unusable(path.name or str(path), cause) from error
 
 
-def _read(sheets: list[Sheet], name: str | None, formats: Sequence[NumberFormat]) -> AwbList:
-    if not any(text_of(cell) for sheet in sheets for row in sheet.rows for cell in row):
-        raise Refused("it is empty")
-    columns = [column for sheet in sheets for column in columns_of(sheet, formats)]
-    chosen = called(name, columns) if name else [likeliest(columns, formats)]
-    numbers, warnings = _collect(chosen)
-    if not numbers:
-        raise Refused("; ".join([f"no usable number is in column {listed(chosen)}", *warnings]))
-    if not name and (others := [other for other in columns if other is not chosen[0] and other.mostly_passes_check]):
-        warnings.append(f"read column {chosen[0]} only, though AWBs are also in {listed(others)}; --column chooses")
-    return AwbList(frozenset(numbers), tuple(warnings))
+def unusable(name: str, cause: str) -> Refused:
+    return Refused(_line(f"Cannot use the list {name}: {cause}."))
 
 
-def _collect(columns: list[Column]) -> tuple[set[str], list[str]]:
-    numbers = set()
-    troubles: defaultdict[str, list[tuple[Column, int, str]]] = defaultdict(list)
-    for column in columns:
-        for row, text in column.entries():
-            number, trouble = _judge(text, column.formats)
-            if number:
-                numbers.add(number)
-            if trouble:
-                troubles[trouble].append((column, row, text))
-    return numbers, [_summary(trouble, places) for trouble, places in troubles.items()]
+def tidied(layout: Layout) -> Layout:
+    """With names that JSON and a database accept."""
+    return replace(
+        layout,
+        column=layout.column and _line(layout.column),
+        priority_column=layout.priority_column and _line(layout.priority_column),
+        cut_off_column=layout.cut_off_column and _line(layout.cut_off_column),
+    )
 
 
-def _judge(text: str, formats: Sequence[NumberFormat]) -> tuple[str | None, str | None]:
-    """The number to keep, if any, and the trouble to report, if any."""
-    number = number_in(text, formats)
-    if number is None:
-        ruin = ruin_of(text, formats)
-        return None, _RUINED[ruin] if ruin else _NOT_A_NUMBER
-    if looks_rounded(number):
-        return (number, _MAYBE_ROUNDED) if is_valid(number, formats) else (None, _RUINED[Ruin.ROUNDED])
-    return number, None if is_valid(number, formats) else _FAILS_CHECK
+def in_zone(at: datetime, zone: str | None) -> datetime:
+    """A time that names no zone of its own is the site's."""
+    if at.tzinfo:
+        return at
+    return at.replace(tzinfo=ZoneInfo(zone)) if zone else at.astimezone()
 
 
-def _summary(trouble: str, places: list[tuple[Column, int, str]]) -> str:
-    examples = []
-    for column, row, text in places[:EXAMPLES]:
-        # Free text may be a name or an address, and warnings reach logs.
-        value = "" if trouble == _NOT_A_NUMBER else f" ({' '.join(text.split())[:30]})"
-        examples.append(f"{column.sheet.name} row {row}{value}".lstrip())
-    count = "1 entry" if len(places) == 1 else f"{len(places):,} entries"
-    more = f" and {len(places) - EXAMPLES:,} more" if len(places) > EXAMPLES else ""
-    trouble = trouble.format(length=lengths(places[0][0].formats))
-    return f"{count} {trouble}: {', '.join(examples)}{more}"
+def _urgencies(found: Findings, zone: str | None) -> dict[str, Urgency]:
+    today = now().astimezone(ZoneInfo(zone) if zone else None).date()
+    priorities = frozenset(found.priorities)
+    urgencies = dict.fromkeys(priorities, Urgency(is_priority=True))
+    times = [
+        (in_zone(at, zone).astimezone(UTC), one.numbers)
+        for one in found.cut_offs
+        if (at := datetime.combine(today, one.time_of_day) if one.time_of_day else one.at)
+    ]
+    # Latest first, so that a number on several rows is left with its earliest.
+    for at, numbers in sorted(times, key=lambda pair: pair[0], reverse=True):
+        either = Urgency(False, at), Urgency(True, at)
+        for number in numbers:
+            urgencies[number] = either[number in priorities]
+    return urgencies
+
+
+def _line(text: str) -> str:
+    return " ".join(as_text(text).splitlines())

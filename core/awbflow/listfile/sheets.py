@@ -1,19 +1,19 @@
 """A workbook or a text file, as sheets of rows."""
 
+import codecs
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import inf
-from pathlib import Path
 
 from charset_normalizer import from_bytes
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     PasswordError,
     SheetTypeEnum,
@@ -24,17 +24,28 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import FORMATS
 from awbflow.domain.limits import MEGABYTE
 from awbflow.listfile.cells import number_in, ruin_of, text_of
+from awbflow.listfile.findings import MAX_ROWS
+from awbflow.listfile.reader import DAMAGED
 
-MAX_BYTES = 100 * MEGABYTE
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
-MAX_ROWS = 2_000_000
+MAX_PACKING = 100
+"""A real list unpacks to about ten times its size."""
+MAX_COLUMNS = 16_384
 MAX_CELLS = 30_000_000
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ANY = tuple(FORMATS.values())  # to tell how cells are divided, any carrier's number will do
 _DELIMITERS = ",;\t|"
 _TRIAL_CHARACTERS = 20_000
-_TOO_MANY_CELLS = f"a sheet spans over the limit of {MAX_CELLS:,} cells, empty ones included"
+_TOO_MANY_CELLS = f"it spans over the limit of {MAX_CELLS:,} cells, empty ones included"
+_ALWAYS_UNPACKED_BYTES = 20 * MEGABYTE
+_MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*"|\[\s*["{0-9])', re.IGNORECASE)
+# Only digits and a few headers matter, so Latin-1 serves for every one-byte code page.
+_ENCODINGS = ["utf_8", "utf_16", "latin_1"]
+
+# The sandbox can load no codec later. ZIP files name their members in cp437.
+for _codec in (*_ENCODINGS, "utf_8_sig", "utf_16_le", "utf_16_be", "cp437"):
+    codecs.lookup(_codec)
 
 Row = Sequence[object]
 
@@ -48,16 +59,7 @@ class Sheet:
     hidden: bool = False
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        raise Refused("there is no such file") from None
-    except OSError as error:
-        raise Refused("it is a folder" if path.is_dir() else f"it cannot be read ({error.strerror})") from error
-    if len(content) > MAX_BYTES:
-        raise Refused(f"it is over the limit of {MAX_BYTES // MEGABYTE} MB")
+def read_sheets(content: bytes) -> list[Sheet]:
     # By content, because many systems export text under the name .xls.
     return _workbook(content) if content.startswith((_ZIP, _OLE)) else [Sheet("", _text_rows(content))]
 
@@ -67,54 +69,66 @@ def _workbook(content: bytes) -> list[Sheet]:
         if content.startswith(_ZIP):
             _check_unpacked_size(content)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-            return [
-                Sheet(
-                    sheet.name,
-                    _sheet_rows(workbook.get_sheet_by_name(sheet.name)),
-                    hidden=sheet.visible != SheetVisibleEnum.Visible,
-                )
-                for sheet in workbook.sheets_metadata
-                if sheet.typ == SheetTypeEnum.WorkSheet
-            ]
+            return list(_sheets(workbook))
     except PasswordError as error:
         raise Refused("it needs a password to open") from error
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         if "Cell limit exceeded" in str(error):  # calamine's own, higher limit has no exception of its own
             raise Refused(_TOO_MANY_CELLS) from error
-        raise Refused("it is damaged, half saved, locked or not a spreadsheet") from error
+        raise Refused(DAMAGED) from error
 
 
-def _sheet_rows(sheet: CalamineSheet) -> Sequence[Row]:
-    last_row, last_column = sheet.end or (0, 0)
-    if (last_row + 1) * (last_column + 1) > MAX_CELLS:
+def _sheets(workbook: CalamineWorkbook) -> Iterator[Sheet]:
+    cells = 0
+    for about in workbook.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet:
+            sheet = workbook.get_sheet_by_name(about.name)
+            last_row, last_column = sheet.end or (0, 0)
+            cells += (last_row + 1) * (last_column + 1)
+            _check_size(last_row + 1, last_column + 1, cells)
+            yield Sheet(about.name, sheet.to_python(skip_empty_area=False), about.visible != SheetVisibleEnum.Visible)
+
+
+def _check_size(rows: int, columns: int, cells: int) -> None:
+    if cells > MAX_CELLS:
         raise Refused(_TOO_MANY_CELLS)
-    return sheet.to_python(skip_empty_area=False)
+    if rows > MAX_ROWS:
+        raise Refused(f"it is over the limit of {MAX_ROWS:,} rows")
+    if columns > MAX_COLUMNS:
+        raise Refused(f"it is over the limit of {MAX_COLUMNS:,} columns")
 
 
 def _check_unpacked_size(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise Refused(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB")
+        size = sum(member.file_size for member in archive.infolist())
+    if size > MAX_UNPACKED_BYTES:
+        raise Refused(f"it unpacks to over the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB")
+    if size > max(_ALWAYS_UNPACKED_BYTES, MAX_PACKING * len(content)):
+        raise Refused(f"it unpacks to over the limit of {MAX_PACKING} times its size")
 
 
 def _text_rows(content: bytes) -> list[list[str]]:
-    # Only digits matter, so Latin-1 serves for every one-byte code page, and no text is too odd to accept.
-    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=inf).best() or "")
-    if "\0" in text:
+    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False).best())
+    if _MARKUP.match(text):
+        raise Refused("it is a web page, XML or JSON: save it as xlsx or CSV")
+    # A field may be padded with NULs, but a file that was given its size and not its content has them anywhere.
+    if text.startswith("\0") or text.endswith("\0") or "\n\0" in text or "\0" * 512 in text:
         raise Refused("it holds NUL bytes, so it is half saved or not a spreadsheet, CSV or plain text")
+    delimiter = _delimiter(text)
+    _check_size(0, 0, text.count(delimiter))
     # Strict, or one stray quotation mark would silently swallow every row after it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=_delimiter(text), skipinitialspace=True, strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     try:
         rows.extend(islice(reader, MAX_ROWS + 1))
     except csv.Error as error:
         raise Refused(f"row {len(rows) + 1} has a stray quotation mark or an overlong cell ({error})") from error
-    if len(rows) > MAX_ROWS:
-        raise Refused(f"it is over the limit of {MAX_ROWS:,} rows")
+    _check_size(len(rows), 0, 0)
     if len(filled := list(islice(filter(None, rows), 2))) == 1 and all(
         number_in(text_of(cell), _ANY) for cell in filled[0]
     ):
-        return [[cell] for cell in filled[0]]  # the whole list on one line
+        rows = [[cell] for cell in filled[0]]  # the whole list on one line
+    _check_size(len(rows), max(map(len, rows), default=0), 0)
     return rows
 
 

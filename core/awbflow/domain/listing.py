@@ -1,0 +1,66 @@
+"""A site's list of live shipments, and what it says of each."""
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+DEFAULT_GRACE = timedelta(hours=72)
+
+
+@dataclass(frozen=True, slots=True)
+class Urgency:
+    is_priority: bool = False
+    cut_off: datetime | None = None
+
+
+def most_urgent(several: Iterable[Urgency]) -> Urgency:
+    """Any priority, and the earliest cut-off."""
+    each = list(several)
+    return Urgency(
+        any(one.is_priority for one in each), min((one.cut_off for one in each if one.cut_off), default=None)
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class AwbList:
+    numbers: Set[str]
+    urgencies: Mapping[str, Urgency] = field(default_factory=dict)
+    """Of those numbers that have any."""
+    warnings: tuple[str, ...] = ()
+    """One line for each kind of trouble, however many rows have it."""
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What the owner says of a list's file. A column is a header or a letter, and None is found from the file."""
+
+    column: str | None = None
+    priority_column: str | None = None
+    cut_off_column: str | None = None
+    """For this and the last, an empty name stands for no column."""
+    date_order: DateOrder | None = None
+
+
+class Way(StrEnum):
+    """How a change came."""
+
+    COMMAND = "command"
+    API = "api"
+    WATCH = "watch"
+    RUN = "run"
+
+
+@dataclass(frozen=True, slots=True)
+class ListSource:
+    way: Way = Way.COMMAND
+    file: str | None = None
+    """Its base name, or None for numbers that came in no file."""
+
+    def __str__(self) -> str:
+        return f"{self.file} ({self.way})" if self.file else self.way

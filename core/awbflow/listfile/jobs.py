@@ -1,0 +1,65 @@
+"""In the sandbox: from a list's file to its numbers, and what its owner should hear about the rest."""
+
+import gc
+from collections.abc import Sequence
+from datetime import date
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import NumberFormat, named
+from awbflow.domain.listing import Layout
+from awbflow.listfile.cells import judge, looks_rounded, text_of
+from awbflow.listfile.columns import Column, called, columns_of, likeliest, listed
+from awbflow.listfile.cut_offs import cut_offs
+from awbflow.listfile.findings import Findings, Troubles
+from awbflow.listfile.priorities import priorities
+from awbflow.listfile.sheets import Sheet, read_sheets
+from awbflow.sandbox.job import Job
+
+
+def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> Findings:
+    gc.disable()  # rows hold no cycles, and looking for some takes a third of the time
+    try:
+        return _read(read_sheets(job.source.read()), layout, named(formats), today)
+    except Refused as cause:
+        return Findings(refusal=str(cause))
+    finally:
+        gc.enable()
+
+
+def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date) -> Findings:
+    if not any(text_of(cell) for sheet in sheets for row in sheet.rows for cell in filter(None, row)):
+        raise Refused("it is empty")
+    columns = [column for sheet in sheets for column in columns_of(sheet, formats)]
+    chosen = called(layout.column, columns, "--column") if layout.column else [likeliest(columns, formats)]
+    found, troubles = Findings(), Troubles()
+    for column in chosen:
+        numbers = _numbers(column, troubles)
+        beside = [other for other in columns if other.sheet is column.sheet and other is not column]
+        found.numbers += numbers.values()
+        if numbers:
+            found.priorities += priorities(numbers, beside, layout, troubles)
+            found.cut_offs += cut_offs(numbers, beside, layout, today, troubles)
+    found.warnings = troubles.warnings()
+    if not found.numbers:
+        raise Refused("; ".join([f"no usable number is in column {listed(chosen)}", *found.warnings]))
+    others = [other for other in columns if other is not chosen[0] and other.mostly_passes_check]
+    if others and not layout.column:
+        found.warnings.append(
+            f"read column {chosen[0]} only, though AWBs are also in {listed(others)}; --column chooses"
+        )
+    return found
+
+
+def _numbers(column: Column, troubles: Troubles) -> dict[int, str]:
+    """By row number."""
+    numbers, usual = {}, column.formats[0]
+    for row, text in column.entries():
+        if usual.passes(text) and not looks_rounded(text):  # nearly every row
+            numbers[row] = text
+            continue
+        number, trouble, quote = judge(text, column.formats)
+        if number:
+            numbers[row] = number
+        if trouble:
+            troubles.note(trouble, column.sheet.name, row, quote)
+    return numbers

@@ -1,0 +1,48 @@
+"""Numbers and cut-offs that come in no file. The sender is there to mend a bad one, so it refuses them all."""
+
+from collections.abc import Iterable
+from datetime import datetime, time
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.ids import now
+from awbflow.domain.listing import AwbList, DateOrder, Urgency, most_urgent
+from awbflow.domain.sites import Site
+from awbflow.listfile.cells import judge, lengths, text_of
+from awbflow.listfile.findings import EXAMPLES
+from awbflow.listfile.moments import possible, readings, with_year
+from awbflow.listfile.reader import in_zone
+
+_LONGEST = 60
+
+
+def number(text: str, site: Site) -> str:
+    formats = named(site.rules.formats)
+    if len(text) > _LONGEST or not (awb := judge(text_of(text), formats)[0]):
+        raise Refused(f"{text[:_LONGEST]!r} is not a whole {lengths(formats)}-digit number.")
+    return awb
+
+
+def cut_off(text: str, site: Site, order: DateOrder | None = None) -> datetime:
+    moments = possible(text, readings(text), {order} if order else set())
+    if len(moments) != 1:
+        cause = "has a day and month that could be either way round" if moments else "is no date or time"
+        raise Refused(f"The cut-off {text[:_LONGEST]!r} {cause}: write it as in 2031-01-31 16:00.")
+    moment, today = moments.pop(), site.local(now()).date()
+    return in_zone(datetime.combine(with_year(moment.day or today, today), moment.clock or time()), site.zone)
+
+
+def listing(items: Iterable[tuple[str, Urgency | None]], site: Site) -> AwbList:
+    numbers: set[str] = set()
+    urgencies: dict[str, Urgency] = {}
+    for text, urgency in items:
+        numbers.add(awb := number(text, site))
+        if urgency:
+            urgencies[awb] = most_urgent([urgency, urgencies[awb]]) if awb in urgencies else urgency
+    if not numbers:
+        raise Refused("No number was given.")
+    formats = named(site.rules.formats)
+    wrong = sorted(awb for awb in numbers if not is_valid(awb, formats))
+    more = f" and {len(wrong) - EXAMPLES:,} more" * (len(wrong) > EXAMPLES)
+    warning = f"kept, but the check digit is wrong: {', '.join(wrong[:EXAMPLES])}{more}"
+    return AwbList(numbers, urgencies, (warning,) if wrong else ())
