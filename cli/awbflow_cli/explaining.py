@@ -67,7 +67,7 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
     if not decision.pins.observations:
         return found
     _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
-    listing = observations.listing_for(db, site, decision.pins.list_version, evidence)
+    listing = observations.listing_for(db, site, decision.pins.list_version, evidence, decision.pins.grace_since)
     return replace(
         found,
         depth=evidence.survey.depth.name.lower(),
@@ -111,6 +111,8 @@ def _candidate(one: Explained) -> Iterator[str]:
         listed = (
             "listed" if one.is_listed else "not listed" + ", but among listed serials" * one.is_among_listed_serials
         )
+        if one.is_in_grace:
+            listed = "removed from the list, and in its grace period"
         yield f"  {one.tier.capitalize()} tier; {'passes' if one.passes_check else 'fails'} its check digit; {listed}."
     yield from (f"  {_sighting(seen)}" for seen in one.seen[:_MOST_SIGHTINGS])
     if len(one.seen) > _MOST_SIGHTINGS:

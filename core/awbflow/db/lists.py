@@ -1,48 +1,122 @@
 """A site's list of AWBs. Each entry records the versions it was in, so a version costs only its changes."""
 
-import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Select, bindparam, func, insert, or_, select, update
+import msgspec
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    bindparam,
+    cast,
+    func,
+    insert,
+    literal,
+    or_,
+    select,
+    true,
+    type_coerce,
+    update,
+)
 
 from awbflow.db import sites
+from awbflow.db.database import upsert
+from awbflow.db.tables import Json
 from awbflow.db.tables import list_entries as entries
 from awbflow.db.tables import list_versions as versions
 from awbflow.db.tables import sites as site_table
 from awbflow.domain.ids import now
+from awbflow.domain.listing import AwbList, ListSource, Urgency, most_urgent
+
+T = TypeVar("T")
+Marks = tuple[bool, int | None, bool]
+"""An entry's is_priority, cut_off and by_hand."""
 
 _VALUES_A_QUERY = 5000
+_ROWS_A_WRITE = 50_000
+_PLAIN: Marks = (False, None, False)
+_BY_COMMAND = ListSource()
+_IS_LIVE = entries.c.removed_in.is_(None)
 
 
 @dataclass(frozen=True)
 class ListChange:
     version: int
-    added: int
-    removed: int
+    numbers: int
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    """In priority or cut-off."""
+    warnings: tuple[str, ...] = ()
 
 
-def replace(db: Connection, site: str, numbers: frozenset[str]) -> ListChange:
-    """Make these the site's list. The same numbers again make no new version."""
+@dataclass(frozen=True, kw_only=True)
+class Version(ListChange):
+    source: ListSource
+    imported_at: datetime
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A number's latest stay on the list."""
+
+    awb: str
+    added_in: int
+    added_at: datetime
+    removed_in: int | None
+    removed_at: datetime | None
+    by_hand: bool
+    is_priority: bool
+    cut_off: datetime | None
+
+
+class RemovesMost(Exception):
+    def __init__(self, removed: int, of: int) -> None:
+        super().__init__(f"it would remove {removed:,} of the {of:,} listed numbers")
+
+
+def replace(
+    db: Connection,
+    site: str,
+    content: AwbList | Set[str],
+    source: ListSource = _BY_COMMAND,
+    *,
+    keep_added: bool = False,
+    guarded: bool = False,
+) -> ListChange:
+    """Make this the site's list. If `guarded`, raises `RemovesMost` before it writes anything."""
+    new = content if isinstance(content, AwbList) else AwbList(content)
     sites.get(db, site, lock=True)
-    current = current_version(db, site)
-    digest = hashlib.sha256("\n".join(sorted(numbers)).encode()).hexdigest()
-    if digest == db.scalar(select(versions.c.sha256).filter_by(site=site, version=current)):
-        return ListChange(current, 0, 0)
+    before = _live(db, site)
+    kept = {awb for awb, (_, _, by_hand) in before.items() if by_hand and awb not in new.numbers} if keep_added else ()
+    gone = [awb for awb in before if awb not in new.numbers and awb not in kept]
+    if guarded and 2 * len(gone) > len(before) - len(kept):
+        raise RemovesMost(len(gone), len(before))
+    wanted = dict.fromkeys(new.numbers, _PLAIN) | {awb: _marks(urgent) for awb, urgent in new.urgencies.items()}
+    change = _apply(db, site, before, wanted, gone, source, new.warnings)
+    # A new row that is left out changes no number, but its owner must still hear of it.
+    db.execute(update(versions).filter_by(site=site, version=change.version).values(warnings=new.warnings))
+    return change
 
-    version = current + 1
-    live = (entries.c.site == site) & entries.c.removed_in.is_(None)
-    before = set(db.scalars(select(entries.c.awb).where(live)))
-    added, removed = sorted(numbers - before), sorted(before - numbers)
-    if added:
-        db.execute(insert(entries).values(site=site, added_in=version), [{"awb": awb} for awb in added])
-    if removed:
-        removal = update(entries).where(live, entries.c.awb == bindparam("gone")).values(removed_in=version)
-        db.execute(removal, [{"gone": awb} for awb in removed])
-    db.execute(
-        insert(versions).values(site=site, version=version, numbers=len(numbers), sha256=digest, imported_at=now())
-    )
-    return ListChange(version, len(added), len(removed))
+
+def add(db: Connection, site: str, more: AwbList, source: ListSource = _BY_COMMAND) -> ListChange:
+    """A number that is listed already takes any priority or cut-off given, and loses none."""
+    sites.get(db, site, lock=True)
+    before, wanted = _live(db, site, more.numbers), {}
+    for awb in more.numbers:
+        was_priority, old_cut_off, by_hand = before.get(awb, (False, None, True))
+        is_priority, cut_off, _ = _marks(more.urgencies[awb]) if awb in more.urgencies else _PLAIN
+        wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, by_hand
+    return _apply(db, site, before, wanted, (), source, more.warnings)
+
+
+def remove(db: Connection, site: str, numbers: Set[str], source: ListSource = _BY_COMMAND) -> ListChange:
+    sites.get(db, site, lock=True)
+    before = _live(db, site, numbers)
+    return _apply(db, site, before, {}, before, source, ())
 
 
 def current_version(db: Connection, site: str) -> int:
@@ -55,25 +129,135 @@ def current_versions(db: Connection) -> dict[str, int]:
     return {site: version or 0 for site, version in db.execute(select(site_table.c.name, newest))}
 
 
-def listed(db: Connection, site: str, version: int, values: Collection[str]) -> frozenset[str]:
-    """Those of the values that are in that version."""
-    in_version, wanted = _in_version(site, version), list(values)
+def history(db: Connection, site: str, most: int) -> list[Version]:
+    """Newest first."""
+    rows = db.execute(select(versions).filter_by(site=site).order_by(versions.c.version.desc()).limit(most))
+    return msgspec.convert(rows.all(), list[Version], from_attributes=True)
+
+
+def latest(db: Connection, site: str) -> Version | None:
+    return next(iter(history(db, site, 1)), None)
+
+
+def entry(db: Connection, site: str, awb: str) -> Entry | None:
+    row = db.execute(select(entries).filter_by(site=site, awb=awb).order_by(entries.c.added_in.desc())).first()
+    if row is None:
+        return None
+    ends = select(versions.c.version, versions.c.imported_at).filter_by(site=site)
+    at = dict(db.execute(ends.where(versions.c.version.in_([row.added_in, row.removed_in]))).all())
+    stay = row.added_in, at[row.added_in], row.removed_in, at.get(row.removed_in)
+    return Entry(awb, *stay, row.by_hand, row.is_priority, _time(row.cut_off))
+
+
+def urgency(db: Connection, site: str, awbs: Collection[str]) -> Urgency:
+    """By the current version. Of several numbers: any priority, and the earliest cut-off."""
+    return most_urgent(
+        Urgency(is_priority, _time(cut_off)) for is_priority, cut_off, _ in _live(db, site, awbs).values()
+    )
+
+
+def listed(
+    db: Connection, site: str, version: int, values: Collection[str], or_since: int | None = None
+) -> frozenset[str]:
+    """Those of the values that are in that version, or in any from `or_since` to it."""
+    query = select(entries.c.awb).where(_in_any(site, min(or_since or version, version), version))
     return frozenset(
         awb
-        for start in range(0, len(wanted), _VALUES_A_QUERY)
-        for awb in db.scalars(in_version.where(entries.c.awb.in_(wanted[start : start + _VALUES_A_QUERY])))
+        for some in _parts(list(values), _VALUES_A_QUERY)
+        for awb in db.scalars(query.where(entries.c.awb.in_(some)))
     )
 
 
-def between(db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]]) -> frozenset[str]:
-    """That version's numbers in any of the ranges, ends included."""
-    query = _in_version(site, version).where(entries.c.awb.between(bindparam("low"), bindparam("high")))
-    return frozenset(awb for low, high in ranges for awb in db.scalars(query, {"low": low, "high": high}))
-
-
-def _in_version(site: str, version: int) -> Select[str]:
-    return select(entries.c.awb).where(
-        entries.c.site == site,
-        entries.c.added_in <= version,
-        or_(entries.c.removed_in.is_(None), entries.c.removed_in > version),
+def between(
+    db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]], grace_since: datetime | None = None
+) -> tuple[set[str], set[str]]:
+    """That version's numbers in any of the ranges, ends included, and those there that left after `grace_since`."""
+    first = _version_at(db, site, grace_since, version) if grace_since else version
+    query = select(entries.c.awb, entries.c.removed_in).where(
+        _in_any(site, first, version), entries.c.awb.between(bindparam("low"), bindparam("high"))
     )
+    rows = [row for low, high in ranges for row in db.execute(query, {"low": low, "high": high})]
+    live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
+    return live, {awb for awb, _ in rows} - live
+
+
+def _version_at(db: Connection, site: str, time: datetime, newest: int) -> int:
+    then = versions.c.site == site, versions.c.version <= newest, versions.c.imported_at <= time
+    return db.scalar(select(versions.c.version).where(*then).order_by(versions.c.version.desc()).limit(1)) or 0
+
+
+def _in_any(site: str, first: int, last: int) -> ColumnElement[bool]:
+    return (entries.c.site == site) & (entries.c.added_in <= last) & or_(_IS_LIVE, entries.c.removed_in > first)
+
+
+def _live(db: Connection, site: str, only: Collection[str] | None = None) -> dict[str, Marks]:
+    query = select(entries.c.awb, entries.c.is_priority, entries.c.cut_off, entries.c.by_hand)
+    query = query.where(entries.c.site == site, _IS_LIVE)
+    parts = _parts(list(only or ()), _VALUES_A_QUERY)
+    queries = [query] if only is None else [query.where(entries.c.awb.in_(some)) for some in parts]
+    return {
+        awb: (is_priority, cut_off, by_hand)
+        for one in queries
+        for rows in db.execute(one).partitions(_VALUES_A_QUERY)
+        for awb, is_priority, cut_off, by_hand in rows
+    }
+
+
+def _apply(
+    db: Connection,
+    site: str,
+    before: Mapping[str, Marks],
+    wanted: Mapping[str, Marks],
+    gone: Collection[str],
+    source: ListSource,
+    warnings: tuple[str, ...],
+) -> ListChange:
+    """What changes no number, priority or cut-off makes no new version."""
+    last = latest(db, site) or ListChange(0, 0)
+    version = last.version + 1
+    differing = sorted([awb for awb, marks in wanted.items() if before.get(awb) != marks])
+    added = sum(awb not in before for awb in differing)
+    changed = sum(awb in before and before[awb][:2] != wanted[awb][:2] for awb in differing)
+    _write(db, site, version, differing, wanted)
+    _write(db, site, version, sorted(gone), before, removed_in=version)
+    if not (added or gone or changed):
+        return ListChange(last.version, last.numbers, warnings=warnings)
+    change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
+    db.execute(insert(versions).values(site=site, source=source, imported_at=now(), **vars(change)))
+    return change
+
+
+def _write(
+    db: Connection, site: str, version: int, awbs: Sequence[str], marks: Mapping[str, Marks], **also: int
+) -> None:
+    """Add entries or alter live ones. They travel as one JSON array, several times quicker than a row at a time."""
+    rows = bindparam("rows", type_=Json)
+    is_sqlite = db.dialect.name == "sqlite"
+    table = (func.json_each(rows) if is_sqlite else func.jsonb_array_elements(rows)).table_valued("value")
+    row: ColumnElement[Any] = type_coerce(table.c.value, Json)
+    values = {
+        "site": literal(site),
+        "added_in": literal(version),
+        "awb": row[0].as_string(),
+        "is_priority": row[1].as_boolean(),
+        "cut_off": cast(row[2].as_string(), BigInteger),
+        "by_hand": row[3].as_boolean(),
+    }
+    # SQLite needs a WHERE to tell ON CONFLICT from a join's ON.
+    write = upsert(db, entries).from_select(list(values), select(*values.values()).where(true()))
+    altered = {name: write.excluded[name] for name in ("is_priority", "cut_off", "by_hand")}
+    write = write.on_conflict_do_update(index_elements=["site", "awb"], index_where=_IS_LIVE, set_=altered | also)
+    for some in _parts(awbs, _ROWS_A_WRITE):
+        db.execute(write, {"rows": [(awb, *marks[awb]) for awb in some]})
+
+
+def _marks(urgent: Urgency) -> Marks:
+    return urgent.is_priority, round(urgent.cut_off.timestamp()) if urgent.cut_off else None, False
+
+
+def _time(seconds: int | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+def _parts(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))

@@ -1,13 +1,18 @@
 """The second half of match: observations and the list in, a decision or a request for more reading out."""
 
+from datetime import timedelta
+from functools import partial
+
 import structlog
 
 from awbflow.db import decisions, lists, submissions
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
+from awbflow.domain.listing import DEFAULT_GRACE
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth
 from awbflow.messages.events import Candidates, OcrDeep, Rendered
+from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
@@ -28,11 +33,12 @@ _ONLY_A_PERSON_RELEASES = (
 )
 
 
-def stage() -> Stage:
-    return Stage("decide", (Candidates,), decide, tick=sweep)
+def stage(settings: Settings) -> Stage:
+    handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours))
+    return Stage("decide", (Candidates,), handle, tick=sweep)
 
 
-def decide(event: Candidates, work: Work) -> None:
+def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE) -> None:
     db = work.db
     submission = submissions.get(db, work.site, event.submission_id, lock=True)
     before = decisions.current(db, submission)
@@ -46,12 +52,13 @@ def decide(event: Candidates, work: Work) -> None:
     if survey.depth < (submission.depth or 0):
         return  # a deeper reading has come or is on its way, and is decided in its turn
     list_version = lists.current_version(db, work.site)
-    outcome = recommend(evidence, observations.listing_for(db, work.site, list_version, evidence))
+    grace_since = now() - grace if grace else None
+    outcome = recommend(evidence, observations.listing_for(db, work.site, list_version, evidence, grace_since))
     if isinstance(outcome, ReadMore):
         submissions.set_depth(db, submission.id, outcome.depth)
         work.emit(_request(submission.id, origin, outcome))
         return
-    pins = Pins((event.observations,), list_version, POLICY, survey.readers, survey.rules)
+    pins = Pins((event.observations,), list_version, POLICY, survey.readers, survey.rules, grace_since)
     is_same_evidence = before and before.pins.observations == pins.observations
     if before and is_same_evidence and (before.status, before.reason) == (outcome.status, outcome.reason):
         return

@@ -18,6 +18,7 @@ class Verdict(StrEnum):
     HELD = "held"
     RIVAL = "rival"
     NOT_LISTED = "not_listed"
+    REMOVED = "removed"
     DOUBTFUL = "doubtful"
     MASTER = "master"
     LONE_MASTER = "lone_master"
@@ -39,6 +40,7 @@ _WHY = {
     Verdict.HELD: "it would have won, but something else in the file is unread or in doubt",
     Verdict.RIVAL: "it is a shipment's number, but not the only one",
     Verdict.NOT_LISTED: "it is not on the list",
+    Verdict.REMOVED: "it has left the list, and its grace period covers exact reads but not repairs",
     Verdict.DOUBTFUL: "it is listed, but may be something else here, such as a phone or account number",
     Verdict.MASTER: "it is the master of a multi-piece shipment, and a piece is filed under its own number",
     Verdict.LONE_MASTER: "it is the master of a multi-piece shipment, and the piece's own number was not found",
@@ -54,6 +56,7 @@ _WHY = {
     Verdict.HIDDEN: "it is in text that a person cannot see",
     Verdict.NAME_TRUSTED: "the site trusts file names, so the pages were not weighed",
 }
+_WON_BY_GRACE = "it has left the list, but was read exactly within its grace period, and has no rival"
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Explained:
     tier: str | None
     """None for what is no candidate at all."""
     is_listed: bool
+    is_in_grace: bool
     passes_check: bool
     is_among_listed_serials: bool
     seen: tuple[Observation, ...]
@@ -100,8 +104,11 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
         is_candidate = any(seen.is_whole for seen in shown) and not is_placeholder(value)
         tier = settled[value].tier if value in settled else max((place.tier for place in places), default=None)
         tier_name = tier.name.lower() if is_candidate and tier is not None else None
-        standing = value in listing, case.judge.is_valid(value), is_candidate and case.judge.is_in_run(value)
-        explained.append(Explained(value, verdict, _WHY[verdict], tier_name, *standing, tuple(seen_at)))
+        in_grace = listing.is_in_grace(value)
+        why = _WON_BY_GRACE if in_grace and verdict is Verdict.WON else _WHY[verdict]
+        on_list = value in listing and not in_grace, in_grace
+        standing = case.judge.is_valid(value), is_candidate and case.judge.is_in_run(value)
+        explained.append(Explained(value, verdict, why, tier_name, *on_list, *standing, tuple(seen_at)))
     order = list(Verdict)
     return sorted(explained, key=lambda one: order.index(one.verdict))
 
@@ -116,8 +123,8 @@ def _of_settled(candidate: Candidate, case: Case, is_matched: bool) -> Verdict:
         return Verdict.RIVAL
     if candidate.value not in case.judge.listing:
         return Verdict.NOT_LISTED if is_valid else Verdict.FAILS_CHECK
-    if case.flaw(candidate):
-        return Verdict.DOUBTFUL
+    if flaw := case.flaw(candidate):
+        return Verdict.REMOVED if flaw is Reason.NOT_LISTED else Verdict.DOUBTFUL
     return Verdict.WON if is_matched else Verdict.HELD
 
 

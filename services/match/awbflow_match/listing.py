@@ -11,12 +11,18 @@ _SERIAL = re.compile(r"(.*?)([0-9]{1,11}).")
 
 
 class Listing:
-    def __init__(self, numbers: Set[str]) -> None:
+    def __init__(self, numbers: Set[str], in_grace: Set[str] = frozenset()) -> None:
         """The whole list, or as much of it as lies in the `neighbourhoods` of the values in question."""
-        self._numbers = numbers
+        self._numbers = numbers | in_grace if in_grace else numbers
+        self._in_grace = in_grace
 
     def __contains__(self, value: str) -> bool:
+        """A number in grace counts: it is still a real shipment's, and so as much a rival as any."""
         return value in self._numbers
+
+    def is_in_grace(self, value: str) -> bool:
+        """It left the list lately. Only an exact read may be filed under it."""
+        return value in self._in_grace
 
     def has_neighbour(self, value: str) -> bool:
         """Shippers draw consecutive serials, so a valid number among listed ones is a shipment's and no phone's."""

@@ -7,7 +7,9 @@ from itertools import combinations, product
 from awbflow.domain.decisions import Observation, Source
 from awbflow.domain.formats import NumberFormat, is_valid
 from awbflow.domain.reading import PPOCR
-from awbflow_match.evidence import is_clear
+from awbflow_match.evidence import Evidence, is_clear
+from awbflow_match.findings import Judge
+from awbflow_match.listing import Listing
 from awbflow_match.thresholds import GUESSES_A_DOUBT, MOST_DOUBTS_TO_REPAIR, MOST_REPAIRED
 
 
@@ -31,6 +33,12 @@ def repair(place: Sequence[Observation], formats: Sequence[NumberFormat]) -> str
     is_agreed = PPOCR in allowed_by[value] and len(allowed_by[value]) > 1
     is_denied = any(seen.value != value and is_clear(seen) for seen in readings)
     return value if is_agreed and not is_denied and len(outright[value]) < 2 else None
+
+
+def needs_repair(value: str, evidence: Evidence) -> bool:
+    """Whether the value would go unconfirmed if nothing in the file had been repaired."""
+    as_read = tuple(seen for seen in evidence.observations if seen.source is not Source.REPAIR)
+    return value not in Judge(Evidence(evidence.survey, as_read), Listing(frozenset())).confirmed
 
 
 def _second_guesses(seen: Observation) -> Iterator[str]:

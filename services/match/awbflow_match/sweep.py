@@ -23,22 +23,26 @@ def sweep(ports: Ports) -> bool:
 
 def _sweep_site(db: Connection, site: str, version: int) -> None:
     cases = _cases(db, site, version, _CASES_A_TURN, lock=True)
-    owners = {set_id: submission_id for submission_id, set_ids in cases.items() for set_id in set_ids}
+    owners = {set_id: submission_id for submission_id, (_, set_ids) in cases.items() for set_id in set_ids}
     values = observations.values(db, owners)
-    listed = lists.listed(db, site, version, {value for _, value in values})
+    # A number that came and went since a case last met the list may be in its grace period.
+    oldest = min((list_seen for list_seen, _ in cases.values()), default=version)
+    listed = lists.listed(db, site, version, {value for _, value in values}, or_since=oldest + 1)
     for set_id in sorted({set_id for set_id, value in values if value in listed}, key=owners.__getitem__):
         outbox.add(db, Envelope.new(site), Candidates(owners[set_id], set_id))
     submissions.mark_list_seen(db, cases, version)
 
 
-def _cases(db: Connection, site: str, version: int, most: int, *, lock: bool = False) -> dict[str, list[str]]:
-    """Waiting submissions that have not met this version, with the observations that their decisions pin."""
+def _cases(
+    db: Connection, site: str, version: int, most: int, *, lock: bool = False
+) -> dict[str, tuple[int, list[str]]]:
+    """Waiting submissions that have not met this version, each with the last it met and its pinned observations."""
     case, decision = tables.submissions.c, tables.decisions.c
     query = (
-        select(case.id, decision.pins)
+        select(case.id, case.list_seen, decision.pins)
         .join(tables.decisions, (decision.submission_id == case.id) & (decision.version == case.version))
         .where(case.site == site, case.status == Status.NEEDS_REVIEW, case.list_seen < version)
         .limit(most)
     )
     rows = db.execute(query.with_for_update(of=tables.submissions, key_share=True, skip_locked=True) if lock else query)
-    return {submission_id: pins["observations"] for submission_id, pins in rows}
+    return {submission_id: (list_seen, pins["observations"]) for submission_id, list_seen, pins in rows}
