@@ -2,13 +2,21 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from io import BytesIO
 from pathlib import Path
 from typing import NoReturn
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import is_clutter
-from awbflow.listfile import read_list
+from awbflow.domain.formats import DEFAULT_FORMATS
+from awbflow.domain.listing import AwbList, Layout
+from awbflow.domain.sites import Site
+from awbflow.listfile import ListReader, as_list, opened
+from awbflow.listfile.findings import MAX_BYTES, Findings
+from awbflow.settings import Settings, load
 
 
 def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
@@ -25,11 +33,48 @@ def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
     return list(found)
 
 
-def numbers(awbs: Path, column: str | None, formats: Sequence[str]) -> frozenset[str]:
-    awb_list = read_list(awbs, column, formats)
-    for warning in awb_list.warnings:
-        print(f"{awbs.name}: {warning}", file=sys.stderr)
-    return awb_list.numbers
+class ListFile:
+    """Reading starts at once, so that it runs beside the command's own imports, which take as long."""
+
+    def __init__(self, path: Path, layout: Layout, likely_formats: Sequence[str] = DEFAULT_FORMATS) -> None:
+        self._name, self._layout, self._limits = path.name, layout, load(Settings).limits
+        with opened(path) as file:
+            self._content = file.read(MAX_BYTES + 1)  # a pipe cannot be read twice
+        self._formats = tuple(likely_formats)
+        threads = ThreadPoolExecutor(1)
+        self._early = threads.submit(self._read, self._formats)
+        threads.shutdown(wait=False)
+
+    def of(self, site: Site) -> AwbList:
+        formats = site.rules.formats
+        return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
+
+    def numbers(self) -> Set[str]:
+        """In the likely formats, for a command that has no site."""
+        found = as_list(self._early.result(), None)
+        warn(self._name, found.warnings)
+        return found.numbers
+
+    def _read(self, formats: Sequence[str]) -> Findings:
+        with closing(ListReader(self._limits)) as reader:
+            return reader.read(BytesIO(self._content), self._name, self._layout, formats)
+
+
+def warn(name: str, warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        print(f"{name}: {warning}", file=sys.stderr)
+
+
+def site_in(home: Path | None, name: str) -> Site:
+    """Without making the folder, so that a list which is refused leaves nothing behind."""
+    from awbflow.db import sites
+    from awbflow.ports import STATE_FOLDER
+    from awbflow_cli import deployment
+
+    if home and not (home / STATE_FOLDER).is_dir():
+        return Site(name, {})
+    with deployment.connect(home) as (ports, _), ports.database.reading() as db:
+        return sites.get(db, name)
 
 
 def _below(top: Path, ours: set[Path]) -> Iterator[Path]:

@@ -1,26 +1,195 @@
+import gc
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import base_name
+from awbflow.domain.listing import Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Column, SiteName, Where
 
 app = typer.Typer(name="awbs", help="A site's list of live shipments.")
 
+File = Annotated[Path, typer.Argument(metavar="LIST", help="A spreadsheet or CSV file.", readable=False)]
+Numbers = Annotated[list[str], typer.Argument(metavar="NUMBER...", help="Quote a number that has spaces.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
 
 @app.command("import")
 def import_list(
-    awbs: Annotated[Path, typer.Argument(metavar="LIST", help="A spreadsheet or CSV file.", readable=False)],
+    awbs: File,
     column: Column = None,
+    priority_column: PriorityColumn = None,
+    cut_off_column: CutOffColumn = None,
+    date_order: Order = None,
+    confirmed: Annotated[bool, typer.Option("--confirm", help="Take it even if it removes most numbers.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
     """Replace the site's list. Documents that were waiting for a new number are then decided again."""
-    from awbflow.db import lists
-    from awbflow_cli import deployment, inputs
+    gc.disable()  # we end soon, and the collector would walk the whole list again and again
+    from awbflow_cli import inputs
 
-    numbers = inputs.numbers(awbs, column, deployment.formats_of(out, site))
+    file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
+    from awbflow_cli import deployment, list_words
+    from awbflow_ingress import list_intake
+
+    new = file.of(inputs.site_in(out, site))
     with deployment.transaction(out, create=True) as db:
-        change = lists.replace(db, site, numbers)
-    print(f"List version {change.version} of {site}: {len(numbers)} numbers (+{change.added}, -{change.removed}).")
+        verdict = list_intake.replace(db, site, new, ListSource(Way.COMMAND, base_name(awbs.name)), confirmed=confirmed)
+    list_words.report(verdict, site, out)
+
+
+@app.command()
+def add(
+    numbers: Annotated[list[str] | None, typer.Argument(metavar="[NUMBER]...", help="Or give --file.")] = None,
+    is_priority: Annotated[bool, typer.Option("--priority", help="The numbers are priority shipments.")] = False,
+    cut_off: Annotated[str | None, typer.Option(metavar="TIME", help="Their cut-off, in the site's zone.")] = None,
+    file: Annotated[Path | None, typer.Option(metavar="LIST", help="A file of numbers.", readable=False)] = None,
+    column: Column = None,
+    priority_column: PriorityColumn = None,
+    cut_off_column: CutOffColumn = None,
+    date_order: Order = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Add numbers to the list. A reload of the watched file keeps them."""
+    from awbflow.db import lists
+    from awbflow.listfile import typed
+    from awbflow_cli import deployment, inputs, list_words
+
+    if bool(file) == bool(numbers) or (file and (is_priority or cut_off)):
+        raise Refused("Give either numbers, with any --priority and --cut-off, or --file LIST.")
+    if numbers and Path(numbers[0]).suffix[1:].isalpha():
+        raise Refused("To add the numbers in a file, give it as --file LIST.")
+    owner = inputs.site_in(out, site)
+    if file:
+        more = inputs.ListFile(
+            file, Layout(column, priority_column, cut_off_column, date_order), owner.rules.formats
+        ).of(owner)
+    else:
+        urgency = Urgency(is_priority, typed.cut_off(cut_off, owner, date_order) if cut_off else None)
+        more = typed.listing(((number, urgency) for number in numbers or ()), owner)
+    with deployment.transaction(out, create=True) as db:
+        change = lists.add(db, site, more, ListSource(Way.COMMAND, base_name(file.name) if file else None))
+    list_words.report(change, site, out)
+
+
+@app.command()
+def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Take numbers off the list. They have the usual grace period."""
+    from awbflow.db import lists, sites
+    from awbflow.listfile import typed
+    from awbflow_cli import deployment, list_words
+
+    with deployment.transaction(out) as db:
+        owner = sites.get(db, site)
+        change = lists.remove(db, site, {typed.number(number, owner) for number in numbers})
+    list_words.report(change, site, out)
+
+
+@app.command()
+def watch(
+    awbs: File,
+    column: Column = None,
+    priority_column: PriorityColumn = None,
+    cut_off_column: CutOffColumn = None,
+    date_order: Order = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Read a file now, and again whenever it changes while serve or ingress runs."""
+    from awbflow_cli import deployment, list_watching, list_words
+
+    with deployment.connect(out, create=True) as (ports, settings):
+        list_watching.start(ports, site, awbs, Layout(column, priority_column, cut_off_column, date_order))
+        print(f"Site {site} now watches {awbs.absolute()}.", flush=True)
+        list_words.report(list_watching.reload(ports, settings, site), site, out)
+
+
+@app.command()
+def unwatch(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Stop watching the file. The list stays as it is."""
+    from awbflow.db import list_watches
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        was_watching = list_watches.stop(db, site)
+    print(f"Site {site} {'no longer watches its' if was_watching else 'was watching no'} list.")
+
+
+@app.command()
+def reload(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Read the watched file now."""
+    from awbflow_cli import deployment, list_watching, list_words
+
+    with deployment.connect(out) as (ports, settings):
+        list_words.report(list_watching.reload(ports, settings, site), site, out)
+
+
+@app.command()
+def confirm(
+    confirm_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="From the refusal. Default: the last.")
+    ] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Take exactly the list that was refused for removing most numbers."""
+    from awbflow_cli import deployment, list_words
+    from awbflow_ingress import list_intake
+
+    with deployment.transaction(out) as db:
+        change = list_intake.confirm(db, site, confirm_id)
+    list_words.report(change, site, out)
+
+
+@app.command()
+def status(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Show the list's version, size, age and source, its watched file and its last refusal."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment, list_words
+    from awbflow_ingress import list_intake
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        owner, state = sites.get(db, site), list_intake.state(db, site)
+    print(msgspec.json.encode(state).decode() if as_json else "\n".join(list_words.state(state, owner, out)))
+
+
+@app.command()
+def history(
+    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many versions.")] = 20,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """List the latest versions, newest first."""
+    from awbflow.db import lists, sites
+    from awbflow_cli import deployment, list_words
+    from awbflow_cli.tables import print_table
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        owner, versions = sites.get(db, site), lists.history(db, site, limit)
+    rows = [
+        (v.version, list_words.time(v.imported_at, owner), v.numbers, v.added, v.removed, v.changed, v.source)
+        for v in versions
+    ]
+    header = "VERSION", "TIME", "NUMBERS", "ADDED", "REMOVED", "CHANGED", "SOURCE"
+    print_table(header, [list(map(str, row)) for row in rows])
+
+
+@app.command()
+def show(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Say whether each number is listed and since when, with its priority and cut-off."""
+    from awbflow.db import lists, sites
+    from awbflow.listfile import typed
+    from awbflow_cli import deployment, list_words
+
+    with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
+        owner, grace = sites.get(db, site), timedelta(hours=settings.list_grace_hours)
+        for awb in [typed.number(number, owner) for number in numbers]:
+            print(list_words.entry(awb, lists.entry(db, site, awb), owner, grace))

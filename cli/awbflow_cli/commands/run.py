@@ -2,35 +2,57 @@ import sys
 
 import typer
 
+from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import now
+from awbflow.domain.listing import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE, OUTPUT_FOLDERS
+from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName
 
 
-def run(paths: Paths, awbs: Awbs, out: Home, column: Column = None, site: SiteName = DEFAULT_SITE) -> None:
+def run(
+    paths: Paths,
+    awbs: Awbs,
+    out: Home,
+    column: Column = None,
+    priority_column: PriorityColumn = None,
+    cut_off_column: CutOffColumn = None,
+    date_order: Order = None,
+    site: SiteName = DEFAULT_SITE,
+) -> None:
     """Take files through the whole pipeline, build their print batches and exit.
 
     The files are left untouched. A later call on the same folder continues where this one ends or is killed.
     """
+    from awbflow_cli import inputs
+
+    file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
     from awbflow.db import actions, lists, results, sites
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
-    from awbflow_cli import deployment, inputs, pipeline
+    from awbflow_cli import pipeline
     from awbflow_cli.running import Run
     from awbflow_cli.summary import summary
     from awbflow_cli.wiring import Service
+    from awbflow_ingress import list_intake
     from awbflow_ingress.intake import Intake
 
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
-    numbers = inputs.numbers(awbs, column, deployment.formats_of(out, site))
+    new = file.of(inputs.site_in(out, site))
+    inputs.warn(awbs.name, new.warnings)
     own = (*OUTPUT_FOLDERS, pipeline.RESULTS)
     files = inputs.files(paths, leaving_out=[awbs, *(out / name for name in own)])
 
     with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
         with opened.ports.database.transaction() as db:
-            lists.replace(db, site, numbers)
+            # To name a list here is to confirm it: scripts count on `run` to finish.
+            change = list_intake.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
             target = next(iter(sites.get(db, site).targets.values()))
+        if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
+            inputs.warn(
+                awbs.name, [f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"]
+            )
         started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:

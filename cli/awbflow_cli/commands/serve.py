@@ -1,33 +1,60 @@
+import sys
+
 import typer
 
+from awbflow.domain.listing import Layout
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Column, Home, Host, OptionalAwbs, Port
 
 
-def serve(out: Home, awbs: OptionalAwbs = None, column: Column = None, host: Host = None, port: Port = None) -> None:
-    """Run the whole pipeline and stay up: watch DIR/INBOX and serve the API."""
-    from awbflow.db import lists
+def serve(
+    out: Home,
+    awbs: OptionalAwbs = None,
+    column: Column = None,
+    priority_column: PriorityColumn = None,
+    cut_off_column: CutOffColumn = None,
+    date_order: Order = None,
+    host: Host = None,
+    port: Port = None,
+) -> None:
+    """Run the whole pipeline and stay up: watch DIR/INBOX and the list, and serve the API."""
+    from awbflow.db import list_watches, lists
+    from awbflow.db.list_refusals import Refusal
+    from awbflow.domain.errors import Refused
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
     from awbflow.telemetry.health import Health
-    from awbflow_cli import deployment, inputs, pipeline, process
+    from awbflow_cli import deployment, inputs, list_watching, list_words, pipeline, process
     from awbflow_cli.wiring import Service
     from awbflow_ingress import api, server
     from awbflow_ingress.intake import Intake
 
     settings = load(Settings)
     logs.configure(settings.log_level, as_json=True, service="embedded")
-    numbers = inputs.numbers(awbs, column, deployment.formats_of(out, DEFAULT_SITE)) if awbs else None
     host, port = host or settings.host, port or settings.port
 
     with pipeline.opened(out, settings, Service) as opened, process.listen(host, port) as listener:
         ports, crew = opened.ports, opened.crew
         (out / deployment.INBOX).mkdir(exist_ok=True)
-        with ports.database.transaction() as db:
-            if numbers:
-                lists.replace(db, DEFAULT_SITE, numbers)
-            has_list = lists.current_version(db, DEFAULT_SITE) > 0
+        verdict = None
+        if awbs:
+            list_watching.start(ports, DEFAULT_SITE, awbs, Layout(column, priority_column, cut_off_column, date_order))
+            if not isinstance(verdict := list_watching.reload(ports, settings, DEFAULT_SITE), Refusal):
+                inputs.warn(awbs.name, verdict.warnings)
+        with ports.database.reading() as db:
+            has_list, watch = lists.current_version(db, DEFAULT_SITE) > 0, list_watches.get(db, DEFAULT_SITE)
+        if isinstance(verdict, Refusal):
+            if not has_list:
+                with ports.database.transaction() as db:
+                    list_watches.stop(db, DEFAULT_SITE)
+                raise Refused(verdict.why)
+            # A station must come up even while the share with its list is down.
+            why = list_words.refusal(verdict, DEFAULT_SITE, out)
+            print(f"awbflow: the last good list stays in force. {why}", file=sys.stderr)
         print(f"Watching {out / deployment.INBOX}, and serving the API at http://{host}:{port}")
+        if watch:
+            print(f"  The list:     awbflow awbs status --out {out}  (it follows {watch.path})")
         print(f"  An API key:   awbflow keys create --out {out}")
         print(f"  Results:      awbflow results --out {out}")
         print(f"  A batch now:  awbflow batch flush --out {out}", flush=True)

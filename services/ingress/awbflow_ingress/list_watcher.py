@@ -1,0 +1,177 @@
+"""Sites' watched lists.
+
+A file is judged by its content, because shares misreport times, and only once it is the same on two looks, because a
+CSV file that is cut short still parses. Every replica looks, and the first to commit a verdict has the turn.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import structlog
+
+from awbflow.db import list_refusals, list_watches, lists, sites
+from awbflow.db.list_refusals import Refusal
+from awbflow.db.list_watches import Watch
+from awbflow.db.lists import ListChange
+from awbflow.disk import scratch_file, sha256_of
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import base_name
+from awbflow.domain.ids import derived_id, now
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.listing import AwbList, ListSource, Way
+from awbflow.domain.sites import Site
+from awbflow.listfile import opened
+from awbflow.listfile.findings import MAX_BYTES
+from awbflow.listfile.reader import TOO_LARGE, unusable
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.worker.stage import Stage
+from awbflow_ingress import list_intake
+
+log = structlog.get_logger()
+
+_SECONDS_BETWEEN_HURRIED_LOOKS = 1
+_CAUSES = _REMOVES_MOST, _UNUSABLE = "removes_most", "unusable"
+
+
+def stage(settings: Settings) -> Stage:
+    watcher = ListWatcher(settings.limits, settings.list_look_seconds)
+    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_look_seconds))
+
+
+@dataclass(frozen=True)
+class _Look:
+    fingerprint: str = ""
+    """Of the content, and of all else that decides what is made of it."""
+    unreachable: str | None = None
+
+
+class ListWatcher:
+    def __init__(self, limits: Limits, look_seconds: float) -> None:
+        self._limits = limits
+        self._look_seconds = look_seconds
+        self._looks: dict[str, tuple[float, _Look]] = {}
+        self._reported: dict[str, _Look] = {}
+
+    def tick(self, ports: Ports) -> bool:
+        with ports.database.reading() as db:
+            watches, every = list_watches.every(db), sites.every(db)
+            versions = {site.name: lists.latest(db, site.name) for site in every}
+        for site in every:
+            last, watch = versions[site.name], watches.get(site.name)
+            metrics.LIST_NUMBERS.labels(site.name).set(last.numbers if last else 0)
+            for cause in _CAUSES:  # from zero, or the first refusal would show as no increase
+                metrics.LIST_REFUSALS.labels(site.name, cause)
+            if last:
+                metrics.LIST_AGE.labels(site.name).set((now() - last.imported_at).total_seconds())
+            is_refused = bool(watch and (watch.trouble or watch.unreachable or site.name in self._reported))
+            metrics.LIST_FILE_REFUSED.labels(site.name).set(is_refused)
+            if watch and watch.is_asked:
+                announce(site.name, _hurried(ports, self._limits, site, watch))
+            elif watch:
+                self._visit(ports, site, watch)
+        return False
+
+    def _visit(self, ports: Ports, site: Site, watch: Watch) -> None:
+        looked_at, before = self._looks.get(site.name, (None, None))
+        if looked_at is not None and time.monotonic() - looked_at < self._look_seconds:
+            return
+        with _looking(ports, site, watch) as (look, copy):
+            self._looks[site.name] = time.monotonic(), look
+            if not look.unreachable:
+                self._reported.pop(site.name, None)
+            # A refused file that went and came back is judged again, so that it can be confirmed again.
+            if look.fingerprint == watch.judged and not (watch.unreachable and watch.trouble):
+                if watch.unreachable:
+                    with ports.database.transaction() as db:
+                        list_watches.note(db, site.name, unreachable=None)
+            # A replica that lacks the share says so once, and does not take turns with those that have it.
+            elif look == before and look != self._reported.get(site.name):
+                if look.unreachable is None or look.unreachable != watch.unreachable:
+                    announce(site.name, _judge(ports, self._limits, site, watch, look, copy))
+                if look.unreachable:
+                    self._reported[site.name] = look
+
+
+def reload(ports: Ports, limits: Limits, name: str) -> ListChange | Refusal:
+    """At once, whether or not the file has changed."""
+    while True:
+        with ports.database.reading() as db:
+            site, watch = sites.get(db, name), list_watches.get(db, name)
+        if not watch:
+            raise Refused(f"Site {name} watches no list: see awbflow awbs watch.")
+        if verdict := _hurried(ports, limits, site, watch):
+            return verdict
+
+
+def announce(site: str, verdict: ListChange | Refusal | None) -> None:
+    """Without the words of a refusal or warning, which quote the file."""
+    if isinstance(verdict, Refusal):
+        cause = _REMOVES_MOST if verdict.confirm_id else _UNUSABLE
+        metrics.LIST_REFUSALS.labels(site, cause).inc()
+        log.warning("list_refused", site=site, cause=cause, way=verdict.source.way, confirm_id=verdict.confirm_id)
+    elif verdict:
+        log.info("list_replaced", site=site, **{**vars(verdict), "warnings": len(verdict.warnings)})
+
+
+def _hurried(ports: Ports, limits: Limits, site: Site, watch: Watch) -> ListChange | Refusal | None:
+    with _looking(ports, site, watch) as (look, copy):
+        with ports.database.reading() as db:
+            has_list = lists.current_version(db, site.name) > 0
+        if has_list and not look.unreachable and look.fingerprint != watch.judged:
+            time.sleep(_SECONDS_BETWEEN_HURRIED_LOOKS)
+            with _looking(ports, site, watch) as (second, _):
+                if second != look:
+                    look = _Look(unreachable=str(unusable(base_name(watch.path), "it is still being written")))
+        return _judge(ports, limits, site, watch, look, copy)
+
+
+def _judge(
+    ports: Ports, limits: Limits, site: Site, watch: Watch, look: _Look, copy: BinaryIO
+) -> ListChange | Refusal | None:
+    """None if another had the turn."""
+    source = ListSource(Way.WATCH, name := base_name(watch.path))
+    content: AwbList | str
+    try:
+        content = look.unreachable or list_intake.read(copy, name, watch.layout, site, limits)
+    except Refused as cause:
+        content = str(cause)
+    with ports.database.transaction() as db:
+        if not list_watches.claim(db, watch):
+            return None
+        verdict = (
+            list_refusals.record(db, site.name, source, content)
+            if isinstance(content, str)
+            else list_intake.replace(db, site.name, content, source)
+        )
+        if look.unreachable:
+            list_watches.note(db, site.name, unreachable=look.unreachable)
+        else:
+            trouble = verdict.why if isinstance(verdict, Refusal) else None
+            list_watches.note(db, site.name, judged=look.fingerprint, trouble=trouble, unreachable=None)
+    return verdict
+
+
+@contextmanager
+def _looking(ports: Ports, site: Site, watch: Watch) -> Iterator[tuple[_Look, BinaryIO]]:
+    """With a copy, so that what is parsed is what was looked at."""
+    with scratch_file() as copy:
+        try:
+            _copy(ports.home / watch.path, copy)
+            look = _Look(derived_id(sha256_of(copy), site.rules.formats, site.zone))
+        except Refused as cause:
+            look = _Look(unreachable=str(cause))
+        yield look, copy
+
+
+def _copy(path: Path, copy: BinaryIO) -> None:
+    with opened(path, only_plain=True) as content:
+        while chunk := content.read(MEGABYTE):
+            copy.write(chunk)
+            if copy.tell() > MAX_BYTES:
+                raise unusable(path.name, TOO_LARGE)
