@@ -21,6 +21,7 @@ from sqlalchemy import (
     type_coerce,
     update,
 )
+from sqlalchemy.dialects.postgresql import Insert
 
 from awbflow.db import sites
 from awbflow.db.database import upsert
@@ -216,10 +217,12 @@ def _apply(
     last = latest(db, site) or ListChange(0, 0)
     version = last.version + 1
     differing = sorted([awb for awb, marks in wanted.items() if before.get(awb) != marks])
-    added = sum(awb not in before for awb in differing)
-    changed = sum(awb in before and before[awb][:2] != wanted[awb][:2] for awb in differing)
-    _write(db, site, version, differing, wanted)
-    _write(db, site, version, sorted(gone), before, removed_in=version)
+    new, altered = [awb for awb in differing if awb not in before], [awb for awb in differing if awb in before]
+    added, changed = len(new), sum(before[awb][:2] != wanted[awb][:2] for awb in altered)
+    adding = _adding(db, site, version)
+    _write(db, adding, new, wanted)
+    _write(db, _altering(adding), altered, wanted)
+    _write(db, _altering(adding, removed_in=version), sorted(gone), before)
     if not (added or gone or changed):
         return ListChange(last.version, last.numbers, warnings=warnings)
     change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
@@ -227,10 +230,8 @@ def _apply(
     return change
 
 
-def _write(
-    db: Connection, site: str, version: int, awbs: Sequence[str], marks: Mapping[str, Marks], **also: int
-) -> None:
-    """Add entries or alter live ones. They travel as one JSON array, several times quicker than a row at a time."""
+def _adding(db: Connection, site: str, version: int) -> Insert:
+    """Entries travel as one JSON array, several times quicker than a row at a time."""
     rows = bindparam("rows", type_=Json)
     is_sqlite = db.dialect.name == "sqlite"
     table = (func.json_each(rows) if is_sqlite else func.jsonb_array_elements(rows)).table_valued("value")
@@ -244,9 +245,16 @@ def _write(
         "by_hand": row[3].as_boolean(),
     }
     # SQLite needs a WHERE to tell ON CONFLICT from a join's ON.
-    write = upsert(db, entries).from_select(list(values), select(*values.values()).where(true()))
-    altered = {name: write.excluded[name] for name in ("is_priority", "cut_off", "by_hand")}
-    write = write.on_conflict_do_update(index_elements=["site", "awb"], index_where=_IS_LIVE, set_=altered | also)
+    return upsert(db, entries).from_select(list(values), select(*values.values()).where(true()))
+
+
+def _altering(adding: Insert, **also: int) -> Insert:
+    """A conflict finds each live entry by its index, which a join with the array need not."""
+    altered = {name: adding.excluded[name] for name in ("is_priority", "cut_off", "by_hand")}
+    return adding.on_conflict_do_update(index_elements=["site", "awb"], index_where=_IS_LIVE, set_=altered | also)
+
+
+def _write(db: Connection, write: Insert, awbs: Sequence[str], marks: Mapping[str, Marks]) -> None:
     for some in _parts(awbs, _ROWS_A_WRITE):
         db.execute(write, {"rows": [(awb, *marks[awb]) for awb in some]})
 

@@ -62,6 +62,7 @@ _SERIAL = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _EXCEL_EPOCH = datetime.combine(date(1899, 12, 30), time())
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _LONGEST = 60
+_ORDERS = tuple(DateOrder)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ def readings(cell: object) -> dict[DateOrder, Moment]:
     if isinstance(cell, timedelta):  # a cell formatted [h]:mm
         cell = (_EXCEL_EPOCH + cell).time() if timedelta() <= cell < timedelta(days=1) else None
     if isinstance(cell, time):
-        return dict.fromkeys(DateOrder, Moment(clock=cell))
+        return dict.fromkeys(_ORDERS, Moment(clock=cell))
     if not isinstance(cell, date):
         text = " ".join(_ACCENTS.sub("", unicodedata.normalize("NFKD", text_of(cell)[: _LONGEST + 1])).lower().split())
         if not _SERIAL.fullmatch(text):
@@ -91,8 +92,8 @@ def readings(cell: object) -> dict[DateOrder, Moment]:
     if cell.year not in YEARS:
         return {}
     if isinstance(cell, datetime):
-        return dict.fromkeys(DateOrder, Moment(cell.date(), cell.time() if cell.time() != time() else None))
-    return dict.fromkeys(DateOrder, Moment(cell))
+        return dict.fromkeys(_ORDERS, Moment(cell.date(), cell.time() if cell.time() != time() else None))
+    return dict.fromkeys(_ORDERS, Moment(cell))
 
 
 def possible(cell: object, ways: dict[DateOrder, Moment], orders: Set[DateOrder]) -> set[Moment]:
@@ -107,9 +108,13 @@ def _typed(text: str) -> dict[DateOrder, Moment]:
     for form in _FORMS:
         if found := form.fullmatch(text):
             parts = found.groupdict()
-            for order in DateOrder:
-                with suppress(ValueError, KeyError):
-                    moments[order] = Moment(_day(parts, order), _clock(parts))
+            with suppress(ValueError, KeyError):
+                clock = _clock(parts)
+                if "first" not in parts:
+                    return dict.fromkeys(_ORDERS, Moment(_day(parts, DateOrder.DMY), clock))
+                for order in _ORDERS:
+                    with suppress(ValueError):
+                        moments[order] = Moment(_day(parts, order), clock)
         if moments:
             break
     return moments
