@@ -15,7 +15,7 @@ from awbflow.settings import ClusterSettings, Settings
 from awbflow_ingress import list_watcher
 
 _POLL_SECONDS = 0.1
-_SPARE_SECONDS = 10
+_WAIT_SECONDS = 45
 
 
 def start(ports: Ports, site: str, path: Path, layout: Layout) -> None:
@@ -32,7 +32,7 @@ def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
     with ports.database.transaction() as db:
         before = lists.current_version(db, site)
         list_watches.ask(db, site)
-    deadline = time.monotonic() + settings.sandbox_seconds + _SPARE_SECONDS
+    deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         with ports.database.reading() as db:
             if not (watch := list_watches.get(db, site)):
@@ -44,4 +44,4 @@ def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
                 assert last
                 return last if last.version > before else ListChange(last.version, last.numbers, warnings=last.warnings)
         time.sleep(_POLL_SECONDS)
-    raise Unavailable("No ingress service has answered. The first to run will read the list.")
+    raise Unavailable("No ingress service has answered yet. The request stands: see awbflow awbs status.")

@@ -10,6 +10,7 @@ from awbflow.domain.limits import MEGABYTE
 
 MAX_BYTES = 100 * MEGABYTE
 MAX_ROWS = 2_000_000
+MAX_SECONDS = 120
 EXAMPLES = 5
 
 Number = Annotated[str, Meta(pattern=r"\A[0-9A-Z]{10,18}\Z")]

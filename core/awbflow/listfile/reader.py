@@ -14,21 +14,21 @@ from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import AwbList, Layout, Urgency
 from awbflow.domain.outcomes import Reason
-from awbflow.listfile.findings import MAX_BYTES, Findings
+from awbflow.listfile.findings import MAX_BYTES, MAX_SECONDS, Findings
 from awbflow.sandbox import Sandbox
 
 DAMAGED = "it is damaged, half saved, locked, too large to open or not a spreadsheet"
 TOO_LARGE = f"it is over the limit of {MAX_BYTES // MEGABYTE} MB"
 _CAUSES = {
     Reason.FILE_TOO_LARGE: TOO_LARGE,
-    Reason.TIME_LIMIT: "reading it takes longer than AWBFLOW_SANDBOX_SECONDS",
+    Reason.TIME_LIMIT: f"reading it takes over the limit of {MAX_SECONDS} seconds",
     Reason.MEMORY_LIMIT: "reading it takes more memory than AWBFLOW_SANDBOX_MEMORY_MB",
 }
 
 
 class ListReader:
     def __init__(self, limits: Limits) -> None:
-        self._sandbox = Sandbox("awbflow.listfile.jobs", limits)
+        self._sandbox = Sandbox("awbflow.listfile.jobs", replace(limits, seconds=MAX_SECONDS))  # not a page's time
 
     def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> Findings:
         """Raises `Refused` rather than find no number."""
