@@ -10,7 +10,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 	--custom-compile-command "make lock" pyproject.toml
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock schemas train up down servers samples bench-accuracy bench-speed bench-memory
+.PHONY: help env demo test lint lock schemas train up down servers samples bench-accuracy bench-speed bench-memory bench-list
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -59,6 +59,9 @@ bench-speed: $(CORPUS)/identify.csv ## Time a page on one core, beside whole-pag
 
 bench-memory: $(INSTALLED) ## Measure peak memory on a 50-page and a 500-page scan
 	$(BIN)/python -m benchmarks.memory
+
+bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and PostgreSQL
+	$(BIN)/python -m benchmarks.list_import
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
 	rm -rf $(@D)/identify $@

@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from awbflow.db import migrations, sites
 from awbflow.disk import make_folder
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.sites import DEFAULT_SITE, FolderChannel, FolderTarget, HttpChannel, Site
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings, Settings, load
@@ -34,14 +33,6 @@ def connect(home: Path | None, *, create: bool = False) -> Iterator[tuple[Ports,
 def transaction(home: Path | None, *, create: bool = False) -> Iterator[Connection]:
     with connect(home, create=create) as (ports, _), ports.database.transaction() as db:
         yield db
-
-
-def formats_of(home: Path | None, site: str) -> tuple[str, ...]:
-    """Without making the folder, so that a list which is refused leaves nothing behind."""
-    if home and not (home / STATE_FOLDER).is_dir():
-        return DEFAULT_FORMATS
-    with connect(home) as (ports, _), ports.database.reading() as db:
-        return sites.get(db, site).rules.formats
 
 
 def embedded(home: Path) -> Ports:

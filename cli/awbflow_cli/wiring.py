@@ -25,9 +25,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
     """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
     match service:
         case Service.INGRESS:
-            from awbflow_ingress import hot_folder
+            from awbflow_ingress import hot_folder, list_watcher
 
             yield hot_folder.stage(settings)
+            yield list_watcher.stage(settings)
         case Service.RENDER:
             from awbflow_render import stage as render
 
@@ -40,7 +41,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.MATCH:
             from awbflow_match import decide, extract
 
-            yield from (extract.stage(), decide.stage())
+            yield from (extract.stage(), decide.stage(settings))
         case Service.DEDUP:
             from awbflow_dedup import stage as dedup
 

@@ -17,6 +17,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.listing import DEFAULT_GRACE
 
 PREFIX = "AWBFLOW_"
 _DEFAULT = Limits()
@@ -43,6 +44,9 @@ class Settings(BaseSettings):
 
     deep_seconds: PositiveFloat = 45
     deep_total_seconds: PositiveFloat = 600
+
+    list_grace_hours: Annotated[float, Field(ge=0, le=87_600)] = DEFAULT_GRACE.total_seconds() / 3600
+    list_look_seconds: PositiveFloat = 5
 
     max_attempts: PositiveInt = 4
     max_deaths: PositiveInt = 12

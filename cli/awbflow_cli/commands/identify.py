@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from awbflow.domain.listing import Layout
 from awbflow.domain.sites import Rules
 from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths
 
@@ -22,12 +23,14 @@ def identify(
     """Say which shipment each file belongs to. Nothing is kept or changed."""
     from awbflow.settings import Settings, load
     from awbflow_cli import inputs, wiring
-    from awbflow_cli.identifying import identify_all
 
     settings = load(Settings)
     rules = Rules().edited(formats, captions)
     rules.check()
-    numbers, files, unread = inputs.numbers(awbs, column, rules.formats), inputs.files(paths, leaving_out=[awbs]), 0
+    listed = inputs.ListFile(awbs, Layout(column, priority_column="", cut_off_column=""), rules.formats)
+    from awbflow_cli.identifying import identify_all
+
+    numbers, files, unread = listed.numbers(), inputs.files(paths, leaving_out=[awbs]), 0
     wiring.mention_absent_readers()
     for found in identify_all(files, numbers, rules, settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):

@@ -82,7 +82,11 @@ list_versions = Table(
     _key("site", ForeignKey("sites.name")),
     _key("version", Integer),
     _required("numbers", Integer),
-    _required("sha256"),
+    _required("added", Integer),
+    _required("removed", Integer),
+    _required("changed", Integer),  # in priority or cut-off
+    _required("source", Json),
+    _required("warnings", Json),
     _required("imported_at", Instant),
 )
 
@@ -93,6 +97,34 @@ list_entries = Table(
     _key("awb"),
     _key("added_in", Integer),
     Column("removed_in", Integer),
+    _required("is_priority", Boolean),
+    Column("cut_off", BigInteger),  # in Unix seconds, which load in bulk alike in both databases
+    _required("by_hand", Boolean),
+    Index("list_entries_live", "site", "awb", unique=True, **_where("removed_in IS NULL")),
+)
+
+list_watches = Table(
+    "list_watches",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _required("path"),
+    _required("layout", Json),
+    _required("turn"),
+    _required("is_asked", Boolean),
+    Column("judged", Text),
+    Column("trouble", Text),
+    Column("unreachable", Text),
+)
+
+list_refusals = Table(
+    "list_refusals",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _required("refused_at", Instant),
+    _required("source", Json),
+    _required("why"),
+    Column("confirm_id", Text),  # this and the next are null unless it waits to be confirmed
+    Column("held", LargeBinary),
 )
 
 # A submission's way to its decision

@@ -94,6 +94,8 @@ class Pins:
     policy: str = ""
     readers: dict[str, str] = field(default_factory=dict)
     rules: Rules = field(default_factory=Rules)
+    grace_since: datetime | None = None
+    """Numbers that left the list after this time were in their grace period."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,10 @@ CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored render and OCR outp
 
 RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"])
 INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
+LIST_AGE = Gauge("awbflow_list_age_seconds", "Time since a site's list last changed.", ["site"])
+LIST_NUMBERS = Gauge("awbflow_list_numbers", "Numbers on a site's list.", ["site"])
+LIST_REFUSALS = Counter("awbflow_list_refusals", "Reloads and uploads of a list that were refused.", ["site", "cause"])
+LIST_FILE_REFUSED = Gauge("awbflow_list_file_refused", "1 while a site's watched list is refused or gone.", ["site"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])

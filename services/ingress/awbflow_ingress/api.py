@@ -16,7 +16,7 @@ from awbflow.db.results import Result
 from awbflow.domain.ids import new_id
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.telemetry import health
-from awbflow_ingress import keys
+from awbflow_ingress import keys, list_routes
 from awbflow_ingress.intake import Arrival, Intake
 from awbflow_ingress.problems import answer_with_problems
 from awbflow_ingress.uploads import REQUEST_BODY, uploaded
@@ -68,6 +68,8 @@ def create_app(intake: Intake, probes: health.Health) -> FastAPI:
             if found := results.one(db, site.name, str(submission_id)):
                 return found
         raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+
+    app.include_router(list_routes.router(intake.ports, intake.limits, site_of_key))
 
     def probe(request: Request) -> Response:
         status, content_type, body = probes.answer(request.url.path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 import msgspec
 from sqlalchemy import Connection, insert, select
@@ -41,14 +42,14 @@ def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evide
     return msgspec.convert(row.origin, Origin), evidence
 
 
-def listing_for(db: Connection, site: str, version: int, evidence: Evidence) -> Listing:
+def listing_for(db: Connection, site: str, version: int, evidence: Evidence, grace_since: datetime | None) -> Listing:
     """As much of that version of the list as a decision on this evidence can ask about."""
     formats = named(evidence.survey.rules.formats)
     asked = {seen.value for seen in evidence.observations if seen.is_whole}
     for seen in evidence.observations:
         asked.update(valid_ends(seen.value, formats), misread_from(seen, formats))
     ranges = neighbourhoods(asked)
-    return Listing(lists.between(db, site, version, ranges))
+    return Listing(*lists.between(db, site, version, ranges, grace_since))
 
 
 def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:

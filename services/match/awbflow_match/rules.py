@@ -14,6 +14,7 @@ from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.findings import Judge, Tier, loose_end
 from awbflow_match.listing import Listing
 from awbflow_match.loose_ends import hints, open_places
+from awbflow_match.repairs import needs_repair
 from awbflow_match.thresholds import MOST_LOOSE_ENDS
 
 _BLOCKS_IN_ORDER = (Reason.READINGS_DISAGREE, Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
@@ -88,6 +89,8 @@ class Case:
             return Reason.MASTER_ONLY
         if shipment.value not in self.judge.listing:
             return Reason.NOT_LISTED if self.judge.is_valid(shipment.value) else Reason.WRONG_CHECK_DIGIT
+        if self.judge.listing.is_in_grace(shipment.value) and needs_repair(shipment.value, self._evidence):
+            return Reason.NOT_LISTED
         # A list can hold a stray phone number, so one that fails its check must be shown as a shipment's.
         needed = Tier.STANDARD if shipment.is_in_name or self.judge.is_valid(shipment.value) else Tier.HIGH
         return Reason.DOUBTFUL_NUMBER if shipment.tier < needed else None

@@ -110,7 +110,18 @@ def upgrade() -> None:
         sa.Column("awb", sa.Text(), nullable=False),
         sa.Column("added_in", sa.Integer(), nullable=False),
         sa.Column("removed_in", sa.Integer()),
+        sa.Column("is_priority", sa.Boolean(), nullable=False),
+        sa.Column("cut_off", sa.BigInteger()),
+        sa.Column("by_hand", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("site", "awb", "added_in", name="list_entries_pk"),
+    )
+    op.create_index(
+        "list_entries_live",
+        "list_entries",
+        ["site", "awb"],
+        unique=True,
+        postgresql_where=sa.text("removed_in IS NULL"),
+        sqlite_where=sa.text("removed_in IS NULL"),
     )
     op.create_table(
         "outbox",
@@ -158,14 +169,42 @@ def upgrade() -> None:
         sa.UniqueConstraint("sha256", name="api_keys_sha256_uq"),
     )
     op.create_table(
+        "list_refusals",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("refused_at", Instant, nullable=False),
+        sa.Column("source", Json, nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("confirm_id", sa.Text()),
+        sa.Column("held", sa.LargeBinary()),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="list_refusals_site_fk"),
+        sa.PrimaryKeyConstraint("site", name="list_refusals_pk"),
+    )
+    op.create_table(
         "list_versions",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("numbers", sa.Integer(), nullable=False),
-        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("added", sa.Integer(), nullable=False),
+        sa.Column("removed", sa.Integer(), nullable=False),
+        sa.Column("changed", sa.Integer(), nullable=False),
+        sa.Column("source", Json, nullable=False),
+        sa.Column("warnings", Json, nullable=False),
         sa.Column("imported_at", Instant, nullable=False),
         sa.ForeignKeyConstraint(["site"], ["sites.name"], name="list_versions_site_fk"),
         sa.PrimaryKeyConstraint("site", "version", name="list_versions_pk"),
+    )
+    op.create_table(
+        "list_watches",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("layout", Json, nullable=False),
+        sa.Column("turn", sa.Text(), nullable=False),
+        sa.Column("is_asked", sa.Boolean(), nullable=False),
+        sa.Column("judged", sa.Text()),
+        sa.Column("trouble", sa.Text()),
+        sa.Column("unreachable", sa.Text()),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="list_watches_site_fk"),
+        sa.PrimaryKeyConstraint("site", name="list_watches_pk"),
     )
     op.create_table(
         "submissions",
