@@ -10,7 +10,8 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 	--custom-compile-command "make lock" pyproject.toml
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock schemas train up down servers samples bench-accuracy bench-speed bench-memory bench-upload
+.PHONY: help env demo test lint lock schemas train up down servers samples
+.PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -62,6 +63,9 @@ bench-memory: $(INSTALLED) ## Measure peak memory on a 50-page and a 500-page sc
 
 bench-upload: $(INSTALLED) ## Measure the server's memory on a small and a 200 MB upload
 	$(BIN)/python -m benchmarks.upload
+
+bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and PostgreSQL
+	$(BIN)/python -m benchmarks.list_import
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
 	rm -rf $(@D)/identify $@

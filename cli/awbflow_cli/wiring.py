@@ -25,11 +25,12 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
     """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
     match service:
         case Service.INGRESS:
+            from awbflow_ingress import list_watcher
             from awbflow_ingress.api.tus import sweep
             from awbflow_ingress.hot_folder import watcher
             from awbflow_ingress.mail import stage as mail
 
-            yield from (watcher.stage(settings), mail.stage(settings), sweep.stage())
+            yield from (watcher.stage(settings), mail.stage(settings), list_watcher.stage(settings), sweep.stage())
         case Service.RENDER:
             from awbflow_render import stage as render
 
@@ -42,7 +43,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.MATCH:
             from awbflow_match import decide, extract
 
-            yield from (extract.stage(), decide.stage())
+            yield from (extract.stage(), decide.stage(settings))
         case Service.DEDUP:
             from awbflow_dedup import stage as dedup
 

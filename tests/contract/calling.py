@@ -9,6 +9,7 @@ from threading import Event
 import httpx
 from fastapi.testclient import TestClient
 
+from awbflow.domain.scopes import Scope
 from awbflow.settings import Settings
 from awbflow.telemetry.health import Health
 from awbflow_ingress.api import keys, server
@@ -21,10 +22,10 @@ TUS = {"Tus-Resumable": "1.0.0"}
 BYTES = {"Content-Type": "application/offset+octet-stream"}
 
 
-def client(ports, site="yyz", **settings):
+def client(ports, site="yyz", scopes=Scope, **settings):
     """Each has a replica of its own."""
     with ports.database.transaction() as db:
-        key = keys.create(db, site, "test")
+        key = keys.create(db, site, "test", scopes)
     chosen = Settings(**{"max_file_mb": 1} | settings)
     app = create_app(Intake(ports, chosen.limits), Health([], [ports.objects.check]), chosen)
     return TestClient(app, headers={"Authorization": f"Bearer {key}", **TUS})

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 import schemathesis
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
@@ -16,14 +17,16 @@ from schemathesis.specs.openapi.checks import (
 
 from awbflow.db import tables
 from awbflow.domain.ids import new_id
+from awbflow.domain.scopes import Scope
 from awbflow.telemetry import health
 from tests.contract.calling import BYTES, URL, assert_problem, begin, client, patch, served
-from tests.contract.test_filing import ONE, queued, set_list
+from tests.contract.test_filing import ONE, TWO, queued, set_list
 from tests.support import rows
 
 PUBLIC = {("GET", path) for path in (*health.PATHS, "/docs", "/openapi.json")}
 PUBLIC |= {("HEAD", "/openapi.json"), ("OPTIONS", "/v1/uploads")}
 schemathesis.serializer.alias(BYTES["Content-Type"], "application/octet-stream")
+SENDING = re.compile("/v1/(submissions|uploads.*)")
 EXAMPLES = 20
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
@@ -38,7 +41,7 @@ def things_of(api, ports):
     """For each path parameter, something that yyz has. A route with a new parameter fails until it is added here."""
     set_list(ports, ONE)
     patch(api, upload := begin(api, 9, filename="private.pdf"), 0, b"a")
-    return {"submission_id": queued(ports, ONE), "upload_id": upload.rpartition("/")[2]}
+    return {"submission_id": queued(ports, ONE), "upload_id": upload.rpartition("/")[2], "awb": ONE}
 
 
 def ask(api, method, path):
@@ -49,6 +52,15 @@ def test_no_route_answers_without_a_key(embedded):
     stranger = TestClient(client(embedded).app, headers={"Tus-Resumable": "1.0.0"})
     for method, path in routes(stranger):
         assert ask(stranger, method, re.sub(r"{.+?}", new_id(), path)).status_code == 401, (method, path)
+
+
+@pytest.mark.parametrize("scope", Scope)
+def test_a_key_does_only_what_its_scope_allows(embedded, scope):
+    things, api = things_of(client(embedded), embedded), client(embedded, scopes=[scope])
+    for method, path in routes(api):
+        if (method, path) not in (("GET", "/v1/uploads/{upload_id}"), ("HEAD", "/v1/uploads/{upload_id}")):
+            needed = Scope.READ if method == "GET" else Scope.SUBMIT if SENDING.fullmatch(path) else Scope.MANAGE
+            assert (ask(api, method, path.format(**things)).status_code == 403) == (scope != needed), (method, path)
 
 
 def test_no_route_shows_or_changes_what_is_another_sites(ports):
@@ -63,7 +75,7 @@ def test_no_route_shows_or_changes_what_is_another_sites(ports):
         answer = ask(other, method, path.format(**things))
         assert not any(secret in f"{answer.text}{answer.headers}" for secret in (*things.values(), ONE, "yyz"))
         if "{" in path:
-            nothing = ask(other, method, path.format(**dict.fromkeys(things, new_id())))
+            nothing = ask(other, method, path.format(**dict.fromkeys(things, new_id()) | {"awb": TWO}))
             assert (answer.status_code, answer.content) == (404, nothing.content), (method, path)
     for wanted in ({"awb": ONE}, {"status": "matched"}, {"parent": things["submission_id"]}):
         assert other.get(URL, params=wanted).json()["items"] == []

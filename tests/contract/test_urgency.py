@@ -6,9 +6,10 @@ from datetime import timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awbflow.db import outbox, tables
+from awbflow.db import lists, outbox, tables
 from awbflow.db.admissions import Admitted
 from awbflow.domain.ids import now
+from awbflow.domain.listing import AwbList, ListSource, Urgency
 from awbflow.messages.events import Submitted
 from awbflow.worker.stage import Stage
 from awbflow_batch import closing, parts
@@ -17,7 +18,7 @@ from awbflow_outbox import relay
 from awbflow_outbox.admission import Admission, room
 from devstack.samples import awb
 from tests.contract.test_filing import call, close_all, contents, decided, latest, queued, set_list
-from tests.support import eventually, receive, rows, working
+from tests.support import eventually, receive, result, rows, working
 
 TIME = now()
 
@@ -108,3 +109,16 @@ def test_an_urgent_files_review_copy_says_so(ports):
     decided(ports, awb(1), urgent=True)
     decided(ports, awb(2))
     assert [row.name for row in rows(ports, tables.actions)] == ["URGENT_a.pdf", "a.pdf"]
+
+
+def test_the_list_makes_a_file_urgent_by_its_name_or_once_it_is_read(ports):
+    hours = {awb(2): 1, awb(3): 3, awb(4): -2, awb(5): -30}
+    urgencies = {number: Urgency(cut_off=now() + timedelta(hours=left)) for number, left in hours.items()}
+    urgencies[awb(1)] = Urgency(is_priority=True)
+    numbers = [awb(serial) for serial in range(1, 7)]
+    with ports.database.transaction() as db:
+        lists.replace(db, "yyz", AwbList(set(numbers), urgencies), ListSource())
+    expected = [True, True, False, True, False, False]
+    assert [result(ports, receive(ports, name=f"inv_{number}.pdf")).urgent for number in numbers] == expected
+    assert [not row.routine for row in rows(ports, tables.outbox)] == expected
+    assert [result(ports, decided(ports, number)).urgent for number in numbers] == expected

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import SiteName, Where
 
@@ -12,6 +13,10 @@ app = typer.Typer(name="keys", help="API keys.")
 def create(
     site: SiteName = DEFAULT_SITE,
     label: Annotated[str, typer.Option(help="Who or what the key is for.")] = "",
+    scopes: Annotated[
+        list[Scope] | None,
+        typer.Option("--scope", help="What it may do. Give each wanted. Default: submit and read."),
+    ] = None,
     out: Where = None,
 ) -> None:
     """Print a new key for one site. Only its hash is kept, so it cannot be shown again."""
@@ -19,7 +24,7 @@ def create(
     from awbflow_ingress.api import keys
 
     with deployment.transaction(out, create=True) as db:
-        key = keys.create(db, site, label)
+        key = keys.create(db, site, label, scopes or DEFAULT_SCOPES)
     print(key)
 
 
@@ -32,8 +37,11 @@ def list_keys(out: Where = None) -> None:
 
     with deployment.transaction(out) as db:
         every = keys.every(db)
-    rows = [(k.id, k.site, f"{k.created_at:%Y-%m-%d}", "revoked" if k.revoked_at else "active", k.label) for k in every]
-    print_table(("ID", "SITE", "CREATED", "STATE", "LABEL"), rows)
+    rows = [
+        (k.id, k.site, f"{k.created_at:%Y-%m-%d}", "revoked" if k.revoked_at else "active", ",".join(k.scopes), k.label)
+        for k in every
+    ]
+    print_table(("ID", "SITE", "CREATED", "STATE", "SCOPES", "LABEL"), rows)
 
 
 @app.command()

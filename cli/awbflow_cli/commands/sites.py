@@ -8,7 +8,8 @@ import typer
 from msgspec.structs import replace
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Rules, Site
+from awbflow.domain.sites import Rules, Site
+from awbflow_cli import site_edits as edits
 from awbflow_cli.options import Captions, Formats, Where
 
 app = typer.Typer(name="sites", help="Sites. A change takes effect without a restart.")
@@ -25,6 +26,9 @@ Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it 
 Rate = Annotated[
     int | None,
     typer.Option("--requests-per-minute", min=0, max=1_000_000, help="Its own HTTP rate limit. 0 is the setting's."),
+]
+UrgentWithin = Annotated[
+    int | None, typer.Option(min=0, max=100_000, metavar="MINUTES", help="How near a cut-off makes a file urgent.")
 ]
 TrustNames = Annotated[
     bool | None,
@@ -49,6 +53,7 @@ def create(
     subfolders: Subfolders = None,
     http: Http = True,
     rate: Rate = None,
+    urgent_within: UrgentWithin = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -60,8 +65,9 @@ def create(
     from awbflow_cli import deployment
 
     rules = Rules().edited(formats, captions, trust_names)
-    site = _edited(Site(name, targets={}, rules=rules), zone, folder, http, secrets)
-    site = _rated(_with_inbox(site, inbox, subfolders), rate)
+    site = edits.with_given(Site(name, targets={}, rules=rules), zone=zone, urgent_within_minutes=urgent_within)
+    site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
+    site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
@@ -79,6 +85,7 @@ def change(
     no_inbox: Annotated[bool, typer.Option("--no-inbox", help="Stop watching its hot folder.")] = False,
     http: Http = None,
     rate: Rate = None,
+    urgent_within: UrgentWithin = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -88,12 +95,13 @@ def change(
     """Change what is given, and keep the rest."""
 
     def edit(site: Site) -> Site:
-        channels = {key: channel for key, channel in site.channels.items() if not (no_inbox and key == "inbox")}
         rules = site.rules.edited(formats, captions, trust_names)
-        site = _edited(replace(site, channels=channels, rules=rules), zone, folder, http, secrets)
-        return _with_inbox(site, inbox, subfolders)
+        site = edits.with_given(site, rules=rules, zone=zone, urgent_within_minutes=urgent_within)
+        site = edits.without_channel(site, "inbox") if no_inbox else site
+        site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
+        return edits.with_secrets(edits.with_http(site, http, rate), secrets)
 
-    _change(out, name, lambda site: _rated(edit(site), rate))
+    _change(out, name, edit)
     _make(folder, inbox)
 
 
@@ -149,39 +157,6 @@ def _change(out: Path | None, name: str, edit: Callable[[Site], Site]) -> None:
     with deployment.transaction(out, create=True) as db:
         sites.change(db, site := edit(sites.get(db, name, lock=True)))
     _print(site)
-
-
-def _edited(site: Site, zone: str | None, folder: Path | None, http: bool | None, secrets: list[str] | None) -> Site:
-    targets, channels, references = dict(site.targets), dict(site.channels), dict(site.secrets)
-    if folder:
-        targets["folder"] = FolderTarget(str(folder.absolute()))
-    if http:
-        channels.setdefault("http", HttpChannel())
-    elif http is not None:
-        channels.pop("http", None)
-    for secret in secrets or []:
-        name, equals, references[name] = secret.partition("=")
-        if not (name and equals):
-            raise Refused("Give a secret as NAME=env:VARIABLE or NAME=file:PATH.")
-    references = {name: reference for name, reference in references.items() if reference}
-    return replace(site, zone=zone or site.zone, targets=targets, channels=channels, secrets=references)
-
-
-def _with_inbox(site: Site, path: Path | None, subfolders: bool | None) -> Site:
-    inbox = FolderChannel(str(path.absolute())) if path else site.channels.get("inbox")
-    if subfolders is not None:
-        if not isinstance(inbox, FolderChannel):
-            raise Refused(f"Site {site.name} has no hot folder: give --inbox.")
-        inbox = replace(inbox, subfolders=subfolders)
-    return replace(site, channels={**site.channels, "inbox": inbox}) if inbox else site
-
-
-def _rated(site: Site, per_minute: int | None) -> Site:
-    if per_minute is None:
-        return site
-    if not site.http:
-        raise Refused("A rate limit belongs to the HTTP channel, which is off: add --http.")
-    return replace(site, channels=site.channels | {"http": HttpChannel(per_minute or None)})
 
 
 def _make(*folders: Path | None) -> None:

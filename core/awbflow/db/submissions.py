@@ -85,6 +85,10 @@ def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> 
     db.execute(update(submissions).filter_by(id=submission_id).values(pages=len(kinds), page_kinds=kinds))
 
 
+def set_urgency(db: Connection, submission_id: str, cut_off: datetime | None, *, urgent: bool) -> None:
+    db.execute(update(submissions).filter_by(id=submission_id).values(cut_off=cut_off, urgent=urgent))
+
+
 def set_depth(db: Connection, submission_id: str, depth: Depth) -> None:
     db.execute(update(submissions).filter_by(id=submission_id).values(depth=int(depth)))
 

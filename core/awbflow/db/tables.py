@@ -70,6 +70,7 @@ api_keys = Table(
     _key("id"),
     _required("site", ForeignKey("sites.name")),
     _required("label"),
+    _required("scopes", Json),
     _required("sha256"),
     _required("created_at", Instant),
     Column("revoked_at", Instant),
@@ -82,7 +83,11 @@ list_versions = Table(
     _key("site", ForeignKey("sites.name")),
     _key("version", Integer),
     _required("numbers", Integer),
-    _required("sha256"),
+    _required("added", Integer),
+    _required("removed", Integer),
+    _required("changed", Integer),  # in priority or cut-off
+    _required("source", Json),
+    _required("warnings", Json),
     _required("imported_at", Instant),
 )
 
@@ -93,6 +98,34 @@ list_entries = Table(
     _key("awb"),
     _key("added_in", Integer),
     Column("removed_in", Integer),
+    _required("is_priority", Boolean),
+    Column("cut_off", BigInteger),  # in Unix seconds, which load in bulk alike in both databases
+    _required("by_hand", Boolean),
+    Index("list_entries_live", "site", "awb", unique=True, **_where("removed_in IS NULL")),
+)
+
+list_watches = Table(
+    "list_watches",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _required("path"),
+    _required("layout", Json),
+    _required("turn"),
+    _required("is_asked", Boolean),
+    Column("judged", Text),
+    Column("trouble", Text),
+    Column("unreachable", Text),
+)
+
+list_refusals = Table(
+    "list_refusals",
+    metadata,
+    _key("site", ForeignKey("sites.name")),
+    _required("refused_at", Instant),
+    _required("source", Json),
+    _required("why"),
+    Column("confirm_id", Text),  # this and the next are null unless it waits to be confirmed
+    Column("held", LargeBinary),
 )
 
 # Mail

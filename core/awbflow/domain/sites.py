@@ -71,6 +71,8 @@ class Site(Struct, frozen=True):
     """An IANA name, or None for the machine's own zone."""
     enabled: bool = True
     rules: Rules = Rules()
+    urgent_within_minutes: int = 120
+    """Of a shipment's cut-off."""
 
     @property
     def http(self) -> HttpChannel | None:

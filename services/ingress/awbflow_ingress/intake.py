@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import structlog
 
-from awbflow.db import decisions, outbox, sites, submissions
+from awbflow.db import decisions, outbox, sites, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import disk_outages, scratch_file, sha256_of
 from awbflow.domain.errors import Refused
@@ -108,6 +108,7 @@ class Intake:
         with self.ports.database.transaction() as db:
             if not submissions.add(db, submission):
                 return submissions.by_source(db, submission.site, submission.source_key) or ""
+            urgency.by_name(db, submission)
             if submission.sha256 and submission.original:
                 event = Submitted(submission.id, submission.sha256, submission.original)
                 outbox.add(db, Envelope.new(submission.site, trace_id=trace_id), event)

@@ -1,5 +1,6 @@
 """Whose request it is, and whether it may go on. All this is settled before the body is read."""
 
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from math import ceil
 from typing import Annotated
@@ -9,22 +10,29 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from awbflow.db import sites
 from awbflow.domain.ids import now
+from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import Site
 from awbflow_ingress.api import keys, rates
 from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.keys import Key
 
 _BEARER = HTTPBearer(scheme_name="key", description="A site's API key.", auto_error=False)
 
 
-def _caller(
-    request: Request, here: Here, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
-) -> Site:
+def _key(here: Here, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Key:
     with here.database.reading() as db:
-        if not bearer or not (name := keys.site_of(db, bearer.credentials)):
-            detail = "Send a site's API key as 'Authorization: Bearer KEY'."
-            raise HTTPException(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
-        site = sites.get(db, name)
+        if bearer and (key := keys.find(db, bearer.credentials)):
+            return key
+    detail = "Send a site's API key as 'Authorization: Bearer KEY'."
+    raise HTTPException(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
 
+
+CallersKey = Annotated[Key, Depends(_key)]
+
+
+def _caller(request: Request, here: Here, key: CallersKey) -> Site:
+    with here.database.reading() as db:
+        site = sites.get(db, key.site)
     per_minute = (site.http and site.http.requests_per_minute) or here.settings.requests_per_minute
     kind = "reading" if request.method in ("GET", "HEAD") else "writing"  # so that polling never holds up files
     with here.database.transaction() as db:
@@ -39,11 +47,17 @@ Caller = Annotated[Site, Depends(_caller)]
 """The site of the request's key, within its rate limit."""
 
 
-async def _sender(site: Caller) -> Site:
-    if not (site.enabled and site.http):
-        raise HTTPException(HTTPStatus.FORBIDDEN, f"Site {site.name} takes no files over HTTP.")
-    return site
+def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
+    async def site_of(site: Caller, key: CallersKey) -> Site:
+        if scope not in key.scopes:
+            raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs a key from: awbflow keys create --scope {scope}")
+        if scope is not Scope.READ and not (site.enabled and site.http):
+            raise HTTPException(HTTPStatus.FORBIDDEN, f"Site {site.name} takes nothing over HTTP.")
+        return site
+
+    return site_of
 
 
-Sender = Annotated[Site, Depends(_sender)]
-"""A caller that takes paperwork over HTTP."""
+Sender = Annotated[Site, Depends(_allowed(Scope.SUBMIT))]
+Reader = Annotated[Site, Depends(_allowed(Scope.READ))]
+Manager = Annotated[Site, Depends(_allowed(Scope.MANAGE))]

@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
 from datetime import datetime
 
 from sqlalchemy import Connection, func, insert, select, update
@@ -11,6 +12,7 @@ from awbflow.db import sites
 from awbflow.db.tables import api_keys
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 
 
 @dataclass(frozen=True)
@@ -18,15 +20,20 @@ class Key:
     id: str
     site: str
     label: str
+    scopes: list[str]
     created_at: datetime
     revoked_at: datetime | None
 
 
-def create(db: Connection, site: str, label: str) -> str:
+_KEYS = select(*(api_keys.c[field.name] for field in fields(Key)))
+
+
+def create(db: Connection, site: str, label: str, scopes: Collection[Scope] = DEFAULT_SCOPES) -> str:
     sites.get(db, site)
     key_id = secrets.token_hex(6)
     key = f"awb_{key_id}_{secrets.token_urlsafe(32)}"
-    db.execute(insert(api_keys).values(id=key_id, site=site, label=label, sha256=_digest(key), created_at=now()))
+    about = {"site": site, "label": label, "scopes": sorted(set(scopes))}
+    db.execute(insert(api_keys).values(id=key_id, **about, sha256=_digest(key), created_at=now()))
     return key
 
 
@@ -37,13 +44,12 @@ def revoke(db: Connection, key_id: str) -> None:
 
 
 def every(db: Connection) -> list[Key]:
-    rows = db.execute(select(api_keys).order_by(api_keys.c.site, api_keys.c.created_at))
-    return [Key(row.id, row.site, row.label, row.created_at, row.revoked_at) for row in rows]
+    return [Key(*row) for row in db.execute(_KEYS.order_by(api_keys.c.site, api_keys.c.created_at))]
 
 
-def site_of(db: Connection, key: str) -> str | None:
-    found: str | None = db.scalar(select(api_keys.c.site).filter_by(sha256=_digest(key), revoked_at=None))
-    return found
+def find(db: Connection, key: str) -> Key | None:
+    row = db.execute(_KEYS.filter_by(sha256=_digest(key), revoked_at=None)).first()
+    return Key(*row) if row else None
 
 
 def _digest(key: str) -> str:

@@ -25,7 +25,7 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 _CAUSES = {
     400: "The body is malformed, or was cut off.",
     401: "The key is missing, wrong or revoked.",
-    403: "The site is disabled, or has its HTTP channel off.",
+    403: "The key lacks the scope, or the site is disabled or has its HTTP channel off.",
     404: "The key's site has no such thing, or there is no such route.",
     405: "The route does not take this method.",
     408: "The body stopped arriving.",
@@ -58,7 +58,7 @@ def described(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
-ON_EVERY_ROUTE = described(401, 404, 405, 422, 429, 500, 503)
+ON_EVERY_ROUTE = described(401, 403, 404, 405, 422, 429, 500, 503)
 
 
 def answer_with_problems(app: FastAPI) -> None:

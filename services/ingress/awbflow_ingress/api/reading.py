@@ -14,7 +14,7 @@ from awbflow.db import lineage, results
 from awbflow.db.lineage import Lineage
 from awbflow.db.results import Result, Search
 from awbflow.domain.outcomes import Status
-from awbflow_ingress.api.callers import Caller
+from awbflow_ingress.api.callers import Reader
 from awbflow_ingress.api.context import Here
 
 router = APIRouter(prefix="/v1/submissions", tags=["Submissions"])
@@ -59,7 +59,7 @@ class Page:
 
 
 @router.get("", summary="Search submissions", response_description="A page of results.")
-def search(here: Here, site: Caller, wanted: Annotated[Wanted, Query()]) -> Page:
+def search(here: Here, site: Reader, wanted: Annotated[Wanted, Query()]) -> Page:
     """Those that fit every filter, newest first. Files that arrive meanwhile shift no later page."""
     parent = str(wanted.parent) if wanted.parent else None
     asked = Search(wanted.awb, wanted.status, wanted.since, wanted.until, parent)
@@ -70,14 +70,14 @@ def search(here: Here, site: Caller, wanted: Annotated[Wanted, Query()]) -> Page
 
 
 @router.get("/{submission_id}", summary="Get a result", response_description="Its line of results.jsonl.")
-def get_result(here: Here, site: Caller, submission_id: UUID) -> Result:
+def get_result(here: Here, site: Reader, submission_id: UUID) -> Result:
     """What has become of a submission so far."""
     with here.database.reading() as db:
         return _found(results.one(db, site.name, str(submission_id)))
 
 
 @router.get("/{submission_id}/lineage", summary="Trace a submission", response_description="Its result and history.")
-def get_lineage(here: Here, site: Caller, submission_id: UUID) -> Lineage:
+def get_lineage(here: Here, site: Reader, submission_id: UUID) -> Lineage:
     """Where it came from, each decision with what it rests on, what it repeats, and where it went."""
     with here.database.reading() as db:
         return _found(lineage.of(db, site.name, str(submission_id)))

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from awbflow.db import submissions
 from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Status
-from awbflow_ingress.api import bodies, problems
+from awbflow_ingress.api import bodies
 from awbflow_ingress.api.bodies import Sent
 from awbflow_ingress.api.callers import Sender
 from awbflow_ingress.api.context import Here
@@ -35,7 +35,7 @@ class Received:
     summary="Submit a file",
     status_code=HTTPStatus.ACCEPTED,
     response_description="It is stored, and will get an outcome.",
-    responses={202: {"headers": _HEADERS}, **problems.described(403), **bodies.PROBLEMS},
+    responses={202: {"headers": _HEADERS}, **bodies.PROBLEMS},
     openapi_extra=bodies.described(urgent={"type": "boolean", "default": False}),
 )
 def submit(

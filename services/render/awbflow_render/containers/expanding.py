@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, submissions
+from awbflow.db import decisions, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import scratch_file, sha256_of
 from awbflow.domain.containers import Member, Room, subjects
@@ -41,6 +41,7 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work
     decisions.conclude(db, work.site, container.id, contents.outcome)
     for submission, member in zip(made, contents.members, strict=True):
         submissions.add(db, submission)
+        urgency.by_name(db, submission)
         if submission.sha256 and submission.original:
             work.emit(Submitted(submission.id, submission.sha256, submission.original))
         elif member.refusal:

@@ -23,7 +23,7 @@ from awbflow_ingress.api.tus.receiving import receive
 router = APIRouter(prefix=protocol.PATH, tags=["Resumable uploads (tus 1.0)"])
 _VERSIONED = [Depends(protocol.require_version)]
 _BODY = {"requestBody": {"content": {protocol.MEDIA_TYPE: {"schema": bodies.BINARY}}}}
-_BODY_PROBLEMS = bodies.PROBLEMS | problems.described(403, 412, problems.CHECKSUM_MISMATCH)
+_BODY_PROBLEMS = bodies.PROBLEMS | problems.described(412, problems.CHECKSUM_MISMATCH)
 _PROGRESS: dict[str, Any] = {"headers": protocol.PROGRESS}
 
 
@@ -135,7 +135,7 @@ async def continue_upload(
     summary="Ask where to go on",
     response_class=Response,
     response_description="How far it has come.",
-    responses={200: _PROGRESS, **problems.described(403, 412)},
+    responses={200: _PROGRESS, **problems.described(412)},
     dependencies=_VERSIONED,
 )
 def get_upload_offset(assembly: Assembling, site: Caller, upload_id: UUID) -> Response:
@@ -145,9 +145,7 @@ def get_upload_offset(assembly: Assembling, site: Caller, upload_id: UUID) -> Re
     return Response(headers={"Upload-Length": str(upload.length), **metadata, **protocol.progress(upload)})
 
 
-@router.get(
-    "/{upload_id}", summary="Get an upload", response_description="Its state.", responses=problems.described(403)
-)
+@router.get("/{upload_id}", summary="Get an upload", response_description="Its state.")
 def get_upload(assembly: Assembling, site: Caller, upload_id: UUID) -> UploadState:
     """What HEAD says, as JSON, for those whose tus client hides the headers."""
     upload = assembly.settle(assembly.find(site.name, str(upload_id)))
@@ -163,7 +161,7 @@ def get_upload(assembly: Assembling, site: Caller, upload_id: UUID) -> UploadSta
     responses=problems.described(412),
     dependencies=_VERSIONED,
 )
-def delete_upload(assembly: Assembling, site: Caller, upload_id: UUID) -> None:
+def delete_upload(assembly: Assembling, site: Sender, upload_id: UUID) -> None:
     """A submission that it has already become is not taken back."""
     assembly.end(assembly.find(site.name, str(upload_id)))
 

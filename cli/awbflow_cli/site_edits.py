@@ -1,0 +1,47 @@
+"""What the options of `awbflow sites` do to a site. An option that is not given changes nothing."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Site
+
+
+def with_given(site: Site, **fields: object) -> Site:
+    return replace(site, **{name: value for name, value in fields.items() if value is not None})
+
+
+def with_folder(site: Site, path: Path | None) -> Site:
+    return replace(site, targets=site.targets | {"folder": FolderTarget(str(path.absolute()))}) if path else site
+
+
+def with_inbox(site: Site, path: Path | None, subfolders: bool | None) -> Site:
+    inbox = FolderChannel(str(path.absolute())) if path else site.channels.get("inbox")
+    if subfolders is not None:
+        if not isinstance(inbox, FolderChannel):
+            raise Refused(f"Site {site.name} has no hot folder: give --inbox.")
+        inbox = replace(inbox, subfolders=subfolders)
+    return replace(site, channels=site.channels | {"inbox": inbox}) if inbox else site
+
+
+def with_http(site: Site, is_on: bool | None, per_minute: int | None) -> Site:
+    if is_on is False or not (is_on or site.http):
+        if per_minute is not None:
+            raise Refused("A rate limit belongs to the HTTP channel, which is off: add --http.")
+        return without_channel(site, "http")
+    http = site.http or HttpChannel() if per_minute is None else HttpChannel(per_minute or None)
+    return replace(site, channels=site.channels | {"http": http})
+
+
+def without_channel(site: Site, name: str) -> Site:
+    return replace(site, channels={key: channel for key, channel in site.channels.items() if key != name})
+
+
+def with_secrets(site: Site, secrets: list[str] | None) -> Site:
+    references = dict(site.secrets)
+    for secret in secrets or []:
+        name, equals, references[name] = secret.partition("=")
+        if not (name and equals):
+            raise Refused("Give a secret as NAME=env:VARIABLE or NAME=file:PATH.")
+    return replace(site, secrets={name: reference for name, reference in references.items() if reference})
