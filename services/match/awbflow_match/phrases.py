@@ -146,8 +146,15 @@ def _stands_as_words(phrase: str, text: str, start: int, end: int, *, is_misspel
     written, before, after = text[start:end], text[start - 1 : start], text[end : end + 3]
     if 2 * sum(map(str.isalpha, written)) <= len(phrase):
         return False  # digits that only look like its letters
+    if _is_a_numbers(written[0], written[1:2], before) or _is_a_numbers(written[-1], written[-2:-1], after[:1]):
+        return False  # or "AWB 5000…" would be "AWBs" and a shorter number
     if phrase[0] >= _EAST_ASIAN:  # which is written without spaces
         return True
     if len(phrase) > SHORT_CAPTION:  # it may end a compound, but "export packing" holds no "tracking"
         return not before.isalpha() or (written.isalnum() and not is_misspelt)
     return not before.isalnum() and (not after[:1].isalpha() or fold(after).startswith(_GLUED_NUMBER_WORDS))
+
+
+def _is_a_numbers(edge: str, inside: str, outside: str) -> bool:
+    """Whether a phrase's first or last character is a digit that belongs with what is beside the phrase."""
+    return edge.isdigit() and (outside.isdigit() or not inside.isalpha())

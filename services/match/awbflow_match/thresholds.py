@@ -1,6 +1,6 @@
 """Every number that deciding depends on. A change to one is a change of policy: raise the versions with it."""
 
-OBSERVING_VERSION = "3"
+OBSERVING_VERSION = "4"
 POLICY = "built-in/3"
 
 # Trust in a reading

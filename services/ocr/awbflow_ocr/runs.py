@@ -20,6 +20,7 @@ _LONGEST = 34
 _MOST_GROUPS = 18
 _MOST_DOUBTS_TRIED = 3
 _SHORTEST_NUMBER = 9
+_FEWEST_GARBLED_DIGITS, _GROUPED_LENGTH = 7, 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,19 @@ def promising(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them
     if len(seen.text) < _SHORTEST_NUMBER:
         return
     seen = _with_digits(seen)
+    if not (runs := list(_in_line(seen, formats, all_of_them=all_of_them))) and _is_garbled(seen):
+        runs = [Run(seen.region, max(len(seen.text), _GROUPED_LENGTH), None)]
+    yield from runs
+
+
+def _is_garbled(seen: Recognition) -> bool:
+    """A line that may be just a number, read too poorly for its length or check digit to say anything."""
+    digits = sum(map(str.isdigit, seen.text))
+    is_of_digits = digits >= _FEWEST_GARBLED_DIGITS and 3 * digits >= 2 * len(seen.text.replace(" ", ""))
+    return is_of_digits and len(seen.text) <= _GROUPED_LENGTH + 2 and len(seen.doubts) > _MOST_DOUBTS_TRIED
+
+
+def _in_line(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them: bool) -> Iterator[Run]:
     for run in _RUN.finditer(seen.text):
         groups = [group.span() for group in _GROUP.finditer(seen.text, *run.span())]
         for places, number_format in product(_stretches(groups), formats):

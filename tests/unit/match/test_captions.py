@@ -4,6 +4,7 @@ import pytest
 
 from awbflow.domain.reading import Depth, LooseEnd
 from awbflow.domain.sites import Rules
+from awbflow_match.vocabulary import TERMS, Term
 from tests.unit.match.pages import (
     OURS,
     STRANGER,
@@ -154,3 +155,14 @@ def test_a_caption_with_no_number_is_a_loose_end_only_on_a_scan():
 )
 def test_a_page_is_classed_by_its_heading(lines, kind):
     assert evidence(lines).survey.page_kinds == (kind,)
+
+
+@pytest.mark.parametrize("write", [text, spotted])
+@pytest.mark.parametrize("serial", [1_235_678_901 + first * 10**10 for first in (0, 1, 5, 8)])
+def test_no_caption_takes_a_digit_of_its_number_for_a_letter(serial, write):
+    value = number(serial)
+    captions = [phrase for term, some in TERMS.items() for phrase in some if term is not Term.CONTRARY]
+    for caption in captions:
+        lines = [f"{caption} {value}", f"{caption}: {fours(value)}", f"{caption} {' '.join(value)}"]
+        seen = evidence([write(line, y=100 * row) for row, line in enumerate(lines)]).observations
+        assert [one.value for one in seen] == [value] * len(lines), caption
