@@ -1,0 +1,1 @@
+"""A shipment's documents in the archive, as pages to compare with."""

@@ -1,0 +1,1 @@
+"""Comparing pages: a shortlist by likeness, and then proof."""

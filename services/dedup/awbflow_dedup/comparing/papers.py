@@ -1,0 +1,42 @@
+"""What is compared, and what comes of it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from awbflow.domain.screening import Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    canonical: str
+    """Equal only for pages that print alike. It survives re-saving."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Paper:
+    open: Callable[[], AbstractContextManager[BinaryIO]]
+    """Opens its clean copy."""
+    pages: Mapping[int, Fingerprint]
+    """Those that take part, by their numbers from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    page: int
+    paper: int
+    """An index into the earlier papers."""
+    original_page: int
+    evidence: Evidence
+    distance: int | None = None
+    similarity: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    likenesses: list[Likeness]
+    """At most one for each page. A page that is proved new has none."""
+    is_complete: bool = True
+    """False if time ran out first."""
