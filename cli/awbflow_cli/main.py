@@ -12,6 +12,7 @@ from awbflow_cli.commands import (
     identify,
     keys,
     mail,
+    release,
     results,
     run,
     serve,
@@ -31,7 +32,7 @@ app = typer.Typer(
 for panel, commands in {
     "On one machine": (identify.identify, run.run, serve.serve),
     "In a cluster": (setup.setup, service.service),
-    "In either": (submit.submit, results.results, explain.explain),
+    "In either": (submit.submit, results.results, explain.explain, release.release),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

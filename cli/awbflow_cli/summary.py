@@ -1,6 +1,6 @@
 """What `run` says at its end."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -25,6 +25,13 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
     shipments = _count(len({result.awb for result in filed}), "shipment")
     yield from _section(f"Matched: {_count(len(filed), 'file')} in {shipments}", filed)
     yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, folder / REJECTED)
+    partly = [result for result in filed if result.duplicate_pages]
+    yield from _section(f"Of the matched, printed without their repeated pages: {len(partly)}", partly)
+    possible = [result for result in filed if result.possible_duplicate_pages]
+    yield from _section(f"Of the matched, printed though they may be repeats: {len(possible)}", possible)
+    causes = Counter(filing.unchecked for result in filed for filing in result.filings if filing.unchecked)
+    for cause, count in causes.items():
+        yield f"\nOf the matched, not fully screened for repeats ({cause}): {count}"
     for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
         yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / NEEDS_REVIEW)
     yield from _section(f"Not finished: {len(by_status[Status.PENDING])}", by_status[Status.PENDING])

@@ -47,7 +47,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.DEDUP:
             from awbflow_dedup import stage as dedup
 
-            yield dedup.stage()
+            yield from (dedup.stage(settings) for _ in range(workers))
         case Service.BATCH:
             from awbflow_batch import building, closing
 

@@ -41,6 +41,7 @@ def things_of(api, ports):
     """For each path parameter, something that yyz has. A route with a new parameter fails until it is added here."""
     set_list(ports, ONE)
     patch(api, upload := begin(api, 9, filename="private.pdf"), 0, b"a")
+    queued(ports, ONE)
     return {"submission_id": queued(ports, ONE), "upload_id": upload.rpartition("/")[2], "awb": ONE}
 
 

@@ -12,12 +12,11 @@ from awbflow.db.submissions import Submission
 from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.events import Batched
-from awbflow_dedup.stage import screen
 from awbflow_match.decide import decide
 from awbflow_match.sweep import sweep
 from awbflow_outbox import delivery
 from tests.contract.calling import URL, assert_problem, client
-from tests.contract.test_filing import ONE, TWO, call, decided, flush, latest, queued, set_list
+from tests.contract.test_filing import ONE, TWO, call, decided, flush, latest, queued, screen, set_list
 from tests.support import receive, rows
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)

@@ -13,11 +13,10 @@ from awbflow.domain.listing import AwbList, ListSource, Urgency
 from awbflow.messages.events import Submitted
 from awbflow.worker.stage import Stage
 from awbflow_batch import closing, parts
-from awbflow_dedup.stage import screen
 from awbflow_outbox import relay
 from awbflow_outbox.admission import Admission, room
 from devstack.samples import awb
-from tests.contract.test_filing import call, close_all, contents, decided, latest, queued, set_list
+from tests.contract.test_filing import call, close_all, contents, decided, latest, queued, screen, set_list
 from tests.support import eventually, receive, result, rows, working
 
 TIME = now()

@@ -30,6 +30,10 @@ Rate = Annotated[
 UrgentWithin = Annotated[
     int | None, typer.Option(min=0, max=100_000, metavar="MINUTES", help="How near a cut-off makes a file urgent.")
 ]
+KeepWhole = Annotated[
+    bool | None,
+    typer.Option("--keep-whole/--split", help="Print a partly repeated file whole, or only its new pages."),
+]
 TrustNames = Annotated[
     bool | None,
     typer.Option(
@@ -54,6 +58,7 @@ def create(
     http: Http = True,
     rate: Rate = None,
     urgent_within: UrgentWithin = None,
+    keep_whole: KeepWhole = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -65,7 +70,9 @@ def create(
     from awbflow_cli import deployment
 
     rules = Rules().edited(formats, captions, trust_names)
-    site = edits.with_given(Site(name, targets={}, rules=rules), zone=zone, urgent_within_minutes=urgent_within)
+    site = edits.with_given(
+        Site(name, targets={}, rules=rules), zone=zone, urgent_within_minutes=urgent_within, keep_whole=keep_whole
+    )
     site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
     site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
     with deployment.transaction(out, create=True) as db:
@@ -86,6 +93,7 @@ def change(
     http: Http = None,
     rate: Rate = None,
     urgent_within: UrgentWithin = None,
+    keep_whole: KeepWhole = None,
     secrets: Secrets = None,
     formats: Formats = None,
     captions: Captions = None,
@@ -96,7 +104,9 @@ def change(
 
     def edit(site: Site) -> Site:
         rules = site.rules.edited(formats, captions, trust_names)
-        site = edits.with_given(site, rules=rules, zone=zone, urgent_within_minutes=urgent_within)
+        site = edits.with_given(
+            site, rules=rules, zone=zone, urgent_within_minutes=urgent_within, keep_whole=keep_whole
+        )
         site = edits.without_channel(site, "inbox") if no_inbox else site
         site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
         return edits.with_secrets(edits.with_http(site, http, rate), secrets)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection, insert, select, update
 
-from awbflow.db import actions, submissions
+from awbflow.db import actions, screenings, submissions
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import decisions, filings
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source
@@ -58,7 +58,8 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
     )
     if submission.status == Status.MATCHED:
         earlier = update(filings).filter_by(submission_id=submission.id, withdrawn_at=None)
-        db.execute(earlier.values(withdrawn_at=decision.decided_at))
+        withdrawn = db.scalars(earlier.values(withdrawn_at=decision.decided_at).returning(filings.c.id)).all()
+        screenings.screen_repeats_again(db, withdrawn)
     _keep_review_folder_in_step(db, submission, decision)
 
     events = []
@@ -84,8 +85,9 @@ def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) ->
 
 
 def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
-    """A filing's pages, or None if it was withdrawn. It cannot be withdrawn until this transaction ends."""
-    pages = db.scalar(select(filings.c.pages).filter_by(id=filing_id, withdrawn_at=None).with_for_update(read=True))
+    """A filing's pages, or None if it was withdrawn. Nobody withdraws or batches it until this transaction ends."""
+    current = select(filings.c.pages).filter_by(id=filing_id, withdrawn_at=None)
+    pages = db.scalar(current.with_for_update(key_share=True))
     return None if pages is None else tuple(pages)
 
 

@@ -17,13 +17,16 @@ from awbflow.db.tables import (
     filings,
     observation_sets,
     observations,
+    repeats,
     screenings,
 )
 from awbflow.domain.decisions import Filing
 from awbflow.domain.reading import Box
+from awbflow.domain.screening import Screened
 
 T = TypeVar("T")
 MOST_OBSERVATIONS = 500
+_IS_CURRENT = filings.c.withdrawn_at.is_(None)
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,26 @@ class Seen:
 @dataclass(frozen=True)
 class Repeated:
     page: int
-    original_submission: str
+    original_submission: str | None
+    original_document: str | None
+    """Its id, if the original is in the archive."""
     original_page: int
     evidence: str
+    standing: str
+    distance: int | None
+    """Bits between the perceptual hashes."""
+    similarity: int | None
+    """Of the texts, from 0 to 100."""
+    released_by: str | None
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A filing with a new page, among its shipment's in order of receipt."""
+
+    awb: str
+    number: int
+    of: int
 
 
 @dataclass(frozen=True)
@@ -103,6 +123,7 @@ class Lineage(Result):
     observations: list[Seen]
     observation_count: int
     repeats: list[Repeated]
+    revisions: list[Revision]
     batches: list[Batched]
     deliveries: list[Delivery]
 
@@ -123,7 +144,8 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
         decisions=decided,
         observations=seen,
         observation_count=count,
-        repeats=_repeats(db, submission_id, submission.version),
+        repeats=repeats_of(db, submission_id),
+        revisions=_revisions(db, result),
         batches=batched,
         deliveries=_deliveries(db, [submission_id, *(batch.id for batch in batched)]),
     )
@@ -156,12 +178,24 @@ def _observations(db: Connection, submission_id: str, named: set[str]) -> tuple[
     return [msgspec.convert(row.detail | {"set": row.set_id}, Seen) for row in rows], rows[0].total if rows else 0
 
 
-def _repeats(db: Connection, submission_id: str, version: int) -> list[Repeated]:
-    current = select(screenings.c.repeats).join(filings).filter_by(submission_id=submission_id, version=version)
-    repeats = [repeat for some in db.scalars(current.order_by(filings.c.position)) for repeat in some]
-    originals = filings.c.id.in_({repeat["original_filing"] for repeat in repeats})
-    owner = {row.id: row.submission_id for row in db.execute(select(filings).where(originals))}
-    return [Repeated(r["page"], owner[r["original_filing"]], r["original_page"], r["evidence"]) for r in repeats]
+def repeats_of(db: Connection, submission_id: str) -> list[Repeated]:
+    original = filings.alias()
+    query = select(repeats, original.c.submission_id.label("original_submission"))
+    query = query.join_from(repeats, filings, filings.c.id == repeats.c.filing_id)
+    query = query.outerjoin(original, original.c.id == repeats.c.original_filing)
+    query = query.where(filings.c.submission_id == submission_id, _IS_CURRENT, repeats.c.superseded_at.is_(None))
+    return _all(db, Repeated, query.order_by(filings.c.position, repeats.c.page))
+
+
+def _revisions(db: Connection, result: Result) -> list[Revision]:
+    query = select(filings.c.submission_id).join(screenings).join(tables.submissions)
+    query = query.where(filings.c.site == result.site, _IS_CURRENT, screenings.c.outcome != Screened.REJECTED)
+    revisions = []
+    for awb in dict.fromkeys(filing.awb for filing in result.filings):
+        in_order = db.scalars(query.where(filings.c.awb == awb).order_by(tables.submissions.c.arrival)).all()
+        if result.id in in_order:
+            revisions.append(Revision(awb, in_order.index(result.id) + 1, len(in_order)))
+    return revisions
 
 
 def _batches(db: Connection, submission_id: str) -> list[Batched]:

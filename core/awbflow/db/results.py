@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, select, tuple_
 
-from awbflow.db.tables import batch_parts, batches, decisions, filings, screenings, submissions
+from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.errors import Refused
+from awbflow.domain.screening import Standing
 
 _PAGE_SIZE = 500
 _IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
@@ -24,6 +25,11 @@ class FilingResult:
     awb: str
     pages: list[int]
     batches: list[str]
+    screening: str | None
+    """None until it has been screened for repeats."""
+    unchecked: str | None
+    """Why some comparison was left undone."""
+    is_resend: bool
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Result:
     pages: int
     duplicate_pages: list[int]
     filings: list[FilingResult]
+    possible_duplicate_pages: list[int]
     site: str
     urgent: bool
     skipped: list[Skipped]
@@ -107,7 +114,7 @@ def _results(db: Connection, rows: Sequence[Any]) -> list[Result]:
     return [_result(row, filed[row.id, row.version], repeated[row.id, row.version]) for row in rows]
 
 
-def _result(row: Any, filed: list[FilingResult], repeated: list[int]) -> Result:
+def _result(row: Any, filed: list[FilingResult], repeated: list[Any]) -> Result:
     return Result(
         id=row.id,
         parent=row.parent_id,
@@ -117,8 +124,9 @@ def _result(row: Any, filed: list[FilingResult], repeated: list[int]) -> Result:
         method=row.method,
         reason=row.reason,
         pages=row.pages or 0,
-        duplicate_pages=sorted(repeated),
+        duplicate_pages=sorted({one.page for one in repeated if one.standing == Standing.HELD}),
         filings=filed,
+        possible_duplicate_pages=sorted({one.page for one in repeated if one.standing == Standing.POSSIBLE}),
         site=row.site,
         urgent=row.urgent,
         skipped=msgspec.convert(row.skipped or [], list[Skipped]),
@@ -132,7 +140,7 @@ def _result(row: Any, filed: list[FilingResult], repeated: list[int]) -> Result:
 _Version = tuple[str, int]
 
 
-def _filings(db: Connection, ids: list[str]) -> tuple[dict[_Version, list[FilingResult]], dict[_Version, list[int]]]:
+def _filings(db: Connection, ids: list[str]) -> tuple[dict[_Version, list[FilingResult]], dict[_Version, list[Any]]]:
     """Each decision version's filings, and its repeated pages."""
     theirs = filings.c.submission_id.in_(ids)
     printed_in: dict[str, list[str]] = defaultdict(list)
@@ -140,12 +148,16 @@ def _filings(db: Connection, ids: list[str]) -> tuple[dict[_Version, list[Filing
     for filing_id, name in db.execute(
         built.where(theirs, batches.c.built_at.is_not(None)).order_by(batches.c.closed_at)
     ):
-        printed_in[filing_id].append(name)
+        if name not in printed_in[filing_id]:
+            printed_in[filing_id].append(name)
 
     filed: dict[_Version, list[FilingResult]] = defaultdict(list)
-    repeated: dict[_Version, list[int]] = defaultdict(list)
-    screened = select(filings, screenings.c.repeats).outerjoin(screenings).where(theirs).order_by(filings.c.position)
-    for row in db.execute(screened):
-        filed[row.submission_id, row.version].append(FilingResult(row.awb, row.pages, printed_in[row.id]))
-        repeated[row.submission_id, row.version] += [repeat["page"] for repeat in row.repeats or []]
+    for row in db.execute(select(filings, screenings).outerjoin(screenings).where(theirs).order_by(filings.c.position)):
+        screening = row.outcome, row.unchecked, bool(row.is_resend)
+        filed[row.submission_id, row.version].append(FilingResult(row.awb, row.pages, printed_in[row.id], *screening))
+
+    repeated: dict[_Version, list[Any]] = defaultdict(list)
+    found = select(filings.c.submission_id, filings.c.version, repeats.c.page, repeats.c.standing)
+    for row in db.execute(found.where(theirs, repeats.c.filing_id == filings.c.id, repeats.c.superseded_at.is_(None))):
+        repeated[row.submission_id, row.version].append(row)
     return filed, repeated

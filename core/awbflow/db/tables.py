@@ -256,15 +256,37 @@ filings = Table(
 
 # A filing's way to the printer
 
-shipments = Table("shipments", metadata, _key("site"), _key("awb"), _required("revisions", Integer))
+shipments = Table("shipments", metadata, _key("site"), _key("awb"), _required("screened_at", Instant))
 
 screenings = Table(
     "screenings",
     metadata,
     _key("filing_id", ForeignKey("filings.id")),
     _required("kept_pages", Json),
-    _required("repeats", Json),
+    _required("outcome"),
+    Column("unchecked", Text),  # the cause
+    _required("is_resend", Boolean),
     _required("screened_at", Instant),
+)
+
+repeats = Table(
+    "repeats",
+    metadata,
+    _key("number", Serial),
+    _required("filing_id", ForeignKey("filings.id")),
+    _required("page", Integer),
+    Column("original_filing", ForeignKey("filings.id")),
+    Column("original_document", Text),  # in the archive
+    _required("original_page", Integer),
+    _required("evidence"),
+    _required("standing"),
+    Column("distance", Integer),
+    Column("similarity", Integer),
+    Column("released_by", Text),
+    _required("found_at", Instant),
+    Column("superseded_at", Instant),
+    Index("repeats_by_filing", "filing_id"),
+    Index("repeats_by_original", "original_filing"),
 )
 
 batch_series = Table(

@@ -1,9 +1,10 @@
 """What screening for repeats can find."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Set
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-_RESEND_PAGES, _RESEND_SHARE = 5, 0.7
+_RESEND_PAGES, _RESEND_PERCENT = 5, 70
 
 
 class Screened(StrEnum):
@@ -72,15 +73,54 @@ class Repeat:
     """Of the texts, from 0 to 100."""
 
 
-def outcome_of(pages: int, repeats: list[Repeat], unchecked: Unchecked | None) -> Screened:
-    standings = [repeat.standing for repeat in repeats]
-    if held := standings.count(Standing.HELD):
-        return Screened.REJECTED if held == pages else Screened.SPLIT
-    if Standing.KEPT_WHOLE in standings:
-        return Screened.KEPT_WHOLE
-    return Screened.CLEAN_UNCHECKED if unchecked else Screened.CLEAN
+@dataclass(frozen=True)
+class Screening:
+    """Of one filing."""
 
+    pages: tuple[int, ...]
+    repeats: tuple[Repeat, ...] = ()
+    """At most one for each page, in order."""
+    unchecked: Unchecked | None = None
 
-def is_resend(pages: int, repeats: list[Repeat]) -> bool:
-    proven = sum(repeat.evidence is not Evidence.ALIKE for repeat in repeats)
-    return proven > _RESEND_PAGES and proven >= _RESEND_SHARE * pages
+    @property
+    def kept_pages(self) -> tuple[int, ...]:
+        held = self._pages_that_are(Standing.HELD)
+        return tuple(page for page in self.pages if page not in held)
+
+    @property
+    def outcome(self) -> Screened:
+        if self._pages_that_are(Standing.HELD):
+            return Screened.SPLIT if self.kept_pages else Screened.REJECTED
+        if self._pages_that_are(Standing.KEPT_WHOLE):
+            return Screened.KEPT_WHOLE
+        return Screened.CLEAN_UNCHECKED if self.unchecked else Screened.CLEAN
+
+    @property
+    def is_resend(self) -> bool:
+        proven = sum(repeat.evidence is not Evidence.ALIKE for repeat in self.repeats)
+        return proven > _RESEND_PAGES and 100 * proven >= _RESEND_PERCENT * len(self.pages)
+
+    def open_pages(self, batched: Set[int]) -> list[int]:
+        """Those that another screening may judge anew: the held, and the unchecked that can still be held back."""
+        if not self.unchecked:
+            return sorted(self._pages_that_are(Standing.HELD))
+        beyond_recall = batched | self._pages_that_are(Standing.RELEASED)
+        return [page for page in self.pages if page not in beyond_recall]
+
+    def renewed(self, pages: Collection[int], found: Mapping[int, Repeat], unchecked: Unchecked | None) -> "Screening":
+        """With these pages judged anew. If that is none of them, nothing has been checked either."""
+        repeats = {repeat.page: repeat for repeat in self.repeats if repeat.page not in pages} | dict(found)
+        in_order = tuple(repeats[page] for page in sorted(repeats))
+        return Screening(self.pages, in_order, unchecked if pages else self.unchecked)
+
+    def whole(self) -> "Screening":
+        """For a site that does not split files."""
+        held = self._pages_that_are(Standing.HELD)
+        return self.letting_go(held, Standing.KEPT_WHOLE) if self.kept_pages else self
+
+    def letting_go(self, pages: Set[int], standing: Standing) -> "Screening":
+        repeats = (replace(one, standing=standing) if one.page in pages else one for one in self.repeats)
+        return replace(self, repeats=tuple(repeats))
+
+    def _pages_that_are(self, standing: Standing) -> set[int]:
+        return {repeat.page for repeat in self.repeats if repeat.standing is standing}

@@ -71,6 +71,8 @@ class Site(Struct, frozen=True):
     """An IANA name, or None for the machine's own zone."""
     enabled: bool = True
     rules: Rules = Rules()
+    keep_whole: bool = False
+    """A file with any new page is printed with its repeated pages too."""
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
 

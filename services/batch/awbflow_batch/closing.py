@@ -31,8 +31,7 @@ def queue(event: Deduped, work: Work) -> None:
     if decisions.lock_filing(work.db, event.filing_id) is None:
         return
     submission = submissions.get(work.db, work.site, event.submission_id)
-    if event.kept_pages:
-        parts.queue(work.db, work.site, event.awb, event.filing_id, submission.arrival, event.kept_pages)
+    parts.queue(work.db, work.site, event.awb, event.filing_id, submission.arrival)
     if submission.urgent:  # a repeat too: sending a file again as urgent is how people hurry it
         parts.mark_urgent(work.db, work.site, event.awb)
 

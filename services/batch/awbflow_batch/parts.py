@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, case, delete, func, insert, or_, select, update
 
 from awbflow.db.tables import batch_parts as parts
-from awbflow.db.tables import filings
+from awbflow.db.tables import filings, screenings
 from awbflow.domain.ids import new_id, now
 from awbflow_batch.packing import COVER_PAGES, Waiting
 
@@ -26,9 +26,17 @@ class Placed:
     urgent: bool
 
 
-def queue(db: Connection, site: str, awb: str, filing_id: str, arrival: int, pages: Sequence[int]) -> None:
-    identity = {"id": new_id(), "site": site, "awb": awb, "filing_id": filing_id, "arrival": arrival}
-    db.execute(insert(parts).values(**identity, **_pages(pages), queued_at=now(), urgent=False, flushed=False))
+def queue(db: Connection, site: str, awb: str, filing_id: str, arrival: int) -> None:
+    """Under the filing's lock, let those of its kept pages wait that are in no batch yet."""
+    own = db.execute(select(parts).filter_by(filing_id=filing_id)).all()
+    batched = {page for part in own if part.batch_id for page in part.pages}
+    kept = db.scalar(select(screenings.c.kept_pages).filter_by(filing_id=filing_id)) or []
+    pages = [page for page in kept if page not in batched]
+    if waiting := next((part for part in own if not part.batch_id), None):
+        _set_pages(db, waiting.id, pages)
+    elif pages:
+        identity = {"id": new_id(), "site": site, "awb": awb, "filing_id": filing_id, "arrival": arrival}
+        db.execute(insert(parts).values(**identity, **_pages(pages), queued_at=now(), urgent=False, flushed=False))
 
 
 def mark_urgent(db: Connection, site: str, awb: str) -> None:
@@ -56,23 +64,23 @@ def sites_due(db: Connection, pages: int, queued_before: datetime, urgent_before
 
 
 def oldest_waiting(db: Connection, site: str, most: int) -> Sequence[Row[Any]]:
-    """All waiting parts of the shipments that the `most` oldest belong to. Withdrawn filings leave the queue here.
+    """All waiting parts of the shipments that the `most` oldest belong to. Pages no longer wanted leave it here.
 
     While any is urgent, the others are passed over: a thin batch is sooner built, printed and carried.
     """
     ours = _WAITING & (parts.c.site == site)
     in_order = select(parts.c.awb).where(ours).order_by(parts.c.arrival).limit(most)
     oldest = db.scalars(in_order.where(parts.c.urgent)).all() or db.scalars(in_order).all()
-    rows = db.execute(
-        select(parts, filings.c.withdrawn_at)
-        .join(filings)
-        .where(ours, parts.c.awb.in_(set(oldest)))
-        .order_by(parts.c.arrival, parts.c.id)
-        .with_for_update(read=True, of=filings)
-    ).all()
-    if withdrawn := [row.id for row in rows if row.withdrawn_at]:
-        db.execute(delete(parts).where(parts.c.id.in_(withdrawn)))
-    return [row for row in rows if not row.withdrawn_at]
+    theirs = filings.c.id.in_(select(parts.c.filing_id).where(ours, parts.c.awb.in_(set(oldest))))
+    locked = db.scalars(select(filings.c.id).where(theirs).with_for_update(read=True)).all()
+    # Read after the lock is had, since screening may have changed its mind meanwhile.
+    waiting = select(parts).where(_WAITING, parts.c.filing_id.in_(locked)).order_by(parts.c.arrival, parts.c.id)
+    standing = waiting.add_columns(filings.c.withdrawn_at, screenings.c.kept_pages)
+    for row in db.execute(standing.join_from(parts, filings).join(screenings)).all():
+        kept = set() if row.withdrawn_at else set(row.kept_pages)
+        if not kept.issuperset(row.pages):
+            _set_pages(db, row.id, [page for page in row.pages if page in kept])
+    return db.execute(waiting).all()
 
 
 def place(db: Connection, whole: Row[Any], taken: Waiting, batch_id: str, position: int, seq: int) -> None:
@@ -99,6 +107,10 @@ def placed_in(db: Connection, batch_id: str) -> list[Placed]:
     columns = filings.c.submission_id, parts.c.awb, parts.c.seq, parts.c.continues, filings.c.clean, parts.c.pages
     query = select(*columns, parts.c.urgent).join_from(parts, filings).where(parts.c.batch_id == batch_id)
     return [Placed(*row) for row in db.execute(query.order_by(parts.c.position))]
+
+
+def _set_pages(db: Connection, part_id: str, pages: Sequence[int]) -> None:
+    db.execute((update(parts).values(_pages(pages)) if pages else delete(parts)).filter_by(id=part_id))
 
 
 def _pages(pages: Sequence[int]) -> dict[str, Any]:

@@ -1,29 +1,92 @@
-from awbflow.db import actions, decisions, submissions
-from awbflow.domain.sites import REJECTED
+"""Screens a filing for repeats. The same event again screens it afresh, against the originals as they then stand."""
+
+from datetime import timedelta
+
+import structlog
+from sqlalchemy import Connection
+
+from awbflow.db import decisions, outbox, screenings, sites, submissions
+from awbflow.domain.errors import Failed
+from awbflow.domain.screening import Screening, Standing, Unchecked
+from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
 from awbflow.worker.stage import NotYet, Stage
 from awbflow.worker.work import Work
-from awbflow_dedup import shipments
-from awbflow_dedup.shipments import Repeat
+from awbflow_dedup import originals
+from awbflow_dedup.comparing.comparer import Comparer
+from awbflow_dedup.fingerprints import Fingerprints
+from awbflow_dedup.search import Search
+
+log = structlog.get_logger()
 
 
-def stage() -> Stage:
-    return Stage("dedup", (Matched,), screen)
+def stage(settings: Settings) -> Stage:
+    screener = Screener(settings)
+    return Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close)
 
 
-def screen(event: Matched, work: Work) -> None:
-    db = work.db
-    shipments.lock(db, work.site, event.awb)
+class Screener:
+    def __init__(self, settings: Settings) -> None:
+        self._look_back = timedelta(days=settings.look_back_days)
+        self._seconds = settings.screening_seconds
+        self._comparer = Comparer(settings.limits)
+
+    def screen(self, event: Matched, work: Work) -> None:
+        with work.ports.database.reading() as db:
+            if (filed := originals.filing(db, event.filing_id)) is None:
+                return
+            site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
+            before = screenings.get(db, event.filing_id)
+            earlier = originals.of(db, submission, event.awb, self._look_back)
+            batched = originals.batched_pages(db, event.filing_id)
+            pages = before.open_pages(batched) if before else filed.pages
+            search = Search(filed, pages, Fingerprints(self._comparer, work.ports, site.name), self._seconds)
+            search.among_same_files(earlier)
+            is_first_look = before is None and len(search.repeats) < len(pages) and not submission.urgent
+            if is_first_look and originals.earlier_copy_is_on_its_way(db, submission, event.awb):
+                raise NotYet
+
+        search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
+        screening = (before or Screening(tuple(filed.pages))).renewed(pages, search.repeats, search.unchecked)
+
+        db = work.db
+        screenings.lock_shipment(db, site.name, event.awb)
+        if decisions.lock_filing(db, event.filing_id) is None:
+            return
+        now_standing = (
+            screenings.get(db, event.filing_id),
+            originals.of(db, submission, event.awb, self._look_back, lock=True),
+            originals.batched_pages(db, event.filing_id),
+        )
+        if now_standing != (before, earlier, batched):
+            raise NotYet
+        screening = screening.whole() if site.keep_whole else screening
+        screenings.record(db, submission, event.filing_id, screening)
+        work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
+        work.on_commit.append(lambda: _report(site.name, screening))
+
+    def close(self) -> None:
+        self._comparer.close()
+
+
+def _report(site: str, screening: Screening) -> None:
+    metrics.SCREENINGS.labels(site, screening.outcome).inc()
+    if screening.unchecked:
+        metrics.UNCHECKED.labels(site, screening.unchecked).inc()
+    for repeat in screening.repeats:
+        metrics.REPEATS.labels(site, repeat.evidence).inc()
+    held = sum(repeat.standing is Standing.HELD for repeat in screening.repeats)
+    log.info("screened", outcome=screening.outcome, held_pages=held, unchecked=screening.unchecked)
+
+
+def _let_through(db: Connection, site: str, event: Matched, _: Failed) -> None:
+    """A document that screening keeps failing on is still filed rightly, so it is printed."""
+    screenings.lock_shipment(db, site, event.awb)
     if (pages := decisions.lock_filing(db, event.filing_id)) is None:
         return
-    submission = submissions.get(db, work.site, event.submission_id)
-    originals = shipments.kept_from_same_bytes(db, submission, event.awb)
-    kept = tuple(page for page in pages if page not in originals)
-    if kept and not submission.urgent and shipments.earlier_copy_is_on_its_way(db, submission, event.awb):
-        raise NotYet
-
-    repeats = [Repeat(page, originals[page], page, "same_file") for page in pages if page in originals]
-    shipments.record(db, work.site, event.awb, event.filing_id, kept, repeats)
-    if not kept:
-        actions.copy_original(db, submission, REJECTED, cause=event.filing_id)
-    work.emit(Deduped(event.submission_id, event.filing_id, event.awb, kept))
+    before = screenings.get(db, event.filing_id) or Screening(pages, unchecked=Unchecked.COMPARISON_FAILED)
+    screening = before.renewed(before.open_pages(set()), {}, Unchecked.COMPARISON_FAILED)
+    screenings.record(db, submissions.get(db, site, event.submission_id), event.filing_id, screening)
+    outbox.add(db, Envelope.new(site), Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))

@@ -179,7 +179,7 @@ def upgrade() -> None:
         "shipments",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("awb", sa.Text(), nullable=False),
-        sa.Column("revisions", sa.Integer(), nullable=False),
+        sa.Column("screened_at", Instant, nullable=False),
         sa.PrimaryKeyConstraint("site", "awb", name="shipments_pk"),
     )
     op.create_table(
@@ -426,10 +426,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("set_id", "position", name="observations_pk"),
     )
     op.create_table(
+        "repeats",
+        sa.Column("number", Serial, nullable=False),
+        sa.Column("filing_id", sa.Text(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=False),
+        sa.Column("original_filing", sa.Text()),
+        sa.Column("original_document", sa.Text()),
+        sa.Column("original_page", sa.Integer(), nullable=False),
+        sa.Column("evidence", sa.Text(), nullable=False),
+        sa.Column("standing", sa.Text(), nullable=False),
+        sa.Column("distance", sa.Integer()),
+        sa.Column("similarity", sa.Integer()),
+        sa.Column("released_by", sa.Text()),
+        sa.Column("found_at", Instant, nullable=False),
+        sa.Column("superseded_at", Instant),
+        sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="repeats_filing_id_fk"),
+        sa.ForeignKeyConstraint(["original_filing"], ["filings.id"], name="repeats_original_filing_fk"),
+        sa.PrimaryKeyConstraint("number", name="repeats_pk"),
+    )
+    op.create_index("repeats_by_filing", "repeats", ["filing_id"])
+    op.create_index("repeats_by_original", "repeats", ["original_filing"])
+    op.create_table(
         "screenings",
         sa.Column("filing_id", sa.Text(), nullable=False),
         sa.Column("kept_pages", Json, nullable=False),
-        sa.Column("repeats", Json, nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("unchecked", sa.Text()),
+        sa.Column("is_resend", sa.Boolean(), nullable=False),
         sa.Column("screened_at", Instant, nullable=False),
         sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="screenings_filing_id_fk"),
         sa.PrimaryKeyConstraint("filing_id", name="screenings_pk"),

@@ -1,0 +1,144 @@
+"""What screening made of each filing, and the repeats that it found."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from awbflow.db import actions, outbox, tables
+from awbflow.db.database import upsert
+from awbflow.db.submissions import Submission
+from awbflow.db.tables import filings, repeats, screenings, shipments
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.screening import (
+    Evidence,
+    Original,
+    Repeat,
+    Screened,
+    Screening,
+    Standing,
+    Unchecked,
+)
+from awbflow.domain.sites import REJECTED
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Deduped, Matched
+
+_STANDS = repeats.c.superseded_at.is_(None)
+
+
+@dataclass(frozen=True)
+class Released:
+    pages: list[int]
+
+
+def lock_shipment(db: Connection, site: str, awb: str) -> None:
+    """Partitions keep a shipment in order, but a retry, a rebalance or a person can still put two at work on one."""
+    row = upsert(db, shipments).values(site=site, awb=awb, screened_at=now())
+    db.execute(row.on_conflict_do_update(index_elements=["site", "awb"], set_={"screened_at": now()}))
+
+
+def get(db: Connection, filing_id: str) -> Screening | None:
+    row = db.execute(select(filings.c.pages, screenings.c.unchecked).join(screenings).where(filings.c.id == filing_id))
+    if (found := row.first()) is None:
+        return None
+    unchecked = found.unchecked and Unchecked(found.unchecked)
+    return Screening(tuple(found.pages), tuple(_repeats(db, filing_id)), unchecked)
+
+
+def record(db: Connection, submission: Submission, filing_id: str, screening: Screening, by: str | None = None) -> None:
+    """Under the shipment's lock. A repeat that no longer holds is kept, as superseded."""
+    before = get(db, filing_id)
+    values = {
+        "kept_pages": screening.kept_pages,
+        "outcome": screening.outcome,
+        "unchecked": screening.unchecked,
+        "is_resend": screening.is_resend,
+        "screened_at": now(),
+    }
+    row = upsert(db, screenings).values(filing_id=filing_id, **values)
+    db.execute(row.on_conflict_do_update(index_elements=["filing_id"], set_=values))
+
+    earlier, later = set(before.repeats if before else ()), set(screening.repeats)
+    if gone := [repeat.page for repeat in earlier - later]:
+        ending = update(repeats).filter_by(filing_id=filing_id).where(_STANDS, repeats.c.page.in_(gone))
+        db.execute(ending.values(superseded_at=now()))
+    if found := sorted(later - earlier, key=lambda repeat: repeat.page):
+        db.execute(insert(repeats).values(filing_id=filing_id, found_at=now(), released_by=by), list(map(_row, found)))
+
+    was_rejected = before is not None and before.outcome is Screened.REJECTED
+    if screening.outcome is Screened.REJECTED and not was_rejected:
+        actions.copy_original(db, submission, REJECTED, cause=(filing_id, now()))
+    elif was_rejected and screening.kept_pages:
+        actions.take_back(db, submission.id, REJECTED)
+    if before and not set(before.kept_pages) <= set(screening.kept_pages):
+        screen_repeats_again(db, [filing_id])
+
+
+def release(db: Connection, submission: Submission, pages: Collection[int] | None, by: str) -> Released:
+    """Let pages that are held as repeats go to print: those named, or all. Releasing one twice changes nothing."""
+    current = select(filings.c.id, filings.c.awb).filter_by(submission_id=submission.id, withdrawn_at=None)
+    released = []
+    for filing_id, awb in db.execute(current.order_by(filings.c.awb)).all():
+        lock_shipment(db, submission.site, awb)
+        if (before := get(db, filing_id)) is None:
+            continue
+        wanted = [one for one in before.repeats if pages is None or one.page in pages]
+        released += [one.page for one in wanted if one.standing in (Standing.HELD, Standing.RELEASED)]
+        if held := {one.page for one in wanted if one.standing is Standing.HELD}:
+            record(db, submission, filing_id, screening := before.letting_go(held, Standing.RELEASED), by)
+            outbox.add(db, Envelope.new(submission.site), Deduped(submission.id, filing_id, awb, screening.kept_pages))
+    if others := sorted(set(pages or ()) - set(released)):
+        raise Refused(f"Page {others[0]} is not held as a repeat, so nothing was released.")
+    if not released:
+        raise Refused("None of its pages is held as a repeat.")
+    return Released(sorted(set(released)))
+
+
+def screen_repeats_again(db: Connection, original_filings: Collection[str]) -> None:
+    """For when those have stopped being originals."""
+    held = select(repeats.c.filing_id).filter_by(standing=Standing.HELD).where(_STANDS)
+    screen_again(db, filings.c.id.in_(held.where(repeats.c.original_filing.in_(original_filings))))
+
+
+def screen_again(db: Connection, which: ColumnElement[bool]) -> int:
+    """Oldest first, so that of several copies the oldest becomes the original."""
+    query = select(filings).join(tables.submissions).where(which, filings.c.withdrawn_at.is_(None))
+    rows = db.execute(query.order_by(tables.submissions.c.arrival)).all()
+    for row in rows:
+        outbox.add(db, Envelope.new(row.site), Matched(row.submission_id, row.id, row.awb))
+    return len(rows)
+
+
+def take_turn(db: Connection, filing_id: str, not_since: datetime) -> bool:
+    """Whether to screen it again now. Of several replicas that ask, one is told to."""
+    idle = update(screenings).filter_by(filing_id=filing_id).where(screenings.c.screened_at < not_since)
+    return db.execute(idle.values(screened_at=now())).rowcount == 1
+
+
+def _repeats(db: Connection, filing_id: str) -> Sequence[Repeat]:
+    return [
+        Repeat(
+            row.page,
+            Original(row.original_page, row.original_filing, row.original_document),
+            Evidence(row.evidence),
+            Standing(row.standing),
+            row.distance,
+            row.similarity,
+        )
+        for row in db.execute(select(repeats).filter_by(filing_id=filing_id).where(_STANDS).order_by(repeats.c.page))
+    ]
+
+
+def _row(repeat: Repeat) -> dict[str, object]:
+    return {
+        "page": repeat.page,
+        "original_page": repeat.original.page,
+        "original_filing": repeat.original.filing_id,
+        "original_document": repeat.original.document,
+        "evidence": repeat.evidence,
+        "standing": repeat.standing,
+        "distance": repeat.distance,
+        "similarity": repeat.similarity,
+    }

@@ -1,0 +1,80 @@
+"""What a filing's pages may repeat: the kept pages of other submissions' current filings in its shipment."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, or_, select
+
+from awbflow.db.submissions import Submission
+from awbflow.db.tables import batch_parts, filings, observation_sets, screenings, submissions
+from awbflow.domain.decisions import PageKind
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Status
+from awbflow.domain.screening import Screened
+
+_LONGEST_WAIT_FOR_EARLIER_COPY = timedelta(minutes=5)
+_FILED = select(
+    filings.c.id, submissions.c.id, submissions.c.sha256, filings.c.clean, submissions.c.page_kinds
+).join_from(filings, submissions)
+
+
+@dataclass(frozen=True)
+class Filed:
+    filing_id: str
+    submission_id: str
+    sha256: str
+    clean: str
+    page_kinds: list[str] | None
+    pages: list[int]
+
+    def comparable(self, pages: Collection[int]) -> list[int]:
+        """A cargo control document is presented anew at each step, so only the very same file repeats one."""
+        ccds = {page for page, kind in enumerate(self.page_kinds or (), 1) if kind == PageKind.CCD}
+        return [page for page in pages if page not in ccds]
+
+
+def filing(db: Connection, filing_id: str) -> Filed | None:
+    """None once it is withdrawn."""
+    query = _FILED.add_columns(filings.c.pages).where(filings.c.id == filing_id, filings.c.withdrawn_at.is_(None))
+    return Filed(*row) if (row := db.execute(query).first()) else None
+
+
+def of(db: Connection, submission: Submission, awb: str, look_back: timedelta, *, lock: bool = False) -> list[Filed]:
+    """In order of arrival, each with its kept pages. With `lock`, none is withdrawn until the transaction ends."""
+    query = _FILED.add_columns(screenings.c.kept_pages).join(screenings)
+    query = query.where(filings.c.site == submission.site, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
+    query = query.where(submissions.c.id != submission.id, screenings.c.outcome != Screened.REJECTED)
+    window = submission.received_at - look_back, submission.received_at + look_back
+    query = query.where(submissions.c.received_at.between(*window)).order_by(submissions.c.arrival)
+    return [Filed(*row) for row in db.execute(query.with_for_update(read=True, of=filings) if lock else query)]
+
+
+def earlier_copy_is_on_its_way(db: Connection, submission: Submission, awb: str) -> bool:
+    """Copies race through the stages. Waiting a little makes the first to arrive the original."""
+    unscreened = (
+        select(filings.c.id)
+        .outerjoin(screenings)
+        .where(filings.c.submission_id == submissions.c.id, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
+        .where(screenings.c.filing_id.is_(None))
+    )
+    earlier = select(submissions.c.id).where(
+        submissions.c.site == submission.site,
+        submissions.c.sha256 == submission.sha256,
+        submissions.c.arrival < submission.arrival,
+        submissions.c.received_at > now() - _LONGEST_WAIT_FOR_EARLIER_COPY,
+        or_(submissions.c.status == Status.PENDING, unscreened.exists()),
+    )
+    return db.scalar(earlier.limit(1)) is not None
+
+
+def batched_pages(db: Connection, filing_id: str) -> set[int]:
+    placed = select(batch_parts.c.pages).filter_by(filing_id=filing_id).where(batch_parts.c.batch_id.is_not(None))
+    return {page for pages in db.scalars(placed) for page in pages}
+
+
+def readings_of(db: Connection, submission_id: str) -> list[str]:
+    """The keys of what its readers saw."""
+    latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
+    origin = db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1))
+    return list(origin["readings"]) if origin else []

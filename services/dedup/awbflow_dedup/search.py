@@ -1,0 +1,96 @@
+"""Finds the originals of a filing's pages: the cheapest proof first, and each step only for the pages that are left."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import structlog
+
+from awbflow.domain.errors import Failed
+from awbflow.domain.screening import Evidence, Original, Repeat, Standing, Unchecked
+from awbflow.objects.port import MissingObject
+from awbflow.telemetry.logs import describe
+from awbflow_dedup.comparing.papers import Paper
+from awbflow_dedup.fingerprints import Fingerprints
+from awbflow_dedup.originals import Filed
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class _Source:
+    paper: Callable[[], Paper]
+    original: Callable[[int], Original]
+
+
+class Search:
+    def __init__(self, filed: Filed, pages: Collection[int], fingerprints: Fingerprints, seconds: float) -> None:
+        self.repeats: dict[int, Repeat] = {}
+        self.unchecked: Unchecked | None = None
+        self._filed = filed
+        self._pages = pages
+        self._fingerprints = fingerprints
+        self._ends_at = time.monotonic() + seconds
+
+    @property
+    def pages_left(self) -> list[int]:
+        """Those that a comparison could still hold."""
+        held = {page for page, repeat in self.repeats.items() if repeat.standing is Standing.HELD}
+        return self._filed.comparable([page for page in self._pages if page not in held])
+
+    def among_same_files(self, earlier: Sequence[Filed]) -> None:
+        for other in (other for other in earlier if other.sha256 == self._filed.sha256):
+            for page in set(other.pages).intersection(self._pages):
+                same = Repeat(page, Original(page, other.filing_id), Evidence.SAME_FILE, Standing.HELD)
+                self.repeats.setdefault(page, same)
+
+    def among_filings(self, earlier: Sequence[Filed]) -> None:
+        sources = [
+            _Source(
+                partial(self._fingerprints.paper, other.sha256, other.clean, pages, other.submission_id),
+                partial(Original, filing_id=other.filing_id),
+            )
+            for other in earlier
+            # The other pages of the very same file are pages of this one too, and those repeat nothing.
+            if other.sha256 != self._filed.sha256 and (pages := other.comparable(other.pages))
+        ]
+        self._among(sources)
+
+    def _among(self, sources: Sequence[_Source]) -> None:
+        if not (sources and self.pages_left):
+            return
+        usable = [(source, paper) for source in sources if (paper := self._paper(source))]
+        try:
+            filed = self._filed
+            new = self._fingerprints.paper(filed.sha256, filed.clean, self.pages_left, filed.submission_id)
+            seconds = max(0, self._ends_at - time.monotonic())
+            comparison = self._fingerprints.comparer.compare(new, [paper for _, paper in usable], seconds)
+        except (Failed, MissingObject) as error:
+            self._give_up(error)
+            return
+        if not comparison.is_complete:
+            self.unchecked = self.unchecked or Unchecked.TIME_LIMIT
+        for one in comparison.likenesses:
+            standing = Standing.POSSIBLE if one.evidence is Evidence.ALIKE else Standing.HELD
+            if standing is Standing.HELD or one.page not in self.repeats:
+                original = usable[one.paper][0].original(one.original_page)
+                self.repeats[one.page] = Repeat(
+                    one.page, original, one.evidence, standing, one.distance, one.similarity
+                )
+
+    def _paper(self, source: _Source) -> Paper | None:
+        """One bad original must not keep the others from being compared."""
+        if time.monotonic() > self._ends_at:
+            self.unchecked = self.unchecked or Unchecked.TIME_LIMIT
+            return None
+        try:
+            return source.paper()
+        except (Failed, MissingObject) as error:
+            self._give_up(error)
+            return None
+
+    def _give_up(self, error: Exception) -> None:
+        """Printing a repeat is cheaper than holding up a document."""
+        log.warning("comparison_failed", error=describe(error))
+        self.unchecked = self.unchecked or Unchecked.COMPARISON_FAILED

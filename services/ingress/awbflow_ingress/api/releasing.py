@@ -1,0 +1,33 @@
+"""Releasing pages that are held as repeats."""
+
+from http import HTTPStatus
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import Field
+
+from awbflow.db import screenings, submissions
+from awbflow.db.screenings import Released
+from awbflow.domain.errors import Refused
+from awbflow_ingress.api import problems
+from awbflow_ingress.api.callers import CallersKey, Manager
+from awbflow_ingress.api.context import Here
+
+router = APIRouter(tags=["Submissions"])
+Pages = Annotated[
+    list[Annotated[int, Field(ge=1)]] | None,
+    Query(description="Only this page. Give it once for each. Without it, every held page."),
+]
+
+
+@router.post("/v1/submissions/{submission_id}/release", summary="Release repeats", responses=problems.described(409))
+def release(here: Here, site: Manager, key: CallersKey, submission_id: UUID, page: Pages = None) -> Released:
+    """Print pages that were held as repeats after all. Asking twice prints them once."""
+    with here.database.transaction() as db:
+        if not submissions.exists(db, site.name, str(submission_id)):
+            raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+        try:
+            return screenings.release(db, submissions.get(db, site.name, str(submission_id)), page, f"key {key.id}")
+        except Refused as cause:
+            raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None

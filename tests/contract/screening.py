@@ -1,0 +1,99 @@
+"""Real documents, taken through the stages one step at a time."""
+
+from contextlib import closing
+from functools import partial
+
+import pymupdf
+import pytest
+from msgspec.structs import replace
+
+from awbflow.db import lineage, sites, tables
+from awbflow.domain.limits import Limits
+from awbflow.settings import Settings
+from awbflow_batch import closing as batching
+from awbflow_dedup.stage import Screener
+from awbflow_match.decide import decide
+from awbflow_match.extract import extract
+from awbflow_render.renderer import Renderer
+from awbflow_render.stage import render
+from devstack.samples import awb, invoice
+from tests.contract.test_filing import call, flush, latest, set_list
+from tests.support import emitted, receive, result, rows
+
+AWB = awb(1)
+
+
+def page(seed):
+    return invoice(AWB, seed=seed)
+
+
+def joined(*pdfs, producer=""):
+    whole = pymupdf.open()
+    for pdf in pdfs:
+        whole.insert_pdf(pymupdf.open(stream=pdf))
+    whole.set_metadata({"producer": producer})
+    return whole.tobytes(garbage=4, clean=True, no_new_id=True)
+
+
+class Station:
+    def __init__(self, ports, renderer, screener):
+        self.ports, self.screener = ports, screener
+        self._render = partial(render, renderer, None)
+        self._done = {"matched": 0, "deduped": 0}
+        set_list(ports, AWB, awb(2))
+
+    def match(self, pdf, name="a.pdf"):
+        submission_id = receive(self.ports, pdf, name)
+        for step, topic in ((self._render, "submitted"), (extract, "rendered"), (decide, "candidates")):
+            call(self.ports, step, latest(self.ports, topic, submission_id))
+        return submission_id
+
+    def take(self, pdf, name="a.pdf"):
+        submission_id = self.match(pdf, name)
+        self.settle()
+        return submission_id
+
+    def settle(self):
+        for topic, step in (("matched", self.screener.screen), ("deduped", batching.queue)):
+            while len(events := emitted(self.ports, topic)) > self._done[topic]:
+                call(self.ports, step, events[self._done[topic]][1])
+                self._done[topic] += 1
+
+    def held(self, *submission_ids):
+        return [result(self.ports, one).duplicate_pages for one in submission_ids]
+
+    def filing(self, submission_id):
+        return result(self.ports, submission_id).filings[0]
+
+    def lineage(self, submission_id):
+        with self.ports.database.reading() as db:
+            return lineage.of(db, "yyz", submission_id)
+
+    def printed(self):
+        """Each submission's pages in batches, once all that waits is batched."""
+        flush(self.ports)
+        owners, pages = {row.id: row.submission_id for row in rows(self.ports, tables.filings)}, {}
+        for part in rows(self.ports, tables.batch_parts):
+            pages.setdefault(owners[part.filing_id], []).extend(part.pages)
+        return pages
+
+    def change(self, **fields):
+        with self.ports.database.transaction() as db:
+            sites.change(db, replace(sites.get(db, "yyz"), **fields))
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with closing(Renderer(Limits())) as renderer, closing(Screener(Settings())) as screener:
+        yield renderer, screener
+
+
+@pytest.fixture
+def station(ports, workers):
+    return Station(ports, *workers)
+
+
+@pytest.fixture
+def small_station(embedded, workers):
+    """For rules that do not depend on the database."""
+    return Station(embedded, *workers)

@@ -1,0 +1,159 @@
+"""Screening for repeats: outcomes, originals that come and go, and releases."""
+
+from datetime import timedelta
+
+import pymupdf
+import pytest
+from sqlalchemy import update
+
+from awbflow.db import decisions, screenings, submissions, tables
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Reason
+from awbflow.settings import Settings
+from awbflow.worker.stage import NotYet
+from awbflow_dedup import stage
+from awbflow_dedup.search import Search
+from awbflow_outbox import relay
+from devstack.samples import awb, invoice
+from tests.contract.calling import URL, assert_problem, client
+from tests.contract.screening import AWB, joined, page
+from tests.contract.test_filing import call, latest
+from tests.support import eventually, result, rows, working
+
+
+def withdraw(station, submission_id):
+    with station.ports.database.transaction() as db:
+        decisions.quarantine(db, "yyz", submission_id, Reason.PRINT_FAILED)
+    station.settle()
+
+
+def release(station, submission_id, pages=None):
+    with station.ports.database.transaction() as db:
+        screenings.release(db, submissions.get(db, "yyz", submission_id), pages, "test")
+    station.settle()
+
+
+def test_each_repeated_page_names_its_original_and_only_new_pages_go_on(station):
+    first = station.take(joined(page(1), page(2)))
+    resaved = station.take(joined(page(1), page(2), producer="another"))
+    longer = station.take(joined(page(3), page(2)))
+    assert [station.filing(one).screening for one in (first, resaved, longer)] == ["clean", "rejected", "split"]
+    (repeat,) = station.lineage(longer).repeats
+    assert (repeat.page, repeat.original_submission, repeat.original_page) == (2, first, 2)
+    assert (repeat.evidence, repeat.standing) == ("same_page", "held")
+    revisions = [[(r.number, r.of) for r in station.lineage(one).revisions] for one in (first, resaved, longer)]
+    assert revisions == [[(1, 2)], [], [(2, 2)]]
+    assert station.printed() == {first: [1, 2], longer: [1]}
+    assert [(row.subject_id, row.folder) for row in rows(station.ports, tables.actions)] == [(resaved, "REJECTED")]
+
+
+def test_a_shipment_with_no_earlier_pages_is_not_fingerprinted(small_station):
+    small_station.take(page(1))
+    small_station.take(invoice(awb(2), seed=1))
+    small_station.take(page(1))
+    assert not [row for row in rows(small_station.ports, tables.derivatives) if "fingerprints" in row.key]
+
+
+def test_copies_inside_one_file_are_no_repeats_and_a_site_may_keep_files_whole(small_station):
+    copies = small_station.take(joined(page(1), page(1), page(1)))
+    small_station.change(keep_whole=True)
+    partly, wholly = small_station.take(joined(page(1), page(2))), small_station.take(page(1))
+    assert small_station.held(copies, partly, wholly) == [[], [], [1]]
+    assert small_station.filing(partly).screening == "kept_whole"
+
+
+def test_a_resend_is_flagged_and_its_new_page_goes_on(small_station):
+    six = list(map(page, range(6)))
+    small_station.take(joined(*six))
+    again = small_station.take(joined(*six, page(9)))
+    assert (small_station.filing(again).is_resend, small_station.printed()[again]) == (True, [7])
+
+
+def test_a_cargo_control_document_is_repeated_only_by_the_very_same_file(small_station):
+    pdf = pymupdf.open()
+    pdf.new_page().insert_text((72, 90), f"Cargo Control Document\nAWB {AWB}", fontsize=16)
+    both = joined(pdf.tobytes(), page(1))
+    ids = [small_station.take(one) for one in (both, joined(both, producer="another"), both)]
+    assert small_station.held(*ids) == [[], [2], [1, 2]]
+
+
+def test_a_reused_number_has_no_originals_beyond_the_window(small_station):
+    small_station.take(page(1))
+    with small_station.ports.database.transaction() as db:
+        db.execute(update(tables.submissions).values(received_at=now() - timedelta(days=91)))
+    assert small_station.held(small_station.take(page(1))) == [[]]
+
+
+def test_when_an_original_goes_its_oldest_repeat_takes_its_place(station):
+    first, second, third = (station.take(joined(page(1), producer=name)) for name in "abc")
+    withdraw(station, first)
+    assert station.held(second, third) == [[], [1]]
+    assert station.lineage(third).repeats[0].original_submission == second
+    assert station.printed() == {second: [1]}
+    assert [row.subject_id for row in rows(station.ports, tables.actions) if row.undoes] == [second]
+
+
+def test_an_original_that_goes_while_pages_are_compared_holds_nothing(station, monkeypatch):
+    first, among_filings = station.take(page(1)), Search.among_filings
+    second = station.match(joined(page(1)))
+
+    def compare_and_lose_the_original(search, earlier):
+        among_filings(search, earlier)
+        with station.ports.database.transaction() as db:
+            decisions.quarantine(db, "yyz", first, Reason.PRINT_FAILED)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "among_filings", compare_and_lose_the_original)
+        with pytest.raises(NotYet):
+            station.settle()
+    station.settle()
+    assert station.printed() == {second: [1]}
+
+
+def test_a_released_page_is_printed_once_and_stays_released(station):
+    first = station.take(joined(page(1), page(2)))
+    second = station.take(joined(page(1), page(3), page(2)))
+    with pytest.raises(Refused, match="Page 2 is not held"):
+        release(station, second, [1, 2])
+    for _ in range(2):
+        release(station, second, [1])
+    assert station.printed() == {first: [1, 2], second: [1, 2]}
+    call(station.ports, station.screener.screen, latest(station.ports, "matched", second))
+    release(station, second)
+    assert station.printed()[second] == [1, 2, 3]
+    assert [(one.standing, one.released_by) for one in station.lineage(second).repeats] == [("released", "test")] * 2
+
+
+def test_release_over_http(small_station):
+    first, second = small_station.take(page(1)), small_station.take(page(1))
+    api = client(small_station.ports)
+    assert_problem(api.post(f"{URL}/{first}/release"), 409)
+    assert api.post(f"{URL}/{second}/release", params={"page": 1}).json() == {"pages": [1]}
+    small_station.settle()
+    assert small_station.printed() == {first: [1], second: [1]}
+
+
+def test_a_page_that_cannot_be_compared_goes_on_and_says_so(small_station):
+    small_station.take(page(1))
+    small_station.ports.objects.delete(rows(small_station.ports, tables.filings)[0].clean)
+    filing = small_station.filing(small_station.take(joined(page(1))))
+    assert (filing.screening, filing.unchecked) == ("clean_unchecked", "comparison_failed")
+
+
+def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, monkeypatch):
+    monkeypatch.setattr(Search, "among_filings", None)
+    one = small_station.match(page(1))
+    with working(small_station.ports, stage.stage(Settings()), relay.stage(8), max_attempts=1):
+        eventually(lambda: small_station.filing(one).screening)
+    assert (result(small_station.ports, one).status, small_station.filing(one).unchecked) == (
+        "matched",
+        "comparison_failed",
+    )
+
+
+def test_resaved_copies_that_arrive_together_give_one_original(station):
+    copies = [station.match(joined(page(1), producer=str(number))) for number in range(5)]
+    with working(station.ports, *(stage.stage(Settings()) for _ in range(2)), relay.stage(8)):
+        eventually(lambda: all(station.filing(one).screening for one in copies))
+    assert sorted(station.held(*copies)) == [[], [1], [1], [1], [1]]
