@@ -24,7 +24,7 @@ demo: samples ## Draw sample documents and run them through the embedded pipelin
 	$(BIN)/awbflow run build/demo/documents --awbs build/demo/awbs.xlsx --out build/demo/out
 
 test: servers lint ## Install Kafka, MinIO and PostgreSQL, then lint and run every test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: $(INSTALLED) ## Check style, types and import rules
 	$(BIN)/ruff check

@@ -1,5 +1,6 @@
 """Free ports on the loopback address."""
 
+import os
 import random
 import socket
 
@@ -9,7 +10,9 @@ HOST = "127.0.0.1"
 
 # Below the range that the system gives to outgoing connections, one of which
 # could otherwise take a server's port while a test has that server down.
-_CANDIDATES = range(20_000, 32_000)
+# Tests that run side by side each get a share of their own, for the same reason.
+_SHARE = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_CANDIDATES = range(20_000 + _SHARE, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
 _untried = iter(random.SystemRandom().sample(_CANDIDATES, len(_CANDIDATES)))
 
 
