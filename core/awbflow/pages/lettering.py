@@ -15,6 +15,7 @@ _MANY_CHARACTERS = 70  # more than a name and a motto
 _SHORTEST_NUMBER, _LEAST_DIGITS = 10, 7  # some digits in it may pass for letters
 _SURE_DIGIT, _SURE_LETTER, _MARGIN = 0.8, 0.65, 0.05
 _BARCODE_BLOTS = 15
+_SLOPE, _NEXT_DOOR = 1.4, 1.6  # a stamp may climb so steeply, between characters up to so many heights apart
 
 _Blot = tuple[int, int, int, int, int, int]
 """Left, top, width, height, area and label."""
@@ -72,10 +73,11 @@ class Lettering:
                 continue
             for row in rows:
                 last_left, last_top, last_width, last_height, _, _ = row[-1]
+                drift = _SLOPE * (left - last_left) if left - last_left < _NEXT_DOOR * height else 0
                 if (
                     0.65 < height / last_height < 1.55
-                    and abs(top + height / 2 - last_top - last_height / 2) < 0.4 * height
-                    and -0.4 * height < left - last_left - last_width < 3.5 * height
+                    and abs(top + height / 2 - last_top - last_height / 2) < max(0.4 * height, drift)
+                    and -0.6 * height < left - last_left - last_width < 3.5 * height
                 ):
                     row.append(blot)
                     break
