@@ -204,12 +204,13 @@ def _by_pixels(row: Row, found: list[Verdict]) -> tuple[list[Word], bool]:
     # A letter that is crossed by a rule goes with its neighbours.
     mostly_shown = found.count(Verdict.SHOWN) > max(found.count(Verdict.HIDDEN), len(found) / 3)
     showing = {Verdict.SHOWN: not unsettled, Verdict.UNCLEAR: mostly_shown and not unsettled, Verdict.HIDDEN: False}
+    hidden = Hidden.OBSCURED if unsettled and Verdict.SHOWN in found else Hidden.NO_CONTRAST
     remaining = iter(found)
     parts = []
     for word in row.words:
         judged = zip(word.letters, islice(remaining, len(word.letters)), strict=True)
         for shows, group in groupby(judged, lambda pair: showing[pair[1]]):
-            parts.append(word.part([letter for letter, _ in group], None if shows else Hidden.NO_CONTRAST))
+            parts.append(word.part([letter for letter, _ in group], None if shows else hidden))
     return parts, unsettled
 
 

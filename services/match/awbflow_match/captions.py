@@ -17,6 +17,7 @@ _WRITING = re.compile(r"[^\W_]")
 _SPECKS = 2
 """Characters that are too few to be a word or a value."""
 _OWN_LABEL = re.compile(r"[^\W\d]{2}\.? ?[:#] ?$")
+_GOES_ON = re.compile(r" ?(?:[,;/&+]|,? ?and)", re.IGNORECASE)
 
 
 class _Reached(NamedTuple):
@@ -63,6 +64,14 @@ class Surroundings:
             if found is None or self._places[found.run].caption is Caption.CONTRARY
         ]
 
+    def lacking_numbers(self, labels: Sequence[Label]) -> list[Label]:
+        """Those that reach nothing of a number's shape, among the places last given captions."""
+        return [
+            label
+            for label in labels
+            if not ((found := self._nearest(label)) and any(run.fits for run in self._places[found.run].runs))
+        ]
+
     def _nearest(self, label: Label) -> _Reached | None:
         runs = [run for _, run in self._runs.between(*_heights(label))]
         if not runs:
@@ -96,7 +105,10 @@ class Surroundings:
 
     def _below(self, label: Label, runs: list[Run], lines: list[tuple[Frame, Line]]) -> _Reached | None:
         here, em = label.frame, layout.em(label.line)
-        if label.manner is Manner.SENTENCE or self._has_value(label, lines):
+        if label.manner is Manner.SENTENCE:
+            is_last = label.end == len(label.line.text) and not label.is_contrary
+            return next((_Reached(2, run) for run in runs if is_last and _starts_next_line(run, label.line)), None)
+        if self._has_value(label, lines):
             return None
         indent = thresholds.MOST_INDENT * em if label.is_firm else em  # a small caption in the corner of its box
         under = [
@@ -116,7 +128,8 @@ class Surroundings:
             _is_under(there, here, 0) and _is_under(run.frame, there, em) and _length(self._text(line)) > _SPECKS
             for there, line in lines
         )
-        return None if is_in_the_way else _Reached(1 + gap * thresholds.BELOW_COSTS, run)
+        aside = max(-here.along(run.frame), 0) / em  # so the next column's header never wins a tie
+        return None if is_in_the_way else _Reached(1 + gap * thresholds.BELOW_COSTS + aside, run)
 
     def _has_value(self, label: Label, lines: list[tuple[Frame, Line]]) -> bool:
         """As in "Invoice no. 17" or "AWB: none". Such a caption is no header for what lies under it."""
@@ -145,6 +158,8 @@ class Surroundings:
                 continue
             if other.line is run.line:
                 is_next = 0 < other.start - run.end <= thresholds.MOST_FILLER
+            elif _GOES_ON.fullmatch(run.line.text, run.end) and _starts_next_line(other, run.line):
+                is_next = True
             elif here.shares_row(there):
                 is_next = 0 < there.left - here.right < thresholds.TITLE_REACH_BESIDE * em
             else:
@@ -180,6 +195,12 @@ def _heights(label: Label) -> tuple[float, float]:
 
 def _is_under(lower: Frame, upper: Frame, slack: float) -> bool:
     return lower.middle > upper.middle and not lower.shares_row(upper) and lower.along(upper) > -slack
+
+
+def _starts_next_line(run: Run, line: Line) -> bool:
+    above = layout.frame(line.box, line.turn)
+    is_next = _is_under(layout.frame(run.line.box, run.line.turn), above, 0)
+    return run.fits and run.start == 0 and is_next and run.frame.top - above.bottom < layout.em(line)
 
 
 def _length(text: str) -> int:

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from awbflow.domain.decisions import Observation
 from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.reading import Hidden
 from awbflow_match.candidates import Candidate, Standing
 from awbflow_match.evidence import NAMES, Evidence, is_placeholder
 from awbflow_match.findings import Finding
@@ -88,7 +89,8 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
     for value, seen_at in sightings.items():
         shown = [seen for seen in seen_at if not seen.hidden]
         places = [findings[seen.place] for seen in shown if seen.place in findings]
-        if any(place.seen[0].place in blocking and value not in place.possible for place in places):
+        is_obscured = any(seen.hidden is Hidden.OBSCURED and seen.place in blocking for seen in seen_at)
+        if is_obscured or any(place.seen[0].place in blocking and value not in place.possible for place in places):
             verdict = Verdict.UNREADABLE
         elif value in settled:
             verdict = _of_settled(settled[value], case, is_matched)

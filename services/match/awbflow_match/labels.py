@@ -1,7 +1,7 @@
 """Tells a caption from a title, or from the same words in a sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -17,6 +17,7 @@ from awbflow_match.vocabulary import NUMBER_WORDS, TERMS, Term
 _NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _ENDING = re.compile(
     rf"(?:\(s\))?[ .)-]{{0,3}}(?P<word>(?:{_NUMBER_WORD}|n[0º*]|n[a-z]m[a-z0-9]{{2}}r)(?![a-z]))?(?:\(s\))?"
+    r"(?:[ .]{0,3}(?:[&/]|and) ?date\b)?"  # "AWB no. & date" announces the number, and no date
     r"[ .]{0,3}(?P<mark>[#:\uff1a№][ #:]{0,3})?",
     re.IGNORECASE,
 )
@@ -87,6 +88,22 @@ def ending_of(text: str, end: int) -> tuple[int, bool, bool]:
     assert ending  # all of it is optional
     has_word, has_mark = bool(ending["word"]), bool(ending["mark"])
     return ending.end() if has_word or has_mark else end, has_word, has_mark
+
+
+def second_lines(labels: Sequence[Label], lines: Sequence[Line]) -> Iterator[Label]:
+    """A narrow column has "Tracking" on one line and "number" on the next, which is then the caption."""
+    endings = layout.Rows((layout.frame(line.box, line.turn), line) for line in lines if _is_ending(line.text))
+    for label in labels:
+        if label.manner is Manner.BARE and label.is_alone and not label.is_contrary:
+            here = label.frame
+            for there, line in endings.between(here.bottom, here.bottom + layout.em(label.line)):
+                if line.turn == label.line.turn and here.along(there) > 0:
+                    yield Label(line, 0, len(line.text), label.term, Manner.CAPTION, ending_of(line.text, 0)[2])
+
+
+def _is_ending(text: str) -> bool:
+    end, has_word, _ = ending_of(text, 0)
+    return has_word and end == len(text)
 
 
 def _label(line: Line, found: Found[Term]) -> Label | None:

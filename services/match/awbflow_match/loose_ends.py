@@ -13,6 +13,9 @@ from awbflow_match.evidence import Evidence, is_placeholder
 from awbflow_match.findings import Finding, Judge, Tier
 from awbflow_match.thresholds import MOST_REPAIRED, SERIAL_TAIL, SETTLED_SIBLING_EDITS, SIBLING_EDITS
 
+_TWO_PREFIXES = 2 * max(len(one.prefix) for one in FORMATS.values())
+_MAY_SHOW = (Hidden.OCR_LAYER, Hidden.NO_CONTRAST, Hidden.OBSCURED)
+
 
 @dataclass(frozen=True)
 class OpenPlace:
@@ -38,12 +41,22 @@ def open_places(findings: Sequence[Finding], judge: Judge, leader: str | None, m
     return [place for place in places if place]
 
 
+def obscured(evidence: Evidence, findings: Sequence[Finding], judge: Judge) -> Iterator[OpenPlace]:
+    """Shipments' numbers that a page half shows, and that no reader has made out."""
+    settled = {one.settled for one in findings}
+    read = {one.seen[0].place for one in findings if one.settled and judge.is_known(one.settled)}
+    for seen in evidence.observations:
+        is_unread = seen.hidden is Hidden.OBSCURED and seen.place not in read and seen.value not in settled
+        if is_unread and seen.is_whole and judge.is_known(seen.value):
+            yield OpenPlace(Finding((seen,), None, frozenset(), is_something_else=False), Reason.UNREADABLE_NUMBER)
+
+
 def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
     """Listed numbers that may lie on a scanned page, where we have read nothing. They say where to look, no more."""
     read = {seen.place for seen in evidence.observations if not seen.hidden and seen.is_whole}
     for seen in evidence.observations:
         is_news = seen.place not in read and seen.value not in judge.confirmed
-        may_show = seen.hidden in (Hidden.OCR_LAYER, Hidden.NO_CONTRAST) and seen.page in evidence.survey.scanned
+        may_show = seen.hidden in _MAY_SHOW and seen.page in evidence.survey.scanned
         if may_show and seen.is_whole and is_news and seen.value in judge.listing:
             yield seen
 
@@ -103,7 +116,7 @@ def _is_slip_of(value: str, number: str) -> bool:
 def _could_be(value: str, number: str) -> bool:
     """What was not read says nothing against it, except at the end, where alone the next serial would differ."""
     if number in value:
-        return True
+        return not 0 <= len(value) - 2 * len(number) <= _TWO_PREFIXES  # or else two numbers are run together
     if value[-SERIAL_TAIL:] != number[-SERIAL_TAIL:]:
         return False
     value = value.replace("?", "")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.formats import format_of, is_valid, named, valid_ends
@@ -14,7 +15,7 @@ from awbflow_match import layout, page_kinds
 from awbflow_match.captions import Surroundings
 from awbflow_match.evidence import Evidence, Survey
 from awbflow_match.fragments import pieced_together
-from awbflow_match.labels import Label, LabelFinder, Manner
+from awbflow_match.labels import Label, LabelFinder, Manner, second_lines
 from awbflow_match.layout import Crowded
 from awbflow_match.phrases import PageText
 from awbflow_match.places import Place, places_of
@@ -77,7 +78,7 @@ class _Observer:
             return any(label.is_contrary == is_contrary and 0 <= run.start - label.end <= near for label in labels)
 
         if is_strict:
-            values = {run.value for run in (*runs, *pieced_together([line], self._formats))}
+            values = {run.value for run in (*runs, *pieced_together([line], self._formats, runs))}
             runs = [run for run in runs if len(values) == 1 and not follows_label(run, is_contrary=True)]
             runs = [run for run in runs if is_valid(run.value, self._formats)]
         for run in runs:
@@ -91,14 +92,13 @@ class _Observer:
         written = [line for line in lines if line.reader != BARCODE and line.text]
         text = PageText(list(layout.joined(line for line in written if not line.hidden)))
         labels = list(self._labels.on(text))
+        labels += list(second_lines(labels, text.lines))
         has_label_captions = any(label.term in (Term.PIECE, Term.PIECE_MASTER) and label.is_firm for label in labels)
 
         hidden = [line for line in written if line.hidden]
         places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
         for place in filter(self._is_worth_keeping, places):
             self._add([self._observation(page, place, run) for run in place.runs])
-        for run in pieced_together(text.lines, self._formats):
-            self.seen.append(self._observation(page, Place([run]), run))
         if is_scanned:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
             self._leave_open(page, [label for label in lonely if _insists(label, has_number)])
@@ -124,12 +124,19 @@ class _Observer:
             runs += self._runs.in_line(line, unlabelled.get(id(line), line.text), by_caption=id(line) in by_caption)
             if len(self.seen) + len(runs) > MOST_OBSERVATIONS:
                 raise Crowded
-        places = places_of(runs)
+        pieced = list(islice(pieced_together(lines, self._formats, runs), MOST_OBSERVATIONS))
+        if len(self.seen) + len(runs) + len(pieced) > MOST_OBSERVATIONS:
+            raise Crowded
+        places, fragments = places_of(runs), [Place([run]) for run in pieced]
         lonely = []
         for turn, surroundings in around.items():
             own = [label for label in labels if label.line.turn == turn]
             lonely += surroundings.give_captions(own, places, turn, is_label_page=is_label_page)
-        return places, lonely
+            if fragments:
+                surroundings.give_captions(
+                    surroundings.lacking_numbers(own), fragments, turn, is_label_page=is_label_page
+                )
+        return places + fragments, lonely
 
     def _look_at_barcodes(self, page: int, barcodes: Sequence[Line]) -> bool:
         """Whether one holds a number of the site's."""

@@ -23,7 +23,7 @@ class _Folding(dict[int, str | None]):
 
     def __missing__(self, code: int) -> str | None:
         character = chr(code)
-        plain = (character if character >= _EAST_ASIAN else unicodedata.normalize("NFKD", character)[0]).upper()[0]
+        plain = unicodedata.normalize("NFKC" if character >= _EAST_ASIAN else "NFKD", character)[0].upper()[0]
         self[code] = _LOOKALIKES.get(plain, plain) if plain.isalnum() or plain in "#\n" else None
         return self[code]
 

@@ -13,7 +13,7 @@ from awbflow_match.candidates import Candidate, Standing, candidates_of
 from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.findings import Judge, Tier, loose_end
 from awbflow_match.listing import Listing
-from awbflow_match.loose_ends import hints, open_places
+from awbflow_match.loose_ends import hints, obscured, open_places
 from awbflow_match.repairs import needs_repair
 from awbflow_match.thresholds import MOST_LOOSE_ENDS
 
@@ -47,6 +47,7 @@ class Case:
         leader = self.shipments[0].value if len(self.shipments) == 1 else None
         masters = {one.value for one in self.candidates if one.standing is Standing.MASTER}
         self.open = open_places(self.findings, self.judge, leader, masters)
+        self.open += obscured(self._evidence, self.findings, self.judge)
 
     def more_to_read(self) -> ReadMore | None:
         survey = self.survey

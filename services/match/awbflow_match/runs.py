@@ -16,8 +16,9 @@ _GROUP = 4
 """Long numbers are printed in groups of this many."""
 _DAY, _MONTH, _YEAR = "(?:0[1-9]|[12][0-9]|3[01])", "(?:0[1-9]|1[0-2])", "(?:199|20[0-4])[0-9]"
 _STARTS_WITH_DATE = re.compile(f"{_YEAR}{_MONTH}{_DAY}|(?:{_DAY}{_MONTH}|{_MONTH}{_DAY}){_YEAR}")
-_DIALLED = re.compile(r"(?:\+ ?|[0-9]\) ?)$")
-_WORD_FOLLOWS = re.compile(r" ?[A-Za-z]{2}")
+_DIALLED = re.compile(r"(?:(?<![0-9]{4})(?<![0-9]{4} )\+ ?|[0-9(][0-9]\) ?)$")
+_WORD_FOLLOWS = re.compile(r" ?(?:[^\W\d_]{2}|[%\u2e80-\ud7ff])|[,:][0-9]")
+"""After a count or a day. A percentage, an amount and a time are no number's end either."""
 _TOKEN = re.compile(r"[0-9A-Za-z]+")
 _IN_GROUP = re.compile(r"[0-9?]+")
 
@@ -61,7 +62,7 @@ class RunFinder:
         self._longest = max(one.length + len(one.prefix) for one in formats)
         self._fewest = min(one.length for one in formats) - NEAR_LENGTH
         # A quick test that spares most lines the rest. It leaves room for digits that were read as letters.
-        self._is_promising = re.compile(rf"\d(?:[^\d,:]{{0,3}}\d){{{self._fewest - 3}}}").search
+        self._is_promising = re.compile(rf"\d(?:[^\d,:]{{0,5}}\d){{{self._fewest - 3}}}").search
 
     def in_line(self, line: Line, text: str, *, by_caption: bool = False) -> list[Run]:
         """`text` is the line's, with captions blanked out so that one stuck to its number is not taken for a code."""
@@ -116,7 +117,7 @@ class RunFinder:
             for one in self._formats:
                 if one.fits(digits.removeprefix(one.prefix) if len(digits) > one.length else digits):
                     skipped = len(digits) - one.length
-                    if _is_grouped_as(one, {cut - skipped for cut in cuts} - {0}):
+                    if is_grouped_as(one, {cut - skipped for cut in cuts} - {0}):
                         return at + 1
             cuts.add(len(digits))
         return None
@@ -151,9 +152,9 @@ class RunFinder:
         shape = format_of(value, self._formats)
         run = Run(line, start, end, value, positions, shape is not None, chain[0].lead, chain[-1].trail, bool(prefix))
         sizes = [len(group[0]) for group in groups]
-        is_usual = shape and _is_grouped_as(shape, {cut - len(prefix) for cut in accumulate(sizes[:-1])} - {0})
+        is_usual = shape and is_grouped_as(shape, {cut - len(prefix) for cut in accumulate(sizes[:-1])} - {0})
         run.is_lookalike = bool(
-            _DIALLED.search(text, max(0, start - 3), start)
+            _DIALLED.search(text, max(0, start - 4), start)
             or _STARTS_WITH_DATE.match(value)
             or (not is_usual and _is_oddly_grouped(text[start:end], sizes, line.reader))
         )
@@ -187,7 +188,7 @@ def _is_prefixed(digits: str, one: NumberFormat) -> bool:
     return len(digits) == len(one.prefix) + one.length and bool(one.prefix) and digits.startswith(one.prefix)
 
 
-def _is_grouped_as(one: NumberFormat, cuts: set[int]) -> bool:
+def is_grouped_as(one: NumberFormat, cuts: set[int]) -> bool:
     return any(cuts <= set(accumulate(grouping)) for grouping in one.groupings)
 
 

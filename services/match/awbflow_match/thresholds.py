@@ -1,7 +1,7 @@
 """Every number that deciding depends on. A change to one is a change of policy: raise the versions with it."""
 
-OBSERVING_VERSION = "4"
-POLICY = "built-in/3"
+OBSERVING_VERSION = "5"
+POLICY = "built-in/4"
 
 # Trust in a reading
 
@@ -49,6 +49,8 @@ ROW_PITCH, ALIGNED_ROW_PITCH = 2.5, 6.0
 """The widest gap between numbers that follow one another under a header, or in a list; and if they start in line."""
 PIECE_GAP = 1.5
 """The widest gap between the pieces of a number written in boxes."""
+SPREAD_GAP, WRAPPED_PITCH = 6.0, 3.0
+"""Pieces this far apart along a row, or on rows this far apart, may be one number that holds a file back."""
 
 # Places
 

@@ -1,16 +1,25 @@
 """Cuts a line into chains of words that are made of digits. Every step keeps each character where it was."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 UNREAD = "?"
 
-_PLAIN = str.maketrans(
-    {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xFF10) for digit in range(10)}
-    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212\uff0d\xad", "-")
-    | dict.fromkeys("\t\n\xa0\u2007\u2009\u200b\u202f\u3000", " ")
-    | {UNREAD: "*"}
+
+class _Plain(dict[int, str]):
+    """For str.translate: every script's digits, and every kind of space and dash, become ASCII's."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        kind = unicodedata.category(character)
+        self[code] = str(int(character)) if kind == "Nd" else {"Zs": " ", "Cf": " ", "Pd": "-"}.get(kind, character)
+        return self[code]
+
+
+_PLAIN = _Plain(
+    str.maketrans(dict.fromkeys("\u2043\u2212\u30fc\xad", "-") | dict.fromkeys("\t\n", " ") | {UNREAD: "*"})
 )
 _SLIPS = dict(zip("OoQDIlLSsBZG", "000011155826", strict=True))
 _MIXED = re.compile(r"\b(?=[A-Za-z]*[0-9])(?![0-9]+\b(?!\*))[0-9A-Za-z]+(?:\*{1,2}[0-9A-Za-z]+)*", re.ASCII)
@@ -21,12 +30,15 @@ _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 _BREAK = re.compile(
     r"""(?<=[A-Za-z]{2})\. | \.(?=[A-Za-z]{2})     # No.123, and the end of a sentence
       | (?<=[0-9]{10})[/-](?=[0-9]{10})            # two numbers
+      | (?: (?<=[0-9]{10}) | (?<=[0-9]{4}[ -][0-9]{4}[ -][0-9]{4}) )
+        (?: / (?= (?:[0-9]{3}[ -])? (?:[0-9]{4}[ -]?){2} [0-9]{4} )               # two in groups, or with prefixes
+          | [/,] (?= [0-9]{1,2}[-./][0-9]{1,2}[-./]20[0-9]{2} (?![0-9]) ) )       # a number and its date
     """,
     re.VERBOSE,
 )
 _WORD = re.compile(r"[0-9A-Za-z?]+(?:[-./_][0-9A-Za-z?]+)*(?:,[0-9]{2}(?![0-9,]))?")
 _DIGITS = re.compile(r"[0-9?]+(?:[-./_,][0-9?]+)*")
-_GAP = re.compile(r" {1,2}| ?- ?")
+_GAP = re.compile(r" {1,2}| {0,2}- {0,2}")
 _AIRPORT = re.compile(r"(?<=\b[0-9]{3}) [A-Z]{3} (?=[0-9]{4} ?[0-9]{4}(?! ?[0-9]))")  # an IATA waybill's header
 _SEPARATORS = str.maketrans("", "", "-./_,")
 

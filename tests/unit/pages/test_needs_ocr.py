@@ -220,3 +220,15 @@ def with_attachment():
 )
 def test_pages_that_only_stand_in_for_the_content_say_so(renderer, make, shortfall):
     assert render(renderer, make().tobytes())[0].shortfall is shortfall
+
+
+@pytest.mark.parametrize("angle", [20, -30, 45, 65])
+def test_a_picture_of_a_number_at_a_slant_is_read(renderer, angle):
+    stamp = strip("AWB 9865 7878 8855", size=14).rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    assert read(renderer, pasted(stamp)).needs_ocr
+
+
+def test_a_number_that_a_stamp_half_covers_is_obscured(renderer):
+    page = read(renderer, content(text(f"AWB {AWB}") + "1 0 0 rg 130 503 40 20 re f"))
+    assert page.needs_ocr
+    assert [line.hidden for line in page.lines if AWB in line.text] == [Hidden.OBSCURED]
