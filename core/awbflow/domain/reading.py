@@ -23,6 +23,8 @@ class Hidden(StrEnum):
     """Why text that extracts is not on the page for a person to see."""
 
     INVISIBLE = "invisible"
+    OBSCURED = "obscured"
+    """A number that partly shows, as under a stamp."""
     OCR_LAYER = "ocr_layer"
     TRANSPARENT = "transparent"
     OFF_PAGE = "off_page"
