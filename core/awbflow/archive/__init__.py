@@ -1,0 +1,1 @@
+"""The link to the document archive (EDM). It only ever reads."""

@@ -1,0 +1,116 @@
+"""Every site's archive, as a stage uses it."""
+
+import math
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from functools import cached_property
+from typing import BinaryIO, TypeVar
+
+import structlog
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
+from awbflow.archive.health import Call
+from awbflow.archive.link import Link
+from awbflow.archive.tokens import Token, token_of
+from awbflow.archive.trouble import Trouble
+from awbflow.domain.archive import Entry
+from awbflow.domain.ids import now
+from awbflow.domain.screening import Unchecked
+from awbflow.domain.sites import Site
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+
+log = structlog.get_logger()
+T = TypeVar("T")
+
+
+class Archives:
+    """For one thread at a time, outside any transaction. Each call takes the site and its token as they now are."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._links: dict[str, Link] = {}
+        self._warned_of: dict[str, Token] = {}
+        self._ending = ExitStack()
+
+    def metadata(self, site: Site, awb: str) -> list[Entry]:
+        """Empty only if the archive said that it has no documents. Anything else raises Trouble."""
+        with _counted(site, Call.METADATA):
+            return self._with_link(site, lambda link: link.metadata(awb))
+
+    @contextmanager
+    def download(self, site: Site, awb: str, into: BinaryIO) -> Iterator[None]:
+        """The block opens the ZIP file. Trouble that it raises counts as the download's own."""
+        with _counted(site, Call.DOWNLOAD):
+            self._with_link(site, lambda link: link.download(awb, into))
+            try:
+                yield
+            except Trouble as trouble:
+                log.warning("archive_failed", site=site.name, awb=awb, reason=trouble.cause.value, why=str(trouble))
+                if trouble.cause.is_the_archives:
+                    self._portal.call(self._links[site.name].note_bad_download, awb)
+                raise
+
+    def is_back(self, site: Site, awb: str) -> bool:
+        """Whether asking about this shipment is now expected to succeed. It never waits for the archive."""
+        try:
+            return self._with_link(site, lambda link: link.is_back(awb))
+        except Trouble:
+            return False
+
+    def watch_token(self, site: Site) -> None:
+        """So that the warning comes on a quiet day too."""
+        with suppress(Trouble):
+            self._token(site)
+
+    def close(self) -> None:
+        with self._ending:
+            while self._links:
+                self._portal.call(self._links.popitem()[1].close)
+
+    @cached_property
+    def _portal(self) -> BlockingPortal:
+        return self._ending.enter_context(start_blocking_portal(name="archive"))
+
+    def _with_link(self, site: Site, use: Callable[[Link], Awaitable[T]]) -> T:
+        token = self._token(site)
+
+        async def task() -> T:
+            assert site.archive
+            link = self._links.get(site.name)
+            if link is None or link.archive != site.archive:
+                if link:
+                    await link.close()
+                link = self._links[site.name] = Link(site.name, site.archive, token, self._settings)
+            link.use(token)
+            return await use(link)
+
+        return self._portal.call(task)
+
+    def _token(self, site: Site) -> Token:
+        gauge, left = metrics.ARCHIVE_TOKEN_LEFT.labels(site.name), math.inf
+        try:
+            if not (site.archive and site.archive.enabled):
+                raise Trouble(Unchecked.ARCHIVE_OFF, "It is switched off: see awbflow archive on.")
+            left = 0
+            token = token_of(site)
+            left = max((token.expires_at - now()).total_seconds(), 0) if token.expires_at else math.inf
+        finally:
+            gauge.set(left)
+        notice = timedelta(minutes=self._settings.archive_token_warning_minutes)
+        if token.is_expiring(notice) and self._warned_of.get(site.name) != token:
+            self._warned_of[site.name] = token
+            log.warning("archive_token_expiring", site=site.name, seconds_left=round(left))
+        token.check()
+        return token
+
+
+@contextmanager
+def _counted(site: Site, call: Call) -> Iterator[None]:
+    try:
+        yield
+    except Trouble as trouble:
+        metrics.ARCHIVE_CALLS.labels(site.name, call, trouble.cause).inc()
+        raise
+    metrics.ARCHIVE_CALLS.labels(site.name, call, "ok").inc()

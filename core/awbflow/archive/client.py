@@ -1,0 +1,147 @@
+"""The two calls. They are asynchronous because only cancelling can end a reply that drips."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from http import HTTPStatus
+from typing import BinaryIO
+from urllib.parse import quote, urlsplit
+
+import httpx
+
+from awbflow.archive.replies import entries_in
+from awbflow.archive.tokens import Token
+from awbflow.archive.trouble import Trouble, bad_reply
+from awbflow.domain.archive import Archive, Entry
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.mail import is_loopback
+from awbflow.domain.screening import Unchecked
+from awbflow.settings import Settings
+
+MOST_METADATA_BYTES = 2 * MEGABYTE
+
+_ZIP = b"PK"
+_NOT_NOW = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+_TOO_SLOW = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.GATEWAY_TIMEOUT)
+
+
+class Client:
+    """Makes one call at a time. Each raises Trouble unless its reply is whole and sound."""
+
+    def __init__(self, archive: Archive, settings: Settings) -> None:
+        self._archive = archive
+        self._settings = settings
+        self._http: httpx.AsyncClient | None = None
+
+    async def metadata(self, token: Token, awb: str) -> list[Entry]:
+        url, seconds = self._archive.metadata_url, self._settings.archive_timeout_seconds
+        body = bytearray()
+        async with self._get(url, awb, token, "application/json", seconds) as reply:
+            async for chunk in reply.aiter_raw():
+                body += chunk
+                if len(body) > MOST_METADATA_BYTES:
+                    raise bad_reply(f"The metadata is over {MOST_METADATA_BYTES // MEGABYTE} MB.")
+        return entries_in(reply.status_code, bytes(body), awb, self._archive.names)
+
+    async def download(self, token: Token, awb: str, into: BinaryIO | None) -> None:
+        url, seconds = self._archive.download_url, self._settings.archive_download_seconds
+        head = b""
+        async with self._get(url, awb, token, "application/zip", seconds) as reply:
+            if reply.status_code == HTTPStatus.NOT_FOUND:
+                raise bad_reply("It answered 404 for documents that it had listed: check the download URL.")
+            declared = int(reply.headers.get("Content-Length", 0))
+            async for chunk in reply.aiter_raw():
+                if not _ZIP.startswith(head := (head + chunk[:2])[:2]):
+                    break
+                if max(declared, reply.num_bytes_downloaded) > self._settings.limits.file_bytes:
+                    words = f"The download is over {self._settings.max_file_mb} MB: see AWBFLOW_MAX_FILE_MB."
+                    raise Trouble(Unchecked.UNREADABLE_IN_ARCHIVE, words)
+                if into:
+                    into.write(chunk)
+        if head != _ZIP:
+            raise bad_reply("The download is not a ZIP file: check the download URL.")
+
+    async def close(self) -> None:
+        http, self._http = self._http, None
+        if http:
+            await http.aclose()
+
+    @asynccontextmanager
+    async def _get(self, url: str, awb: str, token: Token, kind: str, seconds: float) -> AsyncIterator[httpx.Response]:
+        """A 200 or 404. The deadline covers all from the name's look-up to the end of the block."""
+        # A compressed reply could inflate past any limit before we saw it.
+        headers = {"Authorization": f"Bearer {token.value}", "Accept": kind, "Accept-Encoding": "identity"}
+        try:
+            async with asyncio.timeout(seconds):
+                http = self._http = self._http or self._connect(url)
+                request = http.build_request("GET", self._address(url, awb), headers=headers)
+                try:
+                    reply = await http.send(request, stream=True)
+                except (httpx.RemoteProtocolError, httpx.ReadError):  # it may have just closed an idle connection
+                    reply = await http.send(request, stream=True)
+                async with aclosing(reply):
+                    _check_status(reply.status_code)
+                    try:
+                        yield reply
+                    except httpx.TransportError:
+                        raise bad_reply("The reply was cut short.") from None
+        except TimeoutError:
+            raise Trouble(Unchecked.ARCHIVE_TIMEOUT, f"It gave no whole reply within {seconds:g} seconds.") from None
+        except (httpx.TransportError, httpx.InvalidURL, ssl.SSLError) as error:
+            await self.close()  # so that a replaced CA file is read
+            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, _why_unreachable(urlsplit(url).netloc, error)) from None
+
+    def _connect(self, url: str) -> httpx.AsyncClient:
+        try:
+            trust = ssl.create_default_context(cafile=self._archive.ca_file)
+        except OSError as error:
+            why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, f"Cannot use {self._archive.ca_file}: {why}.") from None
+        parts = urlsplit(url)
+        may_use_proxy = parts.scheme == "https" and not is_loopback(parts.hostname or "")  # it can't see the token
+        try:
+            return httpx.AsyncClient(verify=trust, trust_env=may_use_proxy, timeout=None, follow_redirects=False)
+        except (ImportError, ValueError):
+            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, "The environment names a proxy that is not HTTP.") from None
+
+    def _address(self, url: str, awb: str) -> httpx.URL:
+        names, parameters = self._archive.names, {}
+        for mark, name, value in (
+            ("{awb}", names.awb_parameter, awb),
+            ("{company}", names.company_parameter, self._archive.company),
+        ):
+            if mark in url:
+                url = url.replace(mark, quote(value, safe=""))
+            elif name:
+                parameters[name] = value
+        return httpx.URL(url).copy_merge_params(parameters)
+
+
+def _check_status(status: int) -> None:
+    if status == HTTPStatus.UNAUTHORIZED:
+        raise Trouble(Unchecked.ARCHIVE_TOKEN_EXPIRED, "It answered 401: the token has expired, or is not its own.")
+    if status in _NOT_NOW:
+        raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, f"It answered {status}: it is down or busy.")
+    if status in _TOO_SLOW:
+        raise Trouble(Unchecked.ARCHIVE_TIMEOUT, f"It answered {status}: it timed out.")
+    if status == HTTPStatus.FORBIDDEN:
+        raise bad_reply("It answered 403: the token may not read these documents.")
+    if httpx.codes.is_redirect(status):
+        raise bad_reply(f"It answered {status}. A redirect is not followed: give the address that it leads to.")
+    if status not in (HTTPStatus.OK, HTTPStatus.NOT_FOUND):
+        raise bad_reply(f"It answered {status}.")
+
+
+def _why_unreachable(server: str, error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            why = cause.verify_message.rstrip(".")
+            return f"The certificate of {server} is not trusted: {why}. For your own authority, give --ca-file."
+        if isinstance(cause, ssl.SSLError) and cause.reason:
+            return f"TLS with {server} failed: {cause.reason}."
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(error, httpx.ConnectError):
+        return f"Cannot connect to {server}: {error}."
+    return f"{server} gave no HTTP reply ({type(error).__name__})."

@@ -1,0 +1,13 @@
+from awbflow.domain.screening import Unchecked
+
+
+class Trouble(Exception):
+    """The archive gave no usable answer. The message is one line for an operator, and quotes no reply or token."""
+
+    def __init__(self, cause: Unchecked, words: str) -> None:
+        super().__init__(words)
+        self.cause = cause
+
+
+def bad_reply(words: str) -> Trouble:
+    return Trouble(Unchecked.ARCHIVE_BAD_REPLY, words)

@@ -1,0 +1,107 @@
+"""A site's document archive (EDM): where it is, what it calls things, and what it says."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from msgspec import Struct, structs
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import derived_id
+from awbflow.domain.mail import is_loopback
+from awbflow.domain.screening import Unchecked
+
+TOKEN = "archive.token"
+"""The name of the site's secret."""
+
+_HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-f:]+")
+_NEEDED_NAMES = ("awb_parameter", "documents_field", "id_field")
+
+
+class Names(Struct, frozen=True):
+    """A field may be a path, such as result.items. An empty name is one that the archive does not have."""
+
+    awb_parameter: str = "awb"
+    company_parameter: str = "operatingCompany"
+    awb_field: str = "awb"
+    documents_field: str = "documents"
+    id_field: str = "id"
+    file_field: str = "fileName"
+    archived_field: str = "archivedAt"
+    submission_field: str = "submissionId"
+    code_field: str = "code"
+    none_code: str = "NO_DOCUMENTS"
+    """In the code field of a 404, it means that the AWB has no documents."""
+
+
+class Archive(Struct, frozen=True):
+    metadata_url: str
+    download_url: str
+    """Either may hold {awb} and {company}, which are then not sent as parameters."""
+    company: str = "FXE"
+    names: Names = Names()
+    ca_file: str | None = None
+    allow_http: bool = False
+    matches_unlisted: bool = True
+    enabled: bool = True
+
+    @property
+    def identity(self) -> str:
+        """What is cached under another identity came from another archive, or was understood otherwise."""
+        return derived_id(self.metadata_url, self.download_url, self.company, *structs.astuple(self.names))
+
+    def check(self, secrets: Mapping[str, str]) -> None:
+        for call, url in ("metadata", self.metadata_url), ("download", self.download_url):
+            self._check_url(call, url)
+        if not re.fullmatch(r"\w[\w -]{0,39}", self.company):
+            raise Refused(f"{self.company!r} cannot be an operating company: use a short code, such as FXE.")
+        for name, given in structs.asdict(self.names).items():
+            if not given.isprintable() or given != given.strip() or (not given and name in _NEEDED_NAMES):
+                raise Refused(f"{given!r} cannot be the archive's {name.replace('_', '-')}.")
+        if not re.match(r"env:|file:([/\\]|[A-Za-z]:)", secrets.get(TOKEN, "")):
+            raise Refused(f"The archive needs the secret {TOKEN!r}, by a full path: see awbflow archive set --token.")
+
+    def _check_url(self, call: str, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            host = parts.hostname or ""
+            is_sound = parts.scheme in ("http", "https") and parts.port != 0 and _HOST.fullmatch(host)
+        except ValueError:
+            is_sound = False
+        if not is_sound or not url.isprintable() or " " in url or parts.username is not None:
+            raise Refused(f"The {call} URL must start with https:// and a host name, and hold no password or space.")
+        if re.search(r"[{}]", re.sub(r"\{(awb|company)\}", "", url)):
+            raise Refused(f"The {call} URL may hold {{awb}} and {{company}}, but no other braces.")
+        if parts.scheme == "http" and not (self.allow_http or is_loopback(host)):
+            raise Refused("Without TLS the token would cross the network bare: use https://, or give --allow-http.")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document, as the metadata lists it."""
+
+    id: str
+    file: str | None = None
+    archived_at: datetime | None = None
+    submission_id: str | None = None
+
+
+class Answer(StrEnum):
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class ArchiveAnswer:
+    """An observation without a page: whether the archive has documents for a number."""
+
+    value: str
+    answer: Answer
+    company: str
+    asked_at: datetime
+    cause: Unchecked | None = None
+    """Why it is unknown."""
