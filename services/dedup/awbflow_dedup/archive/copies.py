@@ -1,0 +1,29 @@
+"""Which of the archive's documents we have clean copies of, and which we could not open."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import archive_copies
+
+
+@dataclass(frozen=True)
+class Copy:
+    stamp: str
+    """It changes with the archive, the document's time there and our way of making clean copies."""
+    fetched_at: datetime
+    sha256: str | None = None
+    """None for a document that could not be opened."""
+    pages: int = 0
+
+
+def of_shipment(db: Connection, site: str, awb: str) -> dict[str, Copy]:
+    rows = db.execute(select(archive_copies).filter_by(site=site, awb=awb))
+    return {row.document: Copy(row.stamp, row.fetched_at, row.sha256, row.pages) for row in rows}
+
+
+def record(db: Connection, site: str, awb: str, document: str, copy: Copy) -> None:
+    row = upsert(db, archive_copies).values(site=site, awb=awb, document=document, **asdict(copy))
+    db.execute(row.on_conflict_do_update(index_elements=["site", "awb", "document"], set_=asdict(copy)))

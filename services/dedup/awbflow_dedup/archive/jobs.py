@@ -1,0 +1,66 @@
+"""Opening the archive's download, inside the sandbox."""
+
+import encodings.cp437  # noqa: F401  zipfile would import it after the child is locked down
+import lzma
+import shutil
+import zipfile
+import zlib
+from collections import defaultdict
+
+from awbflow.domain.archive import Entry
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
+from awbflow.pages.clean import clean_pdf
+from awbflow.pages.pdf import open_pdf
+from awbflow.sandbox.job import Job, mapped
+from awbflow_dedup.archive.lack import Lack
+
+_ENCRYPTED = 1
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
+
+
+def unzip(job: Job, wanted: list[Entry]) -> list[int | Lack]:
+    """Write the documents end to end, and give the size of each."""
+    try:
+        download = zipfile.ZipFile(job.source)
+    except (*_DAMAGE, NotImplementedError) as error:
+        raise BadDocument(Reason.DAMAGED_FILE) from error
+    called = defaultdict(list)
+    for member in download.infolist():
+        for name in {_stem(member.filename), _stem(member.filename.replace("\\", "/").rpartition("/")[2])}:
+            called[name].append(member)
+    sizes: list[int | Lack] = []
+    for entry in wanted:
+        job.step()
+        members = called[_stem(entry.file or entry.id)]
+        sizes.append(_copy(download, members[0], job) if len(members) == 1 else Lack.MISSING)
+    return sizes
+
+
+def clean(job: Job) -> int:
+    """Write the clean copy, and give its number of pages."""
+    if b"%PDF-" not in job.source.read(1024):
+        raise BadDocument(Reason.NOT_A_DOCUMENT)
+    with mapped(job.source) as data:
+        clean_pdf(data, job.output, job.limits)
+    with mapped(job.output) as data, open_pdf(data) as copy:
+        return int(copy.page_count)
+
+
+def _stem(name: str) -> str:
+    return name[:-4] if name.lower().endswith(".pdf") else name
+
+
+def _copy(download: zipfile.ZipFile, member: zipfile.ZipInfo, job: Job) -> int | Lack:
+    start = job.output.tell()
+    # zipfile stops at the size that a member declares, so a bomb is refused before a byte is inflated.
+    is_too_large = member.file_size > min(job.limits.file_bytes, job.limits.unpacked_bytes - start)
+    if is_too_large or member.flag_bits & _ENCRYPTED:
+        return Lack.UNREADABLE
+    try:
+        with download.open(member) as content:
+            shutil.copyfileobj(content, job.output)
+    except (*_DAMAGE, NotImplementedError) as error:
+        job.output.seek(start)
+        return Lack.UNREADABLE if isinstance(error, NotImplementedError) else Lack.MISSING
+    return job.output.tell() - start

@@ -1,0 +1,10 @@
+from enum import StrEnum
+
+
+class Lack(StrEnum):
+    """Why a download did not yield a document that the metadata lists."""
+
+    MISSING = "missing"
+    """It is absent, there twice or garbled. Another download may be better."""
+    UNREADABLE = "unreadable"
+    """It is locked or past a limit."""

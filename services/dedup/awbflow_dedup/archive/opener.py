@@ -1,0 +1,50 @@
+"""Takes the archive's download apart and makes clean copies, in the sandbox."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from awbflow.archive.trouble import bad_reply
+from awbflow.disk import scratch_file
+from awbflow.domain.archive import Entry
+from awbflow.domain.errors import Failed
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.sandbox import Sandbox
+from awbflow.sandbox.version import version_of
+from awbflow_dedup.archive.lack import Lack
+
+_REVISION = 1  # raise it when the same file would give another clean copy: stored ones are reused
+
+
+class Opener:
+    def __init__(self, limits: Limits) -> None:
+        self._sandbox = Sandbox("awbflow_dedup.archive.jobs", limits)
+        self.version = version_of(_REVISION, ("pymupdf-lite",), limits.file_bytes, limits.pages, limits.memory_bytes)
+
+    def members(self, download: BinaryIO, wanted: list[Entry]) -> Iterator[tuple[Entry, BinaryIO | Lack]]:
+        """Each with a file of its own, which lasts until the next is asked for."""
+        with scratch_file() as packed:
+            try:
+                sizes = self._sandbox.run(
+                    "unzip", list[int | Lack], {"wanted": wanted}, source=download, output=packed, steps=len(wanted)
+                )
+            except Failed as failure:
+                raise bad_reply(f"The ZIP file cannot be opened ({failure.reason}).") from None
+            counts = [size for size in sizes if isinstance(size, int)]
+            if len(sizes) != len(wanted) or min(counts, default=0) < 0 or sum(counts) > packed.tell():
+                raise bad_reply("The ZIP file cannot be opened.")  # the child is not trusted
+            packed.seek(0)
+            for entry, size in zip(wanted, sizes, strict=True):
+                if isinstance(size, Lack):
+                    yield entry, size
+                    continue
+                with scratch_file() as content:
+                    for start in range(0, size, MEGABYTE):
+                        content.write(packed.read(min(MEGABYTE, size - start)))
+                    yield entry, content
+
+    def clean(self, document: BinaryIO, copy: BinaryIO) -> int:
+        """Returns the number of pages. A document that cannot be opened whole raises Failed."""
+        return self._sandbox.run("clean", int, source=document, output=copy)
+
+    def close(self) -> None:
+        self._sandbox.close()

@@ -1,0 +1,142 @@
+"""Fetches a shipment's documents from the archive, once each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import BinaryIO
+
+import structlog
+
+from awbflow.archive.archives import Archives
+from awbflow.archive.trouble import Trouble, bad_reply
+from awbflow.derivatives import Derivatives
+from awbflow.disk import scratch_file, sha256_of
+from awbflow.domain.archive import Entry
+from awbflow.domain.errors import Failed
+from awbflow.domain.ids import derived_id, now
+from awbflow.domain.screening import Unchecked
+from awbflow.domain.sites import Site
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow_dedup.archive import copies
+from awbflow_dedup.archive.copies import Copy
+from awbflow_dedup.archive.lack import Lack
+from awbflow_dedup.archive.opener import Opener
+
+log = structlog.get_logger()
+
+_UNREADABLE_FOR = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Archived:
+    id: str
+    sha256: str
+    """Of the file as the archive holds it."""
+    clean: str
+    pages: int
+    archived_at: datetime | None
+    submission_id: str | None
+
+
+@dataclass(frozen=True)
+class Shelved:
+    documents: list[Archived]
+    """In the metadata's order."""
+    unchecked: Unchecked | None = None
+    """Why they may not be all. Waiting can help only if the cause `is_the_archives`."""
+
+
+class Shelf:
+    """For one thread at a time, outside any transaction."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._most = settings.max_members
+        self._archives = Archives(settings)
+        self._opener = Opener(settings.limits)
+
+    def documents(self, ports: Ports, site: Site, awb: str) -> Shelved:
+        if site.archive is None:
+            return Shelved([])
+        try:
+            listed = self._archives.metadata(site, awb)
+        except Trouble as trouble:
+            return Shelved([], trouble.cause)
+        entries, cause = listed[: self._most], None
+        held = self._held(ports, site, awb, entries) if entries else {}
+        if wanted := [entry for entry in entries if entry.id not in held]:
+            try:
+                for entry, copy in self._fetch(ports, site, awb, wanted):
+                    held[entry.id] = copy
+                    with ports.database.transaction() as db:
+                        copies.record(db, site.name, awb, entry.id, copy)
+            except Trouble as trouble:
+                cause = trouble.cause
+        documents = [
+            Archived(one.id, sha256, self._key(ports, site, sha256), kept.pages, one.archived_at, one.submission_id)
+            for one in entries
+            if (kept := held.get(one.id)) and (sha256 := kept.sha256)
+        ]
+        return Shelved(documents, cause or (Unchecked.UNREADABLE_IN_ARCHIVE if len(documents) < len(listed) else None))
+
+    def is_back(self, site: Site, awb: str) -> bool:
+        """Whether `documents` is now expected to give no cause that waiting could help. It never waits."""
+        return site.archive is None or self._archives.is_back(site, awb)
+
+    def close(self) -> None:
+        self._archives.close()
+        self._opener.close()
+
+    def _held(self, ports: Ports, site: Site, awb: str, entries: list[Entry]) -> dict[str, Copy]:
+        def is_good(entry: Entry, copy: Copy) -> bool:
+            if copy.stamp != self._stamp(site, entry):
+                return False
+            if copy.sha256 is None:
+                return now() < copy.fetched_at + _UNREADABLE_FOR
+            return ports.objects.exists(self._key(ports, site, copy.sha256))
+
+        with ports.database.reading() as db:
+            known = copies.of_shipment(db, site.name, awb)
+        return {one.id: known[one.id] for one in entries if one.id in known and is_good(one, known[one.id])}
+
+    def _fetch(self, ports: Ports, site: Site, awb: str, wanted: list[Entry]) -> Iterator[tuple[Entry, Copy]]:
+        missing = 0
+        try:
+            with scratch_file() as download, self._archives.download(site, awb, download):
+                for entry, content in self._opener.members(download, wanted):
+                    if content is Lack.MISSING:
+                        missing += 1
+                    elif isinstance(content, Lack):
+                        yield entry, self._unreadable(site, awb, entry, "locked_or_too_large")
+                    else:
+                        yield entry, self._copy(ports, site, awb, entry, content)
+                if missing:
+                    raise bad_reply(f"The ZIP file lacks {missing} of the documents that the metadata lists.")
+        except Trouble as trouble:
+            if trouble.cause.is_the_archives:
+                raise
+            yield from ((entry, self._unreadable(site, awb, entry, "download_too_large")) for entry in wanted)
+
+    def _copy(self, ports: Ports, site: Site, awb: str, entry: Entry, content: BinaryIO) -> Copy:
+        sha256 = sha256_of(content)
+        with scratch_file() as clean:
+            try:
+                pages = self._opener.clean(content, clean)
+            except Failed as failure:
+                return self._unreadable(site, awb, entry, failure.reason.value)
+            Derivatives(ports, site.name, sha256).store({self._key(ports, site, sha256): clean})
+        metrics.ARCHIVE_DOCUMENTS.labels(site.name, "ok").inc()
+        return Copy(self._stamp(site, entry), now(), sha256, pages)
+
+    def _unreadable(self, site: Site, awb: str, entry: Entry, reason: str) -> Copy:
+        log.warning("archive_document_unreadable", site=site.name, awb=awb, document=entry.id, reason=reason)
+        metrics.ARCHIVE_DOCUMENTS.labels(site.name, Unchecked.UNREADABLE_IN_ARCHIVE).inc()
+        return Copy(self._stamp(site, entry), now())
+
+    def _stamp(self, site: Site, entry: Entry) -> str:
+        assert site.archive
+        return derived_id(site.archive.identity, entry.archived_at, self._opener.version)
+
+    def _key(self, ports: Ports, site: Site, sha256: str) -> str:
+        return Derivatives(ports, site.name, sha256).key(f"archived-{self._opener.version}.pdf")
