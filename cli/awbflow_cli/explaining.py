@@ -7,14 +7,16 @@ from itertools import groupby
 from sqlalchemy import Connection
 
 from awbflow.db import decisions, results, submissions
+from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Box, LooseEnd
 from awbflow_match import observations
-from awbflow_match.explanation import Explained, Verdict, explain
+from awbflow_match.explanation import Explained, Verdict
 from awbflow_match.thresholds import POLICY
+from awbflow_match.vouching import explain_with
 
 _MOST_SIGHTINGS = 12
 _CAPTIONS = {
@@ -73,14 +75,15 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
         depth=evidence.survey.depth.name.lower(),
         page_kinds=evidence.survey.page_kinds,
         unanswered=evidence.survey.unanswered,
-        candidates=tuple(explain(evidence, listing)),
+        candidates=tuple(explain_with(evidence, listing, decision.pins.archive)),
     )
 
 
 def in_words(found: Explanation) -> Iterator[str]:
     yield f"{found.file} ({found.id})"
     if found.awb:
-        yield f"Filed under {found.awb}, found by {found.method}."
+        how = "on the archive's word" if found.method == Source.ARCHIVE else f"found by {found.method}"
+        yield f"Filed under {found.awb}, {how}."
     elif found.reason:
         yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
     elif found.status == Status.EXPANDED:
@@ -96,6 +99,8 @@ def in_words(found: Explanation) -> Iterator[str]:
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
     yield f"Pages: {'; '.join(f'{kind.value} {_ranges(pages)}' for kind, pages in kinds.items())}."
+    if pins.archive:
+        yield _archives_word(pins.archive)
     for proposal in found.proposals:
         yield f"Proposed for {proposal.awb}: {_pages(proposal.pages)}."
     for end in found.unanswered[:_MOST_SIGHTINGS]:
@@ -103,6 +108,14 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"Page {end.page} has a {what}, {_at(end.box)}."
     for candidate in found.candidates:
         yield from _candidate(candidate)
+
+
+def _archives_word(said: ArchiveAnswer) -> str:
+    asked = f"Asked about {said.value} ({said.company}) at {said.asked_at:%Y-%m-%d %H:%M} UTC, the archive"
+    if said.answer is Answer.UNKNOWN:
+        cause = f" ({said.cause})" if said.cause else ""
+        return f"{asked} gave no answer{cause}. It is asked again when it is back."
+    return f"{asked} had {'documents' if said.answer is Answer.YES else 'no documents'} for it."
 
 
 def _candidate(one: Explained) -> Iterator[str]:

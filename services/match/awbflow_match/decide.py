@@ -1,22 +1,27 @@
 """The second half of match: observations and the list in, a decision or a request for more reading out."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
 
-from awbflow.db import decisions, lists, submissions, urgency
+from awbflow.db import decisions, lists, sites, submissions, urgency
+from awbflow.db.decisions import Current
+from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
 from awbflow.domain.listing import DEFAULT_GRACE
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth
+from awbflow.domain.sites import Site
 from awbflow.messages.events import Candidates, OcrDeep, Rendered
+from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
-from awbflow_match import observations
+from awbflow_match import archive_answers, observations, vouching
+from awbflow_match.asking import Asker, asks
 from awbflow_match.observations import Origin
 from awbflow_match.rules import ReadMore, recommend
 from awbflow_match.sweep import sweep
@@ -34,17 +39,26 @@ _ONLY_A_PERSON_RELEASES = (
 
 
 def stage(settings: Settings) -> Stage:
-    handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours))
-    return Stage("decide", (Candidates,), handle, tick=sweep)
+    asker = Asker(settings)
+
+    def tick(ports: Ports) -> bool:
+        asker.tick(ports)
+        return sweep(ports)
+
+    handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), asker=asker)
+    return Stage("decide", (Candidates,), handle, tick=tick, close=asker.close)
 
 
-def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE) -> None:
+def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, asker: Asker | None = None) -> None:
+    grace_since = now() - grace if grace else None
+    with work.ports.database.reading() as db:
+        site = sites.get(db, work.site)
+    heard = _hear_archive(event, work.ports, site, grace_since, asker) if asker and asks(site) else None
+
     db = work.db
     submission = submissions.get(db, work.site, event.submission_id, lock=True)
     before = decisions.current(db, submission)
-    if before and (before.decided_by != SYSTEM or before.status == Status.MATCHED):
-        return
-    if before and before.reason in _ONLY_A_PERSON_RELEASES:
+    if _is_final(before):
         return
 
     origin, evidence = observations.load(db, event.observations, submission.id)
@@ -52,17 +66,21 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE) -> N
     if survey.depth < (submission.depth or 0):
         return  # a deeper reading has come or is on its way, and is decided in its turn
     list_version = lists.current_version(db, work.site)
-    grace_since = now() - grace if grace else None
     listing = observations.listing_for(db, work.site, list_version, evidence, grace_since)
-    outcome = recommend(evidence, listing)
+    outcome, said = recommend(evidence, listing), None
+    if asker and asks(site):
+        if not isinstance(outcome, ReadMore) and outcome.reason is Reason.NOT_LISTED:
+            said = _answer(site, vouching.question(evidence, listing), heard)
+            outcome = vouching.recommend_with(evidence, listing, said)
+        archive_answers.set_waiting(db, work.site, event, said)
     listed = {seen.value for seen in evidence.observations if not seen.hidden and seen.value in listing}
     submission = urgency.by_numbers(db, submission, listed)
     if isinstance(outcome, ReadMore):
         submissions.set_depth(db, submission.id, outcome.depth)
         work.emit(_request(submission.id, origin, outcome))
         return
-    pins = Pins((event.observations,), list_version, POLICY, survey.readers, survey.rules, grace_since)
-    is_same_evidence = before and before.pins.observations == pins.observations
+    pins = Pins((event.observations,), list_version, POLICY, survey.readers, survey.rules, grace_since, said)
+    is_same_evidence = before and _evidence_in(before.pins) == _evidence_in(pins)
     if before and is_same_evidence and (before.status, before.reason) == (outcome.status, outcome.reason):
         return
 
@@ -72,6 +90,39 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE) -> N
     awbs = [filing.awb for filing in outcome.filings]
     work.on_commit.append(metrics.DECISIONS.labels(work.site, outcome.status).inc)
     work.on_commit.append(lambda: log.info("decided", status=outcome.status, reason=outcome.reason, awbs=awbs))
+
+
+def _is_final(decision: Current | None) -> bool:
+    if decision is None:
+        return False
+    return (
+        decision.decided_by != SYSTEM or decision.status == Status.MATCHED or decision.reason in _ONLY_A_PERSON_RELEASES
+    )
+
+
+def _hear_archive(
+    event: Candidates, ports: Ports, site: Site, grace_since: datetime | None, asker: Asker
+) -> ArchiveAnswer | None:
+    """Before the transaction opens, so that no lock is held while the archive thinks."""
+    with ports.database.reading() as db:
+        if _is_final(decisions.current(db, submissions.get(db, site.name, event.submission_id))):
+            return None
+        _, evidence = observations.load(db, event.observations, event.submission_id)
+        listing = observations.listing_for(db, site.name, lists.current_version(db, site.name), evidence, grace_since)
+    number = vouching.question(evidence, listing)
+    return asker.ask(ports, site, number) if number else None
+
+
+def _answer(site: Site, number: str | None, heard: ArchiveAnswer | None) -> ArchiveAnswer | None:
+    if not (number and site.archive):
+        return None
+    if heard and heard.value == number:
+        return heard
+    return ArchiveAnswer(number, Answer.UNKNOWN, site.archive.company, now())  # the list has changed meanwhile
+
+
+def _evidence_in(pins: Pins) -> tuple[object, ...]:
+    return pins.observations, pins.archive and pins.archive.answer
 
 
 def _request(submission_id: str, origin: Origin, more: ReadMore) -> Rendered | OcrDeep:

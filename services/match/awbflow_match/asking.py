@@ -1,0 +1,72 @@
+"""Asks the archive about unlisted numbers, outside any transaction, and asks again when it is back."""
+
+from time import monotonic
+
+from awbflow.archive.archives import Archives
+from awbflow.archive.trouble import Trouble
+from awbflow.db import sites
+from awbflow.domain.archive import Answer, ArchiveAnswer
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow_match import archive_answers
+
+_CASES_A_TURN = 200
+_PRUNE_SECONDS = 600
+
+
+class Asker:
+    def __init__(self, settings: Settings) -> None:
+        self._archives = Archives(settings)
+        self._prune_at = 0.0
+
+    def ask(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
+        assert site.archive
+        with ports.database.reading() as db:
+            if site.archive.enabled and (recent := archive_answers.recent(db, site.name, site.archive, awb)):
+                return recent
+        try:
+            answer = Answer.YES if self._archives.metadata(site, awb) else Answer.NO
+        except Trouble as trouble:
+            return ArchiveAnswer(awb, Answer.UNKNOWN, site.archive.company, now(), trouble.cause)
+        said = ArchiveAnswer(awb, answer, site.archive.company, now())
+        with ports.database.transaction() as db:
+            archive_answers.keep(db, site.name, site.archive, said)
+        return said
+
+    def tick(self, ports: Ports) -> None:
+        with ports.database.reading() as db:
+            every = sites.every(db)
+            waiting = [(site, archive_answers.awaited(db, site.name, _CASES_A_TURN)) for site in filter(asks, every)]
+        for site in every:
+            self._archives.watch_token(site)
+        for site, awbs in waiting:
+            if back := [awb for awb in awbs if self._archives.is_back(site, awb)]:
+                _ask_again(ports, site, back)
+        if waiting and monotonic() >= self._prune_at:
+            with ports.database.transaction() as db:
+                archive_answers.prune(db)
+            self._prune_at = monotonic() + _PRUNE_SECONDS
+
+    def close(self) -> None:
+        self._archives.close()
+
+
+def asks(site: Site) -> bool:
+    return site.archive is not None and site.archive.matches_unlisted
+
+
+def ask_all_again(ports: Ports) -> None:
+    """For a run that may be over before a probe is."""
+    with ports.database.reading() as db:
+        able = [site for site in sites.every(db) if site.archive and site.archive.enabled and asks(site)]
+        waiting = [(site, archive_answers.awaited(db, site.name)) for site in able]
+    for site, awbs in waiting:
+        _ask_again(ports, site, awbs)
+
+
+def _ask_again(ports: Ports, site: Site, awbs: list[str]) -> None:
+    with ports.database.transaction() as db:
+        for awb in sorted(awbs):  # so that replicas take their locks in one order
+            archive_answers.ask_again(db, site.name, awb)

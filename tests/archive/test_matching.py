@@ -1,0 +1,139 @@
+"""Unlisted numbers through the decide stage, on both databases."""
+
+import hashlib
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+from msgspec import structs
+from sqlalchemy import update
+
+from awbflow.db import decisions, sites, tables
+from awbflow.derivatives import Derivatives
+from awbflow.domain.outcomes import Reason
+from awbflow.messages.events import Rendered
+from awbflow.settings import Settings
+from awbflow_cli import explaining
+from awbflow_match import archive_answers, decide
+from awbflow_match.extract import extract
+from devstack.archive import Document, Reply
+from tests.archive.support import ONE, TWO, changed
+from tests.contract.test_filing import call, latest, set_list
+from tests.support import emitted, eventually, receive, result, rows
+from tests.unit.match.pages import readings, text
+
+HELD, VOUCHED = ("needs_review", "not_listed", None), ("matched", None, "archive")
+
+
+class Desk:
+    def __init__(self, ports, stage):
+        self.ports, self.stage = ports, stage
+
+    def configure(self, site):
+        with self.ports.database.transaction() as db:
+            old = sites.get(db, site.name)
+            sites.change(db, structs.replace(old, archive=site.archive, secrets=site.secrets))
+
+    def submit(self, number, site="yyz"):
+        submission_id = receive(self.ports, number.encode(), site=site)
+        derivatives = Derivatives(self.ports, site, sha256 := hashlib.sha256(number.encode()).hexdigest())
+        derivatives.store({(key := derivatives.key("text.json")): readings([text(f"AWB {number}")])[0]})
+        call(self.ports, extract, Rendered(submission_id, sha256, "clean", (key,), ()), site)
+        self.decide(submission_id, site)
+        return submission_id
+
+    def decide(self, submission_id, site="yyz"):
+        call(self.ports, self.stage.handle, latest(self.ports, "candidates", submission_id), site)
+
+    def outcome(self, submission_id, site="yyz"):
+        found = result(self.ports, submission_id, site)
+        return found.status, found.reason, found.method
+
+    def explained(self, submission_id):
+        with self.ports.database.reading() as db:
+            return "\n".join(explaining.in_words(explaining.explanation_of(db, "yyz", submission_id)))
+
+    def resent(self, submission_id):
+        self.stage.tick(self.ports)
+        return sum(one.submission_id == submission_id for _, one in emitted(self.ports, "candidates")) - 1
+
+
+@pytest.fixture
+def desk(ports, site, stand_in):
+    stand_in.hold(ONE, Document("a", b""))
+    with closing(decide.stage(Settings(archive_rest_seconds=0.01, archive_timeout_seconds=60))) as stage:
+        (desk := Desk(ports, stage)).configure(site)
+        yield desk
+
+
+def test_a_number_that_the_archive_knows_is_filed_and_the_answer_is_pinned(ports, desk, stand_in, site):
+    first, second, elsewhere = desk.submit(ONE), desk.submit(ONE), desk.submit(ONE, "lej")
+    assert (desk.outcome(first), desk.outcome(second), desk.outcome(elsewhere, "lej")) == (VOUCHED, VOUCHED, HELD)
+    assert (latest(ports, "matched", first).awb, len(stand_in.requests)) == (ONE, 1)
+
+    desk.configure(changed(site, company="FXG"))
+    assert desk.outcome(desk.submit(ONE)) == HELD
+    desk.configure(changed(site, matches_unlisted=False))
+    assert (desk.outcome(desk.submit(ONE)), len(stand_in.requests)) == (HELD, 2)
+    desk.configure(structs.replace(site, archive=None))
+    words = desk.explained(first)
+    assert f"Filed under {ONE}, on the archive's word." in words
+    assert "the archive had documents for it" in words
+    assert f"{ONE}  won: it is not on the list, but the archive knows it" in words
+
+
+def test_no_is_kept_briefly_and_yes_for_longer(ports, desk, stand_in):
+    known, held = desk.submit(ONE), desk.submit(TWO)
+    assert "the archive had no documents for it" in desk.explained(held)
+    stand_in.hold(TWO, Document("b", b""))
+    assert (desk.outcome(desk.submit(TWO)), desk.resent(held), desk.resent(known)) == (HELD, 0, 0)
+    with ports.database.transaction() as db:
+        for row in db.execute(tables.archive_answers.select()).all():
+            sooner = row.expires_at - timedelta(minutes=10)
+            db.execute(update(tables.archive_answers).filter_by(awb=row.awb).values(expires_at=sooner))
+        archive_answers.prune(db)
+    assert [row.awb for row in rows(ports, tables.archive_answers)] == [ONE]
+    assert [desk.outcome(desk.submit(awb)) for awb in (ONE, TWO)] == [VOUCHED] * 2
+    assert len(stand_in.requests) == 3
+
+
+def test_unknown_is_not_kept_and_is_asked_again_when_the_archive_is_back(ports, desk, stand_in):
+    stand_in.faults["metadata"] = Reply(503)
+    known, unknown, set_aside = desk.submit(ONE), desk.submit(TWO), desk.submit(ONE)
+    with ports.database.transaction() as db:
+        decisions.quarantine(db, "yyz", set_aside, Reason.PROCESSING_FAILED)
+    assert (desk.outcome(known), rows(ports, tables.archive_answers)) == (HELD, [])
+    assert "gave no answer (archive_unreachable)" in desk.explained(known)
+    asked = len(stand_in.requests)
+    eventually(lambda: desk.resent(known) or len(stand_in.requests) > asked + 1)
+    assert desk.resent(known) == 0
+
+    stand_in.faults.clear()
+    eventually(lambda: desk.resent(known) and desk.resent(unknown))
+    for submission_id in known, unknown:
+        desk.decide(submission_id)
+    assert (desk.outcome(known), desk.outcome(unknown)) == (VOUCHED, HELD)
+    assert "had no documents" in desk.explained(unknown)
+    assert [desk.resent(one) for one in (known, unknown, set_aside)] == [1, 1, 0]
+    assert rows(ports, tables.archive_questions) == []
+
+
+def test_while_it_is_off_not_even_a_kept_answer_counts(ports, desk, stand_in, site):
+    desk.submit(ONE)
+    desk.configure(changed(site, enabled=False))
+    held, listed = desk.submit(ONE), desk.submit(TWO)
+    assert (desk.outcome(held), desk.resent(held)) == (HELD, 0)
+    set_list(ports, TWO)
+    desk.decide(listed)
+    assert (desk.outcome(listed), len(stand_in.requests)) == (("matched", None, "text"), 1)
+    assert [row.submission_id for row in rows(ports, tables.archive_questions)] == [held]
+    desk.configure(site)
+    eventually(lambda: desk.resent(held))
+    desk.decide(held)
+    assert desk.outcome(held) == VOUCHED
+
+
+def test_no_connection_is_held_while_the_archive_is_asked(ports, desk, stand_in):
+    held, reply_to = [], stand_in.reply_to
+    stand_in.reply_to = lambda request: held.append(ports.database.engine.pool.checkedout()) or reply_to(request)
+    assert (desk.outcome(desk.submit(ONE)), held) == (VOUCHED, [0])
