@@ -1,0 +1,175 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from awbflow.domain.archive import TOKEN, Archive, Names
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow_cli.options import SiteName, Where
+
+app = typer.Typer(name="archive", help="A site's document archive (EDM). A change takes effect without a restart.")
+
+_NAMES = {field.replace("_", "-"): field for field in Names.__struct_fields__}
+_UNUSED_AWB = "000000000000"
+
+
+@app.command("set")
+def set_archive(
+    metadata_url: Annotated[str | None, typer.Option(metavar="URL", help="Lists an AWB's documents.")] = None,
+    download_url: Annotated[str | None, typer.Option(metavar="URL", help="Gives them as a ZIP file.")] = None,
+    token: Annotated[
+        str | None, typer.Option(metavar="REF", help="Where the bearer token is: file:PATH or env:VARIABLE.")
+    ] = None,
+    company: Annotated[str | None, typer.Option(metavar="CODE", help="The operating company. Default: FXE.")] = None,
+    name: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=THEIRS", help=f"What the archive calls one of: {', '.join(_NAMES)}. Give each."),
+    ] = None,
+    ca_file: Annotated[
+        str | None, typer.Option(metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
+    ] = None,
+    allow_http: Annotated[
+        bool | None, typer.Option("--allow-http/--no-allow-http", help="Send the token over a network without TLS.")
+    ] = None,
+    match_unlisted: Annotated[
+        bool | None,
+        typer.Option("--match-unlisted/--no-match-unlisted", help="File unlisted numbers it knows. Default: on."),
+    ] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Give a site an archive, or change it. An option that is not given changes nothing."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    given = {"metadata_url": metadata_url, "download_url": download_url, "company": company}
+    switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted}
+    changes: dict[str, object] = {key: value for key, value in (given | switches).items() if value is not None}
+    if ca_file is not None:
+        changes["ca_file"] = str(Path(ca_file).expanduser().absolute()) if ca_file else None
+    secrets = {TOKEN: _reference(token)} if token is not None else {}
+    with deployment.transaction(out, create=True) as db:
+        old = sites.get(db, site, lock=True)
+        if not (old.archive or (metadata_url and download_url and token)):
+            raise Refused(f"Site {site} has no archive yet: give --metadata-url, --download-url and --token.")
+        archive = old.archive or Archive("", "")
+        archive = structs.replace(archive, **changes, names=_renamed(archive.names, name or []))
+        sites.change(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets))
+    where = (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {out}" if out else "")
+    state = "on" if archive.enabled else "off"
+    print(f"The archive of site {site} is set, and is {state}. To try it: awbflow archive check{where}")
+
+
+@app.command()
+def on(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Use the archive again. Files that went without it are looked at again, unless they have been printed."""
+    _switch(site, out, enabled=True)
+    print(f"The archive of site {site} is on.")
+
+
+@app.command()
+def off(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Stop calling the archive for now. Files go on, marked as unchecked."""
+    _switch(site, out, enabled=False)
+    print(f"The archive of site {site} is off. Files go on, marked as unchecked.")
+
+
+@app.command()
+def remove(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Do without an archive. Files are no longer marked as unchecked."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        _archive_of(old := sites.get(db, site, lock=True))
+        secrets = {name: reference for name, reference in old.secrets.items() if name != TOKEN}
+        sites.change(db, structs.replace(old, archive=None, secrets=secrets))
+    print(f"Site {site} no longer has an archive.")
+
+
+@app.command()
+def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Show how the archive is set. It is not called."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        archive = _archive_of(owner := sites.get(db, site))
+    rows = {
+        "state": "on" if archive.enabled else "off",
+        "metadata-url": archive.metadata_url,
+        "download-url": archive.download_url,
+        "token": owner.secrets[TOKEN],
+        "company": archive.company,
+        "ca-file": archive.ca_file or "(the system's authorities)",
+        "allow-http": "yes" if archive.allow_http else "no",
+        "match-unlisted": "yes" if archive.matches_unlisted else "no",
+    } | {ours: getattr(archive.names, field) or "(none)" for ours, field in _NAMES.items()}
+    for label, value in rows.items():
+        print(f"{label:19}{value}")
+
+
+@app.command()
+def check(
+    awb: Annotated[
+        str | None, typer.Argument(metavar="[AWB]", help="One that has documents there, to try the download too.")
+    ] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Call the archive, even if it is off, and say what is wrong, if anything. Run it where the token is."""
+    from awbflow.archive.trouble import Trouble
+    from awbflow.db import sites
+    from awbflow.telemetry import logs
+    from awbflow_cli import deployment
+    from awbflow_dedup.archive.checking import findings
+
+    number = re.sub(r"[\s-]", "", awb or _UNUSED_AWB).upper()
+    if not re.fullmatch(r"[0-9A-Z]{1,40}", number):
+        raise Refused(f"{awb!r} is not an AWB.")
+    with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
+        archive = _archive_of(owner := sites.get(db, site))
+    logs.configure("error", as_json=False)  # a warning would say the same twice
+    if not archive.enabled:
+        print("The archive is off, so only this check calls it.")
+    try:
+        as_if_on = structs.replace(owner, archive=structs.replace(archive, enabled=True))
+        for line in findings(as_if_on, number, settings):
+            print(line, flush=True)
+    except Trouble as trouble:
+        print(f"{trouble.cause}. {trouble}")
+        raise typer.Exit(1) from None
+
+
+def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        old = sites.get(db, site, lock=True)
+        sites.change(db, structs.replace(old, archive=structs.replace(_archive_of(old), enabled=enabled)))
+
+
+def _archive_of(site: Site) -> Archive:
+    if site.archive is None:
+        raise Refused(f"Site {site.name} has no archive: see awbflow archive set.")
+    return site.archive
+
+
+def _renamed(names: Names, pairs: list[str]) -> Names:
+    for pair in pairs:
+        ours, equals, theirs = pair.partition("=")
+        if not equals or ours not in _NAMES:
+            raise Refused(f"Give --name as OURS=THEIRS, where OURS is one of: {', '.join(_NAMES)}.")
+        names = structs.replace(names, **{_NAMES[ours]: theirs})
+    return names
+
+
+def _reference(given: str) -> str:
+    if not re.fullmatch(r"env:\w+|file:.+", given):
+        raise Refused("--token takes where the token is kept, as file:PATH or env:VARIABLE, not the token itself.")
+    kind, _, place = given.partition(":")
+    return f"file:{Path(place).expanduser().absolute()}" if kind == "file" else given
