@@ -6,6 +6,7 @@ import typer
 
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow_cli.commands import (
+    archive,
     awbs,
     batch,
     explain,
@@ -35,7 +36,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, sites, keys, mail):
+for group in (awbs, batch, sites, keys, mail, archive):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

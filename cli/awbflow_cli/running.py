@@ -11,6 +11,7 @@ from awbflow_batch import parts
 from awbflow_cli.pipeline import Pipeline
 from awbflow_cli.submitting import submit_file
 from awbflow_ingress.intake import Intake, Receipt
+from awbflow_match.asking import ask_all_again
 from awbflow_match.sweep import sweep
 
 _LOOK_SECONDS = 0.05
@@ -33,6 +34,7 @@ class Run:
         ports, crew = self._pipeline.ports, self._pipeline.crew
         while sweep(ports):  # before the crew starts, so that no case is released after the last look for work
             pass
+        ask_all_again(ports)
         self._progress.update(self._task, total=len(files))
         with self._progress, crew:
             for path in files:

@@ -56,6 +56,11 @@ class Settings(BaseSettings):
     list_grace_hours: Annotated[float, Field(ge=0, le=87_600)] = DEFAULT_GRACE.total_seconds() / 3600
     list_look_seconds: PositiveFloat = 5
 
+    archive_timeout_seconds: PositiveFloat = 5
+    archive_download_seconds: PositiveFloat = 30
+    archive_rest_seconds: PositiveFloat = 15
+    archive_token_warning_minutes: Annotated[float, Field(ge=0, le=525_600)] = 1440
+
     max_attempts: PositiveInt = 4
     max_deaths: PositiveInt = 12
     retry_seconds: PositiveFloat = 1

@@ -335,6 +335,43 @@ actions = Table(
     Index("actions_by_subject", "subject_id"),
 )
 
+# The document archive
+
+archive_answers = Table(
+    "archive_answers",
+    metadata,
+    _key("site"),
+    _key("awb"),
+    _required("archive"),  # its identity
+    _required("answer"),
+    _required("asked_at", Instant),
+    _required("expires_at", Instant),
+)
+
+archive_questions = Table(
+    "archive_questions",
+    metadata,
+    _key("submission_id", ForeignKey("submissions.id")),
+    _required("set_id"),
+    _required("site"),
+    _required("awb"),
+    _required("asked_at", Instant),
+    Index("archive_questions_by_shipment", "site", "awb"),
+    Index("archive_questions_in_order", "site", "asked_at"),
+)
+
+archive_copies = Table(
+    "archive_copies",
+    metadata,
+    _key("site"),
+    _key("awb"),
+    _key("document"),
+    _required("stamp"),
+    _required("fetched_at", Instant),
+    Column("sha256", Text),  # null for one that could not be opened
+    _required("pages", Integer),
+)
+
 # The HTTP channel
 
 allowances = Table(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Box, Doubt, Hidden
 from awbflow.domain.sites import Rules
@@ -20,6 +21,8 @@ class Source(StrEnum):
     BARCODE = "barcode"
     OCR = "ocr"
     REPAIR = "repair"
+    ARCHIVE = "archive"
+    """Only ever a method: the number is unlisted, and the archive vouched for it."""
 
 
 class Caption(StrEnum):
@@ -98,6 +101,7 @@ class Pins:
     rules: Rules = field(default_factory=Rules)
     grace_since: datetime | None = None
     """Numbers that left the list after this time were in their grace period."""
+    archive: ArchiveAnswer | None = None
 
 
 @dataclass(frozen=True, slots=True)

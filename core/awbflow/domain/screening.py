@@ -23,6 +23,8 @@ class Unchecked(StrEnum):
     ARCHIVE_TIMEOUT = "archive_timeout"
     ARCHIVE_UNREACHABLE = "archive_unreachable"
     ARCHIVE_BAD_REPLY = "archive_bad_reply"
+    UNREADABLE_IN_ARCHIVE = "unreadable_in_archive"
+    """A document there is locked, damaged or past a limit. Waiting cannot help."""
     COMPARISON_FAILED = "comparison_failed"
     TIME_LIMIT = "time_limit"
 

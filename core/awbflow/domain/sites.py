@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS, named
 from awbflow.domain.mail import MailChannel
@@ -73,6 +74,7 @@ class Site(Struct, frozen=True):
     rules: Rules = Rules()
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
+    archive: Archive | None = None
 
     @property
     def http(self) -> HttpChannel | None:
@@ -102,6 +104,8 @@ class Site(Struct, frozen=True):
         for channel in self.channels.values():
             if isinstance(channel, MailChannel):
                 channel.check(self.secrets)
+        if self.archive:
+            self.archive.check(self.secrets)
 
 
 def _parts(path: str) -> list[str]:

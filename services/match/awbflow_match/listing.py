@@ -20,6 +20,9 @@ class Listing:
         """A number in grace counts: it is still a real shipment's, and so as much a rival as any."""
         return value in self._numbers
 
+    def plus(self, value: str) -> "Listing":
+        return Listing(self._numbers | {value}, self._in_grace)
+
     def is_in_grace(self, value: str) -> bool:
         """It left the list lately. Only an exact read may be filed under it."""
         return value in self._in_grace

@@ -61,6 +61,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "kind", name="allowances_pk"),
     )
     op.create_table(
+        "archive_answers",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("archive", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("asked_at", Instant, nullable=False),
+        sa.Column("expires_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("site", "awb", name="archive_answers_pk"),
+    )
+    op.create_table(
+        "archive_copies",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("fetched_at", Instant, nullable=False),
+        sa.Column("sha256", sa.Text()),
+        sa.Column("pages", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "awb", "document", name="archive_copies_pk"),
+    )
+    op.create_table(
         "batch_series",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("series", sa.Text(), nullable=False),
@@ -346,6 +367,18 @@ def upgrade() -> None:
         postgresql_where=sa.text("submission_id IS NULL"),
         sqlite_where=sa.text("submission_id IS NULL"),
     )
+    op.create_table(
+        "archive_questions",
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("set_id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("asked_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="archive_questions_submission_id_fk"),
+        sa.PrimaryKeyConstraint("submission_id", name="archive_questions_pk"),
+    )
+    op.create_index("archive_questions_by_shipment", "archive_questions", ["site", "awb"])
+    op.create_index("archive_questions_in_order", "archive_questions", ["site", "asked_at"])
     op.create_table(
         "decisions",
         sa.Column("submission_id", sa.Text(), nullable=False),
