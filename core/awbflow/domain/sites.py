@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS, named
 from awbflow.domain.mail import MailChannel
@@ -75,6 +76,7 @@ class Site(Struct, frozen=True):
     """A file with any new page is printed with its repeated pages too."""
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
+    archive: Archive | None = None
 
     @property
     def http(self) -> HttpChannel | None:
@@ -104,6 +106,8 @@ class Site(Struct, frozen=True):
         for channel in self.channels.values():
             if isinstance(channel, MailChannel):
                 channel.check(self.secrets)
+        if self.archive:
+            self.archive.check(self.secrets)
 
 
 def _parts(path: str) -> list[str]:
