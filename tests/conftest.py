@@ -11,6 +11,8 @@ from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
 from devstack.servers import Servers
 
+pytest_plugins = ["tests.contract.screening"]
+
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
 

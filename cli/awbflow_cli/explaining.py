@@ -6,13 +6,15 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, results, submissions
+from awbflow.db import decisions, lineage, results, submissions
+from awbflow.db.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Box, LooseEnd
+from awbflow.domain.screening import Evidence, Standing
 from awbflow_match import observations
 from awbflow_match.explanation import Explained, Verdict
 from awbflow_match.thresholds import POLICY
@@ -47,6 +49,7 @@ class Explanation:
     depth: str | None = None
     page_kinds: tuple[PageKind, ...] = ()
     unanswered: tuple[LooseEnd, ...] = ()
+    repeats: tuple[Repeated, ...] = ()
     candidates: tuple[Explained, ...] = ()
 
 
@@ -75,6 +78,7 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
         depth=evidence.survey.depth.name.lower(),
         page_kinds=evidence.survey.page_kinds,
         unanswered=evidence.survey.unanswered,
+        repeats=tuple(lineage.repeats_of(db, submission_id)),
         candidates=tuple(explain_with(evidence, listing, decision.pins.archive)),
     )
 
@@ -99,6 +103,7 @@ def in_words(found: Explanation) -> Iterator[str]:
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
     yield f"Pages: {'; '.join(f'{kind.value} {_ranges(pages)}' for kind, pages in kinds.items())}."
+    yield from map(_repeat, found.repeats)
     if pins.archive:
         yield _archives_word(pins.archive)
     for proposal in found.proposals:
@@ -108,6 +113,17 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"Page {end.page} has a {what}, {_at(end.box)}."
     for candidate in found.candidates:
         yield from _candidate(candidate)
+
+
+def _repeat(one: Repeated) -> str:
+    where = (
+        f"submission {one.original_submission}"
+        if one.original_submission
+        else f"{one.original_document!r} in the archive"
+    )
+    verb = "may repeat" if one.evidence == Evidence.ALIKE else "repeats"
+    fate = "is held" if one.standing == Standing.HELD else f"is printed ({one.standing})"
+    return f"Page {one.page} {verb} page {one.original_page} of {where} ({one.evidence}), and {fate}."
 
 
 def _archives_word(said: ArchiveAnswer) -> str:

@@ -7,8 +7,9 @@ import pymupdf
 import pytest
 from msgspec.structs import replace
 
-from awbflow.db import lineage, sites, tables
+from awbflow.db import decisions, lineage, screenings, sites, submissions, tables
 from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason
 from awbflow.settings import Settings
 from awbflow_batch import closing as batching
 from awbflow_dedup.stage import Screener
@@ -58,6 +59,16 @@ class Station:
             while len(events := emitted(self.ports, topic)) > self._done[topic]:
                 call(self.ports, step, events[self._done[topic]][1])
                 self._done[topic] += 1
+
+    def withdraw(self, submission_id):
+        with self.ports.database.transaction() as db:
+            decisions.quarantine(db, "yyz", submission_id, Reason.PRINT_FAILED)
+        self.settle()
+
+    def release(self, submission_id, pages=None):
+        with self.ports.database.transaction() as db:
+            screenings.release(db, submissions.get(db, "yyz", submission_id), pages, "test")
+        self.settle()
 
     def held(self, *submission_ids):
         return [result(self.ports, one).duplicate_pages for one in submission_ids]

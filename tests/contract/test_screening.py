@@ -6,7 +6,7 @@ import pymupdf
 import pytest
 from sqlalchemy import update
 
-from awbflow.db import decisions, screenings, submissions, tables
+from awbflow.db import decisions, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
@@ -20,18 +20,6 @@ from tests.contract.calling import URL, assert_problem, client
 from tests.contract.screening import AWB, joined, page
 from tests.contract.test_filing import call, latest
 from tests.support import eventually, result, rows, working
-
-
-def withdraw(station, submission_id):
-    with station.ports.database.transaction() as db:
-        decisions.quarantine(db, "yyz", submission_id, Reason.PRINT_FAILED)
-    station.settle()
-
-
-def release(station, submission_id, pages=None):
-    with station.ports.database.transaction() as db:
-        screenings.release(db, submissions.get(db, "yyz", submission_id), pages, "test")
-    station.settle()
 
 
 def test_each_repeated_page_names_its_original_and_only_new_pages_go_on(station):
@@ -87,7 +75,7 @@ def test_a_reused_number_has_no_originals_beyond_the_window(small_station):
 
 def test_when_an_original_goes_its_oldest_repeat_takes_its_place(station):
     first, second, third = (station.take(joined(page(1), producer=name)) for name in "abc")
-    withdraw(station, first)
+    station.withdraw(first)
     assert station.held(second, third) == [[], [1]]
     assert station.lineage(third).repeats[0].original_submission == second
     assert station.printed() == {second: [1]}
@@ -115,12 +103,12 @@ def test_a_released_page_is_printed_once_and_stays_released(station):
     first = station.take(joined(page(1), page(2)))
     second = station.take(joined(page(1), page(3), page(2)))
     with pytest.raises(Refused, match="Page 2 is not held"):
-        release(station, second, [1, 2])
+        station.release(second, [1, 2])
     for _ in range(2):
-        release(station, second, [1])
+        station.release(second, [1])
     assert station.printed() == {first: [1, 2], second: [1, 2]}
     call(station.ports, station.screener.screen, latest(station.ports, "matched", second))
-    release(station, second)
+    station.release(second)
     assert station.printed()[second] == [1, 2, 3]
     assert [(one.standing, one.released_by) for one in station.lineage(second).repeats] == [("released", "test")] * 2
 

@@ -1,17 +1,20 @@
-"""What a filing's pages may repeat: the kept pages of other submissions' current filings in its shipment."""
+"""What a filing's pages may repeat: the kept pages of other submissions' current filings in its shipment,
+and the archive's.
+"""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, func, or_, select
 
 from awbflow.db.submissions import Submission
-from awbflow.db.tables import batch_parts, filings, observation_sets, screenings, submissions
+from awbflow.db.tables import batch_parts, batches, filings, observation_sets, screenings, submissions
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Screened
+from awbflow_dedup.archive.shelf import Archived
 
 _LONGEST_WAIT_FOR_EARLIER_COPY = timedelta(minutes=5)
 _FILED = select(
@@ -71,6 +74,27 @@ def earlier_copy_is_on_its_way(db: Connection, submission: Submission, awb: str)
 def batched_pages(db: Connection, filing_id: str) -> set[int]:
     placed = select(batch_parts.c.pages).filter_by(filing_id=filing_id).where(batch_parts.c.batch_id.is_not(None))
     return {page for pages in db.scalars(placed) for page in pages}
+
+
+def first_batched_at(db: Connection, submission_id: str) -> datetime | None:
+    closed = select(func.min(batches.c.closed_at)).join_from(filings, batch_parts).join(batches)
+    first: datetime | None = db.scalar(closed.where(filings.c.submission_id == submission_id))
+    return first
+
+
+def in_archive(
+    documents: Iterable[Archived], submission: Submission, look_back: timedelta, batched_at: datetime | None
+) -> list[Archived]:
+    """Batches are scanned into the archive, which may not say whose pages they were. So what came later may be ours."""
+
+    def is_original(document: Archived) -> bool:
+        if document.archived_at and document.archived_at < submission.received_at - look_back:
+            return False
+        if document.submission_id:
+            return document.submission_id != submission.id
+        return batched_at is None or (document.archived_at is not None and document.archived_at < batched_at)
+
+    return list(filter(is_original, documents))
 
 
 def readings_of(db: Connection, submission_id: str) -> list[str]:

@@ -11,6 +11,7 @@ from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Evidence, Original, Repeat, Standing, Unchecked
 from awbflow.objects.port import MissingObject
 from awbflow.telemetry.logs import describe
+from awbflow_dedup.archive.shelf import Archived
 from awbflow_dedup.comparing.papers import Paper
 from awbflow_dedup.fingerprints import Fingerprints
 from awbflow_dedup.originals import Filed
@@ -56,6 +57,17 @@ class Search:
             if other.sha256 != self._filed.sha256 and (pages := other.comparable(other.pages))
         ]
         self._among(sources)
+
+    def among_archived(self, documents: Sequence[Archived], unchecked: Unchecked | None) -> None:
+        sources = [
+            _Source(
+                partial(self._fingerprints.paper, one.sha256, one.clean, range(1, one.pages + 1)),
+                partial(Original, document=one.id),
+            )
+            for one in documents
+        ]
+        self._among(sources)
+        self.unchecked = unchecked or self.unchecked  # the archive's cause comes first, since waiting may cure it
 
     def _among(self, sources: Sequence[_Source]) -> None:
         if not (sources and self.pages_left):

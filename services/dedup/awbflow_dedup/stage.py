@@ -1,20 +1,25 @@
 """Screens a filing for repeats. The same event again screens it afresh, against the originals as they then stand."""
 
 from datetime import timedelta
+from functools import partial
 
 import structlog
 from sqlalchemy import Connection
 
 from awbflow.db import decisions, outbox, screenings, sites, submissions
+from awbflow.db.submissions import Submission
 from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Screening, Standing, Unchecked
+from awbflow.domain.sites import Site
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
+from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import NotYet, Stage
 from awbflow.worker.work import Work
-from awbflow_dedup import originals
+from awbflow_dedup import originals, second_looks
+from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.comparing.comparer import Comparer
 from awbflow_dedup.fingerprints import Fingerprints
 from awbflow_dedup.search import Search
@@ -24,7 +29,10 @@ log = structlog.get_logger()
 
 def stage(settings: Settings) -> Stage:
     screener = Screener(settings)
-    return Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close)
+    tick = partial(second_looks.ask_for, screener.shelf)
+    return Stage(
+        "dedup", (Matched,), screener.screen, give_up=_let_through, tick=tick, tick_seconds=5, close=screener.close
+    )
 
 
 class Screener:
@@ -32,6 +40,7 @@ class Screener:
         self._look_back = timedelta(days=settings.look_back_days)
         self._seconds = settings.screening_seconds
         self._comparer = Comparer(settings.limits)
+        self.shelf = Shelf(settings)
 
     def screen(self, event: Matched, work: Work) -> None:
         with work.ports.database.reading() as db:
@@ -49,6 +58,8 @@ class Screener:
                 raise NotYet
 
         search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
+        if site.archive and search.pages_left:
+            self._search_archive(search, site, submission, event.awb, work.ports)
         screening = (before or Screening(tuple(filed.pages))).renewed(pages, search.repeats, search.unchecked)
 
         db = work.db
@@ -67,8 +78,16 @@ class Screener:
         work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
         work.on_commit.append(lambda: _report(site.name, screening))
 
+    def _search_archive(self, search: Search, site: Site, submission: Submission, awb: str, ports: Ports) -> None:
+        shelved = self.shelf.documents(ports, site, awb)
+        with ports.database.reading() as db:
+            batched_at = originals.first_batched_at(db, submission.id)
+        documents = originals.in_archive(shelved.documents, submission, self._look_back, batched_at)
+        search.among_archived(documents, shelved.unchecked)
+
     def close(self) -> None:
         self._comparer.close()
+        self.shelf.close()
 
 
 def _report(site: str, screening: Screening) -> None:

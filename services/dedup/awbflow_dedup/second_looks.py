@@ -1,0 +1,30 @@
+"""Files that went on without the archive's word are screened again when it is back, if they still wait for a batch."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from awbflow.db import screenings, sites, tables
+from awbflow.db.tables import batch_parts, filings
+from awbflow.domain.ids import now
+from awbflow.domain.screening import Unchecked
+from awbflow.ports import Ports
+from awbflow_dedup.archive.shelf import Shelf
+
+_CURABLE = [cause for cause in Unchecked if cause.is_the_archives]
+
+
+def ask_for(shelf: Shelf, ports: Ports, rest: timedelta = timedelta(seconds=30)) -> bool:
+    """`rest` keeps one that is already on its way from being asked for again."""
+    waiting = select(batch_parts.c.filing_id, batch_parts.c.site, batch_parts.c.awb).filter_by(batch_id=None)
+    waiting = waiting.join_from(batch_parts, filings).join(tables.screenings).order_by(batch_parts.c.arrival)
+    screened, not_since = tables.screenings.c, now() - rest
+    with ports.database.reading() as db:
+        rows = db.execute(waiting.where(screened.unchecked.in_(_CURABLE), screened.screened_at < not_since)).all()
+        by_name = {name: sites.get(db, name) for name in {row.site for row in rows}}
+    for filing_id, site, awb in rows:
+        if shelf.is_back(by_name[site], awb):
+            with ports.database.transaction() as db:
+                if screenings.take_turn(db, filing_id, not_since):
+                    screenings.screen_again(db, filings.c.id == filing_id)
+    return False

@@ -1,0 +1,118 @@
+"""Screening against the archive, over real HTTP."""
+
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from awbflow.domain.ids import now
+from awbflow.settings import Settings
+from awbflow_dedup import second_looks
+from awbflow_dedup.stage import Screener
+from devstack.archive import Document, Fault, Reply
+from devstack.samples import locked
+from tests.archive.support import changed, jwt
+from tests.contract.screening import AWB, Station, joined, page
+from tests.contract.test_filing import call, latest
+from tests.support import eventually
+
+
+@pytest.fixture
+def at(workers, site):
+    """Makes a station whose site has the stand-in for its archive."""
+    with closing(Screener(Settings(archive_rest_seconds=0.05, archive_timeout_seconds=2))) as screener:
+
+        def make(ports):
+            station = Station(ports, workers[0], screener)
+            station.change(archive=site.archive, secrets=site.secrets)
+            return station
+
+        yield make
+
+
+def when_it_is_back(station, is_done):
+    def look():
+        second_looks.ask_for(station.screener.shelf, station.ports, rest=timedelta())
+        station.settle()
+        return is_done()
+
+    eventually(look)
+
+
+def test_a_page_that_the_archive_has_is_held_and_its_fingerprints_are_kept(at, embedded, stand_in):
+    station = at(embedded)
+    stand_in.hold(AWB, Document("old", joined(page(1), page(2))))
+    first, second = station.take(joined(page(3), page(2))), station.take(page(1))
+    assert station.held(first, second) == [[2], [1]]
+    (repeat,) = station.lineage(first).repeats
+    assert (repeat.original_document, repeat.original_submission, repeat.original_page) == ("old", None, 2)
+    assert stand_in.count("download") == 1
+
+
+def test_what_is_too_old_or_came_from_this_submission_is_no_original(at, embedded, stand_in):
+    station = at(embedded)
+    ours = station.match(page(1))
+    stand_in.hold(AWB, Document("own", page(1), submission_id=ours))
+    stand_in.hold(AWB, Document("old", page(1), archived_at=now() - timedelta(days=91)))
+    station.settle()
+    assert (station.filing(ours).screening, station.held(ours)) == ("clean", [[]])
+
+
+def test_its_own_printed_pages_are_no_original_though_the_archive_does_not_say_whose_they_are(at, embedded, stand_in):
+    station = at(embedded)
+    first, both = station.take(page(1)), station.take(joined(page(1), page(1), page(2)))
+    station.release(both, [1])
+    station.printed()
+    stand_in.hold(AWB, Document("scanned from the batch", page(1), archived_at=now()))
+    station.withdraw(first)
+    assert station.held(both) == [[]]
+
+
+@pytest.mark.parametrize(
+    "cause",
+    ["archive_off", "archive_no_token", "archive_token_expired", "archive_timeout", "archive_bad_reply"],
+)
+def test_each_failure_lets_the_file_go_on_and_it_is_screened_again_after(
+    at, embedded, stand_in, site, token_file, cause
+):
+    station = at(embedded)
+    stand_in.hold(AWB, Document("old", page(1)))
+    match cause:
+        case "archive_off":
+            station.change(archive=changed(site, enabled=False).archive)
+        case "archive_no_token":
+            token_file.unlink()
+        case "archive_token_expired":
+            token_file.write_text(jwt(-5))
+        case _:
+            stand_in.faults["metadata"] = Fault.SILENCE if cause == "archive_timeout" else Reply(404, b"<html>")
+    one = station.take(joined(page(1), page(2)))
+    assert (station.filing(one).screening, station.filing(one).unchecked) == ("clean_unchecked", cause)
+
+    stand_in.faults.clear()
+    token_file.write_text(stand_in.token)
+    station.change(archive=site.archive)
+    when_it_is_back(station, lambda: station.filing(one).unchecked is None)
+    assert station.printed() == {one: [2]}
+
+
+def test_only_what_is_not_yet_in_a_batch_is_held_back_afterwards(at, ports, stand_in, token_file):
+    station = at(ports)
+    stand_in.hold(AWB, Document("old", joined(page(1), page(2))))
+    token_file.unlink()
+    printed = station.take(page(1))
+    station.printed()
+    waiting, its_repeat = station.take(page(2)), station.take(joined(page(2)))
+    token_file.write_text(stand_in.token)
+    when_it_is_back(station, lambda: station.filing(waiting).screening == "rejected")
+    call(ports, station.screener.screen, latest(ports, "matched", printed))
+    station.settle()
+    assert station.printed() == {printed: [1]}
+    assert station.lineage(its_repeat).repeats[0].original_document == "old"
+
+
+def test_one_locked_document_leaves_the_others_of_use(at, embedded, stand_in):
+    station = at(embedded)
+    stand_in.hold(AWB, Document("locked", locked(page(2))), Document("old", page(1)))
+    one = station.take(joined(page(1), page(2)))
+    assert (station.held(one), station.filing(one).unchecked) == ([[1]], "unreadable_in_archive")
