@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from threading import Event
 
 import pytest
 from prometheus_client import REGISTRY
@@ -20,7 +21,7 @@ from awbflow_match.decide import decide
 from awbflow_match.sweep import sweep
 from devstack.samples import awb
 from tests.contract.test_filing import call, decided, latest, set_list
-from tests.support import result, rows, working
+from tests.support import eventually, result, rows, working
 
 A, B, C, D, E = map(awb, range(1, 6))
 SOON, LATER = datetime(2041, 1, 1, 9, tzinfo=UTC), datetime(2041, 1, 2, 9, tzinfo=UTC)
@@ -50,6 +51,7 @@ class Watched:
     def look(self, times=1):
         for _ in range(times):
             self.watcher.tick(self.ports)
+            self.watcher.visits.wait(90)
         return live(self.ports)
 
 
@@ -181,7 +183,7 @@ def test_replicas_give_one_verdict_and_an_older_look_cannot_commit(watched):
     with ThreadPoolExecutor(3) as threads:
         replicas = [ListWatcher(Limits(), 0) for _ in range(3)]
         for _ in range(3):
-            list(threads.map(lambda replica: replica.tick(ports), replicas))
+            list(threads.map(lambda replica: (replica.tick(ports), replica.visits.wait(90)), replicas))
     assert metric("refusals_total", cause="removes_most") == before + 1
     with ports.database.transaction() as db:
         assert not list_watches.claim(db, stale)
@@ -194,6 +196,26 @@ def test_a_reload_on_request_refuses_a_file_that_is_still_growing(embedded, tmp_
     monkeypatch.setattr(list_watcher.time, "sleep", lambda _: file.write(A, B, C, D))
     assert "still being written" in list_watcher.reload(embedded, Limits(), "yyz").why
     assert list_watcher.reload(embedded, Limits(), "yyz").added == 1
+
+
+def test_a_hung_share_is_an_alarm_that_holds_up_no_other_sites_list(embedded, tmp_path, monkeypatch):
+    def copy(path, to, copy=list_watcher._copy):
+        if path.name == "hung.csv":
+            answers.wait(90)
+        copy(path, to)
+
+    def is_alarmed():
+        return REGISTRY.get_sample_value("awbflow_list_file_refused", {"site": "lej"})
+
+    answers, file = Event(), Watched(embedded, tmp_path / "awbs.csv")
+    monkeypatch.setattr(list_watcher, "_copy", copy)
+    monkeypatch.setattr(list_watcher, "_HUNG_AFTER", 0)
+    file.write(A)
+    with embedded.database.transaction() as db:
+        list_watches.start(db, "lej", str(tmp_path / "hung.csv"), Layout())
+    with working(embedded, list_watcher.stage(Settings(list_look_seconds=0.05))):
+        eventually(lambda: live(embedded) == {A} and is_alarmed(), seconds=60)
+        answers.set()
 
 
 def test_in_a_cluster_the_command_has_ingress_read_the_file(cluster, cluster_settings, tmp_path):

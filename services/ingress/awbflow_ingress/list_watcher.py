@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,16 +34,18 @@ from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow_ingress import list_intake
+from awbflow_ingress.errands import Errands
 
 log = structlog.get_logger()
 
 _SECONDS_BETWEEN_HURRIED_LOOKS = 1
+_HUNG_AFTER = 300
 _CAUSES = _REMOVES_MOST, _UNUSABLE = "removes_most", "unusable"
 
 
 def stage(settings: Settings) -> Stage:
     watcher = ListWatcher(settings.limits, settings.list_look_seconds)
-    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_look_seconds))
+    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_look_seconds), close=watcher.visits.wait)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,9 @@ class ListWatcher:
     def __init__(self, limits: Limits, look_seconds: float) -> None:
         self._limits = limits
         self._look_seconds = look_seconds
-        self._looks: dict[str, tuple[float, _Look]] = {}
+        self.visits = Errands("list")
+        self._visited_at: dict[str, float] = {}
+        self._looks: dict[str, _Look] = {}
         self._reported: dict[str, _Look] = {}
 
     def tick(self, ports: Ports) -> bool:
@@ -69,20 +75,22 @@ class ListWatcher:
                 metrics.LIST_REFUSALS.labels(site.name, cause)
             if last:
                 metrics.LIST_AGE.labels(site.name).set((now() - last.imported_at).total_seconds())
-            is_refused = bool(watch and (watch.trouble or watch.unreachable or site.name in self._reported))
+            is_busy = self.visits.is_running(site.name)
+            seconds = time.monotonic() - self._visited_at.get(site.name, -inf)
+            is_out_of_reach = site.name in self._reported or (is_busy and seconds > _HUNG_AFTER)
+            is_refused = bool(watch and (watch.trouble or watch.unreachable or is_out_of_reach))
             metrics.LIST_FILE_REFUSED.labels(site.name).set(is_refused)
-            if watch and watch.is_asked:
-                announce(site.name, _hurried(ports, self._limits, site, watch))
-            elif watch:
-                self._visit(ports, site, watch)
+            if watch and not is_busy and (watch.is_asked or seconds >= self._look_seconds):
+                self._visited_at[site.name] = time.monotonic()
+                self.visits.start(site.name, partial(self._visit, ports, site, watch))
         return False
 
     def _visit(self, ports: Ports, site: Site, watch: Watch) -> None:
-        looked_at, before = self._looks.get(site.name, (None, None))
-        if looked_at is not None and time.monotonic() - looked_at < self._look_seconds:
+        if watch.is_asked:
+            announce(site.name, _hurried(ports, self._limits, site, watch))
             return
         with _looking(ports, site, watch) as (look, copy):
-            self._looks[site.name] = time.monotonic(), look
+            before, self._looks[site.name] = self._looks.get(site.name), look
             if not look.unreachable:
                 self._reported.pop(site.name, None)
             # A refused file that went and came back is judged again, so that it can be confirmed again.

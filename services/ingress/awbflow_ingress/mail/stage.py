@@ -1,10 +1,9 @@
 """Visits each mailbox when it is due, on a thread of its own, so that a slow one holds up no other."""
 
-import time
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from threading import Event, Thread
+from functools import partial
+from threading import Event
 
 import structlog
 
@@ -19,6 +18,7 @@ from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import Stopping, backoff
 from awbflow.worker.stage import Stage
+from awbflow_ingress.errands import Errands
 from awbflow_ingress.intake import Intake, SiteDisabled
 from awbflow_ingress.mail import schedule
 from awbflow_ingress.mail.connecting import logged_in
@@ -30,7 +30,6 @@ from awbflow_ingress.mail.visit import Visit
 log = structlog.get_logger()
 
 _LONGEST_WAIT_SECONDS = 300
-_SECONDS_TO_FINISH = 5
 
 
 def stage(settings: Settings) -> Stage:
@@ -60,7 +59,7 @@ class Rounds:
         self._lease = timedelta(seconds=2 * settings.mail_timeout_seconds)
         self._credentials: dict[Mailbox, Credentials] = {}
         """One for each mailbox that is wanted now. A visit ends when its own has gone."""
-        self._threads: dict[tuple[str, str], Thread] = {}
+        self._visits = Errands("mail")
         self._closed = Event()
 
     def start_due(self, ports: Ports) -> bool:
@@ -72,41 +71,36 @@ class Rounds:
         self._credentials = {
             one: self._credentials.get(one) or Credentials(dict(one.references), ports.home) for one in wanted
         }
-        self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
         for mailbox, credentials in self._credentials.items():
             standing = standings.get(key := (mailbox.site, mailbox.name))
             metrics.MAILBOX_FAILING.labels(*key).set(bool(standing and standing.trouble))
-            if key not in self._threads and (standing is None or standing.due_at <= now()):
+            if not self._visits.is_running(key) and (standing is None or standing.due_at <= now()):
                 with ports.database.transaction() as db:
                     is_ours = schedule.claim(db, *key, self._lease)
                 if is_ours:
-                    arguments = ports, mailbox, credentials, standing.failures if standing else 0
-                    self._threads[key] = Thread(target=self._attend, args=arguments, name="mail-visit", daemon=True)
-                    self._threads[key].start()
+                    failures = standing.failures if standing else 0
+                    self._visits.start(key, partial(self._attend, ports, mailbox, credentials, failures))
         return False
 
     def close(self) -> None:
-        """A visit that is waiting for its server is abandoned, which loses nothing."""
         self._closed.set()
-        deadline = time.monotonic() + _SECONDS_TO_FINISH
-        for thread in self._threads.values():
-            thread.join(max(0, deadline - time.monotonic()))
+        self._visits.wait()
 
     def _attend(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
+        """If the ending cannot be recorded, the lease runs out."""
         structlog.contextvars.bind_contextvars(site=mailbox.site, mailbox=mailbox.name)
-        with suppress(Unavailable):  # the lease then runs out
-            try:
-                cause = self._visit(ports, mailbox, credentials)
-            except (Stopping, SiteDisabled):
-                with ports.database.transaction() as db:
-                    schedule.postpone(db, mailbox.site, mailbox.name, timedelta())
-                return
-            seconds = self._settings.mail_poll_seconds
-            # One stuck message is no reason to keep the others waiting.
-            failures = 0 if cause in (None, Cause.MESSAGE_STUCK) else failures + 1
-            wait = backoff(failures, seconds, max(seconds, _LONGEST_WAIT_SECONDS)) if failures else None
+        try:
+            cause = self._visit(ports, mailbox, credentials)
+        except (Stopping, SiteDisabled):
             with ports.database.transaction() as db:
-                schedule.record(db, mailbox.site, mailbox.name, wait or timedelta(seconds=seconds), cause, failures)
+                schedule.postpone(db, mailbox.site, mailbox.name, timedelta())
+            return
+        seconds = self._settings.mail_poll_seconds
+        # One stuck message is no reason to keep the others waiting.
+        failures = 0 if cause in (None, Cause.MESSAGE_STUCK) else failures + 1
+        wait = backoff(failures, seconds, max(seconds, _LONGEST_WAIT_SECONDS)) if failures else None
+        with ports.database.transaction() as db:
+            schedule.record(db, mailbox.site, mailbox.name, wait or timedelta(seconds=seconds), cause, failures)
 
     def _visit(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> Cause | None:
         renewed_at = now()

@@ -1,0 +1,47 @@
+"""Work for one site that may hang on a share or a server, and so gets a thread of its own."""
+
+import time
+from collections.abc import Callable, Hashable
+from threading import Thread
+
+import structlog
+
+from awbflow.domain.errors import Unavailable
+from awbflow.telemetry import metrics
+from awbflow.telemetry.logs import describe
+
+log = structlog.get_logger()
+SECONDS_TO_FINISH = 5.0
+
+
+class Errands:
+    def __init__(self, stage: str) -> None:
+        self._stage = stage
+        self._threads: dict[Hashable, Thread] = {}
+
+    def is_running(self, key: Hashable) -> bool:
+        return key in self._threads and self._threads[key].is_alive()
+
+    def start(self, key: Hashable, task: Callable[[], object]) -> None:
+        self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
+        self._threads[key] = Thread(target=self._run, args=[task], name=self._stage, daemon=True)
+        self._threads[key].start()
+
+    def wait(self, seconds: float | None = None) -> None:
+        """One that takes longer is left to itself. If the process then ends, that is a crash, and loses nothing."""
+        ends_at = time.monotonic() + (SECONDS_TO_FINISH if seconds is None else seconds)
+        for thread in self._threads.values():
+            thread.join(max(0, ends_at - time.monotonic()))
+
+    def _run(self, task: Callable[[], object]) -> None:
+        try:
+            task()
+        except Unavailable as outage:
+            self.report_outage(outage)
+        except Exception as error:  # noqa: BLE001
+            metrics.TICK_FAILURES.labels(self._stage).inc()
+            log.error("tick_failed", stage=self._stage, error=describe(error))
+
+    def report_outage(self, outage: Unavailable) -> None:
+        metrics.OUTAGE_WAITS.labels(self._stage).inc()
+        log.warning("waiting_for_dependency", stage=self._stage, cause=str(outage))
