@@ -1,3 +1,5 @@
+import dataclasses
+import errno
 import io
 import os
 import signal
@@ -31,6 +33,7 @@ from tests.support import eventually, rows, working
 
 LIMITS = Limits(file_bytes=200_000)
 EAGER = Patience(unfinished=600, whole=0, ended=0)
+HASTY = Patience(0, 0, 0)
 PDF = invoice(awb(1))
 
 
@@ -78,7 +81,17 @@ def received(ports):
 
 
 def left_in(folder):
-    return sorted(path.name for path in folder.rglob("*") if path.is_file())
+    """Apart from the files that have been received."""
+    return sorted(name for at, _, names in os.walk(folder) if Path(at).parent.name != "received" for name in names)
+
+
+def is_alarmed():
+    return metrics.INBOX_MISSING.labels("lej").collect()[0].samples[0].value
+
+
+def watching(ports, replicas=1):
+    stages = [dataclasses.replace(watcher.stage(Settings(), EAGER), tick_seconds=0.05) for _ in range(replicas)]
+    return working(ports, *stages)
 
 
 def watch(ports, site, folder, **options):
@@ -125,21 +138,61 @@ def test_a_paused_half_written_file_waits_for_its_end(embedded, inbox, folder):
 
 def test_a_file_that_is_never_finished_is_taken_in_the_end(embedded, folder, looker):
     (folder / "cut.pdf").write_bytes(PDF[:500])
-    Inbox("yyz", folder, Intake(embedded, LIMITS), looker, Patience(0, 0, 0)).visit()
+    Inbox("yyz", folder, Intake(embedded, LIMITS), looker, HASTY).visit()
     assert (received(embedded), left_in(folder)) == ([("cut.pdf", PDF[:500])], [])
 
 
-def test_pages_added_to_a_fax_after_it_was_taken_are_not_lost(embedded, inbox, folder):
-    first, both = image("TIFF"), image("TIFF", pages=2)
-    with (folder / "fax.tif").open("wb", buffering=0) as fax:
+@pytest.mark.parametrize(
+    ("first", "both"),
+    [(image("TIFF"), image("TIFF", pages=2)), (PDF, PDF + b"\n% a further revision\n%%EOF\n")],
+    ids=["TIFF", "PDF"],
+)
+def test_pages_added_to_a_file_after_it_was_taken_are_not_lost(embedded, inbox, folder, first, both):
+    with (folder / "fax").open("wb", buffering=0) as fax:
         fax.write(first)
         inbox.visit()
-        assert not (folder / "fax.tif").exists()
+        assert not (folder / "fax").exists()
         fax.seek(0)
         fax.write(both)
+    eventually(lambda: not inbox.visit() and len(received(embedded)) > 1)
+    assert received(embedded) == [("fax", first), ("fax", both)]
+
+
+def test_any_watcher_removes_a_received_file_in_the_end_and_none_takes_it_again(embedded, inbox, folder, looker):
+    (folder / "scan.pdf").write_bytes(PDF)
     inbox.visit()
     inbox.visit()
-    assert received(embedded) == [("fax.tif", first), ("fax.tif", both)]
+    assert list(folder.rglob("scan.pdf"))
+    Inbox("lej", folder, Intake(embedded, LIMITS), looker, HASTY).visit()
+    assert (received(embedded), list(folder.rglob("scan.pdf"))) == ([("scan.pdf", PDF)], [])
+
+
+@pytest.mark.parametrize(
+    ("call", "name", "code"),
+    [("scandir", "bad", errno.EACCES), ("rename", "a.pdf", errno.EACCES), ("rename", "a.pdf", errno.EBUSY)],
+)
+def test_what_cannot_be_reached_is_an_alarm_that_holds_up_no_other_file(
+    embedded, folder, looker, monkeypatch, call, name, code
+):
+    real = getattr(os, call)
+
+    def refuse(path, *more):
+        if str(path).endswith(name):
+            raise OSError(code, os.strerror(code))
+        return real(path, *more)
+
+    (folder / "bad").mkdir()
+    for age, path in enumerate(("bad/a.pdf", "b.pdf")):
+        (folder / path).write_bytes(PDF)
+        os.utime(folder / path, (age, age))
+    inbox = Inbox("yyz", folder, Intake(embedded, LIMITS), looker, HASTY)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, call, refuse)
+        for _ in range(2):
+            inbox.visit(subfolders=True)
+    assert (received(embedded), os.strerror(code) in inbox.obstacle) == ([("b.pdf", PDF)], True)
+    eventually(lambda: not inbox.visit(subfolders=True) and not inbox.obstacle)
+    assert len(received(embedded)) == 2
 
 
 def test_a_scanner_that_reuses_one_name_makes_a_submission_each_time(embedded, inbox, folder):
@@ -177,8 +230,8 @@ def test_what_cannot_be_taken_is_set_aside_with_the_reason(embedded, inbox, fold
 
 
 def test_urgent_files_go_first_and_subfolders_only_if_asked(embedded, inbox, folder):
-    for name in ("a.pdf", "Urgent/b.pdf", "Urgent/today/c.pdf", "monday/d.pdf", "lej/e.pdf", "PENDING_PRINT/f.pdf"):
-        (folder / name).parent.mkdir(exist_ok=True)
+    for name in ("a.pdf", "Urgent/b.pdf", "today/URGENT/c.pdf", "monday/d.pdf", "lej/e.pdf", "PENDING_PRINT/f.pdf"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(PDF)
     inbox.visit()
     inbox.visit(subfolders=True, other_inboxes=[folder / "lej"])
@@ -197,8 +250,8 @@ def test_a_claim_is_kept_until_its_commit_and_taken_up_once(embedded, inbox, fol
             inbox.visit()
     (claimed,) = folder.glob(f"{CLAIMS}/*/scan.pdf")
     inbox.visit()
-    claimed.parent.mkdir()
-    claimed.write_bytes(PDF)  # as if the crash had come between the commit and the removal
+    (kept,) = folder.glob(f"{CLAIMS}/received/*")
+    kept.rename(claimed.parent)  # as if the crash had come just after the commit
     inbox.visit()
     assert (received(embedded), left_in(folder)) == ([("scan.pdf", PDF)], [])
 
@@ -220,7 +273,7 @@ def test_sigkill_between_storing_and_committing_loses_and_doubles_nothing(ports,
     command = ["serve", "--out", tmp_path] if is_embedded else ["service", "ingress"]
     killed = subprocess.run([sys.executable, "-c", KILLED_AT_COMMIT, *command, "--port", str(free_port())], timeout=90)
     assert (killed.returncode, received(ports), left_in(folder)) == (-signal.SIGKILL, [], ["scan.pdf"])
-    with working(ports, watcher.stage(Settings(), EAGER)):
+    with watching(ports):
         eventually(lambda: not left_in(folder))
     assert received(ports) == [("scan.pdf", PDF)]
     assert rows(ports, tables.submissions)[0].urgent
@@ -229,7 +282,7 @@ def test_sigkill_between_storing_and_committing_loses_and_doubles_nothing(ports,
 def test_200_files_dropped_at_once_on_two_watchers_are_each_taken_once(ports, folder):
     watch(ports, "yyz", folder)
     files = [(f"scan {number}.pdf", PDF.replace(b"%PDF-", b"%d\n%%PDF-" % number, 1)) for number in range(200)]
-    with working(ports, *(watcher.stage(Settings(), EAGER) for _ in range(2))):
+    with watching(ports, replicas=2):
         eventually((folder / "URGENT").exists)
         for name, content in files:
             (folder / name).write_bytes(content)
@@ -238,14 +291,12 @@ def test_200_files_dropped_at_once_on_two_watchers_are_each_taken_once(ports, fo
     assert len(rows(ports, tables.outbox)) == 200
 
 
-def test_a_vanished_folder_is_an_alarm_that_holds_up_no_other_site(embedded, folder, tmp_path):
-    def is_alarmed():
-        return metrics.INBOX_MISSING.labels("lej").collect()[0].samples[0].value
-
+def test_a_vanished_folder_is_an_alarm_that_holds_up_no_other_site(embedded, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(watcher, "_REST_AFTER_TROUBLE", 0.05)
     watch(embedded, "lej", tmp_path / "share")
     watch(embedded, "yyz", folder)
     (folder / "scan.pdf").write_bytes(PDF)
-    with working(embedded, watcher.stage(Settings(), EAGER)):
+    with watching(embedded):
         eventually(lambda: is_alarmed() and received(embedded))
         assert not (tmp_path / "share").exists()
         (tmp_path / "share").mkdir()
@@ -256,6 +307,22 @@ def test_two_sites_cannot_have_one_hot_folder(embedded, folder):
     watch(embedded, "yyz", folder)
     with pytest.raises(Refused, match="yyz"):
         watch(embedded, "lej", folder)
+
+
+def test_sites_are_kept_apart_however_their_folders_are_spelt(embedded, folder, tmp_path):
+    (tmp_path / "link").symlink_to(folder)
+    (folder / "lej").mkdir()
+    for name in ("lej/theirs.pdf", "ours.pdf"):
+        (folder / name).write_bytes(PDF)
+    watch(embedded, "yyz", folder, subfolders=True)
+    watch(embedded, "lej", tmp_path / "link")
+    with watching(embedded):
+        eventually(is_alarmed)
+        assert received(embedded) == []
+        watch(embedded, "lej", tmp_path / "out/../link/lej")
+        eventually(lambda: not left_in(folder) and not is_alarmed())
+    taken = {(row.site, row.name) for row in rows(embedded, tables.submissions)}
+    assert taken == {("yyz", "ours.pdf"), ("lej", "theirs.pdf")}
 
 
 def test_the_empty_folder_that_an_unmounted_share_leaves_is_no_inbox(embedded, looker, tmp_path):

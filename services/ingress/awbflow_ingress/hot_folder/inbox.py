@@ -14,12 +14,14 @@ import structlog
 from awbflow.domain.outcomes import Reason
 from awbflow.telemetry import metrics
 from awbflow_ingress.hot_folder import layout
+from awbflow_ingress.hot_folder.kept import Kept
 from awbflow_ingress.hot_folder.layout import Found
 from awbflow_ingress.hot_folder.wholeness import Look, Looker
 from awbflow_ingress.intake import Arrival, Intake, Unreadable
 
 log = structlog.get_logger()
 _SECONDS_A_VISIT = 1  # then the folder is listed again, so that an urgent file overtakes a flood
+_LONGEST_RETRY_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ class _Sighting:
     first_seen: float = field(default_factory=time.monotonic)
     still_since: float = field(default_factory=time.monotonic)
     look: Look | None = None
-    is_received: bool = False
+    error: OSError | None = None
+    """Why it could not be moved."""
+    retry_at: float = 0
 
     @property
     def quiet(self) -> float:
@@ -54,31 +58,40 @@ class Inbox:
         """Seconds since the oldest file that is still not received was first seen."""
         self.listing_seconds = 0.0
         """Of processor time, in the last visit."""
+        self.obstacle: str | None = None
+        """Why some files could not be taken in the last visit, though the others were."""
         self._path = path
         self._intake = intake
         self._looker = looker
         self._patience = patience
         self._seen: dict[Path, _Sighting] = {}
+        self._kept = Kept(path, patience.unfinished)
         self._device: int | None = None
 
     def visit(self, *, subfolders: bool = False, other_inboxes: Collection[Path] = ()) -> bool:
-        """True if finished files are left for the next visit."""
+        """True if files are left for the next visit."""
         self._check_mounted()
-        started = time.thread_time()
-        waiting = layout.waiting(self._path, subfolders=subfolders, other_inboxes=other_inboxes)
-        self._seen = {file.path: self._sighting(file) for file in (*layout.claimed(self._path), *waiting)}
+        self._kept.review()
+        started, errors = time.thread_time(), list[OSError]()
+        claimed = layout.claimed(self._path, errors.append)
+        waiting = layout.waiting(self._path, subfolders=subfolders, other_inboxes=other_inboxes, on_error=errors.append)
+        self._seen = {file.path: self._sighting(file) for file in (*claimed, *waiting)}
         self.listing_seconds = time.thread_time() - started
-        first_seen = [one.first_seen for one in self._seen.values() if not one.is_received]
-        self.longest_wait = time.monotonic() - min(first_seen, default=time.monotonic())
+        seen = sorted(self._seen.values(), key=lambda one: (not one.file.is_urgent, one.file.modified))
+        self.longest_wait = time.monotonic() - min((one.first_seen for one in seen), default=time.monotonic())
+        # Until patience ends, a file that will not move is taken to be locked by its writer.
+        errors += [one.error for one in seen if one.error and one.quiet >= self._patience.unfinished]
+        self.obstacle = f"a subfolder or file: {errors[0].strerror}" if errors else None
 
         ends_at = time.monotonic() + _SECONDS_A_VISIT
-        for one in sorted(self._seen.values(), key=lambda one: (not one.file.is_urgent, one.file.modified)):
-            if one.is_received:
-                self._release(one)
-            elif self._is_finished(one):
-                self._take(one)
-                if time.monotonic() > ends_at:
-                    return True
+        for one in seen:
+            try:
+                if time.monotonic() >= one.retry_at and self._is_finished(one):
+                    self._take(one)
+            except OSError as error:
+                one.error, one.retry_at = error, time.monotonic() + min(one.quiet, _LONGEST_RETRY_SECONDS)
+            if time.monotonic() > ends_at:
+                return True
         return False
 
     def _check_mounted(self) -> None:
@@ -100,7 +113,7 @@ class Inbox:
         if one.look is None and one.quiet >= self._patience.ended:
             try:
                 one.look = self._looker.look(one.file.path)
-            except (FileNotFoundError, PermissionError):  # another watcher has it, or its writer has it locked
+            except OSError:  # another watcher has it, or its writer has it locked
                 return one.quiet >= self._patience.unfinished
         return one.look is not None and one.quiet >= self._patience.with_one_that_is(one.look)
 
@@ -126,13 +139,7 @@ class Inbox:
         if receipt.refusal:
             self._set_aside(file, receipt.refusal, receipt.refusal.in_words)
         else:
-            one.is_received = True
-            self._release(one)
-
-    def _release(self, one: _Sighting) -> None:
-        """A file with no end mark stays claimed for a while. If its writer goes on, it is received again."""
-        if one.look is Look.ENDED or one.quiet >= self._patience.unfinished:
-            layout.remove(one.file)
+            self._kept.add(file, one.still_since)
 
     def _set_aside(self, file: Found, reason: str, in_words: str) -> None:
         layout.set_aside(self._path, file, in_words)

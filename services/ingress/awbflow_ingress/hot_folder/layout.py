@@ -1,7 +1,8 @@
 """What lies in a hot folder, and the moves between its parts. Each move is one rename, which only one watcher wins."""
 
 import os
-from collections.abc import Collection, Iterator
+import shutil
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,11 @@ from awbflow.domain.sites import OUTPUT_FOLDERS
 
 CLAIMS, SET_ASIDE, URGENT = ".awbflow-claims", "SET_ASIDE", "URGENT"
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".download", ".filepart", ".lock", ".$$$", "~")
-_NEVER_ENTERED = {SET_ASIDE, *OUTPUT_FOLDERS, "@eaDir", "#recycle", "$RECYCLE.BIN", "lost+found"}
+_SYSTEM_FOLDERS = ("@eaDir", "#recycle", "#snapshot", "~snapshot", "$RECYCLE.BIN", "System Volume Information")
+_NEVER_ENTERED = {SET_ASIDE, *OUTPUT_FOLDERS, *_SYSTEM_FOLDERS, "lost+found"}
 _DEEPEST = 8
 _URGENT_CLAIM = "-urgent"
+_KEPT = "received"
 
 
 @dataclass(frozen=True)
@@ -27,45 +30,49 @@ class Found:
     """The name of the folder that it was claimed into."""
 
 
-def waiting(inbox: Path, *, subfolders: bool, other_inboxes: Collection[Path]) -> Iterator[Found]:
+def waiting(
+    inbox: Path, *, subfolders: bool, other_inboxes: Collection[Path], on_error: Callable[[OSError], object]
+) -> Iterator[Found]:
     """Links are left alone: one could point at a file that its sender may not read."""
     pending = [(inbox, False, 0)]
     while pending:
         folder, is_urgent, depth = pending.pop()
-        for entry in _entries(folder) if depth else list(os.scandir(folder)):
+        for entry in _entries(folder, on_error) if depth else list(os.scandir(folder)):
             if is_clutter(entry.name) or entry.name.lower().endswith(_TEMPORARY):
                 continue
             if entry.is_file(follow_symlinks=False):
-                yield from _found(entry, is_urgent)
+                yield from _found(entry, on_error, is_urgent)
             elif entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_ENTERED and depth < _DEEPEST:
-                says_urgent = depth == 0 and entry.name.upper() == URGENT
+                says_urgent = entry.name.upper() == URGENT
                 if (subfolders or says_urgent) and Path(entry.path) not in other_inboxes:
                     pending.append((Path(entry.path), is_urgent or says_urgent, depth + 1))
 
 
-def claimed(inbox: Path) -> Iterator[Found]:
-    for claim in _entries(inbox / CLAIMS):
-        if not claim.is_dir(follow_symlinks=False):
+def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[Found]:
+    for claim in _entries(inbox / CLAIMS, on_error):
+        if claim.name == _KEPT or not claim.is_dir(follow_symlinks=False):
             continue
-        if not (entries := _entries(Path(claim.path))):
+        if not (entries := _entries(Path(claim.path), on_error)):
             with suppress(OSError):  # left by a crash. If it was only about to be filled, that watcher tries again.
                 Path(claim.path).rmdir()
         for entry in entries:
-            if entry.is_file(follow_symlinks=False):
-                yield from _found(entry, claim.name.endswith(_URGENT_CLAIM), claim.name)
+            if entry.is_file(follow_symlinks=False) and not is_clutter(entry.name):
+                yield from _found(entry, on_error, claim.name.endswith(_URGENT_CLAIM), claim.name)
 
 
 def claim(inbox: Path, file: Found) -> Found | None:
-    """None if another watcher has it or, on Windows, its writer still does."""
+    """None if another watcher has it."""
     folder = inbox / CLAIMS / (new_id() + (_URGENT_CLAIM if file.is_urgent else ""))
     folder.parent.mkdir(exist_ok=True)
     folder.mkdir()
     try:
         path = file.path.rename(folder / file.path.name)
-    except (FileNotFoundError, PermissionError):
-        with suppress(FileNotFoundError):
+    except OSError as error:
+        with suppress(OSError):
             folder.rmdir()
-        return None
+        if isinstance(error, FileNotFoundError):
+            return None
+        raise
     return Found(path, file.size, file.modified, file.is_urgent, folder.name)
 
 
@@ -76,11 +83,31 @@ def is_unchanged(file: Found) -> bool:
     return False
 
 
-def remove(file: Found) -> None:
-    if is_unchanged(file):
-        with suppress(FileNotFoundError):
-            file.path.unlink()
-            file.path.parent.rmdir()
+def keep(inbox: Path, file: Found) -> Path | None:
+    """Move a claim among the received, under a name that tells every watcher in what state the file was read."""
+    folder = inbox / CLAIMS / _KEPT / f"{file.claim}+{_state(file.size, file.modified)}"
+    folder.parent.mkdir(exist_ok=True)
+    with suppress(FileNotFoundError):  # another watcher has moved it
+        return file.path.parent.rename(folder)
+    return None
+
+
+def kept(inbox: Path) -> list[Path]:
+    entries = _entries(inbox / CLAIMS / _KEPT, on_error=lambda _: None)
+    return [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
+
+
+def has_changed(folder: Path) -> bool:
+    statuses = [path.stat() for path in folder.iterdir() if not is_clutter(path.name)]
+    return any(_state(one.st_size, one.st_mtime_ns) != folder.name.partition("+")[2] for one in statuses)
+
+
+def claim_again(inbox: Path, folder: Path) -> None:
+    folder.rename(inbox / CLAIMS / folder.name.partition("+")[0])
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder)
 
 
 def set_aside(inbox: Path, file: Found, why: str) -> None:
@@ -97,15 +124,29 @@ def set_aside(inbox: Path, file: Found, why: str) -> None:
         file.path.parent.rmdir()
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    """Another watcher or a person may have just removed the folder."""
+def _state(size: int, modified: int) -> str:
+    """In whole seconds, on which two mounts of one share agree."""
+    return f"{size}+{modified // 10**9}"
+
+
+def _entries(folder: Path, on_error: Callable[[OSError], object]) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+    except (FileNotFoundError, NotADirectoryError):  # another watcher or a person has just removed it
+        pass
+    except OSError as error:
+        on_error(error)
+    return []
 
 
-def _found(entry: os.DirEntry[str], is_urgent: bool, claim: str | None = None) -> Iterator[Found]:
-    with suppress(FileNotFoundError):
+def _found(
+    entry: os.DirEntry[str], on_error: Callable[[OSError], object], is_urgent: bool, claim: str | None = None
+) -> Iterator[Found]:
+    try:
         status = entry.stat(follow_symlinks=False)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        on_error(error)
+    else:
         yield Found(Path(entry.path), status.st_size, status.st_mtime_ns, is_urgent, claim)

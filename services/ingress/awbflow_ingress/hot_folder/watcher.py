@@ -6,8 +6,9 @@ Folders are listed, and no file events are asked for: network shares raise none,
 import time
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 
 import structlog
 
@@ -19,6 +20,7 @@ from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
 from awbflow.worker.stage import Stage
+from awbflow_ingress.errands import Errands
 from awbflow_ingress.hot_folder.inbox import Inbox, Patience
 from awbflow_ingress.hot_folder.wholeness import Looker
 from awbflow_ingress.intake import Intake, SiteDisabled
@@ -27,7 +29,7 @@ log = structlog.get_logger()
 _SHORTEST_REST, _LONGEST_REST, _REST_AFTER_TROUBLE = 0.5, 30, 2
 _REST_PER_CPU_SECOND = 20  # a vast tree of folders takes no more than a twentieth of a core
 _HUNG_AFTER = 120
-_SECONDS_TO_STOP = 10
+_SECONDS_TO_RESOLVE = 2
 
 
 def stage(settings: Settings, patience: Patience | None = None) -> Stage:
@@ -41,41 +43,39 @@ class _Watch:
         self.channel = channel
         self.other_inboxes = other_inboxes
         self.stop = Event()
-        self._is_failing = False
+        self._trouble: str | None = None
         self._visited_at = time.monotonic()
-        self.thread = Thread(target=self._run, name=f"inbox-{inbox.site}", daemon=True)  # a hung one can't be joined
-        self.thread.start()
 
     @property
     def is_unreachable(self) -> bool:
-        return self._is_failing or time.monotonic() - self._visited_at > _HUNG_AFTER
+        return bool(self._trouble) or time.monotonic() - self._visited_at > _HUNG_AFTER
 
-    def _run(self) -> None:
-        while not self.stop.wait(self._visit()):
+    def run(self, errands: Errands) -> None:
+        while not self.stop.wait(self._visit(errands)):
             self._visited_at = time.monotonic()
 
-    def _visit(self) -> float:
+    def _visit(self, errands: Errands) -> float:
         """Returns the seconds to rest."""
-        site = self.inbox.site
         try:
             has_more = self.inbox.visit(subfolders=self.channel.subfolders, other_inboxes=self.other_inboxes)
         except SiteDisabled:
             return _REST_AFTER_TROUBLE
         except Unavailable as outage:
-            metrics.OUTAGE_WAITS.labels("inbox").inc()
-            log.warning("waiting_for_dependency", stage="inbox", site=site, cause=str(outage))
+            errands.report_outage(outage)
             return _REST_AFTER_TROUBLE
         except Exception as error:  # noqa: BLE001
-            if not self._is_failing:
-                cause = error.strerror if isinstance(error, OSError) else describe(error)
-                log.error("inbox_unreachable", site=site, cause=cause)
-            self._is_failing = True
+            self._note(getattr(error, "strerror", None) or describe(error))
             return _REST_AFTER_TROUBLE
-        if self._is_failing:
-            log.info("inbox_back", site=site)
-        self._is_failing = False
+        self._note(self.inbox.obstacle)
         rest = self.inbox.listing_seconds * _REST_PER_CPU_SECOND
         return 0 if has_more else min(max(rest, _SHORTEST_REST), _LONGEST_REST)
+
+    def _note(self, trouble: str | None) -> None:
+        if trouble and trouble != self._trouble:
+            log.error("inbox_unreachable", site=self.inbox.site, cause=trouble)
+        elif self._trouble and not trouble:
+            log.info("inbox_back", site=self.inbox.site)
+        self._trouble = trouble
 
 
 class Watcher:
@@ -83,7 +83,11 @@ class Watcher:
         self._limits = settings.limits
         self._patience = patience
         self._looker = Looker(settings.limits)
+        self._errands = Errands("inbox")
         self._watches: dict[tuple[str, Path], _Watch] = {}
+        self._real: dict[Path, Path] = {}
+        """Each folder without its links, since one folder can be spelt in many ways."""
+        self._contested: set[str] = set()
 
     def follow_sites(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
@@ -94,28 +98,50 @@ class Watcher:
             for channel in site.channels.values()
             if isinstance(channel, FolderChannel)
         }
-        inboxes, enabled = Counter(path for _, path in channels), {site.name for site in every if site.enabled}
-        for site, path in [key for key in channels if inboxes[key[1]] > 1]:  # whose a file is cannot be told
-            del channels[site, path]
-            metrics.INBOX_MISSING.labels(site).set(1)
-        for key in [key for key in self._watches if key not in channels or key[0] not in enabled]:
+        self._resolve({path for _, path in channels})
+        owners = Counter(self._real[path] for _, path in channels)
+        contested = {site for site, path in channels if owners[self._real[path]] > 1}  # whose a file is cannot be told
+        wanted = {site.name for site in every if site.enabled} - contested
+
+        for key in [key for key in self._watches if key not in channels or key[0] not in wanted]:
             self._watches.pop(key).stop.set()
             for gauge in (metrics.INBOX_MISSING, metrics.INBOX_WAIT):
                 gauge.labels(key[0]).set(0)
+        for site in contested ^ self._contested:
+            metrics.INBOX_MISSING.labels(site).set(site in contested)
+            if site in contested:
+                log.error("inbox_unreachable", site=site, cause="another site has the same folder")
+        self._contested = contested
+
         for (site, path), channel in channels.items():
+            real = self._real[path]
+            inside = {
+                path / other.relative_to(real) for other in owners if other.parts[: len(real.parts)] == real.parts
+            }
             if watch := self._watches.get((site, path)):
-                watch.channel, watch.other_inboxes = channel, inboxes
+                watch.channel, watch.other_inboxes = channel, inside
                 metrics.INBOX_MISSING.labels(site).set(watch.is_unreachable)
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
-            elif site in enabled:
+            elif site in wanted:
                 inbox = Inbox(site, path, Intake(ports, self._limits), self._looker, self._patience)
-                self._watches[site, path] = _Watch(inbox, channel, inboxes)
+                self._watches[site, path] = watch = _Watch(inbox, channel, inside)
+                self._errands.start(watch, partial(watch.run, self._errands))
         return False
 
     def close(self) -> None:
         for watch in self._watches.values():
             watch.stop.set()
-        ends_at = time.monotonic() + _SECONDS_TO_STOP
-        for watch in self._watches.values():
-            watch.thread.join(max(0, ends_at - time.monotonic()))
+        self._errands.wait()
         self._looker.close()
+
+    def _resolve(self, paths: set[Path]) -> None:
+        """A folder on a hung share goes by its own spelling until it answers."""
+
+        def resolve(path: Path) -> None:
+            self._real[path] = path.resolve()
+
+        errands = Errands("inbox")
+        for path in paths - set(self._real):
+            self._real[path] = path
+            errands.start(path, partial(resolve, path))
+        errands.wait(_SECONDS_TO_RESOLVE)
