@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import structlog
 
-from awbflow.db import decisions, outbox, sites, submissions, urgency
+from awbflow.db import decisions, outbox, sites, strays, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import disk_outages, scratch_file, sha256_of
 from awbflow.domain.errors import Refused
@@ -19,7 +19,6 @@ from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Submitted
-from awbflow.objects import keys
 from awbflow.ports import Ports
 from awbflow.telemetry import metrics
 
@@ -89,15 +88,16 @@ class Intake:
             if not sites.get(db, site).enabled:
                 raise SiteDisabled(f"Site {site} is disabled and takes no files.")
 
-        submission_id = new_id()
-        original = keys.original(site, submission_id)
+        submission_id, sha256, original = new_id(), None, None
         if not isinstance(content, Reason):
+            with self.ports.database.transaction() as db:
+                sha256, (original,) = identity, strays.announce(db, site)
             self.ports.objects.put(original, content)
-        sha256, key = (None, None) if refusal else (identity, original)
-        known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, key, now()
-        submission = Submission(*known, sender=arrival.sender and as_text(arrival.sender), urgent=arrival.urgent)
+        known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
+        submission = Submission(*known, now(), sender=arrival.sender and as_text(arrival.sender), urgent=arrival.urgent)
         if (winner := self._commit(submission, refusal, arrival.trace_id)) != submission_id:
-            self.ports.objects.delete(original)
+            if original:
+                self.ports.objects.delete(original)
             return Receipt(winner, is_new=False, refusal=refusal)
         metrics.RECEIVED.labels(site, arrival.channel).inc()
         log.info("received", submission_id=submission_id, site=site, channel=arrival.channel, size=size)
@@ -110,6 +110,7 @@ class Intake:
                 return submissions.by_source(db, submission.site, submission.source_key) or ""
             urgency.by_name(db, submission)
             if submission.sha256 and submission.original:
+                strays.adopt(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)
                 outbox.add(db, Envelope.new(submission.site, trace_id=trace_id), event)
             elif refusal:

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, submissions, urgency
+from awbflow.db import decisions, strays, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import scratch_file, sha256_of
 from awbflow.domain.containers import Member, Room, subjects
@@ -15,7 +15,6 @@ from awbflow.domain.ids import derived_id
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Status
 from awbflow.messages.events import Submitted
-from awbflow.objects import keys
 from awbflow.worker.work import Work
 from awbflow_render.containers.unpacker import Unpacker, members_of
 
@@ -29,7 +28,9 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work
     with scratch_file() as packed:
         contents = unpacker.unpack(original, room, packed)
         container = replace(container, sender=container.sender or contents.sender)
-        made = [_stored(container, at, *member, work) for at, member in enumerate(members_of(contents, packed))]
+        with work.ports.database.transaction() as db:
+            keys = strays.announce(db, work.site, len(contents.members))
+        made = [_stored(container, at, keys[at], *one, work) for at, one in enumerate(members_of(contents, packed))]
 
     db = work.db
     submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
@@ -43,6 +44,7 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work
         submissions.add(db, submission)
         urgency.by_name(db, submission)
         if submission.sha256 and submission.original:
+            strays.adopt(db, submission.original)
             work.emit(Submitted(submission.id, submission.sha256, submission.original))
         elif member.refusal:
             decisions.quarantine(db, work.site, submission.id, member.refusal)
@@ -52,10 +54,11 @@ def _room(db: Connection, container: Submission, limits: Limits) -> Room:
     return Room.within(limits, container.nesting, *submissions.unpacked_from(db, container.root_id or container.id))
 
 
-def _stored(container: Submission, position: int, member: Member, content: BinaryIO, work: Work) -> Submission:
-    """The id is derived, so a retry stores the member where the first attempt did."""
+def _stored(
+    container: Submission, position: int, key: str, member: Member, content: BinaryIO, work: Work
+) -> Submission:
     member_id = derived_id(container.id, "member", position)
-    original = None if member.refusal else keys.original(container.site, member_id)
+    original = None if member.refusal else key
     if original:
         work.ports.objects.put(original, content)
     return Submission(

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from awbflow.db import sites
+from awbflow.db.strays import LONGEST_WRITE
 from awbflow.db.tables import upload_pieces, uploads
 from awbflow.domain.ids import now
 
 _REMEMBERED_FOR = timedelta(days=7)
-_LONGEST_WRITE = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def end_expired(db: Connection) -> None:
 def spent_pieces(db: Connection, most: int) -> list[str]:
     """Those that no upload needs, and that nobody is still writing."""
     needed = select(uploads.c.id).where(uploads.c.id == upload_pieces.c.upload_id, uploads.c.submission_id.is_(None))
-    written = upload_pieces.c.position.is_not(None) | (upload_pieces.c.announced_at < now() - _LONGEST_WRITE)
+    written = upload_pieces.c.position.is_not(None) | (upload_pieces.c.announced_at < now() - LONGEST_WRITE)
     return list(db.scalars(select(upload_pieces.c.key).where(~needed.exists(), written).limit(most)))
 
 

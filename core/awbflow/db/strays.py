@@ -1,0 +1,40 @@
+"""Originals that are being stored, and have no submission yet. What a crash leaves in the store is found by these.
+
+A key is made for one attempt, so it is either adopted by a submission or condemned, and never both.
+"""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from awbflow.db.tables import strays
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import new_id, now
+from awbflow.objects import keys
+
+LONGEST_WRITE = timedelta(hours=1)
+
+
+def announce(db: Connection, site: str, count: int = 1) -> list[str]:
+    """Keys for new originals. Commit this before storing them."""
+    made = [keys.original(site, new_id()) for _ in range(count)]
+    if made:
+        db.execute(insert(strays), [{"key": key, "announced_at": now(), "condemned": False} for key in made])
+    return made
+
+
+def adopt(db: Connection, key: str) -> None:
+    """In the transaction that adds its submission."""
+    if not db.execute(delete(strays).filter_by(key=key, condemned=False)).rowcount:
+        raise Unavailable("object store: storing a file took too long")
+
+
+def condemn(db: Connection, most: int) -> list[str]:
+    """Those to remove from the store, once this is committed."""
+    old = select(strays.c.key).where(strays.c.announced_at < now() - LONGEST_WRITE).limit(most)
+    return list(db.scalars(update(strays).where(strays.c.key.in_(old)).values(condemned=True).returning(strays.c.key)))
+
+
+def forget(db: Connection, removed: Collection[str]) -> None:
+    db.execute(delete(strays).where(strays.c.key.in_(removed)))
