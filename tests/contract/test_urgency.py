@@ -5,12 +5,15 @@ from datetime import timedelta
 
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import text
 
-from awbflow.db import lists, outbox, tables
+from awbflow.db import lists, outbox, sites, tables
 from awbflow.db.admissions import Admitted
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList, ListSource, Urgency
-from awbflow.messages.events import Submitted
+from awbflow.domain.sites import FolderTarget, Site
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Rendered, Submitted
 from awbflow.worker.stage import Stage
 from awbflow_batch import closing, parts
 from awbflow_dedup.stage import screen
@@ -59,6 +62,29 @@ def test_sites_take_turns_even_when_there_is_room_for_only_one_event(ports):
             db.execute(tables.admissions.delete())
         order.append(ids[record.key])
     assert order == ["lej", "yyz", "lej", "yyz", "yyz"]
+
+
+def test_turns_go_on_where_the_database_sorts_names_without_their_hyphens(cluster):
+    with cluster.database.transaction() as db:
+        db.execute(text("CREATE COLLATION wordy (provider = icu, locale = 'en-u-ka-shifted')"))
+        db.execute(text("ALTER TABLE outbox ALTER site TYPE text COLLATE wordy"))
+        for name in ("a-z", "ab"):
+            sites.create(db, Site(name, {"folder": FolderTarget(name)}))
+    admission = Admission(9)
+    for site in ("a-z", "ab"):
+        receive(cluster, site=site)
+        admission.admit(cluster.database)
+    assert [row.site for row in rows(cluster, tables.outbox) if row.due_at] == ["a-z", "ab"]
+
+
+def test_an_urgent_file_overtakes_those_that_wait_for_match_and_none_waits_behind_scans(ports):
+    scan, first, _, urgent = [receive(ports, urgent=at == 3) for at in range(4)]
+    with ports.database.transaction() as db:
+        for row in rows(ports, tables.submissions):
+            outbox.add(db, Envelope.new("yyz"), Rendered(row.id, "", "", (), (1,) if row.id == scan else ()))
+    Admission(2).admit(ports.database)
+    let_through = {row.key for row in rows(ports, tables.outbox) if row.topic == "rendered" and row.due_at}
+    assert let_through == {scan, first, urgent}
 
 
 def test_an_urgent_file_and_another_sites_file_overtake_a_flood(ports):

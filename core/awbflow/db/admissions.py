@@ -1,4 +1,4 @@
-"""Events that the outbox has let through to a slow stage. They show how long that stage's queue is."""
+"""Events that the outbox has let through to a stage. They show how long that stage's queue is."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from awbflow.domain.ids import now
 @dataclass(frozen=True)
 class Queue:
     lane: str
-    topic: str
+    name: str
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,9 @@ class Admitted:
 
 
 def add(db: Connection, queue: Queue, event_ids: Collection[str]) -> None:
-    rows = [{**vars(queue), "event_id": event_id, "admitted_at": now()} for event_id in event_ids]
+    rows = [
+        {"lane": queue.lane, "queue": queue.name, "event_id": event_id, "admitted_at": now()} for event_id in event_ids
+    ]
     db.execute(upsert(db, admissions).on_conflict_do_nothing(), rows)
 
 
@@ -35,7 +37,7 @@ def mark_taken(db: Connection, lane: str, event_id: str) -> None:
 
 def of(db: Connection, queue: Queue) -> list[Admitted]:
     columns = admissions.c.event_id, admissions.c.admitted_at, admissions.c.taken_at
-    return [Admitted(*row) for row in db.execute(select(*columns).filter_by(**vars(queue)))]
+    return [Admitted(*row) for row in db.execute(select(*columns).filter_by(lane=queue.lane, queue=queue.name))]
 
 
 def forget(db: Connection, queue: Queue, event_ids: Collection[str]) -> None:

@@ -1,6 +1,6 @@
 """Events wait here, committed with the state that caused them, until the relay has put them on the bus.
 
-One for a slow stage is held, with no time due, until its turn: a table can be reordered, and a partition cannot.
+One that may meet a backlog is held, with no time due, until its turn: a table can be reordered, and a partition cannot.
 """
 
 from collections.abc import Collection, Iterator
@@ -15,23 +15,30 @@ from awbflow.db.tables import outbox, submissions
 from awbflow.domain.ids import now
 from awbflow.messages.codec import encode
 from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Event
+from awbflow.messages.events import Candidates, Event, OcrDone, Rendered
 
 _UNSENT = outbox.c.sent_at.is_(None)
 _HELD = outbox.c.due_at.is_(None)
 _ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
+_ANY_UNSENT = select(select(outbox.c.id).where(_HELD).exists() | select(outbox.c.id).where(_ADMITTED).exists())
+
+
+def queue_of(event: Event) -> str | None:
+    """Where it waits for its turn. Match is quick, but a flood of files that need no OCR outruns it."""
+    if event.is_slow or isinstance(event, OcrDone | Candidates):
+        return event.topic
+    return "rendered-text" if isinstance(event, Rendered) else None  # apart, so as never to wait behind scans
 
 
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
     """An urgent submission's events are urgent too."""
     record = Record(envelope.lane, event.topic, event.key(envelope.site), encode(envelope, event))
-    if not event.is_slow:
+    if (queue := queue_of(event)) is None:
         add_record(db, envelope.site, record)
         return
     urgent = urgent or bool(db.scalar(select(submissions.c.urgent).filter_by(id=event.subject)))
-    db.execute(
-        insert(outbox), {"site": envelope.site, "event_id": envelope.event_id, "routine": not urgent, **asdict(record)}
-    )
+    held = {"queue": queue, "event_id": envelope.event_id, "routine": not urgent}
+    db.execute(insert(outbox), {"site": envelope.site, **held, **asdict(record)})
 
 
 def add_record(db: Connection, site: str, record: Record, delay: timedelta = timedelta()) -> None:
@@ -48,26 +55,28 @@ def mark_sent(db: Connection, ids: Collection[int]) -> None:
 
 
 def is_empty(db: Connection) -> bool:
-    return not any(db.scalar(select(outbox.c.id).where(rows).limit(1)) for rows in (_HELD, _ADMITTED))
+    return not db.scalar(_ANY_UNSENT)
 
 
 def held_queues(db: Connection) -> Iterator[Queue]:
     """This and `held_sites` hop along the index, since DISTINCT would read the whole backlog."""
-    columns = outbox.c.lane, outbox.c.topic
+    columns = outbox.c.lane, outbox.c.queue
     first, after = select(*columns).where(_HELD).order_by(*columns).limit(1), ("", "")
     while row := db.execute(first.where(tuple_(*columns) > after)).first():
-        yield Queue(*(after := (row.lane, row.topic)))
+        yield Queue(*(after := (row.lane, row.queue)))
 
 
 def held_sites(db: Connection, queue: Queue, after: str = "") -> Iterator[str]:
-    first = select(outbox.c.site).where(_HELD).filter_by(**vars(queue)).order_by(outbox.c.site).limit(1)
+    first = (
+        select(outbox.c.site).where(_HELD).filter_by(lane=queue.lane, queue=queue.name).order_by(outbox.c.site).limit(1)
+    )
     while site := db.scalar(first.where(outbox.c.site > after)):
         yield (after := site)
 
 
 def next_held(db: Connection, queue: Queue, site: str, most: int) -> list[int]:
     """The urgent first, and then the oldest."""
-    held = select(outbox.c.id).where(_HELD).filter_by(**vars(queue), site=site)
+    held = select(outbox.c.id).where(_HELD).filter_by(lane=queue.lane, queue=queue.name, site=site)
     return list(db.scalars(held.order_by(outbox.c.routine, outbox.c.id).limit(most)))
 
 
@@ -79,7 +88,7 @@ def admit(db: Connection, ids: Collection[int]) -> list[str]:
 
 
 def count_held(db: Connection) -> dict[tuple[str, str], int]:
-    """By topic and site."""
-    columns = outbox.c.topic, outbox.c.site
+    """By queue and site."""
+    columns = outbox.c.queue, outbox.c.site
     rows = db.execute(select(*columns, func.count()).where(_HELD).group_by(*columns))
-    return {(topic, site): count for topic, site, count in rows}
+    return {(queue, site): count for queue, site, count in rows}

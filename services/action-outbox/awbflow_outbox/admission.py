@@ -1,8 +1,8 @@
-"""Keeps the queues of the slow stages short, and fills them from each site in turn, urgent events first."""
+"""Keeps the stages' queues short, and fills them from each site in turn, urgent events first."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import chain, islice, takewhile, zip_longest
+from itertools import chain, islice, zip_longest
 from math import ceil
 
 from sqlalchemy import Connection
@@ -55,9 +55,9 @@ class Admission:
                     admissions.add(db, queue, outbox.admit(db, ids))
 
     def _choose(self, db: Connection, queue: Queue, places: int) -> list[int]:
-        last = self._served_last.get(queue, "")
-        wrapping_round = takewhile(lambda site: site <= last, outbox.held_sites(db, queue))
-        sites = list(islice(chain(outbox.held_sites(db, queue, last), wrapping_round), places))
+        # Only the database compares names, since its collation may not be Python's.
+        onwards = chain(outbox.held_sites(db, queue, self._served_last.get(queue, "")), outbox.held_sites(db, queue))
+        sites = list(dict.fromkeys(islice(onwards, places)))
         rounds = zip_longest(*(outbox.next_held(db, queue, site, ceil(places / len(sites))) for site in sites))
         turns = [(site, row) for rows in rounds for site, row in zip(sites, rows, strict=True) if row][:places]
         self._served_last[queue] = turns[-1][0]

@@ -22,7 +22,7 @@ def backlog_stage() -> Stage:
 def relay(admission: Admission, ports: Ports) -> bool:
     database = ports.database
     with database.reading() as db:
-        if not (outbox.due(db, 1) or admission.has_work(db)):
+        if outbox.is_empty(db) or not (outbox.due(db, 1) or admission.has_work(db)):
             return False
     with database.turn("relay") as is_ours:  # one replica at a time keeps each key's events in order
         if not is_ours:
