@@ -60,6 +60,13 @@ def test_a_search_pages_through_what_fits_newest_first(ports):
     assert found(api, cursor=cursor) == [one, late, *members, early]
 
 
+def test_a_search_by_number_finds_the_sites_files_that_wait_in_review_with_it(ports):
+    waiting, _, _ = decided(ports, ONE), decided(ports, TWO), decided(ports, ONE, site="lej")
+    set_list(ports, ONE)
+    filed, api = decided(ports, ONE), client(ports)
+    assert (found(api, awb=ONE), found(api, awb=ONE, status="needs_review")) == ([filed, waiting], [waiting])
+
+
 def test_a_search_that_cannot_be_meant_names_its_fault(embedded):
     api = client(embedded)
     times = [("since", time) for time in ("2026-03-01", "20260301", "0001-01-01T00:00:00+14:00", "\0")]

@@ -1,10 +1,14 @@
+from threading import Event
+
 import pytest
 from msgspec.structs import replace
 
 from awbflow.db import list_watches, sites
-from awbflow.domain.listing import Layout
+from awbflow.domain.listing import AwbList, Layout
+from awbflow_ingress import list_intake
 from devstack.samples import awb
-from tests.contract.calling import assert_problem, client
+from tests.contract.calling import assert_problem, client, half_sent, served, status_of
+from tests.support import eventually
 
 URL = "/v1/list"
 A, B, C, D = map(awb, range(1, 5))
@@ -79,3 +83,29 @@ def test_every_route_needs_a_key_and_every_change_a_site_that_takes_http(embedde
             assert_problem(api.request(method, path, headers={"Authorization": "Bearer awb_made_up"}), 401)
             if method != "get":
                 assert_problem(api.request(method, path), 403)
+
+
+def test_one_sites_queue_of_lists_holds_up_no_other_sites_requests(embedded, monkeypatch):
+    def read(*_):
+        reads.append(None)
+        go_on.wait(90)
+        return AwbList({A})
+
+    reads, go_on, theirs = [], Event(), client(embedded, "lej").headers
+    monkeypatch.setattr(list_intake, "read", read)
+    with served(embedded) as api:
+        waiting = [half_sent(api, "PUT", URL, {}, 1, b"x") for _ in range(45)]  # the server has 40 threads
+        try:
+            eventually(lambda: reads)
+            assert api.post(URL, json={"numbers": [B]}, headers=theirs).json()["added"] == 1
+            assert len(reads) == 1
+        finally:
+            go_on.set()
+        for connection in waiting:
+            with connection:
+                assert status_of(connection) == 200
+
+
+def test_a_key_without_the_scope_uses_up_no_allowance(embedded):
+    reader, manager = (client(embedded, scopes=[scope], requests_per_minute=1) for scope in ("read", "manage"))
+    assert [api.post(URL, json={"numbers": [A]}).status_code for api in (reader, manager)] == [403, 200]

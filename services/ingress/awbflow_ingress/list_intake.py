@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from threading import BoundedSemaphore
 from typing import BinaryIO
 
 from sqlalchemy import Connection
@@ -15,6 +16,8 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.listing import AwbList, Layout, ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list
+
+_reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class ListState:
 
 
 def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> AwbList:
-    with closing(ListReader(limits)) as reader:
+    with _reads, closing(ListReader(limits)) as reader:
         return as_list(reader.read(content, name, layout, site.rules.formats), site.zone)
 
 

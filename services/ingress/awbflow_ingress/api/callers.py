@@ -48,9 +48,12 @@ Caller = Annotated[Site, Depends(_caller)]
 
 
 def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
-    async def site_of(site: Caller, key: CallersKey) -> Site:
+    async def check_scope(key: CallersKey) -> None:
+        """First, so that a key cannot use up an allowance that it has no share in."""
         if scope not in key.scopes:
             raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs a key from: awbflow keys create --scope {scope}")
+
+    async def site_of(_: Annotated[None, Depends(check_scope)], site: Caller) -> Site:
         if scope is not Scope.READ and not (site.enabled and site.http):
             raise HTTPException(HTTPStatus.FORBIDDEN, f"Site {site.name} takes nothing over HTTP.")
         return site

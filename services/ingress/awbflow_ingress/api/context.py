@@ -1,6 +1,8 @@
 """What every route works with."""
 
-from dataclasses import dataclass
+from asyncio import Lock, Semaphore
+from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -9,11 +11,16 @@ from awbflow.db.database import Database
 from awbflow.settings import Settings
 from awbflow_ingress.intake import Intake
 
+_LIST_CHANGES_AT_ONCE = 8
+
 
 @dataclass(frozen=True)
 class Context:
     intake: Intake
     settings: Settings
+    list_turns: dict[str, Lock] = field(default_factory=lambda: defaultdict(Lock))
+    """By site."""
+    list_changes: Semaphore = field(default_factory=lambda: Semaphore(_LIST_CHANGES_AT_ONCE))
 
     @property
     def database(self) -> Database:

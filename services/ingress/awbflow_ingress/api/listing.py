@@ -1,12 +1,11 @@
 """The list's routes in the HTTP API."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from http import HTTPStatus
-from threading import BoundedSemaphore
 from typing import Annotated, BinaryIO
 
 import msgspec
@@ -28,7 +27,6 @@ from awbflow_ingress.api.callers import Manager, Reader
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.list_intake import ListState
 
-_READS_AT_ONCE = 2  # each may take a sandbox's worth of memory
 _MOST_JSON_BYTES = MAX_BYTES // 4
 _OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)")
 
@@ -59,7 +57,6 @@ _NUMBERS = {
 _BODY = bodies.described()
 _BODY["requestBody"]["content"]["application/json"] = {"schema": _NUMBERS}
 _CONFLICT = problems.described(409)
-_reads = BoundedSemaphore(_READS_AT_ONCE)
 
 router = APIRouter(prefix="/v1/list", tags=["The list"])
 
@@ -71,6 +68,15 @@ def _layout(
     date_order: Annotated[DateOrder | None, Query(description="How to read a date such as 01/02/2031.")] = None,
 ) -> Layout:
     return Layout(column, priority_column, cut_off_column, date_order)
+
+
+async def _turn(here: Here, site: Manager) -> AsyncIterator[None]:
+    """Changes wait here, and not on the threads that every site's requests need."""
+    async with here.list_turns[site.name], here.list_changes:
+        yield
+
+
+_TURN = Depends(_turn, scope="function")
 
 
 @dataclass(frozen=True)
@@ -85,15 +91,15 @@ def _sent_list(
     site: Manager,
     layout: Annotated[Layout, Depends(_layout)],
     sent: Annotated[SentFile, Depends(bodies.sent_file(MAX_BYTES), scope="function")],
+    _: Annotated[None, _TURN],  # after the body, or a slow sender would hold the turn
 ) -> _SentList:
     is_json = request.headers.get("content-type", "").lower().startswith("application/json")
     name = base_name(sent.name or "upload")
 
     def read() -> AwbList:
-        with _reads:
-            if is_json:
-                return _from_json(sent.content, site, layout.date_order)
-            return list_intake.read(sent.content, name, layout, site, here.intake.limits)
+        if is_json:
+            return _from_json(sent.content, site, layout.date_order)
+        return list_intake.read(sent.content, name, layout, site, here.intake.limits)
 
     return _SentList(ListSource(Way.API, None if is_json else name), read)
 
@@ -139,15 +145,15 @@ def add_to_list(here: Here, site: Manager, sent: SentList) -> ListChange:
             return _answer(lists.add(db, site.name, more, sent.source))
 
 
-@router.post("/reload", summary="Read the watched file now", responses=_CONFLICT)
+@router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[_TURN])
 def reload_list(here: Here, site: Manager) -> ListChange:
-    with _reads, _refusing(HTTPStatus.CONFLICT):
+    with _refusing(HTTPStatus.CONFLICT):
         verdict = list_watcher.reload(here.intake.ports, here.intake.limits, site.name)
     list_watcher.announce(site.name, verdict)
     return _answer(verdict)
 
 
-@router.post("/confirm", summary="Confirm a list that shrinks", responses=_CONFLICT)
+@router.post("/confirm", summary="Confirm a list that shrinks", responses=_CONFLICT, dependencies=[_TURN])
 def confirm_list(
     here: Here,
     site: Manager,

@@ -43,7 +43,9 @@ Time = Annotated[datetime, BeforeValidator(_time)]
 
 
 class Wanted(BaseModel, extra="forbid"):  # a misspelt filter must not find everything
-    awb: Annotated[str, AfterValidator(_awb)] | None = Field(None, description="Now filed under this number.")
+    awb: Annotated[str, AfterValidator(_awb)] | None = Field(
+        None, description="Filed under this number, or in review with it."
+    )
     status: Status | None = None
     since: Time | None = Field(None, description="Received at this time or later.")
     until: Time | None = Field(None, description="Received before this time.")
