@@ -2,6 +2,7 @@ import csv
 import io
 import zipfile
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from awbflow.domain.listing import AwbList, Urgency
 from awbflow.domain.numbers import check_digit
 from awbflow.listfile import sheets
 from awbflow.listfile.cells import Ruin, number_in, ruin_of, text_of
+from devstack.samples import awb
 from tests.lists import read_list, write_ods, write_xls
 
 A, B, C = "986578788855", "477179081230", "794627639561"
@@ -286,3 +288,12 @@ def test_a_list_holds_the_formats_that_its_site_enables(text_file):
     assert read_list(path).numbers == {A}
     listed = read_list(path, formats=("fedex", "iata", "dhl", "ups"))
     assert (listed.numbers, listed.warnings) == ({A, "17612345675", "3318810025", "1Z5R89390357567127"}, ())
+
+
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_lists_that_libreoffice_saved(kind):
+    """On a second sheet under a merged title, with formulas, comments, a link, a filter and a coloured column."""
+    listed = read_list(Path(__file__).with_name("saved") / f"libreoffice.{kind}", zone="UTC")
+    assert (listed.numbers, listed.warnings) == ({awb(serial) for serial in range(1, 10)}, ())
+    assert {number for number, one in listed.urgencies.items() if one.is_priority} == set(map(awb, (1, 3, 5, 9)))
+    assert listed.urgencies[awb(4)].cut_off.isoformat() == "2031-03-01T08:30:00+00:00"
