@@ -25,8 +25,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
     """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
     match service:
         case Service.INGRESS:
-            from awbflow_ingress import list_watcher
-            from awbflow_ingress.api.tus import sweep
+            from awbflow_ingress import list_watcher, sweep
             from awbflow_ingress.hot_folder import watcher
             from awbflow_ingress.mail import stage as mail
 

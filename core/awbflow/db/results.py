@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, select, tuple_
 
+from awbflow.db import shipment_search
 from awbflow.db.tables import batch_parts, batches, decisions, filings, screenings, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.errors import Refused
@@ -74,9 +75,8 @@ def decided_since(db: Connection, time: datetime) -> set[str]:
 def newest(db: Connection, site: str, search: Search, most: int, after: str | None = None) -> list[Result]:
     """Newest first, going on after the submission with that id."""
     column = submissions.c
-    if search.awb:  # the site is asked of the filings alone, or SQLite would walk all its submissions by time
-        filed = select(filings.c.submission_id).filter_by(site=site, awb=search.awb, withdrawn_at=None)
-        query = _WITH_DECISION.where(column.id.in_(filed))
+    if search.awb:  # the site is asked in the subquery alone, or SQLite would walk all its submissions by time
+        query = _WITH_DECISION.where(column.id.in_(shipment_search.submission_ids(site, search.awb)))
     else:
         query = _WITH_DECISION.where(column.site == site)
     if search.status:

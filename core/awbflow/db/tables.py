@@ -194,6 +194,8 @@ submissions = Table(
     Index("submissions_by_parent", "site", "parent_id", "received_at", "arrival", **_where("parent_id IS NOT NULL")),
 )
 
+strays = Table("strays", metadata, _key("key"), _required("announced_at", Instant), _required("condemned", Boolean))
+
 derivatives = Table(
     "derivatives",
     metadata,
@@ -387,11 +389,12 @@ outbox = Table(
     _required("topic"),
     _required("key"),
     _required("payload", LargeBinary),
-    Column("event_id", Text),  # this and the next are for a row that is held at first
+    Column("queue", Text),
+    Column("event_id", Text),  # this and its neighbours are for a row that is held at first
     Column("routine", Boolean),  # not urgent
     Column("due_at", Instant),  # null while it is held
     Column("sent_at", Instant),
-    Index("outbox_held", "lane", "topic", "site", "routine", "id", **_where("due_at IS NULL")),
+    Index("outbox_held", "lane", "queue", "site", "routine", "id", **_where("due_at IS NULL")),
     Index("outbox_unsent", "id", **_where("sent_at IS NULL AND due_at IS NOT NULL")),
 )
 
@@ -400,7 +403,7 @@ admissions = Table(
     metadata,
     _key("lane"),
     _key("event_id"),
-    _required("topic"),
+    _required("queue"),
     _required("admitted_at", Instant),
     Column("taken_at", Instant),
 )

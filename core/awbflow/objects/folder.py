@@ -1,3 +1,4 @@
+import glob
 import secrets
 from pathlib import Path
 from typing import BinaryIO
@@ -22,7 +23,7 @@ class FolderObjects(Objects):
     def put(self, key: str, content: BinaryIO) -> None:
         self.check()
         path = self._path(key)
-        partial = path.with_name(f".{secrets.token_hex(8)}.part")
+        partial = path.with_name(f".{path.name}.{secrets.token_hex(8)}.part")
         with disk_outages("object store"):
             make_folder(path.parent)
             content.seek(0)
@@ -47,7 +48,10 @@ class FolderObjects(Objects):
     def delete(self, key: str) -> None:
         self.check()
         with disk_outages("object store"):
-            self._path(key).unlink(missing_ok=True)
+            path = self._path(key)
+            # Without the object, there may be the beginning that a crash left.
+            for one in [path] if path.exists() else path.parent.glob(f".{glob.escape(path.name)}.*.part"):
+                one.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         parts = key.split("/")

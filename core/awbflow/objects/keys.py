@@ -4,8 +4,8 @@ All of a site's objects share one prefix. Two random digits spread them, so no o
 """
 
 
-def original(site: str, submission_id: str) -> str:
-    return f"sites/{site}/originals/{submission_id[-2:]}/{submission_id}"
+def original(site: str, original_id: str) -> str:
+    return f"sites/{site}/originals/{original_id[-2:]}/{original_id}"
 
 
 def upload_piece(site: str, piece_id: str) -> str:

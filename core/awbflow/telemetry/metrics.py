@@ -33,6 +33,6 @@ LIST_REFUSALS = Counter("awbflow_list_refusals", "Reloads and uploads of a list 
 LIST_FILE_REFUSED = Gauge("awbflow_list_file_refused", "1 while a site's watched list is refused or gone.", ["site"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
-HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until a slow stage has room.", ["topic", "site"])
+HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until their stage has room.", ["queue", "site"])
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])
 OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest action that is not done.")

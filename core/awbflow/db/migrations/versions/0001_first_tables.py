@@ -48,7 +48,7 @@ def upgrade() -> None:
         "admissions",
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("event_id", sa.Text(), nullable=False),
-        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
         sa.Column("admitted_at", Instant, nullable=False),
         sa.Column("taken_at", Instant),
         sa.PrimaryKeyConstraint("lane", "event_id", name="admissions_pk"),
@@ -155,6 +155,7 @@ def upgrade() -> None:
         sa.Column("topic", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("payload", sa.LargeBinary(), nullable=False),
+        sa.Column("queue", sa.Text()),
         sa.Column("event_id", sa.Text()),
         sa.Column("routine", sa.Boolean()),
         sa.Column("due_at", Instant),
@@ -164,7 +165,7 @@ def upgrade() -> None:
     op.create_index(
         "outbox_held",
         "outbox",
-        ["lane", "topic", "site", "routine", "id"],
+        ["lane", "queue", "site", "routine", "id"],
         postgresql_where=sa.text("due_at IS NULL"),
         sqlite_where=sa.text("due_at IS NULL"),
     )
@@ -188,6 +189,13 @@ def upgrade() -> None:
         sa.Column("config", Json, nullable=False),
         sa.Column("changed_at", Instant, nullable=False),
         sa.PrimaryKeyConstraint("name", name="sites_pk"),
+    )
+    op.create_table(
+        "strays",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("announced_at", Instant, nullable=False),
+        sa.Column("condemned", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name="strays_pk"),
     )
     op.create_table(
         "upload_pieces",
