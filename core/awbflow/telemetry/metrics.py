@@ -40,6 +40,6 @@ SCREENINGS = Counter("awbflow_screenings", "Filings screened for repeats, by out
 UNCHECKED = Counter("awbflow_unchecked", "Filings that went on with a comparison left undone.", ["site", "cause"])
 REPEATS = Counter("awbflow_repeated_pages", "Pages that have an original, by evidence.", ["site", "evidence"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
-HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until a slow stage has room.", ["topic", "site"])
+HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until their stage has room.", ["queue", "site"])
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])
 OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest action that is not done.")
