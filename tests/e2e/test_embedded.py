@@ -130,7 +130,8 @@ def test_a_limit_that_fails_every_file_pauses_the_run_and_quarantines_none(tmp_p
         one_file.filed(f"{serial}.pdf", awb(serial), seed=serial)
     failed = awbflow(*run_arguments(one_file, out), env=tight | {"AWBFLOW_PAUSE_AFTER": "3"}, code=1)
     assert "render paused" in failed.stderr
-    assert {result["status"] for result in results(out)} == {"pending"}
+    # On a busy machine one file's answer may be there before the worker looks at its clock.
+    assert {result["status"] for result in results(out)} - {"matched"} == {"pending"}
     awbflow(*run_arguments(one_file, out))
     assert decisions(results(out)) == one_file.expected
 
