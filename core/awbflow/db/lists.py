@@ -25,10 +25,10 @@ from sqlalchemy.dialects.postgresql import Insert
 
 from awbflow.db import sites
 from awbflow.db.database import upsert
-from awbflow.db.tables import Json
 from awbflow.db.tables import list_entries as entries
 from awbflow.db.tables import list_versions as versions
 from awbflow.db.tables import sites as site_table
+from awbflow.db.tables.columns import Json
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList, ListSource, Urgency, most_urgent
 

@@ -1,0 +1,63 @@
+"""Events on their way. A cluster leaves the two tables of the embedded bus empty."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text
+
+from awbflow.db.tables.columns import Instant, Serial, key, metadata, required, where
+
+outbox = Table(
+    "outbox",
+    metadata,
+    key("id", Serial),
+    required("site"),
+    required("lane"),
+    required("topic"),
+    required("key"),
+    required("payload", LargeBinary),
+    Column("queue", Text),
+    Column("event_id", Text),  # this and its neighbours are for a row that is held at first
+    Column("routine", Boolean),  # not urgent
+    Column("due_at", Instant),  # null while it is held
+    Column("sent_at", Instant),
+    Index("outbox_held", "lane", "queue", "site", "routine", "id", **where("due_at IS NULL")),
+    Index("outbox_unsent", "id", **where("sent_at IS NULL AND due_at IS NOT NULL")),
+)
+
+admissions = Table(
+    "admissions",
+    metadata,
+    key("lane"),
+    key("event_id"),
+    required("queue"),
+    required("admitted_at", Instant),
+    Column("taken_at", Instant),
+)
+
+handled = Table(
+    "handled",
+    metadata,
+    key("lane"),
+    key("stage"),
+    key("event_id"),
+    required("state"),
+    required("failures", Integer),
+    required("deaths", Integer),
+    Column("reason", Text),  # this and the next are set by a failure
+    Column("document", Text),
+    required("first_at", Instant),
+    Index("handled_in_order", "lane", "stage", "first_at"),
+)
+
+bus_records = Table(
+    "bus_records",
+    metadata,
+    key("offset", Serial),
+    required("lane"),
+    required("topic"),
+    required("key"),
+    required("payload", LargeBinary),
+    required("at", Instant),
+    Index("bus_records_by_topic", "lane", "topic", "offset"),
+    sqlite_autoincrement=True,  # an offset is never used twice, even after pruning
+)
+
+bus_positions = Table("bus_positions", metadata, key("lane"), key("group"), required("done_to", BigInteger))

@@ -1,0 +1,82 @@
+"""Sites, their keys and their lists."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from awbflow.db.tables.columns import Instant, Json, key, metadata, required, where
+
+sites = Table("sites", metadata, key("name"), required("config", Json), required("changed_at", Instant))
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    key("id"),
+    required("site", ForeignKey("sites.name")),
+    required("label"),
+    required("scopes", Json),
+    required("sha256"),
+    required("created_at", Instant),
+    Column("revoked_at", Instant),
+    UniqueConstraint("sha256"),
+)
+
+list_versions = Table(
+    "list_versions",
+    metadata,
+    key("site", ForeignKey("sites.name")),
+    key("version", Integer),
+    required("numbers", Integer),
+    required("added", Integer),
+    required("removed", Integer),
+    required("changed", Integer),  # in priority or cut-off
+    required("source", Json),
+    required("warnings", Json),
+    required("imported_at", Instant),
+)
+
+list_entries = Table(
+    "list_entries",
+    metadata,
+    key("site"),
+    key("awb"),
+    key("added_in", Integer),
+    Column("removed_in", Integer),
+    required("is_priority", Boolean),
+    Column("cut_off", BigInteger),  # in Unix seconds, which load in bulk alike in both databases
+    required("by_hand", Boolean),
+    Index("list_entries_live", "site", "awb", unique=True, **where("removed_in IS NULL")),
+)
+
+list_watches = Table(
+    "list_watches",
+    metadata,
+    key("site", ForeignKey("sites.name")),
+    required("path"),
+    required("layout", Json),
+    required("turn"),
+    required("is_asked", Boolean),
+    Column("judged", Text),
+    Column("trouble", Text),
+    Column("unreachable", Text),
+)
+
+list_refusals = Table(
+    "list_refusals",
+    metadata,
+    key("site", ForeignKey("sites.name")),
+    required("refused_at", Instant),
+    required("source", Json),
+    required("why"),
+    Column("confirm_id", Text),  # this and the next are null unless it waits to be confirmed
+    Column("held", LargeBinary),
+)
