@@ -1,7 +1,7 @@
 """A submission's decision, worked through again from what it pins."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from sqlalchemy import Connection
@@ -50,6 +50,9 @@ class Explanation:
     page_kinds: tuple[PageKind, ...] = ()
     unanswered: tuple[LooseEnd, ...] = ()
     repeats: tuple[Repeated, ...] = ()
+    original_files: dict[str, str] = field(default_factory=dict)
+    """The names of the submissions that it repeats, by id."""
+    unchecked: tuple[str, ...] = ()
     candidates: tuple[Explained, ...] = ()
 
 
@@ -73,12 +76,16 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
         return found
     _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
     listing = observations.listing_for(db, site, decision.pins.list_version, evidence, decision.pins.grace_since)
+    repeats = tuple(lineage.repeats_of(db, submission_id))
+    originals = {one.original_submission for one in repeats if one.original_submission}
     return replace(
         found,
         depth=evidence.survey.depth.name.lower(),
         page_kinds=evidence.survey.page_kinds,
         unanswered=evidence.survey.unanswered,
-        repeats=tuple(lineage.repeats_of(db, submission_id)),
+        repeats=repeats,
+        original_files={one: submissions.get(db, site, one).name for one in sorted(originals)},
+        unchecked=tuple(dict.fromkeys(filing.unchecked for filing in result.filings if filing.unchecked)),
         candidates=tuple(explain_with(evidence, listing, decision.pins.archive)),
     )
 
@@ -103,11 +110,13 @@ def in_words(found: Explanation) -> Iterator[str]:
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
     yield f"Pages: {'; '.join(f'{kind.value} {_ranges(pages)}' for kind, pages in kinds.items())}."
-    yield from map(_repeat, found.repeats)
+    yield from (_repeat(one, found.original_files) for one in found.repeats)
+    if found.unchecked:
+        yield f"It was not fully screened for repeats ({', '.join(found.unchecked)})."
     if pins.archive:
         yield _archives_word(pins.archive)
     for proposal in found.proposals:
-        yield f"Proposed for {proposal.awb}: {_pages(proposal.pages)}."
+        yield f"Proposed for {proposal.awb}: {page_numbers(proposal.pages)}."
     for end in found.unanswered[:_MOST_SIGHTINGS]:
         what = "caption with no number by it" if end.kind is LooseEnd.Kind.CAPTION else "barcode that was not decoded"
         yield f"Page {end.page} has a {what}, {_at(end.box)}."
@@ -115,9 +124,9 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield from _candidate(candidate)
 
 
-def _repeat(one: Repeated) -> str:
+def _repeat(one: Repeated, files: dict[str, str]) -> str:
     where = (
-        f"submission {one.original_submission}"
+        f"{files[one.original_submission]}, submission {one.original_submission}"
         if one.original_submission
         else f"{one.original_document!r} in the archive"
     )
@@ -167,7 +176,7 @@ def _at(box: Box) -> str:
     return f"at {box[0]:.0f} pt from the left and {box[1]:.0f} from the top"
 
 
-def _pages(pages: Sequence[int]) -> str:
+def page_numbers(pages: Sequence[int]) -> str:
     return f"page{'s' * (len(pages) > 1)} {_ranges(pages)}"
 
 

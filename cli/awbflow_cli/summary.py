@@ -22,11 +22,15 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
         f", {seen_before} of them already received by an earlier run" if seen_before else ""
     )
     yield from _section(f"Unpacked: {len(by_status[Status.EXPANDED])}", by_status[Status.EXPANDED])
-    shipments = _count(len({result.awb for result in filed}), "shipment")
+    shipments = _count(len({filing.awb for result in filed for filing in result.filings}), "shipment")
     yield from _section(f"Matched: {_count(len(filed), 'file')} in {shipments}", filed)
     yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, folder / REJECTED)
     partly = [result for result in filed if result.duplicate_pages]
     yield from _section(f"Of the matched, printed without their repeated pages: {len(partly)}", partly)
+    if repeats or partly:
+        yield "\nawbflow explain names each repeated page's original, and awbflow release prints it after all."
+    resends = [result for result in filed if any(filing.is_resend for filing in result.filings)]
+    yield from _section(f"Of the matched, mostly sent before: {len(resends)}", resends)
     possible = [result for result in filed if result.possible_duplicate_pages]
     yield from _section(f"Of the matched, printed though they may be repeats: {len(possible)}", possible)
     causes = Counter(filing.unchecked for result in filed for filing in result.filings if filing.unchecked)

@@ -3,6 +3,7 @@
 from contextlib import closing
 from datetime import timedelta
 
+import pymupdf
 import pytest
 
 from awbflow.domain.ids import now
@@ -116,3 +117,33 @@ def test_one_locked_document_leaves_the_others_of_use(at, embedded, stand_in):
     stand_in.hold(AWB, Document("locked", locked(page(2))), Document("old", page(1)))
     one = station.take(joined(page(1), page(2)))
     assert (station.held(one), station.filing(one).unchecked) == ([[1]], "unreadable_in_archive")
+
+
+@pytest.mark.parametrize("how", ["released", "kept_whole"])
+def test_a_second_look_does_not_hold_an_original_for_its_own_repeat(at, embedded, site, how):
+    station = at(embedded)
+    station.change(archive=changed(site, enabled=False).archive, keep_whole=how == "kept_whole")
+    first, second = station.take(page(1)), station.take(joined(page(1), page(2)))
+    if how == "released":
+        station.release(second)
+    station.change(archive=site.archive)
+    when_it_is_back(station, lambda: station.filing(first).unchecked is None)
+    assert station.printed() == {first: [1], second: [1, 2]}
+
+
+def test_a_page_held_for_the_archive_stays_held_through_an_outage(at, embedded, stand_in, token_file):
+    station = at(embedded)
+    stand_in.hold(AWB, Document("old", page(1)))
+    first, both = station.take(page(2)), station.take(joined(page(1), page(2)))
+    token_file.unlink()
+    station.withdraw(first)
+    assert station.printed() == {both: [2]}
+
+
+def test_the_very_file_that_the_archive_has_is_held_though_it_is_a_cargo_control_document(at, embedded, stand_in):
+    station, pdf = at(embedded), pymupdf.open()
+    pdf.new_page().insert_text((72, 90), f"Cargo Control Document\nAWB {AWB}", fontsize=16)
+    stand_in.hold(AWB, Document("old", ccd := pdf.tobytes()))
+    same, resaved = station.take(ccd), station.take(joined(ccd))
+    assert station.held(same, resaved) == [[1], []]
+    assert station.lineage(same).repeats[0].evidence == "same_file"

@@ -12,13 +12,14 @@ from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.settings import Settings
 from awbflow.worker.stage import NotYet
+from awbflow_batch import closing as batching
 from awbflow_dedup import stage
 from awbflow_dedup.search import Search
 from awbflow_outbox import relay
 from devstack.samples import awb, invoice
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.screening import AWB, joined, page
-from tests.contract.test_filing import call, latest
+from tests.contract.test_filing import call, contents, latest
 from tests.support import eventually, result, rows, working
 
 
@@ -145,3 +146,13 @@ def test_resaved_copies_that_arrive_together_give_one_original(station):
     with working(station.ports, *(stage.stage(Settings()) for _ in range(2)), relay.stage(8)):
         eventually(lambda: all(station.filing(one).screening for one in copies))
     assert sorted(station.held(*copies)) == [[], [1], [1], [1], [1]]
+
+
+def test_a_continued_shipment_keeps_its_number_when_an_older_page_is_released_into_it(small_station):
+    small_station.take(page(1))
+    older = small_station.take(joined(page(1)))
+    small_station.take(joined(page(2), page(3)))
+    batching.close_due(Settings(batch_pages=3, batch_wait_seconds=0.001), small_station.ports)
+    small_station.release(older)
+    small_station.printed()
+    assert contents(small_station.ports)["002"] == [(AWB, 1, 1, "PRINT_STACK_BATCH_001")] * 2

@@ -16,13 +16,20 @@ def release(
     out: Where = None,
 ) -> None:
     """Print pages that were held as repeats after all."""
-    from awbflow.db import screenings, sites, submissions
+    from awbflow.db import results, screenings, sites, submissions
     from awbflow_cli import deployment, explaining
 
     with deployment.transaction(out) as db:
         sites.get(db, site)
-        found, *others = explaining.find(db, site, submission)
+        named = [result for one in explaining.find(db, site, submission) if (result := results.one(db, site, one))]
+        # A repeat often has its original's name.
+        found, *others = [result for result in named if result.duplicate_pages] or named
         if others:
-            raise Refused(f"{len(others) + 1} submissions have that name. Give an id, such as the newest's: {found}")
-        released = screenings.release(db, submissions.get(db, site, found), pages or None, by="command")
-    print(f"Released for the next batch: page {', '.join(map(str, released.pages))}.")
+            raise Refused(f"{len(named)} submissions have that name. Give an id, such as {found.id}")
+        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, by="command").pages
+    if earlier := [page for page in released if page not in found.duplicate_pages]:
+        print(f"Released before, and printed only once: {explaining.page_numbers(earlier)}.")
+    if fresh := [page for page in released if page in found.duplicate_pages]:
+        print(f"Released for the next batch: {explaining.page_numbers(fresh)}.")
+        if out:
+            print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds that batch.")

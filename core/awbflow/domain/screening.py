@@ -112,6 +112,10 @@ class Screening:
     def renewed(self, pages: Collection[int], found: Mapping[int, Repeat], unchecked: Unchecked | None) -> "Screening":
         """With these pages judged anew. If that is none of them, nothing has been checked either."""
         repeats = {repeat.page: repeat for repeat in self.repeats if repeat.page not in pages} | dict(found)
+        if unchecked and unchecked.is_the_archives:  # its silence takes back nothing that it has shown
+            repeats |= {
+                one.page: one for one in self.repeats if one.standing is Standing.HELD and one.original.document
+            }
         in_order = tuple(repeats[page] for page in sorted(repeats))
         return Screening(self.pages, in_order, unchecked if pages else self.unchecked)
 

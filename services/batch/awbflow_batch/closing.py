@@ -63,11 +63,16 @@ def _close(db: Connection, series: batches.Series, capacity: int) -> Batch | Non
     batch, positions = series.next_batch(db), count()
     for section in sections:
         shipment = [row for row in waiting.values() if row.awb == section[0].awb]
-        seq = shipment[0].seq or series.next_seq()  # a continued shipment keeps its number
+        filing_ids = [row.filing_id for row in shipment]
+        if begun := next((row for row in shipment if row.continues), None):
+            seq = begun.seq  # a continued shipment keeps its number, even if an older page has joined it since
+            parts.mark_continued(db, series.site, begun.awb, filing_ids, begun.continues, seq)
+        else:
+            seq = series.next_seq()
         for part in section:
             parts.place(db, waiting[part.id], part, batch.id, next(positions), seq)
         if sum(row.page_count for row in shipment) > sum(len(part.pages) for part in section):
-            parts.mark_continued(db, series.site, section[0].awb, [row.filing_id for row in shipment], batch.name, seq)
+            parts.mark_continued(db, series.site, section[0].awb, filing_ids, batch.name, seq)
     series.save(db)
     outbox.add(db, Envelope.new(series.site), BatchClosed(batch.id), urgent=any(row.urgent for row in waiting.values()))
     return batch

@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, func, or_, select
 
 from awbflow.db.submissions import Submission
-from awbflow.db.tables import batch_parts, batches, filings, observation_sets, screenings, submissions
+from awbflow.db.tables import batch_parts, batches, filings, observation_sets, repeats, screenings, submissions
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
-from awbflow.domain.screening import Screened
+from awbflow.domain.screening import Original, Screened
 from awbflow_dedup.archive.shelf import Archived
 
 _LONGEST_WAIT_FOR_EARLIER_COPY = timedelta(minutes=5)
@@ -51,6 +51,13 @@ def of(db: Connection, submission: Submission, awb: str, look_back: timedelta, *
     window = submission.received_at - look_back, submission.received_at + look_back
     query = query.where(submissions.c.received_at.between(*window)).order_by(submissions.c.arrival)
     return [Filed(*row) for row in db.execute(query.with_for_update(read=True, of=filings) if lock else query)]
+
+
+def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:
+    """Their pages that have an original themselves, though they may be printed."""
+    theirs = repeats.c.filing_id.in_([other.filing_id for other in earlier])
+    query = select(repeats.c.page, repeats.c.filing_id).where(theirs, repeats.c.superseded_at.is_(None))
+    return {Original(*row) for row in db.execute(query)}
 
 
 def earlier_copy_is_on_its_way(db: Connection, submission: Submission, awb: str) -> bool:

@@ -1,7 +1,7 @@
 """Finds the originals of a filing's pages: the cheapest proof first, and each step only for the pages that are left."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -35,10 +35,14 @@ class Search:
         self._ends_at = time.monotonic() + seconds
 
     @property
+    def not_held(self) -> list[int]:
+        held = {page for page, repeat in self.repeats.items() if repeat.standing is Standing.HELD}
+        return [page for page in self._pages if page not in held]
+
+    @property
     def pages_left(self) -> list[int]:
         """Those that a comparison could still hold."""
-        held = {page for page, repeat in self.repeats.items() if repeat.standing is Standing.HELD}
-        return self._filed.comparable([page for page in self._pages if page not in held])
+        return self._filed.comparable(self.not_held)
 
     def among_same_files(self, earlier: Sequence[Filed]) -> None:
         for other in (other for other in earlier if other.sha256 == self._filed.sha256):
@@ -58,7 +62,16 @@ class Search:
         ]
         self._among(sources)
 
+    def spare(self, kept: Collection[int], repeats: Set[Original]) -> None:
+        """A page that went on is not taken back for a repeat of it. Someone may have released that for differing."""
+        self.repeats = {
+            page: one for page, one in self.repeats.items() if not (page in kept and one.original in repeats)
+        }
+
     def among_archived(self, documents: Sequence[Archived], unchecked: Unchecked | None) -> None:
+        if same := next((one for one in documents if one.sha256 == self._filed.sha256), None):
+            for page in self.not_held:
+                self.repeats[page] = Repeat(page, Original(page, document=same.id), Evidence.SAME_FILE, Standing.HELD)
         sources = [
             _Source(
                 partial(self._fingerprints.paper, one.sha256, one.clean, range(1, one.pages + 1)),

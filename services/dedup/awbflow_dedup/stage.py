@@ -51,6 +51,7 @@ class Screener:
             earlier = originals.of(db, submission, event.awb, self._look_back)
             batched = originals.batched_pages(db, event.filing_id)
             pages = before.open_pages(batched) if before else filed.pages
+            their_repeats = originals.repeats_among(db, earlier) if before else set()
             search = Search(filed, pages, Fingerprints(self._comparer, work.ports, site.name), self._seconds)
             search.among_same_files(earlier)
             is_first_look = before is None and len(search.repeats) < len(pages) and not submission.urgent
@@ -58,7 +59,8 @@ class Screener:
                 raise NotYet
 
         search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
-        if site.archive and search.pages_left:
+        search.spare(before.kept_pages if before else (), their_repeats)
+        if site.archive and search.not_held:
             self._search_archive(search, site, submission, event.awb, work.ports)
         screening = (before or Screening(tuple(filed.pages))).renewed(pages, search.repeats, search.unchecked)
 

@@ -1,0 +1,55 @@
+"""What the command line says about repeats."""
+
+from pathlib import Path
+
+import pytest
+
+from awbflow.db import tables
+from awbflow.domain.errors import Refused
+from awbflow_cli import deployment, explaining
+from awbflow_cli.commands.release import release
+from awbflow_cli.summary import summary
+from tests.contract.screening import joined, page
+from tests.support import result, rows
+
+
+@pytest.fixture
+def run_release(small_station, monkeypatch, capsys):
+    monkeypatch.setattr(deployment, "transaction", lambda _: small_station.ports.database.transaction())
+
+    def run(submission, *pages):
+        capsys.readouterr()
+        release(submission, list(pages), "yyz", Path("station"))
+        return capsys.readouterr().out.splitlines()
+
+    return run
+
+
+def test_a_shared_name_means_the_one_with_held_pages_and_a_second_release_promises_nothing(small_station, run_release):
+    small_station.take(both := joined(page(1), page(2)))
+    repeat = small_station.take(both)
+    said, how = run_release("a.pdf", 1)
+    assert (said, "the next awbflow run" in how) == ("Released for the next batch: page 1.", True)
+    assert run_release(repeat, 1) == ["Released before, and printed only once: page 1."]
+    newest = small_station.take(both)
+    with pytest.raises(Refused, match=f"3 submissions have that name.*{newest}"):
+        run_release("a.pdf")
+
+
+def test_explain_names_the_originals_file_and_what_was_left_unchecked(small_station):
+    def words(one):
+        with small_station.ports.database.reading() as db:
+            return "\n".join(explaining.in_words(explaining.explanation_of(db, "yyz", one)))
+
+    first = small_station.take(page(1), "first.pdf")
+    assert f"repeats page 1 of first.pdf, submission {first} (same_file)" in words(small_station.take(page(1)))
+    small_station.ports.objects.delete(rows(small_station.ports, tables.filings)[0].clean)
+    assert "not fully screened for repeats (comparison_failed)" in words(small_station.take(page(2)))
+
+
+def test_the_summary_flags_a_resend_and_points_to_release(small_station):
+    six = list(map(page, range(6)))
+    small_station.take(joined(*six))
+    again = result(small_station.ports, small_station.take(joined(*six, page(9))))
+    text = "\n".join(summary([again], 0, Path(), Path()))
+    assert ("mostly sent before: 1" in text, "awbflow release" in text) == (True, True)
