@@ -55,9 +55,10 @@ class Shuffled:
                 self._handled.add(chosen)
         return bool(waiting)
 
-    def withdraw(self):
+    def withdraw(self, one=None):
+        one = one or self.random.choice(list(self.contents))
         with self.ports.database.transaction() as db:
-            decisions.quarantine(db, "yyz", self.random.choice(list(self.contents)), Reason.PRINT_FAILED)
+            decisions.quarantine(db, "yyz", one, Reason.PRINT_FAILED)
 
     def release(self):
         one = self.random.choice(list(self.contents))
@@ -82,23 +83,30 @@ class Shuffled:
         self.arrive()
         for step in self.random.choices(list(weights), list(weights.values()), k=STEPS):
             step()
+
+    def check(self):
+        """Once all is handled and batched. Returns the submissions whose filings stand."""
         while self.handle():
             pass
+        current = {row.submission_id for row in rows(self.ports, tables.filings) if not row.withdrawn_at}
+        printed = self.station.printed()
+        batched = [(one, number) for one in current for number in printed.get(one, [])]
+        assert len(batched) == len(set(batched))
+        assert {(one, number) for one, number in self.released if one in current} <= set(batched)
+
+        wanted = {content for one in current for content in self.contents[one]} - {ARCHIVED}
+        assert wanted <= {self.contents[one][number - 1] for one, number in batched}
+        unasked = Counter(self.contents[one][number - 1] for one, number in set(batched) - self.released)
+        assert set(unasked.values()) <= {1}
+        return [one for one in self.contents if one in current]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_every_distinct_page_of_every_current_filing_is_batched_once(embedded, workers, site, stand_in, seed):
     stand_in.hold(AWB, Document("old", page(ARCHIVED)))
     station = Station(embedded, *workers)
     station.change(archive=site.archive, secrets=site.secrets)
-    (run := Shuffled(station, site, Random(seed))).play()
-
-    current = {row.submission_id for row in rows(embedded, tables.filings) if not row.withdrawn_at}
-    batched = [(one, number) for one, numbers in station.printed().items() if one in current for number in numbers]
-    assert len(batched) == len(set(batched))
-    assert {(one, number) for one, number in run.released if one in current} <= set(batched)
-
-    wanted = {content for one in current for content in run.contents[one]} - {ARCHIVED}
-    assert wanted <= {run.contents[one][number - 1] for one, number in batched}
-    unasked = Counter(run.contents[one][number - 1] for one, number in set(batched) - run.released)
-    assert set(unasked.values()) <= {1}
+    run = Shuffled(station, site, Random(seed))
+    run.play()
+    while current := run.check():  # each in turn is left to stand in for those before it
+        run.withdraw(current[0])
