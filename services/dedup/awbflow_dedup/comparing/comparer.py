@@ -1,36 +1,128 @@
 """Fingerprints pages and compares them, in the sandbox."""
 
+import shutil
+import tempfile
+import time
 from collections.abc import Mapping, Sequence
-from typing import BinaryIO
+from dataclasses import replace
+from typing import IO, BinaryIO
 
+import msgspec
+
+from awbflow.domain.errors import Failed, Unavailable
 from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Evidence
 from awbflow.sandbox import Sandbox
 from awbflow.sandbox.version import version_of
-from awbflow_dedup.comparing.papers import Comparison, Fingerprint, Likeness, Paper
+from awbflow_dedup.comparing.papers import MOST_TEXT, Comparison, Fingerprint, Likeness, Paper
+from awbflow_dedup.comparing.search import SHORTLISTED_PROOFS, Findings, Plan, search
+from awbflow_dedup.comparing.shortlist import Index, Spot, is_reworded, measure
+from awbflow_dedup.comparing.verdicts import Verdict
 
-_REVISION = 1  # raise it when the same page would give another fingerprint: stored ones are reused
+_REVISION = 2  # raise it when the same page would give another fingerprint: stored ones are reused
+_LIBRARIES = ("pymupdf-lite", "imagehash", "opencv-python-headless")
+_FINGERPRINT = msgspec.json.Decoder(Fingerprint)
 
 
 class Comparer:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._sandbox = Sandbox("awbflow_dedup.comparing.jobs", limits)
-        self.version = version_of(_REVISION, ("pymupdf-lite",), limits.page_pixels)
+        self.version = version_of(_REVISION, _LIBRARIES, limits.page_pixels)
 
     def fingerprints(self, clean: BinaryIO, texts: Mapping[int, str]) -> list[Fingerprint]:
-        """Of every page. `texts` has what readers have seen on some of them."""
-        hashes = self._sandbox.run("canonical_hashes", list[str], source=clean, steps=self._limits.pages)
-        return [Fingerprint(canonical, texts.get(page, "")) for page, canonical in enumerate(hashes, 1)]
+        """Of every page. `texts` has what readers have seen on some of them; the others keep their text layer."""
+        try:
+            with tempfile.TemporaryFile() as output:
+                self._sandbox.run("fingerprints", type(None), source=clean, output=output, steps=self._limits.pages)
+                output.seek(0)
+                found = [_FINGERPRINT.decode(line) for line in output]
+        except msgspec.DecodeError:  # the message would quote the page
+            raise Failed(Reason.PROCESSING_FAILED) from None
+        except OSError as error:
+            raise _no_scratch(error) from error
+        return [replace(one, text=texts.get(page, "")[:MOST_TEXT] or one.text) for page, one in enumerate(found, 1)]
 
     def compare(self, new: Paper, earlier: Sequence[Paper], seconds: float) -> Comparison:
-        """Of equally good originals, the first is named."""
-        first: dict[str, tuple[int, int]] = {}
-        for at, paper in enumerate(earlier):
-            for page, fingerprint in paper.pages.items():
-                first.setdefault(fingerprint.canonical, (at, page))
-        same = {page: first[one.canonical] for page, one in new.pages.items() if one.canonical in first}
-        return Comparison([Likeness(page, *original, Evidence.SAME_PAGE) for page, original in same.items()])
+        """Of equally good originals, the first is named. No proof starts after `seconds`."""
+        deadline = time.monotonic() + seconds
+        pages = {Spot(at, page): one for at, paper in enumerate(earlier) for page, one in sorted(paper.pages.items())}
+        index = Index(pages)
+        exact = {page: index.exact[one.canonical] for page, one in new.pages.items() if one.canonical in index.exact}
+        others = {page: one for page, one in new.pages.items() if page not in exact}
+        shortlists = {page: [] if one.is_blank else index.shortlist(one) for page, one in others.items()}
+        plan = Plan(shortlists, exact, [sorted(paper.pages) for paper in earlier])
+
+        findings = _from_fingerprints(plan, new, pages) or self._prove(plan, new, earlier, deadline)
+        likenesses = [Likeness(page, *spot, Evidence.SAME_PAGE) for page, spot in exact.items()]
+        for found, evidence in (findings.proved, Evidence.SAME_CONTENT), (findings.doubted, Evidence.ALIKE):
+            for page, spot in found.items():
+                if new.pages[page].canonical == pages[spot].canonical:
+                    likenesses.append(Likeness(page, *spot, Evidence.SAME_PAGE))
+                else:
+                    likenesses.append(Likeness(page, *spot, evidence, *measure(new.pages[page], pages[spot])))
+        return Comparison(sorted(likenesses, key=lambda likeness: likeness.page), findings.is_complete)
 
     def close(self) -> None:
         self._sandbox.close()
+
+    def _prove(self, plan: Plan, new: Paper, earlier: Sequence[Paper], deadline: float) -> Findings:
+        try:
+            with tempfile.TemporaryFile() as source:
+                extents = {}
+                for at in _papers_wanted(plan):
+                    if source.tell() > self._limits.file_bytes or (extents and time.monotonic() >= deadline):
+                        break  # the child maps them all
+                    extents[at] = _append(earlier[at], source)
+                laid = [*(extents.get(at, (0, 0)) for at in range(len(earlier))), _append(new, source)]
+                within = replace(
+                    plan, earlier=[pages if at in extents else [] for at, pages in enumerate(plan.earlier)]
+                )
+                arguments = {"plan": within, "extents": laid, "seconds": deadline - time.monotonic()}
+                steps = (SHORTLISTED_PROOFS + 2) * len(plan.shortlists)
+                findings = self._sandbox.run("proofs", Findings, arguments, source=source, steps=steps)
+        except OSError as error:
+            raise _no_scratch(error) from error
+        findings.is_complete &= len(extents) == len(_papers_wanted(plan))
+        return findings
+
+
+class _NeedsPixels(Exception):
+    pass
+
+
+def _from_fingerprints(plan: Plan, new: Paper, earlier: Mapping[Spot, Fingerprint]) -> Findings | None:
+    """The search's findings, if it needs no file opened."""
+
+    def verdict(page: int, spot: Spot) -> Verdict:
+        one, other = new.pages[page], earlier[spot]
+        if one.canonical == other.canonical:
+            return Verdict.BLANK  # any other would be among the exact
+        if is_reworded(one, other):
+            return Verdict.OTHER_TEXT
+        raise _NeedsPixels
+
+    try:
+        return search(plan, verdict)
+    except _NeedsPixels:
+        return None
+
+
+def _papers_wanted(plan: Plan) -> list[int]:
+    """The likeliest first."""
+    lists = plan.shortlists.values()
+    spots = [each[rank].spot for rank in range(SHORTLISTED_PROOFS) for each in lists if rank < len(each)]
+    spots += plan.exact.values()
+    return list(dict.fromkeys(spot.paper for spot in spots))
+
+
+def _append(paper: Paper, source: IO[bytes]) -> tuple[int, int]:
+    start = source.tell()
+    with paper.open() as clean:
+        shutil.copyfileobj(clean, source)
+    return start, source.tell()
+
+
+def _no_scratch(error: OSError) -> Unavailable:
+    return Unavailable(f"pages cannot be compared: {error.strerror or type(error).__name__}")

@@ -1,16 +1,50 @@
 """Dedup's work inside the sandbox."""
 
-import hashlib
+import time
+from contextlib import ExitStack
+from functools import cache, lru_cache
 
-from awbflow.pages.pdf import open_pdf
-from awbflow.pages.raster import rasterise
+import msgspec
+
+from awbflow.pages.pdf import Document, open_pdf
 from awbflow.sandbox.job import Job, mapped
+from awbflow_dedup.comparing.fingerprinting import fingerprint_of
+from awbflow_dedup.comparing.plates import Plate, plate_of
+from awbflow_dedup.comparing.proof import prove
+from awbflow_dedup.comparing.reading import Readers
+from awbflow_dedup.comparing.search import Findings, OutOfTime, Plan, search
+from awbflow_dedup.comparing.shortlist import Spot
+from awbflow_dedup.comparing.verdicts import Verdict
+
+_NEW = -1
+_READERS = Readers()
 
 
-def canonical_hashes(job: Job) -> list[str]:
-    hashes = []
+def fingerprints(job: Job) -> None:
+    """They are written to the output, a line each, since a long file's would not fit in a reply."""
     with mapped(job.source) as data, open_pdf(data) as clean:
         for number in range(1, clean.page_count + 1):
             job.step()
-            hashes.append(hashlib.sha256(rasterise(clean, number, 200, job.limits.page_pixels).pixels).hexdigest())
-    return hashes
+            job.output.write(msgspec.json.encode(fingerprint_of(clean, number, job.limits.page_pixels)) + b"\n")
+
+
+def proofs(job: Job, plan: Plan, extents: list[tuple[int, int]], seconds: float) -> Findings:
+    """The source holds the earlier papers and then the new one, each from its start to its end in `extents`."""
+    deadline = time.monotonic() + seconds
+    with mapped(job.source) as data, ExitStack() as stack:
+
+        @cache
+        def document(paper: int) -> Document:
+            return stack.enter_context(open_pdf(stack.enter_context(memoryview(data)[slice(*extents[paper])])))
+
+        @lru_cache(maxsize=4)
+        def plate(paper: int, page: int) -> Plate:
+            return plate_of(document(paper), page, job.limits.page_pixels)
+
+        def verdict(page: int, spot: Spot) -> Verdict:
+            if time.monotonic() >= deadline:
+                raise OutOfTime
+            job.step()
+            return prove(plate(_NEW, page), plate(*spot), _READERS)
+
+        return search(plan, verdict)

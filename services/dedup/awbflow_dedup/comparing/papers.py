@@ -7,12 +7,20 @@ from typing import BinaryIO
 
 from awbflow.domain.screening import Evidence
 
+MOST_TEXT = 6000  # characters kept of a page
+
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
     canonical: str
     """Equal only for pages that print alike. It survives re-saving."""
     text: str
+    hashes: tuple[int, ...] = ()
+    """Perceptual, at each quarter turn."""
+    wording: str = ""
+    """A hash of a born-digital page's characters, whatever their order."""
+    is_blank: bool = False
+    """It is one flat colour."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+"""What one copy may have and the other lack, though they are the same page."""
+
+import re
+
+import numpy as np
+
+from awbflow.readers.recogniser import Recogniser
+from awbflow_dedup.comparing.imaging import Image, above, blobs, highest, lowest
+from awbflow_dedup.comparing.lines import rules_of
+from awbflow_dedup.comparing.plates import Plate
+from awbflow_dedup.comparing.reading import read_line
+
+_HEADER_ROWS, _HEADER_HEIGHTS, _HEADER_SHARE = 64, (10, 36), 0.25
+_TIME = re.compile(r"\d ?: ?\d\d")
+_EDGE = 37
+_SPECK = 6.5
+_SPECK_REACH = 12
+_PRINT = 80
+
+
+def header_of(plate: Plate) -> tuple[slice, slice] | None:
+    """Where a fax's header may be: one long line, standing clear in the top 8 mm of a black and white scan."""
+    if not plate.is_bilevel:
+        return None
+    band = plate.ink[:_HEADER_ROWS] > 128
+    busy = np.flatnonzero(band.sum(axis=1) > 0.02 * band.shape[1])
+    if not len(busy) or busy[-1] > _HEADER_ROWS - 6 or not _HEADER_HEIGHTS[0] <= np.ptp(busy) <= _HEADER_HEIGHTS[1]:
+        return None
+    rows = slice(max(int(busy[0]) - 3, 0), int(busy[-1]) + 6)
+    columns = np.flatnonzero(band[rows].any(axis=0))
+    return (
+        (rows, slice(int(columns[0]), int(columns[-1]) + 1)) if np.ptp(columns) > _HEADER_SHARE * len(band.T) else None
+    )
+
+
+def is_fax_header(recogniser: Recogniser, plate: Plate, box: tuple[slice, slice]) -> bool:
+    return bool(_TIME.search(read_line(recogniser, plate.ink, box, False).text))
+
+
+def edges_of(ink: Image, seen_by_both: Image) -> Image:
+    """A mask of the straight shadows along the edge of either scan."""
+    edges: Image = highest(rules_of(above(ink, 12)), 7) & ~lowest(seen_by_both, _EDGE)
+    return edges
+
+
+def without_desk(ink: Image, dim: Image) -> Image:
+    """The grain of a desk is fainter than print, which stays."""
+    cleared: Image = ink * ~(highest(dim, 25).view(bool) & (highest(ink, 7) < _PRINT))
+    return cleared
+
+
+def has_print(ink: Image, where: Image) -> bool:
+    return bool(np.count_nonzero((ink >= _PRINT) & where.view(bool)) > 30)
+
+
+def specks_of(ink: Image, other: Image, grain: float) -> list[tuple[slice, slice]]:
+    """Round dots, joined to nothing, where the other page is bare. A minus sign is too long to be one."""
+    _, boxes = blobs(above(ink, 36))
+    most, found = _SPECK * max(grain, 1) + 2, []
+    for left, top, width, height, _ in boxes[(boxes[:, 2] <= most) & (boxes[:, 3] <= most)].tolist():
+        box = slice(max(top - 2, 0), top + height + 2), slice(max(left - 2, 0), left + width + 2)
+        is_round = abs(width - height) <= 1 + 4 * (max(grain, 1) - 1) or max(width, height) <= 5
+        if is_round and other[top : top + height, left : left + width].max() < 36:
+            found.append(box)
+    return found

@@ -1,0 +1,68 @@
+"""OpenCV's filters under short names."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import numpy.ma  # np.median imports it late, when the sandbox can no longer open files
+from numpy.typing import NDArray
+
+Image = NDArray[Any]
+Size = tuple[int, int]
+"""Columns and rows."""
+
+cv2.setNumThreads(0)  # the sandbox allows no new threads
+
+
+def size_of(image: Image) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def blurred(image: Image, sigma: float) -> Image:
+    side = 2 * round(2.5 * sigma) + 1
+    return cv2.GaussianBlur(image, (side, side), sigma)
+
+
+def highest(image: Image, columns: int, rows: int | None = None) -> Image:
+    """The greatest value in a box around each pixel. It grows a mask."""
+    return cv2.dilate(image, np.ones((rows or columns, columns), np.uint8))
+
+
+def lowest(image: Image, columns: int, rows: int | None = None) -> Image:
+    return cv2.erode(image, np.ones((rows or columns, columns), np.uint8))
+
+
+def shrunk(image: Image, times: int) -> Image:
+    """Padded first to a whole number of cells, which OpenCV averages many times faster."""
+    columns, rows = size_of(image)
+    if rows % times or columns % times:
+        image = cv2.copyMakeBorder(image, 0, -rows % times, 0, -columns % times, cv2.BORDER_REPLICATE)
+    return cv2.resize(image, None, fx=1 / times, fy=1 / times, interpolation=cv2.INTER_AREA)
+
+
+def enlarged(image: Image, times: int, size: Size) -> Image:
+    """Undoes `shrunk`."""
+    return cv2.resize(image, None, fx=times, fy=times)[: size[1], : size[0]]
+
+
+def above(image: Image, level: float) -> Image:
+    mask: Image = (image > level).view(np.uint8)
+    return mask
+
+
+def blobs(mask: Image) -> tuple[Image, Image]:
+    """Each pixel's blob, from 1, and a row for each blob: left, top, width, height and area."""
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask)
+    return labels, boxes[1:]
+
+
+def chosen(labels: Image, which: Image) -> Image:
+    """The mask of some blobs."""
+    mask: Image = np.concatenate([[0], which]).astype(np.uint8)[labels]
+    return mask
+
+
+def joined_to_border(mask: Image) -> Image:
+    padded = np.pad(mask, 1, constant_values=1)
+    cv2.floodFill(padded, None, (0, 0), (2,), flags=8)
+    return above(padded[1:-1, 1:-1], 1)

@@ -1,0 +1,78 @@
+"""The lines of type on a pair of pages, and how plainly a changed character would show in each.
+
+Two blurred copies agree whatever they say, so their agreeing proves nothing until this is known.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from awbflow_dedup.comparing.imaging import Image, above, blobs, chosen, highest, lowest
+
+_RULE = 45
+_LETTER_GAP, _WORD_GAP = 9, 25
+_HEIGHTS = (6, 40)
+_SHORTEST = 20
+
+
+@dataclass(frozen=True)
+class Lines:
+    strokes: Image
+    labels: Image
+    """Each pixel's line, from 1."""
+    boxes: Image
+    heights: Image
+    clarities: Image
+    """How many times each line's height holds the blur of the poorer copy. NaN for what is no line of small type."""
+
+
+def rules_of(inked: Image) -> Image:
+    """The long straight runs of a mask, which may be a few degrees askew."""
+    across = highest(lowest(highest(inked, 1, 2), _RULE, 1), _RULE + 2, 3)
+    rules: Image = across | highest(lowest(highest(inked, 2, 1), 1, _RULE), 3, _RULE + 2)
+    return rules
+
+
+def strokes_of(ink: Image) -> Image:
+    """A mask of the print, however faint, without its rules."""
+    inked = (ink > np.maximum(highest(ink, 7) // 2, 40)).view(np.uint8)
+    type_ = highest(lowest(highest(inked, 3), 9), 9)  # small bold type runs together, but is thicker than a rule
+    strokes: Image = inked & ~(rules_of(inked) & ~type_)
+    return strokes
+
+
+def runs_across(ink: Image) -> bool:
+    """Whether most lines of type lie along the rows, so that joining letters that way makes long runs."""
+    labels, boxes = blobs(strokes_of(ink))
+    strokes = chosen(labels, (boxes[:, 2:4].min(axis=1) <= 30) & (boxes[:, 2:4].max(axis=1) <= 60))  # no barcodes
+    across, down = (
+        cv2.countNonZero(lowest(highest(strokes, *gap), *run))
+        for gap, run in (((_LETTER_GAP, 1), (61, 3)), ((1, _LETTER_GAP), (3, 61)))
+    )
+    return across >= down
+
+
+def lines_of(sharp: Image, soft: Image, grain: float) -> Lines:
+    strokes = strokes_of(sharp)
+    smeared = highest(strokes, _WORD_GAP, 1)
+    labels, boxes = blobs(smeared)
+    # By the mean run down a column, so that two lines that touch don't pass for one tall one.
+    solid = lowest(highest(smeared, 1, 3), 1, 3)
+    tops = np.bincount(labels[1:][solid[1:] > solid[:-1]], minlength=len(boxes) + 1)[1:]
+    heights = boxes[:, 4] / np.maximum(tops, boxes[:, 2])
+    clarities = np.full(len(boxes), np.nan)
+    for at, (left, top, width, rows, area) in enumerate(boxes.tolist()):
+        if _HEIGHTS[0] <= (height := heights[at]) <= _HEIGHTS[1] and width >= _WORD_GAP + _SHORTEST:
+            box = slice(max(top - 2, 0), top + rows + 2), slice(left, left + width)
+            print_ = strokes[box] * above(labels[box] == at + 1, 0)
+            if print_.sum() > 0.12 * area:
+                near = highest(print_, 5)
+                clarities[at] = height / max(_blur(sharp[box], near), _blur(soft[box], near), grain)
+    return Lines(strokes, labels, boxes, heights, clarities)
+
+
+def _blur(line: Image, where: Image) -> float:
+    """A stroke's peak over its steepest slope is in proportion to its blur."""
+    steps = cv2.absdiff(line[1:], line[:-1]) * where[1:], cv2.absdiff(line[:, 1:], line[:, :-1]) * where[:, 1:]
+    return 0.6 * float((line * where).max()) / max(min(float(step.max()) for step in steps), 1)

@@ -1,0 +1,72 @@
+"""What is left of two aligned pages when one has been made to look like the other."""
+
+import cv2
+import numpy as np
+
+from awbflow_dedup.comparing.aligning import nudged
+from awbflow_dedup.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
+
+_SOFTEN = 1.0
+_SHADE_CELLS, _DEEPEST_SHADE = 9, 100
+_GLYPH = 13
+_FAINTEST = 0.22  # contrast; paler marks are looked for separately
+_SAMPLES = 20_000
+
+
+def unshaded(ink: Image) -> Image:
+    """Without the shading behind the print, which one device keeps, one turns to dots and one drops."""
+    cells = blurred(shrunk(ink, 2), 1)
+    shade = np.minimum(highest(lowest(cells, _SHADE_CELLS), _SHADE_CELLS), _DEEPEST_SHADE)
+    behind = enlarged(shade, 2, size_of(ink))
+    return cv2.divide(cv2.subtract(blurred(ink, _SOFTEN), behind), ~behind, scale=255)
+
+
+def residue_of(one: Image, other: Image) -> Image:
+    """How far two unshaded inks differ at each pixel, where 1 is a whole stroke of the print nearby."""
+    inked = above(cv2.max(one, other).max(axis=1, keepdims=True), 30)
+    inked[0] = 1
+    rows = np.flatnonzero(highest(inked, 1, 13))  # bare rows cost nothing
+    first, second = (ink[rows].astype(np.float32) / 255 for ink in (one, other))
+    near = np.flatnonzero(highest(above(cv2.max(first, second), 0.15), 5))
+    strength = np.zeros(one.shape, np.float32)
+    if len(near) < 100:
+        strength[rows] = abs(first - second) / _FAINTEST
+        return strength
+    sample = near[:: len(near) // _SAMPLES + 1]
+    if _sharpness(first, sample) < _sharpness(second, sample):
+        first, second = second, first
+    model = nudged(_imitation(first, second, sample), second)
+    model = nudged(_imitation(model, second, sample), second)
+    model *= _gain(model, second)
+    peak = cv2.blur(highest(cv2.addWeighted(model, 0.5, second, 0.5, 0), _GLYPH), (5, 5))
+    strength[rows] = cv2.absdiff(model, second) / np.maximum(peak, _FAINTEST)
+    return strength
+
+
+def _sharpness(ink: Image, sample: Image) -> float:
+    curvature = cv2.Laplacian(ink, cv2.CV_32F).ravel()[sample]
+    return float(np.abs(curvature).sum() / (ink.ravel()[sample].sum() + 1e-6))
+
+
+def _imitation(sharp: Image, soft: Image, sample: Image) -> Image:
+    """`sharp` with the blur, stroke weight and tones of `soft`. The whole page shares a few numbers."""
+    across, down = (cv2.GaussianBlur(sharp, side, 1.2) for side in ((7, 1), (1, 7)))
+    wide = blurred(sharp, 2)
+    terms = [sharp, across, down, wide, cv2.sqrt(np.maximum(sharp, 0)), sharp * sharp, sharp * wide]
+    known = np.column_stack([term.ravel()[sample] for term in terms]).astype(np.float64)
+    wanted, weights = soft.ravel()[sample], np.ones(len(sample))
+    for _ in range(2):  # the second fit ignores the places that really differ
+        weighted = known.T * weights
+        shares = np.linalg.solve(weighted @ known + 1e-3 * np.eye(len(terms)), weighted @ wanted)
+        errors = known @ shares - wanted
+        weights = 1 / (1 + (errors / (4 * np.abs(errors).mean() + 1e-3)) ** 2)
+    model = np.zeros_like(sharp)
+    for share, term in zip(shares, terms, strict=True):
+        cv2.scaleAdd(term, float(share), model, model)
+    return np.maximum(model, 0, out=model)
+
+
+def _gain(model: Image, seen: Image) -> Image:
+    """Toner and light vary from word to word."""
+    expected, found = (blurred(shrunk(ink, 4), 3) + 0.01 for ink in (model, seen))
+    return enlarged(np.clip(found / expected, 0.75, 1.33), 4, size_of(model))

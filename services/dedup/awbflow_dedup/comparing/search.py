@@ -1,0 +1,91 @@
+"""Which pairs of pages are worth a proof, and in what order."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from awbflow_dedup.comparing.shortlist import Candidate, Spot
+from awbflow_dedup.comparing.verdicts import Verdict
+
+PROBES = 6
+SHORTLISTED_PROOFS = 3
+"""For each page. It may get two more, by following its neighbours."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    shortlists: dict[int, list[Candidate]]
+    """For each new page that has no exact original."""
+    exact: dict[int, Spot]
+    earlier: list[list[int]]
+    """The pages of each paper that may be opened."""
+
+
+@dataclass
+class Findings:
+    proved: dict[int, Spot] = field(default_factory=dict)
+    doubted: dict[int, Spot] = field(default_factory=dict)
+    """Each other page's likeliest candidate, leaving out those that were proved to differ."""
+    is_complete: bool = True
+
+
+class OutOfTime(Exception):
+    pass
+
+
+def search(plan: Plan, prove: Callable[[int, Spot], Verdict]) -> Findings:
+    """Probe a few pages, and try the rest only if something repeats. `prove` may raise `OutOfTime`."""
+    state = _Search(plan, prove)
+    try:
+        state.run()
+    except OutOfTime:
+        state.findings.is_complete = False
+    for page, candidates in plan.shortlists.items():
+        possible = [one.spot for one in candidates if not state.verdicts.get((page, one.spot), Verdict.NOISY).is_change]
+        if possible and page not in state.findings.proved:
+            state.findings.doubted[page] = possible[0]
+    return state.findings
+
+
+class _Search:
+    def __init__(self, plan: Plan, prove: Callable[[int, Spot], Verdict]) -> None:
+        self._plan, self._prove = plan, prove
+        self._earlier = {Spot(paper, page) for paper, pages in enumerate(plan.earlier) for page in pages}
+        self.verdicts: dict[tuple[int, Spot], Verdict] = {}
+        self.findings = Findings()
+
+    def run(self) -> None:
+        for page, spot in self._plan.exact.items():
+            self._follow(page, spot)
+        listed = {page: candidates for page, candidates in sorted(self._plan.shortlists.items()) if candidates}
+        spread = list(listed)[:: max(1, -(-len(listed) // PROBES))]
+        for page in [*(page for page in listed if listed[page][0].stands_out), *spread]:
+            self._try(page, listed[page][0].spot)
+        for rank in range(SHORTLISTED_PROOFS):
+            for page in listed if self.findings.proved or self._plan.exact else spread:
+                if rank < len(listed[page]):
+                    self._try(page, listed[page][rank].spot)
+
+    def _try(self, page: int, spot: Spot) -> None:
+        if self._is_open(page, spot) and self._verdict(page, spot) is Verdict.SAME:
+            self.findings.proved[page] = spot
+            self._follow(page, spot)
+
+    def _follow(self, page: int, spot: Spot) -> None:
+        """The next page likely repeats the original's next. Only here is a blank page a repeat."""
+        hits = deque([(page, spot)])
+        while hits:
+            page, spot = hits.popleft()
+            for step in 1, -1:
+                pair = page + step, Spot(spot.paper, spot.page + step)
+                if self._is_open(*pair) and self._verdict(*pair) in (Verdict.SAME, Verdict.BLANK):
+                    self.findings.proved[pair[0]] = pair[1]
+                    hits.append(pair)
+
+    def _is_open(self, page: int, spot: Spot) -> bool:
+        return page in self._plan.shortlists and page not in self.findings.proved and spot in self._earlier
+
+    def _verdict(self, page: int, spot: Spot) -> Verdict:
+        if (page, spot) not in self.verdicts:
+            self.verdicts[page, spot] = self._prove(page, spot)
+        return self.verdicts[page, spot]
