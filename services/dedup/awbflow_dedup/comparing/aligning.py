@@ -29,7 +29,13 @@ class Overlay:
         return _bordered(image)
 
     def moved(self, image: Image) -> Image:
-        return cv2.remap(image, self.sources, None, cv2.INTER_LINEAR)  # type: ignore[call-overload,no-any-return]
+        return cv2.remap(image, self.sources, None, cv2.INTER_LINEAR)
+
+    def moved_roughly(self, image: Image) -> Image:
+        """For what has no fine detail."""
+        coarse = cv2.remap(image, np.ascontiguousarray(self.sources[::4, ::4]), None, cv2.INTER_NEAREST)
+        columns, rows = size_of(self.sources)
+        return cv2.resize(coarse, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)[:rows, :columns]
 
     def leaves_out(self, ink: Image) -> bool:
         """Whether the moving page has more than dust beyond the frame."""
@@ -108,7 +114,9 @@ def _roughly(target: Image, source: Image) -> Image | None:
             continue
         matches = sorted(matches, key=lambda match: match.distance)
         here = np.array([points[match.queryIdx].pt for match in matches], np.float32)
-        there = np.array([others[match.trainIdx].pt for match in matches], np.float32) / np.float32([across, down])
+        there = np.array([others[match.trainIdx].pt for match in matches], np.float32) / np.array(
+            [across, down], np.float32
+        )
         homography, agree = cv2.findHomography(here, there, cv2.RANSAC, 3, maxIters=1500)
         if homography is not None and agree.sum() > most:
             best, most = homography, int(agree.sum())
@@ -138,7 +146,7 @@ def _tracked(target: Image, source: Image, homography: Image, corners: Image, wi
     if not len(corners):
         return corners, corners
     laid = cv2.warpPerspective(source, homography, size_of(target), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    there, found, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+    there, found, _ = cv2.calcOpticalFlowPyrLK(
         _evened(target), _evened(laid), corners, None, winSize=(window, window), maxLevel=window // 15 - 1,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02),
     )  # fmt: skip

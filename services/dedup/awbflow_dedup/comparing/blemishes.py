@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from awbflow.readers.recogniser import Recogniser
-from awbflow_dedup.comparing.imaging import Image, above, blobs, highest, lowest
+from awbflow_dedup.comparing.imaging import Image, above, boxes_of, highest, lowest
 from awbflow_dedup.comparing.lines import rules_of
 from awbflow_dedup.comparing.plates import Plate
 from awbflow_dedup.comparing.reading import read_line
@@ -14,7 +14,6 @@ _HEADER_ROWS, _HEADER_HEIGHTS, _HEADER_SHARE = 64, (10, 36), 0.25
 _TIME = re.compile(r"\d ?: ?\d\d")
 _EDGE = 37
 _SPECK = 6.5
-_SPECK_REACH = 12
 _PRINT = 80
 
 
@@ -45,6 +44,8 @@ def edges_of(ink: Image, seen_by_both: Image) -> Image:
 
 def without_desk(ink: Image, dim: Image) -> Image:
     """The grain of a desk is fainter than print, which stays."""
+    if not dim.any():
+        return ink
     cleared: Image = ink * ~(highest(dim, 25).view(bool) & (highest(ink, 7) < _PRINT))
     return cleared
 
@@ -55,9 +56,9 @@ def has_print(ink: Image, where: Image) -> bool:
 
 def specks_of(ink: Image, other: Image, grain: float) -> list[tuple[slice, slice]]:
     """Round dots, joined to nothing, where the other page is bare. A minus sign is too long to be one."""
-    _, boxes = blobs(above(ink, 36))
+    boxes = boxes_of(above(ink, 36))
     most, found = _SPECK * max(grain, 1) + 2, []
-    for left, top, width, height, _ in boxes[(boxes[:, 2] <= most) & (boxes[:, 3] <= most)].tolist():
+    for left, top, width, height in boxes[(boxes[:, 2] <= most) & (boxes[:, 3] <= most)].tolist():
         box = slice(max(top - 2, 0), top + height + 2), slice(max(left - 2, 0), left + width + 2)
         is_round = abs(width - height) <= 1 + 4 * (max(grain, 1) - 1) or max(width, height) <= 5
         if is_round and other[top : top + height, left : left + width].max() < 36:

@@ -70,7 +70,7 @@ class Comparer:
     def _prove(self, plan: Plan, new: Paper, earlier: Sequence[Paper], deadline: float) -> Findings:
         try:
             with tempfile.TemporaryFile() as source:
-                extents = {}
+                extents: dict[int, tuple[int, int]] = {}
                 for at in _papers_wanted(plan):
                     if source.tell() > self._limits.file_bytes or (extents and time.monotonic() >= deadline):
                         break  # the child maps them all
@@ -79,7 +79,11 @@ class Comparer:
                 within = replace(
                     plan, earlier=[pages if at in extents else [] for at, pages in enumerate(plan.earlier)]
                 )
-                arguments = {"plan": within, "extents": laid, "seconds": deadline - time.monotonic()}
+                arguments = {
+                    "plan": msgspec.json.encode(within).decode(),
+                    "extents": laid,
+                    "seconds": deadline - time.monotonic(),
+                }
                 steps = (SHORTLISTED_PROOFS + 2) * len(plan.shortlists)
                 findings = self._sandbox.run("proofs", Findings, arguments, source=source, steps=steps)
         except OSError as error:

@@ -41,7 +41,7 @@ def fingerprint_of(document: Document, number: int, most_pixels: int) -> Fingerp
 
 def _perceptual_hashes(grey: Image) -> tuple[int, ...]:
     """Of the print alone, straightened and cropped, since margins, light and skew move more bits than content does."""
-    ink, dim = flattened(shrunk(grey, max(1, round(max(grey.shape) / _THUMBNAIL))))
+    ink, dim, _ = flattened(shrunk(grey, max(1, round(max(grey.shape) / _THUMBNAIL))))
     ink = cv2.subtract(ink, highest(lowest(ink, 7), 7)) * (1 - dim)
     ink[:4] = ink[-4:] = ink[:, :4] = ink[:, -4:] = 0
     ink *= above(ink, 24)

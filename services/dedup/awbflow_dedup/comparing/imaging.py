@@ -56,10 +56,11 @@ def blobs(mask: Image) -> tuple[Image, Image]:
     return labels, boxes[1:]
 
 
-def chosen(labels: Image, which: Image) -> Image:
-    """The mask of some blobs."""
-    mask: Image = np.concatenate([[0], which]).astype(np.uint8)[labels]
-    return mask
+def boxes_of(mask: Image) -> Image:
+    """Left, top, width and height of each blob, several times faster than `blobs`."""
+    outlines, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [cv2.boundingRect(outline) for at, outline in enumerate(outlines) if tree[0, at, 3] < 0]
+    return np.array(boxes, int).reshape(-1, 4)
 
 
 def joined_to_border(mask: Image) -> Image:

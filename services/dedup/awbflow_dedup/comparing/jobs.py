@@ -28,8 +28,11 @@ def fingerprints(job: Job) -> None:
             job.output.write(msgspec.json.encode(fingerprint_of(clean, number, job.limits.page_pixels)) + b"\n")
 
 
-def proofs(job: Job, plan: Plan, extents: list[tuple[int, int]], seconds: float) -> Findings:
-    """The source holds the earlier papers and then the new one, each from its start to its end in `extents`."""
+def proofs(job: Job, plan: str, extents: list[tuple[int, int]], seconds: float) -> Findings:
+    """The source holds the earlier papers and then the new one, each from its start to its end in `extents`.
+
+    The plan comes as JSON, because an argument's keys cannot be numbers.
+    """
     deadline = time.monotonic() + seconds
     with mapped(job.source) as data, ExitStack() as stack:
 
@@ -47,4 +50,4 @@ def proofs(job: Job, plan: Plan, extents: list[tuple[int, int]], seconds: float)
             job.step()
             return prove(plate(_NEW, page), plate(*spot), _READERS)
 
-        return search(plan, verdict)
+        return search(msgspec.json.decode(plan, type=Plan), verdict)

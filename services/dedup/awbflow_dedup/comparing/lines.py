@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, above, blobs, chosen, highest, lowest
+from awbflow_dedup.comparing.imaging import Image, above, blobs, highest, lowest, shrunk
 
 _RULE = 45
 _LETTER_GAP, _WORD_GAP = 9, 25
@@ -44,11 +44,12 @@ def strokes_of(ink: Image) -> Image:
 
 def runs_across(ink: Image) -> bool:
     """Whether most lines of type lie along the rows, so that joining letters that way makes long runs."""
-    labels, boxes = blobs(strokes_of(ink))
-    strokes = chosen(labels, (boxes[:, 2:4].min(axis=1) <= 30) & (boxes[:, 2:4].max(axis=1) <= 60))  # no barcodes
+    strokes = above(shrunk(ink, 2), 60)
+    strokes &= ~(
+        highest(lowest(highest(strokes, 1, 2), 31, 1), 31, 3) | highest(lowest(highest(strokes, 2, 1), 1, 31), 3, 31)
+    )
     across, down = (
-        cv2.countNonZero(lowest(highest(strokes, *gap), *run))
-        for gap, run in (((_LETTER_GAP, 1), (61, 3)), ((1, _LETTER_GAP), (3, 61)))
+        cv2.countNonZero(lowest(highest(strokes, *gap), *run)) for gap, run in (((5, 1), (31, 2)), ((1, 5), (2, 31)))
     )
     return across >= down
 

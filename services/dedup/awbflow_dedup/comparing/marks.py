@@ -3,24 +3,28 @@
 import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, above, blobs, blurred, highest, lowest, shrunk
+from awbflow_dedup.comparing.imaging import Image, above, blurred, boxes_of, highest, lowest, shrunk
 
-_PALEST, _PALEST_TINT = 5, 12
+_PALEST, _PALEST_TINT = 7, 12
 _SMALLEST = 7  # half pixels
 _PLAIN, _PLAIN_SIZE = 70, 15
 _ROUNDING = 2
 
 
-def has_pale_mark(ink: Image, other: Image, other_shaded: Image) -> bool:
+def traces_of(shaded: Image, steps: Image) -> Image:
+    """At half size, how much taking away the shading may have left: at its edges, and inside solid ink."""
+    behind = shrunk(shaded, 2)
+    most = highest(behind, 5)
+    edges, inside = (most - lowest(behind, 5)) // 2, np.where(most > 64, most, most // 6)
+    return cv2.max(cv2.max(edges, inside), shrunk(steps, 2))
+
+
+def has_pale_mark(ink: Image, other: Image, traces: Image) -> bool:
     """Whether anything bigger than dust stands out of the paper's grain where the other page has nothing."""
-    mine, theirs = blurred(shrunk(ink, 2), 0.8), highest(shrunk(other, 2), 5)
-    # Removing shading leaves traces at its edges, and inside solid ink.
-    behind = shrunk(other_shaded, 2)
-    traces = cv2.subtract(highest(behind, 5), lowest(behind, 5)) // 2
-    theirs = cv2.max(theirs, cv2.max(traces, cv2.subtract(highest(behind, 5), np.full_like(behind, 64))))
+    mine, theirs = blurred(shrunk(ink, 2), 0.8), cv2.max(highest(shrunk(other, 2), 5), traces)
     bare = mine[::3, ::3][theirs[::3, ::3] < 12]
     usual, high = np.percentile(bare, (50, 90)) if len(bare) else (0, 0)
-    return _longest(above(mine, max(_PALEST, usual + 4 * (high - usual))) & (theirs < mine // 2)) >= _SMALLEST
+    return _longest(above(mine, max(_PALEST, usual + 5.5 * (high - usual))) & (theirs < mine // 2)) >= _SMALLEST
 
 
 def has_plain_mark(ink: Image, other: Image, where: Image) -> bool:
@@ -44,4 +48,4 @@ def has_other_colours(drawn: Image, other: Image) -> bool:
 def _longest(mask: Image) -> int:
     if not mask.any():
         return 0
-    return int(blobs(highest(mask.astype(np.uint8), 2))[1][:, 2:4].max()) - 1
+    return int(boxes_of(highest(mask.astype(np.uint8), 2))[:, 2:].max()) - 1

@@ -1,10 +1,12 @@
 """The glyph-sized places where two pages differ by enough to hide a changed character."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
+import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, above, blobs, highest
+from awbflow_dedup.comparing.imaging import Image, highest
 from awbflow_dedup.comparing.lines import Lines
 from awbflow_dedup.comparing.small_print import SmallPrint
 
@@ -14,8 +16,6 @@ _CELL = 16
 _STROKE = 0.62  # no device's noise explains this much
 _OUTLANDISH = 2.6  # times the pair's noise
 _FAINTEST, _FAINTEST_OUTLIER = 0.12, 0.24
-_DOT = (8, 11)
-_DOTS_READ = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,7 @@ class Place:
 class Survey:
     suspects: list[Place]
     """The strongest first. The pages are the same only if each of them reads alike on both."""
-    dots: list[Place]
-    """Points and commas, which must read alike where they stand among figures."""
+    noise: float
     tolerance: float
     """A place that is stronger than this is a difference, however it reads."""
     is_legible: bool
@@ -38,7 +37,7 @@ class Survey:
 
 def subtlest_change(clarity: Image) -> Image:
     """The strength of the most alike digits, such as a bold 6 and 8, at this clarity."""
-    strength: Image = np.clip(0.06 * (clarity - 2), _FAINTEST, 0.4)
+    strength: Image = np.clip(0.055 * (clarity - 2), _FAINTEST, 0.37)
     return strength
 
 
@@ -58,9 +57,7 @@ def survey(strength: Image, lines: Lines, small_print: SmallPrint) -> Survey:
     least = np.full(len(lines.clarities), float(_LEAST_CLARITY))
     least[[label - 1 for label, figures in small_print.figures.items() if not figures]] = _LEAST_PROSE_CLARITY
     is_legible = bool(len(known)) and not (lines.clarities < least).any()
-    return Survey(
-        sorted(suspects, key=lambda place: -place.strength), _dots(strength, lines, noise), tolerance, is_legible
-    )
+    return Survey(sorted(suspects, key=lambda place: -place.strength), noise, tolerance, is_legible)
 
 
 def _noise(strength: Image, strokes: Image) -> float:
@@ -71,26 +68,18 @@ def _noise(strength: Image, strokes: Image) -> float:
 
 
 def _peaks(strength: Image, least: float) -> list[Place]:
-    ys, xs = np.nonzero((strength > least) & (strength == highest(strength, 11)))
+    levels = cv2.convertScaleAbs(strength, alpha=125)
+    ys, xs = np.divmod(np.flatnonzero((levels >= int(125 * least)) & (levels == highest(levels, 11))), levels.shape[1])
     if len(xs) > 5000:  # plateaus, or pages that have little in common
         strongest = np.argsort(-strength[ys, xs])[:5000]
         ys, xs = ys[strongest], xs[strongest]
-    return [Place(*found) for found in zip(xs.tolist(), ys.tolist(), strength[ys, xs].tolist(), strict=True)]
+    peaks: dict[tuple[int, int], Place] = {}
+    for x, y, height in sorted(
+        zip(xs.tolist(), ys.tolist(), strength[ys, xs].tolist(), strict=True), key=itemgetter(2)
+    ):
+        peaks[x // 8, y // 8] = Place(x, y, height)  # one for a plateau
+    return list(peaks.values())
 
 
 def _line_at(place: Place, lines: Lines) -> int:
     return int(lines.labels[max(place.y - 2, 0) : place.y + 3, place.x].max())
-
-
-def _dots(strength: Image, lines: Lines, noise: float) -> list[Place]:
-    """A comma differs from a point by less than any two digits do, so those that differ most are always read."""
-    _, boxes = blobs(above(lines.strokes, 0))
-    found = []
-    for left, top, width, height, _ in boxes[(boxes[:, 2] <= _DOT[0]) & (boxes[:, 3] <= _DOT[1])].tolist():
-        x, bottom = left + width // 2, top + height
-        is_clear = not (lines.strokes[max(top - 5, 0) : top, x].any() or lines.strokes[bottom : bottom + 5, x].any())
-        if is_clear:  # and so not the dot of an i
-            most = float(strength[max(top - 3, 0) : bottom + 3, max(left - 1, 0) : left + width + 1].max())
-            found.append(Place(x, top + height // 2, most))
-    found = [dot for dot in found if dot.strength > max(noise, _FAINTEST)]
-    return sorted(found, key=lambda dot: -dot.strength)[:_DOTS_READ]

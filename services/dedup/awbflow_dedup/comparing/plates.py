@@ -28,6 +28,8 @@ class Plate:
     """0 for paper, 255 for black."""
     colour: Image | None
     """The same for the darkest of red, green and blue, in which yellow shows."""
+    steps: Image
+    """How sharply the paper's own tone changes, as it does at the edge of a wide shaded area."""
     dim: Image
     """Where a desk, the scanner's lid or a deep shadow reaches in from the border."""
     drawn: Image | None
@@ -57,16 +59,16 @@ def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
         is_bilevel = cv2.countNonZero(cv2.inRange(native, np.array(20), np.array(235))) < 0.002 * native.size
         if makeup.is_grey or grain > 0.9:  # else MuPDF's scaling has kept as much, and anything drawn over it
             grey = _resampled(_without_streaks(native), size)
-    ink, dim = flattened(grey)
-    colour = None if darkest is None else flattened(darkest)[0]
+    ink, dim, steps = flattened(grey)
+    colour, _, steps = (None, None, steps) if darkest is None else flattened(darkest)
     if not makeup.is_scan:
-        return Plate(ink, colour, np.zeros_like(dim), colours, grain, is_bilevel)
+        return Plate(ink, colour, steps, np.zeros_like(dim), colours, grain, is_bilevel)
     _clear_holes(ink, colour)
-    return Plate(ink, colour, dim, None, grain, is_bilevel)
+    return Plate(ink, colour, steps, dim, None, grain, is_bilevel)
 
 
-def flattened(grey: Image) -> tuple[Image, Image]:
-    """The ink, and where the page's surroundings are dim."""
+def flattened(grey: Image) -> tuple[Image, Image, Image]:
+    """A plate's `ink`, `dim` and `steps`."""
     cells = shrunk(highest(shrunk(grey, 2), 2), _CELL // 2)
     # Repeating the border makes a dark edge as wide as a desk, and so no ink.
     padded = np.pad(cells, _LIGHT_CELLS, mode="edge")
@@ -80,7 +82,8 @@ def flattened(grey: Image) -> tuple[Image, Image]:
     # A dark desk's noise must not be lifted to the strength of print.
     full = enlarged(np.maximum(light, round(white / 2)), _CELL, size)
     ink = cv2.divide(cv2.subtract(enlarged(light, _CELL, size), grey), full, scale=255)
-    return ink, above(enlarged(dim * 255, _CELL, size), 0)
+    steps = cv2.divide(highest(light, 5) - lowest(light, 5), np.maximum(light, 1), scale=255)
+    return ink, above(enlarged(dim * 255, _CELL, size), 0), enlarged(steps, _CELL, size)
 
 
 def _resampled(grey: Image, size: imaging.Size) -> Image:

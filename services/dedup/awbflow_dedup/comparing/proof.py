@@ -7,7 +7,8 @@ import numpy as np
 
 from awbflow_dedup.comparing import blemishes, marks
 from awbflow_dedup.comparing.aligning import Overlay, align
-from awbflow_dedup.comparing.imaging import Image, highest, lowest
+from awbflow_dedup.comparing.dots import Dot, doubtful_dots
+from awbflow_dedup.comparing.imaging import Image, highest, lowest, shrunk
 from awbflow_dedup.comparing.lines import lines_of, runs_across
 from awbflow_dedup.comparing.places import Place, Survey, survey
 from awbflow_dedup.comparing.plates import Plate
@@ -31,6 +32,7 @@ class _Layer:
     """Softened, and without shading or blemishes."""
     colour: Image
     colour_print: Image
+    steps: Image
     dim: Image
     seen: Image
     grain: float
@@ -83,25 +85,30 @@ def _compare_print(one: _Layer, other: _Layer, specks: list[Place], doubt: Verdi
     lines = lines_of(images[0], images[1], max(one.grain, other.grain))
     inks = images[2], images[3]
     small_print = SmallPrint({}) if doubt else small_print_of(readers.spotter, inks, lines)
-    found = survey(residue_of(images[0], images[1]), lines, small_print)
+    residue = residue_of(images[0], images[1])
+    found = survey(residue.strength, lines, small_print)
     reader = PlaceReader(readers.recogniser, inks, lines)
     if doubt := doubt or _doubt_in(found):
         return Verdict.OTHER_TEXT if _reads_otherwise(found, reader) else doubt
-    for place in found.suspects:
+    dots = doubtful_dots(lines.strokes, residue, found.noise)
+    specks = [speck for speck in specks if lines.labels[speck.y, speck.x]]
+    if len(dots) + len(specks) > _MOST_READ:
+        return Verdict.NOISY
+    return Verdict.SAME if _reads_alike(found.suspects, dots, specks, reader) else Verdict.UNEXPLAINED
+
+
+def _reads_alike(suspects: list[Place], dots: list[Dot], specks: list[Place], reader: PlaceReader) -> bool:
+    """A place in no line of type, such as a rule or a logo, holds no character and is within the tolerance."""
+    for place in suspects:
         readings = reader.read(place.x, place.y)
         if readings and not (readings.agree and readings.confidence >= _SURE_OF_AGREEMENT):
-            return Verdict.UNEXPLAINED
-    for dot in found.dots:
-        if (readings := reader.read(dot.x, dot.y)) and readings.has_digits and not readings.agree:
-            return Verdict.UNEXPLAINED
+            return False
+    for dot in dots:
+        readings = reader.read(dot.x, dot.y)
+        if readings and readings.is_in_figure and (dot.has_tail or not readings.agree):
+            return False
     # Beside a figure, a speck may be a decimal point.
-    specks = [speck for speck in specks if lines.labels[speck.y, speck.x]]
-    if len(specks) > _MOST_READ:
-        return Verdict.NOISY
-    for speck in specks:
-        if (readings := reader.read(speck.x, speck.y)) and readings.has_digits:
-            return Verdict.UNEXPLAINED
-    return Verdict.SAME
+    return not any((readings := reader.read(speck.x, speck.y)) and readings.has_digits for speck in specks)
 
 
 def _doubt_in(found: Survey) -> Verdict | None:
@@ -122,13 +129,16 @@ def _reads_otherwise(found: Survey, reader: PlaceReader) -> bool:
 
 def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[_Layer, _Layer]:
     layers = []
-    for plate, lay, scale in (fixed, overlay.fixed, 1), (moving, overlay.moved, overlay.scale):
-        ink, seen = lay(plate.ink), lay(np.ones_like(plate.ink))
-        dim = lay(plate.dim) if plate.dim.any() else np.zeros_like(ink)
+    for plate, lay, lay_roughly, scale in (
+        (fixed, overlay.fixed, overlay.fixed, 1),
+        (moving, overlay.moved, overlay.moved_roughly, overlay.scale),
+    ):
+        ink = lay(plate.ink)
+        seen, dim, steps = map(lay_roughly, (np.ones_like(plate.ink), plate.dim, plate.steps))
         colour = ink if plate.colour is None else lay(plate.colour)
         print_ = blemishes.without_desk(unshaded(ink), dim)
         colour_print = print_ if plate.colour is None else blemishes.without_desk(unshaded(colour), dim)
-        layers.append(_Layer(plate, ink, print_, colour, colour_print, dim, seen, plate.grain / scale))
+        layers.append(_Layer(plate, ink, print_, colour, colour_print, steps, dim, seen, plate.grain / scale))
     return layers[0], layers[1]
 
 
@@ -147,10 +157,11 @@ def _clear_blemishes(layer: _Layer, other: _Layer, both: Image) -> list[Place]:
 
 def _has_stray_marks(new: _Layer, earlier: _Layer, clear: Image) -> bool:
     """Shading that only the earlier page has is no loss: black and white devices drop it."""
+    either = cv2.max(new.steps, earlier.steps)
     return (
-        marks.has_pale_mark(new.colour_print, earlier.colour_print, earlier.colour)
-        or marks.has_pale_mark(earlier.colour_print, new.colour_print, new.colour)
-        or marks.has_tint(new.colour, earlier.colour, clear)
+        marks.has_pale_mark(new.colour_print, earlier.colour_print, marks.traces_of(earlier.colour, earlier.steps))
+        or marks.has_pale_mark(earlier.colour_print, new.colour_print, marks.traces_of(new.colour, either))
+        or marks.has_tint(new.colour, cv2.max(earlier.colour, earlier.steps), clear)
     )
 
 
@@ -177,7 +188,7 @@ def _is_blank(plate: Plate) -> bool:
     for box in blemishes.specks_of(print_, nothing, plate.grain):
         print_[box] = 0
     return print_.max() < 36 and not (
-        marks.has_pale_mark(print_, nothing, nothing) or marks.has_tint(ink, nothing, everywhere)
+        marks.has_pale_mark(print_, nothing, shrunk(nothing, 2)) or marks.has_tint(ink, nothing, everywhere)
     )
 
 

@@ -29,9 +29,10 @@ class Readers:
 @dataclass(frozen=True, slots=True)
 class Readings:
     texts: tuple[str, str]
+    is_in_figure: bool
     agree: bool
     confidence: float
-    """Like `agree`, of the characters at the place itself. Those around it are only context."""
+    """These three are of the characters at the place itself. Those around it are only context."""
 
     @property
     def differ_plainly(self) -> bool:
@@ -55,7 +56,9 @@ def read_line(recogniser: Recogniser, ink: Image, box: tuple[slice, slice], is_u
     patch = ink[box]
     rows, columns = patch.shape
     darkest = max(int(patch.max()), 1)
-    paper = np.pad(~cv2.convertScaleAbs(patch, alpha=255 / darkest), 2 * rows, constant_values=255)
+    paper = np.pad(
+        ~np.asarray(cv2.convertScaleAbs(patch, alpha=255 / darkest), np.uint8), 2 * rows, constant_values=255
+    )
     region = Region(paper.shape[1] / 2, paper.shape[0] / 2, columns, max(rows - 4, 1), 180 * is_upside_down)
     return recogniser.read(Sheet(paper).cut(region, _FRAMING, STEP), region, _FRAMING)
 
@@ -103,7 +106,8 @@ class PlaceReader:
         # A digit in dispute counts wherever it is, since a run of equal ones hides which was added.
         agree = not any(each.distance <= reach or each.value.isdigit() for each in disputed)
         nearest = (min(read, key=lambda each: each.distance).confidence if read else 0 for read in (one, other))
-        return Readings(texts, agree, min(nearest))
+        is_in_figure = any(map(_is_in_figure, (one, other)))
+        return Readings(texts, is_in_figure, agree, min(nearest))
 
     def _stands_on_its_head(self) -> bool:
         """Judged on the starts of the two longest lines."""
@@ -116,6 +120,11 @@ class PlaceReader:
                     reading = read_line(self._recogniser, self._inks[0], box, sign > 0)
                     votes += sign * sum(sure**4 for sure in reading.confidences)
         return votes > 0
+
+
+def _is_in_figure(characters: list[_Character]) -> bool:
+    nearest = sorted((each for each in characters if each.value.isalnum()), key=lambda each: each.distance)[:2]
+    return len(nearest) == 2 and all(each.value.isdigit() for each in nearest)
 
 
 def _characters(reading: Recognition, offset: float) -> list[_Character]:

@@ -1,5 +1,7 @@
 """What is left of two aligned pages when one has been made to look like the other."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -13,6 +15,14 @@ _FAINTEST = 0.22  # contrast; paler marks are looked for separately
 _SAMPLES = 20_000
 
 
+@dataclass(frozen=True)
+class Residue:
+    strength: Image
+    """How far the pages differ at each pixel, where 1 is a whole stroke of the print nearby."""
+    inks: tuple[Image, Image]
+    """The two pages, as alike as they could be made."""
+
+
 def unshaded(ink: Image) -> Image:
     """Without the shading behind the print, which one device keeps, one turns to dots and one drops."""
     cells = blurred(shrunk(ink, 2), 1)
@@ -21,8 +31,8 @@ def unshaded(ink: Image) -> Image:
     return cv2.divide(cv2.subtract(blurred(ink, _SOFTEN), behind), ~behind, scale=255)
 
 
-def residue_of(one: Image, other: Image) -> Image:
-    """How far two unshaded inks differ at each pixel, where 1 is a whole stroke of the print nearby."""
+def residue_of(one: Image, other: Image) -> Residue:
+    """Of two unshaded inks."""
     inked = above(cv2.max(one, other).max(axis=1, keepdims=True), 30)
     inked[0] = 1
     rows = np.flatnonzero(highest(inked, 1, 13))  # bare rows cost nothing
@@ -31,7 +41,7 @@ def residue_of(one: Image, other: Image) -> Image:
     strength = np.zeros(one.shape, np.float32)
     if len(near) < 100:
         strength[rows] = abs(first - second) / _FAINTEST
-        return strength
+        return Residue(strength, (one, other))
     sample = near[:: len(near) // _SAMPLES + 1]
     if _sharpness(first, sample) < _sharpness(second, sample):
         first, second = second, first
@@ -40,7 +50,9 @@ def residue_of(one: Image, other: Image) -> Image:
     model *= _gain(model, second)
     peak = cv2.blur(highest(cv2.addWeighted(model, 0.5, second, 0.5, 0), _GLYPH), (5, 5))
     strength[rows] = cv2.absdiff(model, second) / np.maximum(peak, _FAINTEST)
-    return strength
+    inks = np.zeros_like(one), np.zeros_like(one)
+    inks[0][rows], inks[1][rows] = (cv2.convertScaleAbs(ink, alpha=255) for ink in (model, second))
+    return Residue(strength, inks)
 
 
 def _sharpness(ink: Image, sample: Image) -> float:

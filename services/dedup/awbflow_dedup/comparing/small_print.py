@@ -1,4 +1,4 @@
-"""Terms and conditions in tiny type. Office scans blur their letters, so only their figures are held to the full test."""
+"""Captions and terms in tiny type. Office scans blur their letters, so only their figures get the full test."""
 
 import math
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from awbflow.readers.spotter import Spotter
 from awbflow_dedup.comparing.imaging import Image
 from awbflow_dedup.comparing.lines import Lines
 
-_TALLEST = 12.5  # 7-point type is taller
-_SHORTEST = 150
+_TALLEST = 13  # 7-point type is taller
+_SHORTEST = 70
 _MOST_LINES = 150
 _SURE = 0.8
 _REACH = 1.5  # line heights around a figure
