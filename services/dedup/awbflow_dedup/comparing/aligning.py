@@ -114,9 +114,8 @@ def _roughly(target: Image, source: Image) -> Image | None:
             continue
         matches = sorted(matches, key=lambda match: match.distance)
         here = np.array([points[match.queryIdx].pt for match in matches], np.float32)
-        there = np.array([others[match.trainIdx].pt for match in matches], np.float32) / np.array(
-            [across, down], np.float32
-        )
+        there = np.array([others[match.trainIdx].pt for match in matches], np.float32)
+        there /= across, down
         homography, agree = cv2.findHomography(here, there, cv2.RANSAC, 3, maxIters=1500)
         if homography is not None and agree.sum() > most:
             best, most = homography, int(agree.sum())
