@@ -14,7 +14,8 @@ _LEAST_CLARITY, _LEAST_PROSE_CLARITY = 5, 3.5
 _PROSE = 0.48
 _CELL = 16
 _STROKE = 0.62  # no device's noise explains this much
-_OUTLANDISH = 2.6  # times the pair's noise
+_UNUSUAL, _OUTLANDISH = 1.35, 2.6  # times the pair's noise
+_FAINTEST_UNUSUAL, _RUNNERS_UP = 0.18, 5
 _FAINTEST, _FAINTEST_OUTLIER = 0.12, 0.24
 
 
@@ -29,6 +30,8 @@ class Place:
 class Survey:
     suspects: list[Place]
     """The strongest first. The pages are the same only if each of them reads alike on both."""
+    runners_up: list[Place]
+    """Too weak for a changed digit, but the most unusual of the rest. A t for an l may be among them."""
     noise: float
     tolerance: float
     """A place that is stronger than this is a difference, however it reads."""
@@ -49,15 +52,18 @@ def survey(strength: Image, lines: Lines, small_print: SmallPrint) -> Survey:
     levels = subtlest_change(np.nan_to_num(np.concatenate([[usual], lines.clarities]), nan=usual))
     tolerance = min(_STROKE, max(_OUTLANDISH * noise, _FAINTEST_OUTLIER))
     levels = np.minimum(levels, tolerance)
-    suspects = []
-    for place in _peaks(strength, levels.min()):
+    unusual = max(_UNUSUAL * noise, _FAINTEST_UNUSUAL)
+    suspects, others = [], []
+    for place in sorted(_peaks(strength, min(levels.min(), unusual)), key=lambda place: -place.strength):
         label = _line_at(place, lines)
         if place.strength > (min(_PROSE, tolerance) if small_print.is_prose(label, place.x) else levels[label]):
             suspects.append(place)
+        elif label and place.strength > unusual and not small_print.is_prose(label, place.x):
+            others.append(place)
     least = np.full(len(lines.clarities), float(_LEAST_CLARITY))
     least[[label - 1 for label, figures in small_print.figures.items() if not figures]] = _LEAST_PROSE_CLARITY
     is_legible = bool(len(known)) and not (lines.clarities < least).any()
-    return Survey(sorted(suspects, key=lambda place: -place.strength), noise, tolerance, is_legible)
+    return Survey(suspects, others[:_RUNNERS_UP], noise, tolerance, is_legible)
 
 
 def _noise(strength: Image, strokes: Image) -> float:

@@ -94,14 +94,18 @@ def _compare_print(one: _Layer, other: _Layer, specks: list[Place], doubt: Verdi
     specks = [speck for speck in specks if lines.labels[speck.y, speck.x]]
     if len(dots) + len(specks) > _MOST_READ:
         return Verdict.NOISY
-    return Verdict.SAME if _reads_alike(found.suspects, dots, specks, reader) else Verdict.UNEXPLAINED
+    return Verdict.SAME if _reads_alike(found, dots, specks, reader) else Verdict.UNEXPLAINED
 
 
-def _reads_alike(suspects: list[Place], dots: list[Dot], specks: list[Place], reader: PlaceReader) -> bool:
+def _reads_alike(found: Survey, dots: list[Dot], specks: list[Place], reader: PlaceReader) -> bool:
     """A place in no line of type, such as a rule or a logo, holds no character and is within the tolerance."""
-    for place in suspects:
+    for place in found.suspects:
         readings = reader.read(place.x, place.y)
         if readings and not (readings.agree and readings.confidence >= _SURE_OF_AGREEMENT):
+            return False
+    for place in found.runners_up:
+        readings = reader.read(place.x, place.y)
+        if readings and not readings.agree and readings.confidence >= _SURE_OF_AGREEMENT:
             return False
     for dot in dots:
         readings = reader.read(dot.x, dot.y)
