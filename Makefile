@@ -11,7 +11,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train up down servers samples
-.PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list
+.PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -66,6 +66,12 @@ bench-upload: $(INSTALLED) ## Measure the server's memory on a small and a 200 M
 
 bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and PostgreSQL
 	$(BIN)/python -m benchmarks.list_import
+
+bench-amendments: $(INSTALLED) ## Count lost pages among 500 one-figure amendments, and rescans caught
+	$(BIN)/python -m benchmarks.amendments --seed $(SEED)
+
+bench-screening: $(INSTALLED) ## Time comparing 10 pages with 10, and 100 with 100
+	$(BIN)/python -m benchmarks.screening --seed $(SEED)
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
 	rm -rf $(@D)/identify $@

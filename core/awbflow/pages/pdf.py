@@ -21,7 +21,7 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 
 @contextmanager
-def open_pdf(data: bytes | mmap.mmap) -> Iterator[Document]:
+def open_pdf(data: bytes | memoryview | mmap.mmap) -> Iterator[Document]:
     """MuPDF parses lazily, so its errors anywhere in the block mean a damaged file."""
     try:
         with memoryview(data) as view, pymupdf.open(stream=view, filetype="pdf") as document:
