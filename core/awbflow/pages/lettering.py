@@ -1,4 +1,4 @@
-"""Telling, in a small picture or some curves, what could be a number or a barcode from a logo or a signature."""
+"""Telling, in a small picture or some curves, what could be a number or a barcode from an emblem or a signature."""
 
 import string
 from collections.abc import Iterator
@@ -7,13 +7,12 @@ import cv2
 import numpy as np
 
 from awbflow.pages.drawing import Pixels
-from awbflow.pages.shapes import UNLIKE_DIGITS, likeness
+from awbflow.pages.shapes import likeness
 
 _LEAST_CONTRAST = 40  # grey levels
 _SHORTEST, _TALLEST = 2.5, 80  # a character, in points
 _MANY_CHARACTERS = 70  # more than a name and a motto
-_SHORTEST_NUMBER, _LEAST_DIGITS = 10, 7  # some digits in it may pass for letters
-_SURE_DIGIT, _SURE_LETTER, _MARGIN = 0.8, 0.65, 0.05
+_SHORTEST_NUMBER, _LEAST_WRITTEN = 10, 5
 _BARCODE_BLOTS = 15
 _SLOPE, _NEXT_DOOR = 1.4, 1.6  # a stamp may climb so steeply, between characters up to so many heights apart
 
@@ -53,9 +52,7 @@ class Lettering:
                         (view[top : top + height, left : left + width] == label).view(np.uint8)
                         for left, top, width, height, _, label in row
                     ]
-                    # Transposing mirrors the writing, and it may be either way up.
-                    ways = (np.s_[:, :], np.s_[::-1, ::-1]) if view is labels else (np.s_[::-1, :], np.s_[:, ::-1])
-                    if _could_be_number([[np.ascontiguousarray(blot[way]) for blot in cut] for way in ways]):
+                    if _could_be_number(list(map(np.ascontiguousarray, cut))):
                         return True
         return False
 
@@ -105,24 +102,13 @@ def _characters(width: int, height: int) -> int:
     return 1 if width < 1.15 * height else round(width / (0.65 * height))
 
 
-def _could_be_number(ways: list[list[Pixels]]) -> bool:
-    """It could, unless one way up it is plainly a name or a pattern. What is too blurred to tell might be a digit."""
-    possible = True
-    for blots in ways:
-        scores, as_letters = np.hsplit(likeness(blots, string.digits + UNLIKE_DIGITS), [len(string.digits)])
-        digits, letters = scores.max(axis=1), as_letters.max(axis=1)
-        counts = [_characters(blot.shape[1], blot.shape[0]) for blot in blots]
-        if max(counts) == 1 and len(set(scores.argmax(axis=1).tolist())) == 1:  # a row of boxes or dots
-            return False
-        if np.count_nonzero(digits > np.maximum(letters, _SURE_DIGIT)) >= _LEAST_DIGITS:
-            return True
-        is_letter = (letters >= _SURE_LETTER) & (letters > digits + _MARGIN)
-        maybe: list[bool] = []
-        for blot, count, letter in zip(blots, counts, is_letter, strict=True):
-            maybe += [not letter] if count == 1 else [_strokes(blot) >= 0.4 * count] * count
-        starts = range(len(maybe) - _SHORTEST_NUMBER + 1)
-        possible &= any(sum(maybe[start : start + _SHORTEST_NUMBER]) >= _LEAST_DIGITS for start in starts)
-    return possible
+def _could_be_number(blots: list[Pixels]) -> bool:
+    """It could, unless it is a pattern. Telling digits from a name by their shapes missed one number in seventy."""
+    counts = [_characters(blot.shape[1], blot.shape[0]) for blot in blots]
+    if max(counts) == 1:
+        return len(set(likeness(blots, string.digits).argmax(axis=1).tolist())) > 1  # not a row of boxes or dots
+    written = (count for blot, count in zip(blots, counts, strict=True) if count == 1 or _strokes(blot) >= 0.4 * count)
+    return sum(written) >= _LEAST_WRITTEN
 
 
 def _strokes(blot: Pixels) -> float:

@@ -3,7 +3,6 @@
 This reads nothing. It only tells what is worth OCR's time.
 """
 
-import string
 from collections.abc import Sequence
 from functools import cache
 
@@ -17,7 +16,6 @@ from awbflow.pages.drawing import Pixels, ink
 cv2.setNumThreads(0)  # the sandbox allows no new threads
 
 LIKE_DIGITS = "OoDQlIi|!SsZzBg"
-UNLIKE_DIGITS = "".join(letter for letter in string.ascii_letters if letter not in LIKE_DIGITS)
 
 _FONTS = ("Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Times-Roman", "Times-Bold", "Times-Italic", "Courier")
 _EM, _CELL = 32, 56  # pixels

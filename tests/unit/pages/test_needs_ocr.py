@@ -108,6 +108,13 @@ def test_a_map_that_swaps_digits_is_not_believed(renderer):
     assert [line.hidden for line in page.lines if line.text == AWB.replace("7", "4")] == [Hidden.INVISIBLE]
 
 
+@pytest.mark.parametrize(
+    ("digits", "font"), [("765111185351", "tibi"), ("696189333968", "hebi"), ("961117616185", "coit")]
+)
+def test_a_picture_of_digits_that_look_like_letters_is_read(renderer, digits, font):
+    assert read(renderer, pasted(strip(digits, font, 7))).needs_ocr
+
+
 def signature():
     image = Image.new("L", (400, 90), 255)
     points = [(10 + step * 1.2 + 14 * math.cos(step / 4), 45 + 35 * math.sin(step / 4.3)) for step in range(300)]
@@ -118,7 +125,7 @@ def signature():
 def emblem():
     image = Image.new("L", (420, 120), 255)
     ImageDraw.Draw(image).ellipse((5, 5, 115, 115), fill=60)
-    image.paste(strip("Northwind Traders", "hebo", 14), (130, 35))
+    image.paste(strip("Acme Air", "hebo", 14), (130, 35))
     return pasted(image)
 
 
@@ -137,7 +144,7 @@ def boxed():
         emblem,
         signature,
         boxed,
-        lambda: outlined("HARBOUR FREIGHT", "hebo", 20),
+        lambda: outlined("HARBOUR", "hebo", 20),
         lambda: document(""),
         lambda: content(text("\\001 Fragile \\001 Keep dry")),
         lambda: pasted(barcode("https://example.com/pay?invoice=2201", "QRCode"), 50),
