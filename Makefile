@@ -70,7 +70,8 @@ bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and
 bench-amendments: $(INSTALLED) ## Count lost pages among 500 one-figure amendments, and rescans caught
 	$(BIN)/python -m benchmarks.amendments --seed $(SEED)
 
-bench-screening: $(INSTALLED) ## Time comparing 10 pages with 10, and 100 with 100
+bench-screening: $(INSTALLED) ## Time screening a first page, 10 pages against 10, and 100 against 100
+	$(BIN)/python -m benchmarks.first_filing
 	$(BIN)/python -m benchmarks.screening --seed $(SEED)
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
