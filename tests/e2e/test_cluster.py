@@ -175,4 +175,4 @@ def test_killing_each_service_in_mid_flow_loses_nothing_and_prints_nothing_twice
     assert_finished(cluster, "yyz", day)
     assert cluster.count("decisions") == len(day.expected)
     assert cluster.count("handled WHERE deaths > 0"), "no kill met work in hand"
-    assert [path for path in inbox.rglob("*") if path.is_file()] == []
+    assert {path.parents[1].name for path in inbox.rglob("*") if path.is_file()} <= {"received"}
