@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEVSTACK := $(BIN)/python -m devstack
-SEED := 4
+SEED := 9
 DOCUMENTS := 3000
 CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
 TRAIN := PYTHONPATH=core build/train/venv/bin/python -m training
