@@ -15,7 +15,7 @@ from awbflow.db.tables import outbox, submissions
 from awbflow.domain.ids import now
 from awbflow.messages.codec import encode
 from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Candidates, Event, OcrDone, Rendered
+from awbflow.messages.events import Event
 
 _UNSENT = outbox.c.sent_at.is_(None)
 _HELD = outbox.c.due_at.is_(None)
@@ -23,21 +23,14 @@ _ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
 _ANY_UNSENT = select(select(outbox.c.id).where(_HELD).exists() | select(outbox.c.id).where(_ADMITTED).exists())
 
 
-def queue_of(event: Event) -> str | None:
-    """Where it waits for its turn. Match is quick, but a flood of files that need no OCR outruns it."""
-    if event.is_slow or isinstance(event, OcrDone | Candidates):
-        return event.topic
-    return "rendered-text" if isinstance(event, Rendered) else None  # apart, so as never to wait behind scans
-
-
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
     """An urgent submission's events are urgent too."""
     record = Record(envelope.lane, event.topic, event.key(envelope.site), encode(envelope, event))
-    if (queue := queue_of(event)) is None:
+    if event.queue is None:
         add_record(db, envelope.site, record)
         return
     urgent = urgent or bool(db.scalar(select(submissions.c.urgent).filter_by(id=event.subject)))
-    held = {"queue": queue, "event_id": envelope.event_id, "routine": not urgent}
+    held = {"queue": event.queue, "event_id": envelope.event_id, "routine": not urgent}
     db.execute(insert(outbox), {"site": envelope.site, **held, **asdict(record)})
 
 

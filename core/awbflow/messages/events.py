@@ -16,9 +16,12 @@ class Event:
         raise NotImplementedError
 
     @property
-    def is_slow(self) -> bool:
-        """Its stage works on pages, so a backlog can form there."""
-        return isinstance(self, Submitted | OcrDeep | BatchClosed)
+    def queue(self) -> str | None:
+        """Where it waits in the outbox for its turn, if a backlog can form before its stage.
+
+        Match is quick, but a flood of files that need no OCR outruns it.
+        """
+        return self.topic if isinstance(self, Submitted | OcrDeep | OcrDone | Candidates | BatchClosed) else None
 
     def key(self, site: str) -> str:
         """Events with one key are handled in order."""
@@ -54,8 +57,8 @@ class Rendered(ReadingEvent):
     ocr_pages: tuple[int, ...]
 
     @property
-    def is_slow(self) -> bool:
-        return bool(self.ocr_pages)
+    def queue(self) -> str:
+        return self.topic if self.ocr_pages else "rendered-text"  # apart, so as never to wait behind scans
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.bus.port import Record
-from awbflow.db import admissions, handled, outbox
+from awbflow.db import admissions, handled
 from awbflow.db.handled import Job
 from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.ids import derived_id, now
@@ -125,6 +125,6 @@ class Processor:
 
 
 def _start(job: Job, event: Event | None, db: Connection) -> handled.History | None:
-    if event and outbox.queue_of(event):
+    if event and event.queue:
         admissions.mark_taken(db, job.lane, job.event_id)
     return handled.start(db, job)
