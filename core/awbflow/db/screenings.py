@@ -102,13 +102,11 @@ def screen_repeats_again(db: Connection, original_filings: Collection[str]) -> N
     screen_again(db, filings.c.id.in_(held.where(repeats.c.original_filing.in_(original_filings))))
 
 
-def screen_again(db: Connection, which: ColumnElement[bool]) -> int:
+def screen_again(db: Connection, which: ColumnElement[bool]) -> None:
     """Oldest first, so that of several copies the oldest becomes the original."""
     query = select(filings).join(tables.submissions).where(which, filings.c.withdrawn_at.is_(None))
-    rows = db.execute(query.order_by(tables.submissions.c.arrival)).all()
-    for row in rows:
+    for row in db.execute(query.order_by(tables.submissions.c.arrival)).all():
         outbox.add(db, Envelope.new(row.site), Matched(row.submission_id, row.id, row.awb))
-    return len(rows)
 
 
 def take_turn(db: Connection, filing_id: str, not_since: datetime) -> bool:
