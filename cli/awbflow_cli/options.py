@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from awbflow.domain.sites import DEFAULT_SITE
+
 _LIST_HELP = "The list of live AWBs: a spreadsheet or CSV file."
 
 Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of files.", readable=False)]
@@ -32,3 +34,8 @@ Captions = Annotated[
         "--caption", metavar="WORDS", help="Words that announce a number, beside the built-in ones. Give each wanted."
     ),
 ]
+
+
+def same_place(site: str, out: Path | None) -> str:
+    """The options that a suggested command needs to reach this site."""
+    return (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {out}" if out else "")

@@ -1,11 +1,11 @@
-"""What the options of `awbflow sites` do to a site. An option that is not given changes nothing."""
+"""What the commands' options do to a site. An option that is not given changes nothing."""
 
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Site
+from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Site, is_reference
 
 
 def with_given(site: Site, **fields: object) -> Site:
@@ -45,3 +45,11 @@ def with_secrets(site: Site, secrets: list[str] | None) -> Site:
         if not (name and equals):
             raise Refused("Give a secret as NAME=env:VARIABLE or NAME=file:PATH.")
     return replace(site, secrets={name: reference for name, reference in references.items() if reference})
+
+
+def secret_reference(given: str, refusal: str) -> str:
+    """With a file's full path, since the service that reads it starts in another folder."""
+    if not is_reference(given):
+        raise Refused(refusal)
+    kind, _, place = given.partition(":")
+    return f"file:{Path(place).expanduser().absolute()}" if kind == "file" else given

@@ -8,12 +8,14 @@ from msgspec import structs
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import SiteName, Where
+from awbflow_cli.options import SiteName, Where, same_place
+from awbflow_cli.site_edits import secret_reference
 
 app = typer.Typer(name="archive", help="A site's document archive (EDM). A change takes effect without a restart.")
 
 _NAMES = {field.replace("_", "-"): field for field in Names.__struct_fields__}
 _UNUSED_AWB = "000000000000"
+_NOT_A_REFERENCE = "--token takes where the token is kept, as file:PATH or env:VARIABLE, not the token itself."
 
 
 @app.command("set")
@@ -50,7 +52,7 @@ def set_archive(
     changes: dict[str, object] = {key: value for key, value in (given | switches).items() if value is not None}
     if ca_file is not None:
         changes["ca_file"] = str(Path(ca_file).expanduser().absolute()) if ca_file else None
-    secrets = {TOKEN: _reference(token)} if token is not None else {}
+    secrets = {TOKEN: secret_reference(token, _NOT_A_REFERENCE)} if token is not None else {}
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         if not (old.archive or (metadata_url and download_url and token)):
@@ -58,7 +60,7 @@ def set_archive(
         archive = old.archive or Archive("", "")
         archive = structs.replace(archive, **changes, names=_renamed(archive.names, name or []))
         sites.change(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets))
-    where = (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {out}" if out else "")
+    where = same_place(site, out)
     state = "on" if archive.enabled else "off"
     print(f"The archive of site {site} is set, and is {state}. To try it: awbflow archive check{where}")
 
@@ -166,10 +168,3 @@ def _renamed(names: Names, pairs: list[str]) -> Names:
             raise Refused(f"Give --name as OURS=THEIRS, where OURS is one of: {', '.join(_NAMES)}.")
         names = structs.replace(names, **{_NAMES[ours]: theirs})
     return names
-
-
-def _reference(given: str) -> str:
-    if not re.fullmatch(r"env:\w+|file:.+", given):
-        raise Refused("--token takes where the token is kept, as file:PATH or env:VARIABLE, not the token itself.")
-    kind, _, place = given.partition(":")
-    return f"file:{Path(place).expanduser().absolute()}" if kind == "file" else given

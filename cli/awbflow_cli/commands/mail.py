@@ -9,12 +9,14 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import DONE_FOLDER, MailChannel, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AnySite, SiteName, Where
+from awbflow_cli.options import AnySite, SiteName, Where, same_place
+from awbflow_cli.site_edits import secret_reference
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
 
 _SERVER, _LOGIN, _MESSAGES = "Server", "Login", "Messages"
+_NOT_A_REFERENCE = "--{} takes where the secret is kept, as env:VARIABLE or file:PATH, not the secret itself."
 _USUAL_PORTS = {Security.TLS: 993, Security.STARTTLS: 143, Security.NONE: 143}
 
 
@@ -71,7 +73,11 @@ def add(
     if not (host := host or (PRESETS[provider].host if provider else None)):
         raise Refused("Give the mail server with --host, or --provider.")
     given = {"password": password, "client-secret": client_secret, "refresh-token": refresh_token}
-    secrets = {f"{name}.{option}": _reference(option, value) for option, value in given.items() if value}
+    secrets = {
+        f"{name}.{option}": secret_reference(value, _NOT_A_REFERENCE.format(option))
+        for option, value in given.items()
+        if value
+    }
 
     login: PasswordLogin | OAuthLogin
     if password and not any((tenant, client_id, client_secret, refresh_token, token_url, scope)):
@@ -110,7 +116,7 @@ def add(
         old = _without(old, name)
         sites.change(db, replace(old, channels=old.channels | {name: channel}, secrets=old.secrets | secrets))
         schedule.reset(db, site, name)
-    where = (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {out}" if out else "")
+    where = same_place(site, out)
     print(f"Site {site} takes mail from {channel.folder} of {user}. To try it: awbflow mail check {name}{where}")
 
 
@@ -179,15 +185,6 @@ def check(
             found, has_failed = f"{trouble.cause}. {trouble}", True
         print(f"{mailbox.site}/{mailbox.name}: {found}", flush=True)
     raise typer.Exit(has_failed)
-
-
-def _reference(option: str, given: str) -> str:
-    if not re.fullmatch(r"env:\w+|file:.+", given):
-        raise Refused(
-            f"--{option} takes where the secret is kept, as env:VARIABLE or file:PATH, not the secret itself."
-        )
-    kind, _, place = given.partition(":")
-    return f"file:{Path(place).expanduser().absolute()}" if kind == "file" else given
 
 
 def _token_url(provider: Provider | None, tenant: str | None) -> str:

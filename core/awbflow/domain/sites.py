@@ -101,13 +101,18 @@ class Site(Struct, frozen=True):
         except (KeyError, ValueError, OSError):
             raise Refused(f"{self.zone!r} is not a time zone: use a name such as America/Toronto.") from None
         for name, reference in self.secrets.items():
-            if not re.fullmatch(r"env:\w+|file:.+", reference):
+            if not is_reference(reference):
                 raise Refused(f"Secret {name!r} must be a reference, env:VARIABLE or file:PATH, not the secret itself.")
         for channel in self.channels.values():
             if isinstance(channel, MailChannel):
                 channel.check(self.secrets)
         if self.archive:
             self.archive.check(self.secrets)
+
+
+def is_reference(text: str) -> bool:
+    """Whether it says where a secret is kept."""
+    return re.fullmatch(r"env:\w+|file:.+", text) is not None
 
 
 def _parts(path: str) -> list[str]:
