@@ -20,6 +20,7 @@ from awbflow.settings import Settings
 from awbflow.telemetry import logs
 from awbflow.worker.work import Work
 from awbflow_cli import deployment
+from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.stage import Screener
 from awbflow_ingress.intake import Arrival, Intake
 from benchmarks.targets import conclude
@@ -44,7 +45,12 @@ def _seconds(ports: Ports, screener: Screener, awb: str) -> float:
 
 def main() -> None:
     logs.configure("warning", as_json=False)
-    with tempfile.TemporaryDirectory() as folder, closing(Screener(Settings())) as screener:
+    settings = Settings()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Shelf(settings)) as shelf,
+        closing(Screener(settings, shelf)) as screener,
+    ):
         ports = deployment.embedded(Path(folder))
         with closing(ports.database):
             mean = statistics.mean(_seconds(ports, screener, samples.awb(serial)) for serial in range(FILINGS))

@@ -46,7 +46,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.DEDUP:
             from awbflow_dedup import stage as dedup
 
-            yield from (dedup.stage(settings) for _ in range(workers))
+            yield from dedup.stages(settings, workers)
         case Service.BATCH:
             from awbflow_batch import building, closing
 

@@ -18,9 +18,9 @@ from awbflow_match import archive_answers, decide
 from awbflow_match.extract import extract
 from devstack.archive import Document, Reply
 from tests.archive.support import ONE, TWO, changed
-from tests.contract.test_filing import call, latest, set_list
+from tests.contract.test_filing import call, call_until_done, latest, set_list
 from tests.support import emitted, eventually, receive, result, rows
-from tests.unit.match.pages import readings, text
+from tests.unit.match.pages import barcode, readings, text
 
 HELD, VOUCHED = ("needs_review", "not_listed", None), ("matched", None, "archive")
 
@@ -37,13 +37,15 @@ class Desk:
     def submit(self, number, site="yyz"):
         submission_id = receive(self.ports, number.encode(), site=site)
         derivatives = Derivatives(self.ports, site, sha256 := hashlib.sha256(number.encode()).hexdigest())
-        derivatives.store({(key := derivatives.key("text.json")): readings([text(f"AWB {number}")])[0]})
+        derivatives.store(
+            {(key := derivatives.key("text.json")): readings([text(f"AWB {number}"), barcode(number)])[0]}
+        )
         call(self.ports, extract, Rendered(submission_id, sha256, "clean", (key,), ()), site)
         self.decide(submission_id, site)
         return submission_id
 
     def decide(self, submission_id, site="yyz"):
-        call(self.ports, self.stage.handle, latest(self.ports, "candidates", submission_id), site)
+        call_until_done(self.ports, self.stage.handle, latest(self.ports, "candidates", submission_id), site)
 
     def outcome(self, submission_id, site="yyz"):
         found = result(self.ports, submission_id, site)

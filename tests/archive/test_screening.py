@@ -1,27 +1,26 @@
 """Screening against the archive, over real HTTP."""
 
-from contextlib import closing
 from datetime import timedelta
+from threading import Event
 
 import pymupdf
 import pytest
 
 from awbflow.domain.ids import now
-from awbflow.settings import Settings
+from awbflow.worker.stage import NotYet
 from awbflow_dedup import second_looks
-from awbflow_dedup.stage import Screener
 from devstack.archive import Document, Fault, Reply
-from devstack.samples import locked
+from devstack.samples import awb, invoice, locked
 from tests.archive.support import changed, jwt
 from tests.contract.screening import AWB, Station, joined, page
-from tests.contract.test_filing import call, latest
+from tests.contract.test_filing import call, call_until_done, latest, screening
 from tests.support import eventually
 
 
 @pytest.fixture
 def at(workers, site):
     """Makes a station whose site has the stand-in for its archive."""
-    with closing(Screener(Settings(archive_rest_seconds=0.05, archive_timeout_seconds=2))) as screener:
+    with screening(archive_rest_seconds=0.05, archive_timeout_seconds=2) as screener:
 
         def make(ports):
             station = Station(ports, workers[0], screener)
@@ -106,7 +105,7 @@ def test_only_what_is_not_yet_in_a_batch_is_held_back_afterwards(at, ports, stan
     waiting, its_repeat = station.take(page(2)), station.take(joined(page(2)))
     token_file.write_text(stand_in.token)
     when_it_is_back(station, lambda: station.filing(waiting).screening == "rejected")
-    call(ports, station.screener.screen, latest(ports, "matched", printed))
+    call_until_done(ports, station.screener.screen, latest(ports, "matched", printed))
     station.settle()
     assert station.printed() == {printed: [1]}
     assert station.lineage(its_repeat).repeats[0].original_document == "old"
@@ -147,3 +146,33 @@ def test_the_very_file_that_the_archive_has_is_held_though_it_is_a_cargo_control
     same, resaved = station.take(ccd), station.take(joined(ccd))
     assert station.held(same, resaved) == [[1], []]
     assert station.lineage(same).repeats[0].evidence == "same_file"
+
+
+def test_a_slow_answer_delays_only_its_own_shipment_and_is_asked_for_once(embedded, workers, stand_in, site):
+    answer, reply_to = Event(), stand_in.reply_to
+    stand_in.reply_to = lambda request: (request.query["awb"] != AWB or answer.wait()) and reply_to(request)
+    stand_in.hold(AWB, Document("old", page(1)))
+    with screening(archive_timeout_seconds=300) as screener:
+        station = Station(embedded, workers[0], screener)
+        station.change(archive=site.archive, secrets=site.secrets)
+        slow, other = station.match(page(1)), station.match(invoice(awb(2)))
+        for _ in range(3):
+            with pytest.raises(NotYet):
+                call(embedded, screener.screen, latest(embedded, "matched", slow))
+        call_until_done(embedded, screener.screen, latest(embedded, "matched", other))
+        assert (station.filing(slow).screening, station.filing(other).screening) == (None, "clean")
+        answer.set()
+        call_until_done(embedded, screener.screen, latest(embedded, "matched", slow))
+    assert (station.held(slow), stand_in.count("metadata")) == ([[1]], 2)
+
+
+def test_a_stop_does_not_wait_for_a_silent_archive(embedded, workers, stand_in, site):
+    stand_in.faults["metadata"] = Fault.SILENCE
+    with screening(archive_timeout_seconds=3600) as screener:
+        station = Station(embedded, workers[0], screener)
+        station.change(archive=site.archive, secrets=site.secrets)
+        waiting = station.match(page(1))
+        with pytest.raises(NotYet):
+            call(embedded, screener.screen, latest(embedded, "matched", waiting))
+        eventually(lambda: stand_in.requests)
+    assert station.filing(waiting).screening is None

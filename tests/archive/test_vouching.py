@@ -6,7 +6,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import TESSERACT, Depth, Doubt
 from awbflow_match.listing import Listing
 from awbflow_match.rules import recommend
-from awbflow_match.vouching import question
+from awbflow_match.vouching import question, recommend_with
 from tests.unit.match.pages import (
     GAP,
     LISTED,
@@ -22,7 +22,7 @@ from tests.unit.match.pages import (
 )
 
 CAPTIONED = f"AWB {STRANGER}"
-SCAN = spotted(CAPTIONED)
+TYPED, SCAN = text(CAPTIONED), spotted(CAPTIONED)
 SLIPPED = spotted(f"AWB {wrong(STRANGER, 3)}", doubts=(Doubt(7, 0.4, STRANGER[3]),))
 
 
@@ -33,21 +33,23 @@ def read(*pages, **more):
 @pytest.mark.parametrize(
     "seen",
     [
-        read([text(CAPTIONED)]),
-        read([barcode(STRANGER)]),
+        read([TYPED, reread(TYPED, STRANGER)]),
+        read([TYPED, barcode(STRANGER)]),
         read([SCAN, reread(SCAN, STRANGER)]),
         read([SCAN, reread(SCAN, STRANGER, TESSERACT)]),
         read([SCAN], name=f"{STRANGER}.pdf"),
     ],
-    ids=["text", "barcode", "two readers", "two other readers", "a reader and the name"],
+    ids=["text and pixels", "text and barcode", "two readers", "two other readers", "a reader and the name"],
 )
-def test_a_number_read_beyond_doubt_is_asked_about(seen):
+def test_a_number_that_two_readers_give_is_asked_about(seen):
     assert question(seen, Listing(LISTED)) == STRANGER
 
 
 @pytest.mark.parametrize(
     "seen",
     [
+        read([TYPED]),
+        read([barcode(STRANGER)]),
         read([text(STRANGER)]),
         read([text(GAP)]),
         read([text("Invoice")], name=f"AWB {STRANGER}.pdf"),
@@ -55,7 +57,7 @@ def test_a_number_read_beyond_doubt_is_asked_about(seen):
         read([SLIPPED, *(reread(SLIPPED, STRANGER, look=look) for look in "ab")]),
         read([text(CAPTIONED), text(number(98657878886), y=500)]),
     ],
-    ids=["bare", "bare among serials", "name alone", "repair", "one reader twice", "a bare neighbour"],
+    ids=["text", "barcode", "bare", "bare among serials", "name alone", "repair", "one reader twice", "a neighbour"],
 )
 def test_a_weaker_one_is_not_though_it_is_held_as_unlisted(seen):
     assert (recommend(seen, Listing(LISTED)).reason, question(seen, Listing(LISTED))) == ("not_listed", None)
@@ -76,3 +78,9 @@ def test_a_weaker_one_is_not_though_it_is_held_as_unlisted(seen):
 )
 def test_nor_is_one_with_any_other_objection(seen):
     assert question(seen, Listing(LISTED)) is None
+
+
+def test_a_number_that_only_the_text_gives_is_read_from_the_pixels_once():
+    (end,) = recommend_with(evidence([TYPED]), Listing(LISTED), None).loose_ends
+    assert (end.page, end.box[2]) == (1, TYPED.box[2])
+    assert recommend_with(evidence([TYPED], depth=Depth.LOOSE_ENDS), Listing(LISTED), None).reason == "not_listed"

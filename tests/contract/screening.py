@@ -10,15 +10,13 @@ from msgspec.structs import replace
 from awbflow.db import decisions, lineage, screenings, sites, submissions, tables
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.settings import Settings
 from awbflow_batch import closing as batching
-from awbflow_dedup.stage import Screener
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
 from awbflow_render.renderer import Renderer
 from awbflow_render.stage import render
 from devstack.samples import awb, invoice
-from tests.contract.test_filing import call, flush, latest, set_list
+from tests.contract.test_filing import call, call_until_done, flush, latest, screening, set_list
 from tests.support import emitted, receive, result, rows
 
 AWB = awb(1)
@@ -57,7 +55,7 @@ class Station:
     def settle(self):
         for topic, step in (("matched", self.screener.screen), ("deduped", batching.queue)):
             while len(events := emitted(self.ports, topic)) > self._done[topic]:
-                call(self.ports, step, events[self._done[topic]][1])
+                call_until_done(self.ports, step, events[self._done[topic]][1])
                 self._done[topic] += 1
 
     def withdraw(self, submission_id):
@@ -95,7 +93,7 @@ class Station:
 
 @pytest.fixture(scope="module")
 def workers():
-    with closing(Renderer(Limits())) as renderer, closing(Screener(Settings())) as screener:
+    with closing(Renderer(Limits())) as renderer, screening() as screener:
         yield renderer, screener
 
 

@@ -21,6 +21,7 @@ from awbflow.worker.stage import NotYet
 from awbflow.worker.work import Work
 from awbflow_batch import building, closing, parts
 from awbflow_cli import explaining
+from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.stage import Screener
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
@@ -41,8 +42,24 @@ def call(ports, handle, event, site="yyz"):
     Work.do(ports, job, envelope, lambda work: handle(event, work))
 
 
+def call_until_done(*arguments):
+    def is_done():
+        with suppress(NotYet):
+            call(*arguments)
+            return True
+
+    eventually(is_done)
+
+
+@contextlib.contextmanager
+def screening(**settings):
+    settings = Settings(**settings)
+    with contextlib.closing(Shelf(settings)) as shelf, contextlib.closing(Screener(settings, shelf)) as screener:
+        yield screener
+
+
 def screen(event, work, **settings):
-    with contextlib.closing(Screener(Settings(**settings))) as screener:
+    with screening(**settings) as screener:
         screener.screen(event, work)
 
 
@@ -205,9 +222,7 @@ def test_of_copies_screened_at_once_the_first_to_arrive_is_the_original(ports):
     copies = [decided(ports, ONE, pages=2) for _ in range(4)]
 
     def screen_when_ready(submission_id):
-        while True:
-            with suppress(NotYet):
-                return call(ports, screen, latest(ports, "matched", submission_id))
+        call_until_done(ports, screen, latest(ports, "matched", submission_id))
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(screen_when_ready, reversed(copies)))

@@ -133,7 +133,7 @@ def test_a_page_that_cannot_be_compared_goes_on_and_says_so(small_station):
 def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, monkeypatch):
     monkeypatch.setattr(Search, "among_filings", None)
     one = small_station.match(page(1))
-    with working(small_station.ports, stage.stage(Settings()), relay.stage(8), max_attempts=1):
+    with working(small_station.ports, *stage.stages(Settings(), 1), relay.stage(8), max_attempts=1):
         eventually(lambda: small_station.filing(one).screening)
     assert (result(small_station.ports, one).status, small_station.filing(one).unchecked) == (
         "matched",
@@ -143,7 +143,7 @@ def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, mo
 
 def test_resaved_copies_that_arrive_together_give_one_original(station):
     copies = [station.match(joined(page(1), producer=str(number))) for number in range(5)]
-    with working(station.ports, *(stage.stage(Settings()) for _ in range(2)), relay.stage(8)):
+    with working(station.ports, *stage.stages(Settings(), 2), relay.stage(8)):
         eventually(lambda: all(station.filing(one).screening for one in copies))
     assert sorted(station.held(*copies)) == [[], [1], [1], [1], [1]]
 

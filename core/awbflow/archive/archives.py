@@ -4,11 +4,10 @@ import math
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
-from functools import cached_property
 from typing import BinaryIO, TypeVar
 
 import structlog
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from anyio.from_thread import start_blocking_portal
 
 from awbflow.archive.health import Call
 from awbflow.archive.link import Link
@@ -26,13 +25,14 @@ T = TypeVar("T")
 
 
 class Archives:
-    """For one thread at a time, outside any transaction. Each call takes the site and its token as they now are."""
+    """For use outside any transaction. Each call takes the site and its token as they now are."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._links: dict[str, Link] = {}
         self._warned_of: dict[str, Token] = {}
         self._ending = ExitStack()
+        self._portal = self._ending.enter_context(start_blocking_portal(name="archive"))
 
     def metadata(self, site: Site, awb: str) -> list[Entry]:
         """Empty only if the archive said that it has no documents. Anything else raises Trouble."""
@@ -65,24 +65,22 @@ class Archives:
             self._token(site)
 
     def close(self) -> None:
+        """Calls that are under way are cancelled."""
         with self._ending:
             while self._links:
                 self._portal.call(self._links.popitem()[1].close)
-
-    @cached_property
-    def _portal(self) -> BlockingPortal:
-        return self._ending.enter_context(start_blocking_portal(name="archive"))
+            self._portal.call(self._portal.stop, True)
 
     def _with_link(self, site: Site, use: Callable[[Link], Awaitable[T]]) -> T:
         token = self._token(site)
 
         async def task() -> T:
             assert site.archive
-            link = self._links.get(site.name)
+            link = former = self._links.get(site.name)
             if link is None or link.archive != site.archive:
-                if link:
-                    await link.close()
                 link = self._links[site.name] = Link(site.name, site.archive, token, self._settings)
+                if former:
+                    await former.close()
             link.use(token)
             return await use(link)
 

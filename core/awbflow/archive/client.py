@@ -27,7 +27,7 @@ _TOO_SLOW = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.GATEWAY_TIMEOUT)
 
 
 class Client:
-    """Makes one call at a time. Each raises Trouble unless its reply is whole and sound."""
+    """Each call raises Trouble unless its reply is whole and sound."""
 
     def __init__(self, archive: Archive, settings: Settings) -> None:
         self._archive = archive
@@ -79,6 +79,8 @@ class Client:
                 try:
                     reply = await http.send(request, stream=True)
                 except (httpx.RemoteProtocolError, httpx.ReadError):  # it may have just closed an idle connection
+                    if http.is_closed:
+                        raise
                     reply = await http.send(request, stream=True)
                 async with aclosing(reply):
                     _check_status(reply.status_code)

@@ -73,8 +73,8 @@ class Processor:
             return self._handle(attempt)
         except AlreadyDone:
             return Ending.ALREADY_DONE
-        except NotYet:
-            return self._commit(lambda db: self._setbacks.not_yet(db, attempt))
+        except NotYet as wish:
+            return self._commit(partial(self._setbacks.not_yet, attempt=attempt, seconds=wish.seconds))
         except Stopping:
             with suppress(Unavailable), self._ports.database.transaction() as db:
                 handled.put_off(db, attempt.job, attempt.history)  # an orderly stop is no death

@@ -52,8 +52,8 @@ class Setbacks:
     stage: Stage
     settings: Settings
 
-    def not_yet(self, db: Connection, attempt: Attempt) -> Ending:
-        self._requeue(db, attempt, attempt.history, self._delay(1) / 4)
+    def not_yet(self, db: Connection, attempt: Attempt, seconds: float) -> Ending:
+        self._requeue(db, attempt, attempt.history, max(self._delay(1) / 4, timedelta(seconds=seconds)))
         return Ending.PUT_OFF
 
     def death(self, db: Connection, attempt: Attempt) -> Ending:

@@ -16,6 +16,9 @@ from awbflow.worker.work import Work
 class NotYet(Exception):
     """Raised by a stage that wants the event again shortly, behind other work and at no cost in attempts."""
 
+    def __init__(self, seconds: float = 0) -> None:
+        self.seconds = seconds
+
 
 def quarantine_submission(db: Connection, site: str, event: Event, failure: Failed) -> None:
     # An event can outlive its database, or be made up. It still gets a dead letter.

@@ -1,5 +1,6 @@
 """Screens a filing for repeats. The same event again screens it afresh, against the originals as they then stand."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
@@ -7,13 +8,10 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.db import decisions, outbox, screenings, sites, submissions
-from awbflow.db.submissions import Submission
 from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Screening, Standing, Unchecked
-from awbflow.domain.sites import Site
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
-from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import NotYet, Stage
@@ -27,20 +25,19 @@ from awbflow_dedup.search import Search
 log = structlog.get_logger()
 
 
-def stage(settings: Settings) -> Stage:
-    screener = Screener(settings)
-    tick = partial(second_looks.ask_for, screener.shelf)
-    return Stage(
-        "dedup", (Matched,), screener.screen, give_up=_let_through, tick=tick, tick_seconds=5, close=screener.close
-    )
+def stages(settings: Settings, workers: int) -> Iterator[Stage]:
+    shelf = Shelf(settings)
+    yield Stage("second-looks", tick=partial(second_looks.ask_for, shelf), tick_seconds=5, close=shelf.close)
+    for screener in (Screener(settings, shelf) for _ in range(workers)):
+        yield Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close)
 
 
 class Screener:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, shelf: Shelf) -> None:
         self._look_back = timedelta(days=settings.look_back_days)
         self._seconds = settings.screening_seconds
         self._comparer = Comparer(settings.limits)
-        self.shelf = Shelf(settings)
+        self.shelf = shelf
 
     def screen(self, event: Matched, work: Work) -> None:
         with work.ports.database.reading() as db:
@@ -57,11 +54,16 @@ class Screener:
             is_first_look = before is None and len(search.repeats) < len(pages) and not submission.urgent
             if is_first_look and originals.earlier_copy_is_on_its_way(db, submission, event.awb):
                 raise NotYet
+            asks_archive = site.archive is not None and bool(search.not_held or (before and before.kept_pages))
+            batched_at = originals.first_batched_at(db, submission.id) if asks_archive else None
 
+        # Before any comparing, which would be wasted if the event is put off for the archive's answer.
+        shelved = self.shelf.documents_soon(work.ports, site, event.awb) if asks_archive else None
         search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
         search.spare(before.kept_pages if before else (), their_repeats)
-        if site.archive and search.not_held:
-            self._search_archive(search, site, submission, event.awb, work.ports)
+        if shelved and search.not_held:
+            documents = originals.in_archive(shelved.documents, submission, self._look_back, batched_at)
+            search.among_archived(documents, shelved.unchecked)
         screening = (before or Screening(tuple(filed.pages))).renewed(pages, search.repeats, search.unchecked)
 
         db = work.db
@@ -80,16 +82,8 @@ class Screener:
         work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
         work.on_commit.append(lambda: _report(site.name, screening))
 
-    def _search_archive(self, search: Search, site: Site, submission: Submission, awb: str, ports: Ports) -> None:
-        shelved = self.shelf.documents(ports, site, awb)
-        with ports.database.reading() as db:
-            batched_at = originals.first_batched_at(db, submission.id)
-        documents = originals.in_archive(shelved.documents, submission, self._look_back, batched_at)
-        search.among_archived(documents, shelved.unchecked)
-
     def close(self) -> None:
         self._comparer.close()
-        self.shelf.close()
 
 
 def _report(site: str, screening: Screening) -> None:

@@ -1,5 +1,6 @@
 """Asks the archive about unlisted numbers, outside any transaction, and asks again when it is back."""
 
+from functools import partial
 from time import monotonic
 
 from awbflow.archive.archives import Archives
@@ -10,6 +11,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow.ports import Ports
 from awbflow.settings import Settings
+from awbflow.worker.offstage import Offstage
 from awbflow_match import archive_answers
 
 _CASES_A_TURN = 200
@@ -19,9 +21,14 @@ _PRUNE_SECONDS = 600
 class Asker:
     def __init__(self, settings: Settings) -> None:
         self._archives = Archives(settings)
+        self._offstage: Offstage[ArchiveAnswer] = Offstage("asking")
         self._prune_at = 0.0
 
     def ask(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
+        """Raises NotYet rather than wait for a slow archive."""
+        return self._offstage.result((site.name, site.archive, awb), partial(self._answer, ports, site, awb))
+
+    def _answer(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
         assert site.archive
         with ports.database.reading() as db:
             if site.archive.enabled and (recent := archive_answers.recent(db, site.name, site.archive, awb)):
@@ -50,7 +57,7 @@ class Asker:
             self._prune_at = monotonic() + _PRUNE_SECONDS
 
     def close(self) -> None:
-        self._archives.close()
+        self._offstage.close(self._archives.close)
 
 
 def asks(site: Site) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
+from threading import Lock
 from typing import BinaryIO
 
 import structlog
@@ -19,6 +21,7 @@ from awbflow.domain.sites import Site
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
+from awbflow.worker.offstage import Offstage
 from awbflow_dedup.archive import copies
 from awbflow_dedup.archive.copies import Copy
 from awbflow_dedup.archive.lack import Lack
@@ -49,12 +52,18 @@ class Shelved:
 
 
 class Shelf:
-    """For one thread at a time, outside any transaction."""
+    """Shared by the workers of a process, for use outside any transaction."""
 
     def __init__(self, settings: Settings) -> None:
         self._most = settings.max_members
         self._archives = Archives(settings)
         self._opener = Opener(settings.limits)
+        self._opening = Lock()
+        self._offstage: Offstage[Shelved] = Offstage("shelf")
+
+    def documents_soon(self, ports: Ports, site: Site, awb: str) -> Shelved:
+        """Raises NotYet rather than wait for a slow archive."""
+        return self._offstage.result((site.name, site.archive, awb), partial(self.documents, ports, site, awb))
 
     def documents(self, ports: Ports, site: Site, awb: str) -> Shelved:
         if site.archive is None:
@@ -85,7 +94,7 @@ class Shelf:
         return site.archive is None or self._archives.is_back(site, awb)
 
     def close(self) -> None:
-        self._archives.close()
+        self._offstage.close(self._archives.close)
         self._opener.close()
 
     def _held(self, ports: Ports, site: Site, awb: str, entries: list[Entry]) -> dict[str, Copy]:
@@ -103,7 +112,7 @@ class Shelf:
     def _fetch(self, ports: Ports, site: Site, awb: str, wanted: list[Entry]) -> Iterator[tuple[Entry, Copy]]:
         missing = 0
         try:
-            with scratch_file() as download, self._archives.download(site, awb, download):
+            with scratch_file() as download, self._archives.download(site, awb, download), self._opening:
                 for entry, content in self._opener.members(download, wanted):
                     if content is Lack.MISSING:
                         missing += 1
