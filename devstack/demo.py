@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from openpyxl import Workbook  # type: ignore[import-untyped]
+from openpyxl import Workbook
 
 from devstack.samples import awb, invoice, scanned, waybill
 
@@ -31,7 +31,7 @@ def draw(folder: Path) -> None:
 
 def _write_list(path: Path) -> None:
     workbook = Workbook()
-    sheet = workbook.active
+    sheet = workbook.worksheets[0]
     sheet.title = "Inbound"
     sheet.append(["Live shipments"])
     sheet.append([])

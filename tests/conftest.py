@@ -6,7 +6,8 @@ import hypothesis
 import pytest
 
 from awbflow.db import sites
-from awbflow.domain.sites import FolderTarget, HttpChannel, Site
+from awbflow.domain.sites import HttpChannel, Site
+from awbflow.domain.targets import FolderTarget
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
 from devstack.servers import Servers

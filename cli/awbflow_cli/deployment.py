@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from awbflow.db import migrations, sites
 from awbflow.disk import make_folder
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, FolderTarget, HttpChannel, Site
+from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
+from awbflow.domain.targets import FolderTarget
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings, Settings, load
 from awbflow.telemetry import logs

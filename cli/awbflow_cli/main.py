@@ -6,6 +6,7 @@ import typer
 
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow_cli.commands import (
+    actions,
     archive,
     awbs,
     batch,
@@ -21,6 +22,7 @@ from awbflow_cli.commands import (
     setup,
     sites,
     submit,
+    targets,
 )
 
 app = typer.Typer(
@@ -37,7 +39,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, sites, keys, mail, archive):
+for group in (awbs, batch, actions, sites, targets, keys, mail, archive):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import getpass
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,8 @@ Where = Annotated[
 ]
 SiteName = Annotated[str, Option("--site", help="The site.")]
 AnySite = Annotated[str | None, Option("--site", help="Only this site.")]
+Limit = Annotated[int, Option(min=1, max=100_000, help="The most to list.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, a line for each.")]
 Host = Annotated[str | None, Option(help="The address to listen on. Default: AWBFLOW_HOST, or 127.0.0.1.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="The port to listen on. Default: AWBFLOW_PORT, or 8080.")]
 Formats = Annotated[
@@ -34,6 +37,14 @@ Captions = Annotated[
         "--caption", metavar="WORDS", help="Words that announce a number, beside the built-in ones. Give each wanted."
     ),
 ]
+
+
+def who() -> str:
+    """For the record of what a command did."""
+    try:
+        return f"command ({getpass.getuser()})"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command"
 
 
 def same_place(site: str, out: Path | None) -> str:

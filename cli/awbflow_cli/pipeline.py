@@ -8,13 +8,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import actions, outbox, results
+from awbflow.db import action_search, batch_parts, outbox, results, settling
 from awbflow.disk import disk_outages
 from awbflow.domain.errors import Refused
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow.worker.crew import Crew
-from awbflow_batch import parts
 from awbflow_cli import deployment, wiring
 from awbflow_cli.process import stop_on_signals
 from awbflow_cli.wiring import Service
@@ -34,7 +33,7 @@ class Pipeline:
             return False
         with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
             in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db)
-            return not (in_flight or actions.any_untroubled(db) or parts.any_hurried(db))
+            return not (in_flight or action_search.any_untroubled(db) or batch_parts.any_hurried(db))
 
 
 @contextmanager
@@ -49,7 +48,7 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         ) from None
     with lock, closing(ports.database):
         with ports.database.transaction() as db:
-            actions.free_leases(db)
+            settling.start_afresh(db)
         wiring.mention_absent_readers()
         workers = settings.workers or wiring.cores()
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]

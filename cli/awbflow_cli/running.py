@@ -6,8 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from awbflow.db import submissions
-from awbflow_batch import parts
+from awbflow.db import batch_parts, submissions
 from awbflow_cli.pipeline import Pipeline
 from awbflow_cli.submitting import submit_file
 from awbflow_ingress.intake import Intake, Receipt
@@ -47,7 +46,7 @@ class Run:
                 return False
             self._progress.update(self._task, description="Building batches")
             with ports.database.transaction() as db:
-                parts.hurry(db)
+                batch_parts.hurry(db)
             return self._settle()
 
     def _settle(self) -> bool:

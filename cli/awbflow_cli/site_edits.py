@@ -1,19 +1,37 @@
 """What the commands' options do to a site. An option that is not given changes nothing."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from awbflow.domain.addresses import is_reference
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import FolderChannel, FolderTarget, HttpChannel, Site, is_reference
+from awbflow.domain.sites import FolderChannel, HttpChannel, Site
+from awbflow.domain.targets import FolderTarget
+
+S = TypeVar("S", bound=Struct)
 
 
-def with_given(site: Site, **fields: object) -> Site:
-    return replace(site, **{name: value for name, value in fields.items() if value is not None})
+def with_given(before: S, **fields: object) -> S:
+    return replace(before, **{name: value for name, value in fields.items() if value is not None})
 
 
 def with_folder(site: Site, path: Path | None) -> Site:
-    return replace(site, targets=site.targets | {"folder": FolderTarget(str(path.absolute()))}) if path else site
+    if path is None:
+        return site
+    before, place = site.targets.get("folder"), str(path.absolute())
+    folder = replace(before, path=place) if isinstance(before, FolderTarget) else FolderTarget(place)
+    return replace(site, targets=site.targets | {"folder": folder})
+
+
+def make_folders(*folders: Path | None) -> None:
+    """Where we can: in a cluster the folder may be mounted only where the services run."""
+    for folder in filter(None, folders):
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
 
 
 def with_inbox(site: Site, path: Path | None, subfolders: bool | None) -> Site:

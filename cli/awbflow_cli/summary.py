@@ -6,7 +6,7 @@ from pathlib import Path
 
 from awbflow.db.results import Result
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.sites import NEEDS_REVIEW, PENDING_PRINT, REJECTED
+from awbflow.domain.targets import NEEDS_REVIEW, PENDING_PRINT, REJECTED
 
 _MOST_NAMES = 10
 

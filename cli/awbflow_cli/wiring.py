@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
+from math import ceil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -48,17 +49,17 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
 
             yield from dedup.stages(settings, workers)
         case Service.BATCH:
-            from awbflow_batch import building, closing
+            from awbflow_batch import building, closing, printer
 
             yield closing.stage(settings)
-            yield from (building.stage(settings) for _ in range(workers))
+            yield from (building.stage(settings) for _ in range(ceil(workers / printer.HANDS)))
         case Service.ACTION_OUTBOX:
             from awbflow_outbox import delivery, relay
 
             yield from (
                 relay.stage(settings.queue_depth or 2 * workers),
                 relay.backlog_stage(),
-                delivery.stage(settings),
+                *delivery.stages(settings),
             )
 
 

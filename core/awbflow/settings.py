@@ -73,9 +73,11 @@ class Settings(BaseSettings):
     screening_seconds: PositiveFloat = 120
 
     batch_pages: Annotated[int, Field(ge=2)] = 48
+    batch_ready_pages: PositiveInt | None = None
     batch_wait_seconds: PositiveFloat = 1800
     urgent_wait_seconds: NonNegativeFloat = 2
     delivery_lease_seconds: PositiveFloat = 60
+    delivery_timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 15
 
     @field_validator("log_level", mode="before")
     @classmethod

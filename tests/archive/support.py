@@ -6,7 +6,8 @@ from msgspec import structs
 from prometheus_client import REGISTRY
 
 from awbflow.domain.archive import TOKEN, Archive
-from awbflow.domain.sites import FolderTarget, Site
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import FolderTarget
 from devstack.samples import awb
 
 ONE, TWO, THREE, FOUR = map(awb, range(1, 5))

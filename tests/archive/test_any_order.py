@@ -8,18 +8,17 @@ from random import Random
 
 import pytest
 
-from awbflow.db import decisions, screenings, submissions, tables
+from awbflow.db import batch_parts, decisions, screenings, submissions, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
 from awbflow.settings import Settings
 from awbflow.worker.stage import NotYet
 from awbflow_batch import closing as batching
-from awbflow_batch import parts
 from awbflow_dedup import second_looks
 from devstack.archive import Document
 from tests.archive.support import changed
 from tests.contract.screening import AWB, Station, joined, page
-from tests.contract.test_filing import call
+from tests.contract.test_filing import call, queue
 from tests.support import emitted, rows
 
 ARCHIVED = 0
@@ -46,7 +45,7 @@ class Shuffled:
 
     def handle(self):
         """False if no event was waiting."""
-        steps = {"matched": self.station.screener.screen, "deduped": batching.queue}
+        steps = {"matched": self.station.screener.screen, "deduped": queue}
         events = {(topic, at): one for topic in steps for at, (_, one) in enumerate(emitted(self.ports, topic))}
         if waiting := sorted(events.keys() - self._handled):
             chosen = self.random.choice(waiting if self.random.random() < 0.9 else sorted(events))
@@ -74,7 +73,7 @@ class Shuffled:
 
     def close_a_batch(self):
         with self.ports.database.transaction() as db:
-            parts.hurry(db)
+            batch_parts.hurry(db)
         batching.close_due(Settings(batch_pages=3), self.ports)
 
     def play(self):

@@ -10,13 +10,12 @@ from msgspec.structs import replace
 from awbflow.db import decisions, lineage, screenings, sites, submissions, tables
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
-from awbflow_batch import closing as batching
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
 from awbflow_render.renderer import Renderer
 from awbflow_render.stage import render
 from devstack.samples import awb, invoice
-from tests.contract.test_filing import call, call_until_done, flush, latest, screening, set_list
+from tests.contract.test_filing import call, call_until_done, flush, latest, queue, screening, set_list
 from tests.support import emitted, receive, result, rows
 
 AWB = awb(1)
@@ -53,7 +52,7 @@ class Station:
         return submission_id
 
     def settle(self):
-        for topic, step in (("matched", self.screener.screen), ("deduped", batching.queue)):
+        for topic, step in (("matched", self.screener.screen), ("deduped", queue)):
             while len(events := emitted(self.ports, topic)) > self._done[topic]:
                 call_until_done(self.ports, step, events[self._done[topic]][1])
                 self._done[topic] += 1

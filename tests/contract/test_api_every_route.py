@@ -1,6 +1,7 @@
 """What must hold for every route, those yet to be written included."""
 
 import re
+from io import BytesIO
 
 import pytest
 import schemathesis
@@ -15,12 +16,12 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from awbflow.db import tables
+from awbflow.db import batches, tables
 from awbflow.domain.ids import new_id
 from awbflow.domain.scopes import Scope
 from awbflow.telemetry import health
 from tests.contract.calling import BYTES, URL, assert_problem, begin, client, patch, served
-from tests.contract.test_filing import ONE, TWO, queued, set_list
+from tests.contract.test_filing import ONE, TWO, flush, queued, set_list
 from tests.support import rows
 
 PUBLIC = {("GET", path) for path in (*health.PATHS, "/docs", "/openapi.json")}
@@ -42,7 +43,18 @@ def things_of(api, ports):
     set_list(ports, ONE)
     patch(api, upload := begin(api, 9, filename="private.pdf"), 0, b"a")
     queued(ports, ONE)
-    return {"submission_id": queued(ports, ONE), "upload_id": upload.rpartition("/")[2], "awb": ONE}
+    flush(ports)
+    (batch,) = rows(ports, tables.batches)
+    ports.objects.put("built", BytesIO(b"pages"))
+    with ports.database.transaction() as db:
+        batches.mark_built(db, batch.id, "built", "built")
+        batches.mark_finished(db, batch.id)
+    return {
+        "batch_id": batch.id,
+        "submission_id": queued(ports, ONE),
+        "upload_id": upload.rpartition("/")[2],
+        "awb": ONE,
+    }
 
 
 def ask(api, method, path):

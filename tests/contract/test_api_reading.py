@@ -14,7 +14,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.messages.events import Batched
 from awbflow_match.decide import decide
 from awbflow_match.sweep import sweep
-from awbflow_outbox import delivery
+from awbflow_outbox.planning import plan
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.test_filing import ONE, TWO, call, decided, flush, latest, queued, screen, set_list
 from tests.support import receive, rows
@@ -90,9 +90,9 @@ def test_sqlite_searches_by_the_right_index_though_it_has_no_statistics(embedded
     found(api, **wanted)
     ((query, values),) = [one for one in queries if "DESC" in one[0]]
     with embedded.database.reading() as db:
-        plan = [step.detail for step in db.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}", values)]
-    assert index in next(step for step in plan if " submissions " in step)
-    assert not any(step.startswith("SCAN") for step in plan)
+        steps = [step.detail for step in db.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}", values)]
+    assert index in next(step for step in steps if " submissions " in step)
+    assert not any(step.startswith("SCAN") for step in steps)
 
 
 def test_lineage_leads_from_the_page_to_the_printer(ports):
@@ -105,15 +105,12 @@ def test_lineage_leads_from_the_page_to_the_printer(ports):
     call(ports, screen, latest(ports, "matched", repeat))
     flush(ports)
     (batch,) = rows(ports, tables.batches)
-    call(ports, delivery.plan, Batched(batch_id=batch.id, name=batch.name, pdf="pdf", tiff="tiff"))
+    call(ports, plan, Batched(batch_id=batch.id, name=batch.name, pdf="pdf", tiff="tiff"))
     held, first, again = (api.get(f"{URL}/{one}/lineage").json() for one in (held, original, repeat))
 
     steps = [(one["reason"], one["pins"]["list_version"], one["filings"]) for one in held["decisions"]]
     assert steps == [("not_listed", 0, []), (None, 1, [{"awb": TWO, "pages": [1]}])]
-    assert [(one["folder"], one["removal"]) for one in held["deliveries"]] == [
-        ("NEEDS_REVIEW", False),
-        ("NEEDS_REVIEW", True),
-    ]
+    assert [(one["folder"], one["state"]) for one in held["deliveries"]] == [("NEEDS_REVIEW", "dropped")]
 
     assert (first["channel"], first["size"], first["sha256"]) == ("test", 12, hashlib.sha256(ONE.encode()).hexdigest())
     (seen,) = first["observations"]
@@ -121,7 +118,8 @@ def test_lineage_leads_from_the_page_to_the_printer(ports):
     assert first["decisions"][0]["pins"]["observations"] == [seen["set"]]
     assert [(one["name"], one["pages"]) for one in first["batches"]] == [(batch.name, [1, 2])]
     assert [(one["batch"], one["name"]) for one in first["deliveries"]] == [
-        (batch.name, f"{batch.name}.{suffix}") for suffix in ("tiff", "pdf")
+        (None, f"{ONE}.pdf"),
+        *((batch.name, f"{batch.name}.{suffix}") for suffix in ("tiff", "pdf")),
     ]
 
     assert [(one["page"], one["original_submission"]) for one in again["repeats"]] == [(1, original), (2, original)]

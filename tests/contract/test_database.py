@@ -6,14 +6,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import exc, insert, text
 
-from awbflow.db import decisions, lists, migrations, submissions, tables
+from awbflow.db import batches, decisions, lists, migrations, submissions, tables
 from awbflow.db.decisions import StaleDecision
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.ports import Ports
-from awbflow_batch import batches
 from tests.support import down, receive, result, rows
 
 REVIEW = Recommendation(Status.NEEDS_REVIEW, Reason.NO_NUMBER)

@@ -2,14 +2,18 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from io import BytesIO
+from threading import Event
 
 import pytest
 
-from awbflow.db import actions, sites, tables
-from awbflow.domain.sites import FolderTarget, Site
+from awbflow.db import actions, effects, settling, sites, tables
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import FolderTarget
+from awbflow.settings import Settings
 from awbflow_outbox import folder
-from awbflow_outbox.delivery import carry_out_next
+from awbflow_outbox.courier import Courier
 from awbflow_outbox.rename import rename_without_replacing
+from awbflow_outbox.trip import Overtaken, Trip
 from tests.support import rows
 
 MINUTE = timedelta(minutes=1)
@@ -21,21 +25,26 @@ class Crash(BaseException):
 
 @pytest.fixture
 def tray(tmp_path):
-    return tmp_path / "out" / "yyz" / "TRAY"
+    return tmp_path / "out" / "yyz" / "REJECTED"
 
 
 def order(ports, content=b"batch", name="B.pdf", site="yyz"):
     ports.objects.put(key := content.hex(), BytesIO(content))
     with ports.database.transaction() as db:
-        actions.deliver(db, site, key, "TRAY", name, key, cause=1)
+        effects.deliver(db, sites.get(db, site), key, f"REJECTED/{name}", 1, key=key)
     return key
 
 
 def deliver(ports):
     with ports.database.transaction() as db:
-        actions.free_leases(db)
-    while carry_out_next(MINUTE, ports):
-        pass
+        settling.start_afresh(db)
+    carry(ports)
+
+
+def carry(ports):
+    for site in "yyz", "lej":
+        while Courier(ports, Settings(), Event()).carry_next(site, "folder"):
+            pass
 
 
 def held(tray):
@@ -81,7 +90,7 @@ def test_an_unmounted_share_is_not_taken_for_a_delivery_and_holds_up_no_other(po
     order(ports, b"later", "C.pdf")
     order(ports, b"other", site="lej")
     deliver(ports)
-    assert held(tmp_path / "out" / "lej" / "TRAY") == {"B.pdf": b"other"}
+    assert held(tmp_path / "out" / "lej" / "REJECTED") == {"B.pdf": b"other"}
     assert not tray.parent.exists()
     shutil.move(tmp_path / "away", tray.parent)
     deliver(ports)
@@ -91,7 +100,7 @@ def test_an_unmounted_share_is_not_taken_for_a_delivery_and_holds_up_no_other(po
 def test_a_staged_file_is_finished_where_it_lies_when_the_target_changes(ports, tray, monkeypatch, tmp_path):
     order(ports)
     crash_at(ports, monkeypatch, "rename_without_replacing", after=False)
-    (tmp_path / "new" / "TRAY").mkdir(parents=True)
+    (tmp_path / "new" / "REJECTED").mkdir(parents=True)
     with ports.database.transaction() as db:
         sites.change(db, Site("yyz", {"folder": FolderTarget(str(tmp_path / "new"))}))
     deliver(ports)
@@ -103,12 +112,8 @@ def test_replicas_deliver_each_file_once_and_replace_none(ports, tray):
     for content in contents * 2:
         order(ports, content)
 
-    def replica(_):
-        while carry_out_next(MINUTE, ports):
-            pass
-
     with ThreadPoolExecutor(3) as threads:
-        list(threads.map(replica, range(3)))
+        list(threads.map(carry, [ports] * 3))
     assert sorted(held(tray).values()) == sorted(contents)
     assert {"B.pdf", "B_v2.pdf", "B_v12.pdf"} <= set(held(tray))
 
@@ -116,9 +121,10 @@ def test_replicas_deliver_each_file_once_and_replace_none(ports, tray):
 def test_an_attempt_that_outlives_its_lease_delivers_nothing(ports, tray):
     order(ports)
     with ports.database.transaction() as db:
-        overtaken = actions.claim(db, MINUTE)
+        overtaken, site = actions.claim(db, "yyz", "folder", MINUTE), sites.get(db, "yyz")
     deliver(ports)
-    assert not folder.put(ports, overtaken, str(tray.parent))
+    with pytest.raises(Overtaken):
+        folder.Folder(site.targets["folder"], ports.home).put(Trip(ports, site, overtaken, MINUTE))
     assert held(tray) == {"B.pdf": b"batch"}
 
 
@@ -128,7 +134,7 @@ def test_taking_back_removes_our_copy_but_not_one_that_a_clerk_changed(ports, tr
     (tray / "B_v2.pdf").write_bytes(b"noted by hand")
     with ports.database.transaction() as db:
         for subject in subjects:
-            actions.take_back(db, subject, "TRAY")
+            effects.take_back(db, subject, "REJECTED")
     deliver(ports)
     assert held(tray) == {"B_v2.pdf": b"noted by hand"}
 

@@ -8,9 +8,10 @@ from io import BytesIO
 
 from msgspec import structs
 
-from awbflow.db import decisions, handled, lists, sites, tables
+from awbflow.db import batch_contents, batch_parts, batches, decisions, handled, lists, sites, tables
 from awbflow.db.handled import Job
 from awbflow.derivatives import Derivatives
+from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
 from awbflow.domain.sites import Rules
@@ -19,7 +20,8 @@ from awbflow.messages.events import OcrDone, Rendered
 from awbflow.settings import Settings
 from awbflow.worker.stage import NotYet
 from awbflow.worker.work import Work
-from awbflow_batch import building, closing, parts
+from awbflow_batch import building, closing, queueing
+from awbflow_batch.printer import Printer
 from awbflow_cli import explaining
 from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.stage import Screener
@@ -63,6 +65,11 @@ def screen(event, work, **settings):
         screener.screen(event, work)
 
 
+def queue(event, work):
+    with contextlib.closing(Printer(Limits())) as printer:
+        queueing.queue(printer, event, work)
+
+
 def latest(ports, topic, submission_id):
     return [event for _, event in emitted(ports, topic) if event.submission_id == submission_id][-1]
 
@@ -87,7 +94,7 @@ def decided(ports, number, pages=1, content=b"", site="yyz", urgent=False):
 def queued(ports, number, pages=1, content=b"", urgent=False):
     submission_id = decided(ports, number, pages, content, urgent=urgent)
     call(ports, screen, latest(ports, "matched", submission_id))
-    call(ports, closing.queue, latest(ports, "deduped", submission_id))
+    call(ports, queue, latest(ports, "deduped", submission_id))
     return submission_id
 
 
@@ -97,16 +104,23 @@ def close_all(ports, **settings):
 
 
 def contents(ports):
+    """Each cover's AWB, sequence number and pages, and the batch that it continues."""
+
+    def continues(shipment):
+        return next((note.batch for note in shipment.notes if note.kind == "continued"), None)
+
     with ports.database.reading() as db:
         return {
-            batch.name[-3:]: [(p.awb, p.seq, len(p.pages), p.continues) for p in parts.placed_in(db, batch.id)]
-            for batch in rows(ports, tables.batches)
+            batch.name.removeprefix("PRINT_STACK_BATCH_"): [
+                (one.awb, one.seq, one.pages, continues(one)) for one in batch.shipments
+            ]
+            for batch in batch_contents.of(db, batches.newest(db, None))
         }
 
 
 def flush(ports):
     with ports.database.transaction() as db:
-        parts.hurry(db)
+        batch_parts.hurry(db)
     close_all(ports)
 
 
@@ -213,7 +227,7 @@ def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):
     flush(ports)
     with working(ports, building.stage(Settings()), relay.stage(8)):
         eventually(lambda: emitted(ports, "batched"))
-    assert (result(ports, bad).status, result(ports, bad).reason) == ("quarantined", "print_failed")
+    assert (result(ports, bad).status, result(ports, bad).reason) == ("needs_review", "print_failed")
     assert result(ports, good).filings[0].batches == ["PRINT_STACK_BATCH_001"]
 
 
@@ -240,7 +254,7 @@ def test_other_bytes_another_site_and_a_withdrawn_original_make_no_repeat(ports)
     again = queued(ports, ONE)
     assert [latest(ports, "deduped", one).kept_pages for one in (amended, elsewhere, again)] == [(1,)] * 3
     flush(ports)
-    assert contents(ports) == {"001": [(ONE, 1, 1, None)] * 2}
+    assert contents(ports) == {"001": [(ONE, 1, 2, None)]}
 
 
 def test_a_batch_waits_for_two_batches_worth_or_for_its_time(ports):

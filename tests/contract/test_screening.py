@@ -95,7 +95,7 @@ def test_an_original_that_goes_while_pages_are_compared_holds_nothing(station, m
     with monkeypatch.context() as patch:
         patch.setattr(Search, "among_filings", compare_and_lose_the_original)
         with pytest.raises(NotYet):
-            station.settle()
+            call(station.ports, station.screener.screen, latest(station.ports, "matched", second))
     station.settle()
     assert station.printed() == {second: [1]}
 

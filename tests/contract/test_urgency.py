@@ -7,19 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
-from awbflow.db import lists, outbox, sites, tables
+from awbflow.db import batches, lists, outbox, sites, tables
 from awbflow.db.admissions import Admitted
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList, ListSource, Urgency
-from awbflow.domain.sites import FolderTarget, Site
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import FolderTarget
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Rendered, Submitted
 from awbflow.worker.stage import Stage
-from awbflow_batch import closing, parts
 from awbflow_outbox import relay
 from awbflow_outbox.admission import Admission, room
 from devstack.samples import awb
-from tests.contract.test_filing import call, close_all, contents, decided, latest, queued, screen, set_list
+from tests.contract.test_filing import call, close_all, contents, decided, latest, queue, queued, screen, set_list
 from tests.support import eventually, receive, result, rows, working
 
 TIME = now()
@@ -117,7 +117,7 @@ def test_an_urgent_shipment_gets_a_batch_at_once_and_others_go_on_waiting(ports)
     assert contents(ports) == {"001": [(awb(2), 1, 1, None)] * 2}
     assert [row.routine for row in rows(ports, tables.outbox) if row.topic == "batch-closed"] == [False]
     with ports.database.reading() as db:
-        assert all(part.urgent for part in parts.placed_in(db, rows(ports, tables.batches)[0].id))
+        assert [cover.urgent for cover in batches.covers(db, *batches.newest(db, None))] == [True]
 
 
 def test_sending_a_file_again_as_urgent_hurries_its_first_copy(ports):
@@ -125,7 +125,7 @@ def test_sending_a_file_again_as_urgent_hurries_its_first_copy(ports):
     queued(ports, awb(1))
     again = decided(ports, awb(1), urgent=True)
     call(ports, screen, latest(ports, "matched", again))
-    call(ports, closing.queue, latest(ports, "deduped", again))
+    call(ports, queue, latest(ports, "deduped", again))
     close_all(ports, urgent_wait_seconds=0)
     assert contents(ports) == {"001": [(awb(1), 1, 1, None)]}
 

@@ -6,7 +6,7 @@ from prometheus_client import REGISTRY
 
 from awbflow.domain.ids import now
 from awbflow.settings import Settings
-from awbflow_ingress import errands
+from awbflow.worker import errands
 from awbflow_ingress.mail import schedule
 from awbflow_ingress.mail import stage as mail
 from tests.containers import eml

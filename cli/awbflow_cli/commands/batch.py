@@ -1,6 +1,13 @@
-import typer
+from pathlib import Path
+from typing import Annotated
 
-from awbflow_cli.options import AnySite, Where
+import typer
+from msgspec import structs
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.printing import SERIES, Paper, Printing, Tones
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import AnySite, Limit, SiteName, Where, same_place
 
 app = typer.Typer(name="batch", help="Print batches.")
 
@@ -8,14 +15,103 @@ app = typer.Typer(name="batch", help="Print batches.")
 @app.command()
 def flush(site: AnySite = None, out: Where = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
-    from awbflow.db import sites, submissions
-    from awbflow_batch import parts
+    from awbflow.db import batch_parts, sites, submissions
     from awbflow_cli import deployment
 
     with deployment.transaction(out) as db:
         names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
         pending = sum(submissions.count_pending(db, name) for name in names)
-        documents = parts.hurry(db, site)
+        documents = batch_parts.hurry(db, site)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
         print(f"Files still being read, and so left for a later batch: {pending}.")
+
+
+@app.command("list")
+def list_batches(limit: Limit = 20, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """List the newest batches, and say what waits for the next."""
+    from awbflow.db import batch_contents, batch_parts, batches, sites, tables
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        owner, queues = sites.get(db, site), batch_parts.queues(db, site)
+        newest = batch_contents.of(db, batches.newest(db, limit, tables.batches.c.site == site))
+    rows = [
+        (
+            one.name,
+            f"{owner.local(one.closed_at):%Y-%m-%d %H:%M}",
+            "built" if one.built_at else "not built",
+            "-".join(dict.fromkeys(str(pick(each.seq for each in one.shipments)) for pick in (min, max))),
+            str(one.pages),
+        )
+        for one in newest
+    ]
+    print_table(("NAME", "CLOSED", "STATE", "SEQ", "PAGES"), rows)
+    for queue in queues:
+        print(f"Waiting for {queue.series}: {queue.pages} pages with covers, since {owner.local(queue.oldest):%H:%M}.")
+    if owner.printing.is_paused:
+        print(f"Automatic closing is paused: see awbflow batch resume{same_place(site, out)}")
+
+
+@app.command()
+def reprint(
+    name: Annotated[str, typer.Argument(metavar="BATCH", help="Its name, or the end of that: 7, or TM_007.")],
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Print a batch again, behind covers that say so. Documents that have been refiled since are left out."""
+    from awbflow.db import batches, sites
+    from awbflow_cli import deployment
+
+    series, joint, number = name.rpartition("_")
+    with deployment.transaction(out) as db:
+        sites.get(db, site)
+        found = batches.find(db, site, name) or batches.find(db, site, f"{SERIES}_{series}{joint}{number.zfill(3)}")
+        if found is None:
+            raise Refused(f"Site {site} has no batch {name!r}: see awbflow batch list{same_place(site, out)}")
+        again = batches.reprint(db, found)
+    print(f"It will be delivered as {again.name}.")
+    if out:
+        print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds it.")
+
+
+@app.command()
+def pause(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Close batches only on request. Urgent documents wait too."""
+    _change(site, out, is_paused=True)
+    print(f"Site {site} now closes batches only at: awbflow batch flush{same_place(site, out)}")
+
+
+@app.command()
+def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Close batches automatically again."""
+    _change(site, out, is_paused=False)
+    print(f"Site {site} closes batches automatically.")
+
+
+@app.command("set")
+def set_printing(
+    paper: Annotated[Paper | None, typer.Option(case_sensitive=False, help="Of the covers. Default: letter.")] = None,
+    tiff: Annotated[Tones | None, typer.Option(case_sensitive=False, help="The TIFF's tones. Default: grey.")] = None,
+    by_tier: Annotated[
+        bool | None, typer.Option("--series-by-tier/--one-series", help="Whether TH, TM and TL are batched apart.")
+    ] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Change how a site's batches are made, and show that. An option that is not given changes nothing."""
+    printing = _change(site, out, paper=paper, tones=tiff, series_by_tier=by_tier)
+    series = "a series for each tier" if printing.series_by_tier else "one series"
+    print(f"Site {site} has {printing.paper} covers, {printing.tones} TIFFs and {series}.")
+
+
+def _change(site: str, out: Path | None, **given: object) -> Printing:
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+    from awbflow_cli.site_edits import with_given
+
+    with deployment.transaction(out, create=True) as db:
+        old = sites.get(db, site, lock=True)
+        sites.change(db, structs.replace(old, printing=(printing := with_given(old.printing, **given))))
+    return printing

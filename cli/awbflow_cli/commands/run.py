@@ -1,13 +1,15 @@
 import sys
+from pathlib import Path
 
 import typer
 
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import now
 from awbflow.domain.listing import Layout, ListSource, Way
-from awbflow.domain.sites import DEFAULT_SITE, OUTPUT_FOLDERS
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName
+from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName, same_place
 
 
 def run(
@@ -27,7 +29,7 @@ def run(
     from awbflow_cli import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow.db import actions, lists, results, sites
+    from awbflow.db import action_search, lists, results, sites
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
     from awbflow_cli import pipeline
@@ -48,7 +50,8 @@ def run(
         with opened.ports.database.transaction() as db:
             # To name a list here is to confirm it: scripts count on `run` to finish.
             change = list_intake.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
-            target = next(iter(sites.get(db, site).targets.values()))
+            targets = sites.get(db, site).targets.values()
+            folder = next((out / one.path for one in targets if isinstance(one, FolderTarget)), Path())
         if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
             inputs.warn(
                 awbs.name, [f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"]
@@ -56,7 +59,7 @@ def run(
         started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:
-            troubles = actions.troubles(db)
+            troubles = action_search.troubles(db)
             ours = {receipt.submission_id for receipt in this_run.receipts} | results.decided_since(db, started)
             outcomes = []
             for result in results.in_order(db, site):  # a container comes before its members
@@ -65,7 +68,7 @@ def run(
                     outcomes.append(result)
 
     seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
-    print(*summary(outcomes, seen_before, out / target.path, out / pipeline.RESULTS), sep="\n")
+    print(*summary(outcomes, seen_before, folder, out / pipeline.RESULTS), sep="\n")
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(
             f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"
@@ -74,7 +77,8 @@ def run(
         )
     elif not is_finished:
         print("awbflow: stopped before the end. Nothing is lost: run again to continue.", file=sys.stderr)
-    for trouble in troubles:
-        print(f"awbflow: cannot deliver to {trouble}. Nothing is lost: mend it and run again.", file=sys.stderr)
-    if troubles or not is_finished or len(this_run.receipts) < len(files):
+    for cause, matters in troubles:
+        advice = f"see awbflow actions list{same_place(site, out)}" if matters else "the next run writes it"
+        print(f"awbflow: not delivered: {cause}. Nothing is lost: {advice}.", file=sys.stderr)
+    if any(matters for _, matters in troubles) or not is_finished or len(this_run.receipts) < len(files):
         raise typer.Exit(1)

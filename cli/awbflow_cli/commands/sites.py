@@ -1,5 +1,5 @@
+import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +16,7 @@ app = typer.Typer(name="sites", help="Sites. A change takes effect without a res
 
 Name = Annotated[str, typer.Argument(help="Lower-case letters, digits and hyphens.")]
 Zone = Annotated[str | None, typer.Option(help="The time zone on covers, such as America/Toronto.")]
-Folder = Annotated[Path | None, typer.Option(help="The target: PENDING_PRINT, NEEDS_REVIEW and REJECTED go in it.")]
+Folder = Annotated[Path | None, typer.Option(help="The target called folder: PENDING_PRINT and the rest go in it.")]
 Inbox = Annotated[Path | None, typer.Option(help="A hot folder to take files from.")]
 Subfolders = Annotated[
     bool | None,
@@ -65,21 +65,29 @@ def create(
     trust_names: TrustNames = None,
     out: Where = None,
 ) -> None:
-    """Add a site."""
+    """Add a site. Without --folder it starts disabled, until awbflow targets has given it somewhere to deliver."""
     from awbflow.db import sites
     from awbflow_cli import deployment
 
     rules = Rules().edited(formats, captions, trust_names)
     site = edits.with_given(
-        Site(name, targets={}, rules=rules), zone=zone, urgent_within_minutes=urgent_within, keep_whole=keep_whole
+        Site(name, targets={}, enabled=folder is not None, rules=rules),
+        zone=zone,
+        urgent_within_minutes=urgent_within,
+        keep_whole=keep_whole,
     )
     site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
     site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
-    _make(folder, inbox)
+    edits.make_folders(folder, inbox)
     _print(site)
+    if not site.enabled:
+        print(
+            f"awbflow: {name} has no target, so it is disabled. Use awbflow targets, then sites enable.",
+            file=sys.stderr,
+        )
 
 
 @app.command()
@@ -112,7 +120,7 @@ def change(
         return edits.with_secrets(edits.with_http(site, http, rate), secrets)
 
     _change(out, name, edit)
-    _make(folder, inbox)
+    edits.make_folders(folder, inbox)
 
 
 @app.command()
@@ -150,7 +158,7 @@ def list_sites(out: Where = None) -> None:
 
 
 def _row(site: Site) -> tuple[str, ...]:
-    targets = ",".join(target.path for target in site.targets.values())
+    targets = ",".join(target.place for target in site.targets.values())
     return (
         site.name,
         "enabled" if site.enabled else "disabled",
@@ -167,13 +175,6 @@ def _change(out: Path | None, name: str, edit: Callable[[Site], Site]) -> None:
     with deployment.transaction(out, create=True) as db:
         sites.change(db, site := edit(sites.get(db, name, lock=True)))
     _print(site)
-
-
-def _make(*folders: Path | None) -> None:
-    """Where we can: in a cluster the folder may be mounted only where the services run."""
-    for folder in filter(None, folders):
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
 
 
 def _print(site: Site) -> None:

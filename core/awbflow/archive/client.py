@@ -13,9 +13,9 @@ import httpx
 from awbflow.archive.replies import entries_in
 from awbflow.archive.tokens import Token
 from awbflow.archive.trouble import Trouble, bad_reply
+from awbflow.domain.addresses import is_loopback
 from awbflow.domain.archive import Archive, Entry
 from awbflow.domain.limits import MEGABYTE
-from awbflow.domain.mail import is_loopback
 from awbflow.domain.screening import Unchecked
 from awbflow.settings import Settings
 

@@ -1,124 +1,131 @@
-"""Actions: effects on the outside world, committed with their cause and carried out by the outbox service."""
+"""The queue of actions. Each is committed with its cause, and carried out by the outbox service."""
 
-from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, func, select, update
+import msgspec
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, tuple_, update
 
-from awbflow.db import sites, submissions
 from awbflow.db.database import upsert
-from awbflow.db.submissions import Submission
-from awbflow.db.tables import actions
-from awbflow.domain.filenames import copy_name
-from awbflow.domain.ids import derived_id, now
-from awbflow.domain.sites import NEEDS_REVIEW
+from awbflow.db.tables import action_attempts, action_lines, actions
+from awbflow.domain.actions import Action, Kind, Result, State
+from awbflow.domain.ids import now
+from awbflow.domain.targets import PENDING_PRINT, Target
+
+COLUMNS = [actions.c[field.name] for field in fields(Action)]
+OPEN = actions.c.done_at.is_(None)
+_ahead = action_lines.alias("ahead")
+IS_BEHIND_ANOTHER = (
+    select(action_lines.c.action)
+    .join(_ahead, (_ahead.c.line == action_lines.c.line) & (_ahead.c.action < action_lines.c.action))
+    .where(action_lines.c.action == actions.c.number)
+    .exists()
+)
 
 
-class State(StrEnum):
-    PENDING = "pending"
-    STAGED = "staged"
-    DONE = "done"
-
-
-@dataclass(frozen=True)
-class Action:
-    id: str
-    site: str
-    subject_id: str
-    target: str
-    folder: str
-    name: str
-    object: str
-    undoes: str | None
-    state: str
-    attempts: int
-    cause: str | None
-    staged_in: str | None
-    staged_as: str | None
-    delivered_as: str | None
-
-
-_COLUMNS = [actions.c[field.name] for field in fields(Action)]
-_OPEN = actions.c.done_at.is_(None)
-
-
-def deliver(db: Connection, site: str, subject_id: str, folder: str, name: str, key: str, cause: object) -> None:
-    """Put an object in that folder of each of the site's targets, once for each cause."""
-    for target in sites.get(db, site).targets:
-        action_id = derived_id(subject_id, cause, target, folder, name)
-        _add(db, id=action_id, site=site, subject_id=subject_id, target=target, folder=folder, name=name, object=key)
-
-
-def copy_original(db: Connection, submission: Submission, folder: str, cause: object) -> None:
-    """A member that is stuck in its container has no bytes of its own, so the container stands in for it."""
-    if not submission.original and submission.parent_id:
-        submission = submissions.get(db, submission.site, submission.parent_id)
-    if submission.original:
-        name = ("URGENT_" if submission.urgent and folder == NEEDS_REVIEW else "") + copy_name(submission.name)
-        deliver(db, submission.site, submission.id, folder, name, submission.original, cause)
-
-
-def take_back(db: Connection, subject_id: str, folder: str) -> None:
-    for row in db.execute(select(*_COLUMNS).filter_by(subject_id=subject_id, folder=folder, undoes=None)).all():
-        same = {name: getattr(row, name) for name in ("site", "subject_id", "target", "folder", "name", "object")}
-        _add(db, id=derived_id(row.id, "undo"), undoes=row.id, **same)
-
-
-def any_due(db: Connection) -> bool:
-    return db.scalar(select(actions.c.id).where(_OPEN, actions.c.due_at <= now()).limit(1)) is not None
-
-
-def claim(db: Connection, lease: timedelta) -> Action | None:
-    """Start a new attempt at the action that has been due longest. Earlier attempts can change nothing from now on."""
-    due = select(actions.c.id).where(_OPEN, actions.c.due_at <= now()).order_by(actions.c.due_at, actions.c.number)
-    if (action_id := db.scalar(due.limit(1).with_for_update(skip_locked=True))) is None:
-        return None
-    attempt = update(actions).filter_by(id=action_id).values(attempts=actions.c.attempts + 1, due_at=now() + lease)
-    return Action(*db.execute(attempt.returning(*_COLUMNS)).one())
+def add(db: Connection, about: Iterable[str], delay: timedelta = timedelta(), **values: Any) -> None:
+    """Once for each id. It goes after the earlier actions in its target's folder that are `about` the same things."""
+    row = upsert(db, actions).on_conflict_do_nothing().returning(actions.c.number)
+    fresh = {"state": State.PENDING, "attempts": 0, "created_at": now(), "due_at": now() + delay}
+    if number := db.scalar(row, values | fresh):
+        place = "/".join(values[part] for part in ("site", "target", "folder"))
+        db.execute(insert(action_lines), [{"line": f"{place}/{one}", "action": number} for one in set(about)])
 
 
 def get(db: Connection, action_id: str) -> Action:
-    return Action(*db.execute(select(*_COLUMNS).filter_by(id=action_id)).one())
+    return where(db, actions.c.id == action_id)[0]
 
 
-def mark_staged(db: Connection, action: Action, staged_in: str, staged_as: str, delivered_as: str) -> bool:
-    """False if a later attempt has taken over."""
-    return _change(db, action, state=State.STAGED, staged_in=staged_in, staged_as=staged_as, delivered_as=delivered_as)
+def where(db: Connection, *conditions: ColumnElement[bool], lock: bool = False) -> list[Action]:
+    query = select(*COLUMNS).where(*conditions).order_by(actions.c.number)
+    return [from_row(row) for row in db.execute(query.with_for_update(key_share=True) if lock else query)]
 
 
-def mark_done(db: Connection, action: Action) -> None:
-    _change(db, action, state=State.DONE, done_at=now())
+def from_row(row: Any) -> Action:
+    return msgspec.convert(row, Action, from_attributes=True)
 
 
-def postpone(db: Connection, action: Action, delay: timedelta, cause: str | None) -> None:
-    _change(db, action, due_at=now() + delay, cause=cause)
+def targets_with_work(db: Connection) -> Iterator[tuple[str, str]]:
+    """It hops along the index, since DISTINCT would read a dead target's whole backlog."""
+    columns = actions.c.site, actions.c.target
+    first, after = select(*columns).where(OPEN).order_by(*columns).limit(1), ("", "")
+    while row := db.execute(first.where(tuple_(*columns) > after)).first():
+        yield (after := (row.site, row.target))
 
 
-def free_leases(db: Connection) -> None:
-    """For the embedded form at its start, when no earlier attempt can still be running."""
-    db.execute(update(actions).where(_OPEN).values(due_at=actions.c.created_at, cause=None))
-
-
-def any_untroubled(db: Connection) -> bool:
-    """Whether an open action may yet be done without someone mending its target."""
-    return db.scalar(select(actions.c.id).where(_OPEN, actions.c.cause.is_(None)).limit(1)) is not None
-
-
-def troubles(db: Connection) -> list[str]:
-    return sorted(db.scalars(select(actions.c.cause).where(_OPEN, actions.c.cause.is_not(None)).distinct()))
-
-
-def oldest_open(db: Connection) -> datetime | None:
-    found: datetime | None = db.scalar(select(func.min(actions.c.created_at)).where(_OPEN))
+def next_due(db: Connection, site: str, target: str, *, lock: bool = False) -> str | None:
+    due = select(actions.c.id).filter_by(site=site, target=target).where(OPEN, actions.c.due_at <= now())
+    due = due.where(~IS_BEHIND_ANOTHER).order_by(actions.c.due_at, actions.c.number).limit(1)
+    found: str | None = db.scalar(due.with_for_update(key_share=True, skip_locked=True) if lock else due)
     return found
 
 
-def _add(db: Connection, **values: Any) -> None:
-    row = upsert(db, actions).values(**values, state=State.PENDING, attempts=0, created_at=now(), due_at=now())
-    db.execute(row.on_conflict_do_nothing())
+def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | None:
+    """Start a new attempt at the action that has been due longest. Earlier attempts can send nothing from now on."""
+    action_id = next_due(db, site, target, lock=True)
+    return take_over(db, action_id, lease) if action_id else None
+
+
+def take_over(db: Connection, action_id: str, lease: timedelta, by: str | None = None) -> Action:
+    attempt = update(actions).filter_by(id=action_id).values(attempts=actions.c.attempts + 1, due_at=now() + lease)
+    action = from_row(db.execute(attempt.returning(*COLUMNS)).one())
+    db.execute(
+        insert(action_attempts), {"action_id": action.id, "number": action.attempts, "started_at": now(), "by": by}
+    )
+    return action
+
+
+def mark_staged(db: Connection, action: Action, target: Target, staged_as: str, delivered_as: str) -> bool:
+    """False if a later attempt has taken over."""
+    place = {"staged_in": target, "staged_as": staged_as, "staged_at": now(), "delivered_as": delivered_as}
+    return _change(db, action, state=State.STAGED, **place)
+
+
+def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
+    """False if a later attempt has taken over."""
+    return _change(db, action, state=State.SENDING, due_at=now() + lease)
+
+
+def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE) -> None:
+    """A receipt counts even if its attempt was overtaken."""
+    _end_attempt(db, action, result, receipt)
+    awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
+    since = now() if awaits_collection and action.name.endswith(".pdf") else None
+    ending = update(actions).filter_by(id=action.id).where(OPEN).returning(actions.c.number)
+    if number := db.scalar(ending.values(state=State(result), done_at=now(), cause=None, uncollected_since=since)):
+        db.execute(delete(action_lines).filter_by(action=number))
+
+
+def postpone(
+    db: Connection, action: Action, result: Result, cause: str, delay: timedelta | None, answer: str | None = None
+) -> None:
+    """With no delay it waits for a person."""
+    _end_attempt(db, action, result, answer or cause)
+    values: dict[str, Any] = {"cause": cause, "due_at": None if delay is None else now() + delay}
+    if result is Result.UNKNOWN:
+        values["state"] = State.UNKNOWN
+    elif result is Result.NOT_DELIVERED:
+        values |= {"state": State.PENDING, "cause": None, "staged_as": None, "delivered_as": None}
+    elif action.kind is Kind.POST:  # this attempt had no effect, so it is as sure or unsure as it was before
+        values["state"] = State.UNKNOWN if action.state is State.SENDING else action.state
+    _change(db, action, **values)
+
+
+def make_due(db: Connection, *conditions: ColumnElement[bool]) -> int:
+    return db.execute(update(actions).where(OPEN, *conditions).values(due_at=actions.c.created_at, cause=None)).rowcount
+
+
+def mark_collected(db: Connection, action_id: str) -> None:
+    db.execute(update(actions).filter_by(id=action_id).values(uncollected_since=None))
+
+
+def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:
+    attempt = update(action_attempts).filter_by(action_id=action.id, number=action.attempts)
+    db.execute(attempt.values(ended_at=now(), result=result, detail=detail))
 
 
 def _change(db: Connection, action: Action, **values: Any) -> bool:
-    return db.execute(update(actions).filter_by(id=action.id, attempts=action.attempts).values(values)).rowcount == 1
+    ours = update(actions).filter_by(id=action.id, attempts=action.attempts).where(OPEN)
+    return db.execute(ours.values(values)).rowcount == 1

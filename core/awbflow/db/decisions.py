@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection, insert, select, update
 
-from awbflow.db import actions, screenings, submissions
+from awbflow.db import announcements, effects, screenings, submissions
+from awbflow.db.announcements import Withdrawn
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import decisions, filings
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.sites import NEEDS_REVIEW
+from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
 from awbflow.messages.events import Matched
 
 
@@ -56,16 +57,19 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
             decided_at=decision.decided_at,
         )
     )
-    if submission.status == Status.MATCHED:
-        earlier = update(filings).filter_by(submission_id=submission.id, withdrawn_at=None)
-        withdrawn = db.scalars(earlier.values(withdrawn_at=decision.decided_at).returning(filings.c.id)).all()
-        screenings.screen_repeats_again(db, withdrawn)
+    withdrawn = _withdraw(db, submission, decision) if submission.status == Status.MATCHED else []
+    announcements.announce(db, submission, decision, withdrawn)
     _keep_review_folder_in_step(db, submission, decision)
 
     events = []
     for position, filing in enumerate(outcome.filings):
         filing_id = derived_id(submission.id, decision.version, position)
-        place = {"position": position, "site": submission.site, "awb": filing.awb}
+        place = {
+            "position": position,
+            "site": submission.site,
+            "awb": filing.awb,
+            "tier": outcome.tier(submission.depth),
+        }
         db.execute(insert(filings).values(id=filing_id, **identity, **place, pages=filing.pages, clean=clean))
         events.append(Matched(submission.id, filing_id, filing.awb))
     return events
@@ -84,6 +88,16 @@ def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) ->
     conclude(db, site, submission_id, Recommendation(Status.QUARANTINED, reason))
 
 
+def return_unprintable(db: Connection, site: str, submission_id: str) -> None:
+    """To review, even if a person filed it: nobody would otherwise learn that its pages are on no paper."""
+    submission = submissions.get(db, site, submission_id, lock=True)
+    if submission.status == Status.MATCHED and (before := current(db, submission)):
+        standing = select(filings.c.awb, filings.c.pages).filter_by(submission_id=submission.id, withdrawn_at=None)
+        filed = tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(filings.c.position)))
+        outcome = Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED, proposals=filed)
+        append(db, submission, Decision(submission.id, submission.version + 1, outcome, before.pins, now()))
+
+
 def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
     """A filing's pages, or None if it was withdrawn. Nobody withdraws or batches it until this transaction ends."""
     current = select(filings.c.pages).filter_by(id=filing_id, withdrawn_at=None)
@@ -91,10 +105,22 @@ def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
     return None if pages is None else tuple(pages)
 
 
+def _withdraw(db: Connection, submission: Submission, decision: Decision) -> list[Withdrawn]:
+    earlier = update(filings).filter_by(submission_id=submission.id, withdrawn_at=None)
+    rows = db.execute(
+        earlier.values(withdrawn_at=decision.decided_at).returning(*filings.c["position", "id", "awb", "pages"])
+    )
+    withdrawn = [Withdrawn(row.id, row.awb, row.pages) for row in sorted(rows)]
+    screenings.screen_repeats_again(db, [one.id for one in withdrawn])
+    if withdrawn:
+        effects.take_back(db, submission.id, REJECTED)
+    return withdrawn
+
+
 def _keep_review_folder_in_step(db: Connection, submission: Submission, decision: Decision) -> None:
     held = (Status.NEEDS_REVIEW, Status.QUARANTINED)
     was_held, is_held = submission.status in held, decision.outcome.status in held
     if is_held and not was_held:
-        actions.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)
+        effects.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)
     elif was_held and not is_held:
-        actions.take_back(db, submission.id, NEEDS_REVIEW)
+        effects.take_back(db, submission.id, NEEDS_REVIEW)

@@ -20,6 +20,7 @@ from awbflow.db.tables import (
     repeats,
     screenings,
 )
+from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import Filing
 from awbflow.domain.reading import Box
 from awbflow.domain.screening import Screened
@@ -101,13 +102,15 @@ class Batched:
 
 @dataclass(frozen=True)
 class Delivery:
+    id: str
+    """The action's, which is its idempotency key."""
     batch: str | None
-    """None for a copy of the file itself."""
+    """None if it concerns the submission alone."""
     target: str
+    kind: Kind
     folder: str
     name: str
-    removal: bool
-    """It takes an earlier copy away."""
+    """A file's, or a webhook's type."""
     state: str
     attempts: int
     done_at: datetime | None
@@ -147,7 +150,7 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
         repeats=repeats_of(db, submission_id),
         revisions=_revisions(db, result),
         batches=batched,
-        deliveries=_deliveries(db, [submission_id, *(batch.id for batch in batched)]),
+        deliveries=_deliveries(db, submission_id, [batch.id for batch in batched]),
     )
 
 
@@ -204,12 +207,14 @@ def _batches(db: Connection, submission_id: str) -> list[Batched]:
     return _all(db, Batched, query.order_by(batches.c.closed_at, batch_parts.c.position))
 
 
-def _deliveries(db: Connection, subject_ids: list[str]) -> list[Delivery]:
+def _deliveries(db: Connection, submission_id: str, batch_ids: list[str]) -> list[Delivery]:
+    files = select(tables.processed.c.id).join(filings).where(filings.c.submission_id == submission_id)
+    reprints = select(batches.c.id).where(batches.c.reprint_of.in_(batch_ids))
+    subject_ids = [submission_id, *batch_ids, *db.scalars(files.union(reprints))]
     query = select(
         batches.c.name.label("batch"),
         func.coalesce(actions.c.delivered_as, actions.c.name).label("name"),
-        actions.c.undoes.is_not(None).label("removal"),
-        *actions.c["target", "folder", "state", "attempts", "done_at"],
+        *actions.c["id", "kind", "target", "folder", "state", "attempts", "done_at"],
     ).outerjoin_from(actions, batches, batches.c.id == actions.c.subject_id)
     return _all(db, Delivery, query.where(actions.c.subject_id.in_(subject_ids)).order_by(actions.c.number))
 

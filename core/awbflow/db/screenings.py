@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from awbflow.db import actions, outbox, tables
+from awbflow.db import effects, outbox, tables
 from awbflow.db.database import upsert
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import filings, repeats, screenings, shipments
@@ -21,7 +21,7 @@ from awbflow.domain.screening import (
     Standing,
     Unchecked,
 )
-from awbflow.domain.sites import REJECTED
+from awbflow.domain.targets import REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
 
@@ -69,9 +69,9 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
 
     was_rejected = before is not None and before.outcome is Screened.REJECTED
     if screening.outcome is Screened.REJECTED and not was_rejected:
-        actions.copy_original(db, submission, REJECTED, cause=(filing_id, now()))
+        effects.copy_original(db, submission, REJECTED, cause=(filing_id, now()))
     elif was_rejected and screening.kept_pages:
-        actions.take_back(db, submission.id, REJECTED)
+        effects.take_back(db, submission.id, REJECTED)
     if before and not set(before.kept_pages) <= set(screening.kept_pages):
         screen_repeats_again(db, [filing_id])
 

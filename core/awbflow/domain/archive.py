@@ -5,19 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from urllib.parse import urlsplit
 
 from msgspec import Struct, structs
 
+from awbflow.domain.addresses import check_url
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import derived_id
-from awbflow.domain.mail import is_loopback
 from awbflow.domain.screening import Unchecked
 
 TOKEN = "archive.token"
 """The name of the site's secret."""
 
-_HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-f:]+")
 _NEEDED_NAMES = ("awb_parameter", "documents_field", "id_field")
 
 
@@ -55,7 +53,9 @@ class Archive(Struct, frozen=True):
 
     def check(self, secrets: Mapping[str, str]) -> None:
         for call, url in ("metadata", self.metadata_url), ("download", self.download_url):
-            self._check_url(call, url)
+            check_url(url, call, allow_http=self.allow_http)
+            if re.search(r"[{}]", re.sub(r"\{(awb|company)\}", "", url)):
+                raise Refused(f"The {call} URL may hold {{awb}} and {{company}}, but no other braces.")
         if not re.fullmatch(r"\w[\w -]{0,39}", self.company):
             raise Refused(f"{self.company!r} cannot be an operating company: use a short code, such as FXE.")
         for name, given in structs.asdict(self.names).items():
@@ -63,20 +63,6 @@ class Archive(Struct, frozen=True):
                 raise Refused(f"{given!r} cannot be the archive's {name.replace('_', '-')}.")
         if not re.match(r"env:|file:([/\\]|[A-Za-z]:)", secrets.get(TOKEN, "")):
             raise Refused(f"The archive needs the secret {TOKEN!r}, by a full path: see awbflow archive set --token.")
-
-    def _check_url(self, call: str, url: str) -> None:
-        try:
-            parts = urlsplit(url)
-            host = parts.hostname or ""
-            is_sound = parts.scheme in ("http", "https") and parts.port != 0 and _HOST.fullmatch(host)
-        except ValueError:
-            is_sound = False
-        if not is_sound or not url.isprintable() or " " in url or parts.username is not None:
-            raise Refused(f"The {call} URL must start with https:// and a host name, and hold no password or space.")
-        if re.search(r"[{}]", re.sub(r"\{(awb|company)\}", "", url)):
-            raise Refused(f"The {call} URL may hold {{awb}} and {{company}}, but no other braces.")
-        if parts.scheme == "http" and not (self.allow_http or is_loopback(host)):
-            raise Refused("Without TLS the token would cross the network bare: use https://, or give --allow-http.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ from enum import StrEnum
 
 from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.reading import Box, Doubt, Hidden
+from awbflow.domain.printing import Tier
+from awbflow.domain.reading import Box, Depth, Doubt, Hidden
 from awbflow.domain.sites import Rules
 
 SYSTEM = "system"
@@ -88,6 +89,13 @@ class Recommendation:
     filings: tuple[Filing, ...] = ()
     proposals: tuple[Filing, ...] = ()
     """How a person might split a file that holds several shipments. Nothing is filed by them."""
+
+    def tier(self, depth: int | None) -> Tier:
+        """`depth` is how hard the file had to be read."""
+        is_rescued = self.method is Source.ARCHIVE or (self.method is Source.OCR and depth == Depth.WHOLE_PAGES)
+        if is_rescued or self.method is Source.REPAIR:
+            return Tier.LOW
+        return Tier.MEDIUM if self.method is Source.OCR else Tier.HIGH
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Refused
 
 DONE_FOLDER = "awbflow-done"
@@ -115,13 +115,6 @@ class MailChannel(Struct, frozen=True, tag="mail", tag_field="kind"):
             if name not in secrets:
                 raise Refused(f"A mailbox needs the secret {name!r}: see awbflow mail list.")
         self.rules.check()
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _is_safe(url: str) -> bool:

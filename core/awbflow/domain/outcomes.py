@@ -80,6 +80,6 @@ _WORDS = {
     Reason.MEMORY_LIMIT: "it took too much memory to process",
     Reason.PROCESSING_FAILED: "processing it failed on every attempt",
     Reason.WORKER_DIED: "workers kept dying while they processed it",
-    Reason.PRINT_FAILED: "its print batch could not be built",
+    Reason.PRINT_FAILED: "it could not be printed",
     Reason.UNDECODABLE: "a message could not be decoded",
 }

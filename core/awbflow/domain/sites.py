@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from awbflow.domain.addresses import is_reference
 from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS, named
 from awbflow.domain.mail import MailChannel
+from awbflow.domain.printing import Printing
+from awbflow.domain.targets import OUTPUT_FOLDERS, Feed, FolderTarget, Target
 
 DEFAULT_SITE = "default"
-OUTPUT_FOLDERS = PENDING_PRINT, NEEDS_REVIEW, REJECTED = "PENDING_PRINT", "NEEDS_REVIEW", "REJECTED"
 
 
 class HttpChannel(Struct, frozen=True, tag="http", tag_field="kind"):
@@ -24,10 +26,6 @@ class HttpChannel(Struct, frozen=True, tag="http", tag_field="kind"):
 class FolderChannel(Struct, frozen=True, tag="folder", tag_field="kind"):
     path: str
     subfolders: bool = False
-
-
-class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
-    path: str
 
 
 Channel = HttpChannel | FolderChannel | MailChannel
@@ -64,7 +62,7 @@ class Site(Struct, frozen=True):
     """Relative paths start at the embedded form's folder, so that the folder can be moved."""
 
     name: str
-    targets: dict[str, FolderTarget]
+    targets: dict[str, Target]
     channels: dict[str, Channel] = {}
     secrets: dict[str, str] = {}
     """Where each secret is kept, never the secret itself."""
@@ -77,6 +75,7 @@ class Site(Struct, frozen=True):
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
     archive: Archive | None = None
+    printing: Printing = Printing()
 
     @property
     def http(self) -> HttpChannel | None:
@@ -85,16 +84,16 @@ class Site(Struct, frozen=True):
     def local(self, time: datetime) -> datetime:
         return time.astimezone(ZoneInfo(self.zone) if self.zone else None)
 
+    def span_of(self, day: date) -> tuple[datetime, datetime]:
+        """From the day's first moment to the next day's."""
+        zone = ZoneInfo(self.zone) if self.zone else None
+        start, end = (datetime.combine(one, datetime.min.time(), zone) for one in (day, day + timedelta(days=1)))
+        return start.astimezone(), end.astimezone()
+
     def check(self) -> None:
-        # The name becomes part of object keys, folder names and message keys.
-        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", self.name):
-            raise Refused(f"{self.name!r} cannot name a site: use up to 40 lower-case letters, digits and hyphens.")
+        _check_name(self.name, "site")
         self.rules.check()
-        if not self.targets:
-            raise Refused("A site needs a folder for its batches: give --folder.")
-        inboxes = [_parts(one.path) for one in self.channels.values() if isinstance(one, FolderChannel)]
-        if any([*_parts(target.path), name] in inboxes for target in self.targets.values() for name in OUTPUT_FOLDERS):
-            raise Refused("The hot folder is one that awbflow delivers to, so files would go round for ever.")
+        self._check_targets()
         try:
             if self.zone is not None:
                 ZoneInfo(self.zone)
@@ -109,10 +108,22 @@ class Site(Struct, frozen=True):
         if self.archive:
             self.archive.check(self.secrets)
 
+    def _check_targets(self) -> None:
+        for name, target in self.targets.items():
+            _check_name(name, "target")
+            target.check()
+        if self.enabled and not any(Feed.BATCHES in target.feeds for target in self.targets.values()):
+            raise Refused(f"Site {self.name} needs a target that takes its batches: see awbflow targets.")
+        inboxes = [_parts(one.path) for one in self.channels.values() if isinstance(one, FolderChannel)]
+        folders = [_parts(one.path) for one in self.targets.values() if isinstance(one, FolderTarget)]
+        if any([*folder, name] in inboxes for folder in folders for name in OUTPUT_FOLDERS):
+            raise Refused("The hot folder is one that awbflow delivers to, so files would go round for ever.")
 
-def is_reference(text: str) -> bool:
-    """Whether it says where a secret is kept."""
-    return re.fullmatch(r"env:\w+|file:.+", text) is not None
+
+def _check_name(name: str, what: str) -> None:
+    """It becomes part of object keys, folder names, message keys and metrics."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
+        raise Refused(f"{name!r} cannot name a {what}: use up to 40 lower-case letters, digits and hyphens.")
 
 
 def _parts(path: str) -> list[str]:

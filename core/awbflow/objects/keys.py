@@ -16,5 +16,5 @@ def derivative(site: str, sha256: str, name: str) -> str:
     return f"sites/{site}/derived/{sha256[:2]}/{sha256}/{name}"
 
 
-def batch_file(site: str, batch_id: str, suffix: str) -> str:
-    return f"sites/{site}/batches/{batch_id[-2:]}/{batch_id}.{suffix}"
+def batch_file(site: str, batch_id: str, edition: str, suffix: str) -> str:
+    return f"sites/{site}/batches/{batch_id[-2:]}/{batch_id}-{edition}.{suffix}"

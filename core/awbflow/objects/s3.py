@@ -1,7 +1,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import boto3
 from botocore.config import Config
@@ -12,31 +12,36 @@ from awbflow.domain.errors import Unavailable
 from awbflow.objects.port import MissingObject, Objects
 from awbflow.settings import ClusterSettings, reveal
 
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+
+def client_for(
+    endpoint: str | None, region: str, access_key: str | None, secret_key: str | None, seconds: float, attempts: int
+) -> "S3Client":
+    config = Config(
+        s3={"addressing_style": "path" if endpoint else "auto"},
+        connect_timeout=min(5, seconds),
+        read_timeout=seconds,
+        retries={"mode": "standard", "total_max_attempts": attempts},  # few: the caller does the waiting
+    )
+    session = boto3.Session(access_key, secret_key, region_name=region)
+    return session.client("s3", endpoint_url=endpoint, config=config)
+
 
 class S3Objects(Objects):
     def __init__(self, settings: ClusterSettings) -> None:
         self._bucket = settings.s3_bucket
         self._region = settings.s3_region
-        self._client = boto3.Session().client(
-            "s3",
-            endpoint_url=settings.s3_endpoint,
-            region_name=settings.s3_region,
-            aws_access_key_id=settings.s3_access_key,
-            aws_secret_access_key=reveal(settings.s3_secret_key),
-            config=Config(
-                s3={"addressing_style": "path" if settings.s3_endpoint else "auto"},
-                connect_timeout=5,
-                read_timeout=30,
-                retries={"mode": "standard", "total_max_attempts": 2},  # the worker loop does the waiting
-            ),
-        )
+        keys = settings.s3_access_key, reveal(settings.s3_secret_key)
+        self._client = client_for(settings.s3_endpoint, settings.s3_region, *keys, seconds=30, attempts=2)
 
     def set_up(self) -> None:
         with _outages():
             try:
                 self._client.head_bucket(Bucket=self._bucket)
             except ClientError as error:
-                if _code(error) != "404":
+                if code_of(error) != "404":
                     raise
                 # S3 refuses its default region by name.
                 place = {"CreateBucketConfiguration": {"LocationConstraint": self._region}}
@@ -74,7 +79,7 @@ class S3Objects(Objects):
             self._client.delete_object(Bucket=self._bucket, Key=key)
 
 
-def _code(error: ClientError) -> str:
+def code_of(error: ClientError) -> str:
     return error.response.get("Error", {}).get("Code", "")
 
 
@@ -84,6 +89,6 @@ def _outages() -> Iterator[None]:
     try:
         yield
     except ClientError as error:
-        raise Unavailable(f"object store: {error.operation_name} answered {_code(error)}") from error
+        raise Unavailable(f"object store: {error.operation_name} answered {code_of(error)}") from error
     except BotoCoreError as error:
         raise Unavailable(f"object store: {error}") from error

@@ -1,4 +1,4 @@
-"""Turning a page into grey pixels."""
+"""Turning a page into pixels."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _MARGIN = 12  # points
 @dataclass(frozen=True, slots=True)
 class Raster:
     pixels: bytes
-    """One byte each, row by row."""
+    """One byte each, or three in colour, row by row."""
     columns: int
     rows: int
     width: float
@@ -32,7 +32,15 @@ class Raster:
     """Where its top left corner lies on the page, in points."""
 
 
-def rasterise(document: Document, number: int, dpi: float, most_pixels: int, longest_side: int = 30_000) -> Raster:
+def rasterise(
+    document: Document,
+    number: int,
+    dpi: float,
+    most_pixels: int,
+    longest_side: int = 30_000,
+    *,
+    in_colour: bool = False,
+) -> Raster:
     """Page `number`, counted from 1, at `dpi` or at as much less as the limits require."""
     page = document[number - 1]
     width, height = page.rect.width, page.rect.height
@@ -41,7 +49,9 @@ def rasterise(document: Document, number: int, dpi: float, most_pixels: int, lon
         # Each side is rounded up, so solve (width * scale + 1) * (height * scale + 1) = most_pixels.
         area, sides = width * height, width + height
         scale = (math.sqrt(sides**2 + 4 * area * (most_pixels - 1)) - sides) / (2 * area)
-    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csGRAY)
+    pixmap = page.get_pixmap(
+        matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csRGB if in_colour else pymupdf.csGRAY
+    )
     pymupdf.TOOLS.store_shrink(100)  # MuPDF would keep each page's decoded scan
     return Raster(pixmap.samples, pixmap.width, pixmap.height, width, height, scale)
 

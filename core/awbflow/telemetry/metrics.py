@@ -1,4 +1,4 @@
-"""Every metric. Labels come from fixed sets: stages, reason codes, statuses and sites."""
+"""Every metric. Labels come from fixed sets: stages, reason codes, statuses, sites and their targets."""
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
@@ -16,7 +16,7 @@ FAILURES = Counter("awbflow_failures", "Failed attempts, by reason code.", ["sta
 TICK_FAILURES = Counter("awbflow_tick_failures", "Failures of a stage's periodic work.", ["stage"])
 OUTAGE_WAITS = Counter("awbflow_outage_waits", "Times that a stage waited for a broken dependency.", ["stage"])
 PAUSED = Gauge("awbflow_stage_paused", "1 while a stage is paused because many documents fail. Alert on it.", ["stage"])
-CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored render and OCR output.", ["stage", "result"])
+CACHE = Counter("awbflow_cache_lookups", "Look-ups of stored output.", ["stage", "result"])
 
 RECEIVED = Counter("awbflow_submissions", "New submissions.", ["site", "channel"])
 INBOX_MISSING = Gauge("awbflow_inbox_unreachable", "1 while a site's hot folder cannot be read.", ["site"])
@@ -41,5 +41,10 @@ UNCHECKED = Counter("awbflow_unchecked", "Filings that went on with a comparison
 REPEATS = Counter("awbflow_repeated_pages", "Pages that have an original, by evidence.", ["site", "evidence"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until their stage has room.", ["queue", "site"])
-DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "result"])
-OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest action that is not done.")
+BATCH_WAIT = Gauge("awbflow_batch_wait_seconds", "How long the oldest page has waited for a batch.", ["site", "series"])
+DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "target", "result"])
+OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest undelivered action.", ["site", "target"])
+UNKNOWN_ACTIONS = Gauge("awbflow_unknown_actions", "Actions that may or may not have taken effect.", ["site", "target"])
+OLDEST_UNCOLLECTED = Gauge(
+    "awbflow_oldest_uncollected_batch_seconds", "Age of the oldest batch still in PENDING_PRINT.", ["site", "target"]
+)

@@ -1,78 +1,84 @@
-"""Turns finished batches into actions, and carries out every action that is due."""
+"""Sends couriers to the targets that have work. Each has threads of its own, so a dead one delays no other."""
 
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
+from threading import Event
 
-import structlog
-
-from awbflow.db import actions, sites
-from awbflow.db.actions import Action, State
+from awbflow.db import action_search, actions, sites, target_outages
 from awbflow.domain.ids import now
-from awbflow.domain.sites import PENDING_PRINT
 from awbflow.messages.events import Batched
-from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
-from awbflow.worker.patience import backoff
+from awbflow.worker.errands import Errands
+from awbflow.worker.patience import Stopping
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
-from awbflow_outbox import folder
+from awbflow_outbox.courier import Courier
+from awbflow_outbox.planning import plan
+from awbflow_outbox.trip import NotDone
 
-log = structlog.get_logger()
-_LONGEST_WAIT_SECONDS = 60
-
-
-def stage(settings: Settings) -> Stage:
-    tick = partial(carry_out_next, timedelta(seconds=settings.delivery_lease_seconds))
-    return Stage("deliver", (Batched,), plan, tick=tick, tick_seconds=0.2)
+_COURIERS_A_TARGET = 4
 
 
-def plan(event: Batched, work: Work) -> None:
-    # The TIFF goes first, so that whatever watches for the PDF finds both.
-    for suffix, key in (("tiff", event.tiff), ("pdf", event.pdf)):
-        name = f"{event.name}.{suffix}"
-        actions.deliver(work.db, work.site, event.batch_id, PENDING_PRINT, name, key, cause="batched")
+def stages(settings: Settings) -> tuple[Stage, Stage]:
+    dispatcher = Dispatcher(settings)
+    return (
+        Stage("deliver", (Batched,), plan, tick=dispatcher.dispatch, tick_seconds=0.2, close=dispatcher.close),
+        Stage("targets", tick=Dispatcher(settings).survey, tick_seconds=5),
+    )
 
 
-def carry_out_next(lease: timedelta, ports: Ports) -> bool:
-    with ports.database.reading() as db:
-        oldest = actions.oldest_open(db)
-        metrics.OLDEST_ACTION.set((now() - oldest).total_seconds() if oldest else 0)
-        if not oldest or not actions.any_due(db):
-            return False
-    with ports.database.transaction() as db:
-        action = actions.claim(db, lease)
-    if action is None:
+class Dispatcher:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._errands = Errands("deliver")
+        self._stop = Event()
+
+    def dispatch(self, ports: Ports) -> bool:
+        """One more courier at each tick while work is left waiting, but only one to a target that was down."""
+        with ports.database.reading() as db:
+            for site, target in actions.targets_with_work(db):
+                outage = target_outages.get(db, site, target)
+                places = ((site, target, place) for place in range(1 if outage else _COURIERS_A_TARGET))
+                free = next((place for place in places if not self._errands.is_running(place)), None)
+                if free and not (outage and outage.rests_until > now()) and actions.next_due(db, site, target):
+                    self._errands.start(free, partial(self._go_round, self._courier(ports), site, target))
         return False
 
-    with ports.database.reading() as db:
-        # Once staged, only the folder that holds the staged file can say whether it was delivered.
-        target_path = action.staged_in or sites.get(db, action.site).targets[action.target].path
-        undone = actions.get(db, action.undoes) if action.undoes else None
-    try:
-        is_done, cause = _carry_out(ports, action, target_path, undone), undone.cause if undone else None
-    except (OSError, MissingObject) as error:  # one dead target must not hold up the others
-        why = error.strerror if isinstance(error, OSError) else "the object is missing from the store"
-        is_done, cause = False, f"{ports.home / target_path / action.folder}: {why}"
-    with ports.database.transaction() as db:
-        if is_done:
-            actions.mark_done(db, action)
-        else:
-            actions.postpone(db, action, backoff(action.attempts, 0.5, _LONGEST_WAIT_SECONDS), cause)
+    def survey(self, ports: Ports) -> bool:
+        with ports.database.reading() as db:
+            every, backlogs, uncollected = sites.every(db), action_search.backlogs(db), action_search.uncollected(db)
+        for place in uncollected:
+            if not self._errands.is_running(place):
+                self._errands.start(place, partial(_look, self._courier(ports), *place))
+        for gauge in metrics.OLDEST_ACTION, metrics.UNKNOWN_ACTIONS, metrics.OLDEST_UNCOLLECTED:
+            gauge.clear()
+        for place in {(site.name, target) for site in every for target in site.targets} | backlogs.keys():
+            backlog = backlogs.get(place)
+            metrics.OLDEST_ACTION.labels(*place).set(_age(backlog.oldest if backlog else None))
+            metrics.UNKNOWN_ACTIONS.labels(*place).set(backlog.unknown if backlog else 0)
+            metrics.OLDEST_UNCOLLECTED.labels(*place).set(_age(uncollected.get(place)))
+        return False
 
-    metrics.DELIVERIES.labels(action.site, "done" if is_done else "waiting").inc()
-    about = {"site": action.site, "subject_id": action.subject_id, "action_id": action.id, "folder": action.folder}
-    if is_done:
-        log.info("delivered", **about)
-    elif cause:
-        log.warning("delivery_waiting", cause=cause, attempts=action.attempts, **about)
-    return True
+    def close(self) -> None:
+        """A message that is on its way gets time for its answer, or it would be left unknown."""
+        self._stop.set()
+        self._errands.wait(self._settings.delivery_timeout_seconds + 1)
+
+    def _courier(self, ports: Ports) -> Courier:
+        return Courier(ports, self._settings, self._stop)
+
+    def _go_round(self, courier: Courier, site: str, target: str) -> None:
+        with suppress(Stopping):
+            while not self._stop.is_set() and courier.carry_next(site, target):
+                pass
 
 
-def _carry_out(ports: Ports, action: Action, target_path: str, undone: Action | None) -> bool:
-    if undone is None:
-        return folder.put(ports, action, target_path)
-    if undone.state == State.DONE:
-        folder.take_back(ports, undone)
-    return undone.state == State.DONE
+def _look(courier: Courier, site: str, target: str) -> None:
+    with suppress(NotDone):  # a batch that cannot be looked for counts as uncollected
+        courier.look_for_collected(site, target)
+
+
+def _age(time: datetime | None) -> float:
+    return (now() - time).total_seconds() if time else 0

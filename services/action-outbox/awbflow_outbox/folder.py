@@ -3,71 +3,114 @@
 After a crash, a staged file that is missing has been delivered, even if the printer has since taken it away.
 """
 
+import errno
+import os
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path, PurePath
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from awbflow.db import actions
-from awbflow.db.actions import Action, State
 from awbflow.disk import sha256_of, sync_folder, write_durably
-from awbflow.ports import Ports
+from awbflow.domain.actions import Action
+from awbflow.domain.targets import FolderTarget
 from awbflow_outbox.rename import rename_without_replacing
+from awbflow_outbox.trip import NotDone, Overtaken, Trip
 
 
-def put(ports: Ports, action: Action, target_path: str) -> bool:
-    """False if a later attempt has taken over."""
-    folder = ports.home / target_path / action.folder
-    if action.state == State.STAGED and action.staged_as:
-        staged = folder / action.staged_as
-        if not staged.exists():
-            folder.stat()  # an unmounted share says nothing of what was delivered
-            return True
-    else:
-        staged = _stage(ports, action, folder)
+class Folder:
+    def __init__(self, target: FolderTarget, home: Path) -> None:
+        self._target = target
+        self._root = home / target.path
 
-    for name in _names(action):
-        if (folder / name).exists() and staged.exists():
-            continue
-        with ports.database.transaction() as db:
-            if not actions.mark_staged(db, action, target_path, staged.name, name):
-                if actions.get(db, action.id).staged_as != staged.name:
-                    staged.unlink(missing_ok=True)
-                return False
-        with suppress(FileExistsError):
-            rename_without_replacing(staged, folder / name)
-            sync_folder(folder)
-            return True
-    raise FileExistsError(0, "every name for the file is taken")
+    def put(self, trip: Trip) -> str:
+        action, folder = trip.action, self._root / trip.action.folder
+        with self._faults(folder):
+            staged = folder / action.staged_as if action.staged_as else _stage(trip, folder)
+            if not staged.exists():
+                if not action.staged_as:
+                    raise Overtaken
+                folder.stat()  # an unmounted share says nothing of what was delivered
+                return f"{action.what} was delivered by an earlier attempt"
+            try:
+                return self._publish(trip, staged)
+            except Overtaken:
+                with trip.ports.database.reading() as db:
+                    if actions.get(db, action.id).staged_as != staged.name:
+                        staged.unlink(missing_ok=True)
+                raise
+
+    def refresh(self, trip: Trip) -> str:
+        path = self._root / trip.action.what
+        with self._faults(path):
+            (self._root / trip.action.folder).mkdir(exist_ok=True)
+            staged = _stage(trip, path.parent)
+            try:
+                staged.replace(path)
+            finally:
+                staged.unlink(missing_ok=True)
+        return f"wrote {trip.action.what}"
+
+    def remove(self, trip: Trip, delivered: Action) -> str:
+        """Unless someone has changed the file, or put another in its place."""
+        path = self._root / delivered.what
+        with self._faults(path.parent):
+            if not self.holds(delivered):
+                return f"{delivered.what} had been taken away"
+            if not _is_the_same(path, trip, delivered):
+                return f"{delivered.what} has been changed, and was left"
+            path.unlink(missing_ok=True)
+        return f"removed {delivered.what}"
+
+    def holds(self, delivered: Action) -> bool:
+        path = self._root / delivered.what
+        with self._faults(path.parent):
+            if not path.parent.is_dir() and not any(self._root.iterdir()):
+                raise NotDone(f"{self._root}: it is empty, as an unmounted share is")
+            return path.exists()
+
+    def _publish(self, trip: Trip, staged: Path) -> str:
+        names = trip.names()
+        while True:
+            path = staged.with_name(next(names))
+            is_taken = path.exists() and staged.exists()
+            if is_taken and not (trip.may_exist_already and _is_the_same(path, trip, trip.action)):
+                continue
+            trip.mark_staged(self._target, staged.name, path.name)
+            if is_taken:
+                staged.unlink(missing_ok=True)
+                return f"{trip.action.folder}/{path.name} was there already"
+            with suppress(FileExistsError):
+                size = staged.stat().st_size
+                rename_without_replacing(staged, path)
+                sync_folder(path.parent)
+                return f"wrote {trip.action.folder}/{path.name}, {size} bytes"
+
+    @contextmanager
+    def _faults(self, place: Path) -> Iterator[None]:
+        """The cause is logged, so `place` is never a path with a sender's name in it."""
+        try:
+            yield
+        except OSError as error:
+            is_gone = not os.path.isdir(self._root)  # noqa: PTH112 - unlike Path's, it never raises
+            is_outage = is_gone or error.errno in (errno.ENOSPC, errno.EROFS)
+            raise NotDone(f"{self._root if is_gone else place}: {error.strerror}", is_outage=is_outage) from error
 
 
-def take_back(ports: Ports, delivered: Action) -> None:
-    """Remove a delivered file, unless someone has changed it or put another in its place."""
-    assert delivered.staged_in
-    assert delivered.delivered_as
-    path = ports.home / delivered.staged_in / delivered.folder / delivered.delivered_as
-    with suppress(FileNotFoundError):
-        with path.open("rb") as there, ports.objects.open(delivered.object) as ours:
-            is_unchanged = sha256_of(there) == sha256_of(ours)
-        if is_unchanged:
-            path.unlink()
-
-
-def _stage(ports: Ports, action: Action, folder: Path) -> Path:
+def _stage(trip: Trip, folder: Path) -> Path:
+    action = trip.action
     folder.mkdir(exist_ok=True)  # never the target itself: if that is missing, a share is not mounted
     *abandoned, staged = (
         folder / f".awbflow-{action.id}-{n}.part" for n in range(max(1, action.attempts - 20), action.attempts + 1)
     )
     for path in abandoned:
         path.unlink(missing_ok=True)
-    with ports.objects.open(action.object) as content:
+    with trip.content() as content:
         write_durably(staged, content)
     sync_folder(folder)
     return staged
 
 
-def _names(action: Action) -> Iterator[str]:
-    """Scanners reuse names without end, so after a few versions the action's id sets the file apart."""
-    name = PurePath(action.name)
-    yield action.name
-    for mark in (*(f"v{version}" for version in range(2, 100)), action.id):
-        yield f"{name.stem}_{mark}{name.suffix}"
+def _is_the_same(path: Path, trip: Trip, action: Action) -> bool:
+    with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as there, trip.content(action) as ours:
+        return sha256_of(there) == sha256_of(ours)
+    return False

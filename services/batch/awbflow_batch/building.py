@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, outbox, sites
+from awbflow.db import batch_parts, batches, decisions, outbox, sites
+from awbflow.db.batch_parts import Placed
+from awbflow.db.batches import Batch, Covered
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import Failed
-from awbflow.domain.outcomes import Reason
+from awbflow.domain.ids import derived_id
+from awbflow.domain.printing import COVER_PAGES, Note
 from awbflow.domain.sites import Site
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed, Batched
 from awbflow.objects import keys
 from awbflow.objects.port import Objects
 from awbflow.settings import Settings
+from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
-from awbflow_batch import batches, parts
-from awbflow_batch.batches import Batch
+from awbflow_batch import tiff
 from awbflow_batch.cover import Cover
-from awbflow_batch.packing import COVER_PAGES
-from awbflow_batch.parts import Placed
 from awbflow_batch.printer import Part, Printer, Section, Unprintable
 
 
@@ -35,50 +35,70 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
     objects = work.ports.objects
     with work.ports.database.reading() as db:
         site, batch = sites.get(db, work.site), batches.get(db, work.site, event.batch_id)
-        placed = parts.placed_in(db, batch.id)
-    pdf_key, tiff_key = (keys.batch_file(site.name, batch.id, suffix) for suffix in ("pdf", "tiff"))
-    with scratch_file() as pdf, scratch_file() as tiff:
-        printer.build(list(_sections(site, batch, placed, objects)), pdf, tiff)
-        objects.put(pdf_key, pdf)
-        objects.put(tiff_key, tiff)
-    batches.mark_built(work.db, batch.id)
+        covers, placed = batches.covers(db, batch), batch_parts.placed_in(db, batch.first_id)
+        first = batches.get(db, site.name, batch.first_id)
+    if batch.built_at:
+        return
+    sections = list(_sections(site, batch, first, covers, placed, objects))
+    # The keys tell what the files hold, so those that an earlier attempt stored can be trusted.
+    edition = derived_id(site.printing.tones, [one.cover for one in sections], [part.id for part in placed])
+    pdf_key, tiff_key = (keys.batch_file(site.name, batch.id, edition, suffix) for suffix in ("pdf", "tiff"))
+    is_stored = objects.exists(pdf_key) and _is_sound(objects, tiff_key, sections[0].cover.batch_pages)
+    metrics.CACHE.labels("build", "hit" if is_stored else "miss").inc()
+    if not is_stored:
+        with scratch_file() as pdf, scratch_file() as frames:
+            printer.build(sections, site.printing.tones, pdf, frames)
+            objects.put(pdf_key, pdf)
+            objects.put(tiff_key, frames)
+    batches.mark_built(work.db, batch.id, pdf_key, tiff_key)
+    batch_parts.keep_only(work.db, batch.id, [part.id for part in placed])
     work.emit(Batched(batch.id, batch.name, pdf_key, tiff_key))
 
 
-def _sections(site: Site, batch: Batch, placed: list[Placed], objects: Objects) -> Iterator[Section]:
-    shipments = [list(shipment) for _, shipment in groupby(placed, lambda part: part.awb)]
-    batch_pages = COVER_PAGES * len(shipments) + sum(len(part.pages) for part in placed)
+def _sections(
+    site: Site, batch: Batch, first: Batch, covers: list[Covered], placed: list[Placed], objects: Objects
+) -> Iterator[Section]:
+    """A shipment that has lost all its documents keeps its cover, so that no number goes missing."""
+    batch_pages = COVER_PAGES * len(covers) + sum(len(part.pages) for part in placed)
+    reprint = (Note(Note.Kind.REPRINT, first.name),) if batch.reprint_of else ()
     batch_page = 1
-    for shipment in shipments:
-        pages = sum(len(part.pages) for part in shipment)
+    for covered in covers:
+        parts = [part for part in placed if part.awb == covered.awb]
         cover = Cover(
-            awb=shipment[0].awb,
-            seq=shipment[0].seq,
+            awb=covered.awb,
+            seq=covered.seq,
             batch=batch.name,
             site=site.name,
-            documents=len(shipment),
-            pages=pages,
+            documents=len(parts),
+            pages=sum(len(part.pages) for part in parts),
             batch_page=batch_page,
             batch_pages=batch_pages,
             time=site.local(batch.closed_at),
-            continued_from=shipment[0].continues,
-            urgent=any(part.urgent for part in shipment),
+            tier=covered.tier,
+            notes=(*reprint, *covered.notes),
+            urgent=covered.urgent,
+            paper=site.printing.paper,
         )
-        yield Section(
-            cover, [Part(partial(objects.open, part.clean), part.pages, part.submission_id) for part in shipment]
-        )
-        batch_page += COVER_PAGES + pages
+        yield Section(cover, [Part(partial(objects.open, one.clean), one.pages, one.submission_id) for one in parts])
+        batch_page += COVER_PAGES + cover.pages
+
+
+def _is_sound(objects: Objects, key: str, pages: int) -> bool:
+    if not objects.exists(key):
+        return False
+    with objects.open(key) as stored:
+        return tiff.is_sound(stored, pages)
 
 
 def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> None:
-    """One unprintable document leaves the batch, which is built again. If none is to blame, all are quarantined."""
-    if not batches.exists(db, site, event.batch_id):
+    """One unprintable document leaves the batch, which is built again. If none is to blame, they all do."""
+    if (batch := batches.find(db, site, event.batch_id)) is None:
         return
-    placed = parts.placed_in(db, event.batch_id)
-    inside = {part.submission_id for part in placed}
-    leaving = {failure.part.submission_id} if isinstance(failure, Unprintable) else inside
+    inside = {part.submission_id for part in batch_parts.placed_in(db, batch.first_id)}
+    leaving = inside & {failure.part.submission_id} if isinstance(failure, Unprintable) else inside
     for submission_id in sorted(leaving):
-        decisions.quarantine(db, site, submission_id, Reason.PRINT_FAILED)
-    parts.take_out(db, event.batch_id, leaving)
-    if inside - leaving:
-        outbox.add(db, Envelope.new(site), event, urgent=any(part.urgent for part in placed))
+        decisions.return_unprintable(db, site, submission_id)
+    if inside or isinstance(failure, Unprintable):
+        outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
+    else:
+        batches.mark_finished(db, batch.id)

@@ -1,78 +1,96 @@
-"""The first half of batch: kept pages join a site's queue, and the queue is cut into numbered batches."""
+"""The first half of batch: each site's queue is cut into numbered batches."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from itertools import count
+from typing import Any
 
 import structlog
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
-from awbflow.db import decisions, outbox, submissions
+from awbflow.db import batch_parts, batches, sites
+from awbflow.db.batch_parts import Queue
+from awbflow.db.batches import Batch, Covered, Series
 from awbflow.domain.ids import now
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import BatchClosed, Deduped
+from awbflow.domain.printing import Note, Tier
+from awbflow.messages.events import Deduped
 from awbflow.ports import Ports
 from awbflow.settings import Settings
+from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
-from awbflow_batch import batches, parts
-from awbflow_batch.batches import Batch
+from awbflow_batch import queueing
+from awbflow_batch.notes import notes_on
 from awbflow_batch.packing import Waiting, pack
+from awbflow_batch.printer import Printer
 
 log = structlog.get_logger()
 
 
 def stage(settings: Settings) -> Stage:
-    tick = partial(close_due, settings)
-    return Stage("batch", (Deduped,), queue, tick=tick, tick_seconds=0.25)
-
-
-def queue(event: Deduped, work: Work) -> None:
-    if decisions.lock_filing(work.db, event.filing_id) is None:
-        return
-    submission = submissions.get(work.db, work.site, event.submission_id)
-    parts.queue(work.db, work.site, event.awb, event.filing_id, submission.arrival)
-    if submission.urgent:  # a repeat too: sending a file again as urgent is how people hurry it
-        parts.mark_urgent(work.db, work.site, event.awb)
+    printer, tick = Printer(settings.limits), partial(close_due, settings)
+    queue = partial(queueing.queue, printer)
+    return Stage(
+        "batch", (Deduped,), queue, give_up=queueing.give_up, tick=tick, tick_seconds=0.25, close=printer.close
+    )
 
 
 def close_due(settings: Settings, ports: Ports) -> bool:
-    """Waiting for two batches' worth gives a shipment's later documents time to join its first."""
-    due = partial(
-        parts.sites_due,
-        pages=2 * settings.batch_pages,
-        queued_before=now() - timedelta(seconds=settings.batch_wait_seconds),
-        urgent_before=now() - timedelta(seconds=settings.urgent_wait_seconds),
-    )
     with ports.database.reading() as db:
-        sites = due(db)
-    for site in sites:
+        queues = batch_parts.queues(db)
+        due = [queue for queue in queues if _is_due(db, queue, settings)]
+    metrics.BATCH_WAIT.clear()
+    for queue in queues:
+        metrics.BATCH_WAIT.labels(queue.site, queue.series).set((now() - queue.oldest).total_seconds())
+    for queue in due:
         with ports.database.transaction() as db:
-            series = batches.lock_series(db, site)
-            batch = _close(db, series, settings.batch_pages) if site in due(db) else None  # another replica's, if not
+            series = batches.lock_series(db, queue.site, queue.series)
+            still = (one for one in batch_parts.queues(db, queue.site) if one.series == queue.series)
+            # If it is due no longer, another replica has closed it.
+            batch = _close(db, series, settings) if any(_is_due(db, one, settings) for one in still) else None
         if batch:
-            log.info("batch_closed", site=site, batch_id=batch.id, batch=batch.name)
-    return bool(sites)
+            log.info("batch_closed", site=queue.site, batch_id=batch.id, batch=batch.name)
+    return bool(due)
 
 
-def _close(db: Connection, series: batches.Series, capacity: int) -> Batch | None:
-    waiting = {row.id: row for row in parts.oldest_waiting(db, series.site, capacity)}
-    sections = pack([Waiting(row.id, row.awb, tuple(row.pages)) for row in waiting.values()], capacity)
+def _is_due(db: Connection, queue: Queue, settings: Settings) -> bool:
+    """Waiting for two batches' worth gives a shipment's later documents time to join its first."""
+    is_ripe = (
+        queue.pages >= (settings.batch_ready_pages or 2 * settings.batch_pages)
+        or queue.oldest <= now() - timedelta(seconds=settings.batch_wait_seconds)
+        or (queue.oldest_urgent and queue.oldest_urgent <= now() - timedelta(seconds=settings.urgent_wait_seconds))
+    )
+    return queue.is_flushed or bool(is_ripe and not sites.get(db, queue.site).printing.is_paused)
+
+
+def _close(db: Connection, series: Series, settings: Settings) -> Batch | None:
+    waiting = {row.id: row for row in batch_parts.oldest_waiting(db, series.site, series.name, settings.batch_pages)}
+    sections = pack([Waiting(row.id, row.awb, tuple(row.pages)) for row in waiting.values()], settings.batch_pages)
     if not sections:
         return None
-    batch, positions = series.next_batch(db), count()
+    batch, positions, covers = series.next_batch(db), count(), []
     for section in sections:
         shipment = [row for row in waiting.values() if row.awb == section[0].awb]
-        filing_ids = [row.filing_id for row in shipment]
-        if begun := next((row for row in shipment if row.continues), None):
-            seq = begun.seq  # a continued shipment keeps its number, even if an older page has joined it since
-            parts.mark_continued(db, series.site, begun.awb, filing_ids, begun.continues, seq)
-        else:
-            seq = series.next_seq()
+        cover = _cover(db, series, shipment, section, timedelta(days=settings.look_back_days))
         for part in section:
-            parts.place(db, waiting[part.id], part, batch.id, next(positions), seq)
-        if sum(row.page_count for row in shipment) > sum(len(part.pages) for part in section):
-            parts.mark_continued(db, series.site, section[0].awb, filing_ids, batch.name, seq)
+            batch_parts.place(db, waiting[part.id], part.pages, batch.id, next(positions))
+        if Note(Note.Kind.TO_BE_CONTINUED) in cover.notes:
+            batch_parts.mark_continued(db, [row.filing_id for row in shipment], batch.name, cover.seq)
+        covers.append(cover)
     series.save(db)
-    outbox.add(db, Envelope.new(series.site), BatchClosed(batch.id), urgent=any(row.urgent for row in waiting.values()))
+    batches.add_covers(db, batch, covers)
     return batch
+
+
+def _cover(
+    db: Connection, series: Series, shipment: Sequence[Row[Any]], section: Sequence[Waiting], look_back: timedelta
+) -> Covered:
+    """A continued shipment keeps its number, even if an older page has joined it since."""
+    begun = next((row for row in shipment if row.continues), None)
+    taken = [row for row in shipment if row.id in {part.id for part in section}]
+    continues = begun.continues if begun else None
+    notes = notes_on(db, series.site, section[0].awb, {row.submission_id for row in taken}, continues, look_back)
+    if sum(row.page_count for row in shipment) > sum(len(part.pages) for part in section):
+        notes.append(Note(Note.Kind.TO_BE_CONTINUED))
+    tier, is_urgent = Tier.lowest(*(row.tier for row in taken)), any(row.urgent for row in shipment)
+    return Covered(section[0].awb, begun.seq if begun else series.next_seq(), tier, is_urgent, tuple(notes))

@@ -5,17 +5,28 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from reportlab.graphics.barcode.code128 import Code128
-from reportlab.lib.pagesizes import LETTER
+from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.pdfbase.pdfmetrics import stringWidth
 from reportlab.pdfgen.canvas import Canvas
 
-_WIDTH, _HEIGHT = LETTER
-_LEFT, _RIGHT, _MIDDLE = 54, _WIDTH - 54, _WIDTH / 2
-_SPAN = _RIGHT - _LEFT
+from awbflow.domain.printing import Note, Paper, Tier
+
+_PAPERS = {Paper.LETTER: LETTER, Paper.A4: A4}
+_SPAN, _HEIGHT = 486, 792  # what is drawn, which sits in the middle of either paper
+_MIDDLE = _SPAN / 2
 _PLAIN, _BOLD = "Helvetica", "Helvetica-Bold"
-_BAR_WIDTH = 2.16  # a whole number of dots at 200, 300 and 600 dpi
+_BAR_WIDTHS = (2.16, 1.44)  # whole numbers of dots at 200, 300 and 600 dpi
 _BAR_HEIGHT = 108
 _MUTED = 0.3  # dark enough to survive a bilevel scan
+_TIERS = {Tier.HIGH: "exact, or by a person", Tier.MEDIUM: "read by OCR", Tier.LOW: "repaired or rescued"}
+_NOTES = {
+    Note.Kind.REPRINT: "REPRINT of {batch}",
+    Note.Kind.CORRECTION: "CORRECTION: was under {awb} in {batch}",
+    Note.Kind.SUPPLEMENT: "SUPPLEMENT to {batch}",
+    Note.Kind.CONTINUED: "CONTINUED from {batch}",
+    Note.Kind.TO_BE_CONTINUED: "CONTINUES in the next batch",
+}
+_MOST_CORRECTIONS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,50 +42,86 @@ class Cover:
     batch_pages: int
     time: datetime
     """In the site's zone."""
-    continued_from: str | None
+    tier: Tier
+    notes: tuple[Note, ...] = ()
     urgent: bool = False
+    paper: Paper = Paper.LETTER
 
 
 def draw_cover(cover: Cover) -> bytes:
     """A one-page PDF. The same cover gives the same bytes."""
-    pdf = io.BytesIO()
-    canvas = Canvas(pdf, pagesize=LETTER, invariant=True)
+    pdf, (width, height) = io.BytesIO(), _PAPERS[cover.paper]
+    canvas = Canvas(pdf, pagesize=(width, height), invariant=True)
+    canvas.translate(_on_the_dots((width - _SPAN) / 2), (height - _HEIGHT) / 2)
 
-    _write(canvas, f"SEQ {cover.seq}", _LEFT, 700, _BOLD, 40, room=_SPAN * 0.6)
-    _write(canvas, f"page {cover.batch_page} of {cover.batch_pages}", _RIGHT, 700, _PLAIN, 15, align=1)
-    _rule(canvas, 682, 2.5)
-
+    _write(canvas, f"SEQ {cover.seq}", 0, 710, _BOLD, 40, room=_SPAN * 0.6)
+    _write(canvas, f"page {cover.batch_page} of {cover.batch_pages}", _SPAN, 710, _PLAIN, 15, align=1)
+    _rule(canvas, 692, 2.5)
     if cover.urgent:
-        canvas.rect(_LEFT, 644, _SPAN, 38, fill=1)
-        _write(canvas, "URGENT", _MIDDLE, 654, _BOLD, 24, align=0.5, grey=1)
+        canvas.rect(0, 654, _SPAN, 38, fill=1)
+        _write(canvas, "URGENT", _MIDDLE, 664, _BOLD, 24, align=0.5, grey=1)
 
-    _write(canvas, "AIR WAYBILL", _MIDDLE, 612, _BOLD, 12, align=0.5, grey=_MUTED)
-    _write(canvas, cover.awb, _MIDDLE, 544, _BOLD, 66, align=0.5)
-    barcode = Code128(cover.awb, barWidth=_BAR_WIDTH, barHeight=_BAR_HEIGHT, quiet=False)
-    canvas.setFillGray(0)
-    barcode.drawOn(canvas, (_WIDTH - barcode.width) / 2 // _BAR_WIDTH * _BAR_WIDTH, 400)
-
-    if cover.continued_from is not None:
-        canvas.setLineWidth(1.5)
-        canvas.rect(_LEFT, 318, _SPAN, 40)
-        _write(canvas, f"continued from {cover.continued_from}", _MIDDLE, 332, _BOLD, 17, align=0.5, room=_SPAN - 24)
+    _write(canvas, "AIR WAYBILL", _MIDDLE, 626, _BOLD, 12, align=0.5, grey=_MUTED)
+    _write(canvas, cover.awb, _MIDDLE, 562, _BOLD, 66, align=0.5)
+    if cover.documents:
+        _draw_barcode(canvas, cover.awb)
+        _draw_notes(canvas, cover.notes)
+    else:  # with a barcode, the archive would file an empty shipment
+        _write(canvas, "NOTHING PRINTED", _MIDDLE, 480, _BOLD, 32, align=0.5)
+        _write(
+            canvas,
+            "Its documents were withdrawn, or could not be printed and went to review.",
+            _MIDDLE,
+            452,
+            _PLAIN,
+            13,
+            align=0.5,
+        )
+        _write(canvas, "This sheet only keeps the numbers in order.", _MIDDLE, 434, _PLAIN, 13, align=0.5)
 
     details = {
         "Batch": cover.batch,
         "Documents": str(cover.documents),
         "Pages": str(cover.pages),
+        "Tier": f"{cover.tier} ({_TIERS[cover.tier]})",
         "Site": cover.site,
         "Time": f"{cover.time:%Y-%m-%d %H:%M %Z}".strip(),
     }
-    _rule(canvas, 276, 0.5)
+    _rule(canvas, 250, 0.5)
     for row, (name, value) in enumerate(details.items()):
-        baseline = 252 - 38 * row
-        _write(canvas, name, _LEFT, baseline, _PLAIN, 13, grey=_MUTED)
-        _write(canvas, value, _LEFT + 130, baseline, _BOLD, 15, room=_SPAN - 130)
-        _rule(canvas, baseline - 14, 0.5)
+        baseline = 229 - 32 * row
+        _write(canvas, name, 0, baseline, _PLAIN, 13, grey=_MUTED)
+        _write(canvas, value, 130, baseline, _BOLD, 15, room=_SPAN - 130)
+        _rule(canvas, baseline - 11, 0.5)
 
     canvas.save()
     return pdf.getvalue()
+
+
+def _draw_barcode(canvas: Canvas, awb: str) -> None:
+    """A long number's bars are thinner, so that a quiet zone is left on the paper."""
+    barcodes = (Code128(awb, barWidth=width, barHeight=_BAR_HEIGHT, quiet=False) for width in _BAR_WIDTHS)
+    barcode = next(one for one in barcodes if one.width <= _SPAN or one.barWidth == _BAR_WIDTHS[-1])
+    canvas.setFillGray(0)
+    barcode.drawOn(canvas, _on_the_dots((_SPAN - barcode.width) / 2), 430)
+
+
+def _draw_notes(canvas: Canvas, notes: tuple[Note, ...]) -> None:
+    left_out = [note for note in notes if note.kind is Note.Kind.CORRECTION][_MOST_CORRECTIONS:]
+    lines = [_NOTES[note.kind].format(batch=note.batch, awb=note.awb) for note in notes if note not in left_out]
+    if left_out:
+        lines.append(f"and {len(left_out)} more: see the notices in CORRECTIONS")
+    if lines:
+        pitch = min(26, 126 / len(lines))
+        top = 338 + (pitch * len(lines) + 14) / 2
+        canvas.setLineWidth(1.5)
+        canvas.rect(0, top, _SPAN, -pitch * len(lines) - 14)
+        for row, line in enumerate(lines, 1):
+            _write(canvas, line, _MIDDLE, top + 1 - pitch * row, _BOLD, 0.65 * pitch, align=0.5, room=_SPAN - 24)
+
+
+def _on_the_dots(x: float) -> float:
+    return x // _BAR_WIDTHS[0] * _BAR_WIDTHS[0]
 
 
 def _write(
@@ -98,4 +145,4 @@ def _write(
 
 def _rule(canvas: Canvas, y: float, thickness: float) -> None:
     canvas.setLineWidth(thickness)
-    canvas.line(_LEFT, y, _RIGHT, y)
+    canvas.line(0, y, _SPAN, y)

@@ -2,6 +2,7 @@
 
 from PIL import Image
 
+from awbflow.domain.printing import Tones
 from awbflow.pages.copying import copy_pages
 from awbflow.pages.pdf import new_pdf, open_pdf, save_pdf
 from awbflow.pages.raster import rasterise
@@ -11,15 +12,18 @@ from awbflow_batch.tiff import DPI, encode_frame
 Image.init()  # its plugins can't be imported once the sandbox is locked
 
 
-def excerpt(job: Job, pages: list[int]) -> list[int]:
-    """Write a TIFF frame for each of these pages, then a PDF of them all. Returns the size of each frame."""
+def excerpt(job: Job, pages: list[int], tones: Tones | None) -> list[int]:
+    """With `tones`, write a TIFF frame for each of these pages. Then write a PDF of them. Returns the frames' sizes."""
     sizes = []
     with mapped(job.source) as data, open_pdf(data) as source, new_pdf() as chosen:
         copy_pages(source, pages, chosen)
-        for number in range(1, len(pages) + 1):
+        for number in range(1, len(pages) + 1) if tones else ():
             job.step()
-            raster = rasterise(chosen, number, DPI, job.limits.page_pixels)
-            sizes.append(job.output.write(encode_frame(raster.pixels, raster.columns, raster.rows)))
+            raster = rasterise(chosen, number, DPI, job.limits.page_pixels, in_colour=tones == Tones.COLOUR)
+            page = Image.frombuffer(
+                "RGB" if tones == Tones.COLOUR else "L", (raster.columns, raster.rows), raster.pixels
+            )
+            sizes.append(job.output.write(encode_frame(page, Tones(tones or ""))))
         save_pdf(chosen, job.output)
     return sizes
 

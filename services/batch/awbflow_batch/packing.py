@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-COVER_PAGES = 1
+from awbflow.domain.printing import COVER_PAGES
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,30 @@
 import io
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from queue import LifoQueue
 from typing import IO, BinaryIO
 
-from awbflow.domain.errors import Failed, Unavailable
+from awbflow.disk import disk_outages
+from awbflow.domain.errors import Failed
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.printing import Tones
+from awbflow.objects.port import MissingObject
 from awbflow.sandbox import Sandbox
 from awbflow_batch.cover import Cover, draw_cover
 from awbflow_batch.tiff import appending
+
+HANDS = 2
+"""Sandbox children that draw one batch's pages side by side."""
+_PAGES_A_PIECE = 8
+_PIECES_AHEAD = 16  # each holds a file open
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +36,7 @@ class Part:
     pages: Sequence[int]
     """Counted from 1."""
     submission_id: str = ""
+    """Empty for a cover."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,53 +55,84 @@ class Unprintable(Failed):
 
 class Printer:
     def __init__(self, limits: Limits) -> None:
-        self._sandbox = Sandbox("awbflow_batch.jobs", limits)
+        self._threads = ThreadPoolExecutor(HANDS, "printer")
+        self._idle: LifoQueue[Sandbox] = LifoQueue()
+        for _ in range(HANDS):
+            self._idle.put(Sandbox("awbflow_batch.jobs", limits))
 
-    def build(self, sections: Sequence[Section], pdf: BinaryIO, tiff: BinaryIO) -> None:
-        """Nothing is written to either file until every part has been printed."""
-        try:
-            with tempfile.TemporaryFile() as pieces, tempfile.TemporaryFile() as frames:
-                with appending(frames) as add_frame:
-                    sizes = self._print_sections(sections, pieces, add_frame)
-                pages = self._sandbox.run("join", int, {"sizes": sizes}, source=pieces, output=pdf, steps=len(sizes))
-                if pages != sum(1 + sum(len(part.pages) for part in section.parts) for section in sections):
-                    raise Failed(Reason.PROCESSING_FAILED)
-                frames.seek(0)
-                shutil.copyfileobj(frames, tiff)
-                tiff.flush()
-        except OSError as error:
-            raise Unavailable(f"the batch cannot be written: {error.strerror or type(error).__name__}") from error
+    def build(self, sections: Sequence[Section], tones: Tones, pdf: BinaryIO, tiff: BinaryIO) -> None:
+        """`tiff` must be empty, and is read as well as written. After a failure it holds the pages so far."""
+        pieces = list(_pieces(sections))
+        with disk_outages("the batch cannot be written"), tempfile.TemporaryFile() as pdfs:
+            sizes = []
+            with appending(tiff) as add_frame, closing(self._print_all(pieces, tones)) as printed:
+                for output, frames in printed:
+                    for size in frames:
+                        add_frame(output.read(size))
+                    start = pdfs.tell()
+                    shutil.copyfileobj(output, pdfs)
+                    sizes.append(pdfs.tell() - start)
+            with self._sandbox() as sandbox:
+                pages = sandbox.run("join", int, {"sizes": sizes}, source=pdfs, output=pdf, steps=len(sizes))
+        if pages != sum(len(piece.pages) for piece in pieces):
+            raise Failed(Reason.PROCESSING_FAILED)
+
+    def excerpt(
+        self, clean: BinaryIO, pages: Sequence[int], output: IO[bytes], tones: Tones | None = None
+    ) -> list[int]:
+        """A PDF of these pages. With `tones`, a TIFF frame of each comes before it, and their sizes are returned."""
+        arguments = {"pages": list(pages), "tones": tones}
+        with self._sandbox() as sandbox:
+            return sandbox.run("excerpt", list[int], arguments, source=clean, output=output, steps=len(pages))
 
     def close(self) -> None:
-        self._sandbox.close()
+        self._threads.shutdown()
+        for sandbox in self._idle.queue:
+            sandbox.close()
 
-    def _print_sections(
-        self, sections: Sequence[Section], pieces: IO[bytes], add_frame: Callable[[bytes], None]
-    ) -> list[int]:
-        sizes = []
-        for section in sections:
-            sizes.append(self._print(io.BytesIO(draw_cover(section.cover)), [1], pieces, add_frame))
-            for part in section.parts:
-                if not part.pages:
-                    continue
-                try:
-                    with part.open() as clean:
-                        sizes.append(self._print(clean, part.pages, pieces, add_frame))
-                except Failed as error:
-                    raise Unprintable(error.reason, part) from error
-        return sizes
+    def _print_all(self, pieces: Sequence[Part], tones: Tones) -> Generator[tuple[IO[bytes], list[int]], None, None]:
+        """In order, each with a file that lasts until the next is asked for."""
+        ahead: deque[tuple[IO[bytes], Future[list[int]]]] = deque()
+        waiting = iter(pieces)
+        try:
+            for _ in pieces:
+                for piece in islice(waiting, _PIECES_AHEAD - len(ahead)):
+                    output = tempfile.TemporaryFile()  # noqa: SIM115
+                    ahead.append((output, self._threads.submit(self._print, piece, tones, output)))
+                yield ahead[0][0], ahead[0][1].result()
+                ahead.popleft()[0].close()
+        finally:
+            wait([printing for _, printing in ahead if not printing.cancel()])
+            for unread, _ in ahead:
+                unread.close()
 
-    def _print(
-        self, source: BinaryIO, pages: Sequence[int], pieces: IO[bytes], add_frame: Callable[[bytes], None]
-    ) -> int:
-        """Add the pages' frames to the TIFF, and a PDF of them to `pieces`. Returns that PDF's size."""
-        with tempfile.TemporaryFile() as output:
-            sizes = self._sandbox.run(
-                "excerpt", list[int], {"pages": list(pages)}, source=source, output=output, steps=len(pages)
-            )
-            output.seek(0)
-            for size in sizes:
-                add_frame(output.read(size))
-            start = pieces.tell()
-            shutil.copyfileobj(output, pieces)
-            return pieces.tell() - start
+    def _print(self, piece: Part, tones: Tones, output: IO[bytes]) -> list[int]:
+        try:
+            with piece.open() as clean:
+                frames = self.excerpt(clean, piece.pages, output, tones)
+        except (Failed, MissingObject) as error:
+            if not piece.submission_id:
+                raise
+            raise Unprintable(error.reason if isinstance(error, Failed) else Reason.PRINT_FAILED, piece) from error
+        output.seek(0)
+        return frames
+
+    @contextmanager
+    def _sandbox(self) -> Iterator[Sandbox]:
+        sandbox = self._idle.get()
+        try:
+            yield sandbox
+        finally:
+            self._idle.put(sandbox)
+
+
+def _pieces(sections: Sequence[Section]) -> Iterator[Part]:
+    for section in sections:
+        yield Part(partial(_drawn, section.cover), [1])
+        for part in section.parts:
+            for start in range(0, len(part.pages), _PAGES_A_PIECE):
+                yield replace(part, pages=part.pages[start : start + _PAGES_A_PIECE])
+
+
+def _drawn(cover: Cover) -> io.BytesIO:
+    return io.BytesIO(draw_cover(cover))

@@ -1,21 +1,32 @@
 """The batch's TIFF: frames are encoded one by one in the sandbox, and chained together outside it."""
 
 import io
+import struct
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
 from PIL import Image
-from PIL.TiffImagePlugin import AppendingTiffWriter
+from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION, AppendingTiffWriter, TiffImageFile
+
+from awbflow.domain.printing import Tones
 
 DPI = 200
+_BLACK, _WHITE = 0.35, 0.9  # shares of the paper's tone
 
 
-def encode_frame(pixels: bytes, columns: int, rows: int) -> bytes:
-    """A one-page grey TIFF."""
+def encode_frame(page: Image.Image, tones: Tones) -> bytes:
+    """A one-page TIFF."""
     frame = io.BytesIO()
-    Image.frombuffer("L", (columns, rows), pixels).save(frame, "TIFF", compression="tiff_lzw", dpi=(DPI, DPI))
-    return frame.getvalue()
+    if tones is not Tones.BILEVEL:
+        page.save(frame, "TIFF", compression="tiff_lzw", dpi=(DPI, DPI))
+        return frame.getvalue()
+    _ink_of(page).save(frame, "TIFF", compression="group4", dpi=(DPI, DPI), strip_size=2**31 - 1)
+    # Fax software takes 0 for white whatever a file says. Asked for that, Pillow would turn each pixel over in Python.
+    black_is_zero, white_is_zero = (struct.pack("=HHIHH", PHOTOMETRIC_INTERPRETATION, 3, 1, n, 0) for n in (1, 0))
+    before, _, after = frame.getvalue().rpartition(black_is_zero)
+    return before + white_is_zero + after
 
 
 @contextmanager
@@ -28,3 +39,20 @@ def appending(tiff: IO[bytes]) -> Iterator[Callable[[bytes], None]]:
             writer.newFrame()
 
         yield append
+
+
+def is_sound(tiff: IO[bytes], pages: int) -> bool:
+    """Whether it has all its frames. Each one's directory follows its pixels, so no file that was cut short does."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            return bool(TiffImageFile(tiff).n_frames == pages)
+    except (SyntaxError, OSError, TypeError, ValueError, EOFError, Warning):
+        return False
+
+
+def _ink_of(page: Image.Image) -> Image.Image:
+    """1 for ink. Tones between print and paper become dots, since a plain threshold would lose a pale stamp."""
+    counts = page.histogram()
+    paper = max(range(128, 256), key=lambda tone: (counts[tone], tone))
+    ramp = [255 * (_WHITE - tone / paper) / (_WHITE - _BLACK) for tone in range(256)]
+    return page.point([min(max(round(ink), 0), 255) for ink in ramp]).convert("1")

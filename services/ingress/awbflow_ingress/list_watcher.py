@@ -32,9 +32,9 @@ from awbflow.listfile.reader import TOO_LARGE, unusable
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
+from awbflow.worker.errands import Errands
 from awbflow.worker.stage import Stage
 from awbflow_ingress import list_intake
-from awbflow_ingress.errands import Errands
 
 log = structlog.get_logger()
 

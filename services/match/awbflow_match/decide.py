@@ -29,12 +29,13 @@ from awbflow_match.thresholds import POLICY
 
 log = structlog.get_logger()
 
-# Each was held for a second number. That number leaving the list does not make the file the first's.
+# All but the last were held for a second number. That number leaving the list does not make the file the first's.
 _ONLY_A_PERSON_RELEASES = (
     Reason.SEVERAL_NUMBERS,
     Reason.NAME_CONTRADICTED,
     Reason.READINGS_DISAGREE,
     Reason.UNCONFIRMED_NUMBER,
+    Reason.PRINT_FAILED,
 )
 
 

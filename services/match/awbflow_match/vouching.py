@@ -57,7 +57,7 @@ def _second_read(evidence: Evidence, listing: Listing) -> ReadMore | None:
     if only is None or _is_read_twice(only) or evidence.survey.depth >= Depth.LOOSE_ENDS:
         return None
     in_text = next((seen for seen in _reads(only) if seen.source is Source.TEXT), None)
-    return in_text and ReadMore(Depth.LOOSE_ENDS, (loose_end(in_text),))
+    return ReadMore(Depth.LOOSE_ENDS, (loose_end(in_text),)) if in_text else None
 
 
 def _reads(candidate: Candidate) -> list[Observation]:

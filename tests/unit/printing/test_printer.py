@@ -13,6 +13,7 @@ from PIL import Image, ImageSequence
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.printing import Note, Tier, Tones
 from awbflow_batch.cover import Cover, draw_cover
 from awbflow_batch.printer import Part, Printer, Section, Unprintable
 from awbflow_render.renderer import Renderer
@@ -29,7 +30,7 @@ COVER = Cover(
     batch_page=5,
     batch_pages=9,
     time=datetime(2026, 7, 1, 9, 30, tzinfo=ZoneInfo("America/Toronto")),
-    continued_from=None,
+    tier=Tier.HIGH,
 )
 
 
@@ -40,12 +41,12 @@ def printer():
 
 
 def part(data, *pages):
-    return Part(lambda: io.BytesIO(data), pages)
+    return Part(lambda: io.BytesIO(data), pages, "a submission")
 
 
 def build(printer, *sections):
     pdf, tiff = io.BytesIO(), io.BytesIO()
-    printer.build(sections, pdf, tiff)
+    printer.build(sections, Tones.GREY, pdf, tiff)
     return pymupdf.open(stream=pdf.getvalue()), Image.open(tiff)
 
 
@@ -96,7 +97,7 @@ def test_an_unprintable_part_is_named(printer, bad):
     good = part(document("one").tobytes(), 1)
     with pytest.raises(Unprintable) as caught:
         build(printer, Section(COVER, [good, bad]))
-    assert caught.value.part is bad
+    assert caught.value.part == bad
     assert len(build(printer, Section(COVER, [good]))[0]) == 2
 
 
@@ -126,9 +127,9 @@ def test_the_cover_says_what_follows():
 
 
 def test_a_continuing_cover_names_the_earlier_batch_and_long_names_fit():
-    cover = replace(COVER, continued_from="PRINT_STACK_BATCH_006", site="a-long-name-" * 8)
+    cover = replace(COVER, notes=(Note(Note.Kind.CONTINUED, "PRINT_STACK_BATCH_006"),), site="a-long-name-" * 8)
     page = pymupdf.open(stream=draw_cover(cover))[0]
-    assert {"continued from PRINT_STACK_BATCH_006", cover.site} <= set(page.get_text().splitlines())
+    assert {"CONTINUED from PRINT_STACK_BATCH_006", cover.site} <= set(page.get_text().splitlines())
 
 
 def test_the_bars_are_large_enough_for_a_scanner():

@@ -1,5 +1,6 @@
 """Every table, as the newest migration leaves it."""
 
+from awbflow.db.tables.acting import action_attempts, action_lines, actions, target_outages
 from awbflow.db.tables.archive import archive_answers, archive_copies, archive_questions
 from awbflow.db.tables.channels import allowances, idempotency_keys, mail_messages, mailboxes, upload_pieces, uploads
 from awbflow.db.tables.columns import metadata
@@ -12,11 +13,22 @@ from awbflow.db.tables.deciding import (
     strays,
     submissions,
 )
-from awbflow.db.tables.printing import actions, batch_parts, batch_series, batches, repeats, screenings, shipments
+from awbflow.db.tables.printing import (
+    batch_covers,
+    batch_parts,
+    batch_series,
+    batches,
+    processed,
+    repeats,
+    screenings,
+    shipments,
+)
 from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, handled, outbox
 from awbflow.db.tables.tenants import api_keys, list_entries, list_refusals, list_versions, list_watches, sites
 
 __all__ = [
+    "action_attempts",
+    "action_lines",
     "actions",
     "admissions",
     "allowances",
@@ -24,6 +36,7 @@ __all__ = [
     "archive_answers",
     "archive_copies",
     "archive_questions",
+    "batch_covers",
     "batch_parts",
     "batch_series",
     "batches",
@@ -44,12 +57,14 @@ __all__ = [
     "observation_sets",
     "observations",
     "outbox",
+    "processed",
     "repeats",
     "screenings",
     "shipments",
     "sites",
     "strays",
     "submissions",
+    "target_outages",
     "upload_pieces",
     "uploads",
 ]

@@ -99,6 +99,7 @@ filings = Table(
     required("awb"),
     required("pages", Json),
     required("clean"),
+    required("tier"),
     Column("withdrawn_at", Instant),
     UniqueConstraint("submission_id", "version", "position"),
     Index("filings_by_shipment", "site", "awb"),

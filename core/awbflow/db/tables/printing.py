@@ -52,9 +52,29 @@ batches = Table(
     key("id"),
     required("site"),
     required("name"),
+    Column("reprint_of", ForeignKey("batches.id")),
     required("closed_at", Instant),
     Column("built_at", Instant),
+    Column("pdf", Text),
+    Column("tiff", Text),
+    Column("finished_at", Instant),  # when its deliveries were ordered, or it was given up
     UniqueConstraint("site", "name"),
+    Index("batches_by_time", "site", "closed_at"),
+    Index("batches_reprinting", "reprint_of", **where("reprint_of IS NOT NULL")),
+)
+
+batch_covers = Table(
+    "batch_covers",
+    metadata,
+    key("batch_id", ForeignKey("batches.id")),
+    key("position", Integer),
+    required("site"),
+    required("awb"),
+    required("seq", BigInteger),
+    required("tier"),
+    required("urgent", Boolean),
+    required("notes", Json),
+    Index("batch_covers_by_shipment", "site", "awb"),
 )
 
 batch_parts = Table(
@@ -62,6 +82,7 @@ batch_parts = Table(
     metadata,
     key("id"),
     required("site"),
+    required("series"),
     required("awb"),
     required("filing_id", ForeignKey("filings.id")),
     required("arrival", BigInteger),
@@ -70,37 +91,28 @@ batch_parts = Table(
     required("queued_at", Instant),
     required("urgent", Boolean),
     required("flushed", Boolean),
-    Column("continues", Text),  # the name of the batch that holds the shipment's earlier pages
+    Column(
+        "continues", Text
+    ),  # this and the next name the batch that holds the shipment's earlier pages, and its cover
     Column("seq", BigInteger),
     Column("batch_id", ForeignKey("batches.id")),
     Column("position", Integer),
-    Index("batch_parts_waiting", "site", "arrival", **where("batch_id IS NULL")),
+    Index("batch_parts_waiting", "site", "series", "arrival", **where("batch_id IS NULL")),
+    Index("batch_parts_waiting_by_shipment", "site", "awb", **where("batch_id IS NULL")),
     Index("batch_parts_by_batch", "batch_id"),
     Index("batch_parts_by_filing", "filing_id"),
 )
 
-actions = Table(
-    "actions",
+processed = Table(
+    "processed",
     metadata,
-    key("number", Serial),
-    required("id"),
+    key("id"),
     required("site"),
-    required("subject_id"),
-    required("target"),
-    required("folder"),
-    required("name"),
-    required("object"),
-    Column("undoes", Text),  # the action whose file this one takes away
-    required("state"),
-    required("attempts", Integer),
-    Column("cause", Text),  # why the last attempt failed
-    Column("staged_in", Text),  # the target's path at that time
-    Column("staged_as", Text),
-    Column("delivered_as", Text),
-    required("created_at", Instant),
-    required("due_at", Instant),
-    Column("done_at", Instant),
-    UniqueConstraint("id"),
-    Index("actions_open", "due_at", **where("done_at IS NULL")),
-    Index("actions_by_subject", "subject_id"),
+    required("awb"),
+    required("number", Integer),
+    required("filing_id", ForeignKey("filings.id")),
+    required("pages", Json),
+    Column("withdrawn_at", Instant),
+    UniqueConstraint("site", "awb", "number"),
+    Index("processed_by_filing", "filing_id"),
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from awbflow.domain.filenames import is_clutter
 from awbflow.domain.ids import new_id
-from awbflow.domain.sites import OUTPUT_FOLDERS
+from awbflow.domain.targets import OUTPUT_FOLDERS
 
 CLAIMS, SET_ASIDE, URGENT = ".awbflow-claims", "SET_ASIDE", "URGENT"
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".download", ".filepart", ".lock", ".$$$", "~")

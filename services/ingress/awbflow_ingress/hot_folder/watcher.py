@@ -19,8 +19,8 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
+from awbflow.worker.errands import Errands
 from awbflow.worker.stage import Stage
-from awbflow_ingress.errands import Errands
 from awbflow_ingress.hot_folder.inbox import Inbox, Patience
 from awbflow_ingress.hot_folder.wholeness import Looker
 from awbflow_ingress.intake import Intake, SiteDisabled

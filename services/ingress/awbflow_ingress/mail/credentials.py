@@ -10,8 +10,9 @@ import httpx
 import msgspec
 import structlog
 
+from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.mail import OAuthLogin, is_loopback
+from awbflow.domain.mail import OAuthLogin
 from awbflow.references import secret_at
 from awbflow_ingress.mail.trouble import Cause, Trouble
 

@@ -16,9 +16,9 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
+from awbflow.worker.errands import Errands
 from awbflow.worker.patience import Stopping, backoff
 from awbflow.worker.stage import Stage
-from awbflow_ingress.errands import Errands
 from awbflow_ingress.intake import Intake, SiteDisabled
 from awbflow_ingress.mail import schedule
 from awbflow_ingress.mail.connecting import logged_in

@@ -1,0 +1,122 @@
+import re
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.actions import Result, State
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place, who
+
+app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
+
+TargetName = Annotated[str | None, typer.Option("--target", metavar="NAME", help="Only this target's.")]
+
+
+@app.command("list")
+def list_actions(
+    state: Annotated[State | None, typer.Option(case_sensitive=False, help="Only those in this state.")] = None,
+    target: TargetName = None,
+    awb: Annotated[str | None, typer.Option(help="Only this shipment's, finished or not.")] = None,
+    finished: Annotated[bool, typer.Option("--all", help="Finished ones too.")] = False,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """List the unfinished actions, newest first."""
+    from awbflow.db import action_search, sites
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    number, is_open = awb and re.sub(r"[\s-]", "", awb).upper(), not (finished or state or awb)
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        owner = sites.get(db, site)
+        found = action_search.newest(db, site, limit, is_open=is_open, state=state, target=target, awb=number)
+    if as_json:
+        for action in found:
+            print(msgspec.json.encode(action).decode())
+        return
+    if not found:
+        print("Nothing is waiting. --all lists what has been delivered." if is_open else "There is no such action.")
+        return
+    rows = [
+        (
+            one.id,
+            f"{owner.local(one.created_at):%Y-%m-%d %H:%M}",
+            one.target,
+            one.state,
+            str(one.attempts),
+            f"{one.kind} {one.what}",
+            one.cause or "",
+        )
+        for one in found
+    ]
+    print_table(("ID", "CREATED", "TARGET", "STATE", "ATTEMPTS", "WHAT", "CAUSE"), rows)
+    if any(one.due_at is None and not one.done_at for one in found):
+        print(f"\nLook for an unknown ID at its target, then: awbflow actions settle ID{same_place(site, out)} --help")
+
+
+@app.command()
+def show(
+    action_id: Annotated[str, typer.Argument(metavar="ID")], site: SiteName = DEFAULT_SITE, out: Where = None
+) -> None:
+    """Print an action as JSON, with every attempt and receipt."""
+    from awbflow.db import action_search
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        if not (action_id and (found := action_search.newest(db, site, 1, is_open=False, id=action_id))):
+            raise Refused(f"Site {site} has no action {action_id!r}: see awbflow actions list.")
+        whole = vars(found[0]) | {"attempts": action_search.attempts(db, action_id)}
+    print(msgspec.json.format(msgspec.json.encode(whole)).decode())
+
+
+@app.command()
+def retry(
+    action_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Without any, all that failed.")
+    ] = None,
+    target: TargetName = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Try failed actions now, rather than at their next turn. Each keeps its idempotency key."""
+    from awbflow.db import settling, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        sites.get(db, site)
+        for action_id in action_ids or ():
+            settling.retry(db, site, action_id)
+        count = len(action_ids) if action_ids else settling.retry_all(db, site, target)
+    print(f"Actions due again: {count}.")
+
+
+@app.command()
+def settle(
+    action_ids: Annotated[list[str], typer.Argument(metavar="ID...")],
+    delivered: Annotated[bool, typer.Option("--delivered", help="The target has it. It is not sent again.")] = False,
+    not_delivered: Annotated[
+        bool, typer.Option("--not-delivered", help="The target lacks it. It is sent again.")
+    ] = False,
+    drop: Annotated[bool, typer.Option("--drop", help="Give up on it, unknown or not.")] = False,
+    why: Annotated[str | None, typer.Option(metavar="WORDS", help="Kept with the action.")] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Say what became of unknown actions. Their shipments' later actions then go on."""
+    from awbflow.db import settling
+    from awbflow.domain.filenames import as_text
+    from awbflow_cli import deployment
+
+    if delivered + not_delivered + drop != 1:
+        raise Refused("Give one of --delivered, --not-delivered and --drop.")
+    result = Result.DONE if delivered else Result.DROPPED if drop else Result.NOT_DELIVERED
+    with deployment.transaction(out) as db:
+        settled = [
+            settling.settle(db, site, one, result, who(), why and as_text(why)) for one in dict.fromkeys(action_ids)
+        ]
+    for action in settled:
+        print(f"{action.what} to {action.target}: {'it will be sent again' if not_delivered else result}.")

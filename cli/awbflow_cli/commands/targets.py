@@ -1,0 +1,155 @@
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+from msgspec import structs
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
+from awbflow_cli.options import SiteName, Where, who
+from awbflow_cli.site_edits import make_folders, secret_reference, with_given
+
+app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
+
+T = TypeVar("T", FolderTarget, S3Target, WebhookTarget)
+Name = Annotated[str, typer.Argument(help="A new target's name, or the name of one to change.")]
+Feeds = Annotated[
+    list[Feed] | None, typer.Option("--takes", case_sensitive=False, help="Give each wanted. Default: all that it can.")
+]
+Secret = Annotated[str | None, typer.Option(metavar="REF", help="Where the secret is: file:PATH or env:VARIABLE.")]
+_NOT_A_REFERENCE = "--secret takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
+
+
+@app.command()
+def folder(
+    name: Name,
+    path: Annotated[Path | None, typer.Argument(help="It must exist where action-outbox runs.")] = None,
+    feeds: Feeds = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Deliver to a folder."""
+    place = path and str(path.absolute())
+    _set(site, out, name, FolderTarget, "its PATH", feeds, FolderTarget(place) if place else None, path=place)
+    make_folders(path)
+
+
+@app.command()
+def s3(
+    name: Name,
+    address: Annotated[str | None, typer.Argument(metavar="[s3://BUCKET/PREFIX]")] = None,
+    endpoint: Annotated[str | None, typer.Option(metavar="URL", help="Default: AWS.")] = None,
+    region: Annotated[str | None, typer.Option(help="Default: us-east-1.")] = None,
+    access_key: Annotated[str | None, typer.Option(metavar="ID", help="Default: boto3's usual sources.")] = None,
+    secret: Secret = None,
+    feeds: Feeds = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Deliver to an S3 prefix, laid out like a folder."""
+    bucket = prefix = None
+    if address is not None:
+        bucket, _, prefix = address.removeprefix("s3://").partition("/")
+        prefix = f"{prefix.strip('/')}/".lstrip("/")
+    given = {"endpoint": endpoint, "region": region, "access_key": access_key, "secret_key": _reference(secret)}
+    new = S3Target(bucket) if bucket is not None else None
+    _set(site, out, name, S3Target, "s3://BUCKET/PREFIX", feeds, new, bucket=bucket, prefix=prefix, **given)
+
+
+@app.command()
+def webhook(
+    name: Name,
+    url: Annotated[str | None, typer.Argument()] = None,
+    secret: Secret = None,
+    honours_key: Annotated[
+        bool | None,
+        typer.Option("--honours-key/--ignores-key", help="Whether it acts only once on a webhook-id. Default: not."),
+    ] = None,
+    lookup_url: Annotated[
+        str | None, typer.Option(metavar="URL", help='Says whether it has acted on {key}. "" for none.')
+    ] = None,
+    ca_file: Annotated[
+        str | None, typer.Option(metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
+    ] = None,
+    allow_http: Annotated[
+        bool | None, typer.Option("--allow-http/--no-allow-http", help="Send over a network without TLS.")
+    ] = None,
+    feeds: Feeds = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Send signed messages about decisions and batches."""
+    reference, authority = _reference(secret), ca_file and str(Path(ca_file).expanduser().absolute())
+    given = {"honours_key": honours_key, "lookup_url": lookup_url, "ca_file": authority, "allow_http": allow_http}
+    new = WebhookTarget(url, reference) if url and reference else None
+    _set(site, out, name, WebhookTarget, "its URL and --secret", feeds, new, url=url, secret=reference, **given)
+
+
+@app.command()
+def remove(
+    name: str,
+    drop_waiting: Annotated[bool, typer.Option("--drop-waiting", help="Give up on what it has not been sent.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Stop delivering to a target."""
+    from awbflow.db import action_search, settling, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        if name not in (old := sites.get(db, site, lock=True)).targets:
+            raise Refused(f"Site {site} has no target {name!r}: see awbflow targets list.")
+        if (backlog := action_search.backlogs(db).get((site, name))) and not drop_waiting:
+            raise Refused(
+                f"Actions still waiting for {name}: {backlog.waiting}. Let them finish, or give --drop-waiting."
+            )
+        sites.change(db, structs.replace(old, targets={key: one for key, one in old.targets.items() if key != name}))
+        settling.drop_all(db, site, name, who())
+    print(f"Site {site} no longer delivers to {name}.")
+
+
+@app.command("list")
+def list_targets(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """List a site's targets, with what waits for each."""
+    from awbflow.db import action_search, sites
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        targets, backlogs = sites.get(db, site).targets, action_search.backlogs(db)
+    rows = []
+    for name, target in targets.items():
+        counts = (backlog.waiting, backlog.unknown) if (backlog := backlogs.get((site, name))) else (0, 0)
+        rows.append((name, *map(str, counts), ",".join(target.feeds), target.place))
+    print_table(("NAME", "WAITING", "UNKNOWN", "TAKES", "PLACE"), rows)
+
+
+def _reference(secret: str | None) -> str | None:
+    return None if secret is None else secret_reference(secret, _NOT_A_REFERENCE)
+
+
+def _set(
+    site: str,
+    out: Path | None,
+    name: str,
+    kind: type[T],
+    needed: str,
+    feeds: list[Feed] | None,
+    new: T | None,
+    **given: object,
+) -> None:
+    """An option that is not given changes nothing. What failed is tried again, since the change may have mended it."""
+    from awbflow.db import settling, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out, create=True) as db:
+        old = sites.get(db, site, lock=True)
+        if (before := old.targets.get(name, new)) is None:
+            raise Refused(f"Site {site} has no target {name!r} yet: give {needed}.")
+        if not isinstance(before, kind):
+            raise Refused(f"Target {name} is of another kind. Choose another name, or remove it first.")
+        target: Target = with_given(before, feeds=tuple(dict.fromkeys(feeds)) if feeds else None, **given)
+        sites.change(db, structs.replace(old, targets=old.targets | {name: target}))
+        settling.retry_all(db, site, name)
+    print(f"Site {site} sends {', '.join(target.feeds)} to {name}: {target.place}")

@@ -1,0 +1,67 @@
+"""How actions stand."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, case, func, select
+
+from awbflow.db.actions import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
+from awbflow.db.tables import action_attempts, actions, target_outages
+from awbflow.domain.actions import Action, Attempt, Kind, State
+
+_MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """Of one target."""
+
+    waiting: int
+    unknown: int
+    oldest: datetime
+
+
+def newest(db: Connection, site: str, most: int, *, is_open: bool, **equal: str | None) -> list[Action]:
+    given = {name: value for name, value in equal.items() if value}
+    query = select(*COLUMNS).filter_by(site=site, **given).order_by(actions.c.number.desc()).limit(most)
+    return [from_row(row) for row in db.execute(query.where(OPEN) if is_open else query)]
+
+
+def attempts(db: Connection, action_id: str) -> list[Attempt]:
+    query = select(*(action_attempts.c[field.name] for field in fields(Attempt))).filter_by(action_id=action_id)
+    return msgspec.convert(db.execute(query.order_by("number")).all(), list[Attempt], from_attributes=True)
+
+
+def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
+    """By site and target."""
+    unknown = func.count(case((actions.c.state == State.UNKNOWN, 1)))
+    query = select(actions.c.site, actions.c.target, func.count(), unknown, func.min(actions.c.created_at))
+    rows = db.execute(query.where(OPEN, _MATTERS).group_by(actions.c.site, actions.c.target))
+    return {(row.site, row.target): Backlog(*row[2:]) for row in rows}
+
+
+def uncollected(db: Connection) -> dict[tuple[str, str], datetime]:
+    """When each target got the oldest batch that is still there."""
+    since = actions.c.uncollected_since
+    query = select(actions.c.site, actions.c.target, func.min(since)).where(since.is_not(None))
+    return {(site, target): time for site, target, time in db.execute(query.group_by(actions.c.site, actions.c.target))}
+
+
+def oldest_uncollected(db: Connection, site: str, target: str) -> Action | None:
+    since = actions.c.uncollected_since
+    query = select(*COLUMNS).filter_by(site=site, target=target).where(since.is_not(None)).order_by(since).limit(1)
+    return from_row(row) if (row := db.execute(query).first()) else None
+
+
+def any_untroubled(db: Connection) -> bool:
+    """Whether an open action may yet be done without someone mending its target."""
+    is_down = select(target_outages).filter_by(site=actions.c.site, target=actions.c.target).exists()
+    ready = select(actions.c.id).where(OPEN, actions.c.cause.is_(None), ~IS_BEHIND_ANOTHER, ~is_down)
+    return db.scalar(ready.limit(1)) is not None
+
+
+def troubles(db: Connection) -> list[tuple[str, bool]]:
+    """Each cause, and whether it holds up more than a report."""
+    query = select(actions.c.cause, _MATTERS).where(OPEN, actions.c.cause.is_not(None)).distinct()
+    return sorted((cause, bool(matters)) for cause, matters in db.execute(query))

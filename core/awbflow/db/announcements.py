@@ -1,0 +1,78 @@
+"""What a site's targets are told of a decision, and of the one that it supersedes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from awbflow.db import batch_parts, effects, processed, sites
+from awbflow.db.effects import Message
+from awbflow.db.submissions import Submission
+from awbflow.domain.decisions import SYSTEM, Decision
+from awbflow.domain.outcomes import Status
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import CORRECTIONS, Feed
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    """A filing of the superseded decision."""
+
+    id: str
+    awb: str
+    pages: list[int]
+
+
+def announce(db: Connection, submission: Submission, decision: Decision, withdrawn: Sequence[Withdrawn]) -> None:
+    """`submission` is as it stood before the decision."""
+    site, outcome = sites.get(db, submission.site), decision.outcome
+    printed_in = {one.id: batch_parts.batches_of(db, one.id) for one in withdrawn}
+    for filing in withdrawn:
+        files = processed.withdraw(db, filing.id)
+        if files or printed_in[filing.id]:
+            notice = _notice(site, decision, filing, files, printed_in[filing.id])
+            path = f"{CORRECTIONS}/{filing.awb}_{filing.id[:8]}.txt"
+            effects.deliver(db, site, submission.id, path, filing.id, text=notice, awbs=[filing.awb])
+
+    kind = "made" if not withdrawn else "corrected" if outcome.status is Status.MATCHED else "voided"
+    data: dict[str, object] = {
+        "site": site.name,
+        "submission_id": submission.id,
+        "parent_id": submission.parent_id,
+        "sha256": submission.sha256,
+        "version": decision.version,
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "method": outcome.method,
+        "by_person": decision.decided_by != SYSTEM,
+        "filings": outcome.filings,
+    }
+    earlier = {
+        "version": submission.version,
+        "status": submission.status,
+        "filings": [{"awb": one.awb, "pages": one.pages, "batches": printed_in[one.id]} for one in withdrawn],
+    }
+    awbs = [one.awb for one in outcome.filings] + [one.awb for one in withdrawn]
+    for target in effects.webhooks(site, Feed.DECISIONS):
+        key = effects.key_of_post(target, submission.id, submission.version)
+        message = Message(
+            f"decision.{kind}", data | {"supersedes": earlier | {"key": key} if submission.version else None}
+        )
+        effects.post(db, site, target, submission.id, decision.version, awbs, message)
+
+
+def _notice(site: Site, decision: Decision, filing: Withdrawn, files: list[str], batches: list[str]) -> str:
+    """For whoever has the paper, or has already taken the file away."""
+    now_under = ", ".join(one.awb for one in decision.outcome.filings)
+    facts = {
+        "Was filed under": filing.awb,
+        "Pages": str(len(filing.pages)),
+        "Was in the batches": ", ".join(batches) or "none",
+        "Was in the files": ", ".join(files) or "none",
+        "Is now": f"filed under {now_under}" if now_under else f"not filed ({decision.outcome.status})",
+        "Submission": decision.submission_id,
+        "Superseded decision": str(decision.version - 1),
+        "Time": f"{site.local(decision.decided_at):%Y-%m-%d %H:%M %Z}",
+    }
+    heading = "CORRECTION: replace these pages with the ones that follow." if now_under else "VOID: remove these pages."
+    return "\r\n".join([heading, "", *(f"{name + ':':21}{value}" for name, value in facts.items()), ""])

@@ -1,0 +1,149 @@
+"""The print queue. A part is some pages of one filing: waiting, or placed in a batch."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, case, delete, func, insert, select, update
+
+from awbflow.db.tables import batch_parts as parts
+from awbflow.db.tables import batches, filings, screenings
+from awbflow.domain.ids import new_id, now
+from awbflow.domain.printing import COVER_PAGES, Tier
+from awbflow.domain.sites import Site
+
+_WAITING = parts.c.batch_id.is_(None)
+
+
+@dataclass(frozen=True)
+class Placed:
+    id: str
+    submission_id: str
+    awb: str
+    clean: str
+    pages: list[int]
+
+
+@dataclass(frozen=True)
+class Queue:
+    """What waits in one series of a site."""
+
+    site: str
+    series: str
+    pages: int
+    """With their covers."""
+    oldest: datetime
+    oldest_urgent: datetime | None
+    is_flushed: bool
+
+
+def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, kept: Sequence[int]) -> None:
+    """Under the filing's lock, let those of its kept pages wait that are in no batch yet."""
+    own = db.execute(select(parts).filter_by(filing_id=filing_id)).all()
+    batched = {page for part in own if part.batch_id for page in part.pages}
+    pages = [page for page in kept if page not in batched]
+    if waiting := next((part for part in own if not part.batch_id), None):
+        _set_pages(db, waiting.id, pages)
+    elif pages:
+        identity = {"id": new_id(), "site": site.name, "awb": awb, "filing_id": filing_id, "arrival": arrival}
+        waits = {"series": _gather(db, site, awb, filing_id), "queued_at": now(), "urgent": False, "flushed": False}
+        db.execute(insert(parts), identity | waits | _pages(pages))
+
+
+def mark_urgent(db: Connection, site: str, awb: str) -> None:
+    db.execute(update(parts).where(_WAITING).filter_by(site=site, awb=awb).values(urgent=True))
+
+
+def hurry(db: Connection, site: str | None = None) -> int:
+    """Ask for everything that now waits to be batched at once. Returns how many documents that is."""
+    waiting = update(parts).where(_WAITING).values(flushed=True)
+    return db.execute(waiting.filter_by(site=site) if site else waiting).rowcount
+
+
+def any_hurried(db: Connection) -> bool:
+    return db.scalar(select(parts.c.id).where(_WAITING, parts.c.flushed).limit(1)) is not None
+
+
+def queues(db: Connection, site: str | None = None) -> list[Queue]:
+    query = select(
+        parts.c.site,
+        parts.c.series,
+        func.sum(parts.c.page_count) + COVER_PAGES * func.count(parts.c.awb.distinct()),
+        func.min(parts.c.queued_at),
+        func.min(case((parts.c.urgent, parts.c.queued_at))),
+        func.count(case((parts.c.flushed, 1))) > 0,
+    ).where(_WAITING)
+    query = query.group_by(parts.c.site, parts.c.series).order_by(func.min(parts.c.arrival))
+    return [Queue(*row) for row in db.execute(query.filter_by(site=site) if site else query)]
+
+
+def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequence[Row[Any]]:
+    """All waiting parts of the shipments that the `most` oldest belong to. Pages no longer wanted leave it here.
+
+    While any is urgent, the others are passed over: a thin batch is sooner built, printed and carried.
+    """
+    ours = _WAITING & (parts.c.site == site) & (parts.c.series == series)
+    in_order = select(parts.c.awb).where(ours).order_by(parts.c.arrival).limit(most)
+    oldest = db.scalars(in_order.where(parts.c.urgent)).all() or db.scalars(in_order).all()
+    theirs = filings.c.id.in_(select(parts.c.filing_id).where(ours, parts.c.awb.in_(set(oldest))))
+    locked = db.scalars(select(filings.c.id).where(theirs).with_for_update(read=True)).all()
+    # Read after the lock is had, since screening may have changed its mind meanwhile.
+    waiting = select(parts, filings.c.tier, filings.c.submission_id).join_from(parts, filings)
+    waiting = waiting.where(ours, parts.c.filing_id.in_(locked)).order_by(parts.c.arrival, parts.c.id)
+    standing = waiting.add_columns(filings.c.withdrawn_at, screenings.c.kept_pages).join(screenings)
+    for row in db.execute(standing).all():
+        kept = set() if row.withdrawn_at else set(row.kept_pages)
+        if not kept.issuperset(row.pages):
+            _set_pages(db, row.id, [page for page in row.pages if page in kept])
+    return db.execute(waiting).all()
+
+
+def place(db: Connection, whole: Row[Any], pages: Sequence[int], batch_id: str, position: int) -> None:
+    """Put a part's first pages in a batch. Any others go on waiting, as a new part."""
+    db.execute(update(parts).filter_by(id=whole.id).values(batch_id=batch_id, position=position, **_pages(pages)))
+    if rest := whole.pages[len(pages) :]:
+        kept = "site", "series", "awb", "filing_id", "arrival", "queued_at", "urgent", "flushed"
+        same = {name: getattr(whole, name) for name in kept}
+        db.execute(insert(parts).values(id=new_id(), **same, **_pages(rest)))
+
+
+def mark_continued(db: Connection, filing_ids: Collection[str], batch: str, seq: int) -> None:
+    db.execute(update(parts).where(_WAITING, parts.c.filing_id.in_(filing_ids)).values(continues=batch, seq=seq))
+
+
+def placed_in(db: Connection, batch_id: str) -> list[Placed]:
+    """Without those that have been withdrawn since."""
+    query = select(parts.c.id, filings.c.submission_id, parts.c.awb, filings.c.clean, parts.c.pages)
+    query = query.join_from(parts, filings).where(parts.c.batch_id == batch_id, filings.c.withdrawn_at.is_(None))
+    return [Placed(*row) for row in db.execute(query.order_by(parts.c.position))]
+
+
+def keep_only(db: Connection, batch_id: str, part_ids: Collection[str]) -> None:
+    db.execute(delete(parts).where(parts.c.batch_id == batch_id, parts.c.id.not_in(part_ids)))
+
+
+def batches_of(db: Connection, filing_id: str) -> list[str]:
+    names = select(batches.c.name).join_from(parts, batches).where(parts.c.filing_id == filing_id)
+    return list(dict.fromkeys(db.scalars(names.order_by(batches.c.closed_at))))
+
+
+def _gather(db: Connection, site: Site, awb: str, filing_id: str) -> str:
+    """A shipment's waiting documents share a cover, and so the series of the least sure of them."""
+    theirs = _WAITING & (parts.c.site == site.name) & (parts.c.awb == awb)
+    others = db.execute(select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).where(theirs)).all()
+    if begun := next((one for one in others if one.continues), None):
+        return str(begun.series)
+    own = db.execute(select(filings.c.tier).filter_by(id=filing_id)).scalar_one()
+    series = site.printing.series_of(Tier.lowest(own, *(one.tier for one in others)))
+    if any(one.series != series for one in others):
+        db.execute(update(parts).where(theirs, parts.c.continues.is_(None)).values(series=series))
+    return series
+
+
+def _set_pages(db: Connection, part_id: str, pages: Sequence[int]) -> None:
+    db.execute((update(parts).values(_pages(pages)) if pages else delete(parts)).filter_by(id=part_id))
+
+
+def _pages(pages: Sequence[int]) -> dict[str, Any]:
+    return {"pages": pages, "page_count": len(pages)}

@@ -1,0 +1,147 @@
+"""Batches, their numbering and their covers."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
+
+from awbflow.db import outbox
+from awbflow.db.database import upsert
+from awbflow.db.tables import batch_covers, batch_series, batches
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import new_id, now
+from awbflow.domain.printing import SERIES, Note, Tier
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import BatchClosed
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: str
+    site: str
+    name: str
+    closed_at: datetime
+    reprint_of: str | None = None
+    built_at: datetime | None = None
+    pdf: str | None = None
+    tiff: str | None = None
+
+    @property
+    def first_id(self) -> str:
+        """A reprint has the covers and parts of the batch that it repeats."""
+        return self.reprint_of or self.id
+
+
+@dataclass(frozen=True)
+class Covered:
+    """A shipment's place in a batch."""
+
+    awb: str
+    seq: int
+    tier: Tier
+    urgent: bool
+    notes: tuple[Note, ...]
+
+
+@dataclass
+class Series:
+    """Its counters are rows, not sequences, so that a rollback leaves no gap."""
+
+    site: str
+    name: str
+    last_number: int
+    last_seq: int
+
+    def next_seq(self) -> int:
+        self.last_seq += 1
+        return self.last_seq
+
+    def next_batch(self, db: Connection) -> Batch:
+        self.last_number += 1
+        return _add(db, Batch(new_id(), self.site, f"{self.name}_{self.last_number:03d}", now()))
+
+    def save(self, db: Connection) -> None:
+        counters = update(batch_series).filter_by(site=self.site, series=self.name)
+        db.execute(counters.values(last_number=self.last_number, last_seq=self.last_seq))
+
+
+_COLUMNS = [batches.c[field.name] for field in fields(Batch)]
+
+
+def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
+    """Only one replica at a time closes a site's batches, whatever their series: a shipment can move between them."""
+    counters = batch_series.c
+    for series in dict.fromkeys((SERIES, name)):
+        row = upsert(db, batch_series).values(site=site, series=series, last_number=0, last_seq=0)
+        locked = row.on_conflict_do_update(index_elements=["site", "series"], set_={"last_seq": counters.last_seq})
+        last = db.execute(locked.returning(counters.last_number, counters.last_seq)).one()
+    return Series(site, name, *last)
+
+
+def add_covers(db: Connection, batch: Batch, covers: list[Covered]) -> None:
+    place = {"batch_id": batch.id, "site": batch.site}
+    db.execute(insert(batch_covers), [place | vars(one) | {"position": at} for at, one in enumerate(covers)])
+    outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=any(one.urgent for one in covers))
+
+
+def covers(db: Connection, batch: Batch) -> list[Covered]:
+    rows = db.execute(select(batch_covers).filter_by(batch_id=batch.first_id).order_by(batch_covers.c.position))
+    return msgspec.convert(rows.all(), list[Covered], from_attributes=True)
+
+
+def reprint(db: Connection, batch: Batch) -> Batch:
+    """It takes no number of its own. While one is still being built, asking again gives the same one."""
+    lock_series(db, batch.site)
+    first = get(db, batch.site, batch.first_id)
+    theirs = batches.c.site == batch.site, (batches.c.id == first.id) | (batches.c.reprint_of == first.id)
+    if unfinished := newest(db, 1, *theirs, batches.c.finished_at.is_(None)):
+        if unfinished[0].reprint_of is None:
+            raise Refused(f"{first.name} is still being built.")
+        return unfinished[0]
+    number = db.scalar(select(func.count()).select_from(batches).where(*theirs))
+    again = _add(db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", now(), first.id))
+    outbox.add(db, Envelope.new(first.site), BatchClosed(again.id), urgent=True)  # someone waits at the printer
+    return again
+
+
+def get(db: Connection, site: str, batch_id: str) -> Batch:
+    return Batch(*db.execute(select(*_COLUMNS).filter_by(site=site, id=batch_id)).one())
+
+
+def find(db: Connection, site: str, id_or_name: str) -> Batch | None:
+    """A name may be in any letter case, and end as a file's does."""
+    name = id_or_name.upper().removesuffix(".PDF").removesuffix(".TIFF")
+    found = newest(db, 1, batches.c.site == site, (batches.c.id == id_or_name) | (batches.c.name == name))
+    return found[0] if found else None
+
+
+def newest(db: Connection, most: int | None, *conditions: ColumnElement[bool]) -> list[Batch]:
+    query = select(*_COLUMNS).where(*conditions).order_by(batches.c.closed_at.desc(), batches.c.name.desc())
+    return [Batch(*row) for row in db.execute(query.limit(most))]
+
+
+def older_than(batch: Batch) -> ColumnElement[bool]:
+    return tuple_(batches.c.closed_at, batches.c.name) < (batch.closed_at, batch.name)
+
+
+def mark_built(db: Connection, batch_id: str, pdf: str, tiff: str) -> None:
+    db.execute(update(batches).filter_by(id=batch_id).values(built_at=now(), pdf=pdf, tiff=tiff))
+
+
+def mark_finished(db: Connection, batch_id: str) -> None:
+    """Its deliveries are ordered, or it has been given up."""
+    db.execute(update(batches).filter_by(id=batch_id).values(finished_at=now()))
+
+
+def follows_an_unfinished(db: Connection, batch: Batch) -> bool:
+    """Whether an earlier batch of one of its shipments has yet to set out."""
+    ours = select(batch_covers.c.awb).filter_by(batch_id=batch.id)
+    earlier = select(batches.c.id).where(batches.c.finished_at.is_(None), batches.c.closed_at < batch.closed_at)
+    sharing = earlier.join(batch_covers).where(batch_covers.c.site == batch.site, batch_covers.c.awb.in_(ours))
+    return db.scalar(sharing.limit(1)) is not None
+
+
+def _add(db: Connection, batch: Batch) -> Batch:
+    db.execute(insert(batches), vars(batch))
+    return batch

@@ -1,0 +1,99 @@
+"""Orders an effect at each of a site's targets that takes it, once for each cause."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection
+
+from awbflow.db import actions, sites, submissions, tables
+from awbflow.db.submissions import Submission
+from awbflow.domain.actions import Kind, Result, State
+from awbflow.domain.filenames import copy_name
+from awbflow.domain.ids import derived_id, now
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, Feed, WebhookTarget
+
+_COLUMN = tables.actions.c
+
+
+class Message(NamedTuple):
+    type: str
+    data: dict[str, object]
+
+
+def deliver(
+    db: Connection,
+    site: Site,
+    subject_id: str,
+    path: str,
+    cause: object,
+    *,
+    key: str | None = None,
+    text: str | None = None,
+    awbs: Collection[str] = (),
+) -> None:
+    """A file at FOLDER/NAME, holding a stored object or some text."""
+    folder, name = path.split("/")
+    for target in _taking_files(site, folder):
+        identity = _identity(site, target, subject_id, awbs, cause, path)
+        actions.add(db, [subject_id, *awbs], **identity, kind=Kind.PUT, folder=folder, name=name, object=key, body=text)
+
+
+def copy_original(db: Connection, submission: Submission, folder: str, cause: object) -> None:
+    """A member that is stuck in its container has no bytes of its own, so the container stands in for it."""
+    if not submission.original and submission.parent_id:
+        submission = submissions.get(db, submission.site, submission.parent_id)
+    if submission.original:
+        name = ("URGENT_" if submission.urgent and folder == NEEDS_REVIEW else "") + copy_name(submission.name)
+        deliver(db, sites.get(db, submission.site), submission.id, f"{folder}/{name}", cause, key=submission.original)
+
+
+def take_back(db: Connection, subject_id: str, folder: str) -> None:
+    """A file that has not set out yet never does."""
+    theirs = _COLUMN.subject_id == subject_id, _COLUMN.folder == folder, _COLUMN.kind == Kind.PUT
+    for put in actions.where(db, *theirs, _COLUMN.state != State.DROPPED, lock=True):
+        if put.state is State.PENDING:
+            actions.finish(db, actions.take_over(db, put.id, timedelta()), "no longer wanted", Result.DROPPED)
+        else:
+            same = {name: getattr(put, name) for name in ("site", "subject_id", "awb", "target", "folder", "name")}
+            about = filter(None, (put.subject_id, put.awb))
+            actions.add(db, about, id=derived_id(put.id, "undo"), kind=Kind.REMOVE, undoes=put.id, **same)
+
+
+def refresh(db: Connection, site: Site, subject_id: str, path: str, cause: object, delay: timedelta) -> None:
+    """A report is written from the database when its turn comes, so one that still waits will do for this cause too."""
+    folder, name = path.split("/", 1)
+    for target in _taking_files(site, folder):
+        same = _COLUMN.site == site.name, _COLUMN.target == target, _COLUMN.folder == folder, _COLUMN.name == name
+        if not actions.where(db, actions.OPEN, *same, _COLUMN.attempts == 0, lock=True):
+            identity = _identity(site, target, subject_id, (), cause, path)
+            actions.add(db, [name], delay, **identity, kind=Kind.REFRESH, folder=folder, name=name)
+
+
+def post(
+    db: Connection, site: Site, target: str, subject_id: str, cause: object, awbs: Collection[str], message: Message
+) -> None:
+    identity = _identity(site, target, subject_id, awbs, cause)
+    body = msgspec.json.encode({"type": message.type, "timestamp": now(), "data": message.data}).decode()
+    actions.add(db, [subject_id, *awbs], **identity, kind=Kind.POST, folder="", name=message.type, body=body)
+
+
+def key_of_post(target: str, subject_id: str, cause: object) -> str:
+    return derived_id(target, subject_id, cause)
+
+
+def webhooks(site: Site, feed: Feed) -> list[str]:
+    return [name for name, one in site.targets.items() if isinstance(one, WebhookTarget) and feed in one.feeds]
+
+
+def _taking_files(site: Site, folder: str) -> list[str]:
+    taking = {name: one for name, one in site.targets.items() if OUTPUT_FOLDERS[folder].intersection(one.feeds)}
+    return [name for name, one in taking.items() if not isinstance(one, WebhookTarget)]
+
+
+def _identity(site: Site, target: str, subject_id: str, awbs: Collection[str], *cause: object) -> dict[str, Any]:
+    """An action on several shipments is listed under the first."""
+    action_id, awb = derived_id(target, subject_id, *cause), next(iter(awbs), None)
+    return {"id": action_id, "site": site.name, "target": target, "subject_id": subject_id, "awb": awb}

@@ -1,0 +1,69 @@
+"""Effects on the outside world."""
+
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
+
+from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
+
+actions = Table(
+    "actions",
+    metadata,
+    key("number", Serial),
+    required("id"),
+    required("site"),
+    required("subject_id"),
+    Column("awb", Text),
+    required("target"),
+    required("kind"),
+    required("folder"),
+    required("name"),
+    Column("object", Text),
+    Column("body", Text),
+    Column("undoes", Text),  # the action whose file this one takes away
+    required("state"),
+    required("attempts", Integer),
+    Column("cause", Text),
+    Column("staged_in", Json),
+    Column("staged_as", Text),
+    Column("staged_at", Instant),
+    Column("delivered_as", Text),
+    required("created_at", Instant),
+    Column("due_at", Instant),
+    Column("done_at", Instant),
+    Column("uncollected_since", Instant),  # for a batch that was still at its target when last looked for
+    UniqueConstraint("id"),
+    Index("actions_open", "site", "target", "due_at", "number", **where("done_at IS NULL")),
+    Index("actions_by_subject", "subject_id"),
+    Index("actions_by_site", "site", "number"),
+    Index("actions_by_shipment", "site", "awb", **where("awb IS NOT NULL")),
+    Index("actions_uncollected", "site", "target", "uncollected_since", **where("uncollected_since IS NOT NULL")),
+)
+
+# An open action stands in a line for each thing that it concerns, and goes when it is first in all of them.
+action_lines = Table(
+    "action_lines",
+    metadata,
+    key("line"),
+    key("action", BigInteger),
+    Index("action_lines_by_action", "action"),
+)
+
+action_attempts = Table(
+    "action_attempts",
+    metadata,
+    key("action_id", ForeignKey("actions.id")),
+    key("number", Integer),
+    required("started_at", Instant),
+    Column("ended_at", Instant),
+    Column("result", Text),
+    Column("detail", Text),
+    Column("by", Text),
+)
+
+target_outages = Table(
+    "target_outages",
+    metadata,
+    key("site"),
+    key("target"),
+    required("failures", Integer),
+    required("rests_until", Instant),
+)

@@ -1,0 +1,29 @@
+"""A target that is down is left to rest, and then tried with one action, however many wait for it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, select
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import target_outages
+
+
+@dataclass(frozen=True)
+class Outage:
+    failures: int
+    rests_until: datetime
+
+
+def get(db: Connection, site: str, target: str) -> Outage | None:
+    row = db.execute(select(*target_outages.c["failures", "rests_until"]).filter_by(site=site, target=target)).first()
+    return Outage(*row) if row else None
+
+
+def record(db: Connection, site: str, target: str, outage: Outage) -> None:
+    row = upsert(db, target_outages).values(site=site, target=target, **vars(outage))
+    db.execute(row.on_conflict_do_update(index_elements=["site", "target"], set_=vars(outage)))
+
+
+def end(db: Connection, **which: str) -> None:
+    db.execute(delete(target_outages).filter_by(**which))

@@ -1,0 +1,117 @@
+"""Where a site's output goes."""
+
+import re
+from enum import StrEnum
+
+from msgspec import Struct
+
+from awbflow.domain.addresses import check_url, is_reference
+from awbflow.domain.errors import Refused
+
+
+class Feed(StrEnum):
+    """A kind of output that a target may take."""
+
+    BATCHES = "batches"
+    DOCUMENTS = "documents"
+    REVIEW = "review"
+    SEQUENCE = "sequence"
+    DECISIONS = "decisions"
+
+
+PENDING_PRINT, PROCESSED, CORRECTIONS, SEQUENCE = "PENDING_PRINT", "PROCESSED", "CORRECTIONS", "SEQUENCE"
+NEEDS_REVIEW, REJECTED = "NEEDS_REVIEW", "REJECTED"
+OUTPUT_FOLDERS = {
+    PENDING_PRINT: {Feed.BATCHES},
+    PROCESSED: {Feed.DOCUMENTS},
+    CORRECTIONS: {Feed.BATCHES, Feed.DOCUMENTS},
+    SEQUENCE: {Feed.SEQUENCE},
+    NEEDS_REVIEW: {Feed.REVIEW},
+    REJECTED: {Feed.REVIEW},
+}
+"""Each with the feeds that fill it."""
+
+_FILES = (Feed.BATCHES, Feed.DOCUMENTS, Feed.REVIEW, Feed.SEQUENCE)
+_MESSAGES = (Feed.DECISIONS, Feed.BATCHES)
+
+
+class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
+    path: str
+    feeds: tuple[Feed, ...] = _FILES
+
+    @property
+    def place(self) -> str:
+        return self.path
+
+    def check(self) -> None:
+        _check_feeds(self.feeds, _FILES, "A folder")
+
+
+class S3Target(Struct, frozen=True, tag="s3", tag_field="kind"):
+    bucket: str
+    prefix: str = ""
+    """Empty, or ending in a slash."""
+    endpoint: str | None = None
+    region: str = "us-east-1"
+    access_key: str | None = None
+    secret_key: str | None = None
+    """Where it is kept."""
+    feeds: tuple[Feed, ...] = _FILES
+
+    @property
+    def place(self) -> str:
+        return f"s3://{self.bucket}/{self.prefix}" + (f" at {self.endpoint}" if self.endpoint else "")
+
+    def check(self) -> None:
+        _check_feeds(self.feeds, _FILES, "An S3 prefix")
+        if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", self.bucket):
+            raise Refused(f"{self.bucket!r} cannot name a bucket: give s3://BUCKET/PREFIX.")
+        if not re.fullmatch(r"(\w[\w .=-]*/)*", self.prefix) or len(self.prefix.encode()) > 500:
+            raise Refused("The prefix may have up to 500 letters, digits and marks such as - and _, parted by /.")
+        if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", self.region):
+            raise Refused(f"{self.region!r} is not a region, such as eu-central-1.")
+        if self.endpoint:
+            check_url(self.endpoint, "endpoint", allow_http=True)
+        if (self.access_key is None) != (self.secret_key is None):
+            raise Refused("--access-key and --secret go together.")
+        if self.secret_key is not None:
+            _check_secret(self.secret_key)
+
+
+class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
+    url: str
+    secret: str
+    """Where it is kept."""
+    honours_key: bool = False
+    """It acts once on a key, however often that is sent."""
+    lookup_url: str | None = None
+    """Says whether it has acted on {key}."""
+    ca_file: str | None = None
+    allow_http: bool = False
+    feeds: tuple[Feed, ...] = _MESSAGES
+
+    @property
+    def place(self) -> str:
+        return self.url
+
+    def check(self) -> None:
+        _check_feeds(self.feeds, _MESSAGES, "A webhook")
+        _check_secret(self.secret)
+        check_url(self.url, "webhook", allow_http=self.allow_http)
+        if self.lookup_url:
+            check_url(self.lookup_url, "look-up", allow_http=self.allow_http)
+            if "{key}" not in self.lookup_url:
+                raise Refused("The look-up URL needs {key}, where the idempotency key is to go.")
+
+
+Target = FolderTarget | S3Target | WebhookTarget
+
+
+def _check_feeds(feeds: tuple[Feed, ...], possible: tuple[Feed, ...], what: str) -> None:
+    if not feeds or not set(feeds) <= set(possible):
+        raise Refused(f"{what} can take: {', '.join(possible)}.")
+
+
+def _check_secret(reference: str) -> None:
+    if not is_reference(reference):
+        raise Refused("A target's secret must be a reference, env:VARIABLE or file:PATH, not the secret itself.")

@@ -1,0 +1,146 @@
+"""Delivery to an S3 prefix. An unfinished multipart upload is to a bucket what a hidden file is to a folder.
+
+After a crash or a time-out, a staged upload that is gone has been completed, even if its object has since been taken.
+"""
+
+import mimetypes
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from awbflow.disk import sha256_of
+from awbflow.domain.actions import Action, Result
+from awbflow.domain.ids import now
+from awbflow.domain.targets import S3Target
+from awbflow.objects.s3 import client_for, code_of
+from awbflow.references import secret_at
+from awbflow_outbox.trip import NotDone, Overtaken, Trip
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3.type_defs import CompletedPartTypeDef
+
+_KEY, _HASH = "idempotency-key", "sha256"
+_NAME_IS_TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
+_UPLOAD_LIFE = timedelta(hours=23)  # a lifecycle rule can abort an upload after a day, and no sooner
+_client = lru_cache(maxsize=256)(client_for)
+
+
+class Bucket:
+    def __init__(self, target: S3Target, home: Path, timeout: timedelta) -> None:
+        self._target = target
+        secret = target.secret_key and secret_at(target.secret_key, home)
+        self._s3 = _client(target.endpoint, target.region, target.access_key, secret, timeout.total_seconds(), 1)
+
+    def put(self, trip: Trip) -> str:
+        with self._faults():
+            if trip.action.staged_as and (receipt := self._resume(trip, trip.action.staged_as)):
+                return receipt
+            with trip.content() as content:
+                labels, names = {_KEY: trip.action.id, _HASH: sha256_of(content)}, trip.names()
+                while True:
+                    path = f"{trip.action.folder}/{(name := next(names))}"
+                    if (there := self._labels(path)) is None:
+                        if receipt := self._upload(trip, path, content, labels):
+                            return receipt
+                    elif trip.may_exist_already and there.get(_HASH) == labels[_HASH]:
+                        trip.mark_staged(self._target, "", name)
+                        return f"{path} was there already"
+
+    def refresh(self, trip: Trip) -> str:
+        with self._faults(), trip.content() as content:
+            path = trip.action.what
+            return f"wrote {path}, ETag {self._s3.put_object(**self._at(path), Body=content, **_type_of(path))['ETag']}"
+
+    def remove(self, trip: Trip, delivered: Action) -> str:
+        with self._faults():
+            if (there := self._labels(delivered.what)) is None:
+                self._s3.head_bucket(Bucket=self._target.bucket)
+                return f"{delivered.what} had been taken away"
+            with trip.content(delivered) as ours:
+                if there.get(_HASH) != sha256_of(ours):
+                    return f"{delivered.what} has been changed, and was left"
+            self._s3.delete_object(**self._at(delivered.what))
+        return f"removed {delivered.what}"
+
+    def holds(self, delivered: Action) -> bool:
+        with self._faults():
+            self._s3.head_bucket(Bucket=self._target.bucket)  # a missing bucket gives its objects' 404 too
+            return self._labels(delivered.what) is not None
+
+    def _upload(self, trip: Trip, path: str, content: BinaryIO, labels: dict[str, str]) -> str | None:
+        """None if the name has been taken meanwhile."""
+        at = self._at(path)
+        upload = self._s3.create_multipart_upload(**at, Metadata=labels, **_type_of(path))["UploadId"]
+        try:
+            content.seek(0)
+            etag = self._s3.upload_part(**at, UploadId=upload, PartNumber=1, Body=content)["ETag"]
+            trip.mark_staged(self._target, upload, path.rpartition("/")[2])
+        except (Overtaken, BotoCoreError, ClientError):  # so it is surely not recorded as staged
+            with suppress(BotoCoreError, ClientError):
+                self._s3.abort_multipart_upload(**at, UploadId=upload)
+            raise
+        return self._complete(trip, path, upload, [{"PartNumber": 1, "ETag": etag}])
+
+    def _resume(self, trip: Trip, upload: str) -> str | None:
+        action = trip.action
+        if (self._labels(action.what) or {}).get(_KEY) != action.id:
+            try:
+                parts = self._s3.list_parts(**self._at(action.what), UploadId=upload)["Parts"]
+                return self._complete(trip, action.what, upload, [{"PartNumber": 1, "ETag": parts[0]["ETag"]}])
+            except self._s3.exceptions.NoSuchUpload:
+                if action.staged_at and action.staged_at < now() - _UPLOAD_LIFE:
+                    cause = f"{self._target.place}: its file was either taken away or never completed"
+                    raise NotDone(cause, Result.UNKNOWN, delay=None) from None
+        return f"{action.what} was delivered by an earlier attempt"
+
+    def _complete(self, trip: Trip, path: str, upload: str, parts: "list[CompletedPartTypeDef]") -> str | None:
+        at = self._at(path)
+        try:
+            done = self._s3.complete_multipart_upload(
+                **at, UploadId=upload, MultipartUpload={"Parts": parts}, IfNoneMatch="*"
+            )
+        except BotoCoreError as error:
+            raise NotDone(f"{self._target.place}: no answer after sending", Result.UNKNOWN, is_outage=True) from error
+        except ClientError as error:
+            if code_of(error) not in _NAME_IS_TAKEN:
+                raise
+            if (self._labels(path) or {}).get(_KEY) == trip.action.id:
+                return f"{path} was delivered by an earlier attempt"
+            trip.mark_staged(self._target, "", trip.action.name)  # before the upload goes, or that would mean delivered
+            with suppress(ClientError):
+                self._s3.abort_multipart_upload(**at, UploadId=upload)
+            return None
+        return f"wrote {path}, ETag {done['ETag']}"
+
+    def _labels(self, path: str) -> dict[str, str] | None:
+        try:
+            found = self._s3.head_object(**self._at(path))["Metadata"]
+        except ClientError as error:
+            if code_of(error) != "404":
+                raise
+            return None
+        return {name.lower(): value for name, value in found.items()}
+
+    def _at(self, path: str) -> dict[str, Any]:
+        return {"Bucket": self._target.bucket, "Key": self._target.prefix + path}
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except ClientError as error:
+            raise NotDone(
+                f"{self._target.place}: {error.operation_name} answered {code_of(error)}", is_outage=True
+            ) from error
+        except BotoCoreError as error:
+            raise NotDone(f"{self._target.place}: {type(error).__name__}", is_outage=True) from error
+
+
+def _type_of(path: str) -> dict[str, Any]:
+    """Never a type that a browser would run: a copy's suffix is from a short list."""
+    return {"ContentType": mimetypes.guess_type(path)[0] or "application/octet-stream"}

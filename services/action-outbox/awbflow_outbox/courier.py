@@ -1,0 +1,158 @@
+"""Carries one action to its target, and records how that went."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING
+
+import structlog
+from sqlalchemy import Connection
+
+from awbflow.db import action_search, actions, sites, target_outages
+from awbflow.db.target_outages import Outage
+from awbflow.domain.actions import Action, Kind, Result, State
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import FolderTarget, S3Target, Target, WebhookTarget
+from awbflow.objects.port import MissingObject
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.telemetry.health import Pulse
+from awbflow.worker.patience import backoff, through_outages
+from awbflow_outbox.folder import Folder
+from awbflow_outbox.trip import NotDone, Overtaken, Trip
+
+if TYPE_CHECKING:
+    from awbflow_outbox.bucket import Bucket
+
+log = structlog.get_logger()
+_FIRST_WAIT, _LONGEST_REST, _LONGEST_WAIT = 0.5, 60, 300  # seconds
+
+
+@dataclass(frozen=True)
+class Courier:
+    ports: Ports
+    settings: Settings
+    stop: Event
+
+    def carry_next(self, site: str, target: str) -> bool:
+        """Whether to go on with this target."""
+        with self.ports.database.transaction() as db:
+            outage = target_outages.get(db, site, target)
+            if outage and outage.rests_until > now():
+                return False
+            if not (action := actions.claim(db, site, target, timedelta(seconds=self.settings.delivery_lease_seconds))):
+                return False
+            trip = Trip(self.ports, sites.get(db, site), action, self._timeout)
+        about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
+        try:
+            receipt = self._carry(trip)
+        except Overtaken:
+            return True
+        except NotDone as setback:
+            self._record(partial(_postpone, action, setback, outage))
+            metrics.DELIVERIES.labels(site, target, setback.result).inc()
+            log.warning("not_delivered", result=setback.result.value, cause=setback.cause, **about)
+            return not setback.is_outage
+        self._record(partial(_finish, action, receipt, outage))
+        metrics.DELIVERIES.labels(site, target, Result.DONE).inc()
+        log.info("delivered", kind=action.kind.value, folder=action.folder, **about)
+        return True
+
+    def look_for_collected(self, site: str, target: str) -> None:
+        """Up to the oldest batch that is still there, which is all that the metric needs."""
+        while not self.stop.is_set():
+            with self.ports.database.reading() as db:
+                owner, batch = sites.get(db, site), action_search.oldest_uncollected(db, site, target)
+            if batch is None or (target in owner.targets and self._store(owner, batch).holds(batch)):
+                return
+            with self.ports.database.transaction() as db:
+                actions.mark_collected(db, batch.id)
+
+    @property
+    def _timeout(self) -> timedelta:
+        return timedelta(seconds=self.settings.delivery_timeout_seconds)
+
+    def _carry(self, trip: Trip) -> str:
+        action = trip.action
+        try:
+            match action.kind:
+                case Kind.PUT:
+                    return self._store(trip.site, action).put(trip)
+                case Kind.REFRESH:
+                    return self._store(trip.site, action).refresh(trip)
+                case Kind.REMOVE:
+                    return self._remove(trip)
+                case Kind.POST:
+                    return self._post(trip)
+        except MissingObject:
+            raise NotDone("its file is missing from the object store") from None
+        except Unavailable as outage:
+            raise NotDone(str(outage).rstrip("."), is_outage=True) from outage
+
+    def _remove(self, trip: Trip) -> str:
+        with self.ports.database.reading() as db:
+            put = actions.get(db, trip.action.undoes or "")
+        return self._store(trip.site, put).remove(trip, put) if put.state is State.DONE else "it was never delivered"
+
+    def _post(self, trip: Trip) -> str:
+        from awbflow_outbox.webhook import Webhook
+
+        if not isinstance(target := _target_of(trip.site, trip.action), WebhookTarget):
+            raise _no_such_target(trip.action)
+        return Webhook(target, self.ports.home, self._timeout).post(trip)
+
+    def _store(self, site: Site, action: Action) -> "Folder | Bucket":
+        match _target_of(site, action):
+            case FolderTarget() as folder:
+                return Folder(folder, self.ports.home)
+            case S3Target() as bucket:
+                from awbflow_outbox.bucket import Bucket  # boto3 is slow to import
+
+                return Bucket(bucket, self.ports.home, self._timeout)
+        raise _no_such_target(action)
+
+    def _record(self, change: Callable[[Connection], None]) -> None:
+        """However long the database is away: an outcome that is not recorded becomes unknown."""
+
+        def commit() -> None:
+            with self.ports.database.transaction() as db:
+                change(db)
+
+        through_outages(commit, Pulse("deliver"), self.stop)
+
+
+def _target_of(site: Site, action: Action) -> Target | None:
+    """Once a file is staged, only the place where that was done can say what became of it."""
+    current, then = site.targets.get(action.target), action.staged_in
+    has_moved = then and (action.staged_as or action.done_at) and (current is None or current.place != then.place)
+    return then if has_moved else current
+
+
+def _no_such_target(action: Action) -> NotDone:
+    return NotDone(f"site {action.site} no longer has a target {action.target} that takes this")
+
+
+def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection) -> None:
+    actions.finish(db, action, receipt)
+    if outage:
+        target_outages.end(db, site=action.site, target=action.target)
+
+
+def _postpone(action: Action, setback: NotDone, outage: Outage | None, db: Connection) -> None:
+    wait = (
+        timedelta() if setback.result is Result.NOT_DELIVERED else backoff(action.attempts, _FIRST_WAIT, _LONGEST_WAIT)
+    )
+    if setback.is_outage:
+        failures = 1 + (outage.failures if outage else 0)
+        rest = backoff(failures, _FIRST_WAIT, _LONGEST_REST)
+        if setback.result is Result.FAILED and setback.delay:  # the target itself has asked for it
+            rest = max(rest, setback.delay)
+        target_outages.record(db, action.site, action.target, Outage(failures, now() + rest))
+        wait = min(wait, timedelta(seconds=_LONGEST_REST))
+    delay = None if setback.delay is None else max(wait, setback.delay)
+    actions.postpone(db, action, setback.result, setback.cause, delay, setback.answer)

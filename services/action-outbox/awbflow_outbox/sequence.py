@@ -1,0 +1,54 @@
+"""A site's daily workbook and list of AWBs, written from the database."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from awbflow.db import batch_contents, effects
+from awbflow.db.batches import Batch
+from awbflow.domain.printing import COVER_PAGES
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import SEQUENCE
+
+_WORKBOOK, _LIST = "awb_sequence.xlsx", "awb_list.csv"
+_COLUMNS = {
+    "Seq": 8,
+    "AWB": 20,
+    "PDF Files": 48,
+    "Timestamp": 20,
+    "DocCount": 11,
+    "InvoicePages": 14,
+    "TotalPages": 12,
+    "Batch": 30,
+    "Tier": 6,
+}
+_WAIT_FOR_EACH_BATCH = timedelta(seconds=0.05)  # a long day takes long to write, and so is written less often
+
+
+def order(db: Connection, site: Site, batch: Batch) -> None:
+    day = site.local(batch.closed_at).date()
+    delay = _WAIT_FOR_EACH_BATCH * batch_contents.count_of_day(db, site, day)
+    for name in _WORKBOOK, _LIST:
+        effects.refresh(db, site, str(day), f"{SEQUENCE}/{day}/{name}", batch.id, delay)
+
+
+def write(db: Connection, site: Site, path: str, output: BinaryIO) -> None:
+    day, name = path.split("/")
+    batches = batch_contents.of_day(db, site, date.fromisoformat(day))
+    if name == _WORKBOOK:
+        from awbflow.spreadsheets import write_workbook  # slow to import
+
+        write_workbook({"Sequence": (_COLUMNS, _rows(site, batches))}, output)
+    else:
+        awbs = dict.fromkeys(one.awb for batch in batches for one in batch.shipments if one.documents)
+        output.write("".join(f"{line}\r\n" for line in ("AWB", *awbs)).encode())
+
+
+def _rows(site: Site, batches: Iterator[batch_contents.Contents]) -> Iterator[list[str | int | datetime]]:
+    for batch in batches:
+        for one in batch.shipments:
+            files = ", ".join(name for document in one.documents for name in document.files)
+            counts = len(one.documents), one.pages, one.pages + COVER_PAGES
+            yield [one.seq, one.awb, files, site.local(batch.closed_at), *counts, batch.name, one.tier.value]

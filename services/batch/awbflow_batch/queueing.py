@@ -1,0 +1,85 @@
+"""A filing's kept pages join their site's print queue, and go to PROCESSED."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import batch_parts, decisions, processed, screenings, sites, submissions, tables
+from awbflow.derivatives import Derivatives
+from awbflow.disk import scratch_file
+from awbflow.domain.errors import Failed
+from awbflow.domain.ids import derived_id
+from awbflow.messages.events import Deduped
+from awbflow.ports import Ports
+from awbflow.worker.stage import NotYet
+from awbflow.worker.work import Work
+from awbflow_batch.printer import Printer
+
+
+@dataclass(frozen=True)
+class _Standing:
+    kept: list[int]
+    clean: str
+    sha256: str
+    page_count: int
+    files: dict[str, list[int]]
+    """The pages of each file that it has in PROCESSED."""
+
+    @property
+    def stale_files(self) -> list[str]:
+        """Those with a page that a second look has found to be a repeat."""
+        return [file_id for file_id, pages in self.files.items() if not set(pages) <= set(self.kept)]
+
+    @property
+    def new_pages(self) -> list[int]:
+        stale = self.stale_files
+        filed = {page for file_id, pages in self.files.items() if file_id not in stale for page in pages}
+        return [page for page in self.kept if page not in filed]
+
+
+def queue(printer: Printer, event: Deduped, work: Work) -> None:
+    with work.ports.database.reading() as db:
+        if (standing := _standing(db, event.filing_id)) is None:
+            return
+    pages = standing.new_pages
+    key = _file_of(printer, work.ports, work.site, standing, pages) if pages else None
+
+    db = work.db
+    screenings.lock_shipment(db, work.site, event.awb)
+    if decisions.lock_filing(db, event.filing_id) is None:
+        return
+    if _standing(db, event.filing_id) != standing:
+        raise NotYet
+    site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
+    if standing.stale_files:
+        processed.withdraw(db, event.filing_id, standing.stale_files)
+    if key:
+        processed.add(db, site, event.awb, event.filing_id, pages, key)
+    batch_parts.queue(db, site, event.awb, event.filing_id, submission.arrival, standing.kept)
+    if submission.urgent:  # a repeat too: sending a file again as urgent is how people hurry it
+        batch_parts.mark_urgent(db, work.site, event.awb)
+
+
+def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
+    if _standing(db, event.filing_id):
+        decisions.return_unprintable(db, site, event.submission_id)
+
+
+def _standing(db: Connection, filing_id: str) -> _Standing | None:
+    filing, submission = tables.filings.c, tables.submissions.c
+    query = select(tables.screenings.c.kept_pages, filing.clean, submission.sha256, submission.pages)
+    query = query.join_from(tables.filings, tables.screenings).join(tables.submissions)
+    row = db.execute(query.where(filing.id == filing_id, filing.withdrawn_at.is_(None))).first()
+    return _Standing(*row, files=processed.standing(db, filing_id)) if row else None
+
+
+def _file_of(printer: Printer, ports: Ports, site: str, standing: _Standing, pages: Sequence[int]) -> str:
+    if len(pages) == standing.page_count:
+        return standing.clean
+    derivatives = Derivatives(ports, site, standing.sha256)
+    if not ports.objects.exists(key := derivatives.key(f"excerpt-{derived_id(standing.clean, *pages)}.pdf")):
+        with ports.objects.open(standing.clean) as clean, scratch_file() as excerpt:
+            printer.excerpt(clean, pages, excerpt)
+            derivatives.store({key: excerpt})
+    return key

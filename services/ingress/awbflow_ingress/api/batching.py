@@ -1,0 +1,108 @@
+"""A site's print batches."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Query
+from fastapi.responses import StreamingResponse
+from sqlalchemy import Connection
+
+from awbflow.db import batch_contents, batch_parts, batches, tables
+from awbflow.db.batch_contents import Contents
+from awbflow.db.batches import Batch
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import Site
+from awbflow.web.downloads import download
+from awbflow_ingress.api import problems
+from awbflow_ingress.api.callers import Manager, Reader
+from awbflow_ingress.api.context import Context, Here
+
+router = APIRouter(prefix="/v1/batches", tags=["Batches"])
+_PDF, _TIFF = "application/pdf", "image/tiff"
+
+
+@dataclass(frozen=True)
+class Flushed:
+    documents: int
+
+
+@dataclass(frozen=True)
+class Batches:
+    items: list[Contents]
+    next_cursor: str | None
+
+
+def _file_route(media_type: str) -> dict[str, Any]:
+    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {"response_class": StreamingResponse, "responses": {200: {"content": content}} | problems.described(409)}
+
+
+@router.post("/flush", summary="Close batches now", status_code=HTTPStatus.ACCEPTED)
+def flush(here: Here, site: Manager) -> Flushed:
+    """Batch every page that is waiting now, even while automatic closing is paused."""
+    with here.database.transaction() as db:
+        return Flushed(batch_parts.hurry(db, site.name))
+
+
+@router.get("", summary="List batches")
+def list_batches(
+    here: Here,
+    site: Reader,
+    limit: Annotated[int, Query(ge=1, le=100, description="The most on a page.")] = 20,
+    cursor: Annotated[UUID | None, Query(description="The previous page's `next_cursor`.")] = None,
+) -> Batches:
+    """Newest first."""
+    conditions = [tables.batches.c.site == site.name]
+    with here.database.reading() as db:
+        if cursor:
+            if (last := batches.find(db, site.name, str(cursor))) is None:
+                raise Refused("cursor: give the next_cursor of an earlier page.")
+            conditions.append(batches.older_than(last))
+        found = batches.newest(db, limit + 1, *conditions)
+        return Batches(batch_contents.of(db, found[:limit]), found[limit - 1].id if len(found) > limit else None)
+
+
+@router.get("/{batch_id}", summary="Get a batch")
+def get_batch(here: Here, site: Reader, batch_id: UUID) -> Contents:
+    """Its shipments in order, each with its cover's facts and its documents."""
+    with here.database.reading() as db:
+        return batch_contents.of(db, [_found(db, site, batch_id)])[0]
+
+
+@router.get("/{batch_id}/pdf", summary="Download a batch's PDF", **_file_route(_PDF))
+def get_pdf(here: Here, site: Reader, batch_id: UUID) -> StreamingResponse:
+    return _download(here, site, batch_id, _PDF)
+
+
+@router.get("/{batch_id}/tiff", summary="Download a batch's TIFF", **_file_route(_TIFF))
+def get_tiff(here: Here, site: Reader, batch_id: UUID) -> StreamingResponse:
+    return _download(here, site, batch_id, _TIFF)
+
+
+@router.post(
+    "/{batch_id}/reprint", summary="Reprint a batch", status_code=HTTPStatus.ACCEPTED, responses=problems.described(409)
+)
+def reprint(here: Here, site: Manager, batch_id: UUID) -> Contents:
+    """Behind covers that say so, and without documents that have been refiled since."""
+    with here.database.transaction() as db:
+        try:
+            return batch_contents.of(db, [batches.reprint(db, _found(db, site, batch_id))])[0]
+        except Refused as cause:
+            raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None
+
+
+def _found(db: Connection, site: Site, batch_id: UUID) -> Batch:
+    if (batch := batches.find(db, site.name, str(batch_id))) is None:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such batch.")
+    return batch
+
+
+def _download(here: Context, site: Site, batch_id: UUID, media_type: str) -> StreamingResponse:
+    with here.database.reading() as db:
+        batch = _found(db, site, batch_id)
+    suffix, key = ("pdf", batch.pdf) if media_type == _PDF else ("tiff", batch.tiff)
+    if key is None:
+        raise HTTPException(HTTPStatus.CONFLICT, f"{batch.name} is not built yet.")
+    return download(here.intake.ports.objects, key, f"{batch.name}.{suffix}", media_type)
