@@ -25,19 +25,20 @@ def _comparer() -> Comparer:
 
 
 def screen(seed: int, change: str, index: int) -> tuple[str, str, str]:
-    """The later arrival's device, what it was taken for, and a note on the pair."""
+    """The kind of page and the later arrival's device, what it was taken for, and a note on the pair."""
     pair, comparer = pairs.draw(seed, index, change), _comparer()
     first, second = paper(comparer, pair.first), paper(comparer, pair.second)
     # Every pair is put on the shortlist, so that none escapes the proof by luck.
     second = replace(second, pages={1: replace(second.pages[1], hashes=first.pages[1].hashes)})
     found = [likeness.evidence for likeness in comparer.compare(second, [first], 60).likenesses]
     outcome = NEW if not found else POSSIBLE if found == [Evidence.ALIKE] else REPEAT
-    return pair.devices[1], outcome, f"{change} {index}: {' then '.join(pair.devices)}, {pair.note}"
+    kind = f"{'plain' if pair.is_plain else 'dense'}, {pair.devices[1]}"
+    return kind, outcome, f"{change} {index}: {' then '.join(pair.devices)}, {pair.note}"
 
 
 def _print_table(title: str, counts: dict[str, Counter[str]]) -> None:
     print(f"\n{title:<24}{'pairs':>7}{REPEAT:>10}{POSSIBLE:>10}{NEW:>10}{'repeats':>10}")
-    for name, row in {**counts, "all": sum(counts.values(), Counter())}.items():
+    for name, row in {**dict(sorted(counts.items())), "all": sum(counts.values(), Counter())}.items():
         cells = "".join(f"{row[outcome]:>10}" for outcome in (REPEAT, POSSIBLE, NEW))
         print(f"{name:<24}{row.total():>7}{cells}{row[REPEAT] / row.total():>10.0%}", flush=True)
 
@@ -46,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.amendments", description=__doc__)
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--pairs", type=int, default=500, help="one-figure amendments")
-    parser.add_argument("--rescans", type=int, default=8, help="unchanged pages for each device")
+    parser.add_argument("--rescans", type=int, default=12, help="unchanged pages for each device")
     parser.add_argument("--additions", type=int, default=9, help="pages for each kind of added mark")
     parser.add_argument("--workers", type=int, help="processes (default: one a core)")
     args = parser.parse_args()
@@ -63,8 +64,8 @@ def main() -> None:
         for title, changes in tables.items():
             counts: dict[str, Counter[str]] = defaultdict(Counter)
             for change, count in changes.items():
-                for device, outcome, note in pool.map(partial(screen, args.seed, change), range(count)):
-                    counts[change if change in pairs.ADDITIONS else device][outcome] += 1
+                for kind, outcome, note in pool.map(partial(screen, args.seed, change), range(count)):
+                    counts[change if change in pairs.ADDITIONS else kind][outcome] += 1
                     if outcome == REPEAT and change != pairs.UNCHANGED:
                         lost.append(note)
             if counts:

@@ -11,12 +11,14 @@ from benchmarks.devices.catalogue import DEVICES, DIGITAL, THERMAL, Device
 from benchmarks.paper import layouts, ornaments, raster, vector
 from benchmarks.paper.form import Form, Limits
 from benchmarks.paper.label import label
-from benchmarks.paper.sheet import LABEL, Picture, Sheet, Stroke, Text
+from benchmarks.paper.sheet import LABEL, Box, Mark, Picture, Sheet, Stroke, Text
 
 FIGURE, UNCHANGED = "figure", "unchanged"
 ADDITIONS = ("signature", "stamp", "note", "tick")
 _LOOKALIKES = dict(zip("0123456789", "8778168138", strict=True))
 _OFFICE = [device for device in DEVICES if device is not THERMAL]
+_PRINTER_DPI = 600
+_ORDINARY_POINTS = 9
 
 
 @dataclass(frozen=True)
@@ -24,29 +26,35 @@ class Pair:
     first: bytes
     second: bytes
     devices: tuple[str, str]
+    is_plain: bool
     note: str
 
 
 def draw(seed: int, index: int, change: str) -> Pair:
-    """The later arrival takes each device in turn. Half the originals are born digital."""
+    """The later arrival takes each device in turn, and every other round is of plain pages."""
     rng = Random(f"pair {seed} {index} {change}")
-    later = DEVICES[index % len(DEVICES)]
+    later, is_plain = DEVICES[index % len(DEVICES)], bool(index // len(DEVICES) % 2)
     earlier = DIGITAL if rng.random() < 0.5 else THERMAL if later is THERMAL else rng.choice(_OFFICE[1:])
-    form = page(rng, rng.choice(numbers(seed).listed), is_label=later is THERMAL)
+    form = page(rng, rng.choice(numbers(seed).listed), is_label=later is THERMAL, is_plain=is_plain)
     original = replace(form.sheet, marks=list(form.sheet.marks))
     note = _amend(form.sheet, rng) if change == FIGURE else change
     if change in ADDITIONS:
         _add(form, change)
     first, second = through(earlier, [original], rng), through(later, [form.sheet], rng)
-    return Pair(first, second, (earlier.name, later.name), note)
+    return Pair(first, second, (earlier.name, later.name), is_plain, note)
 
 
-def page(rng: Random, awb: str, *, is_label: bool = False) -> Form:
+def page(rng: Random, awb: str, *, is_label: bool = False, is_plain: bool = False) -> Form:
+    """A plain page has no shading, and no type under 9 points."""
     form = Form(rng, Limits(embedded_fonts=True), LABEL if is_label else None)
+    if is_plain:
+        form.size = _ORDINARY_POINTS
     if is_label:
         label(form, awb, None)
     else:
         rng.choices(list(layouts.WEIGHTS), list(layouts.WEIGHTS.values()))[0](form, [awb])
+    if is_plain:
+        form.sheet.marks = [mark for mark in form.sheet.marks if _is_plain(mark)]
     return form
 
 
@@ -55,7 +63,22 @@ def through(device: Device, sheets: list[Sheet], rng: Random) -> bytes:
     if device.scan is None:
         return vector.pdf(sheets)
     turn = rng.choices([0, 90, 180, 270], [55, 15, 15, 15])[0]
-    return files.pdf([device.scan(sheet, rng, turn) for sheet in sheets])
+    return files.pdf([device.scan(sheet if device is THERMAL else _printed(sheet), rng, turn) for sheet in sheets])
+
+
+def _printed(sheet: Sheet) -> Sheet:
+    """Else each device would set the type afresh on its own pixels, and no two would have seen the same paper."""
+    spread = 1.5 * 72 / _PRINTER_DPI  # what the rasteriser's smoothing adds to a pen's width
+    marks = [replace(mark, width=mark.width - spread) if isinstance(mark, Stroke) else mark for mark in sheet.marks]
+    black, spot = raster.plates(replace(sheet, marks=marks), _PRINTER_DPI)
+    whole = Box(0, 0, sheet.width, sheet.height)
+    return replace(sheet, marks=[Picture(whole, black), Picture(replace(whole, spot=True), spot)])
+
+
+def _is_plain(mark: Mark) -> bool:
+    if isinstance(mark, Text):
+        return mark.size >= _ORDINARY_POINTS
+    return not isinstance(mark, Box) or mark.tone == 1
 
 
 def _amend(sheet: Sheet, rng: Random) -> str:
