@@ -38,6 +38,19 @@ def statement(old="", new="", *, size=9, extra=None, shift=0):
     return pdf.getvalue()
 
 
+def typed(text, size, font="Helvetica", *, grey=0, at=(280, 170), turn=0):
+    """The statement, with one more line."""
+
+    def extra(canvas):
+        canvas.setFillGray(grey)
+        canvas.setFont(font, size)
+        canvas.translate(*at)
+        canvas.rotate(turn)
+        canvas.drawString(0, 0, text)
+
+    return statement(extra=extra, size=10)
+
+
 def blank():
     pdf = io.BytesIO()
     canvas = Canvas(pdf, pagesize=(WIDTH, HEIGHT), invariant=True)
@@ -91,6 +104,10 @@ def soiled(pixels):
         cv2.circle(pixels, (48, y), 22, 0, -1)
     pixels[:, 850] = pixels[:, -9:] = 0
     return pixels
+
+
+def faxed(pixels):
+    return bilevel(np.pad(pixels, ((0, 0), (0, 1728 - pixels.shape[1])), constant_values=255))
 
 
 def headed(text):

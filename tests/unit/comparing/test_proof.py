@@ -8,7 +8,7 @@ from awbflow_dedup.comparing.plates import plate_of
 from awbflow_dedup.comparing.proof import prove
 from awbflow_dedup.comparing.reading import Readers
 from awbflow_dedup.comparing.verdicts import Verdict
-from tests.unit.comparing.pages import bilevel, blank, headed, photographed, scan, soiled, statement
+from tests.unit.comparing.pages import bilevel, blank, faxed, headed, photographed, scan, soiled, statement, typed
 
 REPEATS = (Verdict.SAME, Verdict.BLANK)
 
@@ -70,8 +70,64 @@ def test_two_scans_at_different_resolutions_are_the_same(verdict):
 
 
 def test_a_fax_header_is_no_change_but_a_line_typed_there_is(verdict):
-    assert verdict(scan(statement(), headed("14/03/2026 09:41  ALTAMIRA FLORES  P.01")), statement()) is Verdict.SAME
-    assert verdict(scan(statement(), headed("CORRECTED COPY, PLEASE USE THIS ONE")), statement()) not in REPEATS
+    header, note = headed("14/03/2026 09:41  ALTAMIRA FLORES  P.01"), headed("CORRECTED COPY, PLEASE USE THIS ONE")
+    assert verdict(scan(statement(), faxed, header), statement()) is Verdict.SAME
+    assert verdict(scan(statement(), faxed, note), statement()) not in REPEATS
+
+
+def test_a_top_line_with_a_time_in_it_is_compared_on_what_is_no_fax(verdict):
+    one, other = (headed(f"Pickup 14:30 at dock 4, gross weight {kilos} kg") for kilos in (368, 388))
+    assert verdict(scan(statement(), one), scan(statement(), other, seed=1)) not in REPEATS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "size", "style"),
+    [
+        ("      64.90", "-     64.90", 7, {"font": "Times-Roman"}),
+        ("64.90", "64.90  -", 6, {}),
+        ("1,368.50", "1,388.50", 8, {"grey": 0.85}),
+        ("6", "8", 4, {}),
+        ("Payable in USD only", "Payable in CAD only", 6, {}),
+        ("Weights are in kg net", "Weights are in lb net", 6, {}),
+    ],
+    ids=["minus before", "minus after", "pale", "lone digit", "currency", "unit"],
+)
+def test_a_slight_change_of_meaning_is_never_lost(verdict, old, new, size, style):
+    assert verdict(scan(typed(new, size, **style), seed=1), typed(old, size, **style)) not in REPEATS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "size", "font", "at", "seed"),
+    [
+        ("1,354.50", "1,364.50", 5, "Helvetica-Bold", (240.501, 170.649), 80),
+        ("1,354.50", "1,364.50", 5, "Helvetica-Bold", (240.205, 170.811), 100),
+        ("Goods are held for 6 days only", "Goods are held for 8 days only", 6, "Helvetica", (240.389, 170.426), 110),
+    ],
+)
+def test_a_tiny_digit_that_a_reader_gets_wrong_is_never_lost(verdict, old, new, size, font, at, seed):
+    amended = scan(typed(new, size, font, at=at), bilevel, seed=seed)
+    assert verdict(amended, typed(old, size, font, at=at)) not in REPEATS
+
+
+def test_a_figure_in_a_sideways_line_is_never_lost(verdict):
+    old, new = (typed(figure, 5, at=(400, 170), turn=90) for figure in ("1,368.50", "1,388.50"))
+    assert verdict(scan(new, dpi=150, seed=1), scan(old, dpi=150, seed=2)) not in REPEATS
+
+
+def test_a_dot_in_a_tick_box_is_no_dust(verdict):
+    def dot(x):
+        return scan(statement(extra=lambda canvas: canvas.circle(x, 114, 1.1, stroke=0, fill=1)))
+
+    assert verdict(dot(300), statement()) is Verdict.SAME
+    assert verdict(dot(344), statement()) not in REPEATS
+
+
+def test_single_black_pixels_are_no_change(verdict):
+    def peppered(pixels):
+        pixels[620:800:40, 100:1000:90] = 0
+        return pixels
+
+    assert verdict(scan(statement(), bilevel, peppered), statement()) is Verdict.SAME
 
 
 @pytest.mark.parametrize("effects", [(), (bilevel,)], ids=["grey", "bilevel"])

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from awbflow.readers.recogniser import Recogniser
-from awbflow_dedup.comparing.imaging import Image, above, boxes_of, highest, lowest
+from awbflow_dedup.comparing.imaging import Image, above, highest, inside_of, lowest
 from awbflow_dedup.comparing.lines import rules_of
 from awbflow_dedup.comparing.plates import Plate
 from awbflow_dedup.comparing.reading import read_line
@@ -13,13 +13,12 @@ from awbflow_dedup.comparing.reading import read_line
 _HEADER_ROWS, _HEADER_HEIGHTS, _HEADER_SHARE = 64, (10, 36), 0.25
 _TIME = re.compile(r"\d ?: ?\d\d")
 _EDGE = 37
-_SPECK = 6.5
 _PRINT = 80
 
 
 def header_of(plate: Plate) -> tuple[slice, slice] | None:
-    """Where a fax's header may be: one long line, standing clear in the top 8 mm of a black and white scan."""
-    if not plate.is_bilevel:
+    """Where a fax's header may be: one long line, standing clear in the top 8 mm of a fax."""
+    if not plate.is_fax:
         return None
     band = plate.ink[:_HEADER_ROWS] > 128
     busy = np.flatnonzero(band.sum(axis=1) > 0.02 * band.shape[1])
@@ -42,6 +41,11 @@ def edges_of(ink: Image, seen_by_both: Image) -> Image:
     return edges
 
 
+def without_edges(ink: Image) -> Image:
+    cleared: Image = ink * (1 - edges_of(ink, inside_of(ink)))
+    return cleared
+
+
 def without_desk(ink: Image, dim: Image) -> Image:
     """The grain of a desk is fainter than print, which stays."""
     if not dim.any():
@@ -52,15 +56,3 @@ def without_desk(ink: Image, dim: Image) -> Image:
 
 def has_print(ink: Image, where: Image) -> bool:
     return bool(np.count_nonzero((ink >= _PRINT) & where.view(bool)) > 30)
-
-
-def specks_of(ink: Image, other: Image, grain: float) -> list[tuple[slice, slice]]:
-    """Round dots, joined to nothing, where the other page is bare. A minus sign is too long to be one."""
-    boxes = boxes_of(above(ink, 36))
-    most, found = _SPECK * max(grain, 1) + 2, []
-    for left, top, width, height in boxes[(boxes[:, 2] <= most) & (boxes[:, 3] <= most)].tolist():
-        box = slice(max(top - 2, 0), top + height + 2), slice(max(left - 2, 0), left + width + 2)
-        is_round = abs(width - height) <= 1 + 4 * (max(grain, 1) - 1) or max(width, height) <= 5
-        if is_round and other[top : top + height, left : left + width].max() < 36:
-            found.append(box)
-    return found

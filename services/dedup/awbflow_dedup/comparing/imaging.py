@@ -50,6 +50,13 @@ def above(image: Image, level: float) -> Image:
     return mask
 
 
+def inside_of(image: Image) -> Image:
+    """A mask of all but its outermost pixels."""
+    mask = np.zeros_like(image)
+    mask[1:-1, 1:-1] = 1
+    return mask
+
+
 def blobs(mask: Image) -> tuple[Image, Image]:
     """Each pixel's blob, from 1, and a row for each blob: left, top, width, height and area."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask)

@@ -19,12 +19,19 @@ _SHORTEST = 20
 @dataclass(frozen=True)
 class Lines:
     strokes: Image
+    rules: Image
+    """Where a rule runs clear of any type."""
     labels: Image
     """Each pixel's line, from 1."""
     boxes: Image
     heights: Image
     clarities: Image
     """How many times each line's height holds the blur of the poorer copy. NaN for what is no line of small type."""
+
+    @property
+    def widths(self) -> Image:
+        """Of the print itself, which `boxes` overreach."""
+        return self.boxes[:, 2] - (_WORD_GAP - 1)
 
 
 def rules_of(inked: Image) -> Image:
@@ -34,12 +41,12 @@ def rules_of(inked: Image) -> Image:
     return rules
 
 
-def strokes_of(ink: Image) -> Image:
-    """A mask of the print, however faint, without its rules."""
+def _strokes_and_rules(ink: Image) -> tuple[Image, Image]:
     inked = (ink > np.maximum(highest(ink, 7) // 2, 40)).view(np.uint8)
     type_ = highest(lowest(highest(inked, 3), 9), 9)  # small bold type runs together, but is thicker than a rule
-    strokes: Image = inked & ~(rules_of(inked) & ~type_)
-    return strokes
+    rules = rules_of(inked) & ~type_
+    strokes = inked & ~rules
+    return strokes, highest(rules, 5) & ~highest(strokes, 9)
 
 
 def runs_across(ink: Image) -> bool:
@@ -55,7 +62,7 @@ def runs_across(ink: Image) -> bool:
 
 
 def lines_of(sharp: Image, soft: Image, grain: float) -> Lines:
-    strokes = strokes_of(sharp)
+    strokes, rules = _strokes_and_rules(sharp)
     smeared = highest(strokes, _WORD_GAP, 1)
     labels, boxes = blobs(smeared)
     # By the mean run down a column, so that two lines that touch don't pass for one tall one.
@@ -70,7 +77,7 @@ def lines_of(sharp: Image, soft: Image, grain: float) -> Lines:
             if print_.sum() > 0.12 * area:
                 near = highest(print_, 5)
                 clarities[at] = height / max(_blur(sharp[box], near), _blur(soft[box], near), grain)
-    return Lines(strokes, labels, boxes, heights, clarities)
+    return Lines(strokes, rules, labels, boxes, heights, clarities)
 
 
 def _blur(line: Image, where: Image) -> float:

@@ -8,13 +8,16 @@ import numpy as np
 
 from awbflow_dedup.comparing.imaging import Image, highest
 from awbflow_dedup.comparing.lines import Lines
+from awbflow_dedup.comparing.residue import Residue
 from awbflow_dedup.comparing.small_print import SmallPrint
 
 _LEAST_CLARITY, _LEAST_PROSE_CLARITY = 5, 3.5
 _PROSE = 0.48
 _CELL = 16
+_PALE = (14, 40)  # above the paper's grain, and too faint to make a line
+_CHARACTER = (9, 40)
 _STROKE = 0.62  # no device's noise explains this much
-_UNUSUAL, _OUTLANDISH = 1.35, 2.6  # times the pair's noise
+_UNUSUAL, _OUTLANDISH_IN_FIGURES, _OUTLANDISH = 1.35, 2.0, 2.6  # times the pair's noise
 _FAINTEST_UNUSUAL, _RUNNERS_UP = 0.18, 5
 _FAINTEST, _FAINTEST_OUTLIER = 0.12, 0.24
 
@@ -32,10 +35,17 @@ class Survey:
     """The strongest first. The pages are the same only if each of them reads alike on both."""
     runners_up: list[Place]
     """Too weak for a changed digit, but the most unusual of the rest. A t for an l may be among them."""
+    in_prose: list[Place]
+    """The same for small print, where a lone digit may have been taken for a letter."""
     noise: float
     tolerance: float
     """A place that is stronger than this is a difference, however it reads."""
     is_legible: bool
+
+    @property
+    def figure_tolerance(self) -> float:
+        """The tolerance in a figure. The reader may see one digit in two poor copies of different ones."""
+        return max(_OUTLANDISH_IN_FIGURES * self.noise, _FAINTEST_OUTLIER)
 
 
 def subtlest_change(clarity: Image) -> Image:
@@ -44,26 +54,51 @@ def subtlest_change(clarity: Image) -> Image:
     return strength
 
 
-def survey(strength: Image, lines: Lines, small_print: SmallPrint) -> Survey:
-    noise = _noise(strength, lines.strokes)
-    known = lines.clarities[np.isfinite(lines.clarities)]
-    # Lone characters and lines that run the other way are taken to be as poor as the page's poorer lines.
-    usual = float(np.percentile(known, 20)) if len(known) else 0
-    levels = subtlest_change(np.nan_to_num(np.concatenate([[usual], lines.clarities]), nan=usual))
+def survey(residue: Residue, lines: Lines, small_print: SmallPrint) -> Survey:
+    noise = _noise(residue.strength, lines.strokes)
     tolerance = min(_STROKE, max(_OUTLANDISH * noise, _FAINTEST_OUTLIER))
-    levels = np.minimum(levels, tolerance)
     unusual = max(_UNUSUAL * noise, _FAINTEST_UNUSUAL)
-    suspects, others = [], []
-    for place in sorted(_peaks(strength, min(levels.min(), unusual)), key=lambda place: -place.strength):
+    levels = np.minimum(_levels(lines, unusual), tolerance)
+    suspects: list[Place] = []
+    others: list[Place] = []
+    in_prose: list[Place] = []
+    is_legible = bool(np.isfinite(lines.clarities).any())
+    for place in sorted(_peaks(residue.strength, min(levels.min(), unusual)), key=lambda place: -place.strength):
+        if place.strength <= tolerance and lines.rules[place.y, place.x]:
+            continue  # devices thin and fray a rule, which holds no character
         label = _line_at(place, lines)
-        if place.strength > (min(_PROSE, tolerance) if small_print.is_prose(label, place.x) else levels[label]):
+        if not label and place.strength > unusual and _is_in_pale_print(place, residue):
+            is_legible = False
+        is_prose = small_print.is_prose(label, place.x)
+        if place.strength > (min(_PROSE, tolerance) if is_prose else levels[label]):
             suspects.append(place)
-        elif label and place.strength > unusual and not small_print.is_prose(label, place.x):
-            others.append(place)
+        elif label and place.strength > unusual:
+            (in_prose if is_prose else others).append(place)
     least = np.full(len(lines.clarities), float(_LEAST_CLARITY))
     least[[label - 1 for label, figures in small_print.figures.items() if not figures]] = _LEAST_PROSE_CLARITY
-    is_legible = bool(len(known)) and not (lines.clarities < least).any()
-    return Survey(suspects, others[:_RUNNERS_UP], noise, tolerance, is_legible)
+    is_legible = is_legible and not (lines.clarities < least).any()
+    return Survey(suspects, others[:_RUNNERS_UP], in_prose[:_RUNNERS_UP], noise, tolerance, is_legible)
+
+
+def _levels(lines: Lines, unusual: float) -> Image:
+    """How little a changed digit may show, for each label."""
+    is_line = np.isfinite(lines.clarities)
+    if not is_line.any():
+        return np.full(len(is_line) + 1, _FAINTEST)
+    # What is no line is taken to be as poor as the page's poorer lines.
+    levels = np.repeat(subtlest_change(np.percentile(lines.clarities[is_line], [20])), len(is_line) + 1)
+    own = levels[1:]
+    own[is_line] = subtlest_change(lines.clarities[is_line])
+    # Lone characters and those of a sideways line have no measured blur, and may be the smallest on the page.
+    is_narrow = ~is_line & (lines.heights >= _CHARACTER[0]) & (lines.widths <= _CHARACTER[1])
+    blur = np.median(lines.heights[is_line] / lines.clarities[is_line])
+    own[is_narrow] = np.minimum(own, subtlest_change(lines.heights / blur))[is_narrow].clip(max=unusual)
+    return levels
+
+
+def _is_in_pale_print(place: Place, residue: Residue) -> bool:
+    around = slice(max(place.y - 4, 0), place.y + 5), slice(max(place.x - 4, 0), place.x + 5)
+    return all(_PALE[0] <= ink[around].max() <= _PALE[1] for ink in residue.inks)
 
 
 def _noise(strength: Image, strokes: Image) -> float:

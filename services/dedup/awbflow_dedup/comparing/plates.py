@@ -19,6 +19,7 @@ _CELL = 8
 _LIGHT_CELLS = 13  # anything dark that is narrower is ink
 _DIM = 0.62  # of the paper's white
 _BLACK = 0.4
+_FAX_COLUMNS = (1728, 2048, 2432)  # A4, B4 and A3
 _HOLE_WIDTHS, _HOLE_MARGIN = (36, 66), 170
 
 
@@ -36,14 +37,15 @@ class Plate:
     """The untouched colours of a born-digital page."""
     grain: float
     """The longer side of one of its device's pixels."""
-    is_bilevel: bool
+    is_fax: bool
+    """It is black and white, and as wide as a fax's scan line."""
 
 
 def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
     makeup = makeup_of(document, number)
     most = min(most_pixels, _MOST_PIXELS)
     native = as_scanned(document, number, most_pixels) if makeup.is_scan else None
-    colours, darkest, grain, is_bilevel = None, None, 1.0, False
+    colours, darkest, grain, is_fax = None, None, 1.0, False
     if native is None or not makeup.is_grey:
         colours = in_colour(document, number, DPI, most)
         red, green, blue = cv2.split(colours)
@@ -56,15 +58,15 @@ def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
         size = max(1, round(makeup.width * scale)), max(1, round(makeup.height * scale))
     if native is not None:
         grain = max(size[0] / native.shape[1], size[1] / native.shape[0])
-        is_bilevel = cv2.countNonZero(cv2.inRange(native, np.array(20), np.array(235))) < 0.002 * native.size
+        is_fax = _is_fax(native)
         if makeup.is_grey or grain > 0.9:  # else MuPDF's scaling has kept as much, and anything drawn over it
             grey = _resampled(_without_streaks(native), size)
     ink, dim, steps = flattened(grey)
     colour, _, steps = (None, None, steps) if darkest is None else flattened(darkest)
     if not makeup.is_scan:
-        return Plate(ink, colour, steps, np.zeros_like(dim), colours, grain, is_bilevel)
+        return Plate(ink, colour, steps, np.zeros_like(dim), colours, grain, is_fax)
     _clear_holes(ink, colour)
-    return Plate(ink, colour, steps, dim, None, grain, is_bilevel)
+    return Plate(ink, colour, steps, dim, None, grain, is_fax)
 
 
 def flattened(grey: Image) -> tuple[Image, Image, Image]:
@@ -84,6 +86,12 @@ def flattened(grey: Image) -> tuple[Image, Image, Image]:
     ink = cv2.divide(cv2.subtract(enlarged(light, _CELL, size), grey), full, scale=255)
     steps = cv2.divide(highest(light, 5) - lowest(light, 5), np.maximum(light, 1), scale=255)
     return ink, above(enlarged(dim * 255, _CELL, size), 0), enlarged(steps, _CELL, size)
+
+
+def _is_fax(native: Image) -> bool:
+    return any(abs(native.shape[1] - columns) <= 2 for columns in _FAX_COLUMNS) and (
+        cv2.countNonZero(cv2.inRange(native, np.array(20), np.array(235))) < 0.002 * native.size
+    )
 
 
 def _resampled(grey: Image, size: imaging.Size) -> Image:

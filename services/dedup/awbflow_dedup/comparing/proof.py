@@ -8,7 +8,8 @@ import numpy as np
 from awbflow_dedup.comparing import blemishes, marks
 from awbflow_dedup.comparing.aligning import Overlay, align
 from awbflow_dedup.comparing.dots import Dot, doubtful_dots
-from awbflow_dedup.comparing.imaging import Image, highest, lowest, shrunk
+from awbflow_dedup.comparing.dust import specks_of
+from awbflow_dedup.comparing.imaging import Image, highest, inside_of, lowest, shrunk
 from awbflow_dedup.comparing.lines import lines_of, runs_across
 from awbflow_dedup.comparing.places import Place, Survey, survey
 from awbflow_dedup.comparing.plates import Plate
@@ -64,7 +65,7 @@ def _compare(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
     if marks.has_plain_mark(one.print, other.print, clear) or marks.has_plain_mark(other.print, one.print, clear):
         return Verdict.OTHER_MARKS
 
-    if overlay.leaves_out(blemishes.without_desk(moving.ink, moving.dim)) or any(
+    if _reaches_beyond(moving, overlay) or any(
         blemishes.has_print(layer.print, layer.dim | (1 - both)) for layer in (one, other)
     ):
         doubt = Verdict.OBSCURED
@@ -86,7 +87,7 @@ def _compare_print(one: _Layer, other: _Layer, specks: list[Place], doubt: Verdi
     inks = images[2], images[3]
     small_print = SmallPrint({}) if doubt else small_print_of(readers.spotter, inks, lines)
     residue = residue_of(images[0], images[1])
-    found = survey(residue.strength, lines, small_print)
+    found = survey(residue, lines, small_print)
     reader = PlaceReader(readers.recogniser, inks, lines)
     if doubt := doubt or _doubt_in(found):
         return Verdict.OTHER_TEXT if _reads_otherwise(found, reader) else doubt
@@ -98,18 +99,22 @@ def _compare_print(one: _Layer, other: _Layer, specks: list[Place], doubt: Verdi
 
 
 def _reads_alike(found: Survey, dots: list[Dot], specks: list[Place], reader: PlaceReader) -> bool:
-    """A place in no line of type, such as a rule or a logo, holds no character and is within the tolerance."""
+    """A place in no line of type, such as a logo, holds no character and is within the tolerance."""
     for place in found.suspects:
         readings = reader.read(place.x, place.y)
         if readings and not (readings.agree and readings.confidence >= _SURE_OF_AGREEMENT):
             return False
+        if readings and readings.has_digits and place.strength > found.figure_tolerance:
+            return False
     for place in found.runners_up:
         readings = reader.read(place.x, place.y)
-        if readings and not readings.agree and readings.confidence >= _SURE_OF_AGREEMENT:
+        if readings and not readings.agree and (readings.confidence >= _SURE_OF_AGREEMENT or readings.dispute_a_figure):
             return False
+    if any((readings := reader.read(place.x, place.y)) and readings.dispute_a_figure for place in found.in_prose):
+        return False
     for dot in dots:
         readings = reader.read(dot.x, dot.y)
-        if readings and readings.is_in_figure and (dot.has_tail or not readings.agree):
+        if readings and ((dot.has_tail and readings.is_in_figure) or readings.dispute_a_figure):
             return False
     # Beside a figure, a speck may be a decimal point.
     return not any((readings := reader.read(speck.x, speck.y)) and readings.has_digits for speck in specks)
@@ -129,6 +134,11 @@ def _reads_otherwise(found: Survey, reader: PlaceReader) -> bool:
         if readings and readings.differ_plainly and readings.confidence >= _SURE_OF_CHANGE:
             return True
     return False
+
+
+def _reaches_beyond(moving: Plate, overlay: Overlay) -> bool:
+    ink = blemishes.without_desk(moving.ink, moving.dim)
+    return overlay.leaves_out(ink) and overlay.leaves_out(blemishes.without_edges(ink))
 
 
 def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[_Layer, _Layer]:
@@ -151,7 +161,7 @@ def _clear_blemishes(layer: _Layer, other: _Layer, both: Image) -> list[Place]:
     if layer.plate.drawn is not None:
         return []
     keep = 1 - (blemishes.edges_of(layer.print, both) & (highest(other.print * lowest(both, 37), 9) < 36))
-    specks = blemishes.specks_of(layer.print, other.print, layer.grain)
+    specks = specks_of(layer.print, other.print, layer.grain)
     for image in layer.print, layer.colour_print:
         image *= keep
         for box in specks:
@@ -186,13 +196,11 @@ def _is_blank(plate: Plate) -> bool:
     ink = plate.ink if plate.colour is None else plate.colour
     if np.count_nonzero(ink[::4, ::4] > 60) > 0.002 * ink.size / 16 or plate.dim.mean() > 0.05:
         return False
-    print_, nothing = unshaded(ink), np.zeros_like(ink)
-    everywhere = np.pad(np.ones_like(ink)[1:-1, 1:-1], 1) if min(ink.shape) > 2 else nothing
-    print_ *= 1 - blemishes.edges_of(print_, everywhere)
-    for box in blemishes.specks_of(print_, nothing, plate.grain):
+    print_, nothing = blemishes.without_edges(unshaded(ink)), np.zeros_like(ink)
+    for box in specks_of(print_, nothing, plate.grain):
         print_[box] = 0
     return print_.max() < 36 and not (
-        marks.has_pale_mark(print_, nothing, shrunk(nothing, 2)) or marks.has_tint(ink, nothing, everywhere)
+        marks.has_pale_mark(print_, nothing, shrunk(nothing, 2)) or marks.has_tint(ink, nothing, inside_of(ink))
     )
 
 

@@ -30,9 +30,20 @@ class Readers:
 class Readings:
     texts: tuple[str, str]
     is_in_figure: bool
-    agree: bool
+    agree_here: bool
     confidence: float
     """These three are of the characters at the place itself. Those around it are only context."""
+    digits_agree: bool
+
+    @property
+    def agree(self) -> bool:
+        """A digit in dispute counts wherever it is, since a run of equal ones hides which was added."""
+        return self.agree_here and self.digits_agree
+
+    @property
+    def dispute_a_figure(self) -> bool:
+        """However unsure the reader is."""
+        return self.has_digits and not self.agree_here
 
     @property
     def differ_plainly(self) -> bool:
@@ -103,11 +114,11 @@ class PlaceReader:
         disputed = [
             other[edit.dest_pos] if edit.tag == "insert" else one[edit.src_pos] for edit in Levenshtein.editops(*texts)
         ]
-        # A digit in dispute counts wherever it is, since a run of equal ones hides which was added.
-        agree = not any(each.distance <= reach or each.value.isdigit() for each in disputed)
+        agree_here = not any(each.distance <= reach for each in disputed)
+        digits_agree = not any(each.value.isdigit() for each in disputed)
         nearest = (min(read, key=lambda each: each.distance).confidence if read else 0 for read in (one, other))
         is_in_figure = any(map(_is_in_figure, (one, other)))
-        return Readings(texts, is_in_figure, agree, min(nearest))
+        return Readings(texts, is_in_figure, agree_here, min(nearest), digits_agree)
 
     def _stands_on_its_head(self) -> bool:
         """Judged on the starts of the two longest lines."""
