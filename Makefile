@@ -12,6 +12,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
+.PHONY: bench-batch bench-fidelity
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -73,6 +74,12 @@ bench-amendments: $(INSTALLED) ## Count lost pages among 500 one-figure amendmen
 bench-screening: $(INSTALLED) ## Time screening a first page, 10 pages against 10, and 100 against 100
 	$(BIN)/python -m benchmarks.first_filing
 	$(BIN)/python -m benchmarks.screening --seed $(SEED)
+
+bench-batch: $(INSTALLED) ## Time a 48-page batch and its TIFF, beside pdfunite, pdftoppm and tiffcp
+	$(BIN)/python -m benchmarks.batch
+
+bench-fidelity: $(INSTALLED) ## Compare each file in FOLDER=... with its pages in a batch, by pixels
+	$(BIN)/python -m benchmarks.fidelity "$(or $(FOLDER),$(error name the documents with FOLDER=...))"
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
 	rm -rf $(@D)/identify $@

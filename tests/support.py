@@ -5,7 +5,8 @@ from threading import Event
 
 from sqlalchemy import select
 
-from awbflow.db import results, tables
+from awbflow import policy_text
+from awbflow.db import policies, results, sites, tables
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import Limits
 from awbflow.messages.codec import Decoder
@@ -58,3 +59,10 @@ def down(server):
         yield
     finally:
         server.start()
+
+
+def publish(ports, *edits, effective_at=policies.THE_BEGINNING, site="yyz"):
+    """The policy of that time with these edits, as a new version."""
+    with ports.database.transaction() as db:
+        policy = policy_text.edited(policies.in_force(db, site, effective_at).policy, edits)
+        return sites.publish(db, site, policy, effective_at, "test").version

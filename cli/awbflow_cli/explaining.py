@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from awbflow.db import decisions, lineage, results, submissions
 from awbflow.db.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
-from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source
+from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source, Weighing
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
@@ -17,7 +17,7 @@ from awbflow.domain.reading import Box, LooseEnd
 from awbflow.domain.screening import Evidence, Standing
 from awbflow_match import observations
 from awbflow_match.explanation import Explained, Verdict
-from awbflow_match.thresholds import POLICY
+from awbflow_match.thresholds import LOGIC
 from awbflow_match.vouching import explain_with
 
 _MOST_SIGHTINGS = 12
@@ -45,6 +45,7 @@ class Explanation:
     reason: str | None
     decided_by: str | None = None
     pins: Pins | None = None
+    weighing: Weighing | None = None
     proposals: tuple[Filing, ...] = ()
     depth: str | None = None
     page_kinds: tuple[PageKind, ...] = ()
@@ -71,7 +72,13 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
     found = Explanation(result.id, result.file, result.status, result.awb, result.method, result.reason)
     if not (decision := decisions.current(db, submissions.get(db, site, submission_id))):
         return found
-    found = replace(found, decided_by=decision.decided_by, pins=decision.pins, proposals=decision.proposals)
+    found = replace(
+        found,
+        decided_by=decision.decided_by,
+        pins=decision.pins,
+        proposals=decision.proposals,
+        weighing=decision.weighing,
+    )
     if not decision.pins.observations:
         return found
     _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
@@ -104,9 +111,13 @@ def in_words(found: Explanation) -> Iterator[str]:
     if not (found.pins and found.depth):
         return
     pins = found.pins
-    yield f"Decided by {found.decided_by} with list version {pins.list_version} and policy {pins.policy}."
-    if pins.policy != POLICY:
-        yield f"The verdicts below are those of this release's policy, {POLICY}, and may differ."
+    at = f", in force at {pins.policy_at:%Y-%m-%d %H:%M:%S} UTC" if pins.policy_at else ""
+    yield f"Decided by {found.decided_by} with list version {pins.list_version} and policy version {pins.policy}{at}."
+    if pins.logic != LOGIC:
+        yield f"The verdicts below are this release's, and may differ from those of release {pins.release}."
+    if weighing := found.weighing:
+        yield f"The chance that {weighing.awb} is wrong is {weighing.q:.2g}. Up to {weighing.accept_to:.3g} passes."
+        yield f"Its slice is {weighing.slice}, judged by {weighing.basis} in calibrator {pins.calibrator}."
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
     yield f"Pages: {'; '.join(f'{kind.value} {_ranges(pages)}' for kind, pages in kinds.items())}."

@@ -9,19 +9,22 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import BinaryIO
 
+from awbflow.db import calibrators
 from awbflow.disk import scratch_file
+from awbflow.domain.calibration import SHIPPED
 from awbflow.domain.containers import Member, Room, subjects
 from awbflow.domain.decisions import Recommendation
-from awbflow.domain.errors import Failed
+from awbflow.domain.errors import Failed, Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Status
+from awbflow.domain.policy import Policy
 from awbflow.domain.reading import Depth, Reading
-from awbflow.domain.sites import Rules
 from awbflow.settings import Settings
+from awbflow_match.judging import Terms, judge
 from awbflow_match.listing import Listing
 from awbflow_match.observing import observe
-from awbflow_match.rules import ReadMore, recommend
+from awbflow_match.rules import ReadMore
 from awbflow_ocr.deep import DeepReader, Request
 from awbflow_ocr.reader import Reader
 from awbflow_render.containers.unpacker import Unpacker, members_of
@@ -43,13 +46,14 @@ class Identified:
 
 
 class Identifier:
-    def __init__(self, settings: Settings, rules: Rules, listing: Listing) -> None:
+    def __init__(self, settings: Settings, terms: Terms, listing: Listing) -> None:
         self._renderer = Renderer(settings.limits)
         self._unpacker = Unpacker(settings.limits)
         self._reader = Reader(settings.limits)
         self._deep_reader = DeepReader(settings.limits, self._reader.sandbox)
         self._deep_seconds = settings.deep_total_seconds
-        self._rules = rules
+        self._terms = terms
+        self._rules = terms.policy.numbers
         self._listing = listing
 
     def identify(self, name: str, original: BinaryIO) -> list[Identified]:
@@ -71,9 +75,9 @@ class Identifier:
         with scratch_file() as clean:
             if (text := self._renderer.render_if_document(original, clean)) is None:
                 return []
-            readings = [text]
+            readings, terms = [text], replace(self._terms, submission_id=file.id)
             while isinstance(
-                step := recommend(observe(file.file, readings, self._rules, file.subject), self._listing), ReadMore
+                step := judge(observe(file.file, readings, self._rules, file.subject), self._listing, terms), ReadMore
             ):
                 readings.append(self._read(clean, step, text))
         return [replace(file, outcome=step, pages=len(text.pages))]
@@ -99,8 +103,14 @@ class Identifier:
         )
 
 
+def terms_of(policy: Policy) -> Terms:
+    if policy.automation.calibrator not in (SHIPPED, calibrators.shipped().id):
+        raise Refused(f"Calibrator {policy.automation.calibrator} is kept by its site, and this command has no site.")
+    return Terms(policy, calibrators.shipped())
+
+
 def identify_all(
-    files: Sequence[Path], listed: Set[str], rules: Rules, settings: Settings, workers: int
+    files: Sequence[Path], listed: Set[str], terms: Terms, settings: Settings, workers: int
 ) -> Iterator[Identified | OSError]:
     """In the order given. A file that cannot be read from its disk gives the error."""
     idle: LifoQueue[Identifier] = LifoQueue()
@@ -118,7 +128,7 @@ def identify_all(
 
     with ExitStack() as ending:
         for _ in range(workers):
-            idle.put(ending.enter_context(closing(Identifier(settings, rules, listing))))
+            idle.put(ending.enter_context(closing(Identifier(settings, terms, listing))))
         threads = ThreadPoolExecutor(workers)
         ending.callback(threads.shutdown, cancel_futures=True)
         yield from chain.from_iterable(threads.map(identify, files))

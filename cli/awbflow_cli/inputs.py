@@ -13,6 +13,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import is_clutter
 from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.listing import AwbList, Layout
+from awbflow.domain.policy import Policy
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list, opened
 from awbflow.listfile.findings import MAX_BYTES, Findings
@@ -46,7 +47,7 @@ class ListFile:
         threads.shutdown(wait=False)
 
     def of(self, site: Site) -> AwbList:
-        formats = site.rules.formats
+        formats = site.list_formats
         return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
 
     def numbers(self) -> Set[str]:
@@ -58,6 +59,16 @@ class ListFile:
     def _read(self, formats: Sequence[str]) -> Findings:
         with closing(ListReader(self._limits)) as reader:
             return reader.read(BytesIO(self._content), self._name, self._layout, formats)
+
+
+def policy_in(path: Path) -> Policy:
+    from awbflow import policy_text
+
+    try:
+        with path.open("rb") as file:
+            return policy_text.read(file.read(policy_text.MOST_BYTES + 1))
+    except OSError as error:
+        _refuse(error)
 
 
 def warn(name: str, warnings: Sequence[str]) -> None:

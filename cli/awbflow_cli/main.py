@@ -14,6 +14,7 @@ from awbflow_cli.commands import (
     identify,
     keys,
     mail,
+    policy,
     release,
     results,
     run,
@@ -39,7 +40,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, actions, sites, targets, keys, mail, archive):
+for group in (awbs, batch, actions, sites, policy, targets, keys, mail, archive):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from awbflow.domain.filenames import as_text
 from awbflow.domain.sites import DEFAULT_SITE
 
 _LIST_HELP = "The list of live AWBs: a spreadsheet or CSV file."
@@ -23,6 +24,10 @@ SiteName = Annotated[str, Option("--site", help="The site.")]
 AnySite = Annotated[str | None, Option("--site", help="Only this site.")]
 Limit = Annotated[int, Option(min=1, max=100_000, help="The most to list.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, a line for each.")]
+By = Annotated[str | None, Option(metavar="NAME", help="Who you are, for the record. Default: your login.")]
+PolicyFile = Annotated[
+    Path | None, Option("--policy", metavar="FILE", help="A policy, as awbflow policy show prints it.", readable=False)
+]
 Host = Annotated[str | None, Option(help="The address to listen on. Default: AWBFLOW_HOST, or 127.0.0.1.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="The port to listen on. Default: AWBFLOW_PORT, or 8080.")]
 Formats = Annotated[
@@ -39,8 +44,10 @@ Captions = Annotated[
 ]
 
 
-def who() -> str:
-    """For the record of what a command did."""
+def who(given: str | None = None) -> str:
+    """For the record of what a command did. Its user can reach the database, so the name is taken on trust."""
+    if name := " ".join(as_text(given or "").split())[:100]:
+        return f"command ({name})"
     try:
         return f"command ({getpass.getuser()})"
     except (KeyError, OSError):  # a container's user may have no name

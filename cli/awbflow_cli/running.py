@@ -11,7 +11,7 @@ from awbflow_cli.pipeline import Pipeline
 from awbflow_cli.submitting import submit_file
 from awbflow_ingress.intake import Intake, Receipt
 from awbflow_match.asking import ask_all_again
-from awbflow_match.sweep import sweep
+from awbflow_match.sweep import release_stopped, sweep
 
 _LOOK_SECONDS = 0.05
 
@@ -31,7 +31,9 @@ class Run:
     def finish(self, files: list[Path]) -> bool:
         """False if it was stopped, or a stage paused, before the end."""
         ports, crew = self._pipeline.ports, self._pipeline.crew
-        while sweep(ports):  # before the crew starts, so that no case is released after the last look for work
+        while sweep(ports) or release_stopped(
+            ports
+        ):  # before the crew starts, so that no case is released after the last look for work
             pass
         ask_all_again(ports)
         self._progress.update(self._task, total=len(files))

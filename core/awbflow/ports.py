@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from awbflow.bus.port import Bus
-from awbflow.db import migrations
+from awbflow.db import calibrators, migrations
 from awbflow.db.database import Database
 from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE
@@ -47,4 +47,6 @@ class Ports:
         self.objects.set_up()
         publish_schemas(self.objects)
         migrations.migrate(self.database)
+        with self.database.transaction() as db:
+            calibrators.keep(db, calibrators.shipped())  # a later release must find it, to repeat this one's decisions
         self.bus.set_up(LIVE, list(TOPICS))

@@ -69,7 +69,6 @@ class Settings(BaseSettings):
 
     queue_depth: PositiveInt | None = None
 
-    look_back_days: Annotated[float, Field(gt=0, le=36_500)] = 90
     screening_seconds: PositiveFloat = 120
 
     batch_pages: Annotated[int, Field(ge=2)] = 48

@@ -14,7 +14,7 @@ from devstack.samples import awb, invoice, locked
 from tests.archive.support import changed, jwt
 from tests.contract.screening import AWB, Station, joined, page
 from tests.contract.test_filing import call, call_until_done, latest, screening
-from tests.support import eventually
+from tests.support import eventually, publish
 
 
 @pytest.fixture
@@ -121,7 +121,8 @@ def test_one_locked_document_leaves_the_others_of_use(at, embedded, stand_in):
 @pytest.mark.parametrize("how", ["released", "kept_whole"])
 def test_a_second_look_does_not_hold_an_original_for_its_own_repeat(at, embedded, site, how):
     station = at(embedded)
-    station.change(archive=changed(site, enabled=False).archive, keep_whole=how == "kept_whole")
+    station.change(archive=changed(site, enabled=False).archive)
+    publish(embedded, f"duplicates.keep_whole={how == 'kept_whole'}")
     first, second = station.take(page(1)), station.take(joined(page(1), page(2)))
     if how == "released":
         station.release(second)

@@ -6,7 +6,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import TESSERACT, Depth, Doubt
 from awbflow_match.listing import Listing
 from awbflow_match.rules import recommend
-from awbflow_match.vouching import question, recommend_with
+from awbflow_match.vouching import question, second_read
 from tests.unit.match.pages import (
     GAP,
     LISTED,
@@ -81,6 +81,6 @@ def test_nor_is_one_with_any_other_objection(seen):
 
 
 def test_a_number_that_only_the_text_gives_is_read_from_the_pixels_once():
-    (end,) = recommend_with(evidence([TYPED]), Listing(LISTED), None).loose_ends
+    (end,) = second_read(evidence([TYPED]), Listing(LISTED)).loose_ends
     assert (end.page, end.box[2]) == (1, TYPED.box[2])
-    assert recommend_with(evidence([TYPED], depth=Depth.LOOSE_ENDS), Listing(LISTED), None).reason == "not_listed"
+    assert second_read(evidence([TYPED], depth=Depth.LOOSE_ENDS), Listing(LISTED)) is None

@@ -6,15 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 
-from msgspec import structs
-
-from awbflow.db import batch_contents, batch_parts, batches, decisions, handled, lists, sites, tables
+from awbflow.db import batch_contents, batch_parts, batches, decisions, handled, lists, tables
 from awbflow.db.handled import Job
 from awbflow.derivatives import Derivatives
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
-from awbflow.domain.sites import Rules
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import OcrDone, Rendered
 from awbflow.settings import Settings
@@ -30,7 +27,7 @@ from awbflow_match.extract import extract
 from awbflow_match.sweep import sweep
 from awbflow_outbox import relay
 from devstack.samples import awb, invoice
-from tests.support import emitted, eventually, receive, result, rows, working
+from tests.support import emitted, eventually, publish, receive, result, rows, working
 from tests.unit.match.pages import readings, reread, spotted, text, wrong
 
 ONE, TWO = awb(1), awb(2)
@@ -194,14 +191,13 @@ def test_a_repaired_number_is_filed_when_the_list_gains_it(ports):
 
 def test_a_site_that_trusts_names_has_a_scan_read_only_if_its_name_does_not_settle_it(ports):
     set_list(ports, ONE)
-    with ports.database.transaction() as db:
-        sites.change(db, structs.replace(sites.get(db, "yyz"), rules=Rules(trust_names=True)))
+    publish(ports, "numbers.trust_names=true")
     named, unnamed = receive(ports, name=f"{ONE}.pdf"), receive(ports)
     for scan in (named, unnamed):
         read(ports, scan, depth=Depth.TEXT)
     assert result(ports, named).method == "filename"
     assert [(event.submission_id, event.ocr_pages) for _, event in emitted(ports, "rendered")] == [(unnamed, (1,))]
-    assert rows(ports, tables.decisions)[0].pins["rules"]["trust_names"]
+    assert rows(ports, tables.decisions)[0].pins["policy"] == 2
 
 
 def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):

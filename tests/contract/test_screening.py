@@ -20,7 +20,7 @@ from devstack.samples import awb, invoice
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.screening import AWB, joined, page
 from tests.contract.test_filing import call, contents, latest
-from tests.support import eventually, result, rows, working
+from tests.support import eventually, publish, result, rows, working
 
 
 def test_each_repeated_page_names_its_original_and_only_new_pages_go_on(station):
@@ -46,7 +46,7 @@ def test_a_shipment_with_no_earlier_pages_is_not_fingerprinted(small_station):
 
 def test_copies_inside_one_file_are_no_repeats_and_a_site_may_keep_files_whole(small_station):
     copies = small_station.take(joined(page(1), page(1), page(1)))
-    small_station.change(keep_whole=True)
+    publish(small_station.ports, "duplicates.keep_whole=true")
     partly, wholly = small_station.take(joined(page(1), page(2))), small_station.take(page(1))
     assert small_station.held(copies, partly, wholly) == [[], [], [1]]
     assert small_station.filing(partly).screening == "kept_whole"

@@ -114,7 +114,7 @@ def test_an_urgent_shipment_gets_a_batch_at_once_and_others_go_on_waiting(ports)
     queued(ports, awb(2), content=b"label")
     queued(ports, awb(2), content=b"invoice", urgent=True)
     close_all(ports, urgent_wait_seconds=0)
-    assert contents(ports) == {"001": [(awb(2), 1, 1, None)] * 2}
+    assert contents(ports) == {"001": [(awb(2), 1, 2, None)]}
     assert [row.routine for row in rows(ports, tables.outbox) if row.topic == "batch-closed"] == [False]
     with ports.database.reading() as db:
         assert [cover.urgent for cover in batches.covers(db, *batches.newest(db, None))] == [True]

@@ -70,7 +70,7 @@ def add(
     owner = inputs.site_in(out, site)
     if file:
         more = inputs.ListFile(
-            file, Layout(column, priority_column, cut_off_column, date_order), owner.rules.formats
+            file, Layout(column, priority_column, cut_off_column, date_order), owner.list_formats
         ).of(owner)
     else:
         urgency = Urgency(is_priority, typed.cut_off(cut_off, owner, date_order) if cut_off else None)

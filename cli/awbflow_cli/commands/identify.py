@@ -3,10 +3,11 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec import structs
 
 from awbflow.domain.listing import Layout
-from awbflow.domain.sites import Rules
-from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths
+from awbflow.domain.policy import Policy
+from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths, PolicyFile
 
 if TYPE_CHECKING:
     from awbflow_cli.identifying import Identified
@@ -18,6 +19,7 @@ def identify(
     column: Column = None,
     formats: Formats = None,
     captions: Captions = None,
+    policy_file: PolicyFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a file, and nothing else.")] = False,
 ) -> None:
     """Say which shipment each file belongs to. Nothing is kept or changed."""
@@ -25,14 +27,15 @@ def identify(
     from awbflow_cli import inputs, wiring
 
     settings = load(Settings)
-    rules = Rules().edited(formats, captions)
-    rules.check()
+    policy = inputs.policy_in(policy_file) if policy_file else Policy()
+    policy = structs.replace(policy, numbers=(rules := policy.numbers.edited(formats, captions)))
+    policy.check()
     listed = inputs.ListFile(awbs, Layout(column, priority_column="", cut_off_column=""), rules.formats)
-    from awbflow_cli.identifying import identify_all
+    from awbflow_cli.identifying import identify_all, terms_of
 
     numbers, files, unread = listed.numbers(), inputs.files(paths, leaving_out=[awbs]), 0
     wiring.mention_absent_readers()
-    for found in identify_all(files, numbers, rules, settings, settings.workers or wiring.cores()):
+    for found in identify_all(files, numbers, terms_of(policy), settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)
             unread += 1

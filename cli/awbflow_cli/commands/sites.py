@@ -8,9 +8,9 @@ import typer
 from msgspec.structs import replace
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import Rules, Site
+from awbflow.domain.sites import Site, TimeBasis
 from awbflow_cli import site_edits as edits
-from awbflow_cli.options import Captions, Formats, Where
+from awbflow_cli.options import Where, who
 
 app = typer.Typer(name="sites", help="Sites. A change takes effect without a restart.")
 
@@ -30,14 +30,10 @@ Rate = Annotated[
 UrgentWithin = Annotated[
     int | None, typer.Option(min=0, max=100_000, metavar="MINUTES", help="How near a cut-off makes a file urgent.")
 ]
-KeepWhole = Annotated[
-    bool | None,
-    typer.Option("--keep-whole/--split", help="Print a partly repeated file whole, or only its new pages."),
-]
-TrustNames = Annotated[
-    bool | None,
+Basis = Annotated[
+    TimeBasis | None,
     typer.Option(
-        "--trust-names/--no-trust-names", help="Whether a listed number in a file's name decides, with no scan read."
+        case_sensitive=False, help="What picks a file's policy: its receipt (the default), or that day's start."
     ),
 ]
 Secrets = Annotated[
@@ -58,28 +54,24 @@ def create(
     http: Http = True,
     rate: Rate = None,
     urgent_within: UrgentWithin = None,
-    keep_whole: KeepWhole = None,
+    time_basis: Basis = None,
     secrets: Secrets = None,
-    formats: Formats = None,
-    captions: Captions = None,
-    trust_names: TrustNames = None,
     out: Where = None,
 ) -> None:
     """Add a site. Without --folder it starts disabled, until awbflow targets has given it somewhere to deliver."""
     from awbflow.db import sites
     from awbflow_cli import deployment
 
-    rules = Rules().edited(formats, captions, trust_names)
     site = edits.with_given(
-        Site(name, targets={}, enabled=folder is not None, rules=rules),
+        Site(name, targets={}, enabled=folder is not None),
         zone=zone,
         urgent_within_minutes=urgent_within,
-        keep_whole=keep_whole,
+        time_basis=time_basis,
     )
     site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
     site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
     with deployment.transaction(out, create=True) as db:
-        if not sites.create(db, site):
+        if not sites.create(db, site, by=who()):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
     edits.make_folders(folder, inbox)
     _print(site)
@@ -101,20 +93,14 @@ def change(
     http: Http = None,
     rate: Rate = None,
     urgent_within: UrgentWithin = None,
-    keep_whole: KeepWhole = None,
+    time_basis: Basis = None,
     secrets: Secrets = None,
-    formats: Formats = None,
-    captions: Captions = None,
-    trust_names: TrustNames = None,
     out: Where = None,
 ) -> None:
     """Change what is given, and keep the rest."""
 
     def edit(site: Site) -> Site:
-        rules = site.rules.edited(formats, captions, trust_names)
-        site = edits.with_given(
-            site, rules=rules, zone=zone, urgent_within_minutes=urgent_within, keep_whole=keep_whole
-        )
+        site = edits.with_given(site, zone=zone, urgent_within_minutes=urgent_within, time_basis=time_basis)
         site = edits.without_channel(site, "inbox") if no_inbox else site
         site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
         return edits.with_secrets(edits.with_http(site, http, rate), secrets)

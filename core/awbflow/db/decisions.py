@@ -1,19 +1,21 @@
 """Decisions and their filings. Decisions are only ever appended."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
 from sqlalchemy import Connection, insert, select, update
 
-from awbflow.db import announcements, effects, screenings, submissions
+from awbflow.db import announcements, effects, outbox, screenings, submissions, tables
 from awbflow.db.announcements import Withdrawn
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import decisions, filings
-from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source
+from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source, Weighing
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
-from awbflow.messages.events import Matched
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Candidates, Matched
 
 
 class StaleDecision(Exception):
@@ -28,6 +30,7 @@ class Current:
     reason: Reason | None
     method: Source | None
     proposals: tuple[Filing, ...]
+    weighing: Weighing | None
     pins: Pins
     decided_by: str
 
@@ -42,13 +45,15 @@ def current(db: Connection, submission: Submission) -> Current | None:
 def append(db: Connection, submission: Submission, decision: Decision, clean: str = "") -> list[Matched]:
     """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
     outcome = decision.outcome
-    if not submissions.advance(db, submission.id, decision.version, outcome.status, decision.pins.list_version):
+    if not submissions.advance(db, submission.id, decision.version, outcome, decision.pins.list_version):
         raise StaleDecision
     identity = {"submission_id": submission.id, "version": decision.version}
     db.execute(
         insert(decisions).values(
             **identity,
+            site=submission.site,
             status=outcome.status,
+            weighing=outcome.weighing,
             reason=outcome.reason,
             method=outcome.method,
             proposals=outcome.proposals,
@@ -96,6 +101,18 @@ def return_unprintable(db: Connection, site: str, submission_id: str) -> None:
         filed = tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(filings.c.position)))
         outcome = Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED, proposals=filed)
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, before.pins, now()))
+
+
+def decide_again(db: Connection, submission_ids: Collection[str]) -> int:
+    """From their stored observations, by the list as it then stands. Returns how many were sent."""
+    case = tables.submissions.c
+    is_current = (decisions.c.submission_id == case.id) & (decisions.c.version == case.version)
+    query = select(case.id, case.site, decisions.c.pins).join(decisions, is_current).order_by(case.arrival)
+    rows = [row for row in db.execute(query.where(case.id.in_(submission_ids))) if row.pins["observations"]]
+    fresh = set(submissions.mark_retried(db, [row.id for row in rows], is_retried=True))
+    for row in (row for row in rows if row.id in fresh):
+        outbox.add(db, Envelope.new(row.site), Candidates(row.id, row.pins["observations"][-1]))
+    return len(fresh)
 
 
 def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:

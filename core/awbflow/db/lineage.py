@@ -45,6 +45,7 @@ class Decided:
     method: str | None
     filings: list[Filing]
     proposals: list[Filing]
+    weighing: dict[str, Any] | None
     pins: dict[str, Any]
     decided_by: str
     decided_at: datetime
@@ -168,7 +169,7 @@ def _decisions(db: Connection, submission_id: str) -> list[Decided]:
         own = [Filing(one.awb, tuple(one.pages)) for one in filed if one.version == row.version]
         proposals = msgspec.convert(row.proposals, list[Filing])
         outcome = row.status, row.reason, row.method, own, proposals
-        decided.append(Decided(row.version, *outcome, row.pins, row.decided_by, row.decided_at))
+        decided.append(Decided(row.version, *outcome, row.weighing, row.pins, row.decided_by, row.decided_at))
     return decided
 
 

@@ -182,6 +182,10 @@ def between(
     return live, {awb for awb, _ in rows} - live
 
 
+def has_version(db: Connection, site: str, version: int) -> bool:
+    return db.scalar(select(versions.c.version).filter_by(site=site, version=version)) is not None
+
+
 def _version_at(db: Connection, site: str, time: datetime, newest: int) -> int:
     then = versions.c.site == site, versions.c.version <= newest, versions.c.imported_at <= time
     return db.scalar(select(versions.c.version).where(*then).order_by(versions.c.version.desc()).limit(1)) or 0

@@ -18,7 +18,7 @@ from awbflow.domain.screening import Standing
 
 _PAGE_SIZE = 500
 _IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
-_WITH_DECISION = select(submissions, decisions.c.method, decisions.c.reason).outerjoin(decisions, _IS_CURRENT)
+_WITH_DECISION = select(submissions, decisions.c.method).outerjoin(decisions, _IS_CURRENT)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,41 @@
 """Sites. They are read where they are used, so a change needs no restart."""
 
+from datetime import datetime
+
 import msgspec
 from sqlalchemy import Connection, select, update
 
+from awbflow.db import policies
 from awbflow.db.database import upsert
+from awbflow.db.policies import Version
 from awbflow.db.tables import sites
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.domain.policy import Policy
 from awbflow.domain.sites import FolderChannel, Site
 
 
-def create(db: Connection, site: Site) -> bool:
+def create(db: Connection, site: Site, policy: Policy | None = None, by: str = SYSTEM) -> bool:
     """False if the name is taken."""
     _check(db, site)
     row = upsert(db, sites).values(name=site.name, config=site, changed_at=now())
-    return db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None
+    if is_new := db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None:
+        publish(db, site.name, policy or Policy(), policies.THE_BEGINNING, by)
+    return is_new
+
+
+def publish(
+    db: Connection, name: str, policy: Policy, effective_at: datetime, by: str, note: str | None = None
+) -> Version:
+    site = get(db, name, lock=True)
+    version = policies.add(db, name, policy, effective_at, by, note)
+    coming = (one for one in policies.history(db, name) if one.effective_at > now())
+    wanted = (
+        format_ for one in (policies.in_force(db, name, now()), *coming) for format_ in one.policy.numbers.formats
+    )
+    change(db, msgspec.structs.replace(site, list_formats=tuple(dict.fromkeys(wanted))))
+    return version
 
 
 def change(db: Connection, site: Site) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select, update
 from awbflow.db.database import upsert
 from awbflow.db.tables import submissions
 from awbflow.domain.containers import Skipped
-from awbflow.domain.decisions import PageKind
+from awbflow.domain.decisions import PageKind, Recommendation
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reading import Depth
 
@@ -37,6 +37,7 @@ class Submission:
     subject: str | None = None
     """None unless it came in a mail."""
     urgent: bool = False
+    is_retried: bool = False
 
 
 def add(db: Connection, submission: Submission) -> bool:
@@ -93,10 +94,21 @@ def set_depth(db: Connection, submission_id: str, depth: Depth) -> None:
     db.execute(update(submissions).filter_by(id=submission_id).values(depth=int(depth)))
 
 
-def advance(db: Connection, submission_id: str, version: int, status: Status, list_seen: int) -> bool:
+def advance(db: Connection, submission_id: str, version: int, outcome: Recommendation, list_seen: int) -> bool:
     """Point at a new decision. False if the one it supersedes is no longer current."""
     row = update(submissions).filter_by(id=submission_id, version=version - 1)
-    return db.execute(row.values(version=version, status=status, list_seen=list_seen)).rowcount == 1
+    return (
+        db.execute(
+            row.values(version=version, status=outcome.status, reason=outcome.reason, list_seen=list_seen)
+        ).rowcount
+        == 1
+    )
+
+
+def mark_retried(db: Connection, submission_ids: Collection[str], *, is_retried: bool) -> list[str]:
+    """Returns those that were not so marked."""
+    others = update(submissions).where(submissions.c.id.in_(submission_ids), submissions.c.is_retried != is_retried)
+    return list(db.scalars(others.values(is_retried=is_retried).returning(submissions.c.id)))
 
 
 def mark_list_seen(db: Connection, submission_ids: Collection[str], list_version: int) -> None:

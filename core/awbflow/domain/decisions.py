@@ -8,7 +8,6 @@ from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.printing import Tier
 from awbflow.domain.reading import Box, Depth, Doubt, Hidden
-from awbflow.domain.sites import Rules
 
 SYSTEM = "system"
 
@@ -24,6 +23,7 @@ class Source(StrEnum):
     REPAIR = "repair"
     ARCHIVE = "archive"
     """Only ever a method: the number is unlisted, and the archive vouched for it."""
+    PERSON = "person"
 
 
 class Caption(StrEnum):
@@ -82,6 +82,20 @@ class Filing:
 
 
 @dataclass(frozen=True, slots=True)
+class Weighing:
+    """Of the number that the hard rules let through."""
+
+    awb: str
+    slice: str
+    basis: str
+    """The slice whose record gave q: that one, or a parent."""
+    q: float
+    """The chance that accepting it is wrong."""
+    accept_to: float
+    reject_from: float
+
+
+@dataclass(frozen=True, slots=True)
 class Recommendation:
     status: Status
     reason: Reason | None = None
@@ -89,6 +103,7 @@ class Recommendation:
     filings: tuple[Filing, ...] = ()
     proposals: tuple[Filing, ...] = ()
     """How a person might split a file that holds several shipments. Nothing is filed by them."""
+    weighing: Weighing | None = None
 
     def tier(self, depth: int | None) -> Tier:
         """`depth` is how hard the file had to be read."""
@@ -103,13 +118,19 @@ class Pins:
     """Every input needed to repeat a decision."""
 
     observations: tuple[str, ...] = ()
-    list_version: int = 0
-    policy: str = ""
     readers: dict[str, str] = field(default_factory=dict)
-    rules: Rules = field(default_factory=Rules)
+    list_version: int = 0
     grace_since: datetime | None = None
     """Numbers that left the list after this time were in their grace period."""
+    policy: int = 0
+    policy_at: datetime | None = None
+    """The instant that picked the policy's version."""
+    calibrator: str = ""
+    all_to_review: bool = False
     archive: ArchiveAnswer | None = None
+    logic: str = ""
+    """The version of the built-in rules."""
+    release: str = ""
 
 
 @dataclass(frozen=True, slots=True)

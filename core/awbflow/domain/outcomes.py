@@ -27,6 +27,14 @@ class Reason(StrEnum):
     NO_ATTACHMENT = "no_attachment"
     PROCESSING_INCOMPLETE = "processing_incomplete"
 
+    TOO_UNCERTAIN = "too_uncertain"
+    CANDIDATE_REJECTED = "candidate_rejected"
+    SLICE_FAILS_GATE = "slice_fails_gate"
+    NOT_AUTOMATED = "not_automated"
+    SHADOW_MODE = "shadow_mode"
+    BLIND_CHECK = "blind_check"
+    ALL_TO_REVIEW = "all_to_review"
+
     EMPTY_FILE = "empty_file"
     NOT_A_DOCUMENT = "not_a_document"
     DAMAGED_FILE = "damaged_file"
@@ -65,6 +73,13 @@ _WORDS = {
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
     Reason.NO_ATTACHMENT: "it is a mail with no document attached",
     Reason.PROCESSING_INCOMPLETE: "the time for reading it ran out",
+    Reason.TOO_UNCERTAIN: "the risk of filing it wrongly costs more than a look",
+    Reason.CANDIDATE_REJECTED: "the number that was found is most likely wrong",
+    Reason.SLICE_FAILS_GATE: "files like it have not been shown to be filed rightly often enough",
+    Reason.NOT_AUTOMATED: "the policy leaves files like it to a person",
+    Reason.SHADOW_MODE: "the system only watches, and a person decides unaided",
+    Reason.BLIND_CHECK: "it was drawn at random, for a person to decide unaided",
+    Reason.ALL_TO_REVIEW: "automatic filing is stopped",
     Reason.EMPTY_FILE: "the file is empty",
     Reason.NOT_A_DOCUMENT: "it is not a PDF, TIFF, PNG, JPEG, ZIP file or mail",
     Reason.DAMAGED_FILE: "the file is cut short or damaged",

@@ -119,6 +119,10 @@ class Screening:
         in_order = tuple(repeats[page] for page in sorted(repeats))
         return Screening(self.pages, in_order, unchecked if pages else self.unchecked)
 
+    def holding_only(self, proofs: Collection[Evidence]) -> "Screening":
+        weak = {one.page for one in self.repeats if one.standing is Standing.HELD and one.evidence not in proofs}
+        return self.letting_go(weak, Standing.POSSIBLE)
+
     def whole(self) -> "Screening":
         """For a site that does not split files."""
         held = self._pages_that_are(Standing.HELD)

@@ -1,8 +1,8 @@
 """A site: the tenant, with its channels and targets."""
 
 import re
-from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from enum import StrEnum
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec import Struct
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
-from awbflow.domain.formats import DEFAULT_FORMATS, named
+from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.printing import Printing
 from awbflow.domain.targets import OUTPUT_FOLDERS, Feed, FolderTarget, Target
@@ -31,31 +31,12 @@ class FolderChannel(Struct, frozen=True, tag="folder", tag_field="kind"):
 Channel = HttpChannel | FolderChannel | MailChannel
 
 
-class Rules(Struct, frozen=True):
-    """How a site's documents are decided."""
+class TimeBasis(StrEnum):
+    """Which time of a submission picks its policy. Each is stored, so no later clock has a say."""
 
-    formats: tuple[str, ...] = DEFAULT_FORMATS
-    captions: tuple[str, ...] = ()
-    """Beside the built-in ones."""
-    trust_names: bool = False
-    """A listed number in a file's name decides, and its scans are not read."""
-
-    def edited(
-        self, formats: Sequence[str] | None, captions: Sequence[str] | None, trust_names: bool | None = None
-    ) -> "Rules":
-        """What is given replaces what there was. An empty caption stands for none."""
-        return Rules(
-            tuple(dict.fromkeys(name.lower() for name in formats)) if formats else self.formats,
-            tuple(dict.fromkeys(filter(None, map(str.strip, captions)))) if captions else self.captions,
-            self.trust_names if trust_names is None else trust_names,
-        )
-
-    def check(self) -> None:
-        if not named(self.formats):
-            raise Refused("At least one number format is needed.")
-        for caption in self.captions:
-            if sum(map(str.isalpha, caption)) < 2 or len(caption) > 60 or not caption.isprintable():
-                raise Refused(f"{caption!r} cannot be a caption: use up to 60 characters, with at least two letters.")
+    RECEIPT = "receipt"
+    DAY = "day"
+    """The start of the day of its receipt, in the site's zone, so that a day's files share one policy."""
 
 
 class Site(Struct, frozen=True):
@@ -69,9 +50,11 @@ class Site(Struct, frozen=True):
     zone: str | None = None
     """An IANA name, or None for the machine's own zone."""
     enabled: bool = True
-    rules: Rules = Rules()
-    keep_whole: bool = False
-    """A file with any new page is printed with its repeated pages too."""
+    time_basis: TimeBasis = TimeBasis.RECEIPT
+    all_to_review: bool = False
+    """It is no part of the policy, since it must also stop files that were received before it was set."""
+    list_formats: tuple[str, ...] = DEFAULT_FORMATS
+    """Those of its present and coming policies: the numbers that its list is read for."""
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
     archive: Archive | None = None
@@ -84,6 +67,13 @@ class Site(Struct, frozen=True):
     def local(self, time: datetime) -> datetime:
         return time.astimezone(ZoneInfo(self.zone) if self.zone else None)
 
+    def shown(self, time: datetime) -> str:
+        return f"{self.local(time):%Y-%m-%d %H:%M:%S %Z}"
+
+    def policy_instant(self, received_at: datetime) -> datetime:
+        is_by_day = self.time_basis is TimeBasis.DAY
+        return self.span_of(self.local(received_at).date())[0].astimezone(UTC) if is_by_day else received_at
+
     def span_of(self, day: date) -> tuple[datetime, datetime]:
         """From the day's first moment to the next day's."""
         zone = ZoneInfo(self.zone) if self.zone else None
@@ -92,7 +82,6 @@ class Site(Struct, frozen=True):
 
     def check(self) -> None:
         _check_name(self.name, "site")
-        self.rules.check()
         self._check_targets()
         try:
             if self.zone is not None:

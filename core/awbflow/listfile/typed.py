@@ -17,7 +17,7 @@ _LONGEST = 60
 
 
 def number(text: str, site: Site) -> str:
-    formats = named(site.rules.formats)
+    formats = named(site.list_formats)
     if len(text) > _LONGEST or not (awb := judge(text_of(text), formats)[0]):
         raise Refused(f"{text[:_LONGEST]!r} is not a whole {lengths(formats)}-digit number.")
     return awb
@@ -41,7 +41,7 @@ def listing(items: Iterable[tuple[str, Urgency | None]], site: Site) -> AwbList:
             urgencies[awb] = most_urgent([urgency, urgencies[awb]]) if awb in urgencies else urgency
     if not numbers:
         raise Refused("No number was given.")
-    formats = named(site.rules.formats)
+    formats = named(site.list_formats)
     wrong = sorted(awb for awb in numbers if not is_valid(awb, formats))
     more = f" and {len(wrong) - EXAMPLES:,} more" * (len(wrong) > EXAMPLES)
     warning = f"kept, but the check digit is wrong: {', '.join(wrong[:EXAMPLES])}{more}"

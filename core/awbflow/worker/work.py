@@ -6,8 +6,9 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from awbflow.db import handled, outbox
+from awbflow.db import handled, outbox, policies, sites
 from awbflow.db.handled import Job
+from awbflow.domain.policy import Policy
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Event
 from awbflow.ports import Ports
@@ -46,6 +47,11 @@ class Work:
         if not handled.finish(db, self._job):
             raise AlreadyDone
         return db
+
+    def policy_for(self, submission_id: str) -> Policy:
+        """Ask before touching `db`."""
+        with self.ports.database.reading() as db:
+            return policies.for_submission(db, sites.get(db, self.site), submission_id).policy
 
     def emit(self, event: Event) -> None:
         self._emitted += 1

@@ -7,7 +7,7 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, outbox, screenings, sites, submissions
+from awbflow.db import decisions, outbox, policies, screenings, sites, submissions
 from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Screening, Standing, Unchecked
 from awbflow.messages.envelope import Envelope
@@ -34,7 +34,6 @@ def stages(settings: Settings, workers: int) -> Iterator[Stage]:
 
 class Screener:
     def __init__(self, settings: Settings, shelf: Shelf) -> None:
-        self._look_back = timedelta(days=settings.look_back_days)
         self._seconds = settings.screening_seconds
         self._comparer = Comparer(settings.limits)
         self.shelf = shelf
@@ -44,8 +43,9 @@ class Screener:
             if (filed := originals.filing(db, event.filing_id)) is None:
                 return
             site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
-            before = screenings.get(db, event.filing_id)
-            earlier = originals.of(db, submission, event.awb, self._look_back)
+            rules = policies.for_submission(db, site, submission.id).policy.duplicates
+            before, look_back = screenings.get(db, event.filing_id), timedelta(days=rules.look_back_days)
+            earlier = originals.of(db, submission, event.awb, look_back)
             batched = originals.batched_pages(db, event.filing_id)
             pages = before.open_pages(batched) if before else filed.pages
             their_repeats = originals.repeats_among(db, earlier) if before else set()
@@ -62,7 +62,7 @@ class Screener:
         search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
         search.spare(before.kept_pages if before else (), their_repeats)
         if shelved and search.not_held:
-            documents = originals.in_archive(shelved.documents, submission, self._look_back, batched_at)
+            documents = originals.in_archive(shelved.documents, submission, look_back, batched_at)
             search.among_archived(documents, shelved.unchecked)
         screening = (before or Screening(tuple(filed.pages))).renewed(pages, search.repeats, search.unchecked)
 
@@ -72,12 +72,13 @@ class Screener:
             return
         now_standing = (
             screenings.get(db, event.filing_id),
-            originals.of(db, submission, event.awb, self._look_back, lock=True),
+            originals.of(db, submission, event.awb, look_back, lock=True),
             originals.batched_pages(db, event.filing_id),
         )
         if now_standing != (before, earlier, batched):
             raise NotYet
-        screening = screening.whole() if site.keep_whole else screening
+        screening = screening.holding_only(rules.hold)
+        screening = screening.whole() if rules.keep_whole else screening
         screenings.record(db, submission, event.filing_id, screening)
         work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
         work.on_commit.append(lambda: _report(site.name, screening))

@@ -42,7 +42,7 @@ class ListState:
 
 def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> AwbList:
     with _reads, closing(ListReader(limits)) as reader:
-        return as_list(reader.read(content, name, layout, site.rules.formats), site.zone)
+        return as_list(reader.read(content, name, layout, site.list_formats), site.zone)
 
 
 def replace(

@@ -171,7 +171,7 @@ def _looking(ports: Ports, site: Site, watch: Watch) -> Iterator[tuple[_Look, Bi
     with scratch_file() as copy:
         try:
             _copy(ports.home / watch.path, copy)
-            look = _Look(derived_id(sha256_of(copy), site.rules.formats, site.zone))
+            look = _Look(derived_id(sha256_of(copy), site.list_formats, site.zone))
         except Refused as cause:
             look = _Look(unreachable=str(cause))
         yield look, copy

@@ -1,7 +1,7 @@
 """Every value that was seen, with its tier and what it counts for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -46,6 +46,17 @@ class Candidate:
         sources = {seen.source for one in self.findings for seen in one.seen if seen.value == self.value}
         is_read = any(all(seen.source is not Source.REPAIR for seen in one.seen) for one in self.findings)
         return next(source for source in Source if source in sources) if is_read else Source.REPAIR
+
+    @property
+    def sources(self) -> set[Source]:
+        seen = {seen.source for one in self.findings for seen in one.seen if seen.value == self.value}
+        return {Source.OCR if source is Source.REPAIR else source for source in seen}
+
+    def outranks(self, other: "Candidate", ranking: Set[tuple[Source, Source]]) -> bool:
+        """Only where the two speak of the same pages. A name speaks of them all."""
+        is_about_the_same = other.pages <= self.pages or self.is_in_name
+        beats_each = all(any((ours, theirs) in ranking for ours in self.sources) for theirs in other.sources)
+        return other.value != self.value and is_about_the_same and beats_each
 
 
 def candidates_of(findings: Sequence[Finding], judge: Judge) -> list[Candidate]:

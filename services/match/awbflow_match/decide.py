@@ -1,11 +1,12 @@
 """The second half of match: observations and the list in, a decision or a request for more reading out."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
 
-from awbflow.db import decisions, lists, sites, submissions, urgency
+from awbflow.db import calibrators, decisions, lists, policies, sites, submissions, urgency
 from awbflow.db.decisions import Current
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
@@ -14,7 +15,7 @@ from awbflow.domain.listing import DEFAULT_GRACE
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth
 from awbflow.domain.sites import Site
-from awbflow.messages.events import Candidates, OcrDeep, Rendered
+from awbflow.messages.events import Candidates, OcrDeep, OcrDone, Rendered
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -22,10 +23,11 @@ from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
 from awbflow_match import archive_answers, observations, vouching
 from awbflow_match.asking import Asker, asks
+from awbflow_match.judging import Terms, judge
 from awbflow_match.observations import Origin
-from awbflow_match.rules import ReadMore, recommend
-from awbflow_match.sweep import sweep
-from awbflow_match.thresholds import POLICY
+from awbflow_match.pinning import pins_of
+from awbflow_match.rules import ReadMore
+from awbflow_match.sweep import release_stopped, sweep
 
 log = structlog.get_logger()
 
@@ -44,7 +46,7 @@ def stage(settings: Settings) -> Stage:
 
     def tick(ports: Ports) -> bool:
         asker.tick(ports)
-        return sweep(ports)
+        return any([sweep(ports), release_stopped(ports)])
 
     handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), asker=asker)
     return Stage("decide", (Candidates,), handle, tick=tick, close=asker.close)
@@ -59,6 +61,8 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     db = work.db
     submission = submissions.get(db, work.site, event.submission_id, lock=True)
     before = decisions.current(db, submission)
+    if submission.is_retried:
+        submissions.mark_retried(db, [submission.id], is_retried=False)
     if _is_final(before):
         return
 
@@ -66,21 +70,37 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     survey = evidence.survey
     if survey.depth < (submission.depth or 0):
         return  # a deeper reading has come or is on its way, and is decided in its turn
+    site = sites.get(db, work.site)  # afresh: a stop must not be missed
+    policy_at = site.policy_instant(submission.received_at)
+    version = policies.in_force(db, site.name, policy_at)
+    if survey.rules != version.policy.numbers:  # a version has been published in place of the one that it was read by
+        work.emit(OcrDone(submission.id, origin.sha256, origin.clean, origin.readings))
+        return
     list_version = lists.current_version(db, work.site)
     listing = observations.listing_for(db, work.site, list_version, evidence, grace_since)
-    outcome, said = recommend(evidence, listing), None
+    calibrator = calibrators.get(db, site.name, version.policy.automation.calibrator)
+    terms = Terms(version.policy, calibrator, submission.channel, submission.id, site.all_to_review)
+    outcome = judge(evidence, listing, terms)
     if asker and asks(site):
         if not isinstance(outcome, ReadMore) and outcome.reason is Reason.NOT_LISTED:
-            said = _answer(site, vouching.question(evidence, listing), heard)
-            outcome = vouching.recommend_with(evidence, listing, said)
-        archive_answers.set_waiting(db, work.site, event, said)
+            terms = replace(terms, archive=_answer(site, vouching.question(evidence, listing), heard))
+            outcome = vouching.second_read(evidence, listing) or judge(evidence, listing, terms)
+        archive_answers.set_waiting(db, work.site, event, terms.archive)
     listed = {seen.value for seen in evidence.observations if not seen.hidden and seen.value in listing}
     submission = urgency.by_numbers(db, submission, listed)
     if isinstance(outcome, ReadMore):
         submissions.set_depth(db, submission.id, outcome.depth)
-        work.emit(_request(submission.id, origin, outcome))
+        work.emit(request_for(submission.id, origin, outcome))
         return
-    pins = Pins((event.observations,), list_version, POLICY, survey.readers, survey.rules, grace_since, said)
+    pins = pins_of(
+        event.observations,
+        evidence,
+        terms,
+        policy=version.version,
+        policy_at=policy_at,
+        list_version=list_version,
+        grace_since=grace_since,
+    )
     is_same_evidence = before and _evidence_in(before.pins) == _evidence_in(pins)
     if before and is_same_evidence and (before.status, before.reason) == (outcome.status, outcome.reason):
         return
@@ -126,7 +146,7 @@ def _evidence_in(pins: Pins) -> tuple[object, ...]:
     return pins.observations, pins.archive and pins.archive.answer
 
 
-def _request(submission_id: str, origin: Origin, more: ReadMore) -> Rendered | OcrDeep:
+def request_for(submission_id: str, origin: Origin, more: ReadMore) -> Rendered | OcrDeep:
     if more.depth is Depth.FAST:
         return Rendered(submission_id, origin.sha256, origin.clean, origin.readings, more.pages)
     return OcrDeep(submission_id, origin.sha256, origin.clean, origin.readings, more.loose_ends, more.pages)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.formats import NumberFormat, is_valid, valid_but_for_a_digit
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
-from awbflow.domain.sites import Rules
 from awbflow_match.thresholds import CLEAR_CONFIDENCE, MOST_LEADING_ZEROS
 
 NAMES = (Source.FILE_NAME, Source.SUBJECT)

@@ -18,6 +18,7 @@ class Verdict(StrEnum):
     WON = "won"
     HELD = "held"
     RIVAL = "rival"
+    OUTRANKED = "outranked"
     NOT_LISTED = "not_listed"
     REMOVED = "removed"
     DOUBTFUL = "doubtful"
@@ -40,6 +41,7 @@ _WHY = {
     Verdict.WON: "it is confirmed and listed, and has no rival",
     Verdict.HELD: "it would have won, but something else in the file is unread or in doubt",
     Verdict.RIVAL: "it is a shipment's number, but not the only one",
+    Verdict.OUTRANKED: "the policy ranks its source below that of another number",
     Verdict.NOT_LISTED: "it is not on the list",
     Verdict.REMOVED: "it has left the list, and its grace period covers exact reads but not repairs",
     Verdict.DOUBTFUL: "it is listed, but may be something else here, such as a phone or account number",
@@ -121,6 +123,8 @@ def _of_settled(candidate: Candidate, case: Case, is_matched: bool) -> Verdict:
         return Verdict.STRAY if is_valid else Verdict.FAILS_CHECK
     if candidate.standing is not Standing.SHIPMENT:
         return Verdict(candidate.standing.value)
+    if candidate not in case.shipments:
+        return Verdict.OUTRANKED
     if len(case.shipments) > 1:
         return Verdict.RIVAL
     if candidate.value not in case.judge.listing:

@@ -1,6 +1,6 @@
 """The first half of match: readings in, stored observations out. It never sees the list."""
 
-from awbflow.db import sites, submissions
+from awbflow.db import submissions
 from awbflow.derivatives import load_reading
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import Candidates, OcrDone, ReadingEvent, Rendered
@@ -20,7 +20,7 @@ def extract(event: ReadingEvent, work: Work) -> None:
     readings = [load_reading(work.ports.objects, key) for key in event.readings]
     with work.ports.database.reading() as db:
         submission = submissions.get(db, work.site, event.submission_id)
-        rules = sites.get(db, work.site).rules
+    rules = work.policy_for(submission.id).numbers
     evidence = observe(submission.name, readings, rules, submission.subject)
 
     set_id = derived_id(event.submission_id, OBSERVING_VERSION, rules, *event.readings)

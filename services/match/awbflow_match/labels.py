@@ -7,8 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 
 from awbflow.domain.formats import named
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Line
-from awbflow.domain.sites import Rules
 from awbflow_match import layout
 from awbflow_match.phrases import Found, PageText, Phrases, fold
 from awbflow_match.thresholds import SENTENCE_WORDS

@@ -9,8 +9,8 @@ from itertools import islice
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.formats import format_of, is_valid, named, valid_ends
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, TEXT, Depth, Line, LooseEnd, Reading
-from awbflow.domain.sites import Rules
 from awbflow_match import layout, page_kinds
 from awbflow_match.captions import Surroundings
 from awbflow_match.evidence import Evidence, Survey

@@ -43,7 +43,11 @@ class Case:
         self.judge = Judge(self._evidence, listing)
         self.findings = self.judge.findings()
         self.candidates = candidates_of(self.findings, self.judge)
-        self.shipments = [one for one in self.candidates if one.standing in (Standing.SHIPMENT, Standing.LONE_MASTER)]
+        shown = [one for one in self.candidates if one.standing in (Standing.SHIPMENT, Standing.LONE_MASTER)]
+        ranking = self.survey.rules.ranking
+        self.shipments = [
+            one for one in shown if not (ranking and any(other.outranks(one, ranking) for other in shown))
+        ]
         leader = self.shipments[0].value if len(self.shipments) == 1 else None
         masters = {one.value for one in self.candidates if one.standing is Standing.MASTER}
         self.open = open_places(self.findings, self.judge, leader, masters)

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import lists, outbox, submissions, tables
-from awbflow.domain.outcomes import Status
+from awbflow.db import decisions, lists, outbox, sites, submissions, tables
+from awbflow.domain.outcomes import Reason, Status
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates
 from awbflow.ports import Ports
@@ -19,6 +19,21 @@ def sweep(ports: Ports) -> bool:
         with ports.database.transaction() as db:
             _sweep_site(db, site, version)
     return bool(behind)
+
+
+def release_stopped(ports: Ports) -> bool:
+    """What was held only because automatic filing was stopped is decided again once it no longer is."""
+    case = tables.submissions.c
+    held = select(case.id).where(
+        case.status == Status.NEEDS_REVIEW, case.reason == Reason.ALL_TO_REVIEW, ~case.is_retried
+    )
+    with ports.database.reading() as db:
+        resumed = [site.name for site in sites.every(db) if not site.all_to_review]
+        found = db.scalars(held.where(case.site.in_(resumed)).limit(_CASES_A_TURN)).all()
+    if found:
+        with ports.database.transaction() as db:
+            decisions.decide_again(db, found)
+    return bool(found)
 
 
 def _sweep_site(db: Connection, site: str, version: int) -> None:

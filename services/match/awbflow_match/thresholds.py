@@ -1,7 +1,7 @@
-"""Every number that deciding depends on. A change to one is a change of policy: raise the versions with it."""
+"""Every number that deciding depends on. A change to one changes what is decided: raise the versions with it."""
 
 OBSERVING_VERSION = "5"
-POLICY = "built-in/4"
+LOGIC = "5"
 
 # Trust in a reading
 

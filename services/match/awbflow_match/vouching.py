@@ -1,4 +1,4 @@
-"""When the archive may vouch for a number that the list lacks, and what follows if it does."""
+"""When a number that the list lacks may pass all the same: on the archive's word, or by its prefix."""
 
 from dataclasses import replace
 
@@ -14,30 +14,53 @@ from awbflow_match.listing import Listing
 from awbflow_match.rules import Case, ReadMore, recommend
 
 _WON = "it is not on the list, but the archive knows it, and it is high-tier, read twice and has no rival"
+_WON_BY_PREFIX = "it is not on the list, but follows the carrier's prefix, which the policy lets pass, and has no rival"
 
 
 def question(evidence: Evidence, listing: Listing) -> str | None:
-    """The number to ask about, if its absence from the list is all that stands in the file's way."""
+    """The number to ask the archive about, if its absence from the list is all that stands in the file's way."""
     only = _only_unlisted(evidence, listing)
-    return only.value if only and _is_read_twice(only) else None
+    return only.value if only and _is_read_twice(only) and not _passes_by_prefix(evidence, listing) else None
+
+
+def second_read(evidence: Evidence, listing: Listing) -> ReadMore | None:
+    """A number that only the text layer gives is read again from the page's pixels, so that it may be asked about."""
+    only = _only_unlisted(evidence, listing)
+    if only is None or _is_read_twice(only) or evidence.survey.depth >= Depth.LOOSE_ENDS:
+        return None
+    in_text = next((seen for seen in _reads(only) if seen.source is Source.TEXT), None)
+    return ReadMore(Depth.LOOSE_ENDS, (loose_end(in_text),)) if in_text else None
 
 
 def recommend_with(evidence: Evidence, listing: Listing, said: ArchiveAnswer | None) -> Recommendation | ReadMore:
-    if not (said and said.answer is Answer.YES):
-        return _second_read(evidence, listing) or recommend(evidence, listing)
+    if prefixed := _passes_by_prefix(evidence, listing):
+        return recommend(evidence, listing.plus(prefixed))
+    if not _is_vouched_for(evidence, listing, said):
+        return recommend(evidence, listing)
+    assert said
     outcome = recommend(evidence, listing.plus(said.value))
     return outcome if isinstance(outcome, ReadMore) else replace(outcome, method=Source.ARCHIVE)
 
 
 def explain_with(evidence: Evidence, listing: Listing, said: ArchiveAnswer | None) -> list[Explained]:
-    if not (said and said.answer is Answer.YES):
+    prefixed = _passes_by_prefix(evidence, listing)
+    if not (value := prefixed or (said and _is_vouched_for(evidence, listing, said) and said.value)):
         return explain(evidence, listing)
+    why = _WON_BY_PREFIX if prefixed else _WON
     return [
-        replace(one, is_listed=False, why=_WON if one.verdict is Verdict.WON else one.why)
-        if one.value == said.value
-        else one
-        for one in explain(evidence, listing.plus(said.value))
+        replace(one, is_listed=False, why=why if one.verdict is Verdict.WON else one.why) if one.value == value else one
+        for one in explain(evidence, listing.plus(value))
     ]
+
+
+def _is_vouched_for(evidence: Evidence, listing: Listing, said: ArchiveAnswer | None) -> bool:
+    """A replay under other rules may have the answer to a question that those would not ask."""
+    return said is not None and said.answer is Answer.YES and said.value == question(evidence, listing)
+
+
+def _passes_by_prefix(evidence: Evidence, listing: Listing) -> str | None:
+    only = _only_unlisted(evidence, listing) if evidence.survey.rules.prefixed_needs_no_list else None
+    return only.value if only and any(seen.is_prefixed for seen in _reads(only)) else None
 
 
 def _only_unlisted(evidence: Evidence, listing: Listing) -> Candidate | None:
@@ -49,15 +72,6 @@ def _only_unlisted(evidence: Evidence, listing: Listing) -> Candidate | None:
         return None
     # Once it counts as listed, a bare number with a neighbouring serial is a rival.
     return only if Case(evidence, listing.plus(only.value)).outcome().status is Status.MATCHED else None
-
-
-def _second_read(evidence: Evidence, listing: Listing) -> ReadMore | None:
-    """A number that only the text layer gives is read again from the page's pixels."""
-    only = _only_unlisted(evidence, listing)
-    if only is None or _is_read_twice(only) or evidence.survey.depth >= Depth.LOOSE_ENDS:
-        return None
-    in_text = next((seen for seen in _reads(only) if seen.source is Source.TEXT), None)
-    return ReadMore(Depth.LOOSE_ENDS, (loose_end(in_text),)) if in_text else None
 
 
 def _reads(candidate: Candidate) -> list[Observation]:

@@ -14,7 +14,6 @@ from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
 from awbflow_ocr.deep import DeepReader, Progress, Request
-from awbflow_ocr.stage import formats_of
 
 
 def stage(settings: Settings) -> Stage:
@@ -24,7 +23,7 @@ def stage(settings: Settings) -> Stage:
 
 def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Work) -> None:
     derivatives = Derivatives(work.ports, work.site, event.sha256)
-    request = Request(event.loose_ends, event.pages, formats_of(work))
+    request = Request(event.loose_ends, event.pages, work.policy_for(event.submission_id).numbers.formats)
     name = f"deep-{derived_id(reader.versions, event.clean, request)}"
     key = derivatives.key(f"{name}.json")
     is_stored = derivatives.find_reading(key) is not None

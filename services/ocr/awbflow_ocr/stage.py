@@ -1,6 +1,5 @@
 from functools import partial
 
-from awbflow.db import sites
 from awbflow.derivatives import Derivatives, load_reading
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import OcrDone, Rendered
@@ -17,7 +16,10 @@ def stage(settings: Settings) -> Stage:
 
 
 def read(reader: Reader, event: Rendered, work: Work) -> None:
-    derivatives, formats = Derivatives(work.ports, work.site, event.sha256), formats_of(work)
+    derivatives, formats = (
+        Derivatives(work.ports, work.site, event.sha256),
+        work.policy_for(event.submission_id).numbers.formats,
+    )
     key = derivatives.key(f"ocr-{derived_id(reader.versions, formats, event.clean, event.ocr_pages)}.json")
     is_stored = derivatives.find_reading(key) is not None
     metrics.CACHE.labels("ocr", "hit" if is_stored else "miss").inc()
@@ -26,8 +28,3 @@ def read(reader: Reader, event: Rendered, work: Work) -> None:
         with work.ports.objects.open(event.clean) as clean:
             derivatives.store({key: reader.read(clean, event.ocr_pages, formats, text)})
     work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))
-
-
-def formats_of(work: Work) -> tuple[str, ...]:
-    with work.ports.database.reading() as db:
-        return sites.get(db, work.site).rules.formats

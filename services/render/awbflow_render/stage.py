@@ -1,7 +1,6 @@
 from contextlib import ExitStack, closing
 from functools import partial
 
-from awbflow.db import sites
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file
 from awbflow.messages.events import Rendered, Submitted
@@ -33,6 +32,6 @@ def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: Work)
                 return
             derivatives.store({clean_key: clean, text_key: text})
     # Where names are trusted, match asks for the scans to be read only if the name does not settle it.
-    trusts_names = sites.get(work.db, work.site).rules.trust_names
+    trusts_names = work.policy_for(event.submission_id).numbers.trust_names
     ocr_pages = () if trusts_names else tuple(page.page for page in text.pages if page.needs_ocr)
     work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))

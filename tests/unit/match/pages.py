@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from awbflow.domain.numbers import check_digit
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT, Depth, Line, PageReading, Reading
-from awbflow.domain.sites import Rules
 from awbflow_match import layout
 from awbflow_match.listing import Listing
 from awbflow_match.observing import observe

@@ -2,8 +2,8 @@
 
 import pytest
 
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Depth, LooseEnd
-from awbflow.domain.sites import Rules
 from awbflow_match.vocabulary import TERMS, Term
 from tests.unit.match.pages import (
     OURS,

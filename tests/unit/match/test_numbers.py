@@ -3,7 +3,7 @@
 import pytest
 
 from awbflow.domain.formats import FORMATS
-from awbflow.domain.sites import Rules
+from awbflow.domain.policy import Rules
 from tests.unit.match.pages import (
     NEXT,
     OTHER,

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from awbflow.domain.decisions import Filing, Recommendation
 from awbflow.domain.formats import FEDEX
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.policy import Rules
 from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt, Hidden, PageReading
-from awbflow.domain.sites import Rules
 from awbflow_match.evidence import misread_from
 from awbflow_match.explanation import explain
 from awbflow_match.listing import Listing, neighbourhoods

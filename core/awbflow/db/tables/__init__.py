@@ -24,7 +24,16 @@ from awbflow.db.tables.printing import (
     shipments,
 )
 from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, handled, outbox
-from awbflow.db.tables.tenants import api_keys, list_entries, list_refusals, list_versions, list_watches, sites
+from awbflow.db.tables.tenants import (
+    api_keys,
+    calibrators,
+    list_entries,
+    list_refusals,
+    list_versions,
+    list_watches,
+    policies,
+    sites,
+)
 
 __all__ = [
     "action_attempts",
@@ -42,6 +51,7 @@ __all__ = [
     "batches",
     "bus_positions",
     "bus_records",
+    "calibrators",
     "decisions",
     "derivatives",
     "filings",
@@ -57,6 +67,7 @@ __all__ = [
     "observation_sets",
     "observations",
     "outbox",
+    "policies",
     "processed",
     "repeats",
     "screenings",

@@ -29,7 +29,9 @@ submissions = Table(
     Column("skipped", Json),  # a container's parts that are no paperwork
     Column("depth", Integer),  # of the latest reading that has come or been asked for
     required("status"),
+    Column("reason", Text),
     required("version", Integer),  # of its current decision, or 0
+    required("is_retried", Boolean),  # it has been sent to be decided again
     required("list_seen", Integer),  # the newest list version that a waiting case was compared with
     UniqueConstraint("id"),
     UniqueConstraint("site", "source_key"),
@@ -37,6 +39,7 @@ submissions = Table(
     Index("submissions_by_root", "root_id", **where("root_id IS NOT NULL")),
     Index("submissions_by_content", "site", "sha256"),
     Index("submissions_by_status", "site", "status", "list_seen"),
+    Index("submissions_by_reason", "site", "reason", **where("status = 'needs_review'")),
     Index("submissions_by_time", "site", "received_at", "arrival"),
     Index("submissions_by_status_and_time", "site", "status", "received_at", "arrival"),
     Index("submissions_by_parent", "site", "parent_id", "received_at", "arrival", **where("parent_id IS NOT NULL")),
@@ -79,13 +82,16 @@ decisions = Table(
     metadata,
     key("submission_id", ForeignKey("submissions.id")),
     key("version", Integer),
+    required("site"),
     required("status"),
     Column("reason", Text),
     Column("method", Text),
     required("proposals", Json),
+    Column("weighing", Json),
     required("pins", Json),
     required("decided_by"),
     required("decided_at", Instant),
+    Index("decisions_by_time", "site", "decided_at"),
 )
 
 filings = Table(

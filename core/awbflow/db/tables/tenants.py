@@ -1,4 +1,4 @@
-"""Sites, their keys and their lists."""
+"""Sites, their keys, lists and policies."""
 
 from sqlalchemy import (
     BigInteger,
@@ -79,4 +79,25 @@ list_refusals = Table(
     required("why"),
     Column("confirm_id", Text),  # this and the next are null unless it waits to be confirmed
     Column("held", LargeBinary),
+)
+
+policies = Table(
+    "policies",
+    metadata,
+    key("site", ForeignKey("sites.name")),
+    key("version", Integer),
+    required("policy", Json),
+    required("effective_at", Instant),
+    required("recorded_at", Instant),
+    required("recorded_by"),
+    Column("note", Text),
+)
+
+calibrators = Table(
+    "calibrators",
+    metadata,
+    key("site"),  # empty for one that a release has shipped
+    key("id"),
+    required("calibrator", Json),
+    required("recorded_at", Instant),
 )

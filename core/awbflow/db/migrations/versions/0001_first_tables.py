@@ -159,6 +159,14 @@ def upgrade() -> None:
     )
     op.create_index("bus_records_by_topic", "bus_records", ["lane", "topic", "offset"])
     op.create_table(
+        "calibrators",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("calibrator", Json, nullable=False),
+        sa.Column("recorded_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("site", "id", name="calibrators_pk"),
+    )
+    op.create_table(
         "derivatives",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("site", sa.Text(), nullable=False),
@@ -377,6 +385,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "name", name="mailboxes_pk"),
     )
     op.create_table(
+        "policies",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("policy", Json, nullable=False),
+        sa.Column("effective_at", Instant, nullable=False),
+        sa.Column("recorded_at", Instant, nullable=False),
+        sa.Column("recorded_by", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="policies_site_fk"),
+        sa.PrimaryKeyConstraint("site", "version", name="policies_pk"),
+    )
+    op.create_table(
         "submissions",
         sa.Column("arrival", Serial, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -400,7 +420,9 @@ def upgrade() -> None:
         sa.Column("skipped", Json, nullable=True),
         sa.Column("depth", sa.Integer(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("is_retried", sa.Boolean(), nullable=False),
         sa.Column("list_seen", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["site"], ["sites.name"], name="submissions_site_fk"),
         sa.PrimaryKeyConstraint("arrival", name="submissions_pk"),
@@ -414,6 +436,13 @@ def upgrade() -> None:
         ["site", "parent_id", "received_at", "arrival"],
         postgresql_where=sa.text("parent_id IS NOT NULL"),
         sqlite_where=sa.text("parent_id IS NOT NULL"),
+    )
+    op.create_index(
+        "submissions_by_reason",
+        "submissions",
+        ["site", "reason"],
+        postgresql_where=sa.text("status = 'needs_review'"),
+        sqlite_where=sa.text("status = 'needs_review'"),
     )
     op.create_index(
         "submissions_by_root",
@@ -465,16 +494,19 @@ def upgrade() -> None:
         "decisions",
         sa.Column("submission_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("method", sa.Text(), nullable=True),
         sa.Column("proposals", Json, nullable=False),
+        sa.Column("weighing", Json, nullable=True),
         sa.Column("pins", Json, nullable=False),
         sa.Column("decided_by", sa.Text(), nullable=False),
         sa.Column("decided_at", Instant, nullable=False),
         sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="decisions_submission_id_fk"),
         sa.PrimaryKeyConstraint("submission_id", "version", name="decisions_pk"),
     )
+    op.create_index("decisions_by_time", "decisions", ["site", "decided_at"])
     op.create_table(
         "filings",
         sa.Column("id", sa.Text(), nullable=False),

@@ -1,0 +1,200 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec import structs
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import now
+from awbflow.domain.policy import Policy
+from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow_cli import times
+from awbflow_cli.options import AnySite, By, SiteName, Where, same_place, who
+
+if TYPE_CHECKING:
+    from awbflow.db.policies import Version
+
+app = typer.Typer(name="policy", help="A site's rules, as one versioned document.")
+
+Effective = Annotated[
+    str | None, typer.Option(metavar="TIME", help=f"When it takes effect. Default: now. {times.HELP}")
+]
+Replacing = Annotated[
+    int | None,
+    typer.Option(min=1, max=10**9, metavar="VERSION", help="Take effect when that version did, in its place."),
+]
+Note = Annotated[str | None, typer.Option(metavar="WORDS", help="Why. It is kept with the version.")]
+
+
+@app.command()
+def show(
+    version: Annotated[int | None, typer.Argument(min=1, max=10**9, help="Default: the one in force.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help=f"The one in force then. {times.HELP}")] = None,
+    known_at: Annotated[str | None, typer.Option(metavar="TIME", help="Of those that were recorded by then.")] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Print a version as TOML, ready to be edited and published."""
+    from awbflow import policy_text
+    from awbflow.db import policies, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out, create=True) as db:
+        owner = sites.get(db, site)
+        when, known = times.instant(at or "now", owner.zone), times.instant(known_at, owner.zone) if known_at else None
+        found = policies.get(db, site, version) if version else policies.in_force(db, site, when, known)
+    accept_to, reject_from = found.policy.loss.thresholds
+    print(f"# Version {found.version} of site {site}, in effect from {_effective(owner, found)}.")
+    print(f"# A number is accepted up to q = {accept_to:.3g}, and rejected from q = {reject_from:.3g}.\n")
+    print(policy_text.written(found.policy), end="")
+
+
+@app.command("list")
+def list_versions(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """List the versions, and mark the one in force."""
+    from awbflow.db import policies, sites
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    with deployment.transaction(out) as db:
+        owner, versions, current = sites.get(db, site), policies.history(db, site), policies.in_force(db, site, now())
+    rows = [
+        (
+            f"{one.version}{'*' * (one == current)}",
+            _effective(owner, one),
+            owner.shown(one.recorded_at),
+            one.recorded_by,
+            " ".join((one.note or "").split()),
+        )
+        for one in versions
+    ]
+    print_table(("VERSION", "EFFECTIVE", "RECORDED", "BY", "NOTE"), rows)
+    if owner.all_to_review:
+        print(f"Everything goes to review until: awbflow policy resume{same_place(site, out)}")
+
+
+@app.command()
+def diff(
+    old: Annotated[str, typer.Argument(help="A version, or a file.")],
+    new: Annotated[
+        str | None, typer.Argument(help="Another. Without it, the first is compared with the one in force.")
+    ] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Show what changes from one policy to another."""
+    from awbflow import policy_text
+    from awbflow.db import policies, sites
+    from awbflow_cli import deployment, inputs
+
+    def named(name: str) -> Policy:
+        is_version = name.isascii() and name.isdigit() and len(name) < 10
+        return policies.get(db, site, int(name)).policy if is_version else inputs.policy_in(Path(name))
+
+    with deployment.transaction(out) as db:
+        sites.get(db, site)
+        pair = (named(old), named(new)) if new else (policies.in_force(db, site, now()).policy, named(old))
+    print("\n".join(policy_text.differences(*pair)) or "They are the same.")
+
+
+@app.command()
+def publish(
+    file: Annotated[Path, typer.Argument(help="TOML, as awbflow policy show prints it.", readable=False)],
+    effective: Effective = None,
+    replacing: Replacing = None,
+    note: Note = None,
+    by: By = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Check a policy, and record it as a new version. Decisions that have been made stand until a corrected replay."""
+    from awbflow_cli import inputs
+
+    policy = inputs.policy_in(file)
+    _publish(site, out, lambda _: policy, effective, replacing, note, by)
+
+
+@app.command("set")
+def set_values(
+    edits: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="Such as numbers.formats=fedex,iata.")],
+    effective: Effective = None,
+    replacing: Replacing = None,
+    note: Note = None,
+    by: By = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Publish a new version that differs only in these values."""
+    from awbflow import policy_text
+
+    _publish(site, out, lambda before: policy_text.edited(before, edits), effective, replacing, note, by)
+
+
+@app.command()
+def stop(site: AnySite = None, out: Where = None) -> None:
+    """File nothing automatically from this moment on, at every site or at one. It all goes to review."""
+    print(f"Everything now goes to review at: {', '.join(_switch(site, out, all_to_review=True))}.")
+
+
+@app.command()
+def resume(site: AnySite = None, out: Where = None) -> None:
+    """File automatically again. What awbflow policy stop has held is decided again."""
+    print(f"The policy decides again at: {', '.join(_switch(site, out, all_to_review=False))}.")
+
+
+def _publish(
+    site: str,
+    out: Path | None,
+    make: Callable[[Policy], Policy],
+    effective: str | None,
+    replacing: int | None,
+    note: str | None,
+    by: str | None,
+) -> None:
+    from awbflow import policy_text
+    from awbflow.db import policies, sites
+    from awbflow_cli import deployment
+
+    if effective and replacing:
+        raise Refused("Give --effective or --replacing, not both.")
+    with deployment.transaction(out, create=True) as db:
+        owner = sites.get(db, site, lock=True)
+        when = (
+            policies.get(db, site, replacing).effective_at
+            if replacing
+            else times.instant(effective or "now", owner.zone)
+        )
+        before = policies.in_force(db, site, when)
+        if (policy := make(before.policy)) == before.policy:
+            print(f"Version {before.version} is the same, and is in force then. Nothing was published.")
+            return
+        new = sites.publish(db, site, policy, when, who(by), note and as_text(note))
+        later = policies.history(db, site)
+    print(f"Version {new.version} takes effect from {_effective(owner, new)}. Against version {before.version}:")
+    print(*(f"  {line}" for line in policy_text.differences(before.policy, policy)), sep="\n")
+    if later := [one for one in later if one.effective_at > when]:
+        successor = min(later, key=lambda one: (one.effective_at, -one.version))
+        print(f"It holds only until version {successor.version} takes effect, at {_effective(owner, successor)}.")
+    if not set(policy.numbers.formats) <= set(owner.list_formats):
+        print("The list has no numbers of the new formats until it is imported again.")
+    if (effective or replacing) and when < new.recorded_at:
+        print(f"Decisions already made stand: see awbflow impact --policy {before.version}{same_place(site, out)}")
+
+
+def _switch(site: str | None, out: Path | None, *, all_to_review: bool) -> list[str]:
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        names = [site] if site else [one.name for one in sites.every(db)]
+        for name in names:
+            sites.change(db, structs.replace(sites.get(db, name, lock=True), all_to_review=all_to_review))
+    return names
+
+
+def _effective(site: Site, version: "Version") -> str:
+    from awbflow.db.policies import THE_BEGINNING
+
+    return "the beginning" if version.effective_at == THE_BEGINNING else site.shown(version.effective_at)

@@ -1,0 +1,37 @@
+"""Calibrators, by the hash of their content. None is removed, since decisions name them."""
+
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import calibrators
+from awbflow.domain.calibration import SHIPPED, Calibrator
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+
+_EVERY_SITE = ""
+
+
+@cache
+def shipped() -> Calibrator:
+    return msgspec.json.decode(files("awbflow").joinpath("calibrator.json").read_bytes(), type=Calibrator)
+
+
+def keep(db: Connection, calibrator: Calibrator, site: str = _EVERY_SITE) -> None:
+    row = upsert(db, calibrators).values(site=site, id=calibrator.id, calibrator=calibrator, recorded_at=now())
+    db.execute(row.on_conflict_do_nothing())
+
+
+def get(db: Connection, site: str, name: str) -> Calibrator:
+    """`name` is an id, or SHIPPED for this release's own."""
+    if name == SHIPPED:
+        return shipped()
+    query = select(calibrators.c.calibrator).where(
+        calibrators.c.site.in_((site, _EVERY_SITE)), calibrators.c.id == name
+    )
+    if (found := db.scalar(query.limit(1))) is None:
+        raise Refused(f"Site {site} has no calibrator {name!r}.")
+    return msgspec.convert(found, Calibrator)

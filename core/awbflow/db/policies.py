@@ -1,0 +1,63 @@
+"""Policy versions. Each has two times: when it takes effect, and when it was recorded. None is changed or removed."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import msgspec
+from sqlalchemy import Connection, Executable, func, insert, select
+
+from awbflow.db import calibrators, submissions
+from awbflow.db.tables import policies
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.policy import Policy
+from awbflow.domain.sites import Site
+
+THE_BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Version:
+    version: int
+    policy: Policy
+    effective_at: datetime
+    recorded_at: datetime
+    recorded_by: str
+    note: str | None
+
+
+def add(db: Connection, site: str, policy: Policy, effective_at: datetime, by: str, note: str | None = None) -> Version:
+    """Under the site's lock: see `sites.publish`."""
+    policy.check()
+    calibrators.get(db, site, policy.automation.calibrator)
+    number = 1 + (db.scalar(select(func.max(policies.c.version)).filter_by(site=site)) or 0)
+    version = Version(number, policy, effective_at, now(), by, note)
+    db.execute(insert(policies), vars(version) | {"site": site})
+    return version
+
+
+def get(db: Connection, site: str, version: int) -> Version:
+    if not (found := _all(db, select(policies).filter_by(site=site, version=version))):
+        raise Refused(f"Site {site} has no policy version {version}.")
+    return found[0]
+
+
+def history(db: Connection, site: str) -> list[Version]:
+    return _all(db, select(policies).filter_by(site=site).order_by(policies.c.version))
+
+
+def in_force(db: Connection, site: str, instant: datetime, known_at: datetime | None = None) -> Version:
+    """The one that took effect last. Of two that took effect together, the later replaces the earlier."""
+    query = select(policies).filter_by(site=site).where(policies.c.effective_at <= instant)
+    query = query.where(policies.c.recorded_at <= known_at) if known_at else query
+    if not (found := _all(db, query.order_by(policies.c.effective_at.desc(), policies.c.version.desc()).limit(1))):
+        raise Refused(f"Site {site} had no policy at that time.")
+    return found[0]
+
+
+def for_submission(db: Connection, site: Site, submission_id: str) -> Version:
+    return in_force(db, site.name, site.policy_instant(submissions.get(db, site.name, submission_id).received_at))
+
+
+def _all(db: Connection, query: Executable) -> list[Version]:
+    return msgspec.convert(db.execute(query).all(), list[Version], from_attributes=True)
