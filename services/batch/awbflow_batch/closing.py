@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 from sqlalchemy import Connection, Row
 
-from awbflow.db import batch_parts, batches, sites
+from awbflow.db import batch_parts, batches, policies, sites
 from awbflow.db.batch_parts import Queue
 from awbflow.db.batches import Batch, Covered, Series
 from awbflow.domain.ids import now
@@ -45,8 +45,9 @@ def close_due(settings: Settings, ports: Ports) -> bool:
     for queue in due:
         with ports.database.transaction() as db:
             series = batches.lock_series(db, queue.site, queue.series)
+            batch_parts.drop_withdrawn(db, queue.site)
             still = (one for one in batch_parts.queues(db, queue.site) if one.series == queue.series)
-            # If it is due no longer, another replica has closed it.
+            # If it is due no longer, another replica has closed it, or what made it due was withdrawn.
             batch = _close(db, series, settings) if any(_is_due(db, one, settings) for one in still) else None
         if batch:
             log.info("batch_closed", site=queue.site, batch_id=batch.id, batch=batch.name)
@@ -71,7 +72,13 @@ def _close(db: Connection, series: Series, settings: Settings) -> Batch | None:
     batch, positions, covers = series.next_batch(db), count(), []
     for section in sections:
         shipment = [row for row in waiting.values() if row.awb == section[0].awb]
-        cover = _cover(db, series, shipment, section, timedelta(days=settings.look_back_days))
+        cover = _cover(
+            db,
+            series,
+            shipment,
+            section,
+            timedelta(days=policies.in_force(db, series.site, now()).policy.duplicates.look_back_days),
+        )
         for part in section:
             batch_parts.place(db, waiting[part.id], part.pages, batch.id, next(positions))
         if Note(Note.Kind.TO_BE_CONTINUED) in cover.notes:
@@ -89,7 +96,9 @@ def _cover(
     begun = next((row for row in shipment if row.continues), None)
     taken = [row for row in shipment if row.id in {part.id for part in section}]
     continues = begun.continues if begun else None
-    notes = notes_on(db, series.site, section[0].awb, {row.submission_id for row in taken}, continues, look_back)
+    owners = {row.id: row.submission_id for row in taken}
+    pages = {(owners[part.id], page) for part in section for page in part.pages}
+    notes = notes_on(db, series.site, section[0].awb, pages, continues, look_back)
     if sum(row.page_count for row in shipment) > sum(len(part.pages) for part in section):
         notes.append(Note(Note.Kind.TO_BE_CONTINUED))
     tier, is_urgent = Tier.lowest(*(row.tier for row in taken)), any(row.urgent for row in shipment)
