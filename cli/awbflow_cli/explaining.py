@@ -44,6 +44,8 @@ class Explanation:
     method: str | None
     reason: str | None
     decided_by: str | None = None
+    approved_by: str | None = None
+    why: str | None = None
     pins: Pins | None = None
     weighing: Weighing | None = None
     proposals: tuple[Filing, ...] = ()
@@ -79,6 +81,7 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
         proposals=decision.proposals,
         weighing=decision.weighing,
     )
+    found = replace(found, approved_by=decision.approved_by, why=decision.why)
     if not decision.pins.observations:
         return found
     _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
@@ -100,20 +103,25 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
 def in_words(found: Explanation) -> Iterator[str]:
     yield f"{found.file} ({found.id})"
     if found.awb:
-        how = "on the archive's word" if found.method == Source.ARCHIVE else f"found by {found.method}"
+        hows: dict[str | None, str] = {Source.ARCHIVE: "on the archive's word", Source.PERSON: "by a person"}
+        how = hows.get(found.method, f"found by {found.method}")
         yield f"Filed under {found.awb}, {how}."
     elif found.reason:
         yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
     elif found.status == Status.EXPANDED:
         yield "It is a container. Each file in it is a submission of its own."
     else:
-        yield "It has not been decided yet."
+        yield "It was rejected by a person." if found.status == Status.REJECTED else "It has not been decided yet."
+    if found.why:
+        yield f"The reason given: {found.why}" + (f" (approved by {found.approved_by})" if found.approved_by else "")
+    if found.pins and found.pins.follows:
+        yield f"It follows the decision on submission {found.pins.follows}, which has the same bytes."
     if not (found.pins and found.depth):
         return
     pins = found.pins
     at = f", in force at {pins.policy_at:%Y-%m-%d %H:%M:%S} UTC" if pins.policy_at else ""
     yield f"Decided by {found.decided_by} with list version {pins.list_version} and policy version {pins.policy}{at}."
-    if pins.logic != LOGIC:
+    if pins.logic and pins.logic != LOGIC:
         yield f"The verdicts below are this release's, and may differ from those of release {pins.release}."
     if weighing := found.weighing:
         yield f"The chance that {weighing.awb} is wrong is {weighing.q:.2g}. Up to {weighing.accept_to:.3g} passes."

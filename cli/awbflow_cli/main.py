@@ -10,8 +10,11 @@ from awbflow_cli.commands import (
     archive,
     awbs,
     batch,
+    dead_letters,
+    decide,
     explain,
     identify,
+    impact,
     keys,
     mail,
     policy,
@@ -36,11 +39,11 @@ app = typer.Typer(
 for panel, commands in {
     "On one machine": (identify.identify, run.run, serve.serve),
     "In a cluster": (setup.setup, service.service),
-    "In either": (submit.submit, results.results, explain.explain, release.release),
+    "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, actions, sites, policy, targets, keys, mail, archive):
+for group in (awbs, batch, actions, dead_letters, sites, policy, targets, keys, mail, archive):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

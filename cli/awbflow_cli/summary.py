@@ -38,6 +38,7 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
         yield f"\nOf the matched, not fully screened for repeats ({cause}): {count}"
     for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
         yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / NEEDS_REVIEW)
+    yield from _section(f"Rejected by a person: {len(by_status[Status.REJECTED])}", by_status[Status.REJECTED])
     yield from _section(f"Not finished: {len(by_status[Status.PENDING])}", by_status[Status.PENDING])
 
     names = {name for result in results for filing in result.filings for name in filing.batches}

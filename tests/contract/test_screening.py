@@ -34,7 +34,7 @@ def test_each_repeated_page_names_its_original_and_only_new_pages_go_on(station)
     revisions = [[(r.number, r.of) for r in station.lineage(one).revisions] for one in (first, resaved, longer)]
     assert revisions == [[(1, 2)], [], [(2, 2)]]
     assert station.printed() == {first: [1, 2], longer: [1]}
-    assert [(row.subject_id, row.folder) for row in rows(station.ports, tables.actions)] == [(resaved, "REJECTED")]
+    assert [row.subject_id for row in rows(station.ports, tables.actions) if row.folder == "REJECTED"] == [resaved]
 
 
 def test_a_shipment_with_no_earlier_pages_is_not_fingerprinted(small_station):

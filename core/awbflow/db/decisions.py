@@ -1,18 +1,18 @@
 """Decisions and their filings. Decisions are only ever appended."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 from sqlalchemy import Connection, insert, select, update
 
-from awbflow.db import announcements, effects, outbox, screenings, submissions, tables
+from awbflow.db import announcements, cases, effects, outbox, screenings, submissions, tables
 from awbflow.db.announcements import Withdrawn
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import decisions, filings
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source, Weighing
 from awbflow.domain.ids import derived_id, now
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import HELD, Reason, Status
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates, Matched
@@ -33,6 +33,8 @@ class Current:
     weighing: Weighing | None
     pins: Pins
     decided_by: str
+    approved_by: str | None
+    why: str | None
 
 
 def current(db: Connection, submission: Submission) -> Current | None:
@@ -44,6 +46,42 @@ def current(db: Connection, submission: Submission) -> Current | None:
 
 def append(db: Connection, submission: Submission, decision: Decision, clean: str = "") -> list[Matched]:
     """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
+    before = filed(db, submission.id) if submission.status == Status.MATCHED else ()
+    events = _append(db, submission, decision, clean)
+    for twin in _followers(db, submission, decision, before):
+        submissions.copy_pages(db, submission.id, twin.id)
+        pins = Pins(list_version=decision.pins.list_version, follows=submission.id)
+        same = Decision(twin.id, twin.version + 1, replace(decision.outcome, weighing=None), pins, decision.decided_at)
+        events += _append(db, replace(twin, depth=submission.depth), same, clean)
+    return events
+
+
+def filed(db: Connection, submission_id: str) -> tuple[Filing, ...]:
+    standing = select(filings.c.awb, filings.c.pages).filter_by(submission_id=submission_id, withdrawn_at=None)
+    return tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(filings.c.position)))
+
+
+def _followers(
+    db: Connection, submission: Submission, decision: Decision, before: tuple[Filing, ...]
+) -> list[Submission]:
+    """Filing a file settles the cases of its copies. Refiling it takes along those that were filed with it.
+
+    Left behind, a copy that was held as its repeat would be printed under the wrong number.
+    """
+
+    def follows(twin: Submission) -> bool:
+        standing = current(db, twin)
+        if standing is None or standing.decided_by != SYSTEM or standing.reason is Reason.PRINT_FAILED:
+            return False
+        is_tied = decision.decided_by != SYSTEM or standing.pins.follows == submission.id
+        return twin.status in HELD or (is_tied and filed(db, twin.id) == before)
+
+    if decision.outcome.status is not Status.MATCHED:
+        return []
+    return list(filter(follows, submissions.twins_of(db, submission, (*HELD, Status.MATCHED) if before else HELD)))
+
+
+def _append(db: Connection, submission: Submission, decision: Decision, clean: str) -> list[Matched]:
     outcome = decision.outcome
     if not submissions.advance(db, submission.id, decision.version, outcome, decision.pins.list_version):
         raise StaleDecision
@@ -59,12 +97,15 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
             proposals=outcome.proposals,
             pins=decision.pins,
             decided_by=decision.decided_by,
+            approved_by=decision.approved_by,
+            why=decision.why,
             decided_at=decision.decided_at,
         )
     )
     withdrawn = _withdraw(db, submission, decision) if submission.status == Status.MATCHED else []
     announcements.announce(db, submission, decision, withdrawn)
     _keep_review_folder_in_step(db, submission, decision)
+    cases.follow(db, submission, outcome)
 
     events = []
     for position, filing in enumerate(outcome.filings):
@@ -97,9 +138,7 @@ def return_unprintable(db: Connection, site: str, submission_id: str) -> None:
     """To review, even if a person filed it: nobody would otherwise learn that its pages are on no paper."""
     submission = submissions.get(db, site, submission_id, lock=True)
     if submission.status == Status.MATCHED and (before := current(db, submission)):
-        standing = select(filings.c.awb, filings.c.pages).filter_by(submission_id=submission.id, withdrawn_at=None)
-        filed = tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(filings.c.position)))
-        outcome = Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED, proposals=filed)
+        outcome = Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED, proposals=filed(db, submission.id))
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, before.pins, now()))
 
 
@@ -135,8 +174,7 @@ def _withdraw(db: Connection, submission: Submission, decision: Decision) -> lis
 
 
 def _keep_review_folder_in_step(db: Connection, submission: Submission, decision: Decision) -> None:
-    held = (Status.NEEDS_REVIEW, Status.QUARANTINED)
-    was_held, is_held = submission.status in held, decision.outcome.status in held
+    was_held, is_held = submission.status in HELD, decision.outcome.status in HELD
     if is_held and not was_held:
         effects.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)
     elif was_held and not is_held:

@@ -66,6 +66,11 @@ def give_up(db: Connection, job: Job) -> bool:
     return _change(db, job, state=State.GIVEN_UP)
 
 
+def reopen(db: Connection, job: Job) -> None:
+    fresh = {"state": State.WAITING, "failures": 0, "deaths": 0, "reason": None, "document": None}
+    db.execute(update(handled).filter_by(**vars(job), state=State.GIVEN_UP).values(fresh))
+
+
 def failing_among_latest(db: Connection, job: Job, latest: int) -> int:
     """Different documents that are failing, among the latest events of all the stage's workers."""
     rows = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)

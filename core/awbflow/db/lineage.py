@@ -49,6 +49,8 @@ class Decided:
     pins: dict[str, Any]
     decided_by: str
     decided_at: datetime
+    approved_by: str | None
+    why: str | None
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,11 @@ def _decisions(db: Connection, submission_id: str) -> list[Decided]:
         own = [Filing(one.awb, tuple(one.pages)) for one in filed if one.version == row.version]
         proposals = msgspec.convert(row.proposals, list[Filing])
         outcome = row.status, row.reason, row.method, own, proposals
-        decided.append(Decided(row.version, *outcome, row.weighing, row.pins, row.decided_by, row.decided_at))
+        decided.append(
+            Decided(
+                row.version, *outcome, row.weighing, row.pins, row.decided_by, row.decided_at, row.approved_by, row.why
+            )
+        )
     return decided
 
 

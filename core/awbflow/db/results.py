@@ -53,6 +53,8 @@ class Result:
     received_at: datetime
     size: int
     sha256: str | None
+    version: int
+    """Of its decision, or 0."""
 
     def as_json(self) -> str:
         return json.dumps(msgspec.to_builtins(self))
@@ -134,6 +136,7 @@ def _result(row: Any, filed: list[FilingResult], repeated: list[Any]) -> Result:
         received_at=row.received_at,
         size=row.size,
         sha256=row.sha256,
+        version=row.version,
     )
 
 

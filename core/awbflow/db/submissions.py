@@ -38,6 +38,7 @@ class Submission:
     """None unless it came in a mail."""
     urgent: bool = False
     is_retried: bool = False
+    pages: int | None = None
 
 
 def add(db: Connection, submission: Submission) -> bool:
@@ -88,6 +89,23 @@ def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> 
 
 def set_urgency(db: Connection, submission_id: str, cut_off: datetime | None, *, urgent: bool) -> None:
     db.execute(update(submissions).filter_by(id=submission_id).values(cut_off=cut_off, urgent=urgent))
+
+
+def start_over(db: Connection, submission_id: str) -> None:
+    db.execute(update(submissions).filter_by(id=submission_id).values(depth=None))
+
+
+def twins_of(db: Connection, submission: Submission, statuses: Collection[str]) -> list[Submission]:
+    """The site's others with the same bytes, locked, in order of arrival."""
+    query = select(submissions.c.id).filter_by(site=submission.site, sha256=submission.sha256)
+    query = query.where(submissions.c.id != submission.id, submissions.c.status.in_(statuses))
+    ids = db.scalars(query.order_by(submissions.c.arrival)).all() if submission.sha256 else []
+    return [twin for one in ids if (twin := get(db, submission.site, one, lock=True)).status in statuses]
+
+
+def copy_pages(db: Connection, source_id: str, submission_id: str) -> None:
+    source = db.execute(select(submissions.c.pages, submissions.c.page_kinds).filter_by(id=source_id)).one()
+    db.execute(update(submissions).filter_by(id=submission_id).values(source._asdict()))
 
 
 def set_depth(db: Connection, submission_id: str, depth: Depth) -> None:

@@ -7,9 +7,10 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from awbflow.db import lists, sites, submissions
+from awbflow.db import cases, lists, sites, submissions
 from awbflow.db.submissions import Submission
 from awbflow.domain.ids import now
+from awbflow.domain.outcomes import HELD
 
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{10,12}|[0-9]{4}[ _-][0-9]{4}[ _-][0-9]{4}|[0-9]{3}-[0-9]{8})(?![0-9])")
 
@@ -28,4 +29,6 @@ def by_numbers(db: Connection, submission: Submission, awbs: Collection[str]) ->
     within = timedelta(minutes=sites.get(db, submission.site).urgent_within_minutes)
     urgent = submission.urgent or listed.presses(now(), within)
     submissions.set_urgency(db, submission.id, listed.cut_off, urgent=urgent)
+    if urgent and submission.status in HELD:
+        cases.hurry(db, submission.id)
     return replace(submission, urgent=urgent)

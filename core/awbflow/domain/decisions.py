@@ -131,6 +131,8 @@ class Pins:
     logic: str = ""
     """The version of the built-in rules."""
     release: str = ""
+    follows: str | None = None
+    """The submission with the same bytes whose decision this one takes over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,3 +144,5 @@ class Decision:
     pins: Pins
     decided_at: datetime
     decided_by: str = SYSTEM
+    why: str | None = None
+    approved_by: str | None = None

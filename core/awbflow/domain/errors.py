@@ -7,6 +7,10 @@ class Refused(Exception):
     """A request that cannot be carried out. Its message is one line, written for the person who asked."""
 
 
+class Conflict(Refused):
+    """The request is sound, but does not fit how things now stand."""
+
+
 class Unavailable(Exception):
     """A dependency is broken, not the document: wait and retry without limit."""
 

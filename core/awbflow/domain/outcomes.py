@@ -9,6 +9,11 @@ class Status(StrEnum):
     NEEDS_REVIEW = "needs_review"
     QUARANTINED = "quarantined"
     EXPANDED = "expanded"
+    REJECTED = "rejected"
+    """By a person."""
+
+
+HELD = (Status.NEEDS_REVIEW, Status.QUARANTINED)
 
 
 class Reason(StrEnum):

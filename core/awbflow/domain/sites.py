@@ -57,6 +57,8 @@ class Site(Struct, frozen=True):
     """Those of its present and coming policies: the numbers that its list is read for."""
     urgent_within_minutes: int = 120
     """Of a shipment's cut-off."""
+    list_wait_minutes: int = 240
+    """How long a file whose number is not listed waits for the list, before it joins the review queue."""
     archive: Archive | None = None
     printing: Printing = Printing()
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from awbflow.bus.port import Record
-from awbflow.db import handled, outbox
+from awbflow.db import dead_letters, handled, outbox
 from awbflow.db.handled import History, Job
 from awbflow.domain.errors import Failed
 from awbflow.domain.outcomes import Reason
@@ -91,6 +91,7 @@ class Setbacks:
             self.stage.give_up(db, attempt.envelope.site, attempt.event, failure)
         subject, payload = attempt.event.subject if attempt.event else "", attempt.record.payload[:_LONGEST_DEAD_LETTER]
         letter = DeadLetter(subject, self.stage.name, attempt.record.topic, failure.reason, describe(failure), payload)
+        dead_letters.add(db, attempt.envelope.site, attempt.job, attempt.record.key.replace("\0", ""), letter)
         outbox.add(db, attempt.envelope.next(self.stage.name, "dead letter"), letter)
         return Ending.DEAD_LETTER
 

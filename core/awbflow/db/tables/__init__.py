@@ -23,7 +23,8 @@ from awbflow.db.tables.printing import (
     screenings,
     shipments,
 )
-from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, handled, outbox
+from awbflow.db.tables.reviewing import approvals, case_notes, cases
+from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, dead_letters, handled, outbox
 from awbflow.db.tables.tenants import (
     api_keys,
     calibrators,
@@ -42,6 +43,7 @@ __all__ = [
     "admissions",
     "allowances",
     "api_keys",
+    "approvals",
     "archive_answers",
     "archive_copies",
     "archive_questions",
@@ -52,6 +54,9 @@ __all__ = [
     "bus_positions",
     "bus_records",
     "calibrators",
+    "case_notes",
+    "cases",
+    "dead_letters",
     "decisions",
     "derivatives",
     "filings",

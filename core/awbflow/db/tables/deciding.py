@@ -90,6 +90,8 @@ decisions = Table(
     Column("weighing", Json),
     required("pins", Json),
     required("decided_by"),
+    Column("approved_by", Text),
+    Column("why", Text),
     required("decided_at", Instant),
     Index("decisions_by_time", "site", "decided_at"),
 )

@@ -91,10 +91,8 @@ batch_parts = Table(
     required("queued_at", Instant),
     required("urgent", Boolean),
     required("flushed", Boolean),
-    Column(
-        "continues", Text
-    ),  # this and the next name the batch that holds the shipment's earlier pages, and its cover
-    Column("seq", BigInteger),
+    Column("continues", Text),  # the batch that holds the shipment's earlier pages
+    Column("seq", BigInteger),  # of their cover
     Column("batch_id", ForeignKey("batches.id")),
     Column("position", Integer),
     Index("batch_parts_waiting", "site", "series", "arrival", **where("batch_id IS NULL")),

@@ -61,3 +61,21 @@ bus_records = Table(
 )
 
 bus_positions = Table("bus_positions", metadata, key("lane"), key("group"), required("done_to", BigInteger))
+
+dead_letters = Table(
+    "dead_letters",
+    metadata,
+    key("id"),
+    required("site"),
+    required("stage"),
+    required("event_id"),
+    required("subject_id"),
+    required("topic"),
+    required("key"),
+    required("payload", LargeBinary),
+    required("reason"),
+    required("error"),
+    required("at", Instant),
+    Column("redriven_at", Instant),
+    Index("dead_letters_open", "site", "at", **where("redriven_at IS NULL")),
+)

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 
 from awbflow.settings import Settings
 from awbflow.telemetry import health
-from awbflow_ingress.api import batching, docs, listing, problems, reading, releasing, submitting
+from awbflow_ingress.api import batching, deciding, docs, listing, problems, reading, releasing, submitting
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus import routes as tus
@@ -40,7 +40,15 @@ def create_app(intake: Intake, probes: health.Health, settings: Settings) -> Fas
     app.state.context = Context(intake, settings)
     problems.answer_with_problems(app)
     app.add_middleware(protocol.Conventions)
-    for router in (submitting.router, reading.router, releasing.router, tus.router, listing.router, batching.router):
+    for router in (
+        submitting.router,
+        reading.router,
+        releasing.router,
+        deciding.router,
+        tus.router,
+        listing.router,
+        batching.router,
+    ):
         app.include_router(router)
     docs.serve_docs(app)
 

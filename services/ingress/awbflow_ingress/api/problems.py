@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from awbflow.domain.errors import Refused, Unavailable
+from awbflow.domain.errors import Conflict, Refused, Unavailable
 from awbflow.telemetry import metrics
 from awbflow_ingress.intake import SiteDisabled
 
@@ -81,8 +81,8 @@ def answer_with_problems(app: FastAPI) -> None:
 
     @app.exception_handler(Refused)
     async def refused(_: Request, error: Refused) -> JSONResponse:
-        status = HTTPStatus.FORBIDDEN if isinstance(error, SiteDisabled) else HTTPStatus.UNPROCESSABLE_ENTITY
-        return _problem(status, str(error))
+        statuses = {SiteDisabled: HTTPStatus.FORBIDDEN, Conflict: HTTPStatus.CONFLICT}
+        return _problem(statuses.get(type(error), HTTPStatus.UNPROCESSABLE_ENTITY), str(error))
 
     @app.exception_handler(ClientDisconnect)
     async def cut_off(_: Request, __: ClientDisconnect) -> JSONResponse:

@@ -167,6 +167,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "id", name="calibrators_pk"),
     )
     op.create_table(
+        "dead_letters",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.Text(), nullable=False),
+        sa.Column("subject_id", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("payload", sa.LargeBinary(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=False),
+        sa.Column("at", Instant, nullable=False),
+        sa.Column("redriven_at", Instant, nullable=True),
+        sa.PrimaryKeyConstraint("id", name="dead_letters_pk"),
+    )
+    op.create_index(
+        "dead_letters_open",
+        "dead_letters",
+        ["site", "at"],
+        postgresql_where=sa.text("redriven_at IS NULL"),
+        sqlite_where=sa.text("redriven_at IS NULL"),
+    )
+    op.create_table(
         "derivatives",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("site", sa.Text(), nullable=False),
@@ -479,6 +502,18 @@ def upgrade() -> None:
         sqlite_where=sa.text("submission_id IS NULL"),
     )
     op.create_table(
+        "approvals",
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("ruling", Json, nullable=False),
+        sa.Column("weighty", Json, nullable=False),
+        sa.Column("asked_by", sa.Text(), nullable=False),
+        sa.Column("asked_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="approvals_submission_id_fk"),
+        sa.PrimaryKeyConstraint("submission_id", name="approvals_pk"),
+    )
+    op.create_index("approvals_by_site", "approvals", ["site", "asked_at"])
+    op.create_table(
         "archive_questions",
         sa.Column("submission_id", sa.Text(), nullable=False),
         sa.Column("set_id", sa.Text(), nullable=False),
@@ -491,6 +526,36 @@ def upgrade() -> None:
     op.create_index("archive_questions_by_shipment", "archive_questions", ["site", "awb"])
     op.create_index("archive_questions_in_order", "archive_questions", ["site", "asked_at"])
     op.create_table(
+        "case_notes",
+        sa.Column("number", Serial, nullable=False),
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="case_notes_submission_id_fk"),
+        sa.PrimaryKeyConstraint("number", name="case_notes_pk"),
+    )
+    op.create_index("case_notes_by_submission", "case_notes", ["submission_id"])
+    op.create_table(
+        "cases",
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("routine", sa.Boolean(), nullable=False),
+        sa.Column("opened_at", Instant, nullable=False),
+        sa.Column("waits_until", Instant, nullable=True),
+        sa.Column("parked_by", sa.Text(), nullable=True),
+        sa.Column("assignee", sa.Text(), nullable=True),
+        sa.Column("escalated_by", sa.Text(), nullable=True),
+        sa.Column("claimed_by", sa.Text(), nullable=True),
+        sa.Column("claimed_until", Instant, nullable=True),
+        sa.Column("claims", sa.Integer(), nullable=False),
+        sa.Column("notified_at", Instant, nullable=True),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="cases_submission_id_fk"),
+        sa.PrimaryKeyConstraint("submission_id", name="cases_pk"),
+    )
+    op.create_index("cases_in_order", "cases", ["site", "routine", "opened_at"])
+    op.create_table(
         "decisions",
         sa.Column("submission_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -502,6 +567,8 @@ def upgrade() -> None:
         sa.Column("weighing", Json, nullable=True),
         sa.Column("pins", Json, nullable=False),
         sa.Column("decided_by", sa.Text(), nullable=False),
+        sa.Column("approved_by", sa.Text(), nullable=True),
+        sa.Column("why", sa.Text(), nullable=True),
         sa.Column("decided_at", Instant, nullable=False),
         sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="decisions_submission_id_fk"),
         sa.PrimaryKeyConstraint("submission_id", "version", name="decisions_pk"),

@@ -1,0 +1,103 @@
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow_cli.options import AnySite, AsJson, Limit, Where
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from awbflow.db.dead_letters import Letter
+
+app = typer.Typer(name="dead-letters", help="Events that a stage has given up on.")
+
+StageName = Annotated[str | None, typer.Option("--stage", help="Only this stage's.")]
+ReasonCode = Annotated[str | None, typer.Option("--reason", help="Only those with this reason code.")]
+
+
+@app.command("list")
+def list_letters(
+    stage: StageName = None,
+    reason: ReasonCode = None,
+    redriven: Annotated[bool, typer.Option("--all", help="Those that have been redriven, too.")] = False,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+    site: AnySite = None,
+    out: Where = None,
+) -> None:
+    """List them, newest first."""
+    from awbflow.db import dead_letters
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    with deployment.transaction(out) as db:
+        found = dead_letters.newest(db, limit, is_open=not redriven, site=site, stage=stage, reason=reason)
+    rows = [
+        (
+            one.id,
+            f"{one.at:%Y-%m-%d %H:%M} UTC",
+            one.site or "-",
+            one.stage,
+            one.reason,
+            one.subject_id or "-",
+            "redriven" if one.redriven_at else "open",
+        )
+        for one in found
+    ]
+    if as_json:
+        print("".join(f"{msgspec.json.encode(one).decode()}\n" for one in found), end="")
+    elif rows:
+        print_table(("ID", "TIME", "SITE", "STAGE", "REASON", "SUBJECT", "STATE"), rows)
+    else:
+        print("There are no such dead letters.")
+
+
+@app.command()
+def show(letter_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = None) -> None:
+    """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
+    from awbflow.db import dead_letters
+    from awbflow.messages.codec import Decoder, Undecodable
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        record = dead_letters.record_of(db, letter := _found(db, letter_id))
+    content: dict[str, object] = {"payload": record.payload}
+    with suppress(Undecodable):
+        content = dict(
+            zip(("envelope", "event"), Decoder(ports.objects).decode(record.topic, record.payload), strict=True)
+        )
+    print(msgspec.json.format(msgspec.json.encode(vars(letter) | content)).decode())
+
+
+@app.command()
+def redrive(
+    letter_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every open one that fits the other options.")] = False,
+    stage: StageName = None,
+    reason: ReasonCode = None,
+    site: AnySite = None,
+    out: Where = None,
+) -> None:
+    """Give them to their stages again, with fresh attempts. Mend the cause first."""
+    from awbflow.db import dead_letters
+    from awbflow_cli import deployment
+
+    if bool(letter_ids) == every:
+        raise Refused("Give their ids, or --all.")
+    with deployment.transaction(out) as db:
+        named = [_found(db, one) for one in dict.fromkeys(letter_ids or ())]
+        letters = named or dead_letters.newest(db, None, site=site, stage=stage, reason=reason)[::-1]
+        for letter in letters:
+            dead_letters.redrive(db, letter)
+    print(f"Dead letters redriven: {len(letters)}.")
+
+
+def _found(db: "Connection", letter_id: str) -> "Letter":
+    from awbflow.db import dead_letters
+
+    if not (found := dead_letters.newest(db, 1, is_open=False, id=letter_id)):
+        raise Refused(f"There is no dead letter {letter_id!r}: see awbflow dead-letters list.")
+    return found[0]

@@ -1,0 +1,70 @@
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.decisions import Filing
+from awbflow.domain.errors import Refused
+from awbflow.domain.rulings import Ruling, pages_in
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import By, SiteName, Where, same_place, who
+
+
+def decide(
+    submission: Annotated[str, typer.Argument(help="A submission's id, or its file's name.")],
+    awbs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--awb", metavar="AWB[:PAGES]", help="File it under this number. To split it, give each, as in 7946…:1-3."
+        ),
+    ] = None,
+    reject: Annotated[bool, typer.Option("--reject", "--withdraw", help="File it nowhere. It needs --why.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Read a held file again.")] = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Agree, as the second person.")] = False,
+    decline: Annotated[bool, typer.Option("--decline", help="Refuse, as the second person.")] = False,
+    why: Annotated[str | None, typer.Option(metavar="WORDS", help="The reason. It is kept with the decision.")] = None,
+    by: By = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
+    from awbflow.db import reviewing, sites, submissions
+    from awbflow.listfile import typed
+    from awbflow_cli import deployment, explaining
+
+    if bool(awbs) + reject + retry + approve + decline != 1:
+        raise Refused("Give one of --awb, --reject, --retry, --approve and --decline.")
+    with deployment.transaction(out) as db:
+        owner, (found, *others) = sites.get(db, site), explaining.find(db, site, submission)
+        if others:
+            raise Refused(f"{len(others) + 1} submissions have that name. Give an id, such as the newest's: {found}")
+        if retry:
+            reviewing.retry(db, site, found)
+            said = "It will be read again."
+        elif decline:
+            reviewing.decline(db, site, found, who(by), why)
+            said = "Declined. It stands as it did."
+        else:
+            standing = submissions.get(db, site, found)
+            parts = (one.partition(":") for one in awbs or ())
+            filings = tuple(
+                Filing(typed.number(awb, owner), pages_in(pages, standing.pages or 0)) for awb, _, pages in parts
+            )
+            ruling = Ruling(standing.version, filings, why)
+            try:
+                outcome = (
+                    reviewing.approve(db, site, found, who(by))
+                    if approve
+                    else reviewing.decide(db, site, found, ruling, who(by))
+                )
+            except reviewing.NeedsReason as lack:
+                raise Refused(f"{lack} Give it with --why.") from None
+            if isinstance(outcome, reviewing.Approval):
+                said = f"It needs a second person, who runs: awbflow decide {found} --approve{same_place(site, out)}"
+            else:
+                filed = (f"{one.awb} ({explaining.page_numbers(one.pages)})" for one in outcome.outcome.filings)
+                said = (
+                    f"Filed under {', '.join(filed)}." if outcome.outcome.filings else "Rejected. It is filed nowhere."
+                )
+    print(said)
+    if out and not decline:
+        print("Unless awbflow serve is running on this folder, the next awbflow run or serve takes it from there.")

@@ -1,0 +1,77 @@
+import shlex
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli import times
+from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
+
+
+def impact(
+    policy: Annotated[
+        int | None, typer.Option(min=1, max=10**9, metavar="VERSION", help="Made under this policy.")
+    ] = None,
+    list_version: Annotated[
+        int | None, typer.Option("--list", min=0, max=10**9, metavar="VERSION", help="Made with this list.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="A calibrator's id, a release, or a reader's name or version, as explain shows them."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help=f"Made then or later. {times.HELP}")
+    ] = None,
+    until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Made before then.")] = None,
+    superseded: Annotated[bool, typer.Option("--superseded", help="Those that no longer stand, too.")] = False,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Find the decisions that a policy, a model or a list has touched, or that were made at some time.
+
+    --json prints all of them.
+    """
+    from awbflow.db import impact, sites
+    from awbflow_cli import deployment
+    from awbflow_cli.tables import print_table
+
+    if all(one is None for one in (policy, list_version, model, since, until)):
+        raise Refused("Give at least one of --policy, --list, --model, --from and --to.")
+    shown: list[tuple[str, ...]] = []
+    received: list[datetime] = []
+    outcomes = Counter[str]()
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        owner = sites.get(db, site)
+        start, end = (times.instant(one, owner.zone) if one else None for one in (since, until))
+        for one in impact.of(db, impact.Wanted(site, policy, list_version, model, start, end, superseded)):
+            if as_json:
+                print(msgspec.json.encode(one).decode())
+                continue
+            outcome = (one.reason or one.status) + ", by a person" * (one.decided_by != SYSTEM)
+            outcomes[outcome] += 1
+            received = [pick(one.received_at, one.received_at, *received) for pick in (min, max)]
+            if len(shown) < limit:
+                version = f"{one.version}{'' if one.is_current else ' (superseded)'}"
+                shown.append(
+                    (one.submission_id, version, owner.shown(one.decided_at), outcome, ",".join(one.awbs), one.file)
+                )
+    if as_json:
+        return
+    if not shown:
+        print("No decision was touched." if superseded else "No decision that still stands was touched.")
+        return
+    print_table(("SUBMISSION", "VERSION", "DECIDED", "OUTCOME", "AWB", "FILE"), shown)
+    print(f"\nDecisions: {outcomes.total()} ({', '.join(f'{n} {name}' for name, n in outcomes.most_common())}).")
+    window = (
+        owner.local(time).isoformat(timespec="seconds") for time in (received[0], received[1] + timedelta(seconds=1))
+    )
+    options = shlex.join(word for pair in zip(("--from", "--to"), window, strict=True) for word in pair)
+    options += f" --site {site}{same_place(DEFAULT_SITE, out)}"
+    print(f"To preview mending them: awbflow replay start --mode corrected {options}")

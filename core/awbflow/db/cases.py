@@ -1,0 +1,93 @@
+"""Cases: the submissions that wait for a person. A claim is a lease, so a closed tab frees its case."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from awbflow.db import sites
+from awbflow.db.database import upsert
+from awbflow.db.submissions import Submission
+from awbflow.db.tables import case_notes, cases
+from awbflow.domain.decisions import Recommendation
+from awbflow.domain.errors import Conflict
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import HELD, Reason
+
+LEASE = timedelta(seconds=45)
+
+
+@dataclass(frozen=True)
+class Claim:
+    by: str
+    version: int
+
+
+def follow(db: Connection, submission: Submission, outcome: Recommendation) -> None:
+    """Opens, changes or closes the submission's case for its new decision."""
+    if outcome.status not in HELD:
+        if submission.status in HELD:
+            db.execute(delete(cases).filter_by(submission_id=submission.id))
+        return
+    waits_until = None
+    if outcome.reason is Reason.NOT_LISTED and not submission.urgent:
+        waits_until = submission.received_at + timedelta(minutes=sites.get(db, submission.site).list_wait_minutes)
+    state = {"reason": outcome.reason, "routine": not submission.urgent, "waits_until": waits_until, "parked_by": None}
+    row = upsert(db, cases).values(
+        submission_id=submission.id, site=submission.site, opened_at=now(), claims=0, **state
+    )
+    db.execute(row.on_conflict_do_update(index_elements=["submission_id"], set_=state))
+
+
+def claim(db: Connection, submission_id: str, by: str) -> Claim | None:
+    """None if someone else has it. A new claim ends the same person's earlier one, as in another tab."""
+    is_free = cases.c.claimed_by.is_(None) | (cases.c.claimed_by == by) | (cases.c.claimed_until < now())
+    taken = update(cases).filter_by(submission_id=submission_id).where(is_free).returning(cases.c.claims)
+    version = db.scalar(taken.values(claimed_by=by, claimed_until=now() + LEASE, claims=cases.c.claims + 1))
+    return Claim(by, version) if version else None
+
+
+def renew(db: Connection, submission_id: str, held: Claim) -> bool:
+    """False if it has been claimed since, or closed."""
+    return _change(db, submission_id, {"claimed_until": now() + LEASE}, claimed_by=held.by, claims=held.version)
+
+
+def free(db: Connection, submission_id: str, held: Claim) -> None:
+    _change(db, submission_id, {"claimed_by": None, "claimed_until": None}, claimed_by=held.by, claims=held.version)
+
+
+def check_free_for(db: Connection, submission_id: str, by: str, held: Claim | None) -> None:
+    """The row stays locked, so nobody claims it before this transaction ends."""
+    case = db.execute(select(cases).filter_by(submission_id=submission_id).with_for_update()).first()
+    is_anothers = case and case.claimed_by not in (None, by) and case.claimed_until >= now()
+    if case and (is_anothers or (held and case.claims != held.version)):
+        raise Conflict(
+            f"{case.claimed_by} has this case open." if is_anothers else "This case has been opened elsewhere."
+        )
+
+
+def park(db: Connection, submission_id: str, until: datetime | None, by: str) -> bool:
+    """This and the next two give False if there is no such case. None undoes each."""
+    return _change(db, submission_id, {"waits_until": until, "parked_by": by if until else None})
+
+
+def assign(db: Connection, submission_id: str, to: str | None) -> bool:
+    return _change(db, submission_id, {"assignee": to})
+
+
+def escalate(db: Connection, submission_id: str, by: str | None) -> bool:
+    return _change(db, submission_id, {"escalated_by": by, "notified_at": None})
+
+
+def hurry(db: Connection, submission_id: str) -> None:
+    _change(db, submission_id, {"routine": False, "waits_until": None}, routine=True, parked_by=None)
+
+
+def add_note(db: Connection, submission_id: str, text: str, by: str) -> None:
+    db.execute(insert(case_notes), {"submission_id": submission_id, "text": as_text(text), "by": by, "at": now()})
+
+
+def _change(db: Connection, submission_id: str, values: dict[str, Any], **only_if: object) -> bool:
+    return db.execute(update(cases).filter_by(submission_id=submission_id, **only_if).values(values)).rowcount == 1

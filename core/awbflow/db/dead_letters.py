@@ -1,0 +1,65 @@
+"""Events that a stage has given up on. They are on the dead-letters topic too, which cannot be searched or marked."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlalchemy import Connection, select, update
+
+from awbflow.bus.port import Record
+from awbflow.db import handled, outbox
+from awbflow.db.database import upsert
+from awbflow.db.handled import Job
+from awbflow.db.tables import dead_letters
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import derived_id, now
+from awbflow.messages.envelope import LIVE
+from awbflow.messages.events import DeadLetter
+
+
+@dataclass(frozen=True)
+class Letter:
+    id: str
+    site: str
+    """Empty for a message that could not be decoded."""
+    stage: str
+    topic: str
+    event_id: str
+    subject_id: str
+    reason: str
+    error: str
+    at: datetime
+    redriven_at: datetime | None
+
+
+_COLUMNS = [dead_letters.c[field.name] for field in fields(Letter)]
+
+
+def add(db: Connection, site: str, job: Job, key: str, letter: DeadLetter) -> None:
+    """One that fails again after a redrive is the same letter, open again. A replay reports its own failures."""
+    if job.lane == LIVE:
+        about = {"site": site, "stage": job.stage, "event_id": job.event_id, "subject_id": letter.subject_id}
+        record = {"topic": letter.source_topic, "key": key, "payload": letter.payload}
+        failure = {"reason": letter.reason, "error": letter.error, "at": now(), "redriven_at": None}
+        row = upsert(db, dead_letters).values(id=derived_id(job.stage, job.event_id), **about, **record, **failure)
+        db.execute(row.on_conflict_do_update(index_elements=["id"], set_=failure))
+
+
+def newest(db: Connection, most: int | None, *, is_open: bool = True, **equal: str | None) -> list[Letter]:
+    query = select(*_COLUMNS).filter_by(**{name: value for name, value in equal.items() if value is not None})
+    query = query.filter_by(redriven_at=None) if is_open else query
+    return [Letter(*row) for row in db.execute(query.order_by(dead_letters.c.at.desc()).limit(most))]
+
+
+def record_of(db: Connection, letter: Letter) -> Record:
+    row = db.execute(select(dead_letters.c.key, dead_letters.c.payload).filter_by(id=letter.id)).one()
+    return Record(LIVE, letter.topic, row.key, row.payload)
+
+
+def redrive(db: Connection, letter: Letter) -> None:
+    """The same record goes back on its topic, with fresh attempts. Other stages know its id, and pass over it."""
+    if not db.execute(
+        update(dead_letters).filter_by(id=letter.id, redriven_at=None).values(redriven_at=now())
+    ).rowcount:
+        raise Refused(f"Dead letter {letter.id} has been redriven already.")
+    handled.reopen(db, Job(LIVE, letter.stage, letter.event_id))
+    outbox.add_record(db, letter.site, record_of(db, letter))

@@ -1,0 +1,155 @@
+"""A person decides a submission: in a case, or by refiling or withdrawing it. It then flows on like any decision."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, delete, insert, select
+
+from awbflow.db import cases, decisions, lists, outbox, policies, sites, submissions, urgency
+from awbflow.db.cases import Claim
+from awbflow.db.submissions import Submission
+from awbflow.db.tables import approvals, filings, observation_sets, screenings
+from awbflow.domain.decisions import Decision, Pins, Recommendation, Source
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Status
+from awbflow.domain.policy import Weighty
+from awbflow.domain.rulings import Ruling, covering
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Submitted
+
+_NEEDS_A_REASON = {
+    Weighty.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
+    Weighty.REVERSE_DELIVERED: "It has gone out under its present filing, so changing that needs a reason.",
+}
+
+
+class NeedsReason(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class Approval:
+    """It waits for a second person."""
+
+    submission_id: str
+    ruling: Ruling
+    weighty: tuple[Weighty, ...]
+    asked_by: str
+    asked_at: datetime
+
+
+def decide(
+    db: Connection, site: str, submission_id: str, ruling: Ruling, by: str, claim: Claim | None = None
+) -> Decision | Approval:
+    submission = submissions.get(db, site, submission_id, lock=True)
+    cases.check_free_for(db, submission.id, by, claim)
+    ruling = _checked(db, submission, ruling)
+    weighty = _weighty(db, submission, ruling)
+    if not ruling.why and (weighty or not ruling.filings):
+        raise NeedsReason(_NEEDS_A_REASON[weighty[0]] if weighty else "A rejection needs a reason.")
+    # The stricter of then and now, so that tightening the rule covers old files too.
+    rules = policies.for_submission(db, sites.get(db, site), submission.id), policies.in_force(db, site, now())
+    if needing_two := tuple(one for one in weighty if any(one in each.policy.people.two_for for each in rules)):
+        approval = Approval(submission.id, ruling, needing_two, by, now())
+        db.execute(delete(approvals).filter_by(submission_id=submission.id))
+        db.execute(insert(approvals), vars(approval) | {"site": site})
+        return approval
+    return _append(db, submission, ruling, by, None)
+
+
+def approval_of(db: Connection, site: str, submission_id: str) -> Approval | None:
+    """None too once a later decision has overtaken it."""
+    row = db.execute(select(approvals).filter_by(site=site, submission_id=submission_id)).first()
+    found = msgspec.convert(row, Approval, from_attributes=True) if row else None
+    return found if found and found.ruling.supersedes == submissions.get(db, site, submission_id).version else None
+
+
+def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: datetime | None = None) -> Decision:
+    """`asked_at` names the request that the approver has read, which may have been replaced since."""
+    submission = submissions.get(db, site, submission_id, lock=True)
+    approval = _waiting(db, site, submission_id)
+    if asked_at and asked_at != approval.asked_at:
+        raise Conflict("The request has been changed since you read it.")
+    if by.casefold() == approval.asked_by.casefold():
+        raise Refused("You asked for this yourself, so someone else must approve it.")
+    return _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
+
+
+def decline(db: Connection, site: str, submission_id: str, by: str, why: str | None = None) -> None:
+    submissions.get(db, site, submission_id, lock=True)
+    approval = _waiting(db, site, submission_id)
+    db.execute(delete(approvals).filter_by(submission_id=submission_id))
+    cases.add_note(db, submission_id, f"Declined the request of {approval.asked_by}. {why or ''}".strip(), by)
+
+
+def retry(db: Connection, site: str, submission_id: str, original: str | None = None) -> None:
+    """Reads a held file again, from its original or from an unlocked copy of that."""
+    submission = submissions.get(db, site, submission_id, lock=True)
+    if submission.status not in (Status.NEEDS_REVIEW, Status.QUARANTINED):
+        raise Conflict(f"It is {submission.status}, and only a file that waits for a person can be retried.")
+    if not (submission.sha256 and submission.original):
+        raise Refused("Its bytes were never stored, so it must be sent again.")
+    submissions.start_over(db, submission.id)
+    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, original or submission.original))
+
+
+def clean_of(db: Connection, submission_id: str) -> str | None:
+    """The key of its clean copy, if it has been opened."""
+    latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
+    if origin := db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1)):
+        return str(origin["clean"])
+    key: str | None = db.scalar(select(filings.c.clean).filter_by(submission_id=submission_id).limit(1))
+    return key
+
+
+def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
+    if submission.status in (Status.PENDING, Status.EXPANDED):
+        raise Conflict(
+            "It is still being read." if submission.version == 0 else "It is a container: decide its members."
+        )
+    if ruling.supersedes != submission.version:
+        before = decisions.current(db, submission)
+        raise Conflict(f"It has been decided meanwhile, by {before and before.decided_by}. Look at it again.")
+    filed = ruling.filings
+    if filed and not (submission.pages and clean_of(db, submission.id)):
+        raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
+    filed = covering(filed, submission.pages or 0) if filed else ()
+    if set(filed) == set(decisions.filed(db, submission.id)) and (filed or submission.status == Status.REJECTED):
+        raise Conflict("That is how it stands already.")
+    return Ruling(ruling.supersedes, filed, as_text(ruling.why or "").strip() or None)
+
+
+def _weighty(db: Connection, submission: Submission, ruling: Ruling) -> list[Weighty]:
+    awbs, site = {filing.awb for filing in ruling.filings}, submission.site
+    # Once screened it is in PROCESSED, or about to be.
+    gone_out = select(filings.c.id).filter_by(submission_id=submission.id, withdrawn_at=None).join(screenings)
+    applies = {
+        Weighty.OVERRIDE_LIST: not awbs <= lists.listed(db, site, lists.current_version(db, site), awbs),
+        Weighty.REVERSE_DELIVERED: db.scalar(gone_out.limit(1)) is not None,
+    }
+    return [weighty for weighty, holds in applies.items() if holds]
+
+
+def _waiting(db: Connection, site: str, submission_id: str) -> Approval:
+    if (approval := approval_of(db, site, submission_id)) is None:
+        raise Conflict("Nothing about it waits for a second person.")
+    return approval
+
+
+def _append(db: Connection, submission: Submission, ruling: Ruling, by: str, approved_by: str | None) -> Decision:
+    site, before = sites.get(db, submission.site), decisions.current(db, submission)
+    seen = before.pins if before else Pins()
+    policy_at = site.policy_instant(submission.received_at)
+    policy, listed = policies.in_force(db, site.name, policy_at).version, lists.current_version(db, site.name)
+    pins = Pins(seen.observations, seen.readers, listed, policy=policy, policy_at=policy_at)
+    outcome = Recommendation(Status.MATCHED, method=Source.PERSON, filings=ruling.filings)
+    outcome = outcome if ruling.filings else Recommendation(Status.REJECTED)
+    decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)
+    submission = urgency.by_numbers(db, submission, [filing.awb for filing in ruling.filings])
+    for matched in decisions.append(db, submission, decision, clean_of(db, submission.id) or ""):
+        outbox.add(db, Envelope.new(site.name), matched)
+    db.execute(delete(approvals).filter_by(submission_id=submission.id))
+    return decision

@@ -1,0 +1,49 @@
+"""What people do."""
+
+from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, Text
+
+from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required
+
+# A row for each submission that needs review or is quarantined, and only for as long as it does.
+cases = Table(
+    "cases",
+    metadata,
+    key("submission_id", ForeignKey("submissions.id")),
+    required("site"),
+    required("reason"),
+    required("routine", Boolean),  # not urgent
+    required("opened_at", Instant),
+    Column("waits_until", Instant),  # for the list, or as parked
+    Column("parked_by", Text),
+    Column("assignee", Text),
+    Column("escalated_by", Text),
+    Column("claimed_by", Text),
+    Column("claimed_until", Instant),
+    required("claims", Integer),  # the version of the lease
+    Column("notified_at", Instant),
+    Index("cases_in_order", "site", "routine", "opened_at"),
+)
+
+case_notes = Table(
+    "case_notes",
+    metadata,
+    key("number", Serial),
+    required("submission_id", ForeignKey("submissions.id")),
+    required("text"),
+    required("by"),
+    required("at", Instant),
+    Index("case_notes_by_submission", "submission_id"),
+)
+
+# A person's word that waits for a second person's.
+approvals = Table(
+    "approvals",
+    metadata,
+    key("submission_id", ForeignKey("submissions.id")),
+    required("site"),
+    required("ruling", Json),
+    required("weighty", Json),
+    required("asked_by"),
+    required("asked_at", Instant),
+    Index("approvals_by_site", "site", "asked_at"),
+)
