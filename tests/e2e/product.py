@@ -11,6 +11,7 @@ from pathlib import Path
 import pymupdf
 import zxingcpp
 from PIL import Image, ImageSequence
+from python_calamine import CalamineWorkbook
 
 AWBFLOW = Path(sys.executable).with_name("awbflow")
 
@@ -59,9 +60,40 @@ def printed(out):
                     (cover,) = _barcodes(frame)
                     assert _barcodes(page.get_pixmap(dpi=150).pil_image()) == [cover]
                 else:
-                    mark = re.search(r"Sheet (\d+-\d+)", text)
-                    pages[cover, mark[1] if mark else "scan"] += 1
+                    pages[cover, _mark(text)] += 1
     return pages
+
+
+def processed(out):
+    """Likewise for the pages in PROCESSED, by the AWB in their file's name."""
+    pages = Counter()
+    for name in names(out / "PROCESSED"):
+        number = re.fullmatch(r"(\d{12})(_\d+)?\.pdf", name)[1]
+        with pymupdf.open(out / "PROCESSED" / name) as pdf:
+            pages.update((number, _mark(page.get_text())) for page in pdf)
+    return pages
+
+
+def covers(out):
+    """The Seq and AWB that each cover shows, in order of printing."""
+    found = []
+    for path in sorted((out / "PENDING_PRINT").glob("*.pdf")):
+        with pymupdf.open(path) as pdf:
+            shown = (re.search(r"SEQ (\d+).*?(\d{12})", page.get_text(), re.DOTALL) for page in pdf)
+            found += [(int(one[1]), one[2]) for one in shown if one]
+    return found
+
+
+def sequence(out):
+    """The same, as the workbooks give them."""
+    books = sorted(out.glob("SEQUENCE/*/awb_sequence.xlsx"))
+    rows = (row for book in books for row in CalamineWorkbook.from_path(book).get_sheet_by_index(0).to_python()[1:])
+    return [(int(row[0]), row[1]) for row in rows]
+
+
+def _mark(text):
+    mark = re.search(r"Sheet (\d+-\d+)", text)
+    return mark[1] if mark else "scan"
 
 
 def _barcodes(image):

@@ -1,14 +1,16 @@
 import signal
 import sqlite3
 from contextlib import closing
+from datetime import datetime, timedelta
 
 import httpx
 import pytest
 
 from devstack.ports import free_port
+from devstack.receiver import Fault, Receiver, Reply
 from devstack.samples import awb, invoice, scanned
 from tests.e2e.paperwork import SHARED, Paperwork, draw
-from tests.e2e.product import awbflow, decisions, lines, names, printed, start
+from tests.e2e.product import awbflow, covers, decisions, lines, names, printed, processed, sequence, start
 from tests.support import eventually
 
 
@@ -22,7 +24,8 @@ def results(out):
 
 def assert_finished(day, out):
     assert decisions(results(out)) == day.expected
-    assert printed(out) == day.pages
+    assert printed(out) == processed(out) == day.pages
+    assert sequence(out) == covers(out)
     assert names(out / "NEEDS_REVIEW") == day.named("needs_review", "quarantined")
     assert names(out / "REJECTED") == ["a repeat.pdf"]
 
@@ -140,10 +143,39 @@ def test_a_run_that_cannot_deliver_says_where_and_the_next_one_delivers(tmp_path
     out = tmp_path / "out"
     out.mkdir()
     (out / "PENDING_PRINT").touch()
-    assert f"cannot deliver to {out / 'PENDING_PRINT'}" in awbflow(*run_arguments(one_file, out), code=1).stderr
+    assert f"not delivered: {out / 'PENDING_PRINT'}" in awbflow(*run_arguments(one_file, out), code=1).stderr
     (out / "PENDING_PRINT").unlink()
     awbflow(*run_arguments(one_file, out))
     assert printed(out) == one_file.pages
+
+
+def test_a_workbook_that_cannot_be_replaced_stops_nothing_and_is_written_later(tmp_path, one_file):
+    out = tmp_path / "out"
+    today = datetime.now().astimezone().date()
+    books = [out / "SEQUENCE" / str(today + timedelta(days)) / "awb_sequence.xlsx" for days in (0, 1)]
+    for book in books:
+        book.mkdir(parents=True)  # a rename onto it fails, as onto a file that Excel holds on a share
+    one_file.filed("b.pdf", awb(2), seed=2)
+    assert "awb_sequence.xlsx" in awbflow(*run_arguments(one_file, out)).stderr
+    assert printed(out) == one_file.pages
+    assert SHARED in next(out.glob("SEQUENCE/*/awb_list.csv")).read_text()
+    for book in books:
+        book.rmdir()
+    awbflow(*run_arguments(one_file, out))
+    assert sequence(out) == covers(out) == [(1, SHARED), (2, awb(2))]
+
+
+def test_a_run_ends_though_a_webhook_is_silent_and_says_what_is_unknown(tmp_path, one_file):
+    out = tmp_path / "out"
+    with Receiver().serving() as receiver:
+        receiver.replies = [Reply(fault=Fault.SILENCE, commits=True)]
+        env = {"SECRET": receiver.secret, "AWBFLOW_DELIVERY_TIMEOUT_SECONDS": "2"}
+        awbflow("targets", "webhook", "tms", receiver.url, "--secret", "env:SECRET", "--out", out)
+        assert "no answer in 2 seconds" in awbflow(*run_arguments(one_file, out), env=env, code=1).stderr
+        assert printed(out) == one_file.pages
+        awbflow("actions", "settle", receiver.ledger[0].key, "--delivered", "--out", out)
+        awbflow(*run_arguments(one_file, out), env=env)
+    assert [message.type for message in receiver.received] == ["decision.made", "batch.built"]
 
 
 def test_serve_takes_the_inbox_and_the_api_and_stops_cleanly(tmp_path, one_file):

@@ -6,7 +6,7 @@ import typer
 
 from awbflow.domain.actions import Result, State
 from awbflow.domain.errors import Refused
-from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place, who
 
 app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
@@ -34,6 +34,8 @@ def list_actions(
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
         found = action_search.newest(db, site, limit, is_open=is_open, state=state, target=target, awb=number)
+    if not found:
+        _check_target(owner, target)
     if as_json:
         for action in found:
             print(msgspec.json.encode(action).decode())
@@ -86,11 +88,14 @@ def retry(
     from awbflow.db import settling, sites
     from awbflow_cli import deployment
 
+    if action_ids and target:
+        raise Refused("Give IDs or --target, not both.")
     with deployment.transaction(out) as db:
-        sites.get(db, site)
-        for action_id in action_ids or ():
-            settling.retry(db, site, action_id)
-        count = len(action_ids) if action_ids else settling.retry_all(db, site, target)
+        _check_target(sites.get(db, site), target)
+        if action_ids:
+            count = sum(settling.retry(db, site, one) for one in dict.fromkeys(action_ids))
+        else:
+            count = settling.retry_all(db, site, target)
     print(f"Actions due again: {count}.")
 
 
@@ -120,3 +125,8 @@ def settle(
         ]
     for action in settled:
         print(f"{action.what} to {action.target}: {'it will be sent again' if not_delivered else result}.")
+
+
+def _check_target(site: Site, name: str | None) -> None:
+    if name and name not in site.targets:
+        raise Refused(f"Site {site.name} has no target {name!r}: see awbflow targets list.")

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -30,6 +31,8 @@ def folder(
     out: Where = None,
 ) -> None:
     """Deliver to a folder."""
+    if path and os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
+        raise Refused(f"{path} is a file, not a folder.")
     place = path and str(path.absolute())
     _set(site, out, name, FolderTarget, "its PATH", feeds, FolderTarget(place) if place else None, path=place)
     make_folders(path)
@@ -129,6 +132,10 @@ def _reference(secret: str | None) -> str | None:
     return None if secret is None else secret_reference(secret, _NOT_A_REFERENCE)
 
 
+def _where(target: Target, home: Path | None) -> str:
+    return os.path.realpath((home or Path()) / target.path) if isinstance(target, FolderTarget) else target.place
+
+
 def _set(
     site: str,
     out: Path | None,
@@ -150,6 +157,10 @@ def _set(
         if not isinstance(before, kind):
             raise Refused(f"Target {name} is of another kind. Choose another name, or remove it first.")
         target: Target = with_given(before, feeds=tuple(dict.fromkeys(feeds)) if feeds else None, **given)
+        for other, there in old.targets.items():
+            shared = set(there.feeds).intersection(target.feeds)
+            if other != name and shared and _where(there, out) == _where(target, out):
+                raise Refused(f"Target {other} delivers there already, so everything would arrive twice.")
         sites.change(db, structs.replace(old, targets=old.targets | {name: target}))
         settling.retry_all(db, site, name)
     print(f"Site {site} sends {', '.join(target.feeds)} to {name}: {target.place}")

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, case, func, select
 
 from awbflow.db.actions import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
-from awbflow.db.tables import action_attempts, actions, target_outages
+from awbflow.db.tables import action_attempts, actions, batch_covers, batches, filings, target_outages
 from awbflow.domain.actions import Action, Attempt, Kind, State
 
 _MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
@@ -22,9 +22,19 @@ class Backlog:
     oldest: datetime
 
 
-def newest(db: Connection, site: str, most: int, *, is_open: bool, **equal: str | None) -> list[Action]:
+def newest(
+    db: Connection, site: str, most: int, *, is_open: bool, awb: str | None = None, **equal: str | None
+) -> list[Action]:
     given = {name: value for name, value in equal.items() if value}
     query = select(*COLUMNS).filter_by(site=site, **given).order_by(actions.c.number.desc()).limit(most)
+    if awb:  # an action on several shipments names only the first
+        covered = select(batch_covers.c.batch_id).filter_by(site=site, awb=awb)
+        subjects = covered.union(
+            select(batches.c.id).where(batches.c.site == site, batches.c.reprint_of.in_(covered)),
+            select(filings.c.submission_id).filter_by(site=site, awb=awb),
+            select(actions.c.subject_id).filter_by(site=site, awb=awb),
+        )
+        query = query.where(actions.c.subject_id.in_(subjects))
     return [from_row(row) for row in db.execute(query.where(OPEN) if is_open else query)]
 
 
@@ -63,5 +73,11 @@ def any_untroubled(db: Connection) -> bool:
 
 def troubles(db: Connection) -> list[tuple[str, bool]]:
     """Each cause, and whether it holds up more than a report."""
-    query = select(actions.c.cause, _MATTERS).where(OPEN, actions.c.cause.is_not(None)).distinct()
-    return sorted((cause, bool(matters)) for cause, matters in db.execute(query))
+    query = select(actions.c.target, actions.c.site, actions.c.cause, _MATTERS.label("matters")).where(OPEN)
+    rows = db.execute(query.distinct()).all()
+    found = {(row.cause, bool(row.matters)) for row in rows if row.cause}
+    explained = {(row.site, row.target) for row in rows if row.cause and row.matters}
+    for row in rows:  # what held these up may have been mended at the last moment
+        if row.matters and (row.site, row.target) not in explained:
+            found.add((f"target {row.target} has yet to be tried again", True))
+    return sorted(found)

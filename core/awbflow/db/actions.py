@@ -85,24 +85,23 @@ def mark_staged(db: Connection, action: Action, target: Target, staged_as: str, 
 
 def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
     """False if a later attempt has taken over."""
-    return _change(db, action, state=State.SENDING, due_at=now() + lease)
+    return _change(db, action, state=State.SENDING, staged_at=now(), due_at=now() + lease)
 
 
 def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE) -> None:
     """A receipt counts even if its attempt was overtaken."""
-    _end_attempt(db, action, result, receipt)
     awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
     since = now() if awaits_collection and action.name.endswith(".pdf") else None
     ending = update(actions).filter_by(id=action.id).where(OPEN).returning(actions.c.number)
     if number := db.scalar(ending.values(state=State(result), done_at=now(), cause=None, uncollected_since=since)):
         db.execute(delete(action_lines).filter_by(action=number))
+    _end_attempt(db, action, result, receipt)
 
 
 def postpone(
     db: Connection, action: Action, result: Result, cause: str, delay: timedelta | None, answer: str | None = None
-) -> None:
-    """With no delay it waits for a person."""
-    _end_attempt(db, action, result, answer or cause)
+) -> bool:
+    """With no delay it waits for a person. False if it is finished, or a later attempt has taken over."""
     values: dict[str, Any] = {"cause": cause, "due_at": None if delay is None else now() + delay}
     if result is Result.UNKNOWN:
         values["state"] = State.UNKNOWN
@@ -110,7 +109,9 @@ def postpone(
         values |= {"state": State.PENDING, "cause": None, "staged_as": None, "delivered_as": None}
     elif action.kind is Kind.POST:  # this attempt had no effect, so it is as sure or unsure as it was before
         values["state"] = State.UNKNOWN if action.state is State.SENDING else action.state
-    _change(db, action, **values)
+    is_ours = _change(db, action, **values)
+    _end_attempt(db, action, result, answer or cause)
+    return is_ours
 
 
 def make_due(db: Connection, *conditions: ColumnElement[bool]) -> int:
@@ -123,7 +124,11 @@ def mark_collected(db: Connection, action_id: str) -> None:
 
 def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:
     attempt = update(action_attempts).filter_by(action_id=action.id, number=action.attempts)
-    db.execute(attempt.values(ended_at=now(), result=result, detail=detail))
+    db.execute(
+        attempt.where(action_attempts.c.result.is_distinct_from(Result.DONE)).values(
+            ended_at=now(), result=result, detail=detail
+        )
+    )
 
 
 def _change(db: Connection, action: Action, **values: Any) -> bool:

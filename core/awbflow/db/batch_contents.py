@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from awbflow.db import batches, processed, tables
 from awbflow.db.batches import Batch
@@ -70,13 +71,8 @@ def of(db: Connection, wanted: Sequence[Batch]) -> list[Contents]:
         for cover in batches.covers(db, batch):
             documents, pages = [], pages + COVER_PAGES
             for part in placed[batch.first_id, cover.awb]:
-                if not (batch.reprint_of and part.withdrawn_at and part.withdrawn_at < batch.closed_at):
-                    stood = (
-                        one
-                        for one in files[part.filing_id]
-                        if not one.withdrawn_at or one.withdrawn_at > batch.closed_at
-                    )
-                    names = [processed.name_of(one.awb, one.number) for one in stood if {*one.pages} & {*part.pages}]
+                if _is_in(batch, part):
+                    names = _names(files[part.filing_id], part.pages, batch.closed_at)
                     documents.append(Document(part.submission_id, part.pages, names, pages + 1))
                     pages += part.page_count
             shipments.append(Shipment(**vars(cover), documents=documents))
@@ -95,6 +91,18 @@ def of_day(db: Connection, site: Site, day: date) -> Iterator[Contents]:
 
 def count_of_day(db: Connection, site: Site, day: date) -> int:
     return db.scalar(select(func.count()).select_from(tables.batches).where(*_on(site, day))) or 0
+
+
+def _is_in(batch: Batch, part: Row[Any]) -> bool:
+    """Building a batch deletes the parts that it leaves out, but building a reprint of it does not."""
+    if part.withdrawn_at is None:
+        return True
+    return batch.built_at is not None and (batch.reprint_of is None or part.withdrawn_at > batch.built_at)
+
+
+def _names(files: Sequence[Row[Any]], pages: Sequence[int], then: datetime) -> list[str]:
+    stood = (one for one in files if not one.withdrawn_at or one.withdrawn_at > then)
+    return [processed.name_of(one.awb, one.number) for one in stood if {*one.pages} & {*pages}]
 
 
 def _on(site: Site, day: date) -> list[ColumnElement[bool]]:

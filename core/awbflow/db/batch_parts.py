@@ -1,4 +1,7 @@
-"""The print queue. A part is some pages of one filing: waiting, or placed in a batch."""
+"""The print queue. A part is some pages of one filing: waiting, or placed in a batch.
+
+Whoever changes waiting parts takes `lock_series` first, and any filing's lock after it.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, delete, func, insert, select, update
 
+from awbflow.db.batches import lock_series
 from awbflow.db.tables import batch_parts as parts
 from awbflow.db.tables import batches, filings, screenings
 from awbflow.domain.ids import new_id, now
@@ -57,8 +61,17 @@ def mark_urgent(db: Connection, site: str, awb: str) -> None:
 
 def hurry(db: Connection, site: str | None = None) -> int:
     """Ask for everything that now waits to be batched at once. Returns how many documents that is."""
-    waiting = update(parts).where(_WAITING).values(flushed=True)
-    return db.execute(waiting.filter_by(site=site) if site else waiting).rowcount
+    documents = 0
+    for name in [site] if site else sorted({one.site for one in queues(db)}):
+        lock_series(db, name)
+        drop_withdrawn(db, name)
+        documents += db.execute(update(parts).where(_WAITING).filter_by(site=name).values(flushed=True)).rowcount
+    return documents
+
+
+def drop_withdrawn(db: Connection, site: str) -> None:
+    withdrawn = select(filings.c.id).where(filings.c.id == parts.c.filing_id, filings.c.withdrawn_at.is_not(None))
+    db.execute(delete(parts).where(_WAITING, parts.c.site == site, withdrawn.exists()))
 
 
 def any_hurried(db: Connection) -> bool:
@@ -81,10 +94,11 @@ def queues(db: Connection, site: str | None = None) -> list[Queue]:
 def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequence[Row[Any]]:
     """All waiting parts of the shipments that the `most` oldest belong to. Pages no longer wanted leave it here.
 
-    While any is urgent, the others are passed over: a thin batch is sooner built, printed and carried.
+    A shipment that an earlier batch has begun comes first. While any is urgent, the others are passed over: a thin
+    batch is sooner built, printed and carried.
     """
     ours = _WAITING & (parts.c.site == site) & (parts.c.series == series)
-    in_order = select(parts.c.awb).where(ours).order_by(parts.c.arrival).limit(most)
+    in_order = select(parts.c.awb).where(ours).order_by(parts.c.continues.is_(None), parts.c.arrival).limit(most)
     oldest = db.scalars(in_order.where(parts.c.urgent)).all() or db.scalars(in_order).all()
     theirs = filings.c.id.in_(select(parts.c.filing_id).where(ours, parts.c.awb.in_(set(oldest))))
     locked = db.scalars(select(filings.c.id).where(theirs).with_for_update(read=True)).all()
@@ -96,7 +110,9 @@ def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequenc
         kept = set() if row.withdrawn_at else set(row.kept_pages)
         if not kept.issuperset(row.pages):
             _set_pages(db, row.id, [page for page in row.pages if page in kept])
-    return db.execute(waiting).all()
+    rows = db.execute(waiting).all()
+    begun = {row.awb for row in rows if row.continues}
+    return sorted(rows, key=lambda row: row.awb not in begun)
 
 
 def place(db: Connection, whole: Row[Any], pages: Sequence[int], batch_id: str, position: int) -> None:
@@ -112,10 +128,11 @@ def mark_continued(db: Connection, filing_ids: Collection[str], batch: str, seq:
     db.execute(update(parts).where(_WAITING, parts.c.filing_id.in_(filing_ids)).values(continues=batch, seq=seq))
 
 
-def placed_in(db: Connection, batch_id: str) -> list[Placed]:
-    """Without those that have been withdrawn since."""
+def placed_in(db: Connection, batch_id: str, *, lock: bool = False) -> list[Placed]:
+    """Without those that have been withdrawn since. With `lock`, no more are until this transaction ends."""
     query = select(parts.c.id, filings.c.submission_id, parts.c.awb, filings.c.clean, parts.c.pages)
     query = query.join_from(parts, filings).where(parts.c.batch_id == batch_id, filings.c.withdrawn_at.is_(None))
+    query = query.with_for_update(read=True, of=filings) if lock else query
     return [Placed(*row) for row in db.execute(query.order_by(parts.c.position))]
 
 
@@ -124,14 +141,17 @@ def keep_only(db: Connection, batch_id: str, part_ids: Collection[str]) -> None:
 
 
 def batches_of(db: Connection, filing_id: str) -> list[str]:
-    names = select(batches.c.name).join_from(parts, batches).where(parts.c.filing_id == filing_id)
+    """A withdrawn filing is left out of any batch that is not built yet."""
+    names = select(batches.c.name).join_from(parts, batches).join(filings).where(parts.c.filing_id == filing_id)
+    names = names.where(filings.c.withdrawn_at.is_(None) | batches.c.built_at.is_not(None))
     return list(dict.fromkeys(db.scalars(names.order_by(batches.c.closed_at))))
 
 
 def _gather(db: Connection, site: Site, awb: str, filing_id: str) -> str:
     """A shipment's waiting documents share a cover, and so the series of the least sure of them."""
     theirs = _WAITING & (parts.c.site == site.name) & (parts.c.awb == awb)
-    others = db.execute(select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).where(theirs)).all()
+    standing = select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).filter_by(withdrawn_at=None)
+    others = db.execute(standing.where(theirs)).all()
     if begun := next((one for one in others if one.continues), None):
         return str(begun.series)
     own = db.execute(select(filings.c.tier).filter_by(id=filing_id)).scalar_one()

@@ -1,7 +1,7 @@
 """Batches, their numbering and their covers."""
 
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
@@ -59,7 +59,8 @@ class Series:
 
     def next_batch(self, db: Connection) -> Batch:
         self.last_number += 1
-        return _add(db, Batch(new_id(), self.site, f"{self.name}_{self.last_number:03d}", now()))
+        name = f"{self.name}_{self.last_number:03d}"
+        return _add(db, Batch(new_id(), self.site, name, _next_moment(db, self.site)))
 
     def save(self, db: Connection) -> None:
         counters = update(batch_series).filter_by(site=self.site, series=self.name)
@@ -100,7 +101,9 @@ def reprint(db: Connection, batch: Batch) -> Batch:
             raise Refused(f"{first.name} is still being built.")
         return unfinished[0]
     number = db.scalar(select(func.count()).select_from(batches).where(*theirs))
-    again = _add(db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", now(), first.id))
+    again = _add(
+        db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", _next_moment(db, first.site), first.id)
+    )
     outbox.add(db, Envelope.new(first.site), BatchClosed(again.id), urgent=True)  # someone waits at the printer
     return again
 
@@ -140,6 +143,11 @@ def follows_an_unfinished(db: Connection, batch: Batch) -> bool:
     earlier = select(batches.c.id).where(batches.c.finished_at.is_(None), batches.c.closed_at < batch.closed_at)
     sharing = earlier.join(batch_covers).where(batch_covers.c.site == batch.site, batch_covers.c.awb.in_(ours))
     return db.scalar(sharing.limit(1)) is not None
+
+
+def _next_moment(db: Connection, site: str) -> datetime:
+    """Batches are put in order by their times, and one replica's clock may be behind another's."""
+    return max([now(), *(last.closed_at + timedelta(microseconds=1) for last in newest(db, 1, batches.c.site == site))])
 
 
 def _add(db: Connection, batch: Batch) -> Batch:

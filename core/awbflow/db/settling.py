@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from awbflow.db import actions, sites, tables, target_outages
 from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.errors import Refused
-from awbflow.domain.targets import WebhookTarget
+from awbflow.domain.targets import Target, WebhookTarget
 
 _COLUMN = tables.actions.c
 _WORDS = {
@@ -31,21 +31,22 @@ def settle(db: Connection, site: str, action_id: str, result: Result, by: str, w
     return action
 
 
-def retry(db: Connection, site: str, action_id: str) -> None:
+def retry(db: Connection, site: str, action_id: str) -> int:
+    """0 if it has not failed, but is under way or waits for its turn."""
     action = _open(db, site, action_id)
-    target = sites.get(db, site).targets.get(action.target)
-    can_settle_itself = isinstance(target, WebhookTarget) and (target.honours_key or target.lookup_url)
-    if action.due_at is None and not can_settle_itself:
+    if action.due_at is None and not _settles(sites.get(db, site).targets.get(action.target)):
         raise Refused(f"Action {action.id} may have taken effect, and a retry could repeat it. Look, then settle it.")
-    actions.make_due(db, _COLUMN.id == action.id, _has_ended_badly())
     target_outages.end(db, site=site, target=action.target)
+    return actions.make_due(db, _COLUMN.id == action.id, _has_ended_badly())
 
 
 def retry_all(db: Connection, site: str, target: str | None = None) -> int:
     """Ends the wait of those that failed. An unknown one is still sent again only where that is safe."""
     which = {"site": site} | ({"target": target} if target else {})
     target_outages.end(db, **which)
-    return actions.make_due(db, *(_COLUMN[name] == value for name, value in which.items()), _has_ended_badly())
+    targets = sites.get(db, site).targets
+    can_go = _COLUMN.due_at.is_not(None) | _COLUMN.target.in_([name for name in targets if _settles(targets[name])])
+    return actions.make_due(db, *(_COLUMN[name] == value for name, value in which.items()), can_go, _has_ended_badly())
 
 
 def drop_all(db: Connection, site: str, target: str, by: str) -> None:
@@ -66,6 +67,11 @@ def _open(db: Connection, site: str, action_id: str) -> Action:
     if found[0].done_at:
         raise Refused(f"Action {action_id} is already {found[0].state}.")
     return found[0]
+
+
+def _settles(target: Target | None) -> bool:
+    """Whether it can settle what was left to a person, as a webhook can once it has been given the means."""
+    return isinstance(target, WebhookTarget) and bool(target.honours_key or target.lookup_url)
 
 
 def _has_ended_badly() -> ColumnElement[bool]:

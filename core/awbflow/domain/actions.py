@@ -61,6 +61,7 @@ class Action:
     """The target as it was then."""
     staged_as: str | None
     staged_at: datetime | None
+    """Or when a message was last sent."""
     delivered_as: str | None
     created_at: datetime
     due_at: datetime | None

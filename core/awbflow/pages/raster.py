@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import pymupdf
 
 from awbflow.domain.reading import Box
-from awbflow.pages import boxes
 from awbflow.pages.pdf import Document
 from awbflow.pages.sizes import POINTS_PER_INCH
 
@@ -72,7 +71,9 @@ def rasterise_parts(document: Document, number: int, parts: Sequence[Box], scale
     """Some parts of a page, in their places on white paper."""
     page = document[number - 1]
     drawing, matrix = page.get_displaylist(), pymupdf.Matrix(scale, scale)
-    frame = (page.rect & boxes.grown(boxes.around(parts), _MARGIN)) * matrix
+    lefts, tops, rights, bottoms = zip(*parts, strict=True)  # not by `boxes`, which would load numpy into batch
+    around = min(lefts) - _MARGIN, min(tops) - _MARGIN, max(rights) + _MARGIN, max(bottoms) + _MARGIN
+    frame = (page.rect & around) * matrix
     paper = pymupdf.Pixmap(pymupdf.csGRAY, frame.irect)
     paper.clear_with(255)
     for part in parts:

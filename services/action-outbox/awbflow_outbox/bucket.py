@@ -3,13 +3,15 @@
 After a crash or a time-out, a staged upload that is gone has been completed, even if its object has since been taken.
 """
 
+import hashlib
 import mimetypes
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import lru_cache
+from io import SEEK_END
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -27,29 +29,33 @@ if TYPE_CHECKING:
 _KEY, _HASH = "idempotency-key", "sha256"
 _NAME_IS_TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
 _UPLOAD_LIFE = timedelta(hours=23)  # a lifecycle rule can abort an upload after a day, and no sooner
+_TRIES = 2  # a kept connection may have been closed, as MinIO does after refusing a name
 _client = lru_cache(maxsize=256)(client_for)
+
+
+class _Object(NamedTuple):
+    size: int
+    key: str | None
+    """Of the action that wrote it."""
+    sha256: str | None
 
 
 class Bucket:
     def __init__(self, target: S3Target, home: Path, timeout: timedelta) -> None:
         self._target = target
         secret = target.secret_key and secret_at(target.secret_key, home)
-        self._s3 = _client(target.endpoint, target.region, target.access_key, secret, timeout.total_seconds(), 1)
+        place = target.endpoint or None, target.region
+        self._s3 = _client(*place, target.access_key, secret, timeout.total_seconds(), _TRIES)
 
     def put(self, trip: Trip) -> str:
         with self._faults():
             if trip.action.staged_as and (receipt := self._resume(trip, trip.action.staged_as)):
                 return receipt
             with trip.content() as content:
-                labels, names = {_KEY: trip.action.id, _HASH: sha256_of(content)}, trip.names()
+                names = trip.names()
                 while True:
-                    path = f"{trip.action.folder}/{(name := next(names))}"
-                    if (there := self._labels(path)) is None:
-                        if receipt := self._upload(trip, path, content, labels):
-                            return receipt
-                    elif trip.may_exist_already and there.get(_HASH) == labels[_HASH]:
-                        trip.mark_staged(self._target, "", name)
-                        return f"{path} was there already"
+                    if receipt := self._put_as(trip, next(names), content):
+                        return receipt
 
     def refresh(self, trip: Trip) -> str:
         with self._faults(), trip.content() as content:
@@ -58,11 +64,11 @@ class Bucket:
 
     def remove(self, trip: Trip, delivered: Action) -> str:
         with self._faults():
-            if (there := self._labels(delivered.what)) is None:
+            if (there := self._head(delivered.what)) is None:
                 self._s3.head_bucket(Bucket=self._target.bucket)
                 return f"{delivered.what} had been taken away"
             with trip.content(delivered) as ours:
-                if there.get(_HASH) != sha256_of(ours):
+                if not self._is_the_same(delivered.what, there, ours):
                     return f"{delivered.what} has been changed, and was left"
             self._s3.delete_object(**self._at(delivered.what))
         return f"removed {delivered.what}"
@@ -70,11 +76,24 @@ class Bucket:
     def holds(self, delivered: Action) -> bool:
         with self._faults():
             self._s3.head_bucket(Bucket=self._target.bucket)  # a missing bucket gives its objects' 404 too
-            return self._labels(delivered.what) is not None
+            return self._head(delivered.what) is not None
 
-    def _upload(self, trip: Trip, path: str, content: BinaryIO, labels: dict[str, str]) -> str | None:
+    def _put_as(self, trip: Trip, name: str, content: BinaryIO) -> str | None:
+        """None if another file has the name."""
+        path = f"{trip.action.folder}/{name}"
+        if (there := self._head(path)) is None:
+            if receipt := self._upload(trip, path, content):
+                return receipt
+            if (there := self._head(path)) is None:
+                raise NotDone(f"{self._target.place}: another writer was at the same name")
+        if there.key == trip.action.id or (trip.may_exist_already and self._is_the_same(path, there, content)):
+            trip.mark_staged(self._target, "", name)
+            return f"{path} was there already"
+        return None
+
+    def _upload(self, trip: Trip, path: str, content: BinaryIO) -> str | None:
         """None if the name has been taken meanwhile."""
-        at = self._at(path)
+        at, labels = self._at(path), {_KEY: trip.action.id, _HASH: sha256_of(content)}
         upload = self._s3.create_multipart_upload(**at, Metadata=labels, **_type_of(path))["UploadId"]
         try:
             content.seek(0)
@@ -88,14 +107,16 @@ class Bucket:
 
     def _resume(self, trip: Trip, upload: str) -> str | None:
         action = trip.action
-        if (self._labels(action.what) or {}).get(_KEY) != action.id:
-            try:
-                parts = self._s3.list_parts(**self._at(action.what), UploadId=upload)["Parts"]
-                return self._complete(trip, action.what, upload, [{"PartNumber": 1, "ETag": parts[0]["ETag"]}])
-            except self._s3.exceptions.NoSuchUpload:
-                if action.staged_at and action.staged_at < now() - _UPLOAD_LIFE:
-                    cause = f"{self._target.place}: its file was either taken away or never completed"
-                    raise NotDone(cause, Result.UNKNOWN, delay=None) from None
+        try:
+            parts = self._s3.list_parts(**self._at(action.what), UploadId=upload)["Parts"]
+            return self._complete(trip, action.what, upload, [{"PartNumber": 1, "ETag": parts[0]["ETag"]}])
+        except self._s3.exceptions.NoSuchUpload:
+            there = self._head(action.what)
+        # Two things but its completion can end an upload: old age, and losing the name to another writer.
+        is_old = action.staged_at and action.staged_at < now() - _UPLOAD_LIFE
+        if there.key != action.id if there else is_old:
+            cause = f"{self._target.place}: its file was either taken away or never completed"
+            raise NotDone(cause, Result.UNKNOWN, delay=None)
         return f"{action.what} was delivered by an earlier attempt"
 
     def _complete(self, trip: Trip, path: str, upload: str, parts: "list[CompletedPartTypeDef]") -> str | None:
@@ -109,7 +130,7 @@ class Bucket:
         except ClientError as error:
             if code_of(error) not in _NAME_IS_TAKEN:
                 raise
-            if (self._labels(path) or {}).get(_KEY) == trip.action.id:
+            if (there := self._head(path)) and there.key == trip.action.id:
                 return f"{path} was delivered by an earlier attempt"
             trip.mark_staged(self._target, "", trip.action.name)  # before the upload goes, or that would mean delivered
             with suppress(ClientError):
@@ -117,14 +138,26 @@ class Bucket:
             return None
         return f"wrote {path}, ETag {done['ETag']}"
 
-    def _labels(self, path: str) -> dict[str, str] | None:
+    def _head(self, path: str) -> _Object | None:
         try:
-            found = self._s3.head_object(**self._at(path))["Metadata"]
+            found = self._s3.head_object(**self._at(path))
         except ClientError as error:
             if code_of(error) != "404":
                 raise
             return None
-        return {name.lower(): value for name, value in found.items()}
+        labels = {name.lower(): value for name, value in found["Metadata"].items()}
+        return _Object(found["ContentLength"], labels.get(_KEY), labels.get(_HASH))
+
+    def _is_the_same(self, path: str, there: _Object, ours: BinaryIO) -> bool:
+        if there.size != ours.seek(0, SEEK_END):
+            return False
+        if there.sha256:
+            return there.sha256 == sha256_of(ours)
+        digest = hashlib.sha256()
+        with closing(self._s3.get_object(**self._at(path))["Body"]) as body:
+            for chunk in body.iter_chunks(1 << 20):
+                digest.update(chunk)
+        return digest.hexdigest() == sha256_of(ours)
 
     def _at(self, path: str) -> dict[str, Any]:
         return {"Bucket": self._target.bucket, "Key": self._target.prefix + path}

@@ -1,8 +1,8 @@
 """Carries one action to its target, and records how that went."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.health import Pulse
+from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff, through_outages
 from awbflow_outbox.folder import Folder
 from awbflow_outbox.trip import NotDone, Overtaken, Trip
@@ -38,6 +39,8 @@ class Courier:
     ports: Ports
     settings: Settings
     stop: Event
+    in_hand: dict[Action, datetime] = field(default_factory=dict)
+    """The attempts that are under way, and when the lease of each ends."""
 
     def carry_next(self, site: str, target: str) -> bool:
         """Whether to go on with this target."""
@@ -45,7 +48,7 @@ class Courier:
             outage = target_outages.get(db, site, target)
             if outage and outage.rests_until > now():
                 return False
-            if not (action := actions.claim(db, site, target, timedelta(seconds=self.settings.delivery_lease_seconds))):
+            if not (action := actions.claim(db, site, target, self._lease)):
                 return False
             trip = Trip(self.ports, sites.get(db, site), action, self._timeout)
         about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
@@ -54,6 +57,7 @@ class Courier:
         except Overtaken:
             return True
         except NotDone as setback:
+            setback.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
             self._record(partial(_postpone, action, setback, outage))
             metrics.DELIVERIES.labels(site, target, setback.result).inc()
             log.warning("not_delivered", result=setback.result.value, cause=setback.cause, **about)
@@ -73,12 +77,29 @@ class Courier:
             with self.ports.database.transaction() as db:
                 actions.mark_collected(db, batch.id)
 
+    def report_hung(self) -> None:
+        """Nothing can end a call to a hung share, so its target is marked as down for it. It may still finish."""
+        for action, lease_end in self.in_hand.copy().items():
+            if lease_end < now() and self.in_hand.pop(action, None) is not None:
+                cause = f"target {action.target} has not answered in {self._lease.total_seconds():g} seconds"
+                with self.ports.database.transaction() as db:
+                    is_open = actions.postpone(db, action, Result.FAILED, cause, timedelta())
+                    if is_open and action.kind is not Kind.REFRESH:
+                        target_outages.record(db, action.site, action.target, Outage(1, now()))
+                log.warning("not_delivered", cause=cause, site=action.site, target=action.target, action_id=action.id)
+
+    @property
+    def _lease(self) -> timedelta:
+        return timedelta(seconds=self.settings.delivery_lease_seconds)
+
     @property
     def _timeout(self) -> timedelta:
         return timedelta(seconds=self.settings.delivery_timeout_seconds)
 
     def _carry(self, trip: Trip) -> str:
         action = trip.action
+        if action.kind is not Kind.POST:  # which keeps to a deadline by itself
+            self.in_hand[action] = now() + self._lease
         try:
             match action.kind:
                 case Kind.PUT:
@@ -93,6 +114,12 @@ class Courier:
             raise NotDone("its file is missing from the object store") from None
         except Unavailable as outage:
             raise NotDone(str(outage).rstrip("."), is_outage=True) from outage
+        except (NotDone, Overtaken):
+            raise
+        except Exception as error:  # unrecorded, it would look for ever like an attempt that is under way
+            raise NotDone(f"target {action.target}: {describe(error)}") from error
+        finally:
+            self.in_hand.pop(action, None)
 
     def _remove(self, trip: Trip) -> str:
         with self.ports.database.reading() as db:
@@ -154,5 +181,7 @@ def _postpone(action: Action, setback: NotDone, outage: Outage | None, db: Conne
             rest = max(rest, setback.delay)
         target_outages.record(db, action.site, action.target, Outage(failures, now() + rest))
         wait = min(wait, timedelta(seconds=_LONGEST_REST))
+    elif outage and setback.result is Result.NOT_DELIVERED:  # the look-up has answered
+        target_outages.end(db, site=action.site, target=action.target)
     delay = None if setback.delay is None else max(wait, setback.delay)
     actions.postpone(db, action, setback.result, setback.cause, delay, setback.answer)

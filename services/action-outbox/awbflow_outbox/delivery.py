@@ -6,6 +6,7 @@ from functools import partial
 from threading import Event
 
 from awbflow.db import action_search, actions, sites, target_outages
+from awbflow.domain.actions import Action
 from awbflow.domain.ids import now
 from awbflow.messages.events import Batched
 from awbflow.ports import Ports
@@ -34,9 +35,11 @@ class Dispatcher:
         self._settings = settings
         self._errands = Errands("deliver")
         self._stop = Event()
+        self._in_hand: dict[Action, datetime] = {}
 
     def dispatch(self, ports: Ports) -> bool:
         """One more courier at each tick while work is left waiting, but only one to a target that was down."""
+        self._courier(ports).report_hung()
         with ports.database.reading() as db:
             for site, target in actions.targets_with_work(db):
                 outage = target_outages.get(db, site, target)
@@ -67,7 +70,7 @@ class Dispatcher:
         self._errands.wait(self._settings.delivery_timeout_seconds + 1)
 
     def _courier(self, ports: Ports) -> Courier:
-        return Courier(ports, self._settings, self._stop)
+        return Courier(ports, self._settings, self._stop, self._in_hand)
 
     def _go_round(self, courier: Courier, site: str, target: str) -> None:
         with suppress(Stopping):

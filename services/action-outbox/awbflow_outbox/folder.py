@@ -26,9 +26,7 @@ class Folder:
         action, folder = trip.action, self._root / trip.action.folder
         with self._faults(folder):
             staged = folder / action.staged_as if action.staged_as else _stage(trip, folder)
-            if not staged.exists():
-                if not action.staged_as:
-                    raise Overtaken
+            if action.staged_as and not _exists(staged):
                 folder.stat()  # an unmounted share says nothing of what was delivered
                 return f"{action.what} was delivered by an earlier attempt"
             try:
@@ -66,13 +64,13 @@ class Folder:
         with self._faults(path.parent):
             if not path.parent.is_dir() and not any(self._root.iterdir()):
                 raise NotDone(f"{self._root}: it is empty, as an unmounted share is")
-            return path.exists()
+            return _exists(path)
 
     def _publish(self, trip: Trip, staged: Path) -> str:
         names = trip.names()
         while True:
             path = staged.with_name(next(names))
-            is_taken = path.exists() and staged.exists()
+            is_taken, size = _exists(path), staged.stat().st_size  # in this order: an earlier attempt may yet rename it
             if is_taken and not (trip.may_exist_already and _is_the_same(path, trip, trip.action)):
                 continue
             trip.mark_staged(self._target, staged.name, path.name)
@@ -80,7 +78,6 @@ class Folder:
                 staged.unlink(missing_ok=True)
                 return f"{trip.action.folder}/{path.name} was there already"
             with suppress(FileExistsError):
-                size = staged.stat().st_size
                 rename_without_replacing(staged, path)
                 sync_folder(path.parent)
                 return f"wrote {trip.action.folder}/{path.name}, {size} bytes"
@@ -108,6 +105,15 @@ def _stage(trip: Trip, folder: Path) -> Path:
         write_durably(staged, content)
     sync_folder(folder)
     return staged
+
+
+def _exists(path: Path) -> bool:
+    """Unlike Path's, it never takes a failing share for a missing file."""
+    try:
+        path.lstat()
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def _is_the_same(path: Path, trip: Trip, action: Action) -> bool:

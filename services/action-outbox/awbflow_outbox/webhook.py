@@ -3,9 +3,12 @@
 import asyncio
 import re
 import ssl
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http import HTTPStatus
 from pathlib import Path
@@ -16,7 +19,7 @@ import httpx
 import msgspec
 from standardwebhooks import Webhook as Signer
 
-from awbflow.domain.actions import Result, State
+from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.addresses import is_loopback
 from awbflow.domain.ids import now
 from awbflow.domain.targets import WebhookTarget
@@ -24,10 +27,10 @@ from awbflow.references import secret_at
 from awbflow_outbox.trip import NotDone, Trip
 
 _MOST_KEPT = 1024  # bytes of an answer
-_LONGEST_ASKED_WAIT = 3600
-_NO_WORD_FROM_BEHIND = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)  # a proxy's: the receiver may have acted
+_LONGEST_ASKED_WAIT = timedelta(hours=1)
+_NO_WORD_FROM_BEHIND = (502, 504)  # a proxy's: the receiver may have acted
 _THIS_MESSAGES_FAULT = (400, 409, 413, 422)
-_SECRET = re.compile(r"whsec_[A-Za-z0-9+/]{32,}={0,2}")
+_SECRET = re.compile(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2,3}={0,2})?")
 
 
 @dataclass(frozen=True)
@@ -60,63 +63,69 @@ class Webhook:
         if not secrets or not all(map(_SECRET.fullmatch, secrets)):
             raise NotDone(f"{self._host}: its secret is not whsec_ and at least 24 bytes in base64", is_outage=True)
         self._signers = [Signer(secret) for secret in secrets]
+        try:
+            self._trust = _trust(target.ca_file or None)
+        except OSError as error:
+            raise NotDone(f"cannot use {target.ca_file}: {error.strerror}", is_outage=True) from None
 
     def post(self, trip: Trip) -> str:
         action, target = trip.action, self._target
-        if action.state is State.SENDING:
-            raise self._unknown("the sender stopped before an answer came", is_outage=False)
-        if action.state is State.UNKNOWN and target.lookup_url:
-            return self._look_up(target.lookup_url.replace("{key}", action.id), action.id)
-        if action.state is State.UNKNOWN and not target.honours_key:
-            raise self._unknown("it cannot be asked, and does not honour the key", is_outage=False)
+        if action.state is not State.PENDING:  # it was sent, and its sender gave up or died
+            if target.lookup_url:
+                return self._look_up(target.lookup_url.replace("{key}", action.id), action)
+            if not target.honours_key:
+                raise self._unknown("no answer came, and it can be neither asked nor sent again", is_outage=False)
+        deadline = self._deadline()  # from before the commit, so that a stalled sender cannot send after a look-up
         trip.mark_sending()
         try:
-            answer = self._ask("POST", target.url, action.id, action.body or "")
+            answer = self._ask("POST", target.url, action.id, action.body or "", deadline)
         except _Silence as silence:
             raise self._unknown(str(silence)) from None
         if httpx.codes.is_success(answer.status):
             return str(answer)
         if answer.status in _NO_WORD_FROM_BEHIND:
             raise self._unknown(f"a gateway answered {answer.status}")
-        asked = answer.headers.get("Retry-After", "")
-        delay = timedelta(seconds=min(int(asked), _LONGEST_ASKED_WAIT) if re.fullmatch(r"[0-9]{1,9}", asked) else 0)
-        is_outage = answer.status not in _THIS_MESSAGES_FAULT
-        raise NotDone(
-            f"{self._host}: it answered {answer.status}", is_outage=is_outage, delay=delay, answer=str(answer)
-        )
+        cause, is_outage = f"{self._host}: it answered {answer.status}", answer.status not in _THIS_MESSAGES_FAULT
+        raise NotDone(cause, is_outage=is_outage, delay=_asked_wait(answer), answer=str(answer))
 
-    def _look_up(self, url: str, key: str) -> str:
+    def _look_up(self, url: str, action: Action) -> str:
         """Only a plain no means no: a 404 may come from a wrong address."""
+        time_left = (action.staged_at or now()) + 2 * self._timeout - now()
         try:
-            answer = self._ask("GET", url, key, "")
+            answer = self._ask("GET", url, action.id, "", self._deadline())
             found = msgspec.json.decode(answer.body, type=_Found) if answer.status == HTTPStatus.OK else None
         except (_Silence, msgspec.DecodeError, UnicodeDecodeError):
             found = None
         if found is None:
             raise NotDone(f'{self._host}: the look-up did not answer 200 with {{"delivered": true or false}}')
-        if not found.delivered:
-            raise NotDone("the look-up did not find its key", Result.NOT_DELIVERED)
-        return f"the look-up found its key: {answer}"
+        if found.delivered:
+            return f"the look-up found its key: {answer}"
+        if time_left > timedelta():  # the receiver may still be at work on it
+            raise NotDone(f"{self._host}: the look-up does not find its key yet", Result.UNKNOWN, delay=time_left)
+        raise NotDone("the look-up did not find its key", Result.NOT_DELIVERED)
 
     def _unknown(self, why: str, *, is_outage: bool = True) -> NotDone:
-        """The wait lets a receiver that is still at work finish before it is asked."""
-        can_settle_itself = self._target.honours_key or self._target.lookup_url
-        return NotDone(f"{self._host}: {why}", Result.UNKNOWN, is_outage, self._timeout if can_settle_itself else None)
+        """The wait lets a receiver that is still at work finish before it is sent the same key."""
+        delay = timedelta() if self._target.lookup_url else self._timeout if self._target.honours_key else None
+        return NotDone(f"{self._host}: {why}", Result.UNKNOWN, is_outage, delay)
 
-    def _ask(self, method: str, url: str, key: str, body: str) -> _Answer:
-        time = now()
+    def _deadline(self) -> float:
+        return time.monotonic() + self._timeout.total_seconds()
+
+    def _ask(self, method: str, url: str, key: str, body: str, deadline: float) -> _Answer:
+        signed_at = now()
         headers = {
             "webhook-id": key,
-            "webhook-timestamp": str(int(time.timestamp())),
-            "webhook-signature": " ".join(signer.sign(key, time, body) for signer in self._signers),
+            "webhook-timestamp": str(int(signed_at.timestamp())),
+            "webhook-signature": " ".join(signer.sign(key, signed_at, body) for signer in self._signers),
             "Idempotency-Key": key,
             "Content-Type": "application/json",
             "Accept-Encoding": "identity",
             "User-Agent": "awbflow",
         }
-        return asyncio.run(self._exchange(httpx.Request(method, url, headers=headers, content=body)))
+        return asyncio.run(self._exchange(httpx.Request(method, url, headers=headers, content=body), deadline))
 
-    async def _exchange(self, request: httpx.Request) -> _Answer:
+    async def _exchange(self, request: httpx.Request, deadline: float) -> _Answer:
         """On a new connection, since one that the receiver has just closed would leave the outcome unknown.
 
         It is asynchronous because only cancelling can end an answer that drips.
@@ -130,24 +139,29 @@ class Webhook:
         request.extensions["trace"] = trace
         may_use_proxy = request.url.scheme == "https" and not is_loopback(request.url.host)
         try:
-            client = httpx.AsyncClient(
-                verify=_trust(self._target.ca_file or None), trust_env=may_use_proxy, timeout=None
-            )
-            async with asyncio.timeout(self._timeout.total_seconds()), client:
+            client = httpx.AsyncClient(verify=self._trust, trust_env=may_use_proxy, timeout=None)
+            async with asyncio.timeout_at(deadline), client:
                 reply = await client.send(request, stream=True)
                 async for chunk in reply.aiter_raw():
                     if len(body := body + chunk) > _MOST_KEPT:
                         break
-        except (OSError, httpx.TransportError) as error:
-            why = (
-                f"no answer in {self._timeout.total_seconds():g} seconds" if isinstance(error, TimeoutError) else error
-            )
+        except Exception as error:  # noqa: BLE001 - whatever broke, what counts is whether the request had set out
+            late = isinstance(error, TimeoutError) and f"no answer in {self._timeout.total_seconds():g} seconds"
             if not has_set_out:
+                why = late or (error if isinstance(error, httpx.ConnectError) else type(error).__name__)
                 raise NotDone(f"{self._host}: cannot connect: {why}", is_outage=True) from None
             if reply is None:  # else its status has said enough
-                raise _Silence(str(why) or "the connection broke") from None
+                raise _Silence(late or "the connection broke") from None  # the error may quote the receiver
         assert reply
         return _Answer(reply.status_code, reply.headers, body[:_MOST_KEPT])
+
+
+def _asked_wait(answer: _Answer) -> timedelta:
+    """Retry-After gives seconds or a date."""
+    asked, wait = answer.headers.get("Retry-After", ""), timedelta()
+    with suppress(ValueError, TypeError, OverflowError):
+        wait = timedelta(seconds=int(asked)) if asked.isdigit() else parsedate_to_datetime(asked) - now()
+    return max(timedelta(), min(wait, _LONGEST_ASKED_WAIT))
 
 
 def _trust(ca_file: str | None) -> ssl.SSLContext:

@@ -19,7 +19,7 @@ from awbflow.objects import keys
 from awbflow.objects.port import Objects
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
-from awbflow.worker.stage import Stage
+from awbflow.worker.stage import NotYet, Stage
 from awbflow.worker.work import Work
 from awbflow_batch import tiff
 from awbflow_batch.cover import Cover
@@ -50,6 +50,8 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
             printer.build(sections, site.printing.tones, pdf, frames)
             objects.put(pdf_key, pdf)
             objects.put(tiff_key, frames)
+    if batch_parts.placed_in(work.db, batch.first_id, lock=True) != placed:
+        raise NotYet  # one was refiled meanwhile, and whoever did that was told that it is on no paper
     batches.mark_built(work.db, batch.id, pdf_key, tiff_key)
     batch_parts.keep_only(work.db, batch.id, [part.id for part in placed])
     work.emit(Batched(batch.id, batch.name, pdf_key, tiff_key))
@@ -76,7 +78,7 @@ def _sections(
             time=site.local(batch.closed_at),
             tier=covered.tier,
             notes=(*reprint, *covered.notes),
-            urgent=covered.urgent,
+            urgent=covered.urgent and bool(parts),
             paper=site.printing.paper,
         )
         yield Section(cover, [Part(partial(objects.open, one.clean), one.pages, one.submission_id) for one in parts])

@@ -24,7 +24,7 @@ _NOTES = {
     Note.Kind.CORRECTION: "CORRECTION: was under {awb} in {batch}",
     Note.Kind.SUPPLEMENT: "SUPPLEMENT to {batch}",
     Note.Kind.CONTINUED: "CONTINUED from {batch}",
-    Note.Kind.TO_BE_CONTINUED: "CONTINUES in the next batch",
+    Note.Kind.TO_BE_CONTINUED: "TO BE CONTINUED",
 }
 _MOST_CORRECTIONS = 3
 
@@ -68,15 +68,7 @@ def draw_cover(cover: Cover) -> bytes:
         _draw_notes(canvas, cover.notes)
     else:  # with a barcode, the archive would file an empty shipment
         _write(canvas, "NOTHING PRINTED", _MIDDLE, 480, _BOLD, 32, align=0.5)
-        _write(
-            canvas,
-            "Its documents were withdrawn, or could not be printed and went to review.",
-            _MIDDLE,
-            452,
-            _PLAIN,
-            13,
-            align=0.5,
-        )
+        _write(canvas, "Its documents were withdrawn or could not be printed.", _MIDDLE, 452, _PLAIN, 13, align=0.5)
         _write(canvas, "This sheet only keeps the numbers in order.", _MIDDLE, 434, _PLAIN, 13, align=0.5)
 
     details = {
@@ -110,7 +102,7 @@ def _draw_notes(canvas: Canvas, notes: tuple[Note, ...]) -> None:
     left_out = [note for note in notes if note.kind is Note.Kind.CORRECTION][_MOST_CORRECTIONS:]
     lines = [_NOTES[note.kind].format(batch=note.batch, awb=note.awb) for note in notes if note not in left_out]
     if left_out:
-        lines.append(f"and {len(left_out)} more: see the notices in CORRECTIONS")
+        lines.insert(notes.index(left_out[0]), f"and {len(left_out)} more: see the notices in CORRECTIONS")
     if lines:
         pitch = min(26, 126 / len(lines))
         top = 338 + (pitch * len(lines) + 14) / 2

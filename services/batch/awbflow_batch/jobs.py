@@ -4,12 +4,12 @@ from PIL import Image
 
 from awbflow.domain.printing import Tones
 from awbflow.pages.copying import copy_pages
-from awbflow.pages.pdf import new_pdf, open_pdf, save_pdf
+from awbflow.pages.pdf import Document, new_pdf, open_pdf, save_pdf
 from awbflow.pages.raster import rasterise
 from awbflow.sandbox.job import Job, mapped
 from awbflow_batch.tiff import DPI, encode_frame
 
-Image.init()  # its plugins can't be imported once the sandbox is locked
+Image.preinit()  # its plugins can't be imported once the sandbox is locked
 
 
 def excerpt(job: Job, pages: list[int], tones: Tones | None) -> list[int]:
@@ -17,13 +17,10 @@ def excerpt(job: Job, pages: list[int], tones: Tones | None) -> list[int]:
     sizes = []
     with mapped(job.source) as data, open_pdf(data) as source, new_pdf() as chosen:
         copy_pages(source, pages, chosen)
-        for number in range(1, len(pages) + 1) if tones else ():
-            job.step()
-            raster = rasterise(chosen, number, DPI, job.limits.page_pixels, in_colour=tones == Tones.COLOUR)
-            page = Image.frombuffer(
-                "RGB" if tones == Tones.COLOUR else "L", (raster.columns, raster.rows), raster.pixels
-            )
-            sizes.append(job.output.write(encode_frame(page, Tones(tones or ""))))
+        if tones:
+            for number in range(1, len(pages) + 1):
+                job.step()
+                sizes.append(job.output.write(_frame(chosen, number, tones, job.limits.page_pixels)))
         save_pdf(chosen, job.output)
     return sizes
 
@@ -37,3 +34,10 @@ def join(job: Job, sizes: list[int]) -> int:
                 copy_pages(piece, range(1, piece.page_count + 1), batch)
         save_pdf(batch, job.output)
         return int(batch.page_count)
+
+
+def _frame(document: Document, number: int, tones: Tones, most_pixels: int) -> bytes:
+    in_colour = tones is Tones.COLOUR
+    raster = rasterise(document, number, DPI, most_pixels, in_colour=in_colour)
+    page = Image.frombuffer("RGB" if in_colour else "L", (raster.columns, raster.rows), raster.pixels)
+    return encode_frame(page, tones)

@@ -9,25 +9,29 @@ from awbflow.db.tables import batch_parts, batches, filings
 from awbflow.domain.ids import now
 from awbflow.domain.printing import Note
 
-_PRINTED = (
-    select(filings.c.submission_id, filings.c.version, filings.c.awb, batches.c.name)
-    .join_from(filings, batch_parts)
-    .join(batches)
-)
+_BATCHED = select(filings.c.submission_id, filings.c.awb, batch_parts.c.pages, batches.c.name)
+_BATCHED = _BATCHED.join_from(filings, batch_parts).join(batches)
 
 
 def notes_on(
-    db: Connection, site: str, awb: str, submission_ids: Collection[str], continues: str | None, look_back: timedelta
+    db: Connection, site: str, awb: str, pages: Collection[tuple[str, int]], continues: str | None, look_back: timedelta
 ) -> list[Note]:
-    superseded = _PRINTED.where(filings.c.submission_id.in_(submission_ids), filings.c.withdrawn_at.is_not(None))
-    rows = db.execute(superseded.order_by(batches.c.closed_at)).all()
-    latest = {row.submission_id: row.version for row in rows}  # any before it was corrected in its turn
-    corrections = (
-        Note(Note.Kind.CORRECTION, row.name, row.awb) for row in rows if row.version == latest[row.submission_id]
-    )
-    notes = list(dict.fromkeys(corrections))
+    """`pages` are those behind the cover, each as its submission's id and its number there."""
+    notes = _corrections(db, pages)
     if continues:
         return [*notes, Note(Note.Kind.CONTINUED, continues)]
-    standing = _PRINTED.where(filings.c.site == site, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
+    standing = _BATCHED.where(filings.c.site == site, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
     standing = standing.where(batches.c.closed_at > now() - look_back).order_by(batches.c.closed_at.desc()).limit(1)
     return notes + [Note(Note.Kind.SUPPLEMENT, row.name) for row in db.execute(standing)]
+
+
+def _corrections(db: Connection, pages: Collection[tuple[str, int]]) -> list[Note]:
+    """Where each page was last printed. Any copy before that was corrected in its turn."""
+    theirs = _BATCHED.where(filings.c.submission_id.in_({submission_id for submission_id, _ in pages}))
+    printed = theirs.where(filings.c.withdrawn_at.is_not(None), batches.c.built_at.is_not(None))
+    last = {
+        (row.submission_id, page): Note(Note.Kind.CORRECTION, row.name, row.awb)
+        for row in db.execute(printed.order_by(batches.c.closed_at, batch_parts.c.position))
+        for page in row.pages
+    }
+    return list(dict.fromkeys(note for page, note in last.items() if page in pages))

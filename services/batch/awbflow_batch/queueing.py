@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import batch_parts, decisions, processed, screenings, sites, submissions, tables
+from awbflow.db import batch_parts, batches, decisions, processed, screenings, sites, submissions, tables
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import Failed
@@ -47,6 +47,7 @@ def queue(printer: Printer, event: Deduped, work: Work) -> None:
 
     db = work.db
     screenings.lock_shipment(db, work.site, event.awb)
+    batches.lock_series(db, work.site)
     if decisions.lock_filing(db, event.filing_id) is None:
         return
     if _standing(db, event.filing_id) != standing:

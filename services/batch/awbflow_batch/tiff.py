@@ -2,7 +2,6 @@
 
 import io
 import struct
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -42,11 +41,13 @@ def appending(tiff: IO[bytes]) -> Iterator[Callable[[bytes], None]]:
 
 
 def is_sound(tiff: IO[bytes], pages: int) -> bool:
-    """Whether it has all its frames. Each one's directory follows its pixels, so no file that was cut short does."""
+    """Whether its last frame can be decoded. Each one's directory follows its pixels, so a cut anywhere spoils that."""
     try:
-        with warnings.catch_warnings(action="error"):
-            return bool(TiffImageFile(tiff).n_frames == pages)
-    except (SyntaxError, OSError, TypeError, ValueError, EOFError, Warning):
+        image = TiffImageFile(tiff)
+        image.seek(pages - 1)
+        image.load()
+        return bool(image.n_frames == pages and image.info["dpi"] == (DPI, DPI))
+    except (SyntaxError, OSError, TypeError, ValueError, EOFError, KeyError):
         return False
 
 

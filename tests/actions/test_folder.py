@@ -1,54 +1,26 @@
+import errno
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from io import BytesIO
-from threading import Event
+from pathlib import Path
 
 import pytest
 
-from awbflow.db import actions, effects, settling, sites, tables
+from awbflow.db import actions, effects, sites, tables
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.settings import Settings
 from awbflow_outbox import folder
-from awbflow_outbox.courier import Courier
 from awbflow_outbox.rename import rename_without_replacing
 from awbflow_outbox.trip import Overtaken, Trip
+from tests.actions.support import Crash, carry, deliver, held, order, states
 from tests.support import rows
 
 MINUTE = timedelta(minutes=1)
 
 
-class Crash(BaseException):
-    pass
-
-
 @pytest.fixture
 def tray(tmp_path):
     return tmp_path / "out" / "yyz" / "REJECTED"
-
-
-def order(ports, content=b"batch", name="B.pdf", site="yyz"):
-    ports.objects.put(key := content.hex(), BytesIO(content))
-    with ports.database.transaction() as db:
-        effects.deliver(db, sites.get(db, site), key, f"REJECTED/{name}", 1, key=key)
-    return key
-
-
-def deliver(ports):
-    with ports.database.transaction() as db:
-        settling.start_afresh(db)
-    carry(ports)
-
-
-def carry(ports):
-    for site in "yyz", "lej":
-        while Courier(ports, Settings(), Event()).carry_next(site, "folder"):
-            pass
-
-
-def held(tray):
-    return {path.name: path.read_bytes() for path in tray.iterdir()}
 
 
 def crash_at(ports, monkeypatch, step, *, after):
@@ -95,6 +67,26 @@ def test_an_unmounted_share_is_not_taken_for_a_delivery_and_holds_up_no_other(po
     shutil.move(tmp_path / "away", tray.parent)
     deliver(ports)
     assert held(tray) == {"B.pdf": b"batch", "C.pdf": b"later"}
+
+
+def test_a_share_that_fails_to_find_the_staged_file_has_not_delivered_it(embedded, tray, monkeypatch):
+    def fail(_):
+        raise OSError(errno.EBADF, "Bad file descriptor")
+
+    order(embedded)
+    crash_at(embedded, monkeypatch, "rename_without_replacing", after=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "lstat", fail)
+        deliver(embedded)
+    assert states(embedded, "folder") == ["staged"]
+
+
+def test_an_equal_file_counts_as_delivered_and_a_different_one_gets_v2(embedded, tray):
+    for subject, content in enumerate([b"equal", b"equal", b"other", b"other"]):
+        order(embedded, content, "1.pdf", folder="PROCESSED", subject=f"s{subject}")
+    deliver(embedded)
+    assert held(tray.with_name("PROCESSED")) == {"1.pdf": b"equal", "1_v2.pdf": b"other"}
+    assert states(embedded, "folder") == ["done"] * 4
 
 
 def test_a_staged_file_is_finished_where_it_lies_when_the_target_changes(ports, tray, monkeypatch, tmp_path):

@@ -1,0 +1,46 @@
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from awbflow.db import sites
+from awbflow.db.tables.columns import metadata
+from awbflow.domain.sites import HttpChannel, Site
+from awbflow.domain.targets import FolderTarget
+from awbflow.ports import Ports
+from awbflow.settings import ClusterSettings
+from devstack.receiver import Receiver
+
+
+@pytest.fixture(scope="session")
+def _deployment(servers):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in servers.environment("actions").items():
+            patch.setenv(name, value)
+        ports = Ports.cluster(ClusterSettings(kafka_partitions=1))
+        ports.set_up()
+    with closing(ports.database):
+        yield ports
+
+
+@pytest.fixture
+def cluster(_deployment, tmp_path):
+    """One deployment, emptied for each test: these publish nothing, and a new one costs a second."""
+    with _deployment.database.transaction() as db:
+        for table in reversed(metadata.sorted_tables):
+            db.execute(table.delete())
+        for name in "yyz", "lej":
+            (out := tmp_path / "out" / name).mkdir(parents=True)
+            sites.create(db, Site(name, {"folder": FolderTarget(str(out))}, {"http": HttpChannel()}))
+    return replace(_deployment, home=tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _no_instance_metadata(monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+@pytest.fixture
+def receiver():
+    with Receiver().serving() as serving:
+        yield serving

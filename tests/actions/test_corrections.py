@@ -1,0 +1,121 @@
+"""Real documents that are filed, printed, and then decided otherwise."""
+
+from contextlib import closing
+
+import pymupdf
+import pytest
+
+from awbflow.db import decisions, outbox, submissions
+from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
+from awbflow.domain.ids import now
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Status
+from awbflow.messages.envelope import Envelope
+from awbflow_batch.building import build
+from awbflow_batch.printer import Printer
+from awbflow_outbox.planning import plan
+from devstack.samples import awb
+from tests.actions.support import Crash, add_webhook, deliver, every, held
+from tests.contract.screening import AWB, page
+from tests.contract.test_filing import call, flush
+from tests.support import emitted
+
+RIGHT = awb(2)
+
+
+@pytest.fixture(scope="module")
+def printer():
+    with closing(Printer(Limits())) as made:
+        yield made
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out" / "yyz"
+
+
+def print_and_deliver(ports, printer):
+    flush(ports)
+    call(ports, lambda event, work: build(printer, event, work), emitted(ports, "batch-closed")[-1][1])
+    for _ in range(2):  # as when the event comes twice
+        call(ports, plan, emitted(ports, "batched")[-1][1])
+    deliver(ports)
+
+
+def decide(db, submission_id, number=None):
+    submission = submissions.get(db, "yyz", submission_id, lock=True)
+    filings = (Filing(number, (1,)),) if number else ()
+    outcome = Recommendation(Status.MATCHED if number else Status.NEEDS_REVIEW, filings=filings)
+    decision = Decision(submission_id, submission.version + 1, outcome, Pins(), now(), "ann")
+    clean = db.exec_driver_sql("SELECT clean FROM filings").scalars().first()
+    for event in decisions.append(db, submission, decision, clean):
+        outbox.add(db, Envelope.new("yyz"), event)
+
+
+def test_a_printed_document_that_is_refiled_is_corrected_everywhere(station, printer, receiver, out):
+    ports = station.ports
+    add_webhook(ports, receiver)
+    submission_id = station.take(page(1))
+    print_and_deliver(ports, printer)
+    assert list(held(out / "PROCESSED")) == [f"{AWB}.pdf"]
+    with ports.database.transaction() as db:
+        decide(db, submission_id, RIGHT)
+    station.settle()
+    print_and_deliver(ports, printer)
+
+    assert list(held(out / "PROCESSED")) == [f"{RIGHT}.pdf"]
+    ((name, notice),) = held(out / "CORRECTIONS").items()
+    assert name.startswith(AWB)
+    assert all(word in notice.decode() for word in ("CORRECTION", RIGHT, f"{AWB}.pdf", "PRINT_STACK_BATCH_001"))
+    with pymupdf.open(out / "PENDING_PRINT" / "PRINT_STACK_BATCH_002.pdf") as pdf:
+        cover, sheet = (one.get_text() for one in pdf)
+    assert all(word in cover for word in (RIGHT, "CORRECTION", AWB, "PRINT_STACK_BATCH_001"))
+    assert "Sheet 1-1" in sheet
+
+    assert [one.type for one in receiver.ledger] == [
+        "decision.made",
+        "batch.built",
+        "decision.corrected",
+        "batch.built",
+    ]
+    made, _, corrected, _ = receiver.ledger
+    assert (made.data["supersedes"], corrected.data["filings"]) == (None, [{"awb": RIGHT, "pages": [1]}])
+    was = {"awb": AWB, "pages": [1], "batches": ["PRINT_STACK_BATCH_001"]}
+    assert corrected.data["supersedes"] == {"key": made.key, "version": 1, "status": "matched", "filings": [was]}
+    assert corrected.key in [action.id for action in every(ports, awb=AWB)]
+
+
+def test_a_withdrawn_filing_is_voided_after_its_original_though_neither_had_set_out(small_station, receiver, out):
+    ports = small_station.ports
+    add_webhook(ports, receiver)
+    submission_id = small_station.take(page(1))
+    with ports.database.transaction() as db:
+        decide(db, submission_id)
+    deliver(ports)
+    made, voided = receiver.ledger
+    assert (voided.type, voided.data["filings"], voided.data["supersedes"]["key"]) == ("decision.voided", [], made.key)
+    assert (out / "NEEDS_REVIEW" / "a.pdf").exists()
+    assert not (out / "PROCESSED").exists()
+
+
+def test_a_decision_that_is_rolled_back_leaves_no_action(station, receiver):
+    def decide_and_die():
+        with station.ports.database.transaction() as db:
+            decide(db, submission_id, RIGHT)
+            raise Crash
+
+    add_webhook(station.ports, receiver)
+    submission_id = station.take(page(1))
+    before = every(station.ports)
+    with pytest.raises(Crash):
+        decide_and_die()
+    assert every(station.ports) == before
+
+
+def test_a_shipments_files_are_numbered_and_each_target_has_its_own_keys(small_station, receiver, out):
+    for name in "one", "two":
+        add_webhook(small_station.ports, receiver, name)
+    small_station.take(page(1)), small_station.take(page(2))
+    deliver(small_station.ports)
+    assert sorted(held(out / "PROCESSED")) == [f"{AWB}.pdf", f"{AWB}_2.pdf"]
+    assert len({message.key for message in receiver.ledger}) == 4

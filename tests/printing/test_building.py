@@ -1,0 +1,129 @@
+"""What ends up on paper."""
+
+from io import BytesIO
+from types import SimpleNamespace
+
+import pytest
+from PIL import Image
+
+from awbflow.db import batch_parts, batches, tables
+from awbflow.domain.errors import Unavailable
+from awbflow.settings import Settings
+from awbflow.worker.stage import NotYet
+from awbflow_batch import building
+from awbflow_outbox import relay
+from tests.contract.test_filing import close_all, flush
+from tests.printing.support import ONE, THREE, TWO, name
+from tests.support import emitted, eventually, result, rows, working
+
+
+def notes(cover):
+    kinds = "SUPPLEMENT", "CORRECTION", "CONTINUED", "TO BE", "REPRINT", "NOTHING"
+    return [line for line in cover.splitlines() if line.startswith(kinds)]
+
+
+def test_a_late_document_is_a_supplement_and_a_long_one_is_continued(room):
+    room.add(ONE, "a")
+    room.print_all()
+    room.add(ONE, "b", pages=3)
+    close_all(room.ports, batch_pages=3, batch_ready_pages=1)
+    room.print_all()
+    (first, *a), (second, *b), (third, *rest) = map(room.paper, range(3))
+    assert (a, b, rest) == (["a1"], ["b1", "b2"], ["b3"])
+    assert [cover.splitlines()[0] for cover in (first, second, third)] == ["SEQ 1", "SEQ 2", "SEQ 2"]
+    assert notes(first) == []
+    assert notes(second) == [f"SUPPLEMENT to {name('001')}", "TO BE CONTINUED"]
+    assert notes(third) == [f"CONTINUED from {name('002')}"]
+
+
+def test_a_correction_names_where_its_own_pages_were_last_printed(room):
+    both = room.receive("a", 2)
+    room.file(both, {ONE: [1], TWO: [2]})
+    room.print_all()
+    room.file(both, {THREE: [1], ONE: [2]})
+    room.print_all()
+    paper = room.paper()
+    assert {page: (cover.splitlines()[3], notes(cover)) for cover, page in (paper[:2], paper[2:])} == {
+        "a1": (THREE, [f"CORRECTION: was under {ONE} in {name('001')}"]),
+        "a2": (ONE, [f"CORRECTION: was under {TWO} in {name('001')}"]),
+    }
+
+
+def test_a_document_refiled_before_its_batch_is_built_leaves_a_cover_and_needs_no_correction(room):
+    refiled = room.add(ONE, "a")
+    room.add(TWO, "b")
+    flush(room.ports)
+    room.file(refiled, {THREE: [1]})
+    with room.ports.database.reading() as db:
+        assert batch_parts.batches_of(db, db.scalar(tables.filings.select().filter_by(awb=ONE))) == []
+    room.print_all()
+    empty, cover, page = room.paper(0)
+    assert (notes(empty), cover.splitlines()[:2], page) == (["NOTHING PRINTED"], ["SEQ 2", "page 2 of 3"], "b1")
+    assert notes(room.paper(1)[0]) == []
+    assert room.covers() == {"001": [(1, ONE, 0), (2, TWO, 1)], "002": [(3, THREE, 1)]}
+
+
+def test_a_document_refiled_while_its_batch_is_drawn_is_left_out(room):
+    refiled = room.add(ONE, "a")
+    room.add(ONE, "b")
+    flush(room.ports)
+
+    def build_and_refile(*arguments):
+        room.printer.build(*arguments)
+        room.file(refiled, {})
+
+    with pytest.raises(NotYet):
+        room.build(room.batches()[0], SimpleNamespace(build=build_and_refile))
+    room.print_all()
+    assert room.paper()[1:] == ["b1"]
+
+
+def test_an_unprintable_only_document_goes_to_review_though_a_person_filed_it_and_leaves_no_gap(small_room):
+    ports, bad = small_room.ports, small_room.add(ONE)
+    ports.objects.put(f"clean {bad}", BytesIO(b"%PDF-1.7 rotten"))
+    flush(ports)
+    with working(ports, building.stage(Settings()), relay.stage(8)):
+        eventually(lambda: emitted(ports, "batched"))
+    assert (result(ports, bad).status, result(ports, bad).reason) == ("needs_review", "print_failed")
+    assert list(map(notes, small_room.paper())) == [["NOTHING PRINTED"]]
+    small_room.add(TWO)
+    flush(ports)
+    assert small_room.covers() == {"001": [(1, ONE, 0)], "002": [(2, TWO, 1)]}
+
+
+def test_a_reprint_says_so_takes_no_number_and_leaves_out_what_was_refiled(room):
+    refiled = room.add(ONE, "a")
+    room.add(ONE, "b")
+    room.print_all()
+    with room.ports.database.transaction() as db:
+        first = batches.find(db, "yyz", name("001"))
+        assert batches.reprint(db, first).id == batches.reprint(db, first).id
+    room.file(refiled, {TWO: [1]})
+    room.print_all()
+    cover, *pages = room.paper(1)
+    assert (notes(cover), pages) == ([f"REPRINT of {name('001')}"], ["b1"])
+    assert room.covers() == {"001": [(1, ONE, 2)], "001_REPRINT_1": [(1, ONE, 1)], "002": [(2, TWO, 1)]}
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF", "ignore:Truncated File")
+@pytest.mark.parametrize(("cut", "builds"), [(0, 1), (40, 2)])
+def test_after_a_crash_a_stored_tiff_is_written_again_only_if_it_is_cut(room, monkeypatch, cut, builds):
+    room.add(ONE)
+    flush(room.ports)
+    built, keys = [], []
+    printer = SimpleNamespace(build=lambda *arguments: built.append(room.printer.build(*arguments)))
+
+    def crash(db, batch_id, pdf, tiff):
+        keys.append(tiff)
+        raise Unavailable("the database is down")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(batches, "mark_built", crash)
+        with pytest.raises(Unavailable):
+            room.build(room.batches()[0], printer)
+    with room.ports.objects.open(keys[0]) as stored:
+        whole = stored.read()
+    room.ports.objects.put(keys[0], BytesIO(whole[: len(whole) - cut]))
+    room.build(room.batches()[0], printer)
+    with room.ports.objects.open(rows(room.ports, tables.batches)[0].tiff) as stored:
+        assert (len(built), Image.open(stored).n_frames, stored.seek(0, 2)) == (builds, 2, len(whole))
