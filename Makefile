@@ -10,7 +10,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 	--custom-compile-command "make lock" pyproject.toml
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock schemas train up down servers samples
+.PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: bench-batch bench-fidelity
 .NOTPARALLEL:
@@ -46,6 +46,15 @@ train: $(INSTALLED) ## Train the line finder and the spotter afresh (half an hou
 	$(BIN)/uv pip install --quiet --python build/train/venv -r requirements/train.txt
 	$(TRAIN) draw build/train/shards
 	$(TRAIN) finder build/train/shards & finder=$$!; $(TRAIN) spotter build/train/shards && wait $$finder
+
+calibrator: ## Fit the shipped calibrator afresh, on 1,500 drawn documents
+	$(MAKE) fit-calibrator SEED=701 DOCUMENTS=1500
+
+# evaluate exits with 1 when a gate fails, which is no reason not to fit.
+.PHONY: fit-calibrator
+fit-calibrator: $(CORPUS)/identify.csv
+	$(BIN)/awbflow evaluate $(CORPUS) --json > $(CORPUS)/evaluation.json || test $$? = 1
+	$(BIN)/python -m benchmarks.calibrator $(CORPUS)/evaluation.json core/awbflow/calibrator.json --seed $(SEED)
 
 up: servers samples ## Start the servers and the seven services in the background, on loopback
 	@$(DEVSTACK) up

@@ -1,30 +1,14 @@
 """Judge `awbflow identify` on a corpus. Exits non-zero if anything is filed under a wrong number."""
 
 import argparse
-import math
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from awbflow.domain.calibration import Tally
 from benchmarks import product
 from benchmarks.answers import Case, Result, Verdict, read_cases
 
 VERDICTS: tuple[Verdict, ...] = ("right", "held", "wrong")
-
-
-def upper_bound(failures: int, trials: int) -> float:
-    """The exact one-sided 95% bound (Clopper-Pearson): the rate at which so few failures happen one time in 20."""
-
-    def chance_of_so_few(rate: float) -> float:
-        return sum(
-            math.exp(math.log(math.comb(trials, count)) + count * math.log(rate) + (trials - count) * math.log1p(-rate))
-            for count in range(failures + 1)
-        )
-
-    low, high = 0.0, 1.0
-    for _ in range(30):
-        middle = (low + high) / 2
-        low, high = (middle, high) if chance_of_so_few(middle) > 0.05 else (low, middle)
-    return high
 
 
 def report(cases: list[Case], results: dict[str, Result]) -> int:
@@ -46,7 +30,7 @@ def report(cases: list[Case], results: dict[str, Result]) -> int:
         print(f"{name:22}" + "".join(f"{counts[verdict]:7}" for verdict in VERDICTS))
     rate = fileable["right"] / max(1, fileable.total())
     print(f"\ntouchless: {fileable['right']} of {fileable.total()} that could be filed, {rate:.1%}")
-    bound = upper_bound(total["wrong"], len(cases))
+    bound = Tally(len(cases), total["wrong"]).at_most
     print(f"wrong filings: {total['wrong']} of {len(cases)}, under {bound:.2%} with 95% confidence")
     return total["wrong"]
 

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from awbflow.db import calibrators
 from awbflow.disk import scratch_file
-from awbflow.domain.calibration import SHIPPED
+from awbflow.domain.calibration import SHIPPED, Calibrator
 from awbflow.domain.containers import Member, Room, subjects
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Failed, Refused
@@ -103,10 +103,11 @@ class Identifier:
         )
 
 
-def terms_of(policy: Policy) -> Terms:
-    if policy.automation.calibrator not in (SHIPPED, calibrators.shipped().id):
+def terms_of(policy: Policy, calibrator: Calibrator | None = None) -> Terms:
+    """A calibrator that is given takes the place of the policy's."""
+    if calibrator is None and policy.automation.calibrator not in (SHIPPED, calibrators.shipped().id):
         raise Refused(f"Calibrator {policy.automation.calibrator} is kept by its site, and this command has no site.")
-    return Terms(policy, calibrators.shipped())
+    return Terms(policy, calibrator or calibrators.shipped())
 
 
 def identify_all(

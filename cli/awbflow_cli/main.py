@@ -10,8 +10,10 @@ from awbflow_cli.commands import (
     archive,
     awbs,
     batch,
+    calibrate,
     dead_letters,
     decide,
+    evaluate,
     explain,
     identify,
     impact,
@@ -40,6 +42,7 @@ for panel, commands in {
     "On one machine": (identify.identify, run.run, serve.serve),
     "In a cluster": (setup.setup, service.service),
     "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
+    "Measuring": (evaluate.evaluate, calibrate.calibrate),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

@@ -35,3 +35,7 @@ def get(db: Connection, site: str, name: str) -> Calibrator:
     if (found := db.scalar(query.limit(1))) is None:
         raise Refused(f"Site {site} has no calibrator {name!r}.")
     return msgspec.convert(found, Calibrator)
+
+
+def written(calibrator: Calibrator) -> str:
+    return msgspec.json.format(msgspec.json.encode(calibrator, order="deterministic")).decode() + "\n"

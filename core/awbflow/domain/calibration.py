@@ -20,8 +20,15 @@ SHIPPED = "shipped"
 ALL = "all"
 ENOUGH = 300
 """With fewer outcomes, even a clean record cannot show that under 1% are wrong."""
-_CHANNELS = ("http", "folder", "mail", "path")
 _CONFIDENCE = 0.95
+_MOST = 10**10
+
+
+class Channel(StrEnum):
+    HTTP = "http"
+    FOLDER = "folder"
+    MAIL = "mail"
+    PATH = "path"
 
 
 class Quality(StrEnum):
@@ -37,6 +44,10 @@ class Tally:
     total: int = 0
     wrong: int = 0
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.wrong <= self.total <= _MOST:
+            raise ValueError(f"{self.wrong} wrong of {self.total} cannot be")
+
     @property
     def q(self) -> float:
         """The mean under Jeffreys' prior, which is never 0."""
@@ -50,6 +61,13 @@ class Tally:
     @property
     def at_least(self) -> float:
         return 1 - _upper_bound(self.total, self.total - self.wrong)
+
+    def is_over(self, gate: float) -> bool:
+        return self.wrong > 0 and self.wrong / self.total > gate
+
+    def speaks_for_itself(self, gate: float) -> bool:
+        """It has outcomes enough to pass, had none been wrong. Or its few are bad, which no parent may excuse."""
+        return self.is_over(gate) or (self.total >= ENOUGH and Tally(self.total).at_most <= gate)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,10 +95,10 @@ class Calibrator:
         return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
 
     def estimate(self, slice_: str, gate: float) -> Estimate:
-        """A sparse slice takes its parent's figure, unless its own few outcomes already show it to be bad."""
+        """A sparse slice takes its parent's figure."""
         for name in with_parents(slice_):
             tally = self.slices.get(name, Tally())
-            if tally.total >= ENOUGH or tally.at_least > gate:
+            if tally.speaks_for_itself(gate):
                 break
         return Estimate(tally.q, name, tally.at_most <= gate)
 
@@ -98,7 +116,7 @@ def is_within(slice_: str, pattern: str) -> bool:
 
 def check_pattern(pattern: str) -> None:
     parts = pattern.split("/")
-    possible: list[set[str]] = [{one for one in Source if one is not Source.PERSON}, {*Quality}, {*_CHANNELS}]
+    possible: list[set[str]] = [{one for one in Source if one is not Source.PERSON}, {*Quality}, {*Channel}]
     if len(parts) > len(possible) or any(
         part not in {"*", *known} for part, known in zip(parts, possible, strict=False)
     ):

@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import inf
@@ -59,9 +59,11 @@ class Sheet:
     hidden: bool = False
 
 
-def read_sheets(content: bytes) -> list[Sheet]:
+def read_sheets(content: bytes, delimiter_of: Callable[[str], str] | None = None) -> list[Sheet]:
     # By content, because many systems export text under the name .xls.
-    return _workbook(content) if content.startswith((_ZIP, _OLE)) else [Sheet("", _text_rows(content))]
+    if content.startswith((_ZIP, _OLE)):
+        return _workbook(content)
+    return [Sheet("", _text_rows(content, delimiter_of or _delimiter))]
 
 
 def _workbook(content: bytes) -> list[Sheet]:
@@ -107,14 +109,14 @@ def _check_unpacked_size(content: bytes) -> None:
         raise Refused(f"it unpacks to over the limit of {MAX_PACKING} times its size")
 
 
-def _text_rows(content: bytes) -> list[list[str]]:
+def _text_rows(content: bytes, delimiter_of: Callable[[str], str]) -> list[list[str]]:
     text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False).best())
     if _MARKUP.match(text):
         raise Refused("it is a web page, XML or JSON: save it as xlsx or CSV")
     # A field may be padded with NULs, but a file that was given its size and not its content has them anywhere.
     if text.startswith("\0") or text.endswith("\0") or "\n\0" in text or "\0" * 512 in text:
         raise Refused("it holds NUL bytes, so it is half saved or not a spreadsheet, CSV or plain text")
-    delimiter = _delimiter(text)
+    delimiter = delimiter_of(text)
     _check_size(0, 0, text.count(delimiter))
     # Strict, or one stray quotation mark would silently swallow every row after it.
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)

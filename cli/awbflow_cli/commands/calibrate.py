@@ -1,0 +1,106 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.calibration import ENOUGH, Tally
+from awbflow.domain.ids import now
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli import times
+from awbflow_cli.options import SiteName, Where, same_place
+from awbflow_cli.shares import percent
+from awbflow_cli.tables import print_table
+
+if TYPE_CHECKING:
+    from awbflow_cli.calibrating import Fit, Slice
+
+_HEADER = ("SLICE", "OUTCOMES", "WRONG", "FALLS-BACK-TO", "Q", "AT-MOST", "GATE", "GOES-TO", "AUTOMATIC", "REFILED")
+
+
+def calibrate(
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help=f"Only what was weighed then or later. {times.HELP}")
+    ] = None,
+    until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Only what was weighed before.")] = None,
+    export: Annotated[
+        str | None, typer.Option(metavar="ID", help="Fit nothing: print this calibrator, for awbflow evaluate.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON, and nothing else.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Fit a calibrator to what people decided in review, and store it. Nothing changes until a policy names it."""
+    from awbflow.db import calibrators, policies, reviewed, sites
+    from awbflow_cli import calibrating, deployment
+
+    with deployment.connect(out) as (ports, _):
+        with ports.database.reading() as db:
+            zone, policy = sites.get(db, site).zone, policies.in_force(db, site, now()).policy
+            if export is not None:
+                print(calibrators.written(calibrators.get(db, site, export)), end="")
+                return
+            window = reviewed.Window(*(times.instant(one, zone) if one else None for one in (since, until)))
+            in_force = calibrators.get(db, site, policy.automation.calibrator)
+            calibrator, fit = calibrating.fit(reviewed.counts(db, site, window), site, policy, in_force)
+        if fit.calibrator:
+            with ports.database.transaction() as db:
+                calibrators.keep(db, calibrator, site)
+    if as_json:
+        print(msgspec.json.encode(fit).decode())
+        return
+    if fit.slices:
+        print_table(_HEADER, [_row(one, is_fitted=bool(fit.calibrator)) for one in fit.slices])
+        print()
+    print(*_findings(fit), "", *_next_step(fit, same_place(site, out)), sep="\n")
+
+
+def _row(one: "Slice", *, is_fitted: bool) -> list[str]:
+    estimate = [
+        "-" if one.basis == one.slice else one.basis,
+        percent(one.q),
+        percent(one.wrong_at_most),
+        "passes" if one.passes_gate else "fails",
+        "filing" if one.accepted else "review",
+    ]
+    shown = estimate if is_fitted else ["-"] * len(estimate)
+    return [one.slice, str(one.outcomes), str(one.wrong), *shown, str(one.automatic), str(one.refiled)]
+
+
+def _findings(fit: "Fit") -> Iterator[str]:
+    causes = ", ".join(f"{count} {reason}" for reason, count in fit.held_for.items())
+    yield f"Outcomes: {fit.outcomes}{f' ({causes})' * bool(causes)}. The gate is {percent(fit.gate)}."
+    if (blind := fit.blind_checks).decided:
+        yield (
+            f"Blind checks: {blind.wrong} wrong of {blind.decided} ({percent(blind.wrong / blind.decided)}), "
+            f"and at most {percent(blind.wrong_at_most)} with 95% confidence."
+        )
+    else:
+        yield "Blind checks: none was decided, so the error rate of automatic filing is not measured."
+    if blind.waiting:
+        yield f"Blind checks still waiting: {blind.waiting}. If those are the hard ones, the true rate is higher."
+    if any(one.refiled for one in fit.slices):
+        yield "Refiled automatic matches are no random sample, so they are not in the fit. They show the least error."
+    for one in fit.slices:
+        is_trusted = one.accepted or not fit.calibrator
+        if is_trusted and one.slice.count("/") == 2 and Tally(one.automatic, one.refiled).is_over(fit.gate):
+            yield (
+                f"Warning: in {one.slice}, {one.refiled} of {one.automatic} automatic matches were refiled, "
+                "which alone is over the gate. Consider leaving it out of automation.slices."
+            )
+
+
+def _next_step(fit: "Fit", place: str) -> Iterator[str]:
+    if not fit.calibrator:
+        yield "Nothing was stored: a calibrator from so few outcomes would send everything to review."
+        yield f"It needs at least {ENOUGH}, and more for a gate under 1%. Calibrator {fit.in_force} stays in force."
+        yield f"Blind checks gather them: awbflow policy set automation.blind_check_share=0.02{place}"
+    elif fit.calibrator == fit.in_force:
+        yield f"Calibrator {fit.calibrator} is in force already."
+    else:
+        yield f"Stored calibrator {fit.calibrator}."
+        yield (
+            f"Of the {fit.weighed} numbers weighed, it would send {fit.held_if_published} to review "
+            f"({percent(fit.held_if_published / fit.weighed)}). The one in force sends {fit.held_in_force}."
+        )
+        yield f"To publish it: awbflow policy set automation.calibrator={fit.calibrator}{place}"

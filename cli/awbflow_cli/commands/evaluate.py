@@ -1,0 +1,137 @@
+import codecs
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+from msgspec import structs
+
+from awbflow.domain.calibration import Calibrator, Channel
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import named
+from awbflow.domain.listing import Layout
+from awbflow.domain.policy import Policy
+from awbflow_cli.options import Column, PolicyFile
+from awbflow_cli.shares import percent
+from awbflow_cli.tables import print_table
+
+if TYPE_CHECKING:
+    from awbflow_cli.evaluating.report import Report
+
+_MIN_TOUCHLESS = 0.9
+_SHOWN = 10
+_HEADER = ("SLICE", "DOCUMENTS", "TOUCHLESS", "WRONG", "AT-MOST", "REVIEW", "LOSS", "BRIER", "GATE")
+
+
+def evaluate(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="LABELLED_FOLDER", help="It holds identify/, identify.csv and awbs.csv.", readable=False
+        ),
+    ],
+    policy_file: PolicyFile = None,
+    calibrator: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="From awbflow calibrate --export, in place of the policy's.", readable=False),
+    ] = None,
+    max_wrong: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[SLICE=]SHARE", help="Such as 0.5% or fax=2%. Default: the policy's automation.gate."),
+    ] = None,
+    min_touchless: Annotated[
+        list[str] | None, typer.Option(metavar="[SLICE=]SHARE", help=f"Likewise. Default: {_MIN_TOUCHLESS:.0%}.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail a slice too small to prove its gates.")] = False,
+    channel: Annotated[Channel, typer.Option(help="Judge the files as if they came this way.")] = Channel.PATH,
+    column: Column = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the report there, as one page.", readable=False)
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON, and nothing else.")] = False,
+) -> None:
+    """Judge a release, policy or calibrator on labelled documents. Exits with 1 if any one slice fails its gate."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from awbflow.settings import Settings, load
+    from awbflow_cli import inputs, wiring
+    from awbflow_cli.evaluating import labels, page, scoring
+    from awbflow_cli.evaluating.gates import Gates, Limit
+    from awbflow_cli.evaluating.report import report_of
+    from awbflow_cli.identifying import identify_all, terms_of
+
+    # Reading takes long, so all that can be refused is refused first.
+    settings, policy = load(Settings), inputs.policy_in(policy_file) if policy_file else Policy()
+    policy.check()
+    # Blind checks are drawn by lot, and would make two evaluations differ.
+    policy = structs.replace(policy, automation=structs.replace(policy.automation, blind_check_share=0))
+    terms = replace(terms_of(policy, _calibrator_in(calibrator) if calibrator else None), channel=channel)
+    labelled = labels.read_folder(folder, named(policy.numbers.formats))
+    slices = {label.slice for label in labelled.values()}
+    most = Limit.of(max_wrong or (), policy.automation.gate, slices)
+    gates = Gates(most, Limit.of(min_touchless or (), _MIN_TOUCHLESS, slices), strict)
+    layout = Layout(column, priority_column="", cut_off_column="")
+    numbers = inputs.ListFile(labels.table_in(folder, "awbs"), layout, policy.numbers.formats).numbers()
+    if html:
+        _write(html, "")  # and no earlier report is left to pass for this one
+
+    wiring.mention_absent_readers()
+    found = identify_all(list(labelled), numbers, terms, settings, settings.workers or wiring.cores())
+    judged, terminal = scoring.judged(labelled, found), Console(stderr=True)
+    shown = track(judged, "Reading", len(labelled), console=terminal, transient=True, disable=not sys.stderr.isatty())
+    report = report_of(list(shown), terms, gates)
+    if as_json:
+        print(msgspec.json.encode(report).decode())
+    else:
+        _print(report)
+    if html:
+        _write(html, page.html(report))
+    raise typer.Exit(not report.passed)
+
+
+def _calibrator_in(path: Path) -> Calibrator:
+    from awbflow_cli.evaluating.labels import bytes_of
+
+    try:
+        return msgspec.json.decode(bytes_of(path).removeprefix(codecs.BOM_UTF8), type=Calibrator)
+    except (Refused, msgspec.DecodeError, UnicodeError) as cause:
+        raise Refused(f"Cannot use {path} as a calibrator: {cause}. awbflow calibrate --export prints one.") from None
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _print(report: "Report") -> None:
+    rows = [
+        (
+            name,
+            str(one.figures.documents),
+            percent(one.figures.touchless_rate),
+            str(one.figures.wrong),
+            percent(one.figures.wrong_at_most),
+            percent(one.figures.review_rate),
+            f"{one.figures.expected_loss:.2f}",
+            "-" if one.figures.brier is None else f"{one.figures.brier:.2g}",
+            one.gate.standing,
+        )
+        for name, one in report.rows
+    ]
+    print_table(_HEADER, rows)
+    print()
+    for verdict in ("wrong", "missed"):
+        documents = [one for one in report.documents if one.verdict == verdict]
+        for one in documents[:_SHOWN]:
+            print(f"{verdict:6}  {one.file}: accepted {' or '.join(one.accepted)}, but {one.in_words}")
+        if rest := documents[_SHOWN:]:
+            print(f"{verdict:6}  {len(rest)} more: see --html or --json")
+    for name, gated in report.rows:
+        if gated.gate.standing == "fails":
+            print(f"{name}: {'; '.join(gated.gate.why)}.")
+    print(report.conclusion)

@@ -1,0 +1,1 @@
+"""Release gates: judge the product on documents whose answers are known."""

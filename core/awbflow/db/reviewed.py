@@ -1,0 +1,70 @@
+"""What became of the numbers that the system weighed. A submission counts once, by its latest weighing."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from typing import NamedTuple
+
+from sqlalchemy import Connection, and_, case, func, select
+
+from awbflow.db.tables import decisions, filings, submissions
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.outcomes import HELD, Reason
+
+
+class Fate(Enum):
+    RIGHT = auto()
+    """A person filed all of it under the system's number."""
+    WRONG = auto()
+    """A person chose another number, split it or rejected it."""
+    WAITING = auto()
+    UNSEEN = auto()
+    """It was filed automatically, or along with a copy of it."""
+
+
+class Kind(NamedTuple):
+    slice: str
+    held_for: Reason | None
+    fate: Fate
+
+
+@dataclass(frozen=True)
+class Window:
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+def counts(db: Connection, site: str, window: Window) -> Counter[Kind]:
+    """Counted by the database: a site has millions."""
+    own, later = decisions.c, decisions.alias("later").c
+    is_later = and_(later.submission_id == own.submission_id, later.version > own.version)
+    last_word = select(func.max(later.version)).where(is_later, later.decided_by != SYSTEM).scalar_subquery()
+    weighed = (
+        select(
+            own.submission_id,
+            own.reason,
+            own.weighing["slice"].as_string().label("slice"),
+            own.weighing["awb"].as_string().label("awb"),
+            submissions.c.status,
+            last_word.label("last_word"),
+        )
+        .join(submissions)
+        .where(own.site == site, own.weighing["slice"].as_string().is_not(None))
+        .where(~select(later.version).where(is_later, later.weighing["slice"].as_string().is_not(None)).exists())
+    )
+    weighed = weighed.where(own.decided_at >= window.since) if window.since else weighed
+    weighed = weighed.where(own.decided_at < window.until) if window.until else weighed
+
+    one = weighed.subquery().c
+    theirs = select(filings.c.id).where(
+        filings.c.submission_id == one.submission_id, filings.c.version == one.last_word
+    )
+    fate = case(
+        (one.last_word.is_(None), case((one.status.in_(HELD), Fate.WAITING.name), else_=Fate.UNSEEN.name)),
+        (and_(theirs.exists(), ~theirs.where(filings.c.awb != one.awb).exists()), Fate.RIGHT.name),
+        else_=Fate.WRONG.name,
+    )
+    fated = select(one.slice, one.reason, fate.label("fate")).subquery()
+    rows = db.execute(select(fated, func.count()).group_by(*fated.c))
+    return Counter({Kind(name, Reason(why) if why else None, Fate[end]): count for name, why, end, count in rows})
