@@ -8,8 +8,8 @@ from awbflow.bus.port import Bus
 from awbflow.db import calibrators, migrations
 from awbflow.db.database import Database
 from awbflow.messages.codec import publish_schemas
-from awbflow.messages.envelope import LIVE
-from awbflow.messages.events import TOPICS
+from awbflow.messages.envelope import LIVE, REPLAY
+from awbflow.messages.events import REPLAY_TOPICS, TOPICS
 from awbflow.objects.port import Objects
 from awbflow.settings import ClusterSettings
 
@@ -50,3 +50,4 @@ class Ports:
         with self.database.transaction() as db:
             calibrators.keep(db, calibrators.shipped())  # a later release must find it, to repeat this one's decisions
         self.bus.set_up(LIVE, list(TOPICS))
+        self.bus.set_up(REPLAY, REPLAY_TOPICS)

@@ -1,6 +1,7 @@
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +10,10 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Produ
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
-from awbflow.bus.port import Record
+from awbflow.bus import kafka_rewind
+from awbflow.bus.port import Record, Span
 from awbflow.domain.errors import Unavailable
-from awbflow.messages.envelope import LIVE
+from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.settings import ClusterSettings, reveal
 
 log = structlog.get_logger()
@@ -87,6 +89,24 @@ class KafkaBus:
         )
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics})
 
+    def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
+        with self._rewinder() as consumer:
+            return kafka_rewind.spans(consumer, self._topic(LIVE, topic), since, until)
+
+    def reread(self, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Record], tuple[Span, ...]]:
+        with self._rewinder() as consumer:
+            messages, left = kafka_rewind.read(consumer, self._topic(LIVE, topic), spans, most)
+        return [_record(LIVE, topic, message) for message in messages], left
+
+    @contextmanager
+    def _rewinder(self) -> Iterator[Consumer]:
+        own = {"group.id": f"{self._settings.kafka_prefix}.{REPLAY}.feed", "queued.max.messages.kbytes": 1024}
+        try:
+            with closing(Consumer(self._connection | own | kafka_rewind.SETTINGS)) as consumer:
+                yield consumer
+        except KafkaException as error:
+            raise Unavailable(f"Kafka: {error.args[0].str()}") from error
+
     def _topic(self, lane: str, topic: str) -> str:
         return ".".join((self._settings.kafka_prefix, *(() if lane == LIVE else (lane,)), topic))
 
@@ -116,6 +136,10 @@ class KafkaBus:
         )
 
 
+def _record(lane: str, topic: str, message: Message) -> Record:
+    return Record(lane, topic, (message.key() or b"").decode(errors="replace"), message.value() or b"")
+
+
 class KafkaSubscription:
     def __init__(self, consumer: Consumer, lane: str, topics: dict[str, str]) -> None:
         self._consumer = consumer
@@ -132,8 +156,7 @@ class KafkaSubscription:
         if (message := self._next(seconds)) is None:
             return None
         self._held = message
-        key = (message.key() or b"").decode(errors="replace")
-        return Record(self._lane, self._topics[message.topic() or ""], key, message.value() or b"")
+        return _record(self._lane, self._topics[message.topic() or ""], message)
 
     def keep_alive(self) -> None:
         self._paused = True

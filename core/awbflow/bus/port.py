@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 
@@ -9,6 +10,15 @@ class Record:
     topic: str
     key: str
     payload: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A partition's offsets from `start`, up to but not including `end`."""
+
+    partition: int
+    start: int
+    end: int
 
 
 class Subscription(Protocol):
@@ -42,3 +52,9 @@ class Bus(Protocol):
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> Subscription:
         """A new group starts from the oldest record."""
+
+    def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
+        """Where the live topic still has what was published between these times."""
+
+    def reread(self, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Record], tuple[Span, ...]]:
+        """Some of those records, and the spans that are left. No live group's position moves."""

@@ -1,20 +1,22 @@
 """A durable log in the embedded form's own database.
 
-One process owns the folder, so who holds which record is kept in memory, and a crash frees every claim at once.
+One process works each lane, so who holds which record is kept in memory, and a crash frees every claim at once.
 Only each group's position is stored.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from threading import Condition
 
-from sqlalchemy import Connection, exists, insert, select
+from sqlalchemy import Connection, exists, func, insert, select
 
-from awbflow.bus.port import Record
+from awbflow.bus.port import Record, Span
 from awbflow.db.database import Database, upsert
 from awbflow.db.tables import bus_positions, bus_records
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
+from awbflow.messages.envelope import LIVE
 
 _READ_AHEAD = 256
 
@@ -41,6 +43,20 @@ class SqliteBus:
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "SqliteSubscription":
         return SqliteSubscription(self._groups.setdefault((lane, group), _Group(self._database, lane, group, topics)))
+
+    def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
+        ends = select(func.min(bus_records.c.offset), func.max(bus_records.c.offset)).filter_by(lane=LIVE, topic=topic)
+        with self._database.reading() as db:
+            first, last = db.execute(ends.where(bus_records.c.at >= since, bus_records.c.at < until)).one()
+        return (Span(0, first, last + 1),) if first else ()
+
+    def reread(self, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Record], tuple[Span, ...]]:
+        (span,), offset = spans, bus_records.c.offset
+        query = select(bus_records).filter_by(lane=LIVE, topic=topic).where(offset >= span.start, offset < span.end)
+        with self._database.reading() as db:
+            rows = db.execute(query.order_by(offset).limit(most)).all()
+        left = (Span(0, rows[-1].offset + 1, span.end),) if len(rows) == most else ()
+        return [Record(LIVE, topic, row.key, row.payload) for row in rows], left
 
     def is_drained(self, db: Connection) -> bool:
         """Whether every group that has subscribed has acknowledged all of its records."""

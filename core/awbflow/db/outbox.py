@@ -7,26 +7,27 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from datetime import timedelta
 
-from sqlalchemy import Connection, func, insert, select, tuple_, update
+from sqlalchemy import Connection, bindparam, func, insert, select, tuple_, update
 
 from awbflow.bus.port import Record
 from awbflow.db.admissions import Queue
 from awbflow.db.tables import outbox, submissions
 from awbflow.domain.ids import now
 from awbflow.messages.codec import encode
-from awbflow.messages.envelope import Envelope
+from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.messages.events import Event
 
 _UNSENT = outbox.c.sent_at.is_(None)
 _HELD = outbox.c.due_at.is_(None)
 _ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
-_ANY_UNSENT = select(select(outbox.c.id).where(_HELD).exists() | select(outbox.c.id).where(_ADMITTED).exists())
+_IN_LANE = select(outbox.c.id).where(outbox.c.lane == bindparam("lane"))
+_ANY_UNSENT = select(_IN_LANE.where(_HELD).exists() | _IN_LANE.where(_ADMITTED).exists())
 
 
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
-    """An urgent submission's events are urgent too."""
-    record = Record(envelope.lane, event.topic, event.key(envelope.site), encode(envelope, event))
-    if event.queue is None:
+    """An urgent submission's events are urgent too. A replay's are never held, since its feeder keeps them few."""
+    record = Record(envelope.bus_lane, event.topic, event.key(envelope.site), encode(envelope, event))
+    if event.queue is None or record.lane != LIVE:
         add_record(db, envelope.site, record)
         return
     urgent = urgent or bool(db.scalar(select(submissions.c.urgent).filter_by(id=event.subject)))
@@ -38,8 +39,9 @@ def add_record(db: Connection, site: str, record: Record, delay: timedelta = tim
     db.execute(insert(outbox), {"site": site, "due_at": now() + delay, **asdict(record)})
 
 
-def due(db: Connection, most: int) -> dict[int, Record]:
-    rows = db.execute(select(outbox).where(_ADMITTED, outbox.c.due_at <= now()).order_by(outbox.c.id).limit(most))
+def due(db: Connection, most: int, lane: str = LIVE) -> dict[int, Record]:
+    query = select(outbox).filter_by(lane=lane).where(_ADMITTED, outbox.c.due_at <= now())
+    rows = db.execute(query.order_by(outbox.c.id).limit(most))
     return {row.id: Record(row.lane, row.topic, row.key, row.payload) for row in rows}
 
 
@@ -47,8 +49,12 @@ def mark_sent(db: Connection, ids: Collection[int]) -> None:
     db.execute(update(outbox).where(outbox.c.id.in_(ids)).values(sent_at=now()))
 
 
-def is_empty(db: Connection) -> bool:
-    return not db.scalar(_ANY_UNSENT)
+def is_empty(db: Connection, lane: str = LIVE) -> bool:
+    return not db.scalar(_ANY_UNSENT, {"lane": lane})
+
+
+def holds_more_than(db: Connection, events: int) -> bool:
+    return db.scalar(_IN_LANE.where(_HELD).offset(events).limit(1), {"lane": LIVE}) is not None
 
 
 def held_queues(db: Connection) -> Iterator[Queue]:

@@ -8,6 +8,7 @@ from typing import Self
 from awbflow.domain.ids import derived_id, new_id, now
 
 LIVE = "live"
+REPLAY = "replay"
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Envelope:
     event_id: str
     site: str
     lane: str
+    """`live`, or `replay/ID`. All replays share the topics and groups of one lane."""
     traceparent: str
     at: datetime
 
@@ -27,6 +29,15 @@ class Envelope:
         """For an event that this one causes. The id is derived, so redone work gives the same event."""
         event_id = derived_id(self.event_id, *step)
         return replace(self, event_id=event_id, traceparent=_traceparent(self.trace_id), at=now())
+
+    @property
+    def bus_lane(self) -> str:
+        return self.lane.partition("/")[0]
+
+    @property
+    def replay_id(self) -> int | None:
+        lane, _, number = self.lane.partition("/")
+        return int(number) if lane == REPLAY and number.isdecimal() else None
 
     @property
     def trace_id(self) -> str:

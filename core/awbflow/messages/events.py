@@ -141,3 +141,4 @@ TOPICS: dict[str, type[Event]] = {
     kind.topic: kind
     for kind in (Submitted, Rendered, OcrDone, OcrDeep, Candidates, Matched, Deduped, BatchClosed, Batched, DeadLetter)
 }
+REPLAY_TOPICS = [kind.topic for kind in (Submitted, Rendered, OcrDone, OcrDeep, Candidates, DeadLetter)]

@@ -41,6 +41,7 @@ UNCHECKED = Counter("awbflow_unchecked", "Filings that went on with a comparison
 REPEATS = Counter("awbflow_repeated_pages", "Pages that have an original, by evidence.", ["site", "evidence"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
 HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until their stage has room.", ["queue", "site"])
+REPLAYS = Gauge("awbflow_replays_running", "Replays that have work for the replay lane. Scale its pools by it.")
 BATCH_WAIT = Gauge("awbflow_batch_wait_seconds", "How long the oldest page has waited for a batch.", ["site", "series"])
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "target", "result"])
 OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest undelivered action.", ["site", "target"])

@@ -6,6 +6,7 @@ from typing import Self
 
 import structlog
 
+from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry.logs import describe
@@ -16,10 +17,12 @@ log = structlog.get_logger()
 
 
 class Crew:
-    def __init__(self, stages: Iterable[Stage], ports: Ports, settings: Settings, stop: Event) -> None:
+    def __init__(
+        self, stages: Iterable[Stage], ports: Ports, settings: Settings, stop: Event, lane: str = LIVE
+    ) -> None:
         self.stop = stop
         self.crashed = False
-        self._workers = workers = [Worker(stage, ports, settings, stop) for stage in stages]
+        self._workers = workers = [Worker(stage, ports, settings, stop, lane) for stage in stages]
         self.pulses = [worker.pulse for worker in workers]
         self._threads = [Thread(target=self._run, args=[worker], name=worker.pulse.stage) for worker in workers]
 

@@ -13,13 +13,13 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.bus.port import Record
-from awbflow.db import admissions, handled
+from awbflow.db import admissions, handled, replays
 from awbflow.db.handled import Job
 from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.codec import Decoder, Undecodable
-from awbflow.messages.envelope import Envelope
+from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.messages.events import BatchEvent, Event
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -52,7 +52,8 @@ class Processor:
         name, started = self._stage.name, now()
         subject = {"batch_id" if isinstance(event, BatchEvent) else "submission_id": event.subject} if event else {}
         context = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, "trace_id": envelope.trace_id}
-        with structlog.contextvars.bound_contextvars(**context, **subject):
+        lane = {} if envelope.lane == LIVE else {"lane": envelope.lane}
+        with structlog.contextvars.bound_contextvars(**context, **subject, **lane):
             job = Job(record.lane, name, envelope.event_id)
             history = self._commit(partial(_start, job, event))
             ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Ending.ALREADY_DONE
@@ -87,16 +88,24 @@ class Processor:
             return self._failed(attempt, unforeseen)
 
     def _handle(self, attempt: Attempt) -> Ending:
-        assert self._stage.handle
-        do = partial(Work.do, self._ports, attempt.job, attempt.envelope)
+        assert attempt.event
+        envelope, event = attempt.envelope, attempt.event
+        do = partial(Work.do, self._ports, attempt.job, envelope)
         try:
-            handle = partial(self._stage.handle, attempt.event)
-            self._patiently(lambda: do(handle))
+            self._patiently(lambda: do(partial(self._work, event)))
         except BadDocument as bad:
             self._report(INFO, (failure := bad).reason)
-            self._patiently(lambda: do(lambda work: self._stage.give_up(work.db, work.site, attempt.event, failure)))
+            self._patiently(lambda: do(lambda work: self._stage.abandon(work.db, envelope, event, failure)))
             return Ending.QUARANTINED
         return Ending.DONE
+
+    def _work(self, event: Event, work: Work) -> None:
+        assert self._stage.handle
+        if work.replay_id is not None:
+            with self._ports.database.reading() as db:
+                if not replays.is_running(db, work.replay_id):
+                    return  # it is sent again if the replay is resumed
+        self._stage.handle(event, work)
 
     def _failed(self, attempt: Attempt, failure: Failed) -> Ending:
         self._report(WARNING, failure.reason, error=describe(failure))
@@ -125,6 +134,6 @@ class Processor:
 
 
 def _start(job: Job, event: Event | None, db: Connection) -> handled.History | None:
-    if event and event.queue:
+    if event and event.queue and job.lane == LIVE:
         admissions.mark_taken(db, job.lane, job.event_id)
     return handled.start(db, job)

@@ -11,7 +11,7 @@ from awbflow.db import dead_letters, handled, outbox
 from awbflow.db.handled import History, Job
 from awbflow.domain.errors import Failed
 from awbflow.domain.outcomes import Reason
-from awbflow.messages.envelope import Envelope
+from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.messages.events import DeadLetter, Event
 from awbflow.settings import Settings
 from awbflow.telemetry.logs import describe
@@ -80,15 +80,18 @@ class Setbacks:
         return self._give_up(db, attempt, failure)
 
     def _stage_is_at_fault(self, db: Connection, job: Job) -> bool:
-        """Half of the latest documents failing points at a bad release or setting, not at the documents."""
+        """Half of the latest documents failing points at a bad release or setting, not at the documents.
+
+        A replay harms nothing by giving up, and so goes on to its report.
+        """
         many = self.settings.pause_after
-        return many > 0 and handled.failing_among_latest(db, job, 2 * many) >= many
+        return job.lane == LIVE and many > 0 and handled.failing_among_latest(db, job, 2 * many) >= many
 
     def _give_up(self, db: Connection, attempt: Attempt, failure: Failed) -> Ending:
         if not handled.give_up(db, attempt.job):
             return Ending.ALREADY_DONE
         if attempt.event:
-            self.stage.give_up(db, attempt.envelope.site, attempt.event, failure)
+            self.stage.abandon(db, attempt.envelope, attempt.event, failure)
         subject, payload = attempt.event.subject if attempt.event else "", attempt.record.payload[:_LONGEST_DEAD_LETTER]
         letter = DeadLetter(subject, self.stage.name, attempt.record.topic, failure.reason, describe(failure), payload)
         dead_letters.add(db, attempt.envelope.site, attempt.job, attempt.record.key.replace("\0", ""), letter)

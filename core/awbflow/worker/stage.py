@@ -6,8 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, submissions
+from awbflow.db import decisions, replay_items, submissions
 from awbflow.domain.errors import Failed
+from awbflow.domain.replays import Finding, Result
+from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Event, SubmissionEvent
 from awbflow.ports import Ports
 from awbflow.worker.work import Work
@@ -44,3 +46,11 @@ class Stage:
     @property
     def topics(self) -> list[str]:
         return [kind.topic for kind in self.consumes]
+
+    def abandon(self, db: Connection, envelope: Envelope, event: Event, failure: Failed) -> None:
+        """A replay's failure goes into its report, and never touches the submission."""
+        if envelope.replay_id is None:
+            self.give_up(db, envelope.site, event, failure)
+        else:
+            finding = Finding(Result.ERROR, note=f"{self.name} gave up: {failure.reason.in_words}")
+            replay_items.finish(db, envelope.replay_id, event.subject, [finding])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from awbflow.db import handled, outbox, policies, sites
+from awbflow.db import handled, outbox, policies, replays, sites, submissions
 from awbflow.db.handled import Job
 from awbflow.domain.policy import Policy
 from awbflow.messages.envelope import Envelope
@@ -24,6 +24,7 @@ class Work:
     def __init__(self, ports: Ports, job: Job, envelope: Envelope, ending: ExitStack) -> None:
         self.ports = ports
         self.site = envelope.site
+        self.replay_id = envelope.replay_id
         self._job = job
         self._envelope = envelope
         self._ending = ending
@@ -51,7 +52,10 @@ class Work:
     def policy_for(self, submission_id: str) -> Policy:
         """Ask before touching `db`."""
         with self.ports.database.reading() as db:
-            return policies.for_submission(db, sites.get(db, self.site), submission_id).policy
+            if self.replay_id is None:
+                return policies.for_submission(db, sites.get(db, self.site), submission_id).policy
+            submission = submissions.get(db, self.site, submission_id)
+            return replays.policy_for(db, replays.get(db, self.replay_id), submission).policy
 
     def emit(self, event: Event) -> None:
         self._emitted += 1

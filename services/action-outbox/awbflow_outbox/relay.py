@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from awbflow.db import outbox
+from awbflow.db import outbox, replays
+from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.ports import Ports
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
@@ -12,24 +13,30 @@ _ROWS_A_TURN = 500
 
 
 def stage(queue_depth: int) -> Stage:
-    return Stage("relay", tick=partial(relay, Admission(queue_depth)), tick_seconds=0.04)
+    return Stage("relay", tick=partial(relay, LIVE, Admission(queue_depth)), tick_seconds=0.04)
+
+
+def replay_stage() -> Stage:
+    """The replay lane relays its own events, so that no live one waits behind them."""
+    return Stage("relay", tick=partial(relay, REPLAY, None), tick_seconds=0.04)
 
 
 def backlog_stage() -> Stage:
     return Stage("backlog", tick=_count_backlog, tick_seconds=5)
 
 
-def relay(admission: Admission, ports: Ports) -> bool:
+def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
     database = ports.database
     with database.reading() as db:
-        if outbox.is_empty(db) or not (outbox.due(db, 1) or admission.has_work(db)):
+        if outbox.is_empty(db, lane) or not (outbox.due(db, 1, lane) or (admission and admission.has_work(db))):
             return False
-    with database.turn("relay") as is_ours:  # one replica at a time keeps each key's events in order
+    with database.turn(f"relay {lane}") as is_ours:  # one replica at a time keeps each key's events in order
         if not is_ours:
             return False
-        admission.admit(database)
+        if admission:
+            admission.admit(database)
         with database.reading() as db:
-            records = outbox.due(db, _ROWS_A_TURN)
+            records = outbox.due(db, _ROWS_A_TURN, lane)
         if records:
             ports.bus.publish(list(records.values()))
             with database.transaction() as db:
@@ -42,6 +49,7 @@ def _count_backlog(ports: Ports) -> bool:
     """Held events are not on the bus, so consumer lag does not show them."""
     with ports.database.reading() as db:
         counts = outbox.count_held(db)
+        metrics.REPLAYS.set(replays.count_running(db))
     metrics.HELD.clear()
     for labels, count in counts.items():
         metrics.HELD.labels(*labels).set(count)

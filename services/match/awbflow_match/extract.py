@@ -1,37 +1,44 @@
 """The first half of match: readings in, stored observations out. It never sees the list."""
 
 from awbflow.db import submissions
+from awbflow.db.submissions import Submission
 from awbflow.derivatives import load_reading
 from awbflow.domain.ids import derived_id
-from awbflow.messages.events import Candidates, OcrDone, ReadingEvent, Rendered
+from awbflow.domain.policy import Rules
+from awbflow.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.objects.port import Objects
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
 from awbflow_match import observations
+from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
 from awbflow_match.observing import observe
 from awbflow_match.thresholds import OBSERVING_VERSION
 
 
 def stage() -> Stage:
-    return Stage("extract", (Rendered, OcrDone), extract, wants=_is_read)
+    return Stage("extract", (Rendered, OcrDone), extract, wants=is_read)
 
 
 def extract(event: ReadingEvent, work: Work) -> None:
-    readings = [load_reading(work.ports.objects, key) for key in event.readings]
     with work.ports.database.reading() as db:
         submission = submissions.get(db, work.site, event.submission_id)
-    rules = work.policy_for(submission.id).numbers
-    evidence = observe(submission.name, readings, rules, submission.subject)
+    origin, rules = Origin(event.sha256, event.clean, event.readings), work.policy_for(submission.id).numbers
+    set_id, _, evidence = look_at(work.ports.objects, submission, origin, rules)
 
-    set_id = derived_id(event.submission_id, OBSERVING_VERSION, rules, *event.readings)
-    submissions.set_pages(work.db, event.submission_id, evidence.survey.page_kinds)
-    submissions.set_depth(work.db, event.submission_id, evidence.survey.depth)
-    observations.store(
-        work.db, set_id, event.submission_id, Origin(event.sha256, event.clean, event.readings), evidence
-    )
-    work.emit(Candidates(event.submission_id, set_id))
+    submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
+    submissions.set_depth(work.db, submission.id, evidence.survey.depth)
+    observations.store(work.db, set_id, submission.id, origin, evidence)
+    work.emit(Candidates(submission.id, set_id))
 
 
-def _is_read(event: ReadingEvent) -> bool:
+def look_at(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> tuple[str, Origin, Evidence]:
+    """A set of observations, with its id. Nothing is stored."""
+    readings = [load_reading(objects, key) for key in origin.readings]
+    set_id = derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
+    return set_id, origin, observe(submission.name, readings, rules, submission.subject)
+
+
+def is_read(event: Event) -> bool:
     """Born-digital files come straight from render, and so never queue behind scans."""
     return not (isinstance(event, Rendered) and event.ocr_pages)

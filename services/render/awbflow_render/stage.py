@@ -3,6 +3,8 @@ from functools import partial
 
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.outcomes import Reason
 from awbflow.messages.events import Rendered, Submitted
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -28,6 +30,8 @@ def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: Work)
     if text is None or not work.ports.objects.exists(clean_key):
         with work.ports.objects.open(event.original) as original, scratch_file() as clean:
             if (text := renderer.render_if_document(original, clean)) is None:
+                if work.replay_id is not None:  # a replay makes no submissions
+                    raise BadDocument(Reason.NOT_A_DOCUMENT)
                 expand(unpacker, event.submission_id, original, work)
                 return
             derivatives.store({clean_key: clean, text_key: text})

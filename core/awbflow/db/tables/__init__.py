@@ -23,6 +23,7 @@ from awbflow.db.tables.printing import (
     screenings,
     shipments,
 )
+from awbflow.db.tables.replaying import replay_items, replays
 from awbflow.db.tables.reviewing import approvals, case_notes, cases
 from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, dead_letters, handled, outbox
 from awbflow.db.tables.tenants import (
@@ -75,6 +76,8 @@ __all__ = [
     "policies",
     "processed",
     "repeats",
+    "replay_items",
+    "replays",
     "screenings",
     "shipments",
     "sites",

@@ -420,6 +420,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "version", name="policies_pk"),
     )
     op.create_table(
+        "replays",
+        sa.Column("id", Serial, nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("plan", Json, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("expected", sa.Integer(), nullable=False),
+        sa.Column("cursor", Json, nullable=False),
+        sa.Column("paced_to", Instant, nullable=True),
+        sa.Column("started_by", sa.Text(), nullable=False),
+        sa.Column("started_at", Instant, nullable=False),
+        sa.Column("confirmed_by", Json, nullable=False),
+        sa.Column("confirmed_at", Instant, nullable=True),
+        sa.Column("ended_at", Instant, nullable=True),
+        sa.ForeignKeyConstraint(["site"], ["sites.name"], name="replays_site_fk"),
+        sa.PrimaryKeyConstraint("id", name="replays_pk"),
+    )
+    op.create_index("replays_by_state", "replays", ["state"])
+    op.create_table(
         "submissions",
         sa.Column("arrival", Serial, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -602,6 +620,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="observation_sets_pk"),
     )
     op.create_index("observation_sets_by_submission", "observation_sets", ["submission_id"])
+    op.create_table(
+        "replay_items",
+        sa.Column("replay_id", Serial, nullable=False),
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("from_topic", sa.Boolean(), nullable=False),
+        sa.Column("original", sa.Text(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=True),
+        sa.Column("release", sa.Text(), nullable=True),
+        sa.Column("rebuilt", sa.Integer(), nullable=True),
+        sa.Column("findings", Json, nullable=True),
+        sa.Column("correction", Json, nullable=True),
+        sa.ForeignKeyConstraint(["replay_id"], ["replays.id"], name="replay_items_replay_id_fk"),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="replay_items_submission_id_fk"),
+        sa.PrimaryKeyConstraint("replay_id", "submission_id", name="replay_items_pk"),
+    )
+    op.create_index("replay_items_in_order", "replay_items", ["replay_id", "result", "arrival"])
     op.create_table(
         "batch_parts",
         sa.Column("id", sa.Text(), nullable=False),

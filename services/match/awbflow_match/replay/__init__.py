@@ -1,0 +1,1 @@
+"""Decides submissions once more, in the replay lane. Only a confirmed correction writes to production."""

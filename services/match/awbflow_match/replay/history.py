@@ -1,0 +1,48 @@
+"""A submission's decisions as they were recorded, and which of them a replay can make again."""
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from awbflow.db.tables import decisions, filings
+from awbflow.domain.decisions import SYSTEM, Decision
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.replays import Finding, Mode, Result
+
+UNDECIDED = Finding(Result.SKIPPED, note="not decided yet")
+FOLLOWS = "goes with another copy of the file"
+
+
+def of(db: Connection, submission_id: str) -> list[Decision]:
+    """Oldest first."""
+    rows = db.execute(select(decisions).filter_by(submission_id=submission_id).order_by(decisions.c.version)).all()
+    filed = db.execute(select(filings).filter_by(submission_id=submission_id).order_by(filings.c.position)).all()
+    made = []
+    for row in rows:
+        outcome = row._asdict() | {"filings": [one._asdict() for one in filed if one.version == row.version]}
+        made.append(msgspec.convert(row._asdict() | {"outcome": outcome}, Decision))
+    return made
+
+
+def why_not_repeatable(decision: Decision) -> Finding | None:
+    outcome = decision.outcome
+    # Such a decision keeps the pins of the one before it, though they did not lead to it.
+    is_unread = outcome.status is Status.QUARANTINED or outcome.reason is Reason.PRINT_FAILED
+    if decision.decided_by != SYSTEM:
+        note = "decided by a person"
+    elif decision.pins.follows and not is_unread:
+        note = FOLLOWS
+    elif is_unread or not decision.pins.observations:
+        note = f"rests on no reading ({outcome.reason or outcome.status})"
+    else:
+        return None
+    return Finding(Result.SKIPPED, decision.version, outcome, note=note)
+
+
+def to_try(mode: Mode, made: list[Decision]) -> Decision | Finding:
+    """The decision that stands. A what-if looks behind a person's, to what the system had said."""
+    if not made:
+        return UNDECIDED
+    by_system = [one for one in made if one.decided_by == SYSTEM]
+    if mode is Mode.WHAT_IF and by_system and not why_not_repeatable(by_system[-1]):
+        return by_system[-1]
+    return why_not_repeatable(made[-1]) or made[-1]

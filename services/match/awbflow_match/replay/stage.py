@@ -1,0 +1,34 @@
+"""Takes the place of extract and decide in the replay lane. It writes to the replay's own tables alone."""
+
+from awbflow.db import replay_items, replays, submissions
+from awbflow.domain.errors import Refused
+from awbflow.domain.replays import Finding, Mode, Result
+from awbflow.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.worker.stage import Stage
+from awbflow.worker.work import Work
+from awbflow_match.extract import is_read
+from awbflow_match.replay.rebuilding import rebuild_all
+from awbflow_match.replay.trying import Tried, try_again
+
+
+def stage() -> Stage:
+    return Stage("compare", (Candidates, Rendered, OcrDone), compare, wants=is_read)
+
+
+def compare(event: Candidates | ReadingEvent, work: Work) -> None:
+    assert work.replay_id is not None
+    with work.ports.database.reading() as db:
+        replay = replays.get(db, work.replay_id, work.site)
+        submission = submissions.get(db, work.site, event.submission_id)
+        findings = rebuild_all(db, submission) if replay.plan.mode is Mode.ORIGINAL else None
+    if findings:
+        replay_items.finish(work.db, replay.id, submission.id, findings)
+        return
+    try:
+        step = try_again(work.ports, replay, submission, event)
+    except Refused as missing:
+        step = Tried(Finding(Result.ERROR, submission.version, note=str(missing)))
+    if isinstance(step, Event):
+        work.emit(step)
+    else:
+        replay_items.finish(work.db, replay.id, submission.id, [step.finding], step.correction)
