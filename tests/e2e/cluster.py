@@ -15,7 +15,7 @@ from tests.support import eventually
 class Cluster:
     def __init__(self, root, environment, replicas=(*Service, "ocr 2")):
         self.root = root
-        self.env = environment | {"AWBFLOW_BATCH_WAIT_SECONDS": "2", "AWBFLOW_DELIVERY_LEASE_SECONDS": "3"}
+        self.env = {"AWBFLOW_BATCH_WAIT_SECONDS": "2", "AWBFLOW_DELIVERY_LEASE_SECONDS": "3"} | environment
         self.env |= {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "10", "AWBFLOW_RETRY_SECONDS": "0.2"}
         self.ports = {name: free_port() for name in replicas}
         self.processes = {}
@@ -26,7 +26,7 @@ class Cluster:
 
     def start(self, name):
         arguments = "service", name.split()[0], "--port", self.ports[name]
-        self.processes[name] = start(*arguments, log=self.root / f"{name}.log", env=self.env)
+        self.processes[name] = start(*arguments, log=self.root / f"{name}.log", env=self.env | {"PGAPPNAME": name})
 
     def url(self, name, path):
         return f"http://127.0.0.1:{self.ports[name]}{path}"
@@ -48,7 +48,7 @@ class Cluster:
         self("sites", "create", name, "--folder", self.root / name)
         self("awbs", "import", day.awbs, "--site", name)
 
-    def wait_until_delivered(self):
+    def wait_until_delivered(self, meanwhile=lambda: None):
         unfinished = (
             "submissions WHERE status = 'pending'",
             "filings WHERE id NOT IN (SELECT filing_id FROM screenings)",
@@ -57,7 +57,8 @@ class Cluster:
             "batches WHERE finished_at IS NULL",
             "actions WHERE done_at IS NULL",
         )
-        eventually(lambda: not any(map(self.count, unfinished)), 240)
+        anything = " UNION ALL ".join(f"SELECT 1 FROM {rows}" for rows in unfinished)
+        eventually(lambda: meanwhile() or not self.count(f"({anything}) AS unfinished"), 240)
 
     def close(self):
         for process in self.processes.values():
