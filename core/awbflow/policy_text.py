@@ -3,17 +3,18 @@
 import difflib
 import tomllib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import tomli_w
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.policy import Policy
+from awbflow.domain.policy import Duplicates, Mode, Policy, Weighty
 
 MOST_BYTES = 64 * 1024
 _DEFAULTS: dict[str, dict[str, Any]] = msgspec.to_builtins(Policy())
 _KEYS = [f"{section}.{key}" for section, keys in _DEFAULTS.items() for key in keys]
+_CHOICES = {"automation.mode": tuple(Mode), "people.two_for": tuple(Weighty), "duplicates.hold": Duplicates().hold}
 
 
 def written(policy: Policy) -> str:
@@ -42,10 +43,8 @@ def edited(policy: Policy, edits: Sequence[str]) -> Policy:
         path, equals, value = (part.strip() for part in edit.partition("="))
         if not equals:
             raise Refused(f"Give {edit!r} as SECTION.KEY=VALUE, such as loss.review=2.")
-        _check_known(path := path.lower().replace("-", "_"))
-        section, key = path.split(".")
-        is_list = isinstance(_DEFAULTS[section][key], tuple | list)
-        document[section][key] = [one.strip() for one in value.split(",") if one.strip()] if is_list else value
+        section, key = _known(path)
+        document[section][key] = value
     return _checked(document)
 
 
@@ -59,21 +58,39 @@ def differences(old: Policy, new: Policy) -> Iterator[str]:
 
 
 def _checked(document: dict[str, Any]) -> Policy:
-    for section, keys in document.items():
-        for key in keys if isinstance(keys, dict) else [""]:
-            _check_known(f"{section}.{key}".rstrip("."))
+    plain: dict[str, dict[str, Any]] = {section: {} for section in _DEFAULTS}
+    for heading, values in document.items():
+        for name, value in values.items() if isinstance(values, dict) else [("", values)]:
+            section, key = _known(f"{heading}.{name}".rstrip("."))
+            if key in plain[section]:
+                raise Refused(f"The policy gives {section}.{key} twice.")
+            plain[section][key] = _as_meant(section, key, value)
     try:
-        policy = msgspec.convert(document, Policy, strict=False)
+        policy = msgspec.convert(plain, Policy, strict=False)
     except msgspec.ValidationError as error:
-        raise Refused(f"The policy has a wrong value: {str(error).replace('`$.', '`')}.") from None
-    policy = msgspec.structs.replace(
-        policy, numbers=policy.numbers.edited(policy.numbers.formats, policy.numbers.captions)
-    )
+        cause, _, place = str(error).rpartition(" - at `$.")
+        choices = _CHOICES.get(path := place.rstrip("`").partition("[")[0])
+        raise Refused(
+            f"{path} is wrong: {cause}." + f" Choose from {', '.join(choices or ())}." * bool(choices)
+        ) from None
     policy.check()
     return policy
 
 
-def _check_known(path: str) -> None:
-    if path not in _KEYS:
-        near = [key for key in _KEYS if key.endswith(f".{path}")] or difflib.get_close_matches(path.lower(), _KEYS, 1)
-        raise Refused(f"A policy has no {path!r}." + (f" Is {near[0]} meant?" if near else " See awbflow policy show."))
+def _as_meant(section: str, key: str, value: object) -> object:
+    """Only captions keep their letter case. One text may stand for a list, with commas between its items."""
+    fold = str.strip if key == "captions" else lambda word: word.strip().lower()
+    if not isinstance(_DEFAULTS[section][key], tuple):
+        return fold(value) if isinstance(value, str) else value
+    items = value.split(",") if isinstance(value, str) else value
+    is_words = isinstance(items, list | tuple) and all(isinstance(one, str) for one in items)
+    return [*dict.fromkeys(filter(None, map(fold, cast("list[str]", items))))] if is_words else items
+
+
+def _known(typed: str) -> list[str]:
+    if (path := typed.lower().replace("-", "_")) not in _KEYS:
+        near = [key for key in _KEYS if key.endswith(f".{path}")] or difflib.get_close_matches(path, _KEYS, 1)
+        raise Refused(
+            f"A policy has no {typed!r}." + (f" Is {near[0]} meant?" if near else " See awbflow policy show.")
+        )
+    return path.split(".")

@@ -58,6 +58,8 @@ def things_of(api, ports):
 
 
 def ask(api, method, path):
+    if path.endswith("/decision"):
+        return api.request(method, path, json={"supersedes": 1, "filings": [{"awb": TWO}], "why": "a test"})
     return api.request(method, path, content=b"b", headers=BYTES | {"Upload-Offset": "1", "Upload-Length": "1"})
 
 

@@ -30,6 +30,12 @@ Rate = Annotated[
 UrgentWithin = Annotated[
     int | None, typer.Option(min=0, max=100_000, metavar="MINUTES", help="How near a cut-off makes a file urgent.")
 ]
+ListWait = Annotated[
+    int | None,
+    typer.Option(
+        min=0, max=100_000, metavar="MINUTES", help="How long an unlisted file waits for the list before it is queued."
+    ),
+]
 Basis = Annotated[
     TimeBasis | None,
     typer.Option(
@@ -54,6 +60,7 @@ def create(
     http: Http = True,
     rate: Rate = None,
     urgent_within: UrgentWithin = None,
+    list_wait: ListWait = None,
     time_basis: Basis = None,
     secrets: Secrets = None,
     out: Where = None,
@@ -66,6 +73,7 @@ def create(
         Site(name, targets={}, enabled=folder is not None),
         zone=zone,
         urgent_within_minutes=urgent_within,
+        list_wait_minutes=list_wait,
         time_basis=time_basis,
     )
     site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
@@ -93,6 +101,7 @@ def change(
     http: Http = None,
     rate: Rate = None,
     urgent_within: UrgentWithin = None,
+    list_wait: ListWait = None,
     time_basis: Basis = None,
     secrets: Secrets = None,
     out: Where = None,
@@ -100,7 +109,9 @@ def change(
     """Change what is given, and keep the rest."""
 
     def edit(site: Site) -> Site:
-        site = edits.with_given(site, zone=zone, urgent_within_minutes=urgent_within, time_basis=time_basis)
+        site = edits.with_given(
+            site, zone=zone, urgent_within_minutes=urgent_within, list_wait_minutes=list_wait, time_basis=time_basis
+        )
         site = edits.without_channel(site, "inbox") if no_inbox else site
         site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
         return edits.with_secrets(edits.with_http(site, http, rate), secrets)

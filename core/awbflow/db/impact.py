@@ -57,7 +57,8 @@ def of(db: Connection, wanted: Wanted) -> Iterator[Touched]:
         for filing in db.execute(select(filings).where(theirs).order_by(filings.c.position)):
             awbs.setdefault((filing.submission_id, filing.version), []).append(filing.awb)
         for row in rows:
-            yield msgspec.convert(row._asdict() | {"awbs": awbs.get((row.submission_id, row.version), [])}, Touched)
+            values = {str(name): value for name, value in row._asdict().items()}  # some are of a subclass
+            yield msgspec.convert(values | {"awbs": awbs.get((row.submission_id, row.version), [])}, Touched)
         rows = db.execute(query.where(tuple_(*order) > (row.decided_at, row.submission_id, row.version))).all()
 
 

@@ -2,23 +2,25 @@
 
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, HTTPException, Response
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from awbflow.db import results, reviewing, submissions
 from awbflow.db.results import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.rulings import Ruling
 from awbflow.listfile import typed
-from awbflow_ingress.api import problems
+from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.callers import CallersKey, Manager
 from awbflow_ingress.api.context import Here
 
 router = APIRouter(tags=["Submissions"])
 _MOST = 2000
+_MOST_KB = 256
 
 
 class Filed(BaseModel, extra="forbid"):
@@ -40,23 +42,49 @@ class Answer:
     result: Result
 
 
+def _known(here: Here, site: Manager, submission_id: UUID) -> str:
+    with here.database.reading() as db:
+        if submissions.exists(db, site.name, str(submission_id)):
+            return str(submission_id)
+    raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+
+
+Known = Annotated[str, Depends(_known)]
+
+
+async def _word(request: Request, _: Known) -> Word:
+    """FastAPI would read a body of any size, and before it looks at the key."""
+    too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A decision may be at most {_MOST_KB} KB.")
+    body = b"".join([chunk async for chunk in bodies.chunks(request, _MOST_KB * 1024, too_large)])
+    try:
+        return Word.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError([one | {"loc": ("body", *one["loc"])} for one in error.errors()[:10]]) from None
+
+
+def _described() -> dict[str, Any]:
+    schema = Word.model_json_schema()
+    schema["properties"]["filings"]["items"] = schema.pop("$defs")["Filed"]
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
 @router.post(
     "/v1/submissions/{submission_id}/decision",
     summary="Decide, refile or withdraw",
     responses={202: {"model": Answer, "description": "It waits for a second person."}}
-    | problems.described(400, 409, 413),
+    | problems.described(409)
+    | bodies.PROBLEMS,
+    openapi_extra=_described(),
 )
-def decide(here: Here, site: Manager, key: CallersKey, submission_id: UUID, word: Word, response: Response) -> Answer:
+def decide(
+    here: Here, site: Manager, key: CallersKey, found: Known, word: Annotated[Word, Depends(_word)], response: Response
+) -> Answer:
     """It supersedes the present decision, and what has gone out under that is corrected."""
     with here.database.transaction() as db:
-        if not submissions.exists(db, site.name, str(submission_id)):
-            raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
         filings = tuple(Filing(typed.number(one.awb, site), tuple(one.pages)) for one in word.filings)
         ruling = Ruling(word.supersedes, filings, word.why)
-        waits = isinstance(
-            reviewing.decide(db, site.name, str(submission_id), ruling, f"key {key.id}"), reviewing.Approval
-        )
-        result = results.one(db, site.name, str(submission_id))
+        waits = isinstance(reviewing.decide(db, site.name, found, ruling, f"key {key.id}"), reviewing.Approval)
+        result = results.one(db, site.name, found)
     assert result
     response.status_code = HTTPStatus.ACCEPTED if waits else HTTPStatus.OK
     return Answer(waits, result)

@@ -1,0 +1,122 @@
+"""Which version decides a file, and finding the decisions that a version has touched."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from awbflow.db import decisions, policies, sites, submissions, tables
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site, TimeBasis
+from awbflow_match.decide import decide
+from awbflow_match.sweep import release_stopped, sweep
+from tests.contract.test_filing import ONE, TWO, call, decided, latest, set_list
+from tests.support import publish, result, rows
+
+
+def pins(ports, submission_id):
+    with ports.database.reading() as db:
+        return decisions.current(db, submissions.get(db, "yyz", submission_id)).pins
+
+
+def decide_again(ports, submission_id):
+    call(ports, decide, latest(ports, "candidates", submission_id))
+    return result(ports, submission_id)
+
+
+def test_receipt_picks_the_policy_however_late_the_file_is_decided(ports):
+    set_list(ports, TWO)
+    early = decided(ports, ONE)
+    publish(ports, "automation.mode=suggest", effective_at=now())
+    publish(ports, "automation.mode=shadow", effective_at=now() + timedelta(hours=1))
+    set_list(ports, ONE, TWO)
+    sweep(ports)
+
+    first, second = decide_again(ports, early), result(ports, decided(ports, TWO))
+    assert (first.status, second.reason) == ("matched", "not_automated")
+    assert [(pins(ports, one.id).policy, pins(ports, one.id).policy_at) for one in (first, second)] == [
+        (1, first.received_at),
+        (2, second.received_at),
+    ]
+
+
+def test_by_day_a_version_waits_for_the_sites_next_midnight(embedded):
+    set_list(embedded, ONE)
+    with embedded.database.transaction() as db:
+        sites.change(db, replace(sites.get(db, "yyz"), zone="Asia/Tokyo", time_basis=TimeBasis.DAY))
+    publish(embedded, "automation.mode=suggest", effective_at=now())
+    found = pins(embedded, decided(embedded, ONE))
+    assert (found.policy, found.policy_at.hour, found.policy_at.minute) == (1, 15, 0)
+
+
+def test_a_day_starts_at_the_sites_midnight_when_the_clocks_change():
+    site = Site("yyz", {}, zone="America/Toronto", time_basis=TimeBasis.DAY)
+    assert site.policy_instant(datetime(2026, 3, 9, 3, tzinfo=UTC)) == datetime(2026, 3, 8, 5, tzinfo=UTC)
+
+
+def test_a_back_dated_version_leaves_what_was_known_then_on_record(ports, command):
+    command("policy", "set", "loss.review=2", "--effective", "2h", "--note", "dearer clerks", "--by", "Ana")
+    before = now()
+    said = command("policy", "set", "loss.review=3", "--replacing", 2)
+    assert "awbflow impact --policy 2" in said
+
+    assert "review = 3" in command("policy", "show", "--at", "1h")
+    assert "review = 2" in command("policy", "show", "--at", "1h", "--known-at", before.isoformat())
+    assert "review = 1" in command("policy", "show", "--at", "3h")
+    assert command("policy", "diff", 1, 3).strip() == "loss.review: 1.0 -> 3.0"
+    assert [line.split()[0] for line in command("policy", "list").splitlines()[1:]] == ["1", "2", "3*"]
+    with ports.database.reading() as db:
+        assert len(policies.history(db, "lej")) == 1
+
+
+def test_what_is_shown_can_be_edited_and_published_and_a_bad_one_leaves_no_version(ports, command, tmp_path):
+    file = tmp_path / "policy.toml"
+    file.write_text(shown := command("policy", "show"))
+    assert "Nothing was published" in command("policy", "publish", file)
+    file.write_text(shown.replace('"shipped"', '"0123456789ab"'))
+    with pytest.raises(Refused, match="no calibrator"):
+        command("policy", "publish", file)
+    file.write_text(shown.replace('"automatic"', '"shadow"'))
+    assert "Version 2 takes effect" in command("policy", "publish", file)
+    assert [row.version for row in rows(ports, tables.policies) if row.site == "yyz"] == [1, 2]
+
+
+def test_the_switch_holds_files_received_before_it_and_resuming_files_them(ports, command):
+    set_list(ports, TWO)
+    waiting = decided(ports, ONE)
+    command("policy", "stop", site=None)
+    set_list(ports, ONE)
+    sweep(ports)
+    assert (decide_again(ports, waiting).reason, pins(ports, waiting).all_to_review) == ("all_to_review", True)
+    assert not release_stopped(ports)
+
+    command("policy", "resume")
+    assert release_stopped(ports)
+    assert not release_stopped(ports)
+    assert decide_again(ports, waiting).awb == ONE
+
+
+def test_impact_finds_decisions_by_policy_list_model_and_time(ports, command):
+    def found(*options, site="yyz"):
+        printed = command("impact", "--json", *options, site=site)
+        return [(one["submission_id"], one["version"]) for one in map(json.loads, printed.splitlines())]
+
+    set_list(ports, ONE)
+    first, unlisted = decided(ports, ONE), decided(ports, TWO)
+    publish(ports, "loss.review=2", effective_at=(turn := now()))
+    set_list(ports, ONE, TWO)
+    sweep(ports)
+    decide_again(ports, unlisted)
+    last = decided(ports, ONE, content=b"more")
+
+    assert found("--policy", 1) == [(first, 1), (unlisted, 2)]
+    assert found("--policy", 2) == [(last, 1)]
+    assert found("--list", 1) == [(first, 1)]
+    assert found("--list", 1, "--superseded") == [(first, 1), (unlisted, 1)]
+    assert found("--from", turn.isoformat()) == [(unlisted, 2), (last, 1)]
+    assert found("--to", turn.isoformat()) == [(first, 1)]
+    assert [len(found("--model", one)) for one in ("text", "v1", pins(ports, last).calibrator, "ppocr")] == [3, 3, 3, 0]
+    assert found("--policy", 1, site="lej") == []
+    assert "Decisions: 2 (2 matched)" in command("impact", "--policy", 1)

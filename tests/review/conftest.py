@@ -1,0 +1,3 @@
+from tests.policy.conftest import command
+
+__all__ = ["command"]

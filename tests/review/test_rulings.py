@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from awbflow.domain.decisions import Filing
+from awbflow.domain.errors import Refused
+from awbflow.domain.rulings import covering, pages_in
+
+filings = st.lists(
+    st.builds(Filing, st.sampled_from("ABC"), st.lists(st.integers(0, 5), max_size=4).map(tuple)),
+    min_size=1,
+    max_size=3,
+)
+
+
+@given(filings, st.integers(1, 4))
+def test_a_split_is_refused_or_files_every_page_and_no_other(given_, page_count):
+    try:
+        covered = covering(given_, page_count)
+    except Refused:
+        named = {page for one in given_ for page in one.pages}
+        assert named != set(range(1, page_count + 1)) or not all(one.pages for one in given_)
+    else:
+        assert {page for one in covered for page in one.pages} == set(range(1, page_count + 1))
+        assert sorted(one.awb for one in covered) == sorted({one.awb for one in given_})
+
+
+def test_pages_are_read_as_people_type_them():
+    assert pages_in(" 7; 1 \u2013 3,2,", 9) == (1, 2, 3, 7)
+
+
+@pytest.mark.parametrize("typed", ["0", "3-1", "10", "1-", "one", "1-999999999"])
+def test_what_is_no_page_is_refused(typed):
+    with pytest.raises(Refused, match="from 1 to 9"):
+        pages_in(typed, 9)
