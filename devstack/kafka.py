@@ -89,13 +89,22 @@ class Kafka(Server):
             ),
             encoding="ascii",
         )
-        java: Command = [self._programs.java, *JVM_FLAGS, "-cp", self._programs.kafka_jars / "*"]
+        java = self._java
         if not (self.folder / "keystore.pem").exists():
             self._make_certificate()
         if not (self.folder / "data" / "meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             self.run([*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "-c", properties])
         return [*java, "kafka.Kafka", properties]
+
+    def consumer_groups(self, *options: str) -> None:
+        """Runs what Kafka ships as kafka-consumer-groups.sh."""
+        tool = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
+        self.run([*self._java, tool, "--bootstrap-server", self.bootstrap, *options])
+
+    @property
+    def _java(self) -> Command:
+        return [self._programs.java, *JVM_FLAGS, "-cp", self._programs.kafka_jars / "*"]
 
     def _make_certificate(self) -> None:
         """Self-signed, so it is its own authority."""
