@@ -62,7 +62,7 @@ def test_a_search_pages_through_what_fits_newest_first(ports):
 def test_a_search_by_number_finds_the_sites_files_that_wait_in_review_with_it(ports):
     waiting, _, _ = decided(ports, ONE), decided(ports, TWO), decided(ports, ONE, site="lej")
     set_list(ports, ONE)
-    filed, api = decided(ports, ONE), client(ports)
+    filed, api = decided(ports, ONE, content=b"other"), client(ports)
     assert (found(api, awb=ONE), found(api, awb=ONE, status="needs_review")) == ([filed, waiting], [waiting])
 
 
