@@ -1,0 +1,1 @@
+"""The web console: review, the control centre and the audit trail."""
