@@ -56,6 +56,7 @@ def test_an_unknown_is_listed_shown_and_settled(embedded, command, receiver):
     key, behind = post(embedded, "794627639561"), post(embedded, "794627639561")
     carry(embedded)
     assert "actions settle ID --site yyz" in command("actions list")
+    assert command("actions list --state pending").endswith(f"waits for {key}\n")
     assert json.loads(command("actions list --state unknown --json"))["id"] == key
     for line, words in (f"retry {key}", "could repeat it"), (f"settle {behind} --delivered", "pending, not unknown"):
         with pytest.raises(Refused, match=words):
@@ -63,10 +64,12 @@ def test_an_unknown_is_listed_shown_and_settled(embedded, command, receiver):
     assert "again: 0" in command(f"actions retry {behind}")
     command(f"actions settle {key} --not-delivered --why 'asked them'")
     carry(embedded)
-    assert "503" in command("actions list --target hook")
+    other = post(embedded, "794627600171")
+    newest, _, oldest = command("actions list --target hook").splitlines()[1:]
+    assert (newest.endswith("waits for its target"), oldest.endswith("503")) == (True, True)
     assert "again: 1" in command("actions retry")
     carry(embedded)
-    assert keys(receiver.ledger) == [key, behind]
+    assert keys(receiver.ledger) == [key, behind, other]
     shown = json.loads(command(f"actions show {key}"))["attempts"]
     assert [one["detail"] for one in shown[1:]] == ["asked them", "HTTP 503", "HTTP 200 booked"]
     assert "Nothing is waiting" in command("actions list")

@@ -5,11 +5,12 @@ from contextlib import closing
 import pymupdf
 import pytest
 
-from awbflow.db import decisions, outbox, submissions
+from awbflow.db import batches, decisions, outbox, submissions
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
-from awbflow.domain.outcomes import Status
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.targets import Feed
 from awbflow.messages.envelope import Envelope
 from awbflow_batch.building import build
 from awbflow_batch.printer import Printer
@@ -20,7 +21,7 @@ from tests.contract.screening import AWB, page
 from tests.contract.test_filing import call, flush
 from tests.support import emitted
 
-RIGHT = awb(2)
+RIGHT, HELD = awb(2), Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def print_and_deliver(ports, printer):
 def decide(db, submission_id, number=None):
     submission = submissions.get(db, "yyz", submission_id, lock=True)
     filings = (Filing(number, (1,)),) if number else ()
-    outcome = Recommendation(Status.MATCHED if number else Status.NEEDS_REVIEW, filings=filings)
+    outcome = Recommendation(Status.MATCHED, filings=filings) if number else HELD
     decision = Decision(submission_id, submission.version + 1, outcome, Pins(), now(), "ann")
     clean = db.exec_driver_sql("SELECT clean FROM filings").scalars().first()
     for event in decisions.append(db, submission, decision, clean):
@@ -83,6 +84,38 @@ def test_a_printed_document_that_is_refiled_is_corrected_everywhere(station, pri
     was = {"awb": AWB, "pages": [1], "batches": ["PRINT_STACK_BATCH_001"]}
     assert corrected.data["supersedes"] == {"key": made.key, "version": 1, "status": "matched", "filings": [was]}
     assert corrected.key in [action.id for action in every(ports, awb=AWB)]
+
+
+def test_a_notice_comes_between_the_batch_that_it_corrects_and_the_new_one(station, printer, out):
+    ports = station.ports
+    (out / "PENDING_PRINT").touch()  # so that the batch cannot be delivered
+    submission_id = station.take(page(1))
+    print_and_deliver(ports, printer)
+    with ports.database.transaction() as db:
+        decide(db, submission_id, RIGHT)
+    station.settle()
+    print_and_deliver(ports, printer)
+    assert (list(held(out / "PROCESSED")), (out / "CORRECTIONS").exists()) == ([f"{RIGHT}.pdf"], False)
+    assert not any(one.attempts for one in every(ports) if "BATCH_002" in one.name)
+
+    (out / "PENDING_PRINT").unlink()
+    deliver(ports)
+    papers = (one for one in every(ports) if one.folder in ("PENDING_PRINT", "CORRECTIONS"))
+    arrived = [one.name[-7:] if one.object else "notice" for one in sorted(papers, key=lambda one: one.done_at)]
+    assert arrived == ["01.tiff", "001.pdf", "notice", "02.tiff", "002.pdf"]
+
+
+def test_a_reprint_has_keys_of_its_own(small_station, printer, receiver, out):
+    ports = small_station.ports
+    add_webhook(ports, receiver, feeds=(Feed.BATCHES,))
+    small_station.take(page(1))
+    print_and_deliver(ports, printer)
+    with ports.database.transaction() as db:
+        batches.reprint(db, batches.get(db, "yyz", receiver.ledger[0].data["id"]))
+    print_and_deliver(ports, printer)
+    first, again = receiver.ledger
+    assert (again.key != first.key, again.data["reprint_of"]) == (True, first.data["id"])
+    assert len(held(out / "PENDING_PRINT")) == 4
 
 
 def test_a_withdrawn_filing_is_voided_after_its_original_though_neither_had_set_out(small_station, receiver, out):

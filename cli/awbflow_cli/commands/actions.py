@@ -34,6 +34,7 @@ def list_actions(
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
         found = action_search.newest(db, site, limit, is_open=is_open, state=state, target=target, awb=number)
+        hold_ups = action_search.hold_ups(db, [one.id for one in found])
     if not found:
         _check_target(owner, target)
     if as_json:
@@ -51,7 +52,7 @@ def list_actions(
             one.state,
             str(one.attempts),
             f"{one.kind} {one.what}",
-            one.cause or "",
+            one.cause or hold_ups.get(one.id, ""),
         )
         for one in found
     ]

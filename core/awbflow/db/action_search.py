@@ -1,5 +1,6 @@
 """How actions stand."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
 
@@ -7,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, case, func, select
 
 from awbflow.db.actions import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
-from awbflow.db.tables import action_attempts, actions, batch_covers, batches, filings, target_outages
+from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings, target_outages
 from awbflow.domain.actions import Action, Attempt, Kind, State
 
 _MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
@@ -41,6 +42,19 @@ def newest(
 def attempts(db: Connection, action_id: str) -> list[Attempt]:
     query = select(*(action_attempts.c[field.name] for field in fields(Attempt))).filter_by(action_id=action_id)
     return msgspec.convert(db.execute(query.order_by("number")).all(), list[Attempt], from_attributes=True)
+
+
+def hold_ups(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
+    """What each of these waits for, if that is another action or its target."""
+    ours, theirs, ahead = action_lines.alias(), action_lines.alias(), actions.alias()
+    is_asked = actions.c.id.in_(action_ids) & OPEN
+    is_down = (target_outages.c.site == actions.c.site) & (target_outages.c.target == actions.c.target)
+    resting = db.scalars(select(actions.c.id).join(target_outages, is_down).where(is_asked))
+    found = dict.fromkeys(resting, "waits for its target")
+    query = select(actions.c.id, ahead.c.id).join(ours, ours.c.action == actions.c.number).where(is_asked)
+    first = select(func.min(theirs.c.action)).where(theirs.c.line == ours.c.line).correlate(ours).scalar_subquery()
+    query = query.join(ahead, ahead.c.number == first).where(ahead.c.number < actions.c.number)
+    return found | {one: f"waits for {other}" for one, other in db.execute(query.order_by(ahead.c.number.desc()))}
 
 
 def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:

@@ -12,7 +12,7 @@ from awbflow.db.database import upsert
 from awbflow.db.tables import action_attempts, action_lines, actions
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.ids import now
-from awbflow.domain.targets import PENDING_PRINT, Target
+from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Target
 
 COLUMNS = [actions.c[field.name] for field in fields(Action)]
 OPEN = actions.c.done_at.is_(None)
@@ -30,7 +30,9 @@ def add(db: Connection, about: Iterable[str], delay: timedelta = timedelta(), **
     row = upsert(db, actions).on_conflict_do_nothing().returning(actions.c.number)
     fresh = {"state": State.PENDING, "attempts": 0, "created_at": now(), "due_at": now() + delay}
     if number := db.scalar(row, values | fresh):
-        place = "/".join(values[part] for part in ("site", "target", "folder"))
+        # A notice is about paper, so it comes after the batch that it corrects and before the one that replaces it.
+        folder = PENDING_PRINT if values["folder"] == CORRECTIONS else values["folder"]
+        place = f"{values['site']}/{values['target']}/{folder}"
         db.execute(insert(action_lines), [{"line": f"{place}/{one}", "action": number} for one in set(about)])
 
 

@@ -26,13 +26,14 @@ class Withdrawn:
 def announce(db: Connection, submission: Submission, decision: Decision, withdrawn: Sequence[Withdrawn]) -> None:
     """`submission` is as it stood before the decision."""
     site, outcome = sites.get(db, submission.site), decision.outcome
+    now_under = [one.awb for one in outcome.filings]
     printed_in = {one.id: batch_parts.batches_of(db, one.id) for one in withdrawn}
     for filing in withdrawn:
         files = processed.withdraw(db, filing.id)
         if files or printed_in[filing.id]:
             notice = _notice(site, decision, filing, files, printed_in[filing.id])
             path = f"{CORRECTIONS}/{filing.awb}_{filing.id[:8]}.txt"
-            effects.deliver(db, site, submission.id, path, filing.id, text=notice, awbs=[filing.awb])
+            effects.deliver(db, site, submission.id, path, filing.id, text=notice, awbs=[filing.awb, *now_under])
 
     kind = "made" if not withdrawn else "corrected" if outcome.status is Status.MATCHED else "voided"
     data: dict[str, object] = {
@@ -52,7 +53,7 @@ def announce(db: Connection, submission: Submission, decision: Decision, withdra
         "status": submission.status,
         "filings": [{"awb": one.awb, "pages": one.pages, "batches": printed_in[one.id]} for one in withdrawn],
     }
-    awbs = [one.awb for one in outcome.filings] + [one.awb for one in withdrawn]
+    awbs = now_under + [one.awb for one in withdrawn]
     for target in effects.webhooks(site, Feed.DECISIONS):
         key = effects.key_of_post(target, submission.id, submission.version)
         message = Message(
