@@ -21,6 +21,7 @@ from awbflow_cli.commands import (
     mail,
     policy,
     release,
+    replay,
     results,
     run,
     serve,
@@ -46,7 +47,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, actions, dead_letters, sites, policy, targets, keys, mail, archive):
+for group in (awbs, batch, actions, dead_letters, sites, policy, replay, targets, keys, mail, archive):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

@@ -1,6 +1,6 @@
 """The whole pipeline in one process, on one folder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import action_search, batch_parts, outbox, results, settling
 from awbflow.disk import disk_outages
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Conflict
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow.worker.crew import Crew
-from awbflow_cli import deployment, wiring
+from awbflow_cli import deployment, replaying, wiring
 from awbflow_cli.process import stop_on_signals
 from awbflow_cli.wiring import Service
 
@@ -37,13 +37,13 @@ class Pipeline:
 
 
 @contextmanager
-def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
+def opened(home: Path, settings: Settings, services: Collection[Service]) -> Iterator[Pipeline]:
     """Takes the folder for this process, and leaves results.jsonl in it. The caller starts the crew."""
     ports = deployment.embedded(home)
     try:
         lock = FileLock(home / STATE_FOLDER / "lock").acquire(blocking=False)
     except Timeout:
-        raise Refused(
+        raise Conflict(
             f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {home}"
         ) from None
     with lock, closing(ports.database):
@@ -52,6 +52,8 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         wiring.mention_absent_readers()
         workers = settings.workers or wiring.cores()
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
+        if Service.INGRESS in services:  # it stays up
+            stages.append(replaying.launcher())
         yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))
         _write_results(ports)
 

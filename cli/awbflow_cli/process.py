@@ -1,4 +1,4 @@
-"""What a long-running command needs of its process: signals and a port."""
+"""What a long-running command needs of its process: signals, priority and a port."""
 
 import os
 import signal
@@ -7,6 +7,8 @@ import sys
 from threading import Event, Thread
 
 from awbflow.domain.errors import Refused
+
+_LOW_PRIORITY = 10
 
 
 def stop_on_signals() -> Event:
@@ -23,6 +25,15 @@ def stop_on_signals() -> Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, ask)
     return stop
+
+
+def give_way() -> None:
+    """To live work, with the threads and children that start from now on.
+
+    Not the lowest priority, since live work waits for a replay's worker that holds the embedded database.
+    """
+    if sys.platform != "win32":
+        os.nice(max(0, _LOW_PRIORITY - os.nice(0)))
 
 
 def listen(host: str, port: int) -> socket.socket:

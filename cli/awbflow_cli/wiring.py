@@ -22,6 +22,14 @@ class Service(StrEnum):
     ACTION_OUTBOX = "action-outbox"
 
 
+class Lane(StrEnum):
+    LIVE = "live"
+    REPLAY = "replay"
+
+
+REPLAYING = (Service.RENDER, Service.OCR, Service.MATCH)
+
+
 def stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
     """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
     match service:
@@ -61,6 +69,17 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
                 relay.backlog_stage(),
                 *delivery.stages(settings),
             )
+
+
+def replay_stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
+    """Match also feeds the lane and relays its events, so that a replay which reads nothing needs no other service."""
+    if service is Service.MATCH:
+        from awbflow_match.replay import feeder, stage
+        from awbflow_outbox import relay
+
+        yield from (feeder.stage(), relay.replay_stage(), stage.stage())
+    else:
+        yield from stages(service, settings, workers)
 
 
 def cores() -> int:

@@ -20,6 +20,7 @@ from awbflow_match.replay.rebuilding import evidence_pinned
 
 _TICK_SECONDS = 0.05
 _BURST = timedelta(seconds=0.5)
+_CORRECTIONS_A_TURN = 25
 _LIVE_BACKLOG = 8
 _SHARE_WHEN_YIELDING = 0.1  # not none, or a live stage that is down would stop the replay that mends its work
 _FEWEST_UNDER_WAY, _SECONDS_UNDER_WAY = 32, 4
@@ -38,8 +39,9 @@ def feed(ports: Ports) -> bool:
         if is_short:
             rewinding.find_more(ports, replay)
         if replay.confirmed_at:
-            while _correct_next(ports, replay):
-                pass
+            for _ in range(_CORRECTIONS_A_TURN):
+                if not _correct_next(ports, replay):
+                    break
         else:
             _send(ports, replay)
     return False

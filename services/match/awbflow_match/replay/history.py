@@ -1,5 +1,7 @@
 """A submission's decisions as they were recorded, and which of them a replay can make again."""
 
+from types import SimpleNamespace
+
 import msgspec
 from sqlalchemy import Connection, select
 
@@ -18,9 +20,9 @@ def of(db: Connection, submission_id: str) -> list[Decision]:
     filed = db.execute(select(filings).filter_by(submission_id=submission_id).order_by(filings.c.position)).all()
     made = []
     for row in rows:
-        outcome = row._asdict() | {"filings": [one._asdict() for one in filed if one.version == row.version]}
-        made.append(msgspec.convert(row._asdict() | {"outcome": outcome}, Decision))
-    return made
+        outcome = SimpleNamespace(**row._asdict(), filings=[one for one in filed if one.version == row.version])
+        made.append(SimpleNamespace(**row._asdict(), outcome=outcome))
+    return msgspec.convert(made, list[Decision], from_attributes=True)
 
 
 def why_not_repeatable(decision: Decision) -> Finding | None:

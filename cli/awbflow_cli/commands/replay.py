@@ -1,0 +1,196 @@
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
+from awbflow_cli import times
+from awbflow_cli.options import AnySite, AsJson, By, Limit, Where, who
+
+if TYPE_CHECKING:
+    from awbflow.ports import Ports
+    from awbflow.settings import Settings
+
+app = typer.Typer(name="replay", help="Decide past files again: to audit them, to try a policy, or to mend them.")
+
+Id = Annotated[int, typer.Argument(metavar="ID", min=1, max=10**9, help="As awbflow replay list shows it.")]
+Wait = Annotated[bool, typer.Option(help="Wait for its end. With --out, also do its work unless awbflow serve does.")]
+_RATE_HELP = "The most submissions a second."
+
+
+@app.command()
+def start(
+    mode: Annotated[
+        Mode,
+        typer.Option(
+            help="original: rebuild each decision from its pins. what-if: try a policy or model, and change nothing."
+            " corrected: preview mending by the policy that should have held."
+        ),
+    ],
+    since: Annotated[str, typer.Option("--from", metavar="TIME", help=f"Files received then or later. {times.HELP}")],
+    until: Annotated[str, typer.Option("--to", metavar="TIME", help="Files received before then.")] = "now",
+    stage: Annotated[Start, typer.Option(help="Where to start. Stored render and OCR output is reused.")] = Start.MATCH,
+    policy: Annotated[
+        str | None, typer.Option(metavar="FILE|VERSION", help="For what-if. Default: the one for each file's time.")
+    ] = None,
+    calibrator: Annotated[str | None, typer.Option(metavar="ID", help="For what-if, in place of the policy's.")] = None,
+    rate: Annotated[float, typer.Option(metavar="N", help=_RATE_HELP)] = DEFAULT_RATE,
+    wait: Wait = True,
+    as_json: AsJson = False,
+    by: By = None,
+    site: Annotated[str | None, typer.Option(help="Only this site. Without it, each site gets a replay.")] = None,
+    out: Where = None,
+) -> None:
+    """Start a replay, and print its report.
+
+    It exits with 1 if a file could not be replayed, or if an original replay finds a difference.
+    """
+    from awbflow.db import policies, replays, sites
+    from awbflow_cli import deployment, inputs
+
+    version = int(policy) if policy and policy.isascii() and policy.isdigit() and len(policy) < 10 else None
+    from_file = inputs.policy_in(Path(policy)) if policy is not None and version is None else None
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.transaction() as db:
+            owners, ids = [sites.get(db, site)] if site else sites.every(db), []
+            if not owners:
+                raise Refused("There are no sites yet, and so nothing to replay.")
+            if len(owners) > 1 and policy:
+                raise Refused("A policy is one site's: name that with --site.")
+            for owner in owners:
+                window = times.instant(since, owner.zone), times.instant(until, owner.zone)
+                proposed = from_file if version is None else policies.get(db, owner.name, version).policy
+                plan = Plan(mode, *window, stage, rate, proposed, calibrator)
+                ids.append(replays.start(db, owner.name, plan, who(by)).id)
+        _report(ids, ports, settings, out, wait=wait, as_json=as_json)
+
+
+@app.command("list")
+def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = None, out: Where = None) -> None:
+    """List replays, newest first."""
+    from awbflow.db import replays, sites
+    from awbflow_cli import deployment
+    from awbflow_cli.replay_report import Report
+    from awbflow_cli.tables import print_table
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        owners = {one.name: one for one in ([sites.get(db, site)] if site else sites.every(db))}
+        reports = [Report.of(db, one.id) for one in replays.newest(db, limit, site)]
+    rows = []
+    for report in reports:
+        one, started = report.replay, owners[report.replay.site].shown(report.replay.started_at)
+        rows.append((str(one.id), one.site, one.plan.mode, one.state, report.progress, started, one.started_by))
+        if as_json:
+            print(report.as_json())
+    if not as_json:
+        print_table(("ID", "SITE", "MODE", "STATE", "REPLAYED", "STARTED", "BY"), rows)
+
+
+@app.command()
+def status(replay: Id, wait: Wait = False, as_json: AsJson = False, out: Where = None) -> None:
+    """Print a replay's report, as far as it has come."""
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, settings):
+        _report([replay], ports, settings, out, wait=wait, as_json=as_json)
+
+
+@app.command()
+def items(
+    replay: Id,
+    results: Annotated[
+        list[Result] | None,
+        typer.Option("--result", help="Give each wanted. Default: error, differs, corrected and stale."),
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, max=10**9, help="The most to list. Default: all.")] = None,
+    as_json: AsJson = False,
+    out: Where = None,
+) -> None:
+    """List a replay's submissions, with what was found of each."""
+    from awbflow.db import replay_items, replays
+    from awbflow_cli import deployment, replay_report
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        found = islice(replay_items.of(db, replays.get(db, replay).id, results or replay_report.NOTABLE), limit)
+        if not as_json:
+            replay_report.print_items(found)
+        for item in found:
+            print(msgspec.json.encode(item).decode())
+
+
+@app.command()
+def pause(replay: Id, out: Where = None) -> None:
+    """Stop a replay until it is resumed."""
+    from awbflow.db import replays
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        replays.pause(db, replay)
+    print(f"Replay {replay} is paused.")
+
+
+@app.command()
+def resume(
+    replay: Id,
+    rate: Annotated[float | None, typer.Option(metavar="N", help=f"{_RATE_HELP} Default: as before.")] = None,
+    wait: Wait = True,
+    as_json: AsJson = False,
+    out: Where = None,
+) -> None:
+    """Go on with a replay, or change a running one's rate."""
+    from awbflow.db import replays
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.transaction() as db:
+            replays.resume(db, replay, rate=rate)
+        _report([replay], ports, settings, out, wait=wait, as_json=as_json)
+
+
+@app.command()
+def cancel(replay: Id, out: Where = None) -> None:
+    """End a replay, or turn down its preview. Corrections that it has made stand."""
+    from awbflow.db import replay_items, replays
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        made = replay_items.count(db, replays.cancel(db, replay).id, Result.CORRECTED)
+    print(f"Replay {replay} is cancelled.", f"Corrections that stand: {made:,}." if made else "It changed nothing.")
+
+
+@app.command()
+def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = None, out: Where = None) -> None:
+    """Make the corrections that a corrected replay has previewed. What has gone out is corrected too."""
+    from awbflow.db import replays
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.transaction() as db:
+            replays.confirm(db, replay, who(by))
+        _report([replay], ports, settings, out, wait=wait, as_json=as_json)
+
+
+def _report(
+    ids: Sequence[int], ports: "Ports", settings: "Settings", out: Path | None, *, wait: bool, as_json: bool
+) -> None:
+    from awbflow_cli.replay_report import Report
+
+    if wait:
+        from awbflow_cli import replay_waiting
+
+        replay_waiting.wait_for(ids, ports, settings, out)
+    with ports.database.reading() as db:
+        for at, report in enumerate(reports := [Report.of(db, one) for one in ids]):
+            if as_json:
+                print(report.as_json())
+            else:
+                print(end="\n" * (at > 0))
+                report.print(db, out)
+    for report in reports:
+        if wait and out and report.replay.state is State.DONE and report.results[Result.CORRECTED]:
+            replay_waiting.deliver_corrections(out, settings, report.replay.site)
+    raise typer.Exit(wait and not all(report.is_clean for report in reports))
