@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from awbflow.db import batch_contents, batches, decisions, screenings, sites, submissions, tables
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation, Source
 from awbflow.domain.ids import new_id, now
-from awbflow.domain.outcomes import Status
+from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.screening import Screening
 from awbflow.messages.events import BatchClosed, Deduped
 from awbflow_batch import building, queueing
@@ -44,7 +44,8 @@ class Room:
     def file(self, submission_id, pages_by_awb, method=None):
         """Supersedes any earlier decision. With no pages, it goes to review."""
         filings = tuple(Filing(number, tuple(pages)) for number, pages in pages_by_awb.items())
-        outcome = Recommendation(Status.MATCHED if filings else Status.NEEDS_REVIEW, method=method, filings=filings)
+        held = Recommendation(Status.NEEDS_REVIEW, Reason.NO_NUMBER)
+        outcome = Recommendation(Status.MATCHED, method=method, filings=filings) if filings else held
         with self.ports.database.transaction() as db:
             submission = submissions.get(db, "yyz", submission_id)
             decision = Decision(submission_id, submission.version + 1, outcome, Pins(), now(), "a person")

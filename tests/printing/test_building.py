@@ -7,7 +7,11 @@ import pytest
 from PIL import Image
 
 from awbflow.db import batch_parts, batches, tables
-from awbflow.domain.errors import Unavailable
+from awbflow.domain.errors import Failed, Refused, Unavailable
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.printing import Paper
+from awbflow.messages.events import BatchClosed
+from awbflow.objects import keys
 from awbflow.settings import Settings
 from awbflow.worker.stage import NotYet
 from awbflow_batch import building
@@ -20,6 +24,14 @@ from tests.support import emitted, eventually, result, rows, working
 def notes(cover):
     kinds = "SUPPLEMENT", "CORRECTION", "CONTINUED", "TO BE", "REPRINT", "NOTHING"
     return [line for line in cover.splitlines() if line.startswith(kinds)]
+
+
+@pytest.fixture
+def still_stored(room, monkeypatch):
+    """Gives those of the batch files that were ever named which are in the store."""
+    named, batch_file = set(), keys.batch_file
+    monkeypatch.setattr(keys, "batch_file", lambda *parts: named.add(key := batch_file(*parts)) or key)
+    return lambda: set(filter(room.ports.objects.exists, named))
 
 
 def test_a_late_document_is_a_supplement_and_a_long_one_is_continued(room):
@@ -63,7 +75,7 @@ def test_a_document_refiled_before_its_batch_is_built_leaves_a_cover_and_needs_n
     assert room.covers() == {"001": [(1, ONE, 0), (2, TWO, 1)], "002": [(3, THREE, 1)]}
 
 
-def test_a_document_refiled_while_its_batch_is_drawn_is_left_out(room):
+def test_a_document_refiled_while_its_batch_is_drawn_is_left_out(room, still_stored):
     refiled = room.add(ONE, "a")
     room.add(ONE, "b")
     flush(room.ports)
@@ -76,6 +88,67 @@ def test_a_document_refiled_while_its_batch_is_drawn_is_left_out(room):
         room.build(room.batches()[0], SimpleNamespace(build=build_and_refile))
     room.print_all()
     assert room.paper()[1:] == ["b1"]
+    assert still_stored() == {room.batches()[0].pdf, room.batches()[0].tiff}
+
+
+@pytest.mark.parametrize("paper", list(Paper))
+def test_of_two_builders_of_one_batch_only_the_first_to_finish_counts(room, still_stored, paper):
+    room.add(ONE, "a")
+    flush(room.ports)
+    (batch,), first = room.batches(), []
+
+    def be_overtaken(*arguments):
+        room.change(paper=paper)
+        room.build(batch)
+        first.extend(room.batches())
+        room.printer.build(*arguments)
+
+    room.build(batch, SimpleNamespace(build=be_overtaken))
+    assert (room.batches(), len(emitted(room.ports, "batched"))) == (first, 1)
+    assert still_stored() == {first[0].pdf, first[0].tiff}
+
+
+def test_pages_filed_anew_under_their_number_replace_their_first_printing(small_room):
+    both = small_room.add(ONE, "a", pages=2)
+    small_room.print_all()
+    small_room.file(both, {ONE: [1]})
+    small_room.print_all()
+    cover, page = small_room.paper()
+    assert (notes(cover), page) == ([f"CORRECTION: replaces pages in {name('001')}"], "a1")
+
+
+def test_a_failure_with_no_document_to_blame_sends_all_to_review_unless_they_are_on_paper(room):
+    def give_up():
+        with room.ports.database.transaction() as db:
+            building.stage(Settings()).give_up(db, "yyz", BatchClosed(room.batches()[-1].id), Failed(Reason.TIME_LIMIT))
+
+    def reprint(number):
+        with room.ports.database.transaction() as db:
+            return batches.reprint(db, batches.find(db, "yyz", name(number))).name
+
+    printed = room.add(ONE)
+    room.print_all()
+    give_up()  # by a second builder
+    reprint("001")
+    give_up()
+    assert reprint("001") == name("001_REPRINT_2")
+    waiting = [room.add(TWO), room.add(THREE)]
+    flush(room.ports)
+    give_up()
+    assert [result(room.ports, one).reason for one in (printed, *waiting)] == [None, "print_failed", "print_failed"]
+    give_up()  # even its covers fail
+    with pytest.raises(Refused, match="could not be built"):
+        reprint("002")
+
+
+def test_a_reprint_that_has_lost_its_documents_still_says_what_it_is(small_room):
+    only = small_room.add(ONE)
+    small_room.print_all()
+    small_room.file(only, {})
+    with small_room.ports.database.transaction() as db:
+        batches.reprint(db, batches.find(db, "yyz", name("001")))
+    small_room.print_all()
+    assert list(map(notes, small_room.paper())) == [["NOTHING PRINTED", f"REPRINT of {name('001')}"]]
 
 
 def test_an_unprintable_only_document_goes_to_review_though_a_person_filed_it_and_leaves_no_gap(small_room):
@@ -110,20 +183,20 @@ def test_a_reprint_says_so_takes_no_number_and_leaves_out_what_was_refiled(room)
 def test_after_a_crash_a_stored_tiff_is_written_again_only_if_it_is_cut(room, monkeypatch, cut, builds):
     room.add(ONE)
     flush(room.ports)
-    built, keys = [], []
+    built, tiffs = [], []
     printer = SimpleNamespace(build=lambda *arguments: built.append(room.printer.build(*arguments)))
 
     def crash(db, batch_id, pdf, tiff):
-        keys.append(tiff)
+        tiffs.append(tiff)
         raise Unavailable("the database is down")
 
     with monkeypatch.context() as patch:
         patch.setattr(batches, "mark_built", crash)
         with pytest.raises(Unavailable):
             room.build(room.batches()[0], printer)
-    with room.ports.objects.open(keys[0]) as stored:
+    with room.ports.objects.open(tiffs[0]) as stored:
         whole = stored.read()
-    room.ports.objects.put(keys[0], BytesIO(whole[: len(whole) - cut]))
+    room.ports.objects.put(tiffs[0], BytesIO(whole[: len(whole) - cut]))
     room.build(room.batches()[0], printer)
     with room.ports.objects.open(rows(room.ports, tables.batches)[0].tiff) as stored:
         assert (len(built), Image.open(stored).n_frames, stored.seek(0, 2)) == (builds, 2, len(whole))

@@ -65,10 +65,10 @@ def of(db: Connection, wanted: Sequence[Batch]) -> list[Contents]:
     for file in db.execute(select(tables.processed).where(theirs).order_by(tables.processed.c.number)):
         files[file.filing_id].append(file)
 
-    found = []
+    found, covers = [], batches.covers_by_batch(db, first_ids)
     for batch in wanted:
         shipments, pages = [], 0
-        for cover in batches.covers(db, batch):
+        for cover in covers[batch.first_id]:
             documents, pages = [], pages + COVER_PAGES
             for part in placed[batch.first_id, cover.awb]:
                 if _is_in(batch, part):

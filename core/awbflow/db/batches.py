@@ -1,5 +1,6 @@
 """Batches, their numbering and their covers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
@@ -87,8 +88,15 @@ def add_covers(db: Connection, batch: Batch, covers: list[Covered]) -> None:
 
 
 def covers(db: Connection, batch: Batch) -> list[Covered]:
-    rows = db.execute(select(batch_covers).filter_by(batch_id=batch.first_id).order_by(batch_covers.c.position))
-    return msgspec.convert(rows.all(), list[Covered], from_attributes=True)
+    return covers_by_batch(db, [batch.first_id])[batch.first_id]
+
+
+def covers_by_batch(db: Connection, batch_ids: Collection[str]) -> dict[str, list[Covered]]:
+    found: dict[str, list[Covered]] = {batch_id: [] for batch_id in batch_ids}
+    theirs = select(batch_covers).where(batch_covers.c.batch_id.in_(batch_ids))
+    for row in db.execute(theirs.order_by(batch_covers.c.position)):
+        found[row.batch_id].append(msgspec.convert(row, Covered, from_attributes=True))
+    return found
 
 
 def reprint(db: Connection, batch: Batch) -> Batch:
@@ -100,6 +108,8 @@ def reprint(db: Connection, batch: Batch) -> Batch:
         if unfinished[0].reprint_of is None:
             raise Refused(f"{first.name} is still being built.")
         return unfinished[0]
+    if first.built_at is None:
+        raise Refused(f"{first.name} could not be built, and so holds no document.")
     number = db.scalar(select(func.count()).select_from(batches).where(*theirs))
     again = _add(
         db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", _next_moment(db, first.site), first.id)
@@ -108,8 +118,9 @@ def reprint(db: Connection, batch: Batch) -> Batch:
     return again
 
 
-def get(db: Connection, site: str, batch_id: str) -> Batch:
-    return Batch(*db.execute(select(*_COLUMNS).filter_by(site=site, id=batch_id)).one())
+def get(db: Connection, site: str, batch_id: str, *, lock: bool = False) -> Batch:
+    query = select(*_COLUMNS).filter_by(site=site, id=batch_id)
+    return Batch(*db.execute(query.with_for_update(key_share=True) if lock else query).one())
 
 
 def find(db: Connection, site: str, id_or_name: str) -> Batch | None:

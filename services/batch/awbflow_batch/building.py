@@ -50,7 +50,13 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
             printer.build(sections, site.printing.tones, pdf, frames)
             objects.put(pdf_key, pdf)
             objects.put(tiff_key, frames)
-    if batch_parts.placed_in(work.db, batch.first_id, lock=True) != placed:
+    # A retried dead letter is a second event for the batch, and the first to finish says what is on paper.
+    built = batches.get(work.db, site.name, batch.id, lock=True)
+    if built.built_at or batch_parts.placed_in(work.db, batch.first_id, lock=True) != placed:
+        for unused in {pdf_key, tiff_key} - {built.pdf, built.tiff}:
+            objects.delete(unused)
+        if built.built_at:
+            return
         raise NotYet  # one was refiled meanwhile, and whoever did that was told that it is on no paper
     batches.mark_built(work.db, batch.id, pdf_key, tiff_key)
     batch_parts.keep_only(work.db, batch.id, [part.id for part in placed])
@@ -93,14 +99,20 @@ def _is_sound(objects: Objects, key: str, pages: int) -> bool:
 
 
 def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> None:
-    """One unprintable document leaves the batch, which is built again. If none is to blame, they all do."""
-    if (batch := batches.find(db, site, event.batch_id)) is None:
+    """One unprintable document leaves the batch, which is built again.
+
+    If none is to blame they all do, but not those of a reprint, which are on paper already.
+    """
+    if (batch := batches.find(db, site, event.batch_id)) is None or batch.built_at:
         return
-    inside = {part.submission_id for part in batch_parts.placed_in(db, batch.first_id)}
-    leaving = inside & {failure.part.submission_id} if isinstance(failure, Unprintable) else inside
+    leaving = {part.submission_id for part in batch_parts.placed_in(db, batch.first_id)}
+    if isinstance(failure, Unprintable):
+        leaving &= {failure.part.submission_id}
+    elif batch.reprint_of:
+        leaving.clear()
     for submission_id in sorted(leaving):
         decisions.return_unprintable(db, site, submission_id)
-    if inside or isinstance(failure, Unprintable):
+    if leaving or isinstance(failure, Unprintable):
         outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
     else:
         batches.mark_finished(db, batch.id)

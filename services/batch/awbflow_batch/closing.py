@@ -70,15 +70,10 @@ def _close(db: Connection, series: Series, settings: Settings) -> Batch | None:
     if not sections:
         return None
     batch, positions, covers = series.next_batch(db), count(), []
+    look_back = timedelta(days=policies.in_force(db, series.site, now()).policy.duplicates.look_back_days)
     for section in sections:
         shipment = [row for row in waiting.values() if row.awb == section[0].awb]
-        cover = _cover(
-            db,
-            series,
-            shipment,
-            section,
-            timedelta(days=policies.in_force(db, series.site, now()).policy.duplicates.look_back_days),
-        )
+        cover = _cover(db, series, shipment, section, look_back)
         for part in section:
             batch_parts.place(db, waiting[part.id], part.pages, batch.id, next(positions))
         if Note(Note.Kind.TO_BE_CONTINUED) in cover.notes:

@@ -1,6 +1,7 @@
 """The sheet that goes before a shipment's pages, and by which the archive's scanner files them."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -26,6 +27,7 @@ _NOTES = {
     Note.Kind.CONTINUED: "CONTINUED from {batch}",
     Note.Kind.TO_BE_CONTINUED: "TO BE CONTINUED",
 }
+_IN_PLACE = "CORRECTION: replaces pages in {batch}"  # they were filed anew under the same number
 _MOST_CORRECTIONS = 3
 
 
@@ -65,11 +67,12 @@ def draw_cover(cover: Cover) -> bytes:
     _write(canvas, cover.awb, _MIDDLE, 562, _BOLD, 66, align=0.5)
     if cover.documents:
         _draw_barcode(canvas, cover.awb)
-        _draw_notes(canvas, cover.notes)
+        _draw_notes(canvas, cover.awb, cover.notes)
     else:  # with a barcode, the archive would file an empty shipment
         _write(canvas, "NOTHING PRINTED", _MIDDLE, 480, _BOLD, 32, align=0.5)
         _write(canvas, "Its documents were withdrawn or could not be printed.", _MIDDLE, 452, _PLAIN, 13, align=0.5)
         _write(canvas, "This sheet only keeps the numbers in order.", _MIDDLE, 434, _PLAIN, 13, align=0.5)
+        _draw_notes(canvas, cover.awb, [note for note in cover.notes if note.kind is Note.Kind.REPRINT])
 
     details = {
         "Batch": cover.batch,
@@ -77,7 +80,7 @@ def draw_cover(cover: Cover) -> bytes:
         "Pages": str(cover.pages),
         "Tier": f"{cover.tier} ({_TIERS[cover.tier]})",
         "Site": cover.site,
-        "Time": f"{cover.time:%Y-%m-%d %H:%M %Z}".strip(),
+        "Time": f"{cover.time:%Y-%m-%d %H:%M} {_zone_of(cover.time)}",
     }
     _rule(canvas, 250, 0.5)
     for row, (name, value) in enumerate(details.items()):
@@ -98,9 +101,10 @@ def _draw_barcode(canvas: Canvas, awb: str) -> None:
     barcode.drawOn(canvas, _on_the_dots((_SPAN - barcode.width) / 2), 430)
 
 
-def _draw_notes(canvas: Canvas, notes: tuple[Note, ...]) -> None:
+def _draw_notes(canvas: Canvas, awb: str, notes: Sequence[Note]) -> None:
     left_out = [note for note in notes if note.kind is Note.Kind.CORRECTION][_MOST_CORRECTIONS:]
-    lines = [_NOTES[note.kind].format(batch=note.batch, awb=note.awb) for note in notes if note not in left_out]
+    shown = (note for note in notes if note not in left_out)
+    lines = [(_IN_PLACE if one.awb == awb else _NOTES[one.kind]).format(batch=one.batch, awb=one.awb) for one in shown]
     if left_out:
         lines.insert(notes.index(left_out[0]), f"and {len(left_out)} more: see the notices in CORRECTIONS")
     if lines:
@@ -110,6 +114,12 @@ def _draw_notes(canvas: Canvas, notes: tuple[Note, ...]) -> None:
         canvas.rect(0, top, _SPAN, -pitch * len(lines) - 14)
         for row, line in enumerate(lines, 1):
             _write(canvas, line, _MIDDLE, top + 1 - pitch * row, _BOLD, 0.65 * pitch, align=0.5, room=_SPAN - 24)
+
+
+def _zone_of(time: datetime) -> str:
+    """Windows names its zone in the user's language, for which the font may have no letters."""
+    name = time.tzname() or ""
+    return name if name.isascii() and name[:1].isalpha() else f"UTC{time:%z}"
 
 
 def _on_the_dots(x: float) -> float:

@@ -2,7 +2,7 @@ import io
 import sys
 from contextlib import closing
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -138,12 +138,18 @@ def test_pages_look_as_they_do_alone(printer):
     turned = document("Sideways")
     turned[0].set_cropbox(pymupdf.Rect(20, 40, 400, 500))
     turned[0].set_rotation(90)
-    sources = [pdf.tobytes() for pdf in (form(AWB), form(OTHER), layered(), turned, signed())]
+    wide = pymupdf.open()
+    wide.new_page(width=1191, height=842).add_freetext_annot((900, 60, 1150, 120), "Keep frozen", fontsize=24)
+    sources = [pdf.tobytes() for pdf in (form(AWB), form(OTHER), layered(), turned, signed(), wide)]
     with closing(Renderer(Limits())) as renderer:
         parts = [part(bytes(render(renderer, source)[1].stream), 1) for source in sources]
-    pdf, _ = build(printer, Section(COVER, parts))
+    pdf, tiff = build(printer, Section(COVER, parts))
     for number, source in enumerate(sources, 1):
-        assert differing_pixels(picture(pdf[number]), picture(pymupdf.open(stream=source)[0])) == 0
+        alone = pymupdf.open(stream=source)[0]
+        assert differing_pixels(picture(pdf[number]), picture(alone)) == 0
+        tiff.seek(number)
+        assert tiff.width / tiff.height == pytest.approx(alone.rect.width / alone.rect.height, abs=0.002)
+    assert "Keep frozen" in pdf[6].get_text()
     assert (AWB in pdf[1].get_text(), OTHER in pdf[2].get_text()) == (True, True)
     assert picture(pdf[5]).convert("L").crop((72, 642, 272, 692)).getextrema()[0] < 50  # the signature
     assert b"payload" not in pdf.tobytes(expand=255)
@@ -203,3 +209,9 @@ def test_corrections_that_do_not_fit_are_counted():
     notes = (*(Note(Note.Kind.CORRECTION, "B", str(awb)) for awb in range(5)), Note(Note.Kind.TO_BE_CONTINUED))
     text = pymupdf.open(stream=draw_cover(replace(COVER, notes=notes)))[0].get_text()
     assert "under 2 in B\nand 2 more: see the notices in CORRECTIONS\nTO BE CONTINUED" in text
+
+
+@pytest.mark.parametrize("zone", ["\u4e2d\u56fd\u6807\u51c6\u65f6\u95f4", "+08"])
+def test_a_zone_with_no_name_in_latin_letters_is_shown_as_its_offset(zone):
+    cover = replace(COVER, time=COVER.time.replace(tzinfo=timezone(timedelta(hours=8), zone)))
+    assert "2026-07-01 09:30 UTC+0800" in pymupdf.open(stream=draw_cover(cover))[0].get_text()
