@@ -77,6 +77,8 @@ def test_a_days_records_follow_the_sites_zone_and_seq_counts_on(room, monkeypatc
 
 
 def test_text_never_becomes_a_formula():
-    write_workbook({"Sheet": ({"Name": 10}, [["=1+1\x00"]])}, output := BytesIO())
-    cell = load_workbook(output).active["A2"]
-    assert (cell.value, cell.data_type) == ("=1+1\ufffd", "s")
+    texts = {"=1+1\x00": "=1+1\ufffd", "#N/A": "#N/A", "<b>&\uffff\udc80": "<b>&\ufffd\ufffd", "007": "007"}
+    write_workbook({"Sheet": ({"Name": 10}, [[text] for text in texts])}, output := BytesIO())
+    sheet = load_workbook(output).active
+    assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(shown, "s") for shown in texts.values()]
+    assert sheet.auto_filter.ref == "A1:A5"

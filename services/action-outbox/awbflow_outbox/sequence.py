@@ -14,15 +14,15 @@ from awbflow.domain.targets import SEQUENCE
 
 _WORKBOOK, _LIST = "awb_sequence.xlsx", "awb_list.csv"
 _COLUMNS = {
-    "Seq": 8,
+    "Seq": 10,
     "AWB": 20,
     "PDF Files": 48,
     "Timestamp": 20,
-    "DocCount": 11,
-    "InvoicePages": 14,
-    "TotalPages": 12,
-    "Batch": 30,
-    "Tier": 6,
+    "DocCount": 14,
+    "InvoicePages": 17,
+    "TotalPages": 15,
+    "Batch": 32,
+    "Tier": 9,
 }
 _WAIT_FOR_EACH_BATCH = timedelta(seconds=0.05)  # a long day takes long to write, and so is written less often
 
