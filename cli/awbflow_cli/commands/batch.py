@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -64,10 +65,10 @@ def reprint(
     from awbflow.db import batches, sites
     from awbflow_cli import deployment
 
-    series, joint, number = name.rpartition("_")
+    in_full = f"{SERIES}_" + re.sub(r"\d+", lambda number: number[0].zfill(3), name, count=1)
     with deployment.transaction(out) as db:
         sites.get(db, site)
-        found = batches.find(db, site, name) or batches.find(db, site, f"{SERIES}_{series}{joint}{number.zfill(3)}")
+        found = batches.find(db, site, name) or batches.find(db, site, in_full)
         if found is None:
             raise Refused(f"Site {site} has no batch {name!r}: see awbflow batch list{same_place(site, out)}")
         again = batches.reprint(db, found)
