@@ -10,7 +10,6 @@ from awbflow.db import batch_contents, batch_parts, batches, decisions, handled,
 from awbflow.db.handled import Job
 from awbflow.derivatives import Derivatives
 from awbflow.domain.limits import Limits
-from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import OcrDone, Rendered
@@ -246,7 +245,7 @@ def test_other_bytes_another_site_and_a_withdrawn_original_make_no_repeat(ports)
     elsewhere = decided(ports, ONE, site="lej")
     call(ports, screen, latest(ports, "matched", elsewhere), "lej")
     with ports.database.transaction() as db:
-        decisions.quarantine(db, "yyz", first, Reason.PROCESSING_FAILED)
+        decisions.return_unprintable(db, "yyz", first)
     again = queued(ports, ONE)
     assert [latest(ports, "deduped", one).kept_pages for one in (amended, elsewhere, again)] == [(1,)] * 3
     flush(ports)

@@ -80,7 +80,8 @@ def test_when_an_original_goes_its_oldest_repeat_takes_its_place(station):
     assert station.held(second, third) == [[], [1]]
     assert station.lineage(third).repeats[0].original_submission == second
     assert station.printed() == {second: [1]}
-    assert [row.subject_id for row in rows(station.ports, tables.actions) if row.undoes] == [second]
+    copies = {row.subject_id: row.state for row in rows(station.ports, tables.actions) if row.folder == "REJECTED"}
+    assert copies == {second: "dropped", third: "pending"}
 
 
 def test_an_original_that_goes_while_pages_are_compared_holds_nothing(station, monkeypatch):
@@ -155,4 +156,4 @@ def test_a_continued_shipment_keeps_its_number_when_an_older_page_is_released_in
     batching.close_due(Settings(batch_pages=3, batch_wait_seconds=0.001), small_station.ports)
     small_station.release(older)
     small_station.printed()
-    assert contents(small_station.ports)["002"] == [(AWB, 1, 1, "PRINT_STACK_BATCH_001")] * 2
+    assert contents(small_station.ports)["002"] == [(AWB, 1, 2, "PRINT_STACK_BATCH_001")]
