@@ -106,7 +106,10 @@ class Identifier:
 def terms_of(policy: Policy, calibrator: Calibrator | None = None) -> Terms:
     """A calibrator that is given takes the place of the policy's."""
     if calibrator is None and policy.automation.calibrator not in (SHIPPED, calibrators.shipped().id):
-        raise Refused(f"Calibrator {policy.automation.calibrator} is kept by its site, and this command has no site.")
+        raise Refused(
+            f"Calibrator {policy.automation.calibrator} is kept by its site, and this command has no site. "
+            "awbflow evaluate takes it as a file, with --calibrator."
+        )
     return Terms(policy, calibrator or calibrators.shipped())
 
 

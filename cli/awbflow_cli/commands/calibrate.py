@@ -80,7 +80,7 @@ def _findings(fit: "Fit") -> Iterator[str]:
     if blind.waiting:
         yield f"Blind checks still waiting: {blind.waiting}. If those are the hard ones, the true rate is higher."
     if any(one.refiled for one in fit.slices):
-        yield "Refiled automatic matches are no random sample, so they are not in the fit. They show the least error."
+        yield "Refiled automatic matches are not in the fit: they are only the errors that somebody noticed."
     for one in fit.slices:
         is_trusted = one.accepted or not fit.calibrator
         if is_trusted and one.slice.count("/") == 2 and Tally(one.automatic, one.refiled).is_over(fit.gate):
@@ -103,4 +103,9 @@ def _next_step(fit: "Fit", place: str) -> Iterator[str]:
             f"Of the {fit.weighed} numbers weighed, it would send {fit.held_if_published} to review "
             f"({percent(fit.held_if_published / fit.weighed)}). The one in force sends {fit.held_in_force}."
         )
+        if fit.outcomes < ENOUGH:
+            yield (
+                "Warning: the outcomes are few, and too many of them are wrong for any slice to pass. "
+                "Check those before you publish it."
+            )
         yield f"To publish it: awbflow policy set automation.calibrator={fit.calibrator}{place}"

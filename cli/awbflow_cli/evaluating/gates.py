@@ -13,7 +13,7 @@ from awbflow_cli.shares import percent, share_in
 class Standing(StrEnum):
     PASSES = "passes"
     UNPROVEN = "unproven"
-    """Nothing is against it, but its documents are too few to be sure."""
+    """Its documents are too few to tell."""
     FAILS = "fails"
 
 

@@ -18,7 +18,7 @@ from awbflow_cli import inputs
 UNSLICED = "other"
 _MOST_BYTES = 50 * MEGABYTE
 _HEADER_WITHIN = 50
-_NEEDED = {"file", "accepted"}
+_NEEDED = {"file", "slice", "accepted"}
 _STATUSES = {folded(status): status for status in HELD}
 
 
@@ -42,7 +42,10 @@ def read_folder(folder: Path, formats: Sequence[NumberFormat]) -> dict[Path, Lab
     table, top = table_in(folder, "identify"), (folder / "identify").resolve()
     if not top.is_dir():
         raise Refused(f"{folder} has no folder identify/, for the documents.")
-    paths = {_name(path.relative_to(top).as_posix()): path for path in inputs.files([top])}
+    paths: dict[str, Path] = {}
+    for path in inputs.files([top]):
+        if paths.setdefault(name := _name(path.relative_to(top).as_posix()), path) != path:
+            raise Refused(f"Two files in {top} read as {name!r}: rename one.")
     try:
         labels = read(bytes_of(table), formats)
     except Refused as cause:
@@ -69,7 +72,7 @@ def read(content: bytes, formats: Sequence[NumberFormat]) -> dict[str, Label]:
     labels: dict[str, Label] = {}
     slices: dict[str, str] = {}
     for number, cells in _records(read_sheets(content, _delimiter)):
-        name, slice_ = _name(cells.get("file", "")), " ".join(as_text(cells.get("slice", "")).split()) or UNSLICED
+        name, slice_ = _name(cells["file"]), " ".join(as_text(cells["slice"]).split()) or UNSLICED
         try:
             if not name:
                 raise Refused("names no file")
@@ -88,14 +91,14 @@ def _records(sheets: Sequence[Sheet]) -> Iterator[tuple[int, dict[str, str]]]:
         for start, first in enumerate(sheet.rows[:_HEADER_WITHIN], 1):
             if _is_header(first):
                 header = _headings(first)
-                for heading in (*_NEEDED, "slice"):
+                for heading in sorted(_NEEDED):
                     if header.count(heading) > 1:
                         raise Refused(f"it has two columns called {heading}")
                 for number, row in enumerate(sheet.rows[start:], start + 1):
                     if any(cells := [text_of(cell) for cell in row]) and not _is_header(row):
-                        yield number, {"accepted": ""} | dict(zip(header, cells, strict=False))
+                        yield number, dict.fromkeys(_NEEDED, "") | dict(zip(header, cells, strict=False))
                 return
-    raise Refused("it has no header with the columns file and accepted")
+    raise Refused("it has no header with the columns file, slice and accepted")
 
 
 def _headings(row: Row) -> list[str]:
@@ -128,7 +131,7 @@ def _accepted(cell: str, formats: Sequence[NumberFormat]) -> tuple[str, ...]:
 
 def _name(text: str) -> str:
     """As any system writes it. It is only ever looked up, never opened."""
-    return unicodedata.normalize("NFC", " ".join(as_text(text_of(text)).splitlines()).replace("\\", "/"))
+    return unicodedata.normalize("NFC", " ".join(as_text(text_of(text)).split()).replace("\\", "/"))
 
 
 def _some(names: Sequence[str]) -> str:
