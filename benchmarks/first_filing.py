@@ -14,6 +14,7 @@ from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.intake import Arrival, Intake
 from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -22,7 +23,6 @@ from awbflow.worker.work import Work
 from awbflow_cli import deployment
 from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.stage import Screener
-from awbflow_ingress.intake import Arrival, Intake
 from benchmarks.targets import conclude
 from devstack import samples
 

@@ -9,10 +9,10 @@ from awbflow import policy_text
 from awbflow.db import policies, results, sites, tables
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import Limits
+from awbflow.intake import Arrival, Intake
 from awbflow.messages.codec import Decoder
 from awbflow.settings import Settings
 from awbflow.worker.crew import Crew
-from awbflow_ingress.intake import Arrival, Intake
 
 
 def eventually(look, seconds=90):

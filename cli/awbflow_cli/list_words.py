@@ -11,7 +11,7 @@ from awbflow.db.lists import Entry, ListChange
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_ingress.list_intake import ListState
+from awbflow.list_intake import ListState
 
 
 def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from awbflow.db import batch_parts, submissions
+from awbflow.intake import Intake, Receipt
 from awbflow_cli.pipeline import Pipeline
 from awbflow_cli.submitting import submit_file
-from awbflow_ingress.intake import Intake, Receipt
 from awbflow_match.asking import ask_all_again
 from awbflow_match.sweep import release_stopped, sweep
 

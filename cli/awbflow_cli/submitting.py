@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from awbflow_ingress.intake import Arrival, Intake, Receipt, Unreadable
+from awbflow.intake import Arrival, Intake, Receipt, Unreadable
 
 
 def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) -> Receipt | None:

@@ -10,11 +10,12 @@ import httpx
 from fastapi.testclient import TestClient
 
 from awbflow.domain.scopes import Scope
+from awbflow.intake import Intake
 from awbflow.settings import Settings
 from awbflow.telemetry.health import Health
-from awbflow_ingress.api import keys, server
+from awbflow.web import server
+from awbflow_ingress.api import keys
 from awbflow_ingress.api.app import create_app
-from awbflow_ingress.intake import Intake
 
 URL, UPLOADS = "/v1/submissions", "/v1/uploads"
 FILE = {"file": ("scan 7.pdf", b"%PDF bytes")}

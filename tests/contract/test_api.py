@@ -11,11 +11,11 @@ from fastapi.testclient import TestClient
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from awbflow.db import sites, submissions, tables
+from awbflow.db import allowances, sites, submissions, tables
 from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.intake import Arrival, Intake
 from awbflow_cli.commands import sites as sites_command
-from awbflow_ingress.api import callers, keys, rates
-from awbflow_ingress.intake import Arrival, Intake
+from awbflow_ingress.api import callers, keys
 from tests.contract.calling import FILE, URL, assert_problem, begin, client, half_sent, patch, served, status_of
 from tests.support import down, emitted, rows
 
@@ -157,7 +157,7 @@ def test_a_fault_between_storing_and_committing_is_a_500_and_its_retry_is_receiv
 def test_an_allowance_is_shared_by_racers_and_says_exactly_how_long_to_wait(ports):
     def take(seconds, site="yyz"):
         with ports.database.transaction() as db:
-            return rates.take(db, site, "writing", 4, NOON + timedelta(seconds=seconds)).total_seconds()
+            return allowances.take(db, site, "writing", 4, NOON + timedelta(seconds=seconds)).total_seconds()
 
     with ThreadPoolExecutor(4) as threads:
         assert sorted(threads.map(take, [0] * 8)) == [0] * 4 + [15] * 4

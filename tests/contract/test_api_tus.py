@@ -15,10 +15,10 @@ from awbflow.db import tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE
+from awbflow.intake import Intake
+from awbflow.web import bodies
 from awbflow_ingress import sweep
-from awbflow_ingress.api import bodies
 from awbflow_ingress.api.tus import assembly, receiving, uploads
-from awbflow_ingress.intake import Intake
 from tests.contract.calling import (
     BYTES,
     UPLOADS,

@@ -20,13 +20,13 @@ from awbflow.db import sites, submissions, tables
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.sites import FolderChannel
+from awbflow.intake import Intake
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow_ingress.hot_folder import watcher
 from awbflow_ingress.hot_folder.inbox import Inbox, Patience
 from awbflow_ingress.hot_folder.layout import CLAIMS, SET_ASIDE
 from awbflow_ingress.hot_folder.wholeness import Look, Looker
-from awbflow_ingress.intake import Intake
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
 from tests.support import eventually, rows, working

@@ -3,9 +3,9 @@ from threading import Event
 import pytest
 from msgspec.structs import replace
 
+from awbflow import list_intake
 from awbflow.db import list_watches, sites
 from awbflow.domain.listing import AwbList, Layout
-from awbflow_ingress import list_intake
 from devstack.samples import awb
 from tests.contract.calling import assert_problem, client, half_sent, served, status_of
 from tests.support import eventually

@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 from prometheus_client import REGISTRY
 
+from awbflow import list_intake
 from awbflow.db import list_refusals, list_watches, lists, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
@@ -15,7 +16,7 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.listing import AwbList, Layout, ListSource, Urgency
 from awbflow.settings import Settings
 from awbflow_cli import explaining, list_watching
-from awbflow_ingress import list_intake, list_watcher
+from awbflow_ingress import list_watcher
 from awbflow_ingress.list_watcher import ListWatcher
 from awbflow_match.decide import decide
 from awbflow_match.sweep import sweep

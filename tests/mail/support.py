@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from awbflow.db import sites, tables
 from awbflow.domain.limits import Limits
-from awbflow_ingress.intake import Intake
+from awbflow.intake import Intake
 from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.folder import Folder

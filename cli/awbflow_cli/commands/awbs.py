@@ -36,8 +36,8 @@ def import_list(
     from awbflow_cli import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
+    from awbflow import list_intake
     from awbflow_cli import deployment, list_words
-    from awbflow_ingress import list_intake
 
     new = file.of(inputs.site_in(out, site))
     with deployment.transaction(out, create=True) as db:
@@ -141,8 +141,8 @@ def confirm(
     out: Where = None,
 ) -> None:
     """Take exactly the list that was refused for removing most numbers."""
+    from awbflow import list_intake
     from awbflow_cli import deployment, list_words
-    from awbflow_ingress import list_intake
 
     with deployment.transaction(out) as db:
         change = list_intake.confirm(db, site, confirm_id)
@@ -152,9 +152,9 @@ def confirm(
 @app.command()
 def status(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """Show the list's version, size, age and source, its watched file and its last refusal."""
+    from awbflow import list_intake
     from awbflow.db import sites
     from awbflow_cli import deployment, list_words
-    from awbflow_ingress import list_intake
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, state = sites.get(db, site), list_intake.state(db, site)

@@ -29,15 +29,15 @@ def run(
     from awbflow_cli import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
+    from awbflow import list_intake
     from awbflow.db import action_search, lists, results, sites
+    from awbflow.intake import Intake
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
     from awbflow_cli import pipeline
     from awbflow_cli.running import Run
     from awbflow_cli.summary import summary
     from awbflow_cli.wiring import Service
-    from awbflow_ingress import list_intake
-    from awbflow_ingress.intake import Intake
 
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)

@@ -22,14 +22,14 @@ def serve(
     from awbflow.db import list_watches, lists
     from awbflow.db.list_refusals import Refusal
     from awbflow.domain.errors import Refused
+    from awbflow.intake import Intake
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
     from awbflow.telemetry.health import Health
+    from awbflow.web import server
     from awbflow_cli import deployment, inputs, list_watching, list_words, pipeline, process
     from awbflow_cli.wiring import Service
-    from awbflow_ingress.api import server
     from awbflow_ingress.api.app import create_app
-    from awbflow_ingress.intake import Intake
 
     settings = load(Settings)
     logs.configure(settings.log_level, as_json=True, service="embedded")

@@ -11,9 +11,9 @@ Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other 
 
 def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: Where = None) -> None:
     """Hand files to a running pipeline, and print each one's id once it is safely stored."""
+    from awbflow.intake import Intake
     from awbflow_cli import deployment, inputs
     from awbflow_cli.submitting import submit_file
-    from awbflow_ingress.intake import Intake
 
     files, unread = inputs.files(paths), 0
     with deployment.connect(out) as (ports, settings):

@@ -15,6 +15,7 @@ from typing import BinaryIO
 
 import structlog
 
+from awbflow import list_intake
 from awbflow.db import list_refusals, list_watches, lists, sites
 from awbflow.db.list_refusals import Refusal
 from awbflow.db.list_watches import Watch
@@ -34,7 +35,6 @@ from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.errands import Errands
 from awbflow.worker.stage import Stage
-from awbflow_ingress import list_intake
 
 log = structlog.get_logger()
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
+from awbflow.intake import Intake
 from awbflow.settings import Settings
 from awbflow.telemetry import health
 from awbflow_ingress.api import batching, deciding, docs, listing, problems, reading, releasing, submitting
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus import routes as tus
-from awbflow_ingress.intake import Intake
 
 _ABOUT = """Send freight paperwork, and learn which air waybill it was filed under.
 

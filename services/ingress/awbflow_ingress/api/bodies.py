@@ -1,46 +1,24 @@
-"""Reads a request's body to disk, within a size limit."""
+"""Routes that take a file."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from http import HTTPStatus
-from typing import Annotated, Any, BinaryIO
+from collections.abc import AsyncIterator, Callable
+from typing import Annotated, Any
 
-from fastapi import Depends, HTTPException, Request
-from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
+from fastapi import Depends, Request
 
-from awbflow.disk import disk_outages, scratch_file
-from awbflow.domain.limits import MEGABYTE
+from awbflow.web.bodies import SentFile, file_in
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.callers import Caller
 from awbflow_ingress.api.context import Here
 
 BINARY = {"type": "string", "format": "binary"}
 PROBLEMS = problems.described(400, 408, 413, 415)
-STALL_SECONDS = 60.0
-_FORM_OVERHEAD = 64 * 1024
-
-
-@dataclass(frozen=True)
-class SentFile:
-    content: BinaryIO
-    """A scratch file, at its start. It is gone once the route returns."""
-    name: str | None
-    fields: Mapping[str, str]
-    """The form's other fields."""
 
 
 def sent_file(most_bytes: int | None = None) -> Callable[..., AsyncIterator[SentFile]]:
-    """A dependency: a form's one file, or else the body itself. The limit defaults to that of paperwork."""
+    """A dependency. The limit defaults to that of paperwork."""
 
     async def read(request: Request, here: Here, _: Caller) -> AsyncIterator[SentFile]:
-        is_form = request.headers.get("content-type", "").lower().startswith("multipart/")
-        async with (_from_form if is_form else _from_body)(
-            request, most_bytes or here.intake.limits.file_bytes
-        ) as sent:
+        async with file_in(request, most_bytes or here.intake.limits.file_bytes) as sent:
             yield sent
 
     return read
@@ -54,58 +32,3 @@ def described(**fields: dict[str, Any]) -> dict[str, Any]:
     form = {"type": "object", "properties": {"file": BINARY, **fields}, "required": ["file"]}
     content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": BINARY}}
     return {"requestBody": {"required": True, "content": content}}
-
-
-async def chunks(request: Request, room: int, past_it: HTTPException) -> AsyncGenerator[bytes]:
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Send the file as it is, with no Content-Encoding.")
-    if int(request.headers.get("content-length", 0)) > room:
-        raise past_it
-    stream = request.stream()
-    while chunk := await _next(stream):
-        if (room := room - len(chunk)) < 0:
-            raise past_it
-        yield chunk
-
-
-def too_large(most_bytes: int) -> HTTPException:
-    return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A file may be at most {most_bytes // MEGABYTE} MB.")
-
-
-async def _next(stream: AsyncIterator[bytes]) -> bytes:
-    """A connection that dies in silence would otherwise hold its scratch file for ever."""
-    try:
-        async with asyncio.timeout(STALL_SECONDS):
-            return await anext(stream)
-    except TimeoutError:
-        detail = f"Nothing came for {STALL_SECONDS:g} seconds."
-        raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, detail, {"Connection": "close"}) from None
-
-
-@asynccontextmanager
-async def _from_body(request: Request, most_bytes: int) -> AsyncIterator[SentFile]:
-    with scratch_file() as file:
-        async for chunk in chunks(request, most_bytes, too_large(most_bytes)):
-            await run_in_threadpool(file.write, chunk)
-        file.seek(0)
-        yield SentFile(file, None, {})
-
-
-@asynccontextmanager
-async def _from_form(request: Request, most_bytes: int) -> AsyncIterator[SentFile]:
-    body = chunks(request, most_bytes + _FORM_OVERHEAD, too_large(most_bytes))
-    parser = MultiPartParser(request.headers, body, max_files=1, max_fields=20, max_part_size=_FORM_OVERHEAD)
-    try:
-        with disk_outages("scratch space"):
-            form = await parser.parse()
-    except MultiPartException as error:
-        raise HTTPException(HTTPStatus.BAD_REQUEST, f"The form cannot be read. {error.message}") from None
-    try:
-        upload = form.get("file")
-        if not isinstance(upload, UploadFile):
-            raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, "The form needs a whole file in the field 'file'.")
-        if (upload.size or 0) > most_bytes:
-            raise too_large(most_bytes)
-        yield SentFile(upload.file, upload.filename, {k: text for k, text in form.items() if isinstance(text, str)})
-    finally:
-        await form.close()

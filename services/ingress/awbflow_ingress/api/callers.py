@@ -8,11 +8,11 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from awbflow.db import sites
+from awbflow.db import allowances, sites
 from awbflow.domain.ids import now
 from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import Site
-from awbflow_ingress.api import keys, rates
+from awbflow_ingress.api import keys
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.keys import Key
 
@@ -36,7 +36,7 @@ def _caller(request: Request, here: Here, key: CallersKey) -> Site:
     per_minute = (site.http and site.http.requests_per_minute) or here.settings.requests_per_minute
     kind = "reading" if request.method in ("GET", "HEAD") else "writing"  # so that polling never holds up files
     with here.database.transaction() as db:
-        wait = rates.take(db, site.name, kind, per_minute, now())
+        wait = allowances.take(db, site.name, kind, per_minute, now())
     if wait:
         detail = f"Site {site.name} may make {per_minute} {kind} requests a minute."
         raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": str(ceil(wait.total_seconds()))})

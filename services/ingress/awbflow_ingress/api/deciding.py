@@ -14,6 +14,7 @@ from awbflow.db.results import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.rulings import Ruling
 from awbflow.listfile import typed
+from awbflow.web.bodies import chunks
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.callers import CallersKey, Manager
 from awbflow_ingress.api.context import Here
@@ -55,7 +56,7 @@ Known = Annotated[str, Depends(_known)]
 async def _word(request: Request, _: Known) -> Word:
     """FastAPI would read a body of any size, and before it looks at the key."""
     too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A decision may be at most {_MOST_KB} KB.")
-    body = b"".join([chunk async for chunk in bodies.chunks(request, _MOST_KB * 1024, too_large)])
+    body = b"".join([chunk async for chunk in chunks(request, _MOST_KB * 1024, too_large)])
     try:
         return Word.model_validate_json(body)
     except ValidationError as error:

@@ -11,7 +11,7 @@ from awbflow.db.tables import idempotency_keys
 from awbflow.disk import sha256_of
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow_ingress.intake import Arrival, Intake, Receipt
+from awbflow.intake import Arrival, Intake, Receipt
 
 
 class KeyReused(Refused):

@@ -11,6 +11,7 @@ from typing import Annotated, BinaryIO
 import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
+from awbflow import list_intake
 from awbflow.db import list_refusals, lists
 from awbflow.db.list_refusals import Refusal
 from awbflow.db.lists import Entry, ListChange, Version
@@ -18,14 +19,14 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.listing import AwbList, DateOrder, Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import Site
+from awbflow.list_intake import ListState
 from awbflow.listfile import typed
 from awbflow.listfile.findings import MAX_BYTES, MAX_ROWS
-from awbflow_ingress import list_intake, list_watcher
+from awbflow.web.bodies import SentFile, too_large
+from awbflow_ingress import list_watcher
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.bodies import SentFile
 from awbflow_ingress.api.callers import Manager, Reader
 from awbflow_ingress.api.context import Here
-from awbflow_ingress.list_intake import ListState
 
 _MOST_JSON_BYTES = MAX_BYTES // 4
 _OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)")
@@ -182,7 +183,7 @@ def get_list_entry(here: Here, site: Reader, awb: str) -> Entry:
 
 def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbList:
     if len(data := content.read(_MOST_JSON_BYTES + 1)) > _MOST_JSON_BYTES:
-        raise bodies.too_large(_MOST_JSON_BYTES)
+        raise too_large(_MOST_JSON_BYTES)
     try:
         items = msgspec.json.decode(data, type=_Numbers).numbers
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from awbflow.domain.errors import Conflict, Refused, Unavailable
+from awbflow.intake import SiteDisabled
 from awbflow.telemetry import metrics
-from awbflow_ingress.intake import SiteDisabled
 
 log = structlog.get_logger()
 CHECKSUM_MISMATCH = 460  # tus's own

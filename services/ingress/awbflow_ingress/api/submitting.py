@@ -9,13 +9,13 @@ from fastapi import APIRouter, Query, Response
 from awbflow.db import submissions
 from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Status
+from awbflow.intake import Arrival
 from awbflow_ingress.api import bodies
 from awbflow_ingress.api.bodies import Sent
 from awbflow_ingress.api.callers import Sender
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.idempotency import receive_once
 from awbflow_ingress.api.parameters import IdempotencyKey, TraceId, is_urgent
-from awbflow_ingress.intake import Arrival
 
 router = APIRouter(tags=["Submissions"])
 _HEADERS = {

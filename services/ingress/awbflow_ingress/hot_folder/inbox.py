@@ -12,12 +12,12 @@ from pathlib import Path
 import structlog
 
 from awbflow.domain.outcomes import Reason
+from awbflow.intake import Arrival, Intake, Unreadable
 from awbflow.telemetry import metrics
 from awbflow_ingress.hot_folder import layout
 from awbflow_ingress.hot_folder.kept import Kept
 from awbflow_ingress.hot_folder.layout import Found
 from awbflow_ingress.hot_folder.wholeness import Look, Looker
-from awbflow_ingress.intake import Arrival, Intake, Unreadable
 
 log = structlog.get_logger()
 _SECONDS_A_VISIT = 1  # then the folder is listed again, so that an urgent file overtakes a flood

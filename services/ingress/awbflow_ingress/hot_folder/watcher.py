@@ -15,6 +15,7 @@ import structlog
 from awbflow.db import sites
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
+from awbflow.intake import Intake, SiteDisabled
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -23,7 +24,6 @@ from awbflow.worker.errands import Errands
 from awbflow.worker.stage import Stage
 from awbflow_ingress.hot_folder.inbox import Inbox, Patience
 from awbflow_ingress.hot_folder.wholeness import Looker
-from awbflow_ingress.intake import Intake, SiteDisabled
 
 log = structlog.get_logger()
 _SHORTEST_REST, _LONGEST_REST, _REST_AFTER_TROUBLE = 0.5, 30, 2

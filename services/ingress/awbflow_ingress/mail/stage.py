@@ -12,6 +12,7 @@ from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.sites import Site
+from awbflow.intake import Intake, SiteDisabled
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -19,7 +20,6 @@ from awbflow.telemetry.logs import describe
 from awbflow.worker.errands import Errands
 from awbflow.worker.patience import Stopping, backoff
 from awbflow.worker.stage import Stage
-from awbflow_ingress.intake import Intake, SiteDisabled
 from awbflow_ingress.mail import schedule
 from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials

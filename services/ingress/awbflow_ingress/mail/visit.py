@@ -12,8 +12,8 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import derived_id
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.outcomes import Reason
+from awbflow.intake import Arrival, Intake
 from awbflow.telemetry import metrics
-from awbflow_ingress.intake import Arrival, Intake
 from awbflow_ingress.mail.folder import Declined, Folder, Message
 from awbflow_ingress.mail.identity import body_hash
 from awbflow_ingress.mail.ledger import TAKEN, Ledger

@@ -11,6 +11,7 @@ from fastapi import HTTPException
 
 from awbflow.disk import scratch_file
 from awbflow.domain.ids import new_id, now
+from awbflow.intake import Arrival
 from awbflow.objects import keys
 from awbflow.objects.port import MissingObject
 from awbflow_ingress.api.context import Context
@@ -18,7 +19,6 @@ from awbflow_ingress.api.idempotency import KeyReused, receive_once
 from awbflow_ingress.api.tus import uploads
 from awbflow_ingress.api.tus.protocol import Metadata
 from awbflow_ingress.api.tus.uploads import Upload
-from awbflow_ingress.intake import Arrival
 
 MOST_PIECES = 10_000
 

@@ -8,7 +8,8 @@ from starlette.requests import ClientDisconnect
 
 from awbflow.disk import scratch_file
 from awbflow.domain.limits import MEGABYTE
-from awbflow_ingress.api import bodies, problems
+from awbflow.web.bodies import chunks
+from awbflow_ingress.api import problems
 from awbflow_ingress.api.tus.assembly import Assembly
 from awbflow_ingress.api.tus.protocol import Checksum
 from awbflow_ingress.api.tus.uploads import Upload
@@ -23,7 +24,7 @@ async def receive(request: Request, assembly: Assembly, upload: Upload, checksum
     past_it = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"Upload-Length leaves room for {room} more bytes.")
     with scratch_file() as piece:
         try:
-            async for chunk in bodies.chunks(request, room, past_it):
+            async for chunk in chunks(request, room, past_it):
                 if checksum:
                     checksum.update(chunk)
                 elif piece.tell() >= PIECE_BYTES:

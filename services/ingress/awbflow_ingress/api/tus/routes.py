@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from awbflow.domain.errors import Unavailable
+from awbflow.web.bodies import too_large
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.callers import Caller, Sender
 from awbflow_ingress.api.context import Here
@@ -86,7 +87,7 @@ async def begin_upload(
 ) -> Response:
     """A body, if there is one, is the start of the file or all of it."""
     if length > (most_bytes := assembly.intake.limits.file_bytes):
-        raise bodies.too_large(most_bytes)
+        raise too_large(most_bytes)
     Metadata.parse(metadata)  # refused now, and not after the last byte
     if int(request.headers.get("content-length", 0)):
         _require_media_type(request)

@@ -1,16 +1,16 @@
-"""Serves the API until the process is told to stop."""
+"""Serves an app until the process is told to stop."""
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 _SECONDS_TO_FINISH_UPLOADS = 20
 
 
-def serve(app: FastAPI, listener: socket.socket, stop: Event) -> None:
+def serve(app: ASGIApp, listener: socket.socket, stop: Event) -> None:
     # The access log would hold file names. Off the main thread, uvicorn leaves signals to us.
     options = uvicorn.Config(
         app, log_config=None, access_log=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH_UPLOADS
