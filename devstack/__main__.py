@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from devstack import demo, stack
+from devstack import chromium, demo, stack
 from devstack.errors import StackError
 from devstack.install import install
 
@@ -18,6 +18,7 @@ def main() -> None:
     match parser.parse_args().command:
         case "install":
             install()
+            chromium.install()
         case "draw":
             demo.draw(DEMO)
         case "up":

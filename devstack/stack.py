@@ -1,4 +1,4 @@
-"""The cluster form on one machine: the three servers and seven services, left running in the background."""
+"""The cluster form on one machine: the three servers and the services, left running in the background."""
 
 import os
 import shlex
@@ -15,7 +15,7 @@ from devstack.process import Process
 from devstack.server import Command, Server, http_ok
 from devstack.servers import Servers, start_together
 
-SERVICES = ("ingress", "render", "ocr", "match", "dedup", "batch", "action-outbox")
+SERVICES = ("ingress", "render", "ocr", "match", "dedup", "batch", "action-outbox", "console")
 # Services go first, so that they can finish their work while the servers still answer.
 STOP_ORDER = (
     dict.fromkeys(SERVICES, Signals.SIGTERM),
@@ -107,7 +107,7 @@ def _write_exports(file: Path, settings: dict[str, str]) -> None:
 
 def how_to_try(services: list[Service], root: Path, documents: Path) -> str:
     ports = [f"  {service.name:<14} http://{HOST}:{service.port}/metrics" for service in services]
-    api_port = next(service.port for service in services if service.name == "ingress")
+    port_of = {service.name: service.port for service in services}
     return "\n".join(
         [
             "The stack is up.",
@@ -117,8 +117,9 @@ def how_to_try(services: list[Service], root: Path, documents: Path) -> str:
             f"  . {root}/env.sh",
             f"  awbflow submit {documents}",
             "  awbflow results",
+            f"  AWBFLOW_PORT={port_of['console']} awbflow users invite admin --role administrator",
             "",
-            f"The API is at http://{HOST}:{api_port}, and `awbflow keys create` makes a key for it.",
+            f"The API is at http://{HOST}:{port_of['ingress']}, and `awbflow keys create` makes a key for it.",
             f"Batches arrive in {root}/site/PENDING_PRINT, and logs are in {root}. `make down` stops everything.",
         ]
     )

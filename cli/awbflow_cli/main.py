@@ -30,6 +30,7 @@ from awbflow_cli.commands import (
     sites,
     submit,
     targets,
+    users,
 )
 
 app = typer.Typer(
@@ -47,7 +48,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, actions, dead_letters, sites, policy, replay, targets, keys, mail, archive):
+for group in (awbs, batch, actions, dead_letters, sites, policy, replay, targets, users, keys, mail, archive):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

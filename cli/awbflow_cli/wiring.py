@@ -20,6 +20,7 @@ class Service(StrEnum):
     DEDUP = "dedup"
     BATCH = "batch"
     ACTION_OUTBOX = "action-outbox"
+    CONSOLE = "console"
 
 
 class Lane(StrEnum):
@@ -69,6 +70,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
                 relay.backlog_stage(),
                 *delivery.stages(settings),
             )
+        case Service.CONSOLE:
+            from awbflow_console import chores
+
+            yield from chores.stages(settings)
 
 
 def replay_stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:

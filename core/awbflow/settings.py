@@ -1,6 +1,7 @@
 """Settings, from AWBFLOW_* variables. docs/settings.md describes each."""
 
 from typing import Annotated, Literal, Self, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
@@ -16,6 +17,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import DEFAULT_GRACE
@@ -77,6 +79,30 @@ class Settings(BaseSettings):
     urgent_wait_seconds: NonNegativeFloat = 2
     delivery_lease_seconds: PositiveFloat = 60
     delivery_timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 15
+
+    console_url: Annotated[str, Field(pattern=r"^https?://[^/?#@\s]+/?$")] | None = None
+    sign_in_hours: Annotated[float, Field(gt=0, le=720)] = 12
+    local_accounts: bool = True
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_roles_claim: str = "groups"
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _is_safe(cls, url: str | None) -> str | None:
+        if url and not (url.startswith("https://") or is_loopback(urlsplit(url).hostname or "")):
+            raise ValueError("must start with https://")
+        return url
+
+    @model_validator(mode="after")
+    def _can_sign_in(self) -> Self:
+        if (self.oidc_issuer is None) != (self.oidc_client_id is None):
+            raise ValueError(f"{_variable('oidc_issuer')} and {_variable('oidc_client_id')} go together")
+        if not (self.local_accounts or self.oidc_issuer):
+            raise ValueError(f"without {_variable('local_accounts')}, {_variable('oidc_issuer')} is needed")
+        return self
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -18,18 +18,18 @@ def serve(
     host: Host = None,
     port: Port = None,
 ) -> None:
-    """Run the whole pipeline and stay up: watch DIR/INBOX and the list, and serve the API."""
+    """Run the whole pipeline and stay up: watch DIR/INBOX and the list, and serve the console and the API."""
     from awbflow.db import list_watches, lists
     from awbflow.db.list_refusals import Refusal
     from awbflow.domain.errors import Refused
-    from awbflow.intake import Intake
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
     from awbflow.telemetry.health import Health
     from awbflow.web import server
-    from awbflow_cli import deployment, inputs, list_watching, list_words, pipeline, process
+    from awbflow_cli import deployment, inputs, list_watching, list_words, pipeline, process, serving
     from awbflow_cli.wiring import Service
-    from awbflow_ingress.api.app import create_app
+    from awbflow_console.access import invitations
+    from awbflow_console.app import beside
 
     settings = load(Settings)
     logs.configure(settings.log_level, as_json=True, service="embedded")
@@ -53,8 +53,12 @@ def serve(
             # A station must come up even while the share with its list is down.
             why = list_words.refusal(verdict, DEFAULT_SITE, out)
             print(f"awbflow: the last good list stays in force. {why}", file=sys.stderr)
-        print(f"Watching {out / deployment.INBOX}, and serving the API at http://{host}:{port}")
-        print(f"  Its docs:     http://{host}:{port}/docs")
+        with ports.database.transaction() as db:
+            welcome = invitations.for_first_administrator(db) if settings.local_accounts else None
+        origin = serving.origin(settings, host, port)
+        print(f"Watching {out / deployment.INBOX}, and serving at {origin}")
+        print(f"  The console:  {origin}/console/")
+        print(f"  The API:      {origin}/docs")
         if watch:
             print(f"  The list:     awbflow awbs status --out {out}  (it follows {watch.path})")
         print(f"  An API key:   awbflow keys create --out {out}")
@@ -64,7 +68,10 @@ def serve(
             print(
                 f"There is no list yet, so files wait in review for: awbflow awbs import LIST --out {out}", flush=True
             )
+        if welcome:
+            print(f"Create the administrator at this link, which works once:\n  {origin}{welcome}", flush=True)
         health = Health(crew.pulses, [ports.database.check, ports.objects.check])
+        both = beside(serving.console(ports, health, settings), serving.api(ports, health, settings))
         with crew:
-            server.serve(create_app(Intake(ports, settings.limits), health, settings), listener, crew.stop)
+            server.serve(both, listener, crew.stop)
     raise typer.Exit(crew.crashed)

@@ -17,8 +17,8 @@ def service(
 ) -> None:
     """Run one service against Kafka, S3 and PostgreSQL.
 
-    NAME is ingress, render, ocr, match, dedup, batch or action-outbox. Each serves /metrics, /healthz and /readyz;
-    ingress serves the API too.
+    NAME is ingress, render, ocr, match, dedup, batch, action-outbox or console. Each serves /metrics, /healthz and
+    /readyz; ingress serves the API too.
     """
     from awbflow.db import migrations
     from awbflow.messages.events import REPLAY_TOPICS, TOPICS
@@ -26,7 +26,7 @@ def service(
     from awbflow.settings import ClusterSettings, load
     from awbflow.telemetry import health, logs
     from awbflow.worker.crew import Crew
-    from awbflow_cli import process
+    from awbflow_cli import process, serving
 
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
@@ -49,13 +49,11 @@ def service(
     checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
 
     with crew:
-        if name is Service.INGRESS:  # it needs no Kafka: the outbox holds its events meanwhile
+        if app := {Service.INGRESS: serving.api, Service.CONSOLE: serving.console}.get(name):
             from awbflow.web import server
-            from awbflow_ingress.api.app import create_app
-            from awbflow.intake import Intake
 
-            app = create_app(Intake(ports, settings.limits), health.Health(crew.pulses, checks), settings)
-            server.serve(app, listener, crew.stop)
+            # These need no Kafka: the outbox holds their events meanwhile.
+            server.serve(app(ports, health.Health(crew.pulses, checks), settings), listener, crew.stop)
         else:
             health.serve(health.Health(crew.pulses, [*checks, partial(ports.bus.check, lane, topics)]), listener)
             crew.stop.wait()

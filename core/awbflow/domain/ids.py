@@ -1,5 +1,6 @@
 """Identifiers and the clock."""
 
+import hashlib
 import secrets
 from datetime import UTC, datetime
 from uuid import NAMESPACE_OID, UUID, uuid5
@@ -18,3 +19,8 @@ def new_id() -> str:
 def derived_id(*parts: object) -> str:
     """The same parts always give the same id, so repeated work names its output the same way."""
     return str(uuid5(NAMESPACE_OID, "/".join(map(str, parts))))
+
+
+def digest_of_token(token: str) -> str:
+    """What is stored in its place. A token is 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,7 +1,9 @@
 """Every table, as the newest migration leaves it."""
 
+from awbflow.db.tables.access import accounts, grants, invitations, sign_ins
 from awbflow.db.tables.acting import action_attempts, action_lines, actions, target_outages
 from awbflow.db.tables.archive import archive_answers, archive_copies, archive_questions
+from awbflow.db.tables.auditing import audit
 from awbflow.db.tables.channels import allowances, idempotency_keys, mail_messages, mailboxes, upload_pieces, uploads
 from awbflow.db.tables.columns import metadata
 from awbflow.db.tables.deciding import (
@@ -38,6 +40,7 @@ from awbflow.db.tables.tenants import (
 )
 
 __all__ = [
+    "accounts",
     "action_attempts",
     "action_lines",
     "actions",
@@ -48,6 +51,7 @@ __all__ = [
     "archive_answers",
     "archive_copies",
     "archive_questions",
+    "audit",
     "batch_covers",
     "batch_parts",
     "batch_series",
@@ -61,8 +65,10 @@ __all__ = [
     "decisions",
     "derivatives",
     "filings",
+    "grants",
     "handled",
     "idempotency_keys",
+    "invitations",
     "list_entries",
     "list_refusals",
     "list_versions",
@@ -80,6 +86,7 @@ __all__ = [
     "replays",
     "screenings",
     "shipments",
+    "sign_ins",
     "sites",
     "strays",
     "submissions",

@@ -3,11 +3,12 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 
 from awbflow.intake import Intake
 from awbflow.settings import Settings
-from awbflow.telemetry import health
+from awbflow.telemetry.health import Health
+from awbflow.web import probes
 from awbflow_ingress.api import batching, deciding, docs, listing, problems, reading, releasing, submitting
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.tus import protocol
@@ -26,7 +27,7 @@ class _Api(FastAPI):
         return document
 
 
-def create_app(intake: Intake, probes: health.Health, settings: Settings) -> FastAPI:
+def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
     app = _Api(
         title="awbflow",
         version=version("awbflow"),
@@ -51,11 +52,5 @@ def create_app(intake: Intake, probes: health.Health, settings: Settings) -> Fas
     ):
         app.include_router(router)
     docs.serve_docs(app)
-
-    def probe(request: Request) -> Response:
-        status, content_type, body = probes.answer(request.url.path)
-        return Response(body, status, media_type=content_type)
-
-    for path in health.PATHS:
-        app.add_api_route(path, probe, include_in_schema=False)
+    probes.answer(app, health)
     return app

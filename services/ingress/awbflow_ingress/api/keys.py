@@ -1,6 +1,5 @@
 """API keys. Each belongs to one site, and only its hash is stored."""
 
-import hashlib
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -11,7 +10,7 @@ from sqlalchemy import Connection, func, insert, select, update
 from awbflow.db import sites
 from awbflow.db.tables import api_keys
 from awbflow.domain.errors import Refused
-from awbflow.domain.ids import now
+from awbflow.domain.ids import digest_of_token, now
 from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 
 
@@ -33,7 +32,7 @@ def create(db: Connection, site: str, label: str, scopes: Collection[Scope] = DE
     key_id = secrets.token_hex(6)
     key = f"awb_{key_id}_{secrets.token_urlsafe(32)}"
     about = {"site": site, "label": label, "scopes": sorted(set(scopes))}
-    db.execute(insert(api_keys).values(id=key_id, **about, sha256=_digest(key), created_at=now()))
+    db.execute(insert(api_keys).values(id=key_id, **about, sha256=digest_of_token(key), created_at=now()))
     return key
 
 
@@ -48,10 +47,5 @@ def every(db: Connection) -> list[Key]:
 
 
 def find(db: Connection, key: str) -> Key | None:
-    row = db.execute(_KEYS.filter_by(sha256=_digest(key), revoked_at=None)).first()
+    row = db.execute(_KEYS.filter_by(sha256=digest_of_token(key), revoked_at=None)).first()
     return Key(*row) if row else None
-
-
-def _digest(key: str) -> str:
-    """A key is 256 random bits, so a slow hash would add nothing."""
-    return hashlib.sha256(key.encode()).hexdigest()

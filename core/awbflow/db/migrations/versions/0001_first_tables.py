@@ -14,6 +14,17 @@ Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("issuer", sa.Text(), nullable=True),
+        sa.Column("subject", sa.Text(), nullable=True),
+        sa.Column("created_at", Instant, nullable=False),
+        sa.Column("disabled_at", Instant, nullable=True),
+        sa.PrimaryKeyConstraint("name", name="accounts_pk"),
+        sa.UniqueConstraint("issuer", "subject", name="accounts_issuer_subject_uq"),
+    )
+    op.create_table(
         "action_lines",
         sa.Column("line", sa.Text(), nullable=False),
         sa.Column("action", sa.BigInteger(), nullable=False),
@@ -108,6 +119,18 @@ def upgrade() -> None:
         sa.Column("pages", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("site", "awb", "document", name="archive_copies_pk"),
     )
+    op.create_table(
+        "audit",
+        sa.Column("number", Serial, nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("at", Instant, nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=True),
+        sa.Column("facts", Json, nullable=False),
+        sa.PrimaryKeyConstraint("number", name="audit_pk"),
+    )
+    op.create_index("audit_by_time", "audit", ["site", "at"])
     op.create_table(
         "batch_series",
         sa.Column("site", sa.Text(), nullable=False),
@@ -346,6 +369,26 @@ def upgrade() -> None:
     )
     op.create_index("batch_covers_by_shipment", "batch_covers", ["site", "awb"])
     op.create_table(
+        "grants",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("until", Instant, nullable=True),
+        sa.Column("why", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["account"], ["accounts.name"], name="grants_account_fk"),
+        sa.PrimaryKeyConstraint("account", "site", "kind", name="grants_pk"),
+    )
+    op.create_index("grants_by_site", "grants", ["site"])
+    op.create_table(
+        "invitations",
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=True),
+        sa.Column("until", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["account"], ["accounts.name"], name="invitations_account_fk"),
+        sa.PrimaryKeyConstraint("sha256", name="invitations_pk"),
+    )
+    op.create_table(
         "list_refusals",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("refused_at", Instant, nullable=False),
@@ -437,6 +480,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="replays_pk"),
     )
     op.create_index("replays_by_state", "replays", ["state"])
+    op.create_table(
+        "sign_ins",
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("csrf", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("until", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["account"], ["accounts.name"], name="sign_ins_account_fk"),
+        sa.PrimaryKeyConstraint("sha256", name="sign_ins_pk"),
+    )
+    op.create_index("sign_ins_by_account", "sign_ins", ["account"])
     op.create_table(
         "submissions",
         sa.Column("arrival", Serial, nullable=False),

@@ -1,0 +1,32 @@
+"""The web apps of `serve` and `service`, imported only when they are wanted."""
+
+from typing import TYPE_CHECKING
+
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry.health import Health
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+
+def api(ports: Ports, health: Health, settings: Settings) -> "FastAPI":
+    from awbflow.intake import Intake
+    from awbflow_ingress.api.app import create_app
+
+    return create_app(Intake(ports, settings.limits), health, settings)
+
+
+def console(ports: Ports, health: Health, settings: Settings) -> "FastAPI":
+    from awbflow.web import probes
+    from awbflow_console.app import create_app
+
+    app = create_app(ports, settings)
+    probes.answer(app, health)
+    return app
+
+
+def origin(settings: Settings, host: str, port: int) -> str:
+    """Where a browser finds the console."""
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return (settings.console_url or f"http://{name}:{port}").rstrip("/")

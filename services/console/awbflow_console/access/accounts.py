@@ -1,0 +1,112 @@
+"""People's accounts: local ones, with a password, and those that a provider vouches for."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from threading import BoundedSemaphore
+
+import msgspec
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import Connection, select, update
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import accounts
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import derived_id, now
+
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 256
+_NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,99}")  # plain letters, so that no name can pass for another
+_HASHER = PasswordHasher()
+_hashing = BoundedSemaphore(2)  # each takes 64 MB
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    password_hash: str | None
+    issuer: str | None
+    disabled_at: datetime | None
+
+
+def actor(name: str) -> str:
+    """How records name a person. The prefix keeps anyone from passing for the system, a key or a command."""
+    return f"user {name}"
+
+
+def name_in(typed: str) -> str:
+    if not _NAME.fullmatch(name := typed.strip().lower()):
+        raise Refused("A name may have up to 100 of the letters a to z, digits and . _ @ + -, such as a mail address.")
+    return name
+
+
+def find(db: Connection, name: str) -> Account | None:
+    row = db.execute(select(accounts).filter_by(name=name)).first() if _NAME.fullmatch(name) else None
+    return msgspec.convert(row, Account, from_attributes=True) if row else None
+
+
+def get(db: Connection, name: str) -> Account:
+    if found := find(db, name.strip().lower()):
+        return found
+    raise Refused("There is no account of that name.")
+
+
+def every(db: Connection) -> list[Account]:
+    rows = db.execute(select(accounts).order_by(accounts.c.name)).all()
+    return msgspec.convert(rows, list[Account], from_attributes=True)
+
+
+def create(db: Connection, name: str, issuer: str | None = None, subject: str | None = None) -> bool:
+    """False if the name is taken."""
+    row = upsert(db, accounts).values(name=name, issuer=issuer, subject=subject, created_at=now())
+    return db.scalar(row.on_conflict_do_nothing().returning(accounts.c.name)) is not None
+
+
+def of_provider(db: Connection, issuer: str, subject: str, called: str) -> Account:
+    """Only the issuer and subject say who it is: a name that is taken is never taken over."""
+    plain = unicodedata.normalize("NFKD", called).encode("ascii", "ignore").decode().lower()
+    wanted = re.sub(r"[^a-z0-9._@+-]+", ".", plain).strip("._@+-")[:90] or "user"
+    theirs = select(accounts.c.name).filter_by(issuer=issuer, subject=subject)
+    for name in wanted, f"{wanted}+{derived_id(issuer, subject)[:8]}":
+        create(db, name, issuer, subject)
+    return get(db, db.scalar(theirs) or "")
+
+
+def set_disabled(db: Connection, name: str, *, is_disabled: bool) -> None:
+    db.execute(update(accounts).filter_by(name=name).values(disabled_at=now() if is_disabled else None))
+
+
+def set_password(db: Connection, name: str, password_hash: str | None) -> None:
+    db.execute(update(accounts).filter_by(name=name).values(password_hash=password_hash))
+
+
+def hash_of_new(password: str, again: str, name: str) -> str:
+    """This and `has_password` are slow on purpose, so call them outside any transaction."""
+    if password != again:
+        raise Refused("The two passwords differ.")
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise Refused(f"A password needs {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters. A few words will do.")
+    if len(set(password)) < 5 or password.lower() in name:
+        raise Refused("That password is too easy to guess. A few unrelated words will do.")
+    with _hashing:
+        return _HASHER.hash(_as_typed_anywhere(password))
+
+
+def has_password(account: Account | None, password: str) -> bool:
+    """It takes as long for an account that does not exist."""
+    known = account and not account.disabled_at and account.password_hash
+    with _hashing, suppress(VerificationError):
+        return _HASHER.verify(known or _decoy(), _as_typed_anywhere(password)) and bool(known)
+    return False
+
+
+def _as_typed_anywhere(password: str) -> bytes:
+    return unicodedata.normalize("NFKC", password).encode(errors="replace")
+
+
+@cache
+def _decoy() -> str:
+    return _HASHER.hash("")

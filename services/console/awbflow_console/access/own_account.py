@@ -1,0 +1,43 @@
+"""A person's own page: their roles, and their password."""
+
+from fastapi import APIRouter, Response
+
+from awbflow.db import audit, sites
+from awbflow.domain.errors import Refused
+from awbflow.domain.roles import EVERY_SITE
+from awbflow_console import cookies, paths
+from awbflow_console.access import accounts, emergency, sessions, throttle
+from awbflow_console.access.signing_in import admit
+from awbflow_console.fields import Secret
+from awbflow_console.visits import Anyone
+
+router = APIRouter(prefix="/account")
+
+
+@router.get("")
+def account(visit: Anyone) -> Response:
+    with visit.database.reading() as db:
+        own = accounts.get(db, visit.name)
+        others = [one.name for one in sites.every(db) if emergency.may_ask(visit, one.name)]
+    limits = {"shortest": accounts.SHORTEST_PASSWORD, "hours": emergency.MOST_HOURS, "roles": emergency.ROLES}
+    return visit.page("access/account.html", is_local=not own.issuer, others=others, **limits)
+
+
+@router.post("/password")
+def change_password(visit: Anyone, old: Secret = "", password: Secret = "", again: Secret = "") -> Response:
+    throttle.charge(visit.database, visit.request, visit.name)
+    with visit.database.reading() as db:
+        own = accounts.get(db, visit.name)
+    if not accounts.has_password(own, old):
+        raise Refused("Your present password is wrong.")
+    throttle.forgive(visit.database, visit.name)
+    password_hash = accounts.hash_of_new(password, again, visit.name)
+    with visit.database.transaction() as db:
+        accounts.set_password(db, visit.name, password_hash)
+        sessions.end_all(db, visit.name)
+        audit.record(db, EVERY_SITE, visit.actor, "account.password_set", visit.name)
+        response = admit(db, visit.request, visit.here, visit.name, "password", paths.to("/account"))
+    cookies.write(
+        visit.request, response, cookies.NOTICE, "Your password is changed, and your other sign-ins are ended.", 60
+    )
+    return response

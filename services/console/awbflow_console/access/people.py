@@ -1,0 +1,85 @@
+"""An administrator gives and takes roles at a site."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+from sqlalchemy import Connection
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.roles import EVERY_SITE, Role
+from awbflow_console import paths
+from awbflow_console.access import accounts, grants, invitations
+from awbflow_console.access.grants import Grant, Kind
+from awbflow_console.fields import Words
+from awbflow_console.visits import Administrator, Desk
+
+router = APIRouter(prefix=f"{paths.SITE}/people")
+Chosen = Annotated[Role, Form()]
+
+
+@router.get("")
+def people(desk: Administrator) -> Response:
+    with desk.database.reading() as db:
+        known = {one.name: one for one in accounts.every(db)}
+        return desk.page("access/people.html", grants=grants.at(db, desk.site.name), accounts=known)
+
+
+@router.post("/new")
+def add(desk: Administrator, role: Chosen, name: Words = "") -> Response:
+    """A name that exists is refused, since it may be someone else's at another site."""
+    if not desk.here.settings.local_accounts:
+        raise Refused("Passwords are not used here. Have them sign in once, then give that account a role.")
+    with desk.database.transaction() as db:
+        if not accounts.create(db, name := accounts.name_in(name)):
+            raise Refused(
+                f"{name} has an account already. If it is theirs, give it a role. If not, choose another name."
+            )
+        desk.record(db, "account.created", name)
+        _give(db, desk, name, role)
+        return _link(db, desk, name)
+
+
+@router.post("/role")
+def give(desk: Administrator, role: Chosen, name: Words = "") -> Response:
+    with desk.database.transaction() as db:
+        _give(db, desk, name := _another(db, desk, name), role)
+    return desk.done(desk.at("/people"), f"{name} now has the {role} role.")
+
+
+@router.post("/remove")
+def remove(desk: Administrator, name: Words = "") -> Response:
+    with desk.database.transaction() as db:
+        name = _another(db, desk, name)
+        if not sum(grants.take_away(db, name, kind, desk.site.name) for kind in (Kind.GIVEN, Kind.EMERGENCY)):
+            raise Refused(f"{name} has no role that was given here.")
+        desk.record(db, "role.taken", name)
+    return desk.done(desk.at("/people"), f"The role of {name} is taken away.")
+
+
+@router.post("/link")
+def reset_password(desk: Administrator, name: Words = "") -> Response:
+    """Whoever has the link has the account, so it must reach nothing that this administrator does not."""
+    ours = {one.site for one in desk.grants if one.role is Role.ADMINISTRATOR}
+    with desk.database.transaction() as db:
+        name = _another(db, desk, name)
+        theirs = {one.site for one in grants.of(db, name)}
+        if EVERY_SITE not in ours and not (desk.site.name in theirs and theirs <= ours):
+            raise Refused(f"Only an administrator of all the sites of {name} can reset that password.")
+        return _link(db, desk, name)
+
+
+def _another(db: Connection, desk: Desk, typed: str) -> str:
+    if (name := accounts.get(db, typed).name) == desk.name:
+        raise Refused("Another administrator must change your own role, so that a site is never left without one.")
+    return name
+
+
+def _give(db: Connection, desk: Desk, name: str, role: Role) -> None:
+    grants.give(db, Grant(name, desk.site.name, role))
+    desk.record(db, "role.given", name, role=role)
+
+
+def _link(db: Connection, desk: Desk, name: str) -> Response:
+    link = desk.here.origin(desk.request) + invitations.invite(db, accounts.get(db, name))
+    desk.record(db, "account.invited", name)
+    return desk.page("access/link.html", name=name, link=link, days=invitations.DAYS)

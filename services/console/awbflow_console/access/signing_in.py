@@ -1,0 +1,122 @@
+"""Signing in with a password, choosing a first one, and signing out."""
+
+from datetime import timedelta
+from http import HTTPStatus
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from sqlalchemy import Connection
+
+from awbflow.db import audit
+from awbflow.domain.errors import Refused
+from awbflow.domain.roles import EVERY_SITE, Role
+from awbflow_console import cookies, pages, paths
+from awbflow_console.access import accounts, grants, invitations, sessions, throttle
+from awbflow_console.access.grants import Grant
+from awbflow_console.access.invitations import Invitation
+from awbflow_console.context import Context, Here
+from awbflow_console.fields import Secret, Words
+from awbflow_console.visits import Anyone
+
+router = APIRouter()
+
+
+@router.get("/")
+def home(visit: Anyone) -> Response:
+    return visit.done(paths.at(visit.site_name)) if visit.site_name else visit.page("access/no_site.html")
+
+
+@router.get("/sign-in")
+def sign_in_form(request: Request, here: Here, then: str = "") -> Response:
+    return _form(request, here, then)
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, here: Here, name: Words = "", password: Secret = "", then: Words = "") -> Response:
+    _check_local_accounts(here)
+    throttle.charge(here.database, request, name := name.lower())
+    with here.database.reading() as db:
+        account = accounts.find(db, name)
+    is_right = accounts.has_password(account, password)
+    if is_right:
+        throttle.forgive(here.database, name)
+    with here.database.transaction() as db:
+        if is_right and accounts.find(db, name) == account:  # or it was reset meanwhile
+            return admit(db, request, here, name, "password", then)
+        if account:  # any other name may be a password, typed in the wrong box
+            audit.record(db, EVERY_SITE, "unknown", "sign_in.failed", name)
+    return _form(request, here, then, name, "The name or the password is wrong.")
+
+
+@router.post("/sign-out")
+def sign_out(visit: Anyone) -> Response:
+    with visit.database.transaction() as db:
+        sessions.end(db, visit.session)
+        audit.record(db, EVERY_SITE, visit.actor, "sign_in.ended", visit.name)
+    response = visit.done(paths.to("/sign-in"), "You are signed out.")
+    cookies.write(visit.request, response, cookies.SESSION, "")
+    return response
+
+
+@router.get("/welcome/{token}")
+def welcome_form(request: Request, here: Here, token: str) -> Response:
+    with here.database.reading() as db:
+        return _welcome(request, _invitation(db, here, token))
+
+
+@router.post("/welcome/{token}")
+def welcome(
+    request: Request, here: Here, token: str, name: Words = "", password: Secret = "", again: Secret = ""
+) -> Response:
+    with here.database.reading() as db:
+        invitation = _invitation(db, here, token)
+    try:
+        name = invitation.account or accounts.name_in(name)
+        password_hash = accounts.hash_of_new(password, again, name)
+        with here.database.transaction() as db:
+            invitations.withdraw(db, _invitation(db, here, token).account)
+            if invitation.account is None:
+                _make_administrator(db, name)
+            accounts.set_password(db, name, password_hash)
+            audit.record(db, EVERY_SITE, accounts.actor(name), "account.password_set", name)
+            return admit(db, request, here, name, "link")
+    except Refused as refusal:
+        return _welcome(request, invitation, name, str(refusal))
+
+
+def admit(db: Connection, request: Request, here: Context, name: str, way: str, then: str = "") -> Response:
+    token = sessions.begin(db, name, timedelta(hours=here.settings.sign_in_hours))
+    audit.record(db, EVERY_SITE, accounts.actor(name), "sign_in.began", name, way=way)
+    response = pages.redirect(request, paths.ours(then))
+    cookies.write(request, response, cookies.SESSION, token)
+    return response
+
+
+def _make_administrator(db: Connection, name: str) -> None:
+    if not accounts.create(db, name):
+        raise Refused("That name is taken. Choose another.")
+    grants.give(db, Grant(name, EVERY_SITE, Role.ADMINISTRATOR))
+    audit.record(db, EVERY_SITE, accounts.actor(name), "role.given", name, role=Role.ADMINISTRATOR)
+
+
+def _check_local_accounts(here: Context) -> None:
+    if not here.settings.local_accounts:
+        raise HTTPException(HTTPStatus.FORBIDDEN, "Passwords are not used here. Use single sign-on.")
+
+
+def _invitation(db: Connection, here: Context, token: str) -> Invitation:
+    _check_local_accounts(here)
+    if found := invitations.find(db, token):
+        return found
+    raise HTTPException(HTTPStatus.GONE, "This link has been used, replaced or has run out. Ask for a new one.")
+
+
+def _form(request: Request, here: Context, then: str, name: str = "", fault: str = "") -> Response:
+    with here.database.reading() as db:
+        is_new = not grants.any_administrator(db)
+    shown = {"then": then, "name": name, "fault": fault, "settings": here.settings, "is_new": is_new}
+    return pages.page(request, "access/sign_in.html", http_status=422 if fault else 200, **shown)
+
+
+def _welcome(request: Request, invitation: Invitation, name: str = "", fault: str = "") -> Response:
+    shown = {"account": invitation.account, "name": name, "fault": fault, "shortest": accounts.SHORTEST_PASSWORD}
+    return pages.page(request, "access/welcome.html", http_status=422 if fault else 200, **shown)

@@ -1,0 +1,58 @@
+"""Puts the console together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from http import HTTPStatus
+
+from fastapi import FastAPI, Response
+from fastapi.responses import RedirectResponse
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow_console import auditing, centre, errors, paths, pictures, review
+from awbflow_console.access import emergency, oidc, own_account, people, signing_in
+from awbflow_console.context import Context
+from awbflow_console.guards import Guards
+from awbflow_console.sandboxes import Sandboxes
+
+_SANDBOXES = 2
+
+
+class _Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # kept, but asked about, so an upgrade shows at once
+        return response
+
+
+def create_app(ports: Ports, settings: Settings) -> FastAPI:
+    context = Context(ports, settings, Sandboxes(settings.limits, settings.workers or _SANDBOXES))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(context.sandboxes):
+            yield
+
+    app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lifespan)
+    app.state.context, app.state.provider = context, oidc.provider(settings)
+    errors.answer_errors(app)
+    app.add_middleware(Guards, origin=settings.console_url)
+    access = signing_in.router, oidc.router, own_account.router, emergency.router, people.router
+    for router in (*access, pictures.router, *review.routers, *centre.routers, *auditing.routers):
+        app.include_router(router, prefix=paths.ROOT)
+    app.mount(paths.to("/static"), _Assets(packages=[("awbflow_console", "static")]))
+    for path in ("/", paths.ROOT):
+        app.add_api_route(path, lambda: RedirectResponse(paths.to("/"), HTTPStatus.SEE_OTHER))
+    return app
+
+
+def beside(console: ASGIApp, other: ASGIApp) -> ASGIApp:
+    """Both on one port."""
+
+    async def either(scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "/")
+        await (console if path == "/" or path.startswith(paths.ROOT) else other)(scope, receive, send)
+
+    return either

@@ -1,0 +1,34 @@
+"""What every route works with."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from awbflow.db.database import Database
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow_console.sandboxes import Sandboxes
+
+
+@dataclass(frozen=True)
+class Context:
+    ports: Ports
+    settings: Settings
+    sandboxes: Sandboxes
+
+    @property
+    def database(self) -> Database:
+        return self.ports.database
+
+    def origin(self, request: Request) -> str:
+        """As people's browsers know it, which a proxy may hide from us."""
+        return (self.settings.console_url or f"{request.url.scheme}://{request.url.netloc}").rstrip("/")
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Here = Annotated[Context, Depends(_context)]

@@ -1,0 +1,26 @@
+"""The console's cookies. No script can read them."""
+
+from urllib.parse import quote, unquote
+
+from fastapi import Request, Response
+
+from awbflow_console import paths
+
+SESSION, SITE, NOTICE, WARNING, OIDC = "session", "site", "notice", "warning", "oidc"
+
+
+def read(request: Request, name: str) -> str:
+    return unquote(request.cookies.get(_full(request, name), ""))
+
+
+def write(request: Request, response: Response, name: str, value: str, seconds: int | None = None) -> None:
+    """An empty value removes it. Without `seconds` it ends with the browser."""
+    is_secure = request.app.state.context.origin(request).startswith("https:")
+    response.set_cookie(
+        _full(request, name), quote(value), seconds if value else 0, path=paths.ROOT, secure=is_secure, httponly=True
+    )
+
+
+def _full(request: Request, name: str) -> str:
+    """Browsers share cookies between ports, and two folders may be served from one machine."""
+    return f"awbflow{request.url.port or ''}-{name}"

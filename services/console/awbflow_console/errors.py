@@ -1,0 +1,97 @@
+"""Errors, as a page that says what to do next, or as JSON for a script. A route raises, and never draws one itself."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from awbflow.domain.errors import Conflict, Failed, Refused, Unavailable
+from awbflow.objects.port import MissingObject
+from awbflow_console import cookies, pages, paths
+from awbflow_console.guards import SAFE_METHODS
+
+log = structlog.get_logger()
+_NOT_FOUND = "There is no such page, or it belongs to a site where you have no role."
+_TITLES = {403: "Not allowed", 404: "Not found", 429: "Too many tries", 500: "A fault", 503: "Not available"}
+
+
+def answer_errors(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def stated(request: Request, error: HTTPException) -> Response:
+        if error.status_code == HTTPStatus.UNAUTHORIZED and not _is_scripts(request):
+            then = _here(request) if request.method in SAFE_METHODS else _came_from(request)
+            return pages.redirect(request, paths.to("/sign-in", then=then))
+        detail = _NOT_FOUND if error.detail == HTTPStatus.NOT_FOUND.phrase else error.detail
+        return _answer(request, error.status_code, detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        if any(fault["loc"][0] == "path" for fault in error.errors()):
+            return _answer(request, HTTPStatus.NOT_FOUND, _NOT_FOUND)
+        faults = (f"{pages.sentence(str(fault['loc'][-1]))}: {fault['msg']}." for fault in error.errors())
+        return await refused(request, Refused(" ".join(faults)))
+
+    @app.exception_handler(Refused)
+    async def refused(request: Request, error: Refused) -> Response:
+        if request.method not in SAFE_METHODS and not _is_scripts(request) and (form := _came_from(request)):
+            return pages.redirect(request, form, str(error), cookies.WARNING)
+        status = HTTPStatus.CONFLICT if isinstance(error, Conflict) else HTTPStatus.UNPROCESSABLE_ENTITY
+        return _answer(request, status, str(error))
+
+    @app.exception_handler(Failed)
+    async def failed(request: Request, error: Failed) -> Response:
+        return await refused(request, Refused(f"The document cannot be used: {error.reason.in_words}."))
+
+    @app.exception_handler(MissingObject)
+    async def missing(request: Request, _: MissingObject) -> Response:
+        return _answer(request, HTTPStatus.GONE, "That file is no longer stored.")
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_off(request: Request, _: ClientDisconnect) -> Response:
+        return _answer(request, HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again.")
+
+    @app.exception_handler(Unavailable)
+    async def unavailable(request: Request, outage: Unavailable) -> Response:
+        log.warning("request_refused", cause=str(outage))
+        detail = "A server that the console needs does not answer. Nothing is lost. Try again in a minute."
+        return _answer(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "5"})
+
+    @app.exception_handler(Exception)
+    async def fault(request: Request, _: Exception) -> Response:
+        """The error goes on to the server, which logs it."""
+        detail = "awbflow has met a fault of its own, and has logged it. Try again, and tell whoever runs it."
+        return _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
+
+
+def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    if _is_scripts(request):
+        return JSONResponse({"detail": detail}, status, headers)
+    shown = {"title": _TITLES.get(status, "That did not work"), "detail": detail, "back": _came_from(request)}
+    response = pages.page(
+        request, "error.html", http_status=status, visit=getattr(request.state, "visit", None), **shown
+    )
+    response.headers.update(headers or {})
+    return response
+
+
+def _is_scripts(request: Request) -> bool:
+    return request.headers.get("accept", "").startswith("application/json")
+
+
+def _here(request: Request) -> str:
+    return request.url.path + (f"?{request.url.query}" if request.url.query else "")
+
+
+def _came_from(request: Request) -> str | None:
+    try:
+        parts = urlsplit(request.headers.get("referer", ""))
+    except ValueError:
+        return None
+    path = parts.path + (f"?{parts.query}" if parts.query else "")
+    return path if path == paths.ours(path) else None

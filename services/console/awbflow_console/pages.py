@@ -1,0 +1,72 @@
+"""Fills templates. All that goes into one is escaped."""
+
+from datetime import datetime, timedelta
+from http import HTTPStatus
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from awbflow.domain.ids import now
+from awbflow.domain.roles import Role
+from awbflow_console import cookies, paths
+
+_LONGEST_NOTICE = 400
+
+
+def lasting(span: timedelta | datetime) -> str:
+    """Of a time, how long ago it was or how far off it is."""
+    seconds = int(abs(now() - span if isinstance(span, datetime) else span).total_seconds())
+    for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds // size} {unit}"
+    return f"{seconds} s"
+
+
+def grouped(awb: str) -> str:
+    """As labels print it."""
+    return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 else awb
+
+
+def counted(count: int, thing: str, things: str | None = None) -> str:
+    return f"{count:,} {thing if count == 1 else things or f'{thing}s'}"
+
+
+def sentence(code: str) -> str:
+    """Such as "Needs review" for needs_review."""
+    return code[:1].upper() + code[1:].replace("_", " ")
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("awbflow_console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals |= {"to": paths.to, "at": paths.at, "Role": Role}
+TEMPLATES.filters |= {
+    "lasting": lasting,
+    "grouped": grouped,
+    "counted": counted,
+    "sentence": sentence,
+    "number": "{:,}".format,
+}
+
+
+def page(request: Request, template: str, /, *, http_status: int = HTTPStatus.OK, **values: object) -> HTMLResponse:
+    """A notice is shown once, by a page that the browser goes to and not by one that a script fetches."""
+    is_shown = request.headers.get("sec-fetch-dest", "document") == "document"
+    said = {kind: cookies.read(request, kind) * is_shown for kind in (cookies.NOTICE, cookies.WARNING)}
+    filled = TEMPLATES.get_template(template).render({"request": request, "visit": None, "site": None} | said | values)
+    response = HTMLResponse(filled, http_status)
+    for kind in filter(said.get, said):
+        cookies.write(request, response, kind, "")
+    return response
+
+
+def redirect(request: Request, path: str, said: str = "", kind: str = cookies.NOTICE) -> RedirectResponse:
+    response = RedirectResponse(path, HTTPStatus.SEE_OTHER)
+    if said:
+        cookies.write(request, response, kind, said[:_LONGEST_NOTICE], seconds=60)
+    return response

@@ -1,0 +1,57 @@
+"""Page images. An address is signed for one sign-in and lasts minutes, and its use needs the role too."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from http import HTTPStatus
+from io import BytesIO
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Response
+from itsdangerous import BadData, URLSafeSerializer
+
+from awbflow.domain.ids import now
+from awbflow.domain.reading import Box
+from awbflow_console import paths
+from awbflow_console.visits import Viewer, Visit
+
+router = APIRouter(prefix=paths.SITE)
+STEP_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Picture:
+    pdf: str
+    """The key of a clean copy or a batch."""
+    page: int
+    side: int = 1600
+    """The longer one, in pixels."""
+    turn: int = 0
+    """Clockwise, in degrees."""
+    area: Box | None = None
+    """On the page before it is turned, in points."""
+
+
+def address(visit: Visit, site: str, picture: Picture) -> str:
+    """Good for one to two steps, and the same throughout one, so that a picture fetched ahead is not fetched again."""
+    until = (int(now().timestamp()) // STEP_SECONDS + 2) * STEP_SECONDS
+    return paths.at(site, "/pictures/" + _signer(visit, site).dumps([until, msgspec.to_builtins(picture)]))
+
+
+@router.get("/pictures/{token}")
+def picture(desk: Viewer, token: str) -> Response:
+    try:
+        until, wanted = msgspec.convert(_signer(desk, desk.site.name).loads(token), tuple[int, Picture])
+    except BadData:
+        raise HTTPException(HTTPStatus.NOT_FOUND) from None
+    if (left := until - int(now().timestamp())) <= 0:
+        raise HTTPException(HTTPStatus.GONE, "This picture's address has run out. Load its page again.")
+    drawn, how = BytesIO(), {"page": wanted.page, "side": wanted.side, "turn": wanted.turn, "area": wanted.area}
+    with desk.ports.objects.open(wanted.pdf) as pdf, desk.here.sandboxes.one() as sandbox:
+        if not sandbox.run("picture", bool, how, source=pdf, output=drawn):
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+    headers = {"Cache-Control": f"private, max-age={left}", "Vary": "Cookie"}
+    return Response(drawn.getvalue(), headers=headers, media_type="image/jpeg")
+
+
+def _signer(visit: Visit, site: str) -> URLSafeSerializer:
+    return URLSafeSerializer(visit.session.secret, salt=site, signer_kwargs={"digest_method": sha256})

@@ -1,0 +1,130 @@
+"""Whose request it is. Each route asks for one of the dependencies at the end, and so states who may use it."""
+
+import hmac
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from sqlalchemy import Connection
+
+from awbflow.db import audit, sites
+from awbflow.db.database import Database
+from awbflow.domain.roles import Role
+from awbflow.domain.sites import Site
+from awbflow.ports import Ports
+from awbflow_console import cookies, pages, paths
+from awbflow_console.access import accounts, grants, sessions
+from awbflow_console.access.grants import Grant
+from awbflow_console.access.sessions import Session
+from awbflow_console.context import Context, Here
+from awbflow_console.guards import SAFE_METHODS
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A request by someone who is signed in."""
+
+    request: Request
+    here: Context
+    session: Session
+    grants: list[Grant]
+    roles: dict[str, Role]
+    """At each site that they may see."""
+
+    @property
+    def name(self) -> str:
+        return self.session.account
+
+    @property
+    def actor(self) -> str:
+        return accounts.actor(self.name)
+
+    @property
+    def ports(self) -> Ports:
+        return self.here.ports
+
+    @property
+    def database(self) -> Database:
+        return self.here.database
+
+    @property
+    def site_name(self) -> str | None:
+        """The site that the menu leads to: the last that they looked at."""
+        last = cookies.read(self.request, cookies.SITE)
+        return last if last in self.roles else next(iter(self.roles), None)
+
+    def may(self, role: Role, site: str | None = None) -> bool:
+        held = self.roles.get(site or self.site_name or "")
+        return held is not None and held.rank >= role.rank
+
+    def page(self, template: str, /, **values: Any) -> HTMLResponse:
+        return pages.page(self.request, template, visit=self, **values)
+
+    def done(self, path: str, said: str = "") -> RedirectResponse:
+        """After a form: go there, and say this once."""
+        return pages.redirect(self.request, path, said)
+
+
+@dataclass(frozen=True)
+class Desk(Visit):
+    """A visit to one site."""
+
+    site: Site
+
+    @property
+    def site_name(self) -> str:
+        return self.site.name
+
+    def at(self, path: str = "", /, **query: object) -> str:
+        return paths.at(self.site.name, path, **query)
+
+    def page(self, template: str, /, **values: Any) -> HTMLResponse:
+        response = super().page(template, site=self.site, **values)
+        cookies.write(self.request, response, cookies.SITE, self.site.name)
+        return response
+
+    def record(self, db: Connection, action: str, subject: str | None = None, /, **facts: object) -> None:
+        audit.record(db, self.site.name, self.actor, action, subject, **facts)
+
+
+def _visit(request: Request, here: Here) -> Visit:
+    with here.database.reading() as db:
+        if (session := sessions.find(db, cookies.read(request, cookies.SESSION))) is None:
+            raise HTTPException(HTTPStatus.UNAUTHORIZED, "You are signed out. Sign in, then try again.")
+        held = grants.of(db, session.account)
+        return Visit(request, here, session, held, grants.roles_by_site(db, held))
+
+
+async def _meant(request: Request, visit: Annotated[Visit, Depends(_visit)]) -> Visit:
+    """A change must carry the token that only our own pages hold: in a header, or as a form's field."""
+    request.state.visit = visit
+    if request.method not in SAFE_METHODS:
+        is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
+        sent = request.headers.get("x-csrf-token") or (is_form and (await request.form()).get("csrf"))
+        if not (isinstance(sent, str) and hmac.compare_digest(ascii(sent), ascii(visit.session.csrf))):
+            raise HTTPException(HTTPStatus.FORBIDDEN, "That page is from an earlier sign-in. Load it again.")
+    return visit
+
+
+Anyone = Annotated[Visit, Depends(_meant)]
+
+
+def _desk_of(role: Role) -> Callable[..., Desk]:
+    def desk(visit: Anyone, site: str) -> Desk:
+        if site not in visit.roles:  # as for a site that does not exist
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        if not visit.may(role, site):
+            raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs the {role} role. Ask an administrator of {site}.")
+        with visit.database.reading() as db:
+            return Desk(**vars(visit), site=sites.get(db, site))
+
+    return desk
+
+
+Viewer = Annotated[Desk, Depends(_desk_of(Role.VIEWER))]
+Reviewer = Annotated[Desk, Depends(_desk_of(Role.REVIEWER))]
+Supervisor = Annotated[Desk, Depends(_desk_of(Role.SUPERVISOR))]
+Administrator = Annotated[Desk, Depends(_desk_of(Role.ADMINISTRATOR))]

@@ -1,0 +1,81 @@
+"""Giving roles, and emergency access."""
+
+import re
+
+from fastapi.testclient import TestClient
+from sqlalchemy import update
+
+from awbflow.db import tables
+from awbflow.domain.ids import now
+from tests.console.support import YYZ, trail, visitor, words
+from tests.console.test_signing_in import CHOSEN, is_signed_in
+from tests.policy.conftest import command
+
+__all__ = ["command"]
+LEJ = "/console/sites/lej"
+
+
+def sites_of(client):
+    return dict(
+        re.findall(
+            r"\b(yyz|lej) (Viewer|Reviewer|Supervisor|Administrator)\b",
+            words(client.get("/console/account")).partition("Your password")[0],
+        )
+    )
+
+
+def test_an_administrator_invites_promotes_and_removes_with_effect_at_once(app, ports):
+    boss, ben = visitor(app, "administrator"), TestClient(app)
+    link = re.search(
+        r'value="(http[^"]+)"', boss.post(f"{YYZ}/people/new", data={"name": "Ben", "role": "viewer"}).text
+    )[1]
+    ben.post(link, data=CHOSEN)
+    assert ("ben" in words(ben.get("/console/account")), sites_of(ben)) == (True, {"yyz": "Viewer"})
+    boss.post(f"{YYZ}/people/role", data={"name": "ben", "role": "supervisor"})
+    assert sites_of(ben) == {"yyz": "Supervisor"}
+    boss.post(f"{YYZ}/people/remove", data={"name": "ben"})
+    assert "have no role" in words(ben.get("/console/"))
+    assert [(one.site, one.action) for one in trail(ports, "role")] == [
+        ("yyz", f"role.{n}") for n in ("given", "given", "taken")
+    ]
+
+
+def test_one_sites_administrator_cannot_take_over_an_account_that_reaches_another(app):
+    boss, theirs = visitor(app, "administrator", "boss"), visitor(app, "viewer", "ben", "lej")
+    assert "has an account already" in words(boss.post(f"{YYZ}/people/new", data={"name": "ben", "role": "viewer"}))
+    boss.post(f"{YYZ}/people/role", data={"name": "ben", "role": "viewer"})
+    assert boss.post(f"{YYZ}/people/link", data={"name": "ben"}).status_code == 422
+    assert boss.post(f"{YYZ}/people/remove", data={"name": "boss"}).status_code == 422
+    assert is_signed_in(theirs)
+    assert visitor(app, "administrator", site="*").post(f"{YYZ}/people/link", data={"name": "ben"}).status_code == 200
+    assert not is_signed_in(theirs)
+
+
+def test_emergency_access_needs_a_reason_is_audited_and_runs_out(app, ports):
+    ana, asked = visitor(app, "supervisor", "ana"), {"site": "lej", "role": "reviewer", "hours": 2, "why": "snowed in"}
+    assert visitor(app, "reviewer").post("/console/emergency", data=asked).status_code == 403
+    for wrong in ({"why": " "}, {"hours": 9}, {"role": "administrator"}, {"site": "*"}, {"site": "yyz"}):
+        assert ana.post("/console/emergency", data=asked | wrong).status_code in (403, 422)
+    assert sites_of(ana) == {"yyz": "Supervisor"}
+
+    ana.post("/console/emergency", data=asked)
+    assert sites_of(ana) == {"lej": "Reviewer", "yyz": "Supervisor"}
+    assert "snowed in" in words(visitor(app, "administrator", site="lej").get(f"{LEJ}/people"))
+    assert [(one.site, one.actor, one.facts["why"]) for one in trail(ports, "emergency")] == [
+        ("lej", "user ana", "snowed in")
+    ]
+    with ports.database.transaction() as db:
+        db.execute(update(tables.grants).filter_by(kind="emergency").values(until=now()))
+    assert sites_of(ana) == {"yyz": "Supervisor"}
+
+
+def test_the_commands_invite_grant_and_disable(app, command):
+    client = TestClient(app, base_url="http://127.0.0.1:8080")
+    client.post(command("users", "invite", "Ana", "--role", "viewer", site=None).strip(), data=CHOSEN)
+    command("users", "grant", "ana", "supervisor")
+    assert sites_of(client) == {"lej": "Viewer", "yyz": "Supervisor"}
+    command("users", "revoke", "ana", site=None)
+    assert command("users", "list", site=None).splitlines()[1].split() == ["ana", "password", "yyz:supervisor"]
+    command("users", "disable", "ana", site=None)
+    command("users", "enable", "ana", site=None)
+    assert client.get("/console/account").url.path == "/console/sign-in"
