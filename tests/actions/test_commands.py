@@ -17,7 +17,7 @@ def command(embedded):
         arguments = [*shlex.split(line), "--site", "yyz", "--out", str(embedded.home)]
         done = CliRunner().invoke(app, arguments, catch_exceptions=False)
         assert done.exit_code == 0, done.output
-        return done.stdout
+        return done.output
 
     return type_in
 
@@ -86,6 +86,13 @@ def test_giving_a_webhook_a_look_up_settles_what_waited_for_a_person(embedded, c
     command(f"targets webhook hook --lookup-url {receiver.lookup_url}")
     carry(embedded)
     assert (states(embedded, "hook"), len(receiver.received)) == (["done"], 1)
+
+
+def test_a_secret_file_that_is_missing_here_is_mentioned(command, receiver, tmp_path):
+    line = f"targets webhook hook {receiver.url} --secret file:{tmp_path}/secret"
+    assert f"no file {tmp_path}/secret here" in command(line)
+    (tmp_path / "secret").write_text(receiver.secret)
+    assert "no file" not in command(line)
 
 
 def test_wrong_input_is_refused_in_words_and_changes_nothing(command, tmp_path):

@@ -105,6 +105,20 @@ def test_a_notice_comes_between_the_batch_that_it_corrects_and_the_new_one(stati
     assert arrived == ["01.tiff", "001.pdf", "notice", "02.tiff", "002.pdf"]
 
 
+def test_a_batch_whose_event_is_still_on_the_bus_arrives_before_its_correction(station, printer, receiver):
+    ports = station.ports
+    add_webhook(ports, receiver)
+    submission_id = station.take(page(1))
+    flush(ports)
+    call(ports, lambda event, work: build(printer, event, work), emitted(ports, "batch-closed")[-1][1])
+    with ports.database.transaction() as db:
+        decide(db, submission_id, RIGHT)
+    call(ports, plan, emitted(ports, "batched")[-1][1])
+    deliver(ports)
+    assert [one.type for one in receiver.ledger] == ["decision.made", "batch.built", "decision.corrected"]
+    assert receiver.ledger[1].data["shipments"][0]["documents"][0]["files"] == [f"{AWB}.pdf"]
+
+
 def test_a_reprint_has_keys_of_its_own(small_station, printer, receiver, out):
     ports = small_station.ports
     add_webhook(ports, receiver, feeds=(Feed.BATCHES,))

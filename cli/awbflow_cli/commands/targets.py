@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -129,7 +130,13 @@ def list_targets(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 
 def _reference(secret: str | None) -> str | None:
-    return None if secret is None else secret_reference(secret, _NOT_A_REFERENCE)
+    """A file that is missing here is no error: it may be mounted only where action-outbox runs."""
+    if secret is None:
+        return None
+    kind, _, place = (reference := secret_reference(secret, _NOT_A_REFERENCE)).partition(":")
+    if kind == "file" and not os.path.isfile(place):  # noqa: PTH113
+        print(f"awbflow: There is no file {place} here. Deliveries wait until action-outbox finds it.", file=sys.stderr)
+    return reference
 
 
 def _where(target: Target, home: Path | None) -> str:

@@ -1,17 +1,18 @@
-"""What a site's targets are told of a decision, and of the one that it supersedes."""
+"""What a site's targets are told of a batch, of a decision, and of the one that it supersedes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from awbflow.db import batch_parts, effects, processed, sites
+from awbflow.db import batch_contents, batch_parts, batches, effects, processed, sites, tables
+from awbflow.db.batches import Batch
 from awbflow.db.effects import Message
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import SYSTEM, Decision
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import CORRECTIONS, Feed
+from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,25 @@ class Withdrawn:
     pages: list[int]
 
 
+def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
+    """A second call adds nothing."""
+    (contents,) = batch_contents.of(db, [batch])
+    awbs = [shipment.awb for shipment in contents.shipments]
+    # The TIFF goes first, so that whatever watches for the PDF finds both.
+    for suffix, key in ("tiff", batch.tiff), ("pdf", batch.pdf):
+        effects.deliver(db, site, batch.id, f"{PENDING_PRINT}/{batch.name}.{suffix}", "built", key=key, awbs=awbs)
+    message = Message("batch.built", {"site": site.name} | vars(contents))
+    for target in effects.webhooks(site, Feed.BATCHES):
+        effects.post(db, site, target, batch.id, "built", awbs, message)
+
+
 def announce(db: Connection, submission: Submission, decision: Decision, withdrawn: Sequence[Withdrawn]) -> None:
     """`submission` is as it stood before the decision."""
     site, outcome = sites.get(db, submission.site), decision.outcome
     now_under = [one.awb for one in outcome.filings]
     printed_in = {one.id: batch_parts.batches_of(db, one.id) for one in withdrawn}
+    if withdrawn:
+        _announce_built(db, site, {one.awb for one in withdrawn})
     for filing in withdrawn:
         files = processed.withdraw(db, filing.id)
         if files or printed_in[filing.id]:
@@ -62,13 +77,22 @@ def announce(db: Connection, submission: Submission, decision: Decision, withdra
         effects.post(db, site, target, submission.id, decision.version, awbs, message)
 
 
-def _notice(site: Site, decision: Decision, filing: Withdrawn, files: list[str], batches: list[str]) -> str:
+def _announce_built(db: Connection, site: Site, awbs: set[str]) -> None:
+    """A batch whose event is still on the bus would otherwise arrive after its own correction."""
+    column = tables.batches.c
+    on_the_bus = column.site == site.name, column.built_at.is_not(None), column.finished_at.is_(None)
+    for batch in reversed(batches.newest(db, None, *on_the_bus)):
+        if any(cover.awb in awbs for cover in batches.covers(db, batch)):
+            announce_batch(db, site, batch)
+
+
+def _notice(site: Site, decision: Decision, filing: Withdrawn, files: list[str], printed_in: list[str]) -> str:
     """For whoever has the paper, or has already taken the file away."""
     now_under = ", ".join(one.awb for one in decision.outcome.filings)
     facts = {
         "Was filed under": filing.awb,
         "Pages": str(len(filing.pages)),
-        "Was in the batches": ", ".join(batches) or "none",
+        "Was in the batches": ", ".join(printed_in) or "none",
         "Was in the files": ", ".join(files) or "none",
         "Is now": f"filed under {now_under}" if now_under else f"not filed ({decision.outcome.status})",
         "Submission": decision.submission_id,
