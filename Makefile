@@ -56,7 +56,7 @@ fit-calibrator: $(CORPUS)/identify.csv
 	$(BIN)/awbflow evaluate $(CORPUS) --json > $(CORPUS)/evaluation.json || test $$? = 1
 	$(BIN)/python -m benchmarks.calibrator $(CORPUS)/evaluation.json core/awbflow/calibrator.json --seed $(SEED)
 
-up: servers samples ## Start the servers and the seven services in the background, on loopback
+up: servers samples ## Start the servers and the services in the background, on loopback
 	@$(DEVSTACK) up
 
 down: $(INSTALLED) ## Stop what `make up` started, and keep its data

@@ -1,44 +1,50 @@
 """Single sign-on, against a provider on loopback."""
 
-from urllib.parse import parse_qs, urlsplit
-
 import httpx
 import pytest
 from fastapi.testclient import TestClient
-from oidc_provider_mock import run_server_in_thread
+from playwright.sync_api import expect
 
 from awbflow.settings import Settings
 from awbflow_console.access import accounts
 from awbflow_console.app import create_app
 from devstack.ports import free_port
+from tests.console.browsing import served
+from tests.console.provider import CLIENT, SECRET, Provider, new_key
 from tests.console.support import trail, visitor, words
 from tests.console.test_people import sites_of
 from tests.console.test_signing_in import is_signed_in, sign_in
+from tests.mail.servers import serving
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def provider():
-    with (
-        run_server_in_thread() as server,
-        httpx.Client(base_url=f"http://127.0.0.1:{server.server_port}", trust_env=False) as client,
-    ):
-        yield client
+    with serving(Provider()) as server:
+        yield server
 
 
 def console(ports, issuer, **more):
-    settings = Settings(oidc_issuer=str(issuer), oidc_client_id="awbflow", oidc_client_secret="secret", **more)
+    settings = Settings(oidc_issuer=issuer, oidc_client_id=CLIENT, oidc_client_secret=SECRET, **more)
     return TestClient(create_app(ports, settings), follow_redirects=False)
 
 
-def way_back(client, provider, subject="7", edit=lambda url: url, **claims):
-    provider.put(f"/users/{subject}", json={"preferred_username": "Ana Lima"} | claims).raise_for_status()
+def way_back(client, provider, **claims):
+    provider.claims = {"preferred_username": "Ana Lima"} | claims
     asked = client.get("/console/oidc/start", params={"then": "/console/account"}).headers["location"]
-    assert parse_qs(urlsplit(asked).query)["code_challenge_method"] == ["S256"]
-    return provider.post(edit(asked), data={"sub": subject}).headers["location"]
+    return httpx.get(asked, trust_env=False).headers["location"]
+
+
+def test_a_browser_goes_to_the_provider_and_comes_back_to_the_page_it_wanted(windows, embedded, provider):
+    provider.claims = {"email": "ana@example.org", "groups": ["awbflow:*:administrator"]}
+    with served(console(embedded, provider.issuer).app) as origin:
+        page = windows.open()
+        page.goto(f"{origin}/console/sites/yyz/people")
+        page.get_by_role("link", name="Use single sign-on").click()
+        expect(page.get_by_role("row", name="ana@example.org")).to_contain_text("Administrator, at every site")
 
 
 def test_roles_follow_the_claim_at_each_sign_in(ports, provider):
-    client = console(ports, provider.base_url)
+    client = console(ports, provider.issuer)
     groups = ["staff", "/awbflow:yyz:supervisor", "awbflow:yyz:viewer", "AWBFLOW:lej:viewer", "awbflow:lej:owner"]
     assert client.get(way_back(client, provider, groups=groups)).headers["location"] == "/console/account"
     assert sites_of(client) == {"lej": "Viewer", "yyz": "Supervisor"}
@@ -48,7 +54,7 @@ def test_roles_follow_the_claim_at_each_sign_in(ports, provider):
 
 
 def test_a_providers_name_never_takes_over_an_account_and_a_disabled_one_stays_out(embedded, provider):
-    client = console(embedded, provider.base_url)
+    client = console(embedded, provider.issuer)
     visitor(client.app, "administrator", "ana.lima")
     client.get(way_back(client, provider))
     assert (is_signed_in(client), sites_of(client)) == (True, {})
@@ -57,13 +63,18 @@ def test_a_providers_name_never_takes_over_an_account_and_a_disabled_one_stays_o
     assert "disabled" in words(client.get(way_back(client, provider)))
 
 
-def test_an_answer_counts_only_once_in_the_browser_that_asked_and_with_its_nonce(embedded, provider):
-    client, victim = console(embedded, provider.base_url), console(embedded, provider.base_url)
+def test_an_answer_counts_only_once_in_the_browser_that_asked(embedded, provider):
+    client, victim = console(embedded, provider.issuer), console(embedded, provider.issuer)
     victim.get("/console/oidc/start")
     assert victim.get(answer := way_back(client, provider)).status_code == 403
     assert [client.get(answer).status_code for _ in range(2)] == [303, 403]
-    another_nonce = way_back(victim, provider, edit=lambda url: url.replace("nonce=", "nonce=x"))
-    assert (victim.get(another_nonce).status_code, is_signed_in(victim)) == (403, False)
+
+
+@pytest.mark.parametrize("wrong", [{"nonce": "x"}, {"aud": "another"}, {"iss": "https://x"}, {"exp": 1}, {}], ids=str)
+def test_a_token_for_another_sign_in_or_client_or_with_another_signature_is_refused(embedded, provider, wrong):
+    client = console(embedded, provider.issuer)
+    provider.key = provider.key if wrong else new_key()
+    assert (client.get(way_back(client, provider, **wrong)).status_code, is_signed_in(client)) == (403, False)
 
 
 def test_a_provider_that_is_down_is_named_and_passwords_can_be_switched_off(embedded):

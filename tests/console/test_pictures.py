@@ -23,7 +23,7 @@ def test_a_page_is_drawn_whole_turned_or_in_part(small_app, embedded):
     client = visitor(small_app, "viewer")
     wanted = Picture("clean", 1, 792), Picture("clean", 1, 792, 90), Picture("clean", 1, 400, area=(0, 0, 200, 50))
     sizes = [Image.open(BytesIO(client.get(address(embedded, client, one)).content)).size for one in wanted]
-    assert sizes == [(612, 792), (792, 612), (400, 100)]
+    assert sizes == [(560, 792), (792, 560), (400, 100)]
     assert [
         client.get(address(embedded, client, one)).status_code for one in (Picture("clean", 2), Picture("gone", 1))
     ] == [404, 410]

@@ -33,9 +33,9 @@ def sign_in_form(request: Request, here: Here, then: str = "") -> Response:
 @router.post("/sign-in")
 def sign_in(request: Request, here: Here, name: Words = "", password: Secret = "", then: Words = "") -> Response:
     _check_local_accounts(here)
-    throttle.charge(here.database, request, name := name.lower())
     with here.database.reading() as db:
-        account = accounts.find(db, name)
+        account = accounts.find(db, name := name.lower())
+    throttle.charge(here.database, request, name, exists=account is not None)
     is_right = accounts.has_password(account, password)
     if is_right:
         throttle.forgive(here.database, name)

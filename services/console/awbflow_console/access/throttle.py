@@ -16,10 +16,13 @@ TRIES_OF_A_NAME = 8, timedelta(minutes=16)
 _TRIES_OF_AN_ADDRESS = 120, timedelta(minutes=1)  # a whole station may be behind one
 
 
-def charge(database: Database, request: Request, name: str) -> None:
+def charge(database: Database, request: Request, name: str, *, exists: bool = True) -> None:
     """Before the password is looked at, so that guesses sent together gain nothing."""
-    limits = {_kind("address", request.client.host if request.client else ""): _TRIES_OF_AN_ADDRESS}
-    for kind, (most, period) in (limits | {_kind("name", name): TRIES_OF_A_NAME}).items():
+    limits = {
+        f"sign-in from {_bucket(request.client.host if request.client else '')}": _TRIES_OF_AN_ADDRESS,
+        f"sign-in as {name}" if exists else f"sign-in to {_bucket(name)}": TRIES_OF_A_NAME,
+    }
+    for kind, (most, period) in limits.items():
         with database.transaction() as db:
             seconds = ceil(allowances.take(db, EVERY_SITE, kind, most, now(), period).total_seconds())
         if seconds:
@@ -29,9 +32,9 @@ def charge(database: Database, request: Request, name: str) -> None:
 
 def forgive(database: Database, name: str) -> None:
     with database.transaction() as db:
-        allowances.refill(db, EVERY_SITE, _kind("name", name))
+        allowances.refill(db, EVERY_SITE, f"sign-in as {name}")
 
 
-def _kind(what: str, which: str) -> str:
-    """In buckets, so that made-up names cannot fill the table."""
-    return f"sign-in {what} {zlib.crc32(ascii(which).encode()) % 65_536}"
+def _bucket(text: str) -> int:
+    """So that made-up names and addresses cannot fill the table."""
+    return zlib.crc32(ascii(text).encode()) % 65_536
