@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
+    FromClause,
     bindparam,
     cast,
     func,
@@ -174,9 +175,14 @@ def between(
 ) -> tuple[set[str], set[str]]:
     """That version's numbers in any of the ranges, ends included, and those there that left after `grace_since`."""
     first = _version_at(db, site, grace_since, version) if grace_since else version
+    ours, (table, ends) = _in_any(site, first, version), _array(db)
+    # A dense scan asks about thousands of ranges, nearly all empty. A subquery for each keeps to the index.
+    size = select(func.count()).where(ours, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
+    filled = select(ends).where(size.correlate(table).scalar_subquery() > 0)
     query = select(entries.c.awb, entries.c.removed_in).where(
-        _in_any(site, first, version), entries.c.awb.between(bindparam("low"), bindparam("high"))
+        ours, entries.c.awb.between(bindparam("low"), bindparam("high"))
     )
+    ranges = db.scalars(filled, {"rows": list(ranges)}).all()
     rows = [row for low, high in ranges for row in db.execute(query, {"low": low, "high": high})]
     live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
     return live, {awb for awb, _ in rows} - live
@@ -234,12 +240,17 @@ def _apply(
     return change
 
 
-def _adding(db: Connection, site: str, version: int) -> Insert:
-    """Entries travel as one JSON array, several times quicker than a row at a time."""
+def _array(db: Connection) -> tuple[FromClause, ColumnElement[Any]]:
+    """The JSON array in the parameter `rows` as a table, and its one column."""
     rows = bindparam("rows", type_=Json)
     is_sqlite = db.dialect.name == "sqlite"
     table = (func.json_each(rows) if is_sqlite else func.jsonb_array_elements(rows)).table_valued("value")
-    row: ColumnElement[Any] = type_coerce(table.c.value, Json)
+    return table, type_coerce(table.c.value, Json)
+
+
+def _adding(db: Connection, site: str, version: int) -> Insert:
+    """Entries travel as one JSON array, several times quicker than a row at a time."""
+    _, row = _array(db)
     values = {
         "site": literal(site),
         "added_in": literal(version),

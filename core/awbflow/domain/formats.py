@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.numbers import check_digit, mod_seven_digit, ups_digit
@@ -70,7 +71,13 @@ def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
 
 def valid_but_for_a_digit(value: str, formats: Iterable[NumberFormat]) -> set[str]:
     """The valid numbers that differ from it in one digit. They may cast doubt on a file, and never file it."""
-    if (shape := format_of(value, formats)) is None:
-        return set()
-    others = (value[:at] + digit + value[at + 1 :] for at in range(len(value) - 1) for digit in "0123456789")
-    return {other for other in others if shape.check(other[:-1]) == other[-1]} - {value}
+    shape = format_of(value, formats)
+    return set(_with_a_digit_changed(value, shape.check)) - {value} if shape else set()
+
+
+@lru_cache(maxsize=1024)  # each decision on a file asks twice for each of its numbers
+def _with_a_digit_changed(value: str, check: Callable[[str], str]) -> tuple[str, ...]:
+    rest, last = value[:-1], value[-1]
+    cuts = ((rest[:at], rest[at + 1 :]) for at in range(len(rest)))
+    others = (f"{head}{digit}{tail}" for head, tail in cuts for digit in "0123456789")
+    return tuple(other + last for other in others if check(other) == last)
