@@ -12,7 +12,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: bench-batch bench-fidelity
+.PHONY: bench-batch bench-fidelity bench-replay
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -89,6 +89,9 @@ bench-batch: $(INSTALLED) ## Time a 48-page batch and its TIFF, beside pdfunite,
 
 bench-fidelity: $(INSTALLED) ## Compare each file in FOLDER=... with its pages in a batch, by pixels
 	$(BIN)/python -m benchmarks.fidelity "$(or $(FOLDER),$(error name the documents with FOLDER=...))"
+
+bench-replay: servers ## Time a cached replay beside the first pass, and live latency while replays run
+	$(BIN)/python -m benchmarks.replay
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
 	rm -rf $(@D)/identify $@

@@ -1,6 +1,6 @@
 """The whole pipeline in one process, on one folder."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +37,7 @@ class Pipeline:
 
 
 @contextmanager
-def opened(home: Path, settings: Settings, services: Collection[Service]) -> Iterator[Pipeline]:
+def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
     """Takes the folder for this process, and leaves results.jsonl in it. The caller starts the crew."""
     ports = deployment.embedded(home)
     try:
@@ -50,7 +50,7 @@ def opened(home: Path, settings: Settings, services: Collection[Service]) -> Ite
         with ports.database.transaction() as db:
             settling.start_afresh(db)
         wiring.mention_absent_readers()
-        workers = settings.workers or wiring.cores()
+        workers, services = settings.workers or wiring.cores(), list(services)
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
         if Service.INGRESS in services:  # it stays up
             stages.append(replaying.launcher())

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 
 from awbflow.db.database import upsert
 from awbflow.db.tables import replay_items as items
@@ -116,7 +116,7 @@ def counts(db: Connection, replay_id: int) -> list[Count]:
     kind = items.c.result, items.c.summary, items.c.release
     sums = func.count(), func.coalesce(func.sum(items.c.rebuilt), 0), func.count().filter(items.c.from_topic)
     rows = db.execute(select(*kind, *sums).filter_by(replay_id=replay_id).group_by(*kind))
-    found = [Count(Result(result), *rest) for result, *rest in rows]
+    found = [Count(Result(row.result), *row[1:]) for row in rows]
     return sorted(found, key=lambda one: (_RANK(one.result), -one.submissions, one.summary or ""))
 
 
@@ -136,7 +136,7 @@ def _within(site: str, plan: Plan) -> ColumnElement[bool]:
     return (submissions.c.site == site) & (received_at >= plan.since) & (received_at < plan.until)
 
 
-def _add(db: Connection, replay_id: int, rows: Sequence[Row[Any]], heard: Mapping[str, str]) -> None:
+def _add(db: Connection, replay_id: int, rows: Sequence[Any], heard: Mapping[str, str]) -> None:
     new = [
         {"submission_id": row.id, "arrival": row.arrival, "original": heard.get(row.id, row.original)} for row in rows
     ]

@@ -24,7 +24,7 @@ def extract(event: ReadingEvent, work: Work) -> None:
     with work.ports.database.reading() as db:
         submission = submissions.get(db, work.site, event.submission_id)
     origin, rules = Origin(event.sha256, event.clean, event.readings), work.policy_for(submission.id).numbers
-    set_id, _, evidence = look_at(work.ports.objects, submission, origin, rules)
+    set_id, evidence = set_id_of(submission, origin, rules), look_at(work.ports.objects, submission, origin, rules)
 
     submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
     submissions.set_depth(work.db, submission.id, evidence.survey.depth)
@@ -32,11 +32,14 @@ def extract(event: ReadingEvent, work: Work) -> None:
     work.emit(Candidates(submission.id, set_id))
 
 
-def look_at(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> tuple[str, Origin, Evidence]:
-    """A set of observations, with its id. Nothing is stored."""
+def set_id_of(submission: Submission, origin: Origin, rules: Rules) -> str:
+    """From all that the observations depend on."""
+    return derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
+
+
+def look_at(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> Evidence:
     readings = [load_reading(objects, key) for key in origin.readings]
-    set_id = derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
-    return set_id, origin, observe(submission.name, readings, rules, submission.subject)
+    return observe(submission.name, readings, rules, submission.subject)
 
 
 def is_read(event: Event) -> bool:

@@ -4,7 +4,10 @@ Whatever is not being tried stays as the decision pinned it. That holds for the 
 has since flown would lose its paperwork.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+from sqlalchemy.exc import NoResultFound
 
 from awbflow.db import calibrators, replays
 from awbflow.db.replays import Replay
@@ -16,10 +19,10 @@ from awbflow.domain.replays import Finding, Mode, Result, has_same_effect
 from awbflow.messages.events import Candidates, Event, ReadingEvent, Submitted
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
-from awbflow_match import vouching
+from awbflow_match import observations, vouching
 from awbflow_match.decide import request_for
 from awbflow_match.evidence import Evidence
-from awbflow_match.extract import look_at
+from awbflow_match.extract import look_at, set_id_of
 from awbflow_match.judging import Terms, judge
 from awbflow_match.observations import Origin
 from awbflow_match.pinning import listing_pinned, pins_of
@@ -78,17 +81,23 @@ def _see(
 ) -> tuple[str, Origin, Evidence] | None:
     """None if a stored reading has gone, so that the file must be read again."""
     if isinstance(source, ReadingEvent):
-        origin = Origin(source.sha256, source.clean, source.readings)
-        return look_at(ports.objects, submission, origin, rules)
+        return _observe(ports, submission, Origin(source.sha256, source.clean, source.readings), rules)
     origin, evidence = source
     if evidence.survey.rules == rules:
         return before.pins.observations[-1], origin, evidence
     if evidence.survey.rules.formats != rules.formats:  # OCR looked only for the old ones
         origin = replace(origin, readings=origin.readings[:1])
     try:
-        return look_at(ports.objects, submission, origin, rules)
+        return _observe(ports, submission, origin, rules)
     except MissingObject:
         return None
+
+
+def _observe(ports: Ports, submission: Submission, origin: Origin, rules: Rules) -> tuple[str, Origin, Evidence]:
+    set_id = set_id_of(submission, origin, rules)
+    with suppress(NoResultFound), ports.database.reading() as db:
+        return set_id, *observations.load(db, set_id, submission.id)
+    return set_id, origin, look_at(ports.objects, submission, origin, rules)
 
 
 def _compared(before: Decision, after: Recommendation, standing: Decision) -> Finding:
