@@ -12,6 +12,7 @@ import structlog
 from awbflow.db import decisions, outbox, sites, strays, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import disk_outages, scratch_file, sha256_of
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text, base_name
 from awbflow.domain.ids import derived_id, new_id, now
@@ -45,6 +46,8 @@ class Arrival:
     sender: str | None = None
     identity: str | None = None
     """Stands in for the hash of the bytes, where a source may give other bytes for the same thing."""
+    by: str = SYSTEM
+    """Who handed it in, for the audit trail."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ class Intake:
             self.ports.objects.put(original, content)
         known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
         submission = Submission(*known, now(), sender=arrival.sender and as_text(arrival.sender), urgent=arrival.urgent)
-        if (winner := self._commit(submission, refusal, arrival.trace_id)) != submission_id:
+        if (winner := self._commit(submission, refusal, arrival)) != submission_id:
             if original:
                 self.ports.objects.delete(original)
             return Receipt(winner, is_new=False, refusal=refusal)
@@ -103,16 +106,16 @@ class Intake:
         log.info("received", submission_id=submission_id, site=site, channel=arrival.channel, size=size)
         return Receipt(submission_id, is_new=True, refusal=refusal)
 
-    def _commit(self, submission: Submission, refusal: Reason | None, trace_id: str | None) -> str:
+    def _commit(self, submission: Submission, refusal: Reason | None, arrival: Arrival) -> str:
         """The id that now holds the source key: ours, or that of a retry which ran beside us."""
         with self.ports.database.transaction() as db:
-            if not submissions.add(db, submission):
+            if not submissions.add(db, submission, arrival.by):
                 return submissions.by_source(db, submission.site, submission.source_key) or ""
             urgency.by_name(db, submission)
             if submission.sha256 and submission.original:
                 strays.adopt(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)
-                outbox.add(db, Envelope.new(submission.site, trace_id=trace_id), event)
+                outbox.add(db, Envelope.new(submission.site, trace_id=arrival.trace_id), event)
             elif refusal:
                 decisions.quarantine(db, submission.site, submission.id, refusal)
         return submission.id

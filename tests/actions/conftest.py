@@ -28,7 +28,8 @@ def cluster(_deployment, tmp_path):
     """One deployment, emptied for each test: these publish nothing, and a new one costs a second."""
     with _deployment.database.transaction() as db:
         for table in reversed(metadata.sorted_tables):
-            db.execute(table.delete())
+            if table.name != "audit":  # which is append-only
+                db.execute(table.delete())
         for name in "yyz", "lej":
             (out := tmp_path / "out" / name).mkdir(parents=True)
             sites.create(db, Site(name, {"folder": FolderTarget(str(out))}, {"http": HttpChannel()}))

@@ -44,3 +44,9 @@ def trail(ports, kind=""):
     with ports.database.reading() as db:
         every = db.execute(select(tables.audit).order_by(tables.audit.c.number)).all()
     return [one for one in every if one.action.startswith(kind)]
+
+
+def why_of(ports, entry):
+    """A person's reason, which is kept apart from its entry."""
+    with ports.database.reading() as db:
+        return db.scalar(select(tables.audit_reasons.c.text).filter_by(hash=entry.facts.get("why_hash")))

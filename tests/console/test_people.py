@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from awbflow.db import tables
 from awbflow.domain.ids import now
-from tests.console.support import YYZ, trail, visitor, words
+from tests.console.support import YYZ, trail, visitor, why_of, words
 from tests.console.test_signing_in import CHOSEN, is_signed_in
 from tests.policy.conftest import command
 
@@ -61,7 +61,7 @@ def test_emergency_access_needs_a_reason_is_audited_and_runs_out(app, ports):
     ana.post("/console/emergency", data=asked)
     assert sites_of(ana) == {"lej": "Reviewer", "yyz": "Supervisor"}
     assert "snowed in" in words(visitor(app, "administrator", site="lej").get(f"{LEJ}/people"))
-    assert [(one.site, one.actor, one.facts["why"]) for one in trail(ports, "emergency")] == [
+    assert [(one.site, one.actor, why_of(ports, one)) for one in trail(ports, "emergency")] == [
         ("lej", "user ana", "snowed in")
     ]
     with ports.database.transaction() as db:

@@ -105,6 +105,8 @@ class Station:
         """Every row that is not the replay lane's own, and every file at the target."""
         ours = (table for table in tables.metadata.sorted_tables if not table.name.startswith("replay"))
         held = {one.name: [row for row in rows(self.ports, one) if getattr(row, "lane", LIVE) == LIVE] for one in ours}
+        # The sealer may be at work, and that a replay has ended is no entry about a document.
+        held["audit"] = sorted(row.number for row in held["audit"] if row.action != "replay.ended")
         return held | {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
 
     def _is_delivered(self):

@@ -8,9 +8,11 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, tuple_, update
 
+from awbflow.db import audit
 from awbflow.db.database import upsert
 from awbflow.db.tables import action_attempts, action_lines, actions
 from awbflow.domain.actions import Action, Kind, Result, State
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Target
 
@@ -90,13 +92,14 @@ def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
     return _change(db, action, state=State.SENDING, staged_at=now(), due_at=now() + lease)
 
 
-def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE) -> None:
+def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE, by: str = SYSTEM) -> None:
     """A receipt counts even if its attempt was overtaken."""
     awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
     since = now() if awaits_collection and action.name.endswith(".pdf") else None
     ending = update(actions).filter_by(id=action.id).where(OPEN).returning(actions.c.number)
     if number := db.scalar(ending.values(state=State(result), done_at=now(), cause=None, uncollected_since=since)):
         db.execute(delete(action_lines).filter_by(action=number))
+        _record(db, action, by, "action.delivered" if result is Result.DONE else "action.dropped")
     _end_attempt(db, action, result, receipt)
 
 
@@ -112,6 +115,8 @@ def postpone(
     elif action.kind is Kind.POST:  # this attempt had no effect, so it is as sure or unsure as it was before
         values["state"] = State.UNKNOWN if action.state is State.SENDING else action.state
     is_ours = _change(db, action, **values)
+    if is_ours and values.get("state") is State.UNKNOWN and action.state is not State.UNKNOWN:
+        _record(db, action, SYSTEM, "action.left_unknown")
     _end_attempt(db, action, result, answer or cause)
     return is_ours
 
@@ -122,6 +127,12 @@ def make_due(db: Connection, *conditions: ColumnElement[bool]) -> int:
 
 def mark_collected(db: Connection, action_id: str) -> None:
     db.execute(update(actions).filter_by(id=action_id).values(uncollected_since=None))
+
+
+def _record(db: Connection, action: Action, by: str, what: str) -> None:
+    """Without a file's name, which may be its sender's."""
+    facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name, "awb": action.awb}
+    audit.record(db, action.site, by, what, action.subject_id, action_id=action.id, **facts)
 
 
 def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:

@@ -10,9 +10,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, delete, func, insert, select, update
 
+from awbflow.db import audit
 from awbflow.db.batches import lock_series
 from awbflow.db.tables import batch_parts as parts
 from awbflow.db.tables import batches, filings, screenings
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.printing import COVER_PAGES, Tier
 from awbflow.domain.sites import Site
@@ -118,6 +120,8 @@ def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequenc
 def place(db: Connection, whole: Row[Any], pages: Sequence[int], batch_id: str, position: int) -> None:
     """Put a part's first pages in a batch. Any others go on waiting, as a new part."""
     db.execute(update(parts).filter_by(id=whole.id).values(batch_id=batch_id, position=position, **_pages(pages)))
+    facts = {"awb": whole.awb, "batch_id": batch_id, "pages": pages}
+    audit.record(db, whole.site, SYSTEM, "filing.batched", whole.submission_id, **facts)
     if rest := whole.pages[len(pages) :]:
         kept = "site", "series", "awb", "filing_id", "arrival", "queued_at", "urgent", "flushed"
         same = {name: getattr(whole, name) for name in kept}

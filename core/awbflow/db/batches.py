@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
 
-from awbflow.db import outbox
+from awbflow.db import audit, outbox
 from awbflow.db.database import upsert
 from awbflow.db.tables import batch_covers, batch_series, batches
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.printing import SERIES, Note, Tier
@@ -84,6 +85,7 @@ def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
 def add_covers(db: Connection, batch: Batch, covers: list[Covered]) -> None:
     place = {"batch_id": batch.id, "site": batch.site}
     db.execute(insert(batch_covers), [place | vars(one) | {"position": at} for at, one in enumerate(covers)])
+    audit.record(db, batch.site, SYSTEM, "batch.closed", batch.id, name=batch.name, awbs=[one.awb for one in covers])
     outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=any(one.urgent for one in covers))
 
 

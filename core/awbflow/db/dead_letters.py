@@ -6,12 +6,14 @@ from datetime import datetime
 from sqlalchemy import Connection, select, update
 
 from awbflow.bus.port import Record
-from awbflow.db import handled, outbox
+from awbflow.db import audit, handled, outbox
 from awbflow.db.database import upsert
 from awbflow.db.handled import Job
 from awbflow.db.tables import dead_letters
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import derived_id, now
+from awbflow.domain.roles import EVERY_SITE
 from awbflow.messages.envelope import LIVE
 from awbflow.messages.events import DeadLetter
 
@@ -42,6 +44,8 @@ def add(db: Connection, site: str, job: Job, key: str, letter: DeadLetter) -> No
         failure = {"reason": letter.reason, "error": letter.error, "at": now(), "redriven_at": None}
         row = upsert(db, dead_letters).values(id=derived_id(job.stage, job.event_id), **about, **record, **failure)
         db.execute(row.on_conflict_do_update(index_elements=["id"], set_=failure))
+        facts = {"stage": job.stage, "reason": letter.reason, "letter": derived_id(job.stage, job.event_id)}
+        audit.record(db, site or EVERY_SITE, SYSTEM, "event.given_up", letter.subject_id or None, **facts)
 
 
 def newest(db: Connection, most: int | None, *, is_open: bool = True, **equal: str | None) -> list[Letter]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import msgspec
 from sqlalchemy import Connection, insert, select, update
 
-from awbflow.db import announcements, cases, effects, outbox, screenings, submissions, tables
+from awbflow.db import announcements, audit, cases, effects, outbox, screenings, submissions, tables
 from awbflow.db.announcements import Withdrawn
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import decisions, filings
@@ -103,6 +103,7 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
         )
     )
     withdrawn = _withdraw(db, submission, decision) if submission.status == Status.MATCHED else []
+    _record(db, submission, decision, withdrawn)
     announcements.announce(db, submission, decision, withdrawn)
     _keep_review_folder_in_step(db, submission, decision)
     cases.follow(db, submission, outcome)
@@ -171,6 +172,28 @@ def _withdraw(db: Connection, submission: Submission, decision: Decision) -> lis
     if withdrawn:
         effects.take_back(db, submission.id, REJECTED)
     return withdrawn
+
+
+def _record(db: Connection, submission: Submission, decision: Decision, withdrawn: list[Withdrawn]) -> None:
+    outcome, pins = decision.outcome, decision.pins
+    audit.record(
+        db,
+        submission.site,
+        decision.decided_by,
+        "decision.made",
+        submission.id,
+        version=decision.version,
+        status=outcome.status,
+        reason=outcome.reason,
+        method=outcome.method,
+        filings=outcome.filings,
+        withdrawn=[one.awb for one in withdrawn],
+        policy=pins.policy,
+        list_version=pins.list_version,
+        follows=pins.follows,
+        approved_by=decision.approved_by,
+        why=decision.why,
+    )
 
 
 def _keep_review_folder_in_step(db: Connection, submission: Submission, decision: Decision) -> None:

@@ -7,8 +7,10 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select, update
 
+from awbflow.db import audit
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_refusals as refusals
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList, ListSource
 
@@ -27,6 +29,7 @@ def record(db: Connection, site: str, source: ListSource, why: str, held: AwbLis
     refusal = Refusal(now(), source, why, hashlib.sha256(content).hexdigest()[:12] if content else None)
     row = {**vars(refusal), "held": content}
     db.execute(upsert(db, refusals).values(site=site, **row).on_conflict_do_update(index_elements=["site"], set_=row))
+    audit.record(db, site, SYSTEM, "list.refused", way=source.way, confirm_id=refusal.confirm_id)
     return refusal
 
 

@@ -24,12 +24,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import Insert
 
-from awbflow.db import sites
+from awbflow.db import audit, sites
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_entries as entries
 from awbflow.db.tables import list_versions as versions
 from awbflow.db.tables import sites as site_table
 from awbflow.db.tables.columns import Json
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList, ListSource, Urgency, most_urgent
 
@@ -237,6 +238,7 @@ def _apply(
         return ListChange(last.version, last.numbers, warnings=warnings)
     change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
     db.execute(insert(versions).values(site=site, source=source, imported_at=now(), **vars(change)))
+    audit.record(db, site, SYSTEM, "list.changed", way=source.way, **vars(change) | {"warnings": len(warnings)})
     return change
 
 

@@ -7,10 +7,11 @@ import msgspec
 from sqlalchemy import Connection, Executable, func, insert, select, update
 
 from awbflow.bus.port import Span
-from awbflow.db import calibrators, policies, replay_items, sites
+from awbflow.db import audit, calibrators, policies, replay_items, sites
 from awbflow.db.policies import Version
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import replays
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Weighty
@@ -141,6 +142,7 @@ def end_if_through(db: Connection, replay: Replay) -> None:
         return
     if replay.plan.mode is not Mode.CORRECTED or not replay_items.has(db, replay.id, Result.DIFFERS):
         _change(db, replay, state=State.DONE, ended_at=now())
+        audit.record(db, replay.site, SYSTEM, "replay.ended", str(replay.id), mode=replay.plan.mode)
     elif not replay.confirmed_at:
         _change(db, replay, state=State.PREVIEWED)
 

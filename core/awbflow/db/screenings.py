@@ -6,14 +6,16 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from awbflow.db import effects, outbox, tables
+from awbflow.db import audit, effects, likenesses, outbox, tables
 from awbflow.db.database import upsert
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import filings, repeats, screenings, shipments
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.screening import (
     Evidence,
+    Likeness,
     Original,
     Repeat,
     Screened,
@@ -66,6 +68,16 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         db.execute(ending.values(superseded_at=now()))
     if found := sorted(later - earlier, key=lambda repeat: repeat.page):
         db.execute(insert(repeats).values(filing_id=filing_id, found_at=now(), released_by=by), list(map(_row, found)))
+
+    if screening != before:
+        awb = db.scalar(select(filings.c.awb).filter_by(id=filing_id))
+        facts = {"awb": awb, "filing_id": filing_id, "outcome": screening.outcome, "kept_pages": screening.kept_pages}
+        facts |= {"pages": screening.pages, "unchecked": screening.unchecked, "repeats": screening.repeats}
+        audit.record(db, submission.site, by or SYSTEM, "filing.screened", submission.id, **facts)
+    if earlier != later:
+        for kind in Likeness.HELD, Likeness.POSSIBLE:
+            pages = [one.page for one in screening.repeats if one.standing is Standing(kind)]
+            likenesses.note(db, submission.site, filing_id, kind, pages)
 
     was_rejected = before is not None and before.outcome is Screened.REJECTED
     if screening.outcome is Screened.REJECTED and not was_rejected:

@@ -27,7 +27,7 @@ def settle(db: Connection, site: str, action_id: str, result: Result, by: str, w
         actions.postpone(db, ours, result, why or _WORDS[result], timedelta())
         target_outages.end(db, site=site, target=action.target)
     else:
-        actions.finish(db, ours, why or _WORDS[result], result)
+        actions.finish(db, ours, why or _WORDS[result], result, by)
     return action
 
 

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select, update
 
+from awbflow.db import audit
 from awbflow.db.database import upsert
 from awbflow.db.tables import submissions
 from awbflow.domain.containers import Skipped
-from awbflow.domain.decisions import PageKind, Recommendation
+from awbflow.domain.decisions import SYSTEM, PageKind, Recommendation
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reading import Depth
 
@@ -41,11 +42,14 @@ class Submission:
     pages: int | None = None
 
 
-def add(db: Connection, submission: Submission) -> bool:
+def add(db: Connection, submission: Submission, by: str = SYSTEM) -> bool:
     """False if the site already has a submission with that source key."""
     values = {name: value for name, value in vars(submission).items() if name != "arrival"}
     row = upsert(db, submissions).values(**values, list_seen=0).on_conflict_do_nothing()
-    return db.scalar(row.returning(submissions.c.id)) is not None
+    if is_new := db.scalar(row.returning(submissions.c.id)) is not None:
+        facts = {name: values[name] for name in ("channel", "sha256", "size", "parent_id", "urgent")}
+        audit.record(db, submission.site, by, "submission.received", submission.id, **facts)
+    return is_new
 
 
 def by_source(db: Connection, site: str, source_key: str) -> str | None:

@@ -5,10 +5,11 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from awbflow.db import batch_parts, batches, decisions, outbox, sites
+from awbflow.db import audit, batch_parts, batches, decisions, outbox, sites
 from awbflow.db.batch_parts import Placed
 from awbflow.db.batches import Batch, Covered
 from awbflow.disk import scratch_file
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Failed
 from awbflow.domain.ids import derived_id
 from awbflow.domain.printing import COVER_PAGES, Note
@@ -60,6 +61,9 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
         raise NotYet  # one was refiled meanwhile, and whoever did that was told that it is on no paper
     batches.mark_built(work.db, batch.id, pdf_key, tiff_key)
     batch_parts.keep_only(work.db, batch.id, [part.id for part in placed])
+    counts = {"shipments": len(covers), "documents": len(placed), "pages": sections[0].cover.batch_pages}
+    facts = {"name": batch.name, "reprint_of": batch.reprint_of, "tones": site.printing.tones, **counts}
+    audit.record(work.db, site.name, SYSTEM, "batch.built", batch.id, awbs=[one.awb for one in covers], **facts)
     work.emit(Batched(batch.id, batch.name, pdf_key, tiff_key))
 
 
@@ -116,3 +120,4 @@ def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> 
         outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
     else:
         batches.mark_finished(db, batch.id)
+        audit.record(db, site, SYSTEM, "batch.given_up", batch.id, name=batch.name, reason=failure.reason)

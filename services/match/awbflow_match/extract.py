@@ -1,8 +1,9 @@
 """The first half of match: readings in, stored observations out. It never sees the list."""
 
-from awbflow.db import submissions
+from awbflow.db import audit, submissions
 from awbflow.db.submissions import Submission
 from awbflow.derivatives import load_reading
+from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import derived_id
 from awbflow.domain.policy import Rules
 from awbflow.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
@@ -29,6 +30,9 @@ def extract(event: ReadingEvent, work: Work) -> None:
     submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
     submissions.set_depth(work.db, submission.id, evidence.survey.depth)
     observations.store(work.db, set_id, submission.id, origin, evidence)
+    counts = {"pages": len(evidence.survey.page_kinds), "observations": len(evidence.observations)}
+    depth = evidence.survey.depth.name.lower()
+    audit.record(work.db, work.site, SYSTEM, "submission.read", submission.id, set_id=set_id, depth=depth, **counts)
     work.emit(Candidates(submission.id, set_id))
 
 

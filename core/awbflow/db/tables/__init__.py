@@ -3,7 +3,7 @@
 from awbflow.db.tables.access import accounts, grants, invitations, sign_ins
 from awbflow.db.tables.acting import action_attempts, action_lines, actions, target_outages
 from awbflow.db.tables.archive import archive_answers, archive_copies, archive_questions
-from awbflow.db.tables.auditing import audit
+from awbflow.db.tables.auditing import audit, audit_reasons
 from awbflow.db.tables.channels import allowances, idempotency_keys, mail_messages, mailboxes, upload_pieces, uploads
 from awbflow.db.tables.columns import metadata
 from awbflow.db.tables.deciding import (
@@ -15,11 +15,14 @@ from awbflow.db.tables.deciding import (
     strays,
     submissions,
 )
+from awbflow.db.tables.notifying import last_digests, unsent_digests
 from awbflow.db.tables.printing import (
+    amendments,
     batch_covers,
     batch_parts,
     batch_series,
     batches,
+    likenesses,
     processed,
     repeats,
     screenings,
@@ -46,12 +49,14 @@ __all__ = [
     "actions",
     "admissions",
     "allowances",
+    "amendments",
     "api_keys",
     "approvals",
     "archive_answers",
     "archive_copies",
     "archive_questions",
     "audit",
+    "audit_reasons",
     "batch_covers",
     "batch_parts",
     "batch_series",
@@ -69,6 +74,8 @@ __all__ = [
     "handled",
     "idempotency_keys",
     "invitations",
+    "last_digests",
+    "likenesses",
     "list_entries",
     "list_refusals",
     "list_versions",
@@ -91,6 +98,7 @@ __all__ = [
     "strays",
     "submissions",
     "target_outages",
+    "unsent_digests",
     "upload_pieces",
     "uploads",
 ]

@@ -1,8 +1,10 @@
-"""The audit trail."""
+"""The audit trail. Triggers let an entry be sealed once, and refuse any other change."""
 
-from sqlalchemy import Column, Index, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Table, Text
 
-from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required
+from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
+
+BY_PEOPLE = "actor <> 'system' AND action <> 'submission.received'"
 
 audit = Table(
     "audit",
@@ -14,5 +16,26 @@ audit = Table(
     required("action"),
     Column("subject", Text),
     required("facts", Json),
-    Index("audit_by_time", "site", "at"),
+    Column("position", BigInteger),  # in its site's chain. This and the next two are its seal.
+    Column("sealed_at", Instant),
+    Column("hash", Text),
+    Index("audit_by_time", "site", "at", "number"),
+    Index("audit_by_action", "site", "action", "at", "number"),
+    Index("audit_by_subject", "site", "subject"),
+    Index("audit_by_actor", "site", "actor", "at", "number", **where("actor <> 'system'")),
+    Index("audit_by_people", "site", "at", "number", **where(BY_PEOPLE)),
+    Index("audit_chain", "site", "position", unique=True, **where("position IS NOT NULL")),
+    Index("audit_unsealed", "number", **where("position IS NULL")),
+)
+
+# People's own words. An entry holds only their salted hash, so a row here can be erased and the chain still holds.
+audit_reasons = Table(
+    "audit_reasons",
+    metadata,
+    key("hash"),
+    required("site"),
+    Column("subject", Text),
+    required("salt"),
+    required("text"),
+    Index("audit_reasons_by_subject", "site", "subject"),
 )

@@ -69,9 +69,23 @@ def upgrade() -> None:
     op.create_index("actions_by_site", "actions", ["site", "number"])
     op.create_index("actions_by_subject", "actions", ["subject_id"])
     op.create_index(
+        "actions_failing",
+        "actions",
+        ["site", "number"],
+        postgresql_where=sa.text("done_at IS NULL AND cause IS NOT NULL"),
+        sqlite_where=sa.text("done_at IS NULL AND cause IS NOT NULL"),
+    )
+    op.create_index(
         "actions_open",
         "actions",
         ["site", "target", "due_at", "number"],
+        postgresql_where=sa.text("done_at IS NULL"),
+        sqlite_where=sa.text("done_at IS NULL"),
+    )
+    op.create_index(
+        "actions_open_in_order",
+        "actions",
+        ["site", "number"],
         postgresql_where=sa.text("done_at IS NULL"),
         sqlite_where=sa.text("done_at IS NULL"),
     )
@@ -81,6 +95,13 @@ def upgrade() -> None:
         ["site", "target", "uncollected_since"],
         postgresql_where=sa.text("uncollected_since IS NOT NULL"),
         sqlite_where=sa.text("uncollected_since IS NOT NULL"),
+    )
+    op.create_index(
+        "actions_unknown",
+        "actions",
+        ["site", "number"],
+        postgresql_where=sa.text("done_at IS NULL AND state = 'unknown'"),
+        sqlite_where=sa.text("done_at IS NULL AND state = 'unknown'"),
     )
     op.create_table(
         "admissions",
@@ -117,6 +138,7 @@ def upgrade() -> None:
         sa.Column("fetched_at", Instant, nullable=False),
         sa.Column("sha256", sa.Text(), nullable=True),
         sa.Column("pages", sa.Integer(), nullable=False),
+        sa.Column("clean", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("site", "awb", "document", name="archive_copies_pk"),
     )
     op.create_table(
@@ -128,9 +150,53 @@ def upgrade() -> None:
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=True),
         sa.Column("facts", Json, nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=True),
+        sa.Column("sealed_at", Instant, nullable=True),
+        sa.Column("hash", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("number", name="audit_pk"),
     )
-    op.create_index("audit_by_time", "audit", ["site", "at"])
+    op.create_index("audit_by_action", "audit", ["site", "action", "at", "number"])
+    op.create_index(
+        "audit_by_actor",
+        "audit",
+        ["site", "actor", "at", "number"],
+        postgresql_where=sa.text("actor <> 'system'"),
+        sqlite_where=sa.text("actor <> 'system'"),
+    )
+    op.create_index(
+        "audit_by_people",
+        "audit",
+        ["site", "at", "number"],
+        postgresql_where=sa.text("actor <> 'system' AND action <> 'submission.received'"),
+        sqlite_where=sa.text("actor <> 'system' AND action <> 'submission.received'"),
+    )
+    op.create_index("audit_by_subject", "audit", ["site", "subject"])
+    op.create_index("audit_by_time", "audit", ["site", "at", "number"])
+    op.create_index(
+        "audit_chain",
+        "audit",
+        ["site", "position"],
+        unique=True,
+        postgresql_where=sa.text("position IS NOT NULL"),
+        sqlite_where=sa.text("position IS NOT NULL"),
+    )
+    op.create_index(
+        "audit_unsealed",
+        "audit",
+        ["number"],
+        postgresql_where=sa.text("position IS NULL"),
+        sqlite_where=sa.text("position IS NULL"),
+    )
+    op.create_table(
+        "audit_reasons",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=True),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("hash", name="audit_reasons_pk"),
+    )
+    op.create_index("audit_reasons_by_subject", "audit_reasons", ["site", "subject"])
     op.create_table(
         "batch_series",
         sa.Column("site", sa.Text(), nullable=False),
@@ -150,6 +216,7 @@ def upgrade() -> None:
         sa.Column("pdf", sa.Text(), nullable=True),
         sa.Column("tiff", sa.Text(), nullable=True),
         sa.Column("finished_at", Instant, nullable=True),
+        sa.Column("cleared_at", Instant, nullable=True),
         sa.ForeignKeyConstraint(["reprint_of"], ["batches.id"], name="batches_reprint_of_fk"),
         sa.PrimaryKeyConstraint("id", name="batches_pk"),
         sa.UniqueConstraint("site", "name", name="batches_site_name_uq"),
@@ -161,6 +228,20 @@ def upgrade() -> None:
         ["reprint_of"],
         postgresql_where=sa.text("reprint_of IS NOT NULL"),
         sqlite_where=sa.text("reprint_of IS NOT NULL"),
+    )
+    op.create_index(
+        "batches_uncleared",
+        "batches",
+        ["site", "closed_at"],
+        postgresql_where=sa.text("cleared_at IS NULL"),
+        sqlite_where=sa.text("cleared_at IS NULL"),
+    )
+    op.create_index(
+        "batches_unfinished",
+        "batches",
+        ["site"],
+        postgresql_where=sa.text("finished_at IS NULL"),
+        sqlite_where=sa.text("finished_at IS NULL"),
     )
     op.create_table(
         "bus_positions",
@@ -244,6 +325,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site", "key", name="idempotency_keys_pk"),
     )
     op.create_table(
+        "last_digests",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("made_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("site", name="last_digests_pk"),
+    )
+    op.create_table(
         "list_entries",
         sa.Column("site", sa.Text(), nullable=False),
         sa.Column("awb", sa.Text(), nullable=False),
@@ -253,6 +340,13 @@ def upgrade() -> None:
         sa.Column("cut_off", sa.BigInteger(), nullable=True),
         sa.Column("by_hand", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("site", "awb", "added_in", name="list_entries_pk"),
+    )
+    op.create_index(
+        "list_entries_by_cut_off",
+        "list_entries",
+        ["site", "cut_off", "awb"],
+        postgresql_where=sa.text("removed_in IS NULL AND cut_off IS NOT NULL"),
+        sqlite_where=sa.text("removed_in IS NULL AND cut_off IS NOT NULL"),
     )
     op.create_index(
         "list_entries_live",
@@ -320,6 +414,19 @@ def upgrade() -> None:
         sa.Column("rests_until", Instant, nullable=False),
         sa.PrimaryKeyConstraint("site", "target", name="target_outages_pk"),
     )
+    op.create_table(
+        "unsent_digests",
+        sa.Column("number", Serial, nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("recipient", sa.Text(), nullable=False),
+        sa.Column("digest", Json, nullable=False),
+        sa.Column("due_at", Instant, nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("trouble", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("number", name="unsent_digests_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("unsent_digests_in_order", "unsent_digests", ["site", "recipient", "number"])
     op.create_table(
         "upload_pieces",
         sa.Column("key", sa.Text(), nullable=False),
@@ -502,6 +609,7 @@ def upgrade() -> None:
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("source_key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=True),
         sa.Column("sender", sa.Text(), nullable=True),
         sa.Column("subject", sa.Text(), nullable=True),
         sa.Column("urgent", sa.Boolean(), nullable=False),
@@ -525,6 +633,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("site", "source_key", name="submissions_site_source_key_uq"),
     )
     op.create_index("submissions_by_content", "submissions", ["site", "sha256"])
+    op.create_index("submissions_by_name", "submissions", ["site", "folded_name", "arrival"])
     op.create_index(
         "submissions_by_parent",
         "submissions",
@@ -626,7 +735,29 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="cases_submission_id_fk"),
         sa.PrimaryKeyConstraint("submission_id", name="cases_pk"),
     )
-    op.create_index("cases_in_order", "cases", ["site", "routine", "opened_at"])
+    op.create_index(
+        "cases_by_assignee",
+        "cases",
+        ["site", "assignee"],
+        postgresql_where=sa.text("assignee IS NOT NULL"),
+        sqlite_where=sa.text("assignee IS NOT NULL"),
+    )
+    op.create_index("cases_by_reason", "cases", ["site", "reason", "routine", "opened_at", "submission_id"])
+    op.create_index(
+        "cases_escalated",
+        "cases",
+        ["site", "escalated_by"],
+        postgresql_where=sa.text("escalated_by IS NOT NULL"),
+        sqlite_where=sa.text("escalated_by IS NOT NULL"),
+    )
+    op.create_index("cases_in_order", "cases", ["site", "routine", "opened_at", "submission_id"])
+    op.create_index(
+        "cases_waiting",
+        "cases",
+        ["site", "waits_until"],
+        postgresql_where=sa.text("waits_until IS NOT NULL"),
+        sqlite_where=sa.text("waits_until IS NOT NULL"),
+    )
     op.create_table(
         "decisions",
         sa.Column("submission_id", sa.Text(), nullable=False),
@@ -663,6 +794,20 @@ def upgrade() -> None:
         sa.UniqueConstraint("submission_id", "version", "position", name="filings_submission_id_version_position_uq"),
     )
     op.create_index("filings_by_shipment", "filings", ["site", "awb"])
+    op.create_index(
+        "filings_of_splits",
+        "filings",
+        ["site", "submission_id"],
+        postgresql_where=sa.text("position = 1"),
+        sqlite_where=sa.text("position = 1"),
+    )
+    op.create_index(
+        "filings_withdrawn",
+        "filings",
+        ["site", "withdrawn_at"],
+        postgresql_where=sa.text("withdrawn_at IS NOT NULL"),
+        sqlite_where=sa.text("withdrawn_at IS NOT NULL"),
+    )
     op.create_table(
         "observation_sets",
         sa.Column("id", sa.Text(), nullable=False),
@@ -693,6 +838,17 @@ def upgrade() -> None:
     )
     op.create_index("replay_items_in_order", "replay_items", ["replay_id", "result", "arrival"])
     op.create_table(
+        "amendments",
+        sa.Column("filing_id", sa.Text(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=False),
+        sa.Column("original_filing", sa.Text(), nullable=True),
+        sa.Column("original_document", sa.Text(), nullable=True),
+        sa.Column("original_page", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="amendments_filing_id_fk"),
+        sa.ForeignKeyConstraint(["original_filing"], ["filings.id"], name="amendments_original_filing_fk"),
+        sa.PrimaryKeyConstraint("filing_id", "page", name="amendments_pk"),
+    )
+    op.create_table(
         "batch_parts",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("site", sa.Text(), nullable=False),
@@ -716,6 +872,13 @@ def upgrade() -> None:
     op.create_index("batch_parts_by_batch", "batch_parts", ["batch_id"])
     op.create_index("batch_parts_by_filing", "batch_parts", ["filing_id"])
     op.create_index(
+        "batch_parts_placed",
+        "batch_parts",
+        ["site", "arrival"],
+        postgresql_where=sa.text("batch_id IS NOT NULL"),
+        sqlite_where=sa.text("batch_id IS NOT NULL"),
+    )
+    op.create_index(
         "batch_parts_waiting",
         "batch_parts",
         ["site", "series", "arrival"],
@@ -730,6 +893,17 @@ def upgrade() -> None:
         sqlite_where=sa.text("batch_id IS NULL"),
     )
     op.create_table(
+        "likenesses",
+        sa.Column("filing_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("pages", Json, nullable=False),
+        sa.Column("found_at", Instant, nullable=False),
+        sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="likenesses_filing_id_fk"),
+        sa.PrimaryKeyConstraint("filing_id", "kind", name="likenesses_pk"),
+    )
+    op.create_index("likenesses_in_order", "likenesses", ["site", "kind", "found_at", "filing_id"])
+    op.create_table(
         "observations",
         sa.Column("set_id", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -738,6 +912,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["set_id"], ["observation_sets.id"], name="observations_set_id_fk"),
         sa.PrimaryKeyConstraint("set_id", "position", name="observations_pk"),
     )
+    op.create_index("observations_by_value", "observations", ["value"])
     op.create_table(
         "processed",
         sa.Column("id", sa.Text(), nullable=False),
