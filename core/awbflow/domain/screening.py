@@ -54,6 +54,14 @@ class Standing(StrEnum):
     RELEASED = "released"
 
 
+class Likeness(StrEnum):
+    """How a page that is like an earlier one is listed for people."""
+
+    POSSIBLE = "possible"
+    AMENDED = "amended"
+    HELD = "held"
+
+
 @dataclass(frozen=True, slots=True)
 class Original:
     """A page of a filing, or else of a document in the archive."""

@@ -7,6 +7,7 @@ import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
+from awbflow.domain.reading import Box
 from awbflow.pages.pdf import Document
 from awbflow.pages.raster import rasterise_scan
 from awbflow.pages.sizes import POINTS_PER_INCH
@@ -37,6 +38,13 @@ def makeup_of(document: Document, number: int) -> Makeup:
     is_grey = is_scan and len(drawn) == 1 and [image[5] for image in page.get_images()] == ["DeviceGray"]
     text = page.get_text(flags=pymupdf.TEXT_MEDIABOX_CLIP)
     return Makeup(page.rect.width, page.rect.height, is_scan, is_grey, text)
+
+
+def words_of(document: Document, number: int) -> list[tuple[str, Box]]:
+    """Those of its text layer, in reading order, whether they show or not."""
+    page = document[number - 1]
+    words = page.get_text("words", flags=pymupdf.TEXT_MEDIABOX_CLIP, sort=True)
+    return [(word[4], tuple(pymupdf.Rect(word[:4]) * page.rotation_matrix)) for word in words]
 
 
 def in_colour(document: Document, number: int, dpi: float, most_pixels: int) -> NDArray[np.uint8]:

@@ -28,6 +28,7 @@ class _Source:
 class Search:
     def __init__(self, filed: Filed, pages: Collection[int], fingerprints: Fingerprints, seconds: float) -> None:
         self.repeats: dict[int, Repeat] = {}
+        self._amended: dict[int, Original] = {}
         self.unchecked: Unchecked | None = None
         self._filed = filed
         self._pages = pages
@@ -43,6 +44,10 @@ class Search:
     def pages_left(self) -> list[int]:
         """Those that a comparison could still hold."""
         return self._filed.comparable(self.not_held)
+
+    @property
+    def amendments(self) -> dict[int, Original]:
+        return {page: self._amended[page] for page in self.not_held if page in self._amended}
 
     def among_same_files(self, earlier: Sequence[Filed]) -> None:
         for other in (other for other in earlier if other.sha256 == self._filed.sha256):
@@ -96,6 +101,8 @@ class Search:
             return
         if not comparison.is_complete:
             self.unchecked = self.unchecked or Unchecked.TIME_LIMIT
+        for change in comparison.changes:
+            self._amended.setdefault(change.page, usable[change.paper][0].original(change.original_page))
         for one in comparison.likenesses:
             standing = Standing.POSSIBLE if one.evidence is Evidence.ALIKE else Standing.HELD
             if standing is Standing.HELD or one.page not in self.repeats:

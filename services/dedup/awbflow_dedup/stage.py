@@ -7,7 +7,7 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, outbox, policies, screenings, sites, submissions
+from awbflow.db import amendments, decisions, outbox, policies, screenings, sites, submissions
 from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Screening, Standing, Unchecked
 from awbflow.messages.envelope import Envelope
@@ -80,6 +80,8 @@ class Screener:
         screening = screening.holding_only(rules.hold)
         screening = screening.whole() if rules.keep_whole else screening
         screenings.record(db, submission, event.filing_id, screening)
+        if before or search.amendments:
+            amendments.record(db, site.name, event.filing_id, pages, search.amendments)
         work.emit(Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))
         work.on_commit.append(lambda: _report(site.name, screening))
 

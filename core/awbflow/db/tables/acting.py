@@ -32,6 +32,9 @@ actions = Table(
     Column("uncollected_since", Instant),  # for a batch that was still at its target when last looked for
     UniqueConstraint("id"),
     Index("actions_open", "site", "target", "due_at", "number", **where("done_at IS NULL")),
+    Index("actions_open_in_order", "site", "number", **where("done_at IS NULL")),
+    Index("actions_failing", "site", "number", **where("done_at IS NULL AND cause IS NOT NULL")),
+    Index("actions_unknown", "site", "number", **where("done_at IS NULL AND state = 'unknown'")),
     Index("actions_by_subject", "subject_id"),
     Index("actions_by_site", "site", "number"),
     Index("actions_by_shipment", "site", "awb", **where("awb IS NOT NULL")),

@@ -37,4 +37,5 @@ archive_copies = Table(
     required("fetched_at", Instant),
     Column("sha256", Text),  # null for one that could not be opened
     required("pages", Integer),
+    Column("clean", Text),
 )

@@ -37,6 +37,29 @@ repeats = Table(
     Index("repeats_by_original", "original_filing"),
 )
 
+# A printed page that is much like an earlier one, and was proved to differ from it.
+amendments = Table(
+    "amendments",
+    metadata,
+    key("filing_id", ForeignKey("filings.id")),
+    key("page", Integer),
+    Column("original_filing", ForeignKey("filings.id")),
+    Column("original_document", Text),
+    required("original_page", Integer),
+)
+
+# A filing's repeats and amendments in sum, so that a site's can be listed by kind.
+likenesses = Table(
+    "likenesses",
+    metadata,
+    key("filing_id", ForeignKey("filings.id")),
+    key("kind"),
+    required("site"),
+    required("pages", Json),
+    required("found_at", Instant),
+    Index("likenesses_in_order", "site", "kind", "found_at", "filing_id"),
+)
+
 batch_series = Table(
     "batch_series",
     metadata,
@@ -58,8 +81,11 @@ batches = Table(
     Column("pdf", Text),
     Column("tiff", Text),
     Column("finished_at", Instant),  # when its deliveries were ordered, or it was given up
+    Column("cleared_at", Instant),  # when our own copies of its files were removed
     UniqueConstraint("site", "name"),
     Index("batches_by_time", "site", "closed_at"),
+    Index("batches_uncleared", "site", "closed_at", **where("cleared_at IS NULL")),
+    Index("batches_unfinished", "site", **where("finished_at IS NULL")),
     Index("batches_reprinting", "reprint_of", **where("reprint_of IS NOT NULL")),
 )
 
@@ -97,6 +123,7 @@ batch_parts = Table(
     Column("position", Integer),
     Index("batch_parts_waiting", "site", "series", "arrival", **where("batch_id IS NULL")),
     Index("batch_parts_waiting_by_shipment", "site", "awb", **where("batch_id IS NULL")),
+    Index("batch_parts_placed", "site", "arrival", **where("batch_id IS NOT NULL")),
     Index("batch_parts_by_batch", "batch_id"),
     Index("batch_parts_by_filing", "filing_id"),
 )

@@ -17,11 +17,12 @@ class Copy:
     sha256: str | None = None
     """None for a document that could not be opened."""
     pages: int = 0
+    clean: str | None = None
 
 
 def of_shipment(db: Connection, site: str, awb: str) -> dict[str, Copy]:
     rows = db.execute(select(archive_copies).filter_by(site=site, awb=awb))
-    return {row.document: Copy(row.stamp, row.fetched_at, row.sha256, row.pages) for row in rows}
+    return {row.document: Copy(row.stamp, row.fetched_at, row.sha256, row.pages, row.clean) for row in rows}
 
 
 def record(db: Connection, site: str, awb: str, document: str, copy: Copy) -> None:

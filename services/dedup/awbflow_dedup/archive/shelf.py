@@ -136,7 +136,7 @@ class Shelf:
                 return self._unreadable(site, awb, entry, failure.reason.value)
             Derivatives(ports, site.name, sha256).store({self._key(ports, site, sha256): clean})
         metrics.ARCHIVE_DOCUMENTS.labels(site.name, "ok").inc()
-        return Copy(self._stamp(site, entry), now(), sha256, pages)
+        return Copy(self._stamp(site, entry), now(), sha256, pages, self._key(ports, site, sha256))
 
     def _unreadable(self, site: Site, awb: str, entry: Entry, reason: str) -> Copy:
         log.warning("archive_document_unreadable", site=site.name, awb=awb, document=entry.id, reason=reason)

@@ -3,22 +3,22 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import IO, BinaryIO
 
 import msgspec
 
+from awbflow.comparing.verdicts import Verdict
 from awbflow.domain.errors import Failed, Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Evidence
 from awbflow.sandbox import Sandbox
 from awbflow.sandbox.version import version_of
-from awbflow_dedup.comparing.papers import MOST_TEXT, Comparison, Fingerprint, Likeness, Paper
+from awbflow_dedup.comparing.papers import MOST_TEXT, Change, Comparison, Fingerprint, Likeness, Paper
 from awbflow_dedup.comparing.search import SHORTLISTED_PROOFS, Findings, Plan, search
-from awbflow_dedup.comparing.shortlist import Index, Spot, is_reworded, measure
-from awbflow_dedup.comparing.verdicts import Verdict
+from awbflow_dedup.comparing.shortlist import STRONG, Candidate, Index, Spot, is_reworded, measure
 
 _REVISION = 2  # raise it when the same page would give another fingerprint: stored ones are reused
 _LIBRARIES = ("pymupdf-lite", "imagehash", "opencv-python-headless")
@@ -51,7 +51,11 @@ class Comparer:
         index = Index(pages)
         exact = {page: index.exact[one.canonical] for page, one in new.pages.items() if one.canonical in index.exact}
         others = {page: one for page, one in new.pages.items() if page not in exact}
-        shortlists = {page: [] if one.is_blank else index.shortlist(one) for page, one in others.items()}
+        alike = {page: [] if one.is_blank else index.shortlist(one) for page, one in others.items()}
+        shortlists = {
+            page: [one for one in candidates if not is_reworded(others[page], pages[one.spot])]
+            for page, candidates in alike.items()
+        }
         plan = Plan(shortlists, exact, [sorted(paper.pages) for paper in earlier])
 
         findings = _from_fingerprints(plan, new, pages) or self._prove(plan, new, earlier, deadline)
@@ -62,7 +66,8 @@ class Comparer:
                     likenesses.append(Likeness(page, *spot, Evidence.SAME_PAGE))
                 else:
                     likenesses.append(Likeness(page, *spot, evidence, *measure(new.pages[page], pages[spot])))
-        return Comparison(sorted(likenesses, key=lambda likeness: likeness.page), findings.is_complete)
+        changes = tuple(_changes(alike, findings, new, pages))
+        return Comparison(sorted(likenesses, key=lambda likeness: likeness.page), findings.is_complete, changes)
 
     def close(self) -> None:
         self._sandbox.close()
@@ -90,6 +95,19 @@ class Comparer:
             raise _no_scratch(error) from error
         findings.is_complete &= len(extents) == len(_papers_wanted(plan))
         return findings
+
+
+def _changes(
+    alike: Mapping[int, list[Candidate]], findings: Findings, new: Paper, earlier: Mapping[Spot, Fingerprint]
+) -> Iterator[Change]:
+    """Only a page's likeliest candidate can be what it amends. One without text has only its looks to go by."""
+    changed = set(findings.changed)
+    for page, candidates in alike.items():
+        if candidates and page not in findings.proved:
+            best, ours, theirs = candidates[0], new.pages[page], earlier[candidates[0].spot]
+            is_close = (best.similarity or 0) >= STRONG or not (ours.text and theirs.text)
+            if is_close and ((page, best.spot) in changed or is_reworded(ours, theirs)):
+                yield Change(page, *best.spot)
 
 
 class _NeedsPixels(Exception):

@@ -11,11 +11,11 @@ import PIL.Image
 import PIL.ImageFile  # Pillow imports it late too
 import scipy.fftpack  # noqa: F401  # and ImageHash this
 
+from awbflow.comparing.imaging import Image, above, highest, lowest, shrunk
+from awbflow.comparing.plates import DPI, flattened
 from awbflow.pages.appearance import in_colour, makeup_of
 from awbflow.pages.pdf import Document
-from awbflow_dedup.comparing.imaging import Image, above, highest, lowest, shrunk
 from awbflow_dedup.comparing.papers import MOST_TEXT, Fingerprint
-from awbflow_dedup.comparing.plates import DPI, flattened
 
 _THUMBNAIL = 600  # pixels, about
 _SKEWS = np.radians(np.arange(-6, 6.1, 0.5))

@@ -43,8 +43,18 @@ class Likeness:
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """A page that is much like an earlier one, and was proved to differ from it."""
+
+    page: int
+    paper: int
+    original_page: int
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
     likenesses: list[Likeness]
     """At most one for each page. A page that is proved new has none."""
     is_complete: bool = True
     """False if time ran out first."""
+    changes: tuple[Change, ...] = ()

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from awbflow.comparing.verdicts import Verdict
 from awbflow_dedup.comparing.shortlist import Candidate, Spot
-from awbflow_dedup.comparing.verdicts import Verdict
 
 PROBES = 6
 SHORTLISTED_PROOFS = 3
@@ -26,6 +26,8 @@ class Findings:
     proved: dict[int, Spot] = field(default_factory=dict)
     doubted: dict[int, Spot] = field(default_factory=dict)
     """Each other page's likeliest candidate, leaving out those that were proved to differ."""
+    changed: list[tuple[int, Spot]] = field(default_factory=list)
+    """The pairs that were."""
     is_complete: bool = True
 
 
@@ -44,6 +46,7 @@ def search(plan: Plan, prove: Callable[[int, Spot], Verdict]) -> Findings:
         possible = [one.spot for one in candidates if not state.verdicts.get((page, one.spot), Verdict.NOISY).is_change]
         if possible and page not in state.findings.proved:
             state.findings.doubted[page] = possible[0]
+    state.findings.changed = [pair for pair, verdict in state.verdicts.items() if verdict.is_change]
     return state.findings
 
 

@@ -61,7 +61,7 @@ class Index:
         for spot in {*by_words, *self._nearest(page)}:
             distance, similarity = measure(page, self._pages[spot])
             looks_alike, reads_alike = distance is not None and distance <= NEAR_BITS, similarity is not None
-            if (looks_alike or reads_alike) and not is_reworded(page, self._pages[spot]):
+            if looks_alike or reads_alike:
                 rival = max((votes[other] for other in by_words if other != spot), default=0)
                 stands_out = (similarity or 0) >= STRONG and votes[spot] > 1.5 * rival
                 found.append(Candidate(spot, distance, similarity, stands_out))

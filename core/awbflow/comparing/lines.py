@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, above, blobs, highest, lowest, shrunk
+from awbflow.comparing.imaging import Image, above, blobs, highest, lowest, shrunk
 
 _RULE = 45
 _LETTER_GAP, _WORD_GAP = 9, 25

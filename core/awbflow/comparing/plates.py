@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from awbflow.comparing import imaging
+from awbflow.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
 from awbflow.pages.appearance import as_scanned, in_colour, makeup_of
 from awbflow.pages.pdf import Document
-from awbflow_dedup.comparing import imaging
-from awbflow_dedup.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
 
 DPI = 200
 """Lengths in this package are pixels at this resolution."""

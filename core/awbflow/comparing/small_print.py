@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from awbflow.comparing.imaging import Image
+from awbflow.comparing.lines import Lines
 from awbflow.readers.regions import Region, Sheet
 from awbflow.readers.spotter import Spotter
-from awbflow_dedup.comparing.imaging import Image
-from awbflow_dedup.comparing.lines import Lines
 
 _TALLEST = 13  # 7-point type is taller
 _SHORTEST = 70

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.aligning import nudged
-from awbflow_dedup.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
+from awbflow.comparing.aligning import nudged
+from awbflow.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
 
 _SOFTEN = 1.0
 _SHADE_CELLS, _DEEPEST_SHADE = 9, 100

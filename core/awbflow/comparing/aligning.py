@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, Size, above, blurred, enlarged, highest, lowest, shrunk, size_of
+from awbflow.comparing.imaging import Image, Size, above, blurred, enlarged, highest, lowest, shrunk, size_of
 
 _BORDER = 64  # around the fixed page, for what the other has beyond its edges
 _FEATURES = 1200
@@ -36,6 +36,15 @@ class Overlay:
         coarse = cv2.remap(image, np.ascontiguousarray(self.sources[::4, ::4]), None, cv2.INTER_NEAREST)
         columns, rows = size_of(self.sources)
         return cv2.resize(coarse, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)[:rows, :columns]
+
+    def on_fixed(self, xs: Image, ys: Image) -> Image:
+        """Pixels of the frame as rows of x and y on that page. So too the next."""
+        return np.column_stack([xs, ys]) - _BORDER
+
+    def on_moving(self, xs: Image, ys: Image) -> Image:
+        columns, rows = size_of(self.sources)
+        places: Image = self.sources[np.clip(ys, 0, rows - 1), np.clip(xs, 0, columns - 1)]
+        return places
 
     def leaves_out(self, ink: Image) -> bool:
         """Whether the moving page has more than dust beyond the frame."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, boxes_of
-from awbflow_dedup.comparing.residue import Residue
+from awbflow.comparing.imaging import Image, boxes_of
+from awbflow.comparing.residue import Residue
 
 _WIDEST, _TALLEST = 8, 11
 _CLEAR = 5

@@ -6,10 +6,10 @@ from operator import itemgetter
 import cv2
 import numpy as np
 
-from awbflow_dedup.comparing.imaging import Image, highest
-from awbflow_dedup.comparing.lines import Lines
-from awbflow_dedup.comparing.residue import Residue
-from awbflow_dedup.comparing.small_print import SmallPrint
+from awbflow.comparing.imaging import Image, highest
+from awbflow.comparing.lines import Lines
+from awbflow.comparing.residue import Residue
+from awbflow.comparing.small_print import SmallPrint
 
 _LEAST_CLARITY, _LEAST_PROSE_CLARITY = 5, 3.5
 _PROSE = 0.48

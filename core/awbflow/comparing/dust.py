@@ -4,7 +4,7 @@ import math
 
 import cv2
 
-from awbflow_dedup.comparing.imaging import Image, above, boxes_of, highest
+from awbflow.comparing.imaging import Image, above, boxes_of, highest
 
 Box = tuple[slice, slice]
 

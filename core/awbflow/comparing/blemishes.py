@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from awbflow.comparing.imaging import Image, above, highest, inside_of, lowest
+from awbflow.comparing.lines import rules_of
+from awbflow.comparing.plates import Plate
+from awbflow.comparing.reading import read_line
 from awbflow.readers.recogniser import Recogniser
-from awbflow_dedup.comparing.imaging import Image, above, highest, inside_of, lowest
-from awbflow_dedup.comparing.lines import rules_of
-from awbflow_dedup.comparing.plates import Plate
-from awbflow_dedup.comparing.reading import read_line
 
 _HEADER_ROWS, _HEADER_HEIGHTS, _HEADER_SHARE = 64, (10, 36), 0.25
 _TIME = re.compile(r"\d ?: ?\d\d")

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from awbflow.comparing.imaging import Image
+from awbflow.comparing.lines import Lines
 from awbflow.readers.recogniser import ROWS, STEP, Recogniser
 from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Framing, Region, Sheet
 from awbflow.readers.spotter import Spotter
-from awbflow_dedup.comparing.imaging import Image
-from awbflow_dedup.comparing.lines import Lines
 
 _FRAMING = Framing(ROWS, letter_rows=29, margin=0.4)
 _NEAR = 4
@@ -104,7 +104,7 @@ class PlaceReader:
         if (box := self.box_at(x, y)) is None:
             return None
         if self._is_upside_down is None:
-            self._is_upside_down = self._stands_on_its_head()
+            self._is_upside_down = self.stands_on_its_head()
         offset = (x - (box[1].start + box[1].stop) / 2) * (-1 if self._is_upside_down else 1)
         one, other = (
             _characters(read_line(self._recogniser, ink, box, self._is_upside_down), offset) for ink in self._inks
@@ -120,7 +120,7 @@ class PlaceReader:
         is_in_figure = any(map(_is_in_figure, (one, other)))
         return Readings(texts, is_in_figure, agree_here, min(nearest), digits_agree)
 
-    def _stands_on_its_head(self) -> bool:
+    def stands_on_its_head(self) -> bool:
         """Judged on the starts of the two longest lines."""
         lines, votes = self._lines, 0.0
         for at in np.argsort(-lines.boxes[:, 2] * np.isfinite(lines.clarities))[:2]:

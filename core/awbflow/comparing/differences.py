@@ -1,0 +1,118 @@
+"""The places where two pages differ, in points on each. It shows a person where to look, and decides nothing."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from awbflow.comparing import blemishes, wording
+from awbflow.comparing.imaging import Image, size_of
+from awbflow.comparing.layers import Pair, pair_of, without
+from awbflow.comparing.plates import Plate, plate_of
+from awbflow.comparing.reading import Readers
+from awbflow.comparing.spots import Area, Spots
+from awbflow.comparing.wording import around, gaps
+from awbflow.domain.differences import Difference, Differences, Side
+from awbflow.domain.reading import Box
+from awbflow.pages.appearance import words_of
+from awbflow.pages.pdf import Document
+from awbflow.pages.raster import page_size
+
+MOST_SURE, MOST_DOUBTFUL = 30, 8
+_NEAR, _MOVED = 2, 0.4  # points
+_INKED = 40
+
+Page = tuple[Document, int]
+
+
+@dataclass(frozen=True)
+class _Placing:
+    """Of one page in the pair's frame."""
+
+    plate: Plate
+    size: tuple[float, float]
+    pixels_of: Callable[[Image, Image], Image]
+
+    def points(self, xs: Iterable[int], ys: Iterable[int]) -> Image:
+        points: Image = self.pixels_of(np.array(xs), np.array(ys)) * np.divide(self.size, size_of(self.plate.ink))
+        return points
+
+    def box(self, area: Area) -> Box:
+        corners = self.points(area[::2] * 2, (area[1], area[1], area[3], area[3])).clip(0, self.size)
+        (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        return left, top, right, bottom
+
+    def side(self, turn_of_frame: int) -> Side:
+        start, end = self.points((200, 500), (200, 200))
+        lean = math.degrees(math.atan2(*(end - start)[::-1]))
+        return Side(*self.size, (turn_of_frame - 90 * round(lean / 90)) % 360)
+
+    def shows(self, box: Box) -> bool:
+        left, top, right, bottom = (max(0, round(one * self.plate.ink.shape[1] / self.size[0])) for one in box)
+        return bool((self.plate.ink[top:bottom, left:right] > _INKED).any())
+
+
+def between(new: Page, earlier: Page, readers: Readers, most_pixels: int) -> Differences:
+    plates = [_without_header(plate_of(*page, most_pixels), readers) for page in (new, earlier)]
+    sizes = page_size(*new), page_size(*earlier)
+    if (pair := pair_of(*plates)) is None:
+        return Differences((Side(*sizes[0]), Side(*sizes[1])), [])
+    layers = (pair.fixed, pair.moved) if pair.fixed.plate is plates[0] else (pair.moved, pair.fixed)
+    ours, theirs = (_placing(pair, plate, size) for plate, size in zip(plates, sizes, strict=True))
+    spots = Spots(pair, readers)
+    in_order = sorted(spots.of_marks(*layers) + spots.in_print(), key=lambda one: (not one.is_sure, -one.weight))
+    found = [Difference((ours.box(one.area), theirs.box(one.area)), one.is_sure) for one in in_order]
+    is_digital = all(plate.drawn is not None for plate in plates)
+    if is_digital and sizes[0] == sizes[1]:
+        found = _with_words(found, words_of(*new), words_of(*earlier), ours, theirs)
+    found = _merged(found)
+    sure = sorted((one for one in found if one.is_sure), key=lambda one: one.boxes[0][1::-1])
+    shown = sure[:MOST_SURE] + [one for one in found if not one.is_sure][:MOST_DOUBTFUL]
+    sides = ours.side(spots.turn), theirs.side(spots.turn)
+    return Differences(sides, shown, len(found) - len(shown), True, is_digital or spots.is_thorough)
+
+
+def _without_header(plate: Plate, readers: Readers) -> Plate:
+    header = blemishes.header_of(plate)
+    return without(plate, header) if header and blemishes.is_fax_header(readers.recogniser, plate, header) else plate
+
+
+def _placing(pair: Pair, plate: Plate, size: tuple[float, float]) -> _Placing:
+    return _Placing(plate, size, pair.overlay.on_fixed if plate is pair.fixed.plate else pair.overlay.on_moving)
+
+
+def _with_words(
+    found: list[Difference], new: wording.Words, earlier: wording.Words, ours: _Placing, theirs: _Placing
+) -> list[Difference]:
+    """Words that have changed are sure. What differs only where words have moved is dropped."""
+    added, removed, shared = wording.changed(
+        [word for word in new if ours.shows(word[1])], [word for word in earlier if theirs.shows(word[1])]
+    )
+    if not (added or removed):
+        return found
+    moved = [both for both in shared if np.abs(np.subtract(*both)).max() > _MOVED]
+    words = [*added, *removed, *(box for both in moved for box in both)]
+    others = [one for one in found if not _lies_on(one.boxes[0], words)]
+    return [Difference((box, box), True) for box in (*added, *removed)] + others
+
+
+def _lies_on(box: Box, words: list[Box]) -> bool:
+    """Whether it goes no further than the words that it touches."""
+    if not (touched := [word for word in words if max(gaps(box, word)) < 0]):
+        return False
+    (left, top), (right, bottom) = np.min(touched, axis=0)[:2], np.max(touched, axis=0)[2:]
+    return bool(max(left - box[0], top - box[1], box[2] - right, box[3] - bottom) < 4 * _NEAR)
+
+
+def _merged(found: list[Difference]) -> list[Difference]:
+    """The sure come first. A doubt that touches one does not widen it."""
+    kept: list[Difference] = []
+    for one in found:
+        at = next((at for at, other in enumerate(kept) if max(gaps(one.boxes[0], other.boxes[0])) < 0), None)
+        if at is None:
+            kept.append(one)
+        elif one.is_sure == (other := kept[at]).is_sure:
+            new, earlier = map(around, one.boxes, other.boxes)
+            kept[at] = Difference((new, earlier), one.is_sure)
+    return kept

@@ -1,0 +1,105 @@
+"""Two pages in one frame, without their blemishes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from awbflow.comparing import blemishes
+from awbflow.comparing.aligning import Overlay, align
+from awbflow.comparing.dust import specks_of
+from awbflow.comparing.imaging import Image, highest, lowest
+from awbflow.comparing.places import Place
+from awbflow.comparing.plates import Plate
+from awbflow.comparing.residue import unshaded
+
+_SHRINKING = 1.2  # the moving page may lose this much of its size
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One page in the frame that both share."""
+
+    plate: Plate
+    ink: Image
+    print: Image
+    """Softened, and without shading or blemishes."""
+    colour: Image
+    colour_print: Image
+    steps: Image
+    dim: Image
+    seen: Image
+    grain: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    fixed: Layer
+    moved: Layer
+    overlay: Overlay
+    specks: list[Place]
+    clear: Image
+    """Where both pages show, well lit."""
+
+    @property
+    def is_obscured(self) -> bool:
+        """Some print is cut off or in shadow."""
+        unseen = 1 - (self.fixed.seen & self.moved.seen)
+        return _reaches_beyond(self.moved.plate, self.overlay) or any(
+            blemishes.has_print(layer.print, layer.dim | unseen) for layer in (self.fixed, self.moved)
+        )
+
+
+def pair_of(new: Plate, earlier: Plate) -> Pair | None:
+    """None if they cannot be aligned."""
+    fixed, moving = sorted((earlier, new), key=lambda plate: (plate.drawn is None, plate.grain))
+    overlay = align(fixed.ink, moving.ink)
+    if overlay and overlay.scale > _SHRINKING:
+        fixed, moving = moving, fixed
+        overlay = align(fixed.ink, moving.ink)
+    if overlay is None:
+        return None
+    one, other = _layers(fixed, moving, overlay)
+    both = one.seen & other.seen
+    specks = _clear_blemishes(one, other, both) + _clear_blemishes(other, one, both)
+    return Pair(one, other, overlay, specks, lowest(both & ~one.dim & ~other.dim, 49))
+
+
+def without(plate: Plate, box: tuple[slice, slice] | None) -> Plate:
+    if box is None:
+        return plate
+    ink = plate.ink.copy()
+    ink[box] = 0
+    return replace(plate, ink=ink)
+
+
+def _reaches_beyond(moving: Plate, overlay: Overlay) -> bool:
+    ink = blemishes.without_desk(moving.ink, moving.dim)
+    return overlay.leaves_out(ink) and overlay.leaves_out(blemishes.without_edges(ink))
+
+
+def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[Layer, Layer]:
+    layers = []
+    for plate, lay, lay_roughly, scale in (
+        (fixed, overlay.fixed, overlay.fixed, 1),
+        (moving, overlay.moved, overlay.moved_roughly, overlay.scale),
+    ):
+        ink = lay(plate.ink)
+        seen, dim, steps = map(lay_roughly, (np.ones_like(plate.ink), plate.dim, plate.steps))
+        colour = ink if plate.colour is None else lay(plate.colour)
+        print_ = blemishes.without_desk(unshaded(ink), dim)
+        colour_print = print_ if plate.colour is None else blemishes.without_desk(unshaded(colour), dim)
+        layers.append(Layer(plate, ink, print_, colour, colour_print, steps, dim, seen, plate.grain / scale))
+    return layers[0], layers[1]
+
+
+def _clear_blemishes(layer: Layer, other: Layer, both: Image) -> list[Place]:
+    """Returns where there was dust. A born-digital page has none."""
+    if layer.plate.drawn is not None:
+        return []
+    keep = 1 - (blemishes.edges_of(layer.print, both) & (highest(other.print * lowest(both, 37), 9) < 36))
+    specks = specks_of(layer.print, other.print, layer.grain)
+    for image in layer.print, layer.colour_print:
+        image *= keep
+        for box in specks:
+            np.minimum(image[box], other.print[box], out=image[box])
+    return [Place((across.start + across.stop) // 2, (down.start + down.stop) // 2, 0) for down, across in specks]

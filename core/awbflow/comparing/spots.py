@@ -1,0 +1,91 @@
+"""Where two aligned pages differ, by the measures of the proof."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from awbflow.comparing import marks
+from awbflow.comparing.dots import doubtful_dots
+from awbflow.comparing.imaging import Image, boxes_of, highest
+from awbflow.comparing.layers import Layer, Pair
+from awbflow.comparing.lines import lines_of, runs_across
+from awbflow.comparing.places import Place, survey
+from awbflow.comparing.reading import PlaceReader, Readers
+from awbflow.comparing.residue import residue_of
+from awbflow.comparing.small_print import SmallPrint
+
+_MOST_READ = 24
+_SURE, _FAIRLY_SURE = 0.9, 0.7
+_GLYPH = 13  # half of a small one's side
+_CELL, _GAP = 4, 9  # marks within this many cells of each other are one
+
+Area = tuple[int, int, int, int]
+"""Left, top, right and bottom, in the pair's frame."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    area: Area
+    is_sure: bool
+    weight: float
+    """The greater, the likelier a change."""
+
+
+class Spots:
+    def __init__(self, pair: Pair, readers: Readers) -> None:
+        self._pair = pair
+        images = [pair.fixed.print, pair.moved.print, pair.fixed.ink, pair.moved.ink]
+        self._is_sideways = not runs_across(images[0])
+        if self._is_sideways:
+            images = [cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) for image in images]
+        self._lines = lines_of(images[0], images[1], max(pair.fixed.grain, pair.moved.grain))
+        self._residue = residue_of(images[0], images[1])
+        self._survey = survey(self._residue, self._lines, SmallPrint({}))
+        self._reader = PlaceReader(readers.recogniser, (images[2], images[3]), self._lines)
+
+    @cached_property
+    def turn(self) -> int:
+        """Clockwise, to bring the frame upright."""
+        return 90 * self._is_sideways + 180 * self._reader.stands_on_its_head()
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether any changed figure would have shown, and been read."""
+        return self._survey.is_legible and len(self._survey.suspects) <= _MOST_READ and not self._pair.is_obscured
+
+    def of_marks(self, new: Layer, earlier: Layer) -> list[Spot]:
+        pair = self._pair
+        sure = self._joined([*marks.plain_marks(pair), *marks.other_colours(pair)])
+        pale = self._joined(marks.stray_marks(new, earlier, pair.clear))
+        return [Spot(area, True, 2) for area in sure] + [Spot(area, False, 0.5) for area in pale]
+
+    def in_print(self) -> list[Spot]:
+        """A place that is within the pair's noise, and reads alike on both, is none."""
+        found, spots = self._survey, []
+        dots = doubtful_dots(self._lines.strokes, self._residue, found.noise)[:_MOST_READ]
+        weak = [*found.runners_up, *(Place(dot.x, dot.y, 0) for dot in dots)]
+        for place in (*found.suspects[:_MOST_READ], *weak):
+            readings, is_strong = self._reader.read(place.x, place.y), place.strength > found.tolerance
+            sureness = readings.confidence if readings and not readings.agree_here else 0
+            is_in_figure = bool(readings and readings.has_digits)
+            is_suspect = is_strong or (is_in_figure and place.strength > found.figure_tolerance)
+            if is_suspect or sureness >= _FAIRLY_SURE or (readings and readings.dispute_a_figure):
+                is_sure = bool(is_strong and readings and readings.differ_plainly and sureness >= _SURE)
+                spots.append(Spot(self._around(place), is_sure, place.strength + sureness * (1 + is_in_figure) / 2))
+        return spots
+
+    def _around(self, place: Place) -> Area:
+        x, y = (place.y, len(self._pair.clear) - 1 - place.x) if self._is_sideways else (place.x, place.y)
+        return x - _GLYPH, y - _GLYPH, x + _GLYPH, y + _GLYPH
+
+    def _joined(self, kinds: Iterable[Image]) -> list[Area]:
+        """The strokes of one signature or word."""
+        mask = np.zeros([side // _CELL + 1 for side in self._pair.clear.shape], np.uint8)
+        for left, top, width, height in (box for boxes in kinds for box in (boxes // _CELL).tolist()):
+            mask[top : top + height + 1, left : left + width + 1] = 1
+        rim = _CELL * (_GAP // 2 - 1)
+        boxes = _CELL * boxes_of(highest(mask, _GAP)) if mask.any() else np.zeros((0, 4), int)
+        return [(x + rim, y + rim, x + width - rim, y + height - rim) for x, y, width, height in boxes.tolist()]
