@@ -146,7 +146,7 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
         root=submission.root_id,
         sender=submission.sender,
         subject=submission.subject,
-        members=_members(db, submission_id),
+        members=_members(db, site, submission_id),
         decisions=decided,
         observations=seen,
         observation_count=count,
@@ -157,9 +157,9 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
     )
 
 
-def _members(db: Connection, submission_id: str) -> list[Member]:
+def _members(db: Connection, site: str, submission_id: str) -> list[Member]:
     column = tables.submissions.c
-    query = select(column.id, column.name.label("file"), column.status).where(column.parent_id == submission_id)
+    query = select(column.id, column.name.label("file"), column.status).filter_by(site=site, parent_id=submission_id)
     return _all(db, Member, query.order_by(column.arrival))
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -70,7 +70,13 @@ class Search:
 
 
 def one(db: Connection, site: str, submission_id: str) -> Result | None:
-    return next(_matching(db, submissions.c.site == site, submissions.c.id == submission_id), None)
+    return next(iter(several(db, site, [submission_id])), None)
+
+
+def several(db: Connection, site: str, submission_ids: Collection[str]) -> list[Result]:
+    """Newest first. An id that is not the site's is left out."""
+    rows = db.execute(_WITH_DECISION.where(submissions.c.id.in_(submission_ids)))
+    return _results(db, sorted((row for row in rows if row.site == site), key=lambda row: -row.arrival))
 
 
 def in_order(db: Connection, site: str | None = None) -> Iterator[Result]:

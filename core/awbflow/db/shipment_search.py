@@ -1,20 +1,22 @@
 """Which submissions concern a shipment."""
 
-from sqlalchemy import CompoundSelect, select, union_all
+from collections.abc import Collection
 
-from awbflow.db.tables import filings, observation_sets, observations, submissions
-from awbflow.domain.outcomes import Status
+from sqlalchemy import CompoundSelect, Select, select, union_all
+
+from awbflow.db.tables import cases, filings, observation_sets, observations
 
 
 def submission_ids(site: str, awb: str) -> CompoundSelect[str]:
-    """Those filed under the number, and those in review in which it was seen.
-
-    The review queue is walked, because it is short and an index of all observations would not be.
-    """
-    held = submissions.alias("held")
-    seen = select(observations.c.position).join_from(observations, observation_sets)
-    seen = seen.where(observation_sets.c.submission_id == held.c.id, observations.c.value == awb)
+    """Those filed under the number, and those in review in which it was seen."""
     return union_all(
         select(filings.c.submission_id).filter_by(site=site, awb=awb, withdrawn_at=None),
-        select(held.c.id).filter_by(site=site, status=Status.NEEDS_REVIEW).where(seen.exists()),
+        in_review(site, [awb]).with_only_columns(cases.c.submission_id),
     )
+
+
+def in_review(site: str, awbs: Collection[str]) -> Select[str, str]:
+    """Each of these numbers with each open case in which it was seen."""
+    seen = select(observations.c.value, cases.c.submission_id).join_from(observations, observation_sets)
+    seen = seen.join(cases, cases.c.submission_id == observation_sets.c.submission_id)
+    return seen.where(observations.c.value.in_(awbs), cases.c.site == site).distinct()

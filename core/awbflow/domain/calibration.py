@@ -29,6 +29,7 @@ class Channel(StrEnum):
     FOLDER = "folder"
     MAIL = "mail"
     PATH = "path"
+    CONSOLE = "console"
 
 
 class Quality(StrEnum):

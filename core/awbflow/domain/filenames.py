@@ -1,6 +1,7 @@
 """A file's name is the sender's text. These keep it text."""
 
 import re
+import unicodedata
 
 _HARMLESS = {"pdf", "tif", "tiff", "png", "jpg", "jpeg", "txt", "csv", "docx", "xlsx", "eml", "msg", "zip"}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNORECASE)
@@ -17,6 +18,11 @@ def base_name(sent: str) -> str:
 def as_text(sent: str) -> str:
     """Likewise for a subject or a sender, whose lines stay apart."""
     return "\n".join(_NOT_TEXT.sub(" ", line) for line in sent[:_LONGEST_TEXT].splitlines())
+
+
+def folded_name(name: str) -> str:
+    """As it is searched for: alike in any letter case, and however a system composes its accents."""
+    return unicodedata.normalize("NFKC", name).casefold()[:255]
 
 
 def copy_name(name: str) -> str:

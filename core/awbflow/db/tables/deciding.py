@@ -3,6 +3,9 @@
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 
 from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
+from awbflow.domain.filenames import folded_name
+
+_Bytewise = Text().with_variant(Text(collation="C"), "postgresql")  # so that a prefix is a range of the index
 
 submissions = Table(
     "submissions",
@@ -16,6 +19,7 @@ submissions = Table(
     required("channel"),
     required("source_key"),
     required("name"),
+    Column("folded_name", _Bytewise, default=lambda row: folded_name(row.get_current_parameters()["name"])),
     Column("sender", Text),
     Column("subject", Text),  # null unless it came in a mail
     required("urgent", Boolean),
@@ -37,6 +41,7 @@ submissions = Table(
     UniqueConstraint("site", "source_key"),
     Index("submissions_by_site", "site", "arrival"),
     Index("submissions_by_root", "root_id", **where("root_id IS NOT NULL")),
+    Index("submissions_by_name", "site", "folded_name", "arrival"),
     Index("submissions_by_content", "site", "sha256"),
     Index("submissions_by_status", "site", "status", "list_seen"),
     Index("submissions_by_reason", "site", "reason", **where("status = 'needs_review'")),
@@ -75,6 +80,7 @@ observations = Table(
     key("position", Integer),
     required("value"),
     required("detail", Json),
+    Index("observations_by_value", "value"),
 )
 
 decisions = Table(
@@ -111,4 +117,6 @@ filings = Table(
     Column("withdrawn_at", Instant),
     UniqueConstraint("submission_id", "version", "position"),
     Index("filings_by_shipment", "site", "awb"),
+    Index("filings_withdrawn", "site", "withdrawn_at", **where("withdrawn_at IS NOT NULL")),
+    Index("filings_of_splits", "site", "submission_id", **where("position = 1")),
 )

@@ -55,6 +55,7 @@ list_entries = Table(
     Column("cut_off", BigInteger),  # in Unix seconds, which load in bulk alike in both databases
     required("by_hand", Boolean),
     Index("list_entries_live", "site", "awb", unique=True, **where("removed_in IS NULL")),
+    Index("list_entries_by_cut_off", "site", "cut_off", "awb", **where("removed_in IS NULL AND cut_off IS NOT NULL")),
 )
 
 list_watches = Table(

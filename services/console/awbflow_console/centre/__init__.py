@@ -1,5 +1,6 @@
-"""The control centre: the flow, search, shipments, batches, reports and controls."""
+"""The control centre: the flow, uploads, search, shipments, batches and reports."""
 
-from fastapi import APIRouter
+from awbflow_console.centre import overview, uploading, wording
 
-routers: list[APIRouter] = []
+wording.install()
+routers = [overview.router, uploading.router]

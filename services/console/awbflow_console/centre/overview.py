@@ -1,0 +1,85 @@
+"""A site at a glance. It is counted at most every few seconds, however many watch it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+from sqlalchemy import Connection, select
+
+from awbflow.db import dead_letters, list_watches, lists
+from awbflow.db.tables import submissions
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site
+from awbflow_console import paths
+from awbflow_console.centre import charts, flow, pace, paperwork
+from awbflow_console.centre.recent import Recent
+from awbflow_console.visits import Desk, Viewer
+
+router = APIRouter(prefix=paths.SITE)
+MOST_COUNTED = 100
+"""Of things that need attention."""
+_SLOW = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Figures:
+    at: datetime
+    flow: flow.Flow
+    periods: list[pace.Period]
+    has_files: bool
+    listed: lists.Version | None
+    list_trouble: str | None
+    dead_letters: int
+    near_cut_off: int
+    """Shipments without paperwork."""
+
+
+FIGURES = Recent[Figures](seconds=3)
+
+
+@router.get("")
+def overview(desk: Viewer) -> HTMLResponse:
+    return _page(desk, "centre/overview.html")
+
+
+@router.get("/figures")
+def figures(desk: Viewer) -> HTMLResponse:
+    """The parts of the overview that its script refreshes."""
+    return _page(desk, "centre/figures.html")
+
+
+def _page(desk: Desk, template: str) -> HTMLResponse:
+    def count(last: Figures | None) -> Figures:
+        with desk.database.reading() as db:
+            return _count(db, desk.site, last)
+
+    found = FIGURES.get(desk.database, desk.site.name, count)
+    periods, ages = found.periods, found.flow.review_ages
+    times = [f"{desk.site.local(one.start):%H:%M}" for one in periods]
+    touchless, held = [one.touchless for one in periods], [one.decided - one.touchless for one in periods]
+    took = {"Median": [one.within(0.5) for one in periods], "95% within": [one.within(0.95) for one in periods]}
+    drawn = {
+        "decided": charts.of_counts(times, {"Filed": touchless, "Held": held}),
+        "touchless": charts.of_percents(times, {"Touchless": [one.touchless_percent for one in periods]}),
+        "latency": charts.of_seconds(times, took),
+        "ages": charts.of_counts(list(ages), {"Cases": list(ages.values())}),
+    }
+    totals = {"decided": sum(touchless) + sum(held), "touchless": sum(touchless)}
+    limits = {"most": MOST_COUNTED, "most_unscreened": flow.MOST_UNSCREENED, "slow_since": found.at - _SLOW}
+    return desk.page(template, figures=found, charts=charts, drawn=drawn, **totals, **limits)
+
+
+def _count(db: Connection, site: Site, last: Figures | None) -> Figures:
+    watch = list_watches.get(db, site.name)
+    any_file = select(submissions.c.arrival).filter_by(site=site.name).order_by(submissions.c.arrival).limit(1)
+    return Figures(
+        at=now(),
+        flow=flow.of(db, site.name),
+        periods=pace.of(db, site.name, last.periods if last else ()),
+        has_files=bool(last and last.has_files) or db.scalar(any_file) is not None,
+        listed=lists.latest(db, site.name),
+        list_trouble=watch.unreachable or watch.trouble if watch else None,
+        dead_letters=len(dead_letters.newest(db, MOST_COUNTED, site=site.name)),
+        near_cut_off=paperwork.count_near_cut_off(db, site, MOST_COUNTED),
+    )

@@ -1,0 +1,53 @@
+"""Codes, in plain words."""
+
+from awbflow.domain.outcomes import Reason
+from awbflow_console.pages import TEMPLATES
+
+_WORDS = {
+    "channel": {
+        "http": "the API",
+        "folder": "the hot folder",
+        "mail": "mail",
+        "path": "the command line",
+        "console": "upload",
+    },
+    "source": {
+        "filename": "the file's name",
+        "subject": "the mail's subject",
+        "text": "the text",
+        "barcode": "a barcode",
+        "ocr": "OCR",
+        "repair": "OCR, with a repair",
+        "archive": "the archive's word",
+    },
+    "tier": {"TH": "High", "TM": "Medium", "TL": "Low"},
+    "note": {
+        "reprint": "Reprint of",
+        "correction": "Corrects",
+        "supplement": "Supplement to",
+        "continued": "Continued from",
+        "to_be_continued": "To be continued",
+    },
+    "standing": {
+        "held": "held back as a repeat",
+        "possible": "printed, but may be a repeat",
+        "kept_whole": "a repeat, printed to keep the file whole",
+        "released": "released for printing",
+    },
+}
+
+
+def worded(code: str, kind: str) -> str:
+    return Reason(code).in_words if kind == "reason" else _WORDS[kind].get(code, code.replace("_", " "))
+
+
+def in_runs(pages: list[int]) -> str:
+    """Such as "pages 1-3, 7"."""
+    every = set(pages)
+    firsts, lasts = (sorted(page for page in every if page + step not in every) for step in (-1, 1))
+    runs = (str(first) if first == last else f"{first}\u2013{last}" for first, last in zip(firsts, lasts, strict=True))
+    return f"page{'s' * (len(every) != 1)} {', '.join(runs)}"
+
+
+def install() -> None:
+    TEMPLATES.filters |= {"worded": worded, "in_runs": in_runs}
