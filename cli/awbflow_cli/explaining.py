@@ -14,6 +14,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Box, LooseEnd
+from awbflow.domain.rulings import ranges_of
 from awbflow.domain.screening import Evidence, Standing
 from awbflow_match import observations
 from awbflow_match.explanation import Explained, Verdict
@@ -196,9 +197,4 @@ def _at(box: Box) -> str:
 
 
 def page_numbers(pages: Sequence[int]) -> str:
-    return f"page{'s' * (len(pages) > 1)} {_ranges(pages)}"
-
-
-def _ranges(pages: Sequence[int]) -> str:
-    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda pair: pair[1] - pair[0])]
-    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"page{'s' * (len(pages) > 1)} {ranges_of(pages)}"

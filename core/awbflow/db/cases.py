@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+import msgspec
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from awbflow.db import sites
 from awbflow.db.database import upsert
@@ -17,6 +18,37 @@ from awbflow.domain.ids import now
 from awbflow.domain.outcomes import HELD, Reason
 
 LEASE = timedelta(seconds=45)
+_REREADING = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Case:
+    submission_id: str
+    site: str
+    reason: Reason
+    routine: bool
+    opened_at: datetime
+    waits_until: datetime | None
+    parked_by: str | None
+    assignee: str | None
+    escalated_by: str | None
+    claimed_by: str | None
+    claimed_until: datetime | None
+
+    @property
+    def waits(self) -> bool:
+        return self.waits_until is not None and self.waits_until > now()
+
+    @property
+    def holder(self) -> str | None:
+        return self.claimed_by if self.claimed_until and self.claimed_until >= now() else None
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    by: str
+    at: datetime
 
 
 @dataclass(frozen=True)
@@ -41,9 +73,18 @@ def follow(db: Connection, submission: Submission, outcome: Recommendation) -> N
     db.execute(row.on_conflict_do_update(index_elements=["submission_id"], set_=state))
 
 
-def claim(db: Connection, submission_id: str, by: str) -> Claim | None:
-    """None if someone else has it. A new claim ends the same person's earlier one, as in another tab."""
-    is_free = cases.c.claimed_by.is_(None) | (cases.c.claimed_by == by) | (cases.c.claimed_until < now())
+def find(db: Connection, submission_id: str) -> Case | None:
+    row = db.execute(select(cases).filter_by(submission_id=submission_id)).first()
+    return msgspec.convert(row, Case, from_attributes=True) if row else None
+
+
+def is_unclaimed() -> ColumnElement[bool]:
+    return cases.c.claimed_by.is_(None) | (cases.c.claimed_until < now())
+
+
+def claim(db: Connection, submission_id: str, by: str, *, over_own: bool = True) -> Claim | None:
+    """None if it is taken. With `over_own`, a new claim ends the same person's earlier one, as in another tab."""
+    is_free = is_unclaimed() | (cases.c.claimed_by == by) if over_own else is_unclaimed()
     taken = update(cases).filter_by(submission_id=submission_id).where(is_free).returning(cases.c.claims)
     version = db.scalar(taken.values(claimed_by=by, claimed_until=now() + LEASE, claims=cases.c.claims + 1))
     return Claim(by, version) if version else None
@@ -81,12 +122,23 @@ def escalate(db: Connection, submission_id: str, by: str | None) -> bool:
     return _change(db, submission_id, {"escalated_by": by, "notified_at": None})
 
 
+def set_aside_to_reread(db: Connection, submission_id: str) -> None:
+    """Its next decision brings it back, and so does time, since reading the same again makes none."""
+    _change(db, submission_id, {"waits_until": now() + _REREADING, "parked_by": None})
+
+
 def hurry(db: Connection, submission_id: str) -> None:
     _change(db, submission_id, {"routine": False, "waits_until": None}, routine=True, parked_by=None)
 
 
 def add_note(db: Connection, submission_id: str, text: str, by: str) -> None:
     db.execute(insert(case_notes), {"submission_id": submission_id, "text": as_text(text), "by": by, "at": now()})
+
+
+def notes(db: Connection, submission_id: str, most: int) -> list[Note]:
+    """Newest first."""
+    query = select(case_notes).filter_by(submission_id=submission_id).order_by(case_notes.c.number.desc())
+    return msgspec.convert(db.execute(query.limit(most)).all(), list[Note], from_attributes=True)
 
 
 def _change(db: Connection, submission_id: str, values: dict[str, Any], **only_if: object) -> bool:

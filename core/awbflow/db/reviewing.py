@@ -14,7 +14,7 @@ from awbflow.domain.decisions import Decision, Pins, Recommendation, Source
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import Status
+from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Status
 from awbflow.domain.policy import Weighty
 from awbflow.domain.rulings import Ruling, covering
 from awbflow.messages.envelope import Envelope
@@ -85,15 +85,17 @@ def decline(db: Connection, site: str, submission_id: str, by: str, why: str | N
     cases.add_note(db, submission_id, f"Declined the request of {approval.asked_by}. {why or ''}".strip(), by)
 
 
-def retry(db: Connection, site: str, submission_id: str, original: str | None = None) -> None:
-    """Reads a held file again, from its original or from an unlocked copy of that."""
+def retry(db: Connection, site: str, submission_id: str) -> None:
+    """Reads a held file again."""
     submission = submissions.get(db, site, submission_id, lock=True)
     if submission.status not in (Status.NEEDS_REVIEW, Status.QUARANTINED):
         raise Conflict(f"It is {submission.status}, and only a file that waits for a person can be retried.")
     if not (submission.sha256 and submission.original):
         raise Refused("Its bytes were never stored, so it must be sent again.")
+    if (standing := decisions.current(db, submission)) and standing.reason in ONLY_A_PERSON_RELEASES:
+        raise Refused(f"Reading it again would change nothing: {standing.reason.in_words}. A person must decide it.")
     submissions.start_over(db, submission.id)
-    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, original or submission.original))
+    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original))
 
 
 def clean_of(db: Connection, submission_id: str) -> str | None:

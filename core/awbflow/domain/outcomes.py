@@ -63,6 +63,17 @@ class Reason(StrEnum):
         return _WORDS[self]
 
 
+# All but the last were held for a second number. That number leaving the list does not make the file the first's.
+ONLY_A_PERSON_RELEASES = (
+    Reason.SEVERAL_NUMBERS,
+    Reason.NAME_CONTRADICTED,
+    Reason.READINGS_DISAGREE,
+    Reason.UNCONFIRMED_NUMBER,
+    Reason.PRINT_FAILED,
+)
+UNAIDED = (Reason.SHADOW_MODE, Reason.BLIND_CHECK)
+"""Whoever decides such a case must not be shown what the system read."""
+
 _WORDS = {
     Reason.NO_NUMBER: "no air waybill number was found",
     Reason.NOT_LISTED: "its number is not on the list",

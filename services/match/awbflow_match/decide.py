@@ -12,7 +12,7 @@ from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
 from awbflow.domain.listing import DEFAULT_GRACE
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
 from awbflow.domain.reading import Depth
 from awbflow.domain.sites import Site
 from awbflow.messages.events import Candidates, OcrDeep, OcrDone, Rendered
@@ -30,15 +30,6 @@ from awbflow_match.rules import ReadMore
 from awbflow_match.sweep import release_stopped, sweep
 
 log = structlog.get_logger()
-
-# All but the last were held for a second number. That number leaving the list does not make the file the first's.
-_ONLY_A_PERSON_RELEASES = (
-    Reason.SEVERAL_NUMBERS,
-    Reason.NAME_CONTRADICTED,
-    Reason.READINGS_DISAGREE,
-    Reason.UNCONFIRMED_NUMBER,
-    Reason.PRINT_FAILED,
-)
 
 
 def stage(settings: Settings) -> Stage:
@@ -117,7 +108,7 @@ def _is_final(decision: Current | None) -> bool:
     if decision is None:
         return False
     return (
-        decision.decided_by != SYSTEM or decision.status == Status.MATCHED or decision.reason in _ONLY_A_PERSON_RELEASES
+        decision.decided_by != SYSTEM or decision.status == Status.MATCHED or decision.reason in ONLY_A_PERSON_RELEASES
     )
 
 

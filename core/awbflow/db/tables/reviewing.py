@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, Text
 
-from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required
+from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
 
 # A row for each submission that needs review or is quarantined, and only for as long as it does.
 cases = Table(
@@ -13,7 +13,7 @@ cases = Table(
     required("reason"),
     required("routine", Boolean),  # not urgent
     required("opened_at", Instant),
-    Column("waits_until", Instant),  # for the list, or as parked
+    Column("waits_until", Instant),  # for the list, as parked, or while it is read again
     Column("parked_by", Text),
     Column("assignee", Text),
     Column("escalated_by", Text),
@@ -21,7 +21,11 @@ cases = Table(
     Column("claimed_until", Instant),
     required("claims", Integer),  # the version of the lease
     Column("notified_at", Instant),
-    Index("cases_in_order", "site", "routine", "opened_at"),
+    Index("cases_in_order", "site", "routine", "opened_at", "submission_id"),
+    Index("cases_by_reason", "site", "reason", "routine", "opened_at", "submission_id"),
+    Index("cases_waiting", "site", "waits_until", **where("waits_until IS NOT NULL")),
+    Index("cases_by_assignee", "site", "assignee", **where("assignee IS NOT NULL")),
+    Index("cases_escalated", "site", "escalated_by", **where("escalated_by IS NOT NULL")),
 )
 
 case_notes = Table(
