@@ -13,6 +13,9 @@ from awbflow.objects import keys
 from awbflow.objects.port import MissingObject, Objects
 from awbflow.ports import Ports
 
+UNLOCKED = "unlocked.pdf"
+"""A locked original, opened by a person's password. Only that password can make it again."""
+
 
 class Derivatives:
     """Those of one original. Use it before the unit of work's transaction opens, since it commits by itself."""

@@ -21,13 +21,13 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 
 @contextmanager
-def open_pdf(data: bytes | memoryview | mmap.mmap) -> Iterator[Document]:
+def open_pdf(data: bytes | memoryview | mmap.mmap, password: str = "") -> Iterator[Document]:
     """MuPDF parses lazily, so its errors anywhere in the block mean a damaged file."""
     try:
         with memoryview(data) as view, pymupdf.open(stream=view, filetype="pdf") as document:
             if not document.is_pdf:  # MuPDF trusts the content over the type that we name
                 raise BadDocument(Reason.NOT_A_DOCUMENT)
-            if document.needs_pass:
+            if document.needs_pass and not (password and document.authenticate(password)):
                 raise BadDocument(Reason.PASSWORD_PROTECTED)
             yield document
         # When a decoder runs out of memory MuPDF only warns, and draws the page without that picture.
@@ -55,6 +55,11 @@ def save_pdf(document: Document, output: BinaryIO) -> None:
         sink.fz_close_output()
         output.write(written.fz_buffer_storage_memoryview())
         return
+    stream_pdf(document, output)
+
+
+def stream_pdf(document: Document, output: BinaryIO) -> None:
+    """Written as it goes, and without any encryption."""
     start = output.tell()
     # Given an object with a name, PyMuPDF opens that path instead. And a PDF counts offsets from its own start.
     nameless = SimpleNamespace(

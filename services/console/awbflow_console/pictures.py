@@ -47,9 +47,9 @@ def picture(desk: Viewer, token: str) -> Response:
         raise HTTPException(HTTPStatus.GONE, "This picture's address has run out. Load its page again.")
     drawn, how = BytesIO(), {"page": wanted.page, "side": wanted.side, "turn": wanted.turn, "area": wanted.area}
     with desk.ports.objects.open(wanted.pdf) as pdf, desk.here.sandboxes.one() as sandbox:
-        if not sandbox.run("picture", bool, how, source=pdf, output=drawn):
+        if not (size := sandbox.run("picture", tuple[float, ...], how, source=pdf, output=drawn)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
-    headers = {"Cache-Control": f"private, max-age={left}", "Vary": "Cookie"}
+    headers = {"Cache-Control": f"private, max-age={left}", "Vary": "Cookie", "X-Page-Width": str(size[0])}
     return Response(drawn.getvalue(), headers=headers, media_type="image/jpeg")
 
 

@@ -1,7 +1,8 @@
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 
-from awbflow.derivatives import Derivatives
+from awbflow.derivatives import UNLOCKED, Derivatives
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
@@ -24,6 +25,16 @@ def stage(settings: Settings) -> Stage:
 
 def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: Work) -> None:
     derivatives = Derivatives(work.ports, work.site, event.sha256)
+    try:
+        _render(renderer, unpacker, event, derivatives, work)
+    except BadDocument as refused:
+        unlocked = derivatives.key(UNLOCKED)
+        if refused.reason is not Reason.PASSWORD_PROTECTED or not work.ports.objects.exists(unlocked):
+            raise
+        _render(renderer, unpacker, replace(event, original=unlocked), derivatives, work)
+
+
+def _render(renderer: Renderer, unpacker: Unpacker, event: Submitted, derivatives: Derivatives, work: Work) -> None:
     clean_key, text_key = (derivatives.key(f"render-{renderer.version}.{suffix}") for suffix in ("pdf", "json"))
     text = derivatives.find_reading(text_key)
     metrics.CACHE.labels("render", "hit" if text else "miss").inc()

@@ -1,5 +1,6 @@
 """The console's work inside the sandbox."""
 
 from awbflow_console.jobs.drawing import picture
+from awbflow_console.jobs.unlocking import unlock
 
-__all__ = ["picture"]
+__all__ = ["picture", "unlock"]

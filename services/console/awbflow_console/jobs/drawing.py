@@ -9,11 +9,11 @@ from awbflow.pages.sizes import POINTS_PER_INCH
 from awbflow.sandbox.job import Job, mapped
 
 
-def picture(job: Job, page: int, side: int, turn: int, area: Box | None) -> bool:
-    """False if there is no such page or area."""
+def picture(job: Job, page: int, side: int, turn: int, area: Box | None) -> tuple[float, ...]:
+    """The page's width and height in points, or nothing if there is no such page or area."""
     with mapped(job.source) as data, open_pdf(data) as document:
         if not 1 <= page <= document.page_count:
-            return False
+            return ()
         left, top, right, bottom = area or (0, 0, *page_size(document, page))
         scale, most = side / max(right - left, bottom - top, 1), job.limits.page_pixels
         if area:
@@ -21,7 +21,7 @@ def picture(job: Job, page: int, side: int, turn: int, area: Box | None) -> bool
         else:
             raster = rasterise(document, page, scale * POINTS_PER_INCH, most, in_colour=True)
     if raster is None:
-        return False
+        return ()
     image = Image.frombytes("L" if area else "RGB", (raster.columns, raster.rows), raster.pixels)
     image.rotate(-turn, expand=True).save(job.output, JpegImagePlugin.JpegImageFile.format, quality=85)
-    return True
+    return raster.width, raster.height
