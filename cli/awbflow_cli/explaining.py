@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 
 from sqlalchemy import Connection
 
@@ -129,7 +128,7 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"Its slice is {weighing.slice}, judged by {weighing.basis} in calibrator {pins.calibrator}."
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
-    yield f"Pages: {'; '.join(f'{kind.value} {_ranges(pages)}' for kind, pages in kinds.items())}."
+    yield f"Pages: {'; '.join(f'{kind.value} {ranges_of(pages)}' for kind, pages in kinds.items())}."
     yield from (_repeat(one, found.original_files) for one in found.repeats)
     if found.unchecked:
         yield f"It was not fully screened for repeats ({', '.join(found.unchecked)})."
