@@ -118,5 +118,4 @@ filings = Table(
     UniqueConstraint("submission_id", "version", "position"),
     Index("filings_by_shipment", "site", "awb"),
     Index("filings_withdrawn", "site", "withdrawn_at", **where("withdrawn_at IS NOT NULL")),
-    Index("filings_of_splits", "site", "submission_id", **where("position = 1")),
 )

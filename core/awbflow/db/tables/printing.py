@@ -123,7 +123,7 @@ batch_parts = Table(
     Column("position", Integer),
     Index("batch_parts_waiting", "site", "series", "arrival", **where("batch_id IS NULL")),
     Index("batch_parts_waiting_by_shipment", "site", "awb", **where("batch_id IS NULL")),
-    Index("batch_parts_placed", "site", "arrival", **where("batch_id IS NOT NULL")),
+    Index("batch_parts_placed", "site", "arrival", "page_count", **where("batch_id IS NOT NULL")),
     Index("batch_parts_by_batch", "batch_id"),
     Index("batch_parts_by_filing", "filing_id"),
 )

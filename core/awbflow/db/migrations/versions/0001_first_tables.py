@@ -795,13 +795,6 @@ def upgrade() -> None:
     )
     op.create_index("filings_by_shipment", "filings", ["site", "awb"])
     op.create_index(
-        "filings_of_splits",
-        "filings",
-        ["site", "submission_id"],
-        postgresql_where=sa.text("position = 1"),
-        sqlite_where=sa.text("position = 1"),
-    )
-    op.create_index(
         "filings_withdrawn",
         "filings",
         ["site", "withdrawn_at"],
@@ -874,7 +867,7 @@ def upgrade() -> None:
     op.create_index(
         "batch_parts_placed",
         "batch_parts",
-        ["site", "arrival"],
+        ["site", "arrival", "page_count"],
         postgresql_where=sa.text("batch_id IS NOT NULL"),
         sqlite_where=sa.text("batch_id IS NOT NULL"),
     )
