@@ -1,6 +1,6 @@
 """The control centre: the flow, uploads, search, shipments, batches and reports."""
 
-from awbflow_console.centre import overview, uploading, wording
+from awbflow_console.centre import overview, printing, report, search, shipments, timeline, uploading, wording
 
 wording.install()
-routers = [overview.router, uploading.router]
+routers = [one.router for one in (overview, uploading, search, shipments, timeline, printing, report)]

@@ -1,4 +1,4 @@
-"""How the last hours went, by each document's first decision. Decisions are only appended, so a past period is final."""
+"""How the last hours went, by each document's first decision. That never changes, so a past period is final."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

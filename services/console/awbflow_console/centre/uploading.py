@@ -40,12 +40,8 @@ def upload(
 ) -> Received:
     """With the same `key`, a file whose answer was lost can be sent again and arrive once."""
     source = f"{desk.name}/{key or new_id()}"
-    arrival = Arrival(desk.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=desk.name)
-    receipt = Intake(desk.ports, desk.here.settings.limits).receive(arrival, sent.content)
-    if receipt.is_new:
-        with desk.database.transaction() as db:
-            desk.record(db, "submission.uploaded", receipt.submission_id, urgent=urgent)
-    return Received(receipt.submission_id)
+    arrival = Arrival(desk.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=desk.name, by=desk.actor)
+    return Received(Intake(desk.ports, desk.here.settings.limits).receive(arrival, sent.content).submission_id)
 
 
 @router.get("/outcomes")

@@ -21,6 +21,7 @@ _WORDS = {
         "archive": "the archive's word",
     },
     "tier": {"TH": "High", "TM": "Medium", "TL": "Low"},
+    "batch": {"given_up": "could not be built", "dropped": "delivery dropped"},
     "note": {
         "reprint": "Reprint of",
         "correction": "Corrects",

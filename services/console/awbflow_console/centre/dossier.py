@@ -1,0 +1,97 @@
+"""All that has been filed under one number."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from awbflow.db.tables import batch_parts, batches, filings, repeats, screenings, submissions
+from awbflow.disk import disk_outages, scratch_file
+from awbflow.domain.errors import Refused
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.screening import Standing
+from awbflow.domain.sites import Site
+from awbflow_console.centre.paperwork import counts_since
+from awbflow_console.context import Context
+
+MOST_DOCUMENTS = 500
+
+
+@dataclass(frozen=True)
+class Document:
+    submission_id: str
+    name: str
+    received_at: datetime
+    clean: str
+    pages: list[int]
+    kept_pages: list[int] | None
+    """None until it has been screened."""
+    pdf_pages: list[int]
+    """A page whose original is in the archive is among these, or the PDF would lack it."""
+    revision: int | None
+    batches: list[str]
+    withdrawn_at: datetime | None
+    is_old: bool
+    """It is from before the look-back window, when the number may have been another shipment's."""
+
+
+def documents(db: Connection, site: Site, awb: str) -> list[Document]:
+    """The latest, in order of arrival."""
+    query = select(filings, screenings.c.kept_pages, *submissions.c["name", "received_at", "reason"])
+    query = query.select_from(filings).filter_by(site=site.name, awb=awb).join(submissions).outerjoin(screenings)
+    rows = db.execute(
+        query.order_by(submissions.c.arrival.desc(), filings.c.version.desc()).limit(MOST_DOCUMENTS)
+    ).all()
+    ids, printed_in, repeated = [row.id for row in rows], defaultdict(list), defaultdict(set)
+
+    built = select(batch_parts.c.filing_id, batches.c.name).join(batches).where(batches.c.built_at.is_not(None))
+    for filing_id, name in db.execute(built.where(batch_parts.c.filing_id.in_(ids)).order_by(batches.c.closed_at)):
+        printed_in[filing_id].append(name)
+    held = select(repeats.c.filing_id, repeats.c.page, repeats.c.original_filing).where(repeats.c.filing_id.in_(ids))
+    since = counts_since(db, site)
+    standing = {row.id for row in rows if not row.withdrawn_at and row.received_at >= since}
+    for filing_id, page, original in db.execute(held.filter_by(standing=Standing.HELD, superseded_at=None)):
+        if original in standing:
+            repeated[filing_id].add(page)
+
+    found, revisions = [], 0
+    for row in (row for row in reversed(rows) if row.reason not in UNAIDED):
+        revisions += (is_revision := not row.withdrawn_at and bool(row.kept_pages))
+        pdf_pages = [page for page in row.pages if page not in repeated[row.id]] if row.id in standing else []
+        file = row.submission_id, row.name, row.received_at, row.clean, row.pages, row.kept_pages, pdf_pages
+        fate = revisions if is_revision else None, list(dict.fromkeys(printed_in[row.id])), row.withdrawn_at
+        found.append(Document(*file, *fate, is_old=row.received_at < since))
+    return found
+
+
+def as_pdf(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
+    """It is made at once, so that a failure gets its own page."""
+    pieces = _made(here, wanted)
+    next(pieces)
+    return pieces
+
+
+def _made(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
+    limits, parts = here.settings.limits, []
+    too_much = Refused("This shipment's paperwork is too large for one PDF. Download its batches instead.")
+    if sum(len(one.pdf_pages) for one in wanted) > limits.pages:
+        raise too_much
+    with scratch_file() as pdf:
+        with scratch_file() as copies:
+            for one in wanted:
+                start = copies.tell()
+                with here.ports.objects.open(one.clean) as clean, disk_outages("scratch space"):
+                    shutil.copyfileobj(clean, copies)
+                if copies.tell() > limits.unpacked_bytes:
+                    raise too_much
+                parts.append((copies.tell() - start, one.pdf_pages))
+            with here.sandboxes.one() as sandbox:
+                sandbox.run("gather", int, {"parts": parts}, source=copies, output=pdf, steps=len(parts))
+        yield b""
+        pdf.seek(0)
+        yield from iter(partial(pdf.read, MEGABYTE), b"")

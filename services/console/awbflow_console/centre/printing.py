@@ -1,0 +1,103 @@
+"""A site's print batches."""
+
+from enum import StrEnum
+from http import HTTPStatus
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
+from sqlalchemy import Connection, select
+
+from awbflow.db import action_search, batch_contents, batch_parts, batches, tables
+from awbflow.db.batches import Batch
+from awbflow.db.tables import actions, submissions
+from awbflow.domain.actions import Kind
+from awbflow.domain.errors import Conflict
+from awbflow.web.downloads import download
+from awbflow_console import paths, pictures
+from awbflow_console.pictures import Picture
+from awbflow_console.visits import Desk, Supervisor, Viewer
+
+router = APIRouter(prefix=paths.SITE)
+MOST_SHOWN = 25
+_MOST_DELIVERIES = 50
+
+
+class Form(StrEnum):
+    PDF = "pdf"
+    TIFF = "tiff"
+
+
+@router.get("/batches")
+def every(desk: Viewer, before: str | None = None) -> HTMLResponse:
+    with desk.database.reading() as db:
+        older = [batches.older_than(_found(db, desk, before))] if before else []
+        found = batches.newest(db, MOST_SHOWN + 1, tables.batches.c.site == desk.site.name, *older)
+        shown = found[:MOST_SHOWN]
+        rows = list(zip(shown, batch_contents.of(db, shown), strict=True))
+        stages, queues = _stages(db, shown), batch_parts.queues(db, desk.site.name)
+    further = desk.at("/batches", before=shown[-1].id) if len(found) > MOST_SHOWN else None
+    return desk.page("centre/batches.html", rows=rows, stages=stages, queues=queues, further=further)
+
+
+@router.get("/batches/{batch_id}")
+def one(desk: Viewer, batch_id: str) -> HTMLResponse:
+    """Its name does as well as its id."""
+    site, column = desk.site.name, tables.batches.c
+    with desk.database.reading() as db:
+        batch = _found(db, desk, batch_id)
+        (contents,) = batch_contents.of(db, [batch])
+        ids = [document.submission_id for shipment in contents.shipments for document in shipment.documents]
+        kin = batches.newest(db, None, (column.id == batch.first_id) | (column.reprint_of == batch.first_id))
+        sent = action_search.newest(db, site, _MOST_DELIVERIES, is_open=False, subject_id=batch.id)
+        shown = {
+            "names": dict(
+                db.execute(select(submissions.c.id, submissions.c.name).where(submissions.c.id.in_(ids))).all()
+            ),
+            "kin": [other for other in reversed(kin) if other.id != batch.id],
+            "deliveries": [action for action in reversed(sent) if action.kind is not Kind.REFRESH],
+            "stage": _stages(db, [batch])[batch.id],
+        }
+    sheets = [
+        [pictures.address(desk, site, Picture(batch.pdf, page, side)) for side in (400, 1600)]
+        for page in range(1, contents.pages + 1)
+        if batch.pdf
+    ]
+    return desk.page("centre/batch.html", one=batch, contents=contents, sheets=sheets, **shown)
+
+
+@router.get("/batches/{batch_id}/{form}")
+def file(desk: Viewer, batch_id: str, form: Form) -> StreamingResponse:
+    with desk.database.reading() as db:
+        batch = _found(db, desk, batch_id)
+    key, media_type = (batch.pdf, "application/pdf") if form is Form.PDF else (batch.tiff, "image/tiff")
+    if key is None:
+        raise Conflict(f"{batch.name} is {'no longer stored. Reprint it' if batch.built_at else 'not built yet'}.")
+    return download(desk.ports.objects, key, f"{batch.name}.{form}", media_type)
+
+
+@router.post("/batches/{batch_id}/reprint")
+def reprint(desk: Supervisor, batch_id: str) -> RedirectResponse:
+    with desk.database.transaction() as db:
+        batch = _found(db, desk, batch_id)
+        again = batches.reprint(db, batch)
+        desk.record(db, "batch.reprinted", batch.first_id, name=again.name)
+    return desk.done(desk.at(f"/batches/{again.id}"), f"{again.name} goes to the printer as soon as it is built.")
+
+
+def _found(db: Connection, desk: Desk, id_or_name: str) -> Batch:
+    if (batch := batches.find(db, desk.site.name, id_or_name)) is None:
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    return batch
+
+
+def _stages(db: Connection, shown: list[Batch]) -> dict[str, str]:
+    ids, column = [batch.id for batch in shown], tables.batches.c
+    finished = {row.id for row in db.execute(select(column.id, column.finished_at).where(column.id.in_(ids))) if row[1]}
+    sent = db.execute(select(actions).where(actions.c.subject_id.in_(ids), actions.c.kind != Kind.REFRESH)).all()
+    stages = {
+        batch.id: ("delivered" if batch.built_at else "given_up") if batch.id in finished else "being_built"
+        for batch in shown
+    }
+    stages |= {action.subject_id: "dropped" for action in sent if action.state == "dropped"}
+    stages |= {action.subject_id: "being_delivered" for action in sent if not action.done_at}
+    return stages | {action.subject_id: "not_delivered" for action in sent if action.cause and not action.done_at}

@@ -1,0 +1,73 @@
+"""One box for an AWB, a file's name or an id."""
+
+import re
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from sqlalchemy import Connection, select
+
+from awbflow.db import batches, results, submissions
+from awbflow.db.results import Search
+from awbflow.db.tables import filings, list_entries
+from awbflow.domain.formats import named
+from awbflow.domain.outcomes import Status
+from awbflow.listfile.cells import text_of
+from awbflow_console import paths
+from awbflow_console.centre import names, states
+from awbflow_console.centre.typed_numbers import numbers_in
+from awbflow_console.visits import Desk, Viewer
+
+router = APIRouter(prefix=paths.SITE)
+MOST_FILES = 50
+MOST_SHIPMENTS = 20
+_FEWEST_DIGITS = 4
+
+
+@router.get("/search")
+def search(
+    desk: Viewer,
+    q: Annotated[str, Query(max_length=1000)] = "",
+    before: Annotated[int | None, Query(gt=0, lt=2**63)] = None,
+    status: Status | None = None,
+    after: UUID | None = None,
+) -> Response:
+    """With nothing to look for, it lists the latest files."""
+    typed, site = text_of(q).strip('"'), desk.site.name  # Windows copies a path in quotes
+    with desk.database.reading() as db:
+        if not typed:
+            found = results.newest(db, site, Search(status=status), MOST_FILES + 1, str(after) if after else None)
+            older = desk.at("/search", status=status, after=found[-2].id) if len(found) > MOST_FILES else None
+            return desk.page("centre/latest.html", found=found[:MOST_FILES], chosen=status, older=older)
+        if path := _identified(db, desk, typed):
+            return desk.done(path)
+        awbs = [] if before else numbers_in(typed, named(desk.site.list_formats)).awbs
+        similar = [] if before or awbs else _listed_with(db, site, typed)
+        shipments = states.of(db, desk.site, awbs or similar[:MOST_SHIPMENTS])
+        filed = select(filings.c.submission_id).filter_by(site=site, withdrawn_at=None).where(filings.c.awb.in_(awbs))
+        theirs = [*db.scalars(filed), *(case for one in shipments if awbs for case in one.cases)]
+        by_name = names.find(db, site, typed, MOST_FILES, before)
+        found = results.several(db, site, [*sorted(theirs)[-MOST_FILES:], *by_name.ids])
+    are_more = {"more_shipments": len(similar) > MOST_SHIPMENTS, "more_files": len(theirs) > MOST_FILES}
+    return desk.page("centre/search.html", q=typed, states=shipments, found=found, by_name=by_name, **are_more)
+
+
+def _identified(db: Connection, desk: Desk, typed: str) -> str | None:
+    """The page of the submission or batch that this is the id of."""
+    try:
+        wanted = str(UUID(typed))
+    except ValueError:
+        wanted = typed
+    if submissions.exists(db, desk.site.name, wanted):
+        return desk.at(f"/submissions/{wanted}")
+    batch = batches.find(db, desk.site.name, wanted)
+    return desk.at(f"/batches/{batch.id}") if batch else None
+
+
+def _listed_with(db: Connection, site: str, typed: str) -> list[str]:
+    """People often give only a number's last digits, or its first."""
+    digits, awb = re.sub(r"[\s-]", "", typed), list_entries.c.awb
+    if not (digits.isascii() and digits.isdigit() and len(digits) >= _FEWEST_DIGITS):
+        return []
+    listed = select(awb).filter_by(site=site, removed_in=None).where(awb.endswith(digits) | awb.startswith(digits))
+    return list(db.scalars(listed.order_by(awb.endswith(digits).desc(), awb).limit(MOST_SHIPMENTS + 1)))

@@ -1,0 +1,139 @@
+"""What became of the files of a span of time. Each fate is proved from its own records, so the totals can disagree."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select, text, union_all
+
+from awbflow.db.tables import batch_parts as parts
+from awbflow.db.tables import batches, cases, decisions, filings, screenings, submissions
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import HELD, Status
+from awbflow.domain.screening import Screened
+
+QUEUED_WITHIN = timedelta(minutes=10)
+MOST_NAMED = 20
+_FILE = submissions.c
+
+
+class Fate(StrEnum):
+    READING = "pending"
+    REVIEW = "needs_review"
+    QUARANTINED = "quarantined"
+    UNPACKED = "expanded"
+    REJECTED = "rejected"
+    # A file with several filings has the last, in this order, of theirs.
+    REPEAT = "1 repeat"
+    PRINTED = "2 printed"
+    TO_PRINT = "3 to print"
+    LOST = "4 unaccounted for"
+
+
+@dataclass(frozen=True)
+class Totals:
+    received: int
+    members: int
+    """Of those received, how many came out of a container."""
+    fates: Counter[Fate]
+    touchless: int
+    refiled: int
+    """Of those filed."""
+
+    @property
+    def filed(self) -> int:
+        return self.fates[Fate.PRINTED] + self.fates[Fate.TO_PRINT] + self.fates[Fate.REPEAT]
+
+    @property
+    def open(self) -> int:
+        return self.fates[Fate.READING] + self.fates[Fate.REVIEW] + self.fates[Fate.QUARANTINED]
+
+    @property
+    def accounted_for(self) -> int:
+        return self.filed + self.open + self.fates[Fate.UNPACKED] + self.fates[Fate.REJECTED]
+
+
+@dataclass(frozen=True)
+class Work:
+    """Done in the span, to files of any age."""
+
+    batches: int
+    reprints: int
+    by_people: list[tuple[str, int, int]]
+    """Who, and how many they filed and rejected."""
+    open_from_before: int
+
+
+def totals(db: Connection, site: str, start: datetime, end: datetime) -> Totals:
+    """One statement, so that a file which moves on meanwhile is still counted once."""
+    fated = _fated(db, site, start, end).subquery().c
+    by_fate = select(fated.fate, func.count(), func.count().filter(fated.version == 1), func.count(fated.refiled))
+    everything = select(literal(""), func.count(), literal(0), literal(0)).where(*_received(site, start, end))
+    members = everything.with_only_columns(literal("members"), func.count(), literal(0), literal(0))
+    members = members.where(_FILE.parent_id.is_not(None))
+    rows = {name: counts for name, *counts in db.execute(union_all(by_fate.group_by(fated.fate), everything, members))}
+    fates = Counter({fate: rows[fate][0] for fate in Fate if fate in rows})
+    filed = [rows[fate] for fate in (Fate.REPEAT, Fate.PRINTED, Fate.TO_PRINT) if fate in rows]
+    return Totals(rows[""][0], rows["members"][0], fates, sum(one[1] for one in filed), sum(one[2] for one in filed))
+
+
+def unaccounted_for(db: Connection, site: str, start: datetime, end: datetime) -> list[str]:
+    fated = _fated(db, site, start, end).subquery().c
+    return list(db.scalars(select(fated.id).where(fated.fate == Fate.LOST).limit(MOST_NAMED)))
+
+
+def work(db: Connection, site: str, start: datetime, end: datetime) -> Work:
+    closed = select(func.count(), func.count(batches.c.reprint_of)).filter_by(site=site)
+    closed = closed.where(batches.c.closed_at >= start, batches.c.closed_at < end, batches.c.built_at.is_not(None))
+    built, reprints = db.execute(closed).one()
+    decided = decisions.c
+    each = (func.count().filter(decided.status == status) for status in (Status.MATCHED, Status.REJECTED))
+    people = select(decided.decided_by, *each).filter_by(site=site).where(decided.decided_by != SYSTEM)
+    people = people.where(decided.decided_at >= start, decided.decided_at < end).group_by(decided.decided_by)
+    by_people = [(who, filed, rejected) for who, filed, rejected in db.execute(people.order_by(decided.decided_by))]
+    older = select(func.count()).where(_FILE.site == site, _FILE.status.in_((Status.PENDING, *HELD)))
+    return Work(built - reprints, reprints, by_people, db.scalar(older.where(_FILE.received_at < start)) or 0)
+
+
+def _received(site: str, start: datetime, end: datetime) -> list[ColumnElement[bool]]:
+    return [_FILE.site == site, _FILE.received_at >= start, _FILE.received_at < end]
+
+
+def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
+    """Most files were filed once and have every page in a built batch. Only the others are followed one by one."""
+    if db.dialect.name == "postgresql":
+        db.execute(text("SET LOCAL jit = off"))  # it takes all to be followed, and compiles for longer than it runs
+    ends = select(func.min(_FILE.arrival), func.max(_FILE.arrival)).where(*_received(site, start, end))
+    first, last = db.execute(ends).one()
+    unbuilt = select(parts.c.arrival).join(batches).filter_by(site=site, finished_at=None, built_at=None)
+    in_batches = select(parts.c.arrival, func.sum(parts.c.page_count).label("pages")).filter_by(site=site)
+    in_batches = in_batches.where(parts.c.batch_id.is_not(None), parts.c.arrival.between(first or 0, last or 0))
+    printed = in_batches.where(parts.c.arrival.not_in(unbuilt.correlate(None))).group_by(parts.c.arrival).subquery()
+    withdrawn = select(filings.c.submission_id).where(filings.c.site == site, filings.c.withdrawn_at >= start)
+    refiled = withdrawn.distinct().subquery()
+
+    is_plain = (printed.c.pages == _FILE.pages) & refiled.c.submission_id.is_(None)
+    has_case = select(cases.c.submission_id).filter_by(submission_id=_FILE.id).scalar_subquery().is_not(None)
+    fate = case(
+        (_FILE.status == Status.MATCHED, case((is_plain, Fate.PRINTED), else_=func.coalesce(_followed(), Fate.LOST))),
+        (_FILE.status.in_(HELD), case((has_case, _FILE.status), else_=Fate.LOST)),
+        else_=_FILE.status,
+    )
+    query = select(_FILE.id, _FILE.version, refiled.c.submission_id.label("refiled"), fate.label("fate"))
+    query = query.outerjoin_from(submissions, printed, printed.c.arrival == _FILE.arrival)
+    return query.outerjoin(refiled, refiled.c.submission_id == _FILE.id).where(*_received(site, start, end))
+
+
+def _followed() -> ColumnElement[str]:
+    fate = case(
+        (batches.c.built_at.is_not(None), Fate.PRINTED),
+        (parts.c.id.is_not(None) | screenings.c.filing_id.is_(None), Fate.TO_PRINT),
+        (screenings.c.outcome == Screened.REJECTED, Fate.REPEAT),
+        (screenings.c.screened_at > now() - QUEUED_WITHIN, Fate.TO_PRINT),
+        else_=Fate.LOST,
+    )
+    theirs = select(func.max(fate)).select_from(filings).filter_by(submission_id=_FILE.id, withdrawn_at=None)
+    return theirs.outerjoin(screenings).outerjoin(parts).outerjoin(batches).correlate(submissions).scalar_subquery()

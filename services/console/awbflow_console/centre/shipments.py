@@ -1,0 +1,69 @@
+"""Shipments: those that lack paperwork, many that are asked about, and one."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Path, Query
+from fastapi.responses import HTMLResponse, StreamingResponse
+
+from awbflow.db import lists, results
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import named
+from awbflow_console import paths
+from awbflow_console.centre import dossier, paperwork, states
+from awbflow_console.centre.paperwork import Due
+from awbflow_console.centre.typed_numbers import numbers_in
+from awbflow_console.visits import Viewer
+
+router = APIRouter(prefix=paths.SITE)
+MOST_SHOWN = 100
+MOST_PASTED = 1000
+Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{10,18}$")]
+
+
+@router.get("/shipments")
+def lacking(
+    desk: Viewer,
+    due: Due | None = None,
+    after: Annotated[str | None, Query(pattern=r"^-?[0-9]{1,12}_[0-9A-Z]{10,18}$")] = None,
+) -> HTMLResponse:
+    cut_off, _, awb = (after or "").partition("_")
+    with desk.database.reading() as db:
+        due = due or (Due.COMING if paperwork.has_cut_offs(db, desk.site) else Due.NEVER)
+        found = paperwork.lacking(db, desk.site, due, MOST_SHOWN, (int(cut_off), awb) if after else None)
+        listed, shown = lists.latest(db, desk.site.name), states.of(db, desk.site, found.awbs)
+    further = found.goes_on_after and desk.at("/shipments", due=due, after="{}_{}".format(*found.goes_on_after))
+    place = {"due": due, "further": further, "is_first": not after, "looked_at": paperwork.MOST_LOOKED_AT}
+    return desk.page("centre/shipments.html", listed=listed, states=shown, **place)
+
+
+@router.post("/shipments")
+def check(desk: Viewer, numbers: Annotated[str, Form()] = "") -> HTMLResponse:
+    """It changes nothing, and is a POST only because so many numbers fit in no address."""
+    typed = numbers_in(numbers, named(desk.site.list_formats))
+    with desk.database.reading() as db:
+        shown = states.of(db, desk.site, typed.awbs[:MOST_PASTED])
+    return desk.page("centre/checked.html", numbers=numbers, typed=typed, states=shown)
+
+
+@router.get("/shipments/{awb}")
+def shipment(desk: Viewer, awb: Awb) -> HTMLResponse:
+    site = desk.site.name
+    with desk.database.reading() as db:
+        (state,), documents = states.of(db, desk.site, [awb]), dossier.documents(db, desk.site, awb)
+        held, entry = results.several(db, site, sorted(state.cases)[-MOST_SHOWN:]), lists.entry(db, site, awb)
+    return desk.page(
+        "centre/shipment.html", state=state, documents=documents, held=held, entry=entry, most=dossier.MOST_DOCUMENTS
+    )
+
+
+@router.get("/shipments/{awb}/pdf")
+def one_pdf(desk: Viewer, awb: Awb) -> StreamingResponse:
+    with desk.database.reading() as db:
+        documents = dossier.documents(db, desk.site, awb)
+    if len(documents) >= dossier.MOST_DOCUMENTS:
+        raise Refused("This shipment has too many documents for one PDF. Download its batches instead.")
+    if not (wanted := [one for one in documents if one.pdf_pages]):
+        raise HTTPException(HTTPStatus.NOT_FOUND, "Nothing is filed under this number, so there is no PDF.")
+    headers = {"Content-Disposition": f'attachment; filename="{awb}.pdf"'}
+    return StreamingResponse(dossier.as_pdf(desk.here, wanted), media_type="application/pdf", headers=headers)

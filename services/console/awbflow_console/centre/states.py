@@ -1,0 +1,63 @@
+"""How shipments stand, many at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import shipment_search
+from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries, screenings, submissions
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.screening import Screened
+from awbflow.domain.sites import Site
+from awbflow_console.centre.paperwork import counts_since
+
+
+@dataclass
+class State:
+    awb: str
+    passes_check: bool
+    cases: list[str]
+    """Those in which its number was seen."""
+    is_listed: bool = False
+    is_priority: bool = False
+    cut_off: datetime | None = None
+    documents: int = 0
+    unprinted: int = 0
+    batch: str | None = None
+    """The latest that holds any of its pages."""
+
+    @property
+    def is_past(self) -> bool:
+        return self.cut_off is not None and self.cut_off < now()
+
+
+def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
+    held, formats = defaultdict(list), named(site.list_formats)
+    # To list a case under a number would give away the system's answer.
+    for awb, case in db.execute(shipment_search.in_review(site.name, awbs).where(cases.c.reason.not_in(UNAIDED))):
+        held[awb].append(case)
+    states = {awb: State(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
+
+    listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))
+    for entry in db.execute(listed):
+        state = states[entry.awb]
+        state.is_listed, state.is_priority = True, entry.is_priority
+        state.cut_off = None if entry.cut_off is None else datetime.fromtimestamp(entry.cut_off, UTC)
+
+    filed = select(filings.c.id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
+    filed = filed.select_from(filings).filter_by(site=site.name, withdrawn_at=None).where(filings.c.awb.in_(awbs))
+    filed = filed.join(submissions).where(submissions.c.received_at >= counts_since(db, site))
+    filed = filed.outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches)
+    counted = set[str]()
+    for row in db.execute(filed.order_by(batches.c.closed_at)):
+        state = states[row.awb]
+        state.documents += row.id not in counted
+        counted.add(row.id)
+        state.unprinted += row.built_at is None and row.outcome != Screened.REJECTED
+        state.batch = row.name if row.built_at else state.batch
+    return list(states.values())

@@ -1,0 +1,105 @@
+"""One submission, from its receipt to its page in a batch and its delivery."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from http import HTTPStatus
+from urllib.parse import quote
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import HTMLResponse, StreamingResponse
+from sqlalchemy import Connection, func, select
+
+from awbflow.db import batch_contents, batches, lineage, results, reviewing, submissions, tables
+from awbflow.db.lineage import Lineage
+from awbflow.db.tables import filings, observation_sets, screenings
+from awbflow.domain.filenames import copy_name
+from awbflow.domain.outcomes import UNAIDED
+from awbflow.web.downloads import download
+from awbflow_console import paths, pictures
+from awbflow_console.pictures import Picture
+from awbflow_console.visits import Viewer
+
+router = APIRouter(prefix=paths.SITE)
+MOST_SHEETS = 4
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    at: datetime | None
+    """None if it has yet to happen."""
+    about: object = None
+
+
+@router.get("/submissions/{submission_id}")
+def timeline(desk: Viewer, submission_id: UUID) -> HTMLResponse:
+    site = desk.site.name
+    with desk.database.reading() as db:
+        if (found := lineage.of(db, site, str(submission_id))) is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        found = _unaided(found) if found.reason in UNAIDED else found
+        shown = {
+            "steps": _steps(db, found),
+            "places": _places(db, found),
+            "parent": results.one(db, site, found.parent) if found.parent else None,
+            "members": results.several(db, site, [member.id for member in found.members])[::-1],
+        }
+        clean = reviewing.clean_of(db, found.id)
+    sheets = [
+        [pictures.address(desk, site, Picture(clean, page, side)) for side in (400, 1600)]
+        for page in range(1, min(found.pages, MOST_SHEETS) + 1)
+        if clean
+    ]
+    return desk.page("centre/submission.html", one=found, sheets=sheets, **shown)
+
+
+@router.get("/submissions/{submission_id}/original")
+def original(desk: Viewer, submission_id: UUID) -> StreamingResponse:
+    """The sender's bytes, under a name and type that no browser or system will run."""
+    with desk.database.reading() as db:
+        if not submissions.exists(db, desk.site.name, str(submission_id)):
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        submission = submissions.get(db, desk.site.name, str(submission_id))
+    if not submission.original:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This file's bytes were never stored. Ask its sender for it.")
+    response = download(desk.ports.objects, submission.original, submission.id, "application/octet-stream")
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(copy_name(submission.name))}"
+    return response
+
+
+def _unaided(found: Lineage) -> Lineage:
+    """Without anything that tells what the system read, or where the file stood before."""
+    held = replace(found.decisions[-1], method=None, proposals=[], weighing=None)
+    return replace(found, decisions=[held], observations=[], observation_count=0, batches=[], deliveries=[])
+
+
+def _steps(db: Connection, found: Lineage) -> list[Step]:
+    read_at = db.scalar(select(func.min(observation_sets.c.observed_at)).filter_by(submission_id=found.id))
+    screened = select(func.max(screenings.c.screened_at)).join_from(screenings, filings)
+    screened_at = db.scalar(screened.filter_by(submission_id=found.id, withdrawn_at=None))
+    steps = [Step("received", found.received_at)]
+    steps += [Step("read", read_at)] * bool(read_at or not found.decisions)
+    steps += [Step("decided", one.decided_at, one) for one in found.decisions]
+    steps += [Step("screened", screened_at)] * bool(found.filings)
+    steps += [Step("batched", one.built_at, one) for one in found.batches]
+    if any(one.screening != "rejected" and not one.batches for one in found.filings) and all(
+        one.built_at for one in found.batches
+    ):
+        steps.append(Step("queued", None))
+    steps += [Step("delivered", one.done_at, one) for one in found.deliveries if one.kind != "refresh"]
+    return sorted((one for one in steps if one.at), key=lambda one: one.at or found.received_at) + [
+        one for one in steps if not one.at
+    ]
+
+
+def _places(db: Connection, found: Lineage) -> dict[tuple[str, str], int]:
+    """The page on which it starts, by batch and AWB."""
+    theirs = batches.newest(db, None, tables.batches.c.id.in_([one.id for one in found.batches]))
+    return {
+        (batch.id, shipment.awb): document.first_page
+        for batch in batch_contents.of(db, theirs)
+        for shipment in batch.shipments
+        for document in reversed(shipment.documents)
+        if document.submission_id == found.id
+    }

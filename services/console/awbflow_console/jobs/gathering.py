@@ -1,0 +1,16 @@
+"""Makes one PDF of a shipment's pages."""
+
+from awbflow.pages.copying import copy_pages
+from awbflow.pages.pdf import new_pdf, open_pdf, save_pdf
+from awbflow.sandbox.job import Job
+
+
+def gather(job: Job, parts: list[tuple[int, list[int]]]) -> int:
+    """The source has clean copies end to end, and `parts` each one's size and wanted pages. Returns the page count."""
+    with new_pdf() as whole:
+        for size, pages in parts:
+            job.step()
+            with open_pdf(job.source.read(size)) as clean:
+                copy_pages(clean, pages, whole)
+        save_pdf(whole, job.output)
+        return int(whole.page_count)
