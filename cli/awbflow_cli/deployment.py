@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from awbflow.db import migrations, sites
+from awbflow.db import audit, migrations, sites
 from awbflow.disk import make_folder
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
@@ -14,6 +14,8 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings, Settings, load
 from awbflow.telemetry import logs
+from awbflow_cli import site_edits
+from awbflow_cli.options import who
 
 INBOX = "INBOX"
 
@@ -46,5 +48,19 @@ def embedded(home: Path) -> Ports:
     ports.set_up()
     with ports.database.transaction() as db:
         channels: dict[str, Channel] = {"http": HttpChannel(), "inbox": FolderChannel(INBOX, subfolders=True)}
-        sites.create(db, Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, channels))
+        if sites.create(db, Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, channels)):
+            record(db, DEFAULT_SITE, "site.created")
     return ports
+
+
+def record(
+    db: Connection, site: str, action: str, subject: object = None, /, by: str | None = None, **facts: object
+) -> None:
+    """Enters a command's deed in the audit trail. `by` is what --by gave."""
+    audit.record(db, site, who(by), action, None if subject is None else str(subject), **facts)
+
+
+def change_site(db: Connection, site: Site, action: str, subject: str | None = None) -> None:
+    if changes := site_edits.changes(sites.get(db, site.name), site):
+        sites.change(db, site)
+        record(db, site.name, action, subject, changed=changes)

@@ -12,6 +12,8 @@ from awbflow.domain.listing import Layout
 from awbflow.listfile.reader import tidied
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings, Settings
+from awbflow_cli import deployment
+from awbflow_cli.options import who
 from awbflow_ingress import list_watcher
 
 _POLL_SECONDS = 0.1
@@ -23,15 +25,17 @@ def start(ports: Ports, site: str, path: Path, layout: Layout) -> None:
         raise Refused(f"Cannot watch {whole!r}: its name is not plain text.")
     with ports.database.transaction() as db:
         list_watches.start(db, site, whole, tidied(layout))
+        deployment.record(db, site, "list.watched")
 
 
 def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
     """A cluster's file may be mounted only where ingress runs, so there ingress is asked to read it."""
     if not isinstance(settings, ClusterSettings):
-        return list_watcher.reload(ports, settings.limits, site)
+        return list_watcher.reload(ports, settings.limits, site, who())
     with ports.database.transaction() as db:
         before = lists.current_version(db, site)
         list_watches.ask(db, site)
+        deployment.record(db, site, "list.reloaded")
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         with ports.database.reading() as db:

@@ -8,6 +8,7 @@ from awbflow.domain.errors import Refused, Unavailable
 from awbflow_cli.commands import (
     actions,
     archive,
+    audit,
     awbs,
     batch,
     calibrate,
@@ -19,6 +20,7 @@ from awbflow_cli.commands import (
     impact,
     keys,
     mail,
+    notifications,
     policy,
     release,
     replay,
@@ -48,7 +50,9 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-for group in (awbs, batch, actions, dead_letters, sites, policy, replay, targets, users, keys, mail, archive):
+_WORK = awbs, batch, actions, dead_letters, replay, audit
+_SET_UP = sites, policy, targets, notifications, users, keys, mail, archive
+for group in (*_WORK, *_SET_UP):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import action_search, batch_parts, outbox, results, settling
+from awbflow.db import action_search, audit, batch_parts, outbox, results, settling
 from awbflow.disk import disk_outages
 from awbflow.domain.errors import Conflict
 from awbflow.ports import STATE_FOLDER, Ports
@@ -56,6 +56,7 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
             stages.append(replaying.launcher())
         yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))
         _write_results(ports)
+        audit.seal(ports.database)
 
 
 def _write_results(ports: Ports) -> None:

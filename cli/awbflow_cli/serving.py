@@ -24,9 +24,3 @@ def console(ports: Ports, health: Health, settings: Settings) -> "FastAPI":
     app = create_app(ports, settings)
     probes.answer(app, health)
     return app
-
-
-def origin(settings: Settings, host: str, port: int) -> str:
-    """Where a browser finds the console."""
-    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return (settings.console_url or f"http://{name}:{port}").rstrip("/")

@@ -4,12 +4,13 @@ import sys
 from pathlib import Path
 
 from awbflow.intake import Arrival, Intake, Receipt, Unreadable
+from awbflow_cli.options import who
 
 
 def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) -> Receipt | None:
     """The same unchanged path again is a retry. None, with a line that says why, if the file cannot be read."""
     try:
-        return intake.receive_file(Arrival(site, "path", path.name, source=str(path), urgent=urgent), path)
+        return intake.receive_file(Arrival(site, "path", path.name, source=str(path), urgent=urgent, by=who()), path)
     except Unreadable as error:
         print(f"awbflow: cannot read {path}: {error}", file=sys.stderr)
         return None

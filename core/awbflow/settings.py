@@ -110,6 +110,12 @@ class Settings(BaseSettings):
         return value.lower()
 
     @property
+    def origin(self) -> str:
+        """Where a browser finds the console."""
+        name = "localhost" if self.host in ("0.0.0.0", "::") else f"[{self.host}]" if ":" in self.host else self.host
+        return (self.console_url or f"http://{name}:{self.port}").rstrip("/")
+
+    @property
     def limits(self) -> Limits:
         return Limits(
             file_bytes=self.max_file_mb * MEGABYTE,

@@ -97,6 +97,7 @@ def retry(
             count = sum(settling.retry(db, site, one) for one in dict.fromkeys(action_ids))
         else:
             count = settling.retry_all(db, site, target)
+        deployment.record(db, site, "actions.retried", target=target, action_ids=action_ids, count=count)
     print(f"Actions due again: {count}.")
 
 
@@ -124,6 +125,10 @@ def settle(
         settled = [
             settling.settle(db, site, one, result, who(), why and as_text(why)) for one in dict.fromkeys(action_ids)
         ]
+        for action in settled:
+            deployment.record(
+                db, site, "action.settled", action.subject_id, action_id=action.id, result=result, why=why
+            )
     for action in settled:
         print(f"{action.what} to {action.target}: {'it will be sent again' if not_delivered else result}.")
 

@@ -59,7 +59,7 @@ def set_archive(
             raise Refused(f"Site {site} has no archive yet: give --metadata-url, --download-url and --token.")
         archive = old.archive or Archive("", "")
         archive = structs.replace(archive, **changes, names=_renamed(archive.names, name or []))
-        sites.change(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets))
+        deployment.change_site(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets), "archive.set")
     where = same_place(site, out)
     state = "on" if archive.enabled else "off"
     print(f"The archive of site {site} is set, and is {state}. To try it: awbflow archive check{where}")
@@ -88,7 +88,7 @@ def remove(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     with deployment.transaction(out) as db:
         _archive_of(old := sites.get(db, site, lock=True))
         secrets = {name: reference for name, reference in old.secrets.items() if name != TOKEN}
-        sites.change(db, structs.replace(old, archive=None, secrets=secrets))
+        deployment.change_site(db, structs.replace(old, archive=None, secrets=secrets), "archive.removed")
     print(f"Site {site} no longer has an archive.")
 
 
@@ -152,7 +152,8 @@ def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
 
     with deployment.transaction(out) as db:
         old = sites.get(db, site, lock=True)
-        sites.change(db, structs.replace(old, archive=structs.replace(_archive_of(old), enabled=enabled)))
+        new = structs.replace(old, archive=structs.replace(_archive_of(old), enabled=enabled))
+        deployment.change_site(db, new, "archive.switched_on" if enabled else "archive.switched_off")
 
 
 def _archive_of(site: Site) -> Archive:

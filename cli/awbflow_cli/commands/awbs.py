@@ -42,6 +42,7 @@ def import_list(
     new = file.of(inputs.site_in(out, site))
     with deployment.transaction(out, create=True) as db:
         verdict = list_intake.replace(db, site, new, ListSource(Way.COMMAND, base_name(awbs.name)), confirmed=confirmed)
+        deployment.record(db, site, "list.submitted", confirmed=confirmed)
     list_words.report(verdict, site, out)
 
 
@@ -77,6 +78,7 @@ def add(
         more = typed.listing(((number, urgency) for number in numbers or ()), owner)
     with deployment.transaction(out, create=True) as db:
         change = lists.add(db, site, more, ListSource(Way.COMMAND, base_name(file.name) if file else None))
+        deployment.record(db, site, "list.added_to", version=change.version, numbers=len(more.numbers))
     list_words.report(change, site, out)
 
 
@@ -89,7 +91,8 @@ def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: Where = None) -
 
     with deployment.transaction(out) as db:
         owner = sites.get(db, site)
-        change = lists.remove(db, site, {typed.number(number, owner) for number in numbers})
+        change = lists.remove(db, site, awbs := {typed.number(number, owner) for number in numbers})
+        deployment.record(db, site, "list.removed_from", version=change.version, awbs=sorted(awbs))
     list_words.report(change, site, out)
 
 
@@ -119,7 +122,8 @@ def unwatch(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     from awbflow_cli import deployment
 
     with deployment.transaction(out) as db:
-        was_watching = list_watches.stop(db, site)
+        if was_watching := list_watches.stop(db, site):
+            deployment.record(db, site, "list.unwatched")
     print(f"Site {site} {'no longer watches its' if was_watching else 'was watching no'} list.")
 
 
@@ -146,6 +150,7 @@ def confirm(
 
     with deployment.transaction(out) as db:
         change = list_intake.confirm(db, site, confirm_id)
+        deployment.record(db, site, "list.confirmed", version=change.version)
     list_words.report(change, site, out)
 
 

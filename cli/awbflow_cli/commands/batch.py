@@ -22,7 +22,10 @@ def flush(site: AnySite = None, out: Where = None) -> None:
     with deployment.transaction(out) as db:
         names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
         pending = sum(submissions.count_pending(db, name) for name in names)
-        documents = batch_parts.hurry(db, site)
+        documents = 0
+        for name in names:
+            documents += (sent := batch_parts.hurry(db, name))
+            deployment.record(db, name, "batch.flushed", documents=sent)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
         print(f"Files still being read, and so left for a later batch: {pending}.")
@@ -72,6 +75,7 @@ def reprint(
         if found is None:
             raise Refused(f"Site {site} has no batch {name!r}: see awbflow batch list{same_place(site, out)}")
         again = batches.reprint(db, found)
+        deployment.record(db, site, "batch.reprinted", found.id, name=again.name)
     print(f"It will be delivered as {again.name}.")
     if out:
         print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds it.")
@@ -80,14 +84,14 @@ def reprint(
 @app.command()
 def pause(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """Close batches only on request. Urgent documents wait too."""
-    _change(site, out, is_paused=True)
+    _change(site, out, "batching.paused", is_paused=True)
     print(f"Site {site} now closes batches only at: awbflow batch flush{same_place(site, out)}")
 
 
 @app.command()
 def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """Close batches automatically again."""
-    _change(site, out, is_paused=False)
+    _change(site, out, "batching.resumed", is_paused=False)
     print(f"Site {site} closes batches automatically.")
 
 
@@ -102,17 +106,18 @@ def set_printing(
     out: Where = None,
 ) -> None:
     """Change how a site's batches are made, and show that. An option that is not given changes nothing."""
-    printing = _change(site, out, paper=paper, tones=tiff, series_by_tier=by_tier)
+    printing = _change(site, out, "batching.set", paper=paper, tones=tiff, series_by_tier=by_tier)
     series = "a series for each tier" if printing.series_by_tier else "one series"
     print(f"Site {site} has {printing.paper} covers, {printing.tones} TIFFs and {series}.")
 
 
-def _change(site: str, out: Path | None, **given: object) -> Printing:
+def _change(site: str, out: Path | None, action: str, **given: object) -> Printing:
     from awbflow.db import sites
     from awbflow_cli import deployment
     from awbflow_cli.site_edits import with_given
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
-        sites.change(db, structs.replace(old, printing=(printing := with_given(old.printing, **given))))
+        printing = with_given(old.printing, **given)
+        deployment.change_site(db, structs.replace(old, printing=printing), action)
     return printing

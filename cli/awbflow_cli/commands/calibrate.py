@@ -46,6 +46,7 @@ def calibrate(
         if fit.calibrator:
             with ports.database.transaction() as db:
                 calibrators.keep(db, calibrator, site)
+                deployment.record(db, site, "calibrator.fitted", calibrator.id)
     if as_json:
         print(msgspec.json.encode(fit).decode())
         return

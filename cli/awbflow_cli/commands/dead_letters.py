@@ -5,6 +5,7 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.roles import EVERY_SITE
 from awbflow_cli.options import AnySite, AsJson, Limit, Where
 
 if TYPE_CHECKING:
@@ -92,6 +93,9 @@ def redrive(
         letters = named or dead_letters.newest(db, None, site=site, stage=stage, reason=reason)[::-1]
         for letter in letters:
             dead_letters.redrive(db, letter)
+            deployment.record(
+                db, letter.site or EVERY_SITE, "dead_letter.redriven", letter.subject_id or None, letter=letter.id
+            )
     print(f"Dead letters redriven: {len(letters)}.")
 
 

@@ -25,6 +25,7 @@ def create(
 
     with deployment.transaction(out, create=True) as db:
         key = keys.create(db, site, label, scopes or DEFAULT_SCOPES)
+        deployment.record(db, site, "key.created", key.split("_")[1], scopes=sorted(set(scopes or DEFAULT_SCOPES)))
     print(key)
 
 
@@ -51,5 +52,5 @@ def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = No
     from awbflow_ingress.api import keys
 
     with deployment.transaction(out) as db:
-        keys.revoke(db, key_id)
+        deployment.record(db, keys.revoke(db, key_id), "key.revoked", key_id)
     print(f"Key {key_id} is revoked.")

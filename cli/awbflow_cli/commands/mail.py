@@ -114,7 +114,8 @@ def add(
             raise Refused(f"Site {site} has a mailbox {name} already: give --replace to replace it.")
         _refuse_if_read_already(channel, [_without(one, name) if one.name == site else one for one in sites.every(db)])
         old = _without(old, name)
-        sites.change(db, replace(old, channels=old.channels | {name: channel}, secrets=old.secrets | secrets))
+        new = replace(old, channels=old.channels | {name: channel}, secrets=old.secrets | secrets)
+        deployment.change_site(db, new, "mailbox.set", name)
         schedule.reset(db, site, name)
     where = same_place(site, out)
     print(f"Site {site} takes mail from {channel.folder} of {user}. To try it: awbflow mail check {name}{where}")
@@ -131,7 +132,7 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: Where = None) -> None
         old = sites.get(db, site, lock=True)
         if not isinstance(old.channels.get(name), MailChannel):
             raise Refused(f"Site {site} has no mailbox {name!r}: see awbflow mail list.")
-        sites.change(db, _without(old, name))
+        deployment.change_site(db, _without(old, name), "mailbox.removed", name)
         schedule.reset(db, site, name)
         ledger.erase(db, site, name)
     print(f"Site {site} no longer reads mailbox {name}.")

@@ -171,6 +171,7 @@ def _publish(
             print(f"Version {before.version} is the same, and is in force then. Nothing was published.")
             return
         new = sites.publish(db, site, policy, when, who(by), note and as_text(note))
+        deployment.record(db, site, "policy.published", by=by, version=new.version, effective_at=when, why=note)
         later = policies.history(db, site)
     print(f"Version {new.version} takes effect from {_effective(owner, new)}. Against version {before.version}:")
     print(*(f"  {line}" for line in policy_text.differences(before.policy, policy)), sep="\n")
@@ -190,7 +191,8 @@ def _switch(site: str | None, out: Path | None, *, all_to_review: bool) -> list[
     with deployment.transaction(out) as db:
         names = [site] if site else [one.name for one in sites.every(db)]
         for name in names:
-            sites.change(db, structs.replace(sites.get(db, name, lock=True), all_to_review=all_to_review))
+            new = structs.replace(sites.get(db, name, lock=True), all_to_review=all_to_review)
+            deployment.change_site(db, new, "policy.stopped" if all_to_review else "policy.resumed")
     return names
 
 

@@ -4,7 +4,7 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Where
+from awbflow_cli.options import SiteName, Where, who
 
 
 def release(
@@ -26,7 +26,8 @@ def release(
         found, *others = [result for result in named if result.duplicate_pages] or named
         if others:
             raise Refused(f"{len(named)} submissions have that name. Give an id, such as {found.id}")
-        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, by="command").pages
+        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who()).pages
+        deployment.record(db, site, "pages.released", found.id, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
         print(f"Released before, and printed only once: {explaining.page_numbers(earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:

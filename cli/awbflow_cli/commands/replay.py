@@ -66,6 +66,9 @@ def start(
                 proposed = from_file if version is None else policies.get(db, owner.name, version).policy
                 plan = Plan(mode, *window, stage, rate, proposed, calibrator)
                 ids.append(replays.start(db, owner.name, plan, who(by)).id)
+                deployment.record(
+                    db, owner.name, "replay.started", ids[-1], by=by, mode=mode, since=window[0], until=window[1]
+                )
         _report(ids, ports, settings, out, wait=wait, as_json=as_json)
 
 
@@ -129,7 +132,7 @@ def pause(replay: Id, out: Where = None) -> None:
     from awbflow_cli import deployment
 
     with deployment.transaction(out) as db:
-        replays.pause(db, replay)
+        deployment.record(db, replays.pause(db, replay).site, "replay.paused", replay)
     print(f"Replay {replay} is paused.")
 
 
@@ -147,7 +150,7 @@ def resume(
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
-            replays.resume(db, replay, rate=rate)
+            deployment.record(db, replays.resume(db, replay, rate=rate).site, "replay.resumed", replay, rate=rate)
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
 
 
@@ -158,7 +161,8 @@ def cancel(replay: Id, out: Where = None) -> None:
     from awbflow_cli import deployment
 
     with deployment.transaction(out) as db:
-        made = replay_items.count(db, replays.cancel(db, replay).id, Result.CORRECTED)
+        deployment.record(db, replays.cancel(db, replay).site, "replay.cancelled", replay)
+        made = replay_items.count(db, replay, Result.CORRECTED)
     print(f"Replay {replay} is cancelled.", f"Corrections that stand: {made:,}." if made else "It changed nothing.")
 
 
@@ -170,7 +174,7 @@ def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = Non
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
-            replays.confirm(db, replay, who(by))
+            deployment.record(db, replays.confirm(db, replay, who(by)).site, "replay.confirmed", replay, by=by)
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
 
 

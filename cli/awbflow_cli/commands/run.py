@@ -34,7 +34,7 @@ def run(
     from awbflow.intake import Intake
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
-    from awbflow_cli import pipeline
+    from awbflow_cli import deployment, pipeline
     from awbflow_cli.running import Run
     from awbflow_cli.summary import summary
     from awbflow_cli.wiring import Service
@@ -50,6 +50,7 @@ def run(
         with opened.ports.database.transaction() as db:
             # To name a list here is to confirm it: scripts count on `run` to finish.
             change = list_intake.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
+            deployment.record(db, site, "list.submitted", confirmed=True)
             targets = sites.get(db, site).targets.values()
             folder = next((out / one.path for one in targets if isinstance(one, FolderTarget)), Path())
         if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:

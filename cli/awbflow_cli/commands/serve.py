@@ -34,6 +34,7 @@ def serve(
     settings = load(Settings)
     logs.configure(settings.log_level, as_json=True, service="embedded")
     host, port = host or settings.host, port or settings.port
+    settings = settings.model_copy(update={"host": host, "port": port})  # for links
 
     with pipeline.opened(out, settings, Service) as opened, process.listen(host, port) as listener:
         ports, crew = opened.ports, opened.crew
@@ -55,7 +56,7 @@ def serve(
             print(f"awbflow: the last good list stays in force. {why}", file=sys.stderr)
         with ports.database.transaction() as db:
             welcome = invitations.for_first_administrator(db) if settings.local_accounts else None
-        origin = serving.origin(settings, host, port)
+        origin = settings.origin
         print(f"Watching {out / deployment.INBOX}, and serving at {origin}")
         print(f"  The console:  {origin}/console/")
         print(f"  The API:      {origin}/docs")

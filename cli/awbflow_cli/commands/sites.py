@@ -81,6 +81,7 @@ def create(
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site, by=who()):
             raise Refused(f"Site {name} exists already: use awbflow sites change.")
+        deployment.record(db, name, "site.created")
     edits.make_folders(folder, inbox)
     _print(site)
     if not site.enabled:
@@ -116,20 +117,20 @@ def change(
         site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
         return edits.with_secrets(edits.with_http(site, http, rate), secrets)
 
-    _change(out, name, edit)
+    _change(out, name, edit, "site.changed")
     edits.make_folders(folder, inbox)
 
 
 @app.command()
 def disable(name: Name, out: Where = None) -> None:
     """Take no more files for a site. What it has already received still goes through."""
-    _change(out, name, lambda site: replace(site, enabled=False))
+    _change(out, name, lambda site: replace(site, enabled=False), "site.disabled")
 
 
 @app.command()
 def enable(name: Name, out: Where = None) -> None:
     """Take files for a disabled site again."""
-    _change(out, name, lambda site: replace(site, enabled=True))
+    _change(out, name, lambda site: replace(site, enabled=True), "site.enabled")
 
 
 @app.command()
@@ -165,12 +166,12 @@ def _row(site: Site) -> tuple[str, ...]:
     )
 
 
-def _change(out: Path | None, name: str, edit: Callable[[Site], Site]) -> None:
+def _change(out: Path | None, name: str, edit: Callable[[Site], Site], action: str) -> None:
     from awbflow.db import sites
     from awbflow_cli import deployment
 
     with deployment.transaction(out, create=True) as db:
-        sites.change(db, site := edit(sites.get(db, name, lock=True)))
+        deployment.change_site(db, site := edit(sites.get(db, name, lock=True)), action)
     _print(site)
 
 

@@ -17,7 +17,8 @@ app = typer.Typer(name="targets", help="Where a site's output goes. A change tak
 T = TypeVar("T", FolderTarget, S3Target, WebhookTarget)
 Name = Annotated[str, typer.Argument(help="A new target's name, or the name of one to change.")]
 Feeds = Annotated[
-    list[Feed] | None, typer.Option("--takes", case_sensitive=False, help="Give each wanted. Default: all that it can.")
+    list[Feed] | None,
+    typer.Option("--takes", case_sensitive=False, help="Give each wanted. Default: all that it can, but cases."),
 ]
 Secret = Annotated[str | None, typer.Option(metavar="REF", help="Where the secret is: file:PATH or env:VARIABLE.")]
 _NOT_A_REFERENCE = "--secret takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
@@ -83,7 +84,7 @@ def webhook(
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Send signed messages about decisions and batches."""
+    """Send signed messages about decisions, batches and overdue cases."""
     reference, authority = _reference(secret), ca_file and str(Path(ca_file).expanduser().absolute())
     given = {"honours_key": honours_key, "lookup_url": lookup_url, "ca_file": authority, "allow_http": allow_http}
     new = WebhookTarget(url, reference) if url and reference else None
@@ -108,7 +109,8 @@ def remove(
             raise Refused(
                 f"Actions still waiting for {name}: {backlog.waiting}. Let them finish, or give --drop-waiting."
             )
-        sites.change(db, structs.replace(old, targets={key: one for key, one in old.targets.items() if key != name}))
+        others = {key: one for key, one in old.targets.items() if key != name}
+        deployment.change_site(db, structs.replace(old, targets=others), "target.removed", name)
         settling.drop_all(db, site, name, who())
     print(f"Site {site} no longer delivers to {name}.")
 
@@ -168,6 +170,6 @@ def _set(
             shared = set(there.feeds).intersection(target.feeds)
             if other != name and shared and _where(there, out) == _where(target, out):
                 raise Refused(f"Target {other} delivers there already, so everything would arrive twice.")
-        sites.change(db, structs.replace(old, targets=old.targets | {name: target}))
+        deployment.change_site(db, structs.replace(old, targets=old.targets | {name: target}), "target.set", name)
         settling.retry_all(db, site, name)
     print(f"Site {site} sends {', '.join(target.feeds)} to {name}: {target.place}")

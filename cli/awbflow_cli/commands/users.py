@@ -25,7 +25,7 @@ def invite(
 ) -> None:
     """Print a one-time link at which a person chooses a password. It makes the account, or ends its old password."""
     from awbflow.db import audit
-    from awbflow_cli import deployment, serving
+    from awbflow_cli import deployment
     from awbflow_console.access import accounts, invitations
 
     name = accounts.name_in(name)
@@ -36,7 +36,7 @@ def invite(
             _give(db, name, role, site)
         path = invitations.invite(db, accounts.get(db, name))
         audit.record(db, EVERY_SITE, who(), "account.invited", name)
-    print(serving.origin(settings, settings.host, settings.port) + path)
+    print(settings.origin + path)
 
 
 @app.command()

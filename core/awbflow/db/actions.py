@@ -10,11 +10,11 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, tuple_
 
 from awbflow.db import audit
 from awbflow.db.database import upsert
-from awbflow.db.tables import action_attempts, action_lines, actions
+from awbflow.db.tables import action_attempts, action_lines, actions, filings, processed
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
-from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Target
+from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, PROCESSED, Target
 
 COLUMNS = [actions.c[field.name] for field in fields(Action)]
 OPEN = actions.c.done_at.is_(None)
@@ -132,7 +132,10 @@ def mark_collected(db: Connection, action_id: str) -> None:
 def _record(db: Connection, action: Action, by: str, what: str) -> None:
     """Without a file's name, which may be its sender's."""
     facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name, "awb": action.awb}
-    audit.record(db, action.site, by, what, action.subject_id, action_id=action.id, **facts)
+    subject = action.subject_id
+    if action.folder == PROCESSED:  # such a file has an id of its own
+        subject = db.scalar(select(filings.c.submission_id).join(processed).where(processed.c.id == subject)) or subject
+    audit.record(db, action.site, by, what, subject, action_id=action.id, **facts)
 
 
 def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:

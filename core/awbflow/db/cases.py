@@ -1,11 +1,12 @@
 """Cases: the submissions that wait for a person. A claim is a lease, so a closed tab frees its case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from awbflow.db import sites
 from awbflow.db.database import upsert
@@ -119,7 +120,12 @@ def assign(db: Connection, submission_id: str, to: str | None) -> bool:
 
 
 def escalate(db: Connection, submission_id: str, by: str | None) -> bool:
-    return _change(db, submission_id, {"escalated_by": by, "notified_at": None})
+    return _change(db, submission_id, {"escalated_by": by} | ({"notified_at": None} if by else {}))
+
+
+def mark_notified(db: Connection, submission_ids: Sequence[str]) -> None:
+    which = update(cases).where(cases.c.submission_id == bindparam("which")).values(notified_at=now())
+    db.execute(which, [{"which": one} for one in submission_ids])
 
 
 def set_aside_to_reread(db: Connection, submission_id: str) -> None:

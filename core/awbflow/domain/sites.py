@@ -12,6 +12,7 @@ from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.mail import MailChannel
+from awbflow.domain.notifying import Notifying
 from awbflow.domain.printing import Printing
 from awbflow.domain.targets import OUTPUT_FOLDERS, Feed, FolderTarget, Target
 
@@ -61,6 +62,7 @@ class Site(Struct, frozen=True):
     """How long a file whose number is not listed waits for the list, before it joins the review queue."""
     archive: Archive | None = None
     printing: Printing = Printing()
+    notifying: Notifying = Notifying()
 
     @property
     def http(self) -> HttpChannel | None:
@@ -85,6 +87,7 @@ class Site(Struct, frozen=True):
     def check(self) -> None:
         _check_name(self.name, "site")
         self._check_targets()
+        self.notifying.check()
         try:
             if self.zone is not None:
                 ZoneInfo(self.zone)

@@ -17,6 +17,7 @@ class Feed(StrEnum):
     REVIEW = "review"
     SEQUENCE = "sequence"
     DECISIONS = "decisions"
+    CASES = "cases"
 
 
 PENDING_PRINT, PROCESSED, CORRECTIONS, SEQUENCE = "PENDING_PRINT", "PROCESSED", "CORRECTIONS", "SEQUENCE"
@@ -95,7 +96,7 @@ class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
         return self.url
 
     def check(self) -> None:
-        _check_feeds(self.feeds, _MESSAGES, "A webhook")
+        _check_feeds(self.feeds, (*_MESSAGES, Feed.CASES), "A webhook")
         _check_secret(self.secret)
         check_url(self.url, "webhook", allow_http=self.allow_http)
         if self.lookup_url:

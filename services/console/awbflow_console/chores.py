@@ -2,9 +2,24 @@
 
 from collections.abc import Iterator
 
+import structlog
+
+from awbflow.db import audit
+from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.worker.stage import Stage
+from awbflow_console.notifying import stage as notifying
+
+log = structlog.get_logger()
 
 
 def stages(settings: Settings) -> Iterator[Stage]:
-    yield from ()
+    yield Stage("seal", tick=seal, tick_seconds=5)
+    yield notifying.stage(settings)
+
+
+def seal(ports: Ports) -> bool:
+    """Heads are logged, so that wherever the logs are kept has a copy outside the database."""
+    for head in audit.seal(ports.database):
+        log.info("audit_sealed", head=str(head))
+    return False

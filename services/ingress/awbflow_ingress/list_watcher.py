@@ -16,7 +16,7 @@ from typing import BinaryIO
 import structlog
 
 from awbflow import list_intake
-from awbflow.db import list_refusals, list_watches, lists, sites
+from awbflow.db import audit, list_refusals, list_watches, lists, sites
 from awbflow.db.list_refusals import Refusal
 from awbflow.db.list_watches import Watch
 from awbflow.db.lists import ListChange
@@ -106,14 +106,14 @@ class ListWatcher:
                     self._reported[site.name] = look
 
 
-def reload(ports: Ports, limits: Limits, name: str) -> ListChange | Refusal:
+def reload(ports: Ports, limits: Limits, name: str, by: str | None = None) -> ListChange | Refusal:
     """At once, whether or not the file has changed."""
     while True:
         with ports.database.reading() as db:
             site, watch = sites.get(db, name), list_watches.get(db, name)
         if not watch:
             raise Refused(f"Site {name} watches no list: see awbflow awbs watch.")
-        if verdict := _hurried(ports, limits, site, watch):
+        if verdict := _hurried(ports, limits, site, watch, by):
             return verdict
 
 
@@ -127,7 +127,7 @@ def announce(site: str, verdict: ListChange | Refusal | None) -> None:
         log.info("list_replaced", site=site, **{**vars(verdict), "warnings": len(verdict.warnings)})
 
 
-def _hurried(ports: Ports, limits: Limits, site: Site, watch: Watch) -> ListChange | Refusal | None:
+def _hurried(ports: Ports, limits: Limits, site: Site, watch: Watch, by: str | None) -> ListChange | Refusal | None:
     with _looking(ports, site, watch) as (look, copy):
         with ports.database.reading() as db:
             has_list = lists.current_version(db, site.name) > 0
@@ -136,11 +136,11 @@ def _hurried(ports: Ports, limits: Limits, site: Site, watch: Watch) -> ListChan
             with _looking(ports, site, watch) as (second, _):
                 if second != look:
                     look = _Look(unreachable=str(unusable(base_name(watch.path), "it is still being written")))
-        return _judge(ports, limits, site, watch, look, copy)
+        return _judge(ports, limits, site, watch, look, copy, by)
 
 
 def _judge(
-    ports: Ports, limits: Limits, site: Site, watch: Watch, look: _Look, copy: BinaryIO
+    ports: Ports, limits: Limits, site: Site, watch: Watch, look: _Look, copy: BinaryIO, by: str | None = None
 ) -> ListChange | Refusal | None:
     """None if another had the turn."""
     source = ListSource(Way.WATCH, name := base_name(watch.path))
@@ -152,6 +152,8 @@ def _judge(
     with ports.database.transaction() as db:
         if not list_watches.claim(db, watch):
             return None
+        if by:
+            audit.record(db, site.name, by, "list.reloaded")
         verdict = (
             list_refusals.record(db, site.name, source, content)
             if isinstance(content, str)

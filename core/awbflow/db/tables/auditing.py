@@ -4,7 +4,8 @@ from sqlalchemy import BigInteger, Column, Index, Table, Text
 
 from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
 
-BY_PEOPLE = "actor <> 'system' AND action <> 'submission.received'"
+NOT_BY_SYSTEM = "actor <> 'system'"
+BY_PEOPLE = f"{NOT_BY_SYSTEM} AND action <> 'submission.received'"
 
 audit = Table(
     "audit",
@@ -22,7 +23,7 @@ audit = Table(
     Index("audit_by_time", "site", "at", "number"),
     Index("audit_by_action", "site", "action", "at", "number"),
     Index("audit_by_subject", "site", "subject"),
-    Index("audit_by_actor", "site", "actor", "at", "number", **where("actor <> 'system'")),
+    Index("audit_by_actor", "site", "actor", "at", "number", **where(NOT_BY_SYSTEM)),
     Index("audit_by_people", "site", "at", "number", **where(BY_PEOPLE)),
     Index("audit_chain", "site", "position", unique=True, **where("position IS NOT NULL")),
     Index("audit_unsealed", "number", **where("position IS NULL")),

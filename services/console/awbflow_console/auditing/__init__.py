@@ -2,4 +2,6 @@
 
 from fastapi import APIRouter
 
-routers: list[APIRouter] = []
+from awbflow_console.auditing import browsing
+
+routers: list[APIRouter] = [browsing.router]

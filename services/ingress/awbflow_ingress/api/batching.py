@@ -9,14 +9,14 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import StreamingResponse
 from sqlalchemy import Connection
 
-from awbflow.db import batch_contents, batch_parts, batches, tables
+from awbflow.db import audit, batch_contents, batch_parts, batches, tables
 from awbflow.db.batch_contents import Contents
 from awbflow.db.batches import Batch
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site
 from awbflow.web.downloads import download
 from awbflow_ingress.api import problems
-from awbflow_ingress.api.callers import Manager, Reader
+from awbflow_ingress.api.callers import CallersKey, Manager, Reader
 from awbflow_ingress.api.context import Context, Here
 
 router = APIRouter(prefix="/v1/batches", tags=["Batches"])
@@ -40,10 +40,12 @@ def _file_route(media_type: str) -> dict[str, Any]:
 
 
 @router.post("/flush", summary="Close batches now", status_code=HTTPStatus.ACCEPTED)
-def flush(here: Here, site: Manager) -> Flushed:
+def flush(here: Here, site: Manager, key: CallersKey) -> Flushed:
     """Batch every page that is waiting now, even while automatic closing is paused."""
     with here.database.transaction() as db:
-        return Flushed(batch_parts.hurry(db, site.name))
+        documents = batch_parts.hurry(db, site.name)
+        audit.record(db, site.name, key.actor, "batch.flushed", documents=documents)
+    return Flushed(documents)
 
 
 @router.get("", summary="List batches")
@@ -84,13 +86,15 @@ def get_tiff(here: Here, site: Reader, batch_id: UUID) -> StreamingResponse:
 @router.post(
     "/{batch_id}/reprint", summary="Reprint a batch", status_code=HTTPStatus.ACCEPTED, responses=problems.described(409)
 )
-def reprint(here: Here, site: Manager, batch_id: UUID) -> Contents:
+def reprint(here: Here, site: Manager, key: CallersKey, batch_id: UUID) -> Contents:
     """Behind covers that say so, and without documents that have been refiled since."""
     with here.database.transaction() as db:
         try:
-            return batch_contents.of(db, [batches.reprint(db, _found(db, site, batch_id))])[0]
+            again = batches.reprint(db, _found(db, site, batch_id))
         except Refused as cause:
             raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None
+        audit.record(db, site.name, key.actor, "batch.reprinted", str(batch_id), name=again.name)
+        return batch_contents.of(db, [again])[0]
 
 
 def _found(db: Connection, site: Site, batch_id: UUID) -> Batch:

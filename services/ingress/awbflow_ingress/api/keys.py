@@ -23,6 +23,11 @@ class Key:
     created_at: datetime
     revoked_at: datetime | None
 
+    @property
+    def actor(self) -> str:
+        """How records name its holder."""
+        return f"key {self.id}"
+
 
 _KEYS = select(*(api_keys.c[field.name] for field in fields(Key)))
 
@@ -36,10 +41,12 @@ def create(db: Connection, site: str, label: str, scopes: Collection[Scope] = DE
     return key
 
 
-def revoke(db: Connection, key_id: str) -> None:
+def revoke(db: Connection, key_id: str) -> str:
+    """Returns its site."""
     revoked = update(api_keys).filter_by(id=key_id).values(revoked_at=func.coalesce(api_keys.c.revoked_at, now()))
-    if db.execute(revoked).rowcount == 0:
+    if (site := db.scalar(revoked.returning(api_keys.c.site))) is None:
         raise Refused("There is no key with that id: see awbflow keys list.")
+    return str(site)
 
 
 def every(db: Connection) -> list[Key]:

@@ -12,7 +12,7 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
 from awbflow import list_intake
-from awbflow.db import list_refusals, lists
+from awbflow.db import audit, list_refusals, lists
 from awbflow.db.list_refusals import Refusal
 from awbflow.db.lists import Entry, ListChange, Version
 from awbflow.domain.errors import Refused
@@ -25,7 +25,7 @@ from awbflow.listfile.findings import MAX_BYTES, MAX_ROWS
 from awbflow.web.bodies import SentFile, too_large
 from awbflow_ingress import list_watcher
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import Manager, Reader
+from awbflow_ingress.api.callers import CallersKey, Manager, Reader
 from awbflow_ingress.api.context import Here
 
 _MOST_JSON_BYTES = MAX_BYTES // 4
@@ -120,6 +120,7 @@ def get_list(here: Here, site: Reader) -> ListState:
 def replace_list(
     here: Here,
     site: Manager,
+    key: CallersKey,
     sent: SentList,
     confirm: Annotated[bool, Query(description="Take it even if it removes most of the list.")] = False,
 ) -> ListChange:
@@ -129,27 +130,31 @@ def replace_list(
         new = sent.read()
     except Refused as cause:
         with here.database.transaction() as db:
+            audit.record(db, site.name, key.actor, "list.submitted", confirmed=confirm)
             verdict = list_refusals.record(db, site.name, sent.source, _for_api(str(cause)))
     else:
         with here.database.transaction() as db:
+            audit.record(db, site.name, key.actor, "list.submitted", confirmed=confirm)
             verdict = list_intake.replace(db, site.name, new, sent.source, confirmed=confirm)
     list_watcher.announce(site.name, verdict)
     return _answer(verdict)
 
 
 @router.post("", summary="Add to the list", openapi_extra=_BODY, responses=bodies.PROBLEMS)
-def add_to_list(here: Here, site: Manager, sent: SentList) -> ListChange:
+def add_to_list(here: Here, site: Manager, key: CallersKey, sent: SentList) -> ListChange:
     """Add numbers, or give listed ones a priority or cut-off."""
     with _refusing(HTTPStatus.UNPROCESSABLE_ENTITY):
         more = sent.read()
         with here.database.transaction() as db:
-            return _answer(lists.add(db, site.name, more, sent.source))
+            change = lists.add(db, site.name, more, sent.source)
+            audit.record(db, site.name, key.actor, "list.added_to", version=change.version, numbers=len(more.numbers))
+    return _answer(change)
 
 
 @router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[_TURN])
-def reload_list(here: Here, site: Manager) -> ListChange:
+def reload_list(here: Here, site: Manager, key: CallersKey) -> ListChange:
     with _refusing(HTTPStatus.CONFLICT):
-        verdict = list_watcher.reload(here.intake.ports, here.intake.limits, site.name)
+        verdict = list_watcher.reload(here.intake.ports, here.intake.limits, site.name, key.actor)
     list_watcher.announce(site.name, verdict)
     return _answer(verdict)
 
@@ -158,11 +163,14 @@ def reload_list(here: Here, site: Manager) -> ListChange:
 def confirm_list(
     here: Here,
     site: Manager,
+    key: CallersKey,
     confirm_id: Annotated[str, Query(description="From the refusal, or from the list's state.")],
 ) -> ListChange:
     """Take exactly the list that was refused for removing most numbers."""
     with _refusing(HTTPStatus.CONFLICT), here.database.transaction() as db:
-        return _answer(list_intake.confirm(db, site.name, confirm_id))
+        change = list_intake.confirm(db, site.name, confirm_id)
+        audit.record(db, site.name, key.actor, "list.confirmed", version=change.version)
+    return _answer(change)
 
 
 @router.get("/versions", summary="Get the latest versions")

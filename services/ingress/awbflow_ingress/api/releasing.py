@@ -7,7 +7,7 @@ from uuid import UUID
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
 
-from awbflow.db import screenings, submissions
+from awbflow.db import audit, screenings, submissions
 from awbflow.db.screenings import Released
 from awbflow.domain.errors import Refused
 from awbflow_ingress.api import problems
@@ -28,6 +28,8 @@ def release(here: Here, site: Manager, key: CallersKey, submission_id: UUID, pag
         if not submissions.exists(db, site.name, str(submission_id)):
             raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
         try:
-            return screenings.release(db, submissions.get(db, site.name, str(submission_id)), page, f"key {key.id}")
+            released = screenings.release(db, submissions.get(db, site.name, str(submission_id)), page, key.actor)
         except Refused as cause:
             raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None
+        audit.record(db, site.name, key.actor, "pages.released", str(submission_id), pages=released.pages)
+    return released

@@ -12,7 +12,7 @@ from awbflow.domain.outcomes import Status
 from awbflow.intake import Arrival
 from awbflow_ingress.api import bodies
 from awbflow_ingress.api.bodies import Sent
-from awbflow_ingress.api.callers import Sender
+from awbflow_ingress.api.callers import CallersKey, Sender
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.idempotency import receive_once
 from awbflow_ingress.api.parameters import IdempotencyKey, TraceId, is_urgent
@@ -41,6 +41,7 @@ class Received:
 def submit(
     here: Here,
     site: Sender,
+    caller: CallersKey,
     key: IdempotencyKey,
     trace_id: TraceId,
     sent: Sent,
@@ -53,7 +54,7 @@ def submit(
     Without an `Idempotency-Key`, the same bytes sent again are a new submission.
     """
     urgent |= is_urgent(sent.fields.get("urgent"))
-    arrival = Arrival(site.name, "http", name or sent.name or "", new_id(), trace_id, urgent=urgent)
+    arrival = Arrival(site.name, "http", name or sent.name or "", new_id(), trace_id, urgent=urgent, by=caller.actor)
     receipt = receive_once(here.intake, arrival, sent.content, key)
     response.headers["Location"] = f"/v1/submissions/{receipt.submission_id}"
     if receipt.is_new:

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from awbflow.domain.errors import Unavailable
 from awbflow.web.bodies import too_large
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import Caller, Sender
+from awbflow_ingress.api.callers import Caller, CallersKey, Sender
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.parameters import IdempotencyKey, TraceId
 from awbflow_ingress.api.tus import protocol
@@ -28,8 +28,8 @@ _BODY_PROBLEMS = bodies.PROBLEMS | problems.described(412, problems.CHECKSUM_MIS
 _PROGRESS: dict[str, Any] = {"headers": protocol.PROGRESS}
 
 
-async def _assembly(here: Here) -> Assembly:
-    return Assembly(here.intake, here.settings)
+async def _assembly(here: Here, key: CallersKey) -> Assembly:
+    return Assembly(here.intake, here.settings, key.actor)
 
 
 async def _checksum(

@@ -1,0 +1,143 @@
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import replace
+
+from awbflow.domain.addresses import is_loopback
+from awbflow.domain.errors import Refused, Unavailable
+from awbflow.domain.mail import Security
+from awbflow.domain.notifying import Smtp
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.targets import Feed
+from awbflow_cli.options import SiteName, Where, same_place
+from awbflow_cli.site_edits import secret_reference, with_given
+
+app = typer.Typer(name="notifications", help="Telling supervisors of overdue, escalated and quarantined cases.")
+
+_PORTS = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
+_NOT_A_REFERENCE = "--password takes where the password is kept, as file:PATH or env:VARIABLE, not the password itself."
+
+
+def _minutes(words: str) -> object:
+    return typer.Option(min=0, max=100_000, metavar="MINUTES", help=words)
+
+
+@app.command("set")
+def set_notifications(
+    to: Annotated[
+        list[str] | None, typer.Option(metavar="ADDRESS", help='Whom to mail. Give each wanted, or "" for nobody.')
+    ] = None,
+    overdue: Annotated[int | None, _minutes("How long a case may wait. Default: 60.")] = None,
+    urgent_overdue: Annotated[int | None, _minutes("How long an urgent one may. Default: 10.")] = None,
+    every: Annotated[int | None, _minutes("The least time between two digests. Default: 10.")] = None,
+    host: Annotated[str | None, typer.Option("--smtp", metavar="HOST", help="The mail server.")] = None,
+    sender: Annotated[str | None, typer.Option("--from", metavar="ADDRESS", help="Whom mail is from.")] = None,
+    security: Annotated[
+        Security | None,
+        typer.Option(case_sensitive=False, help="Default: starttls, tls at port 465, none on loopback."),
+    ] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 587, 465 or 25, by --security.")] = None,
+    user: Annotated[str | None, typer.Option(metavar="NAME", help='To log in as, or "" for no login.')] = None,
+    password: Annotated[str | None, typer.Option(metavar="REF", help="Where it is: file:PATH or env:VARIABLE.")] = None,
+    ca_file: Annotated[
+        str | None, typer.Option(metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
+    ] = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Say who is told, and when. An option that is not given changes nothing."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+    from awbflow_console.notifying import unsent
+
+    recipients = None if to is None else tuple(dict.fromkeys(re.findall(r"[^,;\s]+", " ".join(to))))
+    times = {"overdue_minutes": overdue, "urgent_overdue_minutes": urgent_overdue, "digest_minutes": every}
+    with deployment.transaction(out, create=True) as db:
+        old = sites.get(db, site, lock=True)
+        server = old.notifying.smtp
+        if any(one is not None for one in (host, sender, security, port, user, password, ca_file)):
+            server = _with_login(_server(server, host, sender, security, port), user, password, ca_file)
+        new = replace(old, notifying=with_given(old.notifying, to=recipients, smtp=server, **times))
+        deployment.change_site(db, new, "notifications.set")
+        unsent.follow(db, new)
+    show(site, out)
+
+
+@app.command()
+def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Show who is told and when, and any mail that could not be sent."""
+    from awbflow.db import effects, sites
+    from awbflow_cli import deployment
+    from awbflow_console.notifying import unsent
+
+    with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
+        owner, queues = sites.get(db, site), unsent.queues(db, site)
+    rules, server = owner.notifying, owner.notifying.smtp
+    login = f", as {server.user} with {server.password}" if server and server.user else ""
+    rows = {
+        "mail to": ", ".join(rules.to),
+        "mail from": server and f"{server.sender}, by {server.host}:{server.port} (security: {server.security}){login}",
+        "webhooks": ", ".join(effects.webhooks(owner, Feed.CASES)),
+        "overdue": f"after {rules.overdue_minutes} minutes, or {rules.urgent_overdue_minutes} if urgent",
+        "digests": f"at least {rules.digest_minutes} minutes apart",
+        "links to": f"{settings.origin}, unless the console has another AWBFLOW_CONSOLE_URL",
+    }
+    for label, value in rows.items():
+        print(f"{label:11}{value or '(none)'}")
+    for queue in queues:
+        print(f"Unsent to {queue.recipient}, and next tried at {owner.shown(queue.due_at)}. {queue.trouble or ''}")
+
+
+@app.command("test")
+def try_notifications(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Send a test to each recipient and webhook. Run it where the password is."""
+    from awbflow.db import effects, sites
+    from awbflow_cli import deployment
+    from awbflow_console.notifying import digests, letters, smtp
+
+    with deployment.connect(out) as (ports, settings), ports.database.transaction() as db:
+        rules, webhooks = (owner := sites.get(db, site)).notifying, effects.webhooks(owner, Feed.CASES)
+        if not (rules.to or webhooks):
+            raise Refused("Nobody is told yet: see awbflow notifications set, or targets webhook --takes cases.")
+        digests.post(db, owner, digest := digests.for_a_test(owner, settings.origin), "cases.test")
+        deployment.record(db, site, "notifications.tested", digest.id, recipients=len(rules.to), webhooks=webhooks)
+    for name in webhooks:
+        print(f"Queued for webhook {name}: see awbflow actions list --all --target {name}{same_place(site, out)}")
+    has_failed = False
+    for recipient in rules.to:
+        assert rules.smtp
+        try:
+            smtp.send(letters.trial(digest, owner, recipient), rules.smtp, ports.home)
+            print(f"The server took the mail for {recipient}.")
+        except Unavailable as trouble:
+            print(f"awbflow: not sent to {recipient}. {trouble}", file=sys.stderr)
+            has_failed = True
+    raise typer.Exit(has_failed)
+
+
+def _server(
+    old: Smtp | None, host: str | None, sender: str | None, security: Security | None, port: int | None
+) -> Smtp:
+    """Another host starts from the defaults, so that it inherits no lack of TLS, and no other server's password."""
+    if old and host in (None, old.host):
+        if security and old.port == _PORTS[old.security]:
+            port = port or _PORTS[security]
+        security = security or (Security.TLS if port == _PORTS[Security.TLS] else None)
+        return with_given(old, sender=sender, security=security, port=port)
+    if not (host and (sender := sender or (old and old.sender))):
+        raise Refused("Mail needs a server: give --smtp and --from.")
+    usual = Security.TLS if port == _PORTS[Security.TLS] else Security.NONE if is_loopback(host) else Security.STARTTLS
+    return Smtp(host, port or _PORTS[security or usual], security or usual, sender)
+
+
+def _with_login(server: Smtp, user: str | None, password: str | None, ca_file: str | None) -> Smtp:
+    reference = None if password is None else secret_reference(password, _NOT_A_REFERENCE)
+    server = (
+        replace(server, user=None, password=None) if user == "" else with_given(server, user=user, password=reference)
+    )
+    if ca_file is None:
+        return server
+    return replace(server, ca_file=str(Path(ca_file).expanduser().absolute()) if ca_file else None)

@@ -1,0 +1,127 @@
+"""The audit page, and its downloads."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from http import HTTPStatus
+from threading import Lock
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, BeforeValidator, Field
+
+from awbflow.db import audit
+from awbflow.disk import scratch_file
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import now
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.roles import EVERY_SITE, Role
+from awbflow.domain.sites import Site
+from awbflow_console import paths
+from awbflow_console.auditing import entries, wording, workbook
+from awbflow_console.auditing.entries import Selection
+from awbflow_console.auditing.exporting import DEPLOYMENT, Export, Format
+from awbflow_console.visits import Desk, Supervisor
+
+router = APIRouter(prefix=f"{paths.SITE}/audit")
+
+_A_PAGE = 50
+_MOST_COUNTED = 10_000
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_one_workbook = Lock()  # a large one takes a core for minutes
+
+Day = Annotated[
+    Annotated[date, Field(ge=date(1971, 1, 1), le=date(2999, 1, 1))] | None, BeforeValidator(lambda sent: sent or None)
+]
+Typed = Annotated[str, Field(max_length=300), BeforeValidator(lambda sent: as_text(sent).strip())]
+
+
+class Span(BaseModel):
+    view: Literal["all", "people", "deployment"] = "all"
+    since: Day = None
+    until: Day = None
+    """Both days are included."""
+
+    def trail_for(self, desk: Desk) -> Site:
+        if self.view == "deployment" and not _runs_every_site(desk):
+            raise HTTPException(HTTPStatus.FORBIDDEN, "Sign-ins and accounts are for an administrator of every site.")
+        return DEPLOYMENT if self.view == "deployment" else desk.site
+
+    def times(self, site: Site) -> tuple[datetime | None, datetime | None]:
+        if self.since and self.until and self.since > self.until:
+            raise Refused("The range ends before it begins.")
+        return self.since and site.span_of(self.since)[0], self.until and site.span_of(self.until)[1]
+
+
+class Filters(Span):
+    action: Typed = ""
+    actor: Typed = ""
+    subject: Typed = ""
+    before: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+
+
+class Wanted(Span):
+    format: Format
+
+
+@router.get("")
+def browse(desk: Supervisor, filters: Annotated[Filters, Query()]) -> Response:
+    site = filters.trail_for(desk).name
+    with desk.database.reading() as db:
+        actor = filters.actor and entries.actor_called(db, site, filters.actor)
+        kinds = filters.action, actor, filters.subject, filters.view == "people"
+        found = entries.newest(db, Selection(site, *filters.times(desk.site), *kinds), _A_PAGE + 1, filters.before)
+        chain = {
+            "head": (head := audit.head(db, site)),
+            "sealed_at": entries.sealed_at(db, site, head.position),
+            "unsealed": entries.count_unsealed(db, site, _MOST_COUNTED),
+            "check": next(iter(entries.newest(db, Selection(site, action="audit.verified"), 1)), None),
+        }
+        actions = entries.actions(db, site)
+    return desk.page(
+        "auditing/trail.html",
+        entries=found[:_A_PAGE],
+        older=found[_A_PAGE - 1].number if len(found) > _A_PAGE else None,
+        filters=filters.model_dump(exclude={"before"}),
+        is_first_page=filters.before is None,
+        actions=actions,
+        runs_every_site=_runs_every_site(desk),
+        today=desk.site.local(now()).date(),
+        wording=wording,
+        **chain,
+    )
+
+
+@router.post("/export")
+def export(desk: Supervisor, wanted: Annotated[Wanted, Form()]) -> Response:
+    asked = desk.database, wanted.trail_for(desk), *wanted.times(desk.site), wanted.format, desk.actor
+    if wanted.format is Format.JSONL:
+        return _attachment(Export.begin(*asked).lines(), "pipeline_audit.jsonl", "application/jsonl")
+    if not _one_workbook.acquire(blocking=False):
+        raise Conflict("Another workbook is being made. Try again in a minute.")
+    try:
+        pieces = _built(Export.begin(*asked))
+        next(pieces)
+    finally:
+        _one_workbook.release()
+    return _attachment(pieces, workbook.NAME, _XLSX)
+
+
+def _built(export: Export) -> Iterator[bytes]:
+    """The first piece is empty, and comes once the file is whole, so that a failure still gets its page."""
+    with scratch_file() as file:
+        export.write(Format.XLSX, file)
+        yield b""
+        file.seek(0)
+        while piece := file.read(MEGABYTE):
+            yield piece
+
+
+def _attachment(pieces: Iterator[bytes], name: str, media_type: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(pieces, media_type=media_type, headers=headers)
+
+
+def _runs_every_site(desk: Desk) -> bool:
+    return any((one.site, one.role) == (EVERY_SITE, Role.ADMINISTRATOR) for one in desk.grants)

@@ -1,0 +1,62 @@
+"""An entry, in words."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.sites import Site
+from awbflow_console.pages import grouped, sentence
+
+_MOST_LISTED = 6
+_FOR_MACHINES = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
+_OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
+_REASONS = {one.value: one.in_words for one in Reason}
+_LABELS = {"awb": "AWB", "awbs": "AWBs", "filings": "Under", "status": "Outcome", "size": "Bytes"}
+
+
+def deed(action: str) -> str:
+    return sentence(action.replace(".", " ")).replace("Sign in", "Sign-in")
+
+
+def outcome_of(status: str) -> str:
+    return _OUTCOMES.get(status) or sentence(status)
+
+
+def details(facts: Mapping[str, Any], site: Site) -> Iterator[tuple[str, str]]:
+    """Those that tell a person something. The export has them all."""
+    for name, value in sorted(facts.items(), key=lambda fact: (fact[0] not in ("status", "outcome"), fact[0])):
+        if value and not _FOR_MACHINES.fullmatch(name):
+            yield _LABELS.get(name) or sentence(name), _shown(name, value, site)
+
+
+def _shown(name: str, value: Any, site: Site) -> str:
+    match name, value:
+        case "status", str():
+            return outcome_of(value)
+        case "reason", str():
+            return _REASONS.get(value, value)
+        case "awb" | "awbs" | "withdrawn", str():
+            return grouped(value)
+        case "filings", {"awb": awb}:
+            return grouped(awb)
+        case "repeats", {"page": page, "standing": standing}:
+            return f"page {page} {standing}".replace("_", " ")
+        case _, list():
+            more = f" and {len(value) - _MOST_LISTED:,} more" * (len(value) > _MOST_LISTED)
+            return ", ".join(_shown(name, one, site) for one in value[:_MOST_LISTED]) + more
+        case _, dict():
+            return _shown(name, [f"{key} ({_shown(key, one, site)})" for key, one in value.items()], site)
+    return _plain(value, site)
+
+
+def _plain(value: object, site: Site) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "none", True: "yes", False: "no"}[value]
+    if isinstance(value, int):
+        return f"{value:,}"
+    if _TIME.fullmatch(text := str(value)):
+        return site.shown(datetime.fromisoformat(text))
+    return text.replace("_", " ") if re.fullmatch("[a-z_]+", text) else text

@@ -1,0 +1,1 @@
+"""Tells supervisors of overdue, escalated and quarantined cases."""

@@ -1,0 +1,62 @@
+"""The periodic round: make the digests that are due, and mail those that wait."""
+
+from functools import partial
+
+import structlog
+
+from awbflow.db import sites
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.worker.errands import Errands
+from awbflow.worker.stage import Stage
+from awbflow_console.notifying import digests, unsent
+
+log = structlog.get_logger()
+
+
+def stage(settings: Settings) -> Stage:
+    errands = Errands("notify")
+    return Stage("notify", tick=partial(go_round, settings.origin, errands), tick_seconds=15, close=errands.wait)
+
+
+def go_round(origin: str, errands: Errands, ports: Ports) -> bool:
+    with ports.database.reading() as db:
+        every = sites.every(db)
+        due = [site for site in every if digests.is_due(db, site)]
+    for site in due:
+        with ports.database.transaction() as db:
+            if digest := digests.gather(db, site, origin):
+                digests.post(db, site, digest)
+                unsent.add(db, site, digest)
+    for site in every:
+        if site.notifying.to and not errands.is_running(site.name):
+            errands.start(site.name, partial(_mail, ports, site, errands))
+    return False
+
+
+def _mail(ports: Ports, site: Site, errands: Errands) -> None:
+    from awbflow_console.notifying import letters, smtp  # most runs mail nothing
+
+    assert site.notifying.smtp
+    with ports.database.reading() as db:
+        due = [
+            one for one in unsent.queues(db, site.name) if one.due_at <= now() and one.recipient in site.notifying.to
+        ]
+    for queue in due:
+        with ports.database.transaction() as db:
+            waiting = unsent.claim(db, queue)
+        if not waiting:
+            continue
+        try:
+            smtp.send(letters.about(list(waiting.values()), site, queue.recipient), site.notifying.smtp, ports.home)
+        except Unavailable as outage:
+            errands.report_outage(outage)
+            with ports.database.transaction() as db:
+                unsent.postpone(db, queue, str(outage))
+        else:
+            with ports.database.transaction() as db:
+                unsent.finish(db, queue, waiting)
+            log.info("notified", site=site.name, digests=len(waiting))
