@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
-from awbflow.db import cases, decisions, lists, outbox, policies, sites, submissions, urgency
+from awbflow.db import audit, cases, decisions, lists, outbox, policies, sites, submissions, urgency
 from awbflow.db.cases import Claim
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import approvals, filings, observation_sets, screenings
@@ -45,19 +45,28 @@ def decide(
     db: Connection, site: str, submission_id: str, ruling: Ruling, by: str, claim: Claim | None = None
 ) -> Decision | Approval:
     submission = submissions.get(db, site, submission_id, lock=True)
-    cases.check_free_for(db, submission.id, by, claim)
-    ruling = _checked(db, submission, ruling)
-    weighty = _weighty(db, submission, ruling)
-    if not ruling.why and (weighty or not ruling.filings):
-        raise NeedsReason(_NEEDS_A_REASON[weighty[0]] if weighty else "A rejection needs a reason.")
+    ruling, weighty = vet(db, submission, ruling, by, claim)
     # The stricter of then and now, so that tightening the rule covers old files too.
     rules = policies.for_submission(db, sites.get(db, site), submission.id), policies.in_force(db, site, now())
     if needing_two := tuple(one for one in weighty if any(one in each.policy.people.two_for for each in rules)):
         approval = Approval(submission.id, ruling, needing_two, by, now())
         db.execute(delete(approvals).filter_by(submission_id=submission.id))
         db.execute(insert(approvals), vars(approval) | {"site": site})
+        audit.record(db, site, by, "approval.requested", submission.id, filings=ruling.filings, why=ruling.why)
         return approval
     return _append(db, submission, ruling, by, None)
+
+
+def vet(
+    db: Connection, submission: Submission, ruling: Ruling, by: str, claim: Claim | None
+) -> tuple[Ruling, list[Weighty]]:
+    """The ruling with every page named, and what is weighty in it. It refuses as `decide` does."""
+    cases.check_free_for(db, submission.id, by, claim)
+    ruling = _checked(db, submission, ruling)
+    weighty = _weighty(db, submission, ruling)
+    if not ruling.why and (weighty or not ruling.filings):
+        raise NeedsReason(_NEEDS_A_REASON[weighty[0]] if weighty else "A rejection needs a reason.")
+    return ruling, weighty
 
 
 def approval_of(db: Connection, site: str, submission_id: str) -> Approval | None:
@@ -83,6 +92,7 @@ def decline(db: Connection, site: str, submission_id: str, by: str, why: str | N
     approval = _waiting(db, site, submission_id)
     db.execute(delete(approvals).filter_by(submission_id=submission_id))
     cases.add_note(db, submission_id, f"Declined the request of {approval.asked_by}. {why or ''}".strip(), by)
+    audit.record(db, site, by, "approval.declined", submission_id, asked_by=approval.asked_by, why=why)
 
 
 def retry(db: Connection, site: str, submission_id: str) -> None:

@@ -2,4 +2,13 @@
 
 from fastapi import APIRouter
 
-routers: list[APIRouter] = []
+from awbflow_console.review import deciding, handling, leases, listing, screen, unlocking
+
+routers: list[APIRouter] = [
+    listing.router,
+    screen.router,
+    leases.router,
+    deciding.router,
+    handling.router,
+    unlocking.router,
+]

@@ -1,0 +1,141 @@
+"""The numbers that were read in a file, as a person needs to see them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from awbflow.db import lists
+from awbflow.db.decisions import Current
+from awbflow.db.tables import observations
+from awbflow.domain.decisions import Caption, Filing, Observation, Source
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.outcomes import UNAIDED, Reason
+from awbflow.domain.reading import SPOTTER, Hidden
+from awbflow.domain.sites import Site
+
+MOST_SIGHTINGS = 5000
+_HELD_BY_POLICY = Reason.TOO_UNCERTAIN, Reason.SLICE_FAILS_GATE, Reason.NOT_AUTOMATED, Reason.ALL_TO_REVIEW
+_DOUBTS_OF_ONE_NUMBER = Reason.NOT_LISTED, Reason.UNCONFIRMED_NUMBER, Reason.PRINT_FAILED
+
+
+@dataclass(frozen=True)
+class Candidate:
+    value: str
+    is_listed: bool
+    passes_check: bool
+    seen: tuple[Observation, ...]
+    """The best to look at comes first."""
+
+    @property
+    def is_whole(self) -> bool:
+        """It could be filed as it was read."""
+        return self.is_listed or (any(one.is_whole for one in self.seen) and "?" not in self.value)
+
+    @property
+    def pages(self) -> list[int]:
+        return sorted({one.page for one in self.seen if one.page})
+
+    @property
+    def places(self) -> set[int]:
+        return {one.place for one in self.seen}
+
+    @property
+    def readers(self) -> list[Observation]:
+        """Each one's best sighting."""
+        return _best(self.seen, lambda one: (one.source, one.reader))
+
+    @property
+    def printed(self) -> list[Observation]:
+        """Each place's best sighting."""
+        return _best(self.seen, lambda one: one.place)
+
+    @property
+    def is_announced(self) -> bool:
+        return any(one.caption in (Caption.NUMBER, Caption.MASTER) or one.source is Source.BARCODE for one in self.seen)
+
+    @property
+    def is_something_else(self) -> bool:
+        return all(one.caption is Caption.CONTRARY or (one.is_lookalike and not one.caption) for one in self.seen)
+
+    @property
+    def is_master(self) -> bool:
+        return any(one.caption is Caption.MASTER for one in self.seen)
+
+
+def sightings(db: Connection, decision: Current | None, page: int | None = None) -> list[Observation]:
+    """All that the screen knows of the system's reading comes through here, so a case decided unaided shows none."""
+    if decision is None or decision.reason in UNAIDED or not decision.pins.observations:
+        return []
+    query = select(observations.c.detail).filter_by(set_id=decision.pins.observations[-1])
+    query = query.where(observations.c.detail["page"].as_integer() == page) if page else query
+    found = db.scalars(query.order_by(observations.c.position).limit(MOST_SIGHTINGS)).all()
+    return msgspec.convert(found, list[Observation])
+
+
+def among(db: Connection, site: Site, seen: Sequence[Observation]) -> list[Candidate]:
+    """The likeliest first, by today's list. Left out are hidden text, stray codes, and slips beside a good reading."""
+    by_value = defaultdict(list)
+    for one in sorted(seen, key=_worth):
+        if one.hidden in (None, Hidden.OBSCURED):
+            by_value[one.value].append(one)
+    listed = lists.listed(db, site.name, lists.current_version(db, site.name), by_value)
+    formats = named(site.list_formats)
+    every = [Candidate(value, value in listed, is_valid(value, formats), tuple(its)) for value, its in by_value.items()]
+    return list(_worth_a_look(sorted(every, key=_rank)))
+
+
+def suggested(decision: Current, found: Sequence[Candidate]) -> str | None:
+    """The number that one key may accept unchosen. Where there is anything to choose between, there is none."""
+    if decision.reason in _HELD_BY_POLICY and len(decision.proposals) == 1:
+        return decision.proposals[0].awb
+    is_alone = len(found) == 1 and found[0].is_whole and len(decision.proposals) <= 1
+    if not (is_alone and decision.reason in _DOUBTS_OF_ONE_NUMBER):
+        return None
+    return found[0].value if all(one.awb == found[0].value for one in decision.proposals) else None
+
+
+def left_out(filings: Sequence[Filing], found: Sequence[Candidate]) -> list[tuple[int, str]]:
+    """Pages that show a shipment's number and would not be filed under it, each with that number."""
+    filed = {one.awb: set(one.pages) for one in filings}
+    chosen = {place for one in found if one.value in filed for place in one.places}
+    is_shipment = (one for one in found if one.is_listed or (one.passes_check and one.is_announced))
+    return sorted(
+        {
+            (seen.page, one.value)
+            for one in is_shipment
+            for seen in one.seen
+            if seen.page and seen.page not in filed.get(one.value, ()) and not one.is_master
+            if one.value in filed or seen.place not in chosen  # else the person has chosen between two readings
+        }
+    )
+
+
+def _best(seen: Sequence[Observation], kind: Callable[[Observation], object]) -> list[Observation]:
+    best: dict[object, Observation] = {}
+    for one in seen:
+        best.setdefault(kind(one), one)
+    return list(best.values())
+
+
+def _worth(seen: Observation) -> tuple[bool, bool, bool, bool, float]:
+    """A person can check printed digits, and cannot check bars."""
+    is_weak = seen.reader == SPOTTER or seen.source is Source.REPAIR
+    return not seen.box, seen.source is Source.BARCODE, seen.caption is not Caption.NUMBER, is_weak, -seen.confidence
+
+
+def _rank(one: Candidate) -> tuple[bool, bool, bool, bool, bool, int]:
+    doubts = one.is_something_else, not one.is_announced, not one.is_whole
+    return not one.is_listed, not one.passes_check, *doubts, min(one.places)
+
+
+def _worth_a_look(ranked: Sequence[Candidate]) -> Iterator[Candidate]:
+    shown: set[int] = set()
+    for one in ranked:
+        is_stray = one.is_something_else or all(seen.is_enclosed for seen in one.seen)
+        is_doubtful = one.is_announced or any(seen.hidden or seen.source is Source.OCR for seen in one.seen)
+        if one.is_listed or (not is_stray and (one.passes_check or (is_doubtful and not one.places <= shown))):
+            shown |= one.places
+            yield one

@@ -1,0 +1,111 @@
+"""A person's word on a submission, and a second person's on that."""
+
+from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Form
+from pydantic import AwareDatetime
+from sqlalchemy import Connection
+
+from awbflow.db import decisions, reviewing
+from awbflow.db.cases import Claim
+from awbflow.db.submissions import Submission
+from awbflow.domain.decisions import Filing
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.rulings import Ruling, covering, pages_in
+from awbflow.listfile import typed
+from awbflow_console.fields import Words
+from awbflow_console.pages import grouped, sentence
+from awbflow_console.review import candidates, wording
+from awbflow_console.review.leases import Version
+from awbflow_console.review.subjects import CASE, Done, submission_at
+from awbflow_console.visits import Desk, Reviewer
+
+router = APIRouter(prefix=CASE)
+_MOST_SHIPMENTS, _MOST_DOUBTS = 2000, 4
+
+
+@dataclass(frozen=True)
+class Question:
+    """Nothing is decided until the person has answered it."""
+
+    doubts: list[str]
+    needs_why: bool
+
+
+@router.post("/file", response_model=None)
+def file(
+    desk: Reviewer,
+    submission_id: UUID,
+    version: Version,
+    filings: Annotated[str, Form()],
+    claim: Version = 0,
+    why: Words = "",
+    sure: Annotated[bool, Form()] = False,
+) -> Done | Question:
+    """`filings` has a line for each shipment, such as 794627639561:1-3. One without pages takes the rest."""
+    with desk.database.transaction() as db:
+        submission = submission_at(db, desk, submission_id, lock=True)
+        ruling = Ruling(version, _filings(desk, submission, filings), why)
+        try:
+            ruling, _ = reviewing.vet(db, submission, ruling, desk.actor, _held(desk, claim))
+        except reviewing.NeedsReason as lack:
+            return Question([*_doubts(db, desk, submission, ruling), str(lack)], needs_why=True)
+        if not sure and (doubts := _doubts(db, desk, submission, ruling)):
+            return Question(doubts, needs_why=False)
+        return _decide(db, desk, submission, ruling, claim)
+
+
+@router.post("/reject")
+def reject(desk: Reviewer, submission_id: UUID, version: Version, claim: Version = 0, why: Words = "") -> Done:
+    with desk.database.transaction() as db:
+        return _decide(db, desk, submission_at(db, desk, submission_id), Ruling(version, (), why), claim)
+
+
+@router.post("/approve")
+def approve(desk: Reviewer, submission_id: UUID, asked_at: Annotated[AwareDatetime, Form()]) -> Done:
+    with desk.database.transaction() as db:
+        submission = submission_at(db, desk, submission_id)
+        decision = reviewing.approve(db, submission.site, submission.id, desk.actor, asked_at)
+    return Done(f"Approved, and {wording.outcome(decision.outcome.filings)}.")
+
+
+@router.post("/decline")
+def decline(desk: Reviewer, submission_id: UUID, why: Words = "") -> Done:
+    with desk.database.transaction() as db:
+        submission = submission_at(db, desk, submission_id)
+        reviewing.decline(db, submission.site, submission.id, desk.actor, why)
+    return Done("The request is closed, and nothing has changed.", stays=True)
+
+
+def _decide(db: Connection, desk: Desk, submission: Submission, ruling: Ruling, claim: int) -> Done:
+    outcome = reviewing.decide(db, submission.site, submission.id, ruling, desk.actor, _held(desk, claim))
+    if isinstance(outcome, reviewing.Approval):
+        return Done(f"It will be {wording.outcome(outcome.ruling.filings)} once a second person approves.")
+    return Done(f"{sentence(wording.outcome(outcome.outcome.filings))}.")
+
+
+def _held(desk: Desk, claim: int) -> Claim | None:
+    return Claim(desk.actor, claim) if claim else None
+
+
+def _filings(desk: Desk, submission: Submission, text: str) -> tuple[Filing, ...]:
+    lines = [line.partition(":") for line in text.splitlines() if line.strip()]
+    if not 0 < len(lines) <= _MOST_SHIPMENTS:
+        raise Refused(f"Give a number, or up to {_MOST_SHIPMENTS:,} with their pages.")
+    last = submission.pages or 0
+    return tuple(Filing(typed.number(awb, desk.site), pages_in(pages, last)) for awb, _, pages in lines)
+
+
+def _doubts(db: Connection, desk: Desk, submission: Submission, ruling: Ruling) -> list[str]:
+    """What a person who is going quickly may have missed."""
+    formats = named(desk.site.list_formats)
+    doubts = [f"{grouped(one.awb)} fails its check digit." for one in ruling.filings if not is_valid(one.awb, formats)]
+    if seen := candidates.sightings(db, decisions.current(db, submission)):
+        filings = covering(ruling.filings, submission.pages or 0)
+        for page, awb in candidates.left_out(filings, candidates.among(db, desk.site, seen)):
+            doubts.append(f"Page {page} shows {grouped(awb)}, but would not be filed under it.")
+    more = len(doubts) - _MOST_DOUBTS
+    return doubts if more <= 1 else [*doubts[:_MOST_DOUBTS], f"There are {more:,} more such doubts."]

@@ -1,0 +1,35 @@
+"""The part of the queue that a person works through. It goes along in the address from case to case."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Literal
+
+from fastapi import Depends, HTTPException, Query
+
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.roles import Role
+from awbflow_console.review.queue import Only, Wanted
+from awbflow_console.visits import Visit
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Empty is what a form sends for any."""
+
+    within: Annotated[str, Query(alias="site")] = ""
+    reason: Reason | Literal[""] = ""
+    only: Only | Literal[""] = ""
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {"site": self.within, "reason": self.reason, "only": self.only}
+
+    def wanted(self, visit: Visit, role: Role) -> Wanted:
+        """At the sites where the visitor has this role."""
+        if self.within and self.within not in visit.roles:
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        sites = [site for site in visit.roles if self.within in ("", site) and visit.may(role, site)]
+        return Wanted(sites, visit.actor, self.reason or None, self.only or None)
+
+
+Filtered = Annotated[Filters, Depends()]

@@ -1,0 +1,65 @@
+"""A case screen holds its case by a lease, which it renews while it is open and gives up as it closes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Form
+from sqlalchemy import Connection
+
+from awbflow.db import cases
+from awbflow.db.cases import Claim
+from awbflow.db.submissions import Submission
+from awbflow_console.review.subjects import CASE, submission_at
+from awbflow_console.review.wording import person
+from awbflow_console.visits import Desk, Reviewer
+
+router = APIRouter(prefix=CASE)
+Version = Annotated[int, Form(ge=0, lt=2**31)]
+
+
+@dataclass(frozen=True)
+class Lease:
+    claim: int | None
+    """Its version, if the asker has it."""
+    version: int
+    """Of the decision that stands."""
+    obstacle: str | None = None
+
+
+@router.post("/claim")
+def take(desk: Reviewer, submission_id: UUID, if_free: Annotated[bool, Form()] = False) -> Lease:
+    """With `if_free`, it is not taken from the same person's other tab."""
+    with desk.database.transaction() as db:
+        submission = submission_at(db, desk, submission_id)
+        if taken := cases.claim(db, submission.id, desk.actor, over_own=not if_free):
+            desk.record(db, "case.opened", submission.id)
+            return Lease(taken.version, submission.version)
+        return _denied(db, desk, submission)
+
+
+@router.post("/renew")
+def renew(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
+    with desk.database.transaction() as db:
+        submission = submission_at(db, desk, submission_id)
+        is_held = cases.renew(db, submission.id, Claim(desk.actor, claim))
+        return Lease(claim, submission.version) if is_held else _denied(db, desk, submission)
+
+
+@router.post("/free")
+def free(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
+    with desk.database.transaction() as db:
+        submission = submission_at(db, desk, submission_id)
+        cases.free(db, submission.id, Claim(desk.actor, claim))
+    return Lease(None, submission.version)
+
+
+def _denied(db: Connection, desk: Desk, submission: Submission) -> Lease:
+    case = cases.find(db, submission.id)
+    if case is None or case.holder is None:
+        obstacle = "This case has been opened elsewhere."
+    elif case.holder == desk.actor:
+        obstacle = "You have this case open in another tab."
+    else:
+        obstacle = f"{person(case.holder)} has this case open. It becomes yours if they leave it."
+    return Lease(None, submission.version, obstacle)

@@ -1,0 +1,90 @@
+"""The queue's page, and the way from it to the next case."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Annotated, Literal
+from uuid import UUID
+
+import msgspec
+from fastapi import APIRouter, Form, HTTPException, Response
+
+from awbflow.db import sites
+from awbflow.domain.errors import Refused
+from awbflow.domain.roles import Role
+from awbflow_console import paths
+from awbflow_console.review import queue
+from awbflow_console.review.filters import Filtered, Filters
+from awbflow_console.visits import Anyone, Visit
+
+router = APIRouter(prefix="/review")
+Tab = Literal["queue", "waiting", "approvals"]
+_MOST_SKIPPED = 500
+
+
+@router.get("")
+def queue_page(visit: Anyone, filters: Filtered, tab: Tab = "queue", after: str = "") -> Response:
+    if not visit.roles:
+        return visit.done(paths.to("/"))
+    wanted = filters.wanted(visit, Role.VIEWER)
+    with visit.database.reading() as db:
+        if tab == "approvals":
+            rows: list[queue.Row] | list[queue.Request] = queue.requests(db, wanted.sites)
+        else:
+            rows = queue.page(db, wanted, _place(after) if after else None, waiting=tab == "waiting")
+        counts, reasons = queue.counts(db, wanted), queue.reasons(db, wanted.sites)
+        owners = {name: sites.get(db, name) for name in {row.site for row in rows}}
+    last = rows[queue.PAGE - 1] if len(rows) > queue.PAGE else None
+    return visit.page(
+        "review/queue.html",
+        tab=tab.title(),
+        chosen=filters.query,
+        rows=rows[: queue.PAGE],
+        owners=owners,
+        is_first=not after,
+        has_more=last is not None,
+        later=msgspec.json.encode(last.place).decode() if isinstance(last, queue.Row) else None,
+        counts=dict(zip(("Queue", "Waiting", "Approvals"), map(_roughly, counts), strict=True)),
+        reasons=sorted({*reasons, *filter(None, [wanted.reason])}),
+        may_review=bool(filters.wanted(visit, Role.REVIEWER).sites),
+    )
+
+
+@router.post("/start")
+def start(visit: Anyone, filters: Filtered) -> Response:
+    if found := _claim(visit, filters, []):
+        return visit.done(str(found["screen"]))
+    return visit.done(paths.to("/review", **filters.query), "No case is free for you at the moment.")
+
+
+@router.post("/next")
+def next_case(
+    visit: Anyone, filters: Filtered, skipped: Annotated[list[UUID] | None, Form(max_length=_MOST_SKIPPED)] = None
+) -> dict[str, str | int]:
+    """It is claimed, so that each reviewer loads another one ahead. With none free, the answer is empty."""
+    return _claim(visit, filters, [str(one) for one in skipped or ()])
+
+
+def _claim(visit: Visit, filters: Filters, skipped: list[str]) -> dict[str, str | int]:
+    wanted = filters.wanted(visit, Role.REVIEWER)
+    if not wanted.sites:
+        raise HTTPException(HTTPStatus.FORBIDDEN, "This needs the reviewer role. Ask an administrator.")
+    supervised = filters.wanted(visit, Role.SUPERVISOR).sites
+    with visit.database.transaction() as db:
+        if (found := queue.claim_next(db, wanted, skipped, supervised)) is None:
+            return {}
+    site, submission_id, claim = found
+    path = f"/cases/{submission_id}"
+    screen = paths.at(site, path, **filters.query)
+    return {"id": submission_id, "path": paths.at(site, path), "screen": screen, "claim": claim.version}
+
+
+def _place(text: str) -> queue.Place:
+    try:
+        routine, opened_at, submission_id = msgspec.json.decode(text, type=tuple[bool, datetime, UUID])
+        return routine, opened_at.astimezone(UTC), str(submission_id)
+    except (ValueError, OverflowError):
+        raise Refused("That is no place in the queue. Start from its first page.") from None
+
+
+def _roughly(count: int) -> str:
+    return f"{min(count, queue.MOST_COUNTED):,}{'+' * (count > queue.MOST_COUNTED)}" if count else ""

@@ -1,0 +1,120 @@
+"""The queue: urgent cases first, and then the oldest."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Select, func, select, true, tuple_
+
+from awbflow.db import cases as leases
+from awbflow.db.cases import Case, Claim
+from awbflow.db.reviewing import Approval
+from awbflow.db.tables import approvals, cases, submissions
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Reason
+
+PAGE = 50
+MOST_COUNTED = 5000
+Place = tuple[bool, datetime, str]
+"""Of a case in the queue. It outlasts the case, so a later page can be asked for while people work."""
+_ORDER = cases.c.routine, cases.c.opened_at, cases.c.submission_id
+_IS_ESCALATED = cases.c.escalated_by.is_not(None)
+_ABOUT = submissions.c["name", "sender", "channel", "pages"]
+_STANDS = (submissions.c.id == approvals.c.submission_id) & (
+    submissions.c.version == approvals.c.ruling["supersedes"].as_integer()
+)
+
+
+class Only(StrEnum):
+    MINE = "mine"
+    ESCALATED = "escalated"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    sites: Sequence[str]
+    by: str = ""
+    """Whose queue it is."""
+    reason: Reason | None = None
+    only: Only | None = None
+
+
+@dataclass(frozen=True)
+class Row(Case):
+    name: str
+    sender: str | None
+    channel: str
+    pages: int | None
+
+    @property
+    def place(self) -> Place:
+        return self.routine, self.opened_at, self.submission_id
+
+
+@dataclass(frozen=True)
+class Request(Approval):
+    site: str
+    name: str
+
+
+def page(db: Connection, wanted: Wanted, after: Place | None = None, *, waiting: bool = False) -> list[Row]:
+    """Up to one more than a page, which shows that there is another."""
+    found = _cases(wanted, waiting=waiting).where(tuple_(*_ORDER) > after if after else true())
+    first = found.order_by(*_ORDER).limit(PAGE + 1).subquery()
+    query = select(first, *_ABOUT).join(submissions, submissions.c.id == first.c.submission_id)
+    return sorted(msgspec.convert(db.execute(query).all(), list[Row], from_attributes=True), key=lambda row: row.place)
+
+
+def claim_next(
+    db: Connection, wanted: Wanted, skipped: Collection[str] = (), supervised: Collection[str] = ()
+) -> tuple[str, str, Claim] | None:
+    """The site, id and lease of the first case that is free for this person. An escalated one is for a supervisor."""
+    is_theirs = cases.c.assignee == wanted.by
+    is_anyones = ~_IS_ESCALATED | cases.c.site.in_(supervised)
+    free = _cases(wanted).where(leases.is_unclaimed(), cases.c.submission_id.not_in(skipped))
+    free = free.where(is_theirs | (cases.c.assignee.is_(None) & is_anyones))
+    case = db.execute(free.order_by(*_ORDER).limit(1).with_for_update(skip_locked=True, of=cases)).first()
+    claim = leases.claim(db, case.submission_id, wanted.by) if case else None
+    return (case.site, case.submission_id, claim) if case and claim else None
+
+
+def requests(db: Connection, sites: Sequence[str]) -> list[Request]:
+    """Those that wait for a second person, oldest first, and as many as `page` gives."""
+    query = _requests(sites).add_columns(*approvals.c["site", "ruling", "weighty", "asked_by", "asked_at"])
+    rows = db.execute(query.add_columns(submissions.c.name).order_by(approvals.c.asked_at).limit(PAGE + 1)).all()
+    return msgspec.convert(rows, list[Request], from_attributes=True)
+
+
+def counts(db: Connection, wanted: Wanted) -> list[int]:
+    """Of the queue, what waits, and the requests. Counting stops at one more than `MOST_COUNTED`."""
+    each = _cases(wanted), _cases(wanted, waiting=True), _requests(wanted.sites)
+    return [db.scalar(select(func.count()).select_from(one.limit(MOST_COUNTED + 1).subquery())) or 0 for one in each]
+
+
+def reasons(db: Connection, sites: Sequence[str]) -> list[Reason]:
+    """Those that some case has: a step down the index for each, and no pass over the table."""
+    theirs = select(cases.c.reason).where(cases.c.site.in_(sites))
+    found = db.execute(select(*(theirs.filter_by(reason=one).exists() for one in Reason))).one()
+    return [reason for reason, is_found in zip(Reason, found, strict=True) if is_found]
+
+
+def _cases(wanted: Wanted, *, waiting: bool = False) -> Select[Any]:
+    waits = cases.c.waits_until > now()
+    conditions: list[ColumnElement[bool]] = [
+        cases.c.site.in_(wanted.sites),
+        waits if waiting else cases.c.waits_until.is_(None) | ~waits,
+        cases.c.submission_id.not_in(_requests(wanted.sites)),
+    ]
+    if wanted.reason:
+        conditions.append(cases.c.reason == wanted.reason)
+    if wanted.only:
+        conditions.append(cases.c.assignee == wanted.by if wanted.only is Only.MINE else _IS_ESCALATED)
+    return select(cases).where(*conditions)
+
+
+def _requests(sites: Sequence[str]) -> Select[Any]:
+    """One that a later decision has overtaken waits no longer."""
+    return select(approvals.c.submission_id).join(submissions, _STANDS).where(approvals.c.site.in_(sites))

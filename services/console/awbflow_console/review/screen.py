@@ -1,0 +1,149 @@
+"""The case screen, and what it asks as a person looks and types. A decided document is refiled here too."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Path, Query, Response
+
+from awbflow.db import cases, decisions, lists, reviewing
+from awbflow.db.submissions import Submission
+from awbflow.domain.decisions import Observation
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.reading import Box
+from awbflow.domain.roles import Role
+from awbflow.domain.rulings import ranges_of
+from awbflow.listfile import typed
+from awbflow.listfile.cells import lengths
+from awbflow_console import paths, pictures
+from awbflow_console.pictures import Picture
+from awbflow_console.review import candidates, handling, wording
+from awbflow_console.review.filters import Filtered
+from awbflow_console.review.listing import Tab
+from awbflow_console.review.subjects import CASE, submission_at
+from awbflow_console.visits import Desk, Viewer
+
+router = APIRouter(prefix=CASE)
+_MOST_SHOWN, _MOST_NOTES, _MOST_MARKS = 30, 20, 200
+_CROPS, _CROPS_OF_A_LARGE_FILE, _LARGE = 8, 2, 20 * MEGABYTE  # each takes a copy of the file to the sandbox
+_SIDE, _SHARP_SIDE, _CROP_SIDE = 1800, 4000, 760
+
+
+@dataclass(frozen=True)
+class Mark:
+    value: str
+    box: Box
+    turn: int
+    """Clockwise, to set it upright."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    address: str
+    marks: list[Mark]
+
+
+@dataclass(frozen=True)
+class Checked:
+    awb: str | None
+    """None until it is whole."""
+    passes_check: bool = False
+    is_listed: bool = False
+
+
+@router.get("")
+def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue") -> Response:
+    with desk.database.reading() as db:
+        submission = submission_at(db, desk, submission_id)
+        decision, case = decisions.current(db, submission), cases.find(db, submission.id)
+        clean = reviewing.clean_of(db, submission.id) if submission.pages and decision else None
+        seen = candidates.sightings(db, decision)
+        found = candidates.among(db, desk.site, seen)
+        is_unaided = decision is not None and decision.reason in UNAIDED
+        filed = decisions.filed(db, submission.id)
+        proposals = decision.proposals if decision and not is_unaided else ()
+        version = lists.current_version(db, desk.site.name)
+        approval = reviewing.approval_of(db, desk.site.name, submission.id)
+        named_awbs = {one.awb for one in (*filed, *proposals, *(approval.ruling.filings if approval else ()))}
+        listed = lists.listed(db, desk.site.name, version, named_awbs)
+        notes = cases.notes(db, submission.id, _MOST_NOTES)
+        assignable = handling.assignable(db, desk) if case else []
+    shown = found[:_MOST_SHOWN]
+    return desk.page(
+        "review/case.html",
+        path=desk.at(f"/cases/{submission.id}"),
+        queue=paths.to("/review", **filters.query, tab=None if tab == "queue" else tab),
+        next=paths.to("/review/next", **filters.query) if case and tab == "queue" else "",
+        submission=submission,
+        decision=decision,
+        case=case,
+        approval=approval,
+        filed=filed,
+        proposals=proposals,
+        listed=listed,
+        has_pages=clean is not None,
+        is_unaided=is_unaided,
+        candidates=shown,
+        unshown=len(found) - len(shown),
+        is_crowded=len(seen) == candidates.MOST_SIGHTINGS,
+        crops=_crops(desk, submission, clean, shown) if clean else {},
+        suggested=candidates.suggested(decision, found) if decision and case else None,
+        may_act=desk.may(Role.REVIEWER),
+        may_retry=case is not None and case.reason in wording.WORTH_A_RETRY and submission.original is not None,
+        lengths=lengths(named(desk.site.list_formats)),
+        notes=notes,
+        assignable=assignable,
+        ranges=ranges_of,
+    )
+
+
+@router.get("/pages/{page}")
+def sheet(desk: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sharp: bool = False) -> Sheet:
+    """A page's address is made when it is wanted, since a file may have thousands and an address soon runs out."""
+    with desk.database.reading() as db:
+        submission = submission_at(db, desk, submission_id)
+        if page > (submission.pages or 0) or not (clean := reviewing.clean_of(db, submission.id)):
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        found = candidates.among(db, desk.site, candidates.sightings(db, decisions.current(db, submission), page))
+    marks = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
+    picture = Picture(clean, page, _SHARP_SIDE if sharp else _SIDE)
+    return Sheet(pictures.address(desk, desk.site.name, picture), marks[:_MOST_MARKS])
+
+
+@router.get("/check")
+def check(desk: Viewer, submission_id: UUID, text: Annotated[str, Query(max_length=200)] = "") -> Checked:
+    """It knows only the list. It offers no number, and tells nothing of what was read."""
+    with desk.database.reading() as db:
+        submission_at(db, desk, submission_id)
+        try:
+            awb = typed.number(text, desk.site)
+        except Refused:
+            return Checked(None)
+        listed = lists.listed(db, desk.site.name, lists.current_version(db, desk.site.name), [awb])
+    return Checked(awb, is_valid(awb, named(desk.site.list_formats)), awb in listed)
+
+
+def _crops(desk: Desk, submission: Submission, clean: str, shown: list[candidates.Candidate]) -> dict[str, str]:
+    crops = {}
+    for one in shown[: _CROPS_OF_A_LARGE_FILE if submission.size > _LARGE else _CROPS]:
+        if (seen := one.seen[0]).page and seen.box:
+            picture = Picture(clean, seen.page, _CROP_SIDE, _upright(seen), _around(seen.box, seen.turn))
+            crops[one.value] = pictures.address(desk, desk.site.name, picture)
+    return crops
+
+
+def _upright(seen: Observation) -> int:
+    return -seen.turn % 360
+
+
+def _around(box: Box, turn: int) -> Box:
+    """With room to see a digit that the reader missed at either end."""
+    left, top, right, bottom = box
+    line = right - left if turn % 180 else bottom - top
+    along, across = min(3 * line, 45), min(0.6 * line, 12)
+    x, y = (across, along) if turn % 180 else (along, across)
+    return left - x, top - y, right + x, bottom + y

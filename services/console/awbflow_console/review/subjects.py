@@ -1,0 +1,40 @@
+"""The submission that a route of the case screen is about, and what such a route answers."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from uuid import UUID
+
+from fastapi import HTTPException
+from sqlalchemy import Connection
+
+from awbflow.db import cases, submissions
+from awbflow.db.cases import Case
+from awbflow.db.submissions import Submission
+from awbflow.domain.errors import Conflict
+from awbflow_console import paths
+from awbflow_console.visits import Desk
+
+CASE = paths.SITE + "/cases/{submission_id}"
+
+
+@dataclass(frozen=True)
+class Done:
+    said: str
+    stays: bool = False
+    """The person has more to do here, and does not go on to the next case."""
+
+
+def submission_at(db: Connection, desk: Desk, submission_id: UUID, *, lock: bool = False) -> Submission:
+    if not submissions.exists(db, desk.site.name, str(submission_id)):
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    return submissions.get(db, desk.site.name, str(submission_id), lock=lock)
+
+
+def open_case(db: Connection, desk: Desk, submission_id: UUID, *, if_free: bool = True) -> Case:
+    """Its submission is locked first, as deciding does."""
+    submission = submission_at(db, desk, submission_id, lock=True)
+    if if_free:
+        cases.check_free_for(db, submission.id, desk.actor, None)
+    if (case := cases.find(db, submission.id)) is None:
+        raise Conflict("This case has been settled meanwhile.")
+    return case
