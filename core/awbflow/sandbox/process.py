@@ -5,6 +5,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -56,6 +57,7 @@ class Process:
         except Exception as error:  # noqa: BLE001
             started.set_exception(error)
             return
+        _pass_on_niceness(child.pid)
         started.set_result(child)
         try:
             with cast(IO[bytes], child.stdout) as replies:
@@ -91,6 +93,20 @@ class Process:
         while not self._ended:
             self.receive(None)
         return self._child.wait()
+
+
+def _pass_on_niceness(pid: int) -> None:
+    """Linux may share the cores between sessions first, and a child's new session starts at full priority."""
+    if sys.platform == "linux" and (niceness := os.nice(0)) > 0:
+        for _ in range(10):
+            try:
+                Path(f"/proc/{pid}/autogroup").write_text(str(niceness))
+            except BlockingIOError:  # it allows one change in a tenth of a second
+                time.sleep(0.11)
+                continue
+            except OSError:  # this kernel has no such groups
+                pass
+            return
 
 
 def _environment() -> dict[str, str]:
