@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import BinaryIO
@@ -25,7 +25,7 @@ MOST_PIECES = 10_000
 
 @dataclass(frozen=True)
 class Assembly(Context):
-    by: str
+    by: str = field(kw_only=True)
     """Whose request it is."""
 
     def begin(self, site: str, length: int, metadata: str, key: str | None, trace_id: str | None) -> Upload:

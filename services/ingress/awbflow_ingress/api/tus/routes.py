@@ -29,7 +29,7 @@ _PROGRESS: dict[str, Any] = {"headers": protocol.PROGRESS}
 
 
 async def _assembly(here: Here, key: CallersKey) -> Assembly:
-    return Assembly(here.intake, here.settings, key.actor)
+    return Assembly(here.intake, here.settings, by=key.actor)
 
 
 async def _checksum(
