@@ -1,9 +1,9 @@
 """Starting to watch a list, and reloading it, from a command."""
 
-import time
 from pathlib import Path
 
-from awbflow.db import list_refusals, list_watches, lists
+from awbflow import list_intake
+from awbflow.db import list_watches, lists
 from awbflow.db.list_refusals import Refusal
 from awbflow.db.lists import ListChange
 from awbflow.domain.errors import Refused, Unavailable
@@ -16,7 +16,6 @@ from awbflow_cli import deployment
 from awbflow_cli.options import who
 from awbflow_ingress import list_watcher
 
-_POLL_SECONDS = 0.1
 _WAIT_SECONDS = 45
 
 
@@ -36,16 +35,6 @@ def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
         before = lists.current_version(db, site)
         list_watches.ask(db, site)
         deployment.record(db, site, "list.reloaded")
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while time.monotonic() < deadline:
-        with ports.database.reading() as db:
-            if not (watch := list_watches.get(db, site)):
-                raise Refused(f"Site {site} watches no list: see awbflow awbs watch.")
-            if not watch.is_asked:
-                refusal, last = list_refusals.last(db, site), lists.latest(db, site)
-                if refusal and (watch.unreachable or watch.trouble):
-                    return refusal
-                assert last
-                return last if last.version > before else ListChange(last.version, last.numbers, warnings=last.warnings)
-        time.sleep(_POLL_SECONDS)
+    if verdict := list_intake.await_reload(ports.database, site, before, _WAIT_SECONDS):
+        return verdict
     raise Unavailable("No ingress service has answered yet. The request stands: see awbflow awbs status.")

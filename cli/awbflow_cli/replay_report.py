@@ -1,18 +1,15 @@
 """What a replay has found, for people and as JSON."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 from sqlalchemy import Connection
 
-from awbflow import policy_text
-from awbflow.db import policies, replay_items, replays, sites
-from awbflow.db.replay_items import Count, Item
-from awbflow.db.replays import Replay
+from awbflow.db import replay_items, replay_reports, replays, sites
+from awbflow.db.replay_items import Item
+from awbflow.db.replay_reports import NOTABLE
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.replays import Mode, Result, State
 from awbflow.domain.sites import DEFAULT_SITE
@@ -20,44 +17,10 @@ from awbflow_cli.explaining import page_numbers
 from awbflow_cli.options import same_place
 from awbflow_cli.tables import print_table
 
-NOTABLE = (Result.ERROR, Result.DIFFERS, Result.CORRECTED, Result.STALE)
 _SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Report:
-    replay: Replay
-    counts: list[Count]
-
-    @classmethod
-    def of(cls, db: Connection, replay_id: int) -> "Report":
-        return cls(replays.get(db, replay_id), replay_items.counts(db, replay_id))
-
-    @property
-    def results(self) -> Counter[Result]:
-        """Those that are yet to be found count as waiting."""
-        results = Counter[Result]()
-        for count in self.counts:
-            results[count.result] += count.submissions
-        results[Result.WAITING] += max(0, self.replay.expected - results.total())
-        return results
-
-    @property
-    def progress(self) -> str:
-        results = self.results
-        return f"{results.total() - results[Result.WAITING] - results[Result.UNDER_WAY]:,} of {results.total():,}"
-
-    @property
-    def releases(self) -> list[str]:
-        return sorted({count.release for count in self.counts if count.release})
-
-    @property
-    def is_clean(self) -> bool:
-        """A difference is a fault only in an original replay."""
-        results, replay = self.results, self.replay
-        is_faulty = results[Result.ERROR] or (replay.plan.mode is Mode.ORIGINAL and results[Result.DIFFERS])
-        return replay.state in (State.DONE, State.PREVIEWED) and not is_faulty
-
+class Report(replay_reports.Report):
     def as_json(self) -> str:
         own = {name: value for name, value in vars(self.replay).items() if name not in _INTERNAL}
         found = {
@@ -65,7 +28,7 @@ class Report:
             "from_topic": sum(count.from_topic for count in self.counts),
             "decisions_rebuilt": sum(count.decisions for count in self.counts),
             "results": {result.value: self.results[result] for result in Result},
-            "summary": [{"result": a, "what": b or None, "submissions": n} for (a, b), n in self._kinds().items()],
+            "summary": [{"result": a, "what": b or None, "submissions": n} for (a, b), n in self.kinds().items()],
             "other_releases": self.releases,
         }
         return msgspec.json.encode(own | vars(self.replay.plan) | found).decode()
@@ -77,10 +40,9 @@ class Report:
         if plan.mode is Mode.ORIGINAL:
             print(f"Decisions rebuilt: {sum(count.decisions for count in self.counts):,}.")
         if plan.policy or plan.calibrator:
-            last = policies.in_force(db, site.name, plan.until, replay.started_at)
-            changes = list(policy_text.differences(last.policy, plan.in_place_of(last.policy))) or ["no change"]
-            print(f"Tried, against policy {last.version}:", *changes, sep="\n  ")
-        if kinds := self._kinds():
+            version, changes = self.tried(db)
+            print(f"Tried, against policy {version}:", *changes, sep="\n  ")
+        if kinds := self.kinds():
             print()
             print_table(("RESULT", "FILES", "WHAT"), [(a, f"{n:,}", b) for (a, b), n in kinds.items()])
         if notable := list(islice(replay_items.of(db, replay.id, NOTABLE), _SHOWN)):
@@ -88,12 +50,6 @@ class Report:
             print_items(notable)
         if advice := list(self._advice(db, f"{replay.id}{same_place(DEFAULT_SITE, out)}")):
             print("", *advice, sep="\n")
-
-    def _kinds(self) -> Counter[tuple[Result, str]]:
-        kinds = Counter[tuple[Result, str]]()
-        for count in self.counts:
-            kinds[count.result, count.summary or ""] += count.submissions
-        return kinds
 
     def _advice(self, db: Connection, this: str) -> Iterator[str]:
         replay, results = self.replay, self.results
@@ -123,10 +79,8 @@ def print_items(items: Iterable[Item]) -> None:
 
 
 def _rows(items: Iterable[Item]) -> Iterator[tuple[str, ...]]:
-    """Of an item's decisions, those that gave it its result."""
     for item in items:
-        findings = [one for one in item.findings or () if one.result is item.result] or item.findings or ()
-        for one in findings:
+        for one in (findings := replay_reports.chief_findings(item)):
             was = _outcome(one.before)
             replayed = was if one.result is Result.SAME else _outcome(one.after)
             yield item.submission_id, str(one.version or "-"), item.result, was, replayed, item.file

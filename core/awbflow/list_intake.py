@@ -1,5 +1,6 @@
 """Replacing a site's list, with the guard against one that has lost most of its numbers."""
 
+import time
 from contextlib import closing
 from dataclasses import dataclass
 from threading import BoundedSemaphore
@@ -8,6 +9,7 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from awbflow.db import list_refusals, list_watches, lists, sites
+from awbflow.db.database import Database
 from awbflow.db.list_refusals import Refusal
 from awbflow.db.lists import ListChange
 from awbflow.domain.errors import Refused
@@ -17,6 +19,7 @@ from awbflow.domain.listing import AwbList, Layout, ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list
 
+_POLL_SECONDS = 0.1
 _reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
 
 
@@ -72,6 +75,23 @@ def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
     if refusal.source.way is Way.WATCH:
         list_watches.note(db, site, trouble=None)
     return change
+
+
+def await_reload(database: Database, site: str, before: int, seconds: float) -> ListChange | Refusal | None:
+    """What ingress makes of the watched file, having been asked at version `before`. None if it has yet to answer."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with database.reading() as db:
+            if not (watch := list_watches.get(db, site)):
+                raise Refused(f"Site {site} watches no list: see awbflow awbs watch.")
+            if not watch.is_asked:
+                refusal, last = list_refusals.last(db, site), lists.latest(db, site)
+                if refusal and (watch.unreachable or watch.trouble):
+                    return refusal
+                assert last
+                return last if last.version > before else ListChange(last.version, last.numbers, warnings=last.warnings)
+        time.sleep(_POLL_SECONDS)
+    return None
 
 
 def state(db: Connection, site: str) -> ListState:

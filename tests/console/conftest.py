@@ -16,7 +16,7 @@ expect.set_options(timeout=90_000)
 
 def _app(ports):
     app = create_app(ports, Settings())
-    with closing(app.state.context.sandboxes):
+    with closing(app.state.context.sandboxes), closing(app.state.context.comparers):
         yield app
 
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
+from awbflow import times
 from awbflow.domain.audit import Head
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli import times
 from awbflow_cli.options import AnySite, By, Where, who
 
 if TYPE_CHECKING:

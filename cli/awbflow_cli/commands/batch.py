@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -6,9 +7,9 @@ import typer
 from msgspec import structs
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.printing import SERIES, Paper, Printing, Tones
+from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Printing, Tones
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AnySite, Limit, SiteName, Where, same_place
+from awbflow_cli.options import AnySite, Limit, SiteName, Where, same_place, who
 
 app = typer.Typer(name="batch", help="Print batches.")
 
@@ -79,6 +80,37 @@ def reprint(
     print(f"It will be delivered as {again.name}.")
     if out:
         print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds it.")
+
+
+@app.command()
+def clear(
+    days: Annotated[
+        int, typer.Option("--older-than", min=0, max=MOST_DAYS, metavar="DAYS", help="Since a batch's last delivery.")
+    ] = KEPT_DAYS,
+    is_meant: Annotated[bool, typer.Option("--yes", help="Remove them. Without it, they are only listed.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Remove awbflow's own PDF and TIFF of batches that have been delivered and collected. They can be reprinted."""
+    from awbflow import clearing
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    count, kept = 0, Counter[str]()
+    with deployment.connect(out) as (ports, _):
+        with ports.database.reading() as db:
+            sites.get(db, site)
+        for survey in clearing.surveys(ports.database, site, days):
+            ids = [one.id for one in survey.going]
+            for batch in clearing.clear(ports, site, days, ids, who()) if is_meant else survey.going:
+                print(batch.name)
+                count += 1
+            kept += survey.kept
+    print(f"Batches {'whose PDF and TIFF were removed' if is_meant else 'whose PDF and TIFF would go'}: {count:,}.")
+    for why, number in kept.items():
+        print(f"Kept, {why}: {number:,}.")
+    if count and not is_meant:
+        print(f"To remove them: awbflow batch clear --older-than {days} --yes{same_place(site, out)}")
 
 
 @app.command()

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from awbflow import times
 from awbflow.domain.calibration import ENOUGH, Tally
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli import times
 from awbflow_cli.options import SiteName, Where, same_place
 from awbflow_cli.shares import percent
 from awbflow_cli.tables import print_table

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -60,16 +59,10 @@ def list_letters(
 def show(letter_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = None) -> None:
     """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
     from awbflow.db import dead_letters
-    from awbflow.messages.codec import Decoder, Undecodable
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        record = dead_letters.record_of(db, letter := _found(db, letter_id))
-    content: dict[str, object] = {"payload": record.payload}
-    with suppress(Undecodable):
-        content = dict(
-            zip(("envelope", "event"), Decoder(ports.objects).decode(record.topic, record.payload), strict=True)
-        )
+        content = dead_letters.content_of(db, letter := _found(db, letter_id), ports.objects)
     print(msgspec.json.format(msgspec.json.encode(vars(letter) | content)).decode())
 
 

@@ -6,10 +6,10 @@ from typing import Annotated
 import msgspec
 import typer
 
+from awbflow import times
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli import times
 from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
 
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import structs
 
+from awbflow import times
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli import times
 from awbflow_cli.options import AnySite, By, SiteName, Where, same_place, who
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from awbflow import times
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
-from awbflow_cli import times
 from awbflow_cli.options import AnySite, AsJson, By, Limit, Where, who
 
 if TYPE_CHECKING:
@@ -114,11 +114,11 @@ def items(
     out: Where = None,
 ) -> None:
     """List a replay's submissions, with what was found of each."""
-    from awbflow.db import replay_items, replays
+    from awbflow.db import replay_items, replay_reports, replays
     from awbflow_cli import deployment, replay_report
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        found = islice(replay_items.of(db, replays.get(db, replay).id, results or replay_report.NOTABLE), limit)
+        found = islice(replay_items.of(db, replays.get(db, replay).id, results or replay_reports.NOTABLE), limit)
         if not as_json:
             replay_report.print_items(found)
         for item in found:

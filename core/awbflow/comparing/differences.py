@@ -19,7 +19,7 @@ from awbflow.pages.appearance import words_of
 from awbflow.pages.pdf import Document
 from awbflow.pages.raster import page_size
 
-MOST_SURE, MOST_DOUBTFUL = 30, 8
+MOST_SURE, MOST_DOUBTFUL = 30, 6
 _NEAR, _MOVED = 2, 0.4  # points
 _INKED = 40
 

@@ -1,8 +1,9 @@
 """Where two aligned pages differ, by the measures of the proof."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -17,8 +18,9 @@ from awbflow.comparing.reading import PlaceReader, Readers
 from awbflow.comparing.residue import residue_of
 from awbflow.comparing.small_print import SmallPrint
 
-_MOST_READ = 24
-_SURE, _FAIRLY_SURE = 0.9, 0.7
+_MOST_READ, _MOST_READ_IN_NOISE, _STRONGEST = 24, 40, 4
+_SURE, _SURE_IN_NOISE, _FAIRLY_SURE = 0.9, 0.98, 0.7
+_NEAR, _INKED = 5, 60
 _GLYPH = 13  # half of a small one's side
 _CELL, _GAP = 4, 9  # marks within this many cells of each other are one
 
@@ -67,15 +69,29 @@ class Spots:
         found, spots = self._survey, []
         dots = doubtful_dots(self._lines.strokes, self._residue, found.noise)[:_MOST_READ]
         weak = [*found.runners_up, *(Place(dot.x, dot.y, 0) for dot in dots)]
-        for place in (*found.suspects[:_MOST_READ], *weak):
+        least = _SURE if len(found.suspects) <= _MOST_READ else _SURE_IN_NOISE
+        for place in _apart([*self._worth_reading(), *weak]):
             readings, is_strong = self._reader.read(place.x, place.y), place.strength > found.tolerance
             sureness = readings.confidence if readings and not readings.agree_here else 0
             is_in_figure = bool(readings and readings.has_digits)
             is_suspect = is_strong or (is_in_figure and place.strength > found.figure_tolerance)
             if is_suspect or sureness >= _FAIRLY_SURE or (readings and readings.dispute_a_figure):
-                is_sure = bool(is_strong and readings and readings.differ_plainly and sureness >= _SURE)
-                spots.append(Spot(self._around(place), is_sure, place.strength + sureness * (1 + is_in_figure) / 2))
+                is_sure = bool(is_strong and readings and readings.differ_plainly and sureness >= least)
+                weight = min(place.strength, 1) / 2 + sureness * (1 + is_in_figure)
+                spots.append(Spot(self._around(place), is_sure, weight))
         return spots
+
+    def _worth_reading(self) -> list[Place]:
+        """On a poor copy the strongest places are specks and frayed rules. A changed character has type on both."""
+        if len(suspects := self._survey.suspects) <= _MOST_READ:
+            return suspects
+        in_type = (place for place in suspects if self._is_in_type(place))
+        return [*islice(_apart(in_type), _MOST_READ_IN_NOISE), *suspects[:_STRONGEST]]
+
+    def _is_in_type(self, place: Place) -> bool:
+        near = tuple(slice(max(at - _NEAR, 0), at + _NEAR + 1) for at in (place.y, place.x))
+        is_on_both = all(ink[near].max() > _INKED for ink in self._residue.inks)
+        return bool(is_on_both and self._lines.strokes[near].any() and self._reader.box_at(place.x, place.y))
 
     def _around(self, place: Place) -> Area:
         x, y = (place.y, len(self._pair.clear) - 1 - place.x) if self._is_sideways else (place.x, place.y)
@@ -89,3 +105,12 @@ class Spots:
         rim = _CELL * (_GAP // 2 - 1)
         boxes = _CELL * boxes_of(highest(mask, _GAP)) if mask.any() else np.zeros((0, 4), int)
         return [(x + rim, y + rim, x + width - rim, y + height - rim) for x, y, width, height in boxes.tolist()]
+
+
+def _apart(places: Iterable[Place]) -> Iterator[Place]:
+    """The first in each character."""
+    seen: list[Place] = []
+    for place in places:
+        if all(max(abs(place.x - other.x), abs(place.y - other.y)) > 2 * _NEAR for other in seen):
+            seen.append(place)
+            yield place

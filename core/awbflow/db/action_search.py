@@ -39,8 +39,9 @@ def newest(
     return [from_row(row) for row in db.execute(query.where(OPEN) if is_open else query)]
 
 
-def attempts(db: Connection, action_id: str) -> list[Attempt]:
+def attempts(db: Connection, action_id: str, after: int = 0) -> list[Attempt]:
     query = select(*(action_attempts.c[field.name] for field in fields(Attempt))).filter_by(action_id=action_id)
+    query = query.where(action_attempts.c.number > after)
     return msgspec.convert(db.execute(query.order_by("number")).all(), list[Attempt], from_attributes=True)
 
 

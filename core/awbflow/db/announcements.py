@@ -26,6 +26,8 @@ class Withdrawn:
 
 def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
     """A second call adds nothing."""
+    if batch.built_at and not batch.pdf:  # it has been cleared, so a target that is new since could get no file
+        return
     (contents,) = batch_contents.of(db, [batch])
     awbs = [shipment.awb for shipment in contents.shipments]
     # The TIFF goes first, so that whatever watches for the PDF finds both.

@@ -28,6 +28,7 @@ class Batch:
     built_at: datetime | None = None
     pdf: str | None = None
     tiff: str | None = None
+    """Both are None until it is built, and again once it has been cleared."""
 
     @property
     def first_id(self) -> str:
@@ -148,6 +149,11 @@ def mark_built(db: Connection, batch_id: str, pdf: str, tiff: str) -> None:
 def mark_finished(db: Connection, batch_id: str) -> None:
     """Its deliveries are ordered, or it has been given up."""
     db.execute(update(batches).filter_by(id=batch_id).values(finished_at=now()))
+
+
+def mark_cleared(db: Connection, batch: Batch) -> bool:
+    """False if it was already."""
+    return db.execute(update(batches).filter_by(id=batch.id, pdf=batch.pdf).values(pdf=None, tiff=None)).rowcount == 1
 
 
 def follows_an_unfinished(db: Connection, batch: Batch) -> bool:

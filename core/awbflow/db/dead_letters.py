@@ -14,8 +14,10 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.roles import EVERY_SITE
+from awbflow.messages.codec import Decoder, Undecodable
 from awbflow.messages.envelope import LIVE
 from awbflow.messages.events import DeadLetter
+from awbflow.objects.port import Objects
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,15 @@ def newest(db: Connection, most: int | None, *, is_open: bool = True, **equal: s
 def record_of(db: Connection, letter: Letter) -> Record:
     row = db.execute(select(dead_letters.c.key, dead_letters.c.payload).filter_by(id=letter.id)).one()
     return Record(LIVE, letter.topic, row.key, row.payload)
+
+
+def content_of(db: Connection, letter: Letter, objects: Objects) -> dict[str, object]:
+    """Its envelope and event, or its bare payload if that cannot be decoded."""
+    record = record_of(db, letter)
+    try:
+        return dict(zip(("envelope", "event"), Decoder(objects).decode(record.topic, record.payload), strict=True))
+    except Undecodable:
+        return {"payload": record.payload}
 
 
 def redrive(db: Connection, letter: Letter) -> None:

@@ -122,13 +122,24 @@ def counts(db: Connection, replay_id: int) -> list[Count]:
 
 def of(db: Connection, replay_id: int, results: Collection[Result] = tuple(Result)) -> Iterator[Item]:
     """The weightiest results first, and each in order of arrival."""
-    columns = items.c["submission_id", "arrival", "result", "summary", "findings"]
-    query = select(*columns, submissions.c.name.label("file")).join(submissions).where(items.c.replay_id == replay_id)
     for result in sorted(set(results), key=_RANK):
-        page, after = query.where(items.c.result == result).order_by(items.c.arrival).limit(_PAGE), 0
-        while rows := db.execute(page.where(items.c.arrival > after)).all():
+        after = 0
+        while rows := _page(db, replay_id, result, _PAGE, after):
             yield from msgspec.convert(rows, list[Item], from_attributes=True)
             after = rows[-1].arrival
+
+
+def page_of(db: Connection, replay_id: int, result: Result, most: int, after: str | None = None) -> list[Item]:
+    """In order of arrival, going on after the submission with that id."""
+    last = after and db.scalar(select(submissions.c.arrival).filter_by(id=after))
+    return msgspec.convert(_page(db, replay_id, result, most, last or 0), list[Item], from_attributes=True)
+
+
+def _page(db: Connection, replay_id: int, result: Result, most: int, after: int) -> Sequence[Any]:
+    columns = items.c["submission_id", "arrival", "result", "summary", "findings"]
+    query = select(*columns, submissions.c.name.label("file")).join(submissions).where(items.c.replay_id == replay_id)
+    query = query.where(items.c.result == result, items.c.arrival > after)
+    return db.execute(query.order_by(items.c.arrival).limit(most)).all()
 
 
 def _within(site: str, plan: Plan) -> ColumnElement[bool]:

@@ -57,6 +57,7 @@ class Way(StrEnum):
 
     COMMAND = "command"
     API = "api"
+    CONSOLE = "console"
     WATCH = "watch"
     RUN = "run"
 

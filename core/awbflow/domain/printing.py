@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+KEPT_DAYS, MOST_DAYS = 7, 3650
+"""For which clearing spares a delivered batch: by default, and at most."""
 SERIES = "PRINT_STACK_BATCH"
 COVER_PAGES = 1
 

@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, is_valid
 from awbflow.listfile.cells import folded, lengths, number_in, ruin_of, text_of
+from awbflow.listfile.findings import Ambiguous, Choice
 from awbflow.listfile.sheets import Row, Sheet
 
 SAMPLE_ROWS = 200
@@ -114,9 +115,11 @@ def likeliest(columns: list[Column], formats: Sequence[NumberFormat]) -> Column:
     )
     if len(best) > 1:
         advice = f"choose with --column, as in --column '{best[0].address}'"
+        choices = [Choice(one.address, str(one), one.numbers[:2]) for one in best[:MOST_NAMED]]
         if best[0].header and len({_plain(column.header) for column in best}) == 1:
             advice += f", or take them all with --column '{best[0].header[:40]}'"
-        raise Refused(f"several columns could hold the AWBs ({listed(best)}); {advice}")
+            choices.append(Choice(best[0].header, "All of them"))
+        raise Ambiguous(f"several columns could hold the AWBs ({listed(best)}); {advice}", choices)
     return best[0]
 
 

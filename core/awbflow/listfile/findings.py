@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
 
 MAX_BYTES = 100 * MEGABYTE
@@ -24,12 +25,28 @@ class CutOff(Struct, array_like=True):
     time_of_day: time | None = None
 
 
+class Choice(Struct):
+    """A column that could hold the AWBs."""
+
+    column: str
+    """As a layout names it."""
+    label: str
+    examples: tuple[str, ...] = ()
+
+
+class Ambiguous(Refused):
+    def __init__(self, why: str, choices: list[Choice]) -> None:
+        super().__init__(why)
+        self.choices = choices
+
+
 class Findings(Struct):
     numbers: list[Number] = []
     priorities: list[str] = []
     cut_offs: list[CutOff] = []
     warnings: list[str] = []
     refusal: str | None = None
+    choices: list[Choice] = []
 
 
 class Troubles:

@@ -10,7 +10,7 @@ from awbflow.domain.listing import Layout
 from awbflow.listfile.cells import judge, looks_rounded, text_of
 from awbflow.listfile.columns import Column, called, columns_of, likeliest, listed
 from awbflow.listfile.cut_offs import cut_offs
-from awbflow.listfile.findings import Findings, Troubles
+from awbflow.listfile.findings import Ambiguous, Findings, Troubles
 from awbflow.listfile.priorities import priorities
 from awbflow.listfile.sheets import Sheet, read_sheets
 from awbflow.sandbox.job import Job
@@ -21,7 +21,7 @@ def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> Fin
     try:
         return _read(read_sheets(job.source.read()), layout, named(formats), today)
     except Refused as cause:
-        return Findings(refusal=str(cause))
+        return Findings(refusal=str(cause), choices=cause.choices if isinstance(cause, Ambiguous) else [])
     finally:
         gc.enable()
 

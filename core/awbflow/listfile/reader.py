@@ -14,7 +14,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import AwbList, Layout, Urgency
 from awbflow.domain.outcomes import Reason
-from awbflow.listfile.findings import MAX_BYTES, MAX_SECONDS, Findings
+from awbflow.listfile.findings import MAX_BYTES, MAX_SECONDS, Ambiguous, Findings
 from awbflow.sandbox import Sandbox
 
 DAMAGED = "it is damaged, half saved, locked, too large to open or not a spreadsheet"
@@ -39,7 +39,8 @@ class ListReader:
             # The spreadsheet library aborts when memory runs out, which looks like any other crash.
             raise unusable(name, _CAUSES.get(failure.reason, DAMAGED)) from failure
         if found.refusal or not found.numbers:
-            raise unusable(name, found.refusal or DAMAGED)
+            refused = unusable(name, found.refusal or DAMAGED)
+            raise Ambiguous(str(refused), found.choices) if found.choices else refused
         return found
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow_console import auditing, centre, errors, paths, pictures, review
+from awbflow_console import auditing, centre, controls, errors, paths, pictures, review
 from awbflow_console.access import emergency, oidc, own_account, people, signing_in
 from awbflow_console.context import Context
 from awbflow_console.guards import Guards
@@ -28,11 +28,13 @@ class _Assets(StaticFiles):
 
 
 def create_app(ports: Ports, settings: Settings) -> FastAPI:
-    context = Context(ports, settings, Sandboxes(settings.limits, settings.workers or _SANDBOXES))
+    count = settings.workers or _SANDBOXES
+    comparers = Sandboxes(settings.limits, count, "awbflow_console.jobs.comparing")
+    context = Context(ports, settings, Sandboxes(settings.limits, count), comparers)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(context.sandboxes):
+        with closing(context.sandboxes), closing(comparers):
             yield
 
     app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lifespan)
@@ -40,7 +42,7 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
     errors.answer_errors(app)
     app.add_middleware(Guards, origin=settings.console_url)
     access = signing_in.router, oidc.router, own_account.router, emergency.router, people.router
-    for router in (*access, pictures.router, *review.routers, *centre.routers, *auditing.routers):
+    for router in (*access, pictures.router, *review.routers, *centre.routers, *controls.routers, *auditing.routers):
         app.include_router(router, prefix=paths.ROOT)
     app.mount(paths.to("/static"), _Assets(packages=[("awbflow_console", "static")]))
     for path in ("/", paths.ROOT):

@@ -16,6 +16,7 @@ class Context:
     ports: Ports
     settings: Settings
     sandboxes: Sandboxes
+    comparers: Sandboxes
 
     @property
     def database(self) -> Database:

@@ -12,8 +12,8 @@ _WAIT_SECONDS = 30
 
 
 class Sandboxes:
-    def __init__(self, limits: Limits, count: int) -> None:
-        self._all = [Sandbox("awbflow_console.jobs", limits) for _ in range(count)]
+    def __init__(self, limits: Limits, count: int, module: str = "awbflow_console.jobs") -> None:
+        self._all = [Sandbox(module, limits) for _ in range(count)]
         self._idle = LifoQueue[Sandbox]()  # the one that is warm comes first
         for sandbox in self._all:
             self._idle.put(sandbox)

@@ -81,10 +81,9 @@ batches = Table(
     Column("pdf", Text),
     Column("tiff", Text),
     Column("finished_at", Instant),  # when its deliveries were ordered, or it was given up
-    Column("cleared_at", Instant),  # when our own copies of its files were removed
     UniqueConstraint("site", "name"),
     Index("batches_by_time", "site", "closed_at"),
-    Index("batches_uncleared", "site", "closed_at", **where("cleared_at IS NULL")),
+    Index("batches_uncleared", "site", "closed_at", **where("pdf IS NOT NULL")),
     Index("batches_unfinished", "site", **where("finished_at IS NULL")),
     Index("batches_reprinting", "reprint_of", **where("reprint_of IS NOT NULL")),
 )

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from awbflow_console.review import deciding, handling, leases, listing, screen, unlocking
+from awbflow_console.review import deciding, deliveries, handling, leases, listing, repeats, screen, unlocking
 
 routers: list[APIRouter] = [
     listing.router,
@@ -11,4 +11,6 @@ routers: list[APIRouter] = [
     deciding.router,
     handling.router,
     unlocking.router,
+    repeats.router,
+    deliveries.router,
 ]

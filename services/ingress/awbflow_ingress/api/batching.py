@@ -108,5 +108,6 @@ def _download(here: Context, site: Site, batch_id: UUID, media_type: str) -> Str
         batch = _found(db, site, batch_id)
     suffix, key = ("pdf", batch.pdf) if media_type == _PDF else ("tiff", batch.tiff)
     if key is None:
-        raise HTTPException(HTTPStatus.CONFLICT, f"{batch.name} is not built yet.")
+        why = "no longer stored. Reprint it" if batch.built_at else "not built yet"
+        raise HTTPException(HTTPStatus.CONFLICT, f"{batch.name} is {why}.")
     return download(here.intake.ports.objects, key, f"{batch.name}.{suffix}", media_type)

@@ -216,7 +216,6 @@ def upgrade() -> None:
         sa.Column("pdf", sa.Text(), nullable=True),
         sa.Column("tiff", sa.Text(), nullable=True),
         sa.Column("finished_at", Instant, nullable=True),
-        sa.Column("cleared_at", Instant, nullable=True),
         sa.ForeignKeyConstraint(["reprint_of"], ["batches.id"], name="batches_reprint_of_fk"),
         sa.PrimaryKeyConstraint("id", name="batches_pk"),
         sa.UniqueConstraint("site", "name", name="batches_site_name_uq"),
@@ -233,8 +232,8 @@ def upgrade() -> None:
         "batches_uncleared",
         "batches",
         ["site", "closed_at"],
-        postgresql_where=sa.text("cleared_at IS NULL"),
-        sqlite_where=sa.text("cleared_at IS NULL"),
+        postgresql_where=sa.text("pdf IS NOT NULL"),
+        sqlite_where=sa.text("pdf IS NOT NULL"),
     )
     op.create_index(
         "batches_unfinished",

@@ -1,0 +1,94 @@
+"""Removing our own PDF and TIFF of batches that have gone out. A reprint makes them again, from the clean copies.
+
+Nothing else is touched: no original, clean copy or reading, and nothing at a target.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from awbflow.db import audit, batches, tables
+from awbflow.db.batches import Batch
+from awbflow.db.database import Database
+from awbflow.domain.actions import State
+from awbflow.domain.ids import now
+from awbflow.ports import Ports
+
+AT_A_TIME = 500
+_BATCH, _ACTION = tables.batches.c, tables.actions.c
+
+
+class Kept(StrEnum):
+    UNDELIVERED = "not yet delivered to every target"
+    DROPPED = "a delivery was dropped"
+    UNCOLLECTED = "not yet taken from PENDING_PRINT"
+    ONLY_COPY = "no folder or bucket has had a copy"
+    RECENT = "delivered too recently"
+
+
+@dataclass(frozen=True)
+class Survey:
+    going: list[Batch]
+    kept: Counter[Kept]
+    goes_on_after: datetime | None
+    """None if no later batch is old enough."""
+
+
+def survey(db: Connection, site: str, days: int, after: datetime | None = None) -> Survey:
+    """Of the oldest uncleared batches that were closed after that time."""
+    judged = _judged(db, site, days, *([_BATCH.closed_at > after] if after else []))
+    last = judged[-1][0].closed_at if len(judged) == AT_A_TIME else None
+    return Survey([batch for batch, why in judged if not why], Counter(why for _, why in judged if why), last)
+
+
+def surveys(database: Database, site: str, days: int) -> Iterator[Survey]:
+    after = None
+    while True:
+        with database.reading() as db:
+            found = survey(db, site, days, after)
+        yield found
+        if not (after := found.goes_on_after):
+            return
+
+
+def clear(ports: Ports, site: str, days: int, batch_ids: Collection[str], by: str) -> list[Batch]:
+    """Those of these that may still go. Each is marked last, so what a crash leaves half done is offered again."""
+    with ports.database.reading() as db:
+        going = [batch for batch, why in _judged(db, site, days, _BATCH.id.in_(batch_ids)) if not why]
+    for batch in going:
+        for key in filter(None, (batch.tiff, batch.pdf)):
+            ports.objects.delete(key)
+        with ports.database.transaction() as db:
+            if batches.mark_cleared(db, batch):
+                audit.record(db, site, by, "batch.cleared", batch.id, name=batch.name)
+    return going
+
+
+def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -> list[tuple[Batch, Kept | None]]:
+    """A finished batch has all its actions, and none that is done is ever opened again."""
+    since = now() - timedelta(days=days)
+    old = select(_BATCH.id).where(_BATCH.site == site, _BATCH.pdf.is_not(None), _BATCH.closed_at < since, *which)
+    old = old.where(_BATCH.finished_at.is_not(None))
+    ids = db.scalars(old.order_by(_BATCH.closed_at).limit(AT_A_TIME)).all()
+    theirs = defaultdict(list)
+    deliveries = select(*_ACTION["subject_id", "object", "state", "done_at", "uncollected_since"])
+    for row in db.execute(deliveries.where(_ACTION.subject_id.in_(ids))):
+        theirs[row.subject_id].append(row)
+    return [(one, _why_kept(one, theirs[one.id], since)) for one in batches.newest(db, None, _BATCH.id.in_(ids))[::-1]]
+
+
+def _why_kept(batch: Batch, deliveries: Sequence[Any], since: datetime) -> Kept | None:
+    """One target's collecting it is enough: another may be a vault that keeps it for good."""
+    copies = [one for one in deliveries if one.object == batch.pdf]
+    if any(one.done_at is None for one in deliveries):
+        return Kept.UNDELIVERED
+    if any(one.state == State.DROPPED for one in deliveries):
+        return Kept.DROPPED
+    if all(one.uncollected_since for one in copies):
+        return Kept.UNCOLLECTED if copies else Kept.ONLY_COPY
+    return Kept.RECENT if any(one.done_at >= since for one in deliveries) else None

@@ -1,0 +1,5 @@
+"""What a supervisor can switch, start and clear at a site."""
+
+from awbflow_console.controls import board, clearing, dead_letters, listing, replays, retrying
+
+routers = [board.router, retrying.router, clearing.router, listing.router, dead_letters.router, replays.router]

@@ -1,0 +1,78 @@
+"""The switches, and closing a batch."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+from msgspec.structs import replace
+
+from awbflow.db import batch_parts, sites
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import Site
+from awbflow_console import paths
+from awbflow_console.controls import retrying
+from awbflow_console.pages import counted
+from awbflow_console.visits import Supervisor
+
+router = APIRouter(prefix=f"{paths.SITE}/controls")
+
+
+class Switch(StrEnum):
+    INTAKE = "intake"
+    FILING = "filing"
+    ARCHIVE = "archive"
+    BATCHING = "batching"
+
+
+_TURNED = {
+    (Switch.INTAKE, False): ("site.disabled", "Intake is paused."),
+    (Switch.INTAKE, True): ("site.enabled", "Files are taken again."),
+    (Switch.FILING, False): ("policy.stopped", "Automatic filing is stopped. Everything now goes to review."),
+    (Switch.FILING, True): ("policy.resumed", "Files are filed again, and what the stop has held is decided again."),
+    (Switch.ARCHIVE, False): ("archive.switched_off", "The archive is off. Files go on, marked as unchecked."),
+    (Switch.ARCHIVE, True): ("archive.switched_on", "The archive is on."),
+    (Switch.BATCHING, False): ("batching.paused", "Batches now close only when you ask."),
+    (Switch.BATCHING, True): ("batching.resumed", "Batches close by themselves again."),
+}
+
+
+@router.get("")
+def board(desk: Supervisor) -> Response:
+    with desk.database.reading() as db:
+        queues, cases = batch_parts.queues(db, desk.site.name), retrying.counts(db, desk.site.name)
+    return desk.page("controls/board.html", queues=queues, cases=cases)
+
+
+@router.post("/switch")
+def turn(desk: Supervisor, switch: Annotated[Switch, Form()], on: Annotated[bool, Form()]) -> Response:
+    """It names the state that is wanted, so two people who press at once do not undo each other."""
+    action, said = _TURNED[switch, on]
+    with desk.database.transaction() as db:
+        before = sites.get(db, desk.site.name, lock=True)
+        if (after := _turned(before, switch, on)) != before:
+            sites.change(db, after)
+            desk.record(db, action)
+    return desk.done(desk.at("/controls"), said)
+
+
+@router.post("/close-batch")
+def close_batch(desk: Supervisor) -> Response:
+    with desk.database.transaction() as db:
+        if documents := batch_parts.hurry(db, desk.site.name):
+            desk.record(db, "batch.flushed", documents=documents)
+    said = f"Batching {counted(documents, 'document')} now." if documents else "No document was waiting for a batch."
+    return desk.done(desk.at("/controls"), said)
+
+
+def _turned(site: Site, switch: Switch, on: bool) -> Site:
+    match switch:
+        case Switch.INTAKE:
+            return replace(site, enabled=on)
+        case Switch.FILING:
+            return replace(site, all_to_review=not on)
+        case Switch.BATCHING:
+            return replace(site, printing=replace(site.printing, is_paused=not on))
+        case Switch.ARCHIVE:
+            if site.archive is None:
+                raise Refused(f"Site {site.name} has no archive: see awbflow archive set.")
+            return replace(site, archive=replace(site.archive, enabled=on))

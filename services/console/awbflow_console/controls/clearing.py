@@ -1,0 +1,35 @@
+"""Clearing delivered working files. Only the batches that the page has named can go."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Form, Query, Response
+from pydantic import AwareDatetime
+
+from awbflow import clearing
+from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS
+from awbflow_console import paths
+from awbflow_console.pages import counted
+from awbflow_console.visits import Supervisor
+
+router = APIRouter(prefix=f"{paths.SITE}/controls/clear")
+
+
+@router.get("")
+def preview(
+    desk: Supervisor, days: Annotated[int, Query(ge=0, le=MOST_DAYS)] = KEPT_DAYS, after: AwareDatetime | None = None
+) -> Response:
+    with desk.database.reading() as db:
+        survey = clearing.survey(db, desk.site.name, days, after)
+    return desk.page("controls/clear.html", survey=survey, days=days, most_days=MOST_DAYS, most=clearing.AT_A_TIME)
+
+
+@router.post("")
+def clear(
+    desk: Supervisor,
+    days: Annotated[int, Form(ge=0, le=MOST_DAYS)],
+    batch: Annotated[list[UUID], Form(max_length=clearing.AT_A_TIME)],
+) -> Response:
+    gone = clearing.clear(desk.ports, desk.site.name, days, list(map(str, batch)), desk.actor)
+    said = f"Removed the PDF and TIFF of {counted(len(gone), 'batch', 'batches')}."
+    return desk.done(desk.at("/controls/clear", days=days), said)

@@ -1,0 +1,83 @@
+"""Events that a stage has given up on."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter, Form, HTTPException, Response
+from sqlalchemy import Connection, func, select
+
+from awbflow.db import dead_letters, tables
+from awbflow.db.dead_letters import Letter
+from awbflow.domain.filenames import as_text
+from awbflow.domain.outcomes import Reason
+from awbflow_console import paths
+from awbflow_console.pages import counted, sentence
+from awbflow_console.visits import Desk, Supervisor
+
+router = APIRouter(prefix=f"{paths.SITE}/controls/dead-letters")
+ROWS, AT_A_TIME = 50, 1000
+
+_Code = Annotated[str, Form(max_length=100)]
+
+
+@router.get("")
+def listing(desk: Supervisor, stage: str = "", reason: str = "") -> Response:
+    site, letter = desk.site.name, tables.dead_letters.c
+    newest = select(letter.stage, letter.reason).filter_by(site=site, redriven_at=None).order_by(letter.at.desc())
+    some = newest.limit(AT_A_TIME).subquery()
+    with desk.database.reading() as db:
+        kinds = db.execute(select(*some.c, func.count()).group_by(*some.c).order_by(func.count().desc(), *some.c)).all()
+        found = dead_letters.newest(db, ROWS, site=site, stage=stage or None, reason=reason or None)
+        files = _files(db, site, found)
+    shown = {"kinds": kinds, "found": found, "files": files, "is_filtered": bool(stage or reason), "most": AT_A_TIME}
+    return desk.page("controls/dead_letters.html", cause=_cause, rows=ROWS, **shown)
+
+
+@router.post("/redrive")
+def redrive_all(desk: Supervisor, stage: _Code = "", reason: _Code = "") -> Response:
+    which = {"stage": as_text(stage) or None, "reason": as_text(reason) or None}
+    with desk.database.transaction() as db:
+        letters = dead_letters.newest(db, AT_A_TIME, is_open=True, site=desk.site.name, **which)
+        for letter in reversed(letters):
+            _redrive(db, desk, letter)
+    return desk.done(desk.at("/controls/dead-letters"), f"Redrove {counted(len(letters), 'dead letter')}.")
+
+
+@router.get("/{letter_id}")
+def show(desk: Supervisor, letter_id: str) -> Response:
+    with desk.database.reading() as db:
+        letter = _letter(db, desk, letter_id)
+        content, files = dead_letters.content_of(db, letter, desk.ports.objects), _files(db, desk.site.name, [letter])
+    event = msgspec.json.format(msgspec.json.encode(content)).decode()
+    return desk.page("controls/dead_letter.html", letter=letter, event=event, files=files, cause=_cause)
+
+
+@router.post("/{letter_id}/redrive")
+def redrive(desk: Supervisor, letter_id: str) -> Response:
+    with desk.database.transaction() as db:
+        _redrive(db, desk, _letter(db, desk, letter_id))
+    return desk.done(desk.at("/controls/dead-letters"), "It is redriven. If it fails again, it comes back here.")
+
+
+def _redrive(db: Connection, desk: Desk, letter: Letter) -> None:
+    dead_letters.redrive(db, letter)
+    desk.record(db, "dead_letter.redriven", letter.subject_id or None, letter=letter.id, stage=letter.stage)
+
+
+def _letter(db: Connection, desk: Desk, letter_id: str) -> Letter:
+    if not (found := dead_letters.newest(db, 1, is_open=False, site=desk.site.name, id=letter_id)):
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    return found[0]
+
+
+def _files(db: Connection, site: str, letters: list[Letter]) -> dict[str, str]:
+    """The names of those subjects that are submissions."""
+    file = tables.submissions.c
+    rows = db.execute(select(file.id, file.site, file.name).where(file.id.in_([one.subject_id for one in letters])))
+    return {row.id: row.name for row in rows if row.site == site}
+
+
+def _cause(code: str) -> str:
+    """A newer release may have written a reason that this one lacks."""
+    return sentence(Reason(code).in_words if code in set(Reason) else code)

@@ -1,0 +1,113 @@
+"""The site's list of live shipments."""
+
+import re
+from typing import Annotated, BinaryIO
+
+import msgspec
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from awbflow import list_intake
+from awbflow.db import list_watches, lists
+from awbflow.db.list_refusals import Refusal
+from awbflow.db.lists import ListChange
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.filenames import base_name
+from awbflow.domain.listing import DateOrder, Layout, ListSource, Way
+from awbflow.listfile.findings import MAX_BYTES, Ambiguous
+from awbflow.web.bodies import file_in
+from awbflow_console import cookies, pages, paths
+from awbflow_console.visits import Desk, Supervisor
+
+router = APIRouter(prefix=f"{paths.SITE}/controls/list")
+WAIT_SECONDS = 15
+
+_VERSIONS = 10
+_OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)( dmy or mdy)?")
+_FIELDS = {
+    "column": "AWB column",
+    "priority-column": "Priority column",
+    "cut-off-column": "Cut-off column",
+    "date-order": "Order of dates",
+}
+_Name = Annotated[str | None, Query(max_length=200)]
+
+
+@router.get("")
+def state(desk: Supervisor) -> Response:
+    with desk.database.reading() as db:
+        found, versions = list_intake.state(db, desk.site.name), lists.history(db, desk.site.name, _VERSIONS)
+    return desk.page("controls/list.html", state=found, versions=versions, for_form=_for_form, most_bytes=MAX_BYTES)
+
+
+@router.post("/upload")
+async def upload(
+    desk: Supervisor,
+    request: Request,
+    name: Annotated[str, Query(max_length=1000)] = "upload",
+    column: _Name = None,
+    priority_column: _Name = None,
+    cut_off_column: _Name = None,
+    date_order: DateOrder | None = None,
+) -> Response:
+    """For the page's script, which then offers the `choices` of column, or else loads the page again."""
+    layout = Layout(column, priority_column, cut_off_column, date_order)
+    async with file_in(request, MAX_BYTES) as sent:
+        try:
+            verdict = await run_in_threadpool(_replace, desk, sent.content, base_name(name), layout)
+        except Ambiguous as doubt:
+            return JSONResponse({"choices": msgspec.to_builtins(doubt.choices)})
+        except Refused as cause:
+            raise Refused(_for_form(str(cause))) from None
+    response = JSONResponse({"choices": []})
+    if isinstance(verdict, ListChange):
+        cookies.write(request, response, cookies.NOTICE, _in_words(verdict), seconds=60)
+    return response
+
+
+@router.post("/reload")
+def reload(desk: Supervisor) -> Response:
+    """Ingress reads the file, which may be mounted nowhere else."""
+    site = desk.site.name
+    with desk.database.transaction() as db:
+        if not list_watches.get(db, site):
+            raise Conflict("This site watches no file. Upload its list instead.")
+        before = lists.current_version(db, site)
+        list_watches.ask(db, site)
+        desk.record(db, "list.reloaded")
+    verdict = list_intake.await_reload(desk.database, site, before, WAIT_SECONDS)
+    if isinstance(verdict, ListChange):
+        return desk.done(desk.at("/controls/list"), _in_words(verdict))
+    said = "The file was not taken." if verdict else "The file has not been read yet. Your request stands."
+    return pages.redirect(desk.request, desk.at("/controls/list"), said, cookies.WARNING)
+
+
+@router.post("/confirm")
+def confirm(desk: Supervisor, confirm_id: Annotated[str, Form(min_length=1, max_length=64)]) -> Response:
+    with desk.database.transaction() as db:
+        change = list_intake.confirm(db, desk.site.name, confirm_id)
+        desk.record(db, "list.confirmed", confirm_id=confirm_id, version=change.version)
+    return desk.done(desk.at("/controls/list"), _in_words(change))
+
+
+def _replace(desk: Desk, content: BinaryIO, name: str, layout: Layout) -> ListChange | Refusal:
+    new = list_intake.read(content, name, layout, desk.site, desk.here.settings.limits)
+    with desk.database.transaction() as db:
+        verdict = list_intake.replace(db, desk.site.name, new, ListSource(Way.CONSOLE, name))
+        outcome = {"version": verdict.version} if isinstance(verdict, ListChange) else {"held": verdict.confirm_id}
+        desk.record(db, "list.submitted", **outcome)
+    return verdict
+
+
+def _in_words(change: ListChange) -> str:
+    size = f"The list has {pages.counted(change.numbers, 'number')}"
+    if not (change.added or change.removed or change.changed):
+        return f"{size}. Nothing has changed."
+    urgencies = f", {change.changed:,} with a new priority or cut-off" * bool(change.changed)
+    return f"{size}: {change.added:,} added, {change.removed:,} removed{urgencies}."
+
+
+def _for_form(message: str) -> str:
+    """The reader's advice names the command's options."""
+    return _OPTION.sub(lambda option: f"\u201c{_FIELDS[option[1]]}\u201d", message)

@@ -1,0 +1,21 @@
+"""Finds where two pages differ. It has sandboxes of its own, so that pictures never wait for its readers."""
+
+from contextlib import ExitStack
+
+from awbflow.comparing.differences import between
+from awbflow.comparing.reading import Readers
+from awbflow.domain.differences import Differences
+from awbflow.pages.pdf import open_pdf
+from awbflow.sandbox.job import Job, mapped
+
+_READERS = Readers()
+
+
+def differences(job: Job, split: int, pages: tuple[int, int]) -> Differences | None:
+    """The source holds the new file, and from `split` on the earlier. None if one lacks its page."""
+    with mapped(job.source) as data, ExitStack() as stack:
+        parts = (stack.enter_context(memoryview(data)[part]) for part in (slice(split), slice(split, None)))
+        new, earlier = zip((stack.enter_context(open_pdf(part)) for part in parts), pages, strict=True)
+        if any(page > document.page_count for document, page in (new, earlier)):
+            return None
+        return between(new, earlier, _READERS, job.limits.page_pixels)
