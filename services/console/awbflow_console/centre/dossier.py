@@ -43,7 +43,8 @@ class Document:
 def documents(db: Connection, site: Site, awb: str) -> list[Document]:
     """The latest, in order of arrival."""
     query = select(filings, screenings.c.kept_pages, *submissions.c["name", "received_at", "reason"])
-    query = query.select_from(filings).filter_by(site=site.name, awb=awb).join(submissions).outerjoin(screenings)
+    query = query.select_from(filings.join(submissions).outerjoin(screenings))
+    query = query.where(filings.c.site == site.name, filings.c.awb == awb)
     rows = db.execute(
         query.order_by(submissions.c.arrival.desc(), filings.c.version.desc()).limit(MOST_DOCUMENTS)
     ).all()

@@ -108,7 +108,9 @@ def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[
         db.execute(text("SET LOCAL jit = off"))  # it takes all to be followed, and compiles for longer than it runs
     ends = select(func.min(_FILE.arrival), func.max(_FILE.arrival)).where(*_received(site, start, end))
     first, last = db.execute(ends).one()
-    unbuilt = select(parts.c.arrival).join(batches).filter_by(site=site, finished_at=None, built_at=None)
+    unbuilt = (
+        select(parts.c.arrival).join(batches).where(batches.c.site == site).filter_by(finished_at=None, built_at=None)
+    )
     in_batches = select(parts.c.arrival, func.sum(parts.c.page_count).label("pages")).filter_by(site=site)
     in_batches = in_batches.where(parts.c.batch_id.is_not(None), parts.c.arrival.between(first or 0, last or 0))
     printed = in_batches.where(parts.c.arrival.not_in(unbuilt.correlate(None))).group_by(parts.c.arrival).subquery()
@@ -135,5 +137,9 @@ def _followed() -> ColumnElement[str]:
         (screenings.c.screened_at > now() - QUEUED_WITHIN, Fate.TO_PRINT),
         else_=Fate.LOST,
     )
-    theirs = select(func.max(fate)).select_from(filings).filter_by(submission_id=_FILE.id, withdrawn_at=None)
+    theirs = (
+        select(func.max(fate))
+        .select_from(filings)
+        .where(filings.c.submission_id == _FILE.id, filings.c.withdrawn_at.is_(None))
+    )
     return theirs.outerjoin(screenings).outerjoin(parts).outerjoin(batches).correlate(submissions).scalar_subquery()

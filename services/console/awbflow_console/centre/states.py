@@ -50,9 +50,9 @@ def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
         state.cut_off = None if entry.cut_off is None else datetime.fromtimestamp(entry.cut_off, UTC)
 
     filed = select(filings.c.id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
-    filed = filed.select_from(filings).filter_by(site=site.name, withdrawn_at=None).where(filings.c.awb.in_(awbs))
-    filed = filed.join(submissions).where(submissions.c.received_at >= counts_since(db, site))
-    filed = filed.outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches)
+    filed = filed.select_from(filings.join(submissions).outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches))
+    filed = filed.where(filings.c.site == site.name, filings.c.awb.in_(awbs), filings.c.withdrawn_at.is_(None))
+    filed = filed.where(submissions.c.received_at >= counts_since(db, site))
     counted = set[str]()
     for row in db.execute(filed.order_by(batches.c.closed_at)):
         state = states[row.awb]

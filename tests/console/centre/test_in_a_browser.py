@@ -1,0 +1,86 @@
+"""From a dropped file to its batch, in Chromium and through the real stages."""
+
+import zipfile
+from base64 import b64encode
+from io import BytesIO
+
+from playwright.sync_api import expect
+
+from awbflow.db import batch_parts, tables
+from devstack.samples import invoice
+from tests.console.browsing import assert_accessible
+from tests.console.centre.support import listing
+from tests.console.support import YYZ
+from tests.printing.support import ONE, THREE, TWO
+from tests.support import eventually, rows
+
+HOSTILE = """=HYPERLINK("x") <img src=x onerror="throw 1"> {{ 7*7 }}'.pdf"""
+DROP = """([name, bytes]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (one) => one.charCodeAt(0))], name));
+  document.querySelector("h1").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+def zipped(name, content):
+    with zipfile.ZipFile(packed := BytesIO(), "w") as archive:
+        archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def assert_sound(page):
+    expect(page.get_by_role("main").get_by_text(HOSTILE, exact=True).first).to_be_visible()
+    assert page.locator('img[src="x"]').count() == 0
+    assert_accessible(page)
+
+
+def test_dropped_and_chosen_files_are_followed_to_print_and_a_hostile_name_stays_text(windows, embedded, pipeline):
+    page = windows.open("supervisor")
+    page.goto(YYZ)
+    assert_accessible(page)
+    listing(embedded, {ONE: None, TWO: None, THREE: 5})
+    sent = page.get_by_role("list", name="Uploaded files").get_by_role("listitem")
+
+    page.route("**/upload?*", lambda route: route.abort(), times=1)
+    page.evaluate(DROP, [HOSTILE, b64encode(invoice(ONE)).decode()])
+    page.get_by_role("button", name="Try again").click()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose files").click()
+    files = {"second.pdf": invoice(TWO, seed=1), "parcel.zip": zipped(HOSTILE, invoice(None, seed=2)), "empty.pdf": b""}
+    chooser.value.set_files([{"name": name, "mimeType": "text/html", "buffer": one} for name, one in files.items()])
+    for name, outcome in (
+        (HOSTILE, f"Filed {ONE[:4]} {ONE[4:8]} {ONE[8:]}"),
+        ("second.pdf", "Filed"),
+        ("parcel.zip", "Unpacked"),
+        ("empty.pdf", "Quarantined The file is empty"),
+    ):
+        expect(sent.filter(has_text=name)).to_contain_text(outcome)
+    expect(page.get_by_text("4 of 4 received.")).to_be_visible()
+    expect(page.get_by_role("link", name="Waiting for a batch")).to_contain_text("2 documents")
+    assert_sound(page)
+
+    with embedded.database.transaction() as db:
+        batch_parts.hurry(db)
+    eventually(lambda: any(one.folder == "PENDING_PRINT" and one.done_at for one in rows(embedded, tables.actions)))
+    sent.get_by_role("link", name="See the files inside").click()
+    assert_sound(page)
+    for typed in ("", "hyperlink", ONE):
+        page.get_by_role("searchbox").fill(typed)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert_sound(page)
+    for label in (ONE[4:8], HOSTILE, "Batch 001"):  # the shipment, the timeline and the batch
+        with page.expect_navigation():
+            page.get_by_role("main").get_by_role("link", name=label).first.click()
+        assert_sound(page)
+    page.get_by_role("link", name="Page 2").scroll_into_view_if_needed()
+    expect(page.locator("#page-2 img")).to_have_js_property("naturalHeight", 400)
+
+    for section in ("Batches", "Report", "Shipments"):
+        page.get_by_role("navigation", name="Main").get_by_role("link", name=section).click()
+        expect(page.locator("nav [aria-current]").first).to_have_text(section)
+        assert_accessible(page)
+    page.get_by_label("AWBs").fill(f"{ONE}\n{HOSTILE}")
+    page.get_by_role("button", name="Show how they stand").click()
+    expect(page.get_by_role("row", name=ONE[4:8])).to_contain_text("Printed")
+    assert_sound(page)
