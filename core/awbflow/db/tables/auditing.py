@@ -22,7 +22,7 @@ audit = Table(
     Column("hash", Text),
     Index("audit_by_time", "site", "at", "number"),
     Index("audit_by_action", "site", "action", "at", "number"),
-    Index("audit_by_subject", "site", "subject"),
+    Index("audit_by_subject", "site", "subject", "at", "number"),
     Index("audit_by_actor", "site", "actor", "at", "number", **where(NOT_BY_SYSTEM)),
     Index("audit_by_people", "site", "at", "number", **where(BY_PEOPLE)),
     Index("audit_chain", "site", "position", unique=True, **where("position IS NOT NULL")),

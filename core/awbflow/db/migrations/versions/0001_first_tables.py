@@ -170,7 +170,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("actor <> 'system' AND action <> 'submission.received'"),
         sqlite_where=sa.text("actor <> 'system' AND action <> 'submission.received'"),
     )
-    op.create_index("audit_by_subject", "audit", ["site", "subject"])
+    op.create_index("audit_by_subject", "audit", ["site", "subject", "at", "number"])
     op.create_index("audit_by_time", "audit", ["site", "at", "number"])
     op.create_index(
         "audit_chain",
