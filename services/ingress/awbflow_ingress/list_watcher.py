@@ -87,7 +87,7 @@ class ListWatcher:
 
     def _visit(self, ports: Ports, site: Site, watch: Watch) -> None:
         if watch.is_asked:
-            announce(site.name, _hurried(ports, self._limits, site, watch))
+            announce(site.name, _hurried(ports, self._limits, site, watch, by=None))
             return
         with _looking(ports, site, watch) as (look, copy):
             before, self._looks[site.name] = self._looks.get(site.name), look
