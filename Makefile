@@ -12,7 +12,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: bench-batch bench-fidelity bench-replay
+.PHONY: bench-batch bench-fidelity bench-replay bench-differences
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -79,6 +79,9 @@ bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and
 
 bench-amendments: $(INSTALLED) ## Count lost pages among 500 one-figure amendments, and rescans caught
 	$(BIN)/python -m benchmarks.amendments --seed $(SEED)
+
+bench-differences: $(INSTALLED) ## Count the changed figures that the console marks, and its wrong marks
+	$(BIN)/python -m benchmarks.differences --seed $(SEED)
 
 bench-screening: $(INSTALLED) ## Time screening a first page, 10 pages against 10, and 100 against 100
 	$(BIN)/python -m benchmarks.first_filing

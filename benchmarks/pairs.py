@@ -37,7 +37,7 @@ def draw(seed: int, index: int, change: str) -> Pair:
     earlier = DIGITAL if rng.random() < 0.5 else THERMAL if later is THERMAL else rng.choice(_OFFICE[1:])
     form = page(rng, rng.choice(numbers(seed).listed), is_label=later is THERMAL, is_plain=is_plain)
     original = replace(form.sheet, marks=list(form.sheet.marks))
-    note = _amend(form.sheet, rng) if change == FIGURE else change
+    note = amend(form.sheet, rng) if change == FIGURE else change
     if change in ADDITIONS:
         _add(form, change)
     first, second = through(earlier, [original], rng), through(later, [form.sheet], rng)
@@ -81,7 +81,7 @@ def _is_plain(mark: Mark) -> bool:
     return not isinstance(mark, Box) or mark.tone == 1
 
 
-def _amend(sheet: Sheet, rng: Random) -> str:
+def amend(sheet: Sheet, rng: Random) -> str:
     """Change one digit that shows, half the time to the one most like it."""
     before = raster.ink(sheet, 72)
     while True:

@@ -1,5 +1,6 @@
 """Finds where two pages differ. It has sandboxes of its own, so that pictures never wait for its readers."""
 
+import encodings.raw_unicode_escape  # noqa: F401  # PyMuPDF imports it late, when the sandbox can open no file
 from contextlib import ExitStack
 
 from awbflow.comparing.differences import between
