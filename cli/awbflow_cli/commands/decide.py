@@ -43,7 +43,6 @@ def decide(
             said = "It will be read again."
         elif decline:
             reviewing.decline(db, site, found, who(by), why)
-            deployment.record(db, site, "approval.declined", found, by=by, why=why)
             said = "Declined. It stands as it did."
         else:
             standing = submissions.get(db, site, found)
@@ -60,10 +59,7 @@ def decide(
                 )
             except reviewing.NeedsReason as lack:
                 raise Refused(f"{lack} Give it with --why.") from None
-            if approve:
-                deployment.record(db, site, "approval.given", found, by=by)
             if isinstance(outcome, reviewing.Approval):
-                deployment.record(db, site, "approval.requested", found, by=by, filings=outcome.ruling.filings, why=why)
                 said = f"It needs a second person, who runs: awbflow decide {found} --approve{same_place(site, out)}"
             else:
                 filed = (f"{one.awb} ({explaining.page_numbers(one.pages)})" for one in outcome.outcome.filings)

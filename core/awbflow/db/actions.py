@@ -131,7 +131,7 @@ def mark_collected(db: Connection, action_id: str) -> None:
 
 def _record(db: Connection, action: Action, by: str, what: str) -> None:
     """Without a file's name, which may be its sender's."""
-    facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name, "awb": action.awb}
+    facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name}
     subject = action.subject_id
     if action.folder == PROCESSED:  # such a file has an id of its own
         subject = db.scalar(select(filings.c.submission_id).join(processed).where(processed.c.id == subject)) or subject

@@ -84,6 +84,7 @@ def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: da
         raise Conflict("The request has been changed since you read it.")
     if by.casefold() == approval.asked_by.casefold():
         raise Refused("You asked for this yourself, so someone else must approve it.")
+    audit.record(db, site, by, "approval.given", submission.id, asked_by=approval.asked_by)
     return _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
 
 

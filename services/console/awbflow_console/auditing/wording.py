@@ -14,7 +14,16 @@ _FOR_MACHINES = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_o
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
 _REASONS = {one.value: one.in_words for one in Reason}
-_LABELS = {"awb": "AWB", "awbs": "AWBs", "filings": "Under", "status": "Outcome", "size": "Bytes"}
+_USUAL = [("kind", "put"), ("kind", "post"), ("kind", "refresh"), ("version", 1)]
+_LABELS = {
+    "what": "As",
+    "target": "To",
+    "awb": "AWB",
+    "awbs": "AWBs",
+    "filings": "Under",
+    "status": "Outcome",
+    "size": "Bytes",
+}
 
 
 def deed(action: str) -> str:
@@ -28,7 +37,7 @@ def outcome_of(status: str) -> str:
 def details(facts: Mapping[str, Any], site: Site) -> Iterator[tuple[str, str]]:
     """Those that tell a person something. The export has them all."""
     for name, value in sorted(facts.items(), key=lambda fact: (fact[0] not in ("status", "outcome"), fact[0])):
-        if value and not _FOR_MACHINES.fullmatch(name):
+        if value and (name, value) not in _USUAL and not _FOR_MACHINES.fullmatch(name):
             yield _LABELS.get(name) or sentence(name), _shown(name, value, site)
 
 
@@ -36,6 +45,8 @@ def _shown(name: str, value: Any, site: Site) -> str:
     match name, value:
         case "status", str():
             return outcome_of(value)
+        case "outcome", str():
+            return sentence(value)
         case "reason", str():
             return _REASONS.get(value, value)
         case "awb" | "awbs" | "withdrawn", str():

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
-from awbflow.db import audit, results, reviewing, submissions
+from awbflow.db import results, reviewing, submissions
 from awbflow.db.results import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.rulings import Ruling
@@ -84,8 +84,7 @@ def decide(
     with here.database.transaction() as db:
         filings = tuple(Filing(typed.number(one.awb, site), tuple(one.pages)) for one in word.filings)
         ruling = Ruling(word.supersedes, filings, word.why)
-        if waits := isinstance(reviewing.decide(db, site.name, found, ruling, key.actor), reviewing.Approval):
-            audit.record(db, site.name, key.actor, "approval.requested", found, filings=filings, why=word.why)
+        waits = isinstance(reviewing.decide(db, site.name, found, ruling, key.actor), reviewing.Approval)
         result = results.one(db, site.name, found)
     assert result
     response.status_code = HTTPStatus.ACCEPTED if waits else HTTPStatus.OK
