@@ -22,6 +22,7 @@ cases = Table(
     required("claims", Integer),  # the version of the lease
     Column("notified_at", Instant),
     Index("cases_in_order", "site", "routine", "opened_at", "submission_id"),
+    Index("cases_in_order_everywhere", "routine", "opened_at", "submission_id"),
     Index("cases_by_reason", "site", "reason", "routine", "opened_at", "submission_id"),
     Index("cases_waiting", "site", "waits_until", **where("waits_until IS NOT NULL")),
     Index("cases_by_assignee", "site", "assignee", **where("assignee IS NOT NULL")),

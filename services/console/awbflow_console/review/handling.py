@@ -31,7 +31,7 @@ def note(desk: Reviewer, submission_id: UUID, text: Words = "") -> Done:
         if not text:
             raise Refused("Write the note first.")
         cases.add_note(db, submission.id, text, desk.actor)
-        desk.record(db, "case.noted", submission.id, text=text)
+        desk.record(db, "case.noted", submission.id, why=text)
     return Done("Noted.", stays=True)
 
 

@@ -30,7 +30,8 @@ from awbflow_console.visits import Desk, Viewer
 router = APIRouter(prefix=CASE)
 _MOST_SHOWN, _MOST_NOTES, _MOST_MARKS = 30, 20, 200
 _CROPS, _CROPS_OF_A_LARGE_FILE, _LARGE = 8, 2, 20 * MEGABYTE  # each takes a copy of the file to the sandbox
-_SIDE, _SHARP_SIDE, _CROP_SIDE = 1800, 4000, 760
+_SIDE, _SHARP_SIDE, _CROP_SIDE = 1800, 4000, 800
+_CROP_SHAPE = 7  # its width over its height, as the screen has room for it
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,8 @@ def _upright(seen: Observation) -> int:
 def _around(box: Box, turn: int) -> Box:
     """With room to see a digit that the reader missed at either end."""
     left, top, right, bottom = box
-    line = right - left if turn % 180 else bottom - top
-    along, across = min(3 * line, 45), min(0.6 * line, 12)
+    length, line = (bottom - top, right - left) if turn % 180 else (right - left, bottom - top)
+    across = min(0.5 * line, 12)
+    along = max(4 * across, (_CROP_SHAPE * (line + 2 * across) - length) / 2)
     x, y = (across, along) if turn % 180 else (along, across)
     return left - x, top - y, right + x, bottom + y

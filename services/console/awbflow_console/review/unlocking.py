@@ -39,8 +39,9 @@ def unlock(desk: Reviewer, submission_id: UUID, password: Secret) -> Done:
 
     with desk.database.transaction() as db:
         open_case(db, desk, submission_id)
-        for one in (submission, *submissions.twins_of(db, submission, [Status.QUARANTINED])):
-            reviewing.retry(db, one.site, one.id)
-            cases.set_aside_to_reread(db, one.id)
-            desk.record(db, "case.unlocked", one.id)
+        twins = (cases.find(db, one.id) for one in submissions.twins_of(db, submission, [Status.QUARANTINED]))
+        for one in (case, *(twin for twin in twins if twin and twin.reason is case.reason)):
+            reviewing.retry(db, one.site, one.submission_id)
+            cases.set_aside_to_reread(db, one.submission_id)
+            desk.record(db, "case.unlocked", one.submission_id)
     return Done("Unlocked. It is being read, and comes back only if it still needs a person.")

@@ -750,6 +750,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("escalated_by IS NOT NULL"),
     )
     op.create_index("cases_in_order", "cases", ["site", "routine", "opened_at", "submission_id"])
+    op.create_index("cases_in_order_everywhere", "cases", ["routine", "opened_at", "submission_id"])
     op.create_index(
         "cases_waiting",
         "cases",

@@ -7,12 +7,13 @@ import { Split } from "./split.js";
 import { grouped, Typing } from "./typing.js";
 import { Viewer } from "./viewer.js";
 
-const TOO_SOON = "That came too soon, and was ignored. Look at the page first.";
-
 export class Case {
   guard = new Guard();
   #isSeen = false;
+  /** Set once the desk has moved on from it. */
+  isLeft = false;
   #isBusy = false;
+  #clearing;
 
   /** `desk` is told when it is `done`, `changed` or to be skipped. */
   constructor(root, address, desk) {
@@ -26,6 +27,7 @@ export class Case {
     this.firstPage = Number((this.#chosen ?? this.radios.find((one) => one.dataset.page))?.dataset.page || 1);
     this.viewer?.load(this.firstPage);
     root.addEventListener("input", (event) => (event.target.name === "candidate" ? this.#choose(event.target) : this.#update()));
+    this.viewer?.field.addEventListener("change", ({ target }) => this.#showPage(parseInt(target.value) || this.viewer.page));
     root.addEventListener("submit", (event) => this.#submit(event));
   }
 
@@ -49,17 +51,20 @@ export class Case {
       first: () => this.#showPage(1),
       last: () => this.#showPage(viewer.pages),
       pick: () => viewer.field.select(),
-      go: () => (viewer.field.blur(), this.#showPage(parseInt(viewer.field.value) || viewer.page)),
+      go: () => {
+        viewer.field.blur();
+        this.guard.restart();
+      },
       smaller: () => viewer.zoom(-1).catch(complain),
       larger: () => viewer.zoom(1).catch(complain),
       fit: () => viewer.fit(),
       rotate: () => viewer.rotate(),
-      higher: () => viewer.scroll(-1),
-      lower: () => viewer.scroll(1),
+      higher: () => viewer.scroll(-1, event.shiftKey),
+      lower: () => viewer.scroll(1, event.shiftKey),
       up: () => this.#step(-1, event),
       down: () => this.#step(1, event),
-      split: () => (split.toggle(), this.guard.restart()),
-      leave: () => (this.typing?.text || event.target.matches("input") ? (this.typing?.set(""), event.target.blur()) : split?.isOpen && split.toggle()),
+      split: () => this.#toggleSplit(),
+      leave: () => this.#stepOut(event.target),
       accept: () => this.button && this.#accept(event),
     };
     if (what === "skip") return event.repeat || this.#isBusy || this.desk.done(this);
@@ -84,7 +89,7 @@ export class Case {
     } catch (error) {
       complain(error);
     }
-    if (this.#isSeen || this.viewer?.frame.ariaBusy === "true") return this.#update();
+    if (this.#isSeen || this.viewer?.isDrawn === false) return this.#update();
     await Promise.allSettled([...this.root.querySelectorAll(".candidate img")].map((crop) => crop.decode()));
     requestAnimationFrame(() => {
       this.#isSeen = true;
@@ -97,6 +102,24 @@ export class Case {
     if (this.split?.isOpen) return this.split.move(step, event.shiftKey);
     const radio = this.radios[this.#chosen ? this.radios.indexOf(this.#chosen) + step : 0];
     if (radio) this.#choose(radio);
+  }
+
+  #stepOut(focused) {
+    if (this.typing?.text) this.typing.set("");
+    else if (focused.matches("input")) focused.blur();
+    else if (this.split?.isOpen) this.#toggleSplit();
+  }
+
+  /** This and the next change what Enter does, so a second press must not go on to do that. */
+  #toggleSplit() {
+    this.split.toggle();
+    this.guard.restart();
+  }
+
+  #startShipment() {
+    this.split.start(this.typing.checked);
+    this.typing.set("");
+    this.guard.restart();
   }
 
   #choose(radio) {
@@ -113,14 +136,16 @@ export class Case {
     const whole = viewer.pages > 1 ? `File all ${viewer.pages.toLocaleString("en")} pages` : "File";
     const under = (awb) => [`${whole} under ${grouped(awb)}`, () => this.#file(awb)];
     if (typing.text && !typing.checked) return ["Finish the number"];
-    if (typing.text && split?.isOpen) return [`Start ${grouped(typing.checked.awb)} at page ${viewer.page}`, () => (split.start(typing.checked), typing.set(""), this.guard.restart())];
+    if (typing.text && split?.isOpen) return [`Start ${grouped(typing.checked.awb)} at page ${viewer.page}`, () => this.#startShipment()];
     if (typing.text) return under(typing.checked.awb);
     if (split?.isOpen) {
       const { filings } = split;
-      return filings.length ? [`File under ${filings.length.toLocaleString("en")} shipment${filings.length > 1 ? "s" : ""}`, () => this.#file(filings.join("\n"))] : ["Type the first shipment's number"];
+      if (!filings.length) return ["Type the first shipment's number"];
+      const words = filings.length > 1 ? `Split between ${filings.length.toLocaleString("en")} shipments` : under(filings[0].split(":")[0])[0];
+      return [words, () => this.#file(filings.join("\n"))];
     }
     if (chosen) return "whole" in chosen.dataset ? under(chosen.value) : ["Correct this number", () => typing.set(chosen.value)];
-    if (split?.isProposed) return ["Look at the proposed split", () => (split.toggle(), this.guard.restart())];
+    if (split?.isProposed) return ["Look at the proposed split", () => this.#toggleSplit()];
     return [this.radios.length ? "Choose with ↓, or type a number" : "Type the number"];
   }
 
@@ -134,13 +159,16 @@ export class Case {
   }
 
   get #isReady() {
-    return this.#isSeen && !this.#isBusy && (!this.lease || Boolean(this.lease.claim));
+    return this.#isSeen && !this.#isBusy && !this.isLeft && (!this.lease || Boolean(this.lease.claim));
   }
 
   #admits(event) {
     const isCalm = this.guard.admits(event);
     if (this.#isBusy || !this.find("#obstacle").hidden) return false;
-    if (!(isCalm && this.#isReady)) say(TOO_SOON, "warn");
+    const line = this.find("#early");
+    line.textContent = isCalm && this.#isReady ? "" : "That came too soon, and was ignored. Look first.";
+    clearTimeout(this.#clearing);
+    this.#clearing = setTimeout(() => (line.textContent = ""), 2500);
     return isCalm && this.#isReady;
   }
 
@@ -159,7 +187,7 @@ export class Case {
   async #submit(event) {
     event.preventDefault();
     const form = event.target;
-    if (this.#isBusy) return;
+    if (this.#isBusy || this.isLeft) return;
     try {
       await this.#send(form.action, Object.fromEntries(new FormData(form)));
     } catch (error) {
@@ -176,7 +204,7 @@ export class Case {
       if (answer.doubts) this.#question(answer, fields.filings);
       else await this.desk.done(this, answer);
     } finally {
-      this.#isBusy = this.isLeft ?? false;
+      this.#isBusy = false;
       this.#update();
     }
   }

@@ -12,6 +12,8 @@ let shown;
 /** A promise of the next case, or of null. Its lease is not renewed, so it is not kept from others for long. */
 let ahead = null;
 let aheadLease = null;
+/** It is on the screen, but its claim has not been answered yet. */
+let arriving = null;
 
 async function load(address) {
   const answer = await fetch(address);
@@ -41,16 +43,16 @@ function show(next) {
   return next.begin();
 }
 
-/** One that was loaded ahead may have been taken or settled since. */
+/** False if there is no next case. One that was loaded ahead may have been taken or settled since. */
 async function goOn() {
   const loaded = ahead;
   ahead = null;
   const next = (await loaded) ?? (await claimNext());
   if (!next) return false;
   aheadLease = null;
-  next.isUnasked = true;
+  arriving = next;
   const answer = await show(next);
-  next.isUnasked = false;
+  arriving = null;
   if (answer?.claim && answer.version === Number(next.version)) lookAhead();
   else if (answer?.claim) await reload();
   else if (answer || !next.next) return leave(next).then(goOn);
@@ -99,7 +101,7 @@ const desk = {
   },
 
   async changed(one) {
-    if (one.isUnasked || one.isLeft) return;
+    if (one === arriving || one.isLeft) return;
     try {
       await reload();
       say("This case has just been changed or settled elsewhere. This is how it stands now.", "warn");

@@ -22,7 +22,7 @@ export function listen(shown) {
   });
 
   document.addEventListener("keydown", (event) => {
-    const { target } = event;
+    const target = event.target.closest("dialog") ? document.body : event.target; // one that has closed keeps the focus for a frame
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const one = shown();
     if (key === "Enter" && event.repeat) {

@@ -12,6 +12,7 @@ export class Viewer {
   page = 1;
   /** Whether the page that was last asked for is the one in view. */
   isDrawn = false;
+  #fetching;
   #sheets = new Map();
   #sheet;
   #value;
@@ -19,6 +20,7 @@ export class Viewer {
   #zoom = 0;
   #isWhole = false;
   #asked = 0;
+  #placed;
 
   constructor(root, turned) {
     this.path = root.dataset.path;
@@ -41,7 +43,7 @@ export class Viewer {
   }
 
   /** `value` is the number whose box is to stand out. */
-  async show(page, value = this.#value) {
+  async show(page, value = this.#value, how = {}) {
     const asked = ++this.#asked;
     this.page = Math.min(Math.max(page, 1), this.pages);
     this.field.value = this.page;
@@ -49,14 +51,14 @@ export class Viewer {
     this.isDrawn = false;
     this.frame.ariaBusy = "true";
     this.turned();
-    await this.fetching; // one at a time, so that a held key does not ask for every page on its way
+    await this.#fetching; // one at a time, so that a held key does not ask for every page on its way
     if (asked !== this.#asked) return;
     const loading = this.load(this.page, this.#zoom >= SHARP_FROM);
-    this.fetching = loading.catch(() => {});
+    this.#fetching = loading.catch(() => {});
     const sheet = await loading;
     if (asked !== this.#asked) return;
     this.#sheet = sheet;
-    this.#draw();
+    this.#draw(how);
     this.isDrawn = true;
     this.frame.ariaBusy = "false";
     if (this.page < this.pages && this.#zoom < SHARP_FROM) this.load(this.page + 1);
@@ -68,10 +70,11 @@ export class Viewer {
   }
 
   zoom(steps) {
-    this.#isWhole = steps < 0 && this.#zoom === 0;
-    this.#zoom = this.canvas.offsetWidth < this.frame.clientWidth - 2 * PADDING ? 0 : Math.min(Math.max(this.#zoom + steps, 0), ZOOMS.length - 1);
-    this.#draw();
-    return this.show(this.page);
+    const level = (this.#isWhole ? -1 : this.#zoom) + steps;
+    this.#isWhole = level < 0;
+    this.#zoom = Math.min(Math.max(level, 0), ZOOMS.length - 1);
+    this.#draw({ isInPlace: true });
+    return this.show(this.page, this.#value, { isInPlace: true });
   }
 
   /** The whole page, or back to its width. */
@@ -81,8 +84,9 @@ export class Viewer {
     this.#draw();
   }
 
-  scroll(screens) {
-    this.frame.scrollBy(0, screens * 0.8 * this.frame.clientHeight);
+  scroll(screens, isSideways) {
+    const { frame } = this;
+    frame.scrollBy(isSideways ? { left: screens * 0.8 * frame.clientWidth } : { top: screens * 0.8 * frame.clientHeight });
   }
 
   async #fetch(page, sharp) {
@@ -93,9 +97,12 @@ export class Viewer {
     return { image, marks, scale: image.width / Number(answer.headers.get("X-Page-Width")) };
   }
 
-  #draw() {
+  /** It scrolls to the number's box, unless the person has scrolled elsewhere and it is to stay in place. */
+  #draw({ isInPlace = false } = {}) {
     if (!this.#sheet) return;
     const { canvas, frame } = this;
+    const isMoved = isInPlace && this.#placed !== `${frame.scrollLeft} ${frame.scrollTop}`;
+    const [wasX, wasY] = [(frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth, (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight];
     const { image, marks, scale } = this.#sheet;
     const focus = marks.find((mark) => mark.value === this.#value);
     const turn = (((focus ?? marks[0])?.turn ?? 0) + this.#turn) % 360;
@@ -113,14 +120,19 @@ export class Viewer {
     pen.drawImage(image, 0, 0);
     pen.scale(scale, scale);
     const pixel = 1 / (scale * shown);
-    for (const { value, box: [left, top, right, bottom] } of marks) {
+    pen.globalCompositeOperation = "multiply"; // a box never hides ink
+    for (const { value, turn: way, box: [left, top, right, bottom] } of marks) {
+      const along = Math.min(right - left, bottom - top, 8) + 2 * pixel; // a box's ends are only estimated
+      const [x, y] = way % 180 ? [4 * pixel, along] : [along, 4 * pixel];
       pen.strokeStyle = value === this.#value ? CHOSEN : OTHER;
       pen.lineWidth = (value === this.#value ? 3 : 2) * pixel;
-      pen.strokeRect(left - 4 * pixel, top - 4 * pixel, right - left + 8 * pixel, bottom - top + 8 * pixel);
+      pen.strokeRect(left - x, top - y, right - left + 2 * x, bottom - top + 2 * y);
     }
 
+    if (isMoved) return frame.scrollTo(wasX * frame.scrollWidth - frame.clientWidth / 2, wasY * frame.scrollHeight - frame.clientHeight / 2);
     const box = (focus ?? marks[0])?.box;
     const middle = box && pen.getTransform().transformPoint({ x: (box[0] + box[2]) / 2, y: (box[1] + box[3]) / 2 });
     frame.scrollTo(middle ? middle.x * shown - frame.clientWidth / 2 : 0, middle ? middle.y * shown - frame.clientHeight / 2 : 0);
+    this.#placed = `${frame.scrollLeft} ${frame.scrollTop}`;
   }
 }
