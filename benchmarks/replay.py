@@ -113,9 +113,9 @@ def running(commands: Sequence[Sequence[str]], folder: Path) -> Iterator[None]:
 
 @contextmanager
 def cluster(folder: Path) -> Iterator[Ports]:
-    """Without dedup and batch, whose work would slow the first pass though a replay does none of it."""
+    """Match runs once a core. No dedup or batch, whose work would slow the first pass though a replay does none of it."""
     lanes = [("service", name, "--lane", lane) for name in wiring.REPLAYING for lane in wiring.Lane]
-    lanes += [("service", "match", "--lane", lane) for lane in wiring.Lane] * (wiring.cores() - 1)  # one a core
+    lanes += [("service", wiring.Service.MATCH, "--lane", lane) for lane in wiring.Lane] * (wiring.cores() - 1)
     with Servers.start() as servers:
         os.environ.update(servers.environment("bench"), AWBFLOW_WORKERS=str(wiring.cores()))
         (ports := Ports.cluster(ClusterSettings())).set_up()
