@@ -76,7 +76,8 @@ def read_line(recogniser: Recogniser, ink: Image, box: tuple[slice, slice], is_u
 
 class PlaceReader:
     def __init__(self, recogniser: Recogniser, inks: tuple[Image, Image], lines: Lines) -> None:
-        self._recogniser, self._inks, self._lines = recogniser, inks, lines
+        self._recogniser, self._lines = recogniser, lines
+        self._inks = [ink * (lines.rules == 0) for ink in inks]  # beside a word, a rule is read as a letter
         self._is_upside_down: bool | None = None
 
     def box_at(self, x: int, y: int) -> tuple[slice, slice] | None:
