@@ -104,6 +104,8 @@ def _doubts(db: Connection, desk: Desk, submission: Submission, ruling: Ruling) 
     formats = named(desk.site.list_formats)
     doubts = [f"{grouped(one.awb)} fails its check digit." for one in ruling.filings if not is_valid(one.awb, formats)]
     if seen := candidates.sightings(db, decisions.current(db, submission)):
+        if len(seen) == candidates.MOST_SIGHTINGS:
+            doubts.append("It has too many numbers for each page to be checked against them.")
         filings = covering(ruling.filings, submission.pages or 0)
         for page, awb in candidates.left_out(filings, candidates.among(db, desk.site, seen)):
             doubts.append(f"Page {page} shows {grouped(awb)}, but would not be filed under it.")

@@ -61,5 +61,5 @@ def _denied(db: Connection, desk: Desk, submission: Submission) -> Lease:
     elif case.holder == desk.actor:
         obstacle = "You have this case open in another tab."
     else:
-        obstacle = f"{person(case.holder)} has this case open. It becomes yours if they leave it."
+        obstacle = f"{person(case.holder)} has this case open. It is yours once they leave."
     return Lease(None, submission.version, obstacle)
