@@ -58,6 +58,12 @@ def test_what_is_no_number_is_named_with_its_cause_and_never_guessed():
     ]
 
 
+@pytest.mark.parametrize("separator", ", ")
+def test_a_rows_other_columns_make_up_no_number(separator):
+    row = separator.join((A, "NBO", "1200", "2031-02-01 09:30", "5", "1/31/2031 16:00"))
+    assert numbers_in(f"{row}\n{B},1200,1300,1400", [FEDEX]).awbs == [A, B]
+
+
 def test_other_carriers_numbers_are_not_cut_out_of_longer_ones():
     typed = numbers_in(f"176-12345675 1z 5R8 939 03 5756 7127, 3318810025 {grouped(A, ' ')}", list(FORMATS.values()))
     assert typed.awbs == ["17612345675", "1Z5R89390357567127", "3318810025", A]

@@ -1,7 +1,6 @@
 """From a dropped file to its batch, in Chromium and through the real stages."""
 
 import zipfile
-from base64 import b64encode
 from io import BytesIO
 
 from playwright.sync_api import expect
@@ -15,11 +14,15 @@ from tests.printing.support import ONE, THREE, TWO
 from tests.support import eventually, rows
 
 HOSTILE = """=HYPERLINK("x") <img src=x onerror="throw 1"> {{ 7*7 }}'.pdf"""
-DROP = """([name, bytes]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (one) => one.charCodeAt(0))], name));
-  document.querySelector("h1").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
+
+
+def drop(page, *paths):
+    """As the desktop does, which Playwright has no call for."""
+    browser, data = page.context.new_cdp_session(page), {"items": [], "files": list(map(str, paths))}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        browser.send(
+            "Input.dispatchDragEvent", {"type": kind, "x": 99, "y": 99, "data": data | {"dragOperationsMask": 1}}
+        )
 
 
 def zipped(name, content):
@@ -34,7 +37,7 @@ def assert_sound(page):
     assert_accessible(page)
 
 
-def test_dropped_and_chosen_files_are_followed_to_print_and_a_hostile_name_stays_text(windows, embedded, pipeline):
+def test_files_are_followed_from_upload_to_print_and_a_hostile_name_stays_text(windows, embedded, pipeline, tmp_path):
     page = windows.open("supervisor")
     page.goto(YYZ)
     assert_accessible(page)
@@ -42,11 +45,16 @@ def test_dropped_and_chosen_files_are_followed_to_print_and_a_hostile_name_stays
     sent = page.get_by_role("list", name="Uploaded files").get_by_role("listitem")
 
     page.route("**/upload?*", lambda route: route.abort(), times=1)
-    page.evaluate(DROP, [HOSTILE, b64encode(invoice(ONE)).decode()])
+    (tmp_path / HOSTILE).write_bytes(invoice(ONE))
+    drop(page, tmp_path / HOSTILE)
     page.get_by_role("button", name="Try again").click()
+    (inner := tmp_path / "scans" / "today").mkdir(parents=True)
+    for name in ("empty.pdf", "Thumbs.db"):
+        (inner / name).touch()
+    drop(page, inner.parent)
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Choose files").click()
-    files = {"second.pdf": invoice(TWO, seed=1), "parcel.zip": zipped(HOSTILE, invoice(None, seed=2)), "empty.pdf": b""}
+    files = {"second.pdf": invoice(TWO, seed=1), "parcel.zip": zipped(HOSTILE, invoice(None, seed=2))}
     chooser.value.set_files([{"name": name, "mimeType": "text/html", "buffer": one} for name, one in files.items()])
     for name, outcome in (
         (HOSTILE, f"Filed {ONE[:4]} {ONE[4:8]} {ONE[8:]}"),

@@ -49,10 +49,10 @@ class Flow:
 
 
 def of(db: Connection, site: str) -> Flow:
-    def counted(time: Any, *also: Any) -> Select[Any]:
+    def counted(time: Any, *also: Any) -> Select[*tuple[Any, ...]]:
         return select(func.count(), func.min(time), *(func.count().filter(one) for one in also))
 
-    def waiting(query: Select[Any]) -> Waiting:
+    def waiting(query: Select[*tuple[Any, ...]]) -> Waiting:
         return Waiting(*db.execute(query).one())
 
     younger = (cases.c.opened_at > now() - timedelta(minutes=minutes) for minutes in _AGES.values())

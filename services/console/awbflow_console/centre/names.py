@@ -35,7 +35,7 @@ def find(db: Connection, site: str, typed: str, most: int, before: int | None = 
     if not edge:
         return Named([row.id for row in rows], None, None)
 
-    starting = ours.where(_COLUMN.folded_name.between(part, part + _LAST_CHARACTER))
+    starting = ours.where(_COLUMN.folded_name >= part, _COLUMN.folded_name <= part + _LAST_CHARACTER)
     by_index = starting.order_by(_COLUMN.folded_name.desc(), _COLUMN.arrival.desc()).limit(most)
     ids = dict.fromkeys(row.id for row in (*rows, *db.execute(by_index)))
     return Named(list(ids), edge + 1, db.scalar(select(_COLUMN.received_at).filter_by(arrival=edge)))

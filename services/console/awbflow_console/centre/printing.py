@@ -13,8 +13,8 @@ from awbflow.db.tables import actions, submissions
 from awbflow.domain.actions import Kind
 from awbflow.domain.errors import Conflict
 from awbflow.web.downloads import download
-from awbflow_console import paths, pictures
-from awbflow_console.pictures import Picture
+from awbflow_console import paths
+from awbflow_console.centre.previews import previews
 from awbflow_console.visits import Desk, Supervisor, Viewer
 
 router = APIRouter(prefix=paths.SITE)
@@ -57,11 +57,7 @@ def one(desk: Viewer, batch_id: str) -> HTMLResponse:
             "deliveries": [action for action in reversed(sent) if action.kind is not Kind.REFRESH],
             "stage": _stages(db, [batch])[batch.id],
         }
-    sheets = [
-        [pictures.address(desk, site, Picture(batch.pdf, page, side)) for side in (400, 1600)]
-        for page in range(1, contents.pages + 1)
-        if batch.pdf
-    ]
+    sheets = previews(desk, batch.pdf, contents.pages)
     return desk.page("centre/batch.html", one=batch, contents=contents, sheets=sheets, **shown)
 
 
@@ -80,7 +76,7 @@ def reprint(desk: Supervisor, batch_id: str) -> RedirectResponse:
     with desk.database.transaction() as db:
         batch = _found(db, desk, batch_id)
         again = batches.reprint(db, batch)
-        desk.record(db, "batch.reprinted", batch.first_id, name=again.name)
+        desk.record(db, "batch.reprinted", batch.id, name=again.name)
     return desk.done(desk.at(f"/batches/{again.id}"), f"{again.name} goes to the printer as soon as it is built.")
 
 
@@ -92,7 +88,7 @@ def _found(db: Connection, desk: Desk, id_or_name: str) -> Batch:
 
 def _stages(db: Connection, shown: list[Batch]) -> dict[str, str]:
     ids, column = [batch.id for batch in shown], tables.batches.c
-    finished = {row.id for row in db.execute(select(column.id, column.finished_at).where(column.id.in_(ids))) if row[1]}
+    finished = set(db.scalars(select(column.id).where(column.id.in_(ids), column.finished_at.is_not(None))))
     sent = db.execute(select(actions).where(actions.c.subject_id.in_(ids), actions.c.kind != Kind.REFRESH)).all()
     stages = {
         batch.id: ("delivered" if batch.built_at else "given_up") if batch.id in finished else "being_built"

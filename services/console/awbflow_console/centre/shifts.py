@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select, text, union_all
+from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select, union_all
 
 from awbflow.db.tables import batch_parts as parts
 from awbflow.db.tables import batches, cases, decisions, filings, screenings, submissions
@@ -104,10 +104,11 @@ def _received(site: str, start: datetime, end: datetime) -> list[ColumnElement[b
 
 def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
     """Most files were filed once and have every page in a built batch. Only the others are followed one by one."""
-    if db.dialect.name == "postgresql":
-        db.execute(text("SET LOCAL jit = off"))  # it takes all to be followed, and compiles for longer than it runs
-    ends = select(func.min(_FILE.arrival), func.max(_FILE.arrival)).where(*_received(site, start, end))
-    first, last = db.execute(ends).one()
+    if db.dialect.name == "postgresql":  # it takes all to be followed, and would compile for longer than it runs
+        db.exec_driver_sql("SET LOCAL jit = off")
+    # A file that arrived out of turn lies beyond these two, and is followed.
+    one = select(_FILE.arrival).where(*_received(site, start, end)).limit(1)
+    first, last = (db.scalar(one.order_by(order)) for order in (_FILE.received_at, _FILE.received_at.desc()))
     unbuilt = (
         select(parts.c.arrival).join(batches).where(batches.c.site == site).filter_by(finished_at=None, built_at=None)
     )

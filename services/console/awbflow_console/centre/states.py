@@ -16,6 +16,8 @@ from awbflow.domain.screening import Screened
 from awbflow.domain.sites import Site
 from awbflow_console.centre.paperwork import counts_since
 
+_AT_A_TIME = 50  # asked about more, PostgreSQL reads every observation set
+
 
 @dataclass
 class State:
@@ -38,9 +40,10 @@ class State:
 
 def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
     held, formats = defaultdict(list), named(site.list_formats)
-    # To list a case under a number would give away the system's answer.
-    for awb, case in db.execute(shipment_search.in_review(site.name, awbs).where(cases.c.reason.not_in(UNAIDED))):
-        held[awb].append(case)
+    for start in range(0, len(awbs), _AT_A_TIME):
+        seen = shipment_search.in_review(site.name, awbs[start : start + _AT_A_TIME])
+        for awb, case in db.execute(seen.where(cases.c.reason.not_in(UNAIDED))):  # or this gives the answer away
+            held[awb].append(case)
     states = {awb: State(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
 
     listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))

@@ -13,11 +13,13 @@ from sqlalchemy import Connection, func, select
 from awbflow.db import batch_contents, batches, lineage, results, reviewing, submissions, tables
 from awbflow.db.lineage import Lineage
 from awbflow.db.tables import filings, observation_sets, screenings
+from awbflow.domain.actions import Kind
 from awbflow.domain.filenames import copy_name
 from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.screening import Screened
 from awbflow.web.downloads import download
-from awbflow_console import paths, pictures
-from awbflow_console.pictures import Picture
+from awbflow_console import paths
+from awbflow_console.centre.previews import previews
 from awbflow_console.visits import Viewer
 
 router = APIRouter(prefix=paths.SITE)
@@ -46,11 +48,7 @@ def timeline(desk: Viewer, submission_id: UUID) -> HTMLResponse:
             "members": results.several(db, site, [member.id for member in found.members])[::-1],
         }
         clean = reviewing.clean_of(db, found.id)
-    sheets = [
-        [pictures.address(desk, site, Picture(clean, page, side)) for side in (400, 1600)]
-        for page in range(1, min(found.pages, MOST_SHEETS) + 1)
-        if clean
-    ]
+    sheets = previews(desk, clean, min(found.pages, MOST_SHEETS))
     return desk.page("centre/submission.html", one=found, sheets=sheets, **shown)
 
 
@@ -83,14 +81,10 @@ def _steps(db: Connection, found: Lineage) -> list[Step]:
     steps += [Step("decided", one.decided_at, one) for one in found.decisions]
     steps += [Step("screened", screened_at)] * bool(found.filings)
     steps += [Step("batched", one.built_at, one) for one in found.batches]
-    if any(one.screening != "rejected" and not one.batches for one in found.filings) and all(
-        one.built_at for one in found.batches
-    ):
-        steps.append(Step("queued", None))
-    steps += [Step("delivered", one.done_at, one) for one in found.deliveries if one.kind != "refresh"]
-    return sorted((one for one in steps if one.at), key=lambda one: one.at or found.received_at) + [
-        one for one in steps if not one.at
-    ]
+    is_unbatched = any(one.screening != Screened.REJECTED and not one.batches for one in found.filings)
+    steps += [Step("queued", None)] * (is_unbatched and all(one.built_at for one in found.batches))
+    steps += [Step("delivered", one.done_at, one) for one in found.deliveries if one.kind is not Kind.REFRESH]
+    return sorted(steps, key=lambda one: (one.at is None, one.at or found.received_at))
 
 
 def _places(db: Connection, found: Lineage) -> dict[tuple[str, str], int]:

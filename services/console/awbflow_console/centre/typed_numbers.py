@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from awbflow.domain.formats import NumberFormat, is_valid
+from awbflow.domain.formats import FORMATS, NumberFormat, is_valid
 from awbflow.listfile.cells import Ruin, lengths, number_in, ruin_of, text_of
 
 _CELL_ENDS = re.compile(r"[\t;|]")
 _WORDS = re.compile(r"\d[.,]\d+E\+?\d+|[^\W_]+", re.IGNORECASE | re.ASCII)
-_CAPTION = re.compile(r"^(?:[mh]?awb|trk)(?=\d)", re.IGNORECASE)
+_CAPTION = re.compile(r"\b(?:[mh]?awb|trk)(?=\d)", re.IGNORECASE)
 _MOST_GROUPS = 6
+_SHORTEST = min(one.length for one in FORMATS.values())
 _LONGEST_QUOTED = 60
 
 
@@ -26,8 +27,7 @@ def numbers_in(text: str, formats: Sequence[NumberFormat]) -> Typed:
     awbs, left_out = [], []
     for line in filter(_WORDS.search, map(text_of, text.splitlines())):
         found = [one for cell in _CELL_ENDS.split(line) for one in _in_cell(cell.strip(), formats)]
-        numbers = [one for one, trouble in found if not trouble]
-        awbs += numbers
+        awbs += [one for one, trouble in found if not trouble]
         left_out += [(one, trouble) for one, trouble in found if trouble]
         if not found:
             left_out.append((line, f"it holds no {lengths(formats)}-digit number"))
@@ -36,34 +36,37 @@ def numbers_in(text: str, formats: Sequence[NumberFormat]) -> Typed:
 
 def _in_cell(cell: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, str | None]]:
     """Numbers, and with their trouble whatever was meant as one."""
-    if len(cell) <= _LONGEST_QUOTED and (whole := _number(cell, formats)):
+    if whole := _number(cell, formats):
         yield whole, None
         return
-    words, at = [_CAPTION.sub("", word) for word in _WORDS.findall(cell)], 0
+    words, at = list(_WORDS.finditer(cell := _CAPTION.sub("", cell))), 0
     while at < len(words):
-        for size in range(1, _MOST_GROUPS + 1):
+        for size in range(1, min(_MOST_GROUPS, len(words) - at) + 1):
             groups = words[at : at + size]
-            number = _number("".join(groups), formats)
-            # A date and a time can add up to the length, so groups must be as printed or pass the check.
-            if number and (size == 1 or is_valid(number, formats) or _is_grouped(groups, formats)):
+            number = _number(cell[groups[0].start() : groups[-1].end()], formats)
+            if number and _belong_together(tuple(len(one[0]) for one in groups), number, formats):
                 yield number, None
                 break
         else:
             size = 1
-            if trouble := _trouble(words[at], formats):
-                yield words[at], trouble
+            if trouble := _trouble(words[at][0], formats):
+                yield words[at][0], trouble
         at += size
 
 
 def _number(text: str, formats: Sequence[NumberFormat]) -> str | None:
     """Also after its carrier's prefix, as customs papers write it."""
+    if not _SHORTEST <= len(text) <= _LONGEST_QUOTED:
+        return None
     bare = re.sub(r"[\s-]", "", text)
     prefixed = (rest for one in formats if one.prefix and one.passes(rest := bare.removeprefix(one.prefix)))
     return number_in(text, formats) or next(prefixed, None)
 
 
-def _is_grouped(groups: Sequence[str], formats: Sequence[NumberFormat]) -> bool:
-    return any(tuple(map(len, groups)) in one.groupings for one in formats)
+def _belong_together(sizes: tuple[int, ...], number: str, formats: Sequence[NumberFormat]) -> bool:
+    """A weight and a date beside it can add up to the length, and one in ten such pass the check."""
+    is_in_thousands = set(sizes[1:]) == {3} and is_valid(number, formats)
+    return len(sizes) == 1 or is_in_thousands or any(sizes in one.groupings for one in formats)
 
 
 def _trouble(word: str, formats: Sequence[NumberFormat]) -> str | None:
