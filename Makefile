@@ -12,7 +12,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: bench-batch bench-fidelity bench-replay bench-differences
+.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -95,6 +95,9 @@ bench-fidelity: $(INSTALLED) ## Compare each file in FOLDER=... with its pages i
 
 bench-replay: servers ## Time a cached replay beside the first pass, and live latency while replays run
 	$(BIN)/python -m benchmarks.replay
+
+bench-console: servers ## Time the console's pages with a million submissions and 45,000 open cases
+	$(BIN)/python -m benchmarks.console $(if $(KEEP),--keep "$(KEEP)")
 
 $(CORPUS)/identify.csv: $(wildcard benchmarks/*.py benchmarks/*/*.py) | $(INSTALLED)
 	rm -rf $(@D)/identify $@
