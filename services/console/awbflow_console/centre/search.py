@@ -48,7 +48,11 @@ def search(
         theirs = [*db.scalars(filed), *(case for one in shipments if awbs for case in one.cases)]
         by_name = names.find(db, site, typed, MOST_FILES, before)
         found = results.several(db, site, [*sorted(theirs)[-MOST_FILES:], *by_name.ids])
-    are_more = {"more_shipments": len(similar) > MOST_SHIPMENTS, "more_files": len(theirs) > MOST_FILES}
+    are_more = {
+        "most": MOST_FILES,
+        "more_shipments": len(similar) > MOST_SHIPMENTS,
+        "more_files": len(theirs) > MOST_FILES,
+    }
     return desk.page("centre/search.html", q=typed, states=shipments, found=found, by_name=by_name, **are_more)
 
 

@@ -1,6 +1,7 @@
 """The console's work inside the sandbox."""
 
 from awbflow_console.jobs.drawing import picture
+from awbflow_console.jobs.gathering import gather
 from awbflow_console.jobs.unlocking import unlock
 
-__all__ = ["picture", "unlock"]
+__all__ = ["gather", "picture", "unlock"]
