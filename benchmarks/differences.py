@@ -19,7 +19,7 @@ from benchmarks.devices.catalogue import DEVICES, DIGITAL, THERMAL
 from benchmarks.paper import raster
 from benchmarks.paper.fonts import require_fonts
 
-_COLUMNS = ("pairs", "changed", "in doubt", "missed", "unwarned", "wrong", "others", "ms")
+_COLUMNS = ("pairs", "changed", "in doubt", "first", "missed", "unwarned", "wrong", "others", "ms")
 
 
 def mark(seed: int, index: int, readers: Readers) -> dict[str, int]:
@@ -39,6 +39,7 @@ def mark(seed: int, index: int, readers: Readers) -> dict[str, int]:
     return {
         "pairs": 1,
         outcome: 1,
+        "first": any(max(gaps(each.boxes[1], figure)) < 0 for each in differences.found[:1]),
         "unwarned": outcome == "missed" and differences.is_thorough,
         "wrong": found[False, True],
         "others": found[False, False],

@@ -20,7 +20,7 @@ from awbflow.pages.pdf import Document
 from awbflow.pages.raster import page_size
 
 MOST_SURE, MOST_DOUBTFUL = 30, 6
-_NEAR, _MOVED = 2, 0.4  # points
+_OVERHANG = 8  # points
 _INKED = 40
 
 Page = tuple[Document, int]
@@ -64,12 +64,12 @@ def between(new: Page, earlier: Page, readers: Readers, most_pixels: int) -> Dif
     in_order = sorted(spots.of_marks(*layers) + spots.in_print(), key=lambda one: (not one.is_sure, -one.weight))
     found = [Difference((ours.box(one.area), theirs.box(one.area)), one.is_sure) for one in in_order]
     is_digital = all(plate.drawn is not None for plate in plates)
-    if is_digital and sizes[0] == sizes[1]:
+    sides = ours.side(spots.turn), theirs.side(spots.turn)
+    if is_digital and sides[0] == sides[1]:
         found = _with_words(found, words_of(*new), words_of(*earlier), ours, theirs)
     found = _merged(found)
     sure = sorted((one for one in found if one.is_sure), key=lambda one: one.boxes[0][1::-1])
     shown = sure[:MOST_SURE] + [one for one in found if not one.is_sure][:MOST_DOUBTFUL]
-    sides = ours.side(spots.turn), theirs.side(spots.turn)
     return Differences(sides, shown, len(found) - len(shown), True, is_digital or spots.is_thorough)
 
 
@@ -86,23 +86,20 @@ def _with_words(
     found: list[Difference], new: wording.Words, earlier: wording.Words, ours: _Placing, theirs: _Placing
 ) -> list[Difference]:
     """Words that have changed are sure. What differs only where words have moved is dropped."""
-    added, removed, shared = wording.changed(
+    changed, moved = wording.changed(
         [word for word in new if ours.shows(word[1])], [word for word in earlier if theirs.shows(word[1])]
     )
-    if not (added or removed):
-        return found
-    moved = [both for both in shared if np.abs(np.subtract(*both)).max() > _MOVED]
-    words = [*added, *removed, *(box for both in moved for box in both)]
-    others = [one for one in found if not _lies_on(one.boxes[0], words)]
-    return [Difference((box, box), True) for box in (*added, *removed)] + others
+    words = [np.array([both[side] for both in changed + moved]).reshape(-1, 4) for side in (0, 1)]
+    others = [one for one in found if not any(map(_lies_on, one.boxes, words))]
+    return [Difference(both, True) for both in changed] + others
 
 
-def _lies_on(box: Box, words: list[Box]) -> bool:
+def _lies_on(box: Box, words: Image) -> bool:
     """Whether it goes no further than the words that it touches."""
-    if not (touched := [word for word in words if max(gaps(box, word)) < 0]):
+    if not len(touched := words[(words[:, :2] < box[2:]).all(axis=1) & (words[:, 2:] > box[:2]).all(axis=1)]):
         return False
     (left, top), (right, bottom) = np.min(touched, axis=0)[:2], np.max(touched, axis=0)[2:]
-    return bool(max(left - box[0], top - box[1], box[2] - right, box[3] - bottom) < 4 * _NEAR)
+    return bool(max(left - box[0], top - box[1], box[2] - right, box[3] - bottom) < _OVERHANG)
 
 
 def _merged(found: list[Difference]) -> list[Difference]:

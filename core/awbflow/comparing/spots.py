@@ -19,7 +19,7 @@ from awbflow.comparing.residue import residue_of
 from awbflow.comparing.small_print import SmallPrint
 
 _MOST_READ, _MOST_READ_IN_NOISE, _STRONGEST = 24, 40, 4
-_SURE, _SURE_IN_NOISE, _FAIRLY_SURE = 0.9, 0.98, 0.7
+_SURE, _FAIRLY_SURE = 0.9, 0.7
 _NEAR, _INKED = 5, 60
 _GLYPH = 13  # half of a small one's side
 _CELL, _GAP = 4, 9  # marks within this many cells of each other are one
@@ -69,14 +69,14 @@ class Spots:
         found, spots = self._survey, []
         dots = doubtful_dots(self._lines.strokes, self._residue, found.noise)[:_MOST_READ]
         weak = [*found.runners_up, *(Place(dot.x, dot.y, 0) for dot in dots)]
-        least = _SURE if len(found.suspects) <= _MOST_READ else _SURE_IN_NOISE
+        is_quiet = len(found.suspects) <= _MOST_READ  # among many places, some are confidently misread
         for place in _apart([*self._worth_reading(), *weak]):
             readings, is_strong = self._reader.read(place.x, place.y), place.strength > found.tolerance
             sureness = readings.confidence if readings and not readings.agree_here else 0
             is_in_figure = bool(readings and readings.has_digits)
             is_suspect = is_strong or (is_in_figure and place.strength > found.figure_tolerance)
             if is_suspect or sureness >= _FAIRLY_SURE or (readings and readings.dispute_a_figure):
-                is_sure = bool(is_strong and readings and readings.differ_plainly and sureness >= least)
+                is_sure = bool(is_quiet and is_strong and readings and readings.differ_plainly and sureness >= _SURE)
                 weight = min(place.strength, 1) / 2 + sureness * (1 + is_in_figure)
                 spots.append(Spot(self._around(place), is_sure, weight))
         return spots

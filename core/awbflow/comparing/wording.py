@@ -1,26 +1,52 @@
 """Where the words of two born-digital pages differ. A line that has only moved down throws pixels, but not these."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+import numpy as np
 from rapidfuzz.distance import Indel
 
 from awbflow.domain.reading import Box
 
+_MOVED, _COLUMN, _FAR = 0.4, 20, 200  # points
+_ALONG_A_LINE = 50  # a point down counts for this many across
+_MOST = 300
+
 Words = Sequence[tuple[str, Box]]
+Places = tuple[Box, Box]
+"""On the new page, and on the earlier."""
 
 
-def changed(new: Words, earlier: Words) -> tuple[list[Box], list[Box], list[tuple[Box, Box]]]:
-    """The words that only the new page has, those that only the earlier has, and both places of each other."""
-    only_new, only_earlier, shared = [], [], []
+def changed(new: Words, earlier: Words) -> tuple[list[Places], list[Places]]:
+    """The words that were added, removed or put elsewhere, and those that were only pushed along."""
+    added, removed, shared = [], [], list[Places]()
     for step in Indel.opcodes([text for text, _ in new], [text for text, _ in earlier]):
         ours = [box for _, box in new[step.src_start : step.src_end]]
         theirs = [box for _, box in earlier[step.dest_start : step.dest_end]]
         if step.tag == "equal":
             shared += zip(ours, theirs, strict=True)
         else:
-            only_new += ours
-            only_earlier += theirs
-    return list(_runs(only_new)), list(_runs(only_earlier)), shared
+            added += ours
+            removed += theirs
+    if not (shared and (added or removed)):
+        return [], []
+    boxes = np.array(shared)
+    shifts = boxes[:, 1, :2] - boxes[:, 0, :2]
+
+    def opposite(box: Box, side: int) -> Box:
+        """It has moved as the nearest word that both pages have did, if possible one before it."""
+        offsets = boxes[:, side, :2] - box[:2]
+        nearest = (np.abs(offsets) @ (1, _ALONG_A_LINE) + _FAR * (offsets[:, 0] > 0)).argmin()
+        across, down = (shifts[nearest] * (-1 if side else 1)).tolist()
+        return box[0] + across, box[1] + down, box[2] + across, box[3] + down
+
+    found = [(box, opposite(box, 0)) for box in islice(_runs(added), _MOST)]
+    found += [(opposite(box, 1), box) for box in islice(_runs(removed), _MOST)]
+    # A figure that alone has gone to another column says something else.
+    jumps = np.abs(np.diff(shifts[:, 0], prepend=shifts[0, 0], append=shifts[-1, 0])) > _COLUMN
+    alone = [shared[at] for at in np.flatnonzero(jumps[:-1] & jumps[1:])]
+    found += [both for both in alone if all(max(gaps(both[0], box)) > _COLUMN / 2 for box, _ in found)]
+    return found, [both for both, shift in zip(shared, shifts, strict=True) if np.abs(shift).max() > _MOVED]
 
 
 def around(one: Box, other: Box) -> Box:

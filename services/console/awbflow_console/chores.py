@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import structlog
 
-from awbflow.db import audit
+from awbflow.db import audit, retries
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.worker.stage import Stage
@@ -15,6 +15,7 @@ log = structlog.get_logger()
 
 def stages(settings: Settings) -> Iterator[Stage]:
     yield Stage("seal", tick=seal, tick_seconds=5)
+    yield Stage("retries", tick=retry)
     yield notifying.stage(settings)
 
 
@@ -22,4 +23,10 @@ def seal(ports: Ports) -> bool:
     """Heads are logged, so that wherever the logs are kept has a copy outside the database."""
     for head in audit.seal(ports.database):
         log.info("audit_sealed", head=str(head))
+    return False
+
+
+def retry(ports: Ports) -> bool:
+    """It always waits for its next tick, so that new files are not held up behind old cases."""
+    retries.send_some(ports.database)
     return False

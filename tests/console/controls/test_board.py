@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from awbflow.db import batch_parts, cases, decisions, sites, tables
 from awbflow.domain.outcomes import Reason
 from awbflow.intake import SiteDisabled
+from awbflow.settings import Settings
+from awbflow_console import chores
 from awbflow_match.decide import decide
 from awbflow_outbox import relay
 from devstack.samples import awb, invoice
@@ -65,7 +67,11 @@ def test_reviews_are_retried_unless_a_person_has_them_and_a_batch_is_closed(app,
     assert "5 open cases" in words(boss.get(CONTROLS))
     set_list(ports, awb(1), awb(7), awb(8))
     before = {topic: len(emitted(ports, topic)) for topic in ("candidates", "submitted")}
-    boss.post(f"{CONTROLS}/retry-reviews")
+    for _ in range(2):
+        boss.post(f"{CONTROLS}/retry-reviews")
+    assert "4 still to retry" in words(boss.get(CONTROLS))
+    with working(ports, *(one for one in chores.stages(Settings()) if one.name == "retries")):
+        eventually(lambda: not rows(ports, tables.retries))
     sent = [[event.submission_id for _, event in emitted(ports, topic)[count:]] for topic, count in before.items()]
     assert sent == [[unlisted], [died]]
     call(ports, decide, latest(ports, "candidates", unlisted))

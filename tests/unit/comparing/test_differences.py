@@ -80,3 +80,18 @@ def test_words_that_were_only_pushed_along_are_not_marked(compare):
 def test_pages_that_cannot_be_aligned_are_not_said_to_be_alike(compare):
     differences = compare(blank(), ORIGINAL)
     assert (differences.is_aligned, differences.is_thorough, differences.found) == (False, False, [])
+
+
+def test_a_page_that_is_set_lower_has_its_figure_marked_in_both_places(compare):
+    lower = statement("88.75", "86.75", shift=14)
+    (only,) = compare(lower, ORIGINAL).found
+    assert only.boxes == tuple(
+        pytest.approx(tuple(one), abs=2) for one in (place_of("86.75", lower), place_of("88.75"))
+    )
+
+
+def test_a_figure_that_has_changed_its_column_is_not_lost_beside_another_change(compare):
+    credit = statement("88.75", "86.75", extra=lambda canvas: canvas.drawString(320, 170, "17.00"))
+    debit = statement(extra=lambda canvas: canvas.drawString(260, 170, "17.00"))
+    found = compare(credit, debit).found
+    assert any(one.is_sure and is_on(one.boxes[0], place_of("17.00", credit)) for one in found)

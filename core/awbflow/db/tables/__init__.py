@@ -29,7 +29,7 @@ from awbflow.db.tables.printing import (
     shipments,
 )
 from awbflow.db.tables.replaying import replay_items, replays
-from awbflow.db.tables.reviewing import approvals, case_notes, cases
+from awbflow.db.tables.reviewing import approvals, case_notes, cases, retries
 from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, dead_letters, handled, outbox
 from awbflow.db.tables.tenants import (
     api_keys,
@@ -91,6 +91,7 @@ __all__ = [
     "repeats",
     "replay_items",
     "replays",
+    "retries",
     "screenings",
     "shipments",
     "sign_ins",

@@ -52,3 +52,6 @@ approvals = Table(
     required("asked_at", Instant),
     Index("approvals_by_site", "site", "asked_at"),
 )
+
+# Cases that a supervisor has asked to be retried, until they are sent on.
+retries = Table("retries", metadata, key("submission_id", ForeignKey("submissions.id")), required("site"))

@@ -1,16 +1,18 @@
-"""The switches, and closing a batch."""
+"""The switches, closing a batch, and retrying all reviews."""
 
 from enum import StrEnum
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 from msgspec.structs import replace
+from sqlalchemy import func, select
 
-from awbflow.db import batch_parts, sites
+from awbflow.db import batch_parts, retries, sites
+from awbflow.db.tables import cases
 from awbflow.domain.errors import Refused
+from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES
 from awbflow.domain.sites import Site
 from awbflow_console import paths
-from awbflow_console.controls import retrying
 from awbflow_console.pages import counted
 from awbflow_console.visits import Supervisor
 
@@ -38,9 +40,11 @@ _TURNED = {
 
 @router.get("")
 def board(desk: Supervisor) -> Response:
+    site, for_a_person = desk.site.name, func.count().filter(cases.c.reason.in_(ONLY_A_PERSON_RELEASES))
+    counts = select(func.count().label("open"), for_a_person.label("for_a_person")).where(cases.c.site == site)
     with desk.database.reading() as db:
-        queues, cases = batch_parts.queues(db, desk.site.name), retrying.counts(db, desk.site.name)
-    return desk.page("controls/board.html", queues=queues, cases=cases)
+        queues, held, retrying = batch_parts.queues(db, site), db.execute(counts).one(), retries.count(db, site)
+    return desk.page("controls/board.html", queues=queues, cases=held, retrying=retrying)
 
 
 @router.post("/switch")
@@ -62,6 +66,16 @@ def close_batch(desk: Supervisor) -> Response:
             desk.record(db, "batch.flushed", documents=documents)
     said = f"Batching {counted(documents, 'document')} now." if documents else "No document was waiting for a batch."
     return desk.done(desk.at("/controls"), said)
+
+
+@router.post("/retry-reviews")
+def retry_reviews(desk: Supervisor) -> Response:
+    with desk.database.transaction() as db:
+        if count := retries.ask(db, desk.site.name):
+            desk.record(db, "cases.retried", count=count)
+    return desk.done(
+        desk.at("/controls"), f"Retrying {counted(count, 'case')}." if count else "No case can be retried."
+    )
 
 
 def _turned(site: Site, switch: Switch, on: bool) -> Site:

@@ -831,6 +831,13 @@ def upgrade() -> None:
     )
     op.create_index("replay_items_in_order", "replay_items", ["replay_id", "result", "arrival"])
     op.create_table(
+        "retries",
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name="retries_submission_id_fk"),
+        sa.PrimaryKeyConstraint("submission_id", name="retries_pk"),
+    )
+    op.create_table(
         "amendments",
         sa.Column("filing_id", sa.Text(), nullable=False),
         sa.Column("page", sa.Integer(), nullable=False),
