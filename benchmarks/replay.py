@@ -113,7 +113,7 @@ def running(commands: Sequence[Sequence[str]], folder: Path) -> Iterator[None]:
 
 @contextmanager
 def cluster(folder: Path) -> Iterator[Ports]:
-    """Match runs once a core. No dedup or batch, whose work would slow the first pass though a replay does none of it."""
+    """Match runs once a core. No dedup or batch, which would slow the first pass and have no part in a replay."""
     lanes = [("service", name, "--lane", lane) for name in wiring.REPLAYING for lane in wiring.Lane]
     lanes += [("service", wiring.Service.MATCH, "--lane", lane) for lane in wiring.Lane] * (wiring.cores() - 1)
     with Servers.start() as servers:

@@ -36,8 +36,8 @@ def wait_for(ids: Sequence[int], ports: Ports, settings: Settings, out: Path | N
 
 def deliver_corrections(out: Path, settings: Settings, site: str) -> None:
     """Unless `serve` or `run` has the folder, and so does it."""
-    from awbflow_cli.running import Run
     from awbflow.intake import Intake
+    from awbflow_cli.running import Run
 
     services = [service for service in Service if service != Service.INGRESS]
     with suppress(Conflict), pipeline.opened(out, settings, services) as opened:
