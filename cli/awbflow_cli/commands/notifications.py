@@ -127,7 +127,7 @@ def _server(
             port = port or _PORTS[security]
         security = security or (Security.TLS if port == _PORTS[Security.TLS] else None)
         return with_given(old, sender=sender, security=security, port=port)
-    if not (host and (sender := sender or (old and old.sender))):
+    if not (host and (sender := sender or (old.sender if old else None))):
         raise Refused("Mail needs a server: give --smtp and --from.")
     usual = Security.TLS if port == _PORTS[Security.TLS] else Security.NONE if is_loopback(host) else Security.STARTTLS
     return Smtp(host, port or _PORTS[security or usual], security or usual, sender)

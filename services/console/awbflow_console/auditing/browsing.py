@@ -51,7 +51,7 @@ class Span(BaseModel):
     def times(self, site: Site) -> tuple[datetime | None, datetime | None]:
         if self.since and self.until and self.since > self.until:
             raise Refused("The range ends before it begins.")
-        return self.since and site.span_of(self.since)[0], self.until and site.span_of(self.until)[1]
+        return site.span_of(self.since)[0] if self.since else None, site.span_of(self.until)[1] if self.until else None
 
 
 class Filters(Span):
@@ -70,8 +70,9 @@ def browse(desk: Supervisor, filters: Annotated[Filters, Query()]) -> Response:
     site = filters.trail_for(desk).name
     with desk.database.reading() as db:
         actor = filters.actor and entries.actor_called(db, site, filters.actor)
-        kinds = filters.action, actor, filters.subject, filters.view == "people"
-        found = entries.newest(db, Selection(site, *filters.times(desk.site), *kinds), _A_PAGE + 1, filters.before)
+        since, until = filters.times(desk.site)
+        which = Selection(site, since, until, filters.action, actor, filters.subject, filters.view == "people")
+        found = entries.newest(db, which, _A_PAGE + 1, filters.before)
         chain = {
             "head": (head := audit.head(db, site)),
             "sealed_at": entries.sealed_at(db, site, head.position),
