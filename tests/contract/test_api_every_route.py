@@ -35,7 +35,7 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 def routes(api):
     every = {(method, route.path) for route in iter_route_contexts(api.app.routes) for method in route.methods or ()}
     assert every > PUBLIC
-    return sorted(every - PUBLIC, key=lambda route: (route[0] == "DELETE", route))
+    return sorted(every - PUBLIC, key=lambda route: (route[0] == "DELETE", route[1].endswith("/decision"), route))
 
 
 def things_of(api, ports):
