@@ -4,14 +4,17 @@ from collections.abc import Collection
 
 from sqlalchemy import CompoundSelect, Select, select, union_all
 
-from awbflow.db.tables import cases, filings, observation_sets, observations
+from awbflow.db.tables import cases, filings, observation_sets, observations, submissions
+from awbflow.domain.outcomes import Status
 
 
 def submission_ids(site: str, awb: str) -> CompoundSelect[str]:
     """Those filed under the number, and those in review in which it was seen."""
+    held = submissions.alias("held")
+    seen = in_review(site, [awb]).join(held, held.c.id == cases.c.submission_id)
     return union_all(
         select(filings.c.submission_id).filter_by(site=site, awb=awb, withdrawn_at=None),
-        in_review(site, [awb]).with_only_columns(cases.c.submission_id),
+        seen.where(held.c.status == Status.NEEDS_REVIEW).with_only_columns(cases.c.submission_id),
     )
 
 
