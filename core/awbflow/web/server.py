@@ -11,6 +11,8 @@ _SECONDS_TO_FINISH_UPLOADS = 20
 
 
 def serve(app: ASGIApp, listener: socket.socket, stop: Event) -> None:
+    # Connections inherit this. asyncio sets it only on sockets of its own, and without it a body waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # The access log would hold file names. Off the main thread, uvicorn leaves signals to us.
     options = uvicorn.Config(
         app, log_config=None, access_log=False, timeout_graceful_shutdown=_SECONDS_TO_FINISH_UPLOADS
