@@ -2,6 +2,7 @@
 
 import re
 
+import pymupdf
 import pytest
 
 from awbflow.db import cases, reviewing, tables
@@ -79,6 +80,16 @@ def test_a_page_is_not_filed_against_its_own_number_without_a_question(small_app
     assert filed(ports, case) == [(AWB, [1, 2, 3])]
 
 
+def test_stray_numbers_are_left_out_but_not_an_unlisted_shipments(small_app, small_station):
+    stray, unsound = awb(5_000_000), "310987654321"
+    sheet = pymupdf.open(stream=invoice(None, seed=3))
+    sheet[0].insert_text((60, 700), "\n\n".join((stray, unsound, awb(7))))
+    case, ana = small_station.take(joined(invoice(AWB), sheet.tobytes())), visitor(small_app, "reviewer")
+    assert re.findall(r'name="candidate" value="(\w+)"', ana.get(at(case)).text) == [AWB, awb(7)]
+    (doubt,) = post(ana, case, "file", version=1, filings=AWB).json()["doubts"]
+    assert grouped(awb(7)) in doubt
+
+
 def test_choosing_between_two_readings_of_one_place_raises_no_doubt():
     def read(value, page, place, caption=Caption.NUMBER):
         return Candidate(
@@ -107,11 +118,8 @@ def test_withdrawing_what_has_gone_out_takes_a_reason_and_another_reviewer(small
     tries = (ben, stale), (ana, fresh), (ben, fresh)
     assert [post(by, case, "approve", asked_at=when).status_code for by, when in tries] == [409, 422, 200]
     assert (result(ports, case).status, "it is ours" in words(ben.get(at(case)))) == ("rejected", True)
-    assert [one.action.removeprefix("approval.") for one in trail(ports, "approval.")] == [
-        "requested",
-        "declined",
-        "requested",
-    ]
+    recorded = [one.action.removeprefix("approval.") for one in trail(ports, "approval.")]
+    assert recorded == ["requested", "declined", "requested", "given"]
 
 
 def test_a_file_of_2000_pages_makes_a_small_screen(small_app, embedded):

@@ -1,7 +1,7 @@
 """The numbers that were read in a file, as a person needs to see them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 import msgspec
@@ -17,6 +17,9 @@ from awbflow.domain.reading import SPOTTER, Hidden
 from awbflow.domain.sites import Site
 
 MOST_SIGHTINGS = 5000
+_MOST_NEIGHBOURHOODS = 100
+_NEAR = 2500  # 250 serials, with their check digit: a little further than match looks for a rival
+_ILLEGIBLE = Reason.UNREADABLE_NUMBER, Reason.READINGS_DISAGREE, Reason.WRONG_CHECK_DIGIT
 _HELD_BY_POLICY = Reason.TOO_UNCERTAIN, Reason.SLICE_FAILS_GATE, Reason.NOT_AUTOMATED, Reason.ALL_TO_REVIEW
 _DOUBTS_OF_ONE_NUMBER = Reason.NOT_LISTED, Reason.UNCONFIRMED_NUMBER, Reason.PRINT_FAILED
 
@@ -28,6 +31,14 @@ class Candidate:
     passes_check: bool
     seen: tuple[Observation, ...]
     """The best to look at comes first."""
+    is_backed: bool = False
+    """The system proposes it, or its serial is among listed ones."""
+
+    @property
+    def is_shipments(self) -> bool:
+        """It is, or very likely is, some shipment's number."""
+        is_said = self.is_announced or any(one.caption is Caption.MENTION or one.is_prefixed for one in self.seen)
+        return self.is_listed or self.is_backed or (self.passes_check and is_said)
 
     @property
     def is_whole(self) -> bool:
@@ -62,7 +73,9 @@ class Candidate:
 
     @property
     def is_master(self) -> bool:
-        return any(one.caption is Caption.MASTER for one in self.seen)
+        """On the first piece's label the master number is also its own, and is then no mere master."""
+        captions = {one.caption for one in self.seen}
+        return Caption.MASTER in captions and Caption.NUMBER not in captions
 
 
 def sightings(db: Connection, decision: Current | None, page: int | None = None) -> list[Observation]:
@@ -75,23 +88,30 @@ def sightings(db: Connection, decision: Current | None, page: int | None = None)
     return msgspec.convert(found, list[Observation])
 
 
-def among(db: Connection, site: Site, seen: Sequence[Observation]) -> list[Candidate]:
+def among(db: Connection, site: Site, decision: Current | None, seen: Sequence[Observation]) -> list[Candidate]:
     """The likeliest first, by today's list. Left out are hidden text, stray codes, and slips beside a good reading."""
+    if decision is None:
+        return []
     by_value = defaultdict(list)
     for one in sorted(seen, key=_worth):
         if one.hidden in (None, Hidden.OBSCURED):
             by_value[one.value].append(one)
-    listed = lists.listed(db, site.name, lists.current_version(db, site.name), by_value)
-    formats = named(site.list_formats)
-    every = [Candidate(value, value in listed, is_valid(value, formats), tuple(its)) for value, its in by_value.items()]
-    return list(_worth_a_look(sorted(every, key=_rank)))
+    version, formats = lists.current_version(db, site.name), named(site.list_formats)
+    listed = lists.listed(db, site.name, version, by_value)
+    valid = {value for value in by_value if is_valid(value, formats)}
+    known = {one.awb for one in decision.proposals} | _among_listed(db, site.name, version, valid - listed)
+    every = [
+        Candidate(value, value in listed, value in valid, tuple(its), is_backed=value in known)
+        for value, its in by_value.items()
+    ]
+    return list(_worth_a_look(sorted(every, key=_rank), is_illegible=decision.reason in _ILLEGIBLE))
 
 
 def suggested(decision: Current, found: Sequence[Candidate]) -> str | None:
     """The number that one key may accept unchosen. Where there is anything to choose between, there is none."""
     if decision.reason in _HELD_BY_POLICY and len(decision.proposals) == 1:
         return decision.proposals[0].awb
-    is_alone = len(found) == 1 and found[0].is_whole and len(decision.proposals) <= 1
+    is_alone = len(found) == 1 and found[0].is_whole and found[0].is_shipments and len(decision.proposals) <= 1
     if not (is_alone and decision.reason in _DOUBTS_OF_ONE_NUMBER):
         return None
     return found[0].value if all(one.awb == found[0].value for one in decision.proposals) else None
@@ -101,13 +121,13 @@ def left_out(filings: Sequence[Filing], found: Sequence[Candidate]) -> list[tupl
     """Pages that show a shipment's number and would not be filed under it, each with that number."""
     filed = {one.awb: set(one.pages) for one in filings}
     chosen = {place for one in found if one.value in filed for place in one.places}
-    is_shipment = (one for one in found if one.is_listed or (one.passes_check and one.is_announced))
     return sorted(
         {
             (seen.page, one.value)
-            for one in is_shipment
+            for one in found
+            if one.is_shipments and not one.is_master
             for seen in one.seen
-            if seen.page and seen.page not in filed.get(one.value, ()) and not one.is_master
+            if seen.page and seen.page not in filed.get(one.value, ())
             if one.value in filed or seen.place not in chosen  # else the person has chosen between two readings
         }
     )
@@ -126,16 +146,30 @@ def _worth(seen: Observation) -> tuple[bool, bool, bool, bool, float]:
     return not seen.box, seen.source is Source.BARCODE, seen.caption is not Caption.NUMBER, is_weak, -seen.confidence
 
 
-def _rank(one: Candidate) -> tuple[bool, bool, bool, bool, bool, int]:
-    doubts = one.is_something_else, not one.is_announced, not one.is_whole
-    return not one.is_listed, not one.passes_check, *doubts, min(one.places)
+def _among_listed(db: Connection, site: str, version: int, values: Set[str]) -> set[str]:
+    """Shippers draw consecutive serials, so a valid number beside listed ones is a shipment's and no phone's."""
+    ranges = {
+        value: (str(max(int(value) - _NEAR, 0)).zfill(len(value)), str(int(value) + _NEAR).zfill(len(value)))
+        for value in sorted(filter(str.isdigit, values))[:_MOST_NEIGHBOURHOODS]
+    }
+    found = lists.between(db, site, version, ranges.values())[0] if ranges else set()
+    return {value for value, (low, high) in ranges.items() if any(low <= awb <= high for awb in found)}
 
 
-def _worth_a_look(ranked: Sequence[Candidate]) -> Iterator[Candidate]:
+def _rank(one: Candidate) -> tuple[int, ...]:
+    doubts = one.is_master, not one.is_listed, not one.is_announced, one.is_something_else, not one.passes_check
+    return not one.is_shipments, *doubts, not one.is_whole, min(one.places)
+
+
+def _worth_a_look(ranked: Sequence[Candidate], *, is_illegible: bool) -> Iterator[Candidate]:
+    """An invoice has dozens of bare numbers. They count only for want of a better, or if one may be the trouble."""
     shown: set[int] = set()
+    has_shipment = any(one.is_shipments for one in ranked)
     for one in ranked:
         is_stray = one.is_something_else or all(seen.is_enclosed for seen in one.seen)
-        is_doubtful = one.is_announced or any(seen.hidden or seen.source is Source.OCR for seen in one.seen)
-        if one.is_listed or (not is_stray and (one.passes_check or (is_doubtful and not one.places <= shown))):
+        is_bare = one.passes_check and one.is_whole and not has_shipment
+        is_unsettled = one.is_announced or any(seen.hidden for seen in one.seen) or is_illegible
+        is_new = one.passes_check or not one.places <= shown
+        if one.is_shipments or (not is_stray and is_new and (is_bare or is_unsettled)):
             shown |= one.places
             yield one

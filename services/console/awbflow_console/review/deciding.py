@@ -103,11 +103,15 @@ def _doubts(db: Connection, desk: Desk, submission: Submission, ruling: Ruling) 
     """What a person who is going quickly may have missed."""
     formats = named(desk.site.list_formats)
     doubts = [f"{grouped(one.awb)} fails its check digit." for one in ruling.filings if not is_valid(one.awb, formats)]
-    if seen := candidates.sightings(db, decisions.current(db, submission)):
+    decision = decisions.current(db, submission)
+    if seen := candidates.sightings(db, decision):
         if len(seen) == candidates.MOST_SIGHTINGS:
             doubts.append("It has too many numbers for each page to be checked against them.")
         filings = covering(ruling.filings, submission.pages or 0)
-        for page, awb in candidates.left_out(filings, candidates.among(db, desk.site, seen)):
+        found, awbs = candidates.among(db, desk.site, decision, seen), {one.awb for one in filings}
+        masters = (one.value for one in found if one.value in awbs and one.is_master)
+        doubts += (f"{grouped(awb)} is given only as the master number of several pieces." for awb in masters)
+        for page, awb in candidates.left_out(filings, found):
             doubts.append(f"Page {page} shows {grouped(awb)}, but would not be filed under it.")
     more = len(doubts) - _MOST_DOUBTS
     return doubts if more <= 1 else [*doubts[:_MOST_DOUBTS], f"There are {more:,} more such doubts."]

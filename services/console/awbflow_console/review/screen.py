@@ -63,7 +63,7 @@ def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "que
         decision, case = decisions.current(db, submission), cases.find(db, submission.id)
         clean = reviewing.clean_of(db, submission.id) if submission.pages and decision else None
         seen = candidates.sightings(db, decision)
-        found = candidates.among(db, desk.site, seen)
+        found = candidates.among(db, desk.site, decision, seen)
         is_unaided = decision is not None and decision.reason in UNAIDED
         filed = decisions.filed(db, submission.id)
         proposals = decision.proposals if decision and not is_unaided else ()
@@ -109,7 +109,8 @@ def sheet(desk: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], s
         submission = submission_at(db, desk, submission_id)
         if page > (submission.pages or 0) or not (clean := reviewing.clean_of(db, submission.id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
-        found = candidates.among(db, desk.site, candidates.sightings(db, decisions.current(db, submission), page))
+        decision = decisions.current(db, submission)
+        found = candidates.among(db, desk.site, decision, candidates.sightings(db, decision, page))
     marks = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
     picture = Picture(clean, page, _SHARP_SIDE if sharp else _SIDE)
     return Sheet(pictures.address(desk, desk.site.name, picture), marks[:_MOST_MARKS])
