@@ -1,4 +1,4 @@
-"""The seven services as separate processes, on Kafka, MinIO and PostgreSQL."""
+"""The services as separate processes, on Kafka, MinIO and PostgreSQL."""
 
 import json
 from contextlib import closing
