@@ -39,7 +39,8 @@ class Overlay:
 
     def on_fixed(self, xs: Image, ys: Image) -> Image:
         """Pixels of the frame as rows of x and y on that page. So too the next."""
-        return np.column_stack([xs, ys]) - _BORDER
+        places: Image = np.column_stack([xs, ys]) - _BORDER
+        return places
 
     def on_moving(self, xs: Image, ys: Image) -> Image:
         columns, rows = size_of(self.sources)

@@ -68,7 +68,7 @@ def tints(ink: Image, other: Image, where: Image) -> Image:
 
 
 def _in_any_colour(mask: Image) -> Image:
-    return boxes_of(mask.any(axis=2).view(np.uint8)) if mask.any() else _NONE
+    return boxes_of(np.asarray(mask.any(axis=2), np.uint8)) if mask.any() else _NONE
 
 
 def _as_long_as(least: int, mask: Image) -> Image:

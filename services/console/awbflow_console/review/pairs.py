@@ -57,7 +57,8 @@ def source_of(db: Connection, site: str, pair: Pair) -> Source:
     if document := pair.original.document:
         copy = select(archive_copies.c.clean).filter_by(site=site, awb=pair.awb, document=document)
         return Source(document, db.scalar(copy))
-    query = select(submissions.c.name, filings.c.clean, *submissions.c["id", "received_at"], filings.c.withdrawn_at)
+    file, filing = submissions.c, filings.c
+    query = select(file.name, filing.clean, file.id, file.received_at, filing.withdrawn_at)
     query = query.join_from(filings, submissions).where(filings.c.id == pair.original.filing_id)
     return Source(*db.execute(query).one())
 
