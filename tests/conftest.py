@@ -1,6 +1,7 @@
 import os
 import secrets
 from contextlib import closing
+from dataclasses import replace
 
 import hypothesis
 import pytest
@@ -61,7 +62,7 @@ def embedded(tmp_path):
 
 @pytest.fixture
 def cluster(cluster_settings, tmp_path):
-    ports = Ports.cluster(cluster_settings)
+    ports = replace(Ports.cluster(cluster_settings), home=tmp_path)
     with _ready(ports, tmp_path / "out"):
         yield ports
 

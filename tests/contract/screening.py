@@ -36,13 +36,13 @@ def joined(*pdfs, producer=""):
 class Station:
     def __init__(self, ports, renderer, screener):
         self.ports, self.screener = ports, screener
-        self._render = partial(render, renderer, None)
+        self.render = partial(render, renderer, None)
         self._done = {"matched": 0, "deduped": 0}
         set_list(ports, AWB, awb(2))
 
     def match(self, pdf, name="a.pdf"):
         submission_id = receive(self.ports, pdf, name)
-        for step, topic in ((self._render, "submitted"), (extract, "rendered"), (decide, "candidates")):
+        for step, topic in ((self.render, "submitted"), (extract, "rendered"), (decide, "candidates")):
             call(self.ports, step, latest(self.ports, topic, submission_id))
         return submission_id
 

@@ -12,7 +12,7 @@ from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.rulings import Ruling
 from awbflow_match.decide import decide
-from devstack.samples import awb, invoice
+from devstack.samples import awb, invoice, scanned
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.screening import AWB, joined, page
 from tests.contract.test_filing import call, latest
@@ -112,6 +112,16 @@ def test_what_was_never_opened_can_be_retried_or_rejected_but_not_filed(station,
         command("decide", case, "--awb", AWB)
     command("decide", case, "--retry")
     assert len({envelope.event_id for envelope, _ in emitted(ports, "submitted")}) == 2
+
+
+def test_a_scan_that_defeats_ocr_can_still_be_filed_and_printed(station, command):
+    ports, case = station.ports, receive(station.ports, scanned(page(1)))
+    call(ports, station.render, latest(ports, "submitted", case))
+    with ports.database.transaction() as db:
+        decisions.quarantine(db, "yyz", case, Reason.MEMORY_LIMIT)
+    command("decide", case, "--awb", AWB)
+    station.settle()
+    assert station.printed() == {case: [1]}
 
 
 def test_the_api_refiles_by_version_and_refuses_what_is_stale_wrong_or_huge(station):

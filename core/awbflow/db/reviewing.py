@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
-from awbflow.db import audit, cases, decisions, lists, outbox, policies, sites, submissions, urgency
+from awbflow.db import audit, cases, decisions, lists, outbox, policies, sites, submissions, tables, urgency
 from awbflow.db.cases import Claim
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import approvals, filings, observation_sets, screenings
@@ -115,7 +115,7 @@ def clean_of(db: Connection, submission_id: str) -> str | None:
     if origin := db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1)):
         return str(origin["clean"])
     key: str | None = db.scalar(select(filings.c.clean).filter_by(submission_id=submission_id).limit(1))
-    return key
+    return key or db.scalar(select(tables.submissions.c.clean).filter_by(id=submission_id))
 
 
 def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:

@@ -87,6 +87,12 @@ def set_contents(db: Connection, submission_id: str, skipped: Sequence[Skipped],
     db.execute(update(submissions).filter_by(id=submission_id).values(skipped=skipped, sender=sender))
 
 
+def set_clean(db: Connection, submission_id: str, key: str, pages: int) -> None:
+    """Before its scans are read, so that a person can file it even if they never are."""
+    unread = update(submissions).filter_by(id=submission_id, pages=None)
+    db.execute(unread.values(clean=key, pages=pages, page_kinds=[PageKind.OTHER] * pages))
+
+
 def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> None:
     db.execute(update(submissions).filter_by(id=submission_id).values(pages=len(kinds), page_kinds=kinds))
 

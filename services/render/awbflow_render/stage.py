@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 
+from awbflow.db import submissions
 from awbflow.derivatives import UNLOCKED, Derivatives
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import BadDocument
@@ -49,4 +50,6 @@ def _render(renderer: Renderer, unpacker: Unpacker, event: Submitted, derivative
     # Where names are trusted, match asks for the scans to be read only if the name does not settle it.
     trusts_names = work.policy_for(event.submission_id).numbers.trust_names
     ocr_pages = () if trusts_names else tuple(page.page for page in text.pages if page.needs_ocr)
+    if ocr_pages and work.replay_id is None:
+        submissions.set_clean(work.db, event.submission_id, clean_key, len(text.pages))
     work.emit(Rendered(event.submission_id, event.sha256, clean_key, (text_key,), ocr_pages))

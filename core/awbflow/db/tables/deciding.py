@@ -28,6 +28,7 @@ submissions = Table(
     Column("sha256", Text),  # this and the next are null for a file too large to store, or stuck in its container
     Column("original", Text),
     required("received_at", Instant),
+    Column("clean", Text),
     Column("pages", Integer),
     Column("page_kinds", Json),
     Column("skipped", Json),  # a container's parts that are no paperwork

@@ -617,6 +617,7 @@ def upgrade() -> None:
         sa.Column("sha256", sa.Text(), nullable=True),
         sa.Column("original", sa.Text(), nullable=True),
         sa.Column("received_at", Instant, nullable=False),
+        sa.Column("clean", sa.Text(), nullable=True),
         sa.Column("pages", sa.Integer(), nullable=True),
         sa.Column("page_kinds", Json, nullable=True),
         sa.Column("skipped", Json, nullable=True),
