@@ -4,18 +4,20 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import msgspec
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from awbflow.db import announcements, audit, cases, effects, outbox, screenings, submissions, tables
 from awbflow.db.announcements import Withdrawn
 from awbflow.db.submissions import Submission
-from awbflow.db.tables import decisions, filings
+from awbflow.db.tables import approvals, decisions, filings
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source, Weighing
 from awbflow.domain.ids import derived_id, now
-from awbflow.domain.outcomes import HELD, Reason, Status
+from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, UNAIDED, Reason, Status
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates, Matched
+
+_NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
 
 
 class StaleDecision(Exception):
@@ -53,6 +55,8 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
         pins = Pins(list_version=decision.pins.list_version, follows=submission.id)
         same = Decision(twin.id, twin.version + 1, replace(decision.outcome, weighing=None), pins, decision.decided_at)
         events += _append(db, replace(twin, depth=submission.depth), same, clean)
+    if before and decision.outcome.status is Status.REJECTED:
+        _reopen_followers(db, submission, decision)
     return events
 
 
@@ -74,17 +78,40 @@ def _followers(
         if standing is None or standing.decided_by != SYSTEM or standing.reason is Reason.PRINT_FAILED:
             return False
         is_tied = decision.decided_by != SYSTEM or standing.pins.follows == submission.id
-        return twin.status in HELD or (is_tied and filed(db, twin.id) == before)
+        if decision.decided_by == SYSTEM and _is_asked_about(db, twin):
+            return False
+        if twin.status in HELD:
+            return is_tied or standing.reason not in _NOT_BY_A_COPY
+        return is_tied and filed(db, twin.id) == before
 
     if decision.outcome.status is not Status.MATCHED:
         return []
     return list(filter(follows, submissions.twins_of(db, submission, (*HELD, Status.MATCHED) if before else HELD)))
 
 
+def _is_asked_about(db: Connection, submission: Submission) -> bool:
+    """A person's decision on it waits for a second person."""
+    return db.scalar(select(approvals.c.submission_id).filter_by(submission_id=submission.id)) is not None
+
+
+def _reopen_followers(db: Connection, submission: Submission, decision: Decision) -> None:
+    """Copies that were filed only on a withdrawn file's word are cases again, or one would be printed in its place."""
+    for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
+        rows = db.execute(select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc()))
+        made = msgspec.convert(rows.all(), list[Current], from_attributes=True)
+        own = next(one for one in made if not one.pins.follows)
+        if made[0].pins.follows == submission.id and own.status in HELD:
+            outcome = Recommendation(Status(own.status), own.reason, proposals=own.proposals, weighing=own.weighing)
+            why = f"Submission {submission.id}, which it followed, was withdrawn."
+            _append(db, twin, Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why), "")
+
+
 def _append(db: Connection, submission: Submission, decision: Decision, clean: str) -> list[Matched]:
     outcome = decision.outcome
     if not submissions.advance(db, submission.id, decision.version, outcome, decision.pins.list_version):
         raise StaleDecision
+    if submission.version:
+        db.execute(delete(approvals).filter_by(submission_id=submission.id))  # it is overtaken
     identity = {"submission_id": submission.id, "version": decision.version}
     db.execute(
         insert(decisions).values(

@@ -89,9 +89,11 @@ def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: da
 
 
 def decline(db: Connection, site: str, submission_id: str, by: str, why: str | None = None) -> None:
-    submissions.get(db, site, submission_id, lock=True)
+    submission = submissions.get(db, site, submission_id, lock=True)
     approval = _waiting(db, site, submission_id)
     db.execute(delete(approvals).filter_by(submission_id=submission_id))
+    if submission.status == Status.NEEDS_REVIEW:
+        decisions.decide_again(db, [submission_id])  # the system has stood back meanwhile
     cases.add_note(db, submission_id, f"Declined the request of {approval.asked_by}. {why or ''}".strip(), by)
     audit.record(db, site, by, "approval.declined", submission_id, asked_by=approval.asked_by, why=why)
 
@@ -164,5 +166,4 @@ def _append(db: Connection, submission: Submission, ruling: Ruling, by: str, app
     submission = urgency.by_numbers(db, submission, [filing.awb for filing in ruling.filings])
     for matched in decisions.append(db, submission, decision, clean_of(db, submission.id) or ""):
         outbox.add(db, Envelope.new(site.name), matched)
-    db.execute(delete(approvals).filter_by(submission_id=submission.id))
     return decision

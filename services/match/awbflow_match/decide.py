@@ -6,8 +6,9 @@ from functools import partial
 
 import structlog
 
-from awbflow.db import calibrators, decisions, lists, policies, sites, submissions, urgency
+from awbflow.db import calibrators, decisions, lists, policies, reviewing, sites, submissions, urgency
 from awbflow.db.decisions import Current
+from awbflow.db.submissions import Submission
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
@@ -15,7 +16,7 @@ from awbflow.domain.listing import DEFAULT_GRACE
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
 from awbflow.domain.reading import Depth
 from awbflow.domain.sites import Site
-from awbflow.messages.events import Candidates, OcrDeep, OcrDone, Rendered
+from awbflow.messages.events import Candidates, Event, OcrDeep, OcrDone, Rendered
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -65,7 +66,9 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     policy_at = site.policy_instant(submission.received_at)
     version = policies.in_force(db, site.name, policy_at)
     if survey.rules != version.policy.numbers:  # a version has been published in place of the one that it was read by
-        work.emit(OcrDone(submission.id, origin.sha256, origin.clean, origin.readings))
+        is_same_search = survey.rules.formats == version.policy.numbers.formats  # OCR looked only for the old ones
+        readings = origin.readings if is_same_search else origin.readings[:1]
+        _look_again(work, submission, OcrDone(submission.id, origin.sha256, origin.clean, readings))
         return
     list_version = lists.current_version(db, work.site)
     listing = observations.listing_for(db, work.site, list_version, evidence, grace_since)
@@ -81,8 +84,11 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     submission = urgency.by_numbers(db, submission, listed)
     if isinstance(outcome, ReadMore):
         submissions.set_depth(db, submission.id, outcome.depth)
-        work.emit(request_for(submission.id, origin, outcome))
+        _look_again(work, submission, request_for(submission.id, origin, outcome))
         return
+    asked = reviewing.approval_of(db, site.name, submission.id) if before else None
+    if asked and not (outcome.filings and outcome.filings == asked.ruling.filings):
+        return  # a person has decided otherwise, and waits for a second
     pins = pins_of(
         event.observations,
         evidence,
@@ -102,6 +108,13 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     awbs = [filing.awb for filing in outcome.filings]
     work.on_commit.append(metrics.DECISIONS.labels(work.site, outcome.status).inc)
     work.on_commit.append(lambda: log.info("decided", status=outcome.status, reason=outcome.reason, awbs=awbs))
+
+
+def _look_again(work: Work, submission: Submission, request: Event) -> None:
+    """A retry is still under way meanwhile, or every tick would send it once more."""
+    if submission.is_retried:
+        submissions.mark_retried(work.db, [submission.id], is_retried=True)
+    work.emit(request)
 
 
 def _is_final(decision: Current | None) -> bool:

@@ -24,8 +24,9 @@ def sweep(ports: Ports) -> bool:
 def release_stopped(ports: Ports) -> bool:
     """What was held only because automatic filing was stopped is decided again once it no longer is."""
     case = tables.submissions.c
+    is_asked_about = select(tables.approvals).filter_by(submission_id=case.id).exists()
     held = select(case.id).where(
-        case.status == Status.NEEDS_REVIEW, case.reason == Reason.ALL_TO_REVIEW, ~case.is_retried
+        case.status == Status.NEEDS_REVIEW, case.reason == Reason.ALL_TO_REVIEW, ~case.is_retried, ~is_asked_about
     )
     with ports.database.reading() as db:
         resumed = [site.name for site in sites.every(db) if not site.all_to_review]
