@@ -1,6 +1,8 @@
 """Arguments and options that several commands share."""
 
 import getpass
+import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -56,4 +58,9 @@ def who(given: str | None = None) -> str:
 
 def same_place(site: str, out: Path | None) -> str:
     """The options that a suggested command needs to reach this site."""
-    return (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {out}" if out else "")
+    return (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {typed(out)}" if out else "")
+
+
+def typed(path: Path) -> str:
+    """As one word of a suggested command."""
+    return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))

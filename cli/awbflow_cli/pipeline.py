@@ -15,6 +15,7 @@ from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow.worker.crew import Crew
 from awbflow_cli import deployment, replaying, wiring
+from awbflow_cli.options import typed
 from awbflow_cli.process import stop_on_signals
 from awbflow_cli.wiring import Service
 
@@ -44,7 +45,7 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         lock = FileLock(home / STATE_FOLDER / "lock").acquire(blocking=False)
     except Timeout:
         raise Conflict(
-            f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {home}"
+            f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {typed(home)}"
         ) from None
     with lock, closing(ports.database):
         with ports.database.transaction() as db:

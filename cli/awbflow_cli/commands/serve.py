@@ -5,7 +5,7 @@ import typer
 from awbflow.domain.listing import Layout
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Column, Home, Host, OptionalAwbs, Port
+from awbflow_cli.options import Column, Home, Host, OptionalAwbs, Port, typed
 
 
 def serve(
@@ -61,13 +61,14 @@ def serve(
         print(f"  The console:  {origin}/console/")
         print(f"  The API:      {origin}/docs")
         if watch:
-            print(f"  The list:     awbflow awbs status --out {out}  (it follows {watch.path})")
-        print(f"  An API key:   awbflow keys create --out {out}")
-        print(f"  Results:      awbflow results --out {out}")
-        print(f"  A batch now:  awbflow batch flush --out {out}", flush=True)
+            print(f"  The list:     awbflow awbs status --out {typed(out)}  (it follows {watch.path})")
+        print(f"  An API key:   awbflow keys create --out {typed(out)}")
+        print(f"  Results:      awbflow results --out {typed(out)}")
+        print(f"  A batch now:  awbflow batch flush --out {typed(out)}", flush=True)
         if not has_list:
             print(
-                f"There is no list yet, so files wait in review for: awbflow awbs import LIST --out {out}", flush=True
+                f"There is no list yet, so files wait in review for: awbflow awbs import LIST --out {typed(out)}",
+                flush=True,
             )
         if welcome:
             print(f"Create the administrator at this link, which works once:\n  {origin}{welcome}", flush=True)
