@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from awbflow.db import decisions, lineage, results, submissions
 from awbflow.db.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
-from awbflow.domain.decisions import Caption, Filing, Observation, PageKind, Pins, Source, Weighing
+from awbflow.domain.decisions import Caption, Decision, Filing, Observation, PageKind, Pins, Source, Weighing
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
@@ -17,6 +17,7 @@ from awbflow.domain.rulings import ranges_of
 from awbflow.domain.screening import Evidence, Standing
 from awbflow_match import observations
 from awbflow_match.explanation import Explained, Verdict
+from awbflow_match.replay import history
 from awbflow_match.thresholds import LOGIC
 from awbflow_match.vouching import explain_with
 
@@ -57,6 +58,8 @@ class Explanation:
     """The names of the submissions that it repeats, by id."""
     unchecked: tuple[str, ...] = ()
     candidates: tuple[Explained, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    """Oldest first. The last one stands."""
 
 
 def find(db: Connection, site: str, id_or_name: str) -> list[str]:
@@ -81,7 +84,9 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
         proposals=decision.proposals,
         weighing=decision.weighing,
     )
-    found = replace(found, approved_by=decision.approved_by, why=decision.why)
+    found = replace(
+        found, approved_by=decision.approved_by, why=decision.why, decisions=tuple(history.of(db, submission_id))
+    )
     if not decision.pins.observations:
         return found
     _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
@@ -116,15 +121,19 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"The reason given: {found.why}" + (f" (approved by {found.approved_by})" if found.approved_by else "")
     if found.pins and found.pins.follows:
         yield f"It follows the decision on submission {found.pins.follows}, which has the same bytes."
+    yield from (_decision(one, is_last=one is found.decisions[-1]) for one in reversed(found.decisions))
     if not (found.pins and found.depth):
         return
     pins = found.pins
     at = f", in force at {pins.policy_at:%Y-%m-%d %H:%M:%S} UTC" if pins.policy_at else ""
     yield f"Decided by {found.decided_by} with list version {pins.list_version} and policy version {pins.policy}{at}."
+    if pins.all_to_review:
+        yield "Automatic filing was stopped at the time."
     if pins.logic and pins.logic != LOGIC:
         yield f"The verdicts below are this release's, and may differ from those of release {pins.release}."
     if weighing := found.weighing:
-        yield f"The chance that {weighing.awb} is wrong is {weighing.q:.2g}. Up to {weighing.accept_to:.3g} passes."
+        limits = f"Up to {weighing.accept_to:.3g} passes, and from {weighing.reject_from:.3g} the number is rejected."
+        yield f"The chance that {weighing.awb} is wrong is {weighing.q:.2g}. {limits}"
         yield f"Its slice is {weighing.slice}, judged by {weighing.basis} in calibrator {pins.calibrator}."
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
@@ -141,6 +150,15 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"Page {end.page} has a {what}, {_at(end.box)}."
     for candidate in found.candidates:
         yield from _candidate(candidate)
+
+
+def _decision(one: Decision, *, is_last: bool) -> str:
+    made = f"Decision {one.version} was made at {one.decided_at:%Y-%m-%d %H:%M:%S} UTC"
+    if is_last:
+        return f"{made}."
+    what = ", ".join(filing.awb for filing in one.outcome.filings) or one.outcome.reason or one.outcome.status
+    policy = f" under policy version {one.pins.policy}" if one.pins.policy else ""
+    return f"{made} by {one.decided_by}{policy}, and is superseded: {what}."
 
 
 def _repeat(one: Repeated, files: dict[str, str]) -> str:

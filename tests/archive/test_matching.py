@@ -8,18 +8,21 @@ import pytest
 from msgspec import structs
 from sqlalchemy import update
 
-from awbflow.db import decisions, sites, tables
+from awbflow.db import decisions, replay_items, sites, tables
 from awbflow.derivatives import Derivatives
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.replays import Result
 from awbflow.messages.events import Rendered
 from awbflow.settings import Settings
 from awbflow_cli import explaining
+from awbflow_cli.wiring import Service
 from awbflow_match import archive_answers, decide
 from awbflow_match.extract import extract
 from devstack.archive import Document, Reply
 from tests.archive.support import ONE, TWO, changed
 from tests.contract.test_filing import call, call_until_done, latest, set_list
-from tests.support import emitted, eventually, receive, result, rows
+from tests.replay.station import Station
+from tests.support import emitted, eventually, publish, receive, result, rows
 from tests.unit.match.pages import barcode, readings, text
 
 HELD, VOUCHED = ("needs_review", "not_listed", None), ("matched", None, "archive")
@@ -139,3 +142,15 @@ def test_no_connection_is_held_while_the_archive_is_asked(ports, desk, stand_in)
     held, reply_to = [], stand_in.reply_to
     stand_in.reply_to = lambda request: held.append(ports.database.engine.pool.checkedout()) or reply_to(request)
     assert (desk.outcome(desk.submit(ONE)), held) == (VOUCHED, [0])
+
+
+def test_replays_go_by_the_pinned_answer_and_never_ask(ports, desk, stand_in, tmp_path):
+    publish(ports, "automation.mode=suggest")
+    known, unknown = desk.submit(ONE), desk.submit(TWO)
+    stand_in.hold(TWO, Document("b", b""))
+    publish(ports, "automation.mode=automatic")
+    station, asked = Station(ports, tmp_path), len(stand_in.requests)  # with a list that has both
+    with station.lane([Service.MATCH]):
+        station.confirm(station.replay("corrected"))
+        assert station.do(replay_items.count, station.replay("original"), Result.SAME) == 2
+    assert (desk.outcome(known), desk.outcome(unknown), len(stand_in.requests)) == (VOUCHED, HELD, asked)

@@ -1,7 +1,9 @@
 """Which version decides a file, and finding the decisions that a version has touched."""
 
 import json
+import shlex
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from awbflow.db import decisions, policies, sites, submissions, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site, TimeBasis
+from awbflow_cli.options import same_place
 from awbflow_match.decide import decide
 from awbflow_match.sweep import release_stopped, sweep
 from tests.contract.test_filing import ONE, TWO, call, decided, latest, set_list
@@ -120,3 +123,30 @@ def test_impact_finds_decisions_by_policy_list_model_and_time(ports, command):
     assert [len(found("--model", one)) for one in ("text", "v1", pins(ports, last).calibrator, "ppocr")] == [3, 3, 3, 0]
     assert found("--policy", 1, site="lej") == []
     assert "Decisions: 2 (2 matched)" in command("impact", "--policy", 1)
+    assert len(found("--model", "shipped")) == 3
+    for slip in (("--policy", 9), ("--list", 9), ("--from", "1h", "--to", "2h")):
+        with pytest.raises(Refused):
+            found(*slip)
+
+
+def test_explain_gives_the_terms_of_a_decision_and_those_that_it_superseded(ports, command):
+    publish(ports, "loss.wrong_acceptance=25")
+    set_list(ports, TWO)
+    case = decided(ports, ONE)
+    set_list(ports, ONE)
+    sweep(ports)
+    decide_again(ports, case)
+    words, (first, last) = command("explain", case), rows(ports, tables.decisions)
+    assert "list version 2 and policy version 2, in force at" in words
+    assert "Up to 0.04 passes, and from 0.875 the number is rejected." in words
+    assert f"Decision 2 was made at {last.decided_at.astimezone(UTC):%F %T} UTC." in words
+    assert (
+        f"{first.decided_at.astimezone(UTC):%T} UTC by system under policy version 2, and is superseded: not_listed."
+        in words
+    )
+    assert [one["version"] for one in json.loads(command("explain", case, "--json"))["decisions"]] == [1, 2]
+
+
+def test_a_suggested_command_keeps_a_folder_as_one_word():
+    folder = Path("Ann's station; $HOME")
+    assert shlex.split(same_place("yyz", folder)) == ["--site", "yyz", "--out", str(folder)]

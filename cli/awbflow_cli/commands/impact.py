@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from awbflow import times
+from awbflow.domain.calibration import SHIPPED
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
@@ -38,7 +39,7 @@ def impact(
 
     --json prints all of them.
     """
-    from awbflow.db import impact, sites
+    from awbflow.db import calibrators, impact, lists, policies, sites
     from awbflow_cli import deployment
     from awbflow_cli.tables import print_table
 
@@ -50,6 +51,14 @@ def impact(
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
         start, end = (times.instant(one, owner.zone) if one else None for one in (since, until))
+        # A slip must not read as an all-clear.
+        if start and end and start >= end:
+            raise Refused("--from must be earlier than --to.")
+        if policy:
+            policies.get(db, site, policy)
+        if list_version and list_version > lists.current_version(db, site):
+            raise Refused(f"Site {site} has no list version {list_version}.")
+        model = calibrators.shipped().id if model == SHIPPED else model
         for one in impact.of(db, impact.Wanted(site, policy, list_version, model, start, end, superseded)):
             if as_json:
                 print(msgspec.json.encode(one).decode())

@@ -41,7 +41,7 @@ def show(
     from awbflow.db import policies, sites
     from awbflow_cli import deployment
 
-    with deployment.transaction(out, create=True) as db:
+    with deployment.transaction(out, create=not (version or at or known_at)) as db:  # a new folder has no past
         owner = sites.get(db, site)
         when, known = times.instant(at or "now", owner.zone), times.instant(known_at, owner.zone) if known_at else None
         found = policies.get(db, site, version) if version else policies.in_force(db, site, when, known)
