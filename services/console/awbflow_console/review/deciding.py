@@ -14,6 +14,7 @@ from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import is_valid, named
+from awbflow.domain.outcomes import Status
 from awbflow.domain.rulings import Ruling, covering, pages_in
 from awbflow.listfile import typed
 from awbflow_console.fields import Words
@@ -69,7 +70,7 @@ def approve(desk: Reviewer, submission_id: UUID, asked_at: Annotated[AwareDateti
     with desk.database.transaction() as db:
         submission = submission_at(db, desk, submission_id)
         decision = reviewing.approve(db, submission.site, submission.id, desk.actor, asked_at)
-    return Done(f"Approved, and {wording.outcome(decision.outcome.filings)}.")
+    return Done(f"Approved, and {_in_words(submission, decision.outcome.filings)}.")
 
 
 @router.post("/decline")
@@ -83,8 +84,12 @@ def decline(desk: Reviewer, submission_id: UUID, why: Words = "") -> Done:
 def _decide(db: Connection, desk: Desk, submission: Submission, ruling: Ruling, claim: int) -> Done:
     outcome = reviewing.decide(db, submission.site, submission.id, ruling, desk.actor, _held(desk, claim))
     if isinstance(outcome, reviewing.Approval):
-        return Done(f"It will be {wording.outcome(outcome.ruling.filings)} once a second person approves.")
-    return Done(f"{sentence(wording.outcome(outcome.outcome.filings))}.")
+        return Done(f"It will be {_in_words(submission, outcome.ruling.filings)} once a second person approves.")
+    return Done(f"{sentence(_in_words(submission, outcome.outcome.filings))}.")
+
+
+def _in_words(before: Submission, filings: tuple[Filing, ...]) -> str:
+    return wording.outcome(filings, before.status == Status.MATCHED)
 
 
 def _held(desk: Desk, claim: int) -> Claim | None:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
-from awbflow.db import cases, decisions, lists, reviewing
+from awbflow.db import cases, decisions, lists, reviewing, screenings
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import Observation
 from awbflow.domain.errors import Refused
@@ -28,7 +28,7 @@ from awbflow_console.review.subjects import CASE, submission_at
 from awbflow_console.visits import Desk, Viewer
 
 router = APIRouter(prefix=CASE)
-_MOST_SHOWN, _MOST_NOTES, _MOST_MARKS = 30, 20, 200
+_MOST_SHOWN, _MOST_NOTES, _MOST_MARKS, _MOST_REPEATS = 30, 20, 200, 10
 _CROPS, _CROPS_OF_A_LARGE_FILE, _LARGE = 8, 2, 20 * MEGABYTE  # each takes a copy of the file to the sandbox
 _SIDE, _SHARP_SIDE, _CROP_SIDE = 1800, 4000, 800
 _CROP_SHAPE = 7  # its width over its height, as the screen has room for it
@@ -72,6 +72,7 @@ def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "que
         named_awbs = {one.awb for one in (*filed, *proposals, *(approval.ruling.filings if approval else ()))}
         listed = lists.listed(db, desk.site.name, version, named_awbs)
         notes = cases.notes(db, submission.id, _MOST_NOTES)
+        repeats = screenings.held_for(db, submission.id, _MOST_REPEATS) if filed else {}
         assignable = handling.assignable(db, desk) if case else []
     shown = found[:_MOST_SHOWN]
     return desk.page(
@@ -84,6 +85,7 @@ def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "que
         case=case,
         approval=approval,
         filed=filed,
+        repeats=repeats,
         proposals=proposals,
         listed=listed,
         has_pages=clean is not None,

@@ -81,10 +81,12 @@ def channel(code: str) -> str:
     return _CHANNELS.get(code, code.capitalize())
 
 
-def outcome(filings: Sequence[Filing]) -> str:
+def outcome(filings: Sequence[Filing], was_filed: bool = False) -> str:
     if len(filings) > 1:
         return f"split between {len(filings):,} shipments"
-    return f"filed under {grouped(filings[0].awb)}" if filings else "rejected"
+    if filings:
+        return f"filed under {grouped(filings[0].awb)}"
+    return "withdrawn" if was_filed else "rejected"
 
 
 TEMPLATES.globals["review"] = {one.__name__: one for one in (advice, reader, person, channel, outcome)}
