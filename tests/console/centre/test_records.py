@@ -48,6 +48,9 @@ def test_a_timeline_leads_to_the_very_page_of_its_batch_and_tells_of_a_refiling(
     said = words(client.get(path))
     places = [said.index(step) for step in ("Received", "Filed Pages", "Batch 001", "Refiled", "Batch 002")]
     assert places == sorted(places)
+    old, new = (words(client.get(f"{YYZ}/batches/{one.id}")) for one in room.batches())
+    assert [page.count("Refiled or withdrawn since") for page in (old, new)] == [1, 0]
+    assert f"CorrectsBatch001,under{TWO}" in new.replace(" ", "")
 
 
 @pytest.mark.parametrize("reason", [*UNAIDED, Reason.TOO_UNCERTAIN])

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from awbflow.db import action_search, batch_contents, batch_parts, batches, tables
 from awbflow.db.batches import Batch
-from awbflow.db.tables import actions, submissions
+from awbflow.db.tables import actions, filings, submissions
 from awbflow.domain.actions import Kind
 from awbflow.domain.errors import Conflict
 from awbflow.web.downloads import download
@@ -53,6 +53,7 @@ def one(desk: Viewer, batch_id: str) -> HTMLResponse:
             "names": dict(
                 db.execute(select(submissions.c.id, submissions.c.name).where(submissions.c.id.in_(ids))).all()
             ),
+            "withdrawn": _withdrawn(db, batch),
             "kin": [other for other in reversed(kin) if other.id != batch.id],
             "deliveries": [action for action in reversed(sent) if action.kind is not Kind.REFRESH],
             "stage": _stages(db, [batch])[batch.id],
@@ -84,6 +85,13 @@ def _found(db: Connection, desk: Desk, id_or_name: str) -> Batch:
     if (batch := batches.find(db, desk.site.name, id_or_name)) is None:
         raise HTTPException(HTTPStatus.NOT_FOUND)
     return batch
+
+
+def _withdrawn(db: Connection, batch: Batch) -> set[tuple[str, str]]:
+    """Each submission, with its AWB here, that has been refiled or withdrawn. The batch's files still hold it."""
+    placed = select(filings.c.submission_id, filings.c.awb).join(tables.batch_parts)
+    placed = placed.where(tables.batch_parts.c.batch_id == batch.first_id, filings.c.withdrawn_at.is_not(None))
+    return {(row.submission_id, row.awb) for row in db.execute(placed)}
 
 
 def _stages(db: Connection, shown: list[Batch]) -> dict[str, str]:
