@@ -89,7 +89,7 @@ class Intake:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, refusal=refusal)
             if not sites.get(db, site).enabled:
-                raise SiteDisabled(f"Site {site} is disabled and takes no files.")
+                raise SiteDisabled(f"Site {site} takes no files: it is disabled, or its intake is paused.")
 
         submission_id, sha256, original = new_id(), None, None
         if not isinstance(content, Reason):

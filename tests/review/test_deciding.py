@@ -57,6 +57,13 @@ def test_rejecting_overriding_the_list_and_reversing_each_need_a_reason(station,
     assert len(rows(station.ports, tables.decisions)) == 2
 
 
+def test_a_copy_that_is_not_yet_screened_cannot_reverse_its_printed_twin_unasked(small_station):
+    small_station.take(page(1))
+    copy = small_station.match(page(1))
+    with pytest.raises(reviewing.NeedsReason), small_station.ports.database.transaction() as db:
+        reviewing.decide(db, "yyz", copy, Ruling(1, (Filing(OTHER, ()),)), "Ana")
+
+
 def test_where_policy_says_so_a_second_person_must_agree(station, command):
     ports, case = station.ports, station.take(BLANK)
     publish(ports, "people.two_for=override_list")

@@ -139,8 +139,10 @@ def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
 
 def _weighty(db: Connection, submission: Submission, ruling: Ruling) -> list[Weighty]:
     awbs, site = {filing.awb for filing in ruling.filings}, submission.site
-    # Once screened it is in PROCESSED, or about to be.
-    gone_out = select(filings.c.id).filter_by(submission_id=submission.id, withdrawn_at=None).join(screenings)
+    # Once screened it is in PROCESSED, or about to be. Refiling a file takes its copies along.
+    copies = submissions.twins_of(db, submission, [Status.MATCHED]) if submission.status == Status.MATCHED else []
+    theirs = filings.c.submission_id.in_([one.id for one in (submission, *copies)])
+    gone_out = select(filings.c.id).where(theirs).filter_by(withdrawn_at=None).join(screenings)
     applies = {
         Weighty.OVERRIDE_LIST: not awbs <= lists.listed(db, site, lists.current_version(db, site), awbs),
         Weighty.REVERSE_DELIVERED: db.scalar(gone_out.limit(1)) is not None,
