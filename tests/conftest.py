@@ -2,6 +2,7 @@ import os
 import secrets
 from contextlib import closing
 from dataclasses import replace
+from threading import Lock
 
 import hypothesis
 import pytest
@@ -60,9 +61,27 @@ def embedded(tmp_path):
         yield ports
 
 
+class _TopicsWhenUsed:
+    """Kafka's bus. Most tests never touch it, and the thousands of topics that they would leave slow the broker."""
+
+    def __init__(self, bus):
+        self._bus, self._lanes, self._lock = bus, {}, Lock()
+
+    def set_up(self, lane, topics):
+        self._lanes[lane] = [*self._lanes.get(lane, ()), *topics]
+
+    def __getattr__(self, name):
+        with self._lock:
+            for lane, topics in self._lanes.items():
+                self._bus.set_up(lane, list(dict.fromkeys(topics)))
+            self._lanes = {}
+        return getattr(self._bus, name)
+
+
 @pytest.fixture
 def cluster(cluster_settings, tmp_path):
-    ports = replace(Ports.cluster(cluster_settings), home=tmp_path)
+    ports = Ports.cluster(cluster_settings)
+    ports = replace(ports, bus=_TopicsWhenUsed(ports.bus), home=tmp_path)
     with _ready(ports, tmp_path / "out"):
         yield ports
 

@@ -1,6 +1,7 @@
 """What must hold for every route, those yet to be written included."""
 
 import re
+from urllib.parse import parse_qsl
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -32,12 +33,13 @@ LEAST_ROLE = {
     r"POST /(cases/.*|repeats/.*|upload)": Role.REVIEWER,
 }
 """The first that fits. A change that fits none fails until it is given a role here."""
-FORM = {
-    **{"version": 1, "claim": 0, "filings": awb(1), "why": "a test", "text": "a note", "asked_at": "2026-01-01T00:00Z"},
-    **{"password": "x", "result": "done", "attempts": 1, "role": "viewer", "name": "other", "page": 1, "hours": 1},
-    **{"switch": "intake", "on": "true", "days": 1, "batch": "none", "confirm_id": "x", "format": "jsonl"},
-    **{"mode": "original", "since": "2026-01-01", "numbers": awb(1)},
-}
+FORM = dict(
+    parse_qsl(
+        f"version=1&claim=0&filings={awb(1)}&numbers={awb(1)}&why=test&text=note&asked_at=2026-01-01T00:00Z&password=x"
+        "&result=done&attempts=1&role=viewer&name=other&page=1&hours=1&switch=intake&on=true&days=1&batch=none"
+        "&confirm_id=x&format=jsonl&mode=original&since=2026-01-01"
+    )
+)
 """Enough for any route to get as far as its own code."""
 
 

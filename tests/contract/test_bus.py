@@ -154,7 +154,7 @@ def test_a_dead_kafka_is_an_outage_and_published_records_outlive_it(cluster, ser
         assert take(subscription, 2) == [before, after]
 
 
-def test_kafka_over_tls_and_sasl(cluster, servers):
+def test_kafka_over_tls_and_sasl(cluster_settings, servers):
     def secure_bus(password):
         return KafkaBus(
             ClusterSettings(
@@ -168,6 +168,7 @@ def test_kafka_over_tls_and_sasl(cluster, servers):
         )
 
     bus = secure_bus(servers.kafka.password)
+    bus.set_up("live", [TOPIC])
     bus.publish([sent := record("key", "secret")])
     with subscribe(bus) as subscription:
         assert next_of(subscription) == sent
