@@ -12,6 +12,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
+.PHONY: alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences
 .NOTPARALLEL:
 
@@ -61,6 +62,18 @@ up: servers samples ## Start the servers and the services in the background, on 
 
 down: $(INSTALLED) ## Stop what `make up` started, and keep its data
 	@$(DEVSTACK) down
+
+alerts: $(INSTALLED) ## Generate the chart's Prometheus rules and Grafana dashboards
+	$(BIN)/python -m ops.watching
+
+check-ops: servers ## Check the chart on an API server, the alerts, the dashboards and each service's dependencies
+	$(BIN)/python -m pytest ops/checks
+
+chaos: servers ## Send 2,000 files while services and servers are killed, and check an independent ledger
+	$(BIN)/python -m ops.chaos --seed $(SEED)
+
+bench: servers ## Measure the cluster form: CPU for each stage, latency, scaling and memory
+	$(BIN)/python -m benchmarks.cluster
 
 bench-accuracy: $(CORPUS)/identify.csv ## Count right, held and wrong filings in 3,000 drawn documents
 	$(BIN)/python -m benchmarks.accuracy $(CORPUS)

@@ -32,10 +32,10 @@ class Programs:
 
 def install() -> Programs:
     """Install what is missing. Safe to repeat, to interrupt and to run twice at once."""
-    servers = _from_conda_forge("servers", SERVER_PACKAGES)
+    servers = from_conda_forge("servers", SERVER_PACKAGES)
     java, maven = _java_and_maven()
-    kafka = _once("kafka", POM.read_text(encoding="utf-8"), lambda folder: _fetch_kafka(folder, java, maven))
-    greenmail = _once("greenmail", GREENMAIL, lambda folder: _fetch_greenmail(folder, java, maven))
+    kafka = once("kafka", POM.read_text(encoding="utf-8"), lambda folder: _fetch_kafka(folder, java, maven))
+    greenmail = once("greenmail", GREENMAIL, lambda folder: _fetch_greenmail(folder, java, maven))
     put_tesseract_on_path()
     return Programs(servers / "bin", java, kafka / "libs", greenmail / "greenmail-standalone.jar")
 
@@ -43,7 +43,7 @@ def install() -> Programs:
 def put_tesseract_on_path() -> None:
     """For this process and those that it starts."""
     if not shutil.which("tesseract"):
-        os.environ["PATH"] += os.pathsep + str(_from_conda_forge("tesseract", ("tesseract",)) / "bin")
+        os.environ["PATH"] += os.pathsep + str(from_conda_forge("tesseract", ("tesseract",)) / "bin")
 
 
 def _cache() -> Path:
@@ -55,7 +55,7 @@ def _cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "awbflow-devstack"
 
 
-def _once(name: str, recipe: str, fill: Callable[[Path], None]) -> Path:
+def once(name: str, recipe: str, fill: Callable[[Path], None]) -> Path:
     """The folder that `fill` makes, reused for as long as the recipe stays the same."""
     cache = _cache()
     folder = cache / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
@@ -74,7 +74,7 @@ def _once(name: str, recipe: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _from_conda_forge(name: str, packages: tuple[str, ...]) -> Path:
+def from_conda_forge(name: str, packages: tuple[str, ...]) -> Path:
     def fill(folder: Path) -> None:
         conda = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
         if conda is None:
@@ -82,7 +82,7 @@ def _from_conda_forge(name: str, packages: tuple[str, ...]) -> Path:
         channel = ["--override-channels", "--channel", "conda-forge"]
         _run_installer(folder, [conda, "create", "--yes", "--prefix", str(folder), *channel, *packages], {})
 
-    return _once(name, " ".join(packages), fill)
+    return once(name, " ".join(packages), fill)
 
 
 def _java_and_maven() -> tuple[Path, Path]:
@@ -93,7 +93,7 @@ def _java_and_maven() -> tuple[Path, Path]:
         and int(_java_property(Path(java), "java.specification.version").split(".")[0] or 0) >= OLDEST_JAVA
     ):
         return Path(java), Path(maven)
-    programs = _from_conda_forge("java", JAVA_PACKAGES) / "bin"
+    programs = from_conda_forge("java", JAVA_PACKAGES) / "bin"
     return programs / "java", programs / "mvn"
 
 

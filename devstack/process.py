@@ -6,7 +6,7 @@ from pathlib import Path
 from signal import Signals
 from typing import Self
 
-import psutil  # type: ignore[import-untyped]
+import psutil
 
 
 class Process:

@@ -8,11 +8,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import action_search, audit, batch_parts, outbox, results, settling
+from awbflow.db import action_search, audit, batch_parts, deferred_reads, outbox, results, settling
 from awbflow.disk import disk_outages
 from awbflow.domain.errors import Conflict
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
+from awbflow.telemetry import traces
 from awbflow.worker.crew import Crew
 from awbflow_cli import deployment, replaying, wiring
 from awbflow_cli.options import typed
@@ -33,7 +34,7 @@ class Pipeline:
         if not self.crew.is_started:
             return False
         with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
-            in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db)
+            in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db) or deferred_reads.counts(db)
             return not (in_flight or action_search.any_untroubled(db) or batch_parts.any_hurried(db))
 
 
@@ -47,7 +48,7 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         raise Conflict(
             f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {typed(home)}"
         ) from None
-    with lock, closing(ports.database):
+    with lock, closing(ports.database), traces.exported("embedded"):
         with ports.database.transaction() as db:
             settling.start_afresh(db)
         wiring.mention_absent_readers()

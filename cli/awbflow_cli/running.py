@@ -61,7 +61,7 @@ class Run:
 
     def _is_halted(self) -> bool:
         crew = self._pipeline.crew
-        return crew.stop.is_set() or any(pulse.paused for pulse in crew.pulses)
+        return crew.stop.is_set() or any(pulse.paused or pulse.paused_by_hand for pulse in crew.pulses)
 
     def _show(self) -> None:
         if not self._progress.disable:

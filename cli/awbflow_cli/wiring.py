@@ -63,13 +63,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
             yield closing.stage(settings)
             yield from (building.stage(settings) for _ in range(ceil(workers / printer.HANDS)))
         case Service.ACTION_OUTBOX:
-            from awbflow_outbox import delivery, relay
+            from awbflow_outbox import backlog, delivery, relay
 
-            yield from (
-                relay.stage(settings.queue_depth or 2 * workers),
-                relay.backlog_stage(),
-                *delivery.stages(settings),
-            )
+            depth = settings.queue_depth or 2 * workers
+            yield from (relay.stage(depth), backlog.stage(settings, depth), *delivery.stages(settings))
         case Service.CONSOLE:
             from awbflow_console import chores
 

@@ -21,7 +21,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Submitted
 from awbflow.ports import Ports
-from awbflow.telemetry import metrics
+from awbflow.telemetry import metrics, traces
 
 log = structlog.get_logger()
 
@@ -41,7 +41,8 @@ class Arrival:
     name: str
     source: str
     """What the channel knows it by. With the same bytes, the same source is a retry, not a new submission."""
-    trace_id: str | None = None
+    traceparent: str | None = None
+    """The sender's, to be continued."""
     urgent: bool = False
     sender: str | None = None
     identity: str | None = None
@@ -92,18 +93,22 @@ class Intake:
                 raise SiteDisabled(f"Site {site} takes no files: it is disabled, or its intake is paused.")
 
         submission_id, sha256, original = new_id(), None, None
-        if not isinstance(content, Reason):
-            with self.ports.database.transaction() as db:
-                sha256, (original,) = identity, strays.announce(db, site)
-            self.ports.objects.put(original, content)
-        known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
-        submission = Submission(*known, now(), sender=arrival.sender and as_text(arrival.sender), urgent=arrival.urgent)
-        if (winner := self._commit(submission, refusal, arrival)) != submission_id:
+        facts = {"submission_id": submission_id, "site": site, "channel": arrival.channel}
+        parent = arrival.traceparent or traces.root_of(submission_id)
+        with traces.span("receive", parent, is_root=not arrival.traceparent, **facts):
+            if not isinstance(content, Reason):
+                with self.ports.database.transaction() as db:
+                    sha256, (original,) = identity, strays.announce(db, site)
+                self.ports.objects.put(original, content)
+            known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
+            sender = arrival.sender and as_text(arrival.sender)
+            winner = self._commit(Submission(*known, now(), sender=sender, urgent=arrival.urgent), refusal, arrival)
+        if winner != submission_id:
             if original:
                 self.ports.objects.delete(original)
             return Receipt(winner, is_new=False, refusal=refusal)
         metrics.RECEIVED.labels(site, arrival.channel).inc()
-        log.info("received", submission_id=submission_id, site=site, channel=arrival.channel, size=size)
+        log.info("received", **facts, size=size)
         return Receipt(submission_id, is_new=True, refusal=refusal)
 
     def _commit(self, submission: Submission, refusal: Reason | None, arrival: Arrival) -> str:
@@ -115,7 +120,7 @@ class Intake:
             if submission.sha256 and submission.original:
                 strays.adopt(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)
-                outbox.add(db, Envelope.new(submission.site, trace_id=arrival.trace_id), event)
+                outbox.add(db, Envelope.new(submission.site), event)
             elif refusal:
                 decisions.quarantine(db, submission.site, submission.id, refusal)
         return submission.id

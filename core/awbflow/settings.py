@@ -21,6 +21,7 @@ from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import DEFAULT_GRACE
+from awbflow.domain.overload import Patience
 
 PREFIX = "AWBFLOW_"
 _DEFAULT = Limits()
@@ -70,6 +71,12 @@ class Settings(BaseSettings):
     pause_seconds: PositiveFloat = 30
 
     queue_depth: PositiveInt | None = None
+    lag_look_seconds: Annotated[float, Field(gt=0, le=30)] = 5
+    shedding: bool = True
+    shed_replay_seconds: PositiveFloat = 30
+    shed_deep_reads_seconds: PositiveFloat = 120
+    shed_intake_seconds: PositiveFloat = 1800
+    shed_least_events: PositiveInt = 50
 
     screening_seconds: PositiveFloat = 120
 
@@ -104,6 +111,13 @@ class Settings(BaseSettings):
             raise ValueError(f"without {_variable('local_accounts')}, {_variable('oidc_issuer')} is needed")
         return self
 
+    @model_validator(mode="after")
+    def _sheds_in_order(self) -> Self:
+        if not self.shed_replay_seconds <= self.shed_deep_reads_seconds <= self.shed_intake_seconds:
+            names = (_variable(f"shed_{step}_seconds") for step in ("replay", "deep_reads", "intake"))
+            raise ValueError(f"{', '.join(names)} must rise in that order")
+        return self
+
     @field_validator("log_level", mode="before")
     @classmethod
     def _lower(cls, value: str) -> str:
@@ -114,6 +128,11 @@ class Settings(BaseSettings):
         """Where a browser finds the console."""
         name = "localhost" if self.host in ("0.0.0.0", "::") else f"[{self.host}]" if ":" in self.host else self.host
         return (self.console_url or f"http://{name}:{self.port}").rstrip("/")
+
+    @property
+    def patience(self) -> Patience | None:
+        seconds = self.shed_replay_seconds, self.shed_deep_reads_seconds, self.shed_intake_seconds
+        return Patience(seconds, self.shed_least_events) if self.shedding else None
 
     @property
     def limits(self) -> Limits:

@@ -9,9 +9,10 @@ from confluent_kafka.admin import AdminClient
 from sqlalchemy import delete, update
 
 from awbflow.bus.port import Record
-from awbflow.db import outbox, replay_items, replays, tables
+from awbflow.db import outbox, overloads, replay_items, replays, tables
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
 from awbflow.domain.policy import Policy
 from awbflow.domain.replays import Result, Start, State
 from awbflow.messages.envelope import LIVE, REPLAY
@@ -136,10 +137,22 @@ def test_the_rate_is_capped_and_falls_while_live_work_is_backed_up(small_station
     assert sent_within(2) == 8
     for _ in range(9):
         receive(ports)
-    assert station.do(outbox.count_held) == {("submitted", "yyz"): 9}
+    assert station.do(outbox.held)["submitted", "yyz"][0] == 9
     assert sent_within(5) == 2
     station.do(lambda db: db.execute(update(tables.outbox).values(due_at=now())))
     assert sent_within(20) == 32 - 10  # no worker has finished any
+
+
+def test_a_replay_stops_while_any_site_is_overloaded(small_station, clock):
+    station, ports = small_station, small_station.ports
+    arrive(ports, 3)
+    station.start("original")
+    for verdicts, count in ({"lej": Shedding.REPLAY}, 0), ({}, 3):
+        station.do(overloads.replace, verdicts)
+        for _ in range(4):
+            clock(1)
+            feeder.feed(ports)
+        assert len(sent(ports)) == count
 
 
 def test_pause_resume_and_cancel(station, clock):

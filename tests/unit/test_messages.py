@@ -1,5 +1,6 @@
 import json
 from dataclasses import fields
+from datetime import UTC, datetime
 from io import BytesIO
 
 import avro.schema
@@ -23,6 +24,9 @@ VALUES = {
     str: st.text(),
     tuple[LooseEnd, ...]: st.lists(loose_ends).map(tuple),
     bytes: st.binary(),
+    bool: st.booleans(),
+    int: st.integers(1, 1000),
+    datetime: st.integers(0, 2**32).map(lambda seconds: datetime.fromtimestamp(seconds, UTC)),
     str | None: st.none() | st.text(),
     tuple[str, ...]: st.lists(st.text()).map(tuple),
     tuple[int, ...]: st.lists(st.integers(1, 2000)).map(tuple),

@@ -9,7 +9,7 @@ from awbflow.domain.listing import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName, same_place
+from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName, same_place, typed
 
 
 def run(
@@ -41,6 +41,7 @@ def run(
 
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
+    settings = settings.model_copy(update={"shedding": False})  # it waits for every file, so nothing can give way
     new = file.of(inputs.site_in(out, site))
     inputs.warn(awbs.name, new.warnings)
     own = (*OUTPUT_FOLDERS, pipeline.RESULTS)
@@ -76,6 +77,8 @@ def run(
             " and run again, or set AWBFLOW_PAUSE_AFTER=0 to quarantine them.",
             file=sys.stderr,
         )
+    elif held := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused_by_hand), None):
+        print(f"awbflow: {held} is paused. Nothing is lost: awbflow resume {held} --out {typed(out)}", file=sys.stderr)
     elif not is_finished:
         print("awbflow: stopped before the end. Nothing is lost: run again to continue.", file=sys.stderr)
     for cause, matters in troubles:

@@ -12,6 +12,7 @@ from awbflow_cli.wiring import REPLAYING, Lane, Service, replay_stages, stages
 def service(
     name: Annotated[Service, typer.Argument(metavar="NAME")],
     lane: Annotated[Lane, typer.Option(help="replay: work only for replays, at low priority.")] = Lane.LIVE,
+    stage: Annotated[list[str] | None, typer.Option(help="Run only this stage of it, such as ocr-deep.")] = None,
     host: Host = None,
     port: Port = None,
 ) -> None:
@@ -24,7 +25,7 @@ def service(
     from awbflow.messages.events import REPLAY_TOPICS, TOPICS
     from awbflow.ports import Ports
     from awbflow.settings import ClusterSettings, load
-    from awbflow.telemetry import health, logs
+    from awbflow.telemetry import health, logs, traces
     from awbflow.worker.crew import Crew
     from awbflow_cli import process, serving
 
@@ -41,14 +42,17 @@ def service(
 
         if not tesseract.is_installed():  # replicas must not differ in what they can read
             raise Refused("The ocr service needs the tesseract program on its PATH.")
+    own = list(stages_of(name, settings, settings.workers or 1))
+    names = dict.fromkeys(one.name for one in own)
+    if unknown := [one for one in stage or () if one not in names]:
+        raise Refused(f"{name} has no stage {unknown[0]}. It has {', '.join(names)}.")
     listener = process.listen(host or settings.host, port or settings.port)
     ports = Ports.cluster(settings)
-    crew = Crew(
-        stages_of(name, settings, settings.workers or 1), ports, settings, process.stop_on_signals(), lane.value
-    )
+    chosen = [one for one in own if one.name in (stage or names)]
+    crew = Crew(chosen, ports, settings, process.stop_on_signals(), lane.value)
     checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
 
-    with crew:
+    with traces.exported(name), crew:
         if app := {Service.INGRESS: serving.api, Service.CONSOLE: serving.console}.get(name):
             from awbflow.web import server
 

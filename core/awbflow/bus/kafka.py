@@ -1,5 +1,5 @@
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -10,8 +10,8 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Produ
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
-from awbflow.bus import kafka_rewind
-from awbflow.bus.port import Record, Span
+from awbflow.bus import kafka_lag, kafka_rewind
+from awbflow.bus.port import Lag, Record, Span
 from awbflow.domain.errors import Unavailable
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.settings import ClusterSettings, reveal
@@ -74,7 +74,7 @@ class KafkaBus:
         consumer = Consumer(
             self._connection
             | {
-                "group.id": f"{self._settings.kafka_prefix}.{lane}.{group}",
+                "group.id": self._group(lane, group),
                 "auto.offset.reset": "earliest",
                 "enable.auto.offset.store": False,  # only acknowledged offsets are committed
                 "auto.commit.interval.ms": 1000,
@@ -89,6 +89,18 @@ class KafkaBus:
         )
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics})
 
+    def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
+        named = {self._group(lane, group): [self._topic(lane, one) for one in own] for group, own in groups.items()}
+        with _outages():
+            unread = dict(zip(groups, kafka_lag.unread(self._admin, named), strict=True))
+        lags = dict.fromkeys(groups, Lag(0, None))
+        if behind := {group: spans for group, spans in unread.items() if spans}:
+            with self._rewinder() as consumer:
+                for group, spans in behind.items():
+                    events = sum(span.end - span.start for own in spans.values() for span in own)
+                    lags[group] = Lag(events, kafka_lag.oldest(consumer, spans))
+        return lags
+
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         with self._rewinder() as consumer:
             return kafka_rewind.spans(consumer, self._topic(LIVE, topic), since, until)
@@ -100,21 +112,20 @@ class KafkaBus:
 
     @contextmanager
     def _rewinder(self) -> Iterator[Consumer]:
-        own = {"group.id": f"{self._settings.kafka_prefix}.{REPLAY}.feed", "queued.max.messages.kbytes": 1024}
-        try:
-            with closing(Consumer(self._connection | own | kafka_rewind.SETTINGS)) as consumer:
-                yield consumer
-        except KafkaException as error:
-            raise Unavailable(f"Kafka: {error.args[0].str()}") from error
+        own = {"group.id": self._group(REPLAY, "feed"), "queued.max.messages.kbytes": 1024}
+        with _outages(), closing(Consumer(self._connection | own | kafka_rewind.SETTINGS)) as consumer:
+            yield consumer
+
+    def _group(self, lane: str, group: str) -> str:
+        return f"{self._settings.kafka_prefix}.{lane}.{group}"
 
     def _topic(self, lane: str, topic: str) -> str:
         return ".".join((self._settings.kafka_prefix, *(() if lane == LIVE else (lane,)), topic))
 
     def _missing(self, lane: str, topics: Sequence[str]) -> list[str]:
         try:
-            present = self._admin.list_topics(timeout=4).topics
-        except KafkaException as error:
-            raise Unavailable(f"Kafka: {error.args[0].str()}") from error
+            with _outages():
+                present = self._admin.list_topics(timeout=4).topics
         finally:
             self._admin.poll(0)  # its log lines wait for a poll
         return [name for topic in topics if (name := self._topic(lane, topic)) not in present]
@@ -134,6 +145,14 @@ class KafkaBus:
                 "message.max.bytes": 2_000_000,  # whatever the broker once took can be sent again as a retry
             }
         )
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        raise Unavailable(f"Kafka: {error.args[0].str()}") from error
 
 
 def _record(lane: str, topic: str, message: Message) -> Record:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -19,6 +19,13 @@ class Span:
     partition: int
     start: int
     end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lag:
+    events: int
+    since: datetime | None
+    """When the oldest was published."""
 
 
 class Subscription(Protocol):
@@ -52,6 +59,9 @@ class Bus(Protocol):
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> Subscription:
         """A new group starts from the oldest record."""
+
+    def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
+        """What each group has not yet acknowledged of its topics, as last committed."""
 
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         """Where the live topic still has what was published between these times."""

@@ -4,14 +4,14 @@ One process works each lane, so who holds which record is kept in memory, and a 
 Only each group's position is stored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from threading import Condition
 
 from sqlalchemy import Connection, exists, func, insert, select
 
-from awbflow.bus.port import Record, Span
+from awbflow.bus.port import Lag, Record, Span
 from awbflow.db.database import Database, upsert
 from awbflow.db.tables import bus_positions, bus_records
 from awbflow.domain.errors import Unavailable
@@ -43,6 +43,15 @@ class SqliteBus:
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "SqliteSubscription":
         return SqliteSubscription(self._groups.setdefault((lane, group), _Group(self._database, lane, group, topics)))
+
+    def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
+        lags, waiting = {}, select(func.count(), func.min(bus_records.c.at)).filter_by(lane=lane)
+        with self._database.reading() as db:
+            for group, topics in groups.items():
+                done_to = db.scalar(select(bus_positions.c.done_to).filter_by(lane=lane, group=group)) or 0
+                theirs = waiting.where(bus_records.c.topic.in_(topics), bus_records.c.offset > done_to)
+                lags[group] = Lag(*db.execute(theirs).one())
+        return lags
 
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         ends = select(func.min(bus_records.c.offset), func.max(bus_records.c.offset)).filter_by(lane=LIVE, topic=topic)

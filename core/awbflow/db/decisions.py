@@ -15,7 +15,7 @@ from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, UNAIDED, Reason, Status
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
 from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Candidates, Matched
+from awbflow.messages.events import Candidates, Decided, Matched
 
 _NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
 
@@ -134,6 +134,8 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
     announcements.announce(db, submission, decision, withdrawn)
     _keep_review_folder_in_step(db, submission, decision)
     cases.follow(db, submission, outcome)
+    said = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
+    outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *said))
 
     events = []
     for position, filing in enumerate(outcome.filings):
@@ -149,13 +151,13 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
     return events
 
 
-def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendation) -> None:
+def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendation, why: str | None = None) -> None:
     """Give an outcome that rests on no reading, unless a person has decided."""
     submission = submissions.get(db, site, submission_id, lock=True)
     before = current(db, submission)
     if before is None or before.decided_by == SYSTEM:
         pins = before.pins if before else Pins()
-        append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now()))
+        append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now(), why=why))
 
 
 def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) -> None:

@@ -4,8 +4,8 @@ One that may meet a backlog is held, with no time due, until its turn: a table c
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict
-from datetime import timedelta
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, func, insert, select, tuple_, update
 
@@ -16,6 +16,7 @@ from awbflow.domain.ids import now
 from awbflow.messages.codec import encode
 from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.messages.events import Event
+from awbflow.telemetry import traces
 
 _UNSENT = outbox.c.sent_at.is_(None)
 _HELD = outbox.c.due_at.is_(None)
@@ -26,6 +27,7 @@ _ANY_UNSENT = select(_IN_LANE.where(_HELD).exists() | _IN_LANE.where(_ADMITTED).
 
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
     """An urgent submission's events are urgent too. A replay's are never held, since its feeder keeps them few."""
+    envelope = replace(envelope, traceparent=traces.current() or traces.root_of(event.subject))
     record = Record(envelope.bus_lane, event.topic, event.key(envelope.site), encode(envelope, event))
     if event.queue is None or record.lane != LIVE:
         add_record(db, envelope.site, record)
@@ -86,8 +88,17 @@ def admit(db: Connection, ids: Collection[int]) -> list[str]:
     )
 
 
-def count_held(db: Connection) -> dict[tuple[str, str], int]:
-    """By queue and site."""
+def held(db: Connection) -> dict[tuple[str, str], tuple[int, Record]]:
+    """How many are held and the oldest of them, by queue and site."""
     columns = outbox.c.queue, outbox.c.site
-    rows = db.execute(select(*columns, func.count()).where(_HELD).group_by(*columns))
-    return {(queue, site): count for queue, site, count in rows}
+    counts = select(func.count().label("events"), func.min(outbox.c.id).label("oldest")).where(_HELD)
+    groups = counts.group_by(*columns).subquery()
+    rows = db.execute(select(outbox, groups.c.events).join(groups, groups.c.oldest == outbox.c.id))
+    return {(row.queue, row.site): (row.events, Record(row.lane, row.topic, row.key, row.payload)) for row in rows}
+
+
+def overdue(db: Connection) -> tuple[int, datetime | None]:
+    """How many live rows are due and not yet on the bus, and since when."""
+    query = select(func.count(), func.min(outbox.c.due_at)).filter_by(lane=LIVE)
+    events, since = db.execute(query.where(_ADMITTED, outbox.c.due_at <= now())).one()
+    return events, since

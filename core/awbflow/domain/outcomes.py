@@ -88,7 +88,7 @@ _WORDS = {
     Reason.TOO_MANY_NUMBERS: "it is too crowded with numbers to judge",
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
     Reason.NO_ATTACHMENT: "it is a mail with no document attached",
-    Reason.PROCESSING_INCOMPLETE: "the time for reading it ran out",
+    Reason.PROCESSING_INCOMPLETE: "its reading is unfinished, because time ran out or the system is overloaded",
     Reason.TOO_UNCERTAIN: "the risk of filing it wrongly costs more than a look",
     Reason.CANDIDATE_REJECTED: "the number that was found is most likely wrong",
     Reason.SLICE_FAILS_GATE: "files like it have not been shown to be filed rightly often enough",

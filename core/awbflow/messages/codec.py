@@ -6,6 +6,7 @@ older reader can resolve a newer message.
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
@@ -54,7 +55,7 @@ def publish_schemas(objects: Objects) -> None:
 
 def encode(envelope: Envelope, event: Event) -> bytes:
     schema, payload = schema_of(event.topic), BytesIO()
-    fields = msgspec.to_builtins(event, builtin_types=[bytes])
+    fields = msgspec.to_builtins(event, builtin_types=[bytes, datetime])
     payload.write(_MARKER + bytes.fromhex(schema.fingerprint))
     fastavro.schemaless_writer(payload, schema.parsed, vars(envelope) | fields)
     return payload.getvalue()

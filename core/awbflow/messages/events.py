@@ -1,6 +1,7 @@
 """One class for each topic. The fields are described in its schema, under schemas/."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import ClassVar
 
 from awbflow.domain.reading import LooseEnd
@@ -81,6 +82,16 @@ class Candidates(SubmissionEvent):
 
 
 @dataclass(frozen=True)
+class Decided(SubmissionEvent):
+    topic = "decided"
+    version: int
+    status: str
+    reason: str | None
+    by_person: bool
+    received_at: datetime
+
+
+@dataclass(frozen=True)
 class FilingEvent(SubmissionEvent):
     filing_id: str
     awb: str
@@ -137,8 +148,8 @@ class DeadLetter(Event):
         return self.subject_id
 
 
+_TO_DECISION = (Submitted, Rendered, OcrDone, OcrDeep, Candidates)
 TOPICS: dict[str, type[Event]] = {
-    kind.topic: kind
-    for kind in (Submitted, Rendered, OcrDone, OcrDeep, Candidates, Matched, Deduped, BatchClosed, Batched, DeadLetter)
+    kind.topic: kind for kind in (*_TO_DECISION, Decided, Matched, Deduped, BatchClosed, Batched, DeadLetter)
 }
-REPLAY_TOPICS = [kind.topic for kind in (Submitted, Rendered, OcrDone, OcrDeep, Candidates, DeadLetter)]
+REPLAY_TOPICS = [kind.topic for kind in (*_TO_DECISION, DeadLetter)]

@@ -25,6 +25,7 @@ class Pulse:
     beat_at: float = field(default_factory=time.monotonic)
     trouble: str | None = None
     paused: bool = False
+    paused_by_hand: bool = False
 
     def beat(self) -> None:
         self.beat_at = time.monotonic()

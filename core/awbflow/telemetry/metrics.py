@@ -11,7 +11,6 @@ EVENT_SECONDS = Histogram(
     ["stage"],
     buckets=(0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
 )
-EVENT_AGE = Gauge("awbflow_event_age_seconds", "Age of the last event when the stage took it.", ["stage"])
 FAILURES = Counter("awbflow_failures", "Failed attempts, by reason code.", ["stage", "reason"])
 TICK_FAILURES = Counter("awbflow_tick_failures", "Failures of a stage's periodic work.", ["stage"])
 OUTAGE_WAITS = Counter("awbflow_outage_waits", "Times that a stage waited for a broken dependency.", ["stage"])
@@ -40,7 +39,12 @@ SCREENINGS = Counter("awbflow_screenings", "Filings screened for repeats, by out
 UNCHECKED = Counter("awbflow_unchecked", "Filings that went on with a comparison left undone.", ["site", "cause"])
 REPEATS = Counter("awbflow_repeated_pages", "Pages that have an original, by evidence.", ["site", "evidence"])
 RELAYED = Counter("awbflow_outbox_relayed", "Outbox rows put on the bus.")
-HELD = Gauge("awbflow_backlog_events", "Events held in the outbox until their stage has room.", ["queue", "site"])
+BACKLOG = Gauge("awbflow_backlog_events", "Events that wait for a stage, in the outbox or on the bus.", ["stage"])
+LAG = Gauge("awbflow_lag_seconds", "How long the oldest event that a stage has not finished has waited.", ["stage"])
+PAUSED_BY_HAND = Gauge("awbflow_stage_paused_by_hand", "1 between awbflow pause and resume.", ["stage"])
+SITE_BACKLOG = Gauge("awbflow_site_backlog_events", "A site's events that the outbox holds for their turn.", ["site"])
+SHEDDING = Gauge("awbflow_shedding", "0: nothing; 1: replays stop; 2: deep reads wait too; 3: 429 too.", ["site"])
+DEFERRED_READS = Gauge("awbflow_deferred_reads", "Deep reads that overload has put off.", ["site"])
 REPLAYS = Gauge("awbflow_replays_running", "Replays that have work for the replay lane. Scale its pools by it.")
 BATCH_WAIT = Gauge("awbflow_batch_wait_seconds", "How long the oldest page has waited for a batch.", ["site", "series"])
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "target", "result"])

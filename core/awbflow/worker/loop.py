@@ -5,13 +5,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from functools import partial
+from math import inf
 from threading import Event
 from typing import TypeVar
 
 import structlog
 
 from awbflow.bus.port import Subscription
-from awbflow.db import migrations
+from awbflow.db import migrations, pauses
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.flow import PAUSABLE
 from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
@@ -28,6 +31,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 _KEEP_ALIVE_SECONDS = 1
 _POLL_SECONDS = 0.2
+_PAUSE_LOOK_SECONDS = 1
 _SECONDS_AFTER_FAILED_TICK = 5
 
 
@@ -44,6 +48,7 @@ class Worker:
         self._subscription: Subscription | None = None
         self._lane = lane
         self._tick_at = 0.0
+        self._pause_look_at = 0.0 if lane == LIVE and stage.name in PAUSABLE else inf
         metrics.PAUSED.labels(stage.name).set(0)
 
     def run(self) -> None:
@@ -65,6 +70,13 @@ class Worker:
     def _step(self) -> None:
         self.pulse.beat()
         seconds = _POLL_SECONDS
+        if time.monotonic() >= self._pause_look_at:
+            self._aside(self._look_for_pause)
+        if self.pulse.paused_by_hand:
+            if self._subscription:
+                self._subscription.keep_alive()
+            self._stop.wait(seconds)
+            return
         if self._stage.tick:
             if time.monotonic() >= self._tick_at:
                 self._tick(self._stage.tick)
@@ -75,6 +87,11 @@ class Worker:
             ending = self._aside(partial(self._processor.process, record))
             self._subscription.acknowledge()
             self._note(ending)
+
+    def _look_for_pause(self) -> None:
+        with suppress(Unavailable), self._ports.database.reading() as db:
+            self.pulse.paused_by_hand = pauses.is_paused(db, self._stage.name)
+        self._pause_look_at = time.monotonic() + _PAUSE_LOOK_SECONDS
 
     def _tick(self, tick: Callable[[Ports], bool]) -> None:
         try:

@@ -23,7 +23,7 @@ from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.messages.events import BatchEvent, Event
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.telemetry import metrics, traces
 from awbflow.telemetry.health import Pulse
 from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import Stopping, through_outages
@@ -33,6 +33,7 @@ from awbflow.worker.work import AlreadyDone, Work
 
 log = structlog.get_logger()
 T = TypeVar("T")
+_FAILURES = (Ending.RETRY, Ending.PAUSED, Ending.DEAD_LETTER)
 
 
 class Processor:
@@ -51,17 +52,20 @@ class Processor:
             return None
         name, started = self._stage.name, now()
         subject = {"batch_id" if isinstance(event, BatchEvent) else "submission_id": event.subject} if event else {}
-        context = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, "trace_id": envelope.trace_id}
-        lane = {} if envelope.lane == LIVE else {"lane": envelope.lane}
-        with structlog.contextvars.bound_contextvars(**context, **subject, **lane):
+        context = {"stage": name, "site": envelope.site, "event_id": envelope.event_id, **subject}
+        context |= {} if envelope.lane == LIVE else {"lane": envelope.lane}
+        with (
+            structlog.contextvars.bound_contextvars(**context, trace_id=envelope.trace_id),
+            traces.span(name, envelope.traceparent, is_root=False, **context) as facts,
+        ):
             job = Job(record.lane, name, envelope.event_id)
             history = self._commit(partial(_start, job, event))
             ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Ending.ALREADY_DONE
             seconds = (now() - started).total_seconds()
+            facts["failure" if ending in _FAILURES else "result"] = ending.value
             log.info("handled", result=ending.value, seconds=round(seconds, 3))
         metrics.EVENTS.labels(name, ending).inc()
         metrics.EVENT_SECONDS.labels(name).observe(seconds)
-        metrics.EVENT_AGE.labels(name).set((started - envelope.at).total_seconds())
         return ending
 
     def _attempt(self, attempt: Attempt) -> Ending:

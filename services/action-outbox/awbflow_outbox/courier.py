@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import action_search, actions, sites, target_outages
+from awbflow.db import action_search, actions, pauses, sites, target_outages
 from awbflow.db.target_outages import Outage
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Unavailable
@@ -20,7 +20,7 @@ from awbflow.domain.targets import FolderTarget, S3Target, Target, WebhookTarget
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.telemetry import metrics, traces
 from awbflow.telemetry.health import Pulse
 from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff, through_outages
@@ -46,14 +46,15 @@ class Courier:
         """Whether to go on with this target."""
         with self.ports.database.transaction() as db:
             outage = target_outages.get(db, site, target)
-            if outage and outage.rests_until > now():
+            if (outage and outage.rests_until > now()) or pauses.is_paused(db, "deliver"):
                 return False
             if not (action := actions.claim(db, site, target, self._lease)):
                 return False
             trip = Trip(self.ports, sites.get(db, site), action, self._timeout)
         about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
         try:
-            receipt = self._carry(trip)
+            with traces.span(f"action {action.kind}", traces.root_of(action.subject_id), is_root=False, **about):
+                receipt = self._carry(trip)
         except Overtaken:
             return True
         except NotDone as setback:

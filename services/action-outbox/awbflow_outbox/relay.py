@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from awbflow.db import outbox, replays
+from awbflow.db import outbox
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.ports import Ports
 from awbflow.telemetry import metrics
@@ -19,10 +19,6 @@ def stage(queue_depth: int) -> Stage:
 def replay_stage() -> Stage:
     """The replay lane relays its own events, so that no live one waits behind them."""
     return Stage("relay", tick=partial(relay, REPLAY, None), tick_seconds=0.04)
-
-
-def backlog_stage() -> Stage:
-    return Stage("backlog", tick=_count_backlog, tick_seconds=5)
 
 
 def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
@@ -43,14 +39,3 @@ def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
                 outbox.mark_sent(db, records)
     metrics.RELAYED.inc(len(records))
     return True
-
-
-def _count_backlog(ports: Ports) -> bool:
-    """Held events are not on the bus, so consumer lag does not show them."""
-    with ports.database.reading() as db:
-        counts = outbox.count_held(db)
-        metrics.REPLAYS.set(replays.count_running(db))
-    metrics.HELD.clear()
-    for labels, count in counts.items():
-        metrics.HELD.labels(*labels).set(count)
-    return False

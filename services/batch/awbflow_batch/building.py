@@ -19,7 +19,7 @@ from awbflow.messages.events import BatchClosed, Batched
 from awbflow.objects import keys
 from awbflow.objects.port import Objects
 from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.telemetry import metrics, traces
 from awbflow.worker.stage import NotYet, Stage
 from awbflow.worker.work import Work
 from awbflow_batch import tiff
@@ -40,6 +40,7 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
         first = batches.get(db, site.name, batch.first_id)
     if batch.built_at:
         return
+    traces.link({part.submission_id for part in placed})
     sections = list(_sections(site, batch, first, covers, placed, objects))
     # The keys tell what the files hold, so those that an earlier attempt stored can be trusted.
     edition = derived_id(site.printing.tones, [one.cover for one in sections], [part.id for part in placed])

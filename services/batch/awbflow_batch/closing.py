@@ -17,7 +17,7 @@ from awbflow.domain.printing import Note, Tier
 from awbflow.messages.events import Deduped
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.telemetry import metrics, traces
 from awbflow.worker.stage import Stage
 from awbflow_batch import queueing
 from awbflow_batch.notes import notes_on
@@ -50,7 +50,9 @@ def close_due(settings: Settings, ports: Ports) -> bool:
             # If it is due no longer, another replica has closed it, or what made it due was withdrawn.
             batch = _close(db, series, settings) if any(_is_due(db, one, settings) for one in still) else None
         if batch:
-            log.info("batch_closed", site=queue.site, batch_id=batch.id, batch=batch.name)
+            facts = {"site": queue.site, "batch_id": batch.id, "batch": batch.name}
+            with traces.span("close", traces.root_of(batch.id), is_root=True, **facts):
+                log.info("batch_closed", **facts)
     return bool(due)
 
 

@@ -6,8 +6,10 @@ from io import BytesIO
 
 import msgspec
 
+from awbflow.db import deferred_reads, overloads, submissions
 from awbflow.derivatives import Derivatives
 from awbflow.domain.ids import derived_id
+from awbflow.domain.overload import Shedding
 from awbflow.messages.events import OcrDeep, OcrDone
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -29,6 +31,9 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
     is_stored = derivatives.find_reading(key) is not None
     metrics.CACHE.labels("ocr-deep", "hit" if is_stored else "miss").inc()
 
+    if not is_stored and _must_wait(event, work):
+        deferred_reads.add(work.db, work.site, event)
+        return
     if not is_stored:
         progress = Progress()
         if event.checkpoint and name in event.checkpoint:  # else an upgrade has changed the readers since
@@ -47,3 +52,9 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
             key = derivatives.key(f"{partial_name}.json")
         derivatives.store({key: reading})
     work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))
+
+
+def _must_wait(event: OcrDeep, work: Work) -> bool:
+    with work.ports.database.reading() as db:
+        is_shed = work.replay_id is None and overloads.of(db, work.site) >= Shedding.DEEP_READS
+        return is_shed and not submissions.get(db, work.site, event.submission_id).urgent

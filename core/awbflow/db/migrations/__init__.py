@@ -7,7 +7,7 @@ from sqlalchemy import inspect, text
 from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 
-HEAD = "0002"
+HEAD = "0003"
 
 
 def check(database: Database) -> None:

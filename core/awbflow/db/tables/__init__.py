@@ -31,6 +31,7 @@ from awbflow.db.tables.printing import (
 from awbflow.db.tables.replaying import replay_items, replays
 from awbflow.db.tables.reviewing import approvals, case_notes, cases, retries
 from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, dead_letters, handled, outbox
+from awbflow.db.tables.steering import deferred_reads, overloads, pauses
 from awbflow.db.tables.tenants import (
     api_keys,
     calibrators,
@@ -68,6 +69,7 @@ __all__ = [
     "cases",
     "dead_letters",
     "decisions",
+    "deferred_reads",
     "derivatives",
     "filings",
     "grants",
@@ -86,6 +88,8 @@ __all__ = [
     "observation_sets",
     "observations",
     "outbox",
+    "overloads",
+    "pauses",
     "policies",
     "processed",
     "repeats",

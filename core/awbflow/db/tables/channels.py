@@ -48,7 +48,7 @@ uploads = Table(
     required("length", BigInteger),
     required("metadata"),
     Column("idempotency_key", Text),
-    Column("trace_id", Text),
+    Column("traceparent", Text),
     required("expires_at", Instant),
     required("received", BigInteger),
     required("pieces", Integer),

@@ -3,13 +3,15 @@
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from math import ceil
+from random import randint
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from awbflow.db import allowances, sites
+from awbflow.db import allowances, overloads, sites
 from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
 from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import Site
 from awbflow_ingress.api import keys
@@ -17,6 +19,7 @@ from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.keys import Key
 
 _BEARER = HTTPBearer(scheme_name="key", description="A site's API key.", auto_error=False)
+_SECONDS_WHEN_BEHIND = 30, 90  # spread, so that senders do not all return at once
 
 
 def _key(here: Here, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Key:
@@ -64,3 +67,15 @@ def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
 Sender = Annotated[Site, Depends(_allowed(Scope.SUBMIT))]
 Reader = Annotated[Site, Depends(_allowed(Scope.READ))]
 Manager = Annotated[Site, Depends(_allowed(Scope.MANAGE))]
+
+
+def _has_room(here: Here, site: Sender) -> Site:
+    with here.database.reading() as db:
+        if overloads.of(db, site.name) < Shedding.INTAKE:
+            return site
+    detail = f"Site {site.name} is too far behind to take new files. Keep this one, and send it again."
+    raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": str(randint(*_SECONDS_WHEN_BEHIND))})
+
+
+NewSender = Annotated[Site, Depends(_has_room)]
+"""Of a new file. An upload that has begun may always be finished."""

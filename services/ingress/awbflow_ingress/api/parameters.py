@@ -29,15 +29,15 @@ async def _idempotency_key(
     return key
 
 
-async def _trace_id(
+async def _traceparent(
     traceparent: Annotated[str | None, Header(description="W3C trace context to continue.")] = None,
 ) -> str | None:
-    trace = re.fullmatch(r"00-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}", traceparent or "")
-    return trace[1] if trace else None
+    is_valid = re.fullmatch(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}", traceparent or "")
+    return traceparent if is_valid else None
 
 
 IdempotencyKey = Annotated[str | None, Depends(_idempotency_key)]
-TraceId = Annotated[str | None, Depends(_trace_id)]
+Traceparent = Annotated[str | None, Depends(_traceparent)]
 
 
 def is_urgent(flag: str | None) -> bool:

@@ -34,7 +34,7 @@ _CAUSES = {
     413: "It is over a size limit.",
     415: "The body's type or encoding is not taken here.",
     422: "A value is wrong, and `detail` names it.",
-    429: "The site is over a limit. Send it again after `Retry-After`.",
+    429: "The site is over a limit, or too far behind. Send it again after `Retry-After`.",
     CHECKSUM_MISMATCH: "The bytes do not match `Upload-Checksum`, and were not kept.",
     500: "A fault in awbflow, which its log records.",
     503: "The database or store is down. Send it again after `Retry-After`.",

@@ -12,10 +12,10 @@ from awbflow.domain.outcomes import Status
 from awbflow.intake import Arrival
 from awbflow_ingress.api import bodies
 from awbflow_ingress.api.bodies import Sent
-from awbflow_ingress.api.callers import CallersKey, Sender
+from awbflow_ingress.api.callers import CallersKey, NewSender
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.idempotency import receive_once
-from awbflow_ingress.api.parameters import IdempotencyKey, TraceId, is_urgent
+from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent, is_urgent
 
 router = APIRouter(tags=["Submissions"])
 _HEADERS = {
@@ -40,10 +40,10 @@ class Received:
 )
 def submit(
     here: Here,
-    site: Sender,
+    site: NewSender,
     caller: CallersKey,
     key: IdempotencyKey,
-    trace_id: TraceId,
+    traceparent: Traceparent,
     sent: Sent,
     response: Response,
     name: Annotated[str | None, Query(description="The file's name, in place of any that a form gives.")] = None,
@@ -54,7 +54,7 @@ def submit(
     Without an `Idempotency-Key`, the same bytes sent again are a new submission.
     """
     urgent |= is_urgent(sent.fields.get("urgent"))
-    arrival = Arrival(site.name, "http", name or sent.name or "", new_id(), trace_id, urgent=urgent, by=caller.actor)
+    arrival = Arrival(site.name, "http", name or sent.name or "", new_id(), traceparent, urgent=urgent, by=caller.actor)
     receipt = receive_once(here.intake, arrival, sent.content, key)
     response.headers["Location"] = f"/v1/submissions/{receipt.submission_id}"
     if receipt.is_new:

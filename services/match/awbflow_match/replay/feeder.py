@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from awbflow.db import outbox, replay_items, replays, submissions
+from awbflow.db import outbox, overloads, replay_items, replays, submissions
 from awbflow.db.replays import Replay
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
@@ -22,7 +22,7 @@ _TICK_SECONDS = 0.05
 _BURST = timedelta(seconds=0.5)
 _CORRECTIONS_A_TURN = 25
 _LIVE_BACKLOG = 8
-_SHARE_WHEN_YIELDING = 0.1  # not none, or a live stage that is down would stop the replay that mends its work
+_SHARE_WHEN_YIELDING = 0.1
 _FEWEST_UNDER_WAY, _SECONDS_UNDER_WAY = 32, 4
 
 
@@ -33,6 +33,8 @@ def stage() -> Stage:
 def feed(ports: Ports) -> bool:
     with ports.database.reading() as db:
         running = replays.running(db)
+        if running and overloads.every(db):  # whichever site is behind, since all share the servers
+            return False
     for replay in running:
         with ports.database.reading() as db:
             is_short = not replay.cursor.is_done and replay_items.count(db, replay.id, Result.WAITING) < _window(replay)

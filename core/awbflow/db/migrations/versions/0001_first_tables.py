@@ -666,7 +666,7 @@ def upgrade() -> None:
         sa.Column("length", sa.BigInteger(), nullable=False),
         sa.Column("metadata", sa.Text(), nullable=False),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
-        sa.Column("trace_id", sa.Text(), nullable=True),
+        sa.Column("traceparent", sa.Text(), nullable=True),
         sa.Column("expires_at", Instant, nullable=False),
         sa.Column("received", sa.BigInteger(), nullable=False),
         sa.Column("pieces", sa.Integer(), nullable=False),

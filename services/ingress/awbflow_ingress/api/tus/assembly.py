@@ -28,8 +28,8 @@ class Assembly(Context):
     by: str = field(kw_only=True)
     """Whose request it is."""
 
-    def begin(self, site: str, length: int, metadata: str, key: str | None, trace_id: str | None) -> Upload:
-        upload = Upload(new_id(), site, length, metadata, key, trace_id, self._expiry())
+    def begin(self, site: str, length: int, metadata: str, key: str | None, traceparent: str | None) -> Upload:
+        upload = Upload(new_id(), site, length, metadata, key, traceparent, self._expiry())
         with self.database.transaction() as db:
             if uploads.add(db, upload, most := self.settings.max_open_uploads):
                 return upload
@@ -71,7 +71,7 @@ class Assembly(Context):
         if upload.submission_id or upload.received < upload.length:
             return upload
         told = Metadata.parse(upload.metadata)
-        arrival = Arrival(upload.site, "http", told.name, upload.id, upload.trace_id, urgent=told.urgent, by=self.by)
+        arrival = Arrival(upload.site, "http", told.name, upload.id, upload.traceparent, urgent=told.urgent, by=self.by)
         with scratch_file() as whole:
             if not self._join(upload, whole):
                 return self._after_loss(upload)

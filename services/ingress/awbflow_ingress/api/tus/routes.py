@@ -13,9 +13,9 @@ from starlette.concurrency import run_in_threadpool
 from awbflow.domain.errors import Unavailable
 from awbflow.web.bodies import too_large
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import Caller, CallersKey, Sender
+from awbflow_ingress.api.callers import Caller, CallersKey, NewSender, Sender
 from awbflow_ingress.api.context import Here
-from awbflow_ingress.api.parameters import IdempotencyKey, TraceId
+from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus.assembly import Assembly, elsewhere
 from awbflow_ingress.api.tus.protocol import Checksum, Metadata
@@ -76,9 +76,9 @@ async def describe_uploads(here: Here) -> Response:
 async def begin_upload(
     request: Request,
     assembly: Assembling,
-    site: Sender,
+    site: NewSender,
     key: IdempotencyKey,
-    trace_id: TraceId,
+    traceparent: Traceparent,
     checksum: StatedChecksum,
     length: Annotated[int, Header(alias="Upload-Length", ge=0, description="The size of the whole file.")],
     metadata: Annotated[
@@ -91,7 +91,7 @@ async def begin_upload(
     Metadata.parse(metadata)  # refused now, and not after the last byte
     if int(request.headers.get("content-length", 0)):
         _require_media_type(request)
-    upload = await run_in_threadpool(assembly.begin, site.name, length, metadata, key, trace_id)
+    upload = await run_in_threadpool(assembly.begin, site.name, length, metadata, key, traceparent)
     try:
         if _has_media_type(request):
             upload = await receive(request, assembly, upload, checksum)

@@ -22,7 +22,7 @@ class Upload:
     metadata: str
     """The header as it came."""
     idempotency_key: str | None
-    trace_id: str | None
+    traceparent: str | None
     expires_at: datetime
     received: int = 0
     pieces: int = 0

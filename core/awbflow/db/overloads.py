@@ -1,0 +1,30 @@
+"""What each site that is behind now sheds. A verdict that nobody renews lapses, so none outlives its judge."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from sqlalchemy import Connection, bindparam, delete, select
+
+from awbflow.db.database import upsert
+from awbflow.db.tables import overloads
+from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
+
+_HOLDS_FOR = timedelta(minutes=1)
+_FRESH = select(overloads.c.site, overloads.c.shedding).where(overloads.c.judged_at > bindparam("since"))
+
+
+def every(db: Connection) -> dict[str, Shedding]:
+    return {site: Shedding(shedding) for site, shedding in db.execute(_FRESH, {"since": now() - _HOLDS_FOR})}
+
+
+def of(db: Connection, site: str) -> Shedding:
+    return every(db).get(site, Shedding.NOTHING)
+
+
+def replace(db: Connection, verdicts: Mapping[str, Shedding]) -> None:
+    for site, shedding in sorted(verdicts.items()):
+        state = {"shedding": int(shedding), "judged_at": now()}
+        row = upsert(db, overloads).values(site=site, **state)
+        db.execute(row.on_conflict_do_update(index_elements=["site"], set_=state))
+    db.execute(delete(overloads).where(overloads.c.site.not_in(verdicts)))

@@ -1,0 +1,49 @@
+"""What gives way when work falls behind. Nothing is dropped, and no check is skipped."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+
+from awbflow.domain.flow import DEEP, INLETS, Wait
+
+_EASED = 0.5  # a step is undone at this share of the wait that set it off, so that it does not flap
+
+
+class Shedding(IntEnum):
+    """Each includes those before it."""
+
+    NOTHING = 0
+    REPLAY = 1
+    DEEP_READS = 2
+    INTAKE = 3
+
+
+@dataclass(frozen=True)
+class Patience:
+    seconds: tuple[float, float, float]
+    """The wait at which each step is taken."""
+    least_events: int
+    """Fewer than this are no overload, however long they have waited."""
+
+    def verdicts(
+        self, sites: Iterable[str], waits: Iterable[Wait], paused: Collection[str], before: Mapping[str, Shedding]
+    ) -> dict[str, Shedding]:
+        """For the sites that must shed. They take turns, so one site's flood is no reason to refuse another."""
+        counted = [wait for wait in waits if self._counts(wait) and wait.stage not in paused]
+        verdicts = {}
+        for site in sites:
+            so_far = before.get(site, Shedding.NOTHING)
+            steps = [self._step(wait, so_far) for wait in counted if wait.site in (site, None)]
+            if any(steps):
+                verdicts[site] = max(steps)
+        return verdicts
+
+    def _counts(self, wait: Wait) -> bool:
+        """Where the outbox holds the backlog, an old event on the bus only shows one long job."""
+        inlet = INLETS.get(wait.stage)
+        return inlet is not None and wait.events >= self.least_events and bool(wait.site) == bool(inlet.queues)
+
+    def _step(self, wait: Wait, so_far: Shedding) -> Shedding:
+        limits = (seconds * (_EASED if step <= so_far else 1) for step, seconds in enumerate(self.seconds, 1))
+        reached = Shedding(sum(wait.seconds >= limit for limit in limits))
+        return min(reached, Shedding.DEEP_READS) if wait.stage == DEEP else reached  # putting them off mends that

@@ -1,0 +1,42 @@
+"""How far behind each live stage is. It is measured from outside, so a stage with no workers shows too."""
+
+from datetime import datetime
+
+from awbflow.db import outbox
+from awbflow.domain.flow import INLETS, Wait
+from awbflow.domain.ids import now
+from awbflow.messages.codec import Decoder
+from awbflow.messages.envelope import LIVE
+from awbflow.ports import Ports
+
+RELAY = "relay"
+_STAGE_OF = {queue: stage for stage, inlet in INLETS.items() for queue in inlet.queues}
+
+
+def in_outbox(ports: Ports) -> list[Wait]:
+    """What is held for its turn, and what is due but not yet relayed."""
+    with ports.database.reading() as db:
+        held, (overdue, since) = outbox.held(db), outbox.overdue(db)
+    decoder, waits = Decoder(ports.objects), [Wait(RELAY, None, overdue, _age(since))]
+    for (queue, site), (events, oldest) in held.items():
+        envelope, _ = decoder.decode(oldest.topic, oldest.payload)
+        waits.append(Wait(_STAGE_OF.get(queue, queue), site, events, _age(envelope.at)))
+    return waits
+
+
+def on_bus(ports: Ports) -> list[Wait]:
+    lags = ports.bus.lags(LIVE, {stage: inlet.topics for stage, inlet in INLETS.items()})
+    return [Wait(stage, None, lag.events, _age(lag.since)) for stage, lag in lags.items()]
+
+
+def by_stage(waits: list[Wait]) -> list[Wait]:
+    """In the order of the flow."""
+    groups = {stage: [wait for wait in waits if wait.stage == stage] for stage in (*INLETS, RELAY)}
+    return [
+        Wait(stage, None, sum(wait.events for wait in own), max((wait.seconds for wait in own), default=0))
+        for stage, own in groups.items()
+    ]
+
+
+def _age(time: datetime | None) -> float:
+    return max(0, (now() - time).total_seconds()) if time else 0

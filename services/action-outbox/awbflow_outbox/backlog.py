@@ -1,0 +1,71 @@
+"""Watches how far behind the stages are, says what must give way, and takes up again what was put off."""
+
+from contextlib import suppress
+from functools import partial
+
+import structlog
+
+from awbflow import lag
+from awbflow.db import deferred_reads, overloads, pauses, replays, sites
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.flow import DEEP, PAUSABLE, Wait
+from awbflow.domain.overload import Patience, Shedding
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.worker.stage import Stage
+
+log = structlog.get_logger()
+
+
+def stage(settings: Settings, queue_depth: int) -> Stage:
+    return Stage("backlog", tick=partial(watch, settings.patience, queue_depth), tick_seconds=settings.lag_look_seconds)
+
+
+def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:
+    waits = lag.in_outbox(ports)
+    with suppress(Unavailable):  # without the bus the outbox still tells, and an outage is no overload
+        waits += lag.on_bus(ports)
+        verdicts = _judge(patience, waits, ports)
+        deep = sum(wait.events for wait in waits if wait.stage == DEEP)
+        _take_up(ports, verdicts, queue_depth - deep)
+    _report(ports, waits)
+    return False
+
+
+def _judge(patience: Patience | None, waits: list[Wait], ports: Ports) -> dict[str, Shedding]:
+    with ports.database.reading() as db:
+        before, names, paused = overloads.every(db), [site.name for site in sites.every(db)], pauses.every(db)
+    verdicts = patience.verdicts(names, waits, paused, before) if patience else {}
+    if verdicts or before:
+        with ports.database.transaction() as db:
+            overloads.replace(db, verdicts)
+    for site in names:
+        if verdicts.get(site) != before.get(site):
+            log.warning("shedding", site=site, sheds=verdicts.get(site, Shedding.NOTHING).name.lower())
+    return verdicts
+
+
+def _take_up(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
+    """Only into a short queue, so that old reads never make new ones late."""
+    with ports.database.reading() as db:
+        eased = [site for site in deferred_reads.counts(db) if verdicts.get(site, 0) < Shedding.DEEP_READS]
+    for site in eased if room > 0 else ():
+        with ports.database.transaction() as db:
+            deferred_reads.take_up(db, site, max(1, room // len(eased)))
+
+
+def _report(ports: Ports, waits: list[Wait]) -> None:
+    with ports.database.reading() as db:
+        shedding, deferred, paused = overloads.every(db), deferred_reads.counts(db), pauses.every(db)
+        names = [site.name for site in sites.every(db)]
+        metrics.REPLAYS.set(replays.count_running(db))
+    for wait in lag.by_stage(waits):
+        metrics.BACKLOG.labels(wait.stage).set(wait.events)
+        metrics.LAG.labels(wait.stage).set(wait.seconds)
+    for name in PAUSABLE:
+        metrics.PAUSED_BY_HAND.labels(name).set(name in paused)
+    for site in names:
+        metrics.SITE_BACKLOG.labels(site).set(sum(wait.events for wait in waits if wait.site == site))
+        metrics.SHEDDING.labels(site).set(shedding.get(site, Shedding.NOTHING))
+        metrics.DEFERRED_READS.labels(site).set(deferred.get(site, 0))

@@ -1,0 +1,1 @@
+"""Windowed figures from the topics. No document waits for it."""

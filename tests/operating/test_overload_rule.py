@@ -1,0 +1,47 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from awbflow.domain.flow import INLETS, Wait
+from awbflow.domain.overload import Patience, Shedding
+
+PATIENCE = Patience((30, 120, 1800), least_events=50)
+SITES = ["yyz", "lej"]
+seconds = st.floats(0, 5000)
+waits = st.lists(
+    st.builds(Wait, st.sampled_from(list(INLETS)), st.sampled_from([*SITES, None]), st.integers(0, 100), seconds)
+)
+
+
+def verdicts(*waits, paused=(), before=None):
+    return PATIENCE.verdicts(SITES, waits, paused, before or {})
+
+
+def test_the_steps_come_in_order_and_only_for_the_site_that_is_behind():
+    steps = [verdicts(Wait("ocr", "yyz", 50, waited)) for waited in (29, 30, 120, 1800)]
+    assert steps == [{}, {"yyz": Shedding.REPLAY}, {"yyz": Shedding.DEEP_READS}, {"yyz": Shedding.INTAKE}]
+
+
+def test_a_stage_whose_backlog_is_on_the_bus_counts_for_every_site():
+    assert verdicts(Wait("dedup", None, 50, 30)) == dict.fromkeys(SITES, Shedding.REPLAY)
+
+
+def test_a_few_files_a_long_job_a_pause_and_an_outage_are_no_overload():
+    assert verdicts(Wait("ocr", "yyz", 49, 9999), Wait("ocr", None, 500, 9999), Wait("relay", None, 500, 9999)) == {}
+    assert verdicts(Wait("ocr", "yyz", 500, 9999), paused=["ocr"]) == {}
+
+
+def test_deep_reads_alone_never_close_intake():
+    assert verdicts(Wait("ocr-deep", "yyz", 500, 9999)) == {"yyz": Shedding.DEEP_READS}
+
+
+def test_a_step_is_undone_at_half_the_wait():
+    before = {"yyz": Shedding.DEEP_READS}
+    assert verdicts(Wait("ocr", "yyz", 50, 60), before=before) == before
+    assert verdicts(Wait("ocr", "yyz", 50, 59), before=before) == {"yyz": Shedding.REPLAY}
+
+
+@given(waits, waits)
+def test_more_waiting_never_sheds_less_and_a_steady_load_does_not_flap(some, more):
+    first, worse = verdicts(*some), verdicts(*some, *more)
+    assert all(worse[site] >= step for site, step in first.items())
+    assert verdicts(*some, before=first) == first
