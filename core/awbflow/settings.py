@@ -1,9 +1,11 @@
 """Settings, from AWBFLOW_* variables. docs/settings.md describes each."""
 
+import json
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
+    BaseModel,
     Field,
     FilePath,
     NonNegativeFloat,
@@ -15,7 +17,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Refused
@@ -148,6 +150,20 @@ class Settings(BaseSettings):
         )
 
 
+Copies = Annotated[int, Field(ge=1, le=32_767)]
+Partitions = Annotated[int, Field(ge=1, le=10_000)]
+Hours = Annotated[float, Field(ge=1, le=876_000)]
+
+
+class TopicSettings(BaseModel, frozen=True, extra="allow"):  # a newer release's keys must not stop this one
+    """None leaves it to the broker, or to whoever has set it by hand."""
+
+    partitions: Partitions | None = None
+    replication: Copies | None = None
+    min_isr: Copies | None = None
+    retention_hours: Hours | None = None
+
+
 class ClusterSettings(Settings):
     database_url: SecretStr
     queue_depth: PositiveInt | None = 32
@@ -161,8 +177,11 @@ class ClusterSettings(Settings):
 
     kafka_bootstrap: str
     kafka_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,100}$")] = "awbflow"
-    kafka_partitions: PositiveInt = 12
-    kafka_replication: PositiveInt | None = None
+    kafka_partitions: Partitions = 12
+    kafka_replication: Copies | None = None
+    kafka_min_isr: Copies | None = None
+    kafka_retention_hours: Hours | None = None
+    kafka_topics: Annotated[dict[str, TopicSettings], NoDecode] = {}
     kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     kafka_ca_file: FilePath | None = None
     kafka_cert_file: FilePath | None = None
@@ -177,6 +196,33 @@ class ClusterSettings(Settings):
     @classmethod
     def _upper(cls, value: str) -> str:
         return value.upper()
+
+    @field_validator("kafka_topics", mode="before")
+    @classmethod
+    def _from_json(cls, value: object) -> object:
+        try:
+            return json.loads(value) if isinstance(value, str) else value
+        except ValueError:
+            raise ValueError('must be JSON, such as {"ocr-deep": {"partitions": 24}}') from None
+
+    def topic(self, name: str) -> TopicSettings:
+        """What is asked of a topic, such as `rendered` or `replay.rendered`. The default of 12 is only for new ones."""
+        common = TopicSettings(
+            partitions=self.kafka_partitions if "kafka_partitions" in self.model_fields_set else None,
+            replication=self.kafka_replication,
+            min_isr=self.kafka_min_isr,
+            retention_hours=self.kafka_retention_hours,
+        )
+        return common.model_copy(update=self.kafka_topics.get(name, common).model_dump(exclude_none=True))
+
+    @model_validator(mode="after")
+    def _can_be_written(self) -> Self:
+        for name in ("", *self.kafka_topics):
+            asked = self.topic(name)
+            if asked.replication and (asked.min_isr or 0) > asked.replication:
+                where = f"{_variable('kafka_topics')}.{name}" if name else _variable("kafka_min_isr")
+                raise ValueError(f"{where}: the minimum ISR is above the replication, which no topic can meet")
+        return self
 
     @field_validator("database_url")
     @classmethod
@@ -217,7 +263,8 @@ def load(kind: type[S]) -> S:
         faults = []
         for fault in error.errors():
             text = "not set" if fault["type"] == "missing" else fault["msg"].removeprefix("Value error, ")
-            faults.append(f"{_variable(str(fault['loc'][0]))}: {text}" if fault["loc"] else text)
+            place = [str(part) for part in fault["loc"]]
+            faults.append(f"{'.'.join([_variable(place[0]), *place[1:]])}: {text}" if place else text)
         raise Refused(f"Check the settings. {'; '.join(faults)}.") from None
 
 
