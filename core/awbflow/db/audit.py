@@ -41,8 +41,8 @@ def seal(database: Database) -> list[Head]:
     with database.reading() as db:
         is_more = db.scalar(select(audit.c.number).where(UNSEALED).order_by(audit.c.number).limit(1)) is not None
     while is_more:
-        with database.turn("seal") as is_ours:
-            is_more = is_ours and _seal_some(database, moved) == _ENTRIES_A_SEAL
+        with database.turn("seal") as turn:
+            is_more = turn is not None and _seal_some(turn, moved) == _ENTRIES_A_SEAL
     return list(moved.values())
 
 

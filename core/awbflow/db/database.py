@@ -66,13 +66,18 @@ class Database:
             yield db
 
     @contextmanager
-    def turn(self, job: str) -> Iterator[bool]:
-        """Whether this replica is the only one now doing the job. The embedded form has one replica."""
+    def turn(self, job: str) -> Iterator["Database | None"]:
+        """The database to do the job on, or None while another replica does it. The embedded form has one replica.
+
+        The job runs in the transaction that holds the lock, and commits with it. Waiting for a second connection
+        would deadlock a small pool.
+        """
         if self._is_sqlite:
-            yield True
+            yield self
         else:
             with self.transaction() as db:
-                yield bool(db.scalar(select(func.pg_try_advisory_xact_lock(zlib.crc32(job.encode())))))
+                is_ours = db.scalar(select(func.pg_try_advisory_xact_lock(zlib.crc32(job.encode()))))
+                yield _Turn(db) if is_ours else None
 
     def check(self) -> None:
         with self.reading() as db:
@@ -80,6 +85,18 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+class _Turn(Database):
+    def __init__(self, db: Connection) -> None:
+        super().__init__(db.engine)
+        self._db = db
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        yield self._db
+
+    reading = transaction
 
 
 def upsert(db: Connection, table: Table) -> postgresql.Insert:

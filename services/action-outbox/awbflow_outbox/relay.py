@@ -22,20 +22,26 @@ def replay_stage() -> Stage:
 
 
 def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
-    database = ports.database
+    database, job = ports.database, f"relay {lane}"
     with database.reading() as db:
-        if outbox.is_empty(db, lane) or not (outbox.due(db, 1, lane) or (admission and admission.has_work(db))):
+        if outbox.is_empty(db, lane):
             return False
-    with database.turn(f"relay {lane}") as is_ours:  # one replica at a time keeps each key's events in order
-        if not is_ours:
+        has_room = admission is not None and admission.has_work(db)
+        if not (has_room or outbox.due(db, 1, lane)):
             return False
-        if admission:
-            admission.admit(database)
-        with database.reading() as db:
+    if admission and has_room:
+        with database.turn(job) as turn:  # of its own, since a stage must find the admission of what it is sent
+            if turn is None:
+                return False
+            admission.admit(turn)
+    with database.turn(job) as turn:  # one replica at a time keeps each key's events in order
+        if turn is None:
+            return False
+        with turn.reading() as db:
             records = outbox.due(db, _ROWS_A_TURN, lane)
         if records:
             ports.bus.publish(list(records.values()))
-            with database.transaction() as db:
+            with turn.transaction() as db:
                 outbox.mark_sent(db, records)
     metrics.RELAYED.inc(len(records))
     return True
