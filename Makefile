@@ -5,14 +5,17 @@ DEVSTACK := $(BIN)/python -m devstack
 SEED := 9
 DOCUMENTS := 3000
 CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
+SERVICES := $(notdir $(wildcard services/*))
+REPOSITORY := localhost/awbflow
+TAG := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 TRAIN := PYTHONPATH=core build/train/venv/bin/python -m training
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
-	--custom-compile-command "make lock" pyproject.toml
+	--custom-compile-command "make lock"
 
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
-.PHONY: alerts check-ops chaos bench
+.PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences
 .NOTPARALLEL:
 
@@ -35,9 +38,20 @@ lint: $(INSTALLED) ## Check style, types and import rules
 	$(BIN)/lint-imports
 
 lock: $(BIN)/uv ## Pin the dependencies in pyproject.toml into requirements/
-	$(COMPILE) -o requirements/runtime.txt
-	$(COMPILE) --group dev -c requirements/runtime.txt -o requirements/dev.txt
-	$(COMPILE) --group train -c requirements/runtime.txt -o requirements/train.txt
+	$(COMPILE) pyproject.toml -o requirements/runtime.txt
+	$(COMPILE) pyproject.toml --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(COMPILE) pyproject.toml --group train -c requirements/runtime.txt -o requirements/train.txt
+	for name in $(SERVICES); do \
+		$(COMPILE) --group service-$$name -c requirements/runtime.txt -o requirements/services/$$name.txt || exit; \
+	done
+
+images: ## Build each service's image, as REPOSITORY/SERVICE:TAG
+	for name in $(SERVICES); do \
+		docker build --build-arg SERVICE=$$name --tag "$(REPOSITORY)/$$name:$(TAG)" . || exit; \
+	done
+
+chart-schema: $(INSTALLED) ## Generate the chart's values.schema.json
+	$(BIN)/python -m ops.chart
 
 schemas: $(INSTALLED) ## Record changed Avro schemas in schemas/history/
 	$(BIN)/python -m devstack.schemas
