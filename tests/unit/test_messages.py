@@ -63,7 +63,7 @@ def test_a_schema_is_compatible_with_every_earlier_version(topic):
     "change",
     [
         lambda fields: fields.append({"name": "required", "type": "string"}),
-        lambda fields: fields.pop(),
+        lambda fields: fields.pop(0),
         lambda fields: fields[0].update(type="long"),
         lambda fields: fields[0].update(name="renamed"),
     ],

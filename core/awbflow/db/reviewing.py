@@ -108,7 +108,7 @@ def retry(db: Connection, site: str, submission_id: str) -> None:
     if (standing := decisions.current(db, submission)) and standing.reason in ONLY_A_PERSON_RELEASES:
         raise Refused(f"Reading it again would change nothing: {standing.reason.in_words}. A person must decide it.")
     submissions.start_over(db, submission.id)
-    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original))
+    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original, is_retry=True))
 
 
 def clean_of(db: Connection, submission_id: str) -> str | None:

@@ -43,6 +43,7 @@ class Submitted(SubmissionEvent):
     topic = "submitted"
     sha256: str
     original: str
+    is_retry: bool = False
 
 
 @dataclass(frozen=True)
