@@ -1,0 +1,1 @@
+"""Generates the chart's Prometheus rules and Grafana dashboards."""
