@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select, update
 
-from awbflow.db import policies
+from awbflow.db import policies, site_configs
 from awbflow.db.database import upsert
 from awbflow.db.policies import Version
 from awbflow.db.tables import sites
@@ -40,7 +40,9 @@ def publish(
 
 def change(db: Connection, site: Site) -> None:
     _check(db, site)
-    db.execute(update(sites).filter_by(name=site.name).values(config=site, changed_at=now()))
+    stored = db.execute(select(sites.c.config).filter_by(name=site.name)).scalar_one()
+    config = site_configs.changed(stored, site)
+    db.execute(update(sites).filter_by(name=site.name).values(config=config, changed_at=now()))
 
 
 def get(db: Connection, name: str, *, lock: bool = False) -> Site:
@@ -49,11 +51,11 @@ def get(db: Connection, name: str, *, lock: bool = False) -> Site:
     config = db.scalar(query.with_for_update(key_share=True) if lock else query)
     if config is None:
         raise Refused(f"There is no site {name!r}: see awbflow sites list.")
-    return msgspec.convert(config, Site)
+    return site_configs.read(config)
 
 
 def every(db: Connection) -> list[Site]:
-    return msgspec.convert(db.scalars(select(sites.c.config).order_by(sites.c.name)).all(), list[Site])
+    return list(map(site_configs.read, db.scalars(select(sites.c.config).order_by(sites.c.name))))
 
 
 def _check(db: Connection, site: Site) -> None:

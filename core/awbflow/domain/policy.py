@@ -20,8 +20,8 @@ _RANKED = (Source.FILE_NAME, Source.SUBJECT, Source.TEXT, Source.BARCODE, Source
 _MOST_CAPTIONS = 200
 
 
-class _Section(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+class _Section(Struct, frozen=True):
+    """A stored one may have a newer release's keys. It is `policy_text` that refuses a misspelt one."""
 
 
 class Rules(_Section, frozen=True):

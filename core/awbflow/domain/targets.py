@@ -105,7 +105,20 @@ class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
                 raise Refused("The look-up URL needs {key}, where the idempotency key is to go.")
 
 
-Target = FolderTarget | S3Target | WebhookTarget
+class NewerTarget(Struct, frozen=True, tag="newer", tag_field="kind"):
+    """Stands for a kind that only a newer release knows. Its files are still planned, and wait for that release."""
+
+    feeds: tuple[Feed, ...]
+
+    @property
+    def place(self) -> str:
+        return "(needs a newer release)"
+
+    def check(self) -> None:
+        """That release has done so."""
+
+
+Target = FolderTarget | S3Target | WebhookTarget | NewerTarget
 
 
 def _check_feeds(feeds: tuple[Feed, ...], possible: tuple[Feed, ...], what: str) -> None:
