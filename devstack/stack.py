@@ -15,7 +15,7 @@ from devstack.process import Process
 from devstack.server import Command, Server, http_ok
 from devstack.servers import Servers, start_together
 
-SERVICES = ("ingress", "render", "ocr", "match", "dedup", "batch", "action-outbox", "console")
+SERVICES = ("ingress", "render", "ocr", "match", "dedup", "batch", "action-outbox", "console", "monitor")
 # Services go first, so that they can finish their work while the servers still answer.
 STOP_ORDER = (
     dict.fromkeys(SERVICES, Signals.SIGTERM),

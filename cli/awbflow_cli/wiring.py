@@ -21,6 +21,7 @@ class Service(StrEnum):
     BATCH = "batch"
     ACTION_OUTBOX = "action-outbox"
     CONSOLE = "console"
+    MONITOR = "monitor"
 
 
 class Lane(StrEnum):
@@ -28,6 +29,8 @@ class Lane(StrEnum):
     REPLAY = "replay"
 
 
+STAGED = tuple(service for service in Service if service is not Service.MONITOR)
+"""Those that documents pass through."""
 REPLAYING = (Service.RENDER, Service.OCR, Service.MATCH)
 
 
@@ -71,6 +74,8 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
             from awbflow_console import chores
 
             yield from chores.stages(settings)
+        case Service.MONITOR:
+            pass  # Faust runs it, and only in a cluster
 
 
 def replay_stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:

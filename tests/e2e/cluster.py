@@ -6,14 +6,14 @@ from contextlib import suppress
 import httpx
 import psycopg
 
-from awbflow_cli.wiring import Service
+from awbflow_cli.wiring import STAGED
 from devstack.ports import free_port
 from tests.e2e.product import awbflow, start
 from tests.support import eventually
 
 
 class Cluster:
-    def __init__(self, root, environment, replicas=(*Service, "ocr 2")):
+    def __init__(self, root, environment, replicas=(*STAGED, "ocr 2")):
         self.root = root
         self.env = {"AWBFLOW_BATCH_WAIT_SECONDS": "2", "AWBFLOW_DELIVERY_LEASE_SECONDS": "3"} | environment
         self.env |= {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "10", "AWBFLOW_RETRY_SECONDS": "0.2"}

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from confluent_kafka.admin import AdminClient
 
-from awbflow_cli.wiring import Service
+from awbflow_cli.wiring import STAGED
 from devstack.samples import awb
 from tests.e2e.cluster import Cluster
 from tests.e2e.paperwork import SHARED, Paperwork, draw
@@ -62,14 +62,14 @@ def test_two_sites_that_share_an_awb_get_the_embedded_runs_decisions(cluster, tm
     admin = AdminClient({"bootstrap.servers": cluster.env["AWBFLOW_KAFKA_BOOTSTRAP"]})
     (ocr_group,) = admin.describe_consumer_groups([f"{prefix}.live.ocr"]).values()
     assert len(ocr_group.result().members) == 2
-    for name in Service:
+    for name in STAGED:
         assert "awbflow_stage_paused" in httpx.get(cluster.url(name, "/metrics")).text
     for process in cluster.processes.values():
         process.terminate()
     assert {process.wait() for process in cluster.processes.values()} == {0}
 
     first_id = lines(cluster("results"))[0]["id"]
-    for name in Service:
+    for name in STAGED:
         log = (tmp_path / f"{name}.log").read_text()
         ids = {json.loads(line).get("submission_id") for line in log.splitlines()}
         assert ".pdf" not in log

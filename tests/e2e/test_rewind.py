@@ -5,7 +5,7 @@ from contextlib import closing
 
 from confluent_kafka.admin import AdminClient
 
-from awbflow_cli.wiring import Service
+from awbflow_cli.wiring import STAGED, Service
 from devstack.samples import awb
 from tests.e2e.cluster import Cluster
 from tests.e2e.paperwork import draw
@@ -47,7 +47,7 @@ def test_a_live_rewind_causes_no_second_decision_batch_or_delivery(servers, clus
 
     day = draw(tmp_path)
     (day.folder / "long.pdf").unlink()
-    with closing(Cluster(tmp_path, cluster_environment, set(Service) - {Service.INGRESS})) as cluster:
+    with closing(Cluster(tmp_path, cluster_environment, set(STAGED) - {Service.INGRESS})) as cluster:
         cluster("setup")
         cluster.add_site("yyz", day)
         cluster("submit", day.folder, "--site", "yyz")

@@ -18,9 +18,32 @@ def service(
 ) -> None:
     """Run one service against Kafka, S3 and PostgreSQL.
 
-    NAME is ingress, render, ocr, match, dedup, batch, action-outbox or console. Each serves /metrics, /healthz and
-    /readyz; ingress serves the API too.
+    NAME is ingress, render, ocr, match, dedup, batch, action-outbox, console or monitor. Each serves /metrics, /healthz
+    and /readyz; ingress serves the API too. The monitor needs no database.
     """
+    if lane is Lane.REPLAY and name not in REPLAYING:
+        raise Refused(f"The replay lane has only {', '.join(REPLAYING)}.")
+    if name is not Service.MONITOR:
+        raise typer.Exit(_run_stages(name, lane, stage, host, port))
+    if stage:
+        raise Refused("The monitor has no stages.")
+    raise typer.Exit(_run_monitor(host, port))
+
+
+def _run_monitor(host: str | None, port: int | None) -> bool:
+    from awbflow.settings import load
+    from awbflow.telemetry import logs
+    from awbflow_cli import process
+    from awbflow_monitor import service as monitor
+    from awbflow_monitor.settings import MonitorSettings
+
+    settings = load(MonitorSettings)
+    logs.configure(settings.log_level, as_json=True, service=Service.MONITOR)
+    listener = process.listen(host or settings.host, port or settings.port)
+    return monitor.run(settings, listener, process.stop_on_signals())
+
+
+def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | None, port: int | None) -> bool:
     from awbflow.db import migrations
     from awbflow.messages.events import REPLAY_TOPICS, TOPICS
     from awbflow.ports import Ports
@@ -31,8 +54,6 @@ def service(
 
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
-        if name not in REPLAYING:
-            raise Refused(f"The replay lane has only {', '.join(REPLAYING)}.")
         stages_of, topics = replay_stages, REPLAY_TOPICS
         process.give_way()
     settings = load(ClusterSettings)
@@ -61,4 +82,4 @@ def service(
         else:
             health.serve(health.Health(crew.pulses, [*checks, partial(ports.bus.check, lane, topics)]), listener)
             crew.stop.wait()
-    raise typer.Exit(crew.crashed)
+    return crew.crashed

@@ -6,7 +6,9 @@ half of the events. A quantile or a ratio is also absent while its window holds 
 
 from dataclasses import dataclass
 
-from prometheus_client import Counter, Gauge
+from prometheus_client import Counter, Gauge, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 CAUGHT_UP = Gauge("awbflow_monitor_caught_up", "1 while the monitor has read its topics to their ends.")
 LAG = Gauge("awbflow_monitor_lag_seconds", "Time since the monitor had read everything, or else since it started.")

@@ -1,0 +1,106 @@
+"""The Faust app: an agent for each topic, and a timer that ages the figures and logs what is stuck."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import faust
+import structlog
+
+from awbflow.bus.kafka import KafkaBus
+from awbflow.domain.errors import Unavailable
+from awbflow.messages.codec import Undecodable
+from awbflow.messages.events import Decided, Submitted
+from awbflow_monitor import metrics, survey
+from awbflow_monitor.decoding import Decoding
+from awbflow_monitor.ledger import Taken
+from awbflow_monitor.reader import Reader
+from awbflow_monitor.settings import MonitorSettings
+from awbflow_monitor.watch import Watch
+
+log = structlog.get_logger()
+_LOOKS_WITHIN_MAX_LAG = 6
+T = TypeVar("T")
+
+
+class TopicShrank(Exception):
+    """It was made anew, or lost its latest events. The bookmarks no longer fit it."""
+
+
+class Monitor:
+    def __init__(self, settings: MonitorSettings, watch: Watch) -> None:
+        self._settings = settings
+        self._watch = watch
+        self._bus = KafkaBus(settings)
+        self._look_seconds = settings.monitor_max_lag_seconds / _LOOKS_WITHIN_MAX_LAG
+        self.app = Reader(settings, watch.progress, self._look_seconds)
+        for topic in survey.TOPICS:
+            self._add_agent(topic)
+        self.app.timer(self._look_seconds, name="tend")(self._tend)
+
+    async def run(self) -> None:
+        """Until it is cancelled, or raises."""
+        progress = self._watch.progress
+        progress.bookmarks.update(await self._patiently(lambda: survey.starts(self._bus)))
+        await self._look()
+        log.info("catching_up", events=progress.unread())
+        await self.app.start()
+        while not (self.app.crashed or self.app.should_stop):
+            await self._look()
+            await asyncio.sleep(self._look_seconds)
+        raise self.app.crash_reason or RuntimeError("Faust stopped")
+
+    def _add_agent(self, topic: str) -> None:
+        decoding = Decoding(topic, self._settings)
+        counts = {result: metrics.EVENTS.labels(topic, result) for result in ("read", "ignored", "undecodable")}
+
+        @self.app.agent(self.app.source(topic), name=topic)
+        async def follow(stream: faust.StreamT[bytes]) -> None:
+            async for event in stream.events():
+                message = event.message
+                try:
+                    taken = await self._take(decoding, message.value or b"")
+                except Undecodable:
+                    log.warning("undecodable", topic=topic, partition=message.partition, offset=message.offset)
+                    counts["undecodable"].inc()
+                else:
+                    counts["ignored" if taken is Taken.IGNORED else "read"].inc()
+                    if taken is Taken.UNFOLLOWED:
+                        metrics.UNFOLLOWED.inc()
+                self._watch.progress.read((topic, message.partition), message.offset)
+                self._watch.goes_on()
+
+    async def _take(self, decoding: Decoding, payload: bytes) -> Taken:
+        while True:
+            try:
+                return self._watch.ledger.take(*await decoding.decode(payload))
+            except Unavailable as outage:  # to skip a decision would make its submission look lost
+                await self._sit_out(outage)
+
+    async def _tend(self) -> None:
+        if not (self._watch.progress.unread(Decided.topic) or self.app.rebalancing):
+            self.app.consumer.resume_partitions(self.app.partitions_of(Submitted.topic))
+        self._watch.tell()
+
+    async def _look(self) -> None:
+        progress = self._watch.progress
+        read = dict(progress.bookmarks)
+        began, ends = await self._patiently(lambda: (time.time(), survey.ends(self._bus)))
+        if any(end < read.get(place, 0) for place, end in ends.items()):
+            raise TopicShrank
+        if not progress.unread():  # else only an agent beats, so one that hangs fails /healthz
+            self._watch.goes_on()
+        progress.surveyed(began, ends)
+        self._watch.ledger.advance(began)
+
+    async def _patiently(self, ask: Callable[[], T]) -> T:
+        while True:
+            try:
+                return await asyncio.to_thread(ask)
+            except Unavailable as outage:
+                await self._sit_out(outage)
+
+    async def _sit_out(self, outage: Unavailable) -> None:
+        self._watch.note(outage)
+        await asyncio.sleep(self._look_seconds)

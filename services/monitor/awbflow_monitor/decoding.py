@@ -1,0 +1,45 @@
+import asyncio
+from functools import cached_property
+from typing import cast
+
+from awbflow.messages.codec import Decoder, Undecodable, schema_of
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Decided, Submitted
+from awbflow.objects.port import Objects
+from awbflow.settings import ClusterSettings
+
+_LONGEST_ID = 64
+
+
+class _StoreWhenNeeded:
+    """Only another release's schema is read from S3, so until then the monitor needs no S3 at all."""
+
+    def __init__(self, settings: ClusterSettings) -> None:
+        self._settings = settings
+
+    def read(self, key: str) -> bytes:
+        return self._store.read(key)
+
+    @cached_property
+    def _store(self) -> Objects:
+        from awbflow.objects.s3 import S3Objects
+
+        return S3Objects(self._settings)
+
+
+class Decoding:
+    def __init__(self, topic: str, settings: ClusterSettings) -> None:
+        self._topic = topic
+        self._decoder = Decoder(cast(Objects, _StoreWhenNeeded(settings)))
+        self._known = {bytes.fromhex(schema_of(topic).fingerprint)}
+
+    async def decode(self, payload: bytes) -> tuple[Envelope, Submitted | Decided]:
+        """Raises Undecodable, or Unavailable if the schema must be fetched and cannot be."""
+        if (written_as := payload[2:10]) in self._known:
+            envelope, event = self._decoder.decode(self._topic, payload)
+        else:  # off the loop, which S3 would block
+            envelope, event = await asyncio.to_thread(self._decoder.decode, self._topic, payload)
+            self._known.add(written_as)
+        if not isinstance(event, Submitted | Decided) or len(event.submission_id) > _LONGEST_ID:
+            raise Undecodable
+        return envelope, event

@@ -1,0 +1,24 @@
+from typing import Annotated
+
+from pydantic import AwareDatetime, Field, PositiveInt, SecretStr
+
+from awbflow.settings import ClusterSettings
+from awbflow_monitor.drift import Bar
+from awbflow_monitor.windows import DAY
+
+
+class MonitorSettings(ClusterSettings):
+    """docs/monitor.md describes each."""
+
+    database_url: SecretStr = SecretStr("postgresql://")  # never opened
+
+    monitor_stuck_seconds: Annotated[float, Field(gt=0, lt=DAY)] = 900
+    monitor_max_lag_seconds: Annotated[float, Field(ge=1, le=300)] = 30
+    monitor_max_waiting: PositiveInt = 500_000
+    monitor_drift_floor: PositiveInt = 100
+    monitor_drift_rise: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    monitor_since: AwareDatetime | None = None
+
+    @property
+    def drift_bar(self) -> Bar:
+        return Bar(self.monitor_drift_floor, self.monitor_drift_rise)

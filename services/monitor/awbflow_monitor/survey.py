@@ -1,0 +1,29 @@
+"""Where the partitions start and end. Each look asks afresh, so it sees a partition that Faust has yet to notice."""
+
+from datetime import UTC, datetime, timedelta
+
+from awbflow.bus.kafka import KafkaBus
+from awbflow.domain.ids import now
+from awbflow.messages.envelope import LIVE
+from awbflow.messages.events import Decided, Submitted
+from awbflow_monitor.ledger import MEMORY
+from awbflow_monitor.progress import Offsets
+
+TOPICS = (Decided.topic, Submitted.topic)
+_EVER = datetime(1970, 1, 1, tzinfo=UTC)
+_NEVER = datetime(3000, 1, 1, tzinfo=UTC)
+
+
+def starts(bus: KafkaBus) -> Offsets:
+    """Past what is too old to matter. No event is sent before its own time, so none that matters is skipped."""
+    return _offsets_at(bus, now() - timedelta(seconds=MEMORY))
+
+
+def ends(bus: KafkaBus) -> Offsets:
+    return _offsets_at(bus, _NEVER)
+
+
+def _offsets_at(bus: KafkaBus, time: datetime) -> Offsets:
+    """A partition that holds nothing earlier is left out."""
+    bus.check(LIVE, TOPICS)
+    return {(topic, span.partition): span.end for topic in TOPICS for span in bus.spans(topic, _EVER, time)}
