@@ -1,0 +1,77 @@
+# Several stations, scaled by KEDA, with TLS throughout, single sign-on and named network peers.
+image:
+  repository: registry.example.org/awbflow
+  pullSecrets: [registry]
+database:
+  existingSecret: awbflow-database
+  connectionBudget: 700
+  tls: {mode: verify-full, caSecret: postgres-ca}
+kafka:
+  bootstrap: kafka-0.data.svc:9093,kafka-1.data.svc:9093
+  topicDefaults: {partitions: 12, replication: 3, minIsr: 2, retentionHours: 168}
+  topics:
+    rendered: {partitions: 48}
+    ocr-deep: {partitions: 24}
+  tls: {enabled: true, caSecret: kafka-ca}
+  sasl: {existingSecret: awbflow-kafka}
+s3:
+  endpoint: https://s3.data.svc
+  existingSecret: awbflow-s3
+  tls: {caSecret: s3-ca}
+
+oidc: {existingSecret: awbflow-oidc}
+settings:
+  OIDC_ISSUER: https://login.example.org
+  OIDC_CLIENT_ID: awbflow
+  LOCAL_ACCOUNTS: false
+
+shares:
+  yyz:
+    inbox: {claimName: yyz, subPath: scans}
+    list: {claimName: yyz, subPath: lists}
+    folder: {claimName: yyz, subPath: print}
+  lej:
+    inbox: {claimName: lej-scans}
+    folder: {claimName: lej-print}
+  bog:
+    folder: {claimName: bog-print}
+
+autoscaling:
+  mode: keda
+  prometheus: {url: "http://prometheus-operated.monitoring.svc:9090"}
+
+poolDefaults:
+  supplementalGroups: [3000]
+pools:
+  ingress:
+    secrets: [mailboxes]
+    extraEgress: [{ports: [{port: 993}]}]
+  render: {minReplicas: 2, maxReplicas: 8}
+  ocr: {minReplicas: 4, maxReplicas: 32}
+  ocr-deep: {maxReplicas: 16}
+  match: {minReplicas: 2, secrets: [archives], extraEgress: &https [{ports: [{port: 443}]}]}
+  dedup: {minReplicas: 2, maxReplicas: 8, secrets: [archives], extraEgress: *https}
+  batch: {minReplicas: 2, maxReplicas: 8}
+  action-outbox: {secrets: [webhooks], extraEgress: *https}
+  console: {extraEgress: [{ports: [{port: 443}, {port: 587}]}]}
+
+ingress:
+  className: traefik
+  trustedProxies: [10.42.0.0/16]
+  api: {host: api.awbflow.example.org, tlsSecret: awbflow-tls}
+  console: {host: awbflow.example.org, tlsSecret: awbflow-tls}
+
+networkPolicy:
+  clients: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: traefik}}}]
+  scrapers: &monitoring [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+  dns: {to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}}]}
+  database: &data {to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: data}}}]}
+  kafka: *data
+  s3: *data
+  traces: {to: *monitoring}
+
+monitoring:
+  serviceMonitor: {enabled: true, labels: {release: prometheus}}
+  rules: {enabled: true, labels: {release: prometheus}}
+  dashboards: {enabled: true}
+  traces: {endpoint: "http://collector.monitoring.svc:4318"}

@@ -1,0 +1,85 @@
+# What each pool is. These are facts of the product; the choices are in values.yaml.
+#   args     what follows `awbflow service`, of which the first names the image
+#   stages   those that it scales by, each with the topics that it reads
+#   held     its backlog waits in the outbox, so Kafka shows only the head of it
+#   longest  its longest job in seconds, as a weight on each setting below
+#   shares   the kinds of share that it mounts
+#   web      it has a Service, and scales by CPU
+#   alone    there is only ever one replica
+#   feeds    it starts a replay's work, so no message wakes it
+pools:
+  ingress:
+    args: [ingress]
+    web: true
+    longest: {MAIL_TIMEOUT_SECONDS: 1, SANDBOX_SECONDS: 1}
+    shares: [inbox, list]
+  render:
+    args: [render]
+    stages: {render: [submitted]}
+    held: true
+    longest: &every-page {SANDBOX_SECONDS: 1, MAX_PAGES: 0.5}
+  ocr:
+    args: [ocr, --stage, ocr]
+    stages: {ocr: [rendered]}
+    held: true
+    longest: *every-page
+  ocr-deep:
+    args: [ocr, --stage, ocr-deep]
+    stages: {ocr-deep: [ocr-deep]}
+    held: true
+    longest: {DEEP_SECONDS: 1, SANDBOX_SECONDS: 2}
+  match:
+    args: [match]
+    stages: {extract: [rendered, ocr-done], decide: [candidates]}
+    held: true
+    longest: {ARCHIVE_TIMEOUT_SECONDS: 6}
+  dedup:
+    args: [dedup]
+    stages: {dedup: [matched]}
+    longest: {SCREENING_SECONDS: 1, ARCHIVE_DOWNLOAD_SECONDS: 1, SANDBOX_SECONDS: 1}
+  batch:
+    args: [batch]
+    stages: {batch: [deduped], build: [batch-closed]}
+    held: true
+    longest: {SANDBOX_SECONDS: 1, BATCH_PAGES: 1}
+  action-outbox:
+    args: [action-outbox]
+    stages: {deliver: [batched]}
+    longest: {DELIVERY_LEASE_SECONDS: 1, DELIVERY_TIMEOUT_SECONDS: 1}
+    shares: [folder]
+  console:
+    args: [console]
+    web: true
+    longest: {SANDBOX_SECONDS: 1}
+  monitor:
+    args: [monitor]
+    alone: true
+    needsNoDatabase: true
+  replay-render:
+    args: [render, --lane, replay]
+    replay: true
+    stages: {render: [submitted]}
+    longest: *every-page
+  replay-ocr:
+    args: [ocr, --lane, replay]
+    replay: true
+    stages: {ocr: [rendered], ocr-deep: [ocr-deep]}
+    longest: *every-page
+  replay-match:
+    args: [match, --lane, replay]
+    replay: true
+    feeds: true
+    stages: {compare: [candidates, rendered, ocr-done]}
+
+# The product's defaults, for those that values.yaml does not set.
+settings:
+  ARCHIVE_DOWNLOAD_SECONDS: 30
+  ARCHIVE_TIMEOUT_SECONDS: 5
+  BATCH_PAGES: 48
+  DEEP_SECONDS: 45
+  DELIVERY_LEASE_SECONDS: 60
+  DELIVERY_TIMEOUT_SECONDS: 15
+  MAIL_TIMEOUT_SECONDS: 60
+  MAX_PAGES: 2000
+  SANDBOX_SECONDS: 60
+  SCREENING_SECONDS: 120

@@ -1,0 +1,3 @@
+from ops.chart.schema import FILE, generated
+
+FILE.write_text(generated(), encoding="utf-8")

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: awbflow, type: file, options: {path: /etc/grafana/dashboards}}
