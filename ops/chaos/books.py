@@ -1,0 +1,111 @@
+"""What the ledger knows: what went in at the product's doors, and what came out of them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+PROVISIONAL = "processing_incomplete"
+TOO_LARGE = "file_too_large"
+
+
+class Fate(StrEnum):
+    FILED = auto()
+    FILED_OR_REVIEWED = auto()
+    """A scan: review is a correct outcome of any reading."""
+    REVIEWED = auto()
+    QUARANTINED = auto()
+    EXPANDED = auto()
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A file or a member of one, and what should become of it. No two share a name."""
+
+    site: str
+    name: str
+    fate: Fate
+    awb: str | None = None
+    marks: tuple[str, ...] = ()
+    """One for each page. Only an exact repeat shares them."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    version: int
+    status: str
+    reason: str | None
+    awbs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """A submission, as the API tells of it."""
+
+    site: str
+    name: str
+    id: str
+    status: str
+    reason: str | None
+    awb: str | None
+    is_held: bool = False
+    """Every page of it was held back as a repeat."""
+    verdicts: tuple[Verdict, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    awb: str | None
+    """On the cover before it, or in its file's name."""
+    mark: str
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A file that the printer took away."""
+
+    site: str
+    folder: str
+    name: str
+    pages: int = 0
+    sheets: tuple[Sheet, ...] = ()
+    seqs: tuple[int, ...] = ()
+    """Of its covers."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A webhook message that took effect."""
+
+    site: str
+    subject: str
+    """A submission's id, or a batch's name."""
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Junk:
+    topic: str
+    payload: bytes
+    readers: tuple[str, ...]
+    """The stages that read its topic."""
+
+
+@dataclass(frozen=True)
+class Letter:
+    stage: str
+    topic: str
+    reason: str
+
+
+@dataclass
+class Books:
+    acknowledged: list[Paper] = field(default_factory=list)
+    receipts: list[tuple[str, str]] = field(default_factory=list)
+    """A file's name, and an id that the API answered it with."""
+    junk: list[Junk] = field(default_factory=list)
+
+    results: list[Result] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    letters: list[Letter] = field(default_factory=list)
+    letters_on_topic: list[bytes] = field(default_factory=list)

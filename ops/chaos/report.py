@@ -1,0 +1,82 @@
+"""What a run found, in a few lines."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ops.chaos.books import PROVISIONAL, Books
+from ops.chaos.ledger import Breach, Finding
+from ops.chaos.schedule import Struck
+
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Report:
+    seed: int
+    seconds: float
+    books: Books
+    findings: list[Finding]
+    mishaps: list[str]
+    struck: list[Struck]
+    missed: list[str]
+    recoveries: dict[str, list[float]]
+    sent: int
+    refused: int
+    retries: Counter[str]
+    cut_short: int
+    settled: int
+    looked_up: int
+
+    @property
+    def has_passed(self) -> bool:
+        return not (self.findings or self.mishaps or self.missed)
+
+    def __str__(self) -> str:
+        verdict = f"{'Passed' if self.has_passed else 'FAILED'}: seed {self.seed}, {self.seconds:.0f} seconds."
+        figures = (f"{name:<10} {text}" for name, text in self._figures().items())
+        return "\n".join([*figures, "", *self._checks(), "", verdict])
+
+    def _figures(self) -> dict[str, str]:
+        books = self.books
+        batches = [one for one in books.deliveries if one.seqs]
+        provisional = sum(verdict.reason == PROVISIONAL for result in books.results for verdict in result.verdicts)
+        recoveries = (f"{name} {max(seconds):.1f} s" for name, seconds in sorted(self.recoveries.items()))
+        return {
+            "Sent": f"{self.sent} files, {self.refused} refused as too large; {len(books.junk)} undecodable messages",
+            "Retried": _tally(self.retries.elements()),
+            "Faults": _tally(one.fault.blow for one in self.struck),
+            "They met": f"work in flight {sum(one.in_flight > 0 for one in self.struck)} times of {len(self.struck)}, "
+            f"and cut {self.cut_short} attempts short",
+            "Recovery": f"{', '.join(recoveries) or 'not measured'} at the longest",
+            "Results": f"{_tally(result.status for result in books.results)}; {provisional} provisional at first",
+            "Came out": f"{sum(len(one.sheets) for one in batches)} pages in {len(batches)} batches, "
+            f"{len(books.deliveries)} files, {len(books.notices)} webhook messages, {len(books.letters)} dead letters",
+            "In doubt": f"{self.looked_up} webhook messages settled by look-up, {self.settled} by hand",
+        }
+
+    def _checks(self) -> Iterator[str]:
+        found = {str(breach): [one.what for one in self.findings if one.breach is breach] for breach in Breach}
+        found |= {"crashes, errors and stalls": self.mishaps, "kinds of fault that met no work": self.missed}
+        for name, cases in found.items():
+            yield f"{len(cases):>5}  {name}"
+            yield from (f"         {case}" for case in cases[:_EXAMPLES])
+
+
+def survey_logs(folder: Path) -> tuple[int, list[str]]:
+    """How many attempts a death cut short, and the errors that the services logged. An outage is only a warning."""
+    cut_short, errors = 0, Counter[str]()
+    for log in sorted(folder.glob("*.log")):
+        for text in log.read_text(encoding="utf-8", errors="replace").splitlines():
+            line = json.loads(text) if text.startswith("{") and text.endswith("}") else {}
+            cut_short += line.get("reason") == "worker_died"
+            is_unforeseen = line.get("event") == "attempt_failed" or line.get("level") == "error"
+            if is_unforeseen and "error" in line and line.get("reason") != "undecodable":
+                errors[f"{log.stem} logged {line['event']}: {line['error']}"] += 1
+    return cut_short, [f"{error} ({times}x)" for error, times in errors.items()]
+
+
+def _tally(things: Iterable[str]) -> str:
+    return ", ".join(f"{times} {thing}" for thing, times in Counter(things).most_common()) or "none"

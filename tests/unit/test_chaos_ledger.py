@@ -1,0 +1,234 @@
+"""The chaos run's judge must be able to fail. Books that balance are spoiled in each way that it claims to find."""
+
+import io
+import json
+from collections import Counter
+from dataclasses import replace
+
+import pymupdf
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reportlab.pdfgen.canvas import Canvas
+
+from devstack.samples import awb, invoice, scanned
+from devstack.stack import SERVICES
+from ops.chaos import printer
+from ops.chaos.books import PROVISIONAL, Books, Delivery, Fate, Junk, Letter, Notice, Paper, Result, Sheet, Verdict
+from ops.chaos.ledger import Breach, audit, missing_output
+from ops.chaos.marks import marks_of
+from ops.chaos.mix import FEWEST, Kind, Mix
+from ops.chaos.report import survey_logs
+from ops.chaos.schedule import SERVERS, Blow, Struck, missed, schedule
+
+A, B = awb(1), awb(2)
+BATCH_1, BATCH_2 = "PRINT_STACK_BATCH_001", "PRINT_STACK_BATCH_002"
+INVOICE, SCAN = (Sheet(A, "1-1"), Sheet(A, "1-2")), (Sheet(B, "scan-1"),)
+
+
+def decide(books, name, *outcomes, **more):
+    """Gives the file these decisions in the API and at the webhook, in place of any that it had."""
+    verdicts = tuple(Verdict(n, *outcome) for n, outcome in enumerate(outcomes, 1))
+    last = verdicts[-1]
+    books.results = [one for one in books.results if one.name != name]
+    books.notices = [one for one in books.notices if one.subject != f"id of {name}"]
+    number = last.awbs[0] if last.awbs else None
+    books.results.append(
+        Result("yyz", name, f"id of {name}", last.status, last.reason, number, verdicts=verdicts, **more)
+    )
+    books.notices += [Notice("yyz", f"id of {name}", verdict) for verdict in verdicts]
+
+
+def filed(number):
+    return "matched", None, (number,)
+
+
+def print_batch(books, name, sheets, seq, site="yyz"):
+    books.deliveries.append(Delivery(site, "PENDING_PRINT", f"{name}.pdf", len(sheets) + 1, sheets, (seq,)))
+    books.deliveries.append(Delivery(site, "PENDING_PRINT", f"{name}.tiff", len(sheets) + 1))
+    books.notices.append(Notice(site, name))
+
+
+def change(books, name, /, **changes):
+    books.deliveries = [replace(one, **changes) if one.name == name else one for one in books.deliveries]
+
+
+def drop(items, **match):
+    items[:] = [one for one in items if any(getattr(one, key) != value for key, value in match.items())]
+
+
+@pytest.fixture
+def books():
+    made = Books(
+        acknowledged=[
+            Paper("yyz", "invoice.pdf", Fate.FILED, A, ("1-1", "1-2")),
+            Paper("yyz", "repeat.pdf", Fate.FILED, A, ("1-1", "1-2")),
+            Paper("yyz", "scan.pdf", Fate.FILED_OR_REVIEWED, B, ("scan-1",)),
+            Paper("yyz", "unlisted.pdf", Fate.REVIEWED, reason="not_listed"),
+            Paper("yyz", "cut.pdf", Fate.QUARANTINED, reason="damaged_file"),
+        ],
+        receipts=[("invoice.pdf", "id of invoice.pdf")] * 2,
+        junk=[Junk("rendered", b"noise", ("ocr", "extract")), Junk("decided", b"unread", ())],
+        deliveries=[
+            Delivery("yyz", "PROCESSED", f"{A}.pdf", 2, INVOICE),
+            Delivery("yyz", "PROCESSED", f"{B}.pdf", 1, SCAN),
+            Delivery("yyz", "REJECTED", "repeat.pdf"),
+            Delivery("yyz", "NEEDS_REVIEW", "unlisted.pdf"),
+            Delivery("yyz", "NEEDS_REVIEW", "cut.pdf"),
+        ],
+        letters=[Letter("ocr", "rendered", "undecodable"), Letter("extract", "rendered", "undecodable")],
+        letters_on_topic=[b"a letter with noise in it"],
+    )
+    decide(made, "invoice.pdf", filed(A))
+    decide(made, "repeat.pdf", filed(A), is_held=True)
+    decide(made, "scan.pdf", filed(B))
+    decide(made, "unlisted.pdf", ("needs_review", "not_listed"))
+    decide(made, "cut.pdf", ("quarantined", "damaged_file"))
+    print_batch(made, BATCH_1, INVOICE, seq=1)
+    print_batch(made, BATCH_2, SCAN, seq=2)
+    return made
+
+
+def test_books_that_balance_have_no_finding(books):
+    assert audit(books) == missing_output(books) == []
+
+
+def test_a_provisional_decision_may_come_before_the_final_one(books):
+    decide(books, "scan.pdf", ("needs_review", PROVISIONAL), filed(B))
+    assert audit(books) == []
+
+
+SPOILS = {
+    Breach.LOST: {
+        "no result": lambda b: b.acknowledged.append(Paper("yyz", "gone.pdf", Fate.FILED, A, ("9-1",))),
+        "an id that leads nowhere": lambda b: b.receipts.append(("invoice.pdf", "another id")),
+        "pending": lambda b: decide(b, "unlisted.pdf", ("pending", None)),
+        "provisional for ever": lambda b: decide(b, "unlisted.pdf", ("needs_review", PROVISIONAL)),
+        "a page not printed": lambda b: change(b, f"{BATCH_1}.pdf", sheets=INVOICE[:1]),
+        "no processed file": lambda b: drop(b.deliveries, name=f"{B}.pdf"),
+        "no copy for review": lambda b: drop(b.deliveries, name="cut.pdf"),
+        "no copy of a repeat": lambda b: drop(b.deliveries, name="repeat.pdf"),
+        "no word of a decision": lambda b: drop(b.notices, subject="id of scan.pdf"),
+        "no word of a batch": lambda b: drop(b.notices, subject=BATCH_2),
+    },
+    Breach.DECIDED_TWICE: {
+        "two submissions": lambda b: b.results.append(replace(b.results[0], id="another id", verdicts=())),
+        "two decisions": lambda b: decide(b, "invoice.pdf", filed(A), filed(A)),
+        "two provisional ones": lambda b: decide(b, "scan.pdf", *[("needs_review", PROVISIONAL)] * 2, filed(B)),
+    },
+    Breach.PRINTED_TWICE: {
+        "in a later batch": lambda b: print_batch(b, "PRINT_STACK_BATCH_003", SCAN, seq=3),
+        "in one batch": lambda b: change(b, f"{BATCH_1}.pdf", sheets=INVOICE * 2),
+    },
+    Breach.DELIVERED_TWICE: {
+        "a TIFF": lambda b: b.deliveries.append(b.deliveries[-1]),
+        "under a version": lambda b: b.deliveries.append(Delivery("yyz", "NEEDS_REVIEW", "cut_v2.pdf")),
+        "under a new name": lambda b: b.deliveries.append(Delivery("yyz", "PROCESSED", f"{B}_2.pdf", 1, SCAN)),
+        "a decision's message": lambda b: b.notices.append(b.notices[0]),
+        "a batch's message": lambda b: b.notices.append(b.notices[-1]),
+    },
+    Breach.GOOD_QUARANTINED: {
+        "for its workers' deaths": lambda b: decide(b, "unlisted.pdf", ("quarantined", "worker_died")),
+    },
+    Breach.MISFILED: {
+        "another number": lambda b: decide(b, "scan.pdf", filed(A)),
+        "another reason": lambda b: decide(b, "unlisted.pdf", ("needs_review", "no_number")),
+        "an unlisted number": lambda b: decide(b, "unlisted.pdf", filed(A)),
+        "behind another cover": lambda b: change(b, f"{BATCH_2}.pdf", sheets=(*SCAN, Sheet(B, "1-1"))),
+        "at another site": lambda b: print_batch(b, BATCH_1, SCAN, seq=1, site="lej"),
+        "a result from nowhere": lambda b: decide(b, "stranger.pdf", filed(A)),
+        "a message from nowhere": lambda b: b.notices.append(Notice("lej", "id of scan.pdf", Verdict(1, *filed(B)))),
+    },
+    Breach.POISON_PASSED: {
+        "filed": lambda b: decide(b, "cut.pdf", filed(A)),
+        "for another reason": lambda b: decide(b, "cut.pdf", ("quarantined", "processing_failed")),
+    },
+    Breach.GAP: {
+        "a batch number": lambda b: print_batch(b, "PRINT_STACK_BATCH_004", (), seq=3),
+        "a sequence number": lambda b: change(b, f"{BATCH_2}.pdf", seqs=(3,)),
+        "a sequence number twice": lambda b: change(b, f"{BATCH_2}.pdf", seqs=(1,)),
+        "no TIFF": lambda b: drop(b.deliveries, name=f"{BATCH_2}.tiff"),
+        "a short TIFF": lambda b: change(b, f"{BATCH_1}.tiff", pages=2),
+    },
+    Breach.DEAD_LETTERS: {
+        "one reader has none": lambda b: b.letters.pop(),
+        "not on the topic": lambda b: b.letters_on_topic.clear(),
+        "for a good event": lambda b: b.letters.append(Letter("dedup", "matched", "processing_failed")),
+    },
+}
+
+
+@pytest.mark.parametrize(("breach", "how"), [(breach, how) for breach in Breach for how in SPOILS[breach]])
+def test_each_breach_is_found_and_named(books, breach, how):
+    SPOILS[breach][how](books)
+    assert {finding.breach for finding in audit(books)} == {breach}
+
+
+def test_the_run_waits_for_a_final_decisions_message(books):
+    decide(books, "scan.pdf", ("needs_review", PROVISIONAL), filed(B))
+    books.notices.pop()
+    assert [finding.what for finding in missing_output(books)] == ["no webhook told that scan.pdf is matched"]
+
+
+def test_the_printer_reads_each_page_under_the_cover_before_it_and_sees_a_second_delivery(tmp_path):
+    def cover(seq, number):
+        canvas = Canvas(pdf := io.BytesIO())
+        canvas.drawString(50, 700, f"SEQ {seq} AIR WAYBILL {number}")
+        canvas.save()
+        return pdf.getvalue()
+
+    scans = [scanned(invoice(B, seed=seed)) for seed in (2, 3)]
+    batch = pymupdf.open()
+    for part in cover(1, A), invoice(A, pages=2, seed=1), cover(2, B), *scans:
+        batch.insert_pdf(pymupdf.open(stream=part))
+    (folder := tmp_path / "PENDING_PRINT").mkdir()
+    (folder / ".staged.part").touch()
+    deliveries = []
+    for _ in range(2):
+        batch.save(folder / f"{BATCH_1}.pdf")
+        printer.collect("yyz", tmp_path, tmp_path, deliveries)
+
+    sheets = (*INVOICE, *(Sheet(B, *marks_of(scan)) for scan in scans))
+    assert len(set(sheets)) == 4
+    assert deliveries == [Delivery("yyz", "PENDING_PRINT", f"{BATCH_1}.pdf", 6, sheets, (1, 2))] * 2
+    assert [path.name for path in folder.iterdir()] == [".staged.part"]
+
+
+def test_the_smallest_mix_has_every_kind_of_file_and_its_seed_repeats_it():
+    mix = Mix(9, FEWEST)
+    assert len(mix.files) == FEWEST
+    assert set(mix.kinds) == set(Kind)
+    assert all(any(getattr(file, how) for file in mix.files) for how in ("by_folder", "is_urgent", "loses_answer"))
+    assert [file.paper for file in Mix(9, FEWEST).files] == [file.paper for file in mix.files]
+
+
+@given(st.integers(0, 1000), st.integers(FEWEST, 5000))
+def test_a_schedule_has_every_kind_of_fault_each_after_new_files(seed, submissions):
+    faults = schedule(seed, submissions, SERVICES)
+    assert faults == schedule(seed, submissions, SERVICES)
+    kinds = Counter(fault.kind for fault in faults)
+    assert len(kinds) == 2 * len(SERVICES) + len(SERVERS) + 3
+    marks = [0, *(fault.after for fault in faults), submissions]
+    assert marks == sorted(set(marks))
+    scalings = [fault for fault in faults if fault.blow in (Blow.SCALE_UP, Blow.SCALE_DOWN)]
+    for up, down in zip(scalings[::2], scalings[1::2], strict=True):
+        assert (up.blow, down.blow, up.victims) == (Blow.SCALE_UP, Blow.SCALE_DOWN, down.victims)
+
+
+def test_a_kind_of_fault_that_met_no_work_or_never_came_is_missed():
+    idle, skipped, *others = faults = schedule(1, FEWEST, SERVICES)
+    assert missed(faults, [Struck(fault, 1) for fault in faults]) == []
+    assert missed(faults, [Struck(idle, 0), *(Struck(one, 1) for one in others)]) == sorted([idle.kind, skipped.kind])
+
+
+def test_an_unforeseen_error_in_a_log_is_a_finding_and_an_outage_is_not(tmp_path):
+    lines = [
+        {"event": "waiting_for_dependency", "level": "warning", "cause": "database"},
+        {"event": "attempt_failed", "level": "info", "reason": "worker_died"},
+        {"event": "attempt_failed", "level": "warning", "reason": "undecodable", "error": "Failed"},
+        {"event": "attempt_failed", "level": "warning", "reason": "processing_failed", "error": "KeyError"},
+        *[{"event": "tick_failed", "level": "error", "error": "OSError"}] * 2,
+    ]
+    (tmp_path / "match-1.log").write_text("\n".join([*map(json.dumps, lines), '{"event": "cut off by a ki']))
+    errors = ["match-1 logged attempt_failed: KeyError (1x)", "match-1 logged tick_failed: OSError (2x)"]
+    assert survey_logs(tmp_path) == (1, errors)
