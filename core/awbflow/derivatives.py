@@ -4,8 +4,9 @@ from io import BytesIO
 from typing import BinaryIO
 
 import msgspec
+from sqlalchemy import select
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import derivatives
 from awbflow.domain.ids import now
 from awbflow.domain.reading import Reading
@@ -15,6 +16,7 @@ from awbflow.ports import Ports
 
 UNLOCKED = "unlocked.pdf"
 """A locked original, opened by a person's password. Only that password can make it again."""
+_RECORDED = select(derivatives.c.key)
 
 
 class Derivatives:
@@ -30,6 +32,9 @@ class Derivatives:
 
     def find_reading(self, key: str) -> Reading | None:
         """None also for a damaged one, which is then made again."""
+        with self._ports.database.reading() as db:  # most are new, and the store is far dearer to ask
+            if rows.where(db, _RECORDED, key=key).first() is None:
+                return None
         try:
             return load_reading(self._ports.objects, key)
         except (MissingObject, msgspec.DecodeError):
@@ -37,9 +42,9 @@ class Derivatives:
 
     def store(self, contents: dict[str, BinaryIO | Reading]) -> None:
         """Written in order, and recorded first, so that no object exists which erasure could not find."""
-        rows = [{"key": key, "site": self._site, "sha256": self._sha256, "recorded_at": now()} for key in contents]
+        same = {"site": self._site, "sha256": self._sha256, "recorded_at": now()}
         with self._ports.database.transaction() as db:
-            db.execute(upsert(db, derivatives).on_conflict_do_nothing(), rows)
+            rows.add_those_new(db, derivatives, [same | {"key": key} for key in contents])
         for key, content in contents.items():
             self._ports.objects.put(
                 key, BytesIO(msgspec.json.encode(content)) if isinstance(content, Reading) else content

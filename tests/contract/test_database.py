@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -38,6 +39,8 @@ def test_missing_tables_say_what_to_run(cluster_settings):
 
 
 def test_a_transaction_that_raises_leaves_nothing(ports):
+    ports.database.check()  # its connection was last used outside a transaction
+
     def half_done():
         with ports.database.transaction() as db:
             lists.replace(db, "yyz", frozenset({"1"}))
@@ -121,6 +124,15 @@ def test_a_dead_postgresql_is_an_outage_and_commits_outlive_it(cluster, servers)
     with down(servers.postgres), pytest.raises(Unavailable):
         cluster.database.check()
     assert result(cluster, submission_id).status == "pending"
+
+
+def test_a_connection_that_the_server_has_dropped_is_replaced_unnoticed(cluster, cluster_environment):
+    with cluster.database.reading() as db:
+        ours = db.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+    with psycopg.connect(cluster_environment["AWBFLOW_DATABASE_URL"]) as other:
+        assert other.execute("SELECT pg_terminate_backend(%s, 60000)", [ours]).fetchone() == (True,)
+    with cluster.database.transaction() as db:
+        assert db.exec_driver_sql("SELECT pg_backend_pid()").scalar() != ours
 
 
 def test_a_full_sqlite_file_is_an_outage(embedded):

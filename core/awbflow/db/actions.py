@@ -6,10 +6,9 @@ from datetime import timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, tuple_, update
 
-from awbflow.db import audit
-from awbflow.db.database import upsert
+from awbflow.db import audit, rows
 from awbflow.db.tables import action_attempts, action_lines, actions, filings, processed
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.decisions import SYSTEM
@@ -25,17 +24,28 @@ IS_BEHIND_ANOTHER = (
     .where(action_lines.c.action == actions.c.number)
     .exists()
 )
+# It hops along the index, since DISTINCT would read a dead target's whole backlog.
+_PLACE = actions.c.site, actions.c.target
+_NEXT_PLACE = select(*_PLACE).where(OPEN, tuple_(*_PLACE) > tuple_(bindparam("site"), bindparam("target")))
+_NEXT_PLACE = _NEXT_PLACE.order_by(*_PLACE).limit(1)
+_DUE = select(actions.c.id).where(OPEN, actions.c.due_at <= bindparam("now"), ~IS_BEHIND_ANOTHER)
+_DUE = _DUE.order_by(actions.c.due_at, actions.c.number).limit(1)
+_DUE_LOCKED = _DUE.with_for_update(key_share=True, skip_locked=True)
+_ATTEMPT = update(actions).values(attempts=actions.c.attempts + 1).returning(*COLUMNS)
+_CHANGE_OPEN = update(actions).where(OPEN).returning(actions.c.number)
+_END_ATTEMPT = update(action_attempts).where(action_attempts.c.result.is_distinct_from(Result.DONE))
+_LEAVE_LINES = delete(action_lines)
+_FILED_FROM = select(filings.c.submission_id).join(processed).where(processed.c.id == bindparam("id"))
 
 
 def add(db: Connection, about: Iterable[str], delay: timedelta = timedelta(), **values: Any) -> None:
     """Once for each id. It goes after the earlier actions in its target's folder that are `about` the same things."""
-    row = upsert(db, actions).on_conflict_do_nothing().returning(actions.c.number)
     fresh = {"state": State.PENDING, "attempts": 0, "created_at": now(), "due_at": now() + delay}
-    if number := db.scalar(row, values | fresh):
+    if number := rows.add_if_new(db, actions, values | fresh):
         # A notice is about paper, so it comes after the batch that it corrects and before the one that replaces it.
         folder = PENDING_PRINT if values["folder"] == CORRECTIONS else values["folder"]
         place = f"{values['site']}/{values['target']}/{folder}"
-        db.execute(insert(action_lines), [{"line": f"{place}/{one}", "action": number} for one in set(about)])
+        rows.add(db, action_lines, [{"line": f"{place}/{one}", "action": number} for one in set(about)])
 
 
 def get(db: Connection, action_id: str) -> Action:
@@ -52,17 +62,14 @@ def from_row(row: Any) -> Action:
 
 
 def targets_with_work(db: Connection) -> Iterator[tuple[str, str]]:
-    """It hops along the index, since DISTINCT would read a dead target's whole backlog."""
-    columns = actions.c.site, actions.c.target
-    first, after = select(*columns).where(OPEN).order_by(*columns).limit(1), ("", "")
-    while row := db.execute(first.where(tuple_(*columns) > after)).first():
-        yield (after := (row.site, row.target))
+    site = target = ""
+    while row := db.execute(_NEXT_PLACE, {"site": site, "target": target}).first():
+        site, target = row
+        yield site, target
 
 
 def next_due(db: Connection, site: str, target: str, *, lock: bool = False) -> str | None:
-    due = select(actions.c.id).filter_by(site=site, target=target).where(OPEN, actions.c.due_at <= now())
-    due = due.where(~IS_BEHIND_ANOTHER).order_by(actions.c.due_at, actions.c.number).limit(1)
-    found: str | None = db.scalar(due.with_for_update(key_share=True, skip_locked=True) if lock else due)
+    found: str | None = rows.where(db, _DUE_LOCKED if lock else _DUE, {"now": now()}, site=site, target=target).scalar()
     return found
 
 
@@ -73,11 +80,8 @@ def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | 
 
 
 def take_over(db: Connection, action_id: str, lease: timedelta, by: str | None = None) -> Action:
-    attempt = update(actions).filter_by(id=action_id).values(attempts=actions.c.attempts + 1, due_at=now() + lease)
-    action = from_row(db.execute(attempt.returning(*COLUMNS)).one())
-    db.execute(
-        insert(action_attempts), {"action_id": action.id, "number": action.attempts, "started_at": now(), "by": by}
-    )
+    action = from_row(rows.where(db, _ATTEMPT, {"due_at": now() + lease}, id=action_id).one())
+    rows.add(db, action_attempts, {"action_id": action.id, "number": action.attempts, "started_at": now(), "by": by})
     return action
 
 
@@ -96,9 +100,9 @@ def finish(db: Connection, action: Action, receipt: str, result: Result = Result
     """A receipt counts even if its attempt was overtaken."""
     awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
     since = now() if awaits_collection and action.name.endswith(".pdf") else None
-    ending = update(actions).filter_by(id=action.id).where(OPEN).returning(actions.c.number)
-    if number := db.scalar(ending.values(state=State(result), done_at=now(), cause=None, uncollected_since=since)):
-        db.execute(delete(action_lines).filter_by(action=number))
+    ending = {"state": State(result), "done_at": now(), "cause": None, "uncollected_since": since}
+    if number := rows.where(db, _CHANGE_OPEN, ending, id=action.id).scalar():
+        rows.where(db, _LEAVE_LINES, action=number)
         _record(db, action, by, "action.delivered" if result is Result.DONE else "action.dropped")
     _end_attempt(db, action, result, receipt)
 
@@ -134,19 +138,14 @@ def _record(db: Connection, action: Action, by: str, what: str) -> None:
     facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name}
     subject = action.subject_id
     if action.folder == PROCESSED:  # such a file has an id of its own
-        subject = db.scalar(select(filings.c.submission_id).join(processed).where(processed.c.id == subject)) or subject
+        subject = db.scalar(_FILED_FROM, {"id": subject}) or subject
     audit.record(db, action.site, by, what, subject, action_id=action.id, **facts)
 
 
 def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:
-    attempt = update(action_attempts).filter_by(action_id=action.id, number=action.attempts)
-    db.execute(
-        attempt.where(action_attempts.c.result.is_distinct_from(Result.DONE)).values(
-            ended_at=now(), result=result, detail=detail
-        )
-    )
+    ending = {"ended_at": now(), "result": result, "detail": detail}
+    rows.where(db, _END_ATTEMPT, ending, action_id=action.id, number=action.attempts)
 
 
 def _change(db: Connection, action: Action, **values: Any) -> bool:
-    ours = update(actions).filter_by(id=action.id, attempts=action.attempts).where(OPEN)
-    return db.execute(ours.values(values)).rowcount == 1
+    return rows.where(db, _CHANGE_OPEN, values, id=action.id, attempts=action.attempts).first() is not None

@@ -4,11 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import admissions
 from awbflow.domain.ids import now
+
+_ADMITTED = select(*admissions.c["event_id", "admitted_at", "taken_at"])
+_CHANGE_UNTAKEN = update(admissions).filter_by(taken_at=None)
+_FORGET = delete(admissions).where(admissions.c.event_id.in_(bindparam("event_ids")))
 
 
 @dataclass(frozen=True)
@@ -25,20 +29,18 @@ class Admitted:
 
 
 def add(db: Connection, queue: Queue, event_ids: Collection[str]) -> None:
-    rows = [
-        {"lane": queue.lane, "queue": queue.name, "event_id": event_id, "admitted_at": now()} for event_id in event_ids
-    ]
-    db.execute(upsert(db, admissions).on_conflict_do_nothing(), rows)
+    same = {"lane": queue.lane, "queue": queue.name, "admitted_at": now()}
+    rows.add_those_new(db, admissions, [same | {"event_id": event_id} for event_id in event_ids])
 
 
 def mark_taken(db: Connection, lane: str, event_id: str) -> None:
-    db.execute(update(admissions).filter_by(lane=lane, event_id=event_id, taken_at=None).values(taken_at=now()))
+    rows.where(db, _CHANGE_UNTAKEN, {"taken_at": now()}, lane=lane, event_id=event_id)
 
 
 def of(db: Connection, queue: Queue) -> list[Admitted]:
-    columns = admissions.c.event_id, admissions.c.admitted_at, admissions.c.taken_at
-    return [Admitted(*row) for row in db.execute(select(*columns).filter_by(lane=queue.lane, queue=queue.name))]
+    return [Admitted(*row) for row in rows.where(db, _ADMITTED, lane=queue.lane, queue=queue.name)]
 
 
 def forget(db: Connection, queue: Queue, event_ids: Collection[str]) -> None:
-    db.execute(delete(admissions).filter_by(lane=queue.lane).where(admissions.c.event_id.in_(event_ids)))
+    if event_ids:
+        rows.where(db, _FORGET, {"event_ids": list(event_ids)}, lane=queue.lane)

@@ -4,29 +4,28 @@ An allowance holds a period's requests and refills evenly. Its whole state is th
 """
 
 from datetime import datetime, timedelta
+from functools import partial
 
-from sqlalchemy import Connection, case, delete, select
+from sqlalchemy import BigInteger, Connection, bindparam, case, delete, select, update
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import allowances
 
 _MINUTE = timedelta(minutes=1)
+_FULL_AT, _AT = allowances.c.full_at, bindparam("at", type_=BigInteger)
+_TAKE = update(allowances).where(bindparam("latest") >= _FULL_AT)
+_TAKE = _TAKE.values(full_at=case((_FULL_AT > _AT, _FULL_AT), else_=_AT) + bindparam("cost"))
 
 
 def take(db: Connection, site: str, kind: str, most: int, time: datetime, period: timedelta = _MINUTE) -> timedelta:
     """Zero if the request may go on, or else the wait until one may. A refused request costs nothing."""
     whole = period // timedelta(microseconds=1)
-    at, cost, full_at = round(time.timestamp() * 1e6), whole // most, allowances.c.full_at
-    latest = at + whole - cost
-    row = upsert(db, allowances).values(site=site, kind=kind, full_at=at + cost)
-    row = row.on_conflict_do_update(
-        index_elements=["site", "kind"],
-        set_={"full_at": case((full_at > at, full_at), else_=at) + cost},
-        where=full_at <= latest,
-    )
-    if db.scalar(row.returning(full_at)):
+    at, cost = round(time.timestamp() * 1e6), whole // most
+    latest, first = at + whole - cost, {"site": site, "kind": kind, "full_at": at + cost}
+    take = partial(rows.where, db, _TAKE, {"at": at, "cost": cost, "latest": latest}, site=site, kind=kind)
+    if take().rowcount or rows.add_if_new(db, allowances, first) is not None or take().rowcount:  # one may race us
         return timedelta()
-    return timedelta(microseconds=db.execute(select(full_at).filter_by(site=site, kind=kind)).scalar_one() - latest)
+    return timedelta(microseconds=db.execute(select(_FULL_AT).filter_by(site=site, kind=kind)).scalar_one() - latest)
 
 
 def refill(db: Connection, site: str, kind: str) -> None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, case, delete, func, insert, select, update
 
-from awbflow.db import audit
+from awbflow.db import audit, rows
 from awbflow.db.batches import lock_series
 from awbflow.db.tables import batch_parts as parts
 from awbflow.db.tables import batches, filings, screenings
@@ -20,6 +20,23 @@ from awbflow.domain.printing import COVER_PAGES, Tier
 from awbflow.domain.sites import Site
 
 _WAITING = parts.c.batch_id.is_(None)
+_PARTS = select(parts)
+_TIER = select(filings.c.tier)
+_BESIDE = select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).filter_by(withdrawn_at=None)
+_BESIDE = _BESIDE.where(_WAITING, parts.c.site == bindparam("site"), parts.c.awb == bindparam("awb"))
+_QUEUES = (
+    select(
+        parts.c.site,
+        parts.c.series,
+        func.sum(parts.c.page_count) + COVER_PAGES * func.count(parts.c.awb.distinct()),
+        func.min(parts.c.queued_at),
+        func.min(case((parts.c.urgent, parts.c.queued_at))),
+        func.count(case((parts.c.flushed, 1))) > 0,
+    )
+    .where(_WAITING)
+    .group_by(parts.c.site, parts.c.series)
+    .order_by(func.min(parts.c.arrival))
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +63,7 @@ class Queue:
 
 def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, kept: Sequence[int]) -> None:
     """Under the filing's lock, let those of its kept pages wait that are in no batch yet."""
-    own = db.execute(select(parts).filter_by(filing_id=filing_id)).all()
+    own = rows.where(db, _PARTS, filing_id=filing_id).all()
     batched = {page for part in own if part.batch_id for page in part.pages}
     pages = [page for page in kept if page not in batched]
     if waiting := next((part for part in own if not part.batch_id), None):
@@ -54,7 +71,7 @@ def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, ke
     elif pages:
         identity = {"id": new_id(), "site": site.name, "awb": awb, "filing_id": filing_id, "arrival": arrival}
         waits = {"series": _gather(db, site, awb, filing_id), "queued_at": now(), "urgent": False, "flushed": False}
-        db.execute(insert(parts), identity | waits | _pages(pages))
+        rows.add(db, parts, identity | waits | _pages(pages))
 
 
 def mark_urgent(db: Connection, site: str, awb: str) -> None:
@@ -81,16 +98,7 @@ def any_hurried(db: Connection) -> bool:
 
 
 def queues(db: Connection, site: str | None = None) -> list[Queue]:
-    query = select(
-        parts.c.site,
-        parts.c.series,
-        func.sum(parts.c.page_count) + COVER_PAGES * func.count(parts.c.awb.distinct()),
-        func.min(parts.c.queued_at),
-        func.min(case((parts.c.urgent, parts.c.queued_at))),
-        func.count(case((parts.c.flushed, 1))) > 0,
-    ).where(_WAITING)
-    query = query.group_by(parts.c.site, parts.c.series).order_by(func.min(parts.c.arrival))
-    return [Queue(*row) for row in db.execute(query.filter_by(site=site) if site else query)]
+    return [Queue(*row) for row in (rows.where(db, _QUEUES, site=site) if site else db.execute(_QUEUES))]
 
 
 def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequence[Row[Any]]:
@@ -112,14 +120,14 @@ def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequenc
         kept = set() if row.withdrawn_at else set(row.kept_pages)
         if not kept.issuperset(row.pages):
             _set_pages(db, row.id, [page for page in row.pages if page in kept])
-    rows = db.execute(waiting).all()
-    begun = {row.awb for row in rows if row.continues}
-    return sorted(rows, key=lambda row: row.awb not in begun)
+    found = db.execute(waiting).all()
+    begun = {row.awb for row in found if row.continues}
+    return sorted(found, key=lambda row: row.awb not in begun)
 
 
 def place(db: Connection, whole: Row[Any], pages: Sequence[int], batch_id: str, position: int) -> None:
     """Put a part's first pages in a batch. Any others go on waiting, as a new part."""
-    db.execute(update(parts).filter_by(id=whole.id).values(batch_id=batch_id, position=position, **_pages(pages)))
+    rows.change(db, parts, {"batch_id": batch_id, "position": position, **_pages(pages)}, id=whole.id)
     facts = {"awb": whole.awb, "batch_id": batch_id, "pages": pages}
     audit.record(db, whole.site, SYSTEM, "filing.batched", whole.submission_id, **facts)
     if rest := whole.pages[len(pages) :]:
@@ -153,15 +161,14 @@ def batches_of(db: Connection, filing_id: str) -> list[str]:
 
 def _gather(db: Connection, site: Site, awb: str, filing_id: str) -> str:
     """A shipment's waiting documents share a cover, and so the series of the least sure of them."""
-    theirs = _WAITING & (parts.c.site == site.name) & (parts.c.awb == awb)
-    standing = select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).filter_by(withdrawn_at=None)
-    others = db.execute(standing.where(theirs)).all()
+    others = db.execute(_BESIDE, {"site": site.name, "awb": awb}).all()
     if begun := next((one for one in others if one.continues), None):
         return str(begun.series)
-    own = db.execute(select(filings.c.tier).filter_by(id=filing_id)).scalar_one()
+    own = rows.where(db, _TIER, id=filing_id).scalar_one()
     series = site.printing.series_of(Tier.lowest(own, *(one.tier for one in others)))
     if any(one.series != series for one in others):
-        db.execute(update(parts).where(theirs, parts.c.continues.is_(None)).values(series=series))
+        theirs = update(parts).where(_WAITING).filter_by(site=site.name, awb=awb, continues=None)
+        db.execute(theirs.values(series=series))
     return series
 
 

@@ -7,8 +7,7 @@ from datetime import datetime, timedelta
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
 
-from awbflow.db import audit, outbox
-from awbflow.db.database import upsert
+from awbflow.db import audit, outbox, rows
 from awbflow.db.tables import batch_covers, batch_series, batches
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
@@ -71,15 +70,14 @@ class Series:
 
 
 _COLUMNS = [batches.c[field.name] for field in fields(Batch)]
+_LOCKED_COUNTERS = select(batch_series.c.last_number, batch_series.c.last_seq).with_for_update()
 
 
 def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
     """Only one replica at a time closes a site's batches, whatever their series: a shipment can move between them."""
-    counters = batch_series.c
     for series in dict.fromkeys((SERIES, name)):
-        row = upsert(db, batch_series).values(site=site, series=series, last_number=0, last_seq=0)
-        locked = row.on_conflict_do_update(index_elements=["site", "series"], set_={"last_seq": counters.last_seq})
-        last = db.execute(locked.returning(counters.last_number, counters.last_seq)).one()
+        while not (last := rows.where(db, _LOCKED_COUNTERS, site=site, series=series).first()):
+            rows.add_if_new(db, batch_series, {"site": site, "series": series, "last_number": 0, "last_seq": 0})
     return Series(site, name, *last)
 
 

@@ -37,8 +37,10 @@ class Database:
             "tcp_user_timeout": 30_000,
         }
         address = make_url(url).set(drivername="postgresql+psycopg")
-        pool = {"pool_size": connections, "max_overflow": 0, "pool_pre_ping": True, "pool_use_lifo": True}
-        return cls(create_engine(address, connect_args=options, **pool, **_COMMON))
+        pool = {"pool_size": connections, "max_overflow": 0, "pool_use_lifo": True}
+        engine = create_engine(address, connect_args=options, **pool, **_COMMON)
+        event.listen(engine, "checkout", _replace_if_dropped)
+        return cls(engine)
 
     @classmethod
     def sqlite(cls, path: Path) -> Self:
@@ -57,12 +59,16 @@ class Database:
         with self._writer, _outages(), self.engine.begin() as db:
             if self._is_sqlite:
                 db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
+            else:
+                _set_autocommit(db, False)
             yield db
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """Each query sees what is committed, and holds up no writer."""
+        """In no transaction: each query sees what is committed, and holds up no writer and no pooler."""
         with _outages(), self.engine.connect() as db:
+            if not self._is_sqlite:
+                _set_autocommit(db, True)
             yield db
 
     @contextmanager
@@ -102,6 +108,23 @@ class _Turn(Database):
 def upsert(db: Connection, table: Table) -> postgresql.Insert:
     """An INSERT that takes ON CONFLICT clauses, which both databases spell alike."""
     return cast(postgresql.Insert, sqlite.insert(table)) if db.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _set_autocommit(db: Connection, is_on: bool) -> None:
+    """On the driver, since SQLAlchemy's own switch costs as much as the two round trips that it saves."""
+    driver: Any = db.connection.dbapi_connection
+    if driver.autocommit != is_on:
+        driver.autocommit = is_on
+
+
+def _replace_if_dropped(driver: Any, *_: object) -> None:
+    """A server that has hung up has left something to read. This look costs no round trip, as a ping would."""
+    from select import POLLIN, poll  # not on Windows, which has only the embedded form
+
+    socket = poll()
+    socket.register(driver.fileno(), POLLIN)
+    if socket.poll(0):
+        raise exc.DisconnectionError
 
 
 @contextmanager

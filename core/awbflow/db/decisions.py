@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, select, update
 
-from awbflow.db import announcements, audit, cases, effects, outbox, screenings, submissions, tables
+from awbflow.db import announcements, audit, cases, effects, outbox, rows, screenings, submissions, tables
 from awbflow.db.announcements import Withdrawn
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import approvals, decisions, filings
@@ -18,6 +18,7 @@ from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates, Decided, Matched
 
 _NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
+_LOCKED_PAGES = select(filings.c.pages).filter_by(withdrawn_at=None).with_for_update(key_share=True)
 
 
 class StaleDecision(Exception):
@@ -97,8 +98,8 @@ def _is_asked_about(db: Connection, submission: Submission) -> bool:
 def _reopen_followers(db: Connection, submission: Submission, decision: Decision) -> None:
     """Copies that were filed only on a withdrawn file's word are cases again, or one would be printed in its place."""
     for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
-        rows = db.execute(select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc()))
-        made = msgspec.convert(rows.all(), list[Current], from_attributes=True)
+        every = db.execute(select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc()))
+        made = msgspec.convert(every.all(), list[Current], from_attributes=True)
         own = next(one for one in made if not one.pins.follows)
         if made[0].pins.follows == submission.id and own.status in HELD:
             outcome = Recommendation(Status(own.status), own.reason, proposals=own.proposals, weighing=own.weighing)
@@ -112,41 +113,23 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
         raise StaleDecision
     if submission.version:
         db.execute(delete(approvals).filter_by(submission_id=submission.id))  # it is overtaken
-    identity = {"submission_id": submission.id, "version": decision.version}
-    db.execute(
-        insert(decisions).values(
-            **identity,
-            site=submission.site,
-            status=outcome.status,
-            weighing=outcome.weighing,
-            reason=outcome.reason,
-            method=outcome.method,
-            proposals=outcome.proposals,
-            pins=decision.pins,
-            decided_by=decision.decided_by,
-            approved_by=decision.approved_by,
-            why=decision.why,
-            decided_at=decision.decided_at,
-        )
-    )
+    identity = {"submission_id": submission.id, "version": decision.version, "site": submission.site}
+    said = {name: getattr(outcome, name) for name in ("status", "reason", "method", "proposals", "weighing")}
+    made = {name: getattr(decision, name) for name in ("pins", "decided_by", "approved_by", "why", "decided_at")}
+    rows.add(db, decisions, identity | said | made)
     withdrawn = _withdraw(db, submission, decision) if submission.status == Status.MATCHED else []
     _record(db, submission, decision, withdrawn)
     announcements.announce(db, submission, decision, withdrawn)
     _keep_review_folder_in_step(db, submission, decision)
     cases.follow(db, submission, outcome)
-    said = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
-    outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *said))
+    told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
+    outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told))
 
     events = []
     for position, filing in enumerate(outcome.filings):
         filing_id = derived_id(submission.id, decision.version, position)
-        place = {
-            "position": position,
-            "site": submission.site,
-            "awb": filing.awb,
-            "tier": outcome.tier(submission.depth),
-        }
-        db.execute(insert(filings).values(id=filing_id, **identity, **place, pages=filing.pages, clean=clean))
+        place = {"id": filing_id, "position": position, "awb": filing.awb, "pages": filing.pages, "clean": clean}
+        rows.add(db, filings, identity | place | {"tier": outcome.tier(submission.depth)})
         events.append(Matched(submission.id, filing_id, filing.awb))
     return events
 
@@ -177,26 +160,25 @@ def decide_again(db: Connection, submission_ids: Collection[str]) -> int:
     case = tables.submissions.c
     is_current = (decisions.c.submission_id == case.id) & (decisions.c.version == case.version)
     query = select(case.id, case.site, decisions.c.pins).join(decisions, is_current).order_by(case.arrival)
-    rows = [row for row in db.execute(query.where(case.id.in_(submission_ids))) if row.pins["observations"]]
-    fresh = set(submissions.mark_retried(db, [row.id for row in rows], is_retried=True))
-    for row in (row for row in rows if row.id in fresh):
+    read = [row for row in db.execute(query.where(case.id.in_(submission_ids))) if row.pins["observations"]]
+    fresh = set(submissions.mark_retried(db, [row.id for row in read], is_retried=True))
+    for row in (row for row in read if row.id in fresh):
         outbox.add(db, Envelope.new(row.site), Candidates(row.id, row.pins["observations"][-1]))
     return len(fresh)
 
 
 def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
     """A filing's pages, or None if it was withdrawn. Nobody withdraws or batches it until this transaction ends."""
-    current = select(filings.c.pages).filter_by(id=filing_id, withdrawn_at=None)
-    pages = db.scalar(current.with_for_update(key_share=True))
+    pages = rows.where(db, _LOCKED_PAGES, id=filing_id).scalar()
     return None if pages is None else tuple(pages)
 
 
 def _withdraw(db: Connection, submission: Submission, decision: Decision) -> list[Withdrawn]:
     earlier = update(filings).filter_by(submission_id=submission.id, withdrawn_at=None)
-    rows = db.execute(
+    ended = db.execute(
         earlier.values(withdrawn_at=decision.decided_at).returning(*filings.c["position", "id", "awb", "pages"])
     )
-    withdrawn = [Withdrawn(row.id, row.awb, row.pages) for row in sorted(rows)]
+    withdrawn = [Withdrawn(row.id, row.awb, row.pages) for row in sorted(ended)]
     screenings.screen_repeats_again(db, [one.id for one in withdrawn])
     if withdrawn:
         effects.take_back(db, submission.id, REJECTED)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import handled
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
@@ -34,13 +34,14 @@ class History:
     """The last attempt never said how it ended, so its worker died."""
 
 
-_OPEN = handled.c.state.in_([State.RUNNING, State.WAITING])
+_OPEN = (handled.c.state == State.RUNNING) | (handled.c.state == State.WAITING)
+_CHANGE_OPEN = update(handled).where(_OPEN)
 
 
 def start(db: Connection, job: Job) -> History | None:
     """Record that an attempt begins. None if the event is already dealt with."""
-    first = upsert(db, handled).on_conflict_do_nothing().returning(handled.c.state)
-    if db.scalar(first, {**vars(job), "state": State.RUNNING, "failures": 0, "deaths": 0, "first_at": now()}):
+    first = {**vars(job), "state": State.RUNNING, "failures": 0, "deaths": 0, "first_at": now()}
+    if rows.add_if_new(db, handled, first) is not None:
         return History()
     row = db.execute(select(handled).filter_by(**vars(job)).where(_OPEN).with_for_update()).one_or_none()
     if row is None:
@@ -73,10 +74,10 @@ def reopen(db: Connection, job: Job) -> None:
 
 def failing_among_latest(db: Connection, job: Job, latest: int) -> int:
     """Different documents that are failing, among the latest events of all the stage's workers."""
-    rows = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)
-    newest = db.execute(rows.order_by(handled.c.first_at.desc()).limit(latest))
+    ours = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)
+    newest = db.execute(ours.order_by(handled.c.first_at.desc()).limit(latest))
     return len({row.document for row in newest if row.document and row.state != State.DONE})
 
 
 def _change(db: Connection, job: Job, **values: Any) -> bool:
-    return db.execute(update(handled).filter_by(**vars(job)).where(_OPEN).values(values)).rowcount == 1
+    return rows.where(db, _CHANGE_OPEN, values, **vars(job)).rowcount == 1

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
+    Executable,
     FromClause,
     bindparam,
     cast,
@@ -43,6 +45,19 @@ _ROWS_A_WRITE = 50_000
 _PLAIN: Marks = (False, None, False)
 _BY_COMMAND = ListSource()
 _IS_LIVE = entries.c.removed_in.is_(None)
+_IN_ANY = (entries.c.site == bindparam("site")) & (entries.c.added_in <= bindparam("last"))
+_IN_ANY &= or_(_IS_LIVE, entries.c.removed_in > bindparam("first"))
+_IS_AMONG = entries.c.awb.in_(bindparam("some"))
+_LISTED = select(entries.c.awb).where(_IN_ANY, _IS_AMONG)
+_BETWEEN = select(entries.c.awb, entries.c.removed_in)
+_BETWEEN = _BETWEEN.where(_IN_ANY, entries.c.awb.between(bindparam("low"), bindparam("high")))
+_LIVE = select(*entries.c["awb", "is_priority", "cut_off", "by_hand"]).where(
+    entries.c.site == bindparam("site"), _IS_LIVE
+)
+_LIVE_AMONG = _LIVE.where(_IS_AMONG)
+_NEWEST = select(versions.c.version).where(versions.c.site == bindparam("site"))
+_NEWEST = _NEWEST.order_by(versions.c.version.desc()).limit(1)
+_NEWEST_THEN = _NEWEST.where(versions.c.version <= bindparam("last"), versions.c.imported_at <= bindparam("time"))
 
 
 @dataclass(frozen=True)
@@ -124,7 +139,7 @@ def remove(db: Connection, site: str, numbers: Set[str], source: ListSource = _B
 
 def current_version(db: Connection, site: str) -> int:
     """0 until the first import."""
-    return db.scalar(select(func.max(versions.c.version)).filter_by(site=site)) or 0
+    return db.scalar(_NEWEST, {"site": site}) or 0
 
 
 def current_versions(db: Connection) -> dict[str, int]:
@@ -163,28 +178,20 @@ def listed(
     db: Connection, site: str, version: int, values: Collection[str], or_since: int | None = None
 ) -> frozenset[str]:
     """Those of the values that are in that version, or in any from `or_since` to it."""
-    query = select(entries.c.awb).where(_in_any(site, min(or_since or version, version), version))
-    return frozenset(
-        awb
-        for some in _parts(list(values), _VALUES_A_QUERY)
-        for awb in db.scalars(query.where(entries.c.awb.in_(some)))
-    )
+    span = {"site": site, "first": min(or_since or version, version), "last": version}
+    parts = _parts(list(values), _VALUES_A_QUERY)
+    return frozenset(awb for some in parts for awb in db.scalars(_LISTED, span | {"some": some}))
 
 
 def between(
     db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]], grace_since: datetime | None = None
 ) -> tuple[set[str], set[str]]:
     """That version's numbers in any of the ranges, ends included, and those there that left after `grace_since`."""
-    first = _version_at(db, site, grace_since, version) if grace_since else version
-    ours, (table, ends) = _in_any(site, first, version), _array(db)
-    # A dense scan asks about thousands of ranges, nearly all empty. A subquery for each keeps to the index.
-    size = select(func.count()).where(ours, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
-    filled = select(ends).where(size.correlate(table).scalar_subquery() > 0)
-    query = select(entries.c.awb, entries.c.removed_in).where(
-        ours, entries.c.awb.between(bindparam("low"), bindparam("high"))
-    )
-    ranges = db.scalars(filled, {"rows": list(ranges)}).all()
-    rows = [row for low, high in ranges for row in db.execute(query, {"low": low, "high": high})]
+    span: dict[str, object] = {"site": site, "first": version, "last": version}
+    if grace_since:
+        span["first"] = db.scalar(_NEWEST_THEN, span | {"time": grace_since}) or 0
+    filled = db.scalars(_filled(db.dialect.name), span | {"rows": list(ranges)}).all()
+    rows = [row for low, high in filled for row in db.execute(_BETWEEN, span | {"low": low, "high": high})]
     live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
     return live, {awb for awb, _ in rows} - live
 
@@ -193,24 +200,22 @@ def has_version(db: Connection, site: str, version: int) -> bool:
     return db.scalar(select(versions.c.version).filter_by(site=site, version=version)) is not None
 
 
-def _version_at(db: Connection, site: str, time: datetime, newest: int) -> int:
-    then = versions.c.site == site, versions.c.version <= newest, versions.c.imported_at <= time
-    return db.scalar(select(versions.c.version).where(*then).order_by(versions.c.version.desc()).limit(1)) or 0
-
-
-def _in_any(site: str, first: int, last: int) -> ColumnElement[bool]:
-    return (entries.c.site == site) & (entries.c.added_in <= last) & or_(_IS_LIVE, entries.c.removed_in > first)
+@cache
+def _filled(dialect: str) -> Executable:
+    """A dense scan asks about thousands of ranges, nearly all empty. A subquery for each keeps to the index."""
+    table, ends = _array(dialect)
+    size = select(func.count()).where(_IN_ANY, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
+    return select(ends).where(size.correlate(table).scalar_subquery() > 0)
 
 
 def _live(db: Connection, site: str, only: Collection[str] | None = None) -> dict[str, Marks]:
-    query = select(entries.c.awb, entries.c.is_priority, entries.c.cut_off, entries.c.by_hand)
-    query = query.where(entries.c.site == site, _IS_LIVE)
-    parts = _parts(list(only or ()), _VALUES_A_QUERY)
-    queries = [query] if only is None else [query.where(entries.c.awb.in_(some)) for some in parts]
+    among = (
+        db.execute(_LIVE_AMONG, {"site": site, "some": some}) for some in _parts(list(only or ()), _VALUES_A_QUERY)
+    )
     return {
         awb: (is_priority, cut_off, by_hand)
-        for one in queries
-        for rows in db.execute(one).partitions(_VALUES_A_QUERY)
+        for found in ([db.execute(_LIVE, {"site": site})] if only is None else among)
+        for rows in found.partitions(_VALUES_A_QUERY)
         for awb, is_priority, cut_off, by_hand in rows
     }
 
@@ -242,17 +247,16 @@ def _apply(
     return change
 
 
-def _array(db: Connection) -> tuple[FromClause, ColumnElement[Any]]:
+def _array(dialect: str) -> tuple[FromClause, ColumnElement[Any]]:
     """The JSON array in the parameter `rows` as a table, and its one column."""
     rows = bindparam("rows", type_=Json)
-    is_sqlite = db.dialect.name == "sqlite"
-    table = (func.json_each(rows) if is_sqlite else func.jsonb_array_elements(rows)).table_valued("value")
+    table = (func.json_each(rows) if dialect == "sqlite" else func.jsonb_array_elements(rows)).table_valued("value")
     return table, type_coerce(table.c.value, Json)
 
 
 def _adding(db: Connection, site: str, version: int) -> Insert:
     """Entries travel as one JSON array, several times quicker than a row at a time."""
-    _, row = _array(db)
+    _, row = _array(db.dialect.name)
     values = {
         "site": literal(site),
         "added_in": literal(version),

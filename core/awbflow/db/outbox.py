@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, bindparam, func, insert, select, tuple_, update
+from sqlalchemy import Connection, bindparam, false, func, insert, select, tuple_, update
 
 from awbflow.bus.port import Record
+from awbflow.db import rows
 from awbflow.db.admissions import Queue
 from awbflow.db.tables import outbox, submissions
 from awbflow.domain.ids import now
@@ -23,6 +24,19 @@ _HELD = outbox.c.due_at.is_(None)
 _ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
 _IN_LANE = select(outbox.c.id).where(outbox.c.lane == bindparam("lane"))
 _ANY_UNSENT = select(_IN_LANE.where(_HELD).exists() | _IN_LANE.where(_ADMITTED).exists())
+_ITS_URGENCY = select(submissions.c.urgent).where(submissions.c.id == bindparam("subject")).scalar_subquery()
+_HOLD = insert(outbox).values(routine=~func.coalesce(_ITS_URGENCY, false())).inline()
+_DUE = select(*outbox.c["id", "lane", "topic", "key", "payload"]).where(_ADMITTED, outbox.c.due_at <= bindparam("now"))
+_DUE = _DUE.order_by(outbox.c.id).limit(bindparam("most"))
+_CHANGE_THESE = update(outbox).where(outbox.c.id.in_(bindparam("ids")))
+_ADMIT = _CHANGE_THESE.returning(outbox.c.event_id)
+_BEYOND = _IN_LANE.where(_HELD).offset(bindparam("events")).limit(1)
+_NEXT_HELD = select(outbox.c.id).where(_HELD).order_by(outbox.c.routine, outbox.c.id).limit(bindparam("most"))
+# These hop along the index, since DISTINCT would read the whole backlog.
+_QUEUE = outbox.c.lane, outbox.c.queue
+_NEXT_QUEUE = select(*_QUEUE).where(_HELD, tuple_(*_QUEUE) > tuple_(bindparam("lane"), bindparam("queue")))
+_NEXT_QUEUE = _NEXT_QUEUE.order_by(*_QUEUE).limit(1)
+_NEXT_SITE = select(outbox.c.site).where(_HELD, outbox.c.site > bindparam("after")).order_by(outbox.c.site).limit(1)
 
 
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
@@ -32,23 +46,23 @@ def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = Fals
     if event.queue is None or record.lane != LIVE:
         add_record(db, envelope.site, record)
         return
-    urgent = urgent or bool(db.scalar(select(submissions.c.urgent).filter_by(id=event.subject)))
-    held = {"queue": event.queue, "event_id": envelope.event_id, "routine": not urgent}
-    db.execute(insert(outbox), {"site": envelope.site, **held, **asdict(record)})
+    held = {"site": envelope.site, "queue": event.queue, "event_id": envelope.event_id, **asdict(record)}
+    if urgent:
+        rows.add(db, outbox, held | {"routine": False})
+    else:
+        db.execute(_HOLD, held | {"subject": event.subject})
 
 
 def add_record(db: Connection, site: str, record: Record, delay: timedelta = timedelta()) -> None:
-    db.execute(insert(outbox), {"site": site, "due_at": now() + delay, **asdict(record)})
+    rows.add(db, outbox, {"site": site, "due_at": now() + delay, **asdict(record)})
 
 
 def due(db: Connection, most: int, lane: str = LIVE) -> dict[int, Record]:
-    query = select(outbox).filter_by(lane=lane).where(_ADMITTED, outbox.c.due_at <= now())
-    rows = db.execute(query.order_by(outbox.c.id).limit(most))
-    return {row.id: Record(row.lane, row.topic, row.key, row.payload) for row in rows}
+    return {row[0]: Record(*row[1:]) for row in rows.where(db, _DUE, {"now": now(), "most": most}, lane=lane)}
 
 
 def mark_sent(db: Connection, ids: Collection[int]) -> None:
-    db.execute(update(outbox).where(outbox.c.id.in_(ids)).values(sent_at=now()))
+    db.execute(_CHANGE_THESE, {"ids": list(ids), "sent_at": now()})
 
 
 def is_empty(db: Connection, lane: str = LIVE) -> bool:
@@ -56,36 +70,28 @@ def is_empty(db: Connection, lane: str = LIVE) -> bool:
 
 
 def holds_more_than(db: Connection, events: int) -> bool:
-    return db.scalar(_IN_LANE.where(_HELD).offset(events).limit(1), {"lane": LIVE}) is not None
+    return db.scalar(_BEYOND, {"lane": LIVE, "events": events}) is not None
 
 
 def held_queues(db: Connection) -> Iterator[Queue]:
-    """This and `held_sites` hop along the index, since DISTINCT would read the whole backlog."""
-    columns = outbox.c.lane, outbox.c.queue
-    first, after = select(*columns).where(_HELD).order_by(*columns).limit(1), ("", "")
-    while row := db.execute(first.where(tuple_(*columns) > after)).first():
-        yield Queue(*(after := (row.lane, row.queue)))
+    queue = Queue("", "")
+    while row := db.execute(_NEXT_QUEUE, {"lane": queue.lane, "queue": queue.name}).first():
+        yield (queue := Queue(*row))
 
 
 def held_sites(db: Connection, queue: Queue, after: str = "") -> Iterator[str]:
-    first = (
-        select(outbox.c.site).where(_HELD).filter_by(lane=queue.lane, queue=queue.name).order_by(outbox.c.site).limit(1)
-    )
-    while site := db.scalar(first.where(outbox.c.site > after)):
+    while site := rows.where(db, _NEXT_SITE, {"after": after}, lane=queue.lane, queue=queue.name).scalar():
         yield (after := site)
 
 
 def next_held(db: Connection, queue: Queue, site: str, most: int) -> list[int]:
     """The urgent first, and then the oldest."""
-    held = select(outbox.c.id).where(_HELD).filter_by(lane=queue.lane, queue=queue.name, site=site)
-    return list(db.scalars(held.order_by(outbox.c.routine, outbox.c.id).limit(most)))
+    return list(rows.where(db, _NEXT_HELD, {"most": most}, lane=queue.lane, queue=queue.name, site=site).scalars())
 
 
 def admit(db: Connection, ids: Collection[int]) -> list[str]:
     """Returns their events' ids."""
-    return list(
-        db.scalars(update(outbox).where(outbox.c.id.in_(ids)).values(due_at=now()).returning(outbox.c.event_id))
-    )
+    return list(db.scalars(_ADMIT, {"ids": list(ids), "due_at": now()}))
 
 
 def held(db: Connection) -> dict[tuple[str, str], tuple[int, Record]]:
@@ -93,8 +99,8 @@ def held(db: Connection) -> dict[tuple[str, str], tuple[int, Record]]:
     columns = outbox.c.queue, outbox.c.site
     counts = select(func.count().label("events"), func.min(outbox.c.id).label("oldest")).where(_HELD)
     groups = counts.group_by(*columns).subquery()
-    rows = db.execute(select(outbox, groups.c.events).join(groups, groups.c.oldest == outbox.c.id))
-    return {(row.queue, row.site): (row.events, Record(row.lane, row.topic, row.key, row.payload)) for row in rows}
+    found = db.execute(select(outbox, groups.c.events).join(groups, groups.c.oldest == outbox.c.id))
+    return {(row.queue, row.site): (row.events, Record(row.lane, row.topic, row.key, row.payload)) for row in found}
 
 
 def overdue(db: Connection) -> tuple[int, datetime | None]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
-from sqlalchemy import Connection, Executable, func, insert, select
+from sqlalchemy import Connection, Executable, bindparam, func, insert, select
 
-from awbflow.db import calibrators, submissions
+from awbflow.db import calibrators, rows
+from awbflow.db.submissions import Submission
 from awbflow.db.tables import policies
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
@@ -14,6 +15,9 @@ from awbflow.domain.policy import Policy
 from awbflow.domain.sites import Site
 
 THE_BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
+_IN_FORCE = select(policies).where(policies.c.effective_at <= bindparam("instant"))
+_IN_FORCE = _IN_FORCE.order_by(policies.c.effective_at.desc(), policies.c.version.desc()).limit(1)
+_THEN_KNOWN = _IN_FORCE.where(policies.c.recorded_at <= bindparam("known_at"))
 
 
 @dataclass(frozen=True)
@@ -48,15 +52,14 @@ def history(db: Connection, site: str) -> list[Version]:
 
 def in_force(db: Connection, site: str, instant: datetime, known_at: datetime | None = None) -> Version:
     """The one that took effect last. Of two that took effect together, the later replaces the earlier."""
-    query = select(policies).filter_by(site=site).where(policies.c.effective_at <= instant)
-    query = query.where(policies.c.recorded_at <= known_at) if known_at else query
-    if not (found := _all(db, query.order_by(policies.c.effective_at.desc(), policies.c.version.desc()).limit(1))):
+    times = {"instant": instant, "known_at": known_at}
+    if (found := rows.where(db, _THEN_KNOWN if known_at else _IN_FORCE, times, site=site).first()) is None:
         raise Refused(f"Site {site} had no policy at that time.")
-    return found[0]
+    return msgspec.convert(found, Version, from_attributes=True)
 
 
-def for_submission(db: Connection, site: Site, submission_id: str) -> Version:
-    return in_force(db, site.name, site.policy_instant(submissions.get(db, site.name, submission_id).received_at))
+def for_submission(db: Connection, site: Site, submission: Submission) -> Version:
+    return in_force(db, site.name, site.policy_instant(submission.received_at))
 
 
 def _all(db: Connection, query: Executable) -> list[Version]:

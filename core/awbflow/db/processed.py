@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, func, select, update
 
-from awbflow.db import effects
+from awbflow.db import effects, rows
 from awbflow.db.tables import processed
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import PROCESSED
+
+_STANDING = select(processed.c.id, processed.c.pages).filter_by(withdrawn_at=None)
+_LAST_NUMBER = select(func.max(processed.c.number))
 
 
 def name_of(awb: str, number: int) -> str:
@@ -17,15 +20,14 @@ def name_of(awb: str, number: int) -> str:
 
 def standing(db: Connection, filing_id: str) -> dict[str, list[int]]:
     """The pages of each of its files, by the file's id."""
-    rows = db.execute(select(processed.c.id, processed.c.pages).filter_by(filing_id=filing_id, withdrawn_at=None))
-    return {row.id: row.pages for row in rows}
+    return {row.id: row.pages for row in rows.where(db, _STANDING, filing_id=filing_id)}
 
 
 def add(db: Connection, site: Site, awb: str, filing_id: str, pages: Sequence[int], key: str) -> None:
     """Under the shipment's lock."""
-    number = 1 + (db.scalar(select(func.max(processed.c.number)).filter_by(site=site.name, awb=awb)) or 0)
+    number = 1 + (rows.where(db, _LAST_NUMBER, site=site.name, awb=awb).scalar() or 0)
     row = {"id": (file_id := new_id()), "site": site.name, "awb": awb, "number": number, "filing_id": filing_id}
-    db.execute(insert(processed), row | {"pages": pages})
+    rows.add(db, processed, row | {"pages": pages})
     effects.deliver(db, site, file_id, f"{PROCESSED}/{name_of(awb, number)}", "filed", key=key, awbs=[awb])
 
 
@@ -33,7 +35,7 @@ def withdraw(db: Connection, filing_id: str, only: Collection[str] | None = None
     """Takes back the filing's files, or those with these ids. Returns their names."""
     theirs = update(processed).filter_by(filing_id=filing_id, withdrawn_at=None).values(withdrawn_at=now())
     theirs = theirs if only is None else theirs.where(processed.c.id.in_(only))
-    rows = sorted(db.execute(theirs.returning(processed.c.number, processed.c.awb, processed.c.id)))
-    for row in rows:
+    gone = sorted(db.execute(theirs.returning(processed.c.number, processed.c.awb, processed.c.id)))
+    for row in gone:
         effects.take_back(db, row.id, PROCESSED)
-    return [name_of(row.awb, row.number) for row in rows]
+    return [name_of(row.awb, row.number) for row in gone]

@@ -47,7 +47,7 @@ def decide(
     submission = submissions.get(db, site, submission_id, lock=True)
     ruling, weighty = vet(db, submission, ruling, by, claim)
     # The stricter of then and now, so that tightening the rule covers old files too.
-    rules = policies.for_submission(db, sites.get(db, site), submission.id), policies.in_force(db, site, now())
+    rules = policies.for_submission(db, sites.get(db, site), submission), policies.in_force(db, site, now())
     if needing_two := tuple(one for one in weighty if any(one in each.policy.people.two_for for each in rules)):
         approval = Approval(submission.id, ruling, needing_two, by, now())
         db.execute(delete(approvals).filter_by(submission_id=submission.id))

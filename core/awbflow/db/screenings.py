@@ -6,8 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from awbflow.db import audit, effects, likenesses, outbox, tables
-from awbflow.db.database import upsert
+from awbflow.db import audit, effects, likenesses, outbox, rows, tables
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import filings, repeats, screenings, shipments
 from awbflow.domain.decisions import SYSTEM
@@ -28,6 +27,8 @@ from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
 
 _STANDS = repeats.c.superseded_at.is_(None)
+_SCREENED = select(filings.c.pages, screenings.c.unchecked).join(screenings)
+_AWB = select(filings.c.awb)
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,11 @@ class Released:
 
 def lock_shipment(db: Connection, site: str, awb: str) -> None:
     """Partitions keep a shipment in order, but a retry, a rebalance or a person can still put two at work on one."""
-    row = upsert(db, shipments).values(site=site, awb=awb, screened_at=now())
-    db.execute(row.on_conflict_do_update(index_elements=["site", "awb"], set_={"screened_at": now()}))
+    rows.put(db, shipments, {"site": site, "awb": awb, "screened_at": now()})
 
 
 def get(db: Connection, filing_id: str) -> Screening | None:
-    row = db.execute(select(filings.c.pages, screenings.c.unchecked).join(screenings).where(filings.c.id == filing_id))
-    if (found := row.first()) is None:
+    if (found := rows.where(db, _SCREENED, filing_id=filing_id).first()) is None:
         return None
     unchecked = found.unchecked and Unchecked(found.unchecked)
     return Screening(tuple(found.pages), tuple(_repeats(db, filing_id)), unchecked)
@@ -59,8 +58,7 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         "is_resend": screening.is_resend,
         "screened_at": now(),
     }
-    row = upsert(db, screenings).values(filing_id=filing_id, **values)
-    db.execute(row.on_conflict_do_update(index_elements=["filing_id"], set_=values))
+    rows.put(db, screenings, {"filing_id": filing_id, **values})
 
     earlier, later = set(before.repeats if before else ()), set(screening.repeats)
     if gone := [repeat.page for repeat in earlier - later]:
@@ -70,7 +68,7 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         db.execute(insert(repeats).values(filing_id=filing_id, found_at=now(), released_by=by), list(map(_row, found)))
 
     if screening != before:
-        awb = db.scalar(select(filings.c.awb).filter_by(id=filing_id))
+        awb = rows.where(db, _AWB, id=filing_id).scalar()
         facts = {"awb": awb, "filing_id": filing_id, "outcome": screening.outcome, "kept_pages": screening.kept_pages}
         facts |= {"pages": screening.pages, "unchecked": screening.unchecked, "repeats": screening.repeats}
         audit.record(db, submission.site, by or SYSTEM, "filing.screened", submission.id, **facts)

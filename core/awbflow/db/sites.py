@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select, update
 
-from awbflow.db import policies, site_configs
+from awbflow.db import policies, rows, site_configs
 from awbflow.db.database import upsert
 from awbflow.db.policies import Version
 from awbflow.db.tables import sites
@@ -14,6 +14,9 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import FolderChannel, Site
+
+_CONFIG = select(sites.c.config).order_by(sites.c.name)
+_LOCKED = _CONFIG.with_for_update(key_share=True)  # NO KEY UPDATE, so that rows which refer to it can still be written
 
 
 def create(db: Connection, site: Site, policy: Policy | None = None, by: str = SYSTEM) -> bool:
@@ -46,16 +49,14 @@ def change(db: Connection, site: Site) -> None:
 
 
 def get(db: Connection, name: str, *, lock: bool = False) -> Site:
-    query = select(sites.c.config).filter_by(name=name)
-    # NO KEY UPDATE, so that rows which refer to the site can still be written.
-    config = db.scalar(query.with_for_update(key_share=True) if lock else query)
+    config = rows.where(db, _LOCKED if lock else _CONFIG, name=name).scalar()
     if config is None:
         raise Refused(f"There is no site {name!r}: see awbflow sites list.")
     return site_configs.read(config)
 
 
 def every(db: Connection) -> list[Site]:
-    return list(map(site_configs.read, db.scalars(select(sites.c.config).order_by(sites.c.name))))
+    return list(map(site_configs.read, db.scalars(_CONFIG)))
 
 
 def _check(db: Connection, site: Site) -> None:

@@ -6,27 +6,29 @@ A key is made for one attempt, so it is either adopted by a submission or condem
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, select, update
 
+from awbflow.db import rows
 from awbflow.db.tables import strays
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id, now
 from awbflow.objects import keys
 
 LONGEST_WRITE = timedelta(hours=1)
+_ADOPT = delete(strays).filter_by(condemned=False)
 
 
 def announce(db: Connection, site: str, count: int = 1) -> list[str]:
     """Keys for new originals. Commit this before storing them."""
     made = [keys.original(site, new_id()) for _ in range(count)]
     if made:
-        db.execute(insert(strays), [{"key": key, "announced_at": now(), "condemned": False} for key in made])
+        rows.add(db, strays, [{"key": key, "announced_at": now(), "condemned": False} for key in made])
     return made
 
 
 def adopt(db: Connection, key: str) -> None:
     """In the transaction that adds its submission."""
-    if not db.execute(delete(strays).filter_by(key=key, condemned=False)).rowcount:
+    if not rows.where(db, _ADOPT, key=key).rowcount:
         raise Unavailable("object store: storing a file took too long")
 
 

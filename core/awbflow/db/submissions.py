@@ -2,10 +2,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
-from awbflow.db import audit
-from awbflow.db.database import upsert
+from awbflow.db import audit, rows
 from awbflow.db.tables import submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.decisions import SYSTEM, PageKind, Recommendation
@@ -42,24 +41,30 @@ class Submission:
     pages: int | None = None
 
 
+_ID = select(submissions.c.id)
+_WHOLE = select(*(submissions.c[field.name] for field in fields(Submission)))
+_LOCKED = _WHOLE.with_for_update(key_share=True)
+_OTHERS = _ID.where(submissions.c.id != bindparam("but"), submissions.c.status.in_(bindparam("statuses")))
+_OTHERS = _OTHERS.order_by(submissions.c.arrival)
+_CHANGE_UNREAD = update(submissions).filter_by(pages=None)
+
+
 def add(db: Connection, submission: Submission, by: str = SYSTEM) -> bool:
     """False if the site already has a submission with that source key."""
     values = {name: value for name, value in vars(submission).items() if name != "arrival"}
-    row = upsert(db, submissions).values(**values, list_seen=0).on_conflict_do_nothing()
-    if is_new := db.scalar(row.returning(submissions.c.id)) is not None:
+    if is_new := rows.add_if_new(db, submissions, values | {"list_seen": 0}) is not None:
         facts = {name: values[name] for name in ("channel", "sha256", "size", "parent_id", "urgent")}
         audit.record(db, submission.site, by, "submission.received", submission.id, **facts)
     return is_new
 
 
 def by_source(db: Connection, site: str, source_key: str) -> str | None:
-    found: str | None = db.scalar(select(submissions.c.id).filter_by(site=site, source_key=source_key))
+    found: str | None = rows.where(db, _ID, site=site, source_key=source_key).scalar()
     return found
 
 
 def get(db: Connection, site: str, submission_id: str, *, lock: bool = False) -> Submission:
-    query = select(*(submissions.c[field.name] for field in fields(Submission))).filter_by(site=site, id=submission_id)
-    return Submission(*db.execute(query.with_for_update(key_share=True) if lock else query).one())
+    return Submission(*rows.where(db, _LOCKED if lock else _WHOLE, site=site, id=submission_id).one())
 
 
 def exists(db: Connection, site: str, submission_id: str) -> bool:
@@ -89,12 +94,12 @@ def set_contents(db: Connection, submission_id: str, skipped: Sequence[Skipped],
 
 def set_clean(db: Connection, submission_id: str, key: str, pages: int) -> None:
     """Before its scans are read, so that a person can file it even if they never are."""
-    unread = update(submissions).filter_by(id=submission_id, pages=None)
-    db.execute(unread.values(clean=key, pages=pages, page_kinds=[PageKind.OTHER] * pages))
+    unread = {"clean": key, "pages": pages, "page_kinds": [PageKind.OTHER] * pages}
+    rows.where(db, _CHANGE_UNREAD, unread, id=submission_id)
 
 
 def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> None:
-    db.execute(update(submissions).filter_by(id=submission_id).values(pages=len(kinds), page_kinds=kinds))
+    rows.change(db, submissions, {"pages": len(kinds), "page_kinds": kinds}, id=submission_id)
 
 
 def set_urgency(db: Connection, submission_id: str, cut_off: datetime | None, *, urgent: bool) -> None:
@@ -107,9 +112,8 @@ def start_over(db: Connection, submission_id: str) -> None:
 
 def twins_of(db: Connection, submission: Submission, statuses: Collection[str]) -> list[Submission]:
     """The site's others with the same bytes, locked, in order of arrival."""
-    query = select(submissions.c.id).filter_by(site=submission.site, sha256=submission.sha256)
-    query = query.where(submissions.c.id != submission.id, submissions.c.status.in_(statuses))
-    ids = db.scalars(query.order_by(submissions.c.arrival)).all() if submission.sha256 else []
+    others = {"but": submission.id, "statuses": list(statuses)}
+    ids = rows.where(db, _OTHERS, others, site=submission.site, sha256=submission.sha256).scalars().all()
     return [twin for one in ids if (twin := get(db, submission.site, one, lock=True)).status in statuses]
 
 
@@ -119,18 +123,13 @@ def copy_pages(db: Connection, source_id: str, submission_id: str) -> None:
 
 
 def set_depth(db: Connection, submission_id: str, depth: Depth) -> None:
-    db.execute(update(submissions).filter_by(id=submission_id).values(depth=int(depth)))
+    rows.change(db, submissions, {"depth": int(depth)}, id=submission_id)
 
 
 def advance(db: Connection, submission_id: str, version: int, outcome: Recommendation, list_seen: int) -> bool:
     """Point at a new decision. False if the one it supersedes is no longer current."""
-    row = update(submissions).filter_by(id=submission_id, version=version - 1)
-    return (
-        db.execute(
-            row.values(version=version, status=outcome.status, reason=outcome.reason, list_seen=list_seen)
-        ).rowcount
-        == 1
-    )
+    state = {"version": version, "status": outcome.status, "reason": outcome.reason, "list_seen": list_seen}
+    return rows.change(db, submissions, state, id=submission_id, version=version - 1) == 1
 
 
 def mark_retried(db: Connection, submission_ids: Collection[str], *, is_retried: bool) -> list[str]:

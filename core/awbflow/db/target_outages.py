@@ -5,8 +5,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import target_outages
+
+_OUTAGE = select(*target_outages.c["failures", "rests_until"])
 
 
 @dataclass(frozen=True)
@@ -16,13 +18,12 @@ class Outage:
 
 
 def get(db: Connection, site: str, target: str) -> Outage | None:
-    row = db.execute(select(*target_outages.c["failures", "rests_until"]).filter_by(site=site, target=target)).first()
+    row = rows.where(db, _OUTAGE, site=site, target=target).first()
     return Outage(*row) if row else None
 
 
 def record(db: Connection, site: str, target: str, outage: Outage) -> None:
-    row = upsert(db, target_outages).values(site=site, target=target, **vars(outage))
-    db.execute(row.on_conflict_do_update(index_elements=["site", "target"], set_=vars(outage)))
+    rows.put(db, target_outages, {"site": site, "target": target, **vars(outage)})
 
 
 def end(db: Connection, **which: str) -> None:

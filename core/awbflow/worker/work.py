@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from awbflow.db import handled, outbox, policies, replays, sites, submissions
 from awbflow.db.handled import Job
+from awbflow.db.submissions import Submission
 from awbflow.domain.policy import Policy
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Event
@@ -51,11 +52,14 @@ class Work:
 
     def policy_for(self, submission_id: str) -> Policy:
         """Ask before touching `db`."""
+        return self.submission_and_policy(submission_id)[1]
+
+    def submission_and_policy(self, submission_id: str) -> tuple[Submission, Policy]:
         with self.ports.database.reading() as db:
-            if self.replay_id is None:
-                return policies.for_submission(db, sites.get(db, self.site), submission_id).policy
             submission = submissions.get(db, self.site, submission_id)
-            return replays.policy_for(db, replays.get(db, self.replay_id), submission).policy
+            if self.replay_id is None:
+                return submission, policies.for_submission(db, sites.get(db, self.site), submission).policy
+            return submission, replays.policy_for(db, replays.get(db, self.replay_id), submission).policy
 
     def emit(self, event: Event) -> None:
         self._emitted += 1

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from awbflow.db.tables import batch_parts, batches, filings
 from awbflow.domain.ids import now
@@ -11,6 +11,17 @@ from awbflow.domain.printing import Note
 
 _BATCHED = select(filings.c.submission_id, filings.c.awb, batch_parts.c.pages, batches.c.name)
 _BATCHED = _BATCHED.join_from(filings, batch_parts).join(batches)
+_LAST_STANDING = (
+    _BATCHED.where(filings.c.site == bindparam("site"), filings.c.awb == bindparam("awb"))
+    .where(filings.c.withdrawn_at.is_(None), batches.c.closed_at > bindparam("since"))
+    .order_by(batches.c.closed_at.desc())
+    .limit(1)
+)
+_WITHDRAWN = (
+    _BATCHED.where(filings.c.submission_id.in_(bindparam("ids")))
+    .where(filings.c.withdrawn_at.is_not(None), batches.c.built_at.is_not(None))
+    .order_by(batches.c.closed_at, batch_parts.c.position)
+)
 
 
 def notes_on(
@@ -20,18 +31,15 @@ def notes_on(
     notes = _corrections(db, pages)
     if continues:
         return [*notes, Note(Note.Kind.CONTINUED, continues)]
-    standing = _BATCHED.where(filings.c.site == site, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
-    standing = standing.where(batches.c.closed_at > now() - look_back).order_by(batches.c.closed_at.desc()).limit(1)
-    return notes + [Note(Note.Kind.SUPPLEMENT, row.name) for row in db.execute(standing)]
+    standing = db.execute(_LAST_STANDING, {"site": site, "awb": awb, "since": now() - look_back})
+    return notes + [Note(Note.Kind.SUPPLEMENT, row.name) for row in standing]
 
 
 def _corrections(db: Connection, pages: Collection[tuple[str, int]]) -> list[Note]:
     """Where each page was last printed. Any copy before that was corrected in its turn."""
-    theirs = _BATCHED.where(filings.c.submission_id.in_({submission_id for submission_id, _ in pages}))
-    printed = theirs.where(filings.c.withdrawn_at.is_not(None), batches.c.built_at.is_not(None))
     last = {
         (row.submission_id, page): Note(Note.Kind.CORRECTION, row.name, row.awb)
-        for row in db.execute(printed.order_by(batches.c.closed_at, batch_parts.c.position))
+        for row in db.execute(_WITHDRAWN, {"ids": list({submission_id for submission_id, _ in pages})})
         for page in row.pages
     }
     return list(dict.fromkeys(note for page, note in last.items() if page in pages))

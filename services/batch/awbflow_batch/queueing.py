@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from awbflow.db import batch_parts, batches, decisions, processed, screenings, sites, submissions, tables
 from awbflow.derivatives import Derivatives
@@ -15,6 +15,13 @@ from awbflow.ports import Ports
 from awbflow.worker.stage import NotYet
 from awbflow.worker.work import Work
 from awbflow_batch.printer import Printer
+
+_STANDING = (
+    select(tables.screenings.c.kept_pages, tables.filings.c.clean, *tables.submissions.c["sha256", "pages"])
+    .join_from(tables.filings, tables.screenings)
+    .join(tables.submissions)
+    .where(tables.filings.c.id == bindparam("id"), tables.filings.c.withdrawn_at.is_(None))
+)
 
 
 @dataclass(frozen=True)
@@ -68,10 +75,7 @@ def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
 
 
 def _standing(db: Connection, filing_id: str) -> _Standing | None:
-    filing, submission = tables.filings.c, tables.submissions.c
-    query = select(tables.screenings.c.kept_pages, filing.clean, submission.sha256, submission.pages)
-    query = query.join_from(tables.filings, tables.screenings).join(tables.submissions)
-    row = db.execute(query.where(filing.id == filing_id, filing.withdrawn_at.is_(None))).first()
+    row = db.execute(_STANDING, {"id": filing_id}).first()
     return _Standing(*row, files=processed.standing(db, filing_id)) if row else None
 
 

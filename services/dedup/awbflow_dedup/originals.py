@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, bindparam, func, or_, select
 
+from awbflow.db import rows
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import batch_parts, batches, filings, observation_sets, repeats, screenings, submissions
 from awbflow.domain.decisions import PageKind
@@ -20,6 +21,30 @@ _LONGEST_WAIT_FOR_EARLIER_COPY = timedelta(minutes=5)
 _FILED = select(
     filings.c.id, submissions.c.id, submissions.c.sha256, filings.c.clean, submissions.c.page_kinds
 ).join_from(filings, submissions)
+_FILED = _FILED.where(filings.c.withdrawn_at.is_(None))
+_ONE = _FILED.add_columns(filings.c.pages).where(filings.c.id == bindparam("id"))
+_OF_SHIPMENT = (
+    _FILED.add_columns(screenings.c.kept_pages)
+    .join(screenings)
+    .where(filings.c.site == bindparam("site"), filings.c.awb == bindparam("awb"))
+    .where(submissions.c.id != bindparam("but"), screenings.c.outcome != Screened.REJECTED)
+    .where(submissions.c.received_at.between(bindparam("since"), bindparam("until")))
+    .order_by(submissions.c.arrival)
+)
+_OF_SHIPMENT_LOCKED = _OF_SHIPMENT.with_for_update(read=True, of=filings)
+_UNSCREENED = (
+    select(filings.c.id)
+    .outerjoin(screenings)
+    .where(filings.c.submission_id == submissions.c.id, filings.c.awb == bindparam("awb"))
+    .where(filings.c.withdrawn_at.is_(None), screenings.c.filing_id.is_(None))
+)
+_ON_ITS_WAY = (
+    select(submissions.c.id)
+    .where(submissions.c.arrival < bindparam("before"), submissions.c.received_at > bindparam("since"))
+    .where(or_(submissions.c.status == Status.PENDING, _UNSCREENED.exists()))
+    .limit(1)
+)
+_BATCHED_PAGES = select(batch_parts.c.pages).where(batch_parts.c.batch_id.is_not(None))
 
 
 @dataclass(frozen=True)
@@ -39,18 +64,14 @@ class Filed:
 
 def filing(db: Connection, filing_id: str) -> Filed | None:
     """None once it is withdrawn."""
-    query = _FILED.add_columns(filings.c.pages).where(filings.c.id == filing_id, filings.c.withdrawn_at.is_(None))
-    return Filed(*row) if (row := db.execute(query).first()) else None
+    return Filed(*row) if (row := db.execute(_ONE, {"id": filing_id}).first()) else None
 
 
 def of(db: Connection, submission: Submission, awb: str, look_back: timedelta, *, lock: bool = False) -> list[Filed]:
     """In order of arrival, each with its kept pages. With `lock`, none is withdrawn until the transaction ends."""
-    query = _FILED.add_columns(screenings.c.kept_pages).join(screenings)
-    query = query.where(filings.c.site == submission.site, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
-    query = query.where(submissions.c.id != submission.id, screenings.c.outcome != Screened.REJECTED)
-    window = submission.received_at - look_back, submission.received_at + look_back
-    query = query.where(submissions.c.received_at.between(*window)).order_by(submissions.c.arrival)
-    return [Filed(*row) for row in db.execute(query.with_for_update(read=True, of=filings) if lock else query)]
+    window = {"since": submission.received_at - look_back, "until": submission.received_at + look_back}
+    others = {"site": submission.site, "awb": awb, "but": submission.id, **window}
+    return [Filed(*row) for row in db.execute(_OF_SHIPMENT_LOCKED if lock else _OF_SHIPMENT, others)]
 
 
 def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:
@@ -62,25 +83,12 @@ def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:
 
 def earlier_copy_is_on_its_way(db: Connection, submission: Submission, awb: str) -> bool:
     """Copies race through the stages. Waiting a little makes the first to arrive the original."""
-    unscreened = (
-        select(filings.c.id)
-        .outerjoin(screenings)
-        .where(filings.c.submission_id == submissions.c.id, filings.c.awb == awb, filings.c.withdrawn_at.is_(None))
-        .where(screenings.c.filing_id.is_(None))
-    )
-    earlier = select(submissions.c.id).where(
-        submissions.c.site == submission.site,
-        submissions.c.sha256 == submission.sha256,
-        submissions.c.arrival < submission.arrival,
-        submissions.c.received_at > now() - _LONGEST_WAIT_FOR_EARLIER_COPY,
-        or_(submissions.c.status == Status.PENDING, unscreened.exists()),
-    )
-    return db.scalar(earlier.limit(1)) is not None
+    earlier = {"awb": awb, "before": submission.arrival, "since": now() - _LONGEST_WAIT_FOR_EARLIER_COPY}
+    return rows.where(db, _ON_ITS_WAY, earlier, site=submission.site, sha256=submission.sha256).first() is not None
 
 
 def batched_pages(db: Connection, filing_id: str) -> set[int]:
-    placed = select(batch_parts.c.pages).filter_by(filing_id=filing_id).where(batch_parts.c.batch_id.is_not(None))
-    return {page for pages in db.scalars(placed) for page in pages}
+    return {page for pages in rows.where(db, _BATCHED_PAGES, filing_id=filing_id).scalars() for page in pages}
 
 
 def first_batched_at(db: Connection, submission_id: str) -> datetime | None:

@@ -43,7 +43,7 @@ class Screener:
             if (filed := originals.filing(db, event.filing_id)) is None:
                 return
             site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
-            rules = policies.for_submission(db, site, submission.id).policy.duplicates
+            rules = policies.for_submission(db, site, submission).policy.duplicates
             before, look_back = screenings.get(db, event.filing_id), timedelta(days=rules.look_back_days)
             earlier = originals.of(db, submission, event.awb, look_back)
             batched = originals.batched_pages(db, event.filing_id)

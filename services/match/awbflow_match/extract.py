@@ -22,9 +22,8 @@ def stage() -> Stage:
 
 
 def extract(event: ReadingEvent, work: Work) -> None:
-    with work.ports.database.reading() as db:
-        submission = submissions.get(db, work.site, event.submission_id)
-    origin, rules = Origin(event.sha256, event.clean, event.readings), work.policy_for(submission.id).numbers
+    submission, policy = work.submission_and_policy(event.submission_id)
+    origin, rules = Origin(event.sha256, event.clean, event.readings), policy.numbers
     set_id, evidence = set_id_of(submission, origin, rules), look_at(work.ports.objects, submission, origin, rules)
 
     submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, select
 
-from awbflow.db import lists
-from awbflow.db.database import upsert
+from awbflow.db import lists, rows
 from awbflow.db.tables import observation_sets, observations
 from awbflow.domain.decisions import Observation
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.ids import now
 from awbflow_match.evidence import Evidence, Survey, misread_from
 from awbflow_match.listing import Listing, neighbourhoods
+
+_SET = select(observation_sets.c.origin, observation_sets.c.survey)
+_DETAILS = select(observations.c.detail).order_by(observations.c.position)
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,17 @@ class Origin:
 
 
 def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evidence: Evidence) -> None:
-    row = upsert(db, observation_sets).values(
-        id=set_id, submission_id=submission_id, origin=origin, survey=evidence.survey, observed_at=now()
-    )
-    if db.scalar(row.on_conflict_do_nothing().returning(observation_sets.c.id)) and (seen := evidence.observations):
-        rows = [{"set_id": set_id, "position": at, "value": one.value, "detail": one} for at, one in enumerate(seen)]
-        db.execute(insert(observations), rows)
+    found = {"submission_id": submission_id, "origin": origin, "survey": evidence.survey, "observed_at": now()}
+    if rows.add_if_new(db, observation_sets, found | {"id": set_id}) and (
+        seen := list(enumerate(evidence.observations))
+    ):
+        each = [{"set_id": set_id, "position": at, "value": one.value, "detail": one} for at, one in seen]
+        rows.add(db, observations, each)
 
 
 def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evidence]:
-    row = db.execute(select(observation_sets).filter_by(id=set_id, submission_id=submission_id)).one()
-    seen = db.scalars(select(observations.c.detail).filter_by(set_id=set_id).order_by(observations.c.position)).all()
+    row = rows.where(db, _SET, id=set_id, submission_id=submission_id).one()
+    seen = rows.where(db, _DETAILS, set_id=set_id).scalars().all()
     evidence = Evidence(msgspec.convert(row.survey, Survey), msgspec.convert(seen, tuple[Observation, ...]))
     return msgspec.convert(row.origin, Origin), evidence
 
@@ -54,5 +56,5 @@ def listing_for(db: Connection, site: str, version: int, evidence: Evidence, gra
 
 def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:
     """Each set's id with each value in it."""
-    rows = select(observations.c.set_id, observations.c.value).where(observations.c.set_id.in_(set_ids)).distinct()
-    return [(set_id, value) for set_id, value in db.execute(rows)]
+    each = select(observations.c.set_id, observations.c.value).where(observations.c.set_id.in_(set_ids)).distinct()
+    return [(set_id, value) for set_id, value in db.execute(each)]

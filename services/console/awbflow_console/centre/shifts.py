@@ -105,7 +105,7 @@ def _received(site: str, start: datetime, end: datetime) -> list[ColumnElement[b
 def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
     """Most files were filed once and have every page in a built batch. Only the others are followed one by one."""
     if db.dialect.name == "postgresql":  # it takes all to be followed, and would compile for longer than it runs
-        db.exec_driver_sql("SET LOCAL jit = off")
+        db.exec_driver_sql("BEGIN; SET LOCAL jit = off")
     # A file that arrived out of turn lies beyond these two, and is followed.
     one = select(_FILE.arrival).where(*_received(site, start, end)).limit(1)
     first, last = (db.scalar(one.order_by(order)) for order in (_FILE.received_at, _FILE.received_at.desc()))

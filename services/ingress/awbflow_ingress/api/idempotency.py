@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from sqlalchemy import select
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import idempotency_keys
 from awbflow.disk import sha256_of
 from awbflow.domain.errors import Refused
@@ -25,8 +25,7 @@ def receive_once(intake: Intake, arrival: Arrival, content: BinaryIO, key: str |
     name = {"site": arrival.site, "key": hashlib.sha256(key.encode()).hexdigest()}  # a key may be a file's name
     sha256 = sha256_of(content)
     with intake.ports.database.transaction() as db:
-        row = upsert(db, idempotency_keys).values(**name, sha256=sha256, created_at=now())
-        db.execute(row.on_conflict_do_nothing())
-        if db.scalar(select(idempotency_keys.c.sha256).filter_by(**name)) != sha256:
+        is_new = rows.add_if_new(db, idempotency_keys, name | {"sha256": sha256, "created_at": now()})
+        if not is_new and db.scalar(select(idempotency_keys.c.sha256).filter_by(**name)) != sha256:
             raise KeyReused("This Idempotency-Key was used for other bytes. Give each file a key of its own.")
     return intake.receive(replace(arrival, source=f"key {name['key']}"), content)

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from awbflow.db import sites
+from awbflow.db import rows, sites
 from awbflow.db.tables import api_keys
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import digest_of_token, now
@@ -30,6 +30,7 @@ class Key:
 
 
 _KEYS = select(*(api_keys.c[field.name] for field in fields(Key)))
+_VALID = _KEYS.filter_by(revoked_at=None)
 
 
 def create(db: Connection, site: str, label: str, scopes: Collection[Scope] = DEFAULT_SCOPES) -> str:
@@ -54,5 +55,5 @@ def every(db: Connection) -> list[Key]:
 
 
 def find(db: Connection, key: str) -> Key | None:
-    row = db.execute(_KEYS.filter_by(sha256=digest_of_token(key), revoked_at=None)).first()
+    row = rows.where(db, _VALID, sha256=digest_of_token(key)).first()
     return Key(*row) if row else None

@@ -1,0 +1,74 @@
+"""The commonest statements, each built once. SQLAlchemy takes longer to build one than to run it.
+
+A statement that is given here must be a constant. Keywords name columns and the values that they must have.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, CursorResult, Delete, Executable, Select, Table, Update, bindparam, insert, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+Values = Mapping[str, Any]
+Filterable = Select[*tuple[Any, ...]] | Update | Delete
+_KEPT = 512
+
+
+def where(db: Connection, statement: Filterable, values: Values | None = None, /, **equal: object) -> CursorResult[Any]:
+    """`values` are for the statement's own parameters, or for an update to set."""
+    parameters = {f"is_{name}_": value for name, value in equal.items()}
+    return db.execute(_filtered(statement, tuple(equal)), {**(values or {}), **parameters})
+
+
+def change(db: Connection, table: Table, values: Values, /, **equal: object) -> int:
+    return where(db, _update(table), values, **equal).rowcount
+
+
+def add(db: Connection, table: Table, values: Values | Sequence[Values]) -> None:
+    db.execute(_insert(table), values)
+
+
+def add_if_new(db: Connection, table: Table, values: Values) -> Any:
+    """The first column of its primary key, or None if it would break a unique constraint."""
+    return db.scalar(_insert_if_new(db.dialect.name, table), values)
+
+
+def add_those_new(db: Connection, table: Table, values: Sequence[Values]) -> None:
+    db.execute(_insert_if_new(db.dialect.name, table), values)
+
+
+def put(db: Connection, table: Table, values: Values) -> None:
+    """Adds the row, or changes the one with its primary key."""
+    db.execute(_insert_or_update(db.dialect.name, table, tuple(values)), values)
+
+
+@lru_cache(_KEPT)
+def _filtered(statement: Filterable, names: tuple[str, ...]) -> Executable:
+    return statement.filter_by(**{name: bindparam(f"is_{name}_") for name in names})
+
+
+@lru_cache(_KEPT)
+def _update(table: Table) -> Update:
+    return update(table)
+
+
+@lru_cache(_KEPT)
+def _insert(table: Table) -> Executable:
+    return insert(table).inline()
+
+
+@lru_cache(_KEPT)
+def _insert_if_new(dialect: str, table: Table) -> Executable:
+    return _upsert(dialect, table).on_conflict_do_nothing().returning(table.primary_key.columns[0])
+
+
+@lru_cache(_KEPT)
+def _insert_or_update(dialect: str, table: Table, names: tuple[str, ...]) -> Executable:
+    row = _upsert(dialect, table)
+    others = {name: row.excluded[name] for name in names if not table.c[name].primary_key}
+    return row.on_conflict_do_update(index_elements=table.primary_key.columns, set_=others)
+
+
+def _upsert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
