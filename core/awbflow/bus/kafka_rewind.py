@@ -34,7 +34,8 @@ def spans(consumer: Consumer, topic: str, since: datetime, until: datetime) -> t
 
 def read(consumer: Consumer, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Message], tuple[Span, ...]]:
     left, messages = {span.partition: span for span in spans}, list[Message]()
-    consumer.assign([TopicPartition(topic, span.partition, span.start) for span in spans])
+    consumer.assign(places := [TopicPartition(topic, span.partition, span.start) for span in spans])
+    consumer.resume(places)  # an earlier read's pause outlives its assignment
     while left and len(messages) < most:
         if (message := consumer.poll(_SECONDS)) is None:
             raise Unavailable("Kafka: no answer")
