@@ -1,8 +1,6 @@
 """Alembic's migrations. Revisions are numbered, so checking for the newest needs no Alembic."""
 
-from pathlib import Path
-
-from sqlalchemy import inspect, text
+from sqlalchemy import Connection, inspect, text
 
 from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
@@ -15,23 +13,23 @@ def check(database: Database) -> None:
         raise Unavailable("database: its tables are missing or out of date; run awbflow setup")
 
 
-def migrate(database: Database) -> None:
-    """In one transaction, so that a crash leaves the tables as they were."""
+def migrate(database: Database) -> list[str]:
+    """Returns the revisions that it applied."""
     if _is_current(database):
-        return
-    from alembic import command, config  # slow to import, and seldom needed
+        return []
+    from awbflow.db.migrations import applying  # slow to import, and seldom needed
 
-    with database.transaction() as db:
-        if db.dialect.name == "postgresql":
-            db.execute(text("SELECT pg_advisory_xact_lock(hashtext('awbflow migrations'))"))
-        options = config.Config(attributes={"connection": db})
-        options.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-        command.upgrade(options, "head")
+    return applying.apply_all(database)
+
+
+def revision(db: Connection) -> str:
+    """Empty before the first."""
+    if not inspect(db).has_table("alembic_version"):
+        return ""
+    return db.scalar(text("SELECT version_num FROM alembic_version")) or ""
 
 
 def _is_current(database: Database) -> bool:
     """Newer counts too: a release must run beside the next one's tables."""
     with database.reading() as db:
-        if not inspect(db).has_table("alembic_version"):
-            return False
-        return bool((db.scalar(text("SELECT version_num FROM alembic_version")) or "") >= HEAD)
+        return revision(db) >= HEAD

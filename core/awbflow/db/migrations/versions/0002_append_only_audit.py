@@ -4,6 +4,10 @@ from alembic import op
 
 revision = "0002"
 down_revision = "0001"
+harmless = {
+    "audit: new trigger audit_kept": "No code changes or deletes an entry.",
+    "audit: new trigger audit_sealed_once": "The sealer takes only unsealed entries.",
+}
 
 _REFUSAL = "'The audit trail is append-only'"
 _WRITTEN = "number, site, at, actor, action, subject, facts"

@@ -7,6 +7,7 @@ from awbflow.db.tables.columns import Instant, Serial
 
 revision = "0003"
 down_revision = "0002"
+harmless = {"submissions: deleting is now restrained by deferred_reads_submission_id_fk": "No code deletes one."}
 
 
 def upgrade() -> None:
