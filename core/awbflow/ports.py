@@ -14,6 +14,8 @@ from awbflow.objects.port import Objects
 from awbflow.settings import ClusterSettings
 
 STATE_FOLDER = ".awbflow"
+LANES = {LIVE: list(TOPICS), REPLAY: REPLAY_TOPICS}
+"""Each with its topics."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class Ports:
         database = Database.sqlite(home / STATE_FOLDER / "awbflow.sqlite")
         return cls(SqliteBus(database), FolderObjects(home / STATE_FOLDER / "objects"), database, home)
 
-    def set_up(self) -> None:
-        """Create or upgrade the store, tables and topics. Safe to repeat."""
+    def set_up(self) -> list[str]:
+        """Create or upgrade the store, tables and topics. Safe to repeat. Returns the migrations that it applied."""
         self.objects.set_up()
         publish_schemas(self.objects)
-        migrations.migrate(self.database)
+        applied = migrations.migrate(self.database)
         with self.database.transaction() as db:
             calibrators.keep(db, calibrators.shipped())  # a later release must find it, to repeat this one's decisions
-        self.bus.set_up(LIVE, list(TOPICS))
-        self.bus.set_up(REPLAY, REPLAY_TOPICS)
+        for lane, topics in LANES.items():
+            self.bus.set_up(lane, topics)
+        return applied

@@ -1,6 +1,7 @@
 """Settings, from AWBFLOW_* variables. docs/settings.md describes each."""
 
 import json
+import re
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -27,6 +28,7 @@ from awbflow.domain.overload import Patience
 
 PREFIX = "AWBFLOW_"
 _DEFAULT = Limits()
+_DATABASE_URL = re.compile(r"[a-z+]+://([^:/]*(:[^@]*)?@)?+(\[[^/?]+\]|[^@:/?]*)(:[0-9]+)?(/[^@?]*)?(\?.*)?")
 
 
 class Settings(BaseSettings):
@@ -189,6 +191,7 @@ class ClusterSettings(Settings):
     kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
     kafka_sasl_username: str | None = None
     kafka_sasl_password: SecretStr | None = None
+    kafka_metadata_seconds: Annotated[float, Field(ge=0.1, le=300)] = 10
     kafka_session_seconds: PositiveFloat = 30
     kafka_poll_interval_seconds: Annotated[float, Field(ge=3)] = 300
 
@@ -229,6 +232,9 @@ class ClusterSettings(Settings):
     def _is_postgresql(cls, url: SecretStr) -> SecretStr:
         if not url.get_secret_value().startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
             raise ValueError("must start with postgresql://")
+        # Or part of the password would be taken for the host or port, and quoted in errors.
+        if not _DATABASE_URL.fullmatch(url.get_secret_value()):
+            raise ValueError("must be postgresql://USER:PASSWORD@HOST:PORT/NAME, with %40 for an @ in the password")
         return url
 
     @model_validator(mode="after")

@@ -1,10 +1,45 @@
+import sys
+
+
 def setup() -> None:
-    """Create the cluster's topics, bucket and tables, or bring them up to date. Safe to repeat."""
-    from awbflow.ports import Ports
+    """Create the cluster's topics, bucket and tables, or bring them up to date. Safe to repeat, and under traffic.
+
+    Topics get the partitions, minimum ISR and retention that the settings name. What cannot be changed is a warning.
+    """
+    from contextlib import closing
+
+    from awbflow.bus.kafka import KafkaBus
+    from awbflow.db import migrations
+    from awbflow.ports import LANES, Ports
     from awbflow.settings import ClusterSettings, load
     from awbflow.telemetry import logs
+    from awbflow_cli.doctoring.variables import unknown_topic_settings
 
     settings = load(ClusterSettings)
     logs.configure("warning", as_json=False)
-    Ports.cluster(settings).set_up()
+    for finding in unknown_topic_settings(settings):
+        _warn(f"{finding.text} {finding.mend}")
+    ports = Ports.cluster(settings)
+    bus = ports.bus
+    assert isinstance(bus, KafkaBus)
+    missing = [name for lane in LANES.items() for name in bus.missing(*lane)]
+    differences = [one for lane in LANES.items() for one in bus.differences(*lane)]
+
+    with closing(ports.database):
+        if applied := ports.set_up():
+            print(f"Migrated the tables: {', '.join(applied)}.")
+        with ports.database.reading() as db:
+            if (revision := migrations.revision(db)) > migrations.HEAD:
+                print(f"The tables are a newer release's ({revision}, after {migrations.HEAD}), and stay as they are.")
+    if missing:
+        print(f"Created topics: {', '.join(missing)}.")
+    for one in differences:
+        if obstacle := bus.mend(one):
+            _warn(f"{one}. {obstacle}")
+        else:
+            print(f"Changed {one.what} of {one.topic} from {one.found} to {one.asked}.")
     print(f"Ready: the tables, the bucket {settings.s3_bucket} and the topics {settings.kafka_prefix}.*")
+
+
+def _warn(text: str) -> None:
+    print(f"awbflow: warning: {text}", file=sys.stderr)

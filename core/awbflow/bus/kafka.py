@@ -8,17 +8,17 @@ from typing import Any
 import structlog
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
 
-from awbflow.bus import kafka_lag, kafka_rewind
-from awbflow.bus.port import Lag, Record, Span
+from awbflow.bus import kafka_lag, kafka_rewind, kafka_topics
+from awbflow.bus.kafka_browsing import KafkaBrowser
+from awbflow.bus.kafka_topics import Difference
+from awbflow.bus.port import Browser, Lag, Record, Span
 from awbflow.domain.errors import Unavailable
 from awbflow.messages.envelope import LIVE, REPLAY
-from awbflow.settings import ClusterSettings, reveal
+from awbflow.settings import ClusterSettings, TopicSettings, reveal
 
 log = structlog.get_logger()
 _DELIVERY_SECONDS = 15
-_BROKERS_DEFAULT = -1
 
 
 class KafkaBus:
@@ -36,22 +36,37 @@ class KafkaBus:
             "sasl.username": settings.kafka_sasl_username,
             "sasl.password": reveal(settings.kafka_sasl_password),
             "reconnect.backoff.max.ms": 2000,
+            "topic.metadata.refresh.interval.ms": round(settings.kafka_metadata_seconds * 1000),  # for added partitions
+            "metadata.max.age.ms": 900_000,  # or it would follow that down, and lapse in a short outage
             "logger": logging.getLogger("kafka"),
         }
         self._connection: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
 
     def set_up(self, lane: str, topics: Sequence[str]) -> None:
-        replication = self._settings.kafka_replication or _BROKERS_DEFAULT
-        wanted = [NewTopic(name, self._settings.kafka_partitions, replication) for name in self._missing(lane, topics)]
-        for name, created in (self._admin.create_topics(wanted, request_timeout=30) if wanted else {}).items():
-            try:
-                created.result()
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise Unavailable(f"Kafka: cannot create {name}: {error.args[0].str()}") from error
+        missing = self.missing(lane, topics)
+        if asked := {name: one for name, one in self._asked(lane, topics).items() if name in missing}:
+            kafka_topics.create(self._admin, asked, self._settings.kafka_partitions)
+
+    def missing(self, lane: str, topics: Sequence[str]) -> list[str]:
+        try:
+            with _outages():
+                present = self._admin.list_topics(timeout=4).topics
+        finally:
+            self._admin.poll(0)  # its log lines wait for a poll
+        return [name for topic in topics if (name := self._topic(lane, topic)) not in present]
+
+    def differences(self, lane: str, topics: Sequence[str]) -> list[Difference]:
+        """Between the topics that exist and their settings."""
+        with _outages():
+            return kafka_topics.survey(self._admin, self._asked(lane, topics))
+
+    def mend(self, difference: Difference) -> str | None:
+        """Returns what stood in the way."""
+        with _outages():
+            return kafka_topics.mend(self._admin, difference)
 
     def check(self, lane: str, topics: Sequence[str]) -> None:
-        if missing := self._missing(lane, topics):
+        if missing := self.missing(lane, topics):
             raise Unavailable(f"Kafka: there is no topic {missing[0]}; run awbflow setup")
 
     def publish(self, records: Sequence[Record]) -> None:
@@ -84,7 +99,6 @@ class KafkaBus:
                 "max.poll.interval.ms": round(self._settings.kafka_poll_interval_seconds * 1000),
                 "fetch.wait.max.ms": 100,  # a resumed partition waits this long for its next fetch
                 "queued.max.messages.kbytes": 4096,
-                "topic.metadata.refresh.interval.ms": 30_000,  # notice added partitions soon
             }
         )
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics})
@@ -100,6 +114,17 @@ class KafkaBus:
                     events = sum(span.end - span.start for own in spans.values() for span in own)
                     lags[group] = Lag(events, kafka_lag.oldest(consumer, spans))
         return lags
+
+    def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
+        with _outages():
+            asked = self._admin.describe_consumer_groups([self._group(lane, one) for one in groups], request_timeout=4)
+            return {group: len(asked[self._group(lane, group)].result().members) for group in groups}
+
+    @contextmanager
+    def browse(self, lane: str, topic: str) -> Iterator[Browser]:
+        self.check(lane, [topic])
+        with self._rewinder() as consumer:
+            yield KafkaBrowser(consumer, self._topic(lane, topic))
 
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         with self._rewinder() as consumer:
@@ -120,15 +145,10 @@ class KafkaBus:
         return f"{self._settings.kafka_prefix}.{lane}.{group}"
 
     def _topic(self, lane: str, topic: str) -> str:
-        return ".".join((self._settings.kafka_prefix, *(() if lane == LIVE else (lane,)), topic))
+        return f"{self._settings.kafka_prefix}.{short_name(lane, topic)}"
 
-    def _missing(self, lane: str, topics: Sequence[str]) -> list[str]:
-        try:
-            with _outages():
-                present = self._admin.list_topics(timeout=4).topics
-        finally:
-            self._admin.poll(0)  # its log lines wait for a poll
-        return [name for topic in topics if (name := self._topic(lane, topic)) not in present]
+    def _asked(self, lane: str, topics: Sequence[str]) -> dict[str, TopicSettings]:
+        return {self._topic(lane, topic): self._settings.topic(short_name(lane, topic)) for topic in topics}
 
     @cached_property
     def _admin(self) -> AdminClient:
@@ -145,6 +165,11 @@ class KafkaBus:
                 "message.max.bytes": 2_000_000,  # whatever the broker once took can be sent again as a retry
             }
         )
+
+
+def short_name(lane: str, topic: str) -> str:
+    """Without the prefix, as settings give it."""
+    return topic if lane == LIVE else f"{lane}.{topic}"
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -26,6 +27,26 @@ class Lag:
     events: int
     since: datetime | None
     """When the oldest was published."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A record in its place."""
+
+    partition: int
+    offset: int
+    at: datetime
+    key: str
+    payload: bytes
+
+
+class Browser(Protocol):
+    """Looks at one topic, and moves no group's position."""
+
+    def extent(self, since: datetime | None = None) -> list[Span]:
+        """Of each partition. One with nothing so late has an empty span at its end."""
+
+    def read(self, span: Span) -> list[Entry]: ...
 
 
 class Subscription(Protocol):
@@ -62,6 +83,11 @@ class Bus(Protocol):
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
         """What each group has not yet acknowledged of its topics, as last committed."""
+
+    def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
+        """How many workers are in each group. Empty if the bus does not know."""
+
+    def browse(self, lane: str, topic: str) -> AbstractContextManager[Browser]: ...
 
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         """Where the live topic still has what was published between these times."""

@@ -5,13 +5,13 @@ Only each group's position is stored.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from threading import Condition
 
 from sqlalchemy import Connection, exists, func, insert, select
 
-from awbflow.bus.port import Lag, Record, Span
+from awbflow.bus.port import Browser, Entry, Lag, Record, Span
 from awbflow.db.database import Database, upsert
 from awbflow.db.tables import bus_positions, bus_records
 from awbflow.domain.errors import Unavailable
@@ -53,6 +53,12 @@ class SqliteBus:
                 lags[group] = Lag(*db.execute(theirs).one())
         return lags
 
+    def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
+        return {}  # they are threads of another process
+
+    def browse(self, lane: str, topic: str) -> AbstractContextManager[Browser]:
+        return nullcontext(_Browser(self._database, lane, topic))
+
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         ends = select(func.min(bus_records.c.offset), func.max(bus_records.c.offset)).filter_by(lane=LIVE, topic=topic)
         with self._database.reading() as db:
@@ -70,6 +76,25 @@ class SqliteBus:
     def is_drained(self, db: Connection) -> bool:
         """Whether every group that has subscribed has acknowledged all of its records."""
         return not any(group.has_backlog(db) for group in list(self._groups.values()))
+
+
+class _Browser:
+    def __init__(self, database: Database, lane: str, topic: str) -> None:
+        self._database = database
+        self._ours = (bus_records.c.lane == lane) & (bus_records.c.topic == topic)
+
+    def extent(self, since: datetime | None = None) -> list[Span]:
+        first = select(func.min(bus_records.c.offset)).where(self._ours)
+        with self._database.reading() as db:
+            end = (db.scalar(select(func.max(bus_records.c.offset)).where(self._ours)) or 0) + 1
+            start = db.scalar(first.where(bus_records.c.at >= since) if since else first)
+        return [Span(0, min(start or end, end), end)]
+
+    def read(self, span: Span) -> list[Entry]:
+        offset = bus_records.c.offset
+        query = select(bus_records).where(self._ours, offset >= span.start, offset < span.end).order_by(offset)
+        with self._database.reading() as db:
+            return [Entry(0, row.offset, row.at, row.key, row.payload) for row in db.execute(query)]
 
 
 class _Group:

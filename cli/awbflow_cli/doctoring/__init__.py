@@ -1,0 +1,1 @@
+"""What `awbflow doctor` examines. Each module imports only what every image has."""

@@ -1,0 +1,43 @@
+"""Reads a topic for a person. It joins no group and commits nothing."""
+
+from datetime import UTC, datetime
+
+from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, TopicPartition
+
+from awbflow.bus import kafka_rewind
+from awbflow.bus.port import Entry, Span
+
+_SECONDS = 10
+
+
+class KafkaBrowser:
+    def __init__(self, consumer: Consumer, topic: str) -> None:
+        self._consumer = consumer
+        self._topic = topic
+
+    def extent(self, since: datetime | None = None) -> list[Span]:
+        partitions = self._consumer.list_topics(self._topic, _SECONDS).topics[self._topic].partitions
+
+        def offsets(at: int) -> dict[int, int]:
+            asked = [TopicPartition(self._topic, partition, at) for partition in partitions]
+            found = self._consumer.offsets_for_times(asked, _SECONDS) if asked else []
+            return {one.partition: one.offset for one in found if not one.error and one.offset >= 0}
+
+        ends = offsets(OFFSET_END)
+        starts = offsets(max(0, round(since.timestamp() * 1000)) if since else OFFSET_BEGINNING)
+        return [Span(at, min(starts.get(at, end), end), end) for at, end in sorted(ends.items())]
+
+    def read(self, span: Span) -> list[Entry]:
+        if span.start >= span.end:
+            return []
+        messages, _ = kafka_rewind.read(self._consumer, self._topic, [span], span.end - span.start)
+        return [
+            Entry(
+                span.partition,
+                message.offset() or 0,
+                datetime.fromtimestamp(message.timestamp()[1] / 1000, UTC),
+                (message.key() or b"").decode(errors="replace"),
+                message.value() or b"",
+            )
+            for message in messages
+        ]
