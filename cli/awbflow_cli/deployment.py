@@ -21,14 +21,16 @@ INBOX = "INBOX"
 
 
 @contextmanager
-def connect(home: Path | None, *, create: bool = False) -> Iterator[tuple[Ports, Settings]]:
+def connect(home: Path | None, *, create: bool = False, checked: bool = True) -> Iterator[tuple[Ports, Settings]]:
+    """Unless `checked`, it opens without the database."""
     settings = load(Settings if home else ClusterSettings)
     logs.configure("warning", as_json=False)
     if home and not create and not (home / STATE_FOLDER).is_dir():
         raise Refused(f"{home} is not a folder that awbflow run or serve has used.")
     ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else embedded(home or Path())
     with closing(ports.database):
-        migrations.check(ports.database)
+        if checked:
+            migrations.check(ports.database)
         yield ports, settings
 
 

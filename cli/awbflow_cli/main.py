@@ -14,6 +14,7 @@ from awbflow_cli.commands import (
     calibrate,
     dead_letters,
     decide,
+    doctor,
     evaluate,
     explain,
     identify,
@@ -21,6 +22,7 @@ from awbflow_cli.commands import (
     keys,
     mail,
     notifications,
+    pause,
     policy,
     release,
     replay,
@@ -30,7 +32,9 @@ from awbflow_cli.commands import (
     service,
     setup,
     sites,
+    status,
     submit,
+    tail,
     targets,
     users,
 )
@@ -46,6 +50,7 @@ for panel, commands in {
     "On one machine": (identify.identify, run.run, serve.serve),
     "In a cluster": (setup.setup, service.service),
     "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
+    "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume),
     "Measuring": (evaluate.evaluate, calibrate.calibrate),
 }.items():
     for command in commands:

@@ -1,11 +1,13 @@
 """How far behind each live stage is. It is measured from outside, so a stage with no workers shows too."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from awbflow.db import outbox
+from awbflow.domain.errors import Unavailable
 from awbflow.domain.flow import INLETS, Wait
 from awbflow.domain.ids import now
-from awbflow.messages.codec import Decoder
+from awbflow.messages.codec import Decoder, Undecodable
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
 
@@ -19,8 +21,10 @@ def in_outbox(ports: Ports) -> list[Wait]:
         held, (overdue, since) = outbox.held(db), outbox.overdue(db)
     decoder, waits = Decoder(ports.objects), [Wait(RELAY, None, overdue, _age(since))]
     for (queue, site), (events, oldest) in held.items():
-        envelope, _ = decoder.decode(oldest.topic, oldest.payload)
-        waits.append(Wait(_STAGE_OF.get(queue, queue), site, events, _age(envelope.at)))
+        made_at = None
+        with suppress(Undecodable, Unavailable):  # such as a newer release's, while the store is down
+            made_at = decoder.decode(oldest.topic, oldest.payload)[0].at
+        waits.append(Wait(_STAGE_OF.get(queue, queue), site, events, _age(made_at)))
     return waits
 
 

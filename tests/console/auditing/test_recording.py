@@ -30,6 +30,7 @@ from tests.support import eventually, publish, rows
 
 LOOKING = {"list", "show", "status", "history", "items", "diff", "check", "head"}
 NO_DEED = {"identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
+NO_DEED |= {"status", "doctor", "tail"}
 """With --awbs, serve does what awbs watch does."""
 
 
@@ -145,6 +146,8 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path):
     run(f"archive set --metadata-url {local} --download-url {local} --token env:SECRET", "archive.set")
     for verb, action in {"off": "switched_off", "on": "switched_on", "remove": "removed"}.items():
         run(f"archive {verb}", f"archive.{action}")
+    run("pause render --why private", "stage.paused", site="")
+    run("resume --all", "stage.resumed", site="")
     run("audit export", "audit.exported")
     run("audit verify", "audit.verified")
 

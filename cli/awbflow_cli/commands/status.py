@@ -1,0 +1,25 @@
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow_cli.options import Where
+
+
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False, out: Where = None
+) -> None:
+    """Show each stage's lag and health, and what waits for a person.
+
+    Exits 0 if all is well, 1 if a dependency does not answer, and 3 if something else needs attention.
+    """
+    from awbflow_cli import deployment, standing, standing_words
+
+    with deployment.connect(out, checked=False) as (ports, _):
+        found = standing.of(ports, is_embedded=out is not None)
+    problems = list(standing_words.problems(found))
+    if as_json:
+        print(msgspec.json.encode({"ok": not problems, "problems": problems} | vars(found)).decode())
+    else:
+        standing_words.show(found, problems)
+    raise typer.Exit(1 if found.outages else 3 if problems else 0)

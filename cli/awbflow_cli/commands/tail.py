@@ -1,0 +1,42 @@
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow_cli.options import AnySite, AsJson, Where
+from awbflow_cli.wiring import Lane
+
+_LAST = 10
+
+
+def tail(
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Without its prefix, such as matched.")],
+    last: Annotated[
+        int | None,
+        typer.Option("--last", "-n", min=0, max=100_000, help=f"So many. Default: {_LAST}, or with --since all."),
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on, as more arrive.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="2026-03-01 08:00 (in UTC), or so long ago: 90m, 6h, 2d.")
+    ] = None,
+    site: AnySite = None,
+    submission: Annotated[str | None, typer.Option(metavar="ID", help="Only this submission's, or batch's.")] = None,
+    lane: Annotated[Lane, typer.Option(help="Whose topic.")] = Lane.LIVE,
+    as_json: AsJson = False,
+    out: Where = None,
+) -> None:
+    """Print a topic's latest messages, decoded. It joins no group, so it takes nothing from any stage."""
+    from awbflow import times
+    from awbflow.ports import LANES
+    from awbflow_cli import deployment, tailing
+
+    if topic not in LANES[lane]:
+        raise Refused(f"The {lane} lane has no topic {topic!r}. It has {', '.join(LANES[lane])}.")
+    start = times.instant(since, "UTC") if since else None
+    wanted = _LAST if last is None and start is None else last
+    with deployment.connect(out, checked=False) as (ports, _), ports.bus.browse(lane.value, topic) as browser:
+        reader = tailing.Tail(browser, ports.objects, topic, site, submission and submission.strip().lower())
+        with suppress(KeyboardInterrupt):
+            for message in reader.messages(start, wanted, follow=follow):
+                print(message.as_json() if as_json else message.as_line(), flush=True)

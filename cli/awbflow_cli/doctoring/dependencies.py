@@ -1,0 +1,118 @@
+"""The database, the object store and the bus. Each gets a real write, which no stage ever sees."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from sqlalchemy import func, select
+
+from awbflow.bus.port import Record
+from awbflow.db import migrations, pauses
+from awbflow.db.database import Database
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import new_id, now
+from awbflow.messages.codec import encode
+from awbflow.messages.envelope import REPLAY, Envelope
+from awbflow.messages.events import DeadLetter
+from awbflow.objects.port import Objects
+from awbflow.ports import LANES, Ports
+from awbflow.settings import ClusterSettings, Settings
+from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
+from awbflow_cli.wiring import Service
+
+if TYPE_CHECKING:
+    from awbflow.bus.kafka import KafkaBus
+
+_SKEW_WARNING_SECONDS, _SKEW_FAILURE_SECONDS = 2, 20
+_SET_UP = "Run awbflow setup."
+_DISK = "Check that the folder's disk has room, and that this user may write to it."
+_DATABASE = "Check AWBFLOW_DATABASE_URL, that the server is a primary within reach, and that its role may write."
+_OBJECTS = (
+    "Check AWBFLOW_S3_ENDPOINT, _BUCKET, _REGION and the keys, which must allow get, put, delete and list."
+    " awbflow setup creates the bucket."
+)
+_KAFKA = (
+    "Check AWBFLOW_KAFKA_BOOTSTRAP and _SECURITY_PROTOCOL, that the brokers' advertised addresses are within reach,"
+    " and that this user may describe, read and write everything under AWBFLOW_KAFKA_PREFIX."
+)
+
+
+def examine(ports: Ports, settings: Settings, service: Service | None) -> Iterator[Finding]:
+    if not isinstance(settings, ClusterSettings):
+        yield from guarded("database", _database(ports.database, "The next run or serve does that."), _DISK)
+        yield from guarded("objects", _objects(ports.objects), _DISK)
+        return
+    from awbflow.bus.kafka import KafkaBus
+
+    assert isinstance(ports.bus, KafkaBus)
+    if service is not Service.MONITOR:
+        yield from guarded("database", _database(ports.database, _SET_UP), _DATABASE)
+    yield from guarded("objects", _objects(ports.objects), _OBJECTS)
+    if service not in (Service.INGRESS, Service.CONSOLE):
+        yield from guarded("kafka", _kafka(ports.bus), _KAFKA)
+
+
+def _database(database: Database, how_to_migrate: str) -> Iterator[Finding]:
+    with database.reading() as db:
+        revision, dialect = migrations.revision(db), db.dialect
+    if revision < migrations.HEAD:
+        found = f"They are at revision {revision}, and need {migrations.HEAD}." if revision else "There are none."
+        yield Finding("tables", Level.FAILED, found, how_to_migrate)
+    else:
+        with database.transaction() as db:
+            pauses.pause(db, stage := f"doctor {new_id()}", "doctor")
+            pauses.resume(db, stage)
+        yield ok("database", f"{dialect.name} {'.'.join(map(str, dialect.server_version_info or ()))} took a write.")
+        newer = f", newer than this release's {migrations.HEAD}" if revision > migrations.HEAD else ""
+        yield ok("tables", f"They are at revision {revision}{newer}.")
+    if dialect.name == "postgresql":
+        yield _clock(database)
+
+
+def _clock(database: Database) -> Finding:
+    with database.reading() as db:
+        before = now()
+        theirs: datetime = db.execute(select(func.clock_timestamp())).scalar_one().astimezone(UTC)
+        after = now()
+    skew = max((before - theirs).total_seconds(), (theirs - after).total_seconds(), 0)  # less the round trip
+    if skew < _SKEW_WARNING_SECONDS:
+        return ok("clock", f"It is within {_SKEW_WARNING_SECONDS} seconds of the database's.")
+    level = Level.FAILED if skew >= _SKEW_FAILURE_SECONDS else Level.WARNING
+    text = f"It is {skew:.0f} seconds {'ahead of' if before > theirs else 'behind'} the database's."
+    return Finding("clock", level, text, "Keep every machine on NTP: leases, retries and lag compare their clocks.")
+
+
+def _objects(objects: Objects) -> Iterator[Finding]:
+    objects.check()
+    key, content = f"doctor/{new_id()}", new_id().encode()
+    objects.put(key, BytesIO(content))
+    try:
+        if not objects.exists(key) or objects.read(key) != content:
+            raise Unavailable("object store: it did not give back what was put in it")
+    finally:
+        objects.delete(key)
+    yield ok("objects", "An object was written, found, read and deleted.")
+
+
+def _kafka(bus: "KafkaBus") -> Iterator[Finding]:
+    if missing := [name for lane in LANES.items() for name in bus.missing(*lane)]:
+        more = f" and {len(missing) - 1} more" if missing[1:] else ""
+        yield Finding("topics", Level.FAILED, f"Missing: {missing[0]}{more}.", _SET_UP)
+        return
+    differences = [one for lane in LANES.items() for one in bus.differences(*lane)]
+    yield from (Finding("topics", Level.WARNING, f"{one}.", one.obstacle or _SET_UP) for one in differences)
+    if not differences:
+        yield ok("topics", "All exist, as their settings ask.")
+
+    # Nothing consumes this topic, and no live figure counts it.
+    letter = DeadLetter(new_id(), "doctor", "", "probe", "", b"")
+    record = Record(REPLAY, letter.topic, letter.subject, encode(Envelope.new("", REPLAY), letter))
+    with bus.browse(REPLAY, letter.topic) as browser:
+        ends = {span.partition: span.end for span in browser.extent()}
+        bus.publish([record])
+        new = [replace(span, start=ends.get(span.partition, 0)) for span in browser.extent()]
+        if not any(one.payload == record.payload for span in new for one in browser.read(span)):
+            raise Unavailable("Kafka: it did not give back what was written")
+    yield ok("kafka", "A message was written and read back.")

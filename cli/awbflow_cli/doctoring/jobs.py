@@ -1,0 +1,13 @@
+"""Runs in the sandbox."""
+
+import os
+
+from awbflow.sandbox.job import Job
+
+
+def can_open_files(_: Job) -> bool:
+    try:
+        os.close(os.open(os.devnull, os.O_RDONLY))
+    except PermissionError:
+        return False
+    return True

@@ -1,0 +1,57 @@
+"""The examinations, in order. One that needs what has failed is left out."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from awbflow.db import migrations, sites
+from awbflow.domain.errors import Refused, Unavailable
+from awbflow.domain.sites import Site
+from awbflow.ports import STATE_FOLDER, Ports
+from awbflow.settings import ClusterSettings, Settings, load
+from awbflow.telemetry import logs
+from awbflow_cli.doctoring import dependencies, machine, places, variables
+from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
+from awbflow_cli.options import typed
+from awbflow_cli.wiring import Service
+from awbflow_monitor.settings import MonitorSettings
+
+_SETTINGS = "Correct it in the environment. docs/settings.md describes each."
+
+
+def examine(home: Path | None, service: Service | None) -> Iterator[Finding]:
+    logs.configure("error", as_json=False)
+    try:
+        settings = load(Settings if home else MonitorSettings if service is Service.MONITOR else ClusterSettings)
+    except Refused as refusal:
+        embedded = "" if home else " For an embedded folder, give --out DIR."
+        yield Finding("settings", Level.FAILED, str(refusal).removeprefix("Check the settings. "), _SETTINGS + embedded)
+        yield from variables.unknown_variables(())
+        return
+    yield ok("settings", "Their values are valid.")
+    yield from guarded("settings", _deployment(home, settings, service), _SETTINGS)
+    yield from machine.examine(settings, service)
+
+
+def _deployment(home: Path | None, settings: Settings, service: Service | None) -> Iterator[Finding]:
+    if home and not (home / STATE_FOLDER).is_dir():
+        mend = f"Check the path, or start it: awbflow serve --out {typed(home)}"
+        yield Finding("folder", Level.FAILED, f"{home} is not a folder that awbflow run or serve has used.", mend)
+        return
+    ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else Ports.embedded(home or Path())
+    with closing(ports.database):
+        every = [] if service is Service.MONITOR else _sites(ports)
+        yield from variables.unknown_variables({one for site in every for _, _, one in places.secrets_of(site)})
+        if isinstance(settings, ClusterSettings):
+            yield from variables.unknown_topic_settings(settings)
+        yield from dependencies.examine(ports, settings, service)
+        for site in every:
+            yield from places.examine(site, ports.home, service, is_embedded=home is not None)
+
+
+def _sites(ports: Ports) -> list[Site]:
+    with suppress(Unavailable):  # the database's own examination tells of it
+        migrations.check(ports.database)
+        with ports.database.reading() as db:
+            return sites.every(db)
+    return []

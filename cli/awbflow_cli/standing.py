@@ -1,0 +1,156 @@
+"""How a deployment stands. What a broken dependency hides is None, and the rest is still told."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from sqlalchemy import Connection, func, select
+
+from awbflow import lag
+from awbflow.db import action_search, deferred_reads, migrations, overloads, pauses, replays, sites, tables
+from awbflow.db.pauses import Pause
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.flow import INLETS, PAUSABLE, Wait
+from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
+from awbflow.messages.envelope import LIVE
+from awbflow.ports import STATE_FOLDER, Ports
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class StageStanding:
+    name: str
+    waiting: int | None
+    """At least so many, if a dependency is down."""
+    oldest_seconds: float | None
+    workers: int | None
+    dead_letters: int | None
+    paused: Pause | None
+
+
+@dataclass(frozen=True)
+class SiteStanding:
+    name: str
+    enabled: bool
+    waiting: int
+    shedding: str
+    deferred_reads: int
+    review: int
+    oldest_review_seconds: float
+    deliveries: int
+    unknown_deliveries: int
+    oldest_delivery_seconds: float
+    failing_targets: list[str]
+
+
+@dataclass(frozen=True)
+class Standing:
+    outages: dict[str, str]
+    is_running: bool | None
+    """Whether a process works on the embedded folder."""
+    stages: list[StageStanding]
+    sites: list[SiteStanding] | None
+    replays_running: int | None
+
+
+@dataclass(frozen=True)
+class _Stored:
+    waits: list[Wait]
+    paused: dict[str, Pause]
+    dead_letters: dict[str, int]
+    sites: list[SiteStanding]
+    replays: int
+
+
+def of(ports: Ports, *, is_embedded: bool) -> Standing:
+    outages: dict[str, str] = {}
+
+    def ask(dependency: str, question: Callable[[], T]) -> T | None:
+        try:
+            return question()
+        except Unavailable as outage:
+            outages[dependency] = str(outage)
+            return None
+
+    with ThreadPoolExecutor() as pool:  # each that is down takes seconds to say so
+        pool.submit(ask, "objects", ports.objects.check)
+        from_bus = pool.submit(ask, "bus", lambda: _on_bus(ports))
+        stored = ask("database", lambda: _stored(ports))
+    on_bus, members = from_bus.result() or ([], {})
+
+    known = on_bus + (stored.waits if stored else [])
+    is_told = {wait.stage for wait in known} | {name for name, inlet in INLETS.items() if stored and inlet.queues}
+    waits = {wait.stage: wait for wait in lag.by_stage(known) if wait.stage in is_told}
+    paused, letters = (stored.paused, stored.dead_letters) if stored else ({}, {})
+    stages = [
+        StageStanding(
+            name,
+            waits[name].events if name in waits else None,
+            round(waits[name].seconds, 1) if name in waits else None,
+            members.get(name),
+            letters.get(name, 0) if stored else None,
+            paused.get(name),
+        )
+        for name in dict.fromkeys([*PAUSABLE, lag.RELAY, *paused, *letters])
+    ]
+    is_running = _is_running(ports) if is_embedded else None
+    own = (stored.sites, stored.replays) if stored else (None, None)
+    return Standing(dict(sorted(outages.items())), is_running, stages, *own)
+
+
+def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
+    ports.bus.check(LIVE, [topic for inlet in INLETS.values() for topic in inlet.topics])
+    return lag.on_bus(ports), ports.bus.members(LIVE, list(INLETS))
+
+
+def _stored(ports: Ports) -> _Stored:
+    migrations.check(ports.database)
+    waits, letters = lag.in_outbox(ports), tables.dead_letters
+    still_open = select(letters.c.stage, func.count()).filter_by(redriven_at=None).group_by(letters.c.stage)
+    with ports.database.reading() as db:
+        counts = dict(db.execute(still_open).all())
+        return _Stored(waits, pauses.every(db), counts, _sites(db, waits), replays.count_running(db))
+
+
+def _sites(db: Connection, waits: list[Wait]) -> list[SiteStanding]:
+    shedding, deferred, backlogs = overloads.every(db), deferred_reads.counts(db), action_search.backlogs(db)
+    case, found = tables.cases.c, []
+    in_queue = select(case.site, func.count(), func.min(case.opened_at))
+    in_queue = in_queue.where(case.waits_until.is_(None) | (case.waits_until <= now())).group_by(case.site)
+    review = {site: (count, _age(oldest)) for site, count, oldest in db.execute(in_queue)}
+    failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
+    for site in sites.every(db):
+        own = {target: backlog for (name, target), backlog in backlogs.items() if name == site.name}
+        found.append(
+            SiteStanding(
+                site.name,
+                site.enabled,
+                sum(wait.events for wait in waits if wait.site == site.name),
+                shedding.get(site.name, Shedding.NOTHING).name.lower(),
+                deferred.get(site.name, 0),
+                *review.get(site.name, (0, 0)),
+                sum(backlog.waiting for backlog in own.values()),
+                sum(backlog.unknown for backlog in own.values()),
+                max((_age(backlog.oldest) for backlog in own.values()), default=0),
+                sorted(target for target in own if (site.name, target) in failing),
+            )
+        )
+    return found
+
+
+def _is_running(ports: Ports) -> bool:
+    from filelock import FileLock, Timeout  # not every image has it
+
+    try:
+        with FileLock(ports.home / STATE_FOLDER / "lock").acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _age(time: datetime) -> float:
+    return round(max(0, (now() - time).total_seconds()), 1)

@@ -1,0 +1,104 @@
+"""What `awbflow status` says."""
+
+from collections.abc import Iterator, Sequence
+
+from awbflow.lag import RELAY
+from awbflow_cli.standing import SiteStanding, StageStanding, Standing
+from awbflow_cli.tables import print_table
+
+_LATE_SECONDS = 300
+_RELAY_LATE_SECONDS = 30
+_DELIVERY_LATE_SECONDS = 900
+_SHEDS = {
+    "replay": "replays are stopped",
+    "deep_reads": "replays are stopped and its deep reads are put off",
+    "intake": "replays are stopped, its deep reads are put off and the API answers it 429",
+}
+
+
+def problems(found: Standing) -> Iterator[str]:
+    for outage in found.outages.values():
+        yield f"{outage.rstrip('.')}. See awbflow doctor."
+    if found.is_running is False and any(stage.waiting for stage in found.stages):
+        yield "Work is waiting, but no awbflow run or serve is working on this folder."
+    for stage in found.stages:
+        yield from _of_stage(stage)
+    for site in found.sites or ():
+        yield from _of_site(site)
+
+
+def _of_stage(stage: StageStanding) -> Iterator[str]:
+    waited = stage.oldest_seconds or 0
+    if pause := stage.paused:
+        why = f": {pause.why}" if pause.why else "."
+        yield f"{stage.name} was paused by {pause.by} at {pause.at:%Y-%m-%d %H:%M} UTC{why}"
+    elif stage.waiting and stage.workers == 0:
+        yield f"{stage.name} has work waiting, and no worker."
+    elif stage.name == RELAY and waited > _RELAY_LATE_SECONDS:
+        yield f"Events have waited {_span(waited)} for the relay, which action-outbox runs."
+    elif waited > _LATE_SECONDS:
+        yield f"{stage.name} is {_span(waited)} behind."
+    if stage.dead_letters:
+        yield f"{stage.name} has open dead letters: see awbflow dead-letters list --stage {stage.name}."
+
+
+def _of_site(site: SiteStanding) -> Iterator[str]:
+    see = f"see awbflow actions list --site {site.name}."
+    if site.shedding in _SHEDS:
+        yield f"Site {site.name} is behind, so {_SHEDS[site.shedding]}."
+    if site.unknown_deliveries:
+        yield f"Site {site.name} has deliveries whose outcome is unknown: {see}"
+    if site.failing_targets:
+        yield f"Site {site.name} cannot deliver to {', '.join(site.failing_targets)}: {see}"
+    elif site.oldest_delivery_seconds > _DELIVERY_LATE_SECONDS:
+        yield f"A delivery of site {site.name} has waited {_span(site.oldest_delivery_seconds)}: {see}"
+
+
+def show(found: Standing, wrong: Sequence[str]) -> None:
+    stages = [
+        (
+            one.name,
+            _count(one.waiting),
+            _span(one.oldest_seconds),
+            _count(one.workers),
+            _count(one.dead_letters),
+            "yes" if one.paused else "?" if found.sites is None else "-",
+        )
+        for one in found.stages
+    ]
+    print_table(("STAGE", "WAITING", "OLDEST", "WORKERS", "DEAD-LETTERS", "PAUSED"), stages)
+    sites = [
+        (
+            one.name,
+            _count(one.waiting),
+            one.shedding,
+            _count(one.deferred_reads),
+            _count(one.review),
+            _span(one.oldest_review_seconds),
+            _count(one.deliveries),
+            _span(one.oldest_delivery_seconds),
+        )
+        for one in found.sites or ()
+    ]
+    if sites:
+        print()
+        print_table(("SITE", "WAITING", "SHEDDING", "DEFERRED", "REVIEW", "OLDEST", "DELIVERIES", "OLDEST"), sites)
+    print()
+    if found.replays_running:
+        print(f"Replays running: {found.replays_running}.")
+    if found.is_running is not None:
+        print("awbflow is working on this folder." if found.is_running else "awbflow is not running on this folder.")
+    if found.outages.keys() & {"bus", "database"}:
+        print("More may be waiting than is shown.")
+    print(*([f"! {one}" for one in wrong] or ["All is well."]), sep="\n")
+
+
+def _count(number: int | None) -> str:
+    return "-" if number is None else str(number)
+
+
+def _span(seconds: float | None) -> str:
+    if not seconds:
+        return "-"
+    size, unit = next((one for one in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= 2 * one[0]), (1, "s"))
+    return f"{seconds // size:.0f}{unit}"
