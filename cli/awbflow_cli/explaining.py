@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from awbflow.db import decisions, lineage, results, submissions
 from awbflow.db.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
-from awbflow.domain.decisions import Caption, Decision, Filing, Observation, PageKind, Pins, Source, Weighing
+from awbflow.domain.decisions import SYSTEM, Caption, Decision, Filing, Observation, PageKind, Pins, Source, Weighing
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
@@ -117,7 +117,9 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield "It is a container. Each file in it is a submission of its own."
     else:
         yield "It was rejected by a person." if found.status == Status.REJECTED else "It has not been decided yet."
-    if found.why:
+    if found.why and found.decided_by == SYSTEM:
+        yield found.why
+    elif found.why:
         yield f"The reason given: {found.why}" + (f" (approved by {found.approved_by})" if found.approved_by else "")
     if found.pins and found.pins.follows:
         yield f"It follows the decision on submission {found.pins.follows}, which has the same bytes."
