@@ -12,6 +12,7 @@ from threading import Thread
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from awbflow.domain.errors import Unavailable
+from awbflow.telemetry import metrics
 
 PATHS = ("/healthz", "/readyz", "/metrics")
 _STALLED_SECONDS = 30
@@ -26,6 +27,9 @@ class Pulse:
     trouble: str | None = None
     paused: bool = False
     paused_by_hand: bool = False
+
+    def __post_init__(self) -> None:
+        metrics.start_at_zero(self.stage)
 
     def beat(self) -> None:
         self.beat_at = time.monotonic()

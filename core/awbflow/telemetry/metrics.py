@@ -2,6 +2,9 @@
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+from awbflow.domain.flow import INLETS
+from awbflow.domain.outcomes import Reason
+
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 EVENTS = Counter("awbflow_events", "Events that a stage took, by how each ended.", ["stage", "result"])
@@ -9,7 +12,7 @@ EVENT_SECONDS = Histogram(
     "awbflow_event_seconds",
     "Time spent on one event.",
     ["stage"],
-    buckets=(0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+    buckets=(0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 30, 60, 120, 300),
 )
 FAILURES = Counter("awbflow_failures", "Failed attempts, by reason code.", ["stage", "reason"])
 TICK_FAILURES = Counter("awbflow_tick_failures", "Failures of a stage's periodic work.", ["stage"])
@@ -23,6 +26,7 @@ INBOX_WAIT = Gauge(
     "awbflow_inbox_wait_seconds", "How long the oldest file in a site's hot folder has waited.", ["site"]
 )
 SET_ASIDE = Counter("awbflow_inbox_set_aside", "Files moved to a hot folder's SET_ASIDE.", ["site", "reason"])
+INTAKE = Counter("awbflow_intake_requests", "Requests that brought a file or part of one, by result.", ["result"])
 HTTP_ERRORS = Counter("awbflow_http_errors", "Requests that the API answered with an error.", ["status"])
 MAILBOX_FAILING = Gauge("awbflow_mailbox_failing", "1 if the last visit to a mailbox failed.", ["site", "mailbox"])
 MAIL_MESSAGES = Counter("awbflow_mail_messages", "Messages in mailboxes, by what was done.", ["site", "result"])
@@ -53,3 +57,35 @@ UNKNOWN_ACTIONS = Gauge("awbflow_unknown_actions", "Actions that may or may not 
 OLDEST_UNCOLLECTED = Gauge(
     "awbflow_oldest_uncollected_batch_seconds", "Age of the oldest batch still in PENDING_PRINT.", ["site", "target"]
 )
+
+SLO_EVENTS = Counter(
+    "awbflow_slo_events", "Events for and against an objective: good or bad.", ["slo", "site", "result"]
+)
+SLIS_COUNTED_TO = Gauge("awbflow_slis_counted_to_timestamp_seconds", "The time up to which deadlines are counted.")
+OUTCOMES = Counter("awbflow_outcomes", "Every decision, by the system or a person.", ["site", "status", "decider"])
+OLDEST_PENDING = Gauge("awbflow_oldest_pending_seconds", "Age of the oldest submission with no decision.", ["site"])
+CASES = Gauge("awbflow_open_cases", "Open cases: queued, waiting_for_list or set_aside.", ["site", "state"])
+CASES_BY_REASON = Gauge("awbflow_open_cases_by_reason", "Open cases, in any state.", ["site", "reason"])
+OLDEST_CASE = Gauge("awbflow_oldest_case_seconds", "Age of the oldest case in the queue.", ["site", "urgency"])
+APPROVALS = Gauge("awbflow_open_approvals", "Decisions that wait for a second person.", ["site"])
+DEAD_LETTERS = Gauge("awbflow_open_dead_letters", "Dead letters that have not been redriven.", ["stage"])
+
+INGRESS_CHANNELS = ("http", "folder", "mail")
+ENDINGS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter")
+_SETBACKS = (Reason.TIME_LIMIT, Reason.MEMORY_LIMIT, Reason.PROCESSING_FAILED, Reason.WORKER_DIED, Reason.UNDECODABLE)
+_TAKING_EVENTS = (*INLETS, "compare")
+_CACHING = ("render", "ocr", "ocr-deep", "dedup", "build")
+
+
+def start_at_zero(stage: str) -> None:
+    """rate() and increase() do not see the event with which a series first appears."""
+    TICK_FAILURES.labels(stage)
+    OUTAGE_WAITS.labels(stage)
+    if stage in _TAKING_EVENTS:
+        EVENT_SECONDS.labels(stage)
+        for ending in ENDINGS:
+            EVENTS.labels(stage, ending)
+        for reason in _SETBACKS:
+            FAILURES.labels(stage, reason)
+    for result in ("hit", "miss") if stage in _CACHING else ():
+        CACHE.labels(stage, result)

@@ -6,7 +6,7 @@ from functools import partial
 from threading import Event
 
 from awbflow.db import action_search, actions, sites, target_outages
-from awbflow.domain.actions import Action
+from awbflow.domain.actions import Action, Result
 from awbflow.domain.ids import now
 from awbflow.messages.events import Batched
 from awbflow.ports import Ports
@@ -62,6 +62,8 @@ class Dispatcher:
             metrics.OLDEST_ACTION.labels(*place).set(_age(backlog.oldest if backlog else None))
             metrics.UNKNOWN_ACTIONS.labels(*place).set(backlog.unknown if backlog else 0)
             metrics.OLDEST_UNCOLLECTED.labels(*place).set(_age(uncollected.get(place)))
+            for result in Result:  # from zero, or the first failure would show as no increase
+                metrics.DELIVERIES.labels(*place, result)
         return False
 
     def close(self) -> None:

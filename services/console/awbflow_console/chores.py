@@ -9,6 +9,7 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.worker.stage import Stage
 from awbflow_console.notifying import stage as notifying
+from awbflow_console.watching import slis, waiting
 
 log = structlog.get_logger()
 
@@ -16,7 +17,7 @@ log = structlog.get_logger()
 def stages(settings: Settings) -> Iterator[Stage]:
     yield Stage("seal", tick=seal, tick_seconds=5)
     yield Stage("retries", tick=retry)
-    yield notifying.stage(settings)
+    yield from (notifying.stage(settings), slis.stage(), waiting.stage())
 
 
 def seal(ports: Ports) -> bool:

@@ -73,6 +73,8 @@ class ListWatcher:
             metrics.LIST_NUMBERS.labels(site.name).set(last.numbers if last else 0)
             for cause in _CAUSES:  # from zero, or the first refusal would show as no increase
                 metrics.LIST_REFUSALS.labels(site.name, cause)
+            for channel in metrics.INGRESS_CHANNELS:
+                metrics.RECEIVED.labels(site.name, channel)
             if last:
                 metrics.LIST_AGE.labels(site.name).set((now() - last.imported_at).total_seconds())
             is_busy = self.visits.is_running(site.name)

@@ -9,7 +9,7 @@ from awbflow.intake import Intake
 from awbflow.settings import Settings
 from awbflow.telemetry.health import Health
 from awbflow.web import probes
-from awbflow_ingress.api import batching, deciding, docs, listing, problems, reading, releasing, submitting
+from awbflow_ingress.api import batching, counting, deciding, docs, listing, problems, reading, releasing, submitting
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus import routes as tus
@@ -40,6 +40,7 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
     )
     app.state.context = Context(intake, settings)
     problems.answer_with_problems(app)
+    counting.count_requests(app)
     app.add_middleware(protocol.Conventions)
     for router in (
         submitting.router,

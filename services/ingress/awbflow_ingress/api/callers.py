@@ -14,7 +14,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import Site
-from awbflow_ingress.api import keys
+from awbflow_ingress.api import counting, keys
 from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.keys import Key
 
@@ -69,10 +69,11 @@ Reader = Annotated[Site, Depends(_allowed(Scope.READ))]
 Manager = Annotated[Site, Depends(_allowed(Scope.MANAGE))]
 
 
-def _has_room(here: Here, site: Sender) -> Site:
+def _has_room(request: Request, here: Here, site: Sender) -> Site:
     with here.database.reading() as db:
         if overloads.of(db, site.name) < Shedding.INTAKE:
             return site
+    counting.blame_overload(request)
     detail = f"Site {site.name} is too far behind to take new files. Keep this one, and send it again."
     raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": str(randint(*_SECONDS_WHEN_BEHIND))})
 

@@ -1,0 +1,76 @@
+"""Judges the submissions, cases and actions whose time ran out in a span. Each query reads only that span's rows."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, ScalarSelect, func, select
+
+from awbflow.db.tables import actions, decisions, submissions
+from awbflow.domain.actions import Kind
+from awbflow.domain.objectives import DECISION, DELIVERY, REVIEW, is_decided_well
+from awbflow.domain.outcomes import HELD, Status
+
+_CLOCKS_DIFFER_BY = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Span:
+    start: datetime
+    end: datetime
+
+    def earlier(self, by: timedelta) -> "Span":
+        return Span(self.start - by, self.end - by)
+
+    def holds(self, time: ColumnElement[datetime]) -> ColumnElement[bool]:
+        return (time >= self.start) & (time < self.end)
+
+
+def submissions_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
+    """A container that is opened in time leaves its place to its members. One that is not counts once, as bad."""
+    own = submissions.c
+    first = (_first_decision(own.id, column) for column in ("decided_at", "status", "reason"))
+    query = select(own.received_at, *first, _first_decision(own.parent_id, "decided_at"))
+    query = query.where(own.site == site, span.earlier(DECISION.within).holds(own.received_at))
+    for received_at, decided_at, status, reason, unpacked_at in db.execute(query):
+        is_good = is_decided_well(received_at, decided_at, reason)
+        existed_in_time = unpacked_at is None or DECISION.is_met(received_at, unpacked_at)
+        if existed_in_time and not (is_good and status == Status.EXPANDED):
+            yield is_good
+
+
+def cases_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
+    """A case opens with a decision that holds its file, and stays the same case while later ones hold it too."""
+    own, other = decisions.c, decisions.alias().c
+    same_file = other.submission_id == own.submission_id
+    before = select(other.status).where(same_file, other.version == own.version - 1).scalar_subquery()
+    closed = select(other.decided_at).where(same_file, other.version > own.version, other.status.not_in(HELD))
+    query = select(own.decided_at, before, closed.order_by(other.version).limit(1).scalar_subquery())
+    query = query.where(own.site == site, span.earlier(REVIEW.within).holds(own.decided_at), own.status.in_(HELD))
+    return (REVIEW.is_met(opened, closed_at) for opened, was, closed_at in db.execute(query) if was not in HELD)
+
+
+def actions_due(db: Connection, span: Span) -> Iterator[tuple[str, bool]]:
+    """With their sites. The day's workbook and list are left out, since they wait on purpose."""
+    own, made = actions.c, span.earlier(DELIVERY.within)
+    first, last = (_number_at(db, time) for time in (made.start - _CLOCKS_DIFFER_BY, made.end + _CLOCKS_DIFFER_BY))
+    query = select(own.site, own.created_at, own.done_at).where(own.number.between(first, last))
+    rows = db.execute(query.where(made.holds(own.created_at), own.kind != Kind.REFRESH))
+    return ((site, DELIVERY.is_met(created_at, done_at)) for site, created_at, done_at in rows)
+
+
+def _first_decision(submission_id: ColumnElement[str], column: str) -> ScalarSelect[object]:
+    query = select(decisions.c[column]).where(decisions.c.submission_id == submission_id, decisions.c.version == 1)
+    return query.scalar_subquery()
+
+
+def _number_at(db: Connection, time: datetime) -> int:
+    """Numbers rise with time, so some twenty look-ups by key spare every insert an index by time."""
+
+    def is_reached(number: int) -> bool:
+        query = select(actions.c.created_at).where(actions.c.number >= number).order_by(actions.c.number).limit(1)
+        created_at = db.scalar(query)
+        return created_at is None or created_at >= time
+
+    return bisect_left(range((db.scalar(select(func.max(actions.c.number))) or 0) + 1), True, key=is_reached)
