@@ -1,6 +1,7 @@
 """What a person at the station does with the API and the command line."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,8 +11,10 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from devstack.errors import StackError
+from devstack.server import START_SECONDS
 from ops.chaos.books import Letter, Result, Verdict
 from ops.chaos.fleet import Fleet
+from ops.chaos.sender import TRY_LATER
 from ops.chaos.sites import Site
 
 _ALL = "100000"
@@ -70,8 +73,16 @@ class Clerk:
             options["cursor"] = page["next_cursor"]
 
     def _get(self, site: Site, path: str, **options: str) -> Any:
-        url = f"{self._fleet.address('ingress')}{path}"
-        return self._http.get(url, params=options, headers=site.headers).raise_for_status().json()
+        """Ingress may be starting again after a crash, which the ledger should live to report."""
+        deadline = time.monotonic() + START_SECONDS
+        while time.monotonic() < deadline:
+            if address := self._fleet.address("ingress"):
+                with suppress(httpx.TransportError):
+                    answer = self._http.get(f"{address}{path}", params=options, headers=site.headers)
+                    if answer.status_code not in TRY_LATER:
+                        return answer.raise_for_status().json()
+            time.sleep(1)
+        raise StackError(f"The API did not answer {path} within {START_SECONDS} seconds.")
 
     def _lines(self, *command: str) -> list[Any]:
         return [json.loads(line) for line in self._fleet.command(*command, "--json", "--limit", _ALL).splitlines()]

@@ -72,6 +72,8 @@ def survey_logs(folder: Path) -> tuple[int, list[str]]:
         for text in log.read_text(encoding="utf-8", errors="replace").splitlines():
             line = json.loads(text) if text.startswith("{") and text.endswith("}") else {}
             cut_short += line.get("reason") == "worker_died"
+            if text.startswith("Traceback"):
+                errors[f"{log.stem} printed a traceback"] += 1
             is_unforeseen = line.get("event") == "attempt_failed" or line.get("level") == "error"
             if is_unforeseen and "error" in line and line.get("reason") != "undecodable":
                 errors[f"{log.stem} logged {line['event']}: {line['error']}"] += 1

@@ -12,7 +12,7 @@ from ops.chaos.mix import File
 from ops.chaos.sites import Site
 
 _RETRY_SECONDS = 0.25
-_TRY_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+TRY_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 class Sender:
@@ -59,7 +59,7 @@ class Sender:
             elif answer.status_code == HTTPStatus.ACCEPTED:
                 self._books.receipts.append((name, answer.json()["id"]))
                 return True
-            elif answer.status_code in _TRY_LATER:
+            elif answer.status_code in TRY_LATER:
                 self.retries[str(answer.status_code)] += 1
                 seconds = float(answer.headers["Retry-After"])
             elif answer.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and file.paper.reason == TOO_LARGE:

@@ -229,6 +229,8 @@ def test_an_unforeseen_error_in_a_log_is_a_finding_and_an_outage_is_not(tmp_path
         {"event": "attempt_failed", "level": "warning", "reason": "processing_failed", "error": "KeyError"},
         *[{"event": "tick_failed", "level": "error", "error": "OSError"}] * 2,
     ]
-    (tmp_path / "match-1.log").write_text("\n".join([*map(json.dumps, lines), '{"event": "cut off by a ki']))
+    (tmp_path / "match-1.log").write_text(
+        "\n".join([*map(json.dumps, lines), "Traceback:", '{"event": "cut off by a ki'])
+    )
     errors = ["match-1 logged attempt_failed: KeyError (1x)", "match-1 logged tick_failed: OSError (2x)"]
-    assert survey_logs(tmp_path) == (1, errors)
+    assert survey_logs(tmp_path) == (1, [*errors, "match-1 printed a traceback (1x)"])

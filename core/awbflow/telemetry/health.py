@@ -4,6 +4,7 @@ import json
 import socket
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -69,6 +70,10 @@ def serve(health: Health, listener: socket.socket) -> None:
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
+
+        def handle(self) -> None:
+            with suppress(ConnectionError):  # in an outage a check can outlast the prober's patience
+                super().handle()
 
         def do_GET(self) -> None:
             if (path := self.path.partition("?")[0]) not in PATHS:
