@@ -7,12 +7,16 @@ from itertools import count
 
 import fastavro
 import pytest
+from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
 from awbflow.db import decisions, reviewing
+from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.codec import schema_key, schema_of
 from awbflow.objects.s3 import S3Objects
+from awbflow_monitor import connection
 from awbflow_monitor.ledger import Ledger
+from awbflow_monitor.settings import MonitorSettings
 from awbflow_monitor.windows import DAY, HOUR
 from tests.e2e.product import awbflow
 from tests.monitor.events import decided, submitted
@@ -118,9 +122,11 @@ def test_a_newer_release_s_decisions_are_waited_for_and_never_skipped(cluster_en
     body, known, unknown = BytesIO(), b"12345678", b"87654321"
     fastavro.schemaless_writer(body, newer, vars(envelope) | vars(event))
     topics = Topics(cluster_environment)
-    topics.create(submitted=1, decided=1)
+    topics.create(submitted=1, decided=3)
     topics.send(submitted("a", time.time() - 2 * HOUR))
-    topics.send_bytes(*(("decided", "a", b"\xc3\x01" + schema + body.getvalue()) for schema in (unknown, known)))
+    payloads = [b"\xc3\x01" + schema + body.getvalue() for schema in (unknown, known)]
+    topics.send_bytes(*(("decided", "a", payload) for payload in payloads), partition=0)
+    topics.send(*(decided(str(number), time.time()) for number in range(5000)))  # more than Faust's buffer holds
 
     monitor = start()
     eventually(lambda: "object store" in monitor.problems())  # there is no bucket yet
@@ -131,7 +137,7 @@ def test_a_newer_release_s_decisions_are_waited_for_and_never_skipped(cluster_en
     monitor.process.send_signal(signal.SIGCONT)
 
     figures = eventually(monitor.figures)
-    assert (figures["decisions", "yyz", "matched", "24h"], figures["stuck_submissions", "yyz"]) == (1, 0)
+    assert (figures["decisions", "yyz", "matched", "24h"], figures["stuck_submissions", "yyz"]) == (5001, 0)
     assert [line["offset"] for line in monitor.logged("undecodable")] == [0]
 
 
@@ -147,6 +153,23 @@ def test_a_file_that_a_person_retries_is_not_waiting(embedded):
         ledger.take(*event)
         waiting.append(list(ledger.waiting["yyz"]))
     assert waiting == [[], [submission_id], []]
+
+
+@pytest.mark.parametrize("protocol", ["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"])
+def test_each_security_protocol_reaches_the_client(protocol):
+    user = {"kafka_sasl_username": "u", "kafka_sasl_password": "p"} if "SASL" in protocol else {}
+    settings = MonitorSettings(kafka_bootstrap="a:1, SSL://[::1]:2", kafka_security_protocol=protocol, **user)
+    given = credentials_to_aiokafka_auth(connection.credentials(settings))
+    assert given["security_protocol"] == protocol
+    assert given.get("sasl_mechanism") == ("SCRAM-SHA-512" if user else None)
+    assert "SSL" not in protocol or given["ssl_context"].check_hostname
+    assert connection.brokers(settings) == ["kafka://a:1", "kafka://[::1]:2"]
+
+
+def test_a_file_that_is_no_certificate_is_refused():
+    settings = MonitorSettings(kafka_bootstrap="a:1", kafka_security_protocol="SSL", kafka_ca_file=__file__)
+    with pytest.raises(Refused, match="certificate"):
+        connection.credentials(settings)
 
 
 def test_wrong_settings_are_named():

@@ -1,9 +1,6 @@
 """A Faust app that only reads: it has no producer, topics, files or committed offsets of its own."""
 
-import logging
 import secrets
-import ssl
-from typing import Any
 
 import faust
 from faust.transport.drivers import aiokafka
@@ -11,7 +8,8 @@ from faust.types import TP
 
 from awbflow.messages.envelope import LIVE
 from awbflow.messages.events import Submitted
-from awbflow.settings import ClusterSettings, reveal
+from awbflow.settings import ClusterSettings
+from awbflow_monitor import connection
 from awbflow_monitor.progress import Progress
 
 
@@ -24,9 +22,9 @@ class Reader(faust.App):
             # A group of its own gets every partition, and never waits for a dead replica's session to end.
             f"{settings.kafka_prefix}.{LIVE}.monitor.{secrets.token_hex(4)}",
             env={},  # or a stray BROKER_URL would override ours
-            broker=[f"kafka://{server.strip()}" for server in settings.kafka_bootstrap.split(",")],
+            broker=connection.brokers(settings),
             broker_client_id="awbflow",
-            broker_credentials=credentials(settings),
+            broker_credentials=connection.credentials(settings),
             broker_session_timeout=settings.kafka_session_seconds,
             broker_heartbeat_interval=min(3, settings.kafka_session_seconds / 4),
             broker_request_timeout=max(30, settings.kafka_session_seconds),
@@ -34,7 +32,7 @@ class Reader(faust.App):
             broker_max_poll_records=1000,
             consumer_auto_offset_reset="earliest",
             consumer_max_fetch_size=256 * 1024,
-            consumer_metadata_max_age_ms=round(look_seconds * 1000),  # notice added partitions soon
+            consumer_metadata_max_age_ms=round(min(look_seconds, settings.kafka_metadata_seconds) * 1000),
             key_serializer="raw",
             value_serializer="raw",
             stream_wait_empty=False,
@@ -75,30 +73,3 @@ class _Consumer(aiokafka.Consumer):
 
 class _Transport(aiokafka.Transport):
     Consumer = _Consumer
-
-
-def credentials(settings: ClusterSettings) -> Any:
-    context = None
-    if settings.kafka_security_protocol.endswith("SSL"):
-        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
-        if settings.kafka_cert_file:
-            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
-    if settings.kafka_sasl_username:
-        return faust.SASLCredentials(
-            username=settings.kafka_sasl_username,
-            password=reveal(settings.kafka_sasl_password),
-            mechanism=settings.kafka_sasl_mechanism,
-            ssl_context=context,
-        )
-    return faust.SSLCredentials(context) if context else None
-
-
-class _AsKafkas(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        logging.getLogger("kafka").handle(record)
-
-
-def throttle_logs() -> None:
-    """In an outage aiokafka complains ten times a second. Its lines join those of the other Kafka client."""
-    logger = logging.getLogger("aiokafka")
-    logger.handlers, logger.propagate = [_AsKafkas()], False

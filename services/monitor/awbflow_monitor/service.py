@@ -7,7 +7,7 @@ from threading import Event
 import structlog
 
 from awbflow.telemetry.logs import describe
-from awbflow_monitor import reader, web
+from awbflow_monitor import connection, web
 from awbflow_monitor.agents import Monitor
 from awbflow_monitor.settings import MonitorSettings
 from awbflow_monitor.watch import Watch
@@ -18,7 +18,7 @@ _STOP_SECONDS = 5
 
 def run(settings: MonitorSettings, listener: socket.socket, stop: Event) -> bool:
     """Until `stop` is set. True if it crashed instead."""
-    reader.throttle_logs()
+    connection.throttle_logs()
     return asyncio.run(_run(settings, listener, stop))
 
 

@@ -10,7 +10,7 @@ from awbflow_monitor.windows import DAY
 class MonitorSettings(ClusterSettings):
     """docs/monitor.md describes each."""
 
-    database_url: SecretStr = SecretStr("postgresql://")  # never opened
+    database_url: SecretStr = Field(SecretStr(""), validate_default=False)  # never opened
 
     monitor_stuck_seconds: Annotated[float, Field(gt=0, lt=DAY)] = 900
     monitor_max_lag_seconds: Annotated[float, Field(ge=1, le=300)] = 30

@@ -45,7 +45,8 @@ class Watch(Collector):
         """The time up to which it has read everything, if that is recent."""
         self.ledger.advance(now := time.time())
         if (as_of := self.progress.as_of(now)) is None:
-            raise Unavailable(self._outage or f"catching up: {self.progress.unread()} events are unread")
+            unread = f": {count} events are unread" if (count := self.progress.unread()) else ""
+            raise Unavailable(self._outage or f"it is catching up{unread}")
         return as_of
 
     def note(self, outage: Unavailable) -> None:
