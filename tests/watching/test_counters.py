@@ -60,14 +60,16 @@ def test_only_faults_and_overload_count_against_intake(embedded, monkeypatch):
 
 
 def test_a_new_process_shows_its_own_stages_at_zero():
-    code = "from awbflow.telemetry.health import *; print(Health([Pulse('ocr')], []).answer('/metrics')[2].decode())"
+    code = "from awbflow.telemetry.health import *\n"
+    code += "print(Health([Pulse('render')], []).answer('/metrics')[2].decode())"
     text = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {
-        'awbflow_events_total{result="dead_letter",stage="ocr"} 0.0',
-        'awbflow_event_seconds_count{stage="ocr"} 0.0',
-        'awbflow_failures_total{reason="worker_died",stage="ocr"} 0.0',
-        'awbflow_cache_lookups_total{result="hit",stage="ocr"} 0.0',
-        'awbflow_outage_waits_total{stage="ocr"} 0.0',
-        'awbflow_tick_failures_total{stage="ocr"} 0.0',
+        'awbflow_events_total{result="dead_letter",stage="render"} 0.0',
+        'awbflow_event_seconds_count{stage="render"} 0.0',
+        'awbflow_failures_total{reason="worker_died",stage="render"} 0.0',
+        'awbflow_failures_total{reason="empty_file",stage="render"} 0.0',
+        'awbflow_cache_lookups_total{result="hit",stage="render"} 0.0',
+        'awbflow_outage_waits_total{stage="render"} 0.0',
+        'awbflow_tick_failures_total{stage="render"} 0.0',
     } <= set(text.splitlines())
-    assert 'stage="render"' not in text
+    assert 'stage="dedup"' not in text

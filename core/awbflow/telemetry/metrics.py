@@ -73,6 +73,7 @@ DEAD_LETTERS = Gauge("awbflow_open_dead_letters", "Dead letters that have not be
 INGRESS_CHANNELS = ("http", "folder", "mail")
 ENDINGS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter")
 _SETBACKS = (Reason.TIME_LIMIT, Reason.MEMORY_LIMIT, Reason.PROCESSING_FAILED, Reason.WORKER_DIED, Reason.UNDECODABLE)
+_ANY_FAILURE = tuple(Reason)[tuple(Reason).index(Reason.EMPTY_FILE) :]  # those before it are doubts, for review
 _TAKING_EVENTS = (*INLETS, "compare")
 _CACHING = ("render", "ocr", "ocr-deep", "dedup", "build")
 
@@ -85,7 +86,7 @@ def start_at_zero(stage: str) -> None:
         EVENT_SECONDS.labels(stage)
         for ending in ENDINGS:
             EVENTS.labels(stage, ending)
-        for reason in _SETBACKS:
+        for reason in _ANY_FAILURE if stage == "render" else _SETBACKS:
             FAILURES.labels(stage, reason)
     for result in ("hit", "miss") if stage in _CACHING else ():
         CACHE.labels(stage, result)

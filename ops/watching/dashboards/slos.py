@@ -49,8 +49,9 @@ def _burn(objective: Objective) -> Panel:
 
 def _judged(objective: Objective) -> Panel:
     query = f"sum by (site, result) (awbflow:slo_events:increase5m{{{_own(objective)}}})"
-    about = "Requests as they end." if objective is INTAKE else "Each is counted at its deadline."
-    return graph("Events in five minutes", "short", {"{{site}} {{result}}": query}, about, width=6)
+    if objective is INTAKE:
+        return graph("Events in five minutes", "short", {"{{result}}": query}, "Requests, as they end.", width=6)
+    return graph("Events in five minutes", "short", {"{{site}} {{result}}": query}, "At their deadlines.", width=6)
 
 
 def _causes() -> dict[Objective, list[Panel]]:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, func, select
 
@@ -30,8 +31,8 @@ class Span:
 def submissions_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
     """A container that is opened in time leaves its place to its members. One that is not counts once, as bad."""
     own = submissions.c
-    first = (_first_decision(own.id, column) for column in ("decided_at", "status", "reason"))
-    query = select(own.received_at, *first, _first_decision(own.parent_id, "decided_at"))
+    when, what, why = (_first_decision(own.id, column) for column in ("decided_at", "status", "reason"))
+    query = select(own.received_at, when, what, why, _first_decision(own.parent_id, "decided_at"))
     query = query.where(own.site == site, span.earlier(DECISION.within).holds(own.received_at))
     for received_at, decided_at, status, reason, unpacked_at in db.execute(query):
         is_good = is_decided_well(received_at, decided_at, reason)
@@ -60,7 +61,7 @@ def actions_due(db: Connection, span: Span) -> Iterator[tuple[str, bool]]:
     return ((site, DELIVERY.is_met(created_at, done_at)) for site, created_at, done_at in rows)
 
 
-def _first_decision(submission_id: ColumnElement[str], column: str) -> ScalarSelect[object]:
+def _first_decision(submission_id: ColumnElement[str], column: str) -> ScalarSelect[Any]:
     query = select(decisions.c[column]).where(decisions.c.submission_id == submission_id, decisions.c.version == 1)
     return query.scalar_subquery()
 

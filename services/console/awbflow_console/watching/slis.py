@@ -14,7 +14,7 @@ from awbflow.db.handled import Job
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
 from awbflow.domain.objectives import BAD, DEADLINES, DECISION, DELIVERY, GOOD, REVIEW
-from awbflow.domain.outcomes import Status
+from awbflow.domain.outcomes import HELD, Status
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
 from awbflow.telemetry import metrics
@@ -27,8 +27,10 @@ _UNTIL_SCRAPED = timedelta(minutes=1)  # Prometheus sees no increase in a series
 _UNTIL_COMMITTED = timedelta(seconds=10)
 _LONGEST_SPAN = timedelta(minutes=15)
 _LONGEST_GAP = timedelta(days=1)
-_OUTCOMES = [(status, "system") for status in Status if status not in (Status.PENDING, Status.REJECTED)]
-_OUTCOMES += [(status, "person") for status in (Status.MATCHED, Status.REJECTED)]
+_OUTCOMES = (
+    *product((Status.MATCHED, *HELD, Status.EXPANDED), ["system"]),
+    *product((Status.MATCHED, Status.REJECTED), ["person"]),
+)
 
 
 def stage() -> Stage:
