@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
 
 from ops.chaos.books import PROVISIONAL, TOO_LARGE, Books, Fate, Letter, Notice, Paper, Result, Sheet
 
-T = TypeVar("T", bound=Hashable)
+# What delivery may add to a name. A second copy that finds the first still there is given a version.
+_DECORATION = re.compile(r"^URGENT_|_v\d+(?=\.)|\.bin$")
 _STATUSES = {
     Fate.FILED: ("matched",),
     Fate.FILED_OR_REVIEWED: ("matched", "needs_review"),
@@ -128,11 +128,15 @@ def _pages(books: Books) -> Iterator[Finding]:
 
 
 def _files(books: Books) -> Iterator[Finding]:
-    """A second copy that finds the first still there is given a version."""
-    paths = [(one.site, one.folder, re.sub(r"_v\d+(?=\.)|\.bin$", "", one.name)) for one in books.deliveries]
-    for path in _repeated(paths):
-        yield Finding(Breach.DELIVERED_TWICE, "/".join(path))
-    delivered = set(paths)
+    delivered = Counter((one.site, one.folder, _DECORATION.sub("", one.name)) for one in books.deliveries)
+    # A provisional decision has a copy of its own.
+    copies = {
+        (result.site, "NEEDS_REVIEW", result.name): sum(verdict.status != "matched" for verdict in result.verdicts)
+        for result in books.results
+    }
+    for path, times in delivered.items():
+        if times > max(1, copies.get(path, 0)):
+            yield Finding(Breach.DELIVERED_TWICE, "/".join(path))
     for result in books.results:
         is_for_review = result.status in ("needs_review", "quarantined") and result.reason != TOO_LARGE  # not stored
         folder = "NEEDS_REVIEW" if is_for_review else "REJECTED" if result.is_held else None
@@ -156,9 +160,10 @@ def _batches(books: Books) -> Iterator[Finding]:
 
 
 def _notices(books: Books) -> Iterator[Finding]:
-    for notice in _repeated(books.notices):
-        yield Finding(Breach.DELIVERED_TWICE, f"{notice.site}'s webhook message on {notice.subject}")
-    told = set(books.notices)
+    told = Counter(books.notices)
+    for notice, times in told.items():
+        if times > 1:
+            yield Finding(Breach.DELIVERED_TWICE, f"{notice.site}'s webhook message on {notice.subject}")
     for delivery in books.deliveries:
         if delivery.seqs and Notice(delivery.site, delivery.name.removesuffix(".pdf")) not in told:
             yield Finding(Breach.LOST, f"no webhook told of {delivery.site}'s {delivery.name}")
@@ -174,7 +179,3 @@ def _dead_letters(books: Books) -> Iterator[Finding]:
     for junk in books.junk:
         if junk.readers and not any(junk.payload in record for record in books.letters_on_topic):
             yield Finding(Breach.DEAD_LETTERS, f"a message on {junk.topic} never reached the dead-letters topic")
-
-
-def _repeated(items: Iterable[T]) -> list[T]:
-    return [item for item, times in Counter(items).items() if times > 1]

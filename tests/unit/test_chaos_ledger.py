@@ -73,7 +73,7 @@ def books():
             Delivery("yyz", "PROCESSED", f"{A}.pdf", 2, INVOICE),
             Delivery("yyz", "PROCESSED", f"{B}.pdf", 1, SCAN),
             Delivery("yyz", "REJECTED", "repeat.pdf"),
-            Delivery("yyz", "NEEDS_REVIEW", "unlisted.pdf"),
+            Delivery("yyz", "NEEDS_REVIEW", "URGENT_unlisted.pdf"),
             Delivery("yyz", "NEEDS_REVIEW", "cut.pdf"),
         ],
         letters=[Letter("ocr", "rendered", "undecodable"), Letter("extract", "rendered", "undecodable")],
@@ -95,6 +95,8 @@ def test_books_that_balance_have_no_finding(books):
 
 def test_a_provisional_decision_may_come_before_the_final_one(books):
     decide(books, "scan.pdf", ("needs_review", PROVISIONAL), filed(B))
+    decide(books, "unlisted.pdf", ("needs_review", PROVISIONAL), ("needs_review", "not_listed"))
+    books.deliveries += [Delivery("yyz", "NEEDS_REVIEW", name) for name in ("scan.pdf", "unlisted.pdf")]
     assert audit(books) == []
 
 
