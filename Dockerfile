@@ -1,4 +1,4 @@
-# One service's image: docker build --build-arg SERVICE=ocr --tag awbflow/ocr .
+# One service's image: docker build --build-arg SERVICE=ocr --tag ocr .
 ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS wheel
@@ -20,14 +20,14 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends tini $([ "$SERVICE" != ocr ] || echo tesseract-ocr tesseract-ocr-eng) \
     && rm -rf /var/lib/apt/lists/* \
     && python -m compileall -q -x '/(site-packages|tests?)/' "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
-    && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin awbflow \
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /nonexistent --shell /usr/sbin/nologin awbflow \
     && install --directory --owner awbflow --group awbflow /shares
 COPY --from=dependencies /opt/awbflow /opt/awbflow
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
     pip --python /opt/awbflow/bin/python install --no-cache-dir --no-deps --no-index /wheel/*.whl
 
 LABEL org.opencontainers.image.title="awbflow ${SERVICE}"
-ENV PATH=/opt/awbflow/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 AWBFLOW_HOST=0.0.0.0
+ENV PATH=/opt/awbflow/bin:$PATH PYTHONUNBUFFERED=1 AWBFLOW_HOST=0.0.0.0
 USER 10001:10001
 EXPOSE 8080
 # As process 1, Python would ignore a SIGTERM that came before its handler, and wait out the whole grace period.

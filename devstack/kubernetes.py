@@ -41,7 +41,9 @@ def definitions() -> Path:
         go = shutil.which("go") or from_conda_forge("go", ("go",)) / "bin" / "go"
         folder.mkdir()
         for module, files in DEFINITIONS.items():
-            answer = subprocess.run([go, "mod", "download", "-json", module], cwd=folder, capture_output=True, text=True)
+            answer = subprocess.run(
+                [go, "mod", "download", "-json", module], cwd=folder, capture_output=True, text=True
+            )
             if answer.returncode != 0:
                 raise StackError(f"go could not download {module}: {answer.stdout}{answer.stderr}")
             for file in files:
@@ -111,6 +113,7 @@ class Kubernetes(Server):
             *("--cert-dir=certs", "--token-auth-file=tokens.csv", "--authorization-mode=RBAC"),
             *("--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key"),
             *(f"--service-account-issuer={url}", "--service-cluster-ip-range=10.96.0.0/16"),
+            "--allow-privileged",  # as clusters do, so that it is for a namespace's profile to refuse
         ]
 
     def answers(self) -> bool:

@@ -112,7 +112,9 @@ def test_replay_stands_at_zero_only_if_something_will_wake_it(scaling, least):
     objects = render("burst", {"autoscaling": scaling})
     specs = of_kind(objects, "Deployment") | of_kind(objects, "ScaledObject", "HorizontalPodAutoscaler")
     for name, wanted in zip(("replay-ocr", "replay-match"), least, strict=True):
-        assert [value for key, value in specs[name]["spec"].items() if key.startswith(("minRep", "replicas"))] == [wanted]
+        assert [value for key, value in specs[name]["spec"].items() if key.startswith(("minRep", "replicas"))] == [
+            wanted
+        ]
     priority = of_kind(objects, "PriorityClass")[None]
     assert priority["value"] < 0
     low = {name for name, pod in pods(objects).items() if pod.get("priorityClassName") == priority["metadata"]["name"]}
@@ -131,9 +133,14 @@ def test_each_pool_is_sized_by_one_thing(mode):
 
 def test_grace_periods_follow_the_settings():
     def grace(values):
-        return {name: pod.get("terminationGracePeriodSeconds") for name, pod in pods(render("one-site", values)).items()}
+        return {
+            name: pod.get("terminationGracePeriodSeconds") for name, pod in pods(render("one-site", values)).items()
+        }
 
-    usual, longer = grace({}), grace({"settings": {"DEEP_SECONDS": 345}, "pools": {"ocr": {"terminationGracePeriodSeconds": 7}}})
+    usual, longer = (
+        grace({}),
+        grace({"settings": {"DEEP_SECONDS": 345}, "pools": {"ocr": {"terminationGracePeriodSeconds": 7}}}),
+    )
     assert usual["ocr-deep"] > Settings().deep_seconds + Settings().sandbox_seconds
     assert longer == usual | {"ocr-deep": usual["ocr-deep"] + 300, "ocr": 7}
 
@@ -145,7 +152,9 @@ def test_the_connection_budget_covers_every_pod_at_once():
         most[name] = one["spec"].get("maxReplicaCount") or one["spec"]["maxReplicas"]
     most = {name: count if name == "setup" else ceil(1.25 * count) for name, count in most.items() if name != "monitor"}
     most["console"] += 1  # a command
-    total = sum(count * int(plain_env(pods(objects)[name])["AWBFLOW_DATABASE_CONNECTIONS"]) for name, count in most.items())
+    total = sum(
+        count * int(plain_env(pods(objects)[name])["AWBFLOW_DATABASE_CONNECTIONS"]) for name, count in most.items()
+    )
 
     assert template("many-sites", {"database": {"connectionBudget": total}}).returncode == 0
     assert f"can open {total} database" in template("many-sites", {"database": {"connectionBudget": total - 1}}).stderr
@@ -185,7 +194,11 @@ def test_network_policies_open_the_ports_of_the_addresses():
 
 def test_a_pools_own_values_win_even_when_empty():
     defaults = {"tolerations": [{"operator": "Exists"}], "extraEnv": [{"name": "AWBFLOW_HOST", "value": "::"}]}
-    every = pods(render("one-site", {"poolDefaults": defaults, "pools": {"ocr": {"tolerations": []}, "monitor": {"enabled": False}}}))
+    every = pods(
+        render(
+            "one-site", {"poolDefaults": defaults, "pools": {"ocr": {"tolerations": []}, "monitor": {"enabled": False}}}
+        )
+    )
     assert {name for name, pod in every.items() if "tolerations" not in pod} == {"ocr"}
     assert "monitor" not in every
     assert [one["value"] for one in every["ocr"]["containers"][0]["env"] if one["name"] == "AWBFLOW_HOST"] == ["::"]
@@ -195,7 +208,9 @@ def test_rules_and_dashboards_arrive_unchanged():
     objects = render("many-sites")
     assert of_kind(objects, "PrometheusRule")[None]["spec"] == yaml.safe_load((CHART / "files/rules.yaml").read_text())
     shipped = {name: text for one in of_kind(objects, "ConfigMap").values() for name, text in one["data"].items()}
-    assert shipped == {f"awbflow-{path.name}": path.read_text() for path in (CHART / "files/dashboards").iterdir()} != {}
+    assert (
+        shipped == {f"awbflow-{path.name}": path.read_text() for path in (CHART / "files/dashboards").iterdir()} != {}
+    )
 
 
 def test_the_longest_release_name_leaves_room_for_kedas_autoscaler():
