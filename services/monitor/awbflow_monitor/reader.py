@@ -3,6 +3,7 @@
 import secrets
 
 import faust
+from faust.app import base
 from faust.transport.drivers import aiokafka
 from faust.types import TP
 
@@ -14,7 +15,7 @@ from awbflow_monitor.progress import Progress
 
 
 class Reader(faust.App):
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(base.BootStrategy):
         enable_kafka_producer = False
 
     def __init__(self, settings: ClusterSettings, progress: Progress, look_seconds: float) -> None:
