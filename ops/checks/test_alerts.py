@@ -63,7 +63,7 @@ def burn(slo, name, bad, fires, minutes, total=1000):
 
 def burns(slo, budget):
     return (
-        burn(slo, "sudden", 80 * budget, "critical", (6 * HOUR, 15, 7 * HOUR)),
+        burn(slo, "sudden", 90 * budget, "critical", (6 * HOUR, 15, 7 * HOUR)),
         burn(slo, "steady", 9 * budget, "critical warning", (HOUR, 5 * HOUR, 7 * HOUR)),
         burn(slo, "slow", 2 * budget, "warning", (HOUR, 6 * HOUR, 7 * HOUR)),
         burn(slo, "within the budget", 0.9 * budget, "", (20, 7 * HOUR, 20)),
