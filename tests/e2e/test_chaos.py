@@ -1,0 +1,13 @@
+"""The short form of `make chaos`: every kind of file and of fault, once."""
+
+from ops.chaos.mix import FEWEST
+from ops.chaos.run import run
+
+
+def test_nothing_is_lost_or_repeated_while_every_service_and_server_is_killed(servers, tmp_path):
+    report = run(servers, tmp_path, seed=9, submissions=FEWEST, say=print)
+
+    assert report.has_passed, f"{report}\nThe logs are in {tmp_path}."
+    assert report.sent == FEWEST
+    assert {result.status for result in report.books.results} == {"matched", "needs_review", "quarantined", "expanded"}
+    assert report.books.letters
