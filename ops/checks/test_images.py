@@ -181,7 +181,7 @@ def test_the_console_draws_and_compares_pages(stack, results):
         site = "/console/sites/default"
         case = f"{site}/cases/{results['unlisted shipment.pdf']['id']}"
         assert "unlisted shipment.pdf" in browser.get(case).raise_for_status().text
-        address = re.search(r'"(/console/pictures/[^"]+)"', browser.get(f"{case}/pages/1").text)[1]
+        address = browser.get(f"{case}/pages/1").json()["address"]
         assert browser.get(address).headers["content-type"].startswith("image/")
 
         def compared():
