@@ -96,7 +96,7 @@ def test_the_check_names_what_would_break_or_stall_it_and_nothing_else(empty, tm
 
     def found(name, *statements):
         with empty.reading() as db:  # never committed
-            db.begin()
+            db.exec_driver_sql("BEGIN")
             return hazards_within(db, applying.scripts(next_release(tmp_path / name, *statements))[-1])
 
     for number, (statement, hazard) in enumerate(BREAKING.items()):
@@ -118,7 +118,7 @@ def test_this_release_sets_up_and_files_on_the_next_ones_tables(cluster, tmp_pat
 def test_a_migration_that_cannot_lock_gives_way_to_traffic_and_goes_on_later(cluster, tmp_path):
     database, folder = cluster.database, next_release(tmp_path / "next", "ALTER TABLE submissions ADD later text")
     with ThreadPoolExecutor() as pool:
-        with database.reading() as backup:
+        with database.transaction() as backup:
             backup.execute(select(tables.submissions))
             with pytest.raises(Unavailable, match=f"migration {NEXT} could not lock its tables, and changed nothing"):
                 applying.apply_all(database, folder, patience_seconds=0)
@@ -136,9 +136,7 @@ def test_a_big_index_is_built_beside_writers_even_after_an_interrupted_build(clu
     is_valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass('by_sender')"
     receive(cluster), receive(cluster)
     with database.reading() as db, pytest.raises(IntegrityError):
-        db.execution_options(isolation_level="AUTOCOMMIT").execute(
-            text("CREATE UNIQUE INDEX CONCURRENTLY by_sender ON submissions (site)")
-        )
+        db.execute(text("CREATE UNIQUE INDEX CONCURRENTLY by_sender ON submissions (site)"))
     assert value(database, is_valid) is False
 
     with ThreadPoolExecutor() as pool:

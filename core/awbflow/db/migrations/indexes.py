@@ -31,8 +31,7 @@ class BigIndex:
             with database.transaction() as db:
                 db.execute(text(f"CREATE INDEX {rest}"))
             return
-        with database.reading() as db:
-            db.execution_options(isolation_level="AUTOCOMMIT")
+        with database.reading() as db:  # it cannot be done in a transaction
             if db.scalar(_IS_BUILDING, {"table": self.table}):
                 raise Busy
             if db.scalar(_IS_VALID, {"name": self.name}) is False:  # what an interrupted build leaves
