@@ -119,8 +119,7 @@ def stack(tmp_path_factory, trial, programs, servers):
     with ExitStack() as cleanup:
         for pool in stack.pools.values():
             cleanup.callback(pool.kill)
-        start_together(pool for name, pool in stack.pools.items() if name != "action-outbox")
-        stack.pools["action-outbox"].start()  # once the groups that it measures have a coordinator
+        start_together(stack.pools.values())
         yield stack
 
 

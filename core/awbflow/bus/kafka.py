@@ -41,6 +41,7 @@ class KafkaBus:
             "logger": logging.getLogger("kafka"),
         }
         self._connection: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        self._onlookers: dict[str, Consumer] = {}
 
     def set_up(self, lane: str, topics: Sequence[str]) -> None:
         missing = self.missing(lane, topics)
@@ -104,7 +105,7 @@ class KafkaBus:
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics})
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
-        named = {self._group(lane, group): [self._topic(lane, one) for one in own] for group, own in groups.items()}
+        named = {self._onlooker(lane, name): [self._topic(lane, one) for one in own] for name, own in groups.items()}
         with _outages():
             unread = dict(zip(groups, kafka_lag.unread(self._admin, named), strict=True))
         lags = dict.fromkeys(groups, Lag(0, None))
@@ -140,6 +141,11 @@ class KafkaBus:
         own = {"group.id": self._group(REPLAY, "feed"), "queued.max.messages.kbytes": 1024}
         with _outages(), closing(Consumer(self._connection | own | kafka_rewind.SETTINGS)) as consumer:
             yield consumer
+
+    def _onlooker(self, lane: str, group: str) -> Consumer:
+        if (name := self._group(lane, group)) not in self._onlookers:
+            self._onlookers[name] = Consumer(self._connection | {"group.id": name, "enable.auto.commit": False})
+        return self._onlookers[name]
 
     def _group(self, lane: str, group: str) -> str:
         return f"{self._settings.kafka_prefix}.{lane}.{group}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
 from awbflow.bus import kafka_rewind
@@ -14,22 +14,21 @@ Unread = dict[str, list[Span]]
 """By topic."""
 
 
-def unread(admin: AdminClient, groups: Mapping[str, Sequence[str]]) -> Iterator[Unread]:
-    """Group by group."""
+def unread(admin: AdminClient, groups: Mapping[Consumer, Sequence[str]]) -> Iterator[Unread]:
+    """Group by group, each asked about by a consumer of its name that never subscribes.
+
+    The admin client could ask, but librdkafka crashes the process if the coordinator has just moved.
+    """
     known = admin.list_topics(timeout=_SECONDS).topics
     topics = {topic for own in groups.values() for topic in own if topic in known}
     places = [TopicPartition(topic, partition) for topic in topics for partition in known[topic].partitions]
-    asked = [  # one group a call is all that the client allows
-        admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)], request_timeout=_SECONDS)[group]
-        for group in groups
-    ]
-    commits = [{(one.topic, one.partition): one.offset for one in each.result().topic_partitions} for each in asked]
+    commits = [_committed(one, [place for place in places if place.topic in own]) for one, own in groups.items()]
     starts, ends = (_offsets(admin, places, end) for end in (OffsetSpec.earliest(), OffsetSpec.latest()))  # type: ignore[no-untyped-call]
-    for own, committed in zip(groups.values(), commits, strict=True):
+    for committed in commits:
         spans: Unread = {}
-        for place, end in ends.items():
-            if place[0] in own and (start := max(committed.get(place, 0), starts[place])) < end:
-                spans.setdefault(place[0], []).append(Span(place[1], start, end))
+        for place, offset in committed.items():
+            if (start := max(offset, starts[place])) < ends[place]:
+                spans.setdefault(place[0], []).append(Span(place[1], start, ends[place]))
         yield spans
 
 
@@ -39,6 +38,14 @@ def oldest(consumer: Consumer, spans: Unread) -> datetime | None:
         heads = [Span(span.partition, span.start, span.start + 1) for span in own]
         times += [message.timestamp()[1] for message in kafka_rewind.read(consumer, topic, heads, len(heads))[0]]
     return datetime.fromtimestamp(min(times) / 1000, UTC) if times else None
+
+
+def _committed(consumer: Consumer, places: list[TopicPartition]) -> dict[tuple[str, int], int]:
+    consumer.poll(0)  # its log lines wait for a poll
+    found = consumer.committed(places, _SECONDS) if places else []
+    if failed := next((one.error for one in found if one.error), None):
+        raise KafkaException(failed)
+    return {(one.topic, one.partition): one.offset for one in found}
 
 
 def _offsets(admin: AdminClient, places: list[TopicPartition], end: OffsetSpec) -> dict[tuple[str, int], int]:
