@@ -23,6 +23,7 @@ def client_for(
         s3={"addressing_style": "path" if endpoint else "auto"},
         connect_timeout=min(5, seconds),
         read_timeout=seconds,
+        max_pool_connections=64,  # for the API's threads, or many workers; opened only when needed
         retries={"mode": "standard", "total_max_attempts": attempts},  # few: the caller does the waiting
     )
     session = boto3.Session(access_key, secret_key, region_name=region)

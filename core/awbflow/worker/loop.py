@@ -13,7 +13,6 @@ import structlog
 
 from awbflow.bus.port import Subscription
 from awbflow.db import migrations, pauses
-from awbflow.domain.errors import Unavailable
 from awbflow.domain.flow import PAUSABLE
 from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE
@@ -71,7 +70,7 @@ class Worker:
         self.pulse.beat()
         seconds = _POLL_SECONDS
         if time.monotonic() >= self._pause_look_at:
-            self._aside(self._look_for_pause)
+            self._patiently(self._look_for_pause)
         if self.pulse.paused_by_hand:
             if self._subscription:
                 self._subscription.keep_alive()
@@ -89,7 +88,7 @@ class Worker:
             self._note(ending)
 
     def _look_for_pause(self) -> None:
-        with suppress(Unavailable), self._ports.database.reading() as db:
+        with self._ports.database.reading() as db:
             self.pulse.paused_by_hand = pauses.is_paused(db, self._stage.name)
         self._pause_look_at = time.monotonic() + _PAUSE_LOOK_SECONDS
 

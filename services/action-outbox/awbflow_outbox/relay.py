@@ -1,7 +1,5 @@
 """Puts committed outbox rows on the bus. A crash may send a row twice, which every stage expects."""
 
-from functools import partial
-
 from awbflow.db import outbox
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.ports import Ports
@@ -13,12 +11,20 @@ _ROWS_A_TURN = 500
 
 
 def stage(queue_depth: int) -> Stage:
-    return Stage("relay", tick=partial(relay, LIVE, Admission(queue_depth)), tick_seconds=0.04)
+    return _stage(LIVE, Admission(queue_depth))
 
 
 def replay_stage() -> Stage:
     """The replay lane relays its own events, so that no live one waits behind them."""
-    return Stage("relay", tick=partial(relay, REPLAY, None), tick_seconds=0.04)
+    return _stage(REPLAY, None)
+
+
+def _stage(lane: str, admission: Admission | None) -> Stage:
+    def tick(ports: Ports) -> bool:
+        relay(lane, admission, ports)
+        return False  # it rests even when busy: a turn costs much the same for one row as for many
+
+    return Stage("relay", tick=tick, tick_seconds=0.04)
 
 
 def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
