@@ -6,11 +6,10 @@ Exits non-zero unless it is 15 times as fast, and live p95 stays within 1.5 time
 import argparse
 import os
 import statistics
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from io import BytesIO
@@ -36,11 +35,9 @@ from awbflow_cli import deployment, wiring
 from benchmarks.devices.files import pdf
 from benchmarks.memory import scanned_pages
 from benchmarks.paper.fonts import require_fonts
-from benchmarks.product import AWBFLOW
+from benchmarks.services import running, wait_until
 from benchmarks.targets import conclude
-from devstack.ports import free_port
 from devstack.samples import awb, invoice, scanned
-from devstack.server import http_ok
 from devstack.servers import Servers
 
 LEAST_SPEED_UP, MOST_SLOWDOWN = 15, 1.5
@@ -85,30 +82,11 @@ class Bench:
     def replayed(self, ids: Sequence[int]) -> int:
         """How many files they have decided. Any that still runs is cancelled."""
         with self.ports.database.transaction() as db:
-            for running in replays.running(db):
-                replays.cancel(db, running.id)
+            for unfinished in replays.running(db):
+                replays.cancel(db, unfinished.id)
             if any(replay_items.has(db, one, Result.ERROR, Result.SKIPPED) for one in ids):
                 raise SystemExit("A replay could not decide every file.")
             return sum(replay_items.count(db, one, result) for one in ids for result in (Result.SAME, Result.DIFFERS))
-
-
-def wait_until(is_so: Callable[[], bool], seconds: float = 900) -> None:
-    deadline = time.monotonic() + seconds
-    while not is_so():
-        if time.monotonic() > deadline:
-            raise SystemExit("The services have stopped working.")
-        time.sleep(0.1)
-
-
-@contextmanager
-def running(commands: Sequence[Sequence[str]], folder: Path) -> Iterator[None]:
-    with ExitStack() as ending, (folder / "log").open("ab") as log:
-        ports = [free_port() for _ in commands]
-        for command, port in zip(commands, ports, strict=True):
-            process = subprocess.Popen([*AWBFLOW, *command, "--port", str(port)], stdout=log, stderr=log)
-            ending.callback(ending.enter_context(process).terminate)
-        wait_until(lambda: all(http_ok(port, "/readyz") for port in ports), 180)
-        yield
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from awbflow_cli.commands import (
     mail,
     notifications,
     pause,
+    plan,
     policy,
     release,
     replay,
@@ -50,7 +51,7 @@ for panel, commands in {
     "On one machine": (identify.identify, run.run, serve.serve),
     "In a cluster": (setup.setup, service.service),
     "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
-    "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume),
+    "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume, plan.plan),
     "Measuring": (evaluate.evaluate, calibrate.calibrate),
 }.items():
     for command in commands:
@@ -81,3 +82,5 @@ def main() -> None:
     except (Refused, Unavailable) as error:
         print(f"awbflow: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, Refused) else 1)
+    except ModuleNotFoundError as error:  # a service's image holds only what that service needs
+        sys.exit(f"awbflow: this command needs {error.name}, which is not installed. In a cluster, use a console pod.")

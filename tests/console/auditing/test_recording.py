@@ -29,7 +29,7 @@ from tests.replay.station import Station
 from tests.support import eventually, publish, rows
 
 LOOKING = {"list", "show", "status", "history", "items", "diff", "check", "head"}
-NO_DEED = {"identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
+NO_DEED = {"plan", "identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
 NO_DEED |= {"status", "doctor", "tail"}
 """With --awbs, serve does what awbs watch does."""
 

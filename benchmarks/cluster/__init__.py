@@ -1,0 +1,1 @@
+"""`make bench`: what the cluster form costs, on real servers."""

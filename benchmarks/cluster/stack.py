@@ -1,0 +1,145 @@
+"""The cluster form with a process for each stage, so that each one's use can be told apart."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+from sqlalchemy import func, select, text
+
+from awbflow.db import batch_parts, lists, sites, tables
+from awbflow.domain.ids import new_id
+from awbflow.domain.scopes import Scope
+from awbflow.domain.sites import HttpChannel, Site
+from awbflow.domain.targets import FolderTarget
+from awbflow.objects.s3 import client_for
+from awbflow.ports import Ports
+from awbflow.settings import ClusterSettings
+from awbflow_ingress.api import keys
+from benchmarks.cluster.paperwork import LISTED
+from benchmarks.services import Running, own_cpu, running, wait_until, whole_cpu
+from devstack.samples import awb
+from devstack.servers import Servers
+
+SITE = "bench"
+STAGES = {
+    "ingress": ("ingress",),
+    "render": ("render",),
+    "ocr": ("ocr", "--stage", "ocr"),
+    "ocr-deep": ("ocr", "--stage", "ocr-deep"),
+    "extract": ("match", "--stage", "extract"),
+    "decide": ("match", "--stage", "decide"),
+    "dedup": ("dedup",),
+    "batch": ("batch", "--stage", "batch"),
+    "build": ("batch", "--stage", "build"),
+    "action-outbox": ("action-outbox",),
+    "console": ("console",),
+}
+_SENDERS = 4
+_UNSCREENED = """SELECT EXISTS (SELECT FROM submissions WHERE site = :site AND status = 'pending')
+    OR (SELECT count(*) FROM filings) > (SELECT count(DISTINCT filing_id) FROM batch_parts)"""
+_UNDELIVERED = """SELECT EXISTS (SELECT FROM batch_parts WHERE batch_id IS NULL)
+    OR EXISTS (SELECT FROM batches WHERE finished_at IS NULL) OR EXISTS (SELECT FROM actions WHERE done_at IS NULL)"""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """CPU seconds and bytes."""
+
+    cpu: dict[str, float]
+    """By stage, with its sandboxes."""
+    own_cpu: dict[str, float]
+    """Without them."""
+    server_cpu: dict[str, float]
+    stored: dict[str, float]
+
+    def since(self, before: "Usage", files: float) -> "Usage":
+        pairs = zip(vars(self).values(), vars(before).values(), strict=True)
+        return Usage(*({name: (now[name] - then.get(name, 0)) / files for name in now} for now, then in pairs))
+
+
+@dataclass(frozen=True)
+class Stack:
+    ports: Ports
+    servers: Servers
+    stages: dict[str, Running]
+    api: httpx.Client
+    folder: Path
+
+    def send(self, files: Sequence[bytes]) -> None:
+        def post(content: bytes) -> None:
+            self.api.post("/v1/submissions", content=content, params={"name": "scan.pdf"}).raise_for_status()
+
+        with ThreadPoolExecutor(_SENDERS) as senders:
+            list(senders.map(post, files))
+
+    def wait_while(self, query: str, step: float = 0.5) -> None:
+        with self.ports.database.reading() as db:
+            wait_until(lambda: not db.scalar(text(query), {"site": SITE}), step=step)
+
+    def settle(self) -> None:
+        """Until every TIFF is in the site's folder."""
+        self.wait_while(_UNSCREENED)
+        with self.ports.database.transaction() as db:
+            batch_parts.hurry(db)
+        self.wait_while(_UNDELIVERED)
+
+    def cost(self, files: Sequence[bytes], status: str = "matched") -> Usage:
+        """Of one file, from receipt to delivery. What idle services use meanwhile counts too."""
+        before, outcomes = self.usage(), self.outcomes()
+        self.send(files)
+        self.settle()
+        if (new := self.outcomes() - outcomes) != {status: len(files)}:
+            raise SystemExit(f"Not every file ended as {status}, so its cost would mislead: {dict(new)}")
+        return self.usage().since(before, len(files))
+
+    def outcomes(self) -> Counter[str]:
+        status = tables.submissions.c.status
+        with self.ports.database.reading() as db:
+            return Counter(dict(db.execute(select(status, func.count()).group_by(status)).all()))
+
+    def usage(self) -> Usage:
+        servers = {one.name: psutil.Process(int(one.pid_file.read_text().split()[0])) for one in self.servers}
+        return Usage(
+            {name: whole_cpu(one.process) for name, one in self.stages.items()},
+            {name: own_cpu(one.process) for name, one in self.stages.items()},
+            {name: whole_cpu(process) for name, process in servers.items()},
+            self._stored(),
+        )
+
+    def _stored(self) -> dict[str, float]:
+        s3, stored = self.servers.s3, dict.fromkeys(("originals", "derived", "batches"), 0.0)
+        listing = client_for(s3.endpoint, "us-east-1", s3.access_key, s3.secret_key, 30, 2).get_paginator(
+            "list_objects_v2"
+        )
+        for page in listing.paginate(Bucket=os.environ["AWBFLOW_S3_BUCKET"], Prefix="sites/"):
+            for entry in page.get("Contents", []):
+                stored[entry["Key"].split("/")[2]] += entry["Size"]
+        with self.ports.database.reading() as db:
+            stored["database"] = db.execute(text("SELECT pg_database_size(current_database())")).scalar_one()
+            stored["topics"] = db.scalar(select(func.sum(func.length(tables.outbox.c.payload)))) or 0
+        return stored
+
+
+@contextmanager
+def started(folder: Path) -> Iterator[Stack]:
+    with Servers.start() as servers:
+        # A flood is what is measured, so nothing is shed or refused.
+        unlimited = {"AWBFLOW_SHEDDING": "false", "AWBFLOW_REQUESTS_PER_MINUTE": "1000000"}
+        os.environ.update(servers.environment(f"bench{new_id()[-6:]}"), **unlimited)
+        (ports := Ports.cluster(ClusterSettings())).set_up()
+        (folder / SITE).mkdir()
+        with ports.database.transaction() as db:
+            sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
+            lists.replace(db, SITE, set(map(awb, range(LISTED))))
+            headers = {"Authorization": f"Bearer {keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
+        with closing(ports.database), running([("service", *one) for one in STAGES.values()], folder) as processes:
+            stages = dict(zip(STAGES, processes, strict=True))
+            address = f"http://127.0.0.1:{stages['ingress'].port}"
+            with httpx.Client(base_url=address, headers=headers, timeout=120, trust_env=False) as api:
+                yield Stack(ports, servers, stages, api, folder)

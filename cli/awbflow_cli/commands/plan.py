@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def plan(
+    files_a_day: Annotated[int, typer.Argument(min=1, max=10**10, metavar="FILES_A_DAY")],
+    pages: Annotated[float, typer.Option(min=1, max=2000, help="In the mean file.")] = 15,
+    scanned: Annotated[int, typer.Option(min=0, max=100, help="Percent of pages.")] = 50,
+    deep: Annotated[float, typer.Option(min=0, max=100, help="Percent of scanned pages that are read deeply.")] = 2,
+    peak: Annotated[float, typer.Option(min=1, max=1000, help="Keep up with this many times the mean rate.")] = 1,
+    review: Annotated[float, typer.Option(min=0, max=100, help="Percent of files that a person decides.")] = 1,
+    case_seconds: Annotated[float, typer.Option(min=1, max=3600, help="A reviewer's time for one case.")] = 30,
+    shift_hours: Annotated[float, typer.Option(min=1, max=24)] = 8,
+    costs: Annotated[Path | None, typer.Option(help="From make bench on your own machines.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it as one line.")] = False,
+) -> None:
+    """Size a cluster: cores, replicas, partitions, storage and reviewers, at 75% utilisation."""
+    from math import isnan
+
+    import msgspec
+    from rich.filesize import decimal
+
+    from awbflow.domain.errors import Refused
+    from awbflow_cli.planning import sizing
+    from awbflow_cli.planning.costs import load
+    from awbflow_cli.tables import print_table
+
+    volume = sizing.Volume(files_a_day, pages, scanned / 100, deep / 100, peak, review / 100, case_seconds, shift_hours)
+    if any(map(isnan, vars(volume).values())):
+        raise Refused("Every option must be a number.")
+    made = sizing.plan(volume, measured := load(costs))
+    if as_json:
+        print(msgspec.json.encode(made).decode())
+        return
+    rate = volume.files_a_second
+    print(f"{files_a_day * pages:,.0f} pages a day, and {rate * pages:,.0f} a second at the peak.")
+    print(f"Projected from costs measured on {measured.machine}.\n")
+    total = sizing.Pool(*(sum(getattr(pool, name) for pool in made.pools.values()) for name in ("cores", "replicas")))
+    pools = [(name, f"{pool.cores:,.1f}", f"{pool.replicas:,}") for name, pool in (made.pools | {"all": total}).items()]
+    print_table(("POOL", "CORES", "REPLICAS"), pools)
+    print()
+    print_table(("SERVER", "CORES"), [(name, f"{cores:,.1f}") for name, cores in made.server_cores.items()])
+    print()
+    print_table(("TOPIC", "PARTITIONS"), [(name, str(count)) for name, count in made.partitions.items()])
+    print()
+    sizes = [(name, decimal(round(size)), decimal(round(size * 365))) for name, size in made.bytes_a_day.items()]
+    print_table(("STORED, ONE COPY", "A DAY", "A YEAR"), sizes)
+    print(
+        f"\nReviewers: {made.reviewers:,} a day, on shifts of {shift_hours:g} hours, for {made.cases_a_day:,.0f} cases."
+    )
