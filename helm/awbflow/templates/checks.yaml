@@ -25,6 +25,9 @@
 {{- if and .Values.database.tls.caSecret (not (hasPrefix "verify-" .Values.database.tls.mode)) }}
   {{- fail "database.tls.caSecret needs database.tls.mode to be verify-ca or verify-full." }}
 {{- end }}
+{{- if and (eq .Values.database.tls.mode "verify-ca") (not .Values.database.tls.caSecret) }}
+  {{- fail "database.tls.mode verify-ca needs database.tls.caSecret. For a public CA, use verify-full." }}
+{{- end }}
 
 {{- with .Values.networkPolicy }}
   {{- if and .enabled .clients (not .scrapers) $.Values.monitoring.serviceMonitor.enabled }}
