@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import structlog
 
-from awbflow.db import decisions, outbox, sites, strays, submissions, urgency
+from awbflow.db import decisions, outbox, pauses, sites, strays, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import disk_outages, scratch_file, sha256_of
 from awbflow.domain.decisions import SYSTEM
@@ -24,6 +24,7 @@ from awbflow.ports import Ports
 from awbflow.telemetry import metrics, traces
 
 log = structlog.get_logger()
+_STAGE_OF = {"folder": "inbox", "mail": "mail"}  # a visit under way outlasts the pause of its stage's loop
 
 
 class SiteDisabled(Refused):
@@ -89,7 +90,8 @@ class Intake:
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, refusal=refusal)
-            if not sites.get(db, site).enabled:
+            stage = _STAGE_OF.get(arrival.channel)
+            if not sites.get(db, site).enabled or (stage and pauses.is_paused(db, stage)):
                 raise SiteDisabled(f"Site {site} takes no files: it is disabled, or its intake is paused.")
 
         submission_id, sha256, original = new_id(), None, None

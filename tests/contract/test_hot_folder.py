@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from contextlib import closing
 from email.message import EmailMessage
@@ -16,7 +17,7 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from awbflow.db import sites, submissions, tables
+from awbflow.db import pauses, sites, submissions, tables
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.sites import FolderChannel
@@ -335,3 +336,18 @@ def test_the_empty_folder_that_an_unmounted_share_leaves_is_no_inbox(embedded, l
     share.mkdir()
     with pytest.raises(OSError, match="unmounted"):
         inbox.visit()
+
+
+def test_a_pause_stops_a_folder_that_is_already_watched(embedded, folder):
+    watch(embedded, "lej", folder)
+    with watching(embedded):
+        (folder / "1.pdf").write_bytes(invoice(None, seed=1))
+        eventually(lambda: rows(embedded, tables.submissions) and not left_in(folder))
+        with embedded.database.transaction() as db:
+            pauses.pause(db, "inbox", "ann")
+        (folder / "2.pdf").write_bytes(invoice(None, seed=2))
+        time.sleep(2)
+        assert (left_in(folder), len(rows(embedded, tables.submissions))) == (["2.pdf"], 1)
+        with embedded.database.transaction() as db:
+            pauses.resume(db, "inbox")
+        eventually(lambda: len(rows(embedded, tables.submissions)) == 2)

@@ -12,7 +12,8 @@ from threading import Event
 
 import structlog
 
-from awbflow.db import sites
+from awbflow.db import pauses, sites
+from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
 from awbflow.intake import Intake, SiteDisabled
@@ -38,7 +39,10 @@ def stage(settings: Settings, patience: Patience | None = None) -> Stage:
 
 
 class _Watch:
-    def __init__(self, inbox: Inbox, channel: FolderChannel, other_inboxes: Collection[Path]) -> None:
+    def __init__(
+        self, database: Database, inbox: Inbox, channel: FolderChannel, other_inboxes: Collection[Path]
+    ) -> None:
+        self._database = database
         self.inbox = inbox
         self.channel = channel
         self.other_inboxes = other_inboxes
@@ -57,6 +61,9 @@ class _Watch:
     def _visit(self, errands: Errands) -> float:
         """Returns the seconds to rest."""
         try:
+            with self._database.reading() as db:
+                if pauses.is_paused(db, "inbox"):  # before a file is claimed
+                    return _REST_AFTER_TROUBLE
             has_more = self.inbox.visit(subfolders=self.channel.subfolders, other_inboxes=self.other_inboxes)
         except SiteDisabled:
             return _REST_AFTER_TROUBLE
@@ -124,7 +131,7 @@ class Watcher:
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
             elif site in wanted:
                 inbox = Inbox(site, path, Intake(ports, self._limits), self._looker, self._patience)
-                self._watches[site, path] = watch = _Watch(inbox, channel, inside)
+                self._watches[site, path] = watch = _Watch(ports.database, inbox, channel, inside)
                 self._errands.start(watch, partial(watch.run, self._errands))
         return False
 
