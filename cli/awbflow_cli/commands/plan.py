@@ -17,19 +17,14 @@ def plan(
     as_json: Annotated[bool, typer.Option("--json", help="Print it as one line.")] = False,
 ) -> None:
     """Size a cluster: cores, replicas, partitions, storage and reviewers, at 75% utilisation."""
-    from math import isnan
-
     import msgspec
     from rich.filesize import decimal
 
-    from awbflow.domain.errors import Refused
     from awbflow_cli.planning import sizing
     from awbflow_cli.planning.costs import load
     from awbflow_cli.tables import print_table
 
     volume = sizing.Volume(files_a_day, pages, scanned / 100, deep / 100, peak, review / 100, case_seconds, shift_hours)
-    if any(map(isnan, vars(volume).values())):
-        raise Refused("Every option must be a number.")
     made = sizing.plan(volume, measured := load(costs))
     if as_json:
         print(msgspec.json.encode(made).decode())

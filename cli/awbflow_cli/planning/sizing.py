@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import ceil
 
+from awbflow.domain.errors import Refused
 from awbflow.domain.flow import INLETS
 from awbflow_cli.planning.costs import Cost, Costs
 
@@ -68,8 +69,10 @@ class Plan:
 
 
 def plan(volume: Volume, costs: Costs) -> Plan:
+    if missing := {stage for stages in POOLS.values() for stage in stages} - costs.stages.keys():
+        raise Refused(f"The costs lack {', '.join(sorted(missing))}.")
     rate = volume.files_a_second / UTILISATION
-    cpu = {stage: volume.each(costs.stages.get(stage, Cost())) for stages in POOLS.values() for stage in stages}
+    cpu = {stage: volume.each(cost) for stage, cost in costs.stages.items()}
     pools, partitions = {}, dict[str, int]()
     for name, stages in POOLS.items():
         # A worker holds one event at a time, also while it waits. A replica is given one core.
@@ -77,7 +80,8 @@ def plan(volume: Volume, costs: Costs) -> Plan:
         busiest = rate * max(cpu[stage] + costs.waiting.get(stage, 0) for stage in stages)
         pools[name] = pool = Pool(cores, max(_FEWEST_REPLICAS, ceil(cores), ceil(busiest)))
         wanted = _PARTITION_STEP * ceil(pool.replicas * _PARTITIONS_A_WORKER / _PARTITION_STEP)
-        for topic in (topic for stage in stages if stage in INLETS for topic in INLETS[stage].topics):
+        inlets = (INLETS.get("deliver" if stage == "action-outbox" else stage) for stage in stages)
+        for topic in (topic for inlet in inlets if inlet for topic in inlet.topics):
             partitions[topic] = max(partitions.get(topic, 0), wanted)
     cases = volume.files_a_day * volume.review
     return Plan(

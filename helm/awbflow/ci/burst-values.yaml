@@ -46,7 +46,7 @@ pools:
   match: {minReplicas: 2, maxReplicas: 24}
   dedup: {minReplicas: 2, maxReplicas: 96}
   batch: {minReplicas: 2, maxReplicas: 96}
-  action-outbox: {minReplicas: 3, maxReplicas: 6}
+  action-outbox: {minReplicas: 3, maxReplicas: 24, resources: {requests: {cpu: "1"}}}
   console: {maxReplicas: 4}
   replay-render: {maxReplicas: 24, tolerations: *spot}
   replay-ocr: {maxReplicas: 96, tolerations: *spot}

@@ -1,6 +1,5 @@
 """Watches how far behind the stages are, says what must give way, and takes up again what was put off."""
 
-from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -13,6 +12,7 @@ from awbflow.domain.overload import Patience, Shedding
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
+from awbflow.worker.errands import Errands
 from awbflow.worker.stage import Stage
 
 log = structlog.get_logger()
@@ -24,8 +24,11 @@ def stage(settings: Settings, queue_depth: int) -> Stage:
 
 def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:
     waits = lag.in_outbox(ports)
-    with suppress(Unavailable):  # without the bus the outbox still tells, and an outage is no overload
+    try:
         waits += lag.on_bus(ports)
+    except Unavailable as outage:  # the outbox still tells, and an outage is no overload
+        Errands("backlog").report_outage(outage)
+    else:
         verdicts = _judge(patience, waits, ports)
         deep = sum(wait.events for wait in waits if wait.stage == DEEP)
         _take_up(ports, verdicts, queue_depth - deep)
