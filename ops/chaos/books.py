@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 PROVISIONAL = "processing_incomplete"
+SET_ASIDE = "SET_ASIDE"
 TOO_LARGE = "file_too_large"
 
 

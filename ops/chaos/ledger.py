@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ops.chaos.books import PROVISIONAL, TOO_LARGE, Books, Fate, Letter, Notice, Paper, Result, Sheet
+from ops.chaos.books import PROVISIONAL, SET_ASIDE, Books, Fate, Letter, Notice, Paper, Result, Sheet
 
 # What delivery may add to a name. A second copy that finds the first still there is given a version.
 _DECORATION = re.compile(r"^URGENT_|_v\d+(?=\.)|\.bin$")
@@ -138,7 +138,9 @@ def _files(books: Books) -> Iterator[Finding]:
         if times > max(1, copies.get(path, 0)):
             yield Finding(Breach.DELIVERED_TWICE, "/".join(path))
     for result in books.results:
-        is_for_review = result.status in ("needs_review", "quarantined") and result.reason != TOO_LARGE  # not stored
+        if result.status == "quarantined" and (result.site, SET_ASIDE, result.name) in delivered:
+            continue  # a hot folder keeps what it does not store
+        is_for_review = result.status in ("needs_review", "quarantined")
         folder = "NEEDS_REVIEW" if is_for_review else "REJECTED" if result.is_held else None
         if folder and (result.site, folder, result.name) not in delivered:
             yield Finding(Breach.LOST, f"{result.name} never reached {result.site}/{folder}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pymupdf
 from PIL import Image
 
-from ops.chaos.books import Delivery, Sheet
+from ops.chaos.books import SET_ASIDE, Delivery, Sheet
 from ops.chaos.marks import mark_of
 
 FOLDERS = ("PENDING_PRINT", "PROCESSED", "NEEDS_REVIEW", "REJECTED", "CORRECTIONS")
@@ -37,3 +37,10 @@ def _read(site: str, folder: str, name: str, file: Path) -> Delivery:
             else:
                 sheets.append(Sheet(awb, mark_of(page)))
         return Delivery(site, folder, name, len(pdf), tuple(sheets), tuple(seqs))
+
+
+def collect_set_aside(site: str, inbox: Path, deliveries: list[Delivery]) -> None:
+    """A hot folder adds a mark to the name, since scanners reuse theirs."""
+    for path in (inbox / SET_ASIDE).glob("*.pdf"):
+        deliveries.append(Delivery(site, SET_ASIDE, f"{path.stem.partition(' (')[0]}.pdf"))
+        path.unlink()

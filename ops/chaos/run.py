@@ -60,6 +60,7 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
         def collect() -> None:
             for site in own:
                 printer.collect(site.name, site.out, root / "tray", books.deliveries)
+                printer.collect_set_aside(site.name, site.inbox, books.deliveries)
 
         with fleet.running(), _background() as (pool, stop):
 

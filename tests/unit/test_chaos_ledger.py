@@ -100,6 +100,16 @@ def test_a_provisional_decision_may_come_before_the_final_one(books):
     assert audit(books) == []
 
 
+def test_a_file_that_a_hot_folder_refuses_must_be_set_aside_there(books, tmp_path):
+    books.acknowledged.append(Paper("yyz", "noise.pdf", Fate.QUARANTINED, reason="not_a_document"))
+    decide(books, "noise.pdf", ("quarantined", "not_a_document"))
+    assert [finding.breach for finding in audit(books)] == [Breach.LOST]
+    (tmp_path / "SET_ASIDE").mkdir()
+    (tmp_path / "SET_ASIDE" / "noise (84f6e427).pdf").touch()
+    printer.collect_set_aside("yyz", tmp_path, books.deliveries)
+    assert audit(books) == []
+
+
 SPOILS = {
     Breach.LOST: {
         "no result": lambda b: b.acknowledged.append(Paper("yyz", "gone.pdf", Fate.FILED, A, ("9-1",))),

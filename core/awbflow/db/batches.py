@@ -76,9 +76,10 @@ _LOCKED_COUNTERS = select(batch_series.c.last_number, batch_series.c.last_seq).w
 def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
     """Only one replica at a time closes a site's batches, whatever their series: a shipment can move between them."""
     for series in dict.fromkeys((SERIES, name)):
-        while not (last := rows.where(db, _LOCKED_COUNTERS, site=site, series=series).first()):
+        while (last := rows.where(db, _LOCKED_COUNTERS, site=site, series=series).first()) is None:
             rows.add_if_new(db, batch_series, {"site": site, "series": series, "last_number": 0, "last_seq": 0})
-    return Series(site, name, *last)
+        counters = last
+    return Series(site, name, *counters)
 
 
 def add_covers(db: Connection, batch: Batch, covers: list[Covered]) -> None:

@@ -11,11 +11,12 @@ from sqlalchemy import Connection, CursorResult, Delete, Executable, Select, Tab
 from sqlalchemy.dialects import postgresql, sqlite
 
 Values = Mapping[str, Any]
+Found = CursorResult[*tuple[Any, ...]]
 Filterable = Select[*tuple[Any, ...]] | Update | Delete
 _KEPT = 512
 
 
-def where(db: Connection, statement: Filterable, values: Values | None = None, /, **equal: object) -> CursorResult[Any]:
+def where(db: Connection, statement: Filterable, values: Values | None = None, /, **equal: object) -> Found:
     """`values` are for the statement's own parameters, or for an update to set."""
     parameters = {f"is_{name}_": value for name, value in equal.items()}
     return db.execute(_filtered(statement, tuple(equal)), {**(values or {}), **parameters})

@@ -75,8 +75,9 @@ def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
 
 
 def _standing(db: Connection, filing_id: str) -> _Standing | None:
-    row = db.execute(_STANDING, {"id": filing_id}).first()
-    return _Standing(*row, files=processed.standing(db, filing_id)) if row else None
+    if (row := db.execute(_STANDING, {"id": filing_id}).first()) is None:
+        return None
+    return _Standing(row.kept_pages, row.clean, row.sha256, row.pages, processed.standing(db, filing_id))
 
 
 def _file_of(printer: Printer, ports: Ports, site: str, standing: _Standing, pages: Sequence[int]) -> str:
