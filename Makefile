@@ -28,7 +28,10 @@ demo: samples ## Draw sample documents and run them through the embedded pipelin
 	rm -rf build/demo/out
 	$(BIN)/awbflow run build/demo/documents --awbs build/demo/awbs.xlsx --out build/demo/out
 
-test: servers lint ## Install Kafka, MinIO and PostgreSQL, then lint and run every test
+# Tests start hundreds of processes, and where Python may not write bytecode each would compile the project again.
+test: $(INSTALLED) ## Install Kafka, MinIO and PostgreSQL while linting, then run every test
+	$(DEVSTACK) install & installing=$$!; $(MAKE) lint; linted=$$?; wait $$installing && exit $$linted
+	$(BIN)/python -m compileall -q cli core devstack ops schemas services
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: $(INSTALLED) ## Check style, types and import rules

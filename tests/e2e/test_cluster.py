@@ -8,7 +8,6 @@ import pytest
 from confluent_kafka.admin import AdminClient
 
 from awbflow_cli.wiring import STAGED
-from devstack.samples import awb
 from tests.e2e.cluster import Cluster
 from tests.e2e.paperwork import SHARED, Paperwork, draw
 from tests.e2e.product import awbflow, decisions, lines, names, printed, processed
@@ -38,7 +37,7 @@ def test_two_sites_that_share_an_awb_get_the_embedded_runs_decisions(cluster, tm
 
     for name in cluster.ports:  # before the set-up, which they must wait for
         cluster.start(name)
-    assert cluster("setup") == cluster("setup")
+    assert cluster("setup").splitlines()[-1:] == cluster("setup").splitlines(), "the second changes nothing"
     cluster.add_site("yyz", day)
     cluster.add_site("lej", other)
     eventually(lambda: all(map(cluster.is_ready, cluster.ports)))
@@ -74,50 +73,3 @@ def test_two_sites_that_share_an_awb_get_the_embedded_runs_decisions(cluster, tm
         ids = {json.loads(line).get("submission_id") for line in log.splitlines()}
         assert ".pdf" not in log
         assert first_id in ids or name not in ("render", "match", "dedup", "batch")
-
-
-# Each service is killed as soon as these rows show that its work has begun.
-UNDER_WAY = {
-    "ingress": "submissions",
-    "action-outbox": "outbox WHERE sent_at IS NOT NULL",
-    "render": "handled WHERE stage = 'render'",
-    "ocr": "handled WHERE stage = 'ocr'",
-    "ocr 2": "handled WHERE stage = 'ocr'",
-    "match": "decisions WHERE status = 'matched'",
-    "dedup": "screenings",
-    "batch": "handled WHERE stage = 'build'",
-}
-
-
-def test_killing_each_service_in_mid_flow_loses_nothing_and_prints_nothing_twice(cluster, tmp_path):
-    day, inbox = draw(tmp_path, plain=60), tmp_path / "inbox"
-    for serial in range(100, 104):
-        day.filed(f"scan {serial}.pdf", awb(serial), seed=serial, turn=0)
-    cluster("setup")
-    cluster.add_site("yyz", day)
-    cluster("sites", "change", "yyz", "--inbox", inbox)
-    for name in cluster.ports:
-        cluster.start(name)
-    eventually(lambda: all(map(cluster.is_ready, cluster.ports)))
-
-    for path in sorted(day.folder.iterdir()):
-        if path.name not in day.named("quarantined"):  # a hot folder would wait for these to be finished
-            (inbox / path.name).write_bytes(path.read_bytes())
-    to_kill = [*UNDER_WAY.items(), ("action-outbox", "actions WHERE folder = 'PENDING_PRINT' AND attempts > 0")]
-
-    def kill_the_busy():
-        for name, rows in [*to_kill]:
-            if cluster.count(rows):
-                cluster.kill_and_restart(name)
-                to_kill.remove((name, rows))
-        return not to_kill
-
-    eventually(kill_the_busy, 240)
-    cluster("submit", *(day.folder / name for name in day.named("quarantined")), "--site", "yyz")
-    eventually(lambda: cluster.count("submissions") >= len(day.expected))
-    cluster.wait_until_delivered()
-
-    assert_finished(cluster, "yyz", day)
-    assert cluster.count("decisions") == len(day.expected)
-    assert cluster.count("handled WHERE deaths > 0"), "no kill met work in hand"
-    assert {path.parents[1].name for path in inbox.rglob("*") if path.is_file()} <= {"received"}

@@ -76,6 +76,7 @@ def printer(ports, servers, tmp_path):
 def replicas(ports, cluster_environment, tmp_path):
     quick = {"AWBFLOW_DELIVERY_TIMEOUT_SECONDS": "2", "AWBFLOW_BATCH_PAGES": "6", "AWBFLOW_BATCH_WAIT_SECONDS": "0.5"}
     with closing(Cluster(tmp_path, cluster_environment | quick, ["render", "match", "dedup", *VICTIMS])) as made:
+        made("setup")
         moments.install(made.db)
         for name in made.ports:
             made.start(name)
