@@ -19,7 +19,7 @@ from random import Random
 
 from sqlalchemy import select
 
-from awbflow.db import lists, replay_items, replays, sites, submissions, tables
+from awbflow.db import lists, pauses, replay_items, replays, sites, submissions, tables
 from awbflow.db.policies import THE_BEGINNING
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.limits import Limits
@@ -97,6 +97,8 @@ def cluster(folder: Path) -> Iterator[Ports]:
     with Servers.start() as servers:
         os.environ.update(servers.environment("bench"), AWBFLOW_WORKERS=str(wiring.cores()))
         (ports := Ports.cluster(ClusterSettings())).set_up()
+        with ports.database.transaction() as db:
+            pauses.pause(db, "dedup", "benchmark")  # or its backlog would count as overload, and stop the replays
         with closing(ports.database), running([*lanes, ("service", "action-outbox")], folder):
             yield ports
 
