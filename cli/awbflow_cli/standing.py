@@ -13,7 +13,7 @@ from awbflow.db import action_search, deferred_reads, migrations, overloads, pau
 from awbflow.db.pauses import Pause
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.flow import INLETS, PAUSABLE, Wait
-from awbflow.domain.ids import now
+from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import STATE_FOLDER, Ports
@@ -153,4 +153,4 @@ def _is_running(ports: Ports) -> bool:
 
 
 def _age(time: datetime) -> float:
-    return round(max(0, (now() - time).total_seconds()), 1)
+    return round(seconds_since(time), 1)

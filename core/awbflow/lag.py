@@ -1,12 +1,11 @@
 """How far behind each live stage is. It is measured from outside, so a stage with no workers shows too."""
 
 from contextlib import suppress
-from datetime import datetime
 
 from awbflow.db import outbox
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.flow import INLETS, Wait
-from awbflow.domain.ids import now
+from awbflow.domain.ids import seconds_since
 from awbflow.messages.codec import Decoder, Undecodable
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
@@ -19,18 +18,18 @@ def in_outbox(ports: Ports) -> list[Wait]:
     """What is held for its turn, and what is due but not yet relayed."""
     with ports.database.reading() as db:
         held, (overdue, since) = outbox.held(db), outbox.overdue(db)
-    decoder, waits = Decoder(ports.objects), [Wait(RELAY, None, overdue, _age(since))]
+    decoder, waits = Decoder(ports.objects), [Wait(RELAY, None, overdue, seconds_since(since))]
     for (queue, site), (events, oldest) in held.items():
         made_at = None
         with suppress(Undecodable, Unavailable):  # such as a newer release's, while the store is down
             made_at = decoder.decode(oldest.topic, oldest.payload)[0].at
-        waits.append(Wait(_STAGE_OF.get(queue, queue), site, events, _age(made_at)))
+        waits.append(Wait(_STAGE_OF.get(queue, queue), site, events, seconds_since(made_at)))
     return waits
 
 
 def on_bus(ports: Ports) -> list[Wait]:
     lags = ports.bus.lags(LIVE, {stage: inlet.topics for stage, inlet in INLETS.items()})
-    return [Wait(stage, None, lag.events, _age(lag.since)) for stage, lag in lags.items()]
+    return [Wait(stage, None, lag.events, seconds_since(lag.since)) for stage, lag in lags.items()]
 
 
 def by_stage(waits: list[Wait]) -> list[Wait]:
@@ -40,7 +39,3 @@ def by_stage(waits: list[Wait]) -> list[Wait]:
         Wait(stage, None, sum(wait.events for wait in own), max((wait.seconds for wait in own), default=0))
         for stage, own in groups.items()
     ]
-
-
-def _age(time: datetime | None) -> float:
-    return max(0, (now() - time).total_seconds()) if time else 0

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import overloads
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
@@ -24,7 +24,5 @@ def of(db: Connection, site: str) -> Shedding:
 
 def replace(db: Connection, verdicts: Mapping[str, Shedding]) -> None:
     for site, shedding in sorted(verdicts.items()):
-        state = {"shedding": int(shedding), "judged_at": now()}
-        row = upsert(db, overloads).values(site=site, **state)
-        db.execute(row.on_conflict_do_update(index_elements=["site"], set_=state))
+        rows.put(db, overloads, {"site": site, "shedding": int(shedding), "judged_at": now()})
     db.execute(delete(overloads).where(overloads.c.site.not_in(verdicts)))

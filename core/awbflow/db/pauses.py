@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from awbflow.db.database import upsert
+from awbflow.db import rows
 from awbflow.db.tables import pauses
 from awbflow.domain.ids import now
 
@@ -22,8 +22,7 @@ class Pause:
 
 def pause(db: Connection, stage: str, by: str, why: str | None = None) -> bool:
     """False if it was paused already."""
-    row = upsert(db, pauses).values(stage=stage, by=by, why=why, at=now()).on_conflict_do_nothing()
-    return db.scalar(row.returning(pauses.c.stage)) is not None
+    return rows.add_if_new(db, pauses, {"stage": stage, "by": by, "why": why, "at": now()}) is not None
 
 
 def resume(db: Connection, stage: str) -> bool:

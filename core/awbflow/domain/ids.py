@@ -10,6 +10,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def seconds_since(time: datetime | None) -> float:
+    """0 for no time, and for one that another machine's clock has put in the future."""
+    return max(0, (now() - time).total_seconds()) if time else 0
+
+
 def new_id() -> str:
     """A version 7 UUID: it starts with the time, so indexes grow at one end."""
     milliseconds = int(now().timestamp() * 1000)

@@ -9,6 +9,7 @@ import structlog
 from awbflow.domain.errors import Unavailable
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
+from awbflow.worker.patience import report_outage
 
 log = structlog.get_logger()
 SECONDS_TO_FINISH = 5.0
@@ -43,5 +44,4 @@ class Errands:
             log.error("tick_failed", stage=self._stage, error=describe(error))
 
     def report_outage(self, outage: Unavailable) -> None:
-        metrics.OUTAGE_WAITS.labels(self._stage).inc()
-        log.warning("waiting_for_dependency", stage=self._stage, cause=str(outage))
+        report_outage(self._stage, outage)

@@ -26,6 +26,11 @@ def backoff(attempt: int, first: float, most: float) -> timedelta:
     return timedelta(seconds=min(most, first * 2 ** min(attempt - 1, 30)) * random.uniform(0.5, 1))
 
 
+def report_outage(stage: str, outage: Unavailable) -> None:
+    metrics.OUTAGE_WAITS.labels(stage).inc()
+    log.warning("waiting_for_dependency", stage=stage, cause=str(outage))
+
+
 def through_outages(task: Callable[[], T], pulse: Pulse, stop: Event) -> T:
     """Repeat the task until its dependencies answer, however long that takes."""
     attempts = count(1)
@@ -35,8 +40,7 @@ def through_outages(task: Callable[[], T], pulse: Pulse, stop: Event) -> T:
                 return task()
             except Unavailable as outage:
                 pulse.trouble = str(outage)
-                metrics.OUTAGE_WAITS.labels(pulse.stage).inc()
-                log.warning("waiting_for_dependency", stage=pulse.stage, cause=pulse.trouble)
+                report_outage(pulse.stage, outage)
             if stop.wait(backoff(next(attempts), first=0.2, most=10).total_seconds()):
                 raise Stopping
     finally:

@@ -12,7 +12,7 @@ from awbflow.domain.overload import Patience, Shedding
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
-from awbflow.worker.errands import Errands
+from awbflow.worker.patience import report_outage
 from awbflow.worker.stage import Stage
 
 log = structlog.get_logger()
@@ -27,7 +27,7 @@ def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:
     try:
         waits += lag.on_bus(ports)
     except Unavailable as outage:  # the outbox still tells, and an outage is no overload
-        Errands("backlog").report_outage(outage)
+        report_outage("backlog", outage)
     else:
         verdicts = _judge(patience, waits, ports)
         deep = sum(wait.events for wait in waits if wait.stage == DEEP)

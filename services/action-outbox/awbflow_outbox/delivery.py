@@ -7,7 +7,7 @@ from threading import Event
 
 from awbflow.db import action_search, actions, sites, target_outages
 from awbflow.domain.actions import Action, Result
-from awbflow.domain.ids import now
+from awbflow.domain.ids import now, seconds_since
 from awbflow.messages.events import Batched
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -59,9 +59,9 @@ class Dispatcher:
             gauge.clear()
         for place in {(site.name, target) for site in every for target in site.targets} | backlogs.keys():
             backlog = backlogs.get(place)
-            metrics.OLDEST_ACTION.labels(*place).set(_age(backlog.oldest if backlog else None))
+            metrics.OLDEST_ACTION.labels(*place).set(seconds_since(backlog.oldest if backlog else None))
             metrics.UNKNOWN_ACTIONS.labels(*place).set(backlog.unknown if backlog else 0)
-            metrics.OLDEST_UNCOLLECTED.labels(*place).set(_age(uncollected.get(place)))
+            metrics.OLDEST_UNCOLLECTED.labels(*place).set(seconds_since(uncollected.get(place)))
             for result in Result:  # from zero, or the first failure would show as no increase
                 metrics.DELIVERIES.labels(*place, result)
         return False
@@ -83,7 +83,3 @@ class Dispatcher:
 def _look(courier: Courier, site: str, target: str) -> None:
     with suppress(NotDone):  # a batch that cannot be looked for counts as uncollected
         courier.look_for_collected(site, target)
-
-
-def _age(time: datetime | None) -> float:
-    return (now() - time).total_seconds() if time else 0

@@ -1,14 +1,13 @@
 """Reports what waits: for a first decision, for a person, or to be redriven."""
 
 from collections import Counter
-from datetime import datetime
 
 from sqlalchemy import Connection, case, func, select
 
 from awbflow.db import sites
 from awbflow.db.tables import approvals, cases, dead_letters, submissions
 from awbflow.domain.flow import INLETS
-from awbflow.domain.ids import now
+from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.ports import Ports
 from awbflow.telemetry import metrics
@@ -35,7 +34,7 @@ class Survey:
             for site in names:
                 metrics.APPROVALS.labels(site).set(asked[site])
                 oldest = select(func.min(submissions.c.received_at)).filter_by(site=site, status=Status.PENDING)
-                metrics.OLDEST_PENDING.labels(site).set(_age(db.scalar(oldest)))
+                metrics.OLDEST_PENDING.labels(site).set(seconds_since(db.scalar(oldest)))
             letters = select(dead_letters.c.stage, func.count()).filter_by(redriven_at=None).group_by("stage")
             for name, count in (dict.fromkeys(INLETS, 0) | dict(db.execute(letters).all())).items():
                 metrics.DEAD_LETTERS.labels(name).set(count)
@@ -54,7 +53,7 @@ class Survey:
             by_reason[site, reason] += count
             by_state[site, state] += count
             if state == _QUEUED:
-                oldest[site, routine] = max(oldest.get((site, routine), 0), _age(opened_at))
+                oldest[site, routine] = max(oldest.get((site, routine), 0), seconds_since(opened_at))
         self._reasons.update(by_reason)
         for key in self._reasons:
             metrics.CASES_BY_REASON.labels(*key).set(by_reason[key])
@@ -62,7 +61,3 @@ class Survey:
             metrics.CASES.labels(*key).set(by_state[key])
         for (site, routine), seconds in oldest.items():
             metrics.OLDEST_CASE.labels(site, "routine" if routine else "urgent").set(seconds)
-
-
-def _age(time: datetime | None) -> float:
-    return max(0, (now() - time).total_seconds()) if time else 0
