@@ -8,6 +8,7 @@ import os
 import statistics
 import tempfile
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ PAGES = 15  # a carrier's mean
 LIVE_A_SECOND = 2
 PAST = "past"
 UNCAPPED = 1000
+TURNS = 3  # odd, so that each has both kinds of file
+_UNTIL_IDLE_SECONDS = 5  # a cancelled replay finishes the files in hand
 
 
 @dataclass(frozen=True)
@@ -132,10 +135,10 @@ def cached_replay(bench: Bench, stage: Start, files: int) -> float:
     return statistics.median(seconds)
 
 
-def live(bench: Bench, files: Sequence[bytes], plans: Iterator[Plan]) -> tuple[list[float], int]:
+def live(bench: Bench, files: Sequence[bytes], plans: Iterator[Plan], seed: int = 0) -> tuple[list[float], int]:
     """Seconds from receipt to decision, and files replayed meanwhile. A new site each time, so nothing is cached."""
     bench.add_site(site := f"live-{new_id()[-8:]}")
-    arrivals, due, ids = Random("arrivals"), time.monotonic(), []
+    arrivals, due, ids = Random(f"arrivals {seed}"), time.monotonic(), []
     for content in files:
         due += arrivals.expovariate(LIVE_A_SECOND)
         while True:
@@ -158,13 +161,19 @@ def slowdowns(bench: Bench, form: str, files: Sequence[bytes]) -> dict[str, bool
             Plan(Mode.WHAT_IF, THE_BEGINNING, now(), Start.OCR, policy=Policy(Rules(formats))) for formats in others
         ),
     }
-    usual, targets = p95(live(bench, files, iter(()))[0]), {}
-    for name, plans in loads.items():
-        seconds, replayed = live(bench, files, plans)
-        ratio = p95(seconds) / usual
-        figure = f"{form}: live p95 is {usual:.2f} s, and {ratio:.2f} times that beside {name} ({replayed} files)"
+    seconds, replayed, targets = defaultdict[str, list[float]](list), Counter[str](), {}
+    for turn in range(TURNS):  # in turns, so that a slow minute of the machine falls on all alike
+        for name, plans in {"": iter(()), **loads}.items():
+            times, count = live(bench, files[turn::TURNS], plans, turn)
+            seconds[name] += times
+            replayed[name] += count
+        time.sleep(_UNTIL_IDLE_SECONDS)
+    usual = p95(seconds[""])
+    for name in loads:
+        ratio, beside = p95(seconds[name]) / usual, f"{name} ({replayed[name]} files)"
+        figure = f"{form}: live p95 is {usual:.2f} s, and {ratio:.2f} times that beside {beside}"
         print(figure, flush=True)
-        targets[f"{figure}; target {MOST_SLOWDOWN}"] = ratio <= MOST_SLOWDOWN and replayed > 0
+        targets[f"{figure}; target {MOST_SLOWDOWN}"] = ratio <= MOST_SLOWDOWN and replayed[name] > 0
     return targets
 
 
@@ -175,7 +184,7 @@ def p95(seconds: Sequence[float]) -> float:
 def main() -> None:
     forms = {"cluster": cluster, "embedded": embedded}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.replay", description=__doc__)
-    parser.add_argument("--scans", type=int, default=24, help=f"of {PAGES} pages, to be replayed")
+    parser.add_argument("--scans", type=int, default=48, help=f"of {PAGES} pages, to be replayed")
     parser.add_argument("--live", type=int, default=120, help="files in each measure of latency; 0 for none")
     parser.add_argument("--forms", nargs="+", choices=forms, default=list(forms))
     args, targets = parser.parse_args(), dict[str, bool]()

@@ -27,13 +27,13 @@ def stop_on_signals() -> Event:
     return stop
 
 
-def give_way() -> None:
-    """To live work, with the threads and children that start from now on.
+def give_way(pid: int = 0) -> None:
+    """To live work, with the threads and children that start from now on. 0 is this process.
 
     Not the lowest priority, since live work waits for a replay's worker that holds the embedded database.
     """
     if sys.platform != "win32":
-        os.nice(max(0, _LOW_PRIORITY - os.nice(0)))
+        os.setpriority(os.PRIO_PROCESS, pid, max(_LOW_PRIORITY, os.nice(0)))
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -47,6 +47,7 @@ def launcher() -> Stage:
                 with _lock(ports.home).acquire(blocking=False):
                     pass
                 children.append(subprocess.Popen([sys.executable, "-P", "-m", __name__, ports.home]))
+                process.give_way(children[-1].pid)  # its imports alone take a second
         return False
 
     def close() -> None:

@@ -76,6 +76,7 @@ class Settings(BaseSettings):
 
     queue_depth: PositiveInt | None = None
     lag_look_seconds: Annotated[float, Field(gt=0, le=30)] = 5
+    replay_courtesy: Annotated[float, Field(ge=0, le=0.95)] = 0.6
     shedding: bool = True
     shed_replay_seconds: PositiveFloat = 30
     shed_deep_reads_seconds: PositiveFloat = 120

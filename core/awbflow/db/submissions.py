@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, func, select, update
 
 from awbflow.db import audit, rows
-from awbflow.db.tables import submissions
+from awbflow.db.tables import sites, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.decisions import SYSTEM, PageKind, Recommendation
 from awbflow.domain.outcomes import Status
@@ -46,6 +46,8 @@ _WHOLE = select(*(submissions.c[field.name] for field in fields(Submission)))
 _LOCKED = _WHOLE.with_for_update(key_share=True)
 _OTHERS = _ID.where(submissions.c.id != bindparam("but"), submissions.c.status.in_(bindparam("statuses")))
 _OTHERS = _OTHERS.order_by(submissions.c.arrival)
+_PENDING_SINCE = _ID.filter_by(status=Status.PENDING).where(submissions.c.received_at > bindparam("since")).limit(1)
+_PENDING_SINCE = _PENDING_SINCE.where(submissions.c.site.in_(select(sites.c.name)))  # the index starts with the site
 _CHANGE_UNREAD = update(submissions).filter_by(pages=None)
 
 
@@ -73,6 +75,10 @@ def exists(db: Connection, site: str, submission_id: str) -> bool:
 
 def count_pending(db: Connection, site: str) -> int:
     return db.scalar(select(func.count()).select_from(submissions).filter_by(site=site, status=Status.PENDING)) or 0
+
+
+def any_pending_since(db: Connection, since: datetime) -> bool:
+    return db.scalar(_PENDING_SINCE, {"since": since}) is not None
 
 
 def called(db: Connection, site: str, name: str) -> list[str]:

@@ -42,6 +42,9 @@ def main() -> None:
 
     def step() -> None:
         send(Step())
+        if request.halts:
+            confine.set_backstop(None)
+            sys.stdin.buffer.readline()
         confine.set_backstop(2 * setup.limits.seconds)
 
     setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=Setup)

@@ -3,8 +3,9 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from contextvars import ContextVar
 from typing import IO, TypeVar
 
 import msgspec
@@ -17,6 +18,8 @@ from awbflow.sandbox.protocol import CannotStart, Done, Failure, Greeting, Reply
 
 T = TypeVar("T")
 
+BEFORE_EACH_STEP: ContextVar[Callable[[], None] | None] = ContextVar("before_each_step", default=None)
+"""This thread's jobs stand still while it runs, and so does their clock."""
 _START_SECONDS = 120
 _STEPS_OF_A_LONG_JOB = 100
 _GREETING: msgspec.json.Decoder[Greeting] = msgspec.json.Decoder(Greeting)
@@ -132,7 +135,9 @@ class _Child:
 
     def call(self, request: Request, returns: type[T], steps: int) -> T:
         self.jobs += 1
-        self.process.send(encode(request))
+        if halt := BEFORE_EACH_STEP.get():
+            halt()
+        self.process.send(encode(msgspec.structs.replace(request, halts=halt is not None)))
         try:
             for taken in range(steps + 1):
                 self.steps = taken
@@ -143,6 +148,9 @@ class _Child:
                     raise _noted((BadDocument if reply.bad_document else Failed)(reply.reason), reply.error_type)
                 if not isinstance(reply, Step):
                     raise Unavailable("the sandbox cannot write to its scratch disk")
+                if halt:
+                    halt()
+                    self.process.send(b"\n")
         except TimeoutError:
             pass
         except (msgspec.DecodeError, UnicodeDecodeError):  # the message would quote the reply

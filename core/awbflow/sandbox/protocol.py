@@ -23,6 +23,8 @@ class Setup(msgspec.Struct):
 class Request(msgspec.Struct):
     job: str
     arguments: dict[str, Any]
+    halts: bool = False
+    """At each step, until the parent sends an empty line."""
 
 
 class Ready(msgspec.Struct, tag=True):

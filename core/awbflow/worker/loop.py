@@ -11,16 +11,18 @@ from typing import TypeVar
 
 import structlog
 
-from awbflow.bus.port import Subscription
+from awbflow.bus.port import Record, Subscription
 from awbflow.db import migrations, pauses
 from awbflow.domain.flow import PAUSABLE
 from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
+from awbflow.sandbox.parent import BEFORE_EACH_STEP
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.health import Pulse
 from awbflow.telemetry.logs import describe
+from awbflow.worker.courtesy import Courtesy
 from awbflow.worker.patience import Stopping, through_outages
 from awbflow.worker.processor import Processor
 from awbflow.worker.setbacks import Ending
@@ -46,6 +48,7 @@ class Worker:
         self._hand = ThreadPoolExecutor(1, f"{stage.name}-work")
         self._subscription: Subscription | None = None
         self._lane = lane
+        self._courtesy = None if lane == LIVE else Courtesy(ports.database, settings.replay_courtesy, stop)
         self._tick_at = 0.0
         self._pause_look_at = 0.0 if lane == LIVE and stage.name in PAUSABLE else inf
         metrics.PAUSED.labels(stage.name).set(0)
@@ -83,9 +86,15 @@ class Worker:
         if self._subscription is None:
             self._stop.wait(seconds)
         elif record := through_outages(partial(self._subscription.poll, seconds), self.pulse, self._stop):
-            ending = self._aside(partial(self._processor.process, record))
+            ending = self._aside(partial(self._process, record))
             self._subscription.acknowledge()
             self._note(ending)
+
+    def _process(self, record: Record) -> Ending | None:
+        if self._courtesy:
+            self._courtesy.let_live_work_pass()
+            BEFORE_EACH_STEP.set(self._courtesy.let_live_work_pass)
+        return self._processor.process(record)
 
     def _look_for_pause(self) -> None:
         with self._ports.database.reading() as db:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -30,6 +29,7 @@ class Work:
         self._envelope = envelope
         self._ending = ending
         self._emitted = 0
+        self._db: Connection | None = None
         self.on_commit: list[Callable[[], object]] = []
         """Counting and logging, which must not happen for an attempt that is rolled back."""
 
@@ -42,13 +42,15 @@ class Work:
         for report in work.on_commit:
             report()
 
-    @cached_property
+    @property
     def db(self) -> Connection:
         """The transaction. It opens at first use, so do slow work before touching it."""
-        db = self._ending.enter_context(self.ports.database.transaction())
-        if not handled.finish(db, self._job):
-            raise AlreadyDone
-        return db
+        if self._db is None:  # not a cached_property, which in Python 3.11 has one lock for all threads
+            db = self._ending.enter_context(self.ports.database.transaction())
+            if not handled.finish(db, self._job):
+                raise AlreadyDone
+            self._db = db
+        return self._db
 
     def policy_for(self, submission_id: str) -> Policy:
         """Ask before touching `db`."""
