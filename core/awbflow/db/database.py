@@ -15,6 +15,7 @@ from awbflow.domain.errors import Unavailable
 _COMMON: dict[str, Any] = {
     "hide_parameters": True,  # errors would otherwise quote file names
     "json_serializer": lambda value: msgspec.json.encode(value).decode(),
+    "json_deserializer": msgspec.json.decode,
 }
 _READ_ONLY_TRANSACTION = "25006"
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from awbflow_match.thresholds import SERIAL_REACH
 
@@ -49,6 +49,7 @@ def neighbourhoods(values: Iterable[str]) -> list[tuple[str, str]]:
     return ranges
 
 
+@lru_cache(16_384)  # a dense scan's thousands are each asked for to fetch the list, and again to judge
 def _neighbourhood(value: str) -> tuple[str, str]:
     if not (found := _SERIAL.fullmatch(value)):
         return value, value
