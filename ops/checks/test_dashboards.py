@@ -44,7 +44,9 @@ class Watched:
 
     def series(self, query):
         """The labels of those that have had a number, at any time since the start."""
-        found = self.prometheus.ask("query_range", query=query, start=self.started, end=time.time(), step=2)["result"]
+        end = time.time()
+        start = end - 2 * math.ceil((end - self.started) / 2)  # so that the last step falls on now
+        found = self.prometheus.ask("query_range", query=query, start=start, end=end + 0.01, step=2)["result"]
         return [one["metric"] for one in found if any(math.isfinite(float(value)) for _, value in one["values"])]
 
     def value(self, query):

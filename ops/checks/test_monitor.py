@@ -102,8 +102,11 @@ def test_a_tenth_of_a_day_is_rebuilt_exactly_while_kafka_changes_and_nothing_lea
             count = has_read(monitor)
             print(f"\n{count:.0f} events in {seconds:.0f} s, {cpu:.0f} CPU-seconds and {megabytes:.0f} MB")
 
-            topics.send(*events)
-            eventually(lambda: time.sleep(1) or has_read(monitor) >= count + len(events), 600)
-            assert first_figures(monitor) == figures
-            print(f"{megabytes_of(process):.0f} MB after the same events again")
-            assert megabytes_of(process) < megabytes + 5
+            sizes = []  # the first of these passes may still raise the allocator's high-water mark
+            for total in (count + len(events), count + 2 * len(events)):
+                topics.send(*events)
+                eventually(lambda total=total: time.sleep(1) or has_read(monitor) >= total, 600)
+                assert first_figures(monitor) == figures
+                sizes.append(megabytes_of(process))
+            print(f"{sizes[0]:.0f} and {sizes[1]:.0f} MB after the same events again, and again")
+            assert sizes[1] < sizes[0] + 5
