@@ -1,17 +1,21 @@
 """The three ports, wired for either form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from awbflow.bus.port import Bus
 from awbflow.db import calibrators, migrations
 from awbflow.db.database import Database
+from awbflow.domain.limits import Limits
+from awbflow.encryption.keyring import Keyring
+from awbflow.encryption.masters import master_at
 from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.messages.events import REPLAY_TOPICS, TOPICS
 from awbflow.objects.port import Objects
-from awbflow.settings import ClusterSettings
+from awbflow.objects.sealed import SealedObjects
+from awbflow.settings import ClusterSettings, Settings, load
 
 STATE_FOLDER = ".awbflow"
 LANES = {LIVE: list(TOPICS), REPLAY: REPLAY_TOPICS}
@@ -21,10 +25,12 @@ LANES = {LIVE: list(TOPICS), REPLAY: REPLAY_TOPICS}
 @dataclass(frozen=True)
 class Ports:
     bus: Bus
-    objects: Objects
+    objects: SealedObjects
     database: Database
     home: Path = Path()
     """Where sites' relative paths start."""
+    limits: Limits = field(default_factory=Limits)
+    """For making a clean copy again, which any stage may have to."""
 
     # Each form imports only its own clients.
 
@@ -34,15 +40,17 @@ class Ports:
         from awbflow.objects.s3 import S3Objects
 
         database = Database.postgresql(settings.database_url.get_secret_value(), settings.database_connections)
-        return cls(KafkaBus(settings), S3Objects(settings), database)
+        return cls(KafkaBus(settings), _sealed(S3Objects(settings), settings), database, limits=settings.limits)
 
     @classmethod
-    def embedded(cls, home: Path) -> Self:
+    def embedded(cls, home: Path, settings: Settings | None = None) -> Self:
         from awbflow.bus.sqlite import SqliteBus
         from awbflow.objects.folder import FolderObjects
 
         database = Database.sqlite(home / STATE_FOLDER / "awbflow.sqlite")
-        return cls(SqliteBus(database), FolderObjects(home / STATE_FOLDER / "objects"), database, home)
+        settings = settings or load(Settings)
+        objects = _sealed(FolderObjects(home / STATE_FOLDER / "objects"), settings)
+        return cls(SqliteBus(database), objects, database, home, settings.limits)
 
     def set_up(self) -> list[str]:
         """Create or upgrade the store, tables and topics. Safe to repeat. Returns the migrations that it applied."""
@@ -54,3 +62,8 @@ class Ports:
         for lane, topics in LANES.items():
             self.bus.set_up(lane, topics)
         return applied
+
+
+def _sealed(store: Objects, settings: Settings) -> SealedObjects:
+    references = filter(None, (settings.master_key, settings.previous_master_key))
+    return SealedObjects(store, Keyring(store, [master_at(one) for one in references]))

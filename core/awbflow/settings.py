@@ -20,7 +20,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from awbflow.domain.addresses import is_loopback
+from awbflow.domain.addresses import is_loopback, is_reference
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import DEFAULT_GRACE
@@ -28,6 +28,7 @@ from awbflow.domain.overload import Patience
 
 PREFIX = "AWBFLOW_"
 _DEFAULT = Limits()
+_KMS_KEY = re.compile(r"aws-kms:arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]+:(key|alias)/\S+")
 _DATABASE_URL = re.compile(r"[a-z+]+://([^:/]*(:[^@]*)?@)?+(\[[^/?]+\]|[^@:/?]*)(:[0-9]+)?(/[^@?]*)?(\?.*)?")
 
 
@@ -92,6 +93,12 @@ class Settings(BaseSettings):
     delivery_lease_seconds: PositiveFloat = 60
     delivery_timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 15
 
+    master_key: str | None = None
+    previous_master_key: str | None = None
+    attestation_key: str | None = None
+    sent_event_hours: Annotated[float, Field(gt=0, le=876_000)] = 24
+    event_id_days: Annotated[float, Field(gt=0, le=36_500)] = 30
+
     console_url: Annotated[str, Field(pattern=r"^https?://[^/?#@\s]+/?$")] | None = None
     sign_in_hours: Annotated[float, Field(gt=0, le=720)] = 12
     local_accounts: bool = True
@@ -100,6 +107,26 @@ class Settings(BaseSettings):
     oidc_client_secret: SecretStr | None = None
     oidc_scopes: str = "openid profile email"
     oidc_roles_claim: str = "groups"
+
+    @field_validator("master_key", "previous_master_key")
+    @classmethod
+    def _names_a_master_key(cls, reference: str | None) -> str | None:
+        if reference and not (is_reference(reference) or _KMS_KEY.fullmatch(reference)):
+            raise ValueError("must be file:PATH, env:VARIABLE or aws-kms:ARN, not the key itself")
+        return reference
+
+    @field_validator("attestation_key")
+    @classmethod
+    def _names_a_key(cls, reference: str | None) -> str | None:
+        if reference and not is_reference(reference):
+            raise ValueError("must be file:PATH or env:VARIABLE, not the key itself")
+        return reference
+
+    @model_validator(mode="after")
+    def _has_a_present_key(self) -> Self:
+        if self.previous_master_key and not self.master_key:
+            raise ValueError(f"{_variable('previous_master_key')} needs {_variable('master_key')}")
+        return self
 
     @field_validator("oidc_issuer")
     @classmethod

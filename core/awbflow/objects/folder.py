@@ -1,11 +1,15 @@
 import glob
+import os
 import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
 from awbflow.disk import disk_outages, make_folder, sync_folder, write_durably
 from awbflow.domain.errors import Unavailable
-from awbflow.objects.port import MissingObject, Objects
+from awbflow.objects.port import MissingObject, Objects, Stored
 
 
 class FolderObjects(Objects):
@@ -45,6 +49,23 @@ class FolderObjects(Objects):
             self.check()
             return self._path(key).is_file()
 
+    def under(self, prefix: str) -> Iterator[Stored]:
+        self.check()
+        folder, _, start = prefix.rpartition("/")
+        with disk_outages("object store"):
+            try:
+                entries = list(os.scandir(self._path(folder) if folder else self._root))
+            except FileNotFoundError:
+                return
+            for entry in (one for one in entries if one.name.removeprefix(".").startswith(start)):
+                key = f"{folder}/{entry.name}".removeprefix("/")
+                with suppress(FileNotFoundError):  # deleted meanwhile
+                    if entry.is_dir():
+                        yield from self.under(f"{key}/")
+                    else:
+                        status = entry.stat()
+                        yield Stored(key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+
     def delete(self, key: str) -> None:
         self.check()
         with disk_outages("object store"):
@@ -52,6 +73,9 @@ class FolderObjects(Objects):
             # Without the object, there may be the beginning that a crash left.
             for one in [path] if path.exists() else path.parent.glob(f".{glob.escape(path.name)}.*.part"):
                 one.unlink(missing_ok=True)
+        if "/derived/" in key:
+            with suppress(OSError):  # each original has a folder of these, which goes with the last of them
+                path.parent.rmdir()
 
     def _path(self, key: str) -> Path:
         parts = key.split("/")

@@ -1,10 +1,28 @@
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
 from typing import BinaryIO
 
 
 class MissingObject(Exception):
-    """The store answered, and has nothing under the key."""
+    """The store answered, and has nothing of use under the key."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key
+
+
+class DamagedObject(MissingObject):
+    """It is not as it was stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    key: str
+    size: int
+    written_at: datetime
 
 
 class Objects(ABC):
@@ -26,13 +44,26 @@ class Objects(ABC):
     def open(self, key: str) -> AbstractContextManager[BinaryIO]:
         """The object as a seekable file, without holding a large one in memory."""
 
+    def stream(self, key: str) -> AbstractContextManager[BinaryIO]:
+        """For one pass from its start."""
+        return self.open(key)
+
     @abstractmethod
     def exists(self, key: str) -> bool: ...
+
+    @abstractmethod
+    def under(self, prefix: str) -> Iterator[Stored]:
+        """Those whose keys start so, in no set order. What a crash left half written is among them."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
         """Safe to repeat."""
 
+    def purge(self, prefix: str) -> None:
+        """Deletes all under it, with any earlier versions that the store keeps."""
+        for stored in self.under(prefix):
+            self.delete(stored.key)
+
     def read(self, key: str) -> bytes:
-        with self.open(key) as content:
+        with self.stream(key) as content:
             return content.read()

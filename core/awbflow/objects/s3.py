@@ -1,15 +1,15 @@
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, BinaryIO
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, FlexibleChecksumError
 
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import Unavailable
-from awbflow.objects.port import MissingObject, Objects
+from awbflow.objects.port import DamagedObject, MissingObject, Objects, Stored
 from awbflow.settings import ClusterSettings, reveal
 
 if TYPE_CHECKING:
@@ -60,14 +60,23 @@ class S3Objects(Objects):
     @contextmanager
     def open(self, key: str) -> Iterator[BinaryIO]:
         with scratch_file() as file:
-            with _outages():
-                try:
-                    body = self._client.get_object(Bucket=self._bucket, Key=key)["Body"]
-                except self._client.exceptions.NoSuchKey:
-                    raise MissingObject(key) from None
+            with self.stream(key) as body:
                 shutil.copyfileobj(body, file)
             file.seek(0)
             yield file
+
+    @contextmanager
+    def stream(self, key: str) -> Iterator[BinaryIO]:
+        with _outages():
+            try:
+                body = self._client.get_object(Bucket=self._bucket, Key=key)["Body"]
+            except self._client.exceptions.NoSuchKey:
+                raise MissingObject(key) from None
+            try:
+                with closing(body):
+                    yield cast(BinaryIO, body)
+            except FlexibleChecksumError:  # S3's own checksum, which no retry would mend
+                raise DamagedObject(key) from None
 
     def exists(self, key: str) -> bool:
         # HEAD answers 404 for a missing bucket too. A listing tells the two apart.
@@ -75,9 +84,23 @@ class S3Objects(Objects):
             found = self._client.list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1).get("Contents", [])
         return any(entry["Key"] == key for entry in found)
 
+    def under(self, prefix: str) -> Iterator[Stored]:
+        with _outages():
+            for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix):
+                yield from (Stored(one["Key"], one["Size"], one["LastModified"]) for one in page.get("Contents", []))
+
     def delete(self, key: str) -> None:
         with _outages():
             self._client.delete_object(Bucket=self._bucket, Key=key)
+
+    def purge(self, prefix: str) -> None:
+        with _outages():
+            while True:  # always the first page, since a marker would name a version that is gone
+                page = self._client.list_object_versions(Bucket=self._bucket, Prefix=prefix)
+                for one in (*page.get("Versions", []), *page.get("DeleteMarkers", [])):
+                    self._client.delete_object(Bucket=self._bucket, Key=one["Key"], VersionId=one["VersionId"])
+                if not page["IsTruncated"]:
+                    return
 
 
 def code_of(error: ClientError) -> str:

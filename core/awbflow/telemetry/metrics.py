@@ -69,10 +69,22 @@ CASES_BY_REASON = Gauge("awbflow_open_cases_by_reason", "Open cases, in any stat
 OLDEST_CASE = Gauge("awbflow_oldest_case_seconds", "Age of the oldest case in the queue.", ["site", "urgency"])
 APPROVALS = Gauge("awbflow_open_approvals", "Decisions that wait for a second person.", ["site"])
 DEAD_LETTERS = Gauge("awbflow_open_dead_letters", "Dead letters that have not been redriven.", ["stage"])
+DAMAGED_OBJECTS = Counter("awbflow_damaged_objects", "Reads of a stored object that failed its check.")
+REBUILT = Counter("awbflow_rebuilt_derivatives", "Derivatives made again, since they had expired or were damaged.")
+EXPIRED = Counter("awbflow_expired", "What retention and the sweep have removed.", ["kind"])
+RESENT = Counter("awbflow_resent_events", "Events sent again, since no stage had handled them after a day.")
+OLDEST_ERASURE = Gauge("awbflow_oldest_erasure_seconds", "Age of the oldest erasure that is not finished.")
 
 INGRESS_CHANNELS = ("http", "folder", "mail")
-ENDINGS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter")
-_SETBACKS = (Reason.TIME_LIMIT, Reason.MEMORY_LIMIT, Reason.PROCESSING_FAILED, Reason.WORKER_DIED, Reason.UNDECODABLE)
+ENDINGS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter", "erased")
+_SETBACKS = (
+    Reason.TIME_LIMIT,
+    Reason.MEMORY_LIMIT,
+    Reason.PROCESSING_FAILED,
+    Reason.WORKER_DIED,
+    Reason.UNDECODABLE,
+    Reason.LOST_FROM_STORE,
+)
 _ANY_FAILURE = tuple(Reason)[tuple(Reason).index(Reason.EMPTY_FILE) :]  # those before it are doubts, for review
 _TAKING_EVENTS = (*INLETS, "compare")
 _CACHING = ("render", "ocr", "ocr-deep", "dedup", "build")
