@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from awbflow import results_file
 from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import action_search, audit, batch_parts, deferred_reads, outbox, results, settling
-from awbflow.disk import disk_outages
+from awbflow.db import action_search, audit, batch_parts, deferred_reads, outbox, settling
 from awbflow.domain.errors import Conflict
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
@@ -19,8 +19,6 @@ from awbflow_cli import deployment, replaying, wiring
 from awbflow_cli.options import typed
 from awbflow_cli.process import stop_on_signals
 from awbflow_cli.wiring import Service
-
-RESULTS = "results.jsonl"
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,7 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
             f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {typed(home)}"
         ) from None
     with lock, closing(ports.database), traces.exported("embedded"):
+        ports.objects.keyring.check()  # or every stage would wait for the right key
         with ports.database.transaction() as db:
             settling.start_afresh(db)
         wiring.mention_absent_readers()
@@ -57,13 +56,5 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         if Service.INGRESS in services:  # it stays up
             stages.append(replaying.launcher())
         yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))
-        _write_results(ports)
+        results_file.write(ports)
         audit.seal(ports.database)
-
-
-def _write_results(ports: Ports) -> None:
-    draft = ports.home / STATE_FOLDER / RESULTS
-    with disk_outages(RESULTS), ports.database.reading() as db:
-        with draft.open("w", encoding="utf-8") as lines:
-            lines.writelines(result.as_json() + "\n" for result in results.in_order(db))
-        draft.replace(ports.home / RESULTS)

@@ -67,9 +67,11 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
             yield from (building.stage(settings) for _ in range(ceil(workers / printer.HANDS)))
         case Service.ACTION_OUTBOX:
             from awbflow_outbox import backlog, delivery, relay
+            from awbflow_outbox.keeping import stage as keep
 
             depth = settings.queue_depth or 2 * workers
             yield from (relay.stage(depth), backlog.stage(settings, depth), *delivery.stages(settings))
+            yield keep.stage(settings)
         case Service.CONSOLE:
             from awbflow_console import chores
 

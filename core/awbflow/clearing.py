@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from awbflow.db import audit, batches, tables
+from awbflow.db import audit, batches, holds, tables
 from awbflow.db.batches import Batch
 from awbflow.db.database import Database
 from awbflow.domain.actions import State
@@ -29,6 +29,7 @@ class Kept(StrEnum):
     UNCOLLECTED = "not yet taken from PENDING_PRINT"
     ONLY_COPY = "no folder or bucket has had a copy"
     RECENT = "delivered too recently"
+    HELD = "under a legal hold"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,13 @@ def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -
     deliveries = select(*_ACTION["subject_id", "object", "state", "done_at", "uncollected_since"])
     for row in db.execute(deliveries.where(_ACTION.subject_id.in_(ids))):
         theirs[row.subject_id].append(row)
-    return [(one, _why_kept(one, theirs[one.id], since)) for one in batches.newest(db, None, _BATCH.id.in_(ids))[::-1]]
+    cover, parts = holds.cover(db, site), tables.batch_parts
+    of_held = select(parts.c.batch_id).join(tables.filings)
+    held = set(db.scalars(of_held.where(tables.filings.c.submission_id.in_(holds.held_ids(db, cover)))))
+    return [
+        (one, Kept.HELD if cover.whole_site or one.first_id in held else _why_kept(one, theirs[one.id], since))
+        for one in batches.newest(db, None, _BATCH.id.in_(ids))[::-1]
+    ]
 
 
 def _why_kept(batch: Batch, deliveries: Sequence[Any], since: datetime) -> Kept | None:

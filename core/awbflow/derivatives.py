@@ -4,10 +4,11 @@ from io import BytesIO
 from typing import BinaryIO
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
-from awbflow.db import rows
+from awbflow.db import rows, tombstones
 from awbflow.db.tables import derivatives
+from awbflow.domain.errors import Erased
 from awbflow.domain.ids import now
 from awbflow.domain.reading import Reading
 from awbflow.objects import keys
@@ -49,6 +50,13 @@ class Derivatives:
             self._ports.objects.put(
                 key, BytesIO(msgspec.json.encode(content)) if isinstance(content, Reading) else content
             )
+        with self._ports.database.reading() as db:  # afterwards: an erasure that commits later finds them itself
+            is_erased = tombstones.bans(db, self._site, self._sha256)
+        if is_erased:
+            self._ports.objects.purge(self.key(""))
+            with self._ports.database.transaction() as db:
+                db.execute(delete(derivatives).filter_by(site=self._site, sha256=self._sha256))
+            raise Erased
 
 
 def load_reading(objects: Objects, key: str) -> Reading:

@@ -27,7 +27,7 @@ from tests.replay.station import Station
 from tests.support import eventually, receive, rows
 
 NEXT = f"{int(migrations.HEAD) + 1:04}"
-MADE = {"0001": "b8711d0499eb", "0002": "2efc9ad2cd96", "0003": "ad1c018006ba"}
+MADE = {"0001": "b8711d0499eb", "0002": "2efc9ad2cd96", "0003": "ad1c018006ba", "0004": "dd49f68f73f7"}
 """What each migration leaves. One that has been applied anywhere is never edited: add another, and its line here."""
 
 
@@ -65,7 +65,7 @@ def test_every_migration_leaves_the_release_before_it_running(empty):
 
 BREAKING = {
     "DROP TABLE pauses": "pauses: dropped or renamed",
-    "ALTER TABLE pauses RENAME TO holds": "pauses: dropped or renamed",
+    "ALTER TABLE pauses RENAME TO halts": "pauses: dropped or renamed",
     "ALTER TABLE pauses DROP why": "pauses.why: dropped or renamed",
     "ALTER TABLE pauses RENAME why TO cause": "pauses.why: dropped or renamed",
     "ALTER TABLE pauses DROP why, ADD why text": "pauses.why: dropped or renamed",

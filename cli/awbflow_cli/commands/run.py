@@ -29,7 +29,7 @@ def run(
     from awbflow_cli import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow import list_intake
+    from awbflow import list_intake, results_file
     from awbflow.db import action_search, lists, results, sites
     from awbflow.intake import Intake
     from awbflow.settings import Settings, load
@@ -44,7 +44,7 @@ def run(
     settings = settings.model_copy(update={"shedding": False})  # it waits for every file, so nothing can give way
     new = file.of(inputs.site_in(out, site))
     inputs.warn(awbs.name, new.warnings)
-    own = (*OUTPUT_FOLDERS, pipeline.RESULTS)
+    own = (*OUTPUT_FOLDERS, results_file.RESULTS)
     files = inputs.files(paths, leaving_out=[awbs, *(out / name for name in own)])
 
     with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
@@ -70,7 +70,7 @@ def run(
                     outcomes.append(result)
 
     seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
-    print(*summary(outcomes, seen_before, folder, out / pipeline.RESULTS), sep="\n")
+    print(*summary(outcomes, seen_before, folder, out / results_file.RESULTS), sep="\n")
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(
             f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"

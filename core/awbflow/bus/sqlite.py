@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from threading import Condition
 
-from sqlalchemy import Connection, exists, func, insert, select
+from sqlalchemy import Connection, delete, exists, func, insert, select
 
 from awbflow.bus.port import Browser, Entry, Lag, Record, Span
 from awbflow.db.database import Database, upsert
@@ -72,6 +72,15 @@ class SqliteBus:
             rows = db.execute(query.order_by(offset).limit(most)).all()
         left = (Span(0, rows[-1].offset + 1, span.end),) if len(rows) == most else ()
         return [Record(LIVE, topic, row.key, row.payload) for row in rows], left
+
+    def prune(self, before: datetime, groups: Mapping[str, Sequence[str]], most: int) -> int:
+        """Never a live record that one of these groups has yet to acknowledge."""
+        offset, old = bus_records.c.offset, select(bus_records.c.offset).where(bus_records.c.at < before)
+        with self._database.transaction() as db:
+            for group, topics in groups.items():
+                done_to = db.scalar(select(bus_positions.c.done_to).filter_by(lane=LIVE, group=group)) or 0
+                old = old.where((bus_records.c.lane != LIVE) | bus_records.c.topic.not_in(topics) | (offset <= done_to))
+            return db.execute(delete(bus_records).where(offset.in_(old.order_by(offset).limit(most)))).rowcount
 
     def is_drained(self, db: Connection) -> bool:
         """Whether every group that has subscribed has acknowledged all of its records."""

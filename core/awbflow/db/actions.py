@@ -85,10 +85,17 @@ def take_over(db: Connection, action_id: str, lease: timedelta, by: str | None =
     return action
 
 
-def mark_staged(db: Connection, action: Action, target: Target, staged_as: str, delivered_as: str) -> bool:
+def mark_staged(
+    db: Connection, action: Action, target: Target, staged_as: str, delivered_as: str, sha256: str | None = None
+) -> bool:
     """False if a later attempt has taken over."""
     place = {"staged_in": target, "staged_as": staged_as, "staged_at": now(), "delivered_as": delivered_as}
-    return _change(db, action, state=State.STAGED, **place)
+    return _change(db, action, state=State.STAGED, **place, **({"sha256": sha256} if sha256 else {}))
+
+
+def is_staged_as(db: Connection, action_id: str, staged_as: str) -> bool:
+    """False too once it has been erased."""
+    return db.scalar(select(actions.c.id).filter_by(id=action_id, staged_as=staged_as)) is not None
 
 
 def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
@@ -127,6 +134,10 @@ def postpone(
 
 def make_due(db: Connection, *conditions: ColumnElement[bool]) -> int:
     return db.execute(update(actions).where(OPEN, *conditions).values(due_at=actions.c.created_at, cause=None)).rowcount
+
+
+def replace_object(db: Connection, subject_id: str, old: str | None, new: str) -> None:
+    db.execute(update(actions).filter_by(subject_id=subject_id, kind=Kind.PUT, object=old).values(object=new))
 
 
 def mark_collected(db: Connection, action_id: str) -> None:

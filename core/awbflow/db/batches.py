@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
 
-from awbflow.db import audit, outbox, rows
+from awbflow.db import actions, audit, outbox, rows
 from awbflow.db.tables import batch_covers, batch_series, batches
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
@@ -143,6 +143,13 @@ def older_than(batch: Batch) -> ColumnElement[bool]:
 
 def mark_built(db: Connection, batch_id: str, pdf: str, tiff: str) -> None:
     db.execute(update(batches).filter_by(id=batch_id).values(built_at=now(), pdf=pdf, tiff=tiff))
+
+
+def replace_files(db: Connection, batch: Batch, pdf: str, tiff: str) -> None:
+    """A delivery that still waits takes the new ones."""
+    db.execute(update(batches).filter_by(id=batch.id).values(pdf=pdf, tiff=tiff))
+    for old, new in (batch.pdf, pdf), (batch.tiff, tiff):
+        actions.replace_object(db, batch.id, old, new)
 
 
 def mark_finished(db: Connection, batch_id: str) -> None:

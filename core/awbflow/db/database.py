@@ -25,9 +25,9 @@ class Database:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self._is_sqlite = engine.dialect.name == "sqlite"
+        self.is_sqlite = engine.dialect.name == "sqlite"
         # SQLite's own queue for writers sleeps and polls; a lock hands over at once.
-        self._writer: AbstractContextManager[object] = Lock() if self._is_sqlite else nullcontext()
+        self._writer: AbstractContextManager[object] = Lock() if self.is_sqlite else nullcontext()
 
     @classmethod
     def postgresql(cls, url: str, connections: int) -> Self:
@@ -50,7 +50,8 @@ class Database:
 
         @event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: object) -> None:
-            connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+            for pragma in "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON":
+                connection.execute(f"PRAGMA {pragma}")
 
         return cls(engine)
 
@@ -58,7 +59,7 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         """Commits unless the block raises. Never nest two: SQLite has one writer."""
         with self._writer, _outages(), self.engine.begin() as db:
-            if self._is_sqlite:
+            if self.is_sqlite:
                 db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
             else:
                 _set_autocommit(db, False)
@@ -68,7 +69,7 @@ class Database:
     def reading(self) -> Iterator[Connection]:
         """In no transaction: each query sees what is committed, and holds up no writer and no pooler."""
         with _outages(), self.engine.connect() as db:
-            if not self._is_sqlite:
+            if not self.is_sqlite:
                 _set_autocommit(db, True)
             yield db
 
@@ -79,12 +80,18 @@ class Database:
         The job runs in the transaction that holds the lock, and commits with it. Waiting for a second connection
         would deadlock a small pool.
         """
-        if self._is_sqlite:
+        if self.is_sqlite:
             yield self
         else:
             with self.transaction() as db:
                 is_ours = db.scalar(select(func.pg_try_advisory_xact_lock(zlib.crc32(job.encode()))))
                 yield _Turn(db) if is_ours else None
+
+    def drop_old_pages(self) -> None:
+        """SQLite's log still has what was just deleted. PostgreSQL overwrites it in its own time."""
+        if self.is_sqlite:
+            with self._writer, self.reading() as db:
+                db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def check(self) -> None:
         with self.reading() as db:

@@ -138,7 +138,7 @@ def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendat
     """Give an outcome that rests on no reading, unless a person has decided."""
     submission = submissions.get(db, site, submission_id, lock=True)
     before = current(db, submission)
-    if before is None or before.decided_by == SYSTEM:
+    if submission.status != Status.ERASED and (before is None or before.decided_by == SYSTEM):
         pins = before.pins if before else Pins()
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now(), why=why))
 

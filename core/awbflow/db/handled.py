@@ -1,15 +1,18 @@
 """What each stage has done with each event. This is what makes a redelivery harmless."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, select, update
 
 from awbflow.db import rows
-from awbflow.db.tables import handled
+from awbflow.db.tables import handled, submissions
+from awbflow.domain.errors import Erased
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import Reason
+from awbflow.domain.outcomes import Reason, Status
 
 
 class State(StrEnum):
@@ -36,6 +39,9 @@ class History:
 
 _OPEN = (handled.c.state == State.RUNNING) | (handled.c.state == State.WAITING)
 _CHANGE_OPEN = update(handled).where(_OPEN)
+# FOR KEY SHARE holds up only an erasure, and waits for one that is committing.
+_STATUS = select(submissions.c.status).where(submissions.c.id == bindparam("subject"))
+_FINISH = _CHANGE_OPEN.returning(_STATUS.with_for_update(read=True, key_share=True).scalar_subquery())
 
 
 def start(db: Connection, job: Job) -> History | None:
@@ -50,9 +56,15 @@ def start(db: Connection, job: Job) -> History | None:
     return History(row.failures, row.deaths, abandoned=row.state == State.RUNNING)
 
 
-def finish(db: Connection, job: Job) -> bool:
-    """False if another worker finished first. The row stays locked, so only one of two can commit."""
-    return _change(db, job, state=State.DONE)
+def finish(db: Connection, job: Job, subject: str = "") -> bool:
+    """False if another worker finished first. The row stays locked, so only one of two can commit.
+
+    Raises Erased if the subject is a submission that has been.
+    """
+    row = rows.where(db, _FINISH, {"state": State.DONE, "subject": subject}, **vars(job)).first()
+    if row and row[0] == Status.ERASED:
+        raise Erased
+    return row is not None
 
 
 def put_off(db: Connection, job: Job, history: History) -> bool:
@@ -68,7 +80,7 @@ def give_up(db: Connection, job: Job) -> bool:
 
 
 def reopen(db: Connection, job: Job) -> None:
-    fresh = {"state": State.WAITING, "failures": 0, "deaths": 0, "reason": None, "document": None}
+    fresh = {"state": State.WAITING, "failures": 0, "deaths": 0, "reason": None, "document": None, "first_at": now()}
     db.execute(update(handled).filter_by(**vars(job), state=State.GIVEN_UP).values(fresh))
 
 
@@ -77,6 +89,26 @@ def failing_among_latest(db: Connection, job: Job, latest: int) -> int:
     ours = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)
     newest = db.execute(ours.order_by(handled.c.first_at.desc()).limit(latest))
     return len({row.document for row in newest if row.document and row.state != State.DONE})
+
+
+def closed_among(db: Connection, stages: Collection[str], events: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Of these lanes and ids, those that one of the stages has finished or given up."""
+    lanes, ids = ({event[at] for event in events} for at in (0, 1))
+    query = select(handled.c.lane, handled.c.event_id).where(handled.c.lane.in_(lanes), handled.c.stage.in_(stages))
+    return {(lane, event_id) for lane, event_id in db.execute(query.where(handled.c.event_id.in_(ids), ~_OPEN))}
+
+
+def any_before(db: Connection, lane: str, stage: str, time: datetime) -> bool:
+    return db.scalar(_closed_before(lane, stage, time).limit(1)) is not None
+
+
+def forget_before(db: Connection, lane: str, stage: str, time: datetime, most: int) -> int:
+    old = handled.c.event_id.in_(_closed_before(lane, stage, time).limit(most))
+    return db.execute(delete(handled).filter_by(lane=lane, stage=stage).where(old)).rowcount
+
+
+def _closed_before(lane: str, stage: str, time: datetime) -> Select[str]:
+    return select(handled.c.event_id).filter_by(lane=lane, stage=stage).where(handled.c.first_at < time, ~_OPEN)
 
 
 def _change(db: Connection, job: Job, **values: Any) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, bindparam, false, func, insert, select, tuple_, update
+from sqlalchemy import Connection, bindparam, delete, false, func, insert, select, tuple_, update
 
 from awbflow.bus.port import Record
 from awbflow.db import rows
@@ -63,6 +63,20 @@ def due(db: Connection, most: int, lane: str = LIVE) -> dict[int, Record]:
 
 def mark_sent(db: Connection, ids: Collection[int]) -> None:
     db.execute(_CHANGE_THESE, {"ids": list(ids), "sent_at": now()})
+
+
+def sent(db: Connection, after: int, most: int) -> dict[int, tuple[Record, datetime]]:
+    """By id, each with when it was sent."""
+    found = db.execute(select(outbox).where(~_UNSENT, outbox.c.id > after).order_by(outbox.c.id).limit(most))
+    return {row.id: (Record(row.lane, row.topic, row.key, row.payload), row.sent_at) for row in found}
+
+
+def mark_unsent(db: Connection, ids: Collection[int]) -> None:
+    db.execute(_CHANGE_THESE, {"ids": list(ids), "sent_at": None, "due_at": now()})
+
+
+def forget(db: Connection, ids: Collection[int]) -> None:
+    db.execute(delete(outbox).where(outbox.c.id.in_(ids)))
 
 
 def is_empty(db: Connection, lane: str = LIVE) -> bool:

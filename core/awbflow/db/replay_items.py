@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 from awbflow.db.database import upsert
 from awbflow.db.tables import replay_items as items
 from awbflow.db.tables import submissions
+from awbflow.domain.outcomes import Status
 from awbflow.domain.replays import Finding, Plan, Result
 
 _PAGE = 500
@@ -144,7 +145,8 @@ def _page(db: Connection, replay_id: int, result: Result, most: int, after: int)
 
 def _within(site: str, plan: Plan) -> ColumnElement[bool]:
     received_at = submissions.c.received_at
-    return (submissions.c.site == site) & (received_at >= plan.since) & (received_at < plan.until)
+    is_in_span = (received_at >= plan.since) & (received_at < plan.until)
+    return (submissions.c.site == site) & is_in_span & (submissions.c.status != Status.ERASED)
 
 
 def _add(db: Connection, replay_id: int, rows: Sequence[Any], heard: Mapping[str, str]) -> None:

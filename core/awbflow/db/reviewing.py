@@ -121,6 +121,8 @@ def clean_of(db: Connection, submission_id: str) -> str | None:
 
 
 def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
+    if submission.status == Status.ERASED:
+        raise Conflict("It has been erased.")
     if submission.status in (Status.PENDING, Status.EXPANDED):
         raise Conflict(
             "It is still being read." if submission.version == 0 else "It is a container: decide its members."

@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select, update
 
-from awbflow.db import policies, rows, site_configs
+from awbflow.db import policies, rows, site_configs, tombstones
 from awbflow.db.database import upsert
 from awbflow.db.policies import Version
 from awbflow.db.tables import sites
@@ -42,6 +42,8 @@ def publish(
 
 
 def change(db: Connection, site: Site) -> None:
+    if tombstones.is_site_erased(db, site.name):
+        raise Refused(f"Site {site.name} has been erased, and its name cannot be used again.")
     _check(db, site)
     stored = db.execute(select(sites.c.config).filter_by(name=site.name)).scalar_one()
     config = site_configs.changed(stored, site)

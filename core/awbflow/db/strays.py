@@ -38,5 +38,11 @@ def condemn(db: Connection, most: int) -> list[str]:
     return list(db.scalars(update(strays).where(strays.c.key.in_(old)).values(condemned=True).returning(strays.c.key)))
 
 
+def abandon(db: Connection, doomed: Collection[str]) -> None:
+    """For objects that have lost their record. The sweep takes whichever of them the caller does not."""
+    if doomed:
+        rows.add_those_new(db, strays, [{"key": key, "announced_at": now(), "condemned": True} for key in doomed])
+
+
 def forget(db: Connection, removed: Collection[str]) -> None:
     db.execute(delete(strays).where(strays.c.key.in_(removed)))

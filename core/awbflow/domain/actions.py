@@ -67,6 +67,8 @@ class Action:
     due_at: datetime | None
     """None while it waits for a person."""
     done_at: datetime | None
+    sha256: str | None = None
+    """Of what was staged, so that it can be told from a changed file when our own copy has expired."""
 
     @property
     def what(self) -> str:

@@ -25,3 +25,7 @@ class Failed(Exception):
 
 class BadDocument(Failed):
     """The document itself is at fault, so no retry can help: quarantine it at once."""
+
+
+class Erased(Exception):
+    """What was being worked on has been erased meanwhile, so nothing of that work may be kept."""

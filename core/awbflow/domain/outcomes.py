@@ -11,6 +11,8 @@ class Status(StrEnum):
     EXPANDED = "expanded"
     REJECTED = "rejected"
     """By a person."""
+    ERASED = "erased"
+    """Only its id, channel and time of receipt are left."""
 
 
 HELD = (Status.NEEDS_REVIEW, Status.QUARANTINED)
@@ -56,6 +58,7 @@ class Reason(StrEnum):
     PROCESSING_FAILED = "processing_failed"
     WORKER_DIED = "worker_died"
     PRINT_FAILED = "print_failed"
+    LOST_FROM_STORE = "lost_from_store"
     UNDECODABLE = "undecodable"
 
     @property
@@ -112,5 +115,6 @@ _WORDS = {
     Reason.PROCESSING_FAILED: "processing it failed on every attempt",
     Reason.WORKER_DIED: "workers kept dying while they processed it",
     Reason.PRINT_FAILED: "it could not be printed",
+    Reason.LOST_FROM_STORE: "its stored original is missing or damaged",
     Reason.UNDECODABLE: "a message could not be decoded",
 }

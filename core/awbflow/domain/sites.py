@@ -11,6 +11,7 @@ from awbflow.domain.addresses import is_reference
 from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS
+from awbflow.domain.keeping import Retention
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.notifying import Notifying
 from awbflow.domain.printing import Printing
@@ -63,6 +64,7 @@ class Site(Struct, frozen=True):
     archive: Archive | None = None
     printing: Printing = Printing()
     notifying: Notifying = Notifying()
+    retention: Retention = Retention()
 
     @property
     def http(self) -> HttpChannel | None:
@@ -88,6 +90,7 @@ class Site(Struct, frozen=True):
         _check_name(self.name, "site")
         self._check_targets()
         self.notifying.check()
+        self.retention.check()
         try:
             if self.zone is not None:
                 ZoneInfo(self.zone)

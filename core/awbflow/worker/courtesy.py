@@ -1,6 +1,6 @@
 """A replay's worker lets live files go first.
 
-Low priority alone cannot do that: the servers work for it at full priority, and two threads of one core slow each other.
+Low priority alone cannot: the servers work for it at full priority, and two threads of one core slow each other.
 """
 
 import time

@@ -13,14 +13,15 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.bus.port import Record
-from awbflow.db import admissions, handled, replays
+from awbflow.db import admissions, handled, replays, submissions, tombstones
 from awbflow.db.handled import Job
-from awbflow.domain.errors import BadDocument, Failed, Unavailable
+from awbflow.domain.errors import BadDocument, Erased, Failed, Unavailable
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.codec import Decoder, Undecodable
 from awbflow.messages.envelope import LIVE, Envelope
-from awbflow.messages.events import BatchEvent, Event
+from awbflow.messages.events import BatchEvent, Event, ReadingEvent, Submitted
+from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics, traces
@@ -86,6 +87,10 @@ class Processor:
             raise
         except Failed as failure:
             return self._failed(attempt, failure)
+        except MissingObject:
+            return self._failed(attempt, Failed(Reason.LOST_FROM_STORE))
+        except Erased:
+            return self._commit(lambda db: _drop(db, attempt))
         except Exception as error:  # noqa: BLE001
             unforeseen = Failed(Reason.PROCESSING_FAILED)
             unforeseen.__cause__ = error
@@ -94,7 +99,7 @@ class Processor:
     def _handle(self, attempt: Attempt) -> Ending:
         assert attempt.event
         envelope, event = attempt.envelope, attempt.event
-        do = partial(Work.do, self._ports, attempt.job, envelope)
+        do = partial(Work.do, self._ports, attempt.job, envelope, subject=event.subject)
         try:
             self._patiently(lambda: do(partial(self._work, event)))
         except BadDocument as bad:
@@ -109,9 +114,20 @@ class Processor:
             with self._ports.database.reading() as db:
                 if not replays.is_running(db, work.replay_id):
                     return  # it is sent again if the replay is resumed
-        self._stage.handle(event, work)
+        try:
+            self._stage.handle(event, work)
+        except MissingObject as lost:
+            if not (isinstance(event, ReadingEvent) and lost.key in event.readings):
+                raise
+            if not (original := submissions.get(work.db, work.site, event.submission_id).original):
+                raise
+            work.emit(Submitted(event.submission_id, event.sha256, original, is_retry=True))  # which reads it again
+            work.on_commit.append(metrics.REBUILT.inc)
 
     def _failed(self, attempt: Attempt, failure: Failed) -> Ending:
+        subject = attempt.event.subject if attempt.event else ""
+        if self._commit(lambda db: tombstones.covers(db, attempt.envelope.site, subject)):  # that is why it failed
+            return self._commit(lambda db: _drop(db, attempt))
         self._report(WARNING, failure.reason, error=describe(failure))
         return self._commit(lambda db: self._setbacks.failure(db, attempt, failure))
 
@@ -141,3 +157,8 @@ def _start(job: Job, event: Event | None, db: Connection) -> handled.History | N
     if event and event.queue and job.lane == LIVE:
         admissions.mark_taken(db, job.lane, job.event_id)
     return handled.start(db, job)
+
+
+def _drop(db: Connection, attempt: Attempt) -> Ending:
+    handled.finish(db, attempt.job)
+    return Ending.ERASED

@@ -30,6 +30,7 @@ class Ending(StrEnum):
     RETRY = "retry"
     PAUSED = "paused"
     DEAD_LETTER = "dead_letter"
+    ERASED = "erased"
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,13 @@ class AlreadyDone(Exception):
 class Work:
     """A stage's state, its output events and the fact that it has handled this event commit together or not at all."""
 
-    def __init__(self, ports: Ports, job: Job, envelope: Envelope, ending: ExitStack) -> None:
+    def __init__(self, ports: Ports, job: Job, envelope: Envelope, subject: str, ending: ExitStack) -> None:
         self.ports = ports
         self.site = envelope.site
         self.replay_id = envelope.replay_id
         self._job = job
         self._envelope = envelope
+        self._subject = subject
         self._ending = ending
         self._emitted = 0
         self._db: Connection | None = None
@@ -34,9 +35,9 @@ class Work:
         """Counting and logging, which must not happen for an attempt that is rolled back."""
 
     @classmethod
-    def do(cls, ports: Ports, job: Job, envelope: Envelope, task: Callable[["Work"], None]) -> None:
+    def do(cls, ports: Ports, job: Job, envelope: Envelope, task: Callable[["Work"], None], subject: str = "") -> None:
         with ExitStack() as ending:
-            work = cls(ports, job, envelope, ending)
+            work = cls(ports, job, envelope, subject, ending)
             task(work)
             _ = work.db  # an event that changed nothing is handled too
         for report in work.on_commit:
@@ -47,7 +48,7 @@ class Work:
         """The transaction. It opens at first use, so do slow work before touching it."""
         if self._db is None:  # not a cached_property, which in Python 3.11 has one lock for all threads
             db = self._ending.enter_context(self.ports.database.transaction())
-            if not handled.finish(db, self._job):
+            if not handled.finish(db, self._job, self._subject):
                 raise AlreadyDone
             self._db = db
         return self._db

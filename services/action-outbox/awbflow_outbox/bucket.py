@@ -67,9 +67,8 @@ class Bucket:
             if (there := self._head(delivered.what)) is None:
                 self._s3.head_bucket(Bucket=self._target.bucket)
                 return f"{delivered.what} had been taken away"
-            with trip.content(delivered) as ours:
-                if not self._is_the_same(delivered.what, there, ours):
-                    return f"{delivered.what} has been changed, and was left"
+            if self._hash_of(delivered.what, there) != trip.sha256_of(delivered):
+                return f"{delivered.what} has been changed, and was left"
             self._s3.delete_object(**self._at(delivered.what))
         return f"removed {delivered.what}"
 
@@ -87,7 +86,7 @@ class Bucket:
             if (there := self._head(path)) is None:
                 raise NotDone(f"{self._target.place}: another writer was at the same name")
         if there.key == trip.action.id or (trip.may_exist_already and self._is_the_same(path, there, content)):
-            trip.mark_staged(self._target, "", name)
+            trip.mark_staged(self._target, "", name, sha256_of(content))
             return f"{path} was there already"
         return None
 
@@ -98,7 +97,7 @@ class Bucket:
         try:
             content.seek(0)
             etag = self._s3.upload_part(**at, UploadId=upload, PartNumber=1, Body=content)["ETag"]
-            trip.mark_staged(self._target, upload, path.rpartition("/")[2])
+            trip.mark_staged(self._target, upload, path.rpartition("/")[2], labels[_HASH])
         except (Overtaken, BotoCoreError, ClientError):  # so it is surely not recorded as staged
             with suppress(BotoCoreError, ClientError):
                 self._s3.abort_multipart_upload(**at, UploadId=upload)
@@ -149,15 +148,16 @@ class Bucket:
         return _Object(found["ContentLength"], labels.get(_KEY), labels.get(_HASH))
 
     def _is_the_same(self, path: str, there: _Object, ours: BinaryIO) -> bool:
-        if there.size != ours.seek(0, SEEK_END):
-            return False
+        return there.size == ours.seek(0, SEEK_END) and self._hash_of(path, there) == sha256_of(ours)
+
+    def _hash_of(self, path: str, there: _Object) -> str:
         if there.sha256:
-            return there.sha256 == sha256_of(ours)
+            return there.sha256
         digest = hashlib.sha256()
         with closing(self._s3.get_object(**self._at(path))["Body"]) as body:
             for chunk in body.iter_chunks(1 << 20):
                 digest.update(chunk)
-        return digest.hexdigest() == sha256_of(ours)
+        return digest.hexdigest()
 
     def _at(self, path: str) -> dict[str, Any]:
         return {"Bucket": self._target.bucket, "Key": self._target.prefix + path}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import action_search, actions, pauses, sites, target_outages
+from awbflow.db import action_search, actions, pauses, remaking, sites, target_outages
 from awbflow.db.target_outages import Outage
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Unavailable
@@ -112,6 +112,7 @@ class Courier:
                 case Kind.POST:
                     return self._post(trip)
         except MissingObject:
+            self._record(lambda db: remaking.ask_for(db, action))
             raise NotDone("its file is missing from the object store") from None
         except Unavailable as outage:
             raise NotDone(str(outage).rstrip("."), is_outage=True) from outage

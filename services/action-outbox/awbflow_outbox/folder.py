@@ -12,7 +12,7 @@ from pathlib import Path
 from awbflow.db import actions
 from awbflow.disk import sha256_of, sync_folder, write_durably
 from awbflow.domain.actions import Action
-from awbflow.domain.targets import FolderTarget
+from awbflow.domain.targets import PENDING_PRINT, FolderTarget
 from awbflow_outbox.rename import rename_without_replacing
 from awbflow_outbox.trip import NotDone, Overtaken, Trip
 
@@ -33,7 +33,7 @@ class Folder:
                 return self._publish(trip, staged)
             except Overtaken:
                 with trip.ports.database.reading() as db:
-                    if actions.get(db, action.id).staged_as != staged.name:
+                    if not actions.is_staged_as(db, action.id, staged.name):
                         staged.unlink(missing_ok=True)
                 raise
 
@@ -54,7 +54,7 @@ class Folder:
         with self._faults(path.parent):
             if not self.holds(delivered):
                 return f"{delivered.what} had been taken away"
-            if not _is_the_same(path, trip, delivered):
+            if _hash_at(path) != trip.sha256_of(delivered):
                 return f"{delivered.what} has been changed, and was left"
             path.unlink(missing_ok=True)
         return f"removed {delivered.what}"
@@ -67,13 +67,14 @@ class Folder:
             return _exists(path)
 
     def _publish(self, trip: Trip, staged: Path) -> str:
-        names = trip.names()
+        # A batch's files are never taken back, and are large.
+        names, sha256 = trip.names(), None if trip.action.folder == PENDING_PRINT else _hash_at(staged)
         while True:
             path = staged.with_name(next(names))
             is_taken, size = _exists(path), staged.stat().st_size  # in this order: an earlier attempt may yet rename it
-            if is_taken and not (trip.may_exist_already and _is_the_same(path, trip, trip.action)):
+            if is_taken and not (trip.may_exist_already and _hash_at(path) == (sha256 or trip.sha256_of(trip.action))):
                 continue
-            trip.mark_staged(self._target, staged.name, path.name)
+            trip.mark_staged(self._target, staged.name, path.name, sha256)
             if is_taken:
                 staged.unlink(missing_ok=True)
                 return f"{trip.action.folder}/{path.name} was there already"
@@ -116,7 +117,7 @@ def _exists(path: Path) -> bool:
     return True
 
 
-def _is_the_same(path: Path, trip: Trip, action: Action) -> bool:
-    with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as there, trip.content(action) as ours:
-        return sha256_of(there) == sha256_of(ours)
-    return False
+def _hash_at(path: Path) -> str | None:
+    with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as file:
+        return sha256_of(file)
+    return None

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from awbflow.db import actions
-from awbflow.disk import scratch_file
+from awbflow.disk import scratch_file, sha256_of
 from awbflow.domain.actions import Action, Kind, Result
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED, Target
@@ -57,6 +57,12 @@ class Trip:
         else:
             yield BytesIO((action.body or "").encode())
 
+    def sha256_of(self, delivered: Action) -> str:
+        if delivered.sha256:
+            return delivered.sha256
+        with self.content(delivered) as content:
+            return sha256_of(content)
+
     @property
     def may_exist_already(self) -> bool:
         """Whether an equal file under its name is this one. Two submissions can have one name and the same bytes."""
@@ -70,8 +76,8 @@ class Trip:
             yield f"{name.stem}_{mark}{name.suffix}"
         raise NotDone(f"every name for it in {self.action.folder} is taken")
 
-    def mark_staged(self, target: Target, staged_as: str, name: str) -> None:
-        self._commit(lambda db: actions.mark_staged(db, self.action, target, staged_as, name))
+    def mark_staged(self, target: Target, staged_as: str, name: str, sha256: str | None = None) -> None:
+        self._commit(lambda db: actions.mark_staged(db, self.action, target, staged_as, name, sha256))
 
     def mark_sending(self) -> None:
         self._commit(lambda db: actions.mark_sending(db, self.action, 2 * self.timeout))

@@ -1,10 +1,12 @@
 """The second half of batch: a closed batch becomes its PDF and TIFF."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from sqlalchemy import Connection
 
+from awbflow import clean_copies
 from awbflow.db import audit, batch_parts, batches, decisions, outbox, sites
 from awbflow.db.batch_parts import Placed
 from awbflow.db.batches import Batch, Covered
@@ -17,7 +19,8 @@ from awbflow.domain.sites import Site
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed, Batched
 from awbflow.objects import keys
-from awbflow.objects.port import Objects
+from awbflow.objects.port import MissingObject, Objects
+from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics, traces
 from awbflow.worker.stage import NotYet, Stage
@@ -38,14 +41,14 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
         site, batch = sites.get(db, work.site), batches.get(db, work.site, event.batch_id)
         covers, placed = batches.covers(db, batch), batch_parts.placed_in(db, batch.first_id)
         first = batches.get(db, site.name, batch.first_id)
-    if batch.built_at:
-        return
+    if batch.built_at and (not batch.pdf or all(objects.is_sound(key or "") for key in (batch.pdf, batch.tiff))):
+        return  # else an erasure has taken its files, or they are damaged
     traces.link({part.submission_id for part in placed})
-    sections = list(_sections(site, batch, first, covers, placed, objects))
+    sections = list(_sections(site, batch, first, covers, placed, work.ports))
     # The keys tell what the files hold, so those that an earlier attempt stored can be trusted.
     edition = derived_id(site.printing.tones, [one.cover for one in sections], [part.id for part in placed])
     pdf_key, tiff_key = (keys.batch_file(site.name, batch.id, edition, suffix) for suffix in ("pdf", "tiff"))
-    is_stored = objects.exists(pdf_key) and _is_sound(objects, tiff_key, sections[0].cover.batch_pages)
+    is_stored = objects.is_sound(pdf_key) and _is_sound(objects, tiff_key, sections[0].cover.batch_pages)
     metrics.CACHE.labels("build", "hit" if is_stored else "miss").inc()
     if not is_stored:
         with scratch_file() as pdf, scratch_file() as frames:
@@ -54,12 +57,17 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
             objects.put(tiff_key, frames)
     # A retried dead letter is a second event for the batch, and the first to finish says what is on paper.
     built = batches.get(work.db, site.name, batch.id, lock=True)
-    if built.built_at or batch_parts.placed_in(work.db, batch.first_id, lock=True) != placed:
-        for unused in {pdf_key, tiff_key} - {built.pdf, built.tiff}:
-            objects.delete(unused)
-        if built.built_at:
+    if built != batch or batch_parts.placed_in(work.db, batch.first_id, lock=True) != placed:
+        for unused in {pdf_key, tiff_key} - ({built.pdf, built.tiff} if built != batch else set()):
+            objects.purge(unused)
+        if built != batch:
             return
-        raise NotYet  # one was refiled meanwhile, and whoever did that was told that it is on no paper
+        raise NotYet  # one was refiled or erased meanwhile, and whoever did that was told that it is on no paper
+    if batch.built_at:
+        batches.replace_files(work.db, batch, pdf_key, tiff_key)
+        audit.record(work.db, site.name, SYSTEM, "batch.remade", batch.id, name=batch.name, documents=len(placed))
+        metrics.REBUILT.inc()
+        return
     batches.mark_built(work.db, batch.id, pdf_key, tiff_key)
     batch_parts.keep_only(work.db, batch.id, [part.id for part in placed])
     counts = {"shipments": len(covers), "documents": len(placed), "pages": sections[0].cover.batch_pages}
@@ -69,7 +77,7 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
 
 
 def _sections(
-    site: Site, batch: Batch, first: Batch, covers: list[Covered], placed: list[Placed], objects: Objects
+    site: Site, batch: Batch, first: Batch, covers: list[Covered], placed: list[Placed], ports: Ports
 ) -> Iterator[Section]:
     """A shipment that has lost all its documents keeps its cover, so that no number goes missing."""
     batch_pages = COVER_PAGES * len(covers) + sum(len(part.pages) for part in placed)
@@ -92,15 +100,16 @@ def _sections(
             urgent=covered.urgent and bool(parts),
             paper=site.printing.paper,
         )
-        yield Section(cover, [Part(partial(objects.open, one.clean), one.pages, one.submission_id) for one in parts])
+        yield Section(
+            cover, [Part(partial(clean_copies.opened, ports, one.clean), one.pages, one.submission_id) for one in parts]
+        )
         batch_page += COVER_PAGES + cover.pages
 
 
 def _is_sound(objects: Objects, key: str, pages: int) -> bool:
-    if not objects.exists(key):
-        return False
-    with objects.open(key) as stored:
+    with suppress(MissingObject), objects.open(key) as stored:
         return tiff.is_sound(stored, pages)
+    return False
 
 
 def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, select
 
+from awbflow import clean_copies
 from awbflow.db import batch_parts, batches, decisions, processed, screenings, sites, submissions, tables
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file
@@ -49,6 +50,9 @@ def queue(printer: Printer, event: Deduped, work: Work) -> None:
     with work.ports.database.reading() as db:
         if (standing := _standing(db, event.filing_id)) is None:
             return
+    for filed in standing.files.values():  # a courier that finds its file gone sends this event again
+        with clean_copies.opened(work.ports, _file_of(printer, work.ports, work.site, standing, filed)):
+            pass
     pages = standing.new_pages
     key = _file_of(printer, work.ports, work.site, standing, pages) if pages else None
 
@@ -84,8 +88,8 @@ def _file_of(printer: Printer, ports: Ports, site: str, standing: _Standing, pag
     if len(pages) == standing.page_count:
         return standing.clean
     derivatives = Derivatives(ports, site, standing.sha256)
-    if not ports.objects.exists(key := derivatives.key(f"excerpt-{derived_id(standing.clean, *pages)}.pdf")):
-        with ports.objects.open(standing.clean) as clean, scratch_file() as excerpt:
+    if not ports.objects.is_sound(key := derivatives.key(f"excerpt-{derived_id(standing.clean, *pages)}.pdf")):
+        with clean_copies.opened(ports, standing.clean) as clean, scratch_file() as excerpt:
             printer.excerpt(clean, pages, excerpt)
             derivatives.store({key: excerpt})
     return key

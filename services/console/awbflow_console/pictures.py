@@ -9,6 +9,7 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Response
 from itsdangerous import BadData, URLSafeSerializer
 
+from awbflow import clean_copies
 from awbflow.domain.ids import now
 from awbflow.domain.reading import Box
 from awbflow_console import paths
@@ -46,7 +47,7 @@ def picture(desk: Viewer, token: str) -> Response:
     if (left := until - int(now().timestamp())) <= 0:
         raise HTTPException(HTTPStatus.GONE, "This picture's address has run out. Load its page again.")
     drawn, how = BytesIO(), {"page": wanted.page, "side": wanted.side, "turn": wanted.turn, "area": wanted.area}
-    with desk.ports.objects.open(wanted.pdf) as pdf, desk.here.sandboxes.one() as sandbox:
+    with clean_copies.opened(desk.ports, wanted.pdf) as pdf, desk.here.sandboxes.one() as sandbox:
         if not (size := sandbox.run("picture", tuple[float, ...], how, source=pdf, output=drawn)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
     headers = {"Cache-Control": f"private, max-age={left}", "Vary": "Cookie", "X-Page-Width": str(size[0])}

@@ -9,6 +9,7 @@ from io import BytesIO
 
 import msgspec
 
+from awbflow import clean_copies
 from awbflow.derivatives import Derivatives, load_reading
 from awbflow.domain.ids import derived_id
 from awbflow.domain.reading import Depth
@@ -33,10 +34,14 @@ class Fingerprints:
         every = self._stored(key)
         metrics.CACHE.labels("dedup", "hit" if every else "miss").inc()
         if not every:
-            with self.ports.objects.open(clean) as copy:
-                every = self.comparer.fingerprints(copy, self._texts(submission_id) if submission_id else {})
+            try:
+                texts = self._texts(submission_id) if submission_id else {}
+            except MissingObject:  # its readings have expired, so it is compared as the archive's documents are
+                return self.paper(sha256, clean, pages)
+            with clean_copies.opened(self.ports, clean) as copy:
+                every = self.comparer.fingerprints(copy, texts)
             derivatives.store({key: BytesIO(msgspec.json.encode(every))})
-        return Paper(partial(self.ports.objects.open, clean), {page: every[page - 1] for page in pages})
+        return Paper(partial(clean_copies.opened, self.ports, clean), {page: every[page - 1] for page in pages})
 
     def _stored(self, key: str) -> list[Fingerprint]:
         with suppress(MissingObject, msgspec.DecodeError):

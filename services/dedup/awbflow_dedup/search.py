@@ -7,7 +7,7 @@ from functools import partial
 
 import structlog
 
-from awbflow.domain.errors import Failed
+from awbflow.domain.errors import Erased, Failed
 from awbflow.domain.screening import Evidence, Original, Repeat, Standing, Unchecked
 from awbflow.objects.port import MissingObject
 from awbflow.telemetry.logs import describe
@@ -96,7 +96,7 @@ class Search:
             new = self._fingerprints.paper(filed.sha256, filed.clean, self.pages_left, filed.submission_id)
             seconds = max(0, self._ends_at - time.monotonic())
             comparison = self._fingerprints.comparer.compare(new, [paper for _, paper in usable], seconds)
-        except (Failed, MissingObject) as error:
+        except (Failed, MissingObject, Erased) as error:
             self._give_up(error)
             return
         if not comparison.is_complete:
@@ -118,7 +118,7 @@ class Search:
             return None
         try:
             return source.paper()
-        except (Failed, MissingObject) as error:
+        except (Failed, MissingObject, Erased) as error:
             self._give_up(error)
             return None
 

@@ -1,16 +1,19 @@
 """Deep reads have a consumer group of their own, so hard scans never hold up easy ones."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
 
 import msgspec
 
+from awbflow import clean_copies
 from awbflow.db import deferred_reads, overloads, submissions
 from awbflow.derivatives import Derivatives
 from awbflow.domain.ids import derived_id
 from awbflow.domain.overload import Shedding
 from awbflow.messages.events import OcrDeep, OcrDone
+from awbflow.objects.port import MissingObject
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
@@ -37,9 +40,10 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
     if not is_stored:
         progress = Progress()
         if event.checkpoint and name in event.checkpoint:  # else an upgrade has changed the readers since
-            progress = msgspec.json.decode(work.ports.objects.read(event.checkpoint), type=Progress)
+            with suppress(MissingObject):
+                progress = msgspec.json.decode(work.ports.objects.read(event.checkpoint), type=Progress)
         seconds = min(settings.deep_seconds, settings.deep_total_seconds - progress.seconds)
-        with work.ports.objects.open(event.clean) as clean:
+        with clean_copies.opened(work.ports, event.clean) as clean:
             progress = reader.advance(clean, request, progress, seconds)
         reading = reader.reading(request, progress)
         if reading.shortfall:  # a partial read is never kept under the whole one's key

@@ -1,5 +1,6 @@
 from functools import partial
 
+from awbflow import clean_copies
 from awbflow.derivatives import Derivatives, load_reading
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import OcrDone, Rendered
@@ -25,6 +26,6 @@ def read(reader: Reader, event: Rendered, work: Work) -> None:
     metrics.CACHE.labels("ocr", "hit" if is_stored else "miss").inc()
     if not is_stored:
         text = load_reading(work.ports.objects, event.readings[0])
-        with work.ports.objects.open(event.clean) as clean:
+        with clean_copies.opened(work.ports, event.clean) as clean:
             derivatives.store({key: reader.read(clean, event.ocr_pages, formats, text)})
     work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))

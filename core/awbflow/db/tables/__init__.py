@@ -15,6 +15,7 @@ from awbflow.db.tables.deciding import (
     strays,
     submissions,
 )
+from awbflow.db.tables.keeping import chores, erasures, holds, tombstones
 from awbflow.db.tables.notifying import last_digests, unsent_digests
 from awbflow.db.tables.printing import (
     amendments,
@@ -67,13 +68,16 @@ __all__ = [
     "calibrators",
     "case_notes",
     "cases",
+    "chores",
     "dead_letters",
     "decisions",
     "deferred_reads",
     "derivatives",
+    "erasures",
     "filings",
     "grants",
     "handled",
+    "holds",
     "idempotency_keys",
     "invitations",
     "last_digests",
@@ -103,6 +107,7 @@ __all__ = [
     "strays",
     "submissions",
     "target_outages",
+    "tombstones",
     "unsent_digests",
     "upload_pieces",
     "uploads",

@@ -26,6 +26,7 @@ actions = Table(
     Column("staged_as", Text),
     Column("staged_at", Instant),
     Column("delivered_as", Text),
+    Column("sha256", Text),  # of what was staged
     required("created_at", Instant),
     Column("due_at", Instant),
     Column("done_at", Instant),

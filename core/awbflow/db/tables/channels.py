@@ -37,7 +37,13 @@ allowances = Table(
 )
 
 idempotency_keys = Table(
-    "idempotency_keys", metadata, key("site"), key("key"), required("sha256"), required("created_at", Instant)
+    "idempotency_keys",
+    metadata,
+    key("site"),
+    key("key"),
+    required("sha256"),
+    required("created_at", Instant),
+    Index("idempotency_keys_by_content", "site", "sha256"),
 )
 
 uploads = Table(

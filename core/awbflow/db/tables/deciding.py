@@ -48,6 +48,8 @@ submissions = Table(
     Index("submissions_by_reason", "site", "reason", **where("status = 'needs_review'")),
     Index("submissions_by_time", "site", "received_at", "arrival"),
     Index("submissions_by_status_and_time", "site", "status", "received_at", "arrival"),
+    Index("submissions_by_original", "original", **where("original IS NOT NULL")),
+    Index("submissions_with_original", "site", "received_at", "arrival", **where("original IS NOT NULL")),
     Index("submissions_by_parent", "site", "parent_id", "received_at", "arrival", **where("parent_id IS NOT NULL")),
 )
 
@@ -61,6 +63,7 @@ derivatives = Table(
     required("sha256"),
     required("recorded_at", Instant),
     Index("derivatives_by_input", "site", "sha256"),
+    Index("derivatives_by_time", "site", "recorded_at", "key"),
 )
 
 observation_sets = Table(

@@ -46,6 +46,7 @@ amendments = Table(
     Column("original_filing", ForeignKey("filings.id")),
     Column("original_document", Text),
     required("original_page", Integer),
+    Index("amendments_by_original", "original_filing"),
 )
 
 # A filing's repeats and amendments in sum, so that a site's can be listed by kind.

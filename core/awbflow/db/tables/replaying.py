@@ -36,5 +36,6 @@ replay_items = Table(
     Column("rebuilt", Integer),  # how many decisions
     Column("findings", Json),
     Column("correction", Json),  # all that is needed to append it
+    Index("replay_items_by_submission", "submission_id"),
     Index("replay_items_in_order", "replay_id", "result", "arrival"),
 )

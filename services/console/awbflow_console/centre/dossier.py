@@ -9,6 +9,7 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
+from awbflow import clean_copies
 from awbflow.db.tables import batch_parts, batches, filings, repeats, screenings, submissions
 from awbflow.disk import disk_outages, scratch_file
 from awbflow.domain.errors import Refused
@@ -86,7 +87,7 @@ def _made(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
         with scratch_file() as copies:
             for one in wanted:
                 start = copies.tell()
-                with here.ports.objects.open(one.clean) as clean, disk_outages("scratch space"):
+                with clean_copies.opened(here.ports, one.clean) as clean, disk_outages("scratch space"):
                     shutil.copyfileobj(clean, copies)
                 if copies.tell() > limits.unpacked_bytes:
                     raise too_much

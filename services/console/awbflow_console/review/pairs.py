@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from awbflow import clean_copies
 from awbflow.db import amendments, screenings
 from awbflow.db.tables import archive_copies, filings, submissions
 from awbflow.disk import scratch_file
@@ -67,7 +68,7 @@ def differences(here: Context, pair: Pair, original_clean: str) -> Differences |
     with scratch_file() as both:
         for key in pair.clean, original_clean:
             split = both.tell()
-            with here.ports.objects.open(key) as clean:
+            with clean_copies.opened(here.ports, key) as clean:
                 shutil.copyfileobj(clean, both)
         arguments = {"split": split, "pages": (pair.page, pair.original.page)}
         with here.comparers.one() as sandbox:

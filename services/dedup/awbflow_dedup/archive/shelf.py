@@ -14,7 +14,7 @@ from awbflow.archive.trouble import Trouble, bad_reply
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file, sha256_of
 from awbflow.domain.archive import Entry
-from awbflow.domain.errors import Failed
+from awbflow.domain.errors import Erased, Failed
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.screening import Unchecked
 from awbflow.domain.sites import Site
@@ -103,7 +103,7 @@ class Shelf:
                 return False
             if copy.sha256 is None:
                 return now() < copy.fetched_at + _UNREADABLE_FOR
-            return ports.objects.exists(self._key(ports, site, copy.sha256))
+            return ports.objects.is_sound(self._key(ports, site, copy.sha256))
 
         with ports.database.reading() as db:
             known = copies.of_shipment(db, site.name, awb)
@@ -132,9 +132,11 @@ class Shelf:
         with scratch_file() as clean:
             try:
                 pages = self._opener.clean(content, clean)
+                Derivatives(ports, site.name, sha256).store({self._key(ports, site, sha256): clean})
             except Failed as failure:
                 return self._unreadable(site, awb, entry, failure.reason.value)
-            Derivatives(ports, site.name, sha256).store({self._key(ports, site, sha256): clean})
+            except Erased:  # the archive has the very file, and must not bring it back
+                return self._unreadable(site, awb, entry, "erased")
         metrics.ARCHIVE_DOCUMENTS.labels(site.name, "ok").inc()
         return Copy(self._stamp(site, entry), now(), sha256, pages, self._key(ports, site, sha256))
 

@@ -9,7 +9,7 @@ from awbflow.db import decisions, strays, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import scratch_file, sha256_of
 from awbflow.domain.containers import Member, Room, subjects
-from awbflow.domain.errors import BadDocument
+from awbflow.domain.errors import BadDocument, Erased
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id
 from awbflow.domain.limits import Limits
@@ -32,7 +32,12 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work
             keys = strays.announce(db, work.site, len(contents.members))
         made = [_stored(container, at, keys[at], *one, work) for at, one in enumerate(members_of(contents, packed))]
 
-    db = work.db
+    try:
+        db = work.db
+    except Erased:
+        for key in keys:
+            work.ports.objects.purge(key)
+        raise
     submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
     if submissions.get(db, work.site, container.id).status == Status.EXPANDED:  # by another worker, meanwhile
         return

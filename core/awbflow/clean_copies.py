@@ -1,0 +1,54 @@
+"""Opens a clean copy. One that has expired or is damaged is first made again, from its original."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from threading import Lock
+from typing import BinaryIO
+
+from sqlalchemy import select
+
+from awbflow.db.tables import submissions
+from awbflow.derivatives import UNLOCKED, Derivatives
+from awbflow.disk import scratch_file
+from awbflow.domain.errors import BadDocument, Erased
+from awbflow.objects import keys
+from awbflow.objects.port import MissingObject
+from awbflow.ports import Ports
+from awbflow.sandbox import Sandbox
+from awbflow.telemetry import metrics
+
+_NO_USE = MissingObject, BadDocument, Erased
+_TURNS = [Lock() for _ in range(4)]  # a screen asks for many pages of one copy at once
+_ORIGINALS = select(submissions.c.original, submissions.c.pages).where(submissions.c.original.is_not(None)).limit(5)
+
+
+@contextmanager
+def opened(ports: Ports, key: str) -> Iterator[BinaryIO]:
+    """Not within a transaction. Any other kind of object is just opened."""
+    with ExitStack() as stack:
+        try:
+            content = stack.enter_context(ports.objects.open(key))
+        except MissingObject:
+            if (source := keys.source_of_clean_copy(key)) is None:
+                raise
+            with _TURNS[hash(key) % len(_TURNS)]:
+                if not ports.objects.is_sound(key):
+                    _make_again(ports, key, *source)
+            content = stack.enter_context(ports.objects.open(key))
+        yield content
+
+
+def _make_again(ports: Ports, key: str, site: str, sha256: str) -> None:
+    """Any submission with the same bytes will do."""
+    derivatives = Derivatives(ports, site, sha256)
+    with ports.database.reading() as db:
+        twins = db.execute(_ORIGINALS.filter_by(site=site, sha256=sha256)).all()
+    known = {row.pages for row in twins if row.pages}
+    with closing(Sandbox("awbflow.pages.cleaning", ports.limits)) as sandbox:
+        for source in (derivatives.key(UNLOCKED), *(row.original for row in twins)) if twins else ():
+            with suppress(*_NO_USE), ports.objects.open(source) as original, scratch_file() as clean:
+                pages = sandbox.run("clean_copy", int, source=original, output=clean, steps=ports.limits.pages)
+                if known <= {pages}:  # filings name pages by number, and a later release might count otherwise
+                    derivatives.store({key: clean})
+                    metrics.REBUILT.inc()
+                    return

@@ -1,0 +1,58 @@
+"""A family is a file that arrived, with all that was unpacked from it. Its bytes are in each container above it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from awbflow.db.tables import submissions
+
+ROOT = func.coalesce(submissions.c.root_id, submissions.c.id)
+
+
+@dataclass(frozen=True)
+class Relative:
+    id: str
+    site: str
+    name: str
+    status: str
+    received_at: datetime
+    sha256: str | None
+    original: str | None
+    parent_id: str | None
+    root_id: str | None
+
+    @property
+    def root(self) -> str:
+        return self.root_id or self.id
+
+
+_COLUMNS = [submissions.c[field.name] for field in fields(Relative)]
+
+
+def roots_of(db: Connection, site: str, submission_ids: Collection[str]) -> set[str]:
+    found = db.execute(select(ROOT, submissions.c.site).where(submissions.c.id.in_(submission_ids)))
+    return {root for root, its_site in found if its_site == site}
+
+
+def of(db: Connection, site: str, submission_ids: Collection[str], *, lock: bool = False) -> list[Relative]:
+    """In order of arrival. With `lock`, no stage commits anything about them until this transaction ends."""
+    roots = roots_of(db, site, submission_ids)
+    query = select(*_COLUMNS).where(submissions.c.id.in_(roots) | submissions.c.root_id.in_(roots))
+    query = query.order_by(submissions.c.arrival)
+    if lock:  # first the roots, whose lock unpacking takes, so that no member comes after the look
+        db.execute(select(submissions.c.id).where(submissions.c.id.in_(roots)).order_by("arrival").with_for_update())
+    return [Relative(*row) for row in db.execute(query.with_for_update() if lock else query)]
+
+
+def holding(family: Collection[Relative], submission_ids: Collection[str]) -> list[Relative]:
+    """These, what came out of them, and the containers that they came in."""
+    parents = {one.id: one.parent_id for one in family}
+
+    def line(submission_id: str | None) -> list[str]:
+        return [submission_id, *line(parents.get(submission_id))] if submission_id else []
+
+    wanted = set(submission_ids)
+    above = {one for submission_id in wanted for one in line(submission_id)}
+    return [one for one in family if one.id in above or not wanted.isdisjoint(line(one.id))]

@@ -1,0 +1,66 @@
+"""What has been erased. A tombstone commits before anything is removed, and stops whatever is still in flight."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, delete, select
+
+from awbflow.db import rows
+from awbflow.db.tables import erasures, submissions, tombstones
+from awbflow.domain.keeping import Extent
+from awbflow.domain.outcomes import Status
+
+_OF_SITE = select(erasures.c.id).filter_by(site=bindparam("site"), extent=Extent.SITE)
+_OF_SITE = _OF_SITE.where(erasures.c.extent.is_not(None)).limit(1)  # as its index says
+_OF_CONTENT, _HAS_TWIN = (
+    select(table.c.site).filter_by(site=bindparam("site"), sha256=bindparam("sha256")).exists()
+    for table in (tombstones, submissions)
+)
+_BANS = select(_OF_CONTENT & ~_HAS_TWIN)
+
+
+@dataclass(frozen=True)
+class Tombstone:
+    submission_id: str
+    sha256: str | None
+    original: str | None
+
+
+def add(db: Connection, erasure_id: str, site: str, stones: Sequence[Tombstone]) -> None:
+    if stones:
+        rows.add_those_new(db, tombstones, [vars(one) | {"erasure_id": erasure_id, "site": site} for one in stones])
+
+
+def of(db: Connection, erasure_id: str) -> list[Tombstone]:
+    query = select(*tombstones.c["submission_id", "sha256", "original"]).filter_by(erasure_id=erasure_id)
+    return [Tombstone(*row) for row in db.execute(query.order_by(tombstones.c.submission_id))]
+
+
+def erasure_of(db: Connection, submission_id: str) -> str | None:
+    """None too for what retention erased a while ago."""
+    found: str | None = db.scalar(select(tombstones.c.erasure_id).filter_by(submission_id=submission_id))
+    return found
+
+
+def forget(db: Connection, erasure_id: str) -> None:
+    db.execute(delete(tombstones).filter_by(erasure_id=erasure_id))
+
+
+def covers(db: Connection, site: str, subject_id: str) -> bool:
+    """Whether a submission, or the site of a batch, is erased."""
+    is_husk = db.scalar(select(submissions.c.status).filter_by(id=subject_id)) == Status.ERASED
+    return is_husk or erasure_of(db, subject_id) is not None or is_site_erased(db, site)
+
+
+def is_site_erased(db: Connection, site: str) -> bool:
+    return db.scalar(_OF_SITE, {"site": site}) is not None
+
+
+def bans(db: Connection, site: str, sha256: str) -> bool:
+    """Whether nothing may be derived from these bytes: they were erased, and no other submission has them."""
+    return bool(db.scalar(_BANS, {"site": site, "sha256": sha256}))
+
+
+def still_in_use(db: Connection, site: str, hashes: Collection[str]) -> set[str]:
+    """An erased submission has no hash."""
+    return set(db.scalars(select(submissions.c.sha256).filter_by(site=site).where(submissions.c.sha256.in_(hashes))))

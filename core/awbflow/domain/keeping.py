@@ -1,0 +1,95 @@
+"""How long things are kept, what a hold or an erasure is about, and what lies beyond its reach."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from awbflow.domain.errors import Refused
+
+_MOST_NAMED = 200
+
+
+class Retention(Struct, frozen=True):
+    derivative_days: int = 30
+    batch_days: int = 30
+    """From delivery. The others count from receipt."""
+    original_years: int = 7
+    decision_years: int = 7
+
+    def check(self) -> None:
+        if not all(1 <= days <= 36_500 for days in (self.derivative_days, self.batch_days)):
+            raise Refused("Derivatives and batches are kept for 1 to 36,500 days.")
+        if not 1 <= self.original_years <= self.decision_years <= 100:
+            raise Refused("Originals and decisions are kept for 1 to 100 years, and decisions at least as long.")
+
+
+def years_before(time: datetime, years: int) -> datetime:
+    """By the calendar. From 29 February it errs towards keeping."""
+    return time.replace(year=time.year - years, day=28 if (time.month, time.day) == (2, 29) else time.day)
+
+
+class Extent(StrEnum):
+    SUBMISSION = "submission"
+    SHIPMENT = "shipment"
+    SITE = "site"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a hold or an erasure is about."""
+
+    site: str
+    extent: Extent
+    name: str
+    """A submission's id, an AWB, or the site's name."""
+
+    @classmethod
+    def typed(cls, site: str, extent: Extent, name: str) -> "Subject":
+        """A number may be typed with spaces or hyphens."""
+        if extent is Extent.SHIPMENT:
+            name = re.sub(r"[\s-]", "", name).upper()
+            if not re.fullmatch(r"[0-9A-Z]{6,40}", name):
+                raise Refused("Give the shipment's air waybill number.")
+        return cls(site, extent, site if extent is Extent.SITE else name.strip())
+
+    def __str__(self) -> str:
+        return f"{self.extent} {self.name}"
+
+
+class Way(StrEnum):
+    DELIVERED = "delivered"
+    PERHAPS_DELIVERED = "perhaps_delivered"
+    """It had set out, and may lie at the target under a hidden name."""
+    DOWNLOADED = "downloaded"
+    ARCHIVED = "archived"
+    BACKED_UP = "backed_up"
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """Copies of one kind in one place that awbflow does not control."""
+
+    way: Way
+    place: str
+    """A target, whoever downloaded it, the archive, or a backup."""
+    what: str
+    count: int
+    first_at: datetime
+    last_at: datetime
+    names: tuple[str, ...] = ()
+    """The first few hundred. Only names that we made: a sender's may be personal."""
+
+
+def summed(copies: Iterable[Elsewhere]) -> list[Elsewhere]:
+    sums: dict[tuple[Way, str, str], Elsewhere] = {}
+    for one in copies:
+        if other := sums.get(kind := (one.way, one.place, one.what)):
+            names = tuple(sorted({*other.names, *one.names}))[:_MOST_NAMED]
+            span = {"first_at": min(one.first_at, other.first_at), "last_at": max(one.last_at, other.last_at)}
+            one = replace(one, count=one.count + other.count, names=names, **span)  # type: ignore[arg-type]
+        sums[kind] = one
+    return [sums[kind] for kind in sorted(sums)]

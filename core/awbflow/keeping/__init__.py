@@ -1,0 +1,1 @@
+"""Lineage, legal holds and erasure, which the commands, the console and retention share."""

@@ -1,0 +1,97 @@
+"""The first half of an erasure: tombstones commit, and the rows go with them."""
+
+from collections import Counter
+from dataclasses import replace
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import audit, erasures, families, holds, sites, tables, tombstones
+from awbflow.db.erasures import Erasure, Tally
+from awbflow.db.families import Relative
+from awbflow.db.tombstones import Tombstone
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.ids import new_id, now
+from awbflow.domain.keeping import Extent, Subject, summed
+from awbflow.domain.outcomes import Status
+from awbflow.domain.sites import Site
+from awbflow.keeping import descent, previews, scrubbing
+from awbflow.keeping.ledger import Order
+
+AT_A_TIME = 200
+
+
+def order(
+    db: Connection, subject: Subject, by: str, why: str, digest: str, *, with_other_shipments: bool = False
+) -> Erasure:
+    """`digest` is the preview's. Once this commits the erasure will finish, whoever carries it out."""
+    if not why.strip():
+        raise Refused("Say why, such as with the request's reference.")
+    preview = previews.of(db, subject, lock=True)
+    if obstacle := preview.obstacle(with_other_shipments=with_other_shipments):
+        raise Conflict(obstacle)
+    if preview.digest != digest:
+        raise Conflict("What would be erased has changed since the preview. Look at it again.")
+    erasure = Erasure(
+        new_id(), subject.site, subject.extent, subject.name, by, now(), Tally(remaining=preview.remaining)
+    )
+    _begin(db, erasure, why)
+    if preview.descent:
+        bury(db, erasure.id, preview.descent.submissions)
+    return erasures.get(db, erasure.id)
+
+
+def order_again(db: Connection, known: Order) -> bool:
+    """In a database from before it. No hold stops it: none stood when it was given. False if it is known there."""
+    erasure = replace(known.erasure, tally=replace(known.erasure.tally, removed={}, elsewhere=[]))
+    if erasure.site not in {site.name for site in sites.every(db)}:
+        sites.create(db, Site(erasure.site, {}, enabled=False))
+    sites.get(db, erasure.site, lock=True)
+    if not _begin(db, erasure, None):
+        return False
+    tombstones.add(db, erasure.id, erasure.site, known.tombstones)
+    ids = {one.submission_id for one in known.tombstones}
+    bury(db, erasure.id, [one for one in families.of(db, erasure.site, ids, lock=True) if one.id in ids])
+    return True
+
+
+def bury_more_of_site(db: Connection, erasure: Erasure) -> bool:
+    """False once no submission is left."""
+    sites.get(db, erasure.site, lock=True)
+    if standing := holds.standing(db, erasure.site):
+        raise Conflict(f"A legal hold on {standing[0].subject} has stopped the erasure of site {erasure.site}.")
+    file, alive = tables.submissions.c, [status for status in Status if status is not Status.ERASED]
+    ids = db.scalars(select(file.id).filter_by(site=erasure.site).where(file.status.in_(alive)).limit(AT_A_TIME)).all()
+    bury(db, erasure.id, families.of(db, erasure.site, ids, lock=True))
+    return bool(ids)
+
+
+def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
+    if not (going := [one for one in locked if one.status != Status.ERASED]):
+        return
+    erasure = erasures.get(db, erasure_id, lock=True)
+    site, tally, is_by_name = erasure.site, erasure.tally, erasure.extent in (Extent.SUBMISSION, Extent.SHIPMENT)
+    found = descent.of(db, site, going)
+    tombstones.add(db, erasure.id, site, [Tombstone(one.id, one.sha256, one.original) for one in going])
+    gone = scrubbing.submissions(db, found, screen_repeats=is_by_name)
+    for one in going:
+        audit.record(db, site, erasure.ordered_by, "submission.erased", one.id, erasure=erasure.id)
+
+    tally.removed = dict(Counter(tally.removed) + Counter(previews.counts_of(found)) + Counter(rows=gone.total()))
+    tally.elsewhere = summed([*tally.elsewhere, *found.elsewhere])
+    tally.oldest_at = min(filter(None, (tally.oldest_at, *(one.received_at for one in going))))
+    if erasure.extent is not Extent.SITE:  # whose whole prefix goes
+        tally.batch_ids = sorted({*tally.batch_ids, *(one.id for one in found.batches)})
+        tally.cached = sorted({*tally.cached, *found.cached})
+    erasures.change(db, erasure.id, tally=tally)
+
+
+def _begin(db: Connection, erasure: Erasure, why: str | None) -> bool:
+    if erasure.extent is Extent.SITE and not tombstones.is_site_erased(db, erasure.site):
+        sites.change(db, Site(erasure.site, {}, enabled=False))  # it takes no more files, and names no mailbox
+    if not erasures.add(db, erasure):
+        return False
+    if erasure.extent is Extent.SHIPMENT and erasure.name:
+        scrubbing.shipment(db, erasure.site, erasure.name)
+    facts = {"extent": erasure.extent, "name": erasure.name}
+    audit.record(db, erasure.site, erasure.ordered_by, "erasure.ordered", erasure.id, why=why, **facts)
+    return True

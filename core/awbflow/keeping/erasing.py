@@ -1,0 +1,153 @@
+"""The second half of an erasure: the objects go, and it is attested. Every step is safe to repeat.
+
+A worker that was killed between writing an object and seeing the tombstone leaves that object behind. So each
+erasure is gone over once more, when no write from before it can still be under way.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import version
+
+from sqlalchemy import Connection
+
+from awbflow import results_file
+from awbflow.db import audit, batch_parts, batches, erasures, holds, outbox, sites, tables, tombstones
+from awbflow.db.erasures import Erasure
+from awbflow.db.strays import LONGEST_WRITE
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import now
+from awbflow.domain.keeping import Extent, summed
+from awbflow.keeping import attesting, burying, copies, ledger, scrubbing
+from awbflow.keeping.ledger import Order
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import BatchClosed
+from awbflow.objects import keys
+from awbflow.objects.port import MissingObject
+from awbflow.ports import Ports
+
+NOT_COVERED = (
+    "Copies that others have made of what is listed under elsewhere, paper included.",
+    "Backups, snapshots and log archives of the database and the store that awbflow was not told of.",
+    "Ids, hashes, air waybill numbers and codes in the audit trail, in lists, in logs and in topics.",
+)
+_BATCH = tables.batches.c
+_HAS_FILES = _BATCH.pdf.is_not(None) | _BATCH.finished_at.is_(None)
+
+
+def carry_out(ports: Ports, erasure_id: str, signing_key: str | None) -> Erasure:
+    for _ in steps(ports, erasure_id, signing_key):
+        pass
+    with ports.database.reading() as db:
+        return erasures.get(db, erasure_id)
+
+
+def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[None]:
+    """It yields wherever it may be left off."""
+    with ports.database.reading() as db:
+        erasure = erasures.get(db, erasure_id)
+    _write_down(ports, erasure)
+    yield from _clear_site(ports, erasure) if erasure.extent is Extent.SITE else _clear_some(ports, erasure)
+    if erasure.extent:
+        results_file.refresh(ports)
+        audit.seal(ports.database)
+    signer = attesting.signers(ports.objects, signing_key)[0] if erasure.extent else None
+    with ports.database.transaction() as db:
+        erasure = erasures.get(db, erasure_id, lock=True)
+        if erasure.finished_at is None:
+            attestation = signer and attesting.signed(_statement(db, erasure), signer)
+            erasures.change(db, erasure.id, finished_at=now(), attestation=attestation)
+            audit.record(db, erasure.site, SYSTEM, "erasure.finished", erasure.id, **erasure.tally.removed)
+        is_last = erasure.finished_at is not None and erasure.finished_at + LONGEST_WRITE <= now()
+        erasures.change(db, erasure.id, due_at=None if is_last else now() + LONGEST_WRITE)
+        if is_last and erasure.extent in (None, Extent.SITE):  # there are millions, and their husks say as much
+            tombstones.forget(db, erasure.id)
+        erasure = erasures.get(db, erasure_id)
+    _write_down(ports, erasure)
+    if erasure.extent:
+        ports.database.drop_old_pages()
+
+
+def catch_up(ports: Ports) -> list[str]:
+    """Tells the database of the holds and erasures in the store that it lacks. Returns those erasures, to carry out."""
+    with ports.database.reading() as db:
+        names = [site.name for site in sites.every(db)]
+        known = {*db.scalars(tables.erasures.select().where(tables.erasures.c.extent.is_not(None)))}
+        known |= {*db.scalars(tables.holds.select())}
+    for hold_id in (one for one in ledger.hold_ids(ports.objects) if one not in known):
+        with suppress(MissingObject):  # lifted meanwhile
+            if (hold := ledger.read_hold(ports.objects, hold_id)).subject.site in names:
+                with ports.database.transaction() as db:
+                    holds.add(db, hold)
+    ordered = []
+    for erasure_id in (one for one in ledger.order_ids(ports.objects) if one not in known):
+        order = ledger.read_order(ports.objects, erasure_id)
+        with ports.database.transaction() as db:
+            ordered += [erasure_id] if burying.order_again(db, order) else []
+    return ordered
+
+
+def _write_down(ports: Ports, erasure: Erasure) -> None:
+    """Retention needs no ledger: it would remove the same again."""
+    if erasure.extent:
+        with ports.database.reading() as db:
+            stones = [] if erasure.extent is Extent.SITE else tombstones.of(db, erasure.id)
+        ledger.write_order(ports.objects, Order(erasure, stones))
+
+
+def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
+    site = erasure.site
+    with ports.database.reading() as db:
+        stones = tombstones.of(db, erasure.id)
+    for original in filter(None, (one.original for one in stones)):
+        ports.objects.purge(original)
+        yield
+    for sha256 in {*filter(None, (one.sha256 for one in stones)), *erasure.tally.cached}:
+        with ports.database.transaction() as db:
+            if is_unused := not tombstones.still_in_use(db, site, [sha256]):
+                scrubbing.contents(db, site, [sha256])
+        if is_unused:
+            ports.objects.purge(keys.derivative(site, sha256))
+        yield
+    for batch_id in erasure.tally.batch_ids:
+        ports.objects.purge(keys.of_batch(site, batch_id))
+        with ports.database.transaction() as db:
+            for batch in batches.newest(db, 1, _BATCH.id == batch_id, _HAS_FILES):
+                if erasure.extent or batch_parts.placed_in(
+                    db, batch.first_id
+                ):  # they are made again, with the other shipments' pages
+                    outbox.add(db, Envelope.new(site), BatchClosed(batch.id))
+                else:
+                    batches.mark_cleared(db, batch)
+        yield
+
+
+def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
+    is_more = True
+    while is_more:
+        with ports.database.transaction() as db:
+            if not (is_more := burying.bury_more_of_site(db, erasure)):
+                scrubbing.site(db, erasure.site)
+        yield
+    ports.objects.keyring.destroy(erasure.site)  # first, which at once shuts every copy of its objects
+    for kind in "originals", "derived", "batches", "uploads":
+        for shard in keys.SHARDS if any(ports.objects.under(prefix := f"{keys.of_site(erasure.site)}{kind}/")) else ():
+            ports.objects.purge(f"{prefix}{shard}/")
+            yield
+    ports.objects.purge(keys.of_site(erasure.site))
+
+
+def _statement(db: Connection, erasure: Erasure) -> dict[str, object]:
+    tally = erasure.tally
+    stones = [] if erasure.extent is Extent.SITE else tombstones.of(db, erasure.id)
+    return {
+        "kind": "awbflow erasure",
+        "release": version("awbflow"),
+        **{name: getattr(erasure, name) for name in ("id", "site", "extent", "name", "ordered_by", "ordered_at")},
+        "finished_at": now(),
+        "submissions": [one.submission_id for one in stones],
+        "removed": tally.removed,
+        "remaining": tally.remaining,
+        "elsewhere": summed([*tally.elsewhere, *(copies.backups(db, tally.oldest_at) if tally.oldest_at else ())]),
+        "not_covered": NOT_COVERED,
+        "audit_head": str(audit.head(db, erasure.site)),
+    }

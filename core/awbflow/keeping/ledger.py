@@ -1,0 +1,54 @@
+"""Erasures and holds are written to the store too, so that a database from before them can be told of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from io import BytesIO
+
+import msgspec
+
+from awbflow.db.erasures import Erasure
+from awbflow.db.holds import Hold
+from awbflow.db.tombstones import Tombstone
+from awbflow.objects.keys import ERASURES, HOLDS
+from awbflow.objects.port import Objects
+
+
+@dataclass(frozen=True)
+class Order:
+    erasure: Erasure
+    tombstones: list[Tombstone]
+    """None are listed for a site."""
+
+
+def write_order(objects: Objects, order: Order) -> None:
+    objects.put(f"{ERASURES}{order.erasure.id}.json", BytesIO(msgspec.json.encode(order)))
+
+
+def order_ids(objects: Objects) -> Iterator[str]:
+    return _ids(objects, ERASURES)
+
+
+def read_order(objects: Objects, erasure_id: str) -> Order:
+    return msgspec.json.decode(objects.read(f"{ERASURES}{erasure_id}.json"), type=Order)
+
+
+def write_hold(objects: Objects, hold: Hold) -> None:
+    """Without its reason, since the ledger is not encrypted."""
+    objects.put(f"{HOLDS}{hold.id}.json", BytesIO(msgspec.json.encode(replace(hold, why=""))))
+
+
+def hold_ids(objects: Objects) -> Iterator[str]:
+    return _ids(objects, HOLDS)
+
+
+def read_hold(objects: Objects, hold_id: str) -> Hold:
+    return msgspec.json.decode(objects.read(f"{HOLDS}{hold_id}.json"), type=Hold)
+
+
+def remove_hold(objects: Objects, hold_id: str) -> None:
+    objects.delete(f"{HOLDS}{hold_id}.json")
+
+
+def _ids(objects: Objects, prefix: str) -> Iterator[str]:
+    keys = sorted(one.key for one in objects.under(prefix) if one.key.endswith(".json"))
+    return (key.removeprefix(prefix).removesuffix(".json") for key in keys)

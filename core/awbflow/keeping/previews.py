@@ -1,0 +1,111 @@
+"""What erasing something would take, what it would leave, and what stands in its way."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, func, select
+
+from awbflow.db import families, holds, shipment_search, tombstones
+from awbflow.db.families import Relative
+from awbflow.db.holds import Hold
+from awbflow.db.tables import batches, derivatives, filings, submissions
+from awbflow.domain.errors import Refused
+from awbflow.domain.keeping import Extent, Subject
+from awbflow.domain.outcomes import HELD, Status
+from awbflow.keeping import descent
+from awbflow.keeping.descent import Descent
+
+SAME_BYTES, REPEAT, MENTION = "same_bytes", "held_as_repeat", "shows_the_number"
+WORDS = {
+    SAME_BYTES: "has the same bytes, and keeps their derivatives",
+    REPEAT: "was held as a repeat, and will be screened again and printed",
+    MENTION: "shows the number, but waits in review",
+}
+"""How a submission that stays is related."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    subject: Subject
+    descent: Descent | None
+    """None for a site, which has only counts."""
+    counts: dict[str, int]
+    holds: list[Hold]
+    remaining: dict[str, str] = field(default_factory=dict)
+    other_shipments: dict[str, list[str]] = field(default_factory=dict)
+    """By submission: those whose pages are in the same file, and would go with it."""
+    stranded: list[str] = field(default_factory=list)
+    """Open cases whose only bytes are in a container that would go."""
+
+    @property
+    def digest(self) -> str:
+        """An order quotes it, so that nothing goes which its giver has not seen."""
+        taken = self.descent.ids if self.descent else []
+        return hashlib.sha256(repr((self.subject, taken, self.other_shipments)).encode()).hexdigest()[:16]
+
+    def obstacle(self, *, with_other_shipments: bool = False) -> str | None:
+        if self.holds:
+            return f"A legal hold on {self.holds[0].subject} covers it, so nothing was erased."
+        if self.stranded:
+            return f"Case {self.stranded[0]} exists only inside the same container. Decide it, or erase the container."
+        if self.other_shipments and not with_other_shipments:
+            one, awbs = next(iter(self.other_shipments.items()))
+            return f"Submission {one} also holds pages of {', '.join(awbs)}, which would go with it."
+        return None
+
+
+def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
+    site, cover = subject.site, holds.cover(db, subject.site, lock=lock)
+    if tombstones.is_site_erased(db, site):
+        raise Refused(f"Site {site} has been erased.")
+    if subject.extent is Extent.SITE:
+        return Preview(subject, None, _counts_of_site(db, site), holds.standing(db, site))
+
+    named = [subject.name] if subject.extent is Extent.SUBMISSION else _of_shipment(db, subject)
+    family = families.of(db, site, named, lock=lock)
+    going = [one for one in families.holding(family, named) if one.status != Status.ERASED]
+    if not going:
+        is_gone = subject.extent is Extent.SUBMISSION and family
+        raise Refused(
+            f"{subject} is erased already.".capitalize() if is_gone else f"Site {site} has nothing of {subject}."
+        )
+    found = descent.of(db, site, going)
+    remaining = dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
+    other_shipments: dict[str, list[str]] = {}
+    if subject.extent is Extent.SHIPMENT:
+        seen = (one for _, one in db.execute(shipment_search.in_review(site, [subject.name])))
+        remaining |= {one: MENTION for one in seen if one not in found.ids}
+        standing = select(filings).filter_by(withdrawn_at=None).where(filings.c.submission_id.in_(found.ids))
+        for row in db.execute(standing.where(filings.c.awb != subject.name).order_by("submission_id", "awb")):
+            other_shipments.setdefault(row.submission_id, []).append(row.awb)
+    blocking = {hold.id: hold for one in going if (hold := cover.of(one.root))}
+    stranded = [one.id for one in family if _is_stranded(one, found.ids)]
+    return Preview(subject, found, counts_of(found), list(blocking.values()), remaining, other_shipments, stranded)
+
+
+def counts_of(found: Descent) -> dict[str, int]:
+    return {
+        "submissions": len(found.submissions),
+        "originals": sum(one.original is not None for one in found.submissions),
+        "derivatives": sum(not one.is_shared for one in found.derivatives),
+        "batches": len(found.batches),
+    }
+
+
+def _of_shipment(db: Connection, subject: Subject) -> list[str]:
+    """Those whose latest filings include it. One that was refiled belongs to another shipment now."""
+    later = filings.alias()
+    is_refiled = select(later.c.id).where(later.c.submission_id == filings.c.submission_id)
+    query = select(filings.c.submission_id).filter_by(site=subject.site, awb=subject.name)
+    return list(db.scalars(query.where(~is_refiled.where(later.c.version > filings.c.version).exists())))
+
+
+def _is_stranded(one: Relative, going: list[str]) -> bool:
+    return one.status in HELD and one.original is None and one.parent_id in going and one.id not in going
+
+
+def _counts_of_site(db: Connection, site: str) -> dict[str, int]:
+    live = select(func.count(), func.count(submissions.c.original)).filter_by(site=site)
+    files, originals = db.execute(live.where(submissions.c.status != Status.ERASED)).one()
+    made = {one.name: select(func.count()).select_from(one).filter_by(site=site) for one in (derivatives, batches)}
+    return {"submissions": files, "originals": originals} | {name: db.scalar(one) or 0 for name, one in made.items()}

@@ -1,0 +1,98 @@
+"""Takes erased things out of the database. It alone writes across every module's tables, so that none is missed."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, null, select, update
+
+from awbflow.db import outbox, screenings, tables
+from awbflow.domain.outcomes import Status
+from awbflow.keeping.descent import Descent
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import Decided
+
+BY_FILING = tuple(table for table in reversed(tables.metadata.sorted_tables) if "filing_id" in table.c)
+BY_SUBMISSION = tuple(
+    table
+    for table in reversed(tables.metadata.sorted_tables)
+    if "submission_id" in table.c and table is not tables.tombstones
+)
+OUTLASTING_A_SITE = (
+    *(tables.sites, tables.submissions, tables.policies, tables.grants),
+    *(tables.audit, tables.holds, tables.erasures, tables.tombstones),
+)
+_HUSK = {
+    "status": Status.ERASED,
+    "version": 0,
+    "name": "",
+    "folded_name": "",
+    "size": 0,
+    "urgent": False,
+    "is_retried": False,
+    **dict.fromkeys(
+        ("sender", "subject", "cut_off", "sha256", "original", "clean", "pages", "depth", "reason"), null()
+    ),
+    **dict.fromkeys(("page_kinds", "skipped"), null()),
+}
+
+
+def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Counter[str]:
+    """Returns how many rows went, by table. A husk stays of each, so that a sender's retry does not bring it back."""
+    ids, site, gone = descent.ids, descent.site, Counter[str]()
+
+    def drop(table: Table, *which: ColumnElement[bool]) -> None:
+        gone[table.name] += db.execute(delete(table).where(*which)).rowcount
+
+    if screen_repeats:  # a page that was held as their repeat would otherwise be on no paper
+        screenings.screen_repeats_again(db, descent.filing_ids)
+    for one in (one for one in descent.submissions if one.status == Status.PENDING):  # or the monitor would miss it
+        outbox.add(db, Envelope.new(site), Decided(one.id, 0, Status.ERASED, None, True, one.received_at))
+    db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_HUSK))
+
+    gone["actions"] += _drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descent.file_ids]))
+    for table in BY_FILING:
+        drop(table, table.c.filing_id.in_(descent.filing_ids))
+    others = tables.repeats.c.original_filing.in_(descent.filing_ids)
+    db.execute(update(tables.repeats).where(others).values(original_filing=None))
+    drop(tables.amendments, tables.amendments.c.original_filing.in_(descent.filing_ids))
+    sets = select(tables.observation_sets.c.id).where(tables.observation_sets.c.submission_id.in_(ids))
+    drop(tables.observations, tables.observations.c.set_id.in_(sets))
+    for table in BY_SUBMISSION:
+        drop(table, table.c.submission_id.in_(ids))
+    drop(tables.dead_letters, tables.dead_letters.c.subject_id.in_(ids))
+    words = tables.audit_reasons.c
+    drop(tables.audit_reasons, words.site == site, words.subject.in_([*ids, *descent.file_ids]))
+    cache = tables.archive_copies.c
+    drop(tables.archive_copies, cache.site == site, cache.awb.in_(descent.awbs))
+    return +gone
+
+
+def contents(db: Connection, site: str, hashes: Collection[str]) -> None:
+    """For bytes that no submission has any longer."""
+    for table in tables.derivatives, tables.idempotency_keys:
+        db.execute(delete(table).filter_by(site=site).where(table.c.sha256.in_(hashes)))
+
+
+def shipment(db: Connection, site: str, awb: str) -> None:
+    for table in tables.archive_answers, tables.archive_copies:
+        db.execute(delete(table).filter_by(site=site, awb=awb))
+
+
+def site(db: Connection, name: str) -> None:
+    """Once its submissions are erased."""
+    _drop_actions(db, tables.actions.c.site == name)
+    db.execute(delete(tables.upload_pieces).where(tables.upload_pieces.c.key.startswith(f"sites/{name}/")))
+    for table in reversed(tables.metadata.sorted_tables):
+        if "site" in table.c and table not in (*OUTLASTING_A_SITE, tables.outbox):
+            db.execute(delete(table).filter_by(site=name))
+    db.execute(update(tables.policies).filter_by(site=name).values(note=None))
+
+
+def _drop_actions(db: Connection, which: ColumnElement[bool]) -> int:
+    """Locked first, so that no courier begins an attempt meanwhile."""
+    theirs = tables.actions.c
+    db.execute(update(tables.actions).where(which).values(due_at=None))
+    db.execute(delete(tables.action_lines).where(tables.action_lines.c.action.in_(select(theirs.number).where(which))))
+    attempts = tables.action_attempts
+    db.execute(delete(attempts).where(attempts.c.action_id.in_(select(theirs.id).where(which))))
+    return db.execute(delete(tables.actions).where(which)).rowcount

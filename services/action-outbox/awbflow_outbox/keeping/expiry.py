@@ -1,0 +1,136 @@
+"""A site's retention. It passes over whatever is held, waits for a person, or has yet to be delivered."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, tuple_, update
+
+from awbflow import clearing
+from awbflow.db import actions, audit, erasures, families, holds, strays, tables
+from awbflow.db.erasures import Erasure
+from awbflow.db.families import Relative
+from awbflow.db.tables import derivatives, submissions
+from awbflow.derivatives import UNLOCKED
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import new_id, now
+from awbflow.domain.keeping import years_before
+from awbflow.domain.outcomes import HELD, Status
+from awbflow.domain.sites import Site
+from awbflow.keeping import burying, erasing
+from awbflow.objects import keys
+from awbflow.ports import Ports
+from awbflow_outbox.keeping import Steps
+
+_OPEN = (Status.PENDING, *HELD)
+_CLOSED = (Status.MATCHED, Status.REJECTED, Status.EXPANDED)
+_FILE = submissions.c
+
+
+def of_site(ports: Ports, site: Site) -> Steps:
+    kept = site.retention
+    yield from _submissions(ports, site.name, years_before(now(), kept.decision_years))
+    yield from _originals(ports, site.name, years_before(now(), kept.original_years))
+    yield from _derivatives(ports, site.name, now() - timedelta(days=kept.derivative_days))
+    for survey in clearing.surveys(ports.database, site.name, kept.batch_days):
+        ids = [one.id for one in survey.going]
+        yield "batches", len(clearing.clear(ports, site.name, kept.batch_days, ids, SYSTEM)) if ids else 0
+
+
+def originals_older_than(db: Connection, site: str, years: int) -> int:
+    old = _FILE.site == site, _FILE.original.is_not(None), _FILE.received_at < years_before(now(), years)
+    return db.scalar(select(func.count()).where(*old)) or 0
+
+
+def _submissions(ports: Ports, site: str, before: datetime) -> Steps:
+    for status in _CLOSED:
+        for ids in _received_before(ports, site, before, _FILE.status == status):
+            erasure = Erasure(new_id(), site, None, None, SYSTEM, now())
+            with ports.database.transaction() as db:
+                if going := _free_to_go(db, site, ids):
+                    erasures.add(db, erasure)
+                    burying.bury(db, erasure.id, going)
+            for _ in erasing.steps(ports, erasure.id, None) if going else ():
+                yield "submissions", 0
+            yield "submissions", len(going)
+
+
+def _originals(ports: Ports, site: str, before: datetime) -> Steps:
+    """Where decisions are kept for longer. What a crash leaves of them is among the strays."""
+    for ids in _received_before(ports, site, before, _FILE.original.is_not(None)):
+        with ports.database.transaction() as db:
+            going = [one for one in _free_to_go(db, site, ids) if one.original]
+            db.execute(update(submissions).where(_FILE.id.in_([one.id for one in going])).values(original=None))
+            hashes = {one.sha256 for one in going if one.sha256}
+            with_bytes = select(_FILE.sha256).where(_FILE.site == site, _FILE.original.is_not(None))
+            hashes -= set(db.scalars(with_bytes.where(_FILE.sha256.in_(hashes))))
+            made = delete(derivatives).filter_by(site=site).where(derivatives.c.sha256.in_(hashes))
+            doomed = [*filter(None, (one.original for one in going)), *db.scalars(made.returning(derivatives.c.key))]
+            strays.abandon(db, doomed)
+            for one in going:
+                audit.record(db, site, SYSTEM, "original.expired", one.id)
+        for key in doomed:
+            ports.objects.purge(key)
+        with ports.database.transaction() as db:
+            strays.forget(db, doomed)
+        yield "originals", len(going)
+
+
+def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
+    """Whoever needs one later makes it again. Only a password could make an unlocked copy, so that stays."""
+    made = derivatives.c
+    old = select(made.recorded_at, made.key, made.sha256).where(made.site == site, made.recorded_at < before)
+    for page in _pages(ports, old, made.recorded_at, made.key):
+        with ports.database.reading() as db:
+            if (cover := holds.cover(db, site)).whole_site:
+                return
+            theirs = select(_FILE.sha256, _FILE.status, _FILE.received_at, families.ROOT.label("root"))
+            files = db.execute(theirs.where(_FILE.site == site, _FILE.sha256.in_({row.sha256 for row in page})))
+            busy = {
+                one.sha256 for one in files if one.status in _OPEN or one.received_at > before or cover.of(one.root)
+            }
+            waiting = select(tables.actions.c.object).filter_by(site=site).where(actions.OPEN)
+            spared = {*db.scalars(waiting.where(tables.actions.c.object.in_([row.key for row in page])))}
+        spared |= {keys.derivative(site, row.sha256, UNLOCKED) for row in page}
+        going = [row.key for row in page if row.sha256 not in busy and row.key not in spared]
+        for key in going:
+            ports.objects.delete(key)
+        with ports.database.transaction() as db:
+            db.execute(delete(derivatives).where(made.key.in_(going)))
+        yield "derivatives", len(going)
+
+
+def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]:
+    """Whole families, locked."""
+    cover, by_root = holds.cover(db, site, lock=True), defaultdict(list)
+    relatives = families.of(db, site, ids, lock=True)
+    subject = tables.actions.c.subject_id
+    undelivered = set(db.scalars(select(subject).where(actions.OPEN, subject.in_([one.id for one in relatives]))))
+    for one in relatives:
+        by_root[one.root].append(one)
+    return [
+        one
+        for root, family in by_root.items()
+        if not cover.of(root) and not any(one.status in _OPEN or one.id in undelivered for one in family)
+        for one in family
+        if one.status != Status.ERASED
+    ]
+
+
+def _received_before(ports: Ports, site: str, before: datetime, which: ColumnElement[bool]) -> Iterator[list[str]]:
+    query = select(_FILE.received_at, _FILE.arrival, _FILE.id).where(_FILE.site == site, _FILE.received_at < before)
+    return ([row.id for row in page] for page in _pages(ports, query.where(which), _FILE.received_at, _FILE.arrival))
+
+
+def _pages(ports: Ports, query: Select[Any, Any, Any], *order: Any) -> Iterator[Sequence[Row[Any, Any, Any]]]:
+    """`order` is of its first two columns."""
+    query = query.order_by(*order).limit(burying.AT_A_TIME)
+    after: list[ColumnElement[bool]] = []
+    while True:
+        with ports.database.reading() as db:
+            page = db.execute(query.where(*after)).all()
+        if not page:
+            return
+        yield page
+        after = [tuple_(*order) > tuple(page[-1][:2])]

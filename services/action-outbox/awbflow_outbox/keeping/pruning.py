@@ -1,0 +1,51 @@
+"""Prunes what is remembered of events: sent outbox rows, the embedded bus, and the ids of those handled."""
+
+from datetime import datetime, timedelta
+
+from awbflow.bus.port import Span
+from awbflow.bus.sqlite import SqliteBus
+from awbflow.db import handled, outbox
+from awbflow.domain.flow import INLETS
+from awbflow.domain.ids import now
+from awbflow.ports import LANES, Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow_outbox.keeping import Steps, sent
+
+_EMBEDDED_RETENTION = timedelta(days=7)
+_LONGEST_RETRYING = timedelta(days=7)  # by which an event's last copy may be later than its first attempt
+_AT_A_TIME = 2000
+
+
+def everything(ports: Ports, settings: Settings) -> Steps:
+    for page in sent.before(ports, now() - timedelta(hours=settings.sent_event_hours)):
+        metrics.RESENT.inc(sent.send_again(ports, page.unhandled))
+        with ports.database.transaction() as db:
+            outbox.forget(db, page.done)
+        yield "sent_events", len(page.done)
+    if isinstance(ports.bus, SqliteBus):
+        groups = {stage: inlet.topics for stage, inlet in INLETS.items()}
+        while count := ports.bus.prune(now() - _EMBEDDED_RETENTION, groups, _AT_A_TIME):
+            yield "bus_records", count
+    for lane in LANES:
+        yield from _event_ids(ports, lane, now() - timedelta(days=settings.event_id_days))
+
+
+def _event_ids(ports: Ports, lane: str, before: datetime) -> Steps:
+    """Never one whose event could still come again, however long the topics are kept."""
+    with ports.database.reading() as db:
+        stages = [one for one in (*sent.STAGES, "slis") if handled.any_before(db, lane, one, before)]
+        still_there = [sent_at for _, sent_at in outbox.sent(db, 0, 1).values()]
+    if not stages:
+        return
+    for topic in LANES[lane]:
+        with ports.bus.browse(lane, topic) as browser:
+            firsts = (Span(one.partition, one.start, min(one.start + 1, one.end)) for one in browser.extent())
+            still_there += [entry.at for span in firsts for entry in browser.read(span)]
+    before = min([before, *(time - _LONGEST_RETRYING for time in still_there)])
+    for stage in stages:
+        count = _AT_A_TIME
+        while count == _AT_A_TIME:
+            with ports.database.transaction() as db:
+                count = handled.forget_before(db, lane, stage, before, _AT_A_TIME)
+            yield "event_ids", count

@@ -1,0 +1,55 @@
+"""Events that the outbox has sent. One stays there until its stage has handled it, so the bus can lose nothing."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from awbflow.bus.port import Record
+from awbflow.db import handled, outbox
+from awbflow.domain.flow import INLETS
+from awbflow.messages.codec import Decoder, Undecodable
+from awbflow.ports import Ports
+
+STAGES = (*INLETS, "compare")
+_TAKEN = {topic for inlet in INLETS.values() for topic in inlet.topics}
+_AT_A_TIME = 1000
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """Ids of outbox rows."""
+
+    done: list[int]
+    unhandled: list[int]
+    """One for each event, however often it was retried."""
+
+
+def before(ports: Ports, time: datetime) -> Iterator[Sorted]:
+    decoder, after = Decoder(ports.objects), 0
+    while True:
+        with ports.database.reading() as db:
+            page = outbox.sent(db, after, _AT_A_TIME)
+        if not (old := {number: record for number, (record, sent_at) in page.items() if sent_at < time}):
+            return
+        events = {event: number for number, record in old.items() if (event := _identity(decoder, record))}
+        with ports.database.reading() as db:
+            closed = handled.closed_among(db, STAGES, events)
+        unhandled = {number for event, number in events.items() if event not in closed}
+        yield Sorted(sorted(old.keys() - unhandled), sorted(unhandled))
+        after = max(page)
+
+
+def send_again(ports: Ports, numbers: list[int]) -> int:
+    if numbers:
+        with ports.database.transaction() as db:
+            outbox.mark_unsent(db, numbers)
+    return len(numbers)
+
+
+def _identity(decoder: Decoder, record: Record) -> tuple[str, str] | None:
+    """Its lane and id. None if no stage will handle it."""
+    with suppress(Undecodable):
+        if record.topic in _TAKEN:
+            return record.lane, decoder.decode(record.topic, record.payload)[0].event_id
+    return None
