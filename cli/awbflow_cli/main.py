@@ -15,11 +15,16 @@ from awbflow_cli.commands import (
     dead_letters,
     decide,
     doctor,
+    encryption,
+    erase,
+    erasures,
     evaluate,
     explain,
+    holds,
     identify,
     impact,
     keys,
+    lineage,
     mail,
     notifications,
     pause,
@@ -28,6 +33,7 @@ from awbflow_cli.commands import (
     release,
     replay,
     results,
+    retention,
     run,
     serve,
     service,
@@ -52,6 +58,7 @@ for panel, commands in {
     "In a cluster": (setup.setup, service.service),
     "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
     "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume, plan.plan),
+    "Protecting the data": (lineage.lineage, erase.erase),
     "Measuring": (evaluate.evaluate, calibrate.calibrate),
 }.items():
     for command in commands:
@@ -60,6 +67,8 @@ _WORK = awbs, batch, actions, dead_letters, replay, audit
 _SET_UP = sites, policy, targets, notifications, users, keys, mail, archive
 for group in (*_WORK, *_SET_UP):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
+for group in erasures, holds, retention, encryption:
+    app.add_typer(group.app, rich_help_panel="Protecting the data", no_args_is_help=True)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,61 @@
+import shlex
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.errors import Conflict
+from awbflow.domain.keeping import Extent
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli import subjects
+from awbflow_cli.options import By, SiteName, Where, same_place, who
+
+
+def erase(
+    submission: subjects.Submission = None,
+    shipment: subjects.Shipment = None,
+    whole_site: subjects.WholeSite = False,
+    confirm: Annotated[str | None, typer.Option(metavar="CODE", help="Go ahead, with the preview's code.")] = None,
+    why: Annotated[str, typer.Option(metavar="WORDS", help="The request's reference. Name no person.")] = "",
+    with_other_shipments: Annotated[
+        bool, typer.Option("--with-other-shipments", help="Also a file that holds other shipments' pages.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the preview, or the attestation, as JSON.")] = False,
+    by: By = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Show what erasing a submission, a shipment or a site would take. With --confirm, erase it for good."""
+    from awbflow.keeping import attesting, burying, erasing, previews
+    from awbflow_cli import deployment, lineage_words
+
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.reading() as db:
+            subject = subjects.chosen(db, site, submission, shipment, whole_site)
+            preview = previews.of(db, subject)
+        if confirm is not None:
+            attesting.signers(ports.objects, settings.attestation_key)  # a missing key should stop it now, not halfway
+            with ports.database.transaction() as db:
+                ordered = burying.order(db, subject, who(by), why, confirm, with_other_shipments=with_other_shipments)
+            done = erasing.carry_out(ports, ordered.id, settings.attestation_key)
+
+    place = same_place(site, out)
+    if confirm is None:
+        obstacle = preview.obstacle(with_other_shipments=True)
+        whole = vars(preview) | {"confirm": preview.digest, "obstacle": obstacle}
+        print(msgspec.json.encode(whole).decode() if as_json else "\n".join(lineage_words.of_preview(preview)))
+        if obstacle:
+            raise Conflict(obstacle)
+        what = "--whole-site" if subject.extent is Extent.SITE else f"--{subject.extent} {shlex.quote(subject.name)}"
+        what += " --with-other-shipments" if preview.other_shipments else ""
+        if not as_json:
+            print("\nNothing has been erased. This cannot be undone:")
+            print(f"  awbflow erase {what} --confirm {preview.digest} --why {shlex.quote(why or 'REFERENCE')}{place}")
+    elif as_json:
+        print(done.attestation, end="")
+    else:
+        print(f"Erased {subject}: {lineage_words.counted(done.tally.removed)}.")
+        if named := preview.descent and preview.descent.named:
+            print("These were delivered earlier, and are yours to remove:")
+            print(*(f"  {one.target}: {one.path!r}" for one in named), sep="\n")
+        print(f"For its signed attestation: awbflow erasures show {done.id}{place}")

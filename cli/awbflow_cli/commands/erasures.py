@@ -1,0 +1,107 @@
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
+from awbflow_cli.tables import print_table
+
+app = typer.Typer(name="erasures", help="List erasures, finish them, and show and check their attestations.")
+_LARGEST_ATTESTATION = 16 * MEGABYTE
+
+
+@app.command("list")
+def list_erasures(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Newest first."""
+    from awbflow.db import erasures, sites
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        zone, found = sites.get(db, site), erasures.ordered(db, site, limit)
+    if as_json:
+        for one in found:
+            print(msgspec.json.encode(one).decode())
+        return
+    rows = [
+        (
+            one.id,
+            str(one.subject),
+            zone.shown(one.ordered_at),
+            one.ordered_by,
+            "done" if one.finished_at else "unfinished",
+        )
+        for one in found
+    ]
+    print_table(("ID", "OF", "ORDERED", "BY", "STATE"), rows)
+
+
+@app.command()
+def show(
+    erasure_id: Annotated[str, typer.Argument(metavar="ID")], site: SiteName = DEFAULT_SITE, out: Where = None
+) -> None:
+    """Print an erasure's signed attestation."""
+    from awbflow.db import erasures
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        found = erasures.find(db, erasure_id)
+    if not (found and found.site == site and found.subject):
+        raise Refused(f"Site {site} has no erasure {erasure_id!r}: see awbflow erasures list.")
+    if found.attestation is None:
+        raise Refused(f"It is not finished: awbflow erasures resume{same_place(site, out)}")
+    print(found.attestation, end="")
+
+
+@app.command()
+def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Finish those that were interrupted. The action-outbox service, run and serve do so too."""
+    from awbflow.db import erasures, sites, tables
+    from awbflow.keeping import erasing
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.reading() as db:
+            sites.get(db, site)
+            unfinished = erasures.ordered(db, site, None, tables.erasures.c.finished_at.is_(None))
+        for one in unfinished:
+            print(f"Finished {erasing.carry_out(ports, one.id, settings.attestation_key).id}, of {one.subject}.")
+    if not unfinished:
+        print("No erasure is unfinished.")
+
+
+@app.command()
+def key(out: Where = None) -> None:
+    """Print the public key that checks this deployment's attestations."""
+    from awbflow.keeping import attesting
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, settings):
+        print(attesting.public_key(attesting.signers(ports.objects, settings.attestation_key)[0]))
+
+
+@app.command()
+def check(
+    file: Annotated[Path, typer.Argument(readable=False)],
+    public_key: Annotated[str | None, typer.Option("--key", help="A public key. Default: the deployment's.")] = None,
+    out: Where = None,
+) -> None:
+    """Check an attestation's signature. With --key it needs no deployment."""
+    from awbflow.keeping import attesting
+    from awbflow_cli import deployment
+
+    try:
+        with file.open("rb") as saved:
+            content = saved.read(_LARGEST_ATTESTATION)
+    except OSError as error:
+        raise Refused(f"Cannot read {file}: {error.strerror}.") from None
+    if public_key:
+        known = [public_key.strip()]
+    else:
+        with deployment.connect(out) as (ports, settings):
+            known = list(map(attesting.public_key, attesting.signers(ports.objects, settings.attestation_key)))
+    said = attesting.checked(content, known)
+    print(f"It is genuine: {said['extent']} {said['name']} of site {said['site']}, erased at {said['finished_at']}.")

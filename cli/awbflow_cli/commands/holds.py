@@ -1,0 +1,65 @@
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli import subjects
+from awbflow_cli.options import AsJson, By, SiteName, Where, same_place, who
+from awbflow_cli.tables import print_table
+
+app = typer.Typer(name="holds", help="Legal holds, which stop both erasure and retention.")
+Why = Annotated[str, typer.Option(metavar="WORDS", help="Such as the matter's reference.")]
+
+
+@app.command()
+def place(
+    why: Why,
+    submission: subjects.Submission = None,
+    shipment: subjects.Shipment = None,
+    whole_site: subjects.WholeSite = False,
+    by: By = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Keep a submission, a shipment or a whole site until the hold is lifted. Later arrivals are held too."""
+    from awbflow.keeping import holding
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _):
+        with ports.database.reading() as db:
+            subject = subjects.chosen(db, site, submission, shipment, whole_site)
+        hold = holding.place(ports, subject, who(by), why)
+    print(f"Holding {subject}. To end that: awbflow holds lift {hold.id} --why REFERENCE{same_place(site, out)}")
+
+
+@app.command()
+def lift(
+    hold_id: Annotated[str, typer.Argument(metavar="ID")],
+    why: Why,
+    by: By = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """End a hold. What is past its retention then goes within the hour."""
+    from awbflow.keeping import holding
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _):
+        print(f"Lifted the hold on {holding.lift(ports, site, hold_id, who(by), why).subject}.")
+
+
+@app.command("list")
+def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Those that stand."""
+    from awbflow.db import holds, sites
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        zone, found = sites.get(db, site), holds.standing(db, site)
+    if as_json:
+        for one in found:
+            print(msgspec.json.encode(one).decode())
+        return
+    rows = [(one.id, str(one.subject), zone.shown(one.placed_at), one.placed_by, repr(one.why)) for one in found]
+    print_table(("ID", "ON", "PLACED", "BY", "WHY"), rows)

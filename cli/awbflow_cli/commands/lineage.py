@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.outcomes import Status
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import SiteName, Where
+
+
+def lineage(
+    submission: Annotated[str, typer.Argument(help="A submission's id, or its file's name.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """List all that came from a submission: its members, derivatives and batches, and where copies went."""
+    from awbflow.db import families
+    from awbflow.keeping import descent
+    from awbflow_cli import deployment, lineage_words, subjects
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        ids = [subjects.chosen(db, site, submission, None, False).name]
+        if not (
+            line := [one for one in families.holding(families.of(db, site, ids), ids) if one.status != Status.ERASED]
+        ):
+            raise Refused("It has been erased, with all that came from it.")
+        found = descent.of(db, site, line)
+    print(msgspec.json.encode(found).decode() if as_json else "\n".join(lineage_words.of_lineage(found)))

@@ -1,0 +1,74 @@
+from collections import Counter
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.keeping import Retention
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import SiteName, Where
+from awbflow_cli.tables import print_table
+
+app = typer.Typer(name="retention", help="How long a site keeps each kind of thing.")
+
+
+@app.command()
+def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Show a site's periods."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _), ports.database.reading() as db:
+        _print(sites.get(db, site).retention)
+
+
+@app.command("set")
+def set_periods(
+    derivative_days: Annotated[
+        int | None, typer.Option(help="Clean copies, readings and the like. Default: 30.")
+    ] = None,
+    batch_days: Annotated[int | None, typer.Option(help="Our PDF and TIFF of a delivered batch. Default: 30.")] = None,
+    original_years: Annotated[int | None, typer.Option(help="The files as they came. Default: 7.")] = None,
+    decision_years: Annotated[int | None, typer.Option(help="Names, observations and decisions. Default: 7.")] = None,
+    is_meant: Annotated[bool, typer.Option("--yes", help="Even if originals that are kept today would go.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Change a site's periods. An option that is not given changes nothing."""
+    from awbflow.db import sites
+    from awbflow_cli import deployment
+    from awbflow_cli.site_edits import with_given
+    from awbflow_outbox.keeping.expiry import originals_older_than
+
+    with deployment.transaction(out, create=True) as db:
+        old = sites.get(db, site, lock=True)
+        days, years = {"derivative_days": derivative_days, "batch_days": batch_days}, {"original_years": original_years}
+        new = with_given(old.retention, **days, **years, decision_years=decision_years)
+        new.check()
+        before, after = (originals_older_than(db, site, one.original_years) for one in (old.retention, new))
+        if after > before and not is_meant:
+            raise Refused(f"That would remove up to {after - before:,} originals within the hour. If so, add --yes.")
+        deployment.change_site(db, structs.replace(old, retention=new), "retention.set")
+    _print(new)
+
+
+@app.command()
+def apply(out: Where = None) -> None:
+    """Remove now, at every site, all that is past its time, and sweep the whole store.
+
+    The action-outbox service, run and serve do this by themselves each hour.
+    """
+    from awbflow_cli import deployment
+    from awbflow_outbox.keeping.stage import KINDS, round_of
+
+    removed = Counter[str]()
+    with deployment.connect(out) as (ports, settings):
+        for kind, count in round_of(ports, settings):
+            removed[kind] += count
+    print_table(("KIND", "REMOVED"), [(kind.replace("_", " "), f"{removed[kind]:,}") for kind in KINDS])
+
+
+def _print(kept: Retention) -> None:
+    rows = [(name.partition("_"), value) for name, value in structs.asdict(kept).items()]
+    print_table(("KIND", "KEPT FOR"), [(kind, f"{n} {unit[:-1] if n == 1 else unit}") for (kind, _, unit), n in rows])

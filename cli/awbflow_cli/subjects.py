@@ -1,0 +1,30 @@
+"""What a hold, an erasure or a lineage is asked for."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.keeping import Extent, Subject
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+Submission = Annotated[str | None, typer.Option(metavar="ID", help="A submission's id, or its file's name.")]
+Shipment = Annotated[str | None, typer.Option(metavar="AWB", help="All paperwork that is filed under this number.")]
+WholeSite = Annotated[bool, typer.Option("--whole-site", help="All that the site has.")]
+
+
+def chosen(db: "Connection", site: str, submission: str | None, shipment: str | None, whole_site: bool) -> Subject:
+    from awbflow.db import sites
+    from awbflow_cli import explaining
+
+    if (submission is not None) + (shipment is not None) + whole_site != 1:
+        raise Refused("Give one of --submission, --shipment and --whole-site.")
+    sites.get(db, site)
+    if submission is None:
+        return Subject.typed(site, Extent.SITE if whole_site else Extent.SHIPMENT, shipment or "")
+    newest, *older = explaining.find(db, site, submission)
+    if older:
+        raise Refused(f"{len(older) + 1} submissions have that name. Give an id, such as {newest}")
+    return Subject(site, Extent.SUBMISSION, newest)

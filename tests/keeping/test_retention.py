@@ -1,0 +1,199 @@
+import os
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from io import BytesIO
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import structs
+from sqlalchemy import delete, update
+
+from awbflow import clean_copies
+from awbflow.db import batch_parts, batches, pauses, reviewing, sites, strays, tables
+from awbflow.derivatives import UNLOCKED, Derivatives
+from awbflow.domain.decisions import Filing
+from awbflow.domain.ids import now
+from awbflow.domain.keeping import Extent, Retention, Subject, years_before
+from awbflow.domain.rulings import Ruling
+from awbflow.keeping import holding
+from awbflow.objects import keys
+from awbflow.settings import Settings
+from awbflow_outbox import relay
+from awbflow_outbox.keeping import orphans
+from awbflow_outbox.keeping.stage import round_of
+from devstack.samples import awb, invoice
+from tests.keeping.support import MARKER, age, marked, spoil, stored, text_of, wait_for_the_print_queue
+from tests.support import emitted, eventually, receive, result, rows, working
+
+YEAR = 366
+
+
+def apply(ports):
+    removed = Counter()
+    for kind, count in round_of(ports, Settings()):
+        removed[kind] += count
+    return +removed
+
+
+def let_pass(ports, days):
+    age(ports, tables.submissions, "received_at", days)
+    age(ports, tables.derivatives, "recorded_at", days)
+    age(ports, tables.batches, "closed_at", days)
+    age(ports, tables.actions, "done_at", days)
+
+
+def with_derivatives(station):
+    keys = stored(station.ports, "sites/yyz/derived/")
+    return {
+        name
+        for name, one in station.ids.items()
+        if any(f"/{result(station.ports, one).sha256}/" in key for key in keys)
+    }
+
+
+@given(st.datetimes(datetime(2000, 1, 1), datetime(2100, 1, 1), timezones=st.just(UTC)), st.integers(1, 100))  # noqa: DTZ001
+def test_nothing_goes_before_its_anniversary(time, years):
+    then = years_before(time, years)
+    assert then.year == time.year - years
+    assert timedelta() <= time - then.replace(year=time.year) <= timedelta(days=1)
+
+
+def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
+    ports, ids = station.ports, station.ids
+    with station.live(delivering=True):
+        for seed, name in enumerate(("filed", "held"), 1):
+            station.take(name, invoice(awb(seed), seed=seed))
+        station.take("case", invoice(awb(99)))
+        wait_for_the_print_queue(ports, 2)
+    station.do(lambda db: db.execute(update(tables.actions).values(uncollected_since=None)))
+    site = station.do(sites.get, "yyz")
+    station.do(sites.change, structs.replace(site, retention=Retention(10, 20, 2, 3)))
+    hold = holding.place(ports, Subject("yyz", Extent.SHIPMENT, awb(2)), "ann", "matter 12")
+    other = receive(ports, site="lej")
+
+    let_pass(ports, 9)
+    assert apply(ports) == {}
+    let_pass(ports, 12)
+    assert (apply(ports), with_derivatives(station)) == ({"derivatives": 2}, {"held", "case"})
+    let_pass(ports, 2 * YEAR)
+    assert (apply(ports), result(ports, ids["filed"]).awb) == ({"originals": 1}, awb(1))
+    assert len(stored(ports, "sites/yyz/originals/")) == 2
+    let_pass(ports, YEAR)
+    whole = holding.place(ports, Subject("yyz", Extent.SITE, "yyz"), "ann", "audit")
+    assert apply(ports) == {}
+    holding.lift(ports, "yyz", whole.id, "ann", "over")
+    assert apply(ports)["submissions"] == 1
+    assert [result(ports, one).status for one in ids.values()] == ["erased", "matched", "needs_review"]
+    assert len(emitted(ports, "batch-closed")) == 2  # it has the held shipment's pages too, so it is made again
+
+    holding.lift(ports, "yyz", hold.id, "ann", "settled")
+    assert apply(ports)["submissions"] == 1
+    assert (with_derivatives(station), stored(ports, "sites/yyz/batches/")) == ({"case"}, set())
+    assert result(ports, other, "lej").status == "pending"
+
+
+def test_what_has_expired_is_made_again_to_compare_refile_and_reprint(small_station):
+    station, ports, ids = small_station, small_station.ports, small_station.ids
+    with station.live(delivering=True):
+        station.take("kept", marked(awb(1)))
+        station.take("misfiled", invoice(awb(2), seed=5))
+        wait_for_the_print_queue(ports, 2)
+    station.do(lambda db: db.execute(update(tables.actions).values(uncollected_since=None)))
+    made = Derivatives(ports, "yyz", "0" * 64)
+    made.store({made.key(UNLOCKED): BytesIO(b"only a password makes this")})
+    let_pass(ports, 31)
+    age(ports, tables.submissions, "received_at", -2)
+    assert apply(ports) == {"batches": 1}  # they were received lately, so their derivatives may be in use
+    age(ports, tables.submissions, "received_at", 2)
+    assert apply(ports) == {"derivatives": 4}
+    assert stored(ports, "sites/yyz/derived/") == {made.key(UNLOCKED)}
+
+    age(ports, tables.submissions, "received_at", -31)
+    with station.live(delivering=True):
+        station.do(reviewing.decide, "yyz", ids["misfiled"], Ruling(1, (Filing(awb(3), ()),), "wrong"), "ann")
+        station.do(lambda db: batches.reprint(db, batches.find(db, "yyz", "PRINT_STACK_BATCH_001")))
+        station.take("resent", marked(awb(1)) + b"% saved again")
+    assert sorted(path.stem for path in station.out.glob("PROCESSED/*")) == [awb(1), awb(3)]
+    assert MARKER in text_of((station.out / "PENDING_PRINT/PRINT_STACK_BATCH_001_REPRINT_1.pdf").read_bytes())
+    assert result(ports, ids["resent"]).duplicate_pages == [1]
+
+
+@pytest.mark.parametrize("paused", ["extract", "build", "deliver"])
+def test_whatever_is_damaged_on_the_way_is_made_again(small_station, paused):
+    station, ports = small_station, small_station.ports
+    station.do(pauses.pause, paused, "ann")
+    ready = {"extract": ".json", "build": ".json", "deliver": ".tiff"}[paused]
+    with station.live(delivering=True):
+        one = receive(ports, marked(awb(1)))
+        eventually(lambda: station.do(batch_parts.hurry) is None or any(key.endswith(ready) for key in stored(ports)))
+        eventually(lambda: paused != "build" or station.do(batch_parts.hurry) is None or rows(ports, tables.batches))
+        for key in stored(ports) - stored(ports, "sites/yyz/originals/"):
+            spoil(ports, key)
+        station.do(pauses.resume, paused)
+    assert (result(ports, one).version, rows(ports, tables.dead_letters)) == (1, [])
+    assert [MARKER in text_of(path.read_bytes()) for path in station.out.rglob("*.pdf")] == [True, True]
+
+
+def test_a_damaged_original_is_reported_and_a_twin_can_stand_in(small_station):
+    station, ports = small_station, small_station.ports
+    lost = receive(ports, invoice(awb(2)))
+    spoil(ports, *stored(ports))
+    with station.live():
+        for name in "first", "second":
+            station.take(name, marked(awb(1)))
+    assert (result(ports, lost).status, result(ports, lost).reason) == ("quarantined", "lost_from_store")
+    clean = rows(ports, tables.filings)[0].clean
+    for key in clean, rows(ports, tables.submissions)[1].original:
+        spoil(ports, key)
+    with clean_copies.opened(ports, clean) as copy:
+        assert MARKER in text_of(copy.read())
+
+
+def test_the_sweep_takes_old_objects_without_a_record_and_never_an_upload_or_an_original(ports, monkeypatch):
+    receive(ports)
+    made = Derivatives(ports, "yyz", "a" * 64)
+    made.store({made.key("recorded.json"): BytesIO()})
+    with ports.database.transaction() as db:
+        (announced,) = strays.announce(db, "yyz")
+    for key in announced, keys.original("yyz", "from before a restore"):
+        ports.objects.put(key, BytesIO())
+    kept = stored(ports)
+    for key in made.key("orphan.json"), keys.upload_piece("yyz", "01"), keys.batch_file("yyz", "b" * 36, "1", "pdf"):
+        ports.objects.put(key, BytesIO())
+    assert apply(ports) == {}
+    monkeypatch.setattr(orphans, "GRACE", -timedelta(minutes=1))
+    assert (apply(ports), stored(ports)) == ({"orphans": 3}, kept)
+
+
+def test_half_written_files_are_swept(embedded):
+    receive(embedded)
+    (original,) = (embedded.home / ".awbflow/objects/sites").rglob("??/*-*")
+    (left := original.with_name(".other.0123.part")).write_bytes(b"half")
+    for path in original, left:
+        os.utime(path, (0, 0))
+    assert (apply(embedded), left.exists(), original.exists()) == ({"orphans": 1}, False, True)
+
+
+def test_sent_events_are_pruned_once_handled_and_their_ids_outlast_the_topics(station, monkeypatch):
+    ports = station.ports
+    with station.live():
+        station.take("filed", invoice(awb(1)))
+    with working(ports, relay.stage(8)):
+        eventually(lambda: all(row.sent_at for row in rows(ports, tables.outbox)))
+    age(ports, tables.outbox, "sent_at", 2)
+    age(ports, tables.handled, "first_at", 40)
+    age(ports, tables.bus_records, "at", 35)
+    age(ports, tables.handled, "first_at", -35, tables.handled.c.stage == "decide")
+    if not ports.database.is_sqlite:  # Kafka's times cannot be moved, so its records count as from 35 days ago
+        monkeypatch.setattr("awbflow_outbox.keeping.pruning._LONGEST_RETRYING", timedelta(days=42))
+
+    assert (apply(ports)["sent_events"], len(rows(ports, tables.handled))) == (4, 3)
+    assert [(row.topic, row.sent_at) for row in rows(ports, tables.outbox)] == [("matched", None)]  # dedup never ran
+    if ports.database.is_sqlite:
+        assert [row.topic for row in rows(ports, tables.bus_records) if row.topic != "rendered"] == ["matched"]
+        station.do(lambda db: db.execute(delete(tables.bus_records)))
+    else:
+        monkeypatch.setattr("awbflow_outbox.keeping.pruning._LONGEST_RETRYING", timedelta(days=7))
+    assert apply(ports) == {"event_ids": 2}
+    assert [row.stage for row in rows(ports, tables.handled) if row.first_at < now()] == ["decide"]
