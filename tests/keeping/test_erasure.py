@@ -26,6 +26,7 @@ from awbflow_outbox import relay
 from awbflow_outbox.keeping.stage import Keeper
 from devstack.samples import awb, invoice, scanned
 from tests.containers import eml, zipped
+from tests.contract.calling import BYTES, begin, client
 from tests.keeping.support import (
     MARKER,
     erase,
@@ -195,6 +196,14 @@ def test_a_shipment_takes_another_ones_pages_only_when_told_to(small_station):
     assert [result(ports, one).status for one in ids.values()] == ["erased", "erased", "matched", "needs_review"]
     with pytest.raises(Conflict, match="erased"):
         station.do(reviewing.decide, "yyz", ids["own"], Ruling(0, (), "no"), "ann")
+
+
+def test_the_pieces_of_a_resumable_upload_go_too(embedded):
+    api = client(embedded)
+    api.patch(begin(api, 5), content=b"bytes", headers=BYTES | {"Upload-Offset": "0"}).raise_for_status()
+    assert len(stored(embedded)) == 2
+    erase(embedded, rows(embedded, tables.submissions)[0].id)
+    assert (stored(embedded), rows(embedded, tables.uploads)) == (set(), [])
 
 
 def test_nothing_goes_that_the_preview_did_not_show(small_station):

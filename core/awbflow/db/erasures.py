@@ -19,6 +19,8 @@ class Tally:
     removed: dict[str, int] = field(default_factory=dict)
     """By kind."""
     batch_ids: list[str] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+    """The keys of resumable uploads' pieces that the sweep had not come to."""
     cached: list[str] = field(default_factory=list)
     """The hashes of files that were fetched from the archive."""
     remaining: dict[str, str] = field(default_factory=dict)

@@ -68,9 +68,13 @@ def bury_more_of_site(db: Connection, erasure: Erasure) -> bool:
 def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     if not (going := [one for one in locked if one.status != Status.ERASED]):
         return
-    erasure = erasures.get(db, erasure_id, lock=True)
+    erasure, ids = erasures.get(db, erasure_id, lock=True), [one.id for one in going]
     site, tally, is_by_name = erasure.site, erasure.tally, erasure.extent in (Extent.SUBMISSION, Extent.SHIPMENT)
+    # Screening and batching lock the filings of others too. Once they are waited for, they add nothing more.
+    db.execute(select(tables.filings.c.id).where(tables.filings.c.submission_id.in_(ids)).with_for_update())
     found = descent.of(db, site, going)
+    uploads = select(tables.uploads.c.id).where(tables.uploads.c.submission_id.in_(ids))
+    pieces = db.scalars(select(tables.upload_pieces.c.key).where(tables.upload_pieces.c.upload_id.in_(uploads))).all()
     tombstones.add(db, erasure.id, site, [Tombstone(one.id, one.sha256, one.original) for one in going])
     gone = scrubbing.submissions(db, found, screen_repeats=is_by_name)
     for one in going:
@@ -81,6 +85,7 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     tally.oldest_at = min(filter(None, (tally.oldest_at, *(one.received_at for one in going))))
     if erasure.extent is not Extent.SITE:  # whose whole prefix goes
         tally.batch_ids = sorted({*tally.batch_ids, *(one.id for one in found.batches)})
+        tally.pieces += pieces
         tally.cached = sorted({*tally.cached, *found.cached})
     erasures.change(db, erasure.id, tally=tally)
 

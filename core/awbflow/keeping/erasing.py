@@ -98,8 +98,8 @@ def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
     site = erasure.site
     with ports.database.reading() as db:
         stones = tombstones.of(db, erasure.id)
-    for original in filter(None, (one.original for one in stones)):
-        ports.objects.purge(original)
+    for key in (*filter(None, (one.original for one in stones)), *erasure.tally.pieces):
+        ports.objects.purge(key)
         yield
     for sha256 in {*filter(None, (one.sha256 for one in stones)), *erasure.tally.cached}:
         with ports.database.transaction() as db:
@@ -112,10 +112,8 @@ def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
         ports.objects.purge(keys.of_batch(site, batch_id))
         with ports.database.transaction() as db:
             for batch in batches.newest(db, 1, _BATCH.id == batch_id, _HAS_FILES):
-                if erasure.extent or batch_parts.placed_in(
-                    db, batch.first_id
-                ):  # they are made again, with the other shipments' pages
-                    outbox.add(db, Envelope.new(site), BatchClosed(batch.id))
+                if erasure.extent or batch_parts.placed_in(db, batch.first_id):
+                    outbox.add(db, Envelope.new(site), BatchClosed(batch.id))  # to make them again, of the other pages
                 else:
                     batches.mark_cleared(db, batch)
         yield

@@ -1,6 +1,8 @@
 """Placing and lifting legal holds."""
 
-from awbflow.db import holds, sites, submissions
+from sqlalchemy import Connection
+
+from awbflow.db import erasures, holds, sites, submissions, tables, tombstones
 from awbflow.db.holds import Hold
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
@@ -16,6 +18,8 @@ def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
     hold = Hold(new_id(), subject, _reason(why), by, now())
     with ports.database.transaction() as db:
         sites.get(db, subject.site, lock=True)
+        if tombstones.is_site_erased(db, subject.site) and not _is_being_erased(db, subject.site):
+            raise Refused(f"Site {subject.site} has been erased.")
         if subject.extent is Extent.SUBMISSION:
             if not submissions.exists(db, subject.site, subject.name):
                 raise Refused(f"Site {subject.site} has no submission {subject.name!r}.")
@@ -36,6 +40,11 @@ def lift(ports: Ports, site: str, hold_id: str, by: str, why: str) -> Hold:
     with ports.database.transaction() as db:
         holds.lift(db, hold, by, why)
     return hold
+
+
+def _is_being_erased(db: Connection, site: str) -> bool:
+    """A hold then saves what is left."""
+    return bool(erasures.ordered(db, site, 1, tables.erasures.c.finished_at.is_(None)))
 
 
 def _reason(why: str) -> str:

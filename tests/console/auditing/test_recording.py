@@ -1,5 +1,6 @@
 """Nothing that happens is left out. A new command or route fails here until it is given its place."""
 
+import json
 from contextlib import closing
 from datetime import timedelta
 
@@ -14,6 +15,7 @@ from awbflow.domain.actions import Result
 from awbflow.domain.errors import Refused
 from awbflow.domain.listing import Layout
 from awbflow.domain.replays import Start
+from awbflow.encryption import masters
 from awbflow.messages.events import DeadLetter
 from awbflow.ports import Ports
 from awbflow_cli.main import app
@@ -30,7 +32,8 @@ from tests.support import eventually, publish, rows
 
 LOOKING = {"list", "show", "status", "history", "items", "diff", "check", "head"}
 NO_DEED = {"plan", "identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
-NO_DEED |= {"status", "doctor", "tail"}
+NO_DEED |= {"status", "doctor", "tail", "lineage", "encryption new-key", "erasures key"}
+NO_DEED |= {"erasures resume", "retention apply"}  # what they do is entered as the system's
 """With --awbs, serve does what awbs watch does."""
 
 
@@ -44,7 +47,7 @@ def new_deeds(ports, since):
     return [one for one in trail(ports)[since:] if one.actor != "system"]
 
 
-def test_every_command_that_changes_something_says_who_did(embedded, tmp_path):
+def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, monkeypatch):
     ports, done = embedded, set()
 
     def run(line, *expected, site="--site yyz", code=0):
@@ -148,6 +151,14 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path):
         run(f"archive {verb}", f"archive.{action}")
     run("pause render --why private", "stage.paused", site="")
     run("resume --all", "stage.resumed", site="")
+    run("retention set --derivative-days 9", "retention.set")
+    hold = run(f"holds place --shipment {ONE} --why private", "hold.placed").split()[9]
+    run(f"holds lift {hold} --why private", "hold.lifted")
+    code = json.loads(run("erase --submission private.pdf --json"))["confirm"]
+    run(f"erase --submission private.pdf --confirm {code} --why private", "erasure.ordered", "submission.erased")
+    monkeypatch.setenv("KEY", masters.new_key())
+    monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:KEY")
+    run("encryption rotate", "keys.rotated", site="")
     run("audit export", "audit.exported")
     run("audit verify", "audit.verified")
 

@@ -6,6 +6,7 @@ from msgspec import ValidationError
 from sqlalchemy import Connection
 from sqlalchemy.exc import NoResultFound
 
+from awbflow.db import tombstones
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import Decision
 from awbflow.domain.errors import Refused
@@ -34,7 +35,7 @@ def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidenc
 def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Finding:
     pins = decision.pins
     if skipped := history.why_not_repeatable(decision):
-        return _by_its_twin(db, decision) if skipped.note == history.FOLLOWS else skipped
+        return _by_its_twin(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
     found = Finding(
         Result.SAME, decision.version, decision.outcome, release=None if pins.logic == LOGIC else pins.release
     )
@@ -50,11 +51,13 @@ def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Find
     return found if outcome == decision.outcome else replace(found, result=Result.DIFFERS, after=outcome)
 
 
-def _by_its_twin(db: Connection, decision: Decision) -> Finding:
+def _by_its_twin(db: Connection, site: str, decision: Decision) -> Finding:
     """It was made together with the twin's, and must say the same."""
     found = Finding(Result.SAME, decision.version, decision.outcome)
     for theirs in history.of(db, decision.pins.follows or ""):
         if theirs.decided_at == decision.decided_at:
             is_same = has_same_effect(theirs.outcome, decision.outcome)
             return found if is_same else replace(found, result=Result.DIFFERS, after=theirs.outcome)
+    if tombstones.covers(db, site, decision.pins.follows or ""):
+        return replace(found, result=Result.SKIPPED, note="follows a copy that has been erased")
     return replace(found, result=Result.ERROR, note="The decision that it follows is missing.")
