@@ -39,6 +39,8 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
     for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
         yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / NEEDS_REVIEW)
     yield from _section(f"Rejected by a person: {len(by_status[Status.REJECTED])}", by_status[Status.REJECTED])
+    if erased := len(by_status[Status.ERASED]):
+        yield f"\nErased earlier, and not taken again: {erased}"
     yield from _section(f"Not finished: {len(by_status[Status.PENDING])}", by_status[Status.PENDING])
 
     names = {name for result in results for filing in result.filings for name in filing.batches}

@@ -7,6 +7,7 @@ import typer
 from awbflow.domain.errors import Conflict
 from awbflow.domain.keeping import Extent
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.targets import PENDING_PRINT
 from awbflow_cli import subjects
 from awbflow_cli.options import By, SiteName, Where, same_place, who
 
@@ -49,7 +50,7 @@ def erase(
         what = "--whole-site" if subject.extent is Extent.SITE else f"--{subject.extent} {shlex.quote(subject.name)}"
         what += " --with-other-shipments" if preview.other_shipments else ""
         if not as_json:
-            print("\nNothing has been erased. This cannot be undone:")
+            print("\nNothing has been erased yet. To go ahead, which cannot be undone:")
             print(f"  awbflow erase {what} --confirm {preview.digest} --why {shlex.quote(why or 'REFERENCE')}{place}")
     elif as_json:
         print(done.attestation, end="")
@@ -58,4 +59,6 @@ def erase(
         if named := preview.descent and preview.descent.named:
             print("These were delivered earlier, and are yours to remove:")
             print(*(f"  {one.target}: {one.path!r}" for one in named), sep="\n")
+            if any(one.path.startswith(PENDING_PRINT) for one in named):
+                print("A batch has other shipments' pages too: awbflow batch reprint gives it without these.")
         print(f"For its signed attestation: awbflow erasures show {done.id}{place}")
