@@ -18,6 +18,7 @@ from benchmarks.cluster.stack import STAGES, Stack, Usage, started
 from benchmarks.memory import resident
 from benchmarks.paper.fonts import require_fonts
 from benchmarks.targets import conclude
+from devstack.servers import Servers
 
 MOST_PACKET_SECONDS, MOST_PLUMBING_SECONDS, MOST_LATENCY_SECONDS = 3, 0.05, 0.5
 LEAST_SCALING, MOST_GROWTH = 1.7, 1.15
@@ -100,7 +101,11 @@ def main() -> None:
     args, draw = parser.parse_args(), paperwork()
     require_fonts()
     logs.configure("warning", as_json=False)
-    with tempfile.TemporaryDirectory(prefix="bench-cluster-") as folder, started(Path(folder)) as stack:
+    with (
+        tempfile.TemporaryDirectory(prefix="bench-cluster-") as folder,
+        Servers.start() as servers,
+        started(servers, Path(folder)) as stack,
+    ):
         stack.send([*draw.text_files(50), *draw.packets(2), *draw.hard_scans(1)])  # starts every sandbox
         stack.settle()
         targets, taken = when_idle(stack, draw)

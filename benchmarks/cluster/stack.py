@@ -17,7 +17,8 @@ from awbflow.domain.ids import new_id
 from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.objects.s3 import client_for
+from awbflow.encryption import masters
+from awbflow.objects.keys import SITES
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
 from awbflow_ingress.api import keys
@@ -113,13 +114,9 @@ class Stack:
         )
 
     def _stored(self) -> dict[str, float]:
-        s3, stored = self.servers.s3, dict.fromkeys(("originals", "derived", "batches"), 0.0)
-        listing = client_for(s3.endpoint, "us-east-1", s3.access_key, s3.secret_key, 30, 2).get_paginator(
-            "list_objects_v2"
-        )
-        for page in listing.paginate(Bucket=os.environ["AWBFLOW_S3_BUCKET"], Prefix="sites/"):
-            for entry in page.get("Contents", []):
-                stored[entry["Key"].split("/")[2]] += entry["Size"]
+        stored = dict.fromkeys(("originals", "derived", "batches"), 0.0)
+        for one in self.ports.objects.under(SITES):
+            stored[one.key.split("/")[2]] += one.size
         with self.ports.database.reading() as db:
             stored["database"] = db.execute(text("SELECT pg_database_size(current_database())")).scalar_one()
             stored["topics"] = db.scalar(select(func.sum(func.length(tables.outbox.c.payload)))) or 0
@@ -127,19 +124,20 @@ class Stack:
 
 
 @contextmanager
-def started(folder: Path) -> Iterator[Stack]:
-    with Servers.start() as servers:
-        # A flood is what is measured, so nothing is shed or refused.
-        unlimited = {"AWBFLOW_SHEDDING": "false", "AWBFLOW_REQUESTS_PER_MINUTE": "1000000"}
-        os.environ.update(servers.environment(f"bench{new_id()[-6:]}"), **unlimited)
-        (ports := Ports.cluster(ClusterSettings())).set_up()
-        (folder / SITE).mkdir()
-        with ports.database.transaction() as db:
-            sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
-            lists.replace(db, SITE, set(map(awb, range(LISTED))))
-            headers = {"Authorization": f"Bearer {keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
-        with closing(ports.database), running([("service", *one) for one in STAGES.values()], folder) as processes:
-            stages = dict(zip(STAGES, processes, strict=True))
-            address = f"http://127.0.0.1:{stages['ingress'].port}"
-            with httpx.Client(base_url=address, headers=headers, timeout=120, trust_env=False) as api:
-                yield Stack(ports, servers, stages, api, folder)
+def started(servers: Servers, folder: Path, *, is_encrypted: bool = True) -> Iterator[Stack]:
+    # A flood is what is measured, so nothing is shed or refused.
+    unlimited = {"AWBFLOW_SHEDDING": "false", "AWBFLOW_REQUESTS_PER_MINUTE": "1000000"}
+    (folder / SITE).mkdir(parents=True)
+    (folder / "master.key").write_text(masters.new_key())
+    master_key = f"file:{folder / 'master.key'}" if is_encrypted else ""
+    os.environ.update(servers.environment(f"bench{new_id()[-6:]}"), **unlimited, AWBFLOW_MASTER_KEY=master_key)
+    (ports := Ports.cluster(ClusterSettings())).set_up()
+    with ports.database.transaction() as db:
+        sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
+        lists.replace(db, SITE, set(map(awb, range(LISTED))))
+        headers = {"Authorization": f"Bearer {keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
+    with closing(ports.database), running([("service", *one) for one in STAGES.values()], folder) as processes:
+        stages = dict(zip(STAGES, processes, strict=True))
+        address = f"http://127.0.0.1:{stages['ingress'].port}"
+        with httpx.Client(base_url=address, headers=headers, timeout=120, trust_env=False) as api:
+            yield Stack(ports, servers, stages, api, folder)
