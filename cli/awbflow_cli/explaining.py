@@ -21,6 +21,7 @@ from awbflow_match.replay import history
 from awbflow_match.thresholds import LOGIC
 from awbflow_match.vouching import explain_with
 
+_SIGNED = {True: "which the release key had signed", False: "which no release key vouched for"}
 _MOST_SIGHTINGS = 12
 _CAPTIONS = {
     Caption.NUMBER: "captioned as a shipment's number",
@@ -106,6 +107,9 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
 
 
 def in_words(found: Explanation) -> Iterator[str]:
+    if found.status == Status.ERASED:
+        yield f"Submission {found.id} has been erased. The audit trail says when, and by whom."
+        return
     yield f"{found.file} ({found.id})"
     if found.awb:
         hows: dict[str | None, str] = {Source.ARCHIVE: "on the archive's word", Source.PERSON: "by a person"}
@@ -124,6 +128,8 @@ def in_words(found: Explanation) -> Iterator[str]:
     if found.pins and found.pins.follows:
         yield f"It follows the decision on submission {found.pins.follows}, which has the same bytes."
     yield from (_decision(one, is_last=one is found.decisions[-1]) for one in reversed(found.decisions))
+    if found.pins and found.pins.manifest:
+        yield f"It pins manifest {found.pins.manifest}, {_SIGNED[found.pins.manifest_signed]}."
     if not (found.pins and found.depth):
         return
     pins = found.pins
@@ -164,11 +170,11 @@ def _decision(one: Decision, *, is_last: bool) -> str:
 
 
 def _repeat(one: Repeated, files: dict[str, str]) -> str:
-    where = (
-        f"{files[one.original_submission]}, submission {one.original_submission}"
-        if one.original_submission
-        else f"{one.original_document!r} in the archive"
-    )
+    where = "a submission that has since been erased"
+    if one.original_submission:
+        where = f"{files[one.original_submission]}, submission {one.original_submission}"
+    elif one.original_document:
+        where = f"{one.original_document!r} in the archive"
     verb = "may repeat" if one.evidence == Evidence.ALIKE else "repeats"
     fate = "is held" if one.standing == Standing.HELD else f"is printed ({one.standing})"
     return f"Page {one.page} {verb} page {one.original_page} of {where} ({one.evidence}), and {fate}."

@@ -10,6 +10,7 @@ from awbflow_cli.commands import (
     archive,
     audit,
     awbs,
+    backup,
     batch,
     calibrate,
     dead_letters,
@@ -26,12 +27,15 @@ from awbflow_cli.commands import (
     keys,
     lineage,
     mail,
+    manifest,
     notifications,
     pause,
     plan,
     policy,
+    recover,
     release,
     replay,
+    restore,
     results,
     retention,
     run,
@@ -44,6 +48,7 @@ from awbflow_cli.commands import (
     tail,
     targets,
     users,
+    verify,
 )
 
 app = typer.Typer(
@@ -58,7 +63,14 @@ for panel, commands in {
     "In a cluster": (setup.setup, service.service),
     "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
     "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume, plan.plan),
-    "Protecting the data": (lineage.lineage, erase.erase),
+    "Protecting the data": (
+        lineage.lineage,
+        erase.erase,
+        backup.backup,
+        restore.restore,
+        recover.recover,
+        verify.verify,
+    ),
     "Measuring": (evaluate.evaluate, calibrate.calibrate),
 }.items():
     for command in commands:
@@ -67,7 +79,7 @@ _WORK = awbs, batch, actions, dead_letters, replay, audit
 _SET_UP = sites, policy, targets, notifications, users, keys, mail, archive
 for group in (*_WORK, *_SET_UP):
     app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
-for group in erasures, holds, retention, encryption:
+for group in erasures, holds, retention, encryption, manifest:
     app.add_typer(group.app, rich_help_panel="Protecting the data", no_args_is_help=True)
 
 

@@ -15,7 +15,7 @@ from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import traces
 from awbflow.worker.crew import Crew
-from awbflow_cli import deployment, replaying, wiring
+from awbflow_cli import deployment, replaying, starting, wiring
 from awbflow_cli.options import typed
 from awbflow_cli.process import stop_on_signals
 from awbflow_cli.wiring import Service
@@ -39,6 +39,7 @@ class Pipeline:
 @contextmanager
 def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
     """Takes the folder for this process, and leaves results.jsonl in it. The caller starts the crew."""
+    starting.check()
     ports = deployment.embedded(home)
     try:
         lock = FileLock(home / STATE_FOLDER / "lock").acquire(blocking=False)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -29,6 +30,7 @@ from awbflow.domain.overload import Patience
 PREFIX = "AWBFLOW_"
 _DEFAULT = Limits()
 _KMS_KEY = re.compile(r"aws-kms:arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]+:(key|alias)/\S+")
+_PUBLIC_KEYS = re.compile(r"[A-Za-z0-9+/]{43}=(, ?[A-Za-z0-9+/]{43}=)*")
 _DATABASE_URL = re.compile(r"[a-z+]+://([^:/]*(:[^@]*)?@)?+(\[[^/?]+\]|[^@:/?]*)(:[0-9]+)?(/[^@?]*)?(\?.*)?")
 
 
@@ -96,6 +98,8 @@ class Settings(BaseSettings):
     master_key: str | None = None
     previous_master_key: str | None = None
     attestation_key: str | None = None
+    release_key: str | None = None
+    manifest: Path | None = None
     sent_event_hours: Annotated[float, Field(gt=0, le=876_000)] = 24
     event_id_days: Annotated[float, Field(gt=0, le=36_500)] = 30
 
@@ -121,6 +125,13 @@ class Settings(BaseSettings):
         if reference and not is_reference(reference):
             raise ValueError("must be file:PATH or env:VARIABLE, not the key itself")
         return reference
+
+    @field_validator("release_key")
+    @classmethod
+    def _is_a_public_key(cls, keys: str | None) -> str | None:
+        if keys and not (is_reference(keys) or _PUBLIC_KEYS.fullmatch(keys)):
+            raise ValueError("must be a public key as awbflow manifest public-key gives it, file:PATH or env:VARIABLE")
+        return keys
 
     @model_validator(mode="after")
     def _has_a_present_key(self) -> Self:

@@ -56,6 +56,7 @@ def evaluate(
     from rich.console import Console
     from rich.progress import track
 
+    from awbflow.release import installed
     from awbflow.settings import Settings, load
     from awbflow_cli import inputs, wiring
     from awbflow_cli.evaluating import labels, page, scoring
@@ -66,6 +67,7 @@ def evaluate(
     # Reading takes long, so all that can be refused is refused first.
     settings, policy = load(Settings), inputs.policy_in(policy_file) if policy_file else Policy()
     policy.check()
+    installed.checked(installed.Needs.TESSERACT)
     # Blind checks are drawn by lot, and would make two evaluations differ.
     policy = structs.replace(policy, automation=structs.replace(policy.automation, blind_check_share=0))
     terms = replace(terms_of(policy, _calibrator_in(calibrator) if calibrator else None), channel=channel)

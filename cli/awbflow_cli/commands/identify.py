@@ -23,10 +23,12 @@ def identify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a file, and nothing else.")] = False,
 ) -> None:
     """Say which shipment each file belongs to. Nothing is kept or changed."""
+    from awbflow.release import installed
     from awbflow.settings import Settings, load
     from awbflow_cli import inputs, wiring
 
     settings = load(Settings)
+    installed.checked(installed.Needs.TESSERACT)
     policy = inputs.policy_in(policy_file) if policy_file else Policy()
     policy = structs.replace(policy, numbers=(rules := policy.numbers.edited(formats, captions)))
     policy.check()

@@ -33,12 +33,13 @@ def service(
 def _run_monitor(host: str | None, port: int | None) -> bool:
     from awbflow.settings import load
     from awbflow.telemetry import logs
-    from awbflow_cli import process
+    from awbflow_cli import process, starting
     from awbflow_monitor import service as monitor
     from awbflow_monitor.settings import MonitorSettings
 
     settings = load(MonitorSettings)
     logs.configure(settings.log_level, as_json=True, service=Service.MONITOR)
+    starting.check(Service.MONITOR)
     listener = process.listen(host or settings.host, port or settings.port)
     return monitor.run(settings, listener, process.stop_on_signals())
 
@@ -50,7 +51,7 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
     from awbflow.settings import ClusterSettings, load
     from awbflow.telemetry import health, logs, traces
     from awbflow.worker.crew import Crew
-    from awbflow_cli import process, serving
+    from awbflow_cli import process, serving, starting
 
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
@@ -58,6 +59,7 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
         process.give_way()
     settings = load(ClusterSettings)
     logs.configure(settings.log_level, as_json=True, service=name)
+    starting.check(name)
     if name is Service.OCR:
         from awbflow_ocr import tesseract
 

@@ -16,6 +16,7 @@ from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, UNAIDED, Reaso
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates, Decided, Matched
+from awbflow.release.installed import pinned
 
 _NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
 _LOCKED_PAGES = select(filings.c.pages).filter_by(withdrawn_at=None).with_for_update(key_share=True)
@@ -53,7 +54,7 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
     events = _append(db, submission, decision, clean)
     for twin in _followers(db, submission, decision, before):
         submissions.copy_pages(db, submission.id, twin.id)
-        pins = Pins(list_version=decision.pins.list_version, follows=submission.id)
+        pins = pinned(Pins(list_version=decision.pins.list_version, follows=submission.id))
         same = Decision(twin.id, twin.version + 1, replace(decision.outcome, weighing=None), pins, decision.decided_at)
         events += _append(db, replace(twin, depth=submission.depth), same, clean)
     if before and decision.outcome.status is Status.REJECTED:
@@ -139,7 +140,7 @@ def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendat
     submission = submissions.get(db, site, submission_id, lock=True)
     before = current(db, submission)
     if submission.status != Status.ERASED and (before is None or before.decided_by == SYSTEM):
-        pins = before.pins if before else Pins()
+        pins = before.pins if before else pinned(Pins())
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now(), why=why))
 
 

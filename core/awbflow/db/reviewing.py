@@ -18,6 +18,7 @@ from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Status
 from awbflow.domain.policy import Weighty
 from awbflow.domain.rulings import Ruling, covering
 from awbflow.messages.envelope import Envelope
+from awbflow.release.installed import pinned
 from awbflow.messages.events import Submitted
 
 _NEEDS_A_REASON = {
@@ -163,7 +164,7 @@ def _append(db: Connection, submission: Submission, ruling: Ruling, by: str, app
     seen = before.pins if before else Pins()
     policy_at = site.policy_instant(submission.received_at)
     policy, listed = policies.in_force(db, site.name, policy_at).version, lists.current_version(db, site.name)
-    pins = Pins(seen.observations, seen.readers, listed, policy=policy, policy_at=policy_at)
+    pins = pinned(Pins(seen.observations, seen.readers, listed, policy=policy, policy_at=policy_at))
     outcome = Recommendation(Status.MATCHED, method=Source.PERSON, filings=ruling.filings)
     outcome = outcome if ruling.filings else Recommendation(Status.REJECTED)
     decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)

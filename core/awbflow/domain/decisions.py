@@ -131,6 +131,10 @@ class Pins:
     logic: str = ""
     """The version of the built-in rules."""
     release: str = ""
+    manifest: str = ""
+    """The id of the manifest that the deciding process had checked itself against."""
+    manifest_signed: bool = False
+    """Whether the deployment's release key had signed it."""
     follows: str | None = None
     """The submission with the same bytes whose decision this one takes over."""
 

@@ -9,6 +9,7 @@ from awbflow.db import calibrators, lists, policies
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import Pins
 from awbflow.domain.errors import Refused
+from awbflow.release.installed import pinned
 from awbflow_match import observations
 from awbflow_match.evidence import Evidence
 from awbflow_match.judging import Terms
@@ -28,7 +29,7 @@ def pins_of(
     list_version: int,
     grace_since: datetime | None,
 ) -> Pins:
-    return Pins(
+    pins = Pins(
         observations=(set_id,),
         readers=evidence.survey.readers,
         list_version=list_version,
@@ -41,6 +42,7 @@ def pins_of(
         logic=LOGIC,
         release=RELEASE,
     )
+    return pinned(pins)
 
 
 def terms_pinned(db: Connection, submission: Submission, pins: Pins) -> Terms:

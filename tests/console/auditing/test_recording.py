@@ -33,6 +33,7 @@ from tests.support import eventually, publish, rows
 LOOKING = {"list", "show", "status", "history", "items", "diff", "check", "head"}
 NO_DEED = {"plan", "identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
 NO_DEED |= {"status", "doctor", "tail", "lineage", "encryption new-key", "erasures key"}
+NO_DEED |= {"manifest make", "manifest verify", "manifest public-key"}
 NO_DEED |= {"erasures resume", "retention apply"}  # what they do is entered as the system's
 """With --awbs, serve does what awbs watch does."""
 

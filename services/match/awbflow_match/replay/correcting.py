@@ -12,6 +12,7 @@ from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.messages.envelope import Envelope
+from awbflow.release.installed import pinned
 from awbflow_match import observations
 from awbflow_match.asking import asks
 from awbflow_match.evidence import Evidence
@@ -74,7 +75,7 @@ def _recall_followers(db: Connection, submission: Submission, decision: Decision
     for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
         standing = decisions.current(db, twin)
         if standing and standing.pins.follows == submission.id:
-            pins = Pins(list_version=decision.pins.list_version, follows=submission.id)
+            pins = pinned(Pins(list_version=decision.pins.list_version, follows=submission.id))
             outcome = replace(decision.outcome, weighing=None)
             same = replace(decision, submission_id=twin.id, version=twin.version + 1, outcome=outcome, pins=pins)
             decisions.append(db, twin, same)

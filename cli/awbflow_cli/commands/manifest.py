@@ -1,0 +1,109 @@
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from awbflow.domain.addresses import is_reference
+from awbflow.domain.errors import Refused
+from awbflow_cli.tables import print_table
+from awbflow_cli.wiring import Service
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    from awbflow.release.installed import Installed
+
+app = typer.Typer(name="manifest", help="Show, verify and sign the list of what a release is made of.")
+
+SigningKey = Annotated[
+    str, typer.Option("--key", metavar="file:PATH|env:VAR", help="The private key: 32 random bytes in base64.")
+]
+_TRUST = {
+    "signed": "It is signed by {signer}, which is in AWBFLOW_RELEASE_KEY.",
+    "unvouched": "It is signed by {signer}, but AWBFLOW_RELEASE_KEY is not set, so that shows nothing of its maker.",
+    "unsigned": "It is unsigned: the hashes are the installer's. They show damage, but not who made the release.",
+    "checkout": "It is unsigned, and of a checkout: the models are checked, and the code is taken as it is.",
+}
+
+
+@app.command()
+def show(as_json: Annotated[bool, typer.Option("--json", help="Print it whole, with every hash.")] = False) -> None:
+    """Say which manifest this installation answers to, and what it names."""
+    from awbflow.release import artifacts, installed
+    from awbflow.settings import Settings, load
+
+    ours = installed.find(load(Settings))
+    said = ours.manifest
+    if as_json:
+        about = {"id": said.id, "trust": ours.trust, "signer": ours.signer}
+        print(msgspec.json.encode(about | msgspec.to_builtins(said)).decode())
+        return
+    _introduce(ours)
+    models = {*artifacts.OWN_MODELS, *artifacts.PPOCR_MODELS, artifacts.TESSERACT_DATA}
+    counts = Counter(name.partition("/")[0] for name in said.artifacts if name not in models)
+    rows = [(name, f"sha256 {digest[:16]}") for name, digest in said.artifacts.items() if name in models]
+    rows += [(f"{package}/", f"{count:,} files") for package, count in counts.items()]
+    rows += [(name, f"version {' or '.join(versions)}") for name, versions in said.libraries.items()]
+    print()
+    print_table(("ARTIFACT", "NAMED BY"), rows)
+
+
+@app.command()
+def verify(
+    service: Annotated[Service | None, typer.Option(help="Only what this service uses, as in its image.")] = None,
+) -> None:
+    """Make the check that is made at every start, and list each fault. Exits with 1 if there is any."""
+    from awbflow.release import installed
+    from awbflow.settings import Settings, load
+    from awbflow_cli import starting
+
+    ours = installed.find(load(Settings))
+    _introduce(ours)
+    faults = list(ours.faults(starting.needs_of(service)))
+    print("\n".join(f"{fault}." for fault in faults) or "Nothing that it checks is missing, altered or added.")
+    raise typer.Exit(bool(faults))
+
+
+@app.command()
+def make(
+    key: SigningKey,
+    requirements: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take the libraries' versions from these pins.", readable=False),
+    ] = None,
+) -> None:
+    """Print a signed manifest of the code that is installed here."""
+    from awbflow import signing
+    from awbflow.release import making
+
+    signer = _signer(key)
+    try:
+        pins = requirements.read_text(encoding="utf-8-sig", errors="replace") if requirements else None
+    except OSError as error:
+        raise Refused(f"Cannot read {requirements}: {error.strerror}.") from None
+    print(signing.signed(making.manifest(pins), signer), end="")
+
+
+@app.command("public-key")
+def public_key(key: SigningKey) -> None:
+    """Print a private key's public half, which is what deployments put in AWBFLOW_RELEASE_KEY."""
+    from awbflow import signing
+
+    print(signing.public_key(_signer(key)))
+
+
+def _introduce(ours: "Installed") -> None:
+    print(f"Manifest {ours.manifest.id}, of release {ours.manifest.release}.")
+    print(_TRUST[ours.trust].format(signer=ours.signer))
+
+
+def _signer(reference: str) -> "Ed25519PrivateKey":
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    from awbflow.encryption.masters import key_at
+
+    if not is_reference(reference):
+        raise Refused("--key must be file:PATH or env:VARIABLE, not the key itself.")
+    return Ed25519PrivateKey.from_private_bytes(key_at(reference))

@@ -1,0 +1,22 @@
+"""The check of its own artifacts that a process makes before it does any work."""
+
+import structlog
+
+from awbflow.release import installed
+from awbflow.release.installed import Needs
+from awbflow_cli.wiring import Service
+
+_NEEDS = {None: Needs.TESSERACT, Service.OCR: Needs.TESSERACT, Service.DEDUP: Needs.PPOCR, Service.CONSOLE: Needs.PPOCR}
+
+
+def needs_of(service: Service | None) -> Needs:
+    """None is the whole pipeline."""
+    return _NEEDS.get(service, Needs.NOTHING_ELSE)
+
+
+def check(service: Service | None = None) -> None:
+    """Once the log is set up."""
+    ours = installed.checked(needs_of(service))
+    structlog.get_logger().info(
+        "manifest checked", manifest=ours.manifest.id, release=ours.manifest.release, trust=ours.trust.value
+    )
