@@ -45,6 +45,9 @@ class SiteStanding:
     unknown_deliveries: int
     oldest_delivery_seconds: float
     failing_targets: list[str]
+    erasures: int
+    """Those that are not finished."""
+    oldest_erasure_seconds: float
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,7 @@ def _sites(db: Connection, waits: list[Wait]) -> list[SiteStanding]:
     in_queue = in_queue.where(case.waits_until.is_(None) | (case.waits_until <= now())).group_by(case.site)
     review = {site: (count, _age(oldest)) for site, count, oldest in db.execute(in_queue)}
     failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
+    erasing = _erasures(db)
     for site in sites.every(db):
         own = {target: backlog for (name, target), backlog in backlogs.items() if name == site.name}
         found.append(
@@ -137,9 +141,17 @@ def _sites(db: Connection, waits: list[Wait]) -> list[SiteStanding]:
                 sum(backlog.unknown for backlog in own.values()),
                 max((_age(backlog.oldest) for backlog in own.values()), default=0),
                 sorted(target for target in own if (site.name, target) in failing),
+                *erasing.get(site.name, (0, 0)),
             )
         )
     return found
+
+
+def _erasures(db: Connection) -> dict[str, tuple[int, float]]:
+    erasure = tables.erasures.c
+    query = select(erasure.site, func.count(), func.min(erasure.ordered_at)).group_by(erasure.site)
+    unfinished = query.where(erasure.due_at.is_not(None), erasure.finished_at.is_(None))
+    return {site: (count, _age(oldest)) for site, count, oldest in db.execute(unfinished)}
 
 
 def _is_running(ports: Ports) -> bool:

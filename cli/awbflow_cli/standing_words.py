@@ -9,6 +9,7 @@ from awbflow_cli.tables import print_table
 _LATE_SECONDS = 300
 _RELAY_LATE_SECONDS = 30
 _DELIVERY_LATE_SECONDS = 900
+_ERASURE_LATE_SECONDS = 3600
 _SHEDS = {
     "replay": "replays are stopped",
     "deep_reads": "replays are stopped and its deep reads are put off",
@@ -52,6 +53,9 @@ def _of_site(site: SiteStanding) -> Iterator[str]:
         yield f"Site {site.name} cannot deliver to {', '.join(site.failing_targets)}: {see}"
     elif site.oldest_delivery_seconds > _DELIVERY_LATE_SECONDS:
         yield f"A delivery of site {site.name} has waited {_span(site.oldest_delivery_seconds)}: {see}"
+    if site.oldest_erasure_seconds > _ERASURE_LATE_SECONDS:
+        how = f"see awbflow erasures resume --site {site.name}."
+        yield f"An erasure of site {site.name} has been unfinished for {_span(site.oldest_erasure_seconds)}: {how}"
 
 
 def show(found: Standing, wrong: Sequence[str]) -> None:
@@ -86,6 +90,8 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
     print()
     if found.replays_running:
         print(f"Replays running: {found.replays_running}.")
+    if erasures := sum(one.erasures for one in found.sites or ()):
+        print(f"Erasures under way: {erasures}.")
     if found.is_running is not None:
         print("awbflow is working on this folder." if found.is_running else "awbflow is not running on this folder.")
     if found.outages.keys() & {"bus", "database"}:

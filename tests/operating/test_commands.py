@@ -17,6 +17,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.flow import PAUSABLE
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
+from awbflow.encryption.masters import new_key
 from awbflow.messages.codec import encode
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import DeadLetter, Matched, OcrDeep
@@ -137,6 +138,8 @@ def test_doctor_says_what_to_mend_and_leaves_nothing_behind(on_cluster, tmp_path
     assert "AWBFLOW_MAX_PAGES" in invalid
     assert "Is AWBFLOW_S3_SECRET_KEY meant?" in misspelt
 
+    monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:AWBFLOW_OUR_KEY")
+    monkeypatch.setenv("AWBFLOW_OUR_KEY", new_key())
     on_cluster("setup")
     (share := tmp_path / "share").mkdir()
     on_cluster(f"sites create yyz --folder {share}")

@@ -5,6 +5,7 @@ def setup() -> None:
     """Create the cluster's topics, bucket and tables, or bring them up to date. Safe to repeat, and under traffic.
 
     Topics get the partitions, minimum ISR and retention that the settings name. What cannot be changed is a warning.
+    It fails if the master keys do not fit the store, so that an upgrade stops before any service is given them.
     """
     from contextlib import closing
 
@@ -13,6 +14,7 @@ def setup() -> None:
     from awbflow.ports import LANES, Ports
     from awbflow.settings import ClusterSettings, load
     from awbflow.telemetry import logs
+    from awbflow_cli.doctoring import keys
     from awbflow_cli.doctoring.variables import unknown_topic_settings
 
     settings = load(ClusterSettings)
@@ -22,6 +24,9 @@ def setup() -> None:
     ports = Ports.cluster(settings)
     bus = ports.bus
     assert isinstance(bus, KafkaBus)
+    ports.objects.set_up()
+    for key in keys.damaged(ports.objects.keyring):
+        _warn(f"The site key {key} is damaged. See awbflow doctor.")
     missing = [name for lane in LANES.items() for name in bus.missing(*lane)]
     differences = [one for lane in LANES.items() for one in bus.differences(*lane)]
 

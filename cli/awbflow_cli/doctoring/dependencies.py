@@ -19,6 +19,7 @@ from awbflow.messages.events import DeadLetter
 from awbflow.objects.port import Objects
 from awbflow.ports import LANES, Ports
 from awbflow.settings import ClusterSettings, Settings
+from awbflow_cli.doctoring import keys
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
 from awbflow_cli.wiring import Service
 
@@ -33,6 +34,10 @@ _OBJECTS = (
     "Check AWBFLOW_S3_ENDPOINT, _BUCKET, _REGION and the keys, which must allow get, put, delete and list."
     " awbflow setup creates the bucket."
 )
+_ERASURE = (
+    "Erasure and retention need s3:ListBucketVersions and s3:DeleteObjectVersion, and a bucket without a default"
+    " Object Lock."
+)
 _KAFKA = (
     "Check AWBFLOW_KAFKA_BOOTSTRAP and _SECURITY_PROTOCOL, that the brokers' advertised addresses are within reach,"
     " and that this user may describe, read and write everything under AWBFLOW_KAFKA_PREFIX."
@@ -42,14 +47,14 @@ _KAFKA = (
 def examine(ports: Ports, settings: Settings, service: Service | None) -> Iterator[Finding]:
     if not isinstance(settings, ClusterSettings):
         yield from guarded("database", _database(ports.database, "The next run or serve does that."), _DISK)
-        yield from guarded("objects", _objects(ports.objects), _DISK)
+        yield from _store(ports, settings, service, _DISK)
         return
     from awbflow.bus.kafka import KafkaBus
 
     assert isinstance(ports.bus, KafkaBus)
     if service is not Service.MONITOR:
         yield from guarded("database", _database(ports.database, _SET_UP), _DATABASE)
-    yield from guarded("objects", _objects(ports.objects), _OBJECTS)
+    yield from _store(ports, settings, service, _OBJECTS)
     if service not in (Service.INGRESS, Service.CONSOLE):
         yield from guarded("kafka", _kafka(ports.bus), _KAFKA)
 
@@ -84,9 +89,19 @@ def _clock(database: Database) -> Finding:
     return Finding("clock", level, text, "Keep every machine on NTP: leases, retries and lag compare their clocks.")
 
 
-def _objects(objects: Objects) -> Iterator[Finding]:
+def _store(ports: Ports, settings: Settings, service: Service | None, mend: str) -> Iterator[Finding]:
+    key, is_cluster = f"doctor/{new_id()}", isinstance(settings, ClusterSettings)
+    (found,) = guarded("objects", _objects(ports.objects, key), mend)
+    yield found
+    if found.level is Level.OK and service is not Service.MONITOR:
+        if is_cluster:
+            yield from guarded("erasure", _versions(ports.objects, key), _ERASURE)
+        yield from keys.examine(ports.objects.keyring, settings, None if is_cluster else ports.home)
+
+
+def _objects(objects: Objects, key: str) -> Iterator[Finding]:
     objects.check()
-    key, content = f"doctor/{new_id()}", new_id().encode()
+    content = new_id().encode()
     objects.put(key, BytesIO(content))
     try:
         if not objects.exists(key) or objects.read(key) != content:
@@ -94,6 +109,18 @@ def _objects(objects: Objects) -> Iterator[Finding]:
     finally:
         objects.delete(key)
     yield ok("objects", "An object was written, found, read and deleted.")
+
+
+def _versions(objects: Objects, key: str) -> Iterator[Finding]:
+    objects.put(key, BytesIO(b"again"))  # a bucket without versions has nothing left of the first
+    try:
+        objects.purge(key)
+    except Unavailable:
+        objects.delete(key)
+        raise
+    if objects.exists(key):
+        raise Unavailable("object store: it kept an object whose versions were all deleted")
+    yield ok("erasure", "An object was deleted with all its versions.")
 
 
 def _kafka(bus: "KafkaBus") -> Iterator[Finding]:

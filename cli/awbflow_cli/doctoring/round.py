@@ -41,7 +41,9 @@ def _deployment(home: Path | None, settings: Settings, service: Service | None) 
     ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else Ports.embedded(home or Path())
     with closing(ports.database):
         every = [] if service is Service.MONITOR else _sites(ports)
-        yield from variables.unknown_variables({one for site in every for _, _, one in places.secrets_of(site)})
+        secrets = [one for site in every for _, _, one in places.secrets_of(site)]
+        secrets += filter(None, (settings.master_key, settings.previous_master_key, settings.attestation_key))
+        yield from variables.unknown_variables(secrets)
         if isinstance(settings, ClusterSettings):
             yield from variables.unknown_topic_settings(settings)
         yield from dependencies.examine(ports, settings, service)

@@ -11,7 +11,7 @@ from awbflow_monitor.settings import MonitorSettings
 
 
 def unknown_variables(secrets: Collection[str]) -> Iterator[Finding]:
-    """`secrets` are the references that sites hold, whose variables may have any name."""
+    """`secrets` are the references that sites and settings hold, whose variables may have any name."""
     known = [field.upper() for field in MonitorSettings.model_fields]  # every service's, and its own
     for name in sorted(os.environ):
         rest = name.upper().removeprefix(PREFIX)
