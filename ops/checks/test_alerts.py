@@ -77,6 +77,7 @@ BY_HAND = 'awbflow_stage_paused_by_hand{stage="ocr"}'
 CALLS = 'awbflow_archive_calls_total{{site="yyz",call="metadata",result="{}"}}'.format
 TOUCHLESS = 'awbflow_monitor_touchless_ratio{{site="yyz",window="{}"}}'.format
 DECIDED = 'awbflow_monitor_decisions{{site="yyz",window="1h",status="matched",pod="{}"}}'.format
+LOST = 'awbflow_failures_total{{component="{}",stage="ocr",reason="lost_from_store"}}'.format
 OCR, YYZ, FOLDER = {"stage": "ocr"}, {"site": "yyz"}, {"site": "yyz", "target": "folder"}
 FALLEN = {TOUCHLESS("1h"): (0.8, 0.6), TOUCHLESS("24h"): (0.9, 0.9)}
 
@@ -145,6 +146,13 @@ CASES = [
     gauge("ActionsStuck:warning", "oldest_action_seconds", 899, 1000, **FOLDER),
     gauge("ActionsUnknown:warning", "unknown_actions", 0, 1, **FOLDER),
     gauge("BatchUncollected:warning", "oldest_uncollected_batch_seconds", 14_000, 15_000, **FOLDER),
+    Case("one damaged read", "StoreDamaged:warning", {"awbflow_damaged_objects_total{}": (0, 1)}, {}, (20, 1, 65)),
+    Case("expired derivatives are rebuilt", "", {"awbflow_rebuilt_derivatives_total{}": (0, 9)}),
+    Case("one lost original", "OriginalLost:critical", {LOST("ocr"): (0, 4)}, OCR, (20, 1, 65)),
+    Case("one attempt races retention", "", {LOST("ocr"): (0, 1)}, {}, (20, 1, 65)),
+    Case("a replay misses an original", "", {LOST("replay-ocr"): (0, 4)}),
+    Case("one event is resent", "EventsResent:warning", {"awbflow_resent_events_total{}": (0, 1)}, {}, (20, 1, 125)),
+    gauge("ErasureUnfinished:warning", "oldest_erasure_seconds", 3599, 4000),
     Case(
         "an urgent case",
         "UrgentCaseWaiting:warning",

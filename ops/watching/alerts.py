@@ -33,7 +33,7 @@ _STAGES = (
         CRITICAL,
         f"sum by (namespace) (rate(awbflow_outage_waits_total{{{LIVE}}}[2m])) > 0",
         "5m",
-        "Stages are waiting for Kafka, S3, PostgreSQL or a disk.",
+        "Stages are waiting for Kafka, S3, PostgreSQL, a disk or the master key.",
     ),
     Alert(
         "RelayBehind",
@@ -206,6 +206,38 @@ _OUTPUTS = (
     ),
 )
 
+_KEEPING = (
+    Alert(
+        "StoreDamaged",
+        WARNING,
+        "sum by (namespace) (increase(awbflow_damaged_objects_total[1h])) > 0",
+        "0m",
+        "A stored object has failed its check in the last hour.",
+    ),
+    Alert(
+        "OriginalLost",
+        CRITICAL,
+        # One attempt may have raced retention. A replay may ask for what retention has removed.
+        f'sum by (namespace, stage) (increase(awbflow_failures_total{{{LIVE},reason="lost_from_store"}}[1h])) >= 2',
+        "0m",
+        "$stage needs an object that is missing or damaged, and cannot be made again.",
+    ),
+    Alert(
+        "EventsResent",
+        WARNING,
+        "sum by (namespace) (increase(awbflow_resent_events_total[2h])) > 0",  # they are looked for hourly
+        "0m",
+        "Events that no stage had handled were sent again, so Kafka may have lost messages.",
+    ),
+    Alert(
+        "ErasureUnfinished",
+        WARNING,
+        "max by (namespace) (awbflow_oldest_erasure_seconds) > 3600",
+        "5m",
+        "An erasure was ordered $age ago, and is not finished.",
+    ),
+)
+
 _REVIEW = (
     Alert(
         "UrgentCaseWaiting",
@@ -248,4 +280,4 @@ _REVIEW = (
     ),
 )
 
-ALERTS = (*_SIGHT, *_STAGES, *_OVERLOAD, *_INPUTS, *_OUTPUTS, *_REVIEW)
+ALERTS = (*_SIGHT, *_STAGES, *_OVERLOAD, *_INPUTS, *_OUTPUTS, *_KEEPING, *_REVIEW)

@@ -42,8 +42,8 @@ def _deployment(home: Path | None, settings: Settings, service: Service | None) 
     with closing(ports.database):
         every = [] if service is Service.MONITOR else _sites(ports)
         secrets = [one for site in every for _, _, one in places.secrets_of(site)]
-        secrets += filter(None, (settings.master_key, settings.previous_master_key, settings.attestation_key))
-        yield from variables.unknown_variables(secrets)
+        own = settings.master_key, settings.previous_master_key, settings.attestation_key, settings.release_key
+        yield from variables.unknown_variables({*secrets, *filter(None, own)})
         if isinstance(settings, ClusterSettings):
             yield from variables.unknown_topic_settings(settings)
         yield from dependencies.examine(ports, settings, service)

@@ -280,7 +280,7 @@ groups:
     labels:
       severity: critical
     annotations:
-      summary: Stages are waiting for Kafka, S3, PostgreSQL or a disk.
+      summary: Stages are waiting for Kafka, S3, PostgreSQL, a disk or the master key.
       runbook: docs/runbook.md#awbflowdependencydown
   - alert: AwbflowRelayBehind
     expr: awbflow:stage_lag_seconds:max{job="awbflow",stage="relay"} > 60
@@ -475,6 +475,39 @@ groups:
       summary: A batch has lain unprinted in {{ $labels.target }} of {{ $labels.site }} for {{ $value | humanizeDuration
         }}.
       runbook: docs/runbook.md#awbflowbatchuncollected
+  - alert: AwbflowStoreDamaged
+    expr: sum by (namespace) (increase(awbflow_damaged_objects_total{job="awbflow"}[1h])) > 0
+    for: 0m
+    labels:
+      severity: warning
+    annotations:
+      summary: A stored object has failed its check in the last hour.
+      runbook: docs/runbook.md#awbflowstoredamaged
+  - alert: AwbflowOriginalLost
+    expr: sum by (namespace, stage) (increase(awbflow_failures_total{job="awbflow",component!~"replay-.*",reason="lost_from_store"}[1h]))
+      >= 2
+    for: 0m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.stage }} needs an object that is missing or damaged, and cannot be made again.'
+      runbook: docs/runbook.md#awbfloworiginallost
+  - alert: AwbflowEventsResent
+    expr: sum by (namespace) (increase(awbflow_resent_events_total{job="awbflow"}[2h])) > 0
+    for: 0m
+    labels:
+      severity: warning
+    annotations:
+      summary: Events that no stage had handled were sent again, so Kafka may have lost messages.
+      runbook: docs/runbook.md#awbfloweventsresent
+  - alert: AwbflowErasureUnfinished
+    expr: max by (namespace) (awbflow_oldest_erasure_seconds{job="awbflow"}) > 3600
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: An erasure was ordered {{ $value | humanizeDuration }} ago, and is not finished.
+      runbook: docs/runbook.md#awbflowerasureunfinished
   - alert: AwbflowUrgentCaseWaiting
     expr: max by (namespace, site) (awbflow_oldest_case_seconds{job="awbflow",urgency="urgent"}) > 1800
     for: 1m

@@ -11,7 +11,7 @@ _NONE_IS_GOOD = {None: "green", 1.0: "red"}
 
 def dashboard() -> Dashboard:
     rows = {"Now": _now(), "Flow": _flow(), "Failures": _failures(), "Overload": _overload(), "Edges": _edges()}
-    return board("stages", "Stages", ("stage", "awbflow_lag_seconds"), rows)
+    return board("stages", "Stages", ("stage", "awbflow_lag_seconds"), rows | {"Keeping": _keeping()})
 
 
 def _by_stage(title: str, unit: str, series: str, about: str, *matchers: str) -> Panel:
@@ -88,4 +88,22 @@ def _edges() -> list[Panel]:
         graph("Screening for repeats", "ops", {"{{outcome}}": screened}, "Filings, by outcome."),
         _by_site("Wait for a batch", "s", "awbflow_batch_wait_seconds", "Of the oldest page, while any waits."),
         _by_site("Wait for the printer", "s", "awbflow_oldest_uncollected_batch_seconds", "Of the oldest batch."),
+    ]
+
+
+def _keeping() -> list[Panel]:
+    def counted(counter: str) -> str:
+        return f"sum(increase(awbflow_{counter}_total[$__rate_interval]))"
+
+    removed = {"{{kind}}": "sum by (kind) (increase(awbflow_expired_total[2h])) / 2"}
+    repairs = {
+        "damaged reads": counted("damaged_objects"),
+        "derivatives rebuilt": counted("rebuilt_derivatives"),
+        "events sent again": counted("resent_events"),
+    }
+    erasure = {"oldest": "max(awbflow_oldest_erasure_seconds)"}
+    return [
+        graph("Removed in an hour", "short", removed, "By retention, pruning and the sweep."),
+        graph("Damage and repair", "short", repairs, "A derivative that has expired is rebuilt too."),
+        graph("Unfinished erasure", "s", erasure, "Since it was ordered. 0 while there is none."),
     ]
