@@ -116,6 +116,12 @@ class KafkaBus:
                     lags[group] = Lag(events, kafka_lag.oldest(consumer, spans))
         return lags
 
+    def place(self, lane: str, group: str, topics: Sequence[str], *, at_the_end: bool) -> None:
+        """For a group with no members. Unless `at_the_end`, it moves only where it is past the end of a new topic."""
+        names = [self._topic(lane, topic) for topic in topics]
+        with _outages():
+            kafka_lag.place(self._admin, self._onlooker(lane, group), names, at_the_end=at_the_end)
+
     def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
         with _outages():
             asked = self._admin.describe_consumer_groups([self._group(lane, one) for one in groups], request_timeout=4)

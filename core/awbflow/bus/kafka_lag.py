@@ -32,6 +32,20 @@ def unread(admin: AdminClient, groups: Mapping[Consumer, Sequence[str]]) -> Iter
         yield spans
 
 
+def place(admin: AdminClient, consumer: Consumer, topics: Sequence[str], *, at_the_end: bool) -> None:
+    """A position that has outlived its topic would pass over as many of the new topic's records."""
+    known = admin.list_topics(timeout=_SECONDS).topics
+    places = [TopicPartition(name, at) for name in topics if name in known for at in known[name].partitions]
+    committed = _committed(consumer, places)
+    moving = [one for one in places if at_the_end or committed[one.topic, one.partition] > 0]
+    ends = _offsets(admin, moving, OffsetSpec.latest())  # type: ignore[no-untyped-call]
+    wanted = {at: end if at_the_end else 0 for at, end in ends.items() if at_the_end or committed[at] > end}
+    if wanted:
+        done = consumer.commit(offsets=[TopicPartition(*at, to) for at, to in wanted.items()], asynchronous=False)
+        if failed := next((one.error for one in done if one.error), None):
+            raise KafkaException(failed)
+
+
 def oldest(consumer: Consumer, spans: Unread) -> datetime | None:
     times = []
     for topic, own in spans.items():

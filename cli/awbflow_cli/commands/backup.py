@@ -1,0 +1,45 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow_cli.options import By, Where, typed, who
+
+
+def backup(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="Where to put the backup's file.", readable=False)
+    ] = None,
+    note: Annotated[
+        bool, typer.Option("--note", help="Only record that other tools have just made one, as of a cluster.")
+    ] = False,
+    by: By = None,
+    out: Where = None,
+) -> None:
+    """Back up an embedded folder as one checksummed file, even while it is at work. It never has the master key.
+
+    Erasures' attestations list each backup that may hold what they erased.
+    """
+    from awbflow_cli import deployment
+    from awbflow_cli.recovering import backing_up, backups
+
+    if note and folder:
+        raise Refused("--note makes no file: leave out the folder.")
+    if not note and not (folder and out):
+        raise Refused("Say: awbflow backup FOLDER --out DIR. For a cluster, use pg_dump and S3's tools, then --note.")
+    with deployment.connect(out) as (ports, _):
+        if folder is None or out is None:
+            name = backups.announce(ports.objects)
+            with ports.database.transaction() as db:
+                backups.record(db, name, who(by))
+            print(name)
+            return
+        made, is_encrypted = backing_up.make(ports, folder, who(by)), bool(ports.objects.keyring.ids())
+    size = made.path.stat().st_size / 1e6
+    print(f"Made {made.path}\nOriginals: {made.originals:,}. Objects in all: {made.objects:,}. Size: {size:,.1f} MB.")
+    if is_encrypted:
+        print("It opens only with the master key, which is not in it.")
+    if made.lacking:
+        sys.exit(f"awbflow: originals that the store has lost: {made.lacking:,}. See awbflow verify --out {typed(out)}")

@@ -1,0 +1,47 @@
+import sys
+from contextlib import nullcontext
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.errors import Conflict
+from awbflow.domain.roles import EVERY_SITE
+from awbflow_cli.options import By, Where, typed, who
+
+_AFTER_RESTORE = "The database or the bucket has been restored, and no service has been started since."
+
+
+def recover(
+    after_restore: Annotated[bool, typer.Option("--after-restore", help=_AFTER_RESTORE)] = False,
+    by: By = None,
+    out: Where = None,
+) -> None:
+    """Make any missing topics, and send again each event that no stage has handled. Safe to repeat, and under traffic.
+
+    With --after-restore, first carry out every erasure again, and take in the files that have lost their record.
+    """
+    from awbflow_cli import deployment
+    from awbflow_cli.recovering import catching_up, locks, resending
+    from awbflow_cli.recovering.salvage import Salvage
+
+    with (
+        deployment.connect(out, checked=not after_restore) as (ports, settings),
+        locks.held(out, *locks.EVERY) if out and after_restore else nullcontext(),
+    ):
+        if missing := resending.make_topics(ports):
+            print(f"Created topics: {len(missing)}.")
+        done = None
+        if after_restore:
+            if workers := resending.workers(ports):
+                raise Conflict(f"Stop every service first: Kafka still counts {workers} of their workers.")
+            ports.set_up()
+            done = catching_up.everything(ports, settings.attestation_key, Salvage(), who(by))
+            print(*done.lines(), sep="\n")
+        # What is on the topics after a restore comes from a time that the database never reached.
+        resending.place_groups(ports, at_the_end=after_restore)
+        events = resending.unhandled(ports)
+        with ports.database.transaction() as db:
+            deployment.record(db, EVERY_SITE, "work.recovered", None, by, events=events, **done.facts if done else {})
+    print(f"Unhandled events: {events:,}." + (" They are sent again as the services run." if events else ""))
+    if troubles := done and list(done.troubles(f" --out {typed(out)}" if out else "")):
+        sys.exit("\n".join(f"awbflow: {one}" for one in troubles))

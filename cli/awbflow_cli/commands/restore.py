@@ -1,0 +1,47 @@
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from awbflow.domain.errors import Refused
+from awbflow_cli.options import By, typed, who
+
+_LEDGER = "Where to learn of later erasures and holds: a later backup, the old folder, or a copy of its store."
+
+
+def restore(
+    backup: Annotated[Path, typer.Argument(metavar="FILE", help="What awbflow backup made.", readable=False)],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The embedded folder to restore.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace DIR's database. The files that it received since are kept.")
+    ] = False,
+    ledger: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_LEDGER, readable=False)] = None,
+    none_later: Annotated[
+        bool, typer.Option("--no-later-erasures", help="Nothing has been erased or held since the backup.")
+    ] = False,
+    check: Annotated[bool, typer.Option("--check", help="Only check that the backup is whole.")] = False,
+    by: By = None,
+) -> None:
+    """Restore an embedded folder, without what has been erased since the backup. Safe to interrupt and repeat."""
+    from awbflow.settings import Settings, load
+    from awbflow.telemetry import logs
+    from awbflow_cli.recovering import restoring
+
+    logs.configure("warning", as_json=False)
+    if check:
+        with TemporaryDirectory() as scratch:
+            label = restoring.check(backup, Path(scratch))
+        print(f"{label.name} is whole.")
+        return
+    if out is None:
+        raise Refused("Say which folder to restore: --out DIR.")
+    label, done = restoring.restore(
+        backup, out.resolve(), ledger or [], load(Settings), who(by), over=replace, none_later=none_later
+    )
+    print(f"Restored {out} as it was at {label.made_at:%Y-%m-%d %H:%M:%S} UTC.", *done.lines(), sep="\n")
+    print("Pages that were delivered since then may be delivered again, and keys revoked since then work again.")
+    print(f"Next: awbflow verify --out {typed(out)}")
+    if troubles := list(done.troubles(f" --out {typed(out)}")):
+        sys.exit("\n".join(f"awbflow: {one}" for one in troubles))

@@ -1,0 +1,40 @@
+"""Which backups there are. Attestations list them from the audit trail, and the store tells a restored trail."""
+
+import secrets
+from io import BytesIO
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import audit, tables
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import now
+from awbflow.domain.roles import EVERY_SITE
+from awbflow.keeping.copies import BACKED_UP
+from awbflow.objects.port import Objects
+from awbflow.ports import Ports
+from awbflow_cli.recovering.archive import NAME
+
+BACKUPS = "backups/"
+
+
+def announce(objects: Objects) -> str:
+    """A new backup's name. Any copy of the store that has it is as late as that backup."""
+    name = f"awbflow-{now():%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
+    objects.put(f"{BACKUPS}{name}", BytesIO())
+    return name
+
+
+def is_known(objects: Objects, name: str) -> bool:
+    return objects.exists(f"{BACKUPS}{name}")
+
+
+def record(db: Connection, name: str, by: str) -> None:
+    audit.record(db, EVERY_SITE, by, BACKED_UP, backup=name)
+
+
+def catch_up(ports: Ports) -> None:
+    names = {one.key.removeprefix(BACKUPS) for one in ports.objects.under(BACKUPS)}
+    with ports.database.transaction() as db:
+        deeds = db.scalars(select(tables.audit.c.facts).filter_by(site=EVERY_SITE, action=BACKED_UP))
+        for name in sorted(filter(NAME.fullmatch, names - {facts["backup"] for facts in deeds})):
+            record(db, name, SYSTEM)

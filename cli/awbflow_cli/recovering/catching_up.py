@@ -1,0 +1,49 @@
+"""All that must follow a restore of the database or the store, before any stage runs. Safe to repeat."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from awbflow.ports import Ports
+from awbflow_cli.recovering import adopting, numbering, reerasing
+from awbflow_cli.recovering.adopting import Adopted
+from awbflow_cli.recovering.reerasing import Reerased
+from awbflow_cli.recovering.salvage import Salvage
+
+
+@dataclass(frozen=True)
+class CaughtUp:
+    reerased: Reerased
+    adopted: Adopted
+
+    @property
+    def facts(self) -> dict[str, int]:
+        return {"erasures": self.reerased.erasures, "holds": self.reerased.holds, "taken_in": self.adopted.taken}
+
+    def lines(self) -> Iterator[str]:
+        yield f"Erasures carried out again: {self.reerased.erasures:,}."
+        if self.reerased.holds:
+            yield f"Holds that stand: {self.reerased.holds:,}. Any that was lifted after the backup stands again."
+        yield f"Files that had lost their record, and were taken in again: {self.adopted.taken:,}."
+
+    def troubles(self, place: str) -> Iterator[str]:
+        """What is left to a person. `place` is the options that reach the deployment."""
+        yield from self.reerased.stopped
+        for site, count in sorted(self.adopted.siteless.items()):
+            yield (
+                f"Site {site} is newer than the database, and files of it wait in the store: {count:,}. "
+                f"Create it again, then run: awbflow recover --after-restore{place}"
+            )
+        if self.adopted.damaged:
+            yield f"Files without a record that do not open: {self.adopted.damaged:,}. See: awbflow verify{place}"
+        for site in self.adopted.held_sites:
+            yield (
+                f"A held submission of site {site} has come back under a new id, so the whole site is now held. "
+                "Find it among the recovered files and hold it, then lift the other two holds."
+            )
+
+
+def everything(ports: Ports, signing_key: str | None, salvage: Salvage, by: str) -> CaughtUp:
+    numbering.move_on(ports, salvage)  # first, since an erasure takes batches' files with it
+    reerased = reerasing.everything(ports, signing_key)
+    ports.objects.keyring.check()  # only now: an erased site's keys need not open
+    return CaughtUp(reerased, adopting.everything(ports, salvage, by))

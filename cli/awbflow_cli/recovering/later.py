@@ -1,0 +1,65 @@
+"""Adds to an unpacked backup what a later copy of its store has: the ledger, keys, and originals that came since."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from awbflow.domain.errors import Refused, Unavailable
+from awbflow.encryption.keyring import Keyring
+from awbflow.encryption.masters import Master
+from awbflow.keeping import ledger
+from awbflow.objects import keys
+from awbflow.objects.folder import FolderObjects
+from awbflow.objects.port import MissingObject, Objects
+from awbflow.ports import STATE_FOLDER
+from awbflow_cli.recovering import archive, backups, records
+from awbflow_cli.recovering.archive import Label
+
+
+def opened(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
+    """The store's folder in a later backup, in an embedded folder, or that `path` itself is."""
+
+    def is_wanted(member: str) -> bool:
+        key = member.removeprefix(f"{archive.OBJECTS}/")
+        return not key.startswith(keys.SITES) or (records.kind_of(key) == records.ORIGINALS and not have.exists(key))
+
+    if path.is_dir():
+        folder = path / STATE_FOLDER / archive.OBJECTS if (path / STATE_FOLDER).is_dir() else path
+    elif archive.unpack(path, scratch, is_wanted).name == label.name:
+        raise Refused(f"{path} is the same backup, and knows of nothing later.")
+    else:
+        folder = scratch / archive.OBJECTS
+    if not backups.is_known(FolderObjects(folder), label.name):
+        raise Refused(f"{path} does not know of {label.name}: it is older than that, or another deployment's.")
+    return folder
+
+
+def add_records(source: Objects, store: Objects, masters: Sequence[Master]) -> None:
+    for prefix in keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, backups.BACKUPS:
+        for key in filter(archive.can_hold, (one.key for one in source.under(prefix))):
+            if not store.exists(key) or _is_better(source, key, masters):
+                _copy(source, store, key)
+
+
+def add_originals(source: Objects, store: Objects) -> None:
+    for key in filter(archive.can_hold, (one.key for one in source.under(keys.SITES))):
+        if records.kind_of(key) == records.ORIGINALS and not store.exists(key):
+            _copy(source, store, key)
+
+
+def _is_better(source: Objects, key: str, masters: Sequence[Master]) -> bool:
+    """An erasure may since have finished, and a key may have been wrapped by a new master key."""
+    *folders, name = key.removesuffix(".json").split("/")
+    with suppress(msgspec.DecodeError, MissingObject, Unavailable):
+        if key.startswith(keys.ERASURES):
+            return ledger.read_order(source, name).erasure.finished_at is not None
+        if key.startswith(keys.SITE_KEYS):
+            return bool(Keyring(source, masters).named(folders[-1], name))
+    return False
+
+
+def _copy(source: Objects, store: Objects, key: str) -> None:
+    with source.open(key) as content:
+        store.put(key, content)

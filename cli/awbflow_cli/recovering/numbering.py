@@ -1,0 +1,37 @@
+"""Keeps the numbers of batches that were printed after a backup from being given again, as far as they are known."""
+
+from sqlalchemy import select
+
+from awbflow.db import batches, sites, tables, tombstones
+from awbflow.domain.printing import SERIES
+from awbflow.objects import keys
+from awbflow.ports import Ports
+from awbflow_cli.recovering import records
+from awbflow_cli.recovering.salvage import Salvage
+
+
+def move_on(ports: Ports, salvage: Salvage) -> None:
+    """Then removes those batches' files, which no later erasure would find. Their pages are among the originals."""
+    later = salvage.series()
+    with ports.database.reading() as db:
+        names = [site.name for site in sites.every(db) if not tombstones.is_site_erased(db, site.name)]
+    for site in names:
+        lost, counters = _lost_batches(ports, site), [row for row in later if row.site == site]
+        with ports.database.transaction() as db:
+            in_use = {SERIES, *db.scalars(select(tables.batch_series.c.series).filter_by(site=site))}
+            for name in sorted(in_use | {row.series for row in counters}) if lost or counters else ():
+                series, theirs = batches.lock_series(db, site, name), [row for row in counters if row.series == name]
+                series.last_number = max([series.last_number + len(lost), *(row.last_number for row in theirs)])
+                series.last_seq = max([series.last_seq, *(row.last_seq for row in theirs)])
+                series.save(db)
+        for batch_id in lost:
+            ports.objects.purge(keys.of_batch(site, batch_id))
+
+
+def _lost_batches(ports: Ports, site: str) -> set[str]:
+    lost: set[str] = set()
+    for page in records.pages(ports.objects.under(f"{keys.of_site(site)}{records.BATCHES}/")):
+        ids = {records.batch_of(one.key) for one in page if records.kind_of(one.key)}
+        with ports.database.reading() as db:
+            lost |= ids - set(db.scalars(select(tables.batches.c.id).where(tables.batches.c.id.in_(ids))))
+    return lost

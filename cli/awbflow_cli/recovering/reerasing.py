@@ -1,0 +1,90 @@
+"""Brings the database and the store to agree on holds and erasures, whichever of the two is older."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from awbflow.db import erasures, families, holds, sites, strays, tables
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.keeping import Extent
+from awbflow.keeping import burying, erasing, ledger
+from awbflow.keeping.ledger import Order
+from awbflow.objects.port import Objects
+from awbflow.ports import Ports
+from awbflow_cli.recovering import backups, records
+
+_FILE = tables.submissions.c
+
+
+@dataclass
+class Reerased:
+    erasures: int = 0
+    holds: int = 0
+    """That stand."""
+    stopped: list[str] = field(default_factory=list)
+    """Why, for each site's erasure that a later hold has stopped."""
+
+
+def everything(ports: Ports, signing_key: str | None) -> Reerased:
+    check_ledger(ports.objects)
+    backups.catch_up(ports)  # first, for the attestations
+    for order in (ledger.read_order(ports.objects, one) for one in ledger.order_ids(ports.objects)):
+        with ports.database.transaction() as db:
+            _condemn_originals(db, order)
+    erasing.catch_up(ports)
+    for order in (ledger.read_order(ports.objects, one) for one in ledger.order_ids(ports.objects)):
+        with ports.database.transaction() as db:
+            _bury_aliases(db, order)
+        if order.erasure.extent is Extent.SITE:
+            _lift_earlier_holds(ports, order.erasure)
+    with ports.database.reading() as db:
+        names = [site.name for site in sites.every(db)]
+        every = [one.id for name in names for one in erasures.ordered(db, name)]
+        standing = [hold for name in names for hold in holds.standing(db, name)]
+    done = Reerased(holds=len(standing))
+    for hold in standing:
+        ledger.write_hold(ports.objects, hold)
+    for erasure_id in every:
+        try:
+            erasing.carry_out(ports, erasure_id, signing_key)
+            done.erasures += 1
+        except Conflict as hold_in_the_way:
+            done.stopped.append(str(hold_in_the_way))
+    return done
+
+
+def check_ledger(objects: Objects) -> None:
+    for ids, read in (ledger.order_ids, ledger.read_order), (ledger.hold_ids, ledger.read_hold):
+        for one in ids(objects):
+            try:
+                read(objects, one)
+            except msgspec.DecodeError:
+                raise Refused(f"The ledger's entry {one} is damaged. Put a sound copy in its place.") from None
+
+
+def _condemn_originals(db: Connection, order: Order) -> None:
+    """A member that was unpacked again has the same id and another original, which its tombstone does not name."""
+    for page in records.pages(order.tombstones):
+        theirs = select(_FILE.original).where(_FILE.id.in_([one.submission_id for one in page]))
+        strays.abandon(db, {*filter(None, db.scalars(theirs))} - {one.original for one in page})
+
+
+def _bury_aliases(db: Connection, order: Order) -> None:
+    """An original that an earlier restore took in may have been erased under another id than it has here."""
+    for page in records.pages(filter(None, (one.original for one in order.tombstones))):
+        if ids := db.scalars(select(_FILE.id).where(_FILE.original.in_(page))).all():
+            sites.get(db, order.erasure.site, lock=True)
+            family = families.of(db, order.erasure.site, ids, lock=True)
+            burying.bury(db, order.erasure.id, families.holding(family, ids))
+
+
+def _lift_earlier_holds(ports: Ports, erasure: erasures.Erasure) -> None:
+    """None stood when the site's erasure was ordered, or when it finished."""
+    with ports.database.reading() as db:
+        standing = holds.standing(db, erasure.site)
+    for hold in (one for one in standing if one.placed_at < (erasure.finished_at or erasure.ordered_at)):
+        ledger.remove_hold(ports.objects, hold.id)
+        with ports.database.transaction() as db:
+            holds.lift(db, hold, SYSTEM, "It had been lifted before the site was erased.")

@@ -1,0 +1,143 @@
+"""Restores an embedded folder. The backup is checked and cleared of erased data aside, before any of it goes in.
+
+The folder's store is added to, so nothing that it has received is lost. Its database is replaced last, by one rename:
+until then the folder works as before, and the same command starts again.
+"""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from sqlalchemy import exc
+
+from awbflow import results_file
+from awbflow.db import audit, migrations
+from awbflow.db.database import Database
+from awbflow.disk import disk_outages, make_folder, sync_folder
+from awbflow.domain.errors import Refused
+from awbflow.domain.roles import EVERY_SITE
+from awbflow.encryption.masters import master_at
+from awbflow.keeping import ledger
+from awbflow.objects import keys
+from awbflow.objects.folder import FolderObjects
+from awbflow.objects.sealed import SealedObjects
+from awbflow.ports import STATE_FOLDER, Ports
+from awbflow.settings import Settings
+from awbflow_cli.recovering import archive, backups, catching_up, later, locks, reerasing
+from awbflow_cli.recovering.archive import DATABASE, OBJECTS, Label
+from awbflow_cli.recovering.catching_up import CaughtUp
+from awbflow_cli.recovering.salvage import Salvage
+
+ASIDE = "restoring"
+_NO_LEDGER = (
+    "Nothing here tells of the erasures and holds since that backup, so erased data could come back. Name a later "
+    "backup or a copy of the ledger with --ledger PATH. If there have been none, say so with --no-later-erasures."
+)
+
+
+def restore(
+    backup: Path, home: Path, ledgers: Sequence[Path], settings: Settings, by: str, *, over: bool, none_later: bool
+) -> tuple[Label, CaughtUp]:
+    state = home / STATE_FOLDER
+    with _taken(home, over=over) as aside:
+        label = archive.unpack(backup, aside / STATE_FOLDER)
+        _check_database(aside / STATE_FOLDER / DATABASE)
+        staged, live = Ports.embedded(aside, settings), Ports.embedded(home, settings)
+        with closing(staged.database), closing(live.database):
+            staged.set_up()
+            live.objects.set_up()
+            if not (ledgers or none_later or backups.is_known(live.objects, label.name)):
+                raise Refused(_NO_LEDGER)
+            salvage = _add_later(staged, label, ledgers, state, settings)
+            reerasing.everything(staged, settings.attestation_key)
+            staged.objects.keyring.check()
+
+            _move_objects(staged, aside / STATE_FOLDER / OBJECTS, live.objects, state / OBJECTS)
+            done = catching_up.everything(replace(staged, objects=live.objects), settings.attestation_key, salvage, by)
+            with staged.database.transaction() as db:
+                audit.record(db, EVERY_SITE, by, "backup.restored", backup=label.name, **done.facts)
+            audit.seal(staged.database)
+            staged.database.drop_old_pages()
+            staged.database.close()
+
+            for suffix in "-wal", "-shm":  # the old one's log would be played into the new one
+                (state / f"{DATABASE}{suffix}").unlink(missing_ok=True)
+            (aside / STATE_FOLDER / DATABASE).replace(state / DATABASE)
+            sync_folder(state)
+            results_file.refresh(live)
+    return label, done
+
+
+def check(backup: Path, scratch: Path) -> Label:
+    label = archive.unpack(backup, scratch, lambda member: member == DATABASE)
+    _check_database(scratch / DATABASE)
+    return label
+
+
+@contextmanager
+def _taken(home: Path, *, over: bool) -> Iterator[Path]:
+    """Gives a folder to work aside in, on the same disk."""
+    state = home / STATE_FOLDER
+    aside, is_new = state / ASIDE, not state.exists()
+    try:
+        make_folder(state)
+    except OSError as error:
+        raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
+    is_ours = False
+    try:
+        with locks.held(home, *locks.EVERY), disk_outages(f"restoring {home}"):
+            if (state / DATABASE).exists() and not over:
+                raise Refused(f"{home} has a database, and what was decided since the backup would go: see --replace.")
+            is_ours = is_new
+            shutil.rmtree(aside, ignore_errors=True)
+            try:
+                yield aside
+            finally:
+                shutil.rmtree(aside, ignore_errors=True)
+    finally:
+        if is_ours and not (state / DATABASE).exists():
+            shutil.rmtree(state, ignore_errors=True)
+
+
+def _check_database(path: Path) -> None:
+    try:
+        with closing(Database.sqlite(path)) as database, database.reading() as db:
+            verdict, revision = db.exec_driver_sql("PRAGMA integrity_check(1)").scalar(), migrations.revision(db)
+    except exc.DBAPIError:
+        verdict, revision = None, ""
+    if verdict != "ok" or not revision:
+        raise Refused("The backup's database is damaged. Take an earlier backup, and name this one with --ledger.")
+    if revision > migrations.HEAD:
+        raise Refused("A newer release made that backup: restore it with that release.")
+
+
+def _add_later(staged: Ports, label: Label, ledgers: Sequence[Path], state: Path, settings: Settings) -> Salvage:
+    masters = [master_at(one) for one in (settings.master_key, settings.previous_master_key) if one]
+    store = staged.objects.store
+    folders = [later.opened(path, label, staged.home / f"later-{at}", store) for at, path in enumerate(ledgers)]
+    for folder in folders:
+        later.add_originals(FolderObjects(folder), store)
+    for folder in (*folders, state / OBJECTS):
+        later.add_records(FolderObjects(folder), store, masters)
+    salvage = Salvage([folder.with_name(DATABASE) for folder in (*folders, state / OBJECTS)])
+    known = set(ledger.order_ids(store))
+    for order in salvage.unfinished_orders():
+        if order.erasure.id not in known:
+            ledger.write_order(store, order)
+    return salvage
+
+
+def _move_objects(staged: Ports, source: Path, live: SealedObjects, target: Path) -> None:
+    """The names of backups go last, since they vouch for the ledger."""
+    store = staged.objects.store
+    own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, "schemas/")
+    # The longer `format` is the one that allows objects from before they had a header.
+    first = ["format"] if len(store.read("format")) > len(live.read("format")) else []
+    for key in chain(first, (one.key for prefix in (*own, keys.SITES, backups.BACKUPS) for one in store.under(prefix))):
+        if not (key.startswith(keys.SITES) and live.is_sound(key)):
+            make_folder((target / key).parent)
+            (source / key).replace(target / key)
+            sync_folder((target / key).parent)
