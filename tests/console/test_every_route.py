@@ -11,8 +11,10 @@ from awbflow.db import batch_parts, dead_letters, replays, tables
 from awbflow.db.handled import Job
 from awbflow.db.policies import THE_BEGINNING
 from awbflow.domain.ids import now
+from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.replays import Mode, Plan, Start
 from awbflow.domain.roles import Role
+from awbflow.keeping import holding
 from awbflow.messages.events import DeadLetter
 from awbflow.settings import Settings
 from awbflow_cli.wiring import Service, stages
@@ -21,14 +23,15 @@ from devstack.samples import awb, invoice
 from tests.console.support import AS_SCRIPT, visitor
 from tests.console.test_pictures import address
 from tests.contract.test_filing import set_list
+from tests.keeping.support import erase
 from tests.support import eventually, receive, result, rows, working
 
 SITE = "/console/sites/{site}"
 NAME = '=1+1<script>alert(1)<b title="x">.pdf'
 PUBLIC = re.compile(r"/|/console(/sign-in|/welcome/.*|/oidc/.*)?")
 LEAST_ROLE = {
-    r"\w+ /people.*": Role.ADMINISTRATOR,
-    r"\w+ /(controls|audit).*|POST /(deliveries|batches)/.*": Role.SUPERVISOR,
+    r"\w+ /(people.*|data/(eras.*|holds/.+|retention))": Role.ADMINISTRATOR,
+    r"\w+ /(controls|audit|data).*|POST /(deliveries|batches)/.*": Role.SUPERVISOR,
     r"GET .*|POST /shipments": Role.VIEWER,
     r"POST /(cases/.*|repeats/.*|upload)": Role.REVIEWER,
 }
@@ -37,7 +40,8 @@ FORM = dict(
     parse_qsl(
         f"version=1&claim=0&filings={awb(1)}&numbers={awb(1)}&why=test&text=note&asked_at=2026-01-01T00:00Z&password=x"
         "&result=done&attempts=1&role=viewer&name=other&page=1&hours=1&switch=intake&on=true&days=1&batch=none"
-        "&confirm_id=x&format=jsonl&mode=original&since=2026-01-01"
+        "&confirm_id=x&format=jsonl&mode=original&since=2026-01-01&extent=site&digest=x"
+        "&derivative_days=9&batch_days=9&original_years=7&decision_years=7"
     )
 )
 """Enough for any route to get as far as its own code."""
@@ -59,7 +63,10 @@ def things(embedded):
         letter = DeadLetter(case, "render", "submitted", "time_limit", "Failed", b"")
         dead_letters.add(db, "yyz", Job("live", "render", "event"), "key", letter)
         replay = replays.start(db, "yyz", Plan(Mode.ORIGINAL, THE_BEGINNING, now(), Start.MATCH, 1), "test")
+    hold = holding.place(embedded, Subject("yyz", Extent.SUBMISSION, case), "test", NAME)
     return {
+        "hold_id": hold.id,
+        "erasure_id": erase(embedded, receive(embedded, b"to be erased")).id,
         "submission_id": case,
         "repeat": repeat,
         "awb": awb(1),
@@ -95,8 +102,9 @@ def ask(client, method, path, things, site="yyz"):
         body = {"content": b"AWB", "headers": AS_SCRIPT | {"Content-Type": "application/octet-stream"}}
     else:
         body = {"data": FORM | {"site": site} if method == "POST" else None, "headers": AS_SCRIPT}
-    query = {"outcomes": {"id": things["repeat"]}, "search": {"q": "1+1"}}.get(path.rpartition("/")[2])
-    return client.request(method, path.format(**values), params=query, **body)
+    subject = {"extent": "submission", "name": things["submission_id"]}
+    queries = {"outcomes": {"id": things["repeat"]}, "search": {"q": "1+1"}, "holds": subject, "erase": subject}
+    return client.request(method, path.format(**values), params=queries.get(path.rpartition("/")[2]), **body)
 
 
 def holdings(ports):
@@ -115,7 +123,7 @@ def test_every_route_needs_a_sign_in_its_token_its_role_and_its_site(small_app, 
         visitor(small_app, "administrator", "forgetful"),
     )
     forgetful.headers["X-CSRF-Token"] = foreign.headers["X-CSRF-Token"]
-    private = [str(things[name]) for name in ("submission_id", "repeat", "batch_id", "action_id", "letter_id")]
+    private = [things["repeat"], *(one for name, one in things.items() if name.endswith("_id") and name != "replay_id")]
     before = holdings(embedded)
 
     for method, path in every:

@@ -1,12 +1,39 @@
-"""Sends a stored object as a file, a piece at a time."""
+"""Sends a stored object as a file, a piece at a time. Each copy that leaves is entered in the lineage first."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from enum import StrEnum
+from http import HTTPStatus
 from os import SEEK_END
 
+import msgspec
+from sqlalchemy import Connection, select
+from starlette.exceptions import HTTPException
 from starlette.responses import StreamingResponse
 
+from awbflow.db import audit, outbox, sites, tombstones
+from awbflow.db.batches import Batch
+from awbflow.db.database import Database
+from awbflow.db.erasures import Tally
+from awbflow.db.tables import erasures, submissions
+from awbflow.domain.errors import Conflict, Erased
 from awbflow.domain.limits import MEGABYTE
-from awbflow.objects.port import Objects
+from awbflow.domain.outcomes import Status
+from awbflow.keeping.copies import DOWNLOADED
+from awbflow.messages.envelope import Envelope
+from awbflow.messages.events import BatchClosed
+from awbflow.objects.port import MissingObject, Objects
+from awbflow.ports import Ports
+
+_SOON = {"Retry-After": "10"}
+
+
+class Form(StrEnum):
+    PDF = "pdf"
+    TIFF = "tiff"
+
+    @property
+    def media_type(self) -> str:
+        return "application/pdf" if self is Form.PDF else "image/tiff"
 
 
 def download(objects: Objects, key: str, name: str, media_type: str) -> StreamingResponse:
@@ -22,3 +49,54 @@ def download(objects: Objects, key: str, name: str, media_type: str) -> Streamin
     body = pieces()
     headers = {"Content-Length": next(body).decode(), "Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(body, media_type=media_type, headers=headers)
+
+
+def record(database: Database, site: str, by: str, what: str, ids: Collection[str], **facts: object) -> None:
+    """Of submissions. An erasure takes the same lock, so it either lists this copy or prevents it."""
+    with database.transaction() as db:
+        sites.get(db, site, lock=True)
+        husks = select(submissions.c.id).where(submissions.c.id.in_(ids), submissions.c.status == Status.ERASED)
+        if db.scalar(husks.limit(1)) or tombstones.is_site_erased(db, site):
+            raise Erased
+        for submission_id in ids:
+            audit.record(db, site, by, DOWNLOADED, submission_id, what=what, **facts)
+
+
+def of_batch(ports: Ports, batch: Batch, form: Form, by: str) -> StreamingResponse:
+    if (key := batch.pdf if form is Form.PDF else batch.tiff) is None:
+        raise Conflict(f"{batch.name} is {'no longer stored. Reprint it' if batch.built_at else 'not built yet'}.")
+    try:
+        response = download(ports.objects, key, f"{batch.name}.{form}", form.media_type)
+    except MissingObject:
+        raise ask_for_remake(ports.database, batch) from None
+    with ports.database.transaction() as db:
+        sites.get(db, batch.site, lock=True)
+        check_nothing_erased_in(db, batch)
+        audit.record(db, batch.site, by, DOWNLOADED, batch.id, what=f"batch {form.upper()}", name=batch.name)
+    return response
+
+
+def ask_for_remake(database: Database, batch: Batch) -> HTTPException:
+    """Returns the answer to give meanwhile."""
+    with database.transaction() as db:
+        check_nothing_erased_in(db, batch)
+        outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=True)  # someone waits for it
+    return _not_yet(f"The file of {batch.name} was missing or damaged, and is being made again.")
+
+
+def check_nothing_erased_in(db: Connection, batch: Batch) -> None:
+    if tombstones.is_site_erased(db, batch.site):
+        raise Erased
+    if holds_erased_pages(db, batch):
+        raise _not_yet(f"{batch.name} is being made again, without pages that have been erased.")
+
+
+def holds_erased_pages(db: Connection, batch: Batch) -> bool:
+    """From an erasure's order until it is finished, the batch's old files may still be in the store."""
+    unfinished = select(erasures.c.tally).filter_by(site=batch.site, finished_at=None)
+    tallies = db.scalars(unfinished.where(erasures.c.due_at.is_not(None)))
+    return any(batch.id in msgspec.convert(one, Tally).batch_ids for one in tallies.all())
+
+
+def _not_yet(why: str) -> HTTPException:
+    return HTTPException(HTTPStatus.CONFLICT, f"{why} Try again in a moment.", _SOON)

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow_console import auditing, centre, controls, errors, paths, pictures, review
+from awbflow_console import auditing, centre, controls, errors, keeping, paths, pictures, review
 from awbflow_console.access import emergency, oidc, own_account, people, signing_in
 from awbflow_console.context import Context
 from awbflow_console.guards import Guards
@@ -42,7 +42,8 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
     errors.answer_errors(app)
     app.add_middleware(Guards, origin=settings.console_url)
     access = signing_in.router, oidc.router, own_account.router, emergency.router, people.router
-    for router in (*access, pictures.router, *review.routers, *centre.routers, *controls.routers, *auditing.routers):
+    parts = *review.routers, *centre.routers, *controls.routers, *auditing.routers, *keeping.routers
+    for router in (*access, pictures.router, *parts):
         app.include_router(router, prefix=paths.ROOT)
     app.mount(paths.to("/static"), _Assets(packages=[("awbflow_console", "static")]))
     for path in ("/", paths.ROOT):

@@ -11,14 +11,22 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from awbflow.domain.errors import Conflict, Failed, Refused, Unavailable
-from awbflow.objects.port import MissingObject
+from awbflow.domain.errors import Conflict, Erased, Failed, Refused, Unavailable
+from awbflow.objects.port import DamagedObject, MissingObject
+from awbflow.web.husks import ERASED
 from awbflow_console import cookies, pages, paths
 from awbflow_console.guards import SAFE_METHODS
 
 log = structlog.get_logger()
 _NOT_FOUND = "There is no such page, or it belongs to a site where you have no role."
-_TITLES = {403: "Not allowed", 404: "Not found", 429: "Too many tries", 500: "A fault", 503: "Not available"}
+_TITLES = {
+    403: "Not allowed",
+    404: "Not found",
+    410: "Gone",
+    429: "Too many tries",
+    500: "A fault",
+    503: "Not available",
+}
 
 
 def answer_errors(app: FastAPI) -> None:
@@ -49,8 +57,13 @@ def answer_errors(app: FastAPI) -> None:
         return await refused(request, Refused(f"The document cannot be used: {error.reason.in_words}."))
 
     @app.exception_handler(MissingObject)
-    async def missing(request: Request, _: MissingObject) -> Response:
-        return _answer(request, HTTPStatus.GONE, "That file is no longer stored.")
+    async def missing(request: Request, error: MissingObject) -> Response:
+        fate = "has been damaged in the store" if isinstance(error, DamagedObject) else "is no longer stored"
+        return _answer(request, HTTPStatus.GONE, f"That file {fate}, and cannot be made again.")
+
+    @app.exception_handler(Erased)
+    async def erased(request: Request, _: Erased) -> Response:
+        return _answer(request, HTTPStatus.GONE, ERASED)
 
     @app.exception_handler(ClientDisconnect)
     async def cut_off(request: Request, _: ClientDisconnect) -> Response:

@@ -10,7 +10,7 @@ from awbflow.domain.sites import Site
 from awbflow_console.pages import grouped, sentence
 
 _MOST_LISTED = 6
-_FOR_MACHINES = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of")
+_FOR_MACHINES = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of|hold|erasure")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
 _REASONS = {one.value: one.in_words for one in Reason}
@@ -23,11 +23,18 @@ _LABELS = {
     "filings": "Under",
     "status": "Outcome",
     "size": "Bytes",
+    "extent": "Covers",
+    "rows": "Records",
+}
+_DEEDS = {
+    "retention.set": "Retention changed",
+    "batch.remade": "Batch made again",
+    "keys.rotated": "Encryption keys rotated",
 }
 
 
 def deed(action: str) -> str:
-    return sentence(action.replace(".", " ")).replace("Sign in", "Sign-in")
+    return _DEEDS.get(action) or sentence(action.replace(".", " ")).replace("Sign in", "Sign-in")
 
 
 def outcome_of(status: str) -> str:
@@ -59,8 +66,12 @@ def _shown(name: str, value: Any, site: Site) -> str:
             more = f" and {len(value) - _MOST_LISTED:,} more" * (len(value) > _MOST_LISTED)
             return ", ".join(_shown(name, one, site) for one in value[:_MOST_LISTED]) + more
         case _, dict():
-            return _shown(name, [f"{key} ({_shown(key, one, site)})" for key, one in value.items()], site)
+            return _shown(name, [f"{_setting(key)} ({_shown(key, one, site)})" for key, one in value.items()], site)
     return _plain(value, site)
+
+
+def _setting(key: str) -> str:
+    return key.removeprefix("retention.").replace("_", " ") if key.startswith("retention.") else key
 
 
 def _plain(value: object, site: Site) -> str:

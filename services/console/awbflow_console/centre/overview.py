@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from sqlalchemy import Connection, select
 
-from awbflow.db import dead_letters, list_watches, lists
+from awbflow.db import dead_letters, list_watches, lists, tombstones
 from awbflow.db.tables import submissions
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
@@ -40,7 +40,9 @@ FIGURES = Recent[Figures](seconds=3)
 
 @router.get("")
 def overview(desk: Viewer) -> HTMLResponse:
-    return _page(desk, "centre/overview.html")
+    with desk.database.reading() as db:
+        is_erased = tombstones.is_site_erased(db, desk.site.name)
+    return desk.page("keeping/erased_site.html") if is_erased else _page(desk, "centre/overview.html")
 
 
 @router.get("/figures")

@@ -7,10 +7,10 @@ from awbflow_console.visits import Desk
 _SIDES = 400, 1600
 
 
-def previews(desk: Desk, pdf: str | None, pages: int) -> list[list[str]]:
+def previews(desk: Desk, pdf: str | None, pages: int, batch_id: str | None = None) -> list[list[str]]:
     """For each of its first pages, the address of a small picture and of a large one."""
     return [
-        [pictures.address(desk, desk.site.name, Picture(pdf, page, side)) for side in _SIDES]
+        [pictures.address(desk, desk.site.name, Picture(pdf, page, side, batch_id=batch_id)) for side in _SIDES]
         for page in range(1, pages + 1)
         if pdf
     ]

@@ -1,6 +1,5 @@
 """A site's print batches."""
 
-from enum import StrEnum
 from http import HTTPStatus
 
 from fastapi import APIRouter, HTTPException
@@ -11,8 +10,8 @@ from awbflow.db import action_search, batch_contents, batch_parts, batches, tabl
 from awbflow.db.batches import Batch
 from awbflow.db.tables import actions, filings, submissions
 from awbflow.domain.actions import Kind
-from awbflow.domain.errors import Conflict
-from awbflow.web.downloads import download
+from awbflow.web import downloads
+from awbflow.web.downloads import Form
 from awbflow_console import paths
 from awbflow_console.centre.previews import previews
 from awbflow_console.visits import Desk, Supervisor, Viewer
@@ -20,11 +19,6 @@ from awbflow_console.visits import Desk, Supervisor, Viewer
 router = APIRouter(prefix=paths.SITE)
 MOST_SHOWN = 25
 _MOST_DELIVERIES = 50
-
-
-class Form(StrEnum):
-    PDF = "pdf"
-    TIFF = "tiff"
 
 
 @router.get("/batches")
@@ -57,8 +51,9 @@ def one(desk: Viewer, batch_id: str) -> HTMLResponse:
             "kin": [other for other in reversed(kin) if other.id != batch.id],
             "deliveries": [action for action in reversed(sent) if action.kind is not Kind.REFRESH],
             "stage": _stages(db, [batch])[batch.id],
+            "is_remade": bool(batch.pdf) and downloads.holds_erased_pages(db, batch),
         }
-    sheets = previews(desk, batch.pdf, contents.pages)
+    sheets = previews(desk, None if shown["is_remade"] else batch.pdf, contents.pages, batch.id)
     return desk.page("centre/batch.html", one=batch, contents=contents, sheets=sheets, **shown)
 
 
@@ -66,10 +61,7 @@ def one(desk: Viewer, batch_id: str) -> HTMLResponse:
 def file(desk: Viewer, batch_id: str, form: Form) -> StreamingResponse:
     with desk.database.reading() as db:
         batch = _found(db, desk, batch_id)
-    key, media_type = (batch.pdf, "application/pdf") if form is Form.PDF else (batch.tiff, "image/tiff")
-    if key is None:
-        raise Conflict(f"{batch.name} is {'no longer stored. Reprint it' if batch.built_at else 'not built yet'}.")
-    return download(desk.ports.objects, key, f"{batch.name}.{form}", media_type)
+    return downloads.of_batch(desk.ports, batch, form, desk.actor)
 
 
 @router.post("/batches/{batch_id}/reprint")

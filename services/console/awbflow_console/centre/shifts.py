@@ -26,6 +26,7 @@ class Fate(StrEnum):
     QUARANTINED = "quarantined"
     UNPACKED = "expanded"
     REJECTED = "rejected"
+    ERASED = "erased"
     # A file with several filings has the last, in this order, of theirs.
     REPEAT = "1 repeat"
     PRINTED = "2 printed"
@@ -53,7 +54,7 @@ class Totals:
 
     @property
     def accounted_for(self) -> int:
-        return self.filed + self.open + self.fates[Fate.UNPACKED] + self.fates[Fate.REJECTED]
+        return self.filed + self.open + sum(self.fates[one] for one in (Fate.UNPACKED, Fate.REJECTED, Fate.ERASED))
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,22 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Path, Query
 from fastapi.responses import HTMLResponse, StreamingResponse
 
-from awbflow.db import lists, results
+from awbflow.db import erasures, lists, results, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
+from awbflow.objects.port import MissingObject
+from awbflow.web import downloads
 from awbflow_console import paths
 from awbflow_console.centre import dossier, paperwork, states
 from awbflow_console.centre.paperwork import Due
 from awbflow_console.centre.typed_numbers import numbers_in
+from awbflow_console.keeping import marks
 from awbflow_console.visits import Viewer
 
 router = APIRouter(prefix=paths.SITE)
 MOST_SHOWN = 100
 MOST_PASTED = 1000
-Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{10,18}$")]
+Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{6,40}$")]  # as a hold's may be
 
 
 @router.get("/shipments")
@@ -52,9 +55,10 @@ def shipment(desk: Viewer, awb: Awb) -> HTMLResponse:
     with desk.database.reading() as db:
         (state,), documents = states.of(db, desk.site, [awb]), dossier.documents(db, desk.site, awb)
         held, entry = results.several(db, site, sorted(state.cases)[-MOST_SHOWN:]), lists.entry(db, site, awb)
-    return desk.page(
-        "centre/shipment.html", state=state, documents=documents, held=held, entry=entry, most=dossier.MOST_DOCUMENTS
-    )
+        holds = marks.on_shipment(db, site, awb, [one.submission_id for one in documents])
+        kept = {"holds": holds, "erased": erasures.ordered(db, site, 1, tables.erasures.c.name == awb)}
+    shown = {"state": state, "documents": documents, "held": held, "entry": entry, "most": dossier.MOST_DOCUMENTS}
+    return desk.page("centre/shipment.html", **shown, **kept)
 
 
 @router.get("/shipments/{awb}/pdf")
@@ -65,5 +69,12 @@ def one_pdf(desk: Viewer, awb: Awb) -> StreamingResponse:
         raise Refused("This shipment has too many documents for one PDF. Download its batches instead.")
     if not (wanted := [one for one in documents if one.pdf_pages]):
         raise HTTPException(HTTPStatus.NOT_FOUND, "Nothing is filed under this number, so there is no PDF.")
+    try:
+        pdf = dossier.as_pdf(desk.here, wanted)
+    except MissingObject:
+        lack = "One of its files is no longer stored or is damaged, and the PDF would lack those pages."
+        raise HTTPException(HTTPStatus.GONE, f"{lack} Download the others from their own pages.") from None
+    ids = {one.submission_id for one in wanted}
+    downloads.record(desk.database, desk.site.name, desk.actor, "shipment PDF", ids, awb=awb)
     headers = {"Content-Disposition": f'attachment; filename="{awb}.pdf"'}
-    return StreamingResponse(dossier.as_pdf(desk.here, wanted), media_type="application/pdf", headers=headers)
+    return StreamingResponse(pdf, media_type="application/pdf", headers=headers)

@@ -14,13 +14,16 @@ from awbflow.db import batch_contents, batches, lineage, results, reviewing, sub
 from awbflow.db.lineage import Lineage
 from awbflow.db.tables import filings, observation_sets, screenings
 from awbflow.domain.actions import Kind
+from awbflow.domain.errors import Erased
 from awbflow.domain.filenames import copy_name
-from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.outcomes import UNAIDED, Status
 from awbflow.domain.screening import Screened
-from awbflow.web.downloads import download
+from awbflow.web import downloads
+from awbflow.web.husks import unless_erased
 from awbflow_console import paths
 from awbflow_console.centre.previews import previews
-from awbflow_console.visits import Viewer
+from awbflow_console.keeping import marks, tracing
+from awbflow_console.visits import Desk, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 MOST_SHEETS = 4
@@ -36,20 +39,11 @@ class Step:
 
 @router.get("/submissions/{submission_id}")
 def timeline(desk: Viewer, submission_id: UUID) -> HTMLResponse:
-    site = desk.site.name
-    with desk.database.reading() as db:
-        if (found := lineage.of(db, site, str(submission_id))) is None:
-            raise HTTPException(HTTPStatus.NOT_FOUND)
-        found = _unaided(found) if found.reason in UNAIDED else found
-        shown = {
-            "steps": _steps(db, found),
-            "places": _places(db, found),
-            "parent": results.one(db, site, found.parent) if found.parent else None,
-            "members": results.several(db, site, [member.id for member in found.members])[::-1],
-        }
-        clean = reviewing.clean_of(db, found.id)
-    sheets = previews(desk, clean, min(found.pages, MOST_SHEETS))
-    return desk.page("centre/submission.html", one=found, sheets=sheets, **shown)
+    try:
+        with unless_erased(desk.database, desk.site.name, str(submission_id)):
+            return _timeline(desk, str(submission_id))
+    except Erased:
+        return _husk(desk, str(submission_id))
 
 
 @router.get("/submissions/{submission_id}/original")
@@ -59,11 +53,48 @@ def original(desk: Viewer, submission_id: UUID) -> StreamingResponse:
         if not submissions.exists(db, desk.site.name, str(submission_id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
         submission = submissions.get(db, desk.site.name, str(submission_id))
+        has_expired = tracing.expired_at(db, submission) is not None
+    if submission.status == Status.ERASED:
+        raise Erased
+    if has_expired:
+        raise HTTPException(HTTPStatus.GONE, "Its original has been removed, at the end of its retention.")
     if not submission.original:
         raise HTTPException(HTTPStatus.NOT_FOUND, "This file's bytes were never stored. Ask its sender for it.")
-    response = download(desk.ports.objects, submission.original, submission.id, "application/octet-stream")
+    response = downloads.download(desk.ports.objects, submission.original, submission.id, "application/octet-stream")
+    downloads.record(desk.database, submission.site, desk.actor, "original", [submission.id])
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(copy_name(submission.name))}"
     return response
+
+
+def _timeline(desk: Desk, submission_id: str) -> HTMLResponse:
+    site = desk.site.name
+    with desk.database.reading() as db:
+        if (found := lineage.of(db, site, submission_id)) is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        found = _unaided(found) if found.reason in UNAIDED else found
+        submission = submissions.get(db, site, found.id)
+        expired_at = tracing.expired_at(db, submission)
+        shown = {
+            "steps": _steps(db, found),
+            "places": _places(db, found),
+            "parent": results.one(db, site, found.parent) if found.parent else None,
+            "members": results.several(db, site, [member.id for member in found.members])[::-1],
+            "holds": marks.on_submission(db, site, found.id),
+            "traced": tracing.of(db, submission),
+            "has_original": submission.original is not None,
+        }
+        clean = None if expired_at else reviewing.clean_of(db, found.id)
+    sheets = previews(desk, clean, min(found.pages, MOST_SHEETS))
+    return desk.page("centre/submission.html", one=found, sheets=sheets, expired_at=expired_at, **shown)
+
+
+def _husk(desk: Desk, submission_id: str) -> HTMLResponse:
+    site = desk.site.name
+    with desk.database.reading() as db:
+        husk, inside = submissions.get(db, site, submission_id), select(tables.submissions.c.id)
+        members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=husk.id)).all())
+        entry = tracing.erasure_entry(db, husk)
+    return desk.page("keeping/husk.html", one=husk, entry=entry, members=members[::-1])
 
 
 def _unaided(found: Lineage) -> Lineage:

@@ -62,13 +62,13 @@ def file(
 @router.post("/reject")
 def reject(desk: Reviewer, submission_id: UUID, version: Version, claim: Version = 0, why: Words = "") -> Done:
     with desk.database.transaction() as db:
-        return _decide(db, desk, submission_at(db, desk, submission_id), Ruling(version, (), why), claim)
+        return _decide(db, desk, submission_at(db, desk, submission_id, lock=True), Ruling(version, (), why), claim)
 
 
 @router.post("/approve")
 def approve(desk: Reviewer, submission_id: UUID, asked_at: Annotated[AwareDatetime, Form()]) -> Done:
     with desk.database.transaction() as db:
-        submission = submission_at(db, desk, submission_id)
+        submission = submission_at(db, desk, submission_id, lock=True)
         decision = reviewing.approve(db, submission.site, submission.id, desk.actor, asked_at)
     return Done(f"Approved, and {_in_words(submission, decision.outcome.filings)}.")
 
@@ -76,7 +76,7 @@ def approve(desk: Reviewer, submission_id: UUID, asked_at: Annotated[AwareDateti
 @router.post("/decline")
 def decline(desk: Reviewer, submission_id: UUID, why: Words = "") -> Done:
     with desk.database.transaction() as db:
-        submission = submission_at(db, desk, submission_id)
+        submission = submission_at(db, desk, submission_id, lock=True)
         reviewing.decline(db, submission.site, submission.id, desk.actor, why)
     return Done("The request is closed, and nothing has changed.", stays=True)
 

@@ -27,7 +27,7 @@ _LONGEST_PARKING = timedelta(days=30)
 @router.post("/note")
 def note(desk: Reviewer, submission_id: UUID, text: Words = "") -> Done:
     with desk.database.transaction() as db:
-        submission = submission_at(db, desk, submission_id)
+        submission = submission_at(db, desk, submission_id, lock=True)
         if not text:
             raise Refused("Write the note first.")
         cases.add_note(db, submission.id, text, desk.actor)

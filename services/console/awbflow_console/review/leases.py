@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 from awbflow.db import cases
 from awbflow.db.cases import Claim
 from awbflow.db.submissions import Submission
-from awbflow_console.review.subjects import CASE, submission_at
+from awbflow.domain.outcomes import Status
+from awbflow.web.husks import ERASED
+from awbflow_console.review.subjects import CASE, perhaps_erased
 from awbflow_console.review.wording import person
 from awbflow_console.visits import Desk, Reviewer
 
@@ -31,7 +33,7 @@ class Lease:
 def take(desk: Reviewer, submission_id: UUID, if_free: Annotated[bool, Form()] = False) -> Lease:
     """With `if_free`, it is not taken from the same person's other tab."""
     with desk.database.transaction() as db:
-        submission = submission_at(db, desk, submission_id)
+        submission = perhaps_erased(db, desk, submission_id)
         if taken := cases.claim(db, submission.id, desk.actor, over_own=not if_free):
             desk.record(db, "case.opened", submission.id)
             return Lease(taken.version, submission.version)
@@ -41,7 +43,7 @@ def take(desk: Reviewer, submission_id: UUID, if_free: Annotated[bool, Form()] =
 @router.post("/renew")
 def renew(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
     with desk.database.transaction() as db:
-        submission = submission_at(db, desk, submission_id)
+        submission = perhaps_erased(db, desk, submission_id)
         is_held = cases.renew(db, submission.id, Claim(desk.actor, claim))
         return Lease(claim, submission.version) if is_held else _denied(db, desk, submission)
 
@@ -49,14 +51,16 @@ def renew(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
 @router.post("/free")
 def free(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
     with desk.database.transaction() as db:
-        submission = submission_at(db, desk, submission_id)
+        submission = perhaps_erased(db, desk, submission_id)
         cases.free(db, submission.id, Claim(desk.actor, claim))
     return Lease(None, submission.version)
 
 
 def _denied(db: Connection, desk: Desk, submission: Submission) -> Lease:
     case = cases.find(db, submission.id)
-    if case is None or case.holder is None:
+    if submission.status == Status.ERASED:
+        obstacle = ERASED
+    elif case is None or case.holder is None:
         obstacle = "This case has been opened elsewhere."
     elif case.holder == desk.actor:
         obstacle = "You have this case open in another tab."

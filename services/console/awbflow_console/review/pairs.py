@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, select
 
 from awbflow import clean_copies
 from awbflow.db import amendments, screenings
@@ -40,6 +40,7 @@ class Source:
     """None for a document of the archive's."""
     received_at: datetime | None = None
     withdrawn_at: datetime | None = None
+    is_erased: bool = False
 
 
 def of(db: Connection, submission_id: str) -> list[Pair]:
@@ -59,9 +60,10 @@ def source_of(db: Connection, site: str, pair: Pair) -> Source:
         copy = select(archive_copies.c.clean).filter_by(site=site, awb=pair.awb, document=document)
         return Source(document, db.scalar(copy))
     file, filing = submissions.c, filings.c
-    query = select(file.name, filing.clean, file.id, file.received_at, filing.withdrawn_at)
-    query = query.join_from(filings, submissions).where(filings.c.id == pair.original.filing_id)
-    return Source(*db.execute(query).one())
+    clean = case((file.original.is_not(None), filing.clean))  # it goes with an expired original
+    query = select(file.name, clean, file.id, file.received_at, filing.withdrawn_at)
+    found = db.execute(query.join_from(filings, submissions).where(filing.id == pair.original.filing_id)).first()
+    return Source(*found) if found else Source("", None, is_erased=True)
 
 
 def differences(here: Context, pair: Pair, original_clean: str) -> Differences | None:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from awbflow.db import likenesses, screenings, submissions
 from awbflow.db.submissions import Submission
 from awbflow.domain.screening import Likeness
+from awbflow.web.husks import unless_erased
 from awbflow_console import pages, paths, pictures
 from awbflow_console.pictures import Picture
 from awbflow_console.review import pairs
@@ -35,20 +36,21 @@ def listing(
 
 @router.get("/{submission_id}")
 def side_by_side(desk: Viewer, submission_id: str, page: int | None = None, kind: str | None = None) -> Response:
-    with desk.database.reading() as db:
+    with unless_erased(desk.database, desk.site.name, submission_id), desk.database.reading() as db:
         submission, every = _submission(db, desk, submission_id), pairs.of(db, submission_id)
         if not every:
             return desk.page("review/repeat.html", submission=submission, every=every)
         pair = _chosen(every, page, kind)
         source = pairs.source_of(db, desk.site.name, pair)
-    shown = _address(desk, pair.clean, pair.page), source.clean and _address(desk, source.clean, pair.original.page)
+    own = submission.original and _address(desk, pair.clean, pair.page)
+    shown = own, source.clean and _address(desk, source.clean, pair.original.page)
     return desk.page("review/repeat.html", submission=submission, every=every, pair=pair, source=source, shown=shown)
 
 
 @router.get("/{submission_id}/differences")
 def differences(desk: Viewer, submission_id: str, page: int | None = None, kind: str | None = None) -> dict[str, str]:
     """Found when they are asked for, so that screening spends nothing on pages that nobody looks at."""
-    with desk.database.reading() as db:
+    with unless_erased(desk.database, desk.site.name, submission_id), desk.database.reading() as db:
         if not (every := pairs.of(db, _submission(db, desk, submission_id).id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
         source = pairs.source_of(db, desk.site.name, pair := _chosen(every, page, kind))
@@ -62,7 +64,7 @@ def differences(desk: Viewer, submission_id: str, page: int | None = None, kind:
 @router.post("/{submission_id}/release")
 def release(desk: Reviewer, submission_id: str, page: Annotated[int | None, Form()] = None) -> Response:
     """Without a page, all that are held."""
-    with desk.database.transaction() as db:
+    with unless_erased(desk.database, desk.site.name, submission_id), desk.database.transaction() as db:
         submission = _submission(db, desk, submission_id)
         released = screenings.release(db, submission, None if page is None else [page], desk.actor).pages
         desk.record(db, "pages.released", submission.id, pages=released)

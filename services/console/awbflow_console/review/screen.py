@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 from awbflow.db import cases, decisions, lists, reviewing, screenings
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import Observation
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Erased, Refused
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import UNAIDED
@@ -19,7 +19,9 @@ from awbflow.domain.roles import Role
 from awbflow.domain.rulings import ranges_of
 from awbflow.listfile import typed
 from awbflow.listfile.cells import lengths
+from awbflow.web.husks import unless_erased
 from awbflow_console import paths, pictures
+from awbflow_console.keeping import marks, tracing
 from awbflow_console.pictures import Picture
 from awbflow_console.review import candidates, handling, wording
 from awbflow_console.review.filters import Filtered
@@ -58,10 +60,24 @@ class Checked:
 
 @router.get("")
 def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue") -> Response:
+    ways_on = {
+        "path": desk.at(f"/cases/{submission_id}"),
+        "queue": paths.to("/review", **filters.query, tab=None if tab == "queue" else tab),
+        "next": paths.to("/review/next", **filters.query) if tab == "queue" else "",
+    }
+    try:
+        with unless_erased(desk.database, desk.site.name, str(submission_id)):
+            return _screen(desk, submission_id, ways_on)
+    except Erased:  # it takes the place of a case that someone has open, and lets them go on
+        return desk.page("review/erased.html", submission_id=submission_id, **ways_on)
+
+
+def _screen(desk: Desk, submission_id: UUID, ways_on: dict[str, str]) -> Response:
     with desk.database.reading() as db:
         submission = submission_at(db, desk, submission_id)
         decision, case = decisions.current(db, submission), cases.find(db, submission.id)
-        clean = reviewing.clean_of(db, submission.id) if submission.pages and decision else None
+        expired_at = tracing.expired_at(db, submission)
+        clean = reviewing.clean_of(db, submission.id) if submission.pages and decision and not expired_at else None
         seen = candidates.sightings(db, decision)
         found = candidates.among(db, desk.site, decision, seen)
         is_unaided = decision is not None and decision.reason in UNAIDED
@@ -74,12 +90,13 @@ def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "que
         notes = cases.notes(db, submission.id, _MOST_NOTES)
         repeats = screenings.held_for(db, submission.id, _MOST_REPEATS) if filed else {}
         assignable = handling.assignable(db, desk) if case else []
+        holds = marks.on_submission(db, desk.site.name, submission.id)
     shown = found[:_MOST_SHOWN]
     return desk.page(
         "review/case.html",
-        path=desk.at(f"/cases/{submission.id}"),
-        queue=paths.to("/review", **filters.query, tab=None if tab == "queue" else tab),
-        next=paths.to("/review/next", **filters.query) if case and tab == "queue" else "",
+        **(ways_on if case else ways_on | {"next": ""}),
+        holds=holds,
+        expired_at=expired_at,
         submission=submission,
         decision=decision,
         case=case,
@@ -107,15 +124,15 @@ def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "que
 @router.get("/pages/{page}")
 def sheet(desk: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sharp: bool = False) -> Sheet:
     """A page's address is made when it is wanted, since a file may have thousands and an address soon runs out."""
-    with desk.database.reading() as db:
+    with unless_erased(desk.database, desk.site.name, str(submission_id)), desk.database.reading() as db:
         submission = submission_at(db, desk, submission_id)
         if page > (submission.pages or 0) or not (clean := reviewing.clean_of(db, submission.id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
         decision = decisions.current(db, submission)
         found = candidates.among(db, desk.site, decision, candidates.sightings(db, decision, page))
-    marks = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
+    boxed = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
     picture = Picture(clean, page, _SHARP_SIDE if sharp else _SIDE)
-    return Sheet(pictures.address(desk, desk.site.name, picture), marks[:_MOST_MARKS])
+    return Sheet(pictures.address(desk, desk.site.name, picture), boxed[:_MOST_MARKS])
 
 
 @router.get("/check")

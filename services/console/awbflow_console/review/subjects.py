@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 from awbflow.db import cases, submissions
 from awbflow.db.cases import Case
 from awbflow.db.submissions import Submission
-from awbflow.domain.errors import Conflict
+from awbflow.domain.errors import Conflict, Erased
+from awbflow.domain.outcomes import Status
 from awbflow_console import paths
 from awbflow_console.visits import Desk
 
@@ -25,6 +26,13 @@ class Done:
 
 
 def submission_at(db: Connection, desk: Desk, submission_id: UUID, *, lock: bool = False) -> Submission:
+    """Whoever stores a person's words takes the lock. An erasure then either removes them, or has come first."""
+    if (submission := perhaps_erased(db, desk, submission_id, lock=lock)).status == Status.ERASED:
+        raise Erased
+    return submission
+
+
+def perhaps_erased(db: Connection, desk: Desk, submission_id: UUID, *, lock: bool = False) -> Submission:
     if not submissions.exists(db, desk.site.name, str(submission_id)):
         raise HTTPException(HTTPStatus.NOT_FOUND)
     return submissions.get(db, desk.site.name, str(submission_id), lock=lock)

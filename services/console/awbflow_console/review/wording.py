@@ -23,7 +23,7 @@ _MISHAPS = (
     Reason.WORKER_DIED,
     Reason.UNDECODABLE,
 )
-WORTH_A_RETRY = (*_MISHAPS, *_OVER_A_LIMIT)
+WORTH_A_RETRY = (*_MISHAPS, *_OVER_A_LIMIT, Reason.LOST_FROM_STORE)
 """For any other reason, the same bytes give the same reading."""
 _UNUSABLE = (
     Reason.EMPTY_FILE,
@@ -44,6 +44,7 @@ _ADVICE = {
     Reason.TOO_MANY_NUMBERS: "Not every number is shown here, so go by the pages.",
     Reason.CANDIDATE_REJECTED: "Go by the page, and not by the reading.",
     Reason.PASSWORD_PROTECTED: "Ask the sender for the password.",
+    Reason.LOST_FROM_STORE: "Retry it once it has been restored. Or ask the sender for it again, and reject this one.",
     Reason.PRINT_FAILED: "Filing it again tries the printing again.",
     **dict.fromkeys(UNAIDED, "Find the number and type it."),
     **dict.fromkeys(_MISHAPS, "Another try may get further."),

@@ -29,11 +29,15 @@ class Span:
 
 
 def submissions_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
-    """A container that is opened in time leaves its place to its members. One that is not counts once, as bad."""
+    """A container that is opened in time leaves its place to its members. One that is not counts once, as bad.
+
+    An erased file has lost its decisions, so it cannot be judged.
+    """
     own = submissions.c
     when, what, why = (_first_decision(own.id, column) for column in ("decided_at", "status", "reason"))
     query = select(own.received_at, when, what, why, _first_decision(own.parent_id, "decided_at"))
     query = query.where(own.site == site, span.earlier(DECISION.within).holds(own.received_at))
+    query = query.where(own.status != Status.ERASED)
     for received_at, decided_at, status, reason, unpacked_at in db.execute(query):
         is_good = is_decided_well(received_at, decided_at, reason)
         existed_in_time = unpacked_at is None or DECISION.is_met(received_at, unpacked_at)

@@ -14,13 +14,13 @@ from awbflow.db.batch_contents import Contents
 from awbflow.db.batches import Batch
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site
-from awbflow.web.downloads import download
+from awbflow.web import downloads
+from awbflow.web.downloads import Form
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.callers import CallersKey, Manager, Reader
 from awbflow_ingress.api.context import Context, Here
 
 router = APIRouter(prefix="/v1/batches", tags=["Batches"])
-_PDF, _TIFF = "application/pdf", "image/tiff"
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,12 @@ class Batches:
     next_cursor: str | None
 
 
-def _file_route(media_type: str) -> dict[str, Any]:
-    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
-    return {"response_class": StreamingResponse, "responses": {200: {"content": content}} | problems.described(409)}
+def _file_route(form: Form) -> dict[str, Any]:
+    content = {form.media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {
+        "response_class": StreamingResponse,
+        "responses": {200: {"content": content}} | problems.described(409, 410),
+    }
 
 
 @router.post("/flush", summary="Close batches now", status_code=HTTPStatus.ACCEPTED)
@@ -73,14 +76,14 @@ def get_batch(here: Here, site: Reader, batch_id: UUID) -> Contents:
         return batch_contents.of(db, [_found(db, site, batch_id)])[0]
 
 
-@router.get("/{batch_id}/pdf", summary="Download a batch's PDF", **_file_route(_PDF))
-def get_pdf(here: Here, site: Reader, batch_id: UUID) -> StreamingResponse:
-    return _download(here, site, batch_id, _PDF)
+@router.get("/{batch_id}/pdf", summary="Download a batch's PDF", **_file_route(Form.PDF))
+def get_pdf(here: Here, site: Reader, key: CallersKey, batch_id: UUID) -> StreamingResponse:
+    return _download(here, site, batch_id, Form.PDF, key.actor)
 
 
-@router.get("/{batch_id}/tiff", summary="Download a batch's TIFF", **_file_route(_TIFF))
-def get_tiff(here: Here, site: Reader, batch_id: UUID) -> StreamingResponse:
-    return _download(here, site, batch_id, _TIFF)
+@router.get("/{batch_id}/tiff", summary="Download a batch's TIFF", **_file_route(Form.TIFF))
+def get_tiff(here: Here, site: Reader, key: CallersKey, batch_id: UUID) -> StreamingResponse:
+    return _download(here, site, batch_id, Form.TIFF, key.actor)
 
 
 @router.post(
@@ -103,11 +106,7 @@ def _found(db: Connection, site: Site, batch_id: UUID) -> Batch:
     return batch
 
 
-def _download(here: Context, site: Site, batch_id: UUID, media_type: str) -> StreamingResponse:
+def _download(here: Context, site: Site, batch_id: UUID, form: Form, by: str) -> StreamingResponse:
     with here.database.reading() as db:
         batch = _found(db, site, batch_id)
-    suffix, key = ("pdf", batch.pdf) if media_type == _PDF else ("tiff", batch.tiff)
-    if key is None:
-        why = "no longer stored. Reprint it" if batch.built_at else "not built yet"
-        raise HTTPException(HTTPStatus.CONFLICT, f"{batch.name} is {why}.")
-    return download(here.intake.ports.objects, key, f"{batch.name}.{suffix}", media_type)
+    return downloads.of_batch(here.intake.ports, batch, form, by)

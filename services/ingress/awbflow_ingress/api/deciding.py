@@ -15,6 +15,7 @@ from awbflow.domain.decisions import Filing
 from awbflow.domain.rulings import Ruling
 from awbflow.listfile import typed
 from awbflow.web.bodies import chunks
+from awbflow.web.husks import unless_erased
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.callers import CallersKey, Manager
 from awbflow_ingress.api.context import Here
@@ -73,7 +74,7 @@ def _described() -> dict[str, Any]:
     "/v1/submissions/{submission_id}/decision",
     summary="Decide, refile or withdraw",
     responses={202: {"model": Answer, "description": "It waits for a second person."}}
-    | problems.described(409)
+    | problems.described(409, 410)
     | bodies.PROBLEMS,
     openapi_extra=_described(),
 )
@@ -81,7 +82,7 @@ def decide(
     here: Here, site: Manager, key: CallersKey, found: Known, word: Annotated[Word, Depends(_word)], response: Response
 ) -> Answer:
     """It supersedes the present decision, and what has gone out under that is corrected."""
-    with here.database.transaction() as db:
+    with unless_erased(here.database, site.name, found), here.database.transaction() as db:
         filings = tuple(Filing(typed.number(one.awb, site), tuple(one.pages)) for one in word.filings)
         ruling = Ruling(word.supersedes, filings, word.why)
         waits = isinstance(reviewing.decide(db, site.name, found, ruling, key.actor), reviewing.Approval)

@@ -14,9 +14,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
-from awbflow.domain.errors import Conflict, Refused, Unavailable
+from awbflow.domain.errors import Conflict, Erased, Refused, Unavailable
 from awbflow.intake import SiteDisabled
 from awbflow.telemetry import metrics
+from awbflow.web.husks import ERASED
 
 log = structlog.get_logger()
 CHECKSUM_MISMATCH = 460  # tus's own
@@ -30,6 +31,7 @@ _CAUSES = {
     405: "The route does not take this method.",
     408: "The body stopped arriving.",
     409: "The request does not fit the present state.",
+    410: "It has been erased.",
     412: "`Tus-Resumable` is not 1.0.0.",
     413: "It is over a size limit.",
     415: "The body's type or encoding is not taken here.",
@@ -83,6 +85,10 @@ def answer_with_problems(app: FastAPI) -> None:
     async def refused(_: Request, error: Refused) -> JSONResponse:
         statuses = {SiteDisabled: HTTPStatus.FORBIDDEN, Conflict: HTTPStatus.CONFLICT}
         return _problem(statuses.get(type(error), HTTPStatus.UNPROCESSABLE_ENTITY), str(error))
+
+    @app.exception_handler(Erased)
+    async def erased(_: Request, __: Erased) -> JSONResponse:
+        return _problem(HTTPStatus.GONE, ERASED)
 
     @app.exception_handler(ClientDisconnect)
     async def cut_off(_: Request, __: ClientDisconnect) -> JSONResponse:

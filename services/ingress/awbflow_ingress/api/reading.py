@@ -1,6 +1,7 @@
 """What became of a site's submissions."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -13,7 +14,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from awbflow.db import lineage, results
 from awbflow.db.lineage import Lineage
 from awbflow.db.results import Result, Search
+from awbflow.domain.errors import Erased
 from awbflow.domain.outcomes import Status
+from awbflow.web.husks import unless_erased
 from awbflow_ingress.api.callers import Reader
 from awbflow_ingress.api.context import Here
 
@@ -73,7 +76,7 @@ def search(here: Here, site: Reader, wanted: Annotated[Wanted, Query()]) -> Page
 
 @router.get("/{submission_id}", summary="Get a result", response_description="Its line of results.jsonl.")
 def get_result(here: Here, site: Reader, submission_id: UUID) -> Result:
-    """What has become of a submission so far."""
+    """What has become of a submission so far. Of one that is `erased`, only its id, channel and time are left."""
     with here.database.reading() as db:
         return _found(results.one(db, site.name, str(submission_id)))
 
@@ -81,8 +84,11 @@ def get_result(here: Here, site: Reader, submission_id: UUID) -> Result:
 @router.get("/{submission_id}/lineage", summary="Trace a submission", response_description="Its result and history.")
 def get_lineage(here: Here, site: Reader, submission_id: UUID) -> Lineage:
     """Where it came from, each decision with what it rests on, what it repeats, and where it went."""
-    with here.database.reading() as db:
-        return _found(lineage.of(db, site.name, str(submission_id)))
+    wanted = site.name, str(submission_id)
+    with suppress(Erased), unless_erased(here.database, *wanted), here.database.reading() as db:
+        return _found(lineage.of(db, *wanted))
+    with here.database.reading() as db:  # the first look may have seen some of it from before the erasure
+        return _found(lineage.of(db, *wanted))
 
 
 def _found(answer: T | None) -> T:

@@ -1,0 +1,142 @@
+"""Erasure, which is an administrator's: emergency access never reaches that role.
+
+The console previews and orders. The keep stage of action-outbox removes the objects, and signs the attestation.
+"""
+
+from collections import Counter
+from datetime import timedelta
+from http import HTTPStatus
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter, Form, HTTPException, Response
+from sqlalchemy import Connection
+
+from awbflow.db import erasures, families, holds
+from awbflow.db.erasures import Erasure
+from awbflow.db.holds import Hold
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.ids import now
+from awbflow.domain.keeping import Elsewhere, Extent
+from awbflow.keeping import burying, previews
+from awbflow.keeping.previews import Preview
+from awbflow_console.auditing import entries
+from awbflow_console.auditing.entries import Selection
+from awbflow_console.fields import Words
+from awbflow_console.keeping import marks, subjects
+from awbflow_console.keeping.subjects import DATA, Name
+from awbflow_console.visits import Administrator, Desk
+
+router = APIRouter(prefix=DATA)
+MOST_SHOWN = 100
+_USUALLY_WITHIN = timedelta(minutes=1)
+
+
+class _Statement(msgspec.Struct):
+    elsewhere: list[Elsewhere]
+    not_covered: list[str]
+
+
+class _Attested(msgspec.Struct):
+    statement: _Statement
+
+
+@router.get("/erase")
+def preview(desk: Administrator, extent: Extent, name: Name = "") -> Response:
+    with desk.database.reading() as db:
+        subject = subjects.chosen(db, desk, extent, name)
+        found = previews.of(db, subject)
+        going = found.descent.ids if found.descent else []
+        ids = [*going, *found.remaining, *found.stranded, *(one.subject.name for one in found.holds)]
+        names, unaided = subjects.names_of(db, subject.site, ids), subjects.unaided_among(db, ids)
+        blocking = _holds_to_name(db, found)
+    is_unaided = subject.name in unaided
+    return desk.page(
+        "keeping/preview.html",
+        subject=subject,
+        preview=found,
+        holds=blocking,
+        names=names,
+        unaided=unaided - {subject.name},
+        is_unaided=is_unaided,
+        kinds=Counter(one.kind for one in found.descent.derivatives if not one.is_shared) if found.descent else {},
+        back=subjects.page_of(desk, subject),
+        most=MOST_SHOWN,
+    )
+
+
+@router.post("/erase")
+def order(
+    desk: Administrator,
+    extent: Annotated[Extent, Form()],
+    digest: Words,
+    name: Words = "",
+    why: Words = "",
+    typed: Words = "",
+    sure: Annotated[bool, Form()] = False,
+    with_other_shipments: Annotated[bool, Form()] = False,
+) -> Response:
+    if extent is Extent.SITE and typed != desk.site.name:
+        raise Refused(f"Type the site's name, {desk.site.name}, to erase it. Nothing was erased.")
+    if extent is not Extent.SITE and not sure:
+        raise Refused("Tick the box to say that you mean it. Nothing was erased.")
+    with desk.database.transaction() as db:
+        subject = subjects.chosen(db, desk, extent, name)
+        if previews.of(db, subject, lock=True).holds:  # the core's words would name an unaided case's number
+            raise Conflict("A legal hold covers it, so nothing was erased.")
+        ordered = burying.order(db, subject, desk.actor, why, digest, with_other_shipments=with_other_shipments)
+    return desk.done(desk.at(f"/data/erasures/{ordered.id}"))
+
+
+@router.get("/erasures/{erasure_id}")
+def one(desk: Administrator, erasure_id: str) -> Response:
+    site = desk.site.name
+    with desk.database.reading() as db:
+        erasure = _found(db, desk, erasure_id)
+        ids = list(erasure.tally.remaining)[:MOST_SHOWN]
+        shown = {"names": subjects.names_of(db, site, ids), "unaided": subjects.unaided_among(db, ids)}
+        told = entries.newest(db, Selection(site, action="erasure.ordered", subject=erasure.id), 1)
+        is_stopped = erasure.extent is Extent.SITE and not erasure.finished_at and bool(holds.standing(db, site))
+    signed = erasure.attestation and msgspec.json.decode(erasure.attestation, type=_Attested).statement
+    return desk.page(
+        "keeping/erasure.html",
+        erasure=erasure,
+        why=told[0].why if told else None,
+        elsewhere=signed.elsewhere if signed else erasure.tally.elsewhere,
+        not_covered=signed.not_covered if signed else [],
+        is_stopped=is_stopped,
+        is_late=now() - erasure.ordered_at > _USUALLY_WITHIN,
+        most=MOST_SHOWN,
+        **shown,
+    )
+
+
+@router.get("/erasures/{erasure_id}/state")
+def state(desk: Administrator, erasure_id: str) -> dict[str, bool]:
+    with desk.database.reading() as db:
+        return {"is_finished": _found(db, desk, erasure_id).finished_at is not None}
+
+
+@router.get("/erasures/{erasure_id}/attestation")
+def attestation(desk: Administrator, erasure_id: str) -> Response:
+    with desk.database.reading() as db:
+        erasure = _found(db, desk, erasure_id)
+    if erasure.attestation is None:
+        raise Conflict("The erasure is not finished, so it has no attestation yet.")
+    headers = {"Content-Disposition": f'attachment; filename="erasure-{erasure.id}.json"'}
+    return Response(erasure.attestation, headers=headers, media_type="application/json")
+
+
+def _found(db: Connection, desk: Desk, erasure_id: str) -> Erasure:
+    if (found := erasures.find(db, erasure_id)) and found.site == desk.site.name and found.subject:
+        return found
+    raise HTTPException(HTTPStatus.NOT_FOUND)
+
+
+def _holds_to_name(db: Connection, found: Preview) -> list[Hold]:
+    """Those that block it, but none that would tell an unaided case's number."""
+    site, name = found.subject.site, found.subject.name
+    if found.holds and found.subject.extent is Extent.SUBMISSION:
+        family = [one.id for one in families.of(db, site, [name])]
+        return marks.on_submission(db, site, name) if subjects.unaided_among(db, family) else found.holds
+    return found.holds

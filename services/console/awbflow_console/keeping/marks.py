@@ -1,0 +1,37 @@
+"""The holds that a page shows. Unlike `holds.cover`, this costs the same however many a site has."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import families, holds, shipment_search
+from awbflow.db.holds import Hold
+from awbflow.db.tables import cases, filings
+from awbflow.domain.keeping import Extent
+from awbflow_console.keeping.subjects import unaided_among
+
+
+def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
+    """A shipment's hold would tell what an unaided case shows, so it is left out until that is decided."""
+    if not (standing := holds.standing(db, site)):
+        return []
+    family = {one.id for one in families.of(db, site, [submission_id])}
+    telling = family - unaided_among(db, family)
+    held = [one.subject.name for one in standing if one.subject.extent is Extent.SHIPMENT]
+    awbs = set(db.scalars(select(filings.c.awb).where(filings.c.submission_id.in_(telling))))
+    awbs |= set(db.scalars(shipment_search.in_review(site, held).where(cases.c.submission_id.in_(telling))))
+    return _among(standing, family, awbs)
+
+
+def on_shipment(db: Connection, site: str, awb: str, submission_ids: Collection[str]) -> list[Hold]:
+    """With those on its files."""
+    if not (standing := holds.standing(db, site)):
+        return []
+    return _among(standing, {one.id for one in families.of(db, site, submission_ids)}, {awb})
+
+
+def _among(standing: list[Hold], submission_ids: set[str], awbs: set[str]) -> list[Hold]:
+    names = {Extent.SUBMISSION: submission_ids, Extent.SHIPMENT: awbs}
+    return [
+        one for one in standing if one.subject.extent is Extent.SITE or one.subject.name in names[one.subject.extent]
+    ]

@@ -1,0 +1,24 @@
+"""The Data page."""
+
+from fastapi import APIRouter, Response
+from pydantic import AwareDatetime
+
+from awbflow.db import erasures, holds, tables, tombstones
+from awbflow.domain.keeping import Extent
+from awbflow_console.keeping.subjects import DATA, names_of
+from awbflow_console.visits import Supervisor
+
+router = APIRouter(prefix=DATA)
+ROWS = 25
+
+
+@router.get("")
+def overview(desk: Supervisor, before: AwareDatetime | None = None) -> Response:
+    site, older = desk.site.name, [tables.erasures.c.ordered_at < before] if before else []
+    with desk.database.reading() as db:
+        standing, ordered = holds.standing(db, site), erasures.ordered(db, site, ROWS + 1, *older)
+        names = names_of(db, site, [one.subject.name for one in standing if one.subject.extent is Extent.SUBMISSION])
+        is_erased = tombstones.is_site_erased(db, site)
+    further = desk.at("/data", before=ordered[ROWS - 1].ordered_at.isoformat()) if len(ordered) > ROWS else None
+    shown = {"holds": standing[::-1], "names": names, "erasures": ordered[:ROWS], "further": further}
+    return desk.page("keeping/overview.html", is_erased=is_erased, **shown)

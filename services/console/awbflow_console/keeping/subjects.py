@@ -1,0 +1,50 @@
+"""What a hold or an erasure is asked for."""
+
+from collections.abc import Collection
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import HTTPException, Query
+from sqlalchemy import Connection, select
+
+from awbflow.db import submissions, tables
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import as_text
+from awbflow.domain.keeping import Extent, Subject
+from awbflow.domain.outcomes import UNAIDED
+from awbflow_console import paths
+from awbflow_console.visits import Desk
+
+DATA = f"{paths.SITE}/data"
+Name = Annotated[str, Query(max_length=300)]
+
+
+def chosen(db: Connection, desk: Desk, extent: Extent, name: str) -> Subject:
+    """A submission may be given by its file's name."""
+    subject = Subject.typed(site := desk.site.name, extent, as_text(name))
+    if extent is not Extent.SUBMISSION or submissions.exists(db, site, subject.name):
+        return subject
+    if not subject.name:  # which is every husk's name
+        raise Refused("Give the submission's id, or its file's name.")
+    if not (found := submissions.called(db, site, subject.name)):
+        raise HTTPException(HTTPStatus.NOT_FOUND, f"No submission at {site} has that id or file name.")
+    if len(found) > 1:
+        raise Refused(f"{len(found):,} submissions have that name. Search for it, and go on from the right one's page.")
+    return Subject(site, extent, found[0])
+
+
+def page_of(desk: Desk, subject: Subject) -> str:
+    return desk.at("/data" if subject.extent is Extent.SITE else f"/{subject.extent}s/{subject.name}")
+
+
+def names_of(db: Connection, site: str, ids: Collection[str]) -> dict[str, str]:
+    """A husk's is empty."""
+    file = tables.submissions.c
+    found = db.execute(select(file.id, file.site, file.name).where(file.id.in_(ids)))
+    return {row.id: row.name for row in found if row.site == site}
+
+
+def unaided_among(db: Connection, ids: Collection[str]) -> set[str]:
+    """No page may tie one of these to a number, or to a file that has one."""
+    file = tables.submissions.c
+    return {row.id for row in db.execute(select(file.id, file.reason).where(file.id.in_(ids))) if row.reason in UNAIDED}

@@ -1,0 +1,62 @@
+"""What came from a submission, and what has become of its original, as its page shows them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from awbflow.db import families
+from awbflow.db.batches import Batch
+from awbflow.db.submissions import Submission
+from awbflow.db.tables import audit
+from awbflow.domain.keeping import Elsewhere, Way
+from awbflow.domain.outcomes import Status
+from awbflow.keeping import descent
+from awbflow_console.keeping.subjects import names_of, unaided_among
+
+MOST_TWINS = 10
+
+
+@dataclass(frozen=True)
+class Traced:
+    derivatives: Counter[str]
+    """By kind."""
+    batches: list[Batch]
+    twins: dict[str, str]
+    """The names, by id, of the first few."""
+    elsewhere: list[Elsewhere]
+
+
+def of(db: Connection, submission: Submission) -> Traced:
+    """With its members', but not its containers', which have pages of their own."""
+    site, line = submission.site, {submission.id}
+    family = families.of(db, site, line)
+    for one in family:  # a container arrives before its members
+        line |= {one.id} if one.parent_id in line else set()
+    found = descent.of(db, site, [one for one in family if one.id in line and one.status != Status.ERASED])
+    if unaided_among(db, line):
+        own = Counter(one.kind for one in found.derivatives if one.sha256 not in found.cached)
+        return Traced(
+            own, [], {}, [one for one in found.elsewhere if (one.way, one.what) == (Way.DOWNLOADED, "original")]
+        )
+    first = found.twins[:MOST_TWINS]
+    twins = names_of(db, site, set(first) - unaided_among(db, first))
+    return Traced(Counter(one.kind for one in found.derivatives), found.batches, twins, found.elsewhere)
+
+
+def expired_at(db: Connection, submission: Submission) -> datetime | None:
+    """When retention took its original. None too for one that was never stored."""
+    entry = None if submission.original else _entry(db, submission, "original.expired")
+    return entry.at if entry else None
+
+
+def erasure_entry(db: Connection, husk: Submission) -> Row[Any] | None:
+    return _entry(db, husk, "submission.erased")
+
+
+def _entry(db: Connection, submission: Submission, action: str) -> Row[Any] | None:
+    """The action is not asked for, or the database might walk all the site's entries of that kind."""
+    theirs = db.execute(select(audit).filter_by(site=submission.site, subject=submission.id)).all()
+    return next((one for one in theirs if one.action == action), None)

@@ -1,0 +1,56 @@
+"""Lineage and erasure, in plain words."""
+
+from collections.abc import Mapping
+
+from awbflow.domain.keeping import Elsewhere, Extent, Subject, Way
+from awbflow.keeping import previews
+from awbflow_console.pages import TEMPLATES, counted, grouped
+from awbflow_console.review.wording import person
+
+_KINDS = {
+    "submissions": ("submission", None),
+    "originals": ("original", None),
+    "derivatives": ("derivative", None),
+    "batches": ("batch", "batches"),
+    "rows": ("record", None),
+}
+_FOLDERS = {
+    "PENDING_PRINT": "Batch files, in PENDING_PRINT",
+    "PROCESSED": "Filed pages, in PROCESSED",
+    "NEEDS_REVIEW": "Original, in NEEDS_REVIEW",
+    "REJECTED": "Original, in REJECTED",
+}
+_WAYS = {
+    Way.DELIVERED: "Delivered to the target {}",
+    Way.PERHAPS_DELIVERED: "Perhaps delivered to the target {}",
+    Way.DOWNLOADED: "Downloaded by {}",
+    Way.ARCHIVED: "Held by the {}",
+    Way.BACKED_UP: "In {}",
+}
+
+
+def named(subject: Subject) -> str:
+    return f"{subject.extent} {grouped(subject.name) if subject.extent is Extent.SHIPMENT else subject.name}"
+
+
+def amounts(counts: Mapping[str, int]) -> str:
+    return ", ".join(counted(counts[kind], *words) for kind, words in _KINDS.items() if counts.get(kind))
+
+
+def what(copy: Elsewhere) -> str:
+    if copy.what in _FOLDERS:
+        return _FOLDERS[copy.what]
+    is_message = copy.way in (Way.DELIVERED, Way.PERHAPS_DELIVERED) and "." in copy.what
+    return f"Message {copy.what}" if is_message else copy.what[:1].upper() + copy.what[1:]
+
+
+def where(copy: Elsewhere) -> str:
+    return _WAYS[copy.way].format(person(copy.place) if copy.way is Way.DOWNLOADED else copy.place)
+
+
+def related(how: str) -> str:
+    return previews.WORDS.get(how, how)
+
+
+def install() -> None:
+    TEMPLATES.globals["keeping"] = {one.__name__: one for one in (named, amounts, what, where, related)}
