@@ -7,6 +7,8 @@
 #   web      it has a Service, and scales by CPU
 #   alone    there is only ever one replica
 #   feeds    it starts a replay's work, so no message wakes it
+#   attests  it finishes erasures, and so signs
+#   readsNoDocuments  it gets no master key
 pools:
   ingress:
     args: [ingress]
@@ -47,14 +49,17 @@ pools:
     stages: {deliver: [batched]}
     longest: {DELIVERY_LEASE_SECONDS: 1, DELIVERY_TIMEOUT_SECONDS: 1}
     shares: [folder]
+    attests: true
   console:
     args: [console]
     web: true
     longest: {SANDBOX_SECONDS: 1}
+    attests: true
   monitor:
     args: [monitor]
     alone: true
     needsNoDatabase: true
+    readsNoDocuments: true
   replay-render:
     args: [render, --lane, replay]
     replay: true

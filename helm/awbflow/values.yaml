@@ -6,6 +6,7 @@ image:
   digests: {}  # By service, such as {ocr: "sha256:..."}.
   pullPolicy: IfNotPresent
   pullSecrets: []
+  # To run only images whose manifest you have signed, put your public key in settings.RELEASE_KEY.
 
 database:
   existingSecret: ""  # Required. It holds the postgresql:// URL.
@@ -44,6 +45,25 @@ s3:
   tls:
     caSecret: ""
     caKey: ca.crt
+
+# Give each key a Secret or an ARN. The chart never makes a key: without your copy of it, no document opens.
+encryption:
+  enabled: true  # false stores documents in the clear. A store that has been encrypted cannot go back.
+  key:  # Required: the master key.
+    existingSecret: ""  # It holds 32 random bytes in base64.
+    secretKey: key
+    kmsArn: ""  # Of a symmetric key or an alias in AWS KMS.
+  previousKey: {existingSecret: "", secretKey: key, kmsArn: ""}  # During a rotation.
+  kms:  # None of this reaches the monitor.
+    endpoint: ""  # AWS's, in the key's region.
+    serviceAccountAnnotations: {}  # Over those of poolDefaults, and under a pool's own.
+    existingSecret: ""  # Without one, boto3 looks in its usual places. Those in s3 are never used.
+    accessKeyKey: access-key
+    secretKeyKey: secret-key
+
+attestationKey:  # Signs erasures' attestations. Without one, the deployment makes its own and keeps it in the store.
+  existingSecret: ""  # It holds 32 random bytes in base64.
+  secretKey: key
 
 oidc:  # The rest of single sign-on is in settings.
   existingSecret: ""
@@ -176,8 +196,9 @@ networkPolicy:  # Lists of NetworkPolicy peers. An empty one allows any peer, on
   scrapers: []  # Who may reach /metrics.
   dns: {to: [], ports: [53]}
   database: {to: [], ports: [5432, 6432]}
-  kafka: {to: [], ports: []}  # With no ports, these three take them from their addresses.
+  kafka: {to: [], ports: []}  # With no ports, these four take them from their addresses.
   s3: {to: [], ports: []}
+  kms: {to: [], ports: []}  # Only with a key in KMS.
   traces: {to: [], ports: []}
 
 monitoring:

@@ -40,7 +40,7 @@ def plain_env(pod):
 
 
 def environment(pod, secret, root):
-    """As the kubelet would make it from `secret(name, key)`, but with the certificates under `root`."""
+    """As the kubelet would make it from `secret(name, key)`, but with the certificates and keys under `root`."""
     (container,) = pod["containers"]
     variables = plain_env(pod)
     for one in container["env"]:
@@ -53,6 +53,7 @@ def environment(pod, secret, root):
                 file = root / item["path"]
                 file.write_text(secret(source["secret"]["name"], item["key"]))
                 inside = str(Path(mounts[volume["name"]], item["path"]))
-                assert inside in variables.values()
-                variables = {name: str(file) if value == inside else value for name, value in variables.items()}
+                outside = {inside: str(file), f"file:{inside}": f"file:{file}"}
+                assert outside.keys() & variables.values()
+                variables = {name: outside.get(value, value) for name, value in variables.items()}
     return variables

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from confluent_kafka.admin import AdminClient
 
+from awbflow.encryption.masters import new_key
 from devstack.kubernetes import Kubernetes
 from devstack.servers import Servers
 from devstack.stack import AWBFLOW
@@ -79,6 +80,8 @@ class Release:
             "awbflow-database": {"url": settings["AWBFLOW_DATABASE_URL"]},
             "awbflow-kafka": {"username": self.kafka.username, "password": self.kafka.password},
             "awbflow-s3": {"access-key": servers.s3.access_key, "secret-key": servers.s3.secret_key},
+            **{f"awbflow-{name}": {"key": new_key()} for name in ("master-key-1", "master-key-2", "attestation-key")},
+            "awbflow-oidc": {"client-secret": "unused"},
             "kafka-ca": {"ca.crt": self.kafka.ca_file.read_text()},
         }
         for name, data in secrets.items():
@@ -116,15 +119,23 @@ class Release:
         template = job["spec"]["template"]
         self.admit(template)
         assert get(self.api, "networkpolicy", "awbflow-setup")
-        variables = environment(template["spec"], self._secret, self.root) | {"PATH": os.defpath}
-        done = subprocess.run([AWBFLOW, *template["spec"]["containers"][0]["args"]], env=variables, capture_output=True)
-        print(done.stdout.decode(), done.stderr.decode())
+        done = self._in(template, *template["spec"]["containers"][0]["args"])
+        self.job_log = done.stdout + done.stderr
+        print(self.job_log)
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         endings = ("FailureTarget", "Failed") if done.returncode else ("SuccessCriteriaMet", "Complete")
         status = {"startTime": now, "conditions": [{"type": ending, "status": "True"} for ending in endings]}
         status |= {"failed": 1} if done.returncode else {"succeeded": 1, "completionTime": now}
         patch = "--subresource=status", "--type=merge", "--patch", json.dumps({"status": status})
         succeeded(self.api.kubectl("patch", "job", "awbflow-setup", *patch))
+
+    def awbflow(self, *arguments):
+        """As in a console pod of the present revision."""
+        return self._in(get(self.api, "deployment", "awbflow-console")["spec"]["template"], *arguments)
+
+    def _in(self, template, *arguments):
+        variables = environment(template["spec"], self._secret, self.root) | {"PATH": os.defpath}
+        return subprocess.run([AWBFLOW, *arguments], env=variables, capture_output=True, text=True)
 
     def admit(self, template):
         """A pod is refused if its service account or priority class is missing, or it breaks the profile."""
@@ -142,8 +153,27 @@ class Release:
         return image.rpartition(":")[2], most, len(topics["awbflow.rendered"].partitions)
 
 
+def rotate_as_the_docs_say(release, folder):
+    """A step that would leave the store shut fails its job, and so changes no pod."""
+    (paper := folder / "paper.pdf").write_bytes(b"any original makes its site's key")
+    succeeded(release.awbflow("sites", "create", "yyz", "--folder", folder))
+    succeeded(release.awbflow("submit", paper, "--site", "yyz"))
+    new = "--set=encryption.key.existingSecret=awbflow-master-key-2"
+    off = "--set=encryption.enabled=false,encryption.key.existingSecret="
+    for mistake, said in {new: "wrapped by another master key", off: "The store is encrypted"}.items():
+        assert "pre-upgrade hooks failed" in release.change("upgrade", mistake).stderr
+        assert said in release.job_log
+    before = succeeded(release.awbflow("encryption", "status"))
+
+    notes = release.change("upgrade", new, "--set=encryption.previousKey.existingSecret=awbflow-master-key-1")
+    assert "A rotation is under way" in succeeded(notes)
+    assert "Keys rewrapped: 1." in succeeded(release.awbflow("encryption", "rotate"))
+    assert "A rotation" not in succeeded(release.change("upgrade", new))
+    assert succeeded(release.awbflow("encryption", "status")) != before
+
+
 @pytest.mark.timeout(900)
-def test_it_installs_upgrades_rolls_back_and_uninstalls(api, tmp_path):
+def test_it_installs_upgrades_rolls_back_rotates_its_key_and_uninstalls(api, tmp_path):
     with Servers.start() as servers:
         release = Release(api, tmp_path, servers)
         assert "awbflow sites create yyz --inbox /shares/yyz/inbox" in succeeded(release.change("install"))
@@ -163,6 +193,8 @@ def test_it_installs_upgrades_rolls_back_and_uninstalls(api, tmp_path):
 
         succeeded(release.change("upgrade", "--set=autoscaling.mode=none"))
         assert get(api, "deployment", "awbflow-ocr")["spec"]["replicas"] == 4
+
+        rotate_as_the_docs_say(release, tmp_path)
 
     succeeded(api.helm("uninstall", "awbflow"))
     kinds = "deployments,services,serviceaccounts,networkpolicies,configmaps,scaledobjects,priorityclasses"

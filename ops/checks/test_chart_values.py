@@ -1,12 +1,15 @@
 """What values turn into, read by the product's own settings and command line."""
 
 import os
+import re
+from itertools import cycle
 from math import ceil
 
 import pytest
 import typer
 import yaml
 
+from awbflow.encryption.masters import new_key
 from awbflow.settings import PREFIX, ClusterSettings, Settings, load
 from awbflow_cli import wiring
 from awbflow_cli.main import app
@@ -67,6 +70,12 @@ def test_values_reach_the_settings(settings_of):
     }
     assert (found.kafka_security_protocol, found.kafka_ca_file.read_text()) == ("SASL_SSL", "kafka-ca ca.crt")
     assert (found.origin, found.local_accounts) == ("https://awbflow.example.org", False)
+
+
+def test_every_pod_is_told_the_release_key(settings_of):
+    key = new_key()  # as long as a public key
+    for name, pod in pods(render("one-site", {"settings": {"RELEASE_KEY": key}})).items():
+        assert settings_of(name, pod).release_key == key
 
 
 def test_keda_watches_the_groups_and_topics_that_each_pool_reads():
@@ -143,6 +152,29 @@ def test_grace_periods_follow_the_settings():
     )
     assert usual["ocr-deep"] > Settings().deep_seconds + Settings().sandbox_seconds
     assert longer == usual | {"ocr-deep": usual["ocr-deep"] + 300, "ocr": 7}
+
+
+def test_the_docs_give_the_grace_periods_that_the_chart_sets():
+    told = {}
+    page = (CHART.parents[1] / "docs/kubernetes.md").read_text()
+    for names, seconds in re.findall(r"^\| (`.+`) \| [^|]+ \| ([0-9, ]+) \|", page, re.MULTILINE):
+        told |= zip(re.findall("`(.+?)`", names), cycle(map(int, seconds.split(","))))
+    every = pods(render("one-site"))
+    assert told == {name: pod["terminationGracePeriodSeconds"] for name, pod in every.items() if name != "setup"}
+
+
+def test_the_ingress_objects_leave_out_metrics_and_probes():
+    def leads_to(path):
+        return {
+            name
+            for name, door in doors.items()
+            for one in door["spec"]["rules"][0]["http"]["paths"]
+            if path == one["path"] or (one["pathType"] != "Exact" and path.startswith(one["path"]))
+        }
+
+    doors = of_kind(render("one-site"), "Ingress")
+    assert [leads_to(path) for path in ("/metrics", "/healthz", "/readyz")] == [set()] * 3
+    assert (leads_to("/v1/submissions"), leads_to("/console/sites")) == ({"ingress"}, {"console"})
 
 
 def test_the_connection_budget_covers_every_pod_at_once():
@@ -229,6 +261,7 @@ def test_the_longest_release_name_leaves_room_for_kedas_autoscaler():
         ({"settings": {"MAX_PAGE": 5}}, "MAX_PAGE"),
         ({"settings": {"SANDBOX_MEMORY_MB": 5}}, "SANDBOX_MEMORY_MB"),
         ({"settings": {"S3_SECRET_KEY": "in the open"}}, "S3_SECRET_KEY"),
+        ({"settings": {"MASTER_KEY": "env:KEY"}}, "MASTER_KEY"),
         ({"kafka": {"topics": {"renderd": {"partitions": 3}}}}, "renderd"),
         ({"kafka": {"topics": {"matched": {"replication": 1}}}}, "minIsr is above replication in matched"),
         ({"kafka": {"tls": {"enabled": False}}}, "kafka.tls.enabled"),

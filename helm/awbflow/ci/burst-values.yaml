@@ -1,4 +1,4 @@
-# Room for 300 OCR workers and a large replay, through PgBouncer, on AWS's S3 by a role.
+# Room for 300 OCR workers and a large replay, through PgBouncer, on AWS's S3 and KMS by roles.
 image:
   repository: registry.example.org/awbflow
 database:
@@ -21,6 +21,10 @@ kafka:
 s3:
   bucket: example-awbflow
   region: eu-central-1
+encryption:
+  key: {kmsArn: "arn:aws:kms:eu-central-1:111122223333:alias/awbflow"}
+  kms:  # This role may use the key and the bucket. The one in poolDefaults is left to the monitor.
+    serviceAccountAnnotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/awbflow"}
 
 settings:
   REQUESTS_PER_MINUTE: 60000
@@ -31,7 +35,7 @@ autoscaling:
   prometheus: {url: "http://prometheus-operated.monitoring.svc:9090"}
 
 poolDefaults:
-  serviceAccountAnnotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/awbflow"}
+  serviceAccountAnnotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/awbflow-monitor"}
 pools:
   ingress: {minReplicas: 3, maxReplicas: 12}
   render: {minReplicas: 4, maxReplicas: 96}

@@ -18,6 +18,9 @@ s3:
   endpoint: https://s3.data.svc
   existingSecret: awbflow-s3
   tls: {caSecret: s3-ca}
+encryption:
+  key: {existingSecret: awbflow-master-key-1}
+attestationKey: {existingSecret: awbflow-attestation-key}
 
 oidc: {existingSecret: awbflow-oidc}
 settings:

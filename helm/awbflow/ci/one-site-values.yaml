@@ -10,6 +10,8 @@ kafka:
 s3:
   endpoint: http://s3.data.svc:9000
   existingSecret: awbflow-s3
+encryption:
+  key: {existingSecret: awbflow-master-key-1}
 
 shares:
   yyz:

@@ -42,6 +42,17 @@
   {{- end }}
 {{- end }}
 
+{{- range $setting, $key := include "awbflow.keys" . | fromJson }}
+  {{- $_ := set $plain (printf "AWBFLOW_%s" $setting) $key.reference }}
+{{- end }}
+{{- with and (include "awbflow.callsKms" .) $values.encryption.kms }}
+  {{- with .endpoint }}{{ $_ := set $plain "AWS_ENDPOINT_URL_KMS" . }}{{ end }}
+  {{- if .existingSecret }}
+    {{- $_ := set $secret "AWS_ACCESS_KEY_ID" (list .existingSecret .accessKeyKey) }}
+    {{- $_ = set $secret "AWS_SECRET_ACCESS_KEY" (list .existingSecret .secretKeyKey) }}
+  {{- end }}
+{{- end }}
+
 {{- with $values.database }}
   {{- $_ := set $secret "AWBFLOW_DATABASE_URL" (list ($pool.databaseSecret | default .existingSecret) .urlKey) }}
   {{- $_ = set $plain "AWBFLOW_DATABASE_CONNECTIONS" $pool.databaseConnections }}

@@ -6,7 +6,8 @@
 {{- $pools := dict }}
 {{- range $name, $fact := $facts.pools }}
   {{- $own := get $.Values.pools $name | default dict | deepCopy }}
-  {{- $pool := mergeOverwrite (deepCopy $.Values.poolDefaults) $own $fact }}
+  {{- $forKms := include "awbflow.kmsDefaults" (list $ $fact) | fromJson }}
+  {{- $pool := mergeOverwrite (deepCopy $.Values.poolDefaults) $forKms $own $fact }}
   {{- $workers := int ($pool.workers | default 1) }}
   {{- $least := int $pool.minReplicas }}
   {{- $most := int $pool.maxReplicas }}

@@ -23,6 +23,13 @@
   {{- $mounts = append $mounts (dict "name" "tls" "mountPath" "/tls" "readOnly" true) }}
 {{- end }}
 
+{{- $keys := list }}
+{{- range include "awbflow.keys" . | fromJson }}{{ with .secret }}{{ $keys = append $keys (dict "secret" .) }}{{ end }}{{ end }}
+{{- with $keys }}
+  {{- $volumes = append $volumes (dict "name" "keys" "projected" (dict "sources" .)) }}
+  {{- $mounts = append $mounts (dict "name" "keys" "mountPath" "/keys" "readOnly" true) }}
+{{- end }}
+
 {{- range $pool.secrets }}
   {{- $name := printf "secret-%s" (sha256sum . | trunc 8) }}
   {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" .)) }}

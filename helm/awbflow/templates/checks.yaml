@@ -3,6 +3,24 @@
 {{- $_ = required "kafka.bootstrap is required." .Values.kafka.bootstrap }}
 {{- $_ = required "database.existingSecret is required: a Secret that holds the postgresql:// URL." .Values.database.existingSecret }}
 
+{{- with .Values.encryption }}
+  {{- range $name, $key := pick . "key" "previousKey" }}
+    {{- if and $key.existingSecret $key.kmsArn }}
+      {{- fail (printf "encryption.%s has both existingSecret and kmsArn. Give one." $name) }}
+    {{- end }}
+    {{- if and (or $key.existingSecret $key.kmsArn) (not $.Values.encryption.enabled) }}
+      {{- fail (printf "encryption.%s is given, but encryption.enabled is false." $name) }}
+    {{- end }}
+  {{- end }}
+  {{- if and .enabled (not (or .key.existingSecret .key.kmsArn)) }}
+    {{- $how := "Make one with `openssl rand -base64 32 > key`, keep a copy outside the cluster, and run `kubectl create secret generic NAME --from-file=key`." }}
+    {{- fail (printf "encryption.key needs existingSecret or kmsArn: the master key. %s To store documents in the clear, set encryption.enabled to false." $how) }}
+  {{- end }}
+  {{- if and .enabled (deepEqual .key .previousKey) }}
+    {{- fail "encryption.previousKey is the same as encryption.key. A new key needs a Secret or an ARN of its own." }}
+  {{- end }}
+{{- end }}
+
 {{- $needed := include "awbflow.connections" . | int }}
 {{- $budget := int .Values.database.connectionBudget }}
 {{- if and (gt $needed $budget) (or $budget (not .Values.database.pooler)) }}

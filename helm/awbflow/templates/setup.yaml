@@ -8,7 +8,7 @@ helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- if .Values.setup.enabled }}
 {{- $it := list . "setup" }}
 {{- $own := dict "name" "setup" "restartPolicy" "Never" "spreadOver" list "secrets" list "databaseSecret" .Values.setup.existingDatabaseSecret }}
-{{- $pool := mergeOverwrite (deepCopy .Values.poolDefaults) $own }}
+{{- $pool := mergeOverwrite (deepCopy .Values.poolDefaults) (include "awbflow.kmsDefaults" (list . $own) | fromJson) $own }}
 apiVersion: batch/v1
 kind: Job
 metadata: {{- include "awbflow.metadata" $it | nindent 2 }}
