@@ -160,6 +160,8 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     monkeypatch.setenv("KEY", masters.new_key())
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:KEY")
     run("encryption rotate", "keys.rotated", site="")
+    run("backup --note", "backup.made", site="")
+    run("recover", "work.recovered", site="")
     run("audit export", "audit.exported")
     run("audit verify", "audit.verified")
 
@@ -168,7 +170,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
         every |= (
             {f"{name} {verb}" for verb in one.commands if verb not in LOOKING} if hasattr(one, "commands") else {name}
         )
-    assert every - done == NO_DEED | {"run"}  # which has a test of its own
+    assert every - done == NO_DEED | {"run", "restore", "verify"}  # which have tests of their own
     assert not [one for one in trail(ports) if "private" in str(one) or key in str(one)]
 
 
