@@ -136,6 +136,15 @@ def test_a_batchs_lost_file_is_made_again(small_app, embedded, things):
     assert api.get(f"/v1{batch}/pdf").content.startswith(b"%PDF")
 
 
+def test_a_senders_retry_does_not_bring_an_erased_file_back(embedded):
+    def send():
+        return api.post(URL, content=b"private", headers={"Idempotency-Key": "job-1"}).json()
+
+    api = client(embedded)
+    erase(embedded, first := send()["id"])
+    assert (send(), stored(embedded)) == ({"id": first, "status": "erased"}, set())
+
+
 def test_an_erased_file_is_no_missed_deadline(embedded):
     def judged():
         with embedded.database.reading() as db:

@@ -1,4 +1,4 @@
-"""The holds that a page shows. Unlike `holds.cover`, this costs the same however many a site has."""
+"""The holds that a page shows. Unlike `holds.cover`, this asks no query for each hold that a site has."""
 
 from collections.abc import Collection
 

@@ -7,13 +7,7 @@ from awbflow.keeping import previews
 from awbflow_console.pages import TEMPLATES, counted, grouped
 from awbflow_console.review.wording import person
 
-_KINDS = {
-    "submissions": ("submission", None),
-    "originals": ("original", None),
-    "derivatives": ("derivative", None),
-    "batches": ("batch", "batches"),
-    "rows": ("record", None),
-}
+_KINDS = {"submissions": "submission", "originals": "original", "derivatives": "derivative", "rows": "record"}
 _FOLDERS = {
     "PENDING_PRINT": "Batch files, in PENDING_PRINT",
     "PROCESSED": "Filed pages, in PROCESSED",
@@ -34,7 +28,10 @@ def named(subject: Subject) -> str:
 
 
 def amounts(counts: Mapping[str, int]) -> str:
-    return ", ".join(counted(counts[kind], *words) for kind, words in _KINDS.items() if counts.get(kind))
+    said = [counted(counts[kind], word) for kind, word in _KINDS.items() if counts.get(kind)]
+    if batches := counts.get("batches"):
+        said.append(f"pages in {counted(batches, 'batch', 'batches')}")
+    return ", ".join(said)
 
 
 def what(copy: Elsewhere) -> str:
