@@ -13,6 +13,9 @@ COPY requirements/services/${SERVICE}.txt /requirements.txt
 RUN python -m venv --without-pip /opt/awbflow \
     && pip --python /opt/awbflow/bin/python install --no-cache-dir --no-deps --requirement /requirements.txt
 
+# Empty, unless --build-context manifest=FOLDER gives one with a signed manifest.json. No private key comes in here.
+FROM scratch AS manifest
+
 FROM ${BASE}
 ARG SERVICE
 # The base image has no bytecode for the standard library, and a read-only root could never keep any.
@@ -25,6 +28,8 @@ RUN apt-get update \
 COPY --from=dependencies /opt/awbflow /opt/awbflow
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
     pip --python /opt/awbflow/bin/python install --no-cache-dir --no-deps --no-index /wheel/*.whl
+COPY --from=manifest / /opt/awbflow/share/awbflow/
+RUN /opt/awbflow/bin/awbflow manifest verify --service "$SERVICE"
 
 LABEL org.opencontainers.image.title="awbflow ${SERVICE}"
 ENV PATH=/opt/awbflow/bin:$PATH PYTHONUNBUFFERED=1 AWBFLOW_HOST=0.0.0.0

@@ -8,6 +8,8 @@ CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
 SERVICES := $(notdir $(wildcard services/*))
 REPOSITORY := localhost/awbflow
 TAG := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+BUNDLE := dist/awbflow-$(TAG).tar
+RELEASE_KEY = $$(cat dist/release-key.pub)
 TRAIN := PYTHONPATH=core build/train/venv/bin/python -m training
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
@@ -15,6 +17,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
+.PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences
 .NOTPARALLEL:
@@ -44,14 +47,27 @@ lock: $(BIN)/uv ## Pin the dependencies in pyproject.toml into requirements/
 	$(COMPILE) pyproject.toml -o requirements/runtime.txt
 	$(COMPILE) pyproject.toml --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	$(COMPILE) pyproject.toml --group train -c requirements/runtime.txt -o requirements/train.txt
+	$(COMPILE) --group bundle -o requirements/bundle.txt
 	for name in $(SERVICES); do \
 		$(COMPILE) --group service-$$name -c requirements/runtime.txt -o requirements/services/$$name.txt || exit; \
 	done
 
-images: ## Build each service's image, as REPOSITORY/SERVICE:TAG
+images: $(if $(SIGNING_KEY),$(INSTALLED)) ## Build each service's image, as REPOSITORY/SERVICE:TAG; SIGNING_KEY=file:... signs
+	rm -rf build/manifest && mkdir -p build/manifest
+	$(if $(SIGNING_KEY),$(BIN)/awbflow manifest make --key "$(SIGNING_KEY)" --requirements requirements/runtime.txt > build/manifest/manifest.json)
 	for name in $(SERVICES); do \
-		docker build --build-arg SERVICE=$$name --tag "$(REPOSITORY)/$$name:$(TAG)" . || exit; \
+		docker build --build-arg SERVICE=$$name --build-context manifest=build/manifest \
+			--tag "$(REPOSITORY)/$$name:$(TAG)" . || exit; \
 	done
+
+bundle: $(INSTALLED) ## Build the offline bundle in dist/, signed by SIGNING_KEY=file:... or else by a throwaway key
+	$(BIN)/python -m ops.bundle $(BUNDLE) $(if $(SIGNING_KEY),--key "$(SIGNING_KEY)")
+
+check-bundle: ## Install only that bundle, with no network; verify it, and run the demo and the release gates
+	unshare --map-root-user --net $(PYTHON) -I ops/bundle/check.py $(BUNDLE) "$(RELEASE_KEY)"
+
+models: $(INSTALLED) ## Record the hashes of the models and the calibrator, after a change that is meant
+	$(BIN)/python -m ops.bundle.models
 
 chart-schema: $(INSTALLED) ## Generate the chart's values.schema.json
 	$(BIN)/python -m ops.chart
@@ -64,6 +80,7 @@ train: $(INSTALLED) ## Train the line finder and the spotter afresh (half an hou
 	$(BIN)/uv pip install --quiet --python build/train/venv -r requirements/train.txt
 	$(TRAIN) draw build/train/shards
 	$(TRAIN) finder build/train/shards & finder=$$!; $(TRAIN) spotter build/train/shards && wait $$finder
+	$(MAKE) models
 
 calibrator: ## Fit the shipped calibrator afresh, on 1,500 drawn documents
 	$(MAKE) fit-calibrator SEED=701 DOCUMENTS=1500
@@ -73,6 +90,7 @@ calibrator: ## Fit the shipped calibrator afresh, on 1,500 drawn documents
 fit-calibrator: $(CORPUS)/identify.csv
 	$(BIN)/awbflow evaluate $(CORPUS) --json > $(CORPUS)/evaluation.json || test $$? = 1
 	$(BIN)/python -m benchmarks.calibrator $(CORPUS)/evaluation.json core/awbflow/calibrator.json --seed $(SEED)
+	$(MAKE) models
 
 up: servers samples ## Start the servers and the services in the background, on loopback
 	@$(DEVSTACK) up

@@ -1,0 +1,1 @@
+"""Builds and checks the offline bundle. Not in the wheel."""
