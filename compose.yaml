@@ -1,4 +1,6 @@
 # A trial of the cluster form on one machine: see docs/images.md. Its passwords are no secret, so keep it on loopback.
+# To try encryption, first run: (umask 077; echo "TRIAL_MASTER_KEY=$(openssl rand -base64 32)" > .env)
+# From then on, the documents open only while that file is there.
 name: awbflow
 
 x-settings: &settings
@@ -11,7 +13,10 @@ x-settings: &settings
   AWBFLOW_BATCH_WAIT_SECONDS: "10"  # not half an hour
 
 x-confined: &confined
-  environment: *settings
+  environment:
+    <<: *settings
+    AWBFLOW_MASTER_KEY: ${TRIAL_MASTER_KEY:+env:TRIAL_MASTER_KEY}
+    TRIAL_MASTER_KEY: ${TRIAL_MASTER_KEY:-}
   read_only: true
   tmpfs: ["/tmp:size=3g,mode=1777"]
   cap_drop: [ALL]
@@ -88,6 +93,7 @@ services:
     <<: *service
     build: {context: ., args: {SERVICE: monitor}}
     command: [service, monitor]
+    environment: *settings  # it reads no document
   replay-render:
     <<: *service
     build: *render

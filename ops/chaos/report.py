@@ -59,7 +59,10 @@ class Report:
 
     def _checks(self) -> Iterator[str]:
         found = {str(breach): [one.what for one in self.findings if one.breach is breach] for breach in Breach}
-        found |= {"crashes, errors and stalls": self.mishaps, "kinds of fault that met no work": self.missed}
+        found |= {
+            "crashes, errors, stalls and objects in the clear": self.mishaps,
+            "kinds of fault that met no work": self.missed,
+        }
         for name, cases in found.items():
             yield f"{len(cases):>5}  {name}"
             yield from (f"         {case}" for case in cases[:_EXAMPLES])

@@ -4,6 +4,7 @@ import os
 import random
 import secrets
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -17,7 +18,7 @@ from devstack.errors import StackError
 from devstack.receiver import Receiver
 from devstack.servers import Servers
 from devstack.stack import SERVICES
-from ops.chaos import junk, ledger, mix, printer, sites
+from ops.chaos import junk, ledger, mix, printer, sites, store
 from ops.chaos.books import Books
 from ops.chaos.clerk import Clerk
 from ops.chaos.fleet import Fleet
@@ -41,6 +42,7 @@ _SETTINGS = {
     "INBOX_PATIENCE_SECONDS": 3,
     "MAX_FILE_MB": mix.MAX_FILE_MB,
     "MAX_PAGES": mix.MAX_PAGES,
+    "MASTER_KEY": "env:CHAOS_MASTER_KEY",
 }
 
 
@@ -86,7 +88,7 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
         seconds=time.monotonic() - began,
         books=books,
         findings=ledger.audit(books),
-        mishaps=[*fleet.mishaps, *errors],
+        mishaps=[*fleet.mishaps, *errors, *store.in_the_clear(fleet.variables)],
         struck=havoc.struck,
         missed=missed(faults, havoc.struck),
         recoveries=havoc.recoveries,
@@ -103,6 +105,7 @@ def _variables(servers: Servers) -> dict[str, str]:
     # Settings left in the shell may be those of a real deployment.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("AWBFLOW_", "OTEL_"))}
     settings = {f"AWBFLOW_{name}": str(value) for name, value in _SETTINGS.items()}
+    settings["CHAOS_MASTER_KEY"] = b64encode(secrets.token_bytes(32)).decode()
     return inherited | servers.environment(f"chaos{secrets.token_hex(4)}") | settings
 
 

@@ -1,6 +1,7 @@
 """Stand-ins for the images: the wheel and one service's dependencies, alone in a clean environment."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -19,10 +20,12 @@ def run(*command, code=0, **options):
     return done.stdout
 
 
-def compose():
+def compose(master_key):
     """compose.yaml, as Compose itself checks and understands it."""
     program = from_conda_forge("compose", ("docker-compose",)) / "bin" / "docker-compose"
-    return json.loads(run(program, "--file", ROOT / "compose.yaml", "config", "--format=json"))["services"]
+    variables = os.environ | {"TRIAL_MASTER_KEY": master_key}
+    said = run(program, "--file", ROOT / "compose.yaml", "config", "--format=json", env=variables)
+    return json.loads(said)["services"]
 
 
 def build(root, services):
@@ -44,8 +47,8 @@ def build(root, services):
 
 
 def inside(programs, settings):
-    """Nothing else is on its PATH, and it has no home to write in."""
-    return settings | {"PATH": str(programs), "HOME": "/nonexistent"}
+    """Nothing else is on its PATH, and its home does not exist."""
+    return settings | {"PATH": str(programs), "HOME": str(programs.parent / "home")}
 
 
 class Container(Service):

@@ -10,6 +10,7 @@ import httpx
 import pytest
 import yaml
 
+from awbflow.encryption.masters import new_key
 from awbflow_cli.wiring import Service
 from devstack import demo
 from devstack.ports import HOST
@@ -17,6 +18,7 @@ from devstack.process import Process
 from devstack.prometheus import program
 from devstack.samples import awb, invoice, scanned
 from devstack.servers import Servers, start_together
+from ops.chaos.store import in_the_clear
 from ops.chart.schema import CHART
 from ops.checks import images
 from ops.checks.charts import pods, render
@@ -34,7 +36,7 @@ for module in pkgutil.walk_packages(importlib.import_module(sys.argv[1]).__path_
 
 @pytest.fixture(scope="module")
 def trial():
-    return images.compose()
+    return images.compose(new_key())
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +68,15 @@ def test_compose_runs_the_charts_pools_and_opens_only_loopback(trial):
     assert [source for source in bound if not (ROOT / source).exists()] == []
 
 
+def test_the_trial_encrypts_once_it_has_a_key_which_the_monitor_does_not_get(trial):
+    def keyed(services):
+        return {name for name, entry in services.items() if entry.get("environment", {}).get("AWBFLOW_MASTER_KEY")}
+
+    assert keyed(trial) == {name for name, entry in trial.items() if "build" in entry} - {"monitor"}
+    assert "MASTER_KEY" not in str(trial["monitor"])
+    assert keyed(images.compose("")) == set()
+
+
 def test_the_trials_prometheus_loads_the_rules_and_looks_for_every_pool(tmp_path):
     config = shutil.copy(ROOT / "ops/trial/prometheus.yaml", tmp_path)
     shutil.copy(CHART / "files/rules.yaml", tmp_path)
@@ -81,18 +92,24 @@ def test_every_module_of_a_service_imports(programs, service):
     run(programs[service] / "python", "-I", "-c", IMPORT_ALL, package.name, env=inside(programs[service], {}))
 
 
+@pytest.mark.parametrize("service", ["ocr", "dedup", "batch", "console"])
+def test_those_that_open_clean_copies_can_make_one_again(programs, service):
+    run(programs[service] / "python", "-I", "-c", "import awbflow.pages.cleaning", env=inside(programs[service], {}))
+
+
 def test_another_services_modules_do_not(programs):
-    run(programs["match"] / "python", "-I", "-c", IMPORT_ALL, "awbflow_render", code=1)
+    with pytest.raises(AssertionError, match=r"No module named '(?!awbflow)"):
+        run(programs["match"] / "python", "-I", "-c", IMPORT_ALL, "awbflow_render")
 
 
 class Stack:
     def __init__(self, root, trial, programs, servers):
         self.root, self.programs = root, programs
-        self.settings = trial["setup"]["environment"] | servers.environment("images")
-        self.settings["AWBFLOW_BATCH_WAIT_SECONDS"] = "2"
+        here = servers.environment("images") | {"AWBFLOW_BATCH_WAIT_SECONDS": "2"}
+        self.settings = trial["setup"]["environment"] | here
         self.site = root / "shares" / "default"
         self.pools = {
-            name: Container(name, root, programs[image_of(entry)], entry["command"], self.settings)
+            name: Container(name, root, programs[image_of(entry)], entry["command"], entry["environment"] | here)
             for name, entry in trial.items()
             if "build" in entry and name != "setup"
         }
@@ -167,6 +184,7 @@ def test_text_and_scans_reach_a_delivered_batch(stack, results):
     pages = printed(stack.site / "folder")
     assert {number for number, _ in pages} == {awb(serial) for serial in (17, 58, 133, 300)}
     assert pages[awb(17), "1-1"] == 1
+    assert in_the_clear(stack.settings) == []
     with stack.client("ocr-deep") as deep:
         assert re.search(r'^awbflow_events_total{[^}]*"done"[^}]*} [1-9]', deep.get("/metrics").text, re.MULTILINE)
 
@@ -203,6 +221,7 @@ def test_an_operators_commands_run_in_the_console(stack, results):
     for command in (
         *(f"{group} list" for group in ("sites", "batch", "actions", "dead-letters", "policy", "mail", "users")),
         *("policy show", "audit verify", "audit export audit.xlsx", "pause ocr", "resume ocr", f"explain {submission}"),
+        *("encryption status", "encryption rotate", "erasures list", "erasures key", "holds list"),
     ):
         stack.awbflow("console", *command.split())
     assert submission in stack.awbflow("console", "tail", "matched", "--last=50")
@@ -218,3 +237,4 @@ def test_no_service_has_met_an_error_or_written_where_it_stands(stack, results):
     for name, pool in stack.pools.items():
         assert not re.search(r'"level": ?"error"|attempt_failed|ModuleNotFound', pool.log.read_text()), name
         assert names(pool.folder) == [], name  # a pod's root is read-only
+    assert [name for name, own in stack.programs.items() if (own.parent / "home").exists()] == []
