@@ -93,8 +93,8 @@ def test_all_topics_are_lost_with_work_waiting_at_every_stage(big_station, clust
 
     lose_kafka(cluster_settings)
     said = command(ports, "recover")
-    assert f"Created topics: {sum(map(len, LANES.values()))}.\nUnhandled events: {len(inlets)}." in said
-    assert "Unhandled events: 0." in command(ports, "recover")  # they are now in the outbox
+    assert f"Created topics: {sum(map(len, LANES.values()))}.\nEvents to send again: {len(inlets)}." in said
+    assert "Events to send again: 0." in command(ports, "recover")  # they are now in the outbox
 
     again = Station(Ports.cluster(cluster_settings), station.out)
     with again.live(delivering=True):
@@ -152,6 +152,8 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     with psycopg.connect(url.rpartition("/")[0] + "/postgres", autocommit=True) as db:
         db.execute(f"DROP DATABASE {cluster_settings.kafka_prefix} WITH (FORCE)")
         db.execute(f"CREATE DATABASE {cluster_settings.kafka_prefix}")
+    with pytest.raises(Conflict, match="restore it first"):
+        command(ports, "recover --after-restore")
     restoring = [tools / "pg_restore", "--single-transaction", "--no-owner", f"--dbname={url}", tmp_path / "db.dump"]
     subprocess.run(restoring, check=True)
     for key in bucket.keys() - stored(ports, ""):  # the worst case: all that was erased is copied back

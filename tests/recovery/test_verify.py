@@ -53,6 +53,7 @@ def test_originals_are_held_to_their_records(ports):
     assert "Needing a person: 5." in command(ports, "verify --mend", 1)
     assert ports.objects.read(twin) == b"twin"
     assert ports.objects.exists(loose)
+    assert [row.facts for row in rows(ports, tables.audit) if row.action == "store.mended"] == [{"objects": 1}]
 
 
 def test_what_an_erasure_left_is_found_and_taken(embedded):

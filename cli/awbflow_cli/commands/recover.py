@@ -20,6 +20,7 @@ def recover(
 
     With --after-restore, first carry out every erasure again, and take in the files that have lost their record.
     """
+    from awbflow.db import migrations
     from awbflow_cli import deployment
     from awbflow_cli.recovering import catching_up, locks, resending
     from awbflow_cli.recovering.salvage import Salvage
@@ -28,6 +29,9 @@ def recover(
         deployment.connect(out, checked=not after_restore) as (ports, settings),
         locks.held(out, *locks.EVERY) if out and after_restore else nullcontext(),
     ):
+        with ports.database.reading() as db:
+            if not migrations.revision(db):  # making its tables would be in pg_restore's way
+                raise Conflict("The database is empty: restore it first.")
         if missing := resending.make_topics(ports):
             print(f"Created topics: {len(missing)}.")
         done = None
@@ -42,6 +46,6 @@ def recover(
         events = resending.unhandled(ports)
         with ports.database.transaction() as db:
             deployment.record(db, EVERY_SITE, "work.recovered", None, by, events=events, **done.facts if done else {})
-    print(f"Unhandled events: {events:,}." + (" They are sent again as the services run." if events else ""))
+    print(f"Events to send again: {events:,}." + (" They go out as the services run." if events else ""))
     if troubles := done and list(done.troubles(f" --out {typed(out)}" if out else "")):
         sys.exit("\n".join(f"awbflow: {one}" for one in troubles))

@@ -6,6 +6,7 @@ It is read and written in one pass, in constant memory.
 import hashlib
 import os
 import re
+import sys
 import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -78,6 +79,12 @@ def unpack(path: Path, folder: Path, wanted: Callable[[str], bool] = lambda _: T
             raise Refused(f"{path} is damaged, cut short, or not a backup that awbflow made.") from None
 
 
+def make_durable() -> None:
+    """All that has been unpacked or moved. A flush for each object would take most of a restore's time."""
+    if sys.platform != "win32":
+        os.sync()
+
+
 def _unpack(tar: tarfile.TarFile, folder: Path, wanted: Callable[[str], bool]) -> Label:
     members, sums = _members(tar), hashlib.sha256()
     name, content = next(members, ("", BytesIO()))
@@ -109,8 +116,9 @@ def _save(content: IO[bytes], path: Path) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
         digest = _copy(content, file)
-        file.flush()
-        os.fsync(file.fileno())
+        if sys.platform == "win32":  # which has no call to flush them all at once
+            file.flush()
+            os.fsync(file.fileno())
     return digest
 
 

@@ -136,8 +136,11 @@ def _move_objects(staged: Ports, source: Path, live: SealedObjects, target: Path
     own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, "schemas/")
     # The longer `format` is the one that allows objects from before they had a header.
     first = ["format"] if len(store.read("format")) > len(live.read("format")) else []
-    for key in chain(first, (one.key for prefix in (*own, keys.SITES, backups.BACKUPS) for one in store.under(prefix))):
-        if not (key.startswith(keys.SITES) and live.is_sound(key)):
-            make_folder((target / key).parent)
-            (source / key).replace(target / key)
-            sync_folder((target / key).parent)
+    most = chain(first, (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix)))
+    for moving in most, (one.key for one in store.under(backups.BACKUPS)):
+        archive.make_durable()
+        for key in moving:
+            if not (key.startswith(keys.SITES) and live.is_sound(key)):
+                (target / key).parent.mkdir(parents=True, exist_ok=True)
+                (source / key).replace(target / key)
+    archive.make_durable()
