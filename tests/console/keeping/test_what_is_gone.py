@@ -58,6 +58,9 @@ def test_every_page_copes_with_loss_expiry_and_erasure(small_app, embedded, thin
     assert boss.get(f"{YYZ}/shipments/{things['awb']}/pdf").status_code == 410
 
     age(embedded, tables.submissions, "received_at", 3000, tables.submissions.c.id == first)
+    age(embedded, tables.decisions, "decided_at", 3000, tables.decisions.c.submission_id == first)
+    with embedded.database.transaction() as db:  # retention waits for deliveries, and no courier runs now
+        db.execute(update(tables.actions).values(state="done", done_at=now()))
     list(expiry._originals(embedded, "yyz", now() - timedelta(days=2900)))
     walk(boss, things, first, repeat)
     assert boss.get(f"{YYZ}/submissions/{first}/original").status_code == 410
