@@ -7,8 +7,22 @@ import pytest
 from prometheus_client import generate_latest
 from sqlalchemy import Text, text, update
 
-from awbflow.db import audit, batch_parts, cases, erasures, pauses, reviewing, sites, submissions, tables
+from awbflow.db import (
+    announcements,
+    audit,
+    batch_parts,
+    batches,
+    cases,
+    erasures,
+    pauses,
+    reviewing,
+    settling,
+    sites,
+    submissions,
+    tables,
+)
 from awbflow.derivatives import Derivatives
+from awbflow.domain.actions import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict, Erased, Refused
 from awbflow.domain.ids import now
@@ -142,12 +156,13 @@ def test_a_twin_keeps_the_shared_derivatives_and_is_printed_in_its_originals_pla
         eventually(lambda: not result(ports, ids["second"]).duplicate_pages)
     assert stored(ports, "sites/yyz/derived/") == derived
     assert result(ports, ids["second"]).filings[0].batches
+    assert sorted(path.stem for path in station.out.glob("PROCESSED/*")) == [awb(1), f"{awb(1)}_2"]
     erase(ports, ids["second"])
     assert stored(ports) == stored(ports, "sites/yyz/batches/")
 
 
-def test_a_batch_that_waits_for_its_target_goes_out_without_the_erased_pages(station):
-    ports = station.ports
+def test_a_batch_that_waits_for_its_target_goes_out_without_the_erased_pages(station, monkeypatch):
+    ports, is_planned = station.ports, station.ports.database.is_sqlite  # each form meets one of the two moments
     station.do(pauses.pause, "deliver", "ann")
     with station.live(delivering=True):
         station.take("erased", marked(awb(1)))
@@ -155,11 +170,36 @@ def test_a_batch_that_waits_for_its_target_goes_out_without_the_erased_pages(sta
         wait_for_the_print_queue(ports, 2)
         station.do(batch_parts.hurry)
         eventually(lambda: any(row.built_at for row in rows(ports, tables.batches)))
-        assert json.loads(erase(ports, awb(1), "shipment").attestation)["statement"]["elsewhere"] == []
+        if is_planned:
+            station.do(lambda db: announcements.announce_batch(db, sites.get(db, "yyz"), *batches.newest(db, 1)))
+        monkeypatch.setattr(erasures, "due", lambda *_: [])  # as after a crash: its objects stay for now
+        ordered = order(ports, awb(1), "shipment")
         station.do(pauses.resume, "deliver")
+    assert json.loads(erasing.carry_out(ports, ordered.id, None).attestation)["statement"]["elsewhere"] == []
     texts = {path.name: text_of(path.read_bytes()) for path in station.out.rglob("*.pdf")}
     assert sorted(texts) == [f"{awb(2)}.pdf", "PRINT_STACK_BATCH_001.pdf"]
     assert all("Sheet 5-1" in one and MARKER not in one for one in texts.values())
+
+
+def test_a_neighbour_that_cannot_be_printed_again_leaves_the_batch_and_holds_up_no_other(small_station):
+    station, ports, ids = small_station, small_station.ports, small_station.ids
+    station.do(pauses.pause, "deliver", "ann")
+    with station.live(delivering=True):
+        for seed, name in enumerate(("erased", "lost", "sound"), 1):
+            station.take(name, invoice(awb(seed), seed=seed))
+        wait_for_the_print_queue(ports, 3)
+        station.do(batch_parts.hurry)
+        eventually(lambda: any(row.built_at for row in rows(ports, tables.batches)))
+        lost = station.do(submissions.get, "yyz", ids["lost"])
+        for prefix in lost.original, keys.derivative("yyz", lost.sha256):
+            ports.objects.purge(prefix)
+        erase(ports, ids["erased"])
+        eventually(lambda: result(ports, lost.id).reason == "print_failed")
+        (copy,) = [row.id for row in rows(ports, tables.actions) if row.folder == "NEEDS_REVIEW"]
+        station.do(settling.settle, "yyz", copy, Result.DROPPED, "ann")
+        station.do(pauses.resume, "deliver")
+    (batch,) = station.out.glob("PENDING_PRINT/*.pdf")
+    assert [f"Sheet {seed}-1" in text_of(batch.read_bytes()) for seed in (1, 2, 3)] == [False, False, True]
 
 
 def test_a_member_takes_its_containers_along_and_leaves_its_siblings(small_station):
@@ -168,7 +208,8 @@ def test_a_member_takes_its_containers_along_and_leaves_its_siblings(small_stati
     with station.live():
         station.take("mail.eml", eml(("inner.zip", inner), ("cousin.pdf", invoice(awb(3), seed=3)), subject=NAME))
     ids = {row.name: row.id for row in rows(ports, tables.submissions)}
-    erase(ports, ids["erased.pdf"])
+    left = erase(ports, ids["erased.pdf"]).tally.remaining
+    assert left == {ids[name]: "same_container" for name in ("sibling.pdf", "cousin.pdf")}
     assert {name for name, one in ids.items() if result(ports, one).status == "matched"} == {
         "sibling.pdf",
         "cousin.pdf",

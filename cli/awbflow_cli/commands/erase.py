@@ -1,10 +1,11 @@
 import shlex
+from functools import partial
 from typing import Annotated
 
 import msgspec
 import typer
 
-from awbflow.domain.errors import Conflict
+from awbflow.domain.errors import Conflict, Unavailable
 from awbflow.domain.keeping import Extent
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import PENDING_PRINT
@@ -36,8 +37,13 @@ def erase(
             preview = previews.of(db, subject)
         if confirm is not None:
             attesting.signers(ports.objects, settings.attestation_key)  # a missing key should stop it now, not halfway
-            with ports.database.transaction() as db:
-                ordered = burying.order(db, subject, who(by), why, confirm, with_other_shipments=with_other_shipments)
+            order = partial(burying.order, why=why, digest=confirm, with_other_shipments=with_other_shipments)
+            try:
+                with ports.database.transaction() as db:
+                    ordered = order(db, subject, who(by))
+            except Unavailable:  # PostgreSQL may have ended it, to break a deadlock with a stage
+                with ports.database.transaction() as db:
+                    ordered = order(db, subject, who(by))
             done = erasing.carry_out(ports, ordered.id, settings.attestation_key)
 
     place = same_place(site, out)

@@ -73,7 +73,9 @@ def ordered(db: Connection, site: str, most: int | None = None, *conditions: Col
 
 
 def due(db: Connection, most: int) -> list[str]:
-    return list(db.scalars(select(erasures.c.id).where(erasures.c.due_at <= now()).order_by("due_at").limit(most)))
+    """People's unfinished ones first."""
+    order = erasures.c.finished_at.is_not(None), erasures.c.extent.is_(None), erasures.c.due_at
+    return list(db.scalars(select(erasures.c.id).where(erasures.c.due_at <= now()).order_by(*order).limit(most)))
 
 
 def claim(db: Connection, erasure_id: str, until: datetime) -> bool:

@@ -2,16 +2,21 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from awbflow.db import effects, rows
-from awbflow.db.tables import processed
+from awbflow.db.tables import processed, shipments
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import PROCESSED
 
 _STANDING = select(processed.c.id, processed.c.pages).filter_by(withdrawn_at=None)
-_LAST_NUMBER = select(func.max(processed.c.number))
+_LAST_NUMBERS = select(
+    *(
+        select(func.max(number)).filter_by(site=bindparam("site"), awb=bindparam("awb")).scalar_subquery()
+        for number in (processed.c.number, shipments.c.last_erased_file)
+    )
+)
 
 
 def name_of(awb: str, number: int) -> str:
@@ -25,7 +30,7 @@ def standing(db: Connection, filing_id: str) -> dict[str, list[int]]:
 
 def add(db: Connection, site: Site, awb: str, filing_id: str, pages: Sequence[int], key: str) -> None:
     """Under the shipment's lock."""
-    number = 1 + (rows.where(db, _LAST_NUMBER, site=site.name, awb=awb).scalar() or 0)
+    number = 1 + _last_number(db, site.name, awb)
     row = {"id": (file_id := new_id()), "site": site.name, "awb": awb, "number": number, "filing_id": filing_id}
     rows.add(db, processed, row | {"pages": pages})
     effects.deliver(db, site, file_id, f"{PROCESSED}/{name_of(awb, number)}", "filed", key=key, awbs=[awb])
@@ -39,3 +44,12 @@ def withdraw(db: Connection, filing_id: str, only: Collection[str] | None = None
     for row in gone:
         effects.take_back(db, row.id, PROCESSED)
     return [name_of(row.awb, row.number) for row in gone]
+
+
+def retire_numbers(db: Connection, site: str, awb: str) -> None:
+    """Before files are erased."""
+    rows.change(db, shipments, {"last_erased_file": _last_number(db, site, awb)}, site=site, awb=awb)
+
+
+def _last_number(db: Connection, site: str, awb: str) -> int:
+    return max(number or 0 for number in db.execute(_LAST_NUMBERS, {"site": site, "awb": awb}).one())

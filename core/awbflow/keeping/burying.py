@@ -2,20 +2,24 @@
 
 from collections import Counter
 from dataclasses import replace
+from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import audit, erasures, families, holds, sites, tables, tombstones
+from awbflow.db import actions, audit, batches, erasures, families, holds, sites, tables, tombstones
 from awbflow.db.erasures import Erasure, Tally
 from awbflow.db.families import Relative
 from awbflow.db.tombstones import Tombstone
+from awbflow.domain.actions import Kind, Result, State
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.keeping import Extent, Subject, summed
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
 from awbflow.keeping import descent, previews, scrubbing
+from awbflow.keeping.descent import Descent
 from awbflow.keeping.ledger import Order
+from awbflow.objects import keys
 
 AT_A_TIME = 200
 
@@ -73,6 +77,8 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     # Screening and batching lock the filings of others too. Once they are waited for, they add nothing more.
     db.execute(select(tables.filings.c.id).where(tables.filings.c.submission_id.in_(ids)).with_for_update())
     found = descent.of(db, site, going)
+    if _stop_deliveries(db, found):
+        found = descent.of(db, site, going)  # one may have set out just before
     uploads = select(tables.uploads.c.id).where(tables.uploads.c.submission_id.in_(ids))
     pieces = db.scalars(select(tables.upload_pieces.c.key).where(tables.upload_pieces.c.upload_id.in_(uploads))).all()
     tombstones.add(db, erasure.id, site, [Tombstone(one.id, one.sha256, one.original) for one in going])
@@ -88,6 +94,20 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
         tally.pieces += pieces
         tally.cached = sorted({*tally.cached, *found.cached})
     erasures.change(db, erasure.id, tally=tally)
+
+
+def _stop_deliveries(db: Connection, found: Descent) -> bool:
+    """Their batches name no file from now on, until they are made again. False if nothing waited to be delivered."""
+    for batch in (batches.get(db, found.site, one.id, lock=True) for one in found.batches):
+        if batch.pdf:
+            pdf, tiff = (keys.batch_file(batch.site, batch.id, "none", suffix) for suffix in ("pdf", "tiff"))
+            batches.replace_files(db, batch, pdf, tiff)
+    subjects = tables.actions.c.subject_id.in_([*found.ids, *found.file_ids, *(one.id for one in found.batches)])
+    waiting = actions.where(db, actions.OPEN, subjects, lock=True)
+    for one in (one for one in waiting if one.kind is Kind.PUT and one.state is State.PENDING and one.attempts):
+        ours = actions.take_over(db, one.id, timedelta())  # a courier may have the old file in hand
+        actions.postpone(db, ours, Result.NOT_DELIVERED, "stopped by an erasure", timedelta())
+    return bool(waiting)
 
 
 def _begin(db: Connection, erasure: Erasure, why: str | None) -> bool:

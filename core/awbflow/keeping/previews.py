@@ -15,11 +15,12 @@ from awbflow.domain.outcomes import HELD, Status
 from awbflow.keeping import descent
 from awbflow.keeping.descent import Descent
 
-SAME_BYTES, REPEAT, MENTION = "same_bytes", "held_as_repeat", "shows_the_number"
+SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
 WORDS = {
     SAME_BYTES: "has the same bytes, and keeps their derivatives",
     REPEAT: "was held as a repeat, and will be screened again and printed",
     MENTION: "shows the number, but waits in review",
+    SIBLING: "came in the same container, and keeps its sender and its mail's subject",
 }
 """How a submission that stays is related."""
 
@@ -70,7 +71,8 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
             f"{subject} is erased already.".capitalize() if is_gone else f"Site {site} has nothing of {subject}."
         )
     found = descent.of(db, site, going)
-    remaining = dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
+    remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - {*found.ids}), SIBLING)
+    remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
     other_shipments: dict[str, list[str]] = {}
     if subject.extent is Extent.SHIPMENT:
         seen = (one for _, one in db.execute(shipment_search.in_review(site, [subject.name])))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, null, select, update
 
-from awbflow.db import outbox, screenings, tables
+from awbflow.db import outbox, processed, screenings, tables
 from awbflow.domain.outcomes import Status
 from awbflow.keeping.descent import Descent
 from awbflow.messages.envelope import Envelope
@@ -50,6 +50,8 @@ def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Co
     db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_HUSK))
 
     gone["actions"] += _drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descent.file_ids]))
+    for awb in descent.awbs:
+        processed.retire_numbers(db, site, awb)
     for table in BY_FILING:
         drop(table, table.c.filing_id.in_(descent.filing_ids))
     others = tables.repeats.c.original_filing.in_(descent.filing_ids)

@@ -9,7 +9,7 @@ from awbflow_outbox import sequence
 
 def plan(event: Batched, work: Work) -> None:
     db = work.db
-    site, batch = sites.get(db, work.site), batches.get(db, work.site, event.batch_id)
+    site, batch = sites.get(db, work.site), batches.get(db, work.site, event.batch_id, lock=True)
     if batches.follows_an_unfinished(db, batch):
         raise NotYet  # builders work side by side, and a shipment's paper must stay in order
     announcements.announce_batch(db, site, batch)

@@ -4,7 +4,14 @@ from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, 
 
 from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
 
-shipments = Table("shipments", metadata, key("site"), key("awb"), required("screened_at", Instant))
+shipments = Table(
+    "shipments",
+    metadata,
+    key("site"),
+    key("awb"),
+    required("screened_at", Instant),
+    Column("last_erased_file", Integer),  # so that its name in PROCESSED is never another's
+)
 
 screenings = Table(
     "screenings",

@@ -20,6 +20,7 @@ big_indexes = [
 
 def upgrade() -> None:
     op.add_column("actions", sa.Column("sha256", sa.Text(), nullable=True))
+    op.add_column("shipments", sa.Column("last_erased_file", sa.Integer(), nullable=True))
     op.create_table(
         "holds",
         *(sa.Column(name, sa.Text(), nullable=False) for name in ("id", "site", "extent", "name", "why", "placed_by")),
