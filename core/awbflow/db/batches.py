@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, update
 
-from awbflow.db import actions, audit, outbox, rows
-from awbflow.db.tables import batch_covers, batch_series, batches
+from awbflow.db import actions, audit, outbox, rows, tables
+from awbflow.db.tables import batch_covers, batch_parts, batch_series, batches, filings, submissions
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
@@ -112,6 +112,9 @@ def reprint(db: Connection, batch: Batch) -> Batch:
         return unfinished[0]
     if first.built_at is None:
         raise Refused(f"{first.name} could not be built, and so holds no document.")
+    theirs_expired = select(submissions.c.id).join_from(batch_parts, filings).join(submissions).filter_by(original=None)
+    if db.scalar(theirs_expired.where(batch_parts.c.batch_id == first.id, filings.c.withdrawn_at.is_(None)).limit(1)):
+        raise Refused(f"{first.name} cannot be reprinted: the originals of its documents are past their retention.")
     number = db.scalar(select(func.count()).select_from(batches).where(*theirs))
     again = _add(
         db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", _next_moment(db, first.site), first.id)
@@ -160,6 +163,11 @@ def mark_finished(db: Connection, batch_id: str) -> None:
 def mark_cleared(db: Connection, batch: Batch) -> bool:
     """False if it was already."""
     return db.execute(update(batches).filter_by(id=batch.id, pdf=batch.pdf).values(pdf=None, tiff=None)).rowcount == 1
+
+
+def is_undelivered(db: Connection, batch: Batch) -> bool:
+    is_unplanned = db.scalar(select(batches.c.finished_at).filter_by(id=batch.id)) is None
+    return is_unplanned or bool(actions.where(db, actions.OPEN, tables.actions.c.subject_id == batch.id))
 
 
 def follows_an_unfinished(db: Connection, batch: Batch) -> bool:

@@ -18,8 +18,8 @@ from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Status
 from awbflow.domain.policy import Weighty
 from awbflow.domain.rulings import Ruling, covering
 from awbflow.messages.envelope import Envelope
-from awbflow.release.installed import pinned
 from awbflow.messages.events import Submitted
+from awbflow.release.installed import pinned
 
 _NEEDS_A_REASON = {
     Weighty.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
@@ -132,6 +132,8 @@ def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
         before = decisions.current(db, submission)
         raise Conflict(f"It has been decided meanwhile, by {before and before.decided_by}. Look at it again.")
     filed = ruling.filings
+    if filed and submission.sha256 and not submission.original:
+        raise Refused("Its original is past its retention, so it cannot be filed anew.")
     if filed and not (submission.pages and clean_of(db, submission.id)):
         raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
     filed = covering(filed, submission.pages or 0) if filed else ()

@@ -115,19 +115,20 @@ def _is_sound(objects: Objects, key: str, pages: int) -> bool:
 def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> None:
     """One unprintable document leaves the batch, which is built again.
 
-    If none is to blame they all do, but not those of a reprint, which are on paper already.
+    If none is to blame they all do. But none leaves a batch that is on paper already.
     """
-    if (batch := batches.find(db, site, event.batch_id)) is None or batch.built_at:
+    if (batch := batches.find(db, site, event.batch_id)) is None:
         return
+    is_awaited = not batch.reprint_of and (not batch.built_at or batches.is_undelivered(db, batch))
     leaving = {part.submission_id for part in batch_parts.placed_in(db, batch.first_id)}
-    if isinstance(failure, Unprintable):
+    if is_awaited and isinstance(failure, Unprintable):
         leaving &= {failure.part.submission_id}
-    elif batch.reprint_of:
+    elif batch.built_at or not is_awaited:
         leaving.clear()
     for submission_id in sorted(leaving):
         decisions.return_unprintable(db, site, submission_id)
-    if leaving or isinstance(failure, Unprintable):
+    if leaving or (is_awaited and isinstance(failure, Unprintable)):
         outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
-    else:
+    elif not batch.built_at:
         batches.mark_finished(db, batch.id)
         audit.record(db, site, SYSTEM, "batch.given_up", batch.id, name=batch.name, reason=failure.reason)
