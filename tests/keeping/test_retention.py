@@ -13,6 +13,7 @@ from awbflow import clean_copies
 from awbflow.db import batch_parts, batches, pauses, reviewing, sites, strays, tables
 from awbflow.derivatives import UNLOCKED, Derivatives
 from awbflow.domain.decisions import Filing
+from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.keeping import Extent, Retention, Subject, years_before
 from awbflow.domain.rulings import Ruling
@@ -38,6 +39,7 @@ def apply(ports):
 
 def let_pass(ports, days):
     age(ports, tables.submissions, "received_at", days)
+    age(ports, tables.decisions, "decided_at", days)
     age(ports, tables.derivatives, "recorded_at", days)
     age(ports, tables.batches, "closed_at", days)
     age(ports, tables.actions, "done_at", days)
@@ -79,6 +81,10 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     let_pass(ports, 2 * YEAR)
     assert (apply(ports), result(ports, ids["filed"]).awb) == ({"originals": 1}, awb(1))
     assert len(stored(ports, "sites/yyz/originals/")) == 2
+    with pytest.raises(Refused, match="past their retention"):
+        station.do(lambda db: batches.reprint(db, *batches.newest(db, 1)))
+    with pytest.raises(Refused, match="past its retention"):
+        station.do(reviewing.decide, "yyz", ids["filed"], Ruling(1, (Filing(awb(3), ()),), "wrong"), "ann")
     let_pass(ports, YEAR)
     whole = holding.place(ports, Subject("yyz", Extent.SITE, "yyz"), "ann", "audit")
     assert apply(ports) == {}
@@ -91,6 +97,22 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     assert apply(ports)["submissions"] == 1
     assert (with_derivatives(station), stored(ports, "sites/yyz/batches/")) == ({"case"}, set())
     assert result(ports, other, "lej").status == "pending"
+
+
+def test_an_old_file_stays_until_it_is_on_paper(small_station):
+    station, ports = small_station, small_station.ports
+    station.do(pauses.pause, "dedup", "ann")
+    station.do(pauses.pause, "deliver", "ann")
+    with station.live(delivering=True):
+        station.take("old", invoice(awb(1)))
+        age(ports, tables.submissions, "received_at", 8 * YEAR)
+        assert "submissions" not in apply(ports)  # it has just been decided
+        age(ports, tables.decisions, "decided_at", 31)
+        station.do(pauses.resume, "dedup")
+        wait_for_the_print_queue(ports, 1)
+        assert "submissions" not in apply(ports)
+        station.do(pauses.resume, "deliver")
+    assert apply(ports)["submissions"] == 1
 
 
 def test_what_has_expired_is_made_again_to_compare_refile_and_reprint(small_station):

@@ -65,10 +65,15 @@ def mark_sent(db: Connection, ids: Collection[int]) -> None:
     db.execute(_CHANGE_THESE, {"ids": list(ids), "sent_at": now()})
 
 
-def sent(db: Connection, after: int, most: int) -> dict[int, tuple[Record, datetime]]:
-    """By id, each with when it was sent."""
-    found = db.execute(select(outbox).where(~_UNSENT, outbox.c.id > after).order_by(outbox.c.id).limit(most))
-    return {row.id: (Record(row.lane, row.topic, row.key, row.payload), row.sent_at) for row in found}
+def sent(db: Connection, before: datetime, after: int, most: int) -> dict[int, Record]:
+    """By id, going on after that one."""
+    query = select(outbox).where(outbox.c.sent_at < before, outbox.c.id > after).order_by(outbox.c.id).limit(most)
+    return {row.id: Record(row.lane, row.topic, row.key, row.payload) for row in db.execute(query)}
+
+
+def oldest_sent(db: Connection) -> datetime | None:
+    oldest: datetime | None = db.scalar(select(func.min(outbox.c.sent_at)))
+    return oldest
 
 
 def mark_unsent(db: Connection, ids: Collection[int]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, tuple_, union, update
 
 from awbflow import clearing
 from awbflow.db import actions, audit, erasures, families, holds, strays, tables
@@ -26,16 +26,24 @@ from awbflow_outbox.keeping import Steps
 _OPEN = (Status.PENDING, *HELD)
 _CLOSED = (Status.MATCHED, Status.REJECTED, Status.EXPANDED)
 _FILE = submissions.c
+_SETTLING = timedelta(days=30)
 
 
 def of_site(ports: Ports, site: Site) -> Steps:
+    with ports.database.reading() as db:
+        if holds.cover(db, site.name).whole_site:
+            return
     kept = site.retention
     yield from _submissions(ports, site.name, years_before(now(), kept.decision_years))
     yield from _originals(ports, site.name, years_before(now(), kept.original_years))
     yield from _derivatives(ports, site.name, now() - timedelta(days=kept.derivative_days))
-    for survey in clearing.surveys(ports.database, site.name, kept.batch_days):
+
+
+def batches_of(ports: Ports, site: Site) -> Steps:
+    days = site.retention.batch_days
+    for survey in clearing.surveys(ports.database, site.name, days):
         ids = [one.id for one in survey.going]
-        yield "batches", len(clearing.clear(ports, site.name, kept.batch_days, ids, SYSTEM)) if ids else 0
+        yield "batches", len(clearing.clear(ports, site.name, days, ids, SYSTEM)) if ids else 0
 
 
 def originals_older_than(db: Connection, site: str, years: int) -> int:
@@ -105,8 +113,7 @@ def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]
     """Whole families, locked."""
     cover, by_root = holds.cover(db, site, lock=True), defaultdict(list)
     relatives = families.of(db, site, ids, lock=True)
-    subject = tables.actions.c.subject_id
-    undelivered = set(db.scalars(select(subject).where(actions.OPEN, subject.in_([one.id for one in relatives]))))
+    undelivered = _still_on_their_way(db, [one.id for one in relatives])
     for one in relatives:
         by_root[one.root].append(one)
     return [
@@ -116,6 +123,26 @@ def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]
         for one in family
         if one.status != Status.ERASED
     ]
+
+
+def _still_on_their_way(db: Connection, ids: Sequence[str]) -> set[str]:
+    """An old case that a person has just filed must first be printed."""
+    decided, filed, parts = tables.decisions.c, tables.filings.c, tables.batch_parts
+
+    def is_open(subject: ColumnElement[str]) -> ColumnElement[bool]:
+        return select(tables.actions.c.id).where(actions.OPEN, tables.actions.c.subject_id == subject).exists()
+
+    theirs = select(filed.submission_id).where(filed.submission_id.in_(ids), filed.withdrawn_at.is_(None))
+    in_batches = theirs.join_from(tables.filings, parts).outerjoin(
+        tables.batches, tables.batches.c.id == parts.c.batch_id
+    )
+    queries = (
+        select(decided.submission_id).where(decided.submission_id.in_(ids), decided.decided_at > now() - _SETTLING),
+        select(_FILE.id).where(_FILE.id.in_(ids), is_open(_FILE.id)),
+        theirs.join_from(tables.filings, tables.processed).where(is_open(tables.processed.c.id)),
+        in_batches.where(tables.batches.c.finished_at.is_(None) | is_open(parts.c.batch_id)),
+    )
+    return set(db.scalars(union(*queries)))
 
 
 def _received_before(ports: Ports, site: str, before: datetime, which: ColumnElement[bool]) -> Iterator[list[str]]:

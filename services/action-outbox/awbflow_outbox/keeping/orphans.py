@@ -14,6 +14,7 @@ from awbflow.db import holds
 from awbflow.db.tables import batches, derivatives, upload_pieces
 from awbflow.domain.ids import now
 from awbflow.objects import keys
+from awbflow.objects.folder import FolderObjects
 from awbflow.ports import Ports
 from awbflow_outbox.keeping import Steps
 
@@ -23,6 +24,8 @@ _AT_A_TIME = 500
 
 def of_site(ports: Ports, site: str, shards: Sequence[str]) -> Steps:
     for kind, recorded in RECORDED.items():
+        if kind == "originals" and not isinstance(ports.objects.store, FolderObjects):
+            continue  # only a folder has half-written files
         prefix = f"{keys.of_site(site)}{kind}/"
         for start in [prefix] if shards == keys.SHARDS else (f"{prefix}{shard}/" for shard in shards):
             old = (one.key for one in ports.objects.under(start) if one.written_at < now() - GRACE)

@@ -35,7 +35,7 @@ def _event_ids(ports: Ports, lane: str, before: datetime) -> Steps:
     """Never one whose event could still come again, however long the topics are kept."""
     with ports.database.reading() as db:
         stages = [one for one in (*sent.STAGES, "slis") if handled.any_before(db, lane, one, before)]
-        still_there = [sent_at for _, sent_at in outbox.sent(db, 0, 1).values()]
+        still_there = [outbox.oldest_sent(db) or now()] if stages else []
     if not stages:
         return
     for topic in LANES[lane]:

@@ -29,15 +29,14 @@ def before(ports: Ports, time: datetime) -> Iterator[Sorted]:
     decoder, after = Decoder(ports.objects), 0
     while True:
         with ports.database.reading() as db:
-            page = outbox.sent(db, after, _AT_A_TIME)
-        if not (old := {number: record for number, (record, sent_at) in page.items() if sent_at < time}):
-            return
+            if not (old := outbox.sent(db, time, after, _AT_A_TIME)):
+                return
         events = {event: number for number, record in old.items() if (event := _identity(decoder, record))}
         with ports.database.reading() as db:
             closed = handled.closed_among(db, STAGES, events)
         unhandled = {number for event, number in events.items() if event not in closed}
         yield Sorted(sorted(old.keys() - unhandled), sorted(unhandled))
-        after = max(page)
+        after = max(old)
 
 
 def send_again(ports: Ports, numbers: list[int]) -> int:

@@ -1,9 +1,9 @@
-"""One replica makes a round each hour. Erasures go before it."""
+"""One replica makes a round each hour, and any of them finishes erasures."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from itertools import chain
 
 from sqlalchemy import Connection, select, update
 
@@ -21,7 +21,8 @@ from awbflow_outbox.keeping import Steps, expiry, orphans, pruning
 
 NAME = "keep"
 KINDS = ("derivatives", "batches", "originals", "submissions", "orphans", "sent_events", "event_ids", "bus_records")
-_ROUND, _ERASURE_LEASE = timedelta(hours=1), timedelta(minutes=10)
+_ROUND, _BATCH_ROUND, _LEASE = timedelta(hours=1), timedelta(days=1), timedelta(minutes=10)
+_MOST_JOBS, _SLICE_SECONDS = 8, 0.5
 
 
 def stage(settings: Settings) -> Stage:
@@ -30,53 +31,74 @@ def stage(settings: Settings) -> Stage:
     return Stage(NAME, tick=Keeper(settings).step, tick_seconds=5)
 
 
-def round_of(ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS) -> Steps:
+def round_of(ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *, with_batches: bool = True) -> Steps:
+    """One part's failure stops no other. The first is raised at the end."""
     erasing.catch_up(ports)  # first, since a restored database may not know of a hold
     with ports.database.reading() as db:
         every = sites.every(db)
-    yield from pruning.everything(ports, settings)
+    parts, failures = [pruning.everything(ports, settings)], []
     for site in every:
-        yield from chain(expiry.of_site(ports, site), orphans.of_site(ports, site.name, shards))
+        parts += [expiry.of_site(ports, site), orphans.of_site(ports, site.name, shards)]
+        parts += [expiry.batches_of(ports, site)] if with_batches else []
+    for part in parts:
+        try:
+            yield from part
+        except Exception as error:  # noqa: BLE001
+            failures.append(error)
+    if failures:
+        raise failures[0]
 
 
 class Keeper:
+    """Its jobs take a step each in turn, so that a site's erasure holds up no other, and no round."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._has_caught_up = False
-        self._erasing: Iterator[None] = iter(())
-        self._round: Steps = iter(())
+        self._jobs: dict[str, Iterator[object]] = {}
 
     def step(self, ports: Ports) -> bool:
-        """A generator that has raised is spent, and its work falls due again."""
         if not self._has_caught_up:
             erasing.catch_up(ports)
             self._has_caught_up = True
-        for _ in self._erasing:
-            return True
         with ports.database.reading() as db:
             metrics.OLDEST_ERASURE.set(seconds_since(erasures.oldest_unfinished(db)))
-            due, next_round = erasures.due(db, 1), db.scalar(select(chores.c.due_at).filter_by(name=NAME))
-        if due:
-            self._erasing = self._erase(ports, due[0])
-            return True
-        for kind, count in self._round:
+            due, next_round = erasures.due(db, _MOST_JOBS), db.scalar(select(chores.c.due_at).filter_by(name=NAME))
+        for erasure_id in due if len(self._jobs) < _MOST_JOBS else ():
+            self._jobs.setdefault(erasure_id, self._erase(ports, erasure_id))
+        if next_round is None or next_round <= now():
+            self._jobs.setdefault(NAME, self._round(ports))
+        until = time.monotonic() + _SLICE_SECONDS
+        while self._jobs and time.monotonic() < until:
+            job = self._jobs.pop(name := next(iter(self._jobs)))  # one that raises is spent, and falls due again
+            for _ in job:
+                self._jobs[name] = job
+                break
+        return bool(self._jobs)
+
+    def _round(self, ports: Ports) -> Iterator[None]:
+        with ports.database.transaction() as db:
+            if not _take(db, NAME, _ROUND):
+                return
+            with_batches = _take(db, "batches", _BATCH_ROUND)  # those that must stay are all judged again each time
+        shard = SHARDS[int(now().timestamp()) // 3600 % len(SHARDS)]  # listing the whole store would take long
+        for kind, count in round_of(ports, self._settings, [shard], with_batches=with_batches):
             metrics.EXPIRED.labels(kind).inc(count)
-            return True
-        if is_due := next_round is None or next_round <= now():
-            with ports.database.transaction() as db:
-                is_ours = _take_round(db)
-            if is_ours:  # listing the whole store would take long, so each round looks at one part of it
-                self._round = round_of(ports, self._settings, [SHARDS[int(now().timestamp()) // 3600 % len(SHARDS)]])
-        return is_due
+            yield
 
     def _erase(self, ports: Ports, erasure_id: str) -> Iterator[None]:
         with ports.database.transaction() as db:
-            is_ours = erasures.claim(db, erasure_id, now() + _ERASURE_LEASE)
+            if not erasures.claim(db, erasure_id, ends_at := now() + _LEASE):
+                return
         with suppress(Refused):  # a hold has stopped it, as its age will show
-            yield from erasing.steps(ports, erasure_id, self._settings.attestation_key) if is_ours else ()
+            for _ in erasing.steps(ports, erasure_id, self._settings.attestation_key):
+                if now() > ends_at - _LEASE / 2:
+                    with ports.database.transaction() as db:
+                        erasures.change(db, erasure_id, due_at=(ends_at := now() + _LEASE))
+                yield
 
 
-def _take_round(db: Connection) -> bool:
-    rows.add_if_new(db, chores, {"name": NAME, "due_at": now()})
-    is_due = chores.c.name == NAME, chores.c.due_at <= now()
-    return db.execute(update(chores).where(*is_due).values(due_at=now() + _ROUND)).rowcount == 1
+def _take(db: Connection, chore: str, every: timedelta) -> bool:
+    rows.add_if_new(db, chores, {"name": chore, "due_at": now()})
+    is_due = chores.c.name == chore, chores.c.due_at <= now()
+    return db.execute(update(chores).where(*is_due).values(due_at=now() + every)).rowcount == 1
