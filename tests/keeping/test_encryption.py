@@ -79,6 +79,9 @@ def test_objects_from_before_it_was_turned_on_still_open(store, master_key):
     objects.put(later := keys.original("yyz", "later"), BytesIO(SECRET))
     assert [objects.read(key) for key in (bare, YYZ, later)] == [b"bare", b"clear", SECRET]
     assert [objects.copy(key, BytesIO()) for key in (bare, YYZ, later)] == [False, False, True]
+    store.put(emptied := keys.batch_file("yyz", "one", "1", "pdf"), BytesIO())
+    store.put(later, BytesIO(b"b" + store.read(later)[1:]))
+    assert not any(map(objects.is_sound, (emptied, later)))  # neither passes for one from before
 
 
 def test_without_the_right_master_key_nothing_opens_and_nothing_is_stored_in_the_clear(folder, master_key, tmp_path):

@@ -84,7 +84,7 @@ class _Kms:
         return answer["KeyId"], answer["CiphertextBlob"]
 
     def may_have_wrapped(self, name: str) -> bool:
-        return name.startswith("arn:")  # what KMS has wrapped names its key, whichever that was
+        return name.split(":")[:4] == self._key_id.split(":")[:4]  # a region's KMS finds the key by itself
 
     def unwrap(self, wrapped: bytes, context: str) -> bytes:
         with _kms_outages():

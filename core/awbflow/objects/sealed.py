@@ -102,7 +102,7 @@ class SealedObjects(Objects):
     def _unseal(self, key: str, stored: BinaryIO, content: BinaryIO) -> bool:
         owner, start = keys.owner_of(key), stored.read(_HEADER_BYTES)
         if owner is None or (header := _HEADER.fullmatch(start)) is None:
-            if owner and not self._has_bare_objects():
+            if owner and not (_may_be_bare(key, start) and self._has_bare_objects()):
                 raise DamagedObject(key)
             content.write(start)
             shutil.copyfileobj(stored, content, _BLOCK)
@@ -126,6 +126,13 @@ class SealedObjects(Objects):
 
     def _has_bare_objects(self) -> bool:
         return not self.store.exists(_FORMAT) or self.store.read(_FORMAT) == _HAS_BARE
+
+
+def _may_be_bare(key: str, start: bytes) -> bool:
+    """Not if it starts with most of our line. What we made ourselves starts as a PDF, a TIFF or JSON does."""
+    if "/derived/" in key or "/batches/" in key:
+        return start.startswith((b"%PDF-", b"II", b"MM", b"{", b"["))
+    return not (start.startswith(b"awbflow") or start[8:].startswith((b" key ", b" clear ")))
 
 
 def _header(words: str) -> bytes:

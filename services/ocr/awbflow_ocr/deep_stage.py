@@ -42,13 +42,15 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
         if event.checkpoint and name in event.checkpoint:  # else an upgrade has changed the readers since
             with suppress(MissingObject):
                 progress = msgspec.json.decode(work.ports.objects.read(event.checkpoint), type=Progress)
-        seconds = min(settings.deep_seconds, settings.deep_total_seconds - progress.seconds)
+        # A replay's worker stands still for some of that time.
+        total = settings.deep_total_seconds / (1 if work.replay_id is None else 1 - settings.replay_courtesy)
+        seconds = min(settings.deep_seconds, total - progress.seconds)
         with clean_copies.opened(work.ports, event.clean) as clean:
             progress = reader.advance(clean, request, progress, seconds)
         reading = reader.reading(request, progress)
         if reading.shortfall:  # a partial read is never kept under the whole one's key
             partial_name = f"{name}-{event.submission_id}-{len(progress.done)}"
-            if progress.seconds < settings.deep_total_seconds:
+            if progress.seconds < total:
                 checkpoint = derivatives.key(f"{partial_name}.checkpoint")
                 derivatives.store({checkpoint: BytesIO(msgspec.json.encode(progress))})
                 work.emit(replace(event, checkpoint=checkpoint))  # to the back of the queue
