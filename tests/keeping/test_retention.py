@@ -24,6 +24,7 @@ from awbflow_outbox import relay
 from awbflow_outbox.keeping import orphans
 from awbflow_outbox.keeping.stage import round_of
 from devstack.samples import awb, invoice
+from tests.console.auditing.support import command
 from tests.keeping.support import MARKER, age, marked, spoil, stored, text_of, wait_for_the_print_queue
 from tests.support import emitted, eventually, receive, result, rows, working
 
@@ -97,6 +98,19 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     assert apply(ports)["submissions"] == 1
     assert (with_derivatives(station), stored(ports, "sites/yyz/batches/")) == ({"case"}, set())
     assert result(ports, other, "lej").status == "pending"
+
+
+def test_a_shorter_period_that_would_remove_something_must_be_meant(embedded):
+    receive(embedded)
+    age(embedded, tables.submissions, "received_at", 3 * YEAR)
+    assert "4 years" in command(embedded, "retention set --original-years 4 --site yyz")
+    for options, said in (
+        ("--original-years 2", "1 originals and 0 records"),
+        ("--decision-years 3", "at least as long"),
+    ):
+        with pytest.raises(Refused, match=said):
+            command(embedded, f"retention set {options} --site yyz")
+    assert "2 years" in command(embedded, "retention set --original-years 2 --yes --site yyz")
 
 
 def test_an_old_file_stays_until_it_is_on_paper(small_station):

@@ -31,24 +31,25 @@ def set_periods(
     batch_days: Annotated[int | None, typer.Option(help="Our PDF and TIFF of a delivered batch. Default: 30.")] = None,
     original_years: Annotated[int | None, typer.Option(help="The files as they came. Default: 7.")] = None,
     decision_years: Annotated[int | None, typer.Option(help="Names, observations and decisions. Default: 7.")] = None,
-    is_meant: Annotated[bool, typer.Option("--yes", help="Even if originals that are kept today would go.")] = False,
+    is_meant: Annotated[bool, typer.Option("--yes", help="Even if what is kept today would go.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
     """Change a site's periods. An option that is not given changes nothing."""
     from awbflow.db import sites
+    from awbflow.keeping.shortening import falling_due
     from awbflow_cli import deployment
     from awbflow_cli.site_edits import with_given
-    from awbflow_outbox.keeping.expiry import originals_older_than
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         days, years = {"derivative_days": derivative_days, "batch_days": batch_days}, {"original_years": original_years}
         new = with_given(old.retention, **days, **years, decision_years=decision_years)
         new.check()
-        before, after = (originals_older_than(db, site, one.original_years) for one in (old.retention, new))
-        if after > before and not is_meant:
-            raise Refused(f"That would remove up to {after - before:,} originals within the hour. If so, add --yes.")
+        originals, records = falling_due(db, old, new)
+        if (originals or records) and not is_meant:
+            going = f"{originals:,} originals and {records:,} records"
+            raise Refused(f"That would remove up to {going} within the hour. If that is meant, add --yes.")
         deployment.change_site(db, structs.replace(old, retention=new), "retention.set")
     _print(new)
 

@@ -160,7 +160,7 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
 def _members(db: Connection, site: str, submission_id: str) -> list[Member]:
     column = tables.submissions.c
     query = select(column.id, column.name.label("file"), column.status).filter_by(site=site, parent_id=submission_id)
-    return _all(db, Member, query.order_by(column.arrival))
+    return _all(db, Member, query.order_by(column.received_at, column.arrival))  # as its index is
 
 
 def _decisions(db: Connection, submission_id: str) -> list[Decided]:

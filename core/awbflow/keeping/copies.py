@@ -33,11 +33,12 @@ def of(
     subjects, column = [*(one.id for one in relatives), *made_ids], tables.actions.c
     theirs = actions.where(db, column.subject_id.in_(subjects), column.kind.in_((Kind.PUT, Kind.POST)))
     gone = [one for one in theirs if one.state is State.DONE or one.staged_at]
-    downloads = select(audit).filter_by(site=site, action=DOWNLOADED).where(audit.c.subject.in_(subjects))
+    deeds = db.execute(select(audit).filter_by(site=site).where(audit.c.subject.in_(subjects)))
+    downloads = [row for row in deeds if row.action == DOWNLOADED]  # in the query, SQLite would walk all the site's
     archived = select(archive_copies).filter_by(site=site).where(archive_copies.c.awb.in_(awbs))
     found = [
         *map(_delivered, gone),
-        *(_one(Way.DOWNLOADED, row.actor, row.facts["what"], row.at) for row in db.execute(downloads)),
+        *(_one(Way.DOWNLOADED, row.actor, row.facts["what"], row.at) for row in downloads),
         *(_one(Way.ARCHIVED, "archive", "document", row.fetched_at, row.awb) for row in db.execute(archived)),
     ]
     return summed(found), [Named(one.target, one.what) for one in gone if one.kind is Kind.PUT]

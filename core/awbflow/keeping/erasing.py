@@ -28,6 +28,7 @@ from awbflow.ports import Ports
 NOT_COVERED = (
     "Copies that others have made of what is listed under elsewhere, paper included.",
     "Backups, snapshots and log archives of the database and the store that awbflow was not told of.",
+    "Earlier exports of the audit trail, which may have file names and senders.",
     "Ids, hashes, air waybill numbers and codes in the audit trail, in lists, in logs and in topics.",
 )
 _BATCH = tables.batches.c

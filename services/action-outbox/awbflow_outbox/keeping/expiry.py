@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, tuple_, union, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, tuple_, union, update
 
 from awbflow import clearing
 from awbflow.db import actions, audit, erasures, families, holds, strays, tables
@@ -44,11 +44,6 @@ def batches_of(ports: Ports, site: Site) -> Steps:
     for survey in clearing.surveys(ports.database, site.name, days):
         ids = [one.id for one in survey.going]
         yield "batches", len(clearing.clear(ports, site.name, days, ids, SYSTEM)) if ids else 0
-
-
-def originals_older_than(db: Connection, site: str, years: int) -> int:
-    old = _FILE.site == site, _FILE.original.is_not(None), _FILE.received_at < years_before(now(), years)
-    return db.scalar(select(func.count()).where(*old)) or 0
 
 
 def _submissions(ports: Ports, site: str, before: datetime) -> Steps:
