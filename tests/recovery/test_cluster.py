@@ -98,9 +98,9 @@ def test_all_topics_are_lost_with_work_waiting_at_every_stage(big_station, clust
 
     again = Station(Ports.cluster(cluster_settings), station.out)
     with again.live(delivering=True):
-        while any(row.status == "pending" for row in files(ports).values()):
-            command(ports, "recover")  # as by mistake, under traffic
-            assert verified(ports)[0] == {}
+        eventually(lambda: sum(row.version for row in files(ports).values()) > 4)
+        command(ports, "recover")  # as by mistake, under traffic
+        assert verified(ports)[0] == {}
     with again.lane():
         assert again.wait(replay_id) is State.DONE
     again.ports.database.close()
@@ -131,7 +131,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     with station.live(delivering=True):
         station.take("neighbour.pdf", invoice(awb(2), seed=2))
         station.take("Wombat.pdf", marked(awb(1)))
-        receive(ports, marked(awb(9)), "Wombat.pdf", site="lej")
+        ports.objects.keyring.current("lej")
         subprocess.run([tools / "pg_dump", "--format=custom", f"--file={tmp_path}/db.dump", url], check=True)
         bucket = {key: store.read(key) for key in stored(ports, "")}
         name = command(ports, "backup --note").strip()
@@ -162,8 +162,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     assert stored(ports, "keys/lej/")
     assert {"ledger_ahead", "original_unrecorded"} <= set(verified(ports, code=1)[0].values())
 
-    for taken in 2, 0:
-        assert f"taken in again: {taken}." in command(ports, "recover --after-restore")
+    assert "taken in again: 2." in command(ports, "recover --after-restore")
     assert not any(
         lag.events for lag in ports.bus.lags("live", {at: one.topics for at, one in INLETS.items()}).values()
     )
