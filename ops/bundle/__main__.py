@@ -55,7 +55,7 @@ def _throwaway_key() -> str:
 
 
 def _nobodys(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(uid=0, gid=0, uname="", gname="", mode=0o755 if member.isdir() else 0o644)
+    return member.replace(uid=0, gid=0, uname="", gname="", mode=0o755 if member.isdir() else 0o644, deep=False)
 
 
 def main() -> None:
