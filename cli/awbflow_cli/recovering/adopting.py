@@ -19,7 +19,6 @@ from awbflow.disk import sha256_of
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.keeping import Extent, Subject, years_before
-from awbflow.domain.outcomes import Status
 from awbflow.keeping import ledger
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Submitted
@@ -66,7 +65,6 @@ def everything(ports: Ports, salvage: Salvage, by: str) -> Adopted:
                 is_sound = _adopt(ports, one, earlier.get(one.key), by)
                 done.taken += is_sound
                 done.damaged += not is_sound
-    _add_husks(ports, salvage)
     done.held_sites = [name for name in sorted(held) if _widen_holds(ports, name)]
     return done
 
@@ -93,17 +91,6 @@ def _adopt(ports: Ports, stored: Stored, earlier: Row[Any] | None, by: str) -> b
             urgency.by_name(db, new)
             outbox.add(db, Envelope.new(site), Submitted(new.id, sha256, key))
     return True
-
-
-def _add_husks(ports: Ports, salvage: Salvage) -> None:
-    """Of files that came and were erased after the backup, so that a sender's retry does not bring one back."""
-    for erasure_id in ledger.order_ids(ports.objects) if salvage.paths else ():
-        for page in records.pages(ledger.read_order(ports.objects, erasure_id).tombstones):
-            for row in salvage.husks([one.submission_id for one in page]):
-                known = row.id, row.site, row.channel, row.source_key
-                with ports.database.transaction() as db:
-                    if not submissions.exists(db, row.site, row.id):
-                        submissions.add(db, Submission(*known, "", 0, None, None, row.received_at, Status.ERASED))
 
 
 def _received_at(stored: Stored) -> datetime:

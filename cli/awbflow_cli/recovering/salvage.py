@@ -9,9 +9,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import Executable, Row, exc, select
 
+from awbflow.db import tombstones
 from awbflow.db.database import Database
 from awbflow.db.erasures import Erasure
-from awbflow.db.tables import batch_series, erasures, submissions, tombstones
+from awbflow.db.tables import batch_series, erasures, submissions
 from awbflow.db.tombstones import Tombstone
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.keeping import Extent
@@ -28,19 +29,13 @@ class Salvage:
         """An erasure reaches the ledger a moment after it is ordered."""
         for row in self._rows(select(erasures).filter_by(finished_at=None).where(erasures.c.extent.is_not(None))):
             erasure = msgspec.convert(row, Erasure, from_attributes=True)
-            theirs = select(*tombstones.c["submission_id", "sha256", "original"]).filter_by(erasure_id=erasure.id)
-            stones = [] if erasure.extent is Extent.SITE else self._rows(theirs)
-            yield Order(erasure, [Tombstone(one.submission_id, one.sha256, one.original) for one in stones])
+            stones = [] if erasure.extent is Extent.SITE else self._rows(tombstones.query_of(erasure.id))
+            yield Order(erasure, msgspec.convert(stones, list[Tombstone], from_attributes=True))
 
     def submissions(self, originals: Collection[str]) -> dict[str, Row[Any]]:
         known = "original", "id", "channel", "source_key", "name", "sender", "urgent", "parent_id"
         found = self._rows(select(*submissions.c[known]).where(submissions.c.original.in_(originals)))
         return {row.original: row for row in found}
-
-    def husks(self, ids: Collection[str]) -> list[Row[Any]]:
-        """Of files that arrived, and not of their members."""
-        known = select(*submissions.c["id", "site", "channel", "source_key", "received_at"])
-        return self._rows(known.filter_by(parent_id=None).where(submissions.c.id.in_(ids)))
 
     def series(self) -> list[Row[Any]]:
         return self._rows(select(batch_series))

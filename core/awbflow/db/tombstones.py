@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, Executable, bindparam, delete, select
 
 from awbflow.db import rows
 from awbflow.db.tables import erasures, submissions, tombstones
@@ -24,16 +25,27 @@ class Tombstone:
     submission_id: str
     sha256: str | None
     original: str | None
+    channel: str | None = None
+    source_key: str | None = None
+    received_at: datetime | None = None
+    """These three are its husk's, unless it is a member. They let a restored database know a sender's retry."""
 
 
 def add(db: Connection, erasure_id: str, site: str, stones: Sequence[Tombstone]) -> None:
-    if stones:
-        rows.add_those_new(db, tombstones, [vars(one) | {"erasure_id": erasure_id, "site": site} for one in stones])
+    own = [{"submission_id": one.submission_id, "sha256": one.sha256, "original": one.original} for one in stones]
+    if own:
+        rows.add_those_new(db, tombstones, [one | {"erasure_id": erasure_id, "site": site} for one in own])
 
 
 def of(db: Connection, erasure_id: str) -> list[Tombstone]:
-    query = select(*tombstones.c["submission_id", "sha256", "original"]).filter_by(erasure_id=erasure_id)
-    return [Tombstone(*row) for row in db.execute(query.order_by(tombstones.c.submission_id))]
+    return [Tombstone(*row) for row in db.execute(query_of(erasure_id))]
+
+
+def query_of(erasure_id: str) -> Executable:
+    own, husk = tombstones.c, submissions.c
+    query = select(*own["submission_id", "sha256", "original"], *husk["channel", "source_key", "received_at"])
+    query = query.outerjoin_from(tombstones, submissions, (husk.id == own.submission_id) & husk.parent_id.is_(None))
+    return query.where(own.erasure_id == erasure_id).order_by(own.submission_id)
 
 
 def erasure_of(db: Connection, submission_id: str) -> str | None:

@@ -3,6 +3,7 @@
 Each has an id of its own and none is overwritten by another, so workers that make one at once need no lock.
 """
 
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,6 +23,7 @@ from awbflow.objects.keys import SITE_KEYS
 from awbflow.objects.port import DamagedObject, MissingObject, Objects
 
 LOOK_SECONDS = 60
+_PLACE = re.compile(rf"{SITE_KEYS}([^/]+)/([0-9a-f-]{{36}})\.json")
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ class Keyring:
 
     def ids(self, site: str | None = None) -> list[tuple[str, str]]:
         """Each with its site, oldest first."""
-        places = (one.key.split("/") for one in self._store.under(f"{SITE_KEYS}{site}/" if site else SITE_KEYS))
-        return sorted((owner, name.removesuffix(".json")) for _, owner, name in places if name.endswith(".json"))
+        places = (_PLACE.fullmatch(one.key) for one in self._store.under(f"{SITE_KEYS}{site}/" if site else SITE_KEYS))
+        return sorted((place[1], place[2]) for place in places if place)
 
     def wrapped(self, site: str, key_id: str) -> Wrapped:
         try:

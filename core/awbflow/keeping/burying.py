@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import actions, audit, batches, erasures, families, holds, sites, tables, tombstones
+from awbflow.db import actions, audit, batches, erasures, families, holds, sites, submissions, tables, tombstones
 from awbflow.db.erasures import Erasure, Tally
 from awbflow.db.families import Relative
+from awbflow.db.submissions import Submission
 from awbflow.db.tombstones import Tombstone
 from awbflow.domain.actions import Kind, Result, State
 from awbflow.domain.errors import Conflict, Refused
@@ -55,6 +56,10 @@ def order_again(db: Connection, known: Order) -> bool:
     tombstones.add(db, erasure.id, erasure.site, known.tombstones)
     ids = {one.submission_id for one in known.tombstones}
     bury(db, erasure.id, [one for one in families.of(db, erasure.site, ids, lock=True) if one.id in ids])
+    for one in known.tombstones:  # of a file that came and went after the backup
+        if one.channel and one.source_key and one.received_at:
+            identity = one.submission_id, erasure.site, one.channel, one.source_key
+            submissions.add(db, Submission(*identity, "", 0, None, None, one.received_at, Status.ERASED))
     return True
 
 

@@ -128,10 +128,9 @@ def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
                 scrubbing.site(db, erasure.site)
         yield
     ports.objects.keyring.destroy(erasure.site)  # first, which at once shuts every copy of its objects
-    for kind in "originals", "derived", "batches", "uploads":
-        for shard in keys.SHARDS if any(ports.objects.under(prefix := f"{keys.of_site(erasure.site)}{kind}/")) else ():
-            ports.objects.purge(f"{prefix}{shard}/")
-            yield
+    while first := next(ports.objects.under(keys.of_site(erasure.site)), None):
+        ports.objects.purge("/".join(first.key.split("/")[:4]))  # a 256th of one kind
+        yield
     ports.objects.purge(keys.of_site(erasure.site))
 
 

@@ -57,7 +57,7 @@ class FolderObjects(Objects):
                 entries = list(os.scandir(self._path(folder) if folder else self._root))
             except FileNotFoundError:
                 return
-            for entry in (one for one in entries if one.name.removeprefix(".").startswith(start)):
+            for entry in (one for one in entries if one.name.startswith((start, f".{start}"))):
                 key = f"{folder}/{entry.name}".removeprefix("/")
                 with suppress(FileNotFoundError):  # deleted meanwhile
                     if entry.is_dir():
