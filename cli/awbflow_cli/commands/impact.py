@@ -23,7 +23,7 @@ def impact(
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(help="A calibrator's id, a release, or a reader's name or version, as explain shows them."),
+        typer.Option(help="A calibrator, a release, a manifest, or a reader's name or version, as explain shows them."),
     ] = None,
     since: Annotated[
         str | None, typer.Option("--from", metavar="TIME", help=f"Made then or later. {times.HELP}")

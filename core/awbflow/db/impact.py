@@ -72,7 +72,8 @@ def _conditions(wanted: Wanted) -> Iterator[ColumnElement[bool]]:
     if wanted.model in _READERS:
         yield pins[("readers", wanted.model)].as_string().is_not(None)
     elif wanted.model:
-        versions = [pins["calibrator"], pins["release"], *(pins[("readers", reader)] for reader in _READERS)]
+        versions = [pins[name] for name in ("calibrator", "release", "manifest")]
+        versions += [pins[("readers", reader)] for reader in _READERS]
         yield or_(*(version.as_string() == wanted.model for version in versions))
     if wanted.since:
         yield decisions.c.decided_at >= wanted.since
