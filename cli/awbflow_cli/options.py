@@ -26,6 +26,8 @@ SiteName = Annotated[str, Option("--site", help="The site.")]
 AnySite = Annotated[str | None, Option("--site", help="Only this site.")]
 Limit = Annotated[int, Option(min=1, max=100_000, help="The most to list.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, a line for each.")]
+AsOneJson = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+Submission = Annotated[str, Argument(help="A submission's id, or its file's name.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who you are, for the record. Default: your login.")]
 PolicyFile = Annotated[
     Path | None, Option("--policy", metavar="FILE", help="A policy, as awbflow policy show prints it.", readable=False)

@@ -1,16 +1,14 @@
 import sys
-from typing import Annotated
 
 import msgspec
-import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Where
+from awbflow_cli.options import AsOneJson, SiteName, Submission, Where
 
 
 def explain(
-    submission: Annotated[str, typer.Argument(help="A submission's id, or its file's name.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")] = False,
+    submission: Submission,
+    as_json: AsOneJson = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:

@@ -4,11 +4,11 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Where, who
+from awbflow_cli.options import SiteName, Submission, Where, who
 
 
 def release(
-    submission: Annotated[str, typer.Argument(help="A submission's id, or its file's name.")],
+    submission: Submission,
     pages: Annotated[
         list[int] | None, typer.Option("--page", min=1, help="Only this page, counted from 1. Give each wanted.")
     ] = None,

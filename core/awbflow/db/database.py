@@ -115,7 +115,11 @@ class _Turn(Database):
 
 def upsert(db: Connection, table: Table) -> postgresql.Insert:
     """An INSERT that takes ON CONFLICT clauses, which both databases spell alike."""
-    return cast(postgresql.Insert, sqlite.insert(table)) if db.dialect.name == "sqlite" else postgresql.insert(table)
+    return upsert_in(db.dialect.name, table)
+
+
+def upsert_in(dialect: str, table: Table) -> postgresql.Insert:
+    return cast(postgresql.Insert, sqlite.insert(table)) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def _set_autocommit(db: Connection, is_on: bool) -> None:

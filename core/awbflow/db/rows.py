@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, CursorResult, Delete, Executable, Select, Table, Update, bindparam, insert, update
-from sqlalchemy.dialects import postgresql, sqlite
+
+from awbflow.db.database import upsert_in
 
 Values = Mapping[str, Any]
 Found = CursorResult[*tuple[Any, ...]]
@@ -61,15 +62,11 @@ def _insert(table: Table) -> Executable:
 
 @lru_cache(_KEPT)
 def _insert_if_new(dialect: str, table: Table) -> Executable:
-    return _upsert(dialect, table).on_conflict_do_nothing().returning(table.primary_key.columns[0])
+    return upsert_in(dialect, table).on_conflict_do_nothing().returning(table.primary_key.columns[0])
 
 
 @lru_cache(_KEPT)
 def _insert_or_update(dialect: str, table: Table, names: tuple[str, ...]) -> Executable:
-    row = _upsert(dialect, table)
+    row = upsert_in(dialect, table)
     others = {name: row.excluded[name] for name in names if not table.c[name].primary_key}
     return row.on_conflict_do_update(index_elements=table.primary_key.columns, set_=others)
-
-
-def _upsert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
-    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
