@@ -19,7 +19,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
-.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences
+.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -109,6 +109,9 @@ chaos: servers ## Send 2,000 files while services and servers are killed, and ch
 
 bench: servers ## Measure the cluster form: CPU for each stage, latency, scaling and memory
 	$(BIN)/python -m benchmarks.cluster
+
+bench-encryption: servers ## Measure the CPU that encryption adds to that
+	$(BIN)/python -m benchmarks.cluster.encryption
 
 bench-accuracy: $(CORPUS)/identify.csv ## Count right, held and wrong filings in 3,000 drawn documents
 	$(BIN)/python -m benchmarks.accuracy $(CORPUS)
