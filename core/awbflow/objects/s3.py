@@ -1,6 +1,6 @@
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 import boto3
@@ -46,7 +46,8 @@ class S3Objects(Objects):
                     raise
                 # S3 refuses its default region by name.
                 place = {"CreateBucketConfiguration": {"LocationConstraint": self._region}}
-                self._client.create_bucket(Bucket=self._bucket, **({} if self._region == "us-east-1" else place))  # type: ignore[arg-type]
+                with suppress(self._client.exceptions.BucketAlreadyOwnedByYou):  # by another setup, just now
+                    self._client.create_bucket(Bucket=self._bucket, **({} if self._region == "us-east-1" else place))  # type: ignore[arg-type]
 
     def check(self) -> None:
         with _outages():
