@@ -24,7 +24,7 @@ class KafkaBrowser:
             return {one.partition: one.offset for one in found if not one.error and one.offset >= 0}
 
         ends = offsets(OFFSET_END)
-        starts = offsets(max(0, round(since.timestamp() * 1000)) if since else OFFSET_BEGINNING)
+        starts = offsets(max(0, int(since.timestamp() * 1000)) if since else OFFSET_BEGINNING)
         return [Span(at, min(starts.get(at, end), end), end) for at, end in sorted(ends.items())]
 
     def read(self, span: Span) -> list[Entry]:
