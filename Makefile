@@ -15,7 +15,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 	--custom-compile-command "make lock"
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test lint lock schemas train calibrator up down servers samples
+.PHONY: help env demo test test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
@@ -32,10 +32,13 @@ demo: samples ## Draw sample documents and run them through the embedded pipelin
 	$(BIN)/awbflow run build/demo/documents --awbs build/demo/awbs.xlsx --out build/demo/out
 
 # Tests start hundreds of processes, and where Python may not write bytecode each would compile the project again.
-test: $(INSTALLED) ## Install Kafka, MinIO and PostgreSQL while linting, then run every test
+test: $(INSTALLED) ## Install Kafka, MinIO and PostgreSQL while linting, then run the tests
 	$(DEVSTACK) install & installing=$$!; $(MAKE) lint; linted=$$?; wait $$installing && exit $$linted
 	$(BIN)/python -m compileall -q cli core devstack ops schemas services
-	$(BIN)/python -m pytest -n 2 --dist worksteal
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not long"
+
+test-long: servers ## Run the few slow tests that `make test` leaves out
+	$(BIN)/python -m pytest -m long
 
 lint: $(INSTALLED) ## Check style, types and import rules
 	$(BIN)/ruff check

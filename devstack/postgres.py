@@ -66,11 +66,11 @@ class Postgres(Server):
             return False
         return True
 
-    def create_database(self, name: str) -> str:
+    def create_database(self, name: str, like: str = "template1") -> str:
         """Create it unless it exists, and return its URL."""
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():
-                connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
+                connection.execute(sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(*map(sql.Identifier, (name, like))))
         return self._url(name)
 
     def _url(self, database: str) -> str:

@@ -1,5 +1,6 @@
 import os
 import secrets
+import shutil
 from contextlib import closing
 from dataclasses import replace
 from threading import Lock
@@ -7,10 +8,11 @@ from threading import Lock
 import hypothesis
 import pytest
 
-from awbflow.db import sites
+from awbflow.db import migrations, sites
+from awbflow.db.database import Database
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.ports import Ports
+from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings
 from devstack.servers import Servers
 
@@ -27,13 +29,33 @@ for name in [name for name in os.environ if name.startswith("AWBFLOW_")]:
 def servers():
     with Servers.start() as running:
         yield running
+        for server in running:  # an orderly stop would first write out hundreds of databases and topics
+            server.kill()
+
+
+@pytest.fixture(scope="session")
+def migrated_postgresql(servers):
+    """This and the next are copied, which is much quicker than migrating for each test."""
+    with closing(Database.postgresql(servers.postgres.create_database("migrated"), 2)) as database:
+        migrations.migrate(database)
+    return "migrated"
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    with closing(Database.sqlite(path := tmp_path_factory.mktemp("migrated") / "awbflow.sqlite")) as database:
+        migrations.migrate(database)
+    return path
 
 
 @pytest.fixture
-def cluster_environment(servers):
+def cluster_environment(servers, request):
     """The variables of a deployment of its own on the real servers."""
     quick = {"AWBFLOW_KAFKA_PARTITIONS": "2", "AWBFLOW_KAFKA_SESSION_SECONDS": "3"}
-    return servers.environment(f"t{secrets.token_hex(4)}") | quick | {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "4"}
+    name = f"t{secrets.token_hex(4)}"
+    if {"cluster", "ports"} & set(request.fixturenames):
+        servers.postgres.create_database(name, like=request.getfixturevalue("migrated_postgresql"))
+    return servers.environment(name) | quick | {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "4"}
 
 
 @pytest.fixture
@@ -54,8 +76,10 @@ def _ready(ports, out):
 
 
 @pytest.fixture
-def embedded(tmp_path):
+def embedded(tmp_path, migrated_sqlite):
     """Ports that are set up, with sites yyz and lej, which deliver to tmp_path/out/NAME."""
+    (tmp_path / STATE_FOLDER).mkdir(exist_ok=True)
+    shutil.copy(migrated_sqlite, tmp_path / STATE_FOLDER)
     ports = Ports.embedded(tmp_path)
     with _ready(ports, tmp_path / "out"):
         yield ports

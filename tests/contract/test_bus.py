@@ -144,6 +144,7 @@ def test_a_missing_topic_says_what_to_run(cluster_settings):
         KafkaBus(cluster_settings).check("live", [TOPIC])
 
 
+@pytest.mark.long
 def test_a_dead_kafka_is_an_outage_and_published_records_outlive_it(cluster, servers):
     before, after = record("key", "before"), record("key", "after")
     cluster.bus.publish([before])

@@ -119,6 +119,7 @@ def test_the_system_never_supersedes_a_person(ports):
     assert result(ports, submission_id).status == "matched"
 
 
+@pytest.mark.long
 def test_a_dead_postgresql_is_an_outage_and_commits_outlive_it(cluster, servers):
     submission_id = receive(cluster)
     with down(servers.postgres), pytest.raises(Unavailable):

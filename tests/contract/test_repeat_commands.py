@@ -4,13 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow_cli import deployment, explaining
 from awbflow_cli.commands.release import release
 from awbflow_cli.summary import summary
 from tests.contract.screening import joined, page
-from tests.support import result, rows
+from tests.support import result
 
 
 @pytest.fixture
@@ -43,7 +42,7 @@ def test_explain_names_the_originals_file_and_what_was_left_unchecked(small_stat
 
     first = small_station.take(page(1), "first.pdf")
     assert f"repeats page 1 of first.pdf, submission {first} (same_file)" in words(small_station.take(page(1)))
-    small_station.ports.objects.delete(rows(small_station.ports, tables.filings)[0].clean)
+    small_station.ports.objects.purge("sites/")  # its original too, or the clean copy would be made again
     assert "not fully screened for repeats (comparison_failed)" in words(small_station.take(page(2)))
 
 

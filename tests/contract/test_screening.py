@@ -126,7 +126,7 @@ def test_release_over_http(small_station):
 
 def test_a_page_that_cannot_be_compared_goes_on_and_says_so(small_station):
     small_station.take(page(1))
-    small_station.ports.objects.delete(rows(small_station.ports, tables.filings)[0].clean)
+    small_station.ports.objects.purge("sites/")  # its original too, or the clean copy would be made again
     filing = small_station.filing(small_station.take(joined(page(1))))
     assert (filing.screening, filing.unchecked) == ("clean_unchecked", "comparison_failed")
 

@@ -5,6 +5,8 @@ import threading
 import time
 from collections import Counter
 
+import pytest
+
 from awbflow.bus.port import Record
 from awbflow.db import handled, submissions, tables
 from awbflow.db.handled import Job
@@ -112,6 +114,7 @@ def test_outages_and_waiting_use_up_no_attempts(ports):
     assert script.calls == {"outage": 4, "early": 4}
 
 
+@pytest.mark.long
 def test_a_database_that_dies_in_mid_event_costs_no_attempt(cluster, servers):
     reached, killed = threading.Event(), threading.Event()
     script = Script(caught=lambda *_: reached.set() or killed.wait())

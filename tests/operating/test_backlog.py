@@ -120,6 +120,7 @@ def test_a_verdict_lapses_when_nobody_renews_it(embedded):
     assert client(embedded).post(URL, files=FILE).status_code == 202
 
 
+@pytest.mark.long
 def test_an_outage_of_kafka_refuses_nothing_and_lag_is_still_told(cluster, servers):
     for _ in range(3):
         receive(cluster)

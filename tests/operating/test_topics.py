@@ -110,6 +110,7 @@ def test_lag_is_told_of_two_groups_that_are_behind_on_one_topic(cluster):
     assert lags["ocr"].events == 1
 
 
+@pytest.mark.long
 def test_adding_partitions_under_traffic_loses_repeats_and_misorders_nothing(cluster, tmp_path, monkeypatch):
     """Dedup is paused meanwhile, so that shipments have events waiting on their old partition and their new one."""
     ports = replace(cluster, bus=KafkaBus(ClusterSettings(kafka_metadata_seconds=0.3)))

@@ -5,6 +5,7 @@ import os
 import shlex
 from contextlib import closing
 
+import pytest
 from confluent_kafka.admin import AdminClient
 
 from devstack.ports import free_port
@@ -58,6 +59,7 @@ def test_serve_works_on_replays_that_nobody_waits_for(small_station, tmp_path):
     assert server.wait() == 0
 
 
+@pytest.mark.long
 def test_a_replay_outlives_its_killed_service_and_uses_no_live_group(cluster, cluster_environment, tmp_path):
     station = Station(cluster, tmp_path)
     with station.live():

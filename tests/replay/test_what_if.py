@@ -62,7 +62,7 @@ def test_stages_that_give_up_touch_nothing_and_the_replay_ends(station):
         found = station.found(station.replay("what-if", stage=Start.RENDER))
 
     assert found.pop("1.pdf").startswith("error: render gave up: it is not a PDF")
-    assert list(found.values()) == ["error: render gave up: processing it failed on every attempt"] * 9
+    assert list(found.values()) == ["error: render gave up: its stored original is missing or damaged"] * 9
     assert station.production() == before
 
 
