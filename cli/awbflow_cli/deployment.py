@@ -1,5 +1,6 @@
 """Opens the deployment that a command works on: an embedded folder, or the cluster."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
 from awbflow.ports import STATE_FOLDER, Ports
-from awbflow.settings import ClusterSettings, Settings, load
+from awbflow.settings import PREFIX, ClusterSettings, Settings, load
 from awbflow.telemetry import logs
 from awbflow_cli import site_edits
 from awbflow_cli.options import who
@@ -23,7 +24,7 @@ INBOX = "INBOX"
 @contextmanager
 def connect(home: Path | None, *, create: bool = False, checked: bool = True) -> Iterator[tuple[Ports, Settings]]:
     """Unless `checked`, it opens without the database."""
-    settings = load(Settings if home else ClusterSettings)
+    settings = load(Settings) if home else _cluster_settings()
     logs.configure("warning", as_json=False)
     if home and not create and not (home / STATE_FOLDER).is_dir():
         raise Refused(f"{home} is not a folder that awbflow run or serve has used.")
@@ -32,6 +33,18 @@ def connect(home: Path | None, *, create: bool = False, checked: bool = True) ->
         if checked:
             migrations.check(ports.database)
         yield ports, settings
+
+
+def _cluster_settings() -> ClusterSettings:
+    try:
+        return load(ClusterSettings)
+    except Refused:
+        if any(os.environ.get(PREFIX + name) for name in ("DATABASE_URL", "KAFKA_BOOTSTRAP")):
+            raise
+        raise Refused(
+            "Give --out DIR, the folder of awbflow run or serve."
+            f" For a cluster, set {PREFIX}DATABASE_URL and {PREFIX}KAFKA_BOOTSTRAP."
+        ) from None
 
 
 @contextmanager

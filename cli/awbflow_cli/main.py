@@ -1,8 +1,10 @@
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow_cli.commands import (
@@ -51,36 +53,64 @@ from awbflow_cli.commands import (
     verify,
 )
 
+_ABOUT = """Files freight paperwork under its air waybill number, screens out repeats and builds print batches.
+
+Begin with `identify`, `run` or `serve`. Other commands work on the folder of `run` or `serve` if given `--out DIR`,
+and otherwise on the cluster that the AWBFLOW_ variables name.
+
+The exit status is 0 if all is well, 1 if something is unfinished or a check found a fault, and 2 if the request was
+refused."""
+
+_PANELS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
+    "On one machine": (identify.identify, run.run, serve.serve),
+    "In a cluster": (plan.plan, setup.setup, service.service),
+    "Daily work": (
+        submit.submit,
+        results.results,
+        explain.explain,
+        decide.decide,
+        release.release,
+        awbs.app,
+        batch.app,
+        actions.app,
+    ),
+    "Setting up a site": (sites.app, targets.app, mail.app, archive.app, notifications.app, users.app, keys.app),
+    "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume, dead_letters.app),
+    "Rules and accuracy": (policy.app, evaluate.evaluate, calibrate.calibrate, impact.impact, replay.app),
+    "Records and erasure": (audit.app, lineage.lineage, retention.app, holds.app, erase.erase, erasures.app),
+    "Backups and integrity": (
+        backup.backup,
+        restore.restore,
+        recover.recover,
+        verify.verify,
+        encryption.app,
+        manifest.app,
+    ),
+}
+
+
+class _InPanelOrder(TyperGroup):
+    """Typer would put every group after every plain command."""
+
+    def list_commands(self, ctx: object) -> list[str]:
+        every = (one for panel in _PANELS.values() for one in panel)
+        return [str(one.info.name) if isinstance(one, typer.Typer) else one.__name__ for one in every]
+
+
 app = typer.Typer(
-    help="Files freight paperwork under its air waybill number, screens out repeats and builds print batches.",
+    cls=_InPanelOrder,
+    help=_ABOUT,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for panel, commands in {
-    "On one machine": (identify.identify, run.run, serve.serve),
-    "In a cluster": (setup.setup, service.service),
-    "In either": (submit.submit, results.results, explain.explain, decide.decide, release.release, impact.impact),
-    "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume, plan.plan),
-    "Protecting the data": (
-        lineage.lineage,
-        erase.erase,
-        backup.backup,
-        restore.restore,
-        recover.recover,
-        verify.verify,
-    ),
-    "Measuring": (evaluate.evaluate, calibrate.calibrate),
-}.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-_WORK = awbs, batch, actions, dead_letters, replay, audit
-_SET_UP = sites, policy, targets, notifications, users, keys, mail, archive
-for group in (*_WORK, *_SET_UP):
-    app.add_typer(group.app, rich_help_panel="In either", no_args_is_help=True)
-for group in erasures, holds, retention, encryption, manifest:
-    app.add_typer(group.app, rich_help_panel="Protecting the data", no_args_is_help=True)
+for panel, entries in _PANELS.items():
+    for entry in entries:
+        if isinstance(entry, typer.Typer):
+            app.add_typer(entry, rich_help_panel=panel, no_args_is_help=True)
+        else:
+            app.command(rich_help_panel=panel)(entry)
 
 
 def _show_version(asked: bool) -> None:

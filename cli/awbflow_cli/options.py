@@ -20,20 +20,23 @@ Column = Annotated[str | None, Option(help="The list's AWB column, by header or 
 Home = Annotated[Path, Option("--out", metavar="DIR", help="The folder for batches, results and all state.")]
 Where = Annotated[
     Path | None,
-    Option("--out", metavar="DIR", help="An embedded folder to work on. Without it, the cluster in AWBFLOW_*."),
+    Option("--out", metavar="DIR", help="The folder of awbflow run or serve. Without it, the cluster."),
 ]
-SiteName = Annotated[str, Option("--site", help="The site.")]
-AnySite = Annotated[str | None, Option("--site", help="Only this site.")]
+SiteName = Annotated[str, Option("--site", metavar="NAME", help="The site.")]
+AnySite = Annotated[str | None, Option("--site", metavar="NAME", help="Only this site. Default: every site.")]
 Limit = Annotated[int, Option(min=1, max=100_000, help="The most to list.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, a line for each.")]
 AsOneJson = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
-Submission = Annotated[str, Argument(help="A submission's id, or its file's name.")]
+Submission = Annotated[str, Argument(metavar="SUBMISSION", help="A submission's id, or its file's name.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who you are, for the record. Default: your login.")]
 PolicyFile = Annotated[
     Path | None, Option("--policy", metavar="FILE", help="A policy, as awbflow policy show prints it.", readable=False)
 ]
 Host = Annotated[str | None, Option(help="The address to listen on. Default: AWBFLOW_HOST, or 127.0.0.1.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="The port to listen on. Default: AWBFLOW_PORT, or 8080.")]
+CaFile = Annotated[
+    str | None, Option("--ca-file", metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
+]
 Formats = Annotated[
     list[str] | None,
     Option(
@@ -46,6 +49,10 @@ Captions = Annotated[
         "--caption", metavar="WORDS", help="Words that announce a number, beside the built-in ones. Give each wanted."
     ),
 ]
+
+
+def secret_option(what: str) -> object:
+    return Option(metavar="REF", help=f"Where {what} is kept: file:PATH or env:VARIABLE.")
 
 
 def who(given: str | None = None) -> str:

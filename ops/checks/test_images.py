@@ -221,7 +221,7 @@ def test_an_operators_commands_run_in_the_console(stack, results):
     for command in (
         *(f"{group} list" for group in ("sites", "batch", "actions", "dead-letters", "policy", "mail", "users")),
         *("policy show", "audit verify", "audit export audit.xlsx", "pause ocr", "resume ocr", f"explain {submission}"),
-        *("encryption status", "encryption rotate", "erasures list", "erasures key", "holds list"),
+        *("encryption status", "encryption rotate", "erasures list", "erasures public-key", "holds list"),
     ):
         stack.awbflow("console", *command.split())
     assert submission in stack.awbflow("console", "tail", "matched", "--last=50")

@@ -26,7 +26,7 @@ def test_each_kind_of_target_is_added_used_changed_and_removed(embedded, command
     prefix, minio = Prefix(servers.s3, tmp_path), servers.s3
     (tmp_path / "secret").write_text(receiver.secret)
     command(f"targets folder clerks {tmp_path}/clerks --takes review")
-    login = f"--access-key {minio.access_key} --secret file:{prefix.secret_file}"
+    login = f"--access-key {minio.access_key} --secret-key file:{prefix.secret_file}"
     command(f"targets s3 vault s3://{prefix.bucket}/in --endpoint {minio.endpoint} {login}")
     command(f"targets webhook hook {receiver.url} --secret file:{tmp_path}/secret")
     command("targets webhook hook --honours-key --takes decisions")

@@ -33,7 +33,7 @@ def test_an_archive_is_set_checked_switched_and_removed(embedded, archive, optio
     stand_in.hold(ONE, Document("a", invoice(ONE, pages=2)), Document("b", locked(invoice(ONE))))
     archive("set", *options)
     assert "Download: not tried" in archive("check")
-    archive("off")
+    archive("disable")
     assert archive("check", f"{ONE[:4]} {ONE[4:]}").splitlines()[2:] == [
         f"Metadata: ok. {ONE} has 2 documents.",
         "Document a: 2 pages.",
@@ -45,7 +45,7 @@ def test_an_archive_is_set_checked_switched_and_removed(embedded, archive, optio
     shown = dict(line.split(maxsplit=1) for line in archive("show").splitlines())
     assert (shown["state"], shown["documents-field"], shown["metadata-url"]) == ("off", "items", options[1])
     assert stand_in.token not in shown.values()
-    archive("on")
+    archive("enable")
     assert archive("show").split()[:2] == ["state", "on"]
     archive("remove")
     with embedded.database.reading() as db:

@@ -178,7 +178,7 @@ def test_a_site_over_its_rate_waits_on_every_replica_and_can_still_read(embedded
 
 def test_a_sites_own_rate_comes_before_the_setting(embedded, tmp_path, monkeypatch):
     def change(*options):
-        done = CliRunner().invoke(sites_command.app, ["change", "yyz", *options, "--out", str(tmp_path)])
+        done = CliRunner().invoke(sites_command.app, ["set", "yyz", *options, "--out", str(tmp_path)])
         return json.loads(done.stdout)["channels"]["http"]["requests_per_minute"]
 
     monkeypatch.setattr(callers, "now", lambda: NOON)

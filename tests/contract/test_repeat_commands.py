@@ -18,7 +18,7 @@ def run_release(small_station, monkeypatch, capsys):
 
     def run(submission, *pages):
         capsys.readouterr()
-        release(submission, list(pages), "yyz", Path("station"))
+        release(submission, list(pages), site="yyz", out=Path("station"))
         return capsys.readouterr().out.splitlines()
 
     return run

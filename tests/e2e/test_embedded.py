@@ -213,9 +213,9 @@ def test_sites_are_created_changed_and_disabled(tmp_path, one_file):
         "sites", "create", "yyz", "--folder", target, "--zone", "America/Toronto", "--secret", "imap=env:MAIL", *out
     )
     for wrong in (("--zone", "Mars/Base"), ("--secret", "imap=hunter2"), ("--secret", "hunter2")):
-        assert "hunter2" not in awbflow("sites", "change", "yyz", *wrong, *out, code=2).stderr
+        assert "hunter2" not in awbflow("sites", "set", "yyz", *wrong, *out, code=2).stderr
     awbflow("sites", "create", "../x", "--folder", target, *out, code=2)
-    awbflow("sites", "change", "yyz", "--zone", "Asia/Tokyo", *out)
+    awbflow("sites", "set", "yyz", "--zone", "Asia/Tokyo", *out)
     awbflow("run", one_file.folder, "--awbs", one_file.awbs, "--site", "yyz", *out)
     assert printed(target) == one_file.pages
     awbflow("sites", "disable", "yyz", *out)

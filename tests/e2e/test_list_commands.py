@@ -20,14 +20,14 @@ def test_a_list_is_imported_added_to_refused_and_confirmed(tmp_path):
     first, third, fourth = awbflow("awbs", "show", A, C, D, *out).stdout.splitlines()
     assert ("priority" in first, "by hand, cut-off 2031-01-31 16:00" in third, "never" in fourth) == (True,) * 3
     awbflow(*shlex.split(refusal.partition("If that is right: awbflow")[2]))
-    assert [row.split()[0] for row in awbflow("awbs", "history", *out).stdout.splitlines()[1:]] == ["3", "2", "1"]
+    assert [row.split()[0] for row in awbflow("awbs", "versions", *out).stdout.splitlines()[1:]] == ["3", "2", "1"]
 
 
 def test_serve_follows_its_list_and_run_takes_a_wholly_different_one(tmp_path):
     out, file, paper = ("--out", tmp_path / "out"), tmp_path / "live.csv", tmp_path / "paper.pdf"
     file.write_text(f"{A}\n")
     paper.write_bytes(invoice(B))
-    quick = {"AWBFLOW_LIST_LOOK_SECONDS": "0.2"}
+    quick = {"AWBFLOW_LIST_POLL_SECONDS": "0.2"}
     server = start("serve", "--awbs", file, "--port", free_port(), *out, log=tmp_path / "log", env=quick)
     try:
         eventually(lambda: "Watching" in (tmp_path / "log").read_text())

@@ -188,7 +188,7 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
     assert subjects("") == [f"s{number}" for number in range(4, 14)]
     assert subjects("--site lej -n 2") == ["s2", "s3"]
     assert subjects("--submission S1") == ["s1"]
-    assert subjects(f"--since {times[11].isoformat()}") == ["s11", "s12", "s13"]
+    assert subjects(f"--from {times[11].isoformat()}") == ["s11", "s12", "s13"]
     assert command(ports, "tail rendered --lane replay") == ""
 
     with ports.bus.browse("live", "matched") as browser:

@@ -175,7 +175,7 @@ def test_a_newer_releases_site_is_worked_with_and_keeps_what_this_one_cannot_rea
         assert policies.in_force(db, "yyz", now()).policy == Policy()
     assert (list(site.channels), type(site.targets["folder"])) == (["http"], FolderTarget)
 
-    command(embedded, "sites change yyz --list-wait 5")
+    command(embedded, "sites set yyz --list-wait-minutes 5")
     command(embedded, "batch pause --site yyz")
     assert stored() == newer | {"list_wait_minutes": 5, "printing": newer["printing"] | {"is_paused": True}}
     assert "only a newer release knows its kind" in command(embedded, "doctor")

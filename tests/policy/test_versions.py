@@ -60,7 +60,7 @@ def test_a_day_starts_at_the_sites_midnight_when_the_clocks_change():
 
 
 def test_a_back_dated_version_leaves_what_was_known_then_on_record(ports, command):
-    command("policy", "set", "loss.review=2", "--effective", "2h", "--note", "dearer clerks", "--by", "Ana")
+    command("policy", "set", "loss.review=2", "--effective", "2h", "--why", "dearer clerks", "--by", "Ana")
     before = now()
     said = command("policy", "set", "loss.review=3", "--replacing", 2)
     assert "awbflow impact --policy 2" in said
@@ -69,7 +69,7 @@ def test_a_back_dated_version_leaves_what_was_known_then_on_record(ports, comman
     assert "review = 2" in command("policy", "show", "--at", "1h", "--known-at", before.isoformat())
     assert "review = 1" in command("policy", "show", "--at", "3h")
     assert command("policy", "diff", 1, 3).strip() == "loss.review: 1.0 -> 3.0"
-    assert [line.split()[0] for line in command("policy", "list").splitlines()[1:]] == ["1", "2", "3*"]
+    assert [line.split()[0] for line in command("policy", "versions").splitlines()[1:]] == ["1", "2", "3*"]
     with ports.database.reading() as db:
         assert len(policies.history(db, "lej")) == 1
 
@@ -116,15 +116,15 @@ def test_impact_finds_decisions_by_policy_list_model_and_time(ports, command):
 
     assert found("--policy", 1) == [(first, 1), (unlisted, 2)]
     assert found("--policy", 2) == [(last, 1)]
-    assert found("--list", 1) == [(first, 1)]
-    assert found("--list", 1, "--superseded") == [(first, 1), (unlisted, 1)]
+    assert found("--list-version", 1) == [(first, 1)]
+    assert found("--list-version", 1, "--superseded") == [(first, 1), (unlisted, 1)]
     assert found("--from", turn.isoformat()) == [(unlisted, 2), (last, 1)]
     assert found("--to", turn.isoformat()) == [(first, 1)]
     assert [len(found("--model", one)) for one in ("text", "v1", pins(ports, last).calibrator, "ppocr")] == [3, 3, 3, 0]
     assert found("--policy", 1, site="lej") == []
     assert "Decisions: 2 (2 matched)" in command("impact", "--policy", 1)
     assert len(found("--model", "shipped")) == 3
-    for slip in (("--policy", 9), ("--list", 9), ("--from", "1h", "--to", "2h")):
+    for slip in (("--policy", 9), ("--list-version", 9), ("--from", "1h", "--to", "2h")):
         with pytest.raises(Refused):
             found(*slip)
 

@@ -338,8 +338,7 @@ def test_a_member_cannot_lead_out_or_clash_whatever_its_checksum(vault, name):
 
 def test_links_and_a_broken_database_are_refused(vault):
     backup = packed(vault / "bad.tar", {archive.DATABASE: b"rubbish" * 999})
-    with pytest.raises(Refused, match="database is damaged"):
-        restore(backup, vault / "new", "--check")
+    assert "database is damaged" in restore(backup, vault / "new", "--check", code=1)
     backup = packed(vault / "bad.tar", {archive.DATABASE: b"", "objects/a": b""})
     with tarfile.open(backup) as source, tarfile.open(vault / "link.tar", "w") as tar:
         for member in source:

@@ -134,7 +134,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
         ports.objects.keyring.current("lej")
         subprocess.run([tools / "pg_dump", "--format=custom", f"--file={tmp_path}/db.dump", url], check=True)
         bucket = {key: store.read(key) for key in stored(ports, "")}
-        name = command(ports, "backup --note").strip()
+        name = command(ports, "backup --record-only").strip()
 
         station.take("later.pdf", invoice(awb(3), seed=3))
         station.take("Wombat 2.pdf", marked(awb(4)))

@@ -7,10 +7,11 @@ import typer
 from awbflow.domain.actions import Result, State
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place, who
+from awbflow_cli.options import AsJson, By, Limit, SiteName, Where, same_place, who
 
 app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
 
+_AS_LISTED = "As awbflow actions list shows it."
 TargetName = Annotated[str | None, typer.Option("--target", metavar="NAME", help="Only this target's.")]
 
 
@@ -18,7 +19,7 @@ TargetName = Annotated[str | None, typer.Option("--target", metavar="NAME", help
 def list_actions(
     state: Annotated[State | None, typer.Option(case_sensitive=False, help="Only those in this state.")] = None,
     target: TargetName = None,
-    awb: Annotated[str | None, typer.Option(help="Only this shipment's, finished or not.")] = None,
+    awb: Annotated[str | None, typer.Option(metavar="AWB", help="Only this shipment's, finished or not.")] = None,
     finished: Annotated[bool, typer.Option("--all", help="Finished ones too.")] = False,
     limit: Limit = 50,
     as_json: AsJson = False,
@@ -28,7 +29,7 @@ def list_actions(
     """List the unfinished actions, newest first."""
     from awbflow.db import action_search, sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     number, is_open = awb and re.sub(r"[\s-]", "", awb).upper(), not (finished or state or awb)
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
@@ -38,8 +39,7 @@ def list_actions(
     if not found:
         _check_target(owner, target)
     if as_json:
-        for action in found:
-            print(msgspec.json.encode(action).decode())
+        print_json_lines(found)
         return
     if not found:
         print("Nothing is waiting. --all lists what has been delivered." if is_open else "There is no such action.")
@@ -63,7 +63,9 @@ def list_actions(
 
 @app.command()
 def show(
-    action_id: Annotated[str, typer.Argument(metavar="ID")], site: SiteName = DEFAULT_SITE, out: Where = None
+    action_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)],
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
 ) -> None:
     """Print an action as JSON, with every attempt and receipt."""
     from awbflow.db import action_search
@@ -103,13 +105,14 @@ def retry(
 
 @app.command()
 def settle(
-    action_ids: Annotated[list[str], typer.Argument(metavar="ID...")],
+    action_ids: Annotated[list[str], typer.Argument(metavar="ID...", help=_AS_LISTED)],
     delivered: Annotated[bool, typer.Option("--delivered", help="The target has it. It is not sent again.")] = False,
     not_delivered: Annotated[
         bool, typer.Option("--not-delivered", help="The target lacks it. It is sent again.")
     ] = False,
     drop: Annotated[bool, typer.Option("--drop", help="Give up on it, unknown or not.")] = False,
     why: Annotated[str | None, typer.Option(metavar="WORDS", help="Kept with the action.")] = None,
+    by: By = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
@@ -123,11 +126,11 @@ def settle(
     result = Result.DONE if delivered else Result.DROPPED if drop else Result.NOT_DELIVERED
     with deployment.transaction(out) as db:
         settled = [
-            settling.settle(db, site, one, result, who(), why and as_text(why)) for one in dict.fromkeys(action_ids)
+            settling.settle(db, site, one, result, who(by), why and as_text(why)) for one in dict.fromkeys(action_ids)
         ]
         for action in settled:
             deployment.record(
-                db, site, "action.settled", action.subject_id, action_id=action.id, result=result, why=why
+                db, site, "action.settled", action.subject_id, by, action_id=action.id, result=result, why=why
             )
     for action in settled:
         print(f"{action.what} to {action.target}: {'it will be sent again' if not_delivered else result}.")

@@ -8,7 +8,7 @@ from msgspec import structs
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import SiteName, Where, same_place
+from awbflow_cli.options import CaFile, SiteName, Where, same_place, secret_option
 from awbflow_cli.site_edits import secret_reference
 
 app = typer.Typer(name="archive", help="A site's document archive (EDM). A change takes effect without a restart.")
@@ -22,17 +22,13 @@ _NOT_A_REFERENCE = "--token takes where the token is kept, as file:PATH or env:V
 def set_archive(
     metadata_url: Annotated[str | None, typer.Option(metavar="URL", help="Lists an AWB's documents.")] = None,
     download_url: Annotated[str | None, typer.Option(metavar="URL", help="Gives them as a ZIP file.")] = None,
-    token: Annotated[
-        str | None, typer.Option(metavar="REF", help="Where the bearer token is: file:PATH or env:VARIABLE.")
-    ] = None,
+    token: Annotated[str | None, secret_option("the bearer token")] = None,
     company: Annotated[str | None, typer.Option(metavar="CODE", help="The operating company. Default: FXE.")] = None,
     name: Annotated[
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help=f"What the archive calls one of: {', '.join(_NAMES)}. Give each."),
     ] = None,
-    ca_file: Annotated[
-        str | None, typer.Option(metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
-    ] = None,
+    ca_file: CaFile = None,
     allow_http: Annotated[
         bool | None, typer.Option("--allow-http/--no-allow-http", help="Send the token over a network without TLS.")
     ] = None,
@@ -66,14 +62,14 @@ def set_archive(
 
 
 @app.command()
-def on(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def enable(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """Use the archive again. Files that went without it are looked at again, unless they have been printed."""
     _switch(site, out, enabled=True)
     print(f"The archive of site {site} is on.")
 
 
 @app.command()
-def off(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def disable(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """Stop calling the archive for now. Files go on, marked as unchecked."""
     _switch(site, out, enabled=False)
     print(f"The archive of site {site} is off. Files go on, marked as unchecked.")
@@ -122,7 +118,10 @@ def check(
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Call the archive, even if it is off, and say what is wrong, if anything. Run it where the token is."""
+    """Call the archive, even if it is off, and say what is wrong. Run it where the token is.
+
+    Exits with 1 if anything is.
+    """
     from awbflow.archive.trouble import Trouble
     from awbflow.db import sites
     from awbflow.telemetry import logs

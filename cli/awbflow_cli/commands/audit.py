@@ -83,14 +83,22 @@ def head(site: AnySite = None, out: Where = None) -> None:
 def export(
     file: Annotated[
         Path | None,
-        typer.Argument(help="NAME.jsonl, or NAME.xlsx for the workbook. Default: JSON Lines, printed.", readable=False),
+        typer.Argument(
+            metavar="[FILE]",
+            help="NAME.jsonl, or NAME.xlsx for the workbook. Default: JSON Lines, printed.",
+            readable=False,
+        ),
     ] = None,
     since: Annotated[
         str | None, typer.Option("--from", metavar="TIME", help=f"Default: the start. {times.HELP}")
     ] = None,
-    until: Annotated[str, typer.Option("--to", metavar="TIME", help="A bare date includes that whole day.")] = "now",
+    until: Annotated[
+        str, typer.Option("--to", metavar="TIME", help="The end. A bare date includes that whole day.")
+    ] = "now",
     by: By = None,
-    site: Annotated[str, typer.Option(help="The site, or '*' for sign-ins and accounts.")] = DEFAULT_SITE,
+    site: Annotated[
+        str, typer.Option(metavar="NAME", help="The site, or '*' for sign-ins and accounts.")
+    ] = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
     """Write a site's trail as JSON Lines, or as a workbook such as pipeline_audit.xlsx."""

@@ -11,13 +11,12 @@ from awbflow.domain.filenames import base_name
 from awbflow.domain.listing import Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Column, SiteName, Where
+from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, SiteName, Where
 
 app = typer.Typer(name="awbs", help="A site's list of live shipments.")
 
 File = Annotated[Path, typer.Argument(metavar="LIST", help="A spreadsheet or CSV file.", readable=False)]
 Numbers = Annotated[list[str], typer.Argument(metavar="NUMBER...", help="Quote a number that has spaces.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command("import")
@@ -27,7 +26,7 @@ def import_list(
     priority_column: PriorityColumn = None,
     cut_off_column: CutOffColumn = None,
     date_order: Order = None,
-    confirmed: Annotated[bool, typer.Option("--confirm", help="Take it even if it removes most numbers.")] = False,
+    confirmed: Annotated[bool, typer.Option("--yes", help="Take it even if it removes most numbers.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
@@ -155,7 +154,7 @@ def confirm(
 
 
 @app.command()
-def status(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def status(as_json: AsOneJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """Show the list's version, size, age and source, its watched file and its last refusal."""
     from awbflow import list_intake
     from awbflow.db import sites
@@ -166,19 +165,18 @@ def status(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = 
     print(msgspec.json.encode(state).decode() if as_json else "\n".join(list_words.state(state, owner, out)))
 
 
-@app.command()
-def history(
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many versions.")] = 20,
-    site: SiteName = DEFAULT_SITE,
-    out: Where = None,
-) -> None:
+@app.command("versions")
+def list_versions(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """List the latest versions, newest first."""
     from awbflow.db import lists, sites
     from awbflow_cli import deployment, list_words
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, versions = sites.get(db, site), lists.history(db, site, limit)
+    if as_json:
+        print_json_lines(versions)
+        return
     rows = [
         (v.version, list_words.time(v.imported_at, owner), v.numbers, v.added, v.removed, v.changed, v.source)
         for v in versions

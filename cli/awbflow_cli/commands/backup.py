@@ -12,23 +12,25 @@ def backup(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[FOLDER]", help="Where to put the backup's file.", readable=False)
     ] = None,
-    note: Annotated[
-        bool, typer.Option("--note", help="Only record that other tools have just made one, as of a cluster.")
+    record_only: Annotated[
+        bool, typer.Option("--record-only", help="Make none, but record that other tools just have, as for a cluster.")
     ] = False,
     by: By = None,
     out: Where = None,
 ) -> None:
-    """Back up an embedded folder as one checksummed file, even while it is at work. It never has the master key.
+    """Back up the folder of run or serve as one checksummed file, even while it is at work.
 
-    Erasures' attestations list each backup that may hold what they erased.
+    The file never has the master key. Erasures' attestations list each backup that may hold what they erased.
     """
     from awbflow_cli import deployment
     from awbflow_cli.recovering import backing_up, backups
 
-    if note and folder:
-        raise Refused("--note makes no file: leave out the folder.")
-    if not note and not (folder and out):
-        raise Refused("Say: awbflow backup FOLDER --out DIR. For a cluster, use pg_dump and S3's tools, then --note.")
+    if record_only and folder:
+        raise Refused("--record-only makes no file: leave out the folder.")
+    if not record_only and not (folder and out):
+        raise Refused(
+            "Say: awbflow backup FOLDER --out DIR. For a cluster, use pg_dump and S3's tools, then --record-only."
+        )
     with deployment.connect(out) as (ports, _):
         if folder is None or out is None:
             name = backups.announce(ports.objects)

@@ -9,9 +9,9 @@ from msgspec import structs
 from awbflow.domain.errors import Refused
 from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Printing, Tones
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AnySite, Limit, SiteName, Where, same_place, who
+from awbflow_cli.options import AnySite, AsJson, Limit, SiteName, Where, same_place, who
 
-app = typer.Typer(name="batch", help="Print batches.")
+app = typer.Typer(name="batch", help="A site's print batches: list, close, reprint and clear them.")
 
 
 @app.command()
@@ -33,15 +33,18 @@ def flush(site: AnySite = None, out: Where = None) -> None:
 
 
 @app.command("list")
-def list_batches(limit: Limit = 20, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """List the newest batches, and say what waits for the next."""
     from awbflow.db import batch_contents, batch_parts, batches, sites, tables
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, queues = sites.get(db, site), batch_parts.queues(db, site)
         newest = batch_contents.of(db, batches.newest(db, limit, tables.batches.c.site == site))
+    if as_json:
+        print_json_lines(newest)
+        return
     rows = [
         (
             one.name,
@@ -85,7 +88,7 @@ def reprint(
 @app.command()
 def clear(
     days: Annotated[
-        int, typer.Option("--older-than", min=0, max=MOST_DAYS, metavar="DAYS", help="Since a batch's last delivery.")
+        int, typer.Option("--older-than-days", min=0, max=MOST_DAYS, metavar="N", help="Since a batch's last delivery.")
     ] = KEPT_DAYS,
     is_meant: Annotated[bool, typer.Option("--yes", help="Remove them. Without it, they are only listed.")] = False,
     site: SiteName = DEFAULT_SITE,
@@ -110,7 +113,7 @@ def clear(
     for why, number in kept.items():
         print(f"Kept, {why}: {number:,}.")
     if count and not is_meant:
-        print(f"To remove them: awbflow batch clear --older-than {days} --yes{same_place(site, out)}")
+        print(f"To remove them: awbflow batch clear --older-than-days {days} --yes{same_place(site, out)}")
 
 
 @app.command()
@@ -129,7 +132,9 @@ def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 @app.command("set")
 def set_printing(
-    paper: Annotated[Paper | None, typer.Option(case_sensitive=False, help="Of the covers. Default: letter.")] = None,
+    paper: Annotated[
+        Paper | None, typer.Option(case_sensitive=False, help="The covers' paper. Default: letter.")
+    ] = None,
     tiff: Annotated[Tones | None, typer.Option(case_sensitive=False, help="The TIFF's tones. Default: grey.")] = None,
     by_tier: Annotated[
         bool | None, typer.Option("--series-by-tier/--one-series", help="Whether TH, TM and TL are batched apart.")

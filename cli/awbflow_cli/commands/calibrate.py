@@ -8,7 +8,7 @@ from awbflow import times
 from awbflow.domain.calibration import ENOUGH, Tally
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Where, same_place
+from awbflow_cli.options import AsOneJson, SiteName, Where, same_place
 from awbflow_cli.shares import percent
 from awbflow_cli.tables import print_table
 
@@ -22,11 +22,13 @@ def calibrate(
     since: Annotated[
         str | None, typer.Option("--from", metavar="TIME", help=f"Only what was weighed then or later. {times.HELP}")
     ] = None,
-    until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Only what was weighed before.")] = None,
+    until: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="Only what was weighed before then.")
+    ] = None,
     export: Annotated[
         str | None, typer.Option(metavar="ID", help="Fit nothing: print this calibrator, for awbflow evaluate.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON, and nothing else.")] = False,
+    as_json: AsOneJson = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="dead-letters", help="Events that a stage has given up on.")
 
+_AS_LISTED = "As awbflow dead-letters list shows it."
 StageName = Annotated[str | None, typer.Option("--stage", help="Only this stage's.")]
 ReasonCode = Annotated[str | None, typer.Option("--reason", help="Only those with this reason code.")]
 
@@ -28,12 +29,14 @@ def list_letters(
     site: AnySite = None,
     out: Where = None,
 ) -> None:
-    """List them, newest first."""
-    from awbflow.db import dead_letters
+    """List the open dead letters, newest first."""
+    from awbflow.db import dead_letters, sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
+        if site:
+            sites.get(db, site)
         found = dead_letters.newest(db, limit, is_open=not redriven, site=site, stage=stage, reason=reason)
     rows = [
         (
@@ -48,7 +51,7 @@ def list_letters(
         for one in found
     ]
     if as_json:
-        print("".join(f"{msgspec.json.encode(one).decode()}\n" for one in found), end="")
+        print_json_lines(found)
     elif rows:
         print_table(("ID", "TIME", "SITE", "STAGE", "REASON", "SUBJECT", "STATE"), rows)
     else:
@@ -56,7 +59,7 @@ def list_letters(
 
 
 @app.command()
-def show(letter_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = None) -> None:
+def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)], out: Where = None) -> None:
     """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
     from awbflow.db import dead_letters
     from awbflow_cli import deployment
@@ -68,7 +71,7 @@ def show(letter_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = N
 
 @app.command()
 def redrive(
-    letter_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    letter_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help=_AS_LISTED)] = None,
     every: Annotated[bool, typer.Option("--all", help="Every open one that fits the other options.")] = False,
     stage: StageName = None,
     reason: ReasonCode = None,
@@ -76,12 +79,14 @@ def redrive(
     out: Where = None,
 ) -> None:
     """Give them to their stages again, with fresh attempts. Mend the cause first."""
-    from awbflow.db import dead_letters
+    from awbflow.db import dead_letters, sites
     from awbflow_cli import deployment
 
     if bool(letter_ids) == every:
         raise Refused("Give their ids, or --all.")
     with deployment.transaction(out) as db:
+        if site:
+            sites.get(db, site)
         named = [_found(db, one) for one in dict.fromkeys(letter_ids or ())]
         letters = named or dead_letters.newest(db, None, site=site, stage=stage, reason=reason)[::-1]
         for letter in letters:

@@ -18,7 +18,7 @@ def doctor(
 ) -> None:
     """Check the settings, the dependencies and this machine, and say how to mend what is wrong.
 
-    Exits 1 if a check failed. Warnings leave it 0.
+    Exits with 1 if a check failed, but not for a warning.
     """
     from awbflow_cli.doctoring.findings import Level
     from awbflow_cli.doctoring.round import examine

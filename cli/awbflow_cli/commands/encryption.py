@@ -1,13 +1,29 @@
+import sys
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.options import By, Where
-from awbflow_cli.tables import print_table
+from awbflow_cli.options import AsJson, By, Where
+from awbflow_cli.tables import print_json_lines, print_table
 
 app = typer.Typer(name="encryption", help="Make a master key, see the sites' keys, and rotate them.")
+
+
+@dataclass
+class _SiteKey:
+    site: str
+    id: str
+    made_at: datetime | None = None
+    master: str | None = None
+    trouble: str | None = None
+
+    def row(self) -> tuple[str, ...]:
+        made = f"{self.made_at:%Y-%m-%d}" if self.made_at else "?"
+        return self.site, self.id, made, self.master or "?", f"no: {self.trouble}" if self.trouble else "yes"
 
 
 @app.command("new-key")
@@ -19,29 +35,30 @@ def new_key() -> None:
 
 
 @app.command()
-def status(out: Where = None) -> None:
+def status(as_json: AsJson = False, out: Where = None) -> None:
     """List the sites' keys, and whether the master keys in the settings open them. Exits with 1 if not."""
     from awbflow.domain.errors import Unavailable
     from awbflow.objects.port import MissingObject
     from awbflow_cli import deployment
 
-    rows = []
+    found = []
     with deployment.connect(out) as (ports, _):
         keyring = ports.objects.keyring
         for site, key_id in keyring.ids():
-            made = master = "?"
+            found.append(key := _SiteKey(site, key_id))
             try:
                 wrapped = keyring.wrapped(site, key_id)
-                made, master = f"{wrapped.made_at:%Y-%m-%d}", wrapped.master
+                key.made_at, key.master = wrapped.made_at, wrapped.master
                 keyring.named(site, key_id)
-                opens = "yes"
             except (MissingObject, Unavailable) as error:
-                opens = "no: it is damaged" if isinstance(error, MissingObject) else f"no: {error}"
-            rows.append((site, key_id, made, master, opens))
-    print("Encryption is on." if keyring.is_on else "Encryption is off: AWBFLOW_MASTER_KEY is not set.")
-    if rows:
-        print_table(("SITE", "KEY", "MADE", "WRAPPED BY", "OPENS"), rows)
-    if any(row[-1] != "yes" for row in rows):
+                key.trouble = "it is damaged" if isinstance(error, MissingObject) else str(error)
+    if as_json:
+        print_json_lines(found)
+    else:
+        print("Encryption is on." if keyring.is_on else "Encryption is off: AWBFLOW_MASTER_KEY is not set.")
+        if found:
+            print_table(("SITE", "KEY", "MADE", "WRAPPED BY", "OPENS"), [key.row() for key in found])
+    if any(key.trouble for key in found):
         raise typer.Exit(1)
 
 
@@ -53,7 +70,7 @@ def rotate(
 ) -> None:
     """Wrap every site's keys by AWBFLOW_MASTER_KEY, unwrapping with AWBFLOW_PREVIOUS_MASTER_KEY where needed.
 
-    No object is rewritten. It is safe to interrupt and to repeat.
+    No object is rewritten. It is safe to interrupt and to repeat. Exits with 1 if a key is damaged.
     """
     from awbflow.objects.port import MissingObject
     from awbflow_cli import deployment
@@ -73,5 +90,5 @@ def rotate(
             deployment.record(db, EVERY_SITE, "keys.rotated", None, by, **counts)
     print(f"Keys rewrapped: {counts['rewrapped']:,}. New site keys: {len(added):,}.")
     if damaged:
-        raise Refused(f"Damaged, and so left as they were: {', '.join(damaged)}. Keep the previous master key.")
+        sys.exit(f"awbflow: damaged, and so left as they were: {', '.join(damaged)}. Keep the previous master key.")
     print("The previous master key is now needed only for earlier backups.")

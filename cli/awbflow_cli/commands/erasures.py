@@ -1,30 +1,29 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
-from awbflow_cli.tables import print_table
+from awbflow_cli.tables import print_json_lines, print_table
 
-app = typer.Typer(name="erasures", help="List erasures, finish them, and show and check their attestations.")
+app = typer.Typer(name="erasures", help="List erasures, finish them, and show and verify their attestations.")
 _LARGEST_ATTESTATION = 16 * MEGABYTE
 
 
 @app.command("list")
 def list_erasures(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
-    """Newest first."""
+    """List the erasures, newest first."""
     from awbflow.db import erasures, sites
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         zone, found = sites.get(db, site), erasures.ordered(db, site, limit)
     if as_json:
-        for one in found:
-            print(msgspec.json.encode(one).decode())
+        print_json_lines(found)
         return
     rows = [
         (
@@ -41,7 +40,9 @@ def list_erasures(limit: Limit = 50, as_json: AsJson = False, site: SiteName = D
 
 @app.command()
 def show(
-    erasure_id: Annotated[str, typer.Argument(metavar="ID")], site: SiteName = DEFAULT_SITE, out: Where = None
+    erasure_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow erasures list shows it.")],
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
 ) -> None:
     """Print an erasure's signed attestation."""
     from awbflow.db import erasures
@@ -73,8 +74,8 @@ def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
         print("No erasure is unfinished.")
 
 
-@app.command()
-def key(out: Where = None) -> None:
+@app.command("public-key")
+def show_public_key(out: Where = None) -> None:
     """Print the public key that checks this deployment's attestations."""
     from awbflow.keeping import attesting
     from awbflow_cli import deployment
@@ -84,12 +85,14 @@ def key(out: Where = None) -> None:
 
 
 @app.command()
-def check(
-    file: Annotated[Path, typer.Argument(readable=False)],
-    public_key: Annotated[str | None, typer.Option("--key", help="A public key. Default: the deployment's.")] = None,
+def verify(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What awbflow erasures show printed.", readable=False)],
+    public_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="The signer's. Default: the deployment's.")
+    ] = None,
     out: Where = None,
 ) -> None:
-    """Check an attestation's signature. With --key it needs no deployment."""
+    """Check an attestation's signature, and exit with 1 if it fails. With --public-key it needs no deployment."""
     from awbflow.keeping import attesting
     from awbflow_cli import deployment
 
@@ -103,5 +106,8 @@ def check(
     else:
         with deployment.connect(out) as (ports, settings):
             known = list(map(attesting.public_key, attesting.signers(ports.objects, settings.attestation_key)))
-    said = attesting.checked(content, known)
+    try:
+        said = attesting.checked(content, known)
+    except Refused as fault:
+        sys.exit(f"awbflow: {fault}")
     print(f"It is genuine: {said['extent']} {said['name']} of site {said['site']}, erased at {said['finished_at']}.")

@@ -13,7 +13,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
 from awbflow.domain.listing import Layout
 from awbflow.domain.policy import Policy
-from awbflow_cli.options import Column, PolicyFile
+from awbflow_cli.options import AsOneJson, Column, PolicyFile
 from awbflow_cli.shares import percent
 from awbflow_cli.tables import print_table
 
@@ -39,10 +39,13 @@ def evaluate(
     ] = None,
     max_wrong: Annotated[
         list[str] | None,
-        typer.Option(metavar="[SLICE=]SHARE", help="Such as 0.5% or fax=2%. Default: the policy's automation.gate."),
+        typer.Option(
+            metavar="[SLICE=]SHARE", help="The most misfiled, such as 0.5% or fax=2%. Default: the policy's gate."
+        ),
     ] = None,
     min_touchless: Annotated[
-        list[str] | None, typer.Option(metavar="[SLICE=]SHARE", help=f"Likewise. Default: {_MIN_TOUCHLESS:.0%}.")
+        list[str] | None,
+        typer.Option(metavar="[SLICE=]SHARE", help=f"The least filed without a person. Default: {_MIN_TOUCHLESS:.0%}."),
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail a slice too small to prove its gates.")] = False,
     channel: Annotated[Channel, typer.Option(help="Judge the files as if they came this way.")] = Channel.PATH,
@@ -50,9 +53,12 @@ def evaluate(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the report there, as one page.", readable=False)
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON, and nothing else.")] = False,
+    as_json: AsOneJson = False,
 ) -> None:
-    """Judge a release, policy or calibrator on labelled documents. Exits with 1 if any one slice fails its gate."""
+    """Judge a release, policy or calibrator on labelled documents.
+
+    Exits with 1 if any one slice fails its gate.
+    """
     from rich.console import Console
     from rich.progress import track
 

@@ -1,12 +1,11 @@
 from typing import Annotated
 
-import msgspec
 import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli import subjects
 from awbflow_cli.options import AsJson, By, SiteName, Where, same_place, who
-from awbflow_cli.tables import print_table
+from awbflow_cli.tables import print_json_lines, print_table
 
 app = typer.Typer(name="holds", help="Legal holds, which stop both erasure and retention.")
 Why = Annotated[str, typer.Option(metavar="WORDS", help="Such as the matter's reference.")]
@@ -35,7 +34,7 @@ def place(
 
 @app.command()
 def lift(
-    hold_id: Annotated[str, typer.Argument(metavar="ID")],
+    hold_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow holds list shows it.")],
     why: Why,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
@@ -51,15 +50,14 @@ def lift(
 
 @app.command("list")
 def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
-    """Those that stand."""
+    """List the holds that stand."""
     from awbflow.db import holds, sites
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         zone, found = sites.get(db, site), holds.standing(db, site)
     if as_json:
-        for one in found:
-            print(msgspec.json.encode(one).decode())
+        print_json_lines(found)
         return
     rows = [(one.id, str(one.subject), zone.shown(one.placed_at), one.placed_by, repr(one.why)) for one in found]
     print_table(("ID", "ON", "PLACED", "BY", "WHY"), rows)

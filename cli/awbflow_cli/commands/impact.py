@@ -1,9 +1,9 @@
 import shlex
 from collections import Counter
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Annotated
 
-import msgspec
 import typer
 
 from awbflow import times
@@ -11,7 +11,9 @@ from awbflow.domain.calibration import SHIPPED
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
+from awbflow_cli.options import AsJson, SiteName, Where, same_place
+
+_SHOWN = 20
 
 
 def impact(
@@ -19,7 +21,7 @@ def impact(
         int | None, typer.Option(min=1, max=10**9, metavar="VERSION", help="Made under this policy.")
     ] = None,
     list_version: Annotated[
-        int | None, typer.Option("--list", min=0, max=10**9, metavar="VERSION", help="Made with this list.")
+        int | None, typer.Option(min=0, max=10**9, metavar="VERSION", help="Made with this list.")
     ] = None,
     model: Annotated[
         str | None,
@@ -30,21 +32,20 @@ def impact(
     ] = None,
     until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Made before then.")] = None,
     superseded: Annotated[bool, typer.Option("--superseded", help="Those that no longer stand, too.")] = False,
-    limit: Limit = 20,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=10**9, help=f"The most to list. Default: {_SHOWN}, or with --json all.")
+    ] = None,
     as_json: AsJson = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Find the decisions that a policy, a model or a list has touched, or that were made at some time.
-
-    --json prints all of them.
-    """
+    """Find the decisions that a policy, a model or a list has touched, or that were made at some time."""
     from awbflow.db import calibrators, impact, lists, policies, sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     if all(one is None for one in (policy, list_version, model, since, until)):
-        raise Refused("Give at least one of --policy, --list, --model, --from and --to.")
+        raise Refused("Give at least one of --policy, --list-version, --model, --from and --to.")
     shown: list[tuple[str, ...]] = []
     received: list[datetime] = []
     outcomes = Counter[str]()
@@ -59,20 +60,19 @@ def impact(
         if list_version and list_version > lists.current_version(db, site):
             raise Refused(f"Site {site} has no list version {list_version}.")
         model = calibrators.shipped().id if model == SHIPPED else model
-        for one in impact.of(db, impact.Wanted(site, policy, list_version, model, start, end, superseded)):
-            if as_json:
-                print(msgspec.json.encode(one).decode())
-                continue
+        touched = impact.of(db, impact.Wanted(site, policy, list_version, model, start, end, superseded))
+        if as_json:
+            print_json_lines(islice(touched, limit))
+            return
+        for one in touched:
             outcome = (one.reason or one.status) + ", by a person" * (one.decided_by != SYSTEM)
             outcomes[outcome] += 1
             received = [pick(one.received_at, one.received_at, *received) for pick in (min, max)]
-            if len(shown) < limit:
+            if len(shown) < (limit or _SHOWN):
                 version = f"{one.version}{'' if one.is_current else ' (superseded)'}"
                 shown.append(
                     (one.submission_id, version, owner.shown(one.decided_at), outcome, ",".join(one.awbs), one.file)
                 )
-    if as_json:
-        return
     if not shown:
         print("No decision was touched." if superseded else "No decision that still stands was touched.")
         return

@@ -4,9 +4,9 @@ import typer
 
 from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Where
+from awbflow_cli.options import AnySite, AsJson, SiteName, Where
 
-app = typer.Typer(name="keys", help="API keys.")
+app = typer.Typer(name="keys", help="The keys with which other systems call the HTTP API.")
 
 
 @app.command()
@@ -30,14 +30,20 @@ def create(
 
 
 @app.command("list")
-def list_keys(out: Where = None) -> None:
+def list_keys(as_json: AsJson = False, site: AnySite = None, out: Where = None) -> None:
     """List the keys by id, which is the part of a key after `awb_`."""
+    from awbflow.db import sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
     from awbflow_ingress.api import keys
 
     with deployment.transaction(out) as db:
-        every = keys.every(db)
+        if site:
+            sites.get(db, site)
+        every = [key for key in keys.every(db) if not site or key.site == site]
+    if as_json:
+        print_json_lines(every)
+        return
     rows = [
         (k.id, k.site, f"{k.created_at:%Y-%m-%d}", "revoked" if k.revoked_at else "active", ",".join(k.scopes), k.label)
         for k in every
@@ -46,7 +52,9 @@ def list_keys(out: Where = None) -> None:
 
 
 @app.command()
-def revoke(key_id: Annotated[str, typer.Argument(metavar="ID")], out: Where = None) -> None:
+def revoke(
+    key_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow keys list shows it.")], out: Where = None
+) -> None:
     """Refuse a key from now on."""
     from awbflow_cli import deployment
     from awbflow_ingress.api import keys

@@ -9,14 +9,15 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import DONE_FOLDER, MailChannel, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AnySite, SiteName, Where, same_place
+from awbflow_cli.options import AnySite, AsJson, SiteName, Where, same_place
 from awbflow_cli.site_edits import secret_reference
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
 
 _SERVER, _LOGIN, _MESSAGES = "Server", "Login", "Messages"
-_NOT_A_REFERENCE = "--{} takes where the secret is kept, as env:VARIABLE or file:PATH, not the secret itself."
+_NOT_A_REFERENCE = "--{} takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
+_KEPT = "kept: file:PATH or env:VARIABLE."
 _USUAL_PORTS = {Security.TLS: 993, Security.STARTTLS: 143, Security.NONE: 143}
 
 
@@ -38,11 +39,11 @@ def add(
     port: Annotated[int | None, _option(_SERVER, "N", "Default: 993 for tls, else 143.", min=1, max=65535)] = None,
     security: Annotated[Security, _option(_SERVER, None, "none is only for a server on this machine.")] = Security.TLS,
     ca_file: Annotated[Path | None, _option(_SERVER, "PEM", "Your own certificate authority.")] = None,
-    password: Annotated[Text, _option(_LOGIN, "REF", "Where the password is: env:VARIABLE or file:PATH.")] = None,
+    password: Annotated[Text, _option(_LOGIN, "REF", f"Where the password is {_KEPT}")] = None,
     tenant: Annotated[Text, _option(_LOGIN, "ID", "The Microsoft 365 tenant.")] = None,
     client_id: Annotated[Text, _option(_LOGIN, "ID", "The OAuth2 application.")] = None,
-    client_secret: Annotated[Text, _option(_LOGIN, "REF", "Where the application's secret is.")] = None,
-    refresh_token: Annotated[Text, _option(_LOGIN, "REF", "Where the refresh token is, if one is used.")] = None,
+    client_secret: Annotated[Text, _option(_LOGIN, "REF", f"Where the application's secret is {_KEPT}")] = None,
+    refresh_token: Annotated[Text, _option(_LOGIN, "REF", f"Where any refresh token is {_KEPT}")] = None,
     token_url: Annotated[Text, _option(_LOGIN, "URL", "The OAuth2 token endpoint.")] = None,
     scope: Annotated[Text, _option(_LOGIN, "TEXT", "The OAuth2 scope to ask for.")] = None,
     folder: Annotated[str, _option(_MESSAGES, "NAME", "The folder to read.")] = "INBOX",
@@ -139,24 +140,31 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: Where = None) -> None
 
 
 @app.command("list")
-def list_mailboxes(site: AnySite = None, out: Where = None) -> None:
+def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: Where = None) -> None:
     """List the mailboxes, and how the last visit to each went."""
     from awbflow.db import sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
     from awbflow_ingress.mail import schedule
     from awbflow_ingress.mail.stage import Mailbox
 
     with deployment.transaction(out) as db:
         chosen, standings = [sites.get(db, site)] if site else sites.every(db), schedule.every(db)
-    rows = []
+    rows, listed = [], []
     for owner in chosen:
         for mailbox in Mailbox.all_of(owner):
-            state, visited, channel = "new", "never", mailbox.channel
+            state, visited_at, channel = "new", None, mailbox.channel
             if (standing := standings.get((owner.name, mailbox.name))) and standing.visited_at:
-                state, visited = standing.trouble or "ok", f"{owner.local(standing.visited_at):%Y-%m-%dT%H:%M:%S}"
-            place = channel.user, f"{channel.host}:{channel.port}", channel.folder
-            rows.append((mailbox.name, owner.name, state if owner.enabled else "disabled", visited, *place))
+                state, visited_at = standing.trouble or "ok", standing.visited_at
+            state = state if owner.enabled else "disabled"
+            visited = f"{owner.local(visited_at):%Y-%m-%dT%H:%M:%S}" if visited_at else "never"
+            server = f"{channel.host}:{channel.port}"
+            rows.append((mailbox.name, owner.name, state, visited, channel.user, server, channel.folder))
+            place = {"user": channel.user, "host": channel.host, "port": channel.port, "folder": channel.folder}
+            listed.append({"name": mailbox.name, "site": owner.name, "state": state, "visited_at": visited_at} | place)
+    if as_json:
+        print_json_lines(listed)
+        return
     print_table(("NAME", "SITE", "STATE", "VISITED", "USER", "SERVER", "FOLDER"), rows)
 
 
@@ -166,7 +174,10 @@ def check(
     site: AnySite = None,
     out: Where = None,
 ) -> None:
-    """Log in and say what is wrong, if anything. No message is taken. Run it where the secrets are."""
+    """Log in and say what is wrong. No message is taken. Run it where the secrets are.
+
+    Exits with 1 if anything is.
+    """
     from awbflow.db import sites
     from awbflow_cli import deployment
     from awbflow_ingress.mail import checking

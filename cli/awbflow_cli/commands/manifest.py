@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 app = typer.Typer(name="manifest", help="Show, verify and sign the list of what a release is made of.")
 
 SigningKey = Annotated[
-    str, typer.Option("--key", metavar="file:PATH|env:VAR", help="The private key: 32 random bytes in base64.")
+    str,
+    typer.Option(
+        "--key",
+        metavar="REF",
+        help="Where the private key, 32 random bytes in base64, is kept: file:PATH or env:VARIABLE.",
+    ),
 ]
 _TRUST = {
     "signed": "It is signed by {signer}, which is in AWBFLOW_RELEASE_KEY.",
@@ -52,7 +57,9 @@ def show(as_json: Annotated[bool, typer.Option("--json", help="Print it whole, w
 
 @app.command()
 def verify(
-    service: Annotated[Service | None, typer.Option(help="Only what this service uses, as in its image.")] = None,
+    service: Annotated[
+        Service | None, typer.Option(metavar="NAME", help="Only what this service uses, as in its image.")
+    ] = None,
 ) -> None:
     """Make the check that is made at every start, and list each fault. Exits with 1 if there is any."""
     from awbflow.release import installed

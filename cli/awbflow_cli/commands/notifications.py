@@ -12,7 +12,7 @@ from awbflow.domain.mail import Security
 from awbflow.domain.notifying import Smtp
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed
-from awbflow_cli.options import SiteName, Where, same_place
+from awbflow_cli.options import CaFile, SiteName, Where, same_place, secret_option
 from awbflow_cli.site_edits import secret_reference, with_given
 
 app = typer.Typer(name="notifications", help="Telling supervisors of overdue, escalated and quarantined cases.")
@@ -22,29 +22,32 @@ _NOT_A_REFERENCE = "--password takes where the password is kept, as file:PATH or
 
 
 def _minutes(words: str) -> object:
-    return typer.Option(min=0, max=100_000, metavar="MINUTES", help=words)
+    return typer.Option(min=0, max=100_000, metavar="N", help=words)
 
 
 @app.command("set")
 def set_notifications(
     to: Annotated[
-        list[str] | None, typer.Option(metavar="ADDRESS", help='Whom to mail. Give each wanted, or "" for nobody.')
+        list[str] | None,
+        typer.Option("--recipient", metavar="ADDRESS", help='Whom to mail. Give each wanted, or "" for nobody.'),
     ] = None,
-    overdue: Annotated[int | None, _minutes("How long a case may wait. Default: 60.")] = None,
-    urgent_overdue: Annotated[int | None, _minutes("How long an urgent one may. Default: 10.")] = None,
-    every: Annotated[int | None, _minutes("The least time between two digests. Default: 10.")] = None,
-    host: Annotated[str | None, typer.Option("--smtp", metavar="HOST", help="The mail server.")] = None,
-    sender: Annotated[str | None, typer.Option("--from", metavar="ADDRESS", help="Whom mail is from.")] = None,
+    overdue_minutes: Annotated[int | None, _minutes("How long a case may wait. Default: 60.")] = None,
+    urgent_overdue_minutes: Annotated[int | None, _minutes("How long an urgent one may. Default: 10.")] = None,
+    digest_minutes: Annotated[int | None, _minutes("The least time between two digests. Default: 10.")] = None,
+    host: Annotated[str | None, typer.Option(metavar="NAME", help="The SMTP server.")] = None,
+    sender: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Whom mail is from.")] = None,
     security: Annotated[
         Security | None,
-        typer.Option(case_sensitive=False, help="Default: starttls, tls at port 465, none on loopback."),
+        typer.Option(
+            case_sensitive=False, help="How to connect. Default: starttls, tls at port 465, none on loopback."
+        ),
     ] = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 587, 465 or 25, by --security.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The server's port. Default: 587, 465 or 25, by --security.")
+    ] = None,
     user: Annotated[str | None, typer.Option(metavar="NAME", help='To log in as, or "" for no login.')] = None,
-    password: Annotated[str | None, typer.Option(metavar="REF", help="Where it is: file:PATH or env:VARIABLE.")] = None,
-    ca_file: Annotated[
-        str | None, typer.Option(metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
-    ] = None,
+    password: Annotated[str | None, secret_option("the password")] = None,
+    ca_file: CaFile = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
@@ -54,13 +57,15 @@ def set_notifications(
     from awbflow_console.notifying import unsent
 
     recipients = None if to is None else tuple(dict.fromkeys(re.findall(r"[^,;\s]+", " ".join(to))))
-    times = {"overdue_minutes": overdue, "urgent_overdue_minutes": urgent_overdue, "digest_minutes": every}
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         server = old.notifying.smtp
         if any(one is not None for one in (host, sender, security, port, user, password, ca_file)):
             server = _with_login(_server(server, host, sender, security, port), user, password, ca_file)
-        new = replace(old, notifying=with_given(old.notifying, to=recipients, smtp=server, **times))
+        rules = with_given(
+            old.notifying, overdue_minutes=overdue_minutes, urgent_overdue_minutes=urgent_overdue_minutes
+        )
+        new = replace(old, notifying=with_given(rules, to=recipients, smtp=server, digest_minutes=digest_minutes))
         deployment.change_site(db, new, "notifications.set")
         unsent.follow(db, new)
     show(site, out)
@@ -93,7 +98,10 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 @app.command("test")
 def try_notifications(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
-    """Send a test to each recipient and webhook. Run it where the password is."""
+    """Send a test to each recipient and webhook. Run it where the password is.
+
+    Exits with 1 if a mail is not taken.
+    """
     from awbflow.db import effects, sites
     from awbflow_cli import deployment
     from awbflow_console.notifying import digests, letters, smtp
@@ -128,7 +136,7 @@ def _server(
         security = security or (Security.TLS if port == _PORTS[Security.TLS] else None)
         return with_given(old, sender=sender, security=security, port=port)
     if not (host and (sender := sender or (old.sender if old else None))):
-        raise Refused("Mail needs a server: give --smtp and --from.")
+        raise Refused("Mail needs a server: give --host and --sender.")
     usual = Security.TLS if port == _PORTS[Security.TLS] else Security.NONE if is_loopback(host) else Security.STARTTLS
     return Smtp(host, port or _PORTS[security or usual], security or usual, sender)
 

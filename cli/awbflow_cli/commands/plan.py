@@ -3,18 +3,24 @@ from typing import Annotated
 
 import typer
 
+from awbflow_cli.options import AsOneJson
+
 
 def plan(
-    files_a_day: Annotated[int, typer.Argument(min=1, max=10**10, metavar="FILES_A_DAY")],
-    pages: Annotated[float, typer.Option(min=1, max=2000, help="In the mean file.")] = 15,
-    scanned: Annotated[int, typer.Option(min=0, max=100, help="Percent of pages.")] = 50,
-    deep: Annotated[float, typer.Option(min=0, max=100, help="Percent of scanned pages that are read deeply.")] = 2,
+    files_a_day: Annotated[
+        int, typer.Argument(min=1, max=10**10, metavar="FILES_A_DAY", help="Of all sites together.")
+    ],
+    pages: Annotated[float, typer.Option(min=1, max=2000, help="Pages in the mean file.")] = 15,
+    scanned: Annotated[int, typer.Option("--scanned-percent", min=0, max=100, help="Pages that are scans.")] = 50,
+    deep: Annotated[float, typer.Option("--deep-percent", min=0, max=100, help="Scans that are read deeply.")] = 2,
     peak: Annotated[float, typer.Option(min=1, max=1000, help="Keep up with this many times the mean rate.")] = 1,
-    review: Annotated[float, typer.Option(min=0, max=100, help="Percent of files that a person decides.")] = 1,
+    review: Annotated[float, typer.Option("--review-percent", min=0, max=100, help="Files that a person decides.")] = 1,
     case_seconds: Annotated[float, typer.Option(min=1, max=3600, help="A reviewer's time for one case.")] = 30,
-    shift_hours: Annotated[float, typer.Option(min=1, max=24)] = 8,
-    costs: Annotated[Path | None, typer.Option(help="From make bench on your own machines.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print it as one line.")] = False,
+    shift_hours: Annotated[float, typer.Option(min=1, max=24, help="A reviewer's working day.")] = 8,
+    costs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Costs from make bench on your own machines.")
+    ] = None,
+    as_json: AsOneJson = False,
 ) -> None:
     """Size a cluster: cores, replicas, partitions, storage and reviewers, at 75% utilisation."""
     import msgspec

@@ -11,7 +11,7 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AnySite, By, SiteName, Where, same_place, who
+from awbflow_cli.options import AnySite, AsJson, By, SiteName, Where, same_place, who
 
 if TYPE_CHECKING:
     from awbflow.db.policies import Version
@@ -25,12 +25,14 @@ Replacing = Annotated[
     int | None,
     typer.Option(min=1, max=10**9, metavar="VERSION", help="Take effect when that version did, in its place."),
 ]
-Note = Annotated[str | None, typer.Option(metavar="WORDS", help="Why. It is kept with the version.")]
+Why = Annotated[str | None, typer.Option(metavar="WORDS", help="The reason. It is kept with the version.")]
 
 
 @app.command()
 def show(
-    version: Annotated[int | None, typer.Argument(min=1, max=10**9, help="Default: the one in force.")] = None,
+    version: Annotated[
+        int | None, typer.Argument(metavar="[VERSION]", min=1, max=10**9, help="Default: the one in force.")
+    ] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help=f"The one in force then. {times.HELP}")] = None,
     known_at: Annotated[str | None, typer.Option(metavar="TIME", help="Of those that were recorded by then.")] = None,
     site: SiteName = DEFAULT_SITE,
@@ -51,15 +53,18 @@ def show(
     print(policy_text.written(found.policy), end="")
 
 
-@app.command("list")
-def list_versions(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+@app.command("versions")
+def list_versions(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """List the versions, and mark the one in force."""
     from awbflow.db import policies, sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
         owner, versions, current = sites.get(db, site), policies.history(db, site), policies.in_force(db, site, now())
+    if as_json:
+        print_json_lines(_described(one, in_force=one == current) for one in versions)
+        return
     rows = [
         (
             f"{one.version}{'*' * (one == current)}",
@@ -70,16 +75,17 @@ def list_versions(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
         )
         for one in versions
     ]
-    print_table(("VERSION", "EFFECTIVE", "RECORDED", "BY", "NOTE"), rows)
+    print_table(("VERSION", "EFFECTIVE", "RECORDED", "BY", "WHY"), rows)
     if owner.all_to_review:
         print(f"Everything goes to review until: awbflow policy resume{same_place(site, out)}")
 
 
 @app.command()
 def diff(
-    old: Annotated[str, typer.Argument(help="A version, or a file.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A version, or a file.")],
     new: Annotated[
-        str | None, typer.Argument(help="Another. Without it, the first is compared with the one in force.")
+        str | None,
+        typer.Argument(metavar="[NEW]", help="Another. Without it, the first is compared with the one in force."),
     ] = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -101,10 +107,12 @@ def diff(
 
 @app.command()
 def publish(
-    file: Annotated[Path, typer.Argument(help="TOML, as awbflow policy show prints it.", readable=False)],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="TOML, as awbflow policy show prints it.", readable=False)
+    ],
     effective: Effective = None,
     replacing: Replacing = None,
-    note: Note = None,
+    why: Why = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -113,7 +121,7 @@ def publish(
     from awbflow_cli import inputs
 
     policy = inputs.policy_in(file)
-    _publish(site, out, lambda _: policy, effective, replacing, note, by)
+    _publish(site, out, lambda _: policy, effective, replacing, why, by)
 
 
 @app.command("set")
@@ -121,7 +129,7 @@ def set_values(
     edits: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="Such as numbers.formats=fedex,iata.")],
     effective: Effective = None,
     replacing: Replacing = None,
-    note: Note = None,
+    why: Why = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -129,7 +137,7 @@ def set_values(
     """Publish a new version that differs only in these values."""
     from awbflow import policy_text
 
-    _publish(site, out, lambda before: policy_text.edited(before, edits), effective, replacing, note, by)
+    _publish(site, out, lambda before: policy_text.edited(before, edits), effective, replacing, why, by)
 
 
 @app.command()
@@ -150,7 +158,7 @@ def _publish(
     make: Callable[[Policy], Policy],
     effective: str | None,
     replacing: int | None,
-    note: str | None,
+    why: str | None,
     by: str | None,
 ) -> None:
     from awbflow import policy_text
@@ -170,8 +178,8 @@ def _publish(
         if (policy := make(before.policy)) == before.policy:
             print(f"Version {before.version} is the same, and is in force then. Nothing was published.")
             return
-        new = sites.publish(db, site, policy, when, who(by), note and as_text(note))
-        deployment.record(db, site, "policy.published", by=by, version=new.version, effective_at=when, why=note)
+        new = sites.publish(db, site, policy, when, who(by), why and as_text(why))
+        deployment.record(db, site, "policy.published", by=by, version=new.version, effective_at=when, why=why)
         later = policies.history(db, site)
     print(f"Version {new.version} takes effect from {_effective(owner, new)}. Against version {before.version}:")
     print(*(f"  {line}" for line in policy_text.differences(before.policy, policy)), sep="\n")
@@ -194,6 +202,11 @@ def _switch(site: str | None, out: Path | None, *, all_to_review: bool) -> list[
             new = structs.replace(sites.get(db, name, lock=True), all_to_review=all_to_review)
             deployment.change_site(db, new, "policy.stopped" if all_to_review else "policy.resumed")
     return names
+
+
+def _described(version: "Version", *, in_force: bool) -> dict[str, object]:
+    recorded = {"recorded_at": version.recorded_at, "recorded_by": version.recorded_by, "why": version.note}
+    return {"version": version.version, "in_force": in_force, "effective_at": version.effective_at} | recorded
 
 
 def _effective(site: Site, version: "Version") -> str:

@@ -4,7 +4,7 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Submission, Where, who
+from awbflow_cli.options import By, SiteName, Submission, Where, who
 
 
 def release(
@@ -12,10 +12,11 @@ def release(
     pages: Annotated[
         list[int] | None, typer.Option("--page", min=1, help="Only this page, counted from 1. Give each wanted.")
     ] = None,
+    by: By = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Print pages that were held as repeats after all."""
+    """Release pages that were held back as repeats, so that they are printed."""
     from awbflow.db import results, screenings, sites, submissions
     from awbflow_cli import deployment, explaining
 
@@ -26,8 +27,8 @@ def release(
         found, *others = [result for result in named if result.duplicate_pages] or named
         if others:
             raise Refused(f"{len(named)} submissions have that name. Give an id, such as {found.id}")
-        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who()).pages
-        deployment.record(db, site, "pages.released", found.id, pages=released)
+        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who(by)).pages
+        deployment.record(db, site, "pages.released", found.id, by, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
         print(f"Released before, and printed only once: {explaining.page_numbers(earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:

@@ -38,16 +38,18 @@ def start(
         str | None, typer.Option(metavar="FILE|VERSION", help="For what-if. Default: the one for each file's time.")
     ] = None,
     calibrator: Annotated[str | None, typer.Option(metavar="ID", help="For what-if, in place of the policy's.")] = None,
-    rate: Annotated[float, typer.Option(metavar="N", help=_RATE_HELP)] = DEFAULT_RATE,
+    rate: Annotated[float, typer.Option(metavar="PER_SECOND", help=_RATE_HELP)] = DEFAULT_RATE,
     wait: Wait = True,
     as_json: AsJson = False,
     by: By = None,
-    site: Annotated[str | None, typer.Option(help="Only this site. Without it, each site gets a replay.")] = None,
+    site: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this site. Without it, each site gets a replay.")
+    ] = None,
     out: Where = None,
 ) -> None:
     """Start a replay, and print its report.
 
-    It exits with 1 if a file could not be replayed, or if an original replay finds a difference.
+    Exits with 1 if a file could not be replayed, or if an original replay finds a difference.
     """
     from awbflow.db import policies, replays, sites
     from awbflow_cli import deployment, inputs
@@ -107,7 +109,7 @@ def items(
     replay: Id,
     results: Annotated[
         list[Result] | None,
-        typer.Option("--result", help="Give each wanted. Default: error, differs, corrected and stale."),
+        typer.Option("--result", help="Only these. Give each wanted. Default: error, differs, corrected and stale."),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, max=10**9, help="The most to list. Default: all.")] = None,
     as_json: AsJson = False,
@@ -139,7 +141,7 @@ def pause(replay: Id, out: Where = None) -> None:
 @app.command()
 def resume(
     replay: Id,
-    rate: Annotated[float | None, typer.Option(metavar="N", help=f"{_RATE_HELP} Default: as before.")] = None,
+    rate: Annotated[float | None, typer.Option(metavar="PER_SECOND", help=f"{_RATE_HELP} Default: as before.")] = None,
     wait: Wait = True,
     as_json: AsJson = False,
     out: Where = None,

@@ -13,7 +13,9 @@ _LEDGER = "Where to learn of later erasures and holds: a later backup, the old f
 
 def restore(
     backup: Annotated[Path, typer.Argument(metavar="FILE", help="What awbflow backup made.", readable=False)],
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The embedded folder to restore.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder of awbflow run or serve to restore.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace DIR's database. The files that it received since are kept.")
     ] = False,
@@ -21,18 +23,24 @@ def restore(
     none_later: Annotated[
         bool, typer.Option("--no-later-erasures", help="Nothing has been erased or held since the backup.")
     ] = False,
-    check: Annotated[bool, typer.Option("--check", help="Only check that the backup is whole.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Only check that it is whole. Exits with 1 if not.")] = False,
     by: By = None,
 ) -> None:
-    """Restore an embedded folder, without what has been erased since the backup. Safe to interrupt and repeat."""
+    """Restore the folder of run or serve, without what has been erased since the backup.
+
+    It is safe to interrupt and to repeat.
+    """
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
-    from awbflow_cli.recovering import restoring
+    from awbflow_cli.recovering import archive, restoring
 
     logs.configure("warning", as_json=False)
     if check:
         with TemporaryDirectory() as scratch:
-            label = restoring.check(backup, Path(scratch))
+            try:
+                label = restoring.check(backup, Path(scratch))
+            except archive.Damaged as fault:
+                sys.exit(f"awbflow: {fault}")
         print(f"{label.name} is whole.")
         return
     if out is None:

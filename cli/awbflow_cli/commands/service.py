@@ -10,16 +10,17 @@ from awbflow_cli.wiring import REPLAYING, Lane, Service, replay_stages, stages
 
 
 def service(
-    name: Annotated[Service, typer.Argument(metavar="NAME")],
+    name: Annotated[Service, typer.Argument(metavar="NAME", help=f"One of {', '.join(Service)}.")],
     lane: Annotated[Lane, typer.Option(help="replay: work only for replays, at low priority.")] = Lane.LIVE,
-    stage: Annotated[list[str] | None, typer.Option(help="Run only this stage of it, such as ocr-deep.")] = None,
+    stage: Annotated[
+        list[str] | None, typer.Option(help="Run only this stage, such as ocr-deep. Give each wanted.")
+    ] = None,
     host: Host = None,
     port: Port = None,
 ) -> None:
     """Run one service against Kafka, S3 and PostgreSQL.
 
-    NAME is ingress, render, ocr, match, dedup, batch, action-outbox, console or monitor. Each serves /metrics, /healthz
-    and /readyz; ingress serves the API too. The monitor needs no database.
+    Each serves /metrics, /healthz and /readyz; ingress serves the API too. The monitor needs no database.
     """
     if lane is Lane.REPLAY and name not in REPLAYING:
         raise Refused(f"The replay lane has only {', '.join(REPLAYING)}.")

@@ -10,13 +10,17 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site, TimeBasis
 from awbflow_cli import site_edits as edits
-from awbflow_cli.options import Where, who
+from awbflow_cli.options import AsJson, Where, who
 
-app = typer.Typer(name="sites", help="Sites. A change takes effect without a restart.")
+app = typer.Typer(
+    name="sites", help="The sites, each with its own list, policy and people. A change takes effect without a restart."
+)
 
-Name = Annotated[str, typer.Argument(help="Lower-case letters, digits and hyphens.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The site's name: lower-case letters, digits and hyphens.")]
 Zone = Annotated[str | None, typer.Option(help="The time zone on covers, such as America/Toronto.")]
-Folder = Annotated[Path | None, typer.Option(help="The target called folder: PENDING_PRINT and the rest go in it.")]
+Folder = Annotated[
+    Path | None, typer.Option(help="Where PENDING_PRINT and the rest go. It is the target called folder.")
+]
 Inbox = Annotated[Path | None, typer.Option(help="A hot folder to take files from.")]
 Subfolders = Annotated[
     bool | None,
@@ -25,15 +29,31 @@ Subfolders = Annotated[
 Http = Annotated[bool | None, typer.Option("--http/--no-http", help="Whether it takes files over HTTP.")]
 Rate = Annotated[
     int | None,
-    typer.Option("--requests-per-minute", min=0, max=1_000_000, help="Its own HTTP rate limit. 0 is the setting's."),
+    typer.Option(
+        "--requests-per-minute",
+        min=0,
+        max=1_000_000,
+        help="Its own HTTP rate limit, or 0 for AWBFLOW_REQUESTS_PER_MINUTE.",
+    ),
 ]
 UrgentWithin = Annotated[
-    int | None, typer.Option(min=0, max=100_000, metavar="MINUTES", help="How near a cut-off makes a file urgent.")
+    int | None,
+    typer.Option(
+        "--urgent-within-minutes",
+        min=0,
+        max=100_000,
+        metavar="N",
+        help="How near a cut-off makes a file urgent. Default: 120.",
+    ),
 ]
 ListWait = Annotated[
     int | None,
     typer.Option(
-        min=0, max=100_000, metavar="MINUTES", help="How long an unlisted file waits for the list before it is queued."
+        "--list-wait-minutes",
+        min=0,
+        max=100_000,
+        metavar="N",
+        help="How long an unlisted file waits for the list before it is queued. Default: 240.",
     ),
 ]
 Basis = Annotated[
@@ -45,7 +65,7 @@ Basis = Annotated[
 Secrets = Annotated[
     list[str] | None,
     typer.Option(
-        "--secret", metavar="NAME=REF", help="Where a secret is kept: env:VARIABLE or file:PATH. NAME= removes it."
+        "--secret", metavar="NAME=REF", help="Where a secret is kept: file:PATH or env:VARIABLE. NAME= removes it."
     ),
 ]
 
@@ -80,7 +100,7 @@ def create(
     site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
     with deployment.transaction(out, create=True) as db:
         if not sites.create(db, site, by=who()):
-            raise Refused(f"Site {name} exists already: use awbflow sites change.")
+            raise Refused(f"Site {name} exists already: use awbflow sites set.")
         deployment.record(db, name, "site.created")
     edits.make_folders(folder, inbox)
     _print(site)
@@ -91,8 +111,8 @@ def create(
         )
 
 
-@app.command()
-def change(
+@app.command("set")
+def set_site(
     name: Name,
     folder: Folder = None,
     zone: Zone = None,
@@ -107,7 +127,7 @@ def change(
     secrets: Secrets = None,
     out: Where = None,
 ) -> None:
-    """Change what is given, and keep the rest."""
+    """Change a site. An option that is not given changes nothing."""
 
     def edit(site: Site) -> Site:
         site = edits.with_given(
@@ -144,14 +164,17 @@ def show(name: Name, out: Where = None) -> None:
 
 
 @app.command("list")
-def list_sites(out: Where = None) -> None:
+def list_sites(as_json: AsJson = False, out: Where = None) -> None:
     """List the sites."""
     from awbflow.db import sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
         every = sites.every(db)
+    if as_json:
+        print_json_lines(every)
+        return
     print_table(("NAME", "STATE", "ZONE", "CHANNELS", "TARGETS"), [_row(site) for site in every])
 
 

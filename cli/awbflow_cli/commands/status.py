@@ -1,17 +1,13 @@
-from typing import Annotated
-
 import msgspec
 import typer
 
-from awbflow_cli.options import Where
+from awbflow_cli.options import AsOneJson, Where
 
 
-def status(
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False, out: Where = None
-) -> None:
+def status(as_json: AsOneJson = False, out: Where = None) -> None:
     """Show each stage's lag and health, and what waits for a person.
 
-    Exits 0 if all is well, 1 if a dependency does not answer, and 3 if something else needs attention.
+    Exits with 1 if a dependency does not answer, and with 3 if something else needs attention.
     """
     from awbflow_cli import deployment, standing, standing_words
 

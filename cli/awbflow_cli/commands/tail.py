@@ -14,15 +14,18 @@ def tail(
     topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Without its prefix, such as matched.")],
     last: Annotated[
         int | None,
-        typer.Option("--last", "-n", min=0, max=100_000, help=f"So many. Default: {_LAST}, or with --since all."),
+        typer.Option("--last", "-n", min=0, max=100_000, help=f"How many. Default: {_LAST}, or with --from all."),
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on, as more arrive.")] = False,
     since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="2026-03-01 08:00 (in UTC), or so long ago: 90m, 6h, 2d.")
+        str | None,
+        typer.Option(
+            "--from", metavar="TIME", help="Start then: 2026-03-01 08:00 (in UTC), or so long ago: 90m, 6h, 2d."
+        ),
     ] = None,
     site: AnySite = None,
     submission: Annotated[str | None, typer.Option(metavar="ID", help="Only this submission's, or batch's.")] = None,
-    lane: Annotated[Lane, typer.Option(help="Whose topic.")] = Lane.LIVE,
+    lane: Annotated[Lane, typer.Option(help="The lane whose topic it is.")] = Lane.LIVE,
     as_json: AsJson = False,
     out: Where = None,
 ) -> None:

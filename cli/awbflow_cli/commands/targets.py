@@ -4,30 +4,33 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
-from msgspec import structs
+from msgspec import structs, to_builtins
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
-from awbflow_cli.options import SiteName, Where, who
+from awbflow_cli.options import AsJson, CaFile, SiteName, Where, secret_option, who
 from awbflow_cli.site_edits import make_folders, secret_reference, with_given
 
 app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
 
 T = TypeVar("T", FolderTarget, S3Target, WebhookTarget)
-Name = Annotated[str, typer.Argument(help="A new target's name, or the name of one to change.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A new target's name, or the name of one to change.")]
 Feeds = Annotated[
     list[Feed] | None,
-    typer.Option("--takes", case_sensitive=False, help="Give each wanted. Default: all that it can, but cases."),
+    typer.Option(
+        "--takes", case_sensitive=False, help="What it is sent. Give each wanted. Default: all it can take but cases."
+    ),
 ]
-Secret = Annotated[str | None, typer.Option(metavar="REF", help="Where the secret is: file:PATH or env:VARIABLE.")]
-_NOT_A_REFERENCE = "--secret takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
+_NOT_A_REFERENCE = "{} takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
 
 
 @app.command()
 def folder(
     name: Name,
-    path: Annotated[Path | None, typer.Argument(help="It must exist where action-outbox runs.")] = None,
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[PATH]", help="The folder. It must exist where action-outbox runs.")
+    ] = None,
     feeds: Feeds = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -43,11 +46,13 @@ def folder(
 @app.command()
 def s3(
     name: Name,
-    address: Annotated[str | None, typer.Argument(metavar="[s3://BUCKET/PREFIX]")] = None,
-    endpoint: Annotated[str | None, typer.Option(metavar="URL", help="Default: AWS.")] = None,
-    region: Annotated[str | None, typer.Option(help="Default: us-east-1.")] = None,
-    access_key: Annotated[str | None, typer.Option(metavar="ID", help="Default: boto3's usual sources.")] = None,
-    secret: Secret = None,
+    address: Annotated[str | None, typer.Argument(metavar="[ADDRESS]", help="s3://BUCKET/PREFIX")] = None,
+    endpoint: Annotated[str | None, typer.Option(metavar="URL", help="The S3 server. Default: AWS.")] = None,
+    region: Annotated[str | None, typer.Option(help="The bucket's region. Default: us-east-1.")] = None,
+    access_key: Annotated[
+        str | None, typer.Option(metavar="ID", help="The key's id. Default: boto3's usual sources.")
+    ] = None,
+    secret_key: Annotated[str | None, secret_option("the secret key")] = None,
     feeds: Feeds = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -57,7 +62,8 @@ def s3(
     if address is not None:
         bucket, _, prefix = address.removeprefix("s3://").partition("/")
         prefix = f"{prefix.strip('/')}/".lstrip("/")
-    given = {"endpoint": endpoint, "region": region, "access_key": access_key, "secret_key": _reference(secret)}
+    reference = _reference(secret_key, "--secret-key")
+    given = {"endpoint": endpoint, "region": region, "access_key": access_key, "secret_key": reference}
     new = S3Target(bucket) if bucket is not None else None
     _set(site, out, name, S3Target, "s3://BUCKET/PREFIX", feeds, new, bucket=bucket, prefix=prefix, **given)
 
@@ -65,8 +71,8 @@ def s3(
 @app.command()
 def webhook(
     name: Name,
-    url: Annotated[str | None, typer.Argument()] = None,
-    secret: Secret = None,
+    url: Annotated[str | None, typer.Argument(metavar="[URL]", help="Where messages are posted.")] = None,
+    secret: Annotated[str | None, secret_option("the signing secret")] = None,
     honours_key: Annotated[
         bool | None,
         typer.Option("--honours-key/--ignores-key", help="Whether it acts only once on a webhook-id. Default: not."),
@@ -74,9 +80,7 @@ def webhook(
     lookup_url: Annotated[
         str | None, typer.Option(metavar="URL", help='Says whether it has acted on {key}. "" for none.')
     ] = None,
-    ca_file: Annotated[
-        str | None, typer.Option(metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
-    ] = None,
+    ca_file: CaFile = None,
     allow_http: Annotated[
         bool | None, typer.Option("--allow-http/--no-allow-http", help="Send over a network without TLS.")
     ] = None,
@@ -85,7 +89,7 @@ def webhook(
     out: Where = None,
 ) -> None:
     """Send signed messages about decisions, batches and overdue cases."""
-    reference, authority = _reference(secret), ca_file and str(Path(ca_file).expanduser().absolute())
+    reference, authority = _reference(secret, "--secret"), ca_file and str(Path(ca_file).expanduser().absolute())
     given = {"honours_key": honours_key, "lookup_url": lookup_url, "ca_file": authority, "allow_http": allow_http}
     new = WebhookTarget(url, reference) if url and reference else None
     _set(site, out, name, WebhookTarget, "its URL and --secret", feeds, new, url=url, secret=reference, **given)
@@ -93,7 +97,7 @@ def webhook(
 
 @app.command()
 def remove(
-    name: str,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As awbflow targets list shows it.")],
     drop_waiting: Annotated[bool, typer.Option("--drop-waiting", help="Give up on what it has not been sent.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -116,26 +120,30 @@ def remove(
 
 
 @app.command("list")
-def list_targets(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """List a site's targets, with what waits for each."""
     from awbflow.db import action_search, sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         targets, backlogs = sites.get(db, site).targets, action_search.backlogs(db)
-    rows = []
+    rows, listed = [], []
     for name, target in targets.items():
-        counts = (backlog.waiting, backlog.unknown) if (backlog := backlogs.get((site, name))) else (0, 0)
-        rows.append((name, *map(str, counts), ",".join(target.feeds), target.place))
+        waiting, unknown = (backlog.waiting, backlog.unknown) if (backlog := backlogs.get((site, name))) else (0, 0)
+        rows.append((name, str(waiting), str(unknown), ",".join(target.feeds), target.place))
+        listed.append({"name": name, "waiting": waiting, "unknown": unknown} | to_builtins(target))
+    if as_json:
+        print_json_lines(listed)
+        return
     print_table(("NAME", "WAITING", "UNKNOWN", "TAKES", "PLACE"), rows)
 
 
-def _reference(secret: str | None) -> str | None:
+def _reference(secret: str | None, option: str) -> str | None:
     """A file that is missing here is no error: it may be mounted only where action-outbox runs."""
     if secret is None:
         return None
-    kind, _, place = (reference := secret_reference(secret, _NOT_A_REFERENCE)).partition(":")
+    kind, _, place = (reference := secret_reference(secret, _NOT_A_REFERENCE.format(option))).partition(":")
     if kind == "file" and not os.path.isfile(place):  # noqa: PTH113
         print(f"awbflow: There is no file {place} here. Deliveries wait until action-outbox finds it.", file=sys.stderr)
     return reference

@@ -5,15 +5,17 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE, Role
-from awbflow_cli.options import Where, who
+from awbflow_cli.options import AsJson, Where, who
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 app = typer.Typer(name="users", help="The console's accounts and their roles.")
 
-Name = Annotated[str, typer.Argument(help="The name to sign in with, such as a mail address.")]
-AtSite = Annotated[str | None, typer.Option("--site", help="The site of the role. Without it, every site.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name to sign in with, such as a mail address.")]
+AtSite = Annotated[
+    str | None, typer.Option("--site", metavar="NAME", help="The site of the role. Without it, every site.")
+]
 
 
 @app.command()
@@ -41,7 +43,10 @@ def invite(
 
 @app.command()
 def grant(
-    name: Name, role: Annotated[Role, typer.Argument(case_sensitive=False)], site: AtSite = None, out: Where = None
+    name: Name,
+    role: Annotated[Role, typer.Argument(metavar="ROLE", case_sensitive=False, help=f"One of {', '.join(Role)}.")],
+    site: AtSite = None,
+    out: Where = None,
 ) -> None:
     """Give a role, in place of the one that was given there before."""
     from awbflow_cli import deployment
@@ -79,18 +84,24 @@ def enable(name: Name, out: Where = None) -> None:
 
 
 @app.command("list")
-def list_users(out: Where = None) -> None:
+def list_users(as_json: AsJson = False, out: Where = None) -> None:
     """List the accounts with their roles."""
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_table
+    from awbflow_cli.tables import print_json_lines, print_table
     from awbflow_console.access import accounts, grants
 
-    rows = []
+    rows, listed = [], []
     with deployment.transaction(out) as db:
         for one in accounts.every(db):
             way = "oidc" if one.issuer else "password" if one.password_hash else "invited"
-            roles = (f"{held.site}:{held.role}" + "(emergency)" * bool(held.until) for held in grants.of(db, one.name))
+            theirs = grants.of(db, one.name)
+            roles = (f"{held.site}:{held.role}" + "(emergency)" * bool(held.until) for held in theirs)
             rows.append((one.name, "disabled" if one.disabled_at else way, ",".join(roles) or "-"))
+            given = [{"site": held.site, "role": held.role, "until": held.until} for held in theirs]
+            listed.append({"name": one.name, "enabled": not one.disabled_at, "sign_in": way, "roles": given})
+    if as_json:
+        print_json_lines(listed)
+        return
     print_table(("NAME", "SIGN-IN", "ROLES"), rows)
 
 

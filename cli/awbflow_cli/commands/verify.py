@@ -20,7 +20,10 @@ def verify(
     site: AnySite = None,
     out: Where = None,
 ) -> None:
-    """Check records against stored objects, and back. Safe under traffic. Exits with 1 if anything needs a person."""
+    """Check records against stored objects, and back.
+
+    It is safe under traffic. Exits with 1 if anything needs a person.
+    """
     from awbflow_cli import deployment
     from awbflow_cli.recovering import mending
     from awbflow_cli.recovering.findings import ADVICE, Kind

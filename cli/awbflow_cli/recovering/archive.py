@@ -31,6 +31,10 @@ _NOT_A_TAR = tarfile.TarError, msgspec.DecodeError, ValueError, OverflowError, M
 _CLASHES = FileExistsError, NotADirectoryError
 
 
+class Damaged(Refused):
+    """What a check of a backup finds, as against a file that cannot be checked."""
+
+
 @dataclass(frozen=True)
 class Label:
     name: str
@@ -76,7 +80,7 @@ def unpack(path: Path, folder: Path, wanted: Callable[[str], bool] = lambda _: T
             with tarfile.open(fileobj=file, mode="r:") as tar:  # never compressed, so it unpacks to no more than it is
                 return _unpack(tar, folder, wanted)
         except (*_NOT_A_TAR, *_CLASHES):
-            raise Refused(f"{path} is damaged, cut short, or not a backup that awbflow made.") from None
+            raise Damaged(f"{path} is damaged, cut short, or not a backup that awbflow made.") from None
 
 
 def make_durable() -> None:

@@ -109,7 +109,9 @@ def _check_database(path: Path) -> None:
     except exc.DBAPIError:
         verdict, revision = None, ""
     if verdict != "ok" or not revision:
-        raise Refused("The backup's database is damaged. Take an earlier backup, and name this one with --ledger.")
+        raise archive.Damaged(
+            "The backup's database is damaged. Take an earlier backup, and name this one with --ledger."
+        )
     if revision > migrations.HEAD:
         raise Refused("A newer release made that backup: restore it with that release.")
 

@@ -90,13 +90,13 @@ class Archives:
         gauge, left = metrics.ARCHIVE_TOKEN_LEFT.labels(site.name), math.inf
         try:
             if not (site.archive and site.archive.enabled):
-                raise Trouble(Unchecked.ARCHIVE_OFF, "It is switched off: see awbflow archive on.")
+                raise Trouble(Unchecked.ARCHIVE_OFF, "It is switched off: see awbflow archive enable.")
             left = 0
             token = token_of(site)
             left = max((token.expires_at - now()).total_seconds(), 0) if token.expires_at else math.inf
         finally:
             gauge.set(left)
-        notice = timedelta(minutes=self._settings.archive_token_warning_minutes)
+        notice = timedelta(hours=self._settings.archive_token_warning_hours)
         if token.is_expiring(notice) and self._warned_of.get(site.name) != token:
             self._warned_of[site.name] = token
             log.warning("archive_token_expiring", site=site.name, seconds_left=round(left))

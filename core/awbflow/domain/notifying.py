@@ -54,7 +54,7 @@ class Notifying(Struct, frozen=True):
         if self.smtp:
             self.smtp.check()
         elif self.to:
-            raise Refused("Mail needs a server: give --smtp and --from.")
+            raise Refused("Mail needs a server: give --host and --sender.")
 
 
 def _check_address(address: str) -> None:

@@ -74,7 +74,7 @@ class S3Target(Struct, frozen=True, tag="s3", tag_field="kind"):
         if self.endpoint:
             check_url(self.endpoint, "endpoint", allow_http=True)
         if (self.access_key is None) != (self.secret_key is None):
-            raise Refused("--access-key and --secret go together.")
+            raise Refused("--access-key and --secret-key go together.")
         if self.secret_key is not None:
             _check_secret(self.secret_key)
 

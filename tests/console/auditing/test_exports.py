@@ -34,7 +34,7 @@ def at(monkeypatch, ports, *times):
 
 def test_lines_cover_the_sites_own_days_and_each_can_be_checked_alone(ports, app, monkeypatch):
     monkeypatch.setattr(entries, "AT_A_TIME", 2)
-    command(ports, "sites change yyz --zone America/Toronto")
+    command(ports, "sites set yyz --zone America/Toronto")
     inside = "2026-03-01 05:00", "2026-03-02 12:00", "2026-03-02 12:00", "2026-03-03 04:59:59"
     at(monkeypatch, ports, "2026-03-03 05:00", *reversed(inside), "2026-03-01 04:59:59")
     write(ports, subject=(file := receive(ports, name="Zoë.pdf")), why="Ms Roy rang", share=0.25)

@@ -30,10 +30,10 @@ from tests.e2e.product import awbflow
 from tests.replay.station import Station
 from tests.support import eventually, publish, rows
 
-LOOKING = {"list", "show", "status", "history", "items", "diff", "check", "head"}
+LOOKING = {"list", "show", "status", "versions", "items", "diff", "check", "head"}
 NO_DEED = {"plan", "identify", "results", "explain", "impact", "evaluate", "setup", "service", "serve"}
-NO_DEED |= {"status", "doctor", "tail", "lineage", "encryption new-key", "erasures key"}
-NO_DEED |= {"manifest make", "manifest verify", "manifest public-key"}
+NO_DEED |= {"status", "doctor", "tail", "lineage", "encryption new-key", "erasures public-key"}
+NO_DEED |= {"erasures verify", "manifest make", "manifest verify", "manifest public-key"}
 NO_DEED |= {"erasures resume", "retention apply"}  # what they do is entered as the system's
 """With --awbs, serve does what awbs watch does."""
 
@@ -69,7 +69,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     with ports.database.transaction() as db:
         announcements.announce_batch(db, sites.get(db, "yyz"), batches.get(db, "yyz", things["batch_id"]))
     carry(ports), change(tables.actions, uncollected_since=None)
-    run("batch clear --older-than 0 --yes", "batch.cleared")
+    run("batch clear --older-than-days 0 --yes", "batch.cleared")
     run("batch reprint 1", "batch.reprinted")
     for verb, action in {"flush": "batch.flushed", "pause": "batching.paused", "resume": "batching.resumed"}.items():
         run(f"batch {verb}", action)
@@ -77,7 +77,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     run("batch set")
 
     run(f"sites create new --folder {tmp_path}/private", "site.created", site="")
-    run(f"sites change new --list-wait 5 --inbox {tmp_path}/private/in", "site.changed", site="")
+    run(f"sites set new --list-wait-minutes 5 --inbox {tmp_path}/private/in", "site.changed", site="")
     changed = trail(ports)[-1].facts["changed"]
     assert (changed["list_wait_minutes"], changed["channels.inbox.path"]) == (5, "set")
     run("sites disable new", "site.disabled", site="")
@@ -108,7 +108,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     run(f"submit {tmp_path}/private.pdf")
     run(f"release {held_repeat(ports, TWO)}", "pages.released", "filing.screened")
     (tmp_path / "policy.toml").write_text(run("policy show"))
-    run("policy set people.two_for=override_list --note private", "policy.published")
+    run("policy set people.two_for=override_list --why private", "policy.published")
     case = decided(ports, awb(30))
     run(f"decide {case} --retry", "case.retried")
     for answer, *expected in ("decline", "approval.declined"), ("approve", "approval.given", "decision.made"):
@@ -144,11 +144,12 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     run(f"targets webhook hook {local} --secret env:SECRET --takes cases", "target.set")
     run("notifications test", "notifications.tested")
     run("targets remove vault", "target.removed")
-    run("notifications set --to private@example.com --smtp 127.0.0.1 --from a@example.com", "notifications.set")
+    mail = "--recipient private@example.com --host 127.0.0.1 --sender a@example.com"
+    run(f"notifications set {mail}", "notifications.set")
     run("mail add desk --user private --host 127.0.0.1 --password env:SECRET", "mailbox.set")
     run("mail remove desk", "mailbox.removed")
     run(f"archive set --metadata-url {local} --download-url {local} --token env:SECRET", "archive.set")
-    for verb, action in {"off": "switched_off", "on": "switched_on", "remove": "removed"}.items():
+    for verb, action in {"disable": "switched_off", "enable": "switched_on", "remove": "removed"}.items():
         run(f"archive {verb}", f"archive.{action}")
     run("pause render --why private", "stage.paused", site="")
     run("resume --all", "stage.resumed", site="")
@@ -160,7 +161,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     monkeypatch.setenv("KEY", masters.new_key())
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:KEY")
     run("encryption rotate", "keys.rotated", site="")
-    run("backup --note", "backup.made", site="")
+    run("backup --record-only", "backup.made", site="")
     run("recover", "work.recovered", site="")
     run("audit export", "audit.exported")
     run("audit verify", "audit.verified")

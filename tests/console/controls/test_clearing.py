@@ -80,7 +80,7 @@ def test_only_what_was_shown_and_has_been_collected_goes_and_it_can_be_reprinted
 
 def test_the_command_lists_first_and_takes_up_what_an_outage_left(embedded, printer, monkeypatch):
     def run(*more):
-        words = ["batch", "clear", "--older-than", "0", "--site", "yyz", *more]
+        words = ["batch", "clear", "--older-than-days", "0", "--site", "yyz", *more]
         return CliRunner().invoke(command, words, catch_exceptions=False).output.splitlines()
 
     def fail_at_the_pdf(key, delete=embedded.objects.delete):

@@ -65,8 +65,8 @@ def mailroom():
     return Mailroom()
 
 
-def set_up(ports, mailroom, options=f"--to {ANA}"):
-    server = f"--smtp 127.0.0.1 --port {mailroom.port} --from flow@example.com"
+def set_up(ports, mailroom, options=f"--recipient {ANA}"):
+    server = f"--host 127.0.0.1 --port {mailroom.port} --sender flow@example.com"
     return command(ports, f"notifications set --site yyz {server} {options}")
 
 
@@ -99,7 +99,7 @@ def go_round(ports):
 
 def test_one_digest_tells_of_each_case_once_whatever_the_replicas(ports, mailroom, tmp_path):
     ports = replace(ports, home=tmp_path)
-    set_up(ports, mailroom, f"--to '{ANA}, {BO}'")
+    set_up(ports, mailroom, f"--recipient '{ANA}, {BO}'")
     hostile = "Bcc: eve@example.com =cmd.pdf"
     late, broken = case(ports, minutes=61), case(ports, Reason.DAMAGED_FILE, name=hostile)
     urgent, young, parked = case(ports, minutes=11, urgent=True), case(ports, minutes=59), case(ports, minutes=99)
@@ -135,7 +135,7 @@ def test_one_digest_tells_of_each_case_once_whatever_the_replicas(ports, mailroo
 
 
 def test_what_an_outage_holds_up_goes_as_one_mail(embedded, mailroom):
-    set_up(embedded, mailroom, f"--to {ANA} --to {BO}")
+    set_up(embedded, mailroom, f"--recipient {ANA} --recipient {BO}")
     for _ in range(2):
         for _ in range(11):
             case(embedded, Reason.DAMAGED_FILE)
@@ -162,7 +162,7 @@ def test_what_an_outage_holds_up_goes_as_one_mail(embedded, mailroom):
         later(embedded), go_round(embedded)
         assert mailroom.taken() == [(ANA, expected)]
     case(embedded, Reason.DAMAGED_FILE), later(embedded), go_round(embedded)
-    command(embedded, f"notifications set --site yyz --to {BO}")
+    command(embedded, f"notifications set --site yyz --recipient {BO}")
     assert [(row.recipient, row.due_at <= now()) for row in rows(embedded, tables.unsent_digests)] == [(BO, True)]
 
 
@@ -180,7 +180,7 @@ def test_the_chores_tell_nobody_until_someone_is_named(embedded, mailroom):
 def test_the_test_command_logs_in_only_over_trusted_tls(embedded, mailroom, tmp_path, security):
     authority, tls = certificate(install().bin / "openssl", tmp_path)
     (password := tmp_path / "password").write_text("wrong\n")
-    set_up(embedded, mailroom, f"--to {ANA} --security {security} --user flow --password file:{password}")
+    set_up(embedded, mailroom, f"--recipient {ANA} --security {security} --user flow --password file:{password}")
     logins = []
 
     def check(server, session, envelope, mechanism, login):
@@ -214,16 +214,16 @@ def test_settings_are_safe_by_default_and_checked(embedded):
             command(embedded, f"notifications {verb} --site yyz {options}")
 
     refused("", "Nobody is told", "test")
-    refused(f"--to {ANA}", "needs a server")
-    assert server("--smtp localhost --from a@example.com --user u --password env:P") == ("none", 25, "u")
-    assert server("--smtp smtp.example") == ("starttls", 587, None)
+    refused(f"--recipient {ANA}", "needs a server")
+    assert server("--host localhost --sender a@example.com --user u --password env:P") == ("none", 25, "u")
+    assert server("--host smtp.example") == ("starttls", 587, None)
     assert server("--security tls --user u --password env:P") == ("tls", 465, "u")
     refused("--security none", "cross the network bare")
     assert server("--user '' --security none") == ("none", 25, None)
     refused("--user u", "go together")
     refused("--user u --password hunter2", "not the password itself")
-    refused("--smtp smtp.example:25", "bare name")
-    refused("--to 'Ana <ana@example.com>'", "not a mail address")
-    refused("--from 'a@example.com\nBcc: eve@example.com'", "not a mail address")
+    refused("--host smtp.example:25", "bare name")
+    refused("--recipient 'Ana <ana@example.com>'", "not a mail address")
+    refused("--sender 'a@example.com\nBcc: eve@example.com'", "not a mail address")
     with pytest.raises(Refused, match="A folder can take"):
         command(embedded, "targets folder folder --takes cases --site yyz")
