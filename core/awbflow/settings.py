@@ -56,20 +56,20 @@ class Settings(BaseSettings):
     inbox_patience_seconds: PositiveFloat = 300
     requests_per_minute: Annotated[int, Field(ge=1, le=1_000_000)] = 6000
     max_open_uploads: PositiveInt = 200
-    upload_expiry_seconds: Annotated[float, Field(gt=0, le=365 * 86400)] = 86400
+    upload_expiry_hours: Annotated[float, Field(gt=0, le=8760)] = 24
     mail_poll_seconds: PositiveFloat = 30
     mail_timeout_seconds: PositiveFloat = 60
 
-    deep_seconds: PositiveFloat = 45
+    deep_turn_seconds: PositiveFloat = 45
     deep_total_seconds: PositiveFloat = 600
 
     list_grace_hours: Annotated[float, Field(ge=0, le=87_600)] = DEFAULT_GRACE.total_seconds() / 3600
-    list_look_seconds: PositiveFloat = 5
+    list_poll_seconds: PositiveFloat = 5
 
     archive_timeout_seconds: PositiveFloat = 5
-    archive_download_seconds: PositiveFloat = 30
+    archive_download_timeout_seconds: PositiveFloat = 30
     archive_rest_seconds: PositiveFloat = 15
-    archive_token_warning_minutes: Annotated[float, Field(ge=0, le=525_600)] = 1440
+    archive_token_warning_hours: Annotated[float, Field(ge=0, le=8760)] = 24
 
     max_attempts: PositiveInt = 4
     max_deaths: PositiveInt = 12
@@ -78,13 +78,13 @@ class Settings(BaseSettings):
     pause_seconds: PositiveFloat = 30
 
     queue_depth: PositiveInt | None = None
-    lag_look_seconds: Annotated[float, Field(gt=0, le=30)] = 5
+    lag_poll_seconds: Annotated[float, Field(gt=0, le=30)] = 5
     replay_courtesy: Annotated[float, Field(ge=0, le=0.95)] = 0.6
     shedding: bool = True
     shed_replay_seconds: PositiveFloat = 30
     shed_deep_reads_seconds: PositiveFloat = 120
     shed_intake_seconds: PositiveFloat = 1800
-    shed_least_events: PositiveInt = 50
+    shed_min_events: PositiveInt = 50
 
     screening_seconds: PositiveFloat = 120
 
@@ -99,7 +99,7 @@ class Settings(BaseSettings):
     previous_master_key: str | None = None
     attestation_key: str | None = None
     release_key: str | None = None
-    manifest: Path | None = None
+    manifest_file: Path | None = None
     sent_event_hours: Annotated[float, Field(gt=0, le=876_000)] = 24
     event_id_days: Annotated[float, Field(gt=0, le=36_500)] = 30
 
@@ -175,7 +175,7 @@ class Settings(BaseSettings):
     @property
     def patience(self) -> Patience | None:
         seconds = self.shed_replay_seconds, self.shed_deep_reads_seconds, self.shed_intake_seconds
-        return Patience(seconds, self.shed_least_events) if self.shedding else None
+        return Patience(seconds, self.shed_min_events) if self.shedding else None
 
     @property
     def limits(self) -> Limits:

@@ -29,7 +29,7 @@ pools:
     args: [ocr, --stage, ocr-deep]
     stages: {ocr-deep: [ocr-deep]}
     held: true
-    longest: {DEEP_SECONDS: 1, SANDBOX_SECONDS: 2}
+    longest: {DEEP_TURN_SECONDS: 1, SANDBOX_SECONDS: 2}
   match:
     args: [match]
     stages: {extract: [rendered, ocr-done], decide: [candidates]}
@@ -38,7 +38,7 @@ pools:
   dedup:
     args: [dedup]
     stages: {dedup: [matched]}
-    longest: {SCREENING_SECONDS: 1, ARCHIVE_DOWNLOAD_SECONDS: 1, SANDBOX_SECONDS: 1}
+    longest: {SCREENING_SECONDS: 1, ARCHIVE_DOWNLOAD_TIMEOUT_SECONDS: 1, SANDBOX_SECONDS: 1}
   batch:
     args: [batch]
     stages: {batch: [deduped], build: [batch-closed]}
@@ -78,10 +78,10 @@ pools:
 
 # The product's defaults, for those that values.yaml does not set.
 settings:
-  ARCHIVE_DOWNLOAD_SECONDS: 30
+  ARCHIVE_DOWNLOAD_TIMEOUT_SECONDS: 30
   ARCHIVE_TIMEOUT_SECONDS: 5
   BATCH_PAGES: 48
-  DEEP_SECONDS: 45
+  DEEP_TURN_SECONDS: 45
   DELIVERY_LEASE_SECONDS: 60
   DELIVERY_TIMEOUT_SECONDS: 15
   MAIL_TIMEOUT_SECONDS: 60

@@ -16,7 +16,7 @@ def run(*command: str | Path) -> str:
     variables = {
         name: value
         for name, value in os.environ.items()
-        if name not in ("AWBFLOW_RELEASE_KEY", "AWBFLOW_MANIFEST", "PYTHONPATH")
+        if name not in ("AWBFLOW_RELEASE_KEY", "AWBFLOW_MANIFEST_FILE", "PYTHONPATH")
     }
     done = subprocess.run(command, env=variables, stdout=subprocess.PIPE, text=True)
     if done.returncode:

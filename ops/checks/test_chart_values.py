@@ -148,9 +148,9 @@ def test_grace_periods_follow_the_settings():
 
     usual, longer = (
         grace({}),
-        grace({"settings": {"DEEP_SECONDS": 345}, "pools": {"ocr": {"terminationGracePeriodSeconds": 7}}}),
+        grace({"settings": {"DEEP_TURN_SECONDS": 345}, "pools": {"ocr": {"terminationGracePeriodSeconds": 7}}}),
     )
-    assert usual["ocr-deep"] > Settings().deep_seconds + Settings().sandbox_seconds
+    assert usual["ocr-deep"] > Settings().deep_turn_seconds + Settings().sandbox_seconds
     assert longer == usual | {"ocr-deep": usual["ocr-deep"] + 300, "ocr": 7}
 
 

@@ -32,7 +32,7 @@ SETTINGS = {
     "AWBFLOW_KAFKA_PARTITIONS": "2",
     "AWBFLOW_KAFKA_SESSION_SECONDS": "10",
     "AWBFLOW_BATCH_WAIT_SECONDS": "10",
-    "AWBFLOW_MONITOR_DRIFT_FLOOR": "10",
+    "AWBFLOW_MONITOR_DRIFT_MIN_DECISIONS": "10",
 }
 CHOSEN = {"$namespace": NAMESPACE, "$__rate_interval": "1m"}
 FILES = 19  # 16 drawn ones, the two in a ZIP file, and one from the hot folder

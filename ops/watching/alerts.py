@@ -168,8 +168,8 @@ _INPUTS = (
         "ArchiveTokenExpiring",
         WARNING,
         # In the last quarter of its life, so that one which is renewed hourly does not always alert.
-        """min by (namespace, site) (awbflow_archive_token_seconds_left
-        <= clamp_max(max_over_time(awbflow_archive_token_seconds_left[4d]) / 4, 86400))""",
+        """min by (namespace, site) (awbflow_archive_token_left_seconds
+        <= clamp_max(max_over_time(awbflow_archive_token_left_seconds[4d]) / 4, 86400))""",
         "15m",
         "The archive token of $site has $age left.",
     ),

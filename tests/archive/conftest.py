@@ -31,7 +31,11 @@ def opened():
     with ExitStack() as stack:
 
         def make(kind=Archives, **settings):
-            patient = {"archive_timeout_seconds": 60, "archive_download_seconds": 60, "archive_rest_seconds": 3600}
+            patient = {
+                "archive_timeout_seconds": 60,
+                "archive_download_timeout_seconds": 60,
+                "archive_rest_seconds": 3600,
+            }
             return stack.enter_context(closing(kind(Settings(**patient | settings))))
 
         yield make

@@ -101,7 +101,7 @@ def test_addresses_and_names_are_the_sites(opened, stand_in, site):
 )
 def test_each_fault_has_its_cause_and_metric(opened, stand_in, site, call, fault, cause):
     seconds = 0.15 if fault in SLOW else 60
-    archives = opened(archive_timeout_seconds=seconds, archive_download_seconds=seconds, max_file_mb=1)
+    archives = opened(archive_timeout_seconds=seconds, archive_download_timeout_seconds=seconds, max_file_mb=1)
     stand_in.faults[call], before = fault, counted(call, cause)
     with pytest.raises(Trouble) as raised:
         archives.metadata(site, ONE) if call == "metadata" else fetch(archives, site)
@@ -194,7 +194,7 @@ def test_a_token_is_warned_of_once_before_it_expires(opened, site, token_file, m
     for _ in range(2):
         archives.watch_token(site)
     assert [call.kwargs["event"] for call in kept.calls] == ["archive_token_expiring"] * warnings
-    shown = REGISTRY.get_sample_value("awbflow_archive_token_seconds_left", {"site": "yyz"})
+    shown = REGISTRY.get_sample_value("awbflow_archive_token_left_seconds", {"site": "yyz"})
     assert shown == pytest.approx(left or math.inf, abs=100)
 
 

@@ -36,7 +36,7 @@ def read(ports, requests, **settings):
 
 
 def test_a_long_read_goes_behind_other_work_and_repeats_nothing(ports, steps):
-    short, long = read(ports, [(1, 2, 3), (4,)], deep_seconds=0.001)
+    short, long = read(ports, [(1, 2, 3), (4,)], deep_turn_seconds=0.001)
     assert sorted(steps) == [1, 2, 3, 4]
     assert [[page.page for page in one.pages] for one in (short, long)] == [[4], [1, 2, 3]]
     assert long.shortfall is None

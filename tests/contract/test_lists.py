@@ -214,14 +214,14 @@ def test_a_hung_share_is_an_alarm_that_holds_up_no_other_sites_list(embedded, tm
     file.write(A)
     with embedded.database.transaction() as db:
         list_watches.start(db, "lej", str(tmp_path / "hung.csv"), Layout())
-    with working(embedded, list_watcher.stage(Settings(list_look_seconds=0.05))):
+    with working(embedded, list_watcher.stage(Settings(list_poll_seconds=0.05))):
         eventually(lambda: live(embedded) == {A} and is_alarmed(), seconds=60)
         answers.set()
 
 
 def test_in_a_cluster_the_command_has_ingress_read_the_file(cluster, cluster_settings, tmp_path):
     file = Watched(cluster, tmp_path / "awbs.csv")
-    with working(cluster, list_watcher.stage(Settings(list_look_seconds=3600))):
+    with working(cluster, list_watcher.stage(Settings(list_poll_seconds=3600))):
         assert "no such file" in list_watching.reload(cluster, cluster_settings, "yyz").why
         file.write(A, B)
         assert list_watching.reload(cluster, cluster_settings, "yyz").added == 2

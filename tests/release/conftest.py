@@ -40,7 +40,7 @@ class Copy:
         key = "--key", f"file:{home / 'private'}"
         (home / "manifest.json").write_text(self("manifest", "make", *key).stdout)
         public_key = self("manifest", "public-key", *key).stdout.strip()
-        self.signed = {"AWBFLOW_MANIFEST": str(home / "manifest.json"), "AWBFLOW_RELEASE_KEY": public_key}
+        self.signed = {"AWBFLOW_MANIFEST_FILE": str(home / "manifest.json"), "AWBFLOW_RELEASE_KEY": public_key}
 
     def __call__(self, *arguments, env=None, code=0):
         own = {"PYTHONPATH": str(self.packages), "TESSDATA_PREFIX": str(self.packages / "tessdata")}

@@ -45,7 +45,7 @@ class Client:
         return entries_in(reply.status_code, bytes(body), awb, self._archive.names)
 
     async def download(self, token: Token, awb: str, into: BinaryIO | None) -> None:
-        url, seconds = self._archive.download_url, self._settings.archive_download_seconds
+        url, seconds = self._archive.download_url, self._settings.archive_download_timeout_seconds
         head = b""
         async with self._get(url, awb, token, "application/zip", seconds) as reply:
             if reply.status_code == HTTPStatus.NOT_FOUND:

@@ -78,11 +78,11 @@ class Installed:
 
 def find(settings: Settings) -> Installed:
     """Unchecked. With a release key there is no way past a manifest that it has signed."""
-    path, keys = settings.manifest or USUAL_PLACE, _keys(settings.release_key)
+    path, keys = settings.manifest_file or USUAL_PLACE, _keys(settings.release_key)
     try:
         content = path.read_bytes()
     except OSError as error:
-        if isinstance(error, FileNotFoundError) and not (keys or settings.manifest):
+        if isinstance(error, FileNotFoundError) and not (keys or settings.manifest_file):
             return unsigned()
         why = "AWBFLOW_RELEASE_KEY is set, so a signed manifest is needed. " if keys else ""
         raise Refused(f"{why}Cannot read the manifest {path}: {error.strerror}.") from None

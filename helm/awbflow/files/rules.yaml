@@ -433,7 +433,7 @@ groups:
       summary: Calls to the archive of {{ $labels.site }} fail, so files are printed unchecked.
       runbook: docs/runbook.md#awbflowarchivefailing
   - alert: AwbflowArchiveTokenExpiring
-    expr: min by (namespace, site) (awbflow_archive_token_seconds_left{job="awbflow"} <= clamp_max(max_over_time(awbflow_archive_token_seconds_left{job="awbflow"}[4d])
+    expr: min by (namespace, site) (awbflow_archive_token_left_seconds{job="awbflow"} <= clamp_max(max_over_time(awbflow_archive_token_left_seconds{job="awbflow"}[4d])
       / 4, 86400))
     for: 15m
     labels:

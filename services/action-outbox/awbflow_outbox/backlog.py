@@ -19,7 +19,7 @@ log = structlog.get_logger()
 
 
 def stage(settings: Settings, queue_depth: int) -> Stage:
-    return Stage("backlog", tick=partial(watch, settings.patience, queue_depth), tick_seconds=settings.lag_look_seconds)
+    return Stage("backlog", tick=partial(watch, settings.patience, queue_depth), tick_seconds=settings.lag_poll_seconds)
 
 
 def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:

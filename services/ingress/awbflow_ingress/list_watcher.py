@@ -44,8 +44,8 @@ _CAUSES = _REMOVES_MOST, _UNUSABLE = "removes_most", "unusable"
 
 
 def stage(settings: Settings) -> Stage:
-    watcher = ListWatcher(settings.limits, settings.list_look_seconds)
-    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_look_seconds), close=watcher.visits.wait)
+    watcher = ListWatcher(settings.limits, settings.list_poll_seconds)
+    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_poll_seconds), close=watcher.visits.wait)
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ class MonitorSettings(ClusterSettings):
     monitor_stuck_seconds: Annotated[float, Field(gt=0, lt=DAY)] = 900
     monitor_max_lag_seconds: Annotated[float, Field(ge=1, le=300)] = 30
     monitor_max_waiting: PositiveInt = 500_000
-    monitor_drift_floor: PositiveInt = 100
+    monitor_drift_min_decisions: PositiveInt = 100
     monitor_drift_rise: Annotated[float, Field(gt=0, lt=1)] = 0.05
     monitor_since: AwareDatetime | None = None
 
     @property
     def drift_bar(self) -> Bar:
-        return Bar(self.monitor_drift_floor, self.monitor_drift_rise)
+        return Bar(self.monitor_drift_min_decisions, self.monitor_drift_rise)

@@ -44,7 +44,7 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
                 progress = msgspec.json.decode(work.ports.objects.read(event.checkpoint), type=Progress)
         # A replay's worker stands still for some of that time.
         total = settings.deep_total_seconds / (1 if work.replay_id is None else 1 - settings.replay_courtesy)
-        seconds = min(settings.deep_seconds, total - progress.seconds)
+        seconds = min(settings.deep_turn_seconds, total - progress.seconds)
         with clean_copies.opened(work.ports, event.clean) as clean:
             progress = reader.advance(clean, request, progress, seconds)
         reading = reader.reading(request, progress)

@@ -105,7 +105,7 @@ class Assembly(Context):
         raise HTTPException(HTTPStatus.NOT_FOUND, "A part of this upload is gone from the store: begin again.")
 
     def _expiry(self) -> datetime:
-        return now() + timedelta(seconds=self.settings.upload_expiry_seconds)
+        return now() + timedelta(hours=self.settings.upload_expiry_hours)
 
 
 def elsewhere(upload: Upload) -> HTTPException:
