@@ -31,10 +31,15 @@ def test_replace_add_and_confirm(ports):
     assert_problem(api.post(f"{URL}/confirm", params={"confirm_id": "other\0"}), 409)
     assert api.post(refused.json()["detail"].split()[-1]).json()["removed"] == 3
     assert api.put(URL, json={"numbers": [A]}, params={"confirm": True}).json()["version"] == 4
-    assert [one["source"]["file"] for one in api.get(f"{URL}/versions").json()] == [None, "upload", None, "live.csv"]
+    assert [one["source"]["file"] for one in api.get(f"{URL}/versions").json()["items"]] == [
+        None,
+        "upload",
+        None,
+        "live.csv",
+    ]
 
     theirs = client(ports, "lej")
-    assert (theirs.get(URL).json()["last_refusal"], theirs.get(f"{URL}/versions").json()) == (None, [])
+    assert (theirs.get(URL).json()["last_refusal"], theirs.get(f"{URL}/versions").json()["items"]) == (None, [])
     assert_problem(theirs.get(f"{URL}/numbers/{A}"), 404)
 
 

@@ -56,7 +56,7 @@ def announce(db: Connection, submission: Submission, decision: Decision, withdra
     data: dict[str, object] = {
         "site": site.name,
         "submission_id": submission.id,
-        "parent_id": submission.parent_id,
+        "parent": submission.parent_id,
         "sha256": submission.sha256,
         "version": decision.version,
         "status": outcome.status,

@@ -81,6 +81,11 @@ _TURN = Depends(_turn, scope="function")
 
 
 @dataclass(frozen=True)
+class Versions:
+    items: list[Version]
+
+
+@dataclass(frozen=True)
 class _SentList:
     source: ListSource
     read: Callable[[], AwbList]
@@ -174,10 +179,12 @@ def confirm_list(
 
 
 @router.get("/versions", summary="Get the latest versions")
-def get_list_versions(here: Here, site: Reader, limit: Annotated[int, Query(ge=1, le=1000)] = 20) -> list[Version]:
+def get_list_versions(
+    here: Here, site: Reader, limit: Annotated[int, Query(ge=1, le=1000, description="The most to list.")] = 20
+) -> Versions:
     """Newest first."""
     with here.database.reading() as db:
-        return lists.history(db, site.name, limit)
+        return Versions(lists.history(db, site.name, limit))
 
 
 @router.get("/numbers/{awb}", summary="Look up a number")
