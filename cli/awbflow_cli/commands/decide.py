@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 import typer
@@ -6,11 +7,11 @@ from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.rulings import Ruling, pages_in
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import By, SiteName, Where, same_place, who
+from awbflow_cli.options import By, SiteName, Submission, Where, same_place, who
 
 
 def decide(
-    submission: Annotated[str, typer.Argument(help="A submission's id, or its file's name.")],
+    submission: Submission,
     awbs: Annotated[
         list[str] | None,
         typer.Option(
@@ -27,7 +28,7 @@ def decide(
     out: Where = None,
 ) -> None:
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
-    from awbflow.db import reviewing, sites, submissions
+    from awbflow.db import held_repeats, reviewing, sites, submissions
     from awbflow.listfile import typed
     from awbflow_cli import deployment, explaining
 
@@ -37,6 +38,7 @@ def decide(
         owner, (found, *others) = sites.get(db, site), explaining.find(db, site, submission)
         if others:
             raise Refused(f"{len(others) + 1} submissions have that name. Give an id, such as the newest's: {found}")
+        repeats = [] if retry or decline else held_repeats.of(db, site, found)
         if retry:
             reviewing.retry(db, site, found)
             deployment.record(db, site, "case.retried", found, by=by, why=why)
@@ -66,6 +68,9 @@ def decide(
                 said = (
                     f"Filed under {', '.join(filed)}." if outcome.outcome.filings else "Rejected. It is filed nowhere."
                 )
+        warnings = held_repeats.warnings(db, repeats)
     print(said)
+    for warning in warnings:
+        print(f"awbflow: warning: {warning}", file=sys.stderr)
     if out and not decline:
         print("Unless awbflow serve is running on this folder, the next awbflow run or serve takes it from there.")

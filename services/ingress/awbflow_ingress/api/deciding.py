@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
-from awbflow.db import results, reviewing, submissions
+from awbflow.db import held_repeats, results, reviewing, submissions
 from awbflow.db.results import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.rulings import Ruling
@@ -42,6 +42,7 @@ class Word(BaseModel, extra="forbid"):
 class Answer:
     awaits_approval: bool
     result: Result
+    warnings: list[str]
 
 
 def _known(here: Here, site: Manager, submission_id: UUID) -> str:
@@ -81,12 +82,16 @@ def _described() -> dict[str, Any]:
 def decide(
     here: Here, site: Manager, key: CallersKey, found: Known, word: Annotated[Word, Depends(_word)], response: Response
 ) -> Answer:
-    """It supersedes the present decision, and what has gone out under that is corrected."""
+    """It supersedes the present decision, and what has gone out under that is corrected.
+
+    `warnings` names other files with pages held as its repeats, which may now be printed under the old number.
+    """
     with unless_erased(here.database, site.name, found), here.database.transaction() as db:
         filings = tuple(Filing(typed.number(one.awb, site), tuple(one.pages)) for one in word.filings)
         ruling = Ruling(word.supersedes, filings, word.why)
+        repeats = held_repeats.of(db, site.name, found)
         waits = isinstance(reviewing.decide(db, site.name, found, ruling, key.actor), reviewing.Approval)
-        result = results.one(db, site.name, found)
+        result, warnings = results.one(db, site.name, found), held_repeats.warnings(db, repeats)
     assert result
     response.status_code = HTTPStatus.ACCEPTED if waits else HTTPStatus.OK
-    return Answer(waits, result)
+    return Answer(waits, result, warnings)
