@@ -2,9 +2,10 @@
 
 import argparse
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devstack import chromium, demo, stack
+from devstack import chromium, demo, ollama, stack
 from devstack.errors import StackError
 from devstack.install import install
 
@@ -17,8 +18,12 @@ def main() -> None:
     parser.add_argument("command", choices=["install", "draw", "up", "down"])
     match parser.parse_args().command:
         case "install":
-            install()
-            chromium.install()
+            # Conda's installs share a cache of packages, so they take turns. The browser comes meanwhile.
+            with ThreadPoolExecutor() as pool:
+                browser = pool.submit(chromium.install)
+                install()
+                ollama.install()
+                browser.result()
         case "draw":
             demo.draw(DEMO)
         case "up":

@@ -80,7 +80,7 @@ def from_conda_forge(name: str, packages: tuple[str, ...]) -> Path:
         if conda is None:
             raise StackError(f"Put micromamba, mamba or conda on PATH: it is needed to install {', '.join(packages)}.")
         channel = ["--override-channels", "--channel", "conda-forge"]
-        _run_installer(folder, [conda, "create", "--yes", "--prefix", str(folder), *channel, *packages], {})
+        run_installer(folder, [conda, "create", "--yes", "--prefix", str(folder), *channel, *packages], {})
 
     return once(name, " ".join(packages), fill)
 
@@ -121,10 +121,10 @@ def _run_maven(folder: Path, java: Path, maven: Path, goal: list[str]) -> None:
     home = {"JAVA_HOME": _java_property(java, "java.home")}
     # Without --update-snapshots, Maven would remember a failed download and not try it again for a day.
     options = ["--batch-mode", "--quiet", "--strict-checksums", "--update-snapshots"]
-    _run_installer(folder, [str(maven), *options, "--file", str(pom), *goal], home)
+    run_installer(folder, [str(maven), *options, "--file", str(pom), *goal], home)
 
 
-def _run_installer(folder: Path, command: list[str], variables: dict[str, str]) -> None:
+def run_installer(folder: Path, command: list[str], variables: dict[str, str]) -> None:
     log = folder.with_suffix(".log")
     with log.open("wb") as output:
         finished = subprocess.run(
