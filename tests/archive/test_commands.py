@@ -50,7 +50,7 @@ def test_an_archive_is_set_checked_switched_and_removed(embedded, archive, optio
     archive("remove")
     with embedded.database.reading() as db:
         assert (sites.get(db, "default").archive, sites.get(db, "default").secrets) == (None, {})
-    for command in "on", "off", "show", "check", "remove", "set":
+    for command in "enable", "disable", "show", "check", "remove", "set":
         with pytest.raises(Refused, match="has no archive"):
             archive(command)
 

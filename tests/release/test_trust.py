@@ -47,7 +47,7 @@ def test_with_a_release_key_nothing_else_will_do(place, tmp_path):
     with pytest.raises(Refused, match="a signed manifest is needed"):
         installed.find(Settings(release_key=KEY))
     with pytest.raises(Refused, match="Cannot read the manifest"):
-        installed.find(Settings(manifest=place))
+        installed.find(Settings(manifest_file=place))
     (tmp_path / "key").write_text("")
     with pytest.raises(Unavailable, match="is empty"):
         installed.find(Settings(release_key=f"file:{tmp_path / 'key'}"))
