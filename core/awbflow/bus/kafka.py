@@ -1,4 +1,5 @@
 import logging
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
@@ -19,6 +20,7 @@ from awbflow.settings import ClusterSettings, TopicSettings, reveal
 
 log = structlog.get_logger()
 _DELIVERY_SECONDS = 15
+_UNPOLLED_SECONDS = 5  # a rebalance waits this long for a busy worker
 
 
 class KafkaBus:
@@ -98,11 +100,11 @@ class KafkaBus:
                 "session.timeout.ms": session_ms,
                 "heartbeat.interval.ms": min(3000, session_ms // 4),
                 "max.poll.interval.ms": round(self._settings.kafka_poll_interval_seconds * 1000),
-                "fetch.wait.max.ms": 100,  # a resumed partition waits this long for its next fetch
                 "queued.max.messages.kbytes": 4096,
             }
         )
-        return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics})
+        grace = min(_UNPOLLED_SECONDS, self._settings.kafka_poll_interval_seconds / 4)
+        return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics}, grace)
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
         named = {self._onlooker(lane, name): [self._topic(lane, one) for one in own] for name, own in groups.items()}
@@ -197,8 +199,10 @@ def _record(lane: str, topic: str, message: Message) -> Record:
 
 
 class KafkaSubscription:
-    def __init__(self, consumer: Consumer, lane: str, topics: dict[str, str]) -> None:
+    def __init__(self, consumer: Consumer, lane: str, topics: dict[str, str], grace_seconds: float) -> None:
         self._consumer = consumer
+        self._grace_seconds = grace_seconds
+        self._polled_at = 0.0
         self._lane = lane
         self._topics = topics
         self._held: Message | None = None
@@ -209,12 +213,16 @@ class KafkaSubscription:
         if self._paused:
             self._consumer.resume(self._consumer.assignment())
             self._paused = False
-        if (message := self._next(seconds)) is None:
+        message = self._next(seconds)
+        self._polled_at = time.monotonic()
+        if message is None:
             return None
         self._held = message
         return _record(self._lane, self._topics[message.topic() or ""], message)
 
     def keep_alive(self) -> None:
+        if time.monotonic() < self._polled_at + self._grace_seconds:
+            return  # a pause drops what was fetched ahead, and the next fetch may be half a second away
         self._paused = True
         self._consumer.pause(self._consumer.assignment())
         if (message := self._next(0)) is not None:

@@ -4,7 +4,7 @@ One that may meet a backlog is held, with no time due, until its turn: a table c
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, false, func, insert, select, tuple_, update
@@ -24,6 +24,11 @@ _HELD = outbox.c.due_at.is_(None)
 _ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
 _IN_LANE = select(outbox.c.id).where(outbox.c.lane == bindparam("lane"))
 _ANY_UNSENT = select(_IN_LANE.where(_HELD).exists() | _IN_LANE.where(_ADMITTED).exists())
+_GLANCE = select(
+    _IN_LANE.where(_ADMITTED, outbox.c.due_at <= bindparam("now")).exists(),
+    _IN_LANE.where(_HELD).exists(),
+    select(func.max(outbox.c.id)).scalar_subquery(),
+)
 _ITS_URGENCY = select(submissions.c.urgent).where(submissions.c.id == bindparam("subject")).scalar_subquery()
 _HOLD = insert(outbox).values(routine=~func.coalesce(_ITS_URGENCY, false())).inline()
 _DUE = select(*outbox.c["id", "lane", "topic", "key", "payload"]).where(_ADMITTED, outbox.c.due_at <= bindparam("now"))
@@ -37,6 +42,13 @@ _QUEUE = outbox.c.lane, outbox.c.queue
 _NEXT_QUEUE = select(*_QUEUE).where(_HELD, tuple_(*_QUEUE) > tuple_(bindparam("lane"), bindparam("queue")))
 _NEXT_QUEUE = _NEXT_QUEUE.order_by(*_QUEUE).limit(1)
 _NEXT_SITE = select(outbox.c.site).where(_HELD, outbox.c.site > bindparam("after")).order_by(outbox.c.site).limit(1)
+
+
+@dataclass(frozen=True)
+class Glance:
+    is_any_due: bool
+    is_any_held: bool
+    newest: int | None
 
 
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
@@ -82,6 +94,10 @@ def mark_unsent(db: Connection, ids: Collection[int]) -> None:
 
 def forget(db: Connection, ids: Collection[int]) -> None:
     db.execute(delete(outbox).where(outbox.c.id.in_(ids)))
+
+
+def glance(db: Connection, lane: str) -> Glance:
+    return Glance(*db.execute(_GLANCE, {"lane": lane, "now": now()}).one())
 
 
 def is_empty(db: Connection, lane: str = LIVE) -> bool:

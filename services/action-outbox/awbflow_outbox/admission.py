@@ -13,6 +13,7 @@ from awbflow.db.database import Database
 from awbflow.domain.ids import now
 
 _PACE = timedelta(seconds=1)
+_FULL_FOR = timedelta(seconds=0.25)
 _OVERTAKEN_FOR = timedelta(seconds=15)
 _LOST_AFTER = timedelta(minutes=5)
 
@@ -40,9 +41,15 @@ class Admission:
     def __init__(self, depth: int) -> None:
         self._depth = depth
         self._served_last: dict[Queue, str] = {}
+        self._full: tuple[int | None, datetime] | None = None
 
-    def has_work(self, db: Connection) -> bool:
-        return any(room(self._depth, admissions.of(db, queue), now())[0] > 0 for queue in outbox.held_queues(db))
+    def has_work(self, db: Connection, newest: int | None) -> bool:
+        """Queues that were all full are not counted again for a moment, unless the outbox has a newer row."""
+        if self._full and self._full[0] == newest and timedelta() <= now() - self._full[1] < _FULL_FOR:
+            return False
+        has_room = any(room(self._depth, admissions.of(db, queue), now())[0] > 0 for queue in outbox.held_queues(db))
+        self._full = None if has_room else (newest, now())
+        return has_room
 
     def admit(self, database: Database) -> None:
         with database.reading() as db:

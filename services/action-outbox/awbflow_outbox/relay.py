@@ -30,11 +30,10 @@ def _stage(lane: str, admission: Admission | None) -> Stage:
 def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
     database, job = ports.database, f"relay {lane}"
     with database.reading() as db:
-        if outbox.is_empty(db, lane):
-            return False
-        has_room = admission is not None and admission.has_work(db)
-        if not (has_room or outbox.due(db, 1, lane)):
-            return False
+        glance = outbox.glance(db, lane)
+        has_room = admission is not None and glance.is_any_held and admission.has_work(db, glance.newest)
+    if not (has_room or glance.is_any_due):
+        return False
     if admission and has_room:
         with database.turn(job) as turn:  # of its own, since a stage must find the admission of what it is sent
             if turn is None:
