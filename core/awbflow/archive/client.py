@@ -13,8 +13,9 @@ import httpx
 from awbflow.archive.replies import entries_in
 from awbflow.archive.tokens import Token
 from awbflow.archive.trouble import Trouble, bad_reply
-from awbflow.domain.addresses import is_loopback
+from awbflow.calling import client_for, why_unreachable
 from awbflow.domain.archive import Archive, Entry
+from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.screening import Unchecked
 from awbflow.settings import Settings
@@ -92,20 +93,13 @@ class Client:
             raise Trouble(Unchecked.ARCHIVE_TIMEOUT, f"It gave no whole reply within {seconds:g} seconds.") from None
         except (httpx.TransportError, httpx.InvalidURL, ssl.SSLError) as error:
             await self.close()  # so that a replaced CA file is read
-            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, _why_unreachable(urlsplit(url).netloc, error)) from None
+            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, why_unreachable(urlsplit(url).netloc, error)) from None
 
     def _connect(self, url: str) -> httpx.AsyncClient:
         try:
-            trust = ssl.create_default_context(cafile=self._archive.ca_file)
-        except OSError as error:
-            why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, f"Cannot use {self._archive.ca_file}: {why}.") from None
-        parts = urlsplit(url)
-        may_use_proxy = parts.scheme == "https" and not is_loopback(parts.hostname or "")  # it can't see the token
-        try:
-            return httpx.AsyncClient(verify=trust, trust_env=may_use_proxy, timeout=None, follow_redirects=False)
-        except (ImportError, ValueError):
-            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, "The environment names a proxy that is not HTTP.") from None
+            return client_for(url, self._archive.ca_file)
+        except Unavailable as fault:
+            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, str(fault)) from None
 
     def _address(self, url: str, awb: str) -> httpx.URL:
         names, parameters = self._archive.names, {}
@@ -133,17 +127,3 @@ def _check_status(status: int) -> None:
         raise bad_reply(f"It answered {status}. A redirect is not followed: give the address that it leads to.")
     if status not in (HTTPStatus.OK, HTTPStatus.NOT_FOUND):
         raise bad_reply(f"It answered {status}.")
-
-
-def _why_unreachable(server: str, error: BaseException) -> str:
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            why = cause.verify_message.rstrip(".")
-            return f"The certificate of {server} is not trusted: {why}. For your own authority, give --ca-file."
-        if isinstance(cause, ssl.SSLError) and cause.reason:
-            return f"TLS with {server} failed: {cause.reason}."
-        cause = cause.__cause__ or cause.__context__
-    if isinstance(error, httpx.ConnectError):
-        return f"Cannot connect to {server}: {error}."
-    return f"{server} gave no HTTP reply ({type(error).__name__})."

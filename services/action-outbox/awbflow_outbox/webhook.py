@@ -2,14 +2,8 @@
 
 import asyncio
 import re
-import ssl
 import time
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import timedelta
-from email.utils import parsedate_to_datetime
-from functools import lru_cache
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -19,31 +13,17 @@ import httpx
 import msgspec
 from standardwebhooks import Webhook as Signer
 
+from awbflow.calling import Reply, client_for
 from awbflow.domain.actions import Action, Result, State
-from awbflow.domain.addresses import is_loopback
 from awbflow.domain.ids import now
 from awbflow.domain.targets import WebhookTarget
 from awbflow.references import secret_at
 from awbflow_outbox.trip import NotDone, Trip
 
 _MOST_KEPT = 1024  # bytes of an answer
-_LONGEST_ASKED_WAIT = timedelta(hours=1)
 _NO_WORD_FROM_BEHIND = (502, 504)  # a proxy's: the receiver may have acted
 _THIS_MESSAGES_FAULT = (400, 409, 413, 422)
 _SECRET = re.compile(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2,3}={0,2})?")
-
-
-@dataclass(frozen=True)
-class _Answer:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-    def __str__(self) -> str:
-        text = " ".join(
-            "".join(one if one.isprintable() else " " for one in self.body.decode(errors="replace")).split()
-        )
-        return f"HTTP {self.status} {text}".strip()
 
 
 class _Found(msgspec.Struct):
@@ -63,10 +43,6 @@ class Webhook:
         if not secrets or not all(map(_SECRET.fullmatch, secrets)):
             raise NotDone(f"{self._host}: its secret is not whsec_ and at least 24 bytes in base64", is_outage=True)
         self._signers = [Signer(secret) for secret in secrets]
-        try:
-            self._trust = _trust(target.ca_file or None)
-        except OSError as error:
-            raise NotDone(f"cannot use {target.ca_file}: {error.strerror}", is_outage=True) from None
 
     def post(self, trip: Trip) -> str:
         action, target = trip.action, self._target
@@ -86,15 +62,15 @@ class Webhook:
         if answer.status in _NO_WORD_FROM_BEHIND:
             raise self._unknown(f"a gateway answered {answer.status}")
         cause, is_outage = f"{self._host}: it answered {answer.status}", answer.status not in _THIS_MESSAGES_FAULT
-        raise NotDone(cause, is_outage=is_outage, delay=_asked_wait(answer), answer=str(answer))
+        raise NotDone(cause, is_outage=is_outage, delay=answer.asked_wait, answer=str(answer))
 
     def _look_up(self, url: str, action: Action) -> str:
         """Only a plain no means no: a 404 may come from a wrong address."""
         time_left = (action.staged_at or now()) + 2 * self._timeout - now()
         try:
             answer = self._ask("GET", url, action.id, "", self._deadline())
-            found = msgspec.json.decode(answer.body, type=_Found) if answer.status == HTTPStatus.OK else None
-        except (_Silence, msgspec.DecodeError, UnicodeDecodeError):
+            found = answer.read(_Found) if answer.status == HTTPStatus.OK else None
+        except _Silence:
             found = None
         if found is None:
             raise NotDone(f'{self._host}: the look-up did not answer 200 with {{"delivered": true or false}}')
@@ -112,7 +88,7 @@ class Webhook:
     def _deadline(self) -> float:
         return time.monotonic() + self._timeout.total_seconds()
 
-    def _ask(self, method: str, url: str, key: str, body: str, deadline: float) -> _Answer:
+    def _ask(self, method: str, url: str, key: str, body: str, deadline: float) -> Reply:
         signed_at = now()
         headers = {
             "webhook-id": key,
@@ -125,7 +101,7 @@ class Webhook:
         }
         return asyncio.run(self._exchange(httpx.Request(method, url, headers=headers, content=body), deadline))
 
-    async def _exchange(self, request: httpx.Request, deadline: float) -> _Answer:
+    async def _exchange(self, request: httpx.Request, deadline: float) -> Reply:
         """On a new connection, since one that the receiver has just closed would leave the outcome unknown.
 
         It is asynchronous because only cancelling can end an answer that drips.
@@ -137,9 +113,8 @@ class Webhook:
             has_set_out |= event == "http11.send_request_headers.started" and about["request"].method != b"CONNECT"
 
         request.extensions["trace"] = trace
-        may_use_proxy = request.url.scheme == "https" and not is_loopback(request.url.host)
+        client = client_for(str(request.url), self._target.ca_file)
         try:
-            client = httpx.AsyncClient(verify=self._trust, trust_env=may_use_proxy, timeout=None)
             async with asyncio.timeout_at(deadline), client:
                 reply = await client.send(request, stream=True)
                 async for chunk in reply.aiter_raw():
@@ -153,21 +128,4 @@ class Webhook:
             if reply is None:  # else its status has said enough
                 raise _Silence(late or "the connection broke") from None  # the error may quote the receiver
         assert reply
-        return _Answer(reply.status_code, reply.headers, body[:_MOST_KEPT])
-
-
-def _asked_wait(answer: _Answer) -> timedelta:
-    """Retry-After gives seconds or a date."""
-    asked, wait = answer.headers.get("Retry-After", ""), timedelta()
-    with suppress(ValueError, TypeError, OverflowError):
-        wait = timedelta(seconds=int(asked)) if asked.isdigit() else parsedate_to_datetime(asked) - now()
-    return max(timedelta(), min(wait, _LONGEST_ASKED_WAIT))
-
-
-def _trust(ca_file: str | None) -> ssl.SSLContext:
-    return _context(ca_file, ca_file and Path(ca_file).stat().st_mtime)
-
-
-@lru_cache(maxsize=32)
-def _context(ca_file: str | None, _changed_at: object) -> ssl.SSLContext:
-    return ssl.create_default_context(cafile=ca_file)
+        return Reply(reply.status_code, reply.headers, body[:_MOST_KEPT])
