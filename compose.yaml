@@ -1,4 +1,4 @@
-# A trial of the cluster form on one machine: see docs/images.md. Its passwords are no secret, so keep it on loopback.
+# A trial of the cluster form on one machine: see docs/kubernetes.md. Its passwords are public: keep it on loopback.
 # To try encryption, first run: (umask 077; echo "TRIAL_MASTER_KEY=$(openssl rand -base64 32)" > .env)
 # From then on, the documents open only while that file is there.
 name: awbflow

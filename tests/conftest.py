@@ -55,7 +55,7 @@ def cluster_environment(servers, request):
     name = f"t{secrets.token_hex(4)}"
     if {"cluster", "ports"} & set(request.fixturenames):
         servers.postgres.create_database(name, like=request.getfixturevalue("migrated_postgresql"))
-    return servers.environment(name) | quick | {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "4"}
+    return servers.environment(name) | quick | {"AWBFLOW_KAFKA_MAX_POLL_INTERVAL_SECONDS": "4"}
 
 
 @pytest.fixture

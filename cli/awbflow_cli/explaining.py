@@ -12,7 +12,7 @@ from awbflow.domain.decisions import SYSTEM, Caption, Decision, Filing, Observat
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.reading import Box, LooseEnd
+from awbflow.domain.reading import Box, Hidden, LooseEnd
 from awbflow.domain.rulings import ranges_of
 from awbflow.domain.screening import Evidence, Standing
 from awbflow_match import observations
@@ -203,6 +203,8 @@ def _candidate(one: Explained) -> Iterator[str]:
 
 
 def _sighting(seen: Observation) -> str:
+    if seen.hidden is Hidden.HINT:
+        return "in paperless's text"
     name = "in the mail's subject" if seen.source is Source.SUBJECT else "in the file's name"
     where = f"page {seen.page} {_at(seen.box)}" if seen.box else name
     notes = [

@@ -37,6 +37,7 @@ Port = Annotated[int | None, Option(min=1, max=65535, help="The port to listen o
 CaFile = Annotated[
     str | None, Option("--ca-file", metavar="PEM", help='Your own certificate authority, or "" for the system\'s.')
 ]
+AllowHttp = Annotated[bool | None, Option("--allow-http/--no-allow-http", help="Call it over a network without TLS.")]
 Formats = Annotated[
     list[str] | None,
     Option(

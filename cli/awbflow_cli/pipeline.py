@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from awbflow import results_file
 from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import action_search, audit, batch_parts, deferred_reads, outbox, settling
+from awbflow.db import action_search, audit, batch_parts, deferred_reads, extras, outbox, settling
 from awbflow.domain.errors import Conflict
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
@@ -33,7 +33,8 @@ class Pipeline:
             return False
         with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
             in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db) or deferred_reads.counts(db)
-            return not (in_flight or action_search.any_untroubled(db) or batch_parts.any_hurried(db))
+            is_any_due = action_search.any_untroubled(db) or batch_parts.any_hurried(db) or extras.is_any_ready(db)
+            return not (in_flight or is_any_due)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.errors import Refused
+from awbflow.domain.paperless import Part
 from awbflow.domain.sites import FolderChannel, HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
 
@@ -31,6 +32,21 @@ def _flat(value: object, name: str = "") -> dict[str, object]:
     if not isinstance(value, dict):
         return {name.lstrip("."): value}
     return {path: leaf for key, one in value.items() for path, leaf in _flat(one, f"{name}.{key}").items()}
+
+
+def renamed(names: S, pairs: list[str] | None) -> S:
+    """By --name OURS=THEIRS."""
+    fields = {field.replace("_", "-"): field for field in names.__struct_fields__}
+    for pair in pairs or ():
+        ours, equals, theirs = pair.partition("=")
+        if not equals or ours not in fields:
+            raise Refused(f"Give --name as OURS=THEIRS, where OURS is one of: {', '.join(fields)}.")
+        names = replace(names, **{fields[ours]: theirs})
+    return names
+
+
+def full_path(ca_file: str | None) -> str | None:
+    return ca_file and str(Path(ca_file).expanduser().absolute())
 
 
 def with_folder(site: Site, path: Path | None) -> Site:
@@ -85,3 +101,19 @@ def secret_reference(given: str, refusal: str) -> str:
         raise Refused(refusal)
     kind, _, place = given.partition(":")
     return f"file:{Path(place).expanduser().absolute()}" if kind == "file" else given
+
+
+def token_reference(given: str | None) -> str | None:
+    refusal = "--token takes where the token is kept, as file:PATH or env:VARIABLE, not the token itself."
+    return None if given is None else secret_reference(given, refusal)
+
+
+def chosen_parts(given: list[str] | None, option: str) -> tuple[Part, ...] | None:
+    """Each may be singular or plural, and several may be parted by commas."""
+    if given is None:
+        return None
+    words = {word.strip().lower().removesuffix("s") for one in given for word in one.split(",")} - {""}
+    parts = tuple(part for part in Part if part.removesuffix("s") in words)
+    if len(parts) < len(words):
+        raise Refused(f'{option} takes {", ".join(Part)}, or "" for none.')
+    return parts

@@ -9,14 +9,26 @@ from typing import TypeVar
 from sqlalchemy import Connection, func, select
 
 from awbflow import lag
-from awbflow.db import action_search, deferred_reads, migrations, overloads, pauses, replays, sites, tables
+from awbflow.db import (
+    action_search,
+    deferred_reads,
+    extras,
+    migrations,
+    overloads,
+    paperless_notices,
+    pauses,
+    replays,
+    sites,
+    tables,
+)
 from awbflow.db.pauses import Pause
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.flow import INLETS, PAUSABLE, Wait
+from awbflow.domain.flow import INLETS, PAUSABLE, Extra, Wait
 from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import STATE_FOLDER, Ports
+from awbflow.settings import Settings
 
 T = TypeVar("T")
 
@@ -48,6 +60,11 @@ class SiteStanding:
     erasures: int
     """Those that are not finished."""
     oldest_erasure_seconds: float
+    paperless_failing: dict[str, int]
+    """Fetches (in) and updates (out) that have failed for too long."""
+    extras: dict[str, int]
+    """Documents that wait to be transcribed or tagged, by stage."""
+    tagging_outage: str | None
 
 
 @dataclass(frozen=True)
@@ -69,7 +86,7 @@ class _Stored:
     replays: int
 
 
-def of(ports: Ports, *, is_embedded: bool) -> Standing:
+def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
     outages: dict[str, str] = {}
 
     def ask(dependency: str, question: Callable[[], T]) -> T | None:
@@ -82,7 +99,7 @@ def of(ports: Ports, *, is_embedded: bool) -> Standing:
     with ThreadPoolExecutor() as pool:  # each that is down takes seconds to say so
         pool.submit(ask, "objects", ports.objects.check)
         from_bus = pool.submit(ask, "bus", lambda: _on_bus(ports))
-        stored = ask("database", lambda: _stored(ports))
+        stored = ask("database", lambda: _stored(ports, settings))
     on_bus, members = from_bus.result() or ([], {})
 
     known = on_bus + (stored.waits if stored else [])
@@ -110,25 +127,26 @@ def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
     return lag.on_bus(ports), ports.bus.members(LIVE, list(INLETS))
 
 
-def _stored(ports: Ports) -> _Stored:
+def _stored(ports: Ports, settings: Settings) -> _Stored:
     migrations.check(ports.database)
     waits, letters = lag.in_outbox(ports), tables.dead_letters
     still_open = select(letters.c.stage, func.count()).filter_by(redriven_at=None).group_by(letters.c.stage)
     with ports.database.reading() as db:
         counts = dict(db.execute(still_open).all())
-        return _Stored(waits, pauses.every(db), counts, _sites(db, waits), replays.count_running(db))
+        return _Stored(waits, pauses.every(db), counts, _sites(db, waits, settings), replays.count_running(db))
 
 
-def _sites(db: Connection, waits: list[Wait]) -> list[SiteStanding]:
+def _sites(db: Connection, waits: list[Wait], settings: Settings) -> list[SiteStanding]:
     shedding, deferred, backlogs = overloads.every(db), deferred_reads.counts(db), action_search.backlogs(db)
     case, found = tables.cases.c, []
     in_queue = select(case.site, func.count(), func.min(case.opened_at))
     in_queue = in_queue.where(case.waits_until.is_(None) | (case.waits_until <= now())).group_by(case.site)
     review = {site: (count, _age(oldest)) for site, count, oldest in db.execute(in_queue)}
     failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
-    erasing = _erasures(db)
+    erasing, waiting, threshold = _erasures(db), extras.backlogs(db), settings.paperless_threshold
     for site in sites.every(db):
         own = {target: backlog for (name, target), backlog in backlogs.items() if name == site.name}
+        its_extras = {stage: backlog for (name, stage), backlog in waiting.items() if name == site.name}
         found.append(
             SiteStanding(
                 site.name,
@@ -142,6 +160,9 @@ def _sites(db: Connection, waits: list[Wait]) -> list[SiteStanding]:
                 max((_age(backlog.oldest) for backlog in own.values()), default=0),
                 sorted(target for target in own if (site.name, target) in failing),
                 *erasing.get(site.name, (0, 0)),
+                paperless_notices.overdue(db, site.name, threshold) if site.paperless else {},
+                {stage: backlog.waiting for stage, backlog in its_extras.items()},
+                its_extras[Extra.TAG].outage if Extra.TAG in its_extras else None,
             )
         )
     return found

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from awbflow.domain.flow import Extra
+from awbflow.domain.paperless import PAPERLESS
 from awbflow.lag import RELAY
 from awbflow_cli.standing import SiteStanding, StageStanding, Standing
 from awbflow_cli.tables import print_table
@@ -11,6 +13,7 @@ _RELAY_LATE_SECONDS = 30
 _DELIVERY_LATE_SECONDS = 900
 _ERASURE_LATE_SECONDS = 3600
 _SHEDS = {
+    "tagging": "tagging, transcripts and backfills wait",
     "replay": "replays are stopped",
     "deep_reads": "replays are stopped and its deep reads are put off",
     "intake": "replays are stopped, its deep reads are put off and the API answers it 429",
@@ -24,6 +27,8 @@ def problems(found: Standing) -> Iterator[str]:
         yield "Work is waiting, but no awbflow run or serve is working on this folder."
     for stage in found.stages:
         yield from _of_stage(stage)
+        if stage.workers == 0 and not stage.waiting and _extras(found, stage.name):
+            yield f"{stage.name} has work waiting, and no worker."
     for site in found.sites or ():
         yield from _of_site(site)
 
@@ -37,7 +42,7 @@ def _of_stage(stage: StageStanding) -> Iterator[str]:
         yield f"{stage.name} has work waiting, and no worker."
     elif stage.name == RELAY and waited > _RELAY_LATE_SECONDS:
         yield f"Events have waited {_span(waited)} for the relay, which action-outbox runs."
-    elif waited > _LATE_SECONDS:
+    elif waited > _LATE_SECONDS and stage.name not in tuple(Extra):
         yield f"{stage.name} is {_span(waited)} behind."
     if stage.dead_letters:
         yield f"{stage.name} has open dead letters: see awbflow dead-letters list --stage {stage.name}."
@@ -53,6 +58,12 @@ def _of_site(site: SiteStanding) -> Iterator[str]:
         yield f"Site {site.name} cannot deliver to {', '.join(site.failing_targets)}: {see}"
     elif site.oldest_delivery_seconds > _DELIVERY_LATE_SECONDS:
         yield f"A delivery of site {site.name} has waited {_span(site.oldest_delivery_seconds)}: {see}"
+    if site.paperless_failing.get("in"):
+        yield f"Site {site.name} keeps failing to fetch from paperless: see awbflow paperless list --site {site.name}."
+    if site.paperless_failing.get("out") and PAPERLESS not in site.failing_targets:
+        yield f"Site {site.name} keeps failing to update paperless: {see}"
+    if site.tagging_outage:
+        yield f"Tagging waits at site {site.name}. {site.tagging_outage}"
     if site.oldest_erasure_seconds > _ERASURE_LATE_SECONDS:
         how = f"see awbflow erasures resume --site {site.name}."
         yield f"An erasure of site {site.name} has been unfinished for {_span(site.oldest_erasure_seconds)}: {how}"
@@ -90,6 +101,9 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
     print()
     if found.replays_running:
         print(f"Replays running: {found.replays_running}.")
+    for extra in Extra:
+        if waiting := _extras(found, extra):
+            print(f"Documents waiting for {extra}: {waiting}.")
     if erasures := sum(one.erasures for one in found.sites or ()):
         print(f"Erasures under way: {erasures}.")
     if found.is_running is not None:
@@ -97,6 +111,10 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
     if found.outages.keys() & {"bus", "database"}:
         print("More may be waiting than is shown.")
     print(*([f"! {one}" for one in wrong] or ["All is well."]), sep="\n")
+
+
+def _extras(found: Standing, stage: str) -> int:
+    return sum(site.extras.get(stage, 0) for site in found.sites or ())
 
 
 def _count(number: int | None) -> str:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
@@ -8,6 +8,13 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, *rows):
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_fields(fields: Mapping[str, object]) -> None:
+    """One thing's settings, a line each."""
+    width = max(map(len, fields)) + 2
+    for label, value in fields.items():
+        print(f"{label:{width}}{('yes' if value else 'no') if isinstance(value, bool) else value}")
 
 
 def print_json_lines(items: Iterable[object]) -> None:

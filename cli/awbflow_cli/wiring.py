@@ -7,6 +7,8 @@ from enum import StrEnum
 from math import ceil
 from typing import TYPE_CHECKING
 
+from awbflow.domain.flow import Extra
+
 if TYPE_CHECKING:
     from awbflow.settings import Settings
     from awbflow.worker.stage import Stage
@@ -22,6 +24,7 @@ class Service(StrEnum):
     ACTION_OUTBOX = "action-outbox"
     CONSOLE = "console"
     MONITOR = "monitor"
+    TAGGING = "tagging"
 
 
 class Lane(StrEnum):
@@ -29,20 +32,21 @@ class Lane(StrEnum):
     REPLAY = "replay"
 
 
-STAGED = tuple(service for service in Service if service is not Service.MONITOR)
-"""Those that documents pass through."""
 REPLAYING = (Service.RENDER, Service.OCR, Service.MATCH)
 
 
 def stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
     """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
+    depth = settings.queue_depth or 2 * workers
     match service:
         case Service.INGRESS:
             from awbflow_ingress import list_watcher, sweep
             from awbflow_ingress.hot_folder import watcher
             from awbflow_ingress.mail import stage as mail
+            from awbflow_ingress.paperless import stage as paperless
 
-            yield from (watcher.stage(settings), mail.stage(settings), list_watcher.stage(settings), sweep.stage())
+            yield from (channel.stage(settings) for channel in (watcher, mail, paperless, list_watcher))
+            yield sweep.stage()
         case Service.RENDER:
             from awbflow_render import stage as render
 
@@ -50,8 +54,10 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
         case Service.OCR:
             from awbflow_ocr import deep_stage
             from awbflow_ocr import stage as ocr
+            from awbflow_ocr.transcribing import stage as transcribe
 
             yield from (kind.stage(settings) for kind in (ocr, deep_stage) for _ in range(workers))
+            yield transcribe.stage(settings, depth)  # one, so that it never takes every core from new files
         case Service.MATCH:
             from awbflow_match import decide, extract
 
@@ -66,16 +72,19 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
             yield closing.stage(settings)
             yield from (building.stage(settings) for _ in range(ceil(workers / printer.HANDS)))
         case Service.ACTION_OUTBOX:
-            from awbflow_outbox import backlog, delivery, relay
+            from awbflow_outbox import backlog, delivery, relay, waiting
             from awbflow_outbox.keeping import stage as keep
 
-            depth = settings.queue_depth or 2 * workers
             yield from (relay.stage(depth), backlog.stage(settings, depth), *delivery.stages(settings))
-            yield keep.stage(settings)
+            yield from (keep.stage(settings), waiting.stage(settings))
         case Service.CONSOLE:
             from awbflow_console import chores
 
             yield from chores.stages(settings)
+        case Service.TAGGING:
+            from awbflow_tagging import stage as tag
+
+            yield tag.stage(settings, depth)
         case Service.MONITOR:
             pass  # Faust runs it, and only in a cluster
 
@@ -88,7 +97,7 @@ def replay_stages(service: Service, settings: "Settings", workers: int) -> Itera
 
         yield from (feeder.stage(), relay.replay_stage(), stage.stage())
     else:
-        yield from stages(service, settings, workers)
+        yield from (one for one in stages(service, settings, workers) if one.name not in tuple(Extra))
 
 
 def cores() -> int:

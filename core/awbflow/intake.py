@@ -1,6 +1,6 @@
 """Where every channel ends: the bytes are stored, then the submission and its event commit together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import SEEK_END
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import structlog
+from sqlalchemy import Connection
 
 from awbflow.db import decisions, outbox, pauses, sites, strays, submissions, urgency
 from awbflow.db.submissions import Submission
@@ -24,7 +25,7 @@ from awbflow.ports import Ports
 from awbflow.telemetry import metrics, traces
 
 log = structlog.get_logger()
-_STAGE_OF = {"folder": "inbox", "mail": "mail"}  # a visit under way outlasts the pause of its stage's loop
+_STAGE_OF = {"folder": "inbox", "mail": "mail", "paperless": "paperless"}  # a visit outlasts its stage's pause
 
 
 class SiteDisabled(Refused):
@@ -50,6 +51,9 @@ class Arrival:
     """Stands in for the hash of the bytes, where a source may give other bytes for the same thing."""
     by: str = SYSTEM
     """Who handed it in, for the audit trail."""
+    hints: str | None = None
+    link: Callable[[Connection, str], None] | None = None
+    """Records where it came from, given its id, in the transaction that receives it."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,8 @@ class Intake:
                 self.ports.objects.put(original, content)
             known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
             sender = arrival.sender and as_text(arrival.sender)
-            winner = self._commit(Submission(*known, now(), sender=sender, urgent=arrival.urgent), refusal, arrival)
+            submission = Submission(*known, now(), sender=sender, urgent=arrival.urgent, hints=arrival.hints)
+            winner = self._commit(submission, refusal, arrival)
         if winner != submission_id:
             if original:
                 self.ports.objects.delete(original)
@@ -119,6 +124,8 @@ class Intake:
             if not submissions.add(db, submission, arrival.by):
                 return submissions.by_source(db, submission.site, submission.source_key) or ""
             urgency.by_name(db, submission)
+            if arrival.link:
+                arrival.link(db, submission.id)
             if submission.sha256 and submission.original:
                 strays.adopt(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)

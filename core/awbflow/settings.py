@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
@@ -71,16 +72,23 @@ class Settings(BaseSettings):
     archive_rest_seconds: PositiveFloat = 15
     archive_token_warning_hours: Annotated[float, Field(ge=0, le=8760)] = 24
 
+    paperless_timeout_seconds: PositiveFloat = 30
+    paperless_download_timeout_seconds: PositiveFloat = 300
+    paperless_warning_seconds: PositiveFloat = 900
+    tagging_timeout_seconds: PositiveFloat = 180
+    tagging_rest_seconds: PositiveFloat = 30
+
     max_attempts: PositiveInt = 4
     max_deaths: PositiveInt = 12
     retry_seconds: PositiveFloat = 1
-    pause_after: NonNegativeInt = 8
+    pause_after_failures: NonNegativeInt = 8
     pause_seconds: PositiveFloat = 30
 
     queue_depth: PositiveInt | None = None
     lag_poll_seconds: Annotated[float, Field(gt=0, le=30)] = 5
     replay_courtesy: Annotated[float, Field(ge=0, le=0.95)] = 0.6
     shedding: bool = True
+    shed_tagging_seconds: PositiveFloat = 15
     shed_replay_seconds: PositiveFloat = 30
     shed_deep_reads_seconds: PositiveFloat = 120
     shed_intake_seconds: PositiveFloat = 1800
@@ -156,8 +164,8 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _sheds_in_order(self) -> Self:
-        if not self.shed_replay_seconds <= self.shed_deep_reads_seconds <= self.shed_intake_seconds:
-            names = (_variable(f"shed_{step}_seconds") for step in ("replay", "deep_reads", "intake"))
+        if list(self._shed_after) != sorted(self._shed_after):
+            names = (_variable(f"shed_{step}_seconds") for step in ("tagging", "replay", "deep_reads", "intake"))
             raise ValueError(f"{', '.join(names)} must rise in that order")
         return self
 
@@ -174,8 +182,16 @@ class Settings(BaseSettings):
 
     @property
     def patience(self) -> Patience | None:
-        seconds = self.shed_replay_seconds, self.shed_deep_reads_seconds, self.shed_intake_seconds
-        return Patience(seconds, self.shed_min_events) if self.shedding else None
+        return Patience(self._shed_after, self.shed_min_events) if self.shedding else None
+
+    @property
+    def _shed_after(self) -> tuple[float, float, float, float]:
+        first = self.shed_tagging_seconds, self.shed_replay_seconds
+        return *first, self.shed_deep_reads_seconds, self.shed_intake_seconds
+
+    @property
+    def paperless_threshold(self) -> timedelta:
+        return timedelta(seconds=self.paperless_warning_seconds)
 
     @property
     def limits(self) -> Limits:
@@ -232,7 +248,7 @@ class ClusterSettings(Settings):
     kafka_sasl_password: SecretStr | None = None
     kafka_metadata_seconds: Annotated[float, Field(ge=0.1, le=300)] = 10
     kafka_session_seconds: PositiveFloat = 30
-    kafka_poll_interval_seconds: Annotated[float, Field(ge=3)] = 300
+    kafka_max_poll_interval_seconds: Annotated[float, Field(ge=3)] = 300
 
     @field_validator("kafka_security_protocol", "kafka_sasl_mechanism", mode="before")
     @classmethod
@@ -290,9 +306,9 @@ class ClusterSettings(Settings):
             raise ValueError(f"{_variable('kafka_sasl_username')} and a SASL form of {protocol} go together")
         if (self.kafka_ca_file or self.kafka_cert_file) and not self.kafka_security_protocol.endswith("SSL"):
             raise ValueError(f"Kafka certificates are given, but {protocol} is not SSL or SASL_SSL")
-        if self.kafka_poll_interval_seconds < self.kafka_session_seconds:
+        if self.kafka_max_poll_interval_seconds < self.kafka_session_seconds:
             raise ValueError(
-                f"{_variable('kafka_poll_interval_seconds')} is below {_variable('kafka_session_seconds')}"
+                f"{_variable('kafka_max_poll_interval_seconds')} is below {_variable('kafka_session_seconds')}"
             )
         return self
 

@@ -100,7 +100,7 @@ def test_a_spent_budget_quarantines_with_the_cause_and_quotes_no_document(ports,
 def test_bad_documents_are_quarantined_at_once_and_never_pause_the_stage(ports):
     script = Script(locked=raising(BadDocument(Reason.PASSWORD_PROTECTED)))
     ids = [receive(ports, f"locked{n}".encode()) for n in range(6)]
-    with working(ports, script.stage, relay.stage(8), pause_after=2):
+    with working(ports, script.stage, relay.stage(8), pause_after_failures=2):
         eventually(lambda: all(result(ports, one).reason == "password_protected" for one in ids))
     assert set(script.calls.values()) == {1}
 
@@ -146,7 +146,7 @@ def test_deaths_have_a_larger_budget_of_their_own(ports):
 def test_when_many_documents_fail_the_stage_pauses_and_quarantines_none(ports):
     script = Script(doc=raising(KeyError()))
     ids = [receive(ports, f"doc{n}".encode()) for n in range(12)]
-    settings = {"pause_after": 3, "pause_seconds": 0.05, "max_attempts": 2, "retry_seconds": 2}
+    settings = {"pause_after_failures": 3, "pause_seconds": 0.05, "max_attempts": 2, "retry_seconds": 2}
     with working(ports, script.stage, relay.stage(8), **settings) as crew:
         health = Health(crew.pulses, [])
         eventually(lambda: len(script.calls) == 12 and min(script.calls.values()) > 2)
@@ -159,7 +159,7 @@ def test_when_many_documents_fail_the_stage_pauses_and_quarantines_none(ports):
 
 def test_many_copies_of_one_failing_file_are_quarantined_and_pause_nothing(ports):
     ids = [receive(ports, b"same") for _ in range(6)]
-    with working(ports, Script(same=raising(KeyError())).stage, relay.stage(8), pause_after=2, max_attempts=2):
+    with working(ports, Script(same=raising(KeyError())).stage, relay.stage(8), pause_after_failures=2, max_attempts=2):
         eventually(lambda: {result(ports, one).status for one in ids} == {"quarantined"})
 
 

@@ -6,17 +6,20 @@ from contextlib import suppress
 import httpx
 import psycopg
 
-from awbflow_cli.wiring import STAGED
+from awbflow_cli.wiring import Service
 from devstack.ports import free_port
 from tests.e2e.product import awbflow, start
 from tests.support import eventually
+
+STAGED = [service for service in Service if service not in (Service.MONITOR, Service.TAGGING)]
+"""Those that documents pass through."""
 
 
 class Cluster:
     def __init__(self, root, environment, replicas=(*STAGED, "ocr 2")):
         self.root = root
         self.env = {"AWBFLOW_BATCH_WAIT_SECONDS": "2", "AWBFLOW_DELIVERY_LEASE_SECONDS": "3"} | environment
-        self.env |= {"AWBFLOW_KAFKA_POLL_INTERVAL_SECONDS": "10", "AWBFLOW_RETRY_SECONDS": "0.2"}
+        self.env |= {"AWBFLOW_KAFKA_MAX_POLL_INTERVAL_SECONDS": "10", "AWBFLOW_RETRY_SECONDS": "0.2"}
         self.ports = {name: free_port() for name in replicas}
         self.processes = {}
         self.db = psycopg.connect(environment["AWBFLOW_DATABASE_URL"], autocommit=True)

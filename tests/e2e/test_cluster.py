@@ -7,8 +7,7 @@ import httpx
 import pytest
 from confluent_kafka.admin import AdminClient
 
-from awbflow_cli.wiring import STAGED
-from tests.e2e.cluster import Cluster
+from tests.e2e.cluster import STAGED, Cluster
 from tests.e2e.paperwork import SHARED, Paperwork, draw
 from tests.e2e.product import awbflow, decisions, lines, names, printed, processed
 from tests.support import eventually

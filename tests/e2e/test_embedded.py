@@ -131,7 +131,7 @@ def test_a_limit_that_fails_every_file_pauses_the_run_and_quarantines_none(tmp_p
     out, tight = tmp_path / "out", {"AWBFLOW_SANDBOX_SECONDS": "0.000001", "AWBFLOW_PAUSE_SECONDS": "1"}
     for serial in range(2, 6):
         one_file.filed(f"{serial}.pdf", awb(serial), seed=serial)
-    failed = awbflow(*run_arguments(one_file, out), env=tight | {"AWBFLOW_PAUSE_AFTER": "3"}, code=1)
+    failed = awbflow(*run_arguments(one_file, out), env=tight | {"AWBFLOW_PAUSE_AFTER_FAILURES": "3"}, code=1)
     assert "render paused" in failed.stderr
     # On a busy machine one file's answer may be there before the worker looks at its clock.
     assert {result["status"] for result in results(out)} - {"matched"} == {"pending"}

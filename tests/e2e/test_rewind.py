@@ -5,9 +5,9 @@ from contextlib import closing
 
 from confluent_kafka.admin import AdminClient
 
-from awbflow_cli.wiring import STAGED, Service
+from awbflow_cli.wiring import Service
 from devstack.samples import awb
-from tests.e2e.cluster import Cluster
+from tests.e2e.cluster import STAGED, Cluster
 from tests.e2e.paperwork import draw
 from tests.support import eventually
 

@@ -27,7 +27,13 @@ from tests.replay.station import Station
 from tests.support import eventually, receive, rows
 
 NEXT = f"{int(migrations.HEAD) + 1:04}"
-MADE = {"0001": "b8711d0499eb", "0002": "2efc9ad2cd96", "0003": "ad1c018006ba", "0004": "6972b4451f4d"}
+MADE = {
+    "0001": "b8711d0499eb",
+    "0002": "2efc9ad2cd96",
+    "0003": "ad1c018006ba",
+    "0004": "6972b4451f4d",
+    "0005": "886289884cb9",
+}
 """What each migration leaves. One that has been applied anywhere is never edited: add another, and its line here."""
 
 
@@ -53,7 +59,7 @@ def empty(cluster_environment):
 def test_every_migration_leaves_the_release_before_it_running(empty):
     made = {}
     for script in applying.scripts():
-        assert hazards(empty, script) == list(getattr(script.module, "harmless", {})), "see docs/upgrading.md"
+        assert hazards(empty, script) == list(getattr(script.module, "harmless", {})), "see docs/developing.md"
         with empty.reading() as db:
             left = Catalogue.of(db)
         shape = sorted((*key, row.type, row.required) for key, row in left.columns.items())

@@ -26,6 +26,7 @@ from awbflow_outbox.keeping import sent
 from devstack.install import install
 from devstack.samples import awb, invoice, scanned
 from tests.console.auditing.support import command
+from tests.e2e.cluster import STAGED
 from tests.e2e.product import printed, processed
 from tests.keeping.support import MARKER, erase, in_the_clear, marked, showing, stored, with_the_key
 from tests.recovery.support import files, hold, verified
@@ -34,7 +35,7 @@ from tests.support import eventually, receive, rows, working
 
 
 def stages():
-    return [stage for service in wiring.STAGED[1:-1] for stage in wiring.stages(service, SETTINGS, 1)]
+    return [stage for service in STAGED[1:-1] for stage in wiring.stages(service, SETTINGS, 1)]
 
 
 def waiting(ports):

@@ -8,14 +8,14 @@ from msgspec import structs
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import CaFile, SiteName, Where, same_place, secret_option
-from awbflow_cli.site_edits import secret_reference
+from awbflow_cli.options import AllowHttp, CaFile, SiteName, Where, same_place, secret_option
+from awbflow_cli.site_edits import full_path, renamed, token_reference
+from awbflow_cli.tables import print_fields
 
 app = typer.Typer(name="archive", help="A site's document archive (EDM). A change takes effect without a restart.")
 
 _NAMES = {field.replace("_", "-"): field for field in Names.__struct_fields__}
 _UNUSED_AWB = "000000000000"
-_NOT_A_REFERENCE = "--token takes where the token is kept, as file:PATH or env:VARIABLE, not the token itself."
 
 
 @app.command("set")
@@ -29,9 +29,7 @@ def set_archive(
         typer.Option(metavar="OURS=THEIRS", help=f"What the archive calls one of: {', '.join(_NAMES)}. Give each."),
     ] = None,
     ca_file: CaFile = None,
-    allow_http: Annotated[
-        bool | None, typer.Option("--allow-http/--no-allow-http", help="Send the token over a network without TLS.")
-    ] = None,
+    allow_http: AllowHttp = None,
     match_unlisted: Annotated[
         bool | None,
         typer.Option("--match-unlisted/--no-match-unlisted", help="File unlisted numbers it knows. Default: on."),
@@ -47,14 +45,14 @@ def set_archive(
     switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted}
     changes: dict[str, object] = {key: value for key, value in (given | switches).items() if value is not None}
     if ca_file is not None:
-        changes["ca_file"] = str(Path(ca_file).expanduser().absolute()) if ca_file else None
-    secrets = {TOKEN: secret_reference(token, _NOT_A_REFERENCE)} if token is not None else {}
+        changes["ca_file"] = full_path(ca_file) or None
+    secrets = {TOKEN: reference} if (reference := token_reference(token)) else {}
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         if not (old.archive or (metadata_url and download_url and token)):
             raise Refused(f"Site {site} has no archive yet: give --metadata-url, --download-url and --token.")
         archive = old.archive or Archive("", "")
-        archive = structs.replace(archive, **changes, names=_renamed(archive.names, name or []))
+        archive = structs.replace(archive, **changes, names=renamed(archive.names, name))
         deployment.change_site(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets), "archive.set")
     where = same_place(site, out)
     state = "on" if archive.enabled else "off"
@@ -106,8 +104,7 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
         "allow-http": "yes" if archive.allow_http else "no",
         "match-unlisted": "yes" if archive.matches_unlisted else "no",
     } | {ours: getattr(archive.names, field) or "(none)" for ours, field in _NAMES.items()}
-    for label, value in rows.items():
-        print(f"{label:19}{value}")
+    print_fields(rows)
 
 
 @app.command()
@@ -159,12 +156,3 @@ def _archive_of(site: Site) -> Archive:
     if site.archive is None:
         raise Refused(f"Site {site.name} has no archive: see awbflow archive set.")
     return site.archive
-
-
-def _renamed(names: Names, pairs: list[str]) -> Names:
-    for pair in pairs:
-        ours, equals, theirs = pair.partition("=")
-        if not equals or ours not in _NAMES:
-            raise Refused(f"Give --name as OURS=THEIRS, where OURS is one of: {', '.join(_NAMES)}.")
-        names = structs.replace(names, **{_NAMES[ours]: theirs})
-    return names

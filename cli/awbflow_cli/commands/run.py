@@ -74,7 +74,7 @@ def run(
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(
             f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"
-            " and run again, or set AWBFLOW_PAUSE_AFTER=0 to quarantine them.",
+            " and run again, or set AWBFLOW_PAUSE_AFTER_FAILURES=0 to quarantine them.",
             file=sys.stderr,
         )
     elif held := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused_by_hand), None):

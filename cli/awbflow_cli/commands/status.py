@@ -11,8 +11,8 @@ def status(as_json: AsOneJson = False, out: Where = None) -> None:
     """
     from awbflow_cli import deployment, standing, standing_words
 
-    with deployment.connect(out, checked=False) as (ports, _):
-        found = standing.of(ports, is_embedded=out is not None)
+    with deployment.connect(out, checked=False) as (ports, settings):
+        found = standing.of(ports, settings, is_embedded=out is not None)
     problems = list(standing_words.problems(found))
     if as_json:
         print(msgspec.json.encode({"ok": not problems, "problems": problems} | vars(found)).decode())

@@ -9,8 +9,8 @@ from msgspec import structs, to_builtins
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
-from awbflow_cli.options import AsJson, CaFile, SiteName, Where, secret_option, who
-from awbflow_cli.site_edits import make_folders, secret_reference, with_given
+from awbflow_cli.options import AllowHttp, AsJson, CaFile, SiteName, Where, secret_option, who
+from awbflow_cli.site_edits import full_path, make_folders, secret_reference, with_given
 
 app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
 
@@ -81,15 +81,13 @@ def webhook(
         str | None, typer.Option(metavar="URL", help='Says whether it has acted on {key}. "" for none.')
     ] = None,
     ca_file: CaFile = None,
-    allow_http: Annotated[
-        bool | None, typer.Option("--allow-http/--no-allow-http", help="Send over a network without TLS.")
-    ] = None,
+    allow_http: AllowHttp = None,
     feeds: Feeds = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
     """Send signed messages about decisions, batches and overdue cases."""
-    reference, authority = _reference(secret, "--secret"), ca_file and str(Path(ca_file).expanduser().absolute())
+    reference, authority = _reference(secret, "--secret"), full_path(ca_file)
     given = {"honours_key": honours_key, "lookup_url": lookup_url, "ca_file": authority, "allow_http": allow_http}
     new = WebhookTarget(url, reference) if url and reference else None
     _set(site, out, name, WebhookTarget, "its URL and --secret", feeds, new, url=url, secret=reference, **given)
@@ -113,6 +111,8 @@ def remove(
             raise Refused(
                 f"Actions still waiting for {name}: {backlog.waiting}. Let them finish, or give --drop-waiting."
             )
+        if old.paperless is old.targets[name]:
+            raise Refused("That is the site's paperless, which also sends documents: see awbflow paperless remove.")
         others = {key: one for key, one in old.targets.items() if key != name}
         deployment.change_site(db, structs.replace(old, targets=others), "target.removed", name)
         settling.drop_all(db, site, name, who())

@@ -50,7 +50,7 @@ def _masters(keyring: Keyring, *, is_embedded: bool) -> Iterator[Finding]:
         yield ok(_AREA, "Encryption is off, and nothing in the store needs a key.")
     else:
         text = "Encryption is off, so whoever can read the bucket can read every document."
-        yield Finding(_AREA, Level.WARNING, text, "Set AWBFLOW_MASTER_KEY: see docs/encryption.md.")
+        yield Finding(_AREA, Level.WARNING, text, "Set AWBFLOW_MASTER_KEY: see docs/security.md.")
 
 
 def _attestation(reference: str) -> Iterator[Finding]:

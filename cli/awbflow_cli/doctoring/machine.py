@@ -15,7 +15,7 @@ from awbflow.settings import ClusterSettings, Settings
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
 from awbflow_cli.wiring import Service
 
-_WITHOUT_SANDBOX = (Service.MATCH, Service.ACTION_OUTBOX, Service.MONITOR)
+_WITHOUT_SANDBOX = (Service.MATCH, Service.ACTION_OUTBOX, Service.MONITOR, Service.TAGGING)
 _COPIES = 3  # as fetched, as given to the sandbox, and its output
 _SCRATCH = "Point TMPDIR at a writable volume with more room."
 _SANDBOX = "It needs scratch space, leave to start a process and add a seccomp filter, and AWBFLOW_SANDBOX_MEMORY_MB."

@@ -54,6 +54,11 @@ def secrets_of(site: Site) -> Iterator[tuple[str, Users, str]]:
             yield f"secret of target {name}", _OUTBOX, target.secret
         elif isinstance(target, S3Target) and target.secret_key:
             yield f"secret of target {name}", _OUTBOX, target.secret_key
+    if site.paperless:
+        users = *_INGRESS, *_OUTBOX, *([Service.TAGGING] if site.tagging else [])
+        yield "token for paperless", users, site.paperless.token
+    if site.tagging and site.tagging.token:
+        yield "token for the model", (Service.TAGGING,), site.tagging.token
     if (smtp := site.notifying.smtp) and smtp.password:
         yield "SMTP password", (Service.CONSOLE,), smtp.password
 

@@ -99,11 +99,11 @@ class KafkaBus:
                 "partition.assignment.strategy": "cooperative-sticky",
                 "session.timeout.ms": session_ms,
                 "heartbeat.interval.ms": min(3000, session_ms // 4),
-                "max.poll.interval.ms": round(self._settings.kafka_poll_interval_seconds * 1000),
+                "max.poll.interval.ms": round(self._settings.kafka_max_poll_interval_seconds * 1000),
                 "queued.max.messages.kbytes": 4096,
             }
         )
-        grace = min(_UNPOLLED_SECONDS, self._settings.kafka_poll_interval_seconds / 4)
+        grace = min(_UNPOLLED_SECONDS, self._settings.kafka_max_poll_interval_seconds / 4)
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics}, grace)
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:

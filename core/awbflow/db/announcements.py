@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from awbflow.db import batch_contents, batch_parts, batches, effects, processed, sites, tables
+from awbflow.db import batch_contents, batch_parts, batches, effects, extras, paperless_links, processed, sites, tables
 from awbflow.db.batches import Batch
 from awbflow.db.effects import Message
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import SYSTEM, Decision
+from awbflow.domain.flow import Extra
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
+
+_READ = (Status.MATCHED, Status.NEEDS_REVIEW)
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,16 @@ def announce(db: Connection, submission: Submission, decision: Decision, withdra
             f"decision.{kind}", data | {"supersedes": earlier | {"key": key} if submission.version else None}
         )
         effects.post(db, site, target, submission.id, decision.version, awbs, message)
+    paperless_links.order_update(db, site, submission)
+    if submission.status in (Status.PENDING, Status.QUARANTINED) and outcome.status in _READ:
+        _ask_for_extras(db, site, submission)
+
+
+def _ask_for_extras(db: Connection, site: Site, submission: Submission) -> None:
+    if paperless_links.wants_text(site, submission):
+        extras.ask(db, Extra.TRANSCRIBE, site.name, submission.id)
+    if site.tagging and site.tagging.enabled:
+        extras.ask(db, Extra.TAG, site.name, submission.id)
 
 
 def _announce_built(db: Connection, site: Site, awbs: set[str]) -> None:

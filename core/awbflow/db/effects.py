@@ -11,7 +11,7 @@ from awbflow.db import actions, sites, submissions, tables
 from awbflow.db.submissions import Submission
 from awbflow.domain.actions import Kind, Result, State
 from awbflow.domain.filenames import copy_name
-from awbflow.domain.ids import derived_id, now
+from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, Feed, WebhookTarget
 
@@ -70,6 +70,14 @@ def refresh(db: Connection, site: Site, subject_id: str, path: str, cause: objec
         if not actions.where(db, actions.OPEN, *same, _COLUMN.attempts == 0, lock=True):
             identity = _identity(site, target, subject_id, (), cause, path)
             actions.add(db, [name], delay, **identity, kind=Kind.REFRESH, folder=folder, name=name)
+
+
+def update(db: Connection, site: Site, target: str, subject_id: str, name: str) -> None:
+    """As with a report, what is sent is worked out when its turn comes."""
+    same = _COLUMN.subject_id == subject_id, _COLUMN.target == target, _COLUMN.kind == Kind.UPDATE
+    if not actions.where(db, actions.OPEN, *same, _COLUMN.attempts == 0, lock=True):
+        identity = _identity(site, target, subject_id, (), new_id())
+        actions.add(db, [name], **identity, kind=Kind.UPDATE, folder="", name=name)
 
 
 def post(

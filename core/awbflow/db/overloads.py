@@ -22,6 +22,11 @@ def of(db: Connection, site: str) -> Shedding:
     return every(db).get(site, Shedding.NOTHING)
 
 
+def worst(db: Connection) -> Shedding:
+    """For work that gives way to whichever site is behind, since all share the servers."""
+    return max(every(db).values(), default=Shedding.NOTHING)
+
+
 def replace(db: Connection, verdicts: Mapping[str, Shedding]) -> None:
     for site, shedding in sorted(verdicts.items()):
         rows.put(db, overloads, {"site": site, "shedding": int(shedding), "judged_at": now()})

@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, select, tuple_
 
-from awbflow.db import shipment_search
+from awbflow.db import shipment_search, taggings
 from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.errors import Refused
 from awbflow.domain.screening import Standing
+from awbflow.domain.tagging import Tagged
 
 _PAGE_SIZE = 500
 _IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
@@ -55,6 +56,7 @@ class Result:
     sha256: str | None
     version: int
     """Of its decision, or 0."""
+    tagging: Tagged | None
 
     def as_json(self) -> str:
         return json.dumps(msgspec.to_builtins(self))
@@ -118,11 +120,12 @@ def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Resu
 
 
 def _results(db: Connection, rows: Sequence[Any]) -> list[Result]:
-    filed, repeated = _filings(db, [row.id for row in rows])
-    return [_result(row, filed[row.id, row.version], repeated[row.id, row.version]) for row in rows]
+    ids = [row.id for row in rows]
+    (filed, repeated), tagged = _filings(db, ids), taggings.of(db, ids)
+    return [_result(row, filed[row.id, row.version], repeated[row.id, row.version], tagged.get(row.id)) for row in rows]
 
 
-def _result(row: Any, filed: list[FilingResult], repeated: list[Any]) -> Result:
+def _result(row: Any, filed: list[FilingResult], repeated: list[Any], tagged: Tagged | None) -> Result:
     return Result(
         id=row.id,
         parent=row.parent_id,
@@ -143,6 +146,7 @@ def _result(row: Any, filed: list[FilingResult], repeated: list[Any]) -> Result:
         size=row.size,
         sha256=row.sha256,
         version=row.version,
+        tagging=tagged,
     )
 
 

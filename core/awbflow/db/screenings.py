@@ -6,12 +6,13 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from awbflow.db import audit, effects, likenesses, outbox, rows, tables
+from awbflow.db import audit, effects, likenesses, outbox, paperless_links, rows, sites, tables
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import filings, repeats, screenings, shipments
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.screening import (
     Evidence,
     Likeness,
@@ -77,6 +78,8 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
             pages = [one.page for one in screening.repeats if one.standing is Standing(kind)]
             likenesses.note(db, submission.site, filing_id, kind, pages)
 
+    if submission.channel == PAPERLESS and (before is None or before.outcome is not screening.outcome):
+        paperless_links.order_update(db, sites.get(db, submission.site), submission)
     was_rejected = before is not None and before.outcome is Screened.REJECTED
     if screening.outcome is Screened.REJECTED and not was_rejected:
         effects.copy_original(db, submission, REJECTED, cause=(filing_id, now()))

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from awbflow.db import actions, sites, tables, target_outages
+from awbflow.db import actions, extras, paperless_notices, sites, tables, target_outages
 from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.errors import Refused
 from awbflow.domain.targets import Target, WebhookTarget
@@ -58,6 +58,8 @@ def drop_all(db: Connection, site: str, target: str, by: str) -> None:
 def start_afresh(db: Connection) -> None:
     """For the embedded form at its start, when no earlier attempt can still be running."""
     target_outages.end(db)
+    extras.end_rests(db)
+    paperless_notices.retry_all(db)
     actions.make_due(db, _COLUMN.due_at.is_not(None))
 
 

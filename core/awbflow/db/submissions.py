@@ -39,6 +39,8 @@ class Submission:
     urgent: bool = False
     is_retried: bool = False
     pages: int | None = None
+    hints: str | None = None
+    """The numbers in paperless's text for it, parted by spaces."""
 
 
 _ID = select(submissions.c.id)

@@ -14,6 +14,8 @@ class Kind(StrEnum):
     """A report, written afresh over its earlier self."""
     REMOVE = "remove"
     POST = "post"
+    UPDATE = "update"
+    """A document in paperless is brought up to date, which does no harm twice."""
 
 
 class State(StrEnum):

@@ -30,6 +30,7 @@ class Channel(StrEnum):
     MAIL = "mail"
     PATH = "path"
     CONSOLE = "console"
+    PAPERLESS = "paperless"
 
 
 class Quality(StrEnum):

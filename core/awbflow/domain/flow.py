@@ -1,6 +1,7 @@
 """The live stages that take events, and where those wait."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 
 @dataclass(frozen=True)
@@ -8,6 +9,13 @@ class Inlet:
     topics: tuple[str, ...]
     queues: tuple[str, ...] = ()
     """In the outbox, where its backlog is held."""
+
+
+class Extra(StrEnum):
+    """Stages that no document waits for. Their backlog is in a table of its own, and is no sign of overload."""
+
+    TRANSCRIBE = "transcribe"
+    TAG = "tag"
 
 
 DEEP = "ocr-deep"
@@ -21,8 +29,10 @@ INLETS = {
     "batch": Inlet(("deduped",)),
     "build": Inlet(("batch-closed",), ("batch-closed",)),
     "deliver": Inlet(("batched",)),
+    "transcribe": Inlet(("transcribe",)),
+    "tag": Inlet(("tag",)),
 }
-PAUSABLE = ("inbox", "mail", *INLETS)
+PAUSABLE = ("inbox", "mail", "paperless", *INLETS)
 
 
 @dataclass(frozen=True)

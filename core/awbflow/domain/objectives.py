@@ -1,4 +1,4 @@
-"""The service level objectives, and what counts for and against each. docs/slos.md explains them."""
+"""The service level objectives, and what counts for and against each. docs/metrics.md explains them."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from awbflow.domain.flow import DEEP, INLETS, Wait
+from awbflow.domain.flow import DEEP, INLETS, Extra, Wait
 
 _EASED = 0.5  # a step is undone at this share of the wait that set it off, so that it does not flap
 
@@ -13,14 +13,16 @@ class Shedding(IntEnum):
     """Each includes those before it."""
 
     NOTHING = 0
-    REPLAY = 1
-    DEEP_READS = 2
-    INTAKE = 3
+    TAGGING = 1
+    """With transcripts, and backfills from paperless."""
+    REPLAY = 2
+    DEEP_READS = 3
+    INTAKE = 4
 
 
 @dataclass(frozen=True)
 class Patience:
-    seconds: tuple[float, float, float]
+    seconds: tuple[float, float, float, float]
     """The wait at which each step is taken."""
     least_events: int
     """Fewer than this are no overload, however long they have waited."""
@@ -40,7 +42,7 @@ class Patience:
 
     def _counts(self, wait: Wait) -> bool:
         """Where the outbox holds the backlog, an old event on the bus only shows one long job."""
-        inlet = INLETS.get(wait.stage)
+        inlet = None if wait.stage in tuple(Extra) else INLETS.get(wait.stage)
         return inlet is not None and wait.events >= self.least_events and bool(wait.site) == bool(inlet.queues)
 
     def _step(self, wait: Wait, so_far: Shedding) -> Shedding:

@@ -26,6 +26,8 @@ class Hidden(StrEnum):
     OBSCURED = "obscured"
     """A number that partly shows, as under a stamp."""
     OCR_LAYER = "ocr_layer"
+    HINT = "hint"
+    """It is not in the file at all, but in the text that paperless has for it."""
     TRANSPARENT = "transparent"
     OFF_PAGE = "off_page"
     MICROSCOPIC = "microscopic"

@@ -14,8 +14,10 @@ from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.keeping import Retention
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.notifying import Notifying
+from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.printing import Printing
-from awbflow.domain.targets import OUTPUT_FOLDERS, Feed, FolderTarget, Target
+from awbflow.domain.tagging import Tagging
+from awbflow.domain.targets import OUTPUT_FOLDERS, Feed, FolderTarget, PaperlessTarget, Target
 
 DEFAULT_SITE = "default"
 
@@ -65,10 +67,20 @@ class Site(Struct, frozen=True):
     printing: Printing = Printing()
     notifying: Notifying = Notifying()
     retention: Retention = Retention()
+    tagging: Tagging | None = None
 
     @property
     def http(self) -> HttpChannel | None:
         return next((one for one in self.channels.values() if isinstance(one, HttpChannel)), None)
+
+    @property
+    def paperless(self) -> PaperlessTarget | None:
+        return target if isinstance(target := self.targets.get(PAPERLESS), PaperlessTarget) else None
+
+    def may_tag_at(self, time: datetime) -> bool:
+        if not (self.tagging and self.tagging.enabled):
+            return False
+        return self.tagging.window is None or self.tagging.window.holds(self.local(time).time())
 
     def local(self, time: datetime) -> datetime:
         return time.astimezone(ZoneInfo(self.zone) if self.zone else None)
@@ -104,6 +116,8 @@ class Site(Struct, frozen=True):
                 channel.check(self.secrets)
         if self.archive:
             self.archive.check(self.secrets)
+        if self.tagging:
+            self.tagging.check()
 
     def _check_targets(self) -> None:
         for name, target in self.targets.items():

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from awbflow.domain.addresses import check_url, is_reference
 from awbflow.domain.errors import Refused
+from awbflow.domain.paperless import Names, Part
 
 
 class Feed(StrEnum):
@@ -105,6 +106,31 @@ class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
                 raise Refused("The look-up URL needs {key}, where the idempotency key is to go.")
 
 
+class PaperlessTarget(Struct, frozen=True, tag="paperless", tag_field="kind"):
+    """It is told only of its own documents, which are fetched from the same address."""
+
+    url: str
+    token: str
+    """Where it is kept."""
+    ca_file: str | None = None
+    allow_http: bool = False
+    names: Names = Names()
+    sends_text: bool = False
+    replaces: tuple[Part, ...] = ()
+    feeds: tuple[Feed, ...] = (Feed.DECISIONS,)
+
+    @property
+    def place(self) -> str:
+        return self.url
+
+    def check(self) -> None:
+        _check_secret(self.token)
+        check_url(self.url, "paperless", allow_http=self.allow_http)
+        if re.search("[?#]", self.url):
+            raise Refused("Give paperless's base URL, such as https://paperless.example.")
+        self.names.check()
+
+
 class NewerTarget(Struct, frozen=True, tag="newer", tag_field="kind"):
     """Stands for a kind that only a newer release knows. Its files are still planned, and wait for that release."""
 
@@ -118,7 +144,7 @@ class NewerTarget(Struct, frozen=True, tag="newer", tag_field="kind"):
         """That release has done so."""
 
 
-Target = FolderTarget | S3Target | WebhookTarget | NewerTarget
+Target = FolderTarget | S3Target | WebhookTarget | PaperlessTarget | NewerTarget
 
 
 def _check_feeds(feeds: tuple[Feed, ...], possible: tuple[Feed, ...], what: str) -> None:

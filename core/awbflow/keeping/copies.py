@@ -31,13 +31,15 @@ def of(
 ) -> tuple[list[Elsewhere], list[Named]]:
     """`made_ids` are those of their batches and of their files in PROCESSED."""
     subjects, column = [*(one.id for one in relatives), *made_ids], tables.actions.c
-    theirs = actions.where(db, column.subject_id.in_(subjects), column.kind.in_((Kind.PUT, Kind.POST)))
+    theirs = actions.where(db, column.subject_id.in_(subjects), column.kind.in_((Kind.PUT, Kind.POST, Kind.UPDATE)))
     gone = [one for one in theirs if one.state is State.DONE or one.staged_at]
     deeds = db.execute(select(audit).filter_by(site=site).where(audit.c.subject.in_(subjects)))
     downloads = [row for row in deeds if row.action == DOWNLOADED]  # in the query, SQLite would walk all the site's
     archived = select(archive_copies).filter_by(site=site).where(archive_copies.c.awb.in_(awbs))
+    tagged = select(tables.taggings).where(tables.taggings.c.submission_id.in_(subjects))
     found = [
         *map(_delivered, gone),
+        *(_one(Way.DELIVERED, row.server, "text, for tagging", row.at) for row in db.execute(tagged) if row.server),
         *(_one(Way.DOWNLOADED, row.actor, row.facts["what"], row.at) for row in downloads),
         *(_one(Way.ARCHIVED, "archive", "document", row.fetched_at, row.awb) for row in db.execute(archived)),
     ]

@@ -32,7 +32,7 @@ _HUSK = {
     **dict.fromkeys(
         ("sender", "subject", "cut_off", "sha256", "original", "clean", "pages", "depth", "reason"), null()
     ),
-    **dict.fromkeys(("page_kinds", "skipped"), null()),
+    **dict.fromkeys(("page_kinds", "skipped", "hints"), null()),
 }
 
 

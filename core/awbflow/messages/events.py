@@ -93,6 +93,17 @@ class Decided(SubmissionEvent):
 
 
 @dataclass(frozen=True)
+class Transcribe(SubmissionEvent):
+    topic = "transcribe"
+    pages_done: int = 0
+
+
+@dataclass(frozen=True)
+class Tag(SubmissionEvent):
+    topic = "tag"
+
+
+@dataclass(frozen=True)
 class FilingEvent(SubmissionEvent):
     filing_id: str
     awb: str
@@ -150,7 +161,8 @@ class DeadLetter(Event):
 
 
 _TO_DECISION = (Submitted, Rendered, OcrDone, OcrDeep, Candidates)
+_TO_PAPER = (Matched, Deduped, BatchClosed, Batched)
 TOPICS: dict[str, type[Event]] = {
-    kind.topic: kind for kind in (*_TO_DECISION, Decided, Matched, Deduped, BatchClosed, Batched, DeadLetter)
+    kind.topic: kind for kind in (*_TO_DECISION, Decided, *_TO_PAPER, Transcribe, Tag, DeadLetter)
 }
 REPLAY_TOPICS = [kind.topic for kind in (*_TO_DECISION, DeadLetter)]

@@ -18,7 +18,7 @@ from awbflow.release.manifest import Hashes
 
 PACKAGES = (
     "awbflow", "awbflow_batch", "awbflow_cli", "awbflow_console", "awbflow_dedup", "awbflow_ingress", "awbflow_match",
-    "awbflow_monitor", "awbflow_ocr", "awbflow_outbox", "awbflow_render", "awbflow_schemas",
+    "awbflow_monitor", "awbflow_ocr", "awbflow_outbox", "awbflow_render", "awbflow_schemas", "awbflow_tagging",
 )  # fmt: skip
 OWN_MODELS = ("awbflow/calibrator.json", "awbflow/readers/weights/finder.onnx", "awbflow/readers/weights/spotter.onnx")
 PPOCR_MODELS = ("rapidocr/models/PP-OCRv6_det_small.onnx", "rapidocr/models/PP-OCRv6_rec_small.onnx")

@@ -38,6 +38,13 @@ ARCHIVE_CALLS = Counter("awbflow_archive_calls", "Calls wanted of an archive, by
 ARCHIVE_SECONDS = Histogram("awbflow_archive_seconds", "Time taken by a call to an archive.", ["call"])
 ARCHIVE_DOCUMENTS = Counter("awbflow_archive_documents", "Documents fetched from an archive.", ["site", "result"])
 ARCHIVE_TOKEN_LEFT = Gauge("awbflow_archive_token_left_seconds", "Time until an archive's token expires.", ["site"])
+PAPERLESS_DOCUMENTS = Counter("awbflow_paperless_documents", "Attempts to fetch one, by result.", ["site", "result"])
+PAPERLESS_WAITING = Gauge("awbflow_paperless_waiting", "Documents that are yet to be fetched.", ["site"])
+PAPERLESS_FAILING = Gauge("awbflow_paperless_failing", "Work that has failed for too long.", ["site", "direction"])
+TAGGINGS = Counter("awbflow_taggings", "Attempts to tag a document, by result.", ["site", "result"])
+PROMPT_TOKENS = Counter("awbflow_tagging_prompt_tokens", "Tokens in prompts, as the model counted them.", ["site"])
+EXTRAS_WAITING = Gauge("awbflow_extras_waiting", "Documents that wait to be transcribed or tagged.", ["site", "stage"])
+EXTRAS_FAILING = Gauge("awbflow_extras_failing", "1 while those wait for a server that fails.", ["site", "stage"])
 DECISIONS = Counter("awbflow_decisions", "Decisions by the match stage.", ["site", "status"])
 SCREENINGS = Counter("awbflow_screenings", "Filings screened for repeats, by outcome.", ["site", "outcome"])
 UNCHECKED = Counter("awbflow_unchecked", "Filings that went on with a comparison left undone.", ["site", "cause"])
@@ -47,7 +54,7 @@ BACKLOG = Gauge("awbflow_backlog_events", "Events that wait for a stage, in the 
 LAG = Gauge("awbflow_lag_seconds", "How long the oldest event that a stage has not finished has waited.", ["stage"])
 PAUSED_BY_HAND = Gauge("awbflow_stage_paused_by_hand", "1 between awbflow pause and resume.", ["stage"])
 SITE_BACKLOG = Gauge("awbflow_site_backlog_events", "A site's events that the outbox holds for their turn.", ["site"])
-SHEDDING = Gauge("awbflow_shedding", "0: nothing; 1: replays stop; 2: deep reads wait too; 3: 429 too.", ["site"])
+SHEDDING = Gauge("awbflow_shedding", "0: nothing; from 1: tagging; 2: replays; 3: deep reads; 4: intake.", ["site"])
 DEFERRED_READS = Gauge("awbflow_deferred_reads", "Deep reads that overload has put off.", ["site"])
 REPLAYS = Gauge("awbflow_replays_running", "Replays that have work for the replay lane. Scale its pools by it.")
 BATCH_WAIT = Gauge("awbflow_batch_wait_seconds", "How long the oldest page has waited for a batch.", ["site", "series"])
@@ -75,7 +82,7 @@ EXPIRED = Counter("awbflow_expired", "What retention and the sweep have removed.
 RESENT = Counter("awbflow_resent_events", "Events sent again, since no stage had handled them after a day.")
 OLDEST_ERASURE = Gauge("awbflow_oldest_erasure_seconds", "Age of the oldest erasure that is not finished.")
 
-INGRESS_CHANNELS = ("http", "folder", "mail")
+INGRESS_CHANNELS = ("http", "folder", "mail", "paperless")
 ENDINGS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter", "erased")
 _SETBACKS = (
     Reason.TIME_LIMIT,
@@ -87,7 +94,7 @@ _SETBACKS = (
 )
 _ANY_FAILURE = tuple(Reason)[tuple(Reason).index(Reason.EMPTY_FILE) :]  # those before it are doubts, for review
 _TAKING_EVENTS = (*INLETS, "compare")
-_CACHING = ("render", "ocr", "ocr-deep", "dedup", "build")
+_CACHING = ("render", "ocr", "ocr-deep", "dedup", "build", "transcribe")
 
 
 def start_at_zero(stage: str) -> None:

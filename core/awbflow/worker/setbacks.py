@@ -85,7 +85,7 @@ class Setbacks:
 
         A replay harms nothing by giving up, and so goes on to its report.
         """
-        many = self.settings.pause_after
+        many = self.settings.pause_after_failures
         return job.lane == LIVE and many > 0 and handled.failing_among_latest(db, job, 2 * many) >= many
 
     def _give_up(self, db: Connection, attempt: Attempt, failure: Failed) -> Ending:

@@ -1,5 +1,6 @@
 """Carries one action to its target, and records how that went."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -16,7 +17,7 @@ from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import FolderTarget, S3Target, Target, WebhookTarget
+from awbflow.domain.targets import FolderTarget, PaperlessTarget, S3Target, Target, WebhookTarget
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -99,7 +100,7 @@ class Courier:
 
     def _carry(self, trip: Trip) -> str:
         action = trip.action
-        if action.kind is not Kind.POST:  # which keeps to a deadline by itself
+        if action.kind not in (Kind.POST, Kind.UPDATE):  # which keep to a deadline by themselves
             self.in_hand[action] = now() + self._lease
         try:
             match action.kind:
@@ -111,6 +112,8 @@ class Courier:
                     return self._remove(trip)
                 case Kind.POST:
                     return self._post(trip)
+                case Kind.UPDATE:
+                    return self._update(trip)
         except MissingObject:
             self._record(lambda db: remaking.ask_for(db, action))
             raise NotDone("its file is missing from the object store") from None
@@ -134,6 +137,15 @@ class Courier:
         if not isinstance(target := _target_of(trip.site, trip.action), WebhookTarget):
             raise _no_such_target(trip.action)
         return Webhook(target, self.ports.home, self._timeout).post(trip)
+
+    def _update(self, trip: Trip) -> str:
+        from awbflow_outbox.paperless.updating import update
+
+        if not isinstance(target := _target_of(trip.site, trip.action), PaperlessTarget):
+            raise _no_such_target(trip.action)
+        assert trip.action.due_at
+        until = time.monotonic() + (trip.action.due_at - now()).total_seconds()
+        return update(trip, target, self.settings.paperless_timeout_seconds, until)
 
     def _store(self, site: Site, action: Action) -> "Folder | Bucket":
         match _target_of(site, action):

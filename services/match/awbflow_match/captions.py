@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from awbflow.domain.decisions import Caption
+from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import Line
 from awbflow_match import layout, thresholds
 from awbflow_match.labels import Label, Manner
-from awbflow_match.layout import Frame, Rows
+from awbflow_match.layout import Rows
 from awbflow_match.places import Place
 from awbflow_match.runs import Run
 from awbflow_match.vocabulary import Term
@@ -30,7 +31,7 @@ class Surroundings:
 
     def __init__(self, lines: Sequence[Line], unlabelled: Mapping[int, str]) -> None:
         """`unlabelled` has, by a line's id(), its text with the captions that announce numbers blanked out."""
-        self._lines = Rows((layout.frame(line.box, line.turn), line) for line in lines)
+        self._lines = Rows((frame(line.box, line.turn), line) for line in lines)
         self._unlabelled = unlabelled
         self._places: dict[Run, Place] = {}
         self._runs = Rows[Run](())
@@ -198,8 +199,8 @@ def _is_under(lower: Frame, upper: Frame, slack: float) -> bool:
 
 
 def _starts_next_line(run: Run, line: Line) -> bool:
-    above = layout.frame(line.box, line.turn)
-    is_next = _is_under(layout.frame(run.line.box, run.line.turn), above, 0)
+    above = frame(line.box, line.turn)
+    is_next = _is_under(frame(run.line.box, run.line.turn), above, 0)
     return run.fits and run.start == 0 and is_next and run.frame.top - above.bottom < layout.em(line)
 
 

@@ -34,6 +34,7 @@ class Verdict(StrEnum):
     NOT_A_NUMBER = "not_a_number"
     PLACEHOLDER = "placeholder"
     HIDDEN = "hidden"
+    HINT = "hint"
     NAME_TRUSTED = "name_trusted"
 
 
@@ -57,6 +58,7 @@ _WHY = {
     Verdict.NOT_A_NUMBER: "it is part of a longer number or code, or has no format's length",
     Verdict.PLACEHOLDER: "it is one repeated digit, or starts with too many zeros",
     Verdict.HIDDEN: "it is in text that a person cannot see",
+    Verdict.HINT: "it is only in paperless's text, which can prompt a closer look and decides nothing",
     Verdict.NAME_TRUSTED: "the site trusts file names, so the pages were not weighed",
 }
 _WON_BY_GRACE = "it has left the list, but was read exactly within its grace period, and has no rival"
@@ -96,6 +98,8 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
             verdict = Verdict.UNREADABLE
         elif value in settled:
             verdict = _of_settled(settled[value], case, is_matched)
+        elif all(seen.hidden is Hidden.HINT for seen in seen_at):
+            verdict = Verdict.HINT
         elif case.is_settled_by_name and all(seen.source not in NAMES for seen in seen_at):
             verdict = Verdict.NAME_TRUSTED
         else:

@@ -42,7 +42,7 @@ def set_id_of(submission: Submission, origin: Origin, rules: Rules) -> str:
 
 def look_at(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> Evidence:
     readings = [load_reading(objects, key) for key in origin.readings]
-    return observe(submission.name, readings, rules, submission.subject)
+    return observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split())
 
 
 def is_read(event: Event) -> bool:

@@ -7,6 +7,7 @@ from itertools import accumulate, product
 from operator import itemgetter
 
 from awbflow.domain.formats import NumberFormat, valid_ends
+from awbflow.domain.layout import frame
 from awbflow.domain.reading import TEXT, Line
 from awbflow_match import layout, words
 from awbflow_match.runs import Run, is_grouped_as
@@ -89,14 +90,12 @@ def _in_groups(text: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[int
 def _spread(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) -> Iterator[Run]:
     """Along a row, a digit or a group to a box, too far apart to have been read as one line."""
     starts = layout.Rows(
-        (layout.frame(line.box, line.turn), (line, found))
-        for line, text in texts
-        if (found := _FIRST_PIECES.match(text))
+        (frame(line.box, line.turn), (line, found)) for line, text in texts if (found := _FIRST_PIECES.match(text))
     )
     following: dict[int, tuple[Line, re.Match[str]]] = {}
     ends = [(line, found) for line, text in texts if (found := _LAST_PIECES.search(text, max(len(text) - 12, 0)))]
     for line, _ in ends:
-        here, em = layout.frame(line.box, line.turn), layout.em(line)
+        here, em = frame(line.box, line.turn), layout.em(line)
         ahead = [
             (there.left, start)
             for there, start in starts.between(here.top, here.bottom)
@@ -125,13 +124,11 @@ def _spread(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) 
 def _wrapped(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) -> Iterator[Run]:
     """From the end of one line to the start of the one under it."""
     starts = layout.Rows(
-        (layout.frame(line.box, line.turn), (line, found[1]))
-        for line, text in texts
-        if (found := _FIRST_GROUPS.match(text))
+        (frame(line.box, line.turn), (line, found[1])) for line, text in texts if (found := _FIRST_GROUPS.match(text))
     )
 
     def under(line: Line) -> list[tuple[Line, str]]:
-        here = layout.frame(line.box, line.turn)
+        here = frame(line.box, line.turn)
         near = starts.between(here.bottom, here.middle + WRAPPED_PITCH * layout.em(line))
         return [start for there, start in near if here.along(there) > 0]
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from awbflow.domain.formats import named
+from awbflow.domain.layout import Frame, frame
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Line
 from awbflow_match import layout
@@ -47,7 +48,7 @@ class Label:
     has_mark: bool
 
     @cached_property
-    def frame(self) -> layout.Frame:
+    def frame(self) -> Frame:
         return layout.part(self.line, self.start, self.end)
 
     @property
@@ -92,7 +93,7 @@ def ending_of(text: str, end: int) -> tuple[int, bool, bool]:
 
 def second_lines(labels: Sequence[Label], lines: Sequence[Line]) -> Iterator[Label]:
     """A narrow column has "Tracking" on one line and "number" on the next, which is then the caption."""
-    endings = layout.Rows((layout.frame(line.box, line.turn), line) for line in lines if _is_ending(line.text))
+    endings = layout.Rows((frame(line.box, line.turn), line) for line in lines if _is_ending(line.text))
     for label in labels:
         if label.manner is Manner.BARE and label.is_alone and not label.is_contrary:
             here = label.frame

@@ -8,9 +8,11 @@ from itertools import islice
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.formats import format_of, is_valid, named, valid_ends
+from awbflow.domain.layout import Frame
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.policy import Rules
-from awbflow.domain.reading import BARCODE, TEXT, Depth, Line, LooseEnd, Reading
+from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, Reading
 from awbflow_match import layout, page_kinds
 from awbflow_match.captions import Surroundings
 from awbflow_match.evidence import Evidence, Survey
@@ -28,7 +30,9 @@ _ANNOUNCED = (Caption.NUMBER, Caption.MASTER)
 _LONGEST_VALUE = 40
 
 
-def observe(name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None) -> Evidence:
+def observe(
+    name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None, hints: Sequence[str] = ()
+) -> Evidence:
     """The first reading is render's, which has every page. There is a subject if the file came in a mail."""
     lines: defaultdict[int, list[Line]] = defaultdict(list)
     for reading in readings:
@@ -48,6 +52,7 @@ def observe(name: str, readings: Sequence[Reading], rules: Rules, subject: str |
         shortfall = shortfall or Reason.TOO_MANY_NUMBERS
         kinds += [PageKind.OTHER] * (len(readings[0].pages) - len(kinds))
     scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
+    observer.note_hints(hints if scanned else ())
     depth = max(reading.depth for reading in readings)
     fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
     illegible = tuple(page.page for page in fast if page.needs_ocr)
@@ -86,6 +91,11 @@ class _Observer:
             seen = Observation(run.value, source, "name", OBSERVING_VERSION, is_prefixed=run.is_prefixed)
             caption = Caption.MENTION if is_captioned else None
             self.seen.append(replace(seen, place=len(self.seen), caption=caption, is_lookalike=run.is_lookalike))
+
+    def note_hints(self, values: Sequence[str]) -> None:
+        for value in values:
+            hint = Observation(value, Source.TEXT, PAPERLESS, OBSERVING_VERSION, hidden=Hidden.HINT)
+            self.seen.append(replace(hint, place=len(self.seen)))
 
     def look_at_page(self, page: int, lines: Sequence[Line], *, is_scanned: bool) -> PageKind:
         has_barcode = self._look_at_barcodes(page, [line for line in lines if line.reader == BARCODE])
@@ -146,9 +156,9 @@ class _Observer:
                 seen = Observation(line.text, Source.BARCODE, BARCODE, self._readers[BARCODE], page, line.box)
                 caption = Caption.MASTER if line.is_master else None
                 self.seen.append(replace(seen, place=len(self.seen), turn=line.turn, look=line.look, caption=caption))
-        decoded = layout.Rows((layout.Frame(*line.box), line) for line in barcodes if line.text)
+        decoded = layout.Rows((Frame(*line.box), line) for line in barcodes if line.text)
         for line in barcodes:
-            here = layout.Frame(*line.box)
+            here = Frame(*line.box)
             if not line.text and not any(
                 here.along(there) > here.width / 2 and here.shares_row(there)
                 for there, _ in decoded.between(here.top - here.height, here.bottom + here.height)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from rapidfuzz.distance import LCSseq
 
 from awbflow.domain.decisions import Caption
+from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import SPOTTER, TEXT
 from awbflow_match import layout
-from awbflow_match.layout import Frame, Rows
+from awbflow_match.layout import Rows
 from awbflow_match.runs import Run
 from awbflow_match.thresholds import NEAR_LENGTH, SAME_PLACE_OVERLAP
 
@@ -43,7 +44,7 @@ def places_of(runs: Sequence[Run]) -> list[Place]:
 def _group(runs: list[Run]) -> Iterator[Place]:
     """Each run joins the place of the earlier run that it lies on most squarely."""
     frames = [
-        run.frame if run.line.turn < 180 else layout.frame(run.frame, 180)  # one reader may have it upside down
+        run.frame if run.line.turn < 180 else frame(run.frame, 180)  # one reader may have it upside down
         for run in runs
     ]
     rows = Rows(zip(frames, range(len(runs)), strict=True))
@@ -98,5 +99,5 @@ def _shows_more(other: Run, run: Run) -> bool:
     if extra < NEAR_LENGTH or (other.line.reader not in _WHOLE_LINE_READERS and extra == stuck):
         return False  # as likely a speck, or the edge of a crop
     all_of_it = layout.part(other.line, other.start - len(other.lead), other.end + len(other.trail))
-    seen = layout.frame(run.line.box, other.line.turn)
+    seen = frame(run.line.box, other.line.turn)
     return all_of_it.width - all_of_it.along(seen) > run.frame.width / len(run.value)

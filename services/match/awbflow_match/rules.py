@@ -8,7 +8,7 @@ from msgspec import structs
 
 from awbflow.domain.decisions import Filing, Recommendation, Source
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.reading import Depth, LooseEnd
+from awbflow.domain.reading import Depth, Hidden, LooseEnd
 from awbflow_match.candidates import Candidate, Standing, candidates_of
 from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.findings import Judge, Tier, loose_end
@@ -117,6 +117,9 @@ class Case:
             return self.survey.scanned
         if len(self.shipments) > 1:
             return ()
+        hinted = {seen.value for seen in self._evidence.observations if seen.hidden is Hidden.HINT}
+        if any(value in self.judge.listing for value in hinted - self.judge.confirmed):
+            return self.survey.scanned  # another reader saw a second shipment, and does not say where
         pages = {end.page for end in self.survey.unanswered if end.kind is LooseEnd.Kind.CAPTION}
         unread = (Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
         in_doubt = [place for place in self.open if place.is_optical and not place.finding.settled]

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate, groupby
 
 from awbflow.domain.formats import NumberFormat, format_of, is_valid
+from awbflow.domain.layout import Frame
 from awbflow.domain.reading import SPOTTER, TEXT, Doubt, Line
 from awbflow_match import layout, words
 from awbflow_match.thresholds import FEWEST_CAPTIONED_DIGITS, NEAR_LENGTH, SLIP_CONFIDENCE
@@ -39,7 +40,7 @@ class Run:
     is_lookalike: bool = False
 
     @cached_property
-    def frame(self) -> layout.Frame:
+    def frame(self) -> Frame:
         return layout.part(self.line, self.start, self.end)
 
     @property

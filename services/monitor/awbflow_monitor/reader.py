@@ -29,7 +29,7 @@ class Reader(faust.App):
             broker_session_timeout=settings.kafka_session_seconds,
             broker_heartbeat_interval=min(3, settings.kafka_session_seconds / 4),
             broker_request_timeout=max(30, settings.kafka_session_seconds),
-            broker_max_poll_interval=settings.kafka_poll_interval_seconds,
+            broker_max_poll_interval=settings.kafka_max_poll_interval_seconds,
             broker_max_poll_records=1000,
             consumer_auto_offset_reset="earliest",
             consumer_max_fetch_size=256 * 1024,

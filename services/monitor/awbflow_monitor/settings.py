@@ -8,7 +8,7 @@ from awbflow_monitor.windows import DAY
 
 
 class MonitorSettings(ClusterSettings):
-    """docs/monitor.md describes each."""
+    """docs/settings.md describes each."""
 
     database_url: SecretStr = Field(SecretStr(""), validate_default=False)  # never opened
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from awbflow.domain.layout import Frame
 from awbflow.domain.numbers import check_digit
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT, Depth, Line, PageReading, Reading
@@ -51,7 +52,7 @@ def barcode(value, y=400, **more):
 
 
 def turned(line, turn):
-    return replace(line, box=tuple(800 + edge for edge in layout.box_of(layout.Frame(*line.box), turn)), turn=turn)
+    return replace(line, box=tuple(800 + edge for edge in layout.box_of(Frame(*line.box), turn)), turn=turn)
 
 
 def readings(*pages, depth=None, shortfall=None):

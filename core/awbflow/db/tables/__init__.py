@@ -15,6 +15,7 @@ from awbflow.db.tables.deciding import (
     strays,
     submissions,
 )
+from awbflow.db.tables.extras import extras, paperless_links, paperless_notices, taggings, transcripts
 from awbflow.db.tables.keeping import chores, erasures, holds, tombstones
 from awbflow.db.tables.notifying import last_digests, unsent_digests
 from awbflow.db.tables.printing import (
@@ -74,6 +75,7 @@ __all__ = [
     "deferred_reads",
     "derivatives",
     "erasures",
+    "extras",
     "filings",
     "grants",
     "handled",
@@ -93,6 +95,8 @@ __all__ = [
     "observations",
     "outbox",
     "overloads",
+    "paperless_links",
+    "paperless_notices",
     "pauses",
     "policies",
     "processed",
@@ -106,8 +110,10 @@ __all__ = [
     "sites",
     "strays",
     "submissions",
+    "taggings",
     "target_outages",
     "tombstones",
+    "transcripts",
     "unsent_digests",
     "upload_pieces",
     "uploads",

@@ -22,6 +22,7 @@ submissions = Table(
     Column("folded_name", _Bytewise, default=lambda row: folded_name(row.get_current_parameters()["name"])),
     Column("sender", Text),
     Column("subject", Text),  # null unless it came in a mail
+    Column("hints", Text),  # the numbers in paperless's text for it, parted by spaces
     required("urgent", Boolean),
     Column("cut_off", Instant),  # by the list
     required("size", BigInteger),

@@ -14,7 +14,7 @@ _FOR_MACHINES = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_o
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
 _REASONS = {one.value: one.in_words for one in Reason}
-_USUAL = [("kind", "put"), ("kind", "post"), ("kind", "refresh"), ("version", 1)]
+_USUAL = [("kind", "put"), ("kind", "post"), ("kind", "refresh"), ("kind", "update"), ("version", 1)]
 _LABELS = {
     "what": "As",
     "target": "To",

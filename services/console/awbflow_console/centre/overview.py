@@ -7,10 +7,12 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from sqlalchemy import Connection, select
 
-from awbflow.db import dead_letters, list_watches, lists, tombstones
+from awbflow.db import dead_letters, extras, list_watches, lists, paperless_notices, tombstones
 from awbflow.db.tables import submissions
+from awbflow.domain.flow import Extra
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
+from awbflow.settings import Settings
 from awbflow_console import paths
 from awbflow_console.centre import charts, flow, pace, paperwork
 from awbflow_console.centre.recent import Recent
@@ -33,6 +35,9 @@ class Figures:
     dead_letters: int
     near_cut_off: int
     """Shipments without paperwork."""
+    unfetched: int
+    """Documents that paperless has failed to give for too long."""
+    is_tagging_stuck: bool
 
 
 FIGURES = Recent[Figures](seconds=3)
@@ -54,7 +59,7 @@ def figures(desk: Viewer) -> HTMLResponse:
 def _page(desk: Desk, template: str) -> HTMLResponse:
     def count(last: Figures | None) -> Figures:
         with desk.database.reading() as db:
-            return _count(db, desk.site, last)
+            return _count(db, desk.site, desk.here.settings, last)
 
     found = FIGURES.get(desk.database, desk.site.name, count)
     periods, ages = found.periods, found.flow.review_ages
@@ -72,7 +77,7 @@ def _page(desk: Desk, template: str) -> HTMLResponse:
     return desk.page(template, figures=found, charts=charts, drawn=drawn, **totals, **limits)
 
 
-def _count(db: Connection, site: Site, last: Figures | None) -> Figures:
+def _count(db: Connection, site: Site, settings: Settings, last: Figures | None) -> Figures:
     watch = list_watches.get(db, site.name)
     any_file = select(submissions.c.arrival).filter_by(site=site.name).order_by(submissions.c.arrival).limit(1)
     return Figures(
@@ -84,4 +89,6 @@ def _count(db: Connection, site: Site, last: Figures | None) -> Figures:
         list_trouble=watch.unreachable or watch.trouble if watch else None,
         dead_letters=len(dead_letters.newest(db, MOST_COUNTED, site=site.name)),
         near_cut_off=paperwork.count_near_cut_off(db, site, MOST_COUNTED),
+        unfetched=paperless_notices.overdue(db, site.name, settings.paperless_threshold)["in"] if site.paperless else 0,
+        is_tagging_stuck=site.tagging is not None and extras.has_outage(db, Extra.TAG, site.name),
     )

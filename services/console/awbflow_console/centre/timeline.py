@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import HTMLResponse, StreamingResponse
 from sqlalchemy import Connection, func, select
 
-from awbflow.db import batch_contents, batches, lineage, results, reviewing, submissions, tables
+from awbflow.db import batch_contents, batches, lineage, results, reviewing, submissions, tables, taggings
 from awbflow.db.lineage import Lineage
 from awbflow.db.tables import filings, observation_sets, screenings
 from awbflow.domain.actions import Kind
@@ -81,6 +81,7 @@ def _timeline(desk: Desk, submission_id: str) -> HTMLResponse:
             "members": results.several(db, site, [member.id for member in found.members])[::-1],
             "holds": marks.on_submission(db, site, found.id),
             "traced": tracing.of(db, submission),
+            "tagged": taggings.of(db, [found.id]).get(found.id),
             "has_original": submission.original is not None,
         }
         clean = None if expired_at else reviewing.clean_of(db, found.id)

@@ -10,6 +10,7 @@ _WORDS = {
         "mail": "mail",
         "path": "the command line",
         "console": "upload",
+        "paperless": "paperless-ngx",
     },
     "source": {
         "filename": "the file's name",

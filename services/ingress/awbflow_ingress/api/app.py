@@ -9,7 +9,18 @@ from awbflow.intake import Intake
 from awbflow.settings import Settings
 from awbflow.telemetry.health import Health
 from awbflow.web import probes
-from awbflow_ingress.api import batching, counting, deciding, docs, listing, problems, reading, releasing, submitting
+from awbflow_ingress.api import (
+    batching,
+    counting,
+    deciding,
+    docs,
+    listing,
+    paperless,
+    problems,
+    reading,
+    releasing,
+    submitting,
+)
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus import routes as tus
@@ -50,6 +61,7 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
         tus.router,
         listing.router,
         batching.router,
+        paperless.router,
     ):
         app.include_router(router)
     docs.serve_docs(app)

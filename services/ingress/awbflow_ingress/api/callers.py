@@ -57,7 +57,7 @@ def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
             raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs a key from: awbflow keys create --scope {scope}")
 
     async def site_of(_: Annotated[None, Depends(check_scope)], site: Caller) -> Site:
-        if scope is not Scope.READ and not (site.enabled and site.http):
+        if scope in (Scope.SUBMIT, Scope.MANAGE) and not (site.enabled and site.http):
             raise HTTPException(HTTPStatus.FORBIDDEN, f"Site {site.name} takes nothing over HTTP.")
         return site
 
@@ -67,6 +67,7 @@ def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
 Sender = Annotated[Site, Depends(_allowed(Scope.SUBMIT))]
 Reader = Annotated[Site, Depends(_allowed(Scope.READ))]
 Manager = Annotated[Site, Depends(_allowed(Scope.MANAGE))]
+Notifier = Annotated[Site, Depends(_allowed(Scope.PAPERLESS))]
 
 
 def _has_room(request: Request, here: Here, site: Sender) -> Site:

@@ -9,6 +9,7 @@ from awbflow.db import outbox, overloads, replay_items, replays, submissions
 from awbflow.db.replays import Replay
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
 from awbflow.domain.replays import Finding, Result, Start, State
 from awbflow.messages.envelope import REPLAY, Envelope
 from awbflow.messages.events import Candidates, Event, Rendered, Submitted
@@ -33,7 +34,7 @@ def stage() -> Stage:
 def feed(ports: Ports) -> bool:
     with ports.database.reading() as db:
         running = replays.running(db)
-        if running and overloads.every(db):  # whichever site is behind, since all share the servers
+        if running and overloads.worst(db) >= Shedding.REPLAY:
             return False
     for replay in running:
         with ports.database.reading() as db:

@@ -1,0 +1,214 @@
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from awbflow import times
+from awbflow.domain.errors import Refused
+from awbflow.domain.paperless import LARGEST_ID, PAPERLESS, Names
+from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.domain.targets import PaperlessTarget
+from awbflow_cli.options import AllowHttp, AsJson, CaFile, Limit, SiteName, Where, same_place, secret_option, who
+from awbflow_cli.site_edits import chosen_parts, full_path, renamed, token_reference, with_given
+from awbflow_cli.tables import print_fields, print_json_lines, print_table
+
+app = typer.Typer(name="paperless", help="Take documents from paperless-ngx, and tell it where each was filed.")
+
+_NAMES = {field.replace("_", "-"): field for field in Names.__struct_fields__}
+
+
+@app.command("set")
+def set_paperless(
+    url: Annotated[str | None, typer.Argument(metavar="[URL]", help="Its address, as a browser has it.")] = None,
+    token: Annotated[str | None, secret_option("its API token")] = None,
+    name: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=THEIRS", help=f"What to call one of: {', '.join(_NAMES)}. Give each."),
+    ] = None,
+    send_text: Annotated[
+        bool | None,
+        typer.Option("--send-text/--no-send-text", help="Replace its text with our own OCR. Default: not."),
+    ] = None,
+    replace: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help='Overwrite others\' tags, type or correspondent. Give each, or "" for none.'),
+    ] = None,
+    ca_file: CaFile = None,
+    allow_http: AllowHttp = None,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Give a site a paperless, or change it. An option that is not given changes nothing."""
+    from awbflow.db import paperless_notices, settling, sites
+    from awbflow_cli import deployment
+
+    given = {"url": url and url.rstrip("/").removesuffix("/api"), "token": token_reference(token)}
+    given |= {"ca_file": full_path(ca_file)}
+    with deployment.transaction(out, create=True) as db:
+        old = sites.get(db, site, lock=True)
+        if PAPERLESS in old.targets and not old.paperless:
+            raise Refused(f"Site {site} has another target called {PAPERLESS}. Remove that first.")
+        if not (old.paperless or (url and token)):
+            raise Refused(f"Site {site} has no paperless yet: give its URL and --token.")
+        before = old.paperless or PaperlessTarget("", "")
+        switches = {"allow_http": allow_http, "sends_text": send_text, "replaces": chosen_parts(replace, "--replace")}
+        target = with_given(before, **given, **switches, names=renamed(before.names, name))
+        new = structs.replace(old, targets=old.targets | {PAPERLESS: target})
+        deployment.change_site(db, new, "target.set", PAPERLESS)
+        settling.retry_all(db, site, PAPERLESS)
+        paperless_notices.retry_all(db, site=site)
+    where = same_place(site, out)
+    print(f"The paperless of site {site} is {target.url}. To try it: awbflow paperless check{where}")
+    if not old.paperless:
+        print(f"Its workflow's webhook needs a key: awbflow keys create --scope paperless{where}")
+
+
+@app.command()
+def remove(
+    drop_waiting: Annotated[bool, typer.Option("--drop-waiting", help="Give up on what waits, in or out.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Do without paperless. What was fetched stays here, and what was written stays there."""
+    from awbflow.db import action_search, paperless_notices, settling, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        _target_of(old := sites.get(db, site, lock=True))
+        updates = action_search.backlogs(db).get((site, PAPERLESS))
+        waiting = len(paperless_notices.drop(db, site, None)) + (updates.waiting if updates else 0)
+        if waiting and not drop_waiting:
+            raise Refused(f"Fetches and updates still waiting: {waiting}. Let them finish, or give --drop-waiting.")
+        others = {key: one for key, one in old.targets.items() if key != PAPERLESS}
+        deployment.change_site(db, structs.replace(old, targets=others), "target.removed", PAPERLESS)
+        settling.drop_all(db, site, PAPERLESS, who())
+    print(f"Site {site} no longer has a paperless.")
+
+
+@app.command()
+def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Show how paperless is set, and how much waits. It is not called."""
+    from awbflow.db import action_search, paperless_notices, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        target, updates = _target_of(sites.get(db, site)), action_search.backlogs(db).get((site, PAPERLESS))
+        waiting = {"to fetch": paperless_notices.count(db, site), "to update": updates.waiting if updates else 0}
+    fields = {
+        "url": target.url,
+        "token": target.token,
+        "ca-file": target.ca_file or "(the system's authorities)",
+        "allow-http": target.allow_http,
+        "send-text": target.sends_text,
+        "replace": ", ".join(target.replaces) or "(nothing)",
+    }
+    print_fields(fields | {ours: getattr(target.names, field) or "(none)" for ours, field in _NAMES.items()} | waiting)
+
+
+@app.command()
+def check(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """Call paperless, make our two custom fields if it lacks them, and say what is wrong. Run it where the token is.
+
+    Exits with 1 if anything is.
+    """
+    from awbflow.db import sites
+    from awbflow.paperless import catalogue
+    from awbflow.paperless.api import Api, Counted, Refusal
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
+        target = _target_of(sites.get(db, site))
+    try:
+        with Api(target, ports.home, settings.paperless_timeout_seconds) as api:
+            paths, few = ("documents", *catalogue.PATHS.values()), {"page_size": "1", "fields": "id"}
+            seen = [f"{path.replace('_', ' ')}: {api.ask('GET', path, Counted, few).count:,}" for path in paths]
+            print(f"paperless-ngx {api.release or '(release unknown)'} answers. This user sees {', '.join(seen)}.")
+            awb, flag = catalogue.fields(api, target.names)
+    except Refusal as refusal:
+        print(refusal)
+        raise typer.Exit(1) from None
+    print(f"It has the custom fields {awb.name!r} and {flag.name!r}.")
+
+
+@app.command()
+def backfill(
+    tag: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only those with this tag. Give each.")] = None,
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help=f"Only those added since then. {times.HELP}")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Take them. Without it, they are only counted.")] = False,
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Take the documents that paperless already has, but for those marked as processed. Safe to repeat."""
+    from awbflow.db import paperless_notices, sites
+    from awbflow.domain.errors import Unavailable
+    from awbflow.paperless.api import Api, Refusal
+    from awbflow_cli import deployment
+    from awbflow_ingress.paperless.backfill import unprocessed
+
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.reading() as db:
+            target = _target_of(owner := sites.get(db, site))
+        start = times.instant(since, owner.zone) if since else None
+        try:
+            with Api(target, ports.home, settings.paperless_timeout_seconds) as api:
+                ids = unprocessed(api, target.names, tag or (), start)
+        except Refusal as refusal:
+            raise Unavailable(str(refusal)) from None
+        if ids and not yes:
+            print(f"Not yet processed: {len(ids):,}. Each would be printed, or go to review. To take them, add --yes.")
+            return
+        with ports.database.transaction() as db:
+            paperless_notices.add(db, site, ids, is_backfill=True)
+            deployment.record(db, site, "paperless.backfilled", documents=len(ids))
+    how = f" ingress or awbflow serve fetches them: see awbflow paperless list{same_place(site, out)}"
+    print(f"Documents queued: {len(ids):,}.{how if ids else ''}")
+
+
+@app.command("list")
+def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+    """List the documents that are yet to be fetched, and why. For updates: awbflow actions list --target paperless."""
+    from awbflow.db import paperless_notices, sites
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        owner, waiting = sites.get(db, site), paperless_notices.waiting(db, site, limit)
+    if as_json:
+        print_json_lines(waiting)
+        return
+    rows = [
+        (
+            str(one.document_id),
+            "backfill" if one.is_backfill else "webhook",
+            owner.shown(one.noticed_at),
+            one.cause or "",
+        )
+        for one in waiting
+    ]
+    print_table(("DOCUMENT", "BY", "NAMED", "CAUSE"), rows)
+
+
+@app.command()
+def drop(
+    documents: Annotated[
+        list[int], typer.Argument(metavar="DOCUMENT...", min=1, max=LARGEST_ID, help="As awbflow paperless list shows.")
+    ],
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Give up on fetching a document. It stays in paperless, unprocessed."""
+    from awbflow.db import paperless_notices
+    from awbflow_cli import deployment
+
+    with deployment.transaction(out) as db:
+        if others := set(documents) - set(paperless_notices.drop(db, site, documents)):
+            raise Refused(f"Document {min(others)} is not waiting to be fetched, so none was dropped.")
+        deployment.record(db, site, "paperless.dropped", documents=sorted(set(documents)))
+    print(f"Documents dropped: {len(set(documents))}.")
+
+
+def _target_of(site: Site) -> PaperlessTarget:
+    if site.paperless is None:
+        raise Refused(f"Site {site.name} has no paperless: see awbflow paperless set.")
+    return site.paperless

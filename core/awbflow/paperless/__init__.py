@@ -1,0 +1,1 @@
+"""paperless-ngx's REST API, as ingress, action-outbox and tagging use it."""

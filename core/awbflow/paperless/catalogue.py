@@ -1,0 +1,52 @@
+"""paperless's tags, types, correspondents and custom fields, by name."""
+
+from msgspec import Struct
+
+from awbflow.domain.paperless import Names, Part
+from awbflow.paperless.api import Api, Refusal
+
+FIELDS = "custom_fields"
+PATHS = {Part.TAGS: "tags", Part.TYPE: "document_types", Part.CORRESPONDENT: "correspondents"}
+_NO_MATCHING = 0  # or paperless would learn to give it to other documents
+
+
+class Named(Struct):
+    id: int
+    name: str
+    data_type: str | None = None
+    document_count: int = 0
+    is_inbox_tag: bool = False
+
+
+def find(api: Api, path: str, name: str) -> Named | None:
+    """In any letter case, but in this one if there is a choice."""
+    alike = [one for one in api.every(path, Named, {"name__iexact": name}) if one.name.casefold() == name.casefold()]
+    return min(alike, key=lambda one: one.name != name, default=None)
+
+
+def named(api: Api, part: Part, name: str) -> int:
+    """A new one has no owner, so that every user sees it."""
+    return _found_or_made(api, PATHS[part], name, {"owner": None, "matching_algorithm": _NO_MATCHING}).id
+
+
+def fields(api: Api, names: Names) -> tuple[Named, Named]:
+    """For the AWB, and for the processed flag."""
+    return _field(api, names.awb_field, "string", "longtext"), _field(api, names.processed_field, "boolean")
+
+
+def _field(api: Api, name: str, *types: str) -> Named:
+    field = _found_or_made(api, FIELDS, name, {"data_type": types[0]})
+    if field.data_type not in types:
+        raise Refusal(f"The custom field {name!r} is not of type {types[0]}: name another with paperless set --name.")
+    return field
+
+
+def _found_or_made(api: Api, path: str, name: str, values: dict[str, object]) -> Named:
+    if found := find(api, path, name):
+        return found
+    try:
+        return api.ask("POST", path, Named, body={"name": name, **values})
+    except Refusal:
+        if found := find(api, path, name):  # another worker has just made it
+            return found
+        raise

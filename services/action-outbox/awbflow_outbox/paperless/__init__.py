@@ -1,0 +1,1 @@
+"""Telling paperless-ngx what became of its documents."""

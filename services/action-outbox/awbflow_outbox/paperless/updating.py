@@ -1,0 +1,134 @@
+"""Brings one document up to date. It sends only what differs, so a repeat changes nothing and fires no workflow."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import structs
+
+from awbflow.db import paperless_links, transcripts
+from awbflow.db.paperless_links import Link
+from awbflow.domain.paperless import LONGEST_NAME, Part, Written, awb_value
+from awbflow.domain.targets import PaperlessTarget
+from awbflow.objects.port import MissingObject
+from awbflow.paperless import catalogue, documents
+from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.documents import Document, Gone
+from awbflow_outbox.paperless import wishes
+from awbflow_outbox.paperless.wishes import Wish
+from awbflow_outbox.trip import NotDone, Trip
+
+
+def update(trip: Trip, target: PaperlessTarget, seconds: float, until: float) -> str:
+    """Returns the receipt. `until` is the end of its lease, after which a later update may have been made."""
+    ports, site = trip.ports, trip.site.name
+    with ports.database.reading() as db:
+        link = paperless_links.of(db, trip.action.subject_id)
+        latest = link and paperless_links.latest(db, site, link.document_id)
+        if link is None or link != latest:
+            return "a later file has taken its place"
+        if (wish := wishes.for_file(db, site, target, link.submission_id)) is None:
+            return "its outcome is not complete yet, and is sent when it is"
+    try:
+        with Api(target, ports.home, seconds, until) as api:
+            document = documents.get(api, link.document_id)
+            if document.added != link.added_at:
+                raise NotDone(f"document {document.id} is not the one that was fetched: is this another server?")
+            return _Update(trip, api, target, link, document, wish).carry_out()
+    except Gone:
+        return "it is gone from paperless"
+    except Refusal as refusal:
+        raise NotDone(str(refusal).rstrip("."), answer=str(refusal.reply) if refusal.reply else None) from None
+
+
+@dataclass
+class _Update:
+    trip: Trip
+    api: Api
+    target: PaperlessTarget
+    link: Link
+    document: Document
+    wish: Wish
+
+    def __post_init__(self) -> None:
+        self._written: Written = self.link.written
+        self._changed: list[str] = []
+
+    def carry_out(self) -> str:
+        """A refused part holds back no other: above all, a wrong AWB must not stay because a tag cannot be made."""
+        refusals = []
+        for part in self._tags, self._type, self._correspondent, self._text:
+            try:
+                part()
+            except Refusal as refusal:
+                refusals.append(refusal)
+        if self._written != self.link.written:
+            with self.trip.ports.database.transaction() as db:
+                paperless_links.note_written(db, self.link.submission_id, self._written)
+        self._fields(is_complete=not refusals)
+        if refusals:
+            raise refusals[0]
+        return f"set {', '.join(self._changed)}" if self._changed else "it was up to date"
+
+    def _tags(self) -> None:
+        names, summary, present = self.target.names, self.wish.summary, self.document.tags
+        flags = {names.review_tag: summary.needs_review, names.duplicate_tag: summary.is_duplicate}
+        raised = {catalogue.named(self.api, Part.TAGS, name) for name, is_so in flags.items() if name and is_so}
+        unraised = (name for name, is_so in flags.items() if name and not is_so and present)
+        lowered = {tag.id for name in unraised if (tag := catalogue.find(self.api, "tags", name))}
+        given = frozenset(catalogue.named(self.api, Part.TAGS, name) for name in self.wish.tags)
+        add = (raised | (given - self._written.tags)) - present
+        remove = present - raised - given if Part.TAGS in self.target.replaces else present & lowered
+        if add or remove:
+            self._edit("tags", "modify_tags", add_tags=sorted(add), remove_tags=sorted(remove))
+        self._written = structs.replace(self._written, tags=self._written.tags | given)
+
+    def _type(self) -> None:
+        self._one(Part.TYPE, "document_type", self.document.document_type)
+
+    def _correspondent(self) -> None:
+        self._one(Part.CORRESPONDENT, "correspondent", self.document.correspondent)
+
+    def _one(self, part: Part, field: str, present: int | None) -> None:
+        """Unless it is to be replaced, it is ours to set only while nobody else has."""
+        earlier = self._written.parts.get(part)
+        if part not in self.wish.names or not (present == earlier or part in self.target.replaces):
+            return
+        if (wanted := catalogue.named(self.api, part, self.wish.names[part])) != present:
+            self._edit(part, f"set_{field}", **{field: wanted})
+        self._written = structs.replace(self._written, parts=self._written.parts | {part: wanted})
+
+    def _text(self) -> None:
+        if (key := self.wish.transcript) is None or self._written.text:
+            return
+        try:
+            text = self.trip.ports.objects.read(key).decode()
+        except MissingObject:
+            with self.trip.ports.database.transaction() as db:
+                transcripts.ask_again(db, self.trip.site.name, self.link.submission_id)
+            return
+        if text.strip():
+            self.api.ask("PATCH", f"documents/{self.document.id}", dict[str, Any], body={"content": text})
+            self._changed.append("text")
+        self._written = structs.replace(self._written, text=key)
+
+    def _fields(self, *, is_complete: bool) -> None:
+        """Last, so that the flag says that all else is there."""
+        awb, flag = catalogue.fields(self.api, self.target.names)
+        value = awb_value(self.wish.summary.awbs, LONGEST_NAME if awb.data_type == "string" else None)
+        present, add = self.document.value_of(awb.id), dict[str, object]()
+        if value and value != present:
+            add[str(awb.id)] = value
+        if is_complete and self.document.value_of(flag.id) is not True:
+            add[str(flag.id)] = True
+        remove = [awb.id] if present and not value and self._was_ours(str(present)) else []
+        if add or remove:
+            self._edit("fields", "modify_custom_fields", add_custom_fields=add, remove_custom_fields=remove)
+
+    def _was_ours(self, value: str) -> bool:
+        """A number that a person typed there is left, while we have none."""
+        with self.trip.ports.database.reading() as db:
+            return any(awb in value for awb in wishes.ever_filed_under(db, self.trip.site.name, self.document.id))
+
+    def _edit(self, what: str, method: str, **parameters: object) -> None:
+        documents.edit(self.api, self.document.id, method, **parameters)
+        self._changed.append(what)

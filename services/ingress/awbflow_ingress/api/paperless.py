@@ -1,0 +1,54 @@
+"""The webhook by which paperless-ngx names a document."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+
+from awbflow.db import paperless_notices
+from awbflow.domain.errors import Conflict
+from awbflow.web.bodies import chunks
+from awbflow_ingress.api import problems
+from awbflow_ingress.api.callers import Notifier
+from awbflow_ingress.api.context import Here
+from awbflow_ingress.paperless.naming import document_in
+
+router = APIRouter(tags=["paperless-ngx"])
+_MOST_BYTES = 16 * 1024
+_URL = {"type": "string", "examples": ["https://paperless.example/documents/12/"]}
+_FIELDS = {"schema": {"type": "object", "properties": {"doc_url": _URL, "doc_id": {"type": ["string", "integer"]}}}}
+_BODY = {"required": True, "content": {"application/json": _FIELDS, "application/x-www-form-urlencoded": _FIELDS}}
+
+
+@dataclass(frozen=True)
+class Noticed:
+    document_id: int
+
+
+async def _named(request: Request, _: Notifier) -> int:
+    advice = "Turn off 'Include document' in the workflow: awbflow fetches the original by itself."
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, advice)
+    too_much = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The body may be {_MOST_BYTES} bytes. {advice}")
+    return document_in(b"".join([chunk async for chunk in chunks(request, _MOST_BYTES, too_much)]))
+
+
+@router.post(
+    "/v1/paperless/webhook",
+    summary="Name a document",
+    status_code=HTTPStatus.ACCEPTED,
+    response_description="The notice is stored, and the document will be fetched.",
+    responses=problems.described(400, 408, 409, 413, 415),
+    openapi_extra={"requestBody": _BODY},
+)
+def notice(here: Here, site: Notifier, document_id: Annotated[int, Depends(_named)]) -> Noticed:
+    """Only the id is taken from the body. The original is fetched from the site's own server.
+
+    It is taken even while the site is behind or disabled, since paperless soon stops trying.
+    """
+    if site.paperless is None:
+        raise Conflict(f"Site {site.name} has no paperless server: see awbflow paperless set.")
+    with here.database.transaction() as db:
+        paperless_notices.add(db, site.name, [document_id], is_backfill=False)
+    return Noticed(document_id)

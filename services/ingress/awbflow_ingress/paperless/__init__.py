@@ -1,0 +1,1 @@
+"""Taking documents from paperless-ngx."""

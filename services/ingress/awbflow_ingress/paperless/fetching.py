@@ -1,0 +1,100 @@
+"""Fetches one document's original, and hands it to intake."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from http import HTTPStatus
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from awbflow.db import paperless_links, submissions
+from awbflow.db.paperless_links import Link
+from awbflow.db.paperless_notices import Notice
+from awbflow.disk import scratch_file
+from awbflow.domain.formats import named
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.paperless import PAPERLESS, hints_in
+from awbflow.domain.sites import Site
+from awbflow.intake import Arrival, Intake
+from awbflow.paperless import catalogue, documents
+from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.documents import Document, Metadata
+
+_MD5_DIGITS = 32  # as release 2 gives it; release 3 gives SHA-256
+
+
+class Result(StrEnum):
+    RECEIVED = "received"
+    PROCESSED_BEFORE = "processed_before"
+    RECEIVED_BEFORE = "received_before"
+    GONE = "gone"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    intake: Intake
+    api: Api
+    site: Site
+    download_seconds: float
+
+    def fetch(self, notice: Notice) -> Result:
+        assert self.site.paperless
+        document = documents.get(self.api, notice.document_id, with_text=True)
+        flag = catalogue.find(self.api, catalogue.FIELDS, self.site.paperless.names.processed_field)
+        if flag and document.value_of(flag.id) is True:
+            return Result.PROCESSED_BEFORE
+        file = self.api.ask("GET", f"documents/{document.id}/metadata", Metadata)
+        with self.intake.ports.database.reading() as db:
+            link = paperless_links.latest(db, self.site.name, document.id)
+        if link and (link.added_at, link.checksum) == (document.added, file.original_checksum):
+            # A webhook orders nothing here, since our own update may be what set it off.
+            if notice.is_backfill:
+                self._link_again(link)
+            return Result.RECEIVED_BEFORE
+        return self._receive(document, file)
+
+    def _receive(self, document: Document, file: Metadata) -> Result:
+        def link_to(submission_id: str) -> Link:
+            return Link(submission_id, document.id, document.added, file.original_checksum)
+
+        def link(db: Connection, submission_id: str) -> None:
+            paperless_links.put(db, self.site.name, link_to(submission_id))
+
+        source = f"{document.id} {document.added.timestamp()} {file.original_checksum}"
+        name, hints = document.original_file_name or "", hints_in(document.content, named(self.site.list_formats))
+        arrival = Arrival(self.site.name, PAPERLESS, name, source, hints=" ".join(hints) or None, link=link)
+        if file.original_size is None:
+            raise Refusal(f"The file of document {document.id} is missing from paperless's disk.")
+        if file.original_size > self.intake.limits.file_bytes:
+            receipt = self.intake.refuse(arrival, file.original_size, Reason.FILE_TOO_LARGE)
+        else:
+            with scratch_file() as original:
+                self._download(document.id, file.original_checksum, original)
+                receipt = self.intake.receive(arrival, original)
+        if receipt.is_new:
+            return Result.RECEIVED
+        self._link_again(link_to(receipt.submission_id))  # an earlier file has been put back
+        return Result.RECEIVED_BEFORE
+
+    def _download(self, document_id: int, checksum: str, into: BinaryIO) -> None:
+        path, limit = f"documents/{document_id}/download", self.intake.limits.file_bytes
+        reply = self.api.caller.download(f"/{path}/", {"original": "true"}, into, limit, self.download_seconds)
+        if reply.status == HTTPStatus.NOT_FOUND:  # its metadata has just come, so this is no outage and no deletion
+            raise Refusal(f"{self.api.caller.server} answered 404 for the file of document {document_id}.")
+        self.api.check(reply, f"GET {path}")
+        into.seek(0)
+        digest = hashlib.md5(usedforsecurity=False) if len(checksum) == _MD5_DIGITS else hashlib.sha256()
+        while block := into.read(MEGABYTE):
+            digest.update(block)
+        if digest.hexdigest() != checksum.lower():
+            raise Refusal(f"The file of document {document_id} does not match the checksum that paperless gives.")
+
+    def _link_again(self, link: Link) -> None:
+        with self.intake.ports.database.transaction() as db:
+            submission = submissions.get(db, self.site.name, link.submission_id, lock=True)
+            if submission.status != Status.ERASED:
+                paperless_links.put(db, self.site.name, link)
+                paperless_links.order_update(db, self.site, submission)

@@ -1,0 +1,119 @@
+"""Works through each site's notices on a thread of its own, so that a slow server holds up no other."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+from threading import Event
+
+import structlog
+from sqlalchemy import Connection
+
+from awbflow.db import overloads, paperless_notices, pauses, sites
+from awbflow.db.paperless_notices import Notice
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
+from awbflow.domain.paperless import PAPERLESS
+from awbflow.domain.sites import Site
+from awbflow.intake import Intake, SiteDisabled
+from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.documents import Gone
+from awbflow.ports import Ports
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.telemetry.logs import describe
+from awbflow.worker.errands import Errands
+from awbflow.worker.patience import backoff
+from awbflow.worker.stage import Stage
+from awbflow_ingress.paperless.fetching import Fetcher, Result
+
+log = structlog.get_logger()
+UNCOMMITTED_FOR = timedelta(minutes=2)
+"""paperless may send a webhook before it has committed the document, so a 404 within this time is no deletion."""
+_LONGEST_REST_SECONDS, _LONGEST_WAIT_SECONDS = 60, 300
+
+
+def stage(settings: Settings) -> Stage:
+    rounds = Rounds(settings)
+    return Stage(PAPERLESS, tick=rounds.start_due, close=rounds.close)
+
+
+class Rounds:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._visits = Errands(PAPERLESS)
+        self._closed = Event()
+        self._rests: dict[str, tuple[int, datetime]] = {}
+        """For each site whose server is down: its failures in a row, and when to try again."""
+
+    def start_due(self, ports: Ports) -> bool:
+        with ports.database.reading() as db:
+            due = [site.name for site in sites.every(db) if site.paperless and _next(db, site)]
+        for site in due:
+            if not self._visits.is_running(site) and (site not in self._rests or self._rests[site][1] <= now()):
+                self._visits.start(site, partial(self.visit, ports, site))
+        return False
+
+    def visit(self, ports: Ports, name: str) -> None:
+        """Until none is due, or the server is found to be down."""
+        settings = self._settings
+        lease = timedelta(seconds=settings.paperless_download_timeout_seconds + 5 * settings.paperless_timeout_seconds)
+        while not self._closed.is_set():
+            with ports.database.transaction() as db:
+                if (notice := _next(db, site := sites.get(db, name), lock=True)) is None:
+                    return
+                paperless_notices.put_off(db, notice, lease)
+            if not self._attend(ports, site, notice):
+                return
+
+    def close(self) -> None:
+        self._closed.set()
+        self._visits.wait()
+
+    def _attend(self, ports: Ports, site: Site, notice: Notice) -> bool:
+        about, cause, is_outage = {"site": site.name, "document": notice.document_id}, None, False
+        try:
+            result = self._fetch(ports, site, notice)
+        except SiteDisabled:
+            with suppress(Unavailable), ports.database.transaction() as db:
+                paperless_notices.put_off(db, notice, timedelta())
+            return False
+        except Exception as error:  # noqa: BLE001
+            result, is_outage = Result.FAILED, isinstance(error, Unavailable)
+            cause = str(error) if isinstance(error, Refusal | Unavailable) else describe(error)
+
+        failures = 1 + self._rests.pop(site.name, (0,))[0]
+        if is_outage:
+            self._rests[site.name] = failures, now() + self._wait(failures, _LONGEST_REST_SECONDS)
+        with ports.database.transaction() as db:
+            if cause:
+                wait = self._wait(notice.failures + 1, _LONGEST_REST_SECONDS if is_outage else _LONGEST_WAIT_SECONDS)
+                paperless_notices.put_off(db, notice, wait, cause)
+            else:
+                paperless_notices.finish(db, notice)
+        metrics.PAPERLESS_DOCUMENTS.labels(site.name, result).inc()
+        log.info("paperless_document", result=result.value, **about, **({"cause": cause} if cause else {}))
+        return not is_outage
+
+    def _fetch(self, ports: Ports, site: Site, notice: Notice) -> Result:
+        assert site.paperless
+        intake, settings = Intake(ports, self._settings.limits), self._settings
+        try:
+            with Api(site.paperless, ports.home, settings.paperless_timeout_seconds) as api:
+                return Fetcher(intake, api, site, settings.paperless_download_timeout_seconds).fetch(notice)
+        except Gone:
+            if notice.is_backfill or notice.noticed_at + UNCOMMITTED_FOR <= now():
+                return Result.GONE
+            raise Refusal(f"paperless does not have document {notice.document_id} yet.") from None
+
+    def _wait(self, failures: int, most_seconds: float) -> timedelta:
+        return backoff(failures, self._settings.retry_seconds, most_seconds)
+
+
+def _next(db: Connection, site: Site, *, lock: bool = False) -> Notice | None:
+    if not (site.paperless and site.enabled) or pauses.is_paused(db, PAPERLESS):
+        return None
+    if overloads.of(db, site.name) >= Shedding.INTAKE:
+        return None
+    has_room = overloads.worst(db) < Shedding.TAGGING
+    return paperless_notices.next_due(db, site.name, with_backfill=has_room, lock=lock)

@@ -1,0 +1,1 @@
+"""A document's whole text, for paperless and for tagging. Reading for numbers never needs it."""

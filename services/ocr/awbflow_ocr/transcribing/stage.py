@@ -1,0 +1,113 @@
+"""Transcribes in turns, so that a long file holds up no other and a crash costs little."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from io import BytesIO
+
+from sqlalchemy import Connection
+
+from awbflow import clean_copies
+from awbflow.db import extras, paperless_links, reviewing, sites, submissions, transcripts
+from awbflow.db.transcripts import Transcript
+from awbflow.derivatives import Derivatives
+from awbflow.domain.errors import Failed
+from awbflow.domain.flow import Extra
+from awbflow.domain.ids import derived_id
+from awbflow.messages.events import Transcribe
+from awbflow.objects.port import MissingObject
+from awbflow.ports import Ports
+from awbflow.sandbox import Sandbox
+from awbflow.settings import Settings
+from awbflow.telemetry import metrics
+from awbflow.worker.stage import Stage
+from awbflow.worker.work import Work
+from awbflow_ocr.versions import reader_versions
+
+MOST_CHARACTERS = 1_000_000
+_REVISION = 1  # raise it when the same page would give other text: stored transcripts are reused
+_STEPS_A_PAGE = 31
+_NONE = Transcript(None, is_whole=False)
+
+
+def stage(settings: Settings, depth: int) -> Stage:
+    def feed(ports: Ports) -> bool:
+        extras.feed(ports.database, Extra.TRANSCRIBE, depth)
+        return False
+
+    sandbox = Sandbox("awbflow_ocr.transcribing.jobs", settings.limits)
+    handle = partial(transcribe, sandbox, settings)
+    return Stage(Extra.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=sandbox.close)
+
+
+@dataclass(frozen=True)
+class _Task:
+    clean: str
+    pages: int
+    characters: int
+    """It may stop once it has more than this."""
+    derivatives: Derivatives
+    edition: str
+
+    def key(self, pages_done: int) -> str:
+        return self.derivatives.key(f"text-{self.edition}-{pages_done}.txt")
+
+
+def transcribe(sandbox: Sandbox, settings: Settings, event: Transcribe, work: Work) -> None:
+    with work.ports.database.reading() as db:
+        site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
+        if extras.get(db, Extra.TRANSCRIBE, submission.id) is None:
+            return None
+        may_run, clean = extras.may_run(db, Extra.TRANSCRIBE, site), reviewing.clean_of(db, submission.id)
+    if not may_run:
+        return extras.put_back(work.db, Extra.TRANSCRIBE, submission.id)
+    if not (clean and submission.pages and submission.sha256):
+        return _finish(work.db, work.site, submission.id, _NONE)
+    is_for_tagging = site.tagging and not paperless_links.wants_text(site, submission)
+    characters = site.tagging.max_characters if site.tagging and is_for_tagging else MOST_CHARACTERS
+    edition = derived_id(_REVISION, reader_versions(settings.limits), clean)
+    task = _Task(clean, submission.pages, characters, Derivatives(work.ports, work.site, submission.sha256), edition)
+
+    is_stored = work.ports.objects.is_sound(task.key(task.pages))
+    metrics.CACHE.labels(Extra.TRANSCRIBE, "hit" if is_stored else "miss").inc()
+    done, is_enough = (task.pages, True) if is_stored else _take_a_turn(sandbox, settings, task, event, work.ports)
+    if is_enough:
+        _finish(work.db, work.site, submission.id, Transcript(task.key(done), done == task.pages))
+    elif extras.keep_sent(work.db, Extra.TRANSCRIBE, submission.id):
+        work.emit(replace(event, pages_done=done))  # to the back of the queue
+    return None
+
+
+def _take_a_turn(
+    sandbox: Sandbox, settings: Settings, task: _Task, event: Transcribe, ports: Ports
+) -> tuple[int, bool]:
+    """How many pages are now done, and whether that is enough."""
+    text, done, ends_at = "", 0, time.monotonic() + settings.deep_turn_seconds
+    if event.pages_done:
+        with suppress(MissingObject):  # an upgrade may have changed the readers since
+            text, done = ports.objects.read(task.key(event.pages_done)).decode(), event.pages_done
+    with clean_copies.opened(ports, task.clean) as clean:
+        while True:
+            done += 1
+            page = sandbox.run("transcribe", str, {"page": done}, source=clean, steps=_STEPS_A_PAGE)
+            text = "\n\n".join(filter(None, (text, page)))
+            if (is_enough := done == task.pages or len(text) > task.characters) or time.monotonic() >= ends_at:
+                break
+    task.derivatives.store({task.key(done): BytesIO(text.encode())})
+    return done, is_enough
+
+
+def _give_up(db: Connection, site: str, event: Transcribe, _: Failed) -> None:
+    """The document keeps its outcome, and goes without a transcript."""
+    _finish(db, site, event.submission_id, _NONE)
+
+
+def _finish(db: Connection, site: str, submission_id: str, transcript: Transcript) -> None:
+    if extras.finish(db, Extra.TRANSCRIBE, submission_id):
+        transcripts.record(db, site, submission_id, transcript)
+        owner, submission = sites.get(db, site), submissions.get(db, site, submission_id)
+        if paperless_links.wants_text(owner, submission):
+            paperless_links.order_update(db, owner, submission)
+        if (tagging := extras.get(db, Extra.TAG, submission_id)) and tagging.is_sent:  # it has waited for this
+            extras.send(db, Extra.TAG, site, submission_id)
