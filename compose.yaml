@@ -94,6 +94,14 @@ services:
     build: {context: ., args: {SERVICE: monitor}}
     command: [service, monitor]
     environment: *settings  # it reads no document
+  transcribe:  # these two idle until a site asks for them
+    <<: *service
+    build: *ocr
+    command: [service, ocr, --stage, transcribe]
+  tagging:
+    <<: *service
+    build: {context: ., args: {SERVICE: tagging}}
+    command: [service, tagging]
   replay-render:
     <<: *service
     build: *render

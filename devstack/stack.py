@@ -16,9 +16,10 @@ from devstack.server import Command, Server, http_ok
 from devstack.servers import Servers, start_together
 
 SERVICES = ("ingress", "render", "ocr", "match", "dedup", "batch", "action-outbox", "console", "monitor")
+WITH_OPTIONAL = (*SERVICES, "tagging")
 # Services go first, so that they can finish their work while the servers still answer.
 STOP_ORDER = (
-    dict.fromkeys(SERVICES, Signals.SIGTERM),
+    dict.fromkeys(WITH_OPTIONAL, Signals.SIGTERM),
     {"kafka": Kafka.stop_signal, "minio": Signals.SIGTERM, "postgres": Postgres.stop_signal},
 )
 AWBFLOW = Path(sys.executable).with_name("awbflow")
@@ -50,7 +51,7 @@ def up(root: Path, awbs: Path) -> list[Service]:
         # Settings left in the shell may be those of a real deployment.
         variables = {name: value for name, value in os.environ.items() if not name.startswith("AWBFLOW_")} | settings
         _set_up(root, awbs, variables)
-        services = [Service(name, root, variables) for name in SERVICES]
+        services = [Service(name, root, variables) for name in WITH_OPTIONAL]
         _start_detached(list(services))
         _write_exports(root / "env.sh", settings)
     except BaseException:

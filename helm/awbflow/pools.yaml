@@ -3,6 +3,8 @@
 #   stages   those that it scales by, each with the topics that it reads
 #   held     its backlog waits in the outbox, so Kafka shows only the head of it
 #   longest  its longest job in seconds, as a weight on each setting below
+#   calls    the sites' servers that it may reach, as networkPolicy names them
+#   extra    it feeds itself from a table, so Kafka shows what it may do now
 #   shares   the kinds of share that it mounts
 #   web      it has a Service, and scales by CPU
 #   alone    there is only ever one replica
@@ -13,7 +15,8 @@ pools:
   ingress:
     args: [ingress]
     web: true
-    longest: {MAIL_TIMEOUT_SECONDS: 1, SANDBOX_SECONDS: 1}
+    longest: {MAIL_TIMEOUT_SECONDS: 1, SANDBOX_SECONDS: 1, PAPERLESS_DOWNLOAD_TIMEOUT_SECONDS: 1, PAPERLESS_TIMEOUT_SECONDS: 3}
+    calls: [paperless]
     shares: [inbox, list]
   render:
     args: [render]
@@ -48,6 +51,7 @@ pools:
     args: [action-outbox]
     stages: {deliver: [batched]}
     longest: {DELIVERY_LEASE_SECONDS: 1, DELIVERY_TIMEOUT_SECONDS: 1}
+    calls: [paperless]
     shares: [folder]
     attests: true
   console:
@@ -60,6 +64,17 @@ pools:
     alone: true
     needsNoDatabase: true
     readsNoDocuments: true
+  transcribe:
+    args: [ocr, --stage, transcribe]
+    stages: {transcribe: [transcribe]}
+    extra: true
+    longest: {DEEP_TURN_SECONDS: 1, SANDBOX_SECONDS: 2}
+  tagging:
+    args: [tagging]
+    stages: {tag: [tag]}
+    extra: true
+    longest: {TAGGING_TIMEOUT_SECONDS: 2, PAPERLESS_TIMEOUT_SECONDS: 4}
+    calls: [paperless, model]
   replay-render:
     args: [render, --lane, replay]
     replay: true
@@ -86,5 +101,8 @@ settings:
   DELIVERY_TIMEOUT_SECONDS: 15
   MAIL_TIMEOUT_SECONDS: 60
   MAX_PAGES: 2000
+  PAPERLESS_DOWNLOAD_TIMEOUT_SECONDS: 300
+  PAPERLESS_TIMEOUT_SECONDS: 30
   SANDBOX_SECONDS: 60
   SCREENING_SECONDS: 120
+  TAGGING_TIMEOUT_SECONDS: 180

@@ -162,6 +162,15 @@ pools:
     databaseConnections: 8
   monitor:
     resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 2Gi}}
+  transcribe:  # For sites that tag, or that send their text to paperless.
+    enabled: false
+    databaseConnections: 3
+    resources: {requests: {cpu: "1", memory: 1Gi}}
+  tagging:  # Each replica asks one question at a time, so have no more than the model answers at once.
+    enabled: false
+    maxReplicas: 1
+    databaseConnections: 3
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 2Gi}}
   replay-render:
     <<: *render
     minReplicas: 0
@@ -200,6 +209,9 @@ networkPolicy:  # Lists of NetworkPolicy peers. An empty one allows any peer, on
   s3: {to: [], ports: []}
   kms: {to: [], ports: []}  # Only with a key in KMS.
   traces: {to: [], ports: []}
+  # Sites give these addresses, so the chart cannot know their ports. With none, the way is shut.
+  paperless: {to: [], ports: []}  # For ingress, action-outbox and tagging.
+  model: {to: [], ports: [443, 11434]}  # For tagging.
 
 monitoring:
   serviceMonitor: {enabled: false, interval: 15s, labels: {}}

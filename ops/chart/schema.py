@@ -147,7 +147,7 @@ def _values() -> Shape:
             each(("api", "console"), named("door")), className=NAME_OR_NONE, trustedProxies=list_of(text(r"[^\s,]+"))
         ),
         networkPolicy=record(
-            each(("dns", "database", "kafka", "s3", "kms", "traces"), named("egress")),
+            each(("dns", "database", "kafka", "s3", "kms", "traces", "paperless", "model"), named("egress")),
             enabled=FLAG,
             clients=list_of(NATIVE),
             scrapers=list_of(NATIVE),

@@ -11,6 +11,7 @@ from ops.chart.schema import CHART
 
 EXAMPLES = {path.name.removesuffix("-values.yaml"): path for path in sorted((CHART / "ci").iterdir())}
 NAMESPACE = "freight"
+EVERY_POOL = {"pools": {"transcribe": {"enabled": True}, "tagging": {"enabled": True}}}
 
 
 def template(example, values=None, release="awbflow"):

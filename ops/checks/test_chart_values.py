@@ -16,7 +16,7 @@ from awbflow_cli.main import app
 from awbflow_monitor.settings import MonitorSettings
 from devstack.install import put_tesseract_on_path
 from ops.chart.schema import CHART
-from ops.checks.charts import EXAMPLES, environment, of_kind, plain_env, pods, render, template
+from ops.checks.charts import EVERY_POOL, EXAMPLES, environment, of_kind, plain_env, pods, render, template
 
 
 def any_secret(name, key):
@@ -80,7 +80,10 @@ def test_every_pod_is_told_the_release_key(settings_of):
 
 def test_keda_watches_the_groups_and_topics_that_each_pool_reads():
     put_tesseract_on_path()
-    objects, commands = render("burst"), typer.main.get_command(app).commands
+    objects, commands = (
+        render("many-sites", {"pools": {"action-outbox": {"maxReplicas": 3}}}),
+        typer.main.get_command(app).commands,
+    )
     scaled = of_kind(objects, "ScaledObject")
     assert set(pods(objects)) - set(scaled) == {"ingress", "console", "monitor", "setup"}
     for name, one in scaled.items():
@@ -159,7 +162,7 @@ def test_the_docs_give_the_grace_periods_that_the_chart_sets():
     page = (CHART.parents[1] / "docs/kubernetes.md").read_text()
     for names, seconds in re.findall(r"^\| (`.+`) \| [^|]+ \| ([0-9, ]+) \|", page, re.MULTILINE):
         told |= zip(re.findall("`(.+?)`", names), cycle(map(int, seconds.split(","))))
-    every = pods(render("one-site"))
+    every = pods(render("many-sites"))
     assert told == {name: pod["terminationGracePeriodSeconds"] for name, pod in every.items() if name != "setup"}
 
 
@@ -224,6 +227,31 @@ def test_network_policies_open_the_ports_of_the_addresses():
     assert {name for name, one in policies.items() if 993 in ports(one)} == {"ingress"}
 
 
+def test_only_the_pools_that_call_paperless_or_the_model_may_reach_them():
+    def reaching(namespace, values=None):
+        return {
+            name: [port["port"] for port in rule["ports"]]
+            for name, policy in of_kind(render("many-sites", values), "NetworkPolicy").items()
+            for rule in policy["spec"]["egress"]
+            if f"'{namespace}'" in str(rule.get("to"))
+        }
+
+    assert reaching("paperless") == {"ingress": [8000], "action-outbox": [8000], "tagging": [8000]}
+    assert reaching("ollama") == {"tagging": [11434]}
+    usual = of_kind(render("one-site"), "NetworkPolicy")
+    assert usual["ingress"]["spec"]["egress"] == usual["ocr"]["spec"]["egress"]
+
+
+def test_transcribe_and_tagging_are_off_until_asked_for_and_a_full_queue_asks_for_every_replica():
+    assert set(pods(render("burst", EVERY_POOL))) - set(pods(render("burst"))) == {"transcribe", "tagging"}
+    objects = render("many-sites", {"pools": {"transcribe": {"maxReplicas": 12, "minReplicas": 0}}})
+    for name in "transcribe", "tagging":
+        scaled = of_kind(objects, "ScaledObject")[name]
+        depth, (trigger,) = int(plain_env(pods(objects)[name])["AWBFLOW_QUEUE_DEPTH"]), triggers(scaled, "kafka")
+        assert depth / int(trigger["lagThreshold"]) >= scaled["spec"]["maxReplicaCount"]
+        assert scaled["spec"]["minReplicaCount"] == 1  # it fills its own queue, so nothing would wake it
+
+
 def test_a_pools_own_values_win_even_when_empty():
     defaults = {"tolerations": [{"operator": "Exists"}], "extraEnv": [{"name": "AWBFLOW_HOST", "value": "::"}]}
     every = pods(
@@ -268,6 +296,8 @@ def test_the_longest_release_name_leaves_room_for_kedas_autoscaler():
         ({"kafka": {"bootstrap": ""}}, "kafka.bootstrap is required"),
         ({"database": {"tls": {"mode": "prefer"}}}, "verify-full"),
         ({"shares": {"yyz": {"inbox": {"claimName": ""}}}}, "claimName"),
+        ({"pools": {"transcribe": {"enabled": False}}}, "needs pools.transcribe"),
+        ({"networkPolicy": {"paperless": {"ports": []}}}, "networkPolicy.paperless names peers but no ports"),
         ({"networkPolicy": {"scrapers": []}}, "shut Prometheus out"),
     ],
 )

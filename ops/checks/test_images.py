@@ -13,10 +13,12 @@ import yaml
 from awbflow.encryption.masters import new_key
 from awbflow_cli.wiring import Service
 from devstack import demo
+from devstack.paperless import Paperless
 from devstack.ports import HOST
 from devstack.process import Process
 from devstack.prometheus import program
 from devstack.samples import awb, invoice, scanned
+from devstack.scripted_model import ScriptedModel
 from devstack.servers import Servers, start_together
 from ops.chaos.store import in_the_clear
 from ops.chart.schema import CHART
@@ -57,7 +59,7 @@ def image_of(entry):
 
 
 def test_compose_runs_the_charts_pools_and_opens_only_loopback(trial):
-    charted = {name: pod["containers"][0] for name, pod in pods(render("one-site")).items() if name != "setup"}
+    charted = {name: pod["containers"][0] for name, pod in pods(render("many-sites")).items() if name != "setup"}
     ours = {name: entry for name, entry in trial.items() if "build" in entry and name != "setup"}
     assert {name: entry["command"] for name, entry in ours.items()} == {
         name: one["args"] for name, one in charted.items()
@@ -82,7 +84,7 @@ def test_the_trials_prometheus_loads_the_rules_and_looks_for_every_pool(tmp_path
     shutil.copy(CHART / "files/rules.yaml", tmp_path)
     assert "rules found" in run(program("promtool"), "check", "config", config)
     (job,) = yaml.safe_load((tmp_path / "prometheus.yaml").read_text())["scrape_configs"]
-    assert set(job["dns_sd_configs"][0]["names"]) == set(pods(render("one-site"))) - {"setup"}
+    assert set(job["dns_sd_configs"][0]["names"]) == set(pods(render("many-sites"))) - {"setup"}
 
 
 @pytest.mark.parametrize("service", Service)
@@ -225,6 +227,24 @@ def test_an_operators_commands_run_in_the_console(stack, results):
     ):
         stack.awbflow("console", *command.split())
     assert submission in stack.awbflow("console", "tail", "matched", "--last=50")
+
+
+def test_a_scan_from_paperless_is_filed_transcribed_and_tagged_there(stack, results):
+    answer = json.dumps({"document_type": "Invoice", "correspondent": None, "tags": ["freight"]})
+    with Paperless().serving() as paperless, ScriptedModel(lambda _: answer).serving() as model:
+        (token := stack.root / "token").write_text(paperless.token)
+        document = paperless.add(scanned(invoice(awb(17), seed=9)))
+        stack.awbflow("console", "paperless", "set", paperless.url, "--token", f"file:{token}", "--send-text")
+        stack.awbflow("console", "tagging", "set", model.url, "--model", model.model)
+        stack.awbflow("tagging", "tagging", "check")
+        stack.awbflow("ingress", "paperless", "check")
+        stack.awbflow("ingress", "paperless", "backfill", "--yes")
+        eventually(lambda: document.document_type and document.content, 300)
+        shown = paperless.shown(document)
+        assert (shown["document_type"], "freight" in shown["tags"]) == ("Invoice", True)
+        assert awb(17)[-8:] in shown["content"].replace(" ", "")
+        stack.awbflow("console", "tagging", "remove")
+        stack.awbflow("console", "paperless", "remove", "--drop-waiting")
 
 
 @pytest.mark.parametrize("service", Service)

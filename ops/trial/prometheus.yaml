@@ -10,7 +10,7 @@ scrape_configs:
         port: 8080
         names: [
           ingress, render, ocr, ocr-deep, match, dedup, batch, action-outbox, console, monitor,
-          replay-render, replay-ocr, replay-match,
+          transcribe, tagging, replay-render, replay-ocr, replay-match,
         ]
     relabel_configs:
       - {target_label: namespace, replacement: trial}

@@ -1,4 +1,4 @@
-# Several stations, scaled by KEDA, with TLS throughout, single sign-on and named network peers.
+# Several stations, scaled by KEDA, with TLS throughout, single sign-on, named network peers, paperless-ngx and tagging.
 image:
   repository: registry.example.org/awbflow
   pullSecrets: [registry]
@@ -47,7 +47,7 @@ poolDefaults:
   supplementalGroups: [3000]
 pools:
   ingress:
-    secrets: [mailboxes]
+    secrets: [mailboxes, paperless]
     extraEgress: [{ports: [{port: 993}]}]
   render: {minReplicas: 2, maxReplicas: 8}
   ocr: {minReplicas: 4, maxReplicas: 32}
@@ -55,8 +55,10 @@ pools:
   match: {minReplicas: 2, secrets: [archives], extraEgress: &https [{ports: [{port: 443}]}]}
   dedup: {minReplicas: 2, maxReplicas: 8, secrets: [archives], extraEgress: *https}
   batch: {minReplicas: 2, maxReplicas: 8}
-  action-outbox: {secrets: [webhooks], extraEgress: *https}
+  action-outbox: {secrets: [webhooks, paperless], extraEgress: *https}
   console: {extraEgress: [{ports: [{port: 443}, {port: 587}]}]}
+  transcribe: {enabled: true}
+  tagging: {enabled: true, maxReplicas: 2, secrets: [paperless]}
 
 ingress:
   className: traefik
@@ -72,6 +74,8 @@ networkPolicy:
   kafka: *data
   s3: *data
   traces: {to: *monitoring}
+  paperless: {to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: paperless}}}], ports: [8000]}
+  model: {to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ollama}}}], ports: [11434]}
 
 monitoring:
   serviceMonitor: {enabled: true, labels: {release: prometheus}}

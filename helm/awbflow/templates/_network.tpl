@@ -15,6 +15,7 @@
 {{- $addresses := dict "dns" "" "kafka" $values.kafka.bootstrap "s3" ($values.s3.endpoint | default "https://") }}
 {{- if not $pool.needsNoDatabase }}{{ $_ := set $addresses "database" "" }}{{ end }}
 {{- if include "awbflow.callsKms" . }}{{ $_ := set $addresses "kms" ($values.encryption.kms.endpoint | default "https://") }}{{ end }}
+{{- range $pool.calls }}{{ if (get $policy .).ports }}{{ $_ := set $addresses . "" }}{{ end }}{{ end }}
 {{- with $values.monitoring.traces.endpoint }}{{ $_ := set $addresses "traces" . }}{{ end -}}
 podSelector:
   matchLabels: {{- include "awbflow.selector" (list $root $pool.name) | nindent 4 }}

@@ -47,7 +47,17 @@
   {{- fail "database.tls.mode verify-ca needs database.tls.caSecret. For a public CA, use verify-full." }}
 {{- end }}
 
+{{- $pools := include "awbflow.pools" . | fromJson }}
+{{- if and $pools.tagging (not $pools.transcribe) }}
+  {{- fail "pools.tagging needs pools.transcribe, which makes the text that the model reads. Enable both." }}
+{{- end }}
+
 {{- with .Values.networkPolicy }}
+  {{- range $name, $rule := pick . "paperless" "model" }}
+    {{- if and $rule.to (not $rule.ports) }}
+      {{- fail (printf "networkPolicy.%s names peers but no ports, so it would open nothing." $name) }}
+    {{- end }}
+  {{- end }}
   {{- if and .enabled .clients (not .scrapers) $.Values.monitoring.serviceMonitor.enabled }}
     {{- fail "networkPolicy.clients would shut Prometheus out of the API and the console: name it in networkPolicy.scrapers." }}
   {{- end }}
