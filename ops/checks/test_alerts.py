@@ -3,7 +3,7 @@
 import re
 import subprocess
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
 
 import pytest
 import yaml
@@ -23,7 +23,7 @@ class Case:
     fires: str
     """Alerts, as NAME:SEVERITY. No other may fire at the fault's end, and none before it or after the recovery."""
     series: dict
-    """Each one's value when healthy and in the fault. A counter's is its rise in a minute."""
+    """Each one's value when healthy and in the fault. A counter's is its rise in a minute. A list is repeated."""
     labels: dict = field(default_factory=dict)
     """That the first alert must carry."""
     minutes: tuple = (20, 40, 20)
@@ -79,6 +79,9 @@ TOUCHLESS = 'awbflow_monitor_touchless_ratio{{site="yyz",window="{}"}}'.format
 DECIDED = 'awbflow_monitor_decisions{{site="yyz",window="1h",status="matched",pod="{}"}}'.format
 LOST = 'awbflow_failures_total{{component="{}",stage="ocr",reason="lost_from_store"}}'.format
 OCR, YYZ, FOLDER = {"stage": "ocr"}, {"site": "yyz"}, {"site": "yyz", "target": "folder"}
+TAG = {"site": "yyz", "stage": "tag"}
+TAGGINGS = 'awbflow_taggings_total{{site="yyz",result="{}"}}'.format
+UNTAGGED, TAGGED = 'awbflow_extras_waiting{site="yyz",stage="tag"}', events("done", "tag", "tagging")
 FALLEN = {TOUCHLESS("1h"): (0.8, 0.6), TOUCHLESS("24h"): (0.9, 0.9)}
 
 CASES = [
@@ -129,8 +132,8 @@ CASES = [
     Case("ticks", "TickFailing:warning", {'awbflow_tick_failures_total{stage="seal"}': (0, 12)}, {"stage": "seal"}),
     gauge("SubmissionsStuck:warning", "oldest_pending_seconds", 3599, 4000, **YYZ),
     gauge("SubmissionsStuck:warning", "monitor_stuck_submissions", 0, 1, **YYZ),
-    gauge("SheddingDeepReads:warning", "shedding", 1, 2, **YYZ),
-    gauge("SheddingIntake:critical SheddingDeepReads:warning", "shedding", 1, 3, **YYZ),
+    gauge("SheddingDeepReads:warning", "shedding", 2, 3, **YYZ),
+    gauge("SheddingIntake:critical SheddingDeepReads:warning", "shedding", 2, 4, **YYZ),
     gauge("DeepReadsLeft:warning", "deferred_reads", 0, 7, (20, 125, 20), **YYZ),
     gauge("InboxUnreachable:critical", "inbox_unreachable", 0, 1, **YYZ),
     gauge("InboxWaiting:warning", "inbox_wait_seconds", 899, 1000, **YYZ),
@@ -146,6 +149,38 @@ CASES = [
     gauge("ActionsStuck:warning", "oldest_action_seconds", 899, 1000, **FOLDER),
     gauge("ActionsUnknown:warning", "unknown_actions", 0, 1, **FOLDER),
     gauge("BatchUncollected:warning", "oldest_uncollected_batch_seconds", 14_000, 15_000, **FOLDER),
+    gauge("PaperlessFailing:warning", "paperless_failing", 0, 1, **YYZ, direction="out"),
+    gauge("ExtrasFailing:warning", "extras_failing", 0, 1, **TAG),
+    gauge("ExtrasFailing:warning", "extras_failing", 0, [1, 0, 0, 0], **TAG),
+    Case(
+        "the model restarts",
+        "",
+        {'awbflow_extras_failing{site="yyz",stage="tag"}': (0, [1] * 10 + [0] * 9)},
+        {},
+        (20, 19, 20),
+    ),
+    Case("no pool tags", "ExtrasLeft:warning", {UNTAGGED: (0, 9)}, TAG, (20, 26 * HOUR, 20)),
+    Case(
+        "a window of an hour",
+        "",
+        {UNTAGGED: (0, 9), TAGGED: (0, [0] * 23 * HOUR + [1] * HOUR)},
+        {},
+        (20, 26 * HOUR, 20),
+    ),
+    *(
+        Case(f"{stage} lags", "", {LAG.replace("ocr", stage): (1, 900), BACKLOG.replace("ocr", stage): (0, 500)})
+        for stage in ("transcribe", "tag")
+    ),
+    Case(
+        "bad replies",
+        "ModelRepliesBad:warning",
+        {TAGGINGS("tagged"): (2, 1), TAGGINGS("bad_reply"): (0, 8)},
+        YYZ,
+        (20, 40, 65),
+    ),
+    Case("only bad replies", "ModelRepliesBad:warning", {TAGGINGS("bad_reply"): (0, 1)}, YYZ, (20, 40, 65)),
+    Case("some bad replies", "", {TAGGINGS("tagged"): (9, 9), TAGGINGS("bad_reply"): (0, 4)}),
+    Case("one document draws bad replies", "", {TAGGINGS("bad_reply"): (0, [4] + [0] * 39)}),
     Case("one damaged read", "StoreDamaged:warning", {"awbflow_damaged_objects_total{}": (0, 1)}, {}, (20, 1, 65)),
     Case("expired derivatives are rebuilt", "", {"awbflow_rebuilt_derivatives_total{}": (0, 9)}),
     Case("one lost original", "OriginalLost:critical", {LOST("ocr"): (0, 4)}, OCR, (20, 1, 65)),
@@ -179,7 +214,8 @@ CASES = [
 
 def samples(selector, healthy, faulty, minutes):
     before, during, after = minutes
-    values = [healthy] * (before + 1) + [faulty] * during + [healthy] * after
+    fault = islice(cycle(faulty if isinstance(faulty, list) else [faulty]), during)
+    values = [healthy] * (before + 1) + list(fault) + [healthy] * after
     shown = values
     if "_total{" in selector or selector == COUNTED_TO:
         shown = list(accumulate(value or 0 for value in values))

@@ -1,5 +1,6 @@
 """A real Prometheus scrapes every service while varied files go through, and answers every query."""
 
+import json
 import math
 import re
 import time
@@ -16,10 +17,12 @@ from awbflow.domain.ids import new_id, now
 from awbflow.domain.objectives import DECISION, DELIVERY, REVIEW
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Decided
+from devstack.paperless import Paperless
 from devstack.prometheus import NAMESPACE, Prometheus
 from devstack.samples import awb, invoice
+from devstack.scripted_model import ScriptedModel
 from devstack.servers import Servers
-from devstack.stack import SERVICES
+from devstack.stack import WITH_OPTIONAL
 from ops.watching import files
 from tests.containers import zipped
 from tests.e2e.cluster import Cluster
@@ -35,7 +38,8 @@ SETTINGS = {
     "AWBFLOW_MONITOR_DRIFT_MIN_DECISIONS": "10",
 }
 CHOSEN = {"$namespace": NAMESPACE, "$__rate_interval": "1m"}
-FILES = 19  # 16 drawn ones, the two in a ZIP file, and one from the hot folder
+FILES = 20  # 16 drawn ones, the two in a ZIP file, one from the hot folder and one from paperless
+ANSWER = json.dumps({"document_type": "Invoice", "correspondent": None, "tags": []})
 
 
 class Watched:
@@ -69,13 +73,19 @@ def watched(tmp_path_factory):
     root = tmp_path_factory.mktemp("stack")
     with (
         Servers.start() as servers,
-        closing(Cluster(root, servers.environment("watched") | SETTINGS, (*SERVICES, "console 2"))) as cluster,
+        Paperless().serving() as paperless,
+        ScriptedModel(lambda _: ANSWER).serving() as model,
+        closing(Cluster(root, servers.environment("watched") | SETTINGS, (*WITH_OPTIONAL, "console 2"))) as cluster,
     ):
         day, prometheus = draw(root), Prometheus(root, cluster.ports, files.RULES)
         cluster("setup")
         (root / "inbox").mkdir()
         cluster("sites", "create", "yyz", "--folder", root / "yyz", "--inbox", root / "inbox")
         cluster("awbs", "import", day.awbs, "--site", "yyz")
+        (root / "token").write_text(paperless.token)
+        cluster("paperless", "set", paperless.url, "--token", f"file:{root / 'token'}", "--site", "yyz")
+        cluster("tagging", "set", model.url, "--model", model.model, "--site", "yyz")
+        paperless.add(invoice(awb(12), seed=93))
         for name in cluster.ports:
             cluster.start(name)
         eventually(lambda: all(map(cluster.is_ready, cluster.ports)), 300)
@@ -104,8 +114,10 @@ def send(stack, day):
     for upload in uploads.items():
         httpx.post(cluster.url("ingress", "/v1/submissions"), files={"file": upload}, headers=key).raise_for_status()
     (cluster.root / "inbox" / "scan.pdf").write_bytes(invoice(awb(11), seed=92))
+    cluster("paperless", "backfill", "--yes", "--site", "yyz")
     eventually(lambda: cluster.count("submissions") == FILES + 1, 300)
     cluster.wait_until_delivered()
+    eventually(lambda: not cluster.count("extras"), 600)
     cluster("decide", "no number.pdf", "--reject", "--why", "No paperwork", "--site", "yyz")
     cluster.wait_until_delivered()
     stack.wait_for('sum(awbflow_outcomes_total{decider="person"}) == 1')

@@ -1,6 +1,7 @@
 """Alerts on causes. Each has an entry in docs/runbook.md, and a case in ops/checks/test_alerts.py."""
 
-from ops.watching.rules import LIVE, Alert, Severity
+from awbflow.domain.overload import Shedding
+from ops.watching.rules import LIVE, NO_EXTRAS, Alert, Severity
 
 CRITICAL, WARNING = Severity.CRITICAL, Severity.WARNING
 _BY_SITE, _BY_STAGE = "max by (namespace, site)", "max by (namespace, stage)"
@@ -45,7 +46,7 @@ _STAGES = (
     Alert(
         "StageStuck",
         CRITICAL,
-        f"""awbflow:stage_lag_seconds:max{{stage!="relay"}} > 300 {_UNLESS_PAUSED}
+        f"""awbflow:stage_lag_seconds:max{{stage!="relay",{NO_EXTRAS}}} > 300 {_UNLESS_PAUSED}
         unless on (namespace, stage) awbflow:stage_events:rate5m{{result=~"done|quarantined|dead_letter"}} > 0""",
         "5m",
         "$stage finishes nothing, and its oldest event has waited $age.",
@@ -53,7 +54,7 @@ _STAGES = (
     Alert(
         "StageBehind",
         WARNING,
-        f"""awbflow:stage_lag_seconds:max{{stage!="relay"}} > 120
+        f"""awbflow:stage_lag_seconds:max{{stage!="relay",{NO_EXTRAS}}} > 120
         and awbflow:stage_backlog_events:max >= 50 {_UNLESS_PAUSED}""",
         "15m",
         "$stage does not keep up: its oldest event has waited $age.",
@@ -100,14 +101,14 @@ _OVERLOAD = (
     Alert(
         "SheddingDeepReads",
         WARNING,
-        f"{_BY_SITE} (awbflow_shedding) >= 2",
+        f"{_BY_SITE} (awbflow_shedding) >= {Shedding.DEEP_READS:d}",
         "5m",
         "$site is behind, so its hard scans go to review unfinished.",
     ),
     Alert(
         "SheddingIntake",
         CRITICAL,
-        f"{_BY_SITE} (awbflow_shedding) == 3",
+        f"{_BY_SITE} (awbflow_shedding) == {Shedding.INTAKE:d}",
         "1m",
         "$site is so far behind that the API answers its new files with 429.",
     ),
@@ -206,6 +207,42 @@ _OUTPUTS = (
     ),
 )
 
+_REPLIES = 'sum by (namespace, site) (increase(awbflow_taggings_total{{result=~"{}"}}[1h]))'.format
+_OPTIONAL = (
+    Alert(
+        "PaperlessFailing",
+        WARNING,
+        "max by (namespace, site, direction) (awbflow_paperless_failing) > 0",
+        "5m",
+        "Work between $site and its paperless keeps failing, on the way $direction.",
+    ),
+    Alert(
+        "ExtrasFailing",
+        WARNING,
+        # The gauge is 0 during each new attempt, which lasts minutes if the server is silent.
+        "max by (namespace, site, stage) (max_over_time(awbflow_extras_failing[10m])) == 1",
+        "25m",
+        "$stage waits at $site for a server that fails.",
+    ),
+    Alert(
+        "ExtrasLeft",
+        WARNING,
+        """max by (namespace, site, stage) (awbflow_extras_waiting) > 0
+        unless on (namespace, stage) awbflow:stage_events:rate5m{result="done"} > 0""",
+        "25h",  # by then, any window has been open
+        "Documents of $site wait for $stage, which has done nothing for a day.",
+    ),
+    Alert(
+        "ModelRepliesBad",
+        WARNING,
+        # One document can draw a bad reply at each of its attempts.
+        f"""{_REPLIES("bad_reply")} >= 10
+        and {_REPLIES("bad_reply")} / {_REPLIES("bad_reply|tagged")} > 0.5""",
+        "15m",
+        "Most replies from the model of $site cannot be used.",
+    ),
+)
+
 _KEEPING = (
     Alert(
         "StoreDamaged",
@@ -280,4 +317,4 @@ _REVIEW = (
     ),
 )
 
-ALERTS = (*_SIGHT, *_STAGES, *_OVERLOAD, *_INPUTS, *_OUTPUTS, *_KEEPING, *_REVIEW)
+ALERTS = (*_SIGHT, *_STAGES, *_OVERLOAD, *_INPUTS, *_OUTPUTS, *_OPTIONAL, *_KEEPING, *_REVIEW)

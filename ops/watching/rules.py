@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from awbflow.domain.flow import Extra
+
 JOB = "awbflow"
 LIVE = 'component!~"replay-.*"'
+NO_EXTRAS = f'stage!~"{"|".join(Extra)}"'
+"""Those wait by design, and no document waits for them."""
 _SELECTOR = re.compile(r"\b(awbflow[_:][\w:]+|up)\b(?:\{([^}]*)\})?")
 
 

@@ -291,8 +291,8 @@ groups:
       summary: Events have waited {{ $value | humanizeDuration }} to go from the outbox to Kafka.
       runbook: docs/runbook.md#awbflowrelaybehind
   - alert: AwbflowStageStuck
-    expr: awbflow:stage_lag_seconds:max{job="awbflow",stage!="relay"} > 300 unless on (namespace, stage) awbflow_stage_paused_by_hand{job="awbflow"}
-      == 1 unless on (namespace, stage) awbflow:stage_events:rate5m{job="awbflow",result=~"done|quarantined|dead_letter"}
+    expr: awbflow:stage_lag_seconds:max{job="awbflow",stage!="relay",stage!~"transcribe|tag"} > 300 unless on (namespace,
+      stage) awbflow_stage_paused_by_hand{job="awbflow"} == 1 unless on (namespace, stage) awbflow:stage_events:rate5m{job="awbflow",result=~"done|quarantined|dead_letter"}
       > 0
     for: 5m
     labels:
@@ -301,7 +301,7 @@ groups:
       summary: '{{ $labels.stage }} finishes nothing, and its oldest event has waited {{ $value | humanizeDuration }}.'
       runbook: docs/runbook.md#awbflowstagestuck
   - alert: AwbflowStageBehind
-    expr: awbflow:stage_lag_seconds:max{job="awbflow",stage!="relay"} > 120 and awbflow:stage_backlog_events:max{job="awbflow"}
+    expr: awbflow:stage_lag_seconds:max{job="awbflow",stage!="relay",stage!~"transcribe|tag"} > 120 and awbflow:stage_backlog_events:max{job="awbflow"}
       >= 50 unless on (namespace, stage) awbflow_stage_paused_by_hand{job="awbflow"} == 1
     for: 15m
     labels:
@@ -360,7 +360,7 @@ groups:
       summary: Files of {{ $labels.site }} have entered and never come out.
       runbook: docs/runbook.md#awbflowsubmissionsstuck
   - alert: AwbflowSheddingDeepReads
-    expr: max by (namespace, site) (awbflow_shedding{job="awbflow"}) >= 2
+    expr: max by (namespace, site) (awbflow_shedding{job="awbflow"}) >= 3
     for: 5m
     labels:
       severity: warning
@@ -368,7 +368,7 @@ groups:
       summary: '{{ $labels.site }} is behind, so its hard scans go to review unfinished.'
       runbook: docs/runbook.md#awbflowsheddingdeepreads
   - alert: AwbflowSheddingIntake
-    expr: max by (namespace, site) (awbflow_shedding{job="awbflow"}) == 3
+    expr: max by (namespace, site) (awbflow_shedding{job="awbflow"}) == 4
     for: 1m
     labels:
       severity: critical
@@ -475,6 +475,41 @@ groups:
       summary: A batch has lain unprinted in {{ $labels.target }} of {{ $labels.site }} for {{ $value | humanizeDuration
         }}.
       runbook: docs/runbook.md#awbflowbatchuncollected
+  - alert: AwbflowPaperlessFailing
+    expr: max by (namespace, site, direction) (awbflow_paperless_failing{job="awbflow"}) > 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: Work between {{ $labels.site }} and its paperless keeps failing, on the way {{ $labels.direction }}.
+      runbook: docs/runbook.md#awbflowpaperlessfailing
+  - alert: AwbflowExtrasFailing
+    expr: max by (namespace, site, stage) (max_over_time(awbflow_extras_failing{job="awbflow"}[10m])) == 1
+    for: 25m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.stage }} waits at {{ $labels.site }} for a server that fails.'
+      runbook: docs/runbook.md#awbflowextrasfailing
+  - alert: AwbflowExtrasLeft
+    expr: max by (namespace, site, stage) (awbflow_extras_waiting{job="awbflow"}) > 0 unless on (namespace, stage) awbflow:stage_events:rate5m{job="awbflow",result="done"}
+      > 0
+    for: 25h
+    labels:
+      severity: warning
+    annotations:
+      summary: Documents of {{ $labels.site }} wait for {{ $labels.stage }}, which has done nothing for a day.
+      runbook: docs/runbook.md#awbflowextrasleft
+  - alert: AwbflowModelRepliesBad
+    expr: sum by (namespace, site) (increase(awbflow_taggings_total{job="awbflow",result=~"bad_reply"}[1h])) >= 10 and
+      sum by (namespace, site) (increase(awbflow_taggings_total{job="awbflow",result=~"bad_reply"}[1h])) / sum by (namespace,
+      site) (increase(awbflow_taggings_total{job="awbflow",result=~"bad_reply|tagged"}[1h])) > 0.5
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Most replies from the model of {{ $labels.site }} cannot be used.
+      runbook: docs/runbook.md#awbflowmodelrepliesbad
   - alert: AwbflowStoreDamaged
     expr: sum by (namespace) (increase(awbflow_damaged_objects_total{job="awbflow"}[1h])) > 0
     for: 0m

@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from ops.watching.panels import Panel, board, figure, graph
-from ops.watching.rules import LIVE
+from ops.watching.rules import LIVE, NO_EXTRAS
 
 _STAGE = 'stage=~"$stage"'
 _NONE_IS_GOOD = {None: "green", 1.0: "red"}
@@ -11,7 +11,8 @@ _NONE_IS_GOOD = {None: "green", 1.0: "red"}
 
 def dashboard() -> Dashboard:
     rows = {"Now": _now(), "Flow": _flow(), "Failures": _failures(), "Overload": _overload(), "Edges": _edges()}
-    return board("stages", "Stages", ("stage", "awbflow_lag_seconds"), rows | {"Keeping": _keeping()})
+    rows |= {"Keeping": _keeping(), "paperless-ngx and tagging": _optional()}
+    return board("stages", "Stages", ("stage", "awbflow_lag_seconds"), rows)
 
 
 def _by_stage(title: str, unit: str, series: str, about: str, *matchers: str) -> Panel:
@@ -27,8 +28,9 @@ def _now() -> list[Panel]:
     paused = "count(max by (stage) (awbflow_stage_paused == 1 or awbflow_stage_paused_by_hand == 1)) or 0 * max(up)"
     pools, letters = "sum(awbflow:pool_targets:up == bool 0)", "sum(max by (stage) (awbflow_open_dead_letters))"
     lag = {None: "green", 120.0: "orange", 300.0: "red"}
+    longest = f"max(awbflow:stage_lag_seconds:max{{{NO_EXTRAS}}})"
     return [
-        figure("Longest lag", "s", "max(awbflow:stage_lag_seconds:max)", "Of any stage.", lag),
+        figure("Longest lag", "s", longest, "Of any stage but transcribe and tag.", lag),
         figure("Pools down", "short", pools, "Needed pools in which no replica answers.", _NONE_IS_GOOD),
         figure("Stages paused", "short", paused, "By hand, or because many documents fail.", _NONE_IS_GOOD),
         figure("Open dead letters", "short", letters, "Not yet redriven.", {None: "green", 1: "orange"}),
@@ -72,7 +74,7 @@ def _failures() -> list[Panel]:
 
 def _overload() -> list[Panel]:
     return [
-        _by_site("Shedding", "short", "awbflow_shedding", "1: replays stop. 2: deep reads wait too. 3: 429 too."),
+        _by_site("Shedding", "short", "awbflow_shedding", "From 1, tagging waits. 2: replays. 3: deep reads. 4: 429."),
         _by_site("Backlog by site", "short", "awbflow_site_backlog_events", "Events held for their site's turn."),
         _by_site("Deep reads put off", "short", "awbflow_deferred_reads", "They are finished when there is room."),
     ]
@@ -106,4 +108,24 @@ def _keeping() -> list[Panel]:
         graph("Removed in an hour", "short", removed, "By retention, pruning and the sweep."),
         graph("Damage and repair", "short", repairs, "A derivative that has expired is rebuilt too."),
         graph("Unfinished erasure", "s", erasure, "Since it was ordered. 0 while there is none."),
+    ]
+
+
+def _optional() -> list[Panel]:
+    def by_site_and(label: str, aggregate: str, series: str) -> dict[str, str]:
+        return {"{{site}} {{" + label + "}}": f"{aggregate} by (site, {label}) ({series})"}
+
+    fetches = by_site_and("result", "sum", "rate(awbflow_paperless_documents_total[$__rate_interval])")
+    failing = by_site_and("direction", "max", "awbflow_paperless_failing")
+    waiting, stopped = (by_site_and("stage", "max", f"awbflow_extras_{name}") for name in ("waiting", "failing"))
+    taggings = by_site_and("result", "sum", "rate(awbflow_taggings_total[$__rate_interval])")
+    tokens = {"{{site}}": "sum by (site) (increase(awbflow_tagging_prompt_tokens_total[1h]))"}
+    return [
+        graph("Fetches from paperless", "ops", fetches, "Attempts, by result."),
+        _by_site("Waiting in paperless", "short", "awbflow_paperless_waiting", "Named, and yet to be fetched."),
+        graph("Failing with paperless", "short", failing, "Fetches (in) and updates (out), once it has lasted."),
+        graph("Waiting for text or tags", "short", waiting, "It grows outside a site's window, and in overload.", 6),
+        graph("Waiting for a server", "short", stopped, "1 while the model or paperless fails.", 6),
+        graph("Taggings", "ops", taggings, "Attempts, by result.", 6),
+        graph("Prompt tokens in an hour", "short", tokens, "As the model counted them.", 6),
     ]
