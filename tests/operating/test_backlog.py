@@ -25,7 +25,7 @@ from devstack.samples import awb, invoice, scanned
 from tests.contract.calling import FILE, UPLOADS, URL, client
 from tests.support import down, emitted, eventually, receive, result, rows, working
 
-AT_ONCE = Patience((1e-6, 1e-6, 1e-6), least_events=3)
+AT_ONCE = Patience((1e-6, 1e-6, 1e-6, 1e-6), least_events=3)
 
 
 def shed(ports, **verdicts):
@@ -106,7 +106,7 @@ def test_only_the_site_that_is_behind_gets_429_and_only_for_new_files(ports):
     assert yyz.patch(upload, content=b"x", headers=rest).is_success
     assert yyz.get(f"{URL}/{taken[0]}").is_success
     assert lej.post(URL, files=FILE).status_code == 202
-    assert (gauge("shedding", site="yyz"), gauge("shedding", site="lej")) == (3, 0)
+    assert (gauge("shedding", site="yyz"), gauge("shedding", site="lej")) == (4, 0)
 
     relay.relay("live", Admission(8), ports)
     backlog.watch(AT_ONCE, 2, ports)

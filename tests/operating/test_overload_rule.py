@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from awbflow.domain.flow import INLETS, Wait
 from awbflow.domain.overload import Patience, Shedding
 
-PATIENCE = Patience((30, 120, 1800), least_events=50)
+PATIENCE = Patience((15, 30, 120, 1800), least_events=50)
 SITES = ["yyz", "lej"]
 seconds = st.floats(0, 5000)
 waits = st.lists(
@@ -17,8 +17,9 @@ def verdicts(*waits, paused=(), before=None):
 
 
 def test_the_steps_come_in_order_and_only_for_the_site_that_is_behind():
-    steps = [verdicts(Wait("ocr", "yyz", 50, waited)) for waited in (29, 30, 120, 1800)]
-    assert steps == [{}, {"yyz": Shedding.REPLAY}, {"yyz": Shedding.DEEP_READS}, {"yyz": Shedding.INTAKE}]
+    steps = [verdicts(Wait("ocr", "yyz", 50, waited)) for waited in (14, 15, 30, 120, 1800)]
+    order = Shedding.TAGGING, Shedding.REPLAY, Shedding.DEEP_READS, Shedding.INTAKE
+    assert steps == [{}, *({"yyz": step} for step in order)]
 
 
 def test_a_stage_whose_backlog_is_on_the_bus_counts_for_every_site():
@@ -28,6 +29,10 @@ def test_a_stage_whose_backlog_is_on_the_bus_counts_for_every_site():
 def test_a_few_files_a_long_job_a_pause_and_an_outage_are_no_overload():
     assert verdicts(Wait("ocr", "yyz", 49, 9999), Wait("ocr", None, 500, 9999), Wait("relay", None, 500, 9999)) == {}
     assert verdicts(Wait("ocr", "yyz", 500, 9999), paused=["ocr"]) == {}
+
+
+def test_transcripts_and_tagging_that_wait_are_no_overload():
+    assert verdicts(Wait("transcribe", None, 500, 9999), Wait("tag", None, 500, 9999)) == {}
 
 
 def test_deep_reads_alone_never_close_intake():

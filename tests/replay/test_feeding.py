@@ -147,7 +147,7 @@ def test_a_replay_stops_while_any_site_is_overloaded(small_station, clock):
     station, ports = small_station, small_station.ports
     arrive(ports, 3)
     station.start("original")
-    for verdicts, count in ({"lej": Shedding.REPLAY}, 0), ({}, 3):
+    for verdicts, count in ({"lej": Shedding.REPLAY}, 0), ({"lej": Shedding.TAGGING}, 3):
         station.do(overloads.replace, verdicts)
         for _ in range(4):
             clock(1)

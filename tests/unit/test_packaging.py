@@ -13,6 +13,7 @@ import yaml
 from awbflow.domain.flow import INLETS
 from awbflow.settings import Settings
 from awbflow_cli.wiring import Service
+from awbflow_monitor.settings import MonitorSettings
 from ops.chart import schema
 
 ROOT = Path(__file__).parents[2]
@@ -94,3 +95,8 @@ def test_the_charts_facts_are_the_products():
     assert topics == {stage: inlet.topics for stage, inlet in INLETS.items()}
     for pool in live:
         assert pool.get("held", False) == any(INLETS[stage].queues for stage in pool["stages"])
+
+
+def test_the_docs_have_a_row_for_every_setting():
+    cells = re.findall(r"^\| (`.+?`) \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+    assert set(re.findall(r"\w+", " ".join(cells))) == {name.upper() for name in MonitorSettings.model_fields}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import INLETS, Extra
 from awbflow_cli.main import app
 from awbflow_cli.planning.costs import Cost, Costs, load
 from awbflow_cli.planning.sizing import POOLS, Pool, Volume, plan
@@ -39,6 +39,12 @@ def test_no_pool_is_over_three_quarters_busy_or_has_more_workers_than_partitions
         assert used <= 0.7501 * made.pools[name].replicas
         topics = [topic for stage in stages if stage in INLETS for topic in INLETS[stage].topics]
         assert all(made.partitions[topic] >= made.pools[name].replicas for topic in topics)
+
+
+@given(volumes)
+def test_only_the_optional_stages_topics_are_left_out(volume):
+    needed = {topic for stage, inlet in INLETS.items() if stage not in tuple(Extra) for topic in inlet.topics}
+    assert plan(volume, load(None)).partitions.keys() == needed
 
 
 def test_the_command_prints_the_plan_and_names_a_wrong_file(tmp_path):

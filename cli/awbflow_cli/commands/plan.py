@@ -37,7 +37,8 @@ def plan(
         return
     rate = volume.files_a_second
     print(f"{files_a_day * pages:,.0f} pages a day, and {rate * pages:,.0f} a second at the peak.")
-    print(f"Projected from costs measured on {measured.machine}.\n")
+    print(f"Projected from costs measured on {measured.machine}.")
+    print("The optional transcribe and tagging pools, and their topics, are not counted.\n")
     total = sizing.Pool(*(sum(getattr(pool, name) for pool in made.pools.values()) for name in ("cores", "replicas")))
     pools = [(name, f"{pool.cores:,.1f}", f"{pool.replicas:,}") for name, pool in (made.pools | {"all": total}).items()]
     print_table(("POOL", "CORES", "REPLICAS"), pools)
