@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awbflow.domain.filenames import base_name, copy_name
-from awbflow.domain.numbers import check_digit, passes_check
+from awbflow.domain.formats import FEDEX
+from awbflow.domain.numbers import check_digit
 from awbflow.domain.outcomes import Reason
 from awbflow.worker.patience import backoff
 
@@ -14,7 +15,7 @@ names = st.text(st.characters() | st.sampled_from("./\\: \0\udc80"), max_size=40
 
 @pytest.mark.parametrize("awb", ["986578788855", "477179081230"])
 def test_known_numbers_pass_with_only_their_own_check_digit(awb):
-    assert [digit for digit in "0123456789" if passes_check(awb[:-1] + digit)] == [awb[-1]]
+    assert [digit for digit in "0123456789" if FEDEX.passes(awb[:-1] + digit)] == [awb[-1]]
 
 
 @given(st.from_regex(r"\A[0-9]{11}\Z"))

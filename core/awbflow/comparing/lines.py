@@ -11,7 +11,7 @@ import numpy as np
 from awbflow.comparing.imaging import Image, above, blobs, highest, lowest, shrunk
 
 _RULE = 45
-_LETTER_GAP, _WORD_GAP = 9, 25
+_WORD_GAP = 25
 _HEIGHTS = (6, 40)
 _SHORTEST = 20
 
