@@ -7,6 +7,7 @@ import pytest
 from prometheus_client import generate_latest
 from sqlalchemy import Text, text, update
 
+from awbflow import signing
 from awbflow.db import (
     announcements,
     audit,
@@ -114,7 +115,7 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
 
     audit.seal(ports.database)
     assert verifying.verify(ports.database, "yyz").faults == 0
-    public_key = attesting.public_key(attesting.signers(ports.objects, None)[0])
+    public_key = signing.public_key(attesting.signers(ports.objects, None)[0])
     filed, case = (attesting.checked(one.attestation.encode(), [public_key]) for one in done)
     assert {one["what"]: one["names"] for one in filed["elsewhere"]} == {
         "PENDING_PRINT": [f"{batch.name}.pdf", f"{batch.name}.tiff"],

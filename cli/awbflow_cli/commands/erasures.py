@@ -77,11 +77,12 @@ def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 @app.command("public-key")
 def show_public_key(out: Where = None) -> None:
     """Print the public key that checks this deployment's attestations."""
+    from awbflow import signing
     from awbflow.keeping import attesting
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, settings):
-        print(attesting.public_key(attesting.signers(ports.objects, settings.attestation_key)[0]))
+        print(signing.public_key(attesting.signers(ports.objects, settings.attestation_key)[0]))
 
 
 @app.command()
@@ -93,6 +94,7 @@ def verify(
     out: Where = None,
 ) -> None:
     """Check an attestation's signature, and exit with 1 if it fails. With --public-key it needs no deployment."""
+    from awbflow import signing
     from awbflow.keeping import attesting
     from awbflow_cli import deployment
 
@@ -105,7 +107,7 @@ def verify(
         known = [public_key.strip()]
     else:
         with deployment.connect(out) as (ports, settings):
-            known = list(map(attesting.public_key, attesting.signers(ports.objects, settings.attestation_key)))
+            known = list(map(signing.public_key, attesting.signers(ports.objects, settings.attestation_key)))
     try:
         said = attesting.checked(content, known)
     except Refused as fault:

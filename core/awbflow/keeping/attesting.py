@@ -12,9 +12,7 @@ from awbflow.domain.ids import new_id
 from awbflow.encryption.masters import KEY_BYTES, key_at
 from awbflow.objects.keys import SIGNING
 from awbflow.objects.port import MissingObject, Objects
-from awbflow.signing import Changed, NotSigned, opened, public_key, signed
-
-__all__ = ["checked", "public_key", "signed", "signers"]
+from awbflow.signing import Changed, NotSigned, opened
 
 
 def signers(objects: Objects, reference: str | None) -> list[Ed25519PrivateKey]:

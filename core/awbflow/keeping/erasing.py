@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from sqlalchemy import Connection
 
-from awbflow import results_file
+from awbflow import results_file, signing
 from awbflow.db import audit, batch_parts, batches, erasures, holds, outbox, sites, tables, tombstones
 from awbflow.db.erasures import Erasure
 from awbflow.db.strays import LONGEST_WRITE
@@ -55,7 +55,7 @@ def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[No
     with ports.database.transaction() as db:
         erasure = erasures.get(db, erasure_id, lock=True)
         if erasure.finished_at is None:
-            attestation = signer and attesting.signed(_statement(db, erasure), signer)
+            attestation = signer and signing.signed(_statement(db, erasure), signer)
             erasures.change(db, erasure.id, finished_at=now(), attestation=attestation)
             audit.record(db, erasure.site, SYSTEM, "erasure.finished", erasure.id, **erasure.tally.removed)
         is_last = erasure.finished_at is not None and erasure.finished_at + LONGEST_WRITE <= now()

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from awbflow import signing
 from awbflow.db import holds, sites, tables
 from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
@@ -74,7 +75,7 @@ def test_an_erasure_takes_only_what_was_seen_and_meant_and_ends_in_an_attestatio
     assert boss.get(f"{page}/attestation").status_code == 409
     erasing.carry_out(embedded, page.rpartition("/")[2], None)
     assert "Took 2 submissions, 2 originals" in words(boss.get(page))
-    key = attesting.public_key(attesting.signers(embedded.objects, None)[0])
+    key = signing.public_key(attesting.signers(embedded.objects, None)[0])
     statement = attesting.checked(boss.get(f"{page}/attestation").content, [key])
     assert (statement["name"], statement["ordered_by"]) == (ONE, "user administrator-of-yyz")
     assert "Its paperwork was erased" in words(boss.get(f"{YYZ}/shipments/{ONE}"))
