@@ -2,12 +2,10 @@
 
 from datetime import UTC, datetime
 
-from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer
 
 from awbflow.bus import kafka_rewind
 from awbflow.bus.port import Entry, Span
-
-_SECONDS = 10
 
 
 class KafkaBrowser:
@@ -16,15 +14,8 @@ class KafkaBrowser:
         self._topic = topic
 
     def extent(self, since: datetime | None = None) -> list[Span]:
-        partitions = self._consumer.list_topics(self._topic, _SECONDS).topics[self._topic].partitions
-
-        def offsets(at: int) -> dict[int, int]:
-            asked = [TopicPartition(self._topic, partition, at) for partition in partitions]
-            found = self._consumer.offsets_for_times(asked, _SECONDS) if asked else []
-            return {one.partition: one.offset for one in found if not one.error and one.offset >= 0}
-
-        ends = offsets(OFFSET_END)
-        starts = offsets(max(0, int(since.timestamp() * 1000)) if since else OFFSET_BEGINNING)
+        first = max(0, int(since.timestamp() * 1000)) if since else OFFSET_BEGINNING
+        ends, starts = kafka_rewind.offsets(self._consumer, self._topic, OFFSET_END, first)
         return [Span(at, min(starts.get(at, end), end), end) for at, end in sorted(ends.items())]
 
     def read(self, span: Span) -> list[Entry]:

@@ -18,17 +18,22 @@ SETTINGS = {
 _SECONDS = 10
 
 
-def spans(consumer: Consumer, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
+def offsets(consumer: Consumer, topic: str, *times: int) -> list[dict[int, int]]:
+    """By partition, for each time in milliseconds or logical offset. One with no record so late is left out."""
     partitions = consumer.list_topics(topic, _SECONDS).topics[topic].partitions
 
-    def offsets(milliseconds: int) -> dict[int, int]:
-        """A partition with no record so late is left out."""
-        asked = [TopicPartition(topic, partition, milliseconds) for partition in partitions]
+    def at(time: int) -> dict[int, int]:
+        asked = [TopicPartition(topic, partition, time) for partition in partitions]
         found = consumer.offsets_for_times(asked, _SECONDS) if asked else []
         return {one.partition: one.offset for one in found if not one.error and one.offset >= 0}
 
-    starts, stops = (offsets(max(0, round(time.timestamp() * 1000))) for time in (since, until))
-    ends = offsets(OFFSET_END) | stops
+    return [at(time) for time in times]
+
+
+def spans(consumer: Consumer, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
+    first, last = (max(0, round(time.timestamp() * 1000)) for time in (since, until))
+    starts, stops, ends = offsets(consumer, topic, first, last, OFFSET_END)
+    ends |= stops
     return tuple(Span(at, start, ends[at]) for at, start in starts.items() if start < ends.get(at, 0))
 
 
