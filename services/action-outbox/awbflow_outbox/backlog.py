@@ -1,5 +1,6 @@
 """Watches how far behind the stages are, says what must give way, and takes up again what was put off."""
 
+from collections.abc import Collection
 from functools import partial
 
 import structlog
@@ -23,30 +24,31 @@ def stage(settings: Settings, queue_depth: int) -> Stage:
 
 
 def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:
-    waits = lag.in_outbox(ports)
+    waits, on_bus = lag.in_outbox(ports), None
     try:
-        waits += lag.on_bus(ports)
+        on_bus = lag.on_bus(ports)
     except Unavailable as outage:  # the outbox still tells, and an outage is no overload
         report_outage("backlog", outage)
-    else:
-        verdicts = _judge(patience, waits, ports)
+    with ports.database.reading() as db:
+        shedding, names, paused = overloads.every(db), [site.name for site in sites.every(db)], pauses.every(db)
+    if on_bus is not None:
+        waits += on_bus
+        before = shedding
+        shedding = patience.verdicts(names, waits, paused, before) if patience else {}
+        _record(ports, names, before, shedding)
         deep = sum(wait.events for wait in waits if wait.stage == DEEP)
-        _take_up(ports, verdicts, queue_depth - deep)
-    _report(ports, waits)
+        _take_up(ports, shedding, queue_depth - deep)
+    _report(ports, waits, names, paused, shedding)
     return False
 
 
-def _judge(patience: Patience | None, waits: list[Wait], ports: Ports) -> dict[str, Shedding]:
-    with ports.database.reading() as db:
-        before, names, paused = overloads.every(db), [site.name for site in sites.every(db)], pauses.every(db)
-    verdicts = patience.verdicts(names, waits, paused, before) if patience else {}
+def _record(ports: Ports, names: list[str], before: dict[str, Shedding], verdicts: dict[str, Shedding]) -> None:
     if verdicts or before:
         with ports.database.transaction() as db:
             overloads.replace(db, verdicts)
     for site in names:
         if verdicts.get(site) != before.get(site):
             log.warning("shedding", site=site, sheds=verdicts.get(site, Shedding.NOTHING).name.lower())
-    return verdicts
 
 
 def _take_up(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
@@ -58,10 +60,11 @@ def _take_up(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
             deferred_reads.take_up(db, site, max(1, room // len(eased)))
 
 
-def _report(ports: Ports, waits: list[Wait]) -> None:
+def _report(
+    ports: Ports, waits: list[Wait], names: list[str], paused: Collection[str], shedding: dict[str, Shedding]
+) -> None:
     with ports.database.reading() as db:
-        shedding, deferred, paused = overloads.every(db), deferred_reads.counts(db), pauses.every(db)
-        names = [site.name for site in sites.every(db)]
+        deferred = deferred_reads.counts(db)
         metrics.REPLAYS.set(replays.count_running(db))
     for wait in lag.by_stage(waits):
         metrics.BACKLOG.labels(wait.stage).set(wait.events)
