@@ -2,23 +2,33 @@
 
 import re
 from ipaddress import ip_address
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from awbflow.domain.errors import Refused
 
 _HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-f:]+")
 
 
-def check_url(url: str, what: str, *, allow_http: bool) -> None:
+def plain_parts(url: str) -> SplitResult | None:
+    """None unless it is a printable HTTP or HTTPS URL with a usable port, and no user or password."""
     try:
         parts = urlsplit(url)
-        host = parts.hostname or ""
-        is_sound = parts.scheme in ("http", "https") and parts.port != 0 and _HOST.fullmatch(host)
+        is_plain = parts.scheme in ("http", "https") and parts.port != 0 and parts.username is None
     except ValueError:
-        is_sound = False
-    if not is_sound or not url.isprintable() or " " in url or parts.username is not None:
+        return None
+    return parts if is_plain and url.isprintable() else None
+
+
+def is_private(parts: SplitResult) -> bool:
+    """Whether a call to it is hidden from the network."""
+    return parts.scheme == "https" or is_loopback(parts.hostname or "")
+
+
+def check_url(url: str, what: str, *, allow_http: bool) -> None:
+    parts = plain_parts(url)
+    if parts is None or " " in url or not _HOST.fullmatch(parts.hostname or ""):
         raise Refused(f"The {what} URL must start with https:// and a host name, and hold no password or space.")
-    if parts.scheme == "http" and not (allow_http or is_loopback(host)):
+    if not (allow_http or is_private(parts)):
         raise Refused(f"Without TLS the {what} call would cross the network bare: use https://, or give --allow-http.")
 
 

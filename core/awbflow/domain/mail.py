@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from awbflow.domain.addresses import is_loopback
+from awbflow.domain.addresses import is_loopback, is_private, plain_parts
 from awbflow.domain.errors import Refused
 
 DONE_FOLDER = "awbflow-done"
@@ -118,14 +117,8 @@ class MailChannel(Struct, frozen=True, tag="mail", tag_field="kind"):
 
 
 def _is_safe(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        is_plain = url.isprintable() and parts.port != 0 and parts.username is None
-    except ValueError:
-        return False
-    host = parts.hostname or ""
-    is_private = parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))
-    return is_plain and is_private and _HOST.fullmatch(host) is not None
+    parts = plain_parts(url)
+    return parts is not None and is_private(parts) and _HOST.fullmatch(parts.hostname or "") is not None
 
 
 def _is_among(sender: str, patterns: Iterable[str]) -> bool:
