@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 from sqlalchemy import make_url
 
-from devstack.errors import StackError
+from devstack import debian
 from devstack.install import once
 from devstack.ports import HOST, free_port
 from devstack.postgres import NOBODY
@@ -38,20 +38,14 @@ server_reset_query_always = 1
 
 
 def install() -> Path:
-    """The one on PATH, or else Debian 12's. That is only unpacked, since installing it would start a service."""
+    """The one on PATH, or else Debian 12's."""
     if found := shutil.which("pgbouncer"):
         return Path(found)
 
     def fill(folder: Path) -> None:
-        if not shutil.which("apt-get"):
-            raise StackError("Put pgbouncer on PATH.")
-        folder.mkdir()
-        if os.geteuid() == 0:
+        if os.geteuid() == 0 and shutil.which("apt-get"):
             subprocess.run(["apt-get", "-qq", "update"], check=True)
-        if subprocess.run(["apt-get", "-qq", "download", *PACKAGES], cwd=folder).returncode:
-            raise StackError(f"Put pgbouncer on PATH: apt-get could not fetch {', '.join(PACKAGES)}.")
-        for package in folder.glob("*.deb"):
-            subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
+        debian.unpack(folder, PACKAGES, "pgbouncer")
 
     return once("pgbouncer", " ".join(PACKAGES), fill) / "usr/sbin/pgbouncer"
 

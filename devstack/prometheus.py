@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 import yaml
 
+from devstack import debian
 from devstack.errors import StackError
 from devstack.install import once
 from devstack.ports import HOST, free_port
@@ -23,19 +24,9 @@ def program(name: str) -> Path:
 
 
 def _unpack(folder: Path) -> None:
-    """Installing the package would start a system service."""
-    if not shutil.which("apt-get"):
-        raise StackError("Put prometheus and promtool on PATH.")
-    folder.mkdir()
     # Later releases of Debian have promtool in a package of its own.
-    has_own = subprocess.run(["apt-cache", "show", "promtool"], capture_output=True).stdout
-    download = ["apt-get", "download", "prometheus", *(["promtool"] if has_own else [])]
-    done = subprocess.run(download, cwd=folder, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise StackError(f"Run `apt-get update`, or put prometheus and promtool on PATH. {done.stderr.strip()}")
-    for package in list(folder.glob("*.deb")):
-        subprocess.run(["dpkg", "--extract", package, folder], check=True)
-        package.unlink()
+    apart = shutil.which("apt-cache") and subprocess.run(["apt-cache", "show", "promtool"], capture_output=True).stdout
+    debian.unpack(folder, ["prometheus", "promtool"] if apart else ["prometheus"], "prometheus and promtool")
 
 
 class Prometheus(Server):
