@@ -9,17 +9,15 @@ import ssl
 import sys
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from threading import Event, Thread
 from urllib.parse import parse_qsl, urlsplit
 
-from devstack.ports import HOST
+from devstack.standing_in import Listener
 
 
 class Fault(StrEnum):
@@ -58,18 +56,15 @@ class Document:
     submission_id: str | None = None
 
 
-class StandIn(ThreadingHTTPServer):
+class StandIn(Listener):
     def __init__(self, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
-        super().__init__((HOST, port), _Handler)
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://{HOST}:{self.server_port}"
+        super().__init__(_Handler, port, tls)
+        self.url = self.origin
         self.token = "stand-in-token"
         self.says_none_by_404 = False
         self.faults: dict[str, Fault | Reply] = {}
         """By call, or by call and AWB as in "metadata 794627639561"."""
         self.requests: list[Request] = []
-        self.ended = Event()
         self._documents: defaultdict[tuple[str, str], list[Document]] = defaultdict(list)
 
     def hold(self, awb: str, *documents: Document, company: str = "FXE") -> None:
@@ -77,16 +72,6 @@ class StandIn(ThreadingHTTPServer):
 
     def count(self, call: str) -> int:
         return sum(request.call == call for request in self.requests)
-
-    @contextmanager
-    def serving(self) -> Iterator["StandIn"]:
-        Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        with self:
-            try:
-                yield self
-            finally:
-                self.ended.set()
-                self.shutdown()
 
     def reply_to(self, request: Request) -> Reply:
         if request.call not in ("metadata", "download"):
@@ -107,10 +92,6 @@ class _Handler(BaseHTTPRequestHandler):
     server: StandIn
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        with suppress(OSError):  # the client has given up
-            super().handle()
 
     def do_GET(self) -> None:
         url, server = urlsplit(self.path), self.server

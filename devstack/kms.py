@@ -6,11 +6,10 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from devstack.ports import HOST
+from devstack.standing_in import Listener
 
 
 @dataclass
@@ -50,10 +49,6 @@ def running() -> Iterator[Kms]:
         def log_message(self, *_: object) -> None:
             pass
 
-    with ThreadingHTTPServer((HOST, 0), Handler) as server:
-        kms.url = f"http://{HOST}:{server.server_port}"
-        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield kms
-        finally:
-            server.shutdown()
+    with Listener(Handler).serving() as server:
+        kms.url = server.origin
+        yield kms

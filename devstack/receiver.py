@@ -10,15 +10,15 @@ import json
 import secrets
 import ssl
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Event, Lock, Thread
+from http.server import BaseHTTPRequestHandler
+from threading import Lock
 from typing import Any
 
-from devstack.ports import HOST
+from devstack.standing_in import Listener
 
 _TOLERANCE_SECONDS = 300
 
@@ -55,15 +55,12 @@ def new_secret() -> str:
     return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
 
 
-class Receiver(ThreadingHTTPServer):
+class Receiver(Listener):
     request_queue_size = 64
 
     def __init__(self, *, honours_key: bool = False, tls: ssl.SSLContext | None = None) -> None:
-        super().__init__((HOST, 0), _Handler)
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
-        origin = f"{'https' if tls else 'http'}://{HOST}:{self.server_port}"
-        self.url, self.lookup_url = f"{origin}/hook/{secrets.token_hex(8)}", f"{origin}/seen/{{key}}"
+        super().__init__(_Handler, tls=tls)
+        self.url, self.lookup_url = f"{self.origin}/hook/{secrets.token_hex(8)}", f"{self.origin}/seen/{{key}}"
         self.secret = new_secret()
         self.honours_key = honours_key
         self.replies: list[Reply] = []
@@ -74,18 +71,7 @@ class Receiver(ThreadingHTTPServer):
         self.ledger: list[Message] = []
         """What took effect, in order."""
         self.looked_up: list[str] = []
-        self.ended = Event()
         self._lock = Lock()
-
-    @contextmanager
-    def serving(self) -> Iterator["Receiver"]:
-        Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        with self:
-            try:
-                yield self
-            finally:
-                self.ended.set()
-                self.shutdown()
 
     def take(self, message: Message) -> Reply:
         with self._lock:
@@ -106,10 +92,6 @@ class Receiver(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: Receiver
-
-    def handle(self) -> None:
-        with suppress(OSError):  # the sender has given up
-            super().handle()
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))

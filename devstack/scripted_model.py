@@ -1,17 +1,15 @@
 """A stand-in for a language model's server, for replies that a real model cannot be made to give."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Event, Thread
-from typing import Any, Self
+from http.server import BaseHTTPRequestHandler
+from typing import Any
 
 from devstack.archive import Reply
-from devstack.ports import HOST
+from devstack.standing_in import Listener
 
 OLLAMA = "/api/chat"
 OPENAI = "/v1/chat/completions"
@@ -44,26 +42,15 @@ class Request:
     json: Json
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(Listener):
     def __init__(self, script: Script, port: int = 0) -> None:
-        super().__init__((HOST, port), _Handler)
-        self.url = f"http://{HOST}:{self.server_port}"
+        super().__init__(_Handler, port)
+        self.url = self.origin
         self.model = "scripted"
         self.models = {self.model}
         """A request for any other gets a 404."""
         self.script = script
         self.requests: list[Request] = []
-        self.ended = Event()
-
-    @contextmanager
-    def serving(self) -> Iterator[Self]:
-        Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        with self:
-            try:
-                yield self
-            finally:
-                self.ended.set()
-                self.shutdown()
 
     def reply_to(self, request: Request) -> Reply:
         if request.path not in (OLLAMA, OPENAI):
@@ -82,10 +69,6 @@ class _Handler(BaseHTTPRequestHandler):
     server: ScriptedModel
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        with suppress(OSError):  # the client has given up
-            super().handle()
 
     def do_POST(self) -> None:
         request = Request(self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
