@@ -39,7 +39,7 @@ async def _named(request: Request, _: Notifier) -> int:
     summary="Name a document",
     status_code=HTTPStatus.ACCEPTED,
     response_description="The notice is stored, and the document will be fetched.",
-    responses=problems.described(400, 408, 409, 413, 415),
+    responses=problems.described(408, 409, 413, 415, 422),
     openapi_extra={"requestBody": _BODY},
 )
 def notice(here: Here, site: Notifier, document_id: Annotated[int, Depends(_named)]) -> Noticed:
