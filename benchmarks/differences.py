@@ -8,11 +8,11 @@ from random import Random
 
 import numpy as np
 
-from awbflow.comparing.differences import between
 from awbflow.comparing.reading import Readers
-from awbflow.comparing.wording import gaps
 from awbflow.domain.limits import Limits
 from awbflow.pages.pdf import open_pdf
+from awbflow_console.comparing.differences import between
+from awbflow_console.comparing.wording import gaps
 from benchmarks import pairs
 from benchmarks.awbs import numbers
 from benchmarks.devices.catalogue import DEVICES, DIGITAL, THERMAL

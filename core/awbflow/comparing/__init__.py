@@ -1,1 +1,1 @@
-"""Two pages laid over each other: whether they are the same, and where not. It runs in the sandbox."""
+"""Two pages laid over each other, for dedup's proof and the console's differences. It runs in the sandbox."""

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 from awbflow.comparing.plates import plate_of
-from awbflow.comparing.proof import prove
 from awbflow.comparing.reading import Readers
-from awbflow.comparing.verdicts import Verdict
 from awbflow.domain.limits import Limits
 from awbflow.pages.pdf import open_pdf
+from awbflow_dedup.comparing.proof import prove
+from awbflow_dedup.comparing.verdicts import Verdict
 from tests.unit.comparing.pages import bilevel, blank, faxed, headed, photographed, scan, soiled, statement, typed
 
 REPEATS = (Verdict.SAME, Verdict.BLANK)

@@ -3,10 +3,10 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awbflow.comparing.verdicts import Verdict
 from awbflow_dedup.comparing.papers import Fingerprint
 from awbflow_dedup.comparing.search import PROBES, SHORTLISTED_PROOFS, OutOfTime, Plan, search
 from awbflow_dedup.comparing.shortlist import Candidate, Index, Spot
+from awbflow_dedup.comparing.verdicts import Verdict
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 spots = st.builds(Spot, st.integers(0, 1), st.integers(1, 6))

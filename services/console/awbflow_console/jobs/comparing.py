@@ -3,11 +3,11 @@
 import encodings.raw_unicode_escape  # noqa: F401  # PyMuPDF imports it late, when the sandbox can open no file
 from contextlib import ExitStack
 
-from awbflow.comparing.differences import between
 from awbflow.comparing.reading import Readers
 from awbflow.domain.differences import Differences
 from awbflow.pages.pdf import open_pdf
 from awbflow.sandbox.job import Job, mapped
+from awbflow_console.comparing.differences import between
 
 _READERS = Readers()
 

@@ -9,7 +9,6 @@ from typing import IO, BinaryIO
 
 import msgspec
 
-from awbflow.comparing.verdicts import Verdict
 from awbflow.domain.errors import Failed, Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
@@ -19,6 +18,7 @@ from awbflow.sandbox.version import version_of
 from awbflow_dedup.comparing.papers import MOST_TEXT, Change, Comparison, Fingerprint, Likeness, Paper
 from awbflow_dedup.comparing.search import SHORTLISTED_PROOFS, Findings, Plan, search
 from awbflow_dedup.comparing.shortlist import STRONG, Candidate, Index, Spot, is_reworded, measure
+from awbflow_dedup.comparing.verdicts import Verdict
 
 _REVISION = 2  # raise it when the same page would give another fingerprint: stored ones are reused
 _LIBRARIES = ("pymupdf-lite", "imagehash", "opencv-python-headless")

@@ -7,14 +7,14 @@ from functools import cache, lru_cache
 import msgspec
 
 from awbflow.comparing.plates import Plate, plate_of
-from awbflow.comparing.proof import prove
 from awbflow.comparing.reading import Readers
-from awbflow.comparing.verdicts import Verdict
 from awbflow.pages.pdf import Document, open_pdf
 from awbflow.sandbox.job import Job, mapped
 from awbflow_dedup.comparing.fingerprinting import fingerprint_of
+from awbflow_dedup.comparing.proof import prove
 from awbflow_dedup.comparing.search import Findings, OutOfTime, Plan, search
 from awbflow_dedup.comparing.shortlist import Spot
+from awbflow_dedup.comparing.verdicts import Verdict
 
 _NEW = -1
 _READERS = Readers()

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from awbflow.comparing.verdicts import Verdict
 from awbflow_dedup.comparing.shortlist import Candidate, Spot
+from awbflow_dedup.comparing.verdicts import Verdict
 
 PROBES = 6
 SHORTLISTED_PROOFS = 3

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awbflow.comparing import blemishes, wording
+from awbflow.comparing import blemishes
 from awbflow.comparing.imaging import Image, size_of
 from awbflow.comparing.layers import Pair, pair_of, without
 from awbflow.comparing.plates import Plate, plate_of
 from awbflow.comparing.reading import Readers
-from awbflow.comparing.spots import Area, Spots
-from awbflow.comparing.wording import around, gaps
 from awbflow.domain.differences import Difference, Differences, Side
 from awbflow.domain.reading import Box
 from awbflow.pages.appearance import words_of
 from awbflow.pages.pdf import Document
 from awbflow.pages.raster import page_size
+from awbflow_console.comparing import wording
+from awbflow_console.comparing.spots import Area, Spots
+from awbflow_console.comparing.wording import around, gaps
 
 MOST_SURE, MOST_DOUBTFUL = 30, 6
 _OVERHANG = 8  # points

@@ -15,7 +15,7 @@ from awbflow.comparing.plates import Plate
 from awbflow.comparing.reading import PlaceReader, Readers
 from awbflow.comparing.residue import residue_of, unshaded
 from awbflow.comparing.small_print import SmallPrint, small_print_of
-from awbflow.comparing.verdicts import Verdict
+from awbflow_dedup.comparing.verdicts import Verdict
 
 _MOST_READ, _MOST_READ_FOR_A_CHANGE = 20, 3
 _SURE_OF_AGREEMENT, _SURE_OF_CHANGE = 0.7, 0.9
