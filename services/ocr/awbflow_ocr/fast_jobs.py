@@ -8,13 +8,13 @@ import numpy as np
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, PageReading
 from awbflow.pages.pdf import open_pdf
-from awbflow.readers.finder import Finder
 from awbflow.readers.recogniser import Recogniser
 from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Region
 from awbflow.readers.spotter import Spotter
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
+from awbflow_ocr.finder import Finder
 from awbflow_ocr.looks import NARROW
 from awbflow_ocr.pieces import rejoined
 from awbflow_ocr.runs import promising
