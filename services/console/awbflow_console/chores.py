@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import structlog
 
-from awbflow.db import audit, retries
+from awbflow.db import audit
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.worker.stage import Stage
+from awbflow_console import retries
 from awbflow_console.notifying import stage as notifying
 from awbflow_console.watching import slis, waiting
 

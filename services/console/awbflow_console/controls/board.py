@@ -7,12 +7,12 @@ from fastapi import APIRouter, Form, Response
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from awbflow.db import batch_parts, retries, sites
+from awbflow.db import batch_parts, sites
 from awbflow.db.tables import cases
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES
 from awbflow.domain.sites import Site
-from awbflow_console import paths
+from awbflow_console import paths, retries
 from awbflow_console.pages import counted
 from awbflow_console.visits import Supervisor
 

@@ -1,9 +1,14 @@
 """The only place where a file's password is used."""
 
-from awbflow.pages.unlocking import unlock_pdf
+from awbflow.pages.damage import check_ending, checked_pages
+from awbflow.pages.pdf import open_pdf, stream_pdf
 from awbflow.sandbox.job import Job, mapped
 
 
 def unlock(job: Job, password: str) -> None:
+    """Damage is looked for first, since saving would make a file that has lost pages look whole."""
     with mapped(job.source) as data:
-        unlock_pdf(data, password, job.output, job.limits)
+        check_ending(data)
+        with open_pdf(data, password) as document:
+            checked_pages(document, job.limits.pages)
+            stream_pdf(document, job.output)
