@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import action_search, actions, pauses, remaking, sites, target_outages
+from awbflow.db import action_search, actions, pauses, sites, target_outages
 from awbflow.db.target_outages import Outage
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Unavailable
@@ -25,6 +25,7 @@ from awbflow.telemetry import metrics, traces
 from awbflow.telemetry.health import Pulse
 from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff, through_outages
+from awbflow_outbox import remaking
 from awbflow_outbox.folder import Folder
 from awbflow_outbox.trip import NotDone, Overtaken, Trip
 
