@@ -13,7 +13,7 @@ from awbflow.db.replay_reports import NOTABLE
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.replays import Mode, Result, State
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.explaining import page_numbers
+from awbflow_cli.explanation_words import page_numbers
 from awbflow_cli.options import same_place
 from awbflow_cli.tables import print_table
 

@@ -14,7 +14,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.replays import Result
 from awbflow.messages.events import Rendered
 from awbflow.settings import Settings
-from awbflow_cli import explaining
+from awbflow_cli import explaining, explanation_words
 from awbflow_cli.wiring import Service
 from awbflow_match import archive_answers, decide
 from awbflow_match.extract import extract
@@ -56,7 +56,7 @@ class Desk:
 
     def explained(self, submission_id):
         with self.ports.database.reading() as db:
-            return "\n".join(explaining.in_words(explaining.explanation_of(db, "yyz", submission_id)))
+            return "\n".join(explanation_words.in_words(explaining.explanation_of(db, "yyz", submission_id)))
 
     def resent(self, submission_id):
         self.stage.tick(self.ports)

@@ -18,7 +18,7 @@ from awbflow.worker.stage import NotYet
 from awbflow.worker.work import Work
 from awbflow_batch import building, closing, queueing
 from awbflow_batch.printer import Printer
-from awbflow_cli import explaining
+from awbflow_cli import explaining, explanation_words
 from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.stage import Screener
 from awbflow_match.decide import decide
@@ -211,7 +211,7 @@ def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):
         (ONE, "rival", True),
         (TWO, "rival", False),
     ]
-    assert {"Pages: invoice 1.", f"Proposed for {TWO}: page 1."} <= set(explaining.in_words(found))
+    assert {"Pages: invoice 1.", f"Proposed for {TWO}: page 1."} <= set(explanation_words.in_words(found))
 
 
 def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):

@@ -15,7 +15,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
 from awbflow.domain.listing import AwbList, Layout, ListSource, Urgency
 from awbflow.settings import Settings
-from awbflow_cli import explaining, list_watching
+from awbflow_cli import explaining, explanation_words, list_watching
 from awbflow_ingress import list_watcher
 from awbflow_ingress.list_watcher import ListWatcher
 from awbflow_match.decide import decide
@@ -111,7 +111,7 @@ def test_a_number_that_came_and_went_files_its_waiting_case_by_grace_and_explain
     set_list(ports, A, B)
     found = do(ports, explaining.explanation_of, waiting)
     assert (found.awb, found.candidates[0].is_listed, found.candidates[0].is_in_grace) == (A, False, True)
-    assert "within its grace period" in "\n".join(explaining.in_words(found))
+    assert "within its grace period" in "\n".join(explanation_words.in_words(found))
 
 
 def test_an_added_number_releases_its_waiting_case(embedded):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from awbflow.domain.errors import Refused
-from awbflow_cli import deployment, explaining
+from awbflow_cli import deployment, explaining, explanation_words
 from awbflow_cli.commands.release import release
 from awbflow_cli.summary import summary
 from tests.contract.screening import joined, page
@@ -38,7 +38,7 @@ def test_a_shared_name_means_the_one_with_held_pages_and_a_second_release_promis
 def test_explain_names_the_originals_file_and_what_was_left_unchecked(small_station):
     def words(one):
         with small_station.ports.database.reading() as db:
-            return "\n".join(explaining.in_words(explaining.explanation_of(db, "yyz", one)))
+            return "\n".join(explanation_words.in_words(explaining.explanation_of(db, "yyz", one)))
 
     first = small_station.take(page(1), "first.pdf")
     assert f"repeats page 1 of first.pdf, submission {first} (same_file)" in words(small_station.take(page(1)))

@@ -30,7 +30,7 @@ def decide(
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
     from awbflow.db import held_repeats, reviewing, sites, submissions
     from awbflow.listfile import typed
-    from awbflow_cli import deployment, explaining
+    from awbflow_cli import deployment, explaining, explanation_words
 
     if bool(awbs) + reject + retry + approve + decline != 1:
         raise Refused("Give one of --awb, --reject, --retry, --approve and --decline.")
@@ -64,7 +64,7 @@ def decide(
             if isinstance(outcome, reviewing.Approval):
                 said = f"It needs a second person, who runs: awbflow decide {found} --approve{same_place(site, out)}"
             else:
-                filed = (f"{one.awb} ({explaining.page_numbers(one.pages)})" for one in outcome.outcome.filings)
+                filed = (f"{one.awb} ({explanation_words.page_numbers(one.pages)})" for one in outcome.outcome.filings)
                 said = (
                     f"Filed under {', '.join(filed)}." if outcome.outcome.filings else "Rejected. It is filed nowhere."
                 )

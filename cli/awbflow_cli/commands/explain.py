@@ -14,7 +14,7 @@ def explain(
 ) -> None:
     """List every number seen in a submission, where it was seen, and why it won or lost."""
     from awbflow.db import sites
-    from awbflow_cli import deployment, explaining
+    from awbflow_cli import deployment, explaining, explanation_words
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         sites.get(db, site)
@@ -22,4 +22,4 @@ def explain(
         found = explaining.explanation_of(db, site, newest)
     if older:
         print(f"awbflow: {len(older) + 1} submissions have that name. This is the newest.", file=sys.stderr)
-    print(msgspec.json.encode(found).decode() if as_json else "\n".join(explaining.in_words(found)))
+    print(msgspec.json.encode(found).decode() if as_json else "\n".join(explanation_words.in_words(found)))

@@ -18,7 +18,7 @@ def release(
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
     from awbflow.db import results, screenings, sites, submissions
-    from awbflow_cli import deployment, explaining
+    from awbflow_cli import deployment, explaining, explanation_words
 
     with deployment.transaction(out) as db:
         sites.get(db, site)
@@ -30,8 +30,8 @@ def release(
         released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who(by)).pages
         deployment.record(db, site, "pages.released", found.id, by, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
-        print(f"Released before, and printed only once: {explaining.page_numbers(earlier)}.")
+        print(f"Released before, and printed only once: {explanation_words.page_numbers(earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:
-        print(f"Released for the next batch: {explaining.page_numbers(fresh)}.")
+        print(f"Released for the next batch: {explanation_words.page_numbers(fresh)}.")
         if out:
             print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds that batch.")
