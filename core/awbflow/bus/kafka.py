@@ -1,24 +1,22 @@
 import logging
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-import structlog
-from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
 from awbflow.bus import kafka_lag, kafka_rewind, kafka_topics
 from awbflow.bus.kafka_browsing import KafkaBrowser
+from awbflow.bus.kafka_subscription import KafkaSubscription, record_of
 from awbflow.bus.kafka_topics import Difference
 from awbflow.bus.port import Browser, Lag, Record, Span
 from awbflow.domain.errors import Unavailable
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.settings import ClusterSettings, TopicSettings, reveal
 
-log = structlog.get_logger()
 _DELIVERY_SECONDS = 15
 _UNPOLLED_SECONDS = 5  # a rebalance waits this long for a busy worker
 
@@ -87,7 +85,7 @@ class KafkaBus:
             del self._producer  # some errors leave an idempotent producer unusable
             raise Unavailable(f"Kafka: {errors[0] if errors else 'no answer'}")
 
-    def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> "KafkaSubscription":
+    def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> KafkaSubscription:
         session_ms = round(self._settings.kafka_session_seconds * 1000)
         consumer = Consumer(
             self._connection
@@ -142,7 +140,7 @@ class KafkaBus:
     def reread(self, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Record], tuple[Span, ...]]:
         with self._rewinder() as consumer:
             messages, left = kafka_rewind.read(consumer, self._topic(LIVE, topic), spans, most)
-        return [_record(LIVE, topic, message) for message in messages], left
+        return [record_of(LIVE, topic, message) for message in messages], left
 
     @contextmanager
     def _rewinder(self) -> Iterator[Consumer]:
@@ -192,64 +190,3 @@ def _outages() -> Iterator[None]:
         yield
     except KafkaException as error:
         raise Unavailable(f"Kafka: {error.args[0].str()}") from error
-
-
-def _record(lane: str, topic: str, message: Message) -> Record:
-    return Record(lane, topic, (message.key() or b"").decode(errors="replace"), message.value() or b"")
-
-
-class KafkaSubscription:
-    def __init__(self, consumer: Consumer, lane: str, topics: dict[str, str], grace_seconds: float) -> None:
-        self._consumer = consumer
-        self._grace_seconds = grace_seconds
-        self._polled_at = 0.0
-        self._lane = lane
-        self._topics = topics
-        self._held: Message | None = None
-        self._paused = False
-        consumer.subscribe(list(topics), on_revoke=self._unpause_revoked)
-
-    def poll(self, seconds: float) -> Record | None:
-        if self._paused:
-            self._consumer.resume(self._consumer.assignment())
-            self._paused = False
-        message = self._next(seconds)
-        self._polled_at = time.monotonic()
-        if message is None:
-            return None
-        self._held = message
-        return _record(self._lane, self._topics[message.topic() or ""], message)
-
-    def keep_alive(self) -> None:
-        if time.monotonic() < self._polled_at + self._grace_seconds:
-            return  # a pause drops what was fetched ahead, and the next fetch may be half a second away
-        self._paused = True
-        self._consumer.pause(self._consumer.assignment())
-        if (message := self._next(0)) is not None:
-            # A rebalance within that poll brought a partition that was not yet paused. Put its record back.
-            place = TopicPartition(message.topic() or "", message.partition() or 0, message.offset() or 0)
-            self._consumer.pause([place])
-            self._consumer.seek(place)
-
-    def acknowledge(self) -> None:
-        assert self._held is not None
-        # The partition may have moved meanwhile. Its new owner sees the record again, and finds it done.
-        with suppress(KafkaException):
-            self._consumer.store_offsets(self._held)
-        self._held = None
-
-    def close(self) -> None:
-        self._consumer.close()
-
-    def _next(self, seconds: float) -> Message | None:
-        message = self._consumer.poll(seconds)
-        if message is None or (error := message.error()) is None:
-            return message
-        if error.fatal():
-            raise KafkaException(error)
-        log.warning("kafka_error", cause=error.str())  # the client recovers from these by itself
-        return None
-
-    def _unpause_revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        """A pause outlives the assignment, so a partition that came back later would never be fetched."""
-        consumer.resume(partitions)
