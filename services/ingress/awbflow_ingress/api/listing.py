@@ -1,15 +1,13 @@
 """The list's routes in the HTTP API."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from http import HTTPStatus
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
-import msgspec
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi import APIRouter, HTTPException, Query
 
 from awbflow import list_intake
 from awbflow.db import audit, list_refusals, lists
@@ -17,100 +15,23 @@ from awbflow.db.list_refusals import Refusal
 from awbflow.db.lists import Entry, ListChange, Version
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
-from awbflow.domain.listing import AwbList, DateOrder, Layout, ListSource, Urgency, Way
-from awbflow.domain.sites import Site
 from awbflow.list_intake import ListState
 from awbflow.listfile import typed
-from awbflow.listfile.findings import MAX_BYTES, MAX_ROWS
-from awbflow.web.bodies import SentFile, too_large
 from awbflow_ingress import list_watcher
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.callers import CallersKey, Manager, Reader
 from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.sent_lists import BODY, TURN, SentList
 
-_MOST_JSON_BYTES = MAX_BYTES // 4
 _OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)")
-
-
-class _Shipment(msgspec.Struct, forbid_unknown_fields=True):
-    awb: str | int
-    is_priority: bool = False
-    cut_off: str | None = None
-
-
-class _Numbers(msgspec.Struct, forbid_unknown_fields=True):
-    numbers: Annotated[list[str | int | _Shipment], msgspec.Meta(min_length=1, max_length=MAX_ROWS)]
-
-
-_AWB = {"type": ["string", "integer"], "examples": ["794627639561"]}
-_SHIPMENT = {
-    "type": "object",
-    "properties": {"awb": _AWB, "is_priority": {"type": "boolean"}, "cut_off": {"type": ["string", "null"]}},
-    "required": ["awb"],
-    "additionalProperties": False,
-}
-_NUMBERS = {
-    "type": "object",
-    "properties": {"numbers": {"type": "array", "minItems": 1, "items": {"anyOf": [_AWB, _SHIPMENT]}}},
-    "required": ["numbers"],
-    "additionalProperties": False,
-}
-_BODY = bodies.described()
-_BODY["requestBody"]["content"]["application/json"] = {"schema": _NUMBERS}
 _CONFLICT = problems.described(409)
 
 router = APIRouter(prefix="/v1/list", tags=["The list"])
 
 
-def _layout(
-    column: Annotated[str | None, Query(description="The AWB column, by header or letter.")] = None,
-    priority_column: Annotated[str | None, Query(description="Likewise. Empty for none.")] = None,
-    cut_off_column: Annotated[str | None, Query(description="Likewise. Empty for none.")] = None,
-    date_order: Annotated[DateOrder | None, Query(description="How to read a date such as 01/02/2031.")] = None,
-) -> Layout:
-    return Layout(column, priority_column, cut_off_column, date_order)
-
-
-async def _turn(here: Here, site: Manager) -> AsyncIterator[None]:
-    """Changes wait here, and not on the threads that every site's requests need."""
-    async with here.list_turns[site.name], here.list_changes:
-        yield
-
-
-_TURN = Depends(_turn, scope="function")
-
-
 @dataclass(frozen=True)
 class Versions:
     items: list[Version]
-
-
-@dataclass(frozen=True)
-class _SentList:
-    source: ListSource
-    read: Callable[[], AwbList]
-
-
-def _sent_list(
-    request: Request,
-    here: Here,
-    site: Manager,
-    layout: Annotated[Layout, Depends(_layout)],
-    sent: Annotated[SentFile, Depends(bodies.sent_file(MAX_BYTES), scope="function")],
-    _: Annotated[None, _TURN],  # after the body, or a slow sender would hold the turn
-) -> _SentList:
-    is_json = request.headers.get("content-type", "").lower().startswith("application/json")
-    name = base_name(sent.name or "upload")
-
-    def read() -> AwbList:
-        if is_json:
-            return _from_json(sent.content, site, layout.date_order)
-        return list_intake.read(sent.content, name, layout, site, here.intake.limits)
-
-    return _SentList(ListSource(Way.API, None if is_json else name), read)
-
-
-SentList = Annotated[_SentList, Depends(_sent_list, scope="function")]
 
 
 @router.get("", summary="Get the list's state")
@@ -121,7 +42,7 @@ def get_list(here: Here, site: Reader) -> ListState:
     return replace(state, watched=state.watched and replace(state.watched, path=base_name(state.watched.path)))
 
 
-@router.put("", summary="Replace the list", openapi_extra=_BODY, responses=bodies.PROBLEMS | _CONFLICT)
+@router.put("", summary="Replace the list", openapi_extra=BODY, responses=bodies.PROBLEMS | _CONFLICT)
 def replace_list(
     here: Here,
     site: Manager,
@@ -145,7 +66,7 @@ def replace_list(
     return _answer(verdict)
 
 
-@router.post("", summary="Add to the list", openapi_extra=_BODY, responses=bodies.PROBLEMS)
+@router.post("", summary="Add to the list", openapi_extra=BODY, responses=bodies.PROBLEMS)
 def add_to_list(here: Here, site: Manager, key: CallersKey, sent: SentList) -> ListChange:
     """Add numbers, or give listed ones a priority or cut-off."""
     with _refusing(HTTPStatus.UNPROCESSABLE_ENTITY):
@@ -156,7 +77,7 @@ def add_to_list(here: Here, site: Manager, key: CallersKey, sent: SentList) -> L
     return _answer(change)
 
 
-@router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[_TURN])
+@router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[TURN])
 def reload_list(here: Here, site: Manager, key: CallersKey) -> ListChange:
     with _refusing(HTTPStatus.CONFLICT):
         verdict = list_watcher.reload(here.intake.ports, here.intake.limits, site.name, key.actor)
@@ -164,7 +85,7 @@ def reload_list(here: Here, site: Manager, key: CallersKey) -> ListChange:
     return _answer(verdict)
 
 
-@router.post("/confirm", summary="Confirm a list that shrinks", responses=_CONFLICT, dependencies=[_TURN])
+@router.post("/confirm", summary="Confirm a list that shrinks", responses=_CONFLICT, dependencies=[TURN])
 def confirm_list(
     here: Here,
     site: Manager,
@@ -194,29 +115,6 @@ def get_list_entry(here: Here, site: Reader, awb: str) -> Entry:
         if found := lists.entry(db, site.name, typed.number(awb, site)):
             return found
     raise HTTPException(HTTPStatus.NOT_FOUND, "This site has never listed that number.")
-
-
-def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbList:
-    if len(data := content.read(_MOST_JSON_BYTES + 1)) > _MOST_JSON_BYTES:
-        raise too_large(_MOST_JSON_BYTES)
-    try:
-        items = msgspec.json.decode(data, type=_Numbers).numbers
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Refused(f'Send JSON such as {{"numbers": ["794627639561"]}}: {str(error)[:200]!r}.') from None
-
-    @cache
-    def urgency(is_priority: bool, cut_off: str | None) -> Urgency:
-        return Urgency(is_priority, typed.cut_off(cut_off, site, order) if cut_off else None)
-
-    return typed.listing(
-        (
-            (str(item.awb), urgency(item.is_priority, item.cut_off))
-            if isinstance(item, _Shipment)
-            else (str(item), None)
-            for item in items
-        ),
-        site,
-    )
 
 
 def _answer(verdict: ListChange | Refusal) -> ListChange:

@@ -1,0 +1,119 @@
+"""A list that is sent to the API, as a file or as JSON."""
+
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, BinaryIO
+
+import msgspec
+from fastapi import Depends, Query, Request
+
+from awbflow import list_intake
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import base_name
+from awbflow.domain.listing import AwbList, DateOrder, Layout, ListSource, Urgency, Way
+from awbflow.domain.sites import Site
+from awbflow.listfile import typed
+from awbflow.listfile.findings import MAX_BYTES, MAX_ROWS
+from awbflow.web.bodies import SentFile, too_large
+from awbflow_ingress.api import bodies
+from awbflow_ingress.api.callers import Manager
+from awbflow_ingress.api.context import Here
+
+_MOST_JSON_BYTES = MAX_BYTES // 4
+
+
+class _Shipment(msgspec.Struct, forbid_unknown_fields=True):
+    awb: str | int
+    is_priority: bool = False
+    cut_off: str | None = None
+
+
+class _Numbers(msgspec.Struct, forbid_unknown_fields=True):
+    numbers: Annotated[list[str | int | _Shipment], msgspec.Meta(min_length=1, max_length=MAX_ROWS)]
+
+
+_AWB = {"type": ["string", "integer"], "examples": ["794627639561"]}
+_SHIPMENT = {
+    "type": "object",
+    "properties": {"awb": _AWB, "is_priority": {"type": "boolean"}, "cut_off": {"type": ["string", "null"]}},
+    "required": ["awb"],
+    "additionalProperties": False,
+}
+_NUMBERS = {
+    "type": "object",
+    "properties": {"numbers": {"type": "array", "minItems": 1, "items": {"anyOf": [_AWB, _SHIPMENT]}}},
+    "required": ["numbers"],
+    "additionalProperties": False,
+}
+BODY = bodies.described()
+BODY["requestBody"]["content"]["application/json"] = {"schema": _NUMBERS}
+
+
+def _layout(
+    column: Annotated[str | None, Query(description="The AWB column, by header or letter.")] = None,
+    priority_column: Annotated[str | None, Query(description="Likewise. Empty for none.")] = None,
+    cut_off_column: Annotated[str | None, Query(description="Likewise. Empty for none.")] = None,
+    date_order: Annotated[DateOrder | None, Query(description="How to read a date such as 01/02/2031.")] = None,
+) -> Layout:
+    return Layout(column, priority_column, cut_off_column, date_order)
+
+
+async def _turn(here: Here, site: Manager) -> AsyncIterator[None]:
+    """Changes wait here, and not on the threads that every site's requests need."""
+    async with here.list_turns[site.name], here.list_changes:
+        yield
+
+
+TURN = Depends(_turn, scope="function")
+
+
+@dataclass(frozen=True)
+class _SentList:
+    source: ListSource
+    read: Callable[[], AwbList]
+
+
+def _sent_list(
+    request: Request,
+    here: Here,
+    site: Manager,
+    layout: Annotated[Layout, Depends(_layout)],
+    sent: Annotated[SentFile, Depends(bodies.sent_file(MAX_BYTES), scope="function")],
+    _: Annotated[None, TURN],  # after the body, or a slow sender would hold the turn
+) -> _SentList:
+    is_json = request.headers.get("content-type", "").lower().startswith("application/json")
+    name = base_name(sent.name or "upload")
+
+    def read() -> AwbList:
+        if is_json:
+            return _from_json(sent.content, site, layout.date_order)
+        return list_intake.read(sent.content, name, layout, site, here.intake.limits)
+
+    return _SentList(ListSource(Way.API, None if is_json else name), read)
+
+
+SentList = Annotated[_SentList, Depends(_sent_list, scope="function")]
+
+
+def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbList:
+    if len(data := content.read(_MOST_JSON_BYTES + 1)) > _MOST_JSON_BYTES:
+        raise too_large(_MOST_JSON_BYTES)
+    try:
+        items = msgspec.json.decode(data, type=_Numbers).numbers
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Refused(f'Send JSON such as {{"numbers": ["794627639561"]}}: {str(error)[:200]!r}.') from None
+
+    @cache
+    def urgency(is_priority: bool, cut_off: str | None) -> Urgency:
+        return Urgency(is_priority, typed.cut_off(cut_off, site, order) if cut_off else None)
+
+    return typed.listing(
+        (
+            (str(item.awb), urgency(item.is_priority, item.cut_off))
+            if isinstance(item, _Shipment)
+            else (str(item), None)
+            for item in items
+        ),
+        site,
+    )
