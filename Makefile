@@ -19,7 +19,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
-.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption
+.PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-transcripts
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -32,7 +32,7 @@ demo: samples ## Draw sample documents and run them through the embedded pipelin
 	$(BIN)/awbflow run build/demo/documents --awbs build/demo/awbs.xlsx --out build/demo/out
 
 # Tests start hundreds of processes, and where Python may not write bytecode each would compile the project again.
-test: $(INSTALLED) ## Install Kafka, MinIO and PostgreSQL while linting, then run the tests
+test: $(INSTALLED) ## Install the test servers while linting, then run the tests
 	$(DEVSTACK) install & installing=$$!; $(MAKE) lint; linted=$$?; wait $$installing && exit $$linted
 	$(BIN)/python -m compileall -q cli core devstack ops schemas services
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not long"
@@ -136,6 +136,9 @@ bench-amendments: $(INSTALLED) ## Count lost pages among 500 one-figure amendmen
 
 bench-differences: $(INSTALLED) ## Count the changed figures that the console marks, and its wrong marks
 	$(BIN)/python -m benchmarks.differences --seed $(SEED)
+
+bench-transcripts: $(INSTALLED) ## Count the words that a transcript finds on scans, beside Tesseract
+	$(BIN)/python -m benchmarks.transcripts --seed $(SEED)
 
 bench-screening: $(INSTALLED) ## Time screening a first page, 10 pages against 10, and 100 against 100
 	$(BIN)/python -m benchmarks.first_filing

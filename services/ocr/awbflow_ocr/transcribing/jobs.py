@@ -16,12 +16,12 @@ from awbflow_ocr.looks import upright_print
 from awbflow_ocr.transcribing.order import text_of
 from awbflow_ocr.view import View, parts_of_page, whole_page
 
-MOST_LINES = 1500
+_MOST_LINES = 1500
 _ZOOM = 1.2
 _DETECTOR_PIXELS = 2_000_000
 _LEGIBLE = 0.6
 _LINES_A_STEP = 50
-_LINE = Framing(ROWS, 27, stretch=0.85, margin=0.4)
+_LINE = Framing(ROWS, 29, stretch=1.0, margin=0.4)
 
 _detector = Detector()
 
@@ -43,7 +43,7 @@ def _view(job: Job, clean: Document, reading: PageReading) -> View:
 
 def _read(job: Job, view: View, known: list[Box]) -> Iterator[Line]:
     found = _detector.find(view.sheet.pixels, _DETECTOR_PIXELS)
-    regions = [one for one in found if not any(_is_within(view.box_of(one), box) for box in known)][:MOST_LINES]
+    regions = [one for one in found if not any(_is_within(view.box_of(one), box) for box in known)][:_MOST_LINES]
     for number, region in enumerate(_the_right_way_up(view, regions)):
         if number % _LINES_A_STEP == 0:
             job.step()
@@ -54,7 +54,7 @@ def _read(job: Job, view: View, known: list[Box]) -> Iterator[Line]:
 
 def _the_right_way_up(view: View, regions: list[Region]) -> list[Region]:
     """By the vote of all lines that run the same way, since a short one reads as well upside down."""
-    spotted: list[Recognition] = spotter.read_either_way_up(view.sheet, finder.find(view.sheet).lines[:MOST_LINES])
+    spotted: list[Recognition] = spotter.read_either_way_up(view.sheet, finder.find(view.sheet).lines[:_MOST_LINES])
     votes = dict.fromkeys((0, 90, 180, 270), 0.0)
     for seen in spotted:
         votes[seen.region.turn] += seen.confidence * len(seen.text)

@@ -18,16 +18,13 @@ from awbflow.domain.ids import derived_id
 from awbflow.messages.events import Transcribe
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
-from awbflow.sandbox import Sandbox
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
-from awbflow_ocr.versions import reader_versions
+from awbflow_ocr.transcribing.transcriber import Transcriber
 
 MOST_CHARACTERS = 1_000_000
-_REVISION = 1  # raise it when the same page would give other text: stored transcripts are reused
-_STEPS_A_PAGE = 31
 _NONE = Transcript(None, is_whole=False)
 
 
@@ -36,9 +33,9 @@ def stage(settings: Settings, depth: int) -> Stage:
         extras.feed(ports.database, Extra.TRANSCRIBE, depth)
         return False
 
-    sandbox = Sandbox("awbflow_ocr.transcribing.jobs", settings.limits)
-    handle = partial(transcribe, sandbox, settings)
-    return Stage(Extra.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=sandbox.close)
+    reader = Transcriber(settings.limits)
+    handle = partial(transcribe, reader, settings)
+    return Stage(Extra.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=reader.close)
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class _Task:
         return self.derivatives.key(f"text-{self.edition}-{pages_done}.txt")
 
 
-def transcribe(sandbox: Sandbox, settings: Settings, event: Transcribe, work: Work) -> None:
+def transcribe(reader: Transcriber, settings: Settings, event: Transcribe, work: Work) -> None:
     with work.ports.database.reading() as db:
         site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
         if extras.get(db, Extra.TRANSCRIBE, submission.id) is None:
@@ -66,12 +63,12 @@ def transcribe(sandbox: Sandbox, settings: Settings, event: Transcribe, work: Wo
         return _finish(work.db, work.site, submission.id, _NONE)
     is_for_tagging = site.tagging and not paperless_links.wants_text(site, submission)
     characters = site.tagging.max_characters if site.tagging and is_for_tagging else MOST_CHARACTERS
-    edition = derived_id(_REVISION, reader_versions(settings.limits), clean)
+    edition = derived_id(reader.version, clean)
     task = _Task(clean, submission.pages, characters, Derivatives(work.ports, work.site, submission.sha256), edition)
 
     is_stored = work.ports.objects.is_sound(task.key(task.pages))
     metrics.CACHE.labels(Extra.TRANSCRIBE, "hit" if is_stored else "miss").inc()
-    done, is_enough = (task.pages, True) if is_stored else _take_a_turn(sandbox, settings, task, event, work.ports)
+    done, is_enough = (task.pages, True) if is_stored else _take_a_turn(reader, settings, task, event, work.ports)
     if is_enough:
         _finish(work.db, work.site, submission.id, Transcript(task.key(done), done == task.pages))
     elif extras.keep_sent(work.db, Extra.TRANSCRIBE, submission.id):
@@ -80,7 +77,7 @@ def transcribe(sandbox: Sandbox, settings: Settings, event: Transcribe, work: Wo
 
 
 def _take_a_turn(
-    sandbox: Sandbox, settings: Settings, task: _Task, event: Transcribe, ports: Ports
+    reader: Transcriber, settings: Settings, task: _Task, event: Transcribe, ports: Ports
 ) -> tuple[int, bool]:
     """How many pages are now done, and whether that is enough."""
     text, done, ends_at = "", 0, time.monotonic() + settings.deep_turn_seconds
@@ -90,8 +87,7 @@ def _take_a_turn(
     with clean_copies.opened(ports, task.clean) as clean:
         while True:
             done += 1
-            page = sandbox.run("transcribe", str, {"page": done}, source=clean, steps=_STEPS_A_PAGE)
-            text = "\n\n".join(filter(None, (text, page)))
+            text = "\n\n".join(filter(None, (text, reader.page(clean, done))))
             if (is_enough := done == task.pages or len(text) > task.characters) or time.monotonic() >= ends_at:
                 break
     task.derivatives.store({task.key(done): BytesIO(text.encode())})
