@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -57,11 +58,17 @@ def under_a_flood(stack: Stack, draw: Paperwork, files: int) -> tuple[Targets, U
 
 
 def with_two_readers(stack: Stack, draw: Paperwork) -> Targets:
-    one, two = (measures.ocr_files_a_second(stack, draw.scans(6), draw.scans(SCANS), workers) for workers in (1, 2))
-    return {
-        f"two OCR workers read {two / one:.2f} times as fast as one (target: {LEAST_SCALING})": two
-        >= LEAST_SCALING * one
-    }
+    """In turns, so that a drift in the machine's speed falls on both alike."""
+    clock, cpu = defaultdict[int, float](float), defaultdict[int, float](float)
+    for workers in 1, 2, 2, 1:
+        seconds, used = measures.ocr_seconds(stack, draw.scans(6), draw.scans(SCANS), workers)
+        clock[workers] += seconds
+        cpu[workers] += used
+    gain, busy = clock[1] / clock[2], " and ".join(f"{cpu[workers] / clock[workers]:.2f}" for workers in (1, 2))
+    print(
+        f"One and two OCR workers keep {busy} cores busy. With two, a file takes {cpu[2] / cpu[1]:.2f} times the CPU."
+    )
+    return {f"two OCR workers read {gain:.2f} times as fast as one (target: {LEAST_SCALING})": gain >= LEAST_SCALING}
 
 
 def costs_of(usages: tuple[Usage, Usage, Usage, Usage], taken: dict[str, float]) -> Costs:

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from awbflow.db import pauses, tables
 from awbflow.domain.ids import now
 from benchmarks.cluster.stack import STAGES, Stack
-from benchmarks.services import running, wait_until
+from benchmarks.services import running, wait_until, whole_cpu
 
 _REST_SECONDS = 0.45  # for the file before to be delivered. It is no multiple of any stage's tick.
 _PAUSE_SECONDS = 2
@@ -39,26 +39,28 @@ def seconds_on_events(stack: Stack) -> dict[str, float]:
     return {stage: sum(one.value for one in sums if one.labels["stage"] == stage) for stage in STAGES}
 
 
-def ocr_files_a_second(stack: Stack, warm_up: Sequence[bytes], scans: Sequence[bytes], workers: int) -> float:
-    """The scans are rendered first, and the later stages wait until all are read."""
+def ocr_seconds(stack: Stack, warm_up: Sequence[bytes], scans: Sequence[bytes], workers: int) -> tuple[float, float]:
+    """By the clock, and of the workers' CPU. The scans are rendered first, and later stages wait until all are read."""
     _pause(stack, "dedup")  # for good: the scans are all one picture
-    with running([("service", *STAGES["ocr"])] * (workers - 1), stack.folder):
+    with running([("service", *STAGES["ocr"])] * (workers - 1), stack.folder) as added:
+        pool = [one.process for one in (stack.stages["ocr"], *added)]
         stack.send(warm_up)
         stack.wait_while(_PENDING)
         _pause(stack, "ocr", "extract")
         rendered, read = _emitted(stack, "rendered"), _emitted(stack, "ocr-done")
         stack.send(scans)
         wait_until(lambda: _emitted(stack, "rendered") == rendered + len(scans), step=0.5)
+        used = sum(map(whole_cpu, pool))
         _resume(stack, "ocr")
         started = now()
         wait_until(lambda: _emitted(stack, "ocr-done") == read + len(scans), step=0.25)
-        ended = now()
+        ended, used = now(), sum(map(whole_cpu, pool)) - used
     with stack.ports.database.reading() as db:
         taken = select(func.min(tables.handled.c.first_at)).filter_by(stage="ocr")
         first = db.execute(taken.where(tables.handled.c.first_at >= started)).scalar_one()
     _resume(stack, "extract")
     stack.wait_while(_PENDING)
-    return len(scans) / float((ended - first).total_seconds())
+    return (ended - first).total_seconds(), used
 
 
 def _emitted(stack: Stack, topic: str) -> int:
