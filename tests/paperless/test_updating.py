@@ -62,10 +62,10 @@ def test_a_container_is_told_of_all_its_members_and_another_channel_s_file_of_no
     assert {one.subject_id for one in forwarder.updates(DONE)} == {forwarder.taken()[0].id}
 
 
-def test_names_are_the_site_s_and_others_parts_are_replaced_only_when_asked(forwarder, paperless):
+def test_names_are_the_site_s_and_others_parts_are_overwritten_only_when_asked(forwarder, paperless):
     paperless.create("custom_fields", "waybill no", data_type="longtext")
     names = "awb-field=Waybill No", "invoice-type=Rechnung", "review-tag="
-    forwarder.link(*(f"--name={one}" for one in names), "--replace", "Tags", "--replace", "type")
+    forwarder.link(*(f"--name={one}" for one in names), "--overwrite", "Tags", "--overwrite", "type")
     document = paperless.add(invoice(ONE), tags=["Inbox"])
     paperless.edit(document, document_type="Letter", correspondent="Ruiz")
     forwarder.notice(document.id)

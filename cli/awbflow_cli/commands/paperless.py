@@ -29,9 +29,9 @@ def set_paperless(
         bool | None,
         typer.Option("--send-text/--no-send-text", help="Replace its text with our own OCR. Default: not."),
     ] = None,
-    replace: Annotated[
+    overwrite: Annotated[
         list[str] | None,
-        typer.Option(metavar="PART", help='Overwrite others\' tags, type or correspondent. Give each, or "" for none.'),
+        typer.Option(metavar="PART", help='Others\' tags, type or correspondent. Give each, or "" for none.'),
     ] = None,
     ca_file: CaFile = None,
     allow_http: AllowHttp = None,
@@ -51,8 +51,9 @@ def set_paperless(
         if not (old.paperless or (url and token)):
             raise Refused(f"Site {site} has no paperless yet: give its URL and --token.")
         before = old.paperless or PaperlessTarget("", "")
-        switches = {"allow_http": allow_http, "sends_text": send_text, "replaces": chosen_parts(replace, "--replace")}
-        target = with_given(before, **given, **switches, names=renamed(before.names, name))
+        switches = {"allow_http": allow_http, "sends_text": send_text}
+        parts, names = chosen_parts(overwrite, "--overwrite"), renamed(before.names, name)
+        target = with_given(before, **given, **switches, overwrites=parts, names=names)
         new = structs.replace(old, targets=old.targets | {PAPERLESS: target})
         deployment.change_site(db, new, "target.set", PAPERLESS)
         settling.retry_all(db, site, PAPERLESS)
@@ -100,7 +101,7 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
         "ca-file": target.ca_file or "(the system's authorities)",
         "allow-http": target.allow_http,
         "send-text": target.sends_text,
-        "replace": ", ".join(target.replaces) or "(nothing)",
+        "overwrite": ", ".join(target.overwrites) or "(nothing)",
     }
     print_fields(fields | {ours: getattr(target.names, field) or "(none)" for ours, field in _NAMES.items()} | waiting)
 

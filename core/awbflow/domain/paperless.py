@@ -50,6 +50,10 @@ class Names(Struct, frozen=True):
     def tags(self) -> list[str]:
         return [name for name in (self.review_tag, self.duplicate_tag, self.new_names_tag) if name]
 
+    @property
+    def types(self) -> list[str]:
+        return [name for kind in PageKind if (name := self.type_of([kind]))]
+
     def type_of(self, kinds: Iterable[PageKind]) -> str | None:
         """That of most pages, or of the first among equals."""
         commonest = Counter(kind for kind in kinds if kind is not PageKind.OTHER).most_common(1)

@@ -116,7 +116,7 @@ class PaperlessTarget(Struct, frozen=True, tag="paperless", tag_field="kind"):
     allow_http: bool = False
     names: Names = Names()
     sends_text: bool = False
-    replaces: tuple[Part, ...] = ()
+    overwrites: tuple[Part, ...] = ()
     feeds: tuple[Feed, ...] = (Feed.DECISIONS,)
 
     @property

@@ -16,6 +16,7 @@ from awbflow.keeping.copies import Named
 
 _KINDS = {
     "render": "clean copy",
+    "text": "transcript",
     "ocr": "OCR output",
     "deep": "deep reading",
     "fingerprints": "fingerprints",

@@ -42,6 +42,7 @@ class Sources:
             if not (fetched and fetched.target == target and time.monotonic() - fetched.at < _FRESH_SECONDS):
                 fetched = self._fetched[site.name] = self._fetch(ports, site.name, target)
             names.update({part: list(own) for part, own in fetched.names.items()})
+            names[Part.TYPE] += target.names.types  # paperless has each only once it has been needed
             reserved = [*target.names.tags, *fetched.inbox_tags]
         for part, own in site.tagging.vocabulary.items():
             spelt = {key_of(name): name for name in names[part]}  # paperless's spelling, but the site's names first

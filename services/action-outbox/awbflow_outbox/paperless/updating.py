@@ -77,7 +77,7 @@ class _Update:
         lowered = {tag.id for name in unraised if (tag := catalogue.find(self.api, "tags", name))}
         given = frozenset(catalogue.named(self.api, Part.TAGS, name) for name in self.wish.tags)
         add = (raised | (given - self._written.tags)) - present
-        remove = present - raised - given if Part.TAGS in self.target.replaces else present & lowered
+        remove = present - raised - given if Part.TAGS in self.target.overwrites else present & lowered
         if add or remove:
             self._edit("tags", "modify_tags", add_tags=sorted(add), remove_tags=sorted(remove))
         self._written = structs.replace(self._written, tags=self._written.tags | given)
@@ -89,9 +89,9 @@ class _Update:
         self._one(Part.CORRESPONDENT, "correspondent", self.document.correspondent)
 
     def _one(self, part: Part, field: str, present: int | None) -> None:
-        """Unless it is to be replaced, it is ours to set only while nobody else has."""
+        """Unless it is to be overwritten, it is ours to set only while nobody else has."""
         earlier = self._written.parts.get(part)
-        if part not in self.wish.names or not (present == earlier or part in self.target.replaces):
+        if part not in self.wish.names or not (present == earlier or part in self.target.overwrites):
             return
         if (wanted := catalogue.named(self.api, part, self.wish.names[part])) != present:
             self._edit(part, f"set_{field}", **{field: wanted})
