@@ -24,6 +24,7 @@ from awbflow.db import lists, pauses, replay_items, replays, sites, submissions,
 from awbflow.db.policies import THE_BEGINNING
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.limits import Limits
+from awbflow.domain.listing import AwbList
 from awbflow.domain.policy import Policy, Rules
 from awbflow.domain.replays import Mode, Plan, Result, Start
 from awbflow.domain.sites import Site
@@ -59,7 +60,7 @@ class Bench:
         (self.folder / name).mkdir()
         with self.ports.database.transaction() as db:
             sites.create(db, Site(name, {"folder": FolderTarget(str(self.folder / name))}))
-            lists.replace(db, name, set(map(awb, range(70_000))))
+            lists.replace(db, name, AwbList(set(map(awb, range(70_000)))))
 
     def receive(self, site: str, content: bytes) -> None:
         Intake(self.ports, Limits()).receive(Arrival(site, "path", "scan.pdf", new_id()), BytesIO(content))

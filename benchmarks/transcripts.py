@@ -49,7 +49,10 @@ def main() -> None:
                 renderer.render(original, clean)
                 return transcriber.page(clean, 1)
 
-        readers = {"awbflow": ours, "Tesseract": lambda path: tesseract(next(peers.pages(path, 300)))}
+        def theirs(path: Path) -> str:
+            return tesseract(next(peers.pages(path, 300)))
+
+        readers = {"awbflow": ours, "Tesseract": theirs}
         for device, index in ((device, index) for device in SCANNERS for index in range(args.pages)):
             draft = Draft(rng := Random(f"transcript {args.seed} {device.name} {index}"), device, [])
             draft.shipment(rng.choice(numbers(args.seed).listed))

@@ -14,6 +14,7 @@ from sqlalchemy import func, select, text
 
 from awbflow.db import batch_parts, lists, sites, tables
 from awbflow.domain.ids import new_id
+from awbflow.domain.listing import AwbList
 from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
@@ -134,7 +135,7 @@ def started(servers: Servers, folder: Path, *, is_encrypted: bool = True) -> Ite
     (ports := Ports.cluster(ClusterSettings())).set_up()
     with ports.database.transaction() as db:
         sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
-        lists.replace(db, SITE, set(map(awb, range(LISTED))))
+        lists.replace(db, SITE, AwbList(set(map(awb, range(LISTED)))))
         headers = {"Authorization": f"Bearer {keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
     with closing(ports.database), running([("service", *one) for one in STAGES.values()], folder) as processes:
         stages = dict(zip(STAGES, processes, strict=True))

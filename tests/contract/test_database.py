@@ -12,6 +12,7 @@ from awbflow.db.decisions import StaleDecision
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
+from awbflow.domain.listing import AwbList
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.ports import Ports
 from tests.support import down, receive, result, rows
@@ -43,7 +44,7 @@ def test_a_transaction_that_raises_leaves_nothing(ports):
 
     def half_done():
         with ports.database.transaction() as db:
-            lists.replace(db, "yyz", frozenset({"1"}))
+            lists.replace(db, "yyz", AwbList({"1"}))
             raise KeyError
 
     with pytest.raises(KeyError):
@@ -79,7 +80,7 @@ def test_a_locked_counter_gives_each_number_once(ports):
 def test_every_list_version_stays_readable_and_costs_only_its_changes(ports):
     versions = [{"a", "b"}, {"b", "c"}, {"a", "b", "c"}]
     with ports.database.transaction() as db:
-        changes = [lists.replace(db, "yyz", frozenset(numbers)) for numbers in [*versions, versions[-1]]]
+        changes = [lists.replace(db, "yyz", AwbList(set(numbers))) for numbers in [*versions, versions[-1]]]
         assert [(c.version, c.added, c.removed) for c in changes] == [(1, 2, 0), (2, 1, 1), (3, 1, 0), (3, 0, 0)]
         assert [lists.listed(db, "yyz", version, "abcd") for version in range(4)] == [set(), *versions]
         assert lists.listed(db, "lej", 3, "abcd") == set()
@@ -140,7 +141,7 @@ def test_a_full_sqlite_file_is_an_outage(embedded):
     def fill():
         with embedded.database.transaction() as db:
             db.exec_driver_sql("PRAGMA max_page_count = 1")
-            lists.replace(db, "yyz", frozenset(map(str, range(10_000))))
+            lists.replace(db, "yyz", AwbList(set(map(str, range(10_000)))))
 
     with pytest.raises(Unavailable, match="full"):
         fill()

@@ -10,6 +10,7 @@ from awbflow.db import batch_contents, batch_parts, batches, decisions, handled,
 from awbflow.db.handled import Job
 from awbflow.derivatives import Derivatives
 from awbflow.domain.limits import Limits
+from awbflow.domain.listing import AwbList
 from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import OcrDone, Rendered
@@ -72,7 +73,7 @@ def latest(ports, topic, submission_id):
 
 def set_list(ports, *numbers, site="yyz"):
     with ports.database.transaction() as db:
-        lists.replace(db, site, frozenset(numbers))
+        lists.replace(db, site, AwbList(frozenset(numbers)))
 
 
 def decided(ports, number, pages=1, content=b"", site="yyz", urgent=False):

@@ -152,6 +152,7 @@ def test_a_twin_keeps_the_shared_derivatives_and_is_printed_in_its_originals_pla
             station.take(name, marked(awb(1)))
         eventually(lambda: result(ports, ids["second"]).duplicate_pages)
         assert preview(ports, ids["first"]).remaining == {ids["second"]: "held_as_repeat"}
+        eventually(lambda: list(station.out.glob("PROCESSED/*.pdf")))  # or the erasure would stop its delivery
         derived = stored(ports, "sites/yyz/derived/")
         erase(ports, ids["first"])
         eventually(lambda: not result(ports, ids["second"]).duplicate_pages)

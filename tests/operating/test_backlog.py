@@ -13,6 +13,7 @@ from awbflow.db import deferred_reads, lists, overloads, pauses, tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.flow import INLETS, PAUSABLE
 from awbflow.domain.ids import now
+from awbflow.domain.listing import AwbList
 from awbflow.domain.overload import Patience, Shedding
 from awbflow.messages.events import Submitted
 from awbflow.settings import Settings
@@ -133,7 +134,7 @@ def test_an_outage_of_kafka_refuses_nothing_and_lag_is_still_told(cluster, serve
 @pytest.fixture
 def reading(ports):
     with ports.database.transaction() as db:
-        lists.replace(db, "yyz", {awb(1)})
+        lists.replace(db, "yyz", AwbList({awb(1)}))
     services = Service.RENDER, Service.OCR, Service.MATCH
     with working(ports, *(one for each in services for one in wiring.stages(each, Settings(), 1)), relay.stage(8)):
         yield ports

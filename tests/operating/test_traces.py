@@ -7,6 +7,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from awbflow.db import lists, tables
+from awbflow.domain.listing import AwbList
 from awbflow.messages.events import Submitted
 from awbflow.settings import Settings
 from awbflow.telemetry import traces
@@ -51,7 +52,7 @@ def path_to(name, spans):
 
 def test_a_trace_follows_a_submission_across_topics_and_its_batch_links_to_it(cluster, collected):
     with cluster.database.transaction() as db:
-        lists.replace(db, "yyz", {awb(1)})
+        lists.replace(db, "yyz", AwbList({awb(1)}))
     services = Service.RENDER, Service.MATCH, Service.DEDUP, Service.BATCH, Service.ACTION_OUTBOX
     stages = [one for each in services for one in wiring.stages(each, Settings(batch_wait_seconds=0.1), 1)]
     with traces.exported("test"), working(cluster, *stages):

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from awbflow.db import actions, lists, paperless_notices, reviewing, submissions, tables
 from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import Filing
+from awbflow.domain.listing import AwbList
 from awbflow.domain.paperless import PAPERLESS, Names
 from awbflow.domain.rulings import Ruling
 from awbflow.settings import Settings
@@ -28,7 +29,7 @@ QUICK = {"retry_seconds": 0.02, "max_attempts": 2, "tagging_rest_seconds": 0.05}
 class Forwarder:
     def __init__(self, ports, readers, paperless, where):
         self.ports, self.paperless, self._readers, self._where = ports, paperless, readers, where
-        self.do(lists.replace, "yyz", {awb(serial) for serial in range(1, 60)})
+        self.do(lists.replace, "yyz", AwbList(set(map(awb, range(1, 60)))))
 
     def command(self, *arguments, code=0):
         done = CliRunner().invoke(app, [*map(str, arguments), "--site", "yyz", *self._where], catch_exceptions=False)

@@ -9,6 +9,7 @@ from awbflow.db import batch_parts, decisions, lists, replay_items, replays, rev
 from awbflow.db.policies import THE_BEGINNING
 from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
+from awbflow.domain.listing import AwbList
 from awbflow.domain.replays import Mode, Plan, State
 from awbflow.domain.rulings import Ruling
 from awbflow.messages.envelope import LIVE, REPLAY
@@ -42,7 +43,7 @@ class Station:
             return change(db, *arguments, **options)
 
     def list(self, numbers):
-        self.do(lists.replace, "yyz", set(numbers))
+        self.do(lists.replace, "yyz", AwbList(set(numbers)))
 
     @contextmanager
     def live(self, *, delivering=False):

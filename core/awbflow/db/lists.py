@@ -99,14 +99,13 @@ class RemovesMost(Exception):
 def replace(
     db: Connection,
     site: str,
-    content: AwbList | Set[str],
+    new: AwbList,
     source: ListSource = _BY_COMMAND,
     *,
     keep_added: bool = False,
     guarded: bool = False,
 ) -> ListChange:
     """Make this the site's list. If `guarded`, raises `RemovesMost` before it writes anything."""
-    new = content if isinstance(content, AwbList) else AwbList(content)
     sites.get(db, site, lock=True)
     before = _live(db, site)
     kept = {awb for awb, (_, _, by_hand) in before.items() if by_hand and awb not in new.numbers} if keep_added else ()
