@@ -100,12 +100,17 @@ def documents(library: Library, query: dict[str, str]) -> list[Row]:
 
 def names(library: Library, kind: str, query: dict[str, str]) -> list[Row]:
     wanted = query.get("name__iexact", "").strip().lower()
+    seen = [one for one in library.documents.values() if not one.trashed and one.access >= Access.VIEW]
     rows = [
-        row
+        row | {"document_count": sum(row["id"] in _names_on(one) for one in seen)}
         for row in sorted(library.named[kind].values(), key=lambda row: row["name"].lower())
         if row.get("owner") in (None, TOKEN_USER) and wanted in ("", row["name"].lower())
     ]
     return _selected(rows, query, ("name",))
+
+
+def _names_on(document: Document) -> set[int | None]:
+    return {*document.tags, *document.custom_fields, document.document_type, document.correspondent}
 
 
 def page(rows: list[Row], request: Request, *, url: str, max_size: int, version: int) -> Row:

@@ -75,6 +75,7 @@ def test_a_key_does_only_what_its_scope_allows(embedded, scope):
     for method, path in routes(api):
         if (method, path) not in (("GET", "/v1/uploads/{upload_id}"), ("HEAD", "/v1/uploads/{upload_id}")):
             needed = Scope.READ if method == "GET" else Scope.SUBMIT if SENDING.fullmatch(path) else Scope.MANAGE
+            needed = Scope.PAPERLESS if path.startswith("/v1/paperless/") else needed
             assert (ask(api, method, path.format(**things)).status_code == 403) == (scope != needed), (method, path)
 
 

@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 from reportlab.pdfgen.canvas import Canvas
 
-from awbflow.db import extras, overloads, sites, tables
+from awbflow.db import extras, overloads, pauses, sites, tables
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.flow import Extra
 from awbflow.domain.overload import Shedding
@@ -103,11 +103,32 @@ def test_known_names_come_back_in_their_spelling_and_new_ones_are_marked(
         site.command("tagging", "check")
         return sent(model.requests[-1])[0]
 
-    assert all(name in offered() for name in ('"Cold-Chain"', '"EU"', '"Zoll"', '"Rechnung"'))
-    assert not any(name in offered() for name in ("salmon", "Skarvholm", "awbflow", "Inbox"))
+    instructions = offered()
+    assert all(name in instructions for name in ('"Cold-Chain"', '"EU"', '"Zoll"', '"Rechnung"', '"Air waybill"'))
+    assert not any(name in instructions for name in ("salmon", "Skarvholm", "awbflow", "Inbox"))
+    document.trashed = True
+    assert "salmon" not in offered()
+    document.trashed = False
     paperless.edit(document, remove_tags=[NAMES.new_names_tag])
-    assert all(name in offered() for name in ('"salmon"', '"Skarvholm Seafood AS"'))
-    assert "awbflow" not in offered()
+    instructions = offered()
+    assert all(name in instructions for name in ('"salmon"', '"Skarvholm Seafood AS"'))
+    assert "awbflow" not in instructions
+
+
+def test_a_deleted_tag_is_not_made_again_and_overwriting_spares_a_kept_tag_s_parent(site, paperless, model):
+    site.link("--overwrite", "tags")
+    paperless.create("tags", "Salmon", parent=paperless.create("tags", "Fish"))
+    model.script = lambda _: saying(tags=["salmon", "junk"])
+    with site.running():
+        document = site.add(tags=["Inbox"])
+        eventually(lambda: "junk" in paperless.shown(document)["tags"])
+        site.processed(document)
+        paperless.edit(document, remove_tags=["junk", NAMES.new_names_tag])
+        del paperless.named["tags"][paperless.id_of("tags", "junk")]
+        site.by_hand(document, TWO)
+        eventually(lambda: paperless.shown(document)["custom_fields"][FIELD] == TWO)
+        assert site.settled(document)["tags"] == {"Fish", "Salmon"}
+    assert "junk" not in paperless.names("tags")
 
 
 def test_a_document_that_gives_orders_changes_no_filing_and_no_flag(site, paperless, model):
@@ -211,7 +232,15 @@ def test_empty_fields_are_a_failure_that_can_be_retried(site, model):
     assert result(site.ports, submission_id).awb == ONE
 
 
-def test_it_waits_while_any_site_is_behind_or_it_is_switched_off(site, model):
+def test_a_document_that_the_server_refuses_fails_alone(site, model):
+    model.script = lambda asked: Reply.json({"error": "content_filter"}, 400) if "knives" in str(asked) else saying()
+    with site.running():
+        refused, other = (receive(site.ports, letter(goods)) for goods in ("knives", "spoons"))
+        assert (tagged(site, other).status, tagged(site, refused).status) == (Ending.TAGGED, Ending.FAILED)
+    assert not rows(site.ports, tables.extras)
+
+
+def test_it_waits_while_any_site_is_behind_or_it_is_switched_off_or_paused(site, model):
     site.do(overloads.replace, {"lej": Shedding.TAGGING})
     with site.running():
         submission_id = filed(site, invoice(ONE))
@@ -220,7 +249,10 @@ def test_it_waits_while_any_site_is_behind_or_it_is_switched_off(site, model):
         site.do(overloads.replace, {})
         assert (ready(site), model.requests) == (False, [])
         assert site.do(extras.get, Extra.TAG, submission_id)
+        site.do(pauses.pause, "tag", "ann")
         site.command("tagging", "enable")
+        assert not ready(site)
+        site.do(pauses.resume, "tag")
         tagged(site, submission_id)
 
 

@@ -100,7 +100,8 @@ def test_a_processed_document_is_skipped_and_a_replaced_file_is_taken_again(forw
         forwarder.processed(document := forwarder.add())
         document.original, document.custom_fields[flag] = waybill(TWO), False
         forwarder.notice(document.id)
-        assert forwarder.processed(document)["custom_fields"] == {FIELD: TWO, FLAG: True}
+        shown = forwarder.processed(document)
+    assert (shown["custom_fields"], shown["document_type"]) == ({FIELD: TWO, FLAG: True}, "Air waybill")
 
 
 def test_only_paperless_s_own_404_for_the_document_means_that_it_is_gone(forwarder, paperless, logs):
@@ -151,6 +152,32 @@ def test_a_file_over_the_limit_is_flagged_without_being_fetched(forwarder, paper
         shown = forwarder.processed(document := forwarder.add(bytes(2_000_000)))
     assert (forwarder.result(document).reason, shown["tags"]) == ("file_too_large", {"awbflow review"})
     assert not paperless.seen("GET", ".*/download/")
+    forwarder.command("paperless", "backfill", "--processed-too", "--yes")
+    with forwarder.running():
+        eventually(lambda: forwarder.result(document).reason == "not_a_document")
+
+
+def test_a_backfill_of_processed_documents_mends_what_was_missed_and_receives_nothing_twice(forwarder, paperless):
+    with forwarder.running():
+        trashed, restored = forwarder.add(), forwarder.add(invoice(None))
+        for document in trashed, restored:
+            forwarder.processed(document)
+        trashed.trashed = True
+        forwarder.by_hand(trashed, TWO)
+        eventually(lambda: len(rows(forwarder.ports, tables.screenings)) == 2)
+        forwarder.settled(trashed)
+        trashed.trashed, case = False, forwarder.submission_of(restored)
+        forwarder.do(lambda db: db.execute(tables.paperless_links.delete().filter_by(submission_id=case)))
+        piece = paperless.add(waybill(TWO), custom_fields={FIELD: ONE, FLAG: True})  # as a split inherits them
+
+        assert "queued: 0" in forwarder.command("paperless", "backfill", "--yes")
+        assert "Fetched before: 1." in forwarder.command("paperless", "backfill", "--processed-too")
+        forwarder.command("paperless", "backfill", "--processed-too", "--yes")
+        forwarder.by_hand(restored, TWO)
+        eventually(
+            lambda: {paperless.shown(one)["custom_fields"].get(FIELD) for one in (trashed, restored, piece)} == {TWO}
+        )
+    assert len(forwarder.taken()) == 3
 
 
 def test_a_backfill_reads_every_page_while_documents_are_deleted(forwarder, paperless):
@@ -159,7 +186,7 @@ def test_a_backfill_reads_every_page_while_documents_are_deleted(forwarder, pape
     paperless.max_page_size = 5
     with Paperless().serving() as another:
         paperless.link_origin = another.url
-        assert "Not yet processed: 18." in forwarder.command("paperless", "backfill")
+        assert "New to awbflow: 18." in forwarder.command("paperless", "backfill")
         assert not forwarder.notices()
 
         def delete_the_first():

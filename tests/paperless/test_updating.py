@@ -1,11 +1,14 @@
 """What paperless is told, and what of its own is left alone."""
 
+from datetime import datetime
+
 import pytest
 
 from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
+from awbflow_cli.recovering import remains
 from awbflow_outbox.waiting import Survey
 from devstack.paperless import PROXY_404, Access, Fault
 from devstack.samples import invoice, scanned, waybill
@@ -129,14 +132,16 @@ def test_an_update_outlasts_a_proxy_s_404_and_ends_at_paperless_s_own(forwarder,
     assert (forwarder.result(document).awb, forwarder.writes()) == (ONE, [])
 
 
-def test_another_server_s_document_of_the_same_id_is_never_written_to(forwarder, paperless):
+def test_a_document_is_known_after_an_export_but_not_on_another_server(forwarder, paperless):
     with forwarder.running():
         forwarder.processed(document := forwarder.add(invoice(None)))
-        written = len(forwarder.writes())
+        document.added = datetime.fromisoformat(document.added.isoformat(timespec="milliseconds"))
+        forwarder.by_hand(document, TWO)
+        eventually(lambda: paperless.shown(document)["custom_fields"].get(FIELD))
         document.added = document.added.replace(year=2001)
         forwarder.by_hand(document, ONE)
-        assert "another server" in eventually(lambda: next((one.cause for one in forwarder.updates() if one.cause), 0))
-    assert len(forwarder.writes()) == written
+        eventually(lambda: any("another server" in (one.cause or "") for one in forwarder.updates()))
+    assert paperless.shown(document)["custom_fields"][FIELD] == TWO
 
 
 def test_a_scan_s_whole_text_is_sent_once_if_asked(forwarder, paperless):
@@ -165,3 +170,19 @@ def test_erasure_takes_the_transcript_and_the_link_and_names_paperless_s_copy(fo
     assert not showing(MARKER, with_the_key(forwarder.ports))
     assert not rows(forwarder.ports, tables.paperless_links) + rows(forwarder.ports, tables.transcripts)
     assert [row.hints for row in rows(forwarder.ports, tables.submissions)] == [None]
+
+
+def test_a_container_s_document_follows_the_members_that_an_erasure_leaves(forwarder, paperless):
+    def number_becomes(number):
+        eventually(lambda: paperless.shown(document)["custom_fields"][FIELD] == number)
+        forwarder.settled(document)
+
+    with forwarder.running():
+        document = forwarder.add(zipped(("a.pdf", invoice(ONE)), ("b.pdf", waybill(TWO))), "all.zip")
+        forwarder.processed(document)
+        erase(forwarder.ports, ONE, "shipment")
+        number_becomes(TWO)
+    assert [row.checksum for row in rows(forwarder.ports, tables.paperless_links)] == [""]
+    assert not list(remains.of_site(forwarder.ports, "yyz"))
+    assert "paperless" in repr(erase(forwarder.ports, TWO, "shipment"))
+    assert not rows(forwarder.ports, tables.paperless_links) + forwarder.updates(DONE)

@@ -137,16 +137,19 @@ def backfill(
     since: Annotated[
         str | None, typer.Option("--from", metavar="TIME", help=f"Only those added since then. {times.HELP}")
     ] = None,
+    processed: Annotated[
+        bool, typer.Option("--processed-too", help="Also those marked as processed, to bring them up to date.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Take them. Without it, they are only counted.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
     """Take the documents that paperless already has, but for those marked as processed. Safe to repeat."""
-    from awbflow.db import paperless_notices, sites
+    from awbflow.db import paperless_links, paperless_notices, sites
     from awbflow.domain.errors import Unavailable
     from awbflow.paperless.api import Api, Refusal
     from awbflow_cli import deployment
-    from awbflow_ingress.paperless.backfill import unprocessed
+    from awbflow_ingress.paperless.backfill import existing
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
@@ -154,11 +157,14 @@ def backfill(
         start = times.instant(since, owner.zone) if since else None
         try:
             with Api(target, ports.home, settings.paperless_timeout_seconds) as api:
-                ids = unprocessed(api, target.names, tag or (), start)
+                ids = existing(api, target.names, tag or (), start, processed=processed)
         except Refusal as refusal:
             raise Unavailable(str(refusal)) from None
         if ids and not yes:
-            print(f"Not yet processed: {len(ids):,}. Each would be printed, or go to review. To take them, add --yes.")
+            with ports.database.reading() as db:
+                known = len(paperless_links.documents_of(db, site).intersection(ids))
+            print(f"New to awbflow: {len(ids) - known:,}. Each would be printed, or go to review.")
+            print(f"Fetched before: {known:,}. Each would be brought up to date.\nTo go ahead, add --yes.")
             return
         with ports.database.transaction() as db:
             paperless_notices.add(db, site, ids, is_backfill=True)

@@ -170,7 +170,7 @@ def check(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             tagging = _tagging_of(owner := sites.get(db, site))
-        vocabulary = Sources(settings.paperless_timeout_seconds).vocabulary(ports, owner)
+        vocabulary = Sources(settings.paperless_timeout_seconds).vocabulary(ports.home, owner)
     print(
         f"Known names: {', '.join(f'{part} {len(names):,}' for part, names in vocabulary.known.items())}.", flush=True
     )

@@ -67,6 +67,9 @@ def of_site(ports: Ports, site: str) -> Iterator[Finding]:
         left = {"submissions": alive.where(_STONE.site == site, _FILE.status != Status.ERASED)}
         for table in scrubbing.BY_SUBMISSION:
             left[table.name] = select(table.c.submission_id).where(table.c.submission_id.in_(husks)).distinct()
+        link = tables.paperless_links.c  # which stays while a container has members
+        members = select(_FILE.id).where(_FILE.root_id == link.submission_id, _FILE.status != Status.ERASED)
+        left["paperless_links"] = left["paperless_links"].where(~members.exists())
         rows = [(name, one) for name, query in left.items() for one in db.scalars(query.limit(records.AT_A_TIME))]
     yield from (Finding(Kind.ERASED_ROWS_LEFT, site, name, one) for name, one in rows)
     for one in ports.objects.under(f"{keys.SITE_KEYS}{site}/") if whole else ():

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from awbflow.db import outbox, overloads, rows, sites
+from awbflow.db import outbox, overloads, pauses, rows, sites
 from awbflow.db.database import Database
 from awbflow.db.tables import extras
 from awbflow.domain.flow import Extra
@@ -50,7 +50,7 @@ def get(db: Connection, stage: Extra, submission_id: str) -> Waiting | None:
 def may_run(db: Connection, stage: Extra, site: Site) -> bool:
     is_open = site.enabled and (stage is not Extra.TAG or site.may_tag_at(now()))
     is_resting = rows.where(db, _RESTING, {"now": now()}, stage=stage, site=site.name).first() is not None
-    return is_open and not is_resting and overloads.worst(db) < Shedding.TAGGING
+    return is_open and not (is_resting or pauses.is_paused(db, stage)) and overloads.worst(db) < Shedding.TAGGING
 
 
 def feed(database: Database, stage: Extra, depth: int) -> None:

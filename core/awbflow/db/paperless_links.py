@@ -24,6 +24,7 @@ class Link:
     added_at: datetime
     """To paperless. With the id it names one document, even if the site is pointed at another server."""
     checksum: str
+    """Empty if we do not have those bytes."""
     written: Written = field(default_factory=Written)
 
 
@@ -42,6 +43,10 @@ def latest(db: Connection, site: str, document_id: int) -> Link | None:
 
 def to_documents(db: Connection, site: str, document_ids: Collection[int]) -> list[Link]:
     return _where(db, _COLUMN.site == site, _COLUMN.document_id.in_(document_ids))
+
+
+def documents_of(db: Connection, site: str) -> set[int]:
+    return set(db.scalars(select(_COLUMN.document_id).filter_by(site=site)))
 
 
 def note_written(db: Connection, submission_id: str, written: Written) -> None:

@@ -70,9 +70,10 @@ class Names(Struct, frozen=True):
 
 
 class Written(Struct, frozen=True):
-    """What we have set once, by id. If a person has changed it since, it stays changed."""
+    """What we have set once. If a person has changed it since, it stays changed."""
 
-    tags: frozenset[int] = frozenset()
+    tags: frozenset[str] = frozenset()
+    """By name, so that one which was deleted is not made again."""
     parts: dict[Part, int] = field(default_factory=dict)
     text: str | None = None
     """The key of the transcript."""

@@ -31,7 +31,8 @@ def of(
 ) -> tuple[list[Elsewhere], list[Named]]:
     """`made_ids` are those of their batches and of their files in PROCESSED."""
     subjects, column = [*(one.id for one in relatives), *made_ids], tables.actions.c
-    theirs = actions.where(db, column.subject_id.in_(subjects), column.kind.in_((Kind.PUT, Kind.POST, Kind.UPDATE)))
+    theirs = actions.where(db, column.subject_id.in_(subjects), column.kind.in_((Kind.PUT, Kind.POST)))
+    theirs += actions.where(db, column.subject_id.in_({one.root for one in relatives}), column.kind == Kind.UPDATE)
     gone = [one for one in theirs if one.state is State.DONE or one.staged_at]
     deeds = db.execute(select(audit).filter_by(site=site).where(audit.c.subject.in_(subjects)))
     downloads = [row for row in deeds if row.action == DOWNLOADED]  # in the query, SQLite would walk all the site's

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, null, select, update
 
-from awbflow.db import outbox, processed, screenings, tables
+from awbflow.db import families, outbox, paperless_links, processed, screenings, sites, tables
+from awbflow.db.submissions import get as get_submission
 from awbflow.domain.outcomes import Status
 from awbflow.keeping.descent import Descent
 from awbflow.messages.envelope import Envelope
@@ -60,7 +61,9 @@ def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Co
     sets = select(tables.observation_sets.c.id).where(tables.observation_sets.c.submission_id.in_(ids))
     drop(tables.observations, tables.observations.c.set_id.in_(sets))
     for table in BY_SUBMISSION:
-        drop(table, table.c.submission_id.in_(ids))
+        if table is not tables.paperless_links:
+            drop(table, table.c.submission_id.in_(ids))
+    gone.update(_unlink(db, site, {one.root for one in descent.submissions}))
     drop(tables.dead_letters, tables.dead_letters.c.subject_id.in_(ids))
     words = tables.audit_reasons.c
     drop(tables.audit_reasons, words.site == site, words.subject.in_([*ids, *descent.file_ids]))
@@ -88,6 +91,19 @@ def site(db: Connection, name: str) -> None:
         if "site" in table.c and table not in (*OUTLASTING_A_SITE, tables.outbox):
             db.execute(delete(table).filter_by(site=name))
     db.execute(update(tables.policies).filter_by(site=name).values(note=None))
+
+
+def _unlink(db: Connection, site: str, roots: Collection[str]) -> dict[str, int]:
+    """A container's document in paperless is still told of the members that remain."""
+    links = tables.paperless_links
+    if not (linked := set(db.scalars(select(links.c.submission_id).where(links.c.submission_id.in_(roots))))):
+        return {}
+    remaining = {one.root for one in families.of(db, site, linked) if one.status != Status.ERASED}
+    db.execute(update(links).where(links.c.submission_id.in_(remaining)).values(checksum=""))
+    for root in remaining:
+        paperless_links.order_update(db, sites.get(db, site), get_submission(db, site, root))
+    unlinked = db.execute(delete(links).where(links.c.submission_id.in_(linked - remaining))).rowcount
+    return {links.name: unlinked, "actions": _drop_actions(db, tables.actions.c.subject_id.in_(linked - remaining))}
 
 
 def _drop_actions(db: Connection, which: ColumnElement[bool]) -> int:

@@ -1,5 +1,7 @@
 """paperless's tags, types, correspondents and custom fields, by name."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 
 from awbflow.domain.paperless import Names, Part
@@ -8,6 +10,7 @@ from awbflow.paperless.api import Api, Refusal
 FIELDS = "custom_fields"
 PATHS = {Part.TAGS: "tags", Part.TYPE: "document_types", Part.CORRESPONDENT: "correspondents"}
 _NO_MATCHING = 0  # or paperless would learn to give it to other documents
+_OURS = "made by awbflow"  # kept as the pattern to match, which that leaves unused
 
 
 class Named(Struct):
@@ -16,6 +19,12 @@ class Named(Struct):
     data_type: str | None = None
     document_count: int = 0
     is_inbox_tag: bool = False
+    parent: int | None = None
+    match: str = ""
+
+    @property
+    def is_ours(self) -> bool:
+        return self.match == _OURS
 
 
 def find(api: Api, path: str, name: str) -> Named | None:
@@ -26,7 +35,8 @@ def find(api: Api, path: str, name: str) -> Named | None:
 
 def named(api: Api, part: Part, name: str) -> int:
     """A new one has no owner, so that every user sees it."""
-    return _found_or_made(api, PATHS[part], name, {"owner": None, "matching_algorithm": _NO_MATCHING}).id
+    values = {"owner": None, "matching_algorithm": _NO_MATCHING, "match": _OURS}
+    return _found_or_made(api, PATHS[part], name, values).id
 
 
 def fields(api: Api, names: Names) -> tuple[Named, Named]:
@@ -41,7 +51,7 @@ def _field(api: Api, name: str, *types: str) -> Named:
     return field
 
 
-def _found_or_made(api: Api, path: str, name: str, values: dict[str, object]) -> Named:
+def _found_or_made(api: Api, path: str, name: str, values: Mapping[str, object]) -> Named:
     if found := find(api, path, name):
         return found
     try:

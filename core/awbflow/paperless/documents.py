@@ -36,6 +36,10 @@ class Document(Listed, kw_only=True):
     original_file_name: str | None = None
     content: str = ""
 
+    def __post_init__(self) -> None:
+        # paperless's own export, by which it is backed up and moved, keeps only milliseconds.
+        self.added = self.added.replace(microsecond=self.added.microsecond // 1000 * 1000)
+
 
 class Metadata(Struct):
     original_checksum: str

@@ -13,7 +13,7 @@ import structlog
 
 from awbflow.bus.port import Record, Subscription
 from awbflow.db import migrations, pauses
-from awbflow.domain.flow import PAUSABLE
+from awbflow.domain.flow import PAUSABLE, Extra
 from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import Ports
@@ -50,7 +50,9 @@ class Worker:
         self._lane = lane
         self._courtesy = None if lane == LIVE else Courtesy(ports.database, settings.replay_courtesy, stop)
         self._tick_at = 0.0
-        self._pause_look_at = 0.0 if lane == LIVE and stage.name in PAUSABLE else inf
+        # An extra's work is put back while it is paused, so that it leaves the bus and holds up no `run`.
+        is_pausable = lane == LIVE and stage.name in PAUSABLE and stage.name not in tuple(Extra)
+        self._pause_look_at = 0.0 if is_pausable else inf
         metrics.PAUSED.labels(stage.name).set(0)
 
     def run(self) -> None:

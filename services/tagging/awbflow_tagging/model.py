@@ -124,5 +124,7 @@ def _checked(caller: Caller, reply: Reply) -> Reply:
         return reply
     if reply.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or _TOO_LONG.search(reply.body):
         raise TooLong
+    if reply.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY):  # as a content filter answers
+        raise BadReply(f"the server refused the question with {reply.status}")
     meaning = _MEANINGS.get(reply.status)
     raise Busy(f"{caller.server} answered {reply.status}{f': {meaning}' if meaning else ''}.", reply.asked_wait)

@@ -1,10 +1,12 @@
 """Where a site's vocabulary comes from: its own lists, and its paperless."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
-from awbflow.db import families, paperless_links, taggings
+from msgspec import Struct
+
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.paperless import Names, Part
 from awbflow.domain.sites import Site
@@ -12,12 +14,15 @@ from awbflow.domain.targets import PaperlessTarget
 from awbflow.paperless import catalogue
 from awbflow.paperless.api import Api, Refusal
 from awbflow.paperless.catalogue import Named
-from awbflow.paperless.documents import Listed
-from awbflow.ports import Ports
 from awbflow_tagging.vocabulary import Vocabulary, key_of
 
 _FRESH_SECONDS = 60
-_MOST_UNREVIEWED = 5000
+
+
+class _Marked(Struct):
+    tags: list[int]
+    document_type: int | None
+    correspondent: int | None
 
 
 @dataclass(frozen=True)
@@ -33,14 +38,14 @@ class Sources:
         self._seconds = seconds
         self._fetched: dict[str, _Fetched] = {}
 
-    def vocabulary(self, ports: Ports, site: Site) -> Vocabulary:
+    def vocabulary(self, home: Path, site: Site) -> Vocabulary:
         """Raises Unavailable while paperless cannot be asked, since every name would otherwise count as new."""
         assert site.tagging
         names, reserved = defaultdict[Part, list[str]](list), Names().tags
         if target := site.paperless:
             fetched = self._fetched.get(site.name)
             if not (fetched and fetched.target == target and time.monotonic() - fetched.at < _FRESH_SECONDS):
-                fetched = self._fetched[site.name] = self._fetch(ports, site.name, target)
+                fetched = self._fetched[site.name] = self._fetch(home, target)
             names.update({part: list(own) for part, own in fetched.names.items()})
             names[Part.TYPE] += target.names.types  # paperless has each only once it has been needed
             reserved = [*target.names.tags, *fetched.inbox_tags]
@@ -49,28 +54,26 @@ class Sources:
             names[part][:0] = (spelt.get(key_of(name), name) for name in own)
         return Vocabulary.of(names, reserved)
 
-    def _fetch(self, ports: Ports, site: str, target: PaperlessTarget) -> _Fetched:
+    def _fetch(self, home: Path, target: PaperlessTarget) -> _Fetched:
         try:
-            with Api(target, ports.home, self._seconds) as api:
+            with Api(target, home, self._seconds) as api:
                 every = {part: list(api.every(path, Named)) for part, path in catalogue.PATHS.items()}
-                marker = next((tag for tag in every[Part.TAGS] if _is_called(tag, target.names.new_names_tag)), None)
-                query = {"tags__id__all": str(marker.id), "fields": "id"} if marker else None
-                marked = [one.id for one in api.every("documents", Listed, query)] if query else []
+                unreviewed = _uses_under_marker(api, every[Part.TAGS], target.names.new_names_tag)
         except Refusal as refusal:
             raise Unavailable(str(refusal)) from None
-        unreviewed = _coined_for(ports, site, marked[-_MOST_UNREVIEWED:])
-        by_use = {part: sorted(own, key=lambda one: -one.document_count) for part, own in every.items()}
-        names = {part: [one.name for one in own if key_of(one.name) not in unreviewed] for part, own in by_use.items()}
+        names = {}
+        for part, own in every.items():
+            # A name that we made counts once a document without the marker has it: no one document teaches the model.
+            known = (one for one in own if not one.is_ours or one.document_count > unreviewed[part, one.id])
+            names[part] = [one.name for one in sorted(known, key=lambda one: -one.document_count)]
         return _Fetched(target, time.monotonic(), names, [tag.name for tag in every[Part.TAGS] if tag.is_inbox_tag])
 
 
-def _is_called(tag: Named, name: str) -> bool:
-    return tag.name.casefold() == name.casefold()
-
-
-def _coined_for(ports: Ports, site: str, document_ids: list[int]) -> set[str]:
-    """A new name stays new while its documents bear the marker, so that one document cannot teach the model."""
-    with ports.database.reading() as db:
-        roots = [link.submission_id for link in paperless_links.to_documents(db, site, document_ids)]
-        tagged = taggings.of(db, [one.id for one in families.of(db, site, roots)])
-    return {key_of(name) for one in tagged.values() for name in one.new_names}
+def _uses_under_marker(api: Api, tags: list[Named], name: str) -> Counter[tuple[Part, int | None]]:
+    uses = Counter[tuple[Part, int | None]]()
+    for marker in (tag for tag in tags if tag.name.casefold() == name.casefold()):
+        query = {"tags__id__all": str(marker.id), "fields": "tags,document_type,correspondent"}
+        for one in api.every("documents", _Marked, query):
+            uses.update([(Part.TYPE, one.document_type), (Part.CORRESPONDENT, one.correspondent)])
+            uses.update((Part.TAGS, tag) for tag in one.tags)
+    return uses

@@ -70,7 +70,7 @@ class Tagger:
             return said
 
         try:
-            tagged = asking.tag(text, self._sources.vocabulary(work.ports, site), tagging, ask)
+            tagged = asking.tag(text, self._sources.vocabulary(work.ports.home, site), tagging, ask)
         except Unavailable as outage:
             wait = timedelta(seconds=settings.tagging_rest_seconds)
             wait = max(wait, outage.wait) if isinstance(outage, Busy) else wait

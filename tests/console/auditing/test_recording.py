@@ -19,6 +19,7 @@ from awbflow.encryption import masters
 from awbflow.messages.events import DeadLetter
 from awbflow.ports import Ports
 from awbflow_cli.main import app
+from devstack.paperless import Paperless
 from devstack.samples import awb, invoice
 from tests.actions.support import carry, order
 from tests.console.auditing.support import command
@@ -151,6 +152,17 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     run(f"archive set --metadata-url {local} --download-url {local} --token env:SECRET", "archive.set")
     for verb, action in {"disable": "switched_off", "enable": "switched_on", "remove": "removed"}.items():
         run(f"archive {verb}", f"archive.{action}")
+    with Paperless().serving() as paperless:
+        monkeypatch.setenv("TOKEN", paperless.token)
+        run(f"paperless set {paperless.url} --token env:TOKEN --name review-tag=private", "target.set")
+        paperless.add(b"bytes")
+        run("paperless backfill --yes", "paperless.backfilled")
+    run("paperless drop 1", "paperless.dropped")
+    run("paperless remove", "target.removed")
+    run(f"tagging set {local} --model private --tag private", "tagging.set")
+    verbs = {"disable": "switched_off", "enable": "switched_on", "retry": "retried", "remove": "removed"}
+    for verb, action in verbs.items():
+        run(f"tagging {verb}", f"tagging.{action}")
     run("pause render --why private", "stage.paused", site="")
     run("resume --all", "stage.resumed", site="")
     run("retention set --derivative-days 9", "retention.set")
@@ -209,7 +221,8 @@ def test_every_route_that_changes_something_names_its_key(embedded, tmp_path):
 
     every = {(method, route.path) for route in iter_route_contexts(api.app.routes) for method in route.methods or ()}
     changing = {route for route in every if route[0] not in ("GET", "HEAD", "OPTIONS")}
-    assert changing - done == {("DELETE", "/v1/uploads/{upload_id}")}  # it drops bytes that were never received
+    # One drops bytes that were never received, and the other names a file that is entered when it is fetched.
+    assert changing - done == {("DELETE", "/v1/uploads/{upload_id}"), ("POST", "/v1/paperless/webhook")}
 
 
 def test_each_event_is_entered_once_however_often_it_is_delivered(embedded, tmp_path, monkeypatch):

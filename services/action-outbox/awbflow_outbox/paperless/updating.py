@@ -7,11 +7,12 @@ from msgspec import structs
 
 from awbflow.db import paperless_links, transcripts
 from awbflow.db.paperless_links import Link
-from awbflow.domain.paperless import LONGEST_NAME, Part, Written, awb_value
+from awbflow.domain.paperless import LONGEST_NAME, Part, awb_value
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.objects.port import MissingObject
 from awbflow.paperless import catalogue, documents
 from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.catalogue import Named
 from awbflow.paperless.documents import Document, Gone
 from awbflow_outbox.paperless import wishes
 from awbflow_outbox.paperless.wishes import Wish
@@ -50,7 +51,7 @@ class _Update:
     wish: Wish
 
     def __post_init__(self) -> None:
-        self._written: Written = self.link.written
+        self._written = self.link.written
         self._changed: list[str] = []
 
     def carry_out(self) -> str:
@@ -61,9 +62,6 @@ class _Update:
                 part()
             except Refusal as refusal:
                 refusals.append(refusal)
-        if self._written != self.link.written:
-            with self.trip.ports.database.transaction() as db:
-                paperless_links.note_written(db, self.link.submission_id, self._written)
         self._fields(is_complete=not refusals)
         if refusals:
             raise refusals[0]
@@ -75,12 +73,21 @@ class _Update:
         raised = {catalogue.named(self.api, Part.TAGS, name) for name, is_so in flags.items() if name and is_so}
         unraised = (name for name, is_so in flags.items() if name and not is_so and present)
         lowered = {tag.id for name in unraised if (tag := catalogue.find(self.api, "tags", name))}
-        given = frozenset(catalogue.named(self.api, Part.TAGS, name) for name in self.wish.tags)
-        add = (raised | (given - self._written.tags)) - present
-        remove = present - raised - given if Part.TAGS in self.target.overwrites else present & lowered
-        if add or remove:
-            self._edit("tags", "modify_tags", add_tags=sorted(add), remove_tags=sorted(remove))
-        self._written = structs.replace(self._written, tags=self._written.tags | given)
+        fresh = (name for name in self.wish.tags if name not in self._written.tags)
+        wanted = raised | {catalogue.named(self.api, Part.TAGS, name) for name in fresh}
+        remove = present - self._ours(wanted) if Part.TAGS in self.target.overwrites else present & lowered
+        if wanted - present or remove:
+            self._edit("tags", "modify_tags", add_tags=sorted(wanted - present), remove_tags=sorted(remove))
+        self._note(tags=self._written.tags.union(self.wish.tags))
+
+    def _ours(self, wanted: set[int]) -> set[int]:
+        """With the model's earlier ones, and their parents: removing a parent takes its children too."""
+        every = {tag.id: tag for tag in self.api.every("tags", Named)}
+        said = set(map(str.casefold, self.wish.tags))
+        ours = wanted | {tag.id for tag in every.values() if tag.name.casefold() in said}
+        while parents := {every[one].parent or one for one in ours & every.keys()} - ours:
+            ours |= parents
+        return ours
 
     def _type(self) -> None:
         self._one(Part.TYPE, "document_type", self.document.document_type)
@@ -95,7 +102,7 @@ class _Update:
             return
         if (wanted := catalogue.named(self.api, part, self.wish.names[part])) != present:
             self._edit(part, f"set_{field}", **{field: wanted})
-        self._written = structs.replace(self._written, parts=self._written.parts | {part: wanted})
+        self._note(parts=self._written.parts | {part: wanted})
 
     def _text(self) -> None:
         if (key := self.wish.transcript) is None or self._written.text:
@@ -109,7 +116,7 @@ class _Update:
         if text.strip():
             self.api.ask("PATCH", f"documents/{self.document.id}", dict[str, Any], body={"content": text})
             self._changed.append("text")
-        self._written = structs.replace(self._written, text=key)
+        self._note(text=key)
 
     def _fields(self, *, is_complete: bool) -> None:
         """Last, so that the flag says that all else is there."""
@@ -128,6 +135,13 @@ class _Update:
         """A number that a person typed there is left, while we have none."""
         with self.trip.ports.database.reading() as db:
             return any(awb in value for awb in wishes.ever_filed_under(db, self.trip.site.name, self.document.id))
+
+    def _note(self, **parts: object) -> None:
+        """At once, since the next call may fail."""
+        if (written := structs.replace(self._written, **parts)) != self._written:
+            with self.trip.ports.database.transaction() as db:
+                paperless_links.note_written(db, self.link.submission_id, written)
+            self._written = written
 
     def _edit(self, what: str, method: str, **parameters: object) -> None:
         documents.edit(self.api, self.document.id, method, **parameters)

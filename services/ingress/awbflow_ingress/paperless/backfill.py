@@ -1,4 +1,4 @@
-"""Finds the documents that paperless already has, and that are not marked as processed."""
+"""Finds the documents that paperless already has."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,7 +18,7 @@ class _Entry(Listed, kw_only=True):
     tags: frozenset[int]
 
 
-def unprocessed(api: Api, names: Names, tags: Sequence[str], since: datetime | None) -> list[int]:
+def existing(api: Api, names: Names, tags: Sequence[str], since: datetime | None, *, processed: bool) -> list[int]:
     """With all of these tags. Each filter is applied here too, since paperless ignores one that it does not know."""
     flag, wanted = catalogue.find(api, catalogue.FIELDS, names.processed_field), {_tag(api, name) for name in tags}
     query = {"fields": "id,added,tags,custom_fields"}
@@ -26,7 +26,7 @@ def unprocessed(api: Api, names: Names, tags: Sequence[str], since: datetime | N
     query |= {"modified__gte": since.isoformat()} if since else {}  # none was changed before it was added
     found = (one for one in api.every("documents", _Entry, query) if wanted <= one.tags)
     recent = (one for one in found if since is None or one.added >= since)
-    return sorted({one.id for one in recent if not (flag and one.value_of(flag.id) is True)})
+    return sorted({one.id for one in recent if processed or not (flag and one.value_of(flag.id) is True)})
 
 
 def _tag(api: Api, name: str) -> int:

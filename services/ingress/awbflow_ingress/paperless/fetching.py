@@ -6,6 +6,7 @@ from enum import StrEnum
 from http import HTTPStatus
 from typing import BinaryIO
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from awbflow.db import paperless_links, submissions
@@ -15,7 +16,7 @@ from awbflow.disk import scratch_file
 from awbflow.domain.formats import named
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.paperless import PAPERLESS, hints_in
+from awbflow.domain.paperless import PAPERLESS, Written, hints_in
 from awbflow.domain.sites import Site
 from awbflow.intake import Arrival, Intake
 from awbflow.paperless import catalogue, documents
@@ -41,42 +42,49 @@ class Fetcher:
     download_seconds: float
 
     def fetch(self, notice: Notice) -> Result:
-        assert self.site.paperless
         document = documents.get(self.api, notice.document_id, with_text=True)
-        flag = catalogue.find(self.api, catalogue.FIELDS, self.site.paperless.names.processed_field)
-        if flag and document.value_of(flag.id) is True:
+        if not notice.is_backfill and self._is_flagged(document):  # a backfill has looked already
             return Result.PROCESSED_BEFORE
         file = self.api.ask("GET", f"documents/{document.id}/metadata", Metadata)
         with self.intake.ports.database.reading() as db:
             link = paperless_links.latest(db, self.site.name, document.id)
-        if link and (link.added_at, link.checksum) == (document.added, file.original_checksum):
-            # A webhook orders nothing here, since our own update may be what set it off.
-            if notice.is_backfill:
-                self._link_again(link)
-            return Result.RECEIVED_BEFORE
-        return self._receive(document, file)
+        if link is None or link.added_at != document.added:
+            return self._receive(document, file, Written())
+        if link.checksum != file.original_checksum:
+            return self._receive(document, file, structs.replace(link.written, text=None))
+        if notice.is_backfill:  # a webhook orders nothing here, since our own update may be what set it off
+            self._link_again(link)
+        return Result.RECEIVED_BEFORE
 
-    def _receive(self, document: Document, file: Metadata) -> Result:
+    def _is_flagged(self, document: Document) -> bool:
+        assert self.site.paperless
+        flag = catalogue.find(self.api, catalogue.FIELDS, self.site.paperless.names.processed_field)
+        return flag is not None and document.value_of(flag.id) is True
+
+    def _receive(self, document: Document, file: Metadata, written: Written) -> Result:
+        if file.original_size is None:
+            raise Refusal(f"The file of document {document.id} is missing from paperless's disk.")
+        # One that is refused unread is known by no checksum, so it can be taken once the limit is raised.
+        checksum = file.original_checksum if file.original_size <= self.intake.limits.file_bytes else None
+
         def link_to(submission_id: str) -> Link:
-            return Link(submission_id, document.id, document.added, file.original_checksum)
+            return Link(submission_id, document.id, document.added, checksum or "", written)
 
         def link(db: Connection, submission_id: str) -> None:
             paperless_links.put(db, self.site.name, link_to(submission_id))
 
-        source = f"{document.id} {document.added.timestamp()} {file.original_checksum}"
+        source = f"{document.id} {document.added.timestamp()} {checksum or file.original_size}"
         name, hints = document.original_file_name or "", hints_in(document.content, named(self.site.list_formats))
         arrival = Arrival(self.site.name, PAPERLESS, name, source, hints=" ".join(hints) or None, link=link)
-        if file.original_size is None:
-            raise Refusal(f"The file of document {document.id} is missing from paperless's disk.")
-        if file.original_size > self.intake.limits.file_bytes:
+        if checksum is None:
             receipt = self.intake.refuse(arrival, file.original_size, Reason.FILE_TOO_LARGE)
         else:
             with scratch_file() as original:
-                self._download(document.id, file.original_checksum, original)
+                self._download(document.id, checksum, original)
                 receipt = self.intake.receive(arrival, original)
         if receipt.is_new:
             return Result.RECEIVED
-        self._link_again(link_to(receipt.submission_id))  # an earlier file has been put back
+        self._link_again(link_to(receipt.submission_id))  # an earlier file has been put back, or a backup restored
         return Result.RECEIVED_BEFORE
 
     def _download(self, document_id: int, checksum: str, into: BinaryIO) -> None:
@@ -97,4 +105,4 @@ class Fetcher:
             submission = submissions.get(db, self.site.name, link.submission_id, lock=True)
             if submission.status != Status.ERASED:
                 paperless_links.put(db, self.site.name, link)
-                paperless_links.order_update(db, self.site, submission)
+            paperless_links.order_update(db, self.site, submission)
