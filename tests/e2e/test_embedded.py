@@ -1,4 +1,5 @@
 import signal
+import socket
 import sqlite3
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -125,6 +126,12 @@ def test_a_missing_or_empty_list_is_one_line(tmp_path, one_file, content):
         (error,) = awbflow(*command, code=2).stderr.splitlines()
         assert "awbs.csv" in error
     assert not (tmp_path / "out").exists()
+
+
+def test_serve_ends_when_its_port_is_taken(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refused = awbflow("serve", "--out", tmp_path, "--port", taken.getsockname()[1], code=2)
+    assert "Cannot listen" in refused.stderr
 
 
 def test_a_limit_that_fails_every_file_pauses_the_run_and_quarantines_none(tmp_path, one_file):

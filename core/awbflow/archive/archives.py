@@ -4,10 +4,11 @@ import math
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from threading import Lock
 from typing import BinaryIO, TypeVar
 
 import structlog
-from anyio.from_thread import start_blocking_portal
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from awbflow.archive.health import Call
 from awbflow.archive.link import Link
@@ -32,7 +33,8 @@ class Archives:
         self._links: dict[str, Link] = {}
         self._warned_of: dict[str, Token] = {}
         self._ending = ExitStack()
-        self._portal = self._ending.enter_context(start_blocking_portal(name="archive"))
+        self._started: BlockingPortal | None = None
+        self._starting = Lock()
 
     def metadata(self, site: Site, awb: str) -> list[Entry]:
         """Empty only if the archive said that it has no documents. Anything else raises Trouble."""
@@ -69,7 +71,15 @@ class Archives:
         with self._ending:
             while self._links:
                 self._portal.call(self._links.popitem()[1].close)
-            self._portal.call(self._portal.stop, True)
+            if self._started:
+                self._started.call(self._started.stop, True)
+
+    @property
+    def _portal(self) -> BlockingPortal:
+        """Started at first use: one that is never closed, as when a start is refused, keeps the process from ending."""
+        with self._starting:
+            self._started = self._started or self._ending.enter_context(start_blocking_portal(name="archive"))
+            return self._started
 
     def _with_link(self, site: Site, use: Callable[[Link], Awaitable[T]]) -> T:
         token = self._token(site)
