@@ -32,7 +32,8 @@ def serve(
     from awbflow_console.app import beside
 
     settings = load(Settings)
-    logs.configure(settings.log_level, as_json=True, service="embedded")
+    is_quiet = sys.stderr.isatty() and "log_level" not in settings.model_fields_set  # so that the links stay on screen
+    logs.configure("warning" if is_quiet else settings.log_level, as_json=True, service="embedded")
     host, port = host or settings.host, port or settings.port
     settings = settings.model_copy(update={"host": host, "port": port})  # for links
 
