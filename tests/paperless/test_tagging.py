@@ -17,6 +17,7 @@ from devstack.archive import Reply
 from devstack.ollama import Ollama
 from devstack.samples import invoice
 from devstack.scripted_model import Answer, ScriptedModel
+from tests.keeping.support import preview
 from tests.paperless.forwarder import FIELD, FLAG, NAMES, ONE, TWO, Forwarder
 from tests.support import eventually, receive, result, rows
 
@@ -50,6 +51,15 @@ def filed(site, content):
     submission_id = receive(site.ports, content)
     eventually(lambda: result(site.ports, submission_id).awb)
     return submission_id
+
+
+def sent_to(site, submission_id):
+    """What an erasure would say of the model's copy."""
+    return [one.way for one in preview(site.ports, submission_id).descent.elsewhere if "tagging" in one.what]
+
+
+def transcripts_of(site):
+    return rows(site.ports, tables.transcripts)
 
 
 def ready(site):
@@ -178,10 +188,6 @@ def test_an_over_long_document_is_cut_and_the_instructions_are_not(site, model, 
     assert "Line 399" not in "".join(site.ports.objects.read(row.object).decode() for row in transcripts_of(site))
 
 
-def transcripts_of(site):
-    return rows(site.ports, tables.transcripts)
-
-
 def test_it_runs_only_inside_a_window_that_crosses_midnight_at_the_site(site, model, monkeypatch):
     def it_is(day, hour, minute):
         monkeypatch.setattr(extras, "now", lambda: datetime(2099, 1, day, hour, minute, tzinfo=UTC))
@@ -213,9 +219,11 @@ def test_a_missing_model_keeps_the_work_queued_through_a_restart(site, model):
     with pytest.raises(Unavailable, match="404"):
         site.command("tagging", "check")
     assert not rows(site.ports, tables.taggings) + rows(site.ports, tables.dead_letters)
+    assert sent_to(site, waiting[0]) == ["perhaps_delivered"]
     model.models.add(model.model)
     with site.running():
         assert [tagged(site, one).status for one in waiting] == [Ending.TAGGED] * 2
+    assert sent_to(site, waiting[0]) == ["delivered"]
 
 
 def test_empty_fields_are_a_failure_that_can_be_retried(site, model):

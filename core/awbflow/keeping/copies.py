@@ -3,13 +3,16 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import actions, tables
+from awbflow.db import actions, sites, tables
 from awbflow.db.families import Relative
 from awbflow.db.tables import archive_copies, audit
 from awbflow.domain.actions import Action, Kind, State
+from awbflow.domain.flow import Extra
+from awbflow.domain.ids import now
 from awbflow.domain.keeping import Elsewhere, Way, summed
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
@@ -37,10 +40,9 @@ def of(
     deeds = db.execute(select(audit).filter_by(site=site).where(audit.c.subject.in_(subjects)))
     downloads = [row for row in deeds if row.action == DOWNLOADED]  # in the query, SQLite would walk all the site's
     archived = select(archive_copies).filter_by(site=site).where(archive_copies.c.awb.in_(awbs))
-    tagged = select(tables.taggings).where(tables.taggings.c.submission_id.in_(subjects))
     found = [
         *map(_delivered, gone),
-        *(_one(Way.DELIVERED, row.server, "text, for tagging", row.at) for row in db.execute(tagged) if row.server),
+        *_sent_for_tagging(db, site, [one.id for one in relatives]),
         *(_one(Way.DOWNLOADED, row.actor, row.facts["what"], row.at) for row in downloads),
         *(_one(Way.ARCHIVED, "archive", "document", row.fetched_at, row.awb) for row in db.execute(archived)),
     ]
@@ -50,6 +52,18 @@ def of(
 def backups(db: Connection, since: datetime) -> Iterator[Elsewhere]:
     made = select(audit).filter_by(site=EVERY_SITE, action=BACKED_UP).where(audit.c.at >= since)
     return (_one(Way.BACKED_UP, "backups", "everything", row.at, row.facts["backup"]) for row in db.execute(made).all())
+
+
+def _sent_for_tagging(db: Connection, site: str, ids: Collection[str]) -> Iterator[Elsewhere]:
+    what, tagged, waiting = "text, for tagging", tables.taggings.c, tables.extras.c
+    for row in db.execute(select(tagged.server, tagged.at).where(tagged.submission_id.in_(ids))).all():
+        if row.server:
+            yield _one(Way.DELIVERED, row.server, what, row.at)
+    # A transcript is made just before the first attempt, which may have failed after the text had gone.
+    tried = select(waiting.due_at).join(tables.transcripts, tables.transcripts.c.submission_id == waiting.submission_id)
+    for due_at in db.scalars(tried.where(waiting.submission_id.in_(ids), waiting.stage == Extra.TAG)).all():
+        if tagging := sites.get(db, site).tagging:
+            yield _one(Way.PERHAPS_DELIVERED, urlsplit(tagging.url).netloc, what, min(due_at, now()))
 
 
 def _delivered(action: Action) -> Elsewhere:
