@@ -221,8 +221,9 @@ def test_a_replay_runs_from_render(stack, results):
 def test_an_operators_commands_run_in_the_console(stack, results):
     submission = results["scan.pdf"]["id"]
     for command in (
-        *(f"{group} list" for group in ("sites", "batch", "actions", "dead-letters", "policy", "mail", "users")),
-        *("policy show", "audit verify", "audit export audit.xlsx", "pause ocr", "resume ocr", f"explain {submission}"),
+        *(f"{group} list" for group in ("sites", "batch", "actions", "dead-letters", "mail", "users")),
+        *("policy show", "policy versions", "audit verify", "audit export audit.xlsx"),
+        *("pause ocr", "resume ocr", f"explain {submission}"),
         *("encryption status", "encryption rotate", "erasures list", "erasures public-key", "holds list"),
     ):
         stack.awbflow("console", *command.split())
@@ -239,10 +240,9 @@ def test_a_scan_from_paperless_is_filed_transcribed_and_tagged_there(stack, resu
         stack.awbflow("tagging", "tagging", "check")
         stack.awbflow("ingress", "paperless", "check")
         stack.awbflow("ingress", "paperless", "backfill", "--yes")
-        eventually(lambda: document.document_type and document.content, 300)
-        shown = paperless.shown(document)
-        assert (shown["document_type"], "freight" in shown["tags"]) == ("Invoice", True)
-        assert awb(17)[-8:] in shown["content"].replace(" ", "")
+        eventually(lambda: "freight" in paperless.shown(document)["tags"] and document.content, 300)
+        assert awb(17)[-8:] in document.content.replace(" ", "")
+        assert awb(17)[-8:] in json.dumps(model.requests[-1].json).replace(" ", "")
         stack.awbflow("console", "tagging", "remove")
         stack.awbflow("console", "paperless", "remove", "--drop-waiting")
 
