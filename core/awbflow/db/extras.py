@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
 from awbflow.db import outbox, overloads, pauses, rows, sites
 from awbflow.db.database import Database
@@ -22,7 +22,7 @@ _NEXT_SITE = select(extras.c.site).where(extras.c.site > bindparam("after")).ord
 _LATER = extras.c.due_at > bindparam("now")
 _DUE = select(extras.c.submission_id).where(~_LATER).order_by(extras.c.due_at).limit(bindparam("most"))
 _SENT = select(func.count()).select_from(extras).where(extras.c.is_sent, _LATER)
-_RESTING = select(extras.c.outage).where(extras.c.outage.is_not(None), _LATER).limit(1)
+_RESTING = select(extras.c.outage).where(extras.c.outage.is_not(None), ~extras.c.is_sent, _LATER).limit(1)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def send(db: Connection, stage: Extra, site: str, submission_id: str) -> None:
 
 def keep_sent(db: Connection, stage: Extra, submission_id: str) -> bool:
     """False if it is no longer wanted."""
-    sent = {"due_at": now() + _LOST_AFTER, "is_sent": True, "outage": None}
+    sent = {"due_at": now() + _LOST_AFTER, "is_sent": True}
     return rows.change(db, extras, sent, submission_id=submission_id, stage=stage) == 1
 
 
@@ -93,7 +93,8 @@ def finish(db: Connection, stage: Extra, submission_id: str) -> bool:
 
 
 def end_rests(db: Connection, **which: str) -> None:
-    db.execute(update(extras).filter_by(**which).where(extras.c.outage.is_not(None)).values(outage=None, due_at=now()))
+    resting = update(extras).filter_by(**which).where(extras.c.outage.is_not(None))
+    db.execute(resting.values(outage=None, due_at=case((extras.c.is_sent, extras.c.due_at), else_=now())))
 
 
 def drop_all(db: Connection, stage: Extra, site: str) -> int:

@@ -14,7 +14,7 @@ _GAUGES = metrics.PAPERLESS_WAITING, metrics.PAPERLESS_FAILING, metrics.EXTRAS_W
 
 
 def stage(settings: Settings) -> Stage:
-    return Stage("waiting", tick=Survey(settings).take, tick_seconds=settings.lag_poll_seconds)
+    return Stage("holdups", tick=Survey(settings).take, tick_seconds=settings.lag_poll_seconds)
 
 
 class Survey:
