@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from PIL import Image
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import FEDEX
@@ -162,6 +163,16 @@ def test_two_likely_columns_are_named_and_either_can_be_chosen(text_file):
     assert 'no column "Return" for --column to choose; it has A "Out", B "Back"' in refusal(path, "Return")
 
 
+def test_a_column_without_numbers_is_refused_with_the_others_names(text_file):
+    assert 'it also has B "AWB", which --column can choose' in refusal(text_file(f"Name,AWB\nAna,{A}\n"), "Name")
+
+
+@pytest.mark.parametrize("kind", ["PDF", "PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP"])
+def test_paperwork_is_no_list(tmp_path, kind):
+    Image.new("RGB", (8, 8)).save(path := tmp_path / "scan", kind)
+    assert "a PDF or an image, and no list" in refusal(path)
+
+
 def test_a_header_and_a_check_digit_that_disagree_are_not_settled_by_guessing(text_file):
     assert "several columns" in refusal(text_file(f"AWB,Previous\n7.94628E+11,{A}\n"))
 
@@ -220,7 +231,6 @@ def test_warnings_are_summarised_and_quote_no_free_text(text_file):
         ("AWB,Origin\n", "no 12-digit numbers"),
         (f'AWB,Note\n{A},ok\n{B},"fragile\n{C},ok\n', "row 3 has a stray quotation mark"),
         (f"AWB\n{A}\n\0\0\0\0", "NUL bytes"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a spreadsheet"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "not a spreadsheet"),
     ],
 )

@@ -41,7 +41,12 @@ def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], 
             found.cut_offs += cut_offs(numbers, beside, layout, today, troubles)
     found.warnings = troubles.warnings()
     if not found.numbers:
-        raise Refused("; ".join([f"no usable number is in column {listed(chosen)}", *found.warnings]))
+        rest = [
+            other for other in columns if (other.header or other.numbers) and all(other is not one for one in chosen)
+        ]
+        rest.sort(key=lambda other: not other.numbers)  # only the first few are named
+        advice = [f"it also has {listed(rest)}, which --column can choose"] if rest else []
+        raise Refused("; ".join([f"no usable number is in column {listed(chosen)}", *found.warnings, *advice]))
     others = [other for other in columns if other is not chosen[0] and other.mostly_passes_check]
     if others and not layout.column:
         found.warnings.append(

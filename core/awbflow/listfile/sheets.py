@@ -34,6 +34,9 @@ MAX_COLUMNS = 16_384
 MAX_CELLS = 30_000_000
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PAPERWORK = re.compile(
+    rb"%PDF-|\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP|BM....\0{4}|\0...ftyp", re.DOTALL
+)
 _ANY = tuple(FORMATS.values())  # to tell how cells are divided, any carrier's number will do
 _DELIMITERS = ",;\t|"
 _TRIAL_CHARACTERS = 20_000
@@ -63,6 +66,8 @@ def read_sheets(content: bytes, delimiter_of: Callable[[str], str] | None = None
     # By content, because many systems export text under the name .xls.
     if content.startswith((_ZIP, _OLE)):
         return _workbook(content)
+    if _PAPERWORK.match(content):
+        raise Refused("it is a PDF or an image, and no list: give a spreadsheet or CSV file")
     return [Sheet("", _text_rows(content, delimiter_of or _delimiter))]
 
 
