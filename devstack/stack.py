@@ -53,7 +53,7 @@ def up(root: Path, awbs: Path) -> list[Service]:
         _set_up(root, awbs, variables)
         services = [Service(name, root, variables) for name in WITH_OPTIONAL]
         _start_detached(list(services))
-        _write_exports(root / "env.sh", settings)
+        _write_exports(root / "env.sh", settings | {"AWBFLOW_CONSOLE_URL": _address(services, "console")})
     except BaseException:
         down(root)
         raise
@@ -99,6 +99,10 @@ def _set_up(root: Path, awbs: Path, variables: dict[str, str]) -> None:
     require("awbs", "import", str(awbs))
 
 
+def _address(services: list[Service], name: str) -> str:
+    return next(f"http://{HOST}:{service.port}" for service in services if service.name == name)
+
+
 def _write_exports(file: Path, settings: dict[str, str]) -> None:
     lines = [f"export {name}={shlex.quote(value)}" for name, value in settings.items()]
     lines.append(f'export PATH={shlex.quote(str(AWBFLOW.parent))}:"$PATH"')
@@ -108,7 +112,6 @@ def _write_exports(file: Path, settings: dict[str, str]) -> None:
 
 def how_to_try(services: list[Service], root: Path, documents: Path) -> str:
     ports = [f"  {service.name:<14} http://{HOST}:{service.port}/metrics" for service in services]
-    port_of = {service.name: service.port for service in services}
     return "\n".join(
         [
             "The stack is up.",
@@ -118,9 +121,10 @@ def how_to_try(services: list[Service], root: Path, documents: Path) -> str:
             f"  . {root}/env.sh",
             f"  awbflow submit {documents}",
             "  awbflow results",
-            f"  AWBFLOW_PORT={port_of['console']} awbflow users invite admin --role administrator",
+            "  awbflow users invite admin --role administrator",
             "",
-            f"The API is at http://{HOST}:{port_of['ingress']}, and `awbflow keys create` makes a key for it.",
+            f"The console is at {_address(services, 'console')}/console/, and that invitation is your way in.",
+            f"The API is at {_address(services, 'ingress')}, and `awbflow keys create` makes a key for it.",
             f"Batches arrive in {root}/site/PENDING_PRINT, and logs are in {root}. `make down` stops everything.",
         ]
     )
