@@ -90,6 +90,7 @@ def test_what_waits_sits_apart_until_its_time(app, ports):
     post(ana, parked, "park", hours=4, until="", why="the broker will ring")
     post(ana, retried, "retry")
     assert (listed(ana), listed(ana, tab="waiting"), take(ana)) == ([], [unlisted, parked, retried], None)
+    assert 'tab=waiting">3 under Waiting' in ana.get("/console/review").text
     said = words(ana.get("/console/review?tab=waiting"))
     assert all(one in said for one in ("Waits for the list", "Parked until", "Being read again"))
     assert "Parked: the broker will ring" in words(ana.get(at(parked)))

@@ -53,6 +53,13 @@ def listed(client, kind):
     return findall(r"/repeats/([\w-]+)\?", client.get(f"{YYZ}/repeats", params={"kind": kind}).text)
 
 
+def test_the_tab_opens_on_a_kind_that_has_entries(small_app, embedded, workers):
+    station = Station(embedded, *workers)
+    station.take(page(2))
+    again = station.take(page(2))
+    assert f"/repeats/{again}?" in visitor(small_app, "reviewer").get(f"{YYZ}/repeats").text
+
+
 def test_each_kind_is_listed_and_a_held_page_is_released(app, ports, workers, monkeypatch):
     station, reviewer = Station(ports, *workers), visitor(app, "reviewer")
     first, amended = station.take(joined(FIRST, page(2))), station.take(AMENDED, HOSTILE)

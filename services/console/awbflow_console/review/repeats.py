@@ -20,14 +20,18 @@ from awbflow_console.visits import Desk, Reviewer, Viewer
 
 router = APIRouter(prefix=f"{paths.SITE}/repeats")
 ROWS = 50
+_TABS = Likeness.POSSIBLE, Likeness.AMENDED, Likeness.HELD
 _SIDE = 2200  # a letter page at 200 dpi, since the close-ups are cut from it
 
 
 @router.get("")
 def listing(
-    desk: Viewer, kind: Likeness = Likeness.POSSIBLE, before: AwareDatetime | None = None, filing: str = ""
+    desk: Viewer, kind: Likeness | None = None, before: AwareDatetime | None = None, filing: str = ""
 ) -> Response:
     with desk.database.reading() as db:
+        if kind is None:
+            filled = (one for one in _TABS if likenesses.newest(db, desk.site.name, one, 1, None))
+            kind = next(filled, _TABS[0])
         found = likenesses.newest(db, desk.site.name, kind, ROWS + 1, (before, filing) if before else None)
     last = found[ROWS - 1] if len(found) > ROWS else None
     older = last and desk.at("/repeats", kind=kind, before=last.found_at.isoformat(), filing=last.filing_id)
