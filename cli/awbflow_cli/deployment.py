@@ -1,6 +1,7 @@
 """Opens the deployment that a command works on: an embedded folder, or the cluster."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -26,9 +27,12 @@ def connect(home: Path | None, *, create: bool = False, checked: bool = True) ->
     """Unless `checked`, it opens without the database."""
     settings = load(Settings) if home else _cluster_settings()
     logs.configure("warning", as_json=False)
-    if home and not create and not (home / STATE_FOLDER).is_dir():
+    is_new = home is not None and not (home / STATE_FOLDER).is_dir()
+    if is_new and not create:
         raise Refused(f"{home} is not a folder that awbflow run or serve has used.")
     ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else embedded(home or Path())
+    if is_new:  # its name may have been mistyped
+        print(f"awbflow: made a new output folder, {home}, since no run or serve had used it.", file=sys.stderr)
     with closing(ports.database):
         if checked:
             migrations.check(ports.database)

@@ -48,7 +48,7 @@ def find(db: Connection, site: str, id_or_name: str) -> list[str]:
         return [id_or_name]
     if ids := submissions.called(db, site, base_name(id_or_name)):
         return ids
-    raise Refused(f"Site {site} has no submission with that id or file name: see awbflow results.")
+    raise Refused(f"Site {site} has no submission with that id or file name: see awbflow results --awb or --status.")
 
 
 def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation:

@@ -13,7 +13,6 @@ from awbflow_cli.explaining import Explanation
 from awbflow_match.explanation import Explained, Verdict
 from awbflow_match.thresholds import LOGIC
 
-_SIGNED = {True: "which the release key had signed", False: "which no release key vouched for"}
 _MOST_SIGHTINGS = 12
 _CAPTIONS = {
     Caption.NUMBER: "captioned as a shipment's number",
@@ -29,7 +28,7 @@ _DEPTHS = {
 }
 
 
-def in_words(found: Explanation) -> Iterator[str]:
+def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[str]:
     if found.status == Status.ERASED:
         yield f"Submission {found.id} has been erased. The audit trail says when, and by whom."
         return
@@ -52,7 +51,9 @@ def in_words(found: Explanation) -> Iterator[str]:
         yield f"It follows the decision on submission {found.pins.follows}, which has the same bytes."
     yield from (_decision(one, is_last=one is found.decisions[-1]) for one in reversed(found.decisions))
     if found.pins and found.pins.manifest:
-        yield f"It pins manifest {found.pins.manifest}, {_SIGNED[found.pins.manifest_signed]}."
+        unsigned = ", which no release key vouched for" if has_release_key else ""
+        trust = ", which the release key had signed" if found.pins.manifest_signed else unsigned
+        yield f"It pins manifest {found.pins.manifest}{trust}."
     if not (found.pins and found.depth):
         return
     pins = found.pins

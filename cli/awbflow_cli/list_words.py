@@ -56,7 +56,7 @@ def entry(awb: str, found: Entry | None, site: Site, grace: timedelta) -> str:
         end = found.removed_at + grace
         still = f" Exact reads match until {time(end, site)}." if end > now() else ""
         return f"{awb}  was listed from {since} to {time(found.removed_at, site)} (version {found.removed_in}).{still}"
-    notes = ", added by hand" * found.by_hand + ", priority" * found.is_priority
+    notes = ", added by hand" * found.by_hand + ", priority" * found.priority
     return f"{awb}  is listed since {since}{notes}" + (
         f", cut-off {time(found.cut_off, site)}." if found.cut_off else "."
     )

@@ -13,7 +13,11 @@ from awbflow.domain.sites import DEFAULT_SITE
 
 _LIST_HELP = "The list of live AWBs: a spreadsheet or CSV file."
 
-Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of files.", readable=False)]
+Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders of files.", readable=False)]
+OptionalPaths = Annotated[
+    list[Path] | None,
+    Argument(metavar="PATH", help="Files, or folders of files. Without any, it finishes what waits.", readable=False),
+]
 Awbs = Annotated[Path, Option(metavar="LIST", help=_LIST_HELP, readable=False)]
 OptionalAwbs = Annotated[Path | None, Option("--awbs", metavar="LIST", help=_LIST_HELP, readable=False)]
 Column = Annotated[str | None, Option(help="The list's AWB column, by header or letter, if several could be.")]

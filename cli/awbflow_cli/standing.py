@@ -53,6 +53,8 @@ class SiteStanding:
     deferred_reads: int
     review: int
     oldest_review_seconds: float
+    waiting_cases: int
+    """Not yet in the review queue: they wait for the list, are parked or are being read again."""
     deliveries: int
     unknown_deliveries: int
     oldest_delivery_seconds: float
@@ -70,7 +72,7 @@ class SiteStanding:
 @dataclass(frozen=True)
 class Standing:
     outages: dict[str, str]
-    is_running: bool | None
+    running: bool | None
     """Whether a process works on the embedded folder."""
     stages: list[StageStanding]
     sites: list[SiteStanding] | None
@@ -117,9 +119,9 @@ def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
         )
         for name in dict.fromkeys([*PAUSABLE, lag.RELAY, *paused, *letters])
     ]
-    is_running = _is_running(ports) if is_embedded else None
+    running = is_running(ports) if is_embedded else None
     own = (stored.sites, stored.replays) if stored else (None, None)
-    return Standing(dict(sorted(outages.items())), is_running, stages, *own)
+    return Standing(dict(sorted(outages.items())), running, stages, *own)
 
 
 def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
@@ -142,6 +144,8 @@ def _sites(db: Connection, waits: list[Wait], settings: Settings) -> list[SiteSt
     in_queue = select(case.site, func.count(), func.min(case.opened_at))
     in_queue = in_queue.where(case.waits_until.is_(None) | (case.waits_until <= now())).group_by(case.site)
     review = {site: (count, _age(oldest)) for site, count, oldest in db.execute(in_queue)}
+    not_yet = select(case.site, func.count()).where(case.waits_until > now()).group_by(case.site)
+    waiting_cases = dict(db.execute(not_yet).all())
     failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
     erasing, waiting, threshold = _erasures(db), extras.backlogs(db), settings.paperless_threshold
     for site in sites.every(db):
@@ -155,6 +159,7 @@ def _sites(db: Connection, waits: list[Wait], settings: Settings) -> list[SiteSt
                 shedding.get(site.name, Shedding.NOTHING).name.lower(),
                 deferred.get(site.name, 0),
                 *review.get(site.name, (0, 0)),
+                waiting_cases.get(site.name, 0),
                 sum(backlog.waiting for backlog in own.values()),
                 sum(backlog.unknown for backlog in own.values()),
                 max((_age(backlog.oldest) for backlog in own.values()), default=0),
@@ -175,7 +180,7 @@ def _erasures(db: Connection) -> dict[str, tuple[int, float]]:
     return {site: (count, _age(oldest)) for site, count, oldest in db.execute(unfinished)}
 
 
-def _is_running(ports: Ports) -> bool:
+def is_running(ports: Ports) -> bool:
     from filelock import FileLock, Timeout  # not every image has it
 
     try:

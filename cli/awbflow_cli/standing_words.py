@@ -23,7 +23,7 @@ _SHEDS = {
 def problems(found: Standing) -> Iterator[str]:
     for outage in found.outages.values():
         yield f"{outage.rstrip('.')}. See awbflow doctor."
-    if found.is_running is False and any(stage.waiting for stage in found.stages):
+    if found.running is False and any(stage.waiting for stage in found.stages):
         yield "Work is waiting, but no awbflow run or serve is working on this folder."
     for stage in found.stages:
         yield from _of_stage(stage)
@@ -90,6 +90,7 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
             _count(one.deferred_reads),
             _count(one.review),
             _span(one.oldest_review_seconds),
+            _count(one.waiting_cases),
             _count(one.deliveries),
             _span(one.oldest_delivery_seconds),
         )
@@ -97,7 +98,8 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
     ]
     if sites:
         print()
-        print_table(("SITE", "WAITING", "SHEDDING", "DEFERRED", "REVIEW", "OLDEST", "DELIVERIES", "OLDEST"), sites)
+        cases, deliveries = ("REVIEW", "OLDEST-CASE", "WAITING-CASES"), ("DELIVERIES", "OLDEST-DELIVERY")
+        print_table(("SITE", "WAITING", "SHEDDING", "DEFERRED", *cases, *deliveries), sites)
     print()
     if found.replays_running:
         print(f"Replays running: {found.replays_running}.")
@@ -106,8 +108,8 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
             print(f"Documents waiting for {extra}: {waiting}.")
     if erasures := sum(one.erasures for one in found.sites or ()):
         print(f"Erasures under way: {erasures}.")
-    if found.is_running is not None:
-        print("awbflow is working on this folder." if found.is_running else "awbflow is not running on this folder.")
+    if found.running is not None:
+        print("awbflow is working on this folder." if found.running else "awbflow is not running on this folder.")
     if found.outages.keys() & {"bus", "database"}:
         print("More may be waiting than is shown.")
     print(*([f"! {one}" for one in wrong] or ["All is well."]), sep="\n")

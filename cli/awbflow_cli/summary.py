@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from awbflow.db.results import Result
@@ -11,7 +12,17 @@ from awbflow.domain.targets import NEEDS_REVIEW, PENDING_PRINT, REJECTED
 _MOST_NAMES = 10
 
 
-def summary(results: Sequence[Result], seen_before: int, folder: Path, results_file: Path) -> Iterator[str]:
+@dataclass(frozen=True)
+class Hints:
+    """What suggested commands need, as it is typed."""
+
+    place: str
+    awbs: str
+
+
+def summary(
+    results: Sequence[Result], seen_before: int, folder: Path, results_file: Path, hints: Hints
+) -> Iterator[str]:
     by_status: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         by_status[result.status].append(result)
@@ -29,7 +40,7 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
     yield from _section(f"Of the matched, printed without their repeated pages: {len(partly)}", partly)
     if repeats or partly:
         yield "\nawbflow explain names each repeated page's original, and awbflow release prints it after all."
-    resends = [result for result in filed if any(filing.is_resend for filing in result.filings)]
+    resends = [result for result in filed if any(filing.resend for filing in result.filings)]
     yield from _section(f"Of the matched, mostly sent before: {len(resends)}", resends)
     possible = [result for result in filed if result.possible_duplicate_pages]
     yield from _section(f"Of the matched, printed though they may be repeats: {len(possible)}", possible)
@@ -38,6 +49,10 @@ def summary(results: Sequence[Result], seen_before: int, folder: Path, results_f
         yield f"\nOf the matched, not fully screened for repeats ({cause}): {count}"
     for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
         yield from _section(f"{title}: {len(by_status[status])}", by_status[status], folder / NEEDS_REVIEW)
+    if by_status[Status.NEEDS_REVIEW]:
+        yield "\nTo finish a case, decide it by its file's name, and run again:"
+        yield f"  awbflow decide NAME --awb NUMBER{hints.place}    (or --reject --why WORDS)"
+        yield f"  awbflow run --awbs {hints.awbs}{hints.place}"
     yield from _section(f"Rejected by a person: {len(by_status[Status.REJECTED])}", by_status[Status.REJECTED])
     if erased := len(by_status[Status.ERASED]):
         yield f"\nErased earlier, and not taken again: {erased}"

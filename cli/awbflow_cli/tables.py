@@ -20,4 +20,15 @@ def print_fields(fields: Mapping[str, object]) -> None:
 def print_json_lines(items: Iterable[object]) -> None:
     """What --json gives in place of a table."""
     for item in items:
-        print(msgspec.json.encode(item).decode())
+        print(json_of(item))
+
+
+def json_of(value: object) -> str:
+    """A yes-or-no key is printed without the is_ of its field, whose name may be stored."""
+    return msgspec.json.encode(_public(msgspec.to_builtins(value, str_keys=True))).decode()
+
+
+def _public(value: object) -> object:
+    if isinstance(value, dict):
+        return {key.removeprefix("is_") if isinstance(one, bool) else key: _public(one) for key, one in value.items()}
+    return [_public(one) for one in value] if isinstance(value, list | tuple) else value

@@ -48,8 +48,8 @@ def test_a_search_pages_through_what_fits_newest_first(ports):
     assert found(api) == [withdrawn, two, one, late, *members, early]
     assert found(api, awb=f"{ONE[:4]} {ONE[4:8]}-{ONE[8:]}") == [one]
     assert found(api, status="matched") == [two, one]
-    assert found(api, status="pending", since="2026-03-01T14:00:00Z") == [late]
-    assert found(api, until="2026-03-01T16:00:00 02:00") == [*members, early]
+    assert found(api, status="pending", **{"from": "2026-03-01T14:00:00Z"}) == [late]
+    assert found(api, to="2026-03-01T16:00:00 02:00") == [*members, early]
     assert found(api, parent=early) == members
     assert [member["id"] for member in api.get(f"{URL}/{early}/lineage").json()["members"]] == members[::-1]
     assert api.get(f"{URL}/{members[0]}/lineage").json().items() >= {"parent": early, "root": early}.items()
@@ -68,7 +68,7 @@ def test_a_search_by_number_finds_the_sites_files_that_wait_in_review_with_it(po
 
 def test_a_search_that_cannot_be_meant_names_its_fault(embedded):
     api = client(embedded)
-    times = [("since", time) for time in ("2026-03-01", "20260301", "0001-01-01T00:00:00+14:00", "\0")]
+    times = [("from", time) for time in ("2026-03-01", "20260301", "0001-01-01T00:00:00+14:00", "\0")]
     for name, value in [*times, ("state", "matched"), ("awb", "7946"), ("limit", 10**30), ("cursor", "a")]:
         assert_problem(answer := api.get(URL, params={name: value}), 422)
         assert answer.json()["detail"].startswith(f"{name}: ")
@@ -77,11 +77,11 @@ def test_a_search_that_cannot_be_meant_names_its_fault(embedded):
 @pytest.mark.parametrize(
     ("wanted", "index"),
     [
-        ({"since": "2026-03-01T00:00Z"}, "submissions_by_time"),
+        ({"from": "2026-03-01T00:00Z"}, "submissions_by_time"),
         ({"status": "matched"}, "submissions_by_status_and_time"),
         ({"parent": new_id()}, "submissions_by_parent"),
         ({"awb": ONE}, "(id=?)"),
-        ({"awb": ONE, "status": "matched", "since": "2026-03-01T00:00Z"}, "(id=?)"),
+        ({"awb": ONE, "status": "matched", "from": "2026-03-01T00:00Z"}, "(id=?)"),
     ],
 )
 def test_sqlite_searches_by_the_right_index_though_it_has_no_statistics(embedded, wanted, index):

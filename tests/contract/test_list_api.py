@@ -20,10 +20,10 @@ def test_replace_add_and_confirm(ports):
     first = api.put(URL, files={"file": ("live.csv", f"AWB,Cut-off\n{A},01/02/2031\n{B},\n")}).json()
     assert (first["version"], first["numbers"]) == (1, 2)
     assert "give the parameter date_order" in first["warnings"][0]
-    urgent = {"awb": C, "is_priority": True, "cut_off": "2031-01-02T10:00+01:00"}
+    urgent = {"awb": C, "priority": True, "cut_off": "2031-01-02T10:00+01:00"}
     assert api.post(URL, json={"numbers": [int(A), urgent]}).json()["added"] == 1
     entry = api.get(f"{URL}/numbers/{C}").json()
-    assert (entry["added_in"], entry["is_priority"], entry["cut_off"]) == (2, True, "2031-01-02T09:00:00Z")
+    assert (entry["added_in"], entry["priority"], entry["cut_off"]) == (2, True, "2031-01-02T09:00:00Z")
 
     assert_problem(refused := api.put(URL, content=D), 409)
     state = api.get(URL).json()

@@ -7,7 +7,7 @@ import pytest
 from awbflow.domain.errors import Refused
 from awbflow_cli import deployment, explaining, explanation_words
 from awbflow_cli.commands.release import release
-from awbflow_cli.summary import summary
+from awbflow_cli.summary import Hints, summary
 from tests.contract.screening import joined, page
 from tests.support import result
 
@@ -50,5 +50,5 @@ def test_the_summary_flags_a_resend_and_points_to_release(small_station):
     six = list(map(page, range(6)))
     small_station.take(joined(*six))
     again = result(small_station.ports, small_station.take(joined(*six, page(9))))
-    text = "\n".join(summary([again], 0, Path(), Path()))
+    text = "\n".join(summary([again], 0, Path(), Path(), Hints("", "list.csv")))
     assert ("mostly sent before: 1" in text, "awbflow release" in text) == (True, True)

@@ -56,7 +56,7 @@ def test_a_resend_is_flagged_and_its_new_page_goes_on(small_station):
     six = list(map(page, range(6)))
     small_station.take(joined(*six))
     again = small_station.take(joined(*six, page(9)))
-    assert (small_station.filing(again).is_resend, small_station.printed()[again]) == (True, [7])
+    assert (small_station.filing(again).resend, small_station.printed()[again]) == (True, [7])
 
 
 def test_a_cargo_control_document_is_repeated_only_by_the_very_same_file(small_station):

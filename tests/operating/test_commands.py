@@ -15,7 +15,7 @@ from awbflow.db import dead_letters, deferred_reads, overloads, tables
 from awbflow.db.handled import Job
 from awbflow.domain.errors import Refused
 from awbflow.domain.flow import PAUSABLE
-from awbflow.domain.ids import now
+from awbflow.domain.ids import new_id, now
 from awbflow.domain.overload import Shedding
 from awbflow.encryption.masters import new_key
 from awbflow.messages.codec import encode
@@ -34,8 +34,9 @@ from tests.operating.test_backlog import lag_is_known
 from tests.support import eventually, receive, rows
 
 
-def matched(number, site="yyz", awb="794627639561"):
-    return Record("live", "matched", f"key {number}", encode(Envelope.new(site), Matched(f"s{number}", "f", awb)))
+def matched(number, site="yyz", awb="794627639561", submission_id=None):
+    event = Matched(submission_id or f"s{number}", "f", awb)
+    return Record("live", "matched", f"key {number}", encode(Envelope.new(site), event))
 
 
 def defer(ports, submission_id):
@@ -117,7 +118,7 @@ def test_status_and_doctor_tell_the_rest_when_dependencies_are_down(cluster, on_
     cluster.bus.publish([matched(1)])
     no_database = {"DATABASE_URL": f"postgresql://ann:hunter2@{nowhere}/db"}
     assert "! dedup has work waiting" in on_cluster("status", 1, **no_database)
-    assert "submission_id=s1" in on_cluster("tail matched", **no_database)
+    assert "submission_id=s1" in on_cluster("tail matched --site yyz", **no_database)
     said = on_cluster("doctor --service match --json", 1, **no_database, S3_SECRET_KEY="hunter2")
     levels = {one["area"]: one["level"] for one in lines(said)}
     assert (levels["database"], levels["objects"], levels["kafka"]) == ("failed", "failed", "ok")
@@ -187,7 +188,6 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
         ports.bus.publish([matched(number, "lej" if number in (1, 2, 3) else "yyz")])
     assert subjects("") == [f"s{number}" for number in range(4, 14)]
     assert subjects("--site lej -n 2") == ["s2", "s3"]
-    assert subjects("--submission S1") == ["s1"]
     assert subjects(f"--from {times[11].isoformat()}") == ["s11", "s12", "s13"]
     assert command(ports, "tail rendered --lane replay") == ""
 
@@ -203,6 +203,16 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
     assert ports.bus.lags("live", {"dedup": ["matched"]})["dedup"].events == 16
     with pytest.raises(Refused, match="The replay lane has no topic 'matched'"):
         command(ports, "tail matched --lane replay")
+
+
+def test_tail_finds_a_submission_by_its_id_and_refuses_a_mistyped_filter(embedded):
+    wanted = new_id()
+    embedded.bus.publish([matched(1, submission_id=one) for one in (new_id(), wanted)])
+    (found,) = lines(command(embedded, f"tail matched --json --submission {wanted.upper()}"))
+    assert found["event"]["submission_id"] == wanted
+    for option in "--site yzz", "--submission scan.pdf":
+        with pytest.raises(Refused, match=option.split()[1]):
+            command(embedded, f"tail matched {option}")
 
 
 def test_a_deferred_read_is_explained_to_people(embedded):

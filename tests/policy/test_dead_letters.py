@@ -4,8 +4,10 @@ import json
 import pytest
 
 from awbflow.bus.port import Record
-from awbflow.db import tables
+from awbflow.db import dead_letters, tables
+from awbflow.db.handled import Job
 from awbflow.domain.errors import Refused
+from awbflow.messages.events import DeadLetter
 from awbflow_outbox import relay
 from tests.contract.test_worker import Script, passed_on, raising
 from tests.support import eventually, receive, result, rows, working
@@ -42,3 +44,14 @@ def test_a_message_that_cannot_be_decoded_is_shown_as_it_came(ports, command):
         (row,) = eventually(lambda: rows(ports, tables.dead_letters))
     shown = json.loads(command("dead-letters", "show", row.id, site=None))
     assert (shown["reason"], base64.b64decode(shown["payload"])) == ("undecodable", b"\xff not Avro")
+
+
+def test_a_mistyped_filter_is_refused_but_not_what_another_release_stored(ports, command):
+    for words in ("list", "--stage", "old"), ("redrive", "--all", "--reason", "gone"):
+        with pytest.raises(Refused, match=words[-1]):
+            command("dead-letters", *words)
+    with ports.database.transaction() as db:
+        letter = DeadLetter("s", "old", "submitted", "gone", "", b"")
+        dead_letters.add(db, "yyz", Job("live", "old", "event"), "key", letter)
+    assert len(letters(command, "--stage", "old", "--reason", "gone")) == 1
+    assert letters(command, "--reason", "time_limit") == []

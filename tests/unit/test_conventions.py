@@ -12,7 +12,9 @@ from typer.testing import CliRunner
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason, Status
 from awbflow_cli.main import app
+from awbflow_cli.tables import json_of
 from awbflow_monitor.settings import MonitorSettings
+from tests.contract.calling import client
 from tests.watching import catalogue
 
 
@@ -106,6 +108,27 @@ def test_every_listing_gives_json_lines_and_refuses_an_unknown_site(tmp_path):
     for name in set(LISTINGS) - {"sites list", "users list"}:
         with pytest.raises(Refused, match="nowhere"):
             run(f"{name} --site nowhere")
+
+
+def test_the_api_names_times_as_the_commands_do_and_no_key_starts_with_is(embedded):
+    described = client(embedded).get("/openapi.json").json()
+    routes = [route for path in described["paths"].values() for route in path.values()]
+    parameters = {one["name"] for route in routes for one in route.get("parameters", ())}
+    assert parameters & {"from", "to", "since", "until"} == {"from", "to"}
+    assert re.findall(r'"is_\w+"', json.dumps(described)) == []
+
+
+def test_printed_json_has_the_options_names_and_leaves_the_users_own_alone(tmp_path):
+    assert json_of({"seen": [{"is_whole": False}], "is_mine": "x"}) == '{"seen":[{"whole":false}],"is_mine":"x"}'
+    line = ["sites", "set", "default", "--secret", "feeds=env:A", "--out", str(tmp_path)]
+    site = json.loads(CliRunner().invoke(app, line, catch_exceptions=False).stdout)
+    assert site["printing"] == {"paper": "letter", "tiff": "grey", "series_by_tier": False, "paused": False}
+    assert (site["notifying"]["recipient"], site["secrets"]) == ([], {"feeds": "env:A"})
+    assert "batches" in site["targets"]["folder"]["takes"]
+
+
+def test_a_usage_line_marks_a_repeated_argument_once():
+    assert [name for name, command in COMMANDS.items() for one in command.params if "..." in (one.metavar or "")] == []
 
 
 def test_a_forgotten_folder_is_asked_for(monkeypatch):

@@ -80,9 +80,7 @@ def show(
 
 @app.command()
 def retry(
-    action_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Without any, all that failed.")
-    ] = None,
+    action_ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Without any, all that failed.")] = None,
     target: TargetName = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -105,7 +103,7 @@ def retry(
 
 @app.command()
 def settle(
-    action_ids: Annotated[list[str], typer.Argument(metavar="ID...", help=_AS_LISTED)],
+    action_ids: Annotated[list[str], typer.Argument(metavar="ID", help=_AS_LISTED)],
     delivered: Annotated[bool, typer.Option("--delivered", help="The target has it. It is not sent again.")] = False,
     not_delivered: Annotated[
         bool, typer.Option("--not-delivered", help="The target lacks it. It is sent again.")

@@ -16,7 +16,7 @@ from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, SiteName, Wher
 app = typer.Typer(name="awbs", help="A site's list of live shipments.")
 
 File = Annotated[Path, typer.Argument(metavar="LIST", help="A spreadsheet or CSV file.", readable=False)]
-Numbers = Annotated[list[str], typer.Argument(metavar="NUMBER...", help="Quote a number that has spaces.")]
+Numbers = Annotated[list[str], typer.Argument(metavar="NUMBER", help="Quote a number that has spaces.")]
 
 
 @app.command("import")
@@ -47,7 +47,7 @@ def import_list(
 
 @app.command()
 def add(
-    numbers: Annotated[list[str] | None, typer.Argument(metavar="[NUMBER]...", help="Or give --file.")] = None,
+    numbers: Annotated[list[str] | None, typer.Argument(metavar="NUMBER", help="Or give --file.")] = None,
     is_priority: Annotated[bool, typer.Option("--priority", help="The numbers are priority shipments.")] = False,
     cut_off: Annotated[str | None, typer.Option(metavar="TIME", help="Their cut-off, in the site's zone.")] = None,
     file: Annotated[Path | None, typer.Option(metavar="LIST", help="A file of numbers.", readable=False)] = None,

@@ -17,19 +17,27 @@ app = typer.Typer(name="batch", help="A site's print batches: list, close, repri
 @app.command()
 def flush(site: AnySite = None, out: Where = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
-    from awbflow.db import batch_parts, sites, submissions
-    from awbflow_cli import deployment
+    from awbflow.bus.sqlite import SqliteBus
+    from awbflow.db import batch_parts, outbox, sites, submissions
+    from awbflow_cli import deployment, standing
 
-    with deployment.transaction(out) as db:
+    with deployment.connect(out) as (ports, _), ports.database.transaction() as db:
         names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
         pending = sum(submissions.count_pending(db, name) for name in names)
         documents = 0
         for name in names:
             documents += (sent := batch_parts.hurry(db, name))
             deployment.record(db, name, "batch.flushed", documents=sent)
+        awaits_a_run = (
+            isinstance(ports.bus, SqliteBus)
+            and (documents or not outbox.is_empty(db) or not ports.bus.is_drained(db))
+            and not standing.is_running(ports)
+        )
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
         print(f"Files still being read, and so left for a later batch: {pending}.")
+    if awaits_a_run:
+        print("awbflow is not running on this folder, so its unfinished work awaits the next awbflow run or serve.")
 
 
 @app.command("list")

@@ -4,6 +4,8 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.flow import INLETS
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.roles import EVERY_SITE
 from awbflow_cli.options import AnySite, AsJson, Limit, Where
 
@@ -30,13 +32,12 @@ def list_letters(
     out: Where = None,
 ) -> None:
     """List the open dead letters, newest first."""
-    from awbflow.db import dead_letters, sites
+    from awbflow.db import dead_letters
     from awbflow_cli import deployment
     from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
-        if site:
-            sites.get(db, site)
+        _check_filters(db, site, stage, reason)
         found = dead_letters.newest(db, limit, is_open=not redriven, site=site, stage=stage, reason=reason)
     rows = [
         (
@@ -71,7 +72,7 @@ def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)
 
 @app.command()
 def redrive(
-    letter_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help=_AS_LISTED)] = None,
+    letter_ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help=_AS_LISTED)] = None,
     every: Annotated[bool, typer.Option("--all", help="Every open one that fits the other options.")] = False,
     stage: StageName = None,
     reason: ReasonCode = None,
@@ -79,14 +80,13 @@ def redrive(
     out: Where = None,
 ) -> None:
     """Give them to their stages again, with fresh attempts. Mend the cause first."""
-    from awbflow.db import dead_letters, sites
+    from awbflow.db import dead_letters
     from awbflow_cli import deployment
 
     if bool(letter_ids) == every:
         raise Refused("Give their ids, or --all.")
     with deployment.transaction(out) as db:
-        if site:
-            sites.get(db, site)
+        _check_filters(db, site, stage, reason)
         named = [_found(db, one) for one in dict.fromkeys(letter_ids or ())]
         letters = named or dead_letters.newest(db, None, site=site, stage=stage, reason=reason)[::-1]
         for letter in letters:
@@ -95,6 +95,20 @@ def redrive(
                 db, letter.site or EVERY_SITE, "dead_letter.redriven", letter.subject_id or None, letter=letter.id
             )
     print(f"Dead letters redriven: {len(letters)}.")
+
+
+def _check_filters(db: "Connection", site: str | None, stage: str | None, reason: str | None) -> None:
+    """A stored letter may have another release's stage or reason."""
+    from awbflow.db import dead_letters, sites
+
+    if site:
+        sites.get(db, site)
+    if stage is not None and stage not in INLETS and stage not in (stored := dead_letters.values_of(db, "stage")):
+        raise Refused(
+            f"There is no stage {stage!r} that takes events. Give one of {', '.join(sorted({*INLETS, *stored}))}."
+        )
+    if reason is not None and reason not in tuple(Reason) and reason not in dead_letters.values_of(db, "reason"):
+        raise Refused(f"There is no reason {reason!r}: awbflow dead-letters list shows each letter's.")
 
 
 def _found(db: "Connection", letter_id: str) -> "Letter":

@@ -2,7 +2,6 @@ import shlex
 from functools import partial
 from typing import Annotated
 
-import msgspec
 import typer
 
 from awbflow.domain.errors import Conflict, Unavailable
@@ -11,6 +10,7 @@ from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import PENDING_PRINT
 from awbflow_cli import subjects
 from awbflow_cli.options import By, SiteName, Where, same_place, who
+from awbflow_cli.tables import json_of
 
 
 def erase(
@@ -50,7 +50,7 @@ def erase(
     if confirm is None:
         obstacle = preview.obstacle(with_other_shipments=True)
         whole = vars(preview) | {"confirm": preview.digest, "obstacle": obstacle}
-        print(msgspec.json.encode(whole).decode() if as_json else "\n".join(lineage_words.of_preview(preview)))
+        print(json_of(whole) if as_json else "\n".join(lineage_words.of_preview(preview)))
         if obstacle:
             raise Conflict(obstacle)
         what = "--whole-site" if subject.extent is Extent.SITE else f"--{subject.extent} {shlex.quote(subject.name)}"

@@ -1,9 +1,8 @@
-import msgspec
-
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsOneJson, SiteName, Submission, Where
+from awbflow_cli.tables import json_of
 
 
 def lineage(
@@ -24,4 +23,4 @@ def lineage(
         ):
             raise Refused("It has been erased, with all that came from it.")
         found = descent.of(db, site, line)
-    print(msgspec.json.encode(found).decode() if as_json else "\n".join(lineage_words.of_lineage(found)))
+    print(json_of(found) if as_json else "\n".join(lineage_words.of_lineage(found)))

@@ -199,7 +199,7 @@ def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DE
 @app.command()
 def drop(
     documents: Annotated[
-        list[int], typer.Argument(metavar="DOCUMENT...", min=1, max=LARGEST_ID, help="As awbflow paperless list shows.")
+        list[int], typer.Argument(metavar="DOCUMENT", min=1, max=LARGEST_ID, help="As awbflow paperless list shows.")
     ],
     site: SiteName = DEFAULT_SITE,
     out: Where = None,

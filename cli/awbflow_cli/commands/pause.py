@@ -9,7 +9,7 @@ from awbflow.domain.flow import PAUSABLE
 from awbflow.domain.roles import EVERY_SITE
 from awbflow_cli.options import By, Where, typed, who
 
-Stages = Annotated[list[str] | None, typer.Argument(metavar="[STAGE]...", help=f"Of {', '.join(PAUSABLE)}.")]
+Stages = Annotated[list[str] | None, typer.Argument(metavar="STAGE", help=f"Of {', '.join(PAUSABLE)}.")]
 Every = Annotated[bool, typer.Option("--all", help="Every stage.")]
 Why = Annotated[str | None, typer.Option(metavar="WORDS", help="For awbflow status and the audit trail.")]
 

@@ -126,7 +126,7 @@ def publish(
 
 @app.command("set")
 def set_values(
-    edits: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="Such as numbers.formats=fedex,iata.")],
+    edits: Annotated[list[str], typer.Argument(metavar="KEY=VALUE", help="Such as numbers.formats=fedex,iata.")],
     effective: Effective = None,
     replacing: Replacing = None,
     why: Why = None,
@@ -149,7 +149,8 @@ def stop(site: AnySite = None, out: Where = None) -> None:
 @app.command()
 def resume(site: AnySite = None, out: Where = None) -> None:
     """File automatically again. What awbflow policy stop has held is decided again."""
-    print(f"The policy decides again at: {', '.join(_switch(site, out, all_to_review=False))}.")
+    for name in _switch(site, out, all_to_review=False):
+        print(f"Automatic filing is on at site {name}.")
 
 
 def _publish(

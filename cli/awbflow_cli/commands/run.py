@@ -3,19 +3,20 @@ from pathlib import Path
 
 import typer
 
+from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import now
 from awbflow.domain.listing import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Awbs, Column, Home, Paths, SiteName, same_place, typed
+from awbflow_cli.options import Awbs, Column, Home, OptionalPaths, SiteName, same_place, typed
 
 
 def run(
-    paths: Paths,
     awbs: Awbs,
     out: Home,
+    paths: OptionalPaths = None,
     column: Column = None,
     priority_column: PriorityColumn = None,
     cut_off_column: CutOffColumn = None,
@@ -32,20 +33,23 @@ def run(
     from awbflow import list_intake, results_file
     from awbflow.db import action_search, lists, results, sites
     from awbflow.intake import Intake
+    from awbflow.ports import STATE_FOLDER
     from awbflow.settings import Settings, load
     from awbflow.telemetry import logs
     from awbflow_cli import deployment, pipeline
     from awbflow_cli.running import Run
-    from awbflow_cli.summary import summary
+    from awbflow_cli.summary import Hints, summary
     from awbflow_cli.wiring import Service
 
+    if not (paths or (out / STATE_FOLDER).is_dir()):
+        raise Refused(f"Give the files to read. Nothing waits in {out}, since no run or serve has used it.")
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
     settings = settings.model_copy(update={"shedding": False})  # it waits for every file, so nothing can give way
     new = file.of(inputs.site_in(out, site))
     inputs.warn(awbs.name, new.warnings)
     own = (*OUTPUT_FOLDERS, results_file.RESULTS)
-    files = inputs.files(paths, leaving_out=[awbs, *(out / name for name in own)])
+    files = inputs.files(paths or [], leaving_out=[awbs, *(out / name for name in own)])
 
     with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
         with opened.ports.database.transaction() as db:
@@ -63,6 +67,8 @@ def run(
         with opened.ports.database.reading() as db:
             troubles = action_search.troubles(db)
             ours = {receipt.submission_id for receipt in this_run.receipts} | results.decided_since(db, started)
+            if not paths:  # a person decided or released these before it started
+                ours |= results.batched_since(db, started)
             outcomes = []
             for result in results.in_order(db, site):  # a container comes before its members
                 if result.id in ours or result.parent in ours:
@@ -70,7 +76,8 @@ def run(
                     outcomes.append(result)
 
     seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
-    print(*summary(outcomes, seen_before, folder, out / results_file.RESULTS), sep="\n")
+    hints = Hints(same_place(site, out), typed(awbs))
+    print(*summary(outcomes, seen_before, folder, out / results_file.RESULTS, hints), sep="\n")
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(
             f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"

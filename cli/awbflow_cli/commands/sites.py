@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site, TimeBasis
 from awbflow_cli import site_edits as edits
+from awbflow_cli import site_json
 from awbflow_cli.options import AsJson, Where, who
+from awbflow_cli.tables import json_of, print_json_lines, print_table
 
 app = typer.Typer(
     name="sites", help="The sites, each with its own list, policy and people. A change takes effect without a restart."
@@ -168,12 +170,11 @@ def list_sites(as_json: AsJson = False, out: Where = None) -> None:
     """List the sites."""
     from awbflow.db import sites
     from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
         every = sites.every(db)
     if as_json:
-        print_json_lines(every)
+        print_json_lines(map(site_json.of, every))
         return
     print_table(("NAME", "STATE", "ZONE", "CHANNELS", "TARGETS"), [_row(site) for site in every])
 
@@ -199,4 +200,4 @@ def _change(out: Path | None, name: str, edit: Callable[[Site], Site], action: s
 
 
 def _print(site: Site) -> None:
-    print(msgspec.json.format(msgspec.json.encode(site)).decode())
+    print(msgspec.json.format(json_of(site_json.of(site))))

@@ -1,11 +1,15 @@
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
 
 import typer
 
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Refused, Unavailable
 from awbflow_cli.options import AnySite, AsJson, Where
 from awbflow_cli.wiring import Lane
+
+if TYPE_CHECKING:
+    from awbflow.db.database import Database
 
 _LAST = 10
 
@@ -38,8 +42,30 @@ def tail(
         raise Refused(f"The {lane} lane has no topic {topic!r}. It has {', '.join(LANES[lane])}.")
     start = times.instant(since, "UTC") if since else None
     wanted = _LAST if last is None and start is None else last
+    subject = None if submission is None else _id(submission)
     with deployment.connect(out, checked=False) as (ports, _), ports.bus.browse(lane.value, topic) as browser:
-        reader = tailing.Tail(browser, ports.objects, topic, site, submission and submission.strip().lower())
+        if site:
+            _check_site(ports.database, site)
+        reader = tailing.Tail(browser, ports.objects, topic, site, subject)
         with suppress(KeyboardInterrupt):
             for message in reader.messages(start, wanted, follow=follow):
                 print(message.as_json() if as_json else message.as_line(), flush=True)
+
+
+def _id(text: str) -> str:
+    try:
+        return str(UUID(text.strip()))
+    except ValueError:
+        raise Refused(f"{text!r} is no id. awbflow results and awbflow batch list --json give them.") from None
+
+
+def _check_site(database: "Database", site: str) -> None:
+    """Only if the database can say, since the topics are most wanted when it cannot."""
+    from awbflow.db import migrations, sites
+
+    try:
+        migrations.check(database)
+    except (Refused, Unavailable):
+        return
+    with suppress(Unavailable), database.reading() as db:
+        sites.get(db, site)

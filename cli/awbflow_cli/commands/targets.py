@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
-from msgspec import structs, to_builtins
+from msgspec import structs
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
@@ -123,7 +123,7 @@ def remove(
 def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """List a site's targets, with what waits for each."""
     from awbflow.db import action_search, sites
-    from awbflow_cli import deployment
+    from awbflow_cli import deployment, site_json
     from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
@@ -132,7 +132,7 @@ def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Wh
     for name, target in targets.items():
         waiting, unknown = (backlog.waiting, backlog.unknown) if (backlog := backlogs.get((site, name))) else (0, 0)
         rows.append((name, str(waiting), str(unknown), ",".join(target.feeds), target.place))
-        listed.append({"name": name, "waiting": waiting, "unknown": unknown} | to_builtins(target))
+        listed.append({"name": name, "waiting": waiting, "unknown": unknown} | site_json.of_target(target))
     if as_json:
         print_json_lines(listed)
         return

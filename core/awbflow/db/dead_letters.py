@@ -56,6 +56,10 @@ def newest(db: Connection, most: int | None, *, is_open: bool = True, **equal: s
     return [Letter(*row) for row in db.execute(query.order_by(dead_letters.c.at.desc()).limit(most))]
 
 
+def values_of(db: Connection, column: str) -> set[str]:
+    return set(db.scalars(select(dead_letters.c[column]).distinct()))
+
+
 def record_of(db: Connection, letter: Letter) -> Record:
     row = db.execute(select(dead_letters.c.key, dead_letters.c.payload).filter_by(id=letter.id)).one()
     return Record(LIVE, letter.topic, row.key, row.payload)

@@ -87,7 +87,7 @@ class Entry:
     removed_in: int | None
     removed_at: datetime | None
     by_hand: bool
-    is_priority: bool
+    priority: bool
     cut_off: datetime | None
 
 

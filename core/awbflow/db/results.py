@@ -11,7 +11,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, select, tuple_
 
 from awbflow.db import shipment_search, taggings
-from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, submissions
+from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, sites, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.errors import Refused
 from awbflow.domain.screening import Standing
@@ -31,7 +31,7 @@ class FilingResult:
     """None until it has been screened for repeats."""
     unchecked: str | None
     """Why some comparison was left undone."""
-    is_resend: bool
+    resend: bool
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,26 @@ def several(db: Connection, site: str, submission_ids: Collection[str]) -> list[
     return _results(db, sorted((row for row in rows if row.site == site), key=lambda row: -row.arrival))
 
 
-def in_order(db: Connection, site: str | None = None) -> Iterator[Result]:
-    return _matching(db, *([submissions.c.site == site] if site else []))
+def in_order(
+    db: Connection, site: str | None = None, *, awb: str | None = None, status: str | None = None
+) -> Iterator[Result]:
+    conditions = [submissions.c.status == status] if status else []
+    if awb:
+        names = [site] if site else db.scalars(select(sites.c.name)).all()
+        ids = {one for name in names for one in db.scalars(shipment_search.submission_ids(name, awb))}
+        conditions.append(submissions.c.id.in_(ids))
+    elif site:
+        conditions.append(submissions.c.site == site)
+    return _matching(db, *conditions)
 
 
 def decided_since(db: Connection, time: datetime) -> set[str]:
     return set(db.scalars(select(decisions.c.submission_id).where(decisions.c.decided_at >= time)))
+
+
+def batched_since(db: Connection, time: datetime) -> set[str]:
+    batched = select(filings.c.submission_id).join_from(filings, batch_parts).join(batches)
+    return set(db.scalars(batched.where(batches.c.built_at >= time)))
 
 
 def newest(db: Connection, site: str, search: Search, most: int, after: str | None = None) -> list[Result]:

@@ -1,11 +1,18 @@
 """Which submissions concern a shipment."""
 
+import re
 from collections.abc import Collection
 
 from sqlalchemy import CompoundSelect, Select, select, union_all
 
 from awbflow.db.tables import cases, filings, observation_sets, observations, submissions
 from awbflow.domain.outcomes import Status
+
+
+def whole_number(text: str) -> str | None:
+    """As it is stored, in any carrier's format, since a site's formats may have changed."""
+    awb = re.sub(r"[\s-]", "", text).upper()
+    return awb if re.fullmatch(r"[0-9A-Z]{10,18}", awb) else None
 
 
 def submission_ids(site: str, awb: str) -> CompoundSelect[str]:

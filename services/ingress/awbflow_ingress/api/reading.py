@@ -11,7 +11,7 @@ from uuid import UUID
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from awbflow.db import lineage, results
+from awbflow.db import lineage, results, shipment_search
 from awbflow.db.lineage import Lineage
 from awbflow.db.results import Result, Search
 from awbflow.domain.errors import Erased
@@ -37,7 +37,7 @@ def _time(text: str) -> datetime:
 
 
 def _awb(text: str) -> str:
-    if not re.fullmatch(r"[0-9A-Z]{10,18}", awb := re.sub(r"[\s-]", "", text).upper()):
+    if not (awb := shipment_search.whole_number(text)):
         raise ValueError("give a whole number, such as 794627639561")
     return awb
 
@@ -50,8 +50,8 @@ class Wanted(BaseModel, extra="forbid"):  # a misspelt filter must not find ever
         None, description="Filed under this number, or in review with it."
     )
     status: Status | None = None
-    since: Time | None = Field(None, description="Received at this time or later.")
-    until: Time | None = Field(None, description="Received before this time.")
+    since: Time | None = Field(None, alias="from", description="Received at this time or later.")
+    until: Time | None = Field(None, alias="to", description="Received before this time.")
     parent: UUID | None = Field(None, description="Members of this container.")
     limit: int = Field(100, ge=1, le=500, description="The most on a page.")
     cursor: str | None = Field(None, pattern=r"^[0-9A-Za-z_-]+$", description="The previous page's `next_cursor`.")

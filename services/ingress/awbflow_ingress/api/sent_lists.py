@@ -25,7 +25,7 @@ _MOST_JSON_BYTES = MAX_BYTES // 4
 
 class _Shipment(msgspec.Struct, forbid_unknown_fields=True):
     awb: str | int
-    is_priority: bool = False
+    priority: bool = False
     cut_off: str | None = None
 
 
@@ -36,7 +36,7 @@ class _Numbers(msgspec.Struct, forbid_unknown_fields=True):
 _AWB = {"type": ["string", "integer"], "examples": ["794627639561"]}
 _SHIPMENT = {
     "type": "object",
-    "properties": {"awb": _AWB, "is_priority": {"type": "boolean"}, "cut_off": {"type": ["string", "null"]}},
+    "properties": {"awb": _AWB, "priority": {"type": "boolean"}, "cut_off": {"type": ["string", "null"]}},
     "required": ["awb"],
     "additionalProperties": False,
 }
@@ -110,9 +110,7 @@ def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbLis
 
     return typed.listing(
         (
-            (str(item.awb), urgency(item.is_priority, item.cut_off))
-            if isinstance(item, _Shipment)
-            else (str(item), None)
+            (str(item.awb), urgency(item.priority, item.cut_off)) if isinstance(item, _Shipment) else (str(item), None)
             for item in items
         ),
         site,
