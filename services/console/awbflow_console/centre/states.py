@@ -49,7 +49,7 @@ def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
     listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))
     for entry in db.execute(listed):
         state = states[entry.awb]
-        state.is_listed, state.is_priority = True, entry.priority
+        state.is_listed, state.is_priority = True, entry.is_priority
         state.cut_off = None if entry.cut_off is None else datetime.fromtimestamp(entry.cut_off, UTC)
 
     filed = select(filings.c.id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
