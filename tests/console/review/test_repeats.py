@@ -66,7 +66,7 @@ def test_each_kind_is_listed_and_a_held_page_is_released(app, ports, workers, mo
     again, unrelated = station.take(joined(page(2), FIRST)), station.take(page(3))
     once_more = station.take(page(2))
     assert (listed(reviewer, "amended"), listed(reviewer, "held")) == ([amended], [once_more, again])
-    assert "No possible duplicates" in words(reviewer.get(f"{YYZ}/repeats"))
+    assert "No possible duplicates" in words(reviewer.get(f"{YYZ}/repeats?kind=possible"))
     assert "None of its pages" in words(reviewer.get(f"{YYZ}/repeats/{unrelated}"))
     shown = reviewer.get(f"{YYZ}/repeats/{amended}")
     assert (first in shown.text, "<img src=x" in shown.text, "Release" in shown.text) == (True, False, False)
