@@ -31,7 +31,8 @@ class Report(replay_reports.Report):
             "summary": [{"result": a, "what": b or None, "submissions": n} for (a, b), n in self.kinds().items()],
             "other_releases": self.releases,
         }
-        return msgspec.json.encode(own | vars(self.replay.plan) | found).decode()
+        plan = {{"since": "from", "until": "to"}.get(name, name): one for name, one in vars(self.replay.plan).items()}
+        return msgspec.json.encode(own | plan | found).decode()
 
     def print(self, db: Connection, out: Path | None) -> None:
         replay, plan, site = self.replay, self.replay.plan, sites.get(db, self.replay.site)

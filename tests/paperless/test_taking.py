@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from awbflow.db import overloads, tables
+from awbflow.db import overloads, paperless_notices, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.overload import Shedding
 from awbflow.domain.scopes import Scope
@@ -114,9 +114,11 @@ def test_only_paperless_s_own_404_for_the_document_means_that_it_is_gone(forward
         assert len(forwarder.notices()) == 3
         proxy.answer = Reply.json({"detail": "Not found."}, 404)  # another API's, at the same address
         eventually(lambda: all("GET documents:" in (one.cause or "") for one in forwarder.notices()))
-        assert len(forwarder.notices()) == 3
+    assert len(forwarder.notices()) == 3
 
-        paperless.rules.clear()
+    paperless.rules.clear()  # between attempts, each of which asks several times
+    forwarder.do(paperless_notices.retry_all)
+    with forwarder.running():
         eventually(lambda: not any("404" in one.cause for one in forwarder.notices()))
         causes = {one.document_id: one.cause for one in forwarder.notices()}
         assert list(causes) == [hidden.id, fileless.id]
