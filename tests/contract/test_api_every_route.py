@@ -113,6 +113,7 @@ def test_every_route_and_error_is_described(embedded):
         assert all(types == ["application/problem+json"] for types in errors.values())
 
 
+@pytest.mark.parametrize("ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True)
 def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(ports):
     with served(ports, requests_per_minute=1_000_000, max_open_uploads=10_000) as api:
         things, statuses = things_of(api, ports), set()

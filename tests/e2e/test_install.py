@@ -34,7 +34,7 @@ def repository(tmp_path_factory):
     return copy
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_an_installed_awbflow_reads_scans_and_prints(repository, tmp_path, source):
     if source == "wheel":
         call(UV, "build", "--quiet", "--out-dir", tmp_path / "dist", repository)  # by way of the sdist

@@ -58,7 +58,8 @@ def lose_kafka(settings):
 
 def test_recovery_knows_every_group():
     replaying = (stage for service in wiring.REPLAYING for stage in wiring.replay_stages(service, SETTINGS, 1))
-    for lane, theirs in ("live", stages()), ("replay", replaying):
+    live = *stages(), *wiring.stages(wiring.Service.TAGGING, SETTINGS, 1)
+    for lane, theirs in ("live", live), ("replay", replaying):
         known = {group: set(topics) for group, topics in resending.GROUPS[lane].items()}
         assert known == {stage.name: set(stage.topics) for stage in theirs if stage.topics}
 
