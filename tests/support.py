@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from threading import Event
 
+import pytest
 from sqlalchemy import select
 
 from awbflow import policy_text
@@ -13,6 +14,10 @@ from awbflow.intake import Arrival, Intake
 from awbflow.messages.codec import Decoder
 from awbflow.settings import Settings
 from awbflow.worker.crew import Crew
+
+cluster_is_long = pytest.mark.parametrize(
+    "ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True
+)
 
 
 def eventually(look, seconds=90):

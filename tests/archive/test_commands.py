@@ -82,6 +82,7 @@ def test_plain_http_over_a_network_must_be_asked_for(archive, options):
         archive("set", "--no-allow-http")
 
 
+@pytest.mark.long
 def test_a_later_run_files_what_an_outage_held(stand_in, options, tmp_path):
     out, paper, listing = tmp_path / "out", tmp_path / "a.pdf", tmp_path / "list.csv"
     paper.write_bytes(invoice(ONE))

@@ -22,7 +22,7 @@ from awbflow.domain.scopes import Scope
 from awbflow.telemetry import health
 from tests.contract.calling import BYTES, URL, assert_problem, begin, client, patch, served
 from tests.contract.test_filing import ONE, TWO, flush, queued, set_list
-from tests.support import rows
+from tests.support import cluster_is_long, rows
 
 PUBLIC = {("GET", path) for path in (*health.PATHS, "/docs", "/openapi.json")}
 PUBLIC |= {("HEAD", "/openapi.json"), ("OPTIONS", "/v1/uploads")}
@@ -113,7 +113,7 @@ def test_every_route_and_error_is_described(embedded):
         assert all(types == ["application/problem+json"] for types in errors.values())
 
 
-@pytest.mark.parametrize("ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True)
+@cluster_is_long
 def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(ports):
     with served(ports, requests_per_minute=1_000_000, max_open_uploads=10_000) as api:
         things, statuses = things_of(api, ports), set()

@@ -26,6 +26,7 @@ def assert_finished(cluster, site, day):
     assert names(cluster.root / site / "NEEDS_REVIEW") == day.named("needs_review", "quarantined")
 
 
+@pytest.mark.long
 def test_two_sites_that_share_an_awb_get_the_embedded_runs_decisions(cluster, tmp_path):
     day = draw(tmp_path)
     other = Paperwork(tmp_path / "other", tmp_path / "other.csv")

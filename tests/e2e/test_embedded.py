@@ -100,6 +100,7 @@ def test_a_longer_list_releases_a_waiting_file_and_its_copy_leaves_the_review_fo
     assert names(out / "NEEDS_REVIEW") == []
 
 
+@pytest.mark.long
 def test_without_tesseract_a_run_says_so_once_and_its_decisions_show_it(tmp_path, one_file):
     out = tmp_path / "out"
     for seed in (2, 3):
@@ -172,6 +173,7 @@ def test_a_workbook_that_cannot_be_replaced_stops_nothing_and_is_written_later(t
     assert sequence(out) == covers(out) == [(1, SHARED), (2, awb(2))]
 
 
+@pytest.mark.long
 def test_a_run_ends_though_a_webhook_is_silent_and_says_what_is_unknown(tmp_path, one_file):
     out = tmp_path / "out"
     with Receiver().serving() as receiver:
@@ -214,6 +216,7 @@ def test_serve_takes_the_inbox_and_the_api_and_stops_cleanly(tmp_path, one_file)
     assert again["duplicate_pages"] == [1]
 
 
+@pytest.mark.long
 def test_sites_are_created_changed_and_disabled(tmp_path, one_file):
     out, target = ("--out", tmp_path / "out"), tmp_path / "toronto"
     awbflow(

@@ -1,6 +1,8 @@
 import json
 import shlex
 
+import pytest
+
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
 from tests.e2e.product import awbflow, lines, start
@@ -23,6 +25,7 @@ def test_a_list_is_imported_added_to_refused_and_confirmed(tmp_path):
     assert [row.split()[0] for row in awbflow("awbs", "versions", *out).stdout.splitlines()[1:]] == ["3", "2", "1"]
 
 
+@pytest.mark.long
 def test_serve_follows_its_list_and_run_takes_a_wholly_different_one(tmp_path):
     out, file, paper = ("--out", tmp_path / "out"), tmp_path / "live.csv", tmp_path / "paper.pdf"
     file.write_text(f"{A}\n")

@@ -23,6 +23,7 @@ def advised(done):
     return shlex.split(done.stdout.splitlines()[-1].partition(": awbflow ")[2])
 
 
+@pytest.mark.long
 def test_a_bad_policy_is_mended_by_the_commands_that_are_printed(tmp_path):
     day, at = Paperwork(tmp_path / "scans", tmp_path / "awbs.csv"), ("--out", tmp_path / "station")
     for serial in (1, 2):

@@ -8,7 +8,7 @@ from awbflow_cli.wiring import Service
 from devstack.samples import awb, invoice, scanned
 from tests.e2e.product import names
 from tests.replay.station import LISTED
-from tests.support import eventually, publish, rows
+from tests.support import cluster_is_long, eventually, publish, rows
 
 MATCH = [Service.MATCH]
 MISNAMED, WELL_NAMED, BY_HAND = (f"{awb(serial)}.pdf" for serial in (20, 21, 22))
@@ -23,6 +23,7 @@ def suggested(station, *serials):
     publish(station.ports, "automation.mode=automatic")
 
 
+@cluster_is_long
 def test_it_mends_exactly_the_affected_decisions_and_the_target_is_corrected(station):
     ports, out = station.ports, station.out
     with station.live(delivering=True):

@@ -14,7 +14,7 @@ from awbflow_match import pinning
 from awbflow_match.replay import rebuilding
 from devstack.samples import awb, invoice, scanned
 from tests.replay.station import LISTED
-from tests.support import eventually, publish, receive, rows
+from tests.support import cluster_is_long, eventually, publish, receive, rows
 
 MATCH = [Service.MATCH]
 
@@ -25,6 +25,7 @@ def zipped(name, content):
     return packed.getvalue()
 
 
+@cluster_is_long
 def test_every_decision_is_reproduced_after_the_policy_and_the_list_have_changed(station):
     ports, blank = station.ports, invoice(None, seed=5)
     with station.live():
