@@ -37,7 +37,7 @@ test: $(INSTALLED) ## Install the test servers while linting, then run the tests
 	$(BIN)/python -m compileall -q cli core devstack ops schemas services
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not long"
 
-test-long: servers ## Run the few slow tests that `make test` leaves out
+test-long: servers ## Run the slow tests that `make test` leaves out
 	$(BIN)/python -m pytest -m long
 
 lint: $(INSTALLED) ## Check style, types and import rules
