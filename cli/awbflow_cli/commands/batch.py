@@ -30,7 +30,7 @@ def flush(site: AnySite = None, out: Where = None) -> None:
             deployment.record(db, name, "batch.flushed", documents=sent)
         awaits_a_run = (
             isinstance(ports.bus, SqliteBus)
-            and (documents or not outbox.is_empty(db) or not ports.bus.is_drained(db))
+            and (documents or not outbox.is_empty(db))
             and not standing.is_running(ports)
         )
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
