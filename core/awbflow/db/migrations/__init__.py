@@ -5,7 +5,7 @@ from sqlalchemy import Connection, inspect, text
 from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 
-HEAD = "0005"
+HEAD = "0010"
 
 
 def check(database: Database) -> None:
