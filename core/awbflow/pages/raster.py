@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pymupdf
+from pymupdf import mupdf
 
 from awbflow.domain.reading import Box
 from awbflow.pages.pdf import Document
@@ -14,6 +16,7 @@ _SCAN_SHARE = 0.6
 _LEAST_SCAN_DPI = 90  # below it, anything drawn over the picture would lose too much
 _HAIR = 0.01
 _MARGIN = 12  # points
+_LEAST_COLOUR = 0.02  # between the greatest and the least of red, green and blue
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,10 @@ class Raster:
     origin: tuple[float, float] = (0, 0)
     """Where its top left corner lies on the page, in points."""
 
+    @property
+    def is_in_colour(self) -> bool:
+        return len(self.pixels) > self.columns * self.rows
+
 
 def rasterise(
     document: Document,
@@ -38,9 +45,12 @@ def rasterise(
     most_pixels: int,
     longest_side: int = 30_000,
     *,
-    in_colour: bool = False,
+    in_colour: bool | None = False,
 ) -> Raster:
-    """Page `number`, counted from 1, at `dpi` or at as much less as the limits require."""
+    """Page `number`, counted from 1, at `dpi` or at as much less as the limits require.
+
+    With `in_colour` None, it is in colour only if the page may have any.
+    """
     page = document[number - 1]
     width, height = page.rect.width, page.rect.height
     scale = min(dpi / POINTS_PER_INCH, longest_side / max(width, height))
@@ -48,11 +58,25 @@ def rasterise(
         # Each side is rounded up, so solve (width * scale + 1) * (height * scale + 1) = most_pixels.
         area, sides = width * height, width + height
         scale = (math.sqrt(sides**2 + 4 * area * (most_pixels - 1)) - sides) / (2 * area)
-    pixmap = page.get_pixmap(
-        matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csRGB if in_colour else pymupdf.csGRAY
+    drawing = page.get_displaylist()
+    if in_colour is None:
+        in_colour = _may_have_colour(drawing)
+    pixmap = drawing.get_pixmap(
+        pymupdf.Matrix(scale, scale), pymupdf.csRGB if in_colour else pymupdf.csGRAY, alpha=False
     )
     pymupdf.TOOLS.store_shrink(100)  # MuPDF would keep each page's decoded scan
     return Raster(pixmap.samples, pixmap.width, pixmap.height, width, height, scale)
+
+
+def _may_have_colour(drawing: pymupdf.DisplayList) -> bool:
+    """Draws nothing. A picture is judged by its colour space, without being decoded."""
+    found = mupdf.ll_fz_new_test_device_outparams()  # the shorter call would free this while the device writes to it
+    device = mupdf.FzDevice(mupdf.ll_fz_new_test_device_outparams_fn(_LEAST_COLOUR, 0, None, found))
+    with suppress(mupdf.FzErrorAbort):  # how it stops at the first colour
+        everywhere = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE)
+        mupdf.fz_run_display_list(drawing.this, device, mupdf.FzMatrix(), everywhere, mupdf.FzCookie())
+    mupdf.fz_close_device(device)
+    return bool(found.is_color)
 
 
 def rasterise_area(document: Document, number: int, area: Box, scale: float, most_pixels: int) -> Raster | None:

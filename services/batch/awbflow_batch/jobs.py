@@ -7,6 +7,7 @@ from awbflow.pages.copying import copy_pages
 from awbflow.pages.pdf import Document, new_pdf, open_pdf, save_pdf
 from awbflow.pages.raster import rasterise
 from awbflow.sandbox.job import Job, mapped
+from awbflow_batch.greyscale import greyscale
 from awbflow_batch.tiff import DPI, encode_frame
 
 Image.preinit()  # its plugins can't be imported once the sandbox is locked
@@ -37,7 +38,6 @@ def join(job: Job, sizes: list[int]) -> int:
 
 
 def _frame(document: Document, number: int, tones: Tones, most_pixels: int) -> bytes:
-    in_colour = tones is Tones.COLOUR
-    raster = rasterise(document, number, DPI, most_pixels, in_colour=in_colour)
-    page = Image.frombuffer("RGB" if in_colour else "L", (raster.columns, raster.rows), raster.pixels)
-    return encode_frame(page, tones)
+    raster = rasterise(document, number, DPI, most_pixels, in_colour=True if tones is Tones.COLOUR else None)
+    page = Image.frombuffer("RGB" if raster.is_in_colour else "L", (raster.columns, raster.rows), raster.pixels)
+    return encode_frame(greyscale(page) if raster.is_in_colour and tones is not Tones.COLOUR else page, tones)
