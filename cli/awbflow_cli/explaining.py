@@ -9,6 +9,7 @@ from awbflow.db.lineage import Repeated
 from awbflow.domain.decisions import Decision, Filing, PageKind, Pins, Weighing
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
+from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import LooseEnd
 from awbflow_match import observations
 from awbflow_match.explanation import Explained
@@ -55,7 +56,8 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
     result = results.one(db, site, submission_id)
     assert result
     found = Explanation(result.id, result.file, result.status, result.awb, result.method, result.reason)
-    if not (decision := decisions.current(db, submissions.get(db, site, submission_id))):
+    decision = decisions.current(db, submissions.get(db, site, submission_id))
+    if decision is None or decision.reason in UNAIDED:
         return found
     found = replace(
         found,

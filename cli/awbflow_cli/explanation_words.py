@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from awbflow.db.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Caption, Decision, Observation, Source
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.reading import Box, Hidden, LooseEnd
 from awbflow.domain.rulings import ranges_of
 from awbflow.domain.screening import Evidence, Standing
@@ -43,6 +43,8 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
         yield "It is a container. Each file in it is a submission of its own."
     else:
         yield "It was rejected by a person." if found.status == Status.REJECTED else "It has not been decided yet."
+    if found.reason in UNAIDED:
+        yield "What was read in it is shown once a person has decided it."
     if found.why and found.decided_by == SYSTEM:
         yield found.why
     elif found.why:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select, update
 
-from awbflow.db import audit, families, rows, shipment_search, sites
+from awbflow.db import audit, families, rows, shipment_search, sites, unaided
 from awbflow.db.tables import filings, holds, submissions
 from awbflow.domain.ids import now
 from awbflow.domain.keeping import Extent, Subject
@@ -61,12 +61,15 @@ def cover(db: Connection, site: str, *, lock: bool = False) -> Cover:
     sites.get(db, site, lock=lock)
     whole_site, by_root = None, dict[str, Hold]()
     for hold in standing(db, site):
-        ids = [name := hold.subject.name]
+        ids = {name := hold.subject.name}
         if hold.subject.extent is Extent.SITE:
             whole_site = hold
         elif hold.subject.extent is Extent.SHIPMENT:
-            ids = list(db.scalars(select(filings.c.submission_id).filter_by(site=site, awb=name)))
-            ids += [one for _, one in db.execute(shipment_search.in_review(site, [name]))]
+            ids = set(db.scalars(select(filings.c.submission_id).filter_by(site=site, awb=name)))
+            ids |= {one for _, one in db.execute(shipment_search.in_review(site, [name], with_unaided=True))}
+            if hidden := unaided.among(db, ids):
+                by_root = dict.fromkeys(families.roots_of(db, site, hidden), _unnamed(site)) | by_root
+                ids -= hidden
         by_root |= dict.fromkeys(families.roots_of(db, site, ids), hold)
     return Cover(whole_site, by_root)
 
@@ -75,6 +78,11 @@ def held_ids(db: Connection, found: Cover) -> set[str]:
     """The submissions that are held by name or by shipment."""
     members = select(submissions.c.id).where(submissions.c.root_id.in_(found.by_root))
     return {*found.by_root, *db.scalars(members)} if found.by_root else set()
+
+
+def _unnamed(site: str) -> Hold:
+    """Stands for a hold that covers an unaided case by the number in it, and has no id."""
+    return Hold("", Subject(site, Extent.SHIPMENT, "(number withheld until the case is decided)"), "", "", now())
 
 
 def _record(db: Connection, hold: Hold, by: str, action: str, why: str) -> None:

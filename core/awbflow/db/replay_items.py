@@ -1,16 +1,18 @@
 """A replay's submissions, each with what was found."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 
+from awbflow.db import unaided
 from awbflow.db.database import upsert
 from awbflow.db.tables import replay_items as items
 from awbflow.db.tables import submissions
+from awbflow.domain.decisions import Recommendation
 from awbflow.domain.outcomes import Status
 from awbflow.domain.replays import Finding, Plan, Result
 
@@ -126,14 +128,31 @@ def of(db: Connection, replay_id: int, results: Collection[Result] = tuple(Resul
     for result in sorted(set(results), key=_RANK):
         after = 0
         while rows := _page(db, replay_id, result, _PAGE, after):
-            yield from msgspec.convert(rows, list[Item], from_attributes=True)
+            yield from _items(db, rows)
             after = rows[-1].arrival
 
 
 def page_of(db: Connection, replay_id: int, result: Result, most: int, after: str | None = None) -> list[Item]:
     """In order of arrival, going on after the submission with that id."""
     last = after and db.scalar(select(submissions.c.arrival).filter_by(id=after))
-    return msgspec.convert(_page(db, replay_id, result, most, last or 0), list[Item], from_attributes=True)
+    return _items(db, _page(db, replay_id, result, most, last or 0))
+
+
+def _items(db: Connection, rows: Sequence[Any]) -> list[Item]:
+    """An unaided case's outcomes come without their numbers."""
+    found = msgspec.convert(rows, list[Item], from_attributes=True)
+    hidden = unaided.among(db, [one.submission_id for one in found])
+    return [
+        replace(one, findings=tuple(map(_without_numbers, one.findings)))
+        if one.findings and one.submission_id in hidden
+        else one
+        for one in found
+    ]
+
+
+def _without_numbers(finding: Finding) -> Finding:
+    before, after = (one and Recommendation(one.status, one.reason) for one in (finding.before, finding.after))
+    return replace(finding, before=before, after=after)
 
 
 def _page(db: Connection, replay_id: int, result: Result, most: int, after: int) -> Sequence[Any]:

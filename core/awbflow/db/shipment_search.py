@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from sqlalchemy import CompoundSelect, Select, select, union_all
 
+from awbflow.db import unaided
 from awbflow.db.tables import cases, filings, observation_sets, observations, submissions
 from awbflow.domain.outcomes import Status
 
@@ -25,8 +26,9 @@ def submission_ids(site: str, awb: str) -> CompoundSelect[str]:
     )
 
 
-def in_review(site: str, awbs: Collection[str]) -> Select[str, str]:
-    """Each of these numbers with each open case in which it was seen."""
+def in_review(site: str, awbs: Collection[str], *, with_unaided: bool = False) -> Select[str, str]:
+    """Each of these numbers with each open case in which it was seen. `with_unaided` is not for showing."""
     seen = select(observations.c.value, cases.c.submission_id).join_from(observations, observation_sets)
     seen = seen.join(cases, cases.c.submission_id == observation_sets.c.submission_id)
-    return seen.where(observations.c.value.in_(awbs), cases.c.site == site).distinct()
+    seen = seen.where(observations.c.value.in_(awbs), cases.c.site == site).distinct()
+    return seen if with_unaided else seen.where(~unaided.IS_UNAIDED)

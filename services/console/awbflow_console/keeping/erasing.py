@@ -12,18 +12,16 @@ import msgspec
 from fastapi import APIRouter, Form, HTTPException, Response
 from sqlalchemy import Connection
 
-from awbflow.db import erasures, families, holds
+from awbflow.db import erasures, holds
 from awbflow.db.erasures import Erasure
-from awbflow.db.holds import Hold
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.keeping import Elsewhere, Extent
 from awbflow.keeping import burying, previews
-from awbflow.keeping.previews import Preview
 from awbflow_console.auditing import entries
 from awbflow_console.auditing.entries import Selection
 from awbflow_console.fields import Words
-from awbflow_console.keeping import marks, subjects
+from awbflow_console.keeping import subjects
 from awbflow_console.keeping.subjects import DATA, Name
 from awbflow_console.visits import Administrator, Desk
 
@@ -49,13 +47,12 @@ def preview(desk: Administrator, extent: Extent, name: Name = "") -> Response:
         going = found.descent.ids if found.descent else []
         ids = [*going, *found.remaining, *found.stranded, *(one.subject.name for one in found.holds)]
         names, unaided = subjects.names_of(db, subject.site, ids), subjects.unaided_among(db, ids)
-        blocking = _holds_to_name(db, found)
     is_unaided = subject.name in unaided
     return desk.page(
         "keeping/preview.html",
         subject=subject,
         preview=found,
-        holds=blocking,
+        holds=[one for one in found.holds if one.id],
         names=names,
         unaided=unaided - {subject.name},
         is_unaided=is_unaided,
@@ -82,8 +79,6 @@ def order(
         raise Refused("Tick the box to say that you mean it. Nothing was erased.")
     with desk.database.transaction() as db:
         subject = subjects.chosen(db, desk, extent, name)
-        if previews.of(db, subject, lock=True).holds:  # the core's words would name an unaided case's number
-            raise Conflict("A legal hold covers it, so nothing was erased.")
         ordered = burying.order(db, subject, desk.actor, why, digest, with_other_shipments=with_other_shipments)
     return desk.done(desk.at(f"/data/erasures/{ordered.id}"))
 
@@ -131,12 +126,3 @@ def _found(db: Connection, desk: Desk, erasure_id: str) -> Erasure:
     if (found := erasures.find(db, erasure_id)) and found.site == desk.site.name and found.subject:
         return found
     raise HTTPException(HTTPStatus.NOT_FOUND)
-
-
-def _holds_to_name(db: Connection, found: Preview) -> list[Hold]:
-    """Those that block it, but none that would tell an unaided case's number."""
-    site, name = found.subject.site, found.subject.name
-    if found.holds and found.subject.extent is Extent.SUBMISSION:
-        family = [one.id for one in families.of(db, site, [name])]
-        return marks.on_submission(db, site, name) if subjects.unaided_among(db, family) else found.holds
-    return found.holds

@@ -4,11 +4,10 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import families, holds, shipment_search
+from awbflow.db import families, holds, shipment_search, unaided
 from awbflow.db.holds import Hold
 from awbflow.db.tables import cases, filings
 from awbflow.domain.keeping import Extent
-from awbflow_console.keeping.subjects import unaided_among
 
 
 def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
@@ -16,7 +15,7 @@ def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
     if not (standing := holds.standing(db, site)):
         return []
     family = {one.id for one in families.of(db, site, [submission_id])}
-    telling = family - unaided_among(db, family)
+    telling = family - unaided.among(db, family)
     held = [one.subject.name for one in standing if one.subject.extent is Extent.SHIPMENT]
     awbs = set(db.scalars(select(filings.c.awb).where(filings.c.submission_id.in_(telling))))
     awbs |= set(db.scalars(shipment_search.in_review(site, held).where(cases.c.submission_id.in_(telling))))
