@@ -28,8 +28,11 @@ def place(
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
             subject = subjects.chosen(db, site, submission, shipment, whole_site)
+            warning = holding.warning_for(db, subject)
         hold = holding.place(ports, subject, who(by), why)
     print(f"Holding {subject}. To end that: awbflow holds lift {hold.id} --why REFERENCE{same_place(site, out)}")
+    if warning:
+        print(warning)
 
 
 @app.command()
@@ -50,14 +53,19 @@ def lift(
 
 @app.command("list")
 def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
-    """List the holds that stand."""
+    """List the holds that stand, and say which of them protect nothing."""
     from awbflow.db import holds, sites
+    from awbflow.keeping import holding
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         zone, found = sites.get(db, site), holds.standing(db, site)
+        warnings = {one.id: holding.warning_for(db, one.subject) for one in found}
     if as_json:
-        print_json_lines(found)
+        print_json_lines(vars(one) | {"warning": warnings[one.id]} for one in found)
         return
     rows = [(one.id, str(one.subject), zone.shown(one.placed_at), one.placed_by, repr(one.why)) for one in found]
     print_table(("ID", "ON", "PLACED", "BY", "WHY"), rows)
+    for one in found:
+        if warning := warnings[one.id]:
+            print(f"The hold on {one.subject}: {warning}")

@@ -9,7 +9,7 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.outcomes import Status
-from awbflow.keeping import ledger
+from awbflow.keeping import ledger, typed_shipment
 from awbflow.ports import Ports
 
 
@@ -25,6 +25,8 @@ def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
                 raise Refused(f"Site {subject.site} has no submission {subject.name!r}.")
             if submissions.get(db, subject.site, subject.name).status == Status.ERASED:
                 raise Refused(f"Submission {subject.name} has been erased.")
+        if fault := fault_of(db, subject):
+            raise Refused(fault)
         holds.add(db, hold)
     ledger.write_hold(ports.objects, hold)
     return hold
@@ -40,6 +42,24 @@ def lift(ports: Ports, site: str, hold_id: str, by: str, why: str) -> Hold:
     with ports.database.transaction() as db:
         holds.lift(db, hold, by, why)
     return hold
+
+
+def fault_of(db: Connection, subject: Subject) -> str | None:
+    """Why a hold on it protects nothing, and never will. Release 0.1.0 stored such holds."""
+    return typed_shipment.fault_of(db, subject.site, subject.name) if subject.extent is Extent.SHIPMENT else None
+
+
+def awaits_paperwork(db: Connection, subject: Subject) -> bool:
+    return subject.extent is Extent.SHIPMENT and not typed_shipment.has_paperwork(db, subject.site, subject.name)
+
+
+def warning_for(db: Connection, subject: Subject) -> str | None:
+    """What to say beside a hold that has nothing to protect."""
+    if fault := fault_of(db, subject):
+        return f"It protects nothing. {fault} Place a hold on the right number, and lift this one."
+    if awaits_paperwork(db, subject):
+        return "Nothing is filed under this number yet. Whatever comes for it is held."
+    return None
 
 
 def _is_being_erased(db: Connection, site: str) -> bool:

@@ -25,16 +25,18 @@ def ask_why(desk: Supervisor, extent: Extent, name: Name = "") -> Response:
         subject = subjects.chosen(db, desk, extent, name)
         names = subjects.names_of(db, subject.site, [subject.name])
         others = [one for one in holds.standing(db, subject.site) if one.subject == subject]
+        is_early = holding.awaits_paperwork(db, subject)
     back = subjects.page_of(desk, subject)
-    return desk.page("keeping/hold.html", subject=subject, names=names, others=others, back=back)
+    return desk.page("keeping/hold.html", subject=subject, names=names, others=others, is_early=is_early, back=back)
 
 
 @router.post("")
 def place(desk: Supervisor, extent: Annotated[Extent, Form()], name: Words = "", why: Words = "") -> Response:
     with desk.database.reading() as db:
         subject = subjects.chosen(db, desk, extent, name)
+        warning = holding.warning_for(db, subject)
     holding.place(desk.ports, subject, desk.actor, why)
-    return desk.done(subjects.page_of(desk, subject), "The hold is placed.")
+    return desk.done(subjects.page_of(desk, subject), f"The hold is placed. {warning or ''}".strip())
 
 
 @router.get("/{hold_id}")

@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import HTTPException, Query
 from sqlalchemy import Connection, select
 
-from awbflow.db import submissions, tables
+from awbflow.db import submissions, tables, unaided
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.keeping import Extent, Subject
-from awbflow.domain.outcomes import UNAIDED
+from awbflow.keeping import typed_shipment
 from awbflow_console import paths
 from awbflow_console.visits import Desk
 
@@ -21,8 +21,11 @@ Name = Annotated[str, Query(max_length=300)]
 
 def chosen(db: Connection, desk: Desk, extent: Extent, name: str) -> Subject:
     """A submission may be given by its file's name."""
-    subject = Subject.typed(site := desk.site.name, extent, as_text(name))
-    if extent is not Extent.SUBMISSION or submissions.exists(db, site, subject.name):
+    site, name = desk.site.name, as_text(name).strip()
+    if extent is Extent.SHIPMENT:
+        return typed_shipment.subject(db, site, name)
+    subject = Subject(site, extent, site if extent is Extent.SITE else name)
+    if extent is Extent.SITE or submissions.exists(db, site, subject.name):
         return subject
     if not subject.name:  # which is every husk's name
         raise Refused("Give the submission's id, or its file's name.")
@@ -45,6 +48,5 @@ def names_of(db: Connection, site: str, ids: Collection[str]) -> dict[str, str]:
 
 
 def unaided_among(db: Connection, ids: Collection[str]) -> set[str]:
-    """No page may tie one of these to a number, or to a file that has one."""
-    file = tables.submissions.c
-    return {row.id for row in db.execute(select(file.id, file.reason).where(file.id.in_(ids))) if row.reason in UNAIDED}
+    """With the placeholders that stand for such cases."""
+    return unaided.among(db, ids) | set(filter(unaided.is_mask, ids))
