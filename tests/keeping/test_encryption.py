@@ -73,15 +73,22 @@ def test_no_byte_can_change_unnoticed(folder, master_key, content, at, bits, is_
 
 def test_objects_from_before_it_was_turned_on_still_open(store, master_key):
     store.set_up()
-    store.put(bare := keys.original("yyz", "bare"), BytesIO(b"bare"))
     process(store).put(YYZ, BytesIO(b"clear"))
     objects = process(store, master_key)
     objects.put(later := keys.original("yyz", "later"), BytesIO(SECRET))
-    assert [objects.read(key) for key in (bare, YYZ, later)] == [b"bare", b"clear", SECRET]
-    assert [objects.copy(key, BytesIO()) for key in (bare, YYZ, later)] == [False, False, True]
-    store.put(emptied := keys.batch_file("yyz", "one", "1", "pdf"), BytesIO())
-    store.put(later, BytesIO(b"b" + store.read(later)[1:]))
-    assert not any(map(objects.is_sound, (emptied, later)))  # neither passes for one from before
+    assert [objects.read(key) for key in (YYZ, later)] == [b"clear", SECRET]
+    assert [objects.copy(key, BytesIO()) for key in (YYZ, later)] == [False, True]
+
+
+@pytest.mark.parametrize("old_format", [None, b"1\n", b"1, and bare objects from before it\n"])
+def test_an_object_with_no_first_line_is_damaged(folder, old_format):
+    places = keys.original("yyz", "bare"), keys.batch_file("yyz", "one", "1", "pdf"), f"{keys.SIGNING}one"
+    for key in places:
+        folder.put(key, BytesIO(b"%PDF-1.7 put here by someone else"))
+    if old_format:
+        folder.put("format", BytesIO(old_format))
+    (objects := process(folder)).set_up()
+    assert not any(map(objects.is_sound, places))
 
 
 def test_without_the_right_master_key_nothing_opens_and_nothing_is_stored_in_the_clear(folder, master_key, tmp_path):

@@ -28,7 +28,7 @@ from awbflow_cli.recovering import archive, backups, locks, records
 from awbflow_cli.recovering.archive import Label
 from awbflow_cli.recovering.records import ORIGINALS, Claim
 
-_OWN_RECORDS = ("format", "schemas/", keys.SIGNING, keys.SITE_KEYS, backups.BACKUPS, keys.HOLDS, keys.ERASURES)
+_OWN_RECORDS = ("schemas/", keys.SIGNING, keys.SITE_KEYS, backups.BACKUPS, keys.HOLDS, keys.ERASURES)
 
 
 @dataclass

@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from sqlalchemy import exc
@@ -136,9 +135,7 @@ def _move_objects(staged: Ports, source: Path, live: SealedObjects, target: Path
     """The names of backups go last, since they vouch for the ledger."""
     store = staged.objects.store
     own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, "schemas/")
-    # The longer `format` is the one that allows objects from before they had a header.
-    first = ["format"] if len(store.read("format")) > len(live.read("format")) else []
-    most = chain(first, (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix)))
+    most = (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix))
     for moving in most, (one.key for one in store.under(backups.BACKUPS)):
         archive.make_durable()
         for key in moving:

@@ -26,7 +26,6 @@ from awbflow.telemetry import metrics
 
 _HEADER_BYTES = 80
 _HEADER = re.compile(rb"awbflow1 (?:clear ([0-9a-f]{64})|key ([0-9a-f-]{36}) {30})\n")
-_FORMAT, _HAS_BARE = "format", b"1, and bare objects from before it\n"
 _BLOCK = MEGABYTE // 4
 _MOST_IN_MEMORY = 4 * MEGABYTE
 
@@ -38,8 +37,6 @@ class SealedObjects(Objects):
 
     def set_up(self) -> None:
         self.store.set_up()
-        if not self.store.exists(_FORMAT):
-            self.store.put(_FORMAT, BytesIO(_HAS_BARE if any(self.store.under(keys.SITES)) else b"1\n"))
 
     def check(self) -> None:
         self.store.check()
@@ -100,13 +97,11 @@ class SealedObjects(Objects):
         self.store.purge(prefix)
 
     def _unseal(self, key: str, stored: BinaryIO, content: BinaryIO) -> bool:
-        owner, start = keys.owner_of(key), stored.read(_HEADER_BYTES)
-        if owner is None or (header := _HEADER.fullmatch(start)) is None:
-            if owner and not (_may_be_bare(key, start) and self._has_bare_objects()):
-                raise DamagedObject(key)
-            content.write(start)
+        if (owner := keys.owner_of(key)) is None:
             shutil.copyfileobj(stored, content, _BLOCK)
             return False
+        if (header := _HEADER.fullmatch(stored.read(_HEADER_BYTES))) is None:
+            raise DamagedObject(key)
         if header[1]:
             digest = hashlib.sha256()
             for block in _blocks(stored):
@@ -123,16 +118,6 @@ class SealedObjects(Objects):
         except (InvalidTag, MissingObject):
             raise DamagedObject(key) from None
         return True
-
-    def _has_bare_objects(self) -> bool:
-        return not self.store.exists(_FORMAT) or self.store.read(_FORMAT) == _HAS_BARE
-
-
-def _may_be_bare(key: str, start: bytes) -> bool:
-    """Not if it starts with most of our line. What we made ourselves starts as a PDF, a TIFF or JSON does."""
-    if "/derived/" in key or "/batches/" in key:
-        return start.startswith((b"%PDF-", b"II", b"MM", b"{", b"["))
-    return not (start.startswith(b"awbflow") or start[8:].startswith((b" key ", b" clear ")))
 
 
 def _header(words: str) -> bytes:
