@@ -60,7 +60,7 @@ def transaction(home: Path | None, *, create: bool = False) -> Iterator[Connecti
 def embedded(home: Path) -> Ports:
     """Set up on first use, with a default site that delivers to the folder itself."""
     try:
-        make_folder(home.resolve() / STATE_FOLDER)
+        make_folder(home.resolve() / STATE_FOLDER, private=True)
     except OSError as error:
         raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
     ports = Ports.embedded(home.resolve())

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -36,11 +37,24 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def make_folder(folder: Path) -> None:
+def make_folder(folder: Path, *, private: bool = False) -> None:
+    """Makes it and its parents. If `private`, a new one is closed to other accounts, though its parents are not."""
     if not folder.is_dir():
         make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(0o700 if private else 0o777, exist_ok=True)
         sync_folder(folder.parent)
+
+
+def make_private(*paths: Path) -> None:
+    """Closes those that exist to other accounts, as far as the file system has modes and they are ours to change."""
+    for path in paths:
+        with suppress(OSError):
+            if is_open_to_others(path):
+                path.chmod(path.stat().st_mode & stat.S_IRWXU)
+
+
+def is_open_to_others(path: Path) -> bool:
+    return sys.platform != "win32" and bool(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Self
 from awbflow.bus.port import Bus
 from awbflow.db import calibrators, migrations
 from awbflow.db.database import Database
+from awbflow.disk import make_private
 from awbflow.domain.limits import Limits
 from awbflow.encryption.keyring import Keyring
 from awbflow.encryption.masters import master_at
@@ -18,6 +19,7 @@ from awbflow.objects.sealed import SealedObjects
 from awbflow.settings import ClusterSettings, Settings, load
 
 STATE_FOLDER = ".awbflow"
+_DATABASE = "awbflow.sqlite"
 LANES = {LIVE: list(TOPICS), REPLAY: REPLAY_TOPICS}
 """Each with its topics."""
 
@@ -47,9 +49,11 @@ class Ports:
         from awbflow.bus.sqlite import SqliteBus
         from awbflow.objects.folder import FolderObjects
 
-        database = Database.sqlite(home / STATE_FOLDER / "awbflow.sqlite")
+        state = home / STATE_FOLDER
+        _make_state_private(home)
+        database = Database.sqlite(state / _DATABASE)
         settings = settings or load(Settings)
-        objects = _sealed(FolderObjects(home / STATE_FOLDER / "objects"), settings)
+        objects = _sealed(FolderObjects(state / "objects"), settings)
         return cls(SqliteBus(database), objects, database, home, settings.limits)
 
     def set_up(self) -> list[str]:
@@ -57,11 +61,19 @@ class Ports:
         self.objects.set_up()
         publish_schemas(self.objects)
         applied = migrations.migrate(self.database)
+        if self.database.is_sqlite:
+            _make_state_private(self.home)
         with self.database.transaction() as db:
             calibrators.keep(db, calibrators.shipped())  # a later release must find it, to repeat this one's decisions
         for lane, topics in LANES.items():
             self.bus.set_up(lane, topics)
         return applied
+
+
+def _make_state_private(home: Path) -> None:
+    """The folder's mode guards all that is in it. The others' go with them if someone copies them out."""
+    state = home / STATE_FOLDER
+    make_private(state, *(state / name for name in ("objects", _DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm")))
 
 
 def _sealed(store: Objects, settings: Settings) -> SealedObjects:

@@ -5,9 +5,11 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from awbflow.disk import is_open_to_others
 from awbflow.encryption.keyring import Keyring
 from awbflow.encryption.masters import key_at
 from awbflow.objects.port import MissingObject
+from awbflow.ports import STATE_FOLDER
 from awbflow.settings import Settings
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
 
@@ -38,6 +40,9 @@ def examine(keyring: Keyring, settings: Settings, home: Path | None) -> Iterator
     for reference in settings.master_key, settings.previous_master_key, settings.attestation_key:
         if reference and reference.startswith("file:") and os.path.isfile(path := reference.removeprefix("file:")):  # noqa: PTH113 (it never raises)
             yield from _file(Path(path), home)
+    if home and is_open_to_others(state := home / STATE_FOLDER):
+        text = f"Other accounts may open {state}, which has the originals and the signing key."
+        yield Finding(_AREA, Level.WARNING, text, "Run chmod 700 on it as its owner, or move it to a local disk.")
 
 
 def _masters(keyring: Keyring, *, is_embedded: bool) -> Iterator[Finding]:

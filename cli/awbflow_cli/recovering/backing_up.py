@@ -18,7 +18,7 @@ from sqlalchemy import func, select
 
 from awbflow.db.database import Database
 from awbflow.db.tables import submissions, tombstones
-from awbflow.disk import disk_outages, make_folder, sync_folder
+from awbflow.disk import disk_outages, make_folder, make_private, sync_folder
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import derived_id, now
 from awbflow.objects import keys
@@ -47,7 +47,8 @@ def make(ports: Ports, folder: Path, by: str) -> Made:
     draft = folder / f".awbflow-{derived_id(ports.home.resolve())}.part"  # so the next clears what a crash left
     with locks.held(ports.home, locks.BACKUP):
         try:
-            make_folder(folder)
+            make_folder(folder, private=True)
+            make_private(*(one for one in folder.glob("*.tar") if archive.NAME.fullmatch(one.stem)))
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(mode=0o700)
         except OSError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from awbflow.disk import make_private
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.encryption.keyring import Keyring
 from awbflow.encryption.masters import Master
@@ -26,6 +27,7 @@ def opened(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
         return not key.startswith(keys.SITES) or (records.kind_of(key) == records.ORIGINALS and not have.exists(key))
 
     if path.is_dir():
+        make_private(path / STATE_FOLDER)
         folder = path / STATE_FOLDER / archive.OBJECTS if (path / STATE_FOLDER).is_dir() else path
     elif archive.unpack(path, scratch, is_wanted).name == label.name:
         raise Refused(f"{path} is the same backup, and knows of nothing later.")

@@ -15,7 +15,7 @@ from sqlalchemy import exc
 from awbflow import results_file
 from awbflow.db import audit, migrations
 from awbflow.db.database import Database
-from awbflow.disk import disk_outages, make_folder, sync_folder
+from awbflow.disk import disk_outages, make_folder, make_private, sync_folder
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.encryption.masters import master_at
@@ -82,7 +82,8 @@ def _taken(home: Path, *, over: bool) -> Iterator[Path]:
     state = home / STATE_FOLDER
     aside, is_new = state / ASIDE, not state.exists()
     try:
-        make_folder(state)
+        make_folder(state, private=True)
+        make_private(state)
     except OSError as error:
         raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
     is_ours = False
