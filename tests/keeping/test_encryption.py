@@ -83,6 +83,7 @@ def test_objects_from_before_it_was_turned_on_still_open(store, master_key):
 @pytest.mark.parametrize("old_format", [None, b"1\n", b"1, and bare objects from before it\n"])
 def test_an_object_with_no_first_line_is_damaged(folder, old_format):
     places = keys.original("yyz", "bare"), keys.batch_file("yyz", "one", "1", "pdf"), f"{keys.SIGNING}one"
+    folder.set_up()
     for key in places:
         folder.put(key, BytesIO(b"%PDF-1.7 put here by someone else"))
     if old_format:

@@ -115,6 +115,7 @@ def test_a_shorter_period_that_would_remove_something_must_be_meant(embedded):
 
 def test_an_old_file_stays_until_it_is_on_paper(small_station):
     station, ports = small_station, small_station.ports
+    command(ports, "retention set --decision-years 7 --site yyz")
     station.do(pauses.pause, "dedup", "ann")
     station.do(pauses.pause, "deliver", "ann")
     with station.live(delivering=True):

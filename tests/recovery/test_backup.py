@@ -217,6 +217,7 @@ def test_a_newer_sites_files_wait_for_it(embedded, vault):
 
 
 def test_an_older_store_brings_back_no_original_that_retention_took(embedded, monkeypatch):
+    command(embedded, "retention set --original-years 7 --site yyz")
     with monkeypatch.context() as patch:
         patch.setattr(ids, "now", lambda: datetime(2001, 1, 1, tzinfo=UTC))
         embedded.objects.put(key := keys.original("yyz", ids.new_id()), BytesIO(b"old"))

@@ -11,6 +11,8 @@ from awbflow_cli.options import SiteName, Where
 from awbflow_cli.tables import print_table
 
 app = typer.Typer(name="retention", help="How long a site keeps each kind of thing.")
+_FOREVER = "forever"
+_YEARS = f"YEARS|{_FOREVER}"
 
 
 @app.command()
@@ -29,13 +31,20 @@ def set_periods(
         int | None, typer.Option(help="Clean copies, readings and the like. Default: 30.")
     ] = None,
     batch_days: Annotated[int | None, typer.Option(help="Our PDF and TIFF of a delivered batch. Default: 30.")] = None,
-    original_years: Annotated[int | None, typer.Option(help="The files as they came. Default: 7.")] = None,
-    decision_years: Annotated[int | None, typer.Option(help="Names, observations and decisions. Default: 7.")] = None,
+    original_years: Annotated[
+        str | None, typer.Option(metavar=_YEARS, help="The files as they came. Default: forever.")
+    ] = None,
+    decision_years: Annotated[
+        str | None, typer.Option(metavar=_YEARS, help="Names, observations and decisions. Default: forever.")
+    ] = None,
     is_meant: Annotated[bool, typer.Option("--yes", help="Even if what is kept today would go.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Change a site's periods. An option that is not given changes nothing."""
+    """Change a site's periods. An option that is not given changes nothing.
+
+    But an original goes with its decision, so --decision-years also ends the keeping of originals forever.
+    """
     from awbflow.db import sites
     from awbflow.keeping.shortening import falling_due
     from awbflow_cli import deployment
@@ -43,8 +52,12 @@ def set_periods(
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
-        days, years = {"derivative_days": derivative_days, "batch_days": batch_days}, {"original_years": original_years}
-        new = with_given(old.retention, **days, **years, decision_years=decision_years)
+        new = with_given(old.retention, derivative_days=derivative_days, batch_days=batch_days)
+        if decision_years is not None:
+            years = _years(decision_years)
+            new = structs.replace(new, decision_years=years, original_years=new.original_years or years)
+        if original_years is not None:
+            new = structs.replace(new, original_years=_years(original_years))
         new.check()
         originals, records = falling_due(db, old, new)
         if (originals or records) and not is_meant:
@@ -70,6 +83,18 @@ def apply(out: Where = None) -> None:
     print_table(("KIND", "REMOVED"), [(kind.replace("_", " "), f"{removed[kind]:,}") for kind in KINDS])
 
 
+def _years(typed: str) -> int | None:
+    if typed.strip().lower() == _FOREVER:
+        return None
+    try:
+        return int(typed)
+    except ValueError:
+        raise Refused(f"Give a number of years, or {_FOREVER}.") from None
+
+
 def _print(kept: Retention) -> None:
-    rows = [(name.partition("_"), value) for name, value in structs.asdict(kept).items()]
-    print_table(("KIND", "KEPT FOR"), [(kind, f"{n} {unit[:-1] if n == 1 else unit}") for (kind, _, unit), n in rows])
+    rows = []
+    for name, period in structs.asdict(kept).items():
+        kind, _, unit = name.partition("_")
+        rows.append((kind, _FOREVER if period is None else f"{period} {unit[:-1] if period == 1 else unit}"))
+    print_table(("KIND", "KEPT FOR"), rows)

@@ -18,9 +18,14 @@ def read(stored: dict[str, Any]) -> Site:
         return msgspec.convert(stored | {"channels": channels, "targets": targets}, Site)
 
 
+def written(site: Site) -> dict[str, Any]:
+    """A period that is not set is left out: the previous release cannot read a null there."""
+    config: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(site))
+    return config | {"retention": {name: one for name, one in config["retention"].items() if one is not None}}
+
+
 def changed(stored: dict[str, Any], site: Site) -> object:
-    before, after = (msgspec.json.decode(msgspec.json.encode(one)) for one in (read(stored), site))
-    return _merged(stored, before, after)
+    return _merged(stored, written(read(stored)), written(site))
 
 
 def _merged(stored: Any, before: Any, after: Any) -> object:

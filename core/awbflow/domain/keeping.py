@@ -3,32 +3,39 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
+from math import inf
 
 from msgspec import Struct
 
 from awbflow.domain.errors import Refused
 
 _MOST_NAMED = 200
+_BEFORE_ANY_RECEIPT = datetime(1900, 1, 1, tzinfo=UTC)
 
 
 class Retention(Struct, frozen=True):
     derivative_days: int = 30
     batch_days: int = 30
     """From delivery. The others count from receipt."""
-    original_years: int = 7
-    decision_years: int = 7
+    original_years: int | None = None
+    decision_years: int | None = None
+    """None keeps them for good."""
 
     def check(self) -> None:
         if not all(1 <= days <= 36_500 for days in (self.derivative_days, self.batch_days)):
             raise Refused("Derivatives and batches are kept for 1 to 36,500 days.")
-        if not 1 <= self.original_years <= self.decision_years <= 100:
-            raise Refused("Originals and decisions are kept for 1 to 100 years, and decisions at least as long.")
+        if not all(years is None or 1 <= years <= 100 for years in (self.original_years, self.decision_years)):
+            raise Refused("Originals and decisions are kept for 1 to 100 years, or for good.")
+        if (self.decision_years or inf) < (self.original_years or inf):
+            raise Refused("An original goes with its decision, so decisions must be kept at least as long.")
 
 
-def years_before(time: datetime, years: int) -> datetime:
-    """By the calendar. From 29 February it errs towards keeping."""
+def years_before(time: datetime, years: int | None) -> datetime:
+    """By the calendar. From 29 February it errs towards keeping. With None, a time before anything was received."""
+    if years is None:
+        return _BEFORE_ANY_RECEIPT
     return time.replace(year=time.year - years, day=28 if (time.month, time.day) == (2, 29) else time.day)
 
 

@@ -14,7 +14,7 @@ _FILE = submissions.c
 def falling_due(db: Connection, site: Site, new: Retention) -> tuple[int, int]:
     """At most so many originals, and so many records."""
 
-    def count(old_years: int, new_years: int, which: ColumnElement[bool]) -> int:
+    def count(old_years: int | None, new_years: int | None, which: ColumnElement[bool]) -> int:
         start, end = (years_before(now(), years) for years in (old_years, new_years))
         between = _FILE.site == site.name, _FILE.received_at >= start, _FILE.received_at < end
         return db.scalar(select(func.count()).where(*between, which)) or 0

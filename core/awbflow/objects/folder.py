@@ -18,7 +18,7 @@ class FolderObjects(Objects):
 
     def set_up(self) -> None:
         with disk_outages("object store"):
-            make_folder(self._root)
+            make_folder(self._root, private=True)
 
     def check(self) -> None:
         if not self._root.is_dir():

@@ -152,3 +152,8 @@ def test_periods_that_would_remove_originals_or_records_are_asked_about_first(sm
     assert kept().original_years == 3
     assert post(boss, "/retention", **shorter, sure=True).status_code == 303
     assert (kept().original_years, len(trail(embedded, "retention"))) == (2, 2)
+
+    assert post(boss, "/retention", **PERIODS | {"original_years": ""}).status_code == 422
+    assert post(boss, "/retention", **PERIODS | {"original_years": "", "decision_years": ""}).status_code == 303
+    assert (kept().original_years, kept().decision_years) == (None, None)
+    assert "1 original older than 2 years" in words(post(boss, "/retention", **shorter | {"decision_years": ""}))

@@ -1,6 +1,6 @@
-"""Legal holds, erasures, and the turns of retention."""
+"""Legal holds, erasures, the turns of retention, and the checkpoint that tells a restored database."""
 
-from sqlalchemy import Column, ForeignKey, Index, Table, Text
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Table, Text
 
 from awbflow.db.tables.columns import Instant, Json, key, metadata, required, where
 
@@ -46,5 +46,8 @@ tombstones = Table(
     Index("tombstones_by_content", "site", "sha256"),
     Index("tombstones_by_erasure", "erasure_id"),
 )
+
+# One row at most. Its number only grows, and the store has a copy.
+checkpoints = Table("checkpoints", metadata, key("name"), required("number", BigInteger), required("digest"))
 
 chores = Table("chores", metadata, key("name"), required("due_at", Instant))

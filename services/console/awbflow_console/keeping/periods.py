@@ -13,6 +13,7 @@ from awbflow_console.visits import Administrator
 
 router = APIRouter(prefix=DATA)
 _Period = Annotated[int, Form()]
+_Years = Annotated[int | None, Form()]  # left empty, it is None: forever
 
 
 @router.post("/retention")
@@ -20,8 +21,8 @@ def change(
     desk: Administrator,
     derivative_days: _Period,
     batch_days: _Period,
-    original_years: _Period,
-    decision_years: _Period,
+    original_years: _Years = None,
+    decision_years: _Years = None,
     sure: Annotated[bool, Form()] = False,
 ) -> Response:
     (new := Retention(derivative_days, batch_days, original_years, decision_years)).check()
