@@ -17,14 +17,14 @@ WholeSite = Annotated[bool, typer.Option("--whole-site", help="All that the site
 
 def chosen(db: "Connection", site: str, submission: str | None, shipment: str | None, whole_site: bool) -> Subject:
     from awbflow.db import sites
-    from awbflow_cli import explaining
+    from awbflow.keeping import typed_shipment
+    from awbflow_cli import file_names
 
     if (submission is not None) + (shipment is not None) + whole_site != 1:
         raise Refused("Give one of --submission, --shipment and --whole-site.")
     sites.get(db, site)
+    if shipment is not None:
+        return typed_shipment.subject(db, site, shipment)
     if submission is None:
-        return Subject.typed(site, Extent.SITE if whole_site else Extent.SHIPMENT, shipment or "")
-    newest, *older = explaining.find(db, site, submission)
-    if older:
-        raise Refused(f"{len(older) + 1} submissions have that name. Give an id, such as {newest}")
-    return Subject(site, Extent.SUBMISSION, newest)
+        return Subject(site, Extent.SITE, site)
+    return Subject(site, Extent.SUBMISSION, file_names.only(db, site, submission))

@@ -4,10 +4,13 @@ import msgspec
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(*table_lines(header, rows), sep="\n")
+
+
+def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     """Plain columns that are never wrapped or cut, so that grep and awk can read them."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in (header, *rows):
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)]
 
 
 def print_fields(fields: Mapping[str, object]) -> None:

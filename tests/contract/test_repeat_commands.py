@@ -31,7 +31,7 @@ def test_a_shared_name_means_the_one_with_held_pages_and_a_second_release_promis
     assert (said, "the next awbflow run" in how) == ("Released for the next batch: page 1.", True)
     assert run_release(repeat, 1) == ["Released before, and printed only once: page 1."]
     newest = small_station.take(both)
-    with pytest.raises(Refused, match=f"3 submissions have that name.*{newest}"):
+    with pytest.raises(Refused, match=f"(?s)3 submissions have that name.*{newest}.*held as repeats"):
         run_release("a.pdf")
 
 

@@ -30,14 +30,20 @@ def decide(
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
     from awbflow.db import held_repeats, reviewing, sites, submissions
     from awbflow.listfile import typed
-    from awbflow_cli import deployment, explaining, explanation_words
+    from awbflow_cli import deployment, explanation_words, file_names
 
     if bool(awbs) + reject + retry + approve + decline != 1:
         raise Refused("Give one of --awb, --reject, --retry, --approve and --decline.")
     with deployment.transaction(out) as db:
-        owner, (found, *others) = sites.get(db, site), explaining.find(db, site, submission)
-        if others:
-            raise Refused(f"{len(others) + 1} submissions have that name. Give an id, such as the newest's: {found}")
+        owner = sites.get(db, site)
+        if reject:  # it also withdraws, so a filed document may be meant
+            found = file_names.only(db, site, submission)
+        elif approve or decline:
+            found = file_names.to_change(
+                db, site, submission, lambda one: bool(reviewing.approval_of(db, site, one.id))
+            )
+        else:
+            found = file_names.to_change(db, site, submission, file_names.is_open)
         repeats = [] if retry or decline else held_repeats.of(db, site, found)
         if retry:
             reviewing.retry(db, site, found)

@@ -1,5 +1,3 @@
-import sys
-
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsOneJson, SiteName, Submission, Where
 
@@ -11,15 +9,10 @@ def explain(
     out: Where = None,
 ) -> None:
     """List every number seen in a submission, where it was seen, and why it won or lost."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment, explaining, explanation_words
+    from awbflow_cli import deployment, explaining, explanation_words, file_names
     from awbflow_cli.tables import json_of
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
-        sites.get(db, site)
-        newest, *older = explaining.find(db, site, submission)
-        found = explaining.explanation_of(db, site, newest)
-    if older:
-        print(f"awbflow: {len(older) + 1} submissions have that name. This is the newest.", file=sys.stderr)
+        found = explaining.explanation_of(db, site, file_names.to_show(db, site, submission))
     words = explanation_words.in_words(found, has_release_key=bool(settings.release_key))
     print(json_of(found) if as_json else "\n".join(words))

@@ -2,7 +2,6 @@ from typing import Annotated
 
 import typer
 
-from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import By, SiteName, Submission, Where, who
 
@@ -17,16 +16,13 @@ def release(
     out: Where = None,
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
-    from awbflow.db import results, screenings, sites, submissions
-    from awbflow_cli import deployment, explaining, explanation_words
+    from awbflow.db import results, screenings, submissions
+    from awbflow_cli import deployment, explanation_words, file_names
 
     with deployment.transaction(out) as db:
-        sites.get(db, site)
-        named = [result for one in explaining.find(db, site, submission) if (result := results.one(db, site, one))]
         # A repeat often has its original's name.
-        found, *others = [result for result in named if result.duplicate_pages] or named
-        if others:
-            raise Refused(f"{len(named)} submissions have that name. Give an id, such as {found.id}")
+        found = results.one(db, site, file_names.to_change(db, site, submission, lambda one: bool(one.duplicate_pages)))
+        assert found
         released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who(by)).pages
         deployment.record(db, site, "pages.released", found.id, by, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
