@@ -60,7 +60,9 @@ def things_of(api, ports):
 def ask(api, method, path):
     if path.endswith("/decision"):
         return api.request(method, path, json={"supersedes": 1, "filings": [{"awb": TWO}], "why": "a test"})
-    return api.request(method, path, content=b"b", headers=BYTES | {"Upload-Offset": "1", "Upload-Length": "1"})
+    takes_bytes = method in ("POST", "PUT", "PATCH") and re.fullmatch("/v1/(submissions|uploads.*|list)", path)
+    content = b"b" if takes_bytes else None
+    return api.request(method, path, content=content, headers=BYTES | {"Upload-Offset": "1", "Upload-Length": "1"})
 
 
 def test_no_route_answers_without_a_key(embedded):

@@ -69,7 +69,7 @@ def test_a_search_by_number_finds_the_sites_files_that_wait_in_review_with_it(po
 def test_a_search_that_cannot_be_meant_names_its_fault(embedded):
     api = client(embedded)
     times = [("from", time) for time in ("2026-03-01", "20260301", "0001-01-01T00:00:00+14:00", "\0")]
-    for name, value in [*times, ("state", "matched"), ("awb", "7946"), ("limit", 10**30), ("cursor", "a")]:
+    for name, value in [*times, ("awb", "7946"), ("limit", 10**30), ("cursor", "a")]:
         assert_problem(answer := api.get(URL, params={name: value}), 422)
         assert answer.json()["detail"].startswith(f"{name}: ")
 

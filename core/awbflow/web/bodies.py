@@ -1,7 +1,7 @@
 """Reads a request's body to disk, within a size limit."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -26,6 +26,8 @@ class SentFile:
     name: str | None
     fields: Mapping[str, str]
     """The form's other fields."""
+    field_names: Sequence[str] = ()
+    """Of all the form's parts, as often as each was given."""
 
 
 def file_in(request: Request, most_bytes: int) -> AbstractAsyncContextManager[SentFile]:
@@ -84,6 +86,7 @@ async def _from_form(request: Request, most_bytes: int) -> AsyncIterator[SentFil
             raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, "The form needs a whole file in the field 'file'.")
         if (upload.size or 0) > most_bytes:
             raise too_large(most_bytes)
-        yield SentFile(upload.file, upload.filename, {k: text for k, text in form.items() if isinstance(text, str)})
+        fields = {name: text for name, text in form.items() if isinstance(text, str)}
+        yield SentFile(upload.file, upload.filename, fields, [name for name, _ in form.multi_items()])
     finally:
         await form.close()

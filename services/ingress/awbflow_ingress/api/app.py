@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from awbflow.intake import Intake
 from awbflow.settings import Settings
@@ -20,6 +20,7 @@ from awbflow_ingress.api import (
     reading,
     releasing,
     submitting,
+    unknowns,
 )
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.tus import protocol
@@ -29,12 +30,13 @@ _ABOUT = """Send freight paperwork, and learn which air waybill it was filed und
 
 A key belongs to one site and reaches nothing of another's. `awbflow keys create` makes one.
 Every error is `application/problem+json` (RFC 9457)."""
+_PROBLEM = problems.Problem.model_json_schema()
 
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
-        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        document["components"]["schemas"]["Problem"] = _PROBLEM
         return document
 
 
@@ -46,6 +48,7 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
         redoc_url=None,
         redirect_slashes=False,  # behind a TLS proxy, the redirect would lead a key to plain HTTP
+        dependencies=[Depends(unknowns.check_request)],
         responses=problems.ON_EVERY_ROUTE,
         generate_unique_id_function=lambda route: route.name,
     )

@@ -12,7 +12,7 @@ from awbflow.web.bodies import chunks
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.callers import Notifier
 from awbflow_ingress.api.context import Here
-from awbflow_ingress.paperless.naming import document_in
+from awbflow_ingress.paperless.naming import document_in, unused_in
 
 router = APIRouter(tags=["paperless-ngx"])
 _MOST_BYTES = 16 * 1024
@@ -24,14 +24,17 @@ _BODY = {"required": True, "content": {"application/json": _FIELDS, "application
 @dataclass(frozen=True)
 class Noticed:
     document_id: int
+    ignored: list[str]
+    """The body's other fields. They are not refused, since paperless would not send the notice again."""
 
 
-async def _named(request: Request, _: Notifier) -> int:
+async def _named(request: Request, _: Notifier) -> Noticed:
     advice = "Turn off 'Include document' in the workflow: awbflow fetches the original by itself."
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, advice)
     too_much = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The body may be {_MOST_BYTES} bytes. {advice}")
-    return document_in(b"".join([chunk async for chunk in chunks(request, _MOST_BYTES, too_much)]))
+    body = b"".join([chunk async for chunk in chunks(request, _MOST_BYTES, too_much)])
+    return Noticed(document_in(body), unused_in(body))
 
 
 @router.post(
@@ -42,13 +45,14 @@ async def _named(request: Request, _: Notifier) -> int:
     responses=problems.described(408, 409, 413, 415, 422),
     openapi_extra={"requestBody": _BODY},
 )
-def notice(here: Here, site: Notifier, document_id: Annotated[int, Depends(_named)]) -> Noticed:
-    """Only the id is taken from the body. The original is fetched from the site's own server.
+def notice(here: Here, site: Notifier, named: Annotated[Noticed, Depends(_named)]) -> Noticed:
+    """Only the id is taken from the body, and `ignored` lists its other fields.
 
-    It is taken even while the site is behind or disabled, since paperless soon stops trying.
+    The original is fetched from the site's own server. The notice is taken even while the site is behind or disabled,
+    since paperless soon stops trying.
     """
     if site.paperless is None:
         raise Conflict(f"Site {site.name} has no paperless server: see awbflow paperless set.")
     with here.database.transaction() as db:
-        paperless_notices.add(db, site.name, [document_id], is_backfill=False)
-    return Noticed(document_id)
+        paperless_notices.add(db, site.name, [named.document_id], is_backfill=False)
+    return named

@@ -18,6 +18,7 @@ from awbflow.domain.errors import Conflict, Erased, Refused, Unavailable
 from awbflow.intake import SiteDisabled
 from awbflow.telemetry import metrics
 from awbflow.web.husks import ERASED
+from awbflow_ingress.api import unknowns
 
 log = structlog.get_logger()
 CHECKSUM_MISMATCH = 460  # tus's own
@@ -35,7 +36,7 @@ _CAUSES = {
     412: "`Tus-Resumable` is not 1.0.0.",
     413: "It is over a size limit.",
     415: "The body's type or encoding is not taken here.",
-    422: "A value is wrong, and `detail` names it.",
+    422: "A value is wrong or a parameter is unknown, and `detail` names it.",
     429: "The site is over a limit, or too far behind. Send it again after `Retry-After`.",
     CHECKSUM_MISMATCH: "The bytes do not match `Upload-Checksum`, and were not kept.",
     500: "A fault in awbflow, which its log records.",
@@ -77,8 +78,13 @@ def answer_with_problems(app: FastAPI) -> None:
         return _problem(HTTPStatus.METHOD_NOT_ALLOWED, f"This route takes {allowed}.", {"Allow": allowed})
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        faults = (f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors())
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        faults = (
+            unknowns.describe_key(request, fault["loc"][1:])
+            if fault["type"] == "extra_forbidden"
+            else f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()
+        )
         return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, "; ".join(faults))
 
     @app.exception_handler(Refused)

@@ -21,6 +21,7 @@ from awbflow_ingress.api.callers import Manager
 from awbflow_ingress.api.context import Here
 
 _MOST_JSON_BYTES = MAX_BYTES // 4
+_EXAMPLE = '{"numbers": ["794627639561", {"awb": "986578788855", "priority": true, "cut_off": "2031-01-31 16:00"}]}'
 
 
 class _Shipment(msgspec.Struct, forbid_unknown_fields=True):
@@ -83,6 +84,8 @@ def _sent_list(
     _: Annotated[None, TURN],  # after the body, or a slow sender would hold the turn
 ) -> _SentList:
     is_json = request.headers.get("content-type", "").lower().startswith("application/json")
+    if is_json and layout != Layout(date_order=layout.date_order):
+        raise Refused("A list in JSON has no columns, so of the parameters for a file only date_order applies.")
     name = base_name(sent.name or "upload")
 
     def read() -> AwbList:
@@ -102,7 +105,7 @@ def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbLis
     try:
         items = msgspec.json.decode(data, type=_Numbers).numbers
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Refused(f'Send JSON such as {{"numbers": ["794627639561"]}}: {str(error)[:200]!r}.') from None
+        raise Refused(f"Send JSON such as {_EXAMPLE}: {str(error)[:200]!r}.") from None
 
     @cache
     def urgency(is_priority: bool, cut_off: str | None) -> Urgency:

@@ -25,6 +25,12 @@ def document_in(body: bytes) -> int:
     return ids.pop()
 
 
+def unused_in(body: bytes) -> list[str]:
+    """The fields that cannot name a document."""
+    names = _fields(body.decode(errors="replace"))
+    return [name for name in names if name.lower() not in _ID_KEYS and not name.lower().endswith("url")]
+
+
 def _fields(text: str) -> dict[str, object]:
     try:
         found = msgspec.json.decode(text)

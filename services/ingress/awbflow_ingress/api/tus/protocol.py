@@ -12,6 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from awbflow.domain.errors import Refused
+from awbflow_ingress.api import unknowns
 from awbflow_ingress.api.parameters import is_urgent
 from awbflow_ingress.api.tus.uploads import Upload
 
@@ -20,6 +21,10 @@ VERSION = "1.0.0"
 EXTENSIONS = ("creation", "creation-with-upload", "expiration", "checksum", "termination")
 ALGORITHMS = ("sha1", "sha256", "sha512", "md5")
 MEDIA_TYPE = "application/offset+octet-stream"
+
+_USED = ("filename", "name", "urgent")
+# Uppy and other clients add these by themselves. They describe the file and ask for nothing.
+_DESCRIPTIVE = ("filetype", "type", "contentType", "size", "lastModified", "relativePath", "absolutePath")
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ async def require_version(
 class Metadata:
     name: str
     urgent: bool
+    keys: tuple[str, ...]
 
     @classmethod
     def parse(cls, header: str) -> Self:
@@ -65,7 +71,14 @@ class Metadata:
         if len(values) != len(pairs) or not header.isprintable():
             raise Refused("Upload-Metadata: give each key once, with a space and its value in Base64, between commas.")
         urgent = values.get("urgent")
-        return cls(values.get("filename") or values.get("name", ""), urgent == "" or is_urgent(urgent))
+        return cls(values.get("filename") or values.get("name", ""), urgent == "" or is_urgent(urgent), tuple(values))
+
+
+def check_creation(headers: Headers) -> None:
+    """Refuses what a new upload asks for in vain, now and not after its last byte."""
+    unknowns.check("Upload-Metadata key", Metadata.parse(headers.get("upload-metadata", "")).keys, _USED + _DESCRIPTIVE)
+    if "upload-concat" in headers:  # each part would become a submission
+        raise Refused("Upload-Concat: a file cannot come in parallel parts. Send it as one upload.")
 
 
 class Checksum:

@@ -18,7 +18,7 @@ from awbflow_ingress.api.context import Here
 from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus.assembly import Assembly, elsewhere
-from awbflow_ingress.api.tus.protocol import Checksum, Metadata
+from awbflow_ingress.api.tus.protocol import Checksum
 from awbflow_ingress.api.tus.receiving import receive
 
 router = APIRouter(prefix=protocol.PATH, tags=["Resumable uploads (tus 1.0)"])
@@ -88,7 +88,7 @@ async def begin_upload(
     """A body, if there is one, is the start of the file or all of it."""
     if length > (most_bytes := assembly.intake.limits.file_bytes):
         raise too_large(most_bytes)
-    Metadata.parse(metadata)  # refused now, and not after the last byte
+    protocol.check_creation(request.headers)
     if int(request.headers.get("content-length", 0)):
         _require_media_type(request)
     upload = await run_in_threadpool(assembly.begin, site.name, length, metadata, key, traceparent)
