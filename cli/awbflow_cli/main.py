@@ -1,12 +1,13 @@
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from awbflow.domain.errors import Refused, Unavailable
+from awbflow_cli import local_paths
 from awbflow_cli.commands import (
     actions,
     archive,
@@ -101,16 +102,19 @@ _PANELS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
 }
 
 
-class _InPanelOrder(TyperGroup):
-    """Typer would put every group after every plain command."""
+class _Commands(TyperGroup):
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        local_paths.check_all(self)
 
     def list_commands(self, ctx: object) -> list[str]:
+        """In the panels' order. Typer would put every group after every plain command."""
         every = (one for panel in _PANELS.values() for one in panel)
         return [str(one.info.name) if isinstance(one, typer.Typer) else one.__name__ for one in every]
 
 
 app = typer.Typer(
-    cls=_InPanelOrder,
+    cls=_Commands,
     help=_ABOUT,
     no_args_is_help=True,
     add_completion=False,

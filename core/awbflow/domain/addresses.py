@@ -7,6 +7,8 @@ from urllib.parse import SplitResult, urlsplit
 from awbflow.domain.errors import Refused
 
 _HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-f:]+")
+_REMOTE = re.compile(r"[^/\\]{2,}:[/\\]|(\d+\.){3}\d+:\d+(/|$)|(mailto|ipps?|lpd|smb|s3|https?):", re.IGNORECASE)
+_ON_WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\")
 
 
 def plain_parts(url: str) -> SplitResult | None:
@@ -30,6 +32,16 @@ def check_url(url: str, what: str, *, allow_http: bool) -> None:
         raise Refused(f"The {what} URL must start with https:// and a host name, and hold no password or space.")
     if not (allow_http or is_private(parts)):
         raise Refused(f"Without TLS the {what} call would cross the network bare: use https://, or give --allow-http.")
+
+
+def is_address(text: str, *, on_windows: bool) -> bool:
+    """Whether what was given as a path names a server or another system's drive, as ipp://host and host:/dir do."""
+    return bool(_REMOTE.match(text) or (not on_windows and _ON_WINDOWS.match(text)))
+
+
+def holds_an_address(path: str) -> bool:
+    """Whether a URL was taken for a relative path, and became part of this one, as in /home/ana/ipp:/host."""
+    return re.search(r"(^|/)[a-z][a-z0-9+]+:/", path, re.IGNORECASE) is not None
 
 
 def is_loopback(host: str) -> bool:
