@@ -1,6 +1,5 @@
 """What the commands' options do to a site. An option that is not given changes nothing."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,13 +54,6 @@ def with_folder(site: Site, path: Path | None) -> Site:
     before, place = site.targets.get("folder"), str(path.absolute())
     folder = replace(before, path=place) if isinstance(before, FolderTarget) else FolderTarget(place)
     return replace(site, targets=site.targets | {"folder": folder})
-
-
-def make_folders(*folders: Path | None) -> None:
-    """Where we can: in a cluster the folder may be mounted only where the services run."""
-    for folder in filter(None, folders):
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
 
 
 def with_inbox(site: Site, path: Path | None, subfolders: bool | None) -> Site:

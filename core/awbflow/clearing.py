@@ -77,7 +77,7 @@ def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -
     old = old.where(_BATCH.finished_at.is_not(None))
     ids = db.scalars(old.order_by(_BATCH.closed_at).limit(AT_A_TIME)).all()
     theirs = defaultdict(list)
-    deliveries = select(*_ACTION["subject_id", "object", "state", "done_at", "uncollected_since"])
+    deliveries = select(*_ACTION["subject_id", "object", "state", "done_at", "uncollected_since", "missing_at"])
     for row in db.execute(deliveries.where(_ACTION.subject_id.in_(ids))):
         theirs[row.subject_id].append(row)
     cover, parts = holds.cover(db, site), tables.batch_parts
@@ -96,6 +96,6 @@ def _why_kept(batch: Batch, deliveries: Sequence[Any], since: datetime) -> Kept 
         return Kept.UNDELIVERED
     if any(one.state == State.DROPPED for one in deliveries):
         return Kept.DROPPED
-    if all(one.uncollected_since for one in copies):
+    if all(one.uncollected_since or one.missing_at for one in copies):
         return Kept.UNCOLLECTED if copies else Kept.ONLY_COPY
     return Kept.RECENT if any(one.done_at >= since for one in deliveries) else None

@@ -146,6 +146,7 @@ CASES = [
     gauge("ArchiveTokenExpiring:warning", "archive_token_left_seconds", 3600, 0, **YYZ),
     gauge("", "archive_token_left_seconds", 3600, 1000, **YYZ),
     gauge("BatchOverdue:warning", "batch_wait_seconds", 1800, 4000, **YYZ),
+    gauge("TargetUnreachable:critical", "target_unreachable", 0, 1, **FOLDER),
     gauge("ActionsStuck:warning", "oldest_action_seconds", 899, 1000, **FOLDER),
     gauge("ActionsUnknown:warning", "unknown_actions", 0, 1, **FOLDER),
     gauge("BatchUncollected:warning", "oldest_uncollected_batch_seconds", 14_000, 15_000, **FOLDER),

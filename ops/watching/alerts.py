@@ -185,6 +185,13 @@ _OUTPUTS = (
         "Pages of $site have waited $age for a batch.",
     ),
     Alert(
+        "TargetUnreachable",
+        CRITICAL,
+        f"{_BY_TARGET} (awbflow_target_unreachable) == 1",
+        "5m",
+        "The folder of $target of $site is missing or not mounted, so its deliveries wait.",
+    ),
+    Alert(
         "ActionsStuck",
         WARNING,
         f"{_BY_TARGET} (awbflow_oldest_action_seconds) > 900",
@@ -203,7 +210,7 @@ _OUTPUTS = (
         WARNING,
         f"{_BY_TARGET} (awbflow_oldest_uncollected_batch_seconds) > 4 * 3600",
         "5m",
-        "A batch has lain unprinted in $target of $site for $age.",
+        "A batch has lain uncollected in $target of $site for $age.",
     ),
 )
 

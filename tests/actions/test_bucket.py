@@ -162,7 +162,8 @@ def test_taking_back_removes_our_object_but_not_its_replacement(ready, prefix):
         for subject in subjects:
             effects.take_back(db, subject, "REJECTED")
     deliver(ready)
-    assert (prefix.held(), states(ready, "folder")) == ({"REJECTED/noté.pdf": b"noted"}, ["done"] * 6)
+    assert prefix.held() == {"REJECTED/noté.pdf": b"noted"}
+    assert states(ready, "folder")[3:] == ["done", "dropped", "done"]
 
 
 def test_a_wrong_secret_or_bucket_is_named_and_waited_out(ready, prefix, servers):

@@ -36,7 +36,7 @@ def test_each_kind_of_target_is_added_used_changed_and_removed(embedded, command
         [name, waiting, "0"] for name, waiting in (("folder", "2"), ("clerks", "1"), ("vault", "2"), ("hook", "1"))
     ]
     carry(embedded)
-    assert [path.name for path in (tmp_path / "clerks").iterdir()] == ["REJECTED"]
+    assert [path.name for path in (tmp_path / "clerks").glob("[!.]*")] == ["REJECTED"]
     assert (prefix.paths(), keys(receiver.ledger)) == (["PROCESSED/B.pdf", "REJECTED/B.pdf"], [key])
 
     order(embedded, b"later")

@@ -12,6 +12,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.targets import FolderTarget
 from awbflow.settings import Settings
 from awbflow_outbox import delivery, folder
+from awbflow_outbox.survey import Survey
 from awbflow_outbox.trip import NotDone
 from devstack.receiver import Fault, Reply
 from tests.actions.support import add_webhook, carry, deliver, held, order, post, set_targets, states
@@ -86,13 +87,13 @@ def test_an_action_that_was_never_tried_is_a_trouble_too(embedded):
 
 def test_metrics_show_the_oldest_action_the_unknowns_and_the_oldest_uncollected_batch(ports, receiver, tmp_path):
     def gauge(name, target):
-        dispatcher.survey(ports)
+        survey.take(ports)
         return REGISTRY.get_sample_value(f"awbflow_{name}", {"site": "yyz", "target": target})
 
     def hours_uncollected():
         return gauge("oldest_uncollected_batch_seconds", "folder") // 3600
 
-    dispatcher = delivery.Dispatcher(Settings())
+    survey = Survey(Settings())
     add_webhook(ports, receiver)
     receiver.replies = [Reply(fault=Fault.HANG_UP)]
     post(ports, "1"), post(ports, "1")

@@ -116,7 +116,7 @@ def test_an_attempt_that_outlives_its_lease_delivers_nothing(ports, tray):
         overtaken, site = actions.claim(db, "yyz", "folder", MINUTE), sites.get(db, "yyz")
     deliver(ports)
     with pytest.raises(Overtaken):
-        folder.Folder(site.targets["folder"], ports.home).put(Trip(ports, site, overtaken, MINUTE))
+        folder.Folder(site.targets["folder"], ports).put(Trip(ports, site, overtaken, MINUTE))
     assert held(tray) == {"B.pdf": b"batch"}
 
 

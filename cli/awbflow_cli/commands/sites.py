@@ -12,6 +12,7 @@ from awbflow.domain.sites import Site, TimeBasis
 from awbflow_cli import site_edits as edits
 from awbflow_cli import site_json
 from awbflow_cli.options import AsJson, Where, who
+from awbflow_cli.site_folders import prepare_folders
 from awbflow_cli.tables import json_of, print_json_lines, print_table
 
 app = typer.Typer(
@@ -104,7 +105,7 @@ def create(
         if not sites.create(db, site, by=who()):
             raise Refused(f"Site {name} exists already: use awbflow sites set.")
         deployment.record(db, name, "site.created")
-    edits.make_folders(folder, inbox)
+    prepare_folders(out, name, folder, inbox)
     _print(site)
     if not site.enabled:
         print(
@@ -140,7 +141,7 @@ def set_site(
         return edits.with_secrets(edits.with_http(site, http, rate), secrets)
 
     _change(out, name, edit, "site.changed")
-    edits.make_folders(folder, inbox)
+    prepare_folders(out, name, folder, inbox)
 
 
 @app.command()

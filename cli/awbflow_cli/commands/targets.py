@@ -6,11 +6,12 @@ from typing import Annotated, TypeVar
 import typer
 from msgspec import structs
 
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
-from awbflow_cli.options import AllowHttp, AsJson, CaFile, SiteName, Where, secret_option, who
-from awbflow_cli.site_edits import full_path, make_folders, secret_reference, with_given
+from awbflow_cli.options import AllowHttp, AsJson, CaFile, SiteName, Where, same_place, secret_option, who
+from awbflow_cli.site_edits import full_path, secret_reference, with_given
+from awbflow_cli.site_folders import prepare_folders
 
 app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
 
@@ -22,6 +23,7 @@ Feeds = Annotated[
         "--takes", case_sensitive=False, help="What it is sent. Give each wanted. Default: all it can take but cases."
     ),
 ]
+_MOST_NAMED = 20
 _NOT_A_REFERENCE = "{} takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
 
 
@@ -40,7 +42,37 @@ def folder(
         raise Refused(f"{path} is a file, not a folder.")
     place = path and str(path.absolute())
     _set(site, out, name, FolderTarget, "its PATH", feeds, FolderTarget(place) if place else None, path=place)
-    make_folders(path)
+    prepare_folders(out, site, path)
+
+
+@app.command()
+def accept(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As awbflow targets list shows it.")],
+    site: SiteName = DEFAULT_SITE,
+    out: Where = None,
+) -> None:
+    """Deliver to the folder that is now at a target's path, though it lacks the marker file.
+
+    Use it for a new or replaced folder. If a share is only unmounted, mount it instead.
+    """
+    from awbflow import target_folder
+    from awbflow.db import action_search, sites
+    from awbflow_cli import deployment
+
+    with deployment.connect(out) as (ports, _):
+        with ports.database.transaction() as db:
+            target = target_folder.accept(db, sites.get(db, site), name, who())
+            if out and not os.path.isdir(ports.home / target.path):  # noqa: PTH112 - unlike Path's, it never raises
+                raise Refused(f"There is no folder {target.path}. Mount or create it first.")
+            unseen = [file.removesuffix(".pdf") for file in action_search.uncollected_files(db, site, name).values()]
+        if out and (trouble := target_folder.TargetFolder(ports.database, ports.home, target).trouble()):
+            raise Unavailable(f"The folder cannot be marked: {trouble.cause}.")
+    marks = "" if out else ", once action-outbox has marked it"
+    print(f"Site {site} delivers to the folder that is now at {target.path}{marks}. What was waiting goes there.")
+    if unseen:
+        more = f" and {len(unseen) - _MOST_NAMED:,} earlier" if unseen[_MOST_NAMED:] else ""
+        print(f"Delivered earlier, and not seen to be taken for printing: {', '.join(unseen[-_MOST_NAMED:])}{more}.")
+        print(f"If one was lost with the old folder: awbflow batch reprint BATCH{same_place(site, out)}")
 
 
 @app.command()

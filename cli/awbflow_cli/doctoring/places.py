@@ -5,25 +5,27 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Thread
 
+from awbflow.db import folder_troubles
+from awbflow.db.folder_troubles import HOT_FOLDER
 from awbflow.disk import disk_outages
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.sites import FolderChannel, Site
 from awbflow.domain.targets import FolderTarget, NewerTarget, S3Target, WebhookTarget
+from awbflow.ports import Ports
 from awbflow.references import secret_at
+from awbflow.target_folder import TargetFolder
 from awbflow_cli.deployment import INBOX
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
+from awbflow_cli.timeouts import unless_hung
 from awbflow_cli.wiring import Service
 
 Users = tuple[Service, ...]
-_SHARE_SECONDS = 10
 _INGRESS, _OUTBOX = (Service.INGRESS,), (Service.ACTION_OUTBOX,)
 
 
-def examine(site: Site, home: Path, service: Service | None, *, is_embedded: bool) -> Iterator[Finding]:
+def examine(site: Site, ports: Ports, service: Service | None, *, is_embedded: bool) -> Iterator[Finding]:
     """In a cluster each is given only to the services that use it, so only there is its absence a failure."""
 
     def look(what: str, users: Users, finding: Callable[[], str], mend: str) -> Iterator[Finding]:
@@ -33,10 +35,22 @@ def examine(site: Site, home: Path, service: Service | None, *, is_embedded: boo
             level = Level.FAILED if is_needed else Level.WARNING
             yield from guarded("sites", _labelled(f"{site.name}, {what}", finding), mend + where, level)
 
-    for what, users, path in _folders_of(site):
-        if is_embedded and path == INBOX and not (home / path).exists():
-            continue  # serve makes it, and run needs none
-        yield from look(what, users, partial(_writable, home / path), "Create or mount it, and let this user write.")
+    home, mount = ports.home, "Create or mount it, and let this user write."
+    for name, target in site.targets.items():
+        if isinstance(target, FolderTarget):
+            mend = f"{mount} For a new folder, run awbflow targets accept {name} --site {site.name}."
+            yield from look(f"target {name}", _OUTBOX, partial(_marked_and_writable, ports, target), mend)
+    for path in (one.path for one in site.channels.values() if isinstance(one, FolderChannel)):
+        if not (is_embedded and path == INBOX) or (home / path).exists():  # serve makes it, and run needs none
+            yield from look("hot folder", _INGRESS, partial(_writable, home / path), mount)
+    if not (is_embedded or service):
+        with ports.database.reading() as db:
+            reported = folder_troubles.of(db, site.name)
+        for name, trouble in reported.items():
+            what = "hot folder, as ingress" if name == HOT_FOLDER else f"target {name}, as action-outbox"
+            yield Finding(
+                "sites", Level.FAILED, f"{site.name}, {what} sees it: {trouble.cause}.", "See awbflow status."
+            )
     for what, users, reference in secrets_of(site):
         mend = "Set the variable." if reference.startswith("env:") else "Mount the file, with the secret as one line."
         yield from look(what, users, partial(_present, reference, home), mend)
@@ -63,33 +77,17 @@ def secrets_of(site: Site) -> Iterator[tuple[str, Users, str]]:
         yield "SMTP password", (Service.CONSOLE,), smtp.password
 
 
-def _folders_of(site: Site) -> Iterator[tuple[str, Users, str]]:
-    for name, target in site.targets.items():
-        if isinstance(target, FolderTarget):
-            yield f"target {name}", _OUTBOX, target.path
-    for channel in site.channels.values():
-        if isinstance(channel, FolderChannel):
-            yield "hot folder", _INGRESS, channel.path
-
-
 def _labelled(label: str, finding: Callable[[], str]) -> Iterator[Finding]:
-    """On a thread that can be left behind, since nothing can end a call to a hung share."""
-    answers = SimpleQueue[str | Exception]()
-
-    def ask() -> None:
-        try:
-            answers.put(finding())
-        except Exception as error:  # noqa: BLE001
-            answers.put(error)
-
-    Thread(target=ask, daemon=True).start()
     try:
-        answer = answers.get(timeout=_SHARE_SECONDS)
-    except Empty:
-        answer = Unavailable(f"no answer in {_SHARE_SECONDS} seconds")
-    if isinstance(answer, Exception):
-        raise Unavailable(f"{label}: {answer}") if isinstance(answer, Unavailable) else answer
-    yield ok("sites", f"{label}: {answer}")
+        yield ok("sites", f"{label}: {unless_hung(finding)}")
+    except Unavailable as outage:
+        raise Unavailable(f"{label}: {outage}") from outage
+
+
+def _marked_and_writable(ports: Ports, target: FolderTarget) -> str:
+    if trouble := TargetFolder(ports.database, ports.home, target, may_mark=False).trouble():
+        raise Unavailable(trouble.cause)
+    return _writable(ports.home / target.path)
 
 
 def _writable(folder: Path) -> str:

@@ -20,6 +20,7 @@ class Backlog:
 
     waiting: int
     unknown: int
+    failing: int
     oldest: datetime
 
 
@@ -61,7 +62,8 @@ def hold_ups(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
 def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
     """By site and target."""
     unknown = func.count(case((actions.c.state == State.UNKNOWN, 1)))
-    query = select(actions.c.site, actions.c.target, func.count(), unknown, func.min(actions.c.created_at))
+    counts = func.count(), unknown, func.count(actions.c.cause).filter(actions.c.state != State.UNKNOWN)
+    query = select(actions.c.site, actions.c.target, *counts, func.min(actions.c.created_at))
     rows = db.execute(query.where(OPEN, _MATTERS).group_by(actions.c.site, actions.c.target))
     return {(row.site, row.target): Backlog(*row[2:]) for row in rows}
 
@@ -73,10 +75,11 @@ def uncollected(db: Connection) -> dict[tuple[str, str], datetime]:
     return {(site, target): time for site, target, time in db.execute(query.group_by(actions.c.site, actions.c.target))}
 
 
-def oldest_uncollected(db: Connection, site: str, target: str) -> Action | None:
+def uncollected_files(db: Connection, site: str, target: str) -> dict[str, str]:
+    """The file names of the batches that were at a target when last looked for, by action, oldest first."""
     since = actions.c.uncollected_since
-    query = select(*COLUMNS).filter_by(site=site, target=target).where(since.is_not(None)).order_by(since).limit(1)
-    return from_row(row) if (row := db.execute(query).first()) else None
+    query = select(actions.c.id, func.coalesce(actions.c.delivered_as, actions.c.name))
+    return dict(db.execute(query.filter_by(site=site, target=target).where(since.is_not(None)).order_by(since)).all())
 
 
 def any_untroubled(db: Connection) -> bool:

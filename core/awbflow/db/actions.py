@@ -140,8 +140,11 @@ def replace_object(db: Connection, subject_id: str, old: str | None, new: str) -
     db.execute(update(actions).filter_by(subject_id=subject_id, kind=Kind.PUT, object=old).values(object=new))
 
 
-def mark_collected(db: Connection, action_id: str) -> None:
-    db.execute(update(actions).filter_by(id=action_id).values(uncollected_since=None))
+def mark_gone(db: Connection, delivered: Action, *, is_collected: bool) -> None:
+    """Records that a batch has left its target. One that we were to take back ourselves is not counted as collected."""
+    is_taken_back = db.scalar(select(actions.c.id).filter_by(subject_id=delivered.subject_id, undoes=delivered.id))
+    missing_at = None if is_collected and not is_taken_back else now()
+    rows.change(db, actions, {"uncollected_since": None, "missing_at": missing_at}, id=delivered.id)
 
 
 def _record(db: Connection, action: Action, by: str, what: str) -> None:

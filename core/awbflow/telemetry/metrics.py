@@ -61,6 +61,9 @@ BATCH_WAIT = Gauge("awbflow_batch_wait_seconds", "How long the oldest page has w
 DELIVERIES = Counter("awbflow_deliveries", "Attempts at actions, by result.", ["site", "target", "result"])
 OLDEST_ACTION = Gauge("awbflow_oldest_action_seconds", "Age of the oldest undelivered action.", ["site", "target"])
 UNKNOWN_ACTIONS = Gauge("awbflow_unknown_actions", "Actions that may or may not have taken effect.", ["site", "target"])
+TARGET_UNREACHABLE = Gauge(
+    "awbflow_target_unreachable", "1 while a target's folder is missing, unmounted or hung.", ["site", "target"]
+)
 OLDEST_UNCOLLECTED = Gauge(
     "awbflow_oldest_uncollected_batch_seconds", "Age of the oldest batch still in PENDING_PRINT.", ["site", "target"]
 )

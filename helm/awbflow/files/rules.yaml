@@ -449,6 +449,14 @@ groups:
     annotations:
       summary: Pages of {{ $labels.site }} have waited {{ $value | humanizeDuration }} for a batch.
       runbook: docs/runbook.md#awbflowbatchoverdue
+  - alert: AwbflowTargetUnreachable
+    expr: max by (namespace, site, target) (awbflow_target_unreachable{job="awbflow"}) == 1
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: The folder of {{ $labels.target }} of {{ $labels.site }} is missing or not mounted, so its deliveries wait.
+      runbook: docs/runbook.md#awbflowtargetunreachable
   - alert: AwbflowActionsStuck
     expr: max by (namespace, site, target) (awbflow_oldest_action_seconds{job="awbflow"}) > 900
     for: 5m
@@ -472,7 +480,7 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: A batch has lain unprinted in {{ $labels.target }} of {{ $labels.site }} for {{ $value | humanizeDuration
+      summary: A batch has lain uncollected in {{ $labels.target }} of {{ $labels.site }} for {{ $value | humanizeDuration
         }}.
       runbook: docs/runbook.md#awbflowbatchuncollected
   - alert: AwbflowPaperlessFailing

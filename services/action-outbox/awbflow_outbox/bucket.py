@@ -21,7 +21,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.targets import S3Target
 from awbflow.objects.s3 import client_for, code_of
 from awbflow.references import secret_at
-from awbflow_outbox.trip import NotDone, Overtaken, Trip
+from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
 
 if TYPE_CHECKING:
     from mypy_boto3_s3.type_defs import CompletedPartTypeDef
@@ -68,14 +68,20 @@ class Bucket:
                 self._s3.head_bucket(Bucket=self._target.bucket)
                 return f"{delivered.what} had been taken away"
             if self._hash_of(delivered.what, there) != trip.sha256_of(delivered):
-                return f"{delivered.what} has been changed, and was left"
+                raise GivenUp(f"{delivered.what} has been changed, and was left")
             self._s3.delete_object(**self._at(delivered.what))
         return f"removed {delivered.what}"
 
-    def holds(self, delivered: Action) -> bool:
+    def look_for(self, delivered: Action) -> Presence:
         with self._faults():
             self._s3.head_bucket(Bucket=self._target.bucket)  # a missing bucket gives its objects' 404 too
-            return self._head(delivered.what) is not None
+            return Presence.THERE if self._head(delivered.what) else Presence.TAKEN
+
+    def names_in(self, folder: str) -> set[str]:
+        prefix = f"{self._target.prefix}{folder}/"
+        with self._faults():
+            pages = self._s3.get_paginator("list_objects_v2").paginate(Bucket=self._target.bucket, Prefix=prefix)
+            return {one["Key"].removeprefix(prefix) for page in pages for one in page.get("Contents", [])}
 
     def _put_as(self, trip: Trip, name: str, content: BinaryIO) -> str | None:
         """None if another file has the name."""

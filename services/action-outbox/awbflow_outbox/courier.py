@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,13 +12,13 @@ from typing import TYPE_CHECKING
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import action_search, actions, pauses, sites, target_outages
+from awbflow.db import action_search, actions, pauses, sites, tables, target_outages
 from awbflow.db.target_outages import Outage
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import FolderTarget, PaperlessTarget, S3Target, Target, WebhookTarget
+from awbflow.domain.targets import PENDING_PRINT, FolderTarget, PaperlessTarget, S3Target, Target, WebhookTarget
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -27,13 +28,15 @@ from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff, through_outages
 from awbflow_outbox import remaking
 from awbflow_outbox.folder import Folder
-from awbflow_outbox.trip import NotDone, Overtaken, Trip
+from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
 
 if TYPE_CHECKING:
     from awbflow_outbox.bucket import Bucket
 
 log = structlog.get_logger()
 _FIRST_WAIT, _LONGEST_REST, _LONGEST_WAIT = 0.5, 60, 300  # seconds
+_MOST_WITHOUT_LISTING, _AT_A_TIME = 10, 500  # batches
+_NAMES_A_QUESTION = 10  # asking for one file costs about as much as listing so many
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ class Courier:
                 receipt = self._carry(trip)
         except Overtaken:
             return True
+        except GivenUp as why:
+            self._record(partial(_finish, action, str(why), outage, result=Result.DROPPED))
+            metrics.DELIVERIES.labels(site, target, Result.DROPPED).inc()
+            log.warning("not_delivered", result=Result.DROPPED.value, kind=action.kind.value, **about)
+            return True
         except NotDone as setback:
             setback.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
             self._record(partial(_postpone, action, setback, outage))
@@ -70,15 +78,26 @@ class Courier:
         log.info("delivered", kind=action.kind.value, folder=action.folder, **about)
         return True
 
-    def look_for_collected(self, site: str, target: str) -> None:
-        """Up to the oldest batch that is still there, which is all that the metric needs."""
-        while not self.stop.is_set():
+    def look_for_collected(self, site: str, target: str) -> int:
+        """Records which of a target's batches have left it. Returns what that cost, in names read."""
+        with self.ports.database.reading() as db:
+            owner, files = sites.get(db, site), action_search.uncollected_files(db, site, target)
+        listed: set[str] = set()
+        if len(files) > _MOST_WITHOUT_LISTING:
+            with suppress(NotDone):
+                listed = self._open(owner.targets.get(target), site, target).names_in(PENDING_PRINT)
+        # A listing may be stale, so each batch that it lacks is asked for by name.
+        unlisted, unreachable = [action_id for action_id, name in files.items() if name not in listed], set()
+        for start in range(0, len(unlisted), _AT_A_TIME):
             with self.ports.database.reading() as db:
-                owner, batch = sites.get(db, site), action_search.oldest_uncollected(db, site, target)
-            if batch is None or (target in owner.targets and self._store(owner, batch).holds(batch)):
-                return
-            with self.ports.database.transaction() as db:
-                actions.mark_collected(db, batch.id)
+                batches = actions.where(db, tables.actions.c.id.in_(unlisted[start : start + _AT_A_TIME]))
+            for batch in batches:
+                if not (self.stop.is_set() or batch.staged_in in unreachable):
+                    try:
+                        self._look_for(owner, batch)
+                    except NotDone:  # it stays uncollected
+                        unreachable.add(batch.staged_in)
+        return len(files) + len(listed) + _NAMES_A_QUESTION * len(unlisted)
 
     def report_hung(self) -> None:
         """Nothing can end a call to a hung share, so its target is marked as down for it. It may still finish."""
@@ -120,43 +139,54 @@ class Courier:
             raise NotDone("its file is missing from the object store") from None
         except Unavailable as outage:
             raise NotDone(str(outage).rstrip("."), is_outage=True) from outage
-        except (NotDone, Overtaken):
+        except (NotDone, Overtaken, GivenUp):
             raise
         except Exception as error:  # unrecorded, it would look for ever like an attempt that is under way
             raise NotDone(f"target {action.target}: {describe(error)}") from error
         finally:
             self.in_hand.pop(action, None)
 
+    def _look_for(self, site: Site, batch: Action) -> None:
+        presence = self._store(site, batch).look_for(batch) if batch.target in site.targets else Presence.UNTRACEABLE
+        if presence is not Presence.THERE:
+            with self.ports.database.transaction() as db:
+                actions.mark_gone(db, batch, is_collected=presence is Presence.TAKEN)
+
     def _remove(self, trip: Trip) -> str:
         with self.ports.database.reading() as db:
             put = actions.get(db, trip.action.undoes or "")
-        return self._store(trip.site, put).remove(trip, put) if put.state is State.DONE else "it was never delivered"
+        if put.state is not State.DONE:
+            raise GivenUp("it was never delivered")
+        return self._store(trip.site, put).remove(trip, put)
 
     def _post(self, trip: Trip) -> str:
         from awbflow_outbox.webhook import Webhook
 
         if not isinstance(target := _target_of(trip.site, trip.action), WebhookTarget):
-            raise _no_such_target(trip.action)
+            raise _no_such_target(trip.site.name, trip.action.target)
         return Webhook(target, self.ports.home, self._timeout).post(trip)
 
     def _update(self, trip: Trip) -> str:
         from awbflow_outbox.paperless.updating import update
 
         if not isinstance(target := _target_of(trip.site, trip.action), PaperlessTarget):
-            raise _no_such_target(trip.action)
+            raise _no_such_target(trip.site.name, trip.action.target)
         assert trip.action.due_at
         until = time.monotonic() + (trip.action.due_at - now()).total_seconds()
         return update(trip, target, self.settings.paperless_timeout_seconds, until)
 
     def _store(self, site: Site, action: Action) -> "Folder | Bucket":
-        match _target_of(site, action):
+        return self._open(_target_of(site, action), site.name, action.target)
+
+    def _open(self, target: Target | None, site: str, name: str) -> "Folder | Bucket":
+        match target:
             case FolderTarget() as folder:
-                return Folder(folder, self.ports.home)
+                return Folder(folder, self.ports)
             case S3Target() as bucket:
                 from awbflow_outbox.bucket import Bucket  # boto3 is slow to import
 
                 return Bucket(bucket, self.ports.home, self._timeout)
-        raise _no_such_target(action)
+        raise _no_such_target(site, name)
 
     def _record(self, change: Callable[[Connection], None]) -> None:
         """However long the database is away: an outcome that is not recorded becomes unknown."""
@@ -175,12 +205,12 @@ def _target_of(site: Site, action: Action) -> Target | None:
     return then if has_moved else current
 
 
-def _no_such_target(action: Action) -> NotDone:
-    return NotDone(f"site {action.site} no longer has a target {action.target} that takes this")
+def _no_such_target(site: str, name: str) -> NotDone:
+    return NotDone(f"site {site} no longer has a target {name} that takes this")
 
 
-def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection) -> None:
-    actions.finish(db, action, receipt)
+def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection, result: Result = Result.DONE) -> None:
+    actions.finish(db, action, receipt, result)
     if outage:
         target_outages.end(db, site=action.site, target=action.target)
 

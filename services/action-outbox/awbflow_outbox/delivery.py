@@ -5,28 +5,27 @@ from datetime import datetime
 from functools import partial
 from threading import Event
 
-from awbflow.db import action_search, actions, sites, target_outages
-from awbflow.domain.actions import Action, Result
-from awbflow.domain.ids import now, seconds_since
+from awbflow.db import actions, target_outages
+from awbflow.domain.actions import Action
+from awbflow.domain.ids import now
 from awbflow.messages.events import Batched
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.telemetry import metrics
 from awbflow.worker.errands import Errands
 from awbflow.worker.patience import Stopping
 from awbflow.worker.stage import Stage
 from awbflow_outbox.courier import Courier
 from awbflow_outbox.planning import plan
-from awbflow_outbox.trip import NotDone
+from awbflow_outbox.survey import Survey
 
 _COURIERS_A_TARGET = 4
 
 
 def stages(settings: Settings) -> tuple[Stage, Stage]:
-    dispatcher = Dispatcher(settings)
+    dispatcher, survey = Dispatcher(settings), Survey(settings)
     return (
         Stage("deliver", (Batched,), plan, tick=dispatcher.dispatch, tick_seconds=0.2, close=dispatcher.close),
-        Stage("targets", tick=Dispatcher(settings).survey, tick_seconds=5),
+        Stage("targets", tick=survey.take, tick_seconds=5, close=survey.close),
     )
 
 
@@ -49,23 +48,6 @@ class Dispatcher:
                     self._errands.start(free, partial(self._go_round, self._courier(ports), site, target))
         return False
 
-    def survey(self, ports: Ports) -> bool:
-        with ports.database.reading() as db:
-            every, backlogs, uncollected = sites.every(db), action_search.backlogs(db), action_search.uncollected(db)
-        for place in uncollected:
-            if not self._errands.is_running(place):
-                self._errands.start(place, partial(_look, self._courier(ports), *place))
-        for gauge in metrics.OLDEST_ACTION, metrics.UNKNOWN_ACTIONS, metrics.OLDEST_UNCOLLECTED:
-            gauge.clear()
-        for place in {(site.name, target) for site in every for target in site.targets} | backlogs.keys():
-            backlog = backlogs.get(place)
-            metrics.OLDEST_ACTION.labels(*place).set(seconds_since(backlog.oldest if backlog else None))
-            metrics.UNKNOWN_ACTIONS.labels(*place).set(backlog.unknown if backlog else 0)
-            metrics.OLDEST_UNCOLLECTED.labels(*place).set(seconds_since(uncollected.get(place)))
-            for result in Result:  # from zero, or the first failure would show as no increase
-                metrics.DELIVERIES.labels(*place, result)
-        return False
-
     def close(self) -> None:
         """A message that is on its way gets time for its answer, or it would be left unknown."""
         self._stop.set()
@@ -78,8 +60,3 @@ class Dispatcher:
         with suppress(Stopping):
             while not self._stop.is_set() and courier.carry_next(site, target):
                 pass
-
-
-def _look(courier: Courier, site: str, target: str) -> None:
-    with suppress(NotDone):  # a batch that cannot be looked for counts as uncollected
-        courier.look_for_collected(site, target)

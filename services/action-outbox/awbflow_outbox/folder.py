@@ -1,34 +1,38 @@
 """Delivery to a folder: write a hidden file, commit `staged`, then rename it without replacing.
 
 After a crash, a staged file that is missing has been delivered, even if the printer has since taken it away.
+A share can be unmounted at any moment, so the folder's marker is looked for both before and after each step.
 """
 
 import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 from awbflow.db import actions
 from awbflow.disk import sha256_of, sync_folder, write_durably
-from awbflow.domain.actions import Action
-from awbflow.domain.targets import PENDING_PRINT, FolderTarget
+from awbflow.domain.actions import Action, Result
+from awbflow.domain.targets import FolderTarget
+from awbflow.ports import Ports
+from awbflow.target_folder import TargetFolder, WrongFolder, exists
 from awbflow_outbox.rename import rename_without_replacing
-from awbflow_outbox.trip import NotDone, Overtaken, Trip
+from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
 
 
 class Folder:
-    def __init__(self, target: FolderTarget, home: Path) -> None:
+    def __init__(self, target: FolderTarget, ports: Ports) -> None:
         self._target = target
-        self._root = home / target.path
+        self._root = ports.home / target.path
+        self._marked = TargetFolder(ports.database, ports.home, target)
 
     def put(self, trip: Trip) -> str:
         action, folder = trip.action, self._root / trip.action.folder
-        with self._faults(folder):
-            staged = folder / action.staged_as if action.staged_as else _stage(trip, folder)
-            if action.staged_as and not _exists(staged):
-                folder.stat()  # an unmounted share says nothing of what was delivered
-                return f"{action.what} was delivered by an earlier attempt"
+        with self._mounted(action.folder) as replaced_at:
+            staged = folder / action.staged_as if action.staged_as else self._stage(trip, folder)
+            if action.staged_as and not exists(staged):
+                return self._settle(trip, replaced_at)
             try:
                 return self._publish(trip, staged)
             except Overtaken:
@@ -39,9 +43,9 @@ class Folder:
 
     def refresh(self, trip: Trip) -> str:
         path = self._root / trip.action.what
-        with self._faults(path):
+        with self._mounted(trip.action.folder, path):
             (self._root / trip.action.folder).mkdir(exist_ok=True)
-            staged = _stage(trip, path.parent)
+            staged = self._stage(trip, path.parent)
             try:
                 staged.replace(path)
             finally:
@@ -51,28 +55,59 @@ class Folder:
     def remove(self, trip: Trip, delivered: Action) -> str:
         """Unless someone has changed the file, or put another in its place."""
         path = self._root / delivered.what
-        with self._faults(path.parent):
-            if not self.holds(delivered):
+        with self._mounted(delivered.folder) as replaced_at:
+            if not exists(path):
+                if _was_before(delivered, replaced_at):
+                    raise GivenUp(f"{delivered.what} went to a folder that has been replaced, and may still be there")
                 return f"{delivered.what} had been taken away"
             if _hash_at(path) != trip.sha256_of(delivered):
-                return f"{delivered.what} has been changed, and was left"
+                raise GivenUp(f"{delivered.what} has been changed, and was left")
             path.unlink(missing_ok=True)
         return f"removed {delivered.what}"
 
-    def holds(self, delivered: Action) -> bool:
-        path = self._root / delivered.what
-        with self._faults(path.parent):
-            if not path.parent.is_dir() and not any(self._root.iterdir()):
-                raise NotDone(f"{self._root}: it is empty, as an unmounted share is")
-            return _exists(path)
+    def look_for(self, delivered: Action) -> Presence:
+        with self._mounted(delivered.folder) as replaced_at:
+            if exists(self._root / delivered.what):
+                return Presence.THERE
+            return Presence.UNTRACEABLE if _was_before(delivered, replaced_at) else Presence.TAKEN
+
+    def names_in(self, folder: str) -> set[str]:
+        with self._mounted(folder):
+            return {path.name for path in (self._root / folder).iterdir()}
+
+    def _stage(self, trip: Trip, folder: Path) -> Path:
+        action = trip.action
+        folder.mkdir(exist_ok=True)  # never the target itself: if that is missing, a share is not mounted
+        *abandoned, staged = (
+            folder / f".awbflow-{action.id}-{n}.part" for n in range(max(1, action.attempts - 20), action.attempts + 1)
+        )
+        for path in abandoned:
+            path.unlink(missing_ok=True)
+        with trip.content() as content:
+            write_durably(staged, content)
+        sync_folder(folder)
+        try:
+            self._marked.verify([action.folder])
+        except WrongFolder:
+            staged.unlink(missing_ok=True)  # it may lie under the mount point
+            raise
+        return staged
+
+    def _settle(self, trip: Trip, replaced_at: datetime | None) -> str:
+        """A staged file that is gone was renamed, unless the folder that it lay in has gone too."""
+        action, path = trip.action, self._root / trip.action.what
+        is_other_folder = _was_before(action, replaced_at) or not exists(path.parent)
+        if is_other_folder and _hash_at(path) != trip.sha256_of(action):
+            cause = f"{path.parent} was replaced while this file was on its way, so it may not have arrived"
+            raise NotDone(cause, Result.UNKNOWN, delay=None)
+        return f"{action.what} was delivered by an earlier attempt"
 
     def _publish(self, trip: Trip, staged: Path) -> str:
-        # A batch's files are never taken back, and are large.
-        names, sha256 = trip.names(), None if trip.action.folder == PENDING_PRINT else _hash_at(staged)
+        names, sha256 = trip.names(), _hash_at(staged)
         while True:
             path = staged.with_name(next(names))
-            is_taken, size = _exists(path), staged.stat().st_size  # in this order: an earlier attempt may yet rename it
-            if is_taken and not (trip.may_exist_already and _hash_at(path) == (sha256 or trip.sha256_of(trip.action))):
+            is_taken, size = exists(path), staged.stat().st_size  # in this order: an earlier attempt may yet rename it
+            if is_taken and not (trip.may_exist_already and _hash_at(path) == sha256):
                 continue
             trip.mark_staged(self._target, staged.name, path.name, sha256)
             if is_taken:
@@ -84,37 +119,29 @@ class Folder:
                 return f"wrote {trip.action.folder}/{path.name}, {size} bytes"
 
     @contextmanager
-    def _faults(self, place: Path) -> Iterator[None]:
-        """The cause is logged, so `place` is never a path with a sender's name in it."""
+    def _mounted(self, folder: str, place: Path | None = None) -> Iterator[datetime | None]:
+        """Lets the block's outcome stand only if the target's folder was there before and after it.
+
+        Gives when the folder was last replaced. The cause is logged, so `place` never has a sender's name in it.
+        """
+        is_verified = False
         try:
-            yield
+            replaced_at, is_verified = self._marked.verify([folder]), True
+            try:
+                yield replaced_at
+            finally:
+                self._marked.verify([folder])
+        except WrongFolder as wrong:
+            raise NotDone(str(wrong), is_outage=True) from wrong
         except OSError as error:
-            is_gone = not os.path.isdir(self._root)  # noqa: PTH112 - unlike Path's, it never raises
+            is_gone = not (is_verified and os.path.isdir(self._root))  # noqa: PTH112 - unlike Path's, it never raises
             is_outage = is_gone or error.errno in (errno.ENOSPC, errno.EROFS)
-            raise NotDone(f"{self._root if is_gone else place}: {error.strerror}", is_outage=is_outage) from error
+            where = self._root if is_gone else place or self._root / folder
+            raise NotDone(f"{where}: {error.strerror}", is_outage=is_outage) from error
 
 
-def _stage(trip: Trip, folder: Path) -> Path:
-    action = trip.action
-    folder.mkdir(exist_ok=True)  # never the target itself: if that is missing, a share is not mounted
-    *abandoned, staged = (
-        folder / f".awbflow-{action.id}-{n}.part" for n in range(max(1, action.attempts - 20), action.attempts + 1)
-    )
-    for path in abandoned:
-        path.unlink(missing_ok=True)
-    with trip.content() as content:
-        write_durably(staged, content)
-    sync_folder(folder)
-    return staged
-
-
-def _exists(path: Path) -> bool:
-    """Unlike Path's, it never takes a failing share for a missing file."""
-    try:
-        path.lstat()
-    except FileNotFoundError:
-        return False
-    return True
+def _was_before(action: Action, replaced_at: datetime | None) -> bool:
+    return bool(replaced_at and action.staged_at and action.staged_at < replaced_at)
 
 
 def _hash_at(path: Path) -> str | None:

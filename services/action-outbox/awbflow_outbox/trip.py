@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from enum import Enum, auto
 from io import BytesIO
 from pathlib import PurePath
 from typing import BinaryIO
@@ -31,8 +32,21 @@ class NotDone(Exception):
     """The target's own words, which are kept but never logged."""
 
 
+class GivenUp(Exception):
+    """No attempt could do it, as when a file to be removed has been changed. The message becomes the receipt."""
+
+
 class Overtaken(Exception):
     """The lease ran out, and a later attempt or a person has the action."""
+
+
+class Presence(Enum):
+    """Of a delivered file."""
+
+    THERE = auto()
+    TAKEN = auto()
+    UNTRACEABLE = auto()
+    """The place that it was delivered to has been replaced or given up."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,14 @@
 """Every table, as the newest migration leaves it."""
 
 from awbflow.db.tables.access import accounts, grants, invitations, sign_ins
-from awbflow.db.tables.acting import action_attempts, action_lines, actions, target_outages
+from awbflow.db.tables.acting import (
+    action_attempts,
+    action_lines,
+    actions,
+    folder_marks,
+    folder_troubles,
+    target_outages,
+)
 from awbflow.db.tables.archive import archive_answers, archive_copies, archive_questions
 from awbflow.db.tables.auditing import audit, audit_reasons
 from awbflow.db.tables.channels import allowances, idempotency_keys, mail_messages, mailboxes, upload_pieces, uploads
@@ -16,7 +23,7 @@ from awbflow.db.tables.deciding import (
     submissions,
 )
 from awbflow.db.tables.extras import extras, paperless_links, paperless_notices, taggings, transcripts
-from awbflow.db.tables.keeping import chores, erasures, holds, tombstones
+from awbflow.db.tables.keeping import checkpoints, chores, erasures, holds, tombstones
 from awbflow.db.tables.notifying import last_digests, unsent_digests
 from awbflow.db.tables.printing import (
     amendments,
@@ -69,6 +76,7 @@ __all__ = [
     "calibrators",
     "case_notes",
     "cases",
+    "checkpoints",
     "chores",
     "dead_letters",
     "decisions",
@@ -77,6 +85,8 @@ __all__ = [
     "erasures",
     "extras",
     "filings",
+    "folder_marks",
+    "folder_troubles",
     "grants",
     "handled",
     "holds",

@@ -1,6 +1,6 @@
 """Effects on the outside world."""
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 
 from awbflow.db.tables.columns import Instant, Json, Serial, key, metadata, required, where
 
@@ -31,6 +31,7 @@ actions = Table(
     Column("due_at", Instant),
     Column("done_at", Instant),
     Column("uncollected_since", Instant),  # for a batch that was still at its target when last looked for
+    Column("missing_at", Instant),  # for one that left it otherwise than to a printer, or may have
     UniqueConstraint("id"),
     Index("actions_open", "site", "target", "due_at", "number", **where("done_at IS NULL")),
     Index("actions_open_in_order", "site", "number", **where("done_at IS NULL")),
@@ -70,4 +71,24 @@ target_outages = Table(
     key("target"),
     required("failures", Integer),
     required("rests_until", Instant),
+)
+
+folder_marks = Table(
+    "folder_marks",
+    metadata,
+    key("path"),
+    Column("mark", Text),
+    Column("next_mark", Text),
+    Column("accepted_at", Instant),
+    Column("replaced_at", Instant),
+)
+
+folder_troubles = Table(
+    "folder_troubles",
+    metadata,
+    key("site"),
+    key("target"),  # empty for the site's hot folder
+    required("cause"),
+    required("can_accept", Boolean),
+    required("seen_at", Instant),
 )

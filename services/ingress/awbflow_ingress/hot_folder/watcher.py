@@ -14,6 +14,7 @@ import structlog
 
 from awbflow.db import pauses, sites
 from awbflow.db.database import Database
+from awbflow.db.folder_troubles import HOT_FOLDER, Reporter, Trouble
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
 from awbflow.intake import Intake, SiteDisabled
@@ -31,6 +32,7 @@ _SHORTEST_REST, _LONGEST_REST, _REST_AFTER_TROUBLE = 0.5, 30, 2
 _REST_PER_CPU_SECOND = 20  # a vast tree of folders takes no more than a twentieth of a core
 _HUNG_AFTER = 120
 _SECONDS_TO_RESOLVE = 2
+_CONTESTED = "another site has the same folder"
 
 
 def stage(settings: Settings, patience: Patience | None = None) -> Stage:
@@ -51,8 +53,8 @@ class _Watch:
         self._visited_at = time.monotonic()
 
     @property
-    def is_unreachable(self) -> bool:
-        return bool(self._trouble) or time.monotonic() - self._visited_at > _HUNG_AFTER
+    def trouble(self) -> str | None:
+        return self._trouble or ("it does not answer" if time.monotonic() - self._visited_at > _HUNG_AFTER else None)
 
     def run(self, errands: Errands) -> None:
         while not self.stop.wait(self._visit(errands)):
@@ -95,6 +97,7 @@ class Watcher:
         self._real: dict[Path, Path] = {}
         """Each folder without its links, since one folder can be spelt in many ways."""
         self._contested: set[str] = set()
+        self._reporter = Reporter()
 
     def follow_sites(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
@@ -117,7 +120,7 @@ class Watcher:
         for site in contested ^ self._contested:
             metrics.INBOX_MISSING.labels(site).set(site in contested)
             if site in contested:
-                log.error("inbox_unreachable", site=site, cause="another site has the same folder")
+                log.error("inbox_unreachable", site=site, cause=_CONTESTED)
         self._contested = contested
 
         for (site, path), channel in channels.items():
@@ -127,12 +130,15 @@ class Watcher:
             }
             if watch := self._watches.get((site, path)):
                 watch.channel, watch.other_inboxes = channel, inside
-                metrics.INBOX_MISSING.labels(site).set(watch.is_unreachable)
+                metrics.INBOX_MISSING.labels(site).set(bool(watch.trouble))
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
             elif site in wanted:
                 inbox = Inbox(site, path, Intake(ports, self._limits), self._looker, self._patience)
                 self._watches[site, path] = watch = _Watch(ports.database, inbox, channel, inside)
                 self._errands.start(watch, partial(watch.run, self._errands))
+        causes = {site: watch.trouble for (site, _), watch in self._watches.items()}
+        for site, cause in (causes | dict.fromkeys(contested, _CONTESTED)).items():  # for awbflow status
+            self._reporter.report(ports.database, site, HOT_FOLDER, Trouble(cause) if cause else None)
         return False
 
     def close(self) -> None:

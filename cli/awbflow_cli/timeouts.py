@@ -1,0 +1,28 @@
+"""Calls that may hang on a share."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Thread
+from typing import TypeVar
+
+from awbflow.domain.errors import Unavailable
+
+T = TypeVar("T")
+_SHARE_SECONDS = 10
+
+
+def unless_hung(question: Callable[[], T]) -> T:
+    """Raises Unavailable if there is no answer in time. Nothing can end such a call, so its thread is left behind."""
+    answer = Future[T]()
+
+    def ask() -> None:
+        try:
+            answer.set_result(question())
+        except Exception as error:  # noqa: BLE001
+            answer.set_exception(error)
+
+    Thread(target=ask, daemon=True).start()
+    try:
+        return answer.result(_SHARE_SECONDS)
+    except TimeoutError:
+        raise Unavailable(f"no answer in {_SHARE_SECONDS} seconds") from None

@@ -1,0 +1,55 @@
+"""Which batches have been taken from PENDING_PRINT."""
+
+from threading import Event
+
+import pytest
+from sqlalchemy import insert
+
+from awbflow.db import action_search, tables
+from awbflow.domain.ids import now
+from awbflow.domain.targets import FolderTarget
+from awbflow.settings import Settings
+from awbflow_outbox.courier import Courier
+from awbflow_outbox.folder import Folder
+from tests.actions.shares import survey
+from tests.actions.support import deliver, order
+
+
+def uncollected(ports, target="folder"):
+    with ports.database.reading() as db:
+        return list(action_search.uncollected_files(db, "yyz", target).values())
+
+
+def look(ports, target="folder"):
+    return Courier(ports, Settings(), Event()).look_for_collected("yyz", target)
+
+
+@pytest.mark.parametrize("count", [3, 12])
+def test_a_batch_that_is_left_lying_hides_no_later_one(ports, tmp_path, count):
+    for number in range(count):
+        order(ports, bytes([number]), f"{number}.pdf", folder="PENDING_PRINT")
+    deliver(ports)
+    for number in range(1, count - 1):
+        (tmp_path / "out" / "yyz" / "PENDING_PRINT" / f"{number}.pdf").unlink()
+    look(ports)
+    assert uncollected(ports) == ["0.pdf", f"{count - 1}.pdf"]
+
+
+def test_thousands_that_lie_there_cost_one_listing_and_are_looked_for_less_often(embedded, tmp_path, monkeypatch):
+    (tray := tmp_path / "out" / "yyz" / "PENDING_PRINT").mkdir()
+    same = {"site": "yyz", "target": "folder", "kind": "put", "folder": tray.name, "state": "done", "attempts": 1}
+    same |= dict.fromkeys(("created_at", "done_at", "uncollected_since"), now())
+    same |= {"staged_in": FolderTarget(str(tray.parent))}
+    with embedded.database.transaction() as db:
+        db.execute(insert(tables.actions), [same | {"id": n, "subject_id": n, "name": f"{n}.pdf"} for n in range(3000)])
+    for number in set(range(3000)) - {1500}:
+        (tray / f"{number}.pdf").touch()
+    asked, real = [], Folder.look_for
+    monkeypatch.setattr(Folder, "look_for", lambda self, one: asked.append(one.name) or real(self, one))
+    monkeypatch.setattr("awbflow_outbox.survey._NAMES_A_SECOND", 10)
+
+    watcher = survey(embedded)
+    assert (asked, len(uncollected(embedded))) == (["1500.pdf"], 2999)
+    (tray / "7.pdf").unlink()
+    survey(embedded, watcher)
+    assert asked == ["1500.pdf"]
