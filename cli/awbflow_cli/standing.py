@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -11,9 +11,13 @@ from sqlalchemy import Connection, func, select
 from awbflow import lag
 from awbflow.db import (
     action_search,
+    batch_parts,
     deferred_reads,
     extras,
+    list_watches,
+    lists,
     migrations,
+    outbox,
     overloads,
     paperless_notices,
     pauses,
@@ -21,14 +25,18 @@ from awbflow.db import (
     sites,
     tables,
 )
+from awbflow.db.folder_troubles import HOT_FOLDER, Trouble
 from awbflow.db.pauses import Pause
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.flow import INLETS, PAUSABLE, Extra, Wait
-from awbflow.domain.ids import now, seconds_since
+from awbflow.domain.ids import new_id, now, seconds_since
 from awbflow.domain.overload import Shedding
+from awbflow.domain.sites import Site
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
+from awbflow_cli import standing_storage, standing_waits
+from awbflow_cli.standing_waits import Waits
 
 T = TypeVar("T")
 
@@ -67,6 +75,15 @@ class SiteStanding:
     extras: dict[str, int]
     """Documents that wait to be transcribed or tagged, by stage."""
     tagging_outage: str | None
+    failing_deliveries: int
+    oldest_seconds: Waits
+    batching_paused: bool
+    has_list: bool
+    list_trouble: str | None
+    failing_mailboxes: list[str]
+    failing_notifications: int
+    unreachable_targets: dict[str, Trouble]
+    hot_folder_trouble: str | None
 
 
 @dataclass(frozen=True)
@@ -77,6 +94,9 @@ class Standing:
     stages: list[StageStanding]
     sites: list[SiteStanding] | None
     replays_running: int | None
+    awaits_a_run: bool
+    """The embedded folder has unfinished work, and no process."""
+    lack_of_room: str | None
 
 
 @dataclass(frozen=True)
@@ -99,9 +119,11 @@ def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
             return None
 
     with ThreadPoolExecutor() as pool:  # each that is down takes seconds to say so
-        pool.submit(ask, "objects", ports.objects.check)
+        pool.submit(ask, "objects", lambda: standing_storage.check_store(ports.objects))
         from_bus = pool.submit(ask, "bus", lambda: _on_bus(ports))
-        stored = ask("database", lambda: _stored(ports, settings))
+        stored = ask("database", lambda: _stored(ports, settings, is_embedded=is_embedded))
+        if stored:
+            ask("database", lambda: _check_writing(ports))
     on_bus, members = from_bus.result() or ([], {})
 
     known = on_bus + (stored.waits if stored else [])
@@ -120,8 +142,33 @@ def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
         for name in dict.fromkeys([*PAUSABLE, lag.RELAY, *paused, *letters])
     ]
     running = is_running(ports) if is_embedded else None
-    own = (stored.sites, stored.replays) if stored else (None, None)
-    return Standing(dict(sorted(outages.items())), running, stages, *own)
+    own, replaying = (stored.sites, stored.replays) if stored else (None, None)
+    is_idle = running is False and stored and ask("database", lambda: has_unfinished_work(ports, to_serve=True))
+    room = standing_storage.lack_of_room(ports.home, settings.limits) if is_embedded else None
+    return Standing(dict(sorted(outages.items())), running, stages, own, replaying, bool(is_idle), room)
+
+
+def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
+    """Whether a run on the embedded folder would find work, wherever a killed one left it.
+
+    With `to_serve`, pages that wait for a batch to fill and files in hot folders count too.
+    """
+    if any(wait.events for wait in lag.on_bus(ports)):
+        return True
+    with ports.database.reading() as db:
+        every, queues = sites.every(db), batch_parts.queues(db)
+        if not outbox.is_empty(db) or action_search.backlogs(db) or deferred_reads.counts(db) or _erasures(db):
+            return True
+        if extras.is_any_ready(db) or any(to_serve or queue.is_flushed for queue in queues):
+            return True
+    return to_serve and any(standing_storage.has_files_to_take(ports.home, site) for site in every)
+
+
+def _check_writing(ports: Ports) -> None:
+    """A database that is full or read-only still answers reads."""
+    with ports.database.transaction() as db:
+        pauses.pause(db, stage := f"status {new_id()}", "status")
+        pauses.resume(db, stage)
 
 
 def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
@@ -129,16 +176,27 @@ def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
     return lag.on_bus(ports), ports.bus.members(LIVE, list(INLETS))
 
 
-def _stored(ports: Ports, settings: Settings) -> _Stored:
+def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
     migrations.check(ports.database)
     waits, letters = lag.in_outbox(ports), tables.dead_letters
     still_open = select(letters.c.stage, func.count()).filter_by(redriven_at=None).group_by(letters.c.stage)
     with ports.database.reading() as db:
         counts = dict(db.execute(still_open).all())
-        return _Stored(waits, pauses.every(db), counts, _sites(db, waits, settings), replays.count_running(db))
+        every, paused, running = sites.every(db), pauses.every(db), replays.count_running(db)
+        found = _sites(db, every, waits, settings)
+    with_folders = [_with_folders(ports, *pair, is_embedded=is_embedded) for pair in zip(every, found, strict=True)]
+    return _Stored(waits, paused, counts, with_folders, running)
 
 
-def _sites(db: Connection, waits: list[Wait], settings: Settings) -> list[SiteStanding]:
+def _with_folders(ports: Ports, site: Site, found: SiteStanding, *, is_embedded: bool) -> SiteStanding:
+    if not (site.enabled or found.deliveries):
+        return found
+    troubles = standing_storage.troubles_of(ports, site, is_embedded=is_embedded)
+    inbox = troubles.pop(HOT_FOLDER, None)
+    return replace(found, unreachable_targets=troubles, hot_folder_trouble=inbox.cause if inbox else None)
+
+
+def _sites(db: Connection, every: list[Site], waits: list[Wait], settings: Settings) -> list[SiteStanding]:
     shedding, deferred, backlogs = overloads.every(db), deferred_reads.counts(db), action_search.backlogs(db)
     case, found = tables.cases.c, []
     in_queue = select(case.site, func.count(), func.min(case.opened_at))
@@ -148,7 +206,11 @@ def _sites(db: Connection, waits: list[Wait], settings: Settings) -> list[SiteSt
     waiting_cases = dict(db.execute(not_yet).all())
     failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
     erasing, waiting, threshold = _erasures(db), extras.backlogs(db), settings.paperless_threshold
-    for site in sites.every(db):
+    watches, mailbox, digest = list_watches.every(db), tables.mailboxes.c, tables.unsent_digests.c
+    mailboxes = db.execute(select(mailbox.site, mailbox.name).where(mailbox.trouble.is_not(None))).all()
+    unsent = dict(db.execute(select(digest.site, func.count(digest.trouble)).group_by(digest.site)).all())
+    for site in every:
+        watch = watches.get(site.name)
         own = {target: backlog for (name, target), backlog in backlogs.items() if name == site.name}
         its_extras = {stage: backlog for (name, stage), backlog in waiting.items() if name == site.name}
         found.append(
@@ -168,6 +230,17 @@ def _sites(db: Connection, waits: list[Wait], settings: Settings) -> list[SiteSt
                 paperless_notices.overdue(db, site.name, threshold) if site.paperless else {},
                 {stage: backlog.waiting for stage, backlog in its_extras.items()},
                 its_extras[Extra.TAG].outage if Extra.TAG in its_extras else None,
+                failing_deliveries=sum(backlog.failing for backlog in own.values()),
+                oldest_seconds=standing_waits.of(db, site.name, settings),
+                batching_paused=site.printing.is_paused,
+                has_list=lists.current_version(db, site.name) > 0,
+                list_trouble=watch.unreachable or watch.trouble if watch else None,
+                failing_mailboxes=sorted(
+                    name for owner, name in mailboxes if owner == site.name and site.enabled and name in site.channels
+                ),
+                failing_notifications=unsent.get(site.name, 0),
+                unreachable_targets={},
+                hot_folder_trouble=None,
             )
         )
     return found

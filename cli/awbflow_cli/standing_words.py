@@ -6,11 +6,11 @@ from awbflow.domain.flow import Extra
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.lag import RELAY
 from awbflow_cli.standing import SiteStanding, StageStanding, Standing
+from awbflow_cli.standing_waits import LATE_SECONDS
 from awbflow_cli.tables import print_table
 
 _LATE_SECONDS = 300
 _RELAY_LATE_SECONDS = 30
-_DELIVERY_LATE_SECONDS = 900
 _ERASURE_LATE_SECONDS = 3600
 _SHEDS = {
     "tagging": "tagging, transcripts and backfills wait",
@@ -20,17 +20,25 @@ _SHEDS = {
 }
 
 
-def problems(found: Standing) -> Iterator[str]:
+def problems(found: Standing, place: str = "") -> Iterator[str]:
+    """`place` is what a suggested command needs to reach the embedded folder."""
     for outage in found.outages.values():
         yield f"{outage.rstrip('.')}. See awbflow doctor."
-    if found.running is False and any(stage.waiting for stage in found.stages):
+    if found.lack_of_room:
+        yield f"{found.lack_of_room} Make room, or see awbflow batch clear{place}."
+    if found.awaits_a_run:
         yield "Work is waiting, but no awbflow run or serve is working on this folder."
     for stage in found.stages:
         yield from _of_stage(stage)
         if stage.workers == 0 and not stage.waiting and _extras(found, stage.name):
             yield f"{stage.name} has work waiting, and no worker."
     for site in found.sites or ():
-        yield from _of_site(site)
+        its = f" --site {site.name}{place}"
+        yield from _of_intake(site, its)
+        if not found.awaits_a_run:  # which explains them all
+            yield from _of_waits(site, its)
+        yield from _of_targets(site, its)
+        yield from _of_the_rest(site, its)
 
 
 def _of_stage(stage: StageStanding) -> Iterator[str]:
@@ -48,24 +56,62 @@ def _of_stage(stage: StageStanding) -> Iterator[str]:
         yield f"{stage.name} has open dead letters: see awbflow dead-letters list --stage {stage.name}."
 
 
-def _of_site(site: SiteStanding) -> Iterator[str]:
-    see = f"see awbflow actions list --site {site.name}."
+def _of_intake(site: SiteStanding, its: str) -> Iterator[str]:
     if site.shedding in _SHEDS:
         yield f"Site {site.name} is behind, so {_SHEDS[site.shedding]}."
+    if site.hot_folder_trouble:
+        yield f"Site {site.name} cannot take files from its hot folder: {site.hot_folder_trouble.rstrip('.')}."
+    for name in site.failing_mailboxes:
+        yield f"Site {site.name} cannot take mail from {name}: see awbflow mail check {name}{its}."
+    if site.list_trouble:
+        yield f"Site {site.name} cannot use its list's file, so its list may be stale: see awbflow awbs status{its}."
+    elif not site.has_list and (site.review or site.waiting_cases):
+        yield f"Site {site.name} has no list, so nothing can be filed: see awbflow awbs import LIST{its}."
+
+
+def _of_waits(site: SiteStanding, its: str) -> Iterator[str]:
+    oldest = site.oldest_seconds
+    if (oldest.decision or 0) > LATE_SECONDS:
+        see = f"see awbflow results --status pending{its}."
+        yield f"A file of site {site.name} has had no decision for {_span(oldest.decision)}: {see}"
+    if oldest.screening:
+        yield f"A document of site {site.name} was filed {_span(oldest.screening)} ago, and is in no batch's queue."
+    if oldest.batch_overdue:
+        why = f", since batching is paused: see awbflow batch resume{its}." if site.batching_paused else "."
+        yield f"Pages of site {site.name} have waited {_span(oldest.batch)} for a batch{why}"
+    if (oldest.build or 0) > LATE_SECONDS:
+        see = f"see awbflow batch list{its}."
+        yield f"A batch of site {site.name} closed {_span(oldest.build)} ago, and has not set out: {see}"
+
+
+def _of_targets(site: SiteStanding, its: str) -> Iterator[str]:
+    see = f"see awbflow actions list{its}."
+    for name, trouble in site.unreachable_targets.items():
+        accept = f" If it is the right folder, run: awbflow targets accept {name}{its}" if trouble.can_accept else ""
+        yield f"Site {site.name} cannot deliver to {name}: {trouble.cause}. Deliveries wait until it is back.{accept}"
     if site.unknown_deliveries:
         yield f"Site {site.name} has deliveries whose outcome is unknown: {see}"
-    if site.failing_targets:
-        yield f"Site {site.name} cannot deliver to {', '.join(site.failing_targets)}: {see}"
-    elif site.oldest_delivery_seconds > _DELIVERY_LATE_SECONDS:
+    if others := [name for name in site.failing_targets if name not in site.unreachable_targets]:
+        yield f"Site {site.name} cannot deliver to {', '.join(others)}: {see}"
+    elif site.unreachable_targets:
+        return
+    elif site.failing_deliveries:
+        yield f"Site {site.name} has deliveries that fail: {see}"
+    elif site.oldest_delivery_seconds > LATE_SECONDS:
         yield f"A delivery of site {site.name} has waited {_span(site.oldest_delivery_seconds)}: {see}"
+
+
+def _of_the_rest(site: SiteStanding, its: str) -> Iterator[str]:
+    if site.failing_notifications:
+        yield f"Site {site.name} cannot mail its notifications: see awbflow notifications show{its}."
     if site.paperless_failing.get("in"):
-        yield f"Site {site.name} keeps failing to fetch from paperless: see awbflow paperless list --site {site.name}."
+        yield f"Site {site.name} keeps failing to fetch from paperless: see awbflow paperless list{its}."
     if site.paperless_failing.get("out") and PAPERLESS not in site.failing_targets:
-        yield f"Site {site.name} keeps failing to update paperless: {see}"
+        yield f"Site {site.name} keeps failing to update paperless: see awbflow actions list{its}."
     if site.tagging_outage:
         yield f"Tagging waits at site {site.name}. {site.tagging_outage}"
     if site.oldest_erasure_seconds > _ERASURE_LATE_SECONDS:
-        how = f"see awbflow erasures resume --site {site.name}."
+        how = f"see awbflow erasures resume{its}."
         yield f"An erasure of site {site.name} has been unfinished for {_span(site.oldest_erasure_seconds)}: {how}"
 
 

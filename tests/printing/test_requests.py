@@ -63,7 +63,7 @@ def test_the_commands_change_pause_flush_and_list(small_room, command):
     close_all(small_room.ports)
     command("resume")
     row = command("list").splitlines()[-1].split()
-    assert (row[0], row[3:]) == (name("TH_001"), ["not", "built", "1-2", "5"])
+    assert (row[0], row[3:]) == (name("TH_001"), ["being", "built", "1-2", "5"])
 
 
 def test_a_batch_is_reprinted_by_its_number_or_its_file(small_room, command):

@@ -17,22 +17,18 @@ app = typer.Typer(name="batch", help="A site's print batches: list, close, repri
 @app.command()
 def flush(site: AnySite = None, out: Where = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
-    from awbflow.bus.sqlite import SqliteBus
-    from awbflow.db import batch_parts, outbox, sites, submissions
+    from awbflow.db import batch_parts, sites, submissions
     from awbflow_cli import deployment, standing
 
-    with deployment.connect(out) as (ports, _), ports.database.transaction() as db:
-        names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
-        pending = sum(submissions.count_pending(db, name) for name in names)
-        documents = 0
-        for name in names:
-            documents += (sent := batch_parts.hurry(db, name))
-            deployment.record(db, name, "batch.flushed", documents=sent)
-        awaits_a_run = (
-            isinstance(ports.bus, SqliteBus)
-            and (documents or not outbox.is_empty(db))
-            and not standing.is_running(ports)
-        )
+    with deployment.connect(out) as (ports, _):
+        with ports.database.transaction() as db:
+            names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
+            pending = sum(submissions.count_pending(db, name) for name in names)
+            documents = 0
+            for name in names:
+                documents += (sent := batch_parts.hurry(db, name))
+                deployment.record(db, name, "batch.flushed", documents=sent)
+        awaits_a_run = out and not standing.is_running(ports) and standing.has_unfinished_work(ports)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
         print(f"Files still being read, and so left for a later batch: {pending}.")
@@ -43,13 +39,14 @@ def flush(site: AnySite = None, out: Where = None) -> None:
 @app.command("list")
 def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     """List the newest batches, and say what waits for the next."""
-    from awbflow.db import batch_contents, batch_parts, batches, sites, tables
+    from awbflow.db import batch_contents, batch_parts, batch_progress, batches, sites, tables
     from awbflow_cli import deployment
     from awbflow_cli.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, queues = sites.get(db, site), batch_parts.queues(db, site)
         newest = batch_contents.of(db, batches.newest(db, limit, tables.batches.c.site == site))
+        progress = batch_progress.of(db, [one.id for one in newest])
     if as_json:
         print_json_lines(newest)
         return
@@ -57,7 +54,7 @@ def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DE
         (
             one.name,
             f"{owner.local(one.closed_at):%Y-%m-%d %H:%M}",
-            "built" if one.built_at else "not built",
+            progress[one.id].in_words,
             "-".join(dict.fromkeys(str(pick(each.seq for each in one.shipments)) for pick in (min, max))),
             str(one.pages),
         )

@@ -1,19 +1,19 @@
 import msgspec
 import typer
 
-from awbflow_cli.options import AsOneJson, Where
+from awbflow_cli.options import AsOneJson, Where, typed
 
 
 def status(as_json: AsOneJson = False, out: Where = None) -> None:
     """Show each stage's lag and health, and what waits for a person.
 
-    Exits with 1 if a dependency does not answer, and with 3 if something else needs attention.
+    Exits with 1 if a dependency does not answer or takes no write, and with 3 if something else needs attention.
     """
     from awbflow_cli import deployment, standing, standing_words
 
     with deployment.connect(out, checked=False) as (ports, settings):
         found = standing.of(ports, settings, is_embedded=out is not None)
-    problems = list(standing_words.problems(found))
+    problems = list(standing_words.problems(found, f" --out {typed(out)}" if out else ""))
     if as_json:
         print(msgspec.json.encode({"ok": not problems, "problems": problems} | vars(found)).decode())
     else:

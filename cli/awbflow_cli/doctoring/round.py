@@ -13,6 +13,7 @@ from awbflow.telemetry import logs
 from awbflow_cli.doctoring import dependencies, machine, places, variables
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
 from awbflow_cli.options import typed
+from awbflow_cli.standing_storage import lack_of_room
 from awbflow_cli.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
 
@@ -47,8 +48,10 @@ def _deployment(home: Path | None, settings: Settings, service: Service | None) 
         if isinstance(settings, ClusterSettings):
             yield from variables.unknown_topic_settings(settings)
         yield from dependencies.examine(ports, settings, service)
+        if home and (lack := lack_of_room(home, settings.limits)):
+            yield Finding("disk", Level.WARNING, lack, "Make room, or see awbflow batch clear and awbflow retention.")
         for site in every:
-            yield from places.examine(site, ports.home, service, is_embedded=home is not None)
+            yield from places.examine(site, ports, service, is_embedded=home is not None)
 
 
 def _sites(ports: Ports) -> list[Site]:
