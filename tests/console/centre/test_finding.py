@@ -135,6 +135,6 @@ def test_pasted_numbers_each_get_their_state_in_the_order_given(app, ports, room
     a, three, two, one, b = (grouped(number, " ") for number in (A, THREE, TWO, ONE, B))
     assert (
         f"{a} No paperwork {three} In review 1 file {two} Filed, to be printed 1 document "
-        f"{one} Printed 1 document, Batch 001 {b} Not listed No paperwork"
+        f"{one} Filed, not delivered yet 1 document, Batch 001 {b} Not listed No paperwork"
     ) in words(page)
     assert "<b>AWB ”: it holds no 12-digit number" in words(page)

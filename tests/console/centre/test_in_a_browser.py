@@ -90,5 +90,5 @@ def test_files_are_followed_from_upload_to_print_and_a_hostile_name_stays_text(w
         assert_accessible(page)
     page.get_by_label("AWBs").fill(f"{ONE}\n{HOSTILE}")
     page.get_by_role("button", name="Show how they stand").click()
-    expect(page.get_by_role("row", name=ONE[4:8])).to_contain_text("Printed")
+    expect(page.get_by_role("row", name=ONE[4:8])).to_contain_text("Delivered for printing")
     assert_sound(page)

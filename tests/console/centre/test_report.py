@@ -50,7 +50,7 @@ def test_every_kind_of_file_is_counted_once_and_the_totals_reconcile(app, ports,
 
     found = totals(ports)
     one_each = Counter((Fate.REPEAT, Fate.UNPACKED, Fate.READING, Fate.REVIEW, Fate.QUARANTINED))
-    assert found.fates == one_each + Counter({Fate.PRINTED: 5, Fate.TO_PRINT: 3, Fate.REJECTED: 2})
+    assert found.fates == one_each + Counter({Fate.UNDELIVERED: 5, Fate.TO_PRINT: 3, Fate.REJECTED: 2})
     assert (found.members, found.refiled) == (1, 2)
     said = words(visitor(app, "viewer").get(f"{YYZ}/report"))
     assert "The totals reconcile. 15 received = 9 filed + 3 open + 2 rejected + 1 unpacked." in said

@@ -10,6 +10,8 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from awbflow import clean_copies
+from awbflow.db import batch_progress
+from awbflow.db.batch_progress import Progress
 from awbflow.db.tables import batch_parts, batches, filings, repeats, screenings, submissions
 from awbflow.disk import disk_outages, scratch_file
 from awbflow.domain.errors import Refused
@@ -35,7 +37,7 @@ class Document:
     pdf_pages: list[int]
     """A page whose original is in the archive is among these, or the PDF would lack it."""
     revision: int | None
-    batches: list[str]
+    batches: dict[str, Progress]
     withdrawn_at: datetime | None
     is_old: bool
     """It is from before the look-back window, when the number may have been another shipment's."""
@@ -49,11 +51,13 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
     rows = db.execute(
         query.order_by(submissions.c.arrival.desc(), filings.c.version.desc()).limit(MOST_DOCUMENTS)
     ).all()
-    ids, printed_in, repeated = [row.id for row in rows], defaultdict(list), defaultdict(set)
+    ids, repeated = [row.id for row in rows], defaultdict(set)
+    placed: dict[str, dict[str, Progress]] = defaultdict(dict)
 
-    built = select(batch_parts.c.filing_id, batches.c.name).join(batches).where(batches.c.built_at.is_not(None))
-    for filing_id, name in db.execute(built.where(batch_parts.c.filing_id.in_(ids)).order_by(batches.c.closed_at)):
-        printed_in[filing_id].append(name)
+    built = select(batch_parts.c.filing_id, batches.c.name, batch_progress.of_pages_in(batches.c.id)).join(batches)
+    built = built.where(batches.c.built_at.is_not(None), batch_parts.c.filing_id.in_(ids))
+    for filing_id, name, progress in db.execute(built.order_by(batches.c.closed_at)):
+        placed[filing_id][name] = Progress(progress)
     held = select(repeats.c.filing_id, repeats.c.page, repeats.c.original_filing).where(repeats.c.filing_id.in_(ids))
     since = counts_since(db, site)
     standing = {row.id for row in rows if not row.withdrawn_at and row.received_at >= since}
@@ -66,7 +70,7 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
         revisions += (is_revision := not row.withdrawn_at and bool(row.kept_pages))
         pdf_pages = [page for page in row.pages if page not in repeated[row.id]] if row.id in standing else []
         file = row.submission_id, row.name, row.received_at, row.clean, row.pages, row.kept_pages, pdf_pages
-        fate = revisions if is_revision else None, list(dict.fromkeys(printed_in[row.id])), row.withdrawn_at
+        fate = revisions if is_revision else None, placed[row.id], row.withdrawn_at
         found.append(Document(*file, *fate, is_old=row.received_at < since))
     return found
 

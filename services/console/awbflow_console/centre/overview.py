@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from sqlalchemy import Connection, select
 
-from awbflow.db import dead_letters, extras, list_watches, lists, paperless_notices, tombstones
+from awbflow.db import dead_letters, extras, folder_troubles, list_watches, lists, paperless_notices, tombstones
 from awbflow.db.tables import submissions
 from awbflow.domain.flow import Extra
 from awbflow.domain.ids import now
@@ -38,6 +38,8 @@ class Figures:
     unfetched: int
     """Documents that paperless has failed to give for too long."""
     is_tagging_stuck: bool
+    unreachable_targets: list[str]
+    is_hot_folder_unreachable: bool
 
 
 FIGURES = Recent[Figures](seconds=3)
@@ -78,7 +80,7 @@ def _page(desk: Desk, template: str) -> HTMLResponse:
 
 
 def _count(db: Connection, site: Site, settings: Settings, last: Figures | None) -> Figures:
-    watch = list_watches.get(db, site.name)
+    watch, troubles = list_watches.get(db, site.name), folder_troubles.of(db, site.name)
     any_file = select(submissions.c.arrival).filter_by(site=site.name).order_by(submissions.c.arrival).limit(1)
     return Figures(
         at=now(),
@@ -91,4 +93,6 @@ def _count(db: Connection, site: Site, settings: Settings, last: Figures | None)
         near_cut_off=paperwork.count_near_cut_off(db, site, MOST_COUNTED),
         unfetched=paperless_notices.overdue(db, site.name, settings.paperless_threshold)["in"] if site.paperless else 0,
         is_tagging_stuck=site.tagging is not None and extras.has_outage(db, Extra.TAG, site.name),
+        unreachable_targets=[name for name in troubles if name in site.targets],
+        is_hot_folder_unreachable=folder_troubles.HOT_FOLDER in troubles,
     )

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from sqlalchemy import Connection, select
 
-from awbflow.db import action_search, batch_contents, batch_parts, batches, tables
+from awbflow.db import action_search, batch_contents, batch_parts, batch_progress, batches, tables
 from awbflow.db.batches import Batch
 from awbflow.db.tables import actions, filings, submissions
 from awbflow.domain.actions import Kind
@@ -28,9 +28,9 @@ def every(desk: Viewer, before: str | None = None) -> HTMLResponse:
         found = batches.newest(db, MOST_SHOWN + 1, tables.batches.c.site == desk.site.name, *older)
         shown = found[:MOST_SHOWN]
         rows = list(zip(shown, batch_contents.of(db, shown), strict=True))
-        stages, queues = _stages(db, shown), batch_parts.queues(db, desk.site.name)
+        progress, queues = _progress(db, shown), batch_parts.queues(db, desk.site.name)
     further = desk.at("/batches", before=shown[-1].id) if len(found) > MOST_SHOWN else None
-    return desk.page("centre/batches.html", rows=rows, stages=stages, queues=queues, further=further)
+    return desk.page("centre/batches.html", rows=rows, queues=queues, further=further, **progress)
 
 
 @router.get("/batches/{batch_id}")
@@ -50,7 +50,7 @@ def one(desk: Viewer, batch_id: str) -> HTMLResponse:
             "withdrawn": _withdrawn(db, batch),
             "kin": [other for other in reversed(kin) if other.id != batch.id],
             "deliveries": [action for action in reversed(sent) if action.kind is not Kind.REFRESH],
-            "stage": _stages(db, [batch])[batch.id],
+            **_progress(db, [batch]),
             "is_remade": bool(batch.pdf) and downloads.holds_erased_pages(db, batch),
         }
     sheets = previews(desk, None if shown["is_remade"] else batch.pdf, contents.pages, batch.id)
@@ -86,14 +86,9 @@ def _withdrawn(db: Connection, batch: Batch) -> set[tuple[str, str]]:
     return {(row.submission_id, row.awb) for row in db.execute(placed)}
 
 
-def _stages(db: Connection, shown: list[Batch]) -> dict[str, str]:
-    ids, column = [batch.id for batch in shown], tables.batches.c
-    finished = set(db.scalars(select(column.id).where(column.id.in_(ids), column.finished_at.is_not(None))))
-    sent = db.execute(select(actions).where(actions.c.subject_id.in_(ids), actions.c.kind != Kind.REFRESH)).all()
-    stages = {
-        batch.id: ("delivered" if batch.built_at else "given_up") if batch.id in finished else "being_built"
-        for batch in shown
-    }
-    stages |= {action.subject_id: "dropped" for action in sent if action.state == "dropped"}
-    stages |= {action.subject_id: "being_delivered" for action in sent if not action.done_at}
-    return stages | {action.subject_id: "not_delivered" for action in sent if action.cause and not action.done_at}
+def _progress(db: Connection, shown: list[Batch]) -> dict[str, object]:
+    """For a page: how far each has come, and which have a delivery that keeps failing."""
+    ids = [batch.id for batch in shown]
+    failing = select(actions.c.subject_id).where(actions.c.subject_id.in_(ids), actions.c.kind != Kind.REFRESH)
+    failing = failing.where(actions.c.done_at.is_(None), actions.c.cause.is_not(None))
+    return {"progress": batch_progress.of(db, ids), "failing": set(db.scalars(failing))}

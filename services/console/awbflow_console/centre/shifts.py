@@ -8,6 +8,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select, union_all
 
+from awbflow.db import batch_progress
+from awbflow.db.batch_progress import Progress
 from awbflow.db.tables import batch_parts as parts
 from awbflow.db.tables import batches, cases, decisions, filings, screenings, submissions
 from awbflow.domain.decisions import SYSTEM
@@ -30,8 +32,20 @@ class Fate(StrEnum):
     # A file with several filings has the last, in this order, of theirs.
     REPEAT = "1 repeat"
     PRINTED = "2 printed"
-    TO_PRINT = "3 to print"
-    LOST = "4 unaccounted for"
+    DELIVERED = "3 delivered"
+    TO_PRINT = "4 to print"
+    UNDELIVERED = "5 undelivered"
+    DROPPED = "6 dropped"
+    LOST = "7 unaccounted for"
+
+
+_FILED = Fate.REPEAT, Fate.PRINTED, Fate.DELIVERED, Fate.TO_PRINT, Fate.UNDELIVERED, Fate.DROPPED
+_IN_A_BATCH = {
+    Progress.PRINTED: Fate.PRINTED,
+    Progress.DELIVERED: Fate.DELIVERED,
+    Progress.UNDELIVERED: Fate.UNDELIVERED,
+    Progress.DROPPED: Fate.DROPPED,
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,7 @@ class Totals:
 
     @property
     def filed(self) -> int:
-        return self.fates[Fate.PRINTED] + self.fates[Fate.TO_PRINT] + self.fates[Fate.REPEAT]
+        return sum(self.fates[one] for one in _FILED)
 
     @property
     def open(self) -> int:
@@ -77,7 +91,7 @@ def totals(db: Connection, site: str, start: datetime, end: datetime) -> Totals:
     members = members.where(_FILE.parent_id.is_not(None))
     rows = {name: counts for name, *counts in db.execute(union_all(by_fate.group_by(fated.fate), everything, members))}
     fates = Counter({fate: rows[fate][0] for fate in Fate if fate in rows})
-    filed = [rows[fate] for fate in (Fate.REPEAT, Fate.PRINTED, Fate.TO_PRINT) if fate in rows]
+    filed = [rows[fate] for fate in _FILED if fate in rows]
     return Totals(rows[""][0], rows["members"][0], fates, sum(one[1] for one in filed), sum(one[2] for one in filed))
 
 
@@ -104,36 +118,42 @@ def _received(site: str, start: datetime, end: datetime) -> list[ColumnElement[b
 
 
 def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
-    """Most files were filed once and have every page in a built batch. Only the others are followed one by one."""
+    """Most files were filed once and have every page in a batch. Only the others are followed one by one."""
     if db.dialect.name == "postgresql":  # it takes all to be followed, and would compile for longer than it runs
         db.exec_driver_sql("BEGIN; SET LOCAL jit = off")
     # A file that arrived out of turn lies beyond these two, and is followed.
     one = select(_FILE.arrival).where(*_received(site, start, end)).limit(1)
     first, last = (db.scalar(one.order_by(order)) for order in (_FILE.received_at, _FILE.received_at.desc()))
-    unbuilt = (
-        select(parts.c.arrival).join(batches).where(batches.c.site == site).filter_by(finished_at=None, built_at=None)
-    )
-    in_batches = select(parts.c.arrival, func.sum(parts.c.page_count).label("pages")).filter_by(site=site)
-    in_batches = in_batches.where(parts.c.batch_id.is_not(None), parts.c.arrival.between(first or 0, last or 0))
-    printed = in_batches.where(parts.c.arrival.not_in(unbuilt.correlate(None))).group_by(parts.c.arrival).subquery()
+    ours = parts.c.site == site, parts.c.batch_id.is_not(None), parts.c.arrival.between(first or 0, last or 0)
+    theirs = select(parts.c.batch_id).where(*ours).distinct().subquery().c
+    # Asked once for each batch, and not for each file.
+    of_batch = select(theirs.batch_id, _fate_in(theirs.batch_id).label("fate")).cte().prefix_with("MATERIALIZED")
+    summed = func.sum(parts.c.page_count).label("pages"), func.max(of_batch.c.fate).label("fate")
+    in_batches = select(parts.c.arrival, *summed).join(of_batch, of_batch.c.batch_id == parts.c.batch_id)
+    batched = in_batches.where(*ours).group_by(parts.c.arrival).subquery()
     withdrawn = select(filings.c.submission_id).where(filings.c.site == site, filings.c.withdrawn_at >= start)
     refiled = withdrawn.distinct().subquery()
 
-    is_plain = (printed.c.pages == _FILE.pages) & refiled.c.submission_id.is_(None)
+    is_plain = (batched.c.pages == _FILE.pages) & refiled.c.submission_id.is_(None)
     has_case = select(cases.c.submission_id).filter_by(submission_id=_FILE.id).scalar_subquery().is_not(None)
     fate = case(
-        (_FILE.status == Status.MATCHED, case((is_plain, Fate.PRINTED), else_=func.coalesce(_followed(), Fate.LOST))),
+        (_FILE.status == Status.MATCHED, case((is_plain, batched.c.fate), else_=func.coalesce(_followed(), Fate.LOST))),
         (_FILE.status.in_(HELD), case((has_case, _FILE.status), else_=Fate.LOST)),
         else_=_FILE.status,
     )
     query = select(_FILE.id, _FILE.version, refiled.c.submission_id.label("refiled"), fate.label("fate"))
-    query = query.outerjoin_from(submissions, printed, printed.c.arrival == _FILE.arrival)
+    query = query.outerjoin_from(submissions, batched, batched.c.arrival == _FILE.arrival)
     return query.outerjoin(refiled, refiled.c.submission_id == _FILE.id).where(*_received(site, start, end))
+
+
+def _fate_in(batch_id: ColumnElement[str]) -> ColumnElement[str]:
+    fates = {progress.value: fate.value for progress, fate in _IN_A_BATCH.items()}
+    return case(fates, value=batch_progress.of_pages_in(batch_id), else_=Fate.TO_PRINT.value)
 
 
 def _followed() -> ColumnElement[str]:
     fate = case(
-        (batches.c.built_at.is_not(None), Fate.PRINTED),
+        (parts.c.batch_id.is_not(None), _fate_in(parts.c.batch_id)),
         (parts.c.id.is_not(None) | screenings.c.filing_id.is_(None), Fate.TO_PRINT),
         (screenings.c.outcome == Screened.REJECTED, Fate.REPEAT),
         (screenings.c.screened_at > now() - QUEUED_WITHIN, Fate.TO_PRINT),
@@ -144,4 +164,4 @@ def _followed() -> ColumnElement[str]:
         .select_from(filings)
         .where(filings.c.submission_id == _FILE.id, filings.c.withdrawn_at.is_(None))
     )
-    return theirs.outerjoin(screenings).outerjoin(parts).outerjoin(batches).correlate(submissions).scalar_subquery()
+    return theirs.outerjoin(screenings).outerjoin(parts).correlate(submissions).scalar_subquery()

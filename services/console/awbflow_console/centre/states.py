@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import shipment_search
+from awbflow.db import batch_progress, shipment_search
+from awbflow.db.batch_progress import Progress
 from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries, screenings, submissions
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.ids import now
@@ -29,7 +30,8 @@ class State:
     is_priority: bool = False
     cut_off: datetime | None = None
     documents: int = 0
-    unprinted: int = 0
+    progress: Progress | None = None
+    """Of the pages that have come least far. Those in no batch yet count as being built. Repeats do not count."""
     batch: str | None = None
     """The latest that holds any of its pages."""
 
@@ -53,6 +55,7 @@ def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
         state.cut_off = None if entry.cut_off is None else datetime.fromtimestamp(entry.cut_off, UTC)
 
     filed = select(filings.c.id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
+    filed = filed.add_columns(batch_progress.of_pages_in(batch_parts.c.batch_id).label("progress"))
     filed = filed.select_from(filings.join(submissions).outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches))
     filed = filed.where(filings.c.site == site.name, filings.c.awb.in_(awbs), filings.c.withdrawn_at.is_(None))
     filed = filed.where(submissions.c.received_at >= counts_since(db, site))
@@ -61,6 +64,8 @@ def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
         state = states[row.awb]
         state.documents += row.id not in counted
         counted.add(row.id)
-        state.unprinted += row.built_at is None and row.outcome != Screened.REJECTED
+        if row.built_at or row.outcome != Screened.REJECTED:
+            progress = Progress(row.progress) if row.built_at else Progress.BEING_BUILT
+            state.progress = min(progress, state.progress or progress)
         state.batch = row.name if row.built_at else state.batch
     return list(states.values())

@@ -22,7 +22,6 @@ _WORDS = {
         "archive": "the archive's word",
     },
     "tier": {"TH": "High", "TM": "Medium", "TL": "Low"},
-    "batch": {"given_up": "could not be built", "dropped": "delivery dropped"},
     "note": {
         "reprint": "Reprint of",
         "correction": "Corrects",
@@ -32,8 +31,8 @@ _WORDS = {
     },
     "standing": {
         "held": "held back as a repeat",
-        "possible": "printed, but may be a repeat",
-        "kept_whole": "a repeat, printed to keep the file whole",
+        "possible": "goes to print, but may be a repeat",
+        "kept_whole": "a repeat, which goes to print to keep the file whole",
         "released": "released for printing",
     },
 }

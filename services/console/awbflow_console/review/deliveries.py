@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, HTTPException, Response
 from sqlalchemy import ColumnElement, Connection, func, literal_column, select
 
-from awbflow.db import action_search, actions, settling, tables
+from awbflow import target_folder
+from awbflow.db import action_search, actions, folder_troubles, settling, sites, tables
 from awbflow.domain.actions import Action, Result
 from awbflow.domain.errors import Conflict, Refused
 from awbflow_console import paths
@@ -51,9 +52,12 @@ def listing(desk: Viewer, show: Show | None = None, after: str = "") -> Response
             query = query.where(_COLUMN.number > db.execute(last).scalar_one())
         found = [actions.from_row(row) for row in db.execute(query)]
         hold_ups = action_search.hold_ups(db, [one.id for one in found])
+        troubles = {
+            name: one for name, one in folder_troubles.of(db, desk.site.name).items() if name in desk.site.targets
+        }
     more = desk.at("/deliveries", show=show, after=found[ROWS - 1].id) if len(found) > ROWS else None
     shown = {"show": show, "counts": counts, "most": MOST_COUNTED, "found": found[:ROWS], "hold_ups": hold_ups}
-    return desk.page("review/deliveries.html", more=more, **shown)
+    return desk.page("review/deliveries.html", more=more, troubles=troubles, **shown)
 
 
 @router.post("/retry")
@@ -62,6 +66,18 @@ def retry_all(desk: Supervisor) -> Response:
         count = settling.retry_all(db, desk.site.name)
         desk.record(db, "actions.retried", count=count)
     said = f"Trying {counted(count, 'delivery', 'deliveries')} again now." if count else "None was waiting for a retry."
+    return desk.done(desk.at("/deliveries"), said)
+
+
+@router.post("/accept")
+def accept(desk: Supervisor, target: Annotated[str, Form()]) -> Response:
+    """Only while the folder is reported, so that a stale page or a second click accepts no other."""
+    with desk.database.transaction() as db:
+        sites.get(db, desk.site.name, lock=True)
+        if not ((trouble := folder_troubles.of(db, desk.site.name).get(target)) and trouble.can_accept):
+            return desk.done(desk.at("/deliveries"), "No folder waits to be accepted there.")
+        target_folder.accept(db, desk.site, target, desk.actor)
+    said = "The folder is accepted, and what was waiting goes there. Reprint any batch that was lost with the old one."
     return desk.done(desk.at("/deliveries"), said)
 
 

@@ -1,0 +1,83 @@
+"""A batch is called printed only once it has been taken from PENDING_PRINT."""
+
+from awbflow.db import settling
+from awbflow.domain.actions import Result
+from awbflow.domain.targets import Feed, FolderTarget
+from awbflow_console.centre import overview
+from awbflow_console.centre.recent import Recent
+from tests.actions.shares import files_in, survey, unmount
+from tests.actions.support import deliver, every, set_targets
+from tests.console.auditing.support import command
+from tests.console.support import YYZ, trail, visitor, words
+from tests.printing.support import ONE, TWO, name
+
+LINES = (
+    "Printed",
+    "Delivered, not yet taken for printing",
+    "In a batch that is not delivered yet",
+    "In a batch whose delivery was dropped",
+)
+
+
+def standing(client):
+    """The shipment's tag, the first batch's, and the lines of the report that count both files."""
+    shipment, report = words(client.get(f"{YYZ}/shipments/{ONE}")), words(client.get(f"{YYZ}/report"))
+    batch = words(client.get(f"{YYZ}/batches/{name('001')}")).rpartition(f"{name('001')} ")[2]
+    tag = shipment.partition(" Download as one PDF")[0].rpartition(ONE[-4:])[2].strip()
+    return tag, batch.partition(" Download")[0], [line for line in LINES if f"{line} 2" in report]
+
+
+def print_two(room):
+    """The report follows a refiled file by another query than a plain one."""
+    room.add(ONE)
+    room.file(room.add(ONE, "refiled"), {TWO: [1]})
+    room.print_all()
+
+
+def test_a_shipment_a_batch_and_the_report_say_how_far_it_has_come(app, ports, room, tmp_path):
+    client, share = visitor(app, "viewer"), tmp_path / "out" / "yyz"
+    set_targets(ports, vault=FolderTarget(str(vault := tmp_path / "vault"), (Feed.BATCHES,)))
+    print_two(room)
+    deliver(ports)
+    assert standing(client) == ("Filed, not delivered yet", "Not delivered yet", [LINES[2]])
+    assert "Printed" not in words(client.get(f"{YYZ}/shipments/{ONE}"))
+    assert "not delivered yet" in command(ports, "batch list --site yyz")
+    vault.mkdir()
+    deliver(ports)
+    assert standing(client) == ("Delivered for printing", "Delivered", [LINES[1]])
+    (share / "PENDING_PRINT" / f"{name('001')}.pdf").unlink()
+    survey(ports)
+    assert standing(client) == ("Printed", "Printed", [LINES[0]])
+    room.add(ONE, "later")
+    assert standing(client)[0] == "Filed, to be printed"
+
+
+def test_a_dropped_batch_is_not_printed_until_its_reprint_is(app, ports, room, tmp_path):
+    client = visitor(app, "viewer")
+    print_two(room)
+    with ports.database.transaction() as db:
+        for action in every(ports, folder="PENDING_PRINT"):
+            settling.settle(db, "yyz", action.id, Result.DROPPED, "ana")
+    assert standing(client) == ("Filed, delivery dropped", "Delivery dropped", [LINES[3]])
+    command(ports, "batch reprint 1 --site yyz")
+    room.print_all(), deliver(ports)
+    (tmp_path / "out" / "yyz" / "PENDING_PRINT" / f"{name('001_REPRINT_1')}.pdf").unlink()
+    survey(ports)
+    assert standing(client) == ("Printed", "Delivery dropped", [LINES[0]])
+
+
+def test_an_unmounted_share_is_shown_and_a_supervisor_accepts_a_new_folder_once(
+    app, ports, room, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(overview, "FIGURES", Recent(seconds=0))
+    viewer, supervisor, share = visitor(app, "viewer"), visitor(app, "supervisor"), tmp_path / "out" / "yyz"
+    survey(ports), unmount(share), print_two(room), deliver(ports), survey(ports)
+    assert "The folder of folder cannot be used, so deliveries wait" in words(viewer.get(YYZ))
+    assert "Accept this folder" not in words(viewer.get(f"{YYZ}/deliveries"))
+    assert "Accept this folder" in words(supervisor.get(f"{YYZ}/deliveries"))
+    for _ in range(2):
+        assert supervisor.post(f"{YYZ}/deliveries/accept", data={"target": "folder"}).status_code < 400
+    assert [one.action for one in trail(ports, "target")] == ["target.accepted"]
+    deliver(ports), survey(ports)
+    assert f"PENDING_PRINT/{name('001')}.pdf" in files_in(share)
+    assert "cannot be used" not in words(viewer.get(YYZ))
