@@ -3,16 +3,18 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from awbflow.db import audit, migrations, sites
+from awbflow.db.checkpoints import last_entry
 from awbflow.disk import make_folder
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
+from awbflow.keeping import checkpoints
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import PREFIX, ClusterSettings, Settings, load
 from awbflow.telemetry import logs
@@ -24,7 +26,7 @@ INBOX = "INBOX"
 
 @contextmanager
 def connect(home: Path | None, *, create: bool = False, checked: bool = True) -> Iterator[tuple[Ports, Settings]]:
-    """Unless `checked`, it opens without the database."""
+    """Unless `checked`, it opens without the database, or with a stale one."""
     settings = load(Settings) if home else _cluster_settings()
     logs.configure("warning", as_json=False)
     is_new = home is not None and not (home / STATE_FOLDER).is_dir()
@@ -33,10 +35,25 @@ def connect(home: Path | None, *, create: bool = False, checked: bool = True) ->
     ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else embedded(home or Path())
     if is_new:  # its name may have been mistyped
         print(f"awbflow: made a new output folder, {home}, since no run or serve had used it.", file=sys.stderr)
-    with closing(ports.database):
-        if checked:
-            migrations.check(ports.database)
+    with closing(ports.database), _checkpointed(ports) if checked else nullcontext():
         yield ports, settings
+
+
+@contextmanager
+def _checkpointed(ports: Ports) -> Iterator[None]:
+    """Refuses a stale database, and tells the store at once of what the command has changed."""
+    migrations.check(ports.database)
+    checkpoints.check(ports)
+    with ports.database.reading() as db:
+        before = last_entry(db)
+    try:
+        yield
+    finally:
+        with suppress(Unavailable):  # the next checkpoint has it
+            with ports.database.reading() as db:
+                has_changed = last_entry(db) != before
+            if has_changed:
+                checkpoints.write(ports)
 
 
 def _cluster_settings() -> ClusterSettings:

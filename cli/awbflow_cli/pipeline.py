@@ -11,11 +11,12 @@ from awbflow import results_file
 from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import action_search, audit, batch_parts, deferred_reads, extras, outbox, settling
 from awbflow.domain.errors import Conflict
+from awbflow.keeping import checkpoints
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import traces
 from awbflow.worker.crew import Crew
-from awbflow_cli import deployment, replaying, starting, wiring
+from awbflow_cli import checkpointing, deployment, replaying, starting, wiring
 from awbflow_cli.options import typed
 from awbflow_cli.process import stop_on_signals
 from awbflow_cli.wiring import Service
@@ -49,14 +50,18 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
             f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {typed(home)}"
         ) from None
     with lock, closing(ports.database), traces.exported("embedded"):
+        checkpoints.guard(ports)
+        checkpoints.write(ports)  # which refuses a stale database before anything is done to it
         ports.objects.keyring.check()  # or every stage would wait for the right key
         with ports.database.transaction() as db:
             settling.start_afresh(db)
         wiring.mention_absent_readers()
         workers, services = settings.workers or wiring.cores(), list(services)
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
+        stages.append(checkpointing.stage())
         if Service.INGRESS in services:  # it stays up
             stages.append(replaying.launcher())
         yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))
         results_file.write(ports)
         audit.seal(ports.database)
+        checkpoints.write(ports)

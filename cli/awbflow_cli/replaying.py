@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from awbflow.db import replays
 from awbflow.domain.errors import Unavailable
+from awbflow.keeping import checkpoints
 from awbflow.messages.envelope import REPLAY
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings, load
@@ -26,6 +27,7 @@ def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bo
     """For as long as it is wanted. Returns at once if another process has the lane."""
     ports = Ports.embedded(home)  # afresh, since its bus remembers where the lane stood
     with suppress(Timeout), closing(ports.database), _lock(home).acquire(blocking=False):
+        checkpoints.guard(ports)
         process.give_way()
         workers = settings.workers or wiring.cores()
         stages = [stage for service in wiring.REPLAYING for stage in wiring.replay_stages(service, settings, workers)]

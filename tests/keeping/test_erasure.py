@@ -263,7 +263,7 @@ def test_nothing_goes_that_the_preview_did_not_show(small_station):
 @pytest.mark.parametrize("extent", ["submission", "site"])
 def test_a_hold_blocks_erasure_until_it_is_lifted(ports, extent):
     one = receive(ports)
-    hold = holding.place(ports, Subject.typed("yyz", Extent(extent), one), "ann", "matter 12")
+    hold = holding.place(ports, Subject("yyz", Extent(extent), "yyz" if extent == "site" else one), "ann", "matter 12")
     for subject in (one, "submission"), ("yyz", "site"):
         with pytest.raises(Conflict, match="legal hold"):
             order(ports, *subject)

@@ -8,7 +8,7 @@ from awbflow.domain.errors import Conflict
 from awbflow.domain.roles import EVERY_SITE
 from awbflow_cli.options import By, Where, typed, who
 
-_AFTER_RESTORE = "The database or the bucket has been restored, and no service has been started since."
+_AFTER_RESTORE = "The database or the bucket has been restored, or the database has lost its latest commits."
 
 
 def recover(
@@ -18,9 +18,11 @@ def recover(
 ) -> None:
     """Make any missing topics, and send again each event that no stage has handled. Safe to repeat, and under traffic.
 
-    With --after-restore, first carry out every erasure again, and take in the files that have lost their record.
+    With --after-restore, first bring the database up to the store: erasures, holds, batch numbers, revoked access
+    and the files that have lost their record. No service works on an older database until then.
     """
     from awbflow.db import migrations
+    from awbflow.keeping import checkpoints
     from awbflow_cli import deployment
     from awbflow_cli.recovering import catching_up, locks, resending
     from awbflow_cli.recovering.salvage import Salvage
@@ -46,6 +48,9 @@ def recover(
         events = resending.unhandled(ports)
         with ports.database.transaction() as db:
             deployment.record(db, EVERY_SITE, "work.recovered", None, by, events=events, **done.facts if done else {})
+        if after_restore:
+            checkpoints.accept(ports)  # last: services that wait for it start at once
+            checkpoints.write(ports)
     print(f"Events to send again: {events:,}." + (" They go out as the services run." if events else ""))
     if troubles := done and list(done.troubles(f" --out {typed(out)}" if out else "")):
         sys.exit("\n".join(f"awbflow: {one}" for one in troubles))

@@ -49,7 +49,9 @@ def restore(
         backup, out.resolve(), ledger or [], load(Settings), who(by), over=replace, none_later=none_later
     )
     print(f"Restored {out} as it was at {label.made_at:%Y-%m-%d %H:%M:%S} UTC.", *done.lines(), sep="\n")
-    print("Pages that were delivered since then may be delivered again, and keys revoked since then work again.")
+    print("Pages that were delivered since then may be delivered again.")
+    if none_later:
+        print("If keys were revoked or users disabled since then, do so again. Batch numbers may repeat.")
     print(f"Next: awbflow verify --out {typed(out)}")
     if troubles := list(done.troubles(f" --out {typed(out)}")):
         sys.exit("\n".join(f"awbflow: {one}" for one in troubles))

@@ -47,12 +47,13 @@ def _run_monitor(host: str | None, port: int | None) -> bool:
 
 def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | None, port: int | None) -> bool:
     from awbflow.db import migrations
+    from awbflow.keeping import checkpoints
     from awbflow.messages.events import REPLAY_TOPICS, TOPICS
     from awbflow.ports import Ports
     from awbflow.settings import ClusterSettings, load
     from awbflow.telemetry import health, logs, traces
     from awbflow.worker.crew import Crew
-    from awbflow_cli import process, serving, starting
+    from awbflow_cli import checkpointing, process, serving, starting
 
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
@@ -72,7 +73,10 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
         raise Refused(f"{name} has no stage {unknown[0]}. It has {', '.join(names)}.")
     listener = process.listen(host or settings.host, port or settings.port)
     ports = Ports.cluster(settings)
+    checkpoints.guard(ports)
     chosen = [one for one in own if one.name in (stage or names)]
+    if name in checkpointing.SERVICES:
+        chosen.append(checkpointing.stage())
     crew = Crew(chosen, ports, settings, process.stop_on_signals(), lane.value)
     checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
 

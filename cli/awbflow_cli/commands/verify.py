@@ -24,16 +24,18 @@ def verify(
 
     It is safe under traffic. Exits with 1 if anything needs a person.
     """
+    from awbflow.db import migrations
     from awbflow_cli import deployment
     from awbflow_cli.recovering import mending
     from awbflow_cli.recovering.findings import ADVICE, Kind
     from awbflow_cli.recovering.verifying import Check
 
     found, left, for_a_person = Counter[Kind](), Counter[Kind](), 0
-    with deployment.connect(out) as (ports, settings):
+    with deployment.connect(out, checked=False) as (ports, settings):
+        migrations.check(ports.database)
         check = Check(ports, quick=quick)
         for one in check.findings(site):
-            is_mended = mend and mending.mend(ports, one, settings.attestation_key)
+            is_mended = mend and not found[Kind.DATABASE_STALE] and mending.mend(ports, one, settings.attestation_key)
             is_for_a_person = one.needs_a_person and not is_mended
             found[one.kind] += 1
             left[one.kind] += not is_mended

@@ -21,6 +21,7 @@ from awbflow.db.tables import submissions, tombstones
 from awbflow.disk import disk_outages, make_folder, make_private, sync_folder
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import derived_id, now
+from awbflow.keeping import checkpoints
 from awbflow.objects import keys
 from awbflow.objects.port import MissingObject, Objects
 from awbflow.ports import STATE_FOLDER, Ports
@@ -28,7 +29,7 @@ from awbflow_cli.recovering import archive, backups, locks, records
 from awbflow_cli.recovering.archive import Label
 from awbflow_cli.recovering.records import ORIGINALS, Claim
 
-_OWN_RECORDS = ("schemas/", keys.SIGNING, keys.SITE_KEYS, backups.BACKUPS, keys.HOLDS, keys.ERASURES)
+_OWN_RECORDS = ("schemas/", keys.SIGNING, keys.SITE_KEYS, backups.BACKUPS, keys.CHECKPOINTS, keys.HOLDS, keys.ERASURES)
 
 
 @dataclass
@@ -56,6 +57,7 @@ def make(ports: Ports, folder: Path, by: str) -> Made:
         try:
             with disk_outages(f"writing to {folder}"):
                 label = _snapshot(ports, draft / archive.DATABASE, by)
+                checkpoints.write(ports)  # so that this backup can tell an earlier one what has changed
                 made = _pack(ports, label, draft)
                 made.path = made.path.replace(folder / made.path.name)
                 sync_folder(folder)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from awbflow.keeping import checkpoints
 from awbflow.ports import Ports
-from awbflow_cli.recovering import adopting, numbering, reerasing
+from awbflow_cli.recovering import adopting, numbering, reapplying, reerasing
 from awbflow_cli.recovering.adopting import Adopted
+from awbflow_cli.recovering.reapplying import Reapplied
 from awbflow_cli.recovering.reerasing import Reerased
 from awbflow_cli.recovering.salvage import Salvage
 
@@ -14,6 +16,8 @@ from awbflow_cli.recovering.salvage import Salvage
 class CaughtUp:
     reerased: Reerased
     adopted: Adopted
+    reapplied: Reapplied | None
+    """None if the store has no later checkpoint."""
 
     @property
     def facts(self) -> dict[str, int]:
@@ -24,6 +28,16 @@ class CaughtUp:
         if self.reerased.holds:
             yield f"Holds that stand: {self.reerased.holds:,}. Any that was lifted after the backup stands again."
         yield f"Files that had lost their record, and were taken in again: {self.adopted.taken:,}."
+        if again := self.reapplied:
+            said = {
+                "API keys revoked again": again.keys,
+                "Accounts disabled again": again.disabled,
+                "Accounts whose roles were taken away or lowered again": again.roles,
+                "Accounts whose password had changed, and which need a new one (awbflow users invite)": again.passwords,
+                "Sites whose retention was lengthened again": again.periods,
+            }
+            yield from (f"{what}: {', '.join(names)}." for what, names in said.items() if names)
+            yield "Everyone must sign in again, and unused invitations have ended."
 
     def troubles(self, place: str) -> Iterator[str]:
         """What is left to a person. `place` is the options that reach the deployment."""
@@ -43,7 +57,13 @@ class CaughtUp:
 
 
 def everything(ports: Ports, signing_key: str | None, salvage: Salvage, by: str) -> CaughtUp:
-    numbering.move_on(ports, salvage)  # first, since an erasure takes batches' files with it
+    """The caller ends with `checkpoints.accept`."""
+    later, reapplied = checkpoints.lost(ports), None
+    if later:  # before files are taken in, which goes by retention
+        with ports.database.transaction() as db:
+            reapplied = reapplying.everything(db, later)
+    # Before the erasures, which take batches' files with them.
+    numbering.move_on(ports, [*salvage.series(), *(later.counters if later else ())])
     reerased = reerasing.everything(ports, signing_key)
     ports.objects.keyring.check()  # only now: an erased site's keys need not open
-    return CaughtUp(reerased, adopting.everything(ports, salvage, by))
+    return CaughtUp(reerased, adopting.everything(ports, salvage, by), reapplied)

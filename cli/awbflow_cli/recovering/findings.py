@@ -12,6 +12,7 @@ class Kind(StrEnum):
     KEY_DAMAGED = "key_damaged"
     ERASED_OBJECT_LEFT = "erased_object_left"
     ERASED_ROWS_LEFT = "erased_rows_left"
+    DATABASE_STALE = "database_stale"
     LEDGER_AHEAD = "ledger_ahead"
     RESTORE_UNFINISHED = "restore_unfinished"
     DERIVATIVE_MISSING = "derivative_missing"
@@ -32,6 +33,7 @@ ADVICE = {
     Kind.KEY_DAMAGED: "Put the object back from a backup. Nothing that it encrypted opens until then.",
     Kind.ERASED_OBJECT_LEFT: "awbflow verify --mend carries the erasure out again.",
     Kind.ERASED_ROWS_LEFT: "The database has been changed by other means. Remove the rows that name the submission.",
+    Kind.DATABASE_STALE: f"The database is older than the store. {_CATCH_UP}",
     Kind.LEDGER_AHEAD: _CATCH_UP,
     Kind.RESTORE_UNFINISHED: "Run the restore again, or remove that folder. No erasure reaches into it.",
     **dict.fromkeys((*DERIVATIVES, *BATCH_FILES), "It is made again when needed, or now by awbflow verify --mend."),

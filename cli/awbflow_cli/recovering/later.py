@@ -39,7 +39,7 @@ def opened(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
 
 
 def add_records(source: Objects, store: Objects, masters: Sequence[Master]) -> None:
-    for prefix in keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, backups.BACKUPS:
+    for prefix in keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, backups.BACKUPS:
         for key in filter(archive.can_hold, (one.key for one in source.under(prefix))):
             if not store.exists(key) or _is_better(source, key, masters):
                 _copy(source, store, key)

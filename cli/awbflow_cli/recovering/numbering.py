@@ -1,18 +1,19 @@
 """Keeps the numbers of batches that were printed after a backup from being given again, as far as they are known."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 
 from awbflow.db import batches, sites, tables, tombstones
+from awbflow.db.checkpoints import Counters
 from awbflow.domain.printing import SERIES
 from awbflow.objects import keys
 from awbflow.ports import Ports
 from awbflow_cli.recovering import records
-from awbflow_cli.recovering.salvage import Salvage
 
 
-def move_on(ports: Ports, salvage: Salvage) -> None:
+def move_on(ports: Ports, later: Sequence[Counters]) -> None:
     """Then removes those batches' files, which no later erasure would find. Their pages are among the originals."""
-    later = salvage.series()
     with ports.database.reading() as db:
         names = [site.name for site in sites.every(db) if not tombstones.is_site_erased(db, site.name)]
     for site in names:

@@ -19,7 +19,7 @@ from awbflow.disk import disk_outages, make_folder, make_private, sync_folder
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.encryption.masters import master_at
-from awbflow.keeping import ledger
+from awbflow.keeping import checkpoints, ledger
 from awbflow.objects import keys
 from awbflow.objects.folder import FolderObjects
 from awbflow.objects.sealed import SealedObjects
@@ -55,7 +55,9 @@ def restore(
             staged.objects.keyring.check()
 
             _move_objects(staged, aside / STATE_FOLDER / OBJECTS, live.objects, state / OBJECTS)
-            done = catching_up.everything(replace(staged, objects=live.objects), settings.attestation_key, salvage, by)
+            restored = replace(staged, objects=live.objects)
+            done = catching_up.everything(restored, settings.attestation_key, salvage, by)
+            checkpoints.accept(restored)
             with staged.database.transaction() as db:
                 audit.record(db, EVERY_SITE, by, "backup.restored", backup=label.name, **done.facts)
             audit.seal(staged.database)
@@ -66,6 +68,7 @@ def restore(
                 (state / f"{DATABASE}{suffix}").unlink(missing_ok=True)
             (aside / STATE_FOLDER / DATABASE).replace(state / DATABASE)
             sync_folder(state)
+            checkpoints.write(live)
             results_file.refresh(live)
     return label, done
 
@@ -135,7 +138,7 @@ def _add_later(staged: Ports, label: Label, ledgers: Sequence[Path], state: Path
 def _move_objects(staged: Ports, source: Path, live: SealedObjects, target: Path) -> None:
     """The names of backups go last, since they vouch for the ledger."""
     store = staged.objects.store
-    own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, "schemas/")
+    own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, "schemas/")
     most = (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix))
     for moving in most, (one.key for one in store.under(backups.BACKUPS)):
         archive.make_durable()

@@ -10,6 +10,7 @@ import msgspec
 from sqlalchemy import Executable, Row, exc, select
 
 from awbflow.db import tombstones
+from awbflow.db.checkpoints import Counters
 from awbflow.db.database import Database
 from awbflow.db.erasures import Erasure
 from awbflow.db.tables import batch_series, erasures, submissions
@@ -37,8 +38,8 @@ class Salvage:
         found = self._rows(select(*submissions.c[known]).where(submissions.c.original.in_(originals)))
         return {row.original: row for row in found}
 
-    def series(self) -> list[Row[Any]]:
-        return self._rows(select(batch_series))
+    def series(self) -> list[Counters]:
+        return msgspec.convert(self._rows(select(batch_series)), list[Counters], from_attributes=True)
 
     def _rows(self, query: Executable) -> list[Row[Any]]:
         found: list[Row[Any]] = []

@@ -20,6 +20,7 @@ from awbflow.db.tables import batches, derivatives, submissions
 from awbflow.derivatives import UNLOCKED
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
+from awbflow.keeping import checkpoints
 from awbflow.objects import keys
 from awbflow.objects.port import DamagedObject, MissingObject
 from awbflow.ports import STATE_FOLDER, Ports
@@ -55,6 +56,10 @@ class Check:
     def findings(self, only: str | None) -> Iterator[Finding]:
         ports = self._ports
         with closing(self._listed), self._readers:
+            try:
+                checkpoints.check(ports)
+            except checkpoints.StaleDatabase:
+                yield Finding(Kind.DATABASE_STALE, "", keys.CHECKPOINTS)
             with ports.database.reading() as db:
                 chosen = [sites.get(db, only)] if only else sites.every(db)
             yield from (one for one in remains.unknown_to_the_database(ports) if only in (None, one.site))

@@ -1,6 +1,6 @@
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
@@ -26,6 +26,8 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
+        self.guard: Callable[[Connection], None] = lambda _: None
+        """Sees each connection before it is used, and raises Unavailable if it must not be."""
         # SQLite's own queue for writers sleeps and polls; a lock hands over at once.
         self._writer: AbstractContextManager[object] = Lock() if self.is_sqlite else nullcontext()
 
@@ -63,6 +65,7 @@ class Database:
                 db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
             else:
                 _set_autocommit(db, False)
+            self.guard(db)
             yield db
 
     @contextmanager
@@ -71,6 +74,7 @@ class Database:
         with _outages(), self.engine.connect() as db:
             if not self.is_sqlite:
                 _set_autocommit(db, True)
+            self.guard(db)
             yield db
 
     @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import batches, tables
+from awbflow.db import batches, tables, unaided
 from awbflow.db.batches import Batch
 from awbflow.db.families import Relative
 from awbflow.db.tables import archive_copies, batch_parts, derivatives, filings, processed, repeats, submissions
@@ -79,7 +79,7 @@ def of(db: Connection, site: str, relatives: list[Relative]) -> Descent:
     shared = {row.sha256 for row in sharing}
     made = select(derivatives).filter_by(site=site).where(derivatives.c.sha256.in_({*hashes, *cached}))
     derived = [Derived(row.key, row.sha256, row.sha256 in shared) for row in db.execute(made.order_by("key"))]
-    twins = [row.id for row in sharing if row.sha256 in hashes]
+    twins = unaided.masked(db, [row.id for row in sharing if row.sha256 in hashes], to=ids)
     beyond = copies.of(db, site, relatives, [*file_ids, *(one.id for one in printed)], awbs)
     held = _repeats(db, filing_ids)
     return Descent(site, relatives, filing_ids, awbs, derived, cached, printed, twins, held, file_ids, *beyond)

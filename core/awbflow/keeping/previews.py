@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, func, select
 
-from awbflow.db import families, holds, shipment_search, tombstones
+from awbflow.db import families, holds, shipment_search, tombstones, unaided
 from awbflow.db.families import Relative
 from awbflow.db.holds import Hold
 from awbflow.db.tables import batches, derivatives, filings, submissions
@@ -18,7 +18,7 @@ from awbflow.keeping.descent import Descent
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
 WORDS = {
     SAME_BYTES: "has the same bytes, and keeps their derivatives",
-    REPEAT: "was held as a repeat, and will be screened again and printed",
+    REPEAT: "has pages that were held as its repeats, and will go to review",
     MENTION: "shows the number, but waits in review",
     SIBLING: "came in the same container, and keeps its sender and its mail's subject",
 }
@@ -75,8 +75,8 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
     remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
     other_shipments: dict[str, list[str]] = {}
     if subject.extent is Extent.SHIPMENT:
-        seen = (one for _, one in db.execute(shipment_search.in_review(site, [subject.name])))
-        remaining |= {one: MENTION for one in seen if one not in found.ids}
+        seen = [one for _, one in db.execute(shipment_search.in_review(site, [subject.name], with_unaided=True))]
+        remaining |= dict.fromkeys(unaided.masked(db, [one for one in seen if one not in found.ids]), MENTION)
         standing = select(filings).filter_by(withdrawn_at=None).where(filings.c.submission_id.in_(found.ids))
         for row in db.execute(standing.where(filings.c.awb != subject.name).order_by("submission_id", "awb")):
             other_shipments.setdefault(row.submission_id, []).append(row.awb)

@@ -44,7 +44,7 @@ def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Co
     def drop(table: Table, *which: ColumnElement[bool]) -> None:
         gone[table.name] += db.execute(delete(table).where(*which)).rowcount
 
-    if screen_repeats:  # a page that was held as their repeat would otherwise be on no paper
+    if screen_repeats:  # a page that was held as their repeat goes to review
         screenings.screen_repeats_again(db, descent.filing_ids)
     for one in (one for one in descent.submissions if one.status == Status.PENDING):  # or the monitor would miss it
         outbox.add(db, Envelope.new(site), Decided(one.id, 0, Status.ERASED, None, True, one.received_at))

@@ -6,6 +6,7 @@ All of a site's objects share one prefix. Two random digits spread them, so no o
 import re
 
 SITES, SIGNING, SITE_KEYS, ERASURES, HOLDS = "sites/", "signing/", "keys/", "erasures/", "holds/"
+CHECKPOINTS = "checkpoints/"
 DEPLOYMENT = "_deployment"
 """The owner of what is no one site's. No site can have this name."""
 SHARDS = [f"{number:02x}" for number in range(256)]

@@ -1,0 +1,18 @@
+"""The stage that writes checkpoints."""
+
+from awbflow.keeping import checkpoints
+from awbflow.ports import Ports
+from awbflow.worker.stage import Stage
+from awbflow_cli.wiring import Service
+
+SERVICES = (Service.INGRESS, Service.ACTION_OUTBOX, Service.CONSOLE)
+"""Those that deal with the outside world. The others learn each number from the database."""
+
+
+def stage() -> Stage:
+    return Stage("checkpoint", tick=_write, tick_seconds=2)
+
+
+def _write(ports: Ports) -> bool:
+    checkpoints.write(ports)
+    return False
