@@ -14,10 +14,10 @@ def lineage(
     """List all that came from a submission: its members, derivatives and batches, and where copies went."""
     from awbflow.db import families
     from awbflow.keeping import descent
-    from awbflow_cli import deployment, lineage_words, subjects
+    from awbflow_cli import deployment, file_names, lineage_words
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        ids = [subjects.chosen(db, site, submission, None, False).name]
+        ids = [file_names.to_show(db, site, submission)]
         if not (
             line := [one for one in families.holding(families.of(db, site, ids), ids) if one.status != Status.ERASED]
         ):

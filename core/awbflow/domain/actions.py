@@ -13,6 +13,8 @@ class Kind(StrEnum):
     REFRESH = "refresh"
     """A report, written afresh over its earlier self."""
     REMOVE = "remove"
+    ERASE = "erase"
+    """An erasure takes a delivered file back. A batch is replaced by one without the erased pages."""
     POST = "post"
     UPDATE = "update"
     """A document in paperless is brought up to date, which does no harm twice."""

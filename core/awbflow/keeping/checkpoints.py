@@ -110,15 +110,12 @@ class _Guard:
         if time.monotonic() < db.info.get("trusted_until", 0):
             return
         if self._least is None:
+            _number_in(db)  # before setup has run, its advice is of more use than the store's
             self.learn(newest_number(self._ports.objects))
         least = self._least or 0  # before the query, since another thread may learn a later one meanwhile
         if self._file_id() != self._file:
             raise Unavailable("database: its file has been replaced while in use. Stop awbflow, and start it again")
-        try:
-            number = checkpoints.get(db)[0]
-        except exc.ProgrammingError:
-            raise Unavailable("database: its tables are missing or out of date; run awbflow setup") from None
-        if number < least:
+        if (number := _number_in(db)) < least:
             raise StaleDatabase(self._ports)
         self.learn(number)
         db.info["trusted_until"] = time.monotonic() + _TRUSTED_SECONDS
@@ -129,6 +126,13 @@ class _Guard:
             if self._ports.database.is_sqlite:
                 return Path(self._ports.database.engine.url.database or "").stat().st_ino
         return None
+
+
+def _number_in(db: Connection) -> int:
+    try:
+        return checkpoints.get(db)[0]
+    except exc.ProgrammingError:
+        raise Unavailable("database: its tables are missing or out of date; run awbflow setup") from None
 
 
 def _tell_guard(ports: Ports, number: int) -> None:
