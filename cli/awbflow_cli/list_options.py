@@ -12,4 +12,6 @@ PriorityColumn = Annotated[
 CutOffColumn = Annotated[
     str | None, Option(help="The list's cut-off column, by header or letter, if its header is unusual. '' for none.")
 ]
-Order = Annotated[DateOrder | None, Option("--date-order", help="How to read a cut-off such as 01/02/2031.")]
+Order = Annotated[
+    DateOrder | None, Option("--date-order", help="How to read a cut-off such as 01/02/2031 or 31-01-02.")
+]

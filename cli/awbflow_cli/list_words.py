@@ -40,7 +40,7 @@ def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:
         yield f"Changed {_span(found.age_seconds)} ago. Source: {found.source}."
     yield from (f"  {warning}" for warning in found.warnings)
     if found.watched:
-        yield f"Watching {found.watched.path}" + (", which is not in force." if found.watched.trouble else ".")
+        yield f"Watching {found.watched.path}" + (", which is not wholly in force." if found.watched.trouble else ".")
         if found.watched.trouble and not (found.last_refusal and found.last_refusal.why == found.watched.trouble):
             yield f"  {found.watched.trouble}"
     if last := found.last_refusal:
@@ -55,6 +55,8 @@ def entry(awb: str, found: Entry | None, site: Site, grace: timedelta) -> str:
     if found.removed_at:
         end = found.removed_at + grace
         still = f" Exact reads match until {time(end, site)}." if end > now() else ""
+        if found.removed_by_hand:
+            still = " It was removed by hand, and matches nothing."
         return f"{awb}  was listed from {since} to {time(found.removed_at, site)} (version {found.removed_in}).{still}"
     notes = ", added by hand" * found.by_hand + ", priority" * found.priority
     return f"{awb}  is listed since {since}{notes}" + (

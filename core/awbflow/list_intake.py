@@ -1,4 +1,4 @@
-"""Replacing a site's list, with the guard against one that has lost most of its numbers."""
+"""Replacing a site's list, with the guards against one that is cut short, out of date or has lost most numbers."""
 
 import time
 from contextlib import closing
@@ -11,15 +11,19 @@ from sqlalchemy import Connection
 from awbflow.db import list_refusals, list_watches, lists, sites
 from awbflow.db.database import Database
 from awbflow.db.list_refusals import Refusal
+from awbflow.db.list_watches import Watch
 from awbflow.db.lists import ListChange
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
-from awbflow.domain.listing import AwbList, Layout, ListSource, Way
+from awbflow.domain.listing import AwbList, FileOutline, Layout, ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list
+from awbflow.listfile.cut_short import seems_cut_short
+from awbflow.listfile.findings import Findings
 
 _POLL_SECONDS = 0.1
+_ALARMING_SHARE = 0.9  # a list often shrinks by less
 _reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
 
 
@@ -44,8 +48,12 @@ class ListState:
 
 
 def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> AwbList:
+    return as_list(findings_in(content, name, layout, site, limits), site.zone)
+
+
+def findings_in(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> Findings:
     with _reads, closing(ListReader(limits)) as reader:
-        return as_list(reader.read(content, name, layout, site.list_formats), site.zone)
+        return reader.read(content, name, layout, site.list_formats)
 
 
 def replace(
@@ -53,14 +61,51 @@ def replace(
 ) -> ListChange | Refusal:
     """A refusal is returned and not raised, because its record must be committed.
 
-    Only a reload keeps the numbers that were added by hand: nobody chose that moment to drop them.
+    Only a reload keeps what was added or removed by hand: nobody chose that moment to undo it.
     """
     try:
-        change = lists.replace(db, site, new, source, keep_added=source.way is Way.WATCH, guarded=not confirmed)
+        change = lists.replace(db, site, new, source, is_reload=source.way is Way.WATCH, guarded=not confirmed)
     except lists.RemovesMost as cause:
         return list_refusals.record(db, site, source, f"{source.file or 'The new list'} was not taken: {cause}.", new)
     list_refusals.drop_held(db, site)  # confirming it now would undo a newer list
     return change
+
+
+def newer_in_force(db: Connection, site: str, file: FileOutline | None) -> ListChange | None:
+    """The list as it stands, if this is the file that was last taken and somebody has changed the list since."""
+    sites.get(db, site, lock=True)
+    taken, newer = lists.followed(db, site)
+    if not (newer and taken and file and taken.fingerprint == file.fingerprint):
+        return None
+    last = lists.latest(db, site) or newer
+    warning = (
+        f"the file is unchanged since it was last taken, so version {newer.version} of the list, from {newer.source},"
+        " stays in force. To go back to the file, import it"
+    )
+    return ListChange(last.version, last.numbers, warnings=(warning,))
+
+
+def take_watched(db: Connection, site: Site, watch: Watch, found: Findings, source: ListSource) -> ListChange | Refusal:
+    """Take a watched file's content. One that seems cut short only adds, and what it lacks waits to be confirmed."""
+    new, listed = as_list(found, site.zone), lists.expected(db, site.name)
+    assert new.file
+    is_doubted = (
+        watch.judged is not None  # a file that has just been named is not compared with another's list
+        and 2 * len(listed - new.numbers) <= len(listed)  # or it is refused outright
+        and seems_cut_short(found.numbers, new.file, listed, lists.followed(db, site.name)[0], watch.short)
+    )
+    if not is_doubted:
+        if isinstance(verdict := replace(db, site.name, new, source), ListChange):
+            list_watches.note(db, site.name, short=None)
+        return verdict
+    why = (
+        f"{source.file} may be cut short: it lacks {len(listed - new.numbers):,} of the {len(listed):,} listed numbers,"
+        " and does not end as it did. They stay listed until a whole file comes."
+    )
+    change = lists.add_part(db, site.name, AwbList(new.numbers, new.urgencies, (*new.warnings, why)), source)
+    refusal = list_refusals.record(db, site.name, source, why, new)
+    list_watches.note(db, site.name, short=new.file)
+    return refusal if len(new.numbers) < _ALARMING_SHARE * len(listed) else change
 
 
 def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
@@ -73,7 +118,7 @@ def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
     change = replace(db, site, list_refusals.held(db, site), refusal.source, confirmed=True)
     assert isinstance(change, ListChange)
     if refusal.source.way is Way.WATCH:
-        list_watches.note(db, site, trouble=None)
+        list_watches.note(db, site, trouble=None, short=None)
     return change
 
 

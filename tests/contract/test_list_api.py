@@ -67,7 +67,7 @@ def test_bad_input_is_a_problem_and_changes_nothing(ports):
         {"content": b""},
         {"files": {"file": ("a\0.xlsx", b"PK\3\4")}},
         {"content": f"A\0B,C\n{A},{B}", "params": {"column": "x\0\n"}},
-        {"content": A, "params": {"date_order": "ymd"}},
+        {"content": A, "params": {"date_order": "ydm"}},
     ):
         assert_problem(api.put(URL, **sent), 422)
     assert_problem(api.post(URL, json={"numbers": [A, "123"]}), 422)

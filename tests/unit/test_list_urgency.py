@@ -1,7 +1,7 @@
 """A list's priority and cut-off columns."""
 
 import csv
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -99,7 +99,7 @@ def test_day_and_month_are_never_guessed(read):
     rows = ["AWB", "Cut-off"], [A, "01/02/2031 16:00"], [B, "03/03/2031"]
     unsure = read(*rows)
     assert (unsure.numbers, cut_offs(unsure)) == ({A, B}, {B: at(3, 3)})
-    assert unsure.warnings[0].endswith("either way round (give --date-order dmy or mdy): row 2 (01/02/2031 16:00)")
+    assert unsure.warnings[0].endswith("or give --date-order dmy, mdy or ymd): row 2 (01/02/2031 16:00)")
     assert cut_offs(read(*rows, date_order=DateOrder.MDY))[A] == at(1, 2, 16)
     assert cut_offs(read(*rows, [C, "31/01/2031"]))[A] == at(2, 1, 16)
     assert cut_offs(read(*rows, [C, "1/31/2031"]))[A] == at(1, 2, 16)
@@ -132,9 +132,9 @@ def test_a_workbooks_dates_and_times_in_one_column_or_two(tmp_path):
     for row in (["AWB", "Cut-off date", "Cut-off time"], *rows):
         book.active.append(row)
     book.save(tmp_path / "awbs.xlsx")
-    before = datetime.now(TORONTO).date()
+    before = datetime.now(TORONTO)
     listed = read_list(tmp_path / "awbs.xlsx", zone=TORONTO.key)
     times = cut_offs(listed)
     assert (times[A], times[B], times[C].astimezone(TORONTO).time()) == (at(5, 6, 16, 30), at(5, 6, 6), time(9))
-    assert before <= times[C].astimezone(TORONTO).date() <= datetime.now(TORONTO).date()
-    assert listed.warnings == ("1 entry with a cut-off time but no date, taken to be today: Sheet row 4",)
+    assert timedelta(minutes=-1) < times[C] - before < timedelta(hours=25)
+    assert listed.warnings == ("1 entry with a cut-off time but no date, taken to be the next such time: Sheet row 4",)

@@ -83,7 +83,7 @@ def add(
 
 @app.command()
 def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
-    """Take numbers off the list. They have the usual grace period."""
+    """Take numbers off the list at once, with no grace period. A reload of the watched file leaves them off."""
     from awbflow.db import lists, sites
     from awbflow.listfile import typed
     from awbflow_cli import deployment, list_words
@@ -143,7 +143,7 @@ def confirm(
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Take exactly the list that was refused for removing most numbers."""
+    """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
     from awbflow import list_intake
     from awbflow_cli import deployment, list_words
 

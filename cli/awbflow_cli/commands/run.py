@@ -53,15 +53,17 @@ def run(
 
     with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
         with opened.ports.database.transaction() as db:
-            # To name a list here is to confirm it: scripts count on `run` to finish.
-            change = list_intake.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
-            deployment.record(db, site, "list.submitted", confirmed=True)
+            if newer := list_intake.newer_in_force(db, site, new.file):
+                inputs.warn(awbs.name, newer.warnings)
+            else:
+                # To name a list here is to confirm it: scripts count on `run` to finish.
+                change = list_intake.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
+                deployment.record(db, site, "list.submitted", confirmed=True)
+                if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
+                    lost = f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"
+                    inputs.warn(awbs.name, [lost])
             targets = sites.get(db, site).targets.values()
             folder = next((out / one.path for one in targets if isinstance(one, FolderTarget)), Path())
-        if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
-            inputs.warn(
-                awbs.name, [f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"]
-            )
         started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:

@@ -5,7 +5,7 @@ import typer
 from awbflow.domain.listing import Layout
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Column, Home, Host, OptionalAwbs, Port, typed
+from awbflow_cli.options import Column, Home, Host, OptionalAwbs, Port, typed, who
 
 
 def serve(
@@ -30,6 +30,7 @@ def serve(
     from awbflow_cli.wiring import Service
     from awbflow_console.access import invitations
     from awbflow_console.app import beside
+    from awbflow_ingress import list_watcher
 
     settings = load(Settings)
     is_quiet = sys.stderr.isatty() and "log_level" not in settings.model_fields_set  # so that the links stay on screen
@@ -43,7 +44,8 @@ def serve(
         verdict = None
         if awbs:
             list_watching.start(ports, DEFAULT_SITE, awbs, Layout(column, priority_column, cut_off_column, date_order))
-            if not isinstance(verdict := list_watching.reload(ports, settings, DEFAULT_SITE), Refusal):
+            verdict = list_watcher.reload(ports, settings.limits, DEFAULT_SITE, who(), is_asked=False)
+            if not isinstance(verdict, Refusal):
                 inputs.warn(awbs.name, verdict.warnings)
         with ports.database.reading() as db:
             has_list, watch = lists.current_version(db, DEFAULT_SITE) > 0, list_watches.get(db, DEFAULT_SITE)

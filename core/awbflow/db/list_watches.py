@@ -9,7 +9,7 @@ from awbflow.db import sites
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_watches as watches
 from awbflow.domain.ids import new_id
-from awbflow.domain.listing import Layout
+from awbflow.domain.listing import FileOutline, Layout
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,15 @@ class Watch:
     """Why that content was refused."""
     unreachable: str | None
     """Why the file cannot be read at present."""
+    short: FileOutline | None = None
+    """The last content that seemed cut short, until a whole one comes."""
 
 
 def start(db: Connection, site: str, path: str, layout: Layout) -> None:
+    """Watching the same file in the same way again forgets nothing."""
     sites.get(db, site, lock=True)
+    if (old := get(db, site)) and (old.path, old.layout) == (path, layout):
+        return
     fresh = vars(Watch(site, path, layout, new_id(), is_asked=False, judged=None, trouble=None, unreachable=None))
     db.execute(upsert(db, watches).values(fresh).on_conflict_do_update(index_elements=["site"], set_=fresh))
 
@@ -61,5 +66,5 @@ def claim(db: Connection, watch: Watch) -> bool:
     return db.execute(turn.values(turn=new_id(), is_asked=False)).rowcount == 1
 
 
-def note(db: Connection, site: str, **state: str | None) -> None:
+def note(db: Connection, site: str, **state: str | FileOutline | None) -> None:
     db.execute(update(watches).filter_by(site=site).values(**state))

@@ -26,7 +26,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import Insert
 
-from awbflow.db import audit, sites
+from awbflow.db import audit, list_removals, sites
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_entries as entries
 from awbflow.db.tables import list_versions as versions
@@ -34,7 +34,7 @@ from awbflow.db.tables import sites as site_table
 from awbflow.db.tables.columns import Json
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList, ListSource, Urgency, most_urgent
+from awbflow.domain.listing import FOLLOWING, AwbList, FileOutline, ListSource, Urgency, most_urgent, warnings_of
 
 T = TypeVar("T")
 Marks = tuple[bool, int | None, bool]
@@ -89,6 +89,8 @@ class Entry:
     by_hand: bool
     priority: bool
     cut_off: datetime | None
+    removed_by_hand: bool
+    """So it has no grace."""
 
 
 class RemovesMost(Exception):
@@ -102,38 +104,77 @@ def replace(
     new: AwbList,
     source: ListSource = _BY_COMMAND,
     *,
-    keep_added: bool = False,
+    is_reload: bool = False,
     guarded: bool = False,
 ) -> ListChange:
-    """Make this the site's list. If `guarded`, raises `RemovesMost` before it writes anything."""
+    """Make this the site's list. If `guarded`, raises `RemovesMost` before it writes anything.
+
+    A reload leaves alone what was added or removed by hand, until its file agrees.
+    """
     sites.get(db, site, lock=True)
-    before = _live(db, site)
-    kept = {awb for awb, (_, _, by_hand) in before.items() if by_hand and awb not in new.numbers} if keep_added else ()
+    before, removed = _live(db, site), list_removals.standing(db, site)
+    kept = {awb for awb, (_, _, by_hand) in before.items() if by_hand and awb not in new.numbers} if is_reload else ()
     gone = [awb for awb in before if awb not in new.numbers and awb not in kept]
     if guarded and 2 * len(gone) > len(before) - len(kept):
         raise RemovesMost(len(gone), len(before))
     wanted = dict.fromkeys(new.numbers, _PLAIN) | {awb: _marks(urgent) for awb, urgent in new.urgencies.items()}
-    change = _apply(db, site, before, wanted, gone, source, new.warnings)
+    left_out = removed.intersection(wanted if is_reload else ())
+    for awb in left_out:
+        del wanted[awb]
+    list_removals.lapse(db, site, removed - left_out)
+    warnings = new.warnings + warnings_of("left out, as removed by hand", left_out)
+    change = _apply(db, site, before, wanted, gone, source, warnings)
     # A new row that is left out changes no number, but its owner must still hear of it.
-    db.execute(update(versions).filter_by(site=site, version=change.version).values(warnings=new.warnings))
+    _note(db, site, change, warnings=warnings)
+    if new.file and source.way in FOLLOWING:
+        _note(db, site, change, followed=new.file)
     return change
 
 
 def add(db: Connection, site: str, more: AwbList, source: ListSource = _BY_COMMAND) -> ListChange:
     """A number that is listed already takes any priority or cut-off given, and loses none."""
     sites.get(db, site, lock=True)
-    before, wanted = _live(db, site, more.numbers), {}
-    for awb in more.numbers:
-        was_priority, old_cut_off, by_hand = before.get(awb, (False, None, True))
-        is_priority, cut_off, _ = _marks(more.urgencies[awb]) if awb in more.urgencies else _PLAIN
-        wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, by_hand
-    return _apply(db, site, before, wanted, (), source, more.warnings)
+    list_removals.lapse(db, site, list_removals.standing(db, site).intersection(more.numbers))
+    return _add(db, site, more, more.numbers, source, by_hand=True)
+
+
+def add_part(db: Connection, site: str, part: AwbList, source: ListSource) -> ListChange:
+    """Add what an unfinished reload has so far."""
+    sites.get(db, site, lock=True)
+    change = _add(db, site, part, part.numbers - list_removals.standing(db, site), source, by_hand=False)
+    _note(db, site, change, warnings=part.warnings)
+    return change
 
 
 def remove(db: Connection, site: str, numbers: Set[str], source: ListSource = _BY_COMMAND) -> ListChange:
+    """From the new version on they match nothing, even those that a list had dropped and that were in their grace."""
     sites.get(db, site, lock=True)
     before = _live(db, site, numbers)
-    return _apply(db, site, before, {}, before, source, ())
+    others = {awb: entry(db, site, awb) for awb in numbers if awb not in before}
+    dropped = {awb for awb, found in others.items() if found and not found.removed_by_hand}
+    warnings = warnings_of("off the list already, and now without grace", dropped)
+    warnings += warnings_of("not on the list", others.keys() - dropped)
+    change = _apply(db, site, before, {}, before, source, warnings, ends_grace=bool(dropped))
+    if before or dropped:
+        list_removals.record(db, site, [*before, *dropped], change.version)
+    return change
+
+
+def expected(db: Connection, site: str) -> set[str]:
+    """The listed numbers that a reload drops unless its file has them."""
+    return {awb for awb, (_, _, by_hand) in _live(db, site).items() if not by_hand}
+
+
+def followed(db: Connection, site: str) -> tuple[FileOutline | None, Version | None]:
+    """The last file that a watch or a run took whole, and the newest change that has come another way since."""
+    newest = select(versions).filter_by(site=site).order_by(versions.c.version.desc()).limit(1)
+    if not (taken := db.execute(newest.where(versions.c.followed.is_not(None))).first()):
+        return None, None
+    is_other_way = versions.c.source["way"].as_string().not_in([way.value for way in FOLLOWING])
+    newer = db.execute(newest.where(versions.c.version > taken.version, is_other_way)).first()
+    return msgspec.convert(taken.followed, FileOutline), msgspec.convert(
+        newer, Version, from_attributes=True
+    ) if newer else None
 
 
 def current_version(db: Connection, site: str) -> int:
@@ -163,7 +204,8 @@ def entry(db: Connection, site: str, awb: str) -> Entry | None:
     ends = select(versions.c.version, versions.c.imported_at).filter_by(site=site)
     at = dict(db.execute(ends.where(versions.c.version.in_([row.added_in, row.removed_in]))).all())
     stay = row.added_in, at[row.added_in], row.removed_in, at.get(row.removed_in)
-    return Entry(awb, *stay, row.by_hand, row.is_priority, _time(row.cut_off))
+    by_hand_in = list_removals.latest(db, site, {awb}, current_version(db, site)).get(awb, 0)
+    return Entry(awb, *stay, row.by_hand, row.is_priority, _time(row.cut_off), by_hand_in > row.added_in)
 
 
 def urgency(db: Connection, site: str, awbs: Collection[str]) -> Urgency:
@@ -185,14 +227,18 @@ def listed(
 def between(
     db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]], grace_since: datetime | None = None
 ) -> tuple[set[str], set[str]]:
-    """That version's numbers in any of the ranges, ends included, and those there that left after `grace_since`."""
+    """That version's numbers in any of the ranges, ends included, and those there that are in their grace.
+
+    A number is in its grace if a list dropped it after `grace_since`, and nobody had removed it by hand.
+    """
     span: dict[str, object] = {"site": site, "first": version, "last": version}
     if grace_since:
         span["first"] = db.scalar(_NEWEST_THEN, span | {"time": grace_since}) or 0
     filled = db.scalars(_filled(db.dialect.name), span | {"rows": list(ranges)}).all()
     rows = [row for low, high in filled for row in db.execute(_BETWEEN, span | {"low": low, "high": high})]
     live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
-    return live, {awb for awb, _ in rows} - live
+    by_hand_in = list_removals.latest(db, site, {awb for awb, _ in rows} - live, version)
+    return live, {awb for awb, removed_in in rows if awb not in live and removed_in > by_hand_in.get(awb, 0)}
 
 
 def has_version(db: Connection, site: str, version: int) -> bool:
@@ -219,6 +265,19 @@ def _live(db: Connection, site: str, only: Collection[str] | None = None) -> dic
     }
 
 
+def _add(db: Connection, site: str, more: AwbList, awbs: Set[str], source: ListSource, *, by_hand: bool) -> ListChange:
+    before, wanted = _live(db, site, awbs), {}
+    for awb in awbs:
+        was_priority, old_cut_off, is_by_hand = before.get(awb, (False, None, by_hand))
+        is_priority, cut_off, _ = _marks(more.urgencies[awb]) if awb in more.urgencies else _PLAIN
+        wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, is_by_hand
+    return _apply(db, site, before, wanted, (), source, more.warnings)
+
+
+def _note(db: Connection, site: str, change: ListChange, **values: object) -> None:
+    db.execute(update(versions).filter_by(site=site, version=change.version).values(values))
+
+
 def _apply(
     db: Connection,
     site: str,
@@ -227,8 +286,10 @@ def _apply(
     gone: Collection[str],
     source: ListSource,
     warnings: tuple[str, ...],
+    *,
+    ends_grace: bool = False,
 ) -> ListChange:
-    """What changes no number, priority or cut-off makes no new version."""
+    """What changes no number, priority, cut-off or grace makes no new version."""
     last = latest(db, site) or ListChange(0, 0)
     version = last.version + 1
     differing = sorted([awb for awb, marks in wanted.items() if before.get(awb) != marks])
@@ -238,7 +299,7 @@ def _apply(
     _write(db, adding, new, wanted)
     _write(db, _altering(adding), altered, wanted)
     _write(db, _altering(adding, removed_in=version), sorted(gone), before)
-    if not (added or gone or changed):
+    if not (added or gone or changed or ends_grace):
         return ListChange(last.version, last.numbers, warnings=warnings)
     change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
     db.execute(insert(versions).values(site=site, source=source, imported_at=now(), **vars(change)))

@@ -3,16 +3,24 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from awbflow.db import cases, lists, sites, submissions
+from awbflow.db import batch_parts, batches, cases, lists, sites, submissions, tables
 from awbflow.db.submissions import Submission
 from awbflow.domain.ids import now
+from awbflow.domain.listing import Urgency
 from awbflow.domain.outcomes import HELD
 
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{10,12}|[0-9]{4}[ _-][0-9]{4}[ _-][0-9]{4}|[0-9]{3}-[0-9]{8})(?![0-9])")
+_PART, _ENTRY = tables.batch_parts.c, tables.list_entries.c
+_UNHURRIED = (
+    select(_PART.site, _PART.awb, _ENTRY.is_priority, _ENTRY.cut_off)
+    .join(tables.list_entries, (_ENTRY.site == _PART.site) & (_ENTRY.awb == _PART.awb) & _ENTRY.removed_in.is_(None))
+    .where(_PART.batch_id.is_(None), ~_PART.urgent, _ENTRY.is_priority | _ENTRY.cut_off.is_not(None))
+    .distinct()
+)
 
 
 def by_name(db: Connection, submission: Submission) -> None:
@@ -32,3 +40,19 @@ def by_numbers(db: Connection, submission: Submission, awbs: Collection[str]) ->
     if urgent and submission.status in HELD:
         cases.hurry(db, submission.id)
     return replace(submission, urgent=urgent)
+
+
+def overdue_for_printing(db: Connection) -> list[tuple[str, str]]:
+    """The site and AWB of each shipment that has become urgent by the list while its pages wait for a batch."""
+    rows = db.execute(_UNHURRIED).all()
+    within = {name: timedelta(minutes=sites.get(db, name).urgent_within_minutes) for name in {row.site for row in rows}}
+    return sorted(
+        (site, awb)
+        for site, awb, is_priority, cut_off in rows
+        if Urgency(is_priority, cut_off and datetime.fromtimestamp(cut_off, UTC)).presses(now(), within[site])
+    )
+
+
+def hurry_printing(db: Connection, site: str, awb: str) -> None:
+    batches.lock_series(db, site)
+    batch_parts.mark_urgent(db, site, awb)

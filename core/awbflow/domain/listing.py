@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 DEFAULT_GRACE = timedelta(hours=72)
-_STALE_AFTER = timedelta(days=1)
+STALE_AFTER = timedelta(days=1)
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,7 @@ class Urgency:
 
     def presses(self, time: datetime, within: timedelta) -> bool:
         """A shipment that has just missed its cut-off may make the next flight. After a day the entry is stale."""
-        return self.is_priority or (self.cut_off is not None and -_STALE_AFTER < self.cut_off - time <= within)
+        return self.is_priority or (self.cut_off is not None and -STALE_AFTER < self.cut_off - time <= within)
 
 
 def most_urgent(several: Iterable[Urgency]) -> Urgency:
@@ -28,17 +29,39 @@ def most_urgent(several: Iterable[Urgency]) -> Urgency:
 
 
 @dataclass(frozen=True, slots=True)
+class FileOutline:
+    """Enough of a list's file to know it again, and to see whether the next one ends as it did."""
+
+    fingerprint: str
+    """Of its bytes and the layout that it was read by."""
+    rows: int
+    """That have a number."""
+    last: str
+    """The last row's number."""
+    has_line_end: bool | None
+    """After its last line. None for a workbook."""
+
+
+@dataclass(frozen=True, slots=True)
 class AwbList:
     numbers: Set[str]
     urgencies: Mapping[str, Urgency] = field(default_factory=dict)
     """Of those numbers that have any."""
     warnings: tuple[str, ...] = ()
     """One line for each kind of trouble, however many rows have it."""
+    file: FileOutline | None = field(default=None, compare=False)
+
+
+def warnings_of(trouble: str, awbs: Set[str]) -> tuple[str, ...]:
+    """One warning that names the first few of these numbers, or none if there are none."""
+    more = f" and {len(awbs) - _MOST_NAMED:,} more" * (len(awbs) > _MOST_NAMED)
+    return (f"{trouble}: {', '.join(sorted(awbs)[:_MOST_NAMED])}{more}",) if awbs else ()
 
 
 class DateOrder(StrEnum):
     DMY = "dmy"
     MDY = "mdy"
+    YMD = "ymd"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +83,10 @@ class Way(StrEnum):
     CONSOLE = "console"
     WATCH = "watch"
     RUN = "run"
+
+
+FOLLOWING = (Way.WATCH, Way.RUN)
+"""These bring the same file again and again, without anyone meaning to change the list."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,7 +57,7 @@ def judge(text: str, formats: Sequence[NumberFormat]) -> tuple[str | None, str |
             return None, _ruined(ruin, formats), text
         return None, f"left out, not a {lengths(formats)}-digit number", ""
     if is_valid(number, formats):
-        return number, "kept, but may have been rounded by a spreadsheet" if looks_rounded(number) else None, text
+        return number, None, text
     if looks_rounded(number):
         return None, _ruined(Ruin.ROUNDED, formats), text
     return number, "kept, but the check digit is wrong", text

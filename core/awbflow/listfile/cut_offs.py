@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time
 
 from awbflow.domain.listing import DateOrder, Layout
+from awbflow.listfile.ambiguity import Dates, has_am_pm
 from awbflow.listfile.cells import BLANKS, folded, text_of
 from awbflow.listfile.columns import Column, headed
 from awbflow.listfile.findings import CutOff, Troubles
-from awbflow.listfile.moments import Moment, possible, readings, with_year
+from awbflow.listfile.moments import Moment, with_year
 
 _HEADER = re.compile(
     r"""(?:doc|docs|documents?|documentation|customs|flight)?
@@ -22,10 +23,16 @@ _HEADER = re.compile(
     re.VERBOSE,
 )
 _SAYS_UTC = re.compile(r"\b(?:utc|gmt)\b(?! ?[+-])", re.IGNORECASE)
-_AMBIGUOUS = "kept without a cut-off, as the day and month in column {} could be either way round"
-_AMBIGUOUS += " (give --date-order dmy or mdy)"
+_SAYS_ORDER = {
+    DateOrder.YMD: re.compile(r"\byy(?:yy)?\W?mm\W?dd\b", re.IGNORECASE),
+    DateOrder.DMY: re.compile(r"\b(?:dd|tt)\W?mm\W?(?:yy|jj|aa)", re.IGNORECASE),
+    DateOrder.MDY: re.compile(r"\bmm\W?dd\W?yy", re.IGNORECASE),
+}
+_AMBIGUOUS = "kept without a cut-off, as the date in column {} can be read in several ways"
+_AMBIGUOUS += " (write it as in 2031-01-31 16:00, or give --date-order dmy, mdy or ymd)"
+_DAY_OR_TIME = "kept without a cut-off, as column {} could hold a day or a time (write it as in 2031-01-31 16:00)"
 _NO_DATE = "kept without a cut-off, as column {} holds no date or time that can be read"
-_TODAY = "with a cut-off time but no date, taken to be today"
+_NEXT = "with a cut-off time but no date, taken to be the next such time"
 
 
 def cut_offs(
@@ -38,8 +45,15 @@ def cut_offs(
     rows_with: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
     for row, *cells in zip(numbers, *(map(column.cell, numbers) for column in columns), strict=True):
         rows_with[tuple(cells)].append(row)
+    distinct = [{cells[at] for cells in rows_with} for at in range(len(columns))]
+    is_twelve_hour = any(map(has_am_pm, distinct))
+    dates = [
+        Dates(cells, layout.date_order or _order_in(column.header), today, has_am_pm=is_twelve_hour)
+        for cells, column in zip(distinct, columns, strict=True)
+    ]
     meanings = [
-        _meanings({cells[at] for cells in rows_with}, column, layout.date_order) for at, column in enumerate(columns)
+        {cell: _meaning(cell, its_dates, column) for cell in cells}
+        for cells, its_dates, column in zip(distinct, dates, columns, strict=True)
     ]
     for alike, rows in rows_with.items():
         said = [meaning[cell] for meaning, cell in zip(meanings, alike, strict=True)]
@@ -50,33 +64,32 @@ def cut_offs(
             times = list(_joined(moments, today))
             yield from (CutOff(its_numbers, at) for at in times)
             if moments and not times:
-                yield from (CutOff(its_numbers, time_of_day=one.clock) for one in moments)
-                faults.append((_TODAY, ""))
+                faults = [
+                    (_DAY_OR_TIME.format(column), text_of(cell))
+                    for cell, its_dates, column in zip(alike, dates, columns, strict=True)
+                    if its_dates.could_be_a_day(cell)
+                ]
+                if not faults:
+                    yield from (CutOff(its_numbers, time_of_day=one.clock) for one in moments)
+                    faults.append((_NEXT, ""))
         for trouble, quote in faults:
             for row in rows:
                 troubles.note(trouble, sheet, row, quote)
 
 
-def _meanings(
-    cells: Iterable[object], column: Column, order: DateOrder | None
-) -> dict[object, Moment | tuple[str, str] | None]:
-    """Each cell's moment, or its trouble and what to quote. One date such as 31/01 settles the column's order."""
-    read = {cell: readings(cell) for cell in cells}
-    proven = {order} if order else {next(iter(ways)) for ways in read.values() if len(ways) == 1}
-    is_utc = bool(_SAYS_UTC.search(column.header))
+def _order_in(header: str) -> DateOrder | None:
+    """As in "Cut-off (DD/MM/YYYY)"."""
+    return next((order for order, says in _SAYS_ORDER.items() if says.search(header)), None)
 
-    def meaning(cell: object, ways: dict[DateOrder, Moment]) -> Moment | tuple[str, str] | None:
-        moments = possible(cell, ways, proven)
-        if len(moments) > 1:
-            return _AMBIGUOUS.format(column), text_of(cell)
-        if moments:
-            return moments.pop().in_utc() if is_utc else moments.pop()
-        text = text_of(cell)
-        return (
-            None if folded(text) in BLANKS else (_NO_DATE.format(column), "" if re.search(r"[^\W\d]", text) else text)
-        )
 
-    return {cell: meaning(cell, ways) for cell, ways in read.items()}
+def _meaning(cell: object, dates: Dates, column: Column) -> Moment | tuple[str, str] | None:
+    """The cell's moment, or its trouble and what to quote."""
+    moments, text = dates.possible(cell), text_of(cell)
+    if len(moments) > 1 or any(map(dates.is_long_past, moments)):
+        return _AMBIGUOUS.format(column), text
+    if moments:
+        return moments.pop().in_utc() if _SAYS_UTC.search(column.header) else moments.pop()
+    return None if folded(text) in BLANKS else (_NO_DATE.format(column), "" if re.search(r"[^\W\d]", text) else text)
 
 
 def _joined(moments: Sequence[Moment], today: date) -> Iterator[datetime]:

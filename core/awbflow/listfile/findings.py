@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.listing import FileOutline
 
 MAX_BYTES = 100 * MEGABYTE
 MAX_ROWS = 2_000_000
@@ -45,6 +46,7 @@ class Findings(Struct):
     priorities: list[str] = []
     cut_offs: list[CutOff] = []
     warnings: list[str] = []
+    file: FileOutline | None = None
     refusal: str | None = None
     choices: list[Choice] = []
 

@@ -1,13 +1,16 @@
 """In the sandbox: from a list's file to its numbers, and what its owner should hear about the rest."""
 
 import gc
+import hashlib
 from collections.abc import Sequence
+from dataclasses import astuple
 from datetime import date
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, named
-from awbflow.domain.listing import Layout
-from awbflow.listfile.cells import judge, looks_rounded, text_of
+from awbflow.domain.ids import derived_id
+from awbflow.domain.listing import FileOutline, Layout
+from awbflow.listfile.cells import judge, text_of
 from awbflow.listfile.columns import Column, called, columns_of, likeliest, listed
 from awbflow.listfile.cut_offs import cut_offs
 from awbflow.listfile.findings import Ambiguous, Findings, Troubles
@@ -19,11 +22,15 @@ from awbflow.sandbox.job import Job
 def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> Findings:
     gc.disable()  # rows hold no cycles, and looking for some takes a third of the time
     try:
-        return _read(read_sheets(job.source.read()), layout, named(formats), today)
+        sheets = read_sheets(content := job.source.read())
+        found = _read(sheets, layout, named(formats), today)
     except Refused as cause:
         return Findings(refusal=str(cause), choices=cause.choices if isinstance(cause, Ambiguous) else [])
     finally:
         gc.enable()
+    fingerprint = derived_id(hashlib.sha256(content).hexdigest(), *astuple(layout))
+    found.file = FileOutline(fingerprint, len(found.numbers), found.numbers[-1], sheets[0].has_line_end)
+    return found
 
 
 def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date) -> Findings:
@@ -59,7 +66,7 @@ def _numbers(column: Column, troubles: Troubles) -> dict[int, str]:
     """By row number."""
     numbers, usual = {}, column.formats[0]
     for row, text in column.entries():
-        if usual.passes(text) and not looks_rounded(text):  # nearly every row
+        if usual.passes(text):  # nearly every row
             numbers[row] = text
             continue
         number, trouble, quote = judge(text, column.formats)

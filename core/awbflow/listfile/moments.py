@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from calendar import isleap
-from collections.abc import Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
 from awbflow.domain.listing import DateOrder
@@ -57,7 +56,6 @@ _FORMS = [
     *(re.compile(rf"{_WEEKDAY} {day} (?: (?:t|[,\ ]+(?:at\ |-\ )?) {_CLOCK} )?", re.VERBOSE) for day in _DATES),
     re.compile(_CLOCK, re.VERBOSE),
 ]
-_DOTTED = re.compile(r"\d\d?\. ?\d\d?\.")
 _SERIAL = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _EXCEL_EPOCH = datetime.combine(date(1899, 12, 30), time())
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
@@ -69,6 +67,7 @@ _ORDERS = tuple(DateOrder)
 class Moment:
     day: date | None = None
     clock: time | None = None
+    has_short_year: bool = field(default=False, compare=False)
 
     def in_utc(self) -> "Moment":
         """Unless it names a zone."""
@@ -76,7 +75,7 @@ class Moment:
 
 
 def readings(cell: object) -> dict[DateOrder, Moment]:
-    """What a cell means under each order of day and month in which it means anything."""
+    """What a cell means under each order of day, month and year in which it means anything."""
     if isinstance(cell, float) and 0 < cell < 1:  # a time that has lost its format
         cell = timedelta(minutes=round(cell * 24 * 60))
     if isinstance(cell, timedelta):  # a cell formatted [h]:mm
@@ -96,25 +95,18 @@ def readings(cell: object) -> dict[DateOrder, Moment]:
     return dict.fromkeys(_ORDERS, Moment(cell))
 
 
-def possible(cell: object, ways: dict[DateOrder, Moment], orders: Set[DateOrder]) -> set[Moment]:
-    """Those of a cell's readings that the known orders allow. Where none is known, dots put the day first."""
-    if not orders and len(ways) > 1 and isinstance(cell, str) and _DOTTED.search(cell):
-        orders = {DateOrder.DMY}
-    return {moment for order, moment in ways.items() if order in orders or not orders}
-
-
 def _typed(text: str) -> dict[DateOrder, Moment]:
     moments = {}
     for form in _FORMS:
         if found := form.fullmatch(text):
             parts = found.groupdict()
             with suppress(ValueError, KeyError):
-                clock = _clock(parts)
+                clock, is_short = _clock(parts), len(parts.get("year") or "") == 2
                 if "first" not in parts:
-                    return dict.fromkeys(_ORDERS, Moment(_day(parts, DateOrder.DMY), clock))
+                    return dict.fromkeys(_ORDERS, Moment(_day(parts, DateOrder.DMY), clock, is_short))
                 for order in _ORDERS:
                     with suppress(ValueError):
-                        moments[order] = Moment(_day(parts, order), clock)
+                        moments[order] = Moment(_day(parts, order), clock, is_short)
         if moments:
             break
     return moments
@@ -125,6 +117,10 @@ def _day(parts: dict[str, str], order: DateOrder) -> date | None:
         return None
     if "first" in parts:
         first, second = int(parts["first"]), int(parts["next"])
+        if order is DateOrder.YMD:
+            if len(parts["first"]) != 2:
+                raise ValueError
+            return date(YEARS.start + first, second, int(parts["year"]))
         day, month = (first, second) if order is DateOrder.DMY else (second, first)
     else:
         day, month = int(parts["day"]), _MONTH_OF[parts["name"]] if "name" in parts else int(parts["month"])

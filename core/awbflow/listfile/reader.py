@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import BinaryIO
 from zoneinfo import ZoneInfo
@@ -12,7 +12,7 @@ from awbflow.domain.errors import Failed, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.domain.listing import AwbList, Layout, Urgency
+from awbflow.domain.listing import STALE_AFTER, AwbList, Layout, Urgency
 from awbflow.domain.outcomes import Reason
 from awbflow.listfile.findings import MAX_BYTES, MAX_SECONDS, Ambiguous, Findings
 from awbflow.sandbox import Sandbox
@@ -52,7 +52,7 @@ def as_list(found: Findings, zone: str | None) -> AwbList:
     numbers, urgencies = frozenset(found.numbers), _urgencies(found, zone)
     for stray in urgencies.keys() - numbers:  # only the numbers of a child's reply are validated
         del urgencies[stray]
-    return AwbList(numbers, urgencies, tuple(map(_line, found.warnings)))
+    return AwbList(numbers, urgencies, tuple(map(_line, found.warnings)), found.file)
 
 
 @contextmanager
@@ -90,17 +90,25 @@ def in_zone(at: datetime, zone: str | None) -> datetime:
     return at.replace(tzinfo=ZoneInfo(zone)) if zone else at.astimezone()
 
 
+def next_at(clock: time, zone: str | None) -> datetime:
+    """When a time of day next comes, this minute included."""
+    start = now().replace(second=0, microsecond=0)
+    today = start.astimezone(clock.tzinfo or (ZoneInfo(zone) if zone else None)).date()
+    at = in_zone(datetime.combine(today, clock), zone)
+    return at if at >= start else in_zone(datetime.combine(today + timedelta(days=1), clock), zone)
+
+
 def _urgencies(found: Findings, zone: str | None) -> dict[str, Urgency]:
-    today = now().astimezone(ZoneInfo(zone) if zone else None).date()
     priorities = frozenset(found.priorities)
     urgencies = dict.fromkeys(priorities, Urgency(is_priority=True))
     times = [
         (in_zone(at, zone).astimezone(UTC), one.numbers)
         for one in found.cut_offs
-        if (at := datetime.combine(today, one.time_of_day) if one.time_of_day else one.at)
+        if (at := next_at(one.time_of_day, zone) if one.time_of_day else one.at)
     ]
-    # Latest first, so that a number on several rows is left with its earliest.
-    for at, numbers in sorted(times, key=lambda pair: pair[0], reverse=True):
+    # A number on several rows is left with the last in this order: its earliest cut-off that still counts.
+    stale = now() - STALE_AFTER
+    for at, numbers in sorted(times, key=lambda pair: (pair[0] <= stale, pair[0]), reverse=True):
         either = Urgency(False, at), Urgency(True, at)
         for number in numbers:
             urgencies[number] = either[number in priorities]

@@ -60,6 +60,8 @@ class Sheet:
     rows: Sequence[Row]
     """From row 1 and column A, with empty rows in place, so that positions are those the owner sees."""
     hidden: bool = False
+    has_line_end: bool | None = None
+    """After a text file's last line."""
 
 
 def read_sheets(content: bytes, delimiter_of: Callable[[str], str] | None = None) -> list[Sheet]:
@@ -68,7 +70,8 @@ def read_sheets(content: bytes, delimiter_of: Callable[[str], str] | None = None
         return _workbook(content)
     if _PAPERWORK.match(content):
         raise Refused("it is a PDF or an image, and no list: give a spreadsheet or CSV file")
-    return [Sheet("", _text_rows(content, delimiter_of or _delimiter))]
+    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False).best())
+    return [Sheet("", _text_rows(text, delimiter_of or _delimiter), has_line_end=text.endswith(("\n", "\r")))]
 
 
 def _workbook(content: bytes) -> list[Sheet]:
@@ -114,8 +117,7 @@ def _check_unpacked_size(content: bytes) -> None:
         raise Refused(f"it unpacks to over the limit of {MAX_PACKING} times its size")
 
 
-def _text_rows(content: bytes, delimiter_of: Callable[[str], str]) -> list[list[str]]:
-    text = str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False).best())
+def _text_rows(text: str, delimiter_of: Callable[[str], str]) -> list[list[str]]:
     if _MARKUP.match(text):
         raise Refused("it is a web page, XML or JSON: save it as xlsx or CSV")
     # A field may be padded with NULs, but a file that was given its size and not its content has them anywhere.

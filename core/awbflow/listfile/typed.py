@@ -6,12 +6,12 @@ from datetime import datetime, time
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList, DateOrder, Urgency, most_urgent
+from awbflow.domain.listing import AwbList, DateOrder, Urgency, most_urgent, warnings_of
 from awbflow.domain.sites import Site
+from awbflow.listfile.ambiguity import Dates, has_am_pm
 from awbflow.listfile.cells import judge, lengths, text_of
-from awbflow.listfile.findings import EXAMPLES
-from awbflow.listfile.moments import possible, readings, with_year
-from awbflow.listfile.reader import in_zone
+from awbflow.listfile.moments import with_year
+from awbflow.listfile.reader import in_zone, next_at
 
 _LONGEST = 60
 
@@ -24,12 +24,16 @@ def number(text: str, site: Site) -> str:
 
 
 def cut_off(text: str, site: Site, order: DateOrder | None = None) -> datetime:
-    moments = possible(text, readings(text), {order} if order else set())
-    if len(moments) != 1:
-        cause = "has a day and month that could be either way round" if moments else "is no date or time"
+    today = site.local(now()).date()
+    dates = Dates([text], order, today, has_am_pm=has_am_pm([text]))
+    moments = dates.possible(text)
+    if len(moments) != 1 or any(map(dates.is_long_past, moments)) or dates.could_be_a_day(text):
+        cause = "can be read in several ways" if moments else "is no date or time"
         raise Refused(f"The cut-off {text[:_LONGEST]!r} {cause}: write it as in 2031-01-31 16:00.")
-    moment, today = moments.pop(), site.local(now()).date()
-    return in_zone(datetime.combine(with_year(moment.day or today, today), moment.clock or time()), site.zone)
+    moment = moments.pop()
+    if not moment.day:
+        return next_at(moment.clock or time(), site.zone)
+    return in_zone(datetime.combine(with_year(moment.day, today), moment.clock or time()), site.zone)
 
 
 def listing(items: Iterable[tuple[str, Urgency | None]], site: Site) -> AwbList:
@@ -42,7 +46,5 @@ def listing(items: Iterable[tuple[str, Urgency | None]], site: Site) -> AwbList:
     if not numbers:
         raise Refused("No number was given.")
     formats = named(site.list_formats)
-    wrong = sorted(awb for awb in numbers if not is_valid(awb, formats))
-    more = f" and {len(wrong) - EXAMPLES:,} more" * (len(wrong) > EXAMPLES)
-    warning = f"kept, but the check digit is wrong: {', '.join(wrong[:EXAMPLES])}{more}"
-    return AwbList(numbers, urgencies, (warning,) if wrong else ())
+    wrong = {awb for awb in numbers if not is_valid(awb, formats)}
+    return AwbList(numbers, urgencies, warnings_of("kept, but the check digit is wrong", wrong))

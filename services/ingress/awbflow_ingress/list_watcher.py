@@ -1,7 +1,7 @@
 """Sites' watched lists.
 
-A file is judged by its content, because shares misreport times, and only once it is the same on two looks, because a
-CSV file that is cut short still parses. Every replica looks, and the first to commit a verdict has the turn.
+A file is judged by its content, because shares misreport times, and only once it is the same on two looks, because it
+may be half written. Every replica looks, and the first to commit a verdict has the turn.
 """
 
 import time
@@ -25,10 +25,10 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.domain.listing import AwbList, ListSource, Way
+from awbflow.domain.listing import ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import opened
-from awbflow.listfile.findings import MAX_BYTES
+from awbflow.listfile.findings import MAX_BYTES, Findings
 from awbflow.listfile.reader import TOO_LARGE, unusable
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -89,7 +89,7 @@ class ListWatcher:
 
     def _visit(self, ports: Ports, site: Site, watch: Watch) -> None:
         if watch.is_asked:
-            announce(site.name, _hurried(ports, self._limits, site, watch, by=None))
+            announce(site.name, _hurried(ports, self._limits, site, watch, is_asked=True))
             return
         with _looking(ports, site, watch) as (look, copy):
             before, self._looks[site.name] = self._looks.get(site.name), look
@@ -108,14 +108,16 @@ class ListWatcher:
                     self._reported[site.name] = look
 
 
-def reload(ports: Ports, limits: Limits, name: str, by: str | None = None) -> ListChange | Refusal:
-    """At once, whether or not the file has changed."""
+def reload(
+    ports: Ports, limits: Limits, name: str, by: str | None = None, *, is_asked: bool = True
+) -> ListChange | Refusal:
+    """Read the watched file at once. Unless somebody has asked for that, a file that has not changed is left alone."""
     while True:
         with ports.database.reading() as db:
             site, watch = sites.get(db, name), list_watches.get(db, name)
         if not watch:
             raise Refused(f"Site {name} watches no list: see awbflow awbs watch.")
-        if verdict := _hurried(ports, limits, site, watch, by):
+        if verdict := _hurried(ports, limits, site, watch, by, is_asked=is_asked):
             return verdict
 
 
@@ -129,26 +131,38 @@ def announce(site: str, verdict: ListChange | Refusal | None) -> None:
         log.info("list_replaced", site=site, **{**vars(verdict), "warnings": len(verdict.warnings)})
 
 
-def _hurried(ports: Ports, limits: Limits, site: Site, watch: Watch, by: str | None) -> ListChange | Refusal | None:
+def _hurried(
+    ports: Ports, limits: Limits, site: Site, watch: Watch, by: str | None = None, *, is_asked: bool
+) -> ListChange | Refusal | None:
     with _looking(ports, site, watch) as (look, copy):
         with ports.database.reading() as db:
-            has_list = lists.current_version(db, site.name) > 0
-        if has_list and not look.unreachable and look.fingerprint != watch.judged:
+            last = lists.latest(db, site.name)
+        if last and not is_asked and look.fingerprint == watch.judged and not watch.trouble:
+            return ListChange(last.version, last.numbers, warnings=last.warnings)
+        if last and not look.unreachable and look.fingerprint != watch.judged:
             time.sleep(_SECONDS_BETWEEN_HURRIED_LOOKS)
             with _looking(ports, site, watch) as (second, _):
                 if second != look:
                     look = _Look(unreachable=str(unusable(base_name(watch.path), "it is still being written")))
-        return _judge(ports, limits, site, watch, look, copy, by)
+        return _judge(ports, limits, site, watch, look, copy, by, is_asked=is_asked)
 
 
 def _judge(
-    ports: Ports, limits: Limits, site: Site, watch: Watch, look: _Look, copy: BinaryIO, by: str | None = None
+    ports: Ports,
+    limits: Limits,
+    site: Site,
+    watch: Watch,
+    look: _Look,
+    copy: BinaryIO,
+    by: str | None = None,
+    *,
+    is_asked: bool = False,
 ) -> ListChange | Refusal | None:
     """None if another had the turn."""
     source = ListSource(Way.WATCH, name := base_name(watch.path))
-    content: AwbList | str
+    content: Findings | str
     try:
-        content = look.unreachable or list_intake.read(copy, name, watch.layout, site, limits)
+        content = look.unreachable or list_intake.findings_in(copy, name, watch.layout, site, limits)
     except Refused as cause:
         content = str(cause)
     with ports.database.transaction() as db:
@@ -156,11 +170,12 @@ def _judge(
             return None
         if by:
             audit.record(db, site.name, by, "list.reloaded")
-        verdict = (
-            list_refusals.record(db, site.name, source, content)
-            if isinstance(content, str)
-            else list_intake.replace(db, site.name, content, source)
-        )
+        verdict: ListChange | Refusal
+        if isinstance(content, str):
+            verdict = list_refusals.record(db, site.name, source, content)
+        else:
+            newer = None if is_asked else list_intake.newer_in_force(db, site.name, content.file)
+            verdict = newer or list_intake.take_watched(db, site, watch, content, source)
         if look.unreachable:
             list_watches.note(db, site.name, unreachable=look.unreachable)
         else:

@@ -1,8 +1,10 @@
 """Paperwork often arrives before its shipment is listed. A newer list sends such cases to be decided again."""
 
+from collections import defaultdict
+
 from sqlalchemy import Connection, select
 
-from awbflow.db import decisions, lists, outbox, sites, submissions, tables
+from awbflow.db import decisions, lists, outbox, sites, submissions, tables, urgency
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates
@@ -19,6 +21,16 @@ def sweep(ports: Ports) -> bool:
         with ports.database.transaction() as db:
             _sweep_site(db, site, version)
     return bool(behind)
+
+
+def hurry_filed(ports: Ports) -> bool:
+    """Hurry the waiting pages of shipments that the list has made urgent since they were filed."""
+    with ports.database.reading() as db:
+        shipments = urgency.overdue_for_printing(db)
+    for site, awb in shipments:
+        with ports.database.transaction() as db:
+            urgency.hurry_printing(db, site, awb)
+    return bool(shipments)
 
 
 def release_stopped(ports: Ports) -> bool:
@@ -44,7 +56,13 @@ def _sweep_site(db: Connection, site: str, version: int) -> None:
     # A number that came and went since a case last met the list may be in its grace period.
     oldest = min((list_seen for list_seen, _ in cases.values()), default=version)
     listed = lists.listed(db, site, version, {value for _, value in values}, or_since=oldest + 1)
-    for set_id in sorted({set_id for set_id, value in values if value in listed}, key=owners.__getitem__):
+    listed_in: defaultdict[str, set[str]] = defaultdict(set)
+    for set_id, value in values:
+        if value in listed:
+            listed_in[set_id].add(value)
+    for set_id in sorted(listed_in, key=owners.__getitem__):
+        # Here, since a case that only a person can release is not decided again.
+        urgency.by_numbers(db, submissions.get(db, site, owners[set_id]), listed_in[set_id])
         outbox.add(db, Envelope.new(site), Candidates(owners[set_id], set_id))
     submissions.mark_list_seen(db, cases, version)
 

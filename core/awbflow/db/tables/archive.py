@@ -13,6 +13,7 @@ archive_answers = Table(
     required("answer"),
     required("asked_at", Instant),
     required("expires_at", Instant),
+    Column("last_archived_at", Instant),
 )
 
 archive_questions = Table(

@@ -42,6 +42,7 @@ list_versions = Table(
     required("source", Json),
     required("warnings", Json),
     required("imported_at", Instant),
+    Column("followed", Json),  # the outline of the file that a watch or a run took whole at this version
 )
 
 list_entries = Table(
@@ -58,6 +59,15 @@ list_entries = Table(
     Index("list_entries_by_cut_off", "site", "cut_off", "awb", **where("removed_in IS NULL AND cut_off IS NOT NULL")),
 )
 
+list_removals = Table(
+    "list_removals",
+    metadata,
+    key("site"),
+    key("awb"),
+    key("version", Integer),
+    required("is_standing", Boolean),  # a reload leaves the number out
+)
+
 list_watches = Table(
     "list_watches",
     metadata,
@@ -69,6 +79,7 @@ list_watches = Table(
     Column("judged", Text),
     Column("trouble", Text),
     Column("unreachable", Text),
+    Column("short", Json),
 )
 
 list_refusals = Table(

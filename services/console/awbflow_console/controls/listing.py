@@ -24,7 +24,7 @@ router = APIRouter(prefix=f"{paths.SITE}/controls/list")
 WAIT_SECONDS = 15
 
 _VERSIONS = 10
-_OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)( dmy or mdy)?")
+_OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)( dmy, mdy or ymd)?")
 _FIELDS = {
     "column": "AWB column",
     "priority-column": "Priority column",
@@ -79,7 +79,7 @@ def reload(desk: Supervisor) -> Response:
     verdict = list_intake.await_reload(desk.database, site, before, WAIT_SECONDS)
     if isinstance(verdict, ListChange):
         return desk.done(desk.at("/controls/list"), _in_words(verdict))
-    said = "The file was not taken." if verdict else "The file has not been read yet. Your request stands."
+    said = "The file was not taken whole." if verdict else "The file has not been read yet. Your request stands."
     return pages.redirect(desk.request, desk.at("/controls/list"), said, cookies.WARNING)
 
 

@@ -92,7 +92,7 @@ def confirm_list(
     key: CallersKey,
     confirm_id: Annotated[str, Query(description="From the refusal, or from the list's state.")],
 ) -> ListChange:
-    """Take exactly the list that was refused for removing most numbers."""
+    """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
     with _refusing(HTTPStatus.CONFLICT), here.database.transaction() as db:
         change = list_intake.confirm(db, site.name, confirm_id)
         audit.record(db, site.name, key.actor, "list.confirmed", version=change.version)

@@ -1,0 +1,28 @@
+"""Tells a text file whose writer has stalled from a list that has shrunk. Both parse, so it goes by the last file."""
+
+from collections.abc import Sequence, Set
+
+from awbflow.domain.listing import FileOutline
+
+_ROWS_OF_AN_EDIT = 1
+
+
+def seems_cut_short(
+    numbers: Sequence[str], file: FileOutline, listed: Set[str], whole: FileOutline | None, short: FileOutline | None
+) -> bool:
+    """Whether a file with these `numbers`, in its order, may lack some of the `listed` only because it is unfinished.
+
+    `whole` is the last file that was taken whole, and `short` the last since then that seemed cut short.
+    """
+    present = set(numbers)
+    if file.has_line_end is None or listed <= present:  # a workbook that is cut short does not open
+        return False
+    if whole:
+        if whole.last == next((one for one in reversed(numbers) if one in listed or one == whole.last), None):
+            return False
+        if whole.has_line_end and not file.has_line_end:
+            return True
+    if len(present) + _ROWS_OF_AN_EDIT >= len(listed):
+        return False
+    # Another export that is no shorter confirms that the list has shrunk. More of the same export does not.
+    return short is None or file.rows < short.rows or numbers[short.rows - 1] == short.last
