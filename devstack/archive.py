@@ -11,7 +11,7 @@ import zipfile
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum, auto
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -146,6 +146,9 @@ def _zipped(documents: list[Document]) -> bytes:
 if __name__ == "__main__":
     with StandIn().serving() as stand_in, suppress(KeyboardInterrupt):
         for path in sorted(Path(sys.argv[1]).glob("*/*.pdf")):
-            stand_in.hold(path.parent.name, Document(path.stem, path.read_bytes()))
+            stand_in.hold(
+                path.parent.name,
+                Document(path.stem, path.read_bytes(), datetime.fromtimestamp(path.stat().st_mtime, UTC)),
+            )
         print(f"{stand_in.url}/metadata and {stand_in.url}/download take the token {stand_in.token}", flush=True)
         stand_in.ended.wait()

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from awbflow.db import sites
 from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
 from awbflow_cli.main import app
 from devstack.archive import Document, Reply
 from devstack.samples import invoice, locked
@@ -36,6 +37,7 @@ def test_an_archive_is_set_checked_switched_and_removed(embedded, archive, optio
     archive("disable")
     assert archive("check", f"{ONE[:4]} {ONE[4:]}").splitlines()[2:] == [
         f"Metadata: ok. {ONE} has 2 documents.",
+        "Dates: none, so an unlisted number is only proposed, never filed: see --name archived-field.",
         "Document a: 2 pages.",
         "Document b: unreadable (password_protected).",
         "Download: ok.",
@@ -87,7 +89,7 @@ def test_a_later_run_files_what_an_outage_held(stand_in, options, tmp_path):
     out, paper, listing = tmp_path / "out", tmp_path / "a.pdf", tmp_path / "list.csv"
     paper.write_bytes(invoice(ONE))
     listing.write_text(f"AWB\n{TWO}\n")
-    stand_in.hold(ONE, Document("a", invoice(ONE, seed=9)))
+    stand_in.hold(ONE, Document("a", invoice(ONE, seed=9), now()))
     assert CliRunner().invoke(app, ["archive", "set", *options, "--out", str(out)]).exit_code == 0
     for faults, expected in ({"metadata": Reply(503)}, (None, "not_listed")), ({}, ("archive", None)):
         stand_in.faults = faults

@@ -8,9 +8,12 @@ import pytest
 from msgspec import structs
 from sqlalchemy import update
 
-from awbflow.db import decisions, replay_items, sites, tables
+from awbflow.db import decisions, lists, replay_items, sites, tables
 from awbflow.derivatives import Derivatives
-from awbflow.domain.outcomes import Reason
+from awbflow.domain.archive import Answer, ArchiveAnswer
+from awbflow.domain.decisions import Recommendation
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.replays import Result
 from awbflow.messages.events import Rendered
 from awbflow.settings import Settings
@@ -18,14 +21,19 @@ from awbflow_cli import explaining, explanation_words
 from awbflow_cli.wiring import Service
 from awbflow_match import archive_answers, decide
 from awbflow_match.extract import extract
+from awbflow_match.vouching import for_another_try
 from devstack.archive import Document, Reply
-from tests.archive.support import ONE, TWO, changed
+from tests.archive.support import ONE, THREE, TWO, changed
 from tests.contract.test_filing import call, call_until_done, latest, set_list
 from tests.replay.station import Station
 from tests.support import emitted, eventually, publish, receive, result, rows
 from tests.unit.match.pages import barcode, readings, text
 
 HELD, VOUCHED = ("needs_review", "not_listed", None), ("matched", None, "archive")
+
+
+def archived(name, days_ago=1):
+    return Document(name, b"", archived_at=now() - timedelta(days=days_ago))
 
 
 class Desk:
@@ -65,7 +73,7 @@ class Desk:
 
 @pytest.fixture
 def desk(ports, site, stand_in):
-    stand_in.hold(ONE, Document("a", b""))
+    stand_in.hold(ONE, archived("a"))
     with closing(decide.stage(Settings(archive_rest_seconds=0.01, archive_timeout_seconds=60))) as stage:
         (desk := Desk(ports, stage)).configure(site)
         yield desk
@@ -87,10 +95,36 @@ def test_a_number_that_the_archive_knows_is_filed_and_the_answer_is_pinned(ports
     assert f"{ONE}  won: it is not on the list, but the archive knows it" in words
 
 
+def test_without_recent_documents_there_the_number_is_only_proposed(ports, desk, stand_in, site):
+    stand_in.hold(TWO, archived("old", 400), archived("newer", 20))
+    stand_in.hold(THREE, Document("undated", b""))
+    assert [desk.outcome(desk.submit(awb)) for awb in (TWO, THREE)] == [HELD] * 2
+    assert [[one["awb"] for one in row.proposals] for row in rows(ports, tables.decisions)] == [[TWO], [THREE]]
+    desk.configure(changed(site, recent_days=30))
+    assert desk.outcome(desk.submit(TWO)) == VOUCHED
+
+
+def test_a_yes_without_a_date_is_asked_again_if_kept_and_files_nothing_new_if_pinned(ports, desk, stand_in, site):
+    stand_in.hold(TWO, archived("old", 400))
+    undated = ArchiveAnswer(TWO, Answer.YES, "FXE", now())  # as release 0.1.0 made them
+    with ports.database.transaction() as db:
+        archive_answers.keep(db, "yyz", site.archive, undated)
+    assert (desk.outcome(desk.submit(TWO)), len(stand_in.requests)) == (HELD, 1)
+    assert for_another_try(undated, Recommendation(Status.MATCHED)) == undated
+    assert for_another_try(undated, Recommendation(Status.NEEDS_REVIEW)).is_dormant
+
+
+def test_the_archives_word_does_not_undo_a_removal_by_hand(ports, desk, stand_in):
+    set_list(ports, ONE, TWO)
+    with ports.database.transaction() as db:
+        lists.remove(db, "yyz", {ONE})
+    assert (desk.outcome(desk.submit(ONE)), stand_in.requests) == (HELD, [])
+
+
 def test_no_is_kept_briefly_and_yes_for_longer(ports, desk, stand_in):
     known, held = desk.submit(ONE), desk.submit(TWO)
     assert "the archive had no documents for it" in desk.explained(held)
-    stand_in.hold(TWO, Document("b", b""))
+    stand_in.hold(TWO, archived("b"))
     assert (desk.outcome(desk.submit(TWO)), desk.resent(held), desk.resent(known)) == (HELD, 0, 0)
     with ports.database.transaction() as db:
         for row in db.execute(tables.archive_answers.select()).all():
@@ -147,7 +181,7 @@ def test_no_connection_is_held_while_the_archive_is_asked(ports, desk, stand_in)
 def test_replays_go_by_the_pinned_answer_and_never_ask(ports, desk, stand_in, tmp_path):
     publish(ports, "automation.mode=suggest")
     known, unknown = desk.submit(ONE), desk.submit(TWO)
-    stand_in.hold(TWO, Document("b", b""))
+    stand_in.hold(TWO, archived("b"))
     publish(ports, "automation.mode=automatic")
     station, asked = Station(ports, tmp_path), len(stand_in.requests)  # with a list that has both
     with station.lane([Service.MATCH]):

@@ -32,7 +32,11 @@ def set_archive(
     allow_http: AllowHttp = None,
     match_unlisted: Annotated[
         bool | None,
-        typer.Option("--match-unlisted/--no-match-unlisted", help="File unlisted numbers it knows. Default: on."),
+        typer.Option("--match-unlisted/--no-match-unlisted", help="Ask about unlisted numbers. Default: on."),
+    ] = None,
+    recent_days: Annotated[
+        int | None,
+        typer.Option(min=1, max=3650, help="File an unlisted number only if it has a document so new. Default: 14."),
     ] = None,
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
@@ -42,7 +46,7 @@ def set_archive(
     from awbflow_cli import deployment
 
     given = {"metadata_url": metadata_url, "download_url": download_url, "company": company}
-    switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted}
+    switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted, "recent_days": recent_days}
     changes: dict[str, object] = {key: value for key, value in (given | switches).items() if value is not None}
     if ca_file is not None:
         changes["ca_file"] = full_path(ca_file) or None
@@ -103,6 +107,7 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
         "ca-file": archive.ca_file or "(the system's authorities)",
         "allow-http": "yes" if archive.allow_http else "no",
         "match-unlisted": "yes" if archive.matches_unlisted else "no",
+        "recent-days": archive.recent_days,
     } | {ours: getattr(archive.names, field) or "(none)" for ours, field in _NAMES.items()}
     print_fields(rows)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from msgspec import Struct, structs
@@ -45,11 +45,18 @@ class Archive(Struct, frozen=True):
     allow_http: bool = False
     matches_unlisted: bool = True
     enabled: bool = True
+    recent_days: int = 14
+    """An unlisted number is filed only if the archive got a document for it so lately."""
 
     @property
     def identity(self) -> str:
         """What is cached under another identity came from another archive, or was understood otherwise."""
         return derived_id(self.metadata_url, self.download_url, self.company, *structs.astuple(self.names))
+
+    def yes(self, awb: str, last_archived_at: datetime | None, asked_at: datetime) -> "ArchiveAnswer":
+        """The yes for a number whose newest document has this date. One far in the future is no true date."""
+        is_recent = last_archived_at and abs(asked_at - last_archived_at) <= timedelta(days=self.recent_days)
+        return ArchiveAnswer(awb, Answer.YES, self.company, asked_at, None, last_archived_at, is_dormant=not is_recent)
 
     def check(self, secrets: Mapping[str, str]) -> None:
         for call, url in ("metadata", self.metadata_url), ("download", self.download_url):
@@ -91,3 +98,6 @@ class ArchiveAnswer:
     asked_at: datetime
     cause: Unchecked | None = None
     """Why it is unknown."""
+    last_archived_at: datetime | None = None
+    is_dormant: bool = False
+    """It has documents, but no recent one. The shipment may be long finished, so the number is only proposed."""

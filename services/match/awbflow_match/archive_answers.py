@@ -13,18 +13,27 @@ from awbflow.domain.outcomes import Status
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates
 
-KEPT_FOR = {Answer.YES: timedelta(days=1), Answer.NO: timedelta(minutes=2)}
+_KEPT_IF_IT_FILES, _KEPT_OTHERWISE = timedelta(days=1), timedelta(minutes=2)
 
 
 def recent(db: Connection, site: str, archive: Archive, awb: str) -> ArchiveAnswer | None:
     query = select(archive_answers).filter_by(site=site, awb=awb, archive=archive.identity)
     row = db.execute(query.where(archive_answers.c.expires_at > now())).first()
-    return ArchiveAnswer(awb, Answer(row.answer), archive.company, row.asked_at) if row else None
+    if row and row.answer == Answer.NO:
+        return ArchiveAnswer(awb, Answer.NO, archive.company, row.asked_at)
+    # A yes without a date may have been kept by release 0.1.0, which noted none.
+    return archive.yes(awb, row.last_archived_at, row.asked_at) if row and row.last_archived_at else None
 
 
 def keep(db: Connection, site: str, archive: Archive, said: ArchiveAnswer) -> None:
-    expires_at = said.asked_at + KEPT_FOR[said.answer]
-    values = {"archive": archive.identity, "answer": said.answer, "asked_at": said.asked_at, "expires_at": expires_at}
+    files = said.answer is Answer.YES and not said.is_dormant
+    values = {
+        "archive": archive.identity,
+        "answer": said.answer,
+        "asked_at": said.asked_at,
+        "expires_at": said.asked_at + (_KEPT_IF_IT_FILES if files else _KEPT_OTHERWISE),
+        "last_archived_at": said.last_archived_at,
+    }
     row = upsert(db, archive_answers).values(site=site, awb=said.value, **values)
     db.execute(row.on_conflict_do_update(index_elements=["site", "awb"], set_=values))
 

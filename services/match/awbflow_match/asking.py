@@ -34,10 +34,13 @@ class Asker:
             if site.archive.enabled and (recent := archive_answers.recent(db, site.name, site.archive, awb)):
                 return recent
         try:
-            answer = Answer.YES if self._archives.metadata(site, awb) else Answer.NO
+            documents = self._archives.metadata(site, awb)
         except Trouble as trouble:
             return ArchiveAnswer(awb, Answer.UNKNOWN, site.archive.company, now(), trouble.cause)
-        said = ArchiveAnswer(awb, answer, site.archive.company, now())
+        said = ArchiveAnswer(awb, Answer.NO, site.archive.company, now())
+        if documents:
+            last = max((one.archived_at for one in documents if one.archived_at), default=None)
+            said = site.archive.yes(awb, last, now())
         with ports.database.transaction() as db:
             archive_answers.keep(db, site.name, site.archive, said)
         return said

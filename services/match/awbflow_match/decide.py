@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
+from sqlalchemy import Connection
 
 from awbflow.db import calibrators, decisions, lists, policies, reviewing, sites, submissions, urgency
 from awbflow.db.decisions import Current
@@ -24,11 +25,13 @@ from awbflow.worker.stage import Stage
 from awbflow.worker.work import Work
 from awbflow_match import archive_answers, observations, vouching
 from awbflow_match.asking import Asker, asks
+from awbflow_match.evidence import Evidence
 from awbflow_match.judging import Terms, judge
+from awbflow_match.listing import Listing
 from awbflow_match.observations import Origin
 from awbflow_match.pinning import pins_of
 from awbflow_match.rules import ReadMore
-from awbflow_match.sweep import release_stopped, sweep
+from awbflow_match.sweep import hurry_filed, release_stopped, sweep
 
 log = structlog.get_logger()
 
@@ -38,7 +41,7 @@ def stage(settings: Settings) -> Stage:
 
     def tick(ports: Ports) -> bool:
         asker.tick(ports)
-        return any([sweep(ports), release_stopped(ports)])
+        return any([sweep(ports), hurry_filed(ports), release_stopped(ports)])
 
     handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), asker=asker)
     return Stage("decide", (Candidates,), handle, tick=tick, close=asker.close)
@@ -77,7 +80,7 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     outcome = judge(evidence, listing, terms)
     if asker and asks(site):
         if not isinstance(outcome, ReadMore) and outcome.reason is Reason.NOT_LISTED:
-            terms = replace(terms, archive=_answer(site, vouching.question(evidence, listing), heard))
+            terms = replace(terms, archive=_answer(site, _question(db, site.name, evidence, listing), heard))
             outcome = vouching.second_read(evidence, listing) or judge(evidence, listing, terms)
         archive_answers.set_waiting(db, work.site, event, terms.archive)
     listed = {seen.value for seen in evidence.observations if not seen.hidden and seen.value in listing}
@@ -134,8 +137,15 @@ def _hear_archive(
             return None
         _, evidence = observations.load(db, event.observations, event.submission_id)
         listing = observations.listing_for(db, site.name, lists.current_version(db, site.name), evidence, grace_since)
-    number = vouching.question(evidence, listing)
+        number = _question(db, site.name, evidence, listing)
     return asker.ask(ports, site, number) if number else None
+
+
+def _question(db: Connection, site: str, evidence: Evidence, listing: Listing) -> str | None:
+    """The number to ask the archive about. Its word does not undo a removal by hand."""
+    number = vouching.question(evidence, listing)
+    was_listed = lists.entry(db, site, number) if number else None
+    return None if was_listed and was_listed.removed_by_hand else number
 
 
 def _answer(site: Site, number: str | None, heard: ArchiveAnswer | None) -> ArchiveAnswer | None:
@@ -147,7 +157,7 @@ def _answer(site: Site, number: str | None, heard: ArchiveAnswer | None) -> Arch
 
 
 def _evidence_in(pins: Pins) -> tuple[object, ...]:
-    return pins.observations, pins.archive and pins.archive.answer
+    return pins.observations, pins.archive and (pins.archive.answer, pins.archive.is_dormant)
 
 
 def request_for(submission_id: str, origin: Origin, more: ReadMore) -> Rendered | OcrDeep:

@@ -39,12 +39,25 @@ def recommend_with(evidence: Evidence, listing: Listing, said: ArchiveAnswer | N
         return recommend(evidence, listing)
     assert said
     outcome = recommend(evidence, listing.plus(said.value))
-    return outcome if isinstance(outcome, ReadMore) else replace(outcome, method=Source.ARCHIVE)
+    if isinstance(outcome, ReadMore):
+        return outcome
+    if said.is_dormant:
+        return Recommendation(Status.NEEDS_REVIEW, Reason.NOT_LISTED, proposals=outcome.filings)
+    return replace(outcome, method=Source.ARCHIVE)
+
+
+def for_another_try(said: ArchiveAnswer | None, before: Recommendation) -> ArchiveAnswer | None:
+    """A pinned answer, for a replay. A yes with no date, as release 0.1.0 pinned, files nothing that it had not."""
+    if said and said.answer is Answer.YES and not said.last_archived_at and before.status is not Status.MATCHED:
+        return replace(said, is_dormant=True)
+    return said
 
 
 def explain_with(evidence: Evidence, listing: Listing, said: ArchiveAnswer | None) -> list[Explained]:
     prefixed = _passes_by_prefix(evidence, listing)
-    if not (value := prefixed or (said and _is_vouched_for(evidence, listing, said) and said.value)):
+    if not (
+        value := prefixed or (said and not said.is_dormant and _is_vouched_for(evidence, listing, said) and said.value)
+    ):
         return explain(evidence, listing)
     why = _WON_BY_PREFIX if prefixed else _WON
     return [

@@ -26,6 +26,8 @@ def findings(site: Site, awb: str, settings: Settings) -> Iterator[str]:
         if not entries:
             yield "Download: not tried. Give an AWB that has documents."
             return
+        if site.archive and site.archive.matches_unlisted and not any(entry.archived_at for entry in entries):
+            yield "Dates: none, so an unlisted number is only proposed, never filed: see --name archived-field."
         with scratch_file() as download, archives.download(site, awb, download):
             for entry, content in opener.members(download, entries[: settings.max_members]):
                 if content is Lack.MISSING:
