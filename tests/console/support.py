@@ -2,15 +2,16 @@
 
 from datetime import timedelta
 from html import unescape
-from re import sub
+from re import findall, search, sub
 
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from awbflow.db import tables
 from awbflow.domain.roles import Role
-from awbflow_console.access import accounts, grants, sessions
+from awbflow_console.access import accounts, grants, permitting, sessions
 from awbflow_console.access.grants import Grant
+from awbflow_console.access.permits import Permit
 
 YYZ = "/console/sites/yyz"
 AS_SCRIPT = {"Accept": "application/json"}
@@ -32,6 +33,25 @@ def visitor(app, role, name=None, site="yyz"):
     client = TestClient(app, headers={"X-CSRF-Token": csrf}, follow_redirects=False)
     client.cookies.set("awbflow-session", token, domain="testserver.local", path="/console")
     return client
+
+
+def with_token(client):
+    """The client, sending the CSRF token of its present sign-in, if it has one."""
+    if found := search(r'name="csrf-token" content="([^"]+)"', client.get("/console/account").text):
+        client.headers["X-CSRF-Token"] = found[1]
+    return client
+
+
+def permit(ports, name, site, role="supervisor"):
+    """To take emergency access."""
+    with ports.database.transaction() as db:
+        permitting.give(db, Permit(name, site, Role(role)), "command (test)")
+
+
+def hidden_fields(page, action):
+    """Of the page's first form whose address ends so, as a browser would send them."""
+    form = search(rf'(?s)<form[^>]* action="[^"]*{action}".*?</form>', page.text)[0]
+    return {name: unescape(value) for name, value in findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form)}
 
 
 def words(response):

@@ -1,13 +1,10 @@
-"""Giving roles, and emergency access."""
+"""Giving roles."""
 
 import re
 
 from fastapi.testclient import TestClient
-from sqlalchemy import update
 
-from awbflow.db import tables
-from awbflow.domain.ids import now
-from tests.console.support import YYZ, trail, visitor, why_of, words
+from tests.console.support import YYZ, trail, visitor, words
 from tests.console.test_signing_in import CHOSEN, is_signed_in
 from tests.policy.conftest import command
 
@@ -19,7 +16,7 @@ def sites_of(client):
     return dict(
         re.findall(
             r"\b(yyz|lej) (Viewer|Reviewer|Supervisor|Administrator)\b",
-            words(client.get("/console/account")).partition("Your password")[0],
+            words(client.get("/console/account")).partition("Present password")[0],
         )
     )
 
@@ -49,24 +46,6 @@ def test_one_sites_administrator_cannot_take_over_an_account_that_reaches_anothe
     assert is_signed_in(theirs)
     assert visitor(app, "administrator", site="*").post(f"{YYZ}/people/link", data={"name": "ben"}).status_code == 200
     assert not is_signed_in(theirs)
-
-
-def test_emergency_access_needs_a_reason_is_audited_and_runs_out(app, ports):
-    ana, asked = visitor(app, "supervisor", "ana"), {"site": "lej", "role": "reviewer", "hours": 2, "why": "snowed in"}
-    assert visitor(app, "reviewer").post("/console/emergency", data=asked).status_code == 403
-    for wrong in ({"why": " "}, {"hours": 9}, {"role": "administrator"}, {"site": "*"}, {"site": "yyz"}):
-        assert ana.post("/console/emergency", data=asked | wrong).status_code in (403, 422)
-    assert sites_of(ana) == {"yyz": "Supervisor"}
-
-    ana.post("/console/emergency", data=asked)
-    assert sites_of(ana) == {"lej": "Reviewer", "yyz": "Supervisor"}
-    assert "snowed in" in words(visitor(app, "administrator", site="lej").get(f"{LEJ}/people"))
-    assert [(one.site, one.actor, why_of(ports, one)) for one in trail(ports, "emergency")] == [
-        ("lej", "user ana", "snowed in")
-    ]
-    with ports.database.transaction() as db:
-        db.execute(update(tables.grants).filter_by(kind="emergency").values(until=now()))
-    assert sites_of(ana) == {"yyz": "Supervisor"}
 
 
 def test_the_commands_invite_grant_and_disable(app, command):

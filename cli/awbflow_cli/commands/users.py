@@ -5,7 +5,8 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE, Role
-from awbflow_cli.options import AsJson, Where, who
+from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.options import AsJson, Where, same_place, who
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -15,6 +16,9 @@ app = typer.Typer(name="users", help="The console's accounts and their roles.")
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name to sign in with, such as a mail address.")]
 AtSite = Annotated[
     str | None, typer.Option("--site", metavar="NAME", help="The site of the role. Without it, every site.")
+]
+Emergency = Annotated[
+    bool, typer.Option("--emergency", help="Only the permit to take it in an emergency, for some hours.")
 ]
 
 
@@ -36,7 +40,7 @@ def invite(
             audit.record(db, EVERY_SITE, who(), "account.created", name)
         if role:
             _give(db, name, role, site)
-        path = invitations.invite(db, accounts.get(db, name))
+        path = invitations.invite(db, name)
         audit.record(db, EVERY_SITE, who(), "account.invited", name)
     print(settings.origin + path)
 
@@ -46,29 +50,46 @@ def grant(
     name: Name,
     role: Annotated[Role, typer.Argument(metavar="ROLE", case_sensitive=False, help=f"One of {', '.join(Role)}.")],
     site: AtSite = None,
+    emergency: Emergency = False,
     out: Where = None,
 ) -> None:
     """Give a role, in place of the one that was given there before."""
+    from awbflow.db import sites
     from awbflow_cli import deployment
-    from awbflow_console.access import accounts
+    from awbflow_console.access import accounts, invitations, permits, permitting
 
     with deployment.transaction(out) as db:
-        _give(db, accounts.get(db, name).name, role, site)
-    print(f"{name} has the {role} role at {site or 'every site'}.")
+        name, place = accounts.get(db, name).name, sites.get(db, site).name if site else EVERY_SITE
+        if emergency:
+            permitting.give(db, permits.Permit(name, place, role), who())
+        else:
+            _give(db, name, role, site)
+        is_usable = accounts.get(db, name).opens(place)
+    if not is_usable:
+        print(invitations.why_one_is_needed(name))
+        print(f"To make one: awbflow users invite {name}{same_place(DEFAULT_SITE, out)}")
+    elif emergency:
+        print(f"{name} may take up to the {role} role at {site or 'every site'} in an emergency.")
+    else:
+        print(f"{name} has the {role} role at {site or 'every site'}.")
 
 
 @app.command()
-def revoke(name: Name, site: AtSite = None, out: Where = None) -> None:
+def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: Where = None) -> None:
     """Take away a role that was given."""
     from awbflow.db import audit
     from awbflow_cli import deployment
-    from awbflow_console.access import accounts, grants
+    from awbflow_console.access import accounts, grants, permitting
 
     with deployment.transaction(out) as db:
-        if not grants.take_away(db, name := accounts.get(db, name).name, grants.Kind.GIVEN, site or EVERY_SITE):
+        name = accounts.get(db, name).name
+        if emergency:
+            permitting.withdraw(db, name, site or EVERY_SITE, who())
+        elif grants.take_away(db, name, grants.Kind.GIVEN, site or EVERY_SITE):
+            audit.record(db, site or EVERY_SITE, who(), "role.taken", name)
+        else:
             raise Refused(f"{name} was given no role at {site or 'every site'}: see awbflow users list.")
-        audit.record(db, site or EVERY_SITE, who(), "role.taken", name)
-    print(f"The role of {name} at {site or 'every site'} is taken away.")
+    print(f"The {'permit' if emergency else 'role'} of {name} at {site or 'every site'} is taken away.")
 
 
 @app.command()
@@ -88,17 +109,28 @@ def list_users(as_json: AsJson = False, out: Where = None) -> None:
     """List the accounts with their roles."""
     from awbflow_cli import deployment
     from awbflow_cli.tables import print_json_lines, print_table
-    from awbflow_console.access import accounts, grants
+    from awbflow_console.access import accounts, grants, permits
 
     rows, listed = [], []
     with deployment.transaction(out) as db:
         for one in accounts.every(db):
             way = "oidc" if one.issuer else "password" if one.password_hash else "invited"
-            theirs = grants.of(db, one.name)
-            roles = (f"{held.site}:{held.role}" + "(emergency)" * bool(held.until) for held in theirs)
+            usable, permitted = grants.of(db, one.name), permits.of(db, one.name)
+            theirs = [held for held in grants.given_to(db, one.name) if held in usable or not held.until]
+            marked = [(held.site, held.role, "(emergency)" * bool(held.until)) for held in theirs]
+            marked += [(permit.site, permit.role, "(permit)") for permit in permitted]
+            roles = (f"{site}:{role}{mark}" + "(needs-link)" * (not one.opens(site)) for site, role, mark in marked)
             rows.append((one.name, "disabled" if one.disabled_at else way, ",".join(roles) or "-"))
-            given = [{"site": held.site, "role": held.role, "until": held.until} for held in theirs]
-            listed.append({"name": one.name, "enabled": not one.disabled_at, "sign_in": way, "roles": given})
+            listed.append(
+                {
+                    "name": one.name,
+                    "enabled": not one.disabled_at,
+                    "sign_in": way,
+                    "roles": [{"site": held.site, "role": held.role, "until": held.until} for held in theirs],
+                    "permits": [{"site": permit.site, "role": permit.role} for permit in permitted],
+                    "password_sites": one.password_sites,
+                }
+            )
     if as_json:
         print_json_lines(listed)
         return

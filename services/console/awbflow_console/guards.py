@@ -23,6 +23,10 @@ _HEADERS = {
 }
 
 
+def is_form(headers: Headers) -> bool:
+    return headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
+
+
 class Guards:
     def __init__(self, app: ASGIApp, origin: str | None) -> None:
         self._app = app

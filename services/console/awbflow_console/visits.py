@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from awbflow.db import audit, sites
 from awbflow.db.database import Database
-from awbflow.domain.roles import Role
+from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow.domain.sites import Site
 from awbflow.ports import Ports
 from awbflow_console import cookies, pages, paths
@@ -20,7 +20,7 @@ from awbflow_console.access import accounts, grants, sessions
 from awbflow_console.access.grants import Grant
 from awbflow_console.access.sessions import Session
 from awbflow_console.context import Context, Here
-from awbflow_console.guards import SAFE_METHODS
+from awbflow_console.guards import SAFE_METHODS, is_form
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class Visit:
         """The site that the menu leads to: the last that they looked at."""
         last = cookies.read(self.request, cookies.SITE)
         return last if last in self.roles else next(iter(self.roles), None)
+
+    @property
+    def administers_every_site(self) -> bool:
+        return any((one.site, one.role) == (EVERY_SITE, Role.ADMINISTRATOR) for one in self.grants)
 
     def may(self, role: Role, site: str | None = None) -> bool:
         held = self.roles.get(site or self.site_name or "")
@@ -92,9 +96,11 @@ class Desk(Visit):
 
 def _visit(request: Request, here: Here) -> Visit:
     with here.database.reading() as db:
-        if (session := sessions.find(db, cookies.read(request, cookies.SESSION))) is None:
+        session = sessions.find(db, token := cookies.read(request, cookies.SESSION))
+        held = grants.of(db, session.account) if session else []
+        # It is looked up again, since the new link that ends a sign-in may also open more sites to its account.
+        if session is None or sessions.find(db, token) is None:
             raise HTTPException(HTTPStatus.UNAUTHORIZED, "You are signed out. Sign in, then try again.")
-        held = grants.of(db, session.account)
         return Visit(request, here, session, held, grants.roles_by_site(db, held))
 
 
@@ -102,8 +108,7 @@ async def _meant(request: Request, visit: Annotated[Visit, Depends(_visit)]) -> 
     """A change must carry the token that only our own pages hold: in a header, or as a form's field."""
     request.state.visit = visit
     if request.method not in SAFE_METHODS:
-        is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
-        sent = request.headers.get("x-csrf-token") or (is_form and (await request.form()).get("csrf"))
+        sent = request.headers.get("x-csrf-token") or (is_form(request.headers) and (await request.form()).get("csrf"))
         if not (isinstance(sent, str) and hmac.compare_digest(ascii(sent), ascii(visit.session.csrf))):
             raise HTTPException(HTTPStatus.FORBIDDEN, "That page is from an earlier sign-in. Load it again.")
     return visit

@@ -86,7 +86,9 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     key = run("keys create --label private", "key.created").strip()
     run(f"keys revoke {key.split('_')[1]}", "key.revoked", site="")
     run("users invite ana", "account.created", "account.invited", site="")
-    run("users grant ana viewer", "role.given")
+    run("users grant ana supervisor", "role.given")
+    run("users grant ana viewer --emergency", "emergency.permitted", site="--site new")
+    run("users revoke ana --emergency", "emergency.forbidden", site="--site new")
     run("users revoke ana", "role.taken")
     for verb in "disable", "enable":
         run(f"users {verb} ana", f"account.{verb}d", site="")

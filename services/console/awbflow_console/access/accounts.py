@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +12,7 @@ from threading import BoundedSemaphore
 import msgspec
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, null, select, update
 
 from awbflow.db.database import upsert
 from awbflow.db.tables import accounts
@@ -30,6 +31,13 @@ class Account:
     password_hash: str | None
     issuer: str | None
     disabled_at: datetime | None
+    invited_by: str | None
+    """Who made its latest link in the console, and so may know its password."""
+    password_sites: list[str] | None
+    """The only sites that its password opens. None for any."""
+
+    def opens(self, site: str) -> bool:
+        return self.password_sites is None or site in self.password_sites
 
 
 def actor(name: str) -> str:
@@ -43,8 +51,10 @@ def name_in(typed: str) -> str:
     return name
 
 
-def find(db: Connection, name: str) -> Account | None:
-    row = db.execute(select(accounts).filter_by(name=name)).first() if _NAME.fullmatch(name) else None
+def find(db: Connection, name: str, *, lock: bool = False) -> Account | None:
+    """With `lock`, nobody resets its password until this transaction ends."""
+    query = select(accounts).with_for_update(key_share=True) if lock else select(accounts)
+    row = db.execute(query.filter_by(name=name)).first() if _NAME.fullmatch(name) else None
     return msgspec.convert(row, Account, from_attributes=True) if row else None
 
 
@@ -81,6 +91,11 @@ def set_disabled(db: Connection, name: str, *, is_disabled: bool) -> None:
 
 def set_password(db: Connection, name: str, password_hash: str | None) -> None:
     db.execute(update(accounts).filter_by(name=name).values(password_hash=password_hash))
+
+
+def set_inviter(db: Connection, name: str, invited_by: str | None, sites: Collection[str] | None) -> None:
+    limit = null() if sites is None else sorted(sites)
+    db.execute(update(accounts).filter_by(name=name).values(invited_by=invited_by, password_sites=limit))
 
 
 def hash_of_new(password: str, again: str, name: str) -> str:

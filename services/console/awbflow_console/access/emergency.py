@@ -1,30 +1,37 @@
-"""A supervisor lets themselves into another site, for some hours and for a reason that its people can read."""
+"""A supervisor with a permit enters another site, for some hours and for a reason that its people can read."""
 
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Response
+from sqlalchemy import Connection
 
 from awbflow.db import audit, sites
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.roles import Role
 from awbflow_console import paths
-from awbflow_console.access import grants
+from awbflow_console.access import accounts, grants, permits
 from awbflow_console.access.grants import Grant, Kind
 from awbflow_console.fields import Words
 from awbflow_console.visits import Anyone, Visit
 
 router = APIRouter(prefix="/emergency")
 MOST_HOURS = 8
-ROLES = Role.VIEWER, Role.REVIEWER, Role.SUPERVISOR
+_NEEDS = (
+    "Emergency access is for a supervisor who has no role at that site, and has a permit for it from an administrator "
+    "of every site."
+)
 
 
-def may_ask(visit: Visit, site: str) -> bool:
-    """A role that is itself an emergency's opens no further site, and none is raised where they have one already."""
-    lasting = [one for one in visit.grants if one.kind is not Kind.EMERGENCY]
-    return site not in visit.roles and any(one.role.rank >= Role.SUPERVISOR.rank for one in lasting)
+def sites_open_to(db: Connection, visit: Visit) -> dict[str, Role]:
+    """Each with the highest role that they may take. None is raised where they have one already."""
+    own, theirs = accounts.get(db, visit.name), permits.of(db, visit.name)
+    if not (theirs and grants.is_supervisor(visit.grants)):
+        return {}
+    others = [one.name for one in sites.every(db) if one.name not in visit.roles and own.opens(one.name)]
+    return {site: role for site in others for role in permits.ROLES if any(one.covers(site, role) for one in theirs)}
 
 
 @router.post("")
@@ -35,15 +42,15 @@ def begin(
     hours: Annotated[int, Form(ge=1, le=MOST_HOURS)] = 1,
     why: Words = "",
 ) -> Response:
-    if not may_ask(visit, site) or role not in ROLES:
-        raise HTTPException(
-            HTTPStatus.FORBIDDEN, "Emergency access is for supervisors, to a site where they have no role."
-        )
-    if not why:
-        raise Refused("Emergency access needs a reason.")
     until = now() + timedelta(hours=hours)
     with visit.database.transaction() as db:
-        grants.give(db, Grant(visit.name, sites.get(db, site).name, role, Kind.EMERGENCY, until, why))
+        if (most := sites_open_to(db, visit).get(site)) is None:
+            raise HTTPException(HTTPStatus.FORBIDDEN, _NEEDS)
+        if role.rank > most.rank:
+            raise HTTPException(HTTPStatus.FORBIDDEN, f"Your permit for {site} goes up to the {most} role.")
+        if not why:
+            raise Refused("Emergency access needs a reason.")
+        grants.give(db, Grant(visit.name, site, role, Kind.EMERGENCY, until, why))
         audit.record(db, site, visit.actor, "emergency.began", visit.name, role=role, until=until, why=why)
     return visit.done(paths.at(site))
 

@@ -1,7 +1,11 @@
-"""Who has which role at which site. Of several that apply, the highest counts."""
+"""Who has which role at which site. Of several that apply, the highest counts.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+Whoever makes the link for a password can come to know it. So a password whose link came from an administrator of some
+sites opens only those that the account had then, and a role elsewhere waits for a new link.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -12,6 +16,7 @@ from awbflow.db import tables
 from awbflow.db.tables import grants
 from awbflow.domain.ids import now
 from awbflow.domain.roles import EVERY_SITE, Role
+from awbflow_console.access import accounts, permits
 
 
 class Kind(StrEnum):
@@ -33,6 +38,7 @@ class Grant:
 
 
 def give(db: Connection, grant: Grant) -> None:
+    before_gaining(db, grant.account)
     take_away(db, grant.account, grant.kind, grant.site)
     db.execute(insert(grants), vars(grant))
 
@@ -42,12 +48,53 @@ def take_away(db: Connection, account: str, kind: Kind, site: str | None = None)
     return db.execute(theirs.filter_by(site=site) if site else theirs).rowcount > 0
 
 
-def of(db: Connection, account: str) -> list[Grant]:
+def before_gaining(db: Connection, name: str) -> None:
+    """Keeps a password to its present sites, if the maker of its link has ceased to administer every site."""
+    account = accounts.find(db, name, lock=True)
+    if account and account.invited_by and account.password_sites is None:
+        theirs = sites_of(db, name)
+        if EVERY_SITE not in theirs | administered_by(db, account.invited_by):
+            accounts.set_inviter(db, name, account.invited_by, theirs)
+
+
+def given_to(db: Connection, account: str) -> list[Grant]:
+    """With those that they cannot use."""
     return _standing(db, grants.c.account == account)
 
 
+def of(db: Connection, account: str) -> list[Grant]:
+    """Those that they can use: at sites that their password opens, and in an emergency only under a permit."""
+    held = given_to(db, account)
+    if (limit := accounts.get(db, account).password_sites) is not None:
+        held = [replace(one, site=site) for one in held for site in limit if one.site in (site, EVERY_SITE)]
+    return [one for one in held if one.kind is not Kind.EMERGENCY or may_take(db, held, one.site, one.role)]
+
+
 def at(db: Connection, site: str) -> list[Grant]:
-    return _standing(db, grants.c.site.in_((site, EVERY_SITE)))
+    """With those that wait for a new link."""
+    found = _standing(db, grants.c.site.in_((site, EVERY_SITE)))
+    return [one for one in found if one.kind is not Kind.EMERGENCY or one in of(db, one.account)]
+
+
+def may_take(db: Connection, held: Sequence[Grant], site: str, role: Role) -> bool:
+    """Whether the holder of these may have that role there in an emergency."""
+    return is_supervisor(held) and any(one.covers(site, role) for one in permits.of(db, held[0].account))
+
+
+def is_supervisor(held: Iterable[Grant]) -> bool:
+    """Or more, anywhere. A role that is itself an emergency's does not count."""
+    return any(one.kind is not Kind.EMERGENCY and one.role.rank >= Role.SUPERVISOR.rank for one in held)
+
+
+def sites_of(db: Connection, account: str) -> set[str]:
+    """Where they have a role or a permit."""
+    return {one.site for one in given_to(db, account)} | {one.site for one in permits.of(db, account)}
+
+
+def administered_by(db: Connection, account: str) -> set[str]:
+    if accounts.get(db, account).disabled_at:
+        return set()
+    return {one.site for one in of(db, account) if one.role is Role.ADMINISTRATOR}
 
 
 def any_administrator(db: Connection) -> bool:

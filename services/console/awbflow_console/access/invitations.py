@@ -1,4 +1,4 @@
-"""One-time links at which a person chooses a password. So there is no default one, and nobody else learns it."""
+"""One-time links at which a person chooses a password. So there is no default one."""
 
 import secrets
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 from awbflow.db.tables import invitations
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import digest_of_token, now
+from awbflow.domain.roles import EVERY_SITE
 from awbflow_console import paths
 from awbflow_console.access import accounts, grants, sessions
 from awbflow_console.access.accounts import Account
@@ -27,23 +28,51 @@ def for_first_administrator(db: Connection) -> str | None:
     return None if grants.any_administrator(db) else _issue(db, None)
 
 
-def invite(db: Connection, account: Account) -> str:
-    """Its old password and sign-ins end now, since they may be why a new one is wanted."""
-    if account.issuer:
-        raise Refused(f"{account.name} signs in at the identity provider, and has no password here.")
-    accounts.set_password(db, account.name, None)
-    sessions.end_all(db, account.name)
-    return _issue(db, account.name)
+def invite(db: Connection, name: str, by: str | None = None) -> str:
+    """Its old password and sign-ins end now, since they may be why a new one is wanted.
+
+    `by` is an administrator's account, or None for a command. Whoever has the link has the account, so it must reach
+    nothing that they do not.
+    """
+    if (account := accounts.find(db, name, lock=True)) and account.issuer:
+        raise Refused(f"{name} signs in at the identity provider, and has no password here.")
+    limit = None
+    if by and EVERY_SITE not in (theirs := grants.administered_by(db, by)):
+        limit = grants.sites_of(db, name)
+        if not (limit and limit <= theirs):
+            raise Refused(f"Only an administrator of all the sites of {name} can reset that password.")
+    accounts.set_password(db, name, None)
+    accounts.set_inviter(db, name, by, limit)
+    sessions.end_all(db, name)
+    return _issue(db, name)
 
 
 def find(db: Connection, token: str) -> Invitation | None:
     query = select(invitations.c.account).filter_by(sha256=digest_of_token(token)).where(invitations.c.until > now())
-    row = db.execute(query.with_for_update()).first()
-    return Invitation(row.account) if row and (row.account or not grants.any_administrator(db)) else None
+    # The account is locked before the link, as `invite` does it.
+    account = accounts.find(db, db.scalar(query) or "", lock=True)
+    if db.execute(query.with_for_update()).first() is None:
+        return None
+    if account is None:
+        return None if grants.any_administrator(db) else Invitation(None)
+    return Invitation(account.name) if _has_its_makers_backing(db, account) else None
+
+
+def why_one_is_needed(name: str) -> str:
+    return (
+        f"That is recorded, but {name} cannot use it yet: whoever made their password's link may know the password. "
+        "It waits for a new link from an administrator of all their sites."
+    )
 
 
 def withdraw(db: Connection, account: str | None) -> None:
     db.execute(delete(invitations).filter_by(account=account))
+
+
+def _has_its_makers_backing(db: Connection, account: Account) -> bool:
+    """A link lapses if its maker no longer administers all that it opens."""
+    theirs = grants.administered_by(db, account.invited_by) if account.invited_by else {EVERY_SITE}
+    return EVERY_SITE in theirs or (account.password_sites is not None and set(account.password_sites) <= theirs)
 
 
 def _issue(db: Connection, account: str | None) -> str:

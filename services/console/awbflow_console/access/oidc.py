@@ -85,7 +85,7 @@ def _admit(request: Request, here: Context, claims: Mapping[str, Any], then: str
         account = accounts.of_provider(db, claims["iss"], str(claims["sub"]), called)
         if account.disabled_at:
             raise HTTPException(HTTPStatus.FORBIDDEN, "Your account is disabled here. Ask an administrator.")
-        before = {one.site: one.role for one in grants.of(db, account.name) if one.kind is Kind.PROVIDER}
+        before = {one.site: one.role for one in grants.given_to(db, account.name) if one.kind is Kind.PROVIDER}
         for site in sorted(site for site in {*before, *roles} if before.get(site) != roles.get(site)):
             grants.take_away(db, account.name, Kind.PROVIDER, site)
             if role := roles.get(site):

@@ -1,15 +1,17 @@
-"""An administrator gives and takes roles at a site."""
+"""An administrator gives and takes roles at a site, and permits for emergency access to it."""
 
+from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, HTTPException, Response
 from sqlalchemy import Connection
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.roles import EVERY_SITE, Role
-from awbflow_console import paths
-from awbflow_console.access import accounts, grants, invitations
+from awbflow.domain.roles import Role
+from awbflow_console import cookies, pages, paths
+from awbflow_console.access import accounts, grants, invitations, permits, permitting
 from awbflow_console.access.grants import Grant, Kind
+from awbflow_console.access.permits import Permit
 from awbflow_console.fields import Words
 from awbflow_console.visits import Administrator, Desk
 
@@ -21,7 +23,8 @@ Chosen = Annotated[Role, Form()]
 def people(desk: Administrator) -> Response:
     with desk.database.reading() as db:
         known = {one.name: one for one in accounts.every(db)}
-        return desk.page("access/people.html", grants=grants.at(db, desk.site.name), accounts=known)
+        held, permitted = grants.at(db, desk.site.name), permits.at(db, desk.site.name)
+    return desk.page("access/people.html", grants=held, accounts=known, permits=permitted, roles=permits.ROLES)
 
 
 @router.post("/new")
@@ -43,7 +46,7 @@ def add(desk: Administrator, role: Chosen, name: Words = "") -> Response:
 def give(desk: Administrator, role: Chosen, name: Words = "") -> Response:
     with desk.database.transaction() as db:
         _give(db, desk, name := _another(db, desk, name), role)
-    return desk.done(desk.at("/people"), f"{name} now has the {role} role.")
+        return _gained(db, desk, name, f"{name} now has the {role} role.")
 
 
 @router.post("/remove")
@@ -58,14 +61,30 @@ def remove(desk: Administrator, name: Words = "") -> Response:
 
 @router.post("/link")
 def reset_password(desk: Administrator, name: Words = "") -> Response:
-    """Whoever has the link has the account, so it must reach nothing that this administrator does not."""
-    ours = {one.site for one in desk.grants if one.role is Role.ADMINISTRATOR}
     with desk.database.transaction() as db:
-        name = _another(db, desk, name)
-        theirs = {one.site for one in grants.of(db, name)}
-        if EVERY_SITE not in ours and not (desk.site.name in theirs and theirs <= ours):
-            raise Refused(f"Only an administrator of all the sites of {name} can reset that password.")
-        return _link(db, desk, name)
+        return _link(db, desk, _another(db, desk, name))
+
+
+@router.post("/permit")
+def permit(desk: Administrator, role: Chosen, name: Words = "") -> Response:
+    if not desk.administers_every_site:
+        raise HTTPException(HTTPStatus.FORBIDDEN, "Only an administrator of every site can permit emergency access.")
+    with desk.database.transaction() as db:
+        permitting.give(db, Permit(name := accounts.get(db, name).name, desk.site.name, role), desk.actor)
+        return _gained(db, desk, name, f"{name} may take up to the {role} role here in an emergency.")
+
+
+@router.post("/forbid")
+def forbid(desk: Administrator, name: Words = "") -> Response:
+    with desk.database.transaction() as db:
+        permitting.withdraw(db, name := accounts.get(db, name).name, desk.site.name, desk.actor)
+    return desk.done(desk.at("/people"), f"The permit of {name} is withdrawn.")
+
+
+def _gained(db: Connection, desk: Desk, name: str, said: str) -> Response:
+    if accounts.get(db, name).opens(desk.site.name):
+        return desk.done(desk.at("/people"), said)
+    return pages.redirect(desk.request, desk.at("/people"), invitations.why_one_is_needed(name), cookies.WARNING)
 
 
 def _another(db: Connection, desk: Desk, typed: str) -> str:
@@ -80,6 +99,6 @@ def _give(db: Connection, desk: Desk, name: str, role: Role) -> None:
 
 
 def _link(db: Connection, desk: Desk, name: str) -> Response:
-    link = desk.here.origin(desk.request) + invitations.invite(db, accounts.get(db, name))
+    link = desk.here.origin(desk.request) + invitations.invite(db, name, desk.name)
     desk.record(db, "account.invited", name)
     return desk.page("access/link.html", name=name, link=link, days=invitations.DAYS)

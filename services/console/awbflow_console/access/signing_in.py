@@ -40,7 +40,7 @@ def sign_in(request: Request, here: Here, name: Words = "", password: Secret = "
     if is_right:
         throttle.forgive(here.database, name)
     with here.database.transaction() as db:
-        if is_right and accounts.find(db, name) == account:  # or it was reset meanwhile
+        if is_right and accounts.find(db, name, lock=True) == account:  # or it was reset meanwhile
             return admit(db, request, here, name, "password", then)
         if account:  # any other name may be a password, typed in the wrong box
             audit.record(db, EVERY_SITE, "unknown", "sign_in.failed", name)

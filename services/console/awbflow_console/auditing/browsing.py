@@ -16,7 +16,6 @@ from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE
-from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow.domain.sites import Site
 from awbflow_console import paths
 from awbflow_console.auditing import entries, wording, workbook
@@ -44,7 +43,7 @@ class Span(BaseModel):
     """Both days are included."""
 
     def trail_for(self, desk: Desk) -> Site:
-        if self.view == "deployment" and not _runs_every_site(desk):
+        if self.view == "deployment" and not desk.administers_every_site:
             raise HTTPException(HTTPStatus.FORBIDDEN, "Sign-ins and accounts are for an administrator of every site.")
         return DEPLOYMENT if self.view == "deployment" else desk.site
 
@@ -87,7 +86,7 @@ def browse(desk: Supervisor, filters: Annotated[Filters, Query()]) -> Response:
         filters=filters.model_dump(exclude={"before"}),
         is_first_page=filters.before is None,
         actions=actions,
-        runs_every_site=_runs_every_site(desk),
+        runs_every_site=desk.administers_every_site,
         today=desk.site.local(now()).date(),
         wording=wording,
         **chain,
@@ -122,7 +121,3 @@ def _built(export: Export) -> Iterator[bytes]:
 def _attachment(pieces: Iterator[bytes], name: str, media_type: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(pieces, media_type=media_type, headers=headers)
-
-
-def _runs_every_site(desk: Desk) -> bool:
-    return any((one.site, one.role) == (EVERY_SITE, Role.ADMINISTRATOR) for one in desk.grants)

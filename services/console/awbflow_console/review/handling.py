@@ -115,4 +115,5 @@ def assignable(db: Connection, desk: Desk) -> list[str]:
     """Those to whom the visitor may assign a case."""
     if not desk.may(Role.SUPERVISOR):
         return [desk.name]
-    return sorted({one.account for one in grants.at(db, desk.site.name) if one.role.rank >= Role.REVIEWER.rank})
+    reviewers = {one.account for one in grants.at(db, desk.site.name) if one.role.rank >= Role.REVIEWER.rank}
+    return [one.name for one in accounts.every(db) if one.name in reviewers and one.opens(desk.site.name)]
