@@ -14,6 +14,7 @@ from awbflow.settings import Settings
 from awbflow_console import auditing, centre, controls, errors, keeping, paths, pictures, review
 from awbflow_console.access import emergency, oidc, own_account, people, signing_in
 from awbflow_console.context import Context
+from awbflow_console.forms.once import Once
 from awbflow_console.guards import Guards
 from awbflow_console.sandboxes import Sandboxes
 
@@ -40,6 +41,7 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lifespan)
     app.state.context, app.state.provider = context, oidc.provider(settings)
     errors.answer_errors(app)
+    app.add_middleware(Once, database=ports.database)
     app.add_middleware(Guards, origin=settings.console_url)
     access = signing_in.router, oidc.router, own_account.router, emergency.router, people.router
     parts = *review.routers, *centre.routers, *controls.routers, *auditing.routers, *keeping.routers

@@ -1,6 +1,8 @@
 """The console's periodic work. `awbflow run` does it too, so it imports nothing of the web."""
 
 from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
 
 import structlog
 
@@ -9,6 +11,7 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.worker.stage import Stage
 from awbflow_console import retries
+from awbflow_console.forms import sent
 from awbflow_console.notifying import stage as notifying
 from awbflow_console.watching import slis, waiting
 
@@ -18,6 +21,7 @@ log = structlog.get_logger()
 def stages(settings: Settings) -> Iterator[Stage]:
     yield Stage("seal", tick=seal, tick_seconds=5)
     yield Stage("retries", tick=retry)
+    yield Stage("forms", tick=partial(prune_forms, timedelta(hours=settings.sign_in_hours)), tick_seconds=60)
     yield from (notifying.stage(settings), slis.stage(), waiting.stage())
 
 
@@ -31,4 +35,9 @@ def seal(ports: Ports) -> bool:
 def retry(ports: Ports) -> bool:
     """It always waits for its next tick, so that new files are not held up behind old cases."""
     retries.send_some(ports.database)
+    return False
+
+
+def prune_forms(sign_in: timedelta, ports: Ports) -> bool:
+    sent.prune(ports.database, sign_in)
     return False

@@ -21,6 +21,10 @@ def write(request: Request, response: Response, name: str, value: str, seconds: 
     )
 
 
+def is_written(request: Request, response: Response, name: str) -> bool:
+    return any(one.startswith(f"{_full(request, name)}=") for one in response.headers.getlist("set-cookie"))
+
+
 def _full(request: Request, name: str) -> str:
     """Browsers share cookies between ports, and two folders may be served from one machine."""
     return f"awbflow{request.url.port or ''}-{name}"

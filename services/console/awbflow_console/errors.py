@@ -36,12 +36,12 @@ def answer_errors(app: FastAPI) -> None:
             then = _here(request) if request.method in SAFE_METHODS else _came_from(request)
             return pages.redirect(request, paths.to("/sign-in", then=then))
         detail = _NOT_FOUND if error.detail == HTTPStatus.NOT_FOUND.phrase else error.detail
-        return _answer(request, error.status_code, detail, error.headers)
+        return answer(request, error.status_code, detail, error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         if any(fault["loc"][0] == "path" for fault in error.errors()):
-            return _answer(request, HTTPStatus.NOT_FOUND, _NOT_FOUND)
+            return answer(request, HTTPStatus.NOT_FOUND, _NOT_FOUND)
         faults = (f"{pages.sentence(str(fault['loc'][-1]))}: {fault['msg']}." for fault in error.errors())
         return await refused(request, Refused(" ".join(faults)))
 
@@ -50,7 +50,7 @@ def answer_errors(app: FastAPI) -> None:
         if request.method not in SAFE_METHODS and not _is_scripts(request) and (form := _came_from(request)):
             return pages.redirect(request, form, str(error), cookies.WARNING)
         status = HTTPStatus.CONFLICT if isinstance(error, Conflict) else HTTPStatus.UNPROCESSABLE_ENTITY
-        return _answer(request, status, str(error))
+        return answer(request, status, str(error))
 
     @app.exception_handler(Failed)
     async def failed(request: Request, error: Failed) -> Response:
@@ -59,33 +59,39 @@ def answer_errors(app: FastAPI) -> None:
     @app.exception_handler(MissingObject)
     async def missing(request: Request, error: MissingObject) -> Response:
         fate = "has been damaged in the store" if isinstance(error, DamagedObject) else "is no longer stored"
-        return _answer(request, HTTPStatus.GONE, f"That file {fate}, and cannot be made again.")
+        return answer(request, HTTPStatus.GONE, f"That file {fate}, and cannot be made again.")
 
     @app.exception_handler(Erased)
     async def erased(request: Request, _: Erased) -> Response:
-        return _answer(request, HTTPStatus.GONE, ERASED)
+        return answer(request, HTTPStatus.GONE, ERASED)
 
     @app.exception_handler(ClientDisconnect)
     async def cut_off(request: Request, _: ClientDisconnect) -> Response:
-        return _answer(request, HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again.")
+        return answer(request, HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again.")
 
     @app.exception_handler(Unavailable)
     async def unavailable(request: Request, outage: Unavailable) -> Response:
-        log.warning("request_refused", cause=str(outage))
-        detail = "A server that the console needs does not answer. Nothing is lost. Try again in a minute."
-        return _answer(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "5"})
+        return of_outage(request, outage)
 
     @app.exception_handler(Exception)
     async def fault(request: Request, _: Exception) -> Response:
         """The error goes on to the server, which logs it."""
         detail = "awbflow has met a fault of its own, and has logged it. Try again, and tell whoever runs it."
-        return _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
+        return answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 
 
-def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def of_outage(request: Request, outage: Unavailable) -> Response:
+    log.warning("request_refused", cause=str(outage))
+    detail = "A server that the console needs does not answer. Nothing is lost. Try again in a minute."
+    return answer(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "5"})
+
+
+def answer(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None, title: str = ""
+) -> Response:
     if _is_scripts(request):
         return JSONResponse({"detail": detail}, status, headers)
-    shown = {"title": _TITLES.get(status, "That did not work"), "detail": detail, "back": _came_from(request)}
+    shown = {"title": title or _TITLES.get(status, "That did not work"), "detail": detail, "back": _came_from(request)}
     response = pages.page(
         request, "error.html", http_status=status, visit=getattr(request.state, "visit", None), **shown
     )

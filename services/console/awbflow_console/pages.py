@@ -1,5 +1,6 @@
 """Fills templates. All that goes into one is escaped."""
 
+import secrets
 from datetime import datetime, timedelta
 from http import HTTPStatus
 
@@ -44,7 +45,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals |= {"to": paths.to, "at": paths.at, "Role": Role}
+TEMPLATES.globals |= {"to": paths.to, "at": paths.at, "Role": Role, "new_token": secrets.token_hex}
 TEMPLATES.filters |= {
     "lasting": lasting,
     "grouped": grouped,

@@ -1,0 +1,47 @@
+"""Encrypts a form's answer under the form itself.
+
+An answer may hold a password's link, a sign-in's cookie or a file's name. Its key comes from the form's random token,
+which is stored nowhere, so neither the database nor a backup can give any of that back.
+"""
+
+import hmac
+from dataclasses import dataclass
+
+import msgspec
+from cryptography.cobblestone import Cobblestone256Decryptor, Cobblestone256Encryptor
+from starlette.responses import Response
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: list[tuple[bytes, bytes]]
+    body: bytes
+    sign_in: str | None
+    """The hash of the one that it was for."""
+
+    def response(self) -> Response:
+        response = Response(self.body, self.status)
+        response.raw_headers = list(self.headers)
+        return response
+
+
+@dataclass(frozen=True)
+class Sending:
+    """One form, with all that was filled in. Another token, address or value makes another."""
+
+    id: str
+    key: bytes
+
+    @classmethod
+    def of(cls, token: str, *content: str | bytes) -> "Sending":
+        secret = hmac.digest(token.encode(), msgspec.msgpack.encode(content), "sha512")
+        return cls(secret[:32].hex(), secret[32:])
+
+    def seal(self, answer: Answer) -> bytes:
+        cipher = Cobblestone256Encryptor(self.key, self.id.encode())
+        return cipher.update(msgspec.msgpack.encode(answer)) + cipher.finalize()
+
+    def open(self, sealed: bytes) -> Answer:
+        cipher = Cobblestone256Decryptor(self.key, self.id.encode())
+        return msgspec.msgpack.decode(cipher.update(sealed) + cipher.finalize(), type=Answer)

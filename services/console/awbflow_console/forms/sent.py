@@ -1,0 +1,60 @@
+"""Records the forms that have been sent, in the database, so that all replicas know them."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+from sqlalchemy import delete, select, update
+
+from awbflow.db import rows
+from awbflow.db.database import Database
+from awbflow.db.tables.access import sent_forms
+from awbflow.domain.ids import now
+
+ANSWER_KEPT = timedelta(minutes=10)
+
+
+class State(StrEnum):
+    UNDER_WAY = "under_way"
+    ANSWERED = "answered"
+    SPENT = "spent"
+    """It has changed something, but failed, or its answer has been dropped."""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    state: State
+    age: timedelta
+    answer: bytes | None
+
+
+def claim(database: Database, form_id: str) -> Earlier | None:
+    """None if the form is new, and so the caller's to carry out."""
+    while True:
+        with database.reading() as db:
+            if row := db.execute(select(sent_forms).filter_by(id=form_id)).first():
+                return Earlier(State(row.state), now() - row.sent_at, row.answer)
+        with database.transaction() as db:
+            if rows.add_if_new(db, sent_forms, {"id": form_id, "sent_at": now(), "state": State.UNDER_WAY}):
+                return None
+
+
+def finish(database: Database, form_id: str, answer: bytes | None) -> None:
+    with database.transaction() as db:
+        rows.change(db, sent_forms, {"state": State.ANSWERED if answer else State.SPENT, "answer": answer}, id=form_id)
+
+
+def forget(database: Database, form_id: str) -> None:
+    with database.transaction() as db:
+        db.execute(delete(sent_forms).filter_by(id=form_id))
+
+
+def prune(database: Database, sign_in: timedelta) -> None:
+    """A form is known for as long as the sign-in that it came from could send it again."""
+    sent_at, state = sent_forms.c.sent_at, sent_forms.c.state
+    with database.turn("sent_forms") as turn:
+        if turn:
+            with turn.transaction() as db:
+                old = update(sent_forms).where(state == State.ANSWERED, sent_at < now() - ANSWER_KEPT)
+                db.execute(old.values(state=State.SPENT, answer=None))
+                db.execute(delete(sent_forms).where(state.in_(State), sent_at < now() - max(sign_in, ANSWER_KEPT)))
