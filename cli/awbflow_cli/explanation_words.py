@@ -102,7 +102,7 @@ def _repeat(one: Repeated, files: dict[str, str]) -> str:
     elif one.original_document:
         where = f"{one.original_document!r} in the archive"
     verb = "may repeat" if one.evidence == Evidence.ALIKE else "repeats"
-    fate = "is held" if one.standing == Standing.HELD else f"is printed ({one.standing})"
+    fate = "is held" if one.standing == Standing.HELD else f"goes to print ({one.standing})"
     return f"Page {one.page} {verb} page {one.original_page} of {where} ({one.evidence}), and {fate}."
 
 

@@ -143,6 +143,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
 
     local = "http://127.0.0.1:1/private"  # nothing here calls it
     run(f"targets folder clerks {tmp_path}/private", "target.set")
+    run("targets accept clerks", "target.accepted")
     run(f"targets s3 vault s3://private --endpoint {local}", "target.set")
     run(f"targets webhook hook {local} --secret env:SECRET --takes cases", "target.set")
     run("notifications test", "notifications.tested")

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
-from awbflow.db import audit
+from awbflow.db import audit, unaided
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
@@ -79,6 +79,7 @@ def browse(desk: Supervisor, filters: Annotated[Filters, Query()]) -> Response:
             "check": next(iter(entries.newest(db, Selection(site, action="audit.verified"), 1)), None),
         }
         actions = entries.actions(db, site)
+        withheld = unaided.among(db, {one.subject for one in found if one.subject})
     return desk.page(
         "auditing/trail.html",
         entries=found[:_A_PAGE],
@@ -88,6 +89,7 @@ def browse(desk: Supervisor, filters: Annotated[Filters, Query()]) -> Response:
         actions=actions,
         runs_every_site=desk.administers_every_site,
         today=desk.site.local(now()).date(),
+        withheld=withheld,
         wording=wording,
         **chain,
     )

@@ -15,6 +15,7 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
 _REASONS = {one.value: one.in_words for one in Reason}
 _USUAL = [("kind", "put"), ("kind", "post"), ("kind", "refresh"), ("kind", "update"), ("version", 1)]
+_WHERE_IT_WAS_FILED = {"awb", "awbs", "filings", "withdrawn", "batch"}
 _LABELS = {
     "what": "As",
     "target": "To",
@@ -41,8 +42,10 @@ def outcome_of(status: str) -> str:
     return _OUTCOMES.get(status) or sentence(status)
 
 
-def details(facts: Mapping[str, Any], site: Site) -> Iterator[tuple[str, str]]:
+def details(facts: Mapping[str, Any], site: Site, *, is_unaided: bool = False) -> Iterator[tuple[str, str]]:
     """Those that tell a person something. The export has them all."""
+    if is_unaided:  # a replay may have taken its filing back
+        facts = {name: value for name, value in facts.items() if name not in _WHERE_IT_WAS_FILED}
     for name, value in sorted(facts.items(), key=lambda fact: (fact[0] not in ("status", "outcome"), fact[0])):
         if value and (name, value) not in _USUAL and not _FOR_MACHINES.fullmatch(name):
             yield _LABELS.get(name) or sentence(name), _shown(name, value, site)
