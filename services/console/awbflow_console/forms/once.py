@@ -75,7 +75,7 @@ class Once:
         sending = Sending.of(token, scope["path"], scope["query_string"], request.headers.get("x-csrf-token", ""), body)
         try:
             earlier = await self._claim(sending)
-            repeated = earlier and await run_in_threadpool(self._repeat, request, sending, earlier)
+            repeated = await run_in_threadpool(self._repeat, request, sending, earlier) if earlier else None
         except Unavailable as outage:
             repeated = errors.of_outage(request, outage)
         if repeated:

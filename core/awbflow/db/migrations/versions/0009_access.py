@@ -44,8 +44,8 @@ def _latest_links() -> dict[str, tuple[str, set[str] | None]]:
 
     Only the audit trail knows, so this follows it from the start.
     """
-    columns = map(sa.column, ("number", "site", "actor", "action", "subject"))
-    audit = sa.table("audit", *columns, sa.column("facts", Json))
+    columns = (sa.column(name, sa.Text()) for name in ("site", "actor", "action", "subject"))
+    audit = sa.table("audit", *columns, sa.column("number"), sa.column("facts", Json))
     sites = ["*", *op.get_bind().scalars(sa.text("SELECT name FROM sites"))]
     wanted = audit.c.site.in_(sites), audit.c.action.in_(("role.given", "role.taken", "account.invited"))
     roles: dict[str, dict[tuple[str, bool], str]] = defaultdict(dict)
