@@ -5,10 +5,12 @@ import pytest
 
 from awbflow.db import sites
 from awbflow.db.tables.columns import metadata
+from awbflow.domain.limits import Limits
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
+from awbflow_batch.printer import Printer
 from devstack.receiver import Receiver
 
 
@@ -45,3 +47,9 @@ def _no_instance_metadata(monkeypatch):
 def receiver():
     with Receiver().serving() as serving:
         yield serving
+
+
+@pytest.fixture(scope="module")
+def printer():
+    with closing(Printer(Limits())) as made:
+        yield made

@@ -1,19 +1,15 @@
 """Real documents that are filed, printed, and then decided otherwise."""
 
-from contextlib import closing
-
 import pymupdf
 import pytest
 
 from awbflow.db import batches, decisions, outbox, submissions
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import now
-from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.targets import Feed
 from awbflow.messages.envelope import Envelope
 from awbflow_batch.building import build
-from awbflow_batch.printer import Printer
 from awbflow_outbox.planning import plan
 from devstack.samples import awb
 from tests.actions.support import Crash, add_webhook, deliver, every, held
@@ -22,12 +18,6 @@ from tests.contract.test_filing import call, flush
 from tests.support import emitted
 
 RIGHT, HELD = awb(2), Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED)
-
-
-@pytest.fixture(scope="module")
-def printer():
-    with closing(Printer(Limits())) as made:
-        yield made
 
 
 @pytest.fixture

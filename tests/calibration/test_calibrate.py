@@ -67,7 +67,7 @@ def test_each_weighed_submission_counts_once_by_a_persons_last_word(ports, comma
     rule(ports, rule(ports, arrived(ports), two), one)
     unprintable = rule(ports, arrived(ports), one)
     with ports.database.transaction() as db:
-        decisions.return_unprintable(db, "yyz", unprintable)
+        decisions.return_unprintable(db, "yyz", unprintable, [ONE])
     for filings in (two,), (Filing(ONE, (1,)), two), ():
         rule(ports, arrived(ports), *filings)
     original, _copy = decided(ports, ONE), decided(ports, ONE)

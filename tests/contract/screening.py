@@ -7,9 +7,11 @@ import pymupdf
 import pytest
 from msgspec.structs import replace
 
-from awbflow.db import decisions, lineage, screenings, sites, submissions, tables
+from awbflow.db import decisions, lineage, reviewing, screenings, sites, submissions, tables
+from awbflow.domain.decisions import Filing
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.rulings import Ruling
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
 from awbflow_render.renderer import Renderer
@@ -58,9 +60,19 @@ class Station:
                 self._done[topic] += 1
 
     def withdraw(self, submission_id):
+        """As when it cannot be printed."""
         with self.ports.database.transaction() as db:
             decisions.quarantine(db, "yyz", submission_id, Reason.PRINT_FAILED)
         self.settle()
+
+    def decide(self, submission_id, pages_by_awb=None, *, settle=True):
+        """As a person. With no pages it is rejected."""
+        filings = tuple(Filing(number, tuple(pages)) for number, pages in (pages_by_awb or {}).items())
+        with self.ports.database.transaction() as db:
+            version = submissions.get(db, "yyz", submission_id).version
+            reviewing.decide(db, "yyz", submission_id, Ruling(version, filings, "the shipper rang"), "Ana")
+        if settle:
+            self.settle()
 
     def release(self, submission_id, pages=None):
         with self.ports.database.transaction() as db:

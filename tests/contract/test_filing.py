@@ -206,7 +206,6 @@ def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):
     read(ports, held, text(f"AWB {ONE}"), text(TWO, y=300), text("INVOICE", y=20), depth=Depth.TEXT)
     set_list(ports, TWO)
     with ports.database.reading() as db:
-        assert explaining.find(db, "yyz", "two.pdf") == [held]
         found = explaining.explanation_of(db, "yyz", held)
     assert [(one.value, one.verdict, one.is_listed) for one in found.candidates] == [
         (ONE, "rival", True),
@@ -246,7 +245,7 @@ def test_other_bytes_another_site_and_a_withdrawn_original_make_no_repeat(ports)
     elsewhere = decided(ports, ONE, site="lej")
     call(ports, screen, latest(ports, "matched", elsewhere), "lej")
     with ports.database.transaction() as db:
-        decisions.return_unprintable(db, "yyz", first)
+        decisions.return_unprintable(db, "yyz", first, [ONE])
     again = queued(ports, ONE)
     assert [latest(ports, "deduped", one).kept_pages for one in (amended, elsewhere, again)] == [(1,)] * 3
     flush(ports)

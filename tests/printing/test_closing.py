@@ -22,7 +22,7 @@ def test_each_tier_has_its_own_numbers_and_a_shipment_takes_its_least_sure(room)
     room.add(THREE, method=Source.BARCODE)
     room.add(THREE, method=Source.REPAIR)
     flush(room.ports)
-    room.file(room.add(awb(4), method=Source.REPAIR), {awb(4): [1]})  # a person confirms it
+    room.file(room.add(awb(5), method=Source.REPAIR), {awb(4): [1]})  # a person refiles it
     flush(room.ports)
     assert room.covers() == {
         "TH_001": [(1, ONE, 1)],

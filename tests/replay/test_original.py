@@ -37,7 +37,7 @@ def test_every_decision_is_reproduced_after_the_policy_and_the_list_have_changed
         station.take("its copy.pdf", blank)
         station.take("box.zip", zipped("member.pdf", invoice(awb(3), seed=6)))
         station.take("unprintable.pdf", invoice(awb(4), seed=7))
-        station.do(decisions.return_unprintable, "yyz", station.ids["unprintable.pdf"])
+        station.do(decisions.return_unprintable, "yyz", station.ids["unprintable.pdf"], [awb(4)])
         station.by_hand("by hand.pdf", awb(9))
         station.list(LISTED | {awb(500)})
         eventually(lambda: station.standing("late.pdf") == (2, awb(500)))

@@ -146,14 +146,16 @@ def test_the_api_refiles_by_version_and_refuses_what_is_stale_wrong_or_huge(stat
     assert (answer.status_code, answer.json()["result"]["awb"]) == (202, OTHER)
 
 
-def test_changing_an_original_warns_of_the_repeats_that_it_does_not_take_along(station, command):
-    ports, original = station.ports, station.take(both := joined(page(1), page(2)))
-    copy, repeat = station.take(both), station.take(joined(page(1), page(3)))
-    assert (station.held(copy), station.held(repeat)) == ([[1, 2]], [[1]])
+def test_whoever_changes_an_original_is_told_what_becomes_of_its_repeats(station, command):
+    ports, original = station.ports, station.take(joined(page(1), page(2)))
+    repeat = station.take(joined(page(1), page(3)))
+    said = command("decide", original, "--awb", f"{OTHER}:2", "--awb", AWB, "--why", "misread")
+    station.settle()
+    assert repeat not in said
     said = command("decide", original, "--awb", OTHER, "--why", "misread")
-    assert (f"warning: Pages of submission {repeat}" in said, copy in said) == (True, False)
+    assert f"Submission {repeat} repeats pages that you refiled" in said
 
     original, repeat = station.take(page(4)), station.take(joined(page(4), page(5)))
     word = {"supersedes": 1, "filings": [], "why": "not ours"}
     (warning,) = client(ports).post(f"{URL}/{original}/decision", json=word).json()["warnings"]
-    assert repeat in warning
+    assert (repeat in warning, "It goes to review" in warning) == (True, True)

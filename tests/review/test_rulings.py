@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
-from awbflow.domain.rulings import covering, pages_in
+from awbflow.domain.rulings import covering, moved, pages_in
 
 filings = st.lists(
     st.builds(Filing, st.sampled_from("ABC"), st.lists(st.integers(0, 5), max_size=4).map(tuple)),
@@ -23,6 +23,15 @@ def test_a_split_is_refused_or_files_every_page_and_no_other(given_, page_count)
     else:
         assert {page for one in covered for page in one.pages} == set(range(1, page_count + 1))
         assert sorted(one.awb for one in covered) == sorted({one.awb for one in given_})
+
+
+@given(st.lists(st.sampled_from("ABC"), max_size=6), st.dictionaries(st.integers(1, 6), st.sampled_from("BCD")))
+def test_moving_pages_loses_none_and_touches_no_other_shipments(owners, where_to):
+    before = [Filing(one, tuple(n for n, owner in enumerate(owners, 1) if owner == one)) for one in sorted(set(owners))]
+    after = moved(before, "A", {page: [other] for page, other in where_to.items()})
+    expected = [(n, where_to.get(n, "A") if owner == "A" else owner) for n, owner in enumerate(owners, 1)]
+    assert sorted((page, one.awb) for one in after for page in one.pages) == expected
+    assert all(one.pages for one in after)
 
 
 def test_pages_are_read_as_people_type_them():

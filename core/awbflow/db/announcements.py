@@ -1,13 +1,25 @@
 """What a site's targets are told of a batch, of a decision, and of the one that it supersedes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from awbflow.db import batch_contents, batch_parts, batches, effects, extras, paperless_links, processed, sites, tables
+from awbflow.db import (
+    batch_contents,
+    batch_parts,
+    batches,
+    correction_notices,
+    effects,
+    extras,
+    filings,
+    paperless_links,
+    processed,
+    sites,
+    tables,
+)
 from awbflow.db.batches import Batch
 from awbflow.db.effects import Message
+from awbflow.db.filings import Stored
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import SYSTEM, Decision
 from awbflow.domain.flow import Extra
@@ -16,15 +28,6 @@ from awbflow.domain.sites import Site
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
 
 _READ = (Status.MATCHED, Status.NEEDS_REVIEW)
-
-
-@dataclass(frozen=True)
-class Withdrawn:
-    """A filing of the superseded decision."""
-
-    id: str
-    awb: str
-    pages: list[int]
 
 
 def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
@@ -41,21 +44,21 @@ def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
         effects.post(db, site, target, batch.id, "built", awbs, message)
 
 
-def announce(db: Connection, submission: Submission, decision: Decision, withdrawn: Sequence[Withdrawn]) -> None:
-    """`submission` is as it stood before the decision."""
+def announce(db: Connection, submission: Submission, decision: Decision, earlier: Sequence[Stored]) -> None:
+    """Orders a decision's messages and correction notices. `submission` and `earlier` are as they stood before it."""
     site, outcome = sites.get(db, submission.site), decision.outcome
-    now_under = [one.awb for one in outcome.filings]
-    printed_in = {one.id: batch_parts.batches_of(db, one.id) for one in withdrawn}
-    if withdrawn:
-        _announce_built(db, site, {one.awb for one in withdrawn})
-    for filing in withdrawn:
+    printed_in = {one.id: batch_parts.batches_of(db, one.id) for one in earlier}
+    if earlier:
+        _announce_built(db, site, {one.awb for one in earlier})
+    for filing in filings.changed_by(earlier, outcome.filings):
         files = processed.withdraw(db, filing.id)
         if files or printed_in[filing.id]:
-            notice = _notice(site, decision, filing, files, printed_in[filing.id])
+            notice = correction_notices.text_of(db, site, decision, filing, files, printed_in[filing.id])
             path = f"{CORRECTIONS}/{filing.awb}_{filing.id[:8]}.txt"
+            now_under = [one.awb for one in outcome.filings if not set(one.pages).isdisjoint(filing.pages)]
             effects.deliver(db, site, submission.id, path, filing.id, text=notice, awbs=[filing.awb, *now_under])
 
-    kind = "made" if not withdrawn else "corrected" if outcome.status is Status.MATCHED else "voided"
+    kind = "made" if not earlier else "corrected" if outcome.filings else "voided"
     data: dict[str, object] = {
         "site": site.name,
         "submission_id": submission.id,
@@ -68,16 +71,16 @@ def announce(db: Connection, submission: Submission, decision: Decision, withdra
         "by_person": decision.decided_by != SYSTEM,
         "filings": outcome.filings,
     }
-    earlier = {
+    superseded = {
         "version": submission.version,
         "status": submission.status,
-        "filings": [{"awb": one.awb, "pages": one.pages, "batches": printed_in[one.id]} for one in withdrawn],
+        "filings": [{"awb": one.awb, "pages": one.pages, "batches": printed_in[one.id]} for one in earlier],
     }
-    awbs = now_under + [one.awb for one in withdrawn]
+    awbs = [one.awb for one in outcome.filings] + [one.awb for one in earlier]
     for target in effects.webhooks(site, Feed.DECISIONS):
         key = effects.key_of_post(target, submission.id, submission.version)
         message = Message(
-            f"decision.{kind}", data | {"supersedes": earlier | {"key": key} if submission.version else None}
+            f"decision.{kind}", data | {"supersedes": superseded | {"key": key} if submission.version else None}
         )
         effects.post(db, site, target, submission.id, decision.version, awbs, message)
     paperless_links.order_update(db, site, submission)
@@ -99,20 +102,3 @@ def _announce_built(db: Connection, site: Site, awbs: set[str]) -> None:
     for batch in reversed(batches.newest(db, None, *on_the_bus)):
         if any(cover.awb in awbs for cover in batches.covers(db, batch)):
             announce_batch(db, site, batch)
-
-
-def _notice(site: Site, decision: Decision, filing: Withdrawn, files: list[str], printed_in: list[str]) -> str:
-    """For whoever has the paper, or has already taken the file away."""
-    now_under = ", ".join(one.awb for one in decision.outcome.filings)
-    facts = {
-        "Was filed under": filing.awb,
-        "Pages": str(len(filing.pages)),
-        "Was in the batches": ", ".join(printed_in) or "none",
-        "Was in the files": ", ".join(files) or "none",
-        "Is now": f"filed under {now_under}" if now_under else f"not filed ({decision.outcome.status})",
-        "Submission": decision.submission_id,
-        "Superseded decision": str(decision.version - 1),
-        "Time": f"{site.local(decision.decided_at):%Y-%m-%d %H:%M %Z}",
-    }
-    heading = "CORRECTION: replace these pages with the ones that follow." if now_under else "VOID: remove these pages."
-    return "\r\n".join([heading, "", *(f"{name + ':':21}{value}" for name, value in facts.items()), ""])

@@ -1,25 +1,40 @@
-"""Decisions and their filings. Decisions are only ever appended."""
+"""Appends decisions, with all that follows from each. None is ever changed."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 import msgspec
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, select
 
-from awbflow.db import announcements, audit, cases, effects, outbox, rows, screenings, submissions, tables
-from awbflow.db.announcements import Withdrawn
+from awbflow.db import (
+    announcements,
+    audit,
+    cases,
+    effects,
+    filings,
+    moved_originals,
+    outbox,
+    rows,
+    screenings,
+    submissions,
+    tables,
+)
+from awbflow.db.filings import Stored
 from awbflow.db.submissions import Submission
-from awbflow.db.tables import approvals, decisions, filings
+from awbflow.db.tables import approvals, decisions
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source, Weighing
-from awbflow.domain.ids import derived_id, now
+from awbflow.domain.ids import now
 from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, UNAIDED, Reason, Status
+from awbflow.domain.screening import Screened
 from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Candidates, Decided, Matched
 from awbflow.release.installed import pinned
 
 _NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
-_LOCKED_PAGES = select(filings.c.pages).filter_by(withdrawn_at=None).with_for_update(key_share=True)
+_FILING = tables.filings.c
+_LOCKED_PAGES = select(_FILING.pages).filter_by(withdrawn_at=None).with_for_update(key_share=True)
 
 
 class StaleDecision(Exception):
@@ -39,6 +54,7 @@ class Current:
     decided_by: str
     approved_by: str | None
     why: str | None
+    decided_at: datetime
 
 
 def current(db: Connection, submission: Submission) -> Current | None:
@@ -50,7 +66,7 @@ def current(db: Connection, submission: Submission) -> Current | None:
 
 def append(db: Connection, submission: Submission, decision: Decision, clean: str = "") -> list[Matched]:
     """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
-    before = filed(db, submission.id) if submission.status == Status.MATCHED else ()
+    before = filed(db, submission.id) if submission.version else ()
     events = _append(db, submission, decision, clean)
     for twin in _followers(db, submission, decision, before):
         submissions.copy_pages(db, submission.id, twin.id)
@@ -63,8 +79,8 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
 
 
 def filed(db: Connection, submission_id: str) -> tuple[Filing, ...]:
-    standing = select(filings.c.awb, filings.c.pages).filter_by(submission_id=submission_id, withdrawn_at=None)
-    return tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(filings.c.position)))
+    standing = select(_FILING.awb, _FILING.pages).filter_by(submission_id=submission_id, withdrawn_at=None)
+    return tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(_FILING.position)))
 
 
 def _followers(
@@ -118,21 +134,36 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
     said = {name: getattr(outcome, name) for name in ("status", "reason", "method", "proposals", "weighing")}
     made = {name: getattr(decision, name) for name in ("pins", "decided_by", "approved_by", "why", "decided_at")}
     rows.add(db, decisions, identity | said | made)
-    withdrawn = _withdraw(db, submission, decision) if submission.status == Status.MATCHED else []
+    earlier = filings.standing(db, submission.id, lock=True) if submission.version else []
+    withdrawn = filings.changed_by(earlier, outcome.filings)
+    added = filings.store(db, submission, decision, earlier, clean)
+    if withdrawn:
+        screenings.screen_repeats_again(db, select(_FILING.id).filter_by(submission_id=submission.id))
+    if any(one.screening and one.screening.outcome is Screened.REJECTED for one in withdrawn):
+        effects.take_back(db, submission.id, REJECTED)
     _record(db, submission, decision, withdrawn)
-    announcements.announce(db, submission, decision, withdrawn)
+    announcements.announce(db, submission, decision, earlier)
     _keep_review_folder_in_step(db, submission, decision)
     cases.follow(db, submission, outcome)
     told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
     outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told))
+    if len(earlier) > len(withdrawn) and submission.status in HELD and outcome.status is Status.MATCHED:
+        added |= _confirm_kept(db, submission)
+    return [Matched(submission.id, filing_id, awb) for filing_id, awb in added.items()]
 
-    events = []
-    for position, filing in enumerate(outcome.filings):
-        filing_id = derived_id(submission.id, decision.version, position)
-        place = {"id": filing_id, "position": position, "awb": filing.awb, "pages": filing.pages, "clean": clean}
-        rows.add(db, filings, identity | place | {"tier": outcome.tier(submission.depth)})
-        events.append(Matched(submission.id, filing_id, filing.awb))
-    return events
+
+def _confirm_kept(db: Connection, submission: Submission) -> dict[str, str]:
+    """Closing a case says that the kept filings' pages belong where they are, though their originals have left.
+
+    Such pages stop being repeats. Returns the AWB of each filing that had any, by its id.
+    """
+    confirmed: dict[str, str] = {}
+    for one in filings.standing(db, submission.id):
+        if screening := one.screening:
+            pages = moved_originals.out_of(one.awb, moved_originals.of(db, screening.repeats))
+            screenings.record(db, submission, one.id, screening.renewed(pages, {}, screening.unchecked))
+            confirmed |= {one.id: one.awb} if pages else {}
+    return confirmed
 
 
 def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendation, why: str | None = None) -> None:
@@ -148,11 +179,16 @@ def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) ->
     conclude(db, site, submission_id, Recommendation(Status.QUARANTINED, reason))
 
 
-def return_unprintable(db: Connection, site: str, submission_id: str) -> None:
-    """To review, even if a person filed it: nobody would otherwise learn that its pages are on no paper."""
+def return_unprintable(db: Connection, site: str, submission_id: str, awbs: Collection[str]) -> None:
+    """Opens a case for the file's pages under these numbers, even if a person filed them. Its other filings stand."""
     submission = submissions.get(db, site, submission_id, lock=True)
-    if submission.status == Status.MATCHED and (before := current(db, submission)):
-        outcome = Recommendation(Status.NEEDS_REVIEW, Reason.PRINT_FAILED, proposals=filed(db, submission.id))
+    standing, before = filed(db, submission.id), current(db, submission)
+    others = tuple(one for one in standing if one.awb not in awbs)
+    if before and others != standing:
+        proposals = standing if submission.status == Status.MATCHED else before.proposals
+        outcome = Recommendation(
+            Status.NEEDS_REVIEW, Reason.PRINT_FAILED, before.method if others else None, others, proposals
+        )
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, before.pins, now()))
 
 
@@ -174,19 +210,7 @@ def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
     return None if pages is None else tuple(pages)
 
 
-def _withdraw(db: Connection, submission: Submission, decision: Decision) -> list[Withdrawn]:
-    earlier = update(filings).filter_by(submission_id=submission.id, withdrawn_at=None)
-    ended = db.execute(
-        earlier.values(withdrawn_at=decision.decided_at).returning(*filings.c["position", "id", "awb", "pages"])
-    )
-    withdrawn = [Withdrawn(row.id, row.awb, row.pages) for row in sorted(ended)]
-    screenings.screen_repeats_again(db, [one.id for one in withdrawn])
-    if withdrawn:
-        effects.take_back(db, submission.id, REJECTED)
-    return withdrawn
-
-
-def _record(db: Connection, submission: Submission, decision: Decision, withdrawn: list[Withdrawn]) -> None:
+def _record(db: Connection, submission: Submission, decision: Decision, withdrawn: list[Stored]) -> None:
     outcome, pins = decision.outcome, decision.pins
     audit.record(
         db,

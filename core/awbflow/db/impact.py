@@ -7,7 +7,8 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import ColumnElement, Connection, or_, select, tuple_
 
-from awbflow.db.tables import decisions, filings, submissions
+from awbflow.db.filings import BY_DECISION
+from awbflow.db.tables import decisions, submissions
 from awbflow.domain.decisions import Pins
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT
 
@@ -52,9 +53,9 @@ def of(db: Connection, wanted: Wanted) -> Iterator[Touched]:
     )
     rows = db.execute(query).all()
     while rows:
-        theirs = filings.c.submission_id.in_({row.submission_id for row in rows})
+        theirs = BY_DECISION.c.submission_id.in_({row.submission_id for row in rows})
         awbs: dict[tuple[str, int], list[str]] = {}
-        for filing in db.execute(select(filings).where(theirs).order_by(filings.c.position)):
+        for filing in db.execute(select(BY_DECISION).where(theirs).order_by(BY_DECISION.c.position)):
             awbs.setdefault((filing.submission_id, filing.version), []).append(filing.awb)
         for row in rows:
             values = {str(name): value for name, value in row._asdict().items()}  # some are of a subclass

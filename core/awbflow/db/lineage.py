@@ -1,6 +1,6 @@
 """A submission's whole history: where it came from, why it was filed so, and where it went."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection, Executable, func, select
 
 from awbflow.db import results, submissions, tables
+from awbflow.db.filings import by_version
 from awbflow.db.results import Result
 from awbflow.db.tables import (
     actions,
@@ -22,6 +23,7 @@ from awbflow.db.tables import (
 )
 from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import Filing
+from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import Box
 from awbflow.domain.screening import Screened
 
@@ -141,7 +143,7 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
     decided, batched = _decisions(db, submission_id), _batches(db, submission_id)
     named = {filing.awb for decision in decided for filing in (*decision.filings, *decision.proposals)}
     seen, count = _observations(db, submission_id, named)
-    return Lineage(
+    found = Lineage(
         **vars(result),
         root=submission.root_id,
         sender=submission.sender,
@@ -155,6 +157,14 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
         batches=batched,
         deliveries=_deliveries(db, submission_id, [batch.id for batch in batched]),
     )
+    return _unaided(found) if found.reason in UNAIDED else found
+
+
+def _unaided(found: Lineage) -> Lineage:
+    """Without anything that tells what the system read, or where the file stood before."""
+    last = found.decisions[-1]
+    held = replace(last, method=None, proposals=[], weighing=None, pins=last.pins | {"archive": None})
+    return replace(found, decisions=[held], observations=[], observation_count=0, batches=[], deliveries=[])
 
 
 def _members(db: Connection, site: str, submission_id: str) -> list[Member]:
@@ -165,12 +175,11 @@ def _members(db: Connection, site: str, submission_id: str) -> list[Member]:
 
 def _decisions(db: Connection, submission_id: str) -> list[Decided]:
     rows = db.execute(select(decisions).filter_by(submission_id=submission_id).order_by(decisions.c.version)).all()
-    filed = db.execute(select(filings).filter_by(submission_id=submission_id).order_by(filings.c.position)).all()
+    filed = by_version(db, submission_id)
     decided = []
     for row in rows:
-        own = [Filing(one.awb, tuple(one.pages)) for one in filed if one.version == row.version]
         proposals = msgspec.convert(row.proposals, list[Filing])
-        outcome = row.status, row.reason, row.method, own, proposals
+        outcome = row.status, row.reason, row.method, filed[row.version], proposals
         decided.append(
             Decided(
                 row.version, *outcome, row.weighing, row.pins, row.decided_by, row.decided_at, row.approved_by, row.why

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, case, func, select
 
-from awbflow.db.tables import decisions, filings, submissions
+from awbflow.db.filings import BY_DECISION
+from awbflow.db.tables import decisions, submissions
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.outcomes import HELD, Reason
 
@@ -57,12 +58,11 @@ def counts(db: Connection, site: str, window: Window) -> Counter[Kind]:
     weighed = weighed.where(own.decided_at < window.until) if window.until else weighed
 
     one = weighed.subquery().c
-    theirs = select(filings.c.id).where(
-        filings.c.submission_id == one.submission_id, filings.c.version == one.last_word
-    )
+    filed = BY_DECISION.c
+    theirs = select(filed.awb).where(filed.submission_id == one.submission_id, filed.version == one.last_word)
     fate = case(
         (one.last_word.is_(None), case((one.status.in_(HELD), Fate.WAITING.name), else_=Fate.UNSEEN.name)),
-        (and_(theirs.exists(), ~theirs.where(filings.c.awb != one.awb).exists()), Fate.RIGHT.name),
+        (and_(theirs.exists(), ~theirs.where(filed.awb != one.awb).exists()), Fate.RIGHT.name),
         else_=Fate.WRONG.name,
     )
     fated = select(one.slice, one.reason, fate.label("fate")).subquery()

@@ -6,15 +6,15 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
-from awbflow.db import audit, cases, decisions, lists, outbox, policies, sites, submissions, tables, urgency
+from awbflow.db import audit, cases, decisions, filings, lists, outbox, policies, sites, submissions, tables, urgency
 from awbflow.db.cases import Claim
 from awbflow.db.submissions import Submission
-from awbflow.db.tables import approvals, filings, observation_sets, screenings
+from awbflow.db.tables import approvals, observation_sets
 from awbflow.domain.decisions import Decision, Pins, Recommendation, Source
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Status
+from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, Status
 from awbflow.domain.policy import Weighty
 from awbflow.domain.rulings import Ruling, covering
 from awbflow.messages.envelope import Envelope
@@ -117,7 +117,7 @@ def clean_of(db: Connection, submission_id: str) -> str | None:
     latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
     if origin := db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1)):
         return str(origin["clean"])
-    key: str | None = db.scalar(select(filings.c.clean).filter_by(submission_id=submission_id).limit(1))
+    key: str | None = db.scalar(select(tables.filings.c.clean).filter_by(submission_id=submission_id).limit(1))
     return key or db.scalar(select(tables.submissions.c.clean).filter_by(id=submission_id))
 
 
@@ -137,20 +137,21 @@ def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
     if filed and not (submission.pages and clean_of(db, submission.id)):
         raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
     filed = covering(filed, submission.pages or 0) if filed else ()
-    if set(filed) == set(decisions.filed(db, submission.id)) and (filed or submission.status == Status.REJECTED):
+    if set(filed) == set(decisions.filed(db, submission.id)) and submission.status not in HELD:
         raise Conflict("That is how it stands already.")
     return Ruling(ruling.supersedes, filed, as_text(ruling.why or "").strip() or None)
 
 
 def _weighty(db: Connection, submission: Submission, ruling: Ruling) -> list[Weighty]:
-    awbs, site = {filing.awb for filing in ruling.filings}, submission.site
+    """What is weighty in the ruling. Filings that it keeps do not count."""
+    site, standing = submission.site, filings.standing(db, submission.id)
+    new = {filing.awb for filing in ruling.filings} - {one.awb for one in standing}
     # Once screened it is in PROCESSED, or about to be. Refiling a file takes its copies along.
     copies = submissions.twins_of(db, submission, [Status.MATCHED]) if submission.status == Status.MATCHED else []
-    theirs = filings.c.submission_id.in_([one.id for one in (submission, *copies)])
-    gone_out = select(filings.c.id).where(theirs).filter_by(withdrawn_at=None).join(screenings)
+    standing += [one for copy in copies for one in filings.standing(db, copy.id)]
     applies = {
-        Weighty.OVERRIDE_LIST: not awbs <= lists.listed(db, site, lists.current_version(db, site), awbs),
-        Weighty.REVERSE_DELIVERED: db.scalar(gone_out.limit(1)) is not None,
+        Weighty.OVERRIDE_LIST: not new <= lists.listed(db, site, lists.current_version(db, site), new),
+        Weighty.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, ruling.filings)),
     }
     return [weighty for weighty, holds in applies.items() if holds]
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, insert, select, update
 
-from awbflow.db import audit, effects, likenesses, outbox, paperless_links, rows, sites, tables
+from awbflow.db import audit, effects, likenesses, outbox, paperless_links, rows, sites, submissions, tables
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import filings, repeats, screenings, shipments
 from awbflow.domain.decisions import SYSTEM
@@ -66,7 +66,9 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         ending = update(repeats).filter_by(filing_id=filing_id).where(_STANDS, repeats.c.page.in_(gone))
         db.execute(ending.values(superseded_at=now()))
     if found := sorted(later - earlier, key=lambda repeat: repeat.page):
-        db.execute(insert(repeats).values(filing_id=filing_id, found_at=now(), released_by=by), list(map(_row, found)))
+        releasers = released_by(db, submission)
+        new = [_row(repeat, by or releasers.get(repeat.page)) for repeat in found]
+        db.execute(insert(repeats).values(filing_id=filing_id, found_at=now()), new)
 
     if screening != before:
         awb = rows.where(db, _AWB, id=filing_id).scalar()
@@ -87,10 +89,30 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         effects.take_back(db, submission.id, REJECTED)
     if before and not set(before.kept_pages) <= set(screening.kept_pages):
         screen_repeats_again(db, [filing_id])
+    elif before is None and submission.version > 1:  # repeats of what it replaces have waited for this
+        screen_repeats_again(db, select(filings.c.id).filter_by(submission_id=submission.id))
+
+
+def released_by(db: Connection, submission: Submission) -> dict[int, str]:
+    """Who released each page of the file that has been released, if it has had several decisions."""
+    if submission.version < 2:
+        return {}
+    theirs = repeats.c.filing_id.in_(select(filings.c.id).filter_by(submission_id=submission.id))
+    query = select(repeats.c.page, repeats.c.released_by).filter_by(standing=Standing.RELEASED).where(theirs)
+    return dict(db.execute(query.order_by(repeats.c.number)).all())
+
+
+def kept_earlier(db: Connection, submission: Submission, awb: str) -> set[int]:
+    """The file's pages that went on to print under this number by a filing that has been withdrawn."""
+    if submission.version < 2:
+        return set()
+    query = select(screenings.c.kept_pages).join(filings).filter_by(submission_id=submission.id, awb=awb)
+    return {page for pages in db.scalars(query.where(filings.c.withdrawn_at.is_not(None))) for page in pages}
 
 
 def release(db: Connection, submission: Submission, pages: Collection[int] | None, by: str) -> Released:
     """Let pages that are held as repeats go to print: those named, or all. Releasing one twice changes nothing."""
+    submissions.get(db, submission.site, submission.id, lock=True)  # or a refiling could miss the release
     current = select(filings.c.id, filings.c.awb).filter_by(submission_id=submission.id, withdrawn_at=None)
     released = []
     for filing_id, awb in db.execute(current.order_by(filings.c.awb)).all():
@@ -99,8 +121,8 @@ def release(db: Connection, submission: Submission, pages: Collection[int] | Non
             continue
         wanted = [one for one in before.repeats if pages is None or one.page in pages]
         released += [one.page for one in wanted if one.standing in (Standing.HELD, Standing.RELEASED)]
-        if held := {one.page for one in wanted if one.standing is Standing.HELD}:
-            record(db, submission, filing_id, screening := before.letting_go(held, Standing.RELEASED), by)
+        if (screening := before.releasing([one.page for one in wanted])) != before:
+            record(db, submission, filing_id, screening, by)
             outbox.add(db, Envelope.new(submission.site), Deduped(submission.id, filing_id, awb, screening.kept_pages))
     if others := sorted(set(pages or ()) - set(released)):
         raise Refused(f"Page {others[0]} is not held as a repeat, so nothing was released.")
@@ -119,10 +141,10 @@ def held_for(db: Connection, submission_id: str, most: int) -> dict[str, str]:
     return dict(db.execute(select(file.id, file.name).where(file.id.in_(theirs)).order_by(file.id).limit(most)).all())
 
 
-def screen_repeats_again(db: Connection, original_filings: Collection[str]) -> None:
-    """For when those have stopped being originals."""
-    held = select(repeats.c.filing_id).filter_by(standing=Standing.HELD).where(_STANDS)
-    screen_again(db, filings.c.id.in_(held.where(repeats.c.original_filing.in_(original_filings))))
+def screen_repeats_again(db: Connection, original_filings: Collection[str] | Select[str]) -> None:
+    """Sends the proven repeats of these filings to be screened again, for when those have stopped being originals."""
+    proven = select(repeats.c.filing_id).where(_STANDS, repeats.c.standing != Standing.POSSIBLE)
+    screen_again(db, filings.c.id.in_(proven.where(repeats.c.original_filing.in_(original_filings))))
 
 
 def screen_again(db: Connection, which: ColumnElement[bool]) -> None:
@@ -152,7 +174,7 @@ def _repeats(db: Connection, filing_id: str) -> Sequence[Repeat]:
     ]
 
 
-def _row(repeat: Repeat) -> dict[str, object]:
+def _row(repeat: Repeat, by: str | None) -> dict[str, object]:
     return {
         "page": repeat.page,
         "original_page": repeat.original.page,
@@ -160,6 +182,7 @@ def _row(repeat: Repeat) -> dict[str, object]:
         "original_document": repeat.original.document,
         "evidence": repeat.evidence,
         "standing": repeat.standing,
+        "released_by": by if repeat.standing is Standing.RELEASED else None,
         "distance": repeat.distance,
         "similarity": repeat.similarity,
     }

@@ -101,6 +101,7 @@ class Recommendation:
     reason: Reason | None = None
     method: Source | None = None
     filings: tuple[Filing, ...] = ()
+    """A case has some only if they had gone out before it was opened, and still stand."""
     proposals: tuple[Filing, ...] = ()
     """How a person might split a file that holds several shipments. Nothing is filed by them."""
     weighing: Weighing | None = None
@@ -137,6 +138,8 @@ class Pins:
     """Whether the deployment's release key had signed it."""
     follows: str | None = None
     """The submission with the same bytes whose decision this one takes over."""
+    original: str | None = None
+    """The submission whose pages it repeats, and whose refiling or withdrawal led to this decision."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,8 @@ class Reason(StrEnum):
     DYNAMIC_FORM = "dynamic_form"
     NO_ATTACHMENT = "no_attachment"
     PROCESSING_INCOMPLETE = "processing_incomplete"
+    ORIGINAL_REFILED = "original_refiled"
+    ORIGINAL_WITHDRAWN = "original_withdrawn"
 
     TOO_UNCERTAIN = "too_uncertain"
     CANDIDATE_REJECTED = "candidate_rejected"
@@ -66,13 +68,15 @@ class Reason(StrEnum):
         return _WORDS[self]
 
 
-# All but the last were held for a second number. That number leaving the list does not make the file the first's.
+AFTER_FILING = (Reason.PRINT_FAILED, Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
+"""These open a case for a file that had been filed, and rest on no reading."""
+# The first four were held for a second number. That number leaving the list does not make the file the first's.
 ONLY_A_PERSON_RELEASES = (
     Reason.SEVERAL_NUMBERS,
     Reason.NAME_CONTRADICTED,
     Reason.READINGS_DISAGREE,
     Reason.UNCONFIRMED_NUMBER,
-    Reason.PRINT_FAILED,
+    *AFTER_FILING,
 )
 UNAIDED = (Reason.SHADOW_MODE, Reason.BLIND_CHECK)
 """Whoever decides such a case must not be shown what the system read."""
@@ -92,6 +96,8 @@ _WORDS = {
     Reason.DYNAMIC_FORM: "it is a dynamic XFA form, of which only a placeholder page can be shown",
     Reason.NO_ATTACHMENT: "it is a mail with no document attached",
     Reason.PROCESSING_INCOMPLETE: "its reading is unfinished, because time ran out or the system is overloaded",
+    Reason.ORIGINAL_REFILED: "it repeats pages that were refiled, and it may belong with them",
+    Reason.ORIGINAL_WITHDRAWN: "it repeats pages that were withdrawn or erased",
     Reason.TOO_UNCERTAIN: "the risk of filing it wrongly costs more than a look",
     Reason.CANDIDATE_REJECTED: "the number that was found is most likely wrong",
     Reason.SLICE_FAILS_GATE: "files like it have not been shown to be filed rightly often enough",

@@ -1,7 +1,7 @@
 """A person's word on a submission."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -37,6 +37,16 @@ def covering(filings: Sequence[Filing], page_count: int) -> tuple[Filing, ...]:
     for filing in filings:
         pages.setdefault(filing.awb, set()).update(filing.pages or rest)
     return tuple(Filing(awb, tuple(sorted(its_pages))) for awb, its_pages in pages.items())
+
+
+def moved(filings: Sequence[Filing], awb: str, where_to: Mapping[int, Sequence[str]]) -> tuple[Filing, ...]:
+    """The filings with some pages of this AWB put under other numbers."""
+    pages = {filing.awb: set(filing.pages) for filing in filings}
+    for page in sorted(pages.get(awb, set()) & where_to.keys()):
+        pages[awb].remove(page)
+        for other in where_to[page]:
+            pages.setdefault(other, set()).add(page)
+    return tuple(Filing(number, tuple(sorted(its_pages))) for number, its_pages in pages.items() if its_pages)
 
 
 def pages_in(text: str, most: int) -> tuple[int, ...]:

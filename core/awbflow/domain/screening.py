@@ -131,6 +131,10 @@ class Screening:
         weak = {one.page for one in self.repeats if one.standing is Standing.HELD and one.evidence not in proofs}
         return self.letting_go(weak, Standing.POSSIBLE)
 
+    def releasing(self, pages: Collection[int]) -> "Screening":
+        """With those of these pages released that are held."""
+        return self.letting_go(self._pages_that_are(Standing.HELD).intersection(pages), Standing.RELEASED)
+
     def whole(self) -> "Screening":
         """For a site that does not split files."""
         held = self._pages_that_are(Standing.HELD)

@@ -16,6 +16,7 @@ from awbflow.domain.errors import Failed
 from awbflow.domain.ids import derived_id
 from awbflow.domain.printing import COVER_PAGES, Note
 from awbflow.domain.sites import Site
+from awbflow.keeping import checkpoints
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed, Batched
 from awbflow.objects import keys
@@ -43,6 +44,8 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
         first = batches.get(db, site.name, batch.first_id)
     if batch.built_at and (not batch.pdf or all(objects.is_sound(key or "") for key in (batch.pdf, batch.tiff))):
         return  # else an erasure has taken its files, or they are damaged
+    if not batch.built_at:
+        checkpoints.write(work.ports)  # so that no restore can give this batch's number again
     traces.link({part.submission_id for part in placed})
     sections = list(_sections(site, batch, first, covers, placed, work.ports))
     # The keys tell what the files hold, so those that an earlier attempt stored can be trusted.
@@ -120,13 +123,16 @@ def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> 
     if (batch := batches.find(db, site, event.batch_id)) is None:
         return
     is_awaited = not batch.reprint_of and (not batch.built_at or batches.is_undelivered(db, batch))
-    leaving = {part.submission_id for part in batch_parts.placed_in(db, batch.first_id)}
+    placed = batch_parts.placed_in(db, batch.first_id)
+    leaving = {part.submission_id for part in placed}
     if is_awaited and isinstance(failure, Unprintable):
         leaving &= {failure.part.submission_id}
     elif batch.built_at or not is_awaited:
         leaving.clear()
     for submission_id in sorted(leaving):
-        decisions.return_unprintable(db, site, submission_id)
+        decisions.return_unprintable(
+            db, site, submission_id, {one.awb for one in placed if one.submission_id == submission_id}
+        )
     if leaving or (is_awaited and isinstance(failure, Unprintable)):
         outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
     elif not batch.built_at:

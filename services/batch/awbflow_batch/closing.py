@@ -14,6 +14,7 @@ from awbflow.db.batch_parts import Queue
 from awbflow.db.batches import Batch, Covered, Series
 from awbflow.domain.ids import now
 from awbflow.domain.printing import Note, Tier
+from awbflow.keeping import checkpoints
 from awbflow.messages.events import Deduped
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -42,6 +43,8 @@ def close_due(settings: Settings, ports: Ports) -> bool:
     metrics.BATCH_WAIT.clear()
     for queue in queues:
         metrics.BATCH_WAIT.labels(queue.site, queue.series).set((now() - queue.oldest).total_seconds())
+    if due:
+        checkpoints.check(ports)  # another replica may have numbered batches that a failover has lost
     for queue in due:
         with ports.database.transaction() as db:
             series = batches.lock_series(db, queue.site, queue.series)

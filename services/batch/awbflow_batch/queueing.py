@@ -75,7 +75,7 @@ def queue(printer: Printer, event: Deduped, work: Work) -> None:
 
 def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
     if _standing(db, event.filing_id):
-        decisions.return_unprintable(db, site, event.submission_id)
+        decisions.return_unprintable(db, site, event.submission_id, [event.awb])
 
 
 def _standing(db: Connection, filing_id: str) -> _Standing | None:

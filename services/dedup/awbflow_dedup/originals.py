@@ -3,15 +3,15 @@ and the archive's.
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, func, or_, select
 
-from awbflow.db import rows
+from awbflow.db import decisions, moved_originals, rows
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import batch_parts, batches, filings, observation_sets, repeats, screenings, submissions
-from awbflow.domain.decisions import PageKind
+from awbflow.domain.decisions import SYSTEM, PageKind
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Original, Screened
@@ -21,16 +21,17 @@ _LONGEST_WAIT_FOR_EARLIER_COPY = timedelta(minutes=5)
 _FILED = select(
     filings.c.id, submissions.c.id, submissions.c.sha256, filings.c.clean, submissions.c.page_kinds
 ).join_from(filings, submissions)
-_FILED = _FILED.where(filings.c.withdrawn_at.is_(None))
-_ONE = _FILED.add_columns(filings.c.pages).where(filings.c.id == bindparam("id"))
-_OF_SHIPMENT = (
-    _FILED.add_columns(screenings.c.kept_pages)
-    .join(screenings)
-    .where(filings.c.site == bindparam("site"), filings.c.awb == bindparam("awb"))
-    .where(submissions.c.id != bindparam("but"), screenings.c.outcome != Screened.REJECTED)
+_STANDS = filings.c.withdrawn_at.is_(None)
+_ONE = _FILED.add_columns(filings.c.pages).where(_STANDS, filings.c.id == bindparam("id"))
+_OTHERS = (
+    _FILED.where(filings.c.site == bindparam("site"), filings.c.awb == bindparam("awb"))
+    .where(submissions.c.id != bindparam("but"))
     .where(submissions.c.received_at.between(bindparam("since"), bindparam("until")))
     .order_by(submissions.c.arrival)
 )
+_WITHDRAWN = _OTHERS.add_columns(filings.c.pages, filings.c.withdrawn_at).where(~_STANDS)
+_OF_SHIPMENT = _OTHERS.add_columns(screenings.c.kept_pages).join(screenings)
+_OF_SHIPMENT = _OF_SHIPMENT.where(_STANDS, screenings.c.outcome != Screened.REJECTED)
 _OF_SHIPMENT_LOCKED = _OF_SHIPMENT.with_for_update(read=True, of=filings)
 _UNSCREENED = (
     select(filings.c.id)
@@ -69,9 +70,36 @@ def filing(db: Connection, filing_id: str) -> Filed | None:
 
 def of(db: Connection, submission: Submission, awb: str, look_back: timedelta, *, lock: bool = False) -> list[Filed]:
     """In order of arrival, each with its kept pages. With `lock`, none is withdrawn until the transaction ends."""
-    window = {"since": submission.received_at - look_back, "until": submission.received_at + look_back}
-    others = {"site": submission.site, "awb": awb, "but": submission.id, **window}
+    others = _others(submission, awb, look_back)
     return [Filed(*row) for row in db.execute(_OF_SHIPMENT_LOCKED if lock else _OF_SHIPMENT, others)]
+
+
+def refiled(db: Connection, submission: Submission, awb: str, look_back: timedelta) -> list[Filed]:
+    """Other files' pages that have left the shipment, and that a copy in this file must not stay behind.
+
+    Those are all that left after this file was decided. If it was filed by its own reading, they are also all that
+    were refiled earlier, since the same pages read as the same wrong number.
+    """
+    gone = db.execute(_WITHDRAWN, _others(submission, awb, look_back)).all()
+    if not gone or not (own := decisions.current(db, submission)):
+        return []
+    is_by_reading = own.decided_by == SYSTEM and not (own.pins.follows or own.pins.original)
+    found = []
+    for *columns, withdrawn_at in gone:
+        other = Filed(*columns)
+        moves = moved_originals.find(db, [Original(page, other.filing_id) for page in other.pages])
+        pages = [
+            one.page
+            for one, move in moves.items()
+            if awb not in move.awbs and (withdrawn_at >= own.decided_at or (move.awbs and is_by_reading))
+        ]
+        found += [replace(other, pages=pages)] if pages else []
+    return found
+
+
+def _others(submission: Submission, awb: str, look_back: timedelta) -> dict[str, object]:
+    window = {"since": submission.received_at - look_back, "until": submission.received_at + look_back}
+    return {"site": submission.site, "awb": awb, "but": submission.id, **window}
 
 
 def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:

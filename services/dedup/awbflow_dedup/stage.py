@@ -1,25 +1,26 @@
 """Screens a filing for repeats. The same event again screens it afresh, against the originals as they then stand."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 from functools import partial
 
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import amendments, decisions, outbox, policies, screenings, sites, submissions
+from awbflow.db import amendments, decisions, moved_originals, outbox, policies, screenings, sites, submissions
 from awbflow.domain.errors import Failed
-from awbflow.domain.screening import Screening, Standing, Unchecked
+from awbflow.domain.screening import Evidence, Repeat, Screening, Standing, Unchecked
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import NotYet, Stage
 from awbflow.worker.work import Work
-from awbflow_dedup import originals, second_looks
+from awbflow_dedup import following, originals, second_looks
 from awbflow_dedup.archive.shelf import Shelf
 from awbflow_dedup.comparing.comparer import Comparer
 from awbflow_dedup.fingerprints import Fingerprints
+from awbflow_dedup.originals import Filed
 from awbflow_dedup.search import Search
 
 log = structlog.get_logger()
@@ -45,22 +46,34 @@ class Screener:
             site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
             rules = policies.for_submission(db, site, submission).policy.duplicates
             before, look_back = screenings.get(db, event.filing_id), timedelta(days=rules.look_back_days)
+            # In this order, so that an original that leaves meanwhile is in one of the three.
             earlier = originals.of(db, submission, event.awb, look_back)
+            moves = moved_originals.of(db, before.repeats) if before else {}
+            refiled = [] if before else originals.refiled(db, submission, event.awb, look_back)
             batched = originals.batched_pages(db, event.filing_id)
             pages = before.open_pages(batched) if before else filed.pages
-            their_repeats = originals.repeats_among(db, earlier) if before else set()
-            search = Search(filed, pages, Fingerprints(self._comparer, work.ports, site.name), self._seconds)
+            gone_on = before.kept_pages if before else screenings.kept_earlier(db, submission, event.awb)
+            their_repeats = originals.repeats_among(db, earlier) if gone_on else set()
+            search = self._search(work, filed, pages)
             search.among_same_files(earlier)
             is_first_look = before is None and len(search.repeats) < len(pages) and not submission.urgent
             if is_first_look and originals.earlier_copy_is_on_its_way(db, submission, event.awb):
                 raise NotYet
             asks_archive = site.archive is not None and bool(search.not_held or (before and before.kept_pages))
             batched_at = originals.first_batched_at(db, submission.id) if asks_archive else None
+        if not all(move.is_screened for move in moves.values()):
+            return  # the original comes first where it is now, and its screening sends this event again
+        if moved_originals.out_of(event.awb, moves):
+            _follow(event, work)
+            return
 
         # Before any comparing, which would be wasted if the event is put off for the archive's answer.
         shelved = self.shelf.documents_soon(work.ports, site, event.awb) if asks_archive else None
         search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
-        search.spare(before.kept_pages if before else (), their_repeats)
+        search.spare(gone_on, their_repeats)
+        if copies := self._copies_of(refiled, work, filed, search.not_held, rules.hold):
+            _follow(event, work, copies)
+            return
         if shelved and search.not_held:
             documents = originals.in_archive(shelved.documents, submission, look_back, batched_at)
             search.among_archived(documents, shelved.unchecked)
@@ -77,7 +90,7 @@ class Screener:
         )
         if now_standing != (before, earlier, batched):
             raise NotYet
-        screening = screening.holding_only(rules.hold)
+        screening = screening.holding_only(rules.hold).releasing(screenings.released_by(db, submission))
         screening = screening.whole() if rules.keep_whole else screening
         screenings.record(db, submission, event.filing_id, screening)
         if before or search.amendments:
@@ -87,6 +100,23 @@ class Screener:
 
     def close(self) -> None:
         self._comparer.close()
+
+    def _search(self, work: Work, filed: Filed, pages: Collection[int]) -> Search:
+        return Search(filed, pages, Fingerprints(self._comparer, work.ports, work.site), self._seconds)
+
+    def _copies_of(
+        self, refiled: list[Filed], work: Work, filed: Filed, pages: Collection[int], proofs: Collection[Evidence]
+    ) -> list[Repeat]:
+        """Those of the pages that are proved to repeat pages that have left the shipment."""
+        search = self._search(work, filed, pages)
+        search.among_same_files(refiled)
+        search.among_filings(refiled)
+        return [one for one in search.repeats.values() if one.standing is Standing.HELD and one.evidence in proofs]
+
+
+def _follow(event: Matched, work: Work, found: Collection[Repeat] = ()) -> None:
+    if not following.follow(work.db, work.site, event, found):
+        raise NotYet  # the original has come back, or this filing has gone
 
 
 def _report(site: str, screening: Screening) -> None:
@@ -101,6 +131,8 @@ def _report(site: str, screening: Screening) -> None:
 
 def _let_through(db: Connection, site: str, event: Matched, _: Failed) -> None:
     """A document that screening keeps failing on is still filed rightly, so it is printed."""
+    if following.follow(db, site, event):
+        return
     screenings.lock_shipment(db, site, event.awb)
     if (pages := decisions.lock_filing(db, event.filing_id)) is None:
         return

@@ -63,7 +63,7 @@ def test_reviews_are_retried_unless_a_person_has_them_and_a_batch_is_closed(app,
         cases.claim(db, claimed, "user ann")
         decisions.quarantine(db, "yyz", died, Reason.WORKER_DIED)
         decisions.quarantine(db, "yyz", empty, Reason.NOT_A_DOCUMENT)
-        decisions.return_unprintable(db, "yyz", unprinted)
+        decisions.return_unprintable(db, "yyz", unprinted, [awb(1)])
     assert "5 open cases" in words(boss.get(CONTROLS))
     set_list(ports, awb(1), awb(7), awb(8))
     before = {topic: len(emitted(ports, topic)) for topic in ("candidates", "submitted")}

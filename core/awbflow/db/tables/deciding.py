@@ -112,7 +112,7 @@ filings = Table(
     metadata,
     key("id"),
     required("submission_id", ForeignKey("submissions.id")),
-    required("version", Integer),
+    required("version", Integer),  # of the latest decision that has it
     required("position", Integer),
     required("site"),
     required("awb"),
@@ -123,4 +123,14 @@ filings = Table(
     UniqueConstraint("submission_id", "version", "position"),
     Index("filings_by_shipment", "site", "awb"),
     Index("filings_withdrawn", "site", "withdrawn_at", **where("withdrawn_at IS NOT NULL")),
+)
+
+# What a filing was in each superseded decision after which it was kept.
+kept_filings = Table(
+    "kept_filings",
+    metadata,
+    key("filing_id", ForeignKey("filings.id", ondelete="CASCADE")),
+    key("version", Integer),
+    required("position", Integer),
+    required("pages", Json),
 )

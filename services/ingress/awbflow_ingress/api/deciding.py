@@ -84,7 +84,7 @@ def decide(
 ) -> Answer:
     """It supersedes the present decision, and what has gone out under that is corrected.
 
-    `warnings` names other files with pages held as its repeats, which may now be printed under the old number.
+    Filings that it does not change are kept. `warnings` says what becomes of other files that repeat its pages.
     """
     with unless_erased(here.database, site.name, found), here.database.transaction() as db:
         filings = tuple(Filing(typed.number(one.awb, site), tuple(one.pages)) for one in word.filings)

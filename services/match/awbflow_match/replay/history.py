@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import msgspec
 from sqlalchemy import Connection, select
 
-from awbflow.db.tables import decisions, filings
+from awbflow.db import filings
+from awbflow.db.tables import decisions
 from awbflow.domain.decisions import SYSTEM, Decision
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import AFTER_FILING, Status
 from awbflow.domain.replays import Finding, Mode, Result
 
 UNDECIDED = Finding(Result.SKIPPED, note="not decided yet")
@@ -17,10 +18,10 @@ FOLLOWS = "goes with another copy of the file"
 def of(db: Connection, submission_id: str) -> list[Decision]:
     """Oldest first."""
     rows = db.execute(select(decisions).filter_by(submission_id=submission_id).order_by(decisions.c.version)).all()
-    filed = db.execute(select(filings).filter_by(submission_id=submission_id).order_by(filings.c.position)).all()
+    filed = filings.by_version(db, submission_id)
     made = []
     for row in rows:
-        outcome = SimpleNamespace(**row._asdict(), filings=[one for one in filed if one.version == row.version])
+        outcome = SimpleNamespace(**row._asdict(), filings=filed[row.version])
         made.append(SimpleNamespace(**row._asdict(), outcome=outcome))
     return msgspec.convert(made, list[Decision], from_attributes=True)
 
@@ -28,11 +29,13 @@ def of(db: Connection, submission_id: str) -> list[Decision]:
 def why_not_repeatable(decision: Decision) -> Finding | None:
     outcome = decision.outcome
     # Such a decision keeps the pins of the one before it, though they did not lead to it.
-    is_unread = outcome.status is Status.QUARANTINED or outcome.reason is Reason.PRINT_FAILED
+    is_unread = outcome.status is Status.QUARANTINED or outcome.reason in AFTER_FILING
     if decision.decided_by != SYSTEM:
         note = "decided by a person"
     elif decision.pins.follows and not is_unread:
         note = FOLLOWS
+    elif decision.pins.original and not is_unread:
+        note = "goes with the file whose pages it repeats"
     elif is_unread or not decision.pins.observations:
         note = f"rests on no reading ({outcome.reason or outcome.status})"
     else:

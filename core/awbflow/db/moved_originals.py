@@ -1,0 +1,66 @@
+"""Finds where the originals of repeated pages have gone, once they are refiled, withdrawn or erased."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from awbflow.db import filings, tables
+from awbflow.domain.decisions import Source
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.screening import Original, Repeat, Standing
+
+_FILING, _FILE, _DECISION = tables.filings.c, tables.submissions.c, tables.decisions.c
+_WITHDRAWN = (
+    select(_FILING.id, _FILING.submission_id, _FILE.status, _FILE.reason, _DECISION.method)
+    .join_from(tables.filings, tables.submissions)
+    .join(tables.decisions, (_DECISION.submission_id == _FILE.id) & (_DECISION.version == _FILE.version))
+    .where(_FILING.withdrawn_at.is_not(None))
+)
+
+
+@dataclass(frozen=True)
+class Move:
+    """Where an original page is now."""
+
+    submission_id: str | None = None
+    """None once it is erased."""
+    awbs: tuple[str, ...] = ()
+    """Empty if it is filed nowhere."""
+    method: Source | None = None
+    is_screened: bool = True
+    """Whether it has been screened where it is now, and so can be an original there."""
+
+
+def of(db: Connection, repeats: Iterable[Repeat]) -> dict[int, Move]:
+    """The moves of these pages' originals. For a page that is printed anyway, only a new number counts."""
+    proven = [one for one in repeats if one.standing is not Standing.POSSIBLE]
+    moves = find(db, [one.original for one in proven])
+    return {
+        one.page: move
+        for one in proven
+        if (move := moves.get(one.original)) and (move.awbs or one.standing is Standing.HELD)
+    }
+
+
+def find(db: Connection, originals: Collection[Original]) -> dict[Original, Move]:
+    """A move for each page whose filing no longer stands.
+
+    One that was filed rightly and only failed to print has not moved, so its repeat is printed in its place.
+    """
+    ids = {one.filing_id for one in originals if one.filing_id}
+    withdrawn = {row.id: row for row in db.execute(_WITHDRAWN.where(_FILING.id.in_(ids)))} if ids else {}
+    standing = {one: filings.standing(db, one) for one in {row.submission_id for row in withdrawn.values()}}
+    moves = {one: Move() for one in originals if not (one.filing_id or one.document)}
+    for original in (one for one in originals if one.filing_id in withdrawn):
+        file = withdrawn[original.filing_id]
+        now_in = [one for one in standing[file.submission_id] if original.page in one.pages]
+        if now_in or not (file.status == Status.QUARANTINED or file.reason == Reason.PRINT_FAILED):
+            method, is_screened = file.method and Source(file.method), all(one.screening for one in now_in)
+            moves[original] = Move(file.submission_id, tuple(one.awb for one in now_in), method, is_screened)
+    return moves
+
+
+def out_of(awb: str, moves: dict[int, Move]) -> dict[int, Move]:
+    """Those that took the original out of this shipment."""
+    return {page: move for page, move in moves.items() if awb not in move.awbs}
