@@ -111,6 +111,9 @@ def _archives_word(said: ArchiveAnswer) -> str:
     if said.answer is Answer.UNKNOWN:
         cause = f" ({said.cause})" if said.cause else ""
         return f"{asked} gave no answer{cause}. It is asked again when it is back."
+    if said.is_dormant:
+        last = f"the last on {said.last_archived_at:%Y-%m-%d}" if said.last_archived_at else "but gave no dates"
+        return f"{asked} had documents for it, {last}. Without recent ones the number is only proposed."
     return f"{asked} had {'documents' if said.answer is Answer.YES else 'no documents'} for it."
 
 

@@ -54,7 +54,8 @@ def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candi
     set_id, origin, evidence = seen
     with ports.database.reading() as db:
         listing = listing_pinned(db, replay.site, pins, evidence)
-    terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, pins.archive)
+    archive = vouching.for_another_try(pins.archive, before.outcome)
+    terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
     after = judge(evidence, listing, terms)
     if pins.archive and isinstance(after, Recommendation) and after.reason is Reason.NOT_LISTED:
         after = vouching.second_read(evidence, listing) or after  # the pinned answer counts only after it
