@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from devstack import chromium, demo, ollama, stack
+from devstack import chromium, demo, ollama, releases, stack
 from devstack.errors import StackError
 from devstack.install import install
 
@@ -23,6 +23,8 @@ def main() -> None:
                 browser = pool.submit(chromium.install)
                 install()
                 ollama.install()
+                for version in releases.RELEASES:
+                    releases.install(version)
                 browser.result()
         case "draw":
             demo.draw(DEMO)
