@@ -214,6 +214,12 @@ def test_pages_that_were_filed_by_the_repeats_number_go_to_a_person(small_desk, 
     assert not held(desk.out / "NEEDS_REVIEW")
 
 
+def test_they_are_kept_off_paper_if_they_are_in_no_batch_yet(small_desk):
+    original, packet = small_desk.take(page(1)), small_desk.take(resaved(page(1), unnumbered(2)))
+    small_desk.decide(original, {B: [1]})
+    assert (small_desk.print(), small_desk.state(packet)[1]) == ({B: [1]}, "original_refiled")
+
+
 @pytest.mark.parametrize(
     "end", [lambda desk, one: desk.decide(one), lambda desk, one: erase(desk.ports, one)], ids=["withdrawn", "erased"]
 )

@@ -67,16 +67,20 @@ class Reason(StrEnum):
     def in_words(self) -> str:
         return _WORDS[self]
 
+    @property
+    def is_after_filing(self) -> bool:
+        """Whether it opens a case for a file that had been filed, and so rests on no reading."""
+        return self in _AFTER_FILING
 
-AFTER_FILING = (Reason.PRINT_FAILED, Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
-"""These open a case for a file that had been filed, and rest on no reading."""
+
+_AFTER_FILING = (Reason.PRINT_FAILED, Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
 # The first four were held for a second number. That number leaving the list does not make the file the first's.
 ONLY_A_PERSON_RELEASES = (
     Reason.SEVERAL_NUMBERS,
     Reason.NAME_CONTRADICTED,
     Reason.READINGS_DISAGREE,
     Reason.UNCONFIRMED_NUMBER,
-    *AFTER_FILING,
+    *_AFTER_FILING,
 )
 UNAIDED = (Reason.SHADOW_MODE, Reason.BLIND_CHECK)
 """Whoever decides such a case must not be shown what the system read."""

@@ -21,6 +21,7 @@ from awbflow.domain.screening import Repeat
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Matched
 from awbflow.release.installed import pinned
+from awbflow_dedup import originals
 
 
 def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] = ()) -> bool:
@@ -55,7 +56,10 @@ def _outcome(
     overrules_a_person = before.decided_by != SYSTEM and methods != {Source.PERSON}
     if is_refiled and not is_case and not overrules_a_person and _come_apart(db, before, filing, moves):
         return Recommendation(Status.MATCHED, method=next(iter(moves.values())).method, filings=wanted)
-    has_gone_on = filing.screening and filing.screening.kept_pages
+    # Pages whose number is in doubt stay filed only if it is too late to keep them off paper.
+    has_gone_on = (
+        originals.batched_pages(db, filing.id) if is_refiled else filing.screening and filing.screening.kept_pages
+    )
     staying = _plain([one for one in standing if one is not filing or has_gone_on])
     reason = Reason.ORIGINAL_REFILED if is_refiled else Reason.ORIGINAL_WITHDRAWN
     return Recommendation(Status.NEEDS_REVIEW, reason, before.method if staying else None, staying, wanted)

@@ -46,7 +46,7 @@ _ADVICE = {
     Reason.PASSWORD_PROTECTED: "Ask the sender for the password.",
     Reason.LOST_FROM_STORE: "Retry it once it has been restored. Or ask the sender for it again, and reject this one.",
     Reason.PRINT_FAILED: "Filing it again tries the printing again.",
-    Reason.ORIGINAL_REFILED: "Its repeats are proposed under the new number. Check where its other pages belong.",
+    Reason.ORIGINAL_REFILED: "Check where its other pages belong. The repeats are not printed meanwhile.",
     Reason.ORIGINAL_WITHDRAWN: "File it to have them printed after all, or reject it too.",
     **dict.fromkeys(UNAIDED, "Find the number and type it."),
     **dict.fromkeys(_MISHAPS, "Another try may get further."),

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from awbflow.db import filings
 from awbflow.db.tables import decisions
 from awbflow.domain.decisions import SYSTEM, Decision
-from awbflow.domain.outcomes import AFTER_FILING, Status
+from awbflow.domain.outcomes import Status
 from awbflow.domain.replays import Finding, Mode, Result
 
 UNDECIDED = Finding(Result.SKIPPED, note="not decided yet")
@@ -29,7 +29,7 @@ def of(db: Connection, submission_id: str) -> list[Decision]:
 def why_not_repeatable(decision: Decision) -> Finding | None:
     outcome = decision.outcome
     # Such a decision keeps the pins of the one before it, though they did not lead to it.
-    is_unread = outcome.status is Status.QUARANTINED or outcome.reason in AFTER_FILING
+    is_unread = outcome.status is Status.QUARANTINED or (outcome.reason and outcome.reason.is_after_filing)
     if decision.decided_by != SYSTEM:
         note = "decided by a person"
     elif decision.pins.follows and not is_unread:
