@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from awbflow.domain.keeping import Elsewhere, Way
+from awbflow.db.erasures import Erasure
+from awbflow.domain.keeping import Elsewhere, Extent, Way
+from awbflow.domain.targets import PENDING_PRINT
 from awbflow.keeping import previews
+from awbflow.keeping.copies import Named
 from awbflow.keeping.descent import Descent
 from awbflow.keeping.previews import Preview
 
@@ -12,6 +15,11 @@ _MOST_SHOWN = 50
 _WAYS = {
     Way.DELIVERED: "delivered to target",
     Way.PERHAPS_DELIVERED: "perhaps delivered to target",
+    Way.AWAITING_REMOVAL: "yet to be taken back from target",
+    Way.COLLECTED: "collected from target",
+    Way.CHANGED: "changed by someone, and left at target",
+    Way.REMOVED: "removed from target",
+    Way.REPLACED: "replaced by one without the erased pages at target",
     Way.DOWNLOADED: "downloaded by",
     Way.ARCHIVED: "held by the",
     Way.BACKED_UP: "in",
@@ -28,7 +36,8 @@ def of_lineage(found: Descent) -> Iterator[str]:
     yield from _section("Cached from the archive", [one.key for one in found.derivatives if one.sha256 in found.cached])
     yield from _section("Batches", [f"{one.name}  {one.pdf or '(no file is kept)'}" for one in found.batches])
     yield from _section("Submissions with the same bytes", found.twins)
-    yield from _beyond(found)
+    yield from _section("Copies outside the store", of_elsewhere(found.elsewhere))
+    yield from _section("Delivered files", _paths(found.named))
 
 
 def of_preview(preview: Preview) -> Iterator[str]:
@@ -40,10 +49,43 @@ def of_preview(preview: Preview) -> Iterator[str]:
         yield from _section("Batches, whose files are made again without them", [one.name for one in found.batches])
         others = [f"{one}: {', '.join(awbs)}" for one, awbs in preview.other_shipments.items()]
         yield from _section("Other shipments, whose pages are in the same files", others)
-        yield from _section("What stays", [f"{one} {previews.WORDS[how]}" for one, how in preview.remaining.items()])
-        yield from _beyond(found)
+        reachable, others = ([one for one in found.named if one.can_be_taken_back is can] for can in (True, False))
+        yield from _section("Files to take back, unless they have been collected or changed", _paths(reachable))
+        if any(one.path.startswith(PENDING_PRINT) for one in reachable):
+            yield "  A batch is replaced by one that has only the other shipments' pages."
+        yield from _staying(preview.remaining)
+        yield from _section("Beyond awbflow's reach", of_elsewhere(found.beyond_reach))
+        yield from _section("Delivered files that stay", _paths(others))
     else:
         yield "Its keys, lists, channels and targets go too, and its name can never be used again."
+        yield "Its batches and documents are taken back from its targets, unless they have been collected or changed."
+
+
+def of_erasure(erasure: Erasure, named: Sequence[Named]) -> Iterator[str]:
+    """`named` are the preview's, since the erasure keeps no name that a sender chose."""
+    tally, paths = erasure.tally, {(one.target, one.listed_as): one.path for one in named}
+
+    def files(copies: Sequence[Elsewhere]) -> Iterator[str]:
+        for one in copies:
+            if all((one.place, name) in paths for name in one.names) and len(one.names) == one.count:
+                yield from (f"{paths[one.place, name]!r}: {_WAYS[one.way]} {one.place}" for name in one.names)
+            else:
+                yield from of_elsewhere([one])
+
+    yield f"Erased {erasure.subject}: {counted(tally.removed)}."
+    yield from _section("Taken back", list(files(tally.taken_back)))
+    yield from _staying(tally.remaining)
+    yield from _section("Beyond awbflow's reach, and yours to remove", list(files(tally.elsewhere)))
+    if any(one.what == PENDING_PRINT for one in tally.elsewhere) and erasure.extent is not Extent.SITE:
+        yield "  A batch has other shipments' pages too: awbflow batch reprint gives it without these."
+
+
+def awaiting(erasure: Erasure, place: str) -> str:
+    """`place` is the options that reach its site."""
+    return (
+        f"files of {erasure.subject} that are still at a target: {erasure.tally.awaiting_removal:,}. They are taken"
+        f" back when it answers, and the attestation is signed afresh. See why: awbflow actions list{place}"
+    )
 
 
 def counted(counts: Mapping[str, int]) -> str:
@@ -56,9 +98,12 @@ def of_elsewhere(copies: Sequence[Elsewhere]) -> list[str]:
     return [f"{one.what}: {one.count:,} {_WAYS[one.way]} {one.place}, last on {one.last_at:%Y-%m-%d}" for one in copies]
 
 
-def _beyond(found: Descent) -> Iterator[str]:
-    yield from _section("Beyond awbflow's reach", of_elsewhere(found.elsewhere))
-    yield from _section("Delivered files", [f"{one.target}: {one.path!r}" for one in found.named])
+def _paths(named: Sequence[Named]) -> list[str]:
+    return [f"{one.target}: {one.path!r}" for one in named]
+
+
+def _staying(remaining: Mapping[str, str]) -> Iterator[str]:
+    return _section("What stays", [f"{one} {previews.WORDS[how]}" for one, how in remaining.items()])
 
 
 def _section(title: str, lines: Sequence[str]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from awbflow import results_file
 from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import action_search, audit, batch_parts, deferred_reads, extras, outbox, settling
 from awbflow.domain.errors import Conflict
-from awbflow.keeping import checkpoints
+from awbflow.keeping import checkpoints, erasing
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import traces
@@ -62,6 +62,8 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         if Service.INGRESS in services:  # it stays up
             stages.append(replaying.launcher())
         yield Pipeline(ports, Crew(stages, ports, settings, stop_on_signals()))
+        for _ in erasing.attest_news(ports, settings.attestation_key):
+            pass
         results_file.write(ports)
         audit.seal(ports.database)
         checkpoints.write(ports)

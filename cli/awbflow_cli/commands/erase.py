@@ -1,4 +1,5 @@
 import shlex
+import sys
 from functools import partial
 from typing import Annotated
 
@@ -7,7 +8,6 @@ import typer
 from awbflow.domain.errors import Conflict, Unavailable
 from awbflow.domain.keeping import Extent
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow.domain.targets import PENDING_PRINT
 from awbflow_cli import subjects
 from awbflow_cli.options import By, SiteName, Where, same_place, who
 from awbflow_cli.tables import json_of
@@ -27,9 +27,12 @@ def erase(
     site: SiteName = DEFAULT_SITE,
     out: Where = None,
 ) -> None:
-    """Show what erasing a submission, a shipment or a site would take. With --confirm, erase it for good."""
-    from awbflow.keeping import attesting, burying, erasing, previews
-    from awbflow_cli import deployment, lineage_words
+    """Show what erasing a submission, a shipment or a site would take. With --confirm, erase it for good.
+
+    Its files are taken back from the targets too. Exits with 1 if a target has yet to give some up.
+    """
+    from awbflow.keeping import attesting, burying, previews
+    from awbflow_cli import deployment, finishing_erasures, lineage_words
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
@@ -44,7 +47,7 @@ def erase(
             except Unavailable:  # PostgreSQL may have ended it, to break a deadlock with a stage
                 with ports.database.transaction() as db:
                     ordered = order(db, subject, who(by))
-            done = erasing.carry_out(ports, ordered.id, settings.attestation_key)
+            done = finishing_erasures.finish(ports, settings, ordered)
 
     place = same_place(site, out)
     if confirm is None:
@@ -58,13 +61,11 @@ def erase(
         if not as_json:
             print("\nNothing has been erased yet. To go ahead, which cannot be undone:")
             print(f"  awbflow erase {what} --confirm {preview.digest} --why {shlex.quote(why or 'REFERENCE')}{place}")
-    elif as_json:
+        return
+    if as_json:
         print(done.attestation, end="")
     else:
-        print(f"Erased {subject}: {lineage_words.counted(done.tally.removed)}.")
-        if named := preview.descent and preview.descent.named:
-            print("These were delivered earlier, and are yours to remove:")
-            print(*(f"  {one.target}: {one.path!r}" for one in named), sep="\n")
-            if any(one.path.startswith(PENDING_PRINT) for one in named):
-                print("A batch has other shipments' pages too: awbflow batch reprint gives it without these.")
-        print(f"For its signed attestation: awbflow erasures show {done.id}{place}")
+        print(*lineage_words.of_erasure(done, preview.descent.named if preview.descent else []), sep="\n")
+        print(f"\nFor its signed attestation: awbflow erasures show {done.id}{place}")
+    if done.tally.awaiting_removal:
+        sys.exit(f"awbflow: {lineage_words.awaiting(done, place)}")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
+from awbflow.domain.keeping import Way
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
@@ -31,7 +32,7 @@ def list_erasures(limit: Limit = 50, as_json: AsJson = False, site: SiteName = D
             str(one.subject),
             zone.shown(one.ordered_at),
             one.ordered_by,
-            "done" if one.finished_at else "unfinished",
+            "unfinished" if not one.finished_at else "files at targets" if one.tally.awaiting_removal else "done",
         )
         for one in found
     ]
@@ -59,19 +60,23 @@ def show(
 
 @app.command()
 def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
-    """Finish those that were interrupted. The action-outbox service, run and serve do so too."""
-    from awbflow.db import erasures, sites, tables
-    from awbflow.keeping import erasing
-    from awbflow_cli import deployment
+    """Finish those that were interrupted, or wait for a target. The action-outbox service, run and serve do so too."""
+    from awbflow.db import erasures, sites
+    from awbflow_cli import deployment, finishing_erasures, lineage_words
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             sites.get(db, site)
-            unfinished = erasures.ordered(db, site, None, tables.erasures.c.finished_at.is_(None))
-        for one in unfinished:
-            print(f"Finished {erasing.carry_out(ports, one.id, settings.attestation_key).id}, of {one.subject}.")
+            unfinished = [
+                one for one in erasures.ordered(db, site) if not one.finished_at or one.tally.awaiting_removal
+            ]
+        ended = [finishing_erasures.finish(ports, settings, one) for one in unfinished]
+    for one in (one for one in ended if not one.tally.awaiting_removal):
+        print(f"Finished {one.id}, of {one.subject}.")
     if not unfinished:
         print("No erasure is unfinished.")
+    if waiting := [one for one in ended if one.tally.awaiting_removal]:
+        sys.exit("\n".join(f"awbflow: {lineage_words.awaiting(one, same_place(site, out))}" for one in waiting))
 
 
 @app.command("public-key")
@@ -113,3 +118,5 @@ def verify(
     except Refused as fault:
         sys.exit(f"awbflow: {fault}")
     print(f"It is genuine: {said['extent']} {said['name']} of site {said['site']}, erased at {said['finished_at']}.")
+    if awaited := sum(one["count"] for one in said["elsewhere"] if one["way"] == Way.AWAITING_REMOVAL):
+        print(f"Files that had yet to be taken back from targets when it was signed: {awaited:,}.")

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, tuple_, 
 
 from awbflow.db import actions, audit, outbox, rows, tables
 from awbflow.db.tables import batch_covers, batch_parts, batch_series, batches, filings, submissions
+from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
@@ -70,6 +71,7 @@ class Series:
 
 
 _COLUMNS = [batches.c[field.name] for field in fields(Batch)]
+_IS_IDLE = (tables.actions.c.attempts == 0) | tables.actions.c.cause.is_not(None)
 _LOCKED_COUNTERS = select(batch_series.c.last_number, batch_series.c.last_seq).with_for_update()
 
 
@@ -149,10 +151,13 @@ def mark_built(db: Connection, batch_id: str, pdf: str, tiff: str) -> None:
 
 
 def replace_files(db: Connection, batch: Batch, pdf: str, tiff: str) -> None:
-    """A delivery that still waits takes the new ones."""
+    """A delivery that still waits takes the new ones, and an erasure that waits to swap them in goes ahead."""
     db.execute(update(batches).filter_by(id=batch.id).values(pdf=pdf, tiff=tiff))
     for old, new in (batch.pdf, pdf), (batch.tiff, tiff):
         actions.replace_object(db, batch.id, old, new)
+    action, deliveries = tables.actions.c, tables.actions.alias()
+    its = select(deliveries.c.id).filter_by(subject_id=batch.id)
+    actions.make_due(db, action.site == batch.site, action.kind == Kind.ERASE, action.undoes.in_(its), _IS_IDLE)
 
 
 def mark_finished(db: Connection, batch_id: str) -> None:

@@ -26,6 +26,10 @@ class Tally:
     remaining: dict[str, str] = field(default_factory=dict)
     """Submissions that are related and were left, each with how."""
     elsewhere: list[Elsewhere] = field(default_factory=list)
+    taken_back: list[Elsewhere] = field(default_factory=list)
+    """From targets."""
+    awaiting_removal: int = 0
+    """Files at targets that had yet to be taken back when it was last attested."""
     oldest_at: datetime | None = None
     """The earliest receipt. Any backup since then has something of it."""
 

@@ -1,6 +1,5 @@
 """How long things are kept, what a hold or an erasure is about, and what lies beyond its reach."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,7 +10,7 @@ from msgspec import Struct
 
 from awbflow.domain.errors import Refused
 
-_MOST_NAMED = 200
+MOST_NAMED = 200
 _BEFORE_ANY_RECEIPT = datetime(1900, 1, 1, tzinfo=UTC)
 
 
@@ -54,31 +53,36 @@ class Subject:
     name: str
     """A submission's id, an AWB, or the site's name."""
 
-    @classmethod
-    def typed(cls, site: str, extent: Extent, name: str) -> "Subject":
-        """A number may be typed with spaces or hyphens."""
-        if extent is Extent.SHIPMENT:
-            name = re.sub(r"[\s-]", "", name).upper()
-            if not re.fullmatch(r"[0-9A-Z]{6,40}", name):
-                raise Refused("Give the shipment's air waybill number.")
-        return cls(site, extent, site if extent is Extent.SITE else name.strip())
-
     def __str__(self) -> str:
         return f"{self.extent} {self.name}"
 
 
 class Way(StrEnum):
+    """What has become of a copy."""
+
     DELIVERED = "delivered"
     PERHAPS_DELIVERED = "perhaps_delivered"
     """It had set out, and may lie at the target under a hidden name."""
+    AWAITING_REMOVAL = "awaiting_removal"
+    """It is to be taken back, and its target has not answered yet."""
+    COLLECTED = "collected"
+    """Someone had taken it from the target."""
+    CHANGED = "changed"
+    """The file of that name is not as it was delivered, and was left."""
+    REMOVED = "removed"
+    REPLACED = "replaced"
+    """A batch, by one without the erased pages."""
     DOWNLOADED = "downloaded"
     ARCHIVED = "archived"
     BACKED_UP = "backed_up"
 
 
+TAKEN_BACK = (Way.REMOVED, Way.REPLACED)
+
+
 @dataclass(frozen=True)
 class Elsewhere:
-    """Copies of one kind in one place that awbflow does not control."""
+    """Copies of one kind in one place outside the store."""
 
     way: Way
     place: str
@@ -95,7 +99,7 @@ def summed(copies: Iterable[Elsewhere]) -> list[Elsewhere]:
     sums: dict[tuple[Way, str, str], Elsewhere] = {}
     for one in copies:
         if other := sums.get(kind := (one.way, one.place, one.what)):
-            names = tuple(sorted({*other.names, *one.names}))[:_MOST_NAMED]
+            names = tuple(sorted({*other.names, *one.names}))[:MOST_NAMED]
             span = {"first_at": min(one.first_at, other.first_at), "last_at": max(one.last_at, other.last_at)}
             one = replace(one, count=one.count + other.count, names=names, **span)  # type: ignore[arg-type]
         sums[kind] = one

@@ -11,13 +11,13 @@ from awbflow.db.erasures import Erasure, Tally
 from awbflow.db.families import Relative
 from awbflow.db.submissions import Submission
 from awbflow.db.tombstones import Tombstone
-from awbflow.domain.actions import Kind, Result, State
+from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.keeping import Extent, Subject, summed
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
-from awbflow.keeping import descent, previews, scrubbing
+from awbflow.keeping import copies, descent, previews, recalls, scrubbing
 from awbflow.keeping.descent import Descent
 from awbflow.keeping.ledger import Order
 from awbflow.objects import keys
@@ -47,7 +47,7 @@ def order(
 
 def order_again(db: Connection, known: Order) -> bool:
     """In a database from before it. No hold stops it: none stood when it was given. False if it is known there."""
-    erasure = replace(known.erasure, tally=replace(known.erasure.tally, removed={}, elsewhere=[]))
+    erasure = replace(known.erasure, tally=replace(known.erasure.tally, removed={}, elsewhere=[], taken_back=[]))
     if erasure.site not in {site.name for site in sites.every(db)}:
         sites.create(db, Site(erasure.site, {}, enabled=False))
     sites.get(db, erasure.site, lock=True)
@@ -82,8 +82,12 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     # Screening and batching lock the filings of others too. Once they are waited for, they add nothing more.
     db.execute(select(tables.filings.c.id).where(tables.filings.c.submission_id.in_(ids)).with_for_update())
     found = descent.of(db, site, going)
-    if _stop_deliveries(db, found):
-        found = descent.of(db, site, going)  # one may have set out just before
+    # Retention leaves targets alone, and so does an erasure that a restore repeats, if it had finished with them.
+    takes_back = erasure.extent is not None and (erasure.finished_at is None or tally.awaiting_removal > 0)
+    puts = _stop_deliveries(db, found)
+    found = descent.of(db, site, going)  # one may have set out just before
+    if takes_back:
+        recalls.order(db, erasure, found, puts)
     uploads = select(tables.uploads.c.id).where(tables.uploads.c.submission_id.in_(ids))
     pieces = db.scalars(select(tables.upload_pieces.c.key).where(tables.upload_pieces.c.upload_id.in_(uploads))).all()
     tombstones.add(db, erasure.id, site, [Tombstone(one.id, one.sha256, one.original) for one in going])
@@ -92,7 +96,7 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
         audit.record(db, site, erasure.ordered_by, "submission.erased", one.id, erasure=erasure.id)
 
     tally.removed = dict(Counter(tally.removed) + Counter(previews.counts_of(found)) + Counter(rows=gone.total()))
-    tally.elsewhere = summed([*tally.elsewhere, *found.elsewhere])
+    tally.elsewhere = summed([*tally.elsewhere, *(found.beyond_reach if takes_back else found.elsewhere)])
     tally.oldest_at = min(filter(None, (tally.oldest_at, *(one.received_at for one in going))))
     if erasure.extent is not Extent.SITE:  # whose whole prefix goes
         tally.batch_ids = sorted({*tally.batch_ids, *(one.id for one in found.batches)})
@@ -101,18 +105,18 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     erasures.change(db, erasure.id, tally=tally)
 
 
-def _stop_deliveries(db: Connection, found: Descent) -> bool:
-    """Their batches name no file from now on, until they are made again. False if nothing waited to be delivered."""
-    for batch in (batches.get(db, found.site, one.id, lock=True) for one in found.batches):
-        if batch.pdf:
-            pdf, tiff = (keys.batch_file(batch.site, batch.id, "none", suffix) for suffix in ("pdf", "tiff"))
-            batches.replace_files(db, batch, pdf, tiff)
-    subjects = tables.actions.c.subject_id.in_([*found.ids, *found.file_ids, *(one.id for one in found.batches)])
-    waiting = actions.where(db, actions.OPEN, subjects, lock=True)
+def _stop_deliveries(db: Connection, found: Descent) -> list[Action]:
+    """Their batches name no file from now on, until they are made again. Returns the deliveries to take back."""
+    locked = [batches.get(db, found.site, one.id, lock=True) for one in found.batches]
+    subjects = [*found.ids, *found.file_ids, *(one.id for one in locked)]
+    waiting = actions.where(db, actions.OPEN, tables.actions.c.subject_id.in_(subjects), lock=True)
+    puts = copies.to_take_back(db, found.site, found.submissions, subjects)
+    for batch in (one for one in locked if one.pdf):
+        batches.replace_files(db, batch, *keys.unmade_batch_files(batch.site, batch.id))
     for one in (one for one in waiting if one.kind is Kind.PUT and one.state is State.PENDING and one.attempts):
         ours = actions.take_over(db, one.id, timedelta())  # a courier may have the old file in hand
         actions.postpone(db, ours, Result.NOT_DELIVERED, "stopped by an erasure", timedelta())
-    return bool(waiting)
+    return puts
 
 
 def _begin(db: Connection, erasure: Erasure, why: str | None) -> bool:

@@ -59,6 +59,8 @@ class Descent:
     """In PROCESSED."""
     elsewhere: list[Elsewhere]
     named: list[Named]
+    beyond_reach: list[Elsewhere]
+    """Those of `elsewhere` that an erasure would not try to take back."""
 
     @property
     def ids(self) -> list[str]:

@@ -6,8 +6,10 @@ erasure is gone over once more, when no write from before it can still be under 
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection
 
 from awbflow import results_file, signing
@@ -16,8 +18,8 @@ from awbflow.db.erasures import Erasure
 from awbflow.db.strays import LONGEST_WRITE
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Extent, summed
-from awbflow.keeping import attesting, burying, copies, ledger, scrubbing
+from awbflow.domain.keeping import Elsewhere, Extent, summed
+from awbflow.keeping import attesting, burying, copies, ledger, recalls, scrubbing
 from awbflow.keeping.ledger import Order
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed
@@ -26,7 +28,8 @@ from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 
 NOT_COVERED = (
-    "Copies that others have made of what is listed under elsewhere, paper included.",
+    "Copies that others have made of what is listed under elsewhere or taken_back, paper included.",
+    "The files as their senders still have them, such as in a mailbox.",
     "Backups, snapshots and log archives of the database and the store that awbflow was not told of.",
     "Earlier exports of the audit trail, which may have file names and senders.",
     "Ids, hashes, air waybill numbers and codes in the audit trail, in lists, in logs and in topics.",
@@ -50,22 +53,39 @@ def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[No
     yield from _clear_site(ports, erasure) if erasure.extent is Extent.SITE else _clear_some(ports, erasure)
     if erasure.extent:
         results_file.refresh(ports)
-        audit.seal(ports.database)
-    signer = attesting.signers(ports.objects, signing_key)[0] if erasure.extent else None
+    yield from attest(ports, erasure_id, signing_key)
     with ports.database.transaction() as db:
-        erasure = erasures.get(db, erasure_id, lock=True)
-        if erasure.finished_at is None:
-            attestation = signer and signing.signed(_statement(db, erasure), signer)
-            erasures.change(db, erasure.id, finished_at=now(), attestation=attestation)
-            audit.record(db, erasure.site, SYSTEM, "erasure.finished", erasure.id, **erasure.tally.removed)
-        is_last = erasure.finished_at is not None and erasure.finished_at + LONGEST_WRITE <= now()
+        finished_at = erasures.get(db, erasure_id, lock=True).finished_at or now()
+        is_last = finished_at + LONGEST_WRITE <= now()
         erasures.change(db, erasure.id, due_at=None if is_last else now() + LONGEST_WRITE)
         if is_last and erasure.extent in (None, Extent.SITE):  # there are millions, and their husks say as much
             tombstones.forget(db, erasure.id)
-        erasure = erasures.get(db, erasure_id)
+
+
+def attest(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[None]:
+    """Marks it finished and signs what is so by now. It is signed afresh once more files have been taken back."""
+    with ports.database.reading() as db:
+        is_attested = erasures.get(db, erasure_id).extent is not None
+    if is_attested:
+        audit.seal(ports.database)
+    signer = attesting.signers(ports.objects, signing_key)[0] if is_attested else None
+    while True:
+        with ports.database.transaction() as db:
+            if not recalls.count_ended(db, erasure_id):  # with the last of them, so that no crash leaves it unsigned
+                erasure = _finish(db, erasure_id, signer)
+                break
+        yield
     _write_down(ports, erasure)
-    if erasure.extent:
+    if is_attested:
         ports.database.drop_old_pages()
+
+
+def attest_news(ports: Ports, signing_key: str | None) -> Iterator[None]:
+    """Of every finished erasure whose files have been taken back since it was signed."""
+    with ports.database.reading() as db:
+        erasure_ids = recalls.with_news(db)
+    for erasure_id in erasure_ids:
+        yield from attest(ports, erasure_id, signing_key)
 
 
 def catch_up(ports: Ports) -> list[str]:
@@ -85,6 +105,18 @@ def catch_up(ports: Ports) -> list[str]:
         with ports.database.transaction() as db:
             ordered += [erasure_id] if burying.order_again(db, order) else []
     return ordered
+
+
+def _finish(db: Connection, erasure_id: str, signer: Ed25519PrivateKey | None) -> Erasure:
+    before, awaited = erasures.get(db, erasure_id), recalls.uncounted(db, erasure_id)
+    tally = replace(before.tally, awaiting_removal=sum(one.count for one in awaited))
+    erasure = replace(before, tally=tally, finished_at=before.finished_at or now())
+    if erasure != before:
+        attestation = signer and signing.signed(_statement(db, erasure, awaited), signer)
+        erasures.change(db, erasure.id, finished_at=erasure.finished_at, attestation=attestation, tally=tally)
+    if before.finished_at is None:
+        audit.record(db, erasure.site, SYSTEM, "erasure.finished", erasure.id, **tally.removed)
+    return erasures.get(db, erasure_id)
 
 
 def _write_down(ports: Ports, erasure: Erasure) -> None:
@@ -109,6 +141,7 @@ def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
         if is_unused:
             ports.objects.purge(keys.derivative(site, sha256))
         yield
+    recalls.note_hashes(ports, recalls.of(erasure.id))
     for batch_id in erasure.tally.batch_ids:
         ports.objects.purge(keys.of_batch(site, batch_id))
         with ports.database.transaction() as db:
@@ -127,6 +160,7 @@ def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
             if not (is_more := burying.bury_more_of_site(db, erasure)):
                 scrubbing.site(db, erasure.site)
         yield
+    recalls.note_hashes(ports, recalls.of(erasure.id))
     ports.objects.keyring.destroy(erasure.site)  # first, which at once shuts every copy of its objects
     while first := next(ports.objects.under(keys.of_site(erasure.site)), None):
         ports.objects.purge("/".join(first.key.split("/")[:4]))  # a 256th of one kind
@@ -134,18 +168,21 @@ def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
     ports.objects.purge(keys.of_site(erasure.site))
 
 
-def _statement(db: Connection, erasure: Erasure) -> dict[str, object]:
+def _statement(db: Connection, erasure: Erasure, awaited: list[Elsewhere]) -> dict[str, object]:
     tally = erasure.tally
     stones = [] if erasure.extent is Extent.SITE else tombstones.of(db, erasure.id)
+    backups = copies.backups(db, tally.oldest_at) if tally.oldest_at else ()
     return {
         "kind": "awbflow erasure",
         "release": version("awbflow"),
         **{name: getattr(erasure, name) for name in ("id", "site", "extent", "name", "ordered_by", "ordered_at")},
-        "finished_at": now(),
+        "finished_at": erasure.finished_at,
+        "attested_at": now(),
         "submissions": [one.submission_id for one in stones],
         "removed": tally.removed,
+        "taken_back": tally.taken_back,
         "remaining": tally.remaining,
-        "elsewhere": summed([*tally.elsewhere, *(copies.backups(db, tally.oldest_at) if tally.oldest_at else ())]),
+        "elsewhere": summed([*tally.elsewhere, *awaited, *backups]),
         "not_covered": NOT_COVERED,
         "audit_head": str(audit.head(db, erasure.site)),
     }

@@ -5,21 +5,24 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, func, select
 
-from awbflow.db import families, holds, shipment_search, tombstones, unaided
+from awbflow.db import families, holds, tombstones, unaided
 from awbflow.db.families import Relative
 from awbflow.db.holds import Hold
 from awbflow.db.tables import batches, derivatives, filings, submissions
 from awbflow.domain.errors import Refused
 from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.outcomes import HELD, Status
-from awbflow.keeping import descent
+from awbflow.keeping import descent, mentions
 from awbflow.keeping.descent import Descent
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
+FILED_ELSEWHERE, REJECTED = "filed_elsewhere", "rejected_with_others"
 WORDS = {
     SAME_BYTES: "has the same bytes, and keeps their derivatives",
     REPEAT: "has pages that were held as its repeats, and will go to review",
     MENTION: "shows the number, but waits in review",
+    FILED_ELSEWHERE: "shows the number or was once filed under it, but belongs to another shipment",
+    REJECTED: "shows the number and was rejected, but shows another shipment's too",
     SIBLING: "came in the same container, and keeps its sender and its mail's subject",
 }
 """How a submission that stays is related."""
@@ -62,7 +65,11 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
     if subject.extent is Extent.SITE:
         return Preview(subject, None, _counts_of_site(db, site), holds.standing(db, site))
 
-    named = [subject.name] if subject.extent is Extent.SUBMISSION else _of_shipment(db, subject)
+    is_shipment = subject.extent is Extent.SHIPMENT
+    showing = mentions.of(db, site, subject.name) if is_shipment else {}
+    named = (
+        [*_of_shipment(db, subject), *mentions.own(db, site, subject.name, showing)] if is_shipment else [subject.name]
+    )
     family = families.of(db, site, named, lock=lock)
     going = [one for one in families.holding(family, named) if one.status != Status.ERASED]
     if not going:
@@ -74,13 +81,15 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
     remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - {*found.ids}), SIBLING)
     remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
     other_shipments: dict[str, list[str]] = {}
-    if subject.extent is Extent.SHIPMENT:
-        seen = [one for _, one in db.execute(shipment_search.in_review(site, [subject.name], with_unaided=True))]
-        remaining |= dict.fromkeys(unaided.masked(db, [one for one in seen if one not in found.ids]), MENTION)
+    if is_shipment:
+        staying = [one for one in showing if one not in found.ids and one not in found.repeats]
+        for one, shown in zip(staying, unaided.masked(db, staying), strict=True):
+            remaining[shown] = {Status.MATCHED: FILED_ELSEWHERE, Status.REJECTED: REJECTED}.get(showing[one], MENTION)
         standing = select(filings).filter_by(withdrawn_at=None).where(filings.c.submission_id.in_(found.ids))
         for row in db.execute(standing.where(filings.c.awb != subject.name).order_by("submission_id", "awb")):
             other_shipments.setdefault(row.submission_id, []).append(row.awb)
     blocking = {hold.id: hold for one in going if (hold := cover.of(one.root))}
+    blocking |= {hold.id: hold for hold in holds.standing(db, site) if is_shipment and hold.subject == subject}
     stranded = [one.id for one in family if _is_stranded(one, found.ids)]
     return Preview(subject, found, counts_of(found), list(blocking.values()), remaining, other_shipments, stranded)
 

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, null, select, u
 
 from awbflow.db import families, outbox, paperless_links, processed, screenings, sites, tables
 from awbflow.db.submissions import get as get_submission
+from awbflow.domain.actions import Kind
 from awbflow.domain.outcomes import Status
 from awbflow.keeping.descent import Descent
 from awbflow.messages.envelope import Envelope
@@ -50,7 +51,7 @@ def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Co
         outbox.add(db, Envelope.new(site), Decided(one.id, 0, Status.ERASED, None, True, one.received_at))
     db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_HUSK))
 
-    gone["actions"] += _drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descent.file_ids]))
+    gone["actions"] += drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descent.file_ids]))
     for awb in descent.awbs:
         processed.retire_numbers(db, site, awb)
     for table in BY_FILING:
@@ -84,11 +85,11 @@ def shipment(db: Connection, site: str, awb: str) -> None:
 
 
 def site(db: Connection, name: str) -> None:
-    """Once its submissions are erased."""
-    _drop_actions(db, tables.actions.c.site == name)
+    """Once its submissions are erased. The actions that take its files back stay until they are counted."""
+    drop_actions(db, (tables.actions.c.site == name) & (tables.actions.c.kind != Kind.ERASE))
     db.execute(delete(tables.upload_pieces).where(tables.upload_pieces.c.key.startswith(f"sites/{name}/")))
     for table in reversed(tables.metadata.sorted_tables):
-        if "site" in table.c and table not in (*OUTLASTING_A_SITE, tables.outbox):
+        if "site" in table.c and table not in (*OUTLASTING_A_SITE, tables.outbox, tables.actions):
             db.execute(delete(table).filter_by(site=name))
     db.execute(update(tables.policies).filter_by(site=name).values(note=None))
 
@@ -103,10 +104,10 @@ def _unlink(db: Connection, site: str, roots: Collection[str]) -> dict[str, int]
     for root in remaining:
         paperless_links.order_update(db, sites.get(db, site), get_submission(db, site, root))
     unlinked = db.execute(delete(links).where(links.c.submission_id.in_(linked - remaining))).rowcount
-    return {links.name: unlinked, "actions": _drop_actions(db, tables.actions.c.subject_id.in_(linked - remaining))}
+    return {links.name: unlinked, "actions": drop_actions(db, tables.actions.c.subject_id.in_(linked - remaining))}
 
 
-def _drop_actions(db: Connection, which: ColumnElement[bool]) -> int:
+def drop_actions(db: Connection, which: ColumnElement[bool]) -> int:
     """Locked first, so that no courier begins an attempt meanwhile."""
     theirs = tables.actions.c
     db.execute(update(tables.actions).where(which).values(due_at=None))

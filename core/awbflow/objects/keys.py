@@ -37,6 +37,11 @@ def batch_file(site: str, batch_id: str, edition: str, suffix: str) -> str:
     return f"{of_batch(site, batch_id)}{edition}.{suffix}"
 
 
+def unmade_batch_files(site: str, batch_id: str) -> tuple[str, str]:
+    """What a batch names as its PDF and TIFF until they have been made again. No object has these keys."""
+    return batch_file(site, batch_id, "none", "pdf"), batch_file(site, batch_id, "none", "tiff")
+
+
 def owner_of(key: str) -> str | None:
     """Whose key encrypts it. None for the store's own records, which hold only ids, schemas and wrapped keys."""
     return key.split("/")[1] if key.startswith(SITES) else DEPLOYMENT if key.startswith(SIGNING) else None

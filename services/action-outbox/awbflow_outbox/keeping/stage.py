@@ -11,7 +11,7 @@ from awbflow.db import erasures, rows, sites
 from awbflow.db.tables import chores
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now, seconds_since
-from awbflow.keeping import erasing
+from awbflow.keeping import erasing, recalls
 from awbflow.objects.keys import SHARDS
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -19,7 +19,7 @@ from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow_outbox.keeping import Steps, expiry, orphans, pruning
 
-NAME = "keep"
+NAME, _NEWS = "keep", "news"
 KINDS = ("derivatives", "batches", "originals", "submissions", "orphans", "sent_events", "event_ids", "bus_records")
 _ROUND, _BATCH_ROUND, _LEASE = timedelta(hours=1), timedelta(days=1), timedelta(minutes=10)
 _MOST_JOBS, _SLICE_SECONDS = 8, 0.5
@@ -64,8 +64,11 @@ class Keeper:
         with ports.database.reading() as db:
             metrics.OLDEST_ERASURE.set(seconds_since(erasures.oldest_unfinished(db)))
             due, next_round = erasures.due(db, _MOST_JOBS), db.scalar(select(chores.c.due_at).filter_by(name=NAME))
+            has_news = bool(recalls.with_news(db))
         for erasure_id in due if len(self._jobs) < _MOST_JOBS else ():
             self._jobs.setdefault(erasure_id, self._erase(ports, erasure_id))
+        if _NEWS not in self._jobs and has_news:
+            self._jobs[_NEWS] = erasing.attest_news(ports, self._settings.attestation_key)
         if next_round is None or next_round <= now():
             self._jobs.setdefault(NAME, self._round(ports))
         until = time.monotonic() + _SLICE_SECONDS

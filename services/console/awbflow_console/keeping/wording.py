@@ -13,10 +13,16 @@ _FOLDERS = {
     "PROCESSED": "Filed pages, in PROCESSED",
     "NEEDS_REVIEW": "Original, in NEEDS_REVIEW",
     "REJECTED": "Original, in REJECTED",
+    "CORRECTIONS": "Notice, in CORRECTIONS",
 }
 _WAYS = {
     Way.DELIVERED: "Delivered to the target {}",
     Way.PERHAPS_DELIVERED: "Perhaps delivered to the target {}",
+    Way.AWAITING_REMOVAL: "Yet to be taken back from the target {}",
+    Way.COLLECTED: "Collected from the target {}",
+    Way.CHANGED: "Changed by someone, and left at the target {}",
+    Way.REMOVED: "Removed from the target {}",
+    Way.REPLACED: "Replaced at the target {}, without the erased pages",
     Way.DOWNLOADED: "Downloaded by {}",
     Way.ARCHIVED: "Held by the {}",
     Way.BACKED_UP: "In {}",

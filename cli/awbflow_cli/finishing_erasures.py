@@ -1,0 +1,72 @@
+"""Sees an erasure through for a command, with the files that it takes back from targets."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from threading import Event
+
+from sqlalchemy import Connection, func, select
+
+from awbflow.db import actions, erasures, pauses, settling, tables
+from awbflow.db.erasures import Erasure
+from awbflow.keeping import erasing, recalls
+from awbflow.ports import STATE_FOLDER, Ports
+from awbflow.settings import Settings
+from awbflow_outbox.taking_back import BEING_REMADE
+
+_PATIENCE_SECONDS, _LOOK_SECONDS = 30, 0.1
+_QUEUE_DEPTH = 8
+
+
+def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
+    """It waits for as long as files are being taken back. Those that cannot be now are attested as still there."""
+    if not erasure.finished_at:
+        erasing.carry_out(ports, erasure.id, settings.attestation_key)
+    with ports.database.reading() as db:
+        is_any_left = bool(recalls.uncounted(db, erasure.id))
+    if is_any_left:
+        with _workers(ports, settings):
+            _wait(ports, erasure.id)
+        for _ in erasing.attest(ports, erasure.id, settings.attestation_key):
+            pass
+    with ports.database.reading() as db:
+        return erasures.get(db, erasure.id)
+
+
+@contextmanager
+def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
+    """Builds and delivers in an embedded folder that no run or serve works on."""
+    with ExitStack() as stack:
+        if ports.database.is_sqlite:
+            from filelock import FileLock, Timeout
+
+            from awbflow.worker.crew import Crew
+            from awbflow_batch import building
+            from awbflow_outbox import delivery, relay
+
+            with suppress(Timeout):
+                stack.enter_context(FileLock(ports.home / STATE_FOLDER / "lock").acquire(blocking=False))
+                with ports.database.transaction() as db:
+                    settling.start_afresh(db)
+                stages = relay.stage(_QUEUE_DEPTH), building.stage(settings), delivery.stages(settings)[0]
+                stack.enter_context(Crew(stages, ports, settings, Event()))
+        yield
+
+
+def _wait(ports: Ports, erasure_id: str) -> None:
+    before, give_up_at = None, 0.0
+    while True:
+        with ports.database.reading() as db:
+            under_way = 0 if pauses.is_paused(db, "deliver") else _under_way(db, erasure_id)
+        if under_way != before:
+            before, give_up_at = under_way, time.monotonic() + _PATIENCE_SECONDS
+        if not under_way or time.monotonic() > give_up_at:
+            return
+        time.sleep(_LOOK_SECONDS)
+
+
+def _under_way(db: Connection, erasure_id: str) -> int:
+    action = tables.actions.c
+    is_down = select(tables.target_outages).filter_by(site=action.site, target=action.target).exists()
+    is_sound = action.cause.is_(None) | (action.cause == BEING_REMADE)
+    return db.scalar(select(func.count()).where(recalls.of(erasure_id), actions.OPEN, is_sound, ~is_down)) or 0
