@@ -40,6 +40,7 @@ from awbflow_console.auditing import verifying
 from awbflow_outbox import relay
 from awbflow_outbox.keeping.stage import Keeper
 from devstack.samples import awb, invoice, scanned
+from tests.actions.support import deliver
 from tests.containers import eml, zipped
 from tests.contract.calling import BYTES, begin, client
 from tests.keeping.support import (
@@ -99,10 +100,12 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
         for key, content in with_the_key(ports).items()
         if result(ports, ids["neighbour.pdf"]).sha256 in key
     }
-    delivered = sorted(station.out.rglob("*"))
+    delivered = sorted(station.out.glob("PENDING_PRINT/*"))
     with station.live(delivering=True):
         done = [erase(ports, one) for one in going]
         eventually(lambda: rows(ports, tables.batches)[0].pdf != batch.pdf)
+    run_keeper(ports)
+    done = [station.do(erasures.get, one.id) for one in done]
 
     assert showing(MARKER, with_the_key(ports)) == showing(NAME, in_the_clear(ports) | with_the_key(ports)) == set()
     assert not [key for key in stored(ports) if any(one in key for one in hashes)]
@@ -111,17 +114,17 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
     assert with_the_key(ports).items() >= theirs.items()
     assert "Sheet 5-1" in text_of(ports.objects.read(rows(ports, tables.batches)[0].pdf))
     assert [result(ports, ids[one]).status for one in ("neighbour.pdf", "scan.pdf")] == ["matched"] * 2
-    assert sorted(station.out.rglob("*")) == delivered  # nothing is printed again
+    assert sorted(station.out.glob("PENDING_PRINT/*")) == delivered  # nothing is printed again
 
     audit.seal(ports.database)
     assert verifying.verify(ports.database, "yyz").faults == 0
     public_key = signing.public_key(attesting.signers(ports.objects, None)[0])
     filed, case = (attesting.checked(one.attestation.encode(), [public_key]) for one in done)
-    assert {one["what"]: one["names"] for one in filed["elsewhere"]} == {
+    assert {one["what"]: one["names"] for one in filed["taken_back"]} == {
         "PENDING_PRINT": [f"{batch.name}.pdf", f"{batch.name}.tiff"],
         "PROCESSED": [f"{awb(1)}.pdf"],
     }
-    assert ([one["what"] for one in case["elsewhere"]], case["submissions"]) == (["NEEDS_REVIEW"], going[1:])
+    assert ([one["what"] for one in case["taken_back"]], case["submissions"]) == (["NEEDS_REVIEW"], going[1:])
 
     before = stored(ports)
     with station.lane():
@@ -145,7 +148,7 @@ def test_an_attestation_cannot_be_changed(small_station):
             attesting.checked(content.encode(), [key])
 
 
-def test_a_twin_keeps_the_shared_derivatives_and_is_printed_in_its_originals_place(small_station):
+def test_a_twin_keeps_the_shared_derivatives_and_goes_to_review(small_station):
     station, ports, ids = small_station, small_station.ports, small_station.ids
     with station.live(delivering=True):
         for name in "first", "second":
@@ -155,10 +158,9 @@ def test_a_twin_keeps_the_shared_derivatives_and_is_printed_in_its_originals_pla
         eventually(lambda: list(station.out.glob("PROCESSED/*.pdf")))  # or the erasure would stop its delivery
         derived = stored(ports, "sites/yyz/derived/")
         erase(ports, ids["first"])
-        eventually(lambda: not result(ports, ids["second"]).duplicate_pages)
+        eventually(lambda: result(ports, ids["second"]).reason == "original_withdrawn")
     assert stored(ports, "sites/yyz/derived/") == derived
-    assert result(ports, ids["second"]).filings[0].batches
-    assert sorted(path.stem for path in station.out.glob("PROCESSED/*")) == [awb(1), f"{awb(1)}_2"]
+    assert (result(ports, ids["second"]).status, list(station.out.glob("PROCESSED/*"))) == ("needs_review", [])
     erase(ports, ids["second"])
     assert stored(ports) == stored(ports, "sites/yyz/batches/")
 
@@ -368,6 +370,8 @@ def test_a_site_goes_whole_and_for_good(station, monkeypatch):
     other = receive(ports, site="lej")
     theirs = stored(ports, keys.of_site("lej"))
     done = erase(ports, "yyz", "site")
+    deliver(ports)
+    run_keeper(ports)
     assert (stored(ports), ports.objects.keyring.ids("yyz"), showing(NAME, in_the_clear(ports))) == (theirs, [], set())
     assert (done.tally.removed["submissions"], result(ports, other, "lej").status) == (2, "pending")
     with_site = (table for table in tables.metadata.sorted_tables if "site" in table.c)

@@ -9,10 +9,12 @@ from dataclasses import replace
 
 import psycopg
 import pytest
+from sqlalchemy import delete, insert
 from typer.testing import CliRunner
 
 from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import audit, sites, tables
+from awbflow.db.tables.access import emergency_permits
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.roles import Role
 from awbflow.keeping import checkpoints
@@ -153,6 +155,7 @@ def give_access(ports):
             accounts.create(db, name)
             accounts.set_password(db, name, f"hash of {name}")
             grants.give(db, Grant(name, "yyz", Role.SUPERVISOR))
+        db.execute(insert(emergency_permits).values(account="moved", site="lej", role="supervisor"))
     return key_ids
 
 
@@ -163,12 +166,14 @@ def take_access_away(ports, key_id):
         grants.give(db, Grant("lowered", "yyz", Role.VIEWER))
         grants.give(db, Grant("raised", "yyz", Role.ADMINISTRATOR))
         grants.take_away(db, "moved", Kind.GIVEN)
+        db.execute(delete(emergency_permits))
     command(ports, "retention set --decision-years forever --original-years 2 --site yyz")
     command(ports, f"keys revoke {key_id}")
 
 
 def assert_access_is_as_it_was_left(ports, key_id):
     people = rows(ports, tables.accounts)
+    assert not rows(ports, emergency_permits)
     assert [row.id for row in rows(ports, tables.api_keys) if row.revoked_at] == [key_id]
     assert [row.name for row in people if row.disabled_at] == ["left"]
     assert [row.name for row in people if not row.password_hash] == ["leaked"]

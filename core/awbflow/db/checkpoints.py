@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Row, Table, func, select
 
 from awbflow.db import rows, sites
-from awbflow.db.tables import accounts, api_keys, audit, batch_series, grants
-from awbflow.db.tables.keeping import checkpoints
+from awbflow.db.tables import accounts, api_keys, audit, batch_series, checkpoints, grants
+from awbflow.db.tables.access import emergency_permits
 from awbflow.domain.ids import derived_id
 from awbflow.domain.keeping import Retention
 
-ROLE_TABLES = (grants,)
+ROLE_TABLES = (grants, emergency_permits)
 _NAME = "latest"
 _ROW = select(checkpoints.c.number, checkpoints.c.digest)
 _LAST_ENTRY = select(func.max(audit.c.number))

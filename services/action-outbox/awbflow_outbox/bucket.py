@@ -5,7 +5,7 @@ After a crash or a time-out, a staged upload that is gone has been completed, ev
 
 import hashlib
 import mimetypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import lru_cache
@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 from botocore.exceptions import BotoCoreError, ClientError
 
 from awbflow.disk import sha256_of
-from awbflow.domain.actions import Action, Result
+from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.ids import now
+from awbflow.domain.keeping import Way
 from awbflow.domain.targets import S3Target
 from awbflow.objects.s3 import client_for, code_of
 from awbflow.references import secret_at
@@ -38,6 +39,8 @@ class _Object(NamedTuple):
     key: str | None
     """Of the action that wrote it."""
     sha256: str | None
+    etag: str
+    is_versioned: bool
 
 
 class Bucket:
@@ -72,6 +75,40 @@ class Bucket:
             self._s3.delete_object(**self._at(delivered.what))
         return f"removed {delivered.what}"
 
+    def erase(self, trip: Trip, delivered: Action, remake: Callable[[], Trip] | None) -> Way:
+        """Removes the object and its versions if it is unchanged. With `remake`, what that carries takes its place."""
+        path = delivered.what
+        with self._faults():
+            if (there := self._head(path)) is None:
+                self._s3.head_bucket(Bucket=self._target.bucket)
+                with suppress(ClientError):  # it is listed as collected, whether or not a version is left
+                    self._delete_versions(path, delivered.sha256)
+                return Way.COLLECTED
+            sha256 = self._hash_of(path, there)
+            is_replaced = trip.action.state is State.STAGED and sha256 == trip.action.sha256  # by an earlier attempt
+            if not (is_replaced or sha256 == delivered.sha256):
+                return Way.CHANGED
+            try:
+                if remake is None:
+                    self._s3.delete_object(**self._at(path))
+                elif not is_replaced:
+                    sha256 = self._replace(remake(), path, there)
+                if there.is_versioned and not (remake and sha256 == delivered.sha256):
+                    self._delete_versions(path, delivered.sha256)
+            except ClientError as error:
+                if code_of(error) == "AccessDenied":
+                    raise GivenUp(f"the bucket refused {error.operation_name}") from error
+                if code_of(error) in (*_NAME_IS_TAKEN, "NoSuchKey"):
+                    raise NotDone(f"{self._target.place}: another writer was at the same name") from error
+                raise
+        return Way.REPLACED if remake else Way.REMOVED
+
+    def discard_staged(self, erasing: Action) -> None:
+        """Aborts the upload of the delivery that it undoes."""
+        with self._faults(), suppress(self._s3.exceptions.NoSuchUpload):
+            if erasing.staged_as:
+                self._s3.abort_multipart_upload(**self._at(erasing.what), UploadId=erasing.staged_as)
+
     def look_for(self, delivered: Action) -> Presence:
         with self._faults():
             self._s3.head_bucket(Bucket=self._target.bucket)  # a missing bucket gives its objects' 404 too
@@ -82,6 +119,22 @@ class Bucket:
         with self._faults():
             pages = self._s3.get_paginator("list_objects_v2").paginate(Bucket=self._target.bucket, Prefix=prefix)
             return {one["Key"].removeprefix(prefix) for page in pages for one in page.get("Contents", [])}
+
+    def _replace(self, trip: Trip, path: str, there: _Object) -> str:
+        """Only while that object is still there, so that a collected batch does not come again. Returns the hash."""
+        with trip.content() as content:
+            labels = {_KEY: there.key or trip.action.id, _HASH: sha256_of(content)}
+            trip.mark_staged(self._target, "", path.rpartition("/")[2], labels[_HASH])
+            content.seek(0)
+            self._s3.put_object(**self._at(path), Body=content, Metadata=labels, IfMatch=there.etag, **_type_of(path))
+        return labels[_HASH]
+
+    def _delete_versions(self, path: str, sha256: str | None) -> None:
+        at = self._at(path)
+        for page in self._s3.get_paginator("list_object_versions").paginate(Bucket=at["Bucket"], Prefix=at["Key"]):
+            for version in (one["VersionId"] for one in page.get("Versions", []) if one["Key"] == at["Key"]):
+                if (old := self._head(path, VersionId=version)) and sha256 and old.sha256 == sha256:
+                    self._s3.delete_object(**at, VersionId=version)
 
     def _put_as(self, trip: Trip, name: str, content: BinaryIO) -> str | None:
         """None if another file has the name."""
@@ -143,15 +196,15 @@ class Bucket:
             return None
         return f"wrote {path}, ETag {done['ETag']}"
 
-    def _head(self, path: str) -> _Object | None:
+    def _head(self, path: str, **version: Any) -> _Object | None:
         try:
-            found = self._s3.head_object(**self._at(path))
+            found = self._s3.head_object(**self._at(path), **version)
         except ClientError as error:
             if code_of(error) != "404":
                 raise
             return None
         labels = {name.lower(): value for name, value in found["Metadata"].items()}
-        return _Object(found["ContentLength"], labels.get(_KEY), labels.get(_HASH))
+        return _Object(found["ContentLength"], labels.get(_KEY), labels.get(_HASH), found["ETag"], "VersionId" in found)
 
     def _is_the_same(self, path: str, there: _Object, ours: BinaryIO) -> bool:
         return there.size == ours.seek(0, SEEK_END) and self._hash_of(path, there) == sha256_of(ours)

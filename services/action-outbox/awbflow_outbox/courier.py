@@ -26,7 +26,7 @@ from awbflow.telemetry import metrics, traces
 from awbflow.telemetry.health import Pulse
 from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff, through_outages
-from awbflow_outbox import remaking
+from awbflow_outbox import remaking, taking_back
 from awbflow_outbox.folder import Folder
 from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
 
@@ -130,6 +130,8 @@ class Courier:
                     return self._store(trip.site, action).refresh(trip)
                 case Kind.REMOVE:
                     return self._remove(trip)
+                case Kind.ERASE:
+                    return taking_back.carry(trip, self._store(trip.site, action))
                 case Kind.POST:
                     return self._post(trip)
                 case Kind.UPDATE:
@@ -201,7 +203,8 @@ class Courier:
 def _target_of(site: Site, action: Action) -> Target | None:
     """Once a file is staged, only the place where that was done can say what became of it."""
     current, then = site.targets.get(action.target), action.staged_in
-    has_moved = then and (action.staged_as or action.done_at) and (current is None or current.place != then.place)
+    is_there = action.staged_as or action.done_at or action.kind is Kind.ERASE
+    has_moved = then and is_there and (current is None or current.place != then.place)
     return then if has_moved else current
 
 

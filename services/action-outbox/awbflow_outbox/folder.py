@@ -6,14 +6,15 @@ A share can be unmounted at any moment, so the folder's marker is looked for bot
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from awbflow.db import actions
 from awbflow.disk import sha256_of, sync_folder, write_durably
-from awbflow.domain.actions import Action, Result
+from awbflow.domain.actions import Action, Result, State
+from awbflow.domain.keeping import Way
 from awbflow.domain.targets import FolderTarget
 from awbflow.ports import Ports
 from awbflow.target_folder import TargetFolder, WrongFolder, exists
@@ -64,6 +65,41 @@ class Folder:
                 raise GivenUp(f"{delivered.what} has been changed, and was left")
             path.unlink(missing_ok=True)
         return f"removed {delivered.what}"
+
+    def erase(self, trip: Trip, delivered: Action, remake: Callable[[], Trip] | None) -> Way:
+        """Removes the file if it is unchanged. With `remake`, what that trip carries takes its place."""
+        path = self._root / delivered.what
+        old, new = (path.with_name(f".awbflow-{trip.action.id}.{age}") for age in ("old", "new"))
+        with self._mounted(delivered.folder) as replaced_at:
+            if not exists(old):
+                if (there := _hash_at(path)) is None:
+                    new.unlink(missing_ok=True)
+                    return Way.DELIVERED if _was_before(delivered, replaced_at) else Way.COLLECTED
+                if trip.action.state is State.STAGED and there == trip.action.sha256:
+                    return Way.REPLACED  # by an earlier attempt
+                if there != delivered.sha256:
+                    return Way.CHANGED
+                if remake:
+                    staged = self._stage(remake(), path.parent)
+                    trip.mark_staged(self._target, "", path.name, _hash_at(staged))
+                    staged.replace(new)
+                try:
+                    path.rename(old)  # either we get it or the printer does, so no page is printed twice
+                except FileNotFoundError:
+                    new.unlink(missing_ok=True)
+                    return Way.COLLECTED
+            if exists(new):
+                rename_without_replacing(new, path)
+                sync_folder(path.parent)
+            old.unlink()
+            sync_folder(path.parent)
+        return Way.REPLACED if remake else Way.REMOVED
+
+    def discard_staged(self, erasing: Action) -> None:
+        """Removes the hidden files of the delivery that it undoes."""
+        with self._mounted(erasing.folder):
+            for path in (self._root / erasing.folder).glob(f".awbflow-{erasing.undoes}-*.part"):
+                path.unlink(missing_ok=True)
 
     def look_for(self, delivered: Action) -> Presence:
         with self._mounted(delivered.folder) as replaced_at:

@@ -12,7 +12,7 @@ from awbflow_console.keeping import marks
 from devstack.samples import awb
 from tests.console.centre.support import change, decide, held
 from tests.console.keeping.support import DATA, digest_in, order, post, preview
-from tests.console.support import YYZ, trail, visitor, why_of, words
+from tests.console.support import YYZ, permit, trail, visitor, why_of, words
 from tests.keeping.support import age
 from tests.support import receive, result, rows
 
@@ -106,6 +106,7 @@ def test_a_whole_site_needs_its_name_typed(small_app, embedded):
 
 def test_emergency_access_can_hold_but_not_lift_shorten_or_erase(small_app, embedded):
     guest, file = visitor(small_app, "supervisor", site="lej"), filed(embedded, ONE)
+    permit(embedded, "supervisor-of-lej", "yyz")
     asked = {"site": "yyz", "hours": 1, "why": "Night shift"}
     for role, status in ("administrator", 403), ("supervisor", 303):
         assert guest.post("/console/emergency", data=asked | {"role": role}).status_code == status

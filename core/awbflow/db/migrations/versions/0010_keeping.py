@@ -7,6 +7,7 @@ from awbflow.db.tables.columns import Json
 
 revision = "0010"
 down_revision = "0009"
+harmless = {"sites: read whole under a lock": "It has a row for each site, and no more."}
 
 
 def upgrade() -> None:
