@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection, func, select
@@ -32,9 +33,10 @@ from awbflow.domain.flow import INLETS, PAUSABLE, Extra, Wait
 from awbflow.domain.ids import new_id, now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
+from awbflow.keeping import checkpoints
 from awbflow.messages.envelope import LIVE
 from awbflow.ports import STATE_FOLDER, Ports
-from awbflow.settings import Settings
+from awbflow.settings import Settings, load
 from awbflow_cli import standing_storage, standing_waits
 from awbflow_cli.standing_waits import Waits
 
@@ -148,6 +150,13 @@ def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
     return Standing(dict(sorted(outages.items())), running, stages, own, replaying, bool(is_idle), room)
 
 
+def of_unopened(home: Path, outage: Unavailable) -> Standing:
+    """For an embedded folder that cannot even be opened, as when its disk is full."""
+    dependency = "objects" if str(outage).startswith("object store") else "database"
+    room = standing_storage.lack_of_room(home, load(Settings).limits)
+    return Standing({dependency: str(outage)}, None, [], None, None, awaits_a_run=False, lack_of_room=room)
+
+
 def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
     """Whether a run on the embedded folder would find work, wherever a killed one left it.
 
@@ -178,6 +187,7 @@ def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
 
 def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
     migrations.check(ports.database)
+    checkpoints.check(ports)
     waits, letters = lag.in_outbox(ports), tables.dead_letters
     still_open = select(letters.c.stage, func.count()).filter_by(redriven_at=None).group_by(letters.c.stage)
     with ports.database.reading() as db:

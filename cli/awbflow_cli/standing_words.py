@@ -23,7 +23,7 @@ _SHEDS = {
 def problems(found: Standing, place: str = "") -> Iterator[str]:
     """`place` is what a suggested command needs to reach the embedded folder."""
     for outage in found.outages.values():
-        yield f"{outage.rstrip('.')}. See awbflow doctor."
+        yield outage if "awbflow " in outage else f"{outage.rstrip('.')}. See awbflow doctor{place}."
     if found.lack_of_room:
         yield f"{found.lack_of_room} Make room, or see awbflow batch clear{place}."
     if found.awaits_a_run:
@@ -127,7 +127,8 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
         )
         for one in found.stages
     ]
-    print_table(("STAGE", "WAITING", "OLDEST", "WORKERS", "DEAD-LETTERS", "PAUSED"), stages)
+    if stages:
+        print_table(("STAGE", "WAITING", "OLDEST", "WORKERS", "DEAD-LETTERS", "PAUSED"), stages)
     sites = [
         (
             one.name,

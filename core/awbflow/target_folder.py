@@ -13,11 +13,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from awbflow.db import audit, folder_marks, folder_troubles, settling
+from awbflow.db import actions, audit, folder_marks, folder_troubles, settling
 from awbflow.db.database import Database
 from awbflow.db.folder_marks import Mark
 from awbflow.db.folder_troubles import Trouble
 from awbflow.disk import sync_folder, write_durably
+from awbflow.domain.actions import Action
 from awbflow.domain.addresses import holds_an_address
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site
@@ -38,6 +39,7 @@ def accept(db: Connection, site: Site, name: str, by: str) -> FolderTarget:
     if not isinstance(target := site.targets.get(name), FolderTarget):
         raise Refused(f"Site {site.name} has no folder target {name!r}: see awbflow targets list.")
     folder_marks.accept(db, {target.path, *folder_marks.of(db, target)})
+    actions.forget_former_folders(db, site.name, name, target.path)
     folder_troubles.end(db, site.name, name)
     settling.retry_all(db, site.name, name)
     audit.record(db, site.name, by, "target.accepted", name)
@@ -117,9 +119,17 @@ class TargetFolder:
         if folder != self._root:
             folder.mkdir(exist_ok=True)
         _write_marker(folder / f"{MARKER}{mark.next_mark}")
+        missing = self._missing_batches() if mark.accepted_at else []
         with self._database.transaction() as db:
+            for batch in missing:  # they may lie in the old folder, so no later look may take them for printed
+                actions.mark_gone(db, batch, is_collected=False)
             folder_marks.record_written(db, mark)
             return folder_marks.of(db, self._target)[mark.path].replaced_at
+
+    def _missing_batches(self) -> list[Action]:
+        with self._database.reading() as db:
+            uncollected = actions.uncollected_in(db, self._target.path)
+        return [batch for batch in uncollected if not exists(self._root / batch.what)]
 
     def _begin(self, path: str) -> Mark | None:
         if not self._may_mark:

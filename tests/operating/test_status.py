@@ -14,11 +14,13 @@ from awbflow.db import list_watches, tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.listing import Layout
+from awbflow.keeping import checkpoints
 from awbflow.objects.s3 import S3Objects
-from awbflow.ports import STATE_FOLDER
+from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
 from awbflow_batch.printer import Printer
 from awbflow_cli import standing, standing_words
+from awbflow_cli.doctoring import dependencies
 from awbflow_ingress.hot_folder import watcher
 from tests.actions.support import deliver, order
 from tests.console.auditing.support import command, execute
@@ -70,6 +72,25 @@ def test_a_database_that_answers_but_takes_no_write_is_an_outage(cluster):
     eventually(lambda: lag_is_known(cluster))
     execute(cluster, f'ALTER DATABASE "{cluster.database.engine.url.database}" SET default_transaction_read_only = on')
     assert "read-only" in json.loads(command(cluster, "status --json", 1))["outages"]["database"]
+
+
+def test_a_folder_too_full_to_open_still_gets_its_report(embedded, monkeypatch):
+    def full(*_):
+        raise Unavailable("database: disk I/O error")
+
+    usage = shutil.disk_usage(embedded.home)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
+    monkeypatch.setattr(Ports, "set_up", full)
+    assert list(json.loads(command(embedded, "status --json", 1))["outages"]) == ["database"]
+    assert "has 0 MB free" in command(embedded, "status", 1)
+
+
+def test_a_database_that_is_older_than_the_store_is_an_outage(embedded):
+    checkpoints.write(embedded)
+    execute(embedded, "DELETE FROM checkpoints")
+    assert "awbflow recover --after-restore" in command(embedded, "status", 1)
+    found = dependencies.examine(embedded, Settings(), None)
+    assert [one.area for one in found if one.level == "failed"] == ["restore"]
 
 
 def test_a_disk_that_is_about_to_be_full_needs_attention(embedded, monkeypatch):

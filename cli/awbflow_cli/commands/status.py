@@ -1,6 +1,7 @@
 import msgspec
 import typer
 
+from awbflow.domain.errors import Unavailable
 from awbflow_cli.options import AsOneJson, Where, typed
 
 
@@ -11,8 +12,13 @@ def status(as_json: AsOneJson = False, out: Where = None) -> None:
     """
     from awbflow_cli import deployment, standing, standing_words
 
-    with deployment.connect(out, checked=False) as (ports, settings):
-        found = standing.of(ports, settings, is_embedded=out is not None)
+    try:
+        with deployment.connect(out, checked=False) as (ports, settings):
+            found = standing.of(ports, settings, is_embedded=out is not None)
+    except Unavailable as outage:
+        if out is None:
+            raise
+        found = standing.of_unopened(out, outage)
     problems = list(standing_words.problems(found, f" --out {typed(out)}" if out else ""))
     if as_json:
         print(msgspec.json.encode({"ok": not problems, "problems": problems} | vars(found)).decode())

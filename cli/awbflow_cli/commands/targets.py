@@ -61,10 +61,10 @@ def accept(
 
     with deployment.connect(out) as (ports, _):
         with ports.database.transaction() as db:
+            unseen = [file.removesuffix(".pdf") for file in action_search.uncollected_files(db, site, name).values()]
             target = target_folder.accept(db, sites.get(db, site), name, who())
             if out and not os.path.isdir(ports.home / target.path):  # noqa: PTH112 - unlike Path's, it never raises
                 raise Refused(f"There is no folder {target.path}. Mount or create it first.")
-            unseen = [file.removesuffix(".pdf") for file in action_search.uncollected_files(db, site, name).values()]
         if out and (trouble := target_folder.TargetFolder(ports.database, ports.home, target).trouble()):
             raise Unavailable(f"The folder cannot be marked: {trouble.cause}.")
     marks = "" if out else ", once action-outbox has marked it"

@@ -13,6 +13,7 @@ from awbflow.db import migrations, pauses
 from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id, now
+from awbflow.keeping import checkpoints
 from awbflow.messages.codec import encode
 from awbflow.messages.envelope import REPLAY, Envelope
 from awbflow.messages.events import DeadLetter
@@ -46,20 +47,21 @@ _KAFKA = (
 
 def examine(ports: Ports, settings: Settings, service: Service | None) -> Iterator[Finding]:
     if not isinstance(settings, ClusterSettings):
-        yield from guarded("database", _database(ports.database, "The next run or serve does that."), _DISK)
+        yield from guarded("database", _database(ports, "The next run or serve does that."), _DISK)
         yield from _store(ports, settings, service, _DISK)
         return
     from awbflow.bus.kafka import KafkaBus
 
     assert isinstance(ports.bus, KafkaBus)
     if service is not Service.MONITOR:
-        yield from guarded("database", _database(ports.database, _SET_UP), _DATABASE)
+        yield from guarded("database", _database(ports, _SET_UP), _DATABASE)
     yield from _store(ports, settings, service, _OBJECTS)
     if service not in (Service.INGRESS, Service.CONSOLE):
         yield from guarded("kafka", _kafka(ports.bus), _KAFKA)
 
 
-def _database(database: Database, how_to_migrate: str) -> Iterator[Finding]:
+def _database(ports: Ports, how_to_migrate: str) -> Iterator[Finding]:
+    database = ports.database
     with database.reading() as db:
         revision, dialect = migrations.revision(db), db.dialect
     if revision < migrations.HEAD:
@@ -72,8 +74,18 @@ def _database(database: Database, how_to_migrate: str) -> Iterator[Finding]:
         yield ok("database", f"{dialect.name} {'.'.join(map(str, dialect.server_version_info or ()))} took a write.")
         newer = f", newer than this release's {migrations.HEAD}" if revision > migrations.HEAD else ""
         yield ok("tables", f"They are at revision {revision}{newer}.")
+        yield _age(ports)
     if dialect.name == "postgresql":
         yield _clock(database)
+
+
+def _age(ports: Ports) -> Finding:
+    try:
+        checkpoints.check(ports)
+    except checkpoints.StaleDatabase:
+        mend = "Put the newer one back, or stop awbflow and run awbflow recover --after-restore."
+        return Finding("restore", Level.FAILED, "The database is older than the store.", mend)
+    return ok("restore", "Nothing shows the database to be older than the store.")
 
 
 def _clock(database: Database) -> Finding:

@@ -34,6 +34,7 @@ _DUE_LOCKED = _DUE.with_for_update(key_share=True, skip_locked=True)
 _ATTEMPT = update(actions).values(attempts=actions.c.attempts + 1).returning(*COLUMNS)
 _CHANGE_OPEN = update(actions).where(OPEN).returning(actions.c.number)
 _END_ATTEMPT = update(action_attempts).where(action_attempts.c.result.is_distinct_from(Result.DONE))
+_FOLDER_PATH = actions.c.staged_in["path"].as_string()
 _LEAVE_LINES = delete(action_lines)
 _FILED_FROM = select(filings.c.submission_id).join(processed).where(processed.c.id == bindparam("id"))
 
@@ -142,9 +143,24 @@ def replace_object(db: Connection, subject_id: str, old: str | None, new: str) -
 
 def mark_gone(db: Connection, delivered: Action, *, is_collected: bool) -> None:
     """Records that a batch has left its target. One that we were to take back ourselves is not counted as collected."""
+    swapping = select(actions.c.id).where(OPEN).filter_by(site=delivered.site, undoes=delivered.id, kind=Kind.ERASE)
+    if is_collected and db.scalar(swapping):
+        return  # it is away for a moment while an erasure replaces it
     is_taken_back = db.scalar(select(actions.c.id).filter_by(subject_id=delivered.subject_id, undoes=delivered.id))
     missing_at = None if is_collected and not is_taken_back else now()
     rows.change(db, actions, {"uncollected_since": None, "missing_at": missing_at}, id=delivered.id)
+
+
+def uncollected_in(db: Connection, path: str) -> list[Action]:
+    """The batches that were in the target folder at this path when last looked for."""
+    query = select(*COLUMNS).where(actions.c.uncollected_since.is_not(None), path == _FOLDER_PATH)
+    return [from_row(row) for row in db.execute(query)]
+
+
+def forget_former_folders(db: Connection, site: str, target: str, path: str) -> None:
+    """Stops looking for the batches that a folder target got while it had another path."""
+    theirs = update(actions).filter_by(site=site, target=target).where(actions.c.uncollected_since.is_not(None))
+    db.execute(theirs.where(path != _FOLDER_PATH).values(uncollected_since=None, missing_at=now()))
 
 
 def _record(db: Connection, action: Action, by: str, what: str) -> None:

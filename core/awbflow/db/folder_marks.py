@@ -35,14 +35,14 @@ def of(db: Connection, target: FolderTarget) -> dict[str, Mark]:
 
 
 def was_delivered_to(db: Connection, path: str) -> bool:
-    """Whether the latest file of any target with this path went there."""
-    for site in sites.every(db):
-        for name, target in site.targets.items():
-            if isinstance(target, FolderTarget) and target.path == path:
-                last = rows.where(db, _LAST_PLACE, site=site.name, target=name).scalar()
-                if last and last.get("path") == path:
-                    return True
-    return False
+    """Whether the latest file of any target with this path went there. True too for a target's former path."""
+    lasts = [
+        rows.where(db, _LAST_PLACE, site=site.name, target=name).scalar()
+        for site in sites.every(db)
+        for name, target in site.targets.items()
+        if isinstance(target, FolderTarget) and target.path == path
+    ]
+    return not lasts or any(last and last.get("path") == path for last in lasts)
 
 
 def begin(db: Connection, path: str) -> Mark:

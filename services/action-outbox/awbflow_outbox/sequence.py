@@ -1,16 +1,19 @@
 """A site's daily workbook and list of AWBs, written from the database."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime, timedelta
+from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from awbflow.db import batch_contents, effects
+from awbflow.db import batch_contents, effects, sites
 from awbflow.db.batches import Batch
+from awbflow.domain.actions import Action
 from awbflow.domain.printing import COVER_PAGES
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import SEQUENCE
+from awbflow.domain.targets import SEQUENCE, Feed
 
 _WORKBOOK, _LIST = "awb_sequence.xlsx", "awb_list.csv"
 _COLUMNS = {
@@ -32,6 +35,18 @@ def order(db: Connection, site: Site, batch: Batch) -> None:
     delay = _WAIT_FOR_EACH_BATCH * batch_contents.count_of_day(db, site, day)
     for name in _WORKBOOK, _LIST:
         effects.refresh(db, site, str(day), f"{SEQUENCE}/{day}/{name}", batch.id, delay)
+
+
+def set_apart(db: Connection, site: Site, action: Action) -> Action:
+    """Puts the site's name in the file's, if another site writes its own to the same place."""
+    others = (
+        one for other in sites.every(db) if other.enabled and other.name != site.name for one in other.targets.values()
+    )
+    theirs = {one.place for one in others if Feed.SEQUENCE in one.feeds}
+    if (target := site.targets.get(action.target)) is None or target.place not in theirs:
+        return action
+    path = PurePosixPath(action.name)
+    return replace(action, delivered_as=str(path.with_stem(f"{path.stem}_{site.name}")))
 
 
 def write(db: Connection, site: Site, path: str, output: BinaryIO) -> None:

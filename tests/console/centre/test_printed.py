@@ -72,7 +72,7 @@ def test_an_unmounted_share_is_shown_and_a_supervisor_accepts_a_new_folder_once(
     monkeypatch.setattr(overview, "FIGURES", Recent(seconds=0))
     viewer, supervisor, share = visitor(app, "viewer"), visitor(app, "supervisor"), tmp_path / "out" / "yyz"
     survey(ports), unmount(share), print_two(room), deliver(ports), survey(ports)
-    assert "The folder of folder cannot be used, so deliveries wait" in words(viewer.get(YYZ))
+    assert "The target “folder” cannot be reached, so deliveries wait" in words(viewer.get(YYZ))
     assert "Accept this folder" not in words(viewer.get(f"{YYZ}/deliveries"))
     assert "Accept this folder" in words(supervisor.get(f"{YYZ}/deliveries"))
     for _ in range(2):
@@ -80,4 +80,4 @@ def test_an_unmounted_share_is_shown_and_a_supervisor_accepts_a_new_folder_once(
     assert [one.action for one in trail(ports, "target")] == ["target.accepted"]
     deliver(ports), survey(ports)
     assert f"PENDING_PRINT/{name('001')}.pdf" in files_in(share)
-    assert "cannot be used" not in words(viewer.get(YYZ))
+    assert "cannot be reached" not in words(viewer.get(YYZ))
