@@ -7,7 +7,7 @@ import pytest
 from awbflow.domain.errors import Refused
 from awbflow_cli import deployment, explaining, explanation_words
 from awbflow_cli.commands.release import release
-from awbflow_cli.summary import Hints, summary
+from awbflow_cli.summary import Delivered, Hints, summary
 from tests.contract.screening import joined, page
 from tests.support import result
 
@@ -29,7 +29,7 @@ def test_a_shared_name_means_the_one_with_held_pages_and_a_second_release_promis
     repeat = small_station.take(both)
     said, how = run_release("a.pdf", 1)
     assert (said, "the next awbflow run" in how) == ("Released for the next batch: page 1.", True)
-    assert run_release(repeat, 1) == ["Released before, and printed only once: page 1."]
+    assert run_release(repeat, 1) == ["Released before, and not batched twice: page 1."]
     newest = small_station.take(both)
     with pytest.raises(Refused, match=f"(?s)3 submissions have that name.*{newest}.*held as repeats"):
         run_release("a.pdf")
@@ -50,5 +50,5 @@ def test_the_summary_flags_a_resend_and_points_to_release(small_station):
     six = list(map(page, range(6)))
     small_station.take(joined(*six))
     again = result(small_station.ports, small_station.take(joined(*six, page(9))))
-    text = "\n".join(summary([again], 0, Path(), Path(), Hints("", "list.csv")))
+    text = "\n".join(summary([again], 0, Delivered({}, {}), Path(), Hints("", "list.csv")))
     assert ("mostly sent before: 1" in text, "awbflow release" in text) == (True, True)

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from awbflow.domain.errors import Refused
 from awbflow_cli import explaining, explanation_words
 from awbflow_cli.main import app
-from awbflow_cli.summary import Hints, summary
+from awbflow_cli.summary import Delivered, Hints, summary
 from devstack.samples import awb
 from tests.console.auditing.support import command
 from tests.contract.test_filing import ONE, decided, set_list
@@ -47,7 +47,7 @@ def test_a_case_that_waits_for_the_list_is_counted_and_can_be_finished(embedded)
     status = CliRunner().invoke(app, ["status", "--json", "--out", str(embedded.home)]).stdout
     (site,) = (one for one in json.loads(status)["sites"] if one["name"] == "yyz")
     assert (site["review"], site["waiting_cases"]) == (0, 1)
-    said = list(summary([result(embedded, case)], 0, embedded.home, embedded.home, Hints(" --out x", "a.csv")))
+    said = list(summary([result(embedded, case)], 0, Delivered({}, {}), embedded.home, Hints(" --out x", "a.csv")))
     assert "  awbflow run --awbs a.csv --out x" in said
 
 

@@ -26,7 +26,7 @@ def release(
         released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who(by)).pages
         deployment.record(db, site, "pages.released", found.id, by, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
-        print(f"Released before, and printed only once: {explanation_words.page_numbers(earlier)}.")
+        print(f"Released before, and not batched twice: {explanation_words.page_numbers(earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:
         print(f"Released for the next batch: {explanation_words.page_numbers(fresh)}.")
         if out:

@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 
 import typer
 
@@ -8,7 +7,7 @@ from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import now
 from awbflow.domain.listing import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
+from awbflow.domain.targets import OUTPUT_FOLDERS
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Awbs, Column, Home, OptionalPaths, SiteName, same_place, typed
 
@@ -38,7 +37,7 @@ def run(
     from awbflow.telemetry import logs
     from awbflow_cli import deployment, pipeline
     from awbflow_cli.running import Run
-    from awbflow_cli.summary import Hints, summary
+    from awbflow_cli.summary import Hints, delivered_for, summary
     from awbflow_cli.wiring import Service
 
     if not (paths or (out / STATE_FOLDER).is_dir()):
@@ -62,8 +61,6 @@ def run(
                 if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
                     lost = f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"
                     inputs.warn(awbs.name, [lost])
-            targets = sites.get(db, site).targets.values()
-            folder = next((out / one.path for one in targets if isinstance(one, FolderTarget)), Path())
         started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:
@@ -76,10 +73,11 @@ def run(
                 if result.id in ours or result.parent in ours:
                     ours.add(result.id)
                     outcomes.append(result)
+            delivered = delivered_for(db, sites.get(db, site), out, outcomes)
 
     seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
     hints = Hints(same_place(site, out), typed(awbs))
-    print(*summary(outcomes, seen_before, folder, out / results_file.RESULTS, hints), sep="\n")
+    print(*summary(outcomes, seen_before, delivered, out / results_file.RESULTS, hints), sep="\n")
     if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
         print(
             f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"

@@ -1,8 +1,9 @@
 """A batch is called printed only once it has been taken from PENDING_PRINT."""
 
-from awbflow.db import settling
+from awbflow.db import results, settling, sites
 from awbflow.domain.actions import Result
 from awbflow.domain.targets import Feed, FolderTarget
+from awbflow_cli.summary import Hints, delivered_for, summary
 from awbflow_console.centre import overview
 from awbflow_console.centre.recent import Recent
 from tests.actions.shares import files_in, survey, unmount
@@ -50,6 +51,19 @@ def test_a_shipment_a_batch_and_the_report_say_how_far_it_has_come(app, ports, r
     assert standing(client) == ("Printed", "Printed", [LINES[0]])
     room.add(ONE, "later")
     assert standing(client)[0] == "Filed, to be printed"
+
+
+def test_the_summary_of_a_run_names_no_folder_that_its_batches_have_not_reached(embedded, small_room, tmp_path):
+    def said():
+        with embedded.database.reading() as db:
+            filed = list(results.in_order(db, "yyz"))
+            delivered = delivered_for(db, sites.get(db, "yyz"), tmp_path, filed)
+        return "\n".join(summary(filed, 0, delivered, tmp_path, Hints("", "list.csv")))
+
+    print_two(small_room)
+    assert f"Batches: 1\n  {name('001')}  not delivered yet\n" in said()
+    deliver(embedded)
+    assert f"Batches: 1, as PDF and TIFF in {tmp_path}/out/yyz/PENDING_PRINT\n  {name('001')}\n" in said()
 
 
 def test_a_dropped_batch_is_not_printed_until_its_reprint_is(app, ports, room, tmp_path):
