@@ -78,7 +78,7 @@ def has_files_to_take(home: Path, site: Site) -> bool:
 
     if not (site.enabled and (inbox := hot_folder_of(site))):
         return False
-    files = waiting(home / inbox.path, subfolders=inbox.subfolders, other_inboxes=(), on_error=lambda _: None)
+    files = waiting(home / inbox.path, subfolders=inbox.subfolders, left_alone=(), on_error=lambda _: None)
     try:
         return unless_hung(lambda: any(files))
     except (OSError, Unavailable):

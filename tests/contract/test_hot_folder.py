@@ -21,8 +21,11 @@ from awbflow.db import pauses, sites, submissions, tables
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.sites import FolderChannel
+from awbflow.domain.targets import FolderTarget
 from awbflow.intake import Intake
+from awbflow.ports import STATE_FOLDER
 from awbflow.settings import Settings
+from awbflow.target_folder import MARKER
 from awbflow.telemetry import metrics
 from awbflow_ingress.hot_folder import watcher
 from awbflow_ingress.hot_folder.inbox import Inbox, Patience
@@ -231,11 +234,11 @@ def test_what_cannot_be_taken_is_set_aside_with_the_reason(embedded, inbox, fold
 
 
 def test_urgent_files_go_first_and_subfolders_only_if_asked(embedded, inbox, folder):
-    for name in ("a.pdf", "Urgent/b.pdf", "today/URGENT/c.pdf", "monday/d.pdf", "lej/e.pdf", "PENDING_PRINT/f.pdf"):
+    for name in ("a.pdf", "Urgent/b.pdf", "today/URGENT/c.pdf", "monday/d.pdf", "lej/e.pdf", "SET_ASIDE/f.pdf"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(PDF)
     inbox.visit()
-    inbox.visit(subfolders=True, other_inboxes=[folder / "lej"])
+    inbox.visit(subfolders=True, left_alone=[folder / "lej"])
     taken = [(row.name, row.urgent) for row in rows(embedded, tables.submissions)]
     assert taken == [("b.pdf", True), ("a.pdf", False), ("c.pdf", True), ("d.pdf", False)]
 
@@ -308,6 +311,21 @@ def test_two_sites_cannot_have_one_hot_folder(embedded, folder):
     watch(embedded, "yyz", folder)
     with pytest.raises(Refused, match="yyz"):
         watch(embedded, "lej", folder)
+
+
+def test_only_a_true_output_folder_is_left_alone(embedded, folder):
+    taken = ["CORRECTIONS/a.pdf", "acme/REJECTED/b.pdf", "acme/SET_ASIDE/c.pdf", "lej/d.pdf"]
+    outputs = ["lej/PROCESSED/e.pdf", "marked/PENDING_PRINT/f.pdf", "station/NEEDS_REVIEW/g.pdf"]
+    for name in [*outputs, f"marked/{MARKER}1", f"station/{STATE_FOLDER}/state", *taken]:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(PDF)
+    with embedded.database.transaction() as db:
+        sites.change(db, replace(sites.get(db, "lej"), targets={"folder": FolderTarget(str(folder / "lej"))}))
+    watch(embedded, "yyz", folder, subfolders=True)
+    with working(embedded, watcher.stage(Settings(), HASTY)):
+        eventually(lambda: not any((folder / name).exists() for name in taken))
+    assert sorted(row.name for row in rows(embedded, tables.submissions)) == ["a.pdf", "b.pdf", "c.pdf", "d.pdf"]
+    assert all((folder / name).exists() for name in outputs)
 
 
 def test_sites_are_kept_apart_however_their_folders_are_spelt(embedded, folder, tmp_path):

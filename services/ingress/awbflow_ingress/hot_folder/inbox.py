@@ -68,13 +68,13 @@ class Inbox:
         self._kept = Kept(path, patience.unfinished)
         self._device: int | None = None
 
-    def visit(self, *, subfolders: bool = False, other_inboxes: Collection[Path] = ()) -> bool:
+    def visit(self, *, subfolders: bool = False, left_alone: Collection[Path] = ()) -> bool:
         """True if files are left for the next visit."""
         self._check_mounted()
         self._kept.review()
         started, errors = time.thread_time(), list[OSError]()
         claimed = layout.claimed(self._path, errors.append)
-        waiting = layout.waiting(self._path, subfolders=subfolders, other_inboxes=other_inboxes, on_error=errors.append)
+        waiting = layout.waiting(self._path, subfolders=subfolders, left_alone=left_alone, on_error=errors.append)
         self._seen = {file.path: self._sighting(file) for file in (*claimed, *waiting)}
         self.listing_seconds = time.thread_time() - started
         seen = sorted(self._seen.values(), key=lambda one: (not one.file.is_urgent, one.file.modified))

@@ -10,11 +10,13 @@ from pathlib import Path
 from awbflow.domain.filenames import is_clutter
 from awbflow.domain.ids import new_id
 from awbflow.domain.targets import OUTPUT_FOLDERS
+from awbflow.ports import STATE_FOLDER
+from awbflow.target_folder import MARKER
 
 CLAIMS, SET_ASIDE, URGENT = ".awbflow-claims", "SET_ASIDE", "URGENT"
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".download", ".filepart", ".lock", ".$$$", "~")
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "#snapshot", "~snapshot", "$RECYCLE.BIN", "System Volume Information")
-_NEVER_ENTERED = {SET_ASIDE, *OUTPUT_FOLDERS, *_SYSTEM_FOLDERS, "lost+found"}
+_NEVER_ENTERED = {*_SYSTEM_FOLDERS, "lost+found"}
 _DEEPEST = 8
 _URGENT_CLAIM = "-urgent"
 _KEPT = "received"
@@ -31,20 +33,22 @@ class Found:
 
 
 def waiting(
-    inbox: Path, *, subfolders: bool, other_inboxes: Collection[Path], on_error: Callable[[OSError], object]
+    inbox: Path, *, subfolders: bool, left_alone: Collection[Path], on_error: Callable[[OSError], object]
 ) -> Iterator[Found]:
     """Links are left alone: one could point at a file that its sender may not read."""
     pending = [(inbox, False, 0)]
     while pending:
         folder, is_urgent, depth = pending.pop()
-        for entry in _entries(folder, on_error) if depth else list(os.scandir(folder)):
+        entries = _entries(folder, on_error) if depth else list(os.scandir(folder))
+        never_entered = _NEVER_ENTERED | _made_by_us(entries, is_inbox=not depth)
+        for entry in entries:
             if is_clutter(entry.name) or entry.name.lower().endswith(_TEMPORARY):
                 continue
             if entry.is_file(follow_symlinks=False):
                 yield from _found(entry, on_error, is_urgent)
-            elif entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_ENTERED and depth < _DEEPEST:
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in never_entered and depth < _DEEPEST:
                 says_urgent = entry.name.upper() == URGENT
-                if (subfolders or says_urgent) and Path(entry.path) not in other_inboxes:
+                if (subfolders or says_urgent) and Path(entry.path) not in left_alone:
                     pending.append((Path(entry.path), is_urgent or says_urgent, depth + 1))
 
 
@@ -122,6 +126,13 @@ def set_aside(inbox: Path, file: Found, why: str) -> None:
     with suppress(FileNotFoundError):
         file.path.rename(aside)
         file.path.parent.rmdir()
+
+
+def _made_by_us(entries: Collection[os.DirEntry[str]], *, is_inbox: bool) -> set[str]:
+    """The names that are awbflow's own folders beside these entries. Anywhere else, a clerk may use them."""
+    hidden = {entry.name for entry in entries if entry.name.startswith(".")}
+    is_target = STATE_FOLDER in hidden or any(name.startswith(MARKER) for name in hidden)
+    return {*(OUTPUT_FOLDERS if is_target else ()), *([SET_ASIDE] if is_inbox or CLAIMS in hidden else ())}
 
 
 def _state(size: int, modified: int) -> str:

@@ -17,6 +17,7 @@ from awbflow.db.database import Database
 from awbflow.db.folder_troubles import HOT_FOLDER, Reporter, Trouble
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
+from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
 from awbflow.intake import Intake, SiteDisabled
 from awbflow.ports import Ports
 from awbflow.settings import Settings
@@ -41,13 +42,11 @@ def stage(settings: Settings, patience: Patience | None = None) -> Stage:
 
 
 class _Watch:
-    def __init__(
-        self, database: Database, inbox: Inbox, channel: FolderChannel, other_inboxes: Collection[Path]
-    ) -> None:
+    def __init__(self, database: Database, inbox: Inbox, channel: FolderChannel, left_alone: Collection[Path]) -> None:
         self._database = database
         self.inbox = inbox
         self.channel = channel
-        self.other_inboxes = other_inboxes
+        self.left_alone = left_alone
         self.stop = Event()
         self._trouble: str | None = None
         self._visited_at = time.monotonic()
@@ -66,7 +65,7 @@ class _Watch:
             with self._database.reading() as db:
                 if pauses.is_paused(db, "inbox"):  # before a file is claimed
                     return _REST_AFTER_TROUBLE
-            has_more = self.inbox.visit(subfolders=self.channel.subfolders, other_inboxes=self.other_inboxes)
+            has_more = self.inbox.visit(subfolders=self.channel.subfolders, left_alone=self.left_alone)
         except SiteDisabled:
             return _REST_AFTER_TROUBLE
         except Unavailable as outage:
@@ -108,7 +107,15 @@ class Watcher:
             for channel in site.channels.values()
             if isinstance(channel, FolderChannel)
         }
-        self._resolve({path for _, path in channels})
+        outputs = {
+            ports.home / target.path / name
+            for site in every
+            for target in site.targets.values()
+            if isinstance(target, FolderTarget)
+            for name in OUTPUT_FOLDERS
+        }
+        has_subfolders = any(channel.subfolders for channel in channels.values())
+        self._resolve({path for _, path in channels} | (outputs if has_subfolders else set()))
         owners = Counter(self._real[path] for _, path in channels)
         contested = {site for site, path in channels if owners[self._real[path]] > 1}  # whose a file is cannot be told
         wanted = {site.name for site in every if site.enabled} - contested
@@ -125,11 +132,10 @@ class Watcher:
 
         for (site, path), channel in channels.items():
             real = self._real[path]
-            inside = {
-                path / other.relative_to(real) for other in owners if other.parts[: len(real.parts)] == real.parts
-            }
+            ours = [*owners, *(self._real[one] for one in outputs if channel.subfolders)]
+            inside = {path / other.relative_to(real) for other in ours if other.parts[: len(real.parts)] == real.parts}
             if watch := self._watches.get((site, path)):
-                watch.channel, watch.other_inboxes = channel, inside
+                watch.channel, watch.left_alone = channel, inside
                 metrics.INBOX_MISSING.labels(site).set(bool(watch.trouble))
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
             elif site in wanted:
