@@ -159,6 +159,14 @@ def test_a_file_over_the_limit_is_flagged_without_being_fetched(forwarder, paper
         eventually(lambda: forwarder.result(document).reason == "not_a_document")
 
 
+def test_a_piece_that_has_inherited_our_flag_is_taken_and_loses_the_wholes_number(forwarder, paperless):
+    with forwarder.running():
+        forwarder.processed(forwarder.add())
+        pieces = [forwarder.add(one, custom_fields={FIELD: ONE, FLAG: True}) for one in (waybill(TWO), invoice(None))]
+        eventually(lambda: [paperless.shown(one)["custom_fields"].get(FIELD) for one in pieces] == [TWO, None])
+    assert len(forwarder.taken()) == 3
+
+
 def test_a_backfill_of_processed_documents_mends_what_was_missed_and_receives_nothing_twice(forwarder, paperless):
     with forwarder.running():
         trashed, restored = forwarder.add(), forwarder.add(invoice(None))

@@ -77,6 +77,8 @@ class Written(Struct, frozen=True):
     parts: dict[Part, int] = field(default_factory=dict)
     text: str | None = None
     """The key of the transcript."""
+    inherited_awb: str | None = None
+    """What the AWB field held beside our flag when we first saw the document. It is another document's."""
 
 
 @dataclass(frozen=True)

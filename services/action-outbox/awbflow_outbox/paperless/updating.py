@@ -133,6 +133,8 @@ class _Update:
 
     def _was_ours(self, value: str) -> bool:
         """A number that a person typed there is left, while we have none."""
+        if value == self._written.inherited_awb:
+            return True
         with self.trip.ports.database.reading() as db:
             return any(awb in value for awb in wishes.ever_filed_under(db, self.trip.site.name, self.document.id))
 

@@ -16,7 +16,7 @@ from awbflow.disk import scratch_file
 from awbflow.domain.formats import named
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.paperless import PAPERLESS, Written, hints_in
+from awbflow.domain.paperless import PAPERLESS, Names, Part, Written, hints_in
 from awbflow.domain.sites import Site
 from awbflow.intake import Arrival, Intake
 from awbflow.paperless import catalogue, documents
@@ -43,23 +43,36 @@ class Fetcher:
 
     def fetch(self, notice: Notice) -> Result:
         document = documents.get(self.api, notice.document_id, with_text=True)
-        if not notice.is_backfill and self._is_flagged(document):  # a backfill has looked already
-            return Result.PROCESSED_BEFORE
-        file = self.api.ask("GET", f"documents/{document.id}/metadata", Metadata)
         with self.intake.ports.database.reading() as db:
             link = paperless_links.latest(db, self.site.name, document.id)
-        if link is None or link.added_at != document.added:
-            return self._receive(document, file, Written())
+        if link and link.added_at != document.added:
+            link = None
+        is_flagged = self._field(document, self._names.processed_field) is True
+        # A piece that is split or merged there inherits our flag, and with it the whole's AWB or our tags.
+        awb = self._field(document, self._names.awb_field) if is_flagged and not link else None
+        if is_flagged and not notice.is_backfill and (link or not (awb or self._has_our_tag(document))):
+            return Result.PROCESSED_BEFORE
+        file = self.api.ask("GET", f"documents/{document.id}/metadata", Metadata)
+        if link is None:
+            return self._receive(document, file, Written(inherited_awb=str(awb) if awb else None))
         if link.checksum != file.original_checksum:
             return self._receive(document, file, structs.replace(link.written, text=None))
         if notice.is_backfill:  # a webhook orders nothing here, since our own update may be what set it off
             self._link_again(link)
         return Result.RECEIVED_BEFORE
 
-    def _is_flagged(self, document: Document) -> bool:
+    @property
+    def _names(self) -> Names:
         assert self.site.paperless
-        flag = catalogue.find(self.api, catalogue.FIELDS, self.site.paperless.names.processed_field)
-        return flag is not None and document.value_of(flag.id) is True
+        return self.site.paperless.names
+
+    def _field(self, document: Document, name: str) -> object:
+        field = catalogue.find(self.api, catalogue.FIELDS, name) if document.custom_fields else None
+        return document.value_of(field.id) if field else None
+
+    def _has_our_tag(self, document: Document) -> bool:
+        ours = (catalogue.find(self.api, catalogue.PATHS[Part.TAGS], name) for name in self._names.tags)
+        return bool(document.tags) and any(tag and tag.id in document.tags for tag in ours)
 
     def _receive(self, document: Document, file: Metadata, written: Written) -> Result:
         if file.original_size is None:
