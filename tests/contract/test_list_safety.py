@@ -18,6 +18,7 @@ from awbflow_cli.commands.run import run
 from awbflow_ingress import list_watcher
 from awbflow_match.sweep import hurry_filed, sweep
 from devstack.samples import awb
+from tests.contract.calling import client
 from tests.contract.test_filing import decided, queued, set_list
 from tests.contract.test_lists import A, B, C, D, Watched, do, live, metric
 from tests.lists import read_list
@@ -130,6 +131,14 @@ def test_a_removal_by_hand_has_no_grace_and_earlier_decisions_keep_theirs(ports)
     set_list(ports, C)
     assert result(ports, decided(ports, A, content=b"dropped by a list")).awb == A
     assert not do(ports, lists.entry, A).removed_by_hand
+
+
+def test_the_api_removes_a_number_likewise(embedded):
+    set_list(embedded, A, B)
+    api = client(embedded)
+    assert [api.delete(f"/v1/list/numbers/{one}").json().get("removed") for one in (A, A, C)] == [1, 0, None]
+    assert api.get(f"/v1/list/numbers/{A}").json()["removed_by_hand"]
+    assert result(embedded, decided(embedded, A)).reason == "not_listed"
 
 
 def test_a_reload_leaves_a_removed_number_off_until_its_file_has_dropped_it(ports, file):

@@ -49,6 +49,16 @@ def test_only_the_very_list_that_was_shown_is_confirmed(app, ports):
     assert [one.actor for one in trail(ports, "list.confirmed")] == ["user supervisor-of-yyz"]
 
 
+def test_a_number_is_removed_at_once_however_often_the_form_is_sent(small_app, embedded):
+    boss = visitor(small_app, "supervisor")
+    upload(boss, csv([1, 2, 3]))
+    for _ in range(2):
+        assert "is off the list" in words(boss.post(f"{LIST}/remove", data={"awb": awb(1)}, follow_redirects=True))
+    assert boss.post(f"{LIST}/remove", data={"awb": awb(9)}).status_code == 422
+    with embedded.database.reading() as db:
+        assert (lists.entry(db, "yyz", awb(1)).removed_by_hand, lists.current_version(db, "yyz")) == (True, 2)
+
+
 def test_ingress_is_asked_to_reload_the_watched_file(small_app, embedded, tmp_path, monkeypatch):
     boss = visitor(small_app, "supervisor")
     assert boss.post(f"{LIST}/reload").status_code == 409

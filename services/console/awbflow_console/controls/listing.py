@@ -15,6 +15,7 @@ from awbflow.db.lists import ListChange
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.listing import DateOrder, Layout, ListSource, Way
+from awbflow.listfile import typed
 from awbflow.listfile.findings import MAX_BYTES, Ambiguous
 from awbflow.web.bodies import file_in
 from awbflow_console import cookies, pages, paths
@@ -89,6 +90,17 @@ def confirm(desk: Supervisor, confirm_id: Annotated[str, Form(min_length=1, max_
         change = list_intake.confirm(db, desk.site.name, confirm_id)
         desk.record(db, "list.confirmed", confirm_id=confirm_id, version=change.version)
     return desk.done(desk.at("/controls/list"), _in_words(change))
+
+
+@router.post("/remove")
+def remove(desk: Supervisor, awb: Annotated[str, Form(min_length=1, max_length=60)]) -> Response:
+    site, number = desk.site.name, typed.number(awb, desk.site)
+    with desk.database.transaction() as db:
+        if not lists.entry(db, site, number):
+            raise Refused(f"{number} has never been on this site's list.")
+        change = lists.remove(db, site, {number}, ListSource(Way.CONSOLE))
+        desk.record(db, "list.removed_from", version=change.version, awbs=[number])
+    return desk.done(desk.at("/controls/list"), f"{number} is off the list, and nothing more is filed under it.")
 
 
 def _replace(desk: Desk, content: BinaryIO, name: str, layout: Layout) -> ListChange | Refusal:

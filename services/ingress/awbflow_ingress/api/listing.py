@@ -15,6 +15,7 @@ from awbflow.db.list_refusals import Refusal
 from awbflow.db.lists import Entry, ListChange, Version
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
+from awbflow.domain.listing import ListSource, Way
 from awbflow.list_intake import ListState
 from awbflow.listfile import typed
 from awbflow_ingress import list_watcher
@@ -25,6 +26,7 @@ from awbflow_ingress.api.sent_lists import BODY, TURN, SentList
 
 _OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)")
 _CONFLICT = problems.described(409)
+_NEVER_LISTED = "This site has never listed that number."
 
 router = APIRouter(prefix="/v1/list", tags=["The list"])
 
@@ -114,7 +116,19 @@ def get_list_entry(here: Here, site: Reader, awb: str) -> Entry:
     with here.database.reading() as db:
         if found := lists.entry(db, site.name, typed.number(awb, site)):
             return found
-    raise HTTPException(HTTPStatus.NOT_FOUND, "This site has never listed that number.")
+    raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
+
+
+@router.delete("/numbers/{awb}", summary="Remove a number", dependencies=[TURN])
+def remove_from_list(here: Here, site: Manager, key: CallersKey, awb: str) -> ListChange:
+    """It stops matching at once, with no grace period. Asking twice changes nothing more."""
+    number = typed.number(awb, site)
+    with here.database.transaction() as db:
+        if not lists.entry(db, site.name, number):
+            raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
+        change = lists.remove(db, site.name, {number}, ListSource(Way.API))
+        audit.record(db, site.name, key.actor, "list.removed_from", version=change.version, awbs=[number])
+    return change
 
 
 def _answer(verdict: ListChange | Refusal) -> ListChange:
