@@ -38,7 +38,9 @@ def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:
     else:
         yield f"List version {found.version} of {site.name}: {_numbers(found.numbers)}."
         yield f"Changed {_span(found.age_seconds)} ago. Source: {found.source}."
-    yield from (f"  {warning}" for warning in found.warnings)
+    yield from (
+        f"  {warning}" for warning in found.warnings if warning != (found.last_refusal and found.last_refusal.why)
+    )
     if found.watched:
         yield f"Watching {found.watched.path}" + (", which is not wholly in force." if found.watched.trouble else ".")
         if found.watched.trouble and not (found.last_refusal and found.last_refusal.why == found.watched.trouble):

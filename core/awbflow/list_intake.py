@@ -102,10 +102,12 @@ def take_watched(db: Connection, site: Site, watch: Watch, found: Findings, sour
         f"{source.file} may be cut short: it lacks {len(listed - new.numbers):,} of the {len(listed):,} listed numbers,"
         " and does not end as it did. They stay listed until a whole file comes."
     )
-    change = lists.add_part(db, site.name, AwbList(new.numbers, new.urgencies, (*new.warnings, why)), source)
+    is_alarming = len(new.numbers) < _ALARMING_SHARE * len(listed)
+    warnings = new.warnings if is_alarming else (*new.warnings, why)
+    change = lists.add_part(db, site.name, AwbList(new.numbers, new.urgencies, warnings), source)
     refusal = list_refusals.record(db, site.name, source, why, new)
     list_watches.note(db, site.name, short=new.file)
-    return refusal if len(new.numbers) < _ALARMING_SHARE * len(listed) else change
+    return refusal if is_alarming else change
 
 
 def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:

@@ -96,6 +96,17 @@ def test_a_list_that_has_truly_lost_its_end_is_taken_on_a_second_export_or_a_per
     assert file.look(2) == set(TEN[1:4])
 
 
+def test_a_little_shorter_raises_no_alarm_and_a_file_as_long_as_the_last_is_whole(embedded, tmp_path):
+    many, file = [awb(n) for n in range(11, 51)], Watched(embedded, tmp_path / "awbs.csv")
+    for numbers in many, many[:-2]:
+        file.path.write_text(export(numbers))
+        assert (file.look(3), metric("file_refused")) == (set(many), 0)
+    assert "may be cut short" in do(embedded, list_intake.state).warnings[0]
+    do(embedded, list_intake.replace, AwbList({*many, A, B, C}), UPLOAD)
+    file.path.write_text(export([*many[1:], A]))
+    assert file.look(2) == {*many[1:], A}
+
+
 @given(st.permutations(range(30)), st.integers(1, 28), st.booleans())
 def test_no_cut_of_a_list_in_any_order_passes_for_whole(order, rows_written, has_line_end):
     numbers = [str(n) for n in order[:rows_written]]

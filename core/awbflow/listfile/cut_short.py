@@ -14,15 +14,14 @@ def seems_cut_short(
 
     `whole` is the last file that was taken whole, and `short` the last since then that seemed cut short.
     """
-    present = set(numbers)
-    if file.has_line_end is None or listed <= present:  # a workbook that is cut short does not open
+    if file.has_line_end is None or listed <= set(numbers):  # a workbook that is cut short does not open
         return False
     if whole:
         if whole.last == next((one for one in reversed(numbers) if one in listed or one == whole.last), None):
             return False
         if whole.has_line_end and not file.has_line_end:
             return True
-    if len(present) + _ROWS_OF_AN_EDIT >= len(listed):
+    if file.rows + _ROWS_OF_AN_EDIT >= (whole.rows if whole else len(listed)):
         return False
     # Another export that is no shorter confirms that the list has shrunk. More of the same export does not.
     return short is None or file.rows < short.rows or numbers[short.rows - 1] == short.last
