@@ -7,8 +7,6 @@ from sqlalchemy import Connection
 from awbflow.db import decisions, lineage, results, submissions
 from awbflow.db.lineage import Repeated
 from awbflow.domain.decisions import Decision, Filing, PageKind, Pins, Weighing
-from awbflow.domain.errors import Refused
-from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import LooseEnd
 from awbflow_match import observations
@@ -41,15 +39,6 @@ class Explanation:
     candidates: tuple[Explained, ...] = ()
     decisions: tuple[Decision, ...] = ()
     """Oldest first. The last one stands."""
-
-
-def find(db: Connection, site: str, id_or_name: str) -> list[str]:
-    """The submission with that id, or those with that file name, newest first."""
-    if submissions.exists(db, site, id_or_name):
-        return [id_or_name]
-    if ids := submissions.called(db, site, base_name(id_or_name)):
-        return ids
-    raise Refused(f"Site {site} has no submission with that id or file name: see awbflow results --awb or --status.")
 
 
 def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation:

@@ -1,6 +1,6 @@
 """One submission, from its receipt to its page in a batch and its delivery."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
 from urllib.parse import quote
@@ -16,7 +16,7 @@ from awbflow.db.tables import filings, observation_sets, screenings
 from awbflow.domain.actions import Kind
 from awbflow.domain.errors import Erased
 from awbflow.domain.filenames import copy_name
-from awbflow.domain.outcomes import UNAIDED, Status
+from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Screened
 from awbflow.web import downloads
 from awbflow.web.husks import unless_erased
@@ -71,7 +71,6 @@ def _timeline(desk: Desk, submission_id: str) -> HTMLResponse:
     with desk.database.reading() as db:
         if (found := lineage.of(db, site, submission_id)) is None:
             raise HTTPException(HTTPStatus.NOT_FOUND)
-        found = _unaided(found) if found.reason in UNAIDED else found
         submission = submissions.get(db, site, found.id)
         expired_at = tracing.expired_at(db, submission)
         shown = {
@@ -96,12 +95,6 @@ def _husk(desk: Desk, submission_id: str) -> HTMLResponse:
         members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=husk.id)).all())
         entry = tracing.erasure_entry(db, husk)
     return desk.page("keeping/husk.html", one=husk, entry=entry, members=members[::-1])
-
-
-def _unaided(found: Lineage) -> Lineage:
-    """Without anything that tells what the system read, or where the file stood before."""
-    held = replace(found.decisions[-1], method=None, proposals=[], weighing=None)
-    return replace(found, decisions=[held], observations=[], observation_count=0, batches=[], deliveries=[])
 
 
 def _steps(db: Connection, found: Lineage) -> list[Step]:

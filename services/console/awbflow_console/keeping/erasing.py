@@ -107,9 +107,10 @@ def one(desk: Administrator, erasure_id: str) -> Response:
 
 
 @router.get("/erasures/{erasure_id}/state")
-def state(desk: Administrator, erasure_id: str) -> dict[str, bool]:
+def state(desk: Administrator, erasure_id: str) -> dict[str, bool | int]:
     with desk.database.reading() as db:
-        return {"is_finished": _found(db, desk, erasure_id).finished_at is not None}
+        erasure = _found(db, desk, erasure_id)
+    return {"is_finished": erasure.finished_at is not None, "awaiting_removal": erasure.tally.awaiting_removal}
 
 
 @router.get("/erasures/{erasure_id}/attestation")
