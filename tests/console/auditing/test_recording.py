@@ -221,6 +221,8 @@ def test_every_route_that_changes_something_names_its_key(embedded, tmp_path):
     with embedded.database.transaction() as db:
         list_watches.start(db, "yyz", str(tmp_path / "list.csv"), Layout())
     ask("POST", "/v1/list/reload", "list.reloaded")
+    things["awb"] = TWO
+    ask("DELETE", "/v1/list/numbers/{awb}", "list.removed_from")
 
     every = {(method, route.path) for route in iter_route_contexts(api.app.routes) for method in route.methods or ()}
     changing = {route for route in every if route[0] not in ("GET", "HEAD", "OPTIONS")}
