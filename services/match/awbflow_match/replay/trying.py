@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.exc import NoResultFound
 
-from awbflow.db import calibrators, replays
+from awbflow.db import calibrators, lists, replays
 from awbflow.db.replays import Replay
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import SYSTEM, Decision, Recommendation
@@ -65,6 +65,10 @@ def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candi
     finding = _compared(before, after, made[-1])
     if replay.plan.mode is not Mode.CORRECTED or finding.result is not Result.DIFFERS:
         return Tried(finding)
+    with ports.database.reading() as db:
+        gained = {one.awb for one in after.filings} - {one.awb for one in before.outcome.filings}
+        if any((found := lists.entry(db, replay.site, awb)) and found.removed_by_hand for awb in gained):
+            return Tried(Finding(Result.SKIPPED, before.version, before.outcome, note="its number was removed by hand"))
     new_pins = pins_of(
         set_id,
         evidence,
