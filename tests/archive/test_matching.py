@@ -178,6 +178,20 @@ def test_no_connection_is_held_while_the_archive_is_asked(ports, desk, stand_in)
     assert (desk.outcome(desk.submit(ONE)), held) == (VOUCHED, [0])
 
 
+def test_a_corrected_replay_files_nothing_under_a_number_since_removed_by_hand(ports, desk, tmp_path):
+    publish(ports, "automation.mode=suggest")
+    set_list(ports, TWO, THREE)
+    removed, kept = desk.submit(TWO), desk.submit(THREE)
+    publish(ports, "automation.mode=automatic")
+    station = Station(ports, tmp_path)
+    with ports.database.transaction() as db:
+        lists.remove(db, "yyz", {TWO})
+    with station.lane([Service.MATCH]):
+        station.confirm(station.replay("corrected"))
+        assert station.do(replay_items.count, station.replay("original"), Result.SAME) == 2
+    assert [desk.outcome(one)[0] for one in (removed, kept)] == ["needs_review", "matched"]
+
+
 def test_replays_go_by_the_pinned_answer_and_never_ask(ports, desk, stand_in, tmp_path):
     publish(ports, "automation.mode=suggest")
     known, unknown = desk.submit(ONE), desk.submit(TWO)
