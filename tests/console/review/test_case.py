@@ -122,13 +122,13 @@ def test_withdrawing_what_has_gone_out_takes_a_reason_and_another_reviewer(small
     assert recorded == ["requested", "declined", "requested", "given"]
 
 
-def test_whoever_changes_a_filing_is_told_what_may_be_printed_in_its_place(app, station):
+def test_whoever_changes_a_filing_is_told_what_becomes_of_its_repeats(app, station):
     first, resent = station.take(invoice(AWB)), station.take(invoice(AWB), "sent again.pdf")
     ana = visitor(app, "reviewer")
-    assert "Change those files first. sent again.pdf" in words(ana.get(at(first)))
-    assert "in its place" not in words(ana.get(at(resent)))
+    assert "their files come to review. sent again.pdf" in words(ana.get(at(first)))
+    assert "as its repeats" not in words(ana.get(at(resent)))
     assert post(ana, resent, "reject", version=1, why="another station's").json()["said"] == "Withdrawn."
-    assert "in its place" not in words(ana.get(at(first)))
+    assert "as its repeats" not in words(ana.get(at(first)))
 
 
 def test_a_file_of_2000_pages_makes_a_small_screen(small_app, embedded):

@@ -1,6 +1,6 @@
 """Every table, as the newest migration leaves it."""
 
-from awbflow.db.tables.access import accounts, grants, invitations, sign_ins
+from awbflow.db.tables.access import accounts, emergency_permits, grants, invitations, sent_forms, sign_ins
 from awbflow.db.tables.acting import (
     action_attempts,
     action_lines,
@@ -47,6 +47,7 @@ from awbflow.db.tables.tenants import (
     calibrators,
     list_entries,
     list_refusals,
+    list_removals,
     list_versions,
     list_watches,
     policies,
@@ -83,6 +84,7 @@ __all__ = [
     "decisions",
     "deferred_reads",
     "derivatives",
+    "emergency_permits",
     "erasures",
     "extras",
     "filings",
@@ -98,6 +100,7 @@ __all__ = [
     "likenesses",
     "list_entries",
     "list_refusals",
+    "list_removals",
     "list_versions",
     "list_watches",
     "mail_messages",
@@ -117,6 +120,7 @@ __all__ = [
     "replays",
     "retries",
     "screenings",
+    "sent_forms",
     "shipments",
     "sign_ins",
     "sites",
