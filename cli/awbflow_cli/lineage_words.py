@@ -1,7 +1,10 @@
 """A lineage, an erasure's preview and what lies elsewhere, as text."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
 
 from awbflow.db.erasures import Erasure
 from awbflow.domain.keeping import Elsewhere, Extent, Way
@@ -49,13 +52,13 @@ def of_preview(preview: Preview) -> Iterator[str]:
         yield from _section("Batches, whose files are made again without them", [one.name for one in found.batches])
         others = [f"{one}: {', '.join(awbs)}" for one, awbs in preview.other_shipments.items()]
         yield from _section("Other shipments, whose pages are in the same files", others)
-        reachable, others = ([one for one in found.named if one.can_be_taken_back is can] for can in (True, False))
+        reachable, staying = ([one for one in found.named if one.can_be_taken_back is can] for can in (True, False))
         yield from _section("Files to take back, unless they have been collected or changed", _paths(reachable))
         if any(one.path.startswith(PENDING_PRINT) for one in reachable):
             yield "  A batch is replaced by one that has only the other shipments' pages."
         yield from _staying(preview.remaining)
         yield from _section("Beyond awbflow's reach", of_elsewhere(found.beyond_reach))
-        yield from _section("Delivered files that stay", _paths(others))
+        yield from _section("Delivered files that stay", _paths(staying))
     else:
         yield "Its keys, lists, channels and targets go too, and its name can never be used again."
         yield "Its batches and documents are taken back from its targets, unless they have been collected or changed."
@@ -72,11 +75,16 @@ def of_erasure(erasure: Erasure, named: Sequence[Named]) -> Iterator[str]:
             else:
                 yield from of_elsewhere([one])
 
+    signed = json.loads(erasure.attestation or "")["statement"]  # which also has backups, and what is awaited
+    elsewhere = msgspec.convert(signed["elsewhere"], list[Elsewhere])
+    awaited = [one for one in elsewhere if one.way is Way.AWAITING_REMOVAL]
+    beyond = [one for one in elsewhere if one not in awaited]
     yield f"Erased {erasure.subject}: {counted(tally.removed)}."
     yield from _section("Taken back", list(files(tally.taken_back)))
+    yield from _section("Still at a target", list(files(awaited)))
     yield from _staying(tally.remaining)
-    yield from _section("Beyond awbflow's reach, and yours to remove", list(files(tally.elsewhere)))
-    if any(one.what == PENDING_PRINT for one in tally.elsewhere) and erasure.extent is not Extent.SITE:
+    yield from _section("Beyond awbflow's reach, and yours to remove", list(files(beyond)))
+    if any(one.what == PENDING_PRINT for one in beyond) and erasure.extent is not Extent.SITE:
         yield "  A batch has other shipments' pages too: awbflow batch reprint gives it without these."
 
 

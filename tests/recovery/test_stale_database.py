@@ -6,6 +6,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from io import BytesIO
 
 import psycopg
 import pytest
@@ -16,6 +17,7 @@ from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import audit, sites, tables
 from awbflow.db.tables.access import emergency_permits
 from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import new_id
 from awbflow.domain.roles import Role
 from awbflow.keeping import checkpoints
 from awbflow.keeping.checkpoints import StaleDatabase
@@ -145,6 +147,16 @@ def test_no_alarm_after_a_crash_beside_other_writers_or_with_no_checkpoint_yet(p
     (last,) = stored(ports, keys.CHECKPOINTS)
     checkpoints.write(ports)
     assert stored(ports, keys.CHECKPOINTS) == {last}  # nothing has happened
+
+
+def test_a_restore_from_before_the_first_checkpoint_is_told_by_a_batch_that_it_lacks(ports):
+    ports.objects.put(keys.batch_file("yyz", new_id(), "edition", "pdf"), BytesIO(b"%PDF-"))
+    for step in checkpoints.check, checkpoints.write:
+        with pytest.raises(StaleDatabase):
+            step(ports)
+    command(ports, "recover --after-restore")
+    assert [row.last_number for row in rows(ports, tables.batch_series)] == [1]
+    assert verified(ports)[0] == {}
 
 
 def give_access(ports):

@@ -47,7 +47,10 @@ def order(
 
 def order_again(db: Connection, known: Order) -> bool:
     """In a database from before it. No hold stops it: none stood when it was given. False if it is known there."""
-    erasure = replace(known.erasure, tally=replace(known.erasure.tally, removed={}, elsewhere=[], taken_back=[]))
+    taken_back = [] if _takes_back(known.erasure) else known.erasure.tally.taken_back
+    erasure = replace(
+        known.erasure, tally=replace(known.erasure.tally, removed={}, elsewhere=[], taken_back=taken_back)
+    )
     if erasure.site not in {site.name for site in sites.every(db)}:
         sites.create(db, Site(erasure.site, {}, enabled=False))
     sites.get(db, erasure.site, lock=True)
@@ -82,11 +85,9 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     # Screening and batching lock the filings of others too. Once they are waited for, they add nothing more.
     db.execute(select(tables.filings.c.id).where(tables.filings.c.submission_id.in_(ids)).with_for_update())
     found = descent.of(db, site, going)
-    # Retention leaves targets alone, and so does an erasure that a restore repeats, if it had finished with them.
-    takes_back = erasure.extent is not None and (erasure.finished_at is None or tally.awaiting_removal > 0)
     puts = _stop_deliveries(db, found)
     found = descent.of(db, site, going)  # one may have set out just before
-    if takes_back:
+    if takes_back := _takes_back(erasure):
         recalls.order(db, erasure, found, puts)
     uploads = select(tables.uploads.c.id).where(tables.uploads.c.submission_id.in_(ids))
     pieces = db.scalars(select(tables.upload_pieces.c.key).where(tables.upload_pieces.c.upload_id.in_(uploads))).all()
@@ -103,6 +104,11 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
         tally.pieces += pieces
         tally.cached = sorted({*tally.cached, *found.cached})
     erasures.change(db, erasure.id, tally=tally)
+
+
+def _takes_back(erasure: Erasure) -> bool:
+    """Retention leaves targets alone, and so does an erasure that a restore repeats, if it had finished with them."""
+    return erasure.extent is not None and (erasure.finished_at is None or erasure.tally.awaiting_removal > 0)
 
 
 def _stop_deliveries(db: Connection, found: Descent) -> list[Action]:

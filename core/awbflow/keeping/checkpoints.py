@@ -10,20 +10,24 @@ import shlex
 import time
 from contextlib import suppress
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 
 import msgspec
-from sqlalchemy import Connection, exc
+from sqlalchemy import Connection, exc, select
 
-from awbflow.db import checkpoints
+from awbflow.db import checkpoints, sites, tombstones
 from awbflow.db.checkpoints import Contents
+from awbflow.db.tables import batches
 from awbflow.domain.errors import Refused, Unavailable
+from awbflow.objects import keys
 from awbflow.objects.keys import CHECKPOINTS
 from awbflow.objects.port import Objects
 from awbflow.ports import Ports
 
 _KEY = re.compile(rf"{CHECKPOINTS}(\d{{15}})\.json")
-_TRUSTED_SECONDS = 1
+_BATCH_FILE = re.compile(r"/([0-9a-f-]{36})-[^/]+$")
+_TRUSTED_SECONDS, _MOST_BATCH_FILES = 1, 5000
 
 
 class StaleDatabase(Unavailable):
@@ -37,10 +41,10 @@ class StaleDatabase(Unavailable):
 
 def check(ports: Ports) -> None:
     """Raises StaleDatabase. A store that is down cannot tell, and is passed over."""
-    least = 0
-    with suppress(Unavailable):
-        least = newest_number(ports.objects)
     with ports.database.reading() as db:
+        least = 0
+        with suppress(Unavailable):
+            least = _least(db, ports.objects, _numbers(ports.objects))
         if checkpoints.get(db)[0] < least:
             raise StaleDatabase(ports)
 
@@ -53,9 +57,8 @@ def guard(ports: Ports) -> None:
 def write(ports: Ports) -> None:
     """Adds a checkpoint, if anything has happened since the last. Raises StaleDatabase."""
     earlier = _numbers(ports.objects)
-    least = max(earlier, default=0)
-    _tell_guard(ports, least)
     with ports.database.reading() as db:
+        _tell_guard(ports, least := _least(db, ports.objects, earlier))
         if checkpoints.get(db) == (least, _encoded(db)[1]):
             return
     with ports.database.transaction() as db:
@@ -74,7 +77,7 @@ def write(ports: Ports) -> None:
 
 def lost(ports: Ports) -> Contents | None:
     """What the newest checkpoint holds, if the database has never reached it."""
-    number = newest_number(ports.objects)
+    number = _newest_number(ports.objects)
     with ports.database.reading() as db:
         if checkpoints.get(db)[0] >= number:
             return None
@@ -86,12 +89,12 @@ def lost(ports: Ports) -> Contents | None:
 
 def accept(ports: Ports) -> None:
     """Lets work go on with this database. It is the last step of a recovery."""
-    least = newest_number(ports.objects)
+    least = _newest_number(ports.objects)
     with ports.database.transaction() as db:
         checkpoints.put(db, max(checkpoints.lock(db), least), "")
 
 
-def newest_number(objects: Objects) -> int:
+def _newest_number(objects: Objects) -> int:
     return max(_numbers(objects), default=0)
 
 
@@ -111,7 +114,7 @@ class _Guard:
             return
         if self._least is None:
             _number_in(db)  # before setup has run, its advice is of more use than the store's
-            self.learn(newest_number(self._ports.objects))
+            self.learn(_least(db, self._ports.objects, _numbers(self._ports.objects)))
         least = self._least or 0  # before the query, since another thread may learn a later one meanwhile
         if self._file_id() != self._file:
             raise Unavailable("database: its file has been replaced while in use. Stop awbflow, and start it again")
@@ -126,6 +129,18 @@ class _Guard:
             if self._ports.database.is_sqlite:
                 return Path(self._ports.database.engine.url.database or "").stat().st_ino
         return None
+
+
+def _least(db: Connection, objects: Objects, stored: list[int]) -> int:
+    """The number that the database must have reached. Before the first checkpoint, a batch that it lacks tells."""
+    if stored:
+        return max(stored)
+    for site in (one.name for one in sites.every(db) if not tombstones.is_site_erased(db, one.name)):
+        files = islice(objects.under(f"{keys.of_site(site)}batches/"), _MOST_BATCH_FILES)
+        ids = {found[1] for one in files if (found := _BATCH_FILE.search(one.key))}
+        if ids - set(db.scalars(select(batches.c.id).where(batches.c.id.in_(ids)))):
+            return 1
+    return 0
 
 
 def _number_in(db: Connection) -> int:

@@ -29,10 +29,10 @@ from awbflow.ports import Ports
 
 NOT_COVERED = (
     "Copies that others have made of what is listed under elsewhere or taken_back, paper included.",
-    "The files as their senders still have them, such as in a mailbox.",
+    "The files as their senders still have them, such as in a mailbox or a hot folder.",
     "Backups, snapshots and log archives of the database and the store that awbflow was not told of.",
     "Earlier exports of the audit trail, which may have file names and senders.",
-    "Ids, hashes, air waybill numbers and codes in the audit trail, in lists, in logs and in topics.",
+    "Ids, hashes, air waybill numbers and codes in the audit trail, lists, daily sequences, logs and topics.",
 )
 _BATCH = tables.batches.c
 _HAS_FILES = _BATCH.pdf.is_not(None) | _BATCH.finished_at.is_(None)

@@ -1,7 +1,7 @@
 """What erasing something would take, what it would leave, and what stands in its way."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, func, select
 
@@ -10,9 +10,9 @@ from awbflow.db.families import Relative
 from awbflow.db.holds import Hold
 from awbflow.db.tables import batches, derivatives, filings, submissions
 from awbflow.domain.errors import Refused
-from awbflow.domain.keeping import Extent, Subject
+from awbflow.domain.keeping import Extent, Subject, summed
 from awbflow.domain.outcomes import HELD, Status
-from awbflow.keeping import descent, mentions
+from awbflow.keeping import copies, descent, mentions
 from awbflow.keeping.descent import Descent
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
@@ -78,6 +78,8 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
             f"{subject} is erased already.".capitalize() if is_gone else f"Site {site} has nothing of {subject}."
         )
     found = descent.of(db, site, going)
+    backups = copies.backups(db, min(one.received_at for one in going))
+    found = replace(found, beyond_reach=summed([*found.beyond_reach, *backups]))
     remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - {*found.ids}), SIBLING)
     remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
     other_shipments: dict[str, list[str]] = {}
