@@ -11,8 +11,9 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.settings import Settings
 from awbflow_outbox.courier import Courier
 from awbflow_outbox.folder import Folder
+from tests.actions.prefix import Prefix
 from tests.actions.shares import survey
-from tests.actions.support import deliver, order
+from tests.actions.support import deliver, order, set_targets
 
 
 def uncollected(ports, target="folder"):
@@ -35,6 +36,17 @@ def test_a_batch_that_is_left_lying_hides_no_later_one(ports, tmp_path, count):
     assert uncollected(ports) == ["0.pdf", f"{count - 1}.pdf"]
 
 
+def test_a_bucket_is_listed_too(embedded, servers, tmp_path):
+    prefix = Prefix(servers.s3, tmp_path)
+    set_targets(embedded, folder=prefix.target)
+    for number in range(12):
+        order(embedded, bytes([number]), f"{number}.pdf", folder="PENDING_PRINT")
+    deliver(embedded)
+    prefix.take("PENDING_PRINT/11.pdf")
+    assert look(embedded) == 12 + 11 + 10  # the records, the listing, and the one that was asked for by name
+    assert uncollected(embedded) == [f"{number}.pdf" for number in range(11)]
+
+
 def test_thousands_that_lie_there_cost_one_listing_and_are_looked_for_less_often(embedded, tmp_path, monkeypatch):
     (tray := tmp_path / "out" / "yyz" / "PENDING_PRINT").mkdir()
     same = {"site": "yyz", "target": "folder", "kind": "put", "folder": tray.name, "state": "done", "attempts": 1}
@@ -44,8 +56,8 @@ def test_thousands_that_lie_there_cost_one_listing_and_are_looked_for_less_often
         db.execute(insert(tables.actions), [same | {"id": n, "subject_id": n, "name": f"{n}.pdf"} for n in range(3000)])
     for number in set(range(3000)) - {1500}:
         (tray / f"{number}.pdf").touch()
-    asked, real = [], Folder.look_for
-    monkeypatch.setattr(Folder, "look_for", lambda self, one: asked.append(one.name) or real(self, one))
+    asked, real = [], Folder.holds
+    monkeypatch.setattr(Folder, "holds", lambda self, one: asked.append(one.name) or real(self, one))
     monkeypatch.setattr("awbflow_outbox.survey._NAMES_A_SECOND", 10)
 
     watcher = survey(embedded)

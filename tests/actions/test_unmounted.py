@@ -15,6 +15,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
+from awbflow.objects.keys import CHECKPOINTS
 from awbflow.ports import STATE_FOLDER
 from awbflow.target_folder import MARKER, TargetFolder
 from awbflow_cli.doctoring import places
@@ -39,6 +40,7 @@ def awbflow(request, monkeypatch):
 
     def run(ports, line):
         if not ports.database.is_sqlite:
+            ports.objects.purge(CHECKPOINTS)  # an earlier test's, since which its database has been emptied
             for name, value in request.getfixturevalue("servers").environment("actions").items():
                 monkeypatch.setenv(name, value)
         return command(ports, line)
@@ -118,7 +120,7 @@ def test_a_share_that_vanishes_during_a_delivery_gets_the_file_once(embedded, sh
     real = getattr(folder, step)
 
     def vanish(*arguments):
-        monkeypatch.undo()
+        monkeypatch.setattr(folder, step, real)
         unmount(share)
         if stale_folder:
             (share / "REJECTED").mkdir()
@@ -181,6 +183,17 @@ def test_a_new_folder_is_accepted_in_one_step_and_says_nothing_of_the_old_ones_f
     assert states(ports, "folder")[-1] == "pending"
 
 
+def test_a_folder_that_only_lost_its_marker_goes_on_telling_what_is_taken(ports, share):
+    batch(ports, 1)
+    deliver(ports)
+    next(share.glob(f"{MARKER}*")).unlink()
+    accept(ports)
+    survey(ports)
+    (share / "PENDING_PRINT" / "1.pdf").unlink()
+    survey(ports)
+    assert [(row.uncollected_since, row.missing_at) for row in rows(ports, tables.actions)] == [(None, None)]
+
+
 def test_an_acceptance_that_was_not_needed_does_not_cover_a_later_unmounting(ports, share):
     survey(ports)
     accept(ports)
@@ -235,6 +248,28 @@ def test_sites_that_share_a_folder_share_its_marker_and_its_acceptance(ports, sh
     accept(ports)
     deliver(ports)
     assert held(share / "REJECTED") == {"B.pdf": b"other"}
+
+
+def test_sites_that_share_a_folder_do_not_write_over_each_others_workbooks(embedded, share):
+    with embedded.database.transaction() as db:
+        sites.change(db, Site("lej", {"folder": FolderTarget(str(share))}))
+        for site in sites.every(db):
+            effects.refresh(db, site, "day", "SEQUENCE/2026-07-02/awb_list.csv", site.name, timedelta())
+    deliver(embedded)
+    assert files_in(share / "SEQUENCE") == ["2026-07-02/awb_list_lej.csv", "2026-07-02/awb_list_yyz.csv"]
+
+
+def test_a_targets_former_folder_says_nothing_while_it_is_unmounted(ports, share, tmp_path, awbflow):
+    batch(ports, 1)
+    deliver(ports)
+    forget_marks(ports, share)
+    awbflow(ports, f"targets folder folder {tmp_path}/new --site yyz")
+    unmount(share)
+    survey(ports)
+    (action,) = rows(ports, tables.actions)
+    assert (bool(action.uncollected_since), files_in(share), reported(ports)) == (True, [], {})
+    accept(ports)  # so the old one is given up, and its batch sets off no alert for ever
+    assert rows(ports, tables.actions)[0].missing_at
 
 
 def test_an_output_folder_that_is_a_share_of_its_own_is_marked_too(embedded, share, tmp_path):

@@ -22,7 +22,7 @@ from awbflow.domain.keeping import Way
 from awbflow.domain.targets import S3Target
 from awbflow.objects.s3 import client_for, code_of
 from awbflow.references import secret_at
-from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
+from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Trip
 
 if TYPE_CHECKING:
     from mypy_boto3_s3.type_defs import CompletedPartTypeDef
@@ -109,10 +109,10 @@ class Bucket:
             if erasing.staged_as:
                 self._s3.abort_multipart_upload(**self._at(erasing.what), UploadId=erasing.staged_as)
 
-    def look_for(self, delivered: Action) -> Presence:
+    def holds(self, delivered: Action) -> bool:
         with self._faults():
             self._s3.head_bucket(Bucket=self._target.bucket)  # a missing bucket gives its objects' 404 too
-            return Presence.THERE if self._head(delivered.what) else Presence.TAKEN
+            return self._head(delivered.what) is not None
 
     def names_in(self, folder: str) -> set[str]:
         prefix = f"{self._target.prefix}{folder}/"

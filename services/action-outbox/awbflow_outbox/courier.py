@@ -26,9 +26,9 @@ from awbflow.telemetry import metrics, traces
 from awbflow.telemetry.health import Pulse
 from awbflow.telemetry.logs import describe
 from awbflow.worker.patience import backoff, through_outages
-from awbflow_outbox import remaking, taking_back
+from awbflow_outbox import remaking, sequence, taking_back
 from awbflow_outbox.folder import Folder
-from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
+from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Trip
 
 if TYPE_CHECKING:
     from awbflow_outbox.bucket import Bucket
@@ -55,7 +55,9 @@ class Courier:
                 return False
             if not (action := actions.claim(db, site, target, self._lease)):
                 return False
-            trip = Trip(self.ports, sites.get(db, site), action, self._timeout)
+            owner = sites.get(db, site)
+            action = sequence.set_apart(db, owner, action) if action.kind is Kind.REFRESH else action
+            trip = Trip(self.ports, owner, action, self._timeout)
         about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
         try:
             with traces.span(f"action {action.kind}", traces.root_of(action.subject_id), is_root=False, **about):
@@ -149,10 +151,10 @@ class Courier:
             self.in_hand.pop(action, None)
 
     def _look_for(self, site: Site, batch: Action) -> None:
-        presence = self._store(site, batch).look_for(batch) if batch.target in site.targets else Presence.UNTRACEABLE
-        if presence is not Presence.THERE:
+        is_watched = batch.target in site.targets
+        if not (is_watched and self._store(site, batch).holds(batch)):
             with self.ports.database.transaction() as db:
-                actions.mark_gone(db, batch, is_collected=presence is Presence.TAKEN)
+                actions.mark_gone(db, batch, is_collected=is_watched)
 
     def _remove(self, trip: Trip) -> str:
         with self.ports.database.reading() as db:

@@ -19,7 +19,7 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.ports import Ports
 from awbflow.target_folder import TargetFolder, WrongFolder, exists
 from awbflow_outbox.rename import rename_without_replacing
-from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Presence, Trip
+from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Trip
 
 
 class Folder:
@@ -101,11 +101,9 @@ class Folder:
             for path in (self._root / erasing.folder).glob(f".awbflow-{erasing.undoes}-*.part"):
                 path.unlink(missing_ok=True)
 
-    def look_for(self, delivered: Action) -> Presence:
-        with self._mounted(delivered.folder) as replaced_at:
-            if exists(self._root / delivered.what):
-                return Presence.THERE
-            return Presence.UNTRACEABLE if _was_before(delivered, replaced_at) else Presence.TAKEN
+    def holds(self, delivered: Action) -> bool:
+        with self._mounted(delivered.folder):
+            return exists(self._root / delivered.what)
 
     def names_in(self, folder: str) -> set[str]:
         with self._mounted(folder):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from enum import Enum, auto
 from io import BytesIO
 from pathlib import PurePath
 from typing import BinaryIO
@@ -38,15 +37,6 @@ class GivenUp(Exception):
 
 class Overtaken(Exception):
     """The lease ran out, and a later attempt or a person has the action."""
-
-
-class Presence(Enum):
-    """Of a delivered file."""
-
-    THERE = auto()
-    TAKEN = auto()
-    UNTRACEABLE = auto()
-    """The place that it was delivered to has been replaced or given up."""
 
 
 @dataclass(frozen=True)
