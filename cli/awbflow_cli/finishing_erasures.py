@@ -7,8 +7,10 @@ from threading import Event
 
 from sqlalchemy import Connection, func, select
 
-from awbflow.db import actions, erasures, pauses, settling, tables
+from awbflow.db import actions, erasures, pauses, settling, tables, tombstones
 from awbflow.db.erasures import Erasure
+from awbflow.disk import sha256_of
+from awbflow.domain.sites import FolderChannel, Site
 from awbflow.keeping import erasing, recalls
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
@@ -31,6 +33,22 @@ def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
             pass
     with ports.database.reading() as db:
         return erasures.get(db, erasure.id)
+
+
+def clear_hot_folders(ports: Ports, site: Site, erasure: Erasure) -> None:
+    """Removes the copies that a watcher keeps for a few minutes, and would keep for good if serve has stopped."""
+    from awbflow_ingress.hot_folder import layout
+
+    with ports.database.reading() as db:
+        hashes = {one.sha256 for one in tombstones.of(db, erasure.id)}
+    inboxes = (ports.home / one.path for one in site.channels.values() if isinstance(one, FolderChannel))
+    for folder in (folder for inbox in inboxes for folder in layout.kept(inbox)):
+        with suppress(OSError):  # the watcher came first
+            for path in list(folder.iterdir()):
+                with path.open("rb") as content:
+                    is_erased = sha256_of(content) in hashes
+                if is_erased:
+                    layout.remove(folder)
 
 
 @contextmanager

@@ -23,8 +23,8 @@ def years(ports, site="yyz"):
     return kept.original_years, kept.decision_years
 
 
-def test_nothing_that_cannot_be_made_again_goes_until_a_period_is_set(station):
-    ports = station.ports
+def test_nothing_that_cannot_be_made_again_goes_until_a_period_is_set(small_station):
+    station, ports = small_station, small_station.ports
     with station.live(delivering=True):
         station.take("old", invoice(awb(1)))
     let_pass(ports, 60 * YEAR)

@@ -65,6 +65,10 @@ def test_the_command_takes_everything_back_with_no_service_running(small_station
         station.take("case.pdf", marked(awb(1), f"Air Waybill No: {awb(3)}"))
         eventually(lambda: len(list(station.out.glob("[NR]*/*.pdf"))) == 3)
     station.do(reviewing.decide, "yyz", ids[unread], Ruling(1, (), "a draft"), "ann")
+    command(ports, f"sites set yyz --inbox {ports.home / 'scans'}")
+    for name, content in ("ours", marked(awb(1))), ("another's", invoice(awb(2), seed=5)):
+        (kept := ports.home / "scans" / ".awbflow-claims" / "received" / name).mkdir(parents=True)
+        (kept / "scan.pdf").write_bytes(content)
 
     seen = command(ports, f"erase --shipment {awb(1)} --site yyz")
     going = (
@@ -79,6 +83,7 @@ def test_the_command_takes_everything_back_with_no_service_running(small_station
 
     assert "'REJECTED/Wombat again.pdf': removed from target folder" in said
     assert "yours to remove" not in said
+    assert list(kept.parent.iterdir()) == [kept]
     assert files_in(station.out) == [
         "NEEDS_REVIEW/case.pdf",
         f"PENDING_PRINT/{PDF}",
@@ -235,7 +240,8 @@ def test_every_other_file_with_the_number_is_named(small_station):
         erase(ports, awb(1), "shipment")
 
 
-def test_a_site_takes_its_files_back_though_its_targets_go(station):
+def test_a_site_takes_its_files_back_though_its_targets_go(small_station):
+    station = small_station
     with_a_batch(station)
     erased = erase(station.ports, "yyz", "site")
     deliver(station.ports)

@@ -14,7 +14,7 @@ from sqlalchemy import delete, insert
 from typer.testing import CliRunner
 
 from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import audit, sites, tables
+from awbflow.db import audit, batches, sites, tables
 from awbflow.db.tables.access import emergency_permits
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id
@@ -63,6 +63,7 @@ def deed(ports):
     checkpoints.write(ports)
 
 
+@pytest.mark.parametrize("ports", ["embedded"], indirect=True)  # the counters are tested on both, with access
 def test_batch_numbers_go_on_after_a_restore_even_if_their_files_are_gone(ports, snapshot, tmp_path):
     station = Station(ports, tmp_path / "out" / "yyz")
     with station.live(delivering=True):
@@ -80,8 +81,7 @@ def test_batch_numbers_go_on_after_a_restore_even_if_their_files_are_gone(ports,
             command(ports, line)
     assert "database_stale" in verified(ports, "--mend", code=1)[0].values()
     assert "taken in again: 1." in command(ports, "recover --after-restore")
-    if ports.database.is_sqlite:  # whose bus remembers where it stood
-        station.ports = replace(ports, bus=SqliteBus(ports.database))
+    station.ports = replace(ports, bus=SqliteBus(ports.database))  # the old one remembers where it stood
     with station.live(delivering=True):
         pass
     assert sorted(path.stem[-3:] for path in station.out.glob("PENDING_PRINT/*.pdf")) == ["001", "002", "003"]
@@ -179,13 +179,15 @@ def take_access_away(ports, key_id):
         grants.give(db, Grant("raised", "yyz", Role.ADMINISTRATOR))
         grants.take_away(db, "moved", Kind.GIVEN)
         db.execute(delete(emergency_permits))
+        replace(batches.lock_series(db, "yyz"), last_number=2, last_seq=9).save(db)
     command(ports, "retention set --decision-years forever --original-years 2 --site yyz")
     command(ports, f"keys revoke {key_id}")
 
 
-def assert_access_is_as_it_was_left(ports, key_id):
+def assert_all_is_as_it_was_left(ports, key_id):
     people = rows(ports, tables.accounts)
     assert not rows(ports, emergency_permits)
+    assert [(row.last_number, row.last_seq) for row in rows(ports, tables.batch_series)] == [(2, 9)]
     assert [row.id for row in rows(ports, tables.api_keys) if row.revoked_at] == [key_id]
     assert [row.name for row in people if row.disabled_at] == ["left"]
     assert [row.name for row in people if not row.password_hash] == ["leaked"]
@@ -205,7 +207,7 @@ def test_recovery_takes_access_away_again_and_keeps_files_for_the_longer_period(
     assert b"leaked" not in ports.objects.read(*stored(ports, keys.CHECKPOINTS))
     put_back()
     assert f"API keys revoked again: {key_id}." in command(ports, "recover --after-restore")
-    assert_access_is_as_it_was_left(ports, key_id)
+    assert_all_is_as_it_was_left(ports, key_id)
 
     with ports.database.transaction() as db:  # an older store must take nothing away
         grants.give(db, Grant("moved", "lej", Role.VIEWER))
@@ -223,5 +225,5 @@ def test_so_does_a_restore(embedded, vault, source):
     embedded.database.close()
     restore(backup, home, options)
     with opened(home) as ports:
-        assert_access_is_as_it_was_left(ports, key_id)
+        assert_all_is_as_it_was_left(ports, key_id)
         assert verified(ports)[0] == {}

@@ -31,13 +31,14 @@ def erase(
 
     Its files are taken back from the targets too. Exits with 1 if a target has yet to give some up.
     """
+    from awbflow.db import sites
     from awbflow.keeping import attesting, burying, previews
     from awbflow_cli import deployment, finishing_erasures, lineage_words
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             subject = subjects.chosen(db, site, submission, shipment, whole_site)
-            preview = previews.of(db, subject)
+            owner, preview = sites.get(db, site), previews.of(db, subject)
         if confirm is not None:
             attesting.signers(ports.objects, settings.attestation_key)  # a missing key should stop it now, not halfway
             order = partial(burying.order, why=why, digest=confirm, with_other_shipments=with_other_shipments)
@@ -48,6 +49,8 @@ def erase(
                 with ports.database.transaction() as db:
                     ordered = order(db, subject, who(by))
             done = finishing_erasures.finish(ports, settings, ordered)
+            if out:
+                finishing_erasures.clear_hot_folders(ports, owner, done)
 
     place = same_place(site, out)
     if confirm is None:
