@@ -7,17 +7,18 @@ from threading import Event
 
 from sqlalchemy import Connection, func, select
 
-from awbflow.db import actions, erasures, pauses, settling, tables, tombstones
+from awbflow.db import actions, erasures, pauses, tables, target_outages, tombstones
 from awbflow.db.erasures import Erasure
 from awbflow.disk import sha256_of
 from awbflow.domain.sites import FolderChannel, Site
 from awbflow.keeping import erasing, recalls
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
+from awbflow_cli.wiring import Service, stages
 from awbflow_outbox.taking_back import BEING_REMADE
 
 _PATIENCE_SECONDS, _LOOK_SECONDS = 30, 0.1
-_QUEUE_DEPTH = 8
+_STAGES = ("relay", "build", "deliver")
 
 
 def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
@@ -59,15 +60,14 @@ def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
             from filelock import FileLock, Timeout
 
             from awbflow.worker.crew import Crew
-            from awbflow_batch import building
-            from awbflow_outbox import delivery, relay
 
             with suppress(Timeout):
                 stack.enter_context(FileLock(ports.home / STATE_FOLDER / "lock").acquire(blocking=False))
                 with ports.database.transaction() as db:
-                    settling.start_afresh(db)
-                stages = relay.stage(_QUEUE_DEPTH), building.stage(settings), delivery.stages(settings)[0]
-                stack.enter_context(Crew(stages, ports, settings, Event()))
+                    target_outages.end(db)
+                    actions.make_due(db, tables.actions.c.attempts > 0, tables.actions.c.due_at.is_not(None))
+                every = (stage for one in (Service.BATCH, Service.ACTION_OUTBOX) for stage in stages(one, settings, 1))
+                stack.enter_context(Crew([one for one in every if one.name in _STAGES], ports, settings, Event()))
         yield
 
 
