@@ -11,7 +11,7 @@ import cv2
 from awbflow.domain.limits import Limits
 from awbflow.domain.screening import Evidence
 from awbflow_dedup.comparing.comparer import Comparer
-from benchmarks import pairs
+from benchmarks import pairs, slight_changes
 from benchmarks.comparing import paper
 from benchmarks.devices.catalogue import DEVICES
 from benchmarks.paper.fonts import require_fonts
@@ -49,14 +49,18 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=500, help="one-figure amendments")
     parser.add_argument("--rescans", type=int, default=12, help="unchanged pages for each device")
     parser.add_argument("--additions", type=int, default=9, help="pages for each kind of added mark")
+    parser.add_argument("--slight", type=int, default=20, help="pages for each kind of slight change")
     parser.add_argument("--workers", type=int, help="processes (default: one a core)")
     args = parser.parse_args()
-    if min(args.pairs, args.rescans, args.additions) < 0 or (args.workers is not None and args.workers < 1):
+    if min(args.pairs, args.rescans, args.additions, args.slight) < 0 or (
+        args.workers is not None and args.workers < 1
+    ):
         parser.error("counts cannot be negative, and --workers must be at least 1")
     require_fonts()
     tables = {
         "One figure changed": {pairs.FIGURE: args.pairs},
         "A mark added": dict.fromkeys(pairs.ADDITIONS, args.additions),
+        "A slight change": dict.fromkeys(slight_changes.CHANGES, args.slight),
         "Unchanged": {pairs.UNCHANGED: args.rescans * len(DEVICES)},
     }
     lost = []
@@ -65,8 +69,8 @@ def main() -> None:
             counts: dict[str, Counter[str]] = defaultdict(Counter)
             for change, count in changes.items():
                 for kind, outcome, note in pool.map(partial(screen, args.seed, change), range(count)):
-                    counts[change if change in pairs.ADDITIONS else kind][outcome] += 1
-                    if outcome == REPEAT and change != pairs.UNCHANGED:
+                    counts[change if len(changes) > 1 else kind][outcome] += 1
+                    if outcome == REPEAT and change not in (pairs.UNCHANGED, slight_changes.NONE):
                         lost.append(note)
             if counts:
                 _print_table(title, counts)

@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 
+from benchmarks import slight_changes
 from benchmarks.awbs import numbers
 from benchmarks.devices import files
 from benchmarks.devices.catalogue import DEVICES, DIGITAL, THERMAL, Device
@@ -33,6 +34,8 @@ class Pair:
 def draw(seed: int, index: int, change: str) -> Pair:
     """The later arrival takes each device in turn, and every other round is of plain pages."""
     rng = Random(f"pair {seed} {index} {change}")
+    if change in slight_changes.CHANGES:
+        return _slightly_changed(rng, rng.choice(numbers(seed).listed), index, change)
     later, is_plain = DEVICES[index % len(DEVICES)], bool(index // len(DEVICES) % 2)
     earlier = DIGITAL if rng.random() < 0.5 else THERMAL if later is THERMAL else rng.choice(_OFFICE[1:])
     form = page(rng, rng.choice(numbers(seed).listed), is_label=later is THERMAL, is_plain=is_plain)
@@ -42,6 +45,20 @@ def draw(seed: int, index: int, change: str) -> Pair:
         _add(form, change)
     first, second = through(earlier, [original], rng), through(later, [form.sheet], rng)
     return Pair(first, second, (earlier.name, later.name), is_plain, note)
+
+
+def _slightly_changed(rng: Random, awb: str, index: int, name: str) -> Pair:
+    """On a plain page and through good devices, where a proof is likeliest to pass it."""
+    change, form = slight_changes.CHANGES[name], page(rng, awb, is_plain=True)
+    by_name = {device.name: device for device in DEVICES}
+    devices = rng.choice([DIGITAL.name, change.devices[0]]), change.devices[index % len(change.devices)]
+    longer = replace(form.sheet, height=form.sheet.height + 2 * slight_changes.HEIGHT)
+    line = Text(rng.uniform(60, 300), form.sheet.height + rng.random(), "Freight 385.00", form.typed.regular, 10)
+    first, second = (
+        through(by_name[device], [replace(longer, marks=longer.marks + marks)], rng)
+        for device, marks in zip(devices, change.draw(line, rng), strict=True)
+    )
+    return Pair(first, second, devices, True, name)
 
 
 def page(rng: Random, awb: str, *, is_label: bool = False, is_plain: bool = False) -> Form:
