@@ -9,14 +9,15 @@ from awbflow.comparing.imaging import Image, above, boxes_of, highest
 Box = tuple[slice, slice]
 
 _WIDEST = 6.5
+_HEAVIEST = 2.5  # a 6-point full stop has more ink
 _INKED, _FAINTEST = 36, 16  # once softened, a single black pixel lies between these
 _OBLONG = 0.55  # a 6-point hyphen measures over 1, and two pixels side by side 0.25
 _FRINGE = 13  # faint dots this near to print are its frayed edges, and are compared with it
 _TICK_BOX = 20  # from its middle to its sides
 
 
-def specks_of(ink: Image, other: Image, grain: float) -> list[Box]:
-    """Round dots, joined to nothing, where the other page is bare."""
+def specks_of(ink: Image, other: Image, grain: float, heaviest: float = _HEAVIEST) -> list[Box]:
+    """Round dots of at most `heaviest` of the device's pixels, joined to nothing, where the other page is bare."""
     grain, inked = max(grain, 1), above(other, _INKED)
     found = []
     for level, ceiling, barred in (_INKED, 255, inked), (_FAINTEST, _INKED, highest(inked, _FRINGE)):
@@ -26,6 +27,7 @@ def specks_of(ink: Image, other: Image, grain: float) -> list[Box]:
             if (
                 not barred[top : top + height, left : left + width].any()
                 and ink[box].max() <= ceiling
+                and ink[box].sum() <= 255 * heaviest * grain**2
                 and _oblongness(cv2.subtract(ink[box], other[box])) <= _OBLONG * grain**2
                 and not _is_boxed(inked, left + width // 2, top + height // 2)
             ):

@@ -18,6 +18,10 @@ def size_of(image: Image) -> Size:
     return image.shape[1], image.shape[0]
 
 
+def grey_of(picture: Image) -> Image:
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
 def blurred(image: Image, sigma: float) -> Image:
     side = 2 * round(2.5 * sigma) + 1
     return cv2.GaussianBlur(image, (side, side), sigma)
@@ -68,6 +72,15 @@ def boxes_of(mask: Image) -> Image:
     outlines, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     boxes = [cv2.boundingRect(outline) for at, outline in enumerate(outlines) if tree[0, at, 3] < 0]
     return np.array(boxes, int).reshape(-1, 4)
+
+
+def long_boxes(mask: Image, least: int) -> Image:
+    """Those of `boxes_of` whose longer side is over `least`. Blobs a pixel apart are one."""
+    if not mask.any():
+        return np.zeros((0, 4), int)
+    boxes = boxes_of(highest(mask.astype(np.uint8), 2))
+    long: Image = boxes[boxes[:, 2:].max(axis=1) > least]
+    return long
 
 
 def joined_to_border(mask: Image) -> Image:

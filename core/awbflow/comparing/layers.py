@@ -7,12 +7,14 @@ import numpy as np
 from awbflow.comparing import blemishes
 from awbflow.comparing.aligning import Overlay, align
 from awbflow.comparing.dust import specks_of
-from awbflow.comparing.imaging import Image, highest, lowest
+from awbflow.comparing.faint_print import faint_print
+from awbflow.comparing.imaging import Image, highest, lowest, shrunk
 from awbflow.comparing.places import Place
 from awbflow.comparing.plates import Plate
 from awbflow.comparing.residue import unshaded
 
 _SHRINKING = 1.2  # the moving page may lose this much of its size
+_RIM = 49  # half of this is left out along the edges, where a scan has shadows
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Layer:
     """Softened, and without shading or blemishes."""
     colour: Image
     colour_print: Image
+    picture: Image
+    """At half size."""
     steps: Image
     dim: Image
     seen: Image
@@ -39,19 +43,27 @@ class Pair:
     specks: list[Place]
     clear: Image
     """Where both pages show, well lit."""
+    shared: Image
+    """Where both pages show, however dark, at half size."""
 
     @property
     def is_obscured(self) -> bool:
-        """Some print is cut off or in shadow."""
+        """Some print is cut off or in shadow, or both pages have a dark border that may be a band with print on it."""
+        if (self.shared & shrunk(self.fixed.dim & self.moved.dim, 2)).any():
+            return True
         unseen = 1 - (self.fixed.seen & self.moved.seen)
         return _reaches_beyond(self.moved.plate, self.overlay) or any(
             blemishes.has_print(layer.print, layer.dim | unseen) for layer in (self.fixed, self.moved)
         )
 
+    @property
+    def has_faint_print(self) -> bool:
+        return any(len(faint_print(layer.picture, self.shared)) for layer in (self.fixed, self.moved))
+
 
 def pair_of(new: Plate, earlier: Plate) -> Pair | None:
     """None if they cannot be aligned."""
-    fixed, moving = sorted((earlier, new), key=lambda plate: (plate.drawn is None, plate.grain))
+    fixed, moving = sorted((earlier, new), key=lambda plate: (plate.drawn is None, plate.bits is not None, plate.grain))
     overlay = align(fixed.ink, moving.ink)
     if overlay and overlay.scale > _SHRINKING:
         fixed, moving = moving, fixed
@@ -61,15 +73,15 @@ def pair_of(new: Plate, earlier: Plate) -> Pair | None:
     one, other = _layers(fixed, moving, overlay)
     both = one.seen & other.seen
     specks = _clear_blemishes(one, other, both) + _clear_blemishes(other, one, both)
-    return Pair(one, other, overlay, specks, lowest(both & ~one.dim & ~other.dim, 49))
+    return Pair(one, other, overlay, specks, lowest(both & ~one.dim & ~other.dim, _RIM), shrunk(lowest(both, _RIM), 2))
 
 
 def without(plate: Plate, box: tuple[slice, slice] | None) -> Plate:
     if box is None:
         return plate
-    ink = plate.ink.copy()
-    ink[box] = 0
-    return replace(plate, ink=ink)
+    ink, picture = plate.ink.copy(), plate.picture.copy()
+    ink[box], picture[box] = 0, 255
+    return replace(plate, ink=ink, picture=picture)
 
 
 def _reaches_beyond(moving: Plate, overlay: Overlay) -> bool:
@@ -88,7 +100,8 @@ def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[Layer, Layer
         colour = ink if plate.colour is None else lay(plate.colour)
         print_ = blemishes.without_desk(unshaded(ink), dim)
         colour_print = print_ if plate.colour is None else blemishes.without_desk(unshaded(colour), dim)
-        layers.append(Layer(plate, ink, print_, colour, colour_print, steps, dim, seen, plate.grain / scale))
+        picture = shrunk(lay(plate.picture), 2)
+        layers.append(Layer(plate, ink, print_, colour, colour_print, picture, steps, dim, seen, plate.grain / scale))
     return layers[0], layers[1]
 
 

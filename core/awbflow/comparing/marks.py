@@ -8,13 +8,15 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, above, blurred, boxes_of, highest, lowest, shrunk
+from awbflow.comparing.imaging import Image, above, blurred, boxes_of, highest, long_boxes, lowest, shrunk
 from awbflow.comparing.layers import Layer, Pair
+from awbflow.comparing.shading import other_shading, shading_of
 
-_PALEST, _PALEST_TINT = 7, 12
+_PALEST = 7
 _SMALLEST = 7  # half pixels
 _PLAIN, _PLAIN_SIZE = 70, 15
 _ROUNDING = 2
+_HAIRLINE, _HAIRLINE_RUN, _HAIRLINE_SEEN = 14, 81, 12  # its ink, and how much of a run must show between the letters
 _NONE = np.zeros((0, 4), int)
 
 
@@ -22,14 +24,17 @@ def plain_marks(pair: Pair) -> Iterator[Image]:
     """Those beyond any doubt."""
     for ink, other in (pair.fixed.print, pair.moved.print), (pair.moved.print, pair.fixed.print):
         mine, theirs = shrunk(ink, 2), highest(shrunk(other, 2), 7)
-        yield 2 * _as_long_as(_PLAIN_SIZE, above(mine, _PLAIN) & (theirs < 12) & shrunk(pair.clear, 2))
+        yield 2 * long_boxes(above(mine, _PLAIN) & (theirs < 12) & shrunk(pair.clear, 2), _PLAIN_SIZE)
 
 
-def stray_marks(new: Layer, earlier: Layer, clear: Image) -> Iterator[Image]:
-    """Shading that only the earlier page has is no loss: black and white devices drop it."""
-    yield pale(new.colour_print, earlier.colour_print, _traces_of(earlier.colour, earlier.steps))
-    yield pale(earlier.colour_print, new.colour_print, _traces_of(new.colour, cv2.max(new.steps, earlier.steps)))
-    yield tints(new.colour, cv2.max(earlier.colour, earlier.steps), clear)
+def stray_marks(pair: Pair) -> Iterator[Image]:
+    """Those that may be a device's doing: pale ones, and other shading or colours."""
+    one, other = pair.fixed, pair.moved
+    steps = cv2.max(one.steps, other.steps)
+    for mine, theirs in (one, other), (other, one):
+        yield pale(mine.colour_print, theirs.colour_print, _traces_of(theirs.colour, steps))
+        yield _hairlines(mine, theirs, pair.clear)
+    yield from other_shading(shading_of(one.picture, pair.shared), shading_of(other.picture, pair.shared), pair.shared)
 
 
 def other_colours(pair: Pair) -> Iterator[Image]:
@@ -58,22 +63,23 @@ def pale(ink: Image, other: Image, traces: Image) -> Image:
     mine, theirs = blurred(shrunk(ink, 2), 0.8), cv2.max(highest(shrunk(other, 2), 5), traces)
     bare = mine[::3, ::3][theirs[::3, ::3] < 12]
     usual, high = np.percentile(bare, (50, 90)) if len(bare) else (0, 0)
-    return 2 * _as_long_as(_SMALLEST, above(mine, max(_PALEST, usual + 5.5 * (high - usual))) & (theirs < mine // 2))
+    return 2 * long_boxes(above(mine, max(_PALEST, usual + 5.5 * (high - usual))) & (theirs < mine // 2), _SMALLEST)
 
 
-def tints(ink: Image, other: Image, where: Image) -> Image:
-    """Areas that are shaded or highlighted on this page only."""
-    mine, theirs = lowest(shrunk(ink, 4), 5), highest(lowest(blurred(shrunk(other, 4), 1), 3), 3)
-    return 4 * _as_long_as(3, above(mine, _PALEST_TINT) & (theirs < mine // 3) & lowest(shrunk(where, 4), 9))
+def _hairlines(mine: Layer, theirs: Layer, where: Image) -> Image:
+    """Pale lines under or through type, as a pencil draws them. A black-and-white scan has nothing pale."""
+    if mine.plate.bits is not None:
+        return _NONE
+    extra = above(cv2.addWeighted(mine.ink, 1, highest(theirs.ink, 3), -2, 0), _HAIRLINE) & where
+    found = []
+    for across, down in (1, 0), (0, 1):
+        thickness = 1 + 4 * down, 1 + 4 * across
+        is_thin = above(cv2.subtract(mine.ink, highest(lowest(mine.ink, *thickness), *thickness)), _HAIRLINE)
+        bits = highest(lowest(extra & is_thin, 1 + across, 1 + down), 2)
+        seen = cv2.boxFilter(bits, -1, (_HAIRLINE_RUN**across, _HAIRLINE_RUN**down), normalize=False)
+        found.append(long_boxes(above(seen, _HAIRLINE_SEEN), 0))
+    return np.vstack(found)
 
 
 def _in_any_colour(mask: Image) -> Image:
     return boxes_of(np.asarray(mask.any(axis=2), np.uint8)) if mask.any() else _NONE
-
-
-def _as_long_as(least: int, mask: Image) -> Image:
-    if not mask.any():
-        return _NONE
-    boxes = boxes_of(highest(mask.astype(np.uint8), 2))
-    long: Image = boxes[boxes[:, 2:].max(axis=1) > least]
-    return long

@@ -1,6 +1,6 @@
 """The glyph-sized places where two pages differ by enough to hide a changed character."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import cv2
@@ -9,13 +9,10 @@ import numpy as np
 from awbflow.comparing.imaging import Image, highest
 from awbflow.comparing.lines import Lines
 from awbflow.comparing.residue import Residue
-from awbflow.comparing.small_print import SmallPrint
 
-_LEAST_CLARITY, _LEAST_PROSE_CLARITY = 5, 3.5
-_PROSE = 0.48
+_LEAST_CLARITY = 5
 _CELL = 16
-_PALE = (14, 40)  # above the paper's grain, and too faint to make a line
-_CHARACTER = (9, 40)
+_CHARACTER = (6.5, 40)
 _STROKE = 0.62  # no device's noise explains this much
 _UNUSUAL, _OUTLANDISH_IN_FIGURES, _OUTLANDISH = 1.35, 2.0, 2.6  # times the pair's noise
 _FAINTEST_UNUSUAL, _RUNNERS_UP = 0.18, 5
@@ -27,16 +24,18 @@ class Place:
     x: int
     y: int
     strength: float
+    least: float = 0
+    """The strength of the most alike letters here, such as a t and an l."""
 
 
 @dataclass(frozen=True, slots=True)
 class Survey:
     suspects: list[Place]
-    """The strongest first. The pages are the same only if each of them reads alike on both."""
+    """Strong enough for a changed digit, the strongest first."""
     runners_up: list[Place]
-    """Too weak for a changed digit, but the most unusual of the rest. A t for an l may be among them."""
-    in_prose: list[Place]
-    """The same for small print, where a lone digit may have been taken for a letter."""
+    """Too weak for a changed digit, but the most unusual of the rest."""
+    slight: list[Place]
+    """Every place that differs by as much as a letter or a punctuation mark can."""
     noise: float
     tolerance: float
     """A place that is stronger than this is a difference, however it reads."""
@@ -54,51 +53,48 @@ def subtlest_change(clarity: Image) -> Image:
     return strength
 
 
-def survey(residue: Residue, lines: Lines, small_print: SmallPrint) -> Survey:
+def subtlest_letter(clarity: Image, noise: float) -> Image:
+    """The same for letters, such as a bold b and h. Noise adds to it."""
+    strength: Image = np.clip(0.028 * (clarity - 2) + 0.2 * noise, _FAINTEST, 0.33)
+    return strength
+
+
+def survey(residue: Residue, lines: Lines) -> Survey:
     noise = _noise(residue.strength, lines.strokes)
     tolerance = min(_STROKE, max(_OUTLANDISH * noise, _FAINTEST_OUTLIER))
     unusual = max(_UNUSUAL * noise, _FAINTEST_UNUSUAL)
-    levels = np.minimum(_levels(lines, unusual), tolerance)
+    clarities, is_lone = _clarities(lines)
+    levels = np.minimum(subtlest_change(clarities), np.where(is_lone, min(unusual, tolerance), tolerance))
+    letter_levels = np.minimum(subtlest_letter(clarities, noise), levels)
     suspects: list[Place] = []
     others: list[Place] = []
-    in_prose: list[Place] = []
-    is_legible = bool(np.isfinite(lines.clarities).any())
-    for place in sorted(_peaks(residue.strength, min(levels.min(), unusual)), key=lambda place: -place.strength):
+    slight: list[Place] = []
+    for place in sorted(_peaks(residue.strength, min(letter_levels.min(), unusual)), key=lambda place: -place.strength):
         if place.strength <= tolerance and lines.rules[place.y, place.x]:
             continue  # devices thin and fray a rule, which holds no character
         label = _line_at(place, lines)
-        if not label and place.strength > unusual and _is_in_pale_print(place, residue):
-            is_legible = False
-        is_prose = small_print.is_prose(label, place.x)
-        if place.strength > (min(_PROSE, tolerance) if is_prose else levels[label]):
+        if place.strength > letter_levels[label]:
+            slight.append(replace(place, least=float(letter_levels[label])))
+        if place.strength > levels[label]:
             suspects.append(place)
         elif label and place.strength > unusual:
-            (in_prose if is_prose else others).append(place)
-    least = np.full(len(lines.clarities), float(_LEAST_CLARITY))
-    least[[label - 1 for label, figures in small_print.figures.items() if not figures]] = _LEAST_PROSE_CLARITY
-    is_legible = is_legible and not (lines.clarities < least).any()
-    return Survey(suspects, others[:_RUNNERS_UP], in_prose[:_RUNNERS_UP], noise, tolerance, is_legible)
+            others.append(place)
+    is_legible = bool(np.isfinite(lines.clarities).any() and not (lines.clarities < _LEAST_CLARITY).any())
+    return Survey(suspects, others[:_RUNNERS_UP], slight, noise, tolerance, is_legible)
 
 
-def _levels(lines: Lines, unusual: float) -> Image:
-    """How little a changed digit may show, for each label."""
+def _clarities(lines: Lines) -> tuple[Image, Image]:
+    """For each label, its clarity, and whether it is a lone character."""
     is_line = np.isfinite(lines.clarities)
     if not is_line.any():
-        return np.full(len(is_line) + 1, _FAINTEST)
+        return np.zeros(len(is_line) + 1), np.zeros(len(is_line) + 1, bool)
     # What is no line is taken to be as poor as the page's poorer lines.
-    levels = np.repeat(subtlest_change(np.percentile(lines.clarities[is_line], [20])), len(is_line) + 1)
-    own = levels[1:]
-    own[is_line] = subtlest_change(lines.clarities[is_line])
+    poor = np.percentile(lines.clarities[is_line], 20)
     # Lone characters and those of a sideways line have no measured blur, and may be the smallest on the page.
-    is_narrow = ~is_line & (lines.heights >= _CHARACTER[0]) & (lines.widths <= _CHARACTER[1])
+    is_lone = ~is_line & (lines.heights >= _CHARACTER[0]) & (lines.widths <= _CHARACTER[1])
     blur = np.median(lines.heights[is_line] / lines.clarities[is_line])
-    own[is_narrow] = np.minimum(own, subtlest_change(lines.heights / blur))[is_narrow].clip(max=unusual)
-    return levels
-
-
-def _is_in_pale_print(place: Place, residue: Residue) -> bool:
-    around = slice(max(place.y - 4, 0), place.y + 5), slice(max(place.x - 4, 0), place.x + 5)
-    return all(_PALE[0] <= ink[around].max() <= _PALE[1] for ink in residue.inks)
+    own = np.select([is_line, is_lone], [lines.clarities, np.minimum(poor, lines.heights / blur)], poor)
+    return np.append(poor, own), np.append(False, is_lone)
 
 
 def _noise(strength: Image, strokes: Image) -> float:

@@ -20,7 +20,9 @@ _LIGHT_CELLS = 13  # anything dark that is narrower is ink
 _DIM = 0.62  # of the paper's white
 _BLACK = 0.4
 _FAX_COLUMNS = (1728, 2048, 2432)  # A4, B4 and A3
+_STRUCK, _STRUCK_SHARE = 200, 0.25
 _HOLE_WIDTHS, _HOLE_MARGIN = (36, 66), 170
+_HOLE_PITCH, _HOLE_OFFSET = 200, 80  # the least between two, and the most that the set is off the edge's middle
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Plate:
     """0 for paper, 255 for black."""
     colour: Image | None
     """The same for the darkest of red, green and blue, in which yellow shows."""
+    picture: Image
+    """As it looks: grey, or red, green and blue if it has any colour."""
     steps: Image
     """How sharply the paper's own tone changes, as it does at the edge of a wide shaded area."""
     dim: Image
@@ -37,15 +41,20 @@ class Plate:
     """The untouched colours of a born-digital page."""
     grain: float
     """The longer side of one of its device's pixels."""
-    is_fax: bool
-    """It is black and white, and as wide as a fax's scan line."""
+    bits: Image | None
+    """The device's own pixels, if they are only black and white."""
+
+    @property
+    def is_fax(self) -> bool:
+        """It is black and white, and as wide as a fax's scan line."""
+        return self.bits is not None and any(abs(self.bits.shape[1] - columns) <= 2 for columns in _FAX_COLUMNS)
 
 
 def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
     makeup = makeup_of(document, number)
     most = min(most_pixels, _MOST_PIXELS)
     native = as_scanned(document, number, most_pixels) if makeup.is_scan else None
-    colours, darkest, grain, is_fax = None, None, 1.0, False
+    colours, darkest, grain, bits = None, None, 1.0, None
     if native is None or not makeup.is_grey:
         colours = in_colour(document, number, DPI, most)
         red, green, blue = cv2.split(colours)
@@ -58,18 +67,24 @@ def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
         size = max(1, round(makeup.width * scale)), max(1, round(makeup.height * scale))
     if native is not None:
         grain = max(size[0] / native.shape[1], size[1] / native.shape[0])
-        is_fax = _is_fax(native)
+        is_bilevel, native = _is_bilevel(native), _without_streaks(native)
+        bits = native if is_bilevel else None
         if makeup.is_grey or grain > 0.9:  # else MuPDF's scaling has kept as much, and anything drawn over it
-            grey = _resampled(_without_streaks(native), size)
-    ink, dim, steps = flattened(grey)
-    colour, _, steps = (None, None, steps) if darkest is None else flattened(darkest)
+            grey = _resampled(native, size)
+    ink, dim, steps = flattened(grey, makeup.is_scan)
+    colour, _, steps = (None, None, steps) if darkest is None else flattened(darkest, makeup.is_scan)
+    picture = grey if colours is None or darkest is None else colours
     if not makeup.is_scan:
-        return Plate(ink, colour, steps, np.zeros_like(dim), colours, grain, is_fax)
-    _clear_holes(ink, colour)
-    return Plate(ink, colour, steps, dim, None, grain, is_fax)
+        return Plate(ink, colour, picture, steps, dim, colours, grain, bits)
+    for centre, radius in _holes(ink, colour):
+        paper = np.atleast_1d(np.median(picture[::16, ::16], axis=(0, 1))).tolist()
+        picture = cv2.circle(picture.copy(), centre, radius, paper, -1)
+        for plane in (ink,) if colour is None else (ink, colour):
+            cv2.circle(plane, centre, radius, (0,), -1)
+    return Plate(ink, colour, picture, steps, dim, None, grain, bits)
 
 
-def flattened(grey: Image) -> tuple[Image, Image, Image]:
+def flattened(grey: Image, is_scan: bool = True) -> tuple[Image, Image, Image]:
     """A plate's `ink`, `dim` and `steps`."""
     cells = shrunk(highest(shrunk(grey, 2), 2), _CELL // 2)
     # Repeating the border makes a dark edge as wide as a desk, and so no ink.
@@ -77,7 +92,7 @@ def flattened(grey: Image) -> tuple[Image, Image, Image]:
     inside = slice(_LIGHT_CELLS, -_LIGHT_CELLS)
     light = lowest(highest(padded, _LIGHT_CELLS), _LIGHT_CELLS)[inside, inside].copy()
     white = max(float(np.percentile(light, 90)), 64)
-    dim = imaging.joined_to_border(above(_DIM * white - light, 0))
+    dim = imaging.joined_to_border(above(_DIM * white - light, 0)) * np.uint8(is_scan)
     light[(light < _BLACK * white) & (dim == 0)] = white  # a block of solid ink
     light = np.where(highest(dim, 5), lowest(light, 5), light)  # else the paper's edge would be a line of ink
     size = size_of(grey)
@@ -88,10 +103,8 @@ def flattened(grey: Image) -> tuple[Image, Image, Image]:
     return ink, above(enlarged(dim * 255, _CELL, size), 0), enlarged(steps, _CELL, size)
 
 
-def _is_fax(native: Image) -> bool:
-    return any(abs(native.shape[1] - columns) <= 2 for columns in _FAX_COLUMNS) and (
-        cv2.countNonZero(cv2.inRange(native, np.array(20), np.array(235))) < 0.002 * native.size
-    )
+def _is_bilevel(native: Image) -> bool:
+    return bool(cv2.countNonZero(cv2.inRange(native, np.array(20), np.array(235))) < 0.002 * native.size)
 
 
 def _resampled(grey: Image, size: imaging.Size) -> Image:
@@ -103,26 +116,35 @@ def _resampled(grey: Image, size: imaging.Size) -> Image:
 
 
 def _without_streaks(grey: Image) -> Image:
-    """Dirt on a feeder's glass draws a hairline from edge to edge. Strokes that cross it are joined up again."""
+    """Dirt on a feeder's glass draws a hairline from edge to edge. Strokes that cross it are joined up again.
+
+    One that runs along a line of type may strike it out, and stays.
+    """
     grey = grey.copy()
     for view in grey, grey.T:
         dark = np.flatnonzero(view[:: max(1, len(view) // 60)].max(axis=0) < 128)
         for run in np.split(dark, np.flatnonzero(np.diff(dark) > 1) + 1):
             if 0 < len(run) <= 3 and run[0] > 0 and run[-1] + 1 < view.shape[1]:
-                view[:, run] = (view[:, run[0] - 1] // 2 + view[:, run[-1] + 1] // 2)[:, None]
+                beside = view[:, run[0] - 1] // 2 + view[:, run[-1] + 1] // 2
+                if np.convolve(beside < 128, np.ones(_STRUCK), "same").max() < _STRUCK_SHARE * _STRUCK:
+                    view[:, run] = beside[:, None]
     return grey
 
 
-def _clear_holes(ink: Image, colour: Image | None) -> None:
-    """Punched holes: two or more solid discs of a punch's width, near an edge."""
+def _holes(ink: Image, colour: Image | None) -> list[tuple[tuple[int, int], int]]:
+    """The centres and radii of punched holes: discs without colour, in a row along an edge and spaced as by a punch."""
     _, boxes = imaging.blobs(above(shrunk(ink, 2), 128))
     left, top, width, height = 2 * boxes[:, :4].T
     columns, rows = size_of(ink)
     margin = np.minimum.reduce([left, top, columns - left - width, rows - top - height])
     is_round = (abs(width - height) <= 4) & (abs(4 * boxes[:, 4] / (width * height) - math.pi / 4) < 0.06)
     holes = np.flatnonzero(is_round & (width >= _HOLE_WIDTHS[0]) & (width <= _HOLE_WIDTHS[1]) & (margin < _HOLE_MARGIN))
-    for at in holes if len(holes) > 1 else ():
-        centre = int(left[at] + width[at] // 2), int(top[at] + height[at] // 2)
-        for plane in ink, colour:
-            if plane is not None:
-                cv2.circle(plane, centre, int(width[at]) // 2 + 4, (0,), -1)
+    centres = np.column_stack([left + width // 2, top + height // 2])[holes]
+    if len(holes) < 2 or (colour is not None and cv2.absdiff(ink, colour)[centres[:, 1], centres[:, 0]].max() > 30):
+        return []
+    along = int(np.ptp(centres, axis=0).argmax())
+    places, side = np.sort(centres[:, along]), (columns, rows)[along]
+    is_in_a_row = np.ptp(centres[:, 1 - along]) < 0.07 * np.ptp(places) and np.diff(places).min() >= _HOLE_PITCH
+    if not is_in_a_row or abs(places.mean() - side / 2) > _HOLE_OFFSET:
+        return []
+    return [((x, y), across // 2 + 4) for (x, y), across in zip(centres.tolist(), width[holes].tolist(), strict=True)]

@@ -11,19 +11,18 @@ from awbflow.comparing.lines import Lines
 from awbflow.readers.recogniser import ROWS, STEP, Recogniser
 from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Framing, Region, Sheet
-from awbflow.readers.spotter import Spotter
 
 _FRAMING = Framing(ROWS, letter_rows=29, margin=0.4)
 _NEAR = 4
 _REACH = 0.55  # of a line's height
 _GUESSED = " |'"  # what the reader makes of gaps, rules and the tails of the line above
-_ALIKE = {"l": "i", "\N{FULLWIDTH COMMA}": ","}
+_ALIKE = {"I": "l", "\N{FULLWIDTH COMMA}": ","}
 _CONTEXT = (1.3, 2.6)  # line heights to either side; the cut falls in the best gap between these
 
 
 class Readers:
     def __init__(self) -> None:
-        self.recogniser, self.spotter = Recogniser(), Spotter()
+        self.recogniser = Recogniser()
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,8 +117,7 @@ class PlaceReader:
         agree_here = not any(each.distance <= reach for each in disputed)
         digits_agree = not any(each.value.isdigit() for each in disputed)
         nearest = (min(read, key=lambda each: each.distance).confidence if read else 0 for read in (one, other))
-        is_in_figure = any(map(_is_in_figure, (one, other)))
-        return Readings(texts, is_in_figure, agree_here, min(nearest), digits_agree)
+        return Readings(texts, any(map(_is_in_figure, (one, other))), agree_here, min(nearest), digits_agree)
 
     def stands_on_its_head(self) -> bool:
         """Judged on the starts of the two longest lines."""

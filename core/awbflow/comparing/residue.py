@@ -8,7 +8,9 @@ import numpy as np
 from awbflow.comparing.aligning import nudged
 from awbflow.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
 
+_WEIGHT_CELL = 4
 _SOFTEN = 1.0
+_HEAVIER, _GRAIN = 0.17, 0.006  # a share of the heavier ink, and what bare paper has
 _SHADE_CELLS, _DEEPEST_SHADE = 9, 100
 _GLYPH = 13
 _FAINTEST = 0.22  # contrast; paler marks are looked for separately
@@ -21,6 +23,8 @@ class Residue:
     """How far the pages differ at each pixel, where 1 is a whole stroke of the print nearby."""
     inks: tuple[Image, Image]
     """The two pages, as alike as they could be made."""
+    differ_in_weight: bool = False
+    """A word or a rule is bolder or darker on one of them."""
 
 
 def unshaded(ink: Image) -> Image:
@@ -47,12 +51,14 @@ def residue_of(one: Image, other: Image) -> Residue:
         first, second = second, first
     model = nudged(_imitation(first, second, sample), second)
     model = nudged(_imitation(model, second, sample), second)
+    differ_in_weight = _differ_in_weight(model, second)
     model *= _gain(model, second)
-    peak = cv2.blur(highest(cv2.addWeighted(model, 0.5, second, 0.5, 0), _GLYPH), (5, 5))
+    mean = cv2.addWeighted(model, 0.5, second, 0.5, 0)
+    peak = cv2.blur(highest(mean, _GLYPH) - lowest(mean, _GLYPH + 8), (5, 5))  # type on a dark band has less contrast
     strength[rows] = cv2.absdiff(model, second) / np.maximum(peak, _FAINTEST)
     inks = np.zeros_like(one), np.zeros_like(one)
     inks[0][rows], inks[1][rows] = (cv2.convertScaleAbs(ink, alpha=255) for ink in (model, second))
-    return Residue(strength, inks)
+    return Residue(strength, inks, differ_in_weight)
 
 
 def _sharpness(ink: Image, sample: Image) -> float:
@@ -76,6 +82,11 @@ def _imitation(sharp: Image, soft: Image, sample: Image) -> Image:
     for share, term in zip(shares, terms, strict=True):
         cv2.scaleAdd(term, float(share), model, model)
     return np.maximum(model, 0, out=model)
+
+
+def _differ_in_weight(model: Image, seen: Image) -> bool:
+    expected, found = (blurred(shrunk(ink, _WEIGHT_CELL), 2.4) for ink in (model, seen))
+    return bool((cv2.absdiff(expected, found) - _HEAVIER * cv2.max(expected, found)).max() > _GRAIN)
 
 
 def _gain(model: Image, seen: Image) -> Image:

@@ -2,9 +2,13 @@ import io
 
 import pytest
 
+from awbflow.comparing.plates import plate_of
+from awbflow.comparing.reading import Readers
 from awbflow.domain.limits import Limits
+from awbflow.pages.pdf import open_pdf
 from awbflow_dedup.comparing.comparer import Comparer
 from awbflow_dedup.comparing.papers import Paper
+from awbflow_dedup.comparing.proof import prove
 
 
 @pytest.fixture(scope="package")
@@ -21,3 +25,14 @@ def paper(comparer):
         return Paper(lambda: io.BytesIO(pdf), dict(enumerate(fingerprints, 1)))
 
     return make
+
+
+@pytest.fixture(scope="package")
+def verdict():
+    readers = Readers()
+
+    def plate(pdf):
+        with open_pdf(pdf) as document:
+            return plate_of(document, 1, Limits().page_pixels)
+
+    return lambda new, earlier: prove(plate(new), plate(earlier), readers)

@@ -66,20 +66,21 @@ def joined(*pdfs):
         return document.tobytes()
 
 
-def scan(pdf, *effects, dpi=200, seed=0):
+def scan(pdf, *effects, dpi=200, seed=0, in_colour=False):
     """A soft, grainy, slightly crooked picture of the first page, after each of `effects`."""
-    pixmap = pymupdf.open(stream=pdf)[0].get_pixmap(dpi=dpi, colorspace=pymupdf.csGRAY)
-    pixels = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width)
+    space = pymupdf.csRGB if in_colour else pymupdf.csGRAY
+    pixmap = pymupdf.open(stream=pdf)[0].get_pixmap(dpi=dpi, colorspace=space)
+    pixels = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, -1).squeeze()
     chance = np.random.default_rng(seed)
     turn = cv2.getRotationMatrix2D((pixmap.width / 2, pixmap.height / 2), chance.uniform(-1.5, 1.5), 1)
-    pixels = cv2.GaussianBlur(cv2.warpAffine(pixels, turn, pixels.shape[::-1], borderValue=255), (0, 0), 0.6)
+    pixels = cv2.GaussianBlur(cv2.warpAffine(pixels, turn, pixels.shape[1::-1], borderValue=(255,) * 3), (0, 0), 0.6)
     pixels = (20 + 0.88 * pixels + chance.normal(0, 2, pixels.shape)).clip(0, 255).astype(np.uint8)
     for effect in effects:
         pixels = np.ascontiguousarray(effect(pixels))
     with pymupdf.open() as document:
-        rows, columns = pixels.shape
+        rows, columns = pixels.shape[:2]
         page = document.new_page(width=columns * 72 / dpi, height=rows * 72 / dpi)
-        page.insert_image(page.rect, pixmap=pymupdf.Pixmap(pymupdf.csGRAY, columns, rows, pixels.tobytes(), False))
+        page.insert_image(page.rect, pixmap=pymupdf.Pixmap(space, columns, rows, pixels.tobytes(), False))
         return document.tobytes()
 
 
@@ -97,9 +98,9 @@ def photographed(pixels):
 
 
 def soiled(pixels):
-    """Dust, a streak, two punched holes and the lid's shadow."""
-    for centre in (200, 700), (900, 60), (700, 760), (980, 300):
-        cv2.circle(pixels, centre, 2, 0, -1)
+    """Fine dust, a streak, two punched holes and the lid's shadow."""
+    for x, y in (200, 700), (900, 60), (700, 760), (980, 300):
+        pixels[y, x : x + 2] = 0
     for y in 300, 520:
         cv2.circle(pixels, (48, y), 22, 0, -1)
     pixels[:, 850] = pixels[:, -9:] = 0

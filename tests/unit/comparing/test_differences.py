@@ -8,7 +8,7 @@ from awbflow.comparing.reading import Readers
 from awbflow.pages.pdf import open_pdf
 from awbflow.pages.raster import rasterise_area
 from awbflow_console.comparing.differences import between
-from tests.unit.comparing.pages import blank, photographed, scan, soiled, statement
+from tests.unit.comparing.pages import blank, faxed, headed, photographed, scan, soiled, statement
 
 ORIGINAL, AMENDED = statement(), statement("88.75", "86.75")
 
@@ -62,6 +62,21 @@ def test_a_photo_and_a_scan_that_is_upside_down_are_both_set_upright(compare):
 def test_blemishes_are_not_called_changes(compare):
     differences = compare(scan(ORIGINAL, soiled), ORIGINAL)
     assert (differences.is_aligned, differences.found) == (True, [])
+
+
+def test_a_fax_header_is_marked_only_if_it_says_something_else(compare):
+    first, later, held = (
+        scan(ORIGINAL, faxed, headed(text))
+        for text in (
+            "14/03/2026 09:41  ALTAMIRA FLORES",
+            "15/03/2026 16:02  ALTAMIRA FLORES",
+            "15/03/2026 16:02  HOLD, DO NOT SHIP",
+        )
+    )
+    assert compare(later, first).found == []
+    (only,) = compare(held, first).found
+    assert only.is_sure
+    assert only.boxes[0][3] < 30
 
 
 def test_a_signature_is_one_mark(compare):

@@ -2,26 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from awbflow.comparing.plates import plate_of
-from awbflow.comparing.reading import Readers
-from awbflow.domain.limits import Limits
-from awbflow.pages.pdf import open_pdf
-from awbflow_dedup.comparing.proof import prove
 from awbflow_dedup.comparing.verdicts import Verdict
-from tests.unit.comparing.pages import bilevel, blank, faxed, headed, photographed, scan, soiled, statement, typed
+from tests.unit.comparing.pages import bilevel, blank, headed, photographed, scan, soiled, statement, typed
 
 REPEATS = (Verdict.SAME, Verdict.BLANK)
-
-
-@pytest.fixture(scope="module")
-def verdict():
-    readers = Readers()
-
-    def plate(pdf):
-        with open_pdf(pdf) as document:
-            return plate_of(document, 1, Limits().page_pixels)
-
-    return lambda new, earlier: prove(plate(new), plate(earlier), readers)
 
 
 def tick(canvas):
@@ -69,12 +53,6 @@ def test_two_scans_at_different_resolutions_are_the_same(verdict):
     assert verdict(scan(statement(), dpi=300, seed=1), scan(statement(), bilevel)) is Verdict.SAME
 
 
-def test_a_fax_header_is_no_change_but_a_line_typed_there_is(verdict):
-    header, note = headed("14/03/2026 09:41  ALTAMIRA FLORES  P.01"), headed("CORRECTED COPY, PLEASE USE THIS ONE")
-    assert verdict(scan(statement(), faxed, header), statement()) is Verdict.SAME
-    assert verdict(scan(statement(), faxed, note), statement()) not in REPEATS
-
-
 def test_a_top_line_with_a_time_in_it_is_compared_on_what_is_no_fax(verdict):
     one, other = (headed(f"Pickup 14:30 at dock 4, gross weight {kilos} kg") for kilos in (368, 388))
     assert verdict(scan(statement(), one), scan(statement(), other, seed=1)) not in REPEATS
@@ -114,12 +92,10 @@ def test_a_figure_in_a_sideways_line_is_never_lost(verdict):
     assert verdict(scan(new, dpi=150, seed=1), scan(old, dpi=150, seed=2)) not in REPEATS
 
 
-def test_a_dot_in_a_tick_box_is_no_dust(verdict):
-    def dot(x):
-        return scan(statement(extra=lambda canvas: canvas.circle(x, 114, 1.1, stroke=0, fill=1)))
-
-    assert verdict(dot(300), statement()) is Verdict.SAME
-    assert verdict(dot(344), statement()) not in REPEATS
+@pytest.mark.parametrize("x", [28, 300, 344], ids=["before a line", "alone", "in a tick box"])
+def test_a_dot_is_no_dust(verdict, x):
+    dotted = statement(extra=lambda canvas: canvas.circle(x, 114, 0.7, stroke=0, fill=1))
+    assert verdict(scan(dotted), statement()) not in REPEATS
 
 
 def test_single_black_pixels_are_no_change(verdict):

@@ -1,12 +1,12 @@
 """The places where two pages differ, in points on each. It shows a person where to look, and decides nothing."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from awbflow.comparing import blemishes
+from awbflow.comparing.fax_headers import header_box, read_header, say_the_same
 from awbflow.comparing.imaging import Image, size_of
 from awbflow.comparing.layers import Pair, pair_of, without
 from awbflow.comparing.plates import Plate, plate_of
@@ -21,7 +21,7 @@ from awbflow_console.comparing.spots import Area, Spots
 from awbflow_console.comparing.wording import around, gaps
 
 MOST_SURE, MOST_DOUBTFUL = 30, 6
-_OVERHANG = 8  # points
+_OVERHANG, _HEADER = 8, 23.0  # points
 _INKED = 40
 
 Page = tuple[Document, int]
@@ -55,28 +55,36 @@ class _Placing:
 
 
 def between(new: Page, earlier: Page, readers: Readers, most_pixels: int) -> Differences:
-    plates = [_without_header(plate_of(*page, most_pixels), readers) for page in (new, earlier)]
     sizes = page_size(*new), page_size(*earlier)
+    plates, in_headers = _without_headers([plate_of(*page, most_pixels) for page in (new, earlier)], sizes, readers)
     if (pair := pair_of(*plates)) is None:
         return Differences((Side(*sizes[0]), Side(*sizes[1])), [])
-    layers = (pair.fixed, pair.moved) if pair.fixed.plate is plates[0] else (pair.moved, pair.fixed)
     ours, theirs = (_placing(pair, plate, size) for plate, size in zip(plates, sizes, strict=True))
     spots = Spots(pair, readers)
-    in_order = sorted(spots.of_marks(*layers) + spots.in_print(), key=lambda one: (not one.is_sure, -one.weight))
+    in_order = sorted(spots.of_marks() + spots.in_print(), key=lambda one: (not one.is_sure, -one.weight))
     found = [Difference((ours.box(one.area), theirs.box(one.area)), one.is_sure) for one in in_order]
     is_digital = all(plate.drawn is not None for plate in plates)
     sides = ours.side(spots.turn), theirs.side(spots.turn)
     if is_digital and sides[0] == sides[1]:
         found = _with_words(found, words_of(*new), words_of(*earlier), ours, theirs)
-    found = _merged(found)
+    found = _merged(in_headers + found)
     sure = sorted((one for one in found if one.is_sure), key=lambda one: one.boxes[0][1::-1])
     shown = sure[:MOST_SURE] + [one for one in found if not one.is_sure][:MOST_DOUBTFUL]
     return Differences(sides, shown, len(found) - len(shown), True, is_digital or spots.is_thorough)
 
 
-def _without_header(plate: Plate, readers: Readers) -> Plate:
-    header = blemishes.header_of(plate)
-    return without(plate, header) if header and blemishes.is_fax_header(readers.recogniser, plate, header) else plate
+def _without_headers(
+    plates: list[Plate], sizes: Sequence[tuple[float, float]], readers: Readers
+) -> tuple[list[Plate], list[Difference]]:
+    """Fax headers do not lie as their pages do, so they are compared apart. One that only one page has is a doubt."""
+    boxes = [header_box(plate) for plate in plates]
+    headers = [read_header(readers.recogniser, plate, box) for plate, box in zip(plates, boxes, strict=True)]
+    bare = [without(plate, box) if header else plate for plate, box, header in zip(plates, boxes, headers, strict=True)]
+    if say_the_same(*headers):
+        return bare, []
+    new, earlier = ((0.0, 0.0, width, _HEADER) for width, _ in sizes)
+    one, other = headers
+    return bare, [Difference((new, earlier), bool(one and other and one.words != other.words))]
 
 
 def _placing(pair: Pair, plate: Plate, size: tuple[float, float]) -> _Placing:

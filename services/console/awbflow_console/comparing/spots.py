@@ -11,12 +11,11 @@ import numpy as np
 from awbflow.comparing import marks
 from awbflow.comparing.dots import doubtful_dots
 from awbflow.comparing.imaging import Image, boxes_of, highest
-from awbflow.comparing.layers import Layer, Pair
+from awbflow.comparing.layers import Pair
 from awbflow.comparing.lines import lines_of, runs_across
 from awbflow.comparing.places import Place, survey
 from awbflow.comparing.reading import PlaceReader, Readers
 from awbflow.comparing.residue import residue_of
-from awbflow.comparing.small_print import SmallPrint
 
 _MOST_READ, _MOST_READ_IN_NOISE, _STRONGEST = 24, 40, 4
 _SURE, _FAIRLY_SURE = 0.9, 0.7
@@ -45,7 +44,7 @@ class Spots:
             images = [cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) for image in images]
         self._lines = lines_of(images[0], images[1], max(pair.fixed.grain, pair.moved.grain))
         self._residue = residue_of(images[0], images[1])
-        self._survey = survey(self._residue, self._lines, SmallPrint({}))
+        self._survey = survey(self._residue, self._lines)
         self._reader = PlaceReader(readers.recogniser, (images[2], images[3]), self._lines)
 
     @cached_property
@@ -56,12 +55,13 @@ class Spots:
     @property
     def is_thorough(self) -> bool:
         """Whether any changed figure would have shown, and been read."""
-        return self._survey.is_legible and len(self._survey.suspects) <= _MOST_READ and not self._pair.is_obscured
+        is_clear = self._survey.is_legible and len(self._survey.suspects) <= _MOST_READ
+        return is_clear and not self._pair.is_obscured and not self._pair.has_faint_print
 
-    def of_marks(self, new: Layer, earlier: Layer) -> list[Spot]:
+    def of_marks(self) -> list[Spot]:
         pair = self._pair
         sure = self._joined([*marks.plain_marks(pair), *marks.other_colours(pair)])
-        pale = self._joined(marks.stray_marks(new, earlier, pair.clear))
+        pale = self._joined(marks.stray_marks(pair))
         return [Spot(area, True, 2) for area in sure] + [Spot(area, False, 0.5) for area in pale]
 
     def in_print(self) -> list[Spot]:

@@ -1,107 +1,96 @@
 """Proving that two pages are the same, or that they are not."""
 
+import math
+
 import cv2
 import numpy as np
 
 from awbflow.comparing import blemishes, marks
-from awbflow.comparing.dots import Dot, doubtful_dots
+from awbflow.comparing.dots import doubtful_dots
 from awbflow.comparing.dust import specks_of
-from awbflow.comparing.imaging import inside_of, shrunk
-from awbflow.comparing.layers import Layer, pair_of, without
-from awbflow.comparing.lines import lines_of, runs_across
+from awbflow.comparing.faint_print import faint_print
+from awbflow.comparing.fax_headers import header_box, read_header, say_the_same
+from awbflow.comparing.imaging import inside_of, lowest, shrunk
+from awbflow.comparing.layers import Pair, pair_of, without
+from awbflow.comparing.lines import Lines, lines_of, runs_across
 from awbflow.comparing.marks import other_colours, plain_marks, stray_marks
 from awbflow.comparing.places import Place, Survey, survey
 from awbflow.comparing.plates import Plate
 from awbflow.comparing.reading import PlaceReader, Readers
 from awbflow.comparing.residue import residue_of, unshaded
-from awbflow.comparing.small_print import SmallPrint, small_print_of
+from awbflow.comparing.shading import is_unshaded
+from awbflow_dedup.comparing.slight_changes import is_only_rounding, may_be_a_point, may_be_other_punctuation
 from awbflow_dedup.comparing.verdicts import Verdict
 
-_MOST_READ, _MOST_READ_FOR_A_CHANGE = 20, 3
-_SURE_OF_AGREEMENT, _SURE_OF_CHANGE = 0.7, 0.9
+_MOST_SUSPECTS, _MOST_READ = 100, 3
+_SURE_OF_CHANGE = 0.9
+_SMALLEST_IN_BILEVEL = 11.4  # the height of 6-point type, whose hairlines such a scan drops
 
 
 def prove(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
     if _is_blank(new) and _is_blank(earlier):
         return Verdict.BLANK
-    headers = [blemishes.header_of(plate) for plate in (new, earlier)]
-    verdict = _compare(without(new, headers[0]), without(earlier, headers[1]), readers)
-    for plate, header in zip((new, earlier), headers, strict=True):
-        if verdict is Verdict.SAME and header and not blemishes.is_fax_header(readers.recogniser, plate, header):
+    boxes = header_box(new), header_box(earlier)
+    verdict = _compare(without(new, boxes[0]), without(earlier, boxes[1]), readers)
+    if verdict is Verdict.SAME and any(boxes):
+        headers = [read_header(readers.recogniser, *each) for each in zip((new, earlier), boxes, strict=True)]
+        if any(box and not header for box, header in zip(boxes, headers, strict=True)):
             return _compare(new, earlier, readers)
+        if not say_the_same(*headers):
+            return Verdict.OTHER_HEADER
     return verdict
 
 
 def _compare(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
     if (pair := pair_of(new, earlier)) is None:
         return Verdict.UNALIGNED
-    one, other, clear = pair.fixed, pair.moved, pair.clear
     if any(map(len, plain_marks(pair))):
         return Verdict.OTHER_MARKS
 
     if pair.is_obscured:
         doubt = Verdict.OBSCURED
-    elif any(map(len, stray_marks(*((one, other) if one.plate is new else (other, one)), clear))):
-        doubt = Verdict.UNEXPLAINED
     elif any(map(len, other_colours(pair))):
         doubt = Verdict.OTHER_MARKS
+    elif any(map(len, stray_marks(pair))):
+        doubt = Verdict.UNEXPLAINED
+    elif pair.has_faint_print:
+        doubt = Verdict.ILLEGIBLE
     else:
         doubt = None
-    return _compare_print(one, other, pair.specks, doubt, readers)
+    return _compare_print(pair, doubt, readers)
 
 
-def _compare_print(one: Layer, other: Layer, specks: list[Place], doubt: Verdict | None, readers: Readers) -> Verdict:
+def _compare_print(pair: Pair, doubt: Verdict | None, readers: Readers) -> Verdict:
+    one, other, specks = pair.fixed, pair.moved, pair.specks
     images = [one.print, other.print, one.ink, other.ink]
-    if not runs_across(one.print):
+    if is_sideways := not runs_across(one.print):
         specks = [Place(len(one.print) - 1 - speck.y, speck.x, 0) for speck in specks]
         images = [cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) for image in images]
     lines = lines_of(images[0], images[1], max(one.grain, other.grain))
-    inks = images[2], images[3]
-    small_print = SmallPrint({}) if doubt else small_print_of(readers.spotter, inks, lines)
     residue = residue_of(images[0], images[1])
-    found = survey(residue, lines, small_print)
-    reader = PlaceReader(readers.recogniser, inks, lines)
-    if doubt := doubt or _doubt_in(found):
+    found = survey(residue, lines)
+    reader = PlaceReader(readers.recogniser, (images[2], images[3]), lines)
+    if doubt := doubt or _doubt_in(found, lines, other.plate):
         return Verdict.OTHER_TEXT if _reads_otherwise(found, reader) else doubt
+    if residue.differ_in_weight or any(may_be_a_point(speck, lines) for speck in specks):
+        return Verdict.UNEXPLAINED
     dots = doubtful_dots(lines.strokes, residue, found.noise)
-    specks = [speck for speck in specks if lines.labels[speck.y, speck.x]]
-    if len(dots) + len(specks) > _MOST_READ:
-        return Verdict.NOISY
-    return Verdict.SAME if _reads_alike(found, dots, specks, reader) else Verdict.UNEXPLAINED
+    if is_only_rounding(pair, found.slight, dots, is_sideways, reader) and not may_be_other_punctuation(dots, reader):
+        return Verdict.SAME
+    return Verdict.UNEXPLAINED
 
 
-def _reads_alike(found: Survey, dots: list[Dot], specks: list[Place], reader: PlaceReader) -> bool:
-    """A place in no line of type, such as a logo, holds no character and is within the tolerance."""
-    for place in found.suspects:
-        readings = reader.read(place.x, place.y)
-        if readings and not (readings.agree and readings.confidence >= _SURE_OF_AGREEMENT):
-            return False
-        if readings and readings.has_digits and place.strength > found.figure_tolerance:
-            return False
-    for place in found.runners_up:
-        readings = reader.read(place.x, place.y)
-        if readings and not readings.agree and (readings.confidence >= _SURE_OF_AGREEMENT or readings.dispute_a_figure):
-            return False
-    if any((readings := reader.read(place.x, place.y)) and readings.dispute_a_figure for place in found.in_prose):
-        return False
-    for dot in dots:
-        readings = reader.read(dot.x, dot.y)
-        if readings and ((dot.has_tail and readings.is_in_figure) or readings.dispute_a_figure):
-            return False
-    # Beside a figure, a speck may be a decimal point.
-    return not any((readings := reader.read(speck.x, speck.y)) and readings.has_digits for speck in specks)
-
-
-def _doubt_in(found: Survey) -> Verdict | None:
-    if not found.is_legible:
+def _doubt_in(found: Survey, lines: Lines, poorer: Plate) -> Verdict | None:
+    heights = lines.heights[np.isfinite(lines.clarities)]
+    if not found.is_legible or (poorer.bits is not None and heights.min() < _SMALLEST_IN_BILEVEL):
         return Verdict.ILLEGIBLE
-    if len(found.suspects) > _MOST_READ:
+    if len(found.suspects) > _MOST_SUSPECTS:
         return Verdict.NOISY
     return Verdict.UNEXPLAINED if found.suspects and found.suspects[0].strength > found.tolerance else None
 
 
 def _reads_otherwise(found: Survey, reader: PlaceReader) -> bool:
-    for place in found.suspects[:_MOST_READ_FOR_A_CHANGE]:
+    for place in found.suspects[:_MOST_READ]:
         readings = reader.read(place.x, place.y) if place.strength > found.tolerance else None
         if readings and readings.differ_plainly and readings.confidence >= _SURE_OF_CHANGE:
             return True
@@ -115,8 +104,9 @@ def _is_blank(plate: Plate) -> bool:
     if np.count_nonzero(ink[::4, ::4] > 60) > 0.002 * ink.size / 16 or plate.dim.mean() > 0.05:
         return False
     print_, nothing = blemishes.without_edges(unshaded(ink)), np.zeros_like(ink)
-    for box in specks_of(print_, nothing, plate.grain):
+    for box in specks_of(print_, nothing, plate.grain, math.inf):
         print_[box] = 0
-    return print_.max() < 36 and not (
-        len(marks.pale(print_, nothing, shrunk(nothing, 2))) or len(marks.tints(ink, nothing, inside_of(ink)))
-    )
+    if print_.max() >= 36 or len(marks.pale(print_, nothing, shrunk(nothing, 2))):
+        return False
+    picture, where = shrunk(plate.picture, 2), lowest(inside_of(shrunk(nothing, 2)), 23)
+    return is_unshaded(picture, where) and not len(faint_print(picture, where))

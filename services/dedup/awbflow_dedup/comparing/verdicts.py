@@ -16,6 +16,8 @@ class Verdict(StrEnum):
     """Some print is cut off or in shadow."""
     ILLEGIBLE = "illegible"
     NOISY = "noisy"
+    OTHER_HEADER = "other_header"
+    """They are the same, but for a fax header that may say something else."""
     UNEXPLAINED = "unexplained"
     """Something differs that may be a change or a blemish."""
 

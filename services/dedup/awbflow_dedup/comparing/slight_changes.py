@@ -1,0 +1,52 @@
+"""Rules out the slightest changes: a t for an l, a comma for a point, a decimal point that was not there.
+
+Pixels decide. A reader mends what it takes for a slip, so it may add a doubt but never remove one.
+"""
+
+import numpy as np
+
+from awbflow.comparing.bilevel import contradictions
+from awbflow.comparing.dots import Dot
+from awbflow.comparing.layers import Pair
+from awbflow.comparing.lines import Lines
+from awbflow.comparing.places import Place
+from awbflow.comparing.reading import PlaceReader
+
+_BESIDE = (6, 20)  # rows and columns from a line of type
+_MOST_DOTS = 40
+# How much ink the rounding of a black-and-white scan may leave unexplained.
+_OVER_A_LETTER, _AT_A_DOT, _AT_A_TAIL = 0.07, 0.15, 0.1
+_UNREAD_SHARE, _UNREAD = 0.4, 0.07  # above this share of that, and this much, a place must also read alike
+_SURE = 0.7
+
+
+def may_be_a_point(speck: Place, lines: Lines) -> bool:
+    rows, columns = _BESIDE
+    around = slice(max(speck.y - rows, 0), speck.y + rows + 1), slice(max(speck.x - columns, 0), speck.x + columns + 1)
+    return bool(lines.labels[around].any())
+
+
+def may_be_other_punctuation(dots: list[Dot], reader: PlaceReader) -> bool:
+    """A scan can drop most of a comma's tail, and so agree with a point."""
+    return len(dots) > _MOST_DOTS or any(
+        readings and (not readings.agree_here or (dot.has_tail and readings.is_in_figure))
+        for dot in dots
+        for readings in [reader.read(dot.x, dot.y)]
+    )
+
+
+def is_only_rounding(pair: Pair, slight: list[Place], dots: list[Dot], is_sideways: bool, reader: PlaceReader) -> bool:
+    """Whether each of these places is explained by the pixels of a black-and-white scan. On others, none is."""
+    is_bilevel = pair.moved.plate.bits is not None
+    places = [(place.x, place.y, place.least + _OVER_A_LETTER) for place in slight]
+    places += [(dot.x, dot.y, _AT_A_TAIL if dot.has_tail else _AT_A_DOT) for dot in dots if dot.has_tail or is_bilevel]
+    if not places:
+        return True
+    xs, ys, allowed = map(np.array, zip(*places, strict=True))
+    across, down = (ys, len(pair.clear) - 1 - xs) if is_sideways else (xs, ys)
+    unexplained = contradictions(pair, across, down, is_sideways)
+    if (unexplained > allowed).any():
+        return False
+    doubtful = np.flatnonzero(unexplained > np.maximum(_UNREAD_SHARE * allowed, _UNREAD))
+    readings = (reader.read(int(xs[at]), int(ys[at])) for at in doubtful)
+    return all(one is None or (one.agree and one.confidence >= _SURE) for one in readings)
