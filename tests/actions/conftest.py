@@ -8,6 +8,7 @@ from awbflow.db.tables.columns import metadata
 from awbflow.domain.limits import Limits
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
+from awbflow.objects.keys import CHECKPOINTS, SITES
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
 from awbflow_batch.printer import Printer
@@ -35,6 +36,8 @@ def cluster(_deployment, tmp_path):
         for name in "yyz", "lej":
             (out := tmp_path / "out" / name).mkdir(parents=True)
             sites.create(db, Site(name, {"folder": FolderTarget(str(out))}, {"http": HttpChannel()}))
+    for prefix in CHECKPOINTS, SITES:  # or the emptied database would be taken for a restored one
+        _deployment.objects.purge(prefix)
     return replace(_deployment, home=tmp_path)
 
 
