@@ -1,5 +1,6 @@
 """Replacing a site's list, with the guards against one that is cut short, out of date or has lost most numbers."""
 
+import dataclasses
 import time
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,11 +20,10 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.listing import AwbList, FileOutline, Layout, ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list
-from awbflow.listfile.cut_short import seems_cut_short
+from awbflow.listfile.cut_short import USUAL_SHARE, seems_cut_short
 from awbflow.listfile.findings import Findings
 
 _POLL_SECONDS = 0.1
-_ALARMING_SHARE = 0.9  # a list often shrinks by less
 _reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
 
 
@@ -102,9 +102,9 @@ def take_watched(db: Connection, site: Site, watch: Watch, found: Findings, sour
         f"{source.file} may be cut short: it lacks {len(listed - new.numbers):,} of the {len(listed):,} listed numbers,"
         " and does not end as it did. They stay listed until a whole file comes."
     )
-    is_alarming = len(new.numbers) < _ALARMING_SHARE * len(listed)
+    is_alarming = len(new.numbers) < USUAL_SHARE * len(listed)
     warnings = new.warnings if is_alarming else (*new.warnings, why)
-    change = lists.add_part(db, site.name, AwbList(new.numbers, new.urgencies, warnings), source)
+    change = lists.add_part(db, site.name, dataclasses.replace(new, warnings=warnings), source)
     refusal = list_refusals.record(db, site.name, source, why, new)
     list_watches.note(db, site.name, short=new.file)
     return refusal if is_alarming else change

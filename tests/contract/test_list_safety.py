@@ -168,3 +168,23 @@ def test_a_valid_number_that_ends_in_zeros_needs_no_warning(tmp_path):
     (tmp_path / "awbs.csv").write_text(f"{A}\n794600000000\n")
     listed = read_list(tmp_path / "awbs.csv")
     assert (listed.numbers, listed.warnings) == ({A, "794600000000"}, ())
+
+
+def test_a_list_that_runs_out_from_its_end_is_followed_without_an_alarm(embedded, tmp_path):
+    many, file = [awb(n) for n in range(11, 51)], Watched(embedded, tmp_path / "awbs.csv")
+    for written, listed in (40, 40), (38, 40), (36, 36), (34, 36), (32, 32):
+        file.path.write_text(export(many[:written]))
+        assert (file.look(3), metric("file_refused")) == (set(many[:listed]), 0)
+    for written in 20, 19:  # two exports that fail
+        file.path.write_text(export(many[:written]))
+        assert (file.look(3), metric("file_refused")) == (set(many[:32]), 1)
+
+
+@pytest.mark.parametrize(("hours_ago", "days_later"), [(1, 0), (13, 1)])
+def test_a_newer_list_does_not_put_off_a_time_of_day_that_has_just_passed(ports, tmp_path, hours_ago, days_later):
+    passed = now().replace(second=0, microsecond=0) - timedelta(hours=hours_ago)
+    do(ports, lists.replace, AwbList({A}, {A: Urgency(False, passed)}))
+    (tmp_path / "awbs.csv").write_text(f"AWB,Cut-off\n{A},{passed:%H:%M} UTC\n{B},{passed:%H:%M} UTC\n")
+    do(ports, lists.replace, read_list(tmp_path / "awbs.csv"))
+    cut_offs = [do(ports, lists.urgency, [number]).cut_off for number in (A, B)]
+    assert cut_offs == [passed + timedelta(days=days_later), passed + timedelta(days=1)]

@@ -117,7 +117,8 @@ def replace(
     gone = [awb for awb in before if awb not in new.numbers and awb not in kept]
     if guarded and 2 * len(gone) > len(before) - len(kept):
         raise RemovesMost(len(gone), len(before))
-    wanted = dict.fromkeys(new.numbers, _PLAIN) | {awb: _marks(urgent) for awb, urgent in new.urgencies.items()}
+    wanted = dict.fromkeys(new.numbers, _PLAIN)
+    wanted |= {awb: _marks(urgent, before.get(awb)) for awb, urgent in new.urgencies.items()}
     left_out = removed.intersection(wanted if is_reload else ())
     for awb in left_out:
         del wanted[awb]
@@ -269,7 +270,7 @@ def _add(db: Connection, site: str, more: AwbList, awbs: Set[str], source: ListS
     before, wanted = _live(db, site, awbs), {}
     for awb in awbs:
         was_priority, old_cut_off, is_by_hand = before.get(awb, (False, None, by_hand))
-        is_priority, cut_off, _ = _marks(more.urgencies[awb]) if awb in more.urgencies else _PLAIN
+        is_priority, cut_off, _ = _marks(more.urgencies[awb], before.get(awb)) if awb in more.urgencies else _PLAIN
         wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, is_by_hand
     return _apply(db, site, before, wanted, (), source, more.warnings)
 
@@ -340,8 +341,9 @@ def _write(db: Connection, write: Insert, awbs: Sequence[str], marks: Mapping[st
         db.execute(write, {"rows": [(awb, *marks[awb]) for awb in some]})
 
 
-def _marks(urgent: Urgency) -> Marks:
-    return urgent.is_priority, round(urgent.cut_off.timestamp()) if urgent.cut_off else None, False
+def _marks(urgent: Urgency, before: Marks | None) -> Marks:
+    cut_off = urgent.cut_off_after(_time(before[1]), now()) if before and urgent.is_undated else urgent.cut_off
+    return urgent.is_priority, round(cut_off.timestamp()) if cut_off else None, False
 
 
 def _time(seconds: int | None) -> datetime | None:

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 DEFAULT_GRACE = timedelta(hours=72)
 STALE_AFTER = timedelta(days=1)
+_JUST_PASSED, _CLOCK_CHANGE = timedelta(hours=12), timedelta(hours=1)
 _MOST_NAMED = 5
 
 
@@ -14,6 +15,15 @@ _MOST_NAMED = 5
 class Urgency:
     is_priority: bool = False
     cut_off: datetime | None = None
+    is_undated: bool = field(default=False, compare=False)
+    """The list gave only a time of day, so the cut-off is the next such time."""
+
+    def cut_off_after(self, earlier: datetime | None, time: datetime) -> datetime | None:
+        """The cut-off, for a number that had an `earlier` one. A time of day that has just passed is not put off."""
+        if self.is_undated and self.cut_off and earlier and time - earlier < _JUST_PASSED:
+            is_day_before = abs(self.cut_off - earlier - timedelta(days=1)) <= _CLOCK_CHANGE
+            return earlier if is_day_before else self.cut_off
+        return self.cut_off
 
     def presses(self, time: datetime, within: timedelta) -> bool:
         """A shipment that has just missed its cut-off may make the next flight. After a day the entry is stale."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence, Set
 from awbflow.domain.listing import FileOutline
 
 _ROWS_OF_AN_EDIT = 1
+USUAL_SHARE = 0.9
+"""A list often shrinks to this share of the one before, or more."""
 
 
 def seems_cut_short(
@@ -21,7 +23,10 @@ def seems_cut_short(
             return False
         if whole.has_line_end and not file.has_line_end:
             return True
-    if file.rows + _ROWS_OF_AN_EDIT >= (whole.rows if whole else len(listed)):
+    rows_before = whole.rows if whole else len(listed)
+    if file.rows + _ROWS_OF_AN_EDIT >= rows_before:
         return False
+    if short and file.rows < short.rows:  # two small steps down are a list that runs out, as it does each evening
+        return file.rows < USUAL_SHARE * short.rows or short.rows < USUAL_SHARE * rows_before
     # Another export that is no shorter confirms that the list has shrunk. More of the same export does not.
-    return short is None or file.rows < short.rows or numbers[short.rows - 1] == short.last
+    return short is None or numbers[short.rows - 1] == short.last

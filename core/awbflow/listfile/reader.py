@@ -102,15 +102,15 @@ def _urgencies(found: Findings, zone: str | None) -> dict[str, Urgency]:
     priorities = frozenset(found.priorities)
     urgencies = dict.fromkeys(priorities, Urgency(is_priority=True))
     times = [
-        (in_zone(at, zone).astimezone(UTC), one.numbers)
+        (in_zone(at, zone).astimezone(UTC), one)
         for one in found.cut_offs
         if (at := next_at(one.time_of_day, zone) if one.time_of_day else one.at)
     ]
     # A number on several rows is left with the last in this order: its earliest cut-off that still counts.
     stale = now() - STALE_AFTER
-    for at, numbers in sorted(times, key=lambda pair: (pair[0] <= stale, pair[0]), reverse=True):
-        either = Urgency(False, at), Urgency(True, at)
-        for number in numbers:
+    for at, one in sorted(times, key=lambda pair: (pair[0] <= stale, pair[0]), reverse=True):
+        either = [Urgency(is_priority, at, is_undated=not one.at) for is_priority in (False, True)]
+        for number in one.numbers:
             urgencies[number] = either[number in priorities]
     return urgencies
 
