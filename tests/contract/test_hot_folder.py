@@ -243,6 +243,15 @@ def test_urgent_files_go_first_and_subfolders_only_if_asked(embedded, inbox, fol
     assert taken == [("b.pdf", True), ("a.pdf", False), ("c.pdf", True), ("d.pdf", False)]
 
 
+def test_a_deep_subfolder_is_entered_or_reported(embedded, inbox, folder):
+    for depth in 16, 17:
+        (deep := folder.joinpath(*"a" * depth)).mkdir(parents=True)
+        (deep / f"{depth}.pdf").write_bytes(PDF)
+    inbox.visit(subfolders=True)
+    assert [row.name for row in rows(embedded, tables.submissions)] == ["16.pdf"]
+    assert inbox.obstacle == "a subfolder or file: it lies over 16 folders deep"
+
+
 def test_a_claim_is_kept_until_its_commit_and_taken_up_once(embedded, inbox, folder, monkeypatch):
     def broken(*_):
         raise Unavailable

@@ -1,5 +1,6 @@
 """What lies in a hot folder, and the moves between its parts. Each move is one rename, which only one watcher wins."""
 
+import errno
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterator
@@ -17,7 +18,7 @@ CLAIMS, SET_ASIDE, URGENT = ".awbflow-claims", "SET_ASIDE", "URGENT"
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".download", ".filepart", ".lock", ".$$$", "~")
 _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "#snapshot", "~snapshot", "$RECYCLE.BIN", "System Volume Information")
 _NEVER_ENTERED = {*_SYSTEM_FOLDERS, "lost+found"}
-_DEEPEST = 8
+_DEEPEST = 16  # a share can show a link to its own parent as a folder
 _URGENT_CLAIM = "-urgent"
 _KEPT = "received"
 
@@ -46,10 +47,13 @@ def waiting(
                 continue
             if entry.is_file(follow_symlinks=False):
                 yield from _found(entry, on_error, is_urgent)
-            elif entry.is_dir(follow_symlinks=False) and entry.name not in never_entered and depth < _DEEPEST:
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in never_entered:
                 says_urgent = entry.name.upper() == URGENT
                 if (subfolders or says_urgent) and Path(entry.path) not in left_alone:
-                    pending.append((Path(entry.path), is_urgent or says_urgent, depth + 1))
+                    if depth < _DEEPEST:
+                        pending.append((Path(entry.path), is_urgent or says_urgent, depth + 1))
+                    else:
+                        on_error(OSError(errno.ELOOP, f"it lies over {_DEEPEST} folders deep"))
 
 
 def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[Found]:
