@@ -55,6 +55,9 @@ class Arrival:
     link: Callable[[Connection, str], None] | None = None
     """Records where it came from, given its id, in the transaction that receives it."""
 
+    def source_key(self, identity: str = "") -> str:
+        return derived_id(self.channel, ascii(self.source), self.identity or identity)
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -90,7 +93,7 @@ class Intake:
 
     def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | Reason) -> Receipt:
         site, refusal = arrival.site, content if isinstance(content, Reason) else None
-        source_key = derived_id(arrival.channel, ascii(arrival.source), arrival.identity or identity)
+        source_key = arrival.source_key(identity)
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, refusal=refusal)

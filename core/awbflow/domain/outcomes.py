@@ -62,6 +62,7 @@ class Reason(StrEnum):
     PRINT_FAILED = "print_failed"
     LOST_FROM_STORE = "lost_from_store"
     UNDECODABLE = "undecodable"
+    MAIL_MOVED = "mail_moved"
 
     @property
     def in_words(self) -> str:
@@ -127,4 +128,5 @@ _WORDS = {
     Reason.PRINT_FAILED: "it could not be printed",
     Reason.LOST_FROM_STORE: "its stored original is missing or damaged",
     Reason.UNDECODABLE: "a message could not be decoded",
+    Reason.MAIL_MOVED: "this mail seems to have been moved before it was taken, so move it back if it is paperwork",
 }

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text
 
-from awbflow.db.tables.columns import Instant, key, metadata, required, where
+from awbflow.db.tables.columns import Instant, Json, key, metadata, required, where
 
 mailboxes = Table(
     "mailboxes",
@@ -13,6 +13,7 @@ mailboxes = Table(
     Column("visited_at", Instant),
     Column("trouble", Text),
     required("failures", Integer),
+    Column("position", Json),  # how far its folder has been read
 )
 
 mail_messages = Table(

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from typing import Any
 
 from imapclient import DELETED, FLAGGED, IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
+from msgspec.structs import replace
 
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.mail import Heading, MailChannel
@@ -17,6 +19,8 @@ from awbflow_ingress.mail.trouble import Cause, Trouble
 KEYWORD = b"$AwbflowDone"
 PIECE_BYTES = 4 * MEGABYTE
 _HEADER_FIELDS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(headers.FIELDS)})]"
+_AT_ONCE = 100  # Exchange refuses long commands
+_NO_ARRIVALS = {rb"\sent", rb"\drafts", rb"\junk", rb"\noselect", rb"\nonexistent"}
 
 
 class Declined(Exception):
@@ -40,20 +44,22 @@ class Message:
 
 
 class Folder:
-    def __init__(self, client: IMAPClient, channel: MailChannel) -> None:
+    def __init__(self, client: IMAPClient, channel: MailChannel, *, read_only: bool = False) -> None:
         self._client = client
         self._channel = channel
-        status, self._is_writable = self._select()
+        self.name = channel.folder
+        status, self._is_writable = self._select(read_only=read_only)
+        self.next_uid = int(status.get(b"UIDNEXT", 0))
         self.validity = int(status[b"UIDVALIDITY"])
         self._flag = KEYWORD if b"\\*" in status.get(b"PERMANENTFLAGS", ()) else FLAGGED
         self._done_folder: str | None = None
 
-    def _select(self) -> tuple[dict[bytes, Any], bool]:
+    def _select(self, *, read_only: bool) -> tuple[dict[bytes, Any], bool]:
         name = self._channel.folder
         try:
             with _declinable():
                 try:
-                    return self._client.select_folder(name), True
+                    return self._client.select_folder(name, readonly=read_only), not read_only
                 except IMAPClient.ReadOnlyError:
                     return self._client.select_folder(name, readonly=True), False
         except Declined:
@@ -76,6 +82,30 @@ class Folder:
         self._client.noop()
         since = ["SINCE", self._channel.since] if self._channel.since else []
         return set(self._client.search(["UNDELETED", *since]))
+
+    def received_since(self, start: datetime) -> dict[int, datetime]:
+        """When the server got each such message, which a move does not change. Deleted ones are among them."""
+        day = (start - timedelta(days=1)).date()  # in any time zone
+        with _declinable():
+            uids = self._client.search(["SINCE", max(day, self._channel.since or day)])
+        parts = (self._fetch(uids[at : at + _AT_ONCE], "INTERNALDATE") for at in range(0, len(uids), _AT_ONCE))
+        times = {uid: answer.get(b"INTERNALDATE") for part in parts for uid, answer in part.items()}
+        return {uid: at for uid, time in times.items() if time and (at := time.astimezone(UTC)) >= start}
+
+    def others(self) -> Iterator["Folder"]:
+        """Opens each folder that a clerk may have moved mail to, read-only. This one is then no longer open."""
+        done = self._channel.done_folder
+        for flags, delimiter, found in self._client.list_folders():
+            name = str(found)
+            is_done = done and done in (name, name.partition((delimiter or b"/").decode())[2])
+            is_this = name == self.name or name.upper() == self.name.upper() == "INBOX"
+            if is_this or is_done or _NO_ARRIVALS.intersection(flag.lower() for flag in flags):
+                continue
+            try:
+                other = Folder(self._client, replace(self._channel, folder=name), read_only=True)
+            except Trouble:
+                continue
+            yield other
 
     def describe(self, uids: Sequence[int]) -> list[Message]:
         """Without those that the server will not describe."""

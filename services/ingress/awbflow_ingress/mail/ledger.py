@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, case, delete, select
+import msgspec
+from sqlalchemy import Connection, case, delete, select, update
 
 from awbflow.db.database import upsert
-from awbflow.db.tables import mail_messages
+from awbflow.db.tables import mail_messages, mailboxes
 from awbflow.domain.ids import derived_id
 from awbflow.domain.mail import MailChannel
 
@@ -22,10 +24,20 @@ class Entry:
     failures: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where the last whole visit ended. Mail that has come since has this UID or a higher one."""
+
+    epoch: str
+    next_uid: int
+    began_at: datetime
+
+
 class Ledger:
     def __init__(self, site: str, mailbox: str, channel: MailChannel, validity: int) -> None:
         """A UID means something only in one folder, and only while its UIDVALIDITY lasts."""
         self._owner = {"site": site, "mailbox": mailbox}
+        self._mailbox = {"site": site, "name": mailbox}
         self._epoch = derived_id(ascii((channel.host, channel.user, channel.folder)), validity)
 
     def load(self, db: Connection) -> dict[int, Entry]:
@@ -38,6 +50,15 @@ class Ledger:
         db.execute(own.where(mail_messages.c.epoch != self._epoch))
         for start in range(0, len(ordered), _ROWS_AT_ONCE):
             db.execute(own.where(mail_messages.c.uid.in_(ordered[start : start + _ROWS_AT_ONCE])))
+
+    def position(self, db: Connection) -> Position | None:
+        stored = db.scalar(select(mailboxes.c.position).filter_by(**self._mailbox))
+        found = msgspec.convert(stored, Position | None)
+        return found if found and found.epoch == self._epoch else None
+
+    def advance(self, db: Connection, next_uid: int, began_at: datetime) -> None:
+        position = Position(self._epoch, next_uid, began_at)
+        db.execute(update(mailboxes).filter_by(**self._mailbox).values(position=position))
 
     def count_failure(self, db: Connection, uid: int) -> None:
         self._write(db, uid, {"failures": 1}, {"failures": mail_messages.c.failures + 1})

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from itertools import chain
 from typing import BinaryIO
 
 import structlog
 
+from awbflow.db import sites, submissions
 from awbflow.disk import scratch_file
 from awbflow.domain.filenames import as_text
-from awbflow.domain.ids import derived_id
+from awbflow.domain.ids import derived_id, now
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.outcomes import Reason
 from awbflow.intake import Arrival, Intake
@@ -25,6 +28,7 @@ _ROUND = 20  # messages between looks for new mail, so that an urgent one overta
 _DESCRIBED_AT_ONCE = 100  # Exchange refuses long commands
 _SUSPECT_AFTER = 2  # failures
 _LONGEST_NAME = 120
+_CLOCKS_DIFFER_BY = timedelta(minutes=2)
 
 
 class Visit:
@@ -33,16 +37,17 @@ class Visit:
     ) -> None:
         """`go_on` is called between steps, and may raise to end the visit."""
         self._intake, self._database = intake, intake.ports.database
-        self._site, self._rules = site, channel.rules
+        self._site, self._name, self._rules = site, name, channel.rules
         self._folder, self._go_on = folder, go_on
         self._ledger = Ledger(site, name, channel, folder.validity)
         self._left = derived_id(ascii(sorted(channel.rules.only_from)), intake.limits.file_bytes)
         self._stuck: set[int] = set()
+        self._handled: set[int] = set()
 
     def run(self) -> None:
         with self._database.reading() as db:
-            entries = self._ledger.load(db)
-        present = self._folder.uids()
+            entries, last = self._ledger.load(db), self._ledger.position(db)
+        began_at, present = now(), self._folder.uids()
         with self._database.transaction() as db:
             self._ledger.forget(db, entries.keys() - present)
         settled = {uid for uid, entry in entries.items() if entry.verdict in (TAKEN, self._left)}
@@ -51,7 +56,15 @@ class Visit:
         for uid in sorted(suspects, key=lambda uid: entries[uid].failures):  # last and alone: it may end the connection
             for message in self._describe([uid]):
                 self._try(message)
-        if stuck := self._stuck and self._stuck & self._folder.uids():  # a clerk or a replica took the others away
+        stuck = self._stuck and self._stuck & self._folder.uids()  # a clerk or a replica took the others away
+        # UIDs only rise, so one that was never met is a sign that a message came and went.
+        met = self._handled | settled | stuck
+        next_uid = max(self._folder.next_uid, max(met, default=0) + 1, last.next_uid if last else 0)
+        if last and sum(uid >= last.next_uid for uid in met) < next_uid - last.next_uid:
+            self._report_moved(last.began_at - _CLOCKS_DIFFER_BY)
+        with self._database.transaction() as db:
+            self._ledger.advance(db, next_uid, began_at)
+        if stuck:
             log.error("mail_stuck", uids=sorted(stuck)[:20])
             raise Trouble(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
 
@@ -83,6 +96,7 @@ class Visit:
         try:
             with self._blaming([message.uid]):
                 self._handle(message)
+            self._handled.add(message.uid)
         except Declined:
             self._stuck.add(message.uid)
 
@@ -113,7 +127,7 @@ class Visit:
         size, most_bytes = message.size, self._intake.limits.file_bytes
         if size <= most_bytes:
             with scratch_file() as content:
-                if (size := self._download(message, content)) <= most_bytes:
+                if (size := self._download(self._folder, message, content)) <= most_bytes:
                     fetched = body_hash(content)
                     with self._database.transaction() as db:
                         identity = self._ledger.pin(db, message.uid, message.fingerprint, fetched)
@@ -122,8 +136,40 @@ class Visit:
         self._intake.refuse(self._arrival(message, f"{message.size} bytes"), size, Reason.FILE_TOO_LARGE)
         return False
 
-    def _download(self, message: Message, content: BinaryIO) -> int:
-        for piece in self._folder.download(message, self._intake.limits.file_bytes):
+    def _report_moved(self, since: datetime) -> None:
+        """Opens a case for each message that has come since, lies elsewhere or is deleted, and was never taken.
+
+        IMAP does not say whether it was ever in our folder. So nothing of it is kept, not even its subject.
+        """
+        present = self._folder.uids()
+        for folder in chain([self._folder], self._folder.others()):
+            self._go_on()
+            with suppress(Declined):
+                for uid, at in folder.received_since(since).items():
+                    if folder is not self._folder or uid not in present:
+                        for message in folder.describe([uid]):
+                            if self._rules.takes(message.heading) and not self._was_taken(folder, message):
+                                self._open_case(folder, message, at)
+
+    def _was_taken(self, folder: Folder, message: Message) -> bool:
+        identities = [f"{message.size} bytes"]
+        with suppress(Declined), scratch_file() as content:
+            if message.size <= self._intake.limits.file_bytes:
+                self._download(folder, message, content)
+                identities.append(body_hash(content))
+        with self._database.reading() as db:
+            keys = (self._arrival(message, identity).source_key() for identity in identities)
+            return any(submissions.by_source(db, self._site, key) for key in keys)
+
+    def _open_case(self, folder: Folder, message: Message, received_at: datetime) -> None:
+        with self._database.reading() as db:
+            at = sites.get(db, self._site).local(received_at)
+        name = _file_name(f"Mail of {at:%Y-%m-%d %H.%M} in {folder.name} of {self._name}")
+        arrival = Arrival(self._site, "mail", name, message.fingerprint, urgent=self._rules.is_urgent(message.heading))
+        self._intake.refuse(arrival, message.size, Reason.MAIL_MOVED)
+
+    def _download(self, folder: Folder, message: Message, content: BinaryIO) -> int:
+        for piece in folder.download(message, self._intake.limits.file_bytes):
             content.write(piece)
             self._go_on()
         return content.tell()
@@ -131,11 +177,10 @@ class Visit:
     def _arrival(self, message: Message, identity: str) -> Arrival:
         """No UID is part of its source, so a message is known again when its folder has been renumbered."""
         heading = message.heading
-        name = " ".join(re.sub(r"[/\\]", "-", as_text(heading.subject)).split())[:_LONGEST_NAME] or "no subject"
         return Arrival(
             self._site,
             "mail",
-            f"{name}.eml",
+            _file_name(heading.subject),
             message.fingerprint,
             urgent=self._rules.is_urgent(heading),
             sender=heading.sender or None,
@@ -147,3 +192,8 @@ class Visit:
             self._ledger.settle(db, message.uid, verdict)
         metrics.MAIL_MESSAGES.labels(self._site, result).inc()
         log.info("mail_left", uid=message.uid, result=result)
+
+
+def _file_name(subject: str) -> str:
+    name = " ".join(re.sub(r"[/\\]", "-", as_text(subject)).split())[:_LONGEST_NAME] or "no subject"
+    return f"{name}.eml"
