@@ -33,12 +33,16 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
         yield f"Submission {found.id} has been erased. The audit trail says when, and by whom."
         return
     yield f"{found.file} ({found.id})"
-    if found.awb:
+    filed = found.decisions[-1].outcome.filings if found.decisions else ()
+    places = ", ".join(f"{one.awb} ({page_numbers(one.pages)})" for one in filed)
+    if found.status == Status.MATCHED:
         hows: dict[str | None, str] = {Source.ARCHIVE: "on the archive's word", Source.PERSON: "by a person"}
         how = hows.get(found.method, f"found by {found.method}")
-        yield f"Filed under {found.awb}, {how}."
+        yield f"Filed under {places if len(filed) > 1 else found.awb}, {how}."
     elif found.reason:
         yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
+        if filed:
+            yield f"Meanwhile it stays filed under {places}."
     elif found.status == Status.EXPANDED:
         yield "It is a container. Each file in it is a submission of its own."
     else:

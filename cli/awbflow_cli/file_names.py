@@ -9,7 +9,7 @@ from awbflow.db import results, sites, submissions
 from awbflow.db.results import Result
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
-from awbflow.domain.outcomes import HELD
+from awbflow.domain.outcomes import HELD, Status
 from awbflow_cli.tables import table_lines
 
 Wanted = Callable[[Result], bool]
@@ -80,7 +80,7 @@ def _listing(db: Connection, found: Sequence[Result], words: str) -> str:
 
 
 def _state(result: Result) -> str:
-    if not result.filings:
+    if result.status != Status.MATCHED:
         return f"{result.status} ({result.reason})" if result.reason else result.status
     repeats = ", with pages held as repeats" if result.duplicate_pages else ""
     return f"filed under {', '.join(one.awb for one in result.filings)}{repeats}"

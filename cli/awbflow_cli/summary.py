@@ -109,7 +109,13 @@ def _section(title: str, results: Sequence[Result], copies: str | None = None) -
     for reason, alike in by_reason.items():
         if reason:
             yield f"  {reason}: {Reason(reason).in_words}"
-        yield from _some([f"  {result.awb or ''}  {result.file}" for result in alike])
+        yield from _some([_line(result) for result in alike])
+
+
+def _line(result: Result) -> str:
+    if result.reason and result.filings:
+        return f"    {result.file} (meanwhile filed under {', '.join(one.awb for one in result.filings)})"
+    return f"  {result.awb or ''}  {result.file}"
 
 
 def _some(lines: list[str]) -> list[str]:

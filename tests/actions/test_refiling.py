@@ -4,8 +4,10 @@ import pymupdf
 import pytest
 
 from awbflow.db import batches, decisions, impact, tables
+from awbflow.domain.errors import Refused
 from awbflow.domain.targets import Feed
 from awbflow_batch import building
+from awbflow_cli import explaining, explanation_words
 from awbflow_outbox.planning import plan
 from devstack.samples import awb, invoice
 from tests.actions.support import add_webhook, deliver, held
@@ -59,6 +61,13 @@ class Desk:
     def state(self, submission_id):
         found = result(self.ports, submission_id)
         return found.status, found.reason, found.duplicate_pages
+
+    def proposed(self, submission_id):
+        return {one.awb: list(one.pages) for one in self.station.lineage(submission_id).decisions[-1].proposals}
+
+    def explained(self, submission_id):
+        with self.ports.database.reading() as db:
+            return list(explanation_words.in_words(explaining.explanation_of(db, "yyz", submission_id)))
 
     def notices(self):
         folder = self.out / "CORRECTIONS"
@@ -204,10 +213,12 @@ def test_pages_that_were_filed_by_the_repeats_number_go_to_a_person(small_desk, 
     desk.decide(original, {B: [1]})
     assert desk.print() == {B: [1]}
     assert (desk.state(packet), desk.filed(packet)) == (("needs_review", "original_refiled", [1]), {A: [1, 2]})
-    assert [(one.awb, one.pages) for one in desk.station.lineage(packet).decisions[-1].proposals] == [
-        (A, (2,)),
-        (B, (1,)),
-    ]
+    assert desk.proposed(packet) == {A: [2], B: [1]}
+    said = desk.explained(packet)
+    assert said[1].startswith("needs_review (original_refiled)")
+    assert said[2] == f"Meanwhile it stays filed under {A} (pages 1-2)."
+    with pytest.raises(Refused, match="Decide its case"):
+        desk.station.release(packet)
 
     desk.decide(packet, ruling)
     assert (desk.print(), desk.filed(packet), desk.state(packet)[0]) == (printed, ruling, "matched")
@@ -218,6 +229,43 @@ def test_they_are_kept_off_paper_if_they_are_in_no_batch_yet(small_desk):
     original, packet = small_desk.take(page(1)), small_desk.take(resaved(page(1), unnumbered(2)))
     small_desk.decide(original, {B: [1]})
     assert (small_desk.print(), small_desk.state(packet)[1]) == ({B: [1]}, "original_refiled")
+
+
+def test_also_if_the_original_of_another_of_their_pages_was_withdrawn(small_desk):
+    refiled, withdrawn = small_desk.take(page(1)), small_desk.take(page(2))
+    packet = small_desk.take(resaved(page(1), page(2), unnumbered(3)))
+    small_desk.decide(refiled, {B: [1]}, settle=False)
+    small_desk.decide(withdrawn)
+    assert (small_desk.print(), small_desk.state(packet)[0]) == ({B: [1]}, "needs_review")
+
+
+def test_a_case_never_proposes_a_number_that_its_original_has_left(desk):
+    original, printed = desk.take(page(1)), desk.take(resaved(page(1), unnumbered(2)))
+    desk.print()
+    unprinted = desk.take(resaved(page(1), unnumbered(3)))
+    desk.decide(original, {B: [1]})
+    desk.decide(original, {C: [1]})
+    assert (desk.proposed(printed), desk.proposed(unprinted)) == ({A: [2], C: [1]}, {})
+    desk.decide(original, {A: [1]})
+    assert (desk.proposed(printed), desk.filed(printed), desk.print()) == ({}, {A: [1, 2]}, {A: [1]})
+
+
+def test_a_repeat_that_someone_has_asked_to_refile_goes_to_review_with_their_request(desk):
+    original, copy = desk.take(page(1)), desk.take(resaved(page(1)))
+    publish(desk.ports, "people.two_for=override_list")
+    desk.decide(copy, {awb(77): [1]})
+    desk.decide(original, {B: [1]})
+    assert desk.state(copy)[:2] == ("needs_review", "original_refiled")
+    (note,) = rows(desk.ports, tables.case_notes)
+    assert note.text.startswith(f"Ana had asked to file it under {awb(77)}: the shipper rang.")
+
+
+def test_the_repeat_of_a_refiled_original_that_cannot_be_printed_stands_in_under_the_new_number(desk):
+    original, copy = desk.take(page(1)), desk.take(resaved(page(1)))
+    desk.decide(original, {B: [1]}, settle=False)
+    with desk.ports.database.transaction() as db:
+        decisions.return_unprintable(db, "yyz", original, [B])
+    assert (desk.print(), desk.filed(copy)) == ({B: [1]}, {B: [1]})
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from awbflow.db import (
     tables,
 )
 from awbflow.db.filings import Stored
+from awbflow.db.screenings import ORIGINAL_LEFT
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import approvals, decisions
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source, Weighing
@@ -34,6 +35,9 @@ from awbflow.release.installed import pinned
 
 _NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
 _FILING = tables.filings.c
+_IS_CURRENT = (decisions.c.submission_id == tables.submissions.c.id) & (
+    decisions.c.version == tables.submissions.c.version
+)
 _LOCKED_PAGES = select(_FILING.pages).filter_by(withdrawn_at=None).with_for_update(key_share=True)
 
 
@@ -68,13 +72,16 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
     """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
     before = filed(db, submission.id) if submission.version else ()
     events = _append(db, submission, decision, clean)
-    for twin in _followers(db, submission, decision, before):
+    followers = _followers(db, submission, decision, before)
+    for twin in followers:
         submissions.copy_pages(db, submission.id, twin.id)
         pins = pinned(Pins(list_version=decision.pins.list_version, follows=submission.id))
         same = Decision(twin.id, twin.version + 1, replace(decision.outcome, weighing=None), pins, decision.decided_at)
         events += _append(db, replace(twin, depth=submission.depth), same, clean)
     if before and decision.outcome.status is Status.REJECTED:
         _reopen_followers(db, submission, decision)
+    if submission.version and set(before) != set(decision.outcome.filings):
+        _drop_proposals(db, submission.site, [one.id for one in (submission, *followers)])
     return events
 
 
@@ -122,6 +129,20 @@ def _reopen_followers(db: Connection, submission: Submission, decision: Decision
             outcome = Recommendation(Status(own.status), own.reason, proposals=own.proposals, weighing=own.weighing)
             why = f"Submission {submission.id}, which it followed, was withdrawn."
             _append(db, twin, Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why), "")
+
+
+def _drop_proposals(db: Connection, site: str, originals: Collection[str]) -> None:
+    """Takes back what was proposed for the cases of these files' repeats. It went by where they were filed before."""
+    case = tables.submissions.c
+    waiting = select(case.id).join(decisions, _IS_CURRENT).where(case.site == site, case.reason.in_(ORIGINAL_LEFT))
+    theirs = case.status == Status.NEEDS_REVIEW, decisions.c.pins["original"].as_string().in_(originals)
+    for case_id in db.scalars(waiting.where(*theirs).order_by(case.arrival)).all():
+        repeat = submissions.get(db, site, case_id, lock=True)
+        own = current(db, repeat)
+        if own and own.reason in ORIGINAL_LEFT and own.proposals and not _is_asked_about(db, repeat):
+            outcome = Recommendation(Status.NEEDS_REVIEW, own.reason, own.method, filed(db, case_id))
+            why = f"Submission {own.pins.original}, whose pages it repeats, has been decided again."
+            _append(db, repeat, Decision(case_id, repeat.version + 1, outcome, own.pins, now(), why=why), "")
 
 
 def _append(db: Connection, submission: Submission, decision: Decision, clean: str) -> list[Matched]:
@@ -195,8 +216,7 @@ def return_unprintable(db: Connection, site: str, submission_id: str, awbs: Coll
 def decide_again(db: Connection, submission_ids: Collection[str]) -> int:
     """From their stored observations, by the list as it then stands. Returns how many were sent."""
     case = tables.submissions.c
-    is_current = (decisions.c.submission_id == case.id) & (decisions.c.version == case.version)
-    query = select(case.id, case.site, decisions.c.pins).join(decisions, is_current).order_by(case.arrival)
+    query = select(case.id, case.site, decisions.c.pins).join(decisions, _IS_CURRENT).order_by(case.arrival)
     read = [row for row in db.execute(query.where(case.id.in_(submission_ids))) if row.pins["observations"]]
     fresh = set(submissions.mark_retried(db, [row.id for row in read], is_retried=True))
     for row in (row for row in read if row.id in fresh):

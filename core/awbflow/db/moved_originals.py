@@ -12,7 +12,7 @@ from awbflow.domain.screening import Original, Repeat, Standing
 
 _FILING, _FILE, _DECISION = tables.filings.c, tables.submissions.c, tables.decisions.c
 _WITHDRAWN = (
-    select(_FILING.id, _FILING.submission_id, _FILE.status, _FILE.reason, _DECISION.method)
+    select(_FILING.id, _FILING.submission_id, _FILING.awb, _FILE.status, _FILE.reason, _DECISION.method)
     .join_from(tables.filings, tables.submissions)
     .join(tables.decisions, (_DECISION.submission_id == _FILE.id) & (_DECISION.version == _FILE.version))
     .where(_FILING.withdrawn_at.is_not(None))
@@ -46,7 +46,7 @@ def of(db: Connection, repeats: Iterable[Repeat]) -> dict[int, Move]:
 def find(db: Connection, originals: Collection[Original]) -> dict[Original, Move]:
     """A move for each page whose filing no longer stands.
 
-    One that was filed rightly and only failed to print has not moved, so its repeat is printed in its place.
+    One that only failed to print is where it was last filed, so its repeat is printed there in its place.
     """
     ids = {one.filing_id for one in originals if one.filing_id}
     withdrawn = {row.id: row for row in db.execute(_WITHDRAWN.where(_FILING.id.in_(ids)))} if ids else {}
@@ -58,7 +58,17 @@ def find(db: Connection, originals: Collection[Original]) -> dict[Original, Move
         if now_in or not (file.status == Status.QUARANTINED or file.reason == Reason.PRINT_FAILED):
             method, is_screened = file.method and Source(file.method), all(one.screening for one in now_in)
             moves[original] = Move(file.submission_id, tuple(one.awb for one in now_in), method, is_screened)
+        elif file.awb not in (last := _last_filed(db, file.submission_id, original.page)).awbs:
+            moves[original] = last
     return moves
+
+
+def _last_filed(db: Connection, submission_id: str, page: int) -> Move:
+    by_version = filings.by_version(db, submission_id)
+    version = max(version for version, filed in by_version.items() if any(page in one.pages for one in filed))
+    method = db.scalar(select(_DECISION.method).filter_by(submission_id=submission_id, version=version))
+    awbs = tuple(one.awb for one in by_version[version] if page in one.pages)
+    return Move(submission_id, awbs, method and Source(method))
 
 
 def out_of(awb: str, moves: dict[int, Move]) -> dict[int, Move]:

@@ -12,6 +12,7 @@ from awbflow.db.tables import filings, repeats, screenings, shipments
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.screening import (
     Evidence,
@@ -26,6 +27,8 @@ from awbflow.domain.screening import (
 from awbflow.domain.targets import REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
+
+ORIGINAL_LEFT = (Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
 
 _STANDS = repeats.c.superseded_at.is_(None)
 _SCREENED = select(filings.c.pages, screenings.c.unchecked).join(screenings)
@@ -113,6 +116,8 @@ def kept_earlier(db: Connection, submission: Submission, awb: str) -> set[int]:
 def release(db: Connection, submission: Submission, pages: Collection[int] | None, by: str) -> Released:
     """Let pages that are held as repeats go to print: those named, or all. Releasing one twice changes nothing."""
     submissions.get(db, submission.site, submission.id, lock=True)  # or a refiling could miss the release
+    if db.scalar(select(tables.submissions.c.reason).filter_by(id=submission.id)) in ORIGINAL_LEFT:
+        raise Refused("Its original was refiled or withdrawn, so its number is in doubt. Decide its case instead.")
     current = select(filings.c.id, filings.c.awb).filter_by(submission_id=submission.id, withdrawn_at=None)
     released = []
     for filing_id, awb in db.execute(current.order_by(filings.c.awb)).all():

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
-from awbflow.db import decisions, filings, moved_originals, outbox, submissions, tables
+from awbflow.db import cases, decisions, filings, moved_originals, outbox, reviewing, submissions, tables
 from awbflow.db.decisions import Current
 from awbflow.db.filings import Stored
 from awbflow.db.moved_originals import Move
+from awbflow.db.reviewing import Approval
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Recommendation, Source
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
@@ -34,7 +35,8 @@ def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] 
     repeats = filing.screening.repeats if filing.screening else found
     if not (moves := moved_originals.out_of(filing.awb, moved_originals.of(db, repeats))):
         return False
-    outcome = _outcome(db, before, standing, filing, moves)
+    asked = reviewing.approval_of(db, site, submission.id)
+    outcome = _outcome(db, before, standing, filing, moves, is_asked_about=asked is not None)
     if (outcome.status, outcome.filings, outcome.proposals) != (before.status, _plain(standing), before.proposals):
         original = next(filter(None, (one.submission_id for one in moves.values())), None)
         pins = pinned(replace(before.pins, follows=None, original=original))
@@ -42,23 +44,31 @@ def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] 
         clean = db.scalars(select(tables.filings.c.clean).filter_by(id=filing.id)).one()
         for matched in decisions.append(db, submission, decision, clean):
             outbox.add(db, Envelope.new(site), matched)
+        if asked:
+            cases.add_note(db, submission.id, _lapsed(asked), SYSTEM)
     return True
 
 
 def _outcome(
-    db: Connection, before: Current, standing: Sequence[Stored], filing: Stored, moves: dict[int, Move]
+    db: Connection,
+    before: Current,
+    standing: Sequence[Stored],
+    filing: Stored,
+    moves: dict[int, Move],
+    *,
+    is_asked_about: bool,
 ) -> Recommendation:
-    is_case = before.status != Status.MATCHED
     where_to = {page: move.awbs for page, move in moves.items() if move.awbs}
-    wanted = moved(before.proposals if is_case else _plain(standing), filing.awb, where_to)
+    wanted = moved(before.proposals or _plain(standing), filing.awb, where_to)
     is_refiled = len(where_to) == len(moves)
     methods = {move.method for move in moves.values()}
-    overrules_a_person = before.decided_by != SYSTEM and methods != {Source.PERSON}
-    if is_refiled and not is_case and not overrules_a_person and _come_apart(db, before, filing, moves):
+    overrules_a_person = is_asked_about or (before.decided_by != SYSTEM and methods != {Source.PERSON})
+    may_follow = is_refiled and before.status == Status.MATCHED and not overrules_a_person
+    if may_follow and _come_apart(db, before, filing, moves):
         return Recommendation(Status.MATCHED, method=next(iter(moves.values())).method, filings=wanted)
     # Pages whose number is in doubt stay filed only if it is too late to keep them off paper.
     has_gone_on = (
-        originals.batched_pages(db, filing.id) if is_refiled else filing.screening and filing.screening.kept_pages
+        originals.batched_pages(db, filing.id) if where_to else filing.screening and filing.screening.kept_pages
     )
     staying = _plain([one for one in standing if one is not filing or has_gone_on])
     reason = Reason.ORIGINAL_REFILED if is_refiled else Reason.ORIGINAL_WITHDRAWN
@@ -79,6 +89,12 @@ def _why(moves: dict[int, Move]) -> str:
     pages = sorted(moves)
     which = f"Page {pages[0]} repeats" if len(pages) == 1 else f"Pages {ranges_of(pages)} repeat"
     return f"{which} {' and '.join(dict.fromkeys(map(_what_became_of, moves.values())))}."
+
+
+def _lapsed(asked: Approval) -> str:
+    awbs = " and ".join(one.awb for one in asked.ruling.filings)
+    wish = f"file it under {awbs}" if awbs else "withdraw it"
+    return f"{asked.asked_by} had asked to {wish}: {asked.ruling.why}. That request lapsed when its original changed."
 
 
 def _what_became_of(move: Move) -> str:
