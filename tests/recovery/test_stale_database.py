@@ -179,7 +179,8 @@ def take_access_away(ports, key_id):
         grants.give(db, Grant("raised", "yyz", Role.ADMINISTRATOR))
         grants.take_away(db, "moved", Kind.GIVEN)
         db.execute(delete(emergency_permits))
-        replace(batches.lock_series(db, "yyz"), last_number=2, last_seq=9).save(db)
+        for site in "yyz", "newer":
+            replace(batches.lock_series(db, site), last_number=2, last_seq=9).save(db)
     command(ports, "retention set --decision-years forever --original-years 2 --site yyz")
     command(ports, f"keys revoke {key_id}")
 
@@ -187,7 +188,7 @@ def take_access_away(ports, key_id):
 def assert_all_is_as_it_was_left(ports, key_id):
     people = rows(ports, tables.accounts)
     assert not rows(ports, emergency_permits)
-    assert [(row.last_number, row.last_seq) for row in rows(ports, tables.batch_series)] == [(2, 9)]
+    assert [(row.last_number, row.last_seq) for row in rows(ports, tables.batch_series)] == [(2, 9)] * 2
     assert [row.id for row in rows(ports, tables.api_keys) if row.revoked_at] == [key_id]
     assert [row.name for row in people if row.disabled_at] == ["left"]
     assert [row.name for row in people if not row.password_hash] == ["leaked"]

@@ -15,7 +15,8 @@ from awbflow_cli.recovering import records
 def move_on(ports: Ports, later: Sequence[Counters]) -> None:
     """Then removes those batches' files, which no later erasure would find. Their pages are among the originals."""
     with ports.database.reading() as db:
-        names = [site.name for site in sites.every(db) if not tombstones.is_site_erased(db, site.name)]
+        every = {site.name for site in sites.every(db)} | {one.site for one in later}  # it may be created again
+        names = sorted(name for name in every if not tombstones.is_site_erased(db, name))
     for site in names:
         lost, counters = _lost_batches(ports, site), [row for row in later if row.site == site]
         with ports.database.transaction() as db:

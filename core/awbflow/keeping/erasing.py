@@ -31,6 +31,7 @@ NOT_COVERED = (
     "Copies that others have made of what is listed under elsewhere or taken_back, paper included.",
     "The files as their senders still have them, such as in a mailbox or a hot folder.",
     "Backups, snapshots and log archives of the database and the store that awbflow was not told of.",
+    "What was delivered or downloaded in a time that a restore of the database has lost.",
     "Earlier exports of the audit trail, which may have file names and senders.",
     "Ids, hashes, air waybill numbers and codes in the audit trail, lists, daily sequences, logs and topics.",
 )
