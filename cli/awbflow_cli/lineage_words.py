@@ -1,10 +1,7 @@
 """A lineage, an erasure's preview and what lies elsewhere, as text."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-
-import msgspec
 
 from awbflow.db.erasures import Erasure
 from awbflow.domain.keeping import Elsewhere, Extent, Way
@@ -75,8 +72,7 @@ def of_erasure(erasure: Erasure, named: Sequence[Named]) -> Iterator[str]:
             else:
                 yield from of_elsewhere([one])
 
-    signed = json.loads(erasure.attestation or "")["statement"]  # which also has backups, and what is awaited
-    elsewhere = msgspec.convert(signed["elsewhere"], list[Elsewhere])
+    elsewhere = erasure.attested_elsewhere
     awaited = [one for one in elsewhere if one.way is Way.AWAITING_REMOVAL]
     beyond = [one for one in elsewhere if one not in awaited]
     yield f"Erased {erasure.subject}: {counted(tally.removed)}."

@@ -23,6 +23,7 @@ from tests.actions.support import Crash, deliver, set_targets
 from tests.console.auditing.support import command
 from tests.keeping.support import MARKER, erase, in_the_clear, marked, preview, showing, text_of
 from tests.keeping.support import wait_for_the_print_queue as wait_for
+from tests.recovery.support import back_up, restore
 from tests.replay.station import SETTINGS
 from tests.support import eventually, result, rows, working
 
@@ -136,6 +137,19 @@ def test_a_target_that_is_down_gives_its_files_up_later(small_station):
     assert "Finished" in command(ports, "erasures resume --site yyz")
     assert attested(station, erased.id) == [{PDF: "replaced", FILED: "removed"}, {TIFF: "delivered"}]
     assert station.do(erasures.get, erased.id).finished_at == erased.finished_at
+
+
+def test_a_restore_that_loses_what_was_yet_to_be_taken_back_says_so(small_station, tmp_path_factory):
+    station, ports = small_station, small_station.ports
+    backup = back_up(ports, tmp_path_factory.mktemp("vault"))
+    with station.live():
+        station.take("case.pdf", marked(awb(99)))
+    deliver(ports)
+    erased = erase(ports, station.ids["case.pdf"])
+    ports.database.close()
+    restore(backup, ports.home, "--replace")
+    assert [list(part.values()) for part in attested(station, erased.id)] == [[], ["delivered"]]
+    assert station.do(erasures.get, erased.id).tally.removed == erased.tally.removed
 
 
 @pytest.mark.parametrize("is_collected", [False, True])

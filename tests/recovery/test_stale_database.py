@@ -22,7 +22,10 @@ from awbflow.domain.roles import Role
 from awbflow.keeping import checkpoints
 from awbflow.keeping.checkpoints import StaleDatabase
 from awbflow.objects import keys
+from awbflow_cli import deployment
 from awbflow_cli.main import app
+from awbflow_cli.recovering import catching_up
+from awbflow_cli.recovering.salvage import Salvage
 from awbflow_console.access import accounts, grants
 from awbflow_console.access.grants import Grant, Kind
 from devstack.samples import awb, invoice
@@ -57,6 +60,16 @@ def snapshot(ports, tmp_path):
     return take
 
 
+def recover(ports):
+    """In a cluster without the command's steps for Kafka, which are slow and tested with the rest of that procedure."""
+    if ports.database.is_sqlite:
+        return command(ports, "recover --after-restore")
+    with deployment.connect(None, checked=False) as (fresh, _):
+        done = catching_up.everything(fresh, None, Salvage(), "ann")
+        checkpoints.accept(fresh)
+    return "\n".join(done.lines())
+
+
 def deed(ports):
     with ports.database.transaction() as db:
         audit.record(db, "yyz", "user ann", "case.parked")
@@ -80,7 +93,7 @@ def test_batch_numbers_go_on_after_a_restore_even_if_their_files_are_gone(ports,
         with pytest.raises(StaleDatabase, match="recover --after-restore"):
             command(ports, line)
     assert "database_stale" in verified(ports, "--mend", code=1)[0].values()
-    assert "taken in again: 1." in command(ports, "recover --after-restore")
+    assert "taken in again: 1." in recover(ports)
     station.ports = replace(ports, bus=SqliteBus(ports.database))  # the old one remembers where it stood
     with station.live(delivering=True):
         pass
@@ -102,7 +115,7 @@ def test_a_running_service_stops_using_a_database_that_goes_back(ports, snapshot
     checkpoints.guard(ports)  # as at a restart
     with pytest.raises(StaleDatabase):
         rows(ports, tables.sites)
-    command(ports, "recover --after-restore")
+    recover(ports)
     assert len(rows(ports, tables.submissions)) == 1
 
 
@@ -154,7 +167,7 @@ def test_a_restore_from_before_the_first_checkpoint_is_told_by_a_batch_that_it_l
     for step in checkpoints.check, checkpoints.write:
         with pytest.raises(StaleDatabase):
             step(ports)
-    command(ports, "recover --after-restore")
+    recover(ports)
     assert [row.last_number for row in rows(ports, tables.batch_series)] == [1]
     assert verified(ports)[0] == {}
 
@@ -207,12 +220,12 @@ def test_recovery_takes_access_away_again_and_keeps_files_for_the_longer_period(
     take_access_away(ports, key_id)
     assert b"leaked" not in ports.objects.read(*stored(ports, keys.CHECKPOINTS))
     put_back()
-    assert f"API keys revoked again: {key_id}." in command(ports, "recover --after-restore")
+    assert f"API keys revoked again: {key_id}." in recover(ports)
     assert_all_is_as_it_was_left(ports, key_id)
 
     with ports.database.transaction() as db:  # an older store must take nothing away
         grants.give(db, Grant("moved", "lej", Role.VIEWER))
-    assert "again: moved" not in command(ports, "recover --after-restore")
+    assert "again: moved" not in recover(ports)
 
 
 @pytest.mark.parametrize("source", ["the folder", "a later backup"])

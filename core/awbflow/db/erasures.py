@@ -51,6 +51,12 @@ class Erasure:
     def subject(self) -> Subject | None:
         return Subject(self.site, self.extent, self.name) if self.extent and self.name else None
 
+    @property
+    def attested_elsewhere(self) -> list[Elsewhere]:
+        """The tally's, with backups and the files that had yet to be taken back."""
+        signed = msgspec.json.decode(self.attestation)["statement"]["elsewhere"] if self.attestation else []
+        return msgspec.convert(signed, list[Elsewhere])
+
 
 def add(db: Connection, erasure: Erasure) -> bool:
     """False if it is known."""

@@ -14,7 +14,7 @@ from awbflow.db.tombstones import Tombstone
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import new_id, now
-from awbflow.domain.keeping import Extent, Subject, summed
+from awbflow.domain.keeping import Extent, Subject, Way, summed
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
 from awbflow.keeping import copies, descent, previews, recalls, scrubbing
@@ -47,10 +47,7 @@ def order(
 
 def order_again(db: Connection, known: Order) -> bool:
     """In a database from before it. No hold stops it: none stood when it was given. False if it is known there."""
-    taken_back = [] if _takes_back(known.erasure) else known.erasure.tally.taken_back
-    erasure = replace(
-        known.erasure, tally=replace(known.erasure.tally, removed={}, elsewhere=[], taken_back=taken_back)
-    )
+    erasure = replace(known.erasure, tally=_tally_again(known.erasure))
     if erasure.site not in {site.name for site in sites.every(db)}:
         sites.create(db, Site(erasure.site, {}, enabled=False))
     sites.get(db, erasure.site, lock=True)
@@ -87,7 +84,8 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     found = descent.of(db, site, going)
     puts = _stop_deliveries(db, found)
     found = descent.of(db, site, going)  # one may have set out just before
-    if takes_back := _takes_back(erasure):
+    is_new = erasure.finished_at is None  # or else a restore repeats it, and its attestation has the count
+    if is_new and erasure.extent:  # retention leaves targets alone
         recalls.order(db, erasure, found, puts)
     uploads = select(tables.uploads.c.id).where(tables.uploads.c.submission_id.in_(ids))
     pieces = db.scalars(select(tables.upload_pieces.c.key).where(tables.upload_pieces.c.upload_id.in_(uploads))).all()
@@ -96,8 +94,9 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     for one in going:
         audit.record(db, site, erasure.ordered_by, "submission.erased", one.id, erasure=erasure.id)
 
-    tally.removed = dict(Counter(tally.removed) + Counter(previews.counts_of(found)) + Counter(rows=gone.total()))
-    tally.elsewhere = summed([*tally.elsewhere, *(found.beyond_reach if takes_back else found.elsewhere)])
+    if is_new:
+        tally.removed = dict(Counter(tally.removed) + Counter(previews.counts_of(found)) + Counter(rows=gone.total()))
+        tally.elsewhere = summed([*tally.elsewhere, *(found.beyond_reach if erasure.extent else found.elsewhere)])
     tally.oldest_at = min(filter(None, (tally.oldest_at, *(one.received_at for one in going))))
     if erasure.extent is not Extent.SITE:  # whose whole prefix goes
         tally.batch_ids = sorted({*tally.batch_ids, *(one.id for one in found.batches)})
@@ -106,9 +105,12 @@ def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     erasures.change(db, erasure.id, tally=tally)
 
 
-def _takes_back(erasure: Erasure) -> bool:
-    """Retention leaves targets alone, and so does an erasure that a restore repeats, if it had finished with them."""
-    return erasure.extent is not None and (erasure.finished_at is None or erasure.tally.awaiting_removal > 0)
+def _tally_again(known: Erasure) -> Tally:
+    """An unfinished erasure is counted afresh. A finished one has lost the actions for files that it still awaited."""
+    if known.finished_at is None:
+        return replace(known.tally, removed={}, elsewhere=[], taken_back=[])
+    left = (replace(one, way=Way.DELIVERED) for one in known.attested_elsewhere if one.way is Way.AWAITING_REMOVAL)
+    return replace(known.tally, elsewhere=summed([*known.tally.elsewhere, *left]))
 
 
 def _stop_deliveries(db: Connection, found: Descent) -> list[Action]:
