@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import update
 
-from awbflow.db import erasures, reviewing, settling, tables
+from awbflow.db import decisions, erasures, reviewing, settling, tables
 from awbflow.domain.actions import Result
+from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict
 from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.rulings import Ruling
@@ -148,7 +149,8 @@ def test_a_restore_that_loses_what_was_yet_to_be_taken_back_says_so(small_statio
     erased = erase(ports, station.ids["case.pdf"])
     ports.database.close()
     restore(backup, ports.home, "--replace")
-    assert [list(part.values()) for part in attested(station, erased.id)] == [[], ["delivered"]]
+    taken_back, elsewhere = attested(station, erased.id)
+    assert (taken_back, [way for name, way in elsewhere.items() if name.startswith("action")]) == ({}, ["delivered"])
     assert station.do(erasures.get, erased.id).tally.removed == erased.tally.removed
 
 
@@ -252,6 +254,16 @@ def test_every_other_file_with_the_number_is_named(small_station):
     holding.place(ports, Subject("yyz", Extent.SHIPMENT, awb(1)), "ann", "matter 12")
     with pytest.raises(Conflict, match="legal hold"):
         erase(ports, awb(1), "shipment")
+
+
+def test_a_split_file_whose_pages_of_the_shipment_went_back_to_review_goes_with_it(small_station):
+    station = small_station
+    with station.live():
+        station.take("stack.pdf", invoice(awb(1), pages=2))
+    stack, split = station.ids["stack.pdf"], (Filing(awb(1), (1,)), Filing(awb(2), (2,)))
+    station.do(reviewing.decide, "yyz", stack, Ruling(1, split, "two shipments"), "ann")
+    station.do(decisions.return_unprintable, "yyz", stack, [awb(2)])
+    assert preview(station.ports, awb(2), "shipment").other_shipments == {stack: [awb(1)]}
 
 
 def test_a_site_takes_its_files_back_though_its_targets_go(small_station):

@@ -23,7 +23,7 @@ from awbflow.db.migrations import applying
 from awbflow.domain import ids
 from awbflow.domain.errors import Conflict, Refused, Unavailable
 from awbflow.encryption import masters
-from awbflow.keeping import holding
+from awbflow.keeping import erasing, holding
 from awbflow.objects import keys
 from awbflow.objects.folder import FolderObjects
 from awbflow_cli.recovering import archive, backing_up, restoring
@@ -65,7 +65,9 @@ def test_a_restored_folder_goes_on_without_what_was_erased_and_with_what_came_la
     assert (names(vault), backup.stat().st_mode & 0o077) == ([backup.name], 0)
     with station.live(delivering=True):
         station.take("later.pdf", invoice(awb(3), seed=6))
-        attestation = erase(ports, station.ids[NAME]).attestation
+        erase(ports, station.ids[NAME])
+    list(erasing.attest_news(ports, None))
+    attestation = rows(ports, tables.erasures)[0].attestation
     (listed,) = [one for one in json.loads(attestation)["statement"]["elsewhere"] if one["way"] == "backed_up"]
     assert listed["names"] == [backup.stem]
     held, printed = hold(ports, station.ids["later.pdf"]), names(station.out / "PENDING_PRINT")

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from awbflow.db import families, holds, tombstones, unaided
 from awbflow.db.families import Relative
 from awbflow.db.holds import Hold
-from awbflow.db.tables import batches, derivatives, filings, submissions
+from awbflow.db.tables import batches, decisions, derivatives, filings, submissions
 from awbflow.domain.errors import Refused
 from awbflow.domain.keeping import Extent, Subject, summed
 from awbflow.domain.outcomes import HELD, Status
@@ -106,11 +106,13 @@ def counts_of(found: Descent) -> dict[str, int]:
 
 
 def _of_shipment(db: Connection, subject: Subject) -> list[str]:
-    """Those whose latest filings include it. One that was refiled belongs to another shipment now."""
-    later = filings.alias()
-    is_refiled = select(later.c.id).where(later.c.submission_id == filings.c.submission_id)
-    query = select(filings.c.submission_id).filter_by(site=subject.site, awb=subject.name)
-    return list(db.scalars(query.where(~is_refiled.where(later.c.version > filings.c.version).exists())))
+    """Those filed under it, even if that was withdrawn. One that was refiled belongs to another shipment now."""
+    made = decisions.c
+    is_refiled = select(made.version).where(
+        made.submission_id == filings.c.submission_id, made.status == Status.MATCHED
+    )
+    query = select(filings.c.submission_id).filter_by(site=subject.site, awb=subject.name).distinct()
+    return list(db.scalars(query.where(~is_refiled.where(made.version > filings.c.version).exists())))
 
 
 def _is_stranded(one: Relative, going: list[str]) -> bool:
