@@ -1,6 +1,8 @@
 """Settings, from AWBFLOW_* variables. docs/settings.md describes each."""
 
+import difflib
 import json
+import os
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -318,6 +320,7 @@ S = TypeVar("S", bound=Settings)
 
 def load(kind: type[S]) -> S:
     """The settings, or one line that names each wrong variable but never its value."""
+    _refuse_misspelt_master_key()
     try:
         return kind()
     except ValidationError as error:
@@ -327,6 +330,14 @@ def load(kind: type[S]) -> S:
             place = [str(part) for part in fault["loc"]]
             faults.append(f"{'.'.join([_variable(place[0]), *place[1:]])}: {text}" if place else text)
         raise Refused(f"Check the settings. {'; '.join(faults)}.") from None
+
+
+def _refuse_misspelt_master_key() -> None:
+    """Any other unknown name is passed over, but without this one all would be stored in the clear."""
+    given = {name.upper().removeprefix(PREFIX) for name in os.environ if name.upper().startswith(PREFIX)}
+    near = difflib.get_close_matches("MASTER_KEY", given - {name.upper() for name in Settings.model_fields}, 1, 0.75)
+    if near and "MASTER_KEY" not in given:
+        raise Refused(f"{PREFIX}{near[0]} is no setting, so nothing would be encrypted. Is {PREFIX}MASTER_KEY meant?")
 
 
 def reveal(secret: SecretStr | None) -> str | None:

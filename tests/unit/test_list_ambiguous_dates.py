@@ -101,3 +101,7 @@ def test_a_stale_row_does_not_hide_a_numbers_coming_cut_off(tmp_path):
     (tmp_path / "awbs.csv").write_text(f"AWB,Cut-off\n{awb(1)},2026-12-20\n{awb(1)},2027-01-04\n{awb(1)},2027-01-03")
     listed = read_list(tmp_path / "awbs.csv", zone=ZONE.key)
     assert listed.urgencies[awb(1)].cut_off == datetime.combine(date(2027, 1, 3), time(), ZONE)
+
+
+def test_a_mistyped_date_settles_no_other(first_of):
+    assert first_of("27-01-28 16:00", "27-02-30 16:00")[0] is None

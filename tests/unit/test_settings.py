@@ -11,6 +11,8 @@ SOUND = {"DATABASE_URL": "postgresql://user:hunter2@127.0.0.1/db", "KAFKA_BOOTST
     [
         ({"KAFKA_BOOTSTRAP": ""}, "KAFKA_BOOTSTRAP: not set"),
         ({"DATABASE_URL": "mysql://user:hunter2@127.0.0.1/db"}, "DATABASE_URL: must start with postgresql://"),
+        ({"MASTERKEY": "file:hunter2"}, "MASTERKEY is no setting, so nothing would be encrypted"),
+        ({"MASTER_KEY_FILE": "hunter2"}, "MASTER_KEY_FILE is no setting"),
         ({"MAX_PAGES": "many"}, "MAX_PAGES"),
         ({"BATCH_PAGES": "1"}, "BATCH_PAGES"),
         ({"S3_SECRET_KEY": "hunter2"}, "S3_ACCESS_KEY"),

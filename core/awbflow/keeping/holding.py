@@ -14,7 +14,7 @@ from awbflow.ports import Ports
 
 
 def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
-    """A shipment can be held before any of its paperwork has come."""
+    """Places a hold, unless the same person has placed it for the same reason. A shipment needs no paperwork yet."""
     hold = Hold(new_id(), subject, _reason(why), by, now())
     with ports.database.transaction() as db:
         sites.get(db, subject.site, lock=True)
@@ -27,7 +27,11 @@ def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
                 raise Refused(f"Submission {subject.name} has been erased.")
         if fault := fault_of(db, subject):
             raise Refused(fault)
-        holds.add(db, hold)
+        same = (one for one in holds.standing(db, subject.site) if (one.subject, one.why) == (subject, hold.why))
+        if earlier := next((one for one in same if one.placed_by == by), None):
+            hold = earlier
+        else:
+            holds.add(db, hold)
     ledger.write_hold(ports.objects, hold)
     return hold
 

@@ -22,7 +22,8 @@ class Dates:
     def __init__(self, cells: Iterable[object], order: DateOrder | None, today: date, *, has_am_pm: bool) -> None:
         self._order, self._today, self._has_am_pm = order, today, has_am_pm
         self._ways = {cell: self._likely(readings(cell)) for cell in cells}
-        self._proven = {next(iter(ways)) for ways in self._ways.values() if len(ways) == 1}
+        only = (next(iter(ways.items())) for ways in self._ways.values() if len(ways) == 1)
+        self._proven = {order for order, moment in only if not self._may_be_mistyped(moment)}
         self._omits_years = any(_has_no_year(one) for ways in self._ways.values() for one in ways.values())
         times = (_DOTTED_TIME.fullmatch(text_of(cell)) for cell in self._ways)
         self._has_dotted_times = any(found and not _could_be_a_day(found) for found in times)
@@ -48,6 +49,10 @@ class Dates:
         """Whether a time such as 01.05 could as well be a day and month."""
         found = _DOTTED_TIME.fullmatch(text_of(cell))
         return bool(found and _could_be_a_day(found) and not self._has_dotted_times)
+
+    def _may_be_mistyped(self, moment: Moment) -> bool:
+        """Whether its only reading is years away, as that of 27-02-30 is, and so proves nothing of other cells."""
+        return bool(moment.has_short_year and moment.day and abs(moment.day - self._today) > _LONG_AGO)
 
     def _likely(self, ways: dict[DateOrder, Moment]) -> dict[DateOrder, Moment]:
         """A year of two digits is thought to come first only if no other order gives a day nearer to today."""

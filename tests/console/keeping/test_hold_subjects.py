@@ -90,3 +90,9 @@ def test_a_stored_hold_that_protects_nothing_is_marked_and_can_be_lifted(app, po
         assert "It protects nothing. CHARLIE is not an AWB of yyz." in text
     assert post(boss, f"/holds/{old.id}/lift", why="A slip").status_code == 303
     assert "protects nothing" not in command("holds", "list")
+
+
+def test_placing_a_hold_again_makes_no_second_one(ports, command):
+    for why in "Matter 12", "Matter 12", "Matter 13":
+        command("holds", "place", "--shipment", AWB, "--why", why)
+    assert sorted(row.why for row in rows(ports, tables.holds)) == ["Matter 12", "Matter 13"]
