@@ -48,14 +48,16 @@ def draw(seed: int, index: int, change: str) -> Pair:
 
 
 def _slightly_changed(rng: Random, awb: str, index: int, name: str) -> Pair:
-    """On a plain page and through good devices, where a proof is likeliest to pass it."""
+    """On a plain black page and through good devices, where a proof is likeliest to pass it."""
     change, form = slight_changes.CHANGES[name], page(rng, awb, is_plain=True)
     by_name = {device.name: device for device in DEVICES}
     devices = rng.choice([DIGITAL.name, change.devices[0]]), change.devices[index % len(change.devices)]
+    black = [mark if isinstance(mark, Picture) else replace(mark, spot=False) for mark in form.sheet.marks]
+    black = [mark for mark in black if not (isinstance(mark, Picture) and mark.box.spot)]
     longer = replace(form.sheet, height=form.sheet.height + 2 * slight_changes.HEIGHT)
     line = Text(rng.uniform(60, 300), form.sheet.height + rng.random(), "Freight 385.00", form.typed.regular, 10)
     first, second = (
-        through(by_name[device], [replace(longer, marks=longer.marks + marks)], rng)
+        through(by_name[device], [replace(longer, marks=black + marks)], rng)
         for device, marks in zip(devices, change.draw(line, rng), strict=True)
     )
     return Pair(first, second, devices, True, name)

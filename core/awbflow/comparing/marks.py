@@ -70,7 +70,10 @@ def _hairlines(mine: Layer, theirs: Layer, where: Image) -> Image:
     """Pale lines under or through type, as a pencil draws them. A black-and-white scan has nothing pale."""
     if mine.plate.bits is not None:
         return _NONE
-    extra = above(cv2.addWeighted(mine.ink, 1, highest(theirs.ink, 3), -2, 0), _HAIRLINE) & where
+    ours, near = highest(mine.ink, 3), highest(theirs.ink, 3)
+    printed = above(ours, _PLAIN)
+    faded = max(cv2.mean(ours, printed)[0] / max(cv2.mean(near, printed)[0], 1), 1)
+    extra = above(cv2.addWeighted(mine.ink, 1, near, -2 * faded**1.5, 0), _HAIRLINE) & where
     found = []
     for across, down in (1, 0), (0, 1):
         thickness = 1 + 4 * down, 1 + 4 * across
