@@ -16,7 +16,7 @@ _PALEST = 7
 _SMALLEST = 7  # half pixels
 _PLAIN, _PLAIN_SIZE = 70, 15
 _ROUNDING = 2
-_HAIRLINE, _HAIRLINE_RUN, _HAIRLINE_SEEN = 14, 81, 12  # its ink, and how much of a run must show between the letters
+_HAIRLINE, _HAIRLINE_RUN, _HAIRLINE_SEEN = 14, 81, 15  # its ink, and how much of a run must show between the letters
 _NONE = np.zeros((0, 4), int)
 
 

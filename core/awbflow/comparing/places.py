@@ -10,9 +10,11 @@ from awbflow.comparing.imaging import Image, highest
 from awbflow.comparing.lines import Lines
 from awbflow.comparing.residue import Residue
 
-_LEAST_CLARITY = 5
+_LEAST_CLARITY, _LEAST_LONE_CLARITY = 5, 4.5
 _CELL = 16
 _CHARACTER = (6.5, 40)
+_SMALL_LETTER = 0.17
+_COMMA = 0.26  # its tail is a hairline, even in large type
 _STROKE = 0.62  # no device's noise explains this much
 _UNUSUAL, _OUTLANDISH_IN_FIGURES, _OUTLANDISH = 1.35, 2.0, 2.6  # times the pair's noise
 _FAINTEST_UNUSUAL, _RUNNERS_UP = 0.18, 5
@@ -26,6 +28,7 @@ class Place:
     strength: float
     least: float = 0
     """The strength of the most alike letters here, such as a t and an l."""
+    is_small: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,27 +62,31 @@ def subtlest_letter(clarity: Image, noise: float) -> Image:
     return strength
 
 
-def survey(residue: Residue, lines: Lines) -> Survey:
+def survey(residue: Residue, lines: Lines, small: float = 0) -> Survey:
+    """In lines lower than `small`, far weaker places are among the slight ones."""
     noise = _noise(residue.strength, lines.strokes)
     tolerance = min(_STROKE, max(_OUTLANDISH * noise, _FAINTEST_OUTLIER))
     unusual = max(_UNUSUAL * noise, _FAINTEST_UNUSUAL)
     clarities, is_lone = _clarities(lines)
     levels = np.minimum(subtlest_change(clarities), np.where(is_lone, min(unusual, tolerance), tolerance))
     letter_levels = np.minimum(subtlest_letter(clarities, noise), levels)
+    is_small = np.append(False, np.isfinite(lines.clarities) & (lines.heights < small))
+    gates = np.minimum(letter_levels, np.where(is_small, _SMALL_LETTER, _COMMA))
     suspects: list[Place] = []
     others: list[Place] = []
     slight: list[Place] = []
-    for place in sorted(_peaks(residue.strength, min(letter_levels.min(), unusual)), key=lambda place: -place.strength):
+    for place in sorted(_peaks(residue.strength, min(gates.min(), unusual)), key=lambda place: -place.strength):
         if place.strength <= tolerance and lines.rules[place.y, place.x]:
             continue  # devices thin and fray a rule, which holds no character
         label = _line_at(place, lines)
-        if place.strength > letter_levels[label]:
-            slight.append(replace(place, least=float(letter_levels[label])))
+        if place.strength > gates[label]:
+            slight.append(replace(place, least=float(letter_levels[label]), is_small=bool(is_small[label])))
         if place.strength > levels[label]:
             suspects.append(place)
         elif label and place.strength > unusual:
             others.append(place)
     is_legible = bool(np.isfinite(lines.clarities).any() and not (lines.clarities < _LEAST_CLARITY).any())
+    is_legible = is_legible and not (clarities[is_lone] < _LEAST_LONE_CLARITY).any()
     return Survey(suspects, others[:_RUNNERS_UP], slight, noise, tolerance, is_legible)
 
 
@@ -91,7 +98,7 @@ def _clarities(lines: Lines) -> tuple[Image, Image]:
     # What is no line is taken to be as poor as the page's poorer lines.
     poor = np.percentile(lines.clarities[is_line], 20)
     # Lone characters and those of a sideways line have no measured blur, and may be the smallest on the page.
-    is_lone = ~is_line & (lines.heights >= _CHARACTER[0]) & (lines.widths <= _CHARACTER[1])
+    is_lone = ~is_line & (lines.heights >= _CHARACTER[0]) & (lines.widths <= _CHARACTER[1]) & (lines.widths > 2)
     blur = np.median(lines.heights[is_line] / lines.clarities[is_line])
     own = np.select([is_line, is_lone], [lines.clarities, np.minimum(poor, lines.heights / blur)], poor)
     return np.append(poor, own), np.append(False, is_lone)

@@ -12,19 +12,24 @@ from awbflow.comparing.faint_print import faint_print
 from awbflow.comparing.fax_headers import header_box, read_header, say_the_same
 from awbflow.comparing.imaging import inside_of, lowest, shrunk
 from awbflow.comparing.layers import Pair, pair_of, without
-from awbflow.comparing.lines import Lines, lines_of, runs_across
+from awbflow.comparing.lines import lines_of, runs_across
 from awbflow.comparing.marks import other_colours, plain_marks, stray_marks
 from awbflow.comparing.places import Place, Survey, survey
 from awbflow.comparing.plates import Plate
 from awbflow.comparing.reading import PlaceReader, Readers
 from awbflow.comparing.residue import residue_of, unshaded
 from awbflow.comparing.shading import is_unshaded
-from awbflow_dedup.comparing.slight_changes import is_only_rounding, may_be_a_point, may_be_other_punctuation
+from awbflow_dedup.comparing.slight_changes import (
+    is_only_rounding,
+    is_too_coarse,
+    may_be_a_point,
+    may_be_other_punctuation,
+    small_height,
+)
 from awbflow_dedup.comparing.verdicts import Verdict
 
 _MOST_SUSPECTS, _MOST_READ = 100, 3
 _SURE_OF_CHANGE = 0.9
-_SMALLEST_IN_BILEVEL = 11.4  # the height of 6-point type, whose hairlines such a scan drops
 
 
 def prove(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
@@ -68,9 +73,9 @@ def _compare_print(pair: Pair, doubt: Verdict | None, readers: Readers) -> Verdi
         images = [cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) for image in images]
     lines = lines_of(images[0], images[1], max(one.grain, other.grain))
     residue = residue_of(images[0], images[1])
-    found = survey(residue, lines)
+    found = survey(residue, lines, small_height(other))
     reader = PlaceReader(readers.recogniser, (images[2], images[3]), lines)
-    if doubt := doubt or _doubt_in(found, lines, other.plate):
+    if doubt := doubt or _doubt_in(found, is_too_coarse(other, images[3], lines)):
         return Verdict.OTHER_TEXT if _reads_otherwise(found, reader) else doubt
     if residue.differ_in_weight or any(may_be_a_point(speck, lines) for speck in specks):
         return Verdict.UNEXPLAINED
@@ -80,9 +85,8 @@ def _compare_print(pair: Pair, doubt: Verdict | None, readers: Readers) -> Verdi
     return Verdict.UNEXPLAINED
 
 
-def _doubt_in(found: Survey, lines: Lines, poorer: Plate) -> Verdict | None:
-    heights = lines.heights[np.isfinite(lines.clarities)]
-    if not found.is_legible or (poorer.bits is not None and heights.min() < _SMALLEST_IN_BILEVEL):
+def _doubt_in(found: Survey, is_coarse: bool) -> Verdict | None:
+    if is_coarse or not found.is_legible:
         return Verdict.ILLEGIBLE
     if len(found.suspects) > _MOST_SUSPECTS:
         return Verdict.NOISY

@@ -7,17 +7,35 @@ import numpy as np
 
 from awbflow.comparing.bilevel import contradictions
 from awbflow.comparing.dots import Dot
-from awbflow.comparing.layers import Pair
+from awbflow.comparing.imaging import Image
+from awbflow.comparing.layers import Layer, Pair
 from awbflow.comparing.lines import Lines
 from awbflow.comparing.places import Place
 from awbflow.comparing.reading import PlaceReader
 
+_SMALLEST, _SMALL = 11.4, 15.2  # the heights of about 6 and 7-point type
+_BOLD, _WORDS = 0.48, 60  # the share of a line that is ink, and the shortest line that this can be said of
 _BESIDE = (6, 20)  # rows and columns from a line of type
 _MOST_DOTS = 40
 # How much ink the rounding of a black-and-white scan may leave unexplained.
 _OVER_A_LETTER, _AT_A_DOT, _AT_A_TAIL = 0.07, 0.15, 0.1
-_UNREAD_SHARE, _UNREAD = 0.4, 0.07  # above this share of that, and this much, a place must also read alike
+_IN_SMALL_TYPE = 0.17
+_UNREAD_SHARE, _UNREAD = 0.4, 0.1  # above this share of that, and this much, a place must also read alike
 _SURE = 0.7
+
+
+def small_height(scan: Layer) -> float:
+    """The height under which type is small for a black-and-white scan. No type is small for another."""
+    return 0 if scan.plate.bits is None else _SMALL * scan.grain
+
+
+def is_too_coarse(scan: Layer, ink: Image, lines: Lines) -> bool:
+    """Whether a black-and-white scan has type that loses its hairlines, or small bold type in which an i is an l."""
+    if scan.plate.bits is None:
+        return False
+    cover = np.bincount(lines.labels[ink > 128], minlength=len(lines.boxes) + 1)[1:] / (lines.widths * lines.heights)
+    is_clogged = (lines.heights < small_height(scan)) & (cover > _BOLD) & (lines.widths > _WORDS)
+    return bool((np.isfinite(lines.clarities) & ((lines.heights < _SMALLEST) | is_clogged)).any())
 
 
 def may_be_a_point(speck: Place, lines: Lines) -> bool:
@@ -38,7 +56,9 @@ def may_be_other_punctuation(dots: list[Dot], reader: PlaceReader) -> bool:
 def is_only_rounding(pair: Pair, slight: list[Place], dots: list[Dot], is_sideways: bool, reader: PlaceReader) -> bool:
     """Whether each of these places is explained by the pixels of a black-and-white scan. On others, none is."""
     is_bilevel = pair.moved.plate.bits is not None
-    places = [(place.x, place.y, place.least + _OVER_A_LETTER) for place in slight]
+    places = [
+        (place.x, place.y, _IN_SMALL_TYPE if place.is_small else place.least + _OVER_A_LETTER) for place in slight
+    ]
     places += [(dot.x, dot.y, _AT_A_TAIL if dot.has_tail else _AT_A_DOT) for dot in dots if dot.has_tail or is_bilevel]
     if not places:
         return True
