@@ -74,13 +74,14 @@ def _hairlines(mine: Layer, theirs: Layer, where: Image) -> Image:
     printed = above(ours, _PLAIN)
     faded = max(cv2.mean(ours, printed)[0] / max(cv2.mean(near, printed)[0], 1), 1)
     extra = above(cv2.addWeighted(mine.ink, 1, near, -2 * faded**1.5, 0), _HAIRLINE) & where
-    found = []
+    found = [_NONE]
     for across, down in (1, 0), (0, 1):
         thickness = 1 + 4 * down, 1 + 4 * across
         is_thin = above(cv2.subtract(mine.ink, highest(lowest(mine.ink, *thickness), *thickness)), _HAIRLINE)
         bits = highest(lowest(extra & is_thin, 1 + across, 1 + down), 2)
-        seen = cv2.boxFilter(bits, -1, (_HAIRLINE_RUN**across, _HAIRLINE_RUN**down), normalize=False)
-        found.append(long_boxes(above(seen, _HAIRLINE_SEEN), 0))
+        run = _HAIRLINE_RUN**across, _HAIRLINE_RUN**down
+        if (is_line := above(cv2.boxFilter(bits, -1, run, normalize=False), _HAIRLINE_SEEN)).any():
+            found.append(boxes_of(highest(is_line, *run) & bits))
     return np.vstack(found)
 
 

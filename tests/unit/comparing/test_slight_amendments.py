@@ -98,6 +98,11 @@ def test_the_rounding_of_a_black_and_white_scan_hides_no_letter_or_point(verdict
     assert verdict(scan(typed(new, size), bilevel), typed(old, size)) not in REPEATS
 
 
+def test_small_bold_type_that_a_black_and_white_scan_clogs_proves_nothing(verdict):
+    original = typed("Deliver if the goods fail the test", 6.5, "Helvetica-Bold", at=(60, 50))
+    assert verdict(scan(original, bilevel), original) is Verdict.ILLEGIBLE
+
+
 def test_round_stickers_are_no_punched_holes(verdict):
     def stickers(canvas):
         for y in 222, 188:

@@ -14,7 +14,7 @@ from awbflow.comparing.places import Place
 from awbflow.comparing.reading import PlaceReader
 
 _SMALLEST, _SMALL = 11.4, 15.2  # the heights of about 6 and 7-point type
-_BOLD, _WORDS = 0.48, 60  # the share of a line that is ink, and the shortest line that this can be said of
+_BOLD, _WORDS = 0.45, 60  # the share of a line that is ink, and the shortest line that this can be said of
 _BESIDE = (6, 20)  # rows and columns from a line of type
 _MOST_DOTS = 40
 # How much ink the rounding of a black-and-white scan may leave unexplained.
