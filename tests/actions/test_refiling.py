@@ -312,3 +312,13 @@ def test_a_filing_that_cannot_be_printed_leaves_the_others_standing(desk):
     assert (desk.print(), desk.state(stack)[:2]) == ({A: [1]}, ("needs_review", "print_failed"))
     desk.decide(stack, {A: [1], B: [2]})
     assert (desk.print(), desk.notices().keys() - {B}) == ({B: [2]}, set())
+
+
+def test_a_later_copy_of_a_withdrawn_file_goes_to_review_and_is_printed_if_a_person_files_it(small_desk):
+    original = small_desk.take(page(1))
+    small_desk.decide(original, {B: [1]})
+    small_desk.decide(original)
+    again = small_desk.take(page(1))
+    assert (small_desk.print(), small_desk.state(again)[1]) == ({}, "original_withdrawn")
+    small_desk.decide(again, {C: [1]})
+    assert small_desk.print() == {C: [1]}

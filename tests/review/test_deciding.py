@@ -159,3 +159,9 @@ def test_whoever_changes_an_original_is_told_what_becomes_of_its_repeats(station
     word = {"supersedes": 1, "filings": [], "why": "not ours"}
     (warning,) = client(ports).post(f"{URL}/{original}/decision", json=word).json()["warnings"]
     assert (repeat in warning, "It goes to review" in warning) == (True, True)
+
+
+def test_whoever_refiles_a_repeat_is_told_that_its_original_stays(station, command):
+    original, copy = station.take(page(1)), station.take(joined(page(1), producer="another"))
+    said = command("decide", copy, "--awb", OTHER, "--why", "misread")
+    assert f"Submission {original} is printed under {AWB}" in said

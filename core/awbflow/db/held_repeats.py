@@ -17,34 +17,49 @@ _STAYS = (
 
 
 @dataclass(frozen=True)
-class Dependent:
-    """A page of another file that repeats an original page, or may."""
+class Link:
+    """A page of our file, and another file's that repeats it or that it repeats."""
 
-    submission_id: str
+    our_id: str
+    our_page: int
+    their_id: str
     awb: str
-    standing: str
-    original_id: str
-    original_page: int
+    standing: str | None
+    """Of their page. None if theirs is the original."""
 
 
-def of(db: Connection, site: str, submission_id: str) -> list[Dependent]:
-    """The pages that repeat this file's. Ask before the decision, which ends their standing."""
-    repeat, theirs, ours = tables.repeats.c, tables.filings.alias(), tables.filings.alias()
-    query = select(theirs.c.submission_id, theirs.c.awb, repeat.standing, ours.c.submission_id, repeat.original_page)
-    query = query.join_from(tables.repeats, theirs, theirs.c.id == repeat.filing_id)
-    query = query.join(ours, ours.c.id == repeat.original_filing).order_by(repeat.number)
-    stands = repeat.superseded_at.is_(None), theirs.c.withdrawn_at.is_(None), ours.c.withdrawn_at.is_(None)
-    found = db.execute(query.where(ours.c.site == site, ours.c.submission_id == submission_id, *stands))
-    return [Dependent(*row) for row in found]
+def of(db: Connection, site: str, submission_id: str) -> list[Link]:
+    """The file's links to repeats and originals. Ask before the decision, which ends them."""
+    repeat, copy, original = tables.repeats.c, tables.filings.alias(), tables.filings.alias()
+    query = select(repeat.page, repeat.original_page, repeat.standing, copy.c.awb, copy.c.submission_id)
+    query = query.add_columns(original.c.submission_id.label("original_id")).order_by(repeat.number)
+    query = query.join_from(tables.repeats, copy, copy.c.id == repeat.filing_id).where(copy.c.site == site)
+    query = query.join(original, original.c.id == repeat.original_filing)
+    query = query.where(
+        repeat.superseded_at.is_(None), copy.c.withdrawn_at.is_(None), original.c.withdrawn_at.is_(None)
+    )
+    copies, originals = (
+        db.execute(query.where(one.c.submission_id == submission_id)).all() for one in (original, copy)
+    )
+    return [
+        *(Link(submission_id, row.original_page, row.submission_id, row.awb, row.standing) for row in copies),
+        *(Link(submission_id, row.page, row.original_id, row.awb, None) for row in originals),
+    ]
 
 
-def warnings(db: Connection, repeats: list[Dependent]) -> list[str]:
-    """A sentence for each file whose originals the decision has taken out of their shipment."""
-    filed, said = decisions.filed(db, repeats[0].original_id) if repeats else (), []
-    for one in repeats:
-        awbs = [filing.awb for filing in filed if one.original_page in filing.pages]
-        if one.awb not in awbs:
-            goes_too = one.standing != Standing.POSSIBLE if awbs else one.standing == Standing.HELD
-            words = (_REFILED if awbs else _WITHDRAWN) if goes_too else _STAYS
-            said.append(words.format(id=one.submission_id, awb=one.awb))
+def warnings(db: Connection, links: list[Link]) -> list[str]:
+    """A sentence for each linked file whose shipment the decision has taken our pages out of."""
+    filed = {one: decisions.filed(db, one) for one in {one for link in links for one in (link.our_id, link.their_id)}}
+    said = []
+    for link in links:
+        awbs = [filing.awb for filing in filed[link.our_id] if link.our_page in filing.pages]
+        is_parted = link.awb not in awbs and link.awb in {filing.awb for filing in filed[link.their_id]}
+        if is_parted and (words := _words_for(link, is_refiled=bool(awbs))):
+            said.append(words.format(id=link.their_id, awb=link.awb))
     return list(dict.fromkeys(said))[:_MOST]
+
+
+def _words_for(link: Link, *, is_refiled: bool) -> str | None:
+    if is_refiled:
+        return _STAYS if link.standing in (None, Standing.POSSIBLE) else _REFILED
+    return link.standing and (_WITHDRAWN if link.standing == Standing.HELD else _STAYS)

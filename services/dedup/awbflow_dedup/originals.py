@@ -78,7 +78,7 @@ def refiled(db: Connection, submission: Submission, awb: str, look_back: timedel
     """Other files' pages that have left the shipment, and that a copy in this file must not stay behind.
 
     Those are all that left after this file was decided. If it was filed by its own reading, they are also all that
-    were refiled earlier, since the same pages read as the same wrong number.
+    left earlier, since the same pages read as the same wrong number.
     """
     gone = db.execute(_WITHDRAWN, _others(submission, awb, look_back)).all()
     if not gone or not (own := decisions.current(db, submission)):
@@ -91,7 +91,7 @@ def refiled(db: Connection, submission: Submission, awb: str, look_back: timedel
         pages = [
             one.page
             for one, move in moves.items()
-            if awb not in move.awbs and (withdrawn_at >= own.decided_at or (move.awbs and is_by_reading))
+            if awb not in move.awbs and (withdrawn_at >= own.decided_at or is_by_reading)
         ]
         found += [replace(other, pages=pages)] if pages else []
     return found
