@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from prometheus_client import REGISTRY
@@ -17,10 +18,12 @@ from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
 from awbflow.objects.keys import CHECKPOINTS
 from awbflow.ports import STATE_FOLDER
+from awbflow.settings import Settings
 from awbflow.target_folder import MARKER, TargetFolder
 from awbflow_cli.doctoring import places
 from awbflow_cli.wiring import Service
 from awbflow_outbox import folder
+from awbflow_outbox.courier import Courier
 from tests.actions.shares import files_in, mount, survey, unmount, unmounted
 from tests.actions.support import deliver, every, held, order, set_targets, states
 from tests.actions.test_folder import crash_at
@@ -297,6 +300,16 @@ def test_the_embedded_folder_needs_no_step_when_it_is_moved_or_restored_elsewher
     deliver(elsewhere), survey(elsewhere)
     assert (held(elsewhere.home / "PENDING_PRINT"), reported(elsewhere)) == ({"2.pdf": b"\2"}, {})
     assert rows(embedded, tables.actions)[0].missing_at  # nobody saw it taken
+
+
+def test_a_look_for_batches_that_is_the_first_to_see_an_accepted_folder_calls_none_printed(ports, share):
+    batch(ports, 1)
+    deliver(ports)
+    unmount(share)
+    with ports.database.transaction() as db:
+        target_folder.accept(db, sites.get(db, "yyz"), "folder", "ann")
+    Courier(ports, Settings(), Event()).look_for_collected("yyz", "folder")
+    assert rows(ports, tables.actions)[0].missing_at
 
 
 def test_the_embedded_form_marks_a_folder_as_it_is_given_and_sees_it_go_with_nothing_running(embedded, tmp_path):

@@ -148,7 +148,9 @@ def mark_gone(db: Connection, delivered: Action, *, is_collected: bool) -> None:
         return  # it is away for a moment while an erasure replaces it
     is_taken_back = db.scalar(select(actions.c.id).filter_by(subject_id=delivered.subject_id, undoes=delivered.id))
     missing_at = None if is_collected and not is_taken_back else now()
-    rows.change(db, actions, {"uncollected_since": None, "missing_at": missing_at}, id=delivered.id)
+    # The first word stands: the look that found it gone may itself have found the folder replaced.
+    awaited = update(actions).filter_by(id=delivered.id).where(actions.c.uncollected_since.is_not(None))
+    db.execute(awaited.values(uncollected_since=None, missing_at=missing_at))
 
 
 def uncollected_in(db: Connection, path: str) -> list[Action]:
