@@ -130,14 +130,15 @@ def test_a_notice_says_which_sheets_of_which_batch_to_pull_and_where_they_go(des
     notice = desk.notices()[A]
     assert notice.startswith("CORRECTION: pull these sheets.")
     assert all(f"PRINT_STACK_BATCH_001{name}" + "\r\n".join(sheets) in notice for name in ("", "_REPRINT_1"))
-    assert ("Pages:               3-5" in notice, "erased" in notice) == (True, False)
+    assert "Pages:               3-5" in notice
+    assert 'If that cover does not say "page 1 of 8", an erasure has changed the batch.' in notice
 
     erase(desk.ports, neighbour)
     desk.decide(stack)
     deliver(desk.ports)
     void = desk.notices()[B]
     assert void.startswith("VOID")
-    assert "Pull sheets 6-7 (pages 1-2 of the file), now not filed (withdrawn).\r\n  Pages have been erased" in void
+    assert "Pull sheets 6-7 (pages 1-2 of the file), now not filed (withdrawn).\r\n  If that cover" in void
 
 
 def test_a_release_outlasts_a_new_split_and_a_new_number(desk):

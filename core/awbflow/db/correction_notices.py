@@ -32,7 +32,7 @@ def text_of(db: Connection, site: Site, decision: Decision, filing: Stored, file
     task = "pull these sheets" if names else f"discard any copy of {', '.join(files)}"
     lines = [f"{'CORRECTION' if is_filed else 'VOID'}: {task}.", ""]
     for batch in _printings(db, site.name, names):
-        lines += _sheets_to_pull(db, site.name, batch, decision.submission_id, filing.awb, fates)
+        lines += _sheets_to_pull(batch, decision.submission_id, filing.awb, fates)
     if is_filed:
         lines += ["Filed pages come in a new batch, unless their shipment has them already.", ""]
     return "\r\n".join([*lines, *(f"{name + ':':21}{value}" for name, value in facts.items()), ""])
@@ -58,9 +58,7 @@ def _printings(db: Connection, site: str, names: list[str]) -> list[Contents]:
     return batch_contents.of(db, batches.newest(db, None, theirs, batch.built_at.is_not(None))[::-1])
 
 
-def _sheets_to_pull(
-    db: Connection, site: str, batch: Contents, submission_id: str, awb: str, fates: dict[int, str]
-) -> Iterator[str]:
+def _sheets_to_pull(batch: Contents, submission_id: str, awb: str, fates: dict[int, str]) -> Iterator[str]:
     for shipment in (one for one in batch.shipments if one.awb == awb and one.documents):
         cover = shipment.documents[0].first_page - COVER_PAGES
         ours = (one for one in shipment.documents if one.submission_id == submission_id)
@@ -69,14 +67,10 @@ def _sheets_to_pull(
         for fate, sheets in _grouped({sheet: fates[page] for sheet, page in page_on.items()}).items():
             pages = _numbered("page", sorted(page_on[sheet] for sheet in sheets))
             yield f"  Pull {_numbered('sheet', sheets)} ({pages} of the file), now {fate}."
-        if _pages_as_built(db, site, batch.id) != batch.pages:
-            yield "  Pages have been erased from this batch. On paper from before that, count from the cover."
+        # An erasure, even a later one, makes the batch again with fewer sheets.
+        yield f'  If that cover does not say "page {cover} of {batch.pages}", an erasure has changed the batch.'
+        yield "  Then go by what the sheets behind that cover show, and pull nothing from behind another."
         yield ""
-
-
-def _pages_as_built(db: Connection, site: str, batch_id: str) -> int | None:
-    facts = db.scalar(select(tables.audit.c.facts).filter_by(site=site, subject=batch_id, action="batch.built"))
-    return facts["pages"] if facts else None
 
 
 def _grouped(fates: dict[int, str]) -> dict[str, list[int]]:
