@@ -201,7 +201,9 @@ def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
 def _with_folders(ports: Ports, site: Site, found: SiteStanding, *, is_embedded: bool) -> SiteStanding:
     if not (site.enabled or found.deliveries):
         return found
-    troubles = standing_storage.troubles_of(ports, site, is_embedded=is_embedded)
+    troubles = standing_storage.troubles_of(
+        ports, site, is_embedded=is_embedded, is_stopped=is_embedded and not is_running(ports)
+    )
     inbox = troubles.pop(HOT_FOLDER, None)
     return replace(found, unreachable_targets=troubles, hot_folder_trouble=inbox.cause if inbox else None)
 

@@ -44,7 +44,7 @@ def lack_of_room(home: Path, limits: Limits) -> str | None:
     return None
 
 
-def troubles_of(ports: Ports, site: Site, *, is_embedded: bool) -> dict[str, Trouble]:
+def troubles_of(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: bool) -> dict[str, Trouble]:
     """By target, or HOT_FOLDER. In a cluster, only the services see the folders, so their reports are given."""
     with ports.database.reading() as db:
         reported = folder_troubles.of(db, site.name)
@@ -52,6 +52,8 @@ def troubles_of(ports: Ports, site: Site, *, is_embedded: bool) -> dict[str, Tro
     found = {name: one for name, one in reported.items() if name in folders or name == HOT_FOLDER}
     if not is_embedded:
         return found
+    if is_stopped:  # nobody is there to end the watcher's last report
+        found.pop(HOT_FOLDER, None)
     looks = {
         name: (one.path, TargetFolder(ports.database, ports.home, one, may_mark=False).trouble)
         for name, one in folders.items()

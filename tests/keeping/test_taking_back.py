@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import update
 
+from awbflow import lag
 from awbflow.db import decisions, erasures, reviewing, settling, tables
 from awbflow.domain.actions import Result
 from awbflow.domain.decisions import Filing
@@ -101,6 +102,7 @@ def test_the_command_takes_everything_back_with_no_service_running(small_station
         *(5, {}),
     )
     assert showing("Wombat", in_the_clear(ports)) == set()
+    assert not any(wait.events for wait in lag.on_bus(ports) if wait.stage == "dedup")  # status would call for a run
 
     erased = erase(ports, awb(2), "shipment")  # the batch that is there is no longer the one that was delivered
     remake(station)

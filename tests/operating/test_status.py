@@ -8,12 +8,14 @@ from datetime import timedelta
 
 import pytest
 from filelock import FileLock
+from msgspec.structs import replace
 from sqlalchemy import delete, insert, update
 
-from awbflow.db import list_watches, tables
+from awbflow.db import list_watches, sites, tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.listing import Layout
+from awbflow.domain.sites import FolderChannel
 from awbflow.keeping import checkpoints
 from awbflow.objects.s3 import S3Objects
 from awbflow.ports import STATE_FOLDER, Ports
@@ -29,7 +31,7 @@ from tests.contract.test_filing import flush
 from tests.operating.test_backlog import lag_is_known
 from tests.operating.test_commands import matched
 from tests.printing.support import ONE, Room
-from tests.support import eventually, receive, working
+from tests.support import eventually, receive, rows, working
 
 AWAITS = "Work is waiting, but no awbflow run or serve"
 
@@ -144,6 +146,24 @@ def test_a_hot_folder_that_cannot_be_read_needs_attention(ports, tmp_path):
     (tmp_path / "scans").rmdir()
     with working(ports, watcher.stage(Settings())):
         eventually(lambda: "Site yyz cannot take files from its hot folder" in problems(ports))
+
+
+def test_a_hot_folder_that_was_mended_after_serve_stopped_needs_no_attention(embedded, tmp_path):
+    command(embedded, f"sites set yyz --inbox {tmp_path}/scans")
+    (tmp_path / "scans").rmdir()
+    with working(embedded, watcher.stage(Settings())):
+        eventually(lambda: rows(embedded, tables.folder_troubles))
+    (tmp_path / "scans").mkdir()
+    assert "All is well" in command(embedded, "status")
+
+
+def test_the_embedded_forms_own_inbox_is_made_again_when_it_is_deleted(embedded):
+    with embedded.database.transaction() as db:
+        sites.change(db, replace(sites.get(db, "yyz"), channels={"inbox": FolderChannel("INBOX")}))
+    with working(embedded, watcher.stage(Settings())):
+        eventually((inbox := embedded.home / "INBOX").is_dir)
+        inbox.rename(embedded.home / "thrown away")
+        eventually(inbox.is_dir)
 
 
 @pytest.mark.parametrize("where", ["bus", "outbox", "delivery"])

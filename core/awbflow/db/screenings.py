@@ -146,10 +146,13 @@ def held_for(db: Connection, submission_id: str, most: int) -> dict[str, str]:
     return dict(db.execute(select(file.id, file.name).where(file.id.in_(theirs)).order_by(file.id).limit(most)).all())
 
 
-def screen_repeats_again(db: Connection, original_filings: Collection[str] | Select[str]) -> None:
+def screen_repeats_again(
+    db: Connection, original_filings: Collection[str] | Select[str], *, but_not: Collection[str] = ()
+) -> None:
     """Sends the proven repeats of these filings to be screened again, for when those have stopped being originals."""
     proven = select(repeats.c.filing_id).where(_STANDS, repeats.c.standing != Standing.POSSIBLE)
-    screen_again(db, filings.c.id.in_(proven.where(repeats.c.original_filing.in_(original_filings))))
+    theirs = filings.c.id.in_(proven.where(repeats.c.original_filing.in_(original_filings)))
+    screen_again(db, theirs & filings.c.id.not_in(but_not))
 
 
 def screen_again(db: Connection, which: ColumnElement[bool]) -> None:

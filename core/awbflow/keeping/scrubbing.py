@@ -46,7 +46,7 @@ def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Co
         gone[table.name] += db.execute(delete(table).where(*which)).rowcount
 
     if screen_repeats:  # a page that was held as their repeat goes to review
-        screenings.screen_repeats_again(db, descent.filing_ids)
+        screenings.screen_repeats_again(db, descent.filing_ids, but_not=descent.filing_ids)
     for one in (one for one in descent.submissions if one.status == Status.PENDING):  # or the monitor would miss it
         outbox.add(db, Envelope.new(site), Decided(one.id, 0, Status.ERASED, None, True, one.received_at))
     db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_HUSK))

@@ -6,6 +6,7 @@ Folders are listed, and no file events are asked for: network shares raise none,
 import time
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -131,6 +132,9 @@ class Watcher:
         self._contested = contested
 
         for (site, path), channel in channels.items():
+            if ports.database.is_sqlite and channel.path == path.name and site in wanted:
+                with suppress(OSError):  # the embedded form's own is no share, so someone has only deleted it
+                    path.mkdir(exist_ok=True)
             real = self._real[path]
             ours = [*owners, *(self._real[one] for one in outputs if channel.subfolders)]
             inside = {path / other.relative_to(real) for other in ours if other.parts[: len(real.parts)] == real.parts}
