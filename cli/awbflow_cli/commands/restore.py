@@ -1,4 +1,5 @@
 import sys
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -50,8 +51,21 @@ def restore(
     )
     print(f"Restored {out} as it was at {label.made_at:%Y-%m-%d %H:%M:%S} UTC.", *done.lines(), sep="\n")
     print("Pages that were delivered since then may be delivered again.")
+    if lacking := _batches_lacking(out):
+        print(f"Waiting for the printer at the time of the backup, and not in this folder: {', '.join(lacking)}.")
+        print(f"If one was never printed: awbflow batch reprint BATCH --out {typed(out)}")
     if none_later:
         print("If keys were revoked or users disabled since then, do so again. Batch numbers may repeat.")
     print(f"Next: awbflow verify --out {typed(out)}")
     if troubles := list(done.troubles(f" --out {typed(out)}")):
         sys.exit("\n".join(f"awbflow: {one}" for one in troubles))
+
+
+def _batches_lacking(out: Path) -> list[str]:
+    """A backup has no delivered files, and none is sent again."""
+    from awbflow.db import actions
+    from awbflow.ports import Ports
+
+    with closing(Ports.embedded(out).database) as database, database.reading() as db:
+        waiting = actions.uncollected_in(db, ".")
+    return sorted(Path(one.what).stem for one in waiting if not (out / one.what).exists())
