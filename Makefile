@@ -131,7 +131,7 @@ bench-upload: $(INSTALLED) ## Measure the server's memory on a small and a 200 M
 bench-list: servers ## Time importing 70,000 and 700,000 numbers into SQLite and PostgreSQL
 	$(BIN)/python -m benchmarks.list_import
 
-bench-amendments: $(INSTALLED) ## Count lost pages among 500 one-figure amendments, and rescans caught
+bench-amendments: $(INSTALLED) ## Count lost pages among amendments, and rescans caught
 	$(BIN)/python -m benchmarks.amendments --seed $(SEED)
 
 bench-differences: $(INSTALLED) ## Count the changed figures that the console marks, and its wrong marks
