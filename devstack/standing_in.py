@@ -1,4 +1,4 @@
-"""What the stand-ins for outside HTTP services share."""
+"""The HTTP listener that the fakes of outside services share."""
 
 import ssl
 from collections.abc import Iterator

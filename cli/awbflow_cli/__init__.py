@@ -1,1 +1,1 @@
-"""The awbflow command, and the only code that wires several services together."""
+"""The awbflow command: parses options, calls the rest, and prints."""

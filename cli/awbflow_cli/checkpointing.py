@@ -1,4 +1,4 @@
-"""The stage that writes checkpoints."""
+"""The stage that writes checkpoints to the object store, by which a stale database is recognised."""
 
 from awbflow.keeping import checkpoints
 from awbflow.ports import Ports

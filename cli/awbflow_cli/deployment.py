@@ -26,7 +26,7 @@ INBOX = "INBOX"
 
 @contextmanager
 def connect(home: Path | None, *, create: bool = False, checked: bool = True) -> Iterator[tuple[Ports, Settings]]:
-    """Unless `checked`, it opens without the database, or with a stale one."""
+    """Opens the folder's ports, or else the cluster's. Unless `checked`, the database may be down or stale."""
     settings = load(Settings) if home else _cluster_settings()
     logs.configure("warning", as_json=False)
     is_new = home is not None and not (home / STATE_FOLDER).is_dir()
@@ -75,7 +75,7 @@ def transaction(home: Path | None, *, create: bool = False) -> Iterator[Connecti
 
 
 def embedded(home: Path) -> Ports:
-    """Set up on first use, with a default site that delivers to the folder itself."""
+    """Opens a folder's ports. On first use it is set up, with a default site that delivers to the folder itself."""
     try:
         make_folder(home.resolve() / STATE_FOLDER, private=True)
     except OSError as error:
@@ -92,11 +92,12 @@ def embedded(home: Path) -> Ports:
 def record(
     db: Connection, site: str, action: str, subject: object = None, /, by: str | None = None, **facts: object
 ) -> None:
-    """Enters a command's deed in the audit trail. `by` is what --by gave."""
+    """Writes a command's audit entry. `by` is what --by gave."""
     audit.record(db, site, who(by), action, None if subject is None else str(subject), **facts)
 
 
 def change_site(db: Connection, site: Site, action: str, subject: str | None = None) -> None:
+    """Saves a site and audits what differs, if anything does."""
     if changes := site_edits.changes(sites.get(db, site.name), site):
         sites.change(db, site)
         record(db, site.name, action, subject, changed=changes)

@@ -1,4 +1,4 @@
-"""A submission's decision, worked through again from what it pins."""
+"""Explains a submission's decision, by working through it again from what it pins."""
 
 from dataclasses import dataclass, field, replace
 

@@ -1,4 +1,4 @@
-"""An explanation, as people read it."""
+"""The text that `awbflow explain` prints."""
 
 from collections.abc import Iterator, Sequence
 

@@ -23,7 +23,7 @@ def is_open(result: Result) -> bool:
 
 
 def to_show(db: Connection, site: str, id_or_name: str) -> str:
-    """For a command that changes nothing: the newest open case, or else the newest file."""
+    """The id to use for a command that changes nothing: the newest open case, or else the newest file."""
     first, *others = found = _called(db, site, id_or_name, is_open)
     if others:
         _tell(db, found, "Showing the first" if is_open(first) else "Showing the newest")
@@ -41,7 +41,7 @@ def to_change(db: Connection, site: str, id_or_name: str, waits: Wanted) -> str:
 
 
 def only(db: Connection, site: str, id_or_name: str) -> str:
-    """For a command that could be meant for a file in any state, such as an erasure."""
+    """The id of the only match, or else refuses. For a command that could mean a file in any state, such as erase."""
     first, *others = found = _called(db, site, id_or_name, is_open)
     if others:
         raise _which(db, found)
@@ -49,7 +49,7 @@ def only(db: Connection, site: str, id_or_name: str) -> str:
 
 
 def _called(db: Connection, site: str, id_or_name: str, wanted: Wanted) -> list[Result]:
-    """The wanted ones first, and otherwise newest first."""
+    """The submissions with that id or name: the wanted ones first, and otherwise newest first."""
     sites.get(db, site)
     is_id = submissions.exists(db, site, id_or_name)
     if not (ids := [id_or_name] if is_id else submissions.called(db, site, base_name(id_or_name))):

@@ -1,4 +1,4 @@
-"""Sees an erasure through for a command, with the files that it takes back from targets."""
+"""Completes an erasure for a command, and waits for its delivered files to be taken back from targets."""
 
 import time
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _STAGES = ("relay", "build", "deliver")
 
 
 def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
-    """It waits for as long as files are being taken back. Those that cannot be now are attested as still there."""
+    """Carries out the erasure, and waits while files are taken back. Any that cannot be is attested as still there."""
     if not erasure.finished_at:
         erasing.carry_out(ports, erasure.id, settings.attestation_key)
     with ports.database.reading() as db:

@@ -1,4 +1,4 @@
-"""Render, OCR and match called directly, with no database or store between them."""
+"""Identifies files by calling render, OCR and match directly, with no database or store between them."""
 
 from collections.abc import Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
@@ -57,7 +57,7 @@ class Identifier:
         self._listing = listing
 
     def identify(self, name: str, original: BinaryIO) -> list[Identified]:
-        """The file, and then any members."""
+        """Identifies the file, and then any members."""
         return list(self._identify(Identified(name), original, unpacked=[]))
 
     def close(self) -> None:
@@ -71,7 +71,7 @@ class Identifier:
             yield replace(file, outcome=Recommendation(Status.QUARANTINED, failure.reason))
 
     def _decide(self, file: Identified, original: BinaryIO) -> list[Identified]:
-        """Nothing for what may be a container."""
+        """Renders, reads and decides a document. Returns nothing for what may be a container."""
         with scratch_file() as clean:
             if (text := self._renderer.render_if_document(original, clean)) is None:
                 return []
@@ -104,7 +104,7 @@ class Identifier:
 
 
 def terms_of(policy: Policy, calibrator: Calibrator | None = None) -> Terms:
-    """A calibrator that is given takes the place of the policy's."""
+    """What to decide by: the policy, and the given calibrator or else the shipped one."""
     if calibrator is None and policy.automation.calibrator not in (SHIPPED, calibrators.shipped().id):
         raise Refused(
             f"Calibrator {policy.automation.calibrator} is kept by its site, and this command has no site. "
@@ -116,7 +116,7 @@ def terms_of(policy: Policy, calibrator: Calibrator | None = None) -> Terms:
 def identify_all(
     files: Sequence[Path], listed: Set[str], terms: Terms, settings: Settings, workers: int
 ) -> Iterator[Identified | OSError]:
-    """In the order given. A file that cannot be read from its disk gives the error."""
+    """Identifies files in parallel, and yields in the order given. One that cannot be read gives its error."""
     idle: LifoQueue[Identifier] = LifoQueue()
     listing = Listing(listed)
 

@@ -1,4 +1,4 @@
-"""The files and the list that a command was given."""
+"""Reads a command's inputs: its files, its shipment list and its policy file."""
 
 import os
 import sys
@@ -35,7 +35,7 @@ def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
 
 
 class ListFile:
-    """Reading starts at once, so that it runs beside the command's own imports, which take as long."""
+    """A shipment list's file. Parsing starts at once in a thread, beside the command's imports, which take as long."""
 
     def __init__(self, path: Path, layout: Layout, likely_formats: Sequence[str] = DEFAULT_FORMATS) -> None:
         self._name, self._layout, self._limits = path.name, layout, load(Settings).limits
@@ -51,7 +51,7 @@ class ListFile:
         return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
 
     def numbers(self) -> Set[str]:
-        """In the likely formats, for a command that has no site."""
+        """Its numbers in the likely formats, for a command that has no site."""
         found = as_list(self._early.result(), None)
         warn(self._name, found.warnings)
         return found.numbers
@@ -77,7 +77,7 @@ def warn(name: str, warnings: Sequence[str]) -> None:
 
 
 def site_in(home: Path | None, name: str) -> Site:
-    """Without making the folder, so that a list which is refused leaves nothing behind."""
+    """Loads a site without making the folder, so that a list which is refused leaves nothing behind."""
     from awbflow.db import sites
     from awbflow.ports import STATE_FOLDER
     from awbflow_cli import deployment

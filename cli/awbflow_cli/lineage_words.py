@@ -1,4 +1,4 @@
-"""A lineage, an erasure's preview and what lies elsewhere, as text."""
+"""The text that `awbflow lineage` and `awbflow erase` print."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

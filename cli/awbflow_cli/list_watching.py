@@ -1,4 +1,4 @@
-"""Starting to watch a list, and reloading it, from a command."""
+"""Starts watching a shipment list's file, and reloads it, from a command."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ def start(ports: Ports, site: str, path: Path, layout: Layout) -> None:
 
 
 def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
-    """A cluster's file may be mounted only where ingress runs, so there ingress is asked to read it."""
+    """Reloads the watched file. A cluster's may be mounted only where ingress runs, so there ingress is asked to."""
     if not isinstance(settings, ClusterSettings):
         return list_watcher.reload(ports, settings.limits, site, who())
     with ports.database.transaction() as db:

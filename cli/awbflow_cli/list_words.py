@@ -1,4 +1,4 @@
-"""What the commands say about a list."""
+"""The text that commands print about a shipment list."""
 
 import shlex
 import sys

@@ -1,3 +1,5 @@
+"""The entry point: registers the commands, and maps errors to exit codes."""
+
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -108,7 +110,7 @@ class _Commands(TyperGroup):
         local_paths.check_all(self)
 
     def list_commands(self, ctx: object) -> list[str]:
-        """In the panels' order. Typer would put every group after every plain command."""
+        """Lists the commands in the panels' order. Typer would put every group after every plain command."""
         every = (one for panel in _PANELS.values() for one in panel)
         return [str(one.info.name) if isinstance(one, typer.Typer) else one.__name__ for one in every]
 

@@ -61,7 +61,7 @@ def secret_option(what: str) -> object:
 
 
 def who(given: str | None = None) -> str:
-    """For the record of what a command did. Its user can reach the database, so the name is taken on trust."""
+    """The audit actor for a command. Its user can reach the database, so the name is taken on trust."""
     if name := " ".join(as_text(given or "").split())[:100]:
         return f"command ({name})"
     try:
@@ -76,5 +76,5 @@ def same_place(site: str, out: Path | None) -> str:
 
 
 def typed(path: Path) -> str:
-    """As one word of a suggested command."""
+    """Quotes a path for the shell, as one word of a suggested command."""
     return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))

@@ -1,4 +1,4 @@
-"""The whole pipeline in one process, on one folder."""
+"""The embedded form: the whole pipeline in one process, on one folder."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -40,7 +40,7 @@ class Pipeline:
 
 @contextmanager
 def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
-    """Takes the folder for this process, and leaves results.jsonl in it. The caller starts the crew."""
+    """Locks the folder for this process, and leaves results.jsonl in it. The caller starts the worker pool."""
     starting.check()
     ports = deployment.embedded(home)
     try:

@@ -1,4 +1,4 @@
-"""What a long-running command needs of its process: signals, priority and a port."""
+"""Process set-up for a long-running command: stop signals, priority and a listening port."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ _LOW_PRIORITY = 10
 
 
 def stop_on_signals() -> Event:
-    """The first SIGTERM or Ctrl-C lets work in hand finish. A second ends the process, which loses nothing either."""
+    """An event that the first SIGTERM or Ctrl-C sets. A second ends the process, which loses nothing either."""
     stop = Event()
 
     def ask(number: int, _: object) -> None:
@@ -28,9 +28,9 @@ def stop_on_signals() -> Event:
 
 
 def give_way(pid: int = 0) -> None:
-    """To live work, with the threads and children that start from now on. 0 is this process.
+    """Lowers a process's priority, and that of the threads and children that it starts from now on. 0 is this one.
 
-    Not the lowest priority, since live work waits for a replay's worker that holds the embedded database.
+    Not to the lowest, since live work waits for a replay's worker that holds the embedded database.
     """
     if sys.platform != "win32":
         os.setpriority(os.PRIO_PROCESS, pid, max(_LOW_PRIORITY, os.nice(0)))

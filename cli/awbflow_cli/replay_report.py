@@ -1,4 +1,4 @@
-"""What a replay has found, for people and as JSON."""
+"""Prints a replay's report, as text or as JSON."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

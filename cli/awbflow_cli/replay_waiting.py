@@ -1,4 +1,4 @@
-"""A command's wait for its replays. Embedded, it does their work itself unless another process does."""
+"""Waits for replays, with a progress bar. Embedded, it does their work itself unless another process does."""
 
 import sys
 import time
@@ -26,7 +26,7 @@ _HINT = (
 
 
 def wait_for(ids: Sequence[int], ports: Ports, settings: Settings, out: Path | None) -> None:
-    """Until none of them is running, or Ctrl-C."""
+    """Waits until none of the replays is running, or for Ctrl-C."""
     stop, watch = process.stop_on_signals(), _Watch(ids, ports, may_hint=out is None)
     with watch.progress:
         while watch.is_running() and not stop.wait(replaying.LOOK_SECONDS):
@@ -35,7 +35,7 @@ def wait_for(ids: Sequence[int], ports: Ports, settings: Settings, out: Path | N
 
 
 def deliver_corrections(out: Path, settings: Settings, site: str) -> None:
-    """Unless `serve` or `run` has the folder, and so does it."""
+    """Runs the pipeline until the corrections are out, unless `serve` or `run` has the folder and does that."""
     from awbflow.intake import Intake
     from awbflow_cli.running import Run
 

@@ -24,7 +24,7 @@ LOOK_SECONDS = 0.1
 
 
 def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bool]) -> None:
-    """For as long as it is wanted. Returns at once if another process has the lane."""
+    """Runs the replay lane's workers for as long as `is_wanted`. Returns at once if another process has the lane."""
     ports = Ports.embedded(home)  # afresh, since its bus remembers where the lane stood
     with suppress(Timeout), closing(ports.database), _lock(home).acquire(blocking=False):
         checkpoints.guard(ports)
@@ -39,7 +39,7 @@ def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bo
 
 
 def launcher() -> Stage:
-    """For `serve`: starts that process whenever a replay runs and nobody works on it."""
+    """The stage of `serve` that starts the replay process whenever a replay runs and nobody works on it."""
     children: list[subprocess.Popen[bytes]] = []
 
     def tick(ports: Ports) -> bool:

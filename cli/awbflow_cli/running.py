@@ -1,4 +1,4 @@
-"""One call of `awbflow run`, from its files to its last batch."""
+"""Drives one `awbflow run`: submits its files, waits for the pipeline, and flushes the last batch."""
 
 import sys
 from pathlib import Path
@@ -29,7 +29,7 @@ class Run:
         self._task = self._progress.add_task("Reading")
 
     def finish(self, files: list[Path]) -> bool:
-        """False if it was stopped, or a stage paused, before the end."""
+        """Takes the files through to their batches. False if it was stopped, or a stage paused, before the end."""
         ports, crew = self._pipeline.ports, self._pipeline.crew
         while sweep(ports) or release_stopped(
             ports

@@ -1,4 +1,4 @@
-"""Shares as people read and type them."""
+"""Formats and parses percentages."""
 
 import re
 
@@ -6,7 +6,7 @@ from awbflow.domain.errors import Refused
 
 
 def percent(share: float | None) -> str:
-    """With digits enough that neither a rare error nor a rare miss is rounded away."""
+    """Formats a share, with digits enough that neither a rare error nor a rare miss is rounded away."""
     if share is None:
         return "-"
     distance = min(share, 1 - share) * 100

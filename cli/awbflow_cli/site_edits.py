@@ -1,4 +1,4 @@
-"""What the commands' options do to a site. An option that is not given changes nothing."""
+"""Applies commands' options to a site's settings. An option that is not given changes nothing."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -34,7 +34,7 @@ def _flat(value: object, name: str = "") -> dict[str, object]:
 
 
 def renamed(names: S, pairs: list[str] | None) -> S:
-    """By --name OURS=THEIRS."""
+    """Applies each --name OURS=THEIRS."""
     fields = {field.replace("_", "-"): field for field in names.__struct_fields__}
     for pair in pairs or ():
         ours, equals, theirs = pair.partition("=")
@@ -88,7 +88,7 @@ def with_secrets(site: Site, secrets: list[str] | None) -> Site:
 
 
 def secret_reference(given: str, refusal: str) -> str:
-    """With a file's full path, since the service that reads it starts in another folder."""
+    """Checks a secret's reference, and makes a file's path absolute, since its service starts in another folder."""
     if not is_reference(given):
         raise Refused(refusal)
     kind, _, place = given.partition(":")
@@ -101,7 +101,7 @@ def token_reference(given: str | None) -> str | None:
 
 
 def chosen_parts(given: list[str] | None, option: str) -> tuple[Part, ...] | None:
-    """Each may be singular or plural, and several may be parted by commas."""
+    """Parses names of parts. Each may be singular or plural, and several may be parted by commas."""
     if given is None:
         return None
     words = {word.strip().lower().removesuffix("s") for one in given for word in one.split(",")} - {""}

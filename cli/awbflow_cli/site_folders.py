@@ -10,7 +10,7 @@ from awbflow_cli.options import same_place
 
 
 def prepare_folders(out: Path | None, site: str, target: Path | None, inbox: Path | None = None) -> None:
-    """Makes them and marks the target, if it can. In a cluster, only the services may be able to see them."""
+    """Makes the folders and marks the target, if it can. In a cluster, only the services may be able to see them."""
     for folder in filter(None, (target, inbox)):
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""How a deployment stands. What a broken dependency hides is None, and the rest is still told."""
+"""Collects a deployment's status. What a broken dependency hides is None, and the rest is still reported."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -174,7 +174,7 @@ def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
 
 
 def _check_writing(ports: Ports) -> None:
-    """A database that is full or read-only still answers reads."""
+    """Tries a write, since a database that is full or read-only still answers reads."""
     with ports.database.transaction() as db:
         pauses.pause(db, stage := f"status {new_id()}", "status")
         pauses.resume(db, stage)
@@ -266,6 +266,7 @@ def _erasures(db: Connection) -> dict[str, tuple[int, float]]:
 
 
 def is_running(ports: Ports) -> bool:
+    """Whether a process holds the embedded folder's lock."""
     from filelock import FileLock, Timeout  # not every image has it
 
     try:

@@ -1,4 +1,4 @@
-"""What `status` asks of the places that hold files: the store, the embedded form's disk, and sites' folders."""
+"""Storage checks for `awbflow status`: the object store, the embedded form's disk, and sites' folders."""
 
 import os
 import shutil
@@ -35,7 +35,7 @@ def check_store(objects: Objects) -> None:
 
 
 def lack_of_room(home: Path, limits: Limits) -> str | None:
-    """Says so if the embedded form's disk could not take one more file of the largest size."""
+    """A warning if the embedded form's disk could not take one more file of the largest size."""
     free, needed = shutil.disk_usage(home / STATE_FOLDER).free, _COPIES * limits.file_bytes
     if free < needed:
         return f"The disk of {home} has {free // MEGABYTE:,} MB free, and one large file needs {needed // MEGABYTE:,}."
@@ -45,7 +45,7 @@ def lack_of_room(home: Path, limits: Limits) -> str | None:
 
 
 def troubles_of(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: bool) -> dict[str, Trouble]:
-    """By target, or HOT_FOLDER. In a cluster, only the services see the folders, so their reports are given."""
+    """A site's unreachable folders, by target or HOT_FOLDER. In a cluster, as the services have reported them."""
     with ports.database.reading() as db:
         reported = folder_troubles.of(db, site.name)
     folders = {name: one for name, one in site.targets.items() if isinstance(one, FolderTarget)}

@@ -1,4 +1,4 @@
-"""What `awbflow status` says."""
+"""The tables and list of problems that `awbflow status` prints."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +21,7 @@ _SHEDS = {
 
 
 def problems(found: Standing, place: str = "") -> Iterator[str]:
-    """`place` is what a suggested command needs to reach the embedded folder."""
+    """A sentence for each thing that needs attention. `place` is the options that reach the embedded folder."""
     for outage in found.outages.values():
         yield outage if "awbflow " in outage else f"{outage.rstrip('.')}. See awbflow doctor{place}."
     if found.lack_of_room:

@@ -1,4 +1,4 @@
-"""The check of its own artifacts that a process makes before it does any work."""
+"""The start-up check of the installed code and models against the release's manifest."""
 
 import structlog
 
@@ -10,12 +10,12 @@ _NEEDS = {None: Needs.TESSERACT, Service.OCR: Needs.TESSERACT, Service.DEDUP: Ne
 
 
 def needs_of(service: Service | None) -> Needs:
-    """None is the whole pipeline."""
+    """What a service needs installed. None stands for the whole pipeline."""
     return _NEEDS.get(service, Needs.NOTHING_ELSE)
 
 
 def check(service: Service | None = None) -> None:
-    """Once the log is set up."""
+    """Checks the installation, and logs its manifest. Call it once logging is set up."""
     ours = installed.checked(needs_of(service))
     structlog.get_logger().info(
         "manifest checked", manifest=ours.manifest.id, release=ours.manifest.release, trust=ours.trust.value

@@ -1,4 +1,4 @@
-"""What a hold, an erasure or a lineage is asked for."""
+"""The options that name the subject of a hold or an erasure: a submission, a shipment or the site."""
 
 from typing import TYPE_CHECKING, Annotated
 

@@ -8,7 +8,7 @@ from awbflow_cli.options import who
 
 
 def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) -> Receipt | None:
-    """The same unchanged path again is a retry. None, with a line that says why, if the file cannot be read."""
+    """Submits a file, or says why it cannot be read and returns None. The same unchanged path again is a retry."""
     try:
         return intake.receive_file(Arrival(site, "path", path.name, source=str(path), urgent=urgent, by=who()), path)
     except Unreadable as error:

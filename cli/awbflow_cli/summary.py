@@ -1,4 +1,4 @@
-"""What `run` says at its end."""
+"""The summary that `awbflow run` prints at its end."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,3 +1,5 @@
+"""Prints tables, lists of fields and JSON."""
+
 from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
@@ -14,20 +16,20 @@ def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[st
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
-    """One thing's settings, a line each."""
+    """Prints one thing's settings, a line each."""
     width = max(map(len, fields)) + 2
     for label, value in fields.items():
         print(f"{label:{width}}{('yes' if value else 'no') if isinstance(value, bool) else value}")
 
 
 def print_json_lines(items: Iterable[object]) -> None:
-    """What --json gives in place of a table."""
+    """Prints JSON Lines, which --json gives in place of a table."""
     for item in items:
         print(json_of(item))
 
 
 def json_of(value: object) -> str:
-    """A yes-or-no key is printed without the is_ of its field, whose name may be stored."""
+    """Encodes JSON for output. A yes-or-no key loses the is_ of its field, whose name may be stored."""
     return msgspec.json.encode(_public(msgspec.to_builtins(value, str_keys=True))).decode()
 
 

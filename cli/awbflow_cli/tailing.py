@@ -1,4 +1,4 @@
-"""The end of a topic, decoded and in order of time. It holds only a stretch of each partition at once."""
+"""Reads the end of a topic, decoded and in order of time. It holds only a chunk of each partition at once."""
 
 import heapq
 import json
@@ -27,7 +27,7 @@ _PLAIN = re.compile(r"[\w./:@+-]+", re.ASCII)
 
 @dataclass(frozen=True)
 class Message:
-    """Anyone who can write to the topic chooses its text, so whatever is not plain ASCII is escaped."""
+    """A topic's message. Anyone who can write there chooses its text, so whatever is not plain ASCII is escaped."""
 
     entry: Entry
     content: tuple[Envelope, Event] | str

@@ -1,4 +1,4 @@
-"""Calls that may hang on a share."""
+"""A timeout for file system calls that may hang on a network share."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -12,7 +12,7 @@ _SHARE_SECONDS = 10
 
 
 def unless_hung(question: Callable[[], T]) -> T:
-    """Raises Unavailable if there is no answer in time. Nothing can end such a call, so its thread is left behind."""
+    """Calls it, or raises Unavailable if it takes too long. Nothing can end such a call, so its thread is left."""
     answer = Future[T]()
 
     def ask() -> None:

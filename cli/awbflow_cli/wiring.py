@@ -36,7 +36,7 @@ REPLAYING = (Service.RENDER, Service.OCR, Service.MATCH)
 
 
 def stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
-    """`workers` of each stage whose work is done in a sandbox child, and so can fill a core. One of the others."""
+    """A service's stages: `workers` of each that uses a sandbox child, and so can fill a core, and one of the rest."""
     depth = settings.queue_depth or 2 * workers
     match service:
         case Service.INGRESS:
@@ -90,7 +90,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
 
 
 def replay_stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
-    """Match also feeds the lane and relays its events, so that a replay which reads nothing needs no other service."""
+    """A service's replay stages. Match also feeds and relays, so a replay that reads nothing needs only match."""
     if service is Service.MATCH:
         from awbflow_match.replay import feeder, stage
         from awbflow_outbox import relay

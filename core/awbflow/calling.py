@@ -1,4 +1,4 @@
-"""HTTP calls to a server that a site has named. Each has a deadline and a size limit, and follows no redirect."""
+"""The HTTP client for servers that a site names. Each call has a deadline and a size limit, and follows no redirect."""
 
 import asyncio
 import ssl
@@ -42,7 +42,7 @@ class Reply:
         return " ".join([f"HTTP {self.status}", *"".join(one if one.isprintable() else " " for one in text).split()])
 
     def read(self, kind: type[T]) -> T | None:
-        """None unless it is JSON of that shape."""
+        """Decodes the body. None unless it is JSON of that shape."""
         try:
             return msgspec.json.decode(self.body, type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -50,7 +50,7 @@ class Reply:
 
     @property
     def asked_wait(self) -> timedelta:
-        """Retry-After gives seconds or a date."""
+        """The wait that Retry-After asks for, as seconds or a date, up to an hour."""
         asked, wait = self.headers.get("Retry-After", ""), timedelta()
         with suppress(ValueError, TypeError, OverflowError):
             wait = timedelta(seconds=int(asked)) if asked.isdigit() else parsedate_to_datetime(asked) - now()
@@ -58,7 +58,7 @@ class Reply:
 
 
 class Caller:
-    """For one thread. It keeps its connection, and raises Unavailable unless a whole reply comes."""
+    """A blocking client for one thread. It keeps its connection, and raises Unavailable unless a whole reply comes."""
 
     def __init__(
         self, url: str, headers: Mapping[str, str], ca_file: str | None, seconds: float, until: float = inf
@@ -90,7 +90,7 @@ class Caller:
         return Reply(reply.status_code, reply.headers, whole.getvalue())
 
     def download(self, path: str, query: Mapping[str, str], into: BinaryIO, most_bytes: int, seconds: float) -> Reply:
-        """Its body is in the file, whatever its status."""
+        """Writes the reply's body into the file, whatever its status."""
         request = self._http.build_request("GET", self._url + path, params=query)
         reply = self._loop.run(self._exchange(request, into, most_bytes, seconds))
         return Reply(reply.status_code, reply.headers, b"")
@@ -114,7 +114,7 @@ class Caller:
 
 
 def client_for(url: str, ca_file: str | None, headers: Mapping[str, str] | None = None) -> httpx.AsyncClient:
-    """With no time-out of its own. The environment's proxy is used only where TLS hides the token from it."""
+    """An httpx client with no time-out. The environment's proxy is used only where TLS hides the token from it."""
     try:
         trust = _trust(ca_file or None, ca_file and Path(ca_file).stat().st_mtime)
     except OSError as error:

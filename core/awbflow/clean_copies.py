@@ -24,7 +24,7 @@ _ORIGINALS = select(submissions.c.original, submissions.c.pages).where(submissio
 
 @contextmanager
 def opened(ports: Ports, key: str) -> Iterator[BinaryIO]:
-    """Not within a transaction. Any other kind of object is just opened."""
+    """Opens an object, and first rebuilds it if it is a missing clean copy. Not for use within a transaction."""
     with ExitStack() as stack:
         try:
             content = stack.enter_context(ports.objects.open(key))
@@ -39,7 +39,7 @@ def opened(ports: Ports, key: str) -> Iterator[BinaryIO]:
 
 
 def _make_again(ports: Ports, key: str, site: str, sha256: str) -> None:
-    """Any submission with the same bytes will do."""
+    """Rebuilds a clean copy from the original of any submission with the same bytes."""
     derivatives = Derivatives(ports, site, sha256)
     with ports.database.reading() as db:
         twins = db.execute(_ORIGINALS.filter_by(site=site, sha256=sha256)).all()

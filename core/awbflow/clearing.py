@@ -1,4 +1,4 @@
-"""Removing our own PDF and TIFF of batches that have gone out. A reprint makes them again, from the clean copies.
+"""Deletes our own PDF and TIFF of delivered batches. A reprint makes them again, from the clean copies.
 
 Nothing else is touched: no original, clean copy or reading, and nothing at a target.
 """
@@ -41,7 +41,7 @@ class Survey:
 
 
 def survey(db: Connection, site: str, days: int, after: datetime | None = None) -> Survey:
-    """Of the oldest uncleared batches that were closed after that time."""
+    """Which may be deleted, of the oldest uncleared batches that were closed after that time."""
     judged = _judged(db, site, days, *([_BATCH.closed_at > after] if after else []))
     last = judged[-1][0].closed_at if len(judged) == AT_A_TIME else None
     return Survey([batch for batch, why in judged if not why], Counter(why for _, why in judged if why), last)
@@ -58,7 +58,7 @@ def surveys(database: Database, site: str, days: int) -> Iterator[Survey]:
 
 
 def clear(ports: Ports, site: str, days: int, batch_ids: Collection[str], by: str) -> list[Batch]:
-    """Those of these that may still go. Each is marked last, so what a crash leaves half done is offered again."""
+    """Clears those of these batches that may still go. Each is marked last, so one half cleared is offered again."""
     with ports.database.reading() as db:
         going = [batch for batch, why in _judged(db, site, days, _BATCH.id.in_(batch_ids)) if not why]
     for batch in going:
@@ -71,7 +71,7 @@ def clear(ports: Ports, site: str, days: int, batch_ids: Collection[str], by: st
 
 
 def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -> list[tuple[Batch, Kept | None]]:
-    """A finished batch has all its actions, and none that is done is ever opened again."""
+    """Old finished batches, and why each stays. Each has all its actions, and none that is done is opened again."""
     since = now() - timedelta(days=days)
     old = select(_BATCH.id).where(_BATCH.site == site, _BATCH.pdf.is_not(None), _BATCH.closed_at < since, *which)
     old = old.where(_BATCH.finished_at.is_not(None))
@@ -90,7 +90,7 @@ def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -
 
 
 def _why_kept(batch: Batch, deliveries: Sequence[Any], since: datetime) -> Kept | None:
-    """One target's collecting it is enough: another may be a vault that keeps it for good."""
+    """Why the files stay. One target's collecting the batch is enough: another may be a vault that keeps it."""
     copies = [one for one in deliveries if one.object == batch.pdf]
     if any(one.done_at is None for one in deliveries):
         return Kept.UNDELIVERED

@@ -21,7 +21,7 @@ _RECORDED = select(derivatives.c.key)
 
 
 class Derivatives:
-    """Those of one original. Use it before the unit of work's transaction opens, since it commits by itself."""
+    """One original's derivatives. Use it before the unit of work's transaction opens: it commits by itself."""
 
     def __init__(self, ports: Ports, site: str, sha256: str) -> None:
         self._ports = ports
@@ -32,7 +32,7 @@ class Derivatives:
         return keys.derivative(self._site, self._sha256, name)
 
     def find_reading(self, key: str) -> Reading | None:
-        """None also for a damaged one, which is then made again."""
+        """The stored reading, or None. None also for a damaged one, which is then made again."""
         with self._ports.database.reading() as db:  # most are new, and the store is far dearer to ask
             if rows.where(db, _RECORDED, key=key).first() is None:
                 return None
@@ -42,7 +42,7 @@ class Derivatives:
             return None
 
     def store(self, contents: dict[str, BinaryIO | Reading]) -> None:
-        """Written in order, and recorded first, so that no object exists which erasure could not find."""
+        """Writes them in order. They are recorded first, so that no object exists which erasure could not find."""
         same = {"site": self._site, "sha256": self._sha256, "recorded_at": now()}
         with self._ports.database.transaction() as db:
             rows.add_those_new(db, derivatives, [same | {"key": key} for key in contents])

@@ -59,7 +59,7 @@ def is_open_to_others(path: Path) -> bool:
 
 @contextmanager
 def disk_outages(what: str) -> Iterator[None]:
-    """A full, failing or unmounted disk is a broken dependency, not a broken document."""
+    """Turns OSError into Unavailable: a full, failing or unmounted disk is a broken dependency, not a document."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Where every channel ends: the bytes are stored, then the submission and its event commit together."""
+"""Receives a file from any channel: the bytes are stored, then the submission and its event commit together."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -122,7 +122,7 @@ class Intake:
         return Receipt(submission_id, is_new=True, refusal=refusal)
 
     def _commit(self, submission: Submission, refusal: Reason | None, arrival: Arrival) -> str:
-        """The id that now holds the source key: ours, or that of a retry which ran beside us."""
+        """Adds the submission. Returns the id that holds the source key: ours, or that of a retry beside us."""
         with self.ports.database.transaction() as db:
             if not submissions.add(db, submission, arrival.by):
                 return submissions.by_source(db, submission.site, submission.source_key) or ""
@@ -147,7 +147,7 @@ def _reading() -> Iterator[None]:
 
 
 def _copy(path: Path, copy: BinaryIO, most_bytes: int) -> bool:
-    """False if the file has grown past the limit."""
+    """Copies a file. False if it has grown past the limit."""
     with path.open("rb") as file:
         while copy.tell() <= most_bytes and (block := file.read(MEGABYTE)):
             with disk_outages("scratch space"):

@@ -33,7 +33,7 @@ def on_bus(ports: Ports) -> list[Wait]:
 
 
 def by_stage(waits: list[Wait]) -> list[Wait]:
-    """In the order of the flow."""
+    """Sums the lags by stage, in the order of the flow."""
     groups = {stage: [wait for wait in waits if wait.stage == stage] for stage in (*INLETS, RELAY)}
     return [
         Wait(stage, None, sum(wait.events for wait in own), max((wait.seconds for wait in own), default=0))

@@ -1,4 +1,4 @@
-"""Replacing a site's list, with the guards against one that is cut short, out of date or has lost most numbers."""
+"""Imports a site's list, with guards against one that is cut short, out of date or has lost most numbers."""
 
 import dataclasses
 import time
@@ -59,7 +59,7 @@ def findings_in(content: BinaryIO, name: str, layout: Layout, site: Site, limits
 def replace(
     db: Connection, site: str, new: AwbList, source: ListSource, *, confirmed: bool = False
 ) -> ListChange | Refusal:
-    """A refusal is returned and not raised, because its record must be committed.
+    """Replaces a site's list. A refusal is returned and not raised, because its record must be committed.
 
     Only a reload keeps what was added or removed by hand: nobody chose that moment to undo it.
     """
@@ -125,7 +125,7 @@ def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
 
 
 def await_reload(database: Database, site: str, before: int, seconds: float) -> ListChange | Refusal | None:
-    """What ingress makes of the watched file, having been asked at version `before`. None if it has yet to answer."""
+    """Waits for ingress to reload the watched file, as asked at version `before`. None if it has yet to answer."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with database.reading() as db:

@@ -22,7 +22,7 @@ def written(policy: Policy) -> str:
 
 
 def read(content: bytes) -> Policy:
-    """What it leaves out has its default."""
+    """Parses and checks a policy. What it leaves out has its default."""
     if len(content) > MOST_BYTES:
         raise Refused(f"A policy may have up to {MOST_BYTES // 1024} KB.")
     try:
@@ -37,7 +37,7 @@ def read(content: bytes) -> Policy:
 
 
 def edited(policy: Policy, edits: Sequence[str]) -> Policy:
-    """Each is SECTION.KEY=VALUE. A list's items are parted by commas."""
+    """Applies edits of the form SECTION.KEY=VALUE. A list's items are parted by commas."""
     document = msgspec.to_builtins(policy)
     for edit in edits:
         path, equals, value = (part.strip() for part in edit.partition("="))
@@ -78,7 +78,7 @@ def _checked(document: dict[str, Any]) -> Policy:
 
 
 def _as_meant(section: str, key: str, value: object) -> object:
-    """Only captions keep their letter case. One text may stand for a list, with commas between its items."""
+    """Normalises a value. Only captions keep their letter case, and text with commas may stand for a list."""
     fold = str.strip if key == "captions" else lambda word: word.strip().lower()
     if not isinstance(_DEFAULTS[section][key], tuple):
         return fold(value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""The three ports, wired for either form."""
+"""The three ports (bus, object store and database), wired for a cluster or the embedded form."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,7 +71,7 @@ class Ports:
 
 
 def _make_state_private(home: Path) -> None:
-    """The folder's mode guards all that is in it. The others' go with them if someone copies them out."""
+    """Closes the state folder to other accounts, and its files too, in case someone copies them out."""
     state = home / STATE_FOLDER
     make_private(state, *(state / name for name in ("objects", _DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm")))
 

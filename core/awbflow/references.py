@@ -8,7 +8,7 @@ from awbflow.domain.errors import Unavailable
 
 
 def secret_at(reference: str, home: Path) -> str:
-    """Read at each use, so that a replaced file needs no restart."""
+    """Reads a secret from env:VARIABLE or file:PATH. It is read at each use, so a replaced file needs no restart."""
     kind, _, place = reference.partition(":")
     try:
         kept = os.environ.get(place, "") if kind == "env" else (home / place).read_text(encoding="utf-8-sig")

@@ -21,6 +21,6 @@ def write(ports: Ports) -> None:
 
 
 def refresh(ports: Ports) -> None:
-    """If there is one, since it has the files' names."""
+    """Rewrites the file after an erasure, if there is one, since it has the files' names."""
     if ports.database.is_sqlite and (ports.home / RESULTS).exists():
         write(ports)

@@ -34,7 +34,7 @@ def signed(statement: object, signer: Ed25519PrivateKey) -> str:
 
 
 def opened(content: bytes) -> Signed:
-    """It fits the key that it names. Whether that key is trusted is for the caller to judge."""
+    """Verifies a statement against the key that it names. Whether that key is trusted is for the caller to judge."""
     try:
         whole = msgspec.convert(json.loads(content), Signed)  # json knows the encodings that Windows saves in
         key, signature = b64decode(whole.public_key), b64decode(whole.signature)

@@ -144,7 +144,7 @@ class TargetFolder:
 
 
 def exists(path: Path) -> bool:
-    """Unlike Path's, it never takes a failing share for a missing file."""
+    """Whether a path exists. Unlike Path's, it never takes a failing share for a missing file."""
     try:
         path.lstat()
     except FileNotFoundError:

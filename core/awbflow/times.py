@@ -1,4 +1,4 @@
-"""Times as people type them."""
+"""Parses the times that people type, such as 2026-03-01 08:00 or 6h."""
 
 import re
 from datetime import UTC, datetime, timedelta

@@ -1,1 +1,1 @@
-"""Paperwork through a real cluster while it is being broken, and a ledger that checks what came out."""
+"""The chaos test: sends paperwork through a real cluster while breaking it, and checks what came out."""

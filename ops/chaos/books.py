@@ -1,4 +1,4 @@
-"""What the ledger knows: what went in at the product's doors, and what came out of them."""
+"""The chaos run's records of what went into the product, and what came out."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto

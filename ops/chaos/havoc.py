@@ -1,4 +1,4 @@
-"""Carries out the schedule. Services come back in the background, so their faults overlap the next."""
+"""Injects the scheduled faults. Services come back in the background, so their faults overlap the next."""
 
 import random
 import time

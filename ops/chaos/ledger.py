@@ -1,4 +1,4 @@
-"""Holds what came out against what went in. It imports nothing of the product's."""
+"""Checks the invariants: compares what came out with what went in. It imports nothing of the product's."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""One run, from an empty deployment to the ledger's findings."""
+"""One chaos run, from an empty deployment to the check of its invariants."""
 
 import os
 import random

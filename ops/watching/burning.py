@@ -1,4 +1,4 @@
-"""Alerts on how fast each objective's error budget is spent."""
+"""Burn-rate alerts: how fast each SLO's error budget is spent."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ _FEWEST_BAD = 3  # or one slow file at night would be a quiet site's whole hour
 
 @dataclass(frozen=True)
 class Burn:
-    """The long window shows that it matters, and the short one that it still goes on."""
+    """A burn-rate rule. The long window shows that it matters, and the short one that it still goes on."""
 
     long: str
     short: str

@@ -1,3 +1,5 @@
+"""`awbflow actions`: list, show, retry and settle deliveries to a site's targets."""
+
 import re
 from typing import Annotated
 

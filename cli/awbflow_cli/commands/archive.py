@@ -1,3 +1,5 @@
+"""`awbflow archive`: set, switch and check a site's document archive (EDM)."""
+
 import re
 from pathlib import Path
 from typing import Annotated

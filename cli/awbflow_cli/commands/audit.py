@@ -1,3 +1,5 @@
+"""`awbflow audit`: verify and export the audit trail, and print its heads."""
+
 import re
 import sys
 from collections.abc import Iterator
@@ -121,7 +123,7 @@ def export(
 
 
 def _trails(database: "Database", site: str | None, noted: set[str]) -> list[str]:
-    """A site that was noted counts even if every trace of it is gone."""
+    """The sites whose chains to check. One with a noted head counts even if every trace of it is gone."""
     from awbflow.db import sites
     from awbflow_console.auditing import entries
 
@@ -137,7 +139,7 @@ def _heads_in(text: str, what: str) -> list[Head]:
 
 
 def _heads_at(file: Path | None) -> Iterator[Head]:
-    """Without its zero bytes, PowerShell's UTF-16 reads like any other file."""
+    """The heads in a file. Without its zero bytes, PowerShell's UTF-16 reads like any other."""
     if file is None:
         return
     try:
@@ -156,7 +158,7 @@ def _end(typed: str, site: Site) -> datetime:
 
 @contextmanager
 def _output(file: Path | None) -> Iterator[BinaryIO]:
-    """A file appears whole or not at all."""
+    """Opens standard output, or a file that appears whole or not at all."""
     if file is None:
         yield sys.stdout.buffer
         return

@@ -1,3 +1,5 @@
+"""`awbflow awbs`: import, edit, watch and show a site's list of live shipments."""
+
 import gc
 from datetime import timedelta
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`awbflow backup`: backs up an embedded folder, or records another tool's backup."""
+
 import sys
 from pathlib import Path
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`awbflow batch`: list, flush, reprint, clear and configure print batches."""
+
 import re
 from collections import Counter
 from pathlib import Path

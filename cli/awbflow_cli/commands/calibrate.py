@@ -1,3 +1,5 @@
+"""`awbflow calibrate`: fits a calibrator to reviewed outcomes."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,3 +1,5 @@
+"""`awbflow dead-letters`: list, show and redrive events that a stage has given up on."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -98,7 +100,7 @@ def redrive(
 
 
 def _check_filters(db: "Connection", site: str | None, stage: str | None, reason: str | None) -> None:
-    """A stored letter may have another release's stage or reason."""
+    """Refuses an unknown site, stage or reason. A stored letter may have another release's."""
     from awbflow.db import dead_letters, sites
 
     if site:

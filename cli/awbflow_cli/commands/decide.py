@@ -1,3 +1,5 @@
+"""`awbflow decide`: files, rejects, retries or approves a case by hand."""
+
 import sys
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`awbflow doctor`: checks the settings, the dependencies and this machine."""
+
 from collections import Counter
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`awbflow encryption`: make a master key, and list and rotate the sites' keys."""
+
 import sys
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,3 +1,5 @@
+"""`awbflow erase`: previews and carries out an erasure."""
+
 import shlex
 import sys
 from functools import partial

@@ -1,3 +1,5 @@
+"""`awbflow erasures`: list and finish erasures, and show and verify their attestations."""
+
 import sys
 from pathlib import Path
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`awbflow evaluate`: scores a release, policy or calibrator on labelled documents."""
+
 import codecs
 import sys
 from dataclasses import replace

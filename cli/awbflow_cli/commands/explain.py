@@ -1,3 +1,5 @@
+"""`awbflow explain`: says why a submission was decided as it was."""
+
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsOneJson, SiteName, Submission, Where
 

@@ -1,3 +1,5 @@
+"""`awbflow holds`: place, lift and list legal holds."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`awbflow identify`: says which shipment each file belongs to, and keeps nothing."""
+
 import json
 import sys
 from typing import TYPE_CHECKING, Annotated

@@ -1,3 +1,5 @@
+"""`awbflow impact`: finds the decisions that a policy, a model or a list has touched."""
+
 import shlex
 from collections import Counter
 from datetime import datetime, timedelta

@@ -1,3 +1,5 @@
+"""`awbflow keys`: create, list and revoke API keys."""
+
 from typing import Annotated
 
 import typer

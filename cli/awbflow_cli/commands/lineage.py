@@ -1,3 +1,5 @@
+"""`awbflow lineage`: lists all that came from a submission."""
+
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE

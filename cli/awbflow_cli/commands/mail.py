@@ -1,3 +1,5 @@
+"""`awbflow mail`: add, remove, list and check IMAP mailboxes."""
+
 import re
 from datetime import datetime
 from pathlib import Path
@@ -216,7 +218,7 @@ def _without(site: Site, name: str) -> Site:
 
 
 def _refuse_if_read_already(new: MailChannel, every: list[Site]) -> None:
-    """Whichever came first would move a message away from the other, unless they share out the senders."""
+    """Refuses a second reader of a mail folder, unless their senders differ: each moves what it takes."""
 
     def place(channel: MailChannel) -> tuple[object, ...]:
         return channel.host.lower(), channel.port, channel.user.lower(), channel.folder.lower()

@@ -1,3 +1,5 @@
+"""`awbflow manifest`: show, verify and sign a release's manifest."""
+
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,3 +1,5 @@
+"""`awbflow notifications`: set, show and test notifications to supervisors."""
+
 import re
 import sys
 from pathlib import Path
@@ -129,7 +131,7 @@ def try_notifications(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 def _server(
     old: Smtp | None, host: str | None, sender: str | None, security: Security | None, port: int | None
 ) -> Smtp:
-    """Another host starts from the defaults, so that it inherits no lack of TLS, and no other server's password."""
+    """Applies the SMTP options. A new host starts from the defaults, so it inherits no lack of TLS and no password."""
     if old and host in (None, old.host):
         if security and old.port == _PORTS[old.security]:
             port = port or _PORTS[security]

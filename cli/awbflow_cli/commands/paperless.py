@@ -1,3 +1,5 @@
+"""`awbflow paperless`: set up, check and backfill a site's paperless-ngx."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`awbflow pause` and `awbflow resume`: hold live stages, and let them go on."""
+
 from collections.abc import Collection
 from typing import Annotated
 
@@ -48,7 +50,7 @@ def resume(stages: Stages = None, every: Every = False, by: By = None, out: Wher
 
 
 def _chosen(stages: list[str] | None, every: bool, known: Collection[str]) -> list[str]:
-    """Always in one order, so that two commands at once cannot deadlock."""
+    """The stages that were named, always in one order, so that two commands at once cannot deadlock."""
     if bool(stages) == every:
         raise Refused(f"Give --all, or some of {', '.join(known)}.")
     if unknown := [stage for stage in stages or () if stage not in known]:

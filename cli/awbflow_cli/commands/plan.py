@@ -1,3 +1,5 @@
+"""`awbflow plan`: sizes a cluster for a volume of files."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`awbflow policy`: show, compare and publish policies, and stop or resume automatic filing."""
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,3 +1,5 @@
+"""`awbflow recover`: publishes lost events again, and reconciles after a restore."""
+
 import sys
 from contextlib import nullcontext
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`awbflow release`: prints pages that were held back as repeats."""
+
 from typing import Annotated
 
 import typer

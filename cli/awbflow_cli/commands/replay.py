@@ -1,3 +1,5 @@
+"""`awbflow replay`: start, follow, pause, cancel and confirm replays."""
+
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`awbflow restore`: restores an embedded folder from a backup, or checks the backup."""
+
 import sys
 from contextlib import closing
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`awbflow results`: prints every submission's outcome as JSON Lines."""
+
 from typing import Annotated
 
 import typer

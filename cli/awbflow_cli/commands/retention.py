@@ -1,3 +1,5 @@
+"""`awbflow retention`: show, set and apply retention periods."""
+
 from collections import Counter
 from typing import Annotated
 

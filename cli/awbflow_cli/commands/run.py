@@ -1,3 +1,5 @@
+"""`awbflow run`: takes files through the embedded pipeline, and exits."""
+
 import sys
 
 import typer

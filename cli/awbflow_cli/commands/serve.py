@@ -1,3 +1,5 @@
+"""`awbflow serve`: runs the embedded pipeline, the console and the API."""
+
 import sys
 
 import typer

@@ -1,3 +1,5 @@
+"""`awbflow service`: runs one service of a cluster."""
+
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`awbflow setup`: creates or upgrades the cluster's topics, bucket and tables."""
+
 import sys
 
 

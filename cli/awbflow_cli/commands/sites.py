@@ -1,3 +1,5 @@
+"""`awbflow sites`: create, change, switch and list sites."""
+
 import sys
 from collections.abc import Callable
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`awbflow status`: shows each stage's lag and health, and what needs attention."""
+
 import msgspec
 import typer
 

@@ -1,3 +1,5 @@
+"""`awbflow submit`: hands files to a running pipeline."""
+
 from typing import Annotated
 
 import typer

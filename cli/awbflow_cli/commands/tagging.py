@@ -1,3 +1,5 @@
+"""`awbflow tagging`: set, switch and check a site's language model."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`awbflow tail`: prints a topic's latest messages."""
+
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 from uuid import UUID
@@ -60,7 +62,7 @@ def _id(text: str) -> str:
 
 
 def _check_site(database: "Database", site: str) -> None:
-    """Only if the database can say, since the topics are most wanted when it cannot."""
+    """Refuses an unknown site, if the database can say. The topics are most wanted when it cannot."""
     from awbflow.db import migrations, sites
 
     try:

@@ -1,3 +1,5 @@
+"""`awbflow targets`: set, list and remove a site's folder, S3 and webhook targets."""
+
 import os
 import sys
 from pathlib import Path
@@ -172,7 +174,7 @@ def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Wh
 
 
 def _reference(secret: str | None, option: str) -> str | None:
-    """A file that is missing here is no error: it may be mounted only where action-outbox runs."""
+    """Checks a secret's reference. A missing file only warns: it may be mounted only where action-outbox runs."""
     if secret is None:
         return None
     kind, _, place = (reference := secret_reference(secret, _NOT_A_REFERENCE.format(option))).partition(":")
@@ -195,7 +197,7 @@ def _set(
     new: T | None,
     **given: object,
 ) -> None:
-    """An option that is not given changes nothing. What failed is tried again, since the change may have mended it."""
+    """Creates a target or changes the given options, then retries what failed, since the change may have mended it."""
     from awbflow.db import settling, sites
     from awbflow_cli import deployment
 

@@ -1,3 +1,5 @@
+"""`awbflow users`: invite, list and disable console accounts, and give and revoke roles."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

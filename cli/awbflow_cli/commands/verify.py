@@ -1,3 +1,5 @@
+"""`awbflow verify`: checks records against stored objects, and repairs what it can."""
+
 import json
 from collections import Counter
 from typing import Annotated

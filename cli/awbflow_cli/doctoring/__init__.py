@@ -1,1 +1,1 @@
-"""What `awbflow doctor` examines. Each module imports only what every image has."""
+"""The checks of `awbflow doctor`. Each module imports only what every image has."""

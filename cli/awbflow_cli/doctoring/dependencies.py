@@ -1,4 +1,4 @@
-"""The database, the object store and the bus. Each gets a real write, which no stage ever sees."""
+"""Checks the database, the clock, the object store and Kafka. Each server gets a real write, which no stage sees."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,3 +1,5 @@
+"""The result of one of the doctor's checks."""
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,7 +27,7 @@ def ok(area: str, text: str) -> Finding:
 
 
 def guarded(area: str, findings: Iterable[Finding], mend: str, level: Level = Level.FAILED) -> Iterator[Finding]:
-    """An examination that breaks off is a finding too, and the others go on."""
+    """Runs a check, and turns its exception into a finding, so that the other checks go on."""
     try:
         yield from findings
     except (Refused, Unavailable) as error:

@@ -1,4 +1,4 @@
-"""Runs in the sandbox."""
+"""The doctor's job in the sandbox, which shows whether files can be opened there."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The master keys and the attestation key. Nothing here makes a site's key, or shows any."""
+"""Checks the master keys and the attestation key. Nothing here makes a site's key, or shows any."""
 
 import os
 import stat
@@ -21,7 +21,7 @@ _MASTER = (
 
 
 def damaged(keyring: Keyring) -> list[str]:
-    """The sites' keys that are. Raises Unavailable unless the master keys fit all the others, however old."""
+    """The sites' keys that are damaged. Raises Unavailable unless the master keys fit all the others, however old."""
     keyring.check()
     found = []
     for site, key_id in keyring.ids():
@@ -33,7 +33,7 @@ def damaged(keyring: Keyring) -> list[str]:
 
 
 def examine(keyring: Keyring, settings: Settings, home: Path | None) -> Iterator[Finding]:
-    """`home` is the embedded folder."""
+    """Checks the keys, and who may read their files. `home` is the embedded folder."""
     yield from guarded(_AREA, _masters(keyring, is_embedded=home is not None), _MASTER)
     if settings.attestation_key:
         yield from guarded(_AREA, _attestation(settings.attestation_key), "Correct AWBFLOW_ATTESTATION_KEY.")

@@ -1,4 +1,4 @@
-"""What this machine or container must have."""
+"""Checks this machine or container: scratch space, the sandbox and Tesseract."""
 
 import shutil
 import tempfile

@@ -1,4 +1,4 @@
-"""A site's folders and secrets. Its mailboxes, archive and webhooks are not called."""
+"""Checks a site's folders and secrets. Its mailboxes, archive and webhooks are not called."""
 
 import os
 import tempfile
@@ -26,7 +26,7 @@ _INGRESS, _OUTBOX = (Service.INGRESS,), (Service.ACTION_OUTBOX,)
 
 
 def examine(site: Site, ports: Ports, service: Service | None, *, is_embedded: bool) -> Iterator[Finding]:
-    """In a cluster each is given only to the services that use it, so only there is its absence a failure."""
+    """Checks each folder and secret. In a cluster, its absence is a failure only for a service that uses it."""
 
     def look(what: str, users: Users, finding: Callable[[], str], mend: str) -> Iterator[Finding]:
         if service is None or service in users:

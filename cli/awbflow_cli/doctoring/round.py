@@ -1,4 +1,4 @@
-"""The examinations, in order. One that needs what has failed is left out."""
+"""Runs the doctor's checks in order. One that needs what has failed is left out."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress

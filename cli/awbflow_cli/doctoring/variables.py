@@ -1,4 +1,4 @@
-"""Settings that nothing reads. They are warnings, since a newer release may know them."""
+"""Warns of unknown AWBFLOW_ variables and topic settings. A newer release may know them, so they are not failures."""
 
 import difflib
 import os
@@ -11,7 +11,7 @@ from awbflow_monitor.settings import MonitorSettings
 
 
 def unknown_variables(secrets: Collection[str]) -> Iterator[Finding]:
-    """`secrets` are the references that sites and settings hold, whose variables may have any name."""
+    """Warns of each variable that is no setting, unless it is among `secrets`, the references in use."""
     known = [field.upper() for field in MonitorSettings.model_fields]  # every service's, and its own
     for name in sorted(os.environ):
         rest = name.upper().removeprefix(PREFIX)

@@ -1,4 +1,4 @@
-"""Whether a slice's figures let a release out."""
+"""Release gates: whether a slice's rates of wrong and touchless filing pass."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Limit:
 
     @classmethod
     def of(cls, typed: Sequence[str], usual: float, slices: Collection[str]) -> "Limit":
-        """Each is SHARE or SLICE=SHARE."""
+        """Parses options, each SHARE or SLICE=SHARE."""
         shares = {name.strip(): share_in(share) for name, _, share in (one.rpartition("=") for one in typed)}
         usual = shares.pop("", usual)
         if unknown := shares.keys() - slices:
@@ -50,7 +50,7 @@ class Gates:
     strict: bool = False
 
     def check(self, name: str | None, figures: Figures) -> Gate:
-        """A wrong filing gets no benefit of the doubt. A file that went to review does, since it did no harm."""
+        """Judges a slice. A wrong filing gets no benefit of the doubt. Review does, since it did no harm."""
         most, least = self.max_wrong.for_slice(name), self.min_touchless.for_slice(name)
         wrong, filed = Tally(figures.documents, figures.wrong), Tally(figures.fileable, figures.touchless)
         faults, doubts = [], []

@@ -1,4 +1,4 @@
-"""A labelled folder: the documents in identify/, their answers in identify.csv, and the list in awbs.csv."""
+"""Reads a labelled folder: the documents in identify/, their answers in identify.csv, and the list in awbs.csv."""
 
 import csv
 import unicodedata
@@ -38,7 +38,7 @@ def table_in(folder: Path, stem: str) -> Path:
 
 
 def read_folder(folder: Path, formats: Sequence[NumberFormat]) -> dict[Path, Label]:
-    """Labels and files must pair off, or half a table would pass for all of it."""
+    """Each file's label. Labels and files must pair off, or half a table would pass for all of it."""
     table, top = table_in(folder, "identify"), (folder / "identify").resolve()
     if not top.is_dir():
         raise Refused(f"{folder} has no folder identify/, for the documents.")
@@ -110,7 +110,7 @@ def _is_header(row: Row) -> bool:
 
 
 def _delimiter(text: str) -> str:
-    """The header's. The rows would mislead, since | stands between answers."""
+    """The delimiter of the header row. The other rows would mislead, since | stands between answers."""
     lines = [line[:1000] for line in text.splitlines()[:_HEADER_WITHIN]]
     splits = ((one, next(csv.reader([line], delimiter=one), [])) for line in lines for one in ",;\t|")
     return next((one for one, row in splits if _is_header(row)), ",")
@@ -130,7 +130,7 @@ def _accepted(cell: str, formats: Sequence[NumberFormat]) -> tuple[str, ...]:
 
 
 def _name(text: str) -> str:
-    """As any system writes it. It is only ever looked up, never opened."""
+    """Normalises a file's name, as any system writes it. It is only ever looked up, never opened."""
     return unicodedata.normalize("NFC", " ".join(as_text(text_of(text)).split()).replace("\\", "/"))
 
 

@@ -1,4 +1,4 @@
-"""The report as one HTML page that loads nothing."""
+"""Renders an evaluation's report as one HTML page that loads nothing."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _MOST_MISSES = 200
 
 @dataclass(frozen=True)
 class _Scale:
-    """Logarithmic, since q spans decades. It maps shares to 0..1."""
+    """Maps shares to 0..1 on a logarithmic scale, since q spans decades."""
 
     decades: int
 

@@ -1,4 +1,4 @@
-"""All that an evaluation found. Its fields are the keys of the JSON."""
+"""Builds an evaluation's report. Its fields are the keys of the JSON."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""From what was decided and what should have been, to the figures of a slice."""
+"""Scores decisions against their labels, and works out a slice's figures."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -65,7 +65,7 @@ class Figures:
 
 
 def judged(labels: Mapping[Path, Label], found: Iterable[Identified | OSError]) -> Iterator[Document]:
-    """`found` is in the order of the labels. A container's members are each held to its label."""
+    """Scores each result. `found` is in the order of the labels. A container's members are each held to its label."""
     waiting = iter(labels.values())
     for one in found:
         if isinstance(one, OSError):

@@ -1,1 +1,1 @@
-"""From a volume and measured costs to cores, replicas, partitions, storage and reviewers."""
+"""Capacity planning: from a volume and measured costs to cores, replicas, partitions, storage and reviewers."""

@@ -1,4 +1,4 @@
-"""What `make bench` measures."""
+"""The costs per file and page that `make bench` measures."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -34,7 +34,7 @@ class Costs(msgspec.Struct, frozen=True):
 
 
 def load(path: Path | None) -> Costs:
-    """Without a path, those that were measured for this release."""
+    """Reads a file of costs, or without a path, those that were measured for this release."""
     try:
         return msgspec.json.decode((path or files(__package__) / "costs.json").read_bytes(), type=Costs)
     except (OSError, msgspec.DecodeError) as error:

@@ -1,4 +1,4 @@
-"""The arithmetic. Everything is sized to be busy for three quarters of the time at the peak."""
+"""Sizes a cluster, so that everything is busy for three quarters of the time at the peak."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -41,7 +41,7 @@ class Volume:
     hours_a_shift: float
 
     def each(self, cost: Cost) -> float:
-        """For the mean file."""
+        """The cost of the mean file."""
         scans = self.pages_a_file * self.scanned
         return cost.file + (self.pages_a_file - 1) * cost.page + scans * (cost.scan + self.deep * cost.deep)
 

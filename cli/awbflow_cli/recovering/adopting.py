@@ -94,7 +94,7 @@ def _adopt(ports: Ports, stored: Stored, earlier: Row[Any] | None, by: str) -> b
 
 
 def _received_at(stored: Stored) -> datetime:
-    """Its key starts with the time, which outlasts any copying."""
+    """When an original was received, from the time in its key, which outlasts any copying."""
     try:
         return min(now(), datetime.fromtimestamp((UUID(stored.key.rpartition("/")[2]).int >> 80) / 1000, UTC))
     except (ValueError, OverflowError, OSError):
@@ -102,7 +102,7 @@ def _received_at(stored: Stored) -> datetime:
 
 
 def _widen_holds(ports: Ports, site: str) -> bool:
-    """A hold on a lost record must still protect its file, and nobody can say which of the recovered that is."""
+    """Holds the whole site if a held submission's record is lost, since any recovered file may be that one."""
     with ports.database.transaction() as db:
         by_id = (one for one in holds.standing(db, site) if one.subject.extent is Extent.SUBMISSION)
         lost = next((one for one in by_id if not submissions.exists(db, site, one.subject.name)), None)

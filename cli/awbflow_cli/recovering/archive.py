@@ -1,4 +1,4 @@
-"""A backup's file: a plain tar with its label first, and last the SHA-256 of every member, as sha256sum writes them.
+"""Reads and writes a backup: a plain tar with its label first, and last each member's SHA-256, as sha256sum has it.
 
 It is read and written in one pass, in constant memory.
 """
@@ -32,7 +32,7 @@ _CLASHES = FileExistsError, NotADirectoryError
 
 
 class Damaged(Refused):
-    """What a check of a backup finds, as against a file that cannot be checked."""
+    """The backup failed its check, as against a file that cannot be checked."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class Label:
 
 
 def can_hold(key: str) -> bool:
-    """Not what a crash left half written, nor what some other program put among the objects."""
+    """Whether a backup may hold this key: not what a crash left half written, nor another program's file."""
     return _OBJECT.fullmatch(f"{OBJECTS}/{key}") is not None
 
 
 @contextmanager
 def writing(file: BinaryIO, label: Label) -> Iterator[Callable[[str, BinaryIO], None]]:
-    """Gives a function that adds a member."""
+    """Writes a backup's tar, and yields a function that adds a member."""
     with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as tar, scratch_file() as sums:
 
         def append(name: str, content: BinaryIO) -> None:
@@ -84,7 +84,7 @@ def unpack(path: Path, folder: Path, wanted: Callable[[str], bool] = lambda _: T
 
 
 def make_durable() -> None:
-    """All that has been unpacked or moved. A flush for each object would take most of a restore's time."""
+    """Flushes all that has been unpacked or moved. A flush for each object would take most of a restore's time."""
     if sys.platform != "win32":
         os.sync()
 

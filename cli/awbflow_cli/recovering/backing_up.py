@@ -1,7 +1,7 @@
 """Backs up an embedded folder while it is at work.
 
 The database goes first. An original never changes and is stored before its record, so all that the copy names is
-there to be read. The ledger goes last, so whatever was erased meanwhile has its erasure in the same backup.
+there to be read. The erasure journal goes last, so whatever was erased meanwhile has its erasure in the same backup.
 """
 
 import os
@@ -67,7 +67,7 @@ def make(ports: Ports, folder: Path, by: str) -> Made:
 
 
 def _snapshot(ports: Ports, path: Path, by: str) -> Label:
-    """Of the very moment of the deed, so an attestation lists this backup exactly when it has some of the erased."""
+    """Copies the database as of its audit entry, so an attestation lists this backup exactly when it has the erased."""
     name, live = backups.announce(ports.objects), ports.home / STATE_FOLDER / archive.DATABASE
     try:
         with closing(sqlite3.connect(live, isolation_level=None)) as source, closing(sqlite3.connect(path)) as copy:
@@ -107,7 +107,7 @@ def _pack(ports: Ports, label: Label, draft: Path) -> Made:
 
 
 def _of_sites(store: Objects, snapshot: Database, label: Label) -> Iterator[tuple[str, bool]]:
-    """What the snapshot names, and any original that had lost its record before. Each with whether it is a file's."""
+    """The keys to back up, each with whether it is a submission's: those recorded, and originals that lost theirs."""
     for page in records.pages(store.under(keys.SITES)):
         originals = {one.key: one.written_at for one in page if records.kind_of(one.key) == ORIGINALS}
         with snapshot.reading() as db:

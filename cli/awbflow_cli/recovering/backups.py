@@ -1,4 +1,4 @@
-"""Which backups there are. Attestations list them from the audit trail, and the store tells a restored trail."""
+"""Records which backups exist: in the audit trail, for attestations, and in the store, for a restored trail."""
 
 import secrets
 from io import BytesIO
@@ -18,7 +18,7 @@ BACKUPS = "backups/"
 
 
 def announce(objects: Objects) -> str:
-    """A new backup's name. Any copy of the store that has it is as late as that backup."""
+    """Names a new backup, and marks that in the store. Any copy of the store with the mark is as late as the backup."""
     name = f"awbflow-{now():%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
     objects.put(f"{BACKUPS}{name}", BytesIO())
     return name
@@ -33,6 +33,7 @@ def record(db: Connection, name: str, by: str) -> None:
 
 
 def catch_up(ports: Ports) -> None:
+    """Adds to the audit trail the backups that only the store knows of."""
     names = {one.key.removeprefix(BACKUPS) for one in ports.objects.under(BACKUPS)}
     with ports.database.transaction() as db:
         deeds = db.scalars(select(tables.audit.c.facts).filter_by(site=EVERY_SITE, action=BACKED_UP))

@@ -1,4 +1,4 @@
-"""All that must follow a restore of the database or the store, before any stage runs. Safe to repeat."""
+"""Reconciles the database and the store after a restore of either, before any stage runs. Safe to repeat."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class CaughtUp:
             yield "Everyone must sign in again, and unused invitations have ended."
 
     def troubles(self, place: str) -> Iterator[str]:
-        """What is left to a person. `place` is the options that reach the deployment."""
+        """The problems that are left to a person. `place` is the options that reach the deployment."""
         yield from self.reerased.stopped
         for site, count in sorted(self.adopted.siteless.items()):
             yield (
@@ -57,7 +57,7 @@ class CaughtUp:
 
 
 def everything(ports: Ports, signing_key: str | None, salvage: Salvage, by: str) -> CaughtUp:
-    """The caller ends with `checkpoints.accept`."""
+    """Reapplies lost revocations, batch numbers and erasures, and adopts originals. Then call `checkpoints.accept`."""
     later, reapplied = checkpoints.lost(ports), None
     if later:  # before files are taken in, which goes by retention
         with ports.database.transaction() as db:

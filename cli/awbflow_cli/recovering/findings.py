@@ -1,4 +1,4 @@
-"""What a check of records against objects can find."""
+"""What `awbflow verify` can find, and its advice for each."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Adds to an unpacked backup what a later copy of its store has: the ledger, keys, and originals that came since."""
+"""Merges a newer copy of the store into an unpacked backup: the erasure journal, keys, and later originals."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,7 +20,7 @@ from awbflow_cli.recovering.archive import Label
 
 
 def opened(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
-    """The store's folder in a later backup, in an embedded folder, or that `path` itself is."""
+    """The newer store's folder: in a later backup, in an embedded folder, or `path` itself."""
 
     def is_wanted(member: str) -> bool:
         key = member.removeprefix(f"{archive.OBJECTS}/")
@@ -52,7 +52,7 @@ def add_originals(source: Objects, store: Objects) -> None:
 
 
 def _is_better(source: Objects, key: str, masters: Sequence[Master]) -> bool:
-    """An erasure may since have finished, and a key may have been wrapped by a new master key."""
+    """Whether the newer copy should win: an erasure has since finished, or a key opens with today's master keys."""
     *folders, name = key.removesuffix(".json").split("/")
     with suppress(msgspec.DecodeError, MissingObject, Unavailable):
         if key.startswith(keys.ERASURES):

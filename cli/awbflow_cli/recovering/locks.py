@@ -1,3 +1,5 @@
+"""File locks that keep other awbflow processes out of an embedded folder during a backup or a restore."""
+
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Mends what can be made again. Nothing here removes an original that is not erased."""
+"""Repairs what `awbflow verify` found, where it can. Nothing here removes an original that is not erased."""
 
 from contextlib import suppress
 
@@ -18,7 +18,7 @@ from awbflow_cli.recovering.findings import BATCH_FILES, DERIVATIVES, Finding, K
 
 
 def mend(ports: Ports, finding: Finding, signing_key: str | None) -> bool:
-    """Whether it is mended, or for a batch's file, asked of the batch service."""
+    """Repairs one finding. True if that is done, or for a batch's file, asked of the batch service."""
     site, key, subject = finding.site, finding.where, finding.subject or ""
     if finding.kind in DERIVATIVES:
         return _derivative(ports, key)
@@ -36,7 +36,7 @@ def mend(ports: Ports, finding: Finding, signing_key: str | None) -> bool:
 
 
 def _derivative(ports: Ports, key: str) -> bool:
-    """A clean copy is made now. Any other is left as an expired one is, to whoever next needs it."""
+    """Makes a clean copy again now. Any other derivative is dropped, to be made by whoever next needs it."""
     if keys.source_of_clean_copy(key):
         with suppress(MissingObject), clean_copies.opened(ports, key):
             return True
@@ -48,6 +48,7 @@ def _derivative(ports: Ports, key: str) -> bool:
 
 
 def _from_a_twin(ports: Ports, site: str, submission_id: str, key: str) -> bool:
+    """Restores an original from another submission with the same bytes."""
     file = tables.submissions.c
     with ports.database.reading() as db:
         sha256 = submissions.get(db, site, submission_id).sha256

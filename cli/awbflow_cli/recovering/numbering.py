@@ -13,7 +13,10 @@ from awbflow_cli.recovering import records
 
 
 def move_on(ports: Ports, later: Sequence[Counters]) -> None:
-    """Then removes those batches' files, which no later erasure would find. Their pages are among the originals."""
+    """Advances the series past the lost batches, and removes their files, which no later erasure would find.
+
+    Their pages are among the originals.
+    """
     with ports.database.reading() as db:
         every = {site.name for site in sites.every(db)} | {one.site for one in later}  # it may be created again
         names = sorted(name for name in every if not tombstones.is_site_erased(db, name))

@@ -1,4 +1,4 @@
-"""Repeats in a restored database what was done since its backup to keep people out, and to keep files longer.
+"""Reapplies to a restored database the revocations of access, and longer retention, that came after its backup.
 
 Nothing here gives access or shortens a period, so it is safe to repeat.
 """
@@ -44,7 +44,7 @@ def _disable(db: Connection, later: Contents) -> list[str]:
 
 
 def _clear_passwords(db: Connection, later: Contents) -> list[str]:
-    """An old password may have been changed because it had leaked."""
+    """Clears the passwords that have changed since, because an old one may have leaked."""
     local, current = select(accounts).where(accounts.c.password_hash.is_not(None)), set(later.passwords)
     hashes = {row.name: checkpoints.hash_of_password(row.name, row.password_hash) for row in db.execute(local)}
     names = sorted(name for name in hashes if hashes[name] not in current)

@@ -1,4 +1,4 @@
-"""What the database knows of stored objects, a page at a time."""
+"""Looks up the database's records of stored objects, a page at a time."""
 
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
@@ -17,7 +17,7 @@ ORIGINALS, DERIVED, BATCHES = "originals", "derived", "batches"
 
 
 class Claim(StrEnum):
-    """On an original."""
+    """What the database says of a stored original."""
 
     SUBMISSION = "submission"
     ANNOUNCED = "announced"
@@ -35,7 +35,7 @@ def site_of(key: str) -> str:
 
 
 def kind_of(key: str) -> str:
-    """Of an object under sites/. Empty for a half-written one, and for one that is in no place of ours."""
+    """The kind of an object under sites/. Empty for a half-written one, and for one that is in no place of ours."""
     parts = key.split("/")
     return parts[2] if len(parts) > 4 and parts[2] in RECORDED and not parts[-1].startswith(".") else ""
 
@@ -45,7 +45,7 @@ def batch_of(key: str) -> str:
 
 
 def claims(db: Connection, originals: Collection[str]) -> dict[str, Claim]:
-    """In one statement, so that a key which is passing between the two tables is seen in one of them."""
+    """Each original's claim, in one statement, so that a key passing between the two tables is seen in one of them."""
     stray = select(strays.c.key).where(strays.c.key.in_(originals))
     found = union_all(
         select(submissions.c.original, literal(Claim.SUBMISSION.value)).where(submissions.c.original.in_(originals)),

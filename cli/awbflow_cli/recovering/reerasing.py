@@ -65,14 +65,14 @@ def check_ledger(objects: Objects) -> None:
 
 
 def _condemn_originals(db: Connection, order: Order) -> None:
-    """A member that was unpacked again has the same id and another original, which its tombstone does not name."""
+    """Marks for removal the original of an erased member that was unpacked again: its tombstone names another."""
     for page in records.pages(order.tombstones):
         theirs = select(_FILE.original).where(_FILE.id.in_([one.submission_id for one in page]))
         strays.abandon(db, {*filter(None, db.scalars(theirs))} - {one.original for one in page})
 
 
 def _bury_aliases(db: Connection, order: Order) -> None:
-    """An original that an earlier restore took in may have been erased under another id than it has here."""
+    """Erases submissions whose original was erased under another id, as after an earlier restore adopted it."""
     for page in records.pages(filter(None, (one.original for one in order.tombstones))):
         if ids := db.scalars(select(_FILE.id).where(_FILE.original.in_(page))).all():
             sites.get(db, order.erasure.site, lock=True)
@@ -81,7 +81,7 @@ def _bury_aliases(db: Connection, order: Order) -> None:
 
 
 def _lift_earlier_holds(ports: Ports, erasure: erasures.Erasure) -> None:
-    """None stood when the site's erasure was ordered, or when it finished."""
+    """Lifts holds from before a site's erasure, since none stood when it was ordered or when it finished."""
     with ports.database.reading() as db:
         standing = holds.standing(db, erasure.site)
     for hold in (one for one in standing if one.placed_at < (erasure.finished_at or erasure.ordered_at)):

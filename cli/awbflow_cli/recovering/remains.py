@@ -1,4 +1,4 @@
-"""Looks for anything that an erasure should have taken."""
+"""Checks that erasures are complete: looks for objects and rows that they should have removed."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,7 @@ _TIMES = select(*_ERASURE["id", "finished_at", "due_at"])
 
 
 class Remains:
-    """Of one look at the store. It holds a few ids for each erasure that a person ordered."""
+    """Finds the erasures that cover an object, for one scan. It holds a few ids for each that a person ordered."""
 
     def __init__(self, db: Connection) -> None:
         self._by_batch: dict[str, str] = {}
@@ -31,7 +31,7 @@ class Remains:
             self.being_remade.update(row.tally["batch_ids"] if row.due_at else ())
 
     def erasures_of(self, db: Connection, stored: Stored, *, is_recorded: bool) -> Sequence[Row[str, object, object]]:
-        """Those that take this object, with their times."""
+        """The erasures that should remove this object, with their times."""
         key, site, kind = stored.key, records.site_of(stored.key), records.kind_of(stored.key)
         if whole := db.execute(_TIMES.filter_by(site=site, extent=Extent.SITE)).all():
             return whole
@@ -46,7 +46,7 @@ class Remains:
 
 
 def is_overdue(stored: Stored, erasures: Sequence[Row[str, object, object]]) -> bool:
-    """What work in flight wrote after an erasure is taken when that is gone over again."""
+    """Whether the object should be gone by now. One written after an erasure goes when that is gone over again."""
     return all(one.finished_at and (not one.due_at or stored.written_at < one.finished_at) for one in erasures)
 
 
@@ -59,7 +59,7 @@ def banned_among(db: Connection, page: Sequence[str]) -> set[str]:
 
 
 def of_site(ports: Ports, site: str) -> Iterator[Finding]:
-    """Its keys and rows."""
+    """Finds a site's erased rows and keys that are still there."""
     with ports.database.reading() as db:
         whole = db.scalar(_TIMES.filter_by(site=site, extent=Extent.SITE).where(_ERASURE.finished_at.is_not(None)))
         husks = select(_FILE.id).filter_by(site=site, status=Status.ERASED)
@@ -77,7 +77,7 @@ def of_site(ports: Ports, site: str) -> Iterator[Finding]:
 
 
 def unknown_to_the_database(ports: Ports) -> Iterator[Finding]:
-    """Each is committed before it is written to the ledger, so only a restore can make one."""
+    """Finds journal entries that the database lacks. Each commits first, so only a restore can make one."""
     for prefix, table, ids in (
         (keys.ERASURES, tables.erasures, ledger.order_ids),
         (keys.HOLDS, tables.holds, ledger.hold_ids),

@@ -1,4 +1,4 @@
-"""Sends again whatever the bus has lost. The outbox keeps each event until its stage has handled it."""
+"""Publishes again whatever the bus has lost. The outbox keeps each event until its stage has handled it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +21,7 @@ GROUPS = {LIVE: _LIVE, REPLAY: _REPLAY}
 
 
 def make_topics(ports: Ports) -> list[str]:
-    """Returns those that were missing."""
+    """Sets up the topics, and returns those that were missing."""
     if isinstance(ports.bus, SqliteBus):
         return []
     missing = [name for lane, topics in LANES.items() for name in ports.bus.missing(lane, topics)]  # type: ignore[attr-defined]
@@ -35,14 +35,14 @@ def workers(ports: Ports) -> int:
 
 
 def place_groups(ports: Ports, *, at_the_end: bool) -> None:
-    """The embedded bus is in the database, and so can be neither older nor newer than it."""
+    """Sets idle consumer groups' offsets. The embedded bus is in the database, so it never needs this."""
     if not isinstance(ports.bus, SqliteBus):
         for lane, group, topics in _idle_groups(ports):
             ports.bus.place(lane, group, topics, at_the_end=at_the_end)  # type: ignore[attr-defined]
 
 
 def unhandled(ports: Ports) -> int:
-    """Marks them unsent, for the relay. Returns how many."""
+    """Marks every unhandled event as unsent, for the relay. Returns how many."""
     with ports.database.transaction() as db:
         for replay_id in db.scalars(select(tables.replays.c.id).filter_by(ended_at=None)).all():
             if (replay := replays.get(db, replay_id, lock=True)).cursor.spans:  # offsets in a topic that may be gone
@@ -51,7 +51,7 @@ def unhandled(ports: Ports) -> int:
 
 
 def _idle_groups(ports: Ports) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    """Kafka lets only its members move a group that has any."""
+    """The consumer groups without members. Kafka lets only its members move a group that has any."""
     for lane, groups in GROUPS.items():
         members = ports.bus.members(lane, list(groups))
         yield from ((lane, group, topics) for group, topics in groups.items() if not members.get(group))

@@ -81,7 +81,7 @@ def check(backup: Path, scratch: Path) -> Label:
 
 @contextmanager
 def _taken(home: Path, *, over: bool) -> Iterator[Path]:
-    """Gives a folder to work aside in, on the same disk."""
+    """Locks the folder, and yields a staging folder on the same disk."""
     state = home / STATE_FOLDER
     aside, is_new = state / ASIDE, not state.exists()
     try:
@@ -136,7 +136,7 @@ def _add_later(staged: Ports, label: Label, ledgers: Sequence[Path], state: Path
 
 
 def _move_objects(staged: Ports, source: Path, live: SealedObjects, target: Path) -> None:
-    """The names of backups go last, since they vouch for the ledger."""
+    """Moves the staged objects into the live store. Backups' names go last, since they vouch for the journal."""
     store = staged.objects.store
     own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, "schemas/")
     most = (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix))

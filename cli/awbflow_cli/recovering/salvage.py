@@ -1,4 +1,4 @@
-"""What a later database can still tell a restored one. It may be damaged, so nothing depends on it."""
+"""Salvages records from a newer database for a restored one. It may be damaged, so nothing depends on it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
@@ -27,7 +27,7 @@ class Salvage:
     paths: Sequence[Path] = ()
 
     def unfinished_orders(self) -> Iterator[Order]:
-        """An erasure reaches the ledger a moment after it is ordered."""
+        """The unfinished erasures, since each reaches the journal only a moment after it is ordered."""
         for row in self._rows(select(erasures).filter_by(finished_at=None).where(erasures.c.extent.is_not(None))):
             erasure = msgspec.convert(row, Erasure, from_attributes=True)
             stones = [] if erasure.extent is Extent.SITE else self._rows(tombstones.query_of(erasure.id))

@@ -121,7 +121,7 @@ class Check:
                     yield Finding(kind, site, row.original, row.id)
 
     def _derivatives(self, site: Site) -> Iterator[Finding]:
-        """One is recorded before it is written, and removed before its record when it expires."""
+        """Checks derivatives. One is recorded before it is written, and removed before its record when it expires."""
         made = derivatives.c
         query, expiring = select(made.key, made.recorded_at), now() - timedelta(days=site.retention.derivative_days)
         for page in self._pages(query.filter_by(site=site.name), made.key):
@@ -151,7 +151,7 @@ class Check:
                         yield Finding(kind, site, key, row.id)
 
     def _look_at(self, wanted: dict[str, str | None]) -> list[_Look]:
-        """Keys, each with the hash that its record gives."""
+        """Checks stored objects, given their keys, each with the hash that its record gives."""
         if self._quick:
             listed = (self._listed.execute("SELECT 1 FROM listed WHERE key = ?", (key,)).fetchone() for key in wanted)
             there = (bool(was) or self._ports.objects.exists(key) for key, was in zip(wanted, listed, strict=True))
@@ -172,7 +172,7 @@ class Check:
             return db.execute(record).first() is not None and not tombstones.is_site_erased(db, site)
 
     def _pages(self, query: Select[*tuple[Any, ...]], order: Column[Any]) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
-        """`order` is its first column."""
+        """Pages through a query by `order`, which is its first column."""
         query, after = query.order_by(order).limit(records.AT_A_TIME), None
         while True:
             with self._ports.database.reading() as db:

@@ -1,1 +1,1 @@
-"""The link to the document archive (EDM). It only ever reads."""
+"""The read-only client for a site's document archive (EDM)."""

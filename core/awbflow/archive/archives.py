@@ -1,4 +1,4 @@
-"""Every site's archive, as a stage uses it."""
+"""Blocking access to every site's archive, for stages."""
 
 import math
 from collections.abc import Awaitable, Callable, Iterator
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 class Archives:
-    """For use outside any transaction. Each call takes the site and its token as they now are."""
+    """One connection for each site, for use outside transactions. Each call takes the site and token as they are."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -37,13 +37,13 @@ class Archives:
         self._starting = Lock()
 
     def metadata(self, site: Site, awb: str) -> list[Entry]:
-        """Empty only if the archive said that it has no documents. Anything else raises Trouble."""
+        """Lists a shipment's documents. Empty only if the archive said that it has none, or else it raises."""
         with _counted(site, Call.METADATA):
             return self._with_link(site, lambda link: link.metadata(awb))
 
     @contextmanager
     def download(self, site: Site, awb: str, into: BinaryIO) -> Iterator[None]:
-        """The block opens the ZIP file. Trouble that it raises counts as the download's own."""
+        """Downloads a ZIP file for the block to open. An ArchiveError from the block counts as the download's."""
         with _counted(site, Call.DOWNLOAD):
             self._with_link(site, lambda link: link.download(awb, into))
             try:
@@ -62,12 +62,12 @@ class Archives:
             return False
 
     def watch_token(self, site: Site) -> None:
-        """So that the warning comes on a quiet day too."""
+        """Checks when the token expires, so that the warning comes on a quiet day too."""
         with suppress(Trouble):
             self._token(site)
 
     def close(self) -> None:
-        """Calls that are under way are cancelled."""
+        """Closes the connections, and cancels the calls that are under way."""
         with self._ending:
             while self._links:
                 self._portal.call(self._links.popitem()[1].close)
@@ -76,7 +76,7 @@ class Archives:
 
     @property
     def _portal(self) -> BlockingPortal:
-        """Started at first use: one that is never closed, as when a start is refused, keeps the process from ending."""
+        """The event loop, started at first use: one that is never closed would keep the process from ending."""
         with self._starting:
             self._started = self._started or self._ending.enter_context(start_blocking_portal(name="archive"))
             return self._started

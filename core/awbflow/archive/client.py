@@ -1,4 +1,4 @@
-"""The two calls. They are asynchronous because only cancelling can end a reply that drips."""
+"""The archive's HTTP calls, metadata and download. They are async since only cancelling can end a slow reply."""
 
 import asyncio
 import ssl
@@ -28,7 +28,7 @@ _TOO_SLOW = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.GATEWAY_TIMEOUT)
 
 
 class Client:
-    """Each call raises Trouble unless its reply is whole and sound."""
+    """Makes the calls. Each raises ArchiveError unless its reply is whole and sound."""
 
     def __init__(self, archive: Archive, settings: Settings) -> None:
         self._archive = archive
@@ -70,7 +70,7 @@ class Client:
 
     @asynccontextmanager
     async def _get(self, url: str, awb: str, token: Token, kind: str, seconds: float) -> AsyncIterator[httpx.Response]:
-        """A 200 or 404. The deadline covers all from the name's look-up to the end of the block."""
+        """Yields a 200 or 404 reply. The deadline covers all from the name's look-up to the end of the block."""
         # A compressed reply could inflate past any limit before we saw it.
         headers = {"Authorization": f"Bearer {token.value}", "Accept": kind, "Accept-Encoding": "identity"}
         try:

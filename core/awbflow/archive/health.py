@@ -1,4 +1,4 @@
-"""What recent calls say about the next one. Times are those of a monotonic clock."""
+"""The archive's circuit breaker, and the backoff for single shipments. Times are those of a monotonic clock."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,7 +17,7 @@ class Call(StrEnum):
 
 
 class Health:
-    """Of one of the two calls."""
+    """Tracks whether one kind of call, metadata or download, is in an outage."""
 
     def __init__(self, rest: float) -> None:
         self.is_well = False
@@ -43,7 +43,7 @@ class Health:
             self.outage = trouble
 
     def wants_probe(self, awb: str, now: float) -> bool:
-        """A shipment that has failed lets others go first, since the fault may be its own."""
+        """Whether a probe is due. A shipment that has failed lets others go first: the fault may be its own."""
         if self._failed_at is None:
             return not self.is_well
         return now >= self._failed_at + self._rest * (2 if awb in self._failed_for else 1)

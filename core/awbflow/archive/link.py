@@ -1,4 +1,4 @@
-"""One site's archive. In an outage callers are answered at once, and probes find out when it is over."""
+"""The connection to one site's archive. In an outage calls fail at once, and probes find out when it is over."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -23,7 +23,7 @@ _GLANCE_SECONDS = 0.2
 
 
 class Link:
-    """It lives on one event loop, and so needs no lock."""
+    """Sends calls through their circuit breakers. It lives on one event loop, and so needs no lock."""
 
     def __init__(self, site: str, archive: Archive, token: Token, settings: Settings) -> None:
         self.archive = archive
@@ -36,7 +36,7 @@ class Link:
         self._probes: dict[Call, asyncio.Task[None]] = {}
 
     def use(self, token: Token) -> None:
-        """A new token need not wait for the old one's refusal to pass."""
+        """Switches to this token. A new one need not wait for the old one's refusal to pass."""
         if token != self._token:
             self._token = token
             for call, health in self._health.items():

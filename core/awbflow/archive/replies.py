@@ -1,4 +1,4 @@
-"""What a metadata reply says. Nothing but a plain "no documents" is taken for none."""
+"""Parses the archive's metadata reply. Nothing but a plain "no documents" is taken for none."""
 
 from datetime import UTC, datetime
 from http import HTTPStatus

@@ -32,7 +32,7 @@ class Token:
     life: timedelta = timedelta.max
 
     def is_expiring(self, notice: timedelta) -> bool:
-        """A short-lived token gets a quarter of its life as notice, or each new one would be warned of."""
+        """Whether to warn of it. A short-lived one gets a quarter of its life as notice, or each would be warned of."""
         return self.expires_at is not None and self.expires_at - now() <= min(notice, self.life / 4)
 
     def check(self) -> None:

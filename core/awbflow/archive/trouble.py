@@ -1,3 +1,5 @@
+"""The error that a failed call to the archive raises."""
+
 from awbflow.domain.screening import Unchecked
 
 

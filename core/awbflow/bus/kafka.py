@@ -1,3 +1,5 @@
+"""The bus on Kafka: publishing, consumer groups, lag, topic setup and rereading."""
+
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -57,12 +59,12 @@ class KafkaBus:
         return [name for topic in topics if (name := self._topic(lane, topic)) not in present]
 
     def differences(self, lane: str, topics: Sequence[str]) -> list[Difference]:
-        """Between the topics that exist and their settings."""
+        """How the topics that exist differ from their settings."""
         with _outages():
             return kafka_topics.survey(self._admin, self._asked(lane, topics))
 
     def mend(self, difference: Difference) -> str | None:
-        """Returns what stood in the way."""
+        """Changes a topic to fit its setting. Returns what stood in the way."""
         with _outages():
             return kafka_topics.mend(self._admin, difference)
 
@@ -117,7 +119,7 @@ class KafkaBus:
         return lags
 
     def place(self, lane: str, group: str, topics: Sequence[str], *, at_the_end: bool) -> None:
-        """For a group with no members. Unless `at_the_end`, it moves only where it is past the end of a new topic."""
+        """Moves an empty group's offsets to the end if `at_the_end`, or else resets those past a new topic's end."""
         names = [self._topic(lane, topic) for topic in topics]
         with _outages():
             kafka_lag.place(self._admin, self._onlooker(lane, group), names, at_the_end=at_the_end)
@@ -180,7 +182,7 @@ class KafkaBus:
 
 
 def short_name(lane: str, topic: str) -> str:
-    """Without the prefix, as settings give it."""
+    """A topic's name without the prefix, as settings give it."""
     return topic if lane == LIVE else f"{lane}.{topic}"
 
 

@@ -1,4 +1,4 @@
-"""Reads a topic for a person. It joins no group and commits nothing."""
+"""Reads a Kafka topic for a person to look at. It joins no group and commits nothing."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""How far consumer groups are behind, without joining them."""
+"""Measures consumer groups' lag and resets their offsets, without joining them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ Unread = dict[str, list[Span]]
 
 
 def unread(admin: AdminClient, groups: Mapping[Consumer, Sequence[str]]) -> Iterator[Unread]:
-    """Group by group, each asked about by a consumer of its name that never subscribes.
+    """Yields each group's unread spans, asked for by a consumer of its name that never subscribes.
 
     The admin client could ask, but librdkafka crashes the process if the coordinator has just moved.
     """
@@ -33,7 +33,7 @@ def unread(admin: AdminClient, groups: Mapping[Consumer, Sequence[str]]) -> Iter
 
 
 def place(admin: AdminClient, consumer: Consumer, topics: Sequence[str], *, at_the_end: bool) -> None:
-    """A position that has outlived its topic would pass over as many of the new topic's records."""
+    """Moves offsets to the end, or else to 0 where one has outlived its topic and would skip the new one's records."""
     known = admin.list_topics(timeout=_SECONDS).topics
     places = [TopicPartition(name, at) for name in topics if name in known for at in known[name].partitions]
     committed = _committed(consumer, places)

@@ -19,7 +19,7 @@ _SECONDS = 10
 
 
 def offsets(consumer: Consumer, topic: str, *times: int) -> list[dict[int, int]]:
-    """By partition, for each time in milliseconds or logical offset. One with no record so late is left out."""
+    """The offsets by partition, for each time in milliseconds or logical offset. One with none so late is left out."""
     partitions = consumer.list_topics(topic, _SECONDS).topics[topic].partitions
 
     def at(time: int) -> dict[int, int]:

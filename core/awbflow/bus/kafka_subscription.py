@@ -1,4 +1,4 @@
-"""A worker's place in a consumer group."""
+"""A worker's membership of a Kafka consumer group: polling, keeping alive and acknowledging."""
 
 import time
 from contextlib import suppress
@@ -68,5 +68,5 @@ class KafkaSubscription:
         return None
 
     def _unpause_revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        """A pause outlives the assignment, so a partition that came back later would never be fetched."""
+        """Resumes them: a pause outlives the assignment, so one that came back would never be fetched."""
         consumer.resume(partitions)

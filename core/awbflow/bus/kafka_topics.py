@@ -1,4 +1,4 @@
-"""Makes topics what their settings ask for. Whatever no setting names is left as it is."""
+"""Creates Kafka topics, and changes them to fit their settings. Whatever no setting names is left as it is."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
@@ -69,7 +69,7 @@ def differences(topic: str, shape: Shape, asked: TopicSettings) -> Iterator[Diff
 
 
 def survey(admin: AdminClient, asked: Mapping[str, TopicSettings]) -> list[Difference]:
-    """Of those that exist."""
+    """How those of the topics that exist differ from their settings."""
     known = admin.list_topics(timeout=_SECONDS).topics
     present = {name: known[name].partitions.values() for name in asked if name in known}
     # Only where needed, since reading a topic's configuration is a right of its own.
@@ -103,7 +103,7 @@ def create(admin: AdminClient, asked: Mapping[str, TopicSettings], partitions: i
 
 
 def mend(admin: AdminClient, difference: Difference) -> str | None:
-    """Returns what stood in the way. The topic still works then, so that is no reason to stop an upgrade."""
+    """Changes a topic. Returns what stood in the way: the topic still works then, so that need not stop an upgrade."""
     if difference.obstacle:
         return difference.obstacle
     try:

@@ -1,3 +1,5 @@
+"""The message bus's interface, and the records that it carries."""
+
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -31,7 +33,7 @@ class Lag:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A record in its place."""
+    """A record with its partition, offset and time."""
 
     partition: int
     offset: int
@@ -44,7 +46,7 @@ class Browser(Protocol):
     """Looks at one topic, and moves no group's position."""
 
     def extent(self, since: datetime | None = None) -> list[Span]:
-        """Of each partition. One with nothing so late has an empty span at its end."""
+        """The offsets that each partition has. One with nothing so late has an empty span at its end."""
 
     def read(self, span: Span) -> list[Entry]: ...
 
@@ -61,25 +63,25 @@ class Subscription(Protocol):
         """Stay in the group without taking another record. Call it every second or so during long work."""
 
     def acknowledge(self) -> None:
-        """The last record's output is durable. Until this is called, the record will be delivered again."""
+        """Reports that the last record's output is durable. Until then, the record will be delivered again."""
 
     def close(self) -> None: ...
 
 
 class Bus(Protocol):
-    """Every method raises Unavailable when the bus is broken."""
+    """The message bus. Every method raises Unavailable when the bus is broken."""
 
     def set_up(self, lane: str, topics: Sequence[str]) -> None:
         """Create a lane's topics. Safe to repeat."""
 
     def check(self, lane: str, topics: Sequence[str]) -> None:
-        """Return only if these topics can be used."""
+        """Raises Unavailable unless these topics can be used."""
 
     def publish(self, records: Sequence[Record]) -> None:
-        """Return only when all are durable."""
+        """Sends the records, and returns only when all are durable."""
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> Subscription:
-        """A new group starts from the oldest record."""
+        """Joins a consumer group. A new group starts from the oldest record."""
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
         """What each group has not yet acknowledged of its topics, as last committed."""
@@ -93,4 +95,4 @@ class Bus(Protocol):
         """Where the live topic still has what was published between these times."""
 
     def reread(self, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Record], tuple[Span, ...]]:
-        """Some of those records, and the spans that are left. No live group's position moves."""
+        """Reads some records in the spans, and returns the spans that are left. No live group's position moves."""

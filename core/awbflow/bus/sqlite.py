@@ -1,4 +1,4 @@
-"""A durable log in the embedded form's own database.
+"""The embedded form's bus: a durable log in its SQLite database.
 
 One process works each lane, so who holds which record is kept in memory, and a crash frees every claim at once.
 Only each group's position is stored.
@@ -27,7 +27,7 @@ class SqliteBus:
         self._groups: dict[tuple[str, str], _Group] = {}
 
     def set_up(self, lane: str, topics: Sequence[str]) -> None:
-        """A topic is only a column's value here."""
+        """Does nothing: a topic is only a column's value here."""
 
     def check(self, lane: str, topics: Sequence[str]) -> None:
         self._database.check()
@@ -74,7 +74,7 @@ class SqliteBus:
         return [Record(LIVE, topic, row.key, row.payload) for row in rows], left
 
     def prune(self, before: datetime, groups: Mapping[str, Sequence[str]], most: int) -> int:
-        """Never a live record that one of these groups has yet to acknowledge."""
+        """Deletes old records, but never a live one that one of these groups has yet to acknowledge."""
         offset, old = bus_records.c.offset, select(bus_records.c.offset).where(bus_records.c.at < before)
         with self._database.transaction() as db:
             for group, topics in groups.items():
@@ -185,7 +185,7 @@ class SqliteSubscription:
         return record
 
     def keep_alive(self) -> None:
-        """A claim lasts as long as the process."""
+        """Does nothing: a claim lasts as long as the process."""
 
     def acknowledge(self) -> None:
         assert self._held is not None

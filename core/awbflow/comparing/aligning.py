@@ -1,4 +1,4 @@
-"""Laying one page over another."""
+"""Aligns one page's image with another's."""
 
 from dataclasses import dataclass
 
@@ -32,13 +32,13 @@ class Overlay:
         return cv2.remap(image, self.sources, None, cv2.INTER_LINEAR)
 
     def moved_roughly(self, image: Image) -> Image:
-        """For what has no fine detail."""
+        """A quicker `moved`, for an image that has no fine detail."""
         coarse = cv2.remap(image, np.ascontiguousarray(self.sources[::4, ::4]), None, cv2.INTER_NEAREST)
         columns, rows = size_of(self.sources)
         return cv2.resize(coarse, None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)[:rows, :columns]
 
     def on_fixed(self, xs: Image, ys: Image) -> Image:
-        """Pixels of the frame as rows of x and y on that page. So too the next."""
+        """Pixels of the frame as rows of x and y on the fixed page."""
         places: Image = np.column_stack([xs, ys]) - _BORDER
         return places
 
@@ -57,7 +57,7 @@ class Overlay:
 
 
 def align(fixed: Image, moving: Image) -> Overlay | None:
-    """Any turn, skew, scale and perspective, and then the gentle bends of paper. None if the inks don't match up."""
+    """Finds the turn, skew, scale and perspective, and then the paper's bends. None if the inks don't match up."""
     target, source = shrunk(_bordered(fixed), 2), shrunk(moving, 2)
     if min(*target.shape, *source.shape) < 40 or (homography := _roughly(target, source)) is None:
         return None
@@ -108,7 +108,7 @@ def _bordered(image: Image) -> Image:
 
 
 def _roughly(target: Image, source: Image) -> Image | None:
-    """From matching features. A fax that has lost its resolution is half as tall as it should be."""
+    """A first homography, from matching features. A fax that lost its resolution is half as tall as it should be."""
     finder = cv2.ORB.create(_FEATURES, scaleFactor=1.3, nlevels=4, edgeThreshold=16, fastThreshold=12)
     points, looks = finder.detectAndCompute(blurred(target, 0.8), None)
     if len(points) < _LEAST_MATCHES:

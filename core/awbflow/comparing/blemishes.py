@@ -1,4 +1,4 @@
-"""What one copy may have and the other lack, though they are the same page."""
+"""Scan artifacts, such as edge shadows and a desk's grain, which only one copy of the same page may have."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def without_edges(ink: Image) -> Image:
 
 
 def without_desk(ink: Image, dim: Image) -> Image:
-    """The grain of a desk is fainter than print, which stays."""
+    """The ink without the grain of a desk behind the page. That is fainter than print, which stays."""
     if not dim.any():
         return ink
     cleared: Image = ink * ~(highest(dim, 25).view(bool) & (highest(ink, 7) < _PRINT))

@@ -1,4 +1,4 @@
-"""Points and commas. They differ by less than any two digits do, and move a figure a thousandfold."""
+"""Finds points and commas that differ. They differ by less than any two digits do, and move a figure a thousandfold."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Dot:
 
 
 def doubtful_dots(strokes: Image, residue: Residue, noise: float) -> list[Dot]:
-    """All that differ in length, and the few others that differ most."""
+    """The dots that differ in length between the pages, and the few others that differ most."""
     boxes = boxes_of(strokes)
     tailed, others = [], []
     for left, top, width, height in boxes[(boxes[:, 2] <= _WIDEST) & (boxes[:, 3] <= _TALLEST)].tolist():

@@ -1,4 +1,4 @@
-"""Specks of dust, as against the smallest marks that mean something."""
+"""Tells specks of dust from the smallest marks that mean something."""
 
 import math
 
@@ -42,6 +42,6 @@ def _oblongness(speck: Image) -> float:
 
 
 def _is_boxed(inked: Image, x: int, y: int) -> bool:
-    """A dot in a tick box or a radio button is a choice."""
+    """Whether a dot lies in a tick box or a radio button, where it is a choice."""
     rays = inked[y, x:], inked[y, x::-1], inked[y:, x], inked[y::-1, x]
     return all(ray[:_TICK_BOX].any() for ray in rays)

@@ -58,7 +58,7 @@ def header_box(plate: Plate) -> Box | None:
 
 
 def read_header(recogniser: Recogniser, plate: Plate, box: Box | None) -> Header | None:
-    """None unless there is a line with a time in it."""
+    """Reads a fax header. None unless there is a line with a time in it."""
     if box is None:
         return None
     reading, ink = read_line(recogniser, plate.ink, box, False), plate.ink[box].copy()
@@ -85,7 +85,7 @@ def without_routine(text: str) -> str:
 
 
 def say_the_same(one: Header | None, other: Header | None) -> bool:
-    """A page without a header is like one whose header holds nothing but the routine."""
+    """Whether two headers agree. A page without one is like one whose header holds only the routine."""
     one, other = (each or Header([], []) for each in (one, other))
     return (
         "".join(one.words) == "".join(other.words)
@@ -95,7 +95,7 @@ def say_the_same(one: Header | None, other: Header | None) -> bool:
 
 
 def _pieces(ink: Image) -> list[Image]:
-    """Parted at wide gaps, since a longer date moves what follows. A speck is no piece."""
+    """Splits a header's ink at wide gaps, since a longer date moves what follows. A speck is no piece."""
     columns = np.flatnonzero(highest(ink.max(axis=0, keepdims=True), len(ink), 1)[0] > 128)
     runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1) if len(columns) else []
     return [piece for run in runs if np.count_nonzero((piece := ink[:, run[0] : run[-1] + 1]) > 128) > 2]

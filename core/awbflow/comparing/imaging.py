@@ -37,7 +37,7 @@ def lowest(image: Image, columns: int, rows: int | None = None) -> Image:
 
 
 def shrunk(image: Image, times: int) -> Image:
-    """Padded first to a whole number of cells, which OpenCV averages many times faster."""
+    """Scales down by a whole factor. It is padded first to whole cells, which OpenCV averages many times faster."""
     columns, rows = size_of(image)
     if rows % times or columns % times:
         image = cv2.copyMakeBorder(image, 0, -rows % times, 0, -columns % times, cv2.BORDER_REPLICATE)

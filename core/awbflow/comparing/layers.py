@@ -1,4 +1,4 @@
-"""Two pages in one frame, without their blemishes."""
+"""Two aligned pages in one frame, without their scan artifacts."""
 
 from dataclasses import dataclass, replace
 
@@ -62,7 +62,7 @@ class Pair:
 
 
 def pair_of(new: Plate, earlier: Plate) -> Pair | None:
-    """None if they cannot be aligned."""
+    """Aligns two pages and clears their scan artifacts. None if they cannot be aligned."""
     fixed, moving = sorted((earlier, new), key=lambda plate: (plate.drawn is None, plate.bits is not None, plate.grain))
     overlay = align(fixed.ink, moving.ink)
     if overlay and overlay.scale > _SHRINKING:
@@ -106,7 +106,7 @@ def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[Layer, Layer
 
 
 def _clear_blemishes(layer: Layer, other: Layer, both: Image) -> list[Place]:
-    """Returns where there was dust. A born-digital page has none."""
+    """Clears edge shadows and dust, and returns where there was dust. A born-digital page has none."""
     if layer.plate.drawn is not None:
         return []
     keep = 1 - (blemishes.edges_of(layer.print, both) & (highest(other.print * lowest(both, 37), 9) < 36))

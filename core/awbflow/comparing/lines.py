@@ -81,6 +81,6 @@ def lines_of(sharp: Image, soft: Image, grain: float) -> Lines:
 
 
 def _blur(line: Image, where: Image) -> float:
-    """A stroke's peak over its steepest slope is in proportion to its blur."""
+    """A line's blur, which is in proportion to a stroke's peak over its steepest slope."""
     steps = cv2.absdiff(line[1:], line[:-1]) * where[1:], cv2.absdiff(line[:, 1:], line[:, :-1]) * where[:, 1:]
     return 0.6 * float((line * where).max()) / max(min(float(step.max()) for step in steps), 1)

@@ -21,14 +21,14 @@ _NONE = np.zeros((0, 4), int)
 
 
 def plain_marks(pair: Pair) -> Iterator[Image]:
-    """Those beyond any doubt."""
+    """The marks that one page has beyond any doubt, and the other lacks."""
     for ink, other in (pair.fixed.print, pair.moved.print), (pair.moved.print, pair.fixed.print):
         mine, theirs = shrunk(ink, 2), highest(shrunk(other, 2), 7)
         yield 2 * long_boxes(above(mine, _PLAIN) & (theirs < 12) & shrunk(pair.clear, 2), _PLAIN_SIZE)
 
 
 def stray_marks(pair: Pair) -> Iterator[Image]:
-    """Those that may be a device's doing: pale ones, and other shading or colours."""
+    """The marks that may be a device's doing: pale ones, and other shading or colours."""
     one, other = pair.fixed, pair.moved
     steps = cv2.max(one.steps, other.steps)
     for mine, theirs in (one, other), (other, one):

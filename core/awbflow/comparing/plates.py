@@ -27,6 +27,8 @@ _HOLE_PITCH, _HOLE_OFFSET = 200, 80  # the least between two, and the most that 
 
 @dataclass(frozen=True)
 class Plate:
+    """A page, normalised for comparing."""
+
     ink: Image
     """0 for paper, 255 for black."""
     colour: Image | None
@@ -85,7 +87,7 @@ def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
 
 
 def flattened(grey: Image, is_scan: bool = True) -> tuple[Image, Image, Image]:
-    """A plate's `ink`, `dim` and `steps`."""
+    """Evens out a page's lighting. Returns the `ink`, `dim` and `steps` of a PageInk."""
     cells = shrunk(highest(shrunk(grey, 2), 2), _CELL // 2)
     # Repeating the border makes a dark edge as wide as a desk, and so no ink.
     padded = np.pad(cells, _LIGHT_CELLS, mode="edge")
@@ -116,7 +118,7 @@ def _resampled(grey: Image, size: imaging.Size) -> Image:
 
 
 def _without_streaks(grey: Image) -> Image:
-    """Dirt on a feeder's glass draws a hairline from edge to edge. Strokes that cross it are joined up again.
+    """Removes the hairlines that dirt on a feeder's glass draws, and joins up the strokes that cross them.
 
     One that runs along a line of type may strike it out, and stays.
     """

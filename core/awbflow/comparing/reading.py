@@ -1,4 +1,4 @@
-"""Reading one place on both pages."""
+"""Reads one place on both pages by OCR, to see whether they say the same there."""
 
 from dataclasses import dataclass
 
@@ -36,17 +36,17 @@ class Readings:
 
     @property
     def agree(self) -> bool:
-        """A digit in dispute counts wherever it is, since a run of equal ones hides which was added."""
+        """Whether they agree here and in every digit, since a run of equal digits hides which was added."""
         return self.agree_here and self.digits_agree
 
     @property
     def dispute_a_figure(self) -> bool:
-        """However unsure the reader is."""
+        """Whether they disagree here and either has a digit, however unsure the reader is."""
         return self.has_digits and not self.agree_here
 
     @property
     def differ_plainly(self) -> bool:
-        """In their figures, or in more than the letter that a poor copy may garble."""
+        """Whether they differ in their figures, or in more than the letter that a poor copy may garble."""
         one, other = ("".join(filter(str.isdigit, text)) for text in self.texts)
         return not self.agree and (bool(one and other and one != other) or Levenshtein.distance(*self.texts) > 2)
 
@@ -120,7 +120,7 @@ class PlaceReader:
         return Readings(texts, any(map(_is_in_figure, (one, other))), agree_here, min(nearest), digits_agree)
 
     def stands_on_its_head(self) -> bool:
-        """Judged on the starts of the two longest lines."""
+        """Whether the pages are upside down, judged on the starts of the two longest lines."""
         lines, votes = self._lines, 0.0
         for at in np.argsort(-lines.boxes[:, 2] * np.isfinite(lines.clarities))[:2]:
             left, top, width, rows, _ = map(int, lines.boxes[at])

@@ -1,4 +1,4 @@
-"""What is left of two aligned pages when one has been made to look like the other."""
+"""The residual difference between two aligned pages, once one has been made to look like the other."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ def unshaded(ink: Image) -> Image:
 
 
 def residue_of(one: Image, other: Image) -> Residue:
-    """Of two unshaded inks."""
+    """How far two unshaded inks differ, after matching their blur, stroke weight and tones."""
     inked = above(cv2.max(one, other).max(axis=1, keepdims=True), 30)
     inked[0] = 1
     rows = np.flatnonzero(highest(inked, 1, 13))  # bare rows cost nothing
@@ -90,6 +90,6 @@ def _differ_in_weight(model: Image, seen: Image) -> bool:
 
 
 def _gain(model: Image, seen: Image) -> Image:
-    """Toner and light vary from word to word."""
+    """A brightness correction for each part of the page, since toner and light vary from word to word."""
     expected, found = (blurred(shrunk(ink, 4), 3) + 0.01 for ink in (model, seen))
     return enlarged(np.clip(found / expected, 0.75, 1.33), 4, size_of(model))

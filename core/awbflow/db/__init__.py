@@ -1,1 +1,1 @@
-"""The database port, PostgreSQL or SQLite. Each shared table is written through one module here."""
+"""The database port, PostgreSQL or SQLite: the engine, cached statements, tables and migrations."""

@@ -1,4 +1,4 @@
-"""How actions stand."""
+"""Read-only queries on actions: listings, attempts, backlogs and causes of failure."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -16,7 +16,7 @@ _MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel st
 
 @dataclass(frozen=True)
 class Backlog:
-    """Of one target."""
+    """Counts of one target's open actions."""
 
     waiting: int
     unknown: int
@@ -60,7 +60,7 @@ def hold_ups(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
 
 
 def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
-    """By site and target."""
+    """The counts of open actions, by site and target."""
     unknown = func.count(case((actions.c.state == State.UNKNOWN, 1)))
     counts = func.count(), unknown, func.count(actions.c.cause).filter(actions.c.state != State.UNKNOWN)
     query = select(actions.c.site, actions.c.target, *counts, func.min(actions.c.created_at))
@@ -90,7 +90,7 @@ def any_untroubled(db: Connection) -> bool:
 
 
 def troubles(db: Connection) -> list[tuple[str, bool]]:
-    """Each cause, and whether it holds up more than a report."""
+    """Each cause for which open actions wait, and whether it holds up more than a report."""
     query = select(actions.c.target, actions.c.site, actions.c.cause, _MATTERS.label("matters")).where(OPEN)
     rows = db.execute(query.distinct()).all()
     found = {(row.cause, bool(row.matters)) for row in rows if row.cause}

@@ -40,7 +40,7 @@ _FILED_FROM = select(filings.c.submission_id).join(processed).where(processed.c.
 
 
 def add(db: Connection, about: Iterable[str], delay: timedelta = timedelta(), **values: Any) -> None:
-    """Once for each id. It goes after the earlier actions in its target's folder that are `about` the same things."""
+    """Queues an action, once for each id, behind those in its target's folder that are `about` the same things."""
     fresh = {"state": State.PENDING, "attempts": 0, "created_at": now(), "due_at": now() + delay}
     if number := rows.add_if_new(db, actions, values | fresh):
         # A notice is about paper, so it comes after the batch that it corrects and before the one that replaces it.
@@ -89,23 +89,23 @@ def take_over(db: Connection, action_id: str, lease: timedelta, by: str | None =
 def mark_staged(
     db: Connection, action: Action, target: Target, staged_as: str, delivered_as: str, sha256: str | None = None
 ) -> bool:
-    """False if a later attempt has taken over."""
+    """Records the hidden copy at the target. False if a later attempt has taken over."""
     place = {"staged_in": target, "staged_as": staged_as, "staged_at": now(), "delivered_as": delivered_as}
     return _change(db, action, state=State.STAGED, **place, **({"sha256": sha256} if sha256 else {}))
 
 
 def is_staged_as(db: Connection, action_id: str, staged_as: str) -> bool:
-    """False too once it has been erased."""
+    """Whether this is still the action's staged name. False too once it has been erased."""
     return db.scalar(select(actions.c.id).filter_by(id=action_id, staged_as=staged_as)) is not None
 
 
 def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
-    """False if a later attempt has taken over."""
+    """Records that it is being sent, and renews its lease. False if a later attempt has taken over."""
     return _change(db, action, state=State.SENDING, staged_at=now(), due_at=now() + lease)
 
 
 def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE, by: str = SYSTEM) -> None:
-    """A receipt counts even if its attempt was overtaken."""
+    """Marks an action done or dropped. A receipt counts even if its attempt was overtaken."""
     awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
     since = now() if awaits_collection and action.name.endswith(".pdf") else None
     ending = {"state": State(result), "done_at": now(), "cause": None, "uncollected_since": since}
@@ -118,7 +118,7 @@ def finish(db: Connection, action: Action, receipt: str, result: Result = Result
 def postpone(
     db: Connection, action: Action, result: Result, cause: str, delay: timedelta | None, answer: str | None = None
 ) -> bool:
-    """With no delay it waits for a person. False if it is finished, or a later attempt has taken over."""
+    """Schedules a retry, or with no delay waits for a person. False if it is finished or has a later attempt."""
     values: dict[str, Any] = {"cause": cause, "due_at": None if delay is None else now() + delay}
     if result is Result.UNKNOWN:
         values["state"] = State.UNKNOWN
@@ -166,7 +166,7 @@ def forget_former_folders(db: Connection, site: str, target: str, path: str) -> 
 
 
 def _record(db: Connection, action: Action, by: str, what: str) -> None:
-    """Without a file's name, which may be its sender's."""
+    """Writes the audit entry, without the file's name, which may be its sender's."""
     facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name}
     subject = action.subject_id
     if action.folder == PROCESSED:  # such a file has an id of its own

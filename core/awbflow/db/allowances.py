@@ -18,7 +18,7 @@ _TAKE = _TAKE.values(full_at=case((_FULL_AT > _AT, _FULL_AT), else_=_AT) + bindp
 
 
 def take(db: Connection, site: str, kind: str, most: int, time: datetime, period: timedelta = _MINUTE) -> timedelta:
-    """Zero if the request may go on, or else the wait until one may. A refused request costs nothing."""
+    """Counts a request. Returns zero if it may go on, or else the wait until one may. A refused one costs nothing."""
     whole = period // timedelta(microseconds=1)
     at, cost = round(time.timestamp() * 1e6), whole // most
     latest, first = at + whole - cost, {"site": site, "kind": kind, "full_at": at + cost}

@@ -10,7 +10,7 @@ from awbflow.domain.screening import Likeness, Original
 
 
 def record(db: Connection, site: str, filing_id: str, judged: Collection[int], found: Mapping[int, Original]) -> None:
-    """Under the shipment's lock, in place of what was known of the `judged` pages."""
+    """Replaces the amendments of the `judged` pages. Call it under the shipment's lock."""
     db.execute(delete(amendments).filter_by(filing_id=filing_id).where(amendments.c.page.in_(judged)))
     rows = [
         {"page": page, "original_page": one.page, "original_filing": one.filing_id, "original_document": one.document}

@@ -1,4 +1,4 @@
-"""What a site's targets are told of a batch, of a decision, and of the one that it supersedes."""
+"""Queues the deliveries, webhooks and correction notices that follow from a built batch or a decision."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ _READ = (Status.MATCHED, Status.NEEDS_REVIEW)
 
 
 def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
-    """A second call adds nothing."""
+    """Queues a built batch's deliveries and webhooks. A second call adds nothing."""
     if batch.built_at and not batch.pdf:  # it has been cleared, so a target that is new since could get no file
         return
     (contents,) = batch_contents.of(db, [batch])
@@ -96,7 +96,7 @@ def _ask_for_extras(db: Connection, site: Site, submission: Submission) -> None:
 
 
 def _announce_built(db: Connection, site: Site, awbs: set[str]) -> None:
-    """A batch whose event is still on the bus would otherwise arrive after its own correction."""
+    """Queues the deliveries of batches whose events are still on the bus, or they would follow their corrections."""
     column = tables.batches.c
     on_the_bus = column.site == site.name, column.built_at.is_not(None), column.finished_at.is_(None)
     for batch in reversed(batches.newest(db, None, *on_the_bus)):

@@ -16,10 +16,10 @@ _ADD = insert(audit).inline()
 
 
 def record(db: Connection, site: str, actor: str, action: str, subject: str | None = None, /, **facts: object) -> None:
-    """In the transaction of the deed. `action` is such as case.parked, and `subject` the id of what it was done to.
+    """Adds an audit entry, in the transaction of the change that it records.
 
-    Facts are kept for ever, so they are ids, hashes, AWBs, codes and counts. A person's own words go in `why`, which
-    is kept apart and can be erased.
+    `action` is such as case.parked, and `subject` the id of what it was done to. Facts are kept for ever, so they are
+    ids, hashes, AWBs, codes and counts. A person's own words go in `why`, which is kept apart and can be erased.
     """
     if why := facts.pop("why", None):
         salt, text = secrets.token_hex(16), as_text(str(why))
@@ -47,7 +47,7 @@ def seal(database: Database) -> list[Head]:
 
 
 def _seal_some(database: Database, moved: dict[str, Head]) -> int:
-    """A chain's order is that of sealing, so a number that commits late just takes a later position."""
+    """Chains some entries, in order of sealing: a number that commits late just takes a later position."""
     with database.transaction() as db:
         entries = db.execute(select(audit).where(UNSEALED).order_by(audit.c.number).limit(_ENTRIES_A_SEAL)).all()
         heads, seals, time = {site: head(db, site) for site in {entry.site for entry in entries}}, [], now()

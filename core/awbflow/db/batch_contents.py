@@ -94,7 +94,7 @@ def count_of_day(db: Connection, site: Site, day: date) -> int:
 
 
 def _is_in(batch: Batch, part: Row[Any]) -> bool:
-    """Building a batch deletes the parts that it leaves out, but building a reprint of it does not."""
+    """Whether the batch has the part. Building a batch deletes parts left out, but building a reprint does not."""
     if part.withdrawn_at is None:
         return True
     return batch.built_at is not None and (batch.reprint_of is None or part.withdrawn_at > batch.built_at)

@@ -62,7 +62,7 @@ class Queue:
 
 
 def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, kept: Sequence[int]) -> None:
-    """Under the filing's lock, let those of its kept pages wait that are in no batch yet."""
+    """Queues those of a filing's kept pages that are in no batch yet. Call it under the filing's lock."""
     own = rows.where(db, _PARTS, filing_id=filing_id).all()
     batched = {page for part in own if part.batch_id for page in part.pages}
     pages = [page for page in kept if page not in batched]
@@ -141,7 +141,7 @@ def mark_continued(db: Connection, filing_ids: Collection[str], batch: str, seq:
 
 
 def placed_in(db: Connection, batch_id: str, *, lock: bool = False) -> list[Placed]:
-    """Without those that have been withdrawn since. With `lock`, no more are until this transaction ends."""
+    """A batch's parts, less those withdrawn since. With `lock`, no more are withdrawn until this transaction ends."""
     query = select(parts.c.id, filings.c.submission_id, parts.c.awb, filings.c.clean, parts.c.pages)
     query = query.join_from(parts, filings).where(parts.c.batch_id == batch_id, filings.c.withdrawn_at.is_(None))
     query = query.with_for_update(read=True, of=filings) if lock else query
@@ -153,14 +153,14 @@ def keep_only(db: Connection, batch_id: str, part_ids: Collection[str]) -> None:
 
 
 def batches_of(db: Connection, filing_id: str) -> list[str]:
-    """A withdrawn filing is left out of any batch that is not built yet."""
+    """The names of a filing's batches. A withdrawn filing is left out of any that is not built yet."""
     names = select(batches.c.name).join_from(parts, batches).join(filings).where(parts.c.filing_id == filing_id)
     names = names.where(filings.c.withdrawn_at.is_(None) | batches.c.built_at.is_not(None))
     return list(dict.fromkeys(db.scalars(names.order_by(batches.c.closed_at))))
 
 
 def _gather(db: Connection, site: Site, awb: str, filing_id: str) -> str:
-    """A shipment's waiting documents share a cover, and so the series of the least sure of them."""
+    """Gives a shipment's waiting documents one series, that of the least sure, since they share a cover."""
     others = db.execute(_BESIDE, {"site": site.name, "awb": awb}).all()
     if begun := next((one for one in others if one.continues), None):
         return str(begun.series)

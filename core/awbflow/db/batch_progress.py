@@ -34,7 +34,7 @@ _WORDS = {
 
 
 def of(db: Connection, batch_ids: Collection[str]) -> dict[str, Progress]:
-    """Of each batch itself, without its reprints."""
+    """The progress of each batch itself, without its reprints."""
     query = select(batches.c.id, _own(batches)).where(batches.c.id.in_(batch_ids))
     return {batch_id: Progress(value) for batch_id, value in db.execute(query)}
 

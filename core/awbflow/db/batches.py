@@ -32,7 +32,7 @@ class Batch:
 
     @property
     def first_id(self) -> str:
-        """A reprint has the covers and parts of the batch that it repeats."""
+        """The id of the batch whose covers and parts it has: its own, or for a reprint the one that it repeats."""
         return self.reprint_of or self.id
 
 
@@ -49,7 +49,7 @@ class Covered:
 
 @dataclass
 class Series:
-    """Its counters are rows, not sequences, so that a rollback leaves no gap."""
+    """A series' batch and cover counters. They are rows, not sequences, so that a rollback leaves no gap."""
 
     site: str
     name: str
@@ -76,7 +76,7 @@ _LOCKED_COUNTERS = select(batch_series.c.last_number, batch_series.c.last_seq).w
 
 
 def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
-    """Only one replica at a time closes a site's batches, whatever their series: a shipment can move between them."""
+    """Locks a site's numbering for all its series, since a shipment can move between them. Returns this one's."""
     for series in dict.fromkeys((SERIES, name)):
         while (last := rows.where(db, _LOCKED_COUNTERS, site=site, series=series).first()) is None:
             rows.add_if_new(db, batch_series, {"site": site, "series": series, "last_number": 0, "last_seq": 0})
@@ -104,7 +104,7 @@ def covers_by_batch(db: Connection, batch_ids: Collection[str]) -> dict[str, lis
 
 
 def reprint(db: Connection, batch: Batch) -> Batch:
-    """It takes no number of its own. While one is still being built, asking again gives the same one."""
+    """Orders a reprint, which takes no number of its own. While one is being built, asking again gives that one."""
     lock_series(db, batch.site)
     first = get(db, batch.site, batch.first_id)
     theirs = batches.c.site == batch.site, (batches.c.id == first.id) | (batches.c.reprint_of == first.id)
@@ -131,7 +131,7 @@ def get(db: Connection, site: str, batch_id: str, *, lock: bool = False) -> Batc
 
 
 def find(db: Connection, site: str, id_or_name: str) -> Batch | None:
-    """A name may be in any letter case, and end as a file's does."""
+    """Finds a batch by id or name. A name may be in any letter case, and end as a file's does."""
     name = id_or_name.upper().removesuffix(".PDF").removesuffix(".TIFF")
     found = newest(db, 1, batches.c.site == site, (batches.c.id == id_or_name) | (batches.c.name == name))
     return found[0] if found else None
@@ -151,7 +151,7 @@ def mark_built(db: Connection, batch_id: str, pdf: str, tiff: str) -> None:
 
 
 def replace_files(db: Connection, batch: Batch, pdf: str, tiff: str) -> None:
-    """A delivery that still waits takes the new ones, and an erasure that waits to swap them in goes ahead."""
+    """Points a batch and its waiting deliveries at new files. An erasure that waits to swap them in goes ahead."""
     db.execute(update(batches).filter_by(id=batch.id).values(pdf=pdf, tiff=tiff))
     for old, new in (batch.pdf, pdf), (batch.tiff, tiff):
         actions.replace_object(db, batch.id, old, new)
@@ -161,12 +161,12 @@ def replace_files(db: Connection, batch: Batch, pdf: str, tiff: str) -> None:
 
 
 def mark_finished(db: Connection, batch_id: str) -> None:
-    """Its deliveries are ordered, or it has been given up."""
+    """Records that its deliveries are queued, or that it has been given up."""
     db.execute(update(batches).filter_by(id=batch_id).values(finished_at=now()))
 
 
 def mark_cleared(db: Connection, batch: Batch) -> bool:
-    """False if it was already."""
+    """Records that its files are deleted. False if they were already."""
     return db.execute(update(batches).filter_by(id=batch.id, pdf=batch.pdf).values(pdf=None, tiff=None)).rowcount == 1
 
 
@@ -184,7 +184,7 @@ def follows_an_unfinished(db: Connection, batch: Batch) -> bool:
 
 
 def _next_moment(db: Connection, site: str) -> datetime:
-    """Batches are put in order by their times, and one replica's clock may be behind another's."""
+    """A time after the site's last batch: batches are ordered by time, and a replica's clock may be behind."""
     return max([now(), *(last.closed_at + timedelta(microseconds=1) for last in newest(db, 1, batches.c.site == site))])
 
 

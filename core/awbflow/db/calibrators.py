@@ -26,7 +26,7 @@ def keep(db: Connection, calibrator: Calibrator, site: str = _EVERY_SITE) -> Non
 
 
 def get(db: Connection, site: str, name: str) -> Calibrator:
-    """`name` is an id, or SHIPPED for this release's own."""
+    """The calibrator with this id, or for SHIPPED this release's own."""
     if name == SHIPPED:
         return shipped()
     query = select(calibrators.c.calibrator).where(

@@ -84,7 +84,7 @@ def is_unclaimed() -> ColumnElement[bool]:
 
 
 def claim(db: Connection, submission_id: str, by: str, *, over_own: bool = True) -> Claim | None:
-    """None if it is taken. With `over_own`, a new claim ends the same person's earlier one, as in another tab."""
+    """Leases a case, or gives None if it is taken. With `over_own`, it ends the same person's claim in another tab."""
     is_free = is_unclaimed() | (cases.c.claimed_by == by) if over_own else is_unclaimed()
     taken = update(cases).filter_by(submission_id=submission_id).where(is_free).returning(cases.c.claims)
     version = db.scalar(taken.values(claimed_by=by, claimed_until=now() + LEASE, claims=cases.c.claims + 1))
@@ -92,7 +92,7 @@ def claim(db: Connection, submission_id: str, by: str, *, over_own: bool = True)
 
 
 def renew(db: Connection, submission_id: str, held: Claim) -> bool:
-    """False if it has been claimed since, or closed."""
+    """Extends a claim. False if the case has been claimed since, or closed."""
     return _change(db, submission_id, {"claimed_until": now() + LEASE}, claimed_by=held.by, claims=held.version)
 
 
@@ -101,7 +101,7 @@ def free(db: Connection, submission_id: str, held: Claim) -> None:
 
 
 def check_free_for(db: Connection, submission_id: str, by: str, held: Claim | None) -> None:
-    """The row stays locked, so nobody claims it before this transaction ends."""
+    """Raises Conflict if it is claimed elsewhere. The row stays locked, so nobody claims it in this transaction."""
     case = db.execute(select(cases).filter_by(submission_id=submission_id).with_for_update()).first()
     is_anothers = case and case.claimed_by not in (None, by) and case.claimed_until >= now()
     if case and (is_anothers or (held and case.claims != held.version)):
@@ -111,15 +111,17 @@ def check_free_for(db: Connection, submission_id: str, by: str, held: Claim | No
 
 
 def park(db: Connection, submission_id: str, until: datetime | None, by: str) -> bool:
-    """This and the next two give False if there is no such case. None undoes each."""
+    """Parks a case, or with None unparks it. False if there is no such case."""
     return _change(db, submission_id, {"waits_until": until, "parked_by": by if until else None})
 
 
 def assign(db: Connection, submission_id: str, to: str | None) -> bool:
+    """Assigns a case, or with None unassigns it. False if there is no such case."""
     return _change(db, submission_id, {"assignee": to})
 
 
 def escalate(db: Connection, submission_id: str, by: str | None) -> bool:
+    """Escalates a case, or with None undoes that. False if there is no such case."""
     return _change(db, submission_id, {"escalated_by": by} | ({"notified_at": None} if by else {}))
 
 
@@ -129,7 +131,7 @@ def mark_notified(db: Connection, submission_ids: Sequence[str]) -> None:
 
 
 def set_aside_to_reread(db: Connection, submission_id: str) -> None:
-    """Its next decision brings it back, and so does time, since reading the same again makes none."""
+    """Takes a case off the queue until its next decision, or for a while, since the same reading makes none."""
     _change(db, submission_id, {"waits_until": now() + _REREADING, "parked_by": None})
 
 
@@ -142,7 +144,7 @@ def add_note(db: Connection, submission_id: str, text: str, by: str) -> None:
 
 
 def notes(db: Connection, submission_id: str, most: int) -> list[Note]:
-    """Newest first."""
+    """A case's notes, newest first."""
     query = select(case_notes).filter_by(submission_id=submission_id).order_by(case_notes.c.number.desc())
     return msgspec.convert(db.execute(query.limit(most)).all(), list[Note], from_attributes=True)
 

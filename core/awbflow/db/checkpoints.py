@@ -1,4 +1,4 @@
-"""The checkpoint's row, and what a restored database must be told of the time that it has lost."""
+"""The checkpoint's row, and the snapshot that tells a restored database what it has lost."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Counters:
 
 @dataclass(frozen=True)
 class Contents:
-    """It is stored in the clear, so people appear only as hashes."""
+    """A checkpoint's snapshot. It is stored in the clear, so people appear only as hashes."""
 
     last_entry: int
     """Of the audit trail, so that every deed changes it."""
@@ -39,13 +39,13 @@ class Contents:
 
 
 def get(db: Connection) -> tuple[int, str]:
-    """Its number, and the digest of its contents. 0 before the first."""
+    """The latest checkpoint's number, 0 before the first, and the digest of its contents."""
     row = db.execute(_ROW).first()
     return (row.number, row.digest) if row else (0, "")
 
 
 def lock(db: Connection) -> int:
-    """Returns its number."""
+    """Locks the checkpoint's row, and returns its number."""
     rows.add_if_new(db, checkpoints, {"name": _NAME, "number": 0, "digest": ""})
     return int(db.execute(_ROW.with_for_update()).one().number)
 
@@ -73,7 +73,7 @@ def contents(db: Connection) -> Contents:
 
 
 def hash_of_password(account: str, password_hash: str) -> str:
-    """It tells a changed password, and without the salt is no help in guessing one."""
+    """A hash that shows a changed password, and without the salt is no help in guessing one."""
     return derived_id(account, password_hash)
 
 

@@ -1,3 +1,5 @@
+"""Connections, transactions and advisory locks, on PostgreSQL or SQLite."""
+
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
@@ -59,7 +61,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """Commits unless the block raises. Never nest two: SQLite has one writer."""
+        """A transaction, which commits unless the block raises. Never nest two: SQLite has one writer."""
         with self._writer, _outages(), self.engine.begin() as db:
             if self.is_sqlite:
                 db.exec_driver_sql("BEGIN IMMEDIATE")  # stands in for PostgreSQL's row locks
@@ -70,7 +72,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """In no transaction: each query sees what is committed, and holds up no writer and no pooler."""
+        """A connection in no transaction: each query sees what is committed, and holds up no writer or pooler."""
         with _outages(), self.engine.connect() as db:
             if not self.is_sqlite:
                 _set_autocommit(db, True)
@@ -92,7 +94,7 @@ class Database:
                 yield _Turn(db) if is_ours else None
 
     def drop_old_pages(self) -> None:
-        """SQLite's log still has what was just deleted. PostgreSQL overwrites it in its own time."""
+        """Empties SQLite's log, which still has what was just deleted. PostgreSQL overwrites it in its own time."""
         if self.is_sqlite:
             with self._writer, self.reading() as db:
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -127,14 +129,14 @@ def upsert_in(dialect: str, table: Table) -> postgresql.Insert:
 
 
 def _set_autocommit(db: Connection, is_on: bool) -> None:
-    """On the driver, since SQLAlchemy's own switch costs as much as the two round trips that it saves."""
+    """Sets it on the driver, since SQLAlchemy's own switch costs as much as the two round trips that it saves."""
     driver: Any = db.connection.dbapi_connection
     if driver.autocommit != is_on:
         driver.autocommit = is_on
 
 
 def _replace_if_dropped(driver: Any, *_: object) -> None:
-    """A server that has hung up has left something to read. This look costs no round trip, as a ping would."""
+    """Discards a connection whose server has hung up, and so left something to read. A ping would cost a round trip."""
     from select import POLLIN, poll  # not on Windows, which has only the embedded form
 
     socket = poll()

@@ -39,7 +39,7 @@ _COLUMNS = [dead_letters.c[field.name] for field in fields(Letter)]
 
 
 def add(db: Connection, site: str, job: Job, key: str, letter: DeadLetter) -> None:
-    """One that fails again after a redrive is the same letter, open again. A replay reports its own failures."""
+    """Records a live dead letter, or reopens one that failed again after a redrive. A replay reports its own."""
     if job.lane == LIVE:
         about = {"site": site, "stage": job.stage, "event_id": job.event_id, "subject_id": letter.subject_id}
         record = {"topic": letter.source_topic, "key": key, "payload": letter.payload}
@@ -75,7 +75,7 @@ def content_of(db: Connection, letter: Letter, objects: Objects) -> dict[str, ob
 
 
 def redrive(db: Connection, letter: Letter) -> None:
-    """The same record goes back on its topic, with fresh attempts. Other stages know its id, and pass over it."""
+    """Puts the same record back on its topic, with fresh attempts. Other stages know its id, and pass over it."""
     if not db.execute(
         update(dead_letters).filter_by(id=letter.id, redriven_at=None).values(redriven_at=now())
     ).rowcount:

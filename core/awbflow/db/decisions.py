@@ -93,7 +93,7 @@ def filed(db: Connection, submission_id: str) -> tuple[Filing, ...]:
 def _followers(
     db: Connection, submission: Submission, decision: Decision, before: tuple[Filing, ...]
 ) -> list[Submission]:
-    """Filing a file settles the cases of its copies. Refiling it takes along those that were filed with it.
+    """The copies that take over a decision: open cases of the same bytes, and on refiling those filed with it.
 
     Left behind, a copy that was held as its repeat would be printed under the wrong number.
     """
@@ -115,12 +115,12 @@ def _followers(
 
 
 def _is_asked_about(db: Connection, submission: Submission) -> bool:
-    """A person's decision on it waits for a second person."""
+    """Whether a person's decision on it waits for a second person."""
     return db.scalar(select(approvals.c.submission_id).filter_by(submission_id=submission.id)) is not None
 
 
 def _reopen_followers(db: Connection, submission: Submission, decision: Decision) -> None:
-    """Copies that were filed only on a withdrawn file's word are cases again, or one would be printed in its place."""
+    """Reopens the cases of copies that only followed a withdrawn file, or one would be printed in its place."""
     for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
         every = db.execute(select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc()))
         made = msgspec.convert(every.all(), list[Current], from_attributes=True)
@@ -174,9 +174,9 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
 
 
 def _confirm_kept(db: Connection, submission: Submission) -> dict[str, str]:
-    """Closing a case says that the kept filings' pages belong where they are, though their originals have left.
+    """Clears the kept filings' repeats whose originals have left: closing a case says that they belong here.
 
-    Such pages stop being repeats. Returns the AWB of each filing that had any, by its id.
+    Returns the AWB of each filing that had any, by its id.
     """
     confirmed: dict[str, str] = {}
     for one in filings.standing(db, submission.id):
@@ -214,7 +214,7 @@ def return_unprintable(db: Connection, site: str, submission_id: str, awbs: Coll
 
 
 def decide_again(db: Connection, submission_ids: Collection[str]) -> int:
-    """From their stored observations, by the list as it then stands. Returns how many were sent."""
+    """Sends them to be decided from their stored observations, by the list as it then stands. Returns how many."""
     case = tables.submissions.c
     query = select(case.id, case.site, decisions.c.pins).join(decisions, _IS_CURRENT).order_by(case.arrival)
     read = [row for row in db.execute(query.where(case.id.in_(submission_ids))) if row.pins["observations"]]

@@ -22,13 +22,13 @@ def add(db: Connection, site: str, event: OcrDeep) -> None:
 
 
 def counts(db: Connection) -> dict[str, int]:
-    """By site."""
+    """How many are put off, by site."""
     rows = db.execute(select(deferred_reads.c.site, func.count()).group_by(deferred_reads.c.site))
     return dict(rows.all())
 
 
 def take_up(db: Connection, site: str, most: int) -> None:
-    """The oldest go back to the deep readers. One whose file has been settled meanwhile is not read."""
+    """Sends the oldest back to the deep readers. One whose file has been settled meanwhile is not read."""
     oldest = select(deferred_reads).filter_by(site=site).order_by(deferred_reads.c.number).limit(most)
     rows = db.execute(oldest.with_for_update(skip_locked=True)).all()
     for row in rows:

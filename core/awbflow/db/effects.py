@@ -1,4 +1,4 @@
-"""Orders an effect at each of a site's targets that takes it, once for each cause."""
+"""Queues an action at each of a site's targets that takes it, once for each cause."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -34,7 +34,7 @@ def deliver(
     text: str | None = None,
     awbs: Collection[str] = (),
 ) -> None:
-    """A file at FOLDER/NAME, holding a stored object or some text."""
+    """Queues a file at FOLDER/NAME, holding a stored object or some text."""
     folder, name = path.split("/")
     for target in _taking_files(site, folder):
         identity = _identity(site, target, subject_id, awbs, cause, path)
@@ -42,7 +42,7 @@ def deliver(
 
 
 def copy_original(db: Connection, submission: Submission, folder: str, cause: object) -> None:
-    """A member that is stuck in its container has no bytes of its own, so the container stands in for it."""
+    """Queues a copy of the original. For a member with no bytes of its own, its container stands in."""
     if not submission.original and submission.parent_id:
         submission = submissions.get(db, submission.site, submission.parent_id)
     if submission.original:
@@ -51,7 +51,7 @@ def copy_original(db: Connection, submission: Submission, folder: str, cause: ob
 
 
 def take_back(db: Connection, subject_id: str, folder: str) -> None:
-    """A file that has not set out yet never does."""
+    """Queues the removal of a subject's files from a folder. One that has not set out yet is dropped."""
     theirs = _COLUMN.subject_id == subject_id, _COLUMN.folder == folder, _COLUMN.kind == Kind.PUT
     for put in actions.where(db, *theirs, _COLUMN.state != State.DROPPED, lock=True):
         if put.state is State.PENDING:
@@ -63,7 +63,7 @@ def take_back(db: Connection, subject_id: str, folder: str) -> None:
 
 
 def refresh(db: Connection, site: Site, subject_id: str, path: str, cause: object, delay: timedelta) -> None:
-    """A report is written from the database when its turn comes, so one that still waits will do for this cause too."""
+    """Queues a report, unless one still waits: each is written from the database when its turn comes."""
     folder, name = path.split("/", 1)
     for target in _taking_files(site, folder):
         same = _COLUMN.site == site.name, _COLUMN.target == target, _COLUMN.folder == folder, _COLUMN.name == name
@@ -73,7 +73,7 @@ def refresh(db: Connection, site: Site, subject_id: str, path: str, cause: objec
 
 
 def update(db: Connection, site: Site, target: str, subject_id: str, name: str) -> None:
-    """As with a report, what is sent is worked out when its turn comes."""
+    """Queues an update in paperless, unless one still waits: what is sent is worked out when its turn comes."""
     same = _COLUMN.subject_id == subject_id, _COLUMN.target == target, _COLUMN.kind == Kind.UPDATE
     if not actions.where(db, actions.OPEN, *same, _COLUMN.attempts == 0, lock=True):
         identity = _identity(site, target, subject_id, (), new_id())
@@ -102,6 +102,6 @@ def _taking_files(site: Site, folder: str) -> list[str]:
 
 
 def _identity(site: Site, target: str, subject_id: str, awbs: Collection[str], *cause: object) -> dict[str, Any]:
-    """An action on several shipments is listed under the first."""
+    """An action's id and keys. One on several shipments is listed under the first."""
     action_id, awb = derived_id(target, subject_id, *cause), next(iter(awbs), None)
     return {"id": action_id, "site": site.name, "target": target, "subject_id": subject_id, "awb": awb}

@@ -59,7 +59,7 @@ class Erasure:
 
 
 def add(db: Connection, erasure: Erasure) -> bool:
-    """False if it is known."""
+    """Records an erasure. False if it is known."""
     return rows.add_if_new(db, erasures, vars(erasure) | {"due_at": now()}) is not None
 
 
@@ -76,20 +76,20 @@ def get(db: Connection, erasure_id: str, *, lock: bool = False) -> Erasure:
 
 
 def ordered(db: Connection, site: str, most: int | None = None, *conditions: ColumnElement[bool]) -> list[Erasure]:
-    """By people, newest first."""
+    """The erasures that people have ordered, newest first."""
     query = select(erasures).filter_by(site=site).where(erasures.c.extent.is_not(None), *conditions)
     found = db.execute(query.order_by(erasures.c.ordered_at.desc()).limit(most)).all()
     return msgspec.convert(found, list[Erasure], from_attributes=True)
 
 
 def due(db: Connection, most: int) -> list[str]:
-    """People's unfinished ones first."""
+    """The ids of the erasures that are due, people's unfinished ones first."""
     order = erasures.c.finished_at.is_not(None), erasures.c.extent.is_(None), erasures.c.due_at
     return list(db.scalars(select(erasures.c.id).where(erasures.c.due_at <= now()).order_by(*order).limit(most)))
 
 
 def claim(db: Connection, erasure_id: str, until: datetime) -> bool:
-    """Of several replicas that ask, one is told to go ahead."""
+    """Leases a due erasure. Of several replicas that ask, one is told to go ahead."""
     is_due = erasures.c.due_at <= now()
     return db.execute(erasures.update().filter_by(id=erasure_id).where(is_due).values(due_at=until)).rowcount == 1
 

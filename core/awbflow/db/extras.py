@@ -1,4 +1,4 @@
-"""Transcripts and taggings that are yet to be made. They may wait for days, so only a few are on the bus at a time."""
+"""The queue of transcription and tagging jobs. They may wait for days, so only a few are on the bus at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ def may_run(db: Connection, stage: Extra, site: Site) -> bool:
 
 
 def feed(database: Database, stage: Extra, depth: int) -> None:
-    """Keeps up to `depth` of each site's on the bus."""
+    """Sends due jobs, to keep up to `depth` of each site's on the bus."""
     with database.reading() as db:
         if not any(_sendable(db, stage, depth)):
             return
@@ -71,7 +71,7 @@ def send(db: Connection, stage: Extra, site: str, submission_id: str) -> None:
 
 
 def keep_sent(db: Connection, stage: Extra, submission_id: str) -> bool:
-    """False if it is no longer wanted."""
+    """Marks a job as on the bus, and renews the time until it counts as lost. False if it is no longer wanted."""
     sent = {"due_at": now() + _LOST_AFTER, "is_sent": True}
     return rows.change(db, extras, sent, submission_id=submission_id, stage=stage) == 1
 
@@ -82,13 +82,13 @@ def put_back(db: Connection, stage: Extra, submission_id: str, wait: timedelta =
 
 
 def rest(db: Connection, stage: Extra, site: str, submission_id: str, wait: timedelta, outage: str) -> None:
-    """All the site's others wait as long."""
+    """Requeues a job after an outage. All the site's others wait as long."""
     end_rests(db, stage=stage, site=site)
     put_back(db, stage, submission_id, wait, outage=outage)
 
 
 def finish(db: Connection, stage: Extra, submission_id: str) -> bool:
-    """False if it was no longer wanted."""
+    """Removes a job. False if it was no longer wanted."""
     return db.execute(delete(extras).filter_by(submission_id=submission_id, stage=stage)).rowcount == 1
 
 
@@ -102,7 +102,7 @@ def drop_all(db: Connection, stage: Extra, site: str) -> int:
 
 
 def has_outage(db: Connection, stage: Extra, site: str) -> bool:
-    """Whether the latest attempt met one."""
+    """Whether the latest attempt met an outage."""
     return (
         db.scalar(select(extras.c.stage).filter_by(stage=stage, site=site).where(extras.c.outage.is_not(None)))
         is not None
@@ -114,14 +114,14 @@ def is_any_ready(db: Connection) -> bool:
 
 
 def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
-    """By site and stage."""
+    """The counts of waiting jobs, by site and stage."""
     counts = select(extras.c.site, extras.c.stage, func.count(), func.max(extras.c.outage))
     found = db.execute(counts.group_by(extras.c.site, extras.c.stage))
     return {(site, stage): Backlog(waiting, outage) for site, stage, waiting, outage in found}
 
 
 def _sendable(db: Connection, stage: Extra, depth: int | None) -> Iterator[tuple[str, str]]:
-    """Each with its site. With no depth, one of each site's."""
+    """Yields the site and id of each job that may be sent. With no depth, one of each site's."""
     site = ""
     while site := rows.where(db, _NEXT_SITE, {"after": site}, stage=stage).scalar() or "":
         if may_run(db, stage, sites.get(db, site)):

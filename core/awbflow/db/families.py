@@ -37,7 +37,7 @@ def roots_of(db: Connection, site: str, submission_ids: Collection[str]) -> set[
 
 
 def of(db: Connection, site: str, submission_ids: Collection[str], *, lock: bool = False) -> list[Relative]:
-    """In order of arrival. With `lock`, no stage commits anything about them until this transaction ends."""
+    """The whole families, in order of arrival. With `lock`, no stage commits anything about them meanwhile."""
     roots = roots_of(db, site, submission_ids)
     query = select(*_COLUMNS).where(submissions.c.id.in_(roots) | submissions.c.root_id.in_(roots))
     query = query.order_by(submissions.c.arrival)

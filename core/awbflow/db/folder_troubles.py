@@ -26,7 +26,7 @@ class Trouble:
 
 
 def of(db: Connection, site: str) -> dict[str, Trouble]:
-    """By target."""
+    """A site's unexpired folder faults, by target."""
     query = select(folder_troubles).filter_by(site=site).where(folder_troubles.c.seen_at > now() - _EXPIRES_AFTER)
     return {row.target: Trouble(row.cause, row.can_accept) for row in db.execute(query.order_by("target"))}
 

@@ -1,4 +1,4 @@
-"""What each stage has done with each event. This is what makes a redelivery harmless."""
+"""Each stage's attempts at each event: the idempotency record that makes a redelivery harmless."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ def start(db: Connection, job: Job) -> History | None:
 
 
 def finish(db: Connection, job: Job, subject: str = "") -> bool:
-    """False if another worker finished first. The row stays locked, so only one of two can commit.
+    """Marks an event handled. False if another worker was first: the row stays locked, so only one can commit.
 
     Raises Erased if the subject is a submission that has been.
     """
@@ -85,7 +85,7 @@ def reopen(db: Connection, job: Job) -> None:
 
 
 def failing_among_latest(db: Connection, job: Job, latest: int) -> int:
-    """Different documents that are failing, among the latest events of all the stage's workers."""
+    """Counts the different documents that are failing, among the latest events of all the stage's workers."""
     ours = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)
     newest = db.execute(ours.order_by(handled.c.first_at.desc()).limit(latest))
     return len({row.document for row in newest if row.document and row.state != State.DONE})

@@ -29,7 +29,7 @@ class Link:
 
 
 def of(db: Connection, site: str, submission_id: str) -> list[Link]:
-    """The file's links to repeats and originals. Ask before the decision, which ends them."""
+    """The pages that repeat this file's. Ask before the decision, which supersedes them."""
     repeat, copy, original = tables.repeats.c, tables.filings.alias(), tables.filings.alias()
     query = select(repeat.page, repeat.original_page, repeat.standing, copy.c.awb, copy.c.submission_id)
     query = query.add_columns(original.c.submission_id.label("original_id")).order_by(repeat.number)

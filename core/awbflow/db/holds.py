@@ -1,4 +1,4 @@
-"""Legal holds. One covers whole families, also of files that arrive later.
+"""Stores legal holds, and finds what they cover: whole families, also of files that arrive later.
 
 Placing one and removing anything both take the site's lock, so nothing goes once a hold has been answered for.
 """
@@ -25,7 +25,7 @@ class Hold:
 
 @dataclass(frozen=True)
 class Cover:
-    """What a site's holds come to at one time."""
+    """What a site's holds cover at one time."""
 
     whole_site: Hold | None
     by_root: dict[str, Hold]
@@ -35,7 +35,7 @@ class Cover:
 
 
 def add(db: Connection, hold: Hold) -> bool:
-    """False if it is known, even as lifted."""
+    """Records a hold. False if it is known, even as lifted."""
     sites.get(db, hold.subject.site, lock=True)
     row = {name: value for name, value in (vars(hold) | vars(hold.subject)).items() if name != "subject"}
     if is_new := rows.add_if_new(db, holds, row) is not None:
@@ -57,7 +57,7 @@ def standing(db: Connection, site: str) -> list[Hold]:
 
 
 def cover(db: Connection, site: str, *, lock: bool = False) -> Cover:
-    """A shipment's hold also covers what was once filed under it, and the cases that show its number."""
+    """What a site's holds cover. A shipment's includes what was once filed under it, and cases that show its number."""
     sites.get(db, site, lock=lock)
     whole_site, by_root = None, dict[str, Hold]()
     for hold in standing(db, site):

@@ -44,7 +44,7 @@ class Touched:
 
 
 def of(db: Connection, wanted: Wanted) -> Iterator[Touched]:
-    """In the order in which they were made."""
+    """Yields the decisions that fit, in the order in which they were made."""
     is_current = (decisions.c.version == submissions.c.version).label("is_current")
     order = decisions.c.decided_at, decisions.c.submission_id, decisions.c.version
     query = select(decisions, submissions.c.name.label("file"), submissions.c.received_at, is_current).join(submissions)

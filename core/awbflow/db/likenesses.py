@@ -1,4 +1,4 @@
-"""A site's filings that have pages like earlier ones, by kind."""
+"""The index of a site's filings that have pages like earlier ones, by kind."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

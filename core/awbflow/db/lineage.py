@@ -161,7 +161,7 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
 
 
 def _unaided(found: Lineage) -> Lineage:
-    """Without anything that tells what the system read, or where the file stood before."""
+    """The lineage without anything that tells what the system read, or where the file stood before."""
     last = found.decisions[-1]
     held = replace(last, method=None, proposals=[], weighing=None, pins=last.pins | {"archive": None})
     return replace(found, decisions=[held], observations=[], observation_count=0, batches=[], deliveries=[])

@@ -32,7 +32,7 @@ class Watch:
 
 
 def start(db: Connection, site: str, path: str, layout: Layout) -> None:
-    """Watching the same file in the same way again forgets nothing."""
+    """Starts watching a file. Watching the same file in the same way again forgets nothing."""
     sites.get(db, site, lock=True)
     if (old := get(db, site)) and (old.path, old.layout) == (path, layout):
         return
@@ -60,7 +60,7 @@ def ask(db: Connection, site: str) -> None:
 
 
 def claim(db: Connection, watch: Watch) -> bool:
-    """Take the turn for this transaction. False if something has happened since `watch` was read."""
+    """Takes the watch for this transaction. False if something has happened since `watch` was read."""
     sites.get(db, watch.site, lock=True)
     turn = update(watches).filter_by(site=watch.site, turn=watch.turn)
     return db.execute(turn.values(turn=new_id(), is_asked=False)).rowcount == 1

@@ -133,7 +133,7 @@ def replace(
 
 
 def add(db: Connection, site: str, more: AwbList, source: ListSource = _BY_COMMAND) -> ListChange:
-    """A number that is listed already takes any priority or cut-off given, and loses none."""
+    """Adds numbers by hand. One that is listed already takes any priority or cut-off given, and loses none."""
     sites.get(db, site, lock=True)
     list_removals.lapse(db, site, list_removals.standing(db, site).intersection(more.numbers))
     return _add(db, site, more, more.numbers, source, by_hand=True)
@@ -148,7 +148,7 @@ def add_part(db: Connection, site: str, part: AwbList, source: ListSource) -> Li
 
 
 def remove(db: Connection, site: str, numbers: Set[str], source: ListSource = _BY_COMMAND) -> ListChange:
-    """From the new version on they match nothing, even those that a list had dropped and that were in their grace."""
+    """Removes numbers by hand. From the new version on they match nothing, even those that were in their grace."""
     sites.get(db, site, lock=True)
     before = _live(db, site, numbers)
     others = {awb: entry(db, site, awb) for awb in numbers if awb not in before}
@@ -179,7 +179,7 @@ def followed(db: Connection, site: str) -> tuple[FileOutline | None, Version | N
 
 
 def current_version(db: Connection, site: str) -> int:
-    """0 until the first import."""
+    """The list's newest version, or 0 until the first import."""
     return db.scalar(_NEWEST, {"site": site}) or 0
 
 
@@ -189,7 +189,7 @@ def current_versions(db: Connection) -> dict[str, int]:
 
 
 def history(db: Connection, site: str, most: int) -> list[Version]:
-    """Newest first."""
+    """The list's versions, newest first."""
     rows = db.execute(select(versions).filter_by(site=site).order_by(versions.c.version.desc()).limit(most))
     return msgspec.convert(rows.all(), list[Version], from_attributes=True)
 
@@ -210,7 +210,7 @@ def entry(db: Connection, site: str, awb: str) -> Entry | None:
 
 
 def urgency(db: Connection, site: str, awbs: Collection[str]) -> Urgency:
-    """By the current version. Of several numbers: any priority, and the earliest cut-off."""
+    """The numbers' urgency by the current version. Of several: any priority, and the earliest cut-off."""
     return most_urgent(
         Urgency(is_priority, _time(cut_off)) for is_priority, cut_off, _ in _live(db, site, awbs).values()
     )
@@ -248,7 +248,7 @@ def has_version(db: Connection, site: str, version: int) -> bool:
 
 @cache
 def _filled(dialect: str) -> Executable:
-    """A dense scan asks about thousands of ranges, nearly all empty. A subquery for each keeps to the index."""
+    """A query for the ranges that hold a number, a few of thousands. A subquery for each keeps to the index."""
     table, ends = _array(dialect)
     size = select(func.count()).where(_IN_ANY, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
     return select(ends).where(size.correlate(table).scalar_subquery() > 0)
@@ -290,7 +290,7 @@ def _apply(
     *,
     ends_grace: bool = False,
 ) -> ListChange:
-    """What changes no number, priority, cut-off or grace makes no new version."""
+    """Writes the changes as a new version, unless they change no number, priority, cut-off or grace."""
     last = latest(db, site) or ListChange(0, 0)
     version = last.version + 1
     differing = sorted([awb for awb, marks in wanted.items() if before.get(awb) != marks])
@@ -316,7 +316,7 @@ def _array(dialect: str) -> tuple[FromClause, ColumnElement[Any]]:
 
 
 def _adding(db: Connection, site: str, version: int) -> Insert:
-    """Entries travel as one JSON array, several times quicker than a row at a time."""
+    """An INSERT that takes its entries as one JSON array, several times quicker than a row at a time."""
     _, row = _array(db.dialect.name)
     values = {
         "site": literal(site),
@@ -331,7 +331,7 @@ def _adding(db: Connection, site: str, version: int) -> Insert:
 
 
 def _altering(adding: Insert, **also: int) -> Insert:
-    """A conflict finds each live entry by its index, which a join with the array need not."""
+    """The INSERT as an update. A conflict finds each live entry by its index, which a join with the array need not."""
     altered = {name: adding.excluded[name] for name in ("is_priority", "cut_off", "by_hand")}
     return adding.on_conflict_do_update(index_elements=["site", "awb"], index_where=_IS_LIVE, set_=altered | also)
 

@@ -1,4 +1,4 @@
-"""Events wait here, committed with the state that caused them, until the relay has put them on the bus.
+"""The transactional outbox: events commit here with their cause, and the relay puts them on the bus.
 
 One that may meet a backlog is held, with no time due, until its turn: a table can be reordered, and a partition cannot.
 """
@@ -52,7 +52,7 @@ class Glance:
 
 
 def add(db: Connection, envelope: Envelope, event: Event, *, urgent: bool = False) -> None:
-    """An urgent submission's events are urgent too. A replay's are never held, since its feeder keeps them few."""
+    """Queues an event, as urgent if its submission is. A replay's are never held, since its feeder keeps them few."""
     envelope = replace(envelope, traceparent=traces.current() or traces.root_of(event.subject))
     record = Record(envelope.bus_lane, event.topic, event.key(envelope.site), encode(envelope, event))
     if event.queue is None or record.lane != LIVE:
@@ -78,7 +78,7 @@ def mark_sent(db: Connection, ids: Collection[int]) -> None:
 
 
 def sent(db: Connection, before: datetime, after: int, most: int) -> dict[int, Record]:
-    """By id, going on after that one."""
+    """The records sent before that time, by id, going on after the id `after`."""
     query = select(outbox).where(outbox.c.sent_at < before, outbox.c.id > after).order_by(outbox.c.id).limit(most)
     return {row.id: Record(row.lane, row.topic, row.key, row.payload) for row in db.execute(query)}
 
@@ -120,12 +120,12 @@ def held_sites(db: Connection, queue: Queue, after: str = "") -> Iterator[str]:
 
 
 def next_held(db: Connection, queue: Queue, site: str, most: int) -> list[int]:
-    """The urgent first, and then the oldest."""
+    """The ids of a site's next held events: the urgent first, and then the oldest."""
     return list(rows.where(db, _NEXT_HELD, {"most": most}, lane=queue.lane, queue=queue.name, site=site).scalars())
 
 
 def admit(db: Connection, ids: Collection[int]) -> list[str]:
-    """Returns their events' ids."""
+    """Makes held rows due. Returns their events' ids."""
     return list(db.scalars(_ADMIT, {"ids": list(ids), "due_at": now()}))
 
 

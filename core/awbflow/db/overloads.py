@@ -1,4 +1,4 @@
-"""What each site that is behind now sheds. A verdict that nobody renews lapses, so none outlives its judge."""
+"""Each overloaded site's shedding level. It expires unless it is renewed."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -23,7 +23,7 @@ def of(db: Connection, site: str) -> Shedding:
 
 
 def worst(db: Connection) -> Shedding:
-    """For work that gives way to whichever site is behind, since all share the servers."""
+    """The highest level of any site, for work that gives way to whichever is behind: all share the servers."""
     return max(every(db).values(), default=Shedding.NOTHING)
 
 

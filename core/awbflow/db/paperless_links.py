@@ -37,7 +37,7 @@ def of(db: Connection, submission_id: str) -> Link | None:
 
 
 def latest(db: Connection, site: str, document_id: int) -> Link | None:
-    """A document's file can be replaced there, and is then a new submission here."""
+    """A document's newest link. Its file can be replaced there, and is then a new submission here."""
     return next(iter(to_documents(db, site, [document_id])), None)
 
 
@@ -54,13 +54,13 @@ def note_written(db: Connection, submission_id: str, written: Written) -> None:
 
 
 def wants_text(site: Site, submission: Submission) -> bool:
-    """Not of a container's member: paperless's text has the mail's own words too, which ours would wipe out."""
+    """Whether to send paperless our text. Not a member's: that would wipe out the mail's own words there."""
     is_its_document = submission.channel == PAPERLESS and submission.parent_id is None
     return is_its_document and site.paperless is not None and site.paperless.sends_text
 
 
 def order_update(db: Connection, site: Site, submission: Submission) -> None:
-    """Of the document that it came from, or that its container did."""
+    """Queues an update of the document that it came from, or that its container did."""
     if submission.channel == PAPERLESS and site.paperless and (link := of(db, submission.root_id or submission.id)):
         effects.update(db, site, PAPERLESS, link.submission_id, f"document {link.document_id}")
 

@@ -1,4 +1,4 @@
-"""Documents that paperless has named, and that are yet to be fetched."""
+"""The queue of documents that are yet to be fetched from paperless."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Notice:
 
 
 def add(db: Connection, site: str, document_ids: Collection[int], *, is_backfill: bool) -> None:
-    """One that is there already keeps its place, and is looked at once more if an attempt is under way."""
+    """Queues documents. One that is there already keeps its place, and is fetched again if an attempt is under way."""
     same = {"site": site, "is_backfill": is_backfill, "noticed_at": now(), "due_at": now(), "failures": 0}
     again = {"noticed_at": now()} | ({} if is_backfill else {"is_backfill": False})
     statement = upsert(db, notices).on_conflict_do_update(index_elements=notices.primary_key.columns, set_=again)
@@ -38,7 +38,7 @@ def add(db: Connection, site: str, document_ids: Collection[int], *, is_backfill
 
 
 def next_due(db: Connection, site: str, *, with_backfill: bool, lock: bool = False) -> Notice | None:
-    """A webhook's before any of a backfill."""
+    """The next document to fetch: a webhook's before any of a backfill."""
     for is_backfill in (False, True) if with_backfill else (False,):
         query = select(notices).filter_by(site=site, is_backfill=is_backfill).where(_COLUMN.due_at <= now())
         query = query.order_by(_COLUMN.due_at, _COLUMN.document_id).limit(1)
@@ -64,14 +64,14 @@ def retry_all(db: Connection, **which: str) -> int:
 
 
 def drop(db: Connection, site: str, document_ids: Collection[int] | None) -> list[int]:
-    """Those, or all."""
+    """Removes those documents from the queue, or all. Returns their ids."""
     own = delete(notices).filter_by(site=site)
     chosen = own if document_ids is None else own.where(_COLUMN.document_id.in_(document_ids))
     return list(db.scalars(chosen.returning(_COLUMN.document_id)))
 
 
 def waiting(db: Connection, site: str, most: int) -> list[Notice]:
-    """Those that fail come first."""
+    """The queued documents, failing ones first."""
     order = case((_FAILING, 0), else_=1), _COLUMN.is_backfill, _COLUMN.document_id
     found = db.execute(select(notices).filter_by(site=site).order_by(*order).limit(most)).all()
     return msgspec.convert(found, list[Notice], from_attributes=True)

@@ -21,12 +21,12 @@ class Pause:
 
 
 def pause(db: Connection, stage: str, by: str, why: str | None = None) -> bool:
-    """False if it was paused already."""
+    """Pauses a stage. False if it was paused already."""
     return rows.add_if_new(db, pauses, {"stage": stage, "by": by, "why": why, "at": now()}) is not None
 
 
 def resume(db: Connection, stage: str) -> bool:
-    """False if it was not paused."""
+    """Resumes a stage. False if it was not paused."""
     return db.execute(delete(pauses).filter_by(stage=stage)).rowcount == 1
 
 

@@ -31,7 +31,7 @@ class Version:
 
 
 def add(db: Connection, site: str, policy: Policy, effective_at: datetime, by: str, note: str | None = None) -> Version:
-    """Under the site's lock: see `sites.publish`."""
+    """Adds a version. Call it under the site's lock: see `sites.publish`."""
     policy.check()
     calibrators.get(db, site, policy.automation.calibrator)
     number = 1 + (db.scalar(select(func.max(policies.c.version)).filter_by(site=site)) or 0)
@@ -51,7 +51,7 @@ def history(db: Connection, site: str) -> list[Version]:
 
 
 def in_force(db: Connection, site: str, instant: datetime, known_at: datetime | None = None) -> Version:
-    """The one that took effect last. Of two that took effect together, the later replaces the earlier."""
+    """The version that had taken effect last by then. Of two that took effect together, the later one counts."""
     times = {"instant": instant, "known_at": known_at}
     if (found := rows.where(db, _THEN_KNOWN if known_at else _IN_FORCE, times, site=site).first()) is None:
         raise Refused(f"Site {site} had no policy at that time.")

@@ -29,7 +29,7 @@ def standing(db: Connection, filing_id: str) -> dict[str, list[int]]:
 
 
 def add(db: Connection, site: Site, awb: str, filing_id: str, pages: Sequence[int], key: str) -> None:
-    """Under the shipment's lock."""
+    """Numbers a shipment's next file, and queues its delivery. Call it under the shipment's lock."""
     number = 1 + _last_number(db, site.name, awb)
     row = {"id": (file_id := new_id()), "site": site.name, "awb": awb, "number": number, "filing_id": filing_id}
     rows.add(db, processed, row | {"pages": pages})
@@ -47,7 +47,7 @@ def withdraw(db: Connection, filing_id: str, only: Collection[str] | None = None
 
 
 def retire_numbers(db: Connection, site: str, awb: str) -> None:
-    """Before files are erased."""
+    """Records a shipment's last file number before its files are erased, so that no name is used twice."""
     rows.change(db, shipments, {"last_erased_file": _last_number(db, site, awb)}, site=site, awb=awb)
 
 

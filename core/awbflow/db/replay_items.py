@@ -47,7 +47,7 @@ def count_received(db: Connection, site: str, plan: Plan) -> int:
 
 
 def add_heard(db: Connection, replay_id: int, site: str, plan: Plan, originals: Mapping[str, str]) -> None:
-    """Of the submissions that the topic named, those that are the replay's."""
+    """Adds those of the submissions that the topic named which are the replay's."""
     rows = db.execute(_RECEIVED.where(_within(site, plan), submissions.c.id.in_(originals))).all()
     _add(db, replay_id, rows, originals)
 
@@ -55,7 +55,7 @@ def add_heard(db: Connection, replay_id: int, site: str, plan: Plan, originals: 
 def add_stored(
     db: Connection, replay_id: int, site: str, plan: Plan, after: tuple[datetime, int] | None
 ) -> tuple[datetime, int] | None:
-    """A page of the stored ones. Returns where the next starts, or None after the last."""
+    """Adds a page of the stored submissions. Returns where the next starts, or None after the last."""
     query = _RECEIVED.where(_within(site, plan), *([tuple_(*_PLACE) > after] if after else []))
     rows = db.execute(query.order_by(*_PLACE).limit(_PAGE)).all()
     _add(db, replay_id, rows, {})
@@ -89,7 +89,7 @@ def recall(db: Connection, replay_id: int) -> None:
 def finish(
     db: Connection, replay_id: int, submission_id: str, findings: Sequence[Finding], correction: object = None
 ) -> None:
-    """The first answer stands: after a pause, a submission may be under way twice."""
+    """Records a submission's findings. The first answer stands: after a pause, it may be under way twice."""
     chief = min(reversed(findings), key=lambda one: _RANK(one.result))
     row = update(items).filter_by(replay_id=replay_id, submission_id=submission_id)
     db.execute(
@@ -115,7 +115,7 @@ def settle(db: Connection, replay_id: int, submission_id: str, why_stale: str | 
 
 
 def counts(db: Connection, replay_id: int) -> list[Count]:
-    """The weightiest results first."""
+    """The counts by result, summary and release, the most serious results first."""
     kind = items.c.result, items.c.summary, items.c.release
     sums = func.count(), func.coalesce(func.sum(items.c.rebuilt), 0), func.count().filter(items.c.from_topic)
     rows = db.execute(select(*kind, *sums).filter_by(replay_id=replay_id).group_by(*kind))
@@ -124,7 +124,7 @@ def counts(db: Connection, replay_id: int) -> list[Count]:
 
 
 def of(db: Connection, replay_id: int, results: Collection[Result] = tuple(Result)) -> Iterator[Item]:
-    """The weightiest results first, and each in order of arrival."""
+    """Yields the items, the most serious results first, and each in order of arrival."""
     for result in sorted(set(results), key=_RANK):
         after = 0
         while rows := _page(db, replay_id, result, _PAGE, after):
@@ -133,13 +133,13 @@ def of(db: Connection, replay_id: int, results: Collection[Result] = tuple(Resul
 
 
 def page_of(db: Connection, replay_id: int, result: Result, most: int, after: str | None = None) -> list[Item]:
-    """In order of arrival, going on after the submission with that id."""
+    """A page of items in order of arrival, going on after the submission with that id."""
     last = after and db.scalar(select(submissions.c.arrival).filter_by(id=after))
     return _items(db, _page(db, replay_id, result, most, last or 0))
 
 
 def _items(db: Connection, rows: Sequence[Any]) -> list[Item]:
-    """An unaided case's outcomes come without their numbers."""
+    """The rows as items. An unaided case's outcomes come without their numbers."""
     found = msgspec.convert(rows, list[Item], from_attributes=True)
     hidden = unaided.among(db, [one.submission_id for one in found])
     return [

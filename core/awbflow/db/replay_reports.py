@@ -27,7 +27,7 @@ class Report:
 
     @property
     def results(self) -> Counter[Result]:
-        """Those that are yet to be found count as waiting."""
+        """The count of each result. Submissions that are yet to be found count as waiting."""
         results = Counter[Result]()
         for count in self.counts:
             results[count.result] += count.submissions
@@ -45,7 +45,7 @@ class Report:
 
     @property
     def is_clean(self) -> bool:
-        """A difference is a fault only in an original replay."""
+        """Whether it ended with no fault. A difference is a fault only in an original replay."""
         results, replay = self.results, self.replay
         is_faulty = results[Result.ERROR] or (replay.plan.mode is Mode.ORIGINAL and results[Result.DIFFERS])
         return replay.state in (State.DONE, State.PREVIEWED) and not is_faulty

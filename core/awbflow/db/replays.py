@@ -57,7 +57,7 @@ def start(db: Connection, site: str, plan: Plan, by: str) -> Replay:
 
 
 def get(db: Connection, replay_id: int, site: str | None = None, *, lock: bool = False) -> Replay:
-    """With a site, here and below, another site's replay is not found."""
+    """Gets a replay. With a site, here and below, another site's is not found."""
     query = select(replays).filter_by(id=replay_id, **({"site": site} if site else {}))
     if not (found := _all(db, query.with_for_update(key_share=True) if lock else query)):
         raise Refused(f"There is no replay {replay_id}: see awbflow replay list.")
@@ -82,12 +82,12 @@ def is_running(db: Connection, replay_id: int) -> bool:
 
 
 def pause(db: Connection, replay_id: int, site: str | None = None) -> Replay:
-    """Workers drop its events from now on."""
+    """Pauses a replay. Workers drop its events from now on."""
     return _change(db, _held(db, replay_id, site, "paused", State.RUNNING, State.PAUSED), state=State.PAUSED)
 
 
 def resume(db: Connection, replay_id: int, site: str | None = None, rate: float | None = None) -> Replay:
-    """What was under way is sent again, so this also revives a replay whose events have outlived their topic."""
+    """Resumes a replay and resends what was under way, which also revives one whose events have left their topic."""
     replay = _held(db, replay_id, site, "resumed", State.RUNNING, State.PAUSED)
     check_rate(rate := replay.plan.rate if rate is None else rate)
     replay_items.recall(db, replay.id)
@@ -95,14 +95,14 @@ def resume(db: Connection, replay_id: int, site: str | None = None, rate: float 
 
 
 def cancel(db: Connection, replay_id: int, site: str | None = None) -> Replay:
-    """Corrections that have been made stand."""
+    """Cancels a replay. Corrections that have been made stand."""
     replay = _held(db, replay_id, site, "cancelled", State.RUNNING, State.PAUSED, State.PREVIEWED)
     replay_items.recall(db, replay.id)
     return _change(db, replay, state=State.CANCELLED, ended_at=now())
 
 
 def confirm(db: Connection, replay_id: int, by: str, site: str | None = None) -> Replay:
-    """It stays previewed if a second person must confirm it too."""
+    """Confirms a previewed replay's corrections. It stays previewed if a second person must confirm it too."""
     if get(db, replay_id, site).plan.mode is not Mode.CORRECTED:
         raise Refused(f"Replay {replay_id} is no corrected replay, so it has nothing to confirm.")
     replay = _held(db, replay_id, site, "confirmed", State.PREVIEWED)
@@ -115,21 +115,21 @@ def confirm(db: Connection, replay_id: int, by: str, site: str | None = None) ->
 
 
 def people_needed(db: Connection, replay: Replay) -> int:
-    """By any version that has held since its first file, so that one person cannot back-date the rule away."""
+    """How many must confirm it, by any policy since its first file, so that nobody can back-date the rule away."""
     first = policies.in_force(db, replay.site, sites.get(db, replay.site).policy_instant(replay.plan.since))
     held = (one for one in policies.history(db, replay.site) if first.effective_at <= one.effective_at <= now())
     return 1 + any(Weighty.CORRECTED_REPLAY in one.policy.people.two_for for one in held)
 
 
 def policy_for(db: Connection, replay: Replay, submission: Submission, instant: datetime | None = None) -> Version:
-    """As known at the replay's start, so that all its stages and submissions go by the same history."""
+    """A submission's policy as known at the replay's start, so that the whole replay goes by the same history."""
     instant = instant or sites.get(db, replay.site).policy_instant(submission.received_at)
     version = policies.in_force(db, replay.site, instant, known_at=replay.started_at)
     return replace(version, policy=replay.plan.in_place_of(version.policy))
 
 
 def move_cursor(db: Connection, replay: Replay, cursor: Cursor) -> Replay:
-    """This and the next two are the feeder's, which holds the row."""
+    """Saves the search's position. This and the next two are for the feeder, which holds the row."""
     return _change(db, replay, cursor=cursor)
 
 

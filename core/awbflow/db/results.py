@@ -76,7 +76,7 @@ def one(db: Connection, site: str, submission_id: str) -> Result | None:
 
 
 def several(db: Connection, site: str, submission_ids: Collection[str]) -> list[Result]:
-    """Newest first. An id that is not the site's is left out."""
+    """These submissions' results, newest first. An id that is not the site's is left out."""
     rows = db.execute(_WITH_DECISION.where(submissions.c.id.in_(submission_ids)))
     return _results(db, sorted((row for row in rows if row.site == site), key=lambda row: -row.arrival))
 
@@ -104,7 +104,7 @@ def batched_since(db: Connection, time: datetime) -> set[str]:
 
 
 def newest(db: Connection, site: str, search: Search, most: int, after: str | None = None) -> list[Result]:
-    """Newest first, going on after the submission with that id."""
+    """A page of the results that fit, newest first, going on after the submission with that id."""
     column = submissions.c
     if search.awb:  # the site is asked in the subquery alone, or SQLite would walk all its submissions by time
         query = _WITH_DECISION.where(column.id.in_(shipment_search.submission_ids(site, search.awb)))

@@ -1,4 +1,4 @@
-"""What became of the numbers that the system weighed. A submission counts once, by its latest weighing."""
+"""Counts how often people confirmed the system's number. A submission counts once, by its latest weighing."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Window:
 
 
 def counts(db: Connection, site: str, window: Window) -> Counter[Kind]:
-    """Counted by the database: a site has millions."""
+    """The counts by slice, reason and outcome. The database counts them: a site has millions."""
     own, later = decisions.c, decisions.alias("later").c
     is_later = and_(later.submission_id == own.submission_id, later.version > own.version)
     last_word = select(func.max(later.version)).where(is_later, later.decided_by != SYSTEM).scalar_subquery()

@@ -1,4 +1,4 @@
-"""A person decides a submission: in a case, or by refiling or withdrawing it. It then flows on like any decision."""
+"""Manual decisions: deciding a case, refiling, withdrawing, retrying, and approval by a second person."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,7 +33,7 @@ class NeedsReason(Refused):
 
 @dataclass(frozen=True)
 class Approval:
-    """It waits for a second person."""
+    """A manual decision that waits for a second person."""
 
     submission_id: str
     ruling: Ruling
@@ -61,7 +61,7 @@ def decide(
 def vet(
     db: Connection, submission: Submission, ruling: Ruling, by: str, claim: Claim | None
 ) -> tuple[Ruling, list[Weighty]]:
-    """The ruling with every page named, and what is weighty in it. It refuses as `decide` does."""
+    """The decision with every page named, and its reasons for approval. It refuses as `decide` does."""
     cases.check_free_for(db, submission.id, by, claim)
     ruling = _checked(db, submission, ruling)
     weighty = _weighty(db, submission, ruling)
@@ -71,14 +71,14 @@ def vet(
 
 
 def approval_of(db: Connection, site: str, submission_id: str) -> Approval | None:
-    """None too once a later decision has overtaken it."""
+    """The request that waits for a second person. None too once a later decision has overtaken it."""
     row = db.execute(select(approvals).filter_by(site=site, submission_id=submission_id)).first()
     found = msgspec.convert(row, Approval, from_attributes=True) if row else None
     return found if found and found.ruling.supersedes == submissions.get(db, site, submission_id).version else None
 
 
 def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: datetime | None = None) -> Decision:
-    """`asked_at` names the request that the approver has read, which may have been replaced since."""
+    """Approves a request. `asked_at` names the one that the approver has read, which may have been replaced since."""
     submission = submissions.get(db, site, submission_id, lock=True)
     approval = _waiting(db, site, submission_id)
     if asked_at and asked_at != approval.asked_at:
@@ -143,7 +143,7 @@ def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
 
 
 def _weighty(db: Connection, submission: Submission, ruling: Ruling) -> list[Weighty]:
-    """What is weighty in the ruling. Filings that it keeps do not count."""
+    """What in the decision may need a second person. Filings that it keeps do not count."""
     site, standing = submission.site, filings.standing(db, submission.id)
     new = {filing.awb for filing in ruling.filings} - {one.awb for one in standing}
     # Once screened it is in PROCESSED, or about to be. Refiling a file takes its copies along.

@@ -18,7 +18,7 @@ _KEPT = 512
 
 
 def where(db: Connection, statement: Filterable, values: Values | None = None, /, **equal: object) -> Found:
-    """`values` are for the statement's own parameters, or for an update to set."""
+    """Runs a statement with filters. `values` are for its own parameters, or for an update to set."""
     parameters = {f"is_{name}_": value for name, value in equal.items()}
     return db.execute(_filtered(statement, tuple(equal)), {**(values or {}), **parameters})
 
@@ -32,7 +32,7 @@ def add(db: Connection, table: Table, values: Values | Sequence[Values]) -> None
 
 
 def add_if_new(db: Connection, table: Table, values: Values) -> Any:
-    """The first column of its primary key, or None if it would break a unique constraint."""
+    """Inserts a row. Returns its primary key's first column, or None if it would break a unique constraint."""
     return db.scalar(_insert_if_new(db.dialect.name, table), values)
 
 

@@ -41,7 +41,7 @@ class Released:
 
 
 def lock_shipment(db: Connection, site: str, awb: str) -> None:
-    """Partitions keep a shipment in order, but a retry, a rebalance or a person can still put two at work on one."""
+    """Locks a shipment. Partitions keep it in order, but a retry, rebalance or person can still put two to work."""
     rows.put(db, shipments, {"site": site, "awb": awb, "screened_at": now()})
 
 
@@ -53,7 +53,7 @@ def get(db: Connection, filing_id: str) -> Screening | None:
 
 
 def record(db: Connection, submission: Submission, filing_id: str, screening: Screening, by: str | None = None) -> None:
-    """Under the shipment's lock. A repeat that no longer holds is kept, as superseded."""
+    """Saves a screening, under the shipment's lock. A repeat that no longer holds is kept, as superseded."""
     before = get(db, filing_id)
     values = {
         "kept_pages": screening.kept_pages,
@@ -156,7 +156,7 @@ def screen_repeats_again(
 
 
 def screen_again(db: Connection, which: ColumnElement[bool]) -> None:
-    """Oldest first, so that of several copies the oldest becomes the original."""
+    """Sends filings to be screened again, oldest first, so that of several copies the oldest becomes the original."""
     query = select(filings).join(tables.submissions).where(which, filings.c.withdrawn_at.is_(None))
     for row in db.execute(query.order_by(tables.submissions.c.arrival)).all():
         outbox.add(db, Envelope.new(row.site), Matched(row.submission_id, row.id, row.awb))

@@ -1,4 +1,4 @@
-"""What a person can do about actions."""
+"""Settles, retries and drops actions at a person's request."""
 
 from datetime import timedelta
 
@@ -32,7 +32,7 @@ def settle(db: Connection, site: str, action_id: str, result: Result, by: str, w
 
 
 def retry(db: Connection, site: str, action_id: str) -> int:
-    """0 if it has not failed, but is under way or waits for its turn."""
+    """Makes a failed action due, and returns 1. 0 if it has not failed, but is under way or waits for its turn."""
     action = _open(db, site, action_id)
     if action.due_at is None and not _settles(sites.get(db, site).targets.get(action.target)):
         raise Refused(f"Action {action.id} may have taken effect, and a retry could repeat it. Look, then settle it.")
@@ -56,7 +56,7 @@ def drop_all(db: Connection, site: str, target: str, by: str) -> None:
 
 
 def start_afresh(db: Connection) -> None:
-    """For the embedded form at its start, when no earlier attempt can still be running."""
+    """Ends every backoff. It is for the embedded form's start, when no earlier attempt can still be running."""
     target_outages.end(db)
     extras.end_rests(db)
     paperless_notices.retry_all(db)
@@ -77,7 +77,7 @@ def _settles(target: Target | None) -> bool:
 
 
 def _has_ended_badly() -> ColumnElement[bool]:
-    """One that is under way is left to finish."""
+    """Whether an open action's last attempt has ended. One that is under way is left to finish."""
     attempt = tables.action_attempts.c
     latest = select(attempt.number).where(attempt.action_id == _COLUMN.id, attempt.number == _COLUMN.attempts)
     return latest.where(attempt.ended_at.is_not(None)).exists()

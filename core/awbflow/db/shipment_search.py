@@ -11,7 +11,7 @@ from awbflow.domain.outcomes import Status
 
 
 def whole_number(text: str) -> str | None:
-    """As it is stored, in any carrier's format, since a site's formats may have changed."""
+    """The text as a stored AWB, or None. Any carrier's format counts, since a site's formats may have changed."""
     awb = re.sub(r"[\s-]", "", text).upper()
     return awb if re.fullmatch(r"[0-9A-Z]{10,18}", awb) else None
 

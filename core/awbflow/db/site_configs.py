@@ -19,7 +19,7 @@ def read(stored: dict[str, Any]) -> Site:
 
 
 def written(site: Site) -> dict[str, Any]:
-    """A period that is not set is left out: the previous release cannot read a null there."""
+    """The JSON to store. A period that is not set is left out: the previous release cannot read a null there."""
     config: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(site))
     return config | {"retention": {name: one for name, one in config["retention"].items() if one is not None}}
 

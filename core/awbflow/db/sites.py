@@ -1,4 +1,4 @@
-"""Sites. They are read where they are used, so a change needs no restart."""
+"""Stores sites, and publishes their policies. They are read where they are used, so a change needs no restart."""
 
 from datetime import datetime
 
@@ -20,7 +20,7 @@ _LOCKED = _CONFIG.with_for_update(key_share=True)  # NO KEY UPDATE, so that rows
 
 
 def create(db: Connection, site: Site, policy: Policy | None = None, by: str = SYSTEM) -> bool:
-    """False if the name is taken."""
+    """Adds a site with its first policy. False if the name is taken."""
     _check(db, site)
     row = upsert(db, sites).values(name=site.name, config=site_configs.written(site), changed_at=now())
     if is_new := db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None:

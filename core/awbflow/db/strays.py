@@ -1,6 +1,6 @@
 """Originals that are being stored, and have no submission yet. What a crash leaves in the store is found by these.
 
-A key is made for one attempt, so it is either adopted by a submission or condemned, and never both.
+A key is made for one attempt, so it is either confirmed by a submission or marked orphaned, and never both.
 """
 
 from collections.abc import Collection
@@ -19,7 +19,7 @@ _ADOPT = delete(strays).filter_by(condemned=False)
 
 
 def announce(db: Connection, site: str, count: int = 1) -> list[str]:
-    """Keys for new originals. Commit this before storing them."""
+    """Reserves keys for new originals. Commit this before storing them."""
     made = [keys.original(site, new_id()) for _ in range(count)]
     if made:
         rows.add(db, strays, [{"key": key, "announced_at": now(), "condemned": False} for key in made])
@@ -27,19 +27,19 @@ def announce(db: Connection, site: str, count: int = 1) -> list[str]:
 
 
 def adopt(db: Connection, key: str) -> None:
-    """In the transaction that adds its submission."""
+    """Confirms a reserved key, in the transaction that adds its submission."""
     if not rows.where(db, _ADOPT, key=key).rowcount:
         raise Unavailable("object store: storing a file took too long")
 
 
 def condemn(db: Connection, most: int) -> list[str]:
-    """Those to remove from the store, once this is committed."""
+    """Marks keys that were never confirmed. Returns those to remove from the store, once this is committed."""
     old = select(strays.c.key).where(strays.c.announced_at < now() - LONGEST_WRITE).limit(most)
     return list(db.scalars(update(strays).where(strays.c.key.in_(old)).values(condemned=True).returning(strays.c.key)))
 
 
 def abandon(db: Connection, doomed: Collection[str]) -> None:
-    """For objects that have lost their record. The sweep takes whichever of them the caller does not."""
+    """Records objects that have lost their record. The sweep takes whichever of them the caller does not."""
     if doomed:
         rows.add_those_new(db, strays, [{"key": key, "announced_at": now(), "condemned": True} for key in doomed])
 

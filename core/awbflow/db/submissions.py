@@ -1,3 +1,5 @@
+"""Stores submissions, and looks them up."""
+
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -54,7 +56,7 @@ _CHANGE_UNREAD = update(submissions).filter_by(pages=None)
 
 
 def add(db: Connection, submission: Submission, by: str = SYSTEM) -> bool:
-    """False if the site already has a submission with that source key."""
+    """Records a submission. False if the site already has one with that source key."""
     values = {name: value for name, value in vars(submission).items() if name != "arrival"}
     if is_new := rows.add_if_new(db, submissions, values | {"list_seen": 0}) is not None:
         facts = {name: values[name] for name in ("channel", "sha256", "size", "parent_id", "urgent")}
@@ -101,7 +103,7 @@ def set_contents(db: Connection, submission_id: str, skipped: Sequence[Skipped],
 
 
 def set_clean(db: Connection, submission_id: str, key: str, pages: int) -> None:
-    """Before its scans are read, so that a person can file it even if they never are."""
+    """Records its clean copy before its scans are read, so that a person can file it even if they never are."""
     unread = {"clean": key, "pages": pages, "page_kinds": [PageKind.OTHER] * pages}
     rows.where(db, _CHANGE_UNREAD, unread, id=submission_id)
 
@@ -141,7 +143,7 @@ def advance(db: Connection, submission_id: str, version: int, outcome: Recommend
 
 
 def mark_retried(db: Connection, submission_ids: Collection[str], *, is_retried: bool) -> list[str]:
-    """Returns those that were not so marked."""
+    """Sets whether they have been sent to be decided again. Returns those that this changed."""
     others = update(submissions).where(submissions.c.id.in_(submission_ids), submissions.c.is_retried != is_retried)
     return list(db.scalars(others.values(is_retried=is_retried).returning(submissions.c.id)))
 

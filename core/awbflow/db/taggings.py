@@ -14,7 +14,7 @@ from awbflow.domain.tagging import Ending, Tagged
 
 
 def record(db: Connection, site: str, submission_id: str, tagged: Tagged, server: str | None) -> None:
-    """`server` is where its text was sent, if anywhere."""
+    """Saves a model's answer. `server` is where the text was sent, if anywhere."""
     row = {"submission_id": submission_id, "site": site, "status": tagged.status, "answer": tagged}
     rows.put(db, taggings, row | {"server": server, "at": now()})
     facts = {"outcome": tagged.status, "model": tagged.model, "tags": len(tagged.tags)}
@@ -27,7 +27,7 @@ def of(db: Connection, submission_ids: Collection[str]) -> dict[str, Tagged]:
 
 
 def failed(db: Connection, site: str, most: int) -> dict[str, Tagged]:
-    """The newest first."""
+    """The failed taggings by submission, newest first."""
     query = select(taggings.c.submission_id, taggings.c.answer).filter_by(site=site, status=Ending.FAILED)
     found = db.execute(query.order_by(taggings.c.at.desc()).limit(most))
     return {submission_id: msgspec.convert(answer, Tagged) for submission_id, answer in found}

@@ -1,4 +1,4 @@
-"""A target that is down is left to rest, and then tried with one action, however many wait for it."""
+"""Each target's circuit breaker. One that is down gets a backoff, and is then tried with a single action."""
 
 from dataclasses import dataclass
 from datetime import datetime

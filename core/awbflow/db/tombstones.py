@@ -49,7 +49,7 @@ def query_of(erasure_id: str) -> Executable:
 
 
 def erasure_of(db: Connection, submission_id: str) -> str | None:
-    """None too for what retention erased a while ago."""
+    """The id of the erasure that took it. None too for what retention erased a while ago."""
     found: str | None = db.scalar(select(tombstones.c.erasure_id).filter_by(submission_id=submission_id))
     return found
 
@@ -74,5 +74,5 @@ def bans(db: Connection, site: str, sha256: str) -> bool:
 
 
 def still_in_use(db: Connection, site: str, hashes: Collection[str]) -> set[str]:
-    """An erased submission has no hash."""
+    """Those of the hashes that some submission has. An erased one has no hash."""
     return set(db.scalars(select(submissions.c.sha256).filter_by(site=site).where(submissions.c.sha256.in_(hashes))))

@@ -26,6 +26,6 @@ def record(db: Connection, site: str, submission_id: str, transcript: Transcript
 
 
 def ask_again(db: Connection, site: str, submission_id: str) -> None:
-    """For one that has expired, or was never made."""
+    """Queues a transcript that has expired, or was never made."""
     db.execute(delete(transcripts).filter_by(submission_id=submission_id))
     extras.ask(db, Extra.TRANSCRIBE, site, submission_id)

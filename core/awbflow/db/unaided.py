@@ -1,8 +1,8 @@
 """Finds the cases that a person is to decide unaided.
 
 The rule: until such a case is decided, nothing shows what the system read in it, or ties it to a number or to another
-file. It is kept where the records are read (`lineage`, `shipment_search`, `replay_items`, `holds`, `descent`), so that
-it holds for every command, route and page.
+file. It is kept where the records are read (`lineage`, `shipment_search`, `replay_items`, `hold_store`,
+`descendants`), so that it holds for every command, route and page.
 """
 
 from collections.abc import Collection

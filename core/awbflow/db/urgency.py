@@ -1,4 +1,4 @@
-"""What the list says of a submission's shipment makes the submission urgent."""
+"""Marks submissions and their waiting pages urgent, by the list's priorities and cut-offs."""
 
 import re
 from collections.abc import Collection
@@ -24,13 +24,13 @@ _UNHURRIED = (
 
 
 def by_name(db: Connection, submission: Submission) -> None:
-    """Before it is read. A rough look is enough, since a wrong guess only hurries it."""
+    """Sets its urgency by the numbers in its name and subject. A rough look will do: a wrong guess only hurries it."""
     found = _NUMBER.findall(f"{submission.name}\n{submission.subject or ''}")
     by_numbers(db, submission, {re.sub("[ _-]", "", number) for number in found})
 
 
 def by_numbers(db: Connection, submission: Submission, awbs: Collection[str]) -> Submission:
-    """Once urgent, it stays so."""
+    """Sets its urgency and cut-off by these numbers' entries on the list. Once urgent, it stays so."""
     listed = lists.urgency(db, submission.site, awbs)
     if not (listed.is_priority or listed.cut_off):
         return submission

@@ -32,7 +32,7 @@ class State(StrEnum):
 
 
 class Result(StrEnum):
-    """Of an attempt."""
+    """How an attempt ended."""
 
     DONE = "done"
     FAILED = "failed"

@@ -1,4 +1,4 @@
-"""Where outside services and secrets are to be found."""
+"""Checks of URLs, hosts, paths and secret references."""
 
 import re
 from ipaddress import ip_address
@@ -12,7 +12,7 @@ _ON_WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\")
 
 
 def plain_parts(url: str) -> SplitResult | None:
-    """None unless it is a printable HTTP or HTTPS URL with a usable port, and no user or password."""
+    """Splits a URL. None unless it is printable HTTP or HTTPS with a usable port, and no user or password."""
     try:
         parts = urlsplit(url)
         is_plain = parts.scheme in ("http", "https") and parts.port != 0 and parts.username is None
@@ -52,5 +52,5 @@ def is_loopback(host: str) -> bool:
 
 
 def is_reference(text: str) -> bool:
-    """Whether it says where a secret is kept."""
+    """Whether it says where a secret is kept, as env:VARIABLE or file:PATH."""
     return re.fullmatch(r"env:\w+|file:.+", text) is not None

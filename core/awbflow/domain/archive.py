@@ -20,7 +20,7 @@ _NEEDED_NAMES = ("awb_parameter", "documents_field", "id_field")
 
 
 class Names(Struct, frozen=True):
-    """A field may be a path, such as result.items. An empty name is one that the archive does not have."""
+    """The archive's parameter and field names. A field may be a path, such as result.items, or empty for none."""
 
     awb_parameter: str = "awb"
     company_parameter: str = "operatingCompany"
@@ -50,7 +50,7 @@ class Archive(Struct, frozen=True):
 
     @property
     def identity(self) -> str:
-        """What is cached under another identity came from another archive, or was understood otherwise."""
+        """A cache key. What is cached under another came from another archive, or was understood otherwise."""
         return derived_id(self.metadata_url, self.download_url, self.company, *structs.astuple(self.names))
 
     def yes(self, awb: str, last_archived_at: datetime | None, asked_at: datetime) -> "ArchiveAnswer":

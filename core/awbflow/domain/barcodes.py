@@ -56,7 +56,7 @@ def _places(symbology: str, payload: str) -> Iterator[tuple[str, str, bool]]:
 
 
 def _transport_message(payload: str) -> Iterator[tuple[str, str, bool]]:
-    """ANSI MH10.8.3: header, postal code, country, service, number, carrier, and much that is none of our business."""
+    """Reads ANSI MH10.8.3: header, postal code, country, service, number, carrier, and much that we ignore."""
     header, *fields = payload.split(_GROUP)
     if header != _TRANSPORT_HEADER or len(fields) < 4:
         return

@@ -52,7 +52,7 @@ class Tally:
 
     @property
     def q(self) -> float:
-        """The mean under Jeffreys' prior, which is never 0."""
+        """The estimated share that is wrong: the mean under Jeffreys' prior, which is never 0."""
         return (self.wrong + 0.5) / (self.total + 1)
 
     @property
@@ -68,7 +68,7 @@ class Tally:
         return self.wrong > 0 and self.wrong / self.total > gate
 
     def speaks_for_itself(self, gate: float) -> bool:
-        """It has outcomes enough to pass, had none been wrong. Or its few are bad, which no parent may excuse."""
+        """Whether it has outcomes enough to pass had none been wrong, or its few are bad, which no parent excuses."""
         return self.is_over(gate) or (self.total >= ENOUGH and Tally(self.total).at_most <= gate)
 
 
@@ -87,7 +87,7 @@ class Calibrator:
 
     @classmethod
     def fit(cls, outcomes: Iterable[tuple[str, bool]], fitted_on: str) -> "Calibrator":
-        """Each outcome is a slice, and whether the system's number was wrong."""
+        """Counts the outcomes. Each is a slice, and whether the system's number was wrong."""
         counts = Counter((name, is_wrong) for own, is_wrong in outcomes for name in with_parents(own))
         names = sorted({name for name, _ in counts})
         return cls(fitted_on, {one: Tally(counts[one, False] + counts[one, True], counts[one, True]) for one in names})
@@ -97,7 +97,7 @@ class Calibrator:
         return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
 
     def estimate(self, slice_: str, gate: float) -> Estimate:
-        """A sparse slice takes its parent's figure."""
+        """The chance that a slice's number is wrong. A sparse slice takes its parent's figure."""
         for name in with_parents(slice_):
             tally = self.slices.get(name, Tally())
             if tally.speaks_for_itself(gate):
@@ -112,7 +112,7 @@ def with_parents(slice_: str) -> Iterator[str]:
 
 
 def is_within(slice_: str, pattern: str) -> bool:
-    """A pattern is a slice or a parent, with * for any part."""
+    """Whether a slice fits a pattern, which is a slice or a parent, with * for any part."""
     return all(wanted in ("*", part) for wanted, part in zip(pattern.split("/"), slice_.split("/"), strict=False))
 
 
@@ -138,7 +138,7 @@ def _upper_bound(total: int, wrong: int) -> float:
 
 
 def _chance_of_at_most(wrong: int, total: int, share: float) -> float:
-    """Summed from the largest term down, for as long as that matters. `share` is over wrong / total."""
+    """The binomial CDF, summed from the largest term down while that matters. `share` is over wrong / total."""
     ways = math.lgamma(total + 1) - math.lgamma(wrong + 1) - math.lgamma(total - wrong + 1)
     chance = term = math.exp(ways + wrong * math.log(share) + (total - wrong) * math.log(max(1 - share, 1e-300)))
     for count in range(wrong, 0, -1):

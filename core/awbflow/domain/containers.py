@@ -42,7 +42,7 @@ class Contents:
 
     @property
     def outcome(self) -> Recommendation:
-        """A mail with nothing attached may still hold a link or a request, so a person looks at it."""
+        """The container's own outcome. A mail with nothing attached may hold a request, so it goes to review."""
         if self.members:
             return Recommendation(Status.EXPANDED)
         return Recommendation(Status.NEEDS_REVIEW, Reason.NO_ATTACHMENT)
@@ -69,6 +69,6 @@ class Room:
 
 
 def subjects(*outermost_first: str | None) -> str | None:
-    """None unless one of them is a mail's."""
+    """Joins the subjects of nested mails. None unless one of them is a mail's."""
     given = [subject for subject in outermost_first if subject is not None]
     return "\n".join(given) if given else None

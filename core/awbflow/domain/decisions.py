@@ -1,4 +1,4 @@
-"""Observations, and what is made of them."""
+"""The types of observations, filings, recommendations, pins and decisions."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -83,7 +83,7 @@ class Filing:
 
 @dataclass(frozen=True, slots=True)
 class Weighing:
-    """Of the number that the hard rules let through."""
+    """The estimated risk of the number that the hard rules let through."""
 
     awb: str
     slice: str
@@ -107,7 +107,7 @@ class Recommendation:
     weighing: Weighing | None = None
 
     def tier(self, depth: int | None) -> Tier:
-        """`depth` is how hard the file had to be read."""
+        """How sure the filing is, by its method. `depth` is how hard the file had to be read."""
         is_rescued = self.method is Source.ARCHIVE or (self.method is Source.OCR and depth == Depth.WHOLE_PAGES)
         if is_rescued or self.method is Source.REPAIR:
             return Tier.LOW

@@ -1,4 +1,4 @@
-"""A file's name is the sender's text. These keep it text."""
+"""Sanitises file names and other text from senders."""
 
 import re
 import unicodedata
@@ -16,12 +16,12 @@ def base_name(sent: str) -> str:
 
 
 def as_text(sent: str) -> str:
-    """Likewise for a subject or a sender, whose lines stay apart."""
+    """A subject or a sender, as text that a database and a terminal accept. Its lines stay apart."""
     return "\n".join(_NOT_TEXT.sub(" ", line) for line in sent[:_LONGEST_TEXT].splitlines())
 
 
 def folded_name(name: str) -> str:
-    """As it is searched for: alike in any letter case, and however a system composes its accents."""
+    """A name as it is searched for: alike in any letter case, and however a system composes its accents."""
     return unicodedata.normalize("NFKC", name).casefold()[:255]
 
 
@@ -35,5 +35,5 @@ def copy_name(name: str) -> str:
 
 
 def is_clutter(name: str) -> bool:
-    """What systems and office programs leave beside documents."""
+    """Whether it is a file that systems and office programs leave beside documents."""
     return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini")

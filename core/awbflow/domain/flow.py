@@ -1,4 +1,4 @@
-"""The live stages that take events, and where those wait."""
+"""The pipeline's topology: the live stages, and the topics and queues that feed each."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -56,7 +56,7 @@ def named(names: Iterable[str]) -> tuple[NumberFormat, ...]:
 
 
 def format_of(value: str, formats: Iterable[NumberFormat]) -> NumberFormat | None:
-    """By shape alone: no two formats have one length."""
+    """The format that a value fits, by shape alone: no two formats have one length."""
     return next((one for one in formats if one.fits(value)), None)
 
 

@@ -11,7 +11,7 @@ def now() -> datetime:
 
 
 def seconds_since(time: datetime | None) -> float:
-    """0 for no time, and for one that another machine's clock has put in the future."""
+    """The seconds since a time. 0 for none, and for one that another machine's clock has put in the future."""
     return max(0, (now() - time).total_seconds()) if time else 0
 
 
@@ -22,10 +22,10 @@ def new_id() -> str:
 
 
 def derived_id(*parts: object) -> str:
-    """The same parts always give the same id, so repeated work names its output the same way."""
+    """An id that is the same for the same parts, so that repeated work names its output the same way."""
     return str(uuid5(NAMESPACE_OID, "/".join(map(str, parts))))
 
 
 def digest_of_token(token: str) -> str:
-    """What is stored in its place. A token is 256 random bits, so a slow hash would add nothing."""
+    """The hash that is stored for a token. A token is 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()

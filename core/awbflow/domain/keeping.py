@@ -32,7 +32,7 @@ class Retention(Struct, frozen=True):
 
 
 def years_before(time: datetime, years: int | None) -> datetime:
-    """By the calendar. From 29 February it errs towards keeping. With None, a time before anything was received."""
+    """So many calendar years earlier, erring towards keeping from 29 February. For None, before any receipt."""
     if years is None:
         return _BEFORE_ANY_RECEIPT
     return time.replace(year=time.year - years, day=28 if (time.month, time.day) == (2, 29) else time.day)

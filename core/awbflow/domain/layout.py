@@ -26,7 +26,7 @@ class Frame(NamedTuple):
         return self.right - self.left
 
     def along(self, other: "Frame") -> float:
-        """Their overlap in the direction of writing, or less than nothing by the gap between them."""
+        """Their overlap in the direction of writing. A gap between them is negative."""
         return min(self.right, other.right) - max(self.left, other.left)
 
     def across(self, other: "Frame") -> float:

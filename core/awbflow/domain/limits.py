@@ -1,4 +1,4 @@
-"""How much one file may ask of us."""
+"""The limits on one file: size, pages, pixels, unpacking, memory and time."""
 
 from dataclasses import dataclass
 

@@ -26,12 +26,12 @@ class Urgency:
         return self.cut_off
 
     def presses(self, time: datetime, within: timedelta) -> bool:
-        """A shipment that has just missed its cut-off may make the next flight. After a day the entry is stale."""
+        """Whether it has priority or a near cut-off. One just missed counts for a day: it may make the next flight."""
         return self.is_priority or (self.cut_off is not None and -STALE_AFTER < self.cut_off - time <= within)
 
 
 def most_urgent(several: Iterable[Urgency]) -> Urgency:
-    """Any priority, and the earliest cut-off."""
+    """Merges them into one, with any priority and the earliest cut-off."""
     each = list(several)
     return Urgency(
         any(one.is_priority for one in each), min((one.cut_off for one in each if one.cut_off), default=None)

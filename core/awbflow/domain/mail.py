@@ -41,7 +41,7 @@ class OAuthLogin(Struct, frozen=True, tag="oauth2", tag_field="kind"):
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """What a message says of itself."""
+    """The headers of a message that the rules look at."""
 
     sender: str
     """The bare address, or nothing."""
@@ -127,7 +127,7 @@ def _is_among(sender: str, patterns: Iterable[str]) -> bool:
 
 
 def _has_words(subject: str, words: str) -> bool:
-    """As whole words, so that AOG is not found in Laoghaire."""
+    """Whether the subject has them as whole words, so that AOG is not found in Laoghaire."""
     subject, words = (" ".join(unicodedata.normalize("NFKC", one).casefold().split()) for one in (subject, words))
     edge = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
     return re.search(edge + re.escape(words) + edge, subject.replace("_", " ")) is not None

@@ -1,4 +1,4 @@
-"""Whom a site tells of cases that wait, and when."""
+"""A site's notification settings: who is mailed about waiting cases, when, and through which SMTP server."""
 
 import re
 

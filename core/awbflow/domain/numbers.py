@@ -16,6 +16,6 @@ def mod_seven_digit(serial: str) -> str:
 
 
 def ups_digit(rest: str) -> str:
-    """Over what follows 1Z. Letters count A as 2, B as 3 and so on, and every second character counts twice."""
+    """UPS's check digit, over what follows 1Z. A counts as 2, B as 3 and so on, and every second character twice."""
     values = [int(character) if character.isdigit() else (ord(character) - 3) % 10 for character in rest[2:]]
     return str(-(sum(values[::2]) + 2 * sum(values[1::2])) % 10)

@@ -18,7 +18,7 @@ class Objective:
 
 @dataclass(frozen=True)
 class Deadline(Objective):
-    """Each event is judged when its time is up, so one that never ends is bad as soon as one that ends late."""
+    """An objective with a time limit. Each event is judged when its time is up, whether or not it has ended."""
 
     within: timedelta
 
@@ -34,5 +34,5 @@ DEADLINES = (DECISION, REVIEW, DELIVERY)
 
 
 def is_decided_well(received_at: datetime, decided_at: datetime | None, reason: str | None) -> bool:
-    """Giving up on a file quickly is no success."""
+    """Whether a decision came in time and is no failure of ours. Giving up on a file quickly is no success."""
     return DECISION.is_met(received_at, decided_at) and reason not in _OUR_FAULT

@@ -1,4 +1,4 @@
-"""What gives way when work falls behind. Nothing is dropped, and no check is skipped."""
+"""Load shedding: what gives way when work falls behind. Nothing is dropped, and no check is skipped."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ _EASED = 0.5  # a step is undone at this share of the wait that set it off, so t
 
 
 class Shedding(IntEnum):
-    """Each includes those before it."""
+    """The levels of shedding. Each includes those before it."""
 
     NOTHING = 0
     TAGGING = 1
@@ -30,7 +30,7 @@ class Patience:
     def verdicts(
         self, sites: Iterable[str], waits: Iterable[Wait], paused: Collection[str], before: Mapping[str, Shedding]
     ) -> dict[str, Shedding]:
-        """For the sites that must shed. They take turns, so one site's flood is no reason to refuse another."""
+        """The level of each site that must shed. They take turns, so one's flood is no reason to refuse another."""
         counted = [wait for wait in waits if self._counts(wait) and wait.stage not in paused]
         verdicts = {}
         for site in sites:
@@ -41,7 +41,7 @@ class Patience:
         return verdicts
 
     def _counts(self, wait: Wait) -> bool:
-        """Where the outbox holds the backlog, an old event on the bus only shows one long job."""
+        """Whether a lag means overload. Where the outbox holds the backlog, one on the bus only shows a long job."""
         inlet = None if wait.stage in tuple(Extra) else INLETS.get(wait.stage)
         return inlet is not None and wait.events >= self.least_events and bool(wait.site) == bool(inlet.queues)
 

@@ -55,7 +55,7 @@ class Names(Struct, frozen=True):
         return [name for kind in PageKind if (name := self.type_of([kind]))]
 
     def type_of(self, kinds: Iterable[PageKind]) -> str | None:
-        """That of most pages, or of the first among equals."""
+        """The document type of most pages, or of the first among equals."""
         commonest = Counter(kind for kind in kinds if kind is not PageKind.OTHER).most_common(1)
         return (getattr(self, f"{commonest[0][0]}_type") or None) if commonest else None
 
@@ -83,7 +83,7 @@ class Written(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Fate:
-    """Of a file, or of one member of a container."""
+    """What became of a file, or of one member of a container."""
 
     status: str
     awbs: Sequence[str] = ()
@@ -101,7 +101,7 @@ class Summary:
 
 
 def summary_of(fates: Iterable[Fate]) -> Summary | None:
-    """None while any of them is still being read or screened."""
+    """What a document should show for its files. None while any of them is still being read or screened."""
     own = [fate for fate in fates if fate.status not in (Status.EXPANDED, Status.ERASED)]
     if any(fate.status == Status.PENDING or None in fate.screenings for fate in own):
         return None
@@ -114,7 +114,7 @@ def summary_of(fates: Iterable[Fate]) -> Summary | None:
 
 
 def awb_value(awbs: Sequence[str], most_characters: int | None) -> str | None:
-    """A number is never cut short, since its start is another's."""
+    """The AWB field's text, with as many numbers as fit. None is cut short, since its start is another's."""
     for count in range(len(awbs), 0, -1):
         value = ", ".join(awbs[:count]) + (f" and {len(awbs) - count} more" if count < len(awbs) else "")
         if most_characters is None or len(value) <= most_characters:

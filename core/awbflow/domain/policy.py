@@ -21,7 +21,7 @@ _MOST_CAPTIONS = 200
 
 
 class _Section(Struct, frozen=True):
-    """A stored one may have a newer release's keys. It is `policy_text` that refuses a misspelt one."""
+    """A section of a policy. A stored one may have a newer release's keys: `policy_toml` refuses misspelt ones."""
 
 
 class Rules(_Section, frozen=True):
@@ -49,7 +49,7 @@ class Rules(_Section, frozen=True):
     def edited(
         self, formats: Sequence[str] | None, captions: Sequence[str] | None, trust_names: bool | None = None
     ) -> "Rules":
-        """What is given replaces what there was. An empty caption stands for none."""
+        """A copy in which what is given replaces what there was. An empty caption stands for none."""
         return structs.replace(
             self,
             formats=tuple(dict.fromkeys(name.lower() for name in formats)) if formats else self.formats,
@@ -119,7 +119,7 @@ class Choice(StrEnum):
 
 
 class Loss(_Section, frozen=True):
-    """In any one unit. A right answer costs nothing."""
+    """The costs of errors and of review, in any one unit. A right answer costs nothing."""
 
     wrong_acceptance: Cost = 200
     wrong_rejection: Cost = 8
@@ -127,7 +127,7 @@ class Loss(_Section, frozen=True):
 
     @property
     def thresholds(self) -> tuple[float, float]:
-        """Accept up to the first q, and reject from the second. If review costs too much to pay, they meet."""
+        """The q to accept up to, and the q to reject from. If review costs too much to pay, they meet."""
         even = self.wrong_rejection / (self.wrong_acceptance + self.wrong_rejection)
         return min(self.review / self.wrong_acceptance, even), max(1 - self.review / self.wrong_rejection, even)
 

@@ -17,7 +17,7 @@ class Paper(StrEnum):
 
 
 class Tones(StrEnum):
-    """Of the TIFF."""
+    """The TIFF's colour mode."""
 
     GREY = "grey"
     COLOUR = "colour"

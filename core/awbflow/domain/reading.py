@@ -36,7 +36,7 @@ class Hidden(StrEnum):
 
 
 class Depth(IntEnum):
-    """The rungs of the ladder."""
+    """How hard a file is read, from its text alone to OCR of whole pages."""
 
     TEXT = 0
     FAST = 1
@@ -56,7 +56,7 @@ class Doubt:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """A barcode's line holds only a number from it, never its payload, and no text if it could not be decoded."""
+    """A line that a reader saw. A barcode's holds only a number, never its payload, and no text if undecoded."""
 
     text: str
     box: Box

@@ -39,7 +39,7 @@ class State(StrEnum):
 
 
 class Result(StrEnum):
-    """Of one submission. Where its decisions have several, the first of these counts."""
+    """What a replay found for one submission. Where its decisions have several, the first of these counts."""
 
     ERROR = "error"
     DIFFERS = "differs"
@@ -95,7 +95,7 @@ class Finding:
 
     @property
     def summary(self) -> str:
-        """The same for like findings, so that a report can count them."""
+        """A line that is the same for like findings, so that a report can count them."""
         if not (self.result is Result.DIFFERS and self.before and self.after):
             return self.note or ""
         was, would_be = (one.reason or one.status for one in (self.before, self.after))

@@ -6,7 +6,7 @@ EVERY_SITE = "*"
 
 
 class Role(StrEnum):
-    """Each may do all that those before it may."""
+    """A person's role at a site. Each may do all that those before it may."""
 
     VIEWER = "viewer"
     REVIEWER = "reviewer"

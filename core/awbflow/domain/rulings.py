@@ -1,4 +1,4 @@
-"""A person's word on a submission."""
+"""A person's decision on a submission, and the page ranges in it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ class Ruling:
 
 
 def covering(filings: Sequence[Filing], page_count: int) -> tuple[Filing, ...]:
-    """One for each shipment. A filing with no pages takes those that no other has. No page may be left over."""
+    """Gives one filing for each shipment. One with no pages takes those that no other has. None may be left over."""
     named = {page for filing in filings for page in filing.pages}
     rest = [page for page in range(1, page_count + 1) if page not in named]
     if beyond := [page for page in named if not 1 <= page <= page_count]:
@@ -50,7 +50,7 @@ def moved(filings: Sequence[Filing], awb: str, where_to: Mapping[int, Sequence[s
 
 
 def pages_in(text: str, most: int) -> tuple[int, ...]:
-    """Such as 1-3, 7."""
+    """Parses page ranges, such as 1-3, 7."""
     pages: set[int] = set()
     for part in filter(None, map(str.strip, re.split("[,;]", text))):
         found = _RANGE.fullmatch(part)
@@ -61,6 +61,6 @@ def pages_in(text: str, most: int) -> tuple[int, ...]:
 
 
 def ranges_of(pages: Sequence[int]) -> str:
-    """The reverse of `pages_in`."""
+    """Writes pages as ranges: the reverse of `pages_in`."""
     runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda pair: pair[1] - pair[0])]
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -45,7 +45,7 @@ class Evidence(StrEnum):
 
 
 class Standing(StrEnum):
-    """Of a page that has an original."""
+    """Whether a page that has an original is held back, or why it is printed."""
 
     HELD = "held"
     """It is not printed. With any other standing it is."""
@@ -85,7 +85,7 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Screening:
-    """Of one filing."""
+    """The result of screening one filing."""
 
     pages: tuple[int, ...]
     repeats: tuple[Repeat, ...] = ()
@@ -111,14 +111,14 @@ class Screening:
         return proven > _RESEND_PAGES and 100 * proven >= _RESEND_PERCENT * len(self.pages)
 
     def open_pages(self, batched: Set[int]) -> list[int]:
-        """Those that another screening may judge anew: the held, and the unchecked that can still be held back."""
+        """The pages that another screening may judge anew: the held, and the unchecked that can still be held."""
         if not self.unchecked:
             return sorted(self._pages_that_are(Standing.HELD))
         beyond_recall = batched | self._pages_that_are(Standing.RELEASED)
         return [page for page in self.pages if page not in beyond_recall]
 
     def renewed(self, pages: Collection[int], found: Mapping[int, Repeat], unchecked: Unchecked | None) -> "Screening":
-        """With these pages judged anew. If that is none of them, nothing has been checked either."""
+        """A copy with these pages judged anew. If that is none of them, nothing has been checked either."""
         repeats = {repeat.page: repeat for repeat in self.repeats if repeat.page not in pages} | dict(found)
         if unchecked and unchecked.is_the_archives:  # its silence takes back nothing that it has shown
             repeats |= {
@@ -132,11 +132,11 @@ class Screening:
         return self.letting_go(weak, Standing.POSSIBLE)
 
     def releasing(self, pages: Collection[int]) -> "Screening":
-        """With those of these pages released that are held."""
+        """A copy in which those of these pages that are held are released."""
         return self.letting_go(self._pages_that_are(Standing.HELD).intersection(pages), Standing.RELEASED)
 
     def whole(self) -> "Screening":
-        """For a site that does not split files."""
+        """A copy that prints its repeats too if any page is kept, for a site that does not split files."""
         held = self._pages_that_are(Standing.HELD)
         return self.letting_go(held, Standing.KEPT_WHOLE) if self.kept_pages else self
 

@@ -44,7 +44,7 @@ class TimeBasis(StrEnum):
 
 
 class Site(Struct, frozen=True):
-    """Relative paths start at the embedded form's folder, so that the folder can be moved."""
+    """A site's configuration. Relative paths start at the embedded form's folder, so that the folder can be moved."""
 
     name: str
     targets: dict[str, Target]
@@ -93,7 +93,7 @@ class Site(Struct, frozen=True):
         return self.span_of(self.local(received_at).date())[0].astimezone(UTC) if is_by_day else received_at
 
     def span_of(self, day: date) -> tuple[datetime, datetime]:
-        """From the day's first moment to the next day's."""
+        """The day's first moment and the next day's, in the site's zone."""
         zone = ZoneInfo(self.zone) if self.zone else None
         start, end = (datetime.combine(one, datetime.min.time(), zone) for one in (day, day + timedelta(days=1)))
         return start.astimezone(), end.astimezone()
@@ -132,7 +132,7 @@ class Site(Struct, frozen=True):
 
 
 def _check_name(name: str, what: str) -> None:
-    """It becomes part of object keys, folder names, message keys and metrics."""
+    """Refuses a name that is unfit for object keys, folder names, message keys and metrics."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
         raise Refused(f"{name!r} cannot name a {what}: use up to 40 lower-case letters, digits and hyphens.")
 

@@ -21,7 +21,7 @@ class Api(StrEnum):
 
 
 class Window(Struct, frozen=True):
-    """Of each day, by the site's clock. It crosses midnight if it ends before it starts."""
+    """A span of each day, by the site's clock. It crosses midnight if it ends before it starts."""
 
     start: time
     end: time

@@ -1,4 +1,4 @@
-"""Where a site's output goes."""
+"""The kinds of target that a site's output goes to: folder, S3, webhook and paperless."""
 
 import re
 from enum import StrEnum
@@ -107,7 +107,7 @@ class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
 
 
 class PaperlessTarget(Struct, frozen=True, tag="paperless", tag_field="kind"):
-    """It is told only of its own documents, which are fetched from the same address."""
+    """A paperless-ngx server. It is told only of its own documents, which are fetched from the same address."""
 
     url: str
     token: str
@@ -141,7 +141,7 @@ class NewerTarget(Struct, frozen=True, tag="newer", tag_field="kind"):
         return "(needs a newer release)"
 
     def check(self) -> None:
-        """That release has done so."""
+        """Does nothing: the newer release has checked it."""
 
 
 Target = FolderTarget | S3Target | WebhookTarget | PaperlessTarget | NewerTarget

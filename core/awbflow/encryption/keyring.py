@@ -40,7 +40,7 @@ class Wrapped:
 
 
 class Keyring:
-    """The first master key wraps. Any of them unwraps."""
+    """Makes, caches and unwraps the sites' keys. The first master key wraps, and any of them unwraps."""
 
     def __init__(self, store: Objects, masters: Sequence[Master]) -> None:
         self._store = store
@@ -54,7 +54,7 @@ class Keyring:
         return bool(self._masters)
 
     def current(self, site: str) -> SiteKey | None:
-        """For new objects. None while encryption is off, but a site that has had a key never goes back to none."""
+        """The key for new objects. None while encryption is off, but a site that has had one never goes back."""
         good_until, key = self._current.get(site, (0, None))
         if time.monotonic() >= good_until:
             with self._making:
@@ -63,7 +63,7 @@ class Keyring:
         return key
 
     def named(self, site: str, key_id: str) -> SiteKey:
-        """Raises MissingObject for one that is gone, damaged or another site's."""
+        """The key with this id. Raises MissingObject for one that is gone, damaged or another site's."""
         if (place := _place(site, key_id)) not in self._secrets:
             self._secrets[place] = self._unwrap(place, self.wrapped(site, key_id))
         return SiteKey(key_id, self._secrets[place])
@@ -85,7 +85,7 @@ class Keyring:
         self._secrets.clear()
 
     def ids(self, site: str | None = None) -> list[tuple[str, str]]:
-        """Each with its site, oldest first."""
+        """The site and id of each key, oldest first."""
         places = (_PLACE.fullmatch(one.key) for one in self._store.under(f"{SITE_KEYS}{site}/" if site else SITE_KEYS))
         return sorted((place[1], place[2]) for place in places if place)
 
@@ -96,7 +96,7 @@ class Keyring:
             raise DamagedObject(place) from None
 
     def check(self) -> None:
-        """Returns only if the master keys fit the store."""
+        """Raises unless the master keys fit the store."""
         if self.is_on:
             self._masters[0].wrap(b"check", "check")
         for site in {site for site, _ in self.ids()}:

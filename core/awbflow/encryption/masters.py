@@ -24,12 +24,12 @@ _KMS = "aws-kms:"
 
 class Master(Protocol):
     def wrap(self, secret: bytes, context: str) -> tuple[str, bytes]:
-        """With the master key's name, which gives nothing away."""
+        """Encrypts a secret. It comes with the master key's name, which gives nothing away."""
 
     def may_have_wrapped(self, name: str) -> bool: ...
 
     def unwrap(self, wrapped: bytes, context: str) -> bytes:
-        """Raises InvalidTag if it was changed, or wrapped for another context."""
+        """Decrypts a secret. Raises InvalidTag if it was changed, or wrapped for another context."""
 
 
 def master_at(reference: str) -> Master:
@@ -73,7 +73,7 @@ def _name_of(key: bytes) -> str:
 
 
 class _Kms:
-    """Its credentials and address come from the usual AWS variables, files and roles."""
+    """A master key in AWS KMS. Its credentials and address come from the usual AWS variables, files and roles."""
 
     def __init__(self, key_id: str) -> None:
         self._key_id = key_id

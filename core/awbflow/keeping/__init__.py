@@ -1,1 +1,1 @@
-"""Lineage, legal holds and erasure, which the commands, the console and retention share."""
+"""Legal holds, erasure, batch cleanup and restore checkpoints, which commands, console and retention share."""

@@ -16,7 +16,7 @@ from awbflow.signing import Changed, NotSigned, opened
 
 
 def signers(objects: Objects, reference: str | None) -> list[Ed25519PrivateKey]:
-    """The one that signs comes first. With none in the settings, the deployment makes its own."""
+    """The signing keys, the current one first. With none in the settings, the deployment makes its own."""
     seeds = [key_at(reference)] if reference else []
     for key in sorted(one.key for one in objects.under(SIGNING)):
         with suppress(MissingObject):

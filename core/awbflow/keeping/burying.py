@@ -28,7 +28,7 @@ AT_A_TIME = 200
 def order(
     db: Connection, subject: Subject, by: str, why: str, digest: str, *, with_other_shipments: bool = False
 ) -> Erasure:
-    """`digest` is the preview's. Once this commits the erasure will finish, whoever carries it out."""
+    """Orders the erasure previewed with `digest`. Once this commits it will finish, whoever carries it out."""
     if not why.strip():
         raise Refused("Say why, such as with the request's reference.")
     preview = previews.of(db, subject, lock=True)
@@ -46,7 +46,7 @@ def order(
 
 
 def order_again(db: Connection, known: Order) -> bool:
-    """In a database from before it. No hold stops it: none stood when it was given. False if it is known there."""
+    """Repeats an erasure in an older database. No hold stops it, as none stood then. False if it is known there."""
     erasure = replace(known.erasure, tally=_tally_again(known.erasure))
     if erasure.site not in {site.name for site in sites.every(db)}:
         sites.create(db, Site(erasure.site, {}, enabled=False))
@@ -64,7 +64,7 @@ def order_again(db: Connection, known: Order) -> bool:
 
 
 def bury_more_of_site(db: Connection, erasure: Erasure) -> bool:
-    """False once no submission is left."""
+    """Erases the rows of some more of a site's submissions. False once none is left."""
     sites.get(db, erasure.site, lock=True)
     if standing := holds.standing(db, erasure.site):
         raise Conflict(f"A legal hold on {standing[0].subject} has stopped the erasure of site {erasure.site}.")
@@ -114,7 +114,7 @@ def _tally_again(known: Erasure) -> Tally:
 
 
 def _stop_deliveries(db: Connection, found: Descent) -> list[Action]:
-    """Their batches name no file from now on, until they are made again. Returns the deliveries to take back."""
+    """Stops waiting deliveries, and unlinks the batches' files until they are remade. Returns those to take back."""
     locked = [batches.get(db, found.site, one.id, lock=True) for one in found.batches]
     subjects = [*found.ids, *found.file_ids, *(one.id for one in locked)]
     waiting = actions.where(db, actions.OPEN, tables.actions.c.subject_id.in_(subjects), lock=True)

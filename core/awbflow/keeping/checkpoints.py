@@ -1,4 +1,4 @@
-"""Tells a database that is older than its store, as after a restore or a failover to a stale replica.
+"""Detects a database that is older than its store, as after a restore or a failover to a stale replica.
 
 Checkpoints are numbered. Each is committed to the database first, and only then written to the store. So whoever reads
 the store first never finds its number the higher, whatever has crashed or runs beside it, unless commits were lost.
@@ -40,7 +40,7 @@ class StaleDatabase(Unavailable):
 
 
 def check(ports: Ports) -> None:
-    """Raises StaleDatabase. A store that is down cannot tell, and is passed over."""
+    """Raises StaleDatabase if it is behind the store. A store that is down cannot tell, and is passed over."""
     with ports.database.reading() as db:
         least = 0
         with suppress(Unavailable):

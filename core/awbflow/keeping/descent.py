@@ -1,4 +1,4 @@
-"""Lineage: all that came from some submissions, in the store, in the database and beyond."""
+"""Finds all that came from some submissions, in the store, in the database and beyond."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -88,7 +88,7 @@ def of(db: Connection, site: str, relatives: list[Relative]) -> Descent:
 
 
 def _batches(db: Connection, filing_ids: Collection[str]) -> list[Batch]:
-    """With their reprints."""
+    """The batches that hold these filings, with their reprints."""
     firsts = set(db.scalars(select(batch_parts.c.batch_id).where(batch_parts.c.filing_id.in_(filing_ids)))) - {None}
     return batches.newest(db, None, tables.batches.c.id.in_(firsts) | tables.batches.c.reprint_of.in_(firsts))[::-1]
 

@@ -47,7 +47,7 @@ def carry_out(ports: Ports, erasure_id: str, signing_key: str | None) -> Erasure
 
 
 def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[None]:
-    """It yields wherever it may be left off."""
+    """Carries out an erasure, and yields wherever it may be left off."""
     with ports.database.reading() as db:
         erasure = erasures.get(db, erasure_id)
     _write_down(ports, erasure)
@@ -82,7 +82,7 @@ def attest(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[N
 
 
 def attest_news(ports: Ports, signing_key: str | None) -> Iterator[None]:
-    """Of every finished erasure whose files have been taken back since it was signed."""
+    """Attests afresh every finished erasure whose files have been taken back since it was signed."""
     with ports.database.reading() as db:
         erasure_ids = recalls.with_news(db)
     for erasure_id in erasure_ids:
@@ -121,7 +121,7 @@ def _finish(db: Connection, erasure_id: str, signer: Ed25519PrivateKey | None) -
 
 
 def _write_down(ports: Ports, erasure: Erasure) -> None:
-    """Retention needs no ledger: it would remove the same again."""
+    """Copies an erasure to the journal. Retention needs none: it would remove the same again."""
     if erasure.extent:
         with ports.database.reading() as db:
             stones = [] if erasure.extent is Extent.SITE else tombstones.of(db, erasure.id)

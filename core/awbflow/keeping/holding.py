@@ -14,7 +14,7 @@ from awbflow.ports import Ports
 
 
 def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
-    """Places a hold, unless the same person has placed it for the same reason. A shipment needs no paperwork yet."""
+    """Places a hold. A shipment can be held before any of its paperwork has come."""
     hold = Hold(new_id(), subject, _reason(why), by, now())
     with ports.database.transaction() as db:
         sites.get(db, subject.site, lock=True)
@@ -67,7 +67,7 @@ def warning_for(db: Connection, subject: Subject) -> str | None:
 
 
 def _is_being_erased(db: Connection, site: str) -> bool:
-    """A hold then saves what is left."""
+    """Whether one of the site's erasures is unfinished. A hold then saves what is left."""
     return bool(erasures.ordered(db, site, 1, tables.erasures.c.finished_at.is_(None)))
 
 

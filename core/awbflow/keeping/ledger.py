@@ -1,4 +1,4 @@
-"""Erasures and holds are written to the store too, so that a database from before them can be told of them."""
+"""The journal of erasures and holds in the object store, from which an older database learns of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ def read_order(objects: Objects, erasure_id: str) -> Order:
 
 
 def write_hold(objects: Objects, hold: Hold) -> None:
-    """Without its reason, since the ledger is not encrypted."""
+    """Writes a hold without its reason, since the journal is not encrypted."""
     objects.put(f"{HOLDS}{hold.id}.json", BytesIO(msgspec.json.encode(replace(hold, why=""))))
 
 

@@ -13,7 +13,7 @@ _SEEN = select(observation_sets.c.submission_id, observations.c.value).join_from
 
 
 def of(db: Connection, site: str, awb: str) -> dict[str, Status]:
-    """By id: those in which it was read, those once filed under it, and unread ones that are named after it."""
+    """The status by id of files in which it was read, that were once filed under it, or are unread and named so."""
     unread = _FILE.site == site, _FILE.status.in_((Status.QUARANTINED, Status.REJECTED))
     ids = union(
         _SEEN.with_only_columns(observation_sets.c.submission_id).where(observations.c.value == awb),

@@ -43,7 +43,7 @@ class Preview:
 
     @property
     def digest(self) -> str:
-        """An order quotes it, so that nothing goes which its giver has not seen."""
+        """A hash of what would go. An order quotes it, so that nothing goes which its giver has not seen."""
         taken = self.descent.ids if self.descent else []
         return hashlib.sha256(repr((self.subject, taken, self.other_shipments)).encode()).hexdigest()[:16]
 
@@ -106,7 +106,7 @@ def counts_of(found: Descent) -> dict[str, int]:
 
 
 def _of_shipment(db: Connection, subject: Subject) -> list[str]:
-    """Those filed under it, even if that was withdrawn. One that was refiled belongs to another shipment now."""
+    """The submissions whose latest filings include it. One that was refiled belongs to another shipment now."""
     made = decisions.c
     is_refiled = select(made.version).where(
         made.submission_id == filings.c.submission_id, made.status == Status.MATCHED

@@ -29,7 +29,7 @@ _REMAKING = timedelta(minutes=1)  # unless the batch is made again sooner
 
 
 def order(db: Connection, erasure: Erasure, found: Descent, puts: list[Action]) -> None:
-    """`puts` are as they stood before their batches lost their files."""
+    """Queues an action to take back each delivery. `puts` are as they stood before their batches lost their files."""
     to_remake = {one.id for one in found.batches if one.pdf and erasure.extent is not Extent.SITE}
     for put in puts:
         same = "site", "target", "folder", "name", "object", "staged_in", "staged_at", "delivered_as", "sha256"
@@ -40,7 +40,7 @@ def order(db: Connection, erasure: Erasure, found: Descent, puts: list[Action]) 
 
 
 def note_hashes(ports: Ports, *which: ColumnElement[bool]) -> None:
-    """Release 0.1.0 kept no hash of a batch that it put in a folder, so it is taken from our copy before that goes."""
+    """Hashes our copies of delivered files before they go. Release 0.1.0 kept no hash of a batch in a folder."""
     with ports.database.reading() as db:
         lacking = actions.where(db, *which, actions.OPEN, _ACTION.sha256.is_(None), _ACTION.delivered_as.is_not(None))
     for one in (one for one in lacking if one.object):
@@ -55,7 +55,7 @@ def of(erasure_id: str) -> ColumnElement[bool]:
 
 
 def count_ended(db: Connection, erasure_id: str) -> bool:
-    """Moves some of those that have ended into the erasure's tally. True if that leaves some."""
+    """Moves some ended removals into the erasure's tally. True if that leaves some."""
     tally = erasures.get(db, erasure_id, lock=True).tally
     found = db.scalars(select(_ACTION.id).where(of(erasure_id), ~actions.OPEN).limit(_AT_A_TIME + 1)).all()
     ids = found[:_AT_A_TIME]
@@ -72,7 +72,7 @@ def count_ended(db: Connection, erasure_id: str) -> bool:
 
 
 def uncounted(db: Connection, erasure_id: str) -> list[Elsewhere]:
-    """Those that have yet to be taken back. A site may have millions, so only the first are named."""
+    """The files that have yet to be taken back. A site may have millions, so only the first are named."""
     first = db.scalars(select(_ACTION.id).where(of(erasure_id)).order_by(_ACTION.number).limit(MOST_NAMED)).all()
     named = summed(copies.of_put(one, Way.AWAITING_REMOVAL) for one in actions.where(db, _ACTION.id.in_(first)))
     names = {(one.place, one.what): one.names for one in named}
@@ -83,7 +83,7 @@ def uncounted(db: Connection, erasure_id: str) -> list[Elsewhere]:
 
 
 def with_news(db: Connection) -> list[str]:
-    """The finished erasures of which some have ended since they were attested."""
+    """The finished erasures of which some removals have ended since they were attested."""
     erasure = tables.erasures.c
     has_ended = select(_ACTION.id).where(_ACTION.subject_id == erasure.id, ~actions.OPEN).exists()
     finished = select(erasure.id).where(erasure.extent.is_not(None), erasure.finished_at.is_not(None))
@@ -91,7 +91,7 @@ def with_news(db: Connection) -> list[str]:
 
 
 def _outcomes(ended: list[Action], receipts: dict[str, str]) -> Iterator[Elsewhere]:
-    """One that was dropped, or settled by a person, is not known to be gone."""
+    """What became of each file. One whose removal was dropped, or settled by a person, is not known to be gone."""
     for one in ended:
         if (receipt := receipts.get(one.id)) != NOT_THERE:
             unsure = Way.DELIVERED if one.delivered_as and not one.staged_as else Way.PERHAPS_DELIVERED

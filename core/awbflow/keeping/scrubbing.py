@@ -39,7 +39,7 @@ _HUSK = {
 
 
 def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Counter[str]:
-    """Returns how many rows went, by table. A husk stays of each, so that a sender's retry does not bring it back."""
+    """Deletes their rows, counted by table. A stub stays of each, so a sender's retry does not bring it back."""
     ids, site, gone = descent.ids, descent.site, Counter[str]()
 
     def drop(table: Table, *which: ColumnElement[bool]) -> None:
@@ -74,7 +74,7 @@ def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Co
 
 
 def contents(db: Connection, site: str, hashes: Collection[str]) -> None:
-    """For bytes that no submission has any longer."""
+    """Deletes the rows that are keyed by bytes which no submission has any longer."""
     for table in tables.derivatives, tables.idempotency_keys:
         db.execute(delete(table).filter_by(site=site).where(table.c.sha256.in_(hashes)))
 
@@ -85,7 +85,7 @@ def shipment(db: Connection, site: str, awb: str) -> None:
 
 
 def site(db: Connection, name: str) -> None:
-    """Once its submissions are erased. The actions that take its files back stay until they are counted."""
+    """Deletes a site's rows, once its submissions are erased. Actions that take its files back stay until counted."""
     drop_actions(db, (tables.actions.c.site == name) & (tables.actions.c.kind != Kind.ERASE))
     db.execute(delete(tables.upload_pieces).where(tables.upload_pieces.c.key.startswith(f"sites/{name}/")))
     for table in reversed(tables.metadata.sorted_tables):
@@ -95,7 +95,7 @@ def site(db: Connection, name: str) -> None:
 
 
 def _unlink(db: Connection, site: str, roots: Collection[str]) -> dict[str, int]:
-    """A container's document in paperless is still told of the members that remain."""
+    """Deletes links to paperless. A container's document there is still told of the members that remain."""
     links = tables.paperless_links
     if not (linked := set(db.scalars(select(links.c.submission_id).where(links.c.submission_id.in_(roots))))):
         return {}
@@ -108,7 +108,7 @@ def _unlink(db: Connection, site: str, roots: Collection[str]) -> dict[str, int]
 
 
 def drop_actions(db: Connection, which: ColumnElement[bool]) -> int:
-    """Locked first, so that no courier begins an attempt meanwhile."""
+    """Deletes actions. They are locked first, so that no sender begins an attempt meanwhile."""
     theirs = tables.actions.c
     db.execute(update(tables.actions).where(which).values(due_at=None))
     db.execute(delete(tables.action_lines).where(tables.action_lines.c.action.in_(select(theirs.number).where(which))))

@@ -12,7 +12,7 @@ _FILE = submissions.c
 
 
 def falling_due(db: Connection, site: Site, new: Retention) -> tuple[int, int]:
-    """At most so many originals, and so many records."""
+    """How many originals, and how many records, the new retention would remove at most."""
 
     def count(old_years: int | None, new_years: int | None, which: ColumnElement[bool]) -> int:
         start, end = (years_before(now(), years) for years in (old_years, new_years))

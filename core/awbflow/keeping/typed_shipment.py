@@ -17,7 +17,7 @@ _LONGEST_QUOTED = 60
 
 
 def subject(db: Connection, site: str, typed: str) -> Subject:
-    """The number may have separators, a caption such as AWB, or its carrier's prefix."""
+    """Parses a typed AWB. It may have separators, a caption such as AWB, or its carrier's prefix."""
     text, every = _CAPTION.sub("", text_of(typed)), list(FORMATS.values())
     bare = _PUNCTUATION.sub("", text).upper()
     prefixed = (rest for one in every if one.prefix and one.passes(rest := bare.removeprefix(one.prefix)))

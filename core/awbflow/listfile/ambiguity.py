@@ -17,7 +17,7 @@ _LONG_AGO = timedelta(days=366)
 
 
 class Dates:
-    """A column's cells. One date such as 31/01/2031 settles the order of all."""
+    """Reads a column's dates. One date such as 31/01/2031 settles the order of all."""
 
     def __init__(self, cells: Iterable[object], order: DateOrder | None, today: date, *, has_am_pm: bool) -> None:
         self._order, self._today, self._has_am_pm = order, today, has_am_pm
@@ -29,7 +29,7 @@ class Dates:
         self._has_dotted_times = any(found and not _could_be_a_day(found) for found in times)
 
     def possible(self, cell: object) -> set[Moment]:
-        """None if it is no date or time, and several if it is ambiguous."""
+        """What the cell may mean: nothing if it is no date or time, and several moments if it is ambiguous."""
         ways = self._ways[cell]
         if self._order:
             moments = {ways[self._order]} if self._order in ways else set()
@@ -55,7 +55,7 @@ class Dates:
         return bool(moment.has_short_year and moment.day and abs(moment.day - self._today) > _LONG_AGO)
 
     def _likely(self, ways: dict[DateOrder, Moment]) -> dict[DateOrder, Moment]:
-        """A year of two digits is thought to come first only if no other order gives a day nearer to today."""
+        """Drops the reading with a two-digit year first, if another order gives a day nearer to today."""
         if self._order or len(set(ways.values())) < 2 or DateOrder.YMD not in ways:
             return ways
         distances = {order: abs((one.day or self._today) - self._today) for order, one in ways.items()}
@@ -63,7 +63,7 @@ class Dates:
         return {order: one for order, one in ways.items() if is_nearest or order is not DateOrder.YMD}
 
     def _year_or_time(self, cell: object, moments: set[Moment]) -> set[Moment]:
-        """05JAN 2030 is half past eight where the other days have no year."""
+        """Tells a year from a time: 05JAN 2030 is half past eight where the other days have no year."""
         if not (moments and (found := _YEAR_OR_TIME.fullmatch(" ".join(text_of(cell).split())))):
             return moments
         as_time = set(filter(_has_no_year, readings(f"{found[1]} 20:{found[2]}").values()))

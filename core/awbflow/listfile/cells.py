@@ -1,4 +1,4 @@
-"""What one cell of a list holds."""
+"""Parses an AWB from a cell of a list, and recognises one that a spreadsheet has damaged."""
 
 import re
 import unicodedata
@@ -81,12 +81,12 @@ def ruin_of(text: str, formats: Sequence[NumberFormat]) -> Ruin | None:
 
 
 def lengths(formats: Sequence[NumberFormat]) -> str:
-    """For a message, as in "10 or 12"."""
+    """The formats' lengths for a message, as in "10 or 12"."""
     return " or ".join(map(str, sorted(one.length for one in formats)))
 
 
 def looks_rounded(number: str) -> bool:
-    """7.94628E+11, opened and saved once more, comes back as 794628000000."""
+    """Whether it ends in six zeros: 7.94628E+11, opened and saved once more, comes back as 794628000000."""
     return number.endswith("000000")
 
 

@@ -78,7 +78,7 @@ def cut_offs(
 
 
 def _order_in(header: str) -> DateOrder | None:
-    """As in "Cut-off (DD/MM/YYYY)"."""
+    """The date order that a header states, as in "Cut-off (DD/MM/YYYY)"."""
     return next((order for order, says in _SAYS_ORDER.items() if says.search(header)), None)
 
 
@@ -93,7 +93,7 @@ def _meaning(cell: object, dates: Dates, column: Column) -> Moment | tuple[str, 
 
 
 def _joined(moments: Sequence[Moment], today: date) -> Iterator[datetime]:
-    """A date may have its time in another column. With none, it is the start of the day: better early than late."""
+    """Joins each date to a time in another column. With none it is the start of the day: better early than late."""
     lone_clock = next((one.clock for one in moments if not one.day), None)
     for one in moments:
         if one.day:

@@ -19,7 +19,7 @@ Number = Annotated[str, Meta(pattern=r"\A[0-9A-Z]{10,18}\Z")]
 
 
 class CutOff(Struct, array_like=True):
-    """As the file gives it. Only the parent can look up the site's zone."""
+    """A cut-off as the file gives it. Only the parent can look up the site's zone."""
 
     numbers: list[str]
     at: datetime | None = None
@@ -52,13 +52,13 @@ class Findings(Struct):
 
 
 class Troubles:
-    """Rows, by what is wrong with them."""
+    """Collects rows by what is wrong with them."""
 
     def __init__(self) -> None:
         self._places: defaultdict[str, list[tuple[str, int, str]]] = defaultdict(list)
 
     def note(self, trouble: str, sheet: str, row: int, value: str = "") -> None:
-        """Give no `value` that is free text: it may be a name or an address."""
+        """Records a row's fault. Give no `value` that is free text: it may be a name or an address."""
         self._places[trouble].append((sheet, row, value))
 
     def warnings(self) -> list[str]:

@@ -63,7 +63,7 @@ def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], 
 
 
 def _numbers(column: Column, troubles: Troubles) -> dict[int, str]:
-    """By row number."""
+    """A column's AWBs, by row number."""
     numbers, usual = {}, column.formats[0]
     for row, text in column.entries():
         if usual.passes(text):  # nearly every row

@@ -1,4 +1,4 @@
-"""Dates and times as people type them. Nothing is guessed: what fits no form here is no date."""
+"""Parses dates and times as people type them. Nothing is guessed: what fits no form here is no date."""
 
 import re
 import unicodedata
@@ -70,7 +70,7 @@ class Moment:
     has_short_year: bool = field(default=False, compare=False)
 
     def in_utc(self) -> "Moment":
-        """Unless it names a zone."""
+        """The same moment taken as UTC, unless it names a zone."""
         return Moment(self.day, self.clock and self.clock.replace(tzinfo=self.clock.tzinfo or UTC))
 
 
@@ -151,7 +151,7 @@ def _clock(parts: dict[str, str]) -> time | None:
 
 
 def with_year(day: date, today: date) -> date:
-    """Airlines write 25DEC, and mean the nearest."""
+    """Gives a day with no year the nearest one: airlines write 25DEC, and mean that."""
     if day.year != NO_YEAR:
         return day
     years = range(today.year - 4, today.year + 5)

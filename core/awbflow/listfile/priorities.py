@@ -49,7 +49,7 @@ def priorities(
 
 
 def is_priority(cell: object) -> bool | None:
-    """None if it cannot be told."""
+    """Whether a cell marks a priority. None if it cannot be told."""
     text = text_of(cell)
     word = folded(text)
     if not word and _TICKS.intersection(text):

@@ -31,7 +31,7 @@ class ListReader:
         self._sandbox = Sandbox("awbflow.listfile.jobs", replace(limits, seconds=MAX_SECONDS))  # not a page's time
 
     def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> Findings:
-        """Raises `Refused` rather than find no number."""
+        """Parses a list's file. Raises `Refused` rather than find no number."""
         arguments = {"layout": tidied(layout), "formats": formats, "today": now().date()}
         try:
             found = self._sandbox.run("read", Findings, arguments, source=content, source_limit=MAX_BYTES)
@@ -48,7 +48,7 @@ class ListReader:
 
 
 def as_list(found: Findings, zone: str | None) -> AwbList:
-    """With its cut-offs in a site's zone."""
+    """The parsed file as a list, with its cut-offs in a site's zone."""
     numbers, urgencies = frozenset(found.numbers), _urgencies(found, zone)
     for stray in urgencies.keys() - numbers:  # only the numbers of a child's reply are validated
         del urgencies[stray]
@@ -74,7 +74,7 @@ def unusable(name: str, cause: str) -> Refused:
 
 
 def tidied(layout: Layout) -> Layout:
-    """With names that JSON and a database accept."""
+    """The layout with names that JSON and a database accept."""
     return replace(
         layout,
         column=layout.column and _line(layout.column),
@@ -84,7 +84,7 @@ def tidied(layout: Layout) -> Layout:
 
 
 def in_zone(at: datetime, zone: str | None) -> datetime:
-    """A time that names no zone of its own is the site's."""
+    """Gives the site's zone to a time that names none of its own."""
     if at.tzinfo:
         return at
     return at.replace(tzinfo=ZoneInfo(zone)) if zone else at.astimezone()

@@ -142,7 +142,7 @@ def _text_rows(text: str, delimiter_of: Callable[[str], str]) -> list[list[str]]
 
 
 def _delimiter(text: str) -> str:
-    """The one that sets a number apart in most rows. csv.Sniffer is misled by titles and by spaced numbers."""
+    """The delimiter that sets a number apart in most rows. csv.Sniffer is misled by titles and by spaced numbers."""
 
     def merit(delimiter: str) -> tuple[int, int]:
         trial = io.StringIO(text[:_TRIAL_CHARACTERS], newline="")

@@ -1,4 +1,4 @@
-"""Numbers and cut-offs that come in no file. The sender is there to mend a bad one, so it refuses them all."""
+"""Parses numbers and cut-offs that come in no file. One bad entry refuses them all, since the sender can mend it."""
 
 from collections.abc import Iterable
 from datetime import datetime, time

@@ -22,11 +22,11 @@ class Envelope:
 
     @classmethod
     def new(cls, site: str, lane: str = LIVE) -> Self:
-        """For an event that no other event caused."""
+        """The envelope of an event that no other event caused."""
         return cls(new_id(), site, lane, "", now())
 
     def next(self, *step: object) -> Self:
-        """For an event that this one causes. The id is derived, so redone work gives the same event."""
+        """The envelope of an event that this one causes. The id is derived, so redone work gives the same event."""
         return replace(self, event_id=derived_id(self.event_id, *step), traceparent="", at=now())
 
     @property

@@ -1,4 +1,4 @@
-"""One class for each topic. The fields are described in its schema, under schemas/."""
+"""The events, one class for each topic. The fields are described in its schema, under schemas/."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,7 +25,7 @@ class Event:
         return self.topic if isinstance(self, Submitted | OcrDeep | OcrDone | Candidates | BatchClosed) else None
 
     def key(self, site: str) -> str:
-        """Events with one key are handled in order."""
+        """The message key. Events with one key are handled in order."""
         return self.subject
 
 

@@ -1,3 +1,5 @@
+"""The embedded form's object store, in a local folder."""
+
 import glob
 import os
 import secrets

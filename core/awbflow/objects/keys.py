@@ -1,4 +1,4 @@
-"""Where things are kept.
+"""The keys of objects in the store.
 
 All of a site's objects share one prefix. Two random digits spread them, so no one folder holds years of files.
 """

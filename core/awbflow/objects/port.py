@@ -1,3 +1,5 @@
+"""The object store's interface, and its errors."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -15,7 +17,7 @@ class MissingObject(Exception):
 
 
 class DamagedObject(MissingObject):
-    """It is not as it was stored."""
+    """The object is not as it was stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,7 @@ class Objects(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Return only if the store can be used."""
+        """Raises Unavailable unless the store can be used."""
 
     @abstractmethod
     def put(self, key: str, content: BinaryIO) -> None:
@@ -45,7 +47,7 @@ class Objects(ABC):
         """The object as a seekable file, without holding a large one in memory."""
 
     def stream(self, key: str) -> AbstractContextManager[BinaryIO]:
-        """For one pass from its start."""
+        """Opens the object for one pass from its start."""
         return self.open(key)
 
     @abstractmethod
@@ -53,11 +55,11 @@ class Objects(ABC):
 
     @abstractmethod
     def under(self, prefix: str) -> Iterator[Stored]:
-        """Those whose keys start so, in no set order. What a crash left half written is among them."""
+        """Lists the objects with a prefix, in no set order. What a crash left half written is among them."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
-        """Safe to repeat."""
+        """Deletes an object. Safe to repeat."""
 
     def purge(self, prefix: str) -> None:
         """Deletes all under it, with any earlier versions that the store keeps."""

@@ -1,3 +1,5 @@
+"""The cluster's object store, in an S3 bucket."""
+
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -110,7 +112,7 @@ def code_of(error: ClientError) -> str:
 
 @contextmanager
 def _outages() -> Iterator[None]:
-    """Our keys and requests are never the document's fault, so any refusal is the store's."""
+    """Turns S3's errors into Unavailable: our keys and requests are never the document's fault."""
     try:
         yield
     except ClientError as error:

@@ -71,7 +71,7 @@ class SealedObjects(Objects):
         return content.getvalue()
 
     def copy(self, key: str, content: BinaryIO) -> bool:
-        """Returns whether it is encrypted. What is written can be trusted only once this has returned."""
+        """Copies an object out, and returns whether it is encrypted. Trust the copy only once this has returned."""
         try:
             with disk_outages("object store"), self.store.stream(key) as stored:
                 return self._unseal(key, stored, content)

@@ -18,6 +18,8 @@ _LONGEST_SIDE = 30_000
 
 @dataclass(frozen=True, slots=True)
 class Makeup:
+    """A page's size and text layer, and whether it is a scan."""
+
     width: float
     height: float
     """In points, as displayed."""
@@ -41,7 +43,7 @@ def makeup_of(document: Document, number: int) -> Makeup:
 
 
 def words_of(document: Document, number: int) -> list[tuple[str, Box]]:
-    """Those of its text layer, in reading order, whether they show or not."""
+    """The words of a page's text layer, in reading order, whether they show or not."""
     page = document[number - 1]
     words = page.get_text("words", flags=pymupdf.TEXT_MEDIABOX_CLIP, sort=True)
     return [(word[4], tuple(pymupdf.Rect(word[:4]) * page.rotation_matrix)) for word in words]

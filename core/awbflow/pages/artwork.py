@@ -48,7 +48,7 @@ class _Place:
     text: list[Glyph]
 
     def paint(self, scale: float) -> tuple[Pixels, float]:
-        """Without its text, and at a lesser scale if it is huge."""
+        """Paints the place without its text, and at a lesser scale if it is huge."""
         left, top, right, bottom = self.box
         scale = min(scale, math.sqrt(_MOST_PIXELS / boxes.area(self.box)))
         size = math.ceil((right - left) * scale), math.ceil((bottom - top) * scale)
@@ -56,7 +56,10 @@ class _Place:
 
 
 def examine(drawing: Drawing, text: list[Row], bars: list[Word]) -> Findings:
-    """`text` is left out of the pixels, having been read. `bars` are the words set in a barcode font."""
+    """Reads a page's barcodes, and finds the pictures and curves that OCR must see.
+
+    `text` is left out of the pixels, having been read. `bars` are the words set in a barcode font.
+    """
     pictures = [mark.box for mark in drawing.marks if mark.kind is Kind.PICTURE]
     pictures = [box for box in (boxes.common(box, drawing.box) for box in dict.fromkeys(pictures)) if boxes.area(box)]
     curves = [mark for mark in drawing.marks if _may_be_character(mark)]

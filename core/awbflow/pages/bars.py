@@ -13,7 +13,7 @@ _LONGEST_RUN = 12  # points: more than any bar or space is wide, so only their l
 
 
 def read_bars(pixels: Pixels, scale: float, origin: tuple[float, float], *, bars_first: bool) -> Barcodes:
-    """`scale` is pixels a point, and `origin` the top left corner in page points."""
+    """Decodes the barcodes in these pixels. `scale` is pixels a point, and `origin` their corner in page points."""
     reach = max(1, round(_LONGEST_RUN * scale / 2))
     rows = _kept((pixels[1:] != pixels[:-1]).any(axis=1), reach)
     pixels = pixels[rows]

@@ -42,7 +42,7 @@ def grown(box: Box, by: float) -> Box:
 
 
 def rounded(box: Box) -> Box:
-    """To hundredths. Asking round() for decimals is several times slower."""
+    """Rounds to hundredths. Asking round() for decimals is several times slower."""
     return round(box[0] * 100) / 100, round(box[1] * 100) / 100, round(box[2] * 100) / 100, round(box[3] * 100) / 100
 
 

@@ -20,7 +20,7 @@ _STREAM_EXTRAS = ("AF", "F", "Metadata", "OPI", "PieceInfo", "Ref")
 
 
 def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> Reason | None:
-    """Only what draws the pages goes into a new file, so active content need not be recognised to be dropped.
+    """Copies only what draws the pages to a new file, so active content need not be recognised to be dropped.
 
     Returns the reason, if there is one, why those pages are not the whole document.
     """
@@ -39,6 +39,7 @@ def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> Reason | Non
 
 
 def _flatten(document: Document) -> None:
+    """Draws annotations and form fields into the pages themselves."""
     pdf = low_level(document)
     # A form may leave its values for the viewer to draw. Baking alone would keep the stale, empty drawings.
     if mupdf.pdf_trailer(pdf).pdf_dict_getp("Root/AcroForm/NeedAppearances").pdf_to_bool():
@@ -54,6 +55,7 @@ def _flatten(document: Document) -> None:
 
 
 def _vet_streams(document: Document, limits: Limits) -> None:
+    """Empties PostScript and embedded files, refuses huge images, and drops streams' extra keys."""
     pdf = low_level(document)
     for number in range(1, document.xref_length()):
         if not mupdf.pdf_obj_num_is_stream(pdf, number):

@@ -21,7 +21,7 @@ _CONTAINER = re.compile(
 
 
 def write_clean_copy(job: Job) -> Reason | None:
-    """Returns the reason, if there is one, why its pages are not the whole document."""
+    """Writes the clean copy. Returns the reason, if there is one, why its pages are not the whole document."""
     if (kind := _kind(job.source.read(_PDF_HEADER_WITHIN))) != "PDF":
         clean_image(job.source, kind, job.output, job.limits, job.step)
         return None
@@ -30,7 +30,7 @@ def write_clean_copy(job: Job) -> Reason | None:
 
 
 def clean_copy(job: Job) -> int:
-    """The same, giving its number of pages."""
+    """Writes the clean copy, and returns its number of pages."""
     write_clean_copy(job)
     with mapped(job.output) as data, open_pdf(data) as copy:
         return int(copy.page_count)

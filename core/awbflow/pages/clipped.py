@@ -1,4 +1,4 @@
-"""Numbers that are clipped away so wholly that MuPDF leaves them out of a display list."""
+"""Finds numbers that are clipped away so wholly that MuPDF leaves them out of a display list."""
 
 import math
 import re
@@ -38,7 +38,7 @@ def clipped_numbers(page: pymupdf.Page, listed: list[Span]) -> Iterator[Line]:
 
 
 def _may_clip(page: pymupdf.Page) -> bool:
-    """A form is clipped to its box, and may hold clips of its own."""
+    """Whether the page has a clip or a form. A form is clipped to its box, and may hold clips of its own."""
     drawn = mupdf.pdf_page_from_fz_page(page.this).pdf_page_resources().pdf_dict_gets("XObject")
     kinds = (drawn.pdf_dict_get_val(at).pdf_dict_gets("Subtype").pdf_to_name() for at in range(drawn.pdf_dict_len()))
     contents = page.read_contents()

@@ -34,7 +34,7 @@ class Verdict(Enum):
 
 
 def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
-    """One for each letter. `among_text` says that other text lies on the same spot, and may make a muddle."""
+    """Whether each letter shows. `among_text` says that other text lies on the same spot, and may make a muddle."""
     cos, sin = row.words[0].span.direction
     start, length = row.words[0].start, max(max(word.end for word in row.words) - row.words[0].start, row.size)
     top = min(word.baseline - ASCENT * word.size for word in row.words)

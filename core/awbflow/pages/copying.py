@@ -28,7 +28,7 @@ def copy_pages(source: Document, pages: Iterable[int], target: Document) -> None
 
 
 def _copy_layer_states(old: mupdf.PdfDocument, new: mupdf.PdfDocument, grafts: mupdf.PdfGraftMap) -> None:
-    """Which layers are off is kept in the catalog. Without it, they would all show."""
+    """Copies which layers are off, which is kept in the catalog. Without it, they would all show."""
     for layer in items(mupdf.pdf_trailer(old).pdf_dict_getp("Root/OCProperties/OCGs")):
         if layer.pdf_is_dict():
             hidden = mupdf.pdf_is_ocg_hidden(old, mupdf.PdfResourceStack(), "View", layer)

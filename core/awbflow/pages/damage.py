@@ -13,7 +13,7 @@ _OBJECT = re.compile(rb"\d\s{1,4}\d{1,5}\s{1,4}obj\b")
 
 
 def check_ending(data: mmap.mmap) -> None:
-    """Every revision of a PDF ends in these markers, so an object after the last belongs to one that was cut off."""
+    """Refuses a truncated PDF. Every revision ends in these markers, so an object after the last was cut off."""
     end = max(data.rfind(b"startxref", 0), data.rfind(b"%%EOF", 0))
     if end < 0 or _OBJECT.search(data, end):
         raise BadDocument(Reason.DAMAGED_FILE)

@@ -36,7 +36,7 @@ class Drawing:
         self.spans, self.marks = recorder.spans, recorder.marks
 
     def paint(self, matrix: Matrix, width: int, height: int, without: Iterable[Glyph] = ()) -> Pixels:
-        """What `matrix` brings into an image of this size. Only the pictures that reach into it are decoded."""
+        """Paints what `matrix` brings into an image of this size. Only pictures that reach into it are decoded."""
         items = [span.source.items(index) for span, index in without]
         numbers = [item.gid for item in items]
         pixels = np.full((height, width), 255, np.uint8)

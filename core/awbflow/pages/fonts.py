@@ -28,7 +28,7 @@ _Sample = dict[int, tuple[str, Word]]
 
 
 def check_fonts(words: list[Word]) -> tuple[list[Word], list[Word]]:
-    """The words that are text, and those that are bars. Where a font's map is nonsense, its words lose their text."""
+    """Splits words into text and barcode bars. Where a font's map is nonsense, its words lose their text."""
     text, bars = [], []
     for some in _by_font(words).values():
         name, font = some[0].span.font, some[0].span.face
@@ -114,7 +114,7 @@ def _draws_bars(sample: _Sample) -> bool:
 
 
 def _is_bars(blot: Pixels) -> bool:
-    """Only the upper part is looked at, since some barcode fonts print the character beneath."""
+    """Whether a glyph is bars. Only its upper part counts, since some barcode fonts print the character beneath."""
     upper = blot[1 : len(blot) // 2] > 127
     return len(upper) > 2 and bool((upper == upper[0]).all() and np.count_nonzero(np.diff(upper[0])) >= 4)
 

@@ -20,7 +20,7 @@ def copied_jpeg(image: Image.Image, data: bytes) -> Encoded:
 
 
 def copied_png(data: bytes) -> Encoded | None:
-    """PDF reads PNG's compressed rows as they are, unless they are interlaced, deep or transparent."""
+    """A PNG's compressed rows as they are. None if they are interlaced, deep or transparent, which PDF cannot read."""
     chunks: dict[bytes, list[bytes]] = {}
     for kind, body in _png_chunks(data):
         chunks.setdefault(kind, []).append(body)
@@ -48,7 +48,7 @@ def _png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def recompressed(image: Image.Image, *, lossy: bool = False) -> Encoded:
-    """Bilevel images stay at one bit a pixel. `lossy` is for what was JPEG already, and would grow tenfold."""
+    """Encodes pixels anew, bilevel at one bit each. `lossy` is for what was JPEG already, and would grow tenfold."""
     image = _opaque(image)
     if lossy and image.mode != "1":
         jpeg = io.BytesIO()
@@ -60,7 +60,7 @@ def recompressed(image: Image.Image, *, lossy: bool = False) -> Encoded:
 
 
 def _opaque(image: Image.Image) -> Image.Image:
-    """As it looks on white paper, in a mode that PDF has."""
+    """The image as it looks on white paper, in a mode that PDF has."""
     if image.mode.startswith("I;16"):  # converting would clip, and leave nearly everything white
         return image.convert("I").point(lambda value: value / 257).convert("L")
     if image.has_transparency_data:

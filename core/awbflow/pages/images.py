@@ -25,7 +25,7 @@ _PILLOW_ERRORS = (OSError, EOFError, SyntaxError, ValueError, TypeError, LookupE
 
 
 def clean_image(source: BinaryIO, kind: str, output: BinaryIO, limits: Limits, step: Callable[[], None]) -> None:
-    """`kind` is Pillow's name for the format."""
+    """Writes an image file as a PDF, a page for each frame. `kind` is Pillow's name for the format."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if kind == "TIFF":

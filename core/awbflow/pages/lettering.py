@@ -21,7 +21,7 @@ _Blot = tuple[int, int, int, int, int, int]
 
 
 class Lettering:
-    """The separate blots of ink in an image."""
+    """The separate blobs of ink in an image."""
 
     def __init__(self, pixels: Pixels, scale: float) -> None:
         self._scale = scale
@@ -103,7 +103,7 @@ def _characters(width: int, height: int) -> int:
 
 
 def _could_be_number(blots: list[Pixels]) -> bool:
-    """It could, unless it is a pattern. Telling digits from a name by their shapes missed one number in seventy."""
+    """True unless the blobs are a pattern. Telling digits from a name by shape missed one number in seventy."""
     counts = [_characters(blot.shape[1], blot.shape[0]) for blot in blots]
     if max(counts) == 1:
         return len(set(likeness(blots, string.digits).argmax(axis=1).tolist())) > 1  # not a row of boxes or dots
@@ -112,7 +112,7 @@ def _could_be_number(blots: list[Pixels]) -> bool:
 
 
 def _strokes(blot: Pixels) -> float:
-    """The most that a level line through it crosses. The ground around some lettering has none of its own."""
+    """The most strokes that a level line through it crosses. The ground around some lettering has none of its own."""
     if min(blot[len(blot) // 16].mean(), blot[-1 - len(blot) // 16].mean()) > 0.9 and blot.mean() > 0.5:
         return 0
     return float(np.count_nonzero(np.diff(blot), axis=1).max()) / 2

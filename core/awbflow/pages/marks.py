@@ -145,7 +145,7 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
         self._text(text, ctm, 0, None)
 
     def clip_text(self, _: Any, text: Any, ctm: Any, __: Any) -> None:
-        """It shows only if something is then painted through it."""
+        """Records text that is used as a clip. It shows only if something is then painted through it."""
         self._text(text, ctm, 0, None)
         bounds = mupdf.ll_fz_bound_text(text, None, ctm)
         self._mark(Kind.PICTURE, bounds)

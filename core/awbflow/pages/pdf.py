@@ -22,7 +22,7 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 @contextmanager
 def open_pdf(data: bytes | memoryview | mmap.mmap, password: str = "") -> Iterator[Document]:
-    """MuPDF parses lazily, so its errors anywhere in the block mean a damaged file."""
+    """Opens a PDF. MuPDF parses lazily, so its errors anywhere in the block mean a damaged file."""
     try:
         with memoryview(data) as view, pymupdf.open(stream=view, filetype="pdf") as document:
             if not document.is_pdf:  # MuPDF trusts the content over the type that we name
@@ -59,7 +59,7 @@ def save_pdf(document: Document, output: BinaryIO) -> None:
 
 
 def stream_pdf(document: Document, output: BinaryIO) -> None:
-    """Written as it goes, and without any encryption."""
+    """Writes the PDF as it goes, and without any encryption."""
     start = output.tell()
     # Given an object with a name, PyMuPDF opens that path instead. And a PDF counts offsets from its own start.
     nameless = SimpleNamespace(

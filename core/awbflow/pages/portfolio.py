@@ -19,7 +19,7 @@ def is_portfolio(document: Document) -> bool:
 
 
 def attachments(document: Document) -> Iterator[tuple[str, int]]:
-    """Each one's name, and the number of its stream or 0. PyMuPDF's own list would merge those of one name."""
+    """Each attachment's name, and its stream's number or 0. PyMuPDF's own list would merge those of one name."""
     pending, seen = [_root(document).pdf_dict_getp("Names/EmbeddedFiles")], set[int]()
     while pending:
         node = pending.pop()
@@ -36,7 +36,7 @@ def attachments(document: Document) -> Iterator[tuple[str, int]]:
 
 
 def has_placeholder_cover(document: Document) -> bool:
-    """In any language, the usual cover asks for Adobe's viewer. Any other may be paperwork."""
+    """Whether the cover is blank or asks for Adobe's viewer, in any language. Any other may be paperwork."""
     if document.page_count != 1:
         return not document.page_count
     text = document[0].get_text()

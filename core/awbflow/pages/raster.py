@@ -69,7 +69,7 @@ def rasterise(
 
 
 def _may_have_colour(drawing: pymupdf.DisplayList) -> bool:
-    """Draws nothing. A picture is judged by its colour space, without being decoded."""
+    """Tests for colour without drawing. A picture is judged by its colour space, without being decoded."""
     found = mupdf.ll_fz_new_test_device_outparams()  # the shorter call would free this while the device writes to it
     device = mupdf.FzDevice(mupdf.ll_fz_new_test_device_outparams_fn(_LEAST_COLOUR, 0, None, found))
     with suppress(mupdf.FzErrorAbort):  # how it stops at the first colour

@@ -53,7 +53,7 @@ class Row:
 
 
 def rows_of(words: Iterable[Word]) -> list[Row]:
-    """In drawing order. Words join only if they are hidden in the same way, or not at all."""
+    """Joins words into rows, in drawing order. Words join only if they are hidden in the same way, or not at all."""
     alike: dict[tuple[Hidden | None, int], list[Word]] = defaultdict(list)
     for (hidden, direction), some in groupby(words, attrgetter("hidden", "span.direction")):
         alike[hidden, _degrees(*direction)] += some

@@ -37,14 +37,14 @@ def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, 
 
 
 def likeness(blots: Sequence[Pixels], characters: str) -> NDArray[np.float32]:
-    """A row for each blot and a column for each character: at best 1, and about 0 for no resemblance."""
+    """Scores with a row for each blot and a column for each character: at best 1, and about 0 for no resemblance."""
     known = np.concatenate([_known(character) for character in characters])
     scores: NDArray[np.float32] = (known @ _outlines(blots).T).reshape(len(characters), len(_FONTS), -1).max(axis=1).T
     return scores
 
 
 def is_built_in(name: str, font: mupdf.FzFont) -> bool:
-    """An embedded font may take any name."""
+    """Whether it is one of MuPDF's own fonts. The name alone cannot tell, since an embedded font may take any."""
     program = font.m_internal.buffer
     return name in _FONTS and program is not None and program.len == _built_in(name).m_internal.buffer.len
 

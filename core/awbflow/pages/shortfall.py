@@ -1,4 +1,4 @@
-"""PDFs whose pages only stand in for their content."""
+"""Detects dynamic XFA forms, whose pages are only a placeholder for their content."""
 
 from pymupdf import mupdf
 
@@ -17,6 +17,6 @@ def shortfall_of(document: Document, pages: list[mupdf.PdfObj]) -> Reason | None
 
 
 def _has_fields(page: mupdf.PdfObj) -> bool:
-    """A static form repeats its fields on its pages. A placeholder has at most a signature."""
+    """Whether a page has form fields, as a static form's do. A placeholder has at most a signature."""
     kinds = (note.pdf_dict_gets_inheritable("FT").pdf_to_name() for note in items(page.pdf_dict_gets("Annots")))
     return any(kind in ("Tx", "Ch", "Btn") for kind in kinds)

@@ -47,6 +47,7 @@ class _Setting:
 
 
 def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
+    """Marks the words that a person cannot see, and joins all into rows."""
     words = _by_nature(words, drawing.box)
     is_scan = _mark_scan(drawing, words)
     rows, hidden = rows_of(word for word in words if not word.hidden), rows_of(word for word in words if word.hidden)
@@ -94,7 +95,7 @@ def _by_nature(words: list[Word], page: Box) -> list[Word]:
 
 
 def _nature(word: Word) -> Hidden | None:
-    """The same for all the words of a span."""
+    """Why a word is hidden by its paint or size, if it is. The same holds for all the words of its span."""
     if not word.span.painted:
         return Hidden.INVISIBLE
     if word.span.opacity < _LEAST_OPACITY:
@@ -157,7 +158,7 @@ def _is_rule(mark: Mark) -> bool:
 
 
 def _in_doubt(setting: _Setting) -> bool:
-    """Dark text on bare or light paper, with nothing over it, is in no doubt."""
+    """Whether a row may be hidden. Dark text on bare or light paper, with nothing over it, is in no doubt."""
     row = setting.row
     spans = {word.span for word in row.words}
     core = boxes.grown(row.box, -0.1 * row.size)

@@ -50,7 +50,7 @@ class _Detail(Struct):
 
 
 class Api:
-    """Each call raises Refusal, or Unavailable if no other would work either. Neither quotes a reply."""
+    """A client. Each call raises Refusal, or Unavailable if no other would work either. Neither quotes a reply."""
 
     def __init__(self, target: PaperlessTarget, home: Path, seconds: float, until: float = inf) -> None:
         token = secret_at(target.token, home).strip()
@@ -73,7 +73,7 @@ class Api:
         return found
 
     def find(self, path: str, kind: type[T], query: Query | None = None) -> T | None:
-        """None for a 404 in paperless's own form, which a proxy's page is not."""
+        """Gets one thing. None for a 404 in paperless's own form, which a proxy's page is not."""
         try:
             return self.ask("GET", path, kind, query)
         except Refusal as refusal:
@@ -82,7 +82,7 @@ class Api:
             raise
 
     def every(self, path: str, kind: type[T], query: Query | None = None) -> Iterator[T]:
-        """Some may come twice. `next` is never followed: behind a proxy it names another host, or plain HTTP."""
+        """Yields all pages' results, some perhaps twice. `next` is not followed: a proxy makes its address wrong."""
         asked, number, count, size = {**(query or {}), "ordering": "id", "page_size": _PAGE_SIZE}, 1, 0, 1
         while True:
             shape = _Page[kind]  # type: ignore[valid-type]

@@ -28,19 +28,19 @@ class Named(Struct):
 
 
 def find(api: Api, path: str, name: str) -> Named | None:
-    """In any letter case, but in this one if there is a choice."""
+    """Finds one by name in any letter case, but in this one if there is a choice."""
     alike = [one for one in api.every(path, Named, {"name__iexact": name}) if one.name.casefold() == name.casefold()]
     return min(alike, key=lambda one: one.name != name, default=None)
 
 
 def named(api: Api, part: Part, name: str) -> int:
-    """A new one has no owner, so that every user sees it."""
+    """The id of a tag, type or correspondent, made if need be. A new one has no owner, so every user sees it."""
     values = {"owner": None, "matching_algorithm": _NO_MATCHING, "match": _OURS}
     return _found_or_made(api, PATHS[part], name, values).id
 
 
 def fields(api: Api, names: Names) -> tuple[Named, Named]:
-    """For the AWB, and for the processed flag."""
+    """Our custom fields, made if need be: one for the AWB, and one for the processed flag."""
     return _field(api, names.awb_field, "string", "longtext"), _field(api, names.processed_field, "boolean")
 
 

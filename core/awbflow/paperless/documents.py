@@ -65,7 +65,7 @@ def get(api: Api, document_id: int, *, with_text: bool = False) -> Document:
 
 
 def edit(api: Api, document_id: int, method: str, **parameters: object) -> None:
-    """By the bulk route, which merges on the server. A PATCH replaces whole lists, and so what others just added."""
+    """Edits by the bulk route, which merges on the server. A PATCH would replace what others have just added."""
     body = {"documents": [document_id], "method": method, "parameters": parameters}
     if api.ask("POST", "documents/bulk_edit", dict[str, Any], body=body).get("result") != "OK":
         raise Refusal(f"{api.caller.server} did not carry out {method} on document {document_id}.")

@@ -72,7 +72,7 @@ def read_barcodes(
     thorough: bool = False,
     bars_first: bool = False,
 ) -> Barcodes:
-    """`scale` is pixels a point, and `origin` the image's top left corner in page points.
+    """Decodes barcodes. `scale` is pixels a point, and `origin` the image's top left corner in page points.
 
     With `bars_first`, QR codes and their like are looked for only if no bars decode.
     """
@@ -109,7 +109,7 @@ def _settled(symbols: list[_Symbol]) -> bool:
 
 
 def _further_looks(picture: NDArray[np.uint8], thorough: bool) -> Iterator[_Look]:
-    """Likeliest first. Narrow bars need enlarging, soft ones sharpening, and speckled or ragged ones blurring."""
+    """More ways to try, likeliest first: enlarge narrow bars, sharpen soft ones, blur speckled or ragged ones."""
     pixels = picture.size
     skew = _skew(picture)
     zoom = min(2, math.sqrt(_MOST_PIXELS / pixels)) if pixels < _MOST_PIXELS else 1
@@ -192,7 +192,7 @@ def _decode(picture: NDArray[np.uint8], look: _Look, formats: zxingcpp.BarcodeFo
 
 
 def _distinct(symbols: list[_Symbol]) -> list[_Symbol]:
-    """One for each barcode, however many looks saw it. Decodings that disagree are all kept."""
+    """One symbol for each barcode, however many tries saw it. Decodings that disagree are all kept."""
     kept: list[_Symbol] = []
     for symbol in sorted(symbols, key=lambda symbol: symbol.payload is None):
         for index, other in enumerate(kept):

@@ -29,6 +29,6 @@ def page_input(pixels: Grey) -> NDArray[np.float32]:
 
 
 def line_input(cutting: Grey) -> NDArray[np.float32]:
-    """Faded and crisp print come out alike. The floor keeps bare paper from becoming noise."""
+    """Normalises a line, so faded and crisp print come out alike. The floor keeps bare paper from becoming noise."""
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(cutting))
     return (cutting.astype(np.float32) - mean) / (deviation + 4)

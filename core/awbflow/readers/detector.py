@@ -45,7 +45,7 @@ class Detector:
         return regions
 
     def _in_bands(self, page: Grey) -> Iterator[Floats]:
-        """The network needs some 150 bytes a pixel, and keeps the most that it ever needed."""
+        """Runs the network a band at a time. It needs some 150 bytes a pixel, and keeps the most it ever needed."""
         bands = math.ceil(page.size / _BAND_PIXELS)
         rows = math.ceil(len(page) / bands / _STRIDE) * _STRIDE
         for top in range(0, len(page), rows):
@@ -54,7 +54,7 @@ class Detector:
 
 
 def _line(x: float, y: float, length: float, thickness: float, angle: float) -> Region:
-    """The network marks only the core of a line, shrunk by an amount that follows from its area and outline."""
+    """Grows a marked core to its line. The network shrinks it by an amount that follows from its area and outline."""
     if thickness > length:
         length, thickness, angle = thickness, length, angle + 90
     margin = _GROWTH * length * thickness / (length + thickness)

@@ -13,5 +13,5 @@ class Recogniser:
         self._alphabet = ["", *self._network.metadata["character"].split("\n"), " "]
 
     def read(self, cutting: Grey, region: Region, framing: Framing) -> Recognition:
-        """The cost is in proportion to the cutting's width."""
+        """Reads one cropped line. The cost is in proportion to its width."""
         return decode(region, self._network.run(ppocr_input(cutting)), self._alphabet, STEP / framing.scale(region))

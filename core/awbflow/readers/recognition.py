@@ -31,7 +31,7 @@ class Recognition:
 
 
 def decode(region: Region, chances: NDArray[np.float32], alphabet: Sequence[str], step_pixels: float) -> Recognition:
-    """`chances` has a row for each step. Equal guesses in a row are one character, and blanks part doubled ones."""
+    """CTC-decodes `chances`, a row a step. Equal guesses in a row are one character, and blanks part doubles."""
     guesses = chances.argmax(axis=1)
     steps, best = guesses.tolist(), chances[np.arange(len(guesses)), guesses].tolist()
     peaks: list[int] = []
@@ -61,7 +61,7 @@ def decode(region: Region, chances: NDArray[np.float32], alphabet: Sequence[str]
 
 
 def _weigh(chances: NDArray[np.float32], steps: list[int], peak: int, alphabet: Sequence[str]) -> tuple[float, str]:
-    """A character that falls between two steps shares its chance between them, which is no doubt of what it is."""
+    """A character's confidence and its alternatives. One between two steps shares its chance, which is no doubt."""
     mass = chances[peak].copy()
     for near, beyond in ((peak - 1, peak - 2), (peak + 1, peak + 2)):
         if 0 <= near < len(steps) and steps[near] in (_BLANK, steps[peak]):

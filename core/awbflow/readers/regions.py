@@ -61,7 +61,7 @@ class Framing:
     """Before and after the line, in letter heights."""
 
     def scale(self, region: Region) -> float:
-        """Columns of the cutting for each pixel along the line."""
+        """Columns of the crop for each pixel along the line."""
         return self.stretch * self.letter_rows / region.height
 
 
@@ -81,7 +81,7 @@ class Sheet:
         return self._levels[times]
 
     def cut(self, region: Region, framing: Framing, columns_multiple: int = 1) -> Grey:
-        """The line, upright and centred."""
+        """Crops a line, upright and centred."""
         wanted = (region.length + 2 * framing.margin * region.height) * framing.scale(region)
         columns = math.ceil(wanted / columns_multiple) * columns_multiple
         level = max(0, math.floor(math.log2(1.25 * region.height / framing.letter_rows)))

@@ -18,7 +18,7 @@ class Spotter:
         self._network = own_network("spotter")
 
     def read_either_way_up(self, sheet: Sheet, regions: Sequence[Region]) -> list[Recognition]:
-        """A few long lines show how the page lies. Only lines that then look upside down are read twice."""
+        """Reads lines. A few long ones show how the page lies, and any that look upside down are read twice."""
         likely = []
         for turn in (0, 90):
             alike = [region for region in regions if region.turn == turn]

@@ -40,7 +40,7 @@ def models() -> Hashes:
 
 
 def own() -> Hashes:
-    """Every file in our packages: code, templates, schemas, the calibrator and our networks."""
+    """The hashes of every file in our packages: code, templates, schemas, the calibrator and our networks."""
     folders = ((name, spec.submodule_search_locations) for name in PACKAGES if (spec := find_spec(name)))
     return hashed(file for name, places in folders for place in places or () for file in _walk(name, place))
 
@@ -64,7 +64,7 @@ def tesseract_data() -> Path | None:
 
 
 def libraries() -> dict[str, str]:
-    """Those that are installed: an image has only its own service's."""
+    """The versions of those libraries that are installed: an image has only its own service's."""
     return {name: one.version for name in LIBRARIES if (one := next(iter(metadata.distributions(name=name)), None))}
 
 
@@ -86,7 +86,7 @@ def recorded() -> Hashes | None:
 
 
 def hashed(files: Iterable[tuple[str, str | Path]]) -> Hashes:
-    """Leaves out those that are missing."""
+    """Hashes the files, and leaves out those that are missing."""
     found = {}
     for name, path in files:
         try:
@@ -113,5 +113,5 @@ def _walk(name: str, folder: str) -> Iterator[tuple[str, str]]:
 
 
 def _counts(name: str) -> bool:
-    """Python writes bytecode itself, and cannot import a hidden file such as .DS_Store."""
+    """Whether to hash it. Python writes bytecode itself, and cannot import a hidden file such as .DS_Store."""
     return name != "__pycache__" and not name.startswith(".")

@@ -77,7 +77,7 @@ class Installed:
 
 
 def find(settings: Settings) -> Installed:
-    """Unchecked. With a release key there is no way past a manifest that it has signed."""
+    """Loads the manifest, unchecked. With a release key there is no way past a manifest that it has signed."""
     path, keys = settings.manifest_file or USUAL_PLACE, _keys(settings.release_key)
     try:
         content = path.read_bytes()
@@ -103,7 +103,7 @@ _passed: set[Needs] = set()
 
 
 def checked(needs: Needs) -> Installed:
-    """This process's own. Raises Refused, naming each artifact at fault."""
+    """This process's installation, checked against its manifest. Raises Refused, naming each artifact at fault."""
     if needs not in _passed:
         _found().check(needs)
         _passed.update(one for one in Needs if one <= needs)
@@ -117,11 +117,11 @@ def pinned(pins: Pins) -> Pins:
 
 @cache
 def _found() -> Installed:
-    """Once, so that a process goes on pinning what it started with when files are replaced under it."""
+    """Loads it once, so that a process goes on pinning what it started with when files are replaced under it."""
     return find(load(Settings))
 
 
 def _keys(setting: str | None) -> list[str]:
-    """Several, while one release key gives way to the next."""
+    """The release keys. There are several while one gives way to the next."""
     text = secret_at(setting, Path()) if setting and is_reference(setting) else setting or ""
     return [key.strip() for key in text.split(",")] if setting else []

@@ -9,7 +9,7 @@ from awbflow.release.manifest import Manifest
 
 
 def manifest(requirements: str | None = None) -> Manifest:
-    """Of this installation's code, with the libraries' versions that it has, or those that `requirements` pins."""
+    """This installation's manifest, with the libraries' versions that it has, or those that `requirements` pins."""
     plain = installed.unsigned()
     plain.check(installed.Needs.NOTHING_ELSE)  # or a damaged model would be signed
     if requirements is None:

@@ -13,7 +13,7 @@ Hashes = dict[str, str]
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """It has no date and no maker, so the same source always gives the same one."""
+    """A release's hashes. It has no date and no maker, so the same source always gives the same one."""
 
     release: str
     artifacts: Hashes
@@ -26,7 +26,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def opened(content: bytes, name: str) -> tuple[Manifest, str]:
-    """With the public key that signed it."""
+    """Verifies a signed manifest. Returns it with the public key that signed it."""
     try:
         whole = signing.opened(content)
         return msgspec.convert(whole.statement, Manifest), whole.public_key

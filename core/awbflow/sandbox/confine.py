@@ -22,7 +22,7 @@ def die_with(parent: int) -> None:
 
 
 def set_backstop(seconds: float | None) -> None:
-    """Off Linux an orphan learns that it is one from its pipes, which a stuck parser never reaches."""
+    """Sets a timer that ends the process. Off Linux nothing else ends an orphan whose parser is stuck."""
     if sys.platform != "linux":
         if seconds is None:
             faulthandler.cancel_dump_traceback_later()

@@ -50,7 +50,7 @@ class Health:
         return HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK, "application/json", body
 
     def _stalled(self) -> list[str]:
-        """Only a stuck loop is worth a restart. An outage is not."""
+        """The loops that are stuck. Only that is worth a restart, and an outage is not."""
         cutoff = time.monotonic() - _STALLED_SECONDS
         return [f"{pulse.stage}: its loop has stalled" for pulse in self.pulses if pulse.beat_at < cutoff]
 
@@ -66,7 +66,7 @@ class Health:
 
 
 def serve(health: Health, listener: socket.socket) -> None:
-    """In the background, for a service that has no other routes."""
+    """Serves the probes in the background, for a service that has no other routes."""
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
@@ -87,7 +87,7 @@ def serve(health: Health, listener: socket.socket) -> None:
             self.wfile.write(body)
 
         def log_message(self, format: str, *args: object) -> None:
-            """Probes would drown the log."""
+            """Logs nothing: probes would drown the log."""
 
     server = ThreadingHTTPServer(listener.getsockname()[:2], Handler, bind_and_activate=False)
     server.socket.close()

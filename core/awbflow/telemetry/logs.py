@@ -12,7 +12,7 @@ from awbflow.domain.errors import Failed
 
 
 def configure(level: str, *, as_json: bool, service: str | None = None) -> None:
-    """Libraries' log lines take the same form as ours."""
+    """Sets up logging. Libraries' log lines take the same form as ours."""
     shared: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
@@ -51,7 +51,7 @@ def _hide(_: object, __: str, line: structlog.typing.EventDict) -> structlog.typ
 
 
 class _Throttle(logging.Filter):
-    """In an outage Kafka's clients complain of every attempt to connect."""
+    """Lets one line through every five seconds. In an outage Kafka's clients complain of every attempt to connect."""
 
     last = 0.0
 
@@ -62,7 +62,7 @@ class _Throttle(logging.Filter):
 
 
 class _CurrentStderr(logging.Handler):
-    """A progress bar replaces sys.stderr while it is shown, so that lines appear above it."""
+    """Writes to whatever sys.stderr now is. A progress bar replaces it, so that lines appear above the bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
         sys.stderr.write(self.format(record) + "\n")

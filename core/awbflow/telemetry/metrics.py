@@ -101,7 +101,7 @@ _CACHING = ("render", "ocr", "ocr-deep", "dedup", "build", "transcribe")
 
 
 def start_at_zero(stage: str) -> None:
-    """rate() and increase() do not see the event with which a series first appears."""
+    """Creates a stage's series, since rate() and increase() do not see the event with which one first appears."""
     TICK_FAILURES.labels(stage)
     OUTAGE_WAITS.labels(stage)
     if stage in _TAKING_EVENTS:

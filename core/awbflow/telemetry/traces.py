@@ -20,7 +20,7 @@ _exporter: "Exporter | None" = None
 
 @contextmanager
 def exported(service: str) -> Iterator[None]:
-    """Only if a collector is named. Left to itself, OpenTelemetry would try one on this machine."""
+    """Exports spans, but only if a collector is named. Left to itself, OpenTelemetry would try one on this machine."""
     global _exporter
     if any(map(os.environ.get, _ENDPOINTS)):
         from awbflow.telemetry.otlp import Exporter
@@ -45,7 +45,7 @@ def current() -> str | None:
 
 @contextmanager
 def span(name: str, parent: str, *, is_root: bool = False, **facts: str) -> Iterator[dict[str, str]]:
-    """With `is_root`, it is `parent` itself. More facts may be added until it ends: ids and codes, as in a log."""
+    """Opens a span. With `is_root`, it is `parent` itself. Ids and codes may be added to its facts until it ends."""
     with _exporter.span(name, parent, is_root, facts) if _exporter else nullcontext(parent) as traceparent:
         token = _current.set(traceparent)
         try:

@@ -53,7 +53,7 @@ def too_large(most_bytes: int) -> HTTPException:
 
 
 async def _next(stream: AsyncIterator[bytes]) -> bytes:
-    """A connection that dies in silence would otherwise hold its scratch file for ever."""
+    """The next chunk, within a time limit: a connection that dies in silence would hold its scratch file for ever."""
     try:
         async with asyncio.timeout(STALL_SECONDS):
             return await anext(stream)

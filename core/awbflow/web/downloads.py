@@ -37,7 +37,7 @@ class Form(StrEnum):
 
 
 def download(objects: Objects, key: str, name: str, media_type: str) -> StreamingResponse:
-    """`name` is one of ours, never a sender's. The object is opened at once, so that a failure gets its own status."""
+    """Streams an object under a `name` of ours, never a sender's. It opens at once, so a failure gets its status."""
 
     def pieces() -> Iterator[bytes]:
         with objects.open(key) as content:
@@ -52,7 +52,7 @@ def download(objects: Objects, key: str, name: str, media_type: str) -> Streamin
 
 
 def record(database: Database, site: str, by: str, what: str, ids: Collection[str], **facts: object) -> None:
-    """Of submissions. An erasure takes the same lock, so it either lists this copy or prevents it."""
+    """Audits a download of submissions. An erasure takes the same lock, so it either lists this copy or prevents it."""
     with database.transaction() as db:
         sites.get(db, site, lock=True)
         husks = select(submissions.c.id).where(submissions.c.id.in_(ids), submissions.c.status == Status.ERASED)
@@ -77,7 +77,7 @@ def of_batch(ports: Ports, batch: Batch, form: Form, by: str) -> StreamingRespon
 
 
 def ask_for_remake(database: Database, batch: Batch) -> HTTPException:
-    """Returns the answer to give meanwhile."""
+    """Asks for a batch's files to be built again. Returns the answer to give meanwhile."""
     with database.transaction() as db:
         check_nothing_erased_in(db, batch)
         outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=True)  # someone waits for it
@@ -92,7 +92,7 @@ def check_nothing_erased_in(db: Connection, batch: Batch) -> None:
 
 
 def holds_erased_pages(db: Connection, batch: Batch) -> bool:
-    """From an erasure's order until it is finished, the batch's old files may still be in the store."""
+    """Whether an unfinished erasure touches the batch, whose old files may then still be in the store."""
     unfinished = select(erasures.c.tally).filter_by(site=batch.site, finished_at=None)
     tallies = db.scalars(unfinished.where(erasures.c.due_at.is_not(None)))
     return any(batch.id in msgspec.convert(one, Tally).batch_ids for one in tallies.all())

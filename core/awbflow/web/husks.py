@@ -1,4 +1,4 @@
-"""A request about a submission that is erased before it, or while it runs."""
+"""Raises Erased for a request about a submission that is erased before it, or while it runs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ ERASED = "It has been erased, with all that came from it."
 
 @contextmanager
 def unless_erased(database: Database, site: str, submission_id: str) -> Iterator[None]:
-    """Its rows can go between two queries. Whatever that led to, a result or an error, gives way to Erased."""
+    """Raises Erased in place of the block's result or error, since the rows can go between two of its queries."""
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""A replay's worker lets live files go first.
+"""Throttles a replay's worker, so that live files go first.
 
 Low priority alone cannot: the servers work for it at full priority, and two threads of one core slow each other.
 """
@@ -18,7 +18,7 @@ _STUCK_AFTER = timedelta(minutes=1)
 
 
 class Courtesy:
-    """It waits for at most `share` of the time, since a busy cluster always has live files."""
+    """Waits while live files are pending, but for at most `share` of the time: a busy cluster always has some."""
 
     def __init__(self, database: Database, share: float, stop: Event) -> None:
         self._database = database

@@ -41,7 +41,7 @@ class Crew:
             thread.join()
 
     def _run(self, worker: Worker) -> None:
-        """A loop that breaks ends the process, rather than leave it up with a stage missing."""
+        """Runs a worker. A loop that breaks ends the process, rather than leave it up with a stage missing."""
         try:
             worker.run()
         except Exception as error:  # noqa: BLE001

@@ -1,4 +1,4 @@
-"""Work for one site that may hang on a share or a server, and so gets a thread of its own."""
+"""Background threads, for one site's work that may hang on a share or a server."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -29,7 +29,7 @@ class Errands:
         self._threads[key].start()
 
     def wait(self, seconds: float | None = None) -> None:
-        """One that takes longer is left to itself. If the process then ends, that is a crash, and loses nothing."""
+        """Waits for the tasks, and leaves any slow one. If the process then ends, that is a crash and loses nothing."""
         ends_at = time.monotonic() + (SECONDS_TO_FINISH if seconds is None else seconds)
         for thread in self._threads.values():
             thread.join(max(0, ends_at - time.monotonic()))

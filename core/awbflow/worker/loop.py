@@ -56,7 +56,7 @@ class Worker:
         metrics.PAUSED.labels(stage.name).set(0)
 
     def run(self) -> None:
-        """Until told to stop. The record in hand is finished first."""
+        """Polls until told to stop. The record in hand is finished first."""
         with suppress(Stopping), closing(self._stage), self._hand:
             self._patiently(lambda: migrations.check(self._ports.database))
             self._patiently(lambda: publish_schemas(self._ports.objects))
@@ -115,7 +115,7 @@ class Worker:
         self._tick_at = time.monotonic() + rest
 
     def _note(self, ending: Ending | None) -> None:
-        """After a pause the next record is a probe: a success ends the alarm, and a failure pauses again."""
+        """Pauses if told to. The next record is then a probe: a success ends the alarm, and a failure pauses again."""
         if ending in (Ending.DONE, Ending.DEAD_LETTER, Ending.PAUSED):
             self.pulse.paused = ending is Ending.PAUSED
             metrics.PAUSED.labels(self._stage.name).set(self.pulse.paused)

@@ -16,7 +16,7 @@ _LONGEST_DELAY_SECONDS = 30
 
 
 class Offstage(Generic[T]):
-    """Any number of workers may share one."""
+    """A thread pool whose results are collected by key. Any number of workers may share one."""
 
     def __init__(self, name: str) -> None:
         self._threads = ThreadPoolExecutor(_THREADS, name)
@@ -27,7 +27,7 @@ class Offstage(Generic[T]):
         self._is_closed = False
 
     def result(self, key: Hashable, call: Callable[[], T]) -> T:
-        """Raises NotYet unless the call ends at once. Asking again with the same key collects its result."""
+        """Starts the call. Raises RetryLater unless it ends at once: asking again by its key collects the result."""
         with self._lock:
             if self._is_closed:
                 raise NotYet
@@ -46,7 +46,7 @@ class Offstage(Generic[T]):
         return future.result()
 
     def close(self, interrupt: Callable[[], None]) -> None:
-        """`interrupt` ends the calls that are under way."""
+        """Shuts the pool down. `interrupt` ends the calls that are under way."""
         with self._lock:
             self._is_closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -1,4 +1,4 @@
-"""Waiting: for a retry, and for a broken dependency."""
+"""Exponential backoff, and retrying while a dependency is down."""
 
 import random
 from collections.abc import Callable
@@ -22,7 +22,7 @@ class Stopping(Exception):
 
 
 def backoff(attempt: int, first: float, most: float) -> timedelta:
-    """Doubles with each attempt. Jitter keeps workers that failed together from returning together."""
+    """The delay before a retry, which doubles each time. Jitter keeps workers from returning together."""
     return timedelta(seconds=min(most, first * 2 ** min(attempt - 1, 30)) * random.uniform(0.5, 1))
 
 

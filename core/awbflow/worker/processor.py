@@ -1,4 +1,4 @@
-"""Takes one record to an ending that is durable, so that its offset may advance."""
+"""Handles one record until its outcome is durable, so that its offset may advance."""
 
 import hashlib
 import threading
@@ -47,7 +47,7 @@ class Processor:
         self._stop = stop
 
     def process(self, record: Record) -> Ending | None:
-        """None for an event that is another stage's."""
+        """Handles a record, and returns its outcome. None for an event that is another stage's."""
         envelope, event = self._patiently(lambda: self._decode(record))
         if event and not self._stage.wants(event):
             return None

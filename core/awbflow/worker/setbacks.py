@@ -1,4 +1,4 @@
-"""What follows a failed attempt: a later retry, a pause of the whole stage, or giving up."""
+"""The retry policy. After a failed attempt comes a later retry, a pause of the whole stage, or a dead letter."""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -44,7 +44,7 @@ class Attempt:
 
     @property
     def document(self) -> str:
-        """Copies of one file are one document, however often it is sent."""
+        """What the event is about. Copies of one file are one document, however often it is sent."""
         return getattr(self.event, "sha256", self.event.subject if self.event else self.job.event_id)
 
 
@@ -58,7 +58,7 @@ class Setbacks:
         return Ending.PUT_OFF
 
     def death(self, db: Connection, attempt: Attempt) -> Ending:
-        """Most deaths are a deploy's or a node's doing, not the document's, so their budget is larger."""
+        """Retries after a worker died. Most deaths are a deploy's or a node's doing, so their budget is larger."""
         history = replace(attempt.history, deaths=attempt.history.deaths + 1)
         if history.deaths >= self.settings.max_deaths:
             return self._blame(db, attempt, Failed(Reason.WORKER_DIED), retry_with=None)
@@ -81,7 +81,7 @@ class Setbacks:
         return self._give_up(db, attempt, failure)
 
     def _stage_is_at_fault(self, db: Connection, job: Job) -> bool:
-        """Half of the latest documents failing points at a bad release or setting, not at the documents.
+        """Whether half of the latest documents are failing, which points at a bad release or setting.
 
         A replay harms nothing by giving up, and so goes on to its report.
         """
@@ -100,7 +100,7 @@ class Setbacks:
         return Ending.DEAD_LETTER
 
     def _requeue(self, db: Connection, attempt: Attempt, history: History, delay: timedelta) -> None:
-        """The same record goes to the back of its topic. Other groups know its id, and pass over it."""
+        """Sends the same record to the back of its topic. Other groups know its id, and pass over it."""
         if handled.put_off(db, attempt.job, history):
             outbox.add_record(db, attempt.envelope.site, attempt.record, delay)
 

@@ -48,7 +48,7 @@ class Stage:
         return [kind.topic for kind in self.consumes]
 
     def abandon(self, db: Connection, envelope: Envelope, event: Event, failure: Failed) -> None:
-        """A replay's failure goes into its report, and never touches the submission."""
+        """Gives up on an event. A replay's failure goes into its report, and never touches the submission."""
         if envelope.replay_id is None:
             self.give_up(db, envelope.site, event, failure)
         else:

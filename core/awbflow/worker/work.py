@@ -54,7 +54,7 @@ class Work:
         return self._db
 
     def policy_for(self, submission_id: str) -> Policy:
-        """Ask before touching `db`."""
+        """The policy that applies to a submission. Ask before touching `db`."""
         return self.submission_and_policy(submission_id)[1]
 
     def submission_and_policy(self, submission_id: str) -> tuple[Submission, Policy]:

@@ -1,4 +1,4 @@
-"""Keeps the stages' queues short, and fills them from each site in turn, urgent events first."""
+"""Admission control: keeps the stages' queues short, and fills them from each site in turn, urgent events first."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -44,7 +44,7 @@ class Admission:
         self._full: tuple[int | None, datetime] | None = None
 
     def has_work(self, db: Connection, newest: int | None) -> bool:
-        """Queues that were all full are not counted again for a moment, unless the outbox has a newer row."""
+        """Whether an event could be admitted. Full queues are recounted only after a moment, or for a new row."""
         if self._full and self._full[0] == newest and timedelta() <= now() - self._full[1] < _FULL_FOR:
             return False
         has_room = any(room(self._depth, admissions.of(db, queue), now())[0] > 0 for queue in outbox.held_queues(db))

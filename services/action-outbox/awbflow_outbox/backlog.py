@@ -1,4 +1,4 @@
-"""Watches how far behind the stages are, says what must give way, and takes up again what was put off."""
+"""The backlog stage: measures the stages' lag, sets each site's load shedding, and resumes deferred deep reads."""
 
 from collections.abc import Collection
 from functools import partial
@@ -52,7 +52,7 @@ def _record(ports: Ports, names: list[str], before: dict[str, Shedding], verdict
 
 
 def _take_up(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
-    """Only into a short queue, so that old reads never make new ones late."""
+    """Resumes deferred reads, but only into a short queue, so that old reads never make new ones late."""
     with ports.database.reading() as db:
         eased = [site for site in deferred_reads.counts(db) if verdicts.get(site, 0) < Shedding.DEEP_READS]
     for site in eased if room > 0 else ():

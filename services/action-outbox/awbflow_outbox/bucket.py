@@ -76,7 +76,7 @@ class Bucket:
         return f"removed {delivered.what}"
 
     def erase(self, trip: Trip, delivered: Action, remake: Callable[[], Trip] | None) -> Way:
-        """Removes the object and its versions if it is unchanged. With `remake`, what that carries takes its place."""
+        """Removes the object and its versions if it is unchanged. With `remake`, that attempt's content replaces it."""
         path = delivered.what
         with self._faults():
             if (there := self._head(path)) is None:
@@ -104,7 +104,7 @@ class Bucket:
         return Way.REPLACED if remake else Way.REMOVED
 
     def discard_staged(self, erasing: Action) -> None:
-        """Aborts the upload of the delivery that it undoes."""
+        """Aborts the upload of the delivery that this erasure undoes."""
         with self._faults(), suppress(self._s3.exceptions.NoSuchUpload):
             if erasing.staged_as:
                 self._s3.abort_multipart_upload(**self._at(erasing.what), UploadId=erasing.staged_as)
@@ -121,7 +121,7 @@ class Bucket:
             return {one["Key"].removeprefix(prefix) for page in pages for one in page.get("Contents", [])}
 
     def _replace(self, trip: Trip, path: str, there: _Object) -> str:
-        """Only while that object is still there, so that a collected batch does not come again. Returns the hash."""
+        """Replaces the object only while it is there, so that no collected batch comes again. Returns the hash."""
         with trip.content() as content:
             labels = {_KEY: there.key or trip.action.id, _HASH: sha256_of(content)}
             trip.mark_staged(self._target, "", path.rpartition("/")[2], labels[_HASH])
@@ -137,7 +137,7 @@ class Bucket:
                     self._s3.delete_object(**at, VersionId=version)
 
     def _put_as(self, trip: Trip, name: str, content: BinaryIO) -> str | None:
-        """None if another file has the name."""
+        """Delivers under this name, and returns the receipt. None if another file has the name."""
         path = f"{trip.action.folder}/{name}"
         if (there := self._head(path)) is None:
             if receipt := self._upload(trip, path, content):
@@ -150,7 +150,7 @@ class Bucket:
         return None
 
     def _upload(self, trip: Trip, path: str, content: BinaryIO) -> str | None:
-        """None if the name has been taken meanwhile."""
+        """Uploads, commits `staged` and completes. None if the name has been taken meanwhile."""
         at, labels = self._at(path), {_KEY: trip.action.id, _HASH: sha256_of(content)}
         upload = self._s3.create_multipart_upload(**at, Metadata=labels, **_type_of(path))["UploadId"]
         try:
@@ -164,6 +164,7 @@ class Bucket:
         return self._complete(trip, path, upload, [{"PartNumber": 1, "ETag": etag}])
 
     def _resume(self, trip: Trip, upload: str) -> str | None:
+        """Completes an earlier attempt's upload, or finds out what became of it."""
         action = trip.action
         try:
             parts = self._s3.list_parts(**self._at(action.what), UploadId=upload)["Parts"]
@@ -234,5 +235,5 @@ class Bucket:
 
 
 def _type_of(path: str) -> dict[str, Any]:
-    """Never a type that a browser would run: a copy's suffix is from a short list."""
+    """The ContentType argument. It is never a type that a browser would run: a copy's suffix is from a short list."""
     return {"ContentType": mimetypes.guess_type(path)[0] or "application/octet-stream"}

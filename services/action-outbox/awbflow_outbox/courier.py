@@ -1,4 +1,4 @@
-"""Carries one action to its target, and records how that went."""
+"""Sends one action to its target, and records the result, with retry backoff and a pause for a target that is down."""
 
 import time
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class Courier:
     """The attempts that are under way, and when the lease of each ends."""
 
     def carry_next(self, site: str, target: str) -> bool:
-        """Whether to go on with this target."""
+        """Claims and attempts a target's next action. Returns whether to go on with this target."""
         with self.ports.database.transaction() as db:
             outage = target_outages.get(db, site, target)
             if (outage and outage.rests_until > now()) or pauses.is_paused(db, "deliver"):
@@ -102,7 +102,7 @@ class Courier:
         return len(files) + len(listed) + _NAMES_A_QUESTION * len(unlisted)
 
     def report_hung(self) -> None:
-        """Nothing can end a call to a hung share, so its target is marked as down for it. It may still finish."""
+        """Fails attempts past their lease and marks their targets down. A call to a hung share may still finish."""
         for action, lease_end in self.in_hand.copy().items():
             if lease_end < now() and self.in_hand.pop(action, None) is not None:
                 cause = f"target {action.target} has not answered in {self._lease.total_seconds():g} seconds"
@@ -193,7 +193,7 @@ class Courier:
         raise _no_such_target(site, name)
 
     def _record(self, change: Callable[[Connection], None]) -> None:
-        """However long the database is away: an outcome that is not recorded becomes unknown."""
+        """Commits an outcome, however long the database is away: one that is not recorded becomes unknown."""
 
         def commit() -> None:
             with self.ports.database.transaction() as db:
@@ -203,7 +203,7 @@ class Courier:
 
 
 def _target_of(site: Site, action: Action) -> Target | None:
-    """Once a file is staged, only the place where that was done can say what became of it."""
+    """The action's target. Once a file is staged, only the place where that was done can say what became of it."""
     current, then = site.targets.get(action.target), action.staged_in
     is_there = action.staged_as or action.done_at or action.kind is Kind.ERASE
     has_moved = then and is_there and (current is None or current.place != then.place)

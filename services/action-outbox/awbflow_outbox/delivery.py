@@ -1,4 +1,4 @@
-"""Sends couriers to the targets that have work. Each has threads of its own, so a dead one delays no other."""
+"""The deliver stage: sends each target's actions on threads of its own, so that a dead target delays no other."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -37,7 +37,7 @@ class Dispatcher:
         self._in_hand: dict[Action, datetime] = {}
 
     def dispatch(self, ports: Ports) -> bool:
-        """One more courier at each tick while work is left waiting, but only one to a target that was down."""
+        """Starts one more sender at each tick while work is waiting, but only one for a target that was down."""
         self._courier(ports).report_hung()
         with ports.database.reading() as db:
             for site, target in actions.targets_with_work(db):
@@ -49,7 +49,7 @@ class Dispatcher:
         return False
 
     def close(self) -> None:
-        """A message that is on its way gets time for its answer, or it would be left unknown."""
+        """Stops, giving a message that is on its way time for its answer, or it would be left unknown."""
         self._stop.set()
         self._errands.wait(self._settings.delivery_timeout_seconds + 1)
 

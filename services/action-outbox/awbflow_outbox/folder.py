@@ -54,7 +54,7 @@ class Folder:
         return f"wrote {trip.action.what}"
 
     def remove(self, trip: Trip, delivered: Action) -> str:
-        """Unless someone has changed the file, or put another in its place."""
+        """Removes a delivered file, unless someone has changed it or put another in its place."""
         path = self._root / delivered.what
         with self._mounted(delivered.folder) as replaced_at:
             if not exists(path):
@@ -67,7 +67,7 @@ class Folder:
         return f"removed {delivered.what}"
 
     def erase(self, trip: Trip, delivered: Action, remake: Callable[[], Trip] | None) -> Way:
-        """Removes the file if it is unchanged. With `remake`, what that trip carries takes its place."""
+        """Removes the file if it is unchanged. With `remake`, that attempt's content replaces it."""
         path = self._root / delivered.what
         old, new = (path.with_name(f".awbflow-{trip.action.id}.{age}") for age in ("old", "new"))
         with self._mounted(delivered.folder) as replaced_at:
@@ -96,7 +96,7 @@ class Folder:
         return Way.REPLACED if remake else Way.REMOVED
 
     def discard_staged(self, erasing: Action) -> None:
-        """Removes the hidden files of the delivery that it undoes."""
+        """Removes the hidden files of the delivery that this erasure undoes."""
         with self._mounted(erasing.folder):
             for path in (self._root / erasing.folder).glob(f".awbflow-{erasing.undoes}-*.part"):
                 path.unlink(missing_ok=True)
@@ -128,7 +128,7 @@ class Folder:
         return staged
 
     def _settle(self, trip: Trip, replaced_at: datetime | None) -> str:
-        """A staged file that is gone was renamed, unless the folder that it lay in has gone too."""
+        """The receipt for a staged file that is gone. It was renamed, unless the folder that it lay in has gone too."""
         action, path = trip.action, self._root / trip.action.what
         is_other_folder = _was_before(action, replaced_at) or not exists(path.parent)
         if is_other_folder and _hash_at(path) != trip.sha256_of(action):

@@ -15,7 +15,7 @@ def stage(queue_depth: int) -> Stage:
 
 
 def replay_stage() -> Stage:
-    """The replay lane relays its own events, so that no live one waits behind them."""
+    """The replay lane's own relay, so that no live event waits behind a replay's."""
     return _stage(REPLAY, None)
 
 

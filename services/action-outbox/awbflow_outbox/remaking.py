@@ -11,7 +11,7 @@ from awbflow.messages.events import BatchClosed, Deduped
 
 
 def ask_for(db: Connection, action: Action) -> None:
-    """An original cannot be made again."""
+    """Asks for a batch's file or a PROCESSED excerpt to be made again. An original cannot be."""
     if action.folder == PENDING_PRINT and (batch := batches.find(db, action.site, action.subject_id)):
         if key := batch.pdf if action.name.endswith(".pdf") else batch.tiff:  # it may have been made again already
             actions.replace_object(db, batch.id, action.object, key)

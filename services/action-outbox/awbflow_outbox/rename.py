@@ -12,7 +12,7 @@ _MACOS_EXCLUSIVE = 4
 
 
 def rename_without_replacing(source: Path, target: Path) -> None:
-    """Raises FileExistsError if the target is taken, and FileNotFoundError if the source is gone."""
+    """Renames a file. Raises FileExistsError if the target is taken, and FileNotFoundError if it is gone."""
     if not _renamed_by_kernel(os.fsencode(source), os.fsencode(target)):
         # Windows refuses by itself. On NFS, only this look protects a file that is already there.
         if os.path.lexists(target) and source.exists():
@@ -21,7 +21,7 @@ def rename_without_replacing(source: Path, target: Path) -> None:
 
 
 def _renamed_by_kernel(source: bytes, target: bytes) -> bool:
-    """False where the system or the file system cannot do it."""
+    """Tries the kernel's exclusive rename. False where the system or the file system cannot do it."""
     if sys.platform == "win32":
         return False
     libc = ctypes.CDLL(None, use_errno=True)

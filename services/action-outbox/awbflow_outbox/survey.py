@@ -71,7 +71,7 @@ class Survey:
         self._stop.set()
 
     def _run(self, key: object, task: Callable[[], None]) -> float:
-        """Starts it, unless it is still running. Returns the seconds for which it has run."""
+        """Starts a task, unless it is still running. Returns the seconds for which it has run."""
         if not self._errands.is_running(key):
             self._started[key] = time.monotonic()
             self._errands.start(key, task)

@@ -23,7 +23,7 @@ BEING_REMADE = "its batch has yet to be made again without the erased pages"
 
 
 def carry(trip: Trip, store: "Folder | Bucket") -> str:
-    """Returns the receipt that `recalls` counts."""
+    """Removes or replaces a delivered file, and returns the receipt that the erasure counts."""
     ours, database = trip.action, trip.ports.database
     if ours.staged_as or not ours.delivered_as:
         store.discard_staged(ours)  # first: if it is published meanwhile, it is found next
@@ -47,7 +47,7 @@ def carry(trip: Trip, store: "Folder | Bucket") -> str:
 
 
 def _with_remake(trip: Trip, batch: Batch) -> Trip:
-    """The same trip, with the batch's new file as its content. Asks for that if it is not there."""
+    """The same attempt, with the batch's new file as its content. Asks for that if it is not there."""
     if (key := _file_of(batch, trip.action)) and trip.ports.objects.is_sound(key):
         return replace(trip, action=replace(trip.action, object=key))
     with trip.ports.database.transaction() as db:

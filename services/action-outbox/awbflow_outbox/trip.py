@@ -21,6 +21,8 @@ from awbflow_outbox import sequence
 
 @dataclass
 class NotDone(Exception):
+    """An attempt failed, or its outcome is unknown."""
+
     cause: str
     result: Result = Result.FAILED
     is_outage: bool = False
@@ -73,7 +75,7 @@ class Trip:
         return self.action.folder not in (NEEDS_REVIEW, REJECTED)
 
     def names(self) -> Iterator[str]:
-        """Scanners reuse names without end, so after a few versions the action's id sets the file apart."""
+        """The names to try. Scanners reuse names without end, so after some versions the action's id sets it apart."""
         name = PurePath(self.action.name)
         yield self.action.name
         for mark in (*(f"v{version}" for version in range(2, 100)), self.action.id):

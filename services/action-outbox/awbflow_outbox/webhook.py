@@ -65,7 +65,7 @@ class Webhook:
         raise NotDone(cause, is_outage=is_outage, delay=answer.asked_wait, answer=str(answer))
 
     def _look_up(self, url: str, action: Action) -> str:
-        """Only a plain no means no: a 404 may come from a wrong address."""
+        """Asks the receiver whether it got the message. Only a plain no means no: a 404 may be a wrong address."""
         time_left = (action.staged_at or now()) + 2 * self._timeout - now()
         try:
             answer = self._ask("GET", url, action.id, "", self._deadline())
@@ -81,7 +81,7 @@ class Webhook:
         raise NotDone("the look-up did not find its key", Result.NOT_DELIVERED)
 
     def _unknown(self, why: str, *, is_outage: bool = True) -> NotDone:
-        """The wait lets a receiver that is still at work finish before it is sent the same key."""
+        """The error for an unknown outcome. Its wait lets a busy receiver finish before it gets the same key."""
         delay = timedelta() if self._target.lookup_url else self._timeout if self._target.honours_key else None
         return NotDone(f"{self._host}: {why}", Result.UNKNOWN, is_outage, delay)
 
@@ -89,6 +89,7 @@ class Webhook:
         return time.monotonic() + self._timeout.total_seconds()
 
     def _ask(self, method: str, url: str, key: str, body: str, deadline: float) -> Reply:
+        """Signs a request and sends it."""
         signed_at = now()
         headers = {
             "webhook-id": key,
@@ -102,7 +103,7 @@ class Webhook:
         return asyncio.run(self._exchange(httpx.Request(method, url, headers=headers, content=body), deadline))
 
     async def _exchange(self, request: httpx.Request, deadline: float) -> Reply:
-        """On a new connection, since one that the receiver has just closed would leave the outcome unknown.
+        """Sends on a new connection, since one that the receiver has just closed would leave the outcome unknown.
 
         It is asynchronous because only cancelling can end an answer that drips.
         """

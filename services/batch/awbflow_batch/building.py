@@ -1,4 +1,4 @@
-"""The second half of batch: a closed batch becomes its PDF and TIFF."""
+"""The build stage: a closed batch becomes its PDF and TIFF."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -82,7 +82,7 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
 def _sections(
     site: Site, batch: Batch, first: Batch, covers: list[Covered], placed: list[Placed], ports: Ports
 ) -> Iterator[Section]:
-    """A shipment that has lost all its documents keeps its cover, so that no number goes missing."""
+    """Each shipment's cover and parts. One that lost all its documents keeps its cover, so no number goes missing."""
     batch_pages = COVER_PAGES * len(covers) + sum(len(part.pages) for part in placed)
     reprint = (Note(Note.Kind.REPRINT, first.name),) if batch.reprint_of else ()
     batch_page = 1
@@ -116,9 +116,9 @@ def _is_sound(objects: Objects, key: str, pages: int) -> bool:
 
 
 def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> None:
-    """One unprintable document leaves the batch, which is built again.
+    """Takes the unprintable document out of a batch that keeps failing, and has it built again.
 
-    If none is to blame they all do. But none leaves a batch that is on paper already.
+    If none is to blame they all leave. But none leaves a batch that is on paper already.
     """
     if (batch := batches.find(db, site, event.batch_id)) is None:
         return

@@ -1,4 +1,4 @@
-"""The first half of batch: each site's queue is cut into numbered batches."""
+"""The batch stage: queues screened filings, and closes each site's print queue into numbered batches."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -60,7 +60,7 @@ def close_due(settings: Settings, ports: Ports) -> bool:
 
 
 def _is_due(db: Connection, queue: Queue, settings: Settings) -> bool:
-    """Waiting for two batches' worth gives a shipment's later documents time to join its first."""
+    """Whether a queue is flushed, old or long. Waiting for two batches' worth lets later documents join a shipment."""
     is_ripe = (
         queue.pages >= (settings.batch_ready_pages or 2 * settings.batch_pages)
         or queue.oldest <= now() - timedelta(seconds=settings.batch_wait_seconds)
@@ -92,7 +92,7 @@ def _close(db: Connection, series: Series, settings: Settings) -> Batch | None:
 def _cover(
     db: Connection, series: Series, shipment: Sequence[Row[Any]], section: Sequence[Waiting], look_back: timedelta
 ) -> Covered:
-    """A continued shipment keeps its number, even if an older page has joined it since."""
+    """A section's cover. A continued shipment keeps its number, even if an older page has joined it since."""
     begun = next((row for row in shipment if row.continues), None)
     taken = [row for row in shipment if row.id in {part.id for part in section}]
     continues = begun.continues if begun else None

@@ -1,4 +1,4 @@
-"""The sheet that goes before a shipment's pages, and by which the archive's scanner files them."""
+"""Draws the barcode cover sheet that goes before a shipment's pages, and by which the archive's scanner files them."""
 
 import io
 from collections.abc import Sequence
@@ -94,7 +94,7 @@ def draw_cover(cover: Cover) -> bytes:
 
 
 def _draw_barcode(canvas: Canvas, awb: str) -> None:
-    """A long number's bars are thinner, so that a quiet zone is left on the paper."""
+    """Draws the AWB as Code 128. A long number's bars are thinner, so that a quiet zone is left on the paper."""
     barcodes = (Code128(awb, barWidth=width, barHeight=_BAR_HEIGHT, quiet=False) for width in _BAR_WIDTHS)
     barcode = next(one for one in barcodes if one.width <= _SPAN or one.barWidth == _BAR_WIDTHS[-1])
     canvas.setFillGray(0)
@@ -117,7 +117,7 @@ def _draw_notes(canvas: Canvas, awb: str, notes: Sequence[Note]) -> None:
 
 
 def _zone_of(time: datetime) -> str:
-    """Windows names its zone in the user's language, for which the font may have no letters."""
+    """The zone's name, or its offset: Windows names it in the user's language, for which the font may lack letters."""
     name = time.tzname() or ""
     return name if name.isascii() and name[:1].isalpha() else f"UTC{time:%z}"
 
@@ -138,7 +138,7 @@ def _write(
     room: float = _SPAN,
     grey: float = 0,
 ) -> None:
-    """Smaller if it would not fit the room. `align` is the share of the text that lies left of `x`."""
+    """Draws text, smaller if it would not fit the room. `align` is the share of it that lies left of `x`."""
     size = min(size, room / max(stringWidth(text, font, 1), 1))
     canvas.setFont(font, size)
     canvas.setFillGray(grey)

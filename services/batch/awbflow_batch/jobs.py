@@ -1,4 +1,4 @@
-"""Batch's work inside the sandbox."""
+"""Sandbox jobs that cut pages out of a clean copy, draw their TIFF frames, and join PDFs."""
 
 from PIL import Image
 

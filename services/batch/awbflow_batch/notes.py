@@ -1,4 +1,4 @@
-"""What a cover must say of the paper that has gone before it."""
+"""A cover's notes on earlier batches: correction, supplement or continuation."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -27,7 +27,7 @@ _WITHDRAWN = (
 def notes_on(
     db: Connection, site: str, awb: str, pages: Collection[tuple[str, int]], continues: str | None, look_back: timedelta
 ) -> list[Note]:
-    """`pages` are those behind the cover, each as its submission's id and its number there."""
+    """A cover's notes. `pages` are those behind it, each as its submission's id and its number there."""
     notes = _corrections(db, pages)
     if continues:
         return [*notes, Note(Note.Kind.CONTINUED, continues)]
@@ -36,7 +36,7 @@ def notes_on(
 
 
 def _corrections(db: Connection, pages: Collection[tuple[str, int]]) -> list[Note]:
-    """Where each page was last printed. Any copy before that was corrected in its turn."""
+    """A note of where each refiled page was last printed. Any copy before that was corrected in its turn."""
     last = {
         (row.submission_id, page): Note(Note.Kind.CORRECTION, row.name, row.awb)
         for row in db.execute(_WITHDRAWN, {"ids": list({submission_id for submission_id, _ in pages})})

@@ -61,7 +61,7 @@ class Printer:
             self._idle.put(Sandbox("awbflow_batch.jobs", limits))
 
     def build(self, sections: Sequence[Section], tones: Tones, pdf: BinaryIO, tiff: BinaryIO) -> None:
-        """`tiff` must be empty, and is read as well as written. After a failure it holds the pages so far."""
+        """Writes both files. `tiff` must be empty and readable too. After a failure it holds the pages so far."""
         pieces = list(_pieces(sections))
         with disk_outages("the batch cannot be written"), tempfile.TemporaryFile() as pdfs:
             sizes = []
@@ -80,7 +80,7 @@ class Printer:
     def excerpt(
         self, clean: BinaryIO, pages: Sequence[int], output: IO[bytes], tones: Tones | None = None
     ) -> list[int]:
-        """A PDF of these pages. With `tones`, a TIFF frame of each comes before it, and their sizes are returned."""
+        """Writes a PDF of these pages. With `tones`, a TIFF frame of each comes first, and their sizes are returned."""
         arguments = {"pages": list(pages), "tones": tones}
         with self._sandbox() as sandbox:
             return sandbox.run("excerpt", list[int], arguments, source=clean, output=output, steps=len(pages))
@@ -91,7 +91,7 @@ class Printer:
             sandbox.close()
 
     def _print_all(self, pieces: Sequence[Part], tones: Tones) -> Generator[tuple[IO[bytes], list[int]], None, None]:
-        """In order, each with a file that lasts until the next is asked for."""
+        """Draws the pieces in parallel, and yields them in order. Each file lasts until the next is asked for."""
         ahead: deque[tuple[IO[bytes], Future[list[int]]]] = deque()
         waiting = iter(pieces)
         try:

@@ -1,4 +1,4 @@
-"""A filing's kept pages join their site's print queue, and go to PROCESSED."""
+"""Adds a filing's kept pages to their site's print queue, and orders their copy in PROCESSED."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class _Standing:
 
     @property
     def stale_files(self) -> list[str]:
-        """Those with a page that a second look has found to be a repeat."""
+        """The files with a page that screening again has found to be a repeat."""
         return [file_id for file_id, pages in self.files.items() if not set(pages) <= set(self.kept)]
 
     @property
@@ -85,6 +85,7 @@ def _standing(db: Connection, filing_id: str) -> _Standing | None:
 
 
 def _file_of(printer: Printer, ports: Ports, site: str, standing: _Standing, pages: Sequence[int]) -> str:
+    """The key of a PDF of just these pages, which is made if it is not stored."""
     if len(pages) == standing.page_count:
         return standing.clean
     derivatives = Derivatives(ports, site, standing.sha256)

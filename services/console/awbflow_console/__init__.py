@@ -1,1 +1,1 @@
-"""The web console: review, the control centre and the audit trail."""
+"""The web console: sign-in, review, the dashboard, controls, retention and the audit trail."""

@@ -1,4 +1,4 @@
-"""Puts the console together."""
+"""Builds the console's FastAPI app: its routers, middleware, static files and sandboxes."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -54,7 +54,7 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
 
 
 def beside(console: ASGIApp, other: ASGIApp) -> ASGIApp:
-    """Both on one port."""
+    """One app that sends the console's paths to `console`, and all others to `other`."""
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "/")

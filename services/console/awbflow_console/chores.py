@@ -1,4 +1,4 @@
-"""The console's periodic work. `awbflow run` does it too, so it imports nothing of the web."""
+"""The console's periodic stages. `awbflow run` has them too, so this imports no web code."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -26,14 +26,14 @@ def stages(settings: Settings) -> Iterator[Stage]:
 
 
 def seal(ports: Ports) -> bool:
-    """Heads are logged, so that wherever the logs are kept has a copy outside the database."""
+    """Seals the audit trail. Heads are logged, so that the logs hold a copy outside the database."""
     for head in audit.seal(ports.database):
         log.info("audit_sealed", head=str(head))
     return False
 
 
 def retry(ports: Ports) -> bool:
-    """It always waits for its next tick, so that new files are not held up behind old cases."""
+    """Retries a few cases, and always waits for the next tick, so that new files are not held up behind old cases."""
     retries.send_some(ports.database)
     return False
 

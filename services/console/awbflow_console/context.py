@@ -1,4 +1,4 @@
-"""What every route works with."""
+"""The app's context, which every route gets: ports, settings and sandbox pools."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -23,7 +23,7 @@ class Context:
         return self.ports.database
 
     def origin(self, request: Request) -> str:
-        """As people's browsers know it, which a proxy may hide from us."""
+        """The console's scheme and host as browsers know them, which a proxy may hide from us."""
         return (self.settings.console_url or f"{request.url.scheme}://{request.url.netloc}").rstrip("/")
 
 

@@ -1,4 +1,4 @@
-"""The console's cookies. No script can read them."""
+"""Reads and writes the console's cookies. All are HttpOnly."""
 
 from urllib.parse import quote, unquote
 
@@ -14,7 +14,7 @@ def read(request: Request, name: str) -> str:
 
 
 def write(request: Request, response: Response, name: str, value: str, seconds: int | None = None) -> None:
-    """An empty value removes it. Without `seconds` it ends with the browser."""
+    """Sets a cookie, or removes it if the value is empty. Without `seconds` it ends with the browser."""
     is_secure = request.app.state.context.origin(request).startswith("https:")
     response.set_cookie(
         _full(request, name), quote(value), seconds if value else 0, path=paths.ROOT, secure=is_secure, httponly=True
@@ -26,5 +26,5 @@ def is_written(request: Request, response: Response, name: str) -> bool:
 
 
 def _full(request: Request, name: str) -> str:
-    """Browsers share cookies between ports, and two folders may be served from one machine."""
+    """The name with the port, since browsers share cookies between ports and one machine may serve two folders."""
     return f"awbflow{request.url.port or ''}-{name}"

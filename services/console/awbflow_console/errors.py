@@ -1,4 +1,4 @@
-"""Errors, as a page that says what to do next, or as JSON for a script. A route raises, and never draws one itself."""
+"""Exception handlers: an error page that says what to do next, or JSON for a script. Routes only raise."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -75,7 +75,7 @@ def answer_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def fault(request: Request, _: Exception) -> Response:
-        """The error goes on to the server, which logs it."""
+        """Answers 500. The error goes on to the server, which logs it."""
         detail = "awbflow has met a fault of its own, and has logged it. Try again, and tell whoever runs it."
         return answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 

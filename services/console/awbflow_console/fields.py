@@ -1,4 +1,4 @@
-"""Kinds of form field that several routes take."""
+"""Form field types that several routes take."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What holds for every request and answer, whatever its route."""
+"""Security middleware: response headers (CSP), the cross-origin check, and the limit on a body's size."""
 
 from http import HTTPStatus
 from urllib.parse import unquote_to_bytes
@@ -52,7 +52,7 @@ class Guards:
         return self._app if is_upload else self._limited
 
     def _is_from_elsewhere(self, headers: Headers) -> bool:
-        """This also guards signing in, before there is any token. Over plain HTTP, browsers send only the origin."""
+        """A CSRF check that also covers signing in, before any token. Plain HTTP gives only the origin."""
         if told := headers.get("sec-fetch-site"):
             return told not in ("same-origin", "none")
         origin = headers.get("origin")

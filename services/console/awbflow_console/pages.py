@@ -1,4 +1,4 @@
-"""Fills templates. All that goes into one is escaped."""
+"""Renders Jinja templates, with autoescaping, and redirects with a one-time notice."""
 
 import secrets
 from datetime import datetime, timedelta
@@ -16,7 +16,7 @@ _LONGEST_NOTICE = 400
 
 
 def lasting(span: timedelta | datetime) -> str:
-    """Of a time, how long ago it was or how far off it is."""
+    """Formats a duration, or for a time, how long ago or how far off it is."""
     seconds = int(abs(now() - span if isinstance(span, datetime) else span).total_seconds())
     for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
         if seconds >= 2 * size:
@@ -25,7 +25,7 @@ def lasting(span: timedelta | datetime) -> str:
 
 
 def grouped(awb: str) -> str:
-    """As labels print it."""
+    """An AWB in groups of four, as labels print it."""
     return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 else awb
 
 
@@ -34,7 +34,7 @@ def counted(count: int, thing: str, things: str | None = None) -> str:
 
 
 def sentence(code: str) -> str:
-    """Such as "Needs review" for needs_review."""
+    """A code as words, such as "Needs review" for needs_review."""
     return code[:1].upper() + code[1:].replace("_", " ")
 
 
@@ -56,7 +56,7 @@ TEMPLATES.filters |= {
 
 
 def page(request: Request, template: str, /, *, http_status: int = HTTPStatus.OK, **values: object) -> HTMLResponse:
-    """A notice is shown once, by a page that the browser goes to and not by one that a script fetches."""
+    """Renders a template. A notice is shown once, on a page that the browser goes to, not one that a script gets."""
     is_shown = request.headers.get("sec-fetch-dest", "document") == "document"
     said = {kind: cookies.read(request, kind) * is_shown for kind in (cookies.NOTICE, cookies.WARNING)}
     filled = TEMPLATES.get_template(template).render({"request": request, "visit": None, "site": None} | said | values)

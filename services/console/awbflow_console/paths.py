@@ -1,4 +1,4 @@
-"""Where the console's pages are."""
+"""Builds the console's URLs."""
 
 from urllib.parse import urlencode
 
@@ -8,15 +8,16 @@ SITE = "/sites/{site}"
 
 
 def to(path: str, /, **query: object) -> str:
-    """Parameters that are None or empty are left out."""
+    """A console URL. Parameters that are None or empty are left out."""
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, doseq=True)
     return f"{ROOT}{path}{'?' * bool(given)}{given}"
 
 
 def at(site: str, path: str = "", /, **query: object) -> str:
+    """The URL of one of a site's pages."""
     return to(SITE.format(site=site) + path, **query)
 
 
 def ours(path: str | None) -> str:
-    """A path that came with a request, unless it would lead out of the console."""
+    """A path that came with a request, or the home page if it would lead out of the console."""
     return path if path and path.startswith(f"{ROOT}/") and path.isprintable() else to("/")

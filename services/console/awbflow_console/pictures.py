@@ -1,4 +1,4 @@
-"""Page images. An address is signed for one sign-in and lasts minutes, and its use needs the role too."""
+"""Page images. A URL is signed for one session and lasts minutes, and its use needs the role too."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -40,7 +40,7 @@ class Picture:
 
 
 def address(visit: Visit, site: str, picture: Picture) -> str:
-    """Good for one to two steps, and the same throughout one, so that a picture fetched ahead is not fetched again."""
+    """An image's URL. It lasts one to two steps, and is the same throughout one, so a prefetch is not fetched again."""
     until = (int(now().timestamp()) // STEP_SECONDS + 2) * STEP_SECONDS
     return paths.at(site, "/pictures/" + _signer(visit, site).dumps([until, msgspec.to_builtins(picture)]))
 
@@ -69,7 +69,7 @@ def picture(desk: Viewer, token: str) -> Response:
 
 
 def _check_not_erased(desk: Desk, wanted: Picture) -> Batch | None:
-    """An address outlives an erasure's order, and for a moment so does the object. Returns its batch, if any."""
+    """Raises if it is erased, since a URL outlives an erasure's order. Returns its batch, if any."""
     with desk.database.reading() as db:
         if batch := batches.find(db, desk.site.name, wanted.batch_id) if wanted.batch_id else None:
             downloads.check_nothing_erased_in(db, batch)

@@ -1,4 +1,4 @@
-"""Retrying all of a site's cases. Asking only notes them, and they are then sent on a few at a time."""
+"""Retries all of a site's cases. A request only queues them, and they are then sent on a few at a time."""
 
 from contextlib import suppress
 
@@ -23,7 +23,7 @@ _COULD_CHANGE = cases.c.reason.not_in(ONLY_A_PERSON_RELEASES)
 
 
 def ask(db: Connection, site: str) -> int:
-    """Returns how many now wait to be retried."""
+    """Queues the site's cases whose outcome could change. Returns how many now wait to be retried."""
     theirs = select(cases.c.submission_id, cases.c.site).filter_by(site=site).where(_COULD_CHANGE)
     db.execute(upsert(db, retries).from_select(["submission_id", "site"], theirs).on_conflict_do_nothing())
     return count(db, site)
@@ -34,7 +34,7 @@ def count(db: Connection, site: str) -> int:
 
 
 def send_some(database: Database) -> None:
-    """No case is taken from someone who has it open, or has asked a second person about it."""
+    """Retries a few queued cases, but none that someone has open or has asked a second person about."""
     with database.reading() as db:
         some = db.scalars(select(retries.c.submission_id).limit(_CASES_A_TURN)).all()
     if not some:

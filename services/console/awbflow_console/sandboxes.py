@@ -1,4 +1,4 @@
-"""A few sandboxes that the requests share, since the console parses no document itself."""
+"""A pool of sandboxes that requests share, since the console parses no document itself."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

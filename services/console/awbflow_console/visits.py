@@ -1,4 +1,4 @@
-"""Whose request it is. Each route asks for one of the dependencies at the end, and so states who may use it."""
+"""Authentication, CSRF and role checks as FastAPI dependencies. Each route takes one, and so says who may use it."""
 
 import hmac
 from collections.abc import Callable
@@ -61,6 +61,7 @@ class Visit:
         return any((one.site, one.role) == (EVERY_SITE, Role.ADMINISTRATOR) for one in self.grants)
 
     def may(self, role: Role, site: str | None = None) -> bool:
+        """Whether they have this role or a higher one, at that site or else the current one."""
         held = self.roles.get(site or self.site_name or "")
         return held is not None and held.rank >= role.rank
 
@@ -68,13 +69,13 @@ class Visit:
         return pages.page(self.request, template, visit=self, **values)
 
     def done(self, path: str, said: str = "") -> RedirectResponse:
-        """After a form: go there, and say this once."""
+        """Redirects after a form, and shows the notice once."""
         return pages.redirect(self.request, path, said)
 
 
 @dataclass(frozen=True)
 class Desk(Visit):
-    """A visit to one site."""
+    """A signed-in user's request at one site."""
 
     site: Site
 
@@ -91,6 +92,7 @@ class Desk(Visit):
         return response
 
     def record(self, db: Connection, action: str, subject: str | None = None, /, **facts: object) -> None:
+        """Writes an audit entry for this site and user."""
         audit.record(db, self.site.name, self.actor, action, subject, **facts)
 
 
@@ -105,7 +107,7 @@ def _visit(request: Request, here: Here) -> Visit:
 
 
 async def _meant(request: Request, visit: Annotated[Visit, Depends(_visit)]) -> Visit:
-    """A change must carry the token that only our own pages hold: in a header, or as a form's field."""
+    """Requires the CSRF token on any change: in a header, or as a form's field."""
     request.state.visit = visit
     if request.method not in SAFE_METHODS:
         sent = request.headers.get("x-csrf-token") or (is_form(request.headers) and (await request.form()).get("csrf"))

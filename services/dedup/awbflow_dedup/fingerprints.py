@@ -1,4 +1,4 @@
-"""Fingerprints are made only when there is something to compare, and are kept beside the clean copy."""
+"""Caches pages' fingerprints beside the clean copy. They are made only when there is something to compare."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class Fingerprints:
     site: str
 
     def paper(self, sha256: str, clean: str, pages: Iterable[int], submission_id: str | None = None) -> Paper:
-        """A document from the archive has no submission, and so no readings."""
+        """These pages of a file, ready to compare. One from the archive has no submission, and so no readings."""
         derivatives = Derivatives(self.ports, self.site, sha256)
         key = derivatives.key(f"fingerprints-{derived_id(self.comparer.version, clean, bool(submission_id))}.json")
         every = self._stored(key)

@@ -26,7 +26,7 @@ from awbflow_dedup import originals
 
 
 def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] = ()) -> bool:
-    """Returns False if no original has left. `found` are the repeats of a filing that is not screened yet."""
+    """Decides the file anew. False if no original has left. `found` are a not yet screened filing's repeats."""
     submission = submissions.get(db, site, event.submission_id, lock=True)
     standing, before = filings.standing(db, submission.id, lock=True), decisions.current(db, submission)
     filing = next((one for one in standing if one.id == event.filing_id), None)

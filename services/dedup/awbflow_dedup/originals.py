@@ -1,6 +1,4 @@
-"""What a filing's pages may repeat: the kept pages of other submissions' current filings in its shipment,
-and the archive's.
-"""
+"""Queries what a filing may repeat: the kept pages of its shipment's other current filings, and the archive's."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -58,18 +56,21 @@ class Filed:
     pages: list[int]
 
     def comparable(self, pages: Collection[int]) -> list[int]:
-        """A cargo control document is presented anew at each step, so only the very same file repeats one."""
+        """These pages less any cargo control document, which is presented anew at each step.
+
+        Only the very same file repeats one.
+        """
         ccds = {page for page, kind in enumerate(self.page_kinds or (), 1) if kind == PageKind.CCD}
         return [page for page in pages if page not in ccds]
 
 
 def filing(db: Connection, filing_id: str) -> Filed | None:
-    """None once it is withdrawn."""
+    """The filing with its pages. None once it is withdrawn."""
     return Filed(*row) if (row := db.execute(_ONE, {"id": filing_id}).first()) else None
 
 
 def of(db: Connection, submission: Submission, awb: str, look_back: timedelta, *, lock: bool = False) -> list[Filed]:
-    """In order of arrival, each with its kept pages. With `lock`, none is withdrawn until the transaction ends."""
+    """The shipment's other filings and their kept pages, by arrival. With `lock`, none can be withdrawn meanwhile."""
     others = _others(submission, awb, look_back)
     return [Filed(*row) for row in db.execute(_OF_SHIPMENT_LOCKED if lock else _OF_SHIPMENT, others)]
 
@@ -110,7 +111,7 @@ def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:
 
 
 def earlier_copy_is_on_its_way(db: Connection, submission: Submission, awb: str) -> bool:
-    """Copies race through the stages. Waiting a little makes the first to arrive the original."""
+    """Whether an earlier copy of the file is yet to be screened. Waiting for it makes it the original."""
     earlier = {"awb": awb, "before": submission.arrival, "since": now() - _LONGEST_WAIT_FOR_EARLIER_COPY}
     return rows.where(db, _ON_ITS_WAY, earlier, site=submission.site, sha256=submission.sha256).first() is not None
 
@@ -128,7 +129,7 @@ def first_batched_at(db: Connection, submission_id: str) -> datetime | None:
 def in_archive(
     documents: Iterable[Archived], submission: Submission, look_back: timedelta, batched_at: datetime | None
 ) -> list[Archived]:
-    """Batches are scanned into the archive, which may not say whose pages they were. So what came later may be ours."""
+    """The archive's documents that can be originals. Batches are scanned into it, so a later one may be our own."""
 
     def is_original(document: Archived) -> bool:
         if document.archived_at and document.archived_at < submission.received_at - look_back:
@@ -141,7 +142,7 @@ def in_archive(
 
 
 def readings_of(db: Connection, submission_id: str) -> list[str]:
-    """The keys of what its readers saw."""
+    """The object keys of a submission's latest readings."""
     latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
     origin = db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1))
     return list(origin["readings"]) if origin else []

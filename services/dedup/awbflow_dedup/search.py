@@ -42,7 +42,7 @@ class Search:
 
     @property
     def pages_left(self) -> list[int]:
-        """Those that a comparison could still hold."""
+        """The pages that a comparison could still hold."""
         return self._filed.comparable(self.not_held)
 
     @property
@@ -68,7 +68,7 @@ class Search:
         self._among(sources)
 
     def spare(self, kept: Collection[int], repeats: Set[Original]) -> None:
-        """A page that went on is not taken back for a repeat of it. Someone may have released that for differing."""
+        """Never holds a page that went on for a repeat of it, which someone may have released for differing."""
         self.repeats = {
             page: one for page, one in self.repeats.items() if not (page in kept and one.original in repeats)
         }
@@ -112,7 +112,7 @@ class Search:
                 )
 
     def _paper(self, source: _Source) -> Paper | None:
-        """One bad original must not keep the others from being compared."""
+        """An original's fingerprints, or None if it fails: that must not keep the others from being compared."""
         if time.monotonic() > self._ends_at:
             self.unchecked = self.unchecked or Unchecked.TIME_LIMIT
             return None
@@ -123,6 +123,6 @@ class Search:
             return None
 
     def _give_up(self, error: Exception) -> None:
-        """Printing a repeat is cheaper than holding up a document."""
+        """Notes that the check is incomplete. Printing a repeat is cheaper than holding up a document."""
         log.warning("comparison_failed", error=describe(error))
         self.unchecked = self.unchecked or Unchecked.COMPARISON_FAILED

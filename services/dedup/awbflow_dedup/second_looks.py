@@ -1,4 +1,4 @@
-"""Files that went on without the archive's word are screened again when it is back, if they still wait for a batch."""
+"""Screens again the filings that were not checked against the archive, once it is back, if they are not yet batched."""
 
 from datetime import timedelta
 
@@ -15,7 +15,7 @@ _CURABLE = [cause for cause in Unchecked if cause.is_the_archives]
 
 
 def ask_for(shelf: Shelf, ports: Ports, rest: timedelta = timedelta(seconds=30)) -> bool:
-    """`rest` keeps one that is already on its way from being asked for again."""
+    """Sends such filings to be screened again. `rest` keeps one that is on its way from being sent twice."""
     waiting = select(batch_parts.c.filing_id, batch_parts.c.site, batch_parts.c.awb).filter_by(batch_id=None)
     waiting = waiting.join_from(batch_parts, filings).join(tables.screenings).order_by(batch_parts.c.arrival)
     screened, not_since = tables.screenings.c, now() - rest

@@ -130,7 +130,7 @@ def _report(site: str, screening: Screening) -> None:
 
 
 def _let_through(db: Connection, site: str, event: Matched, _: Failed) -> None:
-    """A document that screening keeps failing on is still filed rightly, so it is printed."""
+    """Prints a document that screening keeps failing on, since it is still filed rightly."""
     if following.follow(db, site, event):
         return
     screenings.lock_shipment(db, site, event.awb)

@@ -1,7 +1,7 @@
-"""Sites' watched lists.
+"""Polls each site's watched list file, and imports it when it changes.
 
 A file is judged by its content, because shares misreport times, and only once it is the same on two looks, because it
-may be half written. Every replica looks, and the first to commit a verdict has the turn.
+may be half written. Every replica looks, and the first to commit a verdict wins.
 """
 
 import time
@@ -122,7 +122,7 @@ def reload(
 
 
 def announce(site: str, verdict: ListChange | Refusal | None) -> None:
-    """Without the words of a refusal or warning, which quote the file."""
+    """Logs and counts a list's import or refusal, without the words of a refusal or warning, which quote the file."""
     if isinstance(verdict, Refusal):
         cause = _REMOVES_MOST if verdict.confirm_id else _UNUSABLE
         metrics.LIST_REFUSALS.labels(site, cause).inc()
@@ -158,7 +158,7 @@ def _judge(
     *,
     is_asked: bool = False,
 ) -> ListChange | Refusal | None:
-    """None if another had the turn."""
+    """Parses the copy, and commits it as the list or records its refusal. None if another replica came first."""
     source = ListSource(Way.WATCH, name := base_name(watch.path))
     content: Findings | str
     try:
@@ -186,7 +186,7 @@ def _judge(
 
 @contextmanager
 def _looking(ports: Ports, site: Site, watch: Watch) -> Iterator[tuple[_Look, BinaryIO]]:
-    """With a copy, so that what is parsed is what was looked at."""
+    """Copies the watched file and fingerprints the copy, so that what is parsed is what was looked at."""
     with scratch_file() as copy:
         try:
             _copy(ports.home / watch.path, copy)

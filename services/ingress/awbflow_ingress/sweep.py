@@ -13,7 +13,7 @@ def stage() -> Stage:
 
 
 def sweep(ports: Ports) -> bool:
-    """Every step is safe to repeat, so replicas need not take turns."""
+    """Deletes some unneeded objects. Every step is safe to repeat, so replicas need not take turns."""
     with ports.database.transaction() as db:
         uploads.end_expired(db)
         pieces, originals = uploads.spent_pieces(db, _AT_A_TIME), strays.condemn(db, _AT_A_TIME)

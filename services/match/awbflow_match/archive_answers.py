@@ -1,4 +1,4 @@
-"""The archive's recent answers, and the files that wait for one."""
+"""Caches the archive's answers about unlisted numbers, and records the files that wait for one."""
 
 from datetime import timedelta
 
@@ -43,6 +43,7 @@ def prune(db: Connection) -> None:
 
 
 def set_waiting(db: Connection, site: str, event: Candidates, said: ArchiveAnswer | None) -> None:
+    """Records that a file waits for the archive if the answer is unknown, and otherwise that it does not."""
     db.execute(delete(archive_questions).filter_by(submission_id=event.submission_id))
     if said and said.answer is Answer.UNKNOWN:
         case = {"submission_id": event.submission_id, "set_id": event.observations}
@@ -56,7 +57,7 @@ def awaited(db: Connection, site: str, most: int | None = None) -> list[str]:
 
 
 def ask_again(db: Connection, site: str, awb: str) -> None:
-    """Of two replicas, only the one that takes a question away sends it."""
+    """Has the cases that wait on this number decided again. Only the replica that deletes a question sends it."""
     taken = delete(archive_questions).filter_by(site=site, awb=awb)
     for submission_id, set_id in sorted(
         db.execute(taken.returning(archive_questions.c.submission_id, archive_questions.c.set_id))

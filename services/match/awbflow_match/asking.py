@@ -25,7 +25,7 @@ class Asker:
         self._prune_at = 0.0
 
     def ask(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
-        """Raises NotYet rather than wait for a slow archive."""
+        """The archive's answer, or a cached one. Raises RetryLater rather than wait for a slow archive."""
         return self._offstage.result((site.name, site.archive, awb), partial(self._answer, ports, site, awb))
 
     def _answer(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
@@ -46,6 +46,7 @@ class Asker:
         return said
 
     def tick(self, ports: Ports) -> None:
+        """Has waiting cases decided again once the archive is back, and prunes expired answers."""
         with ports.database.reading() as db:
             every = sites.every(db)
             waiting = [(site, archive_answers.awaited(db, site.name, _CASES_A_TURN)) for site in filter(asks, every)]
@@ -68,7 +69,7 @@ def asks(site: Site) -> bool:
 
 
 def ask_all_again(ports: Ports) -> None:
-    """For a run that may be over before a probe is."""
+    """Has every waiting case decided again at once, for a run that may be over before a probe is."""
     with ports.database.reading() as db:
         able = [site for site in sites.every(db) if site.archive and site.archive.enabled and asks(site)]
         waiting = [(site, archive_answers.awaited(db, site.name)) for site in able]

@@ -1,4 +1,4 @@
-"""Every value that was seen, with its tier and what it counts for."""
+"""Groups the confirmed values into candidates, each with its tier and its role in the file."""
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
@@ -53,7 +53,7 @@ class Candidate:
         return {Source.OCR if source is Source.REPAIR else source for source in seen}
 
     def outranks(self, other: "Candidate", ranking: Set[tuple[Source, Source]]) -> bool:
-        """Only where the two speak of the same pages. A name speaks of them all."""
+        """Whether the policy ranks its sources above the other's, on the same pages. A name covers them all."""
         is_about_the_same = other.pages <= self.pages or self.is_in_name
         beats_each = all(any((ours, theirs) in ranking for ours in self.sources) for theirs in other.sources)
         return other.value != self.value and is_about_the_same and beats_each
@@ -84,7 +84,7 @@ def candidates_of(findings: Sequence[Finding], judge: Judge) -> list[Candidate]:
 
 
 def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:
-    """A tenth of all phone numbers and codes pass the check digit, so an unlisted number needs more than that."""
+    """Whether it is a shipment's number. A tenth of phone numbers pass the check digit, so unlisted ones need more."""
     if value in judge.listing:
         return True
     if judge.is_valid(value):
@@ -93,6 +93,6 @@ def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:
 
 
 def _own_pages(places: Sequence[Finding]) -> set[int | None]:
-    """Where it is the paper's own number. A master's label says it twice: as the master, and as its own."""
+    """The pages where it is the paper's own number. A master's label says it twice: as master, and as its own."""
     as_master = {one.page for one in places if one.caption is Caption.MASTER}
     return {one.page for one in places if one.page not in as_master or one.is_own}

@@ -27,7 +27,7 @@ class _Reached(NamedTuple):
 
 
 class Surroundings:
-    """The lines and places of one page that are written in one direction."""
+    """Pairs labels with numbers, among the lines of one page that are written in one direction."""
 
     def __init__(self, lines: Sequence[Line], unlabelled: Mapping[int, str]) -> None:
         """`unlabelled` has, by a line's id(), its text with the captions that announce numbers blanked out."""
@@ -37,7 +37,7 @@ class Surroundings:
         self._runs = Rows[Run](())
 
     def lines_by(self, label: Label) -> Iterator[Line]:
-        """Those that could hold its number."""
+        """The lines that could hold this label's number."""
         here, em = label.frame, layout.em(label.line)
         for there, line in self._lines.between(*_heights(label)):
             if here.along(there) > -thresholds.MOST_INDENT * em or (there.right > here.left and here.shares_row(there)):
@@ -66,7 +66,7 @@ class Surroundings:
         ]
 
     def lacking_numbers(self, labels: Sequence[Label]) -> list[Label]:
-        """Those that reach nothing of a number's shape, among the places last given captions."""
+        """The labels that reach nothing of a number's shape, among the places last given captions."""
         return [
             label
             for label in labels
@@ -133,7 +133,7 @@ class Surroundings:
         return None if is_in_the_way else _Reached(1 + gap * thresholds.BELOW_COSTS + aside, run)
 
     def _has_value(self, label: Label, lines: list[tuple[Frame, Line]]) -> bool:
-        """As in "Invoice no. 17" or "AWB: none". Such a caption is no header for what lies under it."""
+        """Whether it is filled in, as "Invoice no. 17" or "AWB: none" is, and so heads nothing under it."""
         rest = self._text(label.line)[label.end : label.end + thresholds.MOST_FILLER]
         if any(map(str.isdigit, rest[:6])) or (label.has_mark and _length(rest) > 1 and ":" not in rest):
             return True
@@ -144,7 +144,7 @@ class Surroundings:
         )
 
     def _continue_list(self, run: Run) -> None:
-        """Numbers written alike, down a column or along a row, share the caption of the first."""
+        """Passes a number's caption on to those written alike after it, down a column or along a row."""
         while after := self._next_in_list(run):
             self._places[after].caption = Caption.MENTION
             run = after
@@ -173,7 +173,7 @@ class Surroundings:
         return None
 
     def _has_own_label(self, run: Run) -> bool:
-        """One that we do not know, such as "Booking:"."""
+        """Whether the run follows a label that we do not know, such as "Booking:"."""
         same = self._places[run].runs
         return any(_OWN_LABEL.search(self._text(one.line), max(0, one.start - 8), one.start) for one in same)
 

@@ -1,4 +1,4 @@
-"""The second half of match: observations and the list in, a decision or a request for more reading out."""
+"""The decide stage: observations and the list in, a decision or a request for more reading out."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -114,7 +114,7 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
 
 
 def _look_again(work: Work, submission: Submission, request: Event) -> None:
-    """A retry is still under way meanwhile, or every tick would send it once more."""
+    """Emits a request for more reading. A retry stays marked meanwhile, or every tick would send it once more."""
     if submission.is_retried:
         submissions.mark_retried(work.db, [submission.id], is_retried=True)
     work.emit(request)
@@ -131,7 +131,7 @@ def _is_final(decision: Current | None) -> bool:
 def _hear_archive(
     event: Candidates, ports: Ports, site: Site, grace_since: datetime | None, asker: Asker
 ) -> ArchiveAnswer | None:
-    """Before the transaction opens, so that no lock is held while the archive thinks."""
+    """Asks about an unlisted number before the transaction opens, so that no lock is held meanwhile."""
     with ports.database.reading() as db:
         if _is_final(decisions.current(db, submissions.get(db, site.name, event.submission_id))):
             return None
@@ -142,7 +142,7 @@ def _hear_archive(
 
 
 def _question(db: Connection, site: str, evidence: Evidence, listing: Listing) -> str | None:
-    """The number to ask the archive about. Its word does not undo a removal by hand."""
+    """The number to ask the archive about. One that was removed from the list by hand is not asked about."""
     number = vouching.question(evidence, listing)
     was_listed = lists.entry(db, site, number) if number else None
     return None if was_listed and was_listed.removed_by_hand else number

@@ -42,7 +42,7 @@ class Evidence:
 
 
 def is_clear(seen: Observation) -> bool:
-    """A strong reader was sure of every character."""
+    """Whether a strong OCR reader was sure of every character."""
     if seen.source is not Source.OCR or seen.reader == SPOTTER:
         return False
     return min(seen.confidence, *(doubt.confidence for doubt in seen.doubts), 1.0) >= CLEAR_CONFIDENCE

@@ -79,7 +79,7 @@ class Explained:
 
 
 def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
-    """The winner first, and then those that came nearest."""
+    """Explains each value that was seen: the winner first, and then those that came nearest."""
     case = Case(evidence, listing)
     sightings: defaultdict[str, list[Observation]] = defaultdict(list)
     for seen in evidence.observations:

@@ -1,4 +1,4 @@
-"""The first half of match: readings in, stored observations out. It never sees the list."""
+"""The extract stage: readings in, stored observations out. It never sees the list."""
 
 from awbflow.db import audit, submissions
 from awbflow.db.submissions import Submission
@@ -36,7 +36,7 @@ def extract(event: ReadingEvent, work: Work) -> None:
 
 
 def set_id_of(submission: Submission, origin: Origin, rules: Rules) -> str:
-    """From all that the observations depend on."""
+    """The id of a set of observations, derived from all that they depend on."""
     return derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
 
 
@@ -46,5 +46,5 @@ def look_at(objects: Objects, submission: Submission, origin: Origin, rules: Rul
 
 
 def is_read(event: Event) -> bool:
-    """Born-digital files come straight from render, and so never queue behind scans."""
+    """False while pages wait for OCR. Born-digital files come straight from render, and never queue behind scans."""
     return not (isinstance(event, Rendered) and event.ocr_pages)

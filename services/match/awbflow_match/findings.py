@@ -20,7 +20,7 @@ class Tier(IntEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    """At one place."""
+    """What all the readings of one place on a page add up to."""
 
     seen: tuple[Observation, ...]
     """What is there for a person to see. It is never empty."""
@@ -45,12 +45,12 @@ class Finding:
 
     @property
     def is_own(self) -> bool:
-        """It is given as the paper's own number, and not as its master's."""
+        """Whether it is given as the paper's own number, and not as its master's."""
         return self.caption is Caption.NUMBER or (self.seen[0].source is Source.BARCODE and self.caption is None)
 
     @property
     def is_agreed(self) -> bool:
-        """What is written here is not in doubt."""
+        """Whether what is written here is beyond doubt."""
         return bool(self.settled) or self.is_something_else
 
     @property
@@ -66,7 +66,7 @@ class Finding:
 
 
 class Judge:
-    """Knows which values are confirmed anywhere in the file, since one place can vouch for another."""
+    """Makes the findings. It knows the values confirmed anywhere in the file, since one place can vouch for another."""
 
     def __init__(self, evidence: Evidence, listing: Listing) -> None:
         self.listing = listing
@@ -98,7 +98,7 @@ class Judge:
         return valid_ends(value, self._formats)
 
     def is_like_a_shipments(self, seen: Observation) -> bool:
-        """It starts as listed serials do, or would with one digit changed, added or dropped."""
+        """Whether it starts as listed serials do, or would with one digit changed, added or dropped."""
         is_near = seen.is_whole and self.listing.has_neighbour(seen.value)
         return is_near or any(map(self.listing.has_neighbour, misread_from(seen, self._formats)))
 
@@ -106,7 +106,7 @@ class Judge:
         return any(abs(len(value) - one.length) == 1 for one in self._formats)
 
     def is_in_run(self, value: str) -> bool:
-        """Unlisted, but among listed serials."""
+        """Whether it is valid and unlisted, but lies among listed serials."""
         return value not in self.listing and self.is_valid(value) and self.listing.has_neighbour(value)
 
     def is_known(self, value: str) -> bool:
@@ -144,7 +144,7 @@ class Judge:
         return Finding(tuple(place), value, possible, is_else)
 
     def _plainly_wrong(self, numbers: Sequence[Observation], confirmed: set[str]) -> frozenset[str]:
-        """What fails its check is taken to be printed so only if it was read without doubt."""
+        """The values that fail their check and are taken to be printed so, being read without doubt."""
         return frozenset(
             seen.value for seen in numbers if seen.value in confirmed and (seen.source in EXACT or is_clear(seen))
         )
@@ -161,7 +161,7 @@ def _numbers(place: Iterable[Observation]) -> list[Observation]:
 
 
 def _is_agreed_to_be_no_number(place: Sequence[Observation]) -> bool:
-    """Such as another carrier's number, or a row of zeros."""
+    """Whether two readers agree on something else, such as another carrier's number or a row of zeros."""
     readers = defaultdict(set)
     for seen in place:
         readers[seen.value].add(seen.reader)

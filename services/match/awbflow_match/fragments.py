@@ -1,4 +1,4 @@
-"""Numbers that are not written out in one piece, by themselves. They can hold a file back, but never file it."""
+"""Finds numbers that are abbreviated, wrapped, spread out or embedded. They can hold a file back, but never file it."""
 
 import re
 from collections import defaultdict
@@ -49,7 +49,7 @@ def pieced_together(lines: Sequence[Line], formats: Sequence[NumberFormat], runs
 
 
 def _abbreviated(line: Line, text: str, formats: Sequence[NumberFormat]) -> Iterator[Run]:
-    """As in 7712 3456 0120 / 0131."""
+    """Numbers given by their last digits, as in 7712 3456 0120 / 0131."""
     for found in _ABBREVIATED.finditer(text):
         digits, ending = "".join(_DIGITS.findall(found[1])), found[2]
         for one in formats:
@@ -59,7 +59,7 @@ def _abbreviated(line: Line, text: str, formats: Sequence[NumberFormat]) -> Iter
 
 
 def _embedded(line: Line, text: str, formats: Sequence[NumberFormat], runs: Sequence[Run]) -> Iterator[Run]:
-    """As in 2/7712 3456 0120/03.01.26: a number's own groups, whatever marks lie between and around them."""
+    """Numbers among other digits, as in 2/7712 3456 0120/03.01.26, whatever marks lie between and around the groups."""
     seen = {end for run in runs if not (run.lead and run.trail) for end in valid_ends(run.value, formats)}
     # An optical reader's stray digit beside a number would make a second of it.
     taken = {at for run in runs if line.reader != TEXT and run.value in seen for at in range(run.start, run.end)}
@@ -88,7 +88,7 @@ def _in_groups(text: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[int
 
 
 def _spread(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) -> Iterator[Run]:
-    """Along a row, a digit or a group to a box, too far apart to have been read as one line."""
+    """Numbers set along a row, a digit or a group to a box, too far apart to have been read as one line."""
     starts = layout.Rows(
         (frame(line.box, line.turn), (line, found)) for line, text in texts if (found := _FIRST_PIECES.match(text))
     )
@@ -122,7 +122,7 @@ def _spread(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) 
 
 
 def _wrapped(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) -> Iterator[Run]:
-    """From the end of one line to the start of the one under it."""
+    """Numbers that run from the end of one line to the start of the one under it."""
     starts = layout.Rows(
         (frame(line.box, line.turn), (line, found[1])) for line, text in texts if (found := _FIRST_GROUPS.match(text))
     )

@@ -1,4 +1,4 @@
-"""Tells a caption from a title, or from the same words in a sentence."""
+"""Finds field labels such as "AWB no.", and tells a caption from a title or from the same words in a sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -61,7 +61,7 @@ class Label:
 
     @property
     def is_firm(self) -> bool:
-        """It is there to announce a value, unlike a title or a name."""
+        """Whether it is there to announce a value, unlike a title or a name."""
         if self.manner is Manner.BARE:
             return self.term not in (Term.NAME, Term.CARRIER, Term.CONTRARY) and self.is_alone
         return self.manner is Manner.CAPTION and self.term is not Term.CARRIER
@@ -92,7 +92,7 @@ def ending_of(text: str, end: int) -> tuple[int, bool, bool]:
 
 
 def second_lines(labels: Sequence[Label], lines: Sequence[Line]) -> Iterator[Label]:
-    """A narrow column has "Tracking" on one line and "number" on the next, which is then the caption."""
+    """Labels that wrap: a narrow column has "Tracking" on one line, and the caption is "number" on the next."""
     endings = layout.Rows((frame(line.box, line.turn), line) for line in lines if _is_ending(line.text))
     for label in labels:
         if label.manner is Manner.BARE and label.is_alone and not label.is_contrary:

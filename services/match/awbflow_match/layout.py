@@ -18,7 +18,7 @@ _ENDS_IN_PIECE = re.compile(r"[^0-9]*[0-9][0-9 ]{0,8}")
 
 
 class Crowded(Exception):
-    """No real page holds so many numbers, and comparing them all would take for ever."""
+    """A page holds more numbers than any real one, and comparing them all would take for ever."""
 
 
 def box_of(upright: Frame, turn: int) -> Box:
@@ -27,7 +27,7 @@ def box_of(upright: Frame, turn: int) -> Box:
 
 
 def part(line: Line, start: int, end: int) -> Frame:
-    """Of some of a line's characters, taking all to be of one width."""
+    """The frame of some of a line's characters, taking all to be of one width."""
     left, top, right, bottom = frame(line.box, line.turn)
     step = (right - left) / len(line.text)
     return Frame(left + start * step, top, left + end * step, bottom)
@@ -54,7 +54,7 @@ class Rows(Generic[Item]):
 
 
 def joined(lines: Iterable[Line]) -> Iterator[Line]:
-    """A number written in a row of boxes comes in pieces. They are made one line again."""
+    """The lines, with the pieces of a number that is written in a row of boxes made one line again."""
     pieces: list[Line] = []
     for line in lines:
         if pieces and not (_PIECE.fullmatch(line.text) and _follows(pieces[-1], line)):

@@ -17,18 +17,18 @@ class Listing:
         self._in_grace = in_grace
 
     def __contains__(self, value: str) -> bool:
-        """A number in grace counts: it is still a real shipment's, and so as much a rival as any."""
+        """Whether it is listed. One in grace counts: it is still a shipment's, and as much a rival as any."""
         return value in self._numbers
 
     def plus(self, value: str) -> "Listing":
         return Listing(self._numbers | {value}, self._in_grace)
 
     def is_in_grace(self, value: str) -> bool:
-        """It left the list lately. Only an exact read may be filed under it."""
+        """Whether it left the list lately. Only an exact read may be filed under it."""
         return value in self._in_grace
 
     def has_neighbour(self, value: str) -> bool:
-        """Shippers draw consecutive serials, so a valid number among listed ones is a shipment's and no phone's."""
+        """Whether a listed serial is near. Shippers draw consecutive ones, so this tells it from a phone's."""
         low, high = _neighbourhood(value)
         at = bisect_left(self._in_order, (len(value), low))
         return at < len(self._in_order) and self._in_order[at] <= (len(value), high)

@@ -1,4 +1,4 @@
-"""The places that are not settled, and could change the outcome if they were."""
+"""Finds the places whose reading is unresolved, and could change the outcome if it were resolved."""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ class OpenPlace:
 
     @property
     def is_optical(self) -> bool:
-        """If not, a closer look can show nothing new."""
+        """Whether reading its pixels again could show anything new."""
         return not self.finding.is_something_else or all(seen.source is Source.OCR for seen in self.finding.seen)
 
 
 def open_places(findings: Sequence[Finding], judge: Judge, leader: str | None, masters: Set[str]) -> list[OpenPlace]:
-    """`leader` is the number that would win."""
+    """The places that need more reading or a person. `leader` is the number that would win."""
     piece_pages = {one.page for one in findings if leader and one.settled == leader and one.is_own}
     places = []
     for finding in findings:
@@ -62,7 +62,7 @@ def hints(evidence: Evidence, judge: Judge) -> Iterator[Observation]:
 
 
 def _open_place(finding: Finding, judge: Judge, own: Set[str]) -> OpenPlace | None:
-    """A place holds the file if it looks like a shipment's number, and cannot be one of the file's `own`."""
+    """The place, if unresolved. It blocks the file if it looks like a shipment's number other than its `own`."""
     if finding.settled and judge.is_known(finding.settled):
         return None  # it is a candidate
     if not finding.settled and any(finding.tier is Tier.HIGH or judge.is_known(one) for one in finding.possible):
@@ -87,7 +87,7 @@ def _open_place(finding: Finding, judge: Judge, own: Set[str]) -> OpenPlace | No
 
 
 def _is_shown_as_a_number(seen: Observation, finding: Finding, judge: Judge) -> bool:
-    """By its caption or by the list. What is plainly no number counts only with a form code or a digit missing."""
+    """Whether its caption or the list says so. A plain non-number needs a form code or a digit missing."""
     if finding.settled:
         return False
     if finding.is_something_else:
@@ -99,7 +99,7 @@ def _is_shown_as_a_number(seen: Observation, finding: Finding, judge: Judge) -> 
 
 
 def _is_like_a_number(seen: Observation, finding: Finding, judge: Judge, own: Set[str]) -> bool:
-    """A blotted number loses its check digit and often its caption, but not its likeness to real ones."""
+    """Whether it resembles the file's or a listed number, as a blotted one does without check digit or caption."""
     edits = SETTLED_SIBLING_EDITS if finding.settled else SIBLING_EDITS
     return any(Levenshtein.distance(seen.value, number) <= edits for number in own) or judge.is_like_a_shipments(seen)
 
@@ -109,12 +109,12 @@ def _is_sound(seen: Observation, judge: Judge) -> bool:
 
 
 def _is_slip_of(value: str, number: str) -> bool:
-    """One character wrong, and not where the next serial would differ."""
+    """Whether at most one character is wrong, and not where the next serial would differ."""
     return value[-SERIAL_TAIL:] == number[-SERIAL_TAIL:] and Levenshtein.distance(value, number) <= 1
 
 
 def _could_be(value: str, number: str) -> bool:
-    """What was not read says nothing against it, except at the end, where alone the next serial would differ."""
+    """Whether a partial reading fits the number. Only at the end, where the next serial differs, must all be read."""
     if number in value:
         return not 0 <= len(value) - 2 * len(number) <= _TWO_PREFIXES  # or else two numbers are run together
     if value[-SERIAL_TAIL:] != number[-SERIAL_TAIL:]:

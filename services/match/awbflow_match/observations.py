@@ -1,4 +1,4 @@
-"""Stored observations. A set is all that one look at a submission found, and is never edited."""
+"""Stores and loads observations. A set is all that one extraction from a submission found, and is never edited."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ _LONGEST_VALUE = 40
 def observe(
     name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None, hints: Sequence[str] = ()
 ) -> Evidence:
-    """The first reading is render's, which has every page. There is a subject if the file came in a mail."""
+    """Finds the numbers in a file's readings, name and mail subject. The first reading is render's, of every page."""
     lines: defaultdict[int, list[Line]] = defaultdict(list)
     for reading in readings:
         for page in reading.pages:
@@ -74,7 +74,7 @@ class _Observer:
         self._readers = readers
 
     def look_at_name(self, name: str, source: Source, *, is_strict: bool) -> None:
-        """A mail may be about several shipments, or quote any reference. So there, only a lone, valid number counts."""
+        """Observes a name or subject. If `is_strict`, only a lone, valid number counts: mail may quote any."""
         line = Line(name.replace("_", " "), (0, 0, len(name), 1), TEXT)
         labels, runs = self._labels.on(PageText([line])), self._runs.in_name(line, line.text)
 
@@ -149,7 +149,7 @@ class _Observer:
         return places + fragments, lonely
 
     def _look_at_barcodes(self, page: int, barcodes: Sequence[Line]) -> bool:
-        """Whether one holds a number of the site's."""
+        """Observes a page's barcodes. Returns whether one holds a number of the site's."""
         before = len(self.seen)
         for line in barcodes:
             if format_of(line.text, self._formats):
@@ -208,6 +208,6 @@ class _Observer:
 
 
 def _insists(label: Label, page_has_number: bool) -> bool:
-    """A lone "AWB" on a page that shows its number elsewhere only says what the paper is."""
+    """Whether a label lacks a number that it should have. A lone "AWB" on a page that shows one is only a title."""
     is_field = label.manner is Manner.CAPTION and label.term is not Term.MASTER
     return label.is_firm and not label.is_contrary and (is_field or not page_has_number)

@@ -76,7 +76,7 @@ class Phrases(Generic[Meaning]):
                     self._pieces.setdefault(phrase[start:end], []).append((phrase, start))
 
     def find(self, page: PageText) -> list[Found[Meaning]]:
-        """In order. Of phrases that overlap, the one with most letters right is taken."""
+        """The phrases on a page, in order. Of those that overlap, the one with most letters right is taken."""
         taken: set[int] = set()
         found = []
         hits = {*self._spelt_right(page), *(() if page.is_exact else self._misspelt(page))}
@@ -121,7 +121,7 @@ def _everywhere(phrase: str, text: str) -> Iterator[int]:
 
 
 def _nearest(phrase: str, text: str, about: int) -> tuple[int, int, int, int] | None:
-    """Errors, length, start and end. The shortest wins a tie, so that a caption never eats its number's first digit."""
+    """The best fuzzy match as errors, length, start and end. The shortest wins a tie, so that it eats no digit."""
     most, length = _errors_allowed(phrase), len(phrase)
     around = text[max(0, about - most) : about + length + most]
     if Levenshtein.distance(phrase, around, weights=(0, 1, 1), score_cutoff=most) > most:

@@ -1,4 +1,4 @@
-"""What a decision pins, and the way back from its pins to what they name."""
+"""Makes a decision's pins, and loads the policy and the list that pins name."""
 
 from datetime import datetime
 from importlib.metadata import version
@@ -46,7 +46,7 @@ def pins_of(
 
 
 def terms_pinned(db: Connection, submission: Submission, pins: Pins) -> Terms:
-    """This and `listing_pinned` raise Refused for what is missing, and never put another in its place."""
+    """The terms that the pins name. Like `listing_pinned`, it raises Refused for what is missing."""
     policy = policies.get(db, submission.site, pins.policy).policy
     calibrator = calibrators.get(db, submission.site, pins.calibrator)
     return Terms(policy, calibrator, submission.channel, submission.id, pins.all_to_review, pins.archive)

@@ -25,7 +25,7 @@ class Place:
     """From its caption."""
 
     def is_whole(self, run: Run) -> bool:
-        """A second read sees only a crop, so what the whole line shows around it counts too."""
+        """Whether the run is a whole number. A second read sees only a crop, so the whole line's reading counts too."""
         if not run.fits or any(_shows_more(other, run) for other in self.runs if other is not run):
             return False
         if not _is_glued(run):
@@ -69,7 +69,7 @@ def _overlap(one: Frame, other: Frame) -> bool:
 
 
 def _are_two_numbers(one: Run, other: Run) -> bool:
-    """The boxes of skewed rows overlap. But one pass over whole lines does not read a row twice."""
+    """Whether overlapping runs are of two rows. Skewed rows' boxes overlap, but no pass reads a row twice."""
     first, second = one.line, other.line
     if one.value == other.value or first.reader not in _WHOLE_LINE_READERS:
         return False
@@ -79,7 +79,7 @@ def _are_two_numbers(one: Run, other: Run) -> bool:
 
 
 def _is_glued(run: Run) -> bool:
-    """The spotter drops spaces, so a whole word stuck to a number does not make it a code."""
+    """Whether characters stuck to a run make it a code. The spotter drops spaces, so there a whole word does not."""
     if run.line.reader == SPOTTER:
         return not all(
             not stuck or stuck in ("NO", "NR") or (stuck.isalpha() and len(stuck) > 2)

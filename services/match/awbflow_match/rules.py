@@ -34,6 +34,8 @@ def recommend(evidence: Evidence, listing: Listing) -> Recommendation | ReadMore
 
 
 class Case:
+    """A file's findings, candidates and unresolved places, weighed against one version of the list."""
+
     def __init__(self, evidence: Evidence, listing: Listing) -> None:
         self.survey = evidence.survey
         trusted = _name_alone(evidence) if self.survey.rules.trust_names else None
@@ -68,7 +70,7 @@ class Case:
         return None
 
     def outcome(self) -> Recommendation:
-        """If nothing more is read."""
+        """The recommendation if nothing more is read."""
         if len(self.shipments) > 1 and not self.survey.shortfall:
             is_name_astray = any(one.is_in_name and not one.pages for one in self.shipments)
             on_pages = [one for one in self.shipments if one.pages]
@@ -90,6 +92,7 @@ class Case:
         return Reason.NOT_LISTED if is_any_valid else Reason.NO_NUMBER
 
     def flaw(self, shipment: Candidate) -> Reason | None:
+        """Why the file cannot be filed under this candidate, if there is a reason."""
         if shipment.standing is Standing.LONE_MASTER:
             return Reason.MASTER_ONLY
         if shipment.value not in self.judge.listing:
@@ -134,7 +137,7 @@ def _name_alone(evidence: Evidence) -> Evidence:
 
 
 def _split(shipments: Sequence[Candidate], pages: int) -> tuple[Filing, ...]:
-    """A page with no number goes with the page before it, and those at the front with the first shipment."""
+    """Proposes filings. A page with no number goes with the one before, and front pages with the first shipment."""
     shown = defaultdict(list)
     for shipment in shipments:
         for page in shipment.pages:

@@ -66,7 +66,7 @@ class RunFinder:
         self._is_promising = re.compile(rf"\d(?:[^\d,:]{{0,5}}\d){{{self._fewest - 3}}}").search
 
     def in_line(self, line: Line, text: str, *, by_caption: bool = False) -> list[Run]:
-        """`text` is the line's, with captions blanked out so that one stuck to its number is not taken for a code."""
+        """The runs in a line. `text` has its captions blanked, so one stuck to its number is not taken for a code."""
         runs = list(self._with_letters(line, text)) if self._lettered else []
         if not (by_caption or self._is_promising(text)):
             return runs
@@ -80,7 +80,7 @@ class RunFinder:
         return runs
 
     def in_name(self, line: Line, text: str) -> list[Run]:
-        """In a file's name, letters and punctuation only divide its parts."""
+        """The runs in a file's name, where letters and punctuation only divide the parts."""
         text = re.sub("[-_]", " ", words.plain(text))
         runs = list(self._with_letters(line, text))
         text = re.sub("[^0-9 ]", ";", blanked(text, [(run.start, run.end) for run in runs]))
@@ -194,7 +194,7 @@ def is_grouped_as(one: NumberFormat, cuts: set[int]) -> bool:
 
 
 def _is_oddly_grouped(written: str, sizes: list[int], reader: str) -> bool:
-    """An optical reader adds spaces and specks of its own, so it takes more to tell."""
+    """Whether it is grouped unlike a shipment's number. OCR adds spaces and specks, so there it takes more."""
     marks = sum(map(written.count, "./,"))
     if reader == TEXT:
         return marks > 0 or len(set(sizes)) > 1
@@ -202,7 +202,7 @@ def _is_oddly_grouped(written: str, sizes: list[int], reader: str) -> bool:
 
 
 def _is_group(word: Word) -> bool:
-    """The lead counts because an IBAN starts with a group such as BE68."""
+    """Whether a word is one or two groups of four. The lead counts because an IBAN starts with one such as BE68."""
     return word.is_plain and not word.trail and len(word.lead + word.digits) in (_GROUP, 2 * _GROUP)
 
 
@@ -211,5 +211,5 @@ def _is_long(word: Word) -> bool:
 
 
 def _is_stub(word: Word, line: Line) -> bool:
-    """The short end of a number in groups. The spotter often reads a box's edge as one digit."""
+    """Whether a word is the short end of a number in groups. The spotter often reads a box's edge as one digit."""
     return word.is_plain and not word.trail and (line.reader == SPOTTER) < len(word.digits) < _GROUP

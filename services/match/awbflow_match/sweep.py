@@ -1,4 +1,4 @@
-"""Paperwork often arrives before its shipment is listed. A newer list sends such cases to be decided again."""
+"""Has cases decided again when the list changes or automatic filing resumes: paperwork often precedes its listing."""
 
 from collections import defaultdict
 
@@ -15,6 +15,7 @@ _CASES_A_TURN = 500
 
 
 def sweep(ports: Ports) -> bool:
+    """Has the cases decided again in which a newer list has a number that was seen."""
     with ports.database.reading() as db:
         behind = {site: version for site, version in lists.current_versions(db).items() if _cases(db, site, version, 1)}
     for site, version in behind.items():
@@ -24,7 +25,7 @@ def sweep(ports: Ports) -> bool:
 
 
 def hurry_filed(ports: Ports) -> bool:
-    """Hurry the waiting pages of shipments that the list has made urgent since they were filed."""
+    """Hurries the waiting pages of shipments that the list has made urgent since they were filed."""
     with ports.database.reading() as db:
         shipments = urgency.overdue_for_printing(db)
     for site, awb in shipments:
@@ -34,7 +35,7 @@ def hurry_filed(ports: Ports) -> bool:
 
 
 def release_stopped(ports: Ports) -> bool:
-    """What was held only because automatic filing was stopped is decided again once it no longer is."""
+    """Has the cases decided again that were held only because automatic filing was stopped, once it is not."""
     case = tables.submissions.c
     is_asked_about = select(tables.approvals).filter_by(submission_id=case.id).exists()
     held = select(case.id).where(

@@ -1,4 +1,4 @@
-"""When a number that the list lacks may pass all the same: on the archive's word, or by its prefix."""
+"""Accepts a number that the list lacks, if the archive knows it or the policy trusts its carrier's prefix."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def question(evidence: Evidence, listing: Listing) -> str | None:
 
 
 def second_read(evidence: Evidence, listing: Listing) -> ReadMore | None:
-    """A number that only the text layer gives is read again from the page's pixels, so that it may be asked about."""
+    """Asks for a number that only the text layer gives to be read from pixels too, so that it may be asked about."""
     only = _only_unlisted(evidence, listing)
     if only is None or _is_read_twice(only) or evidence.survey.depth >= Depth.LOOSE_ENDS:
         return None
@@ -33,6 +33,7 @@ def second_read(evidence: Evidence, listing: Listing) -> ReadMore | None:
 
 
 def recommend_with(evidence: Evidence, listing: Listing, said: ArchiveAnswer | None) -> Recommendation | ReadMore:
+    """The recommendation, counting as listed a number that its prefix or the archive's answer lets pass."""
     if prefixed := _passes_by_prefix(evidence, listing):
         return recommend(evidence, listing.plus(prefixed))
     if not _is_vouched_for(evidence, listing, said):
@@ -67,7 +68,7 @@ def explain_with(evidence: Evidence, listing: Listing, said: ArchiveAnswer | Non
 
 
 def _is_vouched_for(evidence: Evidence, listing: Listing, said: ArchiveAnswer | None) -> bool:
-    """A replay under other rules may have the answer to a question that those would not ask."""
+    """Whether the archive said yes to this number. A replay under other rules may have an answer about another."""
     return said is not None and said.answer is Answer.YES and said.value == question(evidence, listing)
 
 
@@ -93,7 +94,7 @@ def _reads(candidate: Candidate) -> list[Observation]:
 
 
 def _is_read_twice(candidate: Candidate) -> bool:
-    """The archive knows far more numbers than the list, so a misreading is likelier to find a shipment there."""
+    """Whether two reads agree. The archive knows far more numbers than the list, so a misreading may well be there."""
     reads = _reads(candidate)
     readers = {seen.reader if seen.page else "name" for seen in reads}
     return len(readers) > 1 or len({seen.place for seen in reads if seen.reader == PPOCR and is_clear(seen)}) > 1

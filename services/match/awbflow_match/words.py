@@ -78,7 +78,7 @@ def mended(text: str, lengths: frozenset[int]) -> str:
 
 
 def _without_speck(found: re.Match[str]) -> str:
-    """Dust among digits reads as punctuation. Two marks are how codes and amounts are written."""
+    """Blanks a lone mark among digits, since dust reads as punctuation. Codes and amounts have two."""
     cleaned, marks = re.subn("[^0-9 -]", " ", found[0])
     return cleaned if marks == 1 else found[0]
 

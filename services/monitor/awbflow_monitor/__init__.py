@@ -1,1 +1,1 @@
-"""Windowed figures from the topics. No document waits for it."""
+"""Monitor: windowed metrics and stuck submissions, from the topics. No document waits for it."""

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class TopicShrank(Exception):
-    """It was made anew, or lost its latest events. The bookmarks no longer fit it."""
+    """A topic was made anew, or lost its latest events. The saved offsets no longer fit it."""
 
 
 class Monitor:
@@ -40,7 +40,7 @@ class Monitor:
         self.app.timer(self._look_seconds, name="tend")(self._tend)
 
     async def run(self) -> None:
-        """Until it is cancelled, or raises."""
+        """Reads the topics until it is cancelled, or raises."""
         progress = self._watch.progress
         progress.bookmarks.update(await self._patiently(lambda: survey.starts(self._bus)))
         await self._look()

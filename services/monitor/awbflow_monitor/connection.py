@@ -42,6 +42,6 @@ class _AsKafkas(logging.Handler):
 
 
 def throttle_logs() -> None:
-    """In an outage aiokafka complains ten times a second. Its lines join those of the other Kafka client."""
+    """Sends aiokafka's lines to the other Kafka client's logger. In an outage it complains ten times a second."""
     logger = logging.getLogger("aiokafka")
     logger.handlers, logger.propagate = [_AsKafkas()], False

@@ -16,7 +16,7 @@ class DecidedIds:
         """Sorted marks, by the hour of the decision."""
 
     def add(self, submission_id: str, at: int, *, is_first: bool) -> bool:
-        """False if it was known. An event that is sent again has the same time, so one hour is enough to search."""
+        """Adds a decision. False if it was known. A resent event has the same time, so one hour is enough to search."""
         marks = self._hours.setdefault(at // HOUR, array("Q"))
         mark = _mark(submission_id) | (0 if is_first else _LATER)
         place = bisect_left(marks, mark)

@@ -1,3 +1,5 @@
+"""Decodes the monitor's events, fetching a schema from S3 only if another release wrote it."""
+
 import asyncio
 from functools import cached_property
 from typing import cast
@@ -12,7 +14,7 @@ _LONGEST_ID = 64
 
 
 class _StoreWhenNeeded:
-    """Only another release's schema is read from S3, so until then the monitor needs no S3 at all."""
+    """Connects on first use. Only another release's schema is read from S3, so until then none is needed."""
 
     def __init__(self, settings: ClusterSettings) -> None:
         self._settings = settings
@@ -34,7 +36,7 @@ class Decoding:
         self._known = {bytes.fromhex(schema_of(topic).fingerprint)}
 
     async def decode(self, payload: bytes) -> tuple[Envelope, Submitted | Decided]:
-        """Raises Undecodable, or Unavailable if the schema must be fetched and cannot be."""
+        """Decodes a message. Raises Undecodable, or Unavailable if the schema must be fetched and cannot be."""
         if (written_as := payload[2:10]) in self._known:
             envelope, event = self._decoder.decode(self._topic, payload)
         else:  # off the loop, which S3 would block

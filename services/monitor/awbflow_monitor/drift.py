@@ -28,7 +28,7 @@ class Drift:
 
 
 def drifts(recent: Tally, whole: Tally, bar: Bar) -> list[Drift]:
-    """The baseline is the whole without its recent part, so that a rise does not hide itself."""
+    """Tests each reason for a rise. The baseline leaves out the recent part, so that a rise does not hide itself."""
     lately, earlier = recent.decisions, whole.decisions - recent.decisions
     if min(lately, earlier) < bar.floor:
         return []

@@ -1,4 +1,4 @@
-"""The ledger, as the values of metrics."""
+"""Computes the metrics' values from the tracker."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ Sample = tuple[Figure, tuple[str, ...], float]
 
 
 def figures(ledger: Ledger, as_of: float, stuck_seconds: float, bar: Bar) -> Iterator[Sample]:
-    """Waits are measured up to `as_of`, since a later decision may not have been read."""
+    """Every site's samples. Waits are measured up to `as_of`, since a later decision may not have been read."""
     for site in ledger.sites:
         yield from _pace(ledger.windows, site)
         yield from _reasons(ledger.windows, site, bar)

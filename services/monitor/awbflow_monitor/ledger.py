@@ -1,4 +1,4 @@
-"""What the monitor knows. It depends on which events came and on the time, and not on their order or repeats."""
+"""Tracks waiting submissions and recent decisions. The order of events, and any repeats, make no difference."""
 
 import re
 from collections import defaultdict
@@ -44,6 +44,7 @@ class Ledger:
         return self._enter(envelope.site, event.submission_id, at)
 
     def advance(self, now: float) -> None:
+        """Moves the clock on, and forgets what has become too old."""
         if int(now) <= self.windows.now:
             return
         self.windows.advance(int(now))
@@ -61,7 +62,7 @@ class Ledger:
         return sorted(self.windows.sites | {site for site, waiting in self.waiting.items() if waiting})
 
     def entered_by(self, site: str, time: float) -> list[tuple[float, str]]:
-        """The times and ids of those that still wait."""
+        """The times and ids of the submissions that entered by this time and still wait."""
         return [(at, one) for one, at in self.waiting.get(site, {}).items() if at <= time]
 
     def _enter(self, site: str, submission_id: str, at: float) -> Taken:

@@ -9,7 +9,7 @@ Offsets = Mapping[Place, int]
 
 
 class Progress:
-    """Where the partitions end is surveyed now and then. Reaching those ends means having read all up to that time.
+    """Compares the offsets read with the partitions' ends. To reach those is to have read all up to their time.
 
     Events' own times could not tell this: a quiet partition looks the same as one that cannot be read.
     """

@@ -53,14 +53,14 @@ class Reader(faust.App):
         return {one for one in self.consumer.assignment() if one.topic == self.prefix + topic}
 
     async def on_first_start(self) -> None:
-        """Faust would make folders for tables."""
+        """Does nothing, where Faust would make folders for tables."""
 
 
 class _Consumer(aiokafka.Consumer):
     app: Reader
 
     async def perform_seek(self) -> None:
-        """After each rebalance, to the bookmarks. Committed offsets would outlive the state that they belong to."""
+        """Seeks to our own offsets after each rebalance. Committed ones would outlive the state they belong to."""
         app = self.app
         # Until the decisions have been read, or a day's submissions would all be waiting. This is the one safe time to
         # pause: Faust drops what it has already fetched from a paused partition.
@@ -69,7 +69,7 @@ class _Consumer(aiokafka.Consumer):
         await self.seek_wait({one: app.progress.bookmarks.get(place, 0) for one, place in places.items()})
 
     def verify_event_path(self, now: float, tp: TP) -> None:
-        """Faust would complain that nothing is committed."""
+        """Does nothing, where Faust would complain that nothing is committed."""
 
 
 class _Transport(aiokafka.Transport):

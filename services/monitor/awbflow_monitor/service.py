@@ -17,7 +17,7 @@ _STOP_SECONDS = 5
 
 
 def run(settings: MonitorSettings, listener: socket.socket, stop: Event) -> bool:
-    """Until `stop` is set. True if it crashed instead."""
+    """Runs the monitor until `stop` is set. True if it crashed instead."""
     connection.throttle_logs()
     return asyncio.run(_run(settings, listener, stop))
 

@@ -1,3 +1,5 @@
+"""The monitor's settings."""
+
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field, PositiveInt, SecretStr

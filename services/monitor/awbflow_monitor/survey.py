@@ -1,4 +1,4 @@
-"""Where the partitions start and end. Each look asks afresh, so it sees a partition that Faust has yet to notice."""
+"""Asks Kafka where the partitions start and end. It asks afresh, so it sees one that Faust has yet to notice."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -15,7 +15,7 @@ _NEVER = datetime(3000, 1, 1, tzinfo=UTC)
 
 
 def starts(bus: KafkaBus) -> Offsets:
-    """Past what is too old to matter. No event is sent before its own time, so none that matters is skipped."""
+    """The offsets past what is too old. No event is sent before its own time, so none that matters is skipped."""
     return _offsets_at(bus, now() - timedelta(seconds=MEMORY))
 
 
@@ -24,6 +24,6 @@ def ends(bus: KafkaBus) -> Offsets:
 
 
 def _offsets_at(bus: KafkaBus, time: datetime) -> Offsets:
-    """A partition that holds nothing earlier is left out."""
+    """Each partition's offset at a time. One that holds nothing earlier is left out."""
     bus.check(LIVE, TOPICS)
     return {(topic, span.partition): span.end for topic in TOPICS for span in bus.spans(topic, _EVER, time)}

@@ -27,7 +27,7 @@ _shared = lru_cache(maxsize=2**17)(Outcome)  # millions of decisions have a few 
 
 
 def outcome_of(site: str, status: str, reason: str | None, by_person: bool, seconds: float) -> Outcome:
-    """`seconds` is below zero if two machines' clocks disagree."""
+    """A decision as it is counted. `seconds` is below zero if two machines' clocks disagree."""
     latency_bin = round(math.log(max(seconds, _LEAST_SECONDS), _STEP))
     is_touchless = status == Status.MATCHED and not by_person
     return _shared(site, status, reason if status in HELD else None, is_touchless, latency_bin)

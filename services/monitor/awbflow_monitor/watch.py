@@ -42,7 +42,7 @@ class Watch(Collector):
         self._told: set[str] = set()
 
     def check(self) -> float:
-        """The time up to which it has read everything, if that is recent."""
+        """The time up to which everything has been read. Raises Unavailable unless that is recent."""
         self.ledger.advance(now := time.time())
         if (as_of := self.progress.as_of(now)) is None:
             unread = f": {count} events are unread" if (count := self.progress.unread()) else ""
@@ -50,7 +50,7 @@ class Watch(Collector):
         return as_of
 
     def note(self, outage: Unavailable) -> None:
-        """Waiting for a dependency is no stall. The outage is named until the monitor has read on."""
+        """Records an outage, which is named until reading goes on. Waiting for a dependency is no stall."""
         self.pulse.beat()
         if self._outage != str(outage):
             log.warning("waiting_for_dependency", stage=self.pulse.stage, cause=str(outage))
@@ -61,7 +61,7 @@ class Watch(Collector):
         self._outage = None
 
     def stuck(self, most: int, site: str | None = None) -> tuple[int, list[Stuck]]:
-        """How many there are, and the oldest."""
+        """How many submissions are stuck, and the oldest of them."""
         overdue = self._overdue(self.check(), site)
         return len(overdue), _oldest(overdue, most)
 

@@ -1,4 +1,4 @@
-"""The routes of every service, and /stuck. Faust's own server would not answer until Kafka does."""
+"""Serves the health and metrics routes, and /stuck. Faust's own server would not answer until Kafka does."""
 
 import socket
 from collections.abc import AsyncIterator

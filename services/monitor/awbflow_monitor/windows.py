@@ -10,7 +10,7 @@ LENGTHS = {"5m": 300, "1h": HOUR, "24h": DAY}
 
 
 class Windows:
-    """A decision is in a window until its own time is as old as the window is long, whenever it arrived."""
+    """Tallies by site and window. A decision counts until its own time is a window old, whenever it arrived."""
 
     def __init__(self, now: int) -> None:
         self.now = now
@@ -25,7 +25,7 @@ class Windows:
                 tallies[outcome.site].change(outcome, +1)
 
     def advance(self, now: int) -> None:
-        """A clock that is set back leaves the windows where they were."""
+        """Drops the decisions that have aged out. A clock that is set back leaves the windows where they were."""
         for length, tallies in self._tallies.items():  # the longest is last
             for second in range(self.now - length + 1, now - length + 1):
                 for outcome in self._by_second.get(second, ()):

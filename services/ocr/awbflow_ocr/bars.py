@@ -10,7 +10,7 @@ _MARGIN = 40  # pixels, for the quiet zone and for ends that the finder missed
 
 
 def read_bars(view: View, places: Iterable[tuple[int, int, int, int]], *, thorough: bool = False) -> list[Line]:
-    """A place that does not decode gives a line without text, which match takes for a loose end."""
+    """Decodes each place. One that fails gives a line without text, which match asks to have read again."""
     lines = []
     for place in places:
         left, top = (max(0, edge - _MARGIN) for edge in place[:2])

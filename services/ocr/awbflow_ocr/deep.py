@@ -26,7 +26,7 @@ class Request:
     formats: Sequence[str] = DEFAULT_FORMATS
 
     def steps(self) -> list[tuple[int, list[LooseEnd]]]:
-        """Each is a page with some of its loose ends, or with none for the whole page. Loose ends come first."""
+        """The steps, loose ends first. Each is a page with some of them, or with none for the whole page."""
         steps = []
         for page, group in groupby(sorted(self.loose_ends, key=lambda end: end.page), lambda end: end.page):
             ends = list(group)
@@ -66,6 +66,7 @@ class DeepReader:
         return Progress(tuple(done), progress.seconds + time.monotonic() - started)
 
     def reading(self, request: Request, progress: Progress) -> Reading:
+        """Merges the steps done so far into one reading, which says so if it is incomplete."""
         pages: dict[int, PageReading] = {}
         for step in progress.done:
             pages[step.page] = replace(step, lines=pages[step.page].lines + step.lines) if step.page in pages else step

@@ -1,4 +1,4 @@
-"""The deep read, inside the sandbox: more pixels, a second line finder, and several looks at each run."""
+"""The deep read, inside the sandbox: more pixels, a second line finder, and several preprocessings of each run."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,7 +39,7 @@ _detector = Detector()
 
 
 class _Deep:
-    """Gathers lines, and writes to the job's output the cuttings that Tesseract is to read."""
+    """Gathers lines, and writes to the job's output the crops that Tesseract is to read."""
 
     def __init__(self, job: Job, formats: Sequence[NumberFormat]) -> None:
         self.lines: list[Line] = []
@@ -82,7 +82,7 @@ class _Deep:
         return spotted
 
     def _detect(self, view: View, known: Sequence[Recognition], most_pixels: int) -> list[Recognition]:
-        """Lines that our finder missed or cut up, and print that the spotter cannot read, such as handwriting."""
+        """Reads lines that our finder missed or cut up, and print that the spotter cannot, such as handwriting."""
         boxes = [seen.region.bounds for seen in known if seen.confidence >= _MURKY]
         missed = [one for one in _detector.find(view.sheet.pixels, most_pixels) if one.length > 4 * one.height]
         missed = [one for one in missed if not any(_covers(box, one) for box in boxes)]
@@ -99,7 +99,7 @@ class _Deep:
     def _study(
         self, view: View, spotted: Sequence[Recognition], name: str, *, all_of_them: bool, is_wanted: bool = False
     ) -> None:
-        """A run `is_wanted` if match asked for it in particular."""
+        """Reads each promising run with the strong readers. A run `is_wanted` if match asked for it in particular."""
         studied: list[Run] = []
         for seen in spotted:
             for run in promising(seen, self._formats, all_of_them=all_of_them):
@@ -108,7 +108,7 @@ class _Deep:
                     self._look_at(view, run, self._numbers(seen), name, is_wanted=is_wanted)
 
     def _look_at(self, view: View, run: Run, spotted: set[str], name: str, *, is_wanted: bool) -> None:
-        """`spotted` has the valid numbers in the run's line. The less the readers agree, the more looks it gets."""
+        """Reads a run in more ways the less the readers agree. `spotted` has the valid numbers in its line."""
 
         def numbers_in(*looks: Look) -> set[str]:
             read = {look.name: look.at(run, view.sheet, recogniser) for look in looks}
@@ -131,7 +131,7 @@ class _Deep:
 
 
 def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) -> tuple[PageReading, list[Cutting]]:
-    """These loose ends of one page or, if there are none, all of it."""
+    """Reads these loose ends of one page or, if there are none, all of it."""
     deep = _Deep(job, named(formats))
     with mapped(job.source) as data, open_pdf(data) as clean:
         for end in loose_ends:
@@ -148,7 +148,7 @@ def _thickness(end: LooseEnd) -> float:
 
 
 def _surroundings(end: LooseEnd, line_height: float) -> Box:
-    """A caption's number follows it or lies under it. Reaches are in lines: before, above, after and below."""
+    """The area to enlarge, in lines before, above, after and below. A caption's number is after or under it."""
     if end.kind is LooseEnd.Kind.BARCODE:
         reach = [20.0] * 4
     else:
@@ -160,7 +160,7 @@ def _surroundings(end: LooseEnd, line_height: float) -> Box:
 
 
 def _is_whole(view: View, region: Region) -> bool:
-    """A line that the edge of an enlargement cuts along its length would be misread."""
+    """Whether a line is clear of the enlargement's edge. One that is cut along its length would be misread."""
     left, top, right, bottom = region.bounds
     near, far, side = (left, right, view.raster.columns) if region.turn % 180 else (top, bottom, view.raster.rows)
     return near > 0 and far < side

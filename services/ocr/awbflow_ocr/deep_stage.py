@@ -1,4 +1,4 @@
-"""Deep reads have a consumer group of their own, so hard scans never hold up easy ones."""
+"""The ocr-deep stage: reads in resumable turns, in its own consumer group, so hard scans delay no easy one."""
 
 from contextlib import suppress
 from dataclasses import replace

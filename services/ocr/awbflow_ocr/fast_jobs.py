@@ -30,7 +30,7 @@ finder, spotter, recogniser = Finder(), Spotter(), Recogniser()
 
 
 def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> list[PageReading]:
-    """Each page comes with the parts of it to read, or with none for all of it."""
+    """Reads pages. Each comes with the parts of it to read, or with none for all of it."""
     readings = []
     confirmed: set[str] = set()
     with mapped(job.source) as data, open_pdf(data) as clean:
@@ -47,13 +47,14 @@ def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> li
 
 
 def spot(view: View, regions: Sequence[Region]) -> list[Recognition]:
+    """Reads lines with the spotter, and then the numbers that were found in pieces as one line each."""
     longest = sorted(regions, key=lambda region: region.height / region.length)[:_MOST_LINES]
     spotted = [seen for seen in spotter.read_either_way_up(view.sheet, longest) if seen.text]
     return spotted + spotter.read(view.sheet, list(rejoined(spotted)))
 
 
 def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str]) -> list[Line]:
-    """`confirmed` holds the numbers that the file has shown beyond doubt. More copies of them need no second reader."""
+    """Reads barcodes and lines. Numbers in `confirmed` were shown beyond doubt, and need no second reader."""
     found = finder.find(view.sheet)
     lines = read_bars(view, found.barcodes)
     confirmed.update(line.text for line in lines)

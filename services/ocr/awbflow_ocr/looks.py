@@ -1,4 +1,4 @@
-"""Ways to show a run of digits to the strong readers."""
+"""Ways to crop and preprocess a run of digits for the strong readers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from awbflow_ocr.runs import Run
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """A way to show a run. Each fails on other damage."""
+    """One way to scale and clean a run's pixels. Each fails on other damage."""
 
     name: str
     pitch: float
@@ -35,7 +35,7 @@ class Look:
 
 
 def upright_print(cutting: Grey) -> Grey:
-    """Dark on light, at full contrast."""
+    """The crop as dark print on light paper, at full contrast."""
     darkest, middle, lightest = np.percentile(cutting[ROWS // 6 : -ROWS // 6, ::2], (3, 50, 97))
     stretched = np.clip((cutting - darkest) * (255 / max(lightest - darkest, 24)), 0, 255).astype(np.uint8)
     margins = np.median(cutting[[ROWS // 8, -ROWS // 8], ::2])
@@ -44,7 +44,7 @@ def upright_print(cutting: Grey) -> Grey:
 
 
 def tidied(cutting: Grey) -> Grey:
-    """Without rules along or across it, and with ragged edges smoothed."""
+    """The crop without ruled lines along or across it, and with ragged edges smoothed."""
     ink = 255 - cutting
     along = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, 2 * ROWS), np.uint8))
     across = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((ROWS - 4, 1), np.uint8))
@@ -56,7 +56,7 @@ def tidied(cutting: Grey) -> Grey:
 
 
 def _darkest(cutting: Grey) -> Grey:
-    """Print under a stamp is darker than the stamp alone."""
+    """Keeps only the darkest ink. Print under a stamp is darker than the stamp alone."""
     return np.asarray(cv2.add(cutting, cutting), np.uint8)
 
 

@@ -1,4 +1,4 @@
-"""A number with wide gaps, or in a row of boxes, is found in pieces. They are read again as one line."""
+"""Joins a number that was found in pieces, having wide gaps or a row of boxes, so that it is read again as one line."""
 
 import math
 import re

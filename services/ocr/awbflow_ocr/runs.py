@@ -65,7 +65,7 @@ def _in_line(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them:
 
 
 def _with_digits(seen: Recognition) -> Recognition:
-    """In many typefaces 0 and 1 are drawn as O and I are. Among digits they are taken for digits, but doubted."""
+    """Takes O, I and L among digits for 0 and 1, with a doubt. Many typefaces draw them alike."""
 
     def mend(found: re.Match[str]) -> str:
         return found[0].translate(_AS_DIGITS) if 2 * sum(map(str.isdigit, found[0])) > len(found[0]) else found[0]
@@ -91,6 +91,7 @@ def _stretches(groups: list[tuple[int, int]]) -> Iterator[list[int]]:
 
 
 def _weigh(seen: Recognition, places: list[int], number_format: NumberFormat) -> tuple[bool, str | None]:
+    """Whether these characters may be a number of this format, and the number if it was read without doubt."""
     prefix = number_format.prefix
     if prefix and len(places) >= number_format.length + len(prefix) - 1:
         if sum(seen.text[place] != digit for place, digit in zip(places, prefix, strict=False)) > 1:

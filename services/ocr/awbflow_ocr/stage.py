@@ -1,3 +1,5 @@
+"""The ocr stage: the fast read of the pages that render could not read. A stored reading is reused."""
+
 from functools import partial
 
 from awbflow import clean_copies

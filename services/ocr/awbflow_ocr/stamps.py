@@ -1,4 +1,4 @@
-"""Print under a stamp or a watermark, whose strokes are much broader than print's and let it show through."""
+"""Removes stamps and watermarks from over print. Their strokes are much broader than print's, and let it show."""
 
 from dataclasses import replace
 

@@ -46,7 +46,7 @@ def version() -> str:
 
 
 def read(cuttings: Sequence[Cutting], pixels: BinaryIO, seconds: float) -> list[Line]:
-    """All in one call, stacked as a page, because starting it costs more than reading a line."""
+    """Reads the crops in one call, stacked as a page, because starting Tesseract costs more than reading a line."""
     if not cuttings or version() == ABSENT:
         return []
     import pytesseract

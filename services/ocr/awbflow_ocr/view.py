@@ -21,6 +21,8 @@ _LINE_HEIGHT = 1.4  # in letter heights, so that a box is like that of a PDF's o
 
 
 class View:
+    """A raster of all or part of a page, which maps its pixels back to page points."""
+
     def __init__(self, raster: Raster, scale: float | None = None) -> None:
         """With `scale`, the raster is of a whole page, and is brought to that many square pixels a point."""
         pixels: Grey = np.frombuffer(raster.pixels, np.uint8).reshape(raster.rows, raster.columns)
@@ -59,7 +61,7 @@ def parts_of_page(clean: Document, number: int, parts: Sequence[Box], most_pixel
 
 
 def _size(clean: Document, number: int, most_pixels: int, zoom: float = 1) -> tuple[float, float]:
-    """In pixels, and in pixels a point. A page of an unlikely size has a wrong dpi tag, so it gets a likely one."""
+    """A page's size in pixels, and pixels a point. An unlikely size means a wrong dpi tag, and is corrected."""
     area = math.prod(page_size(clean, number))
     pixels = min(zoom**2 * min(max(area * (PAGE_DPI / POINTS_PER_INCH) ** 2, _LEAST_PIXELS), _MOST_PIXELS), most_pixels)
     return pixels, math.sqrt(pixels / area)

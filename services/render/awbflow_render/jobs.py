@@ -1,4 +1,4 @@
-"""Render's work inside the sandbox."""
+"""Sandbox job that writes a file's clean copy and reads its text layer."""
 
 import gc
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from awbflow.sandbox.job import Job, mapped
 
 
 def render(job: Job) -> tuple[list[PageReading], Reason | None]:
-    """The pages, and why they are not all that there is to read."""
+    """Writes the clean copy. Returns its pages' text, and the reason if they are not all that there is to read."""
     shortfall = write_clean_copy(job)
 
     # Text comes from the clean copy as written, so it is what later stages will see and print.
@@ -28,7 +28,7 @@ def render(job: Job) -> tuple[list[PageReading], Reason | None]:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A page is thousands of small objects that all die with it. Looking for cycles among them is wasted."""
+    """Pauses garbage collection. A page is thousands of small objects that all die with it."""
     gc.disable()
     try:
         yield

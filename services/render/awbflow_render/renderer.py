@@ -33,7 +33,7 @@ class Renderer:
         return Reading(dict.fromkeys(sorted(readers), self.version), pages, shortfall=shortfall)
 
     def render_if_document(self, source: BinaryIO, clean: BinaryIO) -> Reading | None:
-        """None for any other kind of file, which may be a container."""
+        """As `render`, but None for any other kind of file, which may be a container."""
         try:
             return self.render(source, clean)
         except BadDocument as refused:

@@ -1,3 +1,5 @@
+"""The render stage: stores a submitted file's clean copy and text, or expands it if it is a container."""
+
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""From a document's text to its names. Only the text is ever cut to fit."""
+"""Gets a document's type, correspondent and tags from the model. Only its text is ever cut to fit the context."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ _LEAST_CHARACTERS = 250
 
 
 def tag(text: str, vocabulary: Vocabulary, tagging: Tagging, ask: Callable[[Prompt], Said]) -> Tagged:
-    """Raises BadReply or Unavailable."""
+    """Asks the model, halving the text while it is too long. Raises BadReply or Unavailable."""
     budget = tagging.max_characters
     while True:
         if len(text) > budget:

@@ -1,4 +1,4 @@
-"""One question to a model, by Ollama's API or by OpenAI's. It is given no tools."""
+"""The client for a language model, by Ollama's API or by OpenAI's. The model is given no tools."""
 
 import re
 from dataclasses import dataclass
@@ -85,7 +85,7 @@ class _Completion(Struct):
 
 
 def ask(tagging: Tagging, prompt: Prompt, home: Path, seconds: float, attempt: int = 0) -> Said:
-    """Raises Unavailable if another document would fare no better. A later attempt draws another answer."""
+    """Sends one prompt. Raises Unavailable if another document would fare no better. A retry draws a new answer."""
     token = {"Authorization": f"Bearer {secret_at(tagging.token, home).strip()}"} if tagging.token else {}
     sampling = {"temperature": 0.5 if attempt else 0, "seed": attempt}
     with Caller(tagging.url, token, tagging.ca_file, seconds) as caller:

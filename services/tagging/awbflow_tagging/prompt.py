@@ -33,7 +33,7 @@ class Prompt:
 
 
 def prompt_for(text: str, vocabulary: Vocabulary, tagging: Tagging) -> Prompt:
-    """`text` is within its budget."""
+    """Builds the prompt and the answer's schema. `text` is already within its budget."""
     offered = {part: vocabulary.offered(part, text) for part in Part}
     offers = {part.value: _offer(names, is_closed=part in tagging.refuses_unknown) for part, names in offered.items()}
 

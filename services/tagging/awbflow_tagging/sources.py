@@ -1,4 +1,4 @@
-"""Where a site's vocabulary comes from: its own lists, and its paperless."""
+"""Loads a site's vocabulary from its own lists and its paperless, and caches the latter for a minute."""
 
 import time
 from collections import Counter, defaultdict
@@ -39,7 +39,7 @@ class Sources:
         self._fetched: dict[str, _Fetched] = {}
 
     def vocabulary(self, home: Path, site: Site) -> Vocabulary:
-        """Raises Unavailable while paperless cannot be asked, since every name would otherwise count as new."""
+        """The site's vocabulary. Raises Unavailable while paperless is down, or every name would count as new."""
         assert site.tagging
         names, reserved = defaultdict[Part, list[str]](list), Names().tags
         if target := site.paperless:

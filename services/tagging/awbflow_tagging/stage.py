@@ -94,7 +94,7 @@ class Tagger:
 
 
 def _text_of(ports: Ports, transcript: Transcript | None) -> str | None:
-    """None if it has yet to be made, or has expired."""
+    """A transcript's text. None if it has yet to be made, or has expired."""
     with suppress(MissingObject):
         if transcript:
             return ports.objects.read(transcript.object).decode() if transcript.object else ""

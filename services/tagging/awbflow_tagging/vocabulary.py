@@ -25,13 +25,13 @@ class Answer(Struct, forbid_unknown_fields=True):
 
     @property
     def is_empty(self) -> bool:
-        """A field that is left blank is no answer. Null says that nothing fits, which cannot be so of all three."""
+        """Whether a field is blank, or all are null. Null says that nothing fits, which cannot be so of all three."""
         names = [name for name in (self.document_type, self.correspondent, *self.tags) if name is not None]
         return not names or not all(map(key_of, names))
 
 
 def key_of(name: str) -> str:
-    """Alike in any letter case, spacing and punctuation."""
+    """A name's key, which is alike in any letter case, spacing and punctuation."""
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
 
 
@@ -52,13 +52,15 @@ class Vocabulary:
         return cls(known, kept_out)
 
     def offered(self, part: Part, text: str) -> list[str]:
-        """Of too many, those that the text mentions go first. Every name is still recognised in the answer."""
+        """The names to show the model. Of too many, those in the text go first. All still count in the answer."""
         if len(known := self.known[part]) <= MOST_OFFERED:
             return list(known.values())
         words = f" {key_of(text)} "
         return [known[key] for key in sorted(known, key=lambda key: f" {key} " not in words)[:MOST_OFFERED]]
 
     def settle(self, answer: Answer, tagging: Tagging) -> Tagged:
+        """Maps the model's words to the site's names, by key, synonym or fuzzy match, and says which are new."""
+
         def settled(part: Part, said: Iterable[str | None]) -> list[str]:
             names = (self._name_for(part, one, tagging) for one in said if one)
             return list({key_of(name): name for name in names if name}.values())

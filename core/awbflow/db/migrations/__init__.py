@@ -14,7 +14,7 @@ def check(database: Database) -> None:
 
 
 def migrate(database: Database) -> list[str]:
-    """Returns the revisions that it applied."""
+    """Brings the tables up to date. Returns the revisions that it applied."""
     if _is_current(database):
         return []
     from awbflow.db.migrations import applying  # slow to import, and seldom needed
@@ -23,13 +23,13 @@ def migrate(database: Database) -> list[str]:
 
 
 def revision(db: Connection) -> str:
-    """Empty before the first."""
+    """The database's revision. Empty before the first."""
     if not inspect(db).has_table("alembic_version"):
         return ""
     return db.scalar(text("SELECT version_num FROM alembic_version")) or ""
 
 
 def _is_current(database: Database) -> bool:
-    """Newer counts too: a release must run beside the next one's tables."""
+    """Whether the tables are up to date. Newer counts too: a release must run beside the next one's tables."""
     with database.reading() as db:
         return revision(db) >= HEAD

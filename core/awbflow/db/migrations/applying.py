@@ -22,12 +22,12 @@ _LOCK_NOT_AVAILABLE, _DEADLOCK = "55P03", "40P01"
 
 
 def scripts(folder: Path = FOLDER) -> list[Script]:
-    """Oldest first."""
+    """The migration scripts, oldest first."""
     return list(ScriptDirectory(folder).walk_revisions())[::-1]
 
 
 def apply_all(database: Database, folder: Path = FOLDER, patience_seconds: float = 300) -> list[str]:
-    """Each in a transaction of its own, so that no lock is held for a later one and a crash leaves none half done."""
+    """Applies each in its own transaction, so that no lock is held for a later one and none is left half done."""
     return [script.revision for script in scripts(folder) if _patiently(database, script, patience_seconds)]
 
 
@@ -38,7 +38,7 @@ def upgrade(db: Connection, script: Script) -> None:
 
 
 def _patiently(database: Database, script: Script, seconds: float) -> bool:
-    """Every query on a table queues behind a migration that waits for it. So it waits briefly, and tries again."""
+    """Applies one, in short tries: every query on a table queues behind a migration that waits for its lock."""
     deadline = time.monotonic() + seconds
     while True:
         try:

@@ -24,7 +24,7 @@ class BigIndex:
     where: str | None = None
 
     def build(self, database: Database) -> None:
-        """Writers go on meanwhile. Safe to interrupt and to repeat."""
+        """Builds the index while writers go on. Safe to interrupt and to repeat."""
         rest = f"IF NOT EXISTS {self.name} ON {self.table} ({self.columns})"
         rest += f" WHERE {self.where}" if self.where else ""
         if database.engine.dialect.name == "sqlite":

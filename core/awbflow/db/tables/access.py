@@ -1,4 +1,4 @@
-"""Who may use the console."""
+"""Tables of the console's accounts, roles, sign-ins, invitations and sent forms."""
 
 from sqlalchemy import Column, ForeignKey, Index, LargeBinary, Table, Text, UniqueConstraint
 

@@ -1,4 +1,4 @@
-"""Effects on the outside world."""
+"""Tables of actions, their attempts, and the state of their targets."""
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 

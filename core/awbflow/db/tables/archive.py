@@ -1,4 +1,4 @@
-"""What is known of the document archive."""
+"""Tables of the document archive's cached answers and copies, and of open questions to it."""
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, Table, Text
 

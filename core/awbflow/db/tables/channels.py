@@ -1,4 +1,4 @@
-"""What the mail and HTTP channels remember."""
+"""Tables of the mail and HTTP channels: mailboxes, rate limits, idempotency keys and uploads."""
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table, Text
 

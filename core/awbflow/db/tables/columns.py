@@ -1,4 +1,4 @@
-"""What the tables are made of."""
+"""Column types and helpers that the tables share."""
 
 from datetime import UTC, datetime
 from typing import Any

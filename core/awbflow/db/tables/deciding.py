@@ -1,4 +1,4 @@
-"""A submission's way to its decision."""
+"""Tables of submissions, derivatives, observations, decisions and filings."""
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 

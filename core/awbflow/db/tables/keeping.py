@@ -1,4 +1,4 @@
-"""Legal holds, erasures, the turns of retention, and the checkpoint that tells a restored database."""
+"""Tables of legal holds, erasures, tombstones, retention's schedule and the restore checkpoint."""
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Index, Table, Text
 

@@ -1,4 +1,4 @@
-"""Telling supervisors of cases."""
+"""Tables of the digests that tell supervisors of cases."""
 
 from sqlalchemy import Column, Index, Integer, Table, Text
 

@@ -1,4 +1,4 @@
-"""A filing's way to the printer."""
+"""Tables of screenings, repeats, batches, the print queue and the files in PROCESSED."""
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 

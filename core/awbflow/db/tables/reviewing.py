@@ -1,4 +1,4 @@
-"""What people do."""
+"""Tables of review: cases, notes, approvals and retries."""
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, Text
 

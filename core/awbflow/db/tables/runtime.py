@@ -1,4 +1,4 @@
-"""Events on their way. A cluster leaves the two tables of the embedded bus empty."""
+"""Tables of the outbox, admissions, attempts and dead letters, and two that only the embedded bus uses."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text
 

@@ -1,4 +1,4 @@
-"""What holds work back: a person's pause, and overload."""
+"""Tables of flow control: paused stages, load shedding and deferred reads."""
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, LargeBinary, Table, Text
 

@@ -1,4 +1,4 @@
-"""Retention, pruning and the sweep, and finishing erasures.
+"""Retention, pruning, removing orphaned objects, and finishing erasures.
 
 Each is a generator that does a little at a time, and yields what kind of thing it has removed and how many.
 """

@@ -1,4 +1,4 @@
-"""A site's retention. It passes over whatever is held, waits for a person, or has yet to be delivered."""
+"""Deletes what is past a site's retention periods, except what is held, waits for a person, or is undelivered."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -60,7 +60,7 @@ def _submissions(ports: Ports, site: str, before: datetime) -> Steps:
 
 
 def _originals(ports: Ports, site: str, before: datetime) -> Steps:
-    """Where decisions are kept for longer. What a crash leaves of them is among the strays."""
+    """Deletes old originals whose decisions are kept for longer. Ingress's sweep deletes any that a crash leaves."""
     for ids in _received_before(ports, site, before, _FILE.original.is_not(None)):
         with ports.database.transaction() as db:
             going = [one for one in _free_to_go(db, site, ids) if one.original]
@@ -81,7 +81,7 @@ def _originals(ports: Ports, site: str, before: datetime) -> Steps:
 
 
 def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
-    """Whoever needs one later makes it again. Only a password could make an unlocked copy, so that stays."""
+    """Deletes old derivatives, which are made again on demand. An unlocked copy stays: it needed a password."""
     made = derivatives.c
     old = select(made.recorded_at, made.key, made.sha256).where(made.site == site, made.recorded_at < before)
     for page in _pages(ports, old, made.recorded_at, made.key):
@@ -105,7 +105,7 @@ def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
 
 
 def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]:
-    """Whole families, locked."""
+    """The submissions that may be deleted, as whole families, locked."""
     cover, by_root = holds.cover(db, site, lock=True), defaultdict(list)
     relatives = families.of(db, site, ids, lock=True)
     undelivered = _still_on_their_way(db, [one.id for one in relatives])
@@ -121,7 +121,7 @@ def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]
 
 
 def _still_on_their_way(db: Connection, ids: Sequence[str]) -> set[str]:
-    """An old case that a person has just filed must first be printed."""
+    """Those decided lately or not yet delivered. An old case that a person just filed must first be printed."""
     decided, filed, parts = tables.decisions.c, tables.filings.c, tables.batch_parts
 
     def is_open(subject: ColumnElement[str]) -> ColumnElement[bool]:
@@ -146,7 +146,7 @@ def _received_before(ports: Ports, site: str, before: datetime, which: ColumnEle
 
 
 def _pages(ports: Ports, query: Select[Any, Any, Any], *order: Any) -> Iterator[Sequence[Row[Any, Any, Any]]]:
-    """`order` is of its first two columns."""
+    """Pages through a query by keyset. `order` is of its first two columns."""
     query = query.order_by(*order).limit(burying.AT_A_TIME)
     after: list[ColumnElement[bool]] = []
     while True:

@@ -40,7 +40,7 @@ def of_site(ports: Ports, site: str, shards: Sequence[str]) -> Steps:
 
 
 def _of_batches(db: Connection, page: Collection[str]) -> set[str]:
-    """A batch that is still being built may yet take any of its files."""
+    """The keys that belong to a batch. One that is still being built may yet take any of its files."""
     of = {key: key.rpartition("/")[2][:36] for key in page}
     found = {row.id: row for row in db.execute(select(batches).where(batches.c.id.in_(of.values())))}
     return {key for key in page if (row := found.get(of[key])) and (not row.finished_at or key in (row.pdf, row.tiff))}

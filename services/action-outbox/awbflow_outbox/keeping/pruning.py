@@ -32,7 +32,7 @@ def everything(ports: Ports, settings: Settings) -> Steps:
 
 
 def _event_ids(ports: Ports, lane: str, before: datetime) -> Steps:
-    """Never one whose event could still come again, however long the topics are kept."""
+    """Forgets handled events' ids, but never one whose event could still come, however long the topics are kept."""
     with ports.database.reading() as db:
         stages = [one for one in (*sent.STAGES, "slis") if handled.any_before(db, lane, one, before)]
         still_there = [outbox.oldest_sent(db) or now()] if stages else []

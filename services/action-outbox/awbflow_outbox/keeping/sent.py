@@ -1,4 +1,4 @@
-"""Events that the outbox has sent. One stays there until its stage has handled it, so the bus can lose nothing."""
+"""Finds sent outbox events that no stage has handled, and resends them. So the bus can lose nothing."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,7 @@ _AT_A_TIME = 1000
 
 @dataclass(frozen=True)
 class Sorted:
-    """Ids of outbox rows."""
+    """The ids of some sent outbox rows, by whether their events were handled."""
 
     done: list[int]
     unhandled: list[int]
@@ -26,6 +26,7 @@ class Sorted:
 
 
 def before(ports: Ports, time: datetime) -> Iterator[Sorted]:
+    """Pages through the rows that were sent before this time."""
     decoder, after = Decoder(ports.objects), 0
     while True:
         with ports.database.reading() as db:
@@ -47,7 +48,7 @@ def send_again(ports: Ports, numbers: list[int]) -> int:
 
 
 def _identity(decoder: Decoder, record: Record) -> tuple[str, str] | None:
-    """Its lane and id. None if no stage will handle it."""
+    """A record's lane and event id. None if no stage will handle it."""
     with suppress(Undecodable):
         if record.topic in _TAKEN:
             return record.lane, decoder.decode(record.topic, record.payload)[0].event_id

@@ -1,4 +1,4 @@
-"""One replica makes a round each hour, and any of them finishes erasures."""
+"""The keep stage: one replica runs retention each hour, and any of them finishes erasures."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ def stage(settings: Settings) -> Stage:
 
 
 def round_of(ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *, with_batches: bool = True) -> Steps:
-    """One part's failure stops no other. The first is raised at the end."""
+    """One pass of pruning and retention. One part's failure stops no other, and the first is raised at the end."""
     erasing.catch_up(ports)  # first, since a restored database may not know of a hold
     with ports.database.reading() as db:
         every = sites.every(db)
@@ -50,7 +50,7 @@ def round_of(ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *
 
 
 class Keeper:
-    """Its jobs take a step each in turn, so that a site's erasure holds up no other, and no round."""
+    """Runs erasures and the hourly pass a step each in turn, so that none holds up another."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

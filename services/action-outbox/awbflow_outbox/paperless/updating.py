@@ -20,7 +20,7 @@ from awbflow_outbox.trip import NotDone, Trip
 
 
 def update(trip: Trip, target: PaperlessTarget, seconds: float, until: float) -> str:
-    """Returns the receipt. `until` is the end of its lease, after which a later update may have been made."""
+    """Updates the document and returns the receipt. Its lease ends at `until`, and a later update may follow."""
     ports, site = trip.ports, trip.site.name
     with ports.database.reading() as db:
         link = paperless_links.of(db, trip.action.subject_id)
@@ -55,7 +55,7 @@ class _Update:
         self._changed: list[str] = []
 
     def carry_out(self) -> str:
-        """A refused part holds back no other: above all, a wrong AWB must not stay because a tag cannot be made."""
+        """Sets each part. A refusal holds back no other: a wrong AWB must not stay because a tag cannot be made."""
         refusals = []
         for part in self._tags, self._type, self._correspondent, self._text:
             try:
@@ -81,7 +81,7 @@ class _Update:
         self._note(tags=self._written.tags.union(self.wish.tags))
 
     def _ours(self, wanted: set[int]) -> set[int]:
-        """With the model's earlier ones, and their parents: removing a parent takes its children too."""
+        """The tags to keep: these, the model's earlier ones, and their parents, whose removal takes children too."""
         every = {tag.id: tag for tag in self.api.every("tags", Named)}
         said = set(map(str.casefold, self.wish.tags))
         ours = wanted | {tag.id for tag in every.values() if tag.name.casefold() in said}
@@ -96,7 +96,7 @@ class _Update:
         self._one(Part.CORRESPONDENT, "correspondent", self.document.correspondent)
 
     def _one(self, part: Part, field: str, present: int | None) -> None:
-        """Unless it is to be overwritten, it is ours to set only while nobody else has."""
+        """Sets the type or correspondent, if it is to be overwritten or nobody else has set it."""
         earlier = self._written.parts.get(part)
         if part not in self.wish.names or not (present == earlier or part in self.target.overwrites):
             return
@@ -119,7 +119,7 @@ class _Update:
         self._note(text=key)
 
     def _fields(self, *, is_complete: bool) -> None:
-        """Last, so that the flag says that all else is there."""
+        """Sets the AWB and the processed flag. This comes last, so that the flag says that all else is there."""
         awb, flag = catalogue.fields(self.api, self.target.names)
         value = awb_value(self.wish.summary.awbs, LONGEST_NAME if awb.data_type == "string" else None)
         present, add = self.document.value_of(awb.id), dict[str, object]()
@@ -132,14 +132,14 @@ class _Update:
             self._edit("fields", "modify_custom_fields", add_custom_fields=add, remove_custom_fields=remove)
 
     def _was_ours(self, value: str) -> bool:
-        """A number that a person typed there is left, while we have none."""
+        """Whether we ever filed it under this value. A number that a person typed is left, while we have none."""
         if value == self._written.inherited_awb:
             return True
         with self.trip.ports.database.reading() as db:
             return any(awb in value for awb in wishes.ever_filed_under(db, self.trip.site.name, self.document.id))
 
     def _note(self, **parts: object) -> None:
-        """At once, since the next call may fail."""
+        """Records what was written at once, since the next call may fail."""
         if (written := structs.replace(self._written, **parts)) != self._written:
             with self.trip.ports.database.transaction() as db:
                 paperless_links.note_written(db, self.link.submission_id, written)

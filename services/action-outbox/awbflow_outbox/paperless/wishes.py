@@ -1,4 +1,4 @@
-"""What we know of a document, at the moment of its update."""
+"""What a paperless document should say, going by what we know at the moment of its update."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Wish:
 
 
 def for_file(db: Connection, site: str, target: PaperlessTarget, submission_id: str) -> Wish | None:
-    """With all that came out of it. None until each has its outcome."""
+    """The state for a file and all that was unpacked from it. None until each has its outcome."""
     ids = [one.id for one in families.of(db, site, [submission_id])]
     if (summary := summary_of(_fates(db, ids))) is None:
         return None
@@ -42,14 +42,14 @@ def for_file(db: Connection, site: str, target: PaperlessTarget, submission_id: 
 
 
 def ever_filed_under(db: Connection, site: str, document_id: int) -> set[str]:
-    """By any decision, on any file that the document has had."""
+    """The AWBs of every decision, on any file that the document has had."""
     roots = [link.submission_id for link in paperless_links.to_documents(db, site, [document_id])]
     ids = [one.id for one in families.of(db, site, roots)]
     return set(db.scalars(select(filings.c.awb).where(filings.c.submission_id.in_(ids))))
 
 
 def _fates(db: Connection, ids: list[str]) -> list[Fate]:
-    """By one query, so that a decision which commits meanwhile is seen whole or not at all."""
+    """Each file's status and filings, by one query, so that a decision that commits meanwhile is seen whole or not."""
     file = tables.submissions.c
     standing = (filings.c.submission_id == file.id) & filings.c.withdrawn_at.is_(None)
     joined = tables.submissions.outerjoin(filings, standing).outerjoin(screenings)

@@ -1,1 +1,1 @@
-"""Who is signed in, and what they may do."""
+"""Authentication and authorisation: accounts, sessions, passwords, single sign-on, roles and emergency access."""

@@ -1,4 +1,4 @@
-"""People's accounts: local ones, with a password, and those that a provider vouches for."""
+"""User accounts and password hashing: local accounts, and those of an identity provider."""
 
 import re
 import unicodedata
@@ -37,11 +37,12 @@ class Account:
     """The only sites that its password opens. None for any."""
 
     def opens(self, site: str) -> bool:
+        """Whether its password may be used at this site."""
         return self.password_sites is None or site in self.password_sites
 
 
 def actor(name: str) -> str:
-    """How records name a person. The prefix keeps anyone from passing for the system, a key or a command."""
+    """A person's name as records give it. The prefix keeps anyone from passing for the system, a key or a command."""
     return f"user {name}"
 
 
@@ -52,7 +53,7 @@ def name_in(typed: str) -> str:
 
 
 def find(db: Connection, name: str, *, lock: bool = False) -> Account | None:
-    """With `lock`, nobody resets its password until this transaction ends."""
+    """The account of that name, if any. With `lock`, nobody resets its password until this transaction ends."""
     query = select(accounts).with_for_update(key_share=True) if lock else select(accounts)
     row = db.execute(query.filter_by(name=name)).first() if _NAME.fullmatch(name) else None
     return msgspec.convert(row, Account, from_attributes=True) if row else None
@@ -70,13 +71,13 @@ def every(db: Connection) -> list[Account]:
 
 
 def create(db: Connection, name: str, issuer: str | None = None, subject: str | None = None) -> bool:
-    """False if the name is taken."""
+    """Creates an account without a password. False if the name is taken."""
     row = upsert(db, accounts).values(name=name, issuer=issuer, subject=subject, created_at=now())
     return db.scalar(row.on_conflict_do_nothing().returning(accounts.c.name)) is not None
 
 
 def of_provider(db: Connection, issuer: str, subject: str, called: str) -> Account:
-    """Only the issuer and subject say who it is: a name that is taken is never taken over."""
+    """The account of an OIDC issuer and subject, which alone say who it is. A name in use is never taken over."""
     plain = unicodedata.normalize("NFKD", called).encode("ascii", "ignore").decode().lower()
     wanted = re.sub(r"[^a-z0-9._@+-]+", ".", plain).strip("._@+-")[:90] or "user"
     theirs = select(accounts.c.name).filter_by(issuer=issuer, subject=subject)
@@ -99,7 +100,7 @@ def set_inviter(db: Connection, name: str, invited_by: str | None, sites: Collec
 
 
 def hash_of_new(password: str, again: str, name: str) -> str:
-    """This and `has_password` are slow on purpose, so call them outside any transaction."""
+    """Checks a new password and hashes it. Slow on purpose, so call it outside any transaction."""
     if password != again:
         raise Refused("The two passwords differ.")
     if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
@@ -111,7 +112,7 @@ def hash_of_new(password: str, again: str, name: str) -> str:
 
 
 def has_password(account: Account | None, password: str) -> bool:
-    """It takes as long for an account that does not exist."""
+    """Checks a password, as slowly for an account that does not exist. Call it outside any transaction."""
     known = account and not account.disabled_at and account.password_hash
     with _hashing, suppress(VerificationError):
         return _HASHER.verify(known or _decoy(), _as_typed_anywhere(password)) and bool(known)

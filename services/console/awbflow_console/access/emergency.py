@@ -1,4 +1,4 @@
-"""A supervisor with a permit enters another site, for some hours and for a reason that its people can read."""
+"""Emergency (break-glass) access: a supervisor with a permit enters another site for hours, giving a reason."""
 
 from datetime import timedelta
 from http import HTTPStatus
@@ -26,7 +26,7 @@ _NEEDS = (
 
 
 def sites_open_to(db: Connection, visit: Visit) -> dict[str, Role]:
-    """Each with the highest role that they may take. None is raised where they have one already."""
+    """The sites that they may enter in an emergency, each with the highest role. None where they have a role."""
     own, theirs = accounts.get(db, visit.name), permits.of(db, visit.name)
     if not (theirs and grants.is_supervisor(visit.grants)):
         return {}

@@ -1,4 +1,4 @@
-"""Who has which role at which site. Of several that apply, the highest counts.
+"""Role grants: who has which role at which site. Of several that apply, the highest counts.
 
 Whoever makes the link for a password can come to know it. So a password whose link came from an administrator of some
 sites opens only those that the account had then, and a role elsewhere waits for a new link.
@@ -58,12 +58,12 @@ def before_gaining(db: Connection, name: str) -> None:
 
 
 def given_to(db: Connection, account: str) -> list[Grant]:
-    """With those that they cannot use."""
+    """All of an account's unexpired grants, with those that it cannot use."""
     return _standing(db, grants.c.account == account)
 
 
 def of(db: Connection, account: str) -> list[Grant]:
-    """Those that they can use: at sites that their password opens, and in an emergency only under a permit."""
+    """The grants that an account can use: at sites that its password opens, and in an emergency only under a permit."""
     held = given_to(db, account)
     if (limit := accounts.get(db, account).password_sites) is not None:
         held = [replace(one, site=site) for one in held for site in limit if one.site in (site, EVERY_SITE)]
@@ -71,23 +71,23 @@ def of(db: Connection, account: str) -> list[Grant]:
 
 
 def at(db: Connection, site: str) -> list[Grant]:
-    """With those that wait for a new link."""
+    """The grants that apply at a site, with those that wait for a new password link."""
     found = _standing(db, grants.c.site.in_((site, EVERY_SITE)))
     return [one for one in found if one.kind is not Kind.EMERGENCY or one in of(db, one.account)]
 
 
 def may_take(db: Connection, held: Sequence[Grant], site: str, role: Role) -> bool:
-    """Whether the holder of these may have that role there in an emergency."""
+    """Whether the holder of these grants may take that role at that site in an emergency."""
     return is_supervisor(held) and any(one.covers(site, role) for one in permits.of(db, held[0].account))
 
 
 def is_supervisor(held: Iterable[Grant]) -> bool:
-    """Or more, anywhere. A role that is itself an emergency's does not count."""
+    """Whether they are a supervisor or higher at any site. An emergency grant does not count."""
     return any(one.kind is not Kind.EMERGENCY and one.role.rank >= Role.SUPERVISOR.rank for one in held)
 
 
 def sites_of(db: Connection, account: str) -> set[str]:
-    """Where they have a role or a permit."""
+    """The sites where an account has a role or a permit."""
     return {one.site for one in given_to(db, account)} | {one.site for one in permits.of(db, account)}
 
 
@@ -102,7 +102,7 @@ def any_administrator(db: Connection) -> bool:
 
 
 def roles_by_site(db: Connection, held: Iterable[Grant]) -> dict[str, Role]:
-    """In the order of the sites' names."""
+    """The highest role at each site, in the order of the sites' names."""
     names = db.scalars(select(tables.sites.c.name)).all()
     roles: dict[str, Role] = {}
     for grant in sorted(held, key=lambda one: one.role.rank):

@@ -1,4 +1,4 @@
-"""One-time links at which a person chooses a password. So there is no default one."""
+"""Invitations and password resets: one-time links at which a person chooses a password. There is no default one."""
 
 import secrets
 from dataclasses import dataclass
@@ -24,12 +24,12 @@ class Invitation:
 
 
 def for_first_administrator(db: Connection) -> str | None:
-    """This and `invite` give the link's path."""
+    """The path of a link that creates the first administrator. None if there is one already."""
     return None if grants.any_administrator(db) else _issue(db, None)
 
 
 def invite(db: Connection, name: str, by: str | None = None) -> str:
-    """Its old password and sign-ins end now, since they may be why a new one is wanted.
+    """Resets a password, and returns its link's path. Old sessions end too, since they may be why it is reset.
 
     `by` is an administrator's account, or None for a command. Whoever has the link has the account, so it must reach
     nothing that they do not.
@@ -70,7 +70,7 @@ def withdraw(db: Connection, account: str | None) -> None:
 
 
 def _has_its_makers_backing(db: Connection, account: Account) -> bool:
-    """A link lapses if its maker no longer administers all that it opens."""
+    """Whether the link's maker still administers every site that it opens."""
     theirs = grants.administered_by(db, account.invited_by) if account.invited_by else {EVERY_SITE}
     return EVERY_SITE in theirs or (account.password_sites is not None and set(account.password_sites) <= theirs)
 

@@ -72,7 +72,7 @@ async def callback(request: Request, here: Here, code: str = "", state: str = ""
 
 
 def claimed(values: object) -> dict[str, Role]:
-    """From values such as awbflow:yyz:reviewer. Keycloak puts a slash before a group's name."""
+    """Roles by site, from values such as awbflow:yyz:reviewer. Keycloak puts a slash before a group's name."""
     texts = [str(one).lower().lstrip("/") for one in (values if isinstance(values, list) else [values])]
     found = [(match[1], Role(match[2])) for match in map(_CLAIMED.fullmatch, texts) if match]
     return dict(sorted(found, key=lambda pair: pair[1].rank))

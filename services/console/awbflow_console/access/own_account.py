@@ -1,4 +1,4 @@
-"""A person's own page: their roles, and their password."""
+"""Routes for a user's own account page: their roles, and changing their password."""
 
 from fastapi import APIRouter, Response
 

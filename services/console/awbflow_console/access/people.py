@@ -1,4 +1,4 @@
-"""An administrator gives and takes roles at a site, and permits for emergency access to it."""
+"""Routes for user administration at a site: accounts, roles, password resets and emergency permits."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -29,7 +29,7 @@ def people(desk: Administrator) -> Response:
 
 @router.post("/new")
 def add(desk: Administrator, role: Chosen, name: Words = "") -> Response:
-    """A name that exists is refused, since it may be someone else's at another site."""
+    """Creates an account with a role. A name that exists is refused, since it may be someone's at another site."""
     if not desk.here.settings.local_accounts:
         raise Refused("Passwords are not used here. Have them sign in once, then give that account a role.")
     with desk.database.transaction() as db:

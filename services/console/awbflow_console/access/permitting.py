@@ -11,7 +11,7 @@ from awbflow_console.access.permits import Permit
 
 
 def give(db: Connection, permit: Permit, by: str) -> None:
-    """In place of the one that they had there."""
+    """Gives a permit, in place of any that the account had at that site, and audits it."""
     if permit.role not in permits.ROLES:
         raise Refused("Emergency access goes up to the supervisor role.")
     if not grants.is_supervisor(grants.given_to(db, permit.account)):
@@ -24,7 +24,7 @@ def give(db: Connection, permit: Permit, by: str) -> None:
 
 
 def withdraw(db: Connection, account: str, site: str, by: str) -> None:
-    """Access that was taken under it ends too."""
+    """Withdraws a permit, ends any access that was taken under it, and audits both."""
     if not permits.remove(db, account, site):
         where = "every site" if site == EVERY_SITE else site
         raise Refused(f"{account} has no permit for emergency access to {where}.")

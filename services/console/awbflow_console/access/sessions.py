@@ -1,4 +1,4 @@
-"""Sign-ins. They are kept in the database, so all replicas know them and one can be ended at once."""
+"""Sign-in sessions. They are kept in the database, so all replicas know them and one can be ended at once."""
 
 import secrets
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Session:
 
 
 def begin(db: Connection, account: str, lasting: timedelta) -> str:
-    """Returns the token for its cookie."""
+    """Starts a session, and returns the token for its cookie."""
     db.execute(delete(sign_ins).where(sign_ins.c.until < now()))
     token, csrf, secret = (secrets.token_urlsafe(32) for _ in range(3))
     db.execute(

@@ -1,4 +1,4 @@
-"""Signing in with a password, choosing a first one, and signing out."""
+"""Routes for signing in with a password, choosing one at an invitation's link, and signing out."""
 
 from datetime import timedelta
 from http import HTTPStatus
@@ -84,6 +84,7 @@ def welcome(
 
 
 def admit(db: Connection, request: Request, here: Context, name: str, way: str, then: str = "") -> Response:
+    """Starts and audits a session, and redirects to `then` with its cookie. `way` is how they proved who they are."""
     token = sessions.begin(db, name, timedelta(hours=here.settings.sign_in_hours))
     audit.record(db, EVERY_SITE, accounts.actor(name), "sign_in.began", name, way=way)
     response = pages.redirect(request, paths.ours(then))

@@ -1,4 +1,4 @@
-"""Slows the guessing of passwords, across replicas."""
+"""Rate limits on sign-in attempts, by account and by address, across replicas."""
 
 import zlib
 from datetime import timedelta
@@ -17,7 +17,7 @@ _TRIES_OF_AN_ADDRESS = 120, timedelta(minutes=1)  # a whole station may be behin
 
 
 def charge(database: Database, request: Request, name: str, *, exists: bool = True) -> None:
-    """Before the password is looked at, so that guesses sent together gain nothing."""
+    """Counts an attempt, or raises 429. Call it before checking the password, so that parallel guesses gain nothing."""
     limits = {
         f"sign-in from {_bucket(request.client.host if request.client else '')}": _TRIES_OF_AN_ADDRESS,
         f"sign-in as {name}" if exists else f"sign-in to {_bucket(name)}": TRIES_OF_A_NAME,
@@ -36,5 +36,5 @@ def forgive(database: Database, name: str) -> None:
 
 
 def _bucket(text: str) -> int:
-    """So that made-up names and addresses cannot fill the table."""
+    """Hashes text to one of a fixed set of keys, so that made-up names and addresses cannot fill the table."""
     return zlib.crc32(ascii(text).encode()) % 65_536

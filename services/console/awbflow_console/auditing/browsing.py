@@ -1,4 +1,4 @@
-"""The audit page, and its downloads."""
+"""Routes for the audit trail's page and its exports."""
 
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -111,7 +111,7 @@ def export(desk: Supervisor, wanted: Annotated[Wanted, Form()]) -> Response:
 
 
 def _built(export: Export) -> Iterator[bytes]:
-    """The first piece is empty, and comes once the file is whole, so that a failure still gets its page."""
+    """Streams the workbook. The first chunk is empty, and comes once it is whole, so a failure gets a page."""
     with scratch_file() as file:
         export.write(Format.XLSX, file)
         yield b""

@@ -1,4 +1,4 @@
-"""Reads the trail, a bounded piece at a time. Names and people's words are joined in here."""
+"""Queries on the audit trail, a bounded page at a time. File names, senders and reasons are joined in here."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Selection:
     by_people: bool = False
 
     def conditions(self) -> Iterator[Any]:
-        """The partial indexes' conditions are spelt out, or they would not be used."""
+        """The WHERE clauses. The partial indexes' conditions are spelt out, or they would not be used."""
         for name in "site", "action", "actor", "subject":
             if value := getattr(self, name):
                 yield audit.c[name] == value
@@ -47,13 +47,13 @@ class Selection:
 
 
 def newest(db: Connection, which: Selection, most: int, before: int | None = None) -> Sequence[Entry]:
-    """`before` is the number of the entry that the page before ended with."""
+    """A page of entries, newest first. `before` is the number of the entry that the previous page ended with."""
     last = before and db.execute(select(*_ORDER).filter_by(site=which.site, number=before)).first()
     return _some(db, which, most, [tuple_(*_ORDER) < tuple(last)] if last else [], is_reversed=True)
 
 
 def in_order(database: Database, which: Selection) -> Iterator[Entry]:
-    """No connection is held while the caller works, or waits for a slow download."""
+    """Streams entries, oldest first. No connection is held while the caller works, or waits for a slow download."""
     rest: list[ColumnElement[bool]] = []
     while True:
         with database.reading() as db:
@@ -70,7 +70,7 @@ def count(db: Connection, which: Selection, most: int | None = None) -> int:
 
 
 def count_unsealed(db: Connection, site: str, most: int) -> int:
-    """Among the `most` oldest of all sites."""
+    """Counts a site's unsealed entries, among the `most` oldest of all sites."""
     some = select(audit.c.site).where(UNSEALED).order_by(audit.c.number).limit(most).subquery()
     return db.scalar(select(func.count()).select_from(some).where(some.c.site == site)) or 0
 
@@ -81,7 +81,7 @@ def sealed_at(db: Connection, site: str, position: int) -> datetime | None:
 
 
 def actor_called(db: Connection, site: str, typed: str) -> str:
-    """As the trail spells them, given a bare name or a key's id."""
+    """An actor as the trail spells it, given a bare name or a key's id."""
     spellings = typed, f"user {typed.lower()}", f"command ({typed})", f"key {typed}"
     return next((one for one in spellings if newest(db, Selection(site, actor=one), 1)), typed)
 
@@ -95,7 +95,7 @@ def actions(db: Connection, site: str) -> list[str]:
 
 
 def _distinct(db: Connection, column: Column[str], *within: ColumnElement[bool]) -> list[str]:
-    """It hops along an index, since DISTINCT would read the whole trail."""
+    """A column's distinct values, by hopping along an index, since DISTINCT would read the whole trail."""
     first = select(column).where(*within).order_by(column).limit(1)
     hops = select(first.scalar_subquery().label("value")).cte(recursive=True)
     following = first.where(column > hops.c.value).correlate(hops).scalar_subquery()

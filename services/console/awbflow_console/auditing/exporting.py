@@ -1,4 +1,4 @@
-"""A span of a site's trail, as JSON Lines or as a workbook."""
+"""Exports a time range of a site's audit trail, as JSON Lines or as a workbook."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Export:
     def begin(
         cls, database: Database, site: Site, since: datetime | None, until: datetime | None, form: Format, by: str
     ) -> Self:
-        """It is entered in the trail before any of it is given out."""
+        """Checks the range, and records the export in the trail before any of it is given out."""
         if since and until and since >= until:
             raise Refused("The range ends before it begins.")
         span = Selection(site.name, since, min(until or now(), now()))
@@ -52,7 +52,7 @@ class Export:
         return cls(database, site, span)
 
     def lines(self) -> Iterator[bytes]:
-        """Many at a time."""
+        """Streams the entries as JSON Lines, many to a chunk."""
         piece = bytearray()
         for entry in entries.in_order(self.database, self.span):
             piece += msgspec.json.encode(_line(entry)) + b"\n"

@@ -1,4 +1,4 @@
-"""Checks a site's chain from its first entry, in flat memory."""
+"""Verifies a site's audit hash chain from its first entry, in constant memory."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ class Verdict:
 
 
 def verify(database: Database, site: str, noted: Iterable[Head] = ()) -> Verdict:
-    """Each entry is held to its neighbour's stored hash, so one change is one fault and hides no other."""
+    """Checks the chain and any noted heads. Links use stored hashes, so one change is one fault and hides none."""
     verdict, hashes = Verdict(Head(site)), defaultdict(set)
     for head in noted:
         if head.site == site and head.position:

@@ -1,4 +1,4 @@
-"""An entry, in words."""
+"""Display text for audit entries: their actions, outcomes and details."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -43,7 +43,7 @@ def outcome_of(status: str) -> str:
 
 
 def details(facts: Mapping[str, Any], site: Site, *, is_unaided: bool = False) -> Iterator[tuple[str, str]]:
-    """Those that tell a person something. The export has them all."""
+    """The labels and values of those facts that tell a person something. The export has them all."""
     if is_unaided:  # a replay may have taken its filing back
         facts = {name: value for name, value in facts.items() if name not in _WHERE_IT_WAS_FILED}
     for name, value in sorted(facts.items(), key=lambda fact: (fact[0] not in ("status", "outcome"), fact[0])):

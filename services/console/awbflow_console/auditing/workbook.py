@@ -1,4 +1,4 @@
-"""pipeline_audit.xlsx. Each row is an entry of the trail, and the dashboard adds those rows up."""
+"""Writes pipeline_audit.xlsx. Each row is an entry of the audit trail, and the dashboard sheet adds them up."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -94,7 +94,7 @@ class _Rows:
         return [self._site.local(entry.at), name, *counts.values(), *files, entry.subject, entry.position]
 
     def dashboard(self) -> Iterator[list[Value]]:
-        """After the other sheets."""
+        """The dashboard sheet's rows. Read it after the other sheets, whose rows it totals."""
         site, span = self._site, self._span
         with self._database.reading() as db:
             head = audit.head(db, site.name)

@@ -1,4 +1,4 @@
-"""The control centre: the flow, uploads, search, shipments, batches and reports."""
+"""The dashboard (control centre): overview, uploads, search, shipments, batches and the shift report."""
 
 from awbflow_console.centre import overview, printing, report, search, shipments, timeline, uploading, wording
 

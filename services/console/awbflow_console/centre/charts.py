@@ -1,4 +1,4 @@
-"""The geometry of a chart. A template draws it as SVG."""
+"""Scales and coordinates for the dashboard's charts. A template draws them as SVG."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Chart:
         return [None if value is None else (self.x(at), self.y(value)) for at, value in enumerate(self.series[name])]
 
     def line(self, name: str) -> str:
-        """A path, which breaks where there is no value."""
+        """A series as an SVG path, which breaks where there is no value."""
         runs = (filter(None, run) for is_known, run in groupby(self.points(name), bool) if is_known)
         return "".join("M" + "L".join(f"{x} {y}" for x, y in run) for run in runs)
 
@@ -77,7 +77,7 @@ def of_seconds(labels: Sequence[str], series: Mapping[str, Values]) -> Chart:
 
 
 def percent(value: float) -> str:
-    """Rounded down, so that 100% means all."""
+    """Formats a percentage, rounded down so that 100% means all."""
     return f"{int(value * 10) / 10:g}%"
 
 
@@ -87,5 +87,5 @@ def duration(seconds: float) -> str:
 
 
 def _round_above(most: float) -> int:
-    """An even one, since its half is marked too."""
+    """A round top for an axis. It is even, since its half is marked too."""
     return next(one for power in count() for digit in (2, 4, 6, 8, 10) if (one := int(digit * 10**power)) >= most)

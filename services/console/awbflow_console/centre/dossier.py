@@ -1,4 +1,4 @@
-"""All that has been filed under one number."""
+"""A shipment's file: every document filed under one AWB, as a list and as one PDF."""
 
 import shutil
 from collections import defaultdict
@@ -44,7 +44,7 @@ class Document:
 
 
 def documents(db: Connection, site: Site, awb: str) -> list[Document]:
-    """The latest, in order of arrival."""
+    """The latest documents filed under an AWB, in order of arrival."""
     query = select(filings, screenings.c.kept_pages, *submissions.c["name", "received_at", "reason"])
     query = query.select_from(filings.join(submissions).outerjoin(screenings))
     query = query.where(filings.c.site == site.name, filings.c.awb == awb)
@@ -76,7 +76,7 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
 
 
 def as_pdf(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
-    """It is made at once, so that a failure gets its own page."""
+    """Merges the documents into one PDF, and streams it. It is built at once, so that a failure gets an error page."""
     pieces = _made(here, wanted)
     next(pieces)
     return pieces

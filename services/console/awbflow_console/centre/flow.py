@@ -1,4 +1,4 @@
-"""How much waits at each stage of a site, and since when."""
+"""A site's backlog: how much waits at each stage, and since when."""
 
 from collections import Counter
 from dataclasses import dataclass

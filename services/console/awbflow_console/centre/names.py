@@ -1,4 +1,4 @@
-"""Finds files by name. An index finds a name's start among all; any other part is looked for a stretch at a time."""
+"""Searches files by name. An index finds a prefix among all; a substring is looked for in a window of arrivals."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A site at a glance. It is counted at most every few seconds, however many watch it."""
+"""Routes for a site's overview page. Its figures are cached for a few seconds, however many watch it."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

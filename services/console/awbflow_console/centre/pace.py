@@ -1,4 +1,4 @@
-"""How the last hours went, by each document's first decision. That never changes, so a past period is final."""
+"""Throughput, touchless rate and latency by half hour, from each file's first decision. A past period is final."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Period:
 
 
 def of(db: Connection, site: str, known: Sequence[Period] = ()) -> list[Period]:
-    """Oldest first. Those of `known` that are final are not counted again."""
+    """The latest periods, oldest first. Those of `known` that are final are not counted again."""
     latest = datetime.fromtimestamp(now().timestamp() // PERIOD.total_seconds() * PERIOD.total_seconds(), UTC)
     final = {one.start: one for one in known if one.is_final}
     starts = (latest - back * PERIOD for back in reversed(range(PERIODS)))

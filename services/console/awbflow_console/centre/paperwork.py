@@ -31,7 +31,7 @@ class Lacking:
 
 
 def lacking(db: Connection, site: Site, due: Due, most: int, after: tuple[int, str] | None = None) -> Lacking:
-    """The nearest cut-off first."""
+    """A page of listed shipments that have no paperwork, the nearest cut-off first."""
     query, order = _listed(site, due, after)
     some = query.order_by(*order(entries.c)).limit(MOST_LOOKED_AT).subquery()
     bare = select(some).where(_lacks(db, site, some.c.awb)).order_by(*order(some.c))
@@ -55,7 +55,7 @@ def count_near_cut_off(db: Connection, site: Site, most: int) -> int:
 
 
 def counts_since(db: Connection, site: Site) -> datetime:
-    """Numbers get reused, so paperwork from before the look-back window is another shipment's."""
+    """The start of the look-back window. Numbers get reused, so earlier paperwork is another shipment's."""
     return now() - timedelta(days=policies.in_force(db, site.name, now()).policy.duplicates.look_back_days)
 
 
@@ -74,6 +74,6 @@ def _listed(site: Site, due: Due, after: tuple[int, str] | None) -> tuple[Select
 
 
 def _lacks(db: Connection, site: Site, awb: ColumnElement[str]) -> ColumnElement[bool]:
-    """A subquery with a limit is asked row by row, where NOT EXISTS might be turned into a scan of all filings."""
+    """Whether nothing is filed under the AWB. Not NOT EXISTS, which might be turned into a scan of all filings."""
     filed = select(filings.c.id).filter_by(site=site.name, awb=awb, withdrawn_at=None).join(submissions)
     return filed.where(submissions.c.received_at >= counts_since(db, site)).limit(1).scalar_subquery().is_(None)

@@ -1,4 +1,4 @@
-"""Small pictures of a stored PDF's pages."""
+"""Thumbnails of a stored PDF's pages."""
 
 from awbflow_console import pictures
 from awbflow_console.pictures import Picture

@@ -1,4 +1,4 @@
-"""A site's print batches."""
+"""Routes for a site's print batches: list, show, download and reprint."""
 
 from http import HTTPStatus
 
@@ -35,7 +35,7 @@ def every(desk: Viewer, before: str | None = None) -> HTMLResponse:
 
 @router.get("/batches/{batch_id}")
 def one(desk: Viewer, batch_id: str) -> HTMLResponse:
-    """Its name does as well as its id."""
+    """Shows a batch, given by its id or its name."""
     site, column = desk.site.name, tables.batches.c
     with desk.database.reading() as db:
         batch = _found(db, desk, batch_id)
@@ -87,7 +87,7 @@ def _withdrawn(db: Connection, batch: Batch) -> set[tuple[str, str]]:
 
 
 def _progress(db: Connection, shown: list[Batch]) -> dict[str, object]:
-    """For a page: how far each has come, and which have a delivery that keeps failing."""
+    """Template values: how far each batch has come, and which have a delivery that keeps failing."""
     ids = [batch.id for batch in shown]
     failing = select(actions.c.subject_id).where(actions.c.subject_id.in_(ids), actions.c.kind != Kind.REFRESH)
     failing = failing.where(actions.c.done_at.is_(None), actions.c.cause.is_not(None))

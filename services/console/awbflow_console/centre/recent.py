@@ -1,4 +1,4 @@
-"""Figures that are counted once for all who look."""
+"""A short-lived cache, so that figures are counted once for all viewers."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Recent(Generic[T]):
-    """Whoever finds a value too old counts it again, and the others wait for that count."""
+    """Keeps each value for `seconds`. Whoever finds one too old counts it again, and the others wait for that."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
@@ -21,7 +21,7 @@ class Recent(Generic[T]):
         self._locks = defaultdict[Hashable, Lock](Lock)
 
     def get(self, database: Database, key: Hashable, count: Callable[[T | None], T]) -> T:
-        """`count` is given the value that it replaces."""
+        """The cached value, or a fresh one from `count`, which is given the value that it replaces."""
         with self._locks[key]:
             known = self._known.setdefault(database, {})
             when, value = known.get(key, (0, None))

@@ -1,4 +1,4 @@
-"""The shift report."""
+"""The route for the shift report."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
@@ -43,7 +43,7 @@ def report(desk: Viewer, since: Annotated[str, Query(alias="from")] = "", until:
 
 
 def _instant(typed: str, site: Site) -> datetime:
-    """In the site's zone, unless it names another."""
+    """Parses a time, in the site's zone unless it names another."""
     try:
         time = datetime.fromisoformat(typed)
     except ValueError:

@@ -1,4 +1,4 @@
-"""One box for an AWB, a file's name or an id."""
+"""The search route: one box for an AWB, a file's name or an id."""
 
 import re
 from typing import Annotated
@@ -32,7 +32,7 @@ def search(
     status: Status | None = None,
     after: UUID | None = None,
 ) -> Response:
-    """With nothing to look for, it lists the latest files."""
+    """Finds shipments, files and batches. With nothing to look for, it lists the latest files."""
     typed, site = text_of(q).strip('"'), desk.site.name  # Windows copies a path in quotes
     with desk.database.reading() as db:
         if not typed:
@@ -69,7 +69,7 @@ def _identified(db: Connection, desk: Desk, typed: str) -> str | None:
 
 
 def _listed_with(db: Connection, site: str, typed: str) -> list[str]:
-    """People often give only a number's last digits, or its first."""
+    """Listed AWBs that end or start with these digits, since people often give only a part."""
     digits, awb = re.sub(r"[\s-]", "", typed), list_entries.c.awb
     if not (digits.isascii() and digits.isdigit() and len(digits) >= _FEWEST_DIGITS):
         return []

@@ -1,4 +1,4 @@
-"""What became of the files of a span of time. Each fate is proved from its own records, so the totals can disagree."""
+"""The shift report's totals. Each file's outcome is proved from its own records, so the totals can disagree."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Work:
-    """Done in the span, to files of any age."""
+    """What was done in the time range, to files of any age."""
 
     batches: int
     reprints: int
@@ -83,7 +83,7 @@ class Work:
 
 
 def totals(db: Connection, site: str, start: datetime, end: datetime) -> Totals:
-    """One statement, so that a file which moves on meanwhile is still counted once."""
+    """Counts the files received in a range by outcome, in one statement, so that one which moves on is counted once."""
     fated = _fated(db, site, start, end).subquery().c
     by_fate = select(fated.fate, func.count(), func.count().filter(fated.version == 1), func.count(fated.refiled))
     everything = select(literal(""), func.count(), literal(0), literal(0)).where(*_received(site, start, end))
@@ -118,7 +118,7 @@ def _received(site: str, start: datetime, end: datetime) -> list[ColumnElement[b
 
 
 def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
-    """Most files were filed once and have every page in a batch. Only the others are followed one by one."""
+    """A query for each file's outcome. Only those refiled, or not wholly batched, are followed one by one."""
     if db.dialect.name == "postgresql":  # it takes all to be followed, and would compile for longer than it runs
         db.exec_driver_sql("BEGIN; SET LOCAL jit = off")
     # A file that arrived out of turn lies beyond these two, and is followed.

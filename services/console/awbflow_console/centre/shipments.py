@@ -1,4 +1,4 @@
-"""Shipments: those that lack paperwork, many that are asked about, and one."""
+"""Routes for shipments: those without paperwork, a check of pasted numbers, and one shipment's page and PDF."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -42,7 +42,7 @@ def lacking(
 
 @router.post("/shipments")
 def check(desk: Viewer, numbers: Annotated[str, Form()] = "") -> HTMLResponse:
-    """It changes nothing, and is a POST only because so many numbers fit in no address."""
+    """Shows the status of pasted numbers. It changes nothing, and is a POST only because so many fit in no URL."""
     typed = numbers_in(numbers, named(desk.site.list_formats))
     with desk.database.reading() as db:
         shown = states.of(db, desk.site, typed.awbs[:MOST_PASTED])

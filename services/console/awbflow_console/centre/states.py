@@ -1,4 +1,4 @@
-"""How shipments stand, many at a time."""
+"""Shipments' status, many at a time: listed, in review, filed, and how far towards print."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One submission, from its receipt to its page in a batch and its delivery."""
+"""Routes for one submission: its timeline from receipt to delivery, and its original."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -48,7 +48,7 @@ def timeline(desk: Viewer, submission_id: UUID) -> HTMLResponse:
 
 @router.get("/submissions/{submission_id}/original")
 def original(desk: Viewer, submission_id: UUID) -> StreamingResponse:
-    """The sender's bytes, under a name and type that no browser or system will run."""
+    """Downloads the sender's bytes, under a name and type that no browser or system will run."""
     with desk.database.reading() as db:
         if not submissions.exists(db, desk.site.name, str(submission_id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
@@ -113,7 +113,7 @@ def _steps(db: Connection, found: Lineage) -> list[Step]:
 
 
 def _places(db: Connection, found: Lineage) -> dict[tuple[str, str], int]:
-    """The page on which it starts, by batch and AWB."""
+    """The page on which the submission starts, by batch and AWB."""
     theirs = batches.newest(db, None, tables.batches.c.id.in_([one.id for one in found.batches]))
     return {
         (batch.id, shipment.awb): document.first_page

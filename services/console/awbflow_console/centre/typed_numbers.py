@@ -1,4 +1,4 @@
-"""The numbers in what someone types or pastes: a column, whole rows, or a line of them with any separator."""
+"""Parses AWBs from what someone types or pastes: a column, whole rows, or a line with any separator."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ def numbers_in(text: str, formats: Sequence[NumberFormat]) -> Typed:
 
 
 def _in_cell(cell: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, str | None]]:
-    """Numbers, and with their trouble whatever was meant as one."""
+    """Each number in a cell, and whatever else was meant as one, with why it is left out."""
     if whole := _number(cell, formats):
         yield whole, None
         return
@@ -55,7 +55,7 @@ def _in_cell(cell: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, 
 
 
 def _number(text: str, formats: Sequence[NumberFormat]) -> str | None:
-    """Also after its carrier's prefix, as customs papers write it."""
+    """The number that the text is, if any. It may follow its carrier's prefix, as customs papers write it."""
     if not _SHORTEST <= len(text) <= _LONGEST_QUOTED:
         return None
     bare = re.sub(r"[\s-]", "", text)
@@ -64,7 +64,7 @@ def _number(text: str, formats: Sequence[NumberFormat]) -> str | None:
 
 
 def _belong_together(sizes: tuple[int, ...], number: str, formats: Sequence[NumberFormat]) -> bool:
-    """A weight and a date beside it can add up to the length, and one in ten such pass the check."""
+    """Whether groups of digits are one number. A weight and a date can add up to the length and pass the check."""
     is_in_thousands = set(sizes[1:]) == {3} and is_valid(number, formats)
     return len(sizes) == 1 or is_in_thousands or any(sizes in one.groupings for one in formats)
 

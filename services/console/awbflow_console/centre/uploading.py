@@ -1,4 +1,4 @@
-"""Files that people drop on the overview."""
+"""Routes for uploading files from the overview, and for following their outcomes."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def upload(
     urgent: bool = False,
     key: Annotated[str, Query(max_length=100)] = "",
 ) -> Received:
-    """With the same `key`, a file whose answer was lost can be sent again and arrive once."""
+    """Takes in a file. With the same `key`, one whose answer was lost can be sent again and arrive once."""
     source = f"{desk.name}/{key or new_id()}"
     arrival = Arrival(desk.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=desk.name, by=desk.actor)
     return Received(Intake(desk.ports, desk.here.settings.limits).receive(arrival, sent.content).submission_id)

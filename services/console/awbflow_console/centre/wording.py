@@ -1,4 +1,4 @@
-"""Codes, in plain words."""
+"""Template filters that put the dashboard's codes and page ranges into words."""
 
 from awbflow.domain.outcomes import Reason
 from awbflow_console.pages import TEMPLATES
@@ -43,7 +43,7 @@ def worded(code: str, kind: str) -> str:
 
 
 def in_runs(pages: list[int]) -> str:
-    """Such as "pages 1-3, 7"."""
+    """Formats page numbers, such as "pages 1-3, 7"."""
     every = set(pages)
     firsts, lasts = (sorted(page for page in every if page + step not in every) for step in (-1, 1))
     runs = (str(first) if first == last else f"{first}\u2013{last}" for first, last in zip(firsts, lasts, strict=True))

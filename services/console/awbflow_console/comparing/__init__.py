@@ -1,1 +1,1 @@
-"""Finding where two pages differ, for a person to see. It runs in the sandbox."""
+"""Finds where two pages differ, for a person to see. It runs in the sandbox."""

@@ -1,4 +1,4 @@
-"""The places where two pages differ, in points on each. It shows a person where to look, and decides nothing."""
+"""Compares two pages, and gives the boxes where they differ. It shows a person where to look, and decides nothing."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -29,7 +29,7 @@ Page = tuple[Document, int]
 
 @dataclass(frozen=True)
 class _Placing:
-    """Of one page in the pair's frame."""
+    """Maps the aligned pair's pixels to points on one of its pages."""
 
     plate: Plate
     size: tuple[float, float]
@@ -94,7 +94,7 @@ def _placing(pair: Pair, plate: Plate, size: tuple[float, float]) -> _Placing:
 def _with_words(
     found: list[Difference], new: wording.Words, earlier: wording.Words, ours: _Placing, theirs: _Placing
 ) -> list[Difference]:
-    """Words that have changed are sure. What differs only where words have moved is dropped."""
+    """Adds the changed words as sure differences, and drops what differs only where words have moved."""
     changed, moved = wording.changed(
         [word for word in new if ours.shows(word[1])], [word for word in earlier if theirs.shows(word[1])]
     )
@@ -104,7 +104,7 @@ def _with_words(
 
 
 def _lies_on(box: Box, words: Image) -> bool:
-    """Whether it goes no further than the words that it touches."""
+    """Whether a box goes no further than the words that it touches."""
     if not len(touched := words[(words[:, :2] < box[2:]).all(axis=1) & (words[:, 2:] > box[:2]).all(axis=1)]):
         return False
     (left, top), (right, bottom) = np.min(touched, axis=0)[:2], np.max(touched, axis=0)[2:]
@@ -112,7 +112,7 @@ def _lies_on(box: Box, words: Image) -> bool:
 
 
 def _merged(found: list[Difference]) -> list[Difference]:
-    """The sure come first. A doubt that touches one does not widen it."""
+    """Merges overlapping differences, given the sure ones first. A doubtful one does not widen a sure one."""
     kept: list[Difference] = []
     for one in found:
         at = next((at for at, other in enumerate(kept) if max(gaps(one.boxes[0], other.boxes[0])) < 0), None)

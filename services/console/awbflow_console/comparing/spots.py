@@ -1,4 +1,4 @@
-"""Where two aligned pages differ, by the measures of the proof."""
+"""Finds where two aligned page images differ, by the measures that prove a repeat."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Spots:
 
     @cached_property
     def turn(self) -> int:
-        """Clockwise, to bring the frame upright."""
+        """The clockwise degrees that bring the frame upright."""
         return 90 * self._is_sideways + 180 * self._reader.stands_on_its_head()
 
     @property
@@ -59,13 +59,14 @@ class Spots:
         return is_clear and not self._pair.is_obscured and not self._pair.has_faint_print
 
     def of_marks(self) -> list[Spot]:
+        """Marks and colours that differ between the pages."""
         pair = self._pair
         sure = self._joined([*marks.plain_marks(pair), *marks.other_colours(pair)])
         pale = self._joined(marks.stray_marks(pair))
         return [Spot(area, True, 2) for area in sure] + [Spot(area, False, 0.5) for area in pale]
 
     def in_print(self) -> list[Spot]:
-        """A place that is within the pair's noise, and reads alike on both, is none."""
+        """Where the printed text differs. A place within the pair's noise that reads alike on both is left out."""
         found, spots = self._survey, []
         dots = doubtful_dots(self._lines.strokes, self._residue, found.noise)[:_MOST_READ]
         weak = [*found.runners_up, *(Place(dot.x, dot.y, 0) for dot in dots)]
@@ -82,7 +83,7 @@ class Spots:
         return spots
 
     def _worth_reading(self) -> list[Place]:
-        """On a poor copy the strongest places are specks and frayed rules. A changed character has type on both."""
+        """The places to read. On a poor copy the strongest are specks, so those with type on both go first."""
         if len(suspects := self._survey.suspects) <= _MOST_READ:
             return suspects
         in_type = (place for place in suspects if self._is_in_type(place))
@@ -98,7 +99,7 @@ class Spots:
         return x - _GLYPH, y - _GLYPH, x + _GLYPH, y + _GLYPH
 
     def _joined(self, kinds: Iterable[Image]) -> list[Area]:
-        """The strokes of one signature or word."""
+        """Joins nearby boxes, such as the strokes of one signature or word."""
         mask = np.zeros([side // _CELL + 1 for side in self._pair.clear.shape], np.uint8)
         for left, top, width, height in (box for boxes in kinds for box in (boxes // _CELL).tolist()):
             mask[top : top + height + 1, left : left + width + 1] = 1
@@ -108,7 +109,7 @@ class Spots:
 
 
 def _apart(places: Iterable[Place]) -> Iterator[Place]:
-    """The first in each character."""
+    """Keeps only the first place in each character."""
     seen: list[Place] = []
     for place in places:
         if all(max(abs(place.x - other.x), abs(place.y - other.y)) > 2 * _NEAR for other in seen):

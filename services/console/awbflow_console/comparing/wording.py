@@ -1,4 +1,4 @@
-"""Where the words of two born-digital pages differ. A line that has only moved down throws pixels, but not these."""
+"""Diffs the words of two born-digital pages. Unlike a pixel diff, it is not misled by a line that has only moved."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -34,7 +34,7 @@ def changed(new: Words, earlier: Words) -> tuple[list[Places], list[Places]]:
     shifts = boxes[:, 1, :2] - boxes[:, 0, :2]
 
     def opposite(box: Box, side: int) -> Box:
-        """It has moved as the nearest word that both pages have did, if possible one before it."""
+        """The box on the other page. It moves as the nearest shared word did, if possible one before it."""
         offsets = boxes[:, side, :2] - box[:2]
         nearest = (np.abs(offsets) @ (1, _ALONG_A_LINE) + _FAR * (offsets[:, 0] > 0)).argmin()
         across, down = (shifts[nearest] * (-1 if side else 1)).tolist()
@@ -54,12 +54,12 @@ def around(one: Box, other: Box) -> Box:
 
 
 def gaps(one: Box, other: Box) -> tuple[float, float]:
-    """Across and down. Each is negative where they overlap that way."""
+    """The gaps between two boxes, across and down. Each is negative where they overlap that way."""
     return max(one[0], other[0]) - min(one[2], other[2]), max(one[1], other[1]) - min(one[3], other[3])
 
 
 def _runs(words: Sequence[Box]) -> Iterator[Box]:
-    """Neighbours in a line are one."""
+    """Joins neighbouring words in a line into one box."""
     run: Box | None = None
     for word in words:
         height = word[3] - word[1]

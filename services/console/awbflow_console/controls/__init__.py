@@ -1,4 +1,4 @@
-"""What a supervisor can switch, start and clear at a site."""
+"""A supervisor's controls for a site: switches, the shipment list, dead letters, replays and batch clean-up."""
 
 from awbflow_console.controls import board, clearing, dead_letters, listing, replays
 

@@ -1,4 +1,4 @@
-"""The switches, closing a batch, and retrying all reviews."""
+"""Routes for the controls page: a site's switches, flushing a batch, and retrying all cases."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -49,7 +49,7 @@ def board(desk: Supervisor) -> Response:
 
 @router.post("/switch")
 def turn(desk: Supervisor, switch: Annotated[Switch, Form()], on: Annotated[bool, Form()]) -> Response:
-    """It names the state that is wanted, so two people who press at once do not undo each other."""
+    """Sets a switch. It names the state that is wanted, so two people who press at once do not undo each other."""
     action, said = _TURNED[switch, on]
     with desk.database.transaction() as db:
         before = sites.get(db, desk.site.name, lock=True)

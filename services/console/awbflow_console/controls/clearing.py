@@ -1,4 +1,4 @@
-"""Clearing delivered working files. Only the batches that the page has named can go."""
+"""Routes for removing delivered batches' files. Only the batches that the preview has named can go."""
 
 from typing import Annotated
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""Events that a stage has given up on."""
+"""Routes for listing, showing and redriving dead letters: events that a stage has given up on."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -72,12 +72,12 @@ def _letter(db: Connection, desk: Desk, letter_id: str) -> Letter:
 
 
 def _files(db: Connection, site: str, letters: list[Letter]) -> dict[str, str]:
-    """The names of those subjects that are submissions."""
+    """The file names, by id, of those letters' subjects that are submissions."""
     file = tables.submissions.c
     rows = db.execute(select(file.id, file.site, file.name).where(file.id.in_([one.subject_id for one in letters])))
     return {row.id: row.name for row in rows if row.site == site}
 
 
 def _cause(code: str) -> str:
-    """A newer release may have written a reason that this one lacks."""
+    """A reason code in words. A newer release may have written one that this one lacks."""
     return sentence(Reason(code).in_words if code in set(Reason) else code)

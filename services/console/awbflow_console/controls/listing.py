@@ -1,4 +1,4 @@
-"""The site's list of live shipments."""
+"""Routes for the site's list of live shipments: show, upload, reload and confirm."""
 
 import re
 from typing import Annotated, BinaryIO
@@ -52,7 +52,7 @@ async def upload(
     cut_off_column: _Name = None,
     date_order: DateOrder | None = None,
 ) -> Response:
-    """For the page's script, which then offers the `choices` of column, or else loads the page again."""
+    """Replaces the list. The page's script then offers the `choices` of column, or else loads the page again."""
     layout = Layout(column, priority_column, cut_off_column, date_order)
     async with file_in(request, MAX_BYTES) as sent:
         try:
@@ -69,7 +69,7 @@ async def upload(
 
 @router.post("/reload")
 def reload(desk: Supervisor) -> Response:
-    """Ingress reads the file, which may be mounted nowhere else."""
+    """Asks ingress to read the watched file, which may be mounted nowhere else, and waits for the result."""
     site = desk.site.name
     with desk.database.transaction() as db:
         if not list_watches.get(db, site):
@@ -121,5 +121,5 @@ def _in_words(change: ListChange) -> str:
 
 
 def _for_form(message: str) -> str:
-    """The reader's advice names the command's options."""
+    """Puts the form's labels in place of the command's options in the list reader's advice."""
     return _OPTION.sub(lambda option: f"\u201c{_FIELDS[option[1]]}\u201d", message)

@@ -1,4 +1,4 @@
-"""Replays: past files, decided again beside the live flow."""
+"""Routes for replays, which decide past files again: start, report, pause, resume, cancel and confirm."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -43,7 +43,7 @@ def start(
     policy: _Version = None,
     changes: Words = "",
 ) -> Response:
-    """A what-if may name a version of the policy, and changes to it, one a line."""
+    """Starts a replay. A what-if may name a version of the policy, and changes to it, one a line."""
     site = desk.site
     first, last = times.instant(since, site.zone), times.instant(until or "now", site.zone)
     edits = [line.strip() for line in changes.splitlines() if line.strip()]

@@ -1,1 +1,1 @@
-"""Makes every form safe to send twice."""
+"""Idempotent form posts: every form is safe to send twice."""

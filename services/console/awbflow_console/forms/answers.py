@@ -1,6 +1,6 @@
-"""Encrypts a form's answer under the form itself.
+"""Encrypts a form's stored response with a key derived from the form itself.
 
-An answer may hold a password's link, a sign-in's cookie or a file's name. Its key comes from the form's random token,
+A response may hold a password's link, a session cookie or a file's name. Its key comes from the form's random token,
 which is stored nowhere, so neither the database nor a backup can give any of that back.
 """
 
@@ -28,7 +28,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Sending:
-    """One form, with all that was filled in. Another token, address or value makes another."""
+    """The id and encryption key of one filled-in form. Another token, address or value gives another."""
 
     id: str
     key: bytes

@@ -1,4 +1,4 @@
-"""Carries a form out once, however often it is sent, and gives each sending the first one's answer.
+"""Middleware that carries a form out once, however often it is sent, and repeats the first response.
 
 Each form on a page has a random token (see `csrf` in parts.html), and a script sends one as a header. A request that
 committed nothing is forgotten, and so is a download, since either can simply be made again.
@@ -37,7 +37,7 @@ _UNANSWERED = "This form has been sent before, and is still under way or was cut
 
 @dataclass
 class _First:
-    """What has come of the sending that is carried out."""
+    """What has come of the request that is carried out."""
 
     request: Request
     has_committed: bool = False
@@ -83,7 +83,7 @@ class Once:
         return await self._carry_out(sending, request, receive, send)
 
     async def _claim(self, sending: Sending) -> Earlier | None:
-        """It waits for one that is under way, holding neither a connection nor a thread."""
+        """Claims the form, or returns its earlier request. Waiting for that holds no connection or thread."""
         while earlier := await run_in_threadpool(sent.claim, self._database, sending.id):
             if earlier.state is not State.UNDER_WAY or earlier.age > PATIENCE:
                 break
@@ -100,7 +100,7 @@ class Once:
         return errors.answer(request, HTTPStatus.CONFLICT, words, title="Sent already")
 
     def _is_for(self, request: Request, answer: Answer) -> bool:
-        """A browser's history can send a form again, for whoever sits there after its sender has signed out."""
+        """Whether the response's session is this one. A browser's history can resend a form after a sign-out."""
         if not answer.sign_in:
             return True
         with self._database.reading() as db:

@@ -29,7 +29,7 @@ class Earlier:
 
 
 def claim(database: Database, form_id: str) -> Earlier | None:
-    """None if the form is new, and so the caller's to carry out."""
+    """Claims a new form for the caller to carry out, and returns None. Otherwise returns its earlier request."""
     while True:
         with database.reading() as db:
             if row := db.execute(select(sent_forms).filter_by(id=form_id)).first():
@@ -50,7 +50,7 @@ def forget(database: Database, form_id: str) -> None:
 
 
 def prune(database: Database, sign_in: timedelta) -> None:
-    """A form is known for as long as the sign-in that it came from could send it again."""
+    """Drops old responses, and forgets a form once the session that it came from can no longer send it."""
     sent_at, state = sent_forms.c.sent_at, sent_forms.c.state
     with database.turn("sent_forms") as turn:
         if turn:

@@ -1,4 +1,4 @@
-"""The console's work inside the sandbox."""
+"""The console's jobs that run inside the sandbox, which calls them by name."""
 
 from awbflow_console.jobs.drawing import picture
 from awbflow_console.jobs.gathering import gather

@@ -1,4 +1,4 @@
-"""Finds where two pages differ. It has sandboxes of its own, so that pictures never wait for its readers."""
+"""The job that diffs two pages. It has sandboxes of its own, so that page images never wait for its readers."""
 
 import encodings.raw_unicode_escape  # noqa: F401  # PyMuPDF imports it late, when the sandbox can open no file
 from contextlib import ExitStack
@@ -13,7 +13,7 @@ _READERS = Readers()
 
 
 def differences(job: Job, split: int, pages: tuple[int, int]) -> Differences | None:
-    """The source holds the new file, and from `split` on the earlier. None if one lacks its page."""
+    """Diffs a page of the new file with one of the earlier, which starts at `split`. None if a page is missing."""
     with mapped(job.source) as data, ExitStack() as stack:
         parts = (stack.enter_context(memoryview(data)[part]) for part in (slice(split), slice(split, None)))
         new, earlier = zip((stack.enter_context(open_pdf(part)) for part in parts), pages, strict=True)

@@ -10,7 +10,7 @@ from awbflow.sandbox.job import Job, mapped
 
 
 def picture(job: Job, page: int, side: int, turn: int, area: Box | None) -> tuple[float, ...]:
-    """The page's width and height in points, or nothing if there is no such page or area."""
+    """Writes a JPEG. Returns the width and height in points, or nothing if there is no such page or area."""
     with mapped(job.source) as data, open_pdf(data) as document:
         if not 1 <= page <= document.page_count:
             return ()

@@ -6,7 +6,7 @@ from awbflow.sandbox.job import Job
 
 
 def gather(job: Job, parts: list[tuple[int, list[int]]]) -> int:
-    """The source has clean copies end to end, and `parts` each one's size and wanted pages. Returns the page count."""
+    """Merges pages, and returns their count. The source is clean copies end to end: `parts` gives sizes and pages."""
     with new_pdf() as whole:
         for size, pages in parts:
             job.step()

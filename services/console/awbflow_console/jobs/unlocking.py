@@ -1,4 +1,4 @@
-"""The only place where a file's password is used."""
+"""Decrypts a password-protected PDF. It is the only place where a file's password is used."""
 
 from awbflow.pages.damage import check_ending, checked_pages
 from awbflow.pages.pdf import open_pdf, stream_pdf
@@ -6,7 +6,7 @@ from awbflow.sandbox.job import Job, mapped
 
 
 def unlock(job: Job, password: str) -> None:
-    """Damage is looked for first, since saving would make a file that has lost pages look whole."""
+    """Writes a decrypted copy. It looks for damage first, since saving would hide that pages were lost."""
     with mapped(job.source) as data:
         check_ending(data)
         with open_pdf(data, password) as document:

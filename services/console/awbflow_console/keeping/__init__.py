@@ -1,4 +1,4 @@
-"""A site's data: legal holds, retention and erasure."""
+"""The console's Data pages: legal holds, retention periods and erasure."""
 
 from awbflow_console.keeping import erasing, holding, overview, periods, wording
 

@@ -1,4 +1,4 @@
-"""Erasure, which is an administrator's: emergency access never reaches that role.
+"""Routes for erasure, which needs an administrator: emergency access never reaches that role.
 
 The console previews and orders. The keep stage of action-outbox removes the objects, and signs the attestation.
 """

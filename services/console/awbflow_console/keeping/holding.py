@@ -1,4 +1,4 @@
-"""Legal holds. A supervisor may place one, which loses nothing. Lifting lets things go, so it is an administrator's."""
+"""Routes for legal holds. A supervisor may place one. Lifting lets things go, so it needs an administrator."""
 
 from http import HTTPStatus
 from typing import Annotated

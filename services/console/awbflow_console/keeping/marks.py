@@ -1,4 +1,4 @@
-"""The holds that a page shows. Unlike `holds.cover`, this asks no query for each hold that a site has."""
+"""Finds the holds to show on a submission's or a shipment's page, without a query for each hold that a site has."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,7 @@ from awbflow.domain.keeping import Extent
 
 
 def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
-    """A shipment's hold would tell what an unaided case shows, so it is left out until that is decided."""
+    """The holds that cover a submission. A shipment's is left out of an unaided case, since it would tell the AWB."""
     if not (standing := holds.standing(db, site)):
         return []
     family = {one.id for one in families.of(db, site, [submission_id])}
@@ -23,7 +23,7 @@ def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
 
 
 def on_shipment(db: Connection, site: str, awb: str, submission_ids: Collection[str]) -> list[Hold]:
-    """With those on its files."""
+    """The holds that cover a shipment, with those on its files."""
     if not (standing := holds.standing(db, site)):
         return []
     return _among(standing, {one.id for one in families.of(db, site, submission_ids)}, {awb})

@@ -1,4 +1,4 @@
-"""The Data page."""
+"""The route for the Data page: a site's holds, erasures and retention periods."""
 
 from fastapi import APIRouter, Response
 from pydantic import AwareDatetime

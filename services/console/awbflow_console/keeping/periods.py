@@ -1,4 +1,4 @@
-"""Changing how long a site keeps things. A change that would remove what cannot be made again is asked about first."""
+"""The route that changes retention periods. It asks first if that would remove what cannot be made again."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What a hold or an erasure is asked for."""
+"""Resolves the subject of a hold or an erasure: a submission, a shipment or the site."""
 
 from collections.abc import Collection
 from http import HTTPStatus
@@ -20,7 +20,7 @@ Name = Annotated[str, Query(max_length=300)]
 
 
 def chosen(db: Connection, desk: Desk, extent: Extent, name: str) -> Subject:
-    """A submission may be given by its file's name."""
+    """The subject that a request names. A submission may be given by its file's name."""
     site, name = desk.site.name, as_text(name).strip()
     if extent is Extent.SHIPMENT:
         return typed_shipment.subject(db, site, name)
@@ -41,12 +41,12 @@ def page_of(desk: Desk, subject: Subject) -> str:
 
 
 def names_of(db: Connection, site: str, ids: Collection[str]) -> dict[str, str]:
-    """A husk's is empty."""
+    """Submissions' file names, by id. An erased one's is empty."""
     file = tables.submissions.c
     found = db.execute(select(file.id, file.site, file.name).where(file.id.in_(ids)))
     return {row.id: row.name for row in found if row.site == site}
 
 
 def unaided_among(db: Connection, ids: Collection[str]) -> set[str]:
-    """With the placeholders that stand for such cases."""
+    """Those of the ids that are unaided cases, or placeholders that stand for such cases."""
     return unaided.among(db, ids) | set(filter(unaided.is_mask, ids))

@@ -1,4 +1,4 @@
-"""What came from a submission, and what has become of its original, as its page shows them."""
+"""A submission's lineage as its page shows it, and what has become of its original."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Traced:
 
 
 def of(db: Connection, submission: Submission) -> Traced:
-    """With its members', but not its containers', which have pages of their own."""
+    """What came from a submission and its members, but not from its containers, which have pages of their own."""
     site, line = submission.site, {submission.id}
     family = families.of(db, site, line)
     for one in family:  # a container arrives before its members
@@ -57,6 +57,6 @@ def erasure_entry(db: Connection, husk: Submission) -> Row[Any] | None:
 
 
 def _entry(db: Connection, submission: Submission, action: str) -> Row[Any] | None:
-    """The action is not asked for, or the database might walk all the site's entries of that kind."""
+    """Its audit entry with that action. SQL does not filter by action, or it might walk all of the site's."""
     theirs = db.execute(select(audit).filter_by(site=submission.site, subject=submission.id)).all()
     return next((one for one in theirs if one.action == action), None)

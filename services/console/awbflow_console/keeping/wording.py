@@ -1,4 +1,4 @@
-"""Lineage and erasure, in plain words."""
+"""Template helpers that put lineage and erasure into words. Templates call them by name."""
 
 from collections.abc import Mapping
 

@@ -1,1 +1,1 @@
-"""Tells supervisors of overdue, escalated and quarantined cases."""
+"""Notifies supervisors of overdue, escalated and quarantined cases, by mail and webhook."""

@@ -1,4 +1,4 @@
-"""Gathers the cases that a site's supervisors have not been told of. A digest holds nothing that a sender wrote."""
+"""Builds digests of the cases that supervisors have not been notified of. None holds what a sender wrote."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ class Digest:
 
 
 def is_due(db: Connection, site: Site) -> bool:
-    """A look that holds up no writer."""
+    """Whether a site has a digest to make. It only reads, so it holds up no writer."""
     if not (site.notifying.to or effects.webhooks(site, Feed.CASES)):
         return False
     last = db.scalar(select(last_digests.c.made_at).filter_by(site=site.name))
@@ -63,7 +63,7 @@ def is_due(db: Connection, site: Site) -> bool:
 
 
 def gather(db: Connection, site: Site, origin: str) -> Digest | None:
-    """Marks its cases as told of. None if there are none, or another replica has just made a digest."""
+    """Makes a digest, and marks its cases as notified. None if there are none, or another replica has just made one."""
     # A case that is being decided is left for the next digest, should it still be open then.
     rows = db.execute(_untold(site).with_for_update(of=tables.cases, skip_locked=True)).all()
     if not (rows and _take_turn(db, site)):
@@ -84,7 +84,7 @@ def post(db: Connection, site: Site, digest: Digest, kind: str = "cases.waiting"
 
 
 def _untold(site: Site) -> Select[Any]:
-    """A case that waits for the list, or is parked, is counted from the end of its wait."""
+    """The cases due for a notification. One that waits for the list, or is parked, counts from the end of its wait."""
     rules, time, file = site.notifying, now(), tables.submissions.c
 
     def waited(minutes: int) -> Any:

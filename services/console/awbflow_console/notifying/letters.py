@@ -1,4 +1,4 @@
-"""Digests, as a mail."""
+"""Composes the notification emails."""
 
 from collections.abc import Sequence
 from email.message import EmailMessage
@@ -10,7 +10,7 @@ from awbflow_console.notifying.digests import MOST_NAMED, Case, Cause, Digest
 
 
 def about(digests: Sequence[Digest], site: Site, recipient: str) -> EmailMessage:
-    """Those that an outage has piled up go as one."""
+    """One email for a recipient's waiting digests, however many an outage has piled up."""
     counts = {cause: sum(one.counts[cause] for one in digests) for cause in Cause}
     total, named = sum(counts.values()), sorted((case for one in digests for case in one.cases), key=lambda c: c.rank)
     need = "1 case needs" if total == 1 else f"{total:,} cases need"
@@ -32,7 +32,7 @@ def _lines(case: Case, site: Site) -> str:
 
 
 def _letter(digests: Sequence[Digest], site: Site, recipient: str, subject: str, parts: list[str]) -> EmailMessage:
-    """The same digests give the same Message-ID, by which a mailbox can drop a second copy."""
+    """Builds the email. The same digests give the same Message-ID, by which a mailbox can drop a second copy."""
     assert site.notifying.smtp
     letter, sender = EmailMessage(), site.notifying.smtp.sender
     letter["From"], letter["To"], letter["Date"] = f"awbflow <{sender}>", recipient, format_datetime(now())

@@ -1,4 +1,4 @@
-"""Hands a mail to the site's server."""
+"""Sends an email through the site's SMTP server."""
 
 import smtplib
 import socket
@@ -17,7 +17,7 @@ _SECONDS = 30  # for each step, so that a whole mail stays within its lease
 
 
 def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
-    """Raises Unavailable, in words that name no recipient and so may be logged."""
+    """Sends an email, or raises Unavailable, in words that name no recipient and so may be logged."""
     password = secret_at(server.password, home) if server.password else ""
     if not password.isascii():
         raise Unavailable("The mail server's password must be in ASCII.")
@@ -54,7 +54,7 @@ def _explained(server: Smtp) -> Iterator[None]:
 
 
 def _fault(error: OSError) -> str:
-    """The server's own words are left out, because they may quote an address or the password."""
+    """Describes an SMTP error. The server's own words are left out, since they may quote an address or the password."""
     match error:
         case ssl.SSLCertVerificationError():
             why = error.verify_message.rstrip(".")

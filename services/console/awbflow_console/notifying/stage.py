@@ -1,4 +1,4 @@
-"""The periodic round: make the digests that are due, and mail those that wait."""
+"""The notify stage: makes the digests that are due, and mails those that wait."""
 
 from functools import partial
 

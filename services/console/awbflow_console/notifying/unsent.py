@@ -1,4 +1,4 @@
-"""Digests that wait to be mailed. Each recipient has a queue, so one that is refused holds up no other."""
+"""The queues of digests to mail, with retries. Each recipient has one, so a refusal holds up no other."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,7 +20,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 30, 900
 
 @dataclass(frozen=True)
 class Queue:
-    """As its oldest row has it."""
+    """One recipient's queue, as its oldest row has it."""
 
     number: int
     site: str
@@ -43,7 +43,7 @@ def queues(db: Connection, site: str) -> list[Queue]:
 
 
 def claim(db: Connection, queue: Queue) -> dict[int, Digest]:
-    """All that wait in it, by their rows' numbers. None of them if another replica was first."""
+    """Leases a queue, and returns its digests by row number. Empty if another replica was first."""
     ours = update(unsent).filter_by(number=queue.number, attempts=queue.attempts).where(unsent.c.due_at <= now())
     if not db.execute(ours.values(attempts=queue.attempts + 1, due_at=now() + LEASE)).rowcount:
         return {}
@@ -63,7 +63,7 @@ def postpone(db: Connection, queue: Queue, trouble: str) -> None:
 
 
 def follow(db: Connection, site: Site) -> None:
-    """After a change of settings, which may have dropped a recipient or mended what failed."""
+    """After a change of settings, drops former recipients' queues, and makes those that failed due at once."""
     theirs = unsent.c.site == site.name
     db.execute(delete(unsent).where(theirs, unsent.c.recipient.not_in(site.notifying.to)))
     db.execute(update(unsent).where(theirs, unsent.c.trouble.is_not(None)).values(due_at=now(), trouble=None))

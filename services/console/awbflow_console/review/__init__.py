@@ -1,4 +1,4 @@
-"""Review: the queue, a case, and what else waits for a person."""
+"""Review: the queue, the case screen, repeats and failed deliveries."""
 
 from fastapi import APIRouter
 

@@ -1,4 +1,4 @@
-"""The numbers that were read in a file, as a person needs to see them."""
+"""Ranks the numbers that were read in a file, for the case screen."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -36,13 +36,13 @@ class Candidate:
 
     @property
     def is_shipments(self) -> bool:
-        """It is, or very likely is, some shipment's number."""
+        """Whether it is, or very likely is, some shipment's number."""
         is_said = self.is_announced or any(one.caption is Caption.MENTION or one.is_prefixed for one in self.seen)
         return self.is_listed or self.is_backed or (self.passes_check and is_said)
 
     @property
     def is_whole(self) -> bool:
-        """It could be filed as it was read."""
+        """Whether it could be filed as it was read."""
         return self.is_listed or (any(one.is_whole for one in self.seen) and "?" not in self.value)
 
     @property
@@ -55,7 +55,7 @@ class Candidate:
 
     @property
     def readers(self) -> list[Observation]:
-        """Each one's best sighting."""
+        """Each reader's best sighting."""
         return _best(self.seen, lambda one: (one.source, one.reader))
 
     @property
@@ -73,13 +73,13 @@ class Candidate:
 
     @property
     def is_master(self) -> bool:
-        """On the first piece's label the master number is also its own, and is then no mere master."""
+        """Whether it is only a master number. On the first piece's label it is also that piece's own."""
         captions = {one.caption for one in self.seen}
         return Caption.MASTER in captions and Caption.NUMBER not in captions
 
 
 def sightings(db: Connection, decision: Current | None, page: int | None = None) -> list[Observation]:
-    """All that the screen knows of the system's reading comes through here, so a case decided unaided shows none."""
+    """A decision's observations, or none for an unaided case. The screen learns of the reading only through this."""
     if decision is None or decision.reason in UNAIDED or not decision.pins.observations:
         return []
     query = select(observations.c.detail).filter_by(set_id=decision.pins.observations[-1])
@@ -89,7 +89,7 @@ def sightings(db: Connection, decision: Current | None, page: int | None = None)
 
 
 def among(db: Connection, site: Site, decision: Current | None, seen: Sequence[Observation]) -> list[Candidate]:
-    """The likeliest first, by today's list. Left out are hidden text, stray codes, and slips beside a good reading."""
+    """The candidates, best first by today's list, less hidden text, stray codes and slips beside a good reading."""
     if decision is None:
         return []
     by_value = defaultdict(list)
@@ -141,13 +141,13 @@ def _best(seen: Sequence[Observation], kind: Callable[[Observation], object]) ->
 
 
 def _worth(seen: Observation) -> tuple[bool, bool, bool, bool, float]:
-    """A person can check printed digits, and cannot check bars."""
+    """A sort key that puts printed digits first, since a person can check those and cannot check bars."""
     is_weak = seen.reader == SPOTTER or seen.source is Source.REPAIR
     return not seen.box, seen.source is Source.BARCODE, seen.caption is not Caption.NUMBER, is_weak, -seen.confidence
 
 
 def _among_listed(db: Connection, site: str, version: int, values: Set[str]) -> set[str]:
-    """Shippers draw consecutive serials, so a valid number beside listed ones is a shipment's and no phone's."""
+    """The values that lie near listed serials. Shippers draw consecutive ones, so these are no phone numbers."""
     ranges = {
         value: (str(max(int(value) - _NEAR, 0)).zfill(len(value)), str(int(value) + _NEAR).zfill(len(value)))
         for value in sorted(filter(str.isdigit, values))[:_MOST_NEIGHBOURHOODS]
@@ -162,7 +162,7 @@ def _rank(one: Candidate) -> tuple[int, ...]:
 
 
 def _worth_a_look(ranked: Sequence[Candidate], *, is_illegible: bool) -> Iterator[Candidate]:
-    """An invoice has dozens of bare numbers. They count only for want of a better, or if one may be the trouble."""
+    """Filters the candidates. Bare numbers count only for want of a better, or if one may be the trouble."""
     shown: set[int] = set()
     has_shipment = any(one.is_shipments for one in ranked)
     for one in ranked:

@@ -1,4 +1,4 @@
-"""A person's word on a submission, and a second person's on that."""
+"""Routes that decide a case: file, reject, and a second person's approve or decline."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -30,7 +30,7 @@ _MOST_SHIPMENTS, _MOST_DOUBTS = 2000, 4
 
 @dataclass(frozen=True)
 class Question:
-    """Nothing is decided until the person has answered it."""
+    """Warnings that the person must confirm before anything is decided."""
 
     doubts: list[str]
     needs_why: bool
@@ -46,7 +46,7 @@ def file(
     why: Words = "",
     sure: Annotated[bool, Form()] = False,
 ) -> Done | Question:
-    """`filings` has a line for each shipment, such as 794627639561:1-3. One without pages takes the rest."""
+    """Files it. `filings` has a line for each shipment, such as 794627639561:1-3. One without pages takes the rest."""
     with desk.database.transaction() as db:
         submission = submission_at(db, desk, submission_id, lock=True)
         ruling = Ruling(version, _filings(desk, submission, filings), why)
@@ -105,7 +105,7 @@ def _filings(desk: Desk, submission: Submission, text: str) -> tuple[Filing, ...
 
 
 def _doubts(db: Connection, desk: Desk, submission: Submission, ruling: Ruling) -> list[str]:
-    """What a person who is going quickly may have missed."""
+    """Warnings before filing: a failed check digit, a master number, or a page that shows another AWB."""
     formats = named(desk.site.list_formats)
     doubts = [f"{grouped(one.awb)} fails its check digit." for one in ruling.filings if not is_valid(one.awb, formats)]
     decision = decisions.current(db, submission)

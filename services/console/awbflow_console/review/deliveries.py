@@ -1,4 +1,4 @@
-"""Actions that have not reached their targets. Those whose outcome is unknown are settled here."""
+"""Routes for actions that have not reached their targets: list, retry, and settle an unknown outcome."""
 
 from enum import StrEnum
 from http import HTTPStatus
@@ -42,7 +42,7 @@ _SETTLED = {
 
 @router.get("")
 def listing(desk: Viewer, show: Show | None = None, after: str = "") -> Response:
-    """Oldest first, since those hold up the others."""
+    """Lists open deliveries, oldest first, since those hold up the others."""
     with desk.database.reading() as db:
         counts = {one: _count(db, desk, one) for one in Show}
         show = show or next(filter(counts.get, Show), Show.UNKNOWN)
@@ -71,7 +71,7 @@ def retry_all(desk: Supervisor) -> Response:
 
 @router.post("/accept")
 def accept(desk: Supervisor, target: Annotated[str, Form()]) -> Response:
-    """Only while the folder is reported, so that a stale page or a second click accepts no other."""
+    """Accepts a target's new folder, only while it is reported, so a stale page or a second click accepts no other."""
     with desk.database.transaction() as db:
         sites.get(db, desk.site.name, lock=True)
         if not ((trouble := folder_troubles.of(db, desk.site.name).get(target)) and trouble.can_accept):
@@ -107,7 +107,7 @@ def settle(
     attempts: Annotated[int, Form()],
     why: Words = "",
 ) -> Response:
-    """`attempts` is as many as they saw. What they found at the target says nothing of a later one."""
+    """Records a delivery's outcome. `attempts` is as many as they saw: their finding says nothing of a later one."""
     outcome = Result(result)
     with desk.database.transaction() as db:
         action = _action(db, desk, action_id, lock=True)

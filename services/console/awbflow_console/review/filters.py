@@ -1,4 +1,4 @@
-"""The part of the queue that a person works through. It goes along in the address from case to case."""
+"""The review queue's filters. They go along in the URL from case to case."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -14,7 +14,7 @@ from awbflow_console.visits import Visit
 
 @dataclass(frozen=True)
 class Filters:
-    """Empty is what a form sends for any."""
+    """The filters in a URL. Empty means any, which is what a form sends."""
 
     within: Annotated[str, Query(alias="site")] = ""
     reason: Reason | Literal[""] = ""
@@ -25,7 +25,7 @@ class Filters:
         return {"site": self.within, "reason": self.reason, "only": self.only}
 
     def wanted(self, visit: Visit, role: Role) -> Wanted:
-        """At the sites where the visitor has this role."""
+        """The queue's filter, over the sites where the user has this role."""
         if self.within and self.within not in visit.roles:
             raise HTTPException(HTTPStatus.NOT_FOUND)
         sites = [site for site in visit.roles if self.within in ("", site) and visit.may(role, site)]

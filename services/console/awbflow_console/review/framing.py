@@ -1,4 +1,4 @@
-"""Where a page and its marks go in a drawing that shows it upright."""
+"""SVG geometry for showing a page upright, with outlines and close-ups of its differences."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ class Frame:
         return self._turned((box[0] - _RIM, box[1] - _RIM, box[2] + _RIM, box[3] + _RIM))
 
     def close_up(self, box: Box) -> Rectangle:
-        """Always of one shape, with the words around it."""
+        """The view of one difference, always of one shape, with the words around it."""
         mark = self.outline(box)
         times = max(1, 1.1 * mark.width / _CLOSE_UP[0], 1.1 * mark.height / _CLOSE_UP[1])
         width, height = (times * least for least in _CLOSE_UP)

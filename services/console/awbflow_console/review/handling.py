@@ -1,4 +1,4 @@
-"""What a person does with a case, short of deciding it."""
+"""Routes that act on a case without deciding it: note, assign, escalate, park, requeue and retry."""
 
 from datetime import timedelta
 from http import HTTPStatus
@@ -37,7 +37,7 @@ def note(desk: Reviewer, submission_id: UUID, text: Words = "") -> Done:
 
 @router.post("/assign")
 def assign(desk: Reviewer, submission_id: UUID, to: Words = "") -> Done:
-    """To nobody, if `to` is empty."""
+    """Assigns the case, or unassigns it if `to` is empty."""
     assignee = accounts.actor(to) if to else None
     with desk.database.transaction() as db:
         case = open_case(db, desk, submission_id, if_free=False)
@@ -72,7 +72,7 @@ def park(
     until: Annotated[NaiveDatetime | None, Form()] = None,
     why: Words = "",
 ) -> Done:
-    """`until` is in the site's zone, and goes before `hours`."""
+    """Parks the case for `hours`, or if it is given, to `until` in the site's zone."""
     with desk.database.transaction() as db:
         case, start = open_case(db, desk, submission_id), now()
         is_near = until is None or abs(until.year - start.year) <= 1  # a far one may have no time in the zone
@@ -88,7 +88,7 @@ def park(
 
 @router.post("/requeue")
 def requeue(desk: Reviewer, submission_id: UUID) -> Done:
-    """It ends a wait, or else an escalation."""
+    """Ends the case's wait, or else its escalation."""
     with desk.database.transaction() as db:
         case = open_case(db, desk, submission_id)
         if case.waits:
@@ -112,7 +112,7 @@ def retry(desk: Reviewer, submission_id: UUID) -> Done:
 
 
 def assignable(db: Connection, desk: Desk) -> list[str]:
-    """Those to whom the visitor may assign a case."""
+    """The accounts to which this user may assign a case."""
     if not desk.may(Role.SUPERVISOR):
         return [desk.name]
     reviewers = {one.account for one in grants.at(db, desk.site.name) if one.role.rank >= Role.REVIEWER.rank}

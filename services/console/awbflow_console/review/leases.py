@@ -1,4 +1,4 @@
-"""A case screen holds its case by a lease, which it renews while it is open and gives up as it closes."""
+"""Routes for a case's lease, which the case screen claims, renews while it is open, and frees as it closes."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -31,7 +31,7 @@ class Lease:
 
 @router.post("/claim")
 def take(desk: Reviewer, submission_id: UUID, if_free: Annotated[bool, Form()] = False) -> Lease:
-    """With `if_free`, it is not taken from the same person's other tab."""
+    """Claims the case. With `if_free`, it is not taken from the same person's other tab."""
     with desk.database.transaction() as db:
         submission = perhaps_erased(db, desk, submission_id)
         if taken := cases.claim(db, submission.id, desk.actor, over_own=not if_free):

@@ -1,4 +1,4 @@
-"""The queue's page, and the way from it to the next case."""
+"""Routes for the review queue's page, and for claiming the next case."""
 
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -60,7 +60,7 @@ def start(visit: Anyone, filters: Filtered) -> Response:
 def next_case(
     visit: Anyone, filters: Filtered, skipped: Annotated[list[UUID] | None, Form(max_length=_MOST_SKIPPED)] = None
 ) -> dict[str, str | int]:
-    """It is claimed, so that each reviewer loads another one ahead. With none free, the answer is empty."""
+    """Claims the next case, so that each reviewer loads another one ahead. With none free, the answer is empty."""
     return _claim(visit, filters, [str(one) for one in skipped or ()])
 
 

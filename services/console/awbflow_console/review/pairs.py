@@ -1,4 +1,4 @@
-"""A submission's pages that are like earlier ones, each with its original."""
+"""Pairs each of a submission's repeated or amended pages with its original."""
 
 import shutil
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Source:
 
 
 def of(db: Connection, submission_id: str) -> list[Pair]:
-    """In order of page. One that may repeat a page and also amends another has two."""
+    """A submission's pairs, in order of page. A page that may repeat one and also amends another has two."""
     current = select(*filings.c["id", "awb", "clean"]).filter_by(submission_id=submission_id, withdrawn_at=None)
     found = []
     for filing_id, awb, clean in db.execute(current.order_by(filings.c.position)).all():

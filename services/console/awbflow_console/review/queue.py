@@ -1,4 +1,4 @@
-"""The queue: urgent cases first, and then the oldest."""
+"""Queries on the review queue: urgent cases first, and then the oldest."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ class Request(Approval):
 
 
 def page(db: Connection, wanted: Wanted, after: Place | None = None, *, waiting: bool = False) -> list[Row]:
-    """Up to one more than a page, which shows that there is another."""
+    """A page of cases, and one more if there is a next page."""
     found = _cases(wanted, waiting=waiting).where(tuple_(*_ORDER) > after if after else true())
     first = found.order_by(*_ORDER).limit(PAGE + 1).subquery()
     query = select(first, *_ABOUT).join(submissions, submissions.c.id == first.c.submission_id)
@@ -82,20 +82,20 @@ def claim_next(
 
 
 def requests(db: Connection, sites: Sequence[str]) -> list[Request]:
-    """Those that wait for a second person, oldest first, and as many as `page` gives."""
+    """The decisions that wait for a second person, oldest first, and as many as `page` gives."""
     query = _requests(sites).add_columns(*approvals.c["site", "ruling", "weighty", "asked_by", "asked_at"])
     rows = db.execute(query.add_columns(submissions.c.name).order_by(approvals.c.asked_at).limit(PAGE + 1)).all()
     return msgspec.convert(rows, list[Request], from_attributes=True)
 
 
 def counts(db: Connection, wanted: Wanted) -> list[int]:
-    """Of the queue, what waits, and the requests. Counting stops at one more than `MOST_COUNTED`."""
+    """Counts the queue, the waiting cases and the approval requests, each up to one more than `MOST_COUNTED`."""
     each = _cases(wanted), _cases(wanted, waiting=True), _requests(wanted.sites)
     return [db.scalar(select(func.count()).select_from(one.limit(MOST_COUNTED + 1).subquery())) or 0 for one in each]
 
 
 def reasons(db: Connection, sites: Sequence[str]) -> list[Reason]:
-    """Those that some case has: a step down the index for each, and no pass over the table."""
+    """The reasons that some case has, by one step down the index for each, and no pass over the table."""
     theirs = select(cases.c.reason).where(cases.c.site.in_(sites))
     found = db.execute(select(*(theirs.filter_by(reason=one).exists() for one in Reason))).one()
     return [reason for reason, is_found in zip(Reason, found, strict=True) if is_found]
@@ -116,5 +116,5 @@ def _cases(wanted: Wanted, *, waiting: bool = False) -> Select[Any]:
 
 
 def _requests(sites: Sequence[str]) -> Select[Any]:
-    """One that a later decision has overtaken waits no longer."""
+    """The approval requests, without those that a later decision has overtaken."""
     return select(approvals.c.submission_id).join(submissions, _STANDS).where(approvals.c.site.in_(sites))

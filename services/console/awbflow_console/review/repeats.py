@@ -1,4 +1,4 @@
-"""Possible duplicates, amendments and held pages, each beside its original."""
+"""Routes for possible duplicates, amendments and held pages: list, compare with the original, and release."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -53,7 +53,7 @@ def side_by_side(desk: Viewer, submission_id: str, page: int | None = None, kind
 
 @router.get("/{submission_id}/differences")
 def differences(desk: Viewer, submission_id: str, page: int | None = None, kind: str | None = None) -> dict[str, str]:
-    """Found when they are asked for, so that screening spends nothing on pages that nobody looks at."""
+    """Diffs the two pages on request, so that screening spends nothing on pages that nobody looks at."""
     with unless_erased(desk.database, desk.site.name, submission_id), desk.database.reading() as db:
         if not (every := pairs.of(db, _submission(db, desk, submission_id).id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
@@ -67,7 +67,7 @@ def differences(desk: Viewer, submission_id: str, page: int | None = None, kind:
 
 @router.post("/{submission_id}/release")
 def release(desk: Reviewer, submission_id: str, page: Annotated[int | None, Form()] = None) -> Response:
-    """Without a page, all that are held."""
+    """Releases a held page for printing, or without a page, all that are held."""
     with unless_erased(desk.database, desk.site.name, submission_id), desk.database.transaction() as db:
         submission = _submission(db, desk, submission_id)
         released = screenings.release(db, submission, None if page is None else [page], desk.actor).pages
@@ -83,7 +83,7 @@ def _submission(db: Connection, desk: Desk, submission_id: str) -> Submission:
 
 
 def _chosen(every: list[Pair], page: int | None, kind: str | None) -> Pair:
-    """The nearest to what was asked for, since an address may outlive a release or a second look."""
+    """The pair nearest to what was asked for, since a URL may outlive a release or a rescreening."""
     return min(every, key=lambda pair: (pair.page != page, pair.kind != kind))
 
 

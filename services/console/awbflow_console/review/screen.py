@@ -1,4 +1,4 @@
-"""The case screen, and what it asks as a person looks and types. A decided document is refiled here too."""
+"""Routes for the case screen, its page images and its check of a typed number. Documents are refiled here too."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -123,7 +123,7 @@ def _screen(desk: Desk, submission_id: UUID, ways_on: dict[str, str]) -> Respons
 
 @router.get("/pages/{page}")
 def sheet(desk: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sharp: bool = False) -> Sheet:
-    """A page's address is made when it is wanted, since a file may have thousands and an address soon runs out."""
+    """One page's image URL and marks, made on request, since a file may have thousands and a URL soon expires."""
     with unless_erased(desk.database, desk.site.name, str(submission_id)), desk.database.reading() as db:
         submission = submission_at(db, desk, submission_id)
         if page > (submission.pages or 0) or not (clean := reviewing.clean_of(db, submission.id)):
@@ -137,7 +137,7 @@ def sheet(desk: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], s
 
 @router.get("/check")
 def check(desk: Viewer, submission_id: UUID, text: Annotated[str, Query(max_length=200)] = "") -> Checked:
-    """It knows only the list. It offers no number, and tells nothing of what was read."""
+    """Checks a typed number's check digit, and the list. It offers none, and tells nothing of what was read."""
     with desk.database.reading() as db:
         submission_at(db, desk, submission_id)
         try:
@@ -162,7 +162,7 @@ def _upright(seen: Observation) -> int:
 
 
 def _around(box: Box, turn: int) -> Box:
-    """With room to see a digit that the reader missed at either end."""
+    """A number's box, with room to see a digit that the reader missed at either end."""
     left, top, right, bottom = box
     length, line = (bottom - top, right - left) if turn % 180 else (right - left, bottom - top)
     across = min(0.5 * line, 12)

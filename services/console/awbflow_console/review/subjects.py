@@ -1,4 +1,4 @@
-"""The submission that a route of the case screen is about, and what such a route answers."""
+"""What the case routes share: looking up their submission or case, and their reply."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -26,7 +26,7 @@ class Done:
 
 
 def submission_at(db: Connection, desk: Desk, submission_id: UUID, *, lock: bool = False) -> Submission:
-    """Whoever stores a person's words takes the lock. An erasure then either removes them, or has come first."""
+    """The submission, unless it is erased. Lock it to store a person's words, so that an erasure cannot miss them."""
     if (submission := perhaps_erased(db, desk, submission_id, lock=lock)).status == Status.ERASED:
         raise Erased
     return submission
@@ -39,7 +39,7 @@ def perhaps_erased(db: Connection, desk: Desk, submission_id: UUID, *, lock: boo
 
 
 def open_case(db: Connection, desk: Desk, submission_id: UUID, *, if_free: bool = True) -> Case:
-    """Its submission is locked first, as deciding does."""
+    """The submission's open case. The submission is locked first, as deciding does."""
     submission = submission_at(db, desk, submission_id, lock=True)
     if if_free:
         cases.check_free_for(db, submission.id, desk.actor, None)

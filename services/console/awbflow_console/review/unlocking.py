@@ -1,4 +1,4 @@
-"""A locked file's password is used once, in the sandbox, and is neither stored nor logged."""
+"""The route that unlocks a PDF. Its password is used once, in the sandbox, and is neither stored nor logged."""
 
 from uuid import UUID
 
@@ -18,7 +18,7 @@ router = APIRouter(prefix=CASE)
 
 @router.post("/unlock")
 def unlock(desk: Reviewer, submission_id: UUID, password: Secret) -> Done:
-    """Render turns to the unlocked copy whenever it meets these bytes again: in a retry, a twin or a replay."""
+    """Stores an unlocked copy and retries the case. Render uses that copy whenever it meets these bytes again."""
     with desk.database.transaction() as db:
         case, submission = open_case(db, desk, submission_id), submission_at(db, desk, submission_id)
     if case.reason is not Reason.PASSWORD_PROTECTED or not (submission.sha256 and submission.original):

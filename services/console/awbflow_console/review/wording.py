@@ -1,4 +1,4 @@
-"""What the review pages say, in plain words."""
+"""Display text for the review pages. Templates call its functions by name."""
 
 from collections.abc import Sequence
 

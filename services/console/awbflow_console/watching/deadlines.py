@@ -1,4 +1,4 @@
-"""Judges the submissions, cases and actions whose time ran out in a span. Each query reads only that span's rows."""
+"""Finds which submissions, cases and actions due in a time range met their SLO. Each query reads only that range."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -29,8 +29,9 @@ class Span:
 
 
 def submissions_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
-    """A container that is opened in time leaves its place to its members. One that is not counts once, as bad.
+    """Whether each submission was decided well and in time.
 
+    A container that is opened in time leaves its place to its members. One that is not counts once, as bad.
     An erased file has lost its decisions, so it cannot be judged.
     """
     own = submissions.c
@@ -46,7 +47,7 @@ def submissions_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
 
 
 def cases_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
-    """A case opens with a decision that holds its file, and stays the same case while later ones hold it too."""
+    """Whether each case closed in time. It opens with a decision that holds its file, and lasts while later ones do."""
     own, other = decisions.c, decisions.alias().c
     same_file = other.submission_id == own.submission_id
     before = select(other.status).where(same_file, other.version == own.version - 1).scalar_subquery()
@@ -57,7 +58,7 @@ def cases_due(db: Connection, site: str, span: Span) -> Iterator[bool]:
 
 
 def actions_due(db: Connection, span: Span) -> Iterator[tuple[str, bool]]:
-    """With their sites. The day's workbook and list are left out, since they wait on purpose."""
+    """Each action's site, and whether it was on time. Not the day's workbook and list, which wait on purpose."""
     own, made = actions.c, span.earlier(DELIVERY.within)
     first, last = (_number_at(db, time) for time in (made.start - _CLOCKS_DIFFER_BY, made.end + _CLOCKS_DIFFER_BY))
     query = select(own.site, own.created_at, own.done_at).where(own.number.between(first, last))
@@ -71,7 +72,7 @@ def _first_decision(submission_id: ColumnElement[str], column: str) -> ScalarSel
 
 
 def _number_at(db: Connection, time: datetime) -> int:
-    """Numbers rise with time, so some twenty look-ups by key spare every insert an index by time."""
+    """Bisects for the first action number at a time. Some twenty look-ups by key spare every insert an index."""
 
     def is_reached(number: int) -> bool:
         query = select(actions.c.created_at).where(actions.c.number >= number).order_by(actions.c.number).limit(1)

@@ -1,4 +1,4 @@
-"""Counts what the objectives are measured by. Replicas share one place in time, so each moment is counted once."""
+"""The stage that counts SLIs for the SLOs. Replicas share one cursor in time, so each moment is counted once."""
 
 import collections
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ class Tally:
     started_at: datetime = field(default_factory=now)
 
     def count(self, ports: Ports) -> bool:
-        """True if more time is left to count."""
+        """Counts the next time range. True if more is left to count."""
         with ports.database.reading() as db:
             names = [site.name for site in sites.every(db)]
             metrics.SLIS_COUNTED_TO.set(self._counted_to(db).timestamp())

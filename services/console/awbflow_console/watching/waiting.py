@@ -1,4 +1,4 @@
-"""Reports what waits: for a first decision, for a person, or to be redriven."""
+"""The stage that sets gauges of what waits: for a first decision, for a person, or to be redriven."""
 
 from collections import Counter
 

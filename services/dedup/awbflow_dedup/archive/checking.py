@@ -1,4 +1,4 @@
-"""Tries an archive as screening would, and keeps nothing."""
+"""Tests an archive's token, metadata and download as screening would use them, and keeps nothing."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,7 +15,7 @@ from awbflow_dedup.archive.opener import Opener
 
 
 def findings(site: Site, awb: str, settings: Settings) -> Iterator[str]:
-    """A line for each step that works. The first that does not raises Trouble."""
+    """Yields a line for each step that works. The first that does not raises the archive's error."""
     token = token_of(site)
     token.check()
     expiry = f"expires at {token.expires_at:%Y-%m-%d %H:%M} UTC" if token.expires_at else "does not say when it expires"

@@ -1,4 +1,4 @@
-"""Opening the archive's download, inside the sandbox."""
+"""Sandbox jobs that unzip the archive's download and make clean copies of its documents."""
 
 import encodings.cp437  # noqa: F401  zipfile would import it after the child is locked down
 import lzma

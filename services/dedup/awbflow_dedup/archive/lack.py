@@ -1,3 +1,5 @@
+"""The reasons for which the archive's download may lack a document."""
+
 from enum import StrEnum
 
 

@@ -21,7 +21,7 @@ class Opener:
         self.version = version_of(_REVISION, ("pymupdf-lite",), limits.file_bytes, limits.pages, limits.memory_bytes)
 
     def members(self, download: BinaryIO, wanted: list[Entry]) -> Iterator[tuple[Entry, BinaryIO | Lack]]:
-        """Each with a file of its own, which lasts until the next is asked for."""
+        """Yields each wanted document as a scratch file, which lasts until the next, or says why it is missing."""
         with scratch_file() as packed:
             try:
                 sizes = self._sandbox.run(
@@ -43,7 +43,7 @@ class Opener:
                     yield entry, content
 
     def clean(self, document: BinaryIO, copy: BinaryIO) -> int:
-        """Returns the number of pages. A document that cannot be opened whole raises Failed."""
+        """Writes the clean copy and returns its page count. One that cannot be opened whole raises Failed."""
         return self._sandbox.run("clean", int, source=document, output=copy)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Fetches a shipment's documents from the archive, once each."""
+"""Fetches a shipment's documents from the archive, and caches their clean copies."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Shelved:
 
 
 class Shelf:
-    """Shared by the workers of a process, for use outside any transaction."""
+    """The archive's documents by shipment. A process's workers share it, and use it outside any transaction."""
 
     def __init__(self, settings: Settings) -> None:
         self._most = settings.max_members
@@ -62,7 +62,7 @@ class Shelf:
         self._offstage: Offstage[Shelved] = Offstage("shelf")
 
     def documents_soon(self, ports: Ports, site: Site, awb: str) -> Shelved:
-        """Raises NotYet rather than wait for a slow archive."""
+        """As `documents`, but raises RetryLater rather than wait for a slow archive."""
         return self._offstage.result((site.name, site.archive, awb), partial(self.documents, ports, site, awb))
 
     def documents(self, ports: Ports, site: Site, awb: str) -> Shelved:

@@ -32,7 +32,7 @@ class Comparer:
         self.version = version_of(_REVISION, _LIBRARIES, limits.page_pixels)
 
     def fingerprints(self, clean: BinaryIO, texts: Mapping[int, str]) -> list[Fingerprint]:
-        """Of every page. `texts` has what readers have seen on some of them; the others keep their text layer."""
+        """Fingerprints every page. `texts` has what readers saw on some, and the others keep their text layer."""
         try:
             with tempfile.TemporaryFile() as output:
                 self._sandbox.run("fingerprints", type(None), source=clean, output=output, steps=self._limits.pages)
@@ -45,7 +45,7 @@ class Comparer:
         return [replace(one, text=texts.get(page, "")[:MOST_TEXT] or one.text) for page, one in enumerate(found, 1)]
 
     def compare(self, new: Paper, earlier: Sequence[Paper], seconds: float) -> Comparison:
-        """Of equally good originals, the first is named. No proof starts after `seconds`."""
+        """Finds the pages' originals, naming the first of equally good ones. No proof starts after `seconds`."""
         deadline = time.monotonic() + seconds
         pages = {Spot(at, page): one for at, paper in enumerate(earlier) for page, one in sorted(paper.pages.items())}
         index = Index(pages)
@@ -100,7 +100,7 @@ class Comparer:
 def _changes(
     alike: Mapping[int, list[Candidate]], findings: Findings, new: Paper, earlier: Mapping[Spot, Fingerprint]
 ) -> Iterator[Change]:
-    """Only a page's likeliest candidate can be what it amends. One without text has only its looks to go by."""
+    """The amended pages. Only its likeliest candidate can be what a page amends. Without text, looks must do."""
     changed = set(findings.changed)
     for page, candidates in alike.items():
         if candidates and page not in findings.proved:
@@ -132,7 +132,7 @@ def _from_fingerprints(plan: Plan, new: Paper, earlier: Mapping[Spot, Fingerprin
 
 
 def _papers_wanted(plan: Plan) -> list[int]:
-    """The likeliest first."""
+    """The earlier files that the proofs need, the likeliest first."""
     lists = plan.shortlists.values()
     spots = [each[rank].spot for rank in range(SHORTLISTED_PROOFS) for each in lists if rank < len(each)]
     spots += plan.exact.values()

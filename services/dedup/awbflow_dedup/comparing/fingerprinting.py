@@ -1,4 +1,4 @@
-"""What is kept of a page, to find its repeats without opening it."""
+"""Makes a page's fingerprint: the hashes and text by which its repeats are found without opening it."""
 
 import encodings.raw_unicode_escape  # noqa: F401  # PyMuPDF imports it late, when the sandbox can open no file
 import hashlib
@@ -40,7 +40,7 @@ def fingerprint_of(document: Document, number: int, most_pixels: int) -> Fingerp
 
 
 def _perceptual_hashes(grey: Image) -> tuple[int, ...]:
-    """Of the print alone, straightened and cropped, since margins, light and skew move more bits than content does."""
+    """Hashes the print alone, straightened and cropped: margins, light and skew move more bits than content."""
     ink, dim, _ = flattened(shrunk(grey, max(1, round(max(grey.shape) / _THUMBNAIL))))
     ink = cv2.subtract(ink, highest(lowest(ink, 7), 7)) * (1 - dim)
     ink[:4] = ink[-4:] = ink[:, :4] = ink[:, -4:] = 0

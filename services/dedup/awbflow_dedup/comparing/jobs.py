@@ -1,4 +1,4 @@
-"""Dedup's work inside the sandbox."""
+"""Sandbox jobs that fingerprint pages and prove pairs of them the same or different."""
 
 import time
 from contextlib import ExitStack
@@ -21,7 +21,7 @@ _READERS = Readers()
 
 
 def fingerprints(job: Job) -> None:
-    """They are written to the output, a line each, since a long file's would not fit in a reply."""
+    """Writes each page's fingerprint to the output as a line, since a long file's would not fit in a reply."""
     with mapped(job.source) as data, open_pdf(data) as clean:
         for number in range(1, clean.page_count + 1):
             job.step()
@@ -29,7 +29,7 @@ def fingerprints(job: Job) -> None:
 
 
 def proofs(job: Job, plan: str, extents: list[tuple[int, int]], seconds: float) -> Findings:
-    """The source holds the earlier papers and then the new one, each from its start to its end in `extents`.
+    """Runs a plan's proofs. The source holds the earlier files and then the new one, each at its place in `extents`.
 
     The plan comes as JSON, because an argument's keys cannot be numbers.
     """

@@ -1,4 +1,4 @@
-"""What is compared, and what comes of it."""
+"""The types of a comparison: fingerprints, the files that are compared, and the result."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager

@@ -75,7 +75,7 @@ class _Search:
             self._follow(page, spot)
 
     def _follow(self, page: int, spot: Spot) -> None:
-        """The next page likely repeats the original's next. Only here is a blank page a repeat."""
+        """Tries a repeat's neighbours, which likely repeat its original's. Only here is a blank page a repeat."""
         hits = deque([(page, spot)])
         while hits:
             page, spot = hits.popleft()

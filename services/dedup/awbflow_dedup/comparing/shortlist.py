@@ -37,7 +37,7 @@ class Candidate:
 
 class Index:
     def __init__(self, pages: Mapping[Spot, Fingerprint]) -> None:
-        """Of pages that are exactly alike, the first stands for all."""
+        """Indexes pages by hash and by word. Of those that are exactly alike, the first stands for all."""
         self._pages = pages
         self.exact: dict[str, Spot] = {}
         for spot, page in pages.items():
@@ -51,7 +51,7 @@ class Index:
                 self._holders[word].append(spot)
 
     def shortlist(self, page: Fingerprint) -> list[Candidate]:
-        """The likeliest first. However many pages there are, only a few have their texts compared."""
+        """The pages that this one may repeat, likeliest first. Only a few ever have their texts compared."""
         votes: Counter[Spot] = Counter()
         for word in set(_words(page)):
             if len(holders := self._holders.get(word, ())) <= _RARE:
@@ -85,7 +85,7 @@ def measure(page: Fingerprint, other: Fingerprint) -> tuple[int | None, int | No
 
 
 def is_reworded(page: Fingerprint, other: Fingerprint) -> bool:
-    """Born-digital pages with different characters need no further proof."""
+    """Whether both are born-digital and have different characters, which needs no further proof."""
     return bool(page.wording and other.wording and page.wording != other.wording)
 
 

@@ -39,13 +39,14 @@ def is_too_coarse(scan: Layer, ink: Image, lines: Lines) -> bool:
 
 
 def may_be_a_point(speck: Place, lines: Lines) -> bool:
+    """Whether a speck lies beside a line of type, where it could be a decimal point."""
     rows, columns = _BESIDE
     around = slice(max(speck.y - rows, 0), speck.y + rows + 1), slice(max(speck.x - columns, 0), speck.x + columns + 1)
     return bool(lines.labels[around].any())
 
 
 def may_be_other_punctuation(dots: list[Dot], reader: PlaceReader) -> bool:
-    """A scan can drop most of a comma's tail, and so agree with a point."""
+    """Whether a dot may differ. A scan can drop most of a comma's tail, and so agree with a point."""
     return len(dots) > _MOST_DOTS or any(
         readings and (not readings.agree_here or (dot.has_tail and readings.is_in_figure))
         for dot in dots

@@ -1,1 +1,1 @@
-"""The HTTP channel."""
+"""The public HTTP API."""

@@ -1,4 +1,4 @@
-"""Puts the API together."""
+"""Builds the FastAPI app of the public HTTP API."""
 
 from importlib.metadata import version
 from typing import Any

@@ -1,4 +1,4 @@
-"""A site's print batches."""
+"""Routes that list, download, flush and reprint a site's print batches."""
 
 from dataclasses import dataclass
 from http import HTTPStatus

@@ -1,4 +1,4 @@
-"""Routes that take a file."""
+"""Request bodies that carry a file, as a multipart form or as raw bytes."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ PROBLEMS = problems.described(400, 408, 413, 415)
 
 
 def sent_file(most_bytes: int | None = None) -> Callable[..., AsyncIterator[SentFile]]:
-    """A dependency. The limit defaults to that of paperwork."""
+    """Makes a dependency that reads the request's file. The size limit defaults to that of paperwork."""
 
     async def read(request: Request, here: Here, _: Caller) -> AsyncIterator[SentFile]:
         async with file_in(request, most_bytes or here.intake.limits.file_bytes) as sent:
@@ -29,7 +29,7 @@ Sent = Annotated[SentFile, Depends(sent_file(), scope="function")]
 
 
 def described(**fields: dict[str, Any]) -> dict[str, Any]:
-    """For the `openapi_extra` of a route that takes a file, with the schemas of its form's other fields."""
+    """The `openapi_extra` of a route that takes a file, given the schemas of its form's other fields."""
     form = {"type": "object", "properties": {"file": BINARY, **fields}, "required": ["file"]}
     content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": BINARY}}
     return {"requestBody": {"required": True, "content": content}}

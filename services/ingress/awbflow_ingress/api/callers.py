@@ -1,4 +1,4 @@
-"""Whose request it is, and whether it may go on. All this is settled before the body is read."""
+"""API key authentication, scopes, rate limits and load shedding. All are checked before the body is read."""
 
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
@@ -52,7 +52,7 @@ Caller = Annotated[Site, Depends(_caller)]
 
 def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
     async def check_scope(key: CallersKey) -> None:
-        """First, so that a key cannot use up an allowance that it has no share in."""
+        """Runs first, so that a key without the scope cannot use up the site's rate limit."""
         if scope not in key.scopes:
             raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs a key from: awbflow keys create --scope {scope}")
 

@@ -1,4 +1,4 @@
-"""What every route works with."""
+"""What every route depends on: intake, the settings, and the locks on list changes."""
 
 from asyncio import Lock, Semaphore
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Counts the requests that bring files, by how each ended. Intake's availability is measured by this."""
+"""Counts the requests that bring files, by how each ended. The intake availability SLO is measured by this."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -29,7 +29,7 @@ _VERDICTS = {Result.ACCEPTED: GOOD, Result.OVERLOADED: BAD, Result.FAILED: BAD}
 
 
 def blame_overload(request: Request) -> None:
-    """Its 429 is our failing, unlike that of a rate limit."""
+    """Marks the request's 429 as our failing, unlike that of a rate limit."""
     request.scope[_OVERLOADED] = True
 
 

@@ -1,4 +1,4 @@
-"""A person's decision, made through another system."""
+"""The route by which another system sends a person's decision."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -56,7 +56,7 @@ Known = Annotated[str, Depends(_known)]
 
 
 async def _word(request: Request, _: Known) -> Word:
-    """FastAPI would read a body of any size, and before it looks at the key."""
+    """Parses the body. FastAPI itself would read one of any size, and before it looks at the key."""
     too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A decision may be at most {_MOST_KB} KB.")
     body = b"".join([chunk async for chunk in chunks(request, _MOST_KB * 1024, too_large)])
     try:

@@ -19,7 +19,10 @@ class KeyReused(Refused):
 
 
 def receive_once(intake: Intake, arrival: Arrival, content: BinaryIO, key: str | None) -> Receipt:
-    """The key is bound first, and only to the bytes. So a racer or a crash leaves no lock, and intake finds retries."""
+    """Receives a file at most once for each idempotency key.
+
+    The key is bound first, and only to the bytes. So a racer or a crash leaves no lock, and intake finds retries.
+    """
     if key is None:
         return intake.receive(arrival, content)
     name = {"site": arrival.site, "key": hashlib.sha256(key.encode()).hexdigest()}  # a key may be a file's name

@@ -34,6 +34,7 @@ _VALID = _KEYS.filter_by(revoked_at=None)
 
 
 def create(db: Connection, site: str, label: str, scopes: Collection[Scope] = DEFAULT_SCOPES) -> str:
+    """Makes a key and returns it. Only its hash is stored."""
     sites.get(db, site)
     key_id = secrets.token_hex(6)
     key = f"awb_{key_id}_{secrets.token_urlsafe(32)}"
@@ -43,7 +44,7 @@ def create(db: Connection, site: str, label: str, scopes: Collection[Scope] = DE
 
 
 def revoke(db: Connection, key_id: str) -> str:
-    """Returns its site."""
+    """Revokes a key, and returns its site."""
     revoked = update(api_keys).filter_by(id=key_id).values(revoked_at=func.coalesce(api_keys.c.revoked_at, now()))
     if (site := db.scalar(revoked.returning(api_keys.c.site))) is None:
         raise Refused("There is no key with that id: see awbflow keys list.")
@@ -55,5 +56,6 @@ def every(db: Connection) -> list[Key]:
 
 
 def find(db: Connection, key: str) -> Key | None:
+    """The unrevoked key that this bearer token is, if any."""
     row = rows.where(db, _VALID, sha256=digest_of_token(key)).first()
     return Key(*row) if row else None

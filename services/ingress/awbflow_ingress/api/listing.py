@@ -1,4 +1,4 @@
-"""The list's routes in the HTTP API."""
+"""Routes that read and change a site's list of AWBs."""
 
 import re
 from collections.abc import Iterator
@@ -149,5 +149,5 @@ def _refusing(status: HTTPStatus) -> Iterator[None]:
 
 
 def _for_api(message: str) -> str:
-    """The reader's advice names the command's options."""
+    """Rewrites the command-line options in the list parser's advice as API parameters."""
     return _OPTION.sub(lambda option: f"the parameter {option[1].replace('-', '_')}", message)

@@ -1,4 +1,4 @@
-"""The webhook by which paperless-ngx names a document."""
+"""The webhook route by which paperless-ngx names a document to fetch."""
 
 from dataclasses import dataclass
 from http import HTTPStatus

@@ -1,4 +1,4 @@
-"""What a sender may say about a file, however the file is sent."""
+"""Parameters that every way of sending a file takes: the idempotency key, the trace context and the urgent flag."""
 
 import re
 from typing import Annotated
@@ -41,7 +41,7 @@ Traceparent = Annotated[str | None, Depends(_traceparent)]
 
 
 def is_urgent(flag: str | None) -> bool:
-    """A flag that cannot be understood is refused, since a perishable must not wait on a guess."""
+    """Parses the flag. One that cannot be understood is refused, since a perishable must not wait on a guess."""
     try:
         return _FLAG.validate_python(flag.strip()) if flag else False
     except ValidationError:

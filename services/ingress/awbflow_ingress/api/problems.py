@@ -52,7 +52,7 @@ class Problem(BaseModel):
 
 
 def described(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """For the `responses` of a route."""
+    """The OpenAPI `responses` of a route that can fail with these statuses."""
     content = {_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
         status: {"description": _CAUSES[status], "content": content}
@@ -107,7 +107,7 @@ def answer_with_problems(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def fault(_: Request, __: Exception) -> JSONResponse:
-        """The error goes on to the server, which logs it."""
+        """Answers 500. The error goes on to the server, which logs it."""
         return _problem(HTTPStatus.INTERNAL_SERVER_ERROR, _CAUSES[500])
 
 

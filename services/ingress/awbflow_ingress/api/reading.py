@@ -1,4 +1,4 @@
-"""What became of a site's submissions."""
+"""Routes that search submissions, and give a result or its lineage."""
 
 import re
 from contextlib import suppress

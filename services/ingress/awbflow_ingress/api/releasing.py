@@ -1,4 +1,4 @@
-"""Releasing pages that are held as repeats."""
+"""The route that releases pages which are held as repeats."""
 
 from http import HTTPStatus
 from typing import Annotated

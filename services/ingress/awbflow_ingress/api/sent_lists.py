@@ -1,4 +1,4 @@
-"""A list that is sent to the API, as a file or as JSON."""
+"""Parses a list that is sent to the API, as a file or as JSON."""
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ def _layout(
 
 
 async def _turn(here: Here, site: Manager) -> AsyncIterator[None]:
-    """Changes wait here, and not on the threads that every site's requests need."""
+    """Lets a site make one list change at a time. Others wait here, not on the threads that all requests need."""
     async with here.list_turns[site.name], here.list_changes:
         yield
 

@@ -1,4 +1,4 @@
-"""A file in one request."""
+"""The route that takes a whole file in one request."""
 
 from dataclasses import dataclass
 from http import HTTPStatus

@@ -36,6 +36,7 @@ async def check_request(request: Request) -> None:
 
 
 def check_form(request: Request, given: Sequence[str]) -> None:
+    """Refuses unknown or repeated form fields."""
     operation = _operation(request)
     known = operation["requestBody"]["content"]["multipart/form-data"]["schema"]["properties"]
     check("form field", given, list(known), f" These go in the address: {', '.join(_parameters(operation))}.")
@@ -64,7 +65,7 @@ def _unknown(kind: str, names: Iterable[str], known: Collection[str]) -> str:
 
 
 def _operation(request: Request) -> dict[str, Any]:
-    """Empty for the probes and the docs' page."""
+    """The route's entry in the OpenAPI document. Empty for the probes and the docs' page."""
     methods = request.app.openapi()["paths"].get(request.scope["route"].path, {})
     return dict(methods.get(request.method.lower(), {}))
 

@@ -1,1 +1,1 @@
-"""Sites' hot folders."""
+"""Takes the files that are dropped into sites' hot folders."""

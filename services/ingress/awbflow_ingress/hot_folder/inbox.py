@@ -26,7 +26,7 @@ _LONGEST_RETRY_SECONDS = 30
 
 @dataclass(frozen=True)
 class Patience:
-    """For how many seconds a file must be still. Shares misreport times, so we time that ourselves."""
+    """For how many seconds a file must be unchanged to be taken. Shares misreport times, so we time it ourselves."""
 
     unfinished: float
     whole: float = 5
@@ -69,7 +69,7 @@ class Inbox:
         self._device: int | None = None
 
     def visit(self, *, subfolders: bool = False, left_alone: Collection[Path] = ()) -> bool:
-        """True if files are left for the next visit."""
+        """Lists the folder and takes its finished files, urgent first. True if some are left for the next poll."""
         self._check_mounted()
         self._kept.review()
         started, errors = time.thread_time(), list[OSError]()
@@ -95,7 +95,7 @@ class Inbox:
         return False
 
     def _check_mounted(self) -> None:
-        """A share that is unmounted leaves an empty folder on another device."""
+        """Raises if the share seems unmounted, which leaves an empty folder on another device."""
         device = self._path.stat().st_dev
         if self._device is None:
             for name in (layout.CLAIMS, layout.URGENT):

@@ -1,4 +1,4 @@
-"""Inside the sandbox: whether a file that shows no end mark lacks anything."""
+"""Sandbox job that checks whether a file with no end mark is complete."""
 
 import codecs
 import struct

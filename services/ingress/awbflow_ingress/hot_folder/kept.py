@@ -1,4 +1,4 @@
-"""Received files are kept for a while, since a writer that seemed to have finished may go on adding pages."""
+"""Keeps received files for a while, and takes again any that changes: its writer may have gone on adding pages."""
 
 import time
 from contextlib import suppress
@@ -34,7 +34,7 @@ class Kept:
                 self._look(folder, still_since)
 
     def _look(self, folder: Path, still_since: float) -> None:
-        """The waits double, so that a flood's files cost only a few looks each."""
+        """Claims a changed file again, or removes it in time. The waits double, so a flood costs few checks."""
         now, ends_at = time.monotonic(), still_since + self._seconds
         with suppress(OSError):  # another watcher came first, or else the next listing finds it again
             if layout.has_changed(folder):

@@ -1,4 +1,4 @@
-"""What lies in a hot folder, and the moves between its parts. Each move is one rename, which only one watcher wins."""
+"""Lists a hot folder, and claims, keeps or sets aside its files. Each move is a rename that one watcher wins."""
 
 import errno
 import os
@@ -36,7 +36,7 @@ class Found:
 def waiting(
     inbox: Path, *, subfolders: bool, left_alone: Collection[Path], on_error: Callable[[OSError], object]
 ) -> Iterator[Found]:
-    """Links are left alone: one could point at a file that its sender may not read."""
+    """The files yet to be claimed. Links are left alone: one could point at a file its sender may not read."""
     pending = [(inbox, False, 0)]
     while pending:
         folder, is_urgent, depth = pending.pop()
@@ -69,7 +69,7 @@ def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[Foun
 
 
 def claim(inbox: Path, file: Found) -> Found | None:
-    """None if another watcher has it."""
+    """Moves a file into a claim folder of its own. None if another watcher has it."""
     folder = inbox / CLAIMS / (new_id() + (_URGENT_CLAIM if file.is_urgent else ""))
     folder.parent.mkdir(exist_ok=True)
     folder.mkdir()
@@ -119,7 +119,7 @@ def remove(folder: Path) -> None:
 
 
 def set_aside(inbox: Path, file: Found, why: str) -> None:
-    """Under a name that is its own, beside a note."""
+    """Moves a refused file to SET_ASIDE, under a unique name and beside a note that says why."""
     assert file.claim
     mark = file.claim.removesuffix(_URGENT_CLAIM)[-8:]
     aside = inbox / SET_ASIDE / f"{file.path.stem[:40]} ({mark}){file.path.suffix[:12]}"
@@ -140,7 +140,7 @@ def _made_by_us(entries: Collection[os.DirEntry[str]], *, is_inbox: bool) -> set
 
 
 def _state(size: int, modified: int) -> str:
-    """In whole seconds, on which two mounts of one share agree."""
+    """A file's size and time as text. The time is in whole seconds, on which two mounts of one share agree."""
     return f"{size}+{modified // 10**9}"
 
 

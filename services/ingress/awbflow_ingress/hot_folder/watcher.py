@@ -1,4 +1,4 @@
-"""Visits every site's hot folder, each on a thread of its own, so that a flood or a hung share holds up no other.
+"""Polls every site's hot folder, each on a thread of its own, so that a flood or a hung share holds up no other.
 
 Folders are listed, and no file events are asked for: network shares raise none, and a quiet inbox is cheap to list.
 """
@@ -61,7 +61,7 @@ class _Watch:
             self._visited_at = time.monotonic()
 
     def _visit(self, errands: Errands) -> float:
-        """Returns the seconds to rest."""
+        """Polls once, and returns the seconds to wait before the next."""
         try:
             with self._database.reading() as db:
                 if pauses.is_paused(db, "inbox"):  # before a file is claimed
@@ -100,6 +100,7 @@ class Watcher:
         self._reporter = Reporter()
 
     def follow_sites(self, ports: Ports) -> bool:
+        """Starts and stops pollers to match the sites' settings, and reports folders that have trouble."""
         with ports.database.reading() as db:
             every = sites.every(db)
         channels = {
@@ -158,7 +159,7 @@ class Watcher:
         self._looker.close()
 
     def _resolve(self, paths: set[Path]) -> None:
-        """A folder on a hung share goes by its own spelling until it answers."""
+        """Resolves new folders' links. One on a hung share goes by its own spelling until it answers."""
 
         def resolve(path: Path) -> None:
             self._real[path] = path.resolve()

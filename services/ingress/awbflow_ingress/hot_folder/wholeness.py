@@ -87,7 +87,7 @@ def _kind(head: bytes, suffix: str) -> str | None:
 
 
 def _look_at_mail(head: bytes, tail: bytes) -> Look:
-    """One in parts closes with its boundary."""
+    """Whether a mail is complete. One in parts closes with its boundary."""
     headers, *body = re.split(rb"\n\r?\n", head.lstrip(), maxsplit=1)
     if not body:
         return Look.UNFINISHED

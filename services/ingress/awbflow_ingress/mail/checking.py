@@ -1,4 +1,4 @@
-"""Tries a mailbox as a visit would, and takes nothing from it."""
+"""Tests a mailbox's login and folders, for `mail check`. It takes no message."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from awbflow_ingress.mail.trouble import Cause, Trouble
 
 
 def check(mailbox: Mailbox, home: Path, seconds: float) -> str:
-    """What was found, in words. What is wrong raises Trouble."""
+    """Logs in, and says in words what was found. What is wrong raises MailboxError."""
     channel = mailbox.channel
     with logged_in(channel, Credentials(dict(mailbox.references), home), seconds) as client:
         folder = Folder(client, channel)

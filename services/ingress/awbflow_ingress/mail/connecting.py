@@ -1,4 +1,4 @@
-"""Reaches a mail server and logs in."""
+"""Connects to an IMAP server over TLS or STARTTLS, and logs in by password or OAuth2."""
 
 import re
 import socket
@@ -18,7 +18,7 @@ _ATOM = re.compile(r"[\w.@+/=-]+", re.ASCII)
 
 @contextmanager
 def logged_in(channel: MailChannel, credentials: Credentials, seconds: float) -> Iterator[IMAPClient]:
-    """Whatever the server or the network does wrong within the block raises Trouble."""
+    """A logged-in client. Whatever the server or the network does wrong within the block raises MailboxError."""
     with _explained(channel, seconds):
         trust = _trust(channel)
         client = IMAPClient(

@@ -59,6 +59,7 @@ class Credentials:
         self._renew_at = 0
 
     def token(self, login: OAuthLogin, trust: ssl.SSLContext, seconds: float) -> str:
+        """The cached OAuth2 access token, or a new one by refresh token or client credentials."""
         if self.has_token:
             return self._token
         form = {"client_id": login.client_id, "client_secret": self.secret(login.client_secret)}

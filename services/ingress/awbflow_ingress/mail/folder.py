@@ -1,4 +1,4 @@
-"""One folder of a mailbox, over a connection that has logged in."""
+"""Lists, fetches and marks the messages of one IMAP folder, over a connection that has logged in."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -68,7 +68,7 @@ class Folder:
 
     @property
     def marking(self) -> Marking:
-        """The best that the server allows. A plain EXPUNGE would also destroy what a clerk has marked as deleted."""
+        """How a stored message can be marked. A plain EXPUNGE would also destroy what a clerk marked deleted."""
         if not self._is_writable:
             return Marking.NONE
         if self._channel.done_folder and self._client.has_capability("MOVE"):
@@ -78,7 +78,7 @@ class Folder:
         return Marking.FLAG
 
     def uids(self) -> set[int]:
-        """Read or not, and flagged or not: those marks are the clerks' too."""
+        """The UIDs of the undeleted messages, read or not and flagged or not: those marks are the clerks' too."""
         self._client.noop()
         since = ["SINCE", self._channel.since] if self._channel.since else []
         return set(self._client.search(["UNDELETED", *since]))
@@ -108,7 +108,7 @@ class Folder:
             yield other
 
     def describe(self, uids: Sequence[int]) -> list[Message]:
-        """Without those that the server will not describe."""
+        """Fetches messages' sizes and headers, leaving out those that the server will not describe."""
         try:
             answers = self._fetch(uids, "RFC822.SIZE", _HEADER_FIELDS)
         except Declined:
@@ -120,7 +120,7 @@ class Folder:
         ]
 
     def download(self, message: Message, most_bytes: int) -> Iterator[bytes]:
-        """In pieces, to its end or until past the limit. It stays unread."""
+        """Yields a message in pieces, to its end or until past the limit. It stays unread."""
         start, was_short = 0, False
         while start <= most_bytes and not (was_short and start >= message.size):
             try:
@@ -148,7 +148,7 @@ class Folder:
             raise Trouble(Cause.MESSAGE_STUCK, "The connection broke while a message was being fetched.") from None
 
     def mark_done(self, uid: int) -> bool:
-        """Whether it has left the folder."""
+        """Moves or flags a stored message. Returns whether it has left the folder."""
         marking = self.marking
         with suppress(Declined), _declinable():
             if marking is Marking.MOVE:
@@ -165,7 +165,7 @@ class Folder:
         return False
 
     def done_folder(self) -> str:
-        """Made if it is missing. Some servers keep every folder under a prefix, such as `INBOX.`."""
+        """The done folder's name, creating it if need be. Some servers need a prefix, such as `INBOX.`."""
         if self._done_folder is None:
             name = self._channel.done_folder or ""
             with _declinable():
@@ -180,7 +180,7 @@ class Folder:
 
 
 def _section(answer: dict[bytes, Any]) -> bytes | None:
-    """Servers differ in how they spell the name of the section that was asked for."""
+    """The body section of a FETCH answer. Servers differ in how they spell its name."""
     return next((value for name, value in answer.items() if name.startswith(b"BODY[")), None)
 
 

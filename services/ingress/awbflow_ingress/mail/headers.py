@@ -1,4 +1,4 @@
-"""The few header fields that are asked of the server. They serve the rules, and tell one message from another."""
+"""Parses the few header fields that are fetched: those that the site's rules need, and that identify a message."""
 
 import hashlib
 import re
@@ -22,7 +22,7 @@ _LONGEST_VALUE = 2000
 
 
 def read(block: bytes) -> tuple[Heading, str]:
-    """The heading, and a fingerprint. Mail that is sent again has come another way, so it has other Received lines."""
+    """Parses the heading and fingerprints it. Mail sent again came another way, so its Received lines differ."""
     fields: dict[str, list[str]] = {name: [] for name in FIELDS}
     for line in re.sub(rb"\r?\n[ \t]+", b" ", block[:MOST_BYTES]).splitlines():
         name, _, value = line.decode(errors="replace").partition(":")
@@ -36,7 +36,7 @@ def read(block: bytes) -> tuple[Heading, str]:
 
 
 def _address(value: str) -> str:
-    """Before any decoding, or a display name could pass for the address."""
+    """The address in a From field, taken before any decoding, or a display name could pass for it."""
     if bracketed := re.search(r"<([^<>\s\"]+@[^<>\s\"]+)>$", value):  # parseaddr gives up on a name with a bare comma
         return bracketed[1]
     with suppress(RecursionError):

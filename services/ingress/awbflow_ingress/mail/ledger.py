@@ -1,4 +1,4 @@
-"""What we know of the messages that still lie in a mailbox. A row goes when its message does."""
+"""Records which of the messages still in a mailbox were taken, skipped or failed. A row goes when its message does."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Ledger:
         return {uid: Entry(verdict, failures) for uid, verdict, failures in db.execute(query)}
 
     def forget(self, db: Connection, uids: Collection[int]) -> None:
-        """These, and all of an earlier UIDVALIDITY."""
+        """Deletes the rows of these UIDs, and all of an earlier UIDVALIDITY."""
         own, ordered = delete(mail_messages).filter_by(**self._owner), sorted(uids)
         db.execute(own.where(mail_messages.c.epoch != self._epoch))
         for start in range(0, len(ordered), _ROWS_AT_ONCE):
@@ -64,7 +64,7 @@ class Ledger:
         self._write(db, uid, {"failures": 1}, {"failures": mail_messages.c.failures + 1})
 
     def pin(self, db: Connection, uid: int, fingerprint: str, body_hash: str) -> str:
-        """The hash that the message had when it was first fetched, whatever bytes the server gives for it now."""
+        """Records and returns the hash that the message had when first fetched, whatever bytes come for it now."""
         first = {"fingerprint": fingerprint, "body_hash": body_hash}
         is_pinned = mail_messages.c.fingerprint == fingerprint
         kept = case((is_pinned, mail_messages.c.body_hash), else_=body_hash)

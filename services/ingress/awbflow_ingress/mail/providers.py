@@ -1,4 +1,4 @@
-"""Where the large providers keep their mailboxes and give out their tokens."""
+"""The IMAP hosts and OAuth2 token URLs of Microsoft 365 and Gmail."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,6 +1,6 @@
-"""When each mailbox is next due, and how its last visit went. Replicas take turns by it.
+"""When each mailbox is next polled, and how its last poll went. Replicas take turns by a lease on it.
 
-A turn only saves work. Two visits at once make no duplicate either.
+A lease only saves work. Two polls at once make no duplicate either.
 """
 
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ def every(db: Connection) -> dict[tuple[str, str], Standing]:
 
 
 def claim(db: Connection, site: str, name: str, lease: timedelta) -> bool:
-    """False if it is not due, as when another replica has just claimed it."""
+    """Takes the lease on a mailbox. False if it is not due, as when another replica has just claimed it."""
     row = upsert(db, mailboxes).values(site=site, name=name, due_at=now() + lease, failures=0)
     row = row.on_conflict_do_update(
         index_elements=list(mailboxes.primary_key), set_={"due_at": now() + lease}, where=mailboxes.c.due_at <= now()

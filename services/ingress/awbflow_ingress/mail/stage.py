@@ -1,4 +1,4 @@
-"""Visits each mailbox when it is due, on a thread of its own, so that a slow one holds up no other."""
+"""Polls each mailbox when it is due, on a thread of its own, so that a slow one holds up no other."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -87,7 +87,7 @@ class Rounds:
         self._visits.wait()
 
     def _attend(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
-        """If the ending cannot be recorded, the lease runs out."""
+        """Polls, and sets the next time, with backoff after failures. If that fails, the lease runs out."""
         structlog.contextvars.bind_contextvars(site=mailbox.site, mailbox=mailbox.name)
         try:
             cause = self._visit(ports, mailbox, credentials)

@@ -1,4 +1,4 @@
-"""What can be wrong with a mailbox."""
+"""Mailbox errors and their causes."""
 
 from enum import StrEnum
 
@@ -17,7 +17,7 @@ class Cause(StrEnum):
 
 
 class Trouble(Exception):
-    """The cause is for logs. The words are for whoever runs `mail check`: they may name users, but never a secret."""
+    """A mailbox failed. The cause is for logs. The words are for `mail check`, and may name users but no secret."""
 
     def __init__(self, cause: Cause, words: str) -> None:
         super().__init__(words)

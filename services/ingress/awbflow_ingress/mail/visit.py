@@ -1,4 +1,4 @@
-"""One visit to a mailbox: each message is fetched, committed, and only then marked."""
+"""One poll of a mailbox: each message is fetched, committed, and only then marked."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -35,7 +35,7 @@ class Visit:
     def __init__(
         self, intake: Intake, site: str, name: str, channel: MailChannel, folder: Folder, go_on: Callable[[], None]
     ) -> None:
-        """`go_on` is called between steps, and may raise to end the visit."""
+        """`go_on` is called between steps, and may raise to end the poll."""
         self._intake, self._database = intake, intake.ports.database
         self._site, self._name, self._rules = site, name, channel.rules
         self._folder, self._go_on = folder, go_on
@@ -69,7 +69,7 @@ class Visit:
             raise Trouble(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
 
     def _work_through(self, present: set[int], met: set[int]) -> None:
-        """Urgent first and then oldest, with whatever arrives meanwhile."""
+        """Takes the messages not yet `met`, urgent first and then oldest, with whatever arrives meanwhile."""
         waiting: dict[int, Message] = {}
         places: dict[int, tuple[bool, int]] = {}
         while True:
@@ -102,7 +102,7 @@ class Visit:
 
     @contextmanager
     def _blaming(self, uids: list[int]) -> Iterator[None]:
-        """For the server's failures. Our own are not held against a message."""
+        """Counts a failure of the server's against these messages. Our own are not held against them."""
         try:
             yield
         except (Declined, Trouble):
@@ -123,7 +123,7 @@ class Visit:
             self._settle(message, TAKEN, "kept")
 
     def _take(self, message: Message) -> bool:
-        """False if it is too large, and so was given an outcome but not stored."""
+        """Downloads and submits a message. False if it is too large, and so was given an outcome but not stored."""
         size, most_bytes = message.size, self._intake.limits.file_bytes
         if size <= most_bytes:
             with scratch_file() as content:
@@ -175,7 +175,7 @@ class Visit:
         return content.tell()
 
     def _arrival(self, message: Message, identity: str) -> Arrival:
-        """No UID is part of its source, so a message is known again when its folder has been renumbered."""
+        """Describes a message for intake. Its source has no UID, so it is known again after a renumbering."""
         heading = message.heading
         return Arrival(
             self._site,

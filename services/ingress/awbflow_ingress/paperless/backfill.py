@@ -19,7 +19,7 @@ class _Entry(Listed, kw_only=True):
 
 
 def existing(api: Api, names: Names, tags: Sequence[str], since: datetime | None, *, processed: bool) -> list[int]:
-    """With all of these tags. Each filter is applied here too, since paperless ignores one that it does not know."""
+    """The ids of the documents with all of these tags. Filters are applied here too: paperless ignores unknown ones."""
     flag, wanted = catalogue.find(api, catalogue.FIELDS, names.processed_field), {_tag(api, name) for name in tags}
     query = {"fields": "id,added,tags,custom_fields"}
     query |= {"tags__id__all": ",".join(map(str, sorted(wanted)))} if wanted else {}

@@ -1,4 +1,4 @@
-"""Which document a webhook names. A workflow can send it in several forms, and no address in it is ever called."""
+"""Finds the document id in a paperless webhook's body, which has several forms. No address in it is ever called."""
 
 import re
 from urllib.parse import parse_qsl

@@ -1,4 +1,4 @@
-"""Works through each site's notices on a thread of its own, so that a slow server holds up no other."""
+"""Fetches the documents that paperless has named, on a thread for each site, so a slow server holds up no other."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -55,7 +55,7 @@ class Rounds:
         return False
 
     def visit(self, ports: Ports, name: str) -> None:
-        """Until none is due, or the server is found to be down."""
+        """Fetches a site's documents until none is due, or the server is found to be down."""
         settings = self._settings
         lease = timedelta(seconds=settings.paperless_download_timeout_seconds + 5 * settings.paperless_timeout_seconds)
         while not self._closed.is_set():
@@ -71,6 +71,7 @@ class Rounds:
         self._visits.wait()
 
     def _attend(self, ports: Ports, site: Site, notice: Notice) -> bool:
+        """Fetches one document, and finishes its notice or schedules a retry. Returns whether to go on."""
         about, cause, is_outage = {"site": site.name, "document": notice.document_id}, None, False
         try:
             result = self._fetch(ports, site, notice)

@@ -39,7 +39,7 @@ def correct(db: Connection, replay: Replay, submission_id: str) -> None:
 
 
 def _was_taken_along(db: Connection, submission: Submission, correction: Correction) -> bool:
-    """By the correction of another copy of the file."""
+    """Whether the correction of another copy of the file has already made this one."""
     standing, filings = decisions.current(db, submission), correction.outcome.filings
     return bool(standing and standing.pins.follows and filings and decisions.filed(db, submission.id) == filings)
 
@@ -71,7 +71,7 @@ def _append(db: Connection, replay: Replay, submission: Submission, correction: 
 
 
 def _recall_followers(db: Connection, submission: Submission, decision: Decision) -> None:
-    """Copies that were filed only on this one's word would otherwise be printed in its place."""
+    """Gives the same outcome to copies filed only on this one's word, or they would be printed in its place."""
     for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
         standing = decisions.current(db, twin)
         if standing and standing.pins.follows == submission.id:

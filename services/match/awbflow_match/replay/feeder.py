@@ -51,7 +51,7 @@ def feed(ports: Ports) -> bool:
 
 
 def _send(ports: Ports, replay: Replay) -> None:
-    """The row is held only to write, since the embedded form's live work waits for every transaction."""
+    """Sends what is due. The row is locked only to write, since embedded live work waits for every transaction."""
     with ports.database.reading() as db:
         allowed, paced_from, step = _allowance(db, replay)
         under_way = replay_items.count(db, replay.id, Result.UNDER_WAY)
@@ -70,7 +70,7 @@ def _send(ports: Ports, replay: Replay) -> None:
 
 
 def _correct_next(ports: Ports, replay: Replay) -> bool:
-    """Each in a transaction of its own, since it locks live rows."""
+    """Applies one correction, in its own transaction since it locks live rows. True if another may follow now."""
     with ports.database.transaction() as db:
         replay = replays.get(db, replay.id, lock=True)
         allowed, paced_from, step = _allowance(db, replay)
@@ -96,7 +96,7 @@ def _window(replay: Replay) -> int:
 
 
 def _opening(db: Connection, replay: Replay, submission_id: str, original: str | None) -> Event:
-    """What is not to be read again goes straight to be compared, which also reports what cannot be."""
+    """The event that starts a submission's replay. What needs no reading, or cannot have it, goes to be compared."""
     if replay.plan.stage is not Start.MATCH:
         decision = history.to_try(replay.plan.mode, history.of(db, submission_id))
         submission = submissions.get(db, replay.site, submission_id)

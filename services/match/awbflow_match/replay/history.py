@@ -16,7 +16,7 @@ FOLLOWS = "goes with another copy of the file"
 
 
 def of(db: Connection, submission_id: str) -> list[Decision]:
-    """Oldest first."""
+    """A submission's decisions, oldest first."""
     rows = db.execute(select(decisions).filter_by(submission_id=submission_id).order_by(decisions.c.version)).all()
     filed = filings.by_version(db, submission_id)
     made = []
@@ -44,7 +44,7 @@ def why_not_repeatable(decision: Decision) -> Finding | None:
 
 
 def to_try(mode: Mode, made: list[Decision]) -> Decision | Finding:
-    """The decision that stands. A what-if looks behind a person's, to what the system had said."""
+    """The decision to make again, or why there is none. A what-if looks behind a person's, to what the system said."""
     if not made:
         return UNDECIDED
     by_system = [one for one in made if one.decided_by == SYSTEM]

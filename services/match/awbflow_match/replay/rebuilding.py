@@ -1,4 +1,4 @@
-"""The original replay: each decision from its stored observations and its pins, and from nothing else."""
+"""The original replay: makes each decision again from its stored observations and its pins, and from nothing else."""
 
 from dataclasses import replace
 
@@ -52,7 +52,7 @@ def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Find
 
 
 def _by_its_twin(db: Connection, site: str, decision: Decision) -> Finding:
-    """It was made together with the twin's, and must say the same."""
+    """Checks a decision that followed another copy's. The two were made together, and must say the same."""
     found = Finding(Result.SAME, decision.version, decision.outcome)
     for theirs in history.of(db, decision.pins.follows or ""):
         if theirs.decided_at == decision.decided_at:

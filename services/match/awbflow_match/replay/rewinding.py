@@ -14,7 +14,7 @@ RECORDS_A_TURN = 1000
 
 
 def find_more(ports: Ports, replay: Replay) -> None:
-    """What is found commits with the cursor, so a crash neither loses nor repeats any."""
+    """Adds the next submissions to a replay. They commit with the cursor, so a crash neither loses nor repeats any."""
     plan, cursor = replay.plan, replay.cursor
     spans = ports.bus.spans(Submitted.topic, plan.since, plan.until) if cursor.spans is None else cursor.spans
     records, spans = ports.bus.reread(Submitted.topic, spans, RECORDS_A_TURN) if spans else ([], ())

@@ -1,4 +1,4 @@
-"""Takes the place of extract and decide in the replay lane. It writes to the replay's own tables alone."""
+"""The compare stage, which stands for extract and decide in the replay lane. It writes only the replay's own tables."""
 
 from awbflow.db import replay_items, replays, submissions
 from awbflow.domain.errors import Refused

@@ -39,7 +39,7 @@ class Tried:
 
 
 def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candidates | ReadingEvent) -> Tried | Event:
-    """An event asks for more reading first. Raises Refused if something pinned is missing."""
+    """Decides again, or returns an event that asks for more reading. Raises Refused if something pinned is missing."""
     with ports.database.reading() as db:
         made = history.of(db, submission.id)
         if isinstance(before := history.to_try(replay.plan.mode, made), Finding):
@@ -84,7 +84,7 @@ def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candi
 def _see(
     ports: Ports, submission: Submission, before: Decision, source: tuple[Origin, Evidence] | ReadingEvent, rules: Rules
 ) -> tuple[str, Origin, Evidence] | None:
-    """None if a stored reading has gone, so that the file must be read again."""
+    """The evidence under these rules. None if a stored reading has gone, so that the file must be read again."""
     if isinstance(source, ReadingEvent):
         return _observe(ports, submission, Origin(source.sha256, source.clean, source.readings), rules)
     origin, evidence = source

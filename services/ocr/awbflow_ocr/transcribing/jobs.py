@@ -53,7 +53,7 @@ def _read(job: Job, view: View, known: list[Box]) -> Iterator[Line]:
 
 
 def _the_right_way_up(view: View, regions: list[Region]) -> list[Region]:
-    """By the vote of all lines that run the same way, since a short one reads as well upside down."""
+    """Turns lines upright, by the vote of all that run the same way: a short one reads as well upside down."""
     spotted: list[Recognition] = spotter.read_either_way_up(view.sheet, finder.find(view.sheet).lines[:_MOST_LINES])
     votes = dict.fromkeys((0, 90, 180, 270), 0.0)
     for seen in spotted:

@@ -8,7 +8,7 @@ from awbflow.domain.reading import Line
 
 
 def text_of(lines: Iterable[Line]) -> str:
-    """Row by row. Writing that lies another way follows the page's main text."""
+    """A page's text, row by row. Writing that lies another way follows the main text."""
     turned: defaultdict[int, list[tuple[Frame, str]]] = defaultdict(list)
     for line in lines:
         turned[line.turn].append((frame(line.box, line.turn), _printable(line.text)))

@@ -79,7 +79,7 @@ def transcribe(reader: Transcriber, settings: Settings, event: Transcribe, work:
 def _take_a_turn(
     reader: Transcriber, settings: Settings, task: _Task, event: Transcribe, ports: Ports
 ) -> tuple[int, bool]:
-    """How many pages are now done, and whether that is enough."""
+    """Transcribes pages for one turn's time. Returns how many are now done, and whether that is enough."""
     text, done, ends_at = "", 0, time.monotonic() + settings.deep_turn_seconds
     if event.pages_done:
         with suppress(MissingObject):  # an upgrade may have changed the readers since
@@ -95,7 +95,7 @@ def _take_a_turn(
 
 
 def _give_up(db: Connection, site: str, event: Transcribe, _: Failed) -> None:
-    """The document keeps its outcome, and goes without a transcript."""
+    """Finishes without a transcript. The document keeps its outcome."""
     _finish(db, site, event.submission_id, _NONE)
 
 

@@ -1,4 +1,4 @@
-"""ZIP files."""
+"""Unpacks ZIP files."""
 
 import lzma
 import re
@@ -59,7 +59,7 @@ def unpack_zip(source: BinaryIO, packing: Packing, most_bytes: int) -> Contents:
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
-    """zipfile takes every unmarked name for DOS's. A Mac's are UTF-8, and other programs add a Unicode one."""
+    """An entry's name. zipfile takes every unmarked one for DOS's, but a Mac's are UTF-8 and others add Unicode."""
     extra = entry.extra
     while len(extra) >= 4:
         kind, size = struct.unpack_from("<HH", extra)
@@ -73,6 +73,6 @@ def _name(entry: zipfile.ZipInfo) -> str:
 
 
 def _is_system_file(path: str) -> bool:
-    """A document whose name merely starts with a dot was put there on purpose."""
+    """Whether it is a system's clutter. A document whose name merely starts with a dot was put there on purpose."""
     name = base_name(path)
     return is_clutter(name) and (name.startswith(("._", "~$")) or not name.lower().endswith(_DOCUMENTS))

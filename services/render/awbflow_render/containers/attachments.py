@@ -1,4 +1,4 @@
-"""Which parts of a mail are paperwork, whichever way the mail was saved."""
+"""Decides which of a mail's attachments are paperwork, whichever way the mail was saved."""
 
 import mimetypes
 import re
@@ -39,7 +39,7 @@ class Attachment:
 
 
 def take(attachment: Attachment, subject: str | None, depth: int, packing: Packing) -> None:
-    """`depth` is how many more containers may be opened, counting the mail that it came in."""
+    """Adds, skips or unwraps an attachment. `depth` is how many more containers may be opened, counting its mail."""
     name = attachment.name or _name_for(attachment)
     is_labelled_extra = _EXTRAS.fullmatch(attachment.media_type) or _EXTRA_NAMES.fullmatch(name)
     if attachment.content.startswith(tnef.SIGNATURE):
@@ -58,7 +58,7 @@ def take(attachment: Attachment, subject: str | None, depth: int, packing: Packi
 
 
 def take_winmail(winmail: tnef.Winmail, outer_subject: str | None, depth: int, packing: Packing) -> None:
-    """It is only a wrapping, so its attachments are the mail's own."""
+    """Takes the attachments in a winmail.dat as the mail's own, since it is only a wrapping."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
     is_repeated = outer_subject is not None and winmail.subject in outer_subject
@@ -71,7 +71,7 @@ def take_winmail(winmail: tnef.Winmail, outer_subject: str | None, depth: int, p
 
 
 def is_document(content: bytes) -> bool:
-    """Whatever it is labelled as."""
+    """Whether it starts as a PDF, image, ZIP or TNEF file does, whatever it is labelled as."""
     return content.startswith(_SIGNATURES)
 
 
@@ -81,7 +81,7 @@ def _name_for(attachment: Attachment) -> str:
 
 
 def _is_too_small_for_a_page(attachment: Attachment) -> bool:
-    """By its own pixels. How large the mail shows it says nothing: a phone shows a photographed page as a thumbnail."""
+    """Judged by its own pixels, not its size in the mail: a phone shows a photographed page as a thumbnail."""
     sides: tuple[float, float] = inf, inf
     with (
         suppress(OSError, ValueError),

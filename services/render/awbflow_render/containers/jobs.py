@@ -1,4 +1,4 @@
-"""Unpacking, inside the sandbox."""
+"""Sandbox job that tells a container's kind and unpacks it."""
 
 from awbflow.domain.containers import Contents, Room, Skip
 from awbflow.domain.errors import BadDocument

@@ -1,4 +1,4 @@
-"""Mail as it travels, and as it is saved in .eml files."""
+"""Unpacks MIME mail, as it travels and as it is saved in .eml files."""
 
 import codecs
 import email.policy
@@ -54,14 +54,14 @@ def unpack_mime(source: BinaryIO, packing: Packing) -> Contents:
 
 
 def take_signed(content: bytes, subject: str | None, depth: int, packing: Packing) -> None:
-    """Outlook keeps the body of a signed mail as the MIME that was signed."""
+    """Takes the attachments of a signed mail, whose body Outlook keeps as the MIME that was signed."""
     with _malformed():
         _take_parts(_parsed(content), subject, depth, packing)
 
 
 @contextmanager
 def _malformed() -> Iterator[None]:
-    """How the library meets some malformed mail. It parses a header only when that is asked for."""
+    """Turns the email library's errors on malformed mail into BadDocument. It parses a header only when asked."""
     try:
         yield
     except RecursionError:
@@ -81,7 +81,7 @@ def _parsed(data: bytes) -> EmailMessage:
 
 
 def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: Packing) -> None:
-    """A forwarded mail's attachments are members too, each with the subjects that it came under."""
+    """Takes a mail's attachments, and those of mail forwarded in it, each with the subjects that it came under."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
     _take_parts(mail, subjects(outer_subject, str(mail.get("Subject", ""))), depth, packing)
@@ -121,7 +121,7 @@ def _has(part: EmailMessage, *defects: type) -> bool:
 
 
 def _forwarded(part: EmailMessage) -> EmailMessage:
-    """The standard forbids base64 here, so the library does not undo it. Some programs use it all the same."""
+    """The mail inside a part. The standard forbids base64 here, so the library leaves it on. Some programs use it."""
     inner = cast(EmailMessage, part.get_payload(0))
     if _ENCODING not in part or part[_ENCODING].cte != "base64" or inner.keys():
         return inner

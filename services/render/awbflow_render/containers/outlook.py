@@ -1,4 +1,4 @@
-"""Outlook's .msg files: a compound file with a stream for each property (MS-OXMSG)."""
+"""Unpacks Outlook's .msg files: a compound file with a stream for each property (MS-OXMSG)."""
 
 import struct
 from typing import BinaryIO
@@ -54,7 +54,7 @@ class _Storage:
         return bytes(self._file.openstream([*self._path, name]).read())
 
     def text(self, *properties: str) -> str:
-        """The first of them that it has."""
+        """The text of the first of these properties that it has."""
         for name, encoding in ((f"{_VALUE}{one}{kind}", code) for one in properties for kind, code in _STRINGS.items()):
             if self.has(name) and (text := self.read(name).decode(encoding, "replace").rstrip("\0")):
                 return text

@@ -30,7 +30,7 @@ class Packing:
         self.add_stream(name, lambda: BytesIO(content), len(content), subject)
 
     def add_stream(self, name: str, open_it: Callable[[], IO[bytes]], size: int, subject: str | None = None) -> None:
-        """The stream gives no more than `size`. If it fails, none of it is kept."""
+        """Adds a member from a stream that gives no more than `size`. If the stream fails, none of it is kept."""
         if size > self._job.limits.file_bytes:
             self.refuse(name, Reason.FILE_TOO_LARGE, subject)
             return

@@ -1,4 +1,4 @@
-"""winmail.dat, in which Outlook wraps the attachments of a mail in rich text (MS-OXTNEF)."""
+"""Parses winmail.dat, in which Outlook wraps the attachments of a mail in rich text (MS-OXTNEF)."""
 
 import codecs
 from collections.abc import Iterator

@@ -31,7 +31,7 @@ class Unpacker:
 
 
 def members_of(contents: Contents, packed: BinaryIO) -> Iterator[tuple[Member, BinaryIO]]:
-    """Each with a file of its own, which lasts until the next is asked for."""
+    """Yields each member with a scratch file of its bytes, which lasts until the next is asked for."""
     packed.seek(0)
     for member in contents.members:
         with scratch_file() as content:

@@ -1,4 +1,4 @@
-"""An upload's way from nothing, by pieces in the store, to one submission."""
+"""Assembles a resumable upload: stores its pieces, and joins them into one submission."""
 
 import shutil
 from contextlib import suppress
@@ -98,7 +98,7 @@ class Assembly(Context):
         return whole.tell() == upload.length
 
     def _after_loss(self, upload: Upload) -> Upload:
-        """A racer finished it and its pieces were swept, or else the store has lost one."""
+        """Handles missing pieces: a racer finished the upload and they were swept, or the store lost one."""
         if (latest := self.find(upload.site, upload.id)).submission_id:
             return latest
         self.end(upload)

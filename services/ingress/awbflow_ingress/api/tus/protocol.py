@@ -1,4 +1,4 @@
-"""The protocol's headers."""
+"""Parses and writes the headers of the tus protocol."""
 
 import hashlib
 from base64 import b64decode
@@ -29,7 +29,7 @@ _DESCRIPTIVE = ("filetype", "type", "contentType", "size", "lastModified", "rela
 
 @dataclass(frozen=True)
 class Conventions:
-    """Middleware. Every answer names the version, errors too, and a POST may stand for a method that a client lacks."""
+    """Names the tus version on every answer, errors too, and lets a POST stand for a method that a client lacks."""
 
     app: ASGIApp
 
@@ -75,7 +75,7 @@ class Metadata:
 
 
 def check_creation(headers: Headers) -> None:
-    """Refuses what a new upload asks for in vain, now and not after its last byte."""
+    """Refuses unknown metadata and parallel parts when an upload begins, and not after its last byte."""
     unknowns.check("Upload-Metadata key", Metadata.parse(headers.get("upload-metadata", "")).keys, _USED + _DESCRIPTIVE)
     if "upload-concat" in headers:  # each part would become a submission
         raise Refused("Upload-Concat: a file cannot come in parallel parts. Send it as one upload.")

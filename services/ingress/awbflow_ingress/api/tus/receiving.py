@@ -19,7 +19,10 @@ PIECE_BYTES = 8 * MEGABYTE
 
 
 async def receive(request: Request, assembly: Assembly, upload: Upload, checksum: Checksum | None) -> Upload:
-    """What came before a cut is kept, unless there is a checksum, which vouches only for the whole body."""
+    """Stores the body in pieces, and submits the upload if that completes it.
+
+    What came before a cut is kept, unless there is a checksum, which vouches only for the whole body.
+    """
     room = upload.length - upload.received
     past_it = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"Upload-Length leaves room for {room} more bytes.")
     with scratch_file() as piece:

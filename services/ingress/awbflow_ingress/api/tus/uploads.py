@@ -1,4 +1,4 @@
-"""The state of uploads, and the record of their pieces."""
+"""The tables of resumable uploads and their pieces."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -33,7 +33,7 @@ _COLUMNS = [uploads.c[field.name] for field in fields(Upload)]
 
 
 def add(db: Connection, upload: Upload, most_open: int) -> bool:
-    """False if the site has too many open."""
+    """Records a new upload. False if the site has too many open."""
     sites.get(db, upload.site, lock=True)  # so that replicas count in turn
     if db.execute(select(func.count()).where(uploads.c.site == upload.site, _is_open())).scalar_one() >= most_open:
         return False
@@ -47,12 +47,12 @@ def get(db: Connection, site: str, upload_id: str) -> Upload | None:
 
 
 def announce_piece(db: Connection, upload: Upload, key: str) -> None:
-    """Before it is written, so that whatever a crash leaves in the store is found."""
+    """Records a piece before it is written, so that whatever a crash leaves in the store is found."""
     db.execute(insert(upload_pieces).values(key=key, upload_id=upload.id, announced_at=now()))
 
 
 def append_piece(db: Connection, upload: Upload, key: str, size: int, expires_at: datetime) -> Upload | None:
-    """None if the upload has moved on or ended meanwhile. Of two pieces for one place, this lets one in."""
+    """Adds a stored piece. None if the upload has moved on or ended, so one of two rival pieces gets in."""
     unmoved = update(uploads).filter_by(id=upload.id, received=upload.received).where(_is_open())
     longer = unmoved.values(received=upload.received + size, pieces=upload.pieces + 1, expires_at=expires_at)
     if (row := db.execute(longer.returning(*_COLUMNS)).first()) is None:
@@ -67,7 +67,7 @@ def pieces_of(db: Connection, upload: Upload) -> list[str]:
 
 
 def finish(db: Connection, upload: Upload, submission_id: str) -> None:
-    """It is remembered for a client that never got the last answer."""
+    """Records the upload's submission. The row stays a while, for a client that never got the last answer."""
     done = {"submission_id": submission_id, "expires_at": now() + _REMEMBERED_FOR}
     db.execute(update(uploads).filter_by(id=upload.id).values(done))
 
@@ -81,7 +81,7 @@ def end_expired(db: Connection) -> None:
 
 
 def spent_pieces(db: Connection, most: int) -> list[str]:
-    """Those that no upload needs, and that nobody is still writing."""
+    """The keys of pieces that no upload needs, and that nobody is still writing."""
     needed = select(uploads.c.id).where(uploads.c.id == upload_pieces.c.upload_id, uploads.c.submission_id.is_(None))
     written = upload_pieces.c.position.is_not(None) | (upload_pieces.c.announced_at < now() - LONGEST_WRITE)
     return list(db.scalars(select(upload_pieces.c.key).where(~needed.exists(), written).limit(most)))
