@@ -19,7 +19,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from awbflow.domain.limits import Limits
 from awbflow_batch.cover import draw_cover
-from awbflow_batch.printer import HANDS
+from awbflow_batch.printer import PARALLEL_SANDBOXES
 from awbflow_batch.tiff import DPI
 from awbflow_render.renderer import Renderer
 from benchmarks.awbs import numbers
@@ -34,7 +34,7 @@ PAGES = 48
 MOST_BYTES = 300 * 10**6
 IN_A_ROW = 5
 COLD, WARM = "awbflow, from cold", f"awbflow, each of {IN_A_ROW} in a row"
-PEERS = {"the three tools": 1, f"the same with {HANDS} pdftoppm": HANDS}
+PEERS = {"the three tools": 1, f"the same with {PARALLEL_SANDBOXES} pdftoppm": PARALLEL_SANDBOXES}
 # Each shipment's documents. With the 10 covers: 14 pages born digital, 10 grey, 2 colour and 12 bilevel.
 MIX = (
     {"born-digital": 3},

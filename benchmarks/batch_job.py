@@ -11,7 +11,7 @@ from typing import BinaryIO
 from awbflow.domain.limits import Limits
 from awbflow.domain.printing import COVER_PAGES, Tier, Tones
 from awbflow_batch.cover import Cover
-from awbflow_batch.printer import Part, Printer, Section
+from awbflow_batch.printer import Assembler, Part, Section
 
 MANIFEST = "shipments.json"
 Shipments = dict[str, dict[str, int]]
@@ -32,7 +32,7 @@ def sections_of(folder: Path, shipments: Shipments) -> list[Section]:
 
 def build(folder: Path, shipments: Shipments, tones: Tones, out: Path, times: int = 1) -> None:
     """Writes batch.pdf and batch.tiff."""
-    with closing(Printer(Limits())) as printer:
+    with closing(Assembler(Limits())) as printer:
         for _ in range(times):
             with (out / "batch.pdf").open("w+b") as pdf, (out / "batch.tiff").open("w+b") as tiff:
                 printer.build(sections_of(folder, shipments), tones, pdf, tiff)

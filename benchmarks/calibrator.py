@@ -26,7 +26,7 @@ def main() -> None:
     args = parser.parse_args()
     report = msgspec.json.decode(args.evaluation.read_bytes(), type=Report)
     calibrator, policy = fit(report.documents, args.seed), report.policy
-    args.out.write_text(calibrators.written(calibrator))
+    args.out.write_text(calibrators.to_json(calibrator))
     for name, tally in calibrator.slices.items():
         estimate = calibrator.estimate(name, policy.automation.gate)
         fate = policy.loss.choice(estimate.q) if estimate.passes_gate else "FAILS ITS GATE"

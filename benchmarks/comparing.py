@@ -3,8 +3,10 @@
 import io
 
 from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import Paper
+from awbflow_dedup.comparing.papers import ComparedFile
 
 
-def paper(comparer: Comparer, pdf: bytes, texts: dict[int, str] | None = None) -> Paper:
-    return Paper(lambda: io.BytesIO(pdf), dict(enumerate(comparer.fingerprints(io.BytesIO(pdf), texts or {}), 1)))
+def paper(comparer: Comparer, pdf: bytes, texts: dict[int, str] | None = None) -> ComparedFile:
+    return ComparedFile(
+        lambda: io.BytesIO(pdf), dict(enumerate(comparer.fingerprints(io.BytesIO(pdf), texts or {}), 1))
+    )

@@ -19,9 +19,9 @@ from awbflow.messages.envelope import LIVE, Envelope
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import logs
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_cli import deployment
-from awbflow_dedup.archive.shelf import Shelf
+from awbflow_dedup.archive.shelf import ArchiveCache
 from awbflow_dedup.stage import Screener
 from benchmarks.targets import conclude
 from devstack import samples
@@ -39,7 +39,7 @@ def _seconds(ports: Ports, screener: Screener, awb: str) -> float:
         (matched,) = decisions.append(db, submission, Decision(submission.id, 1, outcome, Pins(), now()))
         handled.start(db, job)
     start = time.perf_counter()
-    Work.do(ports, job, envelope, partial(screener.screen, matched))
+    UnitOfWork.do(ports, job, envelope, partial(screener.screen, matched))
     return time.perf_counter() - start
 
 
@@ -48,7 +48,7 @@ def main() -> None:
     settings = Settings()
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(Shelf(settings)) as shelf,
+        closing(ArchiveCache(settings)) as shelf,
         closing(Screener(settings, shelf)) as screener,
     ):
         ports = deployment.embedded(Path(folder))

@@ -32,6 +32,7 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.intake import Arrival, Intake
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
+from awbflow.setup import set_up
 from awbflow.telemetry import logs
 from awbflow_cli import deployment, wiring
 from benchmarks.devices.files import pdf
@@ -96,11 +97,11 @@ class Bench:
 @contextmanager
 def cluster(folder: Path) -> Iterator[Ports]:
     """Match runs once a core. No dedup or batch, which would slow the first pass and have no part in a replay."""
-    lanes = [("service", name, "--lane", lane) for name in wiring.REPLAYING for lane in wiring.Lane]
+    lanes = [("service", name, "--lane", lane) for name in wiring.REPLAY_SERVICES for lane in wiring.Lane]
     lanes += [("service", wiring.Service.MATCH, "--lane", lane) for lane in wiring.Lane] * (wiring.cores() - 1)
     with Servers.start() as servers:
         os.environ.update(servers.environment("bench"), AWBFLOW_WORKERS=str(wiring.cores()))
-        (ports := Ports.cluster(ClusterSettings())).set_up()
+        set_up(ports := Ports.cluster(ClusterSettings()))
         with ports.database.transaction() as db:
             pauses.pause(db, "dedup", "benchmark")  # or its backlog would count as overload, and stop the replays
         with closing(ports.database), running([*lanes, ("service", "action-outbox")], folder):

@@ -8,19 +8,19 @@ from random import Random
 
 from awbflow.domain.limits import Limits
 from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import Paper
+from awbflow_dedup.comparing.papers import ComparedFile
 from benchmarks.comparing import paper
 from devstack import samples
 
 SIZES = (10, 100)
 
 
-def _invoice(comparer: Comparer, pages: int, seed: int, *, is_scanned: bool) -> Paper:
+def _invoice(comparer: Comparer, pages: int, seed: int, *, is_scanned: bool) -> ComparedFile:
     pdf = samples.invoice(samples.awb(1), pages=pages, seed=seed)
     return paper(comparer, samples.scanned(pdf) if is_scanned else pdf)
 
 
-def _cases(comparer: Comparer, pages: int, seed: int) -> tuple[Paper, dict[str, Paper]]:
+def _cases(comparer: Comparer, pages: int, seed: int) -> tuple[ComparedFile, dict[str, ComparedFile]]:
     """Scans come with their true text, where the pipeline would give them OCR's."""
     first, other = (_invoice(comparer, pages, seed + step, is_scanned=False) for step in (0, 1))
     cases = {"the same pages": first}

@@ -56,7 +56,7 @@ class Document:
     submission_id: str | None = None
 
 
-class StandIn(Listener):
+class FakeArchive(Listener):
     def __init__(self, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
         super().__init__(_Handler, port, tls)
         self.url = self.origin
@@ -89,7 +89,7 @@ class StandIn(Listener):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: StandIn
+    server: FakeArchive
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -144,7 +144,7 @@ def _zipped(documents: list[Document]) -> bytes:
 
 
 if __name__ == "__main__":
-    with StandIn().serving() as stand_in, suppress(KeyboardInterrupt):
+    with FakeArchive().serving() as stand_in, suppress(KeyboardInterrupt):
         for path in sorted(Path(sys.argv[1]).glob("*/*.pdf")):
             stand_in.hold(
                 path.parent.name,

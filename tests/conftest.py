@@ -14,6 +14,7 @@ from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings
+from awbflow.setup import set_up
 from devstack.servers import Servers
 
 pytest_plugins = ["tests.contract.screening"]
@@ -66,7 +67,7 @@ def cluster_settings(cluster_environment, monkeypatch):
 
 
 def _ready(ports, out):
-    ports.set_up()
+    set_up(ports)
     out.mkdir()
     with ports.database.transaction() as db:
         for name in ("yyz", "lej"):

@@ -13,7 +13,7 @@ from awbflow.domain.limits import Limits
 from awbflow.intake import Arrival, Intake
 from awbflow.messages.codec import Decoder
 from awbflow.settings import Settings
-from awbflow.worker.crew import Crew
+from awbflow.worker.crew import WorkerPool
 
 cluster_is_long = pytest.mark.parametrize(
     "ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True
@@ -31,7 +31,7 @@ def eventually(look, seconds=90):
 
 @contextmanager
 def working(ports, *stages, **settings):
-    with Crew(stages, ports, Settings(**{"retry_seconds": 0.02} | settings), Event()) as crew:
+    with WorkerPool(stages, ports, Settings(**{"retry_seconds": 0.02} | settings), Event()) as crew:
         yield crew
     assert not crew.crashed
 

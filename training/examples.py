@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from awbflow.readers.conventions import CELL, FRAMING, STEP
-from awbflow.readers.regions import Grey, Region, Sheet
+from awbflow.readers.regions import Grey, PageImage, Region
 from training import tiles, wear
 from training.tiles import SIDE, Tile
 
@@ -34,7 +34,7 @@ def _write_shard(folder: Path, seed: int, number: int) -> None:
     pages, answers, cuttings, labels = [], [], [], []
     for _ in range(TILES_A_SHARD):
         tile = wear.worn(tiles.draw(chance), chance)
-        sheet = Sheet(tile.pixels)
+        sheet = PageImage(tile.pixels)
         pages.append(sheet.halved(1))
         answers.append(_answers(tile))
         for region, label in tile.lines:

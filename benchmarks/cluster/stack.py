@@ -22,6 +22,7 @@ from awbflow.encryption import masters
 from awbflow.objects.keys import SITES
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
+from awbflow.setup import set_up
 from awbflow_ingress.api import keys
 from benchmarks.cluster.paperwork import LISTED
 from benchmarks.services import Running, own_cpu, running, wait_until, whole_cpu
@@ -88,7 +89,7 @@ class Stack:
         """Until every TIFF is in the site's folder."""
         self.wait_while(_UNSCREENED)
         with self.ports.database.transaction() as db:
-            batch_parts.hurry(db)
+            batch_parts.flush(db)
         self.wait_while(_UNDELIVERED)
 
     def cost(self, files: Sequence[bytes], status: str = "matched") -> Usage:
@@ -132,7 +133,7 @@ def started(servers: Servers, folder: Path, *, is_encrypted: bool = True) -> Ite
     (folder / "master.key").write_text(masters.new_key())
     master_key = f"file:{folder / 'master.key'}" if is_encrypted else ""
     os.environ.update(servers.environment(f"bench{new_id()[-6:]}"), **unlimited, AWBFLOW_MASTER_KEY=master_key)
-    (ports := Ports.cluster(ClusterSettings())).set_up()
+    set_up(ports := Ports.cluster(ClusterSettings()))
     with ports.database.transaction() as db:
         sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
         lists.replace(db, SITE, AwbList(set(map(awb, range(LISTED)))))

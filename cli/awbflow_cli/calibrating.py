@@ -3,16 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from awbflow.db.reviewed import Fate, Kind
+from awbflow.db.reviewed import Kind, ReviewOutcome
 from awbflow.domain.calibration import ALL, Calibrator, Tally, with_parents
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Choice, Policy
 
-_JUDGED = (Fate.RIGHT, Fate.WRONG)
+_JUDGED = (ReviewOutcome.RIGHT, ReviewOutcome.WRONG)
 
 
 @dataclass(frozen=True)
-class Slice:
+class SliceFit:
     slice: str
     outcomes: int
     wrong: int
@@ -49,13 +49,13 @@ class Fit:
     held_in_force: int
     held_if_published: int
     """Of the weighed, for their slice's record alone."""
-    slices: list[Slice]
+    slices: list[SliceFit]
 
 
 def fit(counts: Counter[Kind], site: str, policy: Policy, in_force: Calibrator) -> tuple[Calibrator, Fit]:
     # Only what was held. People open an automatic match because it is wrong, so those are no sample of anything.
     reviewed = Counter({kind: n for kind, n in counts.items() if kind.held_for and kind.fate in _JUDGED})
-    outcomes = ((kind.slice, kind.fate is Fate.WRONG) for kind in reviewed.elements())
+    outcomes = ((kind.slice, kind.fate is ReviewOutcome.WRONG) for kind in reviewed.elements())
     new, gate = Calibrator.fit(outcomes, f"reviewed outcomes of site {site}"), policy.automation.gate
 
     def held_by(calibrator: Calibrator) -> int:
@@ -63,7 +63,7 @@ def fit(counts: Counter[Kind], site: str, policy: Policy, in_force: Calibrator) 
 
     names = {name for kind in counts for name in with_parents(kind.slice)}
     return new, Fit(
-        calibrator=new.id if new.slices.get(ALL, Tally()).speaks_for_itself(gate) else None,
+        calibrator=new.id if new.slices.get(ALL, Tally()).is_conclusive(gate) else None,
         in_force=in_force.id,
         gate=gate,
         outcomes=reviewed.total(),
@@ -81,10 +81,10 @@ def _accepts(policy: Policy, calibrator: Calibrator, name: str) -> bool:
     return estimate.passes_gate and policy.loss.choice(estimate.q) is Choice.ACCEPT
 
 
-def _slice(name: str, counts: Counter[Kind], policy: Policy, calibrator: Calibrator) -> Slice:
+def _slice(name: str, counts: Counter[Kind], policy: Policy, calibrator: Calibrator) -> SliceFit:
     own, estimate = calibrator.slices.get(name, Tally()), calibrator.estimate(name, policy.automation.gate)
     automatic = {kind: n for kind, n in counts.items() if not kind.held_for and name in with_parents(kind.slice)}
-    return Slice(
+    return SliceFit(
         slice=name,
         outcomes=own.total,
         wrong=own.wrong,
@@ -94,13 +94,13 @@ def _slice(name: str, counts: Counter[Kind], policy: Policy, calibrator: Calibra
         passes_gate=estimate.passes_gate,
         accepted=_accepts(policy, calibrator, name),
         automatic=sum(automatic.values()),
-        refiled=sum(count for kind, count in automatic.items() if kind.fate is Fate.WRONG),
+        refiled=sum(count for kind, count in automatic.items() if kind.fate is ReviewOutcome.WRONG),
     )
 
 
 def _blind_checks(counts: Counter[Kind]) -> BlindChecks:
-    fates = Counter[Fate]()
+    fates = Counter[ReviewOutcome]()
     for kind, count in counts.items():
         fates[kind.fate] += count * (kind.held_for is Reason.BLIND_CHECK)
-    tally = Tally(fates[Fate.RIGHT] + fates[Fate.WRONG], fates[Fate.WRONG])
-    return BlindChecks(tally.total, tally.wrong, tally.at_most, fates[Fate.WAITING])
+    tally = Tally(fates[ReviewOutcome.RIGHT] + fates[ReviewOutcome.WRONG], fates[ReviewOutcome.WRONG])
+    return BlindChecks(tally.total, tally.wrong, tally.at_most, fates[ReviewOutcome.WAITING])

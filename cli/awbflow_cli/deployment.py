@@ -17,9 +17,10 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.keeping import checkpoints
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import PREFIX, ClusterSettings, Settings, load
+from awbflow.setup import set_up
 from awbflow.telemetry import logs
 from awbflow_cli import site_edits
-from awbflow_cli.options import who
+from awbflow_cli.actor import command_actor
 
 INBOX = "INBOX"
 
@@ -81,7 +82,7 @@ def embedded(home: Path) -> Ports:
     except OSError as error:
         raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
     ports = Ports.embedded(home.resolve())
-    ports.set_up()
+    set_up(ports)
     with ports.database.transaction() as db:
         channels: dict[str, Channel] = {"http": HttpChannel(), "inbox": FolderChannel(INBOX, subfolders=True)}
         if sites.create(db, Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, channels)):
@@ -93,7 +94,7 @@ def record(
     db: Connection, site: str, action: str, subject: object = None, /, by: str | None = None, **facts: object
 ) -> None:
     """Writes a command's audit entry. `by` is what --by gave."""
-    audit.record(db, site, who(by), action, None if subject is None else str(subject), **facts)
+    audit.record(db, site, command_actor(by), action, None if subject is None else str(subject), **facts)
 
 
 def change_site(db: Connection, site: Site, action: str, subject: str | None = None) -> None:

@@ -8,7 +8,7 @@ from awbflow.domain.decisions import SYSTEM, Caption, Decision, Observation, Sou
 from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.reading import Box, Hidden, LooseEnd
 from awbflow.domain.rulings import ranges_of
-from awbflow.domain.screening import Evidence, Standing
+from awbflow.domain.screening import Evidence, RepeatStatus
 from awbflow_cli.explaining import Explanation
 from awbflow_match.explanation import Explained, Verdict
 from awbflow_match.thresholds import LOGIC
@@ -80,7 +80,7 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
     if found.unchecked:
         yield f"It was not fully screened for repeats ({', '.join(found.unchecked)})."
     if pins.archive:
-        yield _archives_word(pins.archive)
+        yield _archive_answer(pins.archive)
     for proposal in found.proposals:
         yield f"Proposed for {proposal.awb}: {page_numbers(proposal.pages)}."
     for end in found.unanswered[:_MOST_SIGHTINGS]:
@@ -106,11 +106,11 @@ def _repeat(one: Repeated, files: dict[str, str]) -> str:
     elif one.original_document:
         where = f"{one.original_document!r} in the archive"
     verb = "may repeat" if one.evidence == Evidence.ALIKE else "repeats"
-    fate = "is held" if one.standing == Standing.HELD else f"goes to print ({one.standing})"
+    fate = "is held" if one.standing == RepeatStatus.HELD else f"goes to print ({one.standing})"
     return f"Page {one.page} {verb} page {one.original_page} of {where} ({one.evidence}), and {fate}."
 
 
-def _archives_word(said: ArchiveAnswer) -> str:
+def _archive_answer(said: ArchiveAnswer) -> str:
     asked = f"Asked about {said.value} ({said.company}) at {said.asked_at:%Y-%m-%d %H:%M} UTC, the archive"
     if said.answer is Answer.UNKNOWN:
         cause = f" ({said.cause})" if said.cause else ""

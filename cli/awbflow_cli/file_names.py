@@ -12,7 +12,7 @@ from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import HELD, Status
 from awbflow_cli.tables import table_lines
 
-Wanted = Callable[[Result], bool]
+Predicate = Callable[[Result], bool]
 
 _MOST_SHOWN = 10
 _IDS_A_QUERY = 500
@@ -24,35 +24,35 @@ def is_open(result: Result) -> bool:
 
 def to_show(db: Connection, site: str, id_or_name: str) -> str:
     """The id to use for a command that changes nothing: the newest open case, or else the newest file."""
-    first, *others = found = _called(db, site, id_or_name, is_open)
+    first, *others = found = _matching(db, site, id_or_name, is_open)
     if others:
         _tell(db, found, "Showing the first" if is_open(first) else "Showing the newest")
     return first.id
 
 
-def to_change(db: Connection, site: str, id_or_name: str, waits: Wanted) -> str:
+def to_change(db: Connection, site: str, id_or_name: str, waits: Predicate) -> str:
     """The only one of that name, or the only one that `waits` for this command. Otherwise refuses, and lists them."""
-    first, *others = found = _called(db, site, id_or_name, waits)
+    first, *others = found = _matching(db, site, id_or_name, waits)
     if others:
         if not waits(first) or waits(others[0]):
-            raise _which(db, found)
+            raise _ambiguous(db, found)
         _tell(db, found, "Only the first waits for this, so that one is taken")
     return first.id
 
 
 def only(db: Connection, site: str, id_or_name: str) -> str:
     """The id of the only match, or else refuses. For a command that could mean a file in any state, such as erase."""
-    first, *others = found = _called(db, site, id_or_name, is_open)
+    first, *others = found = _matching(db, site, id_or_name, is_open)
     if others:
-        raise _which(db, found)
+        raise _ambiguous(db, found)
     return first.id
 
 
-def _called(db: Connection, site: str, id_or_name: str, wanted: Wanted) -> list[Result]:
+def _matching(db: Connection, site: str, id_or_name: str, wanted: Predicate) -> list[Result]:
     """The submissions with that id or name: the wanted ones first, and otherwise newest first."""
     sites.get(db, site)
     is_id = submissions.exists(db, site, id_or_name)
-    if not (ids := [id_or_name] if is_id else submissions.called(db, site, base_name(id_or_name))):
+    if not (ids := [id_or_name] if is_id else submissions.ids_named(db, site, base_name(id_or_name))):
         raise Refused(
             f"Site {site} has no submission with that id or file name: see awbflow results --awb or --status."
         )
@@ -60,7 +60,7 @@ def _called(db: Connection, site: str, id_or_name: str, wanted: Wanted) -> list[
     return sorted((one for part in parts for one in part), key=lambda one: not wanted(one))
 
 
-def _which(db: Connection, found: Sequence[Result]) -> Refused:
+def _ambiguous(db: Connection, found: Sequence[Result]) -> Refused:
     cases = [one.id for one in found if is_open(one)]
     advice = f". The open case is {cases[0]}" if len(cases) == 1 else ""
     return Refused(_listing(db, found, f"Give the id of the one that you mean{advice}"))

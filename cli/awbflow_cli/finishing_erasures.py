@@ -17,7 +17,7 @@ from awbflow.settings import Settings
 from awbflow_cli.wiring import Service, stages
 from awbflow_outbox.taking_back import BEING_REMADE
 
-_PATIENCE_SECONDS, _LOOK_SECONDS = 30, 0.1
+_STALL_SECONDS, _POLL_SECONDS = 30, 0.1
 _STAGES = ("relay", "build", "deliver")
 
 
@@ -59,7 +59,7 @@ def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
         if ports.database.is_sqlite:
             from filelock import FileLock, Timeout
 
-            from awbflow.worker.crew import Crew
+            from awbflow.worker.crew import WorkerPool
 
             with suppress(Timeout):
                 stack.enter_context(FileLock(ports.home / STATE_FOLDER / "lock").acquire(blocking=False))
@@ -67,7 +67,7 @@ def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
                     target_outages.end(db)
                     actions.make_due(db, tables.actions.c.attempts > 0, tables.actions.c.due_at.is_not(None))
                 every = (stage for one in (Service.BATCH, Service.ACTION_OUTBOX) for stage in stages(one, settings, 1))
-                stack.enter_context(Crew([one for one in every if one.name in _STAGES], ports, settings, Event()))
+                stack.enter_context(WorkerPool([one for one in every if one.name in _STAGES], ports, settings, Event()))
         yield
 
 
@@ -77,10 +77,10 @@ def _wait(ports: Ports, erasure_id: str) -> None:
         with ports.database.reading() as db:
             under_way = 0 if pauses.is_paused(db, "deliver") else _under_way(db, erasure_id)
         if under_way != before:
-            before, give_up_at = under_way, time.monotonic() + _PATIENCE_SECONDS
+            before, give_up_at = under_way, time.monotonic() + _STALL_SECONDS
         if not under_way or time.monotonic() > give_up_at:
             return
-        time.sleep(_LOOK_SECONDS)
+        time.sleep(_POLL_SECONDS)
 
 
 def _under_way(db: Connection, erasure_id: str) -> int:

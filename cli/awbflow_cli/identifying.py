@@ -12,7 +12,7 @@ from typing import BinaryIO
 from awbflow.db import calibrators
 from awbflow.disk import scratch_file
 from awbflow.domain.calibration import SHIPPED, Calibrator
-from awbflow.domain.containers import Member, Room, subjects
+from awbflow.domain.containers import Member, UnpackBudget, subjects
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Failed, Refused
 from awbflow.domain.filenames import base_name
@@ -22,11 +22,11 @@ from awbflow.domain.policy import Policy
 from awbflow.domain.reading import Depth, Reading
 from awbflow.settings import Settings
 from awbflow_match.judging import Terms, judge
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.observing import observe
 from awbflow_match.rules import ReadMore
 from awbflow_ocr.deep import DeepReader, Request
-from awbflow_ocr.reader import Reader
+from awbflow_ocr.reader import FastReader
 from awbflow_render.containers.unpacker import Unpacker, members_of
 from awbflow_render.renderer import Renderer
 
@@ -46,10 +46,10 @@ class Identified:
 
 
 class Identifier:
-    def __init__(self, settings: Settings, terms: Terms, listing: Listing) -> None:
+    def __init__(self, settings: Settings, terms: Terms, listing: ListSnapshot) -> None:
         self._renderer = Renderer(settings.limits)
         self._unpacker = Unpacker(settings.limits)
-        self._reader = Reader(settings.limits)
+        self._reader = FastReader(settings.limits)
         self._deep_reader = DeepReader(settings.limits, self._reader.sandbox)
         self._deep_seconds = settings.deep_total_seconds
         self._terms = terms
@@ -83,7 +83,9 @@ class Identifier:
         return [replace(file, outcome=step, pages=len(text.pages))]
 
     def _expand(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:
-        room = Room.within(self._unpacker.limits, file.nesting, len(unpacked), sum(one.size for one in unpacked))
+        room = UnpackBudget.within(
+            self._unpacker.limits, file.nesting, len(unpacked), sum(one.size for one in unpacked)
+        )
         with scratch_file() as packed:
             contents = self._unpacker.unpack(original, room, packed)
             unpacked += contents.members
@@ -118,7 +120,7 @@ def identify_all(
 ) -> Iterator[Identified | OSError]:
     """Identifies files in parallel, and yields in the order given. One that cannot be read gives its error."""
     idle: LifoQueue[Identifier] = LifoQueue()
-    listing = Listing(listed)
+    listing = ListSnapshot(listed)
 
     def identify(path: Path) -> Sequence[Identified | OSError]:
         identifier = idle.get()

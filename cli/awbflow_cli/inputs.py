@@ -16,7 +16,7 @@ from awbflow.domain.listing import AwbList, Layout
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list, opened
-from awbflow.listfile.findings import MAX_BYTES, Findings
+from awbflow.listfile.findings import MAX_BYTES, ParseReport
 from awbflow.settings import Settings, load
 
 
@@ -56,12 +56,12 @@ class ListFile:
         warn(self._name, found.warnings)
         return found.numbers
 
-    def _read(self, formats: Sequence[str]) -> Findings:
+    def _read(self, formats: Sequence[str]) -> ParseReport:
         with closing(ListReader(self._limits)) as reader:
             return reader.read(BytesIO(self._content), self._name, self._layout, formats)
 
 
-def policy_in(path: Path) -> Policy:
+def read_policy(path: Path) -> Policy:
     from awbflow import policy_text
 
     try:
@@ -76,7 +76,7 @@ def warn(name: str, warnings: Sequence[str]) -> None:
         print(f"{name}: {warning}", file=sys.stderr)
 
 
-def site_in(home: Path | None, name: str) -> Site:
+def load_site(home: Path | None, name: str) -> Site:
     """Loads a site without making the folder, so that a list which is refused leaves nothing behind."""
     from awbflow.db import sites
     from awbflow.ports import STATE_FOLDER

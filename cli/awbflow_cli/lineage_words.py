@@ -4,29 +4,29 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from awbflow.db.erasures import Erasure
-from awbflow.domain.keeping import Elsewhere, Extent, Way
+from awbflow.domain.keeping import CopyState, Extent, ExternalCopies
 from awbflow.domain.targets import PENDING_PRINT
 from awbflow.keeping import previews
-from awbflow.keeping.copies import Named
-from awbflow.keeping.descent import Descent
+from awbflow.keeping.copies import DeliveredFile
+from awbflow.keeping.descent import Descendants
 from awbflow.keeping.previews import Preview
 
 _MOST_SHOWN = 50
 _WAYS = {
-    Way.DELIVERED: "delivered to target",
-    Way.PERHAPS_DELIVERED: "perhaps delivered to target",
-    Way.AWAITING_REMOVAL: "yet to be taken back from target",
-    Way.COLLECTED: "collected from target",
-    Way.CHANGED: "changed by someone, and left at target",
-    Way.REMOVED: "removed from target",
-    Way.REPLACED: "replaced by one without the erased pages at target",
-    Way.DOWNLOADED: "downloaded by",
-    Way.ARCHIVED: "held by the",
-    Way.BACKED_UP: "in",
+    CopyState.DELIVERED: "delivered to target",
+    CopyState.PERHAPS_DELIVERED: "perhaps delivered to target",
+    CopyState.AWAITING_REMOVAL: "yet to be taken back from target",
+    CopyState.COLLECTED: "collected from target",
+    CopyState.CHANGED: "changed by someone, and left at target",
+    CopyState.REMOVED: "removed from target",
+    CopyState.REPLACED: "replaced by one without the erased pages at target",
+    CopyState.DOWNLOADED: "downloaded by",
+    CopyState.ARCHIVED: "held by the",
+    CopyState.BACKED_UP: "in",
 }
 
 
-def of_lineage(found: Descent) -> Iterator[str]:
+def of_lineage(found: Descendants) -> Iterator[str]:
     for one in found.submissions:
         yield f"Submission {one.id}  {one.name!r}  {one.status}" + (f"  from {one.parent_id}" if one.parent_id else "")
         if one.original:
@@ -36,7 +36,7 @@ def of_lineage(found: Descent) -> Iterator[str]:
     yield from _section("Cached from the archive", [one.key for one in found.derivatives if one.sha256 in found.cached])
     yield from _section("Batches", [f"{one.name}  {one.pdf or '(no file is kept)'}" for one in found.batches])
     yield from _section("Submissions with the same bytes", found.twins)
-    yield from _section("Copies outside the store", of_elsewhere(found.elsewhere))
+    yield from _section("Copies outside the store", of_external_copies(found.elsewhere))
     yield from _section("Delivered files", _paths(found.named))
 
 
@@ -54,26 +54,26 @@ def of_preview(preview: Preview) -> Iterator[str]:
         if any(one.path.startswith(PENDING_PRINT) for one in reachable):
             yield "  A batch is replaced by one that has only the other shipments' pages."
         yield from _staying(preview.remaining)
-        yield from _section("Beyond awbflow's reach", of_elsewhere(found.beyond_reach))
+        yield from _section("Beyond awbflow's reach", of_external_copies(found.beyond_reach))
         yield from _section("Delivered files that stay", _paths(staying))
     else:
         yield "Its keys, lists, channels and targets go too, and its name can never be used again."
         yield "Its batches and documents are taken back from its targets, unless they have been collected or changed."
 
 
-def of_erasure(erasure: Erasure, named: Sequence[Named]) -> Iterator[str]:
+def of_erasure(erasure: Erasure, named: Sequence[DeliveredFile]) -> Iterator[str]:
     """`named` are the preview's, since the erasure keeps no name that a sender chose."""
     tally, paths = erasure.tally, {(one.target, one.listed_as): one.path for one in named}
 
-    def files(copies: Sequence[Elsewhere]) -> Iterator[str]:
+    def files(copies: Sequence[ExternalCopies]) -> Iterator[str]:
         for one in copies:
             if all((one.place, name) in paths for name in one.names) and len(one.names) == one.count:
                 yield from (f"{paths[one.place, name]!r}: {_WAYS[one.way]} {one.place}" for name in one.names)
             else:
-                yield from of_elsewhere([one])
+                yield from of_external_copies([one])
 
     elsewhere = erasure.attested_elsewhere
-    awaited = [one for one in elsewhere if one.way is Way.AWAITING_REMOVAL]
+    awaited = [one for one in elsewhere if one.way is CopyState.AWAITING_REMOVAL]
     beyond = [one for one in elsewhere if one not in awaited]
     yield f"Erased {erasure.subject}: {counted(tally.removed)}."
     yield from _section("Taken back", list(files(tally.taken_back)))
@@ -98,11 +98,11 @@ def counted(counts: Mapping[str, int]) -> str:
     return ", ".join(said) or "no paperwork"
 
 
-def of_elsewhere(copies: Sequence[Elsewhere]) -> list[str]:
+def of_external_copies(copies: Sequence[ExternalCopies]) -> list[str]:
     return [f"{one.what}: {one.count:,} {_WAYS[one.way]} {one.place}, last on {one.last_at:%Y-%m-%d}" for one in copies]
 
 
-def _paths(named: Sequence[Named]) -> list[str]:
+def _paths(named: Sequence[DeliveredFile]) -> list[str]:
     return [f"{one.target}: {one.path!r}" for one in named]
 
 

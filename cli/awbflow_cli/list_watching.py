@@ -13,7 +13,7 @@ from awbflow.listfile.reader import tidied
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings, Settings
 from awbflow_cli import deployment
-from awbflow_cli.options import who
+from awbflow_cli.actor import command_actor
 from awbflow_ingress import list_watcher
 
 _WAIT_SECONDS = 45
@@ -30,10 +30,10 @@ def start(ports: Ports, site: str, path: Path, layout: Layout) -> None:
 def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
     """Reloads the watched file. A cluster's may be mounted only where ingress runs, so there ingress is asked to."""
     if not isinstance(settings, ClusterSettings):
-        return list_watcher.reload(ports, settings.limits, site, who())
+        return list_watcher.reload(ports, settings.limits, site, command_actor())
     with ports.database.transaction() as db:
         before = lists.current_version(db, site)
-        list_watches.ask(db, site)
+        list_watches.request_reload(db, site)
         deployment.record(db, site, "list.reloaded")
     if verdict := list_intake.await_reload(ports.database, site, before, _WAIT_SECONDS):
         return verdict

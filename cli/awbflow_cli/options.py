@@ -1,15 +1,12 @@
 """Arguments and options that several commands share."""
 
-import getpass
-import os
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from awbflow.domain.filenames import as_text
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.actor import shell_quote
 
 _LIST_HELP = "The list of live AWBs: a spreadsheet or CSV file."
 
@@ -21,8 +18,8 @@ OptionalPaths = Annotated[
 Awbs = Annotated[Path, Option(metavar="LIST", help=_LIST_HELP, readable=False)]
 OptionalAwbs = Annotated[Path | None, Option("--awbs", metavar="LIST", help=_LIST_HELP, readable=False)]
 Column = Annotated[str | None, Option(help="The list's AWB column, by header or letter, if several could be.")]
-Home = Annotated[Path, Option("--out", metavar="DIR", help="The folder for batches, results and all state.")]
-Where = Annotated[
+RequiredOut = Annotated[Path, Option("--out", metavar="DIR", help="The folder for batches, results and all state.")]
+OutDir = Annotated[
     Path | None,
     Option("--out", metavar="DIR", help="The folder of awbflow run or serve. Without it, the cluster."),
 ]
@@ -60,21 +57,6 @@ def secret_option(what: str) -> object:
     return Option(metavar="REF", help=f"Where {what} is kept: file:PATH or env:VARIABLE.")
 
 
-def who(given: str | None = None) -> str:
-    """The audit actor for a command. Its user can reach the database, so the name is taken on trust."""
-    if name := " ".join(as_text(given or "").split())[:100]:
-        return f"command ({name})"
-    try:
-        return f"command ({getpass.getuser()})"
-    except (KeyError, OSError):  # a container's user may have no name
-        return "command"
-
-
-def same_place(site: str, out: Path | None) -> str:
+def site_options(site: str, out: Path | None) -> str:
     """The options that a suggested command needs to reach this site."""
-    return (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {typed(out)}" if out else "")
-
-
-def typed(path: Path) -> str:
-    """Quotes a path for the shell, as one word of a suggested command."""
-    return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
+    return (f" --site {site}" if site != DEFAULT_SITE else "") + (f" --out {shell_quote(out)}" if out else "")

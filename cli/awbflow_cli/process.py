@@ -27,7 +27,7 @@ def stop_on_signals() -> Event:
     return stop
 
 
-def give_way(pid: int = 0) -> None:
+def lower_priority(pid: int = 0) -> None:
     """Lowers a process's priority, and that of the threads and children that it starts from now on. 0 is this one.
 
     Not to the lowest, since live work waits for a replay's worker that holds the embedded database.

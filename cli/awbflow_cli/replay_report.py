@@ -14,7 +14,7 @@ from awbflow.domain.decisions import Recommendation
 from awbflow.domain.replays import Mode, Result, State
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.explanation_words import page_numbers
-from awbflow_cli.options import same_place
+from awbflow_cli.options import site_options
 from awbflow_cli.tables import print_table
 
 _SHOWN = 20
@@ -49,7 +49,7 @@ class Report(replay_reports.Report):
         if notable := list(islice(replay_items.of(db, replay.id, NOTABLE), _SHOWN)):
             print()
             print_items(notable)
-        if advice := list(self._advice(db, f"{replay.id}{same_place(DEFAULT_SITE, out)}")):
+        if advice := list(self._advice(db, f"{replay.id}{site_options(DEFAULT_SITE, out)}")):
             print("", *advice, sep="\n")
 
     def _advice(self, db: Connection, this: str) -> Iterator[str]:
@@ -81,7 +81,7 @@ def print_items(items: Iterable[Item]) -> None:
 
 def _rows(items: Iterable[Item]) -> Iterator[tuple[str, ...]]:
     for item in items:
-        for one in (findings := replay_reports.chief_findings(item)):
+        for one in (findings := replay_reports.main_findings(item)):
             was = _outcome(one.before)
             replayed = was if one.result is Result.SAME else _outcome(one.after)
             yield item.submission_id, str(one.version or "-"), item.result, was, replayed, item.file

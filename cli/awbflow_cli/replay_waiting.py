@@ -29,7 +29,7 @@ def wait_for(ids: Sequence[int], ports: Ports, settings: Settings, out: Path | N
     """Waits until none of the replays is running, or for Ctrl-C."""
     stop, watch = process.stop_on_signals(), _Watch(ids, ports, may_hint=out is None)
     with watch.progress:
-        while watch.is_running() and not stop.wait(replaying.LOOK_SECONDS):
+        while watch.is_running() and not stop.wait(replaying.POLL_SECONDS):
             if out:
                 replaying.work(ports.home, settings, stop, watch.is_running)
 

@@ -16,11 +16,11 @@ from awbflow.messages.envelope import REPLAY
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings, load
 from awbflow.telemetry import logs
-from awbflow.worker.crew import Crew
+from awbflow.worker.crew import WorkerPool
 from awbflow.worker.stage import Stage
 from awbflow_cli import process, wiring
 
-LOOK_SECONDS = 0.1
+POLL_SECONDS = 0.1
 
 
 def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bool]) -> None:
@@ -28,13 +28,15 @@ def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bo
     ports = Ports.embedded(home)  # afresh, since its bus remembers where the lane stood
     with suppress(Timeout), closing(ports.database), _lock(home).acquire(blocking=False):
         checkpoints.guard(ports)
-        process.give_way()
+        process.lower_priority()
         workers = settings.workers or wiring.cores()
-        stages = [stage for service in wiring.REPLAYING for stage in wiring.replay_stages(service, settings, workers)]
-        with Crew(stages, ports, settings, Event(), REPLAY) as crew:
-            while is_wanted() and not crew.crashed and not stop.wait(LOOK_SECONDS):
+        stages = [
+            stage for service in wiring.REPLAY_SERVICES for stage in wiring.replay_stages(service, settings, workers)
+        ]
+        with WorkerPool(stages, ports, settings, Event(), REPLAY) as pool:
+            while is_wanted() and not pool.crashed and not stop.wait(POLL_SECONDS):
                 pass
-        if crew.crashed:
+        if pool.crashed:
             raise Unavailable("A replay worker crashed. Nothing is lost: see awbflow replay list.")
 
 
@@ -49,7 +51,7 @@ def launcher() -> Stage:
                 with _lock(ports.home).acquire(blocking=False):
                     pass
                 children.append(subprocess.Popen([sys.executable, "-P", "-m", __name__, ports.home]))
-                process.give_way(children[-1].pid)  # its imports alone take a second
+                process.lower_priority(children[-1].pid)  # its imports alone take a second
         return False
 
     def close() -> None:

@@ -11,9 +11,9 @@ from awbflow.intake import Intake, Receipt
 from awbflow_cli.pipeline import Pipeline
 from awbflow_cli.submitting import submit_file
 from awbflow_match.asking import ask_all_again
-from awbflow_match.sweep import release_stopped, sweep
+from awbflow_match.sweep import recheck_cases, release_stopped
 
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 
 
 class Run:
@@ -30,14 +30,14 @@ class Run:
 
     def finish(self, files: list[Path]) -> bool:
         """Takes the files through to their batches. False if it was stopped, or a stage paused, before the end."""
-        ports, crew = self._pipeline.ports, self._pipeline.crew
-        while sweep(ports) or release_stopped(
+        ports, pool = self._pipeline.ports, self._pipeline.pool
+        while recheck_cases(ports) or release_stopped(
             ports
         ):  # before the crew starts, so that no case is released after the last look for work
             pass
         ask_all_again(ports)
         self._progress.update(self._task, total=len(files))
-        with self._progress, crew:
+        with self._progress, pool:
             for path in files:
                 if self._is_halted():
                     return False
@@ -48,20 +48,20 @@ class Run:
                 return False
             self._progress.update(self._task, description="Building batches")
             with ports.database.transaction() as db:
-                batch_parts.hurry(db)
+                batch_parts.flush(db)
             return self._settle()
 
     def _settle(self) -> bool:
         while not self._pipeline.is_settled():
             self._show()
-            self._pipeline.crew.stop.wait(_LOOK_SECONDS)
+            self._pipeline.pool.stop.wait(_POLL_SECONDS)
             if self._is_halted():
                 return False
         return True
 
     def _is_halted(self) -> bool:
-        crew = self._pipeline.crew
-        return crew.stop.is_set() or any(pulse.paused or pulse.paused_by_hand for pulse in crew.pulses)
+        pool = self._pipeline.pool
+        return pool.stop.is_set() or any(heartbeat.paused or heartbeat.paused_by_hand for heartbeat in pool.heartbeats)
 
     def _show(self) -> None:
         if not self._progress.disable:

@@ -22,5 +22,5 @@ def console(ports: Ports, health: Health, settings: Settings) -> "FastAPI":
     from awbflow_console.app import create_app
 
     app = create_app(ports, settings)
-    probes.answer(app, health)
+    probes.add_routes(app, health)
     return app

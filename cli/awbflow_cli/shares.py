@@ -14,7 +14,7 @@ def percent(share: float | None) -> str:
     return f"{share * 100:.{places}f}".rstrip("0").rstrip(".") + "%"
 
 
-def share_in(text: str) -> float:
+def parse_share(text: str) -> float:
     written = re.fullmatch(r"([0-9]+(?:[.,][0-9]+)?|\.[0-9]+) ?(%?)", text.strip())
     if not written or (share := float(written[1].replace(",", ".") + ("e-2" if written[2] else ""))) > 1:
         raise Refused(f"{text!r} is not a share. Write 0.5% or 0.005, up to 100% or 1.")

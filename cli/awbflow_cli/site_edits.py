@@ -100,7 +100,7 @@ def token_reference(given: str | None) -> str | None:
     return None if given is None else secret_reference(given, refusal)
 
 
-def chosen_parts(given: list[str] | None, option: str) -> tuple[Part, ...] | None:
+def parse_parts(given: list[str] | None, option: str) -> tuple[Part, ...] | None:
     """Parses names of parts. Each may be singular or plural, and several may be parted by commas."""
     if given is None:
         return None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import FolderTarget
-from awbflow_cli.options import same_place
+from awbflow_cli.options import site_options
 
 
 def prepare_folders(out: Path | None, site: str, target: Path | None, inbox: Path | None = None) -> None:
@@ -21,5 +21,5 @@ def prepare_folders(out: Path | None, site: str, target: Path | None, inbox: Pat
         with deployment.connect(out) as (ports, _):
             trouble = TargetFolder(ports.database, ports.home, FolderTarget(str(target.absolute()))).trouble()
         if trouble:
-            see = f"see awbflow status{same_place(DEFAULT_SITE, out)}"
+            see = f"see awbflow status{site_options(DEFAULT_SITE, out)}"
             print(f"awbflow: {trouble.cause}. Deliveries of site {site} wait: {see}", file=sys.stderr)

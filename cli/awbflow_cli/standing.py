@@ -26,10 +26,10 @@ from awbflow.db import (
     sites,
     tables,
 )
-from awbflow.db.folder_troubles import HOT_FOLDER, Trouble
+from awbflow.db.folder_troubles import HOT_FOLDER, FolderFault
 from awbflow.db.pauses import Pause
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.flow import INLETS, PAUSABLE, Extra, Wait
+from awbflow.domain.flow import PAUSABLE, STAGE_INPUTS, Enrichment, StageLag
 from awbflow.domain.ids import new_id, now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
@@ -44,7 +44,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class StageStanding:
+class StageStatus:
     name: str
     waiting: int | None
     """At least so many, if a dependency is down."""
@@ -55,7 +55,7 @@ class StageStanding:
 
 
 @dataclass(frozen=True)
-class SiteStanding:
+class SiteStatus:
     name: str
     enabled: bool
     waiting: int
@@ -84,17 +84,17 @@ class SiteStanding:
     list_trouble: str | None
     failing_mailboxes: list[str]
     failing_notifications: int
-    unreachable_targets: dict[str, Trouble]
+    unreachable_targets: dict[str, FolderFault]
     hot_folder_trouble: str | None
 
 
 @dataclass(frozen=True)
-class Standing:
+class DeploymentStatus:
     outages: dict[str, str]
     running: bool | None
     """Whether a process works on the embedded folder."""
-    stages: list[StageStanding]
-    sites: list[SiteStanding] | None
+    stages: list[StageStatus]
+    sites: list[SiteStatus] | None
     replays_running: int | None
     awaits_a_run: bool
     """The embedded folder has unfinished work, and no process."""
@@ -103,14 +103,14 @@ class Standing:
 
 @dataclass(frozen=True)
 class _Stored:
-    waits: list[Wait]
+    waits: list[StageLag]
     paused: dict[str, Pause]
     dead_letters: dict[str, int]
-    sites: list[SiteStanding]
+    sites: list[SiteStatus]
     replays: int
 
 
-def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
+def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> DeploymentStatus:
     outages: dict[str, str] = {}
 
     def ask(dependency: str, question: Callable[[], T]) -> T | None:
@@ -129,11 +129,11 @@ def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
     on_bus, members = from_bus.result() or ([], {})
 
     known = on_bus + (stored.waits if stored else [])
-    is_told = {wait.stage for wait in known} | {name for name, inlet in INLETS.items() if stored and inlet.queues}
+    is_told = {wait.stage for wait in known} | {name for name, inlet in STAGE_INPUTS.items() if stored and inlet.queues}
     waits = {wait.stage: wait for wait in lag.by_stage(known) if wait.stage in is_told}
     paused, letters = (stored.paused, stored.dead_letters) if stored else ({}, {})
     stages = [
-        StageStanding(
+        StageStatus(
             name,
             waits[name].events if name in waits else None,
             round(waits[name].seconds, 1) if name in waits else None,
@@ -146,15 +146,15 @@ def of(ports: Ports, settings: Settings, *, is_embedded: bool) -> Standing:
     running = is_running(ports) if is_embedded else None
     own, replaying = (stored.sites, stored.replays) if stored else (None, None)
     is_idle = running is False and stored and ask("database", lambda: has_unfinished_work(ports, to_serve=True))
-    room = standing_storage.lack_of_room(ports.home, settings.limits) if is_embedded else None
-    return Standing(dict(sorted(outages.items())), running, stages, own, replaying, bool(is_idle), room)
+    room = standing_storage.disk_space_warning(ports.home, settings.limits) if is_embedded else None
+    return DeploymentStatus(dict(sorted(outages.items())), running, stages, own, replaying, bool(is_idle), room)
 
 
-def of_unopened(home: Path, outage: Unavailable) -> Standing:
+def of_unopened(home: Path, outage: Unavailable) -> DeploymentStatus:
     """For an embedded folder that cannot even be opened, as when its disk is full."""
     dependency = "objects" if str(outage).startswith("object store") else "database"
-    room = standing_storage.lack_of_room(home, load(Settings).limits)
-    return Standing({dependency: str(outage)}, None, [], None, None, awaits_a_run=False, lack_of_room=room)
+    room = standing_storage.disk_space_warning(home, load(Settings).limits)
+    return DeploymentStatus({dependency: str(outage)}, None, [], None, None, awaits_a_run=False, lack_of_room=room)
 
 
 def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
@@ -180,9 +180,9 @@ def _check_writing(ports: Ports) -> None:
         pauses.resume(db, stage)
 
 
-def _on_bus(ports: Ports) -> tuple[list[Wait], dict[str, int]]:
-    ports.bus.check(LIVE, [topic for inlet in INLETS.values() for topic in inlet.topics])
-    return lag.on_bus(ports), ports.bus.members(LIVE, list(INLETS))
+def _on_bus(ports: Ports) -> tuple[list[StageLag], dict[str, int]]:
+    ports.bus.check(LIVE, [topic for inlet in STAGE_INPUTS.values() for topic in inlet.topics])
+    return lag.on_bus(ports), ports.bus.members(LIVE, list(STAGE_INPUTS))
 
 
 def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
@@ -198,17 +198,17 @@ def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
     return _Stored(waits, paused, counts, with_folders, running)
 
 
-def _with_folders(ports: Ports, site: Site, found: SiteStanding, *, is_embedded: bool) -> SiteStanding:
+def _with_folders(ports: Ports, site: Site, found: SiteStatus, *, is_embedded: bool) -> SiteStatus:
     if not (site.enabled or found.deliveries):
         return found
-    troubles = standing_storage.troubles_of(
+    troubles = standing_storage.folder_problems(
         ports, site, is_embedded=is_embedded, is_stopped=is_embedded and not is_running(ports)
     )
     inbox = troubles.pop(HOT_FOLDER, None)
     return replace(found, unreachable_targets=troubles, hot_folder_trouble=inbox.cause if inbox else None)
 
 
-def _sites(db: Connection, every: list[Site], waits: list[Wait], settings: Settings) -> list[SiteStanding]:
+def _sites(db: Connection, every: list[Site], waits: list[StageLag], settings: Settings) -> list[SiteStatus]:
     shedding, deferred, backlogs = overloads.every(db), deferred_reads.counts(db), action_search.backlogs(db)
     case, found = tables.cases.c, []
     in_queue = select(case.site, func.count(), func.min(case.opened_at))
@@ -226,7 +226,7 @@ def _sites(db: Connection, every: list[Site], waits: list[Wait], settings: Setti
         own = {target: backlog for (name, target), backlog in backlogs.items() if name == site.name}
         its_extras = {stage: backlog for (name, stage), backlog in waiting.items() if name == site.name}
         found.append(
-            SiteStanding(
+            SiteStatus(
                 site.name,
                 site.enabled,
                 sum(wait.events for wait in waits if wait.site == site.name),
@@ -241,7 +241,7 @@ def _sites(db: Connection, every: list[Site], waits: list[Wait], settings: Setti
                 *erasing.get(site.name, (0, 0)),
                 paperless_notices.overdue(db, site.name, threshold) if site.paperless else {},
                 {stage: backlog.waiting for stage, backlog in its_extras.items()},
-                its_extras[Extra.TAG].outage if Extra.TAG in its_extras else None,
+                its_extras[Enrichment.TAG].outage if Enrichment.TAG in its_extras else None,
                 failing_deliveries=sum(backlog.failing for backlog in own.values()),
                 oldest_seconds=standing_waits.of(db, site.name, settings),
                 batching_paused=site.printing.is_paused,

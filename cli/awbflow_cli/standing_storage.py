@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 
 from awbflow.db import folder_troubles
-from awbflow.db.folder_troubles import HOT_FOLDER, Trouble
+from awbflow.db.folder_troubles import HOT_FOLDER, FolderFault
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import MEGABYTE, Limits
@@ -18,7 +18,7 @@ from awbflow.objects.port import Objects
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.target_folder import TargetFolder
 from awbflow_cli.deployment import INBOX
-from awbflow_cli.timeouts import unless_hung
+from awbflow_cli.timeouts import with_timeout
 
 _COPIES = 5  # an original, its clean copy, its file in PROCESSED, and its batch in the store and at the target
 _FEWEST_FILES = 1000
@@ -34,7 +34,7 @@ def check_store(objects: Objects) -> None:
         objects.delete(key)
 
 
-def lack_of_room(home: Path, limits: Limits) -> str | None:
+def disk_space_warning(home: Path, limits: Limits) -> str | None:
     """A warning if the embedded form's disk could not take one more file of the largest size."""
     free, needed = shutil.disk_usage(home / STATE_FOLDER).free, _COPIES * limits.file_bytes
     if free < needed:
@@ -44,7 +44,7 @@ def lack_of_room(home: Path, limits: Limits) -> str | None:
     return None
 
 
-def troubles_of(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: bool) -> dict[str, Trouble]:
+def folder_problems(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: bool) -> dict[str, FolderFault]:
     """A site's unreachable folders, by target or HOT_FOLDER. In a cluster, as the services have reported them."""
     with ports.database.reading() as db:
         reported = folder_troubles.of(db, site.name)
@@ -63,10 +63,10 @@ def troubles_of(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: bool
     for name, (path, look) in looks.items():
         found.pop(name, None)
         try:
-            if trouble := unless_hung(look):
+            if trouble := with_timeout(look):
                 found[name] = trouble
         except Unavailable as outage:
-            found[name] = Trouble(f"{path}: {outage}")
+            found[name] = FolderFault(f"{path}: {outage}")
     return found
 
 
@@ -82,14 +82,14 @@ def has_files_to_take(home: Path, site: Site) -> bool:
         return False
     files = waiting(home / inbox.path, subfolders=inbox.subfolders, left_alone=(), on_error=lambda _: None)
     try:
-        return unless_hung(lambda: any(files))
+        return with_timeout(lambda: any(files))
     except (OSError, Unavailable):
         return False
 
 
-def _trouble_listing(folder: Path) -> Trouble | None:
+def _trouble_listing(folder: Path) -> FolderFault | None:
     try:
         os.scandir(folder).close()
     except OSError as error:
-        return Trouble(f"{folder}: {error.strerror}")
+        return FolderFault(f"{folder}: {error.strerror}")
     return None

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.lag import RELAY
-from awbflow_cli.standing import SiteStanding, StageStanding, Standing
+from awbflow_cli.standing import DeploymentStatus, SiteStatus, StageStatus
 from awbflow_cli.standing_waits import LATE_SECONDS
 from awbflow_cli.tables import print_table
 
@@ -20,7 +20,7 @@ _SHEDS = {
 }
 
 
-def problems(found: Standing, place: str = "") -> Iterator[str]:
+def problems(found: DeploymentStatus, place: str = "") -> Iterator[str]:
     """A sentence for each thing that needs attention. `place` is the options that reach the embedded folder."""
     for outage in found.outages.values():
         yield outage if "awbflow " in outage else f"{outage.rstrip('.')}. See awbflow doctor{place}."
@@ -41,7 +41,7 @@ def problems(found: Standing, place: str = "") -> Iterator[str]:
         yield from _of_the_rest(site, its)
 
 
-def _of_stage(stage: StageStanding) -> Iterator[str]:
+def _of_stage(stage: StageStatus) -> Iterator[str]:
     waited = stage.oldest_seconds or 0
     if pause := stage.paused:
         why = f": {pause.why}" if pause.why else "."
@@ -50,13 +50,13 @@ def _of_stage(stage: StageStanding) -> Iterator[str]:
         yield f"{stage.name} has work waiting, and no worker."
     elif stage.name == RELAY and waited > _RELAY_LATE_SECONDS:
         yield f"Events have waited {_span(waited)} for the relay, which action-outbox runs."
-    elif waited > _LATE_SECONDS and stage.name not in tuple(Extra):
+    elif waited > _LATE_SECONDS and stage.name not in tuple(Enrichment):
         yield f"{stage.name} is {_span(waited)} behind."
     if stage.dead_letters:
         yield f"{stage.name} has open dead letters: see awbflow dead-letters list --stage {stage.name}."
 
 
-def _of_intake(site: SiteStanding, its: str) -> Iterator[str]:
+def _of_intake(site: SiteStatus, its: str) -> Iterator[str]:
     if site.shedding in _SHEDS:
         yield f"Site {site.name} is behind, so {_SHEDS[site.shedding]}."
     if site.hot_folder_trouble:
@@ -69,7 +69,7 @@ def _of_intake(site: SiteStanding, its: str) -> Iterator[str]:
         yield f"Site {site.name} has no list, so nothing can be filed: see awbflow awbs import LIST{its}."
 
 
-def _of_waits(site: SiteStanding, its: str) -> Iterator[str]:
+def _of_waits(site: SiteStatus, its: str) -> Iterator[str]:
     oldest = site.oldest_seconds
     if (oldest.decision or 0) > LATE_SECONDS:
         see = f"see awbflow results --status pending{its}."
@@ -84,7 +84,7 @@ def _of_waits(site: SiteStanding, its: str) -> Iterator[str]:
         yield f"A batch of site {site.name} closed {_span(oldest.build)} ago, and has not set out: {see}"
 
 
-def _of_targets(site: SiteStanding, its: str) -> Iterator[str]:
+def _of_targets(site: SiteStatus, its: str) -> Iterator[str]:
     see = f"see awbflow actions list{its}."
     for name, trouble in site.unreachable_targets.items():
         accept = f" If it is the right folder, run: awbflow targets accept {name}{its}" if trouble.can_accept else ""
@@ -101,7 +101,7 @@ def _of_targets(site: SiteStanding, its: str) -> Iterator[str]:
         yield f"A delivery of site {site.name} has waited {_span(site.oldest_delivery_seconds)}: {see}"
 
 
-def _of_the_rest(site: SiteStanding, its: str) -> Iterator[str]:
+def _of_the_rest(site: SiteStatus, its: str) -> Iterator[str]:
     if site.failing_notifications:
         yield f"Site {site.name} cannot mail its notifications: see awbflow notifications show{its}."
     if site.paperless_failing.get("in"):
@@ -115,7 +115,7 @@ def _of_the_rest(site: SiteStanding, its: str) -> Iterator[str]:
         yield f"An erasure of site {site.name} has been unfinished for {_span(site.oldest_erasure_seconds)}: {how}"
 
 
-def show(found: Standing, wrong: Sequence[str]) -> None:
+def show(found: DeploymentStatus, wrong: Sequence[str]) -> None:
     stages = [
         (
             one.name,
@@ -150,7 +150,7 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
     print()
     if found.replays_running:
         print(f"Replays running: {found.replays_running}.")
-    for extra in Extra:
+    for extra in Enrichment:
         if waiting := _extras(found, extra):
             print(f"Documents waiting for {extra}: {waiting}.")
     if erasures := sum(one.erasures for one in found.sites or ()):
@@ -162,7 +162,7 @@ def show(found: Standing, wrong: Sequence[str]) -> None:
     print(*([f"! {one}" for one in wrong] or ["All is well."]), sep="\n")
 
 
-def _extras(found: Standing, stage: str) -> int:
+def _extras(found: DeploymentStatus, stage: str) -> int:
     return sum(site.extras.get(stage, 0) for site in found.sites or ())
 
 

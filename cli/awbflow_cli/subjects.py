@@ -15,7 +15,7 @@ Shipment = Annotated[str | None, typer.Option(metavar="AWB", help="All paperwork
 WholeSite = Annotated[bool, typer.Option("--whole-site", help="All that the site has.")]
 
 
-def chosen(db: "Connection", site: str, submission: str | None, shipment: str | None, whole_site: bool) -> Subject:
+def resolve(db: "Connection", site: str, submission: str | None, shipment: str | None, whole_site: bool) -> Subject:
     from awbflow.db import sites
     from awbflow.keeping import typed_shipment
     from awbflow_cli import file_names

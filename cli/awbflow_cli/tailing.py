@@ -19,7 +19,7 @@ from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Event
 from awbflow.objects.port import Objects
 
-_STRETCH = 1000
+_CHUNK = 1000
 _FOLLOW_SECONDS = 0.5
 _BYTES_SHOWN = 32
 _PLAIN = re.compile(r"[\w./:@+-]+", re.ASCII)
@@ -81,14 +81,14 @@ class Tail:
             read_to |= {span.partition: span.end for span in spans}
 
     def _forwards(self, span: Span) -> Iterator[Message]:
-        for start in range(span.start, span.end, _STRETCH):
-            yield from self._wanted(Span(span.partition, start, min(span.end, start + _STRETCH)))
+        for start in range(span.start, span.end, _CHUNK):
+            yield from self._wanted(Span(span.partition, start, min(span.end, start + _CHUNK)))
 
     def _backwards(self, span: Span, stretch: int) -> Iterator[Message]:
         while span.start < span.end:
-            start = max(span.start, span.end - min(stretch, _STRETCH))
+            start = max(span.start, span.end - min(stretch, _CHUNK))
             yield from reversed(self._wanted(replace(span, start=start)))
-            span, stretch = replace(span, end=start), _STRETCH
+            span, stretch = replace(span, end=start), _CHUNK
 
     def _wanted(self, span: Span) -> list[Message]:
         # Avro keeps strings as they are, so most that are not wanted need no decoding.

@@ -11,7 +11,7 @@ T = TypeVar("T")
 _SHARE_SECONDS = 10
 
 
-def unless_hung(question: Callable[[], T]) -> T:
+def with_timeout(question: Callable[[], T]) -> T:
     """Calls it, or raises Unavailable if it takes too long. Nothing can end such a call, so its thread is left."""
     answer = Future[T]()
 

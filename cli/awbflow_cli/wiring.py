@@ -7,7 +7,7 @@ from enum import StrEnum
 from math import ceil
 from typing import TYPE_CHECKING
 
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 
 if TYPE_CHECKING:
     from awbflow.settings import Settings
@@ -32,7 +32,7 @@ class Lane(StrEnum):
     REPLAY = "replay"
 
 
-REPLAYING = (Service.RENDER, Service.OCR, Service.MATCH)
+REPLAY_SERVICES = (Service.RENDER, Service.OCR, Service.MATCH)
 
 
 def stages(service: Service, settings: "Settings", workers: int) -> Iterator["Stage"]:
@@ -70,7 +70,7 @@ def stages(service: Service, settings: "Settings", workers: int) -> Iterator["St
             from awbflow_batch import building, closing, printer
 
             yield closing.stage(settings)
-            yield from (building.stage(settings) for _ in range(ceil(workers / printer.HANDS)))
+            yield from (building.stage(settings) for _ in range(ceil(workers / printer.PARALLEL_SANDBOXES)))
         case Service.ACTION_OUTBOX:
             from awbflow_outbox import backlog, delivery, relay, waiting
             from awbflow_outbox.keeping import stage as keep
@@ -97,14 +97,14 @@ def replay_stages(service: Service, settings: "Settings", workers: int) -> Itera
 
         yield from (feeder.stage(), relay.replay_stage(), stage.stage())
     else:
-        yield from (one for one in stages(service, settings, workers) if one.name not in tuple(Extra))
+        yield from (one for one in stages(service, settings, workers) if one.name not in tuple(Enrichment))
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def mention_absent_readers() -> None:
+def warn_if_no_tesseract() -> None:
     from awbflow_ocr import tesseract
 
     if not tesseract.is_installed():

@@ -26,7 +26,7 @@ from awbflow.domain.limits import MEGABYTE
 
 T = TypeVar("T")
 MOST_REPLY_BYTES = 32 * MEGABYTE
-_LONGEST_ASKED_WAIT = timedelta(hours=1)
+_LONGEST_RETRY_AFTER = timedelta(hours=1)
 _MOST_QUOTED = 1024
 
 
@@ -49,15 +49,15 @@ class Reply:
             return None
 
     @property
-    def asked_wait(self) -> timedelta:
+    def retry_after(self) -> timedelta:
         """The wait that Retry-After asks for, as seconds or a date, up to an hour."""
         asked, wait = self.headers.get("Retry-After", ""), timedelta()
         with suppress(ValueError, TypeError, OverflowError):
             wait = timedelta(seconds=int(asked)) if asked.isdigit() else parsedate_to_datetime(asked) - now()
-        return max(timedelta(), min(wait, _LONGEST_ASKED_WAIT))
+        return max(timedelta(), min(wait, _LONGEST_RETRY_AFTER))
 
 
-class Caller:
+class HttpClient:
     """A blocking client for one thread. It keeps its connection, and raises Unavailable unless a whole reply comes."""
 
     def __init__(

@@ -18,7 +18,7 @@ from awbflow.sandbox import Sandbox
 from awbflow.telemetry import metrics
 
 _NO_USE = MissingObject, BadDocument, Erased
-_TURNS = [Lock() for _ in range(4)]  # a screen asks for many pages of one copy at once
+_LOCKS = [Lock() for _ in range(4)]  # a screen asks for many pages of one copy at once
 _ORIGINALS = select(submissions.c.original, submissions.c.pages).where(submissions.c.original.is_not(None)).limit(5)
 
 
@@ -31,14 +31,14 @@ def opened(ports: Ports, key: str) -> Iterator[BinaryIO]:
         except MissingObject:
             if (source := keys.source_of_clean_copy(key)) is None:
                 raise
-            with _TURNS[hash(key) % len(_TURNS)]:
+            with _LOCKS[hash(key) % len(_LOCKS)]:
                 if not ports.objects.is_sound(key):
-                    _make_again(ports, key, *source)
+                    _rebuild(ports, key, *source)
             content = stack.enter_context(ports.objects.open(key))
         yield content
 
 
-def _make_again(ports: Ports, key: str, site: str, sha256: str) -> None:
+def _rebuild(ports: Ports, key: str, site: str, sha256: str) -> None:
     """Rebuilds a clean copy from the original of any submission with the same bytes."""
     derivatives = Derivatives(ports, site, sha256)
     with ports.database.reading() as db:

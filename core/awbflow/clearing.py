@@ -23,7 +23,7 @@ AT_A_TIME = 500
 _BATCH, _ACTION = tables.batches.c, tables.actions.c
 
 
-class Kept(StrEnum):
+class KeepReason(StrEnum):
     UNDELIVERED = "not yet delivered to every target"
     DROPPED = "a delivery was dropped"
     UNCOLLECTED = "not yet taken from PENDING_PRINT"
@@ -33,25 +33,25 @@ class Kept(StrEnum):
 
 
 @dataclass(frozen=True)
-class Survey:
+class CleanupPlan:
     going: list[Batch]
-    kept: Counter[Kept]
+    kept: Counter[KeepReason]
     goes_on_after: datetime | None
     """None if no later batch is old enough."""
 
 
-def survey(db: Connection, site: str, days: int, after: datetime | None = None) -> Survey:
+def plan(db: Connection, site: str, days: int, after: datetime | None = None) -> CleanupPlan:
     """Which may be deleted, of the oldest uncleared batches that were closed after that time."""
-    judged = _judged(db, site, days, *([_BATCH.closed_at > after] if after else []))
+    judged = _with_keep_reasons(db, site, days, *([_BATCH.closed_at > after] if after else []))
     last = judged[-1][0].closed_at if len(judged) == AT_A_TIME else None
-    return Survey([batch for batch, why in judged if not why], Counter(why for _, why in judged if why), last)
+    return CleanupPlan([batch for batch, why in judged if not why], Counter(why for _, why in judged if why), last)
 
 
-def surveys(database: Database, site: str, days: int) -> Iterator[Survey]:
+def plans(database: Database, site: str, days: int) -> Iterator[CleanupPlan]:
     after = None
     while True:
         with database.reading() as db:
-            found = survey(db, site, days, after)
+            found = plan(db, site, days, after)
         yield found
         if not (after := found.goes_on_after):
             return
@@ -60,7 +60,7 @@ def surveys(database: Database, site: str, days: int) -> Iterator[Survey]:
 def clear(ports: Ports, site: str, days: int, batch_ids: Collection[str], by: str) -> list[Batch]:
     """Clears those of these batches that may still go. Each is marked last, so one half cleared is offered again."""
     with ports.database.reading() as db:
-        going = [batch for batch, why in _judged(db, site, days, _BATCH.id.in_(batch_ids)) if not why]
+        going = [batch for batch, why in _with_keep_reasons(db, site, days, _BATCH.id.in_(batch_ids)) if not why]
     for batch in going:
         for key in filter(None, (batch.tiff, batch.pdf)):
             ports.objects.delete(key)
@@ -70,7 +70,9 @@ def clear(ports: Ports, site: str, days: int, batch_ids: Collection[str], by: st
     return going
 
 
-def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -> list[tuple[Batch, Kept | None]]:
+def _with_keep_reasons(
+    db: Connection, site: str, days: int, *which: ColumnElement[bool]
+) -> list[tuple[Batch, KeepReason | None]]:
     """Old finished batches, and why each stays. Each has all its actions, and none that is done is opened again."""
     since = now() - timedelta(days=days)
     old = select(_BATCH.id).where(_BATCH.site == site, _BATCH.pdf.is_not(None), _BATCH.closed_at < since, *which)
@@ -80,22 +82,22 @@ def _judged(db: Connection, site: str, days: int, *which: ColumnElement[bool]) -
     deliveries = select(*_ACTION["subject_id", "object", "state", "done_at", "uncollected_since", "missing_at"])
     for row in db.execute(deliveries.where(_ACTION.subject_id.in_(ids))):
         theirs[row.subject_id].append(row)
-    cover, parts = holds.cover(db, site), tables.batch_parts
+    cover, parts = holds.coverage(db, site), tables.batch_parts
     of_held = select(parts.c.batch_id).join(tables.filings)
     held = set(db.scalars(of_held.where(tables.filings.c.submission_id.in_(holds.held_ids(db, cover)))))
     return [
-        (one, Kept.HELD if cover.whole_site or one.first_id in held else _why_kept(one, theirs[one.id], since))
+        (one, KeepReason.HELD if cover.whole_site or one.first_id in held else _why_kept(one, theirs[one.id], since))
         for one in batches.newest(db, None, _BATCH.id.in_(ids))[::-1]
     ]
 
 
-def _why_kept(batch: Batch, deliveries: Sequence[Any], since: datetime) -> Kept | None:
+def _why_kept(batch: Batch, deliveries: Sequence[Any], since: datetime) -> KeepReason | None:
     """Why the files stay. One target's collecting the batch is enough: another may be a vault that keeps it."""
     copies = [one for one in deliveries if one.object == batch.pdf]
     if any(one.done_at is None for one in deliveries):
-        return Kept.UNDELIVERED
+        return KeepReason.UNDELIVERED
     if any(one.state == State.DROPPED for one in deliveries):
-        return Kept.DROPPED
+        return KeepReason.DROPPED
     if all(one.uncollected_since or one.missing_at for one in copies):
-        return Kept.UNCOLLECTED if copies else Kept.ONLY_COPY
-    return Kept.RECENT if any(one.done_at >= since for one in deliveries) else None
+        return KeepReason.UNCOLLECTED if copies else KeepReason.ONLY_COPY
+    return KeepReason.RECENT if any(one.done_at >= since for one in deliveries) else None

@@ -51,7 +51,7 @@ class Derivatives:
                 key, BytesIO(msgspec.json.encode(content)) if isinstance(content, Reading) else content
             )
         with self._ports.database.reading() as db:  # afterwards: an erasure that commits later finds them itself
-            is_erased = tombstones.bans(db, self._site, self._sha256)
+            is_erased = tombstones.is_content_erased(db, self._site, self._sha256)
         if is_erased:
             self._ports.objects.purge(self.key(""))
             with self._ports.database.transaction() as db:

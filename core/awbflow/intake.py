@@ -107,7 +107,7 @@ class Intake:
         with traces.span("receive", parent, is_root=not arrival.traceparent, **facts):
             if not isinstance(content, Reason):
                 with self.ports.database.transaction() as db:
-                    sha256, (original,) = identity, strays.announce(db, site)
+                    sha256, (original,) = identity, strays.reserve(db, site)
                 self.ports.objects.put(original, content)
             known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
             sender = arrival.sender and as_text(arrival.sender)
@@ -126,11 +126,11 @@ class Intake:
         with self.ports.database.transaction() as db:
             if not submissions.add(db, submission, arrival.by):
                 return submissions.by_source(db, submission.site, submission.source_key) or ""
-            urgency.by_name(db, submission)
+            urgency.mark_by_name(db, submission)
             if arrival.link:
                 arrival.link(db, submission.id)
             if submission.sha256 and submission.original:
-                strays.adopt(db, submission.original)
+                strays.confirm(db, submission.original)
                 event = Submitted(submission.id, submission.sha256, submission.original)
                 outbox.add(db, Envelope.new(submission.site), event)
             elif refusal:

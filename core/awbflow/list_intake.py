@@ -21,7 +21,7 @@ from awbflow.domain.listing import AwbList, FileOutline, Layout, ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import ListReader, as_list
 from awbflow.listfile.cut_short import USUAL_SHARE, seems_cut_short
-from awbflow.listfile.findings import Findings
+from awbflow.listfile.findings import ParseReport
 
 _POLL_SECONDS = 0.1
 _reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
@@ -48,10 +48,10 @@ class ListState:
 
 
 def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> AwbList:
-    return as_list(findings_in(content, name, layout, site, limits), site.zone)
+    return as_list(parse(content, name, layout, site, limits), site.zone)
 
 
-def findings_in(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> Findings:
+def parse(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> ParseReport:
     with _reads, closing(ListReader(limits)) as reader:
         return reader.read(content, name, layout, site.list_formats)
 
@@ -65,7 +65,7 @@ def replace(
     """
     try:
         change = lists.replace(db, site, new, source, is_reload=source.way is Way.WATCH, guarded=not confirmed)
-    except lists.RemovesMost as cause:
+    except lists.RemovesTooMany as cause:
         return list_refusals.record(db, site, source, f"{source.file or 'The new list'} was not taken: {cause}.", new)
     list_refusals.drop_held(db, site)  # confirming it now would undo a newer list
     return change
@@ -85,7 +85,9 @@ def newer_in_force(db: Connection, site: str, file: FileOutline | None) -> ListC
     return ListChange(last.version, last.numbers, warnings=(warning,))
 
 
-def take_watched(db: Connection, site: Site, watch: Watch, found: Findings, source: ListSource) -> ListChange | Refusal:
+def take_watched(
+    db: Connection, site: Site, watch: Watch, found: ParseReport, source: ListSource
+) -> ListChange | Refusal:
     """Take a watched file's content. One that seems cut short only adds, and what it lacks waits to be confirmed."""
     new, listed = as_list(found, site.zone), lists.expected(db, site.name)
     assert new.file
@@ -96,7 +98,7 @@ def take_watched(db: Connection, site: Site, watch: Watch, found: Findings, sour
     )
     if not is_doubted:
         if isinstance(verdict := replace(db, site.name, new, source), ListChange):
-            list_watches.note(db, site.name, short=None)
+            list_watches.set_state(db, site.name, short=None)
         return verdict
     why = (
         f"{source.file} may be cut short: it lacks {len(listed - new.numbers):,} of the {len(listed):,} listed numbers,"
@@ -106,7 +108,7 @@ def take_watched(db: Connection, site: Site, watch: Watch, found: Findings, sour
     warnings = new.warnings if is_alarming else (*new.warnings, why)
     change = lists.add_part(db, site.name, dataclasses.replace(new, warnings=warnings), source)
     refusal = list_refusals.record(db, site.name, source, why, new)
-    list_watches.note(db, site.name, short=new.file)
+    list_watches.set_state(db, site.name, short=new.file)
     return refusal if is_alarming else change
 
 
@@ -120,7 +122,7 @@ def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
     change = replace(db, site, list_refusals.held(db, site), refusal.source, confirmed=True)
     assert isinstance(change, ListChange)
     if refusal.source.way is Way.WATCH:
-        list_watches.note(db, site, trouble=None, short=None)
+        list_watches.set_state(db, site, trouble=None, short=None)
     return change
 
 

@@ -9,15 +9,19 @@ import msgspec
 import tomli_w
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.policy import Duplicates, Mode, Policy, Weighty
+from awbflow.domain.policy import ApprovalReason, Duplicates, Mode, Policy
 
 MOST_BYTES = 64 * 1024
 _DEFAULTS: dict[str, dict[str, Any]] = msgspec.to_builtins(Policy())
 _KEYS = [f"{section}.{key}" for section, keys in _DEFAULTS.items() for key in keys]
-_CHOICES = {"automation.mode": tuple(Mode), "people.two_for": tuple(Weighty), "duplicates.hold": Duplicates().hold}
+_CHOICES = {
+    "automation.mode": tuple(Mode),
+    "people.two_for": tuple(ApprovalReason),
+    "duplicates.hold": Duplicates().hold,
+}
 
 
-def written(policy: Policy) -> str:
+def to_toml(policy: Policy) -> str:
     return tomli_w.dumps(msgspec.to_builtins(policy))
 
 
@@ -64,7 +68,7 @@ def _checked(document: dict[str, Any]) -> Policy:
             section, key = _known(f"{heading}.{name}".rstrip("."))
             if key in plain[section]:
                 raise Refused(f"The policy gives {section}.{key} twice.")
-            plain[section][key] = _as_meant(section, key, value)
+            plain[section][key] = _normalized(section, key, value)
     try:
         policy = msgspec.convert(plain, Policy, strict=False)
     except msgspec.ValidationError as error:
@@ -77,7 +81,7 @@ def _checked(document: dict[str, Any]) -> Policy:
     return policy
 
 
-def _as_meant(section: str, key: str, value: object) -> object:
+def _normalized(section: str, key: str, value: object) -> object:
     """Normalises a value. Only captions keep their letter case, and text with commas may stand for a list."""
     fold = str.strip if key == "captions" else lambda word: word.strip().lower()
     if not isinstance(_DEFAULTS[section][key], tuple):

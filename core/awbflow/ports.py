@@ -5,17 +5,15 @@ from pathlib import Path
 from typing import Self
 
 from awbflow.bus.port import Bus
-from awbflow.db import calibrators, migrations
 from awbflow.db.database import Database
 from awbflow.disk import make_private
 from awbflow.domain.limits import Limits
 from awbflow.encryption.keyring import Keyring
 from awbflow.encryption.masters import master_at
-from awbflow.messages.codec import publish_schemas
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.messages.events import REPLAY_TOPICS, TOPICS
 from awbflow.objects.port import Objects
-from awbflow.objects.sealed import SealedObjects
+from awbflow.objects.sealed import EncryptedObjects
 from awbflow.settings import ClusterSettings, Settings, load
 
 STATE_FOLDER = ".awbflow"
@@ -27,7 +25,7 @@ LANES = {LIVE: list(TOPICS), REPLAY: REPLAY_TOPICS}
 @dataclass(frozen=True)
 class Ports:
     bus: Bus
-    objects: SealedObjects
+    objects: EncryptedObjects
     database: Database
     home: Path = Path()
     """Where sites' relative paths start."""
@@ -42,7 +40,7 @@ class Ports:
         from awbflow.objects.s3 import S3Objects
 
         database = Database.postgresql(settings.database_url.get_secret_value(), settings.database_connections)
-        return cls(KafkaBus(settings), _sealed(S3Objects(settings), settings), database, limits=settings.limits)
+        return cls(KafkaBus(settings), _encrypted(S3Objects(settings), settings), database, limits=settings.limits)
 
     @classmethod
     def embedded(cls, home: Path, settings: Settings | None = None) -> Self:
@@ -50,32 +48,19 @@ class Ports:
         from awbflow.objects.folder import FolderObjects
 
         state = home / STATE_FOLDER
-        _make_state_private(home)
+        make_state_private(home)
         database = Database.sqlite(state / _DATABASE)
         settings = settings or load(Settings)
-        objects = _sealed(FolderObjects(state / "objects"), settings)
+        objects = _encrypted(FolderObjects(state / "objects"), settings)
         return cls(SqliteBus(database), objects, database, home, settings.limits)
 
-    def set_up(self) -> list[str]:
-        """Create or upgrade the store, tables and topics. Safe to repeat. Returns the migrations that it applied."""
-        self.objects.set_up()
-        publish_schemas(self.objects)
-        applied = migrations.migrate(self.database)
-        if self.database.is_sqlite:
-            _make_state_private(self.home)
-        with self.database.transaction() as db:
-            calibrators.keep(db, calibrators.shipped())  # a later release must find it, to repeat this one's decisions
-        for lane, topics in LANES.items():
-            self.bus.set_up(lane, topics)
-        return applied
 
-
-def _make_state_private(home: Path) -> None:
+def make_state_private(home: Path) -> None:
     """Closes the state folder to other accounts, and its files too, in case someone copies them out."""
     state = home / STATE_FOLDER
     make_private(state, *(state / name for name in ("objects", _DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm")))
 
 
-def _sealed(store: Objects, settings: Settings) -> SealedObjects:
+def _encrypted(store: Objects, settings: Settings) -> EncryptedObjects:
     references = filter(None, (settings.master_key, settings.previous_master_key))
-    return SealedObjects(store, Keyring(store, [master_at(one) for one in references]))
+    return EncryptedObjects(store, Keyring(store, [master_at(one) for one in references]))

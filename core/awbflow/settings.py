@@ -28,7 +28,7 @@ from awbflow.domain.addresses import is_loopback, is_reference
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import DEFAULT_GRACE
-from awbflow.domain.overload import Patience
+from awbflow.domain.overload import SheddingPolicy
 
 PREFIX = "AWBFLOW_"
 _DEFAULT = Limits()
@@ -183,8 +183,8 @@ class Settings(BaseSettings):
         return (self.console_url or f"http://{name}:{self.port}").rstrip("/")
 
     @property
-    def patience(self) -> Patience | None:
-        return Patience(self._shed_after, self.shed_min_events) if self.shedding else None
+    def shedding_policy(self) -> SheddingPolicy | None:
+        return SheddingPolicy(self._shed_after, self.shed_min_events) if self.shedding else None
 
     @property
     def _shed_after(self) -> tuple[float, float, float, float]:

@@ -19,7 +19,7 @@ class NotSigned(Exception):
     """It is no signed statement at all."""
 
 
-class Changed(Exception):
+class BadSignature(Exception):
     """The signature does not fit the statement."""
 
 
@@ -33,7 +33,7 @@ def signed(statement: object, signer: Ed25519PrivateKey) -> str:
     return msgspec.json.format(msgspec.json.encode(whole)).decode() + "\n"
 
 
-def opened(content: bytes) -> Signed:
+def verify(content: bytes) -> Signed:
     """Verifies a statement against the key that it names. Whether that key is trusted is for the caller to judge."""
     try:
         whole = msgspec.convert(json.loads(content), Signed)  # json knows the encodings that Windows saves in
@@ -42,7 +42,7 @@ def opened(content: bytes) -> Signed:
     except (msgspec.ValidationError, ValueError, RecursionError):
         raise NotSigned from None
     except InvalidSignature:
-        raise Changed from None
+        raise BadSignature from None
     return whole
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 from awbflow.db import actions, audit, folder_marks, folder_troubles, settling
 from awbflow.db.database import Database
 from awbflow.db.folder_marks import Mark
-from awbflow.db.folder_troubles import Trouble
+from awbflow.db.folder_troubles import FolderFault
 from awbflow.disk import sync_folder, write_durably
 from awbflow.domain.actions import Action
 from awbflow.domain.addresses import holds_an_address
@@ -55,13 +55,13 @@ class TargetFolder:
         self._root = home / target.path
         self._may_mark = may_mark
 
-    def trouble(self) -> Trouble | None:
+    def trouble(self) -> FolderFault | None:
         try:
             self.verify(OUTPUT_FOLDERS)
         except WrongFolder as wrong:
-            return Trouble(str(wrong), can_accept=True)
+            return FolderFault(str(wrong), can_accept=True)
         except OSError as error:
-            return Trouble(f"{self._root}: {error.strerror}")
+            return FolderFault(f"{self._root}: {error.strerror}")
         return None
 
     def verify(self, folders: Iterable[str]) -> datetime | None:

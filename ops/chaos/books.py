@@ -8,7 +8,7 @@ SET_ASIDE = "SET_ASIDE"
 TOO_LARGE = "file_too_large"
 
 
-class Fate(StrEnum):
+class Expected(StrEnum):
     FILED = auto()
     FILED_OR_REVIEWED = auto()
     """A scan: review is a correct outcome of any reading."""
@@ -18,12 +18,12 @@ class Fate(StrEnum):
 
 
 @dataclass(frozen=True)
-class Paper:
+class SentFile:
     """A file or a member of one, and what should become of it. No two share a name."""
 
     site: str
     name: str
-    fate: Fate
+    fate: Expected
     awb: str | None = None
     marks: tuple[str, ...] = ()
     """One for each page. Only an exact repeat shares them."""
@@ -31,7 +31,7 @@ class Paper:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     version: int
     status: str
     reason: str | None
@@ -50,7 +50,7 @@ class Result:
     awb: str | None
     is_held: bool = False
     """Every page of it was held back as a repeat."""
-    verdicts: tuple[Verdict, ...] = ()
+    verdicts: tuple[Decision, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,13 +74,13 @@ class Delivery:
 
 
 @dataclass(frozen=True)
-class Notice:
+class WebhookMessage:
     """A webhook message that took effect."""
 
     site: str
     subject: str
     """A submission's id, or a batch's name."""
-    verdict: Verdict | None = None
+    verdict: Decision | None = None
 
 
 @dataclass(frozen=True)
@@ -92,21 +92,21 @@ class Junk:
 
 
 @dataclass(frozen=True)
-class Letter:
+class DeadLetter:
     stage: str
     topic: str
     reason: str
 
 
 @dataclass
-class Books:
-    acknowledged: list[Paper] = field(default_factory=list)
+class Records:
+    acknowledged: list[SentFile] = field(default_factory=list)
     receipts: list[tuple[str, str]] = field(default_factory=list)
     """A file's name, and an id that the API answered it with."""
     junk: list[Junk] = field(default_factory=list)
 
     results: list[Result] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
-    letters: list[Letter] = field(default_factory=list)
+    notices: list[WebhookMessage] = field(default_factory=list)
+    letters: list[DeadLetter] = field(default_factory=list)
     letters_on_topic: list[bytes] = field(default_factory=list)

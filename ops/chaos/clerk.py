@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from devstack.errors import StackError
 from devstack.server import START_SECONDS
-from ops.chaos.books import Letter, Result, Verdict
+from ops.chaos.books import DeadLetter, Decision, Result
 from ops.chaos.fleet import Fleet
 from ops.chaos.sender import TRY_LATER
 from ops.chaos.sites import Site
@@ -31,14 +31,14 @@ class Clerk:
     def with_verdicts(self, result: Result) -> Result:
         decisions = self._get(self._sites[result.site], f"/v1/submissions/{result.id}/lineage")["decisions"]
         verdicts = (
-            Verdict(one["version"], one["status"], one["reason"], tuple(filing["awb"] for filing in one["filings"]))
+            Decision(one["version"], one["status"], one["reason"], tuple(filing["awb"] for filing in one["filings"]))
             for one in decisions
         )
         return replace(result, verdicts=tuple(verdicts))
 
-    def letters(self) -> list[Letter]:
+    def letters(self) -> list[DeadLetter]:
         listed = self._lines("dead-letters", "list", "--all")
-        return [Letter(one["stage"], one["topic"], one["reason"]) for one in listed]
+        return [DeadLetter(one["stage"], one["topic"], one["reason"]) for one in listed]
 
     def settle_unknown(self) -> None:
         """By the receiver's own books. In an outage it has to wait for the next look."""

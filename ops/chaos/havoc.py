@@ -11,54 +11,54 @@ from signal import Signals
 
 from devstack.server import Server
 from ops.chaos import aim, junk
-from ops.chaos.books import Books
+from ops.chaos.books import Records
 from ops.chaos.fleet import Fleet, Replica
 from ops.chaos.progress import Progress
-from ops.chaos.schedule import Blow, Fault, Struck
+from ops.chaos.schedule import Fault, FaultType, InjectedFault
 from ops.chaos.sender import Sender
 
 _MOST_AWAY = 3
 
 
 @dataclass
-class Havoc:
+class FaultInjector:
     servers: dict[str, Server]
     fleet: Fleet
     sender: Sender
     progress: Progress
-    books: Books
+    books: Records
     background: Executor
     chance: random.Random
     say: Callable[[str], None]
-    struck: list[Struck] = field(default_factory=list)
+    struck: list[InjectedFault] = field(default_factory=list)
     recoveries: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     """Seconds from a server's return until half of the waiting documents were decided."""
 
-    def wreak(self, faults: list[Fault], submissions: int) -> None:
+    def inject(self, faults: list[Fault], submissions: int) -> None:
         for fault, following in zip(faults, [*(one.after for one in faults[1:]), submissions], strict=True):
-            self._wreak(fault, following)
+            self._inject(fault, following)
         self.sender.allowed = submissions
         self.progress.wait(lambda: not self._away(), "the services to come back")
 
-    def _wreak(self, fault: Fault, following: int) -> None:
+    def _inject(self, fault: Fault, following: int) -> None:
         """Files are released only once the victim is there to be struck, and some arrive just as it is."""
         wait, sender = self.progress.wait, self.sender
         wait(lambda: len(away := self._away()) < _MOST_AWAY and not {*away} & {*fault.victims}, "a service to start")
         self._send_up_to(fault.after)
-        if fault.blow in (Blow.SIGKILL, Blow.SIGTERM):
+        if fault.blow in (FaultType.SIGKILL, FaultType.SIGTERM):
             aim.wait_until_busy(self.fleet.variables["AWBFLOW_DATABASE_URL"], fault.victims[0])
         while not self.progress.in_flight and sender.allowed < following:
             self._send_up_to(sender.allowed + 1)
         sender.allowed = max(sender.allowed, (fault.after + following + 1) // 2)
-        if fault.blow is Blow.OUTAGE or fault.victims == ("ingress",):
+        if fault.blow is FaultType.OUTAGE or fault.victims == ("ingress",):
             time.sleep(fault.delay)
-        self.struck.append(Struck(fault, in_flight := self.progress.in_flight))
+        self.struck.append(InjectedFault(fault, in_flight := self.progress.in_flight))
         victims = f" {' and '.join(fault.victims)}" if fault.kind == fault.blow and fault.victims else ""
         self.say(f"{sender.answered:>5} sent, {in_flight:>3} in flight: {fault.kind}{victims}")
         match fault.blow:
-            case Blow.OUTAGE:
+            case FaultType.OUTAGE:
                 self._outage(self.servers[fault.victims[0]], fault.seconds)
-            case Blow.JUNK:
+            case FaultType.JUNK:
                 junk.Topics(self.fleet.variables).produce(made := junk.draw(self.chance))
                 self.books.junk += made
             case _:
@@ -81,12 +81,12 @@ class Havoc:
             progress.wait(lambda: progress.decided >= enough, f"work to go on after the outage of {server.name}")
             self.recoveries[server.name].append(time.monotonic() - back)
 
-    def _strike(self, blow: Blow, service: str) -> None:
-        fitting = [replica for replica in self.fleet.of(service) if replica.is_wanted != (blow is Blow.SCALE_UP)]
+    def _strike(self, blow: FaultType, service: str) -> None:
+        fitting = [replica for replica in self.fleet.of(service) if replica.is_wanted != (blow is FaultType.SCALE_UP)]
         replica = self.chance.choice(fitting)
         replica.turn.acquire()
-        replica.is_wanted = blow is not Blow.SCALE_DOWN
-        signal = Signals.SIGKILL if blow is Blow.SIGKILL else Signals.SIGTERM
+        replica.is_wanted = blow is not FaultType.SCALE_DOWN
+        signal = Signals.SIGKILL if blow is FaultType.SIGKILL else Signals.SIGTERM
         self.progress.chores.append(self.background.submit(self._replace, replica, signal))
 
     def _replace(self, replica: Replica, signal: Signals) -> None:

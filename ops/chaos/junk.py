@@ -5,7 +5,7 @@ from contextlib import closing
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 
-from awbflow.domain.flow import INLETS, Extra
+from awbflow.domain.flow import STAGE_INPUTS, Enrichment
 from awbflow.messages.codec import schema_of
 from awbflow.messages.events import TOPICS, DeadLetter
 from devstack.errors import StackError
@@ -13,7 +13,7 @@ from ops.chaos.books import Junk
 
 _AVRO = b"\xc3\x01"
 _SECONDS = 60
-_NOT_RUN = (Extra.TAG,)  # no site has a model
+_NOT_RUN = (Enrichment.TAG,)  # no site has a model
 
 
 def draw(chance: random.Random) -> list[Junk]:
@@ -23,7 +23,9 @@ def draw(chance: random.Random) -> list[Junk]:
         not_avro = b'{"id": "%s"}' % noise.hex().encode()
         unknown_schema = _AVRO + noise
         cut_short = _AVRO + bytes.fromhex(schema_of(topic).fingerprint) + b"\x7e" + noise  # promises 63 bytes
-        readers = tuple(stage for stage, inlet in INLETS.items() if topic in inlet.topics and stage not in _NOT_RUN)
+        readers = tuple(
+            stage for stage, inlet in STAGE_INPUTS.items() if topic in inlet.topics and stage not in _NOT_RUN
+        )
         made.append(Junk(topic, chance.choice((b"\0" + noise, not_avro, unknown_schema, cut_short)), readers))
     return made
 

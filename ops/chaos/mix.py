@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from itertools import count
 
 from devstack.samples import awb, invoice, locked, scanned, waybill
-from ops.chaos.books import TOO_LARGE, Fate, Paper
+from ops.chaos.books import TOO_LARGE, Expected, SentFile
 from ops.chaos.marks import marks_of
 
 SITES = ("yyz", "lej")
@@ -48,9 +48,9 @@ _SHARES = {
 
 @dataclass(frozen=True)
 class File:
-    paper: Paper
+    paper: SentFile
     content: bytes
-    members: tuple[Paper, ...] = ()
+    members: tuple[SentFile, ...] = ()
     by_folder: bool = False
     is_urgent: bool = False
     loses_answer: bool = False
@@ -61,7 +61,7 @@ class File:
         return len(self.members) or 1
 
 
-class Mix:
+class Workload:
     def __init__(self, seed: int, submissions: int) -> None:
         self.listed: dict[str, list[str]] = {site: [] for site in SITES}
         """The sites count from the same serial, so they share numbers."""
@@ -96,18 +96,18 @@ class Mix:
                 return File(replace(first.paper, name=name), first.content)
             case Kind.UNLISTED:
                 content = self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000)))
-                return File(Paper(site, name, Fate.REVIEWED, reason="not_listed"), content)
+                return File(SentFile(site, name, Expected.REVIEWED, reason="not_listed"), content)
             case Kind.ZIP:
                 members = [self._text(site, f"{stem}-{letter}.pdf", self._new_number(site)) for letter in "ab"]
                 members.append(self._poison(Kind.TRUNCATED, site, f"{stem}-c.pdf"))
-                paper = Paper(site, f"{stem}.zip", Fate.EXPANDED)
+                paper = SentFile(site, f"{stem}.zip", Expected.EXPANDED)
                 return File(paper, _zipped(members), tuple(member.paper for member in members))
             case Kind.SCAN | Kind.SIDEWAYS:
                 number = self._new_number(site)
                 content = scanned(self._invoice(number), turn=0 if kind is Kind.SCAN else chance.choice((90, 180, 270)))
-                return File(Paper(site, name, Fate.FILED_OR_REVIEWED, number, marks_of(content)), content)
+                return File(SentFile(site, name, Expected.FILED_OR_REVIEWED, number, marks_of(content)), content)
             case Kind.NUMBERLESS_SCAN:  # read again deeply, in vain
-                return File(Paper(site, name, Fate.REVIEWED), scanned(self._invoice(None)))
+                return File(SentFile(site, name, Expected.REVIEWED), scanned(self._invoice(None)))
         return self._poison(kind, site, name)
 
     def _poison(self, kind: Kind, site: str, name: str) -> File:
@@ -126,14 +126,14 @@ class Mix:
                 content, reason = good, "too_many_pages"
             case _:
                 content, reason = good + b"\n" * (MAX_FILE_MB * 2**20), TOO_LARGE
-        return File(Paper(site, name, Fate.QUARANTINED, reason=reason), content)
+        return File(SentFile(site, name, Expected.QUARANTINED, reason=reason), content)
 
     def _text(self, site: str, name: str, number: str) -> File:
         if self._chance.random() < 0.15:
             content = waybill(number, seed=next(self._sheets))
         else:
             content = self._invoice(number, self._chance.choice((1, 1, 1, 1, 2, 3)))
-        return File(Paper(site, name, Fate.FILED, number, marks_of(content)), content)
+        return File(SentFile(site, name, Expected.FILED, number, marks_of(content)), content)
 
     def _invoice(self, number: str | None, pages: int = 1) -> bytes:
         return invoice(number, pages=pages, seed=next(self._sheets))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from ops.chaos.books import Books
+from ops.chaos.books import Records
 from ops.chaos.sender import Sender
 from ops.chaos.sites import Site
 
@@ -16,7 +16,7 @@ class Stalled(Exception):
 
 
 class Progress:
-    def __init__(self, sender: Sender, sites: list[Site], books: Books) -> None:
+    def __init__(self, sender: Sender, sites: list[Site], books: Records) -> None:
         self.chores: list[Future[None]] = []
         """What runs in the background. An error there ends any wait."""
         self._sender, self._sites, self._books = sender, sites, books

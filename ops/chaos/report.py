@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ops.chaos.books import PROVISIONAL, Books
-from ops.chaos.ledger import Breach, Finding
-from ops.chaos.schedule import Struck
+from ops.chaos.books import PROVISIONAL, Records
+from ops.chaos.ledger import Finding, Violation
+from ops.chaos.schedule import InjectedFault
 
 _EXAMPLES = 5
 
@@ -17,10 +17,10 @@ _EXAMPLES = 5
 class Report:
     seed: int
     seconds: float
-    books: Books
+    books: Records
     findings: list[Finding]
     mishaps: list[str]
-    struck: list[Struck]
+    struck: list[InjectedFault]
     missed: list[str]
     recoveries: dict[str, list[float]]
     sent: int
@@ -58,7 +58,7 @@ class Report:
         }
 
     def _checks(self) -> Iterator[str]:
-        found = {str(breach): [one.what for one in self.findings if one.breach is breach] for breach in Breach}
+        found = {str(breach): [one.what for one in self.findings if one.breach is breach] for breach in Violation}
         found |= {
             "crashes, errors, stalls and objects in the clear": self.mishaps,
             "kinds of fault that met no work": self.missed,

@@ -19,10 +19,10 @@ from devstack.receiver import Receiver
 from devstack.servers import Servers
 from devstack.stack import SERVICES
 from ops.chaos import junk, ledger, mix, printer, sites, store
-from ops.chaos.books import Books
+from ops.chaos.books import Records
 from ops.chaos.clerk import Clerk
 from ops.chaos.fleet import Fleet
-from ops.chaos.havoc import Havoc
+from ops.chaos.havoc import FaultInjector
 from ops.chaos.progress import Progress, Stalled
 from ops.chaos.report import Report, survey_logs
 from ops.chaos.schedule import missed, schedule
@@ -48,11 +48,11 @@ _SETTINGS = {
 
 def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable[[str], None]) -> Report:
     """Logs, folders and every delivered file are left under `root`."""
-    began, books = time.monotonic(), Books()
+    began, books = time.monotonic(), Records()
     faults = schedule(seed, submissions, SERVICES)
     for folder in "logs", "tray":
         (root / folder).mkdir()
-    fleet, drawn = Fleet(root / "logs", _variables(servers)), mix.Mix(seed, submissions)
+    fleet, drawn = Fleet(root / "logs", _variables(servers)), mix.Workload(seed, submissions)
     with ExitStack() as stack:
         own = _set_up(stack, fleet, root, drawn)
         http = stack.enter_context(httpx.Client(timeout=60, trust_env=False))
@@ -72,9 +72,9 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
             rests = [(progress.listen, 0.02), (collect, 0.1), (fleet.revive_crashed, 0.5), (clerk.settle_unknown, 1)]
             progress.chores += [pool.submit(_repeat, *one, stop) for one in [*rests, *[(send, 0.02)] * _SENDERS]]
             named = {server.name: server for server in servers}
-            havoc = Havoc(named, fleet, sender, progress, books, pool, random.Random(f"havoc {seed}"), say)
+            havoc = FaultInjector(named, fleet, sender, progress, books, pool, random.Random(f"havoc {seed}"), say)
             try:
-                havoc.wreak(faults, submissions)
+                havoc.inject(faults, submissions)
                 progress.wait(lambda: sender.answered == submissions and not progress.in_flight, "the last decisions")
                 progress.wait(partial(_has_all_come, books, own, clerk), "the last deliveries", look_seconds=1)
             except (Stalled, StackError) as error:
@@ -109,7 +109,7 @@ def _variables(servers: Servers) -> dict[str, str]:
     return inherited | servers.environment(f"chaos{secrets.token_hex(4)}") | settings
 
 
-def _set_up(stack: ExitStack, fleet: Fleet, root: Path, drawn: mix.Mix) -> list[Site]:
+def _set_up(stack: ExitStack, fleet: Fleet, root: Path, drawn: mix.Workload) -> list[Site]:
     fleet.command("setup")
     receivers = {name: stack.enter_context(Receiver().serving()) for name in mix.SITES}
 
@@ -136,13 +136,13 @@ def _repeat(chore: Callable[[], bool | None], rest: float, stop: Event) -> None:
         pass
 
 
-def _has_all_come(books: Books, own: list[Site], clerk: Clerk) -> bool:
+def _has_all_come(books: Records, own: list[Site], clerk: Clerk) -> bool:
     books.results = clerk.results()
     books.notices = [notice for site in own for notice in site.notices()]
     return not ledger.missing_output(books) and len(clerk.letters()) >= sum(len(one.readers) for one in books.junk)
 
 
-def _close_books(books: Books, clerk: Clerk, topics: junk.Topics) -> None:
+def _close_books(books: Records, clerk: Clerk, topics: junk.Topics) -> None:
     """The services stay up for a lease longer, so that a late second delivery has its chance."""
     time.sleep(_LEASE_SECONDS)
     books.results = [clerk.with_verdicts(result) for result in clerk.results()]

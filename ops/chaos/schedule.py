@@ -11,7 +11,7 @@ _SCALED = ("render", "match", "action-outbox", "batch", "ocr", "dedup", "ingress
 _FILES_A_ROUND = 500
 
 
-class Blow(StrEnum):
+class FaultType(StrEnum):
     SIGKILL = "SIGKILL"
     SIGTERM = "SIGTERM"
     OUTAGE = "outage"
@@ -22,7 +22,7 @@ class Blow(StrEnum):
 
 @dataclass(frozen=True)
 class Fault:
-    blow: Blow
+    blow: FaultType
     victims: tuple[str, ...] = ()
     after: int = 0
     """So many files have been answered."""
@@ -33,12 +33,12 @@ class Fault:
 
     @property
     def kind(self) -> str:
-        is_of_one = self.blow in (Blow.SIGKILL, Blow.SIGTERM, Blow.OUTAGE)
+        is_of_one = self.blow in (FaultType.SIGKILL, FaultType.SIGTERM, FaultType.OUTAGE)
         return f"{self.blow} of {self.victims[0]}" if is_of_one else self.blow
 
 
 @dataclass(frozen=True)
-class Struck:
+class InjectedFault:
     fault: Fault
     in_flight: int
     """Documents that had been acknowledged, and whose decision had not come out."""
@@ -51,11 +51,11 @@ def schedule(seed: int, submissions: int, services: Sequence[str]) -> list[Fault
     faults: list[Fault] = []
     for number in range(max(1, submissions // _FILES_A_ROUND)):
         pools = tuple(scaled[(2 * number + step) % len(scaled)] for step in range(2))
-        own = [Fault(blow, (service,)) for blow in (Blow.SIGKILL, Blow.SIGTERM) for service in services]
-        own += [*(Fault(Blow.OUTAGE, (server,)) for server in SERVERS), Fault(Blow.JUNK)]
+        own = [Fault(blow, (service,)) for blow in (FaultType.SIGKILL, FaultType.SIGTERM) for service in services]
+        own += [*(Fault(FaultType.OUTAGE, (server,)) for server in SERVERS), Fault(FaultType.JUNK)]
         chance.shuffle(own)
-        own.insert(len(own) - chance.randrange(len(own) // 3), Fault(Blow.SCALE_DOWN, pools))
-        own.insert(chance.randrange(len(own) // 3), Fault(Blow.SCALE_UP, pools))
+        own.insert(len(own) - chance.randrange(len(own) // 3), Fault(FaultType.SCALE_DOWN, pools))
+        own.insert(chance.randrange(len(own) // 3), Fault(FaultType.SCALE_UP, pools))
         faults += own
     longest = min(8, 1 + submissions / 100)
     marks = (submissions * n // (len(faults) + 1) for n in count(1))
@@ -65,6 +65,6 @@ def schedule(seed: int, submissions: int, services: Sequence[str]) -> list[Fault
     ]
 
 
-def missed(planned: Iterable[Fault], struck: Iterable[Struck]) -> list[str]:
+def missed(planned: Iterable[Fault], struck: Iterable[InjectedFault]) -> list[str]:
     """The kinds of fault that never met work in flight."""
     return sorted({fault.kind for fault in planned} - {one.fault.kind for one in struck if one.in_flight})

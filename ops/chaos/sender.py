@@ -6,7 +6,7 @@ from threading import Event, Lock
 
 import httpx
 
-from ops.chaos.books import TOO_LARGE, Books
+from ops.chaos.books import TOO_LARGE, Records
 from ops.chaos.fleet import Fleet
 from ops.chaos.mix import File
 from ops.chaos.sites import Site
@@ -16,7 +16,7 @@ TRY_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 class Sender:
-    def __init__(self, files: list[File], sites: list[Site], fleet: Fleet, http: httpx.Client, books: Books) -> None:
+    def __init__(self, files: list[File], sites: list[Site], fleet: Fleet, http: httpx.Client, books: Records) -> None:
         self.allowed = 0
         """How many files the schedule has released."""
         self.taken = self.answered = self.refused = 0

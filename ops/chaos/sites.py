@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devstack.receiver import Message, Receiver
-from ops.chaos.books import Notice, Verdict
+from ops.chaos.books import Decision, WebhookMessage
 from ops.chaos.fleet import Fleet
 
 
@@ -23,15 +23,17 @@ class Site:
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.key}"}
 
-    def notices(self) -> list[Notice]:
+    def notices(self) -> list[WebhookMessage]:
         return [self._notice(message) for message in list(self.receiver.ledger)]
 
-    def _notice(self, message: Message) -> Notice:
+    def _notice(self, message: Message) -> WebhookMessage:
         data = message.data
         if message.type == "batch.built":
-            return Notice(self.name, data["name"])
+            return WebhookMessage(self.name, data["name"])
         awbs = tuple(filing["awb"] for filing in data["filings"])
-        return Notice(self.name, data["submission_id"], Verdict(data["version"], data["status"], data["reason"], awbs))
+        return WebhookMessage(
+            self.name, data["submission_id"], Decision(data["version"], data["status"], data["reason"], awbs)
+        )
 
 
 def create(fleet: Fleet, root: Path, name: str, numbers: list[str], receiver: Receiver, can_be_asked: bool) -> Site:

@@ -11,7 +11,7 @@ from uuid import UUID
 import psutil
 import pytest
 
-from awbflow_monitor.ledger import Ledger
+from awbflow_monitor.ledger import Tracker
 from awbflow_monitor.windows import HOUR
 from devstack.servers import Servers
 from tests.monitor.events import decided, submitted
@@ -60,7 +60,7 @@ def bytes_in(root):
 
 
 def test_a_full_day_fits_in_little_memory():
-    ledger, lost = Ledger(time.time(), most_waiting=1000), {}
+    ledger, lost = Tracker(time.time(), most_waiting=1000), {}
     for event in a_day(300_000, time.time(), Counter(), lost):
         ledger.take(*event)
     print(f"\nThe ledger holds {(megabytes := bytes_in(ledger) / 1e6):.0f} MB")

@@ -27,9 +27,10 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.messages.events import Submitted
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
+from awbflow.setup import set_up
 from awbflow.telemetry import logs
-from awbflow.telemetry.health import Pulse
-from awbflow.worker.crew import Crew
+from awbflow.telemetry.health import Heartbeat
+from awbflow.worker.crew import WorkerPool
 from awbflow.worker.processor import Processor
 from awbflow.worker.stage import Stage
 from awbflow_console import chores
@@ -89,7 +90,7 @@ def test_everything_works_on_one_server_connection(servers, monkeypatch, tmp_pat
         run("awbs", "import", tmp_path / "list.csv", "--site", "yyz")
         assert station.do(lists.latest, "yyz").numbers == 70_000
 
-        with ports.database.turn("a job") as turn:  # a second connection really cannot be had
+        with ports.database.advisory_lock("a job") as turn:  # a second connection really cannot be had
             turn.check()
             second = pool.submit(ports.database.check)
             with pytest.raises(TimeoutError):
@@ -134,13 +135,13 @@ def _work(number, all_ready, stop):
 
     def work(records, worker):
         stage = Stage("render", (Submitted,), partial(_handle, str(worker)))
-        processor = Processor(stage, ports, settings, Pulse("render"), Event())
+        processor = Processor(stage, ports, settings, Heartbeat("render"), Event())
         all_ready.wait()
         for record in records[worker :: PROCESSES * THREADS]:
             processor.process(record)
 
     rivals = relay.stage(FILES), Stage("seal", tick=chores.seal)  # for the advisory locks
-    with Crew(rivals, ports, settings, Event()) as crew, ThreadPoolExecutor(THREADS) as pool:
+    with WorkerPool(rivals, ports, settings, Event()) as crew, ThreadPoolExecutor(THREADS) as pool:
         records = eventually(lambda: time.sleep(1) or sent(), 300)
         list(pool.map(partial(work, records), range(number * THREADS, (number + 1) * THREADS)))
         stop.wait()
@@ -151,7 +152,7 @@ def _work(number, all_ready, stop):
 def test_300_workers_finish_on_a_small_pool(servers, monkeypatch, tmp_path):
     workers, context = PROCESSES * THREADS, multiprocessing.get_context("spawn")
     with pooled(servers, monkeypatch, SERVER_POOL) as (ports, bouncer, direct):
-        ports.set_up()
+        set_up(ports)
         with ports.database.transaction() as db:
             sites.create(db, Site("yyz", {"folder": FolderTarget(str(tmp_path))}))
         ids = [receive(ports, str(number).encode()) for number in range(FILES)]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 
 JOB = "awbflow"
 LIVE = 'component!~"replay-.*"'
-NO_EXTRAS = f'stage!~"{"|".join(Extra)}"'
+NO_EXTRAS = f'stage!~"{"|".join(Enrichment)}"'
 """Those wait by design, and no document waits for them."""
 _SELECTOR = re.compile(r"\b(awbflow[_:][\w:]+|up)\b(?:\{([^}]*)\})?")
 

@@ -11,7 +11,8 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.objects.keys import CHECKPOINTS, SITES
 from awbflow.ports import Ports
 from awbflow.settings import ClusterSettings
-from awbflow_batch.printer import Printer
+from awbflow.setup import set_up
+from awbflow_batch.printer import Assembler
 from devstack.receiver import Receiver
 
 
@@ -21,7 +22,7 @@ def _deployment(servers):
         for name, value in servers.environment("actions").items():
             patch.setenv(name, value)
         ports = Ports.cluster(ClusterSettings(kafka_partitions=1))
-        ports.set_up()
+        set_up(ports)
     with closing(ports.database):
         yield ports
 
@@ -54,5 +55,5 @@ def receiver():
 
 @pytest.fixture(scope="module")
 def printer():
-    with closing(Printer(Limits())) as made:
+    with closing(Assembler(Limits())) as made:
         yield made

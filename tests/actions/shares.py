@@ -4,7 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 from awbflow.settings import Settings
-from awbflow_outbox.survey import Survey
+from awbflow_outbox.survey import TargetWatcher
 
 
 def unmount(share):
@@ -31,8 +31,8 @@ def files_in(folder):
 
 def survey(ports, watcher=None):
     """One round, waited for, and a second that reports what it found."""
-    watcher = watcher or Survey(Settings())
+    watcher = watcher or TargetWatcher(Settings())
     for _ in range(2):
-        watcher.take(ports)
+        watcher.tick(ports)
         watcher._errands.wait(60)
     return watcher

@@ -10,7 +10,7 @@ from awbflow.db.effects import Message
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.targets import WebhookTarget
 from awbflow.settings import Settings
-from awbflow_outbox.courier import Courier
+from awbflow_outbox.courier import Sender
 
 
 class Crash(BaseException):
@@ -49,18 +49,18 @@ def post(ports, *awbs, target="hook"):
 
 def carry(ports, once=False, **settings):
     """Whatever is due, to every target."""
-    courier = Courier(ports, Settings(**settings), Event())
+    courier = Sender(ports, Settings(**settings), Event())
     with ports.database.reading() as db:
         places = list(actions.targets_with_work(db))
     for place in places:
-        while courier.carry_next(*place) and not once:
+        while courier.send_next(*place) and not once:
             pass
 
 
 def deliver(ports, **settings):
     """As after a restart, which ends every wait."""
     with ports.database.transaction() as db:
-        settling.start_afresh(db)
+        settling.retry_at_startup(db)
     carry(ports, **settings)
 
 

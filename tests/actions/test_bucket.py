@@ -184,5 +184,5 @@ def test_an_unforeseen_error_is_recorded_without_its_text(ready, monkeypatch):
     order(ready, name="Jane Doe.pdf")
     deliver(ready)
     with ready.database.reading() as db:
-        ((cause, _),) = action_search.troubles(db)
-        assert ("ValueError" in cause, "Jane" in cause, action_search.any_untroubled(db)) == (True, False, False)
+        ((cause, _),) = action_search.failure_causes(db)
+        assert ("ValueError" in cause, "Jane" in cause, action_search.any_deliverable(db)) == (True, False, False)

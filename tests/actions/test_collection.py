@@ -9,7 +9,7 @@ from awbflow.db import action_search, tables
 from awbflow.domain.ids import now
 from awbflow.domain.targets import FolderTarget
 from awbflow.settings import Settings
-from awbflow_outbox.courier import Courier
+from awbflow_outbox.courier import Sender
 from awbflow_outbox.folder import Folder
 from tests.actions.prefix import Prefix
 from tests.actions.shares import survey
@@ -22,7 +22,7 @@ def uncollected(ports, target="folder"):
 
 
 def look(ports, target="folder"):
-    return Courier(ports, Settings(), Event()).look_for_collected("yyz", target)
+    return Sender(ports, Settings(), Event()).look_for_collected("yyz", target)
 
 
 @pytest.mark.parametrize("count", [3, 12])

@@ -12,8 +12,8 @@ from awbflow.domain.ids import now
 from awbflow.domain.targets import FolderTarget
 from awbflow.settings import Settings
 from awbflow_outbox import delivery, folder
-from awbflow_outbox.survey import Survey
-from awbflow_outbox.trip import NotDone
+from awbflow_outbox.survey import TargetWatcher
+from awbflow_outbox.trip import DeliveryError
 from devstack.receiver import Fault, Reply
 from tests.actions.support import add_webhook, carry, deliver, held, order, post, set_targets, states
 from tests.support import eventually, working
@@ -59,8 +59,10 @@ def test_a_hung_share_counts_as_down_so_that_a_run_can_end(embedded, hung_share,
     for number in range(8):
         order(embedded, bytes([number]), f"{number}.pdf")
     with working(embedded, *delivery.stages(Settings(delivery_lease_seconds=0.5))):
-        eventually(lambda: not looks(embedded, action_search.any_untroubled), 20)
-        assert looks(embedded, action_search.troubles) == [("target folder has not answered in 0.5 seconds", True)]
+        eventually(lambda: not looks(embedded, action_search.any_deliverable), 20)
+        assert looks(embedded, action_search.failure_causes) == [
+            ("target folder has not answered in 0.5 seconds", True)
+        ]
         thaw.set()
     deliver(embedded)
     assert sorted(held(tmp_path / "hung" / "REJECTED")) == [f"{number}.pdf" for number in range(8)]
@@ -68,7 +70,7 @@ def test_a_hung_share_counts_as_down_so_that_a_run_can_end(embedded, hung_share,
 
 def test_a_report_that_the_target_refuses_does_not_rest_the_target(embedded, monkeypatch):
     def refuse(*_):
-        raise NotDone("no overwriting here", is_outage=True)
+        raise DeliveryError("no overwriting here", is_outage=True)
 
     monkeypatch.setattr(folder.Folder, "refresh", refuse)
     with embedded.database.transaction() as db:
@@ -77,23 +79,23 @@ def test_a_report_that_the_target_refuses_does_not_rest_the_target(embedded, mon
     carry(embedded)
     assert states(embedded, "folder") == ["pending", "done"]
     assert looks(embedded, lambda db: target_outages.get(db, "yyz", "folder")) is None
-    assert looks(embedded, action_search.troubles) == [("no overwriting here", False)]
+    assert looks(embedded, action_search.failure_causes) == [("no overwriting here", False)]
 
 
 def test_an_action_that_was_never_tried_is_a_trouble_too(embedded):
     order(embedded)
-    assert looks(embedded, action_search.troubles) == [("target folder has yet to be tried again", True)]
+    assert looks(embedded, action_search.failure_causes) == [("target folder has yet to be tried again", True)]
 
 
 def test_metrics_show_the_oldest_action_the_unknowns_and_the_oldest_uncollected_batch(ports, receiver, tmp_path):
     def gauge(name, target):
-        survey.take(ports)
+        survey.tick(ports)
         return REGISTRY.get_sample_value(f"awbflow_{name}", {"site": "yyz", "target": target})
 
     def hours_uncollected():
         return gauge("oldest_uncollected_batch_seconds", "folder") // 3600
 
-    survey = Survey(Settings())
+    survey = TargetWatcher(Settings())
     add_webhook(ports, receiver)
     receiver.replies = [Reply(fault=Fault.HANG_UP)]
     post(ports, "1"), post(ports, "1")

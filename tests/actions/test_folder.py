@@ -11,7 +11,7 @@ from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
 from awbflow_outbox import folder
 from awbflow_outbox.rename import rename_without_replacing
-from awbflow_outbox.trip import Overtaken, Trip
+from awbflow_outbox.trip import Attempt, LeaseLost
 from tests.actions.support import Crash, carry, deliver, held, order, states
 from tests.support import rows
 
@@ -115,8 +115,8 @@ def test_an_attempt_that_outlives_its_lease_delivers_nothing(ports, tray):
     with ports.database.transaction() as db:
         overtaken, site = actions.claim(db, "yyz", "folder", MINUTE), sites.get(db, "yyz")
     deliver(ports)
-    with pytest.raises(Overtaken):
-        folder.Folder(site.targets["folder"], ports).put(Trip(ports, site, overtaken, MINUTE))
+    with pytest.raises(LeaseLost):
+        folder.Folder(site.targets["folder"], ports).put(Attempt(ports, site, overtaken, MINUTE))
     assert held(tray) == {"B.pdf": b"batch"}
 
 

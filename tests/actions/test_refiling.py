@@ -103,7 +103,7 @@ def test_moving_one_page_leaves_the_other_shipments_as_they_are(desk, receiver):
         [(D, (4, 5)), (C, (3, 6)), (B, (2,)), (A, (1,))],
     ]
     with desk.ports.database.reading() as db:
-        assert [one.awbs for one in impact.of(db, impact.Wanted("yyz", superseded=True))][1] == [A, B, C, D]
+        assert [one.awbs for one in impact.of(db, impact.ImpactQuery("yyz", superseded=True))][1] == [A, B, C, D]
     told = receiver.ledger[-1]
     assert (told.type, len(told.data["filings"]), len(told.data["supersedes"]["filings"])) == (
         "decision.corrected",

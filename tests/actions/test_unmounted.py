@@ -23,7 +23,7 @@ from awbflow.target_folder import MARKER, TargetFolder
 from awbflow_cli.doctoring import places
 from awbflow_cli.wiring import Service
 from awbflow_outbox import folder
-from awbflow_outbox.courier import Courier
+from awbflow_outbox.courier import Sender
 from tests.actions.shares import files_in, mount, survey, unmount, unmounted
 from tests.actions.support import deliver, every, held, order, set_targets, states
 from tests.actions.test_folder import crash_at
@@ -308,7 +308,7 @@ def test_a_look_for_batches_that_is_the_first_to_see_an_accepted_folder_calls_no
     unmount(share)
     with ports.database.transaction() as db:
         target_folder.accept(db, sites.get(db, "yyz"), "folder", "ann")
-    Courier(ports, Settings(), Event()).look_for_collected("yyz", "folder")
+    Sender(ports, Settings(), Event()).look_for_collected("yyz", "folder")
     assert rows(ports, tables.actions)[0].missing_at
 
 

@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 from awbflow.db import actions, settling, target_outages
 from awbflow.domain.actions import Result
 from awbflow.domain.ids import now
-from awbflow_outbox.trip import Trip
+from awbflow_outbox.trip import Attempt
 from awbflow_outbox.webhook import Webhook
 from devstack.install import install
 from devstack.ports import free_port
@@ -195,11 +195,11 @@ def test_a_sender_that_dies_before_recording_the_answer(embedded, receiver, monk
 def test_a_sender_that_was_overtaken_sends_nothing(ports, receiver, monkeypatch):
     def stall(trip):
         with ports.database.transaction() as db:
-            actions.take_over(db, trip.action.id, timedelta(minutes=1))
+            actions.start_attempt(db, trip.action.id, timedelta(minutes=1))
         real(trip)
 
-    real = Trip.mark_sending
-    monkeypatch.setattr(Trip, "mark_sending", stall)
+    real = Attempt.mark_sending
+    monkeypatch.setattr(Attempt, "mark_sending", stall)
     add_webhook(ports, receiver)
     post(ports, "1")
     carry(ports)

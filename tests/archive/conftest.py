@@ -2,15 +2,15 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from awbflow.archive.archives import Archives
+from awbflow.archive.archives import ArchivePool
 from awbflow.settings import Settings
-from devstack.archive import StandIn
+from devstack.archive import FakeArchive
 from tests.archive.support import site_at
 
 
 @pytest.fixture
 def stand_in():
-    with StandIn().serving() as server:
+    with FakeArchive().serving() as server:
         yield server
 
 
@@ -30,7 +30,7 @@ def opened():
     """Makes an Archives or a Shelf. Unless told otherwise, it meets no deadline and never ends its rest."""
     with ExitStack() as stack:
 
-        def make(kind=Archives, **settings):
+        def make(kind=ArchivePool, **settings):
             patient = {
                 "archive_timeout_seconds": 60,
                 "archive_download_timeout_seconds": 60,

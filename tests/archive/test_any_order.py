@@ -12,7 +12,7 @@ from awbflow.db import batch_parts, decisions, screenings, submissions, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
 from awbflow.settings import Settings
-from awbflow.worker.stage import NotYet
+from awbflow.worker.stage import RetryLater
 from awbflow_batch import closing as batching
 from awbflow_dedup import second_looks
 from devstack.archive import Document
@@ -49,7 +49,7 @@ class Shuffled:
         events = {(topic, at): one for topic in steps for at, (_, one) in enumerate(emitted(self.ports, topic))}
         if waiting := sorted(events.keys() - self._handled):
             chosen = self.random.choice(waiting if self.random.random() < 0.9 else sorted(events))
-            with suppress(NotYet):
+            with suppress(RetryLater):
                 call(self.ports, steps[chosen[0]], events[chosen])
                 self._handled.add(chosen)
         return bool(waiting)
@@ -69,11 +69,11 @@ class Shuffled:
         self.station.change(archive=changed(self.site, enabled=self.random.random() < 0.5).archive)
 
     def look_again(self):
-        second_looks.ask_for(self.station.screener.shelf, self.ports, rest=timedelta())
+        second_looks.request(self.station.screener.shelf, self.ports, rest=timedelta())
 
     def close_a_batch(self):
         with self.ports.database.transaction() as db:
-            batch_parts.hurry(db)
+            batch_parts.flush(db)
         batching.close_due(Settings(batch_pages=3), self.ports)
 
     def play(self):

@@ -15,9 +15,9 @@ from structlog.testing import CapturingLogger
 
 from awbflow.archive import archives as archives_module
 from awbflow.archive.replies import entries_in
-from awbflow.archive.trouble import Trouble
+from awbflow.archive.trouble import ArchiveError
 from awbflow.domain.archive import Entry, Names
-from devstack.archive import Document, Fault, Reply, StandIn
+from devstack.archive import Document, FakeArchive, Fault, Reply
 from devstack.install import install
 from devstack.ports import HOST, free_port
 from tests.archive.support import FOUR, ONE, THREE, TWO, changed, counted, jwt, site_at
@@ -64,7 +64,7 @@ def fetch(archives, site, awb=ONE):
 
 
 def cause_of(archives, site, call="metadata", awb=ONE):
-    with pytest.raises(Trouble) as raised:
+    with pytest.raises(ArchiveError) as raised:
         archives.metadata(site, awb) if call == "metadata" else fetch(archives, site, awb)
     return raised.value.cause
 
@@ -103,7 +103,7 @@ def test_each_fault_has_its_cause_and_metric(opened, stand_in, site, call, fault
     seconds = 0.15 if fault in SLOW else 60
     archives = opened(archive_timeout_seconds=seconds, archive_download_timeout_seconds=seconds, max_file_mb=1)
     stand_in.faults[call], before = fault, counted(call, cause)
-    with pytest.raises(Trouble) as raised:
+    with pytest.raises(ArchiveError) as raised:
         archives.metadata(site, ONE) if call == "metadata" else fetch(archives, site)
     assert (raised.value.cause, counted(call, cause)) == (cause, before + 1)
     assert "Ana" not in str(raised.value)
@@ -126,7 +126,7 @@ _JSON = st.recursive(
 def test_only_a_plain_none_is_none(status, reply):
     try:
         is_none = entries_in(status, json.encode(reply), ONE, Names()) == []
-    except Trouble:
+    except ArchiveError:
         is_none = False
     said = reply if isinstance(reply, dict) else {}
     is_empty = (said.get("awb"), said.get("documents")) == (ONE, [])
@@ -134,7 +134,7 @@ def test_only_a_plain_none_is_none(status, reply):
 
 
 def test_the_token_goes_to_no_redirect_and_through_no_proxy_in_the_clear(opened, stand_in, site, monkeypatch):
-    with StandIn().serving() as other:
+    with FakeArchive().serving() as other:
         monkeypatch.setenv("http_proxy", other.url)
         monkeypatch.setenv("no_proxy", "")
         stand_in.faults["metadata"] = Reply(302, headers={"Location": f"{other.url}/metadata"})
@@ -144,10 +144,10 @@ def test_the_token_goes_to_no_redirect_and_through_no_proxy_in_the_clear(opened,
 
 def test_tls_is_verified(opened, token_file, tmp_path):
     authority, tls = certificate(install().bin / "openssl", tmp_path)
-    with StandIn(tls=tls).serving() as secure:
+    with FakeArchive(tls=tls).serving() as secure:
         site = site_at(secure.url, token_file)
         for ca_file, words in (None, "not trusted"), (str(token_file), "no PEM"), (str(tmp_path / "no"), "No such"):
-            with pytest.raises(Trouble, match=words) as raised:
+            with pytest.raises(ArchiveError, match=words) as raised:
                 opened().metadata(changed(site, ca_file=ca_file), ONE)
             assert (raised.value.cause, secure.requests) == (UNREACHABLE, [])
         assert opened().metadata(changed(site, ca_file=str(authority)), ONE) == []
@@ -161,16 +161,16 @@ def test_tls_is_verified(opened, token_file, tmp_path):
 def test_nothing_is_sent_without_a_live_token(opened, stand_in, site, token_file, content, cause):
     token_file.unlink() if content is None else token_file.write_text(content, encoding="utf-8")
     archives, before = opened(), counted("metadata", cause)
-    assert (cause_of(archives, site), archives.is_back(site, ONE), stand_in.requests) == (cause, False, [])
+    assert (cause_of(archives, site), archives.is_available(site, ONE), stand_in.requests) == (cause, False, [])
     assert counted("metadata", cause) == before + 1
     token_file.write_bytes(f'\ufeff "Bearer {stand_in.token}" \r\n'.encode())
-    eventually(lambda: archives.is_back(site, ONE))
+    eventually(lambda: archives.is_available(site, ONE))
     assert archives.metadata(site, ONE) == []
 
 
 def test_nothing_is_sent_while_it_is_off(opened, stand_in, site):
     archives, off, before = opened(), changed(site, enabled=False), counted("metadata", "archive_off")
-    assert (cause_of(archives, off), archives.is_back(off, ONE), stand_in.requests) == ("archive_off", False, [])
+    assert (cause_of(archives, off), archives.is_available(off, ONE), stand_in.requests) == ("archive_off", False, [])
     assert counted("metadata", "archive_off") == before + 1
     assert archives.metadata(site, ONE) == []
 
@@ -178,9 +178,9 @@ def test_nothing_is_sent_while_it_is_off(opened, stand_in, site):
 def test_a_refused_token_rests_and_its_successor_does_not(opened, stand_in, site, token_file):
     archives, stand_in.token = opened(), "next"
     assert [cause_of(archives, site), cause_of(archives, site, awb=TWO)] == [EXPIRED] * 2
-    assert (archives.is_back(site, ONE), len(stand_in.requests)) == (False, 1)
+    assert (archives.is_available(site, ONE), len(stand_in.requests)) == (False, 1)
     token_file.write_text("next")
-    eventually(lambda: archives.is_back(site, ONE))
+    eventually(lambda: archives.is_available(site, ONE))
     assert archives.metadata(site, ONE) == []
 
 
@@ -192,7 +192,7 @@ def test_a_token_is_warned_of_once_before_it_expires(opened, site, token_file, m
     monkeypatch.setattr(archives_module, "log", structlog.wrap_logger(kept := CapturingLogger(), processors=[]))
     archives = opened()
     for _ in range(2):
-        archives.watch_token(site)
+        archives.check_token(site)
     assert [call.kwargs["event"] for call in kept.calls] == ["archive_token_expiring"] * warnings
     shown = REGISTRY.get_sample_value("awbflow_archive_token_left_seconds", {"site": "yyz"})
     assert shown == pytest.approx(left or math.inf, abs=100)
@@ -203,7 +203,7 @@ def test_after_a_time_out_callers_are_answered_without_a_request(opened, stand_i
     assert cause_of(archives, site) == TIMEOUT
     stand_in.faults.clear()  # so a request would succeed
     assert [cause_of(archives, site, awb=awb) for awb in (ONE, TWO, THREE)] == [TIMEOUT] * 3
-    assert not archives.is_back(site, TWO)
+    assert not archives.is_available(site, TWO)
 
 
 def test_no_caller_waits_for_a_probe(opened, stand_in, site):
@@ -211,8 +211,8 @@ def test_no_caller_waits_for_a_probe(opened, stand_in, site):
     stand_in.faults["metadata"] = Reply(504)
     assert cause_of(archives, site) == TIMEOUT
     stand_in.faults["metadata"] = Fault.SILENCE
-    eventually(lambda: not archives.is_back(site, ONE) and len(stand_in.requests) == 2)
-    assert (cause_of(archives, site), archives.is_back(site, TWO), len(stand_in.requests)) == (TIMEOUT, False, 2)
+    eventually(lambda: not archives.is_available(site, ONE) and len(stand_in.requests) == 2)
+    assert (cause_of(archives, site), archives.is_available(site, TWO), len(stand_in.requests)) == (TIMEOUT, False, 2)
 
 
 @pytest.mark.parametrize("call", ["metadata", "download"])
@@ -220,10 +220,10 @@ def test_no_caller_waits_for_a_probe(opened, stand_in, site):
 def test_it_is_back_only_once_the_call_that_failed_works(opened, stand_in, site, call, status):
     archives, stand_in.faults[call] = opened(archive_rest_seconds=0.01), Reply(status)
     cause_of(archives, site, call)
-    eventually(lambda: archives.is_back(site, ONE) or stand_in.count(call) > 2)
-    assert not archives.is_back(site, ONE)
+    eventually(lambda: archives.is_available(site, ONE) or stand_in.count(call) > 2)
+    assert not archives.is_available(site, ONE)
     stand_in.faults.clear()
-    eventually(lambda: archives.is_back(site, ONE))
+    eventually(lambda: archives.is_available(site, ONE))
     assert (archives.metadata(site, ONE), fetch(archives, site)[:2]) == ([], b"PK")
 
 
@@ -231,7 +231,7 @@ def test_one_shipments_bad_reply_spares_the_others_but_three_are_an_outage(opene
     archives = opened()
     stand_in.faults = {f"metadata {awb}": Reply(500) for awb in (ONE, TWO, THREE)}
     assert (cause_of(archives, site), archives.metadata(site, FOUR)) == (BAD, [])
-    assert (archives.is_back(site, ONE), archives.is_back(site, FOUR)) == (False, True)
+    assert (archives.is_available(site, ONE), archives.is_available(site, FOUR)) == (False, True)
     assert [cause_of(archives, site, awb=awb) for awb in (ONE, TWO, THREE, FOUR)] == [BAD] * 4
     assert len(stand_in.requests) == 5
 
@@ -240,5 +240,5 @@ def test_a_shipment_that_always_fails_does_not_hide_that_the_archive_is_back(ope
     archives, stand_in.faults["metadata"] = opened(archive_rest_seconds=0.1), Reply(503)
     cause_of(archives, site)
     stand_in.faults = {f"metadata {ONE}": Reply(503)}
-    eventually(lambda: [archives.is_back(site, awb) for awb in (ONE, TWO)][1])
+    eventually(lambda: [archives.is_available(site, awb) for awb in (ONE, TWO)][1])
     assert archives.metadata(site, TWO) == []

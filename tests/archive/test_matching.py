@@ -21,7 +21,7 @@ from awbflow_cli import explaining, explanation_words
 from awbflow_cli.wiring import Service
 from awbflow_match import archive_answers, decide
 from awbflow_match.extract import extract
-from awbflow_match.vouching import for_another_try
+from awbflow_match.vouching import answer_for_replay
 from devstack.archive import Document, Reply
 from tests.archive.support import ONE, THREE, TWO, changed
 from tests.contract.test_filing import call, call_until_done, latest, set_list
@@ -108,10 +108,10 @@ def test_a_yes_without_a_date_is_asked_again_if_kept_and_files_nothing_new_if_pi
     stand_in.hold(TWO, archived("old", 400))
     undated = ArchiveAnswer(TWO, Answer.YES, "FXE", now())  # as release 0.1.0 made them
     with ports.database.transaction() as db:
-        archive_answers.keep(db, "yyz", site.archive, undated)
+        archive_answers.store(db, "yyz", site.archive, undated)
     assert (desk.outcome(desk.submit(TWO)), len(stand_in.requests)) == (HELD, 1)
-    assert for_another_try(undated, Recommendation(Status.MATCHED)) == undated
-    assert for_another_try(undated, Recommendation(Status.NEEDS_REVIEW)).is_dormant
+    assert answer_for_replay(undated, Recommendation(Status.MATCHED)) == undated
+    assert answer_for_replay(undated, Recommendation(Status.NEEDS_REVIEW)).is_dormant
 
 
 def test_the_archives_word_does_not_undo_a_removal_by_hand(ports, desk, stand_in):

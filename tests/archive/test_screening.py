@@ -7,7 +7,7 @@ import pymupdf
 import pytest
 
 from awbflow.domain.ids import now
-from awbflow.worker.stage import NotYet
+from awbflow.worker.stage import RetryLater
 from awbflow_dedup import second_looks
 from devstack.archive import Document, Fault, Reply
 from devstack.samples import awb, invoice, locked
@@ -32,7 +32,7 @@ def at(workers, site):
 
 def when_it_is_back(station, is_done):
     def look():
-        second_looks.ask_for(station.screener.shelf, station.ports, rest=timedelta())
+        second_looks.request(station.screener.shelf, station.ports, rest=timedelta())
         station.settle()
         return is_done()
 
@@ -158,7 +158,7 @@ def test_a_slow_answer_delays_only_its_own_shipment_and_is_asked_for_once(embedd
         station.change(archive=site.archive, secrets=site.secrets)
         slow, other = station.match(page(1)), station.match(invoice(awb(2)))
         for _ in range(3):
-            with pytest.raises(NotYet):
+            with pytest.raises(RetryLater):
                 call(embedded, screener.screen, latest(embedded, "matched", slow))
         call_until_done(embedded, screener.screen, latest(embedded, "matched", other))
         assert (station.filing(slow).screening, station.filing(other).screening) == (None, "clean")
@@ -173,7 +173,7 @@ def test_a_stop_does_not_wait_for_a_silent_archive(embedded, workers, stand_in, 
         station = Station(embedded, workers[0], screener)
         station.change(archive=site.archive, secrets=site.secrets)
         waiting = station.match(page(1))
-        with pytest.raises(NotYet):
+        with pytest.raises(RetryLater):
             call(embedded, screener.screen, latest(embedded, "matched", waiting))
         eventually(lambda: stand_in.requests)
     assert station.filing(waiting).screening is None

@@ -12,7 +12,7 @@ from sqlalchemy import update
 from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.screening import Unchecked
-from awbflow_dedup.archive.shelf import Shelf, Shelved
+from awbflow_dedup.archive.shelf import ArchiveCache, ArchiveResult
 from devstack.archive import Document, Fault, Reply
 from devstack.samples import invoice, locked
 from tests.archive.support import ONE, TWO, changed, counted
@@ -29,8 +29,8 @@ def found(shelf, ports, site, awb=ONE):
 
 
 def test_a_document_is_downloaded_once_for_all_workers(ports, opened, stand_in, site):
-    at, shelf = datetime(2026, 1, 2, tzinfo=UTC), opened(Shelf)
-    assert shelf.documents(ports, site, ONE) == Shelved([], None)
+    at, shelf = datetime(2026, 1, 2, tzinfo=UTC), opened(ArchiveCache)
+    assert shelf.documents(ports, site, ONE) == ArchiveResult([], None)
     stand_in.hold(ONE, Document("a", A.content, at, "s-1"))
     (one,) = (shelved := shelf.documents(ports, site, ONE)).documents
     assert (one.id, one.pages, one.archived_at, one.submission_id, shelved.unchecked) == ("a", 2, at, "s-1", None)
@@ -38,7 +38,7 @@ def test_a_document_is_downloaded_once_for_all_workers(ports, opened, stand_in, 
     with pymupdf.open(stream=ports.objects.read(one.clean)) as clean:
         assert "Sheet 1-2" in clean[1].get_text()
     assert [(row.key, row.sha256) for row in rows(ports, tables.derivatives)] == [(one.clean, one.sha256)]
-    assert (opened(Shelf).documents(ports, site, ONE), stand_in.count("download")) == (shelved, 1)
+    assert (opened(ArchiveCache).documents(ports, site, ONE), stand_in.count("download")) == (shelved, 1)
 
     stand_in.hold(ONE, B)
     assert (found(shelf, ports, site), stand_in.count("download")) == ((["a", "b"], None), 2)
@@ -48,7 +48,7 @@ def test_a_document_is_downloaded_once_for_all_workers(ports, opened, stand_in, 
 
 
 def test_the_cache_follows_the_archive(embedded, opened, stand_in, site):
-    shelf = opened(Shelf)
+    shelf = opened(ArchiveCache)
     stand_in.hold(ONE, A, B)
     stand_in.hold(ONE, Document("a", B.content), company="FXG")
     assert shelf.documents(embedded, changed(site, company="FXG"), ONE).documents[0].pages == 1
@@ -60,9 +60,9 @@ def test_the_cache_follows_the_archive(embedded, opened, stand_in, site):
 
 
 def test_a_site_without_an_archive_has_no_cause(embedded, opened, stand_in, site):
-    shelf, plain = opened(Shelf), structs.replace(site, archive=None)
-    assert (shelf.documents(embedded, plain, ONE), shelf.is_back(plain, ONE)) == (Shelved([], None), True)
-    assert shelf.documents(embedded, changed(site, enabled=False), ONE) == Shelved([], Unchecked.ARCHIVE_OFF)
+    shelf, plain = opened(ArchiveCache), structs.replace(site, archive=None)
+    assert (shelf.documents(embedded, plain, ONE), shelf.is_available(plain, ONE)) == (ArchiveResult([], None), True)
+    assert shelf.documents(embedded, changed(site, enabled=False), ONE) == ArchiveResult([], Unchecked.ARCHIVE_OFF)
     assert stand_in.requests == []
 
 
@@ -70,9 +70,9 @@ def test_unreadable_documents_leave_the_others_and_are_not_fetched_again_soon(po
     bomb = B.content + b" " * 2_000_000
     bad = [locked(B.content), b"<html>", b"", bomb, B.content[:400], invoice(ONE, pages=4)]
     stand_in.hold(ONE, A, *(Document(f"bad-{at}", content) for at, content in enumerate(bad)), B)
-    shelf = opened(Shelf, max_file_mb=1, max_pages=3)
+    shelf = opened(ArchiveCache, max_file_mb=1, max_pages=3)
     assert [found(shelf, ports, site) for _ in range(2)] == [(["a", "b"], UNREADABLE)] * 2
-    assert (stand_in.count("download"), UNREADABLE.is_the_archives) == (1, False)
+    assert (stand_in.count("download"), UNREADABLE.is_archive_fault) == (1, False)
     with ports.database.transaction() as db:
         db.execute(update(tables.archive_copies).values(fetched_at=now() - timedelta(days=1)))
     stand_in.faults["download"] = Reply(200, zipped(*((f"bad-{at}.pdf", B.content) for at in range(len(bad)))))
@@ -83,7 +83,7 @@ def test_a_download_past_a_limit_is_a_cause_that_waiting_cannot_help(embedded, o
     stand_in.hold(ONE, A)
     stand_in.hold(TWO, A, B)
     stand_in.faults[f"download {ONE}"] = Fault.ENDLESS
-    shelf = opened(Shelf, max_file_mb=1, max_members=1)
+    shelf = opened(ArchiveCache, max_file_mb=1, max_members=1)
     assert [found(shelf, embedded, site) for _ in range(2)] == [([], UNREADABLE)] * 2
     assert (found(shelf, embedded, site, TWO), stand_in.count("download")) == ((["a"], UNREADABLE), 2)
 
@@ -105,9 +105,9 @@ def _garbled():
 )
 def test_a_zip_that_lacks_a_listed_document_is_a_bad_reply(embedded, opened, stand_in, site, download, usable):
     stand_in.hold(ONE, A, B)
-    shelf, stand_in.faults["download"], before = opened(Shelf), Reply(200, download), counted("download", BAD)
+    shelf, stand_in.faults["download"], before = opened(ArchiveCache), Reply(200, download), counted("download", BAD)
     assert (found(shelf, embedded, site), counted("download", BAD)) == ((usable, BAD), before + 1)
-    assert (shelf.is_back(site, ONE), shelf.is_back(site, TWO)) == (False, True)
+    assert (shelf.is_available(site, ONE), shelf.is_available(site, TWO)) == (False, True)
     stand_in.faults.clear()
     assert found(shelf, embedded, site) == (["a", "b"], None)
 
@@ -115,12 +115,12 @@ def test_a_zip_that_lacks_a_listed_document_is_a_bad_reply(embedded, opened, sta
 def test_slow_downloads_leave_what_is_cached_usable(embedded, opened, stand_in, site):
     stand_in.hold(ONE, A)
     stand_in.hold(TWO, A)
-    shelf = opened(Shelf, archive_rest_seconds=0.01)
+    shelf = opened(ArchiveCache, archive_rest_seconds=0.01)
     assert found(shelf, embedded, site) == found(shelf, embedded, site, TWO) == (["a"], None)
     stand_in.hold(ONE, B)
     stand_in.faults["download"] = Reply(504)
     assert found(shelf, embedded, site) == (["a"], Unchecked.ARCHIVE_TIMEOUT)
-    assert (found(shelf, embedded, site, TWO), shelf.is_back(site, ONE)) == ((["a"], None), False)
+    assert (found(shelf, embedded, site, TWO), shelf.is_available(site, ONE)) == ((["a"], None), False)
     stand_in.faults.clear()
-    eventually(lambda: shelf.is_back(site, ONE))
+    eventually(lambda: shelf.is_available(site, ONE))
     assert found(shelf, embedded, site) == (["a", "b"], None)

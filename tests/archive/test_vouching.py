@@ -4,9 +4,9 @@ import pytest
 
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import TESSERACT, Depth, Doubt
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.rules import recommend
-from awbflow_match.vouching import question, second_read
+from awbflow_match.vouching import number_to_ask, second_read
 from tests.unit.match.pages import (
     GAP,
     LISTED,
@@ -42,7 +42,7 @@ def read(*pages, **more):
     ids=["text and pixels", "text and barcode", "two readers", "two other readers", "a reader and the name"],
 )
 def test_a_number_that_two_readers_give_is_asked_about(seen):
-    assert question(seen, Listing(LISTED)) == STRANGER
+    assert number_to_ask(seen, ListSnapshot(LISTED)) == STRANGER
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,10 @@ def test_a_number_that_two_readers_give_is_asked_about(seen):
     ids=["text", "barcode", "bare", "bare among serials", "name alone", "repair", "one reader twice", "a neighbour"],
 )
 def test_a_weaker_one_is_not_though_it_is_held_as_unlisted(seen):
-    assert (recommend(seen, Listing(LISTED)).reason, question(seen, Listing(LISTED))) == ("not_listed", None)
+    assert (recommend(seen, ListSnapshot(LISTED)).reason, number_to_ask(seen, ListSnapshot(LISTED))) == (
+        "not_listed",
+        None,
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,10 +80,10 @@ def test_a_weaker_one_is_not_though_it_is_held_as_unlisted(seen):
     ids=["listed", "one read", "check digit", "rival", "unconfirmed rival", "unfinished", "a page still to read"],
 )
 def test_nor_is_one_with_any_other_objection(seen):
-    assert question(seen, Listing(LISTED)) is None
+    assert number_to_ask(seen, ListSnapshot(LISTED)) is None
 
 
 def test_a_number_that_only_the_text_gives_is_read_from_the_pixels_once():
-    (end,) = second_read(evidence([TYPED]), Listing(LISTED)).loose_ends
+    (end,) = second_read(evidence([TYPED]), ListSnapshot(LISTED)).loose_ends
     assert (end.page, end.box[2]) == (1, TYPED.box[2])
-    assert second_read(evidence([TYPED], depth=Depth.LOOSE_ENDS), Listing(LISTED)) is None
+    assert second_read(evidence([TYPED], depth=Depth.LOOSE_ENDS), ListSnapshot(LISTED)) is None

@@ -8,14 +8,14 @@ import pytest
 from typer.testing import CliRunner
 
 from awbflow.db import calibrators, decisions, reviewed, reviewing, submissions
-from awbflow.db.reviewed import Fate, Kind
+from awbflow.db.reviewed import Kind, ReviewOutcome
 from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Policy
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow_cli import calibrating
 from awbflow_cli.main import app
 from tests.contract.test_filing import ONE, TWO, decided, set_list
@@ -44,7 +44,7 @@ def arrived(ports, number=ONE):
 
 def rule(ports, submission_id, *filings):
     with ports.database.transaction() as db:
-        ruling = Ruling(submissions.get(db, "yyz", submission_id).version, filings, "I looked")
+        ruling = ManualDecision(submissions.get(db, "yyz", submission_id).version, filings, "I looked")
         reviewing.decide(db, "yyz", submission_id, ruling, "ann")
     return submission_id
 
@@ -73,8 +73,8 @@ def test_each_weighed_submission_counts_once_by_a_persons_last_word(ports, comma
     original, _copy = decided(ports, ONE), decided(ports, ONE)
     rule(ports, original, one)
 
-    automatic = {(None, Fate.UNSEEN): 1, (None, Fate.WRONG): 1}
-    fates = {Fate.WAITING: 1, Fate.RIGHT: 4, Fate.WRONG: 3, Fate.UNSEEN: 1}
+    automatic = {(None, ReviewOutcome.UNSEEN): 1, (None, ReviewOutcome.WRONG): 1}
+    fates = {ReviewOutcome.WAITING: 1, ReviewOutcome.RIGHT: 4, ReviewOutcome.WRONG: 3, ReviewOutcome.UNSEEN: 1}
     blind = {(Reason.BLIND_CHECK, fate): count for fate, count in fates.items()}
     assert (counted(ports, until=between), counted(ports, since=between)) == (automatic, blind)
     assert counted(ports, "lej") == {}
@@ -119,11 +119,11 @@ def test_a_few_clean_outcomes_store_nothing_and_refiled_matches_are_warned_of(po
 def test_the_preview_counts_a_sparse_slice_that_falls_back_to_a_failing_parent():
     counts = Counter(
         {
-            Kind("text/digital/mail", Reason.BLIND_CHECK, Fate.RIGHT): 400,
-            Kind("text/digital/mail", None, Fate.UNSEEN): 9000,
-            Kind("text/digital/mail", None, Fate.WRONG): 2,
-            Kind("ocr/poor/mail", Reason.SHADOW_MODE, Fate.WRONG): 10,
-            Kind("barcode/clear/mail", None, Fate.UNSEEN): 70,
+            Kind("text/digital/mail", Reason.BLIND_CHECK, ReviewOutcome.RIGHT): 400,
+            Kind("text/digital/mail", None, ReviewOutcome.UNSEEN): 9000,
+            Kind("text/digital/mail", None, ReviewOutcome.WRONG): 2,
+            Kind("ocr/poor/mail", Reason.SHADOW_MODE, ReviewOutcome.WRONG): 10,
+            Kind("barcode/clear/mail", None, ReviewOutcome.UNSEEN): 70,
         }
     )
     _, fit = calibrating.fit(counts, "yyz", Policy(), calibrators.shipped())

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import beta
 
 from awbflow.db.calibrators import shipped
-from awbflow.domain.calibration import ALL, ENOUGH, Calibrator, Channel, Quality, Tally, with_parents
+from awbflow.domain.calibration import ALL, MIN_OUTCOMES, Calibrator, Channel, Quality, Tally, with_parents
 from awbflow.domain.decisions import Source
 from awbflow.domain.policy import Choice, Policy
 
@@ -70,8 +70,8 @@ def test_a_clean_slice_never_fails_for_having_gathered_more_outcomes(total, gate
 @pytest.mark.parametrize(
     ("own", "basis", "passes"),
     [
-        (Tally(ENOUGH - 1, 0), "ocr", True),
-        (Tally(ENOUGH, 0), OWN, True),
+        (Tally(MIN_OUTCOMES - 1, 0), "ocr", True),
+        (Tally(MIN_OUTCOMES, 0), OWN, True),
         (Tally(200, 1), "ocr", True),
         (Tally(50, 1), OWN, False),
         (Tally(472, 1), OWN, False),

@@ -15,7 +15,7 @@ from awbflow.domain.decisions import Weighing
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Loss
-from awbflow_cli.evaluating.gates import Gates, Limit
+from awbflow_cli.evaluating.gates import Gates, Threshold
 from awbflow_cli.evaluating.report import Report
 from awbflow_cli.evaluating.scoring import Document, Verdict, figures
 from awbflow_cli.main import app
@@ -87,7 +87,7 @@ def test_one_slices_gate_can_be_eased_and_no_lot_is_drawn(folder, tmp_path):
 
 def test_a_calibrator_that_sends_everything_to_review_fails_on_touchless(folder, tmp_path):
     wary = Calibrator("a test", {"all": Tally(1000, 0), "text/digital/mail": Tally(400, 40)})
-    (path := tmp_path / "calibrator.json").write_text(calibrators.written(wary))
+    (path := tmp_path / "calibrator.json").write_text(calibrators.to_json(wary))
     said = evaluate(folder, "--calibrator", path, "--channel", "mail", code=1)
     assert "plain: 0 of 9 touchless is under 90%." in said
 
@@ -124,7 +124,7 @@ def test_a_wrong_option_is_refused(folder, options, words):
 )
 def test_what_a_gate_means_at_each_size(right, wrong, missed, standing):
     counted = figures([RIGHT] * right + [WRONG] * wrong + [MISSED] * missed, Loss())
-    gates = Gates(Limit(0.01, {}), Limit(0.9, {}))
+    gates = Gates(Threshold(0.01, {}), Threshold(0.9, {}))
     assert gates.check("s", counted).standing == standing
     assert replace(gates, strict=True).check("s", counted).standing == standing.replace("unproven", "fails")
 

@@ -56,7 +56,7 @@ def things(embedded):
         _, repeat, case = (receive(embedded, invoice(number), NAME) for number in (awb(1), awb(1), None))
         eventually(lambda: result(embedded, repeat).duplicate_pages and rows(embedded, tables.batch_parts))
         with embedded.database.transaction() as db:
-            batch_parts.hurry(db)
+            batch_parts.flush(db)
         (batch,) = eventually(lambda: [one for one in rows(embedded, tables.batches) if one.finished_at])
         eventually(lambda: rows(embedded, tables.cases))
     with embedded.database.transaction() as db:

@@ -105,7 +105,7 @@ def test_an_open_link_lapses_with_its_makers_role(app, command, site):
 def test_a_change_of_password_does_not_undo_a_reset_that_overtakes_it(app, ports, monkeypatch):
     holder, hash_of_new = (
         following(app, link_in(visitor(app, "administrator").post(f"{YYZ}/people/new", data=BEN))),
-        accounts.hash_of_new,
+        accounts.hash_new_password,
     )
 
     def overtaken(*typed):
@@ -113,7 +113,7 @@ def test_a_change_of_password_does_not_undo_a_reset_that_overtakes_it(app, ports
             invitations.invite(db, "ben")
         return hash_of_new(*typed)
 
-    monkeypatch.setattr(accounts, "hash_of_new", overtaken)
+    monkeypatch.setattr(accounts, "hash_new_password", overtaken)
     assert "has been reset meanwhile" in words(change_password(holder))
     assert (is_signed_in(holder), sign_in(stranger(app), name="ben").status_code) == (False, 422)
 

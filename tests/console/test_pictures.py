@@ -15,7 +15,7 @@ from tests.console.support import visitor
 def address(ports, client, picture, site="yyz"):
     with ports.database.reading() as db:
         visit = SimpleNamespace(session=sessions.find(db, client.cookies["awbflow-session"]))
-    return pictures.address(visit, site, picture)
+    return pictures.signed_url(visit, site, picture)
 
 
 def test_a_page_is_drawn_whole_turned_or_in_part(small_app, embedded):
@@ -42,5 +42,5 @@ def test_an_address_serves_one_sign_in_at_one_site_for_minutes_while_the_role_la
         patch.setattr(pictures, "now", lambda: now() + timedelta(minutes=10))
         assert ana.get(path).status_code == 410
     with embedded.database.transaction() as db:
-        grants.take_away(db, "ana", grants.Kind.GIVEN, "yyz")
+        grants.revoke(db, "ana", grants.Kind.GIVEN, "yyz")
     assert ana.get(path).status_code == 404

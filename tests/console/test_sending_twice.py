@@ -176,7 +176,7 @@ def test_a_form_whose_replica_died_is_neither_repeated_nor_said_to_be_done(app, 
     form = hold_form(client := visitor(app, "supervisor"))
     client.post(HOLDS, data=form)
     with ports.database.transaction() as db:
-        db.execute(update(sent_forms).values(state=sent.State.UNDER_WAY, answer=None, sent_at=now() - once.PATIENCE))
+        db.execute(update(sent_forms).values(state=sent.State.UNDER_WAY, answer=None, sent_at=now() - once.MAX_WAIT))
     assert "still under way or was cut off" in words(client.post(HOLDS, data=form))
     assert len(rows(ports, tables.holds)) == 1
 

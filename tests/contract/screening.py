@@ -11,7 +11,7 @@ from awbflow.db import decisions, lineage, reviewing, screenings, sites, submiss
 from awbflow.domain.decisions import Filing
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
 from awbflow_render.renderer import Renderer
@@ -70,7 +70,7 @@ class Station:
         filings = tuple(Filing(number, tuple(pages)) for number, pages in (pages_by_awb or {}).items())
         with self.ports.database.transaction() as db:
             version = submissions.get(db, "yyz", submission_id).version
-            reviewing.decide(db, "yyz", submission_id, Ruling(version, filings, "the shipper rang"), "Ana")
+            reviewing.decide(db, "yyz", submission_id, ManualDecision(version, filings, "the shipper rang"), "Ana")
         if settle:
             self.settle()
 

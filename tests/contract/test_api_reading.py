@@ -13,7 +13,7 @@ from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Reason
 from awbflow.messages.events import Batched
 from awbflow_match.decide import decide
-from awbflow_match.sweep import sweep
+from awbflow_match.sweep import recheck_cases
 from awbflow_outbox.planning import plan
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.test_filing import ONE, TWO, call, decided, flush, latest, queued, screen, set_list
@@ -99,7 +99,7 @@ def test_lineage_leads_from_the_page_to_the_printer(ports):
     api = client(ports)
     held = decided(ports, TWO)
     set_list(ports, ONE, TWO)
-    sweep(ports)
+    recheck_cases(ports)
     call(ports, decide, latest(ports, "candidates", held))
     original, repeat = queued(ports, ONE, pages=2), decided(ports, ONE, pages=2)
     call(ports, screen, latest(ports, "matched", repeat))

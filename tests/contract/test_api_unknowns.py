@@ -6,7 +6,7 @@ import pytest
 
 from awbflow.db import tables
 from awbflow.domain.ids import new_id
-from awbflow_ingress.paperless.naming import unused_in
+from awbflow_ingress.paperless.naming import ignored_fields_in
 from devstack.samples import awb
 from tests.contract.calling import FILE, UPLOADS, URL, assert_problem, begin, client
 from tests.contract.test_filing import decided
@@ -76,4 +76,4 @@ def test_tus_takes_what_clients_add_by_themselves_and_nothing_else(api):
 
 
 def test_a_webhooks_other_fields_are_listed():
-    assert unused_in(b"doc_url=https://p.example/documents/3/&title=Invoice&urgent=true") == ["title", "urgent"]
+    assert ignored_fields_in(b"doc_url=https://p.example/documents/3/&title=Invoice&urgent=true") == ["title", "urgent"]

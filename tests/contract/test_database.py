@@ -15,6 +15,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.ports import Ports
+from awbflow.setup import set_up
 from tests.support import down, receive, result, rows
 
 REVIEW = Recommendation(Status.NEEDS_REVIEW, Reason.NO_NUMBER)
@@ -28,7 +29,7 @@ def decide(ports, submission_id, version, outcome, by="system"):
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(ports):
-    ports.set_up()
+    set_up(ports)
     with ports.database.reading() as db:
         assert compare_metadata(MigrationContext.configure(db), tables.metadata) == []
         assert db.scalar(text("SELECT version_num FROM alembic_version")) == migrations.HEAD

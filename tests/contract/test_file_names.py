@@ -47,7 +47,7 @@ def test_where_either_could_be_meant_nothing_changes_and_the_open_case_is_sugges
     with pytest.raises(Refused, match=listing):
         decide("a.pdf", reject=True, why="junk", site="yyz")
     with pytest.raises(Refused, match=listing), ports.database.reading() as db:
-        subjects.chosen(db, "yyz", "a.pdf", None, False)
+        subjects.resolve(db, "yyz", "a.pdf", None, False)
     decided(ports, TWO, content=b"another")
     with pytest.raises(Refused, match="3 submissions have that name"):
         decide("a.pdf", [ONE], site="yyz")

@@ -15,16 +15,16 @@ from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import OcrDone, Rendered
 from awbflow.settings import Settings
-from awbflow.worker.stage import NotYet
-from awbflow.worker.work import Work
+from awbflow.worker.stage import RetryLater
+from awbflow.worker.work import UnitOfWork
 from awbflow_batch import building, closing, queueing
-from awbflow_batch.printer import Printer
+from awbflow_batch.printer import Assembler
 from awbflow_cli import explaining, explanation_words
-from awbflow_dedup.archive.shelf import Shelf
+from awbflow_dedup.archive.shelf import ArchiveCache
 from awbflow_dedup.stage import Screener
 from awbflow_match.decide import decide
 from awbflow_match.extract import extract
-from awbflow_match.sweep import sweep
+from awbflow_match.sweep import recheck_cases
 from awbflow_outbox import relay
 from devstack.samples import awb, invoice
 from tests.support import emitted, eventually, publish, receive, result, rows, working
@@ -38,12 +38,12 @@ def call(ports, handle, event, site="yyz"):
     job = Job("live", "test", envelope.event_id)
     with ports.database.transaction() as db:
         handled.start(db, job)
-    Work.do(ports, job, envelope, lambda work: handle(event, work))
+    UnitOfWork.do(ports, job, envelope, lambda work: handle(event, work))
 
 
 def call_until_done(*arguments):
     def is_done():
-        with suppress(NotYet):
+        with suppress(RetryLater):
             call(*arguments)
             return True
 
@@ -53,7 +53,7 @@ def call_until_done(*arguments):
 @contextlib.contextmanager
 def screening(**settings):
     settings = Settings(**settings)
-    with contextlib.closing(Shelf(settings)) as shelf, contextlib.closing(Screener(settings, shelf)) as screener:
+    with contextlib.closing(ArchiveCache(settings)) as shelf, contextlib.closing(Screener(settings, shelf)) as screener:
         yield screener
 
 
@@ -63,8 +63,8 @@ def screen(event, work, **settings):
 
 
 def queue(event, work):
-    with contextlib.closing(Printer(Limits())) as printer:
-        queueing.queue(printer, event, work)
+    with contextlib.closing(Assembler(Limits())) as printer:
+        queueing.add_filing(printer, event, work)
 
 
 def latest(ports, topic, submission_id):
@@ -117,7 +117,7 @@ def contents(ports):
 
 def flush(ports):
     with ports.database.transaction() as db:
-        batch_parts.hurry(db)
+        batch_parts.flush(db)
     close_all(ports)
 
 
@@ -137,9 +137,9 @@ def test_a_decision_pins_what_it_saw_and_where(ports):
 def test_a_waiting_case_is_decided_again_when_its_own_site_lists_its_number(ports):
     waiting, other = decided(ports, ONE), decided(ports, TWO)
     set_list(ports, ONE, TWO, site="lej")
-    assert not sweep(ports)
+    assert not recheck_cases(ports)
     set_list(ports, ONE)
-    assert (sweep(ports), sweep(ports)) == (True, False)
+    assert (recheck_cases(ports), recheck_cases(ports)) == (True, False)
     assert [event.submission_id for _, event in emitted(ports, "candidates")] == [waiting, other, waiting]
     for _ in range(2):
         call(ports, decide, latest(ports, "candidates", waiting))
@@ -151,7 +151,7 @@ def test_a_file_with_two_numbers_stays_held_when_one_leaves_the_list(ports):
     set_list(ports, ONE, TWO)
     held = decided(ports, f"{ONE} and {TWO}")
     set_list(ports, TWO)
-    sweep(ports)
+    recheck_cases(ports)
     call(ports, decide, latest(ports, "candidates", held))
     assert result(ports, held).reason == "several_numbers"
 
@@ -184,7 +184,7 @@ def test_a_repaired_number_is_filed_when_the_list_gains_it(ports):
     read(ports, scan, line, doubted, depth=Depth.LOOSE_ENDS)
     assert result(ports, scan).reason == "not_listed"
     set_list(ports, ONE)
-    sweep(ports)
+    recheck_cases(ports)
     call(ports, decide, latest(ports, "candidates", scan))
     assert (result(ports, scan).awb, result(ports, scan).method) == (ONE, "repair")
 

@@ -28,16 +28,16 @@ from awbflow.settings import Settings
 from awbflow.target_folder import MARKER
 from awbflow.telemetry import metrics
 from awbflow_ingress.hot_folder import watcher
-from awbflow_ingress.hot_folder.inbox import Inbox, Patience
+from awbflow_ingress.hot_folder.inbox import Inbox, QuietPeriods
 from awbflow_ingress.hot_folder.layout import CLAIMS, SET_ASIDE
-from awbflow_ingress.hot_folder.wholeness import Look, Looker
+from awbflow_ingress.hot_folder.wholeness import Completeness, CompletenessChecker
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
 from tests.support import eventually, rows, working
 
 LIMITS = Limits(file_bytes=200_000)
-EAGER = Patience(unfinished=600, whole=0, ended=0)
-HASTY = Patience(0, 0, 0)
+EAGER = QuietPeriods(unfinished=600, whole=0, ended=0)
+HASTY = QuietPeriods(0, 0, 0)
 PDF = invoice(awb(1))
 
 
@@ -65,7 +65,7 @@ def mail():
 
 @pytest.fixture(scope="module")
 def looker():
-    with closing(Looker(LIMITS)) as looker:
+    with closing(CompletenessChecker(LIMITS)) as looker:
         yield looker
 
 
@@ -106,16 +106,16 @@ def watch(ports, site, folder, **options):
 @pytest.mark.parametrize(
     ("content", "look"),
     [
-        (PDF, Look.ENDED),
-        (b"\x1b%-12345X@PJL\n" + PDF, Look.ENDED),
-        (PDF + b"\n<!-- served in 20 ms -->" * 9, Look.WHOLE),
-        (image("PNG"), Look.ENDED),
-        (image("JPEG"), Look.ENDED),
-        (image("JPEG") + b"a phone's own notes", Look.WHOLE),
-        (image("TIFF", pages=3), Look.WHOLE),
-        (zipped(), Look.ENDED),
-        (zipped(comment=b"Monday"), Look.WHOLE),
-        (mail(), Look.ENDED),
+        (PDF, Completeness.ENDED),
+        (b"\x1b%-12345X@PJL\n" + PDF, Completeness.ENDED),
+        (PDF + b"\n<!-- served in 20 ms -->" * 9, Completeness.WHOLE),
+        (image("PNG"), Completeness.ENDED),
+        (image("JPEG"), Completeness.ENDED),
+        (image("JPEG") + b"a phone's own notes", Completeness.WHOLE),
+        (image("TIFF", pages=3), Completeness.WHOLE),
+        (zipped(), Completeness.ENDED),
+        (zipped(comment=b"Monday"), Completeness.WHOLE),
+        (mail(), Completeness.ENDED),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )
@@ -124,7 +124,7 @@ def test_no_beginning_of_a_file_looks_finished(looker, tmp_path, content, look):
     for size in (0, 3, *range(400, len(content) - 300, len(content) // 5)):
         for padding in (0, len(content) - size):  # as Windows copies: full size first
             path.write_bytes(content[:size] + bytes(padding))
-            assert looker.look(path) is Look.UNFINISHED, (size, padding)
+            assert looker.look(path) is Completeness.UNFINISHED, (size, padding)
     path.write_bytes(content)
     assert looker.look(path) is look
 
@@ -132,17 +132,17 @@ def test_no_beginning_of_a_file_looks_finished(looker, tmp_path, content, look):
 def test_a_paused_half_written_file_waits_for_its_end(embedded, inbox, folder):
     with (folder / "scan.pdf").open("wb", buffering=0) as scanner:
         for piece in (PDF[: len(PDF) // 2], PDF[len(PDF) // 2 :]):
-            inbox.visit()
-            inbox.visit()
+            inbox.poll()
+            inbox.poll()
             assert received(embedded) == []
             scanner.write(piece)
-    inbox.visit()
+    inbox.poll()
     assert (received(embedded), left_in(folder)) == ([("scan.pdf", PDF)], [])
 
 
 def test_a_file_that_is_never_finished_is_taken_in_the_end(embedded, folder, looker):
     (folder / "cut.pdf").write_bytes(PDF[:500])
-    Inbox("yyz", folder, Intake(embedded, LIMITS), looker, HASTY).visit()
+    Inbox("yyz", folder, Intake(embedded, LIMITS), looker, HASTY).poll()
     assert (received(embedded), left_in(folder)) == ([("cut.pdf", PDF[:500])], [])
 
 
@@ -154,20 +154,20 @@ def test_a_file_that_is_never_finished_is_taken_in_the_end(embedded, folder, loo
 def test_pages_added_to_a_file_after_it_was_taken_are_not_lost(embedded, inbox, folder, first, both):
     with (folder / "fax").open("wb", buffering=0) as fax:
         fax.write(first)
-        inbox.visit()
+        inbox.poll()
         assert not (folder / "fax").exists()
         fax.seek(0)
         fax.write(both)
-    eventually(lambda: not inbox.visit() and len(received(embedded)) > 1)
+    eventually(lambda: not inbox.poll() and len(received(embedded)) > 1)
     assert received(embedded) == [("fax", first), ("fax", both)]
 
 
 def test_any_watcher_removes_a_received_file_in_the_end_and_none_takes_it_again(embedded, inbox, folder, looker):
     (folder / "scan.pdf").write_bytes(PDF)
-    inbox.visit()
-    inbox.visit()
+    inbox.poll()
+    inbox.poll()
     assert list(folder.rglob("scan.pdf"))
-    Inbox("lej", folder, Intake(embedded, LIMITS), looker, HASTY).visit()
+    Inbox("lej", folder, Intake(embedded, LIMITS), looker, HASTY).poll()
     assert (received(embedded), list(folder.rglob("scan.pdf"))) == ([("scan.pdf", PDF)], [])
 
 
@@ -193,9 +193,9 @@ def test_what_cannot_be_reached_is_an_alarm_that_holds_up_no_other_file(
     with monkeypatch.context() as patch:
         patch.setattr(os, call, refuse)
         for _ in range(2):
-            inbox.visit(subfolders=True)
+            inbox.poll(subfolders=True)
     assert (received(embedded), os.strerror(code) in inbox.obstacle) == ([("b.pdf", PDF)], True)
-    eventually(lambda: not inbox.visit(subfolders=True) and not inbox.obstacle)
+    eventually(lambda: not inbox.poll(subfolders=True) and not inbox.obstacle)
     assert len(received(embedded)) == 2
 
 
@@ -204,7 +204,7 @@ def test_a_scanner_that_reuses_one_name_makes_a_submission_each_time(embedded, i
     for scan in scans:
         (folder / "scan.pdf").write_bytes(scan)
         os.utime(folder / "scan.pdf", (0, 0))  # and has no clock
-        inbox.visit()
+        inbox.poll()
     assert (received(embedded), left_in(folder)) == ([("scan.pdf", scan) for scan in scans], [])
 
 
@@ -212,7 +212,7 @@ def test_hidden_and_temporary_files_and_links_are_left_alone(embedded, inbox, fo
     for name in (".hidden.pdf", "a.pdf.PART", "~$a.pdf", "a.pdf~", "Thumbs.db"):
         (folder / name).write_bytes(PDF)
     (folder / "link.pdf").symlink_to(folder / ".hidden.pdf")
-    inbox.visit()
+    inbox.poll()
     assert (received(embedded), len(left_in(folder))) == ([], 6)
 
 
@@ -224,8 +224,8 @@ def test_hidden_and_temporary_files_and_links_are_left_alone(embedded, inbox, fo
 def test_what_cannot_be_taken_is_set_aside_with_the_reason(embedded, inbox, folder, name, content, reason, words):
     for _ in range(2):
         (folder / name).write_bytes(content)
-        inbox.visit()
-    inbox.visit(subfolders=True)
+        inbox.poll()
+    inbox.poll(subfolders=True)
     assert received(embedded) == [(name, None)] * 2
     assert [row.reason for row in rows(embedded, tables.decisions)] == [reason] * 2
     aside = list((folder / SET_ASIDE).glob(f"*{Path(name).suffix}"))
@@ -237,8 +237,8 @@ def test_urgent_files_go_first_and_subfolders_only_if_asked(embedded, inbox, fol
     for name in ("a.pdf", "Urgent/b.pdf", "today/URGENT/c.pdf", "monday/d.pdf", "lej/e.pdf", "SET_ASIDE/f.pdf"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(PDF)
-    inbox.visit()
-    inbox.visit(subfolders=True, left_alone=[folder / "lej"])
+    inbox.poll()
+    inbox.poll(subfolders=True, left_alone=[folder / "lej"])
     taken = [(row.name, row.urgent) for row in rows(embedded, tables.submissions)]
     assert taken == [("b.pdf", True), ("a.pdf", False), ("c.pdf", True), ("d.pdf", False)]
 
@@ -247,7 +247,7 @@ def test_a_deep_subfolder_is_entered_or_reported(embedded, inbox, folder):
     for depth in 16, 17:
         (deep := folder.joinpath(*"a" * depth)).mkdir(parents=True)
         (deep / f"{depth}.pdf").write_bytes(PDF)
-    inbox.visit(subfolders=True)
+    inbox.poll(subfolders=True)
     assert [row.name for row in rows(embedded, tables.submissions)] == ["16.pdf"]
     assert inbox.obstacle == "a subfolder or file: it lies over 16 folders deep"
 
@@ -260,12 +260,12 @@ def test_a_claim_is_kept_until_its_commit_and_taken_up_once(embedded, inbox, fol
     with monkeypatch.context() as patch:
         patch.setattr(submissions, "add", broken)
         with pytest.raises(Unavailable):
-            inbox.visit()
+            inbox.poll()
     (claimed,) = folder.glob(f"{CLAIMS}/*/scan.pdf")
-    inbox.visit()
+    inbox.poll()
     (kept,) = folder.glob(f"{CLAIMS}/received/*")
     kept.rename(claimed.parent)  # as if the crash had come just after the commit
-    inbox.visit()
+    inbox.poll()
     assert (received(embedded), left_in(folder)) == ([("scan.pdf", PDF)], [])
 
 
@@ -358,11 +358,11 @@ def test_the_empty_folder_that_an_unmounted_share_leaves_is_no_inbox(embedded, l
     with tempfile.TemporaryDirectory(dir="/dev/shm") as other_device:
         share.symlink_to(other_device)
         inbox = Inbox("yyz", share, Intake(embedded, LIMITS), looker, EAGER)
-        inbox.visit()
+        inbox.poll()
     share.unlink()
     share.mkdir()
     with pytest.raises(OSError, match="unmounted"):
-        inbox.visit()
+        inbox.poll()
 
 
 def test_a_pause_stops_a_folder_that_is_already_watched(embedded, folder):

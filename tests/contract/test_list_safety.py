@@ -16,7 +16,7 @@ from awbflow.listfile.cut_short import seems_cut_short
 from awbflow_cli import explaining
 from awbflow_cli.commands.run import run
 from awbflow_ingress import list_watcher
-from awbflow_match.sweep import hurry_filed, sweep
+from awbflow_match.sweep import mark_urgent_filings, recheck_cases
 from devstack.samples import awb
 from tests.contract.calling import client
 from tests.contract.test_filing import decided, queued, set_list
@@ -119,10 +119,10 @@ def test_urgency_that_the_list_gains_reaches_waiting_pages_and_cases(ports):
     for number in A, B, C:
         queued(ports, number)
     case = decided(ports, f"{C} AWB {D}")
-    assert (result(ports, case).reason, hurry_filed(ports)) == ("several_numbers", False)
+    assert (result(ports, case).reason, mark_urgent_filings(ports)) == ("several_numbers", False)
     soon, later = (Urgency(False, now() + timedelta(hours=hours)) for hours in (1, 9))
     do(ports, lists.replace, AwbList({A, B, C, D}, {A: Urgency(True), B: soon, C: later, D: Urgency(True)}))
-    assert (sweep(ports), hurry_filed(ports), hurry_filed(ports)) == (True, True, False)
+    assert (recheck_cases(ports), mark_urgent_filings(ports), mark_urgent_filings(ports)) == (True, True, False)
     assert {row.awb: row.urgent for row in rows(ports, tables.batch_parts)} == {A: True, B: True, C: False}
     assert (result(ports, case).urgent, rows(ports, tables.cases)[0].routine) == (True, False)
 

@@ -19,7 +19,7 @@ from awbflow_cli import explaining, explanation_words, list_watching
 from awbflow_ingress import list_watcher
 from awbflow_ingress.list_watcher import ListWatcher
 from awbflow_match.decide import decide
-from awbflow_match.sweep import sweep
+from awbflow_match.sweep import recheck_cases
 from devstack.samples import awb
 from tests.contract.test_filing import call, decided, latest, set_list
 from tests.support import eventually, result, rows, working
@@ -105,7 +105,7 @@ def test_a_number_that_came_and_went_files_its_waiting_case_by_grace_and_explain
     first = latest(ports, "candidates", waiting)
     call(ports, partial(decide, grace=timedelta(microseconds=1)), first)
     assert result(ports, waiting).reason == "not_listed"
-    sweep(ports)
+    recheck_cases(ports)
     assert sum(row.topic == "candidates" for row in rows(ports, tables.outbox)) == 2
     call(ports, decide, first)
     set_list(ports, A, B)
@@ -117,7 +117,7 @@ def test_a_number_that_came_and_went_files_its_waiting_case_by_grace_and_explain
 def test_an_added_number_releases_its_waiting_case(embedded):
     waiting = decided(embedded, A)
     do(embedded, lists.add, AwbList({A}))
-    assert sweep(embedded)
+    assert recheck_cases(embedded)
     call(embedded, decide, latest(embedded, "candidates", waiting))
     assert result(embedded, waiting).awb == A
 

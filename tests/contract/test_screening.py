@@ -11,10 +11,10 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.settings import Settings
-from awbflow.worker.stage import NotYet
+from awbflow.worker.stage import RetryLater
 from awbflow_batch import closing as batching
 from awbflow_dedup import stage
-from awbflow_dedup.search import Search
+from awbflow_dedup.search import RepeatSearch
 from awbflow_outbox import relay
 from devstack.samples import awb, invoice
 from tests.contract.calling import URL, assert_problem, client
@@ -85,7 +85,7 @@ def test_when_an_original_goes_its_oldest_repeat_takes_its_place(station):
 
 
 def test_an_original_that_goes_while_pages_are_compared_holds_nothing(station, monkeypatch):
-    first, among_filings = station.take(page(1)), Search.among_filings
+    first, among_filings = station.take(page(1)), RepeatSearch.among_filings
     second = station.match(joined(page(1)))
 
     def compare_and_lose_the_original(search, earlier):
@@ -94,8 +94,8 @@ def test_an_original_that_goes_while_pages_are_compared_holds_nothing(station, m
             decisions.quarantine(db, "yyz", first, Reason.PRINT_FAILED)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Search, "among_filings", compare_and_lose_the_original)
-        with pytest.raises(NotYet):
+        patch.setattr(RepeatSearch, "among_filings", compare_and_lose_the_original)
+        with pytest.raises(RetryLater):
             call(station.ports, station.screener.screen, latest(station.ports, "matched", second))
     station.settle()
     assert station.printed() == {second: [1]}
@@ -132,7 +132,7 @@ def test_a_page_that_cannot_be_compared_goes_on_and_says_so(small_station):
 
 
 def test_a_document_that_screening_keeps_failing_on_is_printed(small_station, monkeypatch):
-    monkeypatch.setattr(Search, "among_filings", None)
+    monkeypatch.setattr(RepeatSearch, "among_filings", None)
     one = small_station.match(page(1))
     with working(small_station.ports, *stage.stages(Settings(), 1), relay.stage(8), max_attempts=1):
         eventually(lambda: small_station.filing(one).screening)

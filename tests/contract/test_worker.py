@@ -16,7 +16,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.messages.events import Candidates, Submitted
 from awbflow.telemetry import logs
 from awbflow.telemetry.health import Health
-from awbflow.worker.stage import NotYet, Stage
+from awbflow.worker.stage import RetryLater, Stage
 from awbflow_outbox import relay
 from tests.support import down, emitted, eventually, receive, result, rows, working
 
@@ -106,7 +106,7 @@ def test_bad_documents_are_quarantined_at_once_and_never_pause_the_stage(ports):
 
 
 def test_outages_and_waiting_use_up_no_attempts(ports):
-    script = Script(outage=raising(Unavailable("down"), times=3), early=raising(NotYet(), times=3))
+    script = Script(outage=raising(Unavailable("down"), times=3), early=raising(RetryLater(), times=3))
     receive(ports, b"outage")
     receive(ports, b"early")
     with working(ports, script.stage, relay.stage(8), max_attempts=1, max_deaths=1):
@@ -121,7 +121,7 @@ def test_a_database_that_dies_in_mid_event_costs_no_attempt(cluster, servers):
     receive(cluster, b"caught")
     with working(cluster, script.stage, relay.stage(8), max_attempts=1, max_deaths=1) as crew:
         eventually(reached.is_set)
-        health = Health(crew.pulses, [])
+        health = Health(crew.heartbeats, [])
         with down(servers.postgres):
             killed.set()
             eventually(lambda: health.answer("/readyz")[0] == 503)
@@ -136,7 +136,7 @@ def test_deaths_have_a_larger_budget_of_their_own(ports):
         for (envelope, _), deaths in zip(emitted(ports, "submitted"), (3, 4), strict=True):
             job = Job("live", "scripted", envelope.event_id)
             handled.start(db, job)
-            handled.put_off(db, job, handled.History(deaths=deaths))
+            handled.defer(db, job, handled.History(deaths=deaths))
             handled.start(db, job)
     with working(ports, Script().stage, relay.stage(8), max_attempts=1, max_deaths=5):
         eventually(lambda: passed_on(ports) == ["survivor"] and result(ports, killer).reason == "worker_died")
@@ -148,7 +148,7 @@ def test_when_many_documents_fail_the_stage_pauses_and_quarantines_none(ports):
     ids = [receive(ports, f"doc{n}".encode()) for n in range(12)]
     settings = {"pause_after_failures": 3, "pause_seconds": 0.05, "max_attempts": 2, "retry_seconds": 2}
     with working(ports, script.stage, relay.stage(8), **settings) as crew:
-        health = Health(crew.pulses, [])
+        health = Health(crew.heartbeats, [])
         eventually(lambda: len(script.calls) == 12 and min(script.calls.values()) > 2)
         assert b"paused" in health.answer("/readyz")[2]
         assert b'awbflow_stage_paused{stage="scripted"} 1.0' in health.answer("/metrics")[2]

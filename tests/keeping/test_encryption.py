@@ -12,7 +12,7 @@ from awbflow.objects import keys
 from awbflow.objects.folder import FolderObjects
 from awbflow.objects.port import DamagedObject
 from awbflow.objects.s3 import S3Objects
-from awbflow.objects.sealed import SealedObjects
+from awbflow.objects.sealed import EncryptedObjects
 from awbflow.settings import Settings, load
 from devstack import kms
 from tests.console.auditing.support import command
@@ -35,7 +35,7 @@ def store(request):
 def process(store, *references):
     """As another process sees the store."""
     places = [one if isinstance(one, str) else f"file:{one}" for one in references]
-    objects = SealedObjects(store, Keyring(store, [masters.master_at(one) for one in places]))
+    objects = EncryptedObjects(store, Keyring(store, [masters.master_at(one) for one in places]))
     objects.set_up()
     return objects
 

@@ -28,7 +28,7 @@ from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict, Erased, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.keeping import Extent, Subject
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow.intake import SiteDisabled
 from awbflow.keeping import attesting, burying, erasing, holding, scrubbing
 from awbflow.messages.events import Submitted
@@ -38,7 +38,7 @@ from awbflow.telemetry import logs
 from awbflow.worker.stage import Stage
 from awbflow_console.auditing import verifying
 from awbflow_outbox import relay
-from awbflow_outbox.keeping.stage import Keeper
+from awbflow_outbox.keeping.stage import RetentionRunner
 from devstack.samples import awb, invoice, scanned
 from tests.actions.support import deliver
 from tests.containers import eml, zipped
@@ -68,7 +68,7 @@ def tables_naming(ports, submission_id):
 
 
 def run_keeper(ports):
-    keeper = Keeper(Settings())
+    keeper = RetentionRunner(Settings())
     while keeper.step(ports):
         pass
 
@@ -119,7 +119,7 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
     audit.seal(ports.database)
     assert verifying.verify(ports.database, "yyz").faults == 0
     public_key = signing.public_key(attesting.signers(ports.objects, None)[0])
-    filed, case = (attesting.checked(one.attestation.encode(), [public_key]) for one in done)
+    filed, case = (attesting.verified_statement(one.attestation.encode(), [public_key]) for one in done)
     assert {one["what"]: one["names"] for one in filed["taken_back"]} == {
         "PENDING_PRINT": [f"{batch.name}.pdf", f"{batch.name}.tiff"],
         "PROCESSED": [f"{awb(1)}.pdf"],
@@ -137,7 +137,7 @@ def test_an_attestation_cannot_be_changed(small_station):
     genuine = erase(ports, receive(ports)).attestation
     public_key = json.loads(genuine)["public_key"]
     for saved in genuine.encode("utf-8-sig"), genuine.replace("\n", "\r\n").encode("utf-16"):
-        assert attesting.checked(saved, [public_key])["site"] == "yyz"
+        assert attesting.verified_statement(saved, [public_key])["site"] == "yyz"
     cases = (
         (genuine.replace('"yyz"', '"lej"'), public_key, "changed"),
         (genuine, "x", "another key"),
@@ -145,7 +145,7 @@ def test_an_attestation_cannot_be_changed(small_station):
     )
     for content, key, said in cases:
         with pytest.raises(Refused, match=said):
-            attesting.checked(content.encode(), [key])
+            attesting.verified_statement(content.encode(), [key])
 
 
 def test_a_twin_keeps_the_shared_derivatives_and_goes_to_review(small_station):
@@ -172,10 +172,10 @@ def test_a_batch_that_waits_for_its_target_goes_out_without_the_erased_pages(sta
         station.take("erased", marked(awb(1)))
         station.take("neighbour", invoice(awb(2), seed=5))
         wait_for_the_print_queue(ports, 2)
-        station.do(batch_parts.hurry)
+        station.do(batch_parts.flush)
         eventually(lambda: any(row.built_at for row in rows(ports, tables.batches)))
         if is_planned:
-            station.do(lambda db: announcements.announce_batch(db, sites.get(db, "yyz"), *batches.newest(db, 1)))
+            station.do(lambda db: announcements.of_batch(db, sites.get(db, "yyz"), *batches.newest(db, 1)))
         monkeypatch.setattr(erasures, "due", lambda *_: [])  # as after a crash: its objects stay for now
         ordered = order(ports, awb(1), "shipment")
         station.do(pauses.resume, "deliver")
@@ -192,7 +192,7 @@ def test_a_neighbour_that_cannot_be_printed_again_leaves_the_batch_and_holds_up_
         for seed, name in enumerate(("erased", "lost", "sound"), 1):
             station.take(name, invoice(awb(seed), seed=seed))
         wait_for_the_print_queue(ports, 3)
-        station.do(batch_parts.hurry)
+        station.do(batch_parts.flush)
         eventually(lambda: any(row.built_at for row in rows(ports, tables.batches)))
         lost = station.do(submissions.get, "yyz", ids["lost"])
         for prefix in lost.original, keys.derivative("yyz", lost.sha256):
@@ -230,8 +230,8 @@ def test_a_shipment_takes_another_ones_pages_only_when_told_to(small_station):
         for seed, name in enumerate(("own", "packet", "refiled")):
             station.take(name, invoice(awb(1), pages=2, seed=seed))
         station.take("unlisted", invoice(awb(99)))
-    station.do(reviewing.decide, "yyz", ids["refiled"], Ruling(1, (Filing(awb(3), ()),), "wrong"), "ann")
-    split = Ruling(1, (Filing(awb(1), (1,)), Filing(awb(2), (2,))), "two shipments")
+    station.do(reviewing.decide, "yyz", ids["refiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
+    split = ManualDecision(1, (Filing(awb(1), (1,)), Filing(awb(2), (2,))), "two shipments")
     station.do(reviewing.decide, "yyz", ids["packet"], split, "ann")
     with pytest.raises(Conflict, match=f"also holds pages of {awb(2)}"):
         order(ports, awb(1), "shipment")
@@ -240,7 +240,7 @@ def test_a_shipment_takes_another_ones_pages_only_when_told_to(small_station):
     erase(ports, awb(1), "shipment", with_other_shipments=True)
     assert [result(ports, one).status for one in ids.values()] == ["erased", "erased", "matched", "needs_review"]
     with pytest.raises(Conflict, match="erased"):
-        station.do(reviewing.decide, "yyz", ids["own"], Ruling(0, (), "no"), "ann")
+        station.do(reviewing.decide, "yyz", ids["own"], ManualDecision(0, (), "no"), "ann")
 
 
 def test_the_pieces_of_a_resumable_upload_go_too(embedded):
@@ -385,4 +385,10 @@ def test_a_site_goes_whole_and_for_good(station, monkeypatch):
 
 def test_every_text_of_a_submission_is_blanked_or_known_to_name_nobody():
     texts = {one.name for one in tables.submissions.c if isinstance(one.type, Text) or "JSON" in str(one.type)}
-    assert texts - scrubbing._HUSK.keys() == {"id", "parent_id", "root_id", "channel", "source_key"} | texts & {"site"}
+    assert texts - scrubbing._ERASED_VALUES.keys() == {
+        "id",
+        "parent_id",
+        "root_id",
+        "channel",
+        "source_key",
+    } | texts & {"site"}

@@ -74,7 +74,7 @@ def test_an_upgrade_keeps_only_the_periods_that_someone_chose(ports):
         for name, ((originals, decisions), chosen, _) in cases.items():
             sites.create(db, site := Site(name, {"folder": FolderTarget(name)}))
             kept = {"derivative_days": 9, "batch_days": 30, "original_years": originals, "decision_years": decisions}
-            config = site_configs.written(site) | {"retention": kept}
+            config = site_configs.to_json(site) | {"retention": kept}
             db.execute(update(tables.sites).filter_by(name=name).values(config=config))
             audit.record(
                 db, name, "user ann", "retention.set", changed={f"retention.{one}": kept[one] for one in chosen}

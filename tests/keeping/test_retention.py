@@ -16,13 +16,13 @@ from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.keeping import Extent, Retention, Subject, years_before
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow.keeping import holding
 from awbflow.objects import keys
 from awbflow.settings import Settings
 from awbflow_outbox import relay
 from awbflow_outbox.keeping import orphans
-from awbflow_outbox.keeping.stage import round_of
+from awbflow_outbox.keeping.stage import retention_steps
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command
 from tests.keeping.support import MARKER, age, marked, spoil, stored, text_of, wait_for_the_print_queue
@@ -33,7 +33,7 @@ YEAR = 366
 
 def apply(ports):
     removed = Counter()
-    for kind, count in round_of(ports, Settings()):
+    for kind, count in retention_steps(ports, Settings()):
         removed[kind] += count
     return +removed
 
@@ -85,7 +85,7 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     with pytest.raises(Refused, match="past their retention"):
         station.do(lambda db: batches.reprint(db, *batches.newest(db, 1)))
     with pytest.raises(Refused, match="past its retention"):
-        station.do(reviewing.decide, "yyz", ids["filed"], Ruling(1, (Filing(awb(3), ()),), "wrong"), "ann")
+        station.do(reviewing.decide, "yyz", ids["filed"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
     let_pass(ports, YEAR)
     whole = holding.place(ports, Subject("yyz", Extent.SITE, "yyz"), "ann", "audit")
     assert apply(ports) == {}
@@ -148,7 +148,7 @@ def test_what_has_expired_is_made_again_to_compare_refile_and_reprint(small_stat
 
     age(ports, tables.submissions, "received_at", -31)
     with station.live(delivering=True):
-        station.do(reviewing.decide, "yyz", ids["misfiled"], Ruling(1, (Filing(awb(3), ()),), "wrong"), "ann")
+        station.do(reviewing.decide, "yyz", ids["misfiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
         station.do(lambda db: batches.reprint(db, batches.find(db, "yyz", "PRINT_STACK_BATCH_001")))
         station.take("resent", marked(awb(1)) + b"% saved again")
     assert sorted(path.stem for path in station.out.glob("PROCESSED/*")) == [awb(1), awb(3)]
@@ -163,8 +163,8 @@ def test_whatever_is_damaged_on_the_way_is_made_again(small_station, paused):
     ready = {"extract": ".json", "build": ".json", "deliver": ".tiff"}[paused]
     with station.live(delivering=True):
         one = receive(ports, marked(awb(1)))
-        eventually(lambda: station.do(batch_parts.hurry) is None or any(key.endswith(ready) for key in stored(ports)))
-        eventually(lambda: paused != "build" or station.do(batch_parts.hurry) is None or rows(ports, tables.batches))
+        eventually(lambda: station.do(batch_parts.flush) is None or any(key.endswith(ready) for key in stored(ports)))
+        eventually(lambda: paused != "build" or station.do(batch_parts.flush) is None or rows(ports, tables.batches))
         for key in stored(ports) - stored(ports, "sites/yyz/originals/"):
             spoil(ports, key)
         station.do(pauses.resume, paused)
@@ -192,7 +192,7 @@ def test_the_sweep_takes_old_objects_without_a_record_and_never_an_upload_or_an_
     made = Derivatives(ports, "yyz", "a" * 64)
     made.store({made.key("recorded.json"): BytesIO()})
     with ports.database.transaction() as db:
-        (announced,) = strays.announce(db, "yyz")
+        (announced,) = strays.reserve(db, "yyz")
     for key in announced, keys.original("yyz", "from before a restore"):
         ports.objects.put(key, BytesIO())
     kept = stored(ports)

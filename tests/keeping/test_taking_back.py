@@ -14,7 +14,7 @@ from awbflow.domain.actions import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict
 from awbflow.domain.keeping import Extent, Subject
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow.domain.targets import S3Target
 from awbflow.keeping import erasing, holding
 from awbflow.objects.s3 import client_for
@@ -45,7 +45,7 @@ def with_a_batch(station):
 
 def attested(station, erasure_id):
     """What was taken back and what was not, each as the fate of a name."""
-    list(erasing.attest_news(station.ports, None))
+    list(erasing.attest_changed(station.ports, None))
     said = json.loads(station.do(erasures.get, erasure_id).attestation)["statement"]
     return [{name: one["way"] for one in said[part] for name in one["names"]} for part in ("taken_back", "elsewhere")]
 
@@ -67,7 +67,7 @@ def test_the_command_takes_everything_back_with_no_service_running(small_station
         station.take(unread := f"Wombat {awb(1)}.pdf", b"%PDF-1.7 cut short")
         station.take("case.pdf", marked(awb(1), f"Air Waybill No: {awb(3)}"))
         eventually(lambda: len(list(station.out.glob("[NR]*/*.pdf"))) == 3)
-    station.do(reviewing.decide, "yyz", ids[unread], Ruling(1, (), "a draft"), "ann")
+    station.do(reviewing.decide, "yyz", ids[unread], ManualDecision(1, (), "a draft"), "ann")
     command(ports, f"sites set yyz --inbox {ports.home / 'scans'}")
     for name, content in ("ours", marked(awb(1))), ("another's", invoice(awb(2), seed=5)):
         (kept := ports.home / "scans" / ".awbflow-claims" / "received" / name).mkdir(parents=True)
@@ -247,12 +247,12 @@ def test_every_other_file_with_the_number_is_named(small_station):
     own, refiled, two, broken, thrown_out = ids.values()
     station.by_hand("refiled.pdf", awb(3))
     for one in two, thrown_out:
-        station.do(reviewing.decide, "yyz", one, Ruling(1, (), "not wanted"), "ann")
+        station.do(reviewing.decide, "yyz", one, ManualDecision(1, (), "not wanted"), "ann")
     left = erase(ports, awb(1), "shipment").tally.remaining
     assert left == {refiled: "filed_elsewhere", two: "rejected_with_others", broken: "shows_the_number"}
     assert [result(ports, one).status for one in (own, thrown_out)] == ["erased"] * 2
 
-    station.do(reviewing.decide, "yyz", broken, Ruling(1, (), "not wanted"), "ann")
+    station.do(reviewing.decide, "yyz", broken, ManualDecision(1, (), "not wanted"), "ann")
     holding.place(ports, Subject("yyz", Extent.SHIPMENT, awb(1)), "ann", "matter 12")
     with pytest.raises(Conflict, match="legal hold"):
         erase(ports, awb(1), "shipment")
@@ -263,7 +263,7 @@ def test_a_split_file_whose_pages_of_the_shipment_went_back_to_review_goes_with_
     with station.live():
         station.take("stack.pdf", invoice(awb(1), pages=2))
     stack, split = station.ids["stack.pdf"], (Filing(awb(1), (1,)), Filing(awb(2), (2,)))
-    station.do(reviewing.decide, "yyz", stack, Ruling(1, split, "two shipments"), "ann")
+    station.do(reviewing.decide, "yyz", stack, ManualDecision(1, split, "two shipments"), "ann")
     station.do(decisions.return_unprintable, "yyz", stack, [awb(2)])
     assert preview(station.ports, awb(2), "shipment").other_shipments == {stack: [awb(1)]}
 

@@ -6,7 +6,7 @@ from awbflow.intake import Intake
 from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.folder import Folder
-from awbflow_ingress.mail.visit import Visit
+from awbflow_ingress.mail.visit import MailboxPoll
 from tests.support import rows
 
 SECRETS = {"password": "env:MAIL_PASSWORD"}
@@ -14,7 +14,7 @@ SECRETS = {"password": "env:MAIL_PASSWORD"}
 
 def visit(ports, channel, go_on=lambda: None, **limits):
     with logged_in(channel, Credentials(SECRETS, ports.home), 30) as client:
-        Visit(Intake(ports, Limits(**limits)), "yyz", "docs", channel, Folder(client, channel), go_on).run()
+        MailboxPoll(Intake(ports, Limits(**limits)), "yyz", "docs", channel, Folder(client, channel), go_on).run()
 
 
 def configure(ports, channel, site="yyz", **changes):

@@ -9,7 +9,7 @@ from awbflow_ingress.mail.checking import check
 from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.stage import Mailbox
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 from devstack.ports import free_port
 from tests.containers import eml
 
@@ -27,7 +27,7 @@ def checked(channel, seconds=30, **references):
 
 
 def fails(channel, cause, words, **options):
-    with pytest.raises(Trouble, match=words) as raised:
+    with pytest.raises(MailboxError, match=words) as raised:
         checked(channel, **options)
     assert raised.value.cause == cause
     return str(raised.value)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.mail import Heading, MailChannel, MailRules, OAuthLogin, PasswordLogin, Security
+from awbflow.domain.mail import MailChannel, MailHeaders, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow_ingress.mail import headers
 from awbflow_ingress.mail.identity import body_hash
 
@@ -27,7 +27,7 @@ from awbflow_ingress.mail.identity import body_hash
     ],
 )
 def test_urgent_words_are_whole_words_in_any_case(words, subject, is_urgent):
-    assert MailRules(urgent_words=(words,)).is_urgent(Heading("", subject, False)) is is_urgent
+    assert MailRules(urgent_words=(words,)).is_urgent(MailHeaders("", subject, False)) is is_urgent
 
 
 @pytest.mark.parametrize(

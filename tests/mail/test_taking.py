@@ -14,7 +14,7 @@ from awbflow.db import tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import DONE_FOLDER, MailRules
 from awbflow_ingress.mail import folder
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 from tests.containers import eml, message
 from tests.mail.support import stored, subjects, taken, visit
 from tests.support import emitted, eventually, result, rows
@@ -66,7 +66,7 @@ def test_nothing_is_marked_while_it_cannot_be_stored(embedded, account, monkeypa
 def test_a_crash_between_commit_and_marking_makes_no_duplicate_though_the_bytes_change(ports, account, front):
     account.deliver(*mails("one", "two"))
     front.intercept = hang_up_at(b"MOVE")
-    with pytest.raises(Trouble):
+    with pytest.raises(MailboxError):
         visit(ports, account.channel())
     assert (subjects(ports), len(account.flags())) == (["one"], 2)
 
@@ -204,7 +204,7 @@ def test_an_oversize_message_gets_one_outcome_and_waits_for_a_higher_limit(ports
 def test_a_message_that_the_server_withholds_blocks_no_other(embedded, account, front, section):
     front.intercept = lambda command: command.startswith(b"UID FETCH 1") and section in command and b"NO corrupt"
     account.deliver(*mails("bad", "good"))
-    with pytest.raises(Trouble) as raised:
+    with pytest.raises(MailboxError) as raised:
         visit(embedded, account.channel())
     assert (raised.value.cause, subjects(embedded)) == (Cause.MESSAGE_STUCK, ["good"])
     front.intercept = lambda _: None
@@ -217,7 +217,7 @@ def test_a_message_that_ends_the_connection_goes_behind_the_others(embedded, acc
     front.intercept = hang_up_at(command)
     account.deliver(*mails("bad", "good"))
     for _ in range(4):
-        with pytest.raises(Trouble) as raised:
+        with pytest.raises(MailboxError) as raised:
             visit(embedded, account.channel())
     assert (raised.value.cause, subjects(embedded), len(account.flags())) == (Cause.MESSAGE_STUCK, ["good"], 1)
 

@@ -7,20 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from awbflow_monitor.drift import Bar, drifts
+from awbflow_monitor.drift import DriftThreshold, drifts
 from awbflow_monitor.figures import figures
-from awbflow_monitor.ledger import Ledger, Taken
+from awbflow_monitor.ledger import EventResult, Tracker
 from awbflow_monitor.progress import Progress
 from awbflow_monitor.tally import Tally, outcome_of
 from awbflow_monitor.windows import DAY, HOUR, LENGTHS
 from tests.monitor.events import decided, submitted
 
 NOW = 1_800_000_000
-BAR = Bar(100, 0.05)
+BAR = DriftThreshold(100, 0.05)
 
 
 def fed(events, now=NOW, **options):
-    ledger = Ledger(now, **{"most_waiting": 1000} | options)
+    ledger = Tracker(now, **{"most_waiting": 1000} | options)
     for event in events:
         ledger.take(*event)
     return ledger
@@ -111,7 +111,7 @@ def test_everything_ages_out_when_traffic_stops():
         ledger.advance(NOW + length)
         assert ("touchless_ratio", "yyz", window) not in shown(ledger)
     assert shown(ledger) == {}
-    assert ledger.take(*submitted("c", NOW + DAY)) is Taken.READ
+    assert ledger.take(*submitted("c", NOW + DAY)) is EventResult.READ
 
 
 def test_a_clock_that_is_set_back_takes_nothing_out_twice():
@@ -139,15 +139,15 @@ def test_a_decision_by_a_slow_clock_still_answers_its_submission():
 )
 def test_what_is_ignored(event):
     ledger = fed([], since=NOW - 2 * HOUR)
-    assert ledger.take(*event) is Taken.IGNORED
+    assert ledger.take(*event) is EventResult.IGNORED
     assert shown(ledger) == {}
 
 
 def test_only_so_many_submissions_are_followed():
     ledger = fed([submitted("a", NOW), submitted("b", NOW)], most_waiting=2)
-    assert [ledger.take(*submitted(name, NOW)) for name in "ac"] == [Taken.READ, Taken.UNFOLLOWED]
+    assert [ledger.take(*submitted(name, NOW)) for name in "ac"] == [EventResult.READ, EventResult.UNFOLLOWED]
     ledger.take(*decided("a", NOW))
-    assert ledger.take(*submitted("d", NOW)) is Taken.READ
+    assert ledger.take(*submitted("d", NOW)) is EventResult.READ
     assert set(ledger.waiting["yyz"]) == {"b", "d"}
 
 
@@ -201,9 +201,9 @@ def test_more_traffic_of_the_same_mix_is_no_drift(percent, recent, baseline):
 def test_it_has_caught_up_only_with_every_partition_and_only_for_a_while():
     progress, first, second = Progress(started=100, max_lag=30), ("decided", 0), ("decided", 1)
     assert progress.as_of(100) is None
-    progress.surveyed(101, {first: 2, second: 1})
+    progress.record_ends(101, {first: 2, second: 1})
     progress.read(first, 7)
-    progress.surveyed(106, {first: 9, second: 1})
+    progress.record_ends(106, {first: 9, second: 1})
     assert (progress.as_of(110), progress.lag(110), progress.unread()) == (None, 10, 2)
     progress.read(second, 0)
     assert [progress.as_of(now) for now in (110, 131, 132)] == [101, 101, None]

@@ -15,7 +15,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.messages.codec import schema_key, schema_of
 from awbflow.objects.s3 import S3Objects
 from awbflow_monitor import connection
-from awbflow_monitor.ledger import Ledger
+from awbflow_monitor.ledger import Tracker
 from awbflow_monitor.settings import MonitorSettings
 from awbflow_monitor.windows import DAY, HOUR
 from tests.e2e.product import awbflow
@@ -147,7 +147,7 @@ def test_a_file_that_a_person_retries_is_not_waiting(embedded):
         decisions.quarantine(db, "yyz", submission_id, Reason.TIME_LIMIT)
         reviewing.retry(db, "yyz", submission_id)
     first, again = emitted(embedded, "submitted")
-    ledger = Ledger(time.time(), most_waiting=10)
+    ledger = Tracker(time.time(), most_waiting=10)
     waiting = []
     for event in (again, first, *emitted(embedded, "decided")):
         ledger.take(*event)

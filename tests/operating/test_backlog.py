@@ -11,10 +11,10 @@ from sqlalchemy import update
 from awbflow import lag
 from awbflow.db import deferred_reads, lists, overloads, pauses, tables
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.flow import INLETS, PAUSABLE
+from awbflow.domain.flow import PAUSABLE, STAGE_INPUTS
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList
-from awbflow.domain.overload import Patience, Shedding
+from awbflow.domain.overload import Shedding, SheddingPolicy
 from awbflow.messages.events import Submitted
 from awbflow.settings import Settings
 from awbflow.worker.stage import Stage
@@ -26,7 +26,7 @@ from devstack.samples import awb, invoice, scanned
 from tests.contract.calling import FILE, UPLOADS, URL, client
 from tests.support import down, emitted, eventually, receive, result, rows, working
 
-AT_ONCE = Patience((1e-6, 1e-6, 1e-6, 1e-6), least_events=3)
+AT_ONCE = SheddingPolicy((1e-6, 1e-6, 1e-6, 1e-6), least_events=3)
 
 
 def shed(ports, **verdicts):
@@ -48,7 +48,7 @@ def test_the_flow_names_every_stage_that_takes_events():
     workers = [service for service in Service if service != "monitor"]
     stages = [stage for service in workers for stage in wiring.stages(service, Settings(), 1)]
     assert {one.name: tuple(one.topics) for one in stages if one.consumes} == {
-        name: inlet.topics for name, inlet in INLETS.items()
+        name: inlet.topics for name, inlet in STAGE_INPUTS.items()
     }
     assert set(PAUSABLE) <= {one.name for one in stages}
 
@@ -85,7 +85,7 @@ def test_a_paused_stage_takes_nothing_until_it_is_resumed(ports):
     stage = Stage("render", (Submitted,), lambda event, _: seen.append(event.submission_id))
     with working(ports, stage, relay.stage(8)) as crew:
         waiting = receive(ports)
-        eventually(lambda: crew.pulses[0].paused_by_hand and all(row.sent_at for row in rows(ports, tables.outbox)))
+        eventually(lambda: crew.heartbeats[0].paused_by_hand and all(row.sent_at for row in rows(ports, tables.outbox)))
         time.sleep(1.5)
         assert seen == []
         with ports.database.transaction() as db:

@@ -178,7 +178,7 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
     def subjects(options):
         return [one["event"]["submission_id"] for one in lines(command(ports, f"tail matched --json {options}"))]
 
-    monkeypatch.setattr(tailing, "_STRETCH", 4)
+    monkeypatch.setattr(tailing, "_CHUNK", 4)
     eventually(lambda: lag_is_known(ports))
     assert command(ports, "tail matched") == ""
     times = []

@@ -1,14 +1,16 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awbflow.domain.flow import INLETS, Wait
-from awbflow.domain.overload import Patience, Shedding
+from awbflow.domain.flow import STAGE_INPUTS, StageLag
+from awbflow.domain.overload import Shedding, SheddingPolicy
 
-PATIENCE = Patience((15, 30, 120, 1800), least_events=50)
+PATIENCE = SheddingPolicy((15, 30, 120, 1800), least_events=50)
 SITES = ["yyz", "lej"]
 seconds = st.floats(0, 5000)
 waits = st.lists(
-    st.builds(Wait, st.sampled_from(list(INLETS)), st.sampled_from([*SITES, None]), st.integers(0, 100), seconds)
+    st.builds(
+        StageLag, st.sampled_from(list(STAGE_INPUTS)), st.sampled_from([*SITES, None]), st.integers(0, 100), seconds
+    )
 )
 
 
@@ -17,32 +19,35 @@ def verdicts(*waits, paused=(), before=None):
 
 
 def test_the_steps_come_in_order_and_only_for_the_site_that_is_behind():
-    steps = [verdicts(Wait("ocr", "yyz", 50, waited)) for waited in (14, 15, 30, 120, 1800)]
+    steps = [verdicts(StageLag("ocr", "yyz", 50, waited)) for waited in (14, 15, 30, 120, 1800)]
     order = Shedding.TAGGING, Shedding.REPLAY, Shedding.DEEP_READS, Shedding.INTAKE
     assert steps == [{}, *({"yyz": step} for step in order)]
 
 
 def test_a_stage_whose_backlog_is_on_the_bus_counts_for_every_site():
-    assert verdicts(Wait("dedup", None, 50, 30)) == dict.fromkeys(SITES, Shedding.REPLAY)
+    assert verdicts(StageLag("dedup", None, 50, 30)) == dict.fromkeys(SITES, Shedding.REPLAY)
 
 
 def test_a_few_files_a_long_job_a_pause_and_an_outage_are_no_overload():
-    assert verdicts(Wait("ocr", "yyz", 49, 9999), Wait("ocr", None, 500, 9999), Wait("relay", None, 500, 9999)) == {}
-    assert verdicts(Wait("ocr", "yyz", 500, 9999), paused=["ocr"]) == {}
+    assert (
+        verdicts(StageLag("ocr", "yyz", 49, 9999), StageLag("ocr", None, 500, 9999), StageLag("relay", None, 500, 9999))
+        == {}
+    )
+    assert verdicts(StageLag("ocr", "yyz", 500, 9999), paused=["ocr"]) == {}
 
 
 def test_transcripts_and_tagging_that_wait_are_no_overload():
-    assert verdicts(Wait("transcribe", None, 500, 9999), Wait("tag", None, 500, 9999)) == {}
+    assert verdicts(StageLag("transcribe", None, 500, 9999), StageLag("tag", None, 500, 9999)) == {}
 
 
 def test_deep_reads_alone_never_close_intake():
-    assert verdicts(Wait("ocr-deep", "yyz", 500, 9999)) == {"yyz": Shedding.DEEP_READS}
+    assert verdicts(StageLag("ocr-deep", "yyz", 500, 9999)) == {"yyz": Shedding.DEEP_READS}
 
 
 def test_a_step_is_undone_at_half_the_wait():
     before = {"yyz": Shedding.DEEP_READS}
-    assert verdicts(Wait("ocr", "yyz", 50, 60), before=before) == before
-    assert verdicts(Wait("ocr", "yyz", 50, 59), before=before) == {"yyz": Shedding.REPLAY}
+    assert verdicts(StageLag("ocr", "yyz", 50, 60), before=before) == before
+    assert verdicts(StageLag("ocr", "yyz", 50, 59), before=before) == {"yyz": Shedding.REPLAY}
 
 
 @given(waits, waits)

@@ -20,7 +20,7 @@ from awbflow.keeping import checkpoints
 from awbflow.objects.s3 import S3Objects
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
-from awbflow_batch.printer import Printer
+from awbflow_batch.printer import Assembler
 from awbflow_cli import standing, standing_words
 from awbflow_cli.doctoring import dependencies
 from awbflow_ingress.hot_folder import watcher
@@ -42,7 +42,7 @@ def problems(ports):
         db.execute(delete(tables.outbox))
     eventually(lambda: lag_is_known(ports))
     with serving(ports):
-        found = standing.of(ports, Settings(), is_embedded=ports.database.is_sqlite)
+        found = standing.collect(ports, Settings(), is_embedded=ports.database.is_sqlite)
     return "\n".join(standing_words.problems(found))
 
 
@@ -102,7 +102,7 @@ def test_a_disk_that_is_about_to_be_full_needs_attention(embedded, monkeypatch):
 
 
 def test_work_whose_event_is_lost_shows_at_each_step(ports):
-    with closing(Printer(Settings().limits)) as printer:
+    with closing(Assembler(Settings().limits)) as printer:
         room = Room(ports, printer)
         room.add(ONE), flush(ports), room.add(ONE, "b")
         unqueued = room.add(ONE, "c")
@@ -132,7 +132,7 @@ def test_a_failing_delivery_list_mailbox_or_notification_needs_attention(ports, 
     command(ports, "mail add desk --user desk --host 127.0.0.1 --password env:SECRET --site yyz")
     with ports.database.transaction() as db:
         list_watches.start(db, "yyz", "list.csv", Layout())
-        list_watches.note(db, "yyz", unreachable="it is missing")
+        list_watches.set_state(db, "yyz", unreachable="it is missing")
         failing = {"site": "yyz", "due_at": now(), "trouble": "refused"}
         db.execute(insert(tables.mailboxes).values(name="desk", failures=1, **failing))
         db.execute(insert(tables.unsent_digests).values(recipient="a@example.com", digest={}, attempts=1, **failing))

@@ -14,6 +14,7 @@ from awbflow.db import pauses, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.settings import ClusterSettings, Settings, load
+from awbflow.setup import set_up
 from awbflow_cli import wiring
 from awbflow_cli.wiring import Service
 from devstack.samples import awb, invoice
@@ -114,7 +115,7 @@ def test_lag_is_told_of_two_groups_that_are_behind_on_one_topic(cluster):
 def test_adding_partitions_under_traffic_loses_repeats_and_misorders_nothing(cluster, tmp_path, monkeypatch):
     """Dedup is paused meanwhile, so that shipments have events waiting on their old partition and their new one."""
     ports = replace(cluster, bus=KafkaBus(ClusterSettings(kafka_metadata_seconds=0.3)))
-    ports.set_up()
+    set_up(ports)
     station, sent, started = Station(ports, tmp_path / "out" / "yyz"), [], now()
     shipments = range(1, 5)
 

@@ -11,7 +11,7 @@ from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import Filing
 from awbflow.domain.listing import AwbList
 from awbflow.domain.paperless import PAPERLESS, Names
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow.settings import Settings
 from awbflow_cli.main import app
 from awbflow_ingress.paperless import stage as fetching
@@ -89,7 +89,7 @@ class Forwarder:
 
     def by_hand(self, document, number):
         submission = self.do(submissions.get, "yyz", self.submission_of(document))
-        ruling = Ruling(submission.version, (Filing(number, (1,)),), "I rang the shipper")
+        ruling = ManualDecision(submission.version, (Filing(number, (1,)),), "I rang the shipper")
         self.do(reviewing.decide, "yyz", submission.id, ruling, "ann")
 
     def writes(self):

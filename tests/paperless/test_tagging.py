@@ -10,7 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from awbflow.db import extras, overloads, pauses, sites, tables
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.overload import Shedding
 from awbflow.domain.tagging import Ending, Tagged
 from devstack.archive import Reply
@@ -256,7 +256,7 @@ def test_it_waits_while_any_site_is_behind_or_it_is_switched_off_or_paused(site,
         site.command("tagging", "disable")
         site.do(overloads.replace, {})
         assert (ready(site), model.requests) == (False, [])
-        assert site.do(extras.get, Extra.TAG, submission_id)
+        assert site.do(extras.get, Enrichment.TAG, submission_id)
         site.do(pauses.pause, "tag", "ann")
         site.command("tagging", "enable")
         assert not ready(site)

@@ -9,7 +9,7 @@ from awbflow.domain.errors import Refused
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow_cli.recovering import remains
-from awbflow_outbox.waiting import Survey
+from awbflow_outbox.waiting import Gauges
 from devstack.paperless import PROXY_404, Access, Fault
 from devstack.samples import invoice, scanned, waybill
 from tests.containers import zipped
@@ -88,10 +88,10 @@ def test_an_update_whose_answer_was_lost_is_not_made_again(forwarder, paperless)
 
 def test_a_refused_update_waits_holds_up_no_other_and_is_warned_of_in_time(forwarder, paperless, logs):
     def failing():
-        survey.take(forwarder.ports)
+        survey.update(forwarder.ports)
         return {one.labels["direction"]: one.value for one in metrics.PAPERLESS_FAILING.collect()[0].samples}
 
-    survey = Survey(Settings())
+    survey = Gauges(Settings())
     with forwarder.running():
         refused, other = forwarder.add(access=Access.VIEW), forwarder.add()
         eventually(lambda: FLAG in paperless.shown(other)["custom_fields"])

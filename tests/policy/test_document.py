@@ -33,7 +33,7 @@ def test_what_is_shown_reads_back_the_same(captions, mode, cost):
     edits = f"numbers.captions={','.join(captions)}", f"automation.mode={mode}", f"loss.review={cost}"
     policy = policy_text.edited(Policy(), edits)
     assert (policy.numbers.captions, policy.automation.mode, policy.loss.review) == (tuple(captions), mode, cost)
-    assert policy_text.read(policy_text.written(policy).encode()) == policy
+    assert policy_text.read(policy_text.to_toml(policy).encode()) == policy
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Mode, Policy
 from awbflow.domain.reading import Depth
 from awbflow_match.judging import Terms, judge
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from tests.unit.match.pages import LISTED, OTHER, OURS, STRANGER, barcode, evidence, reread, spotted, text
 
 TYPED = [text(f"AWB {OURS}")]
@@ -24,7 +24,7 @@ CLEAN = Calibrator("a test", {"all": Tally(5000, 0)})
 def judged(*edits, page=TYPED, name="a.pdf", calibrator=CLEAN, **terms):
     policy = policy_text.edited(Policy(), edits)
     seen = evidence(page, name=name, rules=policy.numbers, depth=Depth.LOOSE_ENDS)
-    return judge(seen, Listing(LISTED), Terms(policy, calibrator, **terms))
+    return judge(seen, ListSnapshot(LISTED), Terms(policy, calibrator, **terms))
 
 
 def wrong_in_a_thousand(wrong):

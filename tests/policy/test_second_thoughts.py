@@ -5,7 +5,7 @@ from msgspec import structs
 
 from awbflow.db import decisions, reviewing, sites, submissions
 from awbflow.domain.decisions import Filing
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow_cli.wiring import Service
 from awbflow_match.decide import decide
 from awbflow_match.sweep import release_stopped
@@ -61,7 +61,7 @@ def test_withdrawing_a_file_sends_the_copies_that_followed_it_back_to_review(sta
     station.by_hand("a.pdf", awb(1))
     station.by_hand("a.pdf", awb(2))
     assert station.standing("copy.pdf") == (3, awb(2))
-    station.do(reviewing.decide, "yyz", station.ids["a.pdf"], Ruling(3, (), "not that shipment's"), "ann")
+    station.do(reviewing.decide, "yyz", station.ids["a.pdf"], ManualDecision(3, (), "not that shipment's"), "ann")
     assert station.standing("copy.pdf") == (4, "no_number")
     with station.lane([Service.MATCH]):
         assert set(station.found(station.replay("original")).values()) == {"same"}
@@ -73,7 +73,7 @@ def test_what_waits_for_a_second_person_is_not_filed_over_their_heads(ports, com
     command("policy", "stop")
     case = decided(ports, ONE)
     with ports.database.transaction() as db:
-        reviewing.decide(db, "yyz", case, Ruling(1, (Filing(TWO, (1,)),), "the broker rang"), "ann")
+        reviewing.decide(db, "yyz", case, ManualDecision(1, (Filing(TWO, (1,)),), "the broker rang"), "ann")
     command("policy", "resume")
     call(ports, decide, first := latest(ports, "candidates", case))
     assert (result(ports, case).reason, release_stopped(ports)) == ("all_to_review", False)

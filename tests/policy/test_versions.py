@@ -12,9 +12,9 @@ from awbflow.db import decisions, policies, sites, submissions, tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site, TimeBasis
-from awbflow_cli.options import same_place
+from awbflow_cli.options import site_options
 from awbflow_match.decide import decide
-from awbflow_match.sweep import release_stopped, sweep
+from awbflow_match.sweep import recheck_cases, release_stopped
 from tests.contract.test_filing import ONE, TWO, call, decided, latest, set_list
 from tests.support import publish, result, rows
 
@@ -35,7 +35,7 @@ def test_receipt_picks_the_policy_however_late_the_file_is_decided(ports):
     publish(ports, "automation.mode=suggest", effective_at=now())
     publish(ports, "automation.mode=shadow", effective_at=now() + timedelta(hours=1))
     set_list(ports, ONE, TWO)
-    sweep(ports)
+    recheck_cases(ports)
 
     first, second = decide_again(ports, early), result(ports, decided(ports, TWO))
     assert (first.status, second.reason) == ("matched", "not_automated")
@@ -91,7 +91,7 @@ def test_the_switch_holds_files_received_before_it_and_resuming_files_them(ports
     waiting = decided(ports, ONE)
     command("policy", "stop", site=None)
     set_list(ports, ONE)
-    sweep(ports)
+    recheck_cases(ports)
     assert (decide_again(ports, waiting).reason, pins(ports, waiting).all_to_review) == ("all_to_review", True)
     assert not release_stopped(ports)
 
@@ -110,7 +110,7 @@ def test_impact_finds_decisions_by_policy_list_model_and_time(ports, command):
     first, unlisted = decided(ports, ONE), decided(ports, TWO)
     publish(ports, "loss.review=2", effective_at=(turn := now()))
     set_list(ports, ONE, TWO)
-    sweep(ports)
+    recheck_cases(ports)
     decide_again(ports, unlisted)
     last = decided(ports, ONE, content=b"more")
 
@@ -134,7 +134,7 @@ def test_explain_gives_the_terms_of_a_decision_and_those_that_it_superseded(port
     set_list(ports, TWO)
     case = decided(ports, ONE)
     set_list(ports, ONE)
-    sweep(ports)
+    recheck_cases(ports)
     decide_again(ports, case)
     words, (first, last) = command("explain", case), rows(ports, tables.decisions)
     assert "list version 2 and policy version 2, in force at" in words
@@ -149,4 +149,4 @@ def test_explain_gives_the_terms_of_a_decision_and_those_that_it_superseded(port
 
 def test_a_suggested_command_keeps_a_folder_as_one_word():
     folder = Path("Ann's station; $HOME")
-    assert shlex.split(same_place("yyz", folder)) == ["--site", "yyz", "--out", str(folder)]
+    assert shlex.split(site_options("yyz", folder)) == ["--site", "yyz", "--out", str(folder)]

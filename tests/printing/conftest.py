@@ -3,13 +3,13 @@ from contextlib import closing
 import pytest
 
 from awbflow.domain.limits import Limits
-from awbflow_batch.printer import Printer
+from awbflow_batch.printer import Assembler
 from tests.printing.support import Room
 
 
 @pytest.fixture(scope="package")
 def printer():
-    with closing(Printer(Limits(page_pixels=100_000))) as printer:  # small frames are quick
+    with closing(Assembler(Limits(page_pixels=100_000))) as printer:  # small frames are quick
         yield printer
 
 

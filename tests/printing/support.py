@@ -56,7 +56,7 @@ class Room:
             db.execute(tables.submissions.update().filter_by(id=submission_id).values(pages=count))
         for event, filing in zip(events, filings, strict=True):
             deduped = Deduped(submission_id, event.filing_id, event.awb, filing.pages)
-            call(self.ports, lambda one, work: queueing.queue(self.printer, one, work), deduped)
+            call(self.ports, lambda one, work: queueing.add_filing(self.printer, one, work), deduped)
 
     def change(self, zone=None, **printing):
         with self.ports.database.transaction() as db:

@@ -13,7 +13,7 @@ from awbflow.domain.printing import Paper
 from awbflow.messages.events import BatchClosed
 from awbflow.objects import keys
 from awbflow.settings import Settings
-from awbflow.worker.stage import NotYet
+from awbflow.worker.stage import RetryLater
 from awbflow_batch import building
 from awbflow_outbox import relay
 from tests.contract.test_filing import close_all, flush
@@ -84,7 +84,7 @@ def test_a_document_refiled_while_its_batch_is_drawn_is_left_out(room, still_sto
         room.printer.build(*arguments)
         room.file(refiled, {})
 
-    with pytest.raises(NotYet):
+    with pytest.raises(RetryLater):
         room.build(room.batches()[0], SimpleNamespace(build=build_and_refile))
     room.print_all()
     assert room.paper()[1:] == ["b1"]

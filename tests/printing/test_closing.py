@@ -84,7 +84,7 @@ def test_replicas_that_queue_flush_and_close_at_once_batch_each_page_once_with_n
             method = (Source.TEXT, Source.OCR)[(number + turn) % 2]
             added.append(room.add(awb(turn % 3), pages=5, method=method, urgent=turn == number))
             with room.ports.database.transaction() as db:
-                batch_parts.hurry(db, "yyz")
+                batch_parts.flush(db, "yyz")
             close_due(Settings(batch_pages=4), room.ports)
         return added
 

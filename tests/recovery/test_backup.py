@@ -26,6 +26,7 @@ from awbflow.encryption import masters
 from awbflow.keeping import erasing, holding
 from awbflow.objects import keys
 from awbflow.objects.folder import FolderObjects
+from awbflow.setup import set_up
 from awbflow_cli.recovering import archive, backing_up, restoring
 from awbflow_console.auditing import verifying
 from awbflow_ingress.sweep import sweep
@@ -66,7 +67,7 @@ def test_a_restored_folder_goes_on_without_what_was_erased_and_with_what_came_la
     with station.live(delivering=True):
         station.take("later.pdf", invoice(awb(3), seed=6))
         erase(ports, station.ids[NAME])
-    list(erasing.attest_news(ports, None))
+    list(erasing.attest_changed(ports, None))
     attestation = rows(ports, tables.erasures)[0].attestation
     (listed,) = [one for one in json.loads(attestation)["statement"]["elsewhere"] if one["way"] == "backed_up"]
     assert listed["names"] == [backup.stem]
@@ -82,7 +83,7 @@ def test_a_restored_folder_goes_on_without_what_was_erased_and_with_what_came_la
         assert {row.name: (row.id, row.status) for row in files(ports).values() if row.name} == {
             name: (station.ids[name], "matched") for name in ("neighbour.pdf", "later.pdf")
         }
-        assert [one.id for one in again.do(holds.standing, "yyz")] == [held.id]
+        assert [one.id for one in again.do(holds.active, "yyz")] == [held.id]
         assert rows(ports, tables.erasures)[0].attestation == attestation
         (new,) = {Path(name).stem for name in names(station.out / "PENDING_PRINT") if name not in printed}
         assert new == f"PRINT_STACK_BATCH_{len(printed) // 2 + 1:03d}"
@@ -126,7 +127,7 @@ def test_it_refuses_to_guess_and_to_destroy(embedded, vault, monkeypatch):
         assert names(home) == []
     with opened(home) as fresh:  # as when serve is started after a disk is lost
         (home / ".awbflow").mkdir()
-        fresh.set_up()
+        set_up(fresh)
     with pytest.raises(Refused, match="--no-later-erasures"):
         restore(backup, home, "--replace")
 
@@ -201,7 +202,7 @@ def test_a_file_that_was_on_its_way_in_outlasts_the_sweep_and_keeps_its_hold(emb
     age(embedded, tables.strays, "announced_at", 1), sweep(embedded)
     assert contents(embedded) == [b"late"]
     with embedded.database.reading() as db:
-        assert holds.cover(db, "yyz").whole_site
+        assert holds.coverage(db, "yyz").whole_site
 
 
 def test_a_newer_sites_files_wait_for_it(embedded, vault):
@@ -251,7 +252,7 @@ def test_a_restore_can_be_cut_off_at_any_rename(embedded, vault, monkeypatch):
     def replace(path, target):
         """Once for each kind of thing that goes into the folder."""
         kind = Path(target).relative_to(embedded.home).parts[1:3]
-        if kind[0] != restoring.ASIDE and kind not in cut:
+        if kind[0] != restoring.STAGING and kind not in cut:
             cut.add(kind)
             raise KeyboardInterrupt
         return real(path, target)

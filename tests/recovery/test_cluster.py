@@ -15,7 +15,7 @@ from awbflow.bus.port import Span
 from awbflow.db import batch_parts, holds, outbox, replays, tables
 from awbflow.db.replays import Cursor
 from awbflow.domain.errors import Conflict
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.ids import now
 from awbflow.domain.replays import State
 from awbflow.ports import LANES, Ports
@@ -57,7 +57,7 @@ def lose_kafka(settings):
 
 
 def test_recovery_knows_every_group():
-    replaying = (stage for service in wiring.REPLAYING for stage in wiring.replay_stages(service, SETTINGS, 1))
+    replaying = (stage for service in wiring.REPLAY_SERVICES for stage in wiring.replay_stages(service, SETTINGS, 1))
     live = *stages(), *wiring.stages(wiring.Service.TAGGING, SETTINGS, 1)
     for lane, theirs in ("live", live), ("replay", replaying):
         known = {group: set(topics) for group, topics in resending.GROUPS[lane].items()}
@@ -74,7 +74,7 @@ def test_all_topics_are_lost_with_work_waiting_at_every_stage(big_station, clust
         receive(ports, (scanned if scan else bytes)(invoice(awb(serial), seed=serial)))
 
     def is_waiting(topic):
-        station.do(batch_parts.hurry)
+        station.do(batch_parts.flush)
         return waiting(ports)[topic]
 
     # From the last stage to the first, each is stopped, and the next file gets as far as it.
@@ -167,7 +167,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
 
     assert "taken in again: 2." in command(ports, "recover --after-restore")
     assert not any(
-        lag.events for lag in ports.bus.lags("live", {at: one.topics for at, one in INLETS.items()}).values()
+        lag.events for lag in ports.bus.lags("live", {at: one.topics for at, one in STAGE_INPUTS.items()}).values()
     )
     with station.live(delivering=True):
         pass
@@ -175,7 +175,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     assert showing(MARKER, with_the_key(ports)) == showing("Wombat", in_the_clear(ports)) == set()
     assert stored(ports, "keys/lej/") == stored(ports, "sites/lej/") == set()
     assert sorted(row.awb for row in rows(ports, tables.filings)) == sorted(map(awb, (2, 3, 5)))
-    assert [one.id for one in station.do(holds.standing, "yyz")] == [held.id]
+    assert [one.id for one in station.do(holds.active, "yyz")] == [held.id]
     assert name in json.dumps([row.facts for row in rows(ports, tables.audit)])
     assert not rows(ports, tables.dead_letters)
     assert verified(ports)[0] == {}

@@ -65,7 +65,7 @@ def recover(ports):
     if ports.database.is_sqlite:
         return command(ports, "recover --after-restore")
     with deployment.connect(None, checked=False) as (fresh, _):
-        done = catching_up.everything(fresh, None, Salvage(), "ann")
+        done = catching_up.after_restore(fresh, None, Salvage(), "ann")
         checkpoints.accept(fresh)
     return "\n".join(done.lines())
 
@@ -190,7 +190,7 @@ def take_access_away(ports, key_id):
         accounts.set_password(db, "leaked", "another hash")
         grants.give(db, Grant("lowered", "yyz", Role.VIEWER))
         grants.give(db, Grant("raised", "yyz", Role.ADMINISTRATOR))
-        grants.take_away(db, "moved", Kind.GIVEN)
+        grants.revoke(db, "moved", Kind.GIVEN)
         db.execute(delete(emergency_permits))
         for site in "yyz", "newer":
             replace(batches.lock_series(db, site), last_number=2, last_seq=9).save(db)

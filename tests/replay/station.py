@@ -11,10 +11,10 @@ from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList
 from awbflow.domain.replays import Mode, Plan, State
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.settings import Settings
-from awbflow.worker.crew import Crew
+from awbflow.worker.crew import WorkerPool
 from awbflow_cli import wiring
 from awbflow_cli.wiring import Service
 from awbflow_outbox import relay
@@ -47,7 +47,7 @@ class Station:
 
     @contextmanager
     def live(self, *, delivering=False):
-        services = [one for one in Service if one is not Service.INGRESS] if delivering else wiring.REPLAYING
+        services = [one for one in Service if one is not Service.INGRESS] if delivering else wiring.REPLAY_SERVICES
         stages = [stage for service in services for stage in wiring.stages(service, SETTINGS, 1)]
         with working(self.ports, *stages, *([] if delivering else [relay.stage(8)])):
             yield
@@ -67,13 +67,13 @@ class Station:
         return submission.version, filed[0].awb if filed else decision and decision.reason
 
     def by_hand(self, name, number):
-        ruling = Ruling(self.standing(name)[0], (Filing(number, (1,)),), "I rang the shipper")
+        ruling = ManualDecision(self.standing(name)[0], (Filing(number, (1,)),), "I rang the shipper")
         self.do(reviewing.decide, "yyz", self.ids[name], ruling, "ann")
 
     @contextmanager
-    def lane(self, services=wiring.REPLAYING):
+    def lane(self, services=wiring.REPLAY_SERVICES):
         stages = [stage for service in services for stage in wiring.replay_stages(service, SETTINGS, 1)]
-        with Crew(stages, self.ports, SETTINGS, Event(), REPLAY) as crew:
+        with WorkerPool(stages, self.ports, SETTINGS, Event(), REPLAY) as crew:
             yield
         assert not crew.crashed
 
@@ -111,6 +111,6 @@ class Station:
         return held | {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
 
     def _is_delivered(self):
-        self.do(batch_parts.hurry)
+        self.do(batch_parts.flush)
         counts = (select(func.count()).select_from(text(one)).scalar_subquery() for one in _UNDELIVERED)
         return not any(self.do(lambda db: db.execute(select(*counts)).one()))

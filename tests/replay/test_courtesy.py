@@ -11,7 +11,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
 from awbflow.sandbox.parent import BEFORE_EACH_STEP
 from awbflow.worker import courtesy
-from awbflow.worker.courtesy import Courtesy
+from awbflow.worker.courtesy import ReplayThrottle
 from awbflow_render.renderer import Renderer
 from devstack.samples import awb, invoice
 from tests.support import receive
@@ -35,12 +35,12 @@ class Clock:
 def test_a_worker_waits_for_live_files_but_only_for_its_share_of_the_time(small_station, monkeypatch, share):
     ports, clock = small_station.ports, Clock()
     monkeypatch.setattr(courtesy, "time", clock)
-    polite = Courtesy(ports.database, share, clock)
+    polite = ReplayThrottle(ports.database, share, clock)
 
     def share_waited():
         clock.waited, start = 0, clock.time
         for _ in range(100):
-            polite.let_live_work_pass()
+            polite.wait_for_live_work()
             clock.time += 1
         return clock.waited / (clock.time - start)
 

@@ -78,7 +78,7 @@ def test_every_decision_is_reproduced_after_the_policy_and_the_list_have_changed
 )
 def test_a_missing_pin_is_an_error_though_another_would_give_the_same(small_station, loss, said):
     station, own = small_station, Calibrator("test", {"all": Tally(5000, 0)})
-    station.do(calibrators.keep, own, "yyz")
+    station.do(calibrators.save, own, "yyz")
     publish(station.ports, f"automation.calibrator={own.id}")
     with station.live():
         station.take("a.pdf", invoice(awb(1)))

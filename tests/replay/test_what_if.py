@@ -28,7 +28,7 @@ def test_it_reports_what_would_differ_and_touches_no_table_or_target(station):
         station.take("scan.pdf", scanned(invoice(awb(2), seed=2)))
         station.take(MISNAMED, scanned(invoice(awb(3), seed=3)))
         station.take("empty.pdf", b"")
-    station.do(calibrators.keep, poor := Calibrator("test", {"all": Tally(1000, 30)}), "yyz")
+    station.do(calibrators.save, poor := Calibrator("test", {"all": Tally(1000, 30)}), "yyz")
     before = station.production()
     assert any("PRINT_STACK" in str(name) for name in before)
     unchanged = dict.fromkeys(station.ids, "same") | {"empty.pdf": "skipped: rests on no reading (empty_file)"}

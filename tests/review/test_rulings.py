@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
-from awbflow.domain.rulings import covering, moved, pages_in
+from awbflow.domain.rulings import cover_all_pages, moved, pages_in
 
 filings = st.lists(
     st.builds(Filing, st.sampled_from("ABC"), st.lists(st.integers(0, 5), max_size=4).map(tuple)),
@@ -16,7 +16,7 @@ filings = st.lists(
 @given(filings, st.integers(1, 4))
 def test_a_split_is_refused_or_files_every_page_and_no_other(given_, page_count):
     try:
-        covered = covering(given_, page_count)
+        covered = cover_all_pages(given_, page_count)
     except Refused:
         named = {page for one in given_ for page in one.pages}
         assert named != set(range(1, page_count + 1)) or not all(one.pages for one in given_)

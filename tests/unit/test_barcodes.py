@@ -6,7 +6,7 @@ import pytest
 import zxingcpp
 from PIL import Image, ImageFilter
 
-from awbflow.domain.barcodes import CODABAR, CODE_39, CODE_128, GS1_128, PDF417, Carried, numbers_in
+from awbflow.domain.barcodes import CODABAR, CODE_39, CODE_128, GS1_128, PDF417, BarcodeNumber, numbers_in
 from awbflow.readers.barcodes import read_barcodes
 
 AWB, MASTER = "986578788855", "477179081230"
@@ -52,12 +52,12 @@ def read(image, **options):
     ],
 )
 def test_each_form_gives_its_number(symbology, payload, number):
-    assert numbers_in(symbology, payload) == [Carried(number)]
+    assert numbers_in(symbology, payload) == [BarcodeNumber(number)]
 
 
 def test_a_child_label_names_its_master_apart():
     payload = message(f"{AWB}0441", extra=f"28Z{MASTER}0430")
-    assert numbers_in(PDF417, payload) == [Carried(AWB), Carried(MASTER, is_master=True)]
+    assert numbers_in(PDF417, payload) == [BarcodeNumber(AWB), BarcodeNumber(MASTER, is_master=True)]
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,24 @@ from reportlab.pdfgen.canvas import Canvas
 from devstack.samples import awb, invoice, scanned
 from devstack.stack import SERVICES
 from ops.chaos import printer
-from ops.chaos.books import PROVISIONAL, Books, Delivery, Fate, Junk, Letter, Notice, Paper, Result, Sheet, Verdict
-from ops.chaos.ledger import Breach, audit, missing_output
+from ops.chaos.books import (
+    PROVISIONAL,
+    DeadLetter,
+    Decision,
+    Delivery,
+    Expected,
+    Junk,
+    Records,
+    Result,
+    SentFile,
+    Sheet,
+    WebhookMessage,
+)
+from ops.chaos.ledger import Violation, audit, missing_output
 from ops.chaos.marks import marks_of
-from ops.chaos.mix import FEWEST, Kind, Mix
+from ops.chaos.mix import FEWEST, Kind, Workload
 from ops.chaos.report import survey_logs
-from ops.chaos.schedule import SERVERS, Blow, Struck, missed, schedule
+from ops.chaos.schedule import SERVERS, FaultType, InjectedFault, missed, schedule
 
 A, B = awb(1), awb(2)
 BATCH_1, BATCH_2 = "PRINT_STACK_BATCH_001", "PRINT_STACK_BATCH_002"
@@ -28,7 +40,7 @@ INVOICE, SCAN = (Sheet(A, "1-1"), Sheet(A, "1-2")), (Sheet(B, "scan-1"),)
 
 def decide(books, name, *outcomes, **more):
     """Gives the file these decisions in the API and at the webhook, in place of any that it had."""
-    verdicts = tuple(Verdict(n, *outcome) for n, outcome in enumerate(outcomes, 1))
+    verdicts = tuple(Decision(n, *outcome) for n, outcome in enumerate(outcomes, 1))
     last = verdicts[-1]
     books.results = [one for one in books.results if one.name != name]
     books.notices = [one for one in books.notices if one.subject != f"id of {name}"]
@@ -36,7 +48,7 @@ def decide(books, name, *outcomes, **more):
     books.results.append(
         Result("yyz", name, f"id of {name}", last.status, last.reason, number, verdicts=verdicts, **more)
     )
-    books.notices += [Notice("yyz", f"id of {name}", verdict) for verdict in verdicts]
+    books.notices += [WebhookMessage("yyz", f"id of {name}", verdict) for verdict in verdicts]
 
 
 def filed(number):
@@ -46,7 +58,7 @@ def filed(number):
 def print_batch(books, name, sheets, seq, site="yyz"):
     books.deliveries.append(Delivery(site, "PENDING_PRINT", f"{name}.pdf", len(sheets) + 1, sheets, (seq,)))
     books.deliveries.append(Delivery(site, "PENDING_PRINT", f"{name}.tiff", len(sheets) + 1))
-    books.notices.append(Notice(site, name))
+    books.notices.append(WebhookMessage(site, name))
 
 
 def change(books, name, /, **changes):
@@ -59,13 +71,13 @@ def drop(items, **match):
 
 @pytest.fixture
 def books():
-    made = Books(
+    made = Records(
         acknowledged=[
-            Paper("yyz", "invoice.pdf", Fate.FILED, A, ("1-1", "1-2")),
-            Paper("yyz", "repeat.pdf", Fate.FILED, A, ("1-1", "1-2")),
-            Paper("yyz", "scan.pdf", Fate.FILED_OR_REVIEWED, B, ("scan-1",)),
-            Paper("yyz", "unlisted.pdf", Fate.REVIEWED, reason="not_listed"),
-            Paper("yyz", "cut.pdf", Fate.QUARANTINED, reason="damaged_file"),
+            SentFile("yyz", "invoice.pdf", Expected.FILED, A, ("1-1", "1-2")),
+            SentFile("yyz", "repeat.pdf", Expected.FILED, A, ("1-1", "1-2")),
+            SentFile("yyz", "scan.pdf", Expected.FILED_OR_REVIEWED, B, ("scan-1",)),
+            SentFile("yyz", "unlisted.pdf", Expected.REVIEWED, reason="not_listed"),
+            SentFile("yyz", "cut.pdf", Expected.QUARANTINED, reason="damaged_file"),
         ],
         receipts=[("invoice.pdf", "id of invoice.pdf")] * 2,
         junk=[Junk("rendered", b"noise", ("ocr", "extract")), Junk("decided", b"unread", ())],
@@ -76,7 +88,7 @@ def books():
             Delivery("yyz", "NEEDS_REVIEW", "URGENT_unlisted.pdf"),
             Delivery("yyz", "NEEDS_REVIEW", "cut.pdf"),
         ],
-        letters=[Letter("ocr", "rendered", "undecodable"), Letter("extract", "rendered", "undecodable")],
+        letters=[DeadLetter("ocr", "rendered", "undecodable"), DeadLetter("extract", "rendered", "undecodable")],
         letters_on_topic=[b"a letter with noise in it"],
     )
     decide(made, "invoice.pdf", filed(A))
@@ -101,9 +113,9 @@ def test_a_provisional_decision_may_come_before_the_final_one(books):
 
 
 def test_a_file_that_a_hot_folder_refuses_must_be_set_aside_there(books, tmp_path):
-    books.acknowledged.append(Paper("yyz", "noise.pdf", Fate.QUARANTINED, reason="not_a_document"))
+    books.acknowledged.append(SentFile("yyz", "noise.pdf", Expected.QUARANTINED, reason="not_a_document"))
     decide(books, "noise.pdf", ("quarantined", "not_a_document"))
-    assert [finding.breach for finding in audit(books)] == [Breach.LOST]
+    assert [finding.breach for finding in audit(books)] == [Violation.LOST]
     (tmp_path / "SET_ASIDE").mkdir()
     (tmp_path / "SET_ASIDE" / "noise (84f6e427).pdf").touch()
     printer.collect_set_aside("yyz", tmp_path, books.deliveries)
@@ -111,8 +123,8 @@ def test_a_file_that_a_hot_folder_refuses_must_be_set_aside_there(books, tmp_pat
 
 
 SPOILS = {
-    Breach.LOST: {
-        "no result": lambda b: b.acknowledged.append(Paper("yyz", "gone.pdf", Fate.FILED, A, ("9-1",))),
+    Violation.LOST: {
+        "no result": lambda b: b.acknowledged.append(SentFile("yyz", "gone.pdf", Expected.FILED, A, ("9-1",))),
         "an id that leads nowhere": lambda b: b.receipts.append(("invoice.pdf", "another id")),
         "pending": lambda b: decide(b, "unlisted.pdf", ("pending", None)),
         "provisional for ever": lambda b: decide(b, "unlisted.pdf", ("needs_review", PROVISIONAL)),
@@ -123,54 +135,56 @@ SPOILS = {
         "no word of a decision": lambda b: drop(b.notices, subject="id of scan.pdf"),
         "no word of a batch": lambda b: drop(b.notices, subject=BATCH_2),
     },
-    Breach.DECIDED_TWICE: {
+    Violation.DECIDED_TWICE: {
         "two submissions": lambda b: b.results.append(replace(b.results[0], id="another id", verdicts=())),
         "two decisions": lambda b: decide(b, "invoice.pdf", filed(A), filed(A)),
         "two provisional ones": lambda b: decide(b, "scan.pdf", *[("needs_review", PROVISIONAL)] * 2, filed(B)),
     },
-    Breach.PRINTED_TWICE: {
+    Violation.PRINTED_TWICE: {
         "in a later batch": lambda b: print_batch(b, "PRINT_STACK_BATCH_003", SCAN, seq=3),
         "in one batch": lambda b: change(b, f"{BATCH_1}.pdf", sheets=INVOICE * 2),
     },
-    Breach.DELIVERED_TWICE: {
+    Violation.DELIVERED_TWICE: {
         "a TIFF": lambda b: b.deliveries.append(b.deliveries[-1]),
         "under a version": lambda b: b.deliveries.append(Delivery("yyz", "NEEDS_REVIEW", "cut_v2.pdf")),
         "under a new name": lambda b: b.deliveries.append(Delivery("yyz", "PROCESSED", f"{B}_2.pdf", 1, SCAN)),
         "a decision's message": lambda b: b.notices.append(b.notices[0]),
         "a batch's message": lambda b: b.notices.append(b.notices[-1]),
     },
-    Breach.GOOD_QUARANTINED: {
+    Violation.GOOD_QUARANTINED: {
         "for its workers' deaths": lambda b: decide(b, "unlisted.pdf", ("quarantined", "worker_died")),
     },
-    Breach.MISFILED: {
+    Violation.MISFILED: {
         "another number": lambda b: decide(b, "scan.pdf", filed(A)),
         "another reason": lambda b: decide(b, "unlisted.pdf", ("needs_review", "no_number")),
         "an unlisted number": lambda b: decide(b, "unlisted.pdf", filed(A)),
         "behind another cover": lambda b: change(b, f"{BATCH_2}.pdf", sheets=(*SCAN, Sheet(B, "1-1"))),
         "at another site": lambda b: print_batch(b, BATCH_1, SCAN, seq=1, site="lej"),
         "a result from nowhere": lambda b: decide(b, "stranger.pdf", filed(A)),
-        "a message from nowhere": lambda b: b.notices.append(Notice("lej", "id of scan.pdf", Verdict(1, *filed(B)))),
+        "a message from nowhere": lambda b: b.notices.append(
+            WebhookMessage("lej", "id of scan.pdf", Decision(1, *filed(B)))
+        ),
     },
-    Breach.POISON_PASSED: {
+    Violation.POISON_PASSED: {
         "filed": lambda b: decide(b, "cut.pdf", filed(A)),
         "for another reason": lambda b: decide(b, "cut.pdf", ("quarantined", "processing_failed")),
     },
-    Breach.GAP: {
+    Violation.GAP: {
         "a batch number": lambda b: print_batch(b, "PRINT_STACK_BATCH_004", (), seq=3),
         "a sequence number": lambda b: change(b, f"{BATCH_2}.pdf", seqs=(3,)),
         "a sequence number twice": lambda b: change(b, f"{BATCH_2}.pdf", seqs=(1,)),
         "no TIFF": lambda b: drop(b.deliveries, name=f"{BATCH_2}.tiff"),
         "a short TIFF": lambda b: change(b, f"{BATCH_1}.tiff", pages=2),
     },
-    Breach.DEAD_LETTERS: {
+    Violation.DEAD_LETTERS: {
         "one reader has none": lambda b: b.letters.pop(),
         "not on the topic": lambda b: b.letters_on_topic.clear(),
-        "for a good event": lambda b: b.letters.append(Letter("dedup", "matched", "processing_failed")),
+        "for a good event": lambda b: b.letters.append(DeadLetter("dedup", "matched", "processing_failed")),
     },
 }
 
 
-@pytest.mark.parametrize(("breach", "how"), [(breach, how) for breach in Breach for how in SPOILS[breach]])
+@pytest.mark.parametrize(("breach", "how"), [(breach, how) for breach in Violation for how in SPOILS[breach]])
 def test_each_breach_is_found_and_named(books, breach, how):
     SPOILS[breach][how](books)
     assert {finding.breach for finding in audit(books)} == {breach}
@@ -207,11 +221,11 @@ def test_the_printer_reads_each_page_under_the_cover_before_it_and_sees_a_second
 
 
 def test_the_smallest_mix_has_every_kind_of_file_and_its_seed_repeats_it():
-    mix = Mix(9, FEWEST)
+    mix = Workload(9, FEWEST)
     assert len(mix.files) == FEWEST
     assert set(mix.kinds) == set(Kind)
     assert all(any(getattr(file, how) for file in mix.files) for how in ("by_folder", "is_urgent", "loses_answer"))
-    assert [file.paper for file in Mix(9, FEWEST).files] == [file.paper for file in mix.files]
+    assert [file.paper for file in Workload(9, FEWEST).files] == [file.paper for file in mix.files]
 
 
 @given(st.integers(0, 1000), st.integers(FEWEST, 5000))
@@ -222,15 +236,17 @@ def test_a_schedule_has_every_kind_of_fault_each_after_new_files(seed, submissio
     assert len(kinds) == 2 * len(SERVICES) + len(SERVERS) + 3
     marks = [0, *(fault.after for fault in faults), submissions]
     assert marks == sorted(set(marks))
-    scalings = [fault for fault in faults if fault.blow in (Blow.SCALE_UP, Blow.SCALE_DOWN)]
+    scalings = [fault for fault in faults if fault.blow in (FaultType.SCALE_UP, FaultType.SCALE_DOWN)]
     for up, down in zip(scalings[::2], scalings[1::2], strict=True):
-        assert (up.blow, down.blow, up.victims) == (Blow.SCALE_UP, Blow.SCALE_DOWN, down.victims)
+        assert (up.blow, down.blow, up.victims) == (FaultType.SCALE_UP, FaultType.SCALE_DOWN, down.victims)
 
 
 def test_a_kind_of_fault_that_met_no_work_or_never_came_is_missed():
     idle, skipped, *others = faults = schedule(1, FEWEST, SERVICES)
-    assert missed(faults, [Struck(fault, 1) for fault in faults]) == []
-    assert missed(faults, [Struck(idle, 0), *(Struck(one, 1) for one in others)]) == sorted([idle.kind, skipped.kind])
+    assert missed(faults, [InjectedFault(fault, 1) for fault in faults]) == []
+    assert missed(faults, [InjectedFault(idle, 0), *(InjectedFault(one, 1) for one in others)]) == sorted(
+        [idle.kind, skipped.kind]
+    )
 
 
 def test_an_unforeseen_error_in_a_log_is_a_finding_and_an_outage_is_not(tmp_path):

@@ -11,7 +11,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.listing import DateOrder
 from awbflow.domain.sites import Site
 from awbflow.listfile import reader, typed
-from awbflow.listfile.ambiguity import Dates, has_am_pm
+from awbflow.listfile.ambiguity import DateColumn, has_am_pm
 from devstack.samples import awb
 from tests.lists import read_list
 
@@ -80,7 +80,7 @@ def test_no_spelling_of_a_near_day_is_read_as_another(today, ahead):
     day = today + timedelta(days=ahead)
     for form in "%y-%m-%d", "%y.%m.%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%m.%d.%Y 4 PM", "%d-%m-%Y", "%m-%d-%Y":
         cell = day.strftime(form)
-        possible = Dates([cell], None, today, has_am_pm=has_am_pm([cell])).possible(cell)
+        possible = DateColumn([cell], None, today, has_am_pm=has_am_pm([cell])).possible(cell)
         assert len(possible) > 1 or possible.pop().day == day, cell
 
 

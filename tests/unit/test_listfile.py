@@ -15,7 +15,7 @@ from awbflow.domain.formats import FEDEX
 from awbflow.domain.listing import AwbList, Urgency
 from awbflow.domain.numbers import check_digit
 from awbflow.listfile import sheets
-from awbflow.listfile.cells import Ruin, number_in, ruin_of, text_of
+from awbflow.listfile.cells import Damage, damage_of, number_in, text_of
 from devstack.samples import awb
 from tests.lists import read_list, write_ods, write_xls
 
@@ -80,7 +80,7 @@ def test_every_full_spelling_gives_the_number(awb):
 def test_a_rounded_number_is_never_completed(awb, decimals):
     rounded = f"{int(awb):.{decimals}E}"
     assert number_in(rounded, [FEDEX]) is None
-    assert ruin_of(rounded, [FEDEX]) is Ruin.ROUNDED or rounded.endswith("E+12")
+    assert damage_of(rounded, [FEDEX]) is Damage.ROUNDED or rounded.endswith("E+12")
 
 
 @pytest.mark.parametrize(

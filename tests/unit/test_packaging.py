@@ -10,7 +10,7 @@ import grimp
 import pytest
 import yaml
 
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.settings import Settings
 from awbflow_cli.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
@@ -92,9 +92,9 @@ def test_the_charts_facts_are_the_products():
     assert {pool["args"][0] for pool in facts["pools"].values()} == set(Service)
     live = [pool for pool in facts["pools"].values() if "stages" in pool and "replay" not in pool]
     topics = {stage: tuple(topics) for pool in live for stage, topics in pool["stages"].items()}
-    assert topics == {stage: inlet.topics for stage, inlet in INLETS.items()}
+    assert topics == {stage: inlet.topics for stage, inlet in STAGE_INPUTS.items()}
     for pool in live:
-        assert pool.get("held", False) == any(INLETS[stage].queues for stage in pool["stages"])
+        assert pool.get("held", False) == any(STAGE_INPUTS[stage].queues for stage in pool["stages"])
 
 
 def test_the_docs_have_a_row_for_every_setting():

@@ -9,17 +9,17 @@ from awbflow.domain.decisions import PageKind
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS, is_valid, named
 from awbflow.domain.outcomes import Status
-from awbflow.domain.paperless import LARGEST_ID, Fate, Names, awb_value, hints_in, summary_of
+from awbflow.domain.paperless import LARGEST_ID, FileOutcome, Names, awb_value, hints_in, summary_of
 from awbflow.domain.screening import Screened
-from awbflow_ingress.paperless.naming import document_in
+from awbflow_ingress.paperless.naming import document_id_in
 from devstack.samples import awb
 
 FORMATS = named(DEFAULT_FORMATS)
 AWBS = st.integers(1, 10_000).map(awb)
 FILED = st.lists(st.tuples(AWBS, st.sampled_from(Screened)), min_size=1, max_size=3).map(
-    lambda filings: Fate(Status.MATCHED, *zip(*filings, strict=True))
+    lambda filings: FileOutcome(Status.MATCHED, *zip(*filings, strict=True))
 )
-FATES = st.lists(FILED | st.sampled_from([Fate(Status.NEEDS_REVIEW), Fate(Status.EXPANDED)]), max_size=4)
+FATES = st.lists(FILED | st.sampled_from([FileOutcome(Status.NEEDS_REVIEW), FileOutcome(Status.EXPANDED)]), max_size=4)
 
 
 @given(st.lists(AWBS, unique=True, max_size=30), st.integers(30, 200))
@@ -35,13 +35,13 @@ def test_a_field_holds_whole_numbers_and_counts_the_rest(awbs, most):
 @given(FATES)
 def test_one_new_page_or_open_case_is_no_duplicate_and_unfinished_work_is_no_outcome(fates):
     summary, own = summary_of(fates), [fate for fate in fates if fate.status != Status.EXPANDED]
-    assert summary.needs_review == (Fate(Status.NEEDS_REVIEW) in fates)
+    assert summary.needs_review == (FileOutcome(Status.NEEDS_REVIEW) in fates)
     assert set(summary.awbs) == {number for fate in fates for number in fate.awbs}
     if summary.is_duplicate:
         assert own
         assert not summary.needs_review
         assert {one for fate in own for one in fate.screenings} == {Screened.REJECTED}
-    for unfinished in Fate(Status.PENDING), Fate(Status.MATCHED, [awb(1)], [None]):
+    for unfinished in FileOutcome(Status.PENDING), FileOutcome(Status.MATCHED, [awb(1)], [None]):
         assert summary_of([*fates, unfinished]) is None
 
 
@@ -73,7 +73,7 @@ def test_every_form_of_a_webhook_names_its_document_whatever_the_title(number, t
     fields = {"doc_url": url, "title": f"{title} /documents/5/"}
     forms = json.dumps(fields), json.dumps(json.dumps(fields)), urlencode(fields), url, json.dumps(url), str(number)
     for body in (*forms, f"DOC_ID={number}", json.dumps({"doc_url": f"None/documents/{number}/", "doc_id": number})):
-        assert document_in(body.encode()) == number
+        assert document_id_in(body.encode()) == number
 
 
 @pytest.mark.parametrize(
@@ -83,4 +83,4 @@ def test_every_form_of_a_webhook_names_its_document_whatever_the_title(number, t
 )
 def test_a_body_that_names_no_one_document_is_refused_with_advice(body):
     with pytest.raises(Refused, match="set the parameter doc_url"):
-        document_in(body)
+        document_id_in(body)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import INLETS, Extra
+from awbflow.domain.flow import STAGE_INPUTS, Enrichment
 from awbflow_cli.main import app
 from awbflow_cli.planning.costs import Cost, Costs, load
 from awbflow_cli.planning.sizing import POOLS, Pool, Volume, plan
@@ -37,13 +37,15 @@ def test_no_pool_is_over_three_quarters_busy_or_has_more_workers_than_partitions
     for name, stages in POOLS.items():
         used = volume.files_a_second * sum(volume.each(costs.stages[stage]) for stage in stages)
         assert used <= 0.7501 * made.pools[name].replicas
-        topics = [topic for stage in stages if stage in INLETS for topic in INLETS[stage].topics]
+        topics = [topic for stage in stages if stage in STAGE_INPUTS for topic in STAGE_INPUTS[stage].topics]
         assert all(made.partitions[topic] >= made.pools[name].replicas for topic in topics)
 
 
 @given(volumes)
 def test_only_the_optional_stages_topics_are_left_out(volume):
-    needed = {topic for stage, inlet in INLETS.items() if stage not in tuple(Extra) for topic in inlet.topics}
+    needed = {
+        topic for stage, inlet in STAGE_INPUTS.items() if stage not in tuple(Enrichment) for topic in inlet.topics
+    }
     assert plan(volume, load(None)).partitions.keys() == needed
 
 

@@ -9,7 +9,7 @@ from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.paperless import Names, Part
 from awbflow.domain.tagging import Api, Tagging, Window
 from awbflow_tagging import asking, model
-from awbflow_tagging.model import BadReply, Busy, Said, TooLong
+from awbflow_tagging.model import BadReply, Busy, ModelReply, TooLong
 from awbflow_tagging.prompt import prompt_for
 from awbflow_tagging.vocabulary import MOST_OFFERED, Answer, Vocabulary, key_of
 from devstack.archive import Reply
@@ -28,7 +28,7 @@ def rules(**chosen):
 
 
 def settled(*tags, **chosen):
-    return VOCABULARY.settle(Answer(None, None, list(tags)), rules(**chosen))
+    return VOCABULARY.resolve(Answer(None, None, list(tags)), rules(**chosen))
 
 
 @given(st.lists(CLOCKS, min_size=2, max_size=2, unique=True), CLOCKS)
@@ -79,7 +79,7 @@ def test_of_a_large_vocabulary_the_names_in_the_text_are_offered_and_all_are_rec
     large = Vocabulary.of({Part.CORRESPONDENT: [f"Firm {number}" for number in range(1000)]}, ())
     offered = large.offered(Part.CORRESPONDENT, "From: FIRM 900, Bodo")
     assert (offered[0], len(offered)) == ("Firm 900", MOST_OFFERED)
-    assert large.settle(Answer(None, "firm 999", []), rules()).correspondent == "Firm 999"
+    assert large.resolve(Answer(None, "firm 999", []), rules()).correspondent == "Firm 999"
 
 
 @given(st.text())
@@ -104,7 +104,7 @@ def test_no_text_reaches_the_instructions_or_leaves_its_field(text):
 )
 def test_a_reply_is_held_to_the_schema(text, cause):
     with pytest.raises(BadReply, match=cause):
-        Said(text, True, 1).answer()
+        ModelReply(text, True, 1).answer()
 
 
 def test_a_context_too_small_for_the_instructions_is_an_outage_and_no_fault_of_the_document():

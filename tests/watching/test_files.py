@@ -6,7 +6,7 @@ from itertools import combinations
 import typer.main
 
 from awbflow.telemetry import metrics
-from awbflow.worker.setbacks import Ending
+from awbflow.worker.setbacks import Outcome
 from awbflow_cli.main import app
 from ops.watching import files
 from tests.watching import catalogue
@@ -69,4 +69,4 @@ def test_panels_fit_the_grid_and_do_not_overlap():
 
 
 def test_every_ending_starts_at_zero():
-    assert set(metrics.ENDINGS) == set(Ending)
+    assert set(metrics.EVENT_RESULTS) == set(Outcome)

@@ -128,7 +128,7 @@ def test_replicas_and_restarts_count_each_deadline_once_with_no_pipeline_running
             list(threads.map(to_the_end, tallies))
         return value("slo_events_total", slo="decision", site="yyz", result="bad")
 
-    replicas = [slis.Tally(START) for _ in range(3)]
+    replicas = [slis.SliCounter(START) for _ in range(3)]
     before = count(0, *replicas)
     people = value("outcomes_total", site="yyz", status="rejected", decider="person")
     assert None not in (before, people, value("slo_events_total", slo="review", site="lej", result="good"))
@@ -138,7 +138,7 @@ def test_replicas_and_restarts_count_each_deadline_once_with_no_pipeline_running
 
     assert count(6, *replicas) == before
     assert count(10.5, *replicas) == count(10.5, *replicas) == before + 5
-    restarted = slis.Tally(START + 90 * MINUTE)
+    restarted = slis.SliCounter(START + 90 * MINUTE)
     assert count(90.5, restarted) == before + 5, "its zeros are scraped first"
     assert value("slis_counted_to_timestamp_seconds") == (START + timedelta(minutes=10, seconds=20)).timestamp()
     assert count(92, restarted, *replicas) == before + 40
@@ -159,7 +159,7 @@ def test_the_gauges_follow_the_cases_down_to_zero(ports):
     def hours_of(name, **labels):
         return value(name, site="yyz", **labels) / 3600
 
-    (survey := waiting.Survey()).report(ports)
+    (survey := waiting.Gauges()).report(ports)
     states = [value("open_cases", site="yyz", state=state) for state in ("queued", "waiting_for_list", "set_aside")]
     assert states == [3, 1, 1]
     assert value("open_cases", site="lej", state="queued") == value("open_dead_letters", stage="ocr") == 0

@@ -9,7 +9,8 @@ import typer
 from awbflow.domain.actions import Result, State
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AsJson, By, Limit, SiteName, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AsJson, By, Limit, OutDir, SiteName, site_options
 
 app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
 
@@ -26,7 +27,7 @@ def list_actions(
     limit: Limit = 50,
     as_json: AsJson = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """List the unfinished actions, newest first."""
     from awbflow.db import action_search, sites
@@ -37,7 +38,7 @@ def list_actions(
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
         found = action_search.newest(db, site, limit, is_open=is_open, state=state, target=target, awb=number)
-        hold_ups = action_search.hold_ups(db, [one.id for one in found])
+        hold_ups = action_search.blockers(db, [one.id for one in found])
     if not found:
         _check_target(owner, target)
     if as_json:
@@ -60,14 +61,16 @@ def list_actions(
     ]
     print_table(("ID", "CREATED", "TARGET", "STATE", "ATTEMPTS", "WHAT", "CAUSE"), rows)
     if any(one.due_at is None and not one.done_at for one in found):
-        print(f"\nLook for an unknown ID at its target, then: awbflow actions settle ID{same_place(site, out)} --help")
+        print(
+            f"\nLook for an unknown ID at its target, then: awbflow actions settle ID{site_options(site, out)} --help"
+        )
 
 
 @app.command()
 def show(
     action_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)],
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print an action as JSON, with every attempt and receipt."""
     from awbflow.db import action_search
@@ -85,7 +88,7 @@ def retry(
     action_ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Without any, all that failed.")] = None,
     target: TargetName = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Try failed actions now, rather than at their next turn. Each keeps its idempotency key."""
     from awbflow.db import settling, sites
@@ -114,7 +117,7 @@ def settle(
     why: Annotated[str | None, typer.Option(metavar="WORDS", help="Kept with the action.")] = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Say what became of unknown actions. Their shipments' later actions then go on."""
     from awbflow.db import settling
@@ -126,7 +129,8 @@ def settle(
     result = Result.DONE if delivered else Result.DROPPED if drop else Result.NOT_DELIVERED
     with deployment.transaction(out) as db:
         settled = [
-            settling.settle(db, site, one, result, who(by), why and as_text(why)) for one in dict.fromkeys(action_ids)
+            settling.settle(db, site, one, result, command_actor(by), why and as_text(why))
+            for one in dict.fromkeys(action_ids)
         ]
         for action in settled:
             deployment.record(

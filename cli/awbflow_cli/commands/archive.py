@@ -10,7 +10,7 @@ from msgspec import structs
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AllowHttp, CaFile, SiteName, Where, same_place, secret_option
+from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.site_edits import full_path, renamed, token_reference
 from awbflow_cli.tables import print_fields
 
@@ -41,7 +41,7 @@ def set_archive(
         typer.Option(min=1, max=3650, help="File an unlisted number only if it has a document so new. Default: 14."),
     ] = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Give a site an archive, or change it. An option that is not given changes nothing."""
     from awbflow.db import sites
@@ -60,27 +60,27 @@ def set_archive(
         archive = old.archive or Archive("", "")
         archive = structs.replace(archive, **changes, names=renamed(archive.names, name))
         deployment.change_site(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets), "archive.set")
-    where = same_place(site, out)
+    where = site_options(site, out)
     state = "on" if archive.enabled else "off"
     print(f"The archive of site {site} is set, and is {state}. To try it: awbflow archive check{where}")
 
 
 @app.command()
-def enable(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def enable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Use the archive again. Files that went without it are looked at again, unless they have been printed."""
     _switch(site, out, enabled=True)
     print(f"The archive of site {site} is on.")
 
 
 @app.command()
-def disable(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop calling the archive for now. Files go on, marked as unchecked."""
     _switch(site, out, enabled=False)
     print(f"The archive of site {site} is off. Files go on, marked as unchecked.")
 
 
 @app.command()
-def remove(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without an archive. Files are no longer marked as unchecked."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -93,7 +93,7 @@ def remove(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 
 @app.command()
-def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how the archive is set. It is not called."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -120,17 +120,17 @@ def check(
         str | None, typer.Argument(metavar="[AWB]", help="One that has documents there, to try the download too.")
     ] = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Call the archive, even if it is off, and say what is wrong. Run it where the token is.
 
     Exits with 1 if anything is.
     """
-    from awbflow.archive.trouble import Trouble
+    from awbflow.archive.trouble import ArchiveError
     from awbflow.db import sites
     from awbflow.telemetry import logs
     from awbflow_cli import deployment
-    from awbflow_dedup.archive.checking import findings
+    from awbflow_dedup.archive.checking import check_steps
 
     number = re.sub(r"[\s-]", "", awb or _UNUSED_AWB).upper()
     if not re.fullmatch(r"[0-9A-Z]{1,40}", number):
@@ -142,9 +142,9 @@ def check(
         print("The archive is off, so only this check calls it.")
     try:
         as_if_on = structs.replace(owner, archive=structs.replace(archive, enabled=True))
-        for line in findings(as_if_on, number, settings):
+        for line in check_steps(as_if_on, number, settings):
             print(line, flush=True)
-    except Trouble as trouble:
+    except ArchiveError as trouble:
         print(f"{trouble.cause}. {trouble}")
         raise typer.Exit(1) from None
 

@@ -15,7 +15,8 @@ from awbflow.domain.audit import Head
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AnySite, By, Where, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AnySite, By, OutDir
 
 if TYPE_CHECKING:
     from awbflow.db.database import Database
@@ -37,7 +38,7 @@ def verify(
     read_only: Annotated[bool, typer.Option("--read-only", help="Seal nothing, and do not record the check.")] = False,
     by: By = None,
     site: AnySite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Check the trail for tampering, and exit with 1 if there is any.
 
@@ -52,7 +53,7 @@ def verify(
     with deployment.connect(out) as (ports, _):
         if not read_only:
             audit.seal(ports.database)
-        for name in _trails(ports.database, site, {one.site for one in noted}):
+        for name in _sites_to_check(ports.database, site, {one.site for one in noted}):
             verdict = verifying.verify(ports.database, name, noted)
             last, vouched = verdict.head, max((one.position for one in noted if one.site == name), default=0)
             if verdict.faults:
@@ -69,14 +70,14 @@ def verify(
 
 
 @app.command()
-def head(site: AnySite = None, out: Where = None) -> None:
+def head(site: AnySite = None, out: OutDir = None) -> None:
     """Print the head of each chain. Keep them where those who can change the database cannot reach."""
     from awbflow.db import audit
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _):
         audit.seal(ports.database)
-        for name in _trails(ports.database, site, set()):
+        for name in _sites_to_check(ports.database, site, set()):
             with ports.database.reading() as db:
                 print(audit.head(db, name))
 
@@ -101,7 +102,7 @@ def export(
     site: Annotated[
         str, typer.Option(metavar="NAME", help="The site, or '*' for sign-ins and accounts.")
     ] = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Write a site's trail as JSON Lines, or as a workbook such as pipeline_audit.xlsx."""
     from awbflow.db import sites
@@ -117,12 +118,12 @@ def export(
             owner = DEPLOYMENT if site == EVERY_SITE else sites.get(db, site)
         span = times.instant(since, owner.zone) if since else None, _end(until, owner)
         with _output(file) as output:
-            Export.begin(ports.database, owner, *span, form, who(by)).write(form, output)
+            Export.begin(ports.database, owner, *span, form, command_actor(by)).write(form, output)
     if file:
         print(f"Wrote {file}.")
 
 
-def _trails(database: "Database", site: str | None, noted: set[str]) -> list[str]:
+def _sites_to_check(database: "Database", site: str | None, noted: set[str]) -> list[str]:
     """The sites whose chains to check. One with a noted head counts even if every trace of it is gone."""
     from awbflow.db import sites
     from awbflow_console.auditing import entries

@@ -13,7 +13,7 @@ from awbflow.domain.filenames import base_name
 from awbflow.domain.listing import Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, SiteName, Where
+from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, OutDir, SiteName
 
 app = typer.Typer(name="awbs", help="A site's list of live shipments.")
 
@@ -30,7 +30,7 @@ def import_list(
     date_order: Order = None,
     confirmed: Annotated[bool, typer.Option("--yes", help="Take it even if it removes most numbers.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Replace the site's list. Documents that were waiting for a new number are then decided again."""
     gc.disable()  # we end soon, and the collector would walk the whole list again and again
@@ -40,7 +40,7 @@ def import_list(
     from awbflow import list_intake
     from awbflow_cli import deployment, list_words
 
-    new = file.of(inputs.site_in(out, site))
+    new = file.of(inputs.load_site(out, site))
     with deployment.transaction(out, create=True) as db:
         verdict = list_intake.replace(db, site, new, ListSource(Way.COMMAND, base_name(awbs.name)), confirmed=confirmed)
         deployment.record(db, site, "list.submitted", confirmed=confirmed)
@@ -58,7 +58,7 @@ def add(
     cut_off_column: CutOffColumn = None,
     date_order: Order = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Add numbers to the list. A reload of the watched file keeps them."""
     from awbflow.db import lists
@@ -69,7 +69,7 @@ def add(
         raise Refused("Give either numbers, with any --priority and --cut-off, or --file LIST.")
     if numbers and Path(numbers[0]).suffix[1:].isalpha():
         raise Refused("To add the numbers in a file, give it as --file LIST.")
-    owner = inputs.site_in(out, site)
+    owner = inputs.load_site(out, site)
     if file:
         more = inputs.ListFile(
             file, Layout(column, priority_column, cut_off_column, date_order), owner.list_formats
@@ -84,7 +84,7 @@ def add(
 
 
 @app.command()
-def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Take numbers off the list at once, with no grace period. A reload of the watched file leaves them off."""
     from awbflow.db import lists, sites
     from awbflow.listfile import typed
@@ -105,7 +105,7 @@ def watch(
     cut_off_column: CutOffColumn = None,
     date_order: Order = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Read a file now, and again whenever it changes while serve or ingress runs."""
     from awbflow_cli import deployment, list_watching, list_words
@@ -117,7 +117,7 @@ def watch(
 
 
 @app.command()
-def unwatch(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def unwatch(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop watching the file. The list stays as it is."""
     from awbflow.db import list_watches
     from awbflow_cli import deployment
@@ -129,7 +129,7 @@ def unwatch(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 
 @app.command()
-def reload(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def reload(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Read the watched file now."""
     from awbflow_cli import deployment, list_watching, list_words
 
@@ -143,7 +143,7 @@ def confirm(
         str | None, typer.Argument(metavar="[ID]", help="From the refusal. Default: the last.")
     ] = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
     from awbflow import list_intake
@@ -156,7 +156,7 @@ def confirm(
 
 
 @app.command()
-def status(as_json: AsOneJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def status(as_json: AsOneJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show the list's version, size, age and source, its watched file and its last refusal."""
     from awbflow import list_intake
     from awbflow.db import sites
@@ -168,7 +168,9 @@ def status(as_json: AsOneJson = False, site: SiteName = DEFAULT_SITE, out: Where
 
 
 @app.command("versions")
-def list_versions(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_versions(
+    limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None
+) -> None:
     """List the latest versions, newest first."""
     from awbflow.db import lists, sites
     from awbflow_cli import deployment, list_words
@@ -188,7 +190,7 @@ def list_versions(limit: Limit = 20, as_json: AsJson = False, site: SiteName = D
 
 
 @app.command()
-def show(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def show(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Say whether each number is listed and since when, with its priority and cut-off."""
     from awbflow.db import lists, sites
     from awbflow.listfile import typed

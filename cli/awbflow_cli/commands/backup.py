@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow_cli.options import By, Where, typed, who
+from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_cli.options import By, OutDir
 
 
 def backup(
@@ -18,7 +19,7 @@ def backup(
         bool, typer.Option("--record-only", help="Make none, but record that other tools just have, as for a cluster.")
     ] = False,
     by: By = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Back up the folder of run or serve as one checksummed file, even while it is at work.
 
@@ -35,15 +36,17 @@ def backup(
         )
     with deployment.connect(out) as (ports, _):
         if folder is None or out is None:
-            name = backups.announce(ports.objects)
+            name = backups.register(ports.objects)
             with ports.database.transaction() as db:
-                backups.record(db, name, who(by))
+                backups.record(db, name, command_actor(by))
             print(name)
             return
-        made, is_encrypted = backing_up.make(ports, folder, who(by)), bool(ports.objects.keyring.ids())
+        made, is_encrypted = backing_up.make(ports, folder, command_actor(by)), bool(ports.objects.keyring.ids())
     size = made.path.stat().st_size / 1e6
     print(f"Made {made.path}\nOriginals: {made.originals:,}. Objects in all: {made.objects:,}. Size: {size:,.1f} MB.")
     if is_encrypted:
         print("It opens only with the master key, which is not in it.")
     if made.lacking:
-        sys.exit(f"awbflow: originals that the store has lost: {made.lacking:,}. See awbflow verify --out {typed(out)}")
+        sys.exit(
+            f"awbflow: originals that the store has lost: {made.lacking:,}. See awbflow verify --out {shell_quote(out)}"
+        )

@@ -11,13 +11,14 @@ from msgspec import structs
 from awbflow.domain.errors import Refused
 from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Printing, Tones
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AnySite, AsJson, Limit, SiteName, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AnySite, AsJson, Limit, OutDir, SiteName, site_options
 
 app = typer.Typer(name="batch", help="A site's print batches: list, close, reprint and clear them.")
 
 
 @app.command()
-def flush(site: AnySite = None, out: Where = None) -> None:
+def flush(site: AnySite = None, out: OutDir = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
     from awbflow.db import batch_parts, sites, submissions
     from awbflow_cli import deployment, standing
@@ -28,7 +29,7 @@ def flush(site: AnySite = None, out: Where = None) -> None:
             pending = sum(submissions.count_pending(db, name) for name in names)
             documents = 0
             for name in names:
-                documents += (sent := batch_parts.hurry(db, name))
+                documents += (sent := batch_parts.flush(db, name))
                 deployment.record(db, name, "batch.flushed", documents=sent)
         awaits_a_run = out and not standing.is_running(ports) and standing.has_unfinished_work(ports)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
@@ -39,7 +40,7 @@ def flush(site: AnySite = None, out: Where = None) -> None:
 
 
 @app.command("list")
-def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the newest batches, and say what waits for the next."""
     from awbflow.db import batch_contents, batch_parts, batch_progress, batches, sites, tables
     from awbflow_cli import deployment
@@ -66,14 +67,14 @@ def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DE
     for queue in queues:
         print(f"Waiting for {queue.series}: {queue.pages} pages with covers, since {owner.local(queue.oldest):%H:%M}.")
     if owner.printing.is_paused:
-        print(f"Automatic closing is paused: see awbflow batch resume{same_place(site, out)}")
+        print(f"Automatic closing is paused: see awbflow batch resume{site_options(site, out)}")
 
 
 @app.command()
 def reprint(
     name: Annotated[str, typer.Argument(metavar="BATCH", help="Its name, or the end of that: 7, or TM_007.")],
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print a batch again, behind covers that say so. Documents that have been refiled since are left out."""
     from awbflow.db import batches, sites
@@ -84,7 +85,7 @@ def reprint(
         sites.get(db, site)
         found = batches.find(db, site, name) or batches.find(db, site, in_full)
         if found is None:
-            raise Refused(f"Site {site} has no batch {name!r}: see awbflow batch list{same_place(site, out)}")
+            raise Refused(f"Site {site} has no batch {name!r}: see awbflow batch list{site_options(site, out)}")
         again = batches.reprint(db, found)
         deployment.record(db, site, "batch.reprinted", found.id, name=again.name)
     print(f"It will be delivered as {again.name}.")
@@ -99,7 +100,7 @@ def clear(
     ] = KEPT_DAYS,
     is_meant: Annotated[bool, typer.Option("--yes", help="Remove them. Without it, they are only listed.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Remove awbflow's own PDF and TIFF of batches that have been delivered and collected. They can be reprinted."""
     from awbflow import clearing
@@ -110,9 +111,9 @@ def clear(
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
             sites.get(db, site)
-        for survey in clearing.surveys(ports.database, site, days):
+        for survey in clearing.plans(ports.database, site, days):
             ids = [one.id for one in survey.going]
-            for batch in clearing.clear(ports, site, days, ids, who()) if is_meant else survey.going:
+            for batch in clearing.clear(ports, site, days, ids, command_actor()) if is_meant else survey.going:
                 print(batch.name)
                 count += 1
             kept += survey.kept
@@ -120,18 +121,18 @@ def clear(
     for why, number in kept.items():
         print(f"Kept, {why}: {number:,}.")
     if count and not is_meant:
-        print(f"To remove them: awbflow batch clear --older-than-days {days} --yes{same_place(site, out)}")
+        print(f"To remove them: awbflow batch clear --older-than-days {days} --yes{site_options(site, out)}")
 
 
 @app.command()
-def pause(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def pause(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Close batches only on request. Urgent documents wait too."""
     _change(site, out, "batching.paused", is_paused=True)
-    print(f"Site {site} now closes batches only at: awbflow batch flush{same_place(site, out)}")
+    print(f"Site {site} now closes batches only at: awbflow batch flush{site_options(site, out)}")
 
 
 @app.command()
-def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Close batches automatically again."""
     _change(site, out, "batching.resumed", is_paused=False)
     print(f"Site {site} closes batches automatically.")
@@ -147,7 +148,7 @@ def set_printing(
         bool | None, typer.Option("--series-by-tier/--one-series", help="Whether TH, TM and TL are batched apart.")
     ] = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Change how a site's batches are made, and show that. An option that is not given changes nothing."""
     printing = _change(site, out, "batching.set", paper=paper, tones=tiff, series_by_tier=by_tier)

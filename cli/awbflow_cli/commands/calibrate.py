@@ -7,15 +7,15 @@ import msgspec
 import typer
 
 from awbflow import times
-from awbflow.domain.calibration import ENOUGH, Tally
+from awbflow.domain.calibration import MIN_OUTCOMES, Tally
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsOneJson, SiteName, Where, same_place
+from awbflow_cli.options import AsOneJson, OutDir, SiteName, site_options
 from awbflow_cli.shares import percent
 from awbflow_cli.tables import print_table
 
 if TYPE_CHECKING:
-    from awbflow_cli.calibrating import Fit, Slice
+    from awbflow_cli.calibrating import Fit, SliceFit
 
 _HEADER = ("SLICE", "OUTCOMES", "WRONG", "FALLS-BACK-TO", "Q", "AT-MOST", "GATE", "GOES-TO", "AUTOMATIC", "REFILED")
 
@@ -32,7 +32,7 @@ def calibrate(
     ] = None,
     as_json: AsOneJson = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Fit a calibrator to what people decided in review, and store it. Nothing changes until a policy names it."""
     from awbflow.db import calibrators, policies, reviewed, sites
@@ -42,14 +42,14 @@ def calibrate(
         with ports.database.reading() as db:
             zone, policy = sites.get(db, site).zone, policies.in_force(db, site, now()).policy
             if export is not None:
-                print(calibrators.written(calibrators.get(db, site, export)), end="")
+                print(calibrators.to_json(calibrators.get(db, site, export)), end="")
                 return
             window = reviewed.Window(*(times.instant(one, zone) if one else None for one in (since, until)))
             in_force = calibrators.get(db, site, policy.automation.calibrator)
             calibrator, fit = calibrating.fit(reviewed.counts(db, site, window), site, policy, in_force)
         if fit.calibrator:
             with ports.database.transaction() as db:
-                calibrators.keep(db, calibrator, site)
+                calibrators.save(db, calibrator, site)
                 deployment.record(db, site, "calibrator.fitted", calibrator.id)
     if as_json:
         print(msgspec.json.encode(fit).decode())
@@ -57,10 +57,10 @@ def calibrate(
     if fit.slices:
         print_table(_HEADER, [_row(one, is_fitted=bool(fit.calibrator)) for one in fit.slices])
         print()
-    print(*_findings(fit), "", *_next_step(fit, same_place(site, out)), sep="\n")
+    print(*_findings(fit), "", *_next_step(fit, site_options(site, out)), sep="\n")
 
 
-def _row(one: "Slice", *, is_fitted: bool) -> list[str]:
+def _row(one: "SliceFit", *, is_fitted: bool) -> list[str]:
     estimate = [
         "-" if one.basis == one.slice else one.basis,
         percent(one.q),
@@ -98,7 +98,8 @@ def _findings(fit: "Fit") -> Iterator[str]:
 def _next_step(fit: "Fit", place: str) -> Iterator[str]:
     if not fit.calibrator:
         yield "Nothing was stored: a calibrator from so few outcomes would send everything to review."
-        yield f"It needs at least {ENOUGH}, and more for a gate under 1%. Calibrator {fit.in_force} stays in force."
+        needs = f"It needs at least {MIN_OUTCOMES}, and more for a gate under 1%."
+        yield f"{needs} Calibrator {fit.in_force} stays in force."
         yield f"Blind checks gather them: awbflow policy set automation.blind_check_share=0.02{place}"
     elif fit.calibrator == fit.in_force:
         yield f"Calibrator {fit.calibrator} is in force already."
@@ -108,7 +109,7 @@ def _next_step(fit: "Fit", place: str) -> Iterator[str]:
             f"Of the {fit.weighed} numbers weighed, it would send {fit.held_if_published} to review "
             f"({percent(fit.held_if_published / fit.weighed)}). The one in force sends {fit.held_in_force}."
         )
-        if fit.outcomes < ENOUGH:
+        if fit.outcomes < MIN_OUTCOMES:
             yield (
                 "Warning: the outcomes are few, and too many of them are wrong for any slice to pass. "
                 "Check those before you publish it."

@@ -6,10 +6,10 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.options import AnySite, AsJson, Limit, Where
+from awbflow_cli.options import AnySite, AsJson, Limit, OutDir
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -31,7 +31,7 @@ def list_letters(
     limit: Limit = 50,
     as_json: AsJson = False,
     site: AnySite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """List the open dead letters, newest first."""
     from awbflow.db import dead_letters
@@ -62,7 +62,7 @@ def list_letters(
 
 
 @app.command()
-def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)], out: Where = None) -> None:
+def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)], out: OutDir = None) -> None:
     """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
     from awbflow.db import dead_letters
     from awbflow_cli import deployment
@@ -79,7 +79,7 @@ def redrive(
     stage: StageName = None,
     reason: ReasonCode = None,
     site: AnySite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Give them to their stages again, with fresh attempts. Mend the cause first."""
     from awbflow.db import dead_letters
@@ -105,9 +105,9 @@ def _check_filters(db: "Connection", site: str | None, stage: str | None, reason
 
     if site:
         sites.get(db, site)
-    if stage is not None and stage not in INLETS and stage not in (stored := dead_letters.values_of(db, "stage")):
+    if stage is not None and stage not in STAGE_INPUTS and stage not in (stored := dead_letters.values_of(db, "stage")):
         raise Refused(
-            f"There is no stage {stage!r} that takes events. Give one of {', '.join(sorted({*INLETS, *stored}))}."
+            f"There is no stage {stage!r} that takes events. Give one of {', '.join(sorted({*STAGE_INPUTS, *stored}))}."
         )
     if reason is not None and reason not in tuple(Reason) and reason not in dead_letters.values_of(db, "reason"):
         raise Refused(f"There is no reason {reason!r}: awbflow dead-letters list shows each letter's.")

@@ -7,9 +7,10 @@ import typer
 
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
-from awbflow.domain.rulings import Ruling, pages_in
+from awbflow.domain.rulings import ManualDecision, pages_in
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import By, SiteName, Submission, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import By, OutDir, SiteName, Submission, site_options
 
 
 def decide(
@@ -27,7 +28,7 @@ def decide(
     why: Annotated[str | None, typer.Option(metavar="WORDS", help="The reason. It is kept with the decision.")] = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
     from awbflow.db import held_repeats, reviewing, sites, submissions
@@ -52,7 +53,7 @@ def decide(
             deployment.record(db, site, "case.retried", found, by=by, why=why)
             said = "It will be read again."
         elif decline:
-            reviewing.decline(db, site, found, who(by), why)
+            reviewing.decline(db, site, found, command_actor(by), why)
             said = "Declined. It stands as it did."
         else:
             standing = submissions.get(db, site, found)
@@ -60,17 +61,17 @@ def decide(
             filings = tuple(
                 Filing(typed.number(awb, owner), pages_in(pages, standing.pages or 0)) for awb, _, pages in parts
             )
-            ruling = Ruling(standing.version, filings, why)
+            ruling = ManualDecision(standing.version, filings, why)
             try:
                 outcome = (
-                    reviewing.approve(db, site, found, who(by))
+                    reviewing.approve(db, site, found, command_actor(by))
                     if approve
-                    else reviewing.decide(db, site, found, ruling, who(by))
+                    else reviewing.decide(db, site, found, ruling, command_actor(by))
                 )
             except reviewing.NeedsReason as lack:
                 raise Refused(f"{lack} Give it with --why.") from None
             if isinstance(outcome, reviewing.Approval):
-                said = f"It needs a second person, who runs: awbflow decide {found} --approve{same_place(site, out)}"
+                said = f"It needs a second person, who runs: awbflow decide {found} --approve{site_options(site, out)}"
             else:
                 filed = (f"{one.awb} ({explanation_words.page_numbers(one.pages)})" for one in outcome.outcome.filings)
                 said = (

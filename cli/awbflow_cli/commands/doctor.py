@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from awbflow.domain.filenames import as_text
-from awbflow_cli.options import AsJson, Where
+from awbflow_cli.options import AsJson, OutDir
 from awbflow_cli.wiring import Service
 
 
@@ -16,7 +16,7 @@ def doctor(
         Service | None, typer.Option(metavar="NAME", help="This is where that service runs: check what it needs.")
     ] = None,
     as_json: AsJson = False,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Check the settings, the dependencies and this machine, and say how to mend what is wrong.
 

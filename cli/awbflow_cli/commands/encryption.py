@@ -9,7 +9,7 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.options import AsJson, By, Where
+from awbflow_cli.options import AsJson, By, OutDir
 from awbflow_cli.tables import print_json_lines, print_table
 
 app = typer.Typer(name="encryption", help="Make a master key, see the sites' keys, and rotate them.")
@@ -37,7 +37,7 @@ def new_key() -> None:
 
 
 @app.command()
-def status(as_json: AsJson = False, out: Where = None) -> None:
+def status(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites' keys, and whether the master keys in the settings open them. Exits with 1 if not."""
     from awbflow.domain.errors import Unavailable
     from awbflow.objects.port import MissingObject
@@ -68,7 +68,7 @@ def status(as_json: AsJson = False, out: Where = None) -> None:
 def rotate(
     fresh: Annotated[bool, typer.Option("--new-site-keys", help="Also give each site a key for new objects.")] = False,
     by: By = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Wrap every site's keys by AWBFLOW_MASTER_KEY, unwrapping with AWBFLOW_PREVIOUS_MASTER_KEY where needed.
 

@@ -11,7 +11,8 @@ from awbflow.domain.errors import Conflict, Unavailable
 from awbflow.domain.keeping import Extent
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli import subjects
-from awbflow_cli.options import By, SiteName, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import By, OutDir, SiteName, site_options
 from awbflow_cli.tables import json_of
 
 
@@ -27,7 +28,7 @@ def erase(
     as_json: Annotated[bool, typer.Option("--json", help="Print the preview, or the attestation, as JSON.")] = False,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Show what erasing a submission, a shipment or a site would take. With --confirm, erase it for good.
 
@@ -39,22 +40,22 @@ def erase(
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
-            subject = subjects.chosen(db, site, submission, shipment, whole_site)
+            subject = subjects.resolve(db, site, submission, shipment, whole_site)
             owner, preview = sites.get(db, site), previews.of(db, subject)
         if confirm is not None:
             attesting.signers(ports.objects, settings.attestation_key)  # a missing key should stop it now, not halfway
             order = partial(burying.order, why=why, digest=confirm, with_other_shipments=with_other_shipments)
             try:
                 with ports.database.transaction() as db:
-                    ordered = order(db, subject, who(by))
+                    ordered = order(db, subject, command_actor(by))
             except Unavailable:  # PostgreSQL may have ended it, to break a deadlock with a stage
                 with ports.database.transaction() as db:
-                    ordered = order(db, subject, who(by))
+                    ordered = order(db, subject, command_actor(by))
             done = finishing_erasures.finish(ports, settings, ordered)
             if out:
                 finishing_erasures.clear_hot_folders(ports, owner, done)
 
-    place = same_place(site, out)
+    place = site_options(site, out)
     if confirm is None:
         obstacle = preview.obstacle(with_other_shipments=True)
         whole = vars(preview) | {"confirm": preview.digest, "obstacle": obstacle}

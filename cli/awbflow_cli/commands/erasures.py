@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.keeping import Way
+from awbflow.domain.keeping import CopyState
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsJson, Limit, SiteName, Where, same_place
+from awbflow_cli.options import AsJson, Limit, OutDir, SiteName, site_options
 from awbflow_cli.tables import print_json_lines, print_table
 
 app = typer.Typer(name="erasures", help="List erasures, finish them, and show and verify their attestations.")
@@ -18,7 +18,9 @@ _LARGEST_ATTESTATION = 16 * MEGABYTE
 
 
 @app.command("list")
-def list_erasures(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_erasures(
+    limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None
+) -> None:
     """List the erasures, newest first."""
     from awbflow.db import erasures, sites
     from awbflow_cli import deployment
@@ -45,7 +47,7 @@ def list_erasures(limit: Limit = 50, as_json: AsJson = False, site: SiteName = D
 def show(
     erasure_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow erasures list shows it.")],
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print an erasure's signed attestation."""
     from awbflow.db import erasures
@@ -56,12 +58,12 @@ def show(
     if not (found and found.site == site and found.subject):
         raise Refused(f"Site {site} has no erasure {erasure_id!r}: see awbflow erasures list.")
     if found.attestation is None:
-        raise Refused(f"It is not finished: awbflow erasures resume{same_place(site, out)}")
+        raise Refused(f"It is not finished: awbflow erasures resume{site_options(site, out)}")
     print(found.attestation, end="")
 
 
 @app.command()
-def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Finish those that were interrupted, or wait for a target. The action-outbox service, run and serve do so too."""
     from awbflow.db import erasures, sites
     from awbflow_cli import deployment, finishing_erasures, lineage_words
@@ -78,11 +80,11 @@ def resume(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     if not unfinished:
         print("No erasure is unfinished.")
     if waiting := [one for one in ended if one.tally.awaiting_removal]:
-        sys.exit("\n".join(f"awbflow: {lineage_words.awaiting(one, same_place(site, out))}" for one in waiting))
+        sys.exit("\n".join(f"awbflow: {lineage_words.awaiting(one, site_options(site, out))}" for one in waiting))
 
 
 @app.command("public-key")
-def show_public_key(out: Where = None) -> None:
+def show_public_key(out: OutDir = None) -> None:
     """Print the public key that checks this deployment's attestations."""
     from awbflow import signing
     from awbflow.keeping import attesting
@@ -98,7 +100,7 @@ def verify(
     public_key: Annotated[
         str | None, typer.Option(metavar="KEY", help="The signer's. Default: the deployment's.")
     ] = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Check an attestation's signature, and exit with 1 if it fails. With --public-key it needs no deployment."""
     from awbflow import signing
@@ -116,9 +118,9 @@ def verify(
         with deployment.connect(out) as (ports, settings):
             known = list(map(signing.public_key, attesting.signers(ports.objects, settings.attestation_key)))
     try:
-        said = attesting.checked(content, known)
+        said = attesting.verified_statement(content, known)
     except Refused as fault:
         sys.exit(f"awbflow: {fault}")
     print(f"It is genuine: {said['extent']} {said['name']} of site {said['site']}, erased at {said['finished_at']}.")
-    if awaited := sum(one["count"] for one in said["elsewhere"] if one["way"] == Way.AWAITING_REMOVAL):
+    if awaited := sum(one["count"] for one in said["elsewhere"] if one["way"] == CopyState.AWAITING_REMOVAL):
         print(f"Files that had yet to be taken back from targets when it was signed: {awaited:,}.")

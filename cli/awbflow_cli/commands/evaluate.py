@@ -68,12 +68,12 @@ def evaluate(
     from awbflow.settings import Settings, load
     from awbflow_cli import inputs, wiring
     from awbflow_cli.evaluating import labels, page, scoring
-    from awbflow_cli.evaluating.gates import Gates, Limit
+    from awbflow_cli.evaluating.gates import Gates, Threshold
     from awbflow_cli.evaluating.report import report_of
     from awbflow_cli.identifying import identify_all, terms_of
 
     # Reading takes long, so all that can be refused is refused first.
-    settings, policy = load(Settings), inputs.policy_in(policy_file) if policy_file else Policy()
+    settings, policy = load(Settings), inputs.read_policy(policy_file) if policy_file else Policy()
     policy.check()
     installed.checked(installed.Needs.TESSERACT)
     # Blind checks are drawn by lot, and would make two evaluations differ.
@@ -81,16 +81,16 @@ def evaluate(
     terms = replace(terms_of(policy, _calibrator_in(calibrator) if calibrator else None), channel=channel)
     labelled = labels.read_folder(folder, named(policy.numbers.formats))
     slices = {label.slice for label in labelled.values()}
-    most = Limit.of(max_wrong or (), policy.automation.gate, slices)
-    gates = Gates(most, Limit.of(min_touchless or (), _MIN_TOUCHLESS, slices), strict)
+    most = Threshold.of(max_wrong or (), policy.automation.gate, slices)
+    gates = Gates(most, Threshold.of(min_touchless or (), _MIN_TOUCHLESS, slices), strict)
     layout = Layout(column, priority_column="", cut_off_column="")
     numbers = inputs.ListFile(labels.table_in(folder, "awbs"), layout, policy.numbers.formats).numbers()
     if html:
         _write(html, "")  # and no earlier report is left to pass for this one
 
-    wiring.mention_absent_readers()
+    wiring.warn_if_no_tesseract()
     found = identify_all(list(labelled), numbers, terms, settings, settings.workers or wiring.cores())
-    judged, terminal = scoring.judged(labelled, found), Console(stderr=True)
+    judged, terminal = scoring.score(labelled, found), Console(stderr=True)
     shown = track(judged, "Reading", len(labelled), console=terminal, transient=True, disable=not sys.stderr.isatty())
     report = report_of(list(shown), terms, gates)
     if as_json:
@@ -98,7 +98,7 @@ def evaluate(
     else:
         _print(report)
     if html:
-        _write(html, page.html(report))
+        _write(html, page.render(report))
     raise typer.Exit(not report.passed)
 
 

@@ -1,14 +1,14 @@
 """`awbflow explain`: says why a submission was decided as it was."""
 
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsOneJson, SiteName, Submission, Where
+from awbflow_cli.options import AsOneJson, OutDir, SiteName, Submission
 
 
 def explain(
     submission: Submission,
     as_json: AsOneJson = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """List every number seen in a submission, where it was seen, and why it won or lost."""
     from awbflow_cli import deployment, explaining, explanation_words, file_names

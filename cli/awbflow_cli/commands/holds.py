@@ -6,7 +6,8 @@ import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli import subjects
-from awbflow_cli.options import AsJson, By, SiteName, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AsJson, By, OutDir, SiteName, site_options
 from awbflow_cli.tables import print_json_lines, print_table
 
 app = typer.Typer(name="holds", help="Legal holds, which stop both erasure and retention.")
@@ -21,7 +22,7 @@ def place(
     whole_site: subjects.WholeSite = False,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Keep a submission, a shipment or a whole site until the hold is lifted. Later arrivals are held too."""
     from awbflow.keeping import holding
@@ -29,10 +30,10 @@ def place(
 
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
-            subject = subjects.chosen(db, site, submission, shipment, whole_site)
+            subject = subjects.resolve(db, site, submission, shipment, whole_site)
             warning = holding.warning_for(db, subject)
-        hold = holding.place(ports, subject, who(by), why)
-    print(f"Holding {subject}. To end that: awbflow holds lift {hold.id} --why REFERENCE{same_place(site, out)}")
+        hold = holding.place(ports, subject, command_actor(by), why)
+    print(f"Holding {subject}. To end that: awbflow holds lift {hold.id} --why REFERENCE{site_options(site, out)}")
     if warning:
         print(warning)
 
@@ -43,25 +44,25 @@ def lift(
     why: Why,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """End a hold. What is past its retention then goes within the hour."""
     from awbflow.keeping import holding
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _):
-        print(f"Lifted the hold on {holding.lift(ports, site, hold_id, who(by), why).subject}.")
+        print(f"Lifted the hold on {holding.lift(ports, site, hold_id, command_actor(by), why).subject}.")
 
 
 @app.command("list")
-def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the holds that stand, and say which of them protect nothing."""
     from awbflow.db import holds, sites
     from awbflow.keeping import holding
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        zone, found = sites.get(db, site), holds.standing(db, site)
+        zone, found = sites.get(db, site), holds.active(db, site)
         warnings = {one.id: holding.warning_for(db, one.subject) for one in found}
     if as_json:
         print_json_lines(vars(one) | {"warning": warnings[one.id]} for one in found)

@@ -31,14 +31,14 @@ def identify(
 
     settings = load(Settings)
     installed.checked(installed.Needs.TESSERACT)
-    policy = inputs.policy_in(policy_file) if policy_file else Policy()
+    policy = inputs.read_policy(policy_file) if policy_file else Policy()
     policy = structs.replace(policy, numbers=(rules := policy.numbers.edited(formats, captions)))
     policy.check()
     listed = inputs.ListFile(awbs, Layout(column, priority_column="", cut_off_column=""), rules.formats)
     from awbflow_cli.identifying import identify_all, terms_of
 
     numbers, files, unread = listed.numbers(), inputs.files(paths, leaving_out=[awbs]), 0
-    wiring.mention_absent_readers()
+    wiring.warn_if_no_tesseract()
     for found in identify_all(files, numbers, terms_of(policy), settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)

@@ -13,7 +13,7 @@ from awbflow.domain.calibration import SHIPPED
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsJson, SiteName, Where, same_place
+from awbflow_cli.options import AsJson, OutDir, SiteName, site_options
 
 _SHOWN = 20
 
@@ -39,7 +39,7 @@ def impact(
     ] = None,
     as_json: AsJson = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Find the decisions that a policy, a model or a list has touched, or that were made at some time."""
     from awbflow.db import calibrators, impact, lists, policies, sites
@@ -62,7 +62,7 @@ def impact(
         if list_version and list_version > lists.current_version(db, site):
             raise Refused(f"Site {site} has no list version {list_version}.")
         model = calibrators.shipped().id if model == SHIPPED else model
-        touched = impact.of(db, impact.Wanted(site, policy, list_version, model, start, end, superseded))
+        touched = impact.of(db, impact.ImpactQuery(site, policy, list_version, model, start, end, superseded))
         if as_json:
             print_json_lines(islice(touched, limit))
             return
@@ -84,5 +84,5 @@ def impact(
         owner.local(time).isoformat(timespec="seconds") for time in (received[0], received[1] + timedelta(seconds=1))
     )
     options = shlex.join(word for pair in zip(("--from", "--to"), window, strict=True) for word in pair)
-    options += f" --site {site}{same_place(DEFAULT_SITE, out)}"
+    options += f" --site {site}{site_options(DEFAULT_SITE, out)}"
     print(f"To preview mending them: awbflow replay start --mode corrected {options}")

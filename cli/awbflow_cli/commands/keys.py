@@ -6,7 +6,7 @@ import typer
 
 from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AnySite, AsJson, SiteName, Where
+from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName
 
 app = typer.Typer(name="keys", help="The keys with which other systems call the HTTP API.")
 
@@ -19,7 +19,7 @@ def create(
         list[Scope] | None,
         typer.Option("--scope", help="What it may do. Give each wanted. Default: submit and read."),
     ] = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print a new key for one site. Only its hash is kept, so it cannot be shown again."""
     from awbflow_cli import deployment
@@ -32,7 +32,7 @@ def create(
 
 
 @app.command("list")
-def list_keys(as_json: AsJson = False, site: AnySite = None, out: Where = None) -> None:
+def list_keys(as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List the keys by id, which is the part of a key after `awb_`."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -55,7 +55,7 @@ def list_keys(as_json: AsJson = False, site: AnySite = None, out: Where = None) 
 
 @app.command()
 def revoke(
-    key_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow keys list shows it.")], out: Where = None
+    key_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow keys list shows it.")], out: OutDir = None
 ) -> None:
     """Refuse a key from now on."""
     from awbflow_cli import deployment

@@ -3,7 +3,7 @@
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsOneJson, SiteName, Submission, Where
+from awbflow_cli.options import AsOneJson, OutDir, SiteName, Submission
 from awbflow_cli.tables import json_of
 
 
@@ -11,7 +11,7 @@ def lineage(
     submission: Submission,
     as_json: AsOneJson = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """List all that came from a submission: its members, derivatives and batches, and where copies went."""
     from awbflow.db import families
@@ -21,7 +21,11 @@ def lineage(
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         ids = [file_names.to_show(db, site, submission)]
         if not (
-            line := [one for one in families.holding(families.of(db, site, ids), ids) if one.status != Status.ERASED]
+            line := [
+                one
+                for one in families.with_containers_and_members(families.of(db, site, ids), ids)
+                if one.status != Status.ERASED
+            ]
         ):
             raise Refused("It has been erased, with all that came from it.")
         found = descent.of(db, site, line)

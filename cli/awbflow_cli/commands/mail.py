@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import DONE_FOLDER, MailChannel, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AnySite, AsJson, SiteName, Where, same_place
+from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName, site_options
 from awbflow_cli.site_edits import secret_reference
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
@@ -62,7 +62,7 @@ def add(
     ] = False,
     replacing: Annotated[bool, typer.Option("--replace", help="Replace a mailbox of this name.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Add a mailbox. Every message in its folder is taken, read or not, and then moved."""
     from awbflow.db import sites
@@ -120,12 +120,12 @@ def add(
         new = replace(old, channels=old.channels | {name: channel}, secrets=old.secrets | secrets)
         deployment.change_site(db, new, "mailbox.set", name)
         schedule.reset(db, site, name)
-    where = same_place(site, out)
+    where = site_options(site, out)
     print(f"Site {site} takes mail from {channel.folder} of {user}. To try it: awbflow mail check {name}{where}")
 
 
 @app.command()
-def remove(name: Name, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop reading a mailbox. What has been taken from it stays."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -142,7 +142,7 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: Where = None) -> None
 
 
 @app.command("list")
-def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: Where = None) -> None:
+def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List the mailboxes, and how the last visit to each went."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -174,7 +174,7 @@ def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: Where = N
 def check(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this mailbox.")] = None,
     site: AnySite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Log in and say what is wrong. No message is taken. Run it where the secrets are.
 
@@ -184,7 +184,7 @@ def check(
     from awbflow_cli import deployment
     from awbflow_ingress.mail import checking
     from awbflow_ingress.mail.stage import Mailbox
-    from awbflow_ingress.mail.trouble import Trouble
+    from awbflow_ingress.mail.trouble import MailboxError
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         chosen = [sites.get(db, site)] if site else sites.every(db)
@@ -195,7 +195,7 @@ def check(
     for mailbox in mailboxes:
         try:
             found = f"ok. {checking.check(mailbox, ports.home, settings.mail_timeout_seconds)}"
-        except Trouble as trouble:
+        except MailboxError as trouble:
             found, has_failed = f"{trouble.cause}. {trouble}", True
         print(f"{mailbox.site}/{mailbox.name}: {found}", flush=True)
     raise typer.Exit(has_failed)

@@ -47,7 +47,7 @@ def show(as_json: Annotated[bool, typer.Option("--json", help="Print it whole, w
         about = {"id": said.id, "trust": ours.trust, "signer": ours.signer}
         print(msgspec.json.encode(about | msgspec.to_builtins(said)).decode())
         return
-    _introduce(ours)
+    _print_header(ours)
     models = {*artifacts.OWN_MODELS, *artifacts.PPOCR_MODELS, artifacts.TESSERACT_DATA}
     counts = Counter(name.partition("/")[0] for name in said.artifacts if name not in models)
     rows = [(name, f"sha256 {digest[:16]}") for name, digest in said.artifacts.items() if name in models]
@@ -69,7 +69,7 @@ def verify(
     from awbflow_cli import starting
 
     ours = installed.find(load(Settings))
-    _introduce(ours)
+    _print_header(ours)
     faults = list(ours.faults(starting.needs_of(service)))
     print("\n".join(f"{fault}." for fault in faults) or "Nothing that it checks is missing, altered or added.")
     raise typer.Exit(bool(faults))
@@ -103,7 +103,7 @@ def public_key(key: SigningKey) -> None:
     print(signing.public_key(_signer(key)))
 
 
-def _introduce(ours: "Installed") -> None:
+def _print_header(ours: "Installed") -> None:
     print(f"Manifest {ours.manifest.id}, of release {ours.manifest.release}.")
     print(_TRUST[ours.trust].format(signer=ours.signer))
 

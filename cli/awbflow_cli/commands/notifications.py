@@ -14,7 +14,7 @@ from awbflow.domain.mail import Security
 from awbflow.domain.notifying import Smtp
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed
-from awbflow_cli.options import CaFile, SiteName, Where, same_place, secret_option
+from awbflow_cli.options import CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.site_edits import secret_reference, with_given
 
 app = typer.Typer(name="notifications", help="Telling supervisors of overdue, escalated and quarantined cases.")
@@ -51,7 +51,7 @@ def set_notifications(
     password: Annotated[str | None, secret_option("the password")] = None,
     ca_file: CaFile = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Say who is told, and when. An option that is not given changes nothing."""
     from awbflow.db import sites
@@ -69,12 +69,12 @@ def set_notifications(
         )
         new = replace(old, notifying=with_given(rules, to=recipients, smtp=server, digest_minutes=digest_minutes))
         deployment.change_site(db, new, "notifications.set")
-        unsent.follow(db, new)
+        unsent.apply_settings(db, new)
     show(site, out)
 
 
 @app.command()
-def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show who is told and when, and any mail that could not be sent."""
     from awbflow.db import effects, sites
     from awbflow_cli import deployment
@@ -99,7 +99,7 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 
 @app.command("test")
-def try_notifications(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def try_notifications(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Send a test to each recipient and webhook. Run it where the password is.
 
     Exits with 1 if a mail is not taken.
@@ -112,15 +112,15 @@ def try_notifications(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
         rules, webhooks = (owner := sites.get(db, site)).notifying, effects.webhooks(owner, Feed.CASES)
         if not (rules.to or webhooks):
             raise Refused("Nobody is told yet: see awbflow notifications set, or targets webhook --takes cases.")
-        digests.post(db, owner, digest := digests.for_a_test(owner, settings.origin), "cases.test")
+        digests.queue_webhooks(db, owner, digest := digests.for_a_test(owner, settings.origin), "cases.test")
         deployment.record(db, site, "notifications.tested", digest.id, recipients=len(rules.to), webhooks=webhooks)
     for name in webhooks:
-        print(f"Queued for webhook {name}: see awbflow actions list --all --target {name}{same_place(site, out)}")
+        print(f"Queued for webhook {name}: see awbflow actions list --all --target {name}{site_options(site, out)}")
     has_failed = False
     for recipient in rules.to:
         assert rules.smtp
         try:
-            smtp.send(letters.trial(digest, owner, recipient), rules.smtp, ports.home)
+            smtp.send(letters.for_test(digest, owner, recipient), rules.smtp, ports.home)
             print(f"The server took the mail for {recipient}.")
         except Unavailable as trouble:
             print(f"awbflow: not sent to {recipient}. {trouble}", file=sys.stderr)

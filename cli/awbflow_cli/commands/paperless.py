@@ -10,8 +10,9 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.paperless import LARGEST_ID, PAPERLESS, Names
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.targets import PaperlessTarget
-from awbflow_cli.options import AllowHttp, AsJson, CaFile, Limit, SiteName, Where, same_place, secret_option, who
-from awbflow_cli.site_edits import chosen_parts, full_path, renamed, token_reference, with_given
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AllowHttp, AsJson, CaFile, Limit, OutDir, SiteName, secret_option, site_options
+from awbflow_cli.site_edits import full_path, parse_parts, renamed, token_reference, with_given
 from awbflow_cli.tables import print_fields, print_json_lines, print_table
 
 app = typer.Typer(name="paperless", help="Take documents from paperless-ngx, and tell it where each was filed.")
@@ -38,7 +39,7 @@ def set_paperless(
     ca_file: CaFile = None,
     allow_http: AllowHttp = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Give a site a paperless, or change it. An option that is not given changes nothing."""
     from awbflow.db import paperless_notices, settling, sites
@@ -54,13 +55,13 @@ def set_paperless(
             raise Refused(f"Site {site} has no paperless yet: give its URL and --token.")
         before = old.paperless or PaperlessTarget("", "")
         switches = {"allow_http": allow_http, "sends_text": send_text}
-        parts, names = chosen_parts(overwrite, "--overwrite"), renamed(before.names, name)
+        parts, names = parse_parts(overwrite, "--overwrite"), renamed(before.names, name)
         target = with_given(before, **given, **switches, overwrites=parts, names=names)
         new = structs.replace(old, targets=old.targets | {PAPERLESS: target})
         deployment.change_site(db, new, "target.set", PAPERLESS)
         settling.retry_all(db, site, PAPERLESS)
         paperless_notices.retry_all(db, site=site)
-    where = same_place(site, out)
+    where = site_options(site, out)
     print(f"The paperless of site {site} is {target.url}. To try it: awbflow paperless check{where}")
     if not old.paperless:
         print(f"Its workflow's webhook needs a key: awbflow keys create --scope paperless{where}")
@@ -70,7 +71,7 @@ def set_paperless(
 def remove(
     drop_waiting: Annotated[bool, typer.Option("--drop-waiting", help="Give up on what waits, in or out.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Do without paperless. What was fetched stays here, and what was written stays there."""
     from awbflow.db import action_search, paperless_notices, settling, sites
@@ -84,12 +85,12 @@ def remove(
             raise Refused(f"Fetches and updates still waiting: {waiting}. Let them finish, or give --drop-waiting.")
         others = {key: one for key, one in old.targets.items() if key != PAPERLESS}
         deployment.change_site(db, structs.replace(old, targets=others), "target.removed", PAPERLESS)
-        settling.drop_all(db, site, PAPERLESS, who())
+        settling.drop_all(db, site, PAPERLESS, command_actor())
     print(f"Site {site} no longer has a paperless.")
 
 
 @app.command()
-def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how paperless is set, and how much waits. It is not called."""
     from awbflow.db import action_search, paperless_notices, sites
     from awbflow_cli import deployment
@@ -109,20 +110,20 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 
 @app.command()
-def check(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Call paperless, make our two custom fields if it lacks them, and say what is wrong. Run it where the token is.
 
     Exits with 1 if anything is.
     """
     from awbflow.db import sites
     from awbflow.paperless import catalogue
-    from awbflow.paperless.api import Api, Counted, Refusal
+    from awbflow.paperless.api import Counted, PaperlessApi, Refusal
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         target = _target_of(sites.get(db, site))
     try:
-        with Api(target, ports.home, settings.paperless_timeout_seconds) as api:
+        with PaperlessApi(target, ports.home, settings.paperless_timeout_seconds) as api:
             paths, few = ("documents", *catalogue.PATHS.values()), {"page_size": "1", "fields": "id"}
             seen = [f"{path.replace('_', ' ')}: {api.ask('GET', path, Counted, few).count:,}" for path in paths]
             print(f"paperless-ngx {api.release or '(release unknown)'} answers. This user sees {', '.join(seen)}.")
@@ -144,12 +145,12 @@ def backfill(
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Take them. Without it, they are only counted.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Take the documents that paperless already has, but for those marked as processed. Safe to repeat."""
     from awbflow.db import paperless_links, paperless_notices, sites
     from awbflow.domain.errors import Unavailable
-    from awbflow.paperless.api import Api, Refusal
+    from awbflow.paperless.api import PaperlessApi, Refusal
     from awbflow_cli import deployment
     from awbflow_ingress.paperless.backfill import existing
 
@@ -158,7 +159,7 @@ def backfill(
             target = _target_of(owner := sites.get(db, site))
         start = times.instant(since, owner.zone) if since else None
         try:
-            with Api(target, ports.home, settings.paperless_timeout_seconds) as api:
+            with PaperlessApi(target, ports.home, settings.paperless_timeout_seconds) as api:
                 ids = existing(api, target.names, tag or (), start, processed=processed)
         except Refusal as refusal:
             raise Unavailable(str(refusal)) from None
@@ -171,12 +172,12 @@ def backfill(
         with ports.database.transaction() as db:
             paperless_notices.add(db, site, ids, is_backfill=True)
             deployment.record(db, site, "paperless.backfilled", documents=len(ids))
-    how = f" ingress or awbflow serve fetches them: see awbflow paperless list{same_place(site, out)}"
+    how = f" ingress or awbflow serve fetches them: see awbflow paperless list{site_options(site, out)}"
     print(f"Documents queued: {len(ids):,}.{how if ids else ''}")
 
 
 @app.command("list")
-def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the documents that are yet to be fetched, and why. For updates: awbflow actions list --target paperless."""
     from awbflow.db import paperless_notices, sites
     from awbflow_cli import deployment
@@ -204,7 +205,7 @@ def drop(
         list[int], typer.Argument(metavar="DOCUMENT", min=1, max=LARGEST_ID, help="As awbflow paperless list shows.")
     ],
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Give up on fetching a document. It stays in paperless, unprocessed."""
     from awbflow.db import paperless_notices

@@ -9,14 +9,15 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.flow import PAUSABLE
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.options import By, Where, typed, who
+from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_cli.options import By, OutDir
 
 Stages = Annotated[list[str] | None, typer.Argument(metavar="STAGE", help=f"Of {', '.join(PAUSABLE)}.")]
 Every = Annotated[bool, typer.Option("--all", help="Every stage.")]
 Why = Annotated[str | None, typer.Option(metavar="WORDS", help="For awbflow status and the audit trail.")]
 
 
-def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By = None, out: Where = None) -> None:
+def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By = None, out: OutDir = None) -> None:
     """Hold live stages, for every site. Workers finish what is in hand, and the rest waits until `resume`."""
     from awbflow.db import pauses
     from awbflow_cli import deployment
@@ -24,17 +25,17 @@ def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By =
     chosen, why = _chosen(stages, every, PAUSABLE), " ".join(as_text(why or "").split()) or None
     with deployment.transaction(out) as db:
         before = pauses.every(db)
-        newly = [stage for stage in chosen if pauses.pause(db, stage, who(by), why)]
+        newly = [stage for stage in chosen if pauses.pause(db, stage, command_actor(by), why)]
         for stage in newly:
             deployment.record(db, EVERY_SITE, "stage.paused", by=by, stage=stage, why=why)
     for one in (before[stage] for stage in chosen if stage in before):
         print(f"{one.stage} was paused already, by {one.by} at {one.at:%Y-%m-%d %H:%M} UTC.")
     if newly:
-        again = " ".join(["--all"] if every and not before else newly) + (f" --out {typed(out)}" if out else "")
+        again = " ".join(["--all"] if every and not before else newly) + (f" --out {shell_quote(out)}" if out else "")
         print(f"Paused {', '.join(newly)}. To go on: awbflow resume {again}")
 
 
-def resume(stages: Stages = None, every: Every = False, by: By = None, out: Where = None) -> None:
+def resume(stages: Stages = None, every: Every = False, by: By = None, out: OutDir = None) -> None:
     """Let paused stages go on."""
     from awbflow.db import pauses
     from awbflow_cli import deployment

@@ -13,7 +13,8 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.options import AnySite, AsJson, By, SiteName, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AnySite, AsJson, By, OutDir, SiteName, site_options
 
 if TYPE_CHECKING:
     from awbflow.db.policies import Version
@@ -38,7 +39,7 @@ def show(
     at: Annotated[str | None, typer.Option(metavar="TIME", help=f"The one in force then. {times.HELP}")] = None,
     known_at: Annotated[str | None, typer.Option(metavar="TIME", help="Of those that were recorded by then.")] = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print a version as TOML, ready to be edited and published."""
     from awbflow import policy_text
@@ -52,11 +53,11 @@ def show(
     accept_to, reject_from = found.policy.loss.thresholds
     print(f"# Version {found.version} of site {site}, in effect from {_effective(owner, found)}.")
     print(f"# A number is accepted up to q = {accept_to:.3g}, and rejected from q = {reject_from:.3g}.\n")
-    print(policy_text.written(found.policy), end="")
+    print(policy_text.to_toml(found.policy), end="")
 
 
 @app.command("versions")
-def list_versions(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_versions(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the versions, and mark the one in force."""
     from awbflow.db import policies, sites
     from awbflow_cli import deployment
@@ -79,7 +80,7 @@ def list_versions(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: W
     ]
     print_table(("VERSION", "EFFECTIVE", "RECORDED", "BY", "WHY"), rows)
     if owner.all_to_review:
-        print(f"Everything goes to review until: awbflow policy resume{same_place(site, out)}")
+        print(f"Everything goes to review until: awbflow policy resume{site_options(site, out)}")
 
 
 @app.command()
@@ -90,7 +91,7 @@ def diff(
         typer.Argument(metavar="[NEW]", help="Another. Without it, the first is compared with the one in force."),
     ] = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Show what changes from one policy to another."""
     from awbflow import policy_text
@@ -99,7 +100,7 @@ def diff(
 
     def named(name: str) -> Policy:
         is_version = name.isascii() and name.isdigit() and len(name) < 10
-        return policies.get(db, site, int(name)).policy if is_version else inputs.policy_in(Path(name))
+        return policies.get(db, site, int(name)).policy if is_version else inputs.read_policy(Path(name))
 
     with deployment.transaction(out) as db:
         sites.get(db, site)
@@ -117,12 +118,12 @@ def publish(
     why: Why = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Check a policy, and record it as a new version. Decisions that have been made stand until a corrected replay."""
     from awbflow_cli import inputs
 
-    policy = inputs.policy_in(file)
+    policy = inputs.read_policy(file)
     _publish(site, out, lambda _: policy, effective, replacing, why, by)
 
 
@@ -134,7 +135,7 @@ def set_values(
     why: Why = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Publish a new version that differs only in these values."""
     from awbflow import policy_text
@@ -143,13 +144,13 @@ def set_values(
 
 
 @app.command()
-def stop(site: AnySite = None, out: Where = None) -> None:
+def stop(site: AnySite = None, out: OutDir = None) -> None:
     """File nothing automatically from this moment on, at every site or at one. It all goes to review."""
     print(f"Everything now goes to review at: {', '.join(_switch(site, out, all_to_review=True))}.")
 
 
 @app.command()
-def resume(site: AnySite = None, out: Where = None) -> None:
+def resume(site: AnySite = None, out: OutDir = None) -> None:
     """File automatically again. What awbflow policy stop has held is decided again."""
     for name in _switch(site, out, all_to_review=False):
         print(f"Automatic filing is on at site {name}.")
@@ -181,7 +182,7 @@ def _publish(
         if (policy := make(before.policy)) == before.policy:
             print(f"Version {before.version} is the same, and is in force then. Nothing was published.")
             return
-        new = sites.publish(db, site, policy, when, who(by), why and as_text(why))
+        new = sites.publish(db, site, policy, when, command_actor(by), why and as_text(why))
         deployment.record(db, site, "policy.published", by=by, version=new.version, effective_at=when, why=why)
         later = policies.history(db, site)
     print(f"Version {new.version} takes effect from {_effective(owner, new)}. Against version {before.version}:")
@@ -192,7 +193,7 @@ def _publish(
     if not set(policy.numbers.formats) <= set(owner.list_formats):
         print("The list has no numbers of the new formats until it is imported again.")
     if (effective or replacing) and when < new.recorded_at:
-        print(f"Decisions already made stand: see awbflow impact --policy {before.version}{same_place(site, out)}")
+        print(f"Decisions already made stand: see awbflow impact --policy {before.version}{site_options(site, out)}")
 
 
 def _switch(site: str | None, out: Path | None, *, all_to_review: bool) -> list[str]:

@@ -8,7 +8,8 @@ import typer
 
 from awbflow.domain.errors import Conflict
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.options import By, Where, typed, who
+from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_cli.options import By, OutDir
 
 _AFTER_RESTORE = "The database or the bucket has been restored, or the database has lost its latest commits."
 
@@ -16,7 +17,7 @@ _AFTER_RESTORE = "The database or the bucket has been restored, or the database 
 def recover(
     after_restore: Annotated[bool, typer.Option("--after-restore", help=_AFTER_RESTORE)] = False,
     by: By = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Make any missing topics, and send again each event that no stage has handled. Safe to repeat, and under traffic.
 
@@ -25,6 +26,7 @@ def recover(
     """
     from awbflow.db import migrations
     from awbflow.keeping import checkpoints
+    from awbflow.setup import set_up
     from awbflow_cli import deployment
     from awbflow_cli.recovering import catching_up, locks, resending
     from awbflow_cli.recovering.salvage import Salvage
@@ -40,13 +42,13 @@ def recover(
             print(f"Created topics: {len(missing)}.")
         done = None
         if after_restore:
-            if workers := resending.workers(ports):
+            if workers := resending.count_workers(ports):
                 raise Conflict(f"Stop every service first: Kafka still counts {workers} of their workers.")
-            ports.set_up()
-            done = catching_up.everything(ports, settings.attestation_key, Salvage(), who(by))
+            set_up(ports)
+            done = catching_up.after_restore(ports, settings.attestation_key, Salvage(), command_actor(by))
             print(*done.lines(), sep="\n")
         # What is on the topics after a restore comes from a time that the database never reached.
-        resending.place_groups(ports, at_the_end=after_restore)
+        resending.reset_offsets(ports, at_the_end=after_restore)
         events = resending.unhandled(ports)
         with ports.database.transaction() as db:
             deployment.record(db, EVERY_SITE, "work.recovered", None, by, events=events, **done.facts if done else {})
@@ -54,5 +56,5 @@ def recover(
             checkpoints.accept(ports)  # last: services that wait for it start at once
             checkpoints.write(ports)
     print(f"Events to send again: {events:,}." + (" They go out as the services run." if events else ""))
-    if troubles := done and list(done.troubles(f" --out {typed(out)}" if out else "")):
+    if troubles := done and list(done.troubles(f" --out {shell_quote(out)}" if out else "")):
         sys.exit("\n".join(f"awbflow: {one}" for one in troubles))

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import By, SiteName, Submission, Where, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import By, OutDir, SiteName, Submission
 
 
 def release(
@@ -15,7 +16,7 @@ def release(
     ] = None,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
     from awbflow.db import results, screenings, submissions
@@ -25,7 +26,7 @@ def release(
         # A repeat often has its original's name.
         found = results.one(db, site, file_names.to_change(db, site, submission, lambda one: bool(one.duplicate_pages)))
         assert found
-        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, who(by)).pages
+        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, command_actor(by)).pages
         deployment.record(db, site, "pages.released", found.id, by, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
         print(f"Released before, and not batched twice: {explanation_words.page_numbers(earlier)}.")

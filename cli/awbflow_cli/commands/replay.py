@@ -11,7 +11,8 @@ import typer
 from awbflow import times
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
-from awbflow_cli.options import AnySite, AsJson, By, Limit, Where, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AnySite, AsJson, By, Limit, OutDir
 
 if TYPE_CHECKING:
     from awbflow.ports import Ports
@@ -47,7 +48,7 @@ def start(
     site: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this site. Without it, each site gets a replay.")
     ] = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Start a replay, and print its report.
 
@@ -57,7 +58,7 @@ def start(
     from awbflow_cli import deployment, inputs
 
     version = int(policy) if policy and policy.isascii() and policy.isdigit() and len(policy) < 10 else None
-    from_file = inputs.policy_in(Path(policy)) if policy is not None and version is None else None
+    from_file = inputs.read_policy(Path(policy)) if policy is not None and version is None else None
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
             owners, ids = [sites.get(db, site)] if site else sites.every(db), []
@@ -69,7 +70,7 @@ def start(
                 window = times.instant(since, owner.zone), times.instant(until, owner.zone)
                 proposed = from_file if version is None else policies.get(db, owner.name, version).policy
                 plan = Plan(mode, *window, stage, rate, proposed, calibrator)
-                ids.append(replays.start(db, owner.name, plan, who(by)).id)
+                ids.append(replays.start(db, owner.name, plan, command_actor(by)).id)
                 deployment.record(
                     db, owner.name, "replay.started", ids[-1], by=by, mode=mode, since=window[0], until=window[1]
                 )
@@ -77,7 +78,7 @@ def start(
 
 
 @app.command("list")
-def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = None, out: Where = None) -> None:
+def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List replays, newest first."""
     from awbflow.db import replays, sites
     from awbflow_cli import deployment
@@ -98,7 +99,7 @@ def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = Non
 
 
 @app.command()
-def status(replay: Id, wait: Wait = False, as_json: AsJson = False, out: Where = None) -> None:
+def status(replay: Id, wait: Wait = False, as_json: AsJson = False, out: OutDir = None) -> None:
     """Print a replay's report, as far as it has come."""
     from awbflow_cli import deployment
 
@@ -115,7 +116,7 @@ def items(
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, max=10**9, help="The most to list. Default: all.")] = None,
     as_json: AsJson = False,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """List a replay's submissions, with what was found of each."""
     from awbflow.db import replay_items, replay_reports, replays
@@ -130,7 +131,7 @@ def items(
 
 
 @app.command()
-def pause(replay: Id, out: Where = None) -> None:
+def pause(replay: Id, out: OutDir = None) -> None:
     """Stop a replay until it is resumed."""
     from awbflow.db import replays
     from awbflow_cli import deployment
@@ -146,7 +147,7 @@ def resume(
     rate: Annotated[float | None, typer.Option(metavar="PER_SECOND", help=f"{_RATE_HELP} Default: as before.")] = None,
     wait: Wait = True,
     as_json: AsJson = False,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Go on with a replay, or change a running one's rate."""
     from awbflow.db import replays
@@ -159,7 +160,7 @@ def resume(
 
 
 @app.command()
-def cancel(replay: Id, out: Where = None) -> None:
+def cancel(replay: Id, out: OutDir = None) -> None:
     """End a replay, or turn down its preview. Corrections that it has made stand."""
     from awbflow.db import replay_items, replays
     from awbflow_cli import deployment
@@ -171,14 +172,16 @@ def cancel(replay: Id, out: Where = None) -> None:
 
 
 @app.command()
-def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = None, out: Where = None) -> None:
+def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = None, out: OutDir = None) -> None:
     """Make the corrections that a corrected replay has previewed. What has gone out is corrected too."""
     from awbflow.db import replays
     from awbflow_cli import deployment
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
-            deployment.record(db, replays.confirm(db, replay, who(by)).site, "replay.confirmed", replay, by=by)
+            deployment.record(
+                db, replays.confirm(db, replay, command_actor(by)).site, "replay.confirmed", replay, by=by
+            )
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
 
 

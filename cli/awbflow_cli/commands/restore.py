@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow_cli.options import By, typed, who
+from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_cli.options import By
 
 _LEDGER = "Where to learn of later erasures and holds: a later backup, the old folder, or a copy of its store."
 
@@ -49,17 +50,17 @@ def restore(
     if out is None:
         raise Refused("Say which folder to restore: --out DIR.")
     label, done = restoring.restore(
-        backup, out.resolve(), ledger or [], load(Settings), who(by), over=replace, none_later=none_later
+        backup, out.resolve(), ledger or [], load(Settings), command_actor(by), over=replace, none_later=none_later
     )
     print(f"Restored {out} as it was at {label.made_at:%Y-%m-%d %H:%M:%S} UTC.", *done.lines(), sep="\n")
     print("Pages that were delivered since then may be delivered again.")
     if lacking := _batches_lacking(out):
         print(f"Waiting for the printer at the time of the backup, and not in this folder: {', '.join(lacking)}.")
-        print(f"If one was never printed: awbflow batch reprint BATCH --out {typed(out)}")
+        print(f"If one was never printed: awbflow batch reprint BATCH --out {shell_quote(out)}")
     if none_later:
         print("If keys were revoked or users disabled since then, do so again. Batch numbers may repeat.")
-    print(f"Next: awbflow verify --out {typed(out)}")
-    if troubles := list(done.troubles(f" --out {typed(out)}")):
+    print(f"Next: awbflow verify --out {shell_quote(out)}")
+    if troubles := list(done.troubles(f" --out {shell_quote(out)}")):
         sys.exit("\n".join(f"awbflow: {one}" for one in troubles))
 
 

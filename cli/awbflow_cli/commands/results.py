@@ -6,7 +6,7 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
-from awbflow_cli.options import AnySite, Where
+from awbflow_cli.options import AnySite, OutDir
 
 
 def results(
@@ -16,7 +16,7 @@ def results(
     ] = None,
     status: Annotated[Status | None, typer.Option(case_sensitive=False, help="Only those with this status.")] = None,
     site: AnySite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print what has become of every submission, one JSON line each, in order of arrival."""
     from awbflow.db import results, shipment_search, sites

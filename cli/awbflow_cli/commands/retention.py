@@ -9,7 +9,7 @@ from msgspec import structs
 from awbflow.domain.errors import Refused
 from awbflow.domain.keeping import Retention
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import SiteName, Where
+from awbflow_cli.options import OutDir, SiteName
 from awbflow_cli.tables import print_table
 
 app = typer.Typer(name="retention", help="How long a site keeps each kind of thing.")
@@ -18,7 +18,7 @@ _YEARS = f"YEARS|{_FOREVER}"
 
 
 @app.command()
-def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show a site's periods."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -41,7 +41,7 @@ def set_periods(
     ] = None,
     is_meant: Annotated[bool, typer.Option("--yes", help="Even if what is kept today would go.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Change a site's periods. An option that is not given changes nothing.
 
@@ -70,17 +70,17 @@ def set_periods(
 
 
 @app.command()
-def apply(out: Where = None) -> None:
+def apply(out: OutDir = None) -> None:
     """Remove now, at every site, all that is past its time, and sweep the whole store.
 
     The action-outbox service, run and serve do this by themselves each hour.
     """
     from awbflow_cli import deployment
-    from awbflow_outbox.keeping.stage import KINDS, round_of
+    from awbflow_outbox.keeping.stage import KINDS, retention_steps
 
     removed = Counter[str]()
     with deployment.connect(out) as (ports, settings):
-        for kind, count in round_of(ports, settings):
+        for kind, count in retention_steps(ports, settings):
             removed[kind] += count
     print_table(("KIND", "REMOVED"), [(kind.replace("_", " "), f"{removed[kind]:,}") for kind in KINDS])
 

@@ -10,13 +10,14 @@ from awbflow.domain.ids import now
 from awbflow.domain.listing import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import OUTPUT_FOLDERS
+from awbflow_cli.actor import shell_quote
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Awbs, Column, Home, OptionalPaths, SiteName, same_place, typed
+from awbflow_cli.options import Awbs, Column, OptionalPaths, RequiredOut, SiteName, site_options
 
 
 def run(
     awbs: Awbs,
-    out: Home,
+    out: RequiredOut,
     paths: OptionalPaths = None,
     column: Column = None,
     priority_column: PriorityColumn = None,
@@ -47,7 +48,7 @@ def run(
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
     settings = settings.model_copy(update={"shedding": False})  # it waits for every file, so nothing can give way
-    new = file.of(inputs.site_in(out, site))
+    new = file.of(inputs.load_site(out, site))
     inputs.warn(awbs.name, new.warnings)
     own = (*OUTPUT_FOLDERS, results_file.RESULTS)
     files = inputs.files(paths or [], leaving_out=[awbs, *(out / name for name in own)])
@@ -66,7 +67,7 @@ def run(
         started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:
-            troubles = action_search.troubles(db)
+            troubles = action_search.failure_causes(db)
             ours = {receipt.submission_id for receipt in this_run.receipts} | results.decided_since(db, started)
             if not paths:  # a person decided or released these before it started
                 ours |= results.batched_since(db, started)
@@ -78,20 +79,23 @@ def run(
             delivered = delivered_for(db, sites.get(db, site), out, outcomes)
 
     seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
-    hints = Hints(same_place(site, out), typed(awbs))
+    hints = Hints(site_options(site, out), shell_quote(awbs))
     print(*summary(outcomes, seen_before, delivered, out / results_file.RESULTS, hints), sep="\n")
-    if paused := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused), None):
+    if paused := next((heartbeat.stage for heartbeat in opened.pool.heartbeats if heartbeat.paused), None):
         print(
             f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"
             " and run again, or set AWBFLOW_PAUSE_AFTER_FAILURES=0 to quarantine them.",
             file=sys.stderr,
         )
-    elif held := next((pulse.stage for pulse in opened.crew.pulses if pulse.paused_by_hand), None):
-        print(f"awbflow: {held} is paused. Nothing is lost: awbflow resume {held} --out {typed(out)}", file=sys.stderr)
+    elif held := next((heartbeat.stage for heartbeat in opened.pool.heartbeats if heartbeat.paused_by_hand), None):
+        print(
+            f"awbflow: {held} is paused. Nothing is lost: awbflow resume {held} --out {shell_quote(out)}",
+            file=sys.stderr,
+        )
     elif not is_finished:
         print("awbflow: stopped before the end. Nothing is lost: run again to continue.", file=sys.stderr)
     for cause, matters in troubles:
-        advice = f"see awbflow actions list{same_place(site, out)}" if matters else "the next run writes it"
+        advice = f"see awbflow actions list{site_options(site, out)}" if matters else "the next run writes it"
         print(f"awbflow: not delivered: {cause}. Nothing is lost: {advice}.", file=sys.stderr)
     if any(matters for _, matters in troubles) or not is_finished or len(this_run.receipts) < len(files):
         raise typer.Exit(1)

@@ -6,12 +6,13 @@ import typer
 
 from awbflow.domain.listing import Layout
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_cli.actor import command_actor, shell_quote
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import Column, Home, Host, OptionalAwbs, Port, typed, who
+from awbflow_cli.options import Column, Host, OptionalAwbs, Port, RequiredOut
 
 
 def serve(
-    out: Home,
+    out: RequiredOut,
     awbs: OptionalAwbs = None,
     column: Column = None,
     priority_column: PriorityColumn = None,
@@ -31,7 +32,7 @@ def serve(
     from awbflow_cli import deployment, inputs, list_watching, list_words, pipeline, process, serving
     from awbflow_cli.wiring import Service
     from awbflow_console.access import invitations
-    from awbflow_console.app import beside
+    from awbflow_console.app import on_one_port
     from awbflow_ingress import list_watcher
 
     settings = load(Settings)
@@ -41,12 +42,12 @@ def serve(
     settings = settings.model_copy(update={"host": host, "port": port})  # for links
 
     with pipeline.opened(out, settings, Service) as opened, process.listen(host, port) as listener:
-        ports, crew = opened.ports, opened.crew
+        ports, pool = opened.ports, opened.pool
         (out / deployment.INBOX).mkdir(exist_ok=True)
         verdict = None
         if awbs:
             list_watching.start(ports, DEFAULT_SITE, awbs, Layout(column, priority_column, cut_off_column, date_order))
-            verdict = list_watcher.reload(ports, settings.limits, DEFAULT_SITE, who(), is_asked=False)
+            verdict = list_watcher.reload(ports, settings.limits, DEFAULT_SITE, command_actor(), is_asked=False)
             if not isinstance(verdict, Refusal):
                 inputs.warn(awbs.name, verdict.warnings)
         with ports.database.reading() as db:
@@ -66,19 +67,19 @@ def serve(
         print(f"  The console:  {origin}/console/")
         print(f"  The API:      {origin}/docs")
         if watch:
-            print(f"  The list:     awbflow awbs status --out {typed(out)}  (it follows {watch.path})")
-        print(f"  An API key:   awbflow keys create --out {typed(out)}")
-        print(f"  Results:      awbflow results --out {typed(out)}")
-        print(f"  A batch now:  awbflow batch flush --out {typed(out)}", flush=True)
+            print(f"  The list:     awbflow awbs status --out {shell_quote(out)}  (it follows {watch.path})")
+        print(f"  An API key:   awbflow keys create --out {shell_quote(out)}")
+        print(f"  Results:      awbflow results --out {shell_quote(out)}")
+        print(f"  A batch now:  awbflow batch flush --out {shell_quote(out)}", flush=True)
         if not has_list:
             print(
-                f"There is no list yet, so files wait in review for: awbflow awbs import LIST --out {typed(out)}",
+                f"There is no list yet, so files wait in review for: awbflow awbs import LIST --out {shell_quote(out)}",
                 flush=True,
             )
         if welcome:
             print(f"Create the administrator at this link, which works once:\n  {origin}{welcome}", flush=True)
-        health = Health(crew.pulses, [ports.database.check, ports.objects.check])
-        both = beside(serving.console(ports, health, settings), serving.api(ports, health, settings))
-        with crew:
-            server.serve(both, listener, crew.stop)
-    raise typer.Exit(crew.crashed)
+        health = Health(pool.heartbeats, [ports.database.check, ports.objects.check])
+        both = on_one_port(serving.console(ports, health, settings), serving.api(ports, health, settings))
+        with pool:
+            server.serve(both, listener, pool.stop)
+    raise typer.Exit(pool.crashed)

@@ -8,7 +8,7 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow_cli.options import Host, Port
-from awbflow_cli.wiring import REPLAYING, Lane, Service, replay_stages, stages
+from awbflow_cli.wiring import REPLAY_SERVICES, Lane, Service, replay_stages, stages
 
 
 def service(
@@ -24,8 +24,8 @@ def service(
 
     Each serves /metrics, /healthz and /readyz; ingress serves the API too. The monitor needs no database.
     """
-    if lane is Lane.REPLAY and name not in REPLAYING:
-        raise Refused(f"The replay lane has only {', '.join(REPLAYING)}.")
+    if lane is Lane.REPLAY and name not in REPLAY_SERVICES:
+        raise Refused(f"The replay lane has only {', '.join(REPLAY_SERVICES)}.")
     if name is not Service.MONITOR:
         raise typer.Exit(_run_stages(name, lane, stage, host, port))
     if stage:
@@ -54,13 +54,13 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
     from awbflow.ports import Ports
     from awbflow.settings import ClusterSettings, load
     from awbflow.telemetry import health, logs, traces
-    from awbflow.worker.crew import Crew
+    from awbflow.worker.crew import WorkerPool
     from awbflow_cli import checkpointing, process, serving, starting
 
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
         stages_of, topics = replay_stages, REPLAY_TOPICS
-        process.give_way()
+        process.lower_priority()
     settings = load(ClusterSettings)
     logs.configure(settings.log_level, as_json=True, service=name)
     starting.check(name)
@@ -79,16 +79,16 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
     chosen = [one for one in own if one.name in (stage or names)]
     if name in checkpointing.SERVICES:
         chosen.append(checkpointing.stage())
-    crew = Crew(chosen, ports, settings, process.stop_on_signals(), lane.value)
+    pool = WorkerPool(chosen, ports, settings, process.stop_on_signals(), lane.value)
     checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
 
-    with traces.exported(name), crew:
+    with traces.exported(name), pool:
         if app := {Service.INGRESS: serving.api, Service.CONSOLE: serving.console}.get(name):
             from awbflow.web import server
 
             # These need no Kafka: the outbox holds their events meanwhile.
-            server.serve(app(ports, health.Health(crew.pulses, checks), settings), listener, crew.stop)
+            server.serve(app(ports, health.Health(pool.heartbeats, checks), settings), listener, pool.stop)
         else:
-            health.serve(health.Health(crew.pulses, [*checks, partial(ports.bus.check, lane, topics)]), listener)
-            crew.stop.wait()
-    return crew.crashed
+            health.serve(health.Health(pool.heartbeats, [*checks, partial(ports.bus.check, lane, topics)]), listener)
+            pool.stop.wait()
+    return pool.crashed

@@ -15,6 +15,7 @@ def setup() -> None:
     from awbflow.db import migrations
     from awbflow.ports import LANES, Ports
     from awbflow.settings import ClusterSettings, load
+    from awbflow.setup import set_up
     from awbflow.telemetry import logs
     from awbflow_cli.doctoring import keys
     from awbflow_cli.doctoring.variables import unknown_topic_settings
@@ -33,7 +34,7 @@ def setup() -> None:
     differences = [one for lane in LANES.items() for one in bus.differences(*lane)]
 
     with closing(ports.database):
-        if applied := ports.set_up():
+        if applied := set_up(ports):
             print(f"Migrated the tables: {', '.join(applied)}.")
         with ports.database.reading() as db:
             if (revision := migrations.revision(db)) > migrations.HEAD:
@@ -41,7 +42,7 @@ def setup() -> None:
     if missing:
         print(f"Created topics: {', '.join(missing)}.")
     for one in differences:
-        if obstacle := bus.mend(one):
+        if obstacle := bus.reconcile(one):
             _warn(f"{one}. {obstacle}")
         else:
             print(f"Changed {one.what} of {one.topic} from {one.found} to {one.asked}.")

@@ -13,7 +13,8 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site, TimeBasis
 from awbflow_cli import site_edits as edits
 from awbflow_cli import site_json
-from awbflow_cli.options import AsJson, Where, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AsJson, OutDir
 from awbflow_cli.site_folders import prepare_folders
 from awbflow_cli.tables import json_of, print_json_lines, print_table
 
@@ -88,7 +89,7 @@ def create(
     list_wait: ListWait = None,
     time_basis: Basis = None,
     secrets: Secrets = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Add a site. Without --folder it starts disabled, until awbflow targets has given it somewhere to deliver."""
     from awbflow.db import sites
@@ -104,7 +105,7 @@ def create(
     site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
     site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
     with deployment.transaction(out, create=True) as db:
-        if not sites.create(db, site, by=who()):
+        if not sites.create(db, site, by=command_actor()):
             raise Refused(f"Site {name} exists already: use awbflow sites set.")
         deployment.record(db, name, "site.created")
     prepare_folders(out, name, folder, inbox)
@@ -130,7 +131,7 @@ def set_site(
     list_wait: ListWait = None,
     time_basis: Basis = None,
     secrets: Secrets = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Change a site. An option that is not given changes nothing."""
 
@@ -147,19 +148,19 @@ def set_site(
 
 
 @app.command()
-def disable(name: Name, out: Where = None) -> None:
+def disable(name: Name, out: OutDir = None) -> None:
     """Take no more files for a site. What it has already received still goes through."""
     _change(out, name, lambda site: replace(site, enabled=False), "site.disabled")
 
 
 @app.command()
-def enable(name: Name, out: Where = None) -> None:
+def enable(name: Name, out: OutDir = None) -> None:
     """Take files for a disabled site again."""
     _change(out, name, lambda site: replace(site, enabled=True), "site.enabled")
 
 
 @app.command()
-def show(name: Name, out: Where = None) -> None:
+def show(name: Name, out: OutDir = None) -> None:
     """Print one site as JSON."""
     from awbflow.db import sites
     from awbflow_cli import deployment
@@ -169,7 +170,7 @@ def show(name: Name, out: Where = None) -> None:
 
 
 @app.command("list")
-def list_sites(as_json: AsJson = False, out: Where = None) -> None:
+def list_sites(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites."""
     from awbflow.db import sites
     from awbflow_cli import deployment

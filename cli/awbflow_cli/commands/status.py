@@ -4,10 +4,11 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Unavailable
-from awbflow_cli.options import AsOneJson, Where, typed
+from awbflow_cli.actor import shell_quote
+from awbflow_cli.options import AsOneJson, OutDir
 
 
-def status(as_json: AsOneJson = False, out: Where = None) -> None:
+def status(as_json: AsOneJson = False, out: OutDir = None) -> None:
     """Show each stage's lag and health, and what waits for a person.
 
     Exits with 1 if a dependency does not answer or takes no write, and with 3 if something else needs attention.
@@ -16,12 +17,12 @@ def status(as_json: AsOneJson = False, out: Where = None) -> None:
 
     try:
         with deployment.connect(out, checked=False) as (ports, settings):
-            found = standing.of(ports, settings, is_embedded=out is not None)
+            found = standing.collect(ports, settings, is_embedded=out is not None)
     except Unavailable as outage:
         if out is None:
             raise
         found = standing.of_unopened(out, outage)
-    problems = list(standing_words.problems(found, f" --out {typed(out)}" if out else ""))
+    problems = list(standing_words.problems(found, f" --out {shell_quote(out)}" if out else ""))
     if as_json:
         print(msgspec.json.encode({"ok": not problems, "problems": problems} | vars(found)).decode())
     else:

@@ -6,12 +6,12 @@ import typer
 
 from awbflow.domain.filenames import base_name
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import Paths, SiteName, Where
+from awbflow_cli.options import OutDir, Paths, SiteName
 
 Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other work, and batch them at once.")]
 
 
-def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: Where = None) -> None:
+def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: OutDir = None) -> None:
     """Hand files to a running pipeline, and print each one's id once it is safely stored."""
     from awbflow.intake import Intake
     from awbflow_cli import deployment, inputs

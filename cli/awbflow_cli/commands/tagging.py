@@ -7,12 +7,12 @@ import typer
 from msgspec import structs
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.paperless import Part
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.tagging import Api, Tagging, Window
-from awbflow_cli.options import AllowHttp, CaFile, SiteName, Where, same_place, secret_option
-from awbflow_cli.site_edits import chosen_parts, full_path, token_reference, with_given
+from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
+from awbflow_cli.site_edits import full_path, parse_parts, token_reference, with_given
 from awbflow_cli.tables import print_fields
 
 app = typer.Typer(name="tagging", help="Have a language model name each document's type, correspondent and tags.")
@@ -55,7 +55,7 @@ def set_tagging(
     ca_file: CaFile = None,
     allow_http: AllowHttp = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Give a site a model, or change it. From then on, the text of each new document is sent there.
 
@@ -67,7 +67,7 @@ def set_tagging(
     given = {"url": url and url.rstrip("/"), "model": model, "allow_http": allow_http, "ca_file": full_path(ca_file)}
     given |= {"api": api or (url and (Api.OPENAI if "/v1" in url else Api.OLLAMA))}
     limits = {"max_characters": max_characters, "context_tokens": context_tokens, "max_tags": max_tags}
-    rules = {"synonyms": _synonyms(synonym), "refuses_unknown": chosen_parts(refuse_unknown, "--refuse-unknown")}
+    rules = {"synonyms": _synonyms(synonym), "refuses_unknown": parse_parts(refuse_unknown, "--refuse-unknown")}
     lists = {Part.TAGS: tag, Part.TYPE: types, Part.CORRESPONDENT: correspondent}
     offered = {part: tuple(filter(None, map(str.strip, names))) for part, names in lists.items() if names is not None}
     clearable: dict[str, object] = {
@@ -83,24 +83,24 @@ def set_tagging(
         tagging = with_given(before, **given, **limits, **rules, vocabulary=before.vocabulary | offered)
         tagging = structs.replace(tagging, **{key: one or None for key, one in clearable.items() if one is not None})
         deployment.change_site(db, structs.replace(old, tagging=tagging), "tagging.set")
-        extras.end_rests(db, site=site)
-    print(f"Tagging at site {site} is {_state(tagging)}. To try it: awbflow tagging check{same_place(site, out)}")
+        extras.end_backoff(db, site=site)
+    print(f"Tagging at site {site} is {_state(tagging)}. To try it: awbflow tagging check{site_options(site, out)}")
 
 
 @app.command()
-def enable(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def enable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Tag again, starting with what was waiting."""
     _switch(site, out, enabled=True)
 
 
 @app.command()
-def disable(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop tagging for now. What waits is kept, and files that are decided meanwhile go untagged."""
     _switch(site, out, enabled=False)
 
 
 @app.command()
-def remove(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without a model, and forget what waits for it. Tags that were given stay."""
     from awbflow.db import extras, sites
     from awbflow_cli import deployment
@@ -108,18 +108,18 @@ def remove(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     with deployment.transaction(out) as db:
         _tagging_of(old := sites.get(db, site, lock=True))
         deployment.change_site(db, structs.replace(old, tagging=None), "tagging.removed")
-        dropped = extras.drop_all(db, Extra.TAG, site)
+        dropped = extras.drop_all(db, Enrichment.TAG, site)
     print(f"Site {site} no longer has a model. Documents left untagged: {dropped:,}.")
 
 
 @app.command()
-def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how tagging is set, what waits and what has failed. The model is not called."""
     from awbflow.db import extras, sites, taggings
     from awbflow_cli import deployment
 
     with deployment.transaction(out) as db:
-        tagging, backlog = _tagging_of(sites.get(db, site)), extras.backlogs(db).get((site, Extra.TAG))
+        tagging, backlog = _tagging_of(sites.get(db, site)), extras.backlogs(db).get((site, Enrichment.TAG))
         failed = taggings.failed(db, site, _MOST_FAILURES_SHOWN)
     fields = {
         "state": _state(tagging),
@@ -144,20 +144,20 @@ def show(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
 
 
 @app.command()
-def retry(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def retry(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Ask again about the documents for which the model gave no usable answer."""
     from awbflow.db import extras, sites, taggings
     from awbflow_cli import deployment
 
     with deployment.transaction(out) as db:
         _tagging_of(sites.get(db, site))
-        extras.end_rests(db, site=site)
+        extras.end_backoff(db, site=site)
         deployment.record(db, site, "tagging.retried", documents=(count := taggings.retry_failed(db, site)))
     print(f"Documents queued again: {count:,}.")
 
 
 @app.command()
-def check(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Have the model tag a made-up invoice, even outside the window, and say what is wrong. Run it where the keys are.
 
     Exits with 1 if anything is.
@@ -167,12 +167,12 @@ def check(site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
     from awbflow.db import sites
     from awbflow_cli import deployment
     from awbflow_tagging import asking, model
-    from awbflow_tagging.sources import Sources
+    from awbflow_tagging.sources import VocabularyCache
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             tagging = _tagging_of(owner := sites.get(db, site))
-        vocabulary = Sources(settings.paperless_timeout_seconds).vocabulary(ports.home, owner)
+        vocabulary = VocabularyCache(settings.paperless_timeout_seconds).vocabulary(ports.home, owner)
     print(
         f"Known names: {', '.join(f'{part} {len(names):,}' for part, names in vocabulary.known.items())}.", flush=True
     )

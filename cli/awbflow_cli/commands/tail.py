@@ -7,7 +7,7 @@ from uuid import UUID
 import typer
 
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow_cli.options import AnySite, AsJson, Where
+from awbflow_cli.options import AnySite, AsJson, OutDir
 from awbflow_cli.wiring import Lane
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def tail(
     submission: Annotated[str | None, typer.Option(metavar="ID", help="Only this submission's, or batch's.")] = None,
     lane: Annotated[Lane, typer.Option(help="The lane whose topic it is.")] = Lane.LIVE,
     as_json: AsJson = False,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print a topic's latest messages, decoded. It joins no group, so it takes nothing from any stage."""
     from awbflow import times

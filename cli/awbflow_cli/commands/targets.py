@@ -11,7 +11,8 @@ from msgspec import structs
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
-from awbflow_cli.options import AllowHttp, AsJson, CaFile, SiteName, Where, same_place, secret_option, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AllowHttp, AsJson, CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.site_edits import full_path, secret_reference, with_given
 from awbflow_cli.site_folders import prepare_folders
 
@@ -37,7 +38,7 @@ def folder(
     ] = None,
     feeds: Feeds = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Deliver to a folder."""
     if path and os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
@@ -51,7 +52,7 @@ def folder(
 def accept(
     name: Annotated[str, typer.Argument(metavar="NAME", help="As awbflow targets list shows it.")],
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Deliver to the folder that is now at a target's path, though it lacks the marker file.
 
@@ -64,7 +65,7 @@ def accept(
     with deployment.connect(out) as (ports, _):
         with ports.database.transaction() as db:
             unseen = [file.removesuffix(".pdf") for file in action_search.uncollected_files(db, site, name).values()]
-            target = target_folder.accept(db, sites.get(db, site), name, who())
+            target = target_folder.accept(db, sites.get(db, site), name, command_actor())
             if out and not os.path.isdir(ports.home / target.path):  # noqa: PTH112 - unlike Path's, it never raises
                 raise Refused(f"There is no folder {target.path}. Mount or create it first.")
         if out and (trouble := target_folder.TargetFolder(ports.database, ports.home, target).trouble()):
@@ -74,7 +75,7 @@ def accept(
     if unseen:
         more = f" and {len(unseen) - _MOST_NAMED:,} earlier" if unseen[_MOST_NAMED:] else ""
         print(f"Delivered earlier, and not seen to be taken for printing: {', '.join(unseen[-_MOST_NAMED:])}{more}.")
-        print(f"If one was lost with the old folder: awbflow batch reprint BATCH{same_place(site, out)}")
+        print(f"If one was lost with the old folder: awbflow batch reprint BATCH{site_options(site, out)}")
 
 
 @app.command()
@@ -89,7 +90,7 @@ def s3(
     secret_key: Annotated[str | None, secret_option("the secret key")] = None,
     feeds: Feeds = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Deliver to an S3 prefix, laid out like a folder."""
     bucket = prefix = None
@@ -118,7 +119,7 @@ def webhook(
     allow_http: AllowHttp = None,
     feeds: Feeds = None,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Send signed messages about decisions, batches and overdue cases."""
     reference, authority = _reference(secret, "--secret"), full_path(ca_file)
@@ -132,7 +133,7 @@ def remove(
     name: Annotated[str, typer.Argument(metavar="NAME", help="As awbflow targets list shows it.")],
     drop_waiting: Annotated[bool, typer.Option("--drop-waiting", help="Give up on what it has not been sent.")] = False,
     site: SiteName = DEFAULT_SITE,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Stop delivering to a target."""
     from awbflow.db import action_search, settling, sites
@@ -149,12 +150,12 @@ def remove(
             raise Refused("That is the site's paperless, which also sends documents: see awbflow paperless remove.")
         others = {key: one for key, one in old.targets.items() if key != name}
         deployment.change_site(db, structs.replace(old, targets=others), "target.removed", name)
-        settling.drop_all(db, site, name, who())
+        settling.drop_all(db, site, name, command_actor())
     print(f"Site {site} no longer delivers to {name}.")
 
 
 @app.command("list")
-def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Where = None) -> None:
+def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List a site's targets, with what waits for each."""
     from awbflow.db import action_search, sites
     from awbflow_cli import deployment, site_json

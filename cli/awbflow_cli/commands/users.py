@@ -8,7 +8,8 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.options import AsJson, Where, same_place, who
+from awbflow_cli.actor import command_actor
+from awbflow_cli.options import AsJson, OutDir, site_options
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -29,21 +30,21 @@ def invite(
     name: Name,
     role: Annotated[Role | None, typer.Option(case_sensitive=False, help="A role to give too.")] = None,
     site: AtSite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Print a one-time link at which a person chooses a password. It makes the account, or ends its old password."""
     from awbflow.db import audit
     from awbflow_cli import deployment
     from awbflow_console.access import accounts, invitations
 
-    name = accounts.name_in(name)
+    name = accounts.parse_name(name)
     with deployment.connect(out, create=True) as (ports, settings), ports.database.transaction() as db:
         if accounts.create(db, name):
-            audit.record(db, EVERY_SITE, who(), "account.created", name)
+            audit.record(db, EVERY_SITE, command_actor(), "account.created", name)
         if role:
             _give(db, name, role, site)
         path = invitations.invite(db, name)
-        audit.record(db, EVERY_SITE, who(), "account.invited", name)
+        audit.record(db, EVERY_SITE, command_actor(), "account.invited", name)
     print(settings.origin + path)
 
 
@@ -53,7 +54,7 @@ def grant(
     role: Annotated[Role, typer.Argument(metavar="ROLE", case_sensitive=False, help=f"One of {', '.join(Role)}.")],
     site: AtSite = None,
     emergency: Emergency = False,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Give a role, in place of the one that was given there before."""
     from awbflow.db import sites
@@ -63,13 +64,13 @@ def grant(
     with deployment.transaction(out) as db:
         name, place = accounts.get(db, name).name, sites.get(db, site).name if site else EVERY_SITE
         if emergency:
-            permitting.give(db, permits.Permit(name, place, role), who())
+            permitting.give(db, permits.Permit(name, place, role), command_actor())
         else:
             _give(db, name, role, site)
         is_usable = accounts.get(db, name).opens(place)
     if not is_usable:
-        print(invitations.why_one_is_needed(name))
-        print(f"To make one: awbflow users invite {name}{same_place(DEFAULT_SITE, out)}")
+        print(invitations.new_link_warning(name))
+        print(f"To make one: awbflow users invite {name}{site_options(DEFAULT_SITE, out)}")
     elif emergency:
         print(f"{name} may take up to the {role} role at {site or 'every site'} in an emergency.")
     else:
@@ -77,7 +78,7 @@ def grant(
 
 
 @app.command()
-def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: Where = None) -> None:
+def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: OutDir = None) -> None:
     """Take away a role that was given."""
     from awbflow.db import audit
     from awbflow_cli import deployment
@@ -86,28 +87,28 @@ def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: W
     with deployment.transaction(out) as db:
         name = accounts.get(db, name).name
         if emergency:
-            permitting.withdraw(db, name, site or EVERY_SITE, who())
-        elif grants.take_away(db, name, grants.Kind.GIVEN, site or EVERY_SITE):
-            audit.record(db, site or EVERY_SITE, who(), "role.taken", name)
+            permitting.withdraw(db, name, site or EVERY_SITE, command_actor())
+        elif grants.revoke(db, name, grants.Kind.GIVEN, site or EVERY_SITE):
+            audit.record(db, site or EVERY_SITE, command_actor(), "role.taken", name)
         else:
             raise Refused(f"{name} was given no role at {site or 'every site'}: see awbflow users list.")
     print(f"The {'permit' if emergency else 'role'} of {name} at {site or 'every site'} is taken away.")
 
 
 @app.command()
-def disable(name: Name, out: Where = None) -> None:
+def disable(name: Name, out: OutDir = None) -> None:
     """Sign a person out everywhere, and keep them out."""
     _switch(name, out, is_disabled=True)
 
 
 @app.command()
-def enable(name: Name, out: Where = None) -> None:
+def enable(name: Name, out: OutDir = None) -> None:
     """Let a disabled account sign in again."""
     _switch(name, out, is_disabled=False)
 
 
 @app.command("list")
-def list_users(as_json: AsJson = False, out: Where = None) -> None:
+def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the accounts with their roles."""
     from awbflow_cli import deployment
     from awbflow_cli.tables import print_json_lines, print_table
@@ -117,7 +118,7 @@ def list_users(as_json: AsJson = False, out: Where = None) -> None:
     with deployment.transaction(out) as db:
         for one in accounts.every(db):
             way = "oidc" if one.issuer else "password" if one.password_hash else "invited"
-            usable, permitted = grants.of(db, one.name), permits.of(db, one.name)
+            usable, permitted = grants.usable_by(db, one.name), permits.of(db, one.name)
             theirs = [held for held in grants.given_to(db, one.name) if held in usable or not held.until]
             marked = [(held.site, held.role, "(emergency)" * bool(held.until)) for held in theirs]
             marked += [(permit.site, permit.role, "(permit)") for permit in permitted]
@@ -145,7 +146,7 @@ def _give(db: "Connection", name: str, role: Role, site: str | None) -> None:
 
     site = sites.get(db, site).name if site else EVERY_SITE
     grants.give(db, grants.Grant(name, site, role))
-    audit.record(db, site, who(), "role.given", name, role=role)
+    audit.record(db, site, command_actor(), "role.given", name, role=role)
 
 
 def _switch(name: str, out: Path | None, *, is_disabled: bool) -> None:
@@ -159,5 +160,5 @@ def _switch(name: str, out: Path | None, *, is_disabled: bool) -> None:
         if is_disabled:
             sessions.end_all(db, name)
             invitations.withdraw(db, name)
-        audit.record(db, EVERY_SITE, who(), f"account.{state}", name)
+        audit.record(db, EVERY_SITE, command_actor(), f"account.{state}", name)
     print(f"{name} is {state}.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.options import AnySite, AsJson, By, Where
+from awbflow_cli.options import AnySite, AsJson, By, OutDir
 
 _MOST_SHOWN = 20
 
@@ -20,7 +20,7 @@ def verify(
     as_json: AsJson = False,
     by: By = None,
     site: AnySite = None,
-    out: Where = None,
+    out: OutDir = None,
 ) -> None:
     """Check records against stored objects, and back.
 
@@ -30,14 +30,14 @@ def verify(
     from awbflow_cli import deployment
     from awbflow_cli.recovering import mending
     from awbflow_cli.recovering.findings import ADVICE, Kind
-    from awbflow_cli.recovering.verifying import Check
+    from awbflow_cli.recovering.verifying import Verifier
 
     found, left, for_a_person = Counter[Kind](), Counter[Kind](), 0
     with deployment.connect(out, checked=False) as (ports, settings):
         migrations.check(ports.database)
-        check = Check(ports, quick=quick)
+        check = Verifier(ports, quick=quick)
         for one in check.findings(site):
-            is_mended = mend and not found[Kind.DATABASE_STALE] and mending.mend(ports, one, settings.attestation_key)
+            is_mended = mend and not found[Kind.DATABASE_STALE] and mending.fix(ports, one, settings.attestation_key)
             is_for_a_person = one.needs_a_person and not is_mended
             found[one.kind] += 1
             left[one.kind] += not is_mended

@@ -18,17 +18,17 @@ from awbflow.references import secret_at
 from awbflow.target_folder import TargetFolder
 from awbflow_cli.deployment import INBOX
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
-from awbflow_cli.timeouts import unless_hung
+from awbflow_cli.timeouts import with_timeout
 from awbflow_cli.wiring import Service
 
-Users = tuple[Service, ...]
+UsedBy = tuple[Service, ...]
 _INGRESS, _OUTBOX = (Service.INGRESS,), (Service.ACTION_OUTBOX,)
 
 
 def examine(site: Site, ports: Ports, service: Service | None, *, is_embedded: bool) -> Iterator[Finding]:
     """Checks each folder and secret. In a cluster, its absence is a failure only for a service that uses it."""
 
-    def look(what: str, users: Users, finding: Callable[[], str], mend: str) -> Iterator[Finding]:
+    def look(what: str, users: UsedBy, finding: Callable[[], str], mend: str) -> Iterator[Finding]:
         if service is None or service in users:
             is_needed = is_embedded or service is not None
             where = "" if is_needed else f" That matters only where {' or '.join(users)} runs."
@@ -59,7 +59,7 @@ def examine(site: Site, ports: Ports, service: Service | None, *, is_embedded: b
         yield Finding("sites", Level.WARNING, text, "Finish the upgrade, or set the target again with awbflow targets.")
 
 
-def secrets_of(site: Site) -> Iterator[tuple[str, Users, str]]:
+def secrets_of(site: Site) -> Iterator[tuple[str, UsedBy, str]]:
     for_mail = {name for one in site.channels.values() if isinstance(one, MailChannel) for name in one.secrets}
     for name, reference in site.secrets.items():
         yield f"secret {name}", _INGRESS if name in for_mail else (Service.MATCH, Service.DEDUP), reference
@@ -79,7 +79,7 @@ def secrets_of(site: Site) -> Iterator[tuple[str, Users, str]]:
 
 def _labelled(label: str, finding: Callable[[], str]) -> Iterator[Finding]:
     try:
-        yield ok("sites", f"{label}: {unless_hung(finding)}")
+        yield ok("sites", f"{label}: {with_timeout(finding)}")
     except Unavailable as outage:
         raise Unavailable(f"{label}: {outage}") from outage
 

@@ -10,10 +10,10 @@ from awbflow.domain.sites import Site
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import ClusterSettings, Settings, load
 from awbflow.telemetry import logs
+from awbflow_cli.actor import shell_quote
 from awbflow_cli.doctoring import dependencies, machine, places, variables
 from awbflow_cli.doctoring.findings import Finding, Level, guarded, ok
-from awbflow_cli.options import typed
-from awbflow_cli.standing_storage import lack_of_room
+from awbflow_cli.standing_storage import disk_space_warning
 from awbflow_cli.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
 
@@ -36,7 +36,7 @@ def examine(home: Path | None, service: Service | None) -> Iterator[Finding]:
 
 def _deployment(home: Path | None, settings: Settings, service: Service | None) -> Iterator[Finding]:
     if home and not (home / STATE_FOLDER).is_dir():
-        mend = f"Check the path, or start it: awbflow serve --out {typed(home)}"
+        mend = f"Check the path, or start it: awbflow serve --out {shell_quote(home)}"
         yield Finding("folder", Level.FAILED, f"{home} is not a folder that awbflow run or serve has used.", mend)
         return
     ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else Ports.embedded(home or Path())
@@ -48,7 +48,7 @@ def _deployment(home: Path | None, settings: Settings, service: Service | None) 
         if isinstance(settings, ClusterSettings):
             yield from variables.unknown_topic_settings(settings)
         yield from dependencies.examine(ports, settings, service)
-        if home and (lack := lack_of_room(home, settings.limits)):
+        if home and (lack := disk_space_warning(home, settings.limits)):
             yield Finding("disk", Level.WARNING, lack, "Make room, or see awbflow batch clear and awbflow retention.")
         for site in every:
             yield from places.examine(site, ports, service, is_embedded=home is not None)

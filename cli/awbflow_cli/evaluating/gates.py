@@ -7,10 +7,10 @@ from enum import StrEnum
 from awbflow.domain.calibration import Tally
 from awbflow.domain.errors import Refused
 from awbflow_cli.evaluating.scoring import Figures
-from awbflow_cli.shares import percent, share_in
+from awbflow_cli.shares import parse_share, percent
 
 
-class Standing(StrEnum):
+class GateResult(StrEnum):
     PASSES = "passes"
     UNPROVEN = "unproven"
     """Its documents are too few to tell."""
@@ -18,14 +18,14 @@ class Standing(StrEnum):
 
 
 @dataclass(frozen=True)
-class Limit:
+class Threshold:
     usual: float
     by_slice: dict[str, float]
 
     @classmethod
-    def of(cls, typed: Sequence[str], usual: float, slices: Collection[str]) -> "Limit":
+    def of(cls, typed: Sequence[str], usual: float, slices: Collection[str]) -> "Threshold":
         """Parses options, each SHARE or SLICE=SHARE."""
-        shares = {name.strip(): share_in(share) for name, _, share in (one.rpartition("=") for one in typed)}
+        shares = {name.strip(): parse_share(share) for name, _, share in (one.rpartition("=") for one in typed)}
         usual = shares.pop("", usual)
         if unknown := shares.keys() - slices:
             raise Refused(f"No document is in slice {min(unknown)!r}. There are: {', '.join(sorted(slices))}.")
@@ -39,14 +39,14 @@ class Limit:
 class Gate:
     max_wrong: float
     min_touchless: float
-    standing: Standing
+    standing: GateResult
     why: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Gates:
-    max_wrong: Limit
-    min_touchless: Limit
+    max_wrong: Threshold
+    min_touchless: Threshold
     strict: bool = False
 
     def check(self, name: str | None, figures: Figures) -> Gate:
@@ -63,5 +63,5 @@ class Gates:
         elif figures.fileable and filed.at_least < least:
             doubts.append(f"as few as {percent(filed.at_least)} may be touchless, which is under {percent(least)}")
         faults += doubts * self.strict
-        standing = Standing.FAILS if faults else Standing.UNPROVEN if doubts else Standing.PASSES
+        standing = GateResult.FAILS if faults else GateResult.UNPROVEN if doubts else GateResult.PASSES
         return Gate(most, least, standing, tuple(faults or doubts))

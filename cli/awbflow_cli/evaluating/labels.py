@@ -11,7 +11,7 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.formats import NumberFormat
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import HELD
-from awbflow.listfile.cells import folded, lengths, looks_rounded, number_in, ruin_of, text_of
+from awbflow.listfile.cells import damage_of, folded, lengths, looks_rounded, number_in, text_of
 from awbflow.listfile.sheets import Row, Sheet, read_sheets
 from awbflow_cli import inputs
 
@@ -120,7 +120,7 @@ def _accepted(cell: str, formats: Sequence[NumberFormat]) -> tuple[str, ...]:
     answers = []
     for text in map(str.strip, cell.split("|")):
         answer = _STATUSES.get(folded(text)) or number_in(text, formats)
-        if looks_rounded(answer) if answer else ruin_of(text, formats):
+        if looks_rounded(answer) if answer else damage_of(text, formats):
             raise Refused(f"has {text[:60]!r}, which has lost digits: format the column as text and enter it again")
         if not answer:
             wanted = f"a {lengths(formats)}-digit number, {' or '.join(HELD)}"

@@ -27,7 +27,7 @@ class _Scale:
         return max(0, 1 + math.log10(share) / self.decades) if share else 0
 
 
-def html(report: Report) -> str:
+def render(report: Report) -> str:
     environment = Environment(
         loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -42,5 +42,5 @@ def html(report: Report) -> str:
         accept_to=accept_to,
         misses=[*wrong, *missed[:_MOST_MISSES]],
         left_out=max(0, len(missed) - _MOST_MISSES),
-        policy=policy_text.written(report.policy),
+        policy=policy_text.to_toml(report.policy),
     )

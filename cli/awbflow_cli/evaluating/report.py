@@ -7,19 +7,19 @@ from importlib.metadata import version
 
 from awbflow.domain.calibration import Tally
 from awbflow.domain.policy import Policy
-from awbflow_cli.evaluating.gates import Gate, Gates, Standing
+from awbflow_cli.evaluating.gates import Gate, GateResult, Gates
 from awbflow_cli.evaluating.scoring import Document, Figures, figures
 from awbflow_match.judging import Terms
 
 
 @dataclass(frozen=True)
-class Gated:
+class SliceResult:
     figures: Figures
     gate: Gate
 
 
 @dataclass(frozen=True)
-class Forecast:
+class ReliabilityBin:
     """The numbers that were given one q, and how many of them were wrong."""
 
     basis: str
@@ -43,22 +43,22 @@ class Report:
     fitted_on: str
     channel: str
     policy: Policy
-    total: Gated
-    slices: dict[str, Gated]
+    total: SliceResult
+    slices: dict[str, SliceResult]
     readers: dict[str, Figures]
     """By the calibrator's slices. They have no gate, since nobody chooses how many documents fall in each."""
-    reliability: list[Forecast]
+    reliability: list[ReliabilityBin]
     documents: list[Document]
 
     @property
-    def rows(self) -> list[tuple[str, Gated]]:
+    def rows(self) -> list[tuple[str, SliceResult]]:
         return [*self.slices.items(), ("(total)", self.total)]
 
     @property
     def conclusion(self) -> str:
-        if failed := [name for name, one in self.rows if one.gate.standing is Standing.FAILS]:
+        if failed := [name for name, one in self.rows if one.gate.standing is GateResult.FAILS]:
             return f"Failed: {', '.join(failed)}."
-        if unproven := sum(one.gate.standing is Standing.UNPROVEN for one in self.slices.values()):
+        if unproven := sum(one.gate.standing is GateResult.UNPROVEN for one in self.slices.values()):
             return f"Passed: no slice fails. Too small to prove their gates: {unproven} of {len(self.slices)}."
         return "Passed: every slice meets its gates with 95% confidence."
 
@@ -66,15 +66,15 @@ class Report:
 def report_of(documents: list[Document], terms: Terms, gates: Gates) -> Report:
     loss = terms.policy.loss
 
-    def gated(name: str | None, group: list[Document]) -> Gated:
-        return Gated(counted := figures(group, loss), gates.check(name, counted))
+    def gated(name: str | None, group: list[Document]) -> SliceResult:
+        return SliceResult(counted := figures(group, loss), gates.check(name, counted))
 
     total = gated(None, documents)
     slices = {name: gated(name, group) for name, group in _by(documents, lambda one: one.slice)}
     readers = _by(documents, lambda one: one.weighing.slice if one.weighing else None)
     bases = _by(documents, lambda one: one.weighing.basis if one.weighing else None)
     return Report(
-        passed=all(one.gate.standing is not Standing.FAILS for one in (total, *slices.values())),
+        passed=all(one.gate.standing is not GateResult.FAILS for one in (total, *slices.values())),
         strict=gates.strict,
         release=version("awbflow"),
         calibrator=terms.calibrator.id,
@@ -97,7 +97,7 @@ def _by(documents: Iterable[Document], key: Callable[[Document], str | None]) ->
     return sorted(groups.items())
 
 
-def _forecast(basis: str, group: list[Document], terms: Terms) -> Forecast:
+def _forecast(basis: str, group: list[Document], terms: Terms) -> ReliabilityBin:
     seen = Tally(len(group), sum(one.has_wrong_candidate for one in group))
     q = terms.calibrator.slices.get(basis, Tally()).q
-    return Forecast(basis, q, seen.total, seen.wrong, seen.at_least, seen.at_most)
+    return ReliabilityBin(basis, q, seen.total, seen.wrong, seen.at_least, seen.at_most)

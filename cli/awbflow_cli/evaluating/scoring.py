@@ -64,7 +64,7 @@ class Figures:
     brier: float | None
 
 
-def judged(labels: Mapping[Path, Label], found: Iterable[Identified | OSError]) -> Iterator[Document]:
+def score(labels: Mapping[Path, Label], found: Iterable[Identified | OSError]) -> Iterator[Document]:
     """Scores each result. `found` is in the order of the labels. A container's members are each held to its label."""
     waiting = iter(labels.values())
     for one in found:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow_cli.planning.costs import Cost, Costs
 
 UTILISATION = 0.75
@@ -80,7 +80,7 @@ def plan(volume: Volume, costs: Costs) -> Plan:
         busiest = rate * max(cpu[stage] + costs.waiting.get(stage, 0) for stage in stages)
         pools[name] = pool = Pool(cores, max(_FEWEST_REPLICAS, ceil(cores), ceil(busiest)))
         wanted = _PARTITION_STEP * ceil(pool.replicas * _PARTITIONS_A_WORKER / _PARTITION_STEP)
-        inlets = (INLETS.get("deliver" if stage == "action-outbox" else stage) for stage in stages)
+        inlets = (STAGE_INPUTS.get("deliver" if stage == "action-outbox" else stage) for stage in stages)
         for topic in (topic for inlet in inlets if inlet for topic in inlet.topics):
             partitions[topic] = max(partitions.get(topic, 0), wanted)
     cases = volume.files_a_day * volume.review

@@ -23,7 +23,7 @@ from awbflow.keeping import ledger
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Submitted
 from awbflow.objects import keys
-from awbflow.objects.port import MissingObject, Stored
+from awbflow.objects.port import MissingObject, ObjectInfo
 from awbflow.ports import Ports
 from awbflow_cli.recovering import records
 from awbflow_cli.recovering.records import ORIGINALS, Claim
@@ -41,12 +41,12 @@ class Adopted:
     held_sites: list[str] = field(default_factory=list)
 
 
-def everything(ports: Ports, salvage: Salvage, by: str) -> Adopted:
+def run(ports: Ports, salvage: Salvage, by: str) -> Adopted:
     done = Adopted()
     with ports.database.reading() as db:
         known = {site.name: site for site in sites.every(db)}
         erased = {name for name in known if tombstones.is_site_erased(db, name)}
-        held = {name for name in known if holds.standing(db, name)}
+        held = {name for name in known if holds.active(db, name)}
     originals = (one for one in ports.objects.under(keys.SITES) if records.kind_of(one.key) == ORIGINALS)
     for page in records.pages(originals):
         with ports.database.reading() as db:
@@ -69,7 +69,7 @@ def everything(ports: Ports, salvage: Salvage, by: str) -> Adopted:
     return done
 
 
-def _adopt(ports: Ports, stored: Stored, earlier: Row[Any] | None, by: str) -> bool:
+def _adopt(ports: Ports, stored: ObjectInfo, earlier: Row[Any] | None, by: str) -> bool:
     key, site = stored.key, records.site_of(stored.key)
     try:
         with ports.objects.open(key) as content:
@@ -88,12 +88,12 @@ def _adopt(ports: Ports, stored: Stored, earlier: Row[Any] | None, by: str) -> b
                 new = replace(new, id=earlier.id, channel=earlier.channel, source_key=earlier.source_key)
         if submissions.add(db, new, by):
             strays.forget(db, [key])
-            urgency.by_name(db, new)
+            urgency.mark_by_name(db, new)
             outbox.add(db, Envelope.new(site), Submitted(new.id, sha256, key))
     return True
 
 
-def _received_at(stored: Stored) -> datetime:
+def _received_at(stored: ObjectInfo) -> datetime:
     """When an original was received, from the time in its key, which outlasts any copying."""
     try:
         return min(now(), datetime.fromtimestamp((UUID(stored.key.rpartition("/")[2]).int >> 80) / 1000, UTC))
@@ -104,7 +104,7 @@ def _received_at(stored: Stored) -> datetime:
 def _widen_holds(ports: Ports, site: str) -> bool:
     """Holds the whole site if a held submission's record is lost, since any recovered file may be that one."""
     with ports.database.transaction() as db:
-        by_id = (one for one in holds.standing(db, site) if one.subject.extent is Extent.SUBMISSION)
+        by_id = (one for one in holds.active(db, site) if one.subject.extent is Extent.SUBMISSION)
         lost = next((one for one in by_id if not submissions.exists(db, site, one.subject.name)), None)
         if not (lost and db.scalar(select(tables.submissions.c.id).filter_by(site=site, channel=CHANNEL).limit(1))):
             return False

@@ -43,7 +43,7 @@ class Label:
     format: int = FORMAT
 
 
-def can_hold(key: str) -> bool:
+def is_valid_key(key: str) -> bool:
     """Whether a backup may hold this key: not what a crash left half written, nor another program's file."""
     return _OBJECT.fullmatch(f"{OBJECTS}/{key}") is not None
 
@@ -83,7 +83,7 @@ def unpack(path: Path, folder: Path, wanted: Callable[[str], bool] = lambda _: T
             raise Damaged(f"{path} is damaged, cut short, or not a backup that awbflow made.") from None
 
 
-def make_durable() -> None:
+def sync_disks() -> None:
     """Flushes all that has been unpacked or moved. A flush for each object would take most of a restore's time."""
     if sys.platform != "win32":
         os.sync()

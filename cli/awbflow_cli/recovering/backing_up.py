@@ -33,7 +33,7 @@ _OWN_RECORDS = ("schemas/", keys.SIGNING, keys.SITE_KEYS, backups.BACKUPS, keys.
 
 
 @dataclass
-class Made:
+class BackupResult:
     path: Path
     objects: int = 0
     originals: int = 0
@@ -42,7 +42,7 @@ class Made:
     """Originals that have a record, and were not in the store."""
 
 
-def make(ports: Ports, folder: Path, by: str) -> Made:
+def make(ports: Ports, folder: Path, by: str) -> BackupResult:
     if folder.resolve().is_relative_to(ports.home.resolve()):
         raise Refused(f"Keep backups outside {ports.home}: they would be lost with it, or taken for paperwork.")
     draft = folder / f".awbflow-{derived_id(ports.home.resolve())}.part"  # so the next clears what a crash left
@@ -68,7 +68,7 @@ def make(ports: Ports, folder: Path, by: str) -> Made:
 
 def _snapshot(ports: Ports, path: Path, by: str) -> Label:
     """Copies the database as of its audit entry, so an attestation lists this backup exactly when it has the erased."""
-    name, live = backups.announce(ports.objects), ports.home / STATE_FOLDER / archive.DATABASE
+    name, live = backups.register(ports.objects), ports.home / STATE_FOLDER / archive.DATABASE
     try:
         with closing(sqlite3.connect(live, isolation_level=None)) as source, closing(sqlite3.connect(path)) as copy:
             with ports.database.transaction() as db:
@@ -82,8 +82,8 @@ def _snapshot(ports: Ports, path: Path, by: str) -> Label:
     return label
 
 
-def _pack(ports: Ports, label: Label, draft: Path) -> Made:
-    made, store = Made(draft / f"{label.name}.tar"), ports.objects.store
+def _pack(ports: Ports, label: Label, draft: Path) -> BackupResult:
+    made, store = BackupResult(draft / f"{label.name}.tar"), ports.objects.store
     made.path.touch(0o600)  # the database has files' and senders' names in the clear
     with made.path.open("wb") as file, closing(Database.sqlite(draft / archive.DATABASE)) as snapshot:
         with archive.writing(file, label) as add:
@@ -91,7 +91,7 @@ def _pack(ports: Ports, label: Label, draft: Path) -> Made:
                 add(archive.DATABASE, database)
             own = ((one.key, False) for prefix in _OWN_RECORDS for one in store.under(prefix))
             for key, is_submissions in chain(_of_sites(store, snapshot, label), own):
-                if archive.can_hold(key):
+                if archive.is_valid_key(key):
                     with suppress(MissingObject), store.open(key) as content:  # else erased or expired meanwhile
                         add(f"{archive.OBJECTS}/{key}", content)
                         made.objects += 1

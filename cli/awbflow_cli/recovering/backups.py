@@ -17,7 +17,7 @@ from awbflow_cli.recovering.archive import NAME
 BACKUPS = "backups/"
 
 
-def announce(objects: Objects) -> str:
+def register(objects: Objects) -> str:
     """Names a new backup, and marks that in the store. Any copy of the store with the mark is as late as the backup."""
     name = f"awbflow-{now():%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
     objects.put(f"{BACKUPS}{name}", BytesIO())

@@ -8,13 +8,13 @@ from awbflow.ports import Ports
 from awbflow_cli.recovering import adopting, numbering, reapplying, reerasing
 from awbflow_cli.recovering.adopting import Adopted
 from awbflow_cli.recovering.reapplying import Reapplied
-from awbflow_cli.recovering.reerasing import Reerased
+from awbflow_cli.recovering.reerasing import ErasuresReapplied
 from awbflow_cli.recovering.salvage import Salvage
 
 
 @dataclass(frozen=True)
-class CaughtUp:
-    reerased: Reerased
+class Reconciled:
+    reerased: ErasuresReapplied
     adopted: Adopted
     reapplied: Reapplied | None
     """None if the store has no later checkpoint."""
@@ -56,14 +56,14 @@ class CaughtUp:
             )
 
 
-def everything(ports: Ports, signing_key: str | None, salvage: Salvage, by: str) -> CaughtUp:
+def after_restore(ports: Ports, signing_key: str | None, salvage: Salvage, by: str) -> Reconciled:
     """Reapplies lost revocations, batch numbers and erasures, and adopts originals. Then call `checkpoints.accept`."""
     later, reapplied = checkpoints.lost(ports), None
     if later:  # before files are taken in, which goes by retention
         with ports.database.transaction() as db:
-            reapplied = reapplying.everything(db, later)
+            reapplied = reapplying.run(db, later)
     # Before the erasures, which take batches' files with them.
-    numbering.move_on(ports, [*salvage.series(), *(later.counters if later else ())])
-    reerased = reerasing.everything(ports, signing_key)
+    numbering.advance(ports, [*salvage.series(), *(later.counters if later else ())])
+    reerased = reerasing.run(ports, signing_key)
     ports.objects.keyring.check()  # only now: an erased site's keys need not open
-    return CaughtUp(reerased, adopting.everything(ports, salvage, by), reapplied)
+    return Reconciled(reerased, adopting.run(ports, salvage, by), reapplied)

@@ -9,7 +9,7 @@ import msgspec
 from awbflow.disk import make_private
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.encryption.keyring import Keyring
-from awbflow.encryption.masters import Master
+from awbflow.encryption.masters import MasterKey
 from awbflow.keeping import ledger
 from awbflow.objects import keys
 from awbflow.objects.folder import FolderObjects
@@ -19,7 +19,7 @@ from awbflow_cli.recovering import archive, backups, records
 from awbflow_cli.recovering.archive import Label
 
 
-def opened(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
+def locate(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
     """The newer store's folder: in a later backup, in an embedded folder, or `path` itself."""
 
     def is_wanted(member: str) -> bool:
@@ -38,25 +38,25 @@ def opened(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
     return folder
 
 
-def add_records(source: Objects, store: Objects, masters: Sequence[Master]) -> None:
+def add_records(source: Objects, store: Objects, masters: Sequence[MasterKey]) -> None:
     for prefix in keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, backups.BACKUPS:
-        for key in filter(archive.can_hold, (one.key for one in source.under(prefix))):
+        for key in filter(archive.is_valid_key, (one.key for one in source.under(prefix))):
             if not store.exists(key) or _is_better(source, key, masters):
                 _copy(source, store, key)
 
 
 def add_originals(source: Objects, store: Objects) -> None:
-    for key in filter(archive.can_hold, (one.key for one in source.under(keys.SITES))):
+    for key in filter(archive.is_valid_key, (one.key for one in source.under(keys.SITES))):
         if records.kind_of(key) == records.ORIGINALS and not store.exists(key):
             _copy(source, store, key)
 
 
-def _is_better(source: Objects, key: str, masters: Sequence[Master]) -> bool:
+def _is_better(source: Objects, key: str, masters: Sequence[MasterKey]) -> bool:
     """Whether the newer copy should win: an erasure has since finished, or a key opens with today's master keys."""
     *folders, name = key.removesuffix(".json").split("/")
     with suppress(msgspec.DecodeError, MissingObject, Unavailable):
         if key.startswith(keys.ERASURES):
-            return ledger.read_order(source, name).erasure.finished_at is not None
+            return ledger.read_erasure(source, name).erasure.finished_at is not None
         if key.startswith(keys.SITE_KEYS):
             return bool(Keyring(source, masters).named(folders[-1], name))
     return False

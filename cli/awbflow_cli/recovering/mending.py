@@ -17,7 +17,7 @@ from awbflow.ports import Ports
 from awbflow_cli.recovering.findings import BATCH_FILES, DERIVATIVES, Finding, Kind
 
 
-def mend(ports: Ports, finding: Finding, signing_key: str | None) -> bool:
+def fix(ports: Ports, finding: Finding, signing_key: str | None) -> bool:
     """Repairs one finding. True if that is done, or for a batch's file, asked of the batch service."""
     site, key, subject = finding.site, finding.where, finding.subject or ""
     if finding.kind in DERIVATIVES:

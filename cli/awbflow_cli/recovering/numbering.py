@@ -12,7 +12,7 @@ from awbflow.ports import Ports
 from awbflow_cli.recovering import records
 
 
-def move_on(ports: Ports, later: Sequence[Counters]) -> None:
+def advance(ports: Ports, later: Sequence[Counters]) -> None:
     """Advances the series past the lost batches, and removes their files, which no later erasure would find.
 
     Their pages are among the originals.

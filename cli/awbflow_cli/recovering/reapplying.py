@@ -28,12 +28,14 @@ class Reapplied:
     """Sites."""
 
 
-def everything(db: Connection, later: Contents) -> Reapplied:
+def run(db: Connection, later: Contents) -> Reapplied:
     for table in sign_ins, invitations:  # nobody can say which were ended or used
         db.execute(delete(table))
     revoked = update(api_keys).where(api_keys.c.id.in_(later.revoked_keys)).filter_by(revoked_at=None)
     keys = sorted(db.scalars(revoked.values(revoked_at=now()).returning(api_keys.c.id)))
-    return Reapplied(keys, _disable(db, later), _clear_passwords(db, later), _lower_roles(db, later), _keep(db, later))
+    return Reapplied(
+        keys, _disable(db, later), _clear_passwords(db, later), _lower_roles(db, later), _extend_retention(db, later)
+    )
 
 
 def _disable(db: Connection, later: Contents) -> list[str]:
@@ -64,7 +66,7 @@ def _lower_roles(db: Connection, later: Contents) -> list[str]:
     return sorted(names)
 
 
-def _keep(db: Connection, later: Contents) -> list[str]:
+def _extend_retention(db: Connection, later: Contents) -> list[str]:
     """Gives each site the longer of its two periods for each kind."""
     names = []
     for site in sites.every(db):

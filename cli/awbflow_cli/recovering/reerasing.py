@@ -10,7 +10,7 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.keeping import Extent
 from awbflow.keeping import burying, erasing, ledger
-from awbflow.keeping.ledger import Order
+from awbflow.keeping.ledger import ErasureEntry
 from awbflow.objects.port import Objects
 from awbflow.ports import Ports
 from awbflow_cli.recovering import backups, records
@@ -19,7 +19,7 @@ _FILE = tables.submissions.c
 
 
 @dataclass
-class Reerased:
+class ErasuresReapplied:
     erasures: int = 0
     holds: int = 0
     """That stand."""
@@ -27,23 +27,23 @@ class Reerased:
     """Why, for each site's erasure that a later hold has stopped."""
 
 
-def everything(ports: Ports, signing_key: str | None) -> Reerased:
-    check_ledger(ports.objects)
+def run(ports: Ports, signing_key: str | None) -> ErasuresReapplied:
+    check_journal(ports.objects)
     backups.catch_up(ports)  # first, for the attestations
-    for order in (ledger.read_order(ports.objects, one) for one in ledger.order_ids(ports.objects)):
+    for order in (ledger.read_erasure(ports.objects, one) for one in ledger.erasure_ids(ports.objects)):
         with ports.database.transaction() as db:
-            _condemn_originals(db, order)
-    erasing.catch_up(ports)
-    for order in (ledger.read_order(ports.objects, one) for one in ledger.order_ids(ports.objects)):
+            _orphan_originals(db, order)
+    erasing.apply_journal(ports)
+    for order in (ledger.read_erasure(ports.objects, one) for one in ledger.erasure_ids(ports.objects)):
         with ports.database.transaction() as db:
-            _bury_aliases(db, order)
+            _erase_aliases(db, order)
         if order.erasure.extent is Extent.SITE:
             _lift_earlier_holds(ports, order.erasure)
     with ports.database.reading() as db:
         names = [site.name for site in sites.every(db)]
         every = [one.id for name in names for one in erasures.ordered(db, name)]
-        standing = [hold for name in names for hold in holds.standing(db, name)]
-    done = Reerased(holds=len(standing))
+        standing = [hold for name in names for hold in holds.active(db, name)]
+    done = ErasuresReapplied(holds=len(standing))
     for hold in standing:
         ledger.write_hold(ports.objects, hold)
     for erasure_id in every:
@@ -55,8 +55,8 @@ def everything(ports: Ports, signing_key: str | None) -> Reerased:
     return done
 
 
-def check_ledger(objects: Objects) -> None:
-    for ids, read in (ledger.order_ids, ledger.read_order), (ledger.hold_ids, ledger.read_hold):
+def check_journal(objects: Objects) -> None:
+    for ids, read in (ledger.erasure_ids, ledger.read_erasure), (ledger.hold_ids, ledger.read_hold):
         for one in ids(objects):
             try:
                 read(objects, one)
@@ -64,26 +64,26 @@ def check_ledger(objects: Objects) -> None:
                 raise Refused(f"The ledger's entry {one} is damaged. Put a sound copy in its place.") from None
 
 
-def _condemn_originals(db: Connection, order: Order) -> None:
+def _orphan_originals(db: Connection, order: ErasureEntry) -> None:
     """Marks for removal the original of an erased member that was unpacked again: its tombstone names another."""
     for page in records.pages(order.tombstones):
         theirs = select(_FILE.original).where(_FILE.id.in_([one.submission_id for one in page]))
-        strays.abandon(db, {*filter(None, db.scalars(theirs))} - {one.original for one in page})
+        strays.add_orphans(db, {*filter(None, db.scalars(theirs))} - {one.original for one in page})
 
 
-def _bury_aliases(db: Connection, order: Order) -> None:
+def _erase_aliases(db: Connection, order: ErasureEntry) -> None:
     """Erases submissions whose original was erased under another id, as after an earlier restore adopted it."""
     for page in records.pages(filter(None, (one.original for one in order.tombstones))):
         if ids := db.scalars(select(_FILE.id).where(_FILE.original.in_(page))).all():
             sites.get(db, order.erasure.site, lock=True)
             family = families.of(db, order.erasure.site, ids, lock=True)
-            burying.bury(db, order.erasure.id, families.holding(family, ids))
+            burying.erase(db, order.erasure.id, families.with_containers_and_members(family, ids))
 
 
 def _lift_earlier_holds(ports: Ports, erasure: erasures.Erasure) -> None:
     """Lifts holds from before a site's erasure, since none stood when it was ordered or when it finished."""
     with ports.database.reading() as db:
-        standing = holds.standing(db, erasure.site)
+        standing = holds.active(db, erasure.site)
     for hold in (one for one in standing if one.placed_at < (erasure.finished_at or erasure.ordered_at)):
         ledger.remove_hold(ports.objects, hold.id)
         with ports.database.transaction() as db:

@@ -10,7 +10,7 @@ from awbflow.domain.keeping import Extent
 from awbflow.domain.outcomes import Status
 from awbflow.keeping import ledger, scrubbing
 from awbflow.objects import keys
-from awbflow.objects.port import MissingObject, Stored
+from awbflow.objects.port import MissingObject, ObjectInfo
 from awbflow.ports import Ports
 from awbflow_cli.recovering import records
 from awbflow_cli.recovering.findings import Finding, Kind
@@ -19,7 +19,7 @@ _ERASURE, _STONE, _FILE = tables.erasures.c, tables.tombstones.c, tables.submiss
 _TIMES = select(*_ERASURE["id", "finished_at", "due_at"])
 
 
-class Remains:
+class ErasureIndex:
     """Finds the erasures that cover an object, for one scan. It holds a few ids for each that a person ordered."""
 
     def __init__(self, db: Connection) -> None:
@@ -30,7 +30,9 @@ class Remains:
             self._by_batch |= dict.fromkeys(row.tally["batch_ids"] if row.extent else (), row.id)
             self.being_remade.update(row.tally["batch_ids"] if row.due_at else ())
 
-    def erasures_of(self, db: Connection, stored: Stored, *, is_recorded: bool) -> Sequence[Row[str, object, object]]:
+    def erasures_of(
+        self, db: Connection, stored: ObjectInfo, *, is_recorded: bool
+    ) -> Sequence[Row[str, object, object]]:
         """The erasures that should remove this object, with their times."""
         key, site, kind = stored.key, records.site_of(stored.key), records.kind_of(stored.key)
         if whole := db.execute(_TIMES.filter_by(site=site, extent=Extent.SITE)).all():
@@ -38,19 +40,19 @@ class Remains:
         by_stone = _TIMES.join(tables.tombstones).where(_STONE.site == site)
         if kind == records.ORIGINALS:
             return db.execute(by_stone.where(_STONE.original == key)).all()
-        if kind == records.DERIVED and tombstones.bans(db, site, sha256 := key.split("/")[4]):
+        if kind == records.DERIVED and tombstones.is_content_erased(db, site, sha256 := key.split("/")[4]):
             return db.execute(by_stone.where(_STONE.sha256 == sha256)).all()
         if kind == records.BATCHES and not is_recorded and (erasure_id := self._by_batch.get(records.batch_of(key))):
             return db.execute(_TIMES.filter_by(id=erasure_id)).all()
         return []
 
 
-def is_overdue(stored: Stored, erasures: Sequence[Row[str, object, object]]) -> bool:
+def is_overdue(stored: ObjectInfo, erasures: Sequence[Row[str, object, object]]) -> bool:
     """Whether the object should be gone by now. One written after an erasure goes when that is gone over again."""
     return all(one.finished_at and (not one.due_at or stored.written_at < one.finished_at) for one in erasures)
 
 
-def banned_among(db: Connection, page: Sequence[str]) -> set[str]:
+def tombstoned_among(db: Connection, page: Sequence[str]) -> set[str]:
     """Derivatives of bytes that have a tombstone. Few are, so only those get a closer look."""
     hashes = {key: key.split("/")[4] for key in page if records.kind_of(key) == records.DERIVED}
     sites = _STONE.site.in_({records.site_of(key) for key in hashes})
@@ -79,7 +81,7 @@ def of_site(ports: Ports, site: str) -> Iterator[Finding]:
 def unknown_to_the_database(ports: Ports) -> Iterator[Finding]:
     """Finds journal entries that the database lacks. Each commits first, so only a restore can make one."""
     for prefix, table, ids in (
-        (keys.ERASURES, tables.erasures, ledger.order_ids),
+        (keys.ERASURES, tables.erasures, ledger.erasure_ids),
         (keys.HOLDS, tables.holds, ledger.hold_ids),
     ):
         for page in records.pages(ids(ports.objects)):
@@ -92,7 +94,7 @@ def unknown_to_the_database(ports: Ports) -> Iterator[Finding]:
 def _site_of(ports: Ports, prefix: str, entry_id: str) -> str:
     try:
         if prefix == keys.ERASURES:
-            return ledger.read_order(ports.objects, entry_id).erasure.site
+            return ledger.read_erasure(ports.objects, entry_id).erasure.site
         return ledger.read_hold(ports.objects, entry_id).subject.site
     except (MissingObject, msgspec.DecodeError):
         return ""

@@ -7,13 +7,13 @@ from sqlalchemy import select
 
 from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import replays, tables
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.ids import now
 from awbflow.messages.envelope import LIVE, REPLAY
 from awbflow.ports import LANES, Ports
 from awbflow_outbox.keeping import sent
 
-_LIVE = {name: inlet.topics for name, inlet in INLETS.items()}
+_LIVE = {name: inlet.topics for name, inlet in STAGE_INPUTS.items()}
 _REPLAY = {name: _LIVE[name] for name in ("render", "ocr", "ocr-deep")} | {
     "compare": ("candidates", "rendered", "ocr-done")
 }
@@ -30,11 +30,11 @@ def make_topics(ports: Ports) -> list[str]:
     return missing
 
 
-def workers(ports: Ports) -> int:
+def count_workers(ports: Ports) -> int:
     return sum(sum(ports.bus.members(lane, list(groups)).values()) for lane, groups in GROUPS.items())
 
 
-def place_groups(ports: Ports, *, at_the_end: bool) -> None:
+def reset_offsets(ports: Ports, *, at_the_end: bool) -> None:
     """Sets idle consumer groups' offsets. The embedded bus is in the database, so it never needs this."""
     if not isinstance(ports.bus, SqliteBus):
         for lane, group, topics in _idle_groups(ports):

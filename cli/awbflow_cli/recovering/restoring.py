@@ -22,15 +22,16 @@ from awbflow.encryption.masters import master_at
 from awbflow.keeping import checkpoints, ledger
 from awbflow.objects import keys
 from awbflow.objects.folder import FolderObjects
-from awbflow.objects.sealed import SealedObjects
+from awbflow.objects.sealed import EncryptedObjects
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow.settings import Settings
+from awbflow.setup import set_up
 from awbflow_cli.recovering import archive, backups, catching_up, later, locks, reerasing
 from awbflow_cli.recovering.archive import DATABASE, OBJECTS, Label
-from awbflow_cli.recovering.catching_up import CaughtUp
+from awbflow_cli.recovering.catching_up import Reconciled
 from awbflow_cli.recovering.salvage import Salvage
 
-ASIDE = "restoring"
+STAGING = "restoring"
 _NO_LEDGER = (
     "Nothing here tells of the erasures and holds since that backup, so erased data could come back. Name a later "
     "backup or a copy of the ledger with --ledger PATH. If there have been none, say so with --no-later-erasures."
@@ -39,29 +40,29 @@ _NO_LEDGER = (
 
 def restore(
     backup: Path, home: Path, ledgers: Sequence[Path], settings: Settings, by: str, *, over: bool, none_later: bool
-) -> tuple[Label, CaughtUp]:
+) -> tuple[Label, Reconciled]:
     state = home / STATE_FOLDER
-    with _taken(home, over=over) as aside:
+    with _staging_folder(home, over=over) as aside:
         label = archive.unpack(backup, aside / STATE_FOLDER)
         _check_database(aside / STATE_FOLDER / DATABASE)
         staged, live = Ports.embedded(aside, settings), Ports.embedded(home, settings)
         with closing(staged.database), closing(live.database):
-            staged.set_up()
+            set_up(staged)
             live.objects.set_up()
             if not (ledgers or none_later or backups.is_known(live.objects, label.name)):
                 raise Refused(_NO_LEDGER)
-            salvage = _add_later(staged, label, ledgers, state, settings)
-            reerasing.everything(staged, settings.attestation_key)
+            salvage = _merge_newer(staged, label, ledgers, state, settings)
+            reerasing.run(staged, settings.attestation_key)
             staged.objects.keyring.check()
 
             _move_objects(staged, aside / STATE_FOLDER / OBJECTS, live.objects, state / OBJECTS)
             restored = replace(staged, objects=live.objects)
-            done = catching_up.everything(restored, settings.attestation_key, salvage, by)
+            done = catching_up.after_restore(restored, settings.attestation_key, salvage, by)
             checkpoints.accept(restored)
             with staged.database.transaction() as db:
                 audit.record(db, EVERY_SITE, by, "backup.restored", backup=label.name, **done.facts)
             audit.seal(staged.database)
-            staged.database.drop_old_pages()
+            staged.database.truncate_wal()
             staged.database.close()
 
             for suffix in "-wal", "-shm":  # the old one's log would be played into the new one
@@ -80,10 +81,10 @@ def check(backup: Path, scratch: Path) -> Label:
 
 
 @contextmanager
-def _taken(home: Path, *, over: bool) -> Iterator[Path]:
+def _staging_folder(home: Path, *, over: bool) -> Iterator[Path]:
     """Locks the folder, and yields a staging folder on the same disk."""
     state = home / STATE_FOLDER
-    aside, is_new = state / ASIDE, not state.exists()
+    aside, is_new = state / STAGING, not state.exists()
     try:
         make_folder(state, private=True)
         make_private(state)
@@ -119,31 +120,31 @@ def _check_database(path: Path) -> None:
         raise Refused("A newer release made that backup: restore it with that release.")
 
 
-def _add_later(staged: Ports, label: Label, ledgers: Sequence[Path], state: Path, settings: Settings) -> Salvage:
+def _merge_newer(staged: Ports, label: Label, ledgers: Sequence[Path], state: Path, settings: Settings) -> Salvage:
     masters = [master_at(one) for one in (settings.master_key, settings.previous_master_key) if one]
     store = staged.objects.store
-    folders = [later.opened(path, label, staged.home / f"later-{at}", store) for at, path in enumerate(ledgers)]
+    folders = [later.locate(path, label, staged.home / f"later-{at}", store) for at, path in enumerate(ledgers)]
     for folder in folders:
         later.add_originals(FolderObjects(folder), store)
     for folder in (*folders, state / OBJECTS):
         later.add_records(FolderObjects(folder), store, masters)
     salvage = Salvage([folder.with_name(DATABASE) for folder in (*folders, state / OBJECTS)])
-    known = set(ledger.order_ids(store))
+    known = set(ledger.erasure_ids(store))
     for order in salvage.unfinished_orders():
         if order.erasure.id not in known:
-            ledger.write_order(store, order)
+            ledger.write_erasure(store, order)
     return salvage
 
 
-def _move_objects(staged: Ports, source: Path, live: SealedObjects, target: Path) -> None:
+def _move_objects(staged: Ports, source: Path, live: EncryptedObjects, target: Path) -> None:
     """Moves the staged objects into the live store. Backups' names go last, since they vouch for the journal."""
     store = staged.objects.store
     own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, "schemas/")
     most = (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix))
     for moving in most, (one.key for one in store.under(backups.BACKUPS)):
-        archive.make_durable()
+        archive.sync_disks()
         for key in moving:
             if not (key.startswith(keys.SITES) and live.is_sound(key)):
                 (target / key).parent.mkdir(parents=True, exist_ok=True)
                 (source / key).replace(target / key)
-    archive.make_durable()
+    archive.sync_disks()

@@ -17,7 +17,7 @@ from awbflow.db.tables import batch_series, erasures, submissions
 from awbflow.db.tombstones import Tombstone
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.keeping import Extent
-from awbflow.keeping.ledger import Order
+from awbflow.keeping.ledger import ErasureEntry
 
 _DAMAGE = Unavailable, exc.DBAPIError, ValueError
 
@@ -26,12 +26,12 @@ _DAMAGE = Unavailable, exc.DBAPIError, ValueError
 class Salvage:
     paths: Sequence[Path] = ()
 
-    def unfinished_orders(self) -> Iterator[Order]:
+    def unfinished_orders(self) -> Iterator[ErasureEntry]:
         """The unfinished erasures, since each reaches the journal only a moment after it is ordered."""
         for row in self._rows(select(erasures).filter_by(finished_at=None).where(erasures.c.extent.is_not(None))):
             erasure = msgspec.convert(row, Erasure, from_attributes=True)
             stones = [] if erasure.extent is Extent.SITE else self._rows(tombstones.query_of(erasure.id))
-            yield Order(erasure, msgspec.convert(stones, list[Tombstone], from_attributes=True))
+            yield ErasureEntry(erasure, msgspec.convert(stones, list[Tombstone], from_attributes=True))
 
     def submissions(self, originals: Collection[str]) -> dict[str, Row[Any]]:
         known = "original", "id", "channel", "source_key", "name", "sender", "urgent", "parent_id"

@@ -26,13 +26,13 @@ from awbflow.objects.port import DamagedObject, MissingObject
 from awbflow.ports import STATE_FOLDER, Ports
 from awbflow_cli.recovering import records, remains, restoring
 from awbflow_cli.recovering.findings import Counts, Finding, Kind
-from awbflow_cli.recovering.remains import Remains
+from awbflow_cli.recovering.remains import ErasureIndex
 
 _READERS = 8
 
 
 @dataclass(frozen=True)
-class _Look:
+class _ObjectState:
     is_there: bool
     is_sound: bool = False
     is_clear: bool = False
@@ -44,7 +44,7 @@ class _Digest:
         self.write = self.sha256.update
 
 
-class Check:
+class Verifier:
     def __init__(self, ports: Ports, *, quick: bool) -> None:
         self.counts = Counts(in_the_clear=None if quick else 0)
         self._ports = ports
@@ -63,8 +63,8 @@ class Check:
             with ports.database.reading() as db:
                 chosen = [sites.get(db, only)] if only else sites.every(db)
             yield from (one for one in remains.unknown_to_the_database(ports) if only in (None, one.site))
-            if ports.database.is_sqlite and (ports.home / STATE_FOLDER / restoring.ASIDE).exists():
-                yield Finding(Kind.RESTORE_UNFINISHED, "", f"{STATE_FOLDER}/{restoring.ASIDE}")
+            if ports.database.is_sqlite and (ports.home / STATE_FOLDER / restoring.STAGING).exists():
+                yield Finding(Kind.RESTORE_UNFINISHED, "", f"{STATE_FOLDER}/{restoring.STAGING}")
             yield from () if self._quick else self._keys(only)
             yield from self._objects(keys.of_site(only) if only else keys.SITES)
             for site in chosen:
@@ -85,7 +85,7 @@ class Check:
     def _objects(self, prefix: str) -> Iterator[Finding]:
         objects, database = self._ports.objects, self._ports.database
         with database.reading() as db:
-            left = Remains(db)
+            left = ErasureIndex(db)
         for page in records.pages(objects.under(prefix)):
             names = [one.key for one in page]
             self._listed.executemany("INSERT OR IGNORE INTO listed VALUES (?)", ((key,) for key in names))
@@ -93,7 +93,7 @@ class Check:
                 originals = [key for key in names if records.kind_of(key) == records.ORIGINALS]
                 known, banned = (
                     {*records.claims(db, originals), *records.recorded(db, names)},
-                    remains.banned_among(db, names),
+                    remains.tombstoned_among(db, names),
                 )
                 doubtful = [one for one in page if one.key not in known or one.key in banned]
                 theirs = [left.erasures_of(db, one, is_recorded=one.key in known) for one in doubtful]
@@ -116,7 +116,7 @@ class Check:
         for page in self._pages(query, file.arrival):
             self.counts.originals += len(page)
             for row, look in zip(page, self._look_at({row.original: row.sha256 for row in page}), strict=True):
-                if not look.is_sound and self._still(site, query.where(file.id == row.id)):
+                if not look.is_sound and self._is_still_recorded(site, query.where(file.id == row.id)):
                     kind = Kind.ORIGINAL_DAMAGED if look.is_there else Kind.ORIGINAL_MISSING
                     yield Finding(kind, site, row.original, row.id)
 
@@ -130,7 +130,7 @@ class Check:
                 is_unlocked = row.key.endswith(f"/{UNLOCKED}")
                 is_due = row.recorded_at < now() - LONGEST_WRITE and (is_unlocked or row.recorded_at > expiring)
                 is_wrong = not look.is_sound and (look.is_there or is_due)
-                if is_wrong and self._still(site.name, query.filter_by(key=row.key)):
+                if is_wrong and self._is_still_recorded(site.name, query.filter_by(key=row.key)):
                     kind = Kind.DERIVATIVE_DAMAGED if look.is_there else Kind.DERIVATIVE_MISSING
                     yield Finding(Kind.UNLOCKED_COPY_LOST if is_unlocked else kind, site.name, row.key)
 
@@ -143,31 +143,33 @@ class Check:
             looks = zip(files, self._look_at(dict.fromkeys(files)), strict=True)
             if wrong := {key: look for key, look in looks if not look.is_sound}:
                 with self._ports.database.reading() as db:
-                    being_remade = Remains(db).being_remade
+                    being_remade = ErasureIndex(db).being_remade
                 for key, look in wrong.items():
                     row, kind = files[key], Kind.BATCH_FILE_DAMAGED if look.is_there else Kind.BATCH_FILE_MISSING
                     is_expected = not look.is_there and row.id in being_remade
-                    if not is_expected and self._still(site, query.where(batch.id == row.id, batch.pdf == row.pdf)):
+                    if not is_expected and self._is_still_recorded(
+                        site, query.where(batch.id == row.id, batch.pdf == row.pdf)
+                    ):
                         yield Finding(kind, site, key, row.id)
 
-    def _look_at(self, wanted: dict[str, str | None]) -> list[_Look]:
+    def _look_at(self, wanted: dict[str, str | None]) -> list[_ObjectState]:
         """Checks stored objects, given their keys, each with the hash that its record gives."""
         if self._quick:
             listed = (self._listed.execute("SELECT 1 FROM listed WHERE key = ?", (key,)).fetchone() for key in wanted)
             there = (bool(was) or self._ports.objects.exists(key) for key, was in zip(wanted, listed, strict=True))
-            return [_Look(one, one) for one in there]
+            return [_ObjectState(one, one) for one in there]
         looks = list(self._readers.map(self._read, wanted, wanted.values()))
         self.counts.in_the_clear = (self.counts.in_the_clear or 0) + sum(one.is_clear for one in looks)
         return looks
 
-    def _read(self, key: str, sha256: str | None) -> _Look:
+    def _read(self, key: str, sha256: str | None) -> _ObjectState:
         try:
             is_encrypted = self._ports.objects.copy(key, cast(BinaryIO, digest := _Digest()))
         except MissingObject as error:
-            return _Look(is_there=isinstance(error, DamagedObject))
-        return _Look(True, sha256 in (None, digest.sha256.hexdigest()), not is_encrypted)
+            return _ObjectState(is_there=isinstance(error, DamagedObject))
+        return _ObjectState(True, sha256 in (None, digest.sha256.hexdigest()), not is_encrypted)
 
-    def _still(self, site: str, record: Select[*tuple[Any, ...]]) -> bool:
+    def _is_still_recorded(self, site: str, record: Select[*tuple[Any, ...]]) -> bool:
         with self._ports.database.reading() as db:
             return db.execute(record).first() is not None and not tombstones.is_site_erased(db, site)
 

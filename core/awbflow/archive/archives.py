@@ -11,9 +11,9 @@ import structlog
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from awbflow.archive.health import Call
-from awbflow.archive.link import Link
+from awbflow.archive.link import ArchiveConnection
 from awbflow.archive.tokens import Token, token_of
-from awbflow.archive.trouble import Trouble
+from awbflow.archive.trouble import ArchiveError
 from awbflow.domain.archive import Entry
 from awbflow.domain.ids import now
 from awbflow.domain.screening import Unchecked
@@ -25,12 +25,12 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 
-class Archives:
+class ArchivePool:
     """One connection for each site, for use outside transactions. Each call takes the site and token as they are."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._links: dict[str, Link] = {}
+        self._links: dict[str, ArchiveConnection] = {}
         self._warned_of: dict[str, Token] = {}
         self._ending = ExitStack()
         self._started: BlockingPortal | None = None
@@ -48,22 +48,22 @@ class Archives:
             self._with_link(site, lambda link: link.download(awb, into))
             try:
                 yield
-            except Trouble as trouble:
+            except ArchiveError as trouble:
                 log.warning("archive_failed", site=site.name, awb=awb, reason=trouble.cause.value, why=str(trouble))
-                if trouble.cause.is_the_archives:
+                if trouble.cause.is_archive_fault:
                     self._portal.call(self._links[site.name].note_bad_download, awb)
                 raise
 
-    def is_back(self, site: Site, awb: str) -> bool:
+    def is_available(self, site: Site, awb: str) -> bool:
         """Whether asking about this shipment is now expected to succeed. It never waits for the archive."""
         try:
-            return self._with_link(site, lambda link: link.is_back(awb))
-        except Trouble:
+            return self._with_link(site, lambda link: link.is_available(awb))
+        except ArchiveError:
             return False
 
-    def watch_token(self, site: Site) -> None:
+    def check_token(self, site: Site) -> None:
         """Checks when the token expires, so that the warning comes on a quiet day too."""
-        with suppress(Trouble):
+        with suppress(ArchiveError):
             self._token(site)
 
     def close(self) -> None:
@@ -81,14 +81,14 @@ class Archives:
             self._started = self._started or self._ending.enter_context(start_blocking_portal(name="archive"))
             return self._started
 
-    def _with_link(self, site: Site, use: Callable[[Link], Awaitable[T]]) -> T:
+    def _with_link(self, site: Site, use: Callable[[ArchiveConnection], Awaitable[T]]) -> T:
         token = self._token(site)
 
         async def task() -> T:
             assert site.archive
             link = former = self._links.get(site.name)
             if link is None or link.archive != site.archive:
-                link = self._links[site.name] = Link(site.name, site.archive, token, self._settings)
+                link = self._links[site.name] = ArchiveConnection(site.name, site.archive, token, self._settings)
                 if former:
                     await former.close()
             link.use(token)
@@ -100,7 +100,7 @@ class Archives:
         gauge, left = metrics.ARCHIVE_TOKEN_LEFT.labels(site.name), math.inf
         try:
             if not (site.archive and site.archive.enabled):
-                raise Trouble(Unchecked.ARCHIVE_OFF, "It is switched off: see awbflow archive enable.")
+                raise ArchiveError(Unchecked.ARCHIVE_OFF, "It is switched off: see awbflow archive enable.")
             left = 0
             token = token_of(site)
             left = max((token.expires_at - now()).total_seconds(), 0) if token.expires_at else math.inf
@@ -118,7 +118,7 @@ class Archives:
 def _counted(site: Site, call: Call) -> Iterator[None]:
     try:
         yield
-    except Trouble as trouble:
+    except ArchiveError as trouble:
         metrics.ARCHIVE_CALLS.labels(site.name, call, trouble.cause).inc()
         raise
     metrics.ARCHIVE_CALLS.labels(site.name, call, "ok").inc()

@@ -12,7 +12,7 @@ import httpx
 
 from awbflow.archive.replies import entries_in
 from awbflow.archive.tokens import Token
-from awbflow.archive.trouble import Trouble, bad_reply
+from awbflow.archive.trouble import ArchiveError, bad_reply
 from awbflow.calling import client_for, why_unreachable
 from awbflow.domain.archive import Archive, Entry
 from awbflow.domain.errors import Unavailable
@@ -57,7 +57,7 @@ class Client:
                     break
                 if max(declared, reply.num_bytes_downloaded) > self._settings.limits.file_bytes:
                     words = f"The download is over {self._settings.max_file_mb} MB: see AWBFLOW_MAX_FILE_MB."
-                    raise Trouble(Unchecked.UNREADABLE_IN_ARCHIVE, words)
+                    raise ArchiveError(Unchecked.UNREADABLE_IN_ARCHIVE, words)
                 if into:
                     into.write(chunk)
         if head != _ZIP:
@@ -90,16 +90,18 @@ class Client:
                     except httpx.TransportError:
                         raise bad_reply("The reply was cut short.") from None
         except TimeoutError:
-            raise Trouble(Unchecked.ARCHIVE_TIMEOUT, f"It gave no whole reply within {seconds:g} seconds.") from None
+            raise ArchiveError(
+                Unchecked.ARCHIVE_TIMEOUT, f"It gave no whole reply within {seconds:g} seconds."
+            ) from None
         except (httpx.TransportError, httpx.InvalidURL, ssl.SSLError) as error:
             await self.close()  # so that a replaced CA file is read
-            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, why_unreachable(urlsplit(url).netloc, error)) from None
+            raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, why_unreachable(urlsplit(url).netloc, error)) from None
 
     def _connect(self, url: str) -> httpx.AsyncClient:
         try:
             return client_for(url, self._archive.ca_file)
         except Unavailable as fault:
-            raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, str(fault)) from None
+            raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, str(fault)) from None
 
     def _address(self, url: str, awb: str) -> httpx.URL:
         names, parameters = self._archive.names, {}
@@ -116,11 +118,13 @@ class Client:
 
 def _check_status(status: int) -> None:
     if status == HTTPStatus.UNAUTHORIZED:
-        raise Trouble(Unchecked.ARCHIVE_TOKEN_EXPIRED, "It answered 401: the token has expired, or is not its own.")
+        raise ArchiveError(
+            Unchecked.ARCHIVE_TOKEN_EXPIRED, "It answered 401: the token has expired, or is not its own."
+        )
     if status in _NOT_NOW:
-        raise Trouble(Unchecked.ARCHIVE_UNREACHABLE, f"It answered {status}: it is down or busy.")
+        raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, f"It answered {status}: it is down or busy.")
     if status in _TOO_SLOW:
-        raise Trouble(Unchecked.ARCHIVE_TIMEOUT, f"It answered {status}: it timed out.")
+        raise ArchiveError(Unchecked.ARCHIVE_TIMEOUT, f"It answered {status}: it timed out.")
     if status == HTTPStatus.FORBIDDEN:
         raise bad_reply("It answered 403: the token may not read these documents.")
     if httpx.codes.is_redirect(status):

@@ -9,9 +9,9 @@ from typing import BinaryIO, TypeVar
 import structlog
 
 from awbflow.archive.client import Client
-from awbflow.archive.health import Call, Health, Setbacks
+from awbflow.archive.health import Call, CircuitBreaker, ShipmentBackoff
 from awbflow.archive.tokens import Token
-from awbflow.archive.trouble import Trouble
+from awbflow.archive.trouble import ArchiveError
 from awbflow.domain.archive import Archive, Entry
 from awbflow.domain.screening import Unchecked
 from awbflow.settings import Settings
@@ -19,10 +19,10 @@ from awbflow.telemetry import metrics
 
 log = structlog.get_logger()
 T = TypeVar("T")
-_GLANCE_SECONDS = 0.2
+_PROBE_WAIT_SECONDS = 0.2
 
 
-class Link:
+class ArchiveConnection:
     """Sends calls through their circuit breakers. It lives on one event loop, and so needs no lock."""
 
     def __init__(self, site: str, archive: Archive, token: Token, settings: Settings) -> None:
@@ -31,8 +31,8 @@ class Link:
         self._token = token
         self._settings = settings
         self._clients = {call: Client(archive, settings) for call in Call}
-        self._health = {call: Health(settings.archive_rest_seconds) for call in Call}
-        self._setbacks = Setbacks(settings.archive_rest_seconds)
+        self._health = {call: CircuitBreaker(settings.archive_rest_seconds) for call in Call}
+        self._setbacks = ShipmentBackoff(settings.archive_rest_seconds)
         self._probes: dict[Call, asyncio.Task[None]] = {}
 
     def use(self, token: Token) -> None:
@@ -41,8 +41,8 @@ class Link:
             self._token = token
             for call, health in self._health.items():
                 if health.outage and health.outage.cause is Unchecked.ARCHIVE_TOKEN_EXPIRED:
-                    self._health[call] = Health(self._settings.archive_rest_seconds)
-                    self._setbacks = Setbacks(self._settings.archive_rest_seconds)
+                    self._health[call] = CircuitBreaker(self._settings.archive_rest_seconds)
+                    self._setbacks = ShipmentBackoff(self._settings.archive_rest_seconds)
 
     async def metadata(self, awb: str) -> list[Entry]:
         return await self._ask(Call.METADATA, awb, lambda client: client.metadata(self._token, awb))
@@ -53,11 +53,11 @@ class Link:
     async def note_bad_download(self, awb: str) -> None:
         self._setbacks.failed(awb, Call.DOWNLOAD, monotonic())
 
-    async def is_back(self, awb: str) -> bool:
-        if self._setbacks.is_resting(awb, monotonic()):
+    async def is_available(self, awb: str) -> bool:
+        if self._setbacks.is_backing_off(awb, monotonic()):
             return False
         for call in self._setbacks.calls_needed(awb):
-            if not self._health[call].is_well:
+            if not self._health[call].is_healthy:
                 self._probe_if_due(call, awb)
                 return False
         return True
@@ -69,15 +69,15 @@ class Link:
 
     async def _ask(self, call: Call, awb: str, send: Callable[[Client], Awaitable[T]]) -> T:
         if self._health[call].outage and (probe := self._probe_if_due(call, awb)):
-            await asyncio.wait([probe], timeout=_GLANCE_SECONDS)  # on a quiet site, the outage may be long over
+            await asyncio.wait([probe], timeout=_PROBE_WAIT_SECONDS)  # on a quiet site, the outage may be long over
         if outage := self._health[call].outage:
-            self._setbacks.turned_away(awb, call)
-            raise Trouble(outage.cause, str(outage))
+            self._setbacks.short_circuited(awb, call)
+            raise ArchiveError(outage.cause, str(outage))
         await self._end_probe(call)  # this call will tell as much
         try:
             return await self._send(call, awb, send)
-        except Trouble as trouble:
-            if trouble.cause.is_the_archives:
+        except ArchiveError as trouble:
+            if trouble.cause.is_archive_fault:
                 self._setbacks.failed(awb, call, monotonic())
             raise
 
@@ -86,9 +86,9 @@ class Link:
         try:
             with metrics.ARCHIVE_SECONDS.labels(call).time():
                 answer = await send(self._clients[call])
-        except Trouble as trouble:
+        except ArchiveError as trouble:
             log.warning("archive_failed", site=self._site, awb=awb, reason=trouble.cause.value, why=str(trouble))
-            if not trouble.cause.is_the_archives:
+            if not trouble.cause.is_archive_fault:
                 self._health[call].succeeded()
             elif token == self._token:
                 self._health[call].failed(awb, trouble, monotonic())
@@ -106,7 +106,7 @@ class Link:
         return self._probes[call]
 
     async def _probe(self, call: Call, awb: str) -> None:
-        with suppress(Trouble):
+        with suppress(ArchiveError):
             if call is Call.METADATA:
                 await self._send(call, awb, lambda client: client.metadata(self._token, awb))
             else:

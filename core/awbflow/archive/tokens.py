@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from awbflow.archive.trouble import Trouble
+from awbflow.archive.trouble import ArchiveError
 from awbflow.domain.archive import TOKEN
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
@@ -38,16 +38,18 @@ class Token:
     def check(self) -> None:
         if self.expires_at and self.expires_at <= now():
             words = f"The token expired at {self.expires_at:%Y-%m-%d %H:%M} UTC."
-            raise Trouble(Unchecked.ARCHIVE_TOKEN_EXPIRED, words)
+            raise ArchiveError(Unchecked.ARCHIVE_TOKEN_EXPIRED, words)
 
 
 def token_of(site: Site) -> Token:
     try:
         found = _AS_PASTED.fullmatch(secret_at(site.secrets[TOKEN], Path()))
     except Unavailable as error:
-        raise Trouble(Unchecked.ARCHIVE_NO_TOKEN, str(error)) from None
+        raise ArchiveError(Unchecked.ARCHIVE_NO_TOKEN, str(error)) from None
     if not found:
-        raise Trouble(Unchecked.ARCHIVE_NO_TOKEN, "The secret is not a bare token: it holds spaces, quotes or accents.")
+        raise ArchiveError(
+            Unchecked.ARCHIVE_NO_TOKEN, "The secret is not a bare token: it holds spaces, quotes or accents."
+        )
     try:  # the signature is the archive's to check
         _, payload, _ = found[1].split(".")
         claims = msgspec.json.decode(base64.urlsafe_b64decode(payload + "=="), type=_Claims, strict=False)

@@ -3,7 +3,7 @@
 from awbflow.domain.screening import Unchecked
 
 
-class Trouble(Exception):
+class ArchiveError(Exception):
     """The archive gave no usable answer. The message is one line for an operator, and quotes no reply or token."""
 
     def __init__(self, cause: Unchecked, words: str) -> None:
@@ -11,5 +11,5 @@ class Trouble(Exception):
         self.cause = cause
 
 
-def bad_reply(words: str) -> Trouble:
-    return Trouble(Unchecked.ARCHIVE_BAD_REPLY, words)
+def bad_reply(words: str) -> ArchiveError:
+    return ArchiveError(Unchecked.ARCHIVE_BAD_REPLY, words)

@@ -61,12 +61,12 @@ class KafkaBus:
     def differences(self, lane: str, topics: Sequence[str]) -> list[Difference]:
         """How the topics that exist differ from their settings."""
         with _outages():
-            return kafka_topics.survey(self._admin, self._asked(lane, topics))
+            return kafka_topics.find_differences(self._admin, self._asked(lane, topics))
 
-    def mend(self, difference: Difference) -> str | None:
+    def reconcile(self, difference: Difference) -> str | None:
         """Changes a topic to fit its setting. Returns what stood in the way."""
         with _outages():
-            return kafka_topics.mend(self._admin, difference)
+            return kafka_topics.reconcile(self._admin, difference)
 
     def check(self, lane: str, topics: Sequence[str]) -> None:
         if missing := self.missing(lane, topics):
@@ -107,7 +107,9 @@ class KafkaBus:
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics}, grace)
 
     def lags(self, lane: str, groups: Mapping[str, Sequence[str]]) -> dict[str, Lag]:
-        named = {self._onlooker(lane, name): [self._topic(lane, one) for one in own] for name, own in groups.items()}
+        named = {
+            self._offset_reader(lane, name): [self._topic(lane, one) for one in own] for name, own in groups.items()
+        }
         with _outages():
             unread = dict(zip(groups, kafka_lag.unread(self._admin, named), strict=True))
         lags = dict.fromkeys(groups, Lag(0, None))
@@ -122,7 +124,7 @@ class KafkaBus:
         """Moves an empty group's offsets to the end if `at_the_end`, or else resets those past a new topic's end."""
         names = [self._topic(lane, topic) for topic in topics]
         with _outages():
-            kafka_lag.place(self._admin, self._onlooker(lane, group), names, at_the_end=at_the_end)
+            kafka_lag.reset_offsets(self._admin, self._offset_reader(lane, group), names, at_the_end=at_the_end)
 
     def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
         with _outages():
@@ -150,7 +152,7 @@ class KafkaBus:
         with _outages(), closing(Consumer(self._connection | own | kafka_rewind.SETTINGS)) as consumer:
             yield consumer
 
-    def _onlooker(self, lane: str, group: str) -> Consumer:
+    def _offset_reader(self, lane: str, group: str) -> Consumer:
         if (name := self._group(lane, group)) not in self._onlookers:
             self._onlookers[name] = Consumer(self._connection | {"group.id": name, "enable.auto.commit": False})
         return self._onlookers[name]

@@ -32,7 +32,7 @@ def unread(admin: AdminClient, groups: Mapping[Consumer, Sequence[str]]) -> Iter
         yield spans
 
 
-def place(admin: AdminClient, consumer: Consumer, topics: Sequence[str], *, at_the_end: bool) -> None:
+def reset_offsets(admin: AdminClient, consumer: Consumer, topics: Sequence[str], *, at_the_end: bool) -> None:
     """Moves offsets to the end, or else to 0 where one has outlived its topic and would skip the new one's records."""
     known = admin.list_topics(timeout=_SECONDS).topics
     places = [TopicPartition(name, at) for name in topics if name in known for at in known[name].partitions]

@@ -68,7 +68,7 @@ def differences(topic: str, shape: Shape, asked: TopicSettings) -> Iterator[Diff
             yield Difference(topic, name, shape.config[name], value, too_few if is_unmeetable else None)
 
 
-def survey(admin: AdminClient, asked: Mapping[str, TopicSettings]) -> list[Difference]:
+def find_differences(admin: AdminClient, asked: Mapping[str, TopicSettings]) -> list[Difference]:
     """How those of the topics that exist differ from their settings."""
     known = admin.list_topics(timeout=_SECONDS).topics
     present = {name: known[name].partitions.values() for name in asked if name in known}
@@ -102,7 +102,7 @@ def create(admin: AdminClient, asked: Mapping[str, TopicSettings], partitions: i
                 raise Unavailable(f"Kafka: cannot create {name}: {error.args[0].str()}") from error
 
 
-def mend(admin: AdminClient, difference: Difference) -> str | None:
+def reconcile(admin: AdminClient, difference: Difference) -> str | None:
     """Changes a topic. Returns what stood in the way: the topic still works then, so that need not stop an upgrade."""
     if difference.obstacle:
         return difference.obstacle

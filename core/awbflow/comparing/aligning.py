@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, Size, above, blurred, enlarged, highest, lowest, shrunk, size_of
+from awbflow.comparing.imaging import Image, Size, above, blurred, dilate, enlarged, erode, shrunk, size_of
 
 _BORDER = 64  # around the fixed page, for what the other has beyond its edges
 _FEATURES = 1200
@@ -59,7 +59,7 @@ class Overlay:
 def align(fixed: Image, moving: Image) -> Overlay | None:
     """Finds the turn, skew, scale and perspective, and then the paper's bends. None if the inks don't match up."""
     target, source = shrunk(_bordered(fixed), 2), shrunk(moving, 2)
-    if min(*target.shape, *source.shape) < 40 or (homography := _roughly(target, source)) is None:
+    if min(*target.shape, *source.shape) < 40 or (homography := _rough_homography(target, source)) is None:
         return None
     target, source = blurred(target, 1), blurred(source, 1)
     corners = _corners(target)
@@ -107,7 +107,7 @@ def _bordered(image: Image) -> Image:
     return cv2.copyMakeBorder(image, *[_BORDER] * 4, cv2.BORDER_CONSTANT)  # type: ignore[call-overload,no-any-return]
 
 
-def _roughly(target: Image, source: Image) -> Image | None:
+def _rough_homography(target: Image, source: Image) -> Image | None:
     """A first homography, from matching features. A fax that lost its resolution is half as tall as it should be."""
     finder = cv2.ORB.create(_FEATURES, scaleFactor=1.3, nlevels=4, edgeThreshold=16, fastThreshold=12)
     points, looks = finder.detectAndCompute(blurred(target, 0.8), None)
@@ -164,8 +164,8 @@ def _tracked(target: Image, source: Image, homography: Image, corners: Image, wi
 
 def _evened(image: Image) -> Image:
     """Faint and heavy print, with or without shading behind it, at one strength."""
-    image = cv2.subtract(image, lowest(image, 15))
-    return cv2.divide(image, np.maximum(cv2.blur(highest(image, 15), (9, 9)), 40), scale=230)
+    image = cv2.subtract(image, erode(image, 15))
+    return cv2.divide(image, np.maximum(cv2.blur(dilate(image, 15), (9, 9)), 40), scale=230)
 
 
 def _sources(homography: Image, points: Image, shifts: Image, size: Size) -> Image:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from awbflow.comparing.aligning import Overlay
-from awbflow.comparing.imaging import Image, above, blurred, highest, size_of
+from awbflow.comparing.imaging import Image, above, blurred, dilate, size_of
 from awbflow.comparing.layers import Pair
 
 _COARSEST = 1.15
@@ -22,7 +22,7 @@ _SAMPLES = 20_000
 _ROW = 1024
 
 
-def contradictions(pair: Pair, xs: Image, ys: Image, is_sideways: bool) -> Image:
+def unexplained_ink(pair: Pair, xs: Image, ys: Image, is_sideways: bool) -> Image:
     """At each of these places in the frame, the ink that the moved page has or lacks and that no rounding explains.
 
     It is in pixels of black, and infinite unless that page is a fine black-and-white scan.
@@ -32,8 +32,8 @@ def contradictions(pair: Pair, xs: Image, ys: Image, is_sideways: bool) -> Image
         return unexplained
     near = np.zeros_like(page)
     near[ys, xs] = 1
-    inked = highest(above(cv2.max(page, scan.ink), _INKED), 3)
-    cells = np.column_stack(np.nonzero(inked & highest(near, _AROUND))[::-1])
+    inked = dilate(above(cv2.max(page, scan.ink), _INKED), 3)
+    cells = np.column_stack(np.nonzero(inked & dilate(near, _AROUND))[::-1])
     density = np.divide(size_of(bits), size_of(scan.plate.ink))
     cells, spots, is_black = _pixels_in(cells, bits, pair.overlay, density)
     if len(spots) < _FEWEST:
@@ -49,7 +49,7 @@ def contradictions(pair: Pair, xs: Image, ys: Image, is_sideways: bool) -> Image
     wrong = np.maximum((threshold - _at(planes, spots) @ shares) * (2 * is_black - 1), 0)
     found = np.zeros(page.shape, np.float32)
     np.add.at(found, (cells[:, 1], cells[:, 0]), wrong * 2 * np.pi / density.prod())
-    worst: Image = highest(blurred(found, 1), 7)[ys, xs]
+    worst: Image = dilate(blurred(found, 1), 7)[ys, xs]
     return worst
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from awbflow.comparing.imaging import Image, above, highest, inside_of, lowest
+from awbflow.comparing.imaging import Image, above, dilate, erode, inside_of
 from awbflow.comparing.lines import rules_of
 
 _EDGE = 37
@@ -11,7 +11,7 @@ _PRINT = 80
 
 def edges_of(ink: Image, seen_by_both: Image) -> Image:
     """A mask of the straight shadows along the edge of either scan."""
-    edges: Image = highest(rules_of(above(ink, 12)), 7) & ~lowest(seen_by_both, _EDGE)
+    edges: Image = dilate(rules_of(above(ink, 12)), 7) & ~erode(seen_by_both, _EDGE)
     return edges
 
 
@@ -24,7 +24,7 @@ def without_desk(ink: Image, dim: Image) -> Image:
     """The ink without the grain of a desk behind the page. That is fainter than print, which stays."""
     if not dim.any():
         return ink
-    cleared: Image = ink * ~(highest(dim, 25).view(bool) & (highest(ink, 7) < _PRINT))
+    cleared: Image = ink * ~(dilate(dim, 25).view(bool) & (dilate(ink, 7) < _PRINT))
     return cleared
 
 

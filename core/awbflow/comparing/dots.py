@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from awbflow.comparing.imaging import Image, boxes_of
-from awbflow.comparing.residue import Residue
+from awbflow.comparing.residue import Residual
 
 _WIDEST, _TALLEST = 8, 11
 _CLEAR = 5
@@ -22,7 +22,7 @@ class Dot:
     """On one page only."""
 
 
-def doubtful_dots(strokes: Image, residue: Residue, noise: float) -> list[Dot]:
+def doubtful_dots(strokes: Image, residue: Residual, noise: float) -> list[Dot]:
     """The dots that differ in length between the pages, and the few others that differ most."""
     boxes = boxes_of(strokes)
     tailed, others = [], []

@@ -4,7 +4,7 @@ import math
 
 import cv2
 
-from awbflow.comparing.imaging import Image, above, boxes_of, highest
+from awbflow.comparing.imaging import Image, above, boxes_of, dilate
 
 Box = tuple[slice, slice]
 
@@ -20,7 +20,7 @@ def specks_of(ink: Image, other: Image, grain: float, heaviest: float = _HEAVIES
     """Round dots of at most `heaviest` of the device's pixels, joined to nothing, where the other page is bare."""
     grain, inked = max(grain, 1), above(other, _INKED)
     found = []
-    for level, ceiling, barred in (_INKED, 255, inked), (_FAINTEST, _INKED, highest(inked, _FRINGE)):
+    for level, ceiling, barred in (_INKED, 255, inked), (_FAINTEST, _INKED, dilate(inked, _FRINGE)):
         boxes = boxes_of(above(ink, level))
         for left, top, width, height in boxes[boxes[:, 2:].max(axis=1) <= _WIDEST * grain + 2].tolist():
             box = slice(max(top - 2, 0), top + height + 2), slice(max(left - 2, 0), left + width + 2)

@@ -8,7 +8,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, above, blurred, grey_of, highest, long_boxes, lowest
+from awbflow.comparing.imaging import Image, above, blurred, dilate, erode, grey_of, long_boxes
 from awbflow.comparing.lines import rules_of
 
 _STROKE = 7  # half pixels, like all here
@@ -25,21 +25,21 @@ def faint_print(picture: Image, where: Image) -> Image:
     darker, lighter = (reduce(cv2.max, map(strokes, bands)) for strokes in (_darker, _lighter))
     plain = cv2.max(_darker(grey), _lighter(grey))
     is_plain = above(plain, _PLAIN)
-    nearby = highest(reduce(cv2.max, (plain, darker, lighter)), 15)
+    nearby = dilate(reduce(cv2.max, (plain, darker, lighter)), 15)
     bare = darker[::3, ::3][(nearby[::3, ::3] < _PLAIN) & (where[::3, ::3] > 0)]
     usual, high = np.percentile(bare, (50, 80)) if len(bare) else (0, 0)
     floor = cv2.convertScaleAbs(nearby, alpha=_RINGING, beta=min(max(_FAINTEST, usual + 4 * (high - usual)), 12))
     # The gap between two lines of plain print is like a faint stroke of the other kind, so that kind keeps further off.
-    faint = (cv2.max(darker, lighter) > floor) & ~highest(is_plain, 13).view(bool)
-    faint |= (_darker(grey) > floor) & (grey > 128) & ~highest(is_plain, 7).view(bool)
+    faint = (cv2.max(darker, lighter) > floor) & ~dilate(is_plain, 13).view(bool)
+    faint |= (_darker(grey) > floor) & (grey > 128) & ~dilate(is_plain, 7).view(bool)
     mask = faint.view(np.uint8)
-    rules = rules_of(mask) & ~highest(lowest(highest(mask, 2), 6), 6)
+    rules = rules_of(mask) & ~dilate(erode(dilate(mask, 2), 6), 6)
     return 2 * long_boxes(mask & ~rules & where, _SMALLEST)
 
 
 def _darker(band: Image) -> Image:
     """How much darker each stroke is than what lies on both sides of it."""
-    return cv2.subtract(lowest(highest(band, _STROKE), _STROKE), band)
+    return cv2.subtract(erode(dilate(band, _STROKE), _STROKE), band)
 
 
 def _lighter(band: Image) -> Image:

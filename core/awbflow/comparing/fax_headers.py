@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, blurred, highest
-from awbflow.comparing.plates import Plate
+from awbflow.comparing.imaging import Image, blurred, dilate
+from awbflow.comparing.plates import PageInk
 from awbflow.comparing.reading import read_line
 from awbflow.readers.recogniser import Recogniser
 
@@ -44,7 +44,7 @@ class Header:
     """The same as pictures, since a reader passes over what it cannot read."""
 
 
-def header_box(plate: Plate) -> Box | None:
+def header_box(plate: PageInk) -> Box | None:
     """Where a header may be: one long line, standing clear in the top 8 mm of a fax."""
     if not plate.is_fax:
         return None
@@ -57,7 +57,7 @@ def header_box(plate: Plate) -> Box | None:
     return (rows, slice(int(columns[0]), int(columns[-1]) + 1)) if np.ptp(columns) > _SHARE * len(band.T) else None
 
 
-def read_header(recogniser: Recogniser, plate: Plate, box: Box | None) -> Header | None:
+def read_header(recogniser: Recogniser, plate: PageInk, box: Box | None) -> Header | None:
     """Reads a fax header. None unless there is a line with a time in it."""
     if box is None:
         return None
@@ -96,7 +96,7 @@ def say_the_same(one: Header | None, other: Header | None) -> bool:
 
 def _pieces(ink: Image) -> list[Image]:
     """Splits a header's ink at wide gaps, since a longer date moves what follows. A speck is no piece."""
-    columns = np.flatnonzero(highest(ink.max(axis=0, keepdims=True), len(ink), 1)[0] > 128)
+    columns = np.flatnonzero(dilate(ink.max(axis=0, keepdims=True), len(ink), 1)[0] > 128)
     runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1) if len(columns) else []
     return [piece for run in runs if np.count_nonzero((piece := ink[:, run[0] : run[-1] + 1]) > 128) > 2]
 

@@ -27,12 +27,12 @@ def blurred(image: Image, sigma: float) -> Image:
     return cv2.GaussianBlur(image, (side, side), sigma)
 
 
-def highest(image: Image, columns: int, rows: int | None = None) -> Image:
+def dilate(image: Image, columns: int, rows: int | None = None) -> Image:
     """The greatest value in a box around each pixel. It grows a mask."""
     return cv2.dilate(image, np.ones((rows or columns, columns), np.uint8))
 
 
-def lowest(image: Image, columns: int, rows: int | None = None) -> Image:
+def erode(image: Image, columns: int, rows: int | None = None) -> Image:
     return cv2.erode(image, np.ones((rows or columns, columns), np.uint8))
 
 
@@ -78,7 +78,7 @@ def long_boxes(mask: Image, least: int) -> Image:
     """Those of `boxes_of` whose longer side is over `least`. Blobs a pixel apart are one."""
     if not mask.any():
         return np.zeros((0, 4), int)
-    boxes = boxes_of(highest(mask.astype(np.uint8), 2))
+    boxes = boxes_of(dilate(mask.astype(np.uint8), 2))
     long: Image = boxes[boxes[:, 2:].max(axis=1) > least]
     return long
 

@@ -8,9 +8,9 @@ from awbflow.comparing import blemishes
 from awbflow.comparing.aligning import Overlay, align
 from awbflow.comparing.dust import specks_of
 from awbflow.comparing.faint_print import faint_print
-from awbflow.comparing.imaging import Image, highest, lowest, shrunk
+from awbflow.comparing.imaging import Image, dilate, erode, shrunk
 from awbflow.comparing.places import Place
-from awbflow.comparing.plates import Plate
+from awbflow.comparing.plates import PageInk
 from awbflow.comparing.residue import unshaded
 
 _SHRINKING = 1.2  # the moving page may lose this much of its size
@@ -21,7 +21,7 @@ _RIM = 49  # half of this is left out along the edges, where a scan has shadows
 class Layer:
     """One page in the frame that both share."""
 
-    plate: Plate
+    plate: PageInk
     ink: Image
     print: Image
     """Softened, and without shading or blemishes."""
@@ -61,7 +61,7 @@ class Pair:
         return any(len(faint_print(layer.picture, self.shared)) for layer in (self.fixed, self.moved))
 
 
-def pair_of(new: Plate, earlier: Plate) -> Pair | None:
+def pair_of(new: PageInk, earlier: PageInk) -> Pair | None:
     """Aligns two pages and clears their scan artifacts. None if they cannot be aligned."""
     fixed, moving = sorted((earlier, new), key=lambda plate: (plate.drawn is None, plate.bits is not None, plate.grain))
     overlay = align(fixed.ink, moving.ink)
@@ -72,11 +72,11 @@ def pair_of(new: Plate, earlier: Plate) -> Pair | None:
         return None
     one, other = _layers(fixed, moving, overlay)
     both = one.seen & other.seen
-    specks = _clear_blemishes(one, other, both) + _clear_blemishes(other, one, both)
-    return Pair(one, other, overlay, specks, lowest(both & ~one.dim & ~other.dim, _RIM), shrunk(lowest(both, _RIM), 2))
+    specks = _clear_artifacts(one, other, both) + _clear_artifacts(other, one, both)
+    return Pair(one, other, overlay, specks, erode(both & ~one.dim & ~other.dim, _RIM), shrunk(erode(both, _RIM), 2))
 
 
-def without(plate: Plate, box: tuple[slice, slice] | None) -> Plate:
+def without(plate: PageInk, box: tuple[slice, slice] | None) -> PageInk:
     if box is None:
         return plate
     ink, picture = plate.ink.copy(), plate.picture.copy()
@@ -84,12 +84,12 @@ def without(plate: Plate, box: tuple[slice, slice] | None) -> Plate:
     return replace(plate, ink=ink, picture=picture)
 
 
-def _reaches_beyond(moving: Plate, overlay: Overlay) -> bool:
+def _reaches_beyond(moving: PageInk, overlay: Overlay) -> bool:
     ink = blemishes.without_desk(moving.ink, moving.dim)
     return overlay.leaves_out(ink) and overlay.leaves_out(blemishes.without_edges(ink))
 
 
-def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[Layer, Layer]:
+def _layers(fixed: PageInk, moving: PageInk, overlay: Overlay) -> tuple[Layer, Layer]:
     layers = []
     for plate, lay, lay_roughly, scale in (
         (fixed, overlay.fixed, overlay.fixed, 1),
@@ -105,11 +105,11 @@ def _layers(fixed: Plate, moving: Plate, overlay: Overlay) -> tuple[Layer, Layer
     return layers[0], layers[1]
 
 
-def _clear_blemishes(layer: Layer, other: Layer, both: Image) -> list[Place]:
+def _clear_artifacts(layer: Layer, other: Layer, both: Image) -> list[Place]:
     """Clears edge shadows and dust, and returns where there was dust. A born-digital page has none."""
     if layer.plate.drawn is not None:
         return []
-    keep = 1 - (blemishes.edges_of(layer.print, both) & (highest(other.print * lowest(both, 37), 9) < 36))
+    keep = 1 - (blemishes.edges_of(layer.print, both) & (dilate(other.print * erode(both, 37), 9) < 36))
     specks = specks_of(layer.print, other.print, layer.grain)
     for image in layer.print, layer.colour_print:
         image *= keep

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, above, blobs, highest, lowest, shrunk
+from awbflow.comparing.imaging import Image, above, blobs, dilate, erode, shrunk
 
 _RULE = 45
 _WORD_GAP = 25
@@ -36,37 +36,37 @@ class Lines:
 
 def rules_of(inked: Image) -> Image:
     """The long straight runs of a mask, which may be a few degrees askew."""
-    across = highest(lowest(highest(inked, 1, 2), _RULE, 1), _RULE + 2, 3)
-    rules: Image = across | highest(lowest(highest(inked, 2, 1), 1, _RULE), 3, _RULE + 2)
+    across = dilate(erode(dilate(inked, 1, 2), _RULE, 1), _RULE + 2, 3)
+    rules: Image = across | dilate(erode(dilate(inked, 2, 1), 1, _RULE), 3, _RULE + 2)
     return rules
 
 
 def _strokes_and_rules(ink: Image) -> tuple[Image, Image]:
-    inked = (ink > np.maximum(highest(ink, 7) // 2, 40)).view(np.uint8)
-    type_ = highest(lowest(highest(inked, 3), 9), 9)  # small bold type runs together, but is thicker than a rule
+    inked = (ink > np.maximum(dilate(ink, 7) // 2, 40)).view(np.uint8)
+    type_ = dilate(erode(dilate(inked, 3), 9), 9)  # small bold type runs together, but is thicker than a rule
     rules = rules_of(inked) & ~type_
     strokes = inked & ~rules
-    return strokes, highest(rules, 5) & ~highest(strokes, 9)
+    return strokes, dilate(rules, 5) & ~dilate(strokes, 9)
 
 
 def runs_across(ink: Image) -> bool:
     """Whether most lines of type lie along the rows, so that joining letters that way makes long runs."""
     strokes = above(shrunk(ink, 2), 60)
     strokes &= ~(
-        highest(lowest(highest(strokes, 1, 2), 31, 1), 31, 3) | highest(lowest(highest(strokes, 2, 1), 1, 31), 3, 31)
+        dilate(erode(dilate(strokes, 1, 2), 31, 1), 31, 3) | dilate(erode(dilate(strokes, 2, 1), 1, 31), 3, 31)
     )
     across, down = (
-        cv2.countNonZero(lowest(highest(strokes, *gap), *run)) for gap, run in (((5, 1), (31, 2)), ((1, 5), (2, 31)))
+        cv2.countNonZero(erode(dilate(strokes, *gap), *run)) for gap, run in (((5, 1), (31, 2)), ((1, 5), (2, 31)))
     )
     return across >= down
 
 
 def lines_of(sharp: Image, soft: Image, grain: float) -> Lines:
     strokes, rules = _strokes_and_rules(sharp)
-    smeared = highest(strokes, _WORD_GAP, 1)
+    smeared = dilate(strokes, _WORD_GAP, 1)
     labels, boxes = blobs(smeared)
     # By the mean run down a column, so that two lines that touch don't pass for one tall one.
-    solid = lowest(highest(smeared, 1, 3), 1, 3)
+    solid = erode(dilate(smeared, 1, 3), 1, 3)
     tops = np.bincount(labels[1:][solid[1:] > solid[:-1]], minlength=len(boxes) + 1)[1:]
     heights = boxes[:, 4] / np.maximum(tops, boxes[:, 2])
     clarities = np.full(len(boxes), np.nan)
@@ -75,7 +75,7 @@ def lines_of(sharp: Image, soft: Image, grain: float) -> Lines:
             box = slice(max(top - 2, 0), top + rows + 2), slice(left, left + width)
             print_ = strokes[box] * above(labels[box] == at + 1, 0)
             if print_.sum() > 0.12 * area:
-                near = highest(print_, 5)
+                near = dilate(print_, 5)
                 clarities[at] = height / max(_blur(sharp[box], near), _blur(soft[box], near), grain)
     return Lines(strokes, rules, labels, boxes, heights, clarities)
 

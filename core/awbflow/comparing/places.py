@@ -6,9 +6,9 @@ from operator import itemgetter
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, highest
+from awbflow.comparing.imaging import Image, dilate
 from awbflow.comparing.lines import Lines
-from awbflow.comparing.residue import Residue
+from awbflow.comparing.residue import Residual
 
 _LEAST_CLARITY, _LEAST_LONE_CLARITY = 5, 4.5
 _CELL = 16
@@ -32,7 +32,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class DiffRegions:
     suspects: list[Place]
     """Strong enough for a changed digit, the strongest first."""
     runners_up: list[Place]
@@ -62,7 +62,7 @@ def subtlest_letter(clarity: Image, noise: float) -> Image:
     return strength
 
 
-def survey(residue: Residue, lines: Lines, small: float = 0) -> Survey:
+def diff_regions(residue: Residual, lines: Lines, small: float = 0) -> DiffRegions:
     """In lines lower than `small`, far weaker places are among the slight ones."""
     noise = _noise(residue.strength, lines.strokes)
     tolerance = min(_STROKE, max(_OUTLANDISH * noise, _FAINTEST_OUTLIER))
@@ -87,7 +87,7 @@ def survey(residue: Residue, lines: Lines, small: float = 0) -> Survey:
             others.append(place)
     is_legible = bool(np.isfinite(lines.clarities).any() and not (lines.clarities < _LEAST_CLARITY).any())
     is_legible = is_legible and not (clarities[is_lone] < _LEAST_LONE_CLARITY).any()
-    return Survey(suspects, others[:_RUNNERS_UP], slight, noise, tolerance, is_legible)
+    return DiffRegions(suspects, others[:_RUNNERS_UP], slight, noise, tolerance, is_legible)
 
 
 def _clarities(lines: Lines) -> tuple[Image, Image]:
@@ -107,13 +107,13 @@ def _clarities(lines: Lines) -> tuple[Image, Image]:
 def _noise(strength: Image, strokes: Image) -> float:
     """What one glyph in twenty shows on this pair."""
     middles = slice(_CELL // 2, None, _CELL)
-    printed = highest(strength, _CELL)[middles, middles][highest(strokes, _CELL)[middles, middles] > 0]
+    printed = dilate(strength, _CELL)[middles, middles][dilate(strokes, _CELL)[middles, middles] > 0]
     return float(np.percentile(printed, 95)) if len(printed) else 0
 
 
 def _peaks(strength: Image, least: float) -> list[Place]:
     levels = cv2.convertScaleAbs(strength, alpha=125)
-    ys, xs = np.divmod(np.flatnonzero((levels >= int(125 * least)) & (levels == highest(levels, 11))), levels.shape[1])
+    ys, xs = np.divmod(np.flatnonzero((levels >= int(125 * least)) & (levels == dilate(levels, 11))), levels.shape[1])
     if len(xs) > 5000:  # plateaus, or pages that have little in common
         strongest = np.argsort(-strength[ys, xs])[:5000]
         ys, xs = ys[strongest], xs[strongest]

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from awbflow.comparing import imaging
-from awbflow.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
-from awbflow.pages.appearance import as_scanned, in_colour, makeup_of
+from awbflow.comparing.imaging import Image, above, blurred, dilate, enlarged, erode, shrunk, size_of
+from awbflow.pages.appearance import as_scanned, in_colour, page_info
 from awbflow.pages.pdf import Document
 
 DPI = 200
@@ -26,7 +26,7 @@ _HOLE_PITCH, _HOLE_OFFSET = 200, 80  # the least between two, and the most that 
 
 
 @dataclass(frozen=True)
-class Plate:
+class PageInk:
     """A page, normalised for comparing."""
 
     ink: Image
@@ -52,8 +52,8 @@ class Plate:
         return self.bits is not None and any(abs(self.bits.shape[1] - columns) <= 2 for columns in _FAX_COLUMNS)
 
 
-def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
-    makeup = makeup_of(document, number)
+def normalize_page(document: Document, number: int, most_pixels: int) -> PageInk:
+    makeup = page_info(document, number)
     most = min(most_pixels, _MOST_PIXELS)
     native = as_scanned(document, number, most_pixels) if makeup.is_scan else None
     colours, darkest, grain, bits = None, None, 1.0, None
@@ -77,31 +77,31 @@ def plate_of(document: Document, number: int, most_pixels: int) -> Plate:
     colour, _, steps = (None, None, steps) if darkest is None else flattened(darkest, makeup.is_scan)
     picture = grey if colours is None or darkest is None else colours
     if not makeup.is_scan:
-        return Plate(ink, colour, picture, steps, dim, colours, grain, bits)
+        return PageInk(ink, colour, picture, steps, dim, colours, grain, bits)
     for centre, radius in _holes(ink, colour):
         paper = np.atleast_1d(np.median(picture[::16, ::16], axis=(0, 1))).tolist()
         picture = cv2.circle(picture.copy(), centre, radius, paper, -1)
         for plane in (ink,) if colour is None else (ink, colour):
             cv2.circle(plane, centre, radius, (0,), -1)
-    return Plate(ink, colour, picture, steps, dim, None, grain, bits)
+    return PageInk(ink, colour, picture, steps, dim, None, grain, bits)
 
 
 def flattened(grey: Image, is_scan: bool = True) -> tuple[Image, Image, Image]:
     """Evens out a page's lighting. Returns the `ink`, `dim` and `steps` of a PageInk."""
-    cells = shrunk(highest(shrunk(grey, 2), 2), _CELL // 2)
+    cells = shrunk(dilate(shrunk(grey, 2), 2), _CELL // 2)
     # Repeating the border makes a dark edge as wide as a desk, and so no ink.
     padded = np.pad(cells, _LIGHT_CELLS, mode="edge")
     inside = slice(_LIGHT_CELLS, -_LIGHT_CELLS)
-    light = lowest(highest(padded, _LIGHT_CELLS), _LIGHT_CELLS)[inside, inside].copy()
+    light = erode(dilate(padded, _LIGHT_CELLS), _LIGHT_CELLS)[inside, inside].copy()
     white = max(float(np.percentile(light, 90)), 64)
     dim = imaging.joined_to_border(above(_DIM * white - light, 0)) * np.uint8(is_scan)
     light[(light < _BLACK * white) & (dim == 0)] = white  # a block of solid ink
-    light = np.where(highest(dim, 5), lowest(light, 5), light)  # else the paper's edge would be a line of ink
+    light = np.where(dilate(dim, 5), erode(light, 5), light)  # else the paper's edge would be a line of ink
     size = size_of(grey)
     # A dark desk's noise must not be lifted to the strength of print.
     full = enlarged(np.maximum(light, round(white / 2)), _CELL, size)
     ink = cv2.divide(cv2.subtract(enlarged(light, _CELL, size), grey), full, scale=255)
-    steps = cv2.divide(highest(light, 5) - lowest(light, 5), np.maximum(light, 1), scale=255)
+    steps = cv2.divide(dilate(light, 5) - erode(light, 5), np.maximum(light, 1), scale=255)
     return ink, above(enlarged(dim * 255, _CELL, size), 0), enlarged(steps, _CELL, size)
 
 

@@ -10,7 +10,7 @@ from awbflow.comparing.imaging import Image
 from awbflow.comparing.lines import Lines
 from awbflow.readers.recogniser import ROWS, STEP, Recogniser
 from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Framing, Region, Sheet
+from awbflow.readers.regions import Framing, PageImage, Region
 
 _FRAMING = Framing(ROWS, letter_rows=29, margin=0.4)
 _NEAR = 4
@@ -70,7 +70,7 @@ def read_line(recogniser: Recogniser, ink: Image, box: tuple[slice, slice], is_u
         ~np.asarray(cv2.convertScaleAbs(patch, alpha=255 / darkest), np.uint8), 2 * rows, constant_values=255
     )
     region = Region(paper.shape[1] / 2, paper.shape[0] / 2, columns, max(rows - 4, 1), 180 * is_upside_down)
-    return recogniser.read(Sheet(paper).cut(region, _FRAMING, STEP), region, _FRAMING)
+    return recogniser.read(PageImage(paper).cut(region, _FRAMING, STEP), region, _FRAMING)
 
 
 class PlaceReader:
@@ -104,7 +104,7 @@ class PlaceReader:
         if (box := self.box_at(x, y)) is None:
             return None
         if self._is_upside_down is None:
-            self._is_upside_down = self.stands_on_its_head()
+            self._is_upside_down = self.is_upside_down()
         offset = (x - (box[1].start + box[1].stop) / 2) * (-1 if self._is_upside_down else 1)
         one, other = (
             _characters(read_line(self._recogniser, ink, box, self._is_upside_down), offset) for ink in self._inks
@@ -119,7 +119,7 @@ class PlaceReader:
         nearest = (min(read, key=lambda each: each.distance).confidence if read else 0 for read in (one, other))
         return Readings(texts, any(map(_is_in_figure, (one, other))), agree_here, min(nearest), digits_agree)
 
-    def stands_on_its_head(self) -> bool:
+    def is_upside_down(self) -> bool:
         """Whether the pages are upside down, judged on the starts of the two longest lines."""
         lines, votes = self._lines, 0.0
         for at in np.argsort(-lines.boxes[:, 2] * np.isfinite(lines.clarities))[:2]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from awbflow.comparing.aligning import nudged
-from awbflow.comparing.imaging import Image, above, blurred, enlarged, highest, lowest, shrunk, size_of
+from awbflow.comparing.imaging import Image, above, blurred, dilate, enlarged, erode, shrunk, size_of
 
 _WEIGHT_CELL = 4
 _SOFTEN = 1.0
@@ -18,7 +18,7 @@ _SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
-class Residue:
+class Residual:
     strength: Image
     """How far the pages differ at each pixel, where 1 is a whole stroke of the print nearby."""
     inks: tuple[Image, Image]
@@ -30,22 +30,22 @@ class Residue:
 def unshaded(ink: Image) -> Image:
     """Without the shading behind the print, which one device keeps, one turns to dots and one drops."""
     cells = blurred(shrunk(ink, 2), 1)
-    shade = np.minimum(highest(lowest(cells, _SHADE_CELLS), _SHADE_CELLS), _DEEPEST_SHADE)
+    shade = np.minimum(dilate(erode(cells, _SHADE_CELLS), _SHADE_CELLS), _DEEPEST_SHADE)
     behind = enlarged(shade, 2, size_of(ink))
     return cv2.divide(cv2.subtract(blurred(ink, _SOFTEN), behind), ~behind, scale=255)
 
 
-def residue_of(one: Image, other: Image) -> Residue:
+def residual_of(one: Image, other: Image) -> Residual:
     """How far two unshaded inks differ, after matching their blur, stroke weight and tones."""
     inked = above(cv2.max(one, other).max(axis=1, keepdims=True), 30)
     inked[0] = 1
-    rows = np.flatnonzero(highest(inked, 1, 13))  # bare rows cost nothing
+    rows = np.flatnonzero(dilate(inked, 1, 13))  # bare rows cost nothing
     first, second = (ink[rows].astype(np.float32) / 255 for ink in (one, other))
-    near = np.flatnonzero(highest(above(cv2.max(first, second), 0.15), 5))
+    near = np.flatnonzero(dilate(above(cv2.max(first, second), 0.15), 5))
     strength = np.zeros(one.shape, np.float32)
     if len(near) < 100:
         strength[rows] = abs(first - second) / _FAINTEST
-        return Residue(strength, (one, other))
+        return Residual(strength, (one, other))
     sample = near[:: len(near) // _SAMPLES + 1]
     if _sharpness(first, sample) < _sharpness(second, sample):
         first, second = second, first
@@ -54,11 +54,11 @@ def residue_of(one: Image, other: Image) -> Residue:
     differ_in_weight = _differ_in_weight(model, second)
     model *= _gain(model, second)
     mean = cv2.addWeighted(model, 0.5, second, 0.5, 0)
-    peak = cv2.blur(highest(mean, _GLYPH) - lowest(mean, _GLYPH + 8), (5, 5))  # type on a dark band has less contrast
+    peak = cv2.blur(dilate(mean, _GLYPH) - erode(mean, _GLYPH + 8), (5, 5))  # type on a dark band has less contrast
     strength[rows] = cv2.absdiff(model, second) / np.maximum(peak, _FAINTEST)
     inks = np.zeros_like(one), np.zeros_like(one)
     inks[0][rows], inks[1][rows] = (cv2.convertScaleAbs(ink, alpha=255) for ink in (model, second))
-    return Residue(strength, inks, differ_in_weight)
+    return Residual(strength, inks, differ_in_weight)
 
 
 def _sharpness(ink: Image, sample: Image) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from awbflow.comparing.imaging import Image, above, blurred, grey_of, highest, long_boxes, lowest, shrunk, size_of
+from awbflow.comparing.imaging import Image, above, blurred, dilate, erode, grey_of, long_boxes, shrunk, size_of
 
 _AREA = 9  # what is narrower is print
 _PALEST, _DEEPEST = 7, 170
@@ -48,18 +48,18 @@ def other_shading(one: Shading, other: Shading, where: Image) -> Iterator[Image]
     """Where either page is shaded, or coloured, as the other is not."""
     paper = np.full_like(where, _HEADROOM)
     for mine, theirs in (one.darkness, other.darkness), (other.darkness, one.darkness):
-        shade = highest(lowest(mine, _AREA), _AREA)
+        shade = dilate(erode(mine, _AREA), _AREA)
         mean = cv2.blur(theirs, (_AREA, _AREA))  # a blurred barcode is a shade
-        like = cv2.max(highest(lowest(blurred(theirs, 0.8), _AREA - 2), _AREA - 2), mean * above(mean, _DENSE))
+        like = cv2.max(dilate(erode(blurred(theirs, 0.8), _AREA - 2), _AREA - 2), mean * above(mean, _DENSE))
         # A very wide shade is partly taken for poor light, but its edge is a step.
-        for floor, their_floor in (paper, paper), (lowest(shade, _STEP), lowest(like, _STEP + 6)):
+        for floor, their_floor in (paper, paper), (erode(shade, _STEP), erode(like, _STEP + 6)):
             depth = np.minimum(cv2.subtract(shade, floor), _DEEPEST)
-            allowed = cv2.convertScaleAbs(cv2.subtract(highest(like, 5), their_floor), alpha=_DEEPER, beta=_PALEST)
-            yield 2 * long_boxes(lowest((depth > allowed).view(np.uint8) & where, 3), 4)
+            allowed = cv2.convertScaleAbs(cv2.subtract(dilate(like, 5), their_floor), alpha=_DEEPER, beta=_PALEST)
+            yield 2 * long_boxes(erode((depth > allowed).view(np.uint8) & where, 3), 4)
     hues = [each.hues for each in (one, other) if each.hues is not None]
     if hues:
         apart = _length(hues[0] - hues[1] if len(hues) == 2 else hues[0])
-        strongest = highest(np.maximum.reduce([_length(each) for each in hues]), 5)
+        strongest = dilate(np.maximum.reduce([_length(each) for each in hues]), 5)
         yield 4 * long_boxes((apart > _FAINTEST_HUE + _OTHER_HUE * strongest) & shrunk(where, 2), 2)
     if np.ptp(one.paper - other.paper) > _OTHER_PAPER + _OTHER_HUE * min(np.ptp(one.paper), np.ptp(other.paper)):
         yield 2 * np.array([cv2.boundingRect(where)])
@@ -80,7 +80,7 @@ def _lighting(grey: Image, where: Image) -> tuple[Image, Image]:
 
     It is one gentle curve for the whole page, so that no shaded area can pass for poor light.
     """
-    tones = lowest(highest(grey, _AREA), _AREA)[::_SAMPLE, ::_SAMPLE]
+    tones = erode(dilate(grey, _AREA), _AREA)[::_SAMPLE, ::_SAMPLE]
     ys, xs = np.meshgrid(*(np.linspace(-1, 1, side) for side in tones.shape), indexing="ij")
     terms = np.dstack([np.ones_like(xs), xs, ys, xs * ys, xs * xs, ys * ys])
     inside = where[::_SAMPLE, ::_SAMPLE] > 0

@@ -46,7 +46,7 @@ def attempts(db: Connection, action_id: str, after: int = 0) -> list[Attempt]:
     return msgspec.convert(db.execute(query.order_by("number")).all(), list[Attempt], from_attributes=True)
 
 
-def hold_ups(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
+def blockers(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
     """What each of these waits for, if that is another action or its target."""
     ours, theirs, ahead = action_lines.alias(), action_lines.alias(), actions.alias()
     is_asked = actions.c.id.in_(action_ids) & OPEN
@@ -82,14 +82,14 @@ def uncollected_files(db: Connection, site: str, target: str) -> dict[str, str]:
     return dict(db.execute(query.filter_by(site=site, target=target).where(since.is_not(None)).order_by(since)).all())
 
 
-def any_untroubled(db: Connection) -> bool:
+def any_deliverable(db: Connection) -> bool:
     """Whether an open action may yet be done without someone mending its target."""
     is_down = select(target_outages).filter_by(site=actions.c.site, target=actions.c.target).exists()
     ready = select(actions.c.id).where(OPEN, actions.c.cause.is_(None), ~IS_BEHIND_ANOTHER, ~is_down)
     return db.scalar(ready.limit(1)) is not None
 
 
-def troubles(db: Connection) -> list[tuple[str, bool]]:
+def failure_causes(db: Connection) -> list[tuple[str, bool]]:
     """Each cause for which open actions wait, and whether it holds up more than a report."""
     query = select(actions.c.target, actions.c.site, actions.c.cause, _MATTERS.label("matters")).where(OPEN)
     rows = db.execute(query.distinct()).all()

@@ -77,10 +77,10 @@ def next_due(db: Connection, site: str, target: str, *, lock: bool = False) -> s
 def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | None:
     """Start a new attempt at the action that has been due longest. Earlier attempts can send nothing from now on."""
     action_id = next_due(db, site, target, lock=True)
-    return take_over(db, action_id, lease) if action_id else None
+    return start_attempt(db, action_id, lease) if action_id else None
 
 
-def take_over(db: Connection, action_id: str, lease: timedelta, by: str | None = None) -> Action:
+def start_attempt(db: Connection, action_id: str, lease: timedelta, by: str | None = None) -> Action:
     action = from_row(rows.where(db, _ATTEMPT, {"due_at": now() + lease}, id=action_id).one())
     rows.add(db, action_attempts, {"action_id": action.id, "number": action.attempts, "started_at": now(), "by": by})
     return action

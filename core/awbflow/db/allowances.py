@@ -28,5 +28,5 @@ def take(db: Connection, site: str, kind: str, most: int, time: datetime, period
     return timedelta(microseconds=db.execute(select(_FULL_AT).filter_by(site=site, kind=kind)).scalar_one() - latest)
 
 
-def refill(db: Connection, site: str, kind: str) -> None:
+def reset(db: Connection, site: str, kind: str) -> None:
     db.execute(delete(allowances).filter_by(site=site, kind=kind))

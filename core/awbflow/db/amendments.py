@@ -18,7 +18,7 @@ def record(db: Connection, site: str, filing_id: str, judged: Collection[int], f
     ]
     if rows:
         db.execute(insert(amendments).values(filing_id=filing_id), rows)
-    likenesses.note(db, site, filing_id, Likeness.AMENDED, list(of(db, filing_id)))
+    likenesses.record(db, site, filing_id, Likeness.AMENDED, list(of(db, filing_id)))
 
 
 def of(db: Connection, filing_id: str) -> dict[int, Original]:

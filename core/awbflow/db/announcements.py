@@ -19,10 +19,10 @@ from awbflow.db import (
 )
 from awbflow.db.batches import Batch
 from awbflow.db.effects import Message
-from awbflow.db.filings import Stored
+from awbflow.db.filings import StoredFiling
 from awbflow.db.submissions import Submission
 from awbflow.domain.decisions import SYSTEM, Decision
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
@@ -30,7 +30,7 @@ from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
 _READ = (Status.MATCHED, Status.NEEDS_REVIEW)
 
 
-def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
+def of_batch(db: Connection, site: Site, batch: Batch) -> None:
     """Queues a built batch's deliveries and webhooks. A second call adds nothing."""
     if batch.built_at and not batch.pdf:  # it has been cleared, so a target that is new since could get no file
         return
@@ -44,12 +44,12 @@ def announce_batch(db: Connection, site: Site, batch: Batch) -> None:
         effects.post(db, site, target, batch.id, "built", awbs, message)
 
 
-def announce(db: Connection, submission: Submission, decision: Decision, earlier: Sequence[Stored]) -> None:
+def of_decision(db: Connection, submission: Submission, decision: Decision, earlier: Sequence[StoredFiling]) -> None:
     """Orders a decision's messages and correction notices. `submission` and `earlier` are as they stood before it."""
     site, outcome = sites.get(db, submission.site), decision.outcome
     printed_in = {one.id: batch_parts.batches_of(db, one.id) for one in earlier}
     if earlier:
-        _announce_built(db, site, {one.awb for one in earlier})
+        _of_built_batches(db, site, {one.awb for one in earlier})
     for filing in filings.changed_by(earlier, outcome.filings):
         files = processed.withdraw(db, filing.id)
         if files or printed_in[filing.id]:
@@ -83,22 +83,22 @@ def announce(db: Connection, submission: Submission, decision: Decision, earlier
             f"decision.{kind}", data | {"supersedes": superseded | {"key": key} if submission.version else None}
         )
         effects.post(db, site, target, submission.id, decision.version, awbs, message)
-    paperless_links.order_update(db, site, submission)
+    paperless_links.queue_update(db, site, submission)
     if submission.status in (Status.PENDING, Status.QUARANTINED) and outcome.status in _READ:
-        _ask_for_extras(db, site, submission)
+        _queue_enrichment(db, site, submission)
 
 
-def _ask_for_extras(db: Connection, site: Site, submission: Submission) -> None:
+def _queue_enrichment(db: Connection, site: Site, submission: Submission) -> None:
     if paperless_links.wants_text(site, submission):
-        extras.ask(db, Extra.TRANSCRIBE, site.name, submission.id)
+        extras.add(db, Enrichment.TRANSCRIBE, site.name, submission.id)
     if site.tagging and site.tagging.enabled:
-        extras.ask(db, Extra.TAG, site.name, submission.id)
+        extras.add(db, Enrichment.TAG, site.name, submission.id)
 
 
-def _announce_built(db: Connection, site: Site, awbs: set[str]) -> None:
+def _of_built_batches(db: Connection, site: Site, awbs: set[str]) -> None:
     """Queues the deliveries of batches whose events are still on the bus, or they would follow their corrections."""
     column = tables.batches.c
     on_the_bus = column.site == site.name, column.built_at.is_not(None), column.finished_at.is_(None)
     for batch in reversed(batches.newest(db, None, *on_the_bus)):
         if any(cover.awb in awbs for cover in batches.covers(db, batch)):
-            announce_batch(db, site, batch)
+            of_batch(db, site, batch)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from awbflow.db.database import Database
 from awbflow.db.tables import audit, audit_reasons
-from awbflow.domain.audit import WHY, Head, covered, hash_of, hash_of_reason
+from awbflow.domain.audit import WHY, Head, hash_of, hash_of_reason, hashed_fields
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 
@@ -41,7 +41,7 @@ def seal(database: Database) -> list[Head]:
     with database.reading() as db:
         is_more = db.scalar(select(audit.c.number).where(UNSEALED).order_by(audit.c.number).limit(1)) is not None
     while is_more:
-        with database.turn("seal") as turn:
+        with database.advisory_lock("seal") as turn:
             is_more = turn is not None and _seal_some(turn, moved) == _ENTRIES_A_SEAL
     return list(moved.values())
 
@@ -53,7 +53,7 @@ def _seal_some(database: Database, moved: dict[str, Head]) -> int:
         heads, seals, time = {site: head(db, site) for site in {entry.site for entry in entries}}, [], now()
         for entry in entries:
             last = heads[entry.site]
-            digest = hash_of(covered(entry, position := last.position + 1, time, last.hash))
+            digest = hash_of(hashed_fields(entry, position := last.position + 1, time, last.hash))
             heads[entry.site] = Head(entry.site, position, digest)
             seals.append({"which": entry.number, "position": position, "sealed_at": time, "hash": digest})
         if seals:

@@ -22,8 +22,8 @@ from awbflow.domain.sites import Site
 _WAITING = parts.c.batch_id.is_(None)
 _PARTS = select(parts)
 _TIER = select(filings.c.tier)
-_BESIDE = select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).filter_by(withdrawn_at=None)
-_BESIDE = _BESIDE.where(_WAITING, parts.c.site == bindparam("site"), parts.c.awb == bindparam("awb"))
+_SAME_SHIPMENT = select(parts.c.series, parts.c.continues, filings.c.tier).join(filings).filter_by(withdrawn_at=None)
+_SAME_SHIPMENT = _SAME_SHIPMENT.where(_WAITING, parts.c.site == bindparam("site"), parts.c.awb == bindparam("awb"))
 _QUEUES = (
     select(
         parts.c.site,
@@ -40,7 +40,7 @@ _QUEUES = (
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedPart:
     id: str
     submission_id: str
     awb: str
@@ -70,7 +70,12 @@ def queue(db: Connection, site: Site, awb: str, filing_id: str, arrival: int, ke
         _set_pages(db, waiting.id, pages)
     elif pages:
         identity = {"id": new_id(), "site": site.name, "awb": awb, "filing_id": filing_id, "arrival": arrival}
-        waits = {"series": _gather(db, site, awb, filing_id), "queued_at": now(), "urgent": False, "flushed": False}
+        waits = {
+            "series": _shared_series(db, site, awb, filing_id),
+            "queued_at": now(),
+            "urgent": False,
+            "flushed": False,
+        }
         rows.add(db, parts, identity | waits | _pages(pages))
 
 
@@ -78,7 +83,7 @@ def mark_urgent(db: Connection, site: str, awb: str) -> None:
     db.execute(update(parts).where(_WAITING).filter_by(site=site, awb=awb).values(urgent=True))
 
 
-def hurry(db: Connection, site: str | None = None) -> int:
+def flush(db: Connection, site: str | None = None) -> int:
     """Ask for everything that now waits to be batched at once. Returns how many documents that is."""
     documents = 0
     for name in [site] if site else sorted({one.site for one in queues(db)}):
@@ -93,7 +98,7 @@ def drop_withdrawn(db: Connection, site: str) -> None:
     db.execute(delete(parts).where(_WAITING, parts.c.site == site, withdrawn.exists()))
 
 
-def any_hurried(db: Connection) -> bool:
+def any_flushed(db: Connection) -> bool:
     return db.scalar(select(parts.c.id).where(_WAITING, parts.c.flushed).limit(1)) is not None
 
 
@@ -140,12 +145,12 @@ def mark_continued(db: Connection, filing_ids: Collection[str], batch: str, seq:
     db.execute(update(parts).where(_WAITING, parts.c.filing_id.in_(filing_ids)).values(continues=batch, seq=seq))
 
 
-def placed_in(db: Connection, batch_id: str, *, lock: bool = False) -> list[Placed]:
+def placed_in(db: Connection, batch_id: str, *, lock: bool = False) -> list[PlacedPart]:
     """A batch's parts, less those withdrawn since. With `lock`, no more are withdrawn until this transaction ends."""
     query = select(parts.c.id, filings.c.submission_id, parts.c.awb, filings.c.clean, parts.c.pages)
     query = query.join_from(parts, filings).where(parts.c.batch_id == batch_id, filings.c.withdrawn_at.is_(None))
     query = query.with_for_update(read=True, of=filings) if lock else query
-    return [Placed(*row) for row in db.execute(query.order_by(parts.c.position))]
+    return [PlacedPart(*row) for row in db.execute(query.order_by(parts.c.position))]
 
 
 def keep_only(db: Connection, batch_id: str, part_ids: Collection[str]) -> None:
@@ -159,9 +164,9 @@ def batches_of(db: Connection, filing_id: str) -> list[str]:
     return list(dict.fromkeys(db.scalars(names.order_by(batches.c.closed_at))))
 
 
-def _gather(db: Connection, site: Site, awb: str, filing_id: str) -> str:
+def _shared_series(db: Connection, site: Site, awb: str, filing_id: str) -> str:
     """Gives a shipment's waiting documents one series, that of the least sure, since they share a cover."""
-    others = db.execute(_BESIDE, {"site": site.name, "awb": awb}).all()
+    others = db.execute(_SAME_SHIPMENT, {"site": site.name, "awb": awb}).all()
     if begun := next((one for one in others if one.continues), None):
         return str(begun.series)
     own = rows.where(db, _TIER, id=filing_id).scalar_one()

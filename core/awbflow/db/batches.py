@@ -37,7 +37,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Covered:
+class CoverEntry:
     """A shipment's place in a batch."""
 
     awb: str
@@ -63,7 +63,7 @@ class Series:
     def next_batch(self, db: Connection) -> Batch:
         self.last_number += 1
         name = f"{self.name}_{self.last_number:03d}"
-        return _add(db, Batch(new_id(), self.site, name, _next_moment(db, self.site)))
+        return _add(db, Batch(new_id(), self.site, name, _next_closed_at(db, self.site)))
 
     def save(self, db: Connection) -> None:
         counters = update(batch_series).filter_by(site=self.site, series=self.name)
@@ -84,22 +84,22 @@ def lock_series(db: Connection, site: str, name: str = SERIES) -> Series:
     return Series(site, name, *counters)
 
 
-def add_covers(db: Connection, batch: Batch, covers: list[Covered]) -> None:
+def add_covers(db: Connection, batch: Batch, covers: list[CoverEntry]) -> None:
     place = {"batch_id": batch.id, "site": batch.site}
     db.execute(insert(batch_covers), [place | vars(one) | {"position": at} for at, one in enumerate(covers)])
     audit.record(db, batch.site, SYSTEM, "batch.closed", batch.id, name=batch.name, awbs=[one.awb for one in covers])
     outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id), urgent=any(one.urgent for one in covers))
 
 
-def covers(db: Connection, batch: Batch) -> list[Covered]:
+def covers(db: Connection, batch: Batch) -> list[CoverEntry]:
     return covers_by_batch(db, [batch.first_id])[batch.first_id]
 
 
-def covers_by_batch(db: Connection, batch_ids: Collection[str]) -> dict[str, list[Covered]]:
-    found: dict[str, list[Covered]] = {batch_id: [] for batch_id in batch_ids}
+def covers_by_batch(db: Connection, batch_ids: Collection[str]) -> dict[str, list[CoverEntry]]:
+    found: dict[str, list[CoverEntry]] = {batch_id: [] for batch_id in batch_ids}
     theirs = select(batch_covers).where(batch_covers.c.batch_id.in_(batch_ids))
     for row in db.execute(theirs.order_by(batch_covers.c.position)):
-        found[row.batch_id].append(msgspec.convert(row, Covered, from_attributes=True))
+        found[row.batch_id].append(msgspec.convert(row, CoverEntry, from_attributes=True))
     return found
 
 
@@ -119,7 +119,7 @@ def reprint(db: Connection, batch: Batch) -> Batch:
         raise Refused(f"{first.name} cannot be reprinted: the originals of its documents are past their retention.")
     number = db.scalar(select(func.count()).select_from(batches).where(*theirs))
     again = _add(
-        db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", _next_moment(db, first.site), first.id)
+        db, Batch(new_id(), first.site, f"{first.name}_REPRINT_{number}", _next_closed_at(db, first.site), first.id)
     )
     outbox.add(db, Envelope.new(first.site), BatchClosed(again.id), urgent=True)  # someone waits at the printer
     return again
@@ -183,7 +183,7 @@ def follows_an_unfinished(db: Connection, batch: Batch) -> bool:
     return db.scalar(sharing.limit(1)) is not None
 
 
-def _next_moment(db: Connection, site: str) -> datetime:
+def _next_closed_at(db: Connection, site: str) -> datetime:
     """A time after the site's last batch: batches are ordered by time, and a replica's clock may be behind."""
     return max([now(), *(last.closed_at + timedelta(microseconds=1) for last in newest(db, 1, batches.c.site == site))])
 

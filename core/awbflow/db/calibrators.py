@@ -20,7 +20,7 @@ def shipped() -> Calibrator:
     return msgspec.json.decode(files("awbflow").joinpath("calibrator.json").read_bytes(), type=Calibrator)
 
 
-def keep(db: Connection, calibrator: Calibrator, site: str = _EVERY_SITE) -> None:
+def save(db: Connection, calibrator: Calibrator, site: str = _EVERY_SITE) -> None:
     row = upsert(db, calibrators).values(site=site, id=calibrator.id, calibrator=calibrator, recorded_at=now())
     db.execute(row.on_conflict_do_nothing())
 
@@ -37,5 +37,5 @@ def get(db: Connection, site: str, name: str) -> Calibrator:
     return msgspec.convert(found, Calibrator)
 
 
-def written(calibrator: Calibrator) -> str:
+def to_json(calibrator: Calibrator) -> str:
     return msgspec.json.format(msgspec.json.encode(calibrator, order="deterministic")).decode() + "\n"

@@ -58,7 +58,7 @@ class Claim:
     version: int
 
 
-def follow(db: Connection, submission: Submission, outcome: Recommendation) -> None:
+def sync(db: Connection, submission: Submission, outcome: Recommendation) -> None:
     """Opens, changes or closes the submission's case for its new decision."""
     if outcome.status not in HELD:
         if submission.status in HELD:
@@ -130,12 +130,12 @@ def mark_notified(db: Connection, submission_ids: Sequence[str]) -> None:
     db.execute(which, [{"which": one} for one in submission_ids])
 
 
-def set_aside_to_reread(db: Connection, submission_id: str) -> None:
+def hide_while_rereading(db: Connection, submission_id: str) -> None:
     """Takes a case off the queue until its next decision, or for a while, since the same reading makes none."""
     _change(db, submission_id, {"waits_until": now() + _REREADING, "parked_by": None})
 
 
-def hurry(db: Connection, submission_id: str) -> None:
+def mark_urgent(db: Connection, submission_id: str) -> None:
     _change(db, submission_id, {"routine": False, "waits_until": None}, routine=True, parked_by=None)
 
 

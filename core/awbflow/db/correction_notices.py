@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from awbflow.db import batch_contents, batches, tables
 from awbflow.db.batch_contents import Contents
-from awbflow.db.filings import Stored
+from awbflow.db.filings import StoredFiling
 from awbflow.domain.decisions import Decision
 from awbflow.domain.outcomes import Status
 from awbflow.domain.printing import COVER_PAGES
@@ -15,7 +15,9 @@ from awbflow.domain.rulings import ranges_of
 from awbflow.domain.sites import Site
 
 
-def text_of(db: Connection, site: Site, decision: Decision, filing: Stored, files: list[str], names: list[str]) -> str:
+def text_of(
+    db: Connection, site: Site, decision: Decision, filing: StoredFiling, files: list[str], names: list[str]
+) -> str:
     """The notice for a withdrawn filing, which was in these files of PROCESSED and in the batches of these names."""
     fates = {page: _fate(decision, filing.awb, page) for page in filing.pages}
     is_filed = any(page in one.pages for one in decision.outcome.filings for page in filing.pages)

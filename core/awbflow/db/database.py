@@ -80,7 +80,7 @@ class Database:
             yield db
 
     @contextmanager
-    def turn(self, job: str) -> Iterator["Database | None"]:
+    def advisory_lock(self, job: str) -> Iterator["Database | None"]:
         """The database to do the job on, or None while another replica does it. The embedded form has one replica.
 
         The job runs in the transaction that holds the lock, and commits with it. Waiting for a second connection
@@ -91,9 +91,9 @@ class Database:
         else:
             with self.transaction() as db:
                 is_ours = db.scalar(select(func.pg_try_advisory_xact_lock(zlib.crc32(job.encode()))))
-                yield _Turn(db) if is_ours else None
+                yield _LockedDatabase(db) if is_ours else None
 
-    def drop_old_pages(self) -> None:
+    def truncate_wal(self) -> None:
         """Empties SQLite's log, which still has what was just deleted. PostgreSQL overwrites it in its own time."""
         if self.is_sqlite:
             with self._writer, self.reading() as db:
@@ -107,7 +107,7 @@ class Database:
         self.engine.dispose()
 
 
-class _Turn(Database):
+class _LockedDatabase(Database):
     def __init__(self, db: Connection) -> None:
         super().__init__(db.engine)
         self._db = db

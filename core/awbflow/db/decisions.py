@@ -20,7 +20,7 @@ from awbflow.db import (
     submissions,
     tables,
 )
-from awbflow.db.filings import Stored
+from awbflow.db.filings import StoredFiling
 from awbflow.db.screenings import ORIGINAL_LEFT
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import approvals, decisions
@@ -46,7 +46,7 @@ class StaleDecision(Exception):
 
 
 @dataclass(frozen=True)
-class Current:
+class CurrentDecision:
     """The decision that stands."""
 
     status: str
@@ -61,11 +61,11 @@ class Current:
     decided_at: datetime
 
 
-def current(db: Connection, submission: Submission) -> Current | None:
+def current(db: Connection, submission: Submission) -> CurrentDecision | None:
     if submission.version == 0:
         return None
     row = db.execute(select(decisions).filter_by(submission_id=submission.id, version=submission.version)).one()
-    return msgspec.convert(row, Current, from_attributes=True)
+    return msgspec.convert(row, CurrentDecision, from_attributes=True)
 
 
 def append(db: Connection, submission: Submission, decision: Decision, clean: str = "") -> list[Matched]:
@@ -103,7 +103,7 @@ def _followers(
         if standing is None or standing.decided_by != SYSTEM or standing.reason is Reason.PRINT_FAILED:
             return False
         is_tied = decision.decided_by != SYSTEM or standing.pins.follows == submission.id
-        if decision.decided_by == SYSTEM and _is_asked_about(db, twin):
+        if decision.decided_by == SYSTEM and _awaits_approval(db, twin):
             return False
         if twin.status in HELD:
             return is_tied or standing.reason not in _NOT_BY_A_COPY
@@ -114,7 +114,7 @@ def _followers(
     return list(filter(follows, submissions.twins_of(db, submission, (*HELD, Status.MATCHED) if before else HELD)))
 
 
-def _is_asked_about(db: Connection, submission: Submission) -> bool:
+def _awaits_approval(db: Connection, submission: Submission) -> bool:
     """Whether a person's decision on it waits for a second person."""
     return db.scalar(select(approvals.c.submission_id).filter_by(submission_id=submission.id)) is not None
 
@@ -123,7 +123,7 @@ def _reopen_followers(db: Connection, submission: Submission, decision: Decision
     """Reopens the cases of copies that only followed a withdrawn file, or one would be printed in its place."""
     for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
         every = db.execute(select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc()))
-        made = msgspec.convert(every.all(), list[Current], from_attributes=True)
+        made = msgspec.convert(every.all(), list[CurrentDecision], from_attributes=True)
         own = next(one for one in made if not one.pins.follows)
         if made[0].pins.follows == submission.id and own.status in HELD:
             outcome = Recommendation(Status(own.status), own.reason, proposals=own.proposals, weighing=own.weighing)
@@ -139,7 +139,7 @@ def _drop_proposals(db: Connection, site: str, originals: Collection[str]) -> No
     for case_id in db.scalars(waiting.where(*theirs).order_by(case.arrival)).all():
         repeat = submissions.get(db, site, case_id, lock=True)
         own = current(db, repeat)
-        if own and own.reason in ORIGINAL_LEFT and own.proposals and not _is_asked_about(db, repeat):
+        if own and own.reason in ORIGINAL_LEFT and own.proposals and not _awaits_approval(db, repeat):
             outcome = Recommendation(Status.NEEDS_REVIEW, own.reason, own.method, filed(db, case_id))
             why = f"Submission {own.pins.original}, whose pages it repeats, has been decided again."
             _append(db, repeat, Decision(case_id, repeat.version + 1, outcome, own.pins, now(), why=why), "")
@@ -155,7 +155,7 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
     said = {name: getattr(outcome, name) for name in ("status", "reason", "method", "proposals", "weighing")}
     made = {name: getattr(decision, name) for name in ("pins", "decided_by", "approved_by", "why", "decided_at")}
     rows.add(db, decisions, identity | said | made)
-    earlier = filings.standing(db, submission.id, lock=True) if submission.version else []
+    earlier = filings.in_force(db, submission.id, lock=True) if submission.version else []
     withdrawn = filings.changed_by(earlier, outcome.filings)
     added = filings.store(db, submission, decision, earlier, clean)
     if withdrawn:
@@ -163,9 +163,9 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
     if any(one.screening and one.screening.outcome is Screened.REJECTED for one in withdrawn):
         effects.take_back(db, submission.id, REJECTED)
     _record(db, submission, decision, withdrawn)
-    announcements.announce(db, submission, decision, earlier)
-    _keep_review_folder_in_step(db, submission, decision)
-    cases.follow(db, submission, outcome)
+    announcements.of_decision(db, submission, decision, earlier)
+    _sync_review_folder(db, submission, decision)
+    cases.sync(db, submission, outcome)
     told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
     outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told))
     if len(earlier) > len(withdrawn) and submission.status in HELD and outcome.status is Status.MATCHED:
@@ -179,10 +179,10 @@ def _confirm_kept(db: Connection, submission: Submission) -> dict[str, str]:
     Returns the AWB of each filing that had any, by its id.
     """
     confirmed: dict[str, str] = {}
-    for one in filings.standing(db, submission.id):
+    for one in filings.in_force(db, submission.id):
         if screening := one.screening:
             pages = moved_originals.out_of(one.awb, moved_originals.of(db, screening.repeats))
-            screenings.record(db, submission, one.id, screening.renewed(pages, {}, screening.unchecked))
+            screenings.record(db, submission, one.id, screening.rescreened(pages, {}, screening.unchecked))
             confirmed |= {one.id: one.awb} if pages else {}
     return confirmed
 
@@ -230,7 +230,7 @@ def lock_filing(db: Connection, filing_id: str) -> tuple[int, ...] | None:
     return None if pages is None else tuple(pages)
 
 
-def _record(db: Connection, submission: Submission, decision: Decision, withdrawn: list[Stored]) -> None:
+def _record(db: Connection, submission: Submission, decision: Decision, withdrawn: list[StoredFiling]) -> None:
     outcome, pins = decision.outcome, decision.pins
     audit.record(
         db,
@@ -252,7 +252,7 @@ def _record(db: Connection, submission: Submission, decision: Decision, withdraw
     )
 
 
-def _keep_review_folder_in_step(db: Connection, submission: Submission, decision: Decision) -> None:
+def _sync_review_folder(db: Connection, submission: Submission, decision: Decision) -> None:
     was_held, is_held = submission.status in HELD, decision.outcome.status in HELD
     if is_held and not was_held:
         effects.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)

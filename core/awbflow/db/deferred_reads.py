@@ -27,7 +27,7 @@ def counts(db: Connection) -> dict[str, int]:
     return dict(rows.all())
 
 
-def take_up(db: Connection, site: str, most: int) -> None:
+def resume(db: Connection, site: str, most: int) -> None:
     """Sends the oldest back to the deep readers. One whose file has been settled meanwhile is not read."""
     oldest = select(deferred_reads).filter_by(site=site).order_by(deferred_reads.c.number).limit(most)
     rows = db.execute(oldest.with_for_update(skip_locked=True)).all()

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from awbflow.db import rows
 from awbflow.db.tables import erasures
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Elsewhere, Extent, Subject
+from awbflow.domain.keeping import Extent, ExternalCopies, Subject
 
 
 @dataclass
@@ -25,8 +25,8 @@ class Tally:
     """The hashes of files that were fetched from the archive."""
     remaining: dict[str, str] = field(default_factory=dict)
     """Submissions that are related and were left, each with how."""
-    elsewhere: list[Elsewhere] = field(default_factory=list)
-    taken_back: list[Elsewhere] = field(default_factory=list)
+    elsewhere: list[ExternalCopies] = field(default_factory=list)
+    taken_back: list[ExternalCopies] = field(default_factory=list)
     """From targets."""
     awaiting_removal: int = 0
     """Files at targets that had yet to be taken back when it was last attested."""
@@ -52,10 +52,10 @@ class Erasure:
         return Subject(self.site, self.extent, self.name) if self.extent and self.name else None
 
     @property
-    def attested_elsewhere(self) -> list[Elsewhere]:
+    def attested_elsewhere(self) -> list[ExternalCopies]:
         """The tally's, with backups and the files that had yet to be taken back."""
         signed = msgspec.json.decode(self.attestation)["statement"]["elsewhere"] if self.attestation else []
-        return msgspec.convert(signed, list[Elsewhere])
+        return msgspec.convert(signed, list[ExternalCopies])
 
 
 def add(db: Connection, erasure: Erasure) -> bool:

@@ -9,24 +9,24 @@ from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 from awbflow.db import outbox, overloads, pauses, rows, sites
 from awbflow.db.database import Database
 from awbflow.db.tables import extras
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Tag, Transcribe
 
-_EVENTS = {Extra.TRANSCRIBE: Transcribe, Extra.TAG: Tag}
+_EVENTS = {Enrichment.TRANSCRIBE: Transcribe, Enrichment.TAG: Tag}
 _LOST_AFTER = timedelta(hours=1)
 _NEXT_SITE = select(extras.c.site).where(extras.c.site > bindparam("after")).order_by(extras.c.site).limit(1)
 _LATER = extras.c.due_at > bindparam("now")
 _DUE = select(extras.c.submission_id).where(~_LATER).order_by(extras.c.due_at).limit(bindparam("most"))
 _SENT = select(func.count()).select_from(extras).where(extras.c.is_sent, _LATER)
-_RESTING = select(extras.c.outage).where(extras.c.outage.is_not(None), ~extras.c.is_sent, _LATER).limit(1)
+_BACKING_OFF = select(extras.c.outage).where(extras.c.outage.is_not(None), ~extras.c.is_sent, _LATER).limit(1)
 
 
 @dataclass(frozen=True)
-class Waiting:
+class QueuedJob:
     failures: int
     is_sent: bool
 
@@ -37,71 +37,73 @@ class Backlog:
     outage: str | None
 
 
-def ask(db: Connection, stage: Extra, site: str, submission_id: str) -> None:
+def add(db: Connection, stage: Enrichment, site: str, submission_id: str) -> None:
     fresh = {"site": site, "due_at": now(), "is_sent": False, "failures": 0}
     rows.add_if_new(db, extras, {"submission_id": submission_id, "stage": stage, **fresh})
 
 
-def get(db: Connection, stage: Extra, submission_id: str) -> Waiting | None:
+def get(db: Connection, stage: Enrichment, submission_id: str) -> QueuedJob | None:
     row = db.execute(select(extras).filter_by(submission_id=submission_id, stage=stage)).first()
-    return Waiting(row.failures, row.is_sent) if row else None
+    return QueuedJob(row.failures, row.is_sent) if row else None
 
 
-def may_run(db: Connection, stage: Extra, site: Site) -> bool:
-    is_open = site.enabled and (stage is not Extra.TAG or site.may_tag_at(now()))
-    is_resting = rows.where(db, _RESTING, {"now": now()}, stage=stage, site=site.name).first() is not None
+def may_run(db: Connection, stage: Enrichment, site: Site) -> bool:
+    is_open = site.enabled and (stage is not Enrichment.TAG or site.may_tag_at(now()))
+    is_resting = rows.where(db, _BACKING_OFF, {"now": now()}, stage=stage, site=site.name).first() is not None
     return is_open and not (is_resting or pauses.is_paused(db, stage)) and overloads.worst(db) < Shedding.TAGGING
 
 
-def feed(database: Database, stage: Extra, depth: int) -> None:
+def feed(database: Database, stage: Enrichment, depth: int) -> None:
     """Sends due jobs, to keep up to `depth` of each site's on the bus."""
     with database.reading() as db:
         if not any(_sendable(db, stage, depth)):
             return
-    with database.turn(f"feed {stage}") as turn:
+    with database.advisory_lock(f"feed {stage}") as turn:
         if turn:
             with turn.transaction() as db:
                 for site, submission_id in list(_sendable(db, stage, depth)):
                     send(db, stage, site, submission_id)
 
 
-def send(db: Connection, stage: Extra, site: str, submission_id: str) -> None:
-    if keep_sent(db, stage, submission_id):
+def send(db: Connection, stage: Enrichment, site: str, submission_id: str) -> None:
+    if mark_sent(db, stage, submission_id):
         outbox.add(db, Envelope.new(site), _EVENTS[stage](submission_id))
 
 
-def keep_sent(db: Connection, stage: Extra, submission_id: str) -> bool:
+def mark_sent(db: Connection, stage: Enrichment, submission_id: str) -> bool:
     """Marks a job as on the bus, and renews the time until it counts as lost. False if it is no longer wanted."""
     sent = {"due_at": now() + _LOST_AFTER, "is_sent": True}
     return rows.change(db, extras, sent, submission_id=submission_id, stage=stage) == 1
 
 
-def put_back(db: Connection, stage: Extra, submission_id: str, wait: timedelta = timedelta(), **values: object) -> None:
+def requeue(
+    db: Connection, stage: Enrichment, submission_id: str, wait: timedelta = timedelta(), **values: object
+) -> None:
     back = {"due_at": now() + wait, "is_sent": False, **values}
     rows.change(db, extras, back, submission_id=submission_id, stage=stage)
 
 
-def rest(db: Connection, stage: Extra, site: str, submission_id: str, wait: timedelta, outage: str) -> None:
+def back_off(db: Connection, stage: Enrichment, site: str, submission_id: str, wait: timedelta, outage: str) -> None:
     """Requeues a job after an outage. All the site's others wait as long."""
-    end_rests(db, stage=stage, site=site)
-    put_back(db, stage, submission_id, wait, outage=outage)
+    end_backoff(db, stage=stage, site=site)
+    requeue(db, stage, submission_id, wait, outage=outage)
 
 
-def finish(db: Connection, stage: Extra, submission_id: str) -> bool:
+def finish(db: Connection, stage: Enrichment, submission_id: str) -> bool:
     """Removes a job. False if it was no longer wanted."""
     return db.execute(delete(extras).filter_by(submission_id=submission_id, stage=stage)).rowcount == 1
 
 
-def end_rests(db: Connection, **which: str) -> None:
+def end_backoff(db: Connection, **which: str) -> None:
     resting = update(extras).filter_by(**which).where(extras.c.outage.is_not(None))
     db.execute(resting.values(outage=None, due_at=case((extras.c.is_sent, extras.c.due_at), else_=now())))
 
 
-def drop_all(db: Connection, stage: Extra, site: str) -> int:
+def drop_all(db: Connection, stage: Enrichment, site: str) -> int:
     return db.execute(delete(extras).filter_by(stage=stage, site=site)).rowcount
 
 
-def has_outage(db: Connection, stage: Extra, site: str) -> bool:
+def has_outage(db: Connection, stage: Enrichment, site: str) -> bool:
     """Whether the latest attempt met an outage."""
     return (
         db.scalar(select(extras.c.stage).filter_by(stage=stage, site=site).where(extras.c.outage.is_not(None)))
@@ -110,7 +112,7 @@ def has_outage(db: Connection, stage: Extra, site: str) -> bool:
 
 
 def is_any_ready(db: Connection) -> bool:
-    return any(any(_sendable(db, stage, None)) for stage in Extra)
+    return any(any(_sendable(db, stage, None)) for stage in Enrichment)
 
 
 def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
@@ -120,7 +122,7 @@ def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
     return {(site, stage): Backlog(waiting, outage) for site, stage, waiting, outage in found}
 
 
-def _sendable(db: Connection, stage: Extra, depth: int | None) -> Iterator[tuple[str, str]]:
+def _sendable(db: Connection, stage: Enrichment, depth: int | None) -> Iterator[tuple[str, str]]:
     """Yields the site and id of each job that may be sent. With no depth, one of each site's."""
     site = ""
     while site := rows.where(db, _NEXT_SITE, {"after": site}, stage=stage).scalar() or "":

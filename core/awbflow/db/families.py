@@ -46,7 +46,7 @@ def of(db: Connection, site: str, submission_ids: Collection[str], *, lock: bool
     return [Relative(*row) for row in db.execute(query.with_for_update() if lock else query)]
 
 
-def holding(family: Collection[Relative], submission_ids: Collection[str]) -> list[Relative]:
+def with_containers_and_members(family: Collection[Relative], submission_ids: Collection[str]) -> list[Relative]:
     """These, what came out of them, and the containers that they came in."""
     parents = {one.id: one.parent_id for one in family}
 

@@ -21,7 +21,7 @@ BY_DECISION = union_all(
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredFiling:
     """A filing that stands, or stood until the decision at hand."""
 
     id: str
@@ -36,12 +36,12 @@ class Stored:
         return self.awb == filing.awb and set(printed) <= set(filing.pages) <= set(self.pages)
 
 
-def standing(db: Connection, submission_id: str, *, lock: bool = False) -> list[Stored]:
+def in_force(db: Connection, submission_id: str, *, lock: bool = False) -> list[StoredFiling]:
     """The submission's filings, in order. With `lock`, none is screened or batched until the transaction ends."""
     query = select(*filings.c["id", "awb", "position", "pages"]).filter_by(submission_id=submission_id)
     query = query.filter_by(withdrawn_at=None).order_by(filings.c.position)
     found = db.execute(query.with_for_update() if lock else query).all()
-    return [Stored(row.id, row.awb, row.position, tuple(row.pages), screenings.get(db, row.id)) for row in found]
+    return [StoredFiling(row.id, row.awb, row.position, tuple(row.pages), screenings.get(db, row.id)) for row in found]
 
 
 def by_version(db: Connection, submission_id: str) -> dict[int, list[Filing]]:
@@ -52,13 +52,13 @@ def by_version(db: Connection, submission_id: str) -> dict[int, list[Filing]]:
     return found
 
 
-def changed_by(earlier: Sequence[Stored], wanted: Collection[Filing]) -> list[Stored]:
+def changed_by(earlier: Sequence[StoredFiling], wanted: Collection[Filing]) -> list[StoredFiling]:
     """Those that a decision with the wanted filings would withdraw."""
     return [one for one in earlier if not any(map(one.can_stand_for, wanted))]
 
 
 def store(
-    db: Connection, submission: Submission, decision: Decision, earlier: Sequence[Stored], clean: str
+    db: Connection, submission: Submission, decision: Decision, earlier: Sequence[StoredFiling], clean: str
 ) -> dict[str, str]:
     """Puts the decision's filings in place of the earlier ones. Returns the AWB of each new filing, by its id."""
     outcome, added = decision.outcome, {}
@@ -77,7 +77,7 @@ def store(
     return added
 
 
-def _keep(db: Connection, submission: Submission, filing: Stored, pages: tuple[int, ...]) -> None:
+def _keep(db: Connection, submission: Submission, filing: StoredFiling, pages: tuple[int, ...]) -> None:
     """Records what the filing was in the superseded decision, and forgets the repeats that leave it."""
     was = {"version": submission.version, "position": filing.position, "pages": filing.pages}
     rows.add(db, kept_filings, {"filing_id": filing.id, **was})

@@ -19,16 +19,16 @@ _RENEWED_AFTER, _EXPIRES_AFTER = timedelta(seconds=20), timedelta(seconds=60)
 
 
 @dataclass(frozen=True)
-class Trouble:
+class FolderFault:
     cause: str
     can_accept: bool = False
     """A folder is there, and a person may say that it is the right one."""
 
 
-def of(db: Connection, site: str) -> dict[str, Trouble]:
+def of(db: Connection, site: str) -> dict[str, FolderFault]:
     """A site's unexpired folder faults, by target."""
     query = select(folder_troubles).filter_by(site=site).where(folder_troubles.c.seen_at > now() - _EXPIRES_AFTER)
-    return {row.target: Trouble(row.cause, row.can_accept) for row in db.execute(query.order_by("target"))}
+    return {row.target: FolderFault(row.cause, row.can_accept) for row in db.execute(query.order_by("target"))}
 
 
 def end(db: Connection, site: str, target: str) -> None:
@@ -39,9 +39,9 @@ class Reporter:
     """Records what one process sees. It writes only for a change or a renewal."""
 
     def __init__(self) -> None:
-        self._reported: dict[tuple[str, str], tuple[Trouble | None, datetime]] = {}
+        self._reported: dict[tuple[str, str], tuple[FolderFault | None, datetime]] = {}
 
-    def report(self, database: Database, site: str, target: str, trouble: Trouble | None) -> None:
+    def report(self, database: Database, site: str, target: str, trouble: FolderFault | None) -> None:
         last = self._reported.get((site, target))
         if last and last[0] == trouble and (trouble is None or last[1] > now() - _RENEWED_AFTER):
             return

@@ -67,11 +67,11 @@ def finish(db: Connection, job: Job, subject: str = "") -> bool:
     return row is not None
 
 
-def put_off(db: Connection, job: Job, history: History) -> bool:
+def defer(db: Connection, job: Job, history: History) -> bool:
     return _change(db, job, state=State.WAITING, failures=history.failures, deaths=history.deaths)
 
 
-def blame(db: Connection, job: Job, reason: Reason, document: str) -> None:
+def record_failure(db: Connection, job: Job, reason: Reason, document: str) -> None:
     _change(db, job, reason=reason, document=document)
 
 

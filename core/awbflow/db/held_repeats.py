@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from awbflow.db import decisions, tables
-from awbflow.domain.screening import Standing
+from awbflow.domain.screening import RepeatStatus
 
 _MOST = 10
 _REFILED = "Submission {id} repeats pages that you refiled. They follow, or it goes to review if that is in doubt."
@@ -61,5 +61,5 @@ def warnings(db: Connection, links: list[Link]) -> list[str]:
 
 def _words_for(link: Link, *, is_refiled: bool) -> str | None:
     if is_refiled:
-        return _STAYS if link.standing in (None, Standing.POSSIBLE) else _REFILED
-    return link.standing and (_WITHDRAWN if link.standing == Standing.HELD else _STAYS)
+        return _STAYS if link.standing in (None, RepeatStatus.POSSIBLE) else _REFILED
+    return link.standing and (_WITHDRAWN if link.standing == RepeatStatus.HELD else _STAYS)

@@ -24,7 +24,7 @@ class Hold:
 
 
 @dataclass(frozen=True)
-class Cover:
+class Coverage:
     """What a site's holds cover at one time."""
 
     whole_site: Hold | None
@@ -48,7 +48,7 @@ def lift(db: Connection, hold: Hold, by: str, why: str) -> None:
         _record(db, hold, by, "hold.lifted", why)
 
 
-def standing(db: Connection, site: str) -> list[Hold]:
+def active(db: Connection, site: str) -> list[Hold]:
     found = db.execute(select(holds).filter_by(site=site, lifted_at=None).order_by(holds.c.placed_at))
     return [
         Hold(row.id, Subject(site, Extent(row.extent), row.name), row.why, row.placed_by, row.placed_at)
@@ -56,11 +56,11 @@ def standing(db: Connection, site: str) -> list[Hold]:
     ]
 
 
-def cover(db: Connection, site: str, *, lock: bool = False) -> Cover:
+def coverage(db: Connection, site: str, *, lock: bool = False) -> Coverage:
     """What a site's holds cover. A shipment's includes what was once filed under it, and cases that show its number."""
     sites.get(db, site, lock=lock)
     whole_site, by_root = None, dict[str, Hold]()
-    for hold in standing(db, site):
+    for hold in active(db, site):
         ids = {name := hold.subject.name}
         if hold.subject.extent is Extent.SITE:
             whole_site = hold
@@ -71,10 +71,10 @@ def cover(db: Connection, site: str, *, lock: bool = False) -> Cover:
                 by_root = dict.fromkeys(families.roots_of(db, site, hidden), _unnamed(site)) | by_root
                 ids -= hidden
         by_root |= dict.fromkeys(families.roots_of(db, site, ids), hold)
-    return Cover(whole_site, by_root)
+    return Coverage(whole_site, by_root)
 
 
-def held_ids(db: Connection, found: Cover) -> set[str]:
+def held_ids(db: Connection, found: Coverage) -> set[str]:
     """The submissions that are held by name or by shipment."""
     members = select(submissions.c.id).where(submissions.c.root_id.in_(found.by_root))
     return {*found.by_root, *db.scalars(members)} if found.by_root else set()

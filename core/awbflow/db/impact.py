@@ -17,7 +17,7 @@ _READERS = (TEXT, BARCODE, SPOTTER, PPOCR, TESSERACT)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ImpactQuery:
     site: str
     policy: int | None = None
     list_version: int | None = None
@@ -29,7 +29,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Touched:
+class AffectedDecision:
     submission_id: str
     file: str
     received_at: datetime
@@ -43,7 +43,7 @@ class Touched:
     awbs: list[str]
 
 
-def of(db: Connection, wanted: Wanted) -> Iterator[Touched]:
+def of(db: Connection, wanted: ImpactQuery) -> Iterator[AffectedDecision]:
     """Yields the decisions that fit, in the order in which they were made."""
     is_current = (decisions.c.version == submissions.c.version).label("is_current")
     order = decisions.c.decided_at, decisions.c.submission_id, decisions.c.version
@@ -59,11 +59,11 @@ def of(db: Connection, wanted: Wanted) -> Iterator[Touched]:
             awbs.setdefault((filing.submission_id, filing.version), []).append(filing.awb)
         for row in rows:
             values = {str(name): value for name, value in row._asdict().items()}  # some are of a subclass
-            yield msgspec.convert(values | {"awbs": awbs.get((row.submission_id, row.version), [])}, Touched)
+            yield msgspec.convert(values | {"awbs": awbs.get((row.submission_id, row.version), [])}, AffectedDecision)
         rows = db.execute(query.where(tuple_(*order) > (row.decided_at, row.submission_id, row.version))).all()
 
 
-def _conditions(wanted: Wanted) -> Iterator[ColumnElement[bool]]:
+def _conditions(wanted: ImpactQuery) -> Iterator[ColumnElement[bool]]:
     pins = decisions.c.pins
     yield decisions.c.site == wanted.site
     if wanted.policy is not None:

@@ -15,7 +15,7 @@ _PLACE = likenesses.c.found_at, likenesses.c.filing_id
 
 
 @dataclass(frozen=True)
-class Listed:
+class SimilarFiling:
     found_at: datetime
     filing_id: str
     pages: list[int]
@@ -25,7 +25,7 @@ class Listed:
     page_count: int | None
 
 
-def note(db: Connection, site: str, filing_id: str, kind: Likeness, pages: Sequence[int]) -> None:
+def record(db: Connection, site: str, filing_id: str, kind: Likeness, pages: Sequence[int]) -> None:
     if pages:
         row = upsert(db, likenesses).values(filing_id=filing_id, kind=kind, site=site, pages=pages, found_at=now())
         db.execute(row.on_conflict_do_update(index_elements=["filing_id", "kind"], set_={"pages": pages}))
@@ -33,9 +33,11 @@ def note(db: Connection, site: str, filing_id: str, kind: Likeness, pages: Seque
         db.execute(delete(likenesses).filter_by(filing_id=filing_id, kind=kind))
 
 
-def newest(db: Connection, site: str, kind: Likeness, most: int, before: tuple[datetime, str] | None) -> list[Listed]:
+def newest(
+    db: Connection, site: str, kind: Likeness, most: int, before: tuple[datetime, str] | None
+) -> list[SimilarFiling]:
     query = select(*_PLACE, likenesses.c.pages, filings.c.awb, *submissions.c["id", "name", "pages"])
     query = query.join_from(likenesses, filings).join(submissions).where(filings.c.withdrawn_at.is_(None))
     query = query.where(likenesses.c.site == site, likenesses.c.kind == kind)
     query = query.where(tuple_(*_PLACE) < before) if before else query
-    return [Listed(*row) for row in db.execute(query.order_by(*(one.desc() for one in _PLACE)).limit(most))]
+    return [SimilarFiling(*row) for row in db.execute(query.order_by(*(one.desc() for one in _PLACE)).limit(most))]

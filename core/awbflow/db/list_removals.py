@@ -23,12 +23,12 @@ def latest(db: Connection, site: str, awbs: Collection[str], version: int) -> di
     return {awb: removed_in for awb, removed_in in found if awb in awbs}
 
 
-def standing(db: Connection, site: str) -> set[str]:
+def active(db: Connection, site: str) -> set[str]:
     """The numbers that a reload leaves out."""
     return set(db.scalars(select(removals.c.awb).filter_by(site=site, is_standing=True)))
 
 
-def lapse(db: Connection, site: str, awbs: Collection[str]) -> None:
+def expire(db: Connection, site: str, awbs: Collection[str]) -> None:
     """Let a reload list these numbers again."""
     if awbs:
         which = update(removals).filter_by(site=site).where(removals.c.awb == bindparam("which"))

@@ -55,7 +55,7 @@ def every(db: Connection) -> dict[str, Watch]:
     return {watch.site: watch for watch in msgspec.convert(rows, list[Watch], from_attributes=True)}
 
 
-def ask(db: Connection, site: str) -> None:
+def request_reload(db: Connection, site: str) -> None:
     db.execute(update(watches).filter_by(site=site).values(is_asked=True, turn=new_id()))
 
 
@@ -66,5 +66,5 @@ def claim(db: Connection, watch: Watch) -> bool:
     return db.execute(turn.values(turn=new_id(), is_asked=False)).rowcount == 1
 
 
-def note(db: Connection, site: str, **state: str | FileOutline | None) -> None:
+def set_state(db: Connection, site: str, **state: str | FileOutline | None) -> None:
     db.execute(update(watches).filter_by(site=site).values(**state))

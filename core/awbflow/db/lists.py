@@ -34,7 +34,7 @@ from awbflow.db.tables import sites as site_table
 from awbflow.db.tables.columns import Json
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
-from awbflow.domain.listing import FOLLOWING, AwbList, FileOutline, ListSource, Urgency, most_urgent, warnings_of
+from awbflow.domain.listing import AUTOMATIC_WAYS, AwbList, FileOutline, ListSource, Urgency, most_urgent, warnings_of
 
 T = TypeVar("T")
 Marks = tuple[bool, int | None, bool]
@@ -93,7 +93,7 @@ class Entry:
     """So it has no grace."""
 
 
-class RemovesMost(Exception):
+class RemovesTooMany(Exception):
     def __init__(self, removed: int, of: int) -> None:
         super().__init__(f"it would remove {removed:,} of the {of:,} listed numbers")
 
@@ -112,38 +112,38 @@ def replace(
     A reload leaves alone what was added or removed by hand, until its file agrees.
     """
     sites.get(db, site, lock=True)
-    before, removed = _live(db, site), list_removals.standing(db, site)
+    before, removed = _live(db, site), list_removals.active(db, site)
     kept = {awb for awb, (_, _, by_hand) in before.items() if by_hand and awb not in new.numbers} if is_reload else ()
     gone = [awb for awb in before if awb not in new.numbers and awb not in kept]
     if guarded and 2 * len(gone) > len(before) - len(kept):
-        raise RemovesMost(len(gone), len(before))
+        raise RemovesTooMany(len(gone), len(before))
     wanted = dict.fromkeys(new.numbers, _PLAIN)
     wanted |= {awb: _marks(urgent, before.get(awb)) for awb, urgent in new.urgencies.items()}
     left_out = removed.intersection(wanted if is_reload else ())
     for awb in left_out:
         del wanted[awb]
-    list_removals.lapse(db, site, removed - left_out)
+    list_removals.expire(db, site, removed - left_out)
     warnings = new.warnings + warnings_of("left out, as removed by hand", left_out)
     change = _apply(db, site, before, wanted, gone, source, warnings)
     # A new row that is left out changes no number, but its owner must still hear of it.
-    _note(db, site, change, warnings=warnings)
-    if new.file and source.way in FOLLOWING:
-        _note(db, site, change, followed=new.file)
+    _update_version(db, site, change, warnings=warnings)
+    if new.file and source.way in AUTOMATIC_WAYS:
+        _update_version(db, site, change, followed=new.file)
     return change
 
 
 def add(db: Connection, site: str, more: AwbList, source: ListSource = _BY_COMMAND) -> ListChange:
     """Adds numbers by hand. One that is listed already takes any priority or cut-off given, and loses none."""
     sites.get(db, site, lock=True)
-    list_removals.lapse(db, site, list_removals.standing(db, site).intersection(more.numbers))
+    list_removals.expire(db, site, list_removals.active(db, site).intersection(more.numbers))
     return _add(db, site, more, more.numbers, source, by_hand=True)
 
 
 def add_part(db: Connection, site: str, part: AwbList, source: ListSource) -> ListChange:
     """Add what an unfinished reload has so far."""
     sites.get(db, site, lock=True)
-    change = _add(db, site, part, part.numbers - list_removals.standing(db, site), source, by_hand=False)
-    _note(db, site, change, warnings=part.warnings)
+    change = _add(db, site, part, part.numbers - list_removals.active(db, site), source, by_hand=False)
+    _update_version(db, site, change, warnings=part.warnings)
     return change
 
 
@@ -171,7 +171,7 @@ def followed(db: Connection, site: str) -> tuple[FileOutline | None, Version | N
     newest = select(versions).filter_by(site=site).order_by(versions.c.version.desc()).limit(1)
     if not (taken := db.execute(newest.where(versions.c.followed.is_not(None))).first()):
         return None, None
-    is_other_way = versions.c.source["way"].as_string().not_in([way.value for way in FOLLOWING])
+    is_other_way = versions.c.source["way"].as_string().not_in([way.value for way in AUTOMATIC_WAYS])
     newer = db.execute(newest.where(versions.c.version > taken.version, is_other_way)).first()
     return msgspec.convert(taken.followed, FileOutline), msgspec.convert(
         newer, Version, from_attributes=True
@@ -235,7 +235,7 @@ def between(
     span: dict[str, object] = {"site": site, "first": version, "last": version}
     if grace_since:
         span["first"] = db.scalar(_NEWEST_THEN, span | {"time": grace_since}) or 0
-    filled = db.scalars(_filled(db.dialect.name), span | {"rows": list(ranges)}).all()
+    filled = db.scalars(_nonempty_ranges(db.dialect.name), span | {"rows": list(ranges)}).all()
     rows = [row for low, high in filled for row in db.execute(_BETWEEN, span | {"low": low, "high": high})]
     live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
     by_hand_in = list_removals.latest(db, site, {awb for awb, _ in rows} - live, version)
@@ -247,7 +247,7 @@ def has_version(db: Connection, site: str, version: int) -> bool:
 
 
 @cache
-def _filled(dialect: str) -> Executable:
+def _nonempty_ranges(dialect: str) -> Executable:
     """A query for the ranges that hold a number, a few of thousands. A subquery for each keeps to the index."""
     table, ends = _array(dialect)
     size = select(func.count()).where(_IN_ANY, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
@@ -275,7 +275,7 @@ def _add(db: Connection, site: str, more: AwbList, awbs: Set[str], source: ListS
     return _apply(db, site, before, wanted, (), source, more.warnings)
 
 
-def _note(db: Connection, site: str, change: ListChange, **values: object) -> None:
+def _update_version(db: Connection, site: str, change: ListChange, **values: object) -> None:
     db.execute(update(versions).filter_by(site=site, version=change.version).values(values))
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from awbflow.db import filings, tables
 from awbflow.domain.decisions import Source
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.screening import Original, Repeat, Standing
+from awbflow.domain.screening import Original, Repeat, RepeatStatus
 
 _FILING, _FILE, _DECISION = tables.filings.c, tables.submissions.c, tables.decisions.c
 _WITHDRAWN = (
@@ -34,12 +34,12 @@ class Move:
 
 def of(db: Connection, repeats: Iterable[Repeat]) -> dict[int, Move]:
     """The moves of these pages' originals. For a page that is printed anyway, only a new number counts."""
-    proven = [one for one in repeats if one.standing is not Standing.POSSIBLE]
+    proven = [one for one in repeats if one.standing is not RepeatStatus.POSSIBLE]
     moves = find(db, [one.original for one in proven])
     return {
         one.page: move
         for one in proven
-        if (move := moves.get(one.original)) and (move.awbs or one.standing is Standing.HELD)
+        if (move := moves.get(one.original)) and (move.awbs or one.standing is RepeatStatus.HELD)
     }
 
 
@@ -50,7 +50,7 @@ def find(db: Connection, originals: Collection[Original]) -> dict[Original, Move
     """
     ids = {one.filing_id for one in originals if one.filing_id}
     withdrawn = {row.id: row for row in db.execute(_WITHDRAWN.where(_FILING.id.in_(ids)))} if ids else {}
-    standing = {one: filings.standing(db, one) for one in {row.submission_id for row in withdrawn.values()}}
+    standing = {one: filings.in_force(db, one) for one in {row.submission_id for row in withdrawn.values()}}
     moves = {one: Move() for one in originals if not (one.filing_id or one.document)}
     for original in (one for one in originals if one.filing_id in withdrawn):
         file = withdrawn[original.filing_id]

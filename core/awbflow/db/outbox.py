@@ -24,7 +24,7 @@ _HELD = outbox.c.due_at.is_(None)
 _ADMITTED = _UNSENT & outbox.c.due_at.is_not(None)
 _IN_LANE = select(outbox.c.id).where(outbox.c.lane == bindparam("lane"))
 _ANY_UNSENT = select(_IN_LANE.where(_HELD).exists() | _IN_LANE.where(_ADMITTED).exists())
-_GLANCE = select(
+_PEEK = select(
     _IN_LANE.where(_ADMITTED, outbox.c.due_at <= bindparam("now")).exists(),
     _IN_LANE.where(_HELD).exists(),
     select(func.max(outbox.c.id)).scalar_subquery(),
@@ -45,7 +45,7 @@ _NEXT_SITE = select(outbox.c.site).where(_HELD, outbox.c.site > bindparam("after
 
 
 @dataclass(frozen=True)
-class Glance:
+class Peek:
     is_any_due: bool
     is_any_held: bool
     newest: int | None
@@ -96,8 +96,8 @@ def forget(db: Connection, ids: Collection[int]) -> None:
     db.execute(delete(outbox).where(outbox.c.id.in_(ids)))
 
 
-def glance(db: Connection, lane: str) -> Glance:
-    return Glance(*db.execute(_GLANCE, {"lane": lane, "now": now()}).one())
+def peek(db: Connection, lane: str) -> Peek:
+    return Peek(*db.execute(_PEEK, {"lane": lane, "now": now()}).one())
 
 
 def is_empty(db: Connection, lane: str = LIVE) -> bool:

@@ -10,12 +10,12 @@ from awbflow.db.tables import overloads
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 
-_HOLDS_FOR = timedelta(minutes=1)
+_EXPIRES_AFTER = timedelta(minutes=1)
 _FRESH = select(overloads.c.site, overloads.c.shedding).where(overloads.c.judged_at > bindparam("since"))
 
 
 def every(db: Connection) -> dict[str, Shedding]:
-    return {site: Shedding(shedding) for site, shedding in db.execute(_FRESH, {"since": now() - _HOLDS_FOR})}
+    return {site: Shedding(shedding) for site, shedding in db.execute(_FRESH, {"since": now() - _EXPIRES_AFTER})}
 
 
 def of(db: Connection, site: str) -> Shedding:

@@ -59,7 +59,7 @@ def wants_text(site: Site, submission: Submission) -> bool:
     return is_its_document and site.paperless is not None and site.paperless.sends_text
 
 
-def order_update(db: Connection, site: Site, submission: Submission) -> None:
+def queue_update(db: Connection, site: Site, submission: Submission) -> None:
     """Queues an update of the document that it came from, or that its container did."""
     if submission.channel == PAPERLESS and site.paperless and (link := of(db, submission.root_id or submission.id)):
         effects.update(db, site, PAPERLESS, link.submission_id, f"document {link.document_id}")

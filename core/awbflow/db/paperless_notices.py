@@ -47,7 +47,7 @@ def next_due(db: Connection, site: str, *, with_backfill: bool, lock: bool = Fal
     return None
 
 
-def put_off(db: Connection, notice: Notice, wait: timedelta, cause: str | None = None) -> None:
+def defer(db: Connection, notice: Notice, wait: timedelta, cause: str | None = None) -> None:
     failure = {"cause": cause, "failures": notice.failures + 1, "failing_since": notice.failing_since or now()}
     values = {"due_at": now() + wait} | (failure if cause else {})
     rows.change(db, notices, values, site=notice.site, document_id=notice.document_id)

@@ -23,7 +23,7 @@ def name_of(awb: str, number: int) -> str:
     return f"{awb}.pdf" if number == 1 else f"{awb}_{number}.pdf"
 
 
-def standing(db: Connection, filing_id: str) -> dict[str, list[int]]:
+def current(db: Connection, filing_id: str) -> dict[str, list[int]]:
     """The pages of each of its files, by the file's id."""
     return {row.id: row.pages for row in rows.where(db, _STANDING, filing_id=filing_id)}
 

@@ -46,7 +46,7 @@ def count_received(db: Connection, site: str, plan: Plan) -> int:
     return db.scalar(select(func.count()).select_from(submissions).where(_within(site, plan))) or 0
 
 
-def add_heard(db: Connection, replay_id: int, site: str, plan: Plan, originals: Mapping[str, str]) -> None:
+def add_from_topic(db: Connection, replay_id: int, site: str, plan: Plan, originals: Mapping[str, str]) -> None:
     """Adds those of the submissions that the topic named which are the replay's."""
     rows = db.execute(_RECEIVED.where(_within(site, plan), submissions.c.id.in_(originals))).all()
     _add(db, replay_id, rows, originals)
@@ -82,7 +82,7 @@ def mark_under_way(db: Connection, replay_id: int, submission_ids: Collection[st
     db.execute(waiting.where(items.c.submission_id.in_(submission_ids)).values(result=Result.UNDER_WAY))
 
 
-def recall(db: Connection, replay_id: int) -> None:
+def requeue(db: Connection, replay_id: int) -> None:
     db.execute(update(items).filter_by(replay_id=replay_id, result=Result.UNDER_WAY).values(result=Result.WAITING))
 
 
@@ -108,7 +108,7 @@ def correction_of(db: Connection, replay_id: int, submission_id: str) -> object:
     return db.scalar(select(items.c.correction).filter_by(replay_id=replay_id, submission_id=submission_id))
 
 
-def settle(db: Connection, replay_id: int, submission_id: str, why_stale: str | None) -> None:
+def record_correction(db: Connection, replay_id: int, submission_id: str, why_stale: str | None) -> None:
     values = {"result": Result.STALE, "summary": why_stale} if why_stale else {"result": Result.CORRECTED}
     row = update(items).filter_by(replay_id=replay_id, submission_id=submission_id)
     db.execute(row.values(**values, correction=None))

@@ -60,9 +60,11 @@ class Report:
         """The policy version that a what-if departs from, and how."""
         replay, plan = self.replay, self.replay.plan
         last = policies.in_force(db, replay.site, plan.until, replay.started_at)
-        return last.version, list(policy_text.differences(last.policy, plan.in_place_of(last.policy))) or ["no change"]
+        return last.version, list(policy_text.differences(last.policy, plan.policy_instead_of(last.policy))) or [
+            "no change"
+        ]
 
 
-def chief_findings(item: Item) -> Sequence[Finding]:
+def main_findings(item: Item) -> Sequence[Finding]:
     """Of its decisions, those that gave it its result."""
     return [one for one in item.findings or () if one.result is item.result] or item.findings or ()

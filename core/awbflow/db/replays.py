@@ -14,7 +14,7 @@ from awbflow.db.tables import replays
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
-from awbflow.domain.policy import Weighty
+from awbflow.domain.policy import ApprovalReason
 from awbflow.domain.replays import Mode, Plan, Result, State, check_rate
 
 
@@ -83,21 +83,21 @@ def is_running(db: Connection, replay_id: int) -> bool:
 
 def pause(db: Connection, replay_id: int, site: str | None = None) -> Replay:
     """Pauses a replay. Workers drop its events from now on."""
-    return _change(db, _held(db, replay_id, site, "paused", State.RUNNING, State.PAUSED), state=State.PAUSED)
+    return _change(db, _lock_in_state(db, replay_id, site, "paused", State.RUNNING, State.PAUSED), state=State.PAUSED)
 
 
 def resume(db: Connection, replay_id: int, site: str | None = None, rate: float | None = None) -> Replay:
     """Resumes a replay and resends what was under way, which also revives one whose events have left their topic."""
-    replay = _held(db, replay_id, site, "resumed", State.RUNNING, State.PAUSED)
+    replay = _lock_in_state(db, replay_id, site, "resumed", State.RUNNING, State.PAUSED)
     check_rate(rate := replay.plan.rate if rate is None else rate)
-    replay_items.recall(db, replay.id)
+    replay_items.requeue(db, replay.id)
     return _change(db, replay, state=State.RUNNING, plan=replace(replay.plan, rate=rate))
 
 
 def cancel(db: Connection, replay_id: int, site: str | None = None) -> Replay:
     """Cancels a replay. Corrections that have been made stand."""
-    replay = _held(db, replay_id, site, "cancelled", State.RUNNING, State.PAUSED, State.PREVIEWED)
-    replay_items.recall(db, replay.id)
+    replay = _lock_in_state(db, replay_id, site, "cancelled", State.RUNNING, State.PAUSED, State.PREVIEWED)
+    replay_items.requeue(db, replay.id)
     return _change(db, replay, state=State.CANCELLED, ended_at=now())
 
 
@@ -105,7 +105,7 @@ def confirm(db: Connection, replay_id: int, by: str, site: str | None = None) ->
     """Confirms a previewed replay's corrections. It stays previewed if a second person must confirm it too."""
     if get(db, replay_id, site).plan.mode is not Mode.CORRECTED:
         raise Refused(f"Replay {replay_id} is no corrected replay, so it has nothing to confirm.")
-    replay = _held(db, replay_id, site, "confirmed", State.PREVIEWED)
+    replay = _lock_in_state(db, replay_id, site, "confirmed", State.PREVIEWED)
     if by.casefold() in map(str.casefold, replay.confirmed_by):
         raise Refused("You have confirmed it already, so someone else must now.")
     people = (*replay.confirmed_by, by)
@@ -118,14 +118,14 @@ def people_needed(db: Connection, replay: Replay) -> int:
     """How many must confirm it, by any policy since its first file, so that nobody can back-date the rule away."""
     first = policies.in_force(db, replay.site, sites.get(db, replay.site).policy_instant(replay.plan.since))
     held = (one for one in policies.history(db, replay.site) if first.effective_at <= one.effective_at <= now())
-    return 1 + any(Weighty.CORRECTED_REPLAY in one.policy.people.two_for for one in held)
+    return 1 + any(ApprovalReason.CORRECTED_REPLAY in one.policy.people.two_for for one in held)
 
 
 def policy_for(db: Connection, replay: Replay, submission: Submission, instant: datetime | None = None) -> Version:
     """A submission's policy as known at the replay's start, so that the whole replay goes by the same history."""
     instant = instant or sites.get(db, replay.site).policy_instant(submission.received_at)
     version = policies.in_force(db, replay.site, instant, known_at=replay.started_at)
-    return replace(version, policy=replay.plan.in_place_of(version.policy))
+    return replace(version, policy=replay.plan.policy_instead_of(version.policy))
 
 
 def move_cursor(db: Connection, replay: Replay, cursor: Cursor) -> Replay:
@@ -147,7 +147,7 @@ def end_if_through(db: Connection, replay: Replay) -> None:
         _change(db, replay, state=State.PREVIEWED)
 
 
-def _held(db: Connection, replay_id: int, site: str | None, done: str, *states: State) -> Replay:
+def _lock_in_state(db: Connection, replay_id: int, site: str | None, done: str, *states: State) -> Replay:
     replay = get(db, replay_id, site, lock=True)
     if replay.state not in states:
         raise Conflict(f"Replay {replay.id} is {replay.state}, so it cannot be {done}.")

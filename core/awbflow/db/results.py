@@ -14,7 +14,7 @@ from awbflow.db import shipment_search, taggings
 from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, sites, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.errors import Refused
-from awbflow.domain.screening import Standing
+from awbflow.domain.screening import RepeatStatus
 from awbflow.domain.tagging import Tagged
 
 _PAGE_SIZE = 500
@@ -149,9 +149,9 @@ def _result(row: Any, filed: list[FilingResult], repeated: list[Any], tagged: Ta
         method=row.method,
         reason=row.reason,
         pages=row.pages or 0,
-        duplicate_pages=sorted({one.page for one in repeated if one.standing == Standing.HELD}),
+        duplicate_pages=sorted({one.page for one in repeated if one.standing == RepeatStatus.HELD}),
         filings=filed,
-        possible_duplicate_pages=sorted({one.page for one in repeated if one.standing == Standing.POSSIBLE}),
+        possible_duplicate_pages=sorted({one.page for one in repeated if one.standing == RepeatStatus.POSSIBLE}),
         site=row.site,
         urgent=row.urgent,
         skipped=msgspec.convert(row.skipped or [], list[Skipped]),

@@ -14,7 +14,7 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.outcomes import HELD, Reason
 
 
-class Fate(Enum):
+class ReviewOutcome(Enum):
     RIGHT = auto()
     """A person filed all of it under the system's number."""
     WRONG = auto()
@@ -27,7 +27,7 @@ class Fate(Enum):
 class Kind(NamedTuple):
     slice: str
     held_for: Reason | None
-    fate: Fate
+    fate: ReviewOutcome
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,15 @@ def counts(db: Connection, site: str, window: Window) -> Counter[Kind]:
     filed = BY_DECISION.c
     theirs = select(filed.awb).where(filed.submission_id == one.submission_id, filed.version == one.last_word)
     fate = case(
-        (one.last_word.is_(None), case((one.status.in_(HELD), Fate.WAITING.name), else_=Fate.UNSEEN.name)),
-        (and_(theirs.exists(), ~theirs.where(filed.awb != one.awb).exists()), Fate.RIGHT.name),
-        else_=Fate.WRONG.name,
+        (
+            one.last_word.is_(None),
+            case((one.status.in_(HELD), ReviewOutcome.WAITING.name), else_=ReviewOutcome.UNSEEN.name),
+        ),
+        (and_(theirs.exists(), ~theirs.where(filed.awb != one.awb).exists()), ReviewOutcome.RIGHT.name),
+        else_=ReviewOutcome.WRONG.name,
     )
     fated = select(one.slice, one.reason, fate.label("fate")).subquery()
     rows = db.execute(select(fated, func.count()).group_by(*fated.c))
-    return Counter({Kind(name, Reason(why) if why else None, Fate[end]): count for name, why, end, count in rows})
+    return Counter(
+        {Kind(name, Reason(why) if why else None, ReviewOutcome[end]): count for name, why, end, count in rows}
+    )

@@ -15,15 +15,15 @@ from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, Status
-from awbflow.domain.policy import Weighty
-from awbflow.domain.rulings import Ruling, covering
+from awbflow.domain.policy import ApprovalReason
+from awbflow.domain.rulings import ManualDecision, cover_all_pages
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Submitted
 from awbflow.release.installed import pinned
 
 _NEEDS_A_REASON = {
-    Weighty.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
-    Weighty.REVERSE_DELIVERED: "It has gone out under its present filing, so changing that needs a reason.",
+    ApprovalReason.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
+    ApprovalReason.REVERSE_DELIVERED: "It has gone out under its present filing, so changing that needs a reason.",
 }
 
 
@@ -36,17 +36,17 @@ class Approval:
     """A manual decision that waits for a second person."""
 
     submission_id: str
-    ruling: Ruling
-    weighty: tuple[Weighty, ...]
+    ruling: ManualDecision
+    weighty: tuple[ApprovalReason, ...]
     asked_by: str
     asked_at: datetime
 
 
 def decide(
-    db: Connection, site: str, submission_id: str, ruling: Ruling, by: str, claim: Claim | None = None
+    db: Connection, site: str, submission_id: str, ruling: ManualDecision, by: str, claim: Claim | None = None
 ) -> Decision | Approval:
     submission = submissions.get(db, site, submission_id, lock=True)
-    ruling, weighty = vet(db, submission, ruling, by, claim)
+    ruling, weighty = validate(db, submission, ruling, by, claim)
     # The stricter of then and now, so that tightening the rule covers old files too.
     rules = policies.for_submission(db, sites.get(db, site), submission), policies.in_force(db, site, now())
     if needing_two := tuple(one for one in weighty if any(one in each.policy.people.two_for for each in rules)):
@@ -58,13 +58,13 @@ def decide(
     return _append(db, submission, ruling, by, None)
 
 
-def vet(
-    db: Connection, submission: Submission, ruling: Ruling, by: str, claim: Claim | None
-) -> tuple[Ruling, list[Weighty]]:
+def validate(
+    db: Connection, submission: Submission, ruling: ManualDecision, by: str, claim: Claim | None
+) -> tuple[ManualDecision, list[ApprovalReason]]:
     """The decision with every page named, and its reasons for approval. It refuses as `decide` does."""
     cases.check_free_for(db, submission.id, by, claim)
     ruling = _checked(db, submission, ruling)
-    weighty = _weighty(db, submission, ruling)
+    weighty = _approval_reasons(db, submission, ruling)
     if not ruling.why and (weighty or not ruling.filings):
         raise NeedsReason(_NEEDS_A_REASON[weighty[0]] if weighty else "A rejection needs a reason.")
     return ruling, weighty
@@ -108,11 +108,11 @@ def retry(db: Connection, site: str, submission_id: str) -> None:
         raise Refused("Its bytes were never stored, so it must be sent again.")
     if (standing := decisions.current(db, submission)) and standing.reason in ONLY_A_PERSON_RELEASES:
         raise Refused(f"Reading it again would change nothing: {standing.reason.in_words}. A person must decide it.")
-    submissions.start_over(db, submission.id)
+    submissions.reset_depth(db, submission.id)
     outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original, is_retry=True))
 
 
-def clean_of(db: Connection, submission_id: str) -> str | None:
+def clean_key_of(db: Connection, submission_id: str) -> str | None:
     """The key of its clean copy, if it has been opened."""
     latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
     if origin := db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1)):
@@ -121,7 +121,7 @@ def clean_of(db: Connection, submission_id: str) -> str | None:
     return key or db.scalar(select(tables.submissions.c.clean).filter_by(id=submission_id))
 
 
-def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
+def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> ManualDecision:
     if submission.status == Status.ERASED:
         raise Conflict("It has been erased.")
     if submission.status in (Status.PENDING, Status.EXPANDED):
@@ -134,24 +134,24 @@ def _checked(db: Connection, submission: Submission, ruling: Ruling) -> Ruling:
     filed = ruling.filings
     if filed and submission.sha256 and not submission.original:
         raise Refused("Its original is past its retention, so it cannot be filed anew.")
-    if filed and not (submission.pages and clean_of(db, submission.id)):
+    if filed and not (submission.pages and clean_key_of(db, submission.id)):
         raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
-    filed = covering(filed, submission.pages or 0) if filed else ()
+    filed = cover_all_pages(filed, submission.pages or 0) if filed else ()
     if set(filed) == set(decisions.filed(db, submission.id)) and submission.status not in HELD:
         raise Conflict("That is how it stands already.")
-    return Ruling(ruling.supersedes, filed, as_text(ruling.why or "").strip() or None)
+    return ManualDecision(ruling.supersedes, filed, as_text(ruling.why or "").strip() or None)
 
 
-def _weighty(db: Connection, submission: Submission, ruling: Ruling) -> list[Weighty]:
+def _approval_reasons(db: Connection, submission: Submission, ruling: ManualDecision) -> list[ApprovalReason]:
     """What in the decision may need a second person. Filings that it keeps do not count."""
-    site, standing = submission.site, filings.standing(db, submission.id)
+    site, standing = submission.site, filings.in_force(db, submission.id)
     new = {filing.awb for filing in ruling.filings} - {one.awb for one in standing}
     # Once screened it is in PROCESSED, or about to be. Refiling a file takes its copies along.
     copies = submissions.twins_of(db, submission, [Status.MATCHED]) if submission.status == Status.MATCHED else []
-    standing += [one for copy in copies for one in filings.standing(db, copy.id)]
+    standing += [one for copy in copies for one in filings.in_force(db, copy.id)]
     applies = {
-        Weighty.OVERRIDE_LIST: not new <= lists.listed(db, site, lists.current_version(db, site), new),
-        Weighty.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, ruling.filings)),
+        ApprovalReason.OVERRIDE_LIST: not new <= lists.listed(db, site, lists.current_version(db, site), new),
+        ApprovalReason.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, ruling.filings)),
     }
     return [weighty for weighty, holds in applies.items() if holds]
 
@@ -162,7 +162,9 @@ def _waiting(db: Connection, site: str, submission_id: str) -> Approval:
     return approval
 
 
-def _append(db: Connection, submission: Submission, ruling: Ruling, by: str, approved_by: str | None) -> Decision:
+def _append(
+    db: Connection, submission: Submission, ruling: ManualDecision, by: str, approved_by: str | None
+) -> Decision:
     site, before = sites.get(db, submission.site), decisions.current(db, submission)
     seen = before.pins if before else Pins()
     policy_at = site.policy_instant(submission.received_at)
@@ -171,7 +173,7 @@ def _append(db: Connection, submission: Submission, ruling: Ruling, by: str, app
     outcome = Recommendation(Status.MATCHED, method=Source.PERSON, filings=ruling.filings)
     outcome = outcome if ruling.filings else Recommendation(Status.REJECTED)
     decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)
-    submission = urgency.by_numbers(db, submission, [filing.awb for filing in ruling.filings])
-    for matched in decisions.append(db, submission, decision, clean_of(db, submission.id) or ""):
+    submission = urgency.mark_by_numbers(db, submission, [filing.awb for filing in ruling.filings])
+    for matched in decisions.append(db, submission, decision, clean_key_of(db, submission.id) or ""):
         outbox.add(db, Envelope.new(site.name), matched)
     return decision

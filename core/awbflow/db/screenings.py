@@ -14,16 +14,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
-from awbflow.domain.screening import (
-    Evidence,
-    Likeness,
-    Original,
-    Repeat,
-    Screened,
-    Screening,
-    Standing,
-    Unchecked,
-)
+from awbflow.domain.screening import Evidence, Likeness, Original, Repeat, RepeatStatus, Screened, Screening, Unchecked
 from awbflow.domain.targets import REJECTED
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
@@ -80,11 +71,11 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
         audit.record(db, submission.site, by or SYSTEM, "filing.screened", submission.id, **facts)
     if earlier != later:
         for kind in Likeness.HELD, Likeness.POSSIBLE:
-            pages = [one.page for one in screening.repeats if one.standing is Standing(kind)]
-            likenesses.note(db, submission.site, filing_id, kind, pages)
+            pages = [one.page for one in screening.repeats if one.standing is RepeatStatus(kind)]
+            likenesses.record(db, submission.site, filing_id, kind, pages)
 
     if submission.channel == PAPERLESS and (before is None or before.outcome is not screening.outcome):
-        paperless_links.order_update(db, sites.get(db, submission.site), submission)
+        paperless_links.queue_update(db, sites.get(db, submission.site), submission)
     was_rejected = before is not None and before.outcome is Screened.REJECTED
     if screening.outcome is Screened.REJECTED and not was_rejected:
         effects.copy_original(db, submission, REJECTED, cause=(filing_id, now()))
@@ -101,7 +92,7 @@ def released_by(db: Connection, submission: Submission) -> dict[int, str]:
     if submission.version < 2:
         return {}
     theirs = repeats.c.filing_id.in_(select(filings.c.id).filter_by(submission_id=submission.id))
-    query = select(repeats.c.page, repeats.c.released_by).filter_by(standing=Standing.RELEASED).where(theirs)
+    query = select(repeats.c.page, repeats.c.released_by).filter_by(standing=RepeatStatus.RELEASED).where(theirs)
     return dict(db.execute(query.order_by(repeats.c.number)).all())
 
 
@@ -125,8 +116,8 @@ def release(db: Connection, submission: Submission, pages: Collection[int] | Non
         if (before := get(db, filing_id)) is None:
             continue
         wanted = [one for one in before.repeats if pages is None or one.page in pages]
-        released += [one.page for one in wanted if one.standing in (Standing.HELD, Standing.RELEASED)]
-        if (screening := before.releasing([one.page for one in wanted])) != before:
+        released += [one.page for one in wanted if one.standing in (RepeatStatus.HELD, RepeatStatus.RELEASED)]
+        if (screening := before.with_released([one.page for one in wanted])) != before:
             record(db, submission, filing_id, screening, by)
             outbox.add(db, Envelope.new(submission.site), Deduped(submission.id, filing_id, awb, screening.kept_pages))
     if others := sorted(set(pages or ()) - set(released)):
@@ -139,7 +130,7 @@ def release(db: Connection, submission: Submission, pages: Collection[int] | Non
 def held_for(db: Connection, submission_id: str, most: int) -> dict[str, str]:
     """The names, by id, of files with pages that are held as repeats of this one's."""
     originals = select(filings.c.id).filter_by(submission_id=submission_id, withdrawn_at=None)
-    held = select(repeats.c.filing_id).filter_by(standing=Standing.HELD)
+    held = select(repeats.c.filing_id).filter_by(standing=RepeatStatus.HELD)
     held = held.where(_STANDS, repeats.c.original_filing.in_(originals))
     theirs = select(filings.c.submission_id).filter_by(withdrawn_at=None).where(filings.c.id.in_(held))
     file = tables.submissions.c
@@ -150,7 +141,7 @@ def screen_repeats_again(
     db: Connection, original_filings: Collection[str] | Select[str], *, but_not: Collection[str] = ()
 ) -> None:
     """Sends the proven repeats of these filings to be screened again, for when those have stopped being originals."""
-    proven = select(repeats.c.filing_id).where(_STANDS, repeats.c.standing != Standing.POSSIBLE)
+    proven = select(repeats.c.filing_id).where(_STANDS, repeats.c.standing != RepeatStatus.POSSIBLE)
     theirs = filings.c.id.in_(proven.where(repeats.c.original_filing.in_(original_filings)))
     screen_again(db, theirs & filings.c.id.not_in(but_not))
 
@@ -162,7 +153,7 @@ def screen_again(db: Connection, which: ColumnElement[bool]) -> None:
         outbox.add(db, Envelope.new(row.site), Matched(row.submission_id, row.id, row.awb))
 
 
-def take_turn(db: Connection, filing_id: str, not_since: datetime) -> bool:
+def claim_rescreen(db: Connection, filing_id: str, not_since: datetime) -> bool:
     """Whether to screen it again now. Of several replicas that ask, one is told to."""
     idle = update(screenings).filter_by(filing_id=filing_id).where(screenings.c.screened_at < not_since)
     return db.execute(idle.values(screened_at=now())).rowcount == 1
@@ -174,7 +165,7 @@ def _repeats(db: Connection, filing_id: str) -> Sequence[Repeat]:
             row.page,
             Original(row.original_page, row.original_filing, row.original_document),
             Evidence(row.evidence),
-            Standing(row.standing),
+            RepeatStatus(row.standing),
             row.distance,
             row.similarity,
         )
@@ -190,7 +181,7 @@ def _row(repeat: Repeat, by: str | None) -> dict[str, object]:
         "original_document": repeat.original.document,
         "evidence": repeat.evidence,
         "standing": repeat.standing,
-        "released_by": by if repeat.standing is Standing.RELEASED else None,
+        "released_by": by if repeat.standing is RepeatStatus.RELEASED else None,
         "distance": repeat.distance,
         "similarity": repeat.similarity,
     }

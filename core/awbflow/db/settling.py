@@ -22,7 +22,7 @@ def settle(db: Connection, site: str, action_id: str, result: Result, by: str, w
     action = _open(db, site, action_id)
     if result is not Result.DROPPED and action.state is not State.UNKNOWN:
         raise Refused(f"Action {action.id} is {action.state}, not unknown. It can be retried or dropped.")
-    ours = actions.take_over(db, action.id, timedelta(), by)
+    ours = actions.start_attempt(db, action.id, timedelta(), by)
     if result is Result.NOT_DELIVERED:
         actions.postpone(db, ours, result, why or _WORDS[result], timedelta())
         target_outages.end(db, site=site, target=action.target)
@@ -34,10 +34,10 @@ def settle(db: Connection, site: str, action_id: str, result: Result, by: str, w
 def retry(db: Connection, site: str, action_id: str) -> int:
     """Makes a failed action due, and returns 1. 0 if it has not failed, but is under way or waits for its turn."""
     action = _open(db, site, action_id)
-    if action.due_at is None and not _settles(sites.get(db, site).targets.get(action.target)):
+    if action.due_at is None and not _can_settle(sites.get(db, site).targets.get(action.target)):
         raise Refused(f"Action {action.id} may have taken effect, and a retry could repeat it. Look, then settle it.")
     target_outages.end(db, site=site, target=action.target)
-    return actions.make_due(db, _COLUMN.id == action.id, _has_ended_badly())
+    return actions.make_due(db, _COLUMN.id == action.id, _last_attempt_ended())
 
 
 def retry_all(db: Connection, site: str, target: str | None = None) -> int:
@@ -45,8 +45,10 @@ def retry_all(db: Connection, site: str, target: str | None = None) -> int:
     which = {"site": site} | ({"target": target} if target else {})
     target_outages.end(db, **which)
     targets = sites.get(db, site).targets
-    can_go = _COLUMN.due_at.is_not(None) | _COLUMN.target.in_([name for name in targets if _settles(targets[name])])
-    return actions.make_due(db, *(_COLUMN[name] == value for name, value in which.items()), can_go, _has_ended_badly())
+    can_go = _COLUMN.due_at.is_not(None) | _COLUMN.target.in_([name for name in targets if _can_settle(targets[name])])
+    return actions.make_due(
+        db, *(_COLUMN[name] == value for name, value in which.items()), can_go, _last_attempt_ended()
+    )
 
 
 def drop_all(db: Connection, site: str, target: str, by: str) -> None:
@@ -55,10 +57,10 @@ def drop_all(db: Connection, site: str, target: str, by: str) -> None:
     target_outages.end(db, site=site, target=target)
 
 
-def start_afresh(db: Connection) -> None:
+def retry_at_startup(db: Connection) -> None:
     """Ends every backoff. It is for the embedded form's start, when no earlier attempt can still be running."""
     target_outages.end(db)
-    extras.end_rests(db)
+    extras.end_backoff(db)
     paperless_notices.retry_all(db)
     actions.make_due(db, _COLUMN.due_at.is_not(None))
 
@@ -71,12 +73,12 @@ def _open(db: Connection, site: str, action_id: str) -> Action:
     return found[0]
 
 
-def _settles(target: Target | None) -> bool:
+def _can_settle(target: Target | None) -> bool:
     """Whether it can settle what was left to a person, as a webhook can once it has been given the means."""
     return isinstance(target, WebhookTarget) and bool(target.honours_key or target.lookup_url)
 
 
-def _has_ended_badly() -> ColumnElement[bool]:
+def _last_attempt_ended() -> ColumnElement[bool]:
     """Whether an open action's last attempt has ended. One that is under way is left to finish."""
     attempt = tables.action_attempts.c
     latest = select(attempt.number).where(attempt.action_id == _COLUMN.id, attempt.number == _COLUMN.attempts)

@@ -18,14 +18,14 @@ def read(stored: dict[str, Any]) -> Site:
         return msgspec.convert(stored | {"channels": channels, "targets": targets}, Site)
 
 
-def written(site: Site) -> dict[str, Any]:
+def to_json(site: Site) -> dict[str, Any]:
     """The JSON to store. A period that is not set is left out: the previous release cannot read a null there."""
     config: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(site))
     return config | {"retention": {name: one for name, one in config["retention"].items() if one is not None}}
 
 
-def changed(stored: dict[str, Any], site: Site) -> object:
-    return _merged(stored, written(read(stored)), written(site))
+def updated_json(stored: dict[str, Any], site: Site) -> object:
+    return _merged(stored, to_json(read(stored)), to_json(site))
 
 
 def _merged(stored: Any, before: Any, after: Any) -> object:

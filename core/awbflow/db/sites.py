@@ -22,7 +22,7 @@ _LOCKED = _CONFIG.with_for_update(key_share=True)  # NO KEY UPDATE, so that rows
 def create(db: Connection, site: Site, policy: Policy | None = None, by: str = SYSTEM) -> bool:
     """Adds a site with its first policy. False if the name is taken."""
     _check(db, site)
-    row = upsert(db, sites).values(name=site.name, config=site_configs.written(site), changed_at=now())
+    row = upsert(db, sites).values(name=site.name, config=site_configs.to_json(site), changed_at=now())
     if is_new := db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None:
         publish(db, site.name, policy or Policy(), policies.THE_BEGINNING, by)
     return is_new
@@ -46,7 +46,7 @@ def change(db: Connection, site: Site) -> None:
         raise Refused(f"Site {site.name} has been erased, and its name cannot be used again.")
     _check(db, site)
     stored = db.execute(select(sites.c.config).filter_by(name=site.name)).scalar_one()
-    config = site_configs.changed(stored, site)
+    config = site_configs.updated_json(stored, site)
     db.execute(update(sites).filter_by(name=site.name).values(config=config, changed_at=now()))
 
 

@@ -15,10 +15,10 @@ from awbflow.domain.ids import new_id, now
 from awbflow.objects import keys
 
 LONGEST_WRITE = timedelta(hours=1)
-_ADOPT = delete(strays).filter_by(condemned=False)
+_CONFIRM = delete(strays).filter_by(condemned=False)
 
 
-def announce(db: Connection, site: str, count: int = 1) -> list[str]:
+def reserve(db: Connection, site: str, count: int = 1) -> list[str]:
     """Reserves keys for new originals. Commit this before storing them."""
     made = [keys.original(site, new_id()) for _ in range(count)]
     if made:
@@ -26,19 +26,19 @@ def announce(db: Connection, site: str, count: int = 1) -> list[str]:
     return made
 
 
-def adopt(db: Connection, key: str) -> None:
+def confirm(db: Connection, key: str) -> None:
     """Confirms a reserved key, in the transaction that adds its submission."""
-    if not rows.where(db, _ADOPT, key=key).rowcount:
+    if not rows.where(db, _CONFIRM, key=key).rowcount:
         raise Unavailable("object store: storing a file took too long")
 
 
-def condemn(db: Connection, most: int) -> list[str]:
+def mark_orphaned(db: Connection, most: int) -> list[str]:
     """Marks keys that were never confirmed. Returns those to remove from the store, once this is committed."""
     old = select(strays.c.key).where(strays.c.announced_at < now() - LONGEST_WRITE).limit(most)
     return list(db.scalars(update(strays).where(strays.c.key.in_(old)).values(condemned=True).returning(strays.c.key)))
 
 
-def abandon(db: Connection, doomed: Collection[str]) -> None:
+def add_orphans(db: Connection, doomed: Collection[str]) -> None:
     """Records objects that have lost their record. The sweep takes whichever of them the caller does not."""
     if doomed:
         rows.add_those_new(db, strays, [{"key": key, "announced_at": now(), "condemned": True} for key in doomed])

@@ -85,7 +85,7 @@ def any_pending_since(db: Connection, since: datetime) -> bool:
     return db.scalar(_PENDING_SINCE, {"since": since}) is not None
 
 
-def called(db: Connection, site: str, name: str) -> list[str]:
+def ids_named(db: Connection, site: str, name: str) -> list[str]:
     """The ids of those with this file name, newest first."""
     query = select(submissions.c.id).filter_by(site=site, name=name)
     return list(db.scalars(query.order_by(submissions.c.arrival.desc())))
@@ -116,7 +116,7 @@ def set_urgency(db: Connection, submission_id: str, cut_off: datetime | None, *,
     db.execute(update(submissions).filter_by(id=submission_id).values(cut_off=cut_off, urgent=urgent))
 
 
-def start_over(db: Connection, submission_id: str) -> None:
+def reset_depth(db: Connection, submission_id: str) -> None:
     db.execute(update(submissions).filter_by(id=submission_id).values(depth=None))
 
 

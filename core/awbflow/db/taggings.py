@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from awbflow.db import audit, extras, rows
 from awbflow.db.tables import taggings
 from awbflow.domain.decisions import SYSTEM
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.ids import now
 from awbflow.domain.tagging import Ending, Tagged
 
@@ -36,5 +36,5 @@ def failed(db: Connection, site: str, most: int) -> dict[str, Tagged]:
 def retry_failed(db: Connection, site: str) -> int:
     ids = db.scalars(select(taggings.c.submission_id).filter_by(site=site, status=Ending.FAILED)).all()
     for submission_id in ids:
-        extras.ask(db, Extra.TAG, site, submission_id)
+        extras.add(db, Enrichment.TAG, site, submission_id)
     return len(ids)

@@ -58,7 +58,7 @@ def forget(db: Connection, erasure_id: str) -> None:
     db.execute(delete(tombstones).filter_by(erasure_id=erasure_id))
 
 
-def covers(db: Connection, site: str, subject_id: str) -> bool:
+def is_erased(db: Connection, site: str, subject_id: str) -> bool:
     """Whether a submission, or the site of a batch, is erased."""
     is_husk = db.scalar(select(submissions.c.status).filter_by(id=subject_id)) == Status.ERASED
     return is_husk or erasure_of(db, subject_id) is not None or is_site_erased(db, site)
@@ -68,7 +68,7 @@ def is_site_erased(db: Connection, site: str) -> bool:
     return db.scalar(_OF_SITE, {"site": site}) is not None
 
 
-def bans(db: Connection, site: str, sha256: str) -> bool:
+def is_content_erased(db: Connection, site: str, sha256: str) -> bool:
     """Whether nothing may be derived from these bytes: they were erased, and no other submission has them."""
     return bool(db.scalar(_BANS, {"site": site, "sha256": sha256}))
 

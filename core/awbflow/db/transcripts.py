@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, select
 
 from awbflow.db import extras, rows
 from awbflow.db.tables import transcripts
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def record(db: Connection, site: str, submission_id: str, transcript: Transcript
     rows.put(db, transcripts, {"submission_id": submission_id, "site": site, **vars(transcript)})
 
 
-def ask_again(db: Connection, site: str, submission_id: str) -> None:
+def requeue(db: Connection, site: str, submission_id: str) -> None:
     """Queues a transcript that has expired, or was never made."""
     db.execute(delete(transcripts).filter_by(submission_id=submission_id))
-    extras.ask(db, Extra.TRANSCRIBE, site, submission_id)
+    extras.add(db, Enrichment.TRANSCRIBE, site, submission_id)

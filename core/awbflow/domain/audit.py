@@ -30,7 +30,9 @@ class Head:
         return [cls(site, int(position), digest) for site, position, digest in _HEAD.findall(text.lower())]
 
 
-def covered(entry: Any, position: int | None, sealed_at: datetime | None, previous: str | None) -> dict[str, object]:
+def hashed_fields(
+    entry: Any, position: int | None, sealed_at: datetime | None, previous: str | None
+) -> dict[str, object]:
     """An entry as it is hashed, and as it is exported."""
     return {
         "site": entry.site,

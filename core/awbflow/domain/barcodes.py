@@ -19,17 +19,17 @@ _TRADE_ITEM = re.compile(r"0[12](\d{14})(?:1[0-7]|21|3[0-7])\d+")
 
 
 @dataclass(frozen=True, slots=True)
-class Carried:
+class BarcodeNumber:
     number: str
     is_master: bool = False
 
 
-def numbers_in(symbology: str, payload: str) -> list[Carried]:
+def numbers_in(symbology: str, payload: str) -> list[BarcodeNumber]:
     """The numbers that pass their check digit, in any known format. Which formats count is for match to say."""
     if not payload.isascii() and symbology != PDF417:
         return []
     return [
-        Carried(number, is_master)
+        BarcodeNumber(number, is_master)
         for name, number, is_master in _places(symbology, payload)
         if len(number) == FORMATS[name].length and number.strip("0") and FORMATS[name].passes(number)
     ]

@@ -18,7 +18,7 @@ from awbflow.domain.errors import Refused
 
 SHIPPED = "shipped"
 ALL = "all"
-ENOUGH = 300
+MIN_OUTCOMES = 300
 """With fewer outcomes, even a clean record cannot show that under 1% are wrong."""
 _CONFIDENCE = 0.95
 _MOST = 10**10
@@ -67,9 +67,9 @@ class Tally:
     def is_over(self, gate: float) -> bool:
         return self.wrong > 0 and self.wrong / self.total > gate
 
-    def speaks_for_itself(self, gate: float) -> bool:
+    def is_conclusive(self, gate: float) -> bool:
         """Whether it has outcomes enough to pass had none been wrong, or its few are bad, which no parent excuses."""
-        return self.is_over(gate) or (self.total >= ENOUGH and Tally(self.total).at_most <= gate)
+        return self.is_over(gate) or (self.total >= MIN_OUTCOMES and Tally(self.total).at_most <= gate)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ class Calibrator:
         """The chance that a slice's number is wrong. A sparse slice takes its parent's figure."""
         for name in with_parents(slice_):
             tally = self.slices.get(name, Tally())
-            if tally.speaks_for_itself(gate):
+            if tally.is_conclusive(gate):
                 break
         return Estimate(tally.q, name, tally.at_most <= gate)
 

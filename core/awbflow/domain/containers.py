@@ -49,7 +49,7 @@ class Contents:
 
 
 @dataclass(frozen=True, slots=True)
-class Room:
+class UnpackBudget:
     """What is left of the limits, which an arriving file shares with all the containers inside it."""
 
     depth: int
@@ -57,7 +57,7 @@ class Room:
     size: int
 
     @classmethod
-    def within(cls, limits: Limits, depth: int = 0, members: int = 0, size: int = 0) -> "Room":
+    def within(cls, limits: Limits, depth: int = 0, members: int = 0, size: int = 0) -> "UnpackBudget":
         return cls(limits.container_depth - depth, limits.members - members, limits.unpacked_bytes - size)
 
     def refusal(self, members: int, size: int) -> Reason | None:

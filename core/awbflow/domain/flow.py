@@ -5,13 +5,13 @@ from enum import StrEnum
 
 
 @dataclass(frozen=True)
-class Inlet:
+class StageInput:
     topics: tuple[str, ...]
     queues: tuple[str, ...] = ()
     """In the outbox, where its backlog is held."""
 
 
-class Extra(StrEnum):
+class Enrichment(StrEnum):
     """Stages that no document waits for. Their backlog is in a table of its own, and is no sign of overload."""
 
     TRANSCRIBE = "transcribe"
@@ -19,24 +19,24 @@ class Extra(StrEnum):
 
 
 DEEP = "ocr-deep"
-INLETS = {
-    "render": Inlet(("submitted",), ("submitted",)),
-    "ocr": Inlet(("rendered",), ("rendered",)),
-    DEEP: Inlet(("ocr-deep",), ("ocr-deep",)),
-    "extract": Inlet(("rendered", "ocr-done"), ("rendered-text", "ocr-done")),
-    "decide": Inlet(("candidates",), ("candidates",)),
-    "dedup": Inlet(("matched",)),
-    "batch": Inlet(("deduped",)),
-    "build": Inlet(("batch-closed",), ("batch-closed",)),
-    "deliver": Inlet(("batched",)),
-    "transcribe": Inlet(("transcribe",)),
-    "tag": Inlet(("tag",)),
+STAGE_INPUTS = {
+    "render": StageInput(("submitted",), ("submitted",)),
+    "ocr": StageInput(("rendered",), ("rendered",)),
+    DEEP: StageInput(("ocr-deep",), ("ocr-deep",)),
+    "extract": StageInput(("rendered", "ocr-done"), ("rendered-text", "ocr-done")),
+    "decide": StageInput(("candidates",), ("candidates",)),
+    "dedup": StageInput(("matched",)),
+    "batch": StageInput(("deduped",)),
+    "build": StageInput(("batch-closed",), ("batch-closed",)),
+    "deliver": StageInput(("batched",)),
+    "transcribe": StageInput(("transcribe",)),
+    "tag": StageInput(("tag",)),
 }
-PAUSABLE = ("inbox", "mail", "paperless", *INLETS)
+PAUSABLE = ("inbox", "mail", "paperless", *STAGE_INPUTS)
 
 
 @dataclass(frozen=True)
-class Wait:
+class StageLag:
     """Events that a stage has yet to finish."""
 
     stage: str

@@ -57,7 +57,7 @@ class Subject:
         return f"{self.extent} {self.name}"
 
 
-class Way(StrEnum):
+class CopyState(StrEnum):
     """What has become of a copy."""
 
     DELIVERED = "delivered"
@@ -77,14 +77,14 @@ class Way(StrEnum):
     BACKED_UP = "backed_up"
 
 
-TAKEN_BACK = (Way.REMOVED, Way.REPLACED)
+TAKEN_BACK = (CopyState.REMOVED, CopyState.REPLACED)
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class ExternalCopies:
     """Copies of one kind in one place outside the store."""
 
-    way: Way
+    way: CopyState
     place: str
     """A target, whoever downloaded it, the archive, or a backup."""
     what: str
@@ -95,8 +95,8 @@ class Elsewhere:
     """The first few hundred. Only names that we made: a sender's may be personal."""
 
 
-def summed(copies: Iterable[Elsewhere]) -> list[Elsewhere]:
-    sums: dict[tuple[Way, str, str], Elsewhere] = {}
+def summed(copies: Iterable[ExternalCopies]) -> list[ExternalCopies]:
+    sums: dict[tuple[CopyState, str, str], ExternalCopies] = {}
     for one in copies:
         if other := sums.get(kind := (one.way, one.place, one.what)):
             names = tuple(sorted({*other.names, *one.names}))[:MOST_NAMED]

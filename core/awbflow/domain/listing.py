@@ -25,7 +25,7 @@ class Urgency:
             return earlier if is_day_before else self.cut_off
         return self.cut_off
 
-    def presses(self, time: datetime, within: timedelta) -> bool:
+    def is_urgent_at(self, time: datetime, within: timedelta) -> bool:
         """Whether it has priority or a near cut-off. One just missed counts for a day: it may make the next flight."""
         return self.is_priority or (self.cut_off is not None and -STALE_AFTER < self.cut_off - time <= within)
 
@@ -95,7 +95,7 @@ class Way(StrEnum):
     RUN = "run"
 
 
-FOLLOWING = (Way.WATCH, Way.RUN)
+AUTOMATIC_WAYS = (Way.WATCH, Way.RUN)
 """These bring the same file again and again, without anyone meaning to change the list."""
 
 

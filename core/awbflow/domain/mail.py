@@ -40,7 +40,7 @@ class OAuthLogin(Struct, frozen=True, tag="oauth2", tag_field="kind"):
 
 
 @dataclass(frozen=True, slots=True)
-class Heading:
+class MailHeaders:
     """The headers of a message that the rules look at."""
 
     sender: str
@@ -56,10 +56,10 @@ class MailRules(Struct, frozen=True):
     urgent_words: tuple[str, ...] = ()
     urgent_if_important: bool = False
 
-    def takes(self, heading: Heading) -> bool:
+    def takes(self, heading: MailHeaders) -> bool:
         return not self.only_from or _is_among(heading.sender, self.only_from)
 
-    def is_urgent(self, heading: Heading) -> bool:
+    def is_urgent(self, heading: MailHeaders) -> bool:
         return (
             (self.urgent_if_important and heading.is_important)
             or _is_among(heading.sender, self.urgent_from)

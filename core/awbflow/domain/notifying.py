@@ -38,7 +38,7 @@ class Smtp(Struct, frozen=True):
             raise Refused("Without TLS the password would cross the network bare: use --security starttls or tls.")
 
 
-class Notifying(Struct, frozen=True):
+class NotificationConfig(Struct, frozen=True):
     to: tuple[str, ...] = ()
     smtp: Smtp | None = None
     overdue_minutes: int = 60

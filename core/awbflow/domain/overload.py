@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from awbflow.domain.flow import DEEP, INLETS, Extra, Wait
+from awbflow.domain.flow import DEEP, STAGE_INPUTS, Enrichment, StageLag
 
 _EASED = 0.5  # a step is undone at this share of the wait that set it off, so that it does not flap
 
@@ -21,14 +21,14 @@ class Shedding(IntEnum):
 
 
 @dataclass(frozen=True)
-class Patience:
+class SheddingPolicy:
     seconds: tuple[float, float, float, float]
     """The wait at which each step is taken."""
     least_events: int
     """Fewer than this are no overload, however long they have waited."""
 
     def verdicts(
-        self, sites: Iterable[str], waits: Iterable[Wait], paused: Collection[str], before: Mapping[str, Shedding]
+        self, sites: Iterable[str], waits: Iterable[StageLag], paused: Collection[str], before: Mapping[str, Shedding]
     ) -> dict[str, Shedding]:
         """The level of each site that must shed. They take turns, so one's flood is no reason to refuse another."""
         counted = [wait for wait in waits if self._counts(wait) and wait.stage not in paused]
@@ -40,12 +40,12 @@ class Patience:
                 verdicts[site] = max(steps)
         return verdicts
 
-    def _counts(self, wait: Wait) -> bool:
+    def _counts(self, wait: StageLag) -> bool:
         """Whether a lag means overload. Where the outbox holds the backlog, one on the bus only shows a long job."""
-        inlet = None if wait.stage in tuple(Extra) else INLETS.get(wait.stage)
+        inlet = None if wait.stage in tuple(Enrichment) else STAGE_INPUTS.get(wait.stage)
         return inlet is not None and wait.events >= self.least_events and bool(wait.site) == bool(inlet.queues)
 
-    def _step(self, wait: Wait, so_far: Shedding) -> Shedding:
+    def _step(self, wait: StageLag, so_far: Shedding) -> Shedding:
         limits = (seconds * (_EASED if step <= so_far else 1) for step, seconds in enumerate(self.seconds, 1))
         reached = Shedding(sum(wait.seconds >= limit for limit in limits))
         return min(reached, Shedding.DEEP_READS) if wait.stage == DEEP else reached  # putting them off mends that

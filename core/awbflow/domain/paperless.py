@@ -82,7 +82,7 @@ class Written(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Fate:
+class FileOutcome:
     """What became of a file, or of one member of a container."""
 
     status: str
@@ -100,7 +100,7 @@ class Summary:
     kinds: list[PageKind]
 
 
-def summary_of(fates: Iterable[Fate]) -> Summary | None:
+def summary_of(fates: Iterable[FileOutcome]) -> Summary | None:
     """What a document should show for its files. None while any of them is still being read or screened."""
     own = [fate for fate in fates if fate.status not in (Status.EXPANDED, Status.ERASED)]
     if any(fate.status == Status.PENDING or None in fate.screenings for fate in own):

@@ -100,7 +100,7 @@ class Automation(_Section, frozen=True):
     """The most wrong filings that a slice's record may leave possible."""
 
 
-class Weighty(StrEnum):
+class ApprovalReason(StrEnum):
     """What may need a second person."""
 
     OVERRIDE_LIST = "override_list"
@@ -109,7 +109,7 @@ class Weighty(StrEnum):
 
 
 class People(_Section, frozen=True):
-    two_for: tuple[Weighty, ...] = ()
+    two_for: tuple[ApprovalReason, ...] = ()
 
 
 class Choice(StrEnum):

@@ -75,7 +75,7 @@ class Plan:
         if self.policy:
             self.policy.check()
 
-    def in_place_of(self, published: Policy) -> Policy:
+    def policy_instead_of(self, published: Policy) -> Policy:
         policy = self.policy or published
         calibrator = self.calibrator or policy.automation.calibrator
         return structs.replace(policy, automation=structs.replace(policy.automation, calibrator=calibrator))

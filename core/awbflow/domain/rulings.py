@@ -12,7 +12,7 @@ _RANGE = re.compile(r"([0-9]{1,6})(?:\s*[-\u2013]\s*([0-9]{1,6}))?")
 
 
 @dataclass(frozen=True)
-class Ruling:
+class ManualDecision:
     supersedes: int
     """The version of the decision that the person was looking at."""
     filings: tuple[Filing, ...] = ()
@@ -20,7 +20,7 @@ class Ruling:
     why: str | None = None
 
 
-def covering(filings: Sequence[Filing], page_count: int) -> tuple[Filing, ...]:
+def cover_all_pages(filings: Sequence[Filing], page_count: int) -> tuple[Filing, ...]:
     """Gives one filing for each shipment. One with no pages takes those that no other has. None may be left over."""
     named = {page for filing in filings for page in filing.pages}
     rest = [page for page in range(1, page_count + 1) if page not in named]

@@ -30,7 +30,7 @@ class Unchecked(StrEnum):
     TIME_LIMIT = "time_limit"
 
     @property
-    def is_the_archives(self) -> bool:
+    def is_archive_fault(self) -> bool:
         return self.startswith("archive_")
 
 
@@ -44,7 +44,7 @@ class Evidence(StrEnum):
     """They look or read alike, but neither that they are the same nor that they differ was proved."""
 
 
-class Standing(StrEnum):
+class RepeatStatus(StrEnum):
     """Whether a page that has an original is held back, or why it is printed."""
 
     HELD = "held"
@@ -76,7 +76,7 @@ class Repeat:
     page: int
     original: Original
     evidence: Evidence
-    standing: Standing
+    standing: RepeatStatus
     distance: int | None = None
     """Bits between the perceptual hashes."""
     similarity: int | None = None
@@ -94,14 +94,14 @@ class Screening:
 
     @property
     def kept_pages(self) -> tuple[int, ...]:
-        held = self._pages_that_are(Standing.HELD)
+        held = self._pages_that_are(RepeatStatus.HELD)
         return tuple(page for page in self.pages if page not in held)
 
     @property
     def outcome(self) -> Screened:
-        if self._pages_that_are(Standing.HELD):
+        if self._pages_that_are(RepeatStatus.HELD):
             return Screened.SPLIT if self.kept_pages else Screened.REJECTED
-        if self._pages_that_are(Standing.KEPT_WHOLE):
+        if self._pages_that_are(RepeatStatus.KEPT_WHOLE):
             return Screened.KEPT_WHOLE
         return Screened.CLEAN_UNCHECKED if self.unchecked else Screened.CLEAN
 
@@ -113,36 +113,38 @@ class Screening:
     def open_pages(self, batched: Set[int]) -> list[int]:
         """The pages that another screening may judge anew: the held, and the unchecked that can still be held."""
         if not self.unchecked:
-            return sorted(self._pages_that_are(Standing.HELD))
-        beyond_recall = batched | self._pages_that_are(Standing.RELEASED)
+            return sorted(self._pages_that_are(RepeatStatus.HELD))
+        beyond_recall = batched | self._pages_that_are(RepeatStatus.RELEASED)
         return [page for page in self.pages if page not in beyond_recall]
 
-    def renewed(self, pages: Collection[int], found: Mapping[int, Repeat], unchecked: Unchecked | None) -> "Screening":
+    def rescreened(
+        self, pages: Collection[int], found: Mapping[int, Repeat], unchecked: Unchecked | None
+    ) -> "Screening":
         """A copy with these pages judged anew. If that is none of them, nothing has been checked either."""
         repeats = {repeat.page: repeat for repeat in self.repeats if repeat.page not in pages} | dict(found)
-        if unchecked and unchecked.is_the_archives:  # its silence takes back nothing that it has shown
+        if unchecked and unchecked.is_archive_fault:  # its silence takes back nothing that it has shown
             repeats |= {
-                one.page: one for one in self.repeats if one.standing is Standing.HELD and one.original.document
+                one.page: one for one in self.repeats if one.standing is RepeatStatus.HELD and one.original.document
             }
         in_order = tuple(repeats[page] for page in sorted(repeats))
         return Screening(self.pages, in_order, unchecked if pages else self.unchecked)
 
-    def holding_only(self, proofs: Collection[Evidence]) -> "Screening":
-        weak = {one.page for one in self.repeats if one.standing is Standing.HELD and one.evidence not in proofs}
-        return self.letting_go(weak, Standing.POSSIBLE)
+    def with_holds_only_on(self, proofs: Collection[Evidence]) -> "Screening":
+        weak = {one.page for one in self.repeats if one.standing is RepeatStatus.HELD and one.evidence not in proofs}
+        return self.with_status(weak, RepeatStatus.POSSIBLE)
 
-    def releasing(self, pages: Collection[int]) -> "Screening":
+    def with_released(self, pages: Collection[int]) -> "Screening":
         """A copy in which those of these pages that are held are released."""
-        return self.letting_go(self._pages_that_are(Standing.HELD).intersection(pages), Standing.RELEASED)
+        return self.with_status(self._pages_that_are(RepeatStatus.HELD).intersection(pages), RepeatStatus.RELEASED)
 
     def whole(self) -> "Screening":
         """A copy that prints its repeats too if any page is kept, for a site that does not split files."""
-        held = self._pages_that_are(Standing.HELD)
-        return self.letting_go(held, Standing.KEPT_WHOLE) if self.kept_pages else self
+        held = self._pages_that_are(RepeatStatus.HELD)
+        return self.with_status(held, RepeatStatus.KEPT_WHOLE) if self.kept_pages else self
 
-    def letting_go(self, pages: Set[int], standing: Standing) -> "Screening":
+    def with_status(self, pages: Set[int], standing: RepeatStatus) -> "Screening":
         repeats = (replace(one, standing=standing) if one.page in pages else one for one in self.repeats)
         return replace(self, repeats=tuple(repeats))
 
-    def _pages_that_are(self, standing: Standing) -> set[int]:
+    def _pages_that_are(self, standing: RepeatStatus) -> set[int]:
         return {repeat.page for repeat in self.repeats if repeat.standing is standing}

@@ -13,7 +13,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.keeping import Retention
 from awbflow.domain.mail import MailChannel
-from awbflow.domain.notifying import Notifying
+from awbflow.domain.notifying import NotificationConfig
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.printing import Printing
 from awbflow.domain.tagging import Tagging
@@ -65,7 +65,7 @@ class Site(Struct, frozen=True):
     """How long a file whose number is not listed waits for the list, before it joins the review queue."""
     archive: Archive | None = None
     printing: Printing = Printing()
-    notifying: Notifying = Notifying()
+    notifying: NotificationConfig = NotificationConfig()
     retention: Retention = Retention()
     tagging: Tagging | None = None
 

@@ -18,7 +18,7 @@ from cryptography.exceptions import InvalidTag
 
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id, now
-from awbflow.encryption.masters import Master
+from awbflow.encryption.masters import MasterKey
 from awbflow.objects.keys import SITE_KEYS
 from awbflow.objects.port import DamagedObject, MissingObject, Objects
 
@@ -42,7 +42,7 @@ class Wrapped:
 class Keyring:
     """Makes, caches and unwraps the sites' keys. The first master key wraps, and any of them unwraps."""
 
-    def __init__(self, store: Objects, masters: Sequence[Master]) -> None:
+    def __init__(self, store: Objects, masters: Sequence[MasterKey]) -> None:
         self._store = store
         self._masters = masters
         self._secrets: dict[str, bytes] = {}

@@ -22,7 +22,7 @@ KEY_BYTES = 32
 _KMS = "aws-kms:"
 
 
-class Master(Protocol):
+class MasterKey(Protocol):
     def wrap(self, secret: bytes, context: str) -> tuple[str, bytes]:
         """Encrypts a secret. It comes with the master key's name, which gives nothing away."""
 
@@ -32,7 +32,7 @@ class Master(Protocol):
         """Decrypts a secret. Raises InvalidTag if it was changed, or wrapped for another context."""
 
 
-def master_at(reference: str) -> Master:
+def master_at(reference: str) -> MasterKey:
     return _Kms(reference.removeprefix(_KMS)) if reference.startswith(_KMS) else _Secret(reference)
 
 

@@ -12,7 +12,7 @@ from awbflow.domain.ids import new_id
 from awbflow.encryption.masters import KEY_BYTES, key_at
 from awbflow.objects.keys import SIGNING
 from awbflow.objects.port import MissingObject, Objects
-from awbflow.signing import Changed, NotSigned, opened
+from awbflow.signing import BadSignature, NotSigned, verify
 
 
 def signers(objects: Objects, reference: str | None) -> list[Ed25519PrivateKey]:
@@ -27,13 +27,13 @@ def signers(objects: Objects, reference: str | None) -> list[Ed25519PrivateKey]:
     return [Ed25519PrivateKey.from_private_bytes(seed) for seed in seeds]
 
 
-def checked(content: bytes, public_keys: list[str]) -> dict[str, Any]:
+def verified_statement(content: bytes, public_keys: list[str]) -> dict[str, Any]:
     """The statement, if one of these keys has signed it."""
     try:
-        whole = opened(content)
+        whole = verify(content)
     except NotSigned:
         raise Refused("That is not an attestation as awbflow erase gives it.") from None
-    except Changed:
+    except BadSignature:
         raise Refused("The attestation has been changed since it was signed.") from None
     if whole.public_key not in public_keys:
         raise Refused(f"The attestation is signed by another key: {whole.public_key}")

@@ -14,12 +14,12 @@ from awbflow.db.tombstones import Tombstone
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import new_id, now
-from awbflow.domain.keeping import Extent, Subject, Way, summed
+from awbflow.domain.keeping import CopyState, Extent, Subject, summed
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
 from awbflow.keeping import copies, descent, previews, recalls, scrubbing
-from awbflow.keeping.descent import Descent
-from awbflow.keeping.ledger import Order
+from awbflow.keeping.descent import Descendants
+from awbflow.keeping.ledger import ErasureEntry
 from awbflow.objects import keys
 
 AT_A_TIME = 200
@@ -41,11 +41,11 @@ def order(
     )
     _begin(db, erasure, why)
     if preview.descent:
-        bury(db, erasure.id, preview.descent.submissions)
+        erase(db, erasure.id, preview.descent.submissions)
     return erasures.get(db, erasure.id)
 
 
-def order_again(db: Connection, known: Order) -> bool:
+def reapply(db: Connection, known: ErasureEntry) -> bool:
     """Repeats an erasure in an older database. No hold stops it, as none stood then. False if it is known there."""
     erasure = replace(known.erasure, tally=_tally_again(known.erasure))
     if erasure.site not in {site.name for site in sites.every(db)}:
@@ -55,7 +55,7 @@ def order_again(db: Connection, known: Order) -> bool:
         return False
     tombstones.add(db, erasure.id, erasure.site, known.tombstones)
     ids = {one.submission_id for one in known.tombstones}
-    bury(db, erasure.id, [one for one in families.of(db, erasure.site, ids, lock=True) if one.id in ids])
+    erase(db, erasure.id, [one for one in families.of(db, erasure.site, ids, lock=True) if one.id in ids])
     for one in known.tombstones:  # of a file that came and went after the backup
         if one.channel and one.source_key and one.received_at:
             identity = one.submission_id, erasure.site, one.channel, one.source_key
@@ -63,18 +63,18 @@ def order_again(db: Connection, known: Order) -> bool:
     return True
 
 
-def bury_more_of_site(db: Connection, erasure: Erasure) -> bool:
+def erase_more_of_site(db: Connection, erasure: Erasure) -> bool:
     """Erases the rows of some more of a site's submissions. False once none is left."""
     sites.get(db, erasure.site, lock=True)
-    if standing := holds.standing(db, erasure.site):
+    if standing := holds.active(db, erasure.site):
         raise Conflict(f"A legal hold on {standing[0].subject} has stopped the erasure of site {erasure.site}.")
     file, alive = tables.submissions.c, [status for status in Status if status is not Status.ERASED]
     ids = db.scalars(select(file.id).filter_by(site=erasure.site).where(file.status.in_(alive)).limit(AT_A_TIME)).all()
-    bury(db, erasure.id, families.of(db, erasure.site, ids, lock=True))
+    erase(db, erasure.id, families.of(db, erasure.site, ids, lock=True))
     return bool(ids)
 
 
-def bury(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
+def erase(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
     if not (going := [one for one in locked if one.status != Status.ERASED]):
         return
     erasure, ids = erasures.get(db, erasure_id, lock=True), [one.id for one in going]
@@ -109,11 +109,15 @@ def _tally_again(known: Erasure) -> Tally:
     """An unfinished erasure is counted afresh. A finished one has lost the actions for files that it still awaited."""
     if known.finished_at is None:
         return replace(known.tally, removed={}, elsewhere=[], taken_back=[])
-    left = (replace(one, way=Way.DELIVERED) for one in known.attested_elsewhere if one.way is Way.AWAITING_REMOVAL)
+    left = (
+        replace(one, way=CopyState.DELIVERED)
+        for one in known.attested_elsewhere
+        if one.way is CopyState.AWAITING_REMOVAL
+    )
     return replace(known.tally, elsewhere=summed([*known.tally.elsewhere, *left]))
 
 
-def _stop_deliveries(db: Connection, found: Descent) -> list[Action]:
+def _stop_deliveries(db: Connection, found: Descendants) -> list[Action]:
     """Stops waiting deliveries, and unlinks the batches' files until they are remade. Returns those to take back."""
     locked = [batches.get(db, found.site, one.id, lock=True) for one in found.batches]
     subjects = [*found.ids, *found.file_ids, *(one.id for one in locked)]
@@ -122,7 +126,7 @@ def _stop_deliveries(db: Connection, found: Descent) -> list[Action]:
     for batch in (one for one in locked if one.pdf):
         batches.replace_files(db, batch, *keys.unmade_batch_files(batch.site, batch.id))
     for one in (one for one in waiting if one.kind is Kind.PUT and one.state is State.PENDING and one.attempts):
-        ours = actions.take_over(db, one.id, timedelta())  # a courier may have the old file in hand
+        ours = actions.start_attempt(db, one.id, timedelta())  # a courier may have the old file in hand
         actions.postpone(db, ours, Result.NOT_DELIVERED, "stopped by an erasure", timedelta())
     return puts
 

@@ -11,9 +11,9 @@ from awbflow.db import actions, sites, tables
 from awbflow.db.families import Relative
 from awbflow.db.tables import archive_copies, audit
 from awbflow.domain.actions import Action, Kind, State
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Elsewhere, Way, summed
+from awbflow.domain.keeping import CopyState, ExternalCopies, summed
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.targets import NEEDS_REVIEW, PENDING_PRINT, PROCESSED, REJECTED
 
@@ -24,7 +24,7 @@ WITH_PAGES = (PENDING_PRINT, PROCESSED, NEEDS_REVIEW, REJECTED)
 
 
 @dataclass(frozen=True)
-class Named:
+class DeliveredFile:
     """A delivered file, by a name that may be its sender's. It is shown, and never kept."""
 
     target: str
@@ -36,7 +36,7 @@ class Named:
 
 def of(
     db: Connection, site: str, relatives: list[Relative], made_ids: Collection[str], awbs: Collection[str]
-) -> tuple[list[Elsewhere], list[Named], list[Elsewhere]]:
+) -> tuple[list[ExternalCopies], list[DeliveredFile], list[ExternalCopies]]:
     """All the copies, the files among them, and the copies that cannot be taken back.
 
     `made_ids` are those of their batches and of their files in PROCESSED.
@@ -53,10 +53,12 @@ def of(
     beyond = [
         *(_delivered(one) for one in gone if one.id not in reachable),
         *_sent_for_tagging(db, site, [one.id for one in relatives]),
-        *(_one(Way.DOWNLOADED, row.actor, row.facts["what"], row.at) for row in downloads),
-        *(_one(Way.ARCHIVED, "archive", "document", row.fetched_at, row.awb) for row in db.execute(archived)),
+        *(_one(CopyState.DOWNLOADED, row.actor, row.facts["what"], row.at) for row in downloads),
+        *(_one(CopyState.ARCHIVED, "archive", "document", row.fetched_at, row.awb) for row in db.execute(archived)),
     ]
-    named = [Named(one.target, one.what, _name(one), one.id in reachable) for one in gone if one.kind is Kind.PUT]
+    named = [
+        DeliveredFile(one.target, one.what, _name(one), one.id in reachable) for one in gone if one.kind is Kind.PUT
+    ]
     return summed([*beyond, *(_delivered(one) for one in gone if one.id in reachable)]), named, summed(beyond)
 
 
@@ -78,30 +80,33 @@ def to_take_back(db: Connection, site: str, relatives: list[Relative], subjects:
     ]
 
 
-def of_put(action: Action, way: Way) -> Elsewhere:
+def of_put(action: Action, way: CopyState) -> ExternalCopies:
     """`action` is a delivery, or the action that takes it back."""
     return _one(way, action.target, action.folder, action.done_at or action.created_at, _name(action))
 
 
-def backups(db: Connection, since: datetime) -> Iterator[Elsewhere]:
+def backups(db: Connection, since: datetime) -> Iterator[ExternalCopies]:
     made = select(audit).filter_by(site=EVERY_SITE, action=BACKED_UP).where(audit.c.at >= since)
-    return (_one(Way.BACKED_UP, "backups", "everything", row.at, row.facts["backup"]) for row in db.execute(made).all())
+    return (
+        _one(CopyState.BACKED_UP, "backups", "everything", row.at, row.facts["backup"])
+        for row in db.execute(made).all()
+    )
 
 
-def _sent_for_tagging(db: Connection, site: str, ids: Collection[str]) -> Iterator[Elsewhere]:
+def _sent_for_tagging(db: Connection, site: str, ids: Collection[str]) -> Iterator[ExternalCopies]:
     what, tagged, waiting = "text, for tagging", tables.taggings.c, tables.extras.c
     for row in db.execute(select(tagged.server, tagged.at).where(tagged.submission_id.in_(ids))).all():
         if row.server:
-            yield _one(Way.DELIVERED, row.server, what, row.at)
+            yield _one(CopyState.DELIVERED, row.server, what, row.at)
     # A transcript is made just before the first attempt, which may have failed after the text had gone.
     tried = select(waiting.due_at).join(tables.transcripts, tables.transcripts.c.submission_id == waiting.submission_id)
-    for due_at in db.scalars(tried.where(waiting.submission_id.in_(ids), waiting.stage == Extra.TAG)).all():
+    for due_at in db.scalars(tried.where(waiting.submission_id.in_(ids), waiting.stage == Enrichment.TAG)).all():
         if tagging := sites.get(db, site).tagging:
-            yield _one(Way.PERHAPS_DELIVERED, urlsplit(tagging.url).netloc, what, min(due_at, now()))
+            yield _one(CopyState.PERHAPS_DELIVERED, urlsplit(tagging.url).netloc, what, min(due_at, now()))
 
 
-def _delivered(action: Action) -> Elsewhere:
-    way = Way.DELIVERED if action.state is State.DONE else Way.PERHAPS_DELIVERED
+def _delivered(action: Action) -> ExternalCopies:
+    way = CopyState.DELIVERED if action.state is State.DONE else CopyState.PERHAPS_DELIVERED
     return _one(way, action.target, action.folder or action.name, action.done_at or action.created_at, _name(action))
 
 
@@ -117,5 +122,5 @@ def _removed(db: Connection, subjects: Collection[str]) -> set[str]:
     return set(db.scalars(removals.where(column.kind == Kind.REMOVE, attempt.detail.startswith("removed "))))
 
 
-def _one(way: Way, place: str, what: str, at: datetime, *names: str) -> Elsewhere:
-    return Elsewhere(way, place, what, 1, at, at, names)
+def _one(way: CopyState, place: str, what: str, at: datetime, *names: str) -> ExternalCopies:
+    return ExternalCopies(way, place, what, 1, at, at, names)

@@ -9,10 +9,10 @@ from awbflow.db import batches, tables, unaided
 from awbflow.db.batches import Batch
 from awbflow.db.families import Relative
 from awbflow.db.tables import archive_copies, batch_parts, derivatives, filings, processed, repeats, submissions
-from awbflow.domain.keeping import Elsewhere
-from awbflow.domain.screening import Standing
+from awbflow.domain.keeping import ExternalCopies
+from awbflow.domain.screening import RepeatStatus
 from awbflow.keeping import copies
-from awbflow.keeping.copies import Named
+from awbflow.keeping.copies import DeliveredFile
 
 _KINDS = {
     "render": "clean copy",
@@ -42,7 +42,7 @@ class Derived:
 
 
 @dataclass(frozen=True)
-class Descent:
+class Descendants:
     site: str
     submissions: list[Relative]
     filing_ids: list[str]
@@ -57,9 +57,9 @@ class Descent:
     """Other submissions whose pages are held as repeats of these."""
     file_ids: list[str]
     """In PROCESSED."""
-    elsewhere: list[Elsewhere]
-    named: list[Named]
-    beyond_reach: list[Elsewhere]
+    elsewhere: list[ExternalCopies]
+    named: list[DeliveredFile]
+    beyond_reach: list[ExternalCopies]
     """Those of `elsewhere` that an erasure would not try to take back."""
 
     @property
@@ -67,7 +67,7 @@ class Descent:
         return [one.id for one in self.submissions]
 
 
-def of(db: Connection, site: str, relatives: list[Relative]) -> Descent:
+def of(db: Connection, site: str, relatives: list[Relative]) -> Descendants:
     ids, hashes = [one.id for one in relatives], {one.sha256 for one in relatives if one.sha256}
     filed = db.execute(select(filings.c.id, filings.c.awb).where(filings.c.submission_id.in_(ids))).all()
     filing_ids, awbs = [row.id for row in filed], sorted({row.awb for row in filed})
@@ -84,7 +84,7 @@ def of(db: Connection, site: str, relatives: list[Relative]) -> Descent:
     twins = unaided.masked(db, [row.id for row in sharing if row.sha256 in hashes], to=ids)
     beyond = copies.of(db, site, relatives, [*file_ids, *(one.id for one in printed)], awbs)
     held = _repeats(db, filing_ids)
-    return Descent(site, relatives, filing_ids, awbs, derived, cached, printed, twins, held, file_ids, *beyond)
+    return Descendants(site, relatives, filing_ids, awbs, derived, cached, printed, twins, held, file_ids, *beyond)
 
 
 def _batches(db: Connection, filing_ids: Collection[str]) -> list[Batch]:
@@ -94,6 +94,6 @@ def _batches(db: Connection, filing_ids: Collection[str]) -> list[Batch]:
 
 
 def _repeats(db: Connection, filing_ids: Collection[str]) -> list[str]:
-    held = select(repeats.c.filing_id).filter_by(standing=Standing.HELD, superseded_at=None)
+    held = select(repeats.c.filing_id).filter_by(standing=RepeatStatus.HELD, superseded_at=None)
     theirs = filings.c.id.in_(held.where(repeats.c.original_filing.in_(filing_ids))), filings.c.id.not_in(filing_ids)
     return sorted(set(db.scalars(select(filings.c.submission_id).filter_by(withdrawn_at=None).where(*theirs))))

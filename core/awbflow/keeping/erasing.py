@@ -18,9 +18,9 @@ from awbflow.db.erasures import Erasure
 from awbflow.db.strays import LONGEST_WRITE
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Elsewhere, Extent, summed
+from awbflow.domain.keeping import Extent, ExternalCopies, summed
 from awbflow.keeping import attesting, burying, copies, ledger, recalls, scrubbing
-from awbflow.keeping.ledger import Order
+from awbflow.keeping.ledger import ErasureEntry
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed
 from awbflow.objects import keys
@@ -50,7 +50,7 @@ def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[No
     """Carries out an erasure, and yields wherever it may be left off."""
     with ports.database.reading() as db:
         erasure = erasures.get(db, erasure_id)
-    _write_down(ports, erasure)
+    _write_journal(ports, erasure)
     yield from _clear_site(ports, erasure) if erasure.extent is Extent.SITE else _clear_some(ports, erasure)
     if erasure.extent:
         results_file.refresh(ports)
@@ -76,20 +76,20 @@ def attest(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[N
                 erasure = _finish(db, erasure_id, signer)
                 break
         yield
-    _write_down(ports, erasure)
+    _write_journal(ports, erasure)
     if is_attested:
-        ports.database.drop_old_pages()
+        ports.database.truncate_wal()
 
 
-def attest_news(ports: Ports, signing_key: str | None) -> Iterator[None]:
+def attest_changed(ports: Ports, signing_key: str | None) -> Iterator[None]:
     """Attests afresh every finished erasure whose files have been taken back since it was signed."""
     with ports.database.reading() as db:
-        erasure_ids = recalls.with_news(db)
+        erasure_ids = recalls.changed_erasures(db)
     for erasure_id in erasure_ids:
         yield from attest(ports, erasure_id, signing_key)
 
 
-def catch_up(ports: Ports) -> list[str]:
+def apply_journal(ports: Ports) -> list[str]:
     """Tells the database of the holds and erasures in the store that it lacks. Returns those erasures, to carry out."""
     with ports.database.reading() as db:
         names = [site.name for site in sites.every(db)]
@@ -101,10 +101,10 @@ def catch_up(ports: Ports) -> list[str]:
                 with ports.database.transaction() as db:
                     holds.add(db, hold)
     ordered = []
-    for erasure_id in (one for one in ledger.order_ids(ports.objects) if one not in known):
-        order = ledger.read_order(ports.objects, erasure_id)
+    for erasure_id in (one for one in ledger.erasure_ids(ports.objects) if one not in known):
+        order = ledger.read_erasure(ports.objects, erasure_id)
         with ports.database.transaction() as db:
-            ordered += [erasure_id] if burying.order_again(db, order) else []
+            ordered += [erasure_id] if burying.reapply(db, order) else []
     return ordered
 
 
@@ -120,12 +120,12 @@ def _finish(db: Connection, erasure_id: str, signer: Ed25519PrivateKey | None) -
     return erasures.get(db, erasure_id)
 
 
-def _write_down(ports: Ports, erasure: Erasure) -> None:
+def _write_journal(ports: Ports, erasure: Erasure) -> None:
     """Copies an erasure to the journal. Retention needs none: it would remove the same again."""
     if erasure.extent:
         with ports.database.reading() as db:
             stones = [] if erasure.extent is Extent.SITE else tombstones.of(db, erasure.id)
-        ledger.write_order(ports.objects, Order(erasure, stones))
+        ledger.write_erasure(ports.objects, ErasureEntry(erasure, stones))
 
 
 def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
@@ -142,7 +142,7 @@ def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
         if is_unused:
             ports.objects.purge(keys.derivative(site, sha256))
         yield
-    recalls.note_hashes(ports, recalls.of(erasure.id))
+    recalls.backfill_hashes(ports, recalls.of(erasure.id))
     for batch_id in erasure.tally.batch_ids:
         ports.objects.purge(keys.of_batch(site, batch_id))
         with ports.database.transaction() as db:
@@ -158,10 +158,10 @@ def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
     is_more = True
     while is_more:
         with ports.database.transaction() as db:
-            if not (is_more := burying.bury_more_of_site(db, erasure)):
+            if not (is_more := burying.erase_more_of_site(db, erasure)):
                 scrubbing.site(db, erasure.site)
         yield
-    recalls.note_hashes(ports, recalls.of(erasure.id))
+    recalls.backfill_hashes(ports, recalls.of(erasure.id))
     ports.objects.keyring.destroy(erasure.site)  # first, which at once shuts every copy of its objects
     while first := next(ports.objects.under(keys.of_site(erasure.site)), None):
         ports.objects.purge("/".join(first.key.split("/")[:4]))  # a 256th of one kind
@@ -169,7 +169,7 @@ def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
     ports.objects.purge(keys.of_site(erasure.site))
 
 
-def _statement(db: Connection, erasure: Erasure, awaited: list[Elsewhere]) -> dict[str, object]:
+def _statement(db: Connection, erasure: Erasure, awaited: list[ExternalCopies]) -> dict[str, object]:
     tally = erasure.tally
     stones = [] if erasure.extent is Extent.SITE else tombstones.of(db, erasure.id)
     backups = copies.backups(db, tally.oldest_at) if tally.oldest_at else ()

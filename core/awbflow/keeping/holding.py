@@ -27,7 +27,7 @@ def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
                 raise Refused(f"Submission {subject.name} has been erased.")
         if fault := fault_of(db, subject):
             raise Refused(fault)
-        same = (one for one in holds.standing(db, subject.site) if (one.subject, one.why) == (subject, hold.why))
+        same = (one for one in holds.active(db, subject.site) if (one.subject, one.why) == (subject, hold.why))
         if earlier := next((one for one in same if one.placed_by == by), None):
             hold = earlier
         else:
@@ -38,7 +38,7 @@ def place(ports: Ports, subject: Subject, by: str, why: str) -> Hold:
 
 def lift(ports: Ports, site: str, hold_id: str, by: str, why: str) -> Hold:
     with ports.database.reading() as db:
-        hold = next((one for one in holds.standing(db, site) if one.id == hold_id), None)
+        hold = next((one for one in holds.active(db, site) if one.id == hold_id), None)
     if hold is None:
         raise Refused(f"Site {site} has no standing hold {hold_id!r}.")
     why = _reason(why)

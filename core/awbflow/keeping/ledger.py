@@ -14,22 +14,22 @@ from awbflow.objects.port import Objects
 
 
 @dataclass(frozen=True)
-class Order:
+class ErasureEntry:
     erasure: Erasure
     tombstones: list[Tombstone]
     """None are listed for a site."""
 
 
-def write_order(objects: Objects, order: Order) -> None:
+def write_erasure(objects: Objects, order: ErasureEntry) -> None:
     objects.put(f"{ERASURES}{order.erasure.id}.json", BytesIO(msgspec.json.encode(order)))
 
 
-def order_ids(objects: Objects) -> Iterator[str]:
+def erasure_ids(objects: Objects) -> Iterator[str]:
     return _ids(objects, ERASURES)
 
 
-def read_order(objects: Objects, erasure_id: str) -> Order:
-    return msgspec.json.decode(objects.read(f"{ERASURES}{erasure_id}.json"), type=Order)
+def read_erasure(objects: Objects, erasure_id: str) -> ErasureEntry:
+    return msgspec.json.decode(objects.read(f"{ERASURES}{erasure_id}.json"), type=ErasureEntry)
 
 
 def write_hold(objects: Objects, hold: Hold) -> None:

@@ -24,7 +24,7 @@ def of(db: Connection, site: str, awb: str) -> dict[str, Status]:
     return {row.id: Status(row.status) for row in found if row.site == site}
 
 
-def own(db: Connection, site: str, awb: str, found: dict[str, Status]) -> list[str]:
+def rejected_under(db: Connection, site: str, awb: str, found: dict[str, Status]) -> list[str]:
     """Those that were rejected and bear no other number. They belong to this shipment, if to any."""
     rejected = [one for one, status in found.items() if status is Status.REJECTED]
     formats = named(sites.get(db, site).list_formats)

@@ -13,7 +13,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.keeping import Extent, Subject, summed
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.keeping import copies, descent, mentions
-from awbflow.keeping.descent import Descent
+from awbflow.keeping.descent import Descendants
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
 FILED_ELSEWHERE, REJECTED = "filed_elsewhere", "rejected_with_others"
@@ -31,7 +31,7 @@ WORDS = {
 @dataclass(frozen=True)
 class Preview:
     subject: Subject
-    descent: Descent | None
+    descent: Descendants | None
     """None for a site, which has only counts."""
     counts: dict[str, int]
     holds: list[Hold]
@@ -59,19 +59,21 @@ class Preview:
 
 
 def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
-    site, cover = subject.site, holds.cover(db, subject.site, lock=lock)
+    site, cover = subject.site, holds.coverage(db, subject.site, lock=lock)
     if tombstones.is_site_erased(db, site):
         raise Refused(f"Site {site} has been erased.")
     if subject.extent is Extent.SITE:
-        return Preview(subject, None, _counts_of_site(db, site), holds.standing(db, site))
+        return Preview(subject, None, _counts_of_site(db, site), holds.active(db, site))
 
     is_shipment = subject.extent is Extent.SHIPMENT
     showing = mentions.of(db, site, subject.name) if is_shipment else {}
     named = (
-        [*_of_shipment(db, subject), *mentions.own(db, site, subject.name, showing)] if is_shipment else [subject.name]
+        [*_of_shipment(db, subject), *mentions.rejected_under(db, site, subject.name, showing)]
+        if is_shipment
+        else [subject.name]
     )
     family = families.of(db, site, named, lock=lock)
-    going = [one for one in families.holding(family, named) if one.status != Status.ERASED]
+    going = [one for one in families.with_containers_and_members(family, named) if one.status != Status.ERASED]
     if not going:
         is_gone = subject.extent is Extent.SUBMISSION and family
         raise Refused(
@@ -91,12 +93,12 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
         for row in db.execute(standing.where(filings.c.awb != subject.name).order_by("submission_id", "awb")):
             other_shipments.setdefault(row.submission_id, []).append(row.awb)
     blocking = {hold.id: hold for one in going if (hold := cover.of(one.root))}
-    blocking |= {hold.id: hold for hold in holds.standing(db, site) if is_shipment and hold.subject == subject}
+    blocking |= {hold.id: hold for hold in holds.active(db, site) if is_shipment and hold.subject == subject}
     stranded = [one.id for one in family if _is_stranded(one, found.ids)]
     return Preview(subject, found, counts_of(found), list(blocking.values()), remaining, other_shipments, stranded)
 
 
-def counts_of(found: Descent) -> dict[str, int]:
+def counts_of(found: Descendants) -> dict[str, int]:
     return {
         "submissions": len(found.submissions),
         "originals": sum(one.original is not None for one in found.submissions),

@@ -15,9 +15,9 @@ from awbflow.db.erasures import Erasure
 from awbflow.disk import sha256_of
 from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.ids import derived_id
-from awbflow.domain.keeping import MOST_NAMED, TAKEN_BACK, Elsewhere, Extent, Way, summed
+from awbflow.domain.keeping import MOST_NAMED, TAKEN_BACK, CopyState, Extent, ExternalCopies, summed
 from awbflow.keeping import copies, scrubbing
-from awbflow.keeping.descent import Descent
+from awbflow.keeping.descent import Descendants
 from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 
@@ -28,7 +28,7 @@ _AT_A_TIME = 200
 _REMAKING = timedelta(minutes=1)  # unless the batch is made again sooner
 
 
-def order(db: Connection, erasure: Erasure, found: Descent, puts: list[Action]) -> None:
+def order(db: Connection, erasure: Erasure, found: Descendants, puts: list[Action]) -> None:
     """Queues an action to take back each delivery. `puts` are as they stood before their batches lost their files."""
     to_remake = {one.id for one in found.batches if one.pdf and erasure.extent is not Extent.SITE}
     for put in puts:
@@ -39,7 +39,7 @@ def order(db: Connection, erasure: Erasure, found: Descent, puts: list[Action]) 
         actions.add(db, [put.subject_id], delay, **values, subject_id=erasure.id, kind=Kind.ERASE, staged_as=staged_as)
 
 
-def note_hashes(ports: Ports, *which: ColumnElement[bool]) -> None:
+def backfill_hashes(ports: Ports, *which: ColumnElement[bool]) -> None:
     """Hashes our copies of delivered files before they go. Release 0.1.0 kept no hash of a batch in a folder."""
     with ports.database.reading() as db:
         lacking = actions.where(db, *which, actions.OPEN, _ACTION.sha256.is_(None), _ACTION.delivered_as.is_not(None))
@@ -71,18 +71,18 @@ def count_ended(db: Connection, erasure_id: str) -> bool:
     return len(found) > len(ids)
 
 
-def uncounted(db: Connection, erasure_id: str) -> list[Elsewhere]:
+def uncounted(db: Connection, erasure_id: str) -> list[ExternalCopies]:
     """The files that have yet to be taken back. A site may have millions, so only the first are named."""
     first = db.scalars(select(_ACTION.id).where(of(erasure_id)).order_by(_ACTION.number).limit(MOST_NAMED)).all()
-    named = summed(copies.of_put(one, Way.AWAITING_REMOVAL) for one in actions.where(db, _ACTION.id.in_(first)))
+    named = summed(copies.of_put(one, CopyState.AWAITING_REMOVAL) for one in actions.where(db, _ACTION.id.in_(first)))
     names = {(one.place, one.what): one.names for one in named}
     place, at = (_ACTION.target, _ACTION.folder), func.coalesce(_ACTION.staged_at, _ACTION.created_at)
     counts = select(*place, func.count(), func.min(at), func.max(at)).where(of(erasure_id)).group_by(*place)
-    found = [Elsewhere(Way.AWAITING_REMOVAL, *row) for row in db.execute(counts)]
+    found = [ExternalCopies(CopyState.AWAITING_REMOVAL, *row) for row in db.execute(counts)]
     return [replace(one, names=names.get((one.place, one.what), ())) for one in found]
 
 
-def with_news(db: Connection) -> list[str]:
+def changed_erasures(db: Connection) -> list[str]:
     """The finished erasures of which some removals have ended since they were attested."""
     erasure = tables.erasures.c
     has_ended = select(_ACTION.id).where(_ACTION.subject_id == erasure.id, ~actions.OPEN).exists()
@@ -90,9 +90,9 @@ def with_news(db: Connection) -> list[str]:
     return list(db.scalars(finished.where(has_ended)))
 
 
-def _outcomes(ended: list[Action], receipts: dict[str, str]) -> Iterator[Elsewhere]:
+def _outcomes(ended: list[Action], receipts: dict[str, str]) -> Iterator[ExternalCopies]:
     """What became of each file. One whose removal was dropped, or settled by a person, is not known to be gone."""
     for one in ended:
         if (receipt := receipts.get(one.id)) != NOT_THERE:
-            unsure = Way.DELIVERED if one.delivered_as and not one.staged_as else Way.PERHAPS_DELIVERED
-            yield copies.of_put(one, Way(receipt) if receipt in tuple(Way) else unsure)
+            unsure = CopyState.DELIVERED if one.delivered_as and not one.staged_as else CopyState.PERHAPS_DELIVERED
+            yield copies.of_put(one, CopyState(receipt) if receipt in tuple(CopyState) else unsure)

@@ -9,7 +9,7 @@ from awbflow.db import families, outbox, paperless_links, processed, screenings,
 from awbflow.db.submissions import get as get_submission
 from awbflow.domain.actions import Kind
 from awbflow.domain.outcomes import Status
-from awbflow.keeping.descent import Descent
+from awbflow.keeping.descent import Descendants
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Decided
 
@@ -23,7 +23,7 @@ OUTLASTING_A_SITE = (
     *(tables.sites, tables.submissions, tables.policies, tables.grants),
     *(tables.audit, tables.holds, tables.erasures, tables.tombstones),
 )
-_HUSK = {
+_ERASED_VALUES = {
     "status": Status.ERASED,
     "version": 0,
     "name": "",
@@ -38,38 +38,38 @@ _HUSK = {
 }
 
 
-def submissions(db: Connection, descent: Descent, *, screen_repeats: bool) -> Counter[str]:
+def submissions(db: Connection, descendants: Descendants, *, screen_repeats: bool) -> Counter[str]:
     """Deletes their rows, counted by table. A stub stays of each, so a sender's retry does not bring it back."""
-    ids, site, gone = descent.ids, descent.site, Counter[str]()
+    ids, site, gone = descendants.ids, descendants.site, Counter[str]()
 
     def drop(table: Table, *which: ColumnElement[bool]) -> None:
         gone[table.name] += db.execute(delete(table).where(*which)).rowcount
 
     if screen_repeats:  # a page that was held as their repeat goes to review
-        screenings.screen_repeats_again(db, descent.filing_ids, but_not=descent.filing_ids)
-    for one in (one for one in descent.submissions if one.status == Status.PENDING):  # or the monitor would miss it
+        screenings.screen_repeats_again(db, descendants.filing_ids, but_not=descendants.filing_ids)
+    for one in (one for one in descendants.submissions if one.status == Status.PENDING):  # or the monitor would miss it
         outbox.add(db, Envelope.new(site), Decided(one.id, 0, Status.ERASED, None, True, one.received_at))
-    db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_HUSK))
+    db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_ERASED_VALUES))
 
-    gone["actions"] += drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descent.file_ids]))
-    for awb in descent.awbs:
+    gone["actions"] += drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descendants.file_ids]))
+    for awb in descendants.awbs:
         processed.retire_numbers(db, site, awb)
     for table in BY_FILING:
-        drop(table, table.c.filing_id.in_(descent.filing_ids))
-    others = tables.repeats.c.original_filing.in_(descent.filing_ids)
+        drop(table, table.c.filing_id.in_(descendants.filing_ids))
+    others = tables.repeats.c.original_filing.in_(descendants.filing_ids)
     db.execute(update(tables.repeats).where(others).values(original_filing=None))
-    drop(tables.amendments, tables.amendments.c.original_filing.in_(descent.filing_ids))
+    drop(tables.amendments, tables.amendments.c.original_filing.in_(descendants.filing_ids))
     sets = select(tables.observation_sets.c.id).where(tables.observation_sets.c.submission_id.in_(ids))
     drop(tables.observations, tables.observations.c.set_id.in_(sets))
     for table in BY_SUBMISSION:
         if table is not tables.paperless_links:
             drop(table, table.c.submission_id.in_(ids))
-    gone.update(_unlink(db, site, {one.root for one in descent.submissions}))
+    gone.update(_unlink(db, site, {one.root for one in descendants.submissions}))
     drop(tables.dead_letters, tables.dead_letters.c.subject_id.in_(ids))
     words = tables.audit_reasons.c
-    drop(tables.audit_reasons, words.site == site, words.subject.in_([*ids, *descent.file_ids]))
+    drop(tables.audit_reasons, words.site == site, words.subject.in_([*ids, *descendants.file_ids]))
     cache = tables.archive_copies.c
-    drop(tables.archive_copies, cache.site == site, cache.awb.in_(descent.awbs))
+    drop(tables.archive_copies, cache.site == site, cache.awb.in_(descendants.awbs))
     return +gone
 
 
@@ -102,7 +102,7 @@ def _unlink(db: Connection, site: str, roots: Collection[str]) -> dict[str, int]
     remaining = {one.root for one in families.of(db, site, linked) if one.status != Status.ERASED}
     db.execute(update(links).where(links.c.submission_id.in_(remaining)).values(checksum=""))
     for root in remaining:
-        paperless_links.order_update(db, sites.get(db, site), get_submission(db, site, root))
+        paperless_links.queue_update(db, sites.get(db, site), get_submission(db, site, root))
     unlinked = db.execute(delete(links).where(links.c.submission_id.in_(linked - remaining))).rowcount
     return {links.name: unlinked, "actions": drop_actions(db, tables.actions.c.subject_id.in_(linked - remaining))}
 

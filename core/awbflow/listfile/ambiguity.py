@@ -16,7 +16,7 @@ _AIRLINE_DAY = re.compile(r"\d\d?[a-z]{3}", re.IGNORECASE)
 _LONG_AGO = timedelta(days=366)
 
 
-class Dates:
+class DateColumn:
     """Reads a column's dates. One date such as 31/01/2031 settles the order of all."""
 
     def __init__(self, cells: Iterable[object], order: DateOrder | None, today: date, *, has_am_pm: bool) -> None:

@@ -29,7 +29,7 @@ BLANKS = frozenset({"", "na", "nan", "nat", "none", "null", "tba", "tbc", "tbd"}
 """Folded ways to say nothing."""
 
 
-class Ruin(Enum):
+class Damage(Enum):
     """What a spreadsheet does to a long number. The lost digits are never guessed."""
 
     ROUNDED = "rounded by a spreadsheet"
@@ -49,17 +49,17 @@ def folded(text: str) -> str:
     return _NOT_WORD.sub("", unicodedata.normalize("NFC", bare))
 
 
-def judge(text: str, formats: Sequence[NumberFormat]) -> tuple[str | None, str | None, str]:
+def parse_cell(text: str, formats: Sequence[NumberFormat]) -> tuple[str | None, str | None, str]:
     """The number to keep, if any, the trouble to report, if any, and what of the text may be quoted."""
     number = number_in(text, formats)
     if number is None:
-        if ruin := ruin_of(text, formats):
-            return None, _ruined(ruin, formats), text
+        if ruin := damage_of(text, formats):
+            return None, _damage_warning(ruin, formats), text
         return None, f"left out, not a {lengths(formats)}-digit number", ""
     if is_valid(number, formats):
         return number, None, text
     if looks_rounded(number):
-        return None, _ruined(Ruin.ROUNDED, formats), text
+        return None, _damage_warning(Damage.ROUNDED, formats), text
     return number, "kept, but the check digit is wrong", text
 
 
@@ -71,13 +71,13 @@ def number_in(text: str, formats: Sequence[NumberFormat]) -> str | None:
     return None
 
 
-def ruin_of(text: str, formats: Sequence[NumberFormat]) -> Ruin | None:
+def damage_of(text: str, formats: Sequence[NumberFormat]) -> Damage | None:
     """For a cell with no number in it: whether it may once have had one."""
     if _SCIENTIFIC.fullmatch(text):
-        return Ruin.ROUNDED
+        return Damage.ROUNDED
     digits = _digits(text)
     is_short = any(0 < one.length - len(digits) <= _MOST_LOST_ZEROS and one.is_numeric for one in formats)
-    return Ruin.SHORT if is_short else None
+    return Damage.SHORT if is_short else None
 
 
 def lengths(formats: Sequence[NumberFormat]) -> str:
@@ -90,7 +90,7 @@ def looks_rounded(number: str) -> bool:
     return number.endswith("000000")
 
 
-def _ruined(ruin: Ruin, formats: Sequence[NumberFormat]) -> str:
+def _damage_warning(ruin: Damage, formats: Sequence[NumberFormat]) -> str:
     return f"left out, {ruin.value.format(length=lengths(formats))} (format the column as text and enter it again)"
 
 

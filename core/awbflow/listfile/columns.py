@@ -7,8 +7,8 @@ from string import ascii_uppercase
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, is_valid
-from awbflow.listfile.cells import folded, lengths, number_in, ruin_of, text_of
-from awbflow.listfile.findings import Ambiguous, Choice
+from awbflow.listfile.cells import damage_of, folded, lengths, number_in, text_of
+from awbflow.listfile.findings import AmbiguousColumn, Choice
 from awbflow.listfile.sheets import Row, Sheet
 
 SAMPLE_ROWS = 200
@@ -74,7 +74,7 @@ def columns_of(sheet: Sheet, formats: Sequence[NumberFormat]) -> list[Column]:
         texts = [text_of(row[index]) for row in sample if index < len(row) and row[index] != ""]
         header = headers[index] if index < len(headers) else ""
         numbers = tuple(number for text in texts if (number := number_in(text, formats)))
-        has_ruins = any(ruin_of(text, formats) for text in texts)
+        has_ruins = any(damage_of(text, formats) for text in texts)
         columns.append(Column(sheet, index, header, rows_above, numbers, has_ruins, formats))
     return columns
 
@@ -88,7 +88,7 @@ def _header(rows: Sequence[Row], formats: Sequence[NumberFormat]) -> tuple[list[
         filled = list(filter(None, texts))
         if any(number_in(text, formats) for text in filled):
             break
-        past_ruin = past_ruin or any(ruin_of(text, formats) for text in filled)
+        past_ruin = past_ruin or any(damage_of(text, formats) for text in filled)
         # A shipment whose number is "to follow" is a row of words too, so a row that says AWB outranks it.
         if any(map(_SAYS_ONLY_AWB.fullmatch, filled)):
             certain.append((texts, row_number))
@@ -119,11 +119,11 @@ def likeliest(columns: list[Column], formats: Sequence[NumberFormat]) -> Column:
         if best[0].header and len({_plain(column.header) for column in best}) == 1:
             advice += f", or take them all with --column '{best[0].header[:40]}'"
             choices.append(Choice(best[0].header, "All of them"))
-        raise Ambiguous(f"several columns could hold the AWBs ({listed(best)}); {advice}", choices)
+        raise AmbiguousColumn(f"several columns could hold the AWBs ({describe(best)}); {advice}", choices)
     return best[0]
 
 
-def called(name: str, columns: Sequence[Column], option: str) -> list[Column]:
+def by_name(name: str, columns: Sequence[Column], option: str) -> list[Column]:
     """The columns with this header or else this letter, on every sheet or on the one given as `Sheet!name`."""
     wanted = _plain(name)
 
@@ -134,18 +134,20 @@ def called(name: str, columns: Sequence[Column], option: str) -> list[Column]:
     found = by_header or [column for column in columns if answers_to(column, column.letter)]
     if not found:
         filled = [column for column in columns if column.header or column.numbers or column.has_ruins]
-        raise Refused(f'it has no column "{name[:40]}" for {option} to choose; it has {listed(filled) or "none"}')
+        raise Refused(f'it has no column "{name[:40]}" for {option} to choose; it has {describe(filled) or "none"}')
     return [column for column in found if not column.sheet.hidden] or found
 
 
-def headed(header: re.Pattern[str], name: str | None, columns: Sequence[Column], option: str) -> list[Column]:
+def by_name_or_header(
+    header: re.Pattern[str], name: str | None, columns: Sequence[Column], option: str
+) -> list[Column]:
     """The columns that the owner names, or else those with such a header. A remark in brackets is no part of one."""
     if name is None:
         return [column for column in columns if header.fullmatch(folded(_REMARK.sub("", column.header[:100])))]
-    return called(name, columns, option) if name else []
+    return by_name(name, columns, option) if name else []
 
 
-def listed(columns: Sequence[Column]) -> str:
+def describe(columns: Sequence[Column]) -> str:
     more = f" and {len(columns) - MOST_NAMED:,} more" if len(columns) > MOST_NAMED else ""
     return ", ".join(map(str, columns[:MOST_NAMED])) + more
 

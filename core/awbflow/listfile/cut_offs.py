@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time
 
 from awbflow.domain.listing import DateOrder, Layout
-from awbflow.listfile.ambiguity import Dates, has_am_pm
+from awbflow.listfile.ambiguity import DateColumn, has_am_pm
 from awbflow.listfile.cells import BLANKS, folded, text_of
-from awbflow.listfile.columns import Column, headed
-from awbflow.listfile.findings import CutOff, Troubles
+from awbflow.listfile.columns import Column, by_name_or_header
+from awbflow.listfile.findings import CutOff, RowWarnings
 from awbflow.listfile.moments import Moment, with_year
 
 _HEADER = re.compile(
@@ -36,9 +36,9 @@ _NEXT = "with a cut-off time but no date, taken to be the next such time"
 
 
 def cut_offs(
-    numbers: Mapping[int, str], beside: Sequence[Column], layout: Layout, today: date, troubles: Troubles
+    numbers: Mapping[int, str], beside: Sequence[Column], layout: Layout, today: date, troubles: RowWarnings
 ) -> Iterator[CutOff]:
-    if not (columns := headed(_HEADER, layout.cut_off_column, beside, "--cut-off-column")):
+    if not (columns := by_name_or_header(_HEADER, layout.cut_off_column, beside, "--cut-off-column")):
         return
     sheet = columns[0].sheet.name
     # A flight's shipments share one cut-off, so each is worked out once.
@@ -48,7 +48,7 @@ def cut_offs(
     distinct = [{cells[at] for cells in rows_with} for at in range(len(columns))]
     is_twelve_hour = any(map(has_am_pm, distinct))
     dates = [
-        Dates(cells, layout.date_order or _order_in(column.header), today, has_am_pm=is_twelve_hour)
+        DateColumn(cells, layout.date_order or _order_in(column.header), today, has_am_pm=is_twelve_hour)
         for cells, column in zip(distinct, columns, strict=True)
     ]
     meanings = [
@@ -82,7 +82,7 @@ def _order_in(header: str) -> DateOrder | None:
     return next((order for order, says in _SAYS_ORDER.items() if says.search(header)), None)
 
 
-def _meaning(cell: object, dates: Dates, column: Column) -> Moment | tuple[str, str] | None:
+def _meaning(cell: object, dates: DateColumn, column: Column) -> Moment | tuple[str, str] | None:
     """The cell's moment, or its trouble and what to quote."""
     moments, text = dates.possible(cell), text_of(cell)
     if len(moments) > 1 or any(map(dates.is_long_past, moments)):

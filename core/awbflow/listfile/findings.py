@@ -35,13 +35,13 @@ class Choice(Struct):
     examples: tuple[str, ...] = ()
 
 
-class Ambiguous(Refused):
+class AmbiguousColumn(Refused):
     def __init__(self, why: str, choices: list[Choice]) -> None:
         super().__init__(why)
         self.choices = choices
 
 
-class Findings(Struct):
+class ParseReport(Struct):
     numbers: list[Number] = []
     priorities: list[str] = []
     cut_offs: list[CutOff] = []
@@ -51,7 +51,7 @@ class Findings(Struct):
     choices: list[Choice] = []
 
 
-class Troubles:
+class RowWarnings:
     """Collects rows by what is wrong with them."""
 
     def __init__(self) -> None:

@@ -10,22 +10,22 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.ids import derived_id
 from awbflow.domain.listing import FileOutline, Layout
-from awbflow.listfile.cells import judge, text_of
-from awbflow.listfile.columns import Column, called, columns_of, likeliest, listed
+from awbflow.listfile.cells import parse_cell, text_of
+from awbflow.listfile.columns import Column, by_name, columns_of, describe, likeliest
 from awbflow.listfile.cut_offs import cut_offs
-from awbflow.listfile.findings import Ambiguous, Findings, Troubles
+from awbflow.listfile.findings import AmbiguousColumn, ParseReport, RowWarnings
 from awbflow.listfile.priorities import priorities
 from awbflow.listfile.sheets import Sheet, read_sheets
 from awbflow.sandbox.job import Job
 
 
-def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> Findings:
+def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> ParseReport:
     gc.disable()  # rows hold no cycles, and looking for some takes a third of the time
     try:
         sheets = read_sheets(content := job.source.read())
         found = _read(sheets, layout, named(formats), today)
     except Refused as cause:
-        return Findings(refusal=str(cause), choices=cause.choices if isinstance(cause, Ambiguous) else [])
+        return ParseReport(refusal=str(cause), choices=cause.choices if isinstance(cause, AmbiguousColumn) else [])
     finally:
         gc.enable()
     fingerprint = derived_id(hashlib.sha256(content).hexdigest(), *astuple(layout))
@@ -33,12 +33,12 @@ def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> Fin
     return found
 
 
-def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date) -> Findings:
+def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date) -> ParseReport:
     if not any(text_of(cell) for sheet in sheets for row in sheet.rows for cell in filter(None, row)):
         raise Refused("it is empty")
     columns = [column for sheet in sheets for column in columns_of(sheet, formats)]
-    chosen = called(layout.column, columns, "--column") if layout.column else [likeliest(columns, formats)]
-    found, troubles = Findings(), Troubles()
+    chosen = by_name(layout.column, columns, "--column") if layout.column else [likeliest(columns, formats)]
+    found, troubles = ParseReport(), RowWarnings()
     for column in chosen:
         numbers = _numbers(column, troubles)
         beside = [other for other in columns if other.sheet is column.sheet and other is not column]
@@ -52,24 +52,24 @@ def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], 
             other for other in columns if (other.header or other.numbers) and all(other is not one for one in chosen)
         ]
         rest.sort(key=lambda other: not other.numbers)  # only the first few are named
-        advice = [f"it also has {listed(rest)}, which --column can choose"] if rest else []
-        raise Refused("; ".join([f"no usable number is in column {listed(chosen)}", *found.warnings, *advice]))
+        advice = [f"it also has {describe(rest)}, which --column can choose"] if rest else []
+        raise Refused("; ".join([f"no usable number is in column {describe(chosen)}", *found.warnings, *advice]))
     others = [other for other in columns if other is not chosen[0] and other.mostly_passes_check]
     if others and not layout.column:
         found.warnings.append(
-            f"read column {chosen[0]} only, though AWBs are also in {listed(others)}; --column chooses"
+            f"read column {chosen[0]} only, though AWBs are also in {describe(others)}; --column chooses"
         )
     return found
 
 
-def _numbers(column: Column, troubles: Troubles) -> dict[int, str]:
+def _numbers(column: Column, troubles: RowWarnings) -> dict[int, str]:
     """A column's AWBs, by row number."""
     numbers, usual = {}, column.formats[0]
     for row, text in column.entries():
         if usual.passes(text):  # nearly every row
             numbers[row] = text
             continue
-        number, trouble, quote = judge(text, column.formats)
+        number, trouble, quote = parse_cell(text, column.formats)
         if number:
             numbers[row] = number
         if trouble:

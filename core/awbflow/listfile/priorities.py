@@ -6,8 +6,8 @@ from functools import cache
 
 from awbflow.domain.listing import Layout
 from awbflow.listfile.cells import BLANKS, folded, text_of
-from awbflow.listfile.columns import Column, headed
-from awbflow.listfile.findings import Troubles
+from awbflow.listfile.columns import Column, by_name_or_header
+from awbflow.listfile.findings import RowWarnings
 
 _HEADER = re.compile(
     r"""(?:is|high|shipment)?
@@ -36,10 +36,10 @@ _CANNOT_WAIT = re.compile(r"\b(?:PE[RFMPS]|AVI|LHO|AOG)\b", re.IGNORECASE)  # pe
 
 
 def priorities(
-    numbers: Mapping[int, str], beside: Sequence[Column], layout: Layout, troubles: Troubles
+    numbers: Mapping[int, str], beside: Sequence[Column], layout: Layout, troubles: RowWarnings
 ) -> Iterator[str]:
     meaning = cache(is_priority)
-    for column in headed(_HEADER, layout.priority_column, beside, "--priority-column"):
+    for column in by_name_or_header(_HEADER, layout.priority_column, beside, "--priority-column"):
         for row, number in numbers.items():
             if (said := meaning(column.cell(row))) is None:
                 trouble = f"kept without priority, as column {column} says neither yes nor no"

@@ -14,7 +14,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import STALE_AFTER, AwbList, Layout, Urgency
 from awbflow.domain.outcomes import Reason
-from awbflow.listfile.findings import MAX_BYTES, MAX_SECONDS, Ambiguous, Findings
+from awbflow.listfile.findings import MAX_BYTES, MAX_SECONDS, AmbiguousColumn, ParseReport
 from awbflow.sandbox import Sandbox
 
 DAMAGED = "it is damaged, half saved, locked, too large to open or not a spreadsheet"
@@ -30,24 +30,24 @@ class ListReader:
     def __init__(self, limits: Limits) -> None:
         self._sandbox = Sandbox("awbflow.listfile.jobs", replace(limits, seconds=MAX_SECONDS))  # not a page's time
 
-    def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> Findings:
+    def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> ParseReport:
         """Parses a list's file. Raises `Refused` rather than find no number."""
         arguments = {"layout": tidied(layout), "formats": formats, "today": now().date()}
         try:
-            found = self._sandbox.run("read", Findings, arguments, source=content, source_limit=MAX_BYTES)
+            found = self._sandbox.run("read", ParseReport, arguments, source=content, source_limit=MAX_BYTES)
         except Failed as failure:
             # The spreadsheet library aborts when memory runs out, which looks like any other crash.
             raise unusable(name, _CAUSES.get(failure.reason, DAMAGED)) from failure
         if found.refusal or not found.numbers:
             refused = unusable(name, found.refusal or DAMAGED)
-            raise Ambiguous(str(refused), found.choices) if found.choices else refused
+            raise AmbiguousColumn(str(refused), found.choices) if found.choices else refused
         return found
 
     def close(self) -> None:
         self._sandbox.close()
 
 
-def as_list(found: Findings, zone: str | None) -> AwbList:
+def as_list(found: ParseReport, zone: str | None) -> AwbList:
     """The parsed file as a list, with its cut-offs in a site's zone."""
     numbers, urgencies = frozenset(found.numbers), _urgencies(found, zone)
     for stray in urgencies.keys() - numbers:  # only the numbers of a child's reply are validated
@@ -98,7 +98,7 @@ def next_at(clock: time, zone: str | None) -> datetime:
     return at if at >= start else in_zone(datetime.combine(today + timedelta(days=1), clock), zone)
 
 
-def _urgencies(found: Findings, zone: str | None) -> dict[str, Urgency]:
+def _urgencies(found: ParseReport, zone: str | None) -> dict[str, Urgency]:
     priorities = frozenset(found.priorities)
     urgencies = dict.fromkeys(priorities, Urgency(is_priority=True))
     times = [

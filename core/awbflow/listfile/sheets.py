@@ -23,7 +23,7 @@ from python_calamine import (
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import FORMATS
 from awbflow.domain.limits import MEGABYTE
-from awbflow.listfile.cells import number_in, ruin_of, text_of
+from awbflow.listfile.cells import damage_of, number_in, text_of
 from awbflow.listfile.findings import MAX_ROWS
 from awbflow.listfile.reader import DAMAGED
 
@@ -149,7 +149,7 @@ def _delimiter(text: str) -> str:
         rows = [
             [text_of(cell) for cell in row] for row in csv.reader(trial, delimiter=delimiter, skipinitialspace=True)
         ]
-        with_number = sum(any(number_in(cell, _ANY) or ruin_of(cell, _ANY) for cell in row) for row in rows)
+        with_number = sum(any(number_in(cell, _ANY) or damage_of(cell, _ANY) for cell in row) for row in rows)
         of_one_width = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
         return with_number, of_one_width
 

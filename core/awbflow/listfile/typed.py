@@ -8,8 +8,8 @@ from awbflow.domain.formats import is_valid, named
 from awbflow.domain.ids import now
 from awbflow.domain.listing import AwbList, DateOrder, Urgency, most_urgent, warnings_of
 from awbflow.domain.sites import Site
-from awbflow.listfile.ambiguity import Dates, has_am_pm
-from awbflow.listfile.cells import judge, lengths, text_of
+from awbflow.listfile.ambiguity import DateColumn, has_am_pm
+from awbflow.listfile.cells import lengths, parse_cell, text_of
 from awbflow.listfile.moments import with_year
 from awbflow.listfile.reader import in_zone, next_at
 
@@ -18,14 +18,14 @@ _LONGEST = 60
 
 def number(text: str, site: Site) -> str:
     formats = named(site.list_formats)
-    if len(text) > _LONGEST or not (awb := judge(text_of(text), formats)[0]):
+    if len(text) > _LONGEST or not (awb := parse_cell(text_of(text), formats)[0]):
         raise Refused(f"{text[:_LONGEST]!r} is not a whole {lengths(formats)}-digit number.")
     return awb
 
 
 def cut_off(text: str, site: Site, order: DateOrder | None = None) -> datetime:
     today = site.local(now()).date()
-    dates = Dates([text], order, today, has_am_pm=has_am_pm([text]))
+    dates = DateColumn([text], order, today, has_am_pm=has_am_pm([text]))
     moments = dates.possible(text)
     if len(moments) != 1 or any(map(dates.is_long_past, moments)) or dates.could_be_a_day(text):
         cause = "can be read in several ways" if moments else "is no date or time"

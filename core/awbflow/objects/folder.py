@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from awbflow.disk import disk_outages, make_folder, sync_folder, write_durably
 from awbflow.domain.errors import Unavailable
-from awbflow.objects.port import MissingObject, Objects, Stored
+from awbflow.objects.port import MissingObject, ObjectInfo, Objects
 
 
 class FolderObjects(Objects):
@@ -51,7 +51,7 @@ class FolderObjects(Objects):
             self.check()
             return self._path(key).is_file()
 
-    def under(self, prefix: str) -> Iterator[Stored]:
+    def under(self, prefix: str) -> Iterator[ObjectInfo]:
         self.check()
         folder, _, start = prefix.rpartition("/")
         with disk_outages("object store"):
@@ -66,7 +66,7 @@ class FolderObjects(Objects):
                         yield from self.under(f"{key}/")
                     else:
                         status = entry.stat()
-                        yield Stored(key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+                        yield ObjectInfo(key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
 
     def delete(self, key: str) -> None:
         self.check()

@@ -21,7 +21,7 @@ class DamagedObject(MissingObject):
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class ObjectInfo:
     key: str
     size: int
     written_at: datetime
@@ -54,7 +54,7 @@ class Objects(ABC):
     def exists(self, key: str) -> bool: ...
 
     @abstractmethod
-    def under(self, prefix: str) -> Iterator[Stored]:
+    def under(self, prefix: str) -> Iterator[ObjectInfo]:
         """Lists the objects with a prefix, in no set order. What a crash left half written is among them."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError, FlexibleChecksumErro
 
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import Unavailable
-from awbflow.objects.port import DamagedObject, MissingObject, Objects, Stored
+from awbflow.objects.port import DamagedObject, MissingObject, ObjectInfo, Objects
 from awbflow.settings import ClusterSettings, reveal
 
 if TYPE_CHECKING:
@@ -87,10 +87,12 @@ class S3Objects(Objects):
             found = self._client.list_objects_v2(Bucket=self._bucket, Prefix=key, MaxKeys=1).get("Contents", [])
         return any(entry["Key"] == key for entry in found)
 
-    def under(self, prefix: str) -> Iterator[Stored]:
+    def under(self, prefix: str) -> Iterator[ObjectInfo]:
         with _outages():
             for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix):
-                yield from (Stored(one["Key"], one["Size"], one["LastModified"]) for one in page.get("Contents", []))
+                yield from (
+                    ObjectInfo(one["Key"], one["Size"], one["LastModified"]) for one in page.get("Contents", [])
+                )
 
     def delete(self, key: str) -> None:
         with _outages():

@@ -21,7 +21,7 @@ from awbflow.disk import disk_outages, scratch_file, sha256_of
 from awbflow.domain.limits import MEGABYTE
 from awbflow.encryption.keyring import Keyring
 from awbflow.objects import keys
-from awbflow.objects.port import DamagedObject, MissingObject, Objects, Stored
+from awbflow.objects.port import DamagedObject, MissingObject, ObjectInfo, Objects
 from awbflow.telemetry import metrics
 
 _HEADER_BYTES = 80
@@ -30,7 +30,7 @@ _BLOCK = MEGABYTE // 4
 _MOST_IN_MEMORY = 4 * MEGABYTE
 
 
-class SealedObjects(Objects):
+class EncryptedObjects(Objects):
     def __init__(self, store: Objects, keyring: Keyring) -> None:
         self.store = store
         self.keyring = keyring
@@ -74,7 +74,7 @@ class SealedObjects(Objects):
         """Copies an object out, and returns whether it is encrypted. Trust the copy only once this has returned."""
         try:
             with disk_outages("object store"), self.store.stream(key) as stored:
-                return self._unseal(key, stored, content)
+                return self._decrypt(key, stored, content)
         except DamagedObject:
             metrics.DAMAGED_OBJECTS.inc()
             raise
@@ -87,7 +87,7 @@ class SealedObjects(Objects):
     def exists(self, key: str) -> bool:
         return self.store.exists(key)
 
-    def under(self, prefix: str) -> Iterator[Stored]:
+    def under(self, prefix: str) -> Iterator[ObjectInfo]:
         return self.store.under(prefix)
 
     def delete(self, key: str) -> None:
@@ -96,7 +96,7 @@ class SealedObjects(Objects):
     def purge(self, prefix: str) -> None:
         self.store.purge(prefix)
 
-    def _unseal(self, key: str, stored: BinaryIO, content: BinaryIO) -> bool:
+    def _decrypt(self, key: str, stored: BinaryIO, content: BinaryIO) -> bool:
         if (owner := keys.owner_of(key)) is None:
             shutil.copyfileobj(stored, content, _BLOCK)
             return False

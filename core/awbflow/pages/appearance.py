@@ -17,7 +17,7 @@ _LONGEST_SIDE = 30_000
 
 
 @dataclass(frozen=True, slots=True)
-class Makeup:
+class PageInfo:
     """A page's size and text layer, and whether it is a scan."""
 
     width: float
@@ -31,7 +31,7 @@ class Makeup:
     """Its text layer, whether that shows or not."""
 
 
-def makeup_of(document: Document, number: int) -> Makeup:
+def page_info(document: Document, number: int) -> PageInfo:
     page = document[number - 1]
     drawn = [(kind, pymupdf.Rect(box)) for kind, box in page.get_bboxlog() if kind != "ignore-text"]
     sheet = page.rect * page.derotation_matrix
@@ -39,7 +39,7 @@ def makeup_of(document: Document, number: int) -> Makeup:
     is_scan = covered >= _SCAN_SHARE * abs(sheet)
     is_grey = is_scan and len(drawn) == 1 and [image[5] for image in page.get_images()] == ["DeviceGray"]
     text = page.get_text(flags=pymupdf.TEXT_MEDIABOX_CLIP)
-    return Makeup(page.rect.width, page.rect.height, is_scan, is_grey, text)
+    return PageInfo(page.rect.width, page.rect.height, is_scan, is_grey, text)
 
 
 def words_of(document: Document, number: int) -> list[tuple[str, Box]]:

@@ -9,7 +9,7 @@ from awbflow.domain.reading import Box, Line
 from awbflow.pages import boxes
 from awbflow.pages.bars import read_bars
 from awbflow.pages.drawing import Drawing, Glyph, Pixels
-from awbflow.pages.lettering import Lettering
+from awbflow.pages.lettering import InkBlobs
 from awbflow.pages.marks import Kind, Mark
 from awbflow.pages.rows import Row
 from awbflow.pages.sizes import POINTS_PER_INCH
@@ -34,7 +34,7 @@ _MOST_PIXELS = 4_000_000
 
 
 @dataclass(slots=True)
-class Findings:
+class Artwork:
     barcodes: list[Line] = field(default_factory=list)
     unread: list[Box] = field(default_factory=list)
     pieces: list[Box] = field(default_factory=list)
@@ -55,18 +55,20 @@ class _Place:
         return self.drawing.paint((scale, 0, 0, scale, -left * scale, -top * scale), *size, self.text), scale
 
 
-def examine(drawing: Drawing, text: list[Row], bars: list[Word]) -> Findings:
+def read_artwork(drawing: Drawing, text: list[Row], bars: list[Word]) -> Artwork:
     """Reads a page's barcodes, and finds the pictures and curves that OCR must see.
 
     `text` is left out of the pixels, having been read. `bars` are the words set in a barcode font.
     """
     pictures = [mark.box for mark in drawing.marks if mark.kind is Kind.PICTURE]
-    pictures = [box for box in (boxes.common(box, drawing.box) for box in dict.fromkeys(pictures)) if boxes.area(box)]
+    pictures = [
+        box for box in (boxes.intersection(box, drawing.box) for box in dict.fromkeys(pictures)) if boxes.area(box)
+    ]
     curves = [mark for mark in drawing.marks if _may_be_character(mark)]
     if max(len(pictures), len(curves), len(bars)) > _MOST_PIECES:
-        return Findings(unread=[drawing.box])
+        return Artwork(unread=[drawing.box])
 
-    findings = Findings(pieces=pictures + [mark.box for mark in curves])
+    findings = Artwork(pieces=pictures + [mark.box for mark in curves])
     large = min(_LARGE, _LARGE_SHARE * boxes.area(drawing.box))
     pictures = boxes.merged(pictures, 3)  # some programs store a picture in strips
     if any(boxes.area(box) >= large for box in pictures):
@@ -74,7 +76,7 @@ def examine(drawing: Drawing, text: list[Row], bars: list[Word]) -> Findings:
     striped = boxes.merged([*_striped(drawing.marks), *(word.box for word in bars)], 4)
     places = [(boxes.grown(box, 2), True) for box in striped]
     places += [(box, False) for box in [*_outlined(curves), *(box for box in pictures if boxes.area(box) < large)]]
-    places = [(boxes.common(box, drawing.box), is_bars) for box, is_bars in places]
+    places = [(boxes.intersection(box, drawing.box), is_bars) for box, is_bars in places]
     places = [(box, is_bars) for box, is_bars in places if _has_room(box)]
     if len(places) > _MOST_PLACES:
         findings.unread.append(drawing.box)
@@ -91,9 +93,9 @@ def examine(drawing: Drawing, text: list[Row], bars: list[Word]) -> Findings:
     return findings
 
 
-def _needs_ocr(place: _Place, findings: Findings) -> bool:
+def _needs_ocr(place: _Place, findings: Artwork) -> bool:
     pixels, scale = place.paint(_LETTERING_SCALE)
-    lettering = Lettering(pixels, scale)
+    lettering = InkBlobs(pixels, scale)
     if lettering.count_bars() < _GUARD_BARS:
         short, long = sorted(boxes.sides(place.box))
         wordy = lettering.may_hold_number()
@@ -104,14 +106,14 @@ def _needs_ocr(place: _Place, findings: Findings) -> bool:
         for box in explained:
             left, top, right, bottom = (max(0, round((at - place.box[i % 2]) * scale)) for i, at in enumerate(box))
             pixels[top:bottom, left:right] = pixels.max()
-        rest = Lettering(pixels, scale) if explained else lettering
+        rest = InkBlobs(pixels, scale) if explained else lettering
         left_over = rest.count_bars() >= _LEAST_BARS or rest.may_hold_number()
         if not (explained and left_over):
             break
     return left_over
 
 
-def _read(place: _Place, findings: Findings, *, bars_first: bool) -> list[Box]:
+def _read(place: _Place, findings: Artwork, *, bars_first: bool) -> list[Box]:
     """Notes the barcodes in this place, and returns the boxes that they account for."""
     found = read_bars(*place.paint(_BARCODE_SCALE), place.box[:2], bars_first=bars_first)
     for line in found.lines:  # places may overlap
@@ -141,7 +143,7 @@ def _outlined(curves: list[Mark]) -> Iterator[Box]:
     reaches = [min(max(boxes.sides(mark.box)), 16) for mark in curves]
     for group in boxes.clusters([boxes.grown(mark.box, reach) for mark, reach in zip(curves, reaches, strict=True)]):
         if sum(curves[index].points for index in group) >= _LEAST_POINTS:
-            yield boxes.grown(boxes.around(curves[index].box for index in group), 1)
+            yield boxes.grown(boxes.union(curves[index].box for index in group), 1)
 
 
 def _striped(marks: list[Mark]) -> Iterator[Box]:
@@ -159,4 +161,4 @@ def _striped(marks: list[Mark]) -> Iterator[Box]:
                 # Ruled lines and a comb's teeth are evenly spaced.
                 steps = [bars[at][across] - bars[at - 1][across] for at in range(start + 1, end)]
                 if end - start >= _LEAST_BARS and max(steps) > 1.4 * min(steps):
-                    yield boxes.around(bars[start:end])
+                    yield boxes.union(bars[start:end])

@@ -26,13 +26,13 @@ def centre(box: Box) -> Box:
     return x, y, x, y
 
 
-def common(one: Box, other: Box) -> Box:
-    if holds(one, other):  # usual, and much quicker
+def intersection(one: Box, other: Box) -> Box:
+    if contains(one, other):  # usual, and much quicker
         return other
     return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
 
 
-def around(boxes: Iterable[Box]) -> Box:
+def union(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
 
@@ -46,12 +46,12 @@ def rounded(box: Box) -> Box:
     return round(box[0] * 100) / 100, round(box[1] * 100) / 100, round(box[2] * 100) / 100, round(box[3] * 100) / 100
 
 
-def holds(outer: Box, inner: Box) -> bool:
+def contains(outer: Box, inner: Box) -> bool:
     return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
 
 
 def distance(one: Box, other: Box) -> float:
-    left, top, right, bottom = common(one, other)
+    left, top, right, bottom = intersection(one, other)
     return math.hypot(max(0, left - right), max(0, top - bottom))
 
 
@@ -89,4 +89,4 @@ def clusters(boxes: Sequence[Box]) -> Iterator[list[int]]:
 
 def merged(boxes: Sequence[Box], gap: float = 0) -> list[Box]:
     """One box around each set that are less than `gap` apart."""
-    return [around(boxes[index] for index in group) for group in clusters([grown(box, gap / 2) for box in boxes])]
+    return [union(boxes[index] for index in group) for group in clusters([grown(box, gap / 2) for box in boxes])]

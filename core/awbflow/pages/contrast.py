@@ -27,13 +27,13 @@ _TRACE = 0.15
 _CLUTTER, _CLUTTER_AMONG_TEXT = 0.4, 0.04
 
 
-class Verdict(Enum):
+class Visibility(Enum):
     SHOWN = auto()
     HIDDEN = auto()
     UNCLEAR = auto()
 
 
-def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
+def letter_visibility(drawing: Drawing, row: Row, *, among_text: bool) -> list[Visibility]:
     """Whether each letter shows. `among_text` says that other text lies on the same spot, and may make a muddle."""
     cos, sin = row.words[0].span.direction
     start, length = row.words[0].start, max(max(word.end for word in row.words) - row.words[0].start, row.size)
@@ -76,11 +76,11 @@ def verdicts(drawing: Drawing, row: Row, *, among_text: bool) -> list[Verdict]:
     for (whole, clear, faint, lost, clutter), (left, right) in zip(counts, columns.tolist(), strict=True):
         paper = (right - left) * size[1] - whole
         if not whole:  # a blank glyph, or one so fine that it has only fringe
-            found.append(Verdict.UNCLEAR)
+            found.append(Visibility.UNCLEAR)
         elif faint <= _TRACE * whole:
-            found.append(Verdict.HIDDEN)
+            found.append(Visibility.HIDDEN)
         elif clear >= _LEAST_OWN * whole and lost <= _MOST_LOST * whole and clutter <= most_clutter * paper:
-            found.append(Verdict.SHOWN)
+            found.append(Visibility.SHOWN)
         else:
-            found.append(Verdict.UNCLEAR)
+            found.append(Visibility.UNCLEAR)
     return found

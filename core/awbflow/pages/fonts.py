@@ -13,7 +13,7 @@ from pymupdf import mupdf
 from awbflow.pages.drawing import Pixels
 from awbflow.pages.marks import Span
 from awbflow.pages.rows import Row
-from awbflow.pages.shapes import LIKE_DIGITS, is_built_in, likeness, specimens
+from awbflow.pages.shapes import LIKE_DIGITS, glyph_images, is_built_in, likeness
 from awbflow.pages.words import UNMAPPED, Word
 
 _BARCODE_NAME = re.compile(r"(?i)bar-?code|codabar|pdf-?417|code-?(128|39)|3-?of-?9")
@@ -58,8 +58,8 @@ def misdrawn(rows: list[Row]) -> list[Row]:
     false: set[tuple[int, int]] = set()
     for font, words in _by_font(word for row in numbers for word in row.words).items():
         sample, span = _sample(words, 40, string.digits), words[0].span
-        if sample := _unvouched(sample) if is_built_in(span.font, span.face) else sample:
-            scores = likeness(_blots(sample), string.digits)
+        if sample := _mismapped(sample) if is_built_in(span.font, span.face) else sample:
+            scores = likeness(_glyph_images(sample), string.digits)
             for (number, (digit, _)), row in zip(sample.items(), scores, strict=True):
                 claimed = row[int(digit)]
                 if claimed <= 0 or (row.max() >= _CLOSE_LIKENESS and row.max() - claimed > _MARGIN):
@@ -94,7 +94,7 @@ def _sample(words: Iterable[Word], most: int, only: str = "") -> _Sample:
     return sample
 
 
-def _blots(sample: _Sample) -> list[Pixels]:
+def _glyph_images(sample: _Sample) -> list[Pixels]:
     if not sample:
         return []
     _, word = next(iter(sample.values()))
@@ -106,11 +106,11 @@ def _blots(sample: _Sample) -> list[Pixels]:
         (c * cos + d * sin) / size,
         (d * cos - c * sin) / size,
     )
-    return specimens(word.span.face, list(sample), upright)
+    return glyph_images(word.span.face, list(sample), upright)
 
 
 def _draws_bars(sample: _Sample) -> bool:
-    return 2 * sum(map(_is_bars, _blots(sample))) > len(sample)
+    return 2 * sum(map(_is_bars, _glyph_images(sample))) > len(sample)
 
 
 def _is_bars(blot: Pixels) -> bool:
@@ -119,7 +119,7 @@ def _is_bars(blot: Pixels) -> bool:
     return len(upper) > 2 and bool((upper == upper[0]).all() and np.count_nonzero(np.diff(upper[0])) >= 4)
 
 
-def _unvouched(sample: _Sample) -> _Sample:
+def _mismapped(sample: _Sample) -> _Sample:
     """The glyphs for which the font's own character map does not agree with the PDF's."""
     return {
         number: (text, word)
@@ -132,11 +132,11 @@ def _is_nonsense(sample: _Sample) -> bool:
     """Whether most glyphs look unlike what they claim to be."""
     if len(sample) < 4:  # symbols
         return False
-    unvouched = _unvouched(sample)
+    unvouched = _mismapped(sample)
     if 2 * len(unvouched) < len(sample):
         return False
     claims = [text if text.isascii() and text.isalnum() else " " for text, _ in unvouched.values()]
-    scores = likeness(_blots(unvouched), string.digits + "".join(claims))
+    scores = likeness(_glyph_images(unvouched), string.digits + "".join(claims))
     wrong = 0
     for claim, digit, claimed in zip(claims, scores[:, :10].max(axis=1), scores[:, 10:].diagonal(), strict=True):
         like_digit = claim not in LIKE_DIGITS and digit >= max(_CLOSE_LIKENESS, claimed + _MARGIN)

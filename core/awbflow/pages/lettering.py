@@ -16,11 +16,11 @@ _SHORTEST_NUMBER, _LEAST_WRITTEN = 10, 5
 _BARCODE_BLOTS = 15
 _SLOPE, _NEXT_DOOR = 1.4, 1.6  # a stamp may climb so steeply, between characters up to so many heights apart
 
-_Blot = tuple[int, int, int, int, int, int]
+_Blob = tuple[int, int, int, int, int, int]
 """Left, top, width, height, area and label."""
 
 
-class Lettering:
+class InkBlobs:
     """The separate blobs of ink in an image."""
 
     def __init__(self, pixels: Pixels, scale: float) -> None:
@@ -34,7 +34,7 @@ class Lettering:
             else:
                 self.dark_share = np.count_nonzero(layer) / layer.size
             sizeable = np.flatnonzero(stats[1:, 2:4].max(axis=1) >= _SHORTEST * scale) + 1
-            blots: list[_Blot] = list(map(tuple, np.column_stack((stats[sizeable], sizeable)).tolist()))
+            blots: list[_Blob] = list(map(tuple, np.column_stack((stats[sizeable], sizeable)).tolist()))
             self._layers.append((labels, blots))
 
     def count_bars(self) -> int:
@@ -56,13 +56,13 @@ class Lettering:
                         return True
         return False
 
-    def _is_bar(self, blot: _Blot) -> bool:
+    def _is_bar(self, blot: _Blob) -> bool:
         short, long = sorted(blot[2:4])
         return long >= max(8 * self._scale, 5 * short) and blot[4] >= 0.7 * short * long
 
-    def _rows(self, blots: list[_Blot]) -> Iterator[list[_Blot]]:
+    def _rows(self, blots: list[_Blob]) -> Iterator[list[_Blob]]:
         """Blots of about one height that follow each other, long enough to be a number."""
-        rows: list[list[_Blot]] = []
+        rows: list[list[_Blob]] = []
         for blot in sorted(blots):
             left, top, width, height, area, _ = blot
             is_block = area > 0.9 * width * height and 0.5 < width / height < 2

@@ -9,7 +9,7 @@ from typing import Any
 from pymupdf import extra, mupdf
 
 from awbflow.domain.reading import Box
-from awbflow.pages.boxes import area, common
+from awbflow.pages.boxes import area, intersection
 
 Character = tuple[int, int, tuple[float, float], Box]
 """Its Unicode value, its glyph's number in the font, its origin and its box."""
@@ -195,14 +195,14 @@ class Recorder(mupdf.FzDevice2):  # type: ignore[misc]
 
     def _push(self, bounds: Any, *, plain: bool) -> None:
         state = self._states[-1]
-        self._states.append(_State(common(state.clip, _box(bounds)), state.plain and plain, state.tile))
+        self._states.append(_State(intersection(state.clip, _box(bounds)), state.plain and plain, state.tile))
 
     def _mark(
         self, kind: Kind, bounds: Any, grey: float | None = None, *, solid: bool = False, points: int = 0
     ) -> Mark:
         state = self._states[-1]
         order = len(self.marks) + len(self.spans)
-        mark = Mark(order, kind, common(state.clip, _box(bounds)), grey, solid and state.plain, points)
+        mark = Mark(order, kind, intersection(state.clip, _box(bounds)), grey, solid and state.plain, points)
         if state.tile:  # a pattern's content is not where it says it is
             state.tile.kind = Kind.PICTURE if kind is Kind.PICTURE else state.tile.kind
         elif area(mark.box):

@@ -83,11 +83,11 @@ def _runs(band: list[Word]) -> list[list[Word]]:
     for word in sorted(band, key=attrgetter("start")):
         if len(within_reach) == 1:  # nearly always, and then there is nothing to choose between
             last = within_reach[0][-1]
-            if _follows(word, last, _SPACE) and not (word.text == last.text and _echoes(word, last)):
+            if _follows(word, last, _SPACE) and not (word.text == last.text and _is_overprint(word, last)):
                 within_reach[0].append(word)
                 continue
         within_reach = [run for run in within_reach[-8:] if word.start - run[-1].end <= _SPACE * run[-1].em]
-        if within_reach and (original := next((run[-1] for run in within_reach if _echoes(word, run[-1])), None)):
+        if within_reach and (original := next((run[-1] for run in within_reach if _is_overprint(word, run[-1])), None)):
             original.echoes = list(dict.fromkeys(original.echoes + word.glyphs))
         elif fitting := [run for run in within_reach if _follows(word, run[-1], _SPACE)]:
             next((run for run in fitting if run[-1].span is word.span), fitting[0]).append(word)
@@ -97,7 +97,7 @@ def _runs(band: list[Word]) -> list[list[Word]]:
     return runs
 
 
-def _echoes(word: Word, other: Word) -> bool:
+def _is_overprint(word: Word, other: Word) -> bool:
     if word.text != other.text:
         return False
     offsets = (word.start - other.start, word.end - other.end, word.baseline - other.baseline)

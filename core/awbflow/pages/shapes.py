@@ -24,7 +24,9 @@ _GRID = (10, 14)
 _SOFTEN_COLUMNS, _SOFTEN_ROWS = (cv2.GaussianBlur(np.eye(side, dtype=np.float32), (1, 3), 0.8) for side in _GRID)
 
 
-def specimens(font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, float, float, float]) -> list[Pixels]:
+def glyph_images(
+    font: mupdf.FzFont, numbers: Sequence[int], upright: tuple[float, float, float, float]
+) -> list[Pixels]:
     """Each glyph's ink, cropped. `upright` takes the font's space to ems, with y downwards."""
     a, b, c, d = (_EM * value for value in upright)
     placed = [(font, number, (a, b, c, d, place * _CELL + 8, _EM + 8)) for place, number in enumerate(numbers)]
@@ -52,7 +54,7 @@ def is_built_in(name: str, font: mupdf.FzFont) -> bool:
 @cache
 def _known(character: str) -> NDArray[np.float32]:
     fonts = map(_built_in, _FONTS)
-    blots = [specimens(font, [font.fz_encode_character(ord(character))], (1, 0, 0, -1))[0] for font in fonts]
+    blots = [glyph_images(font, [font.fz_encode_character(ord(character))], (1, 0, 0, -1))[0] for font in fonts]
     return _outlines(blots)
 
 

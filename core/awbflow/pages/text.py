@@ -3,13 +3,13 @@
 import pymupdf
 
 from awbflow.domain.reading import Box, Hidden, PageReading
-from awbflow.pages.artwork import Findings, examine
+from awbflow.pages.artwork import Artwork, read_artwork
 from awbflow.pages.clipped import clipped_numbers
 from awbflow.pages.drawing import Drawing
 from awbflow.pages.fonts import check_fonts, has_unmapped_text, misdrawn
 from awbflow.pages.pdf import Document
 from awbflow.pages.unread import parts_to_read
-from awbflow.pages.visibility import sort_out
+from awbflow.pages.visibility import mark_hidden
 from awbflow.pages.words import words_of
 
 _PAGES_CACHED = 16  # MuPDF would keep every page's fonts and pictures
@@ -20,12 +20,12 @@ def read_text(document: Document, number: int) -> PageReading:
     page = document[number - 1]
     drawing = Drawing(page)
     words, bars = check_fonts([word for span in drawing.spans for word in words_of(span)])
-    text = sort_out(drawing, words)
+    text = mark_hidden(drawing, words)
     visible = [row for row in text.rows if not row.words[0].hidden]
     false = misdrawn(visible)
     for word in (word for row in false for word in row.words):
         word.hidden = Hidden.INVISIBLE  # the page shows other digits than these
-    artwork = Findings(unread=[drawing.box]) if text.is_scan else examine(drawing, text.rows, bars)
+    artwork = Artwork(unread=[drawing.box]) if text.is_scan else read_artwork(drawing, text.rows, bars)
     clipped = [] if text.is_scan else list(clipped_numbers(page, drawing.spans))
     if number % _PAGES_CACHED == 0:
         pymupdf.TOOLS.store_shrink(100)

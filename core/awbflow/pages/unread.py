@@ -18,9 +18,9 @@ def parts_to_read(page: Box, unread: list[Box], lines: list[Box], artwork: list[
     parts = [boxes.grown(box, _BESIDE / 2) for box in unread]
     for _ in range(_MOST_ROUNDS):
         touched = zip(parts, boxes.overlaps(parts, pieces), strict=True)
-        wider = sorted(boxes.merged([boxes.around([part, *(pieces[hit] for hit in hits)]) for part, hits in touched]))
+        wider = sorted(boxes.merged([boxes.union([part, *(pieces[hit] for hit in hits)]) for part, hits in touched]))
         if wider == parts:
-            parts = [boxes.common(page, part) for part in parts]
+            parts = [boxes.intersection(page, part) for part in parts]
             is_small = sum(map(boxes.area, parts)) < _MOST_SHARE * boxes.area(page)
             return tuple(map(boxes.rounded, filter(boxes.area, parts))) if is_small else ()
         parts = wider

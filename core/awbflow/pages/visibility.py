@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from awbflow.domain.reading import Box, Hidden
 from awbflow.pages import boxes
-from awbflow.pages.contrast import Verdict, verdicts
+from awbflow.pages.contrast import Visibility, letter_visibility
 from awbflow.pages.drawing import Drawing
 from awbflow.pages.marks import Kind, Mark, Span
 from awbflow.pages.rows import Row, rows_of
@@ -30,7 +30,7 @@ _DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True, slots=True)
-class Sorted:
+class PageRows:
     rows: list[Row]
     is_scan: bool
     unsettled: list[Box]
@@ -38,7 +38,7 @@ class Sorted:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Setting:
+class _RowContext:
     """A line, and what else is painted on its spot."""
 
     row: Row
@@ -46,12 +46,12 @@ class _Setting:
     among_text: bool
 
 
-def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
+def mark_hidden(drawing: Drawing, words: list[Word]) -> PageRows:
     """Marks the words that a person cannot see, and joins all into rows."""
-    words = _by_nature(words, drawing.box)
+    words = _mark_always_hidden(words, drawing.box)
     is_scan = _mark_scan(drawing, words)
     rows, hidden = rows_of(word for word in words if not word.hidden), rows_of(word for word in words if word.hidden)
-    settings = list(_settings(drawing, rows))
+    settings = list(_contexts(drawing, rows))
     doubtful = [setting for setting in settings if _in_doubt(setting)]
     chosen = [] if is_scan else _worth_pixels(settings, doubtful)  # a scan is costly to decode, and OCR will see it
     tested = {setting.row for setting in chosen}
@@ -59,8 +59,8 @@ def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
     unsettled = []
     replaced: dict[Row, list[Word]] = {}
     for setting in chosen:
-        found = verdicts(drawing, setting.row, among_text=setting.among_text)
-        if set(found) != {Verdict.SHOWN}:
+        found = letter_visibility(drawing, setting.row, among_text=setting.among_text)
+        if set(found) != {Visibility.SHOWN}:
             replaced[setting.row], unclear = _by_pixels(setting.row, found)
             if unclear:
                 unsettled.append(setting.row.box)
@@ -77,15 +77,15 @@ def sort_out(drawing: Drawing, words: list[Word]) -> Sorted:
 
     if replaced:  # what was printed over a covered digit now takes its place
         rows = rows_of(word for row in rows for word in replaced.get(row, row.words))
-    return Sorted(rows + hidden, is_scan, unsettled)
+    return PageRows(rows + hidden, is_scan, unsettled)
 
 
-def _by_nature(words: list[Word], page: Box) -> list[Word]:
+def _mark_always_hidden(words: list[Word], page: Box) -> list[Word]:
     """Marks what is hidden whatever else the page holds."""
     marked: list[Word] = []
     for span, group in groupby(words, attrgetter("span")):
         some = list(group)
-        if hidden := _nature(some[0]):
+        if hidden := _always_hidden(some[0]):
             for word in some:
                 word.hidden = hidden
         elif _leaves(page, span, some):
@@ -94,7 +94,7 @@ def _by_nature(words: list[Word], page: Box) -> list[Word]:
     return marked
 
 
-def _nature(word: Word) -> Hidden | None:
+def _always_hidden(word: Word) -> Hidden | None:
     """Why a word is hidden by its paint or size, if it is. The same holds for all the words of its span."""
     if not word.span.painted:
         return Hidden.INVISIBLE
@@ -107,14 +107,14 @@ def _leaves(page: Box, span: Span, words: list[Word]) -> bool:
     start, end = min([word.start for word in words]), max([word.end for word in words])
     baselines = [word.baseline for word in words]
     outermost = {min(baselines), max(baselines)}
-    return not all(boxes.holds(page, on_page(span, start, end, baseline, words[0].size)) for baseline in outermost)
+    return not all(boxes.contains(page, on_page(span, start, end, baseline, words[0].size)) for baseline in outermost)
 
 
 def _cut_at_edge(word: Word, page: Box) -> Iterator[Word]:
     def is_inside(letter: Letter) -> bool:
-        return boxes.holds(page, boxes.centre(on_page(word.span, letter[2], letter[3], word.baseline, word.size)))
+        return boxes.contains(page, boxes.centre(on_page(word.span, letter[2], letter[3], word.baseline, word.size)))
 
-    if boxes.holds(page, word.box):
+    if boxes.contains(page, word.box):
         yield word
     else:
         for inside, letters in groupby(word.letters, is_inside):
@@ -124,7 +124,7 @@ def _cut_at_edge(word: Word, page: Box) -> Iterator[Word]:
 def _mark_scan(drawing: Drawing, words: list[Word]) -> bool:
     """Whether the page is a scan. If so, the words that its picture stands in for are marked as its OCR layer."""
     pictures = [mark for mark in drawing.marks if mark.kind is Kind.PICTURE]
-    covered = sum(boxes.area(boxes.common(box, drawing.box)) for box in {mark.box for mark in pictures})
+    covered = sum(boxes.area(boxes.intersection(box, drawing.box)) for box in {mark.box for mark in pictures})
     if covered < _SCAN_SHARE * boxes.area(drawing.box):
         return False
     layer, showing = [], 0
@@ -140,7 +140,7 @@ def _mark_scan(drawing: Drawing, words: list[Word]) -> bool:
     return showing < _STAMP_CHARACTERS
 
 
-def _settings(drawing: Drawing, rows: list[Row]) -> Iterator[_Setting]:
+def _contexts(drawing: Drawing, rows: list[Row]) -> Iterator[_RowContext]:
     cores = [boxes.grown(row.box, -0.2 * row.size) for row in rows]  # neighbours and underlines don't count
     rules = [_is_rule(mark) for mark in drawing.marks]
     under, among = boxes.overlaps(cores, [mark.box for mark in drawing.marks]), boxes.overlaps(cores, cores)
@@ -148,7 +148,7 @@ def _settings(drawing: Drawing, rows: list[Row]) -> Iterator[_Setting]:
         hatched = row.has_number and len(hits) > 2  # a rule hides nothing, but hatching can
         marks = [drawing.marks[hit] for hit in hits if hatched or not rules[hit]]
         among_text = len(others) > 1 and sum(0.4 < rows[other].size / row.size < 2.5 for other in others) > 1
-        yield _Setting(row, marks, among_text)
+        yield _RowContext(row, marks, among_text)
 
 
 def _is_rule(mark: Mark) -> bool:
@@ -157,7 +157,7 @@ def _is_rule(mark: Mark) -> bool:
     return short <= _HAIRLINE or (mark.pen <= _HAIRLINE and mark.points <= max(_BOX_POINTS, short / 2))
 
 
-def _in_doubt(setting: _Setting) -> bool:
+def _in_doubt(setting: _RowContext) -> bool:
     """Whether a row may be hidden. Dark text on bare or light paper, with nothing over it, is in no doubt."""
     row = setting.row
     spans = {word.span for word in row.words}
@@ -166,7 +166,7 @@ def _in_doubt(setting: _Setting) -> bool:
         setting.among_text
         or (row.has_number and any(span.font.startswith(TYPE_3) for span in spans))  # its glyphs can paint anything
         or not all(
-            span.plain and (1 - span.grey) * span.opacity >= _SURE_CONTRAST and boxes.holds(span.clip, core)
+            span.plain and (1 - span.grey) * span.opacity >= _SURE_CONTRAST and boxes.contains(span.clip, core)
             for span in spans
         )
         or any(
@@ -178,10 +178,10 @@ def _in_doubt(setting: _Setting) -> bool:
 
 
 def _is_frame(mark: Mark, row: Row) -> bool:
-    return mark.kind is Kind.STROKE and not row.has_number and boxes.holds(mark.box, row.box)
+    return mark.kind is Kind.STROKE and not row.has_number and boxes.contains(mark.box, row.box)
 
 
-def _worth_pixels(settings: list[_Setting], doubtful: list[_Setting]) -> list[_Setting]:
+def _worth_pixels(settings: list[_RowContext], doubtful: list[_RowContext]) -> list[_RowContext]:
     # A short number passes its check by chance more often, so the longest go first.
     valid = {
         setting: length for setting in settings if setting.row.has_number and (length := setting.row.longest_valid())
@@ -197,15 +197,19 @@ def _worth_pixels(settings: list[_Setting], doubtful: list[_Setting]) -> list[_S
     return list(dict.fromkeys([*numbers, *overprints[:_DOUBTFUL_NUMBERS], *captions[:_NEIGHBOURS]]))
 
 
-def _by_pixels(row: Row, found: list[Verdict]) -> tuple[list[Word], bool]:
+def _by_pixels(row: Row, found: list[Visibility]) -> tuple[list[Word], bool]:
     """The row's words, cut where they pass out of sight, and whether a number among them was left unsettled."""
     letters = [letter for word in row.words for letter in word.letters]
     digits = [verdict for letter, verdict in zip(letters, found, strict=True) if letter[0].isdigit()]
-    unsettled = row.has_number and Verdict.UNCLEAR in digits
+    unsettled = row.has_number and Visibility.UNCLEAR in digits
     # A letter that is crossed by a rule goes with its neighbours.
-    mostly_shown = found.count(Verdict.SHOWN) > max(found.count(Verdict.HIDDEN), len(found) / 3)
-    showing = {Verdict.SHOWN: not unsettled, Verdict.UNCLEAR: mostly_shown and not unsettled, Verdict.HIDDEN: False}
-    hidden = Hidden.OBSCURED if unsettled and Verdict.SHOWN in found else Hidden.NO_CONTRAST
+    mostly_shown = found.count(Visibility.SHOWN) > max(found.count(Visibility.HIDDEN), len(found) / 3)
+    showing = {
+        Visibility.SHOWN: not unsettled,
+        Visibility.UNCLEAR: mostly_shown and not unsettled,
+        Visibility.HIDDEN: False,
+    }
+    hidden = Hidden.OBSCURED if unsettled and Visibility.SHOWN in found else Hidden.NO_CONTRAST
     remaining = iter(found)
     parts = []
     for word in row.words:
@@ -217,8 +221,8 @@ def _by_pixels(row: Row, found: list[Verdict]) -> tuple[list[Word], bool]:
 
 def _by_order(word: Word, marks: list[Mark]) -> Hidden | None:
     span, middle = word.span, boxes.centre(word.box)
-    here = [mark for mark in marks if mark.kind is not Kind.STROKE and boxes.holds(mark.box, middle)]
-    if not boxes.holds(span.clip, middle) or any(mark.solid and mark.order > span.order for mark in here):
+    here = [mark for mark in marks if mark.kind is not Kind.STROKE and boxes.contains(mark.box, middle)]
+    if not boxes.contains(span.clip, middle) or any(mark.solid and mark.order > span.order for mark in here):
         return Hidden.NO_CONTRAST
     grounds = [1, *(mark.grey for mark in here if mark.order < span.order)]
     ground = 1 if grounds[-1] is None else grounds[-1]  # a picture is taken for paper

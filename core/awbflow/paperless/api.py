@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 
 from msgspec import Struct
 
-from awbflow.calling import Caller, Reply
+from awbflow.calling import HttpClient, Reply
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.references import secret_at
@@ -49,13 +49,13 @@ class _Detail(Struct):
     detail: str
 
 
-class Api:
+class PaperlessApi:
     """A client. Each call raises Refusal, or Unavailable if no other would work either. Neither quotes a reply."""
 
     def __init__(self, target: PaperlessTarget, home: Path, seconds: float, until: float = inf) -> None:
         token = secret_at(target.token, home).strip()
         headers = {"Authorization": f"Token {token}", "Accept": f"application/json; version={API_VERSION}"}
-        self.caller = Caller(f"{target.url.rstrip('/')}/api", headers, target.ca_file, seconds, until)
+        self.caller = HttpClient(f"{target.url.rstrip('/')}/api", headers, target.ca_file, seconds, until)
         self.release: str | None = None
 
     def __enter__(self) -> Self:

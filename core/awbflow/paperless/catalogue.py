@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from awbflow.domain.paperless import Names, Part
-from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.api import PaperlessApi, Refusal
 
 FIELDS = "custom_fields"
 PATHS = {Part.TAGS: "tags", Part.TYPE: "document_types", Part.CORRESPONDENT: "correspondents"}
@@ -27,31 +27,31 @@ class Named(Struct):
         return self.match == _OURS
 
 
-def find(api: Api, path: str, name: str) -> Named | None:
+def find(api: PaperlessApi, path: str, name: str) -> Named | None:
     """Finds one by name in any letter case, but in this one if there is a choice."""
     alike = [one for one in api.every(path, Named, {"name__iexact": name}) if one.name.casefold() == name.casefold()]
     return min(alike, key=lambda one: one.name != name, default=None)
 
 
-def named(api: Api, part: Part, name: str) -> int:
+def id_of(api: PaperlessApi, part: Part, name: str) -> int:
     """The id of a tag, type or correspondent, made if need be. A new one has no owner, so every user sees it."""
     values = {"owner": None, "matching_algorithm": _NO_MATCHING, "match": _OURS}
     return _found_or_made(api, PATHS[part], name, values).id
 
 
-def fields(api: Api, names: Names) -> tuple[Named, Named]:
+def fields(api: PaperlessApi, names: Names) -> tuple[Named, Named]:
     """Our custom fields, made if need be: one for the AWB, and one for the processed flag."""
     return _field(api, names.awb_field, "string", "longtext"), _field(api, names.processed_field, "boolean")
 
 
-def _field(api: Api, name: str, *types: str) -> Named:
+def _field(api: PaperlessApi, name: str, *types: str) -> Named:
     field = _found_or_made(api, FIELDS, name, {"data_type": types[0]})
     if field.data_type not in types:
         raise Refusal(f"The custom field {name!r} is not of type {types[0]}: name another with paperless set --name.")
     return field
 
 
-def _found_or_made(api: Api, path: str, name: str, values: Mapping[str, object]) -> Named:
+def _found_or_made(api: PaperlessApi, path: str, name: str, values: Mapping[str, object]) -> Named:
     if found := find(api, path, name):
         return found
     try:

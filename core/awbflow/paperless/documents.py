@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.api import PaperlessApi, Refusal
 
 _FIELDS = "id,added,tags,custom_fields,document_type,correspondent,original_file_name"
 
@@ -47,7 +47,7 @@ class Metadata(Struct):
     """None if the file is missing from its disk."""
 
 
-def get(api: Api, document_id: int, *, with_text: bool = False) -> Document:
+def get(api: PaperlessApi, document_id: int, *, with_text: bool = False) -> Document:
     found = api.find(f"documents/{document_id}", Document, {"fields": _FIELDS + ",content" * with_text})
     if found and found.id == document_id:
         return found
@@ -64,7 +64,7 @@ def get(api: Api, document_id: int, *, with_text: bool = False) -> Document:
     raise Refusal(f"{api.caller.server} has document {document_id}, but did not give it.")
 
 
-def edit(api: Api, document_id: int, method: str, **parameters: object) -> None:
+def edit(api: PaperlessApi, document_id: int, method: str, **parameters: object) -> None:
     """Edits by the bulk route, which merges on the server. A PATCH would replace what others have just added."""
     body = {"documents": [document_id], "method": method, "parameters": parameters}
     if api.ask("POST", "documents/bulk_edit", dict[str, Any], body=body).get("result") != "OK":

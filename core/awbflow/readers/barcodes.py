@@ -45,7 +45,7 @@ class Barcodes:
 
 
 @dataclass(frozen=True, slots=True)
-class _Look:
+class _Preprocessing:
     """One way to prepare the pixels."""
 
     zoom: float = 1
@@ -80,13 +80,13 @@ def read_barcodes(
         return Barcodes([], [])
     picture = np.full((image.shape[0] + 2 * _MARGIN, image.shape[1] + 2 * _MARGIN), image.max())
     picture[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = image
-    symbols = _decode(picture, _Look(), _BAR_FORMATS if bars_first else _ALL_FORMATS)
-    if bars_first and not _settled(symbols):
-        symbols += _decode(picture, _Look(), _SQUARE_FORMATS)
-    if thorough or not _settled(symbols):
-        for look in _further_looks(picture, thorough):
+    symbols = _decode(picture, _Preprocessing(), _BAR_FORMATS if bars_first else _ALL_FORMATS)
+    if bars_first and not _all_decoded(symbols):
+        symbols += _decode(picture, _Preprocessing(), _SQUARE_FORMATS)
+    if thorough or not _all_decoded(symbols):
+        for look in _fallbacks(picture, thorough):
             symbols += _decode(picture, look, _CARRYING_FORMATS)
-            if not thorough and _settled(symbols):
+            if not thorough and _all_decoded(symbols):
                 break
 
     left, top = (start - _MARGIN / scale for start in origin)
@@ -104,31 +104,31 @@ def read_barcodes(
     return Barcodes(lines, decoded)
 
 
-def _settled(symbols: list[_Symbol]) -> bool:
+def _all_decoded(symbols: list[_Symbol]) -> bool:
     return bool(symbols) and all(symbol.payload is not None for symbol in _distinct(symbols))
 
 
-def _further_looks(picture: NDArray[np.uint8], thorough: bool) -> Iterator[_Look]:
+def _fallbacks(picture: NDArray[np.uint8], thorough: bool) -> Iterator[_Preprocessing]:
     """More ways to try, likeliest first: enlarge narrow bars, sharpen soft ones, blur speckled or ragged ones."""
     pixels = picture.size
     skew = _skew(picture)
     zoom = min(2, math.sqrt(_MOST_PIXELS / pixels)) if pixels < _MOST_PIXELS else 1
     sharpen, soften = -1.5 * zoom, 0.6 * zoom
     if thorough or pixels <= _CROP_PIXELS:
-        yield _Look(zoom, skew)
-        yield _Look(zoom, skew, sharpen, Binarizer.GlobalHistogram)
+        yield _Preprocessing(zoom, skew)
+        yield _Preprocessing(zoom, skew, sharpen, Binarizer.GlobalHistogram)
     elif skew:
-        yield _Look(1, skew)
+        yield _Preprocessing(1, skew)
     if thorough:
-        yield _Look(zoom, skew, soften)
-        yield _Look(1, 0, 0, Binarizer.GlobalHistogram)
-        yield _Look(1, skew, 1.2, Binarizer.GlobalHistogram)
-        yield _Look(0.6, skew)
+        yield _Preprocessing(zoom, skew, soften)
+        yield _Preprocessing(1, 0, 0, Binarizer.GlobalHistogram)
+        yield _Preprocessing(1, skew, 1.2, Binarizer.GlobalHistogram)
+        yield _Preprocessing(0.6, skew)
         if pixels <= 4 * _CROP_PIXELS:
-            yield _Look(zoom, skew, sharpen, Binarizer.FixedThreshold)
-            yield _Look(0.75 * zoom, skew, sharpen)
+            yield _Preprocessing(zoom, skew, sharpen, Binarizer.FixedThreshold)
+            yield _Preprocessing(0.75 * zoom, skew, sharpen)
         # A label stuck on a page has a skew of its own.
-        yield from (_Look(1, skew + angle) for angle in (-3, 3, -7, 7))
+        yield from (_Preprocessing(1, skew + angle) for angle in (-3, 3, -7, 7))
 
 
 def _skew(picture: NDArray[np.uint8]) -> float:
@@ -142,7 +142,7 @@ def _skew(picture: NDArray[np.uint8]) -> float:
     return angle / 4 if abs(angle / 4) >= _LEAST_SKEW else 0
 
 
-def _prepared(picture: NDArray[np.uint8], look: _Look) -> cv2.typing.MatLike:
+def _prepared(picture: NDArray[np.uint8], look: _Preprocessing) -> cv2.typing.MatLike:
     seen: cv2.typing.MatLike = picture
     if look.zoom != 1:
         method = cv2.INTER_CUBIC if look.zoom > 1 else cv2.INTER_AREA
@@ -159,7 +159,7 @@ def _prepared(picture: NDArray[np.uint8], look: _Look) -> cv2.typing.MatLike:
     return seen
 
 
-def _decode(picture: NDArray[np.uint8], look: _Look, formats: zxingcpp.BarcodeFormats) -> list[_Symbol]:
+def _decode(picture: NDArray[np.uint8], look: _Preprocessing, formats: zxingcpp.BarcodeFormats) -> list[_Symbol]:
     seen = _prepared(picture, look)
     cos, sin = math.cos(math.radians(look.angle)), math.sin(math.radians(look.angle))
     symbols = []

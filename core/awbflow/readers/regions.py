@@ -65,7 +65,7 @@ class Framing:
         return self.stretch * self.letter_rows / region.height
 
 
-class Sheet:
+class PageImage:
     """A page's pixels, with halved copies so that large type can be scaled down without aliasing."""
 
     def __init__(self, pixels: Grey) -> None:

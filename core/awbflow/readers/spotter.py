@@ -7,7 +7,7 @@ import numpy as np
 from awbflow.readers.conventions import ALPHABET, FRAMING, GAP, STEP, line_input
 from awbflow.readers.networks import Floats, own_network
 from awbflow.readers.recognition import Recognition, decode
-from awbflow.readers.regions import Framing, Region, Sheet
+from awbflow.readers.regions import Framing, PageImage, Region
 
 _STRIP_COLUMNS = 4000  # small enough for the network's layers to stay in the processor's cache
 _PROBES, _PROBE_HEIGHTS = 4, 14
@@ -17,7 +17,7 @@ class Spotter:
     def __init__(self) -> None:
         self._network = own_network("spotter")
 
-    def read_either_way_up(self, sheet: Sheet, regions: Sequence[Region]) -> list[Recognition]:
+    def read_either_way_up(self, sheet: PageImage, regions: Sequence[Region]) -> list[Recognition]:
         """Reads lines. A few long ones show how the page lies, and any that look upside down are read twice."""
         likely = []
         for turn in (0, 90):
@@ -36,10 +36,12 @@ class Spotter:
             read[index] = min(read[index], other, key=lambda one: one[1])
         return [seen for seen, _ in read]
 
-    def read(self, sheet: Sheet, regions: Sequence[Region], framing: Framing = FRAMING) -> list[Recognition]:
+    def read(self, sheet: PageImage, regions: Sequence[Region], framing: Framing = FRAMING) -> list[Recognition]:
         return [seen for seen, _ in self._read(sheet, regions, framing)]
 
-    def _read(self, sheet: Sheet, regions: Sequence[Region], framing: Framing) -> Iterator[tuple[Recognition, float]]:
+    def _read(
+        self, sheet: PageImage, regions: Sequence[Region], framing: Framing
+    ) -> Iterator[tuple[Recognition, float]]:
         """Each line's reading, and a number that is positive if the line looks upside down."""
         gap = np.zeros((framing.rows, GAP), np.float32)
         pieces: list[Floats] = []

@@ -55,7 +55,7 @@ class Sandbox:
         It has `Limits.seconds`, and as long again after each of at most `steps` calls of `Job.step`.
         """
         try:
-            child = self._fit_child()
+            child = self._usable_child()
             child.load(source, source_limit)
             result = child.call(Request(job, dict(arguments or {})), returns, steps)
             child.unload(output)
@@ -75,7 +75,7 @@ class Sandbox:
         if child is not None:
             child.close()
 
-    def _fit_child(self) -> "_Child":
+    def _usable_child(self) -> "_Child":
         if self._child is None or not self._child.process.alive or self._child.jobs >= self._jobs_per_child:
             self.close()
             self._child = _Child(self._module, self._limits)

@@ -20,7 +20,7 @@ _STALLED_SECONDS = 30
 
 
 @dataclass
-class Pulse:
+class Heartbeat:
     """What one worker's poll loop says of itself."""
 
     stage: str
@@ -38,7 +38,7 @@ class Pulse:
 
 @dataclass(frozen=True)
 class Health:
-    pulses: Sequence[Pulse]
+    heartbeats: Sequence[Heartbeat]
     checks: Sequence[Callable[[], None]]
     """One for each dependency: it raises Unavailable."""
 
@@ -52,11 +52,17 @@ class Health:
     def _stalled(self) -> list[str]:
         """The loops that are stuck. Only that is worth a restart, and an outage is not."""
         cutoff = time.monotonic() - _STALLED_SECONDS
-        return [f"{pulse.stage}: its loop has stalled" for pulse in self.pulses if pulse.beat_at < cutoff]
+        return [
+            f"{heartbeat.stage}: its loop has stalled" for heartbeat in self.heartbeats if heartbeat.beat_at < cutoff
+        ]
 
     def _unready(self) -> list[str]:
-        problems = [f"{pulse.stage}: paused, because many documents fail" for pulse in self.pulses if pulse.paused]
-        problems += [f"{pulse.stage}: {pulse.trouble}" for pulse in self.pulses if pulse.trouble]
+        problems = [
+            f"{heartbeat.stage}: paused, because many documents fail"
+            for heartbeat in self.heartbeats
+            if heartbeat.paused
+        ]
+        problems += [f"{heartbeat.stage}: {heartbeat.trouble}" for heartbeat in self.heartbeats if heartbeat.trouble]
         for check in self.checks:
             try:
                 check()

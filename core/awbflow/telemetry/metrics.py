@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.outcomes import Reason
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -86,8 +86,8 @@ RESENT = Counter("awbflow_resent_events", "Events sent again, since no stage had
 OLDEST_ERASURE = Gauge("awbflow_oldest_erasure_seconds", "Age of the oldest erasure that is not finished.")
 
 INGRESS_CHANNELS = ("http", "folder", "mail", "paperless")
-ENDINGS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter", "erased")
-_SETBACKS = (
+EVENT_RESULTS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter", "erased")
+_WORKER_FAILURES = (
     Reason.TIME_LIMIT,
     Reason.MEMORY_LIMIT,
     Reason.PROCESSING_FAILED,
@@ -96,7 +96,7 @@ _SETBACKS = (
     Reason.LOST_FROM_STORE,
 )
 _ANY_FAILURE = tuple(Reason)[tuple(Reason).index(Reason.EMPTY_FILE) :]  # those before it are doubts, for review
-_TAKING_EVENTS = (*INLETS, "compare")
+_TAKING_EVENTS = (*STAGE_INPUTS, "compare")
 _CACHING = ("render", "ocr", "ocr-deep", "dedup", "build", "transcribe")
 
 
@@ -106,9 +106,9 @@ def start_at_zero(stage: str) -> None:
     OUTAGE_WAITS.labels(stage)
     if stage in _TAKING_EVENTS:
         EVENT_SECONDS.labels(stage)
-        for ending in ENDINGS:
+        for ending in EVENT_RESULTS:
             EVENTS.labels(stage, ending)
-        for reason in _ANY_FAILURE if stage == "render" else _SETBACKS:
+        for reason in _ANY_FAILURE if stage == "render" else _WORKER_FAILURES:
             FAILURES.labels(stage, reason)
     for result in ("hit", "miss") if stage in _CACHING else ():
         CACHE.labels(stage, result)

@@ -68,7 +68,7 @@ def of_batch(ports: Ports, batch: Batch, form: Form, by: str) -> StreamingRespon
     try:
         response = download(ports.objects, key, f"{batch.name}.{form}", form.media_type)
     except MissingObject:
-        raise ask_for_remake(ports.database, batch) from None
+        raise request_rebuild(ports.database, batch) from None
     with ports.database.transaction() as db:
         sites.get(db, batch.site, lock=True)
         check_nothing_erased_in(db, batch)
@@ -76,7 +76,7 @@ def of_batch(ports: Ports, batch: Batch, form: Form, by: str) -> StreamingRespon
     return response
 
 
-def ask_for_remake(database: Database, batch: Batch) -> HTTPException:
+def request_rebuild(database: Database, batch: Batch) -> HTTPException:
     """Asks for a batch's files to be built again. Returns the answer to give meanwhile."""
     with database.transaction() as db:
         check_nothing_erased_in(db, batch)

@@ -5,7 +5,7 @@ from fastapi import FastAPI, Request, Response
 from awbflow.telemetry.health import PATHS, Health
 
 
-def answer(app: FastAPI, health: Health) -> None:
+def add_routes(app: FastAPI, health: Health) -> None:
     def probe(request: Request) -> Response:
         status, content_type, body = health.answer(request.url.path)
         return Response(body, status, media_type=content_type)

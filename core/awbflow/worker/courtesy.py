@@ -17,7 +17,7 @@ _LOOK_SECONDS, _LONGEST_WAIT = 0.1, 3.0
 _STUCK_AFTER = timedelta(minutes=1)
 
 
-class Courtesy:
+class ReplayThrottle:
     """Waits while live files are pending, but for at most `share` of the time: a busy cluster always has some."""
 
     def __init__(self, database: Database, share: float, stop: Event) -> None:
@@ -27,7 +27,7 @@ class Courtesy:
         self._credit = _LONGEST_WAIT if share else 0.0
         self._counted_to = time.monotonic()
 
-    def let_live_work_pass(self) -> None:
+    def wait_for_live_work(self) -> None:
         self._credit = min(_LONGEST_WAIT, self._credit + (time.monotonic() - self._counted_to) * self._earning)
         with suppress(Unavailable):  # the work itself will meet that
             while self._credit >= _LOOK_SECONDS and self._is_any() and not self._stop.wait(_LOOK_SECONDS):

@@ -16,15 +16,15 @@ from awbflow.worker.stage import Stage
 log = structlog.get_logger()
 
 
-class Crew:
+class WorkerPool:
     def __init__(
         self, stages: Iterable[Stage], ports: Ports, settings: Settings, stop: Event, lane: str = LIVE
     ) -> None:
         self.stop = stop
         self.crashed = False
         self._workers = workers = [Worker(stage, ports, settings, stop, lane) for stage in stages]
-        self.pulses = [worker.pulse for worker in workers]
-        self._threads = [Thread(target=self._run, args=[worker], name=worker.pulse.stage) for worker in workers]
+        self.heartbeats = [worker.heartbeat for worker in workers]
+        self._threads = [Thread(target=self._run, args=[worker], name=worker.heartbeat.stage) for worker in workers]
 
     @property
     def is_started(self) -> bool:
@@ -45,7 +45,7 @@ class Crew:
         try:
             worker.run()
         except Exception as error:  # noqa: BLE001
-            log.error("worker_crashed", stage=worker.pulse.stage, error=describe(error))
+            log.error("worker_crashed", stage=worker.heartbeat.stage, error=describe(error))
             self.crashed = True
         finally:
             self.stop.set()

@@ -15,7 +15,7 @@ log = structlog.get_logger()
 SECONDS_TO_FINISH = 5.0
 
 
-class Errands:
+class BackgroundTasks:
     def __init__(self, stage: str) -> None:
         self._stage = stage
         self._threads: dict[Hashable, Thread] = {}

@@ -6,16 +6,16 @@ from threading import Lock
 from time import monotonic
 from typing import Generic, TypeVar
 
-from awbflow.worker.stage import NotYet
+from awbflow.worker.stage import RetryLater
 
 T = TypeVar("T")
 _THREADS = 16
-_GLANCE_SECONDS = 0.25
+_BRIEF_WAIT_SECONDS = 0.25
 _KEPT_SECONDS = 600  # an event that was put off may come back behind a backlog, or go to another replica
 _LONGEST_DELAY_SECONDS = 30
 
 
-class Offstage(Generic[T]):
+class AsyncCalls(Generic[T]):
     """A thread pool whose results are collected by key. Any number of workers may share one."""
 
     def __init__(self, name: str) -> None:
@@ -30,17 +30,17 @@ class Offstage(Generic[T]):
         """Starts the call. Raises RetryLater unless it ends at once: asking again by its key collects the result."""
         with self._lock:
             if self._is_closed:
-                raise NotYet
+                raise RetryLater
             self._forget_old()
             if is_new := key not in self._calls:
                 self._calls[key] = self._threads.submit(self._timed, key, call)
             future = self._calls[key]
-        if is_new and self._latest_seconds < _GLANCE_SECONDS and not wait([future], _GLANCE_SECONDS).done:
-            self._latest_seconds = _GLANCE_SECONDS
+        if is_new and self._latest_seconds < _BRIEF_WAIT_SECONDS and not wait([future], _BRIEF_WAIT_SECONDS).done:
+            self._latest_seconds = _BRIEF_WAIT_SECONDS
         with self._lock:
             if self._is_closed or not future.done():
                 turns = (len(self._calls) - len(self._ended)) / _THREADS
-                raise NotYet(min(turns * self._latest_seconds, _LONGEST_DELAY_SECONDS))
+                raise RetryLater(min(turns * self._latest_seconds, _LONGEST_DELAY_SECONDS))
             if self._calls.get(key) is future:
                 del self._calls[key], self._ended[key]
         return future.result()

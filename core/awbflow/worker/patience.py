@@ -11,7 +11,7 @@ import structlog
 
 from awbflow.domain.errors import Unavailable
 from awbflow.telemetry import metrics
-from awbflow.telemetry.health import Pulse
+from awbflow.telemetry.health import Heartbeat
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -31,7 +31,7 @@ def report_outage(stage: str, outage: Unavailable) -> None:
     log.warning("waiting_for_dependency", stage=stage, cause=str(outage))
 
 
-def through_outages(task: Callable[[], T], pulse: Pulse, stop: Event) -> T:
+def retry_while_unavailable(task: Callable[[], T], heartbeat: Heartbeat, stop: Event) -> T:
     """Repeat the task until its dependencies answer, however long that takes."""
     attempts = count(1)
     try:
@@ -39,9 +39,9 @@ def through_outages(task: Callable[[], T], pulse: Pulse, stop: Event) -> T:
             try:
                 return task()
             except Unavailable as outage:
-                pulse.trouble = str(outage)
-                report_outage(pulse.stage, outage)
+                heartbeat.trouble = str(outage)
+                report_outage(heartbeat.stage, outage)
             if stop.wait(backoff(next(attempts), first=0.2, most=10).total_seconds()):
                 raise Stopping
     finally:
-        pulse.trouble = None
+        heartbeat.trouble = None

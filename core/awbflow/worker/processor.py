@@ -25,30 +25,32 @@ from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics, traces
-from awbflow.telemetry.health import Pulse
+from awbflow.telemetry.health import Heartbeat
 from awbflow.telemetry.logs import describe
-from awbflow.worker.patience import Stopping, through_outages
-from awbflow.worker.setbacks import Attempt, Ending, Setbacks
-from awbflow.worker.stage import NotYet, Stage
-from awbflow.worker.work import AlreadyDone, Work
+from awbflow.worker.patience import Stopping, retry_while_unavailable
+from awbflow.worker.setbacks import Attempt, Outcome, RetryPolicy
+from awbflow.worker.stage import RetryLater, Stage
+from awbflow.worker.work import AlreadyDone, UnitOfWork
 
 log = structlog.get_logger()
 T = TypeVar("T")
-_FAILURES = (Ending.RETRY, Ending.PAUSED, Ending.DEAD_LETTER)
+_FAILURES = (Outcome.RETRY, Outcome.PAUSED, Outcome.DEAD_LETTER)
 
 
 class Processor:
-    def __init__(self, stage: Stage, ports: Ports, settings: Settings, pulse: Pulse, stop: threading.Event) -> None:
+    def __init__(
+        self, stage: Stage, ports: Ports, settings: Settings, heartbeat: Heartbeat, stop: threading.Event
+    ) -> None:
         self._stage = stage
         self._ports = ports
-        self._setbacks = Setbacks(stage, settings)
+        self._retry_policy = RetryPolicy(stage, settings)
         self._decoder = Decoder(ports.objects)
-        self._pulse = pulse
+        self._pulse = heartbeat
         self._stop = stop
 
-    def process(self, record: Record) -> Ending | None:
+    def process(self, record: Record) -> Outcome | None:
         """Handles a record, and returns its outcome. None for an event that is another stage's."""
-        envelope, event = self._patiently(lambda: self._decode(record))
+        envelope, event = self._with_retries(lambda: self._decode(record))
         if event and not self._stage.wants(event):
             return None
         name, started = self._stage.name, now()
@@ -61,7 +63,7 @@ class Processor:
         ):
             job = Job(record.lane, name, envelope.event_id)
             history = self._commit(partial(_start, job, event))
-            ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Ending.ALREADY_DONE
+            ending = self._attempt(Attempt(job, record, envelope, event, history)) if history else Outcome.ALREADY_DONE
             seconds = (now() - started).total_seconds()
             facts["failure" if ending in _FAILURES else "result"] = ending.value
             log.info("handled", result=ending.value, seconds=round(seconds, 3))
@@ -69,21 +71,21 @@ class Processor:
         metrics.EVENT_SECONDS.labels(name).observe(seconds)
         return ending
 
-    def _attempt(self, attempt: Attempt) -> Ending:
+    def _attempt(self, attempt: Attempt) -> Outcome:
         if attempt.history.abandoned:
             self._report(INFO, Reason.WORKER_DIED)
-            return self._commit(lambda db: self._setbacks.death(db, attempt))
+            return self._commit(lambda db: self._retry_policy.on_death(db, attempt))
         if attempt.event is None:
             return self._failed(attempt, Failed(Reason.UNDECODABLE))
         try:
             return self._handle(attempt)
         except AlreadyDone:
-            return Ending.ALREADY_DONE
-        except NotYet as wish:
-            return self._commit(partial(self._setbacks.not_yet, attempt=attempt, seconds=wish.seconds))
+            return Outcome.ALREADY_DONE
+        except RetryLater as wish:
+            return self._commit(partial(self._retry_policy.retry_later, attempt=attempt, seconds=wish.seconds))
         except Stopping:
             with suppress(Unavailable), self._ports.database.transaction() as db:
-                handled.put_off(db, attempt.job, attempt.history)  # an orderly stop is no death
+                handled.defer(db, attempt.job, attempt.history)  # an orderly stop is no death
             raise
         except Failed as failure:
             return self._failed(attempt, failure)
@@ -96,19 +98,19 @@ class Processor:
             unforeseen.__cause__ = error
             return self._failed(attempt, unforeseen)
 
-    def _handle(self, attempt: Attempt) -> Ending:
+    def _handle(self, attempt: Attempt) -> Outcome:
         assert attempt.event
         envelope, event = attempt.envelope, attempt.event
-        do = partial(Work.do, self._ports, attempt.job, envelope, subject=event.subject)
+        do = partial(UnitOfWork.do, self._ports, attempt.job, envelope, subject=event.subject)
         try:
-            self._patiently(lambda: do(partial(self._work, event)))
+            self._with_retries(lambda: do(partial(self._work, event)))
         except BadDocument as bad:
             self._report(INFO, (failure := bad).reason)
-            self._patiently(lambda: do(lambda work: self._stage.abandon(work.db, envelope, event, failure)))
-            return Ending.QUARANTINED
-        return Ending.DONE
+            self._with_retries(lambda: do(lambda work: self._stage.abandon(work.db, envelope, event, failure)))
+            return Outcome.QUARANTINED
+        return Outcome.DONE
 
-    def _work(self, event: Event, work: Work) -> None:
+    def _work(self, event: Event, work: UnitOfWork) -> None:
         assert self._stage.handle
         if work.replay_id is not None:
             with self._ports.database.reading() as db:
@@ -124,12 +126,12 @@ class Processor:
             work.emit(Submitted(event.submission_id, event.sha256, original, is_retry=True))  # which reads it again
             work.on_commit.append(metrics.REBUILT.inc)
 
-    def _failed(self, attempt: Attempt, failure: Failed) -> Ending:
+    def _failed(self, attempt: Attempt, failure: Failed) -> Outcome:
         subject = attempt.event.subject if attempt.event else ""
-        if self._commit(lambda db: tombstones.covers(db, attempt.envelope.site, subject)):  # that is why it failed
+        if self._commit(lambda db: tombstones.is_erased(db, attempt.envelope.site, subject)):  # that is why it failed
             return self._commit(lambda db: _drop(db, attempt))
         self._report(WARNING, failure.reason, error=describe(failure))
-        return self._commit(lambda db: self._setbacks.failure(db, attempt, failure))
+        return self._commit(lambda db: self._retry_policy.on_failure(db, attempt, failure))
 
     def _decode(self, record: Record) -> tuple[Envelope, Event | None]:
         try:
@@ -147,10 +149,10 @@ class Processor:
             with self._ports.database.transaction() as db:
                 return change(db)
 
-        return self._patiently(task)
+        return self._with_retries(task)
 
-    def _patiently(self, task: Callable[[], T]) -> T:
-        return through_outages(task, self._pulse, self._stop)
+    def _with_retries(self, task: Callable[[], T]) -> T:
+        return retry_while_unavailable(task, self._pulse, self._stop)
 
 
 def _start(job: Job, event: Event | None, db: Connection) -> handled.History | None:
@@ -159,6 +161,6 @@ def _start(job: Job, event: Event | None, db: Connection) -> handled.History | N
     return handled.start(db, job)
 
 
-def _drop(db: Connection, attempt: Attempt) -> Ending:
+def _drop(db: Connection, attempt: Attempt) -> Outcome:
     handled.finish(db, attempt.job)
-    return Ending.ERASED
+    return Outcome.ERASED

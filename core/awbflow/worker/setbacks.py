@@ -22,7 +22,7 @@ _LONGEST_RETRY_SECONDS = 300
 _LONGEST_DEAD_LETTER = 256 * 1024
 
 
-class Ending(StrEnum):
+class Outcome(StrEnum):
     DONE = "done"
     ALREADY_DONE = "already_done"
     QUARANTINED = "quarantined"
@@ -49,35 +49,35 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Setbacks:
+class RetryPolicy:
     stage: Stage
     settings: Settings
 
-    def not_yet(self, db: Connection, attempt: Attempt, seconds: float) -> Ending:
+    def retry_later(self, db: Connection, attempt: Attempt, seconds: float) -> Outcome:
         self._requeue(db, attempt, attempt.history, max(self._delay(1) / 4, timedelta(seconds=seconds)))
-        return Ending.PUT_OFF
+        return Outcome.PUT_OFF
 
-    def death(self, db: Connection, attempt: Attempt) -> Ending:
+    def on_death(self, db: Connection, attempt: Attempt) -> Outcome:
         """Retries after a worker died. Most deaths are a deploy's or a node's doing, so their budget is larger."""
         history = replace(attempt.history, deaths=attempt.history.deaths + 1)
         if history.deaths >= self.settings.max_deaths:
-            return self._blame(db, attempt, Failed(Reason.WORKER_DIED), retry_with=None)
+            return self._record_failure(db, attempt, Failed(Reason.WORKER_DIED), retry_with=None)
         self._requeue(db, attempt, history, self._delay(min(history.deaths, 4)))
-        return Ending.RETRY
+        return Outcome.RETRY
 
-    def failure(self, db: Connection, attempt: Attempt, failure: Failed) -> Ending:
+    def on_failure(self, db: Connection, attempt: Attempt, failure: Failed) -> Outcome:
         history = replace(attempt.history, failures=attempt.history.failures + 1)
         worth_retrying = attempt.event is not None and history.failures < self.settings.max_attempts
-        return self._blame(db, attempt, failure, retry_with=history if worth_retrying else None)
+        return self._record_failure(db, attempt, failure, retry_with=history if worth_retrying else None)
 
-    def _blame(self, db: Connection, attempt: Attempt, failure: Failed, retry_with: History | None) -> Ending:
-        handled.blame(db, attempt.job, failure.reason, attempt.document)
+    def _record_failure(self, db: Connection, attempt: Attempt, failure: Failed, retry_with: History | None) -> Outcome:
+        handled.record_failure(db, attempt.job, failure.reason, attempt.document)
         if self._stage_is_at_fault(db, attempt.job):
             self._requeue(db, attempt, attempt.history, timedelta(seconds=self.settings.pause_seconds))
-            return Ending.PAUSED
+            return Outcome.PAUSED
         if retry_with:
             self._requeue(db, attempt, retry_with, self._delay(retry_with.failures))
-            return Ending.RETRY
+            return Outcome.RETRY
         return self._give_up(db, attempt, failure)
 
     def _stage_is_at_fault(self, db: Connection, job: Job) -> bool:
@@ -88,20 +88,20 @@ class Setbacks:
         many = self.settings.pause_after_failures
         return job.lane == LIVE and many > 0 and handled.failing_among_latest(db, job, 2 * many) >= many
 
-    def _give_up(self, db: Connection, attempt: Attempt, failure: Failed) -> Ending:
+    def _give_up(self, db: Connection, attempt: Attempt, failure: Failed) -> Outcome:
         if not handled.give_up(db, attempt.job):
-            return Ending.ALREADY_DONE
+            return Outcome.ALREADY_DONE
         if attempt.event:
             self.stage.abandon(db, attempt.envelope, attempt.event, failure)
         subject, payload = attempt.event.subject if attempt.event else "", attempt.record.payload[:_LONGEST_DEAD_LETTER]
         letter = DeadLetter(subject, self.stage.name, attempt.record.topic, failure.reason, describe(failure), payload)
         dead_letters.add(db, attempt.envelope.site, attempt.job, attempt.record.key.replace("\0", ""), letter)
         outbox.add(db, attempt.envelope.next(self.stage.name, "dead letter"), letter)
-        return Ending.DEAD_LETTER
+        return Outcome.DEAD_LETTER
 
     def _requeue(self, db: Connection, attempt: Attempt, history: History, delay: timedelta) -> None:
         """Sends the same record to the back of its topic. Other groups know its id, and pass over it."""
-        if handled.put_off(db, attempt.job, history):
+        if handled.defer(db, attempt.job, history):
             outbox.add_record(db, attempt.envelope.site, attempt.record, delay)
 
     def _delay(self, attempt: int) -> timedelta:

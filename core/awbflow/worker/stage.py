@@ -12,10 +12,10 @@ from awbflow.domain.replays import Finding, Result
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Event, SubmissionEvent
 from awbflow.ports import Ports
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 
 
-class NotYet(Exception):
+class RetryLater(Exception):
     """Raised by a stage that wants the event again shortly, behind other work and at no cost in attempts."""
 
     def __init__(self, seconds: float = 0) -> None:
@@ -33,7 +33,7 @@ class Stage:
     name: str
     """Also its consumer group's."""
     consumes: tuple[type[Event], ...] = ()
-    handle: Callable[[Any, Work], None] | None = None
+    handle: Callable[[Any, UnitOfWork], None] | None = None
     wants: Callable[[Any], bool] = lambda _: True
     """Lets a stage pass over the events of a shared topic that are another's."""
     give_up: Callable[[Connection, str, Any, Failed], None] = quarantine_submission

@@ -18,7 +18,7 @@ class AlreadyDone(Exception):
     """Another worker committed this event while we were working on it."""
 
 
-class Work:
+class UnitOfWork:
     """A stage's state, its output events and the fact that it has handled this event commit together or not at all."""
 
     def __init__(self, ports: Ports, job: Job, envelope: Envelope, subject: str, ending: ExitStack) -> None:
@@ -35,7 +35,9 @@ class Work:
         """Counting and logging, which must not happen for an attempt that is rolled back."""
 
     @classmethod
-    def do(cls, ports: Ports, job: Job, envelope: Envelope, task: Callable[["Work"], None], subject: str = "") -> None:
+    def do(
+        cls, ports: Ports, job: Job, envelope: Envelope, task: Callable[["UnitOfWork"], None], subject: str = ""
+    ) -> None:
         with ExitStack() as ending:
             work = cls(ports, job, envelope, subject, ending)
             task(work)

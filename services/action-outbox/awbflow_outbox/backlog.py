@@ -8,8 +8,8 @@ import structlog
 from awbflow import lag
 from awbflow.db import deferred_reads, overloads, pauses, replays, sites
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.flow import DEEP, PAUSABLE, Wait
-from awbflow.domain.overload import Patience, Shedding
+from awbflow.domain.flow import DEEP, PAUSABLE, StageLag
+from awbflow.domain.overload import Shedding, SheddingPolicy
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -20,10 +20,12 @@ log = structlog.get_logger()
 
 
 def stage(settings: Settings, queue_depth: int) -> Stage:
-    return Stage("backlog", tick=partial(watch, settings.patience, queue_depth), tick_seconds=settings.lag_poll_seconds)
+    return Stage(
+        "backlog", tick=partial(watch, settings.shedding_policy, queue_depth), tick_seconds=settings.lag_poll_seconds
+    )
 
 
-def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:
+def watch(patience: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bool:
     waits, on_bus = lag.in_outbox(ports), None
     try:
         on_bus = lag.on_bus(ports)
@@ -35,14 +37,14 @@ def watch(patience: Patience | None, queue_depth: int, ports: Ports) -> bool:
         waits += on_bus
         before = shedding
         shedding = patience.verdicts(names, waits, paused, before) if patience else {}
-        _record(ports, names, before, shedding)
+        _save_shedding(ports, names, before, shedding)
         deep = sum(wait.events for wait in waits if wait.stage == DEEP)
-        _take_up(ports, shedding, queue_depth - deep)
-    _report(ports, waits, names, paused, shedding)
+        _resume_deep_reads(ports, shedding, queue_depth - deep)
+    _set_gauges(ports, waits, names, paused, shedding)
     return False
 
 
-def _record(ports: Ports, names: list[str], before: dict[str, Shedding], verdicts: dict[str, Shedding]) -> None:
+def _save_shedding(ports: Ports, names: list[str], before: dict[str, Shedding], verdicts: dict[str, Shedding]) -> None:
     if verdicts or before:
         with ports.database.transaction() as db:
             overloads.replace(db, verdicts)
@@ -51,17 +53,17 @@ def _record(ports: Ports, names: list[str], before: dict[str, Shedding], verdict
             log.warning("shedding", site=site, sheds=verdicts.get(site, Shedding.NOTHING).name.lower())
 
 
-def _take_up(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
+def _resume_deep_reads(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
     """Resumes deferred reads, but only into a short queue, so that old reads never make new ones late."""
     with ports.database.reading() as db:
         eased = [site for site in deferred_reads.counts(db) if verdicts.get(site, 0) < Shedding.DEEP_READS]
     for site in eased if room > 0 else ():
         with ports.database.transaction() as db:
-            deferred_reads.take_up(db, site, max(1, room // len(eased)))
+            deferred_reads.resume(db, site, max(1, room // len(eased)))
 
 
-def _report(
-    ports: Ports, waits: list[Wait], names: list[str], paused: Collection[str], shedding: dict[str, Shedding]
+def _set_gauges(
+    ports: Ports, waits: list[StageLag], names: list[str], paused: Collection[str], shedding: dict[str, Shedding]
 ) -> None:
     with ports.database.reading() as db:
         deferred = deferred_reads.counts(db)

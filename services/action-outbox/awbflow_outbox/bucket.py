@@ -18,11 +18,11 @@ from botocore.exceptions import BotoCoreError, ClientError
 from awbflow.disk import sha256_of
 from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Way
+from awbflow.domain.keeping import CopyState
 from awbflow.domain.targets import S3Target
 from awbflow.objects.s3 import client_for, code_of
 from awbflow.references import secret_at
-from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Trip
+from awbflow_outbox.trip import Attempt, DeliveryError, LeaseLost, Undeliverable
 
 if TYPE_CHECKING:
     from mypy_boto3_s3.type_defs import CompletedPartTypeDef
@@ -50,44 +50,46 @@ class Bucket:
         place = target.endpoint or None, target.region
         self._s3 = _client(*place, target.access_key, secret, timeout.total_seconds(), _TRIES)
 
-    def put(self, trip: Trip) -> str:
-        with self._faults():
-            if trip.action.staged_as and (receipt := self._resume(trip, trip.action.staged_as)):
+    def put(self, attempt: Attempt) -> str:
+        with self._as_delivery_errors():
+            if attempt.action.staged_as and (receipt := self._resume(attempt, attempt.action.staged_as)):
                 return receipt
-            with trip.content() as content:
-                names = trip.names()
+            with attempt.content() as content:
+                names = attempt.names()
                 while True:
-                    if receipt := self._put_as(trip, next(names), content):
+                    if receipt := self._put_as(attempt, next(names), content):
                         return receipt
 
-    def refresh(self, trip: Trip) -> str:
-        with self._faults(), trip.content() as content:
-            path = trip.action.what
+    def refresh(self, attempt: Attempt) -> str:
+        with self._as_delivery_errors(), attempt.content() as content:
+            path = attempt.action.what
             return f"wrote {path}, ETag {self._s3.put_object(**self._at(path), Body=content, **_type_of(path))['ETag']}"
 
-    def remove(self, trip: Trip, delivered: Action) -> str:
-        with self._faults():
+    def remove(self, attempt: Attempt, delivered: Action) -> str:
+        with self._as_delivery_errors():
             if (there := self._head(delivered.what)) is None:
                 self._s3.head_bucket(Bucket=self._target.bucket)
                 return f"{delivered.what} had been taken away"
-            if self._hash_of(delivered.what, there) != trip.sha256_of(delivered):
-                raise GivenUp(f"{delivered.what} has been changed, and was left")
+            if self._hash_of(delivered.what, there) != attempt.sha256_of(delivered):
+                raise Undeliverable(f"{delivered.what} has been changed, and was left")
             self._s3.delete_object(**self._at(delivered.what))
         return f"removed {delivered.what}"
 
-    def erase(self, trip: Trip, delivered: Action, remake: Callable[[], Trip] | None) -> Way:
+    def erase(self, attempt: Attempt, delivered: Action, remake: Callable[[], Attempt] | None) -> CopyState:
         """Removes the object and its versions if it is unchanged. With `remake`, that attempt's content replaces it."""
         path = delivered.what
-        with self._faults():
+        with self._as_delivery_errors():
             if (there := self._head(path)) is None:
                 self._s3.head_bucket(Bucket=self._target.bucket)
                 with suppress(ClientError):  # it is listed as collected, whether or not a version is left
                     self._delete_versions(path, delivered.sha256)
-                return Way.COLLECTED
+                return CopyState.COLLECTED
             sha256 = self._hash_of(path, there)
-            is_replaced = trip.action.state is State.STAGED and sha256 == trip.action.sha256  # by an earlier attempt
+            is_replaced = (
+                attempt.action.state is State.STAGED and sha256 == attempt.action.sha256
+            )  # by an earlier attempt
             if not (is_replaced or sha256 == delivered.sha256):
-                return Way.CHANGED
+                return CopyState.CHANGED
             try:
                 if remake is None:
                     self._s3.delete_object(**self._at(path))
@@ -97,34 +99,34 @@ class Bucket:
                     self._delete_versions(path, delivered.sha256)
             except ClientError as error:
                 if code_of(error) == "AccessDenied":
-                    raise GivenUp(f"the bucket refused {error.operation_name}") from error
+                    raise Undeliverable(f"the bucket refused {error.operation_name}") from error
                 if code_of(error) in (*_NAME_IS_TAKEN, "NoSuchKey"):
-                    raise NotDone(f"{self._target.place}: another writer was at the same name") from error
+                    raise DeliveryError(f"{self._target.place}: another writer was at the same name") from error
                 raise
-        return Way.REPLACED if remake else Way.REMOVED
+        return CopyState.REPLACED if remake else CopyState.REMOVED
 
     def discard_staged(self, erasing: Action) -> None:
         """Aborts the upload of the delivery that this erasure undoes."""
-        with self._faults(), suppress(self._s3.exceptions.NoSuchUpload):
+        with self._as_delivery_errors(), suppress(self._s3.exceptions.NoSuchUpload):
             if erasing.staged_as:
                 self._s3.abort_multipart_upload(**self._at(erasing.what), UploadId=erasing.staged_as)
 
     def holds(self, delivered: Action) -> bool:
-        with self._faults():
+        with self._as_delivery_errors():
             self._s3.head_bucket(Bucket=self._target.bucket)  # a missing bucket gives its objects' 404 too
             return self._head(delivered.what) is not None
 
     def names_in(self, folder: str) -> set[str]:
         prefix = f"{self._target.prefix}{folder}/"
-        with self._faults():
+        with self._as_delivery_errors():
             pages = self._s3.get_paginator("list_objects_v2").paginate(Bucket=self._target.bucket, Prefix=prefix)
             return {one["Key"].removeprefix(prefix) for page in pages for one in page.get("Contents", [])}
 
-    def _replace(self, trip: Trip, path: str, there: _Object) -> str:
+    def _replace(self, attempt: Attempt, path: str, there: _Object) -> str:
         """Replaces the object only while it is there, so that no collected batch comes again. Returns the hash."""
-        with trip.content() as content:
-            labels = {_KEY: there.key or trip.action.id, _HASH: sha256_of(content)}
-            trip.mark_staged(self._target, "", path.rpartition("/")[2], labels[_HASH])
+        with attempt.content() as content:
+            labels = {_KEY: there.key or attempt.action.id, _HASH: sha256_of(content)}
+            attempt.mark_staged(self._target, "", path.rpartition("/")[2], labels[_HASH])
             content.seek(0)
             self._s3.put_object(**self._at(path), Body=content, Metadata=labels, IfMatch=there.etag, **_type_of(path))
         return labels[_HASH]
@@ -136,62 +138,66 @@ class Bucket:
                 if (old := self._head(path, VersionId=version)) and sha256 and old.sha256 == sha256:
                     self._s3.delete_object(**at, VersionId=version)
 
-    def _put_as(self, trip: Trip, name: str, content: BinaryIO) -> str | None:
+    def _put_as(self, attempt: Attempt, name: str, content: BinaryIO) -> str | None:
         """Delivers under this name, and returns the receipt. None if another file has the name."""
-        path = f"{trip.action.folder}/{name}"
+        path = f"{attempt.action.folder}/{name}"
         if (there := self._head(path)) is None:
-            if receipt := self._upload(trip, path, content):
+            if receipt := self._upload(attempt, path, content):
                 return receipt
             if (there := self._head(path)) is None:
-                raise NotDone(f"{self._target.place}: another writer was at the same name")
-        if there.key == trip.action.id or (trip.may_exist_already and self._is_the_same(path, there, content)):
-            trip.mark_staged(self._target, "", name, sha256_of(content))
+                raise DeliveryError(f"{self._target.place}: another writer was at the same name")
+        if there.key == attempt.action.id or (attempt.may_exist_already and self._is_the_same(path, there, content)):
+            attempt.mark_staged(self._target, "", name, sha256_of(content))
             return f"{path} was there already"
         return None
 
-    def _upload(self, trip: Trip, path: str, content: BinaryIO) -> str | None:
+    def _upload(self, attempt: Attempt, path: str, content: BinaryIO) -> str | None:
         """Uploads, commits `staged` and completes. None if the name has been taken meanwhile."""
-        at, labels = self._at(path), {_KEY: trip.action.id, _HASH: sha256_of(content)}
+        at, labels = self._at(path), {_KEY: attempt.action.id, _HASH: sha256_of(content)}
         upload = self._s3.create_multipart_upload(**at, Metadata=labels, **_type_of(path))["UploadId"]
         try:
             content.seek(0)
             etag = self._s3.upload_part(**at, UploadId=upload, PartNumber=1, Body=content)["ETag"]
-            trip.mark_staged(self._target, upload, path.rpartition("/")[2], labels[_HASH])
-        except (Overtaken, BotoCoreError, ClientError):  # so it is surely not recorded as staged
+            attempt.mark_staged(self._target, upload, path.rpartition("/")[2], labels[_HASH])
+        except (LeaseLost, BotoCoreError, ClientError):  # so it is surely not recorded as staged
             with suppress(BotoCoreError, ClientError):
                 self._s3.abort_multipart_upload(**at, UploadId=upload)
             raise
-        return self._complete(trip, path, upload, [{"PartNumber": 1, "ETag": etag}])
+        return self._complete(attempt, path, upload, [{"PartNumber": 1, "ETag": etag}])
 
-    def _resume(self, trip: Trip, upload: str) -> str | None:
+    def _resume(self, attempt: Attempt, upload: str) -> str | None:
         """Completes an earlier attempt's upload, or finds out what became of it."""
-        action = trip.action
+        action = attempt.action
         try:
             parts = self._s3.list_parts(**self._at(action.what), UploadId=upload)["Parts"]
-            return self._complete(trip, action.what, upload, [{"PartNumber": 1, "ETag": parts[0]["ETag"]}])
+            return self._complete(attempt, action.what, upload, [{"PartNumber": 1, "ETag": parts[0]["ETag"]}])
         except self._s3.exceptions.NoSuchUpload:
             there = self._head(action.what)
         # Two things but its completion can end an upload: old age, and losing the name to another writer.
         is_old = action.staged_at and action.staged_at < now() - _UPLOAD_LIFE
         if there.key != action.id if there else is_old:
             cause = f"{self._target.place}: its file was either taken away or never completed"
-            raise NotDone(cause, Result.UNKNOWN, delay=None)
+            raise DeliveryError(cause, Result.UNKNOWN, delay=None)
         return f"{action.what} was delivered by an earlier attempt"
 
-    def _complete(self, trip: Trip, path: str, upload: str, parts: "list[CompletedPartTypeDef]") -> str | None:
+    def _complete(self, attempt: Attempt, path: str, upload: str, parts: "list[CompletedPartTypeDef]") -> str | None:
         at = self._at(path)
         try:
             done = self._s3.complete_multipart_upload(
                 **at, UploadId=upload, MultipartUpload={"Parts": parts}, IfNoneMatch="*"
             )
         except BotoCoreError as error:
-            raise NotDone(f"{self._target.place}: no answer after sending", Result.UNKNOWN, is_outage=True) from error
+            raise DeliveryError(
+                f"{self._target.place}: no answer after sending", Result.UNKNOWN, is_outage=True
+            ) from error
         except ClientError as error:
             if code_of(error) not in _NAME_IS_TAKEN:
                 raise
-            if (there := self._head(path)) and there.key == trip.action.id:
+            if (there := self._head(path)) and there.key == attempt.action.id:
                 return f"{path} was delivered by an earlier attempt"
-            trip.mark_staged(self._target, "", trip.action.name)  # before the upload goes, or that would mean delivered
+            attempt.mark_staged(
+                self._target, "", attempt.action.name
+            )  # before the upload goes, or that would mean delivered
             with suppress(ClientError):
                 self._s3.abort_multipart_upload(**at, UploadId=upload)
             return None
@@ -223,15 +229,15 @@ class Bucket:
         return {"Bucket": self._target.bucket, "Key": self._target.prefix + path}
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def _as_delivery_errors(self) -> Iterator[None]:
         try:
             yield
         except ClientError as error:
-            raise NotDone(
+            raise DeliveryError(
                 f"{self._target.place}: {error.operation_name} answered {code_of(error)}", is_outage=True
             ) from error
         except BotoCoreError as error:
-            raise NotDone(f"{self._target.place}: {type(error).__name__}", is_outage=True) from error
+            raise DeliveryError(f"{self._target.place}: {type(error).__name__}", is_outage=True) from error
 
 
 def _type_of(path: str) -> dict[str, Any]:

@@ -23,12 +23,12 @@ from awbflow.objects.port import MissingObject
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics, traces
-from awbflow.telemetry.health import Pulse
+from awbflow.telemetry.health import Heartbeat
 from awbflow.telemetry.logs import describe
-from awbflow.worker.patience import backoff, through_outages
+from awbflow.worker.patience import backoff, retry_while_unavailable
 from awbflow_outbox import remaking, sequence, taking_back
 from awbflow_outbox.folder import Folder
-from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Trip
+from awbflow_outbox.trip import Attempt, DeliveryError, LeaseLost, Undeliverable
 
 if TYPE_CHECKING:
     from awbflow_outbox.bucket import Bucket
@@ -36,18 +36,18 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 _FIRST_WAIT, _LONGEST_REST, _LONGEST_WAIT = 0.5, 60, 300  # seconds
 _MOST_WITHOUT_LISTING, _AT_A_TIME = 10, 500  # batches
-_NAMES_A_QUESTION = 10  # asking for one file costs about as much as listing so many
+_NAMES_PER_LOOKUP = 10  # asking for one file costs about as much as listing so many
 
 
 @dataclass(frozen=True)
-class Courier:
+class Sender:
     ports: Ports
     settings: Settings
     stop: Event
-    in_hand: dict[Action, datetime] = field(default_factory=dict)
+    in_flight: dict[Action, datetime] = field(default_factory=dict)
     """The attempts that are under way, and when the lease of each ends."""
 
-    def carry_next(self, site: str, target: str) -> bool:
+    def send_next(self, site: str, target: str) -> bool:
         """Claims and attempts a target's next action. Returns whether to go on with this target."""
         with self.ports.database.transaction() as db:
             outage = target_outages.get(db, site, target)
@@ -57,24 +57,24 @@ class Courier:
                 return False
             owner = sites.get(db, site)
             action = sequence.set_apart(db, owner, action) if action.kind is Kind.REFRESH else action
-            trip = Trip(self.ports, owner, action, self._timeout)
+            attempt = Attempt(self.ports, owner, action, self._timeout)
         about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
         try:
             with traces.span(f"action {action.kind}", traces.root_of(action.subject_id), is_root=False, **about):
-                receipt = self._carry(trip)
-        except Overtaken:
+                receipt = self._send(attempt)
+        except LeaseLost:
             return True
-        except GivenUp as why:
+        except Undeliverable as why:
             self._record(partial(_finish, action, str(why), outage, result=Result.DROPPED))
             metrics.DELIVERIES.labels(site, target, Result.DROPPED).inc()
             log.warning("not_delivered", result=Result.DROPPED.value, kind=action.kind.value, **about)
             return True
-        except NotDone as setback:
-            setback.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
-            self._record(partial(_postpone, action, setback, outage))
-            metrics.DELIVERIES.labels(site, target, setback.result).inc()
-            log.warning("not_delivered", result=setback.result.value, cause=setback.cause, **about)
-            return not setback.is_outage
+        except DeliveryError as failure:
+            failure.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
+            self._record(partial(_schedule_retry, action, failure, outage))
+            metrics.DELIVERIES.labels(site, target, failure.result).inc()
+            log.warning("not_delivered", result=failure.result.value, cause=failure.cause, **about)
+            return not failure.is_outage
         self._record(partial(_finish, action, receipt, outage))
         metrics.DELIVERIES.labels(site, target, Result.DONE).inc()
         log.info("delivered", kind=action.kind.value, folder=action.folder, **about)
@@ -86,7 +86,7 @@ class Courier:
             owner, files = sites.get(db, site), action_search.uncollected_files(db, site, target)
         listed: set[str] = set()
         if len(files) > _MOST_WITHOUT_LISTING:
-            with suppress(NotDone):
+            with suppress(DeliveryError):
                 listed = self._open(owner.targets.get(target), site, target).names_in(PENDING_PRINT)
         # A listing may be stale, so each batch that it lacks is asked for by name.
         unlisted, unreachable = [action_id for action_id, name in files.items() if name not in listed], set()
@@ -97,14 +97,14 @@ class Courier:
                 if not (self.stop.is_set() or batch.staged_in in unreachable):
                     try:
                         self._look_for(owner, batch)
-                    except NotDone:  # it stays uncollected
+                    except DeliveryError:  # it stays uncollected
                         unreachable.add(batch.staged_in)
-        return len(files) + len(listed) + _NAMES_A_QUESTION * len(unlisted)
+        return len(files) + len(listed) + _NAMES_PER_LOOKUP * len(unlisted)
 
     def report_hung(self) -> None:
         """Fails attempts past their lease and marks their targets down. A call to a hung share may still finish."""
-        for action, lease_end in self.in_hand.copy().items():
-            if lease_end < now() and self.in_hand.pop(action, None) is not None:
+        for action, lease_end in self.in_flight.copy().items():
+            if lease_end < now() and self.in_flight.pop(action, None) is not None:
                 cause = f"target {action.target} has not answered in {self._lease.total_seconds():g} seconds"
                 with self.ports.database.transaction() as db:
                     is_open = actions.postpone(db, action, Result.FAILED, cause, timedelta())
@@ -120,35 +120,35 @@ class Courier:
     def _timeout(self) -> timedelta:
         return timedelta(seconds=self.settings.delivery_timeout_seconds)
 
-    def _carry(self, trip: Trip) -> str:
-        action = trip.action
+    def _send(self, attempt: Attempt) -> str:
+        action = attempt.action
         if action.kind not in (Kind.POST, Kind.UPDATE):  # which keep to a deadline by themselves
-            self.in_hand[action] = now() + self._lease
+            self.in_flight[action] = now() + self._lease
         try:
             match action.kind:
                 case Kind.PUT:
-                    return self._store(trip.site, action).put(trip)
+                    return self._store(attempt.site, action).put(attempt)
                 case Kind.REFRESH:
-                    return self._store(trip.site, action).refresh(trip)
+                    return self._store(attempt.site, action).refresh(attempt)
                 case Kind.REMOVE:
-                    return self._remove(trip)
+                    return self._remove(attempt)
                 case Kind.ERASE:
-                    return taking_back.carry(trip, self._store(trip.site, action))
+                    return taking_back.erase_at_target(attempt, self._store(attempt.site, action))
                 case Kind.POST:
-                    return self._post(trip)
+                    return self._post(attempt)
                 case Kind.UPDATE:
-                    return self._update(trip)
+                    return self._update(attempt)
         except MissingObject:
-            self._record(lambda db: remaking.ask_for(db, action))
-            raise NotDone("its file is missing from the object store") from None
+            self._record(lambda db: remaking.request(db, action))
+            raise DeliveryError("its file is missing from the object store") from None
         except Unavailable as outage:
-            raise NotDone(str(outage).rstrip("."), is_outage=True) from outage
-        except (NotDone, Overtaken, GivenUp):
+            raise DeliveryError(str(outage).rstrip("."), is_outage=True) from outage
+        except (DeliveryError, LeaseLost, Undeliverable):
             raise
         except Exception as error:  # unrecorded, it would look for ever like an attempt that is under way
-            raise NotDone(f"target {action.target}: {describe(error)}") from error
+            raise DeliveryError(f"target {action.target}: {describe(error)}") from error
         finally:
-            self.in_hand.pop(action, None)
+            self.in_flight.pop(action, None)
 
     def _look_for(self, site: Site, batch: Action) -> None:
         is_watched = batch.target in site.targets
@@ -156,28 +156,28 @@ class Courier:
             with self.ports.database.transaction() as db:
                 actions.mark_gone(db, batch, is_collected=is_watched)
 
-    def _remove(self, trip: Trip) -> str:
+    def _remove(self, attempt: Attempt) -> str:
         with self.ports.database.reading() as db:
-            put = actions.get(db, trip.action.undoes or "")
+            put = actions.get(db, attempt.action.undoes or "")
         if put.state is not State.DONE:
-            raise GivenUp("it was never delivered")
-        return self._store(trip.site, put).remove(trip, put)
+            raise Undeliverable("it was never delivered")
+        return self._store(attempt.site, put).remove(attempt, put)
 
-    def _post(self, trip: Trip) -> str:
+    def _post(self, attempt: Attempt) -> str:
         from awbflow_outbox.webhook import Webhook
 
-        if not isinstance(target := _target_of(trip.site, trip.action), WebhookTarget):
-            raise _no_such_target(trip.site.name, trip.action.target)
-        return Webhook(target, self.ports.home, self._timeout).post(trip)
+        if not isinstance(target := _target_of(attempt.site, attempt.action), WebhookTarget):
+            raise _no_such_target(attempt.site.name, attempt.action.target)
+        return Webhook(target, self.ports.home, self._timeout).post(attempt)
 
-    def _update(self, trip: Trip) -> str:
+    def _update(self, attempt: Attempt) -> str:
         from awbflow_outbox.paperless.updating import update
 
-        if not isinstance(target := _target_of(trip.site, trip.action), PaperlessTarget):
-            raise _no_such_target(trip.site.name, trip.action.target)
-        assert trip.action.due_at
-        until = time.monotonic() + (trip.action.due_at - now()).total_seconds()
-        return update(trip, target, self.settings.paperless_timeout_seconds, until)
+        if not isinstance(target := _target_of(attempt.site, attempt.action), PaperlessTarget):
+            raise _no_such_target(attempt.site.name, attempt.action.target)
+        assert attempt.action.due_at
+        until = time.monotonic() + (attempt.action.due_at - now()).total_seconds()
+        return update(attempt, target, self.settings.paperless_timeout_seconds, until)
 
     def _store(self, site: Site, action: Action) -> "Folder | Bucket":
         return self._open(_target_of(site, action), site.name, action.target)
@@ -199,7 +199,7 @@ class Courier:
             with self.ports.database.transaction() as db:
                 change(db)
 
-        through_outages(commit, Pulse("deliver"), self.stop)
+        retry_while_unavailable(commit, Heartbeat("deliver"), self.stop)
 
 
 def _target_of(site: Site, action: Action) -> Target | None:
@@ -210,8 +210,8 @@ def _target_of(site: Site, action: Action) -> Target | None:
     return then if has_moved else current
 
 
-def _no_such_target(site: str, name: str) -> NotDone:
-    return NotDone(f"site {site} no longer has a target {name} that takes this")
+def _no_such_target(site: str, name: str) -> DeliveryError:
+    return DeliveryError(f"site {site} no longer has a target {name} that takes this")
 
 
 def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection, result: Result = Result.DONE) -> None:
@@ -220,18 +220,18 @@ def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection,
         target_outages.end(db, site=action.site, target=action.target)
 
 
-def _postpone(action: Action, setback: NotDone, outage: Outage | None, db: Connection) -> None:
+def _schedule_retry(action: Action, failure: DeliveryError, outage: Outage | None, db: Connection) -> None:
     wait = (
-        timedelta() if setback.result is Result.NOT_DELIVERED else backoff(action.attempts, _FIRST_WAIT, _LONGEST_WAIT)
+        timedelta() if failure.result is Result.NOT_DELIVERED else backoff(action.attempts, _FIRST_WAIT, _LONGEST_WAIT)
     )
-    if setback.is_outage:
+    if failure.is_outage:
         failures = 1 + (outage.failures if outage else 0)
         rest = backoff(failures, _FIRST_WAIT, _LONGEST_REST)
-        if setback.result is Result.FAILED and setback.delay:  # the target itself has asked for it
-            rest = max(rest, setback.delay)
+        if failure.result is Result.FAILED and failure.delay:  # the target itself has asked for it
+            rest = max(rest, failure.delay)
         target_outages.record(db, action.site, action.target, Outage(failures, now() + rest))
         wait = min(wait, timedelta(seconds=_LONGEST_REST))
-    elif outage and setback.result is Result.NOT_DELIVERED:  # the look-up has answered
+    elif outage and failure.result is Result.NOT_DELIVERED:  # the look-up has answered
         target_outages.end(db, site=action.site, target=action.target)
-    delay = None if setback.delay is None else max(wait, setback.delay)
-    actions.postpone(db, action, setback.result, setback.cause, delay, setback.answer)
+    delay = None if failure.delay is None else max(wait, failure.delay)
+    actions.postpone(db, action, failure.result, failure.cause, delay, failure.answer)

@@ -11,41 +11,41 @@ from awbflow.domain.ids import now
 from awbflow.messages.events import Batched
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow.worker.patience import Stopping
 from awbflow.worker.stage import Stage
-from awbflow_outbox.courier import Courier
+from awbflow_outbox.courier import Sender
 from awbflow_outbox.planning import plan
-from awbflow_outbox.survey import Survey
+from awbflow_outbox.survey import TargetWatcher
 
-_COURIERS_A_TARGET = 4
+_SENDERS_PER_TARGET = 4
 
 
 def stages(settings: Settings) -> tuple[Stage, Stage]:
-    dispatcher, survey = Dispatcher(settings), Survey(settings)
+    dispatcher, survey = Dispatcher(settings), TargetWatcher(settings)
     return (
         Stage("deliver", (Batched,), plan, tick=dispatcher.dispatch, tick_seconds=0.2, close=dispatcher.close),
-        Stage("targets", tick=survey.take, tick_seconds=5, close=survey.close),
+        Stage("targets", tick=survey.tick, tick_seconds=5, close=survey.close),
     )
 
 
 class Dispatcher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._errands = Errands("deliver")
+        self._errands = BackgroundTasks("deliver")
         self._stop = Event()
         self._in_hand: dict[Action, datetime] = {}
 
     def dispatch(self, ports: Ports) -> bool:
         """Starts one more sender at each tick while work is waiting, but only one for a target that was down."""
-        self._courier(ports).report_hung()
+        self._sender(ports).report_hung()
         with ports.database.reading() as db:
             for site, target in actions.targets_with_work(db):
                 outage = target_outages.get(db, site, target)
-                places = ((site, target, place) for place in range(1 if outage else _COURIERS_A_TARGET))
+                places = ((site, target, place) for place in range(1 if outage else _SENDERS_PER_TARGET))
                 free = next((place for place in places if not self._errands.is_running(place)), None)
                 if free and not (outage and outage.rests_until > now()) and actions.next_due(db, site, target):
-                    self._errands.start(free, partial(self._go_round, self._courier(ports), site, target))
+                    self._errands.start(free, partial(self._send_all, self._sender(ports), site, target))
         return False
 
     def close(self) -> None:
@@ -53,10 +53,10 @@ class Dispatcher:
         self._stop.set()
         self._errands.wait(self._settings.delivery_timeout_seconds + 1)
 
-    def _courier(self, ports: Ports) -> Courier:
-        return Courier(ports, self._settings, self._stop, self._in_hand)
+    def _sender(self, ports: Ports) -> Sender:
+        return Sender(ports, self._settings, self._stop, self._in_hand)
 
-    def _go_round(self, courier: Courier, site: str, target: str) -> None:
+    def _send_all(self, sender: Sender, site: str, target: str) -> None:
         with suppress(Stopping):
-            while not self._stop.is_set() and courier.carry_next(site, target):
+            while not self._stop.is_set() and sender.send_next(site, target):
                 pass

@@ -14,12 +14,12 @@ from pathlib import Path
 from awbflow.db import actions
 from awbflow.disk import sha256_of, sync_folder, write_durably
 from awbflow.domain.actions import Action, Result, State
-from awbflow.domain.keeping import Way
+from awbflow.domain.keeping import CopyState
 from awbflow.domain.targets import FolderTarget
 from awbflow.ports import Ports
 from awbflow.target_folder import TargetFolder, WrongFolder, exists
 from awbflow_outbox.rename import rename_without_replacing
-from awbflow_outbox.trip import GivenUp, NotDone, Overtaken, Trip
+from awbflow_outbox.trip import Attempt, DeliveryError, LeaseLost, Undeliverable
 
 
 class Folder:
@@ -28,72 +28,74 @@ class Folder:
         self._root = ports.home / target.path
         self._marked = TargetFolder(ports.database, ports.home, target)
 
-    def put(self, trip: Trip) -> str:
-        action, folder = trip.action, self._root / trip.action.folder
+    def put(self, attempt: Attempt) -> str:
+        action, folder = attempt.action, self._root / attempt.action.folder
         with self._mounted(action.folder) as replaced_at:
-            staged = folder / action.staged_as if action.staged_as else self._stage(trip, folder)
+            staged = folder / action.staged_as if action.staged_as else self._stage(attempt, folder)
             if action.staged_as and not exists(staged):
-                return self._settle(trip, replaced_at)
+                return self._resolve_missing(attempt, replaced_at)
             try:
-                return self._publish(trip, staged)
-            except Overtaken:
-                with trip.ports.database.reading() as db:
+                return self._publish(attempt, staged)
+            except LeaseLost:
+                with attempt.ports.database.reading() as db:
                     if not actions.is_staged_as(db, action.id, staged.name):
                         staged.unlink(missing_ok=True)
                 raise
 
-    def refresh(self, trip: Trip) -> str:
-        path = self._root / trip.action.what
-        with self._mounted(trip.action.folder, path):
-            (self._root / trip.action.folder).mkdir(exist_ok=True)
-            staged = self._stage(trip, path.parent)
+    def refresh(self, attempt: Attempt) -> str:
+        path = self._root / attempt.action.what
+        with self._mounted(attempt.action.folder, path):
+            (self._root / attempt.action.folder).mkdir(exist_ok=True)
+            staged = self._stage(attempt, path.parent)
             try:
                 staged.replace(path)
             finally:
                 staged.unlink(missing_ok=True)
-        return f"wrote {trip.action.what}"
+        return f"wrote {attempt.action.what}"
 
-    def remove(self, trip: Trip, delivered: Action) -> str:
+    def remove(self, attempt: Attempt, delivered: Action) -> str:
         """Removes a delivered file, unless someone has changed it or put another in its place."""
         path = self._root / delivered.what
         with self._mounted(delivered.folder) as replaced_at:
             if not exists(path):
                 if _was_before(delivered, replaced_at):
-                    raise GivenUp(f"{delivered.what} went to a folder that has been replaced, and may still be there")
+                    raise Undeliverable(
+                        f"{delivered.what} went to a folder that has been replaced, and may still be there"
+                    )
                 return f"{delivered.what} had been taken away"
-            if _hash_at(path) != trip.sha256_of(delivered):
-                raise GivenUp(f"{delivered.what} has been changed, and was left")
+            if _hash_at(path) != attempt.sha256_of(delivered):
+                raise Undeliverable(f"{delivered.what} has been changed, and was left")
             path.unlink(missing_ok=True)
         return f"removed {delivered.what}"
 
-    def erase(self, trip: Trip, delivered: Action, remake: Callable[[], Trip] | None) -> Way:
+    def erase(self, attempt: Attempt, delivered: Action, remake: Callable[[], Attempt] | None) -> CopyState:
         """Removes the file if it is unchanged. With `remake`, that attempt's content replaces it."""
         path = self._root / delivered.what
-        old, new = (path.with_name(f".awbflow-{trip.action.id}.{age}") for age in ("old", "new"))
+        old, new = (path.with_name(f".awbflow-{attempt.action.id}.{age}") for age in ("old", "new"))
         with self._mounted(delivered.folder) as replaced_at:
             if not exists(old):
                 if (there := _hash_at(path)) is None:
                     new.unlink(missing_ok=True)
-                    return Way.DELIVERED if _was_before(delivered, replaced_at) else Way.COLLECTED
-                if trip.action.state is State.STAGED and there == trip.action.sha256:
-                    return Way.REPLACED  # by an earlier attempt
+                    return CopyState.DELIVERED if _was_before(delivered, replaced_at) else CopyState.COLLECTED
+                if attempt.action.state is State.STAGED and there == attempt.action.sha256:
+                    return CopyState.REPLACED  # by an earlier attempt
                 if there != delivered.sha256:
-                    return Way.CHANGED
+                    return CopyState.CHANGED
                 if remake:
                     staged = self._stage(remake(), path.parent)
-                    trip.mark_staged(self._target, "", path.name, _hash_at(staged))
+                    attempt.mark_staged(self._target, "", path.name, _hash_at(staged))
                     staged.replace(new)
                 try:
                     path.rename(old)  # either we get it or the printer does, so no page is printed twice
                 except FileNotFoundError:
                     new.unlink(missing_ok=True)
-                    return Way.COLLECTED
+                    return CopyState.COLLECTED
             if exists(new):
                 rename_without_replacing(new, path)
                 sync_folder(path.parent)
             old.unlink()
             sync_folder(path.parent)
-        return Way.REPLACED if remake else Way.REMOVED
+        return CopyState.REPLACED if remake else CopyState.REMOVED
 
     def discard_staged(self, erasing: Action) -> None:
         """Removes the hidden files of the delivery that this erasure undoes."""
@@ -109,15 +111,15 @@ class Folder:
         with self._mounted(folder):
             return {path.name for path in (self._root / folder).iterdir()}
 
-    def _stage(self, trip: Trip, folder: Path) -> Path:
-        action = trip.action
+    def _stage(self, attempt: Attempt, folder: Path) -> Path:
+        action = attempt.action
         folder.mkdir(exist_ok=True)  # never the target itself: if that is missing, a share is not mounted
         *abandoned, staged = (
             folder / f".awbflow-{action.id}-{n}.part" for n in range(max(1, action.attempts - 20), action.attempts + 1)
         )
         for path in abandoned:
             path.unlink(missing_ok=True)
-        with trip.content() as content:
+        with attempt.content() as content:
             write_durably(staged, content)
         sync_folder(folder)
         try:
@@ -127,30 +129,30 @@ class Folder:
             raise
         return staged
 
-    def _settle(self, trip: Trip, replaced_at: datetime | None) -> str:
+    def _resolve_missing(self, attempt: Attempt, replaced_at: datetime | None) -> str:
         """The receipt for a staged file that is gone. It was renamed, unless the folder that it lay in has gone too."""
-        action, path = trip.action, self._root / trip.action.what
+        action, path = attempt.action, self._root / attempt.action.what
         is_other_folder = _was_before(action, replaced_at) or not exists(path.parent)
-        if is_other_folder and _hash_at(path) != trip.sha256_of(action):
+        if is_other_folder and _hash_at(path) != attempt.sha256_of(action):
             cause = f"{path.parent} was replaced while this file was on its way, so it may not have arrived"
-            raise NotDone(cause, Result.UNKNOWN, delay=None)
+            raise DeliveryError(cause, Result.UNKNOWN, delay=None)
         return f"{action.what} was delivered by an earlier attempt"
 
-    def _publish(self, trip: Trip, staged: Path) -> str:
-        names, sha256 = trip.names(), _hash_at(staged)
+    def _publish(self, attempt: Attempt, staged: Path) -> str:
+        names, sha256 = attempt.names(), _hash_at(staged)
         while True:
             path = staged.with_name(next(names))
             is_taken, size = exists(path), staged.stat().st_size  # in this order: an earlier attempt may yet rename it
-            if is_taken and not (trip.may_exist_already and _hash_at(path) == sha256):
+            if is_taken and not (attempt.may_exist_already and _hash_at(path) == sha256):
                 continue
-            trip.mark_staged(self._target, staged.name, path.name, sha256)
+            attempt.mark_staged(self._target, staged.name, path.name, sha256)
             if is_taken:
                 staged.unlink(missing_ok=True)
-                return f"{trip.action.folder}/{path.name} was there already"
+                return f"{attempt.action.folder}/{path.name} was there already"
             with suppress(FileExistsError):
                 rename_without_replacing(staged, path)
                 sync_folder(path.parent)
-                return f"wrote {trip.action.folder}/{path.name}, {size} bytes"
+                return f"wrote {attempt.action.folder}/{path.name}, {size} bytes"
 
     @contextmanager
     def _mounted(self, folder: str, place: Path | None = None) -> Iterator[datetime | None]:
@@ -166,12 +168,12 @@ class Folder:
             finally:
                 self._marked.verify([folder])
         except WrongFolder as wrong:
-            raise NotDone(str(wrong), is_outage=True) from wrong
+            raise DeliveryError(str(wrong), is_outage=True) from wrong
         except OSError as error:
             is_gone = not (is_verified and os.path.isdir(self._root))  # noqa: PTH112 - unlike Path's, it never raises
             is_outage = is_gone or error.errno in (errno.ENOSPC, errno.EROFS)
             where = self._root if is_gone else place or self._root / folder
-            raise NotDone(f"{where}: {error.strerror}", is_outage=is_outage) from error
+            raise DeliveryError(f"{where}: {error.strerror}", is_outage=is_outage) from error
 
 
 def _was_before(action: Action, replaced_at: datetime | None) -> bool:

@@ -7,7 +7,7 @@ from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
 from awbflow_outbox.admission import Admission
 
-_ROWS_A_TURN = 500
+_ROWS_PER_TICK = 500
 
 
 def stage(queue_depth: int) -> Stage:
@@ -30,20 +30,22 @@ def _stage(lane: str, admission: Admission | None) -> Stage:
 def relay(lane: str, admission: Admission | None, ports: Ports) -> bool:
     database, job = ports.database, f"relay {lane}"
     with database.reading() as db:
-        glance = outbox.glance(db, lane)
+        glance = outbox.peek(db, lane)
         has_room = admission is not None and glance.is_any_held and admission.has_work(db, glance.newest)
     if not (has_room or glance.is_any_due):
         return False
     if admission and has_room:
-        with database.turn(job) as turn:  # of its own, since a stage must find the admission of what it is sent
+        with database.advisory_lock(
+            job
+        ) as turn:  # of its own, since a stage must find the admission of what it is sent
             if turn is None:
                 return False
             admission.admit(turn)
-    with database.turn(job) as turn:  # one replica at a time keeps each key's events in order
+    with database.advisory_lock(job) as turn:  # one replica at a time keeps each key's events in order
         if turn is None:
             return False
         with turn.reading() as db:
-            records = outbox.due(db, _ROWS_A_TURN, lane)
+            records = outbox.due(db, _ROWS_PER_TICK, lane)
         if records:
             ports.bus.publish(list(records.values()))
             with turn.transaction() as db:

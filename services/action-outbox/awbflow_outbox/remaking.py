@@ -10,7 +10,7 @@ from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed, Deduped
 
 
-def ask_for(db: Connection, action: Action) -> None:
+def request(db: Connection, action: Action) -> None:
     """Asks for a batch's file or a PROCESSED excerpt to be made again. An original cannot be."""
     if action.folder == PENDING_PRINT and (batch := batches.find(db, action.site, action.subject_id)):
         if key := batch.pdf if action.name.endswith(".pdf") else batch.tiff:  # it may have been made again already

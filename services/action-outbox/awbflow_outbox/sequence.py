@@ -30,7 +30,7 @@ _COLUMNS = {
 _WAIT_FOR_EACH_BATCH = timedelta(seconds=0.05)  # a long day takes long to write, and so is written less often
 
 
-def order(db: Connection, site: Site, batch: Batch) -> None:
+def enqueue_refresh(db: Connection, site: Site, batch: Batch) -> None:
     day = site.local(batch.closed_at).date()
     delay = _WAIT_FOR_EACH_BATCH * batch_contents.count_of_day(db, site, day)
     for name in _WORKBOOK, _LIST:

@@ -8,7 +8,7 @@ from threading import Event
 import structlog
 
 from awbflow.db import action_search, sites
-from awbflow.db.folder_troubles import Reporter, Trouble
+from awbflow.db.folder_troubles import FolderFault, Reporter
 from awbflow.domain.actions import Result
 from awbflow.domain.ids import seconds_since
 from awbflow.domain.targets import FolderTarget
@@ -16,28 +16,28 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.target_folder import TargetFolder
 from awbflow.telemetry import metrics
-from awbflow.worker.errands import Errands
-from awbflow_outbox.courier import Courier
+from awbflow.worker.errands import BackgroundTasks
+from awbflow_outbox.courier import Sender
 
 log = structlog.get_logger()
 _NAMES_A_SECOND = 1000
 """The most that looks for one target's collected batches may average, however many lie there."""
 _GAUGES = metrics.OLDEST_ACTION, metrics.UNKNOWN_ACTIONS, metrics.OLDEST_UNCOLLECTED, metrics.TARGET_UNREACHABLE
-Place = tuple[str, str]
+SiteTarget = tuple[str, str]
 """A site and a target."""
 
 
-class Survey:
+class TargetWatcher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._errands = Errands("targets")  # a share may hang
+        self._errands = BackgroundTasks("targets")  # a share may hang
         self._stop = Event()
         self._reporter = Reporter()
         self._started: dict[object, float] = {}
-        self._troubles: dict[Place, Trouble | None] = {}
-        self._next_look: dict[Place, float] = {}
+        self._troubles: dict[SiteTarget, FolderFault | None] = {}
+        self._next_look: dict[SiteTarget, float] = {}
 
-    def take(self, ports: Ports) -> bool:
+    def tick(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
             every, backlogs, uncollected = sites.every(db), action_search.backlogs(db), action_search.uncollected(db)
         folders = {
@@ -49,7 +49,7 @@ class Survey:
         for place, target in folders.items():
             seconds = self._run(("folder", place), partial(self._check_folder, ports, place, target))
             if seconds > self._settings.delivery_lease_seconds:
-                self._note(ports, place, Trouble(f"{target.path} does not answer"))
+                self._report(ports, place, FolderFault(f"{target.path} does not answer"))
         for place in uncollected:
             if self._next_look.get(place, 0) <= time.monotonic():
                 self._run(("batches", place), partial(self._look_for_collected, ports, place))
@@ -77,15 +77,15 @@ class Survey:
             self._errands.start(key, task)
         return time.monotonic() - self._started[key]
 
-    def _check_folder(self, ports: Ports, place: Place, target: FolderTarget) -> None:
-        self._note(ports, place, TargetFolder(ports.database, ports.home, target).trouble())
+    def _check_folder(self, ports: Ports, place: SiteTarget, target: FolderTarget) -> None:
+        self._report(ports, place, TargetFolder(ports.database, ports.home, target).trouble())
 
-    def _note(self, ports: Ports, place: Place, trouble: Trouble | None) -> None:
+    def _report(self, ports: Ports, place: SiteTarget, trouble: FolderFault | None) -> None:
         if trouble and trouble != self._troubles.get(place):
             log.warning("target_unreachable", site=place[0], target=place[1], cause=trouble.cause)
         self._troubles[place] = trouble
         self._reporter.report(ports.database, *place, trouble)
 
-    def _look_for_collected(self, ports: Ports, place: Place) -> None:
-        names = Courier(ports, self._settings, self._stop).look_for_collected(*place)
+    def _look_for_collected(self, ports: Ports, place: SiteTarget) -> None:
+        names = Sender(ports, self._settings, self._stop).look_for_collected(*place)
         self._next_look[place] = time.monotonic() + names / _NAMES_A_SECOND

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from awbflow.db import actions, batches, outbox, rows, tables, tombstones
 from awbflow.db.batches import Batch
 from awbflow.domain.actions import Action
-from awbflow.domain.keeping import Way
+from awbflow.domain.keeping import CopyState
 from awbflow.domain.targets import PENDING_PRINT
 from awbflow.keeping import recalls
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import BatchClosed
 from awbflow.objects import keys
-from awbflow_outbox.trip import NotDone, Trip
+from awbflow_outbox.trip import Attempt, DeliveryError
 
 if TYPE_CHECKING:
     from awbflow_outbox.bucket import Bucket
@@ -22,39 +22,39 @@ if TYPE_CHECKING:
 BEING_REMADE = "its batch has yet to be made again without the erased pages"
 
 
-def carry(trip: Trip, store: "Folder | Bucket") -> str:
+def erase_at_target(attempt: Attempt, store: "Folder | Bucket") -> str:
     """Removes or replaces a delivered file, and returns the receipt that the erasure counts."""
-    ours, database = trip.action, trip.ports.database
+    ours, database = attempt.action, attempt.ports.database
     if ours.staged_as or not ours.delivered_as:
         store.discard_staged(ours)  # first: if it is published meanwhile, it is found next
     if not ours.delivered_as:
         return recalls.NOT_THERE
-    recalls.note_hashes(trip.ports, tables.actions.c.id == ours.id)
+    recalls.backfill_hashes(attempt.ports, tables.actions.c.id == ours.id)
     with database.reading() as db:
         # A batch's delivery outlasts the erasure, and knows what has been put in its place since.
         *_, delivered = actions.get(db, ours.id), *actions.where(db, tables.actions.c.id == ours.undoes)
         has_others = ours.folder == PENDING_PRINT and not tombstones.is_site_erased(db, ours.site)
         batch = batches.find(db, ours.site, delivered.subject_id) if has_others else None
-    way = store.erase(trip, delivered, partial(_with_remake, trip, batch) if batch else None)
-    if way is Way.REPLACED:
+    way = store.erase(attempt, delivered, partial(_with_remake, attempt, batch) if batch else None)
+    if way is CopyState.REPLACED:
         with database.transaction() as db:
             rows.change(db, tables.actions, {"sha256": actions.get(db, ours.id).sha256}, id=delivered.id)
-    elif way is Way.CHANGED and not delivered.sha256:  # nothing tells whether it is ours
-        return Way.DELIVERED
-    elif way is Way.COLLECTED and delivered.id == ours.id and ours.staged_as:
-        return Way.PERHAPS_DELIVERED
+    elif way is CopyState.CHANGED and not delivered.sha256:  # nothing tells whether it is ours
+        return CopyState.DELIVERED
+    elif way is CopyState.COLLECTED and delivered.id == ours.id and ours.staged_as:
+        return CopyState.PERHAPS_DELIVERED
     return way
 
 
-def _with_remake(trip: Trip, batch: Batch) -> Trip:
+def _with_remake(attempt: Attempt, batch: Batch) -> Attempt:
     """The same attempt, with the batch's new file as its content. Asks for that if it is not there."""
-    if (key := _file_of(batch, trip.action)) and trip.ports.objects.is_sound(key):
-        return replace(trip, action=replace(trip.action, object=key))
-    with trip.ports.database.transaction() as db:
+    if (key := _file_of(batch, attempt.action)) and attempt.ports.objects.is_sound(key):
+        return replace(attempt, action=replace(attempt.action, object=key))
+    with attempt.ports.database.transaction() as db:
         if not (batch := batches.get(db, batch.site, batch.id, lock=True)).pdf:  # a cleared one would not be built
             batches.replace_files(db, batch, *keys.unmade_batch_files(batch.site, batch.id))
         outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id))
-    raise NotDone(BEING_REMADE)
+    raise DeliveryError(BEING_REMADE)
 
 
 def _file_of(batch: Batch, action: Action) -> str | None:

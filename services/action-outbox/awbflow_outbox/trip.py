@@ -20,7 +20,7 @@ from awbflow_outbox import sequence
 
 
 @dataclass
-class NotDone(Exception):
+class DeliveryError(Exception):
     """An attempt failed, or its outcome is unknown."""
 
     cause: str
@@ -33,16 +33,16 @@ class NotDone(Exception):
     """The target's own words, which are kept but never logged."""
 
 
-class GivenUp(Exception):
+class Undeliverable(Exception):
     """No attempt could do it, as when a file to be removed has been changed. The message becomes the receipt."""
 
 
-class Overtaken(Exception):
+class LeaseLost(Exception):
     """The lease ran out, and a later attempt or a person has the action."""
 
 
 @dataclass(frozen=True)
-class Trip:
+class Attempt:
     ports: Ports
     site: Site
     action: Action
@@ -80,7 +80,7 @@ class Trip:
         yield self.action.name
         for mark in (*(f"v{version}" for version in range(2, 100)), self.action.id):
             yield f"{name.stem}_{mark}{name.suffix}"
-        raise NotDone(f"every name for it in {self.action.folder} is taken")
+        raise DeliveryError(f"every name for it in {self.action.folder} is taken")
 
     def mark_staged(self, target: Target, staged_as: str, name: str, sha256: str | None = None) -> None:
         self._commit(lambda db: actions.mark_staged(db, self.action, target, staged_as, name, sha256))
@@ -91,4 +91,4 @@ class Trip:
     def _commit(self, change: Callable[[Connection], bool]) -> None:
         with self.ports.database.transaction() as db:
             if not change(db):
-                raise Overtaken
+                raise LeaseLost

@@ -3,7 +3,7 @@
 import structlog
 
 from awbflow.db import extras, paperless_notices, sites
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
@@ -14,15 +14,15 @@ _GAUGES = metrics.PAPERLESS_WAITING, metrics.PAPERLESS_FAILING, metrics.EXTRAS_W
 
 
 def stage(settings: Settings) -> Stage:
-    return Stage("holdups", tick=Survey(settings).take, tick_seconds=settings.lag_poll_seconds)
+    return Stage("holdups", tick=Gauges(settings).update, tick_seconds=settings.lag_poll_seconds)
 
 
-class Survey:
+class Gauges:
     def __init__(self, settings: Settings) -> None:
         self._threshold = settings.paperless_threshold
         self._warned: set[tuple[str, str]] = set()
 
-    def take(self, ports: Ports) -> bool:
+    def update(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
             every, backlogs = sites.every(db), extras.backlogs(db)
             linked = {site.name: paperless_notices.count(db, site.name) for site in every if site.paperless}
@@ -31,7 +31,7 @@ class Survey:
             gauge.clear()
         for site in every:
             metrics.PAPERLESS_WAITING.labels(site.name).set(linked.get(site.name, 0))
-            for extra in Extra:
+            for extra in Enrichment:
                 backlog = backlogs.get((site.name, extra))
                 metrics.EXTRAS_WAITING.labels(site.name, extra).set(backlog.waiting if backlog else 0)
                 metrics.EXTRAS_FAILING.labels(site.name, extra).set(bool(backlog and backlog.outage))

@@ -18,19 +18,19 @@ from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.ids import now
 from awbflow.domain.targets import WebhookTarget
 from awbflow.references import secret_at
-from awbflow_outbox.trip import NotDone, Trip
+from awbflow_outbox.trip import Attempt, DeliveryError
 
 _MOST_KEPT = 1024  # bytes of an answer
-_NO_WORD_FROM_BEHIND = (502, 504)  # a proxy's: the receiver may have acted
-_THIS_MESSAGES_FAULT = (400, 409, 413, 422)
+_GATEWAY_ERRORS = (502, 504)  # a proxy's: the receiver may have acted
+_MESSAGE_ERRORS = (400, 409, 413, 422)
 _SECRET = re.compile(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2,3}={0,2})?")
 
 
-class _Found(msgspec.Struct):
+class _LookupReply(msgspec.Struct):
     delivered: bool
 
 
-class _Silence(Exception):
+class _NoAnswer(Exception):
     """The request set out, and no answer came."""
 
 
@@ -41,49 +41,51 @@ class Webhook:
         self._host = urlsplit(target.url).netloc  # a path may hold a secret
         secrets = secret_at(target.secret, home).split()
         if not secrets or not all(map(_SECRET.fullmatch, secrets)):
-            raise NotDone(f"{self._host}: its secret is not whsec_ and at least 24 bytes in base64", is_outage=True)
+            raise DeliveryError(
+                f"{self._host}: its secret is not whsec_ and at least 24 bytes in base64", is_outage=True
+            )
         self._signers = [Signer(secret) for secret in secrets]
 
-    def post(self, trip: Trip) -> str:
-        action, target = trip.action, self._target
+    def post(self, attempt: Attempt) -> str:
+        action, target = attempt.action, self._target
         if action.state is not State.PENDING:  # it was sent, and its sender gave up or died
             if target.lookup_url:
                 return self._look_up(target.lookup_url.replace("{key}", action.id), action)
             if not target.honours_key:
                 raise self._unknown("no answer came, and it can be neither asked nor sent again", is_outage=False)
         deadline = self._deadline()  # from before the commit, so that a stalled sender cannot send after a look-up
-        trip.mark_sending()
+        attempt.mark_sending()
         try:
             answer = self._ask("POST", target.url, action.id, action.body or "", deadline)
-        except _Silence as silence:
+        except _NoAnswer as silence:
             raise self._unknown(str(silence)) from None
         if httpx.codes.is_success(answer.status):
             return str(answer)
-        if answer.status in _NO_WORD_FROM_BEHIND:
+        if answer.status in _GATEWAY_ERRORS:
             raise self._unknown(f"a gateway answered {answer.status}")
-        cause, is_outage = f"{self._host}: it answered {answer.status}", answer.status not in _THIS_MESSAGES_FAULT
-        raise NotDone(cause, is_outage=is_outage, delay=answer.asked_wait, answer=str(answer))
+        cause, is_outage = f"{self._host}: it answered {answer.status}", answer.status not in _MESSAGE_ERRORS
+        raise DeliveryError(cause, is_outage=is_outage, delay=answer.retry_after, answer=str(answer))
 
     def _look_up(self, url: str, action: Action) -> str:
         """Asks the receiver whether it got the message. Only a plain no means no: a 404 may be a wrong address."""
         time_left = (action.staged_at or now()) + 2 * self._timeout - now()
         try:
             answer = self._ask("GET", url, action.id, "", self._deadline())
-            found = answer.read(_Found) if answer.status == HTTPStatus.OK else None
-        except _Silence:
+            found = answer.read(_LookupReply) if answer.status == HTTPStatus.OK else None
+        except _NoAnswer:
             found = None
         if found is None:
-            raise NotDone(f'{self._host}: the look-up did not answer 200 with {{"delivered": true or false}}')
+            raise DeliveryError(f'{self._host}: the look-up did not answer 200 with {{"delivered": true or false}}')
         if found.delivered:
             return f"the look-up found its key: {answer}"
         if time_left > timedelta():  # the receiver may still be at work on it
-            raise NotDone(f"{self._host}: the look-up does not find its key yet", Result.UNKNOWN, delay=time_left)
-        raise NotDone("the look-up did not find its key", Result.NOT_DELIVERED)
+            raise DeliveryError(f"{self._host}: the look-up does not find its key yet", Result.UNKNOWN, delay=time_left)
+        raise DeliveryError("the look-up did not find its key", Result.NOT_DELIVERED)
 
-    def _unknown(self, why: str, *, is_outage: bool = True) -> NotDone:
+    def _unknown(self, why: str, *, is_outage: bool = True) -> DeliveryError:
         """The error for an unknown outcome. Its wait lets a busy receiver finish before it gets the same key."""
         delay = timedelta() if self._target.lookup_url else self._timeout if self._target.honours_key else None
-        return NotDone(f"{self._host}: {why}", Result.UNKNOWN, is_outage, delay)
+        return DeliveryError(f"{self._host}: {why}", Result.UNKNOWN, is_outage, delay)
 
     def _deadline(self) -> float:
         return time.monotonic() + self._timeout.total_seconds()
@@ -125,8 +127,8 @@ class Webhook:
             late = isinstance(error, TimeoutError) and f"no answer in {self._timeout.total_seconds():g} seconds"
             if not has_set_out:
                 why = late or (error if isinstance(error, httpx.ConnectError) else type(error).__name__)
-                raise NotDone(f"{self._host}: cannot connect: {why}", is_outage=True) from None
+                raise DeliveryError(f"{self._host}: cannot connect: {why}", is_outage=True) from None
             if reply is None:  # else its status has said enough
-                raise _Silence(late or "the connection broke") from None  # the error may quote the receiver
+                raise _NoAnswer(late or "the connection broke") from None  # the error may quote the receiver
         assert reply
         return Reply(reply.status_code, reply.headers, body[:_MOST_KEPT])

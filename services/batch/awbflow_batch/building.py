@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from awbflow import clean_copies
 from awbflow.db import audit, batch_parts, batches, decisions, outbox, sites
-from awbflow.db.batch_parts import Placed
-from awbflow.db.batches import Batch, Covered
+from awbflow.db.batch_parts import PlacedPart
+from awbflow.db.batches import Batch, CoverEntry
 from awbflow.disk import scratch_file
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Failed
@@ -24,19 +24,19 @@ from awbflow.objects.port import MissingObject, Objects
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics, traces
-from awbflow.worker.stage import NotYet, Stage
-from awbflow.worker.work import Work
+from awbflow.worker.stage import RetryLater, Stage
+from awbflow.worker.work import UnitOfWork
 from awbflow_batch import tiff
 from awbflow_batch.cover import Cover
-from awbflow_batch.printer import Part, Printer, Section, Unprintable
+from awbflow_batch.printer import Assembler, Part, Section, Unprintable
 
 
 def stage(settings: Settings) -> Stage:
-    printer = Printer(settings.limits)
+    printer = Assembler(settings.limits)
     return Stage("build", (BatchClosed,), partial(build, printer), give_up=_give_up, close=printer.close)
 
 
-def build(printer: Printer, event: BatchClosed, work: Work) -> None:
+def build(printer: Assembler, event: BatchClosed, work: UnitOfWork) -> None:
     objects = work.ports.objects
     with work.ports.database.reading() as db:
         site, batch = sites.get(db, work.site), batches.get(db, work.site, event.batch_id)
@@ -65,7 +65,7 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
             objects.purge(unused)
         if built != batch:
             return
-        raise NotYet  # one was refiled or erased meanwhile, and whoever did that was told that it is on no paper
+        raise RetryLater  # one was refiled or erased meanwhile, and whoever did that was told that it is on no paper
     if batch.built_at:
         batches.replace_files(work.db, batch, pdf_key, tiff_key)
         audit.record(work.db, site.name, SYSTEM, "batch.remade", batch.id, name=batch.name, documents=len(placed))
@@ -80,7 +80,7 @@ def build(printer: Printer, event: BatchClosed, work: Work) -> None:
 
 
 def _sections(
-    site: Site, batch: Batch, first: Batch, covers: list[Covered], placed: list[Placed], ports: Ports
+    site: Site, batch: Batch, first: Batch, covers: list[CoverEntry], placed: list[PlacedPart], ports: Ports
 ) -> Iterator[Section]:
     """Each shipment's cover and parts. One that lost all its documents keeps its cover, so no number goes missing."""
     batch_pages = COVER_PAGES * len(covers) + sum(len(part.pages) for part in placed)

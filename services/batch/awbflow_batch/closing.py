@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row
 
 from awbflow.db import batch_parts, batches, policies, sites
 from awbflow.db.batch_parts import Queue
-from awbflow.db.batches import Batch, Covered, Series
+from awbflow.db.batches import Batch, CoverEntry, Series
 from awbflow.domain.ids import now
 from awbflow.domain.printing import Note, Tier
 from awbflow.keeping import checkpoints
@@ -23,14 +23,14 @@ from awbflow.worker.stage import Stage
 from awbflow_batch import queueing
 from awbflow_batch.notes import notes_on
 from awbflow_batch.packing import Waiting, pack
-from awbflow_batch.printer import Printer
+from awbflow_batch.printer import Assembler
 
 log = structlog.get_logger()
 
 
 def stage(settings: Settings) -> Stage:
-    printer, tick = Printer(settings.limits), partial(close_due, settings)
-    queue = partial(queueing.queue, printer)
+    printer, tick = Assembler(settings.limits), partial(close_due, settings)
+    queue = partial(queueing.add_filing, printer)
     return Stage(
         "batch", (Deduped,), queue, give_up=queueing.give_up, tick=tick, tick_seconds=0.25, close=printer.close
     )
@@ -91,7 +91,7 @@ def _close(db: Connection, series: Series, settings: Settings) -> Batch | None:
 
 def _cover(
     db: Connection, series: Series, shipment: Sequence[Row[Any]], section: Sequence[Waiting], look_back: timedelta
-) -> Covered:
+) -> CoverEntry:
     """A section's cover. A continued shipment keeps its number, even if an older page has joined it since."""
     begun = next((row for row in shipment if row.continues), None)
     taken = [row for row in shipment if row.id in {part.id for part in section}]
@@ -102,4 +102,4 @@ def _cover(
     if sum(row.page_count for row in shipment) > sum(len(part.pages) for part in section):
         notes.append(Note(Note.Kind.TO_BE_CONTINUED))
     tier, is_urgent = Tier.lowest(*(row.tier for row in taken)), any(row.urgent for row in shipment)
-    return Covered(section[0].awb, begun.seq if begun else series.next_seq(), tier, is_urgent, tuple(notes))
+    return CoverEntry(section[0].awb, begun.seq if begun else series.next_seq(), tier, is_urgent, tuple(notes))

@@ -54,7 +54,7 @@ def draw_cover(cover: Cover) -> bytes:
     """A one-page PDF. The same cover gives the same bytes."""
     pdf, (width, height) = io.BytesIO(), _PAPERS[cover.paper]
     canvas = Canvas(pdf, pagesize=(width, height), invariant=True)
-    canvas.translate(_on_the_dots((width - _SPAN) / 2), (height - _HEIGHT) / 2)
+    canvas.translate(_snap_to_dots((width - _SPAN) / 2), (height - _HEIGHT) / 2)
 
     _write(canvas, f"SEQ {cover.seq}", 0, 710, _BOLD, 40, room=_SPAN * 0.6)
     _write(canvas, f"page {cover.batch_page} of {cover.batch_pages}", _SPAN, 710, _PLAIN, 15, align=1)
@@ -98,7 +98,7 @@ def _draw_barcode(canvas: Canvas, awb: str) -> None:
     barcodes = (Code128(awb, barWidth=width, barHeight=_BAR_HEIGHT, quiet=False) for width in _BAR_WIDTHS)
     barcode = next(one for one in barcodes if one.width <= _SPAN or one.barWidth == _BAR_WIDTHS[-1])
     canvas.setFillGray(0)
-    barcode.drawOn(canvas, _on_the_dots((_SPAN - barcode.width) / 2), 430)
+    barcode.drawOn(canvas, _snap_to_dots((_SPAN - barcode.width) / 2), 430)
 
 
 def _draw_notes(canvas: Canvas, awb: str, notes: Sequence[Note]) -> None:
@@ -122,7 +122,7 @@ def _zone_of(time: datetime) -> str:
     return name if name.isascii() and name[:1].isalpha() else f"UTC{time:%z}"
 
 
-def _on_the_dots(x: float) -> float:
+def _snap_to_dots(x: float) -> float:
     return x // _BAR_WIDTHS[0] * _BAR_WIDTHS[0]
 
 

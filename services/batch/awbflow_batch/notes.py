@@ -11,7 +11,7 @@ from awbflow.domain.printing import Note
 
 _BATCHED = select(filings.c.submission_id, filings.c.awb, batch_parts.c.pages, batches.c.name)
 _BATCHED = _BATCHED.join_from(filings, batch_parts).join(batches)
-_LAST_STANDING = (
+_LAST_BATCHED = (
     _BATCHED.where(filings.c.site == bindparam("site"), filings.c.awb == bindparam("awb"))
     .where(filings.c.withdrawn_at.is_(None), batches.c.closed_at > bindparam("since"))
     .order_by(batches.c.closed_at.desc())
@@ -31,7 +31,7 @@ def notes_on(
     notes = _corrections(db, pages)
     if continues:
         return [*notes, Note(Note.Kind.CONTINUED, continues)]
-    standing = db.execute(_LAST_STANDING, {"site": site, "awb": awb, "since": now() - look_back})
+    standing = db.execute(_LAST_BATCHED, {"site": site, "awb": awb, "since": now() - look_back})
     return notes + [Note(Note.Kind.SUPPLEMENT, row.name) for row in standing]
 
 

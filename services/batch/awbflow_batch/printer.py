@@ -23,7 +23,7 @@ from awbflow.sandbox import Sandbox
 from awbflow_batch.cover import Cover, draw_cover
 from awbflow_batch.tiff import appending
 
-HANDS = 2
+PARALLEL_SANDBOXES = 2
 """Sandbox children that draw one batch's pages side by side."""
 _PAGES_A_PIECE = 8
 _PIECES_AHEAD = 16  # each holds a file open
@@ -53,11 +53,11 @@ class Unprintable(Failed):
         self.part = part
 
 
-class Printer:
+class Assembler:
     def __init__(self, limits: Limits) -> None:
-        self._threads = ThreadPoolExecutor(HANDS, "printer")
+        self._threads = ThreadPoolExecutor(PARALLEL_SANDBOXES, "printer")
         self._idle: LifoQueue[Sandbox] = LifoQueue()
-        for _ in range(HANDS):
+        for _ in range(PARALLEL_SANDBOXES):
             self._idle.put(Sandbox("awbflow_batch.jobs", limits))
 
     def build(self, sections: Sequence[Section], tones: Tones, pdf: BinaryIO, tiff: BinaryIO) -> None:

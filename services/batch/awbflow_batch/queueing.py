@@ -13,11 +13,11 @@ from awbflow.domain.errors import Failed
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import Deduped
 from awbflow.ports import Ports
-from awbflow.worker.stage import NotYet
-from awbflow.worker.work import Work
-from awbflow_batch.printer import Printer
+from awbflow.worker.stage import RetryLater
+from awbflow.worker.work import UnitOfWork
+from awbflow_batch.printer import Assembler
 
-_STANDING = (
+_SCREENED_FILING = (
     select(tables.screenings.c.kept_pages, tables.filings.c.clean, *tables.submissions.c["sha256", "pages"])
     .join_from(tables.filings, tables.screenings)
     .join(tables.submissions)
@@ -26,7 +26,7 @@ _STANDING = (
 
 
 @dataclass(frozen=True)
-class _Standing:
+class _ScreenedFiling:
     kept: list[int]
     clean: str
     sha256: str
@@ -46,9 +46,9 @@ class _Standing:
         return [page for page in self.kept if page not in filed]
 
 
-def queue(printer: Printer, event: Deduped, work: Work) -> None:
+def add_filing(printer: Assembler, event: Deduped, work: UnitOfWork) -> None:
     with work.ports.database.reading() as db:
-        if (standing := _standing(db, event.filing_id)) is None:
+        if (standing := _screened_filing(db, event.filing_id)) is None:
             return
     for filed in standing.files.values():  # a courier that finds its file gone sends this event again
         with clean_copies.opened(work.ports, _file_of(printer, work.ports, work.site, standing, filed)):
@@ -61,8 +61,8 @@ def queue(printer: Printer, event: Deduped, work: Work) -> None:
     batches.lock_series(db, work.site)
     if decisions.lock_filing(db, event.filing_id) is None:
         return
-    if _standing(db, event.filing_id) != standing:
-        raise NotYet
+    if _screened_filing(db, event.filing_id) != standing:
+        raise RetryLater
     site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
     if standing.stale_files:
         processed.withdraw(db, event.filing_id, standing.stale_files)
@@ -74,17 +74,17 @@ def queue(printer: Printer, event: Deduped, work: Work) -> None:
 
 
 def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
-    if _standing(db, event.filing_id):
+    if _screened_filing(db, event.filing_id):
         decisions.return_unprintable(db, site, event.submission_id, [event.awb])
 
 
-def _standing(db: Connection, filing_id: str) -> _Standing | None:
-    if (row := db.execute(_STANDING, {"id": filing_id}).first()) is None:
+def _screened_filing(db: Connection, filing_id: str) -> _ScreenedFiling | None:
+    if (row := db.execute(_SCREENED_FILING, {"id": filing_id}).first()) is None:
         return None
-    return _Standing(row.kept_pages, row.clean, row.sha256, row.pages, processed.standing(db, filing_id))
+    return _ScreenedFiling(row.kept_pages, row.clean, row.sha256, row.pages, processed.current(db, filing_id))
 
 
-def _file_of(printer: Printer, ports: Ports, site: str, standing: _Standing, pages: Sequence[int]) -> str:
+def _file_of(printer: Assembler, ports: Ports, site: str, standing: _ScreenedFiling, pages: Sequence[int]) -> str:
     """The key of a PDF of just these pages, which is made if it is not stored."""
     if len(pages) == standing.page_count:
         return standing.clean

@@ -14,9 +14,9 @@ from awbflow.settings import Settings
 from awbflow_console import auditing, centre, controls, errors, keeping, paths, pictures, review
 from awbflow_console.access import emergency, oidc, own_account, people, signing_in
 from awbflow_console.context import Context
-from awbflow_console.forms.once import Once
-from awbflow_console.guards import Guards
-from awbflow_console.sandboxes import Sandboxes
+from awbflow_console.forms.once import IdempotentForms
+from awbflow_console.guards import SecurityMiddleware
+from awbflow_console.sandboxes import SandboxPool
 
 _SANDBOXES = 2
 
@@ -30,8 +30,8 @@ class _Assets(StaticFiles):
 
 def create_app(ports: Ports, settings: Settings) -> FastAPI:
     count = settings.workers or _SANDBOXES
-    comparers = Sandboxes(settings.limits, count, "awbflow_console.jobs.comparing")
-    context = Context(ports, settings, Sandboxes(settings.limits, count), comparers)
+    comparers = SandboxPool(settings.limits, count, "awbflow_console.jobs.comparing")
+    context = Context(ports, settings, SandboxPool(settings.limits, count), comparers)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -40,9 +40,9 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
 
     app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lifespan)
     app.state.context, app.state.provider = context, oidc.provider(settings)
-    errors.answer_errors(app)
-    app.add_middleware(Once, database=ports.database)
-    app.add_middleware(Guards, origin=settings.console_url)
+    errors.add_handlers(app)
+    app.add_middleware(IdempotentForms, database=ports.database)
+    app.add_middleware(SecurityMiddleware, origin=settings.console_url)
     access = signing_in.router, oidc.router, own_account.router, emergency.router, people.router
     parts = *review.routers, *centre.routers, *controls.routers, *auditing.routers, *keeping.routers
     for router in (*access, pictures.router, *parts):
@@ -53,7 +53,7 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
     return app
 
 
-def beside(console: ASGIApp, other: ASGIApp) -> ASGIApp:
+def on_one_port(console: ASGIApp, other: ASGIApp) -> ASGIApp:
     """One app that sends the console's paths to `console`, and all others to `other`."""
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:

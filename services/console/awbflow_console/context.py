@@ -8,15 +8,15 @@ from fastapi import Depends, Request
 from awbflow.db.database import Database
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow_console.sandboxes import Sandboxes
+from awbflow_console.sandboxes import SandboxPool
 
 
 @dataclass(frozen=True)
 class Context:
     ports: Ports
     settings: Settings
-    sandboxes: Sandboxes
-    comparers: Sandboxes
+    sandboxes: SandboxPool
+    comparers: SandboxPool
 
     @property
     def database(self) -> Database:
@@ -32,4 +32,4 @@ async def _context(request: Request) -> Context:
     return context
 
 
-Here = Annotated[Context, Depends(_context)]
+AppContext = Annotated[Context, Depends(_context)]

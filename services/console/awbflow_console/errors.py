@@ -29,28 +29,28 @@ _TITLES = {
 }
 
 
-def answer_errors(app: FastAPI) -> None:
+def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def stated(request: Request, error: HTTPException) -> Response:
-        if error.status_code == HTTPStatus.UNAUTHORIZED and not _is_scripts(request):
-            then = _here(request) if request.method in SAFE_METHODS else _came_from(request)
+        if error.status_code == HTTPStatus.UNAUTHORIZED and not _wants_json(request):
+            then = _current_path(request) if request.method in SAFE_METHODS else _referrer(request)
             return pages.redirect(request, paths.to("/sign-in", then=then))
         detail = _NOT_FOUND if error.detail == HTTPStatus.NOT_FOUND.phrase else error.detail
-        return answer(request, error.status_code, detail, error.headers)
+        return response_for(request, error.status_code, detail, error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         if any(fault["loc"][0] == "path" for fault in error.errors()):
-            return answer(request, HTTPStatus.NOT_FOUND, _NOT_FOUND)
+            return response_for(request, HTTPStatus.NOT_FOUND, _NOT_FOUND)
         faults = (f"{pages.sentence(str(fault['loc'][-1]))}: {fault['msg']}." for fault in error.errors())
         return await refused(request, Refused(" ".join(faults)))
 
     @app.exception_handler(Refused)
     async def refused(request: Request, error: Refused) -> Response:
-        if request.method not in SAFE_METHODS and not _is_scripts(request) and (form := _came_from(request)):
+        if request.method not in SAFE_METHODS and not _wants_json(request) and (form := _referrer(request)):
             return pages.redirect(request, form, str(error), cookies.WARNING)
         status = HTTPStatus.CONFLICT if isinstance(error, Conflict) else HTTPStatus.UNPROCESSABLE_ENTITY
-        return answer(request, status, str(error))
+        return response_for(request, status, str(error))
 
     @app.exception_handler(Failed)
     async def failed(request: Request, error: Failed) -> Response:
@@ -59,39 +59,39 @@ def answer_errors(app: FastAPI) -> None:
     @app.exception_handler(MissingObject)
     async def missing(request: Request, error: MissingObject) -> Response:
         fate = "has been damaged in the store" if isinstance(error, DamagedObject) else "is no longer stored"
-        return answer(request, HTTPStatus.GONE, f"That file {fate}, and cannot be made again.")
+        return response_for(request, HTTPStatus.GONE, f"That file {fate}, and cannot be made again.")
 
     @app.exception_handler(Erased)
     async def erased(request: Request, _: Erased) -> Response:
-        return answer(request, HTTPStatus.GONE, ERASED)
+        return response_for(request, HTTPStatus.GONE, ERASED)
 
     @app.exception_handler(ClientDisconnect)
     async def cut_off(request: Request, _: ClientDisconnect) -> Response:
-        return answer(request, HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again.")
+        return response_for(request, HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again.")
 
     @app.exception_handler(Unavailable)
     async def unavailable(request: Request, outage: Unavailable) -> Response:
-        return of_outage(request, outage)
+        return outage_response(request, outage)
 
     @app.exception_handler(Exception)
     async def fault(request: Request, _: Exception) -> Response:
         """Answers 500. The error goes on to the server, which logs it."""
         detail = "awbflow has met a fault of its own, and has logged it. Try again, and tell whoever runs it."
-        return answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
+        return response_for(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
 
 
-def of_outage(request: Request, outage: Unavailable) -> Response:
+def outage_response(request: Request, outage: Unavailable) -> Response:
     log.warning("request_refused", cause=str(outage))
     detail = "A server that the console needs does not answer. Nothing is lost. Try again in a minute."
-    return answer(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "5"})
+    return response_for(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "5"})
 
 
-def answer(
+def response_for(
     request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None, title: str = ""
 ) -> Response:
-    if _is_scripts(request):
+    if _wants_json(request):
         return JSONResponse({"detail": detail}, status, headers)
-    shown = {"title": title or _TITLES.get(status, "That did not work"), "detail": detail, "back": _came_from(request)}
+    shown = {"title": title or _TITLES.get(status, "That did not work"), "detail": detail, "back": _referrer(request)}
     response = pages.page(
         request, "error.html", http_status=status, visit=getattr(request.state, "visit", None), **shown
     )
@@ -99,18 +99,18 @@ def answer(
     return response
 
 
-def _is_scripts(request: Request) -> bool:
+def _wants_json(request: Request) -> bool:
     return request.headers.get("accept", "").startswith("application/json")
 
 
-def _here(request: Request) -> str:
+def _current_path(request: Request) -> str:
     return request.url.path + (f"?{request.url.query}" if request.url.query else "")
 
 
-def _came_from(request: Request) -> str | None:
+def _referrer(request: Request) -> str | None:
     try:
         parts = urlsplit(request.headers.get("referer", ""))
     except ValueError:
         return None
     path = parts.path + (f"?{parts.query}" if parts.query else "")
-    return path if path == paths.ours(path) else None
+    return path if path == paths.safe_redirect(path) else None

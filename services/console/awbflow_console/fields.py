@@ -7,6 +7,6 @@ from pydantic import AfterValidator
 
 from awbflow.domain.filenames import as_text
 
-Words = Annotated[str, Form(max_length=2000), AfterValidator(lambda typed: as_text(typed).strip())]
+FormText = Annotated[str, Form(max_length=2000), AfterValidator(lambda typed: as_text(typed).strip())]
 """Free text, fit to be stored."""
 Secret = Annotated[str, Form(max_length=1024)]

@@ -27,7 +27,7 @@ def is_form(headers: Headers) -> bool:
     return headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
 
 
-class Guards:
+class SecurityMiddleware:
     def __init__(self, app: ASGIApp, origin: str | None) -> None:
         self._app = app
         self._limited = RequestBodyLimitMiddleware(app, MOST_FORM_BYTES)
@@ -44,14 +44,14 @@ class Guards:
 
     def _handler(self, scope: Scope) -> ASGIApp:
         headers = Headers(scope=scope)
-        if scope["method"] not in SAFE_METHODS and self._is_from_elsewhere(headers):
+        if scope["method"] not in SAFE_METHODS and self._is_cross_origin(headers):
             return PlainTextResponse("This came from a page that is not the console's.", HTTPStatus.FORBIDDEN)
         if "\0" in scope["path"] or b"\0" in unquote_to_bytes(scope["query_string"]):  # PostgreSQL takes no such text
             return PlainTextResponse("An address cannot hold a null character.", HTTPStatus.BAD_REQUEST)
         is_upload = scope["path"].endswith(UPLOAD) and headers.get("content-type") == "application/octet-stream"
         return self._app if is_upload else self._limited
 
-    def _is_from_elsewhere(self, headers: Headers) -> bool:
+    def _is_cross_origin(self, headers: Headers) -> bool:
         """A CSRF check that also covers signing in, before any token. Plain HTTP gives only the origin."""
         if told := headers.get("sec-fetch-site"):
             return told not in ("same-origin", "none")

@@ -15,7 +15,7 @@ from awbflow_console import cookies, paths
 _LONGEST_NOTICE = 400
 
 
-def lasting(span: timedelta | datetime) -> str:
+def duration(span: timedelta | datetime) -> str:
     """Formats a duration, or for a time, how long ago or how far off it is."""
     seconds = int(abs(now() - span if isinstance(span, datetime) else span).total_seconds())
     for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
@@ -47,7 +47,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals |= {"to": paths.to, "at": paths.at, "Role": Role, "new_token": secrets.token_hex}
 TEMPLATES.filters |= {
-    "lasting": lasting,
+    "lasting": duration,
     "grouped": grouped,
     "counted": counted,
     "sentence": sentence,

@@ -18,6 +18,6 @@ def at(site: str, path: str = "", /, **query: object) -> str:
     return to(SITE.format(site=site) + path, **query)
 
 
-def ours(path: str | None) -> str:
+def safe_redirect(path: str | None) -> str:
     """A path that came with a request, or the home page if it would lead out of the console."""
     return path if path and path.startswith(f"{ROOT}/") and path.isprintable() else to("/")

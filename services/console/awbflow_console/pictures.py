@@ -19,7 +19,7 @@ from awbflow.objects import keys
 from awbflow.objects.port import MissingObject
 from awbflow.web import downloads
 from awbflow_console import paths
-from awbflow_console.visits import Desk, Viewer, Visit
+from awbflow_console.visits import SiteRequest, UserRequest, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 STEP_SECONDS = 300
@@ -39,28 +39,28 @@ class Picture:
     batch_id: str | None = None
 
 
-def address(visit: Visit, site: str, picture: Picture) -> str:
+def signed_url(req: UserRequest, site: str, picture: Picture) -> str:
     """An image's URL. It lasts one to two steps, and is the same throughout one, so a prefetch is not fetched again."""
     until = (int(now().timestamp()) // STEP_SECONDS + 2) * STEP_SECONDS
-    return paths.at(site, "/pictures/" + _signer(visit, site).dumps([until, msgspec.to_builtins(picture)]))
+    return paths.at(site, "/pictures/" + _signer(req, site).dumps([until, msgspec.to_builtins(picture)]))
 
 
 @router.get("/pictures/{token}")
-def picture(desk: Viewer, token: str) -> Response:
+def picture(req: Viewer, token: str) -> Response:
     try:
-        until, wanted = msgspec.convert(_signer(desk, desk.site.name).loads(token), tuple[int, Picture])
+        until, wanted = msgspec.convert(_signer(req, req.site.name).loads(token), tuple[int, Picture])
     except BadData:
         raise HTTPException(HTTPStatus.NOT_FOUND) from None
     if (left := until - int(now().timestamp())) <= 0:
         raise HTTPException(HTTPStatus.GONE, "This picture's address has run out. Load its page again.")
     drawn, how = BytesIO(), {"page": wanted.page, "side": wanted.side, "turn": wanted.turn, "area": wanted.area}
-    batch = _check_not_erased(desk, wanted)
+    batch = _check_not_erased(req, wanted)
     try:
-        with clean_copies.opened(desk.ports, wanted.pdf) as pdf, desk.here.sandboxes.one() as sandbox:
+        with clean_copies.opened(req.ports, wanted.pdf) as pdf, req.app.sandboxes.one() as sandbox:
             size = sandbox.run("picture", tuple[float, ...], how, source=pdf, output=drawn)
     except MissingObject:
         if batch and batch.pdf == wanted.pdf and wanted.page == 1:  # once for a preview, and not for each page
-            raise downloads.ask_for_remake(desk.database, batch) from None
+            raise downloads.request_rebuild(req.database, batch) from None
         raise
     if not size:
         raise HTTPException(HTTPStatus.NOT_FOUND)
@@ -68,17 +68,17 @@ def picture(desk: Viewer, token: str) -> Response:
     return Response(drawn.getvalue(), headers=headers, media_type="image/jpeg")
 
 
-def _check_not_erased(desk: Desk, wanted: Picture) -> Batch | None:
+def _check_not_erased(req: SiteRequest, wanted: Picture) -> Batch | None:
     """Raises if it is erased, since a URL outlives an erasure's order. Returns its batch, if any."""
-    with desk.database.reading() as db:
-        if batch := batches.find(db, desk.site.name, wanted.batch_id) if wanted.batch_id else None:
+    with req.database.reading() as db:
+        if batch := batches.find(db, req.site.name, wanted.batch_id) if wanted.batch_id else None:
             downloads.check_nothing_erased_in(db, batch)
             return batch
         source = keys.source_of_clean_copy(wanted.pdf)
-        if tombstones.is_site_erased(db, desk.site.name) or (source and tombstones.bans(db, *source)):
+        if tombstones.is_site_erased(db, req.site.name) or (source and tombstones.is_content_erased(db, *source)):
             raise Erased
     return None
 
 
-def _signer(visit: Visit, site: str) -> URLSafeSerializer:
-    return URLSafeSerializer(visit.session.secret, salt=site, signer_kwargs={"digest_method": sha256})
+def _signer(req: UserRequest, site: str) -> URLSafeSerializer:
+    return URLSafeSerializer(req.session.secret, salt=site, signer_kwargs={"digest_method": sha256})

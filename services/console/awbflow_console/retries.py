@@ -11,7 +11,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason
 
-_CASES_A_TURN = 100
+_CASES_PER_TICK = 100
 _CUT_SHORT = (
     Reason.PROCESSING_INCOMPLETE,
     Reason.PROCESSING_FAILED,
@@ -22,7 +22,7 @@ _CUT_SHORT = (
 _COULD_CHANGE = cases.c.reason.not_in(ONLY_A_PERSON_RELEASES)
 
 
-def ask(db: Connection, site: str) -> int:
+def queue_all(db: Connection, site: str) -> int:
     """Queues the site's cases whose outcome could change. Returns how many now wait to be retried."""
     theirs = select(cases.c.submission_id, cases.c.site).filter_by(site=site).where(_COULD_CHANGE)
     db.execute(upsert(db, retries).from_select(["submission_id", "site"], theirs).on_conflict_do_nothing())
@@ -36,7 +36,7 @@ def count(db: Connection, site: str) -> int:
 def send_some(database: Database) -> None:
     """Retries a few queued cases, but none that someone has open or has asked a second person about."""
     with database.reading() as db:
-        some = db.scalars(select(retries.c.submission_id).limit(_CASES_A_TURN)).all()
+        some = db.scalars(select(retries.c.submission_id).limit(_CASES_PER_TICK)).all()
     if not some:
         return
     is_free = cases.c.claimed_until.is_(None) | (cases.c.claimed_until < now())

@@ -11,7 +11,7 @@ from awbflow.sandbox import Sandbox
 _WAIT_SECONDS = 30
 
 
-class Sandboxes:
+class SandboxPool:
     def __init__(self, limits: Limits, count: int, module: str = "awbflow_console.jobs") -> None:
         self._all = [Sandbox(module, limits) for _ in range(count)]
         self._idle = LifoQueue[Sandbox]()  # the one that is warm comes first

@@ -19,16 +19,16 @@ from awbflow_console import cookies, pages, paths
 from awbflow_console.access import accounts, grants, sessions
 from awbflow_console.access.grants import Grant
 from awbflow_console.access.sessions import Session
-from awbflow_console.context import Context, Here
+from awbflow_console.context import AppContext, Context
 from awbflow_console.guards import SAFE_METHODS, is_form
 
 
 @dataclass(frozen=True)
-class Visit:
+class UserRequest:
     """A request by someone who is signed in."""
 
     request: Request
-    here: Context
+    app: Context
     session: Session
     grants: list[Grant]
     roles: dict[str, Role]
@@ -44,11 +44,11 @@ class Visit:
 
     @property
     def ports(self) -> Ports:
-        return self.here.ports
+        return self.app.ports
 
     @property
     def database(self) -> Database:
-        return self.here.database
+        return self.app.database
 
     @property
     def site_name(self) -> str | None:
@@ -68,13 +68,13 @@ class Visit:
     def page(self, template: str, /, **values: Any) -> HTMLResponse:
         return pages.page(self.request, template, visit=self, **values)
 
-    def done(self, path: str, said: str = "") -> RedirectResponse:
+    def redirect(self, path: str, said: str = "") -> RedirectResponse:
         """Redirects after a form, and shows the notice once."""
         return pages.redirect(self.request, path, said)
 
 
 @dataclass(frozen=True)
-class Desk(Visit):
+class SiteRequest(UserRequest):
     """A signed-in user's request at one site."""
 
     site: Site
@@ -96,42 +96,42 @@ class Desk(Visit):
         audit.record(db, self.site.name, self.actor, action, subject, **facts)
 
 
-def _visit(request: Request, here: Here) -> Visit:
-    with here.database.reading() as db:
+def _authenticate(request: Request, app: AppContext) -> UserRequest:
+    with app.database.reading() as db:
         session = sessions.find(db, token := cookies.read(request, cookies.SESSION))
-        held = grants.of(db, session.account) if session else []
+        held = grants.usable_by(db, session.account) if session else []
         # It is looked up again, since the new link that ends a sign-in may also open more sites to its account.
         if session is None or sessions.find(db, token) is None:
             raise HTTPException(HTTPStatus.UNAUTHORIZED, "You are signed out. Sign in, then try again.")
-        return Visit(request, here, session, held, grants.roles_by_site(db, held))
+        return UserRequest(request, app, session, held, grants.roles_by_site(db, held))
 
 
-async def _meant(request: Request, visit: Annotated[Visit, Depends(_visit)]) -> Visit:
+async def _check_csrf(request: Request, req: Annotated[UserRequest, Depends(_authenticate)]) -> UserRequest:
     """Requires the CSRF token on any change: in a header, or as a form's field."""
-    request.state.visit = visit
+    request.state.visit = req
     if request.method not in SAFE_METHODS:
         sent = request.headers.get("x-csrf-token") or (is_form(request.headers) and (await request.form()).get("csrf"))
-        if not (isinstance(sent, str) and hmac.compare_digest(ascii(sent), ascii(visit.session.csrf))):
+        if not (isinstance(sent, str) and hmac.compare_digest(ascii(sent), ascii(req.session.csrf))):
             raise HTTPException(HTTPStatus.FORBIDDEN, "That page is from an earlier sign-in. Load it again.")
-    return visit
+    return req
 
 
-Anyone = Annotated[Visit, Depends(_meant)]
+SignedIn = Annotated[UserRequest, Depends(_check_csrf)]
 
 
-def _desk_of(role: Role) -> Callable[..., Desk]:
-    def desk(visit: Anyone, site: str) -> Desk:
-        if site not in visit.roles:  # as for a site that does not exist
+def _require_role(role: Role) -> Callable[..., SiteRequest]:
+    def site_request(req: SignedIn, site: str) -> SiteRequest:
+        if site not in req.roles:  # as for a site that does not exist
             raise HTTPException(HTTPStatus.NOT_FOUND)
-        if not visit.may(role, site):
+        if not req.may(role, site):
             raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs the {role} role. Ask an administrator of {site}.")
-        with visit.database.reading() as db:
-            return Desk(**vars(visit), site=sites.get(db, site))
+        with req.database.reading() as db:
+            return SiteRequest(**vars(req), site=sites.get(db, site))
 
-    return desk
+    return site_request
 
 
-Viewer = Annotated[Desk, Depends(_desk_of(Role.VIEWER))]
-Reviewer = Annotated[Desk, Depends(_desk_of(Role.REVIEWER))]
-Supervisor = Annotated[Desk, Depends(_desk_of(Role.SUPERVISOR))]
-Administrator = Annotated[Desk, Depends(_desk_of(Role.ADMINISTRATOR))]
+Viewer = Annotated[SiteRequest, Depends(_require_role(Role.VIEWER))]
+Reviewer = Annotated[SiteRequest, Depends(_require_role(Role.REVIEWER))]
+Supervisor = Annotated[SiteRequest, Depends(_require_role(Role.SUPERVISOR))]
+Administrator = Annotated[SiteRequest, Depends(_require_role(Role.ADMINISTRATOR))]

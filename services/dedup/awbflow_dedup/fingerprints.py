@@ -18,16 +18,16 @@ from awbflow.ports import Ports
 from awbflow.telemetry import metrics
 from awbflow_dedup import originals
 from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import Fingerprint, Paper
+from awbflow_dedup.comparing.papers import ComparedFile, Fingerprint
 
 
 @dataclass(frozen=True)
-class Fingerprints:
+class FingerprintCache:
     comparer: Comparer
     ports: Ports
     site: str
 
-    def paper(self, sha256: str, clean: str, pages: Iterable[int], submission_id: str | None = None) -> Paper:
+    def paper(self, sha256: str, clean: str, pages: Iterable[int], submission_id: str | None = None) -> ComparedFile:
         """These pages of a file, ready to compare. One from the archive has no submission, and so no readings."""
         derivatives = Derivatives(self.ports, self.site, sha256)
         key = derivatives.key(f"fingerprints-{derived_id(self.comparer.version, clean, bool(submission_id))}.json")
@@ -41,7 +41,7 @@ class Fingerprints:
             with clean_copies.opened(self.ports, clean) as copy:
                 every = self.comparer.fingerprints(copy, texts)
             derivatives.store({key: BytesIO(msgspec.json.encode(every))})
-        return Paper(partial(clean_copies.opened, self.ports, clean), {page: every[page - 1] for page in pages})
+        return ComparedFile(partial(clean_copies.opened, self.ports, clean), {page: every[page - 1] for page in pages})
 
     def _stored(self, key: str) -> list[Fingerprint]:
         with suppress(MissingObject, msgspec.DecodeError):

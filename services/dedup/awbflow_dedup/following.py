@@ -10,8 +10,8 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from awbflow.db import cases, decisions, filings, moved_originals, outbox, reviewing, submissions, tables
-from awbflow.db.decisions import Current
-from awbflow.db.filings import Stored
+from awbflow.db.decisions import CurrentDecision
+from awbflow.db.filings import StoredFiling
 from awbflow.db.moved_originals import Move
 from awbflow.db.reviewing import Approval
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Recommendation, Source
@@ -28,7 +28,7 @@ from awbflow_dedup import originals
 def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] = ()) -> bool:
     """Decides the file anew. False if no original has left. `found` are a not yet screened filing's repeats."""
     submission = submissions.get(db, site, event.submission_id, lock=True)
-    standing, before = filings.standing(db, submission.id, lock=True), decisions.current(db, submission)
+    standing, before = filings.in_force(db, submission.id, lock=True), decisions.current(db, submission)
     filing = next((one for one in standing if one.id == event.filing_id), None)
     if filing is None or before is None:
         return False
@@ -51,9 +51,9 @@ def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] 
 
 def _outcome(
     db: Connection,
-    before: Current,
-    standing: Sequence[Stored],
-    filing: Stored,
+    before: CurrentDecision,
+    standing: Sequence[StoredFiling],
+    filing: StoredFiling,
     moves: dict[int, Move],
     *,
     is_asked_about: bool,
@@ -64,7 +64,7 @@ def _outcome(
     methods = {move.method for move in moves.values()}
     overrules_a_person = is_asked_about or (before.decided_by != SYSTEM and methods != {Source.PERSON})
     may_follow = is_refiled and before.status == Status.MATCHED and not overrules_a_person
-    if may_follow and _come_apart(db, before, filing, moves):
+    if may_follow and _can_leave_alone(db, before, filing, moves):
         return Recommendation(Status.MATCHED, method=next(iter(moves.values())).method, filings=wanted)
     # Pages whose number is in doubt stay filed only if it is too late to keep them off paper.
     has_gone_on = (
@@ -75,7 +75,7 @@ def _outcome(
     return Recommendation(Status.NEEDS_REVIEW, reason, before.method if staying else None, staying, wanted)
 
 
-def _come_apart(db: Connection, before: Current, filing: Stored, leaving: Collection[int]) -> bool:
+def _can_leave_alone(db: Connection, before: CurrentDecision, filing: StoredFiling, leaving: Collection[int]) -> bool:
     """Whether these pages can leave alone: neither they nor the others were filed only for lying next to each other."""
     if not (rest := set(filing.pages) - set(leaving)):
         return True
@@ -104,5 +104,5 @@ def _what_became_of(move: Move) -> str:
     return f"submission {move.submission_id}, which was {fate}"
 
 
-def _plain(standing: Sequence[Stored]) -> tuple[Filing, ...]:
+def _plain(standing: Sequence[StoredFiling]) -> tuple[Filing, ...]:
     return tuple(Filing(one.awb, one.pages) for one in standing)

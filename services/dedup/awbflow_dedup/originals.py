@@ -110,7 +110,7 @@ def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:
     return {Original(*row) for row in db.execute(query)}
 
 
-def earlier_copy_is_on_its_way(db: Connection, submission: Submission, awb: str) -> bool:
+def earlier_copy_is_pending(db: Connection, submission: Submission, awb: str) -> bool:
     """Whether an earlier copy of the file is yet to be screened. Waiting for it makes it the original."""
     earlier = {"awb": awb, "before": submission.arrival, "since": now() - _LONGEST_WAIT_FOR_EARLIER_COPY}
     return rows.where(db, _ON_ITS_WAY, earlier, site=submission.site, sha256=submission.sha256).first() is not None

@@ -8,12 +8,12 @@ from functools import partial
 import structlog
 
 from awbflow.domain.errors import Erased, Failed
-from awbflow.domain.screening import Evidence, Original, Repeat, Standing, Unchecked
+from awbflow.domain.screening import Evidence, Original, Repeat, RepeatStatus, Unchecked
 from awbflow.objects.port import MissingObject
 from awbflow.telemetry.logs import describe
 from awbflow_dedup.archive.shelf import Archived
-from awbflow_dedup.comparing.papers import Paper
-from awbflow_dedup.fingerprints import Fingerprints
+from awbflow_dedup.comparing.papers import ComparedFile
+from awbflow_dedup.fingerprints import FingerprintCache
 from awbflow_dedup.originals import Filed
 
 log = structlog.get_logger()
@@ -21,12 +21,12 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class _Source:
-    paper: Callable[[], Paper]
+    paper: Callable[[], ComparedFile]
     original: Callable[[int], Original]
 
 
-class Search:
-    def __init__(self, filed: Filed, pages: Collection[int], fingerprints: Fingerprints, seconds: float) -> None:
+class RepeatSearch:
+    def __init__(self, filed: Filed, pages: Collection[int], fingerprints: FingerprintCache, seconds: float) -> None:
         self.repeats: dict[int, Repeat] = {}
         self._amended: dict[int, Original] = {}
         self.unchecked: Unchecked | None = None
@@ -37,7 +37,7 @@ class Search:
 
     @property
     def not_held(self) -> list[int]:
-        held = {page for page, repeat in self.repeats.items() if repeat.standing is Standing.HELD}
+        held = {page for page, repeat in self.repeats.items() if repeat.standing is RepeatStatus.HELD}
         return [page for page in self._pages if page not in held]
 
     @property
@@ -52,7 +52,7 @@ class Search:
     def among_same_files(self, earlier: Sequence[Filed]) -> None:
         for other in (other for other in earlier if other.sha256 == self._filed.sha256):
             for page in set(other.pages).intersection(self._pages):
-                same = Repeat(page, Original(page, other.filing_id), Evidence.SAME_FILE, Standing.HELD)
+                same = Repeat(page, Original(page, other.filing_id), Evidence.SAME_FILE, RepeatStatus.HELD)
                 self.repeats.setdefault(page, same)
 
     def among_filings(self, earlier: Sequence[Filed]) -> None:
@@ -76,7 +76,9 @@ class Search:
     def among_archived(self, documents: Sequence[Archived], unchecked: Unchecked | None) -> None:
         if same := next((one for one in documents if one.sha256 == self._filed.sha256), None):
             for page in self.not_held:
-                self.repeats[page] = Repeat(page, Original(page, document=same.id), Evidence.SAME_FILE, Standing.HELD)
+                self.repeats[page] = Repeat(
+                    page, Original(page, document=same.id), Evidence.SAME_FILE, RepeatStatus.HELD
+                )
         sources = [
             _Source(
                 partial(self._fingerprints.paper, one.sha256, one.clean, range(1, one.pages + 1)),
@@ -104,14 +106,14 @@ class Search:
         for change in comparison.changes:
             self._amended.setdefault(change.page, usable[change.paper][0].original(change.original_page))
         for one in comparison.likenesses:
-            standing = Standing.POSSIBLE if one.evidence is Evidence.ALIKE else Standing.HELD
-            if standing is Standing.HELD or one.page not in self.repeats:
+            standing = RepeatStatus.POSSIBLE if one.evidence is Evidence.ALIKE else RepeatStatus.HELD
+            if standing is RepeatStatus.HELD or one.page not in self.repeats:
                 original = usable[one.paper][0].original(one.original_page)
                 self.repeats[one.page] = Repeat(
                     one.page, original, one.evidence, standing, one.distance, one.similarity
                 )
 
-    def _paper(self, source: _Source) -> Paper | None:
+    def _paper(self, source: _Source) -> ComparedFile | None:
         """An original's fingerprints, or None if it fails: that must not keep the others from being compared."""
         if time.monotonic() > self._ends_at:
             self.unchecked = self.unchecked or Unchecked.TIME_LIMIT

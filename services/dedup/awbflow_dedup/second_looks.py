@@ -9,12 +9,12 @@ from awbflow.db.tables import batch_parts, filings
 from awbflow.domain.ids import now
 from awbflow.domain.screening import Unchecked
 from awbflow.ports import Ports
-from awbflow_dedup.archive.shelf import Shelf
+from awbflow_dedup.archive.shelf import ArchiveCache
 
-_CURABLE = [cause for cause in Unchecked if cause.is_the_archives]
+_CURABLE = [cause for cause in Unchecked if cause.is_archive_fault]
 
 
-def ask_for(shelf: Shelf, ports: Ports, rest: timedelta = timedelta(seconds=30)) -> bool:
+def request(cache: ArchiveCache, ports: Ports, rest: timedelta = timedelta(seconds=30)) -> bool:
     """Sends such filings to be screened again. `rest` keeps one that is on its way from being sent twice."""
     waiting = select(batch_parts.c.filing_id, batch_parts.c.site, batch_parts.c.awb).filter_by(batch_id=None)
     waiting = waiting.join_from(batch_parts, filings).join(tables.screenings).order_by(batch_parts.c.arrival)
@@ -23,8 +23,8 @@ def ask_for(shelf: Shelf, ports: Ports, rest: timedelta = timedelta(seconds=30))
         rows = db.execute(waiting.where(screened.unchecked.in_(_CURABLE), screened.screened_at < not_since)).all()
         by_name = {name: sites.get(db, name) for name in {row.site for row in rows}}
     for filing_id, site, awb in rows:
-        if shelf.is_back(by_name[site], awb):
+        if cache.is_available(by_name[site], awb):
             with ports.database.transaction() as db:
-                if screenings.take_turn(db, filing_id, not_since):
+                if screenings.claim_rescreen(db, filing_id, not_since):
                     screenings.screen_again(db, filings.c.id == filing_id)
     return False

@@ -9,37 +9,37 @@ from sqlalchemy import Connection
 
 from awbflow.db import amendments, decisions, moved_originals, outbox, policies, screenings, sites, submissions
 from awbflow.domain.errors import Failed
-from awbflow.domain.screening import Evidence, Repeat, Screening, Standing, Unchecked
+from awbflow.domain.screening import Evidence, Repeat, RepeatStatus, Screening, Unchecked
 from awbflow.messages.envelope import Envelope
 from awbflow.messages.events import Deduped, Matched
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
-from awbflow.worker.stage import NotYet, Stage
-from awbflow.worker.work import Work
+from awbflow.worker.stage import RetryLater, Stage
+from awbflow.worker.work import UnitOfWork
 from awbflow_dedup import following, originals, second_looks
-from awbflow_dedup.archive.shelf import Shelf
+from awbflow_dedup.archive.shelf import ArchiveCache
 from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.fingerprints import Fingerprints
+from awbflow_dedup.fingerprints import FingerprintCache
 from awbflow_dedup.originals import Filed
-from awbflow_dedup.search import Search
+from awbflow_dedup.search import RepeatSearch
 
 log = structlog.get_logger()
 
 
 def stages(settings: Settings, workers: int) -> Iterator[Stage]:
-    shelf = Shelf(settings)
-    yield Stage("second-looks", tick=partial(second_looks.ask_for, shelf), tick_seconds=5, close=shelf.close)
-    for screener in (Screener(settings, shelf) for _ in range(workers)):
+    cache = ArchiveCache(settings)
+    yield Stage("second-looks", tick=partial(second_looks.request, cache), tick_seconds=5, close=cache.close)
+    for screener in (Screener(settings, cache) for _ in range(workers)):
         yield Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close)
 
 
 class Screener:
-    def __init__(self, settings: Settings, shelf: Shelf) -> None:
+    def __init__(self, settings: Settings, cache: ArchiveCache) -> None:
         self._seconds = settings.screening_seconds
         self._comparer = Comparer(settings.limits)
-        self.shelf = shelf
+        self.shelf = cache
 
-    def screen(self, event: Matched, work: Work) -> None:
+    def screen(self, event: Matched, work: UnitOfWork) -> None:
         with work.ports.database.reading() as db:
             if (filed := originals.filing(db, event.filing_id)) is None:
                 return
@@ -57,8 +57,8 @@ class Screener:
             search = self._search(work, filed, pages)
             search.among_same_files(earlier)
             is_first_look = before is None and len(search.repeats) < len(pages) and not submission.urgent
-            if is_first_look and originals.earlier_copy_is_on_its_way(db, submission, event.awb):
-                raise NotYet
+            if is_first_look and originals.earlier_copy_is_pending(db, submission, event.awb):
+                raise RetryLater
             asks_archive = site.archive is not None and bool(search.not_held or (before and before.kept_pages))
             batched_at = originals.first_batched_at(db, submission.id) if asks_archive else None
         if not all(move.is_screened for move in moves.values()):
@@ -77,7 +77,7 @@ class Screener:
         if shelved and search.not_held:
             documents = originals.in_archive(shelved.documents, submission, look_back, batched_at)
             search.among_archived(documents, shelved.unchecked)
-        screening = (before or Screening(tuple(filed.pages))).renewed(pages, search.repeats, search.unchecked)
+        screening = (before or Screening(tuple(filed.pages))).rescreened(pages, search.repeats, search.unchecked)
 
         db = work.db
         screenings.lock_shipment(db, site.name, event.awb)
@@ -89,8 +89,8 @@ class Screener:
             originals.batched_pages(db, event.filing_id),
         )
         if now_standing != (before, earlier, batched):
-            raise NotYet
-        screening = screening.holding_only(rules.hold).releasing(screenings.released_by(db, submission))
+            raise RetryLater
+        screening = screening.with_holds_only_on(rules.hold).with_released(screenings.released_by(db, submission))
         screening = screening.whole() if rules.keep_whole else screening
         screenings.record(db, submission, event.filing_id, screening)
         if before or search.amendments:
@@ -101,22 +101,22 @@ class Screener:
     def close(self) -> None:
         self._comparer.close()
 
-    def _search(self, work: Work, filed: Filed, pages: Collection[int]) -> Search:
-        return Search(filed, pages, Fingerprints(self._comparer, work.ports, work.site), self._seconds)
+    def _search(self, work: UnitOfWork, filed: Filed, pages: Collection[int]) -> RepeatSearch:
+        return RepeatSearch(filed, pages, FingerprintCache(self._comparer, work.ports, work.site), self._seconds)
 
     def _copies_of(
-        self, refiled: list[Filed], work: Work, filed: Filed, pages: Collection[int], proofs: Collection[Evidence]
+        self, refiled: list[Filed], work: UnitOfWork, filed: Filed, pages: Collection[int], proofs: Collection[Evidence]
     ) -> list[Repeat]:
         """Those of the pages that are proved to repeat pages that have left the shipment."""
         search = self._search(work, filed, pages)
         search.among_same_files(refiled)
         search.among_filings(refiled)
-        return [one for one in search.repeats.values() if one.standing is Standing.HELD and one.evidence in proofs]
+        return [one for one in search.repeats.values() if one.standing is RepeatStatus.HELD and one.evidence in proofs]
 
 
-def _follow(event: Matched, work: Work, found: Collection[Repeat] = ()) -> None:
+def _follow(event: Matched, work: UnitOfWork, found: Collection[Repeat] = ()) -> None:
     if not following.follow(work.db, work.site, event, found):
-        raise NotYet  # the original has come back, or this filing has gone
+        raise RetryLater  # the original has come back, or this filing has gone
 
 
 def _report(site: str, screening: Screening) -> None:
@@ -125,7 +125,7 @@ def _report(site: str, screening: Screening) -> None:
         metrics.UNCHECKED.labels(site, screening.unchecked).inc()
     for repeat in screening.repeats:
         metrics.REPEATS.labels(site, repeat.evidence).inc()
-    held = sum(repeat.standing is Standing.HELD for repeat in screening.repeats)
+    held = sum(repeat.standing is RepeatStatus.HELD for repeat in screening.repeats)
     log.info("screened", outcome=screening.outcome, held_pages=held, unchecked=screening.unchecked)
 
 
@@ -137,6 +137,6 @@ def _let_through(db: Connection, site: str, event: Matched, _: Failed) -> None:
     if (pages := decisions.lock_filing(db, event.filing_id)) is None:
         return
     before = screenings.get(db, event.filing_id) or Screening(pages, unchecked=Unchecked.COMPARISON_FAILED)
-    screening = before.renewed(before.open_pages(set()), {}, Unchecked.COMPARISON_FAILED)
+    screening = before.rescreened(before.open_pages(set()), {}, Unchecked.COMPARISON_FAILED)
     screenings.record(db, submissions.get(db, site, event.submission_id), event.filing_id, screening)
     outbox.add(db, Envelope.new(site), Deduped(event.submission_id, event.filing_id, event.awb, screening.kept_pages))

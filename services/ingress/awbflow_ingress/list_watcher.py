@@ -28,12 +28,12 @@ from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.listing import ListSource, Way
 from awbflow.domain.sites import Site
 from awbflow.listfile import opened
-from awbflow.listfile.findings import MAX_BYTES, Findings
+from awbflow.listfile.findings import MAX_BYTES, ParseReport
 from awbflow.listfile.reader import TOO_LARGE, unusable
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow.worker.stage import Stage
 
 log = structlog.get_logger()
@@ -49,7 +49,7 @@ def stage(settings: Settings) -> Stage:
 
 
 @dataclass(frozen=True)
-class _Look:
+class _FileState:
     fingerprint: str = ""
     """Of the content, and of all else that decides what is made of it."""
     unreachable: str | None = None
@@ -59,10 +59,10 @@ class ListWatcher:
     def __init__(self, limits: Limits, look_seconds: float) -> None:
         self._limits = limits
         self._look_seconds = look_seconds
-        self.visits = Errands("list")
+        self.visits = BackgroundTasks("list")
         self._visited_at: dict[str, float] = {}
-        self._looks: dict[str, _Look] = {}
-        self._reported: dict[str, _Look] = {}
+        self._looks: dict[str, _FileState] = {}
+        self._reported: dict[str, _FileState] = {}
 
     def tick(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
@@ -84,14 +84,14 @@ class ListWatcher:
             metrics.LIST_FILE_REFUSED.labels(site.name).set(is_refused)
             if watch and not is_busy and (watch.is_asked or seconds >= self._look_seconds):
                 self._visited_at[site.name] = time.monotonic()
-                self.visits.start(site.name, partial(self._visit, ports, site, watch))
+                self.visits.start(site.name, partial(self._poll, ports, site, watch))
         return False
 
-    def _visit(self, ports: Ports, site: Site, watch: Watch) -> None:
+    def _poll(self, ports: Ports, site: Site, watch: Watch) -> None:
         if watch.is_asked:
-            announce(site.name, _hurried(ports, self._limits, site, watch, is_asked=True))
+            report(site.name, _import_now(ports, self._limits, site, watch, is_asked=True))
             return
-        with _looking(ports, site, watch) as (look, copy):
+        with _snapshot(ports, site, watch) as (look, copy):
             before, self._looks[site.name] = self._looks.get(site.name), look
             if not look.unreachable:
                 self._reported.pop(site.name, None)
@@ -99,11 +99,11 @@ class ListWatcher:
             if look.fingerprint == watch.judged and not (watch.unreachable and watch.trouble):
                 if watch.unreachable:
                     with ports.database.transaction() as db:
-                        list_watches.note(db, site.name, unreachable=None)
+                        list_watches.set_state(db, site.name, unreachable=None)
             # A replica that lacks the share says so once, and does not take turns with those that have it.
             elif look == before and look != self._reported.get(site.name):
                 if look.unreachable is None or look.unreachable != watch.unreachable:
-                    announce(site.name, _judge(ports, self._limits, site, watch, look, copy))
+                    report(site.name, _import_or_refuse(ports, self._limits, site, watch, look, copy))
                 if look.unreachable:
                     self._reported[site.name] = look
 
@@ -117,11 +117,11 @@ def reload(
             site, watch = sites.get(db, name), list_watches.get(db, name)
         if not watch:
             raise Refused(f"Site {name} watches no list: see awbflow awbs watch.")
-        if verdict := _hurried(ports, limits, site, watch, by, is_asked=is_asked):
+        if verdict := _import_now(ports, limits, site, watch, by, is_asked=is_asked):
             return verdict
 
 
-def announce(site: str, verdict: ListChange | Refusal | None) -> None:
+def report(site: str, verdict: ListChange | Refusal | None) -> None:
     """Logs and counts a list's import or refusal, without the words of a refusal or warning, which quote the file."""
     if isinstance(verdict, Refusal):
         cause = _REMOVES_MOST if verdict.confirm_id else _UNUSABLE
@@ -131,28 +131,28 @@ def announce(site: str, verdict: ListChange | Refusal | None) -> None:
         log.info("list_replaced", site=site, **{**vars(verdict), "warnings": len(verdict.warnings)})
 
 
-def _hurried(
+def _import_now(
     ports: Ports, limits: Limits, site: Site, watch: Watch, by: str | None = None, *, is_asked: bool
 ) -> ListChange | Refusal | None:
-    with _looking(ports, site, watch) as (look, copy):
+    with _snapshot(ports, site, watch) as (look, copy):
         with ports.database.reading() as db:
             last = lists.latest(db, site.name)
         if last and not is_asked and look.fingerprint == watch.judged and not watch.trouble:
             return ListChange(last.version, last.numbers, warnings=last.warnings)
         if last and not look.unreachable and look.fingerprint != watch.judged:
             time.sleep(_SECONDS_BETWEEN_HURRIED_LOOKS)
-            with _looking(ports, site, watch) as (second, _):
+            with _snapshot(ports, site, watch) as (second, _):
                 if second != look:
-                    look = _Look(unreachable=str(unusable(base_name(watch.path), "it is still being written")))
-        return _judge(ports, limits, site, watch, look, copy, by, is_asked=is_asked)
+                    look = _FileState(unreachable=str(unusable(base_name(watch.path), "it is still being written")))
+        return _import_or_refuse(ports, limits, site, watch, look, copy, by, is_asked=is_asked)
 
 
-def _judge(
+def _import_or_refuse(
     ports: Ports,
     limits: Limits,
     site: Site,
     watch: Watch,
-    look: _Look,
+    look: _FileState,
     copy: BinaryIO,
     by: str | None = None,
     *,
@@ -160,9 +160,9 @@ def _judge(
 ) -> ListChange | Refusal | None:
     """Parses the copy, and commits it as the list or records its refusal. None if another replica came first."""
     source = ListSource(Way.WATCH, name := base_name(watch.path))
-    content: Findings | str
+    content: ParseReport | str
     try:
-        content = look.unreachable or list_intake.findings_in(copy, name, watch.layout, site, limits)
+        content = look.unreachable or list_intake.parse(copy, name, watch.layout, site, limits)
     except Refused as cause:
         content = str(cause)
     with ports.database.transaction() as db:
@@ -177,22 +177,22 @@ def _judge(
             newer = None if is_asked else list_intake.newer_in_force(db, site.name, content.file)
             verdict = newer or list_intake.take_watched(db, site, watch, content, source)
         if look.unreachable:
-            list_watches.note(db, site.name, unreachable=look.unreachable)
+            list_watches.set_state(db, site.name, unreachable=look.unreachable)
         else:
             trouble = verdict.why if isinstance(verdict, Refusal) else None
-            list_watches.note(db, site.name, judged=look.fingerprint, trouble=trouble, unreachable=None)
+            list_watches.set_state(db, site.name, judged=look.fingerprint, trouble=trouble, unreachable=None)
     return verdict
 
 
 @contextmanager
-def _looking(ports: Ports, site: Site, watch: Watch) -> Iterator[tuple[_Look, BinaryIO]]:
+def _snapshot(ports: Ports, site: Site, watch: Watch) -> Iterator[tuple[_FileState, BinaryIO]]:
     """Copies the watched file and fingerprints the copy, so that what is parsed is what was looked at."""
     with scratch_file() as copy:
         try:
             _copy(ports.home / watch.path, copy)
-            look = _Look(derived_id(sha256_of(copy), site.list_formats, site.zone))
+            look = _FileState(derived_id(sha256_of(copy), site.list_formats, site.zone))
         except Refused as cause:
-            look = _Look(unreachable=str(cause))
+            look = _FileState(unreachable=str(cause))
         yield look, copy
 
 

@@ -16,7 +16,7 @@ def sweep(ports: Ports) -> bool:
     """Deletes some unneeded objects. Every step is safe to repeat, so replicas need not take turns."""
     with ports.database.transaction() as db:
         uploads.end_expired(db)
-        pieces, originals = uploads.spent_pieces(db, _AT_A_TIME), strays.condemn(db, _AT_A_TIME)
+        pieces, originals = uploads.unused_pieces(db, _AT_A_TIME), strays.mark_orphaned(db, _AT_A_TIME)
     for key in (*pieces, *originals):
         ports.objects.delete(key)
     if pieces or originals:

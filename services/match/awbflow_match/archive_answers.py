@@ -16,7 +16,7 @@ from awbflow.messages.events import Candidates
 _KEPT_IF_IT_FILES, _KEPT_OTHERWISE = timedelta(days=1), timedelta(minutes=2)
 
 
-def recent(db: Connection, site: str, archive: Archive, awb: str) -> ArchiveAnswer | None:
+def cached(db: Connection, site: str, archive: Archive, awb: str) -> ArchiveAnswer | None:
     query = select(archive_answers).filter_by(site=site, awb=awb, archive=archive.identity)
     row = db.execute(query.where(archive_answers.c.expires_at > now())).first()
     if row and row.answer == Answer.NO:
@@ -25,7 +25,7 @@ def recent(db: Connection, site: str, archive: Archive, awb: str) -> ArchiveAnsw
     return archive.yes(awb, row.last_archived_at, row.asked_at) if row and row.last_archived_at else None
 
 
-def keep(db: Connection, site: str, archive: Archive, said: ArchiveAnswer) -> None:
+def store(db: Connection, site: str, archive: Archive, said: ArchiveAnswer) -> None:
     files = said.answer is Answer.YES and not said.is_dormant
     values = {
         "archive": archive.identity,

@@ -3,25 +3,25 @@
 from functools import partial
 from time import monotonic
 
-from awbflow.archive.archives import Archives
-from awbflow.archive.trouble import Trouble
+from awbflow.archive.archives import ArchivePool
+from awbflow.archive.trouble import ArchiveError
 from awbflow.db import sites
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.worker.offstage import Offstage
+from awbflow.worker.offstage import AsyncCalls
 from awbflow_match import archive_answers
 
-_CASES_A_TURN = 200
+_CASES_PER_TICK = 200
 _PRUNE_SECONDS = 600
 
 
-class Asker:
+class ArchiveLookup:
     def __init__(self, settings: Settings) -> None:
-        self._archives = Archives(settings)
-        self._offstage: Offstage[ArchiveAnswer] = Offstage("asking")
+        self._archives = ArchivePool(settings)
+        self._offstage: AsyncCalls[ArchiveAnswer] = AsyncCalls("asking")
         self._prune_at = 0.0
 
     def ask(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
@@ -31,29 +31,31 @@ class Asker:
     def _answer(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
         assert site.archive
         with ports.database.reading() as db:
-            if site.archive.enabled and (recent := archive_answers.recent(db, site.name, site.archive, awb)):
+            if site.archive.enabled and (recent := archive_answers.cached(db, site.name, site.archive, awb)):
                 return recent
         try:
             documents = self._archives.metadata(site, awb)
-        except Trouble as trouble:
+        except ArchiveError as trouble:
             return ArchiveAnswer(awb, Answer.UNKNOWN, site.archive.company, now(), trouble.cause)
         said = ArchiveAnswer(awb, Answer.NO, site.archive.company, now())
         if documents:
             last = max((one.archived_at for one in documents if one.archived_at), default=None)
             said = site.archive.yes(awb, last, now())
         with ports.database.transaction() as db:
-            archive_answers.keep(db, site.name, site.archive, said)
+            archive_answers.store(db, site.name, site.archive, said)
         return said
 
     def tick(self, ports: Ports) -> None:
         """Has waiting cases decided again once the archive is back, and prunes expired answers."""
         with ports.database.reading() as db:
             every = sites.every(db)
-            waiting = [(site, archive_answers.awaited(db, site.name, _CASES_A_TURN)) for site in filter(asks, every)]
+            waiting = [
+                (site, archive_answers.awaited(db, site.name, _CASES_PER_TICK)) for site in filter(asks_archive, every)
+            ]
         for site in every:
-            self._archives.watch_token(site)
+            self._archives.check_token(site)
         for site, awbs in waiting:
-            if back := [awb for awb in awbs if self._archives.is_back(site, awb)]:
+            if back := [awb for awb in awbs if self._archives.is_available(site, awb)]:
                 _ask_again(ports, site, back)
         if waiting and monotonic() >= self._prune_at:
             with ports.database.transaction() as db:
@@ -64,14 +66,14 @@ class Asker:
         self._offstage.close(self._archives.close)
 
 
-def asks(site: Site) -> bool:
+def asks_archive(site: Site) -> bool:
     return site.archive is not None and site.archive.matches_unlisted
 
 
 def ask_all_again(ports: Ports) -> None:
     """Has every waiting case decided again at once, for a run that may be over before a probe is."""
     with ports.database.reading() as db:
-        able = [site for site in sites.every(db) if site.archive and site.archive.enabled and asks(site)]
+        able = [site for site in sites.every(db) if site.archive and site.archive.enabled and asks_archive(site)]
         waiting = [(site, archive_answers.awaited(db, site.name)) for site in able]
     for site, awbs in waiting:
         _ask_again(ports, site, awbs)

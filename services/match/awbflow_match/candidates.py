@@ -11,7 +11,7 @@ from awbflow.domain.decisions import Caption, Source
 from awbflow_match.findings import Finding, Judge, Tier
 
 
-class Standing(StrEnum):
+class CandidateRole(StrEnum):
     SHIPMENT = "shipment"
     """The file is, at least in part, this shipment's."""
     MASTER = "master"
@@ -27,7 +27,7 @@ class Candidate:
     value: str
     findings: tuple[Finding, ...]
     """The places where it is settled."""
-    standing: Standing
+    standing: CandidateRole
 
     @property
     def tier(self) -> Tier:
@@ -70,15 +70,15 @@ def candidates_of(findings: Sequence[Finding], judge: Judge) -> list[Candidate]:
     pages_with_own = set().union(*own_pages.values())
     sound = [value for value in shipments if value in judge.listing or judge.is_valid(value)]
 
-    def standing(value: str) -> Standing:
+    def standing(value: str) -> CandidateRole:
         if value not in shipments:
-            return Standing.BYSTANDER
+            return CandidateRole.BYSTANDER
         if not own_pages[value]:
             is_beside_piece = all(one.page in pages_with_own for one in shipments[value])
-            return Standing.MASTER if is_beside_piece else Standing.LONE_MASTER
+            return CandidateRole.MASTER if is_beside_piece else CandidateRole.LONE_MASTER
         # Only what is not sound itself: a valid or listed number one digit away is another shipment.
         is_misprint = len(sound) == 1 and value != sound[0] and OSA.distance(value, sound[0]) == 1
-        return Standing.MISPRINT if is_misprint else Standing.SHIPMENT
+        return CandidateRole.MISPRINT if is_misprint else CandidateRole.SHIPMENT
 
     return [Candidate(value, tuple(places), standing(value)) for value, places in by_value.items()]
 
@@ -88,7 +88,7 @@ def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:
     if value in judge.listing:
         return True
     if judge.is_valid(value):
-        return any(one.tier is Tier.HIGH for one in places) or judge.is_in_run(value)
+        return any(one.tier is Tier.HIGH for one in places) or judge.is_near_listed(value)
     return any(one.is_announced for one in places)
 
 

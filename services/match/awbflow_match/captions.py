@@ -8,7 +8,7 @@ from awbflow.domain.decisions import Caption
 from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import Line
 from awbflow_match import layout, thresholds
-from awbflow_match.labels import Label, Manner
+from awbflow_match.labels import Label, LabelStyle
 from awbflow_match.layout import Rows
 from awbflow_match.places import Place
 from awbflow_match.runs import Run
@@ -21,12 +21,12 @@ _OWN_LABEL = re.compile(r"[^\W\d]{2}\.? ?[:#] ?$")
 _GOES_ON = re.compile(r" ?(?:[,;/&+]|,? ?and)", re.IGNORECASE)
 
 
-class _Reached(NamedTuple):
+class _Nearest(NamedTuple):
     distance: float
     run: Run
 
 
-class Surroundings:
+class CaptionMatcher:
     """Pairs labels with numbers, among the lines of one page that are written in one direction."""
 
     def __init__(self, lines: Sequence[Line], unlabelled: Mapping[int, str]) -> None:
@@ -73,7 +73,7 @@ class Surroundings:
             if not ((found := self._nearest(label)) and any(run.fits for run in self._places[found.run].runs))
         ]
 
-    def _nearest(self, label: Label) -> _Reached | None:
+    def _nearest(self, label: Label) -> _Nearest | None:
         runs = [run for _, run in self._runs.between(*_heights(label))]
         if not runs:
             return None
@@ -81,12 +81,12 @@ class Surroundings:
         found = [one for one in (self._beside(label, runs, lines), self._below(label, runs, lines)) if one]
         return min(found, key=lambda one: (one.distance > 0 and not one.run.fits, one.distance), default=None)
 
-    def _beside(self, label: Label, runs: list[Run], lines: list[tuple[Frame, Line]]) -> _Reached | None:
+    def _beside(self, label: Label, runs: list[Run], lines: list[tuple[Frame, Line]]) -> _Nearest | None:
         here, em, text = label.frame, layout.em(label.line), self._text(label.line)
         if own := [run for run in runs if run.line is label.line and run.start >= label.end]:
             run = min(own, key=lambda run: run.start)
             filler = text[label.end : run.start]
-            return _Reached(_length(filler) / 2, run) if _may_pass(label, filler) else None
+            return _Nearest(_length(filler) / 2, run) if _may_pass(label, filler) else None
         ahead = [run for run in runs if run.frame.left > here.right - 2 * em and here.shares_row(run.frame)]
         if not ahead:
             return None
@@ -102,13 +102,13 @@ class Surroundings:
             and self._writing_before(line, run) > _SPECKS
             for there, line in lines
         )
-        return None if is_in_the_way or not _may_pass(label, filler) else _Reached(gap + 0.1, run)
+        return None if is_in_the_way or not _may_pass(label, filler) else _Nearest(gap + 0.1, run)
 
-    def _below(self, label: Label, runs: list[Run], lines: list[tuple[Frame, Line]]) -> _Reached | None:
+    def _below(self, label: Label, runs: list[Run], lines: list[tuple[Frame, Line]]) -> _Nearest | None:
         here, em = label.frame, layout.em(label.line)
-        if label.manner is Manner.SENTENCE:
+        if label.style is LabelStyle.SENTENCE:
             is_last = label.end == len(label.line.text) and not label.is_contrary
-            return next((_Reached(2, run) for run in runs if is_last and _starts_next_line(run, label.line)), None)
+            return next((_Nearest(2, run) for run in runs if is_last and _starts_next_line(run, label.line)), None)
         if self._has_value(label, lines):
             return None
         indent = thresholds.MOST_INDENT * em if label.is_firm else em  # a small caption in the corner of its box
@@ -130,7 +130,7 @@ class Surroundings:
             for there, line in lines
         )
         aside = max(-here.along(run.frame), 0) / em  # so the next column's header never wins a tie
-        return None if is_in_the_way else _Reached(1 + gap * thresholds.BELOW_COSTS + aside, run)
+        return None if is_in_the_way else _Nearest(1 + gap * thresholds.BELOW_COSTS + aside, run)
 
     def _has_value(self, label: Label, lines: list[tuple[Frame, Line]]) -> bool:
         """Whether it is filled in, as "Invoice no. 17" or "AWB: none" is, and so heads nothing under it."""
@@ -218,7 +218,7 @@ def _may_pass(label: Label, filler: str) -> bool:
     return letters <= thresholds.MOST_FILLER
 
 
-def _caption(label: Label, found: _Reached, is_label_page: bool) -> Caption:
+def _caption(label: Label, found: _Nearest, is_label_page: bool) -> Caption:
     if label.is_contrary:
         return Caption.CONTRARY
     if label.term is Term.PIECE_MASTER or (label.term is Term.MASTER and is_label_page):

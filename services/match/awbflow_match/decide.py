@@ -8,7 +8,7 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.db import calibrators, decisions, lists, policies, reviewing, sites, submissions, urgency
-from awbflow.db.decisions import Current
+from awbflow.db.decisions import CurrentDecision
 from awbflow.db.submissions import Submission
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Decision, Pins
@@ -22,36 +22,38 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_match import archive_answers, observations, vouching
-from awbflow_match.asking import Asker, asks
+from awbflow_match.asking import ArchiveLookup, asks_archive
 from awbflow_match.evidence import Evidence
 from awbflow_match.judging import Terms, judge
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.observations import Origin
 from awbflow_match.pinning import pins_of
 from awbflow_match.rules import ReadMore
-from awbflow_match.sweep import hurry_filed, release_stopped, sweep
+from awbflow_match.sweep import mark_urgent_filings, recheck_cases, release_stopped
 
 log = structlog.get_logger()
 
 
 def stage(settings: Settings) -> Stage:
-    asker = Asker(settings)
+    lookup = ArchiveLookup(settings)
 
     def tick(ports: Ports) -> bool:
-        asker.tick(ports)
-        return any([sweep(ports), hurry_filed(ports), release_stopped(ports)])
+        lookup.tick(ports)
+        return any([recheck_cases(ports), mark_urgent_filings(ports), release_stopped(ports)])
 
-    handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), asker=asker)
-    return Stage("decide", (Candidates,), handle, tick=tick, close=asker.close)
+    handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), lookup=lookup)
+    return Stage("decide", (Candidates,), handle, tick=tick, close=lookup.close)
 
 
-def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, asker: Asker | None = None) -> None:
+def decide(
+    event: Candidates, work: UnitOfWork, grace: timedelta = DEFAULT_GRACE, lookup: ArchiveLookup | None = None
+) -> None:
     grace_since = now() - grace if grace else None
     with work.ports.database.reading() as db:
         site = sites.get(db, work.site)
-    heard = _hear_archive(event, work.ports, site, grace_since, asker) if asker and asks(site) else None
+    heard = _ask_archive(event, work.ports, site, grace_since, lookup) if lookup and asks_archive(site) else None
 
     db = work.db
     submission = submissions.get(db, work.site, event.submission_id, lock=True)
@@ -71,23 +73,25 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     if survey.rules != version.policy.numbers:  # a version has been published in place of the one that it was read by
         is_same_search = survey.rules.formats == version.policy.numbers.formats  # OCR looked only for the old ones
         readings = origin.readings if is_same_search else origin.readings[:1]
-        _look_again(work, submission, OcrDone(submission.id, origin.sha256, origin.clean, readings))
+        _request_reading(work, submission, OcrDone(submission.id, origin.sha256, origin.clean, readings))
         return
     list_version = lists.current_version(db, work.site)
     listing = observations.listing_for(db, work.site, list_version, evidence, grace_since)
     calibrator = calibrators.get(db, site.name, version.policy.automation.calibrator)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, site.all_to_review)
     outcome = judge(evidence, listing, terms)
-    if asker and asks(site):
+    if lookup and asks_archive(site):
         if not isinstance(outcome, ReadMore) and outcome.reason is Reason.NOT_LISTED:
-            terms = replace(terms, archive=_answer(site, _question(db, site.name, evidence, listing), heard))
+            terms = replace(
+                terms, archive=_archive_answer(site, _number_to_ask(db, site.name, evidence, listing), heard)
+            )
             outcome = vouching.second_read(evidence, listing) or judge(evidence, listing, terms)
         archive_answers.set_waiting(db, work.site, event, terms.archive)
     listed = {seen.value for seen in evidence.observations if not seen.hidden and seen.value in listing}
-    submission = urgency.by_numbers(db, submission, listed)
+    submission = urgency.mark_by_numbers(db, submission, listed)
     if isinstance(outcome, ReadMore):
         submissions.set_depth(db, submission.id, outcome.depth)
-        _look_again(work, submission, request_for(submission.id, origin, outcome))
+        _request_reading(work, submission, request_for(submission.id, origin, outcome))
         return
     asked = reviewing.approval_of(db, site.name, submission.id) if before else None
     if asked and not (outcome.filings and outcome.filings == asked.ruling.filings):
@@ -113,14 +117,14 @@ def decide(event: Candidates, work: Work, grace: timedelta = DEFAULT_GRACE, aske
     work.on_commit.append(lambda: log.info("decided", status=outcome.status, reason=outcome.reason, awbs=awbs))
 
 
-def _look_again(work: Work, submission: Submission, request: Event) -> None:
+def _request_reading(work: UnitOfWork, submission: Submission, request: Event) -> None:
     """Emits a request for more reading. A retry stays marked meanwhile, or every tick would send it once more."""
     if submission.is_retried:
         submissions.mark_retried(work.db, [submission.id], is_retried=True)
     work.emit(request)
 
 
-def _is_final(decision: Current | None) -> bool:
+def _is_final(decision: CurrentDecision | None) -> bool:
     if decision is None:
         return False
     return (
@@ -128,8 +132,8 @@ def _is_final(decision: Current | None) -> bool:
     )
 
 
-def _hear_archive(
-    event: Candidates, ports: Ports, site: Site, grace_since: datetime | None, asker: Asker
+def _ask_archive(
+    event: Candidates, ports: Ports, site: Site, grace_since: datetime | None, lookup: ArchiveLookup
 ) -> ArchiveAnswer | None:
     """Asks about an unlisted number before the transaction opens, so that no lock is held meanwhile."""
     with ports.database.reading() as db:
@@ -137,18 +141,18 @@ def _hear_archive(
             return None
         _, evidence = observations.load(db, event.observations, event.submission_id)
         listing = observations.listing_for(db, site.name, lists.current_version(db, site.name), evidence, grace_since)
-        number = _question(db, site.name, evidence, listing)
-    return asker.ask(ports, site, number) if number else None
+        number = _number_to_ask(db, site.name, evidence, listing)
+    return lookup.ask(ports, site, number) if number else None
 
 
-def _question(db: Connection, site: str, evidence: Evidence, listing: Listing) -> str | None:
+def _number_to_ask(db: Connection, site: str, evidence: Evidence, listing: ListSnapshot) -> str | None:
     """The number to ask the archive about. One that was removed from the list by hand is not asked about."""
-    number = vouching.question(evidence, listing)
+    number = vouching.number_to_ask(evidence, listing)
     was_listed = lists.entry(db, site, number) if number else None
     return None if was_listed and was_listed.removed_by_hand else number
 
 
-def _answer(site: Site, number: str | None, heard: ArchiveAnswer | None) -> ArchiveAnswer | None:
+def _archive_answer(site: Site, number: str | None, heard: ArchiveAnswer | None) -> ArchiveAnswer | None:
     if not (number and site.archive):
         return None
     if heard and heard.value == number:

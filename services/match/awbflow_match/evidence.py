@@ -15,7 +15,7 @@ EXACT = (*NAMES, Source.TEXT, Source.BARCODE)
 
 
 @dataclass(frozen=True)
-class Survey:
+class DocumentSummary:
     """What was looked at, how hard and by which readers, whether or not they saw a number."""
 
     rules: Rules
@@ -37,7 +37,7 @@ class Survey:
 
 @dataclass(frozen=True)
 class Evidence:
-    survey: Survey
+    survey: DocumentSummary
     observations: tuple[Observation, ...]
 
 

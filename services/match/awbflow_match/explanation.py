@@ -7,11 +7,11 @@ from enum import StrEnum
 from awbflow.domain.decisions import Observation
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Hidden
-from awbflow_match.candidates import Candidate, Standing
+from awbflow_match.candidates import Candidate, CandidateRole
 from awbflow_match.evidence import NAMES, Evidence, is_placeholder
 from awbflow_match.findings import Finding
-from awbflow_match.listing import Listing
-from awbflow_match.rules import Case
+from awbflow_match.listing import ListSnapshot
+from awbflow_match.rules import Assessment
 
 
 class Verdict(StrEnum):
@@ -78,9 +78,9 @@ class Explained:
     seen: tuple[Observation, ...]
 
 
-def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
+def explain(evidence: Evidence, listing: ListSnapshot) -> list[Explained]:
     """Explains each value that was seen: the winner first, and then those that came nearest."""
-    case = Case(evidence, listing)
+    case = Assessment(evidence, listing)
     sightings: defaultdict[str, list[Observation]] = defaultdict(list)
     for seen in evidence.observations:
         sightings[seen.value].append(seen)
@@ -107,7 +107,7 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
         if verdict is Verdict.UNCONFIRMED and not (value in listing or case.judge.is_valid(value)):
             verdict = Verdict.FAILS_CHECK
         is_stray_code = verdict is Verdict.NOT_A_NUMBER and not any(place.is_announced for place in places)
-        if is_stray_code and not any(case.judge.at_ends(value)):
+        if is_stray_code and not any(case.judge.valid_ends(value)):
             continue  # an invoice has dozens
         is_candidate = any(seen.is_whole for seen in shown) and not is_placeholder(value)
         tier = settled[value].tier if value in settled else max((place.tier for place in places), default=None)
@@ -115,17 +115,17 @@ def explain(evidence: Evidence, listing: Listing) -> list[Explained]:
         in_grace = listing.is_in_grace(value)
         why = _WON_BY_GRACE if in_grace and verdict is Verdict.WON else _WHY[verdict]
         on_list = value in listing and not in_grace, in_grace
-        standing = case.judge.is_valid(value), is_candidate and case.judge.is_in_run(value)
+        standing = case.judge.is_valid(value), is_candidate and case.judge.is_near_listed(value)
         explained.append(Explained(value, verdict, why, tier_name, *on_list, *standing, tuple(seen_at)))
     order = list(Verdict)
     return sorted(explained, key=lambda one: order.index(one.verdict))
 
 
-def _of_settled(candidate: Candidate, case: Case, is_matched: bool) -> Verdict:
+def _of_settled(candidate: Candidate, case: Assessment, is_matched: bool) -> Verdict:
     is_valid = case.judge.is_valid(candidate.value)
-    if candidate.standing is Standing.BYSTANDER:
+    if candidate.standing is CandidateRole.BYSTANDER:
         return Verdict.STRAY if is_valid else Verdict.FAILS_CHECK
-    if candidate.standing is not Standing.SHIPMENT:
+    if candidate.standing is not CandidateRole.SHIPMENT:
         return Verdict(candidate.standing.value)
     if candidate not in case.shipments:
         return Verdict.OUTRANKED

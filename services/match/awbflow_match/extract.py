@@ -9,7 +9,7 @@ from awbflow.domain.policy import Rules
 from awbflow.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
 from awbflow.objects.port import Objects
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_match import observations
 from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
@@ -18,13 +18,16 @@ from awbflow_match.thresholds import OBSERVING_VERSION
 
 
 def stage() -> Stage:
-    return Stage("extract", (Rendered, OcrDone), extract, wants=is_read)
+    return Stage("extract", (Rendered, OcrDone), extract, wants=is_fully_read)
 
 
-def extract(event: ReadingEvent, work: Work) -> None:
+def extract(event: ReadingEvent, work: UnitOfWork) -> None:
     submission, policy = work.submission_and_policy(event.submission_id)
     origin, rules = Origin(event.sha256, event.clean, event.readings), policy.numbers
-    set_id, evidence = set_id_of(submission, origin, rules), look_at(work.ports.objects, submission, origin, rules)
+    set_id, evidence = (
+        set_id_of(submission, origin, rules),
+        evidence_from(work.ports.objects, submission, origin, rules),
+    )
 
     submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
     submissions.set_depth(work.db, submission.id, evidence.survey.depth)
@@ -40,11 +43,11 @@ def set_id_of(submission: Submission, origin: Origin, rules: Rules) -> str:
     return derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
 
 
-def look_at(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> Evidence:
+def evidence_from(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> Evidence:
     readings = [load_reading(objects, key) for key in origin.readings]
     return observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split())
 
 
-def is_read(event: Event) -> bool:
+def is_fully_read(event: Event) -> bool:
     """False while pages wait for OCR. Born-digital files come straight from render, and never queue behind scans."""
     return not (isinstance(event, Rendered) and event.ocr_pages)

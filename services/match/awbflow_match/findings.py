@@ -9,7 +9,7 @@ from awbflow.domain.decisions import Caption, Observation, Source
 from awbflow.domain.formats import is_valid, named, valid_ends
 from awbflow.domain.reading import PPOCR, Depth, LooseEnd
 from awbflow_match.evidence import EXACT, Evidence, is_clear, is_placeholder, misread_from
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 
 
 class Tier(IntEnum):
@@ -68,7 +68,7 @@ class Finding:
 class Judge:
     """Makes the findings. It knows the values confirmed anywhere in the file, since one place can vouch for another."""
 
-    def __init__(self, evidence: Evidence, listing: Listing) -> None:
+    def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
         self.listing = listing
         self._formats = named(evidence.survey.rules.formats)
         self._is_read_deeply = evidence.survey.depth >= Depth.LOOSE_ENDS
@@ -94,10 +94,10 @@ class Judge:
     def is_valid(self, value: str) -> bool:
         return is_valid(value, self._formats)
 
-    def at_ends(self, value: str) -> Iterator[str]:
+    def valid_ends(self, value: str) -> Iterator[str]:
         return valid_ends(value, self._formats)
 
-    def is_like_a_shipments(self, seen: Observation) -> bool:
+    def resembles_listed(self, seen: Observation) -> bool:
         """Whether it starts as listed serials do, or would with one digit changed, added or dropped."""
         is_near = seen.is_whole and self.listing.has_neighbour(seen.value)
         return is_near or any(map(self.listing.has_neighbour, misread_from(seen, self._formats)))
@@ -105,12 +105,12 @@ class Judge:
     def is_one_digit_off(self, value: str) -> bool:
         return any(abs(len(value) - one.length) == 1 for one in self._formats)
 
-    def is_in_run(self, value: str) -> bool:
+    def is_near_listed(self, value: str) -> bool:
         """Whether it is valid and unlisted, but lies among listed serials."""
         return value not in self.listing and self.is_valid(value) and self.listing.has_neighbour(value)
 
     def is_known(self, value: str) -> bool:
-        return value in self.listing or self.is_in_run(value)
+        return value in self.listing or self.is_near_listed(value)
 
     def _confirmed_at(self, place: Sequence[Observation]) -> set[str]:
         readers, looks = defaultdict(set), defaultdict(set)

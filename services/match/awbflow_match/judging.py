@@ -11,10 +11,10 @@ from awbflow.domain.policy import Choice, Mode, Policy
 from awbflow.domain.reading import Depth
 from awbflow_match import vouching
 from awbflow_match.evidence import Evidence, is_clear
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.rules import ReadMore
 
-_UNSEEN = (Reason.SHADOW_MODE, Reason.BLIND_CHECK, Reason.CANDIDATE_REJECTED)
+_NO_PROPOSAL = (Reason.SHADOW_MODE, Reason.BLIND_CHECK, Reason.CANDIDATE_REJECTED)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Terms:
     archive: ArchiveAnswer | None = None
 
 
-def judge(evidence: Evidence, listing: Listing, terms: Terms) -> Recommendation | ReadMore:
+def judge(evidence: Evidence, listing: ListSnapshot, terms: Terms) -> Recommendation | ReadMore:
     outcome = vouching.recommend_with(evidence, listing, terms.archive)
     if isinstance(outcome, ReadMore) or outcome.status is not Status.MATCHED:
         return outcome
@@ -38,13 +38,13 @@ def judge(evidence: Evidence, listing: Listing, terms: Terms) -> Recommendation 
     slice_ = f"{outcome.method}/{_quality(evidence, awb)}/{terms.channel}"
     estimate = terms.calibrator.estimate(slice_, terms.policy.automation.gate)
     weighing = Weighing(awb, slice_, estimate.basis, estimate.q, *terms.policy.loss.thresholds)
-    if (reason := _objection(weighing, estimate.passes_gate, terms)) is None:
+    if (reason := _review_reason(weighing, estimate.passes_gate, terms)) is None:
         return replace(outcome, weighing=weighing)
-    proposals = () if reason in _UNSEEN else outcome.filings
+    proposals = () if reason in _NO_PROPOSAL else outcome.filings
     return Recommendation(Status.NEEDS_REVIEW, reason, proposals=proposals, weighing=weighing)
 
 
-def _objection(weighing: Weighing, passes_gate: bool, terms: Terms) -> Reason | None:
+def _review_reason(weighing: Weighing, passes_gate: bool, terms: Terms) -> Reason | None:
     automation, choice = terms.policy.automation, terms.policy.loss.choice(weighing.q)
     is_automated = automation.mode is Mode.AUTOMATIC and any(
         is_within(weighing.slice, one) for one in automation.slices

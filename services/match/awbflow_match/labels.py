@@ -11,7 +11,7 @@ from awbflow.domain.layout import Frame, frame
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Line
 from awbflow_match import layout
-from awbflow_match.phrases import Found, PageText, Phrases, fold
+from awbflow_match.phrases import PageText, PhraseMatch, Phrases, fold
 from awbflow_match.thresholds import SENTENCE_WORDS
 from awbflow_match.vocabulary import NUMBER_WORDS, TERMS, Term
 
@@ -29,7 +29,7 @@ _CONTEXT = 120
 """Characters to either side that are looked at."""
 
 
-class Manner(Enum):
+class LabelStyle(Enum):
     CAPTION = auto()
     """With "no.", a colon or a #."""
     BARE = auto()
@@ -44,7 +44,7 @@ class Label:
     start: int
     end: int
     term: Term
-    manner: Manner
+    style: LabelStyle
     has_mark: bool
 
     @cached_property
@@ -62,9 +62,9 @@ class Label:
     @property
     def is_firm(self) -> bool:
         """Whether it is there to announce a value, unlike a title or a name."""
-        if self.manner is Manner.BARE:
+        if self.style is LabelStyle.BARE:
             return self.term not in (Term.NAME, Term.CARRIER, Term.CONTRARY) and self.is_alone
-        return self.manner is Manner.CAPTION and self.term is not Term.CARRIER
+        return self.style is LabelStyle.CAPTION and self.term is not Term.CARRIER
 
 
 class LabelFinder:
@@ -95,11 +95,11 @@ def second_lines(labels: Sequence[Label], lines: Sequence[Line]) -> Iterator[Lab
     """Labels that wrap: a narrow column has "Tracking" on one line, and the caption is "number" on the next."""
     endings = layout.Rows((frame(line.box, line.turn), line) for line in lines if _is_ending(line.text))
     for label in labels:
-        if label.manner is Manner.BARE and label.is_alone and not label.is_contrary:
+        if label.style is LabelStyle.BARE and label.is_alone and not label.is_contrary:
             here = label.frame
             for there, line in endings.between(here.bottom, here.bottom + layout.em(label.line)):
                 if line.turn == label.line.turn and here.along(there) > 0:
-                    yield Label(line, 0, len(line.text), label.term, Manner.CAPTION, ending_of(line.text, 0)[2])
+                    yield Label(line, 0, len(line.text), label.term, LabelStyle.CAPTION, ending_of(line.text, 0)[2])
 
 
 def _is_ending(text: str) -> bool:
@@ -107,7 +107,7 @@ def _is_ending(text: str) -> bool:
     return has_word and end == len(text)
 
 
-def _label(line: Line, found: Found[Term]) -> Label | None:
+def _label(line: Line, found: PhraseMatch[Term]) -> Label | None:
     text = line.text
     end, has_word, has_mark = ending_of(text, found.end)
     before, after = text[max(0, found.start - _CONTEXT) : found.start], text[end : end + _CONTEXT]
@@ -119,7 +119,7 @@ def _label(line: Line, found: Found[Term]) -> Label | None:
         return None
     is_wordy = sum(word.isalpha() for word in f"{before} x {after}".split()) >= SENTENCE_WORDS
     if not has_mark and (is_wordy or _ARTICLE_BEFORE.search(before)):
-        manner = Manner.SENTENCE
+        manner = LabelStyle.SENTENCE
     else:
-        manner = Manner.CAPTION if has_word or has_mark else Manner.BARE
+        manner = LabelStyle.CAPTION if has_word or has_mark else LabelStyle.BARE
     return Label(line, found.start - len(word_before[0] if word_before else ""), end, found.meaning, manner, has_mark)

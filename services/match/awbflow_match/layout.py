@@ -17,7 +17,7 @@ _PIECE = re.compile(r"[0-9][0-9 ]{0,8}")
 _ENDS_IN_PIECE = re.compile(r"[^0-9]*[0-9][0-9 ]{0,8}")
 
 
-class Crowded(Exception):
+class TooManyNumbers(Exception):
     """A page holds more numbers than any real one, and comparing them all would take for ever."""
 
 
@@ -49,7 +49,7 @@ class Rows(Generic[Item]):
     def between(self, top: float, bottom: float) -> list[tuple[Frame, Item]]:
         first, last = bisect_left(self._middles, top), bisect_right(self._middles, bottom)
         if last - first > MOST_NEIGHBOURS:
-            raise Crowded
+            raise TooManyNumbers
         return self._items[first:last]
 
 

@@ -10,7 +10,7 @@ from awbflow_match.thresholds import SERIAL_REACH
 _SERIAL = re.compile(r"(.*?)([0-9]{1,11}).")
 
 
-class Listing:
+class ListSnapshot:
     def __init__(self, numbers: Set[str], in_grace: Set[str] = frozenset()) -> None:
         """The whole list, or as much of it as lies in the `neighbourhoods` of the values in question."""
         self._numbers = numbers | in_grace if in_grace else numbers
@@ -20,8 +20,8 @@ class Listing:
         """Whether it is listed. One in grace counts: it is still a shipment's, and as much a rival as any."""
         return value in self._numbers
 
-    def plus(self, value: str) -> "Listing":
-        return Listing(self._numbers | {value}, self._in_grace)
+    def with_number(self, value: str) -> "ListSnapshot":
+        return ListSnapshot(self._numbers | {value}, self._in_grace)
 
     def is_in_grace(self, value: str) -> bool:
         """Whether it left the list lately. Only an exact read may be filed under it."""

@@ -12,8 +12,8 @@ from awbflow.db.tables import observation_sets, observations
 from awbflow.domain.decisions import Observation
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.ids import now
-from awbflow_match.evidence import Evidence, Survey, misread_from
-from awbflow_match.listing import Listing, neighbourhoods
+from awbflow_match.evidence import DocumentSummary, Evidence, misread_from
+from awbflow_match.listing import ListSnapshot, neighbourhoods
 
 _SET = select(observation_sets.c.origin, observation_sets.c.survey)
 _DETAILS = select(observations.c.detail).order_by(observations.c.position)
@@ -40,18 +40,20 @@ def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evide
 def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evidence]:
     row = rows.where(db, _SET, id=set_id, submission_id=submission_id).one()
     seen = rows.where(db, _DETAILS, set_id=set_id).scalars().all()
-    evidence = Evidence(msgspec.convert(row.survey, Survey), msgspec.convert(seen, tuple[Observation, ...]))
+    evidence = Evidence(msgspec.convert(row.survey, DocumentSummary), msgspec.convert(seen, tuple[Observation, ...]))
     return msgspec.convert(row.origin, Origin), evidence
 
 
-def listing_for(db: Connection, site: str, version: int, evidence: Evidence, grace_since: datetime | None) -> Listing:
+def listing_for(
+    db: Connection, site: str, version: int, evidence: Evidence, grace_since: datetime | None
+) -> ListSnapshot:
     """As much of that version of the list as a decision on this evidence can ask about."""
     formats = named(evidence.survey.rules.formats)
     asked = {seen.value for seen in evidence.observations if seen.is_whole}
     for seen in evidence.observations:
         asked.update(valid_ends(seen.value, formats), misread_from(seen, formats))
     ranges = neighbourhoods(asked)
-    return Listing(*lists.between(db, site, version, ranges, grace_since))
+    return ListSnapshot(*lists.between(db, site, version, ranges, grace_since))
 
 
 def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:

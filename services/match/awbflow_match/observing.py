@@ -14,11 +14,11 @@ from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, Reading
 from awbflow_match import layout, page_kinds
-from awbflow_match.captions import Surroundings
-from awbflow_match.evidence import Evidence, Survey
+from awbflow_match.captions import CaptionMatcher
+from awbflow_match.evidence import DocumentSummary, Evidence
 from awbflow_match.fragments import pieced_together
-from awbflow_match.labels import Label, LabelFinder, Manner, second_lines
-from awbflow_match.layout import Crowded
+from awbflow_match.labels import Label, LabelFinder, LabelStyle, second_lines
+from awbflow_match.layout import TooManyNumbers
 from awbflow_match.phrases import PageText
 from awbflow_match.places import Place, places_of
 from awbflow_match.repairs import repair
@@ -48,7 +48,7 @@ def observe(
     try:
         for page in readings[0].pages:
             kinds.append(observer.look_at_page(page.page, lines[page.page], is_scanned=page.needs_ocr))
-    except Crowded:
+    except TooManyNumbers:
         shortfall = shortfall or Reason.TOO_MANY_NUMBERS
         kinds += [PageKind.OTHER] * (len(readings[0].pages) - len(kinds))
     scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
@@ -56,7 +56,9 @@ def observe(
     depth = max(reading.depth for reading in readings)
     fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
     illegible = tuple(page.page for page in fast if page.needs_ocr)
-    survey = Survey(rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible)
+    survey = DocumentSummary(
+        rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible
+    )
     return Evidence(survey, tuple(observer.seen))
 
 
@@ -111,7 +113,7 @@ class _Observer:
             self._add([self._observation(page, place, run) for run in place.runs])
         if is_scanned:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
-            self._leave_open(page, [label for label in lonely if _insists(label, has_number)])
+            self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
         return page_kinds.kind_of(text, has_label_captions=has_label_captions, has_barcode=has_barcode)
 
     def _places(
@@ -124,7 +126,7 @@ class _Observer:
             spans[id(label.line)].append((label.start, label.end))
         unlabelled = {id(line): blanked(line.text, spans[id(line)]) for line in lines if id(line) in spans}
         turns = {label.line.turn for label in labels}
-        around = {turn: Surroundings([line for line in lines if line.turn == turn], unlabelled) for turn in turns}
+        around = {turn: CaptionMatcher([line for line in lines if line.turn == turn], unlabelled) for turn in turns}
         by_caption = {
             id(line) for label in announcing if label.is_firm for line in around[label.line.turn].lines_by(label)
         }
@@ -133,10 +135,10 @@ class _Observer:
         for line in (*lines, *hidden):
             runs += self._runs.in_line(line, unlabelled.get(id(line), line.text), by_caption=id(line) in by_caption)
             if len(self.seen) + len(runs) > MOST_OBSERVATIONS:
-                raise Crowded
+                raise TooManyNumbers
         pieced = list(islice(pieced_together(lines, self._formats, runs), MOST_OBSERVATIONS))
         if len(self.seen) + len(runs) + len(pieced) > MOST_OBSERVATIONS:
-            raise Crowded
+            raise TooManyNumbers
         places, fragments = places_of(runs), [Place([run]) for run in pieced]
         lonely = []
         for turn, surroundings in around.items():
@@ -207,7 +209,7 @@ class _Observer:
         return run.fits or (is_near and run.line.reader != TEXT) or any(valid_ends(run.value, self._formats))
 
 
-def _insists(label: Label, page_has_number: bool) -> bool:
+def _expects_number(label: Label, page_has_number: bool) -> bool:
     """Whether a label lacks a number that it should have. A lone "AWB" on a page that shows one is only a title."""
-    is_field = label.manner is Manner.CAPTION and label.term is not Term.MASTER
+    is_field = label.style is LabelStyle.CAPTION and label.term is not Term.MASTER
     return label.is_firm and not label.is_contrary and (is_field or not page_has_number)

@@ -35,7 +35,7 @@ def fold(text: str) -> str:
     return text.translate(_FOLDING)
 
 
-class Found(NamedTuple, Generic[Meaning]):
+class PhraseMatch(NamedTuple, Generic[Meaning]):
     line: int
     start: int
     end: int
@@ -75,7 +75,7 @@ class Phrases(Generic[Meaning]):
                 for start, end in pairwise(len(phrase) * cut // (errors + 1) for cut in range(errors + 2)):
                     self._pieces.setdefault(phrase[start:end], []).append((phrase, start))
 
-    def find(self, page: PageText) -> list[Found[Meaning]]:
+    def find(self, page: PageText) -> list[PhraseMatch[Meaning]]:
         """The phrases on a page, in order. Of those that overlap, the one with most letters right is taken."""
         taken: set[int] = set()
         found = []
@@ -89,7 +89,7 @@ class Phrases(Generic[Meaning]):
                     span = _with_wrong_ends(text, *span)
                 if _stands_as_words(phrase, text, *span, is_misspelt=is_misspelt):
                     taken.update(range(start, end))
-                    found.append(Found(line, *span, self._meanings[phrase]))
+                    found.append(PhraseMatch(line, *span, self._meanings[phrase]))
         return sorted(found, key=lambda one: (one.line, one.start))
 
     def _spelt_right(self, page: PageText) -> Iterator[tuple[int, int, int, str]]:
@@ -146,7 +146,9 @@ def _stands_as_words(phrase: str, text: str, start: int, end: int, *, is_misspel
     written, before, after = text[start:end], text[start - 1 : start], text[end : end + 3]
     if 2 * sum(map(str.isalpha, written)) <= len(phrase):
         return False  # digits that only look like its letters
-    if _is_a_numbers(written[0], written[1:2], before) or _is_a_numbers(written[-1], written[-2:-1], after[:1]):
+    if _belongs_to_number(written[0], written[1:2], before) or _belongs_to_number(
+        written[-1], written[-2:-1], after[:1]
+    ):
         return False  # or "AWB 5000…" would be "AWBs" and a shorter number
     if phrase[0] >= _EAST_ASIAN:  # which is written without spaces
         return True
@@ -155,6 +157,6 @@ def _stands_as_words(phrase: str, text: str, start: int, end: int, *, is_misspel
     return not before.isalnum() and (not after[:1].isalpha() or fold(after).startswith(_GLUED_NUMBER_WORDS))
 
 
-def _is_a_numbers(edge: str, inside: str, outside: str) -> bool:
+def _belongs_to_number(edge: str, inside: str, outside: str) -> bool:
     """Whether a phrase's first or last character is a digit that belongs with what is beside the phrase."""
     return edge.isdigit() and (outside.isdigit() or not inside.isalpha())

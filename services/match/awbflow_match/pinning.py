@@ -13,7 +13,7 @@ from awbflow.release.installed import pinned
 from awbflow_match import observations
 from awbflow_match.evidence import Evidence
 from awbflow_match.judging import Terms
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.thresholds import LOGIC
 
 RELEASE = version("awbflow")
@@ -52,7 +52,7 @@ def terms_pinned(db: Connection, submission: Submission, pins: Pins) -> Terms:
     return Terms(policy, calibrator, submission.channel, submission.id, pins.all_to_review, pins.archive)
 
 
-def listing_pinned(db: Connection, site: str, pins: Pins, evidence: Evidence) -> Listing:
+def listing_pinned(db: Connection, site: str, pins: Pins, evidence: Evidence) -> ListSnapshot:
     if pins.list_version and not lists.has_version(db, site, pins.list_version):
         raise Refused(f"Site {site} has no list version {pins.list_version}.")
     return observations.listing_for(db, site, pins.list_version, evidence, pins.grace_since)

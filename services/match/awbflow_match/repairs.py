@@ -9,7 +9,7 @@ from awbflow.domain.formats import NumberFormat, is_valid
 from awbflow.domain.reading import PPOCR
 from awbflow_match.evidence import Evidence, is_clear
 from awbflow_match.findings import Judge
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.thresholds import GUESSES_A_DOUBT, MOST_DOUBTS_TO_REPAIR, MOST_REPAIRED
 
 
@@ -38,7 +38,7 @@ def repair(place: Sequence[Observation], formats: Sequence[NumberFormat]) -> str
 def needs_repair(value: str, evidence: Evidence) -> bool:
     """Whether the value would go unconfirmed if nothing in the file had been repaired."""
     as_read = tuple(seen for seen in evidence.observations if seen.source is not Source.REPAIR)
-    return value not in Judge(Evidence(evidence.survey, as_read), Listing(frozenset())).confirmed
+    return value not in Judge(Evidence(evidence.survey, as_read), ListSnapshot(frozenset())).confirmed
 
 
 def _second_guesses(seen: Observation) -> Iterator[str]:

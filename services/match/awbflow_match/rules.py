@@ -9,11 +9,11 @@ from msgspec import structs
 from awbflow.domain.decisions import Filing, Recommendation, Source
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth, Hidden, LooseEnd
-from awbflow_match.candidates import Candidate, Standing, candidates_of
+from awbflow_match.candidates import Candidate, CandidateRole, candidates_of
 from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.findings import Judge, Tier, loose_end
-from awbflow_match.listing import Listing
-from awbflow_match.loose_ends import hints, obscured, open_places
+from awbflow_match.listing import ListSnapshot
+from awbflow_match.loose_ends import hints, obscured, unresolved_places
 from awbflow_match.repairs import needs_repair
 from awbflow_match.thresholds import MOST_LOOSE_ENDS
 
@@ -28,31 +28,33 @@ class ReadMore:
     pages: tuple[int, ...] = ()
 
 
-def recommend(evidence: Evidence, listing: Listing) -> Recommendation | ReadMore:
-    case = Case(evidence, listing)
+def recommend(evidence: Evidence, listing: ListSnapshot) -> Recommendation | ReadMore:
+    case = Assessment(evidence, listing)
     return case.more_to_read() or case.outcome()
 
 
-class Case:
+class Assessment:
     """A file's findings, candidates and unresolved places, weighed against one version of the list."""
 
-    def __init__(self, evidence: Evidence, listing: Listing) -> None:
+    def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
         self.survey = evidence.survey
         trusted = _name_alone(evidence) if self.survey.rules.trust_names else None
-        self.is_settled_by_name = trusted is not None and Case(trusted, listing).outcome().status is Status.MATCHED
+        self.is_settled_by_name = (
+            trusted is not None and Assessment(trusted, listing).outcome().status is Status.MATCHED
+        )
         self._evidence = trusted if trusted and self.is_settled_by_name else evidence
 
         self.judge = Judge(self._evidence, listing)
         self.findings = self.judge.findings()
         self.candidates = candidates_of(self.findings, self.judge)
-        shown = [one for one in self.candidates if one.standing in (Standing.SHIPMENT, Standing.LONE_MASTER)]
+        shown = [one for one in self.candidates if one.standing in (CandidateRole.SHIPMENT, CandidateRole.LONE_MASTER)]
         ranking = self.survey.rules.ranking
         self.shipments = [
             one for one in shown if not (ranking and any(other.outranks(one, ranking) for other in shown))
         ]
         leader = self.shipments[0].value if len(self.shipments) == 1 else None
-        masters = {one.value for one in self.candidates if one.standing is Standing.MASTER}
-        self.open = open_places(self.findings, self.judge, leader, masters)
+        masters = {one.value for one in self.candidates if one.standing is CandidateRole.MASTER}
+        self.open = unresolved_places(self.findings, self.judge, leader, masters)
         self.open += obscured(self._evidence, self.findings, self.judge)
 
     def more_to_read(self) -> ReadMore | None:
@@ -76,13 +78,13 @@ class Case:
             on_pages = [one for one in self.shipments if one.pages]
             reason = Reason.NAME_CONTRADICTED if is_name_astray and len(on_pages) == 1 else Reason.SEVERAL_NUMBERS
             return Recommendation(Status.NEEDS_REVIEW, reason, proposals=_split(on_pages, self.survey.pages))
-        if objection := self.survey.shortfall or self._objection():
+        if objection := self.survey.shortfall or self._review_reason():
             return Recommendation(Status.NEEDS_REVIEW, objection)
         (winner,) = self.shipments
         filing = Filing(winner.value, tuple(range(1, self.survey.pages + 1)))
         return Recommendation(Status.MATCHED, method=winner.method, filings=(filing,))
 
-    def _objection(self) -> Reason | None:
+    def _review_reason(self) -> Reason | None:
         blocks = {place.blocks for place in self.open}
         if reason := next((reason for reason in _BLOCKS_IN_ORDER if reason in blocks), None):
             return reason
@@ -93,7 +95,7 @@ class Case:
 
     def flaw(self, shipment: Candidate) -> Reason | None:
         """Why the file cannot be filed under this candidate, if there is a reason."""
-        if shipment.standing is Standing.LONE_MASTER:
+        if shipment.standing is CandidateRole.LONE_MASTER:
             return Reason.MASTER_ONLY
         if shipment.value not in self.judge.listing:
             return Reason.NOT_LISTED if self.judge.is_valid(shipment.value) else Reason.WRONG_CHECK_DIGIT

@@ -72,7 +72,7 @@ class RunFinder:
             return runs
         text = words.plain(blanked(text, [(run.start, run.end) for run in runs]))
         if line.reader != TEXT:
-            text = words.mended(text, self._lengths)
+            text = words.letters_as_digits(text, self._lengths)
         fewest = FEWEST_CAPTIONED_DIGITS if by_caption else self._fewest
         for chain in words.chains(text):
             if sum(len(word.digits) for word in chain) >= fewest:
@@ -95,7 +95,7 @@ class RunFinder:
         at = 0
         while at < len(chain):
             end = self._number_end(chain, at)
-            if end and not self._goes_on(line, text, chain, at, end, follows_number=not rest):
+            if end and not self._is_in_longer_number(line, text, chain, at, end, follows_number=not rest):
                 yield from self._leftovers(line, text, rest)
                 run = self._run(line, text, chain[at:end])
                 beside = rest[-1:] + ([] if self._number_end(chain, end) else chain[end : end + 1])
@@ -123,7 +123,9 @@ class RunFinder:
             cuts.add(len(digits))
         return None
 
-    def _goes_on(self, line: Line, text: str, chain: list[Word], start: int, end: int, *, follows_number: bool) -> bool:
+    def _is_in_longer_number(
+        self, line: Line, text: str, chain: list[Word], start: int, end: int, *, follows_number: bool
+    ) -> bool:
         """Whether these words are the middle or one end of a longer number in groups."""
         if len(chain[end - 1].digits) in self._lengths:
             return False

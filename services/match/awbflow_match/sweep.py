@@ -11,26 +11,26 @@ from awbflow.messages.events import Candidates
 from awbflow.ports import Ports
 from awbflow_match import observations
 
-_CASES_A_TURN = 500
+_CASES_PER_TICK = 500
 
 
-def sweep(ports: Ports) -> bool:
+def recheck_cases(ports: Ports) -> bool:
     """Has the cases decided again in which a newer list has a number that was seen."""
     with ports.database.reading() as db:
         behind = {site: version for site, version in lists.current_versions(db).items() if _cases(db, site, version, 1)}
     for site, version in behind.items():
         with ports.database.transaction() as db:
-            _sweep_site(db, site, version)
+            _recheck_site(db, site, version)
     return bool(behind)
 
 
-def hurry_filed(ports: Ports) -> bool:
+def mark_urgent_filings(ports: Ports) -> bool:
     """Hurries the waiting pages of shipments that the list has made urgent since they were filed."""
     with ports.database.reading() as db:
         shipments = urgency.overdue_for_printing(db)
     for site, awb in shipments:
         with ports.database.transaction() as db:
-            urgency.hurry_printing(db, site, awb)
+            urgency.mark_printing_urgent(db, site, awb)
     return bool(shipments)
 
 
@@ -43,15 +43,15 @@ def release_stopped(ports: Ports) -> bool:
     )
     with ports.database.reading() as db:
         resumed = [site.name for site in sites.every(db) if not site.all_to_review]
-        found = db.scalars(held.where(case.site.in_(resumed)).limit(_CASES_A_TURN)).all()
+        found = db.scalars(held.where(case.site.in_(resumed)).limit(_CASES_PER_TICK)).all()
     if found:
         with ports.database.transaction() as db:
             decisions.decide_again(db, found)
     return bool(found)
 
 
-def _sweep_site(db: Connection, site: str, version: int) -> None:
-    cases = _cases(db, site, version, _CASES_A_TURN, lock=True)
+def _recheck_site(db: Connection, site: str, version: int) -> None:
+    cases = _cases(db, site, version, _CASES_PER_TICK, lock=True)
     owners = {set_id: submission_id for submission_id, (_, set_ids) in cases.items() for set_id in set_ids}
     values = observations.values(db, owners)
     # A number that came and went since a case last met the list may be in its grace period.
@@ -63,7 +63,7 @@ def _sweep_site(db: Connection, site: str, version: int) -> None:
             listed_in[set_id].add(value)
     for set_id in sorted(listed_in, key=owners.__getitem__):
         # Here, since a case that only a person can release is not decided again.
-        urgency.by_numbers(db, submissions.get(db, site, owners[set_id]), listed_in[set_id])
+        urgency.mark_by_numbers(db, submissions.get(db, site, owners[set_id]), listed_in[set_id])
         outbox.add(db, Envelope.new(site), Candidates(owners[set_id], set_id))
     submissions.mark_list_seen(db, cases, version)
 

@@ -62,7 +62,7 @@ def plain(text: str) -> str:
     return text.replace(UNREAD, "*") if text.isascii() and text.isprintable() else text.translate(_PLAIN)
 
 
-def mended(text: str, lengths: frozenset[int]) -> str:
+def letters_as_digits(text: str, lengths: frozenset[int]) -> str:
     """Letters among digits become the digits they look like, or else a question mark."""
 
     def mend(found: re.Match[str]) -> str:

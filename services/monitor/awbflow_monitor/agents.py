@@ -13,11 +13,11 @@ from awbflow.domain.errors import Unavailable
 from awbflow.messages.codec import Undecodable
 from awbflow.messages.events import Decided, Submitted
 from awbflow_monitor import metrics, survey
-from awbflow_monitor.decoding import Decoding
-from awbflow_monitor.ledger import Taken
-from awbflow_monitor.reader import Reader
+from awbflow_monitor.decoding import EventDecoder
+from awbflow_monitor.ledger import EventResult
+from awbflow_monitor.reader import ReadOnlyApp
 from awbflow_monitor.settings import MonitorSettings
-from awbflow_monitor.watch import Watch
+from awbflow_monitor.watch import MonitorState
 
 log = structlog.get_logger()
 _LOOKS_WITHIN_MAX_LAG = 6
@@ -29,30 +29,30 @@ class TopicShrank(Exception):
 
 
 class Monitor:
-    def __init__(self, settings: MonitorSettings, watch: Watch) -> None:
+    def __init__(self, settings: MonitorSettings, watch: MonitorState) -> None:
         self._settings = settings
         self._watch = watch
         self._bus = KafkaBus(settings)
         self._look_seconds = settings.monitor_max_lag_seconds / _LOOKS_WITHIN_MAX_LAG
-        self.app = Reader(settings, watch.progress, self._look_seconds)
+        self.app = ReadOnlyApp(settings, watch.progress, self._look_seconds)
         for topic in survey.TOPICS:
             self._add_agent(topic)
-        self.app.timer(self._look_seconds, name="tend")(self._tend)
+        self.app.timer(self._look_seconds, name="tend")(self._on_timer)
 
     async def run(self) -> None:
         """Reads the topics until it is cancelled, or raises."""
         progress = self._watch.progress
-        progress.bookmarks.update(await self._patiently(lambda: survey.starts(self._bus)))
-        await self._look()
+        progress.offsets.update(await self._retry_while_unavailable(lambda: survey.starts(self._bus)))
+        await self._check_offsets()
         log.info("catching_up", events=progress.unread())
         await self.app.start()
         while not (self.app.crashed or self.app.should_stop):
-            await self._look()
+            await self._check_offsets()
             await asyncio.sleep(self._look_seconds)
         raise self.app.crash_reason or RuntimeError("Faust stopped")
 
     def _add_agent(self, topic: str) -> None:
-        decoding = Decoding(topic, self._settings)
+        decoding = EventDecoder(topic, self._settings)
         counts = {result: metrics.EVENTS.labels(topic, result) for result in ("read", "ignored", "undecodable")}
 
         @self.app.agent(self.app.source(topic), name=topic)
@@ -65,42 +65,42 @@ class Monitor:
                     log.warning("undecodable", topic=topic, partition=message.partition, offset=message.offset)
                     counts["undecodable"].inc()
                 else:
-                    counts["ignored" if taken is Taken.IGNORED else "read"].inc()
-                    if taken is Taken.UNFOLLOWED:
+                    counts["ignored" if taken is EventResult.IGNORED else "read"].inc()
+                    if taken is EventResult.UNFOLLOWED:
                         metrics.UNFOLLOWED.inc()
                 self._watch.progress.read((topic, message.partition), message.offset)
-                self._watch.goes_on()
+                self._watch.note_progress()
 
-    async def _take(self, decoding: Decoding, payload: bytes) -> Taken:
+    async def _take(self, decoding: EventDecoder, payload: bytes) -> EventResult:
         while True:
             try:
                 return self._watch.ledger.take(*await decoding.decode(payload))
             except Unavailable as outage:  # to skip a decision would make its submission look lost
-                await self._sit_out(outage)
+                await self._wait_after(outage)
 
-    async def _tend(self) -> None:
+    async def _on_timer(self) -> None:
         if not (self._watch.progress.unread(Decided.topic) or self.app.rebalancing):
             self.app.consumer.resume_partitions(self.app.partitions_of(Submitted.topic))
-        self._watch.tell()
+        self._watch.log_changes()
 
-    async def _look(self) -> None:
+    async def _check_offsets(self) -> None:
         progress = self._watch.progress
-        read = dict(progress.bookmarks)
-        began, ends = await self._patiently(lambda: (time.time(), survey.ends(self._bus)))
+        read = dict(progress.offsets)
+        began, ends = await self._retry_while_unavailable(lambda: (time.time(), survey.ends(self._bus)))
         if any(end < read.get(place, 0) for place, end in ends.items()):
             raise TopicShrank
         if not progress.unread():  # else only an agent beats, so one that hangs fails /healthz
-            self._watch.goes_on()
-        progress.surveyed(began, ends)
+            self._watch.note_progress()
+        progress.record_ends(began, ends)
         self._watch.ledger.advance(began)
 
-    async def _patiently(self, ask: Callable[[], T]) -> T:
+    async def _retry_while_unavailable(self, ask: Callable[[], T]) -> T:
         while True:
             try:
                 return await asyncio.to_thread(ask)
             except Unavailable as outage:
-                await self._sit_out(outage)
+                await self._wait_after(outage)
 
-    async def _sit_out(self, outage: Unavailable) -> None:
-        self._watch.note(outage)
+    async def _wait_after(self, outage: Unavailable) -> None:
+        self._watch.note_outage(outage)
         await asyncio.sleep(self._look_seconds)

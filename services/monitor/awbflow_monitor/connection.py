@@ -36,7 +36,7 @@ def _tls(settings: ClusterSettings) -> ssl.SSLContext:
     return context
 
 
-class _AsKafkas(logging.Handler):
+class _ToKafkaLogger(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         logging.getLogger("kafka").handle(record)
 
@@ -44,4 +44,4 @@ class _AsKafkas(logging.Handler):
 def throttle_logs() -> None:
     """Sends aiokafka's lines to the other Kafka client's logger. In an outage it complains ten times a second."""
     logger = logging.getLogger("aiokafka")
-    logger.handlers, logger.propagate = [_AsKafkas()], False
+    logger.handlers, logger.propagate = [_ToKafkaLogger()], False

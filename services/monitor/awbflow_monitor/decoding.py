@@ -13,7 +13,7 @@ from awbflow.settings import ClusterSettings
 _LONGEST_ID = 64
 
 
-class _StoreWhenNeeded:
+class _LazyStore:
     """Connects on first use. Only another release's schema is read from S3, so until then none is needed."""
 
     def __init__(self, settings: ClusterSettings) -> None:
@@ -29,10 +29,10 @@ class _StoreWhenNeeded:
         return S3Objects(self._settings)
 
 
-class Decoding:
+class EventDecoder:
     def __init__(self, topic: str, settings: ClusterSettings) -> None:
         self._topic = topic
-        self._decoder = Decoder(cast(Objects, _StoreWhenNeeded(settings)))
+        self._decoder = Decoder(cast(Objects, _LazyStore(settings)))
         self._known = {bytes.fromhex(schema_of(topic).fingerprint)}
 
     async def decode(self, payload: bytes) -> tuple[Envelope, Submitted | Decided]:

@@ -12,7 +12,7 @@ _LEAST_CASES = 10
 
 
 @dataclass(frozen=True)
-class Bar:
+class DriftThreshold:
     floor: int
     """Decisions that each period needs."""
     rise: float
@@ -27,7 +27,7 @@ class Drift:
     is_drifting: bool
 
 
-def drifts(recent: Tally, whole: Tally, bar: Bar) -> list[Drift]:
+def drifts(recent: Tally, whole: Tally, bar: DriftThreshold) -> list[Drift]:
     """Tests each reason for a rise. The baseline leaves out the recent part, so that a rise does not hide itself."""
     lately, earlier = recent.decisions, whole.decisions - recent.decisions
     if min(lately, earlier) < bar.floor:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from awbflow.domain.outcomes import HELD, Status
 from awbflow_monitor import metrics
-from awbflow_monitor.drift import Bar, drifts
-from awbflow_monitor.ledger import Ledger
+from awbflow_monitor.drift import DriftThreshold, drifts
+from awbflow_monitor.ledger import Tracker
 from awbflow_monitor.metrics import Figure
 from awbflow_monitor.windows import DAY, HOUR, LENGTHS, Windows
 
@@ -13,10 +13,10 @@ QUANTILES = (0.5, 0.9, 0.99)
 Sample = tuple[Figure, tuple[str, ...], float]
 
 
-def figures(ledger: Ledger, as_of: float, stuck_seconds: float, bar: Bar) -> Iterator[Sample]:
+def figures(ledger: Tracker, as_of: float, stuck_seconds: float, bar: DriftThreshold) -> Iterator[Sample]:
     """Every site's samples. Waits are measured up to `as_of`, since a later decision may not have been read."""
     for site in ledger.sites:
-        yield from _pace(ledger.windows, site)
+        yield from _throughput(ledger.windows, site)
         yield from _reasons(ledger.windows, site, bar)
         entered = ledger.waiting.get(site, {}).values()
         yield metrics.WAITING, (site,), len(entered)
@@ -24,7 +24,7 @@ def figures(ledger: Ledger, as_of: float, stuck_seconds: float, bar: Bar) -> Ite
         yield metrics.OLDEST, (site,), max(0, as_of - min(entered, default=as_of))
 
 
-def _pace(windows: Windows, site: str) -> Iterator[Sample]:
+def _throughput(windows: Windows, site: str) -> Iterator[Sample]:
     for window, length in LENGTHS.items():
         tally = windows.tally(site, length)
         for status in sorted({Status.MATCHED, *HELD, *tally.statuses}):
@@ -35,7 +35,7 @@ def _pace(windows: Windows, site: str) -> Iterator[Sample]:
                 yield metrics.LATENCY, (site, window, str(quantile)), tally.latency(quantile)
 
 
-def _reasons(windows: Windows, site: str, bar: Bar) -> Iterator[Sample]:
+def _reasons(windows: Windows, site: str, bar: DriftThreshold) -> Iterator[Sample]:
     recent, whole = windows.tally(site, HOUR), windows.tally(site, DAY)
     lately, earlier = recent.decisions, whole.decisions - recent.decisions
     for reason, cases in sorted(whole.reasons.items()):

@@ -16,13 +16,13 @@ MEMORY = DAY + 600
 _CODE = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
-class Taken(Enum):
+class EventResult(Enum):
     READ = auto()
     IGNORED = auto()
     UNFOLLOWED = auto()
 
 
-class Ledger:
+class Tracker:
     def __init__(self, now: float, most_waiting: int, since: float = 0) -> None:
         self.windows = Windows(int(now))
         self.waiting: defaultdict[str, dict[str, float]] = defaultdict(dict)
@@ -31,16 +31,16 @@ class Ledger:
         self._room = most_waiting
         self._since = since
 
-    def take(self, envelope: Envelope, event: Submitted | Decided) -> Taken:
+    def take(self, envelope: Envelope, event: Submitted | Decided) -> EventResult:
         at, now = envelope.at.timestamp(), self.windows.now
         is_timely = now - MEMORY < at < now + HOUR  # one from the far future would never age out
         if not (is_timely and envelope.lane == LIVE and _CODE.fullmatch(envelope.site)):
-            return Taken.IGNORED
+            return EventResult.IGNORED
         if isinstance(event, Decided):
             return self._leave(envelope, event)
         # A retried file has an outcome already, and gets no new decision if that stays the same.
         if event.is_retry or at <= max(now - DAY, self._since):
-            return Taken.IGNORED
+            return EventResult.IGNORED
         return self._enter(envelope.site, event.submission_id, at)
 
     def advance(self, now: float) -> None:
@@ -65,17 +65,17 @@ class Ledger:
         """The times and ids of the submissions that entered by this time and still wait."""
         return [(at, one) for one, at in self.waiting.get(site, {}).items() if at <= time]
 
-    def _enter(self, site: str, submission_id: str, at: float) -> Taken:
+    def _enter(self, site: str, submission_id: str, at: float) -> EventResult:
         if submission_id not in self.waiting[site] and submission_id not in self._decided:
             if not self._room:
-                return Taken.UNFOLLOWED
+                return EventResult.UNFOLLOWED
             self.waiting[site][submission_id] = at
             self._room -= 1
-        return Taken.READ
+        return EventResult.READ
 
-    def _leave(self, envelope: Envelope, event: Decided) -> Taken:
+    def _leave(self, envelope: Envelope, event: Decided) -> EventResult:
         if not (_CODE.fullmatch(event.status) and _CODE.fullmatch(event.reason or "none")):  # they become labels
-            return Taken.IGNORED
+            return EventResult.IGNORED
         if self.waiting[envelope.site].pop(event.submission_id, None) is not None:
             self._room += 1
         at, is_first = int(envelope.at.timestamp()), event.version == 1
@@ -83,4 +83,4 @@ class Ledger:
         if is_new and is_first and event.status != Status.EXPANDED:  # a container's members count in its place
             seconds = (envelope.at - event.received_at).total_seconds()
             self.windows.add(at, outcome_of(envelope.site, event.status, event.reason, event.by_person, seconds))
-        return Taken.READ
+        return EventResult.READ

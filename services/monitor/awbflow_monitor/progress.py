@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Mapping
 
-Place = tuple[str, int]
+TopicPartition = tuple[str, int]
 """A topic and a partition."""
-Offsets = Mapping[Place, int]
+Offsets = Mapping[TopicPartition, int]
 
 
 class Progress:
@@ -15,7 +15,7 @@ class Progress:
     """
 
     def __init__(self, started: float, max_lag: float) -> None:
-        self.bookmarks: dict[Place, int] = {}
+        self.offsets: dict[TopicPartition, int] = {}
         """The next offset to read."""
         self._started = started
         self._max_lag = max_lag
@@ -23,10 +23,10 @@ class Progress:
         self._ends: Offsets = {}
         self._surveys: deque[tuple[float, Offsets]] = deque(maxlen=64)
 
-    def read(self, place: Place, offset: int) -> None:
-        self.bookmarks[place] = max(self.bookmarks.get(place, 0), offset + 1)
+    def read(self, place: TopicPartition, offset: int) -> None:
+        self.offsets[place] = max(self.offsets.get(place, 0), offset + 1)
 
-    def surveyed(self, began: float, ends: Offsets) -> None:
+    def record_ends(self, began: float, ends: Offsets) -> None:
         self._ends = ends
         self._surveys.append((began, ends))
 
@@ -46,4 +46,4 @@ class Progress:
         return self.read_until() if self.lag(now) <= self._max_lag else None
 
     def _short_of(self, ends: Offsets) -> int:
-        return sum(max(0, end - self.bookmarks.get(place, 0)) for place, end in ends.items())
+        return sum(max(0, end - self.offsets.get(place, 0)) for place, end in ends.items())

@@ -14,7 +14,7 @@ from awbflow_monitor import connection
 from awbflow_monitor.progress import Progress
 
 
-class Reader(faust.App):
+class ReadOnlyApp(faust.App):
     class BootStrategy(base.BootStrategy):
         enable_kafka_producer = False
 
@@ -57,7 +57,7 @@ class Reader(faust.App):
 
 
 class _Consumer(aiokafka.Consumer):
-    app: Reader
+    app: ReadOnlyApp
 
     async def perform_seek(self) -> None:
         """Seeks to our own offsets after each rebalance. Committed ones would outlive the state they belong to."""
@@ -66,7 +66,7 @@ class _Consumer(aiokafka.Consumer):
         # pause: Faust drops what it has already fetched from a paused partition.
         self.pause_partitions(app.partitions_of(Submitted.topic))
         places = {one: (one.topic.removeprefix(app.prefix), one.partition) for one in self.assignment()}
-        await self.seek_wait({one: app.progress.bookmarks.get(place, 0) for one, place in places.items()})
+        await self.seek_wait({one: app.progress.offsets.get(place, 0) for one, place in places.items()})
 
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Does nothing, where Faust would complain that nothing is committed."""

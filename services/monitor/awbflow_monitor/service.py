@@ -10,7 +10,7 @@ from awbflow.telemetry.logs import describe
 from awbflow_monitor import connection, web
 from awbflow_monitor.agents import Monitor
 from awbflow_monitor.settings import MonitorSettings
-from awbflow_monitor.watch import Watch
+from awbflow_monitor.watch import MonitorState
 
 log = structlog.get_logger()
 _STOP_SECONDS = 5
@@ -23,8 +23,8 @@ def run(settings: MonitorSettings, listener: socket.socket, stop: Event) -> bool
 
 
 async def _run(settings: MonitorSettings, listener: socket.socket, stop: Event) -> bool:
-    watch = Watch(settings)
-    watch.expose()
+    watch = MonitorState(settings)
+    watch.register_metrics()
     monitor = Monitor(settings, watch)
     async with web.serving(watch, listener):
         running = asyncio.create_task(monitor.run())

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, Field, PositiveInt, SecretStr
 
 from awbflow.settings import ClusterSettings
-from awbflow_monitor.drift import Bar
+from awbflow_monitor.drift import DriftThreshold
 from awbflow_monitor.windows import DAY
 
 
@@ -22,5 +22,5 @@ class MonitorSettings(ClusterSettings):
     monitor_since: AwareDatetime | None = None
 
     @property
-    def drift_bar(self) -> Bar:
-        return Bar(self.monitor_drift_min_decisions, self.monitor_drift_rise)
+    def drift_threshold(self) -> DriftThreshold:
+        return DriftThreshold(self.monitor_drift_min_decisions, self.monitor_drift_rise)

@@ -11,10 +11,10 @@ from prometheus_client.core import REGISTRY, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from awbflow.domain.errors import Unavailable
-from awbflow.telemetry.health import Pulse
+from awbflow.telemetry.health import Heartbeat
 from awbflow_monitor import metrics
 from awbflow_monitor.figures import figures
-from awbflow_monitor.ledger import Ledger
+from awbflow_monitor.ledger import Tracker
 from awbflow_monitor.metrics import Figure
 from awbflow_monitor.progress import Progress
 from awbflow_monitor.settings import MonitorSettings
@@ -30,12 +30,12 @@ class Stuck:
     entered_at: str
 
 
-class Watch(Collector):
+class MonitorState(Collector):
     def __init__(self, settings: MonitorSettings) -> None:
         since = settings.monitor_since.timestamp() if settings.monitor_since else 0
-        self.ledger = Ledger(time.time(), settings.monitor_max_waiting, since)
+        self.ledger = Tracker(time.time(), settings.monitor_max_waiting, since)
         self.progress = Progress(time.time(), settings.monitor_max_lag_seconds)
-        self.pulse = Pulse("monitor")
+        self.heartbeat = Heartbeat("monitor")
         self._settings = settings
         self._was_caught_up = False
         self._outage: str | None = None
@@ -49,15 +49,15 @@ class Watch(Collector):
             raise Unavailable(self._outage or f"it is catching up{unread}")
         return as_of
 
-    def note(self, outage: Unavailable) -> None:
+    def note_outage(self, outage: Unavailable) -> None:
         """Records an outage, which is named until reading goes on. Waiting for a dependency is no stall."""
-        self.pulse.beat()
+        self.heartbeat.beat()
         if self._outage != str(outage):
-            log.warning("waiting_for_dependency", stage=self.pulse.stage, cause=str(outage))
+            log.warning("waiting_for_dependency", stage=self.heartbeat.stage, cause=str(outage))
         self._outage = str(outage)
 
-    def goes_on(self) -> None:
-        self.pulse.beat()
+    def note_progress(self) -> None:
+        self.heartbeat.beat()
         self._outage = None
 
     def stuck(self, most: int, site: str | None = None) -> tuple[int, list[Stuck]]:
@@ -70,19 +70,19 @@ class Watch(Collector):
         if (as_of := self.progress.as_of(now)) is None:
             return
         families: dict[Figure, GaugeMetricFamily] = {}
-        rules = self._settings.monitor_stuck_seconds, self._settings.drift_bar
+        rules = self._settings.monitor_stuck_seconds, self._settings.drift_threshold
         for figure, labels, value in figures(self.ledger, as_of, *rules):
             if figure not in families:
                 families[figure] = GaugeMetricFamily(figure.name, figure.meaning, labels=figure.labels)
             families[figure].add_metric(labels, value)
         yield from families.values()
 
-    def expose(self) -> None:
+    def register_metrics(self) -> None:
         metrics.CAUGHT_UP.set_function(lambda: self.progress.as_of(time.time()) is not None)
         metrics.LAG.set_function(lambda: self.progress.lag(time.time()))
         REGISTRY.register(self)
 
-    def tell(self) -> None:
+    def log_changes(self) -> None:
         """Logs catching up, falling behind, and each stuck submission once."""
         self.ledger.advance(now := time.time())
         as_of = self.progress.as_of(now)

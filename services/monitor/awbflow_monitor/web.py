@@ -8,18 +8,18 @@ from aiohttp import web
 
 from awbflow.domain.errors import Unavailable
 from awbflow.telemetry.health import PATHS, Health
-from awbflow_monitor.watch import Watch
+from awbflow_monitor.watch import MonitorState
 
 _LISTED, _MOST_LISTED = 100, 100_000
 
 
 @asynccontextmanager
-async def serving(watch: Watch, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(watch: MonitorState, listener: socket.socket) -> AsyncIterator[None]:
     def has_caught_up() -> None:
         watch.check()
 
     async def probe(request: web.Request) -> web.Response:
-        status, content_type, body = Health([watch.pulse], [has_caught_up]).answer(request.path)
+        status, content_type, body = Health([watch.heartbeat], [has_caught_up]).answer(request.path)
         return web.Response(status=status, headers={"Content-Type": content_type}, body=body)
 
     async def stuck(request: web.Request) -> web.Response:

@@ -13,7 +13,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import TESSERACT, Depth, LooseEnd, PageReading, Reading
 from awbflow.sandbox import Sandbox
 from awbflow_ocr import tesseract
-from awbflow_ocr.tesseract import Cutting
+from awbflow_ocr.tesseract import LineCrop
 from awbflow_ocr.versions import reader_versions
 
 _LOOSE_ENDS_A_STEP = 6
@@ -81,6 +81,6 @@ class DeepReader:
         arguments = {"page": page, "loose_ends": loose_ends, "formats": list(formats)}
         with scratch_file() as pixels:
             read, cuttings = self._sandbox.run(
-                "read_deeply", tuple[PageReading, list[Cutting]], arguments, source=clean, output=pixels
+                "read_deeply", tuple[PageReading, list[LineCrop]], arguments, source=clean, output=pixels
             )
             return replace(read, lines=(*read.lines, *tesseract.read(cuttings, pixels, self._limits.seconds)))

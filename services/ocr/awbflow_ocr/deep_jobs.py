@@ -18,10 +18,10 @@ from awbflow.readers.regions import Framing, Region
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
 from awbflow_ocr.fast_jobs import finder, recogniser, spot, spotter
-from awbflow_ocr.looks import LAST_RESORTS, NARROW, TIDIED, Look, tidied, upright_print
-from awbflow_ocr.runs import Run, promising
+from awbflow_ocr.looks import LAST_RESORTS, NARROW, TIDIED, Preprocessing, dark_on_light, without_rules
+from awbflow_ocr.runs import Run, promising_runs
 from awbflow_ocr.stamps import under_stamps
-from awbflow_ocr.tesseract import Cutting
+from awbflow_ocr.tesseract import LineCrop
 from awbflow_ocr.view import View, whole_page
 
 _ZOOM = 1.4
@@ -29,8 +29,8 @@ _DETECTOR_PIXELS = 1_100_000
 _AREA_PIXELS = 3_000_000
 _ENLARGED_LINE = 34  # pixels for the height of a loose end's box
 _BARCODE_SCALE = 300 / 72
-_MOST_RUNS, _MOST_MURKY_LINES = 40, 12
-_MURKY = 0.8
+_MOST_RUNS, _MOST_UNSURE_LINES = 40, 12
+_LOW_CONFIDENCE = 0.8
 _LINE = Framing(ROWS, 29, stretch=0.9, margin=0.4)
 _FOR_TESSERACT = Framing(ROWS, 30, margin=0.3)
 _SPREAD = replace(FRAMING, letter_rows=12, stretch=1.4, margin=1)
@@ -38,12 +38,12 @@ _SPREAD = replace(FRAMING, letter_rows=12, stretch=1.4, margin=1)
 _detector = Detector()
 
 
-class _Deep:
+class _DeepRead:
     """Gathers lines, and writes to the job's output the crops that Tesseract is to read."""
 
     def __init__(self, job: Job, formats: Sequence[NumberFormat]) -> None:
         self.lines: list[Line] = []
-        self.cuttings: list[Cutting] = []
+        self.cuttings: list[LineCrop] = []
         self._job = job
         self._formats = formats
 
@@ -55,9 +55,9 @@ class _Deep:
         self.lines += [line for line in read_barcodes(view.sheet.pixels, view.raster.scale).lines if line.text]
         self.lines += read_bars(view, found.barcodes, thorough=True)
         spotted = self._spot(view, found.lines, "page")
-        self._study(view, spotted + self._detect(view, spotted, _DETECTOR_PIXELS), "page", all_of_them=False)
+        self._reread_runs(view, spotted + self._detect(view, spotted, _DETECTOR_PIXELS), "page", all_of_them=False)
         lifted, regions = under_stamps(view, finder)
-        self._study(lifted, self._spot(lifted, regions, "page, unstamped"), "page, unstamped", all_of_them=True)
+        self._reread_runs(lifted, self._spot(lifted, regions, "page, unstamped"), "page, unstamped", all_of_them=True)
 
     def loose_end(self, clean: Document, end: LooseEnd) -> None:
         line_height = max(_thickness(end), 5)
@@ -72,9 +72,9 @@ class _Deep:
         is_run = end.kind is LooseEnd.Kind.RUN
         regions = [one for one in finder.find(view.sheet).lines if not is_run or touch(view.box_of(one), end.box)]
         spotted = self._spot(view, regions, "enlarged")
-        if not any(any(promising(seen, self._formats, all_of_them=True)) for seen in spotted):
+        if not any(any(promising_runs(seen, self._formats, all_of_them=True)) for seen in spotted):
             spotted += self._detect(view, [], view.sheet.pixels.size // 2)
-        self._study(view, spotted, "enlarged", all_of_them=True, is_wanted=is_run)
+        self._reread_runs(view, spotted, "enlarged", all_of_them=True, is_wanted=is_run)
 
     def _spot(self, view: View, regions: Sequence[Region], name: str) -> list[Recognition]:
         spotted = [seen for seen in spot(view, regions) if _is_whole(view, seen.region)]
@@ -83,45 +83,49 @@ class _Deep:
 
     def _detect(self, view: View, known: Sequence[Recognition], most_pixels: int) -> list[Recognition]:
         """Reads lines that our finder missed or cut up, and print that the spotter cannot, such as handwriting."""
-        boxes = [seen.region.bounds for seen in known if seen.confidence >= _MURKY]
+        boxes = [seen.region.bounds for seen in known if seen.confidence >= _LOW_CONFIDENCE]
         missed = [one for one in _detector.find(view.sheet.pixels, most_pixels) if one.length > 4 * one.height]
         missed = [one for one in missed if not any(_covers(box, one) for box in boxes)]
         spotted = self._spot(view, missed, "detected")
-        murky = [seen for seen in spotted if seen.confidence < _MURKY and seen.region.length < 40 * seen.region.height]
+        murky = [
+            seen
+            for seen in spotted
+            if seen.confidence < _LOW_CONFIDENCE and seen.region.length < 40 * seen.region.height
+        ]
         murky.sort(key=lambda seen: -sum(map(str.isdigit, seen.text)))
         strong = [
-            recogniser.read(upright_print(view.sheet.cut(seen.region, _LINE, STEP)), seen.region, _LINE)
-            for seen in murky[:_MOST_MURKY_LINES]
+            recogniser.read(dark_on_light(view.sheet.cut(seen.region, _LINE, STEP)), seen.region, _LINE)
+            for seen in murky[:_MOST_UNSURE_LINES]
         ]
         self.lines += [view.line(seen, PPOCR, "line") for seen in strong if seen.text]
         return spotted + strong
 
-    def _study(
+    def _reread_runs(
         self, view: View, spotted: Sequence[Recognition], name: str, *, all_of_them: bool, is_wanted: bool = False
     ) -> None:
         """Reads each promising run with the strong readers. A run `is_wanted` if match asked for it in particular."""
         studied: list[Run] = []
         for seen in spotted:
-            for run in promising(seen, self._formats, all_of_them=all_of_them):
+            for run in promising_runs(seen, self._formats, all_of_them=all_of_them):
                 if len(studied) < _MOST_RUNS and not any(_covers(other.region.bounds, run.region) for other in studied):
                     studied.append(run)
-                    self._look_at(view, run, self._numbers(seen), name, is_wanted=is_wanted)
+                    self._reread(view, run, self._numbers(seen), name, is_wanted=is_wanted)
 
-    def _look_at(self, view: View, run: Run, spotted: set[str], name: str, *, is_wanted: bool) -> None:
+    def _reread(self, view: View, run: Run, spotted: set[str], name: str, *, is_wanted: bool) -> None:
         """Reads a run in more ways the less the readers agree. `spotted` has the valid numbers in its line."""
 
-        def numbers_in(*looks: Look) -> set[str]:
-            read = {look.name: look.at(run, view.sheet, recogniser) for look in looks}
+        def numbers_in(*looks: Preprocessing) -> set[str]:
+            read = {look.name: look.read(run, view.sheet, recogniser) for look in looks}
             self.lines += [view.line(seen, PPOCR, f"{name}, {way}") for way, seen in read.items()]
             return {number for seen in read.values() for number in self._numbers(seen)}
 
         if run.value in (strong := numbers_in(NARROW)):
             return
         strong |= numbers_in(TIDIED)
-        cutting = tidied(upright_print(view.sheet.cut(run.region, _FOR_TESSERACT)))
-        columns = min(cutting.shape[1], Cutting.WIDEST)
+        cutting = without_rules(dark_on_light(view.sheet.cut(run.region, _FOR_TESSERACT)))
+        columns = min(cutting.shape[1], LineCrop.WIDEST)
         self._job.output.write(cv2.resize(cutting, (columns, ROWS)).tobytes())
-        self.cuttings.append(Cutting(columns, ROWS, view.box_of(run.region), run.region.turn, name))
+        self.cuttings.append(LineCrop(columns, ROWS, view.box_of(run.region), run.region.turn, name))
         if not spotted & strong and (spotted or strong or is_wanted):
             numbers_in(*LAST_RESORTS)
             self.lines.append(view.line(spotter.read(view.sheet, [run.region], _SPREAD)[0], SPOTTER, f"{name}, wide"))
@@ -130,9 +134,9 @@ class _Deep:
         return set(valid_ends("".join(filter(str.isalnum, seen.text)), self._formats))
 
 
-def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) -> tuple[PageReading, list[Cutting]]:
+def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) -> tuple[PageReading, list[LineCrop]]:
     """Reads these loose ends of one page or, if there are none, all of it."""
-    deep = _Deep(job, named(formats))
+    deep = _DeepRead(job, named(formats))
     with mapped(job.source) as data, open_pdf(data) as clean:
         for end in loose_ends:
             deep.loose_end(clean, end)

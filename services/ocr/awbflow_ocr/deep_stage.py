@@ -17,7 +17,7 @@ from awbflow.objects.port import MissingObject
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_ocr.deep import DeepReader, Progress, Request
 
 
@@ -26,7 +26,7 @@ def stage(settings: Settings) -> Stage:
     return Stage("ocr-deep", (OcrDeep,), partial(read_deeply, reader, settings), close=reader.close)
 
 
-def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Work) -> None:
+def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: UnitOfWork) -> None:
     derivatives = Derivatives(work.ports, work.site, event.sha256)
     request = Request(event.loose_ends, event.pages, work.policy_for(event.submission_id).numbers.formats)
     name = f"deep-{derived_id(reader.versions, event.clean, request)}"
@@ -34,7 +34,7 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
     is_stored = derivatives.find_reading(key) is not None
     metrics.CACHE.labels("ocr-deep", "hit" if is_stored else "miss").inc()
 
-    if not is_stored and _must_wait(event, work):
+    if not is_stored and _is_shed(event, work):
         deferred_reads.add(work.db, work.site, event)
         return
     if not is_stored:
@@ -60,7 +60,7 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Wo
     work.emit(OcrDone(event.submission_id, event.sha256, event.clean, (*event.readings, key)))
 
 
-def _must_wait(event: OcrDeep, work: Work) -> bool:
+def _is_shed(event: OcrDeep, work: UnitOfWork) -> bool:
     with work.ports.database.reading() as db:
         is_shed = work.replay_id is None and overloads.of(db, work.site) >= Shedding.DEEP_READS
         return is_shed and not submissions.get(db, work.site, event.submission_id).urgent

@@ -14,10 +14,10 @@ from awbflow.readers.regions import Region
 from awbflow.readers.spotter import Spotter
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.bars import read_bars
-from awbflow_ocr.finder import Finder
+from awbflow_ocr.finder import LineFinder
 from awbflow_ocr.looks import NARROW
-from awbflow_ocr.pieces import rejoined
-from awbflow_ocr.runs import promising
+from awbflow_ocr.pieces import joined_regions
+from awbflow_ocr.runs import promising_runs
 from awbflow_ocr.stamps import under_stamps
 from awbflow_ocr.view import View, parts_of_page, whole_page
 
@@ -26,7 +26,7 @@ _FEW_CHARACTERS = 12
 _EDGE, _FEW_EDGES = 30, 25  # at an eighth of the size; about as many as one small number has
 _MOST_LINES, _MOST_RUNS = 3000, 150  # a page; runs left unconfirmed are match's to ask about
 
-finder, spotter, recogniser = Finder(), Spotter(), Recogniser()
+finder, spotter, recogniser = LineFinder(), Spotter(), Recogniser()
 
 
 def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> list[PageReading]:
@@ -42,7 +42,7 @@ def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> li
                 view = whole_page(clean, number, job.limits.page_pixels)
             lines = tuple(_read_page(view, named(formats), confirmed))
             width, height = round(view.raster.width, 2), round(view.raster.height, 2)
-            readings.append(PageReading(number, width, height, lines, not parts and _is_unread(view, lines)))
+            readings.append(PageReading(number, width, height, lines, not parts and _is_illegible(view, lines)))
     return readings
 
 
@@ -50,7 +50,7 @@ def spot(view: View, regions: Sequence[Region]) -> list[Recognition]:
     """Reads lines with the spotter, and then the numbers that were found in pieces as one line each."""
     longest = sorted(regions, key=lambda region: region.height / region.length)[:_MOST_LINES]
     spotted = [seen for seen in spotter.read_either_way_up(view.sheet, longest) if seen.text]
-    return spotted + spotter.read(view.sheet, list(rejoined(spotted)))
+    return spotted + spotter.read(view.sheet, list(joined_regions(spotted)))
 
 
 def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str]) -> list[Line]:
@@ -67,16 +67,16 @@ def _read_lines(
 ) -> list[Line]:
     spotted = [seen for seen in spot(view, regions) if seen.confidence >= _LEGIBLE]
     lines = [view.line(seen, SPOTTER, look) for seen in spotted]
-    for run in [run for seen in spotted for run in promising(seen, formats)][:_MOST_RUNS]:
+    for run in [run for seen in spotted for run in promising_runs(seen, formats)][:_MOST_RUNS]:
         if run.value not in confirmed:
-            seen = NARROW.at(run, view.sheet, recogniser)
+            seen = NARROW.read(run, view.sheet, recogniser)
             lines.append(view.line(seen, PPOCR, look))
             if run.value and run.value in "".join(filter(str.isalnum, seen.text)):
                 confirmed.add(run.value)
     return lines
 
 
-def _is_unread(view: View, lines: Sequence[Line]) -> bool:
+def _is_illegible(view: View, lines: Sequence[Line]) -> bool:
     """Whether the page shows something, of which next to nothing could be read."""
     if sum(len(line.text) for line in lines if line.confidence >= _CLEAR) >= _FEW_CHARACTERS:
         return False

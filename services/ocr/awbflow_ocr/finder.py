@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from awbflow.readers.conventions import ACROSS, BARS, CELL, DOWN, LOG_HEIGHT, MAPS, SLANTED, USUAL_HEIGHT, page_input
 from awbflow.readers.networks import Floats, own_network
-from awbflow.readers.regions import Grey, Region, Sheet
+from awbflow.readers.regions import Grey, PageImage, Region
 
 Indices = NDArray[np.intp]
 
@@ -26,22 +26,22 @@ _BARCODE_LOGIT = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class PageRegions:
     lines: list[Region]
     """Each runs rightwards or downwards. Which way up it is, only reading can tell."""
     barcodes: list[tuple[int, int, int, int]]
     """Left, top, right and bottom."""
 
 
-class Finder:
+class LineFinder:
     def __init__(self) -> None:
         self._network = own_network("finder")
 
-    def find(self, sheet: Sheet) -> Found:
+    def find(self, sheet: PageImage) -> PageRegions:
         half = sheet.halved(1)
         rows, columns = _inked(sheet.halved(3))
         if not len(rows):
-            return Found([], [])
+            return PageRegions([], [])
         # Bare bands of paper are left out, which on many pages halves the work.
         inked = half.take(_spread(rows, _BAND), 0, mode="clip").take(_spread(columns, _BAND), 1, mode="clip")
         folded = self._network.run(page_input(inked)[np.newaxis])
@@ -57,7 +57,7 @@ class Finder:
         down = _lines(maps[DOWN].T, maps[LOG_HEIGHT].T)
         transposed = [Region(one.y, one.x, one.length, one.height, 90 - one.angle) for one in down]
         slanted = _lines(maps[SLANTED], maps[LOG_HEIGHT], at_any_angle=True)
-        return Found(across + transposed + slanted, _barcodes(maps[BARS]))
+        return PageRegions(across + transposed + slanted, _barcodes(maps[BARS]))
 
 
 def _inked(eighth: Grey) -> tuple[Indices, Indices]:

@@ -9,12 +9,12 @@ import numpy as np
 
 from awbflow.readers.recogniser import ROWS, STEP, Recogniser
 from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Framing, Grey, Sheet
+from awbflow.readers.regions import Framing, Grey, PageImage
 from awbflow_ocr.runs import Run
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class Preprocessing:
     """One way to scale and clean a run's pixels. Each fails on other damage."""
 
     name: str
@@ -28,13 +28,13 @@ class Look:
         natural = run.region.length / run.characters * self.letter_rows / run.region.height
         return Framing(ROWS, self.letter_rows, min(max(self.pitch / natural, 0.5), 1.6), self.margin)
 
-    def at(self, run: Run, sheet: Sheet, recogniser: Recogniser) -> Recognition:
+    def read(self, run: Run, sheet: PageImage, recogniser: Recogniser) -> Recognition:
         framing = self.framing(run)
-        cutting = upright_print(sheet.cut(run.region, framing, STEP))
+        cutting = dark_on_light(sheet.cut(run.region, framing, STEP))
         return recogniser.read(self.prepare(cutting) if self.prepare else cutting, run.region, framing)
 
 
-def upright_print(cutting: Grey) -> Grey:
+def dark_on_light(cutting: Grey) -> Grey:
     """The crop as dark print on light paper, at full contrast."""
     darkest, middle, lightest = np.percentile(cutting[ROWS // 6 : -ROWS // 6, ::2], (3, 50, 97))
     stretched = np.clip((cutting - darkest) * (255 / max(lightest - darkest, 24)), 0, 255).astype(np.uint8)
@@ -43,7 +43,7 @@ def upright_print(cutting: Grey) -> Grey:
     return cast(Grey, 255 - stretched if is_white_on_black else stretched)
 
 
-def tidied(cutting: Grey) -> Grey:
+def without_rules(cutting: Grey) -> Grey:
     """The crop without ruled lines along or across it, and with ragged edges smoothed."""
     ink = 255 - cutting
     along = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, 2 * ROWS), np.uint8))
@@ -62,9 +62,13 @@ def _darkest(cutting: Grey) -> Grey:
 
 def _softened(cutting: Grey) -> Grey:
     """Joins the dots and dashes that a fax leaves of thin strokes."""
-    return upright_print(np.asarray(cv2.GaussianBlur(cutting, (0, 0), 1.5), np.uint8))
+    return dark_on_light(np.asarray(cv2.GaussianBlur(cutting, (0, 0), 1.5), np.uint8))
 
 
-NARROW = Look("narrow", 16, 33)
-TIDIED = Look("tidied", 22, 32, tidied)
-LAST_RESORTS = (Look("wide", 26, 25, margin=1), Look("darkest", 16, 34, _darkest), Look("softened", 16, 34, _softened))
+NARROW = Preprocessing("narrow", 16, 33)
+TIDIED = Preprocessing("tidied", 22, 32, without_rules)
+LAST_RESORTS = (
+    Preprocessing("wide", 26, 25, margin=1),
+    Preprocessing("darkest", 16, 34, _darkest),
+    Preprocessing("softened", 16, 34, _softened),
+)

@@ -14,7 +14,7 @@ _DIGITS = range(10, 17)
 _MOST_PIECES = 600
 
 
-def rejoined(spotted: Sequence[Recognition]) -> Iterator[Region]:
+def joined_regions(spotted: Sequence[Recognition]) -> Iterator[Region]:
     """Each row of neighbouring pieces whose digits add up to about one number."""
     pieces = [seen for seen in spotted if _PIECE.fullmatch(seen.text)][:_MOST_PIECES]
     after = {}

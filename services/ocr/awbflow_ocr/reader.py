@@ -10,7 +10,7 @@ from awbflow.sandbox import Sandbox
 from awbflow_ocr.versions import reader_versions
 
 
-class Reader:
+class FastReader:
     def __init__(self, limits: Limits) -> None:
         self.sandbox = Sandbox("awbflow_ocr.jobs", limits)
         self.versions = reader_versions(limits)

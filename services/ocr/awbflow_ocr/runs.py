@@ -31,7 +31,7 @@ class Run:
     """The valid number that the spotter read without doubt, if it did."""
 
 
-def promising(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them: bool = False) -> Iterator[Run]:
+def promising_runs(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them: bool = False) -> Iterator[Run]:
     """Runs that hold a valid number, or might but for the spotter's doubts. Or `all_of_them` that are about as long."""
     if len(seen.text) < _SHORTEST_NUMBER:
         return
@@ -55,7 +55,7 @@ def _in_line(seen: Recognition, formats: Sequence[NumberFormat], *, all_of_them:
             if all_of_them and abs(len(places) - number_format.length) <= 2:
                 is_promising, value = True, None
             else:
-                is_promising, value = _weigh(seen, places, number_format)
+                is_promising, value = _check_run(seen, places, number_format)
             if is_promising:
                 # With its neighbours where they fit, or part of a longer number would look whole.
                 start, end = run.span() if len(run[0]) <= _LONGEST else (places[0], places[-1] + 1)
@@ -90,7 +90,7 @@ def _stretches(groups: list[tuple[int, int]]) -> Iterator[list[int]]:
             yield places
 
 
-def _weigh(seen: Recognition, places: list[int], number_format: NumberFormat) -> tuple[bool, str | None]:
+def _check_run(seen: Recognition, places: list[int], number_format: NumberFormat) -> tuple[bool, str | None]:
     """Whether these characters may be a number of this format, and the number if it was read without doubt."""
     prefix = number_format.prefix
     if prefix and len(places) >= number_format.length + len(prefix) - 1:

@@ -9,16 +9,16 @@ from awbflow.messages.events import OcrDone, Rendered
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
-from awbflow_ocr.reader import Reader
+from awbflow.worker.work import UnitOfWork
+from awbflow_ocr.reader import FastReader
 
 
 def stage(settings: Settings) -> Stage:
-    reader = Reader(settings.limits)
+    reader = FastReader(settings.limits)
     return Stage("ocr", (Rendered,), partial(read, reader), lambda event: bool(event.ocr_pages), close=reader.close)
 
 
-def read(reader: Reader, event: Rendered, work: Work) -> None:
+def read(reader: FastReader, event: Rendered, work: UnitOfWork) -> None:
     derivatives, formats = (
         Derivatives(work.ports, work.site, event.sha256),
         work.policy_for(event.submission_id).numbers.formats,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from awbflow.readers.regions import Grey, Region
-from awbflow_ocr.finder import Finder
+from awbflow_ocr.finder import LineFinder
 from awbflow_ocr.view import View
 
 _BROADER_THAN_PRINT, _BROADER_THAN_STAMPS = 3.2, 12  # points
@@ -17,7 +17,7 @@ _REACH = 130  # points by which a line may run on beyond the stamp
 _TALLEST = 13  # points; larger type would be lifted with the stamp
 
 
-def under_stamps(page: View, finder: Finder) -> tuple[View, list[Region]]:
+def under_stamps(page: View, finder: LineFinder) -> tuple[View, list[Region]]:
     """The stamped part of a page with its stamps lifted off, and the lines that they lay on."""
     scale = page.raster.scale
     stamped = _stamped(page.sheet.halved(1), scale / 2)

@@ -18,7 +18,7 @@ _BORDER = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Cutting:
+class LineCrop:
     """One upright line, whose grey pixels follow those of the one before in a file."""
 
     WIDEST: ClassVar[int] = 1500
@@ -45,14 +45,14 @@ def version() -> str:
     return str(pytesseract.get_tesseract_version())
 
 
-def read(cuttings: Sequence[Cutting], pixels: BinaryIO, seconds: float) -> list[Line]:
+def read(cuttings: Sequence[LineCrop], pixels: BinaryIO, seconds: float) -> list[Line]:
     """Reads the crops in one call, stacked as a page, because starting Tesseract costs more than reading a line."""
     if not cuttings or version() == ABSENT:
         return []
     import pytesseract
     from PIL import Image
 
-    if any(not (0 < one.columns <= Cutting.WIDEST and 0 < one.rows <= 100) for one in cuttings) or len(cuttings) > 400:
+    if any(not (0 < one.columns <= LineCrop.WIDEST and 0 < one.rows <= 100) for one in cuttings) or len(cuttings) > 400:
         raise Failed(Reason.PROCESSING_FAILED)
     pitch = max(one.rows for one in cuttings) + 2 * _BORDER
     page = Image.new("L", (max(one.columns for one in cuttings) + 2 * _BORDER, pitch * len(cuttings)), 255)

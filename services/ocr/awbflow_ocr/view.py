@@ -13,7 +13,7 @@ from awbflow.pages.raster import Raster, page_size, rasterise, rasterise_parts, 
 from awbflow.pages.sizes import POINTS_PER_INCH
 from awbflow.readers.conventions import PAGE_DPI
 from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Grey, Region, Sheet
+from awbflow.readers.regions import Grey, PageImage, Region
 
 _LEAST_PIXELS, _MOST_PIXELS = 700_000, 7_500_000  # a 4 by 5 inch label, and an A3 sheet
 _MOST_SHRINKING = 3  # in area; plain interpolation would lose thin strokes beyond it
@@ -31,7 +31,7 @@ class View:
             pixels = np.asarray(cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_LINEAR), np.uint8)
             raster = replace(raster, pixels=b"", columns=columns, rows=rows, scale=scale)
         self.raster = raster
-        self.sheet = Sheet(pixels)
+        self.sheet = PageImage(pixels)
 
     def box(self, pixels: tuple[float, float, float, float]) -> Box:
         raster = self.raster

@@ -21,13 +21,13 @@ def render(job: Job) -> tuple[list[PageReading], Reason | None]:
         pages = []
         for number in range(1, clean.page_count + 1):
             job.step()
-            with _collector_paused():
+            with _gc_paused():
                 pages.append(read_text(clean, number))
         return pages, shortfall
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Pauses garbage collection. A page is thousands of small objects that all die with it."""
     gc.disable()
     try:

@@ -13,7 +13,7 @@ from awbflow.messages.events import Rendered, Submitted
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_render.containers.expanding import expand
 from awbflow_render.containers.unpacker import Unpacker
 from awbflow_render.renderer import Renderer
@@ -26,7 +26,7 @@ def stage(settings: Settings) -> Stage:
     return Stage("render", (Submitted,), partial(render, renderer, unpacker), close=ending.close)
 
 
-def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: Work) -> None:
+def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: UnitOfWork) -> None:
     derivatives = Derivatives(work.ports, work.site, event.sha256)
     try:
         _render(renderer, unpacker, event, derivatives, work)
@@ -37,7 +37,9 @@ def render(renderer: Renderer, unpacker: Unpacker, event: Submitted, work: Work)
         _render(renderer, unpacker, replace(event, original=unlocked), derivatives, work)
 
 
-def _render(renderer: Renderer, unpacker: Unpacker, event: Submitted, derivatives: Derivatives, work: Work) -> None:
+def _render(
+    renderer: Renderer, unpacker: Unpacker, event: Submitted, derivatives: Derivatives, work: UnitOfWork
+) -> None:
     clean_key, text_key = (derivatives.key(f"render-{renderer.version}.{suffix}") for suffix in ("pdf", "json"))
     text = derivatives.find_reading(text_key)
     metrics.CACHE.labels("render", "hit" if text else "miss").inc()

@@ -6,7 +6,7 @@ import structlog
 
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.tagging import Tagged, Tagging
-from awbflow_tagging.model import Said, TooLong
+from awbflow_tagging.model import ModelReply, TooLong
 from awbflow_tagging.prompt import Prompt, prompt_for
 from awbflow_tagging.vocabulary import Vocabulary
 
@@ -14,7 +14,7 @@ log = structlog.get_logger()
 _LEAST_CHARACTERS = 250
 
 
-def tag(text: str, vocabulary: Vocabulary, tagging: Tagging, ask: Callable[[Prompt], Said]) -> Tagged:
+def tag(text: str, vocabulary: Vocabulary, tagging: Tagging, ask: Callable[[Prompt], ModelReply]) -> Tagged:
     """Asks the model, halving the text while it is too long. Raises BadReply or Unavailable."""
     budget = tagging.max_characters
     while True:
@@ -28,4 +28,4 @@ def tag(text: str, vocabulary: Vocabulary, tagging: Tagging, ask: Callable[[Prom
                 raise Unavailable(f"The instructions and vocabulary leave no room for a document: {advice}.") from None
         else:
             log.info("model_answered", model=tagging.model, prompt_tokens=said.prompt_tokens)
-            return vocabulary.settle(said.answer(), tagging)
+            return vocabulary.resolve(said.answer(), tagging)

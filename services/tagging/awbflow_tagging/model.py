@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from awbflow.calling import Caller, Reply
+from awbflow.calling import HttpClient, Reply
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.tagging import Api, Tagging
 from awbflow.references import secret_at
@@ -42,7 +42,7 @@ class Busy(Unavailable):
 
 
 @dataclass(frozen=True)
-class Said:
+class ModelReply:
     text: str | None
     is_finished: bool
     prompt_tokens: int | None
@@ -84,15 +84,15 @@ class _Completion(Struct):
     system_fingerprint: str | None = None
 
 
-def ask(tagging: Tagging, prompt: Prompt, home: Path, seconds: float, attempt: int = 0) -> Said:
+def ask(tagging: Tagging, prompt: Prompt, home: Path, seconds: float, attempt: int = 0) -> ModelReply:
     """Sends one prompt. Raises Unavailable if another document would fare no better. A retry draws a new answer."""
     token = {"Authorization": f"Bearer {secret_at(tagging.token, home).strip()}"} if tagging.token else {}
     sampling = {"temperature": 0.5 if attempt else 0, "seed": attempt}
-    with Caller(tagging.url, token, tagging.ca_file, seconds) as caller:
+    with HttpClient(tagging.url, token, tagging.ca_file, seconds) as caller:
         return (_ollama if tagging.api is Api.OLLAMA else _openai)(caller, tagging, prompt, sampling)
 
 
-def _ollama(caller: Caller, tagging: Tagging, prompt: Prompt, sampling: dict[str, Any]) -> Said:
+def _ollama(caller: HttpClient, tagging: Tagging, prompt: Prompt, sampling: dict[str, Any]) -> ModelReply:
     options = sampling | {"num_ctx": tagging.context_tokens, "num_predict": _ANSWER_TOKENS}
     body = {"model": tagging.model, "messages": prompt.messages, "format": prompt.schema, "options": options}
     # Left to itself, it makes a long prompt fit by dropping its start, which is our instructions.
@@ -101,10 +101,10 @@ def _ollama(caller: Caller, tagging: Tagging, prompt: Prompt, sampling: dict[str
         raise Unavailable(f"{caller.server} does not answer as Ollama does: check the URL and --api.")
     if (chat.prompt_eval_count or 0) >= tagging.context_tokens:  # so a release before 0.12.6 has cut it
         raise TooLong
-    return Said(chat.message.content, chat.done_reason == "stop", chat.prompt_eval_count)
+    return ModelReply(chat.message.content, chat.done_reason == "stop", chat.prompt_eval_count)
 
 
-def _openai(caller: Caller, tagging: Tagging, prompt: Prompt, sampling: dict[str, Any]) -> Said:
+def _openai(caller: HttpClient, tagging: Tagging, prompt: Prompt, sampling: dict[str, Any]) -> ModelReply:
     held = {"type": "json_schema", "json_schema": {"name": "tagging", "strict": True, "schema": prompt.schema}}
     body = {"model": tagging.model, "messages": prompt.messages, "response_format": held}
     reply = caller.call("POST", "/chat/completions", body=body | sampling | {"max_tokens": _ANSWER_TOKENS})
@@ -116,10 +116,10 @@ def _openai(caller: Caller, tagging: Tagging, prompt: Prompt, sampling: dict[str
     if completion.system_fingerprint == "fp_ollama":
         raise Unavailable(f"{caller.server} is Ollama, whose /v1 cuts instructions unseen: give its URL without /v1.")
     choice, tokens = completion.choices[0], (completion.usage or _Usage()).prompt_tokens
-    return Said(choice.message.content, choice.finish_reason != "length", tokens)
+    return ModelReply(choice.message.content, choice.finish_reason != "length", tokens)
 
 
-def _checked(caller: Caller, reply: Reply) -> Reply:
+def _checked(caller: HttpClient, reply: Reply) -> Reply:
     if reply.status == HTTPStatus.OK:
         return reply
     if reply.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or _TOO_LONG.search(reply.body):
@@ -127,4 +127,4 @@ def _checked(caller: Caller, reply: Reply) -> Reply:
     if reply.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY):  # as a content filter answers
         raise BadReply(f"the server refused the question with {reply.status}")
     meaning = _MEANINGS.get(reply.status)
-    raise Busy(f"{caller.server} answered {reply.status}{f': {meaning}' if meaning else ''}.", reply.asked_wait)
+    raise Busy(f"{caller.server} answered {reply.status}{f': {meaning}' if meaning else ''}.", reply.retry_after)

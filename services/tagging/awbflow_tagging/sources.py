@@ -12,7 +12,7 @@ from awbflow.domain.paperless import Names, Part
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.paperless import catalogue
-from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.api import PaperlessApi, Refusal
 from awbflow.paperless.catalogue import Named
 from awbflow_tagging.vocabulary import Vocabulary, key_of
 
@@ -33,7 +33,7 @@ class _Fetched:
     inbox_tags: list[str]
 
 
-class Sources:
+class VocabularyCache:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._fetched: dict[str, _Fetched] = {}
@@ -56,7 +56,7 @@ class Sources:
 
     def _fetch(self, home: Path, target: PaperlessTarget) -> _Fetched:
         try:
-            with Api(target, home, self._seconds) as api:
+            with PaperlessApi(target, home, self._seconds) as api:
                 every = {part: list(api.every(path, Named)) for part, path in catalogue.PATHS.items()}
                 unreviewed = _uses_under_marker(api, every[Part.TAGS], target.names.new_names_tag)
         except Refusal as refusal:
@@ -69,7 +69,7 @@ class Sources:
         return _Fetched(target, time.monotonic(), names, [tag.name for tag in every[Part.TAGS] if tag.is_inbox_tag])
 
 
-def _uses_under_marker(api: Api, tags: list[Named], name: str) -> Counter[tuple[Part, int | None]]:
+def _uses_under_marker(api: PaperlessApi, tags: list[Named], name: str) -> Counter[tuple[Part, int | None]]:
     uses = Counter[tuple[Part, int | None]]()
     for marker in (tag for tag in tags if tag.name.casefold() == name.casefold()):
         query = {"tags__id__all": str(marker.id), "fields": "tags,document_type,correspondent"}

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from awbflow.db import extras, paperless_links, sites, submissions, taggings, transcripts
 from awbflow.db.transcripts import Transcript
 from awbflow.domain.errors import Failed, Unavailable
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.sites import Site
 from awbflow.domain.tagging import Ending, Tagged
 from awbflow.messages.events import Tag
@@ -20,11 +20,11 @@ from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.patience import backoff
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_tagging import asking, model
-from awbflow_tagging.model import BadReply, Busy, Said
+from awbflow_tagging.model import BadReply, Busy, ModelReply
 from awbflow_tagging.prompt import Prompt
-from awbflow_tagging.sources import Sources
+from awbflow_tagging.sources import VocabularyCache
 
 log = structlog.get_logger()
 _LONGEST_RETRY_SECONDS = 300
@@ -32,39 +32,39 @@ _LONGEST_RETRY_SECONDS = 300
 
 def stage(settings: Settings, depth: int) -> Stage:
     def feed(ports: Ports) -> bool:
-        extras.feed(ports.database, Extra.TAG, depth)
+        extras.feed(ports.database, Enrichment.TAG, depth)
         return False
 
-    return Stage(Extra.TAG.value, (Tag,), Tagger(settings).handle, give_up=_give_up, tick=feed)
+    return Stage(Enrichment.TAG.value, (Tag,), Tagger(settings).handle, give_up=_give_up, tick=feed)
 
 
 class Tagger:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._sources = Sources(settings.paperless_timeout_seconds)
+        self._sources = VocabularyCache(settings.paperless_timeout_seconds)
 
-    def handle(self, event: Tag, work: Work) -> None:
+    def handle(self, event: Tag, work: UnitOfWork) -> None:
         with work.ports.database.reading() as db:
-            site, waiting = sites.get(db, work.site), extras.get(db, Extra.TAG, event.submission_id)
-            may_run, transcript = extras.may_run(db, Extra.TAG, site), transcripts.get(db, event.submission_id)
+            site, waiting = sites.get(db, work.site), extras.get(db, Enrichment.TAG, event.submission_id)
+            may_run, transcript = extras.may_run(db, Enrichment.TAG, site), transcripts.get(db, event.submission_id)
         if waiting is None:
             return
         if not (may_run and site.tagging):
-            extras.put_back(work.db, Extra.TAG, event.submission_id)
+            extras.requeue(work.db, Enrichment.TAG, event.submission_id)
             return
         if (text := _text_of(work.ports, transcript)) is None:
             # It keeps its place meanwhile, so that no more is transcribed than the window has time for.
-            transcripts.ask_again(work.db, site.name, event.submission_id)
+            transcripts.requeue(work.db, site.name, event.submission_id)
         elif text.strip():
             self._attempt(event.submission_id, text, site, waiting.failures, work)
         else:
             _finish(work.db, site, event.submission_id, Tagged(Ending.NO_TEXT, site.tagging.model))
 
-    def _attempt(self, submission_id: str, text: str, site: Site, failures: int, work: Work) -> None:
+    def _attempt(self, submission_id: str, text: str, site: Site, failures: int, work: UnitOfWork) -> None:
         assert site.tagging
         tagging, settings = site.tagging, self._settings
 
-        def ask(prompt: Prompt) -> Said:
+        def ask(prompt: Prompt) -> ModelReply:
             said = model.ask(tagging, prompt, work.ports.home, settings.tagging_timeout_seconds, failures)
             metrics.PROMPT_TOKENS.labels(site.name).inc(max(0, said.prompt_tokens or 0))
             return said
@@ -74,20 +74,20 @@ class Tagger:
         except Unavailable as outage:
             wait = timedelta(seconds=settings.tagging_rest_seconds)
             wait = max(wait, outage.wait) if isinstance(outage, Busy) else wait
-            extras.rest(work.db, Extra.TAG, site.name, submission_id, wait, str(outage))
+            extras.back_off(work.db, Enrichment.TAG, site.name, submission_id, wait, str(outage))
             result = "unavailable"
             log.warning("tagging_waits", cause=str(outage))
         except BadReply as bad:
             log.warning("tagging_reply_refused", cause=str(bad), attempt=failures + 1)
-            extras.end_rests(work.db, stage=Extra.TAG, site=site.name)
+            extras.end_backoff(work.db, stage=Enrichment.TAG, site=site.name)
             if failures + 1 < settings.max_attempts:
                 wait = backoff(failures + 1, settings.retry_seconds, _LONGEST_RETRY_SECONDS)
-                extras.put_back(work.db, Extra.TAG, submission_id, wait, failures=failures + 1)
+                extras.requeue(work.db, Enrichment.TAG, submission_id, wait, failures=failures + 1)
             else:
                 _finish(work.db, site, submission_id, Tagged(Ending.FAILED, tagging.model, cause=str(bad)))
             result = "bad_reply"
         else:
-            extras.end_rests(work.db, stage=Extra.TAG, site=site.name)
+            extras.end_backoff(work.db, stage=Enrichment.TAG, site=site.name)
             _finish(work.db, site, submission_id, tagged)
             result = "tagged"
         work.on_commit.append(metrics.TAGGINGS.labels(site.name, result).inc)
@@ -102,15 +102,15 @@ def _text_of(ports: Ports, transcript: Transcript | None) -> str | None:
 
 
 def _give_up(db: Connection, site: str, event: Tag, failure: Failed) -> None:
-    if extras.get(db, Extra.TAG, event.submission_id) and (owner := sites.get(db, site)).tagging:
+    if extras.get(db, Enrichment.TAG, event.submission_id) and (owner := sites.get(db, site)).tagging:
         failed = Tagged(Ending.FAILED, owner.tagging.model, cause=failure.reason.in_words)
         _finish(db, owner, event.submission_id, failed)
 
 
 def _finish(db: Connection, site: Site, submission_id: str, tagged: Tagged) -> None:
     assert site.tagging
-    if extras.finish(db, Extra.TAG, submission_id):
+    if extras.finish(db, Enrichment.TAG, submission_id):
         server = None if tagged.status is Ending.NO_TEXT else urlsplit(site.tagging.url).netloc
         taggings.record(db, site.name, submission_id, tagged, server)
         if tagged.status is Ending.TAGGED:
-            paperless_links.order_update(db, site, submissions.get(db, site.name, submission_id))
+            paperless_links.queue_update(db, site, submissions.get(db, site.name, submission_id))

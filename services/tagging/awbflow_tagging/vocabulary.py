@@ -58,7 +58,7 @@ class Vocabulary:
         words = f" {key_of(text)} "
         return [known[key] for key in sorted(known, key=lambda key: f" {key} " not in words)[:MOST_OFFERED]]
 
-    def settle(self, answer: Answer, tagging: Tagging) -> Tagged:
+    def resolve(self, answer: Answer, tagging: Tagging) -> Tagged:
         """Maps the model's words to the site's names, by key, synonym or fuzzy match, and says which are new."""
 
         def settled(part: Part, said: Iterable[str | None]) -> list[str]:

@@ -117,7 +117,7 @@ def test_a_wrong_export_is_refused(embedded, tmp_path):
 
 
 def test_the_page_filters_and_turns(ports, app, monkeypatch):
-    monkeypatch.setattr(browsing, "_A_PAGE", 2)
+    monkeypatch.setattr(browsing, "_PAGE_SIZE", 2)
     supervisor = visitor(app, "supervisor")
 
     def shown(address=PAGE, **query):

@@ -68,7 +68,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     command(ports, "sites list")  # which makes the default site
     things = things_of(client(ports), ports)
     with ports.database.transaction() as db:
-        announcements.announce_batch(db, sites.get(db, "yyz"), batches.get(db, "yyz", things["batch_id"]))
+        announcements.of_batch(db, sites.get(db, "yyz"), batches.get(db, "yyz", things["batch_id"]))
     carry(ports), change(tables.actions, uncollected_since=None)
     run("batch clear --older-than-days 0 --yes", "batch.cleared")
     run("batch reprint 1", "batch.reprinted")

@@ -10,7 +10,7 @@ from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.listing import AwbList, Urgency
 from awbflow.domain.outcomes import Status
-from awbflow.domain.screening import Evidence, Original, Repeat, Screening, Standing
+from awbflow.domain.screening import Evidence, Original, Repeat, RepeatStatus, Screening
 from awbflow.messages.events import Deduped
 from awbflow_batch import queueing
 from tests.contract.test_filing import call
@@ -47,12 +47,12 @@ def repeating(room, number, label, pages, repeated, original):
         filing = db.scalar(select(tables.filings.c.id).filter_by(submission_id=original or ""))
         source = Original(1, filing, None if original else "archived")
         screening = Screening(
-            every, tuple(Repeat(page, source, Evidence.SAME_PAGE, Standing.HELD) for page in repeated)
+            every, tuple(Repeat(page, source, Evidence.SAME_PAGE, RepeatStatus.HELD) for page in repeated)
         )
         screenings.record(db, submissions.get(db, "yyz", submission_id), event.filing_id, screening)
     change(room.ports, submission_id, pages=pages)
     deduped = Deduped(submission_id, event.filing_id, number, screening.kept_pages)
-    call(room.ports, lambda one, work: queueing.queue(room.printer, one, work), deduped)
+    call(room.ports, lambda one, work: queueing.add_filing(room.printer, one, work), deduped)
     return submission_id
 
 

@@ -91,7 +91,7 @@ def test_search_finds_by_number_name_and_id_within_its_site(app, ports, room):
 
 
 def test_the_start_of_a_name_is_found_at_any_age_and_its_middle_by_looking_further_back(app, ports, monkeypatch):
-    monkeypatch.setattr(names, "STRETCH", 3)
+    monkeypatch.setattr(names, "WINDOW", 3)
     monkeypatch.setattr(search, "MOST_FILES", 2)
     ids = [receive(ports, name=name) for name in ("Lily 1.pdf", "a lily", *"vwxyz", "b lily", "c lily", "d lily")]
     client, path, seen = visitor(app, "viewer"), f"{YYZ}/search?q=lily", []
@@ -105,7 +105,7 @@ def test_the_start_of_a_name_is_found_at_any_age_and_its_middle_by_looking_furth
 @pytest.mark.parametrize("looked_at", [1, 3000])
 def test_shipments_without_paperwork_come_by_cut_off_page_after_page(app, ports, room, monkeypatch, looked_at):
     monkeypatch.setattr(shipments, "MOST_SHOWN", 2)
-    monkeypatch.setattr(paperwork, "MOST_LOOKED_AT", looked_at)
+    monkeypatch.setattr(paperwork, "SCAN_LIMIT", looked_at)
     late, filed, withdrawn, reused, soon, missed, long_missed, untimed = map(awb, range(1, 9))
     hours = {late: 9, filed: 2, withdrawn: 3, reused: 4, soon: 1, missed: -1, long_missed: -5, untimed: None}
     listing(ports, hours)

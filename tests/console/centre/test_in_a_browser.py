@@ -68,7 +68,7 @@ def test_files_are_followed_from_upload_to_print_and_a_hostile_name_stays_text(w
     assert_sound(page)
 
     with embedded.database.transaction() as db:
-        batch_parts.hurry(db)
+        batch_parts.flush(db)
     eventually(lambda: any(one.folder == "PENDING_PRINT" and one.done_at for one in rows(embedded, tables.actions)))
     sent.get_by_role("link", name="See the files inside").click()
     assert_sound(page)

@@ -5,7 +5,7 @@ from awbflow.domain.actions import Result
 from awbflow.domain.targets import Feed, FolderTarget
 from awbflow_cli.summary import Hints, delivered_for, summary
 from awbflow_console.centre import overview
-from awbflow_console.centre.recent import Recent
+from awbflow_console.centre.recent import TtlCache
 from tests.actions.shares import files_in, survey, unmount
 from tests.actions.support import deliver, every, set_targets
 from tests.console.auditing.support import command
@@ -83,7 +83,7 @@ def test_a_dropped_batch_is_not_printed_until_its_reprint_is(app, ports, room, t
 def test_an_unmounted_share_is_shown_and_a_supervisor_accepts_a_new_folder_once(
     app, ports, room, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(overview, "FIGURES", Recent(seconds=0))
+    monkeypatch.setattr(overview, "FIGURES", TtlCache(seconds=0))
     viewer, supervisor, share = visitor(app, "viewer"), visitor(app, "supervisor"), tmp_path / "out" / "yyz"
     survey(ports), unmount(share), print_two(room), deliver(ports), survey(ports)
     assert "The target “folder” cannot be reached, so deliveries wait" in words(viewer.get(YYZ))

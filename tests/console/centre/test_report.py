@@ -11,7 +11,7 @@ from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow_console.centre import shifts
-from awbflow_console.centre.shifts import Fate
+from awbflow_console.centre.shifts import FileOutcome
 from tests.console.centre.support import change, decide, held, linked, repeating
 from tests.console.support import YYZ, visitor, words
 from tests.contract.test_filing import flush
@@ -49,8 +49,12 @@ def test_every_kind_of_file_is_counted_once_and_the_totals_reconcile(app, ports,
     change(ports, held(ports, Reason.NO_NUMBER), received_at=now() - timedelta(days=1))
 
     found = totals(ports)
-    one_each = Counter((Fate.REPEAT, Fate.UNPACKED, Fate.READING, Fate.REVIEW, Fate.QUARANTINED))
-    assert found.fates == one_each + Counter({Fate.UNDELIVERED: 5, Fate.TO_PRINT: 3, Fate.REJECTED: 2})
+    one_each = Counter(
+        (FileOutcome.REPEAT, FileOutcome.UNPACKED, FileOutcome.READING, FileOutcome.REVIEW, FileOutcome.QUARANTINED)
+    )
+    assert found.fates == one_each + Counter(
+        {FileOutcome.UNDELIVERED: 5, FileOutcome.TO_PRINT: 3, FileOutcome.REJECTED: 2}
+    )
     assert (found.members, found.refiled) == (1, 2)
     said = words(visitor(app, "viewer").get(f"{YYZ}/report"))
     assert "The totals reconcile. 15 received = 9 filed + 3 open + 2 rejected + 1 unpacked." in said

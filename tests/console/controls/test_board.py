@@ -79,7 +79,7 @@ def test_reviews_are_retried_unless_a_person_has_them_and_a_batch_is_closed(app,
 
     boss.post(f"{CONTROLS}/close-batch")
     with ports.database.reading() as db:
-        assert batch_parts.any_hurried(db)
+        assert batch_parts.any_flushed(db)
     assert "Batching 1 document now." in words(boss.get(CONTROLS))
 
 

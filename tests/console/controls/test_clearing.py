@@ -16,10 +16,10 @@ from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.targets import Feed, FolderTarget
 from awbflow.settings import Settings
-from awbflow_batch.printer import Printer
+from awbflow_batch.printer import Assembler
 from awbflow_cli import deployment
 from awbflow_cli.main import app as command
-from awbflow_outbox.courier import Courier
+from awbflow_outbox.courier import Sender
 from devstack.samples import awb
 from tests.actions.support import deliver, every, set_targets
 from tests.console.browsing import assert_accessible
@@ -32,7 +32,7 @@ CLEAR = f"{YYZ}/controls/clear"
 
 @pytest.fixture(scope="module")
 def printer():
-    with closing(Printer(Limits(page_pixels=100_000))) as printer:
+    with closing(Assembler(Limits(page_pixels=100_000))) as printer:
         yield printer
 
 
@@ -43,7 +43,7 @@ def printed(room, serial, *, collected=True):
     if collected:
         for file in (room.ports.home / "out/yyz/PENDING_PRINT").iterdir():
             file.unlink()
-    Courier(room.ports, Settings(), Event()).look_for_collected("yyz", "folder")
+    Sender(room.ports, Settings(), Event()).look_for_collected("yyz", "folder")
     return room.batches()[-1]
 
 

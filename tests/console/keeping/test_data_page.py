@@ -41,7 +41,7 @@ def test_a_hold_is_marked_and_blocks_erasure_until_an_administrator_lifts_it(app
     assert "Legal hold" not in words(viewer.get(f"{YYZ}/submissions/{other}"))
     assert "Matter 12" in words(supervisor.get(DATA))
     with ports.database.reading() as db:
-        cover = holds.cover(db, "yyz")
+        cover = holds.coverage(db, "yyz")
         assert all(bool(marks.on_submission(db, "yyz", one)) == bool(cover.of(one)) for one in (file, case, other))
 
     blocked = preview(boss, "shipment", ONE)
@@ -76,7 +76,7 @@ def test_an_erasure_takes_only_what_was_seen_and_meant_and_ends_in_an_attestatio
     erasing.carry_out(embedded, page.rpartition("/")[2], None)
     assert "Took 2 submissions, 2 originals" in words(boss.get(page))
     key = signing.public_key(attesting.signers(embedded.objects, None)[0])
-    statement = attesting.checked(boss.get(f"{page}/attestation").content, [key])
+    statement = attesting.verified_statement(boss.get(f"{page}/attestation").content, [key])
     assert (statement["name"], statement["ordered_by"]) == (ONE, "user administrator-of-yyz")
     assert "Its paperwork was erased" in words(boss.get(f"{YYZ}/shipments/{ONE}"))
     audit = words(boss.get(f"{YYZ}/audit"))

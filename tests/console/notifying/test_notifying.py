@@ -18,7 +18,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.targets import Feed
 from awbflow.settings import Settings
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow_console import chores
 from awbflow_console.notifying import stage, unsent
 from devstack.install import install
@@ -93,7 +93,7 @@ def later(ports):
 
 
 def go_round(ports):
-    stage.go_round(ORIGIN, errands := Errands("test"), ports)
+    stage.tick(ORIGIN, errands := BackgroundTasks("test"), ports)
     errands.wait(90)
 
 

@@ -43,7 +43,7 @@ def listed(client, **query):
 def test_each_is_listed_by_its_state_and_settled_retried_or_dropped(app, ports, receiver):
     arrived, lost, refused, behind = stuck(ports, receiver)
     viewer, boss = visitor(app, "viewer"), visitor(app, "supervisor")
-    assert [listed(viewer, show=one) for one in deliveries.Show] == [[arrived, lost], [refused], [behind]]
+    assert [listed(viewer, show=one) for one in deliveries.Tab] == [[arrived, lost], [refused], [behind]]
     assert listed(viewer, after=arrived) == [lost]
     assert arrived in viewer.get(f"{DELIVERIES}/{behind}").text
     assert "Settle it" not in words(viewer.get(f"{DELIVERIES}/{arrived}"))

@@ -86,7 +86,7 @@ def test_a_shift_by_keyboard_ends_in_a_batch(windows, embedded, pipeline, tmp_pa
 
     def printed():
         with embedded.database.transaction() as db:
-            batch_parts.hurry(db)
+            batch_parts.flush(db)
         built = {one.id for one in rows(embedded, tables.batches) if one.built_at}
         return sorted(one.awb for one in rows(embedded, tables.batch_parts) if one.batch_id in built)
 

@@ -15,7 +15,7 @@ from awbflow.domain.outcomes import Status
 from awbflow.messages.envelope import Envelope
 from awbflow_console.review import repeats
 from awbflow_console.review.framing import Frame, Rectangle
-from devstack.archive import Document, StandIn
+from devstack.archive import Document, FakeArchive
 from devstack.samples import scanned
 from tests.archive.support import site_at
 from tests.console.browsing import assert_accessible
@@ -92,7 +92,7 @@ def test_each_kind_is_listed_and_a_held_page_is_released(app, ports, workers, mo
 
 def test_an_original_in_the_archive_is_shown_and_marked(small_app, embedded, workers, tmp_path):
     station, viewer = Station(embedded, *workers), visitor(small_app, "viewer")
-    with StandIn().serving() as archive:
+    with FakeArchive().serving() as archive:
         (token := tmp_path / "token").write_text(archive.token)
         linked = site_at(archive.url, token)
         station.change(archive=linked.archive, secrets=linked.secrets)

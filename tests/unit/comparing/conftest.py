@@ -2,12 +2,12 @@ import io
 
 import pytest
 
-from awbflow.comparing.plates import plate_of
+from awbflow.comparing.plates import normalize_page
 from awbflow.comparing.reading import Readers
 from awbflow.domain.limits import Limits
 from awbflow.pages.pdf import open_pdf
 from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import Paper
+from awbflow_dedup.comparing.papers import ComparedFile
 from awbflow_dedup.comparing.proof import prove
 
 
@@ -22,7 +22,7 @@ def comparer():
 def paper(comparer):
     def make(pdf, texts=None):
         fingerprints = comparer.fingerprints(io.BytesIO(pdf), texts or {})
-        return Paper(lambda: io.BytesIO(pdf), dict(enumerate(fingerprints, 1)))
+        return ComparedFile(lambda: io.BytesIO(pdf), dict(enumerate(fingerprints, 1)))
 
     return make
 
@@ -33,6 +33,6 @@ def verdict():
 
     def plate(pdf):
         with open_pdf(pdf) as document:
-            return plate_of(document, 1, Limits().page_pixels)
+            return normalize_page(document, 1, Limits().page_pixels)
 
     return lambda new, earlier: prove(plate(new), plate(earlier), readers)

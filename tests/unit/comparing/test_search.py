@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from awbflow_dedup.comparing.papers import Fingerprint
 from awbflow_dedup.comparing.search import PROBES, SHORTLISTED_PROOFS, OutOfTime, Plan, search
-from awbflow_dedup.comparing.shortlist import Candidate, Index, Spot
+from awbflow_dedup.comparing.shortlist import Candidate, Index, PageRef
 from awbflow_dedup.comparing.verdicts import Verdict
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
-spots = st.builds(Spot, st.integers(0, 1), st.integers(1, 6))
+spots = st.builds(PageRef, st.integers(0, 1), st.integers(1, 6))
 candidates = st.builds(Candidate, spots, st.just(0), st.none(), st.booleans())
 
 
@@ -52,7 +52,7 @@ def test_only_a_proof_makes_a_repeat_and_proofs_are_few(plan, chance, most):
 
 
 def one_template(pages):
-    lookalikes = [Candidate(Spot(0, page), 0, None) for page in range(1, 5)]
+    lookalikes = [Candidate(PageRef(0, page), 0, None) for page in range(1, 5)]
     return Plan(dict.fromkeys(range(1, pages + 1), lookalikes), {}, [list(range(1, pages + 1))])
 
 
@@ -83,7 +83,7 @@ def page(number, hashes=(0, 1, 1, 1)):
 @quick
 @given(st.integers(1, 200))
 def test_rare_words_pick_the_original_out_of_one_template(number):
-    index = Index({Spot(0, n): page(n) for n in range(1, 201)})
+    index = Index({PageRef(0, n): page(n) for n in range(1, 201)})
     shortlist = index.shortlist(page(number))
     assert (shortlist[0].spot, shortlist[0].stands_out) == ((0, number), True)
     assert len(shortlist) <= 8
@@ -94,5 +94,5 @@ def test_rare_words_pick_the_original_out_of_one_template(number):
 def test_a_hash_within_ten_bits_at_any_turn_is_shortlisted(bits, turn):
     hashes = [2**64 - 1] * 4
     hashes[turn] = 2**bits - 1
-    shortlist = Index({Spot(0, 1): page(1)}).shortlist(Fingerprint("scan", "", tuple(hashes)))
+    shortlist = Index({PageRef(0, 1): page(1)}).shortlist(Fingerprint("scan", "", tuple(hashes)))
     assert [one.distance for one in shortlist] == [bits] * (bits <= 10)

@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 
 from awbflow.disk import scratch_file
-from awbflow.domain.containers import Contents, Room
+from awbflow.domain.containers import Contents, UnpackBudget
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.sandbox.job import Job
@@ -34,7 +34,7 @@ class Unpacked:
 def unpack():
     def run(data, **room):
         with scratch_file() as packed:
-            contents = unpacker.unpack(BytesIO(data), replace(Room.within(LIMITS), **room), packed)
+            contents = unpacker.unpack(BytesIO(data), replace(UnpackBudget.within(LIMITS), **room), packed)
             members = [(one.name, one.refusal or file.read()) for one, file in members_of(contents, packed)]
         return Unpacked(contents, members)
 
@@ -47,7 +47,7 @@ def unconfined(data, **room):
     with scratch_file() as source:
         source.write(data)
         source.seek(0)
-        return jobs.unpack(Job(source, BytesIO(), LIMITS, lambda: None), replace(Room.within(LIMITS), **room))
+        return jobs.unpack(Job(source, BytesIO(), LIMITS, lambda: None), replace(UnpackBudget.within(LIMITS), **room))
 
 
 @pytest.fixture

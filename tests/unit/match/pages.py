@@ -7,7 +7,7 @@ from awbflow.domain.numbers import check_digit
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT, Depth, Line, PageReading, Reading
 from awbflow_match import layout
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.observing import observe
 from awbflow_match.rules import ReadMore, recommend
 
@@ -67,7 +67,7 @@ def evidence(*pages, name="a.pdf", rules=DEFAULT_RULES, **more):
 
 
 def step(*pages, listed=LISTED, **more):
-    return recommend(evidence(*pages, **more), Listing(listed))
+    return recommend(evidence(*pages, **more), ListSnapshot(listed))
 
 
 def verdict(*pages, **more):

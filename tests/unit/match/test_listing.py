@@ -4,21 +4,21 @@ import pytest
 
 from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt
 from awbflow_match.explanation import Verdict, explain
-from awbflow_match.listing import Listing
-from awbflow_match.rules import Case
+from awbflow_match.listing import ListSnapshot
+from awbflow_match.rules import Assessment
 from tests.unit.match.pages import OTHER, OURS, barcode, evidence, finally_, text, wrong
 from tests.unit.match.test_rules import scan
 
 BAD, WORSE = wrong(OURS, 3), wrong(OURS, 6)
 MENDS, MENDS_WORSE = Doubt(3, 0.6, OURS[3]), Doubt(6, 0.6, OURS[6])
-GRACE = Listing({OTHER}, in_grace={OURS})
+GRACE = ListSnapshot({OTHER}, in_grace={OURS})
 
 
 REPAIRED = scan(BAD, (BAD, PPOCR, MENDS), (WORSE, TESSERACT, MENDS_WORSE))
 
 
 def outcome(page, listing=GRACE):
-    found = Case(evidence(page, depth=Depth.WHOLE_PAGES), listing).outcome()
+    found = Assessment(evidence(page, depth=Depth.WHOLE_PAGES), listing).outcome()
     return found.reason or found.filings[0].awb
 
 
@@ -37,13 +37,13 @@ def test_an_exact_read_matches_a_number_in_grace(page):
 
 @pytest.mark.parametrize("page", [REPAIRED, [*REPAIRED, *scan(OURS, y=500)]])
 def test_a_repair_does_not_even_to_confirm_a_lone_reading(page):
-    assert (outcome(page, Listing({OURS})), outcome(page)) == (OURS, "not_listed")
+    assert (outcome(page, ListSnapshot({OURS})), outcome(page)) == (OURS, "not_listed")
     assert explain(evidence(page, depth=Depth.WHOLE_PAGES), GRACE)[0].verdict is Verdict.REMOVED
 
 
 def test_a_number_in_grace_is_still_a_rival():
     page = [text(f"AWB {OTHER}"), text(OURS, y=500)]
-    assert (outcome(page, Listing({OTHER})), outcome(page)) == (OTHER, "several_numbers")
+    assert (outcome(page, ListSnapshot({OTHER})), outcome(page)) == (OTHER, "several_numbers")
     assert outcome([text(f"AWB {OTHER}", y=500), *REPAIRED]) == "several_numbers"
 
 

@@ -13,7 +13,7 @@ from awbflow.domain.policy import Rules
 from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt, Hidden, PageReading
 from awbflow_match.evidence import misread_from
 from awbflow_match.explanation import explain
-from awbflow_match.listing import Listing, neighbourhoods
+from awbflow_match.listing import ListSnapshot, neighbourhoods
 from awbflow_match.observing import observe
 from awbflow_match.rules import ReadMore, recommend
 from tests.unit.match.pages import (
@@ -258,7 +258,7 @@ class TestLadder:
     def test_a_page_of_which_nothing_was_made_is_read_whole_even_beside_a_winner(self):
         (first,) = readings(WINNER, [], [])
         fast = replace(first, pages=(PageReading(2, 612, 792, (), needs_ocr=True), PageReading(3, 612, 792, ())))
-        more = recommend(observe("a.pdf", [first, fast], Rules()), Listing(LISTED))
+        more = recommend(observe("a.pdf", [first, fast], Rules()), ListSnapshot(LISTED))
         assert more == ReadMore(Depth.WHOLE_PAGES, pages=(2,))
 
     def test_a_small_caption_in_the_corner_of_its_box_is_answered_by_the_number_in_the_middle(self):
@@ -278,7 +278,7 @@ class TestLadder:
 
 def test_each_candidate_is_explained():
     page = [*scan(wrong(OURS, 2), (OURS, PPOCR), (OURS, TESSERACT)), text(f"Tel {STRANGER}", y=200)]
-    found = explain(evidence([*page, text(OTHER, y=300, hidden=Hidden.OFF_PAGE)]), Listing(LISTED))
+    found = explain(evidence([*page, text(OTHER, y=300, hidden=Hidden.OFF_PAGE)]), ListSnapshot(LISTED))
     assert [(one.value, one.verdict, one.tier, one.is_listed, len(one.seen)) for one in found] == [
         (OURS, "won", "high", True, 2),
         (STRANGER, "stray", "low", False, 1),

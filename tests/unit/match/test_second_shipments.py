@@ -6,7 +6,7 @@ import pytest
 
 from awbflow.domain.reading import Depth, Hidden
 from awbflow_match.explanation import Verdict, explain
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from tests.unit.match.pages import (
     GAP,
     LISTED,
@@ -126,5 +126,5 @@ def test_a_half_covered_number_holds_a_file_until_it_is_read():
     assert finally_(FIRST, page(OURS)) == finally_(FIRST, page(OTHER, Hidden.NO_CONTRAST)) == OURS
     assert finally_(page(OURS)) == "unreadable_number"
     assert finally_(FIRST, [*page(OTHER), spotted(OURS), reread(spotted(OURS), OURS)]) == OURS
-    explained = explain(evidence(FIRST, page(OTHER), depth=Depth.WHOLE_PAGES), Listing(LISTED))
+    explained = explain(evidence(FIRST, page(OTHER), depth=Depth.WHOLE_PAGES), ListSnapshot(LISTED))
     assert {one.value: one.verdict for one in explained}[OTHER] is Verdict.UNREADABLE

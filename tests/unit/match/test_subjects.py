@@ -1,13 +1,15 @@
 import pytest
 
-from awbflow_match.listing import Listing
+from awbflow_match.listing import ListSnapshot
 from awbflow_match.observing import observe
 from awbflow_match.rules import recommend
 from tests.unit.match.pages import DEFAULT_RULES, LISTED, NEXT, OURS, readings, text
 
 
 def filed_under(subject):
-    outcome = recommend(observe("a.pdf", readings([text("Packing list")]), DEFAULT_RULES, subject), Listing(LISTED))
+    outcome = recommend(
+        observe("a.pdf", readings([text("Packing list")]), DEFAULT_RULES, subject), ListSnapshot(LISTED)
+    )
     return [filing.awb for filing in outcome.filings]
 
 

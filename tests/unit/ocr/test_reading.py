@@ -18,7 +18,7 @@ from awbflow.pages.raster import rasterise
 from awbflow.readers.detector import Detector
 from awbflow_ocr import tesseract
 from awbflow_ocr.deep import DeepReader, Progress, Request
-from awbflow_ocr.reader import Reader
+from awbflow_ocr.reader import FastReader
 from awbflow_ocr.view import whole_page
 from devstack.install import put_tesseract_on_path
 
@@ -28,7 +28,7 @@ NUMBER_AT = (118, 88, 206, 104)
 
 @pytest.fixture(scope="module")
 def reader():
-    with closing(Reader(Limits())) as reader:
+    with closing(FastReader(Limits())) as reader:
         yield reader
 
 

@@ -7,7 +7,7 @@ from awbflow.domain.formats import FEDEX, FORMATS
 from awbflow.domain.reading import Doubt
 from awbflow.readers.recognition import Recognition, decode
 from awbflow.readers.regions import Region
-from awbflow_ocr.runs import promising
+from awbflow_ocr.runs import promising_runs
 from devstack.samples import awb
 
 VALID, INVALID = "986578788855", "986578788856"
@@ -19,7 +19,7 @@ def runs(text, *doubts, formats=(FEDEX,)):
     seen = Recognition(Region(0, 0, 10 * len(text), 12, 0), text, [1] * len(text), offsets, doubts)
     return [
         "".join(c for c, at in zip(text, offsets, strict=True) if abs(at - run.region.x) < run.region.length / 2)
-        for run in promising(seen, formats)
+        for run in promising_runs(seen, formats)
     ]
 
 

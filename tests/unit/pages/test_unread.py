@@ -33,17 +33,19 @@ def stamped(drawn=TERMS):
 @given(st.lists(places, min_size=1, max_size=4), st.lists(places, max_size=60), st.lists(places, max_size=5))
 def test_parts_hold_what_is_unread_and_cut_nothing(unread, lines, artwork):
     if parts := parts_to_read(PAGE, unread, lines, artwork):
-        assert all(any(boxes.holds(part, box) for part in parts) for box in unread)
+        assert all(any(boxes.contains(part, box) for part in parts) for box in unread)
         for part in parts:
-            assert all(boxes.holds(part, box) or not boxes.area(boxes.common(part, box)) for box in lines + artwork)
+            assert all(
+                boxes.contains(part, box) or not boxes.area(boxes.intersection(part, box)) for box in lines + artwork
+            )
 
 
 def test_only_the_stamp_on_a_page_of_text_is_unread(renderer):
     page = read(renderer, stamped())
     (part,) = page.unread
     assert page.needs_ocr
-    assert boxes.holds(part, STAMP)
-    assert boxes.holds(boxes.grown(STAMP, 20), part)
+    assert boxes.contains(part, STAMP)
+    assert boxes.contains(boxes.grown(STAMP, 20), part)
 
 
 def test_a_line_that_runs_under_a_stamp_is_taken_whole(renderer):
@@ -56,7 +58,7 @@ def test_a_line_that_runs_under_a_stamp_is_taken_whole(renderer):
 def test_an_unclear_number_is_unread(renderer):
     page = read(renderer, content(f"{TERMS} 0.9 g {text(AWB)}"))
     (part,) = page.unread
-    assert [line.text for line in page.lines if boxes.holds(part, line.box)] == [AWB]
+    assert [line.text for line in page.lines if boxes.contains(part, line.box)] == [AWB]
 
 
 def test_a_page_with_little_text_or_a_large_picture_is_unread_as_a_whole(renderer):

@@ -9,7 +9,7 @@ from PIL import Image
 from awbflow.domain.limits import Limits
 from awbflow.domain.printing import Tones
 from awbflow.pages.raster import rasterise
-from awbflow_batch.printer import Part, Printer, Section
+from awbflow_batch.printer import Assembler, Part, Section
 from tests.unit.printing.test_printer import COVER
 
 BLACK, WHITE, YELLOW, RED = (0, 0, 0), (1, 1, 1), (1, 1, 0), (1, 0, 0)
@@ -31,7 +31,7 @@ INKS_ON_GROUNDS = {
 
 @pytest.fixture(scope="module")
 def frame():
-    printer = Printer(Limits())
+    printer = Assembler(Limits())
 
     def frame(pdf, tones):
         tiff = io.BytesIO()

@@ -17,7 +17,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.printing import Note, Paper, Tier, Tones
 from awbflow_batch import tiff as tiffs
 from awbflow_batch.cover import Cover, draw_cover
-from awbflow_batch.printer import Part, Printer, Section, Unprintable
+from awbflow_batch.printer import Assembler, Part, Section, Unprintable
 from awbflow_render.renderer import Renderer
 from tests.unit.pages.drawing import AWB, differing_pixels, document, encoded, form, layered, picture, render
 
@@ -38,7 +38,7 @@ COVER = Cover(
 
 @pytest.fixture(scope="module")
 def printer():
-    with closing(Printer(Limits(page_pixels=5_000_000))) as printer:
+    with closing(Assembler(Limits(page_pixels=5_000_000))) as printer:
         yield printer
 
 
@@ -178,7 +178,7 @@ def test_a_picture_too_large_for_memory_is_not_printed_blank():
     pdf = document("one")
     image = Image.new("L", (10_000, 10_000))
     pdf[0].insert_image(pdf[0].rect, stream=encoded(image, "JPEG", progressive=True))  # these decode all at once
-    with closing(Printer(Limits(memory_bytes=200 * MEGABYTE))) as printer, pytest.raises(Unprintable) as caught:
+    with closing(Assembler(Limits(memory_bytes=200 * MEGABYTE))) as printer, pytest.raises(Unprintable) as caught:
         build(printer, Section(COVER, [part(pdf.tobytes(deflate=True), 1)]))
     assert caught.value.reason is Reason.MEMORY_LIMIT
 

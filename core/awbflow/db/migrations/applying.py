@@ -28,7 +28,7 @@ def scripts(folder: Path = FOLDER) -> list[Script]:
 
 def apply_all(database: Database, folder: Path = FOLDER, patience_seconds: float = 300) -> list[str]:
     """Applies each in its own transaction, so that no lock is held for a later one and none is left half done."""
-    return [script.revision for script in scripts(folder) if _patiently(database, script, patience_seconds)]
+    return [script.revision for script in scripts(folder) if _apply_with_retries(database, script, patience_seconds)]
 
 
 def upgrade(db: Connection, script: Script) -> None:
@@ -37,7 +37,7 @@ def upgrade(db: Connection, script: Script) -> None:
     command.upgrade(options, script.revision)
 
 
-def _patiently(database: Database, script: Script, seconds: float) -> bool:
+def _apply_with_retries(database: Database, script: Script, seconds: float) -> bool:
     """Applies one, in short tries: every query on a table queues behind a migration that waits for its lock."""
     deadline = time.monotonic() + seconds
     while True:

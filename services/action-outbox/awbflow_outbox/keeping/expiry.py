@@ -29,9 +29,9 @@ _FILE = submissions.c
 _SETTLING = timedelta(days=30)
 
 
-def of_site(ports: Ports, site: Site) -> Steps:
+def expire_site(ports: Ports, site: Site) -> Steps:
     with ports.database.reading() as db:
-        if holds.cover(db, site.name).whole_site:
+        if holds.coverage(db, site.name).whole_site:
             return
     kept = site.retention
     yield from _submissions(ports, site.name, years_before(now(), kept.decision_years))
@@ -39,9 +39,9 @@ def of_site(ports: Ports, site: Site) -> Steps:
     yield from _derivatives(ports, site.name, now() - timedelta(days=kept.derivative_days))
 
 
-def batches_of(ports: Ports, site: Site) -> Steps:
+def expire_batches(ports: Ports, site: Site) -> Steps:
     days = site.retention.batch_days
-    for survey in clearing.surveys(ports.database, site.name, days):
+    for survey in clearing.plans(ports.database, site.name, days):
         ids = [one.id for one in survey.going]
         yield "batches", len(clearing.clear(ports, site.name, days, ids, SYSTEM)) if ids else 0
 
@@ -51,9 +51,9 @@ def _submissions(ports: Ports, site: str, before: datetime) -> Steps:
         for ids in _received_before(ports, site, before, _FILE.status == status):
             erasure = Erasure(new_id(), site, None, None, SYSTEM, now())
             with ports.database.transaction() as db:
-                if going := _free_to_go(db, site, ids):
+                if going := _deletable(db, site, ids):
                     erasures.add(db, erasure)
-                    burying.bury(db, erasure.id, going)
+                    burying.erase(db, erasure.id, going)
             for _ in erasing.steps(ports, erasure.id, None) if going else ():
                 yield "submissions", 0
             yield "submissions", len(going)
@@ -63,14 +63,14 @@ def _originals(ports: Ports, site: str, before: datetime) -> Steps:
     """Deletes old originals whose decisions are kept for longer. Ingress's sweep deletes any that a crash leaves."""
     for ids in _received_before(ports, site, before, _FILE.original.is_not(None)):
         with ports.database.transaction() as db:
-            going = [one for one in _free_to_go(db, site, ids) if one.original]
+            going = [one for one in _deletable(db, site, ids) if one.original]
             db.execute(update(submissions).where(_FILE.id.in_([one.id for one in going])).values(original=None))
             hashes = {one.sha256 for one in going if one.sha256}
             with_bytes = select(_FILE.sha256).where(_FILE.site == site, _FILE.original.is_not(None))
             hashes -= set(db.scalars(with_bytes.where(_FILE.sha256.in_(hashes))))
             made = delete(derivatives).filter_by(site=site).where(derivatives.c.sha256.in_(hashes))
             doomed = [*filter(None, (one.original for one in going)), *db.scalars(made.returning(derivatives.c.key))]
-            strays.abandon(db, doomed)
+            strays.add_orphans(db, doomed)
             for one in going:
                 audit.record(db, site, SYSTEM, "original.expired", one.id)
         for key in doomed:
@@ -86,7 +86,7 @@ def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
     old = select(made.recorded_at, made.key, made.sha256).where(made.site == site, made.recorded_at < before)
     for page in _pages(ports, old, made.recorded_at, made.key):
         with ports.database.reading() as db:
-            if (cover := holds.cover(db, site)).whole_site:
+            if (cover := holds.coverage(db, site)).whole_site:
                 return
             theirs = select(_FILE.sha256, _FILE.status, _FILE.received_at, families.ROOT.label("root"))
             files = db.execute(theirs.where(_FILE.site == site, _FILE.sha256.in_({row.sha256 for row in page})))
@@ -104,11 +104,11 @@ def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
         yield "derivatives", len(going)
 
 
-def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]:
+def _deletable(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]:
     """The submissions that may be deleted, as whole families, locked."""
-    cover, by_root = holds.cover(db, site, lock=True), defaultdict(list)
+    cover, by_root = holds.coverage(db, site, lock=True), defaultdict(list)
     relatives = families.of(db, site, ids, lock=True)
-    undelivered = _still_on_their_way(db, [one.id for one in relatives])
+    undelivered = _undelivered(db, [one.id for one in relatives])
     for one in relatives:
         by_root[one.root].append(one)
     return [
@@ -120,7 +120,7 @@ def _free_to_go(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]
     ]
 
 
-def _still_on_their_way(db: Connection, ids: Sequence[str]) -> set[str]:
+def _undelivered(db: Connection, ids: Sequence[str]) -> set[str]:
     """Those decided lately or not yet delivered. An old case that a person just filed must first be printed."""
     decided, filed, parts = tables.decisions.c, tables.filings.c, tables.batch_parts
 

@@ -22,7 +22,7 @@ GRACE = timedelta(days=1)
 _AT_A_TIME = 500
 
 
-def of_site(ports: Ports, site: str, shards: Sequence[str]) -> Steps:
+def delete_for_site(ports: Ports, site: str, shards: Sequence[str]) -> Steps:
     for kind, recorded in RECORDED.items():
         if kind == "originals" and not isinstance(ports.objects.store, FolderObjects):
             continue  # only a folder has half-written files
@@ -31,7 +31,7 @@ def of_site(ports: Ports, site: str, shards: Sequence[str]) -> Steps:
             old = (one.key for one in ports.objects.under(start) if one.written_at < now() - GRACE)
             while page := list(islice(old, _AT_A_TIME)):
                 with ports.database.reading() as db:
-                    if holds.standing(db, site):  # nobody can say whose an orphan is
+                    if holds.active(db, site):  # nobody can say whose an orphan is
                         return
                     orphans = set(page) - recorded(db, page)
                 for key in orphans:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from awbflow.bus.port import Span
 from awbflow.bus.sqlite import SqliteBus
 from awbflow.db import handled, outbox
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.ids import now
 from awbflow.ports import LANES, Ports
 from awbflow.settings import Settings
@@ -17,14 +17,14 @@ _LONGEST_RETRYING = timedelta(days=7)  # by which an event's last copy may be la
 _AT_A_TIME = 2000
 
 
-def everything(ports: Ports, settings: Settings) -> Steps:
+def prune_all(ports: Ports, settings: Settings) -> Steps:
     for page in sent.before(ports, now() - timedelta(hours=settings.sent_event_hours)):
         metrics.RESENT.inc(sent.send_again(ports, page.unhandled))
         with ports.database.transaction() as db:
             outbox.forget(db, page.done)
         yield "sent_events", len(page.done)
     if isinstance(ports.bus, SqliteBus):
-        groups = {stage: inlet.topics for stage, inlet in INLETS.items()}
+        groups = {stage: inlet.topics for stage, inlet in STAGE_INPUTS.items()}
         while count := ports.bus.prune(now() - _EMBEDDED_RETENTION, groups, _AT_A_TIME):
             yield "bus_records", count
     for lane in LANES:

@@ -7,17 +7,17 @@ from datetime import datetime
 
 from awbflow.bus.port import Record
 from awbflow.db import handled, outbox
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.messages.codec import Decoder, Undecodable
 from awbflow.ports import Ports
 
-STAGES = (*INLETS, "compare")
-_TAKEN = {topic for inlet in INLETS.values() for topic in inlet.topics}
+STAGES = (*STAGE_INPUTS, "compare")
+_TAKEN = {topic for inlet in STAGE_INPUTS.values() for topic in inlet.topics}
 _AT_A_TIME = 1000
 
 
 @dataclass(frozen=True)
-class Sorted:
+class SentPage:
     """The ids of some sent outbox rows, by whether their events were handled."""
 
     done: list[int]
@@ -25,7 +25,7 @@ class Sorted:
     """One for each event, however often it was retried."""
 
 
-def before(ports: Ports, time: datetime) -> Iterator[Sorted]:
+def before(ports: Ports, time: datetime) -> Iterator[SentPage]:
     """Pages through the rows that were sent before this time."""
     decoder, after = Decoder(ports.objects), 0
     while True:
@@ -36,7 +36,7 @@ def before(ports: Ports, time: datetime) -> Iterator[Sorted]:
         with ports.database.reading() as db:
             closed = handled.closed_among(db, STAGES, events)
         unhandled = {number for event, number in events.items() if event not in closed}
-        yield Sorted(sorted(old.keys() - unhandled), sorted(unhandled))
+        yield SentPage(sorted(old.keys() - unhandled), sorted(unhandled))
         after = max(old)
 
 

@@ -28,18 +28,20 @@ _MOST_JOBS, _SLICE_SECONDS = 8, 0.5
 def stage(settings: Settings) -> Stage:
     for kind in KINDS:
         metrics.EXPIRED.labels(kind)
-    return Stage(NAME, tick=Keeper(settings).step, tick_seconds=5)
+    return Stage(NAME, tick=RetentionRunner(settings).step, tick_seconds=5)
 
 
-def round_of(ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *, with_batches: bool = True) -> Steps:
+def retention_steps(
+    ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *, with_batches: bool = True
+) -> Steps:
     """One pass of pruning and retention. One part's failure stops no other, and the first is raised at the end."""
-    erasing.catch_up(ports)  # first, since a restored database may not know of a hold
+    erasing.apply_journal(ports)  # first, since a restored database may not know of a hold
     with ports.database.reading() as db:
         every = sites.every(db)
-    parts, failures = [pruning.everything(ports, settings)], []
+    parts, failures = [pruning.prune_all(ports, settings)], []
     for site in every:
-        parts += [expiry.of_site(ports, site), orphans.of_site(ports, site.name, shards)]
-        parts += [expiry.batches_of(ports, site)] if with_batches else []
+        parts += [expiry.expire_site(ports, site), orphans.delete_for_site(ports, site.name, shards)]
+        parts += [expiry.expire_batches(ports, site)] if with_batches else []
     for part in parts:
         try:
             yield from part
@@ -49,7 +51,7 @@ def round_of(ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *
         raise failures[0]
 
 
-class Keeper:
+class RetentionRunner:
     """Runs erasures and the hourly pass a step each in turn, so that none holds up another."""
 
     def __init__(self, settings: Settings) -> None:
@@ -59,16 +61,16 @@ class Keeper:
 
     def step(self, ports: Ports) -> bool:
         if not self._has_caught_up:
-            erasing.catch_up(ports)
+            erasing.apply_journal(ports)
             self._has_caught_up = True
         with ports.database.reading() as db:
             metrics.OLDEST_ERASURE.set(seconds_since(erasures.oldest_unfinished(db)))
             due, next_round = erasures.due(db, _MOST_JOBS), db.scalar(select(chores.c.due_at).filter_by(name=NAME))
-            has_news = bool(recalls.with_news(db))
+            has_news = bool(recalls.changed_erasures(db))
         for erasure_id in due if len(self._jobs) < _MOST_JOBS else ():
             self._jobs.setdefault(erasure_id, self._erase(ports, erasure_id))
         if _NEWS not in self._jobs and has_news:
-            self._jobs[_NEWS] = erasing.attest_news(ports, self._settings.attestation_key)
+            self._jobs[_NEWS] = erasing.attest_changed(ports, self._settings.attestation_key)
         if next_round is None or next_round <= now():
             self._jobs.setdefault(NAME, self._round(ports))
         until = time.monotonic() + _SLICE_SECONDS
@@ -81,11 +83,13 @@ class Keeper:
 
     def _round(self, ports: Ports) -> Iterator[None]:
         with ports.database.transaction() as db:
-            if not _take(db, NAME, _ROUND):
+            if not _claim_if_due(db, NAME, _ROUND):
                 return
-            with_batches = _take(db, "batches", _BATCH_ROUND)  # those that must stay are all judged again each time
+            with_batches = _claim_if_due(
+                db, "batches", _BATCH_ROUND
+            )  # those that must stay are all judged again each time
         shard = SHARDS[int(now().timestamp()) // 3600 % len(SHARDS)]  # listing the whole store would take long
-        for kind, count in round_of(ports, self._settings, [shard], with_batches=with_batches):
+        for kind, count in retention_steps(ports, self._settings, [shard], with_batches=with_batches):
             metrics.EXPIRED.labels(kind).inc(count)
             yield
 
@@ -101,7 +105,7 @@ class Keeper:
                 yield
 
 
-def _take(db: Connection, chore: str, every: timedelta) -> bool:
+def _claim_if_due(db: Connection, chore: str, every: timedelta) -> bool:
     rows.add_if_new(db, chores, {"name": chore, "due_at": now()})
     is_due = chores.c.name == chore, chores.c.due_at <= now()
     return db.execute(update(chores).where(*is_due).values(due_at=now() + every)).rowcount == 1

@@ -11,50 +11,50 @@ from awbflow.domain.paperless import LONGEST_NAME, Part, awb_value
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.objects.port import MissingObject
 from awbflow.paperless import catalogue, documents
-from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.api import PaperlessApi, Refusal
 from awbflow.paperless.catalogue import Named
 from awbflow.paperless.documents import Document, Gone
 from awbflow_outbox.paperless import wishes
-from awbflow_outbox.paperless.wishes import Wish
-from awbflow_outbox.trip import NotDone, Trip
+from awbflow_outbox.paperless.wishes import DesiredState
+from awbflow_outbox.trip import Attempt, DeliveryError
 
 
-def update(trip: Trip, target: PaperlessTarget, seconds: float, until: float) -> str:
+def update(attempt: Attempt, target: PaperlessTarget, seconds: float, until: float) -> str:
     """Updates the document and returns the receipt. Its lease ends at `until`, and a later update may follow."""
-    ports, site = trip.ports, trip.site.name
+    ports, site = attempt.ports, attempt.site.name
     with ports.database.reading() as db:
-        link = paperless_links.of(db, trip.action.subject_id)
+        link = paperless_links.of(db, attempt.action.subject_id)
         latest = link and paperless_links.latest(db, site, link.document_id)
         if link is None or link != latest:
             return "a later file has taken its place"
-        if (wish := wishes.for_file(db, site, target, link.submission_id)) is None:
+        if (desired := wishes.for_file(db, site, target, link.submission_id)) is None:
             return "its outcome is not complete yet, and is sent when it is"
     try:
-        with Api(target, ports.home, seconds, until) as api:
+        with PaperlessApi(target, ports.home, seconds, until) as api:
             document = documents.get(api, link.document_id)
             if document.added != link.added_at:
-                raise NotDone(f"document {document.id} is not the one that was fetched: is this another server?")
-            return _Update(trip, api, target, link, document, wish).carry_out()
+                raise DeliveryError(f"document {document.id} is not the one that was fetched: is this another server?")
+            return _Update(attempt, api, target, link, document, desired).run()
     except Gone:
         return "it is gone from paperless"
     except Refusal as refusal:
-        raise NotDone(str(refusal).rstrip("."), answer=str(refusal.reply) if refusal.reply else None) from None
+        raise DeliveryError(str(refusal).rstrip("."), answer=str(refusal.reply) if refusal.reply else None) from None
 
 
 @dataclass
 class _Update:
-    trip: Trip
-    api: Api
+    trip: Attempt
+    api: PaperlessApi
     target: PaperlessTarget
     link: Link
     document: Document
-    wish: Wish
+    wish: DesiredState
 
     def __post_init__(self) -> None:
         self._written = self.link.written
         self._changed: list[str] = []
 
-    def carry_out(self) -> str:
+    def run(self) -> str:
         """Sets each part. A refusal holds back no other: a wrong AWB must not stay because a tag cannot be made."""
         refusals = []
         for part in self._tags, self._type, self._correspondent, self._text:
@@ -70,15 +70,15 @@ class _Update:
     def _tags(self) -> None:
         names, summary, present = self.target.names, self.wish.summary, self.document.tags
         flags = {names.review_tag: summary.needs_review, names.duplicate_tag: summary.is_duplicate}
-        raised = {catalogue.named(self.api, Part.TAGS, name) for name, is_so in flags.items() if name and is_so}
+        raised = {catalogue.id_of(self.api, Part.TAGS, name) for name, is_so in flags.items() if name and is_so}
         unraised = (name for name, is_so in flags.items() if name and not is_so and present)
         lowered = {tag.id for name in unraised if (tag := catalogue.find(self.api, "tags", name))}
         fresh = (name for name in self.wish.tags if name not in self._written.tags)
-        wanted = raised | {catalogue.named(self.api, Part.TAGS, name) for name in fresh}
+        wanted = raised | {catalogue.id_of(self.api, Part.TAGS, name) for name in fresh}
         remove = present - self._ours(wanted) if Part.TAGS in self.target.overwrites else present & lowered
         if wanted - present or remove:
             self._edit("tags", "modify_tags", add_tags=sorted(wanted - present), remove_tags=sorted(remove))
-        self._note(tags=self._written.tags.union(self.wish.tags))
+        self._record_written(tags=self._written.tags.union(self.wish.tags))
 
     def _ours(self, wanted: set[int]) -> set[int]:
         """The tags to keep: these, the model's earlier ones, and their parents, whose removal takes children too."""
@@ -90,19 +90,19 @@ class _Update:
         return ours
 
     def _type(self) -> None:
-        self._one(Part.TYPE, "document_type", self.document.document_type)
+        self._set_name(Part.TYPE, "document_type", self.document.document_type)
 
     def _correspondent(self) -> None:
-        self._one(Part.CORRESPONDENT, "correspondent", self.document.correspondent)
+        self._set_name(Part.CORRESPONDENT, "correspondent", self.document.correspondent)
 
-    def _one(self, part: Part, field: str, present: int | None) -> None:
+    def _set_name(self, part: Part, field: str, present: int | None) -> None:
         """Sets the type or correspondent, if it is to be overwritten or nobody else has set it."""
         earlier = self._written.parts.get(part)
         if part not in self.wish.names or not (present == earlier or part in self.target.overwrites):
             return
-        if (wanted := catalogue.named(self.api, part, self.wish.names[part])) != present:
+        if (wanted := catalogue.id_of(self.api, part, self.wish.names[part])) != present:
             self._edit(part, f"set_{field}", **{field: wanted})
-        self._note(parts=self._written.parts | {part: wanted})
+        self._record_written(parts=self._written.parts | {part: wanted})
 
     def _text(self) -> None:
         if (key := self.wish.transcript) is None or self._written.text:
@@ -111,12 +111,12 @@ class _Update:
             text = self.trip.ports.objects.read(key).decode()
         except MissingObject:
             with self.trip.ports.database.transaction() as db:
-                transcripts.ask_again(db, self.trip.site.name, self.link.submission_id)
+                transcripts.requeue(db, self.trip.site.name, self.link.submission_id)
             return
         if text.strip():
             self.api.ask("PATCH", f"documents/{self.document.id}", dict[str, Any], body={"content": text})
             self._changed.append("text")
-        self._note(text=key)
+        self._record_written(text=key)
 
     def _fields(self, *, is_complete: bool) -> None:
         """Sets the AWB and the processed flag. This comes last, so that the flag says that all else is there."""
@@ -138,7 +138,7 @@ class _Update:
         with self.trip.ports.database.reading() as db:
             return any(awb in value for awb in wishes.ever_filed_under(db, self.trip.site.name, self.document.id))
 
-    def _note(self, **parts: object) -> None:
+    def _record_written(self, **parts: object) -> None:
         """Records what was written at once, since the next call may fail."""
         if (written := structs.replace(self._written, **parts)) != self._written:
             with self.trip.ports.database.transaction() as db:

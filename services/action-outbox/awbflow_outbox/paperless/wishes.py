@@ -8,12 +8,12 @@ from sqlalchemy import Connection, select
 from awbflow.db import families, paperless_links, tables, taggings, transcripts
 from awbflow.db.tables import filings, screenings
 from awbflow.domain.decisions import PageKind
-from awbflow.domain.paperless import Fate, Part, Summary, summary_of
+from awbflow.domain.paperless import FileOutcome, Part, Summary, summary_of
 from awbflow.domain.targets import PaperlessTarget
 
 
 @dataclass(frozen=True)
-class Wish:
+class DesiredState:
     summary: Summary
     names: dict[Part, str]
     """Its type and its correspondent, where known."""
@@ -22,7 +22,7 @@ class Wish:
     transcript: str | None
 
 
-def for_file(db: Connection, site: str, target: PaperlessTarget, submission_id: str) -> Wish | None:
+def for_file(db: Connection, site: str, target: PaperlessTarget, submission_id: str) -> DesiredState | None:
     """The state for a file and all that was unpacked from it. None until each has its outcome."""
     ids = [one.id for one in families.of(db, site, [submission_id])]
     if (summary := summary_of(_fates(db, ids))) is None:
@@ -38,7 +38,7 @@ def for_file(db: Connection, site: str, target: PaperlessTarget, submission_id: 
         tags.append(target.names.new_names_tag)
     text = transcripts.get(db, submission_id) if target.sends_text else None
     names = {part: name for part, name in said.items() if name}
-    return Wish(summary, names, list(dict.fromkeys(tags)), text.object if text and text.is_whole else None)
+    return DesiredState(summary, names, list(dict.fromkeys(tags)), text.object if text and text.is_whole else None)
 
 
 def ever_filed_under(db: Connection, site: str, document_id: int) -> set[str]:
@@ -48,7 +48,7 @@ def ever_filed_under(db: Connection, site: str, document_id: int) -> set[str]:
     return set(db.scalars(select(filings.c.awb).where(filings.c.submission_id.in_(ids))))
 
 
-def _fates(db: Connection, ids: list[str]) -> list[Fate]:
+def _fates(db: Connection, ids: list[str]) -> list[FileOutcome]:
     """Each file's status and filings, by one query, so that a decision that commits meanwhile is seen whole or not."""
     file = tables.submissions.c
     standing = (filings.c.submission_id == file.id) & filings.c.withdrawn_at.is_(None)
@@ -60,5 +60,5 @@ def _fates(db: Connection, ids: list[str]) -> list[Fate]:
     fates = []
     for own in rows.values():
         filed, kinds = [row for row in own if row.awb], list(map(PageKind, own[0].page_kinds or ()))
-        fates.append(Fate(own[0].status, [row.awb for row in filed], [row.outcome for row in filed], kinds))
+        fates.append(FileOutcome(own[0].status, [row.awb for row in filed], [row.outcome for row in filed], kinds))
     return fates

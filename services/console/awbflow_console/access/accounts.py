@@ -46,7 +46,7 @@ def actor(name: str) -> str:
     return f"user {name}"
 
 
-def name_in(typed: str) -> str:
+def parse_name(typed: str) -> str:
     if not _NAME.fullmatch(name := typed.strip().lower()):
         raise Refused("A name may have up to 100 of the letters a to z, digits and . _ @ + -, such as a mail address.")
     return name
@@ -76,7 +76,7 @@ def create(db: Connection, name: str, issuer: str | None = None, subject: str | 
     return db.scalar(row.on_conflict_do_nothing().returning(accounts.c.name)) is not None
 
 
-def of_provider(db: Connection, issuer: str, subject: str, called: str) -> Account:
+def find_or_create_oidc(db: Connection, issuer: str, subject: str, called: str) -> Account:
     """The account of an OIDC issuer and subject, which alone say who it is. A name in use is never taken over."""
     plain = unicodedata.normalize("NFKD", called).encode("ascii", "ignore").decode().lower()
     wanted = re.sub(r"[^a-z0-9._@+-]+", ".", plain).strip("._@+-")[:90] or "user"
@@ -99,7 +99,7 @@ def set_inviter(db: Connection, name: str, invited_by: str | None, sites: Collec
     db.execute(update(accounts).filter_by(name=name).values(invited_by=invited_by, password_sites=limit))
 
 
-def hash_of_new(password: str, again: str, name: str) -> str:
+def hash_new_password(password: str, again: str, name: str) -> str:
     """Checks a new password and hashes it. Slow on purpose, so call it outside any transaction."""
     if password != again:
         raise Refused("The two passwords differ.")
@@ -108,21 +108,21 @@ def hash_of_new(password: str, again: str, name: str) -> str:
     if len(set(password)) < 5 or password.lower() in name:
         raise Refused("That password is too easy to guess. A few unrelated words will do.")
     with _hashing:
-        return _HASHER.hash(_as_typed_anywhere(password))
+        return _HASHER.hash(_normalised(password))
 
 
-def has_password(account: Account | None, password: str) -> bool:
+def verify_password(account: Account | None, password: str) -> bool:
     """Checks a password, as slowly for an account that does not exist. Call it outside any transaction."""
     known = account and not account.disabled_at and account.password_hash
     with _hashing, suppress(VerificationError):
-        return _HASHER.verify(known or _decoy(), _as_typed_anywhere(password)) and bool(known)
+        return _HASHER.verify(known or _dummy_hash(), _normalised(password)) and bool(known)
     return False
 
 
-def _as_typed_anywhere(password: str) -> bytes:
+def _normalised(password: str) -> bytes:
     return unicodedata.normalize("NFKC", password).encode(errors="replace")
 
 
 @cache
-def _decoy() -> str:
+def _dummy_hash() -> str:
     return _HASHER.hash("")

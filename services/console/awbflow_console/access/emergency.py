@@ -14,8 +14,8 @@ from awbflow.domain.roles import Role
 from awbflow_console import paths
 from awbflow_console.access import accounts, grants, permits
 from awbflow_console.access.grants import Grant, Kind
-from awbflow_console.fields import Words
-from awbflow_console.visits import Anyone, Visit
+from awbflow_console.fields import FormText
+from awbflow_console.visits import SignedIn, UserRequest
 
 router = APIRouter(prefix="/emergency")
 MOST_HOURS = 8
@@ -25,39 +25,39 @@ _NEEDS = (
 )
 
 
-def sites_open_to(db: Connection, visit: Visit) -> dict[str, Role]:
+def sites_open_to(db: Connection, req: UserRequest) -> dict[str, Role]:
     """The sites that they may enter in an emergency, each with the highest role. None where they have a role."""
-    own, theirs = accounts.get(db, visit.name), permits.of(db, visit.name)
-    if not (theirs and grants.is_supervisor(visit.grants)):
+    own, theirs = accounts.get(db, req.name), permits.of(db, req.name)
+    if not (theirs and grants.is_supervisor(req.grants)):
         return {}
-    others = [one.name for one in sites.every(db) if one.name not in visit.roles and own.opens(one.name)]
+    others = [one.name for one in sites.every(db) if one.name not in req.roles and own.opens(one.name)]
     return {site: role for site in others for role in permits.ROLES if any(one.covers(site, role) for one in theirs)}
 
 
 @router.post("")
 def begin(
-    visit: Anyone,
-    site: Words = "",
+    req: SignedIn,
+    site: FormText = "",
     role: Annotated[Role, Form()] = Role.VIEWER,
     hours: Annotated[int, Form(ge=1, le=MOST_HOURS)] = 1,
-    why: Words = "",
+    why: FormText = "",
 ) -> Response:
     until = now() + timedelta(hours=hours)
-    with visit.database.transaction() as db:
-        if (most := sites_open_to(db, visit).get(site)) is None:
+    with req.database.transaction() as db:
+        if (most := sites_open_to(db, req).get(site)) is None:
             raise HTTPException(HTTPStatus.FORBIDDEN, _NEEDS)
         if role.rank > most.rank:
             raise HTTPException(HTTPStatus.FORBIDDEN, f"Your permit for {site} goes up to the {most} role.")
         if not why:
             raise Refused("Emergency access needs a reason.")
-        grants.give(db, Grant(visit.name, site, role, Kind.EMERGENCY, until, why))
-        audit.record(db, site, visit.actor, "emergency.began", visit.name, role=role, until=until, why=why)
-    return visit.done(paths.at(site))
+        grants.give(db, Grant(req.name, site, role, Kind.EMERGENCY, until, why))
+        audit.record(db, site, req.actor, "emergency.began", req.name, role=role, until=until, why=why)
+    return req.redirect(paths.at(site))
 
 
 @router.post("/end")
-def end(visit: Anyone, site: Words = "") -> Response:
-    with visit.database.transaction() as db:
-        if site and grants.take_away(db, visit.name, Kind.EMERGENCY, site):
-            audit.record(db, site, visit.actor, "emergency.ended", visit.name)
-    return visit.done(paths.to("/account"), "Your emergency access has ended.")
+def end(req: SignedIn, site: FormText = "") -> Response:
+    with req.database.transaction() as db:
+        if site and grants.revoke(db, req.name, Kind.EMERGENCY, site):
+            audit.record(db, site, req.actor, "emergency.ended", req.name)
+    return req.redirect(paths.to("/account"), "Your emergency access has ended.")

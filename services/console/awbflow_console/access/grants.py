@@ -38,17 +38,17 @@ class Grant:
 
 
 def give(db: Connection, grant: Grant) -> None:
-    before_gaining(db, grant.account)
-    take_away(db, grant.account, grant.kind, grant.site)
+    limit_password_sites(db, grant.account)
+    revoke(db, grant.account, grant.kind, grant.site)
     db.execute(insert(grants), vars(grant))
 
 
-def take_away(db: Connection, account: str, kind: Kind, site: str | None = None) -> bool:
+def revoke(db: Connection, account: str, kind: Kind, site: str | None = None) -> bool:
     theirs = delete(grants).filter_by(account=account, kind=kind)
     return db.execute(theirs.filter_by(site=site) if site else theirs).rowcount > 0
 
 
-def before_gaining(db: Connection, name: str) -> None:
+def limit_password_sites(db: Connection, name: str) -> None:
     """Keeps a password to its present sites, if the maker of its link has ceased to administer every site."""
     account = accounts.find(db, name, lock=True)
     if account and account.invited_by and account.password_sites is None:
@@ -59,10 +59,10 @@ def before_gaining(db: Connection, name: str) -> None:
 
 def given_to(db: Connection, account: str) -> list[Grant]:
     """All of an account's unexpired grants, with those that it cannot use."""
-    return _standing(db, grants.c.account == account)
+    return _unexpired(db, grants.c.account == account)
 
 
-def of(db: Connection, account: str) -> list[Grant]:
+def usable_by(db: Connection, account: str) -> list[Grant]:
     """The grants that an account can use: at sites that its password opens, and in an emergency only under a permit."""
     held = given_to(db, account)
     if (limit := accounts.get(db, account).password_sites) is not None:
@@ -72,8 +72,8 @@ def of(db: Connection, account: str) -> list[Grant]:
 
 def at(db: Connection, site: str) -> list[Grant]:
     """The grants that apply at a site, with those that wait for a new password link."""
-    found = _standing(db, grants.c.site.in_((site, EVERY_SITE)))
-    return [one for one in found if one.kind is not Kind.EMERGENCY or one in of(db, one.account)]
+    found = _unexpired(db, grants.c.site.in_((site, EVERY_SITE)))
+    return [one for one in found if one.kind is not Kind.EMERGENCY or one in usable_by(db, one.account)]
 
 
 def may_take(db: Connection, held: Sequence[Grant], site: str, role: Role) -> bool:
@@ -94,11 +94,11 @@ def sites_of(db: Connection, account: str) -> set[str]:
 def administered_by(db: Connection, account: str) -> set[str]:
     if accounts.get(db, account).disabled_at:
         return set()
-    return {one.site for one in of(db, account) if one.role is Role.ADMINISTRATOR}
+    return {one.site for one in usable_by(db, account) if one.role is Role.ADMINISTRATOR}
 
 
 def any_administrator(db: Connection) -> bool:
-    return bool(_standing(db, grants.c.role == Role.ADMINISTRATOR))
+    return bool(_unexpired(db, grants.c.role == Role.ADMINISTRATOR))
 
 
 def roles_by_site(db: Connection, held: Iterable[Grant]) -> dict[str, Role]:
@@ -110,7 +110,7 @@ def roles_by_site(db: Connection, held: Iterable[Grant]) -> dict[str, Role]:
     return dict(sorted(roles.items()))
 
 
-def _standing(db: Connection, which: ColumnElement[bool]) -> list[Grant]:
+def _unexpired(db: Connection, which: ColumnElement[bool]) -> list[Grant]:
     query = select(grants).where(which, grants.c.until.is_(None) | (grants.c.until > now()))
     rows = db.execute(query.order_by(grants.c.account, grants.c.site, grants.c.kind)).all()
     return msgspec.convert(rows, list[Grant], from_attributes=True)

@@ -55,10 +55,10 @@ def find(db: Connection, token: str) -> Invitation | None:
         return None
     if account is None:
         return None if grants.any_administrator(db) else Invitation(None)
-    return Invitation(account.name) if _has_its_makers_backing(db, account) else None
+    return Invitation(account.name) if _is_inviter_authorised(db, account) else None
 
 
-def why_one_is_needed(name: str) -> str:
+def new_link_warning(name: str) -> str:
     return (
         f"That is recorded, but {name} cannot use it yet: whoever made their password's link may know the password. "
         "It waits for a new link from an administrator of all their sites."
@@ -69,7 +69,7 @@ def withdraw(db: Connection, account: str | None) -> None:
     db.execute(delete(invitations).filter_by(account=account))
 
 
-def _has_its_makers_backing(db: Connection, account: Account) -> bool:
+def _is_inviter_authorised(db: Connection, account: Account) -> bool:
     """Whether the link's maker still administers every site that it opens."""
     theirs = grants.administered_by(db, account.invited_by) if account.invited_by else {EVERY_SITE}
     return EVERY_SITE in theirs or (account.password_sites is not None and set(account.password_sites) <= theirs)

@@ -20,8 +20,8 @@ from awbflow.telemetry.logs import describe
 from awbflow_console import cookies, pages, paths
 from awbflow_console.access import accounts, grants
 from awbflow_console.access.grants import Grant, Kind
-from awbflow_console.access.signing_in import admit
-from awbflow_console.context import Context, Here
+from awbflow_console.access.signing_in import start_session
+from awbflow_console.context import AppContext, Context
 
 router = APIRouter(prefix="/oidc")
 log = structlog.get_logger()
@@ -44,54 +44,54 @@ def provider(settings: Settings) -> StarletteOAuth2App | None:
 
 
 @router.get("/start")
-async def start(request: Request, here: Here, then: str = "") -> Response:
+async def start(request: Request, app: AppContext, then: str = "") -> Response:
     client = _client(request)
-    with _asking_the_provider():
-        begun = await client.create_authorization_url(_way_back(request, here))
+    with _provider_errors():
+        begun = await client.create_authorization_url(_redirect_uri(request, app))
     response = pages.redirect(request, begun["url"])
-    kept = " ".join((begun["state"], begun["nonce"], begun["code_verifier"], paths.ours(then)[:1000]))
+    kept = " ".join((begun["state"], begun["nonce"], begun["code_verifier"], paths.safe_redirect(then)[:1000]))
     cookies.write(request, response, cookies.OIDC, kept, _SECONDS_TO_SIGN_IN)
     return response
 
 
 @router.get("/callback")
-async def callback(request: Request, here: Here, code: str = "", state: str = "") -> Response:
+async def callback(request: Request, app: AppContext, code: str = "", state: str = "") -> Response:
     client, kept = _client(request), cookies.read(request, cookies.OIDC).split(" ", 3)
     if len(kept) != 4 or not hmac.compare_digest(ascii(state), ascii(kept[0])):
         raise HTTPException(HTTPStatus.FORBIDDEN, "This sign-in did not begin in this browser, or took too long.")
     if not code:
         raise HTTPException(HTTPStatus.FORBIDDEN, "The identity provider did not let you in.")
     _, nonce, verifier, then = kept
-    with _asking_the_provider():
-        token = await client.fetch_access_token(_way_back(request, here), code=code, code_verifier=verifier)
+    with _provider_errors():
+        token = await client.fetch_access_token(_redirect_uri(request, app), code=code, code_verifier=verifier)
         if (claims := await client.parse_id_token(token, nonce)) is None:
             raise OAuthError("no_id_token")
-    response = await run_in_threadpool(_admit, request, here, claims, then)
+    response = await run_in_threadpool(_sign_in, request, app, claims, then)
     cookies.write(request, response, cookies.OIDC, "")
     return response
 
 
-def claimed(values: object) -> dict[str, Role]:
+def roles_from_claim(values: object) -> dict[str, Role]:
     """Roles by site, from values such as awbflow:yyz:reviewer. Keycloak puts a slash before a group's name."""
     texts = [str(one).lower().lstrip("/") for one in (values if isinstance(values, list) else [values])]
     found = [(match[1], Role(match[2])) for match in map(_CLAIMED.fullmatch, texts) if match]
     return dict(sorted(found, key=lambda pair: pair[1].rank))
 
 
-def _admit(request: Request, here: Context, claims: Mapping[str, Any], then: str) -> Response:
+def _sign_in(request: Request, app: Context, claims: Mapping[str, Any], then: str) -> Response:
     called = str(claims.get("preferred_username") or claims.get("email") or claims["sub"])
-    roles = claimed(claims.get(here.settings.oidc_roles_claim))
-    with here.database.transaction() as db:
-        account = accounts.of_provider(db, claims["iss"], str(claims["sub"]), called)
+    roles = roles_from_claim(claims.get(app.settings.oidc_roles_claim))
+    with app.database.transaction() as db:
+        account = accounts.find_or_create_oidc(db, claims["iss"], str(claims["sub"]), called)
         if account.disabled_at:
             raise HTTPException(HTTPStatus.FORBIDDEN, "Your account is disabled here. Ask an administrator.")
         before = {one.site: one.role for one in grants.given_to(db, account.name) if one.kind is Kind.PROVIDER}
         for site in sorted(site for site in {*before, *roles} if before.get(site) != roles.get(site)):
-            grants.take_away(db, account.name, Kind.PROVIDER, site)
+            grants.revoke(db, account.name, Kind.PROVIDER, site)
             if role := roles.get(site):
                 grants.give(db, Grant(account.name, site, role, Kind.PROVIDER))
             audit.record(db, site, "provider", "role.given" if role else "role.taken", account.name, role=role)
-        return admit(db, request, here, account.name, "oidc", then)
+        return start_session(db, request, app, account.name, "oidc", then)
 
 
 def _client(request: Request) -> StarletteOAuth2App:
@@ -101,12 +101,12 @@ def _client(request: Request) -> StarletteOAuth2App:
     return client
 
 
-def _way_back(request: Request, here: Context) -> str:
-    return here.origin(request) + paths.to("/oidc/callback")
+def _redirect_uri(request: Request, app: Context) -> str:
+    return app.origin(request) + paths.to("/oidc/callback")
 
 
 @contextmanager
-def _asking_the_provider() -> Iterator[None]:
+def _provider_errors() -> Iterator[None]:
     try:
         yield
     except OAuthError as error:

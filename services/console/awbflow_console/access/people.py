@@ -12,93 +12,93 @@ from awbflow_console import cookies, pages, paths
 from awbflow_console.access import accounts, grants, invitations, permits, permitting
 from awbflow_console.access.grants import Grant, Kind
 from awbflow_console.access.permits import Permit
-from awbflow_console.fields import Words
-from awbflow_console.visits import Administrator, Desk
+from awbflow_console.fields import FormText
+from awbflow_console.visits import Administrator, SiteRequest
 
 router = APIRouter(prefix=f"{paths.SITE}/people")
 Chosen = Annotated[Role, Form()]
 
 
 @router.get("")
-def people(desk: Administrator) -> Response:
-    with desk.database.reading() as db:
+def people(req: Administrator) -> Response:
+    with req.database.reading() as db:
         known = {one.name: one for one in accounts.every(db)}
-        held, permitted = grants.at(db, desk.site.name), permits.at(db, desk.site.name)
-    return desk.page("access/people.html", grants=held, accounts=known, permits=permitted, roles=permits.ROLES)
+        held, permitted = grants.at(db, req.site.name), permits.at(db, req.site.name)
+    return req.page("access/people.html", grants=held, accounts=known, permits=permitted, roles=permits.ROLES)
 
 
 @router.post("/new")
-def add(desk: Administrator, role: Chosen, name: Words = "") -> Response:
+def add(req: Administrator, role: Chosen, name: FormText = "") -> Response:
     """Creates an account with a role. A name that exists is refused, since it may be someone's at another site."""
-    if not desk.here.settings.local_accounts:
+    if not req.app.settings.local_accounts:
         raise Refused("Passwords are not used here. Have them sign in once, then give that account a role.")
-    with desk.database.transaction() as db:
-        if not accounts.create(db, name := accounts.name_in(name)):
+    with req.database.transaction() as db:
+        if not accounts.create(db, name := accounts.parse_name(name)):
             raise Refused(
                 f"{name} has an account already. If it is theirs, give it a role. If not, choose another name."
             )
-        desk.record(db, "account.created", name)
-        _give(db, desk, name, role)
-        return _link(db, desk, name)
+        req.record(db, "account.created", name)
+        _give(db, req, name, role)
+        return _link(db, req, name)
 
 
 @router.post("/role")
-def give(desk: Administrator, role: Chosen, name: Words = "") -> Response:
-    with desk.database.transaction() as db:
-        _give(db, desk, name := _another(db, desk, name), role)
-        return _gained(db, desk, name, f"{name} now has the {role} role.")
+def give(req: Administrator, role: Chosen, name: FormText = "") -> Response:
+    with req.database.transaction() as db:
+        _give(db, req, name := _other_account(db, req, name), role)
+        return _after_grant(db, req, name, f"{name} now has the {role} role.")
 
 
 @router.post("/remove")
-def remove(desk: Administrator, name: Words = "") -> Response:
-    with desk.database.transaction() as db:
-        name = _another(db, desk, name)
-        if not sum(grants.take_away(db, name, kind, desk.site.name) for kind in (Kind.GIVEN, Kind.EMERGENCY)):
+def remove(req: Administrator, name: FormText = "") -> Response:
+    with req.database.transaction() as db:
+        name = _other_account(db, req, name)
+        if not sum(grants.revoke(db, name, kind, req.site.name) for kind in (Kind.GIVEN, Kind.EMERGENCY)):
             raise Refused(f"{name} has no role that was given here.")
-        desk.record(db, "role.taken", name)
-    return desk.done(desk.at("/people"), f"The role of {name} is taken away.")
+        req.record(db, "role.taken", name)
+    return req.redirect(req.at("/people"), f"The role of {name} is taken away.")
 
 
 @router.post("/link")
-def reset_password(desk: Administrator, name: Words = "") -> Response:
-    with desk.database.transaction() as db:
-        return _link(db, desk, _another(db, desk, name))
+def reset_password(req: Administrator, name: FormText = "") -> Response:
+    with req.database.transaction() as db:
+        return _link(db, req, _other_account(db, req, name))
 
 
 @router.post("/permit")
-def permit(desk: Administrator, role: Chosen, name: Words = "") -> Response:
-    if not desk.administers_every_site:
+def permit(req: Administrator, role: Chosen, name: FormText = "") -> Response:
+    if not req.administers_every_site:
         raise HTTPException(HTTPStatus.FORBIDDEN, "Only an administrator of every site can permit emergency access.")
-    with desk.database.transaction() as db:
-        permitting.give(db, Permit(name := accounts.get(db, name).name, desk.site.name, role), desk.actor)
-        return _gained(db, desk, name, f"{name} may take up to the {role} role here in an emergency.")
+    with req.database.transaction() as db:
+        permitting.give(db, Permit(name := accounts.get(db, name).name, req.site.name, role), req.actor)
+        return _after_grant(db, req, name, f"{name} may take up to the {role} role here in an emergency.")
 
 
 @router.post("/forbid")
-def forbid(desk: Administrator, name: Words = "") -> Response:
-    with desk.database.transaction() as db:
-        permitting.withdraw(db, name := accounts.get(db, name).name, desk.site.name, desk.actor)
-    return desk.done(desk.at("/people"), f"The permit of {name} is withdrawn.")
+def forbid(req: Administrator, name: FormText = "") -> Response:
+    with req.database.transaction() as db:
+        permitting.withdraw(db, name := accounts.get(db, name).name, req.site.name, req.actor)
+    return req.redirect(req.at("/people"), f"The permit of {name} is withdrawn.")
 
 
-def _gained(db: Connection, desk: Desk, name: str, said: str) -> Response:
-    if accounts.get(db, name).opens(desk.site.name):
-        return desk.done(desk.at("/people"), said)
-    return pages.redirect(desk.request, desk.at("/people"), invitations.why_one_is_needed(name), cookies.WARNING)
+def _after_grant(db: Connection, req: SiteRequest, name: str, said: str) -> Response:
+    if accounts.get(db, name).opens(req.site.name):
+        return req.redirect(req.at("/people"), said)
+    return pages.redirect(req.request, req.at("/people"), invitations.new_link_warning(name), cookies.WARNING)
 
 
-def _another(db: Connection, desk: Desk, typed: str) -> str:
-    if (name := accounts.get(db, typed).name) == desk.name:
+def _other_account(db: Connection, req: SiteRequest, typed: str) -> str:
+    if (name := accounts.get(db, typed).name) == req.name:
         raise Refused("Another administrator must change your own role, so that a site is never left without one.")
     return name
 
 
-def _give(db: Connection, desk: Desk, name: str, role: Role) -> None:
-    grants.give(db, Grant(name, desk.site.name, role))
-    desk.record(db, "role.given", name, role=role)
+def _give(db: Connection, req: SiteRequest, name: str, role: Role) -> None:
+    grants.give(db, Grant(name, req.site.name, role))
+    req.record(db, "role.given", name, role=role)
 
 
-def _link(db: Connection, desk: Desk, name: str) -> Response:
-    link = desk.here.origin(desk.request) + invitations.invite(db, name, desk.name)
-    desk.record(db, "account.invited", name)
-    return desk.page("access/link.html", name=name, link=link, days=invitations.DAYS)
+def _link(db: Connection, req: SiteRequest, name: str) -> Response:
+    link = req.app.origin(req.request) + invitations.invite(db, name, req.name)
+    req.record(db, "account.invited", name)
+    return req.page("access/link.html", name=name, link=link, days=invitations.DAYS)

@@ -17,7 +17,7 @@ def give(db: Connection, permit: Permit, by: str) -> None:
     if not grants.is_supervisor(grants.given_to(db, permit.account)):
         raise Refused(f"Emergency access is for supervisors, and {permit.account} is none at any site.")
     _end_unpermitted(db, permit.account, by)  # or this would revive one that was taken without a permit
-    grants.before_gaining(db, permit.account)
+    grants.limit_password_sites(db, permit.account)
     permits.put(db, permit)
     audit.record(db, permit.site, by, "emergency.permitted", permit.account, role=permit.role)
     _end_unpermitted(db, permit.account, by)
@@ -33,8 +33,8 @@ def withdraw(db: Connection, account: str, site: str, by: str) -> None:
 
 
 def _end_unpermitted(db: Connection, account: str, by: str) -> None:
-    usable = grants.of(db, account)
+    usable = grants.usable_by(db, account)
     for one in grants.given_to(db, account):
         if one.kind is Kind.EMERGENCY and one not in usable:
-            grants.take_away(db, account, Kind.EMERGENCY, one.site)
+            grants.revoke(db, account, Kind.EMERGENCY, one.site)
             audit.record(db, one.site, by, "emergency.ended", account)

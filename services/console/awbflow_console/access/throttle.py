@@ -12,15 +12,15 @@ from awbflow.db.database import Database
 from awbflow.domain.ids import now
 from awbflow.domain.roles import EVERY_SITE
 
-TRIES_OF_A_NAME = 8, timedelta(minutes=16)
-_TRIES_OF_AN_ADDRESS = 120, timedelta(minutes=1)  # a whole station may be behind one
+PER_ACCOUNT = 8, timedelta(minutes=16)
+_PER_ADDRESS = 120, timedelta(minutes=1)  # a whole station may be behind one
 
 
-def charge(database: Database, request: Request, name: str, *, exists: bool = True) -> None:
+def count_attempt(database: Database, request: Request, name: str, *, exists: bool = True) -> None:
     """Counts an attempt, or raises 429. Call it before checking the password, so that parallel guesses gain nothing."""
     limits = {
-        f"sign-in from {_bucket(request.client.host if request.client else '')}": _TRIES_OF_AN_ADDRESS,
-        f"sign-in as {name}" if exists else f"sign-in to {_bucket(name)}": TRIES_OF_A_NAME,
+        f"sign-in from {_bucket(request.client.host if request.client else '')}": _PER_ADDRESS,
+        f"sign-in as {name}" if exists else f"sign-in to {_bucket(name)}": PER_ACCOUNT,
     }
     for kind, (most, period) in limits.items():
         with database.transaction() as db:
@@ -30,9 +30,9 @@ def charge(database: Database, request: Request, name: str, *, exists: bool = Tr
             raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": str(seconds)})
 
 
-def forgive(database: Database, name: str) -> None:
+def reset(database: Database, name: str) -> None:
     with database.transaction() as db:
-        allowances.refill(db, EVERY_SITE, f"sign-in as {name}")
+        allowances.reset(db, EVERY_SITE, f"sign-in as {name}")
 
 
 def _bucket(text: str) -> int:

@@ -22,7 +22,7 @@ _ORDER = audit.c.at, audit.c.number
 
 
 @dataclass(frozen=True)
-class Selection:
+class AuditFilter:
     site: str
     since: datetime | None = None
     until: datetime | None = None
@@ -46,25 +46,25 @@ class Selection:
             yield text(BY_PEOPLE)
 
 
-def newest(db: Connection, which: Selection, most: int, before: int | None = None) -> Sequence[Entry]:
+def newest(db: Connection, which: AuditFilter, most: int, before: int | None = None) -> Sequence[Entry]:
     """A page of entries, newest first. `before` is the number of the entry that the previous page ended with."""
     last = before and db.execute(select(*_ORDER).filter_by(site=which.site, number=before)).first()
-    return _some(db, which, most, [tuple_(*_ORDER) < tuple(last)] if last else [], is_reversed=True)
+    return _page(db, which, most, [tuple_(*_ORDER) < tuple(last)] if last else [], is_reversed=True)
 
 
-def in_order(database: Database, which: Selection) -> Iterator[Entry]:
+def in_order(database: Database, which: AuditFilter) -> Iterator[Entry]:
     """Streams entries, oldest first. No connection is held while the caller works, or waits for a slow download."""
     rest: list[ColumnElement[bool]] = []
     while True:
         with database.reading() as db:
-            some = _some(db, which, AT_A_TIME, rest)
+            some = _page(db, which, AT_A_TIME, rest)
         yield from some
         if len(some) < AT_A_TIME:
             return
         rest = [tuple_(*_ORDER) > (some[-1].at, some[-1].number)]
 
 
-def count(db: Connection, which: Selection, most: int | None = None) -> int:
+def count(db: Connection, which: AuditFilter, most: int | None = None) -> int:
     some = select(audit.c.number).where(*which.conditions()).limit(most)
     return db.scalar(select(func.count()).select_from(some.subquery())) or 0
 
@@ -80,10 +80,10 @@ def sealed_at(db: Connection, site: str, position: int) -> datetime | None:
     return time
 
 
-def actor_called(db: Connection, site: str, typed: str) -> str:
+def resolve_actor(db: Connection, site: str, typed: str) -> str:
     """An actor as the trail spells it, given a bare name or a key's id."""
     spellings = typed, f"user {typed.lower()}", f"command ({typed})", f"key {typed}"
-    return next((one for one in spellings if newest(db, Selection(site, actor=one), 1)), typed)
+    return next((one for one in spellings if newest(db, AuditFilter(site, actor=one), 1)), typed)
 
 
 def sites(db: Connection) -> list[str]:
@@ -103,8 +103,8 @@ def _distinct(db: Connection, column: Column[str], *within: ColumnElement[bool])
     return [value for value in db.scalars(select(hops.c.value)) if value is not None]
 
 
-def _some(
-    db: Connection, which: Selection, most: int, rest: list[ColumnElement[bool]], *, is_reversed: bool = False
+def _page(
+    db: Connection, which: AuditFilter, most: int, rest: list[ColumnElement[bool]], *, is_reversed: bool = False
 ) -> Sequence[Entry]:
     order = [one.desc() if is_reversed else one for one in _ORDER]
     some = select(audit).where(*which.conditions(), *rest).order_by(*order).limit(most).subquery()

@@ -10,14 +10,14 @@ import msgspec
 
 from awbflow.db import audit
 from awbflow.db.database import Database
-from awbflow.domain.audit import Head, covered
+from awbflow.domain.audit import Head, hashed_fields
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import Site
 from awbflow_console.auditing import entries, workbook
-from awbflow_console.auditing.entries import Entry, Selection
+from awbflow_console.auditing.entries import AuditFilter, Entry
 
 DEPLOYMENT = Site(EVERY_SITE, {}, zone="UTC")
 """Stands for the trail of what concerns no one site."""
@@ -32,7 +32,7 @@ class Format(StrEnum):
 class Export:
     database: Database
     site: Site
-    span: Selection
+    span: AuditFilter
 
     @classmethod
     def begin(
@@ -41,7 +41,7 @@ class Export:
         """Checks the range, and records the export in the trail before any of it is given out."""
         if since and until and since >= until:
             raise Refused("The range ends before it begins.")
-        span = Selection(site.name, since, min(until or now(), now()))
+        span = AuditFilter(site.name, since, min(until or now(), now()))
         if form is Format.XLSX:
             if site is DEPLOYMENT:
                 raise Refused("The workbook is about a site's documents. Export sign-ins and accounts as JSON Lines.")
@@ -71,4 +71,4 @@ class Export:
 def _line(entry: Entry) -> dict[str, object]:
     previous = Head(entry.site).hash if entry.position == 1 else entry.previous
     joined = {name: value for name in ("file", "sender", "why") if (value := getattr(entry, name)) is not None}
-    return covered(entry, entry.position, entry.sealed_at, previous) | {"hash": entry.hash, "joined": joined}
+    return hashed_fields(entry, entry.position, entry.sealed_at, previous) | {"hash": entry.hash, "joined": joined}

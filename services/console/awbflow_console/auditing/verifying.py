@@ -10,48 +10,50 @@ from sqlalchemy import ColumnElement, Row, Table, select, tuple_
 from awbflow.db.audit import UNSEALED
 from awbflow.db.database import Database
 from awbflow.db.tables import audit, audit_reasons
-from awbflow.domain.audit import Head, covered, hash_of, hash_of_reason
+from awbflow.domain.audit import Head, hash_of, hash_of_reason, hashed_fields
 from awbflow_console.auditing import entries
 
 _MOST_NAMED = 20
 
 
 @dataclass
-class Verdict:
+class ChainCheck:
     head: Head
     """The last entry that was looked at."""
     faults: int = 0
     named: list[str] = field(default_factory=list)
     """The first few faults."""
 
-    def blame(self, fault: str) -> None:
+    def add_fault(self, fault: str) -> None:
         self.faults += 1
         if len(self.named) < _MOST_NAMED:
             self.named.append(fault)
 
 
-def verify(database: Database, site: str, noted: Iterable[Head] = ()) -> Verdict:
+def verify(database: Database, site: str, noted: Iterable[Head] = ()) -> ChainCheck:
     """Checks the chain and any noted heads. Links use stored hashes, so one change is one fault and hides none."""
-    verdict, hashes = Verdict(Head(site)), defaultdict(set)
+    verdict, hashes = ChainCheck(Head(site)), defaultdict(set)
     for head in noted:
         if head.site == site and head.position:
             hashes[head.position].add(head.hash)
     try:
         for entry in _walk(database, audit, (audit.c.site == site) & ~UNSEALED, "position", "number"):
             if fault := _fault_in(entry, verdict.head):
-                verdict.blame(fault)
+                verdict.add_fault(fault)
             if hashes.pop(entry.position, set()) - {entry.hash}:
-                verdict.blame(f"Position {entry.position} is not the head that was noted: the chain was rewritten.")
+                verdict.add_fault(f"Position {entry.position} is not the head that was noted: the chain was rewritten.")
             if entry.position > verdict.head.position:
                 verdict.head = Head(site, entry.position, entry.hash)
     except (ValueError, TypeError):  # SQLite stores anything in any column
-        verdict.blame(f"An entry within {entries.AT_A_TIME:,} of position {verdict.head.position} is unreadable.")
+        verdict.add_fault(f"An entry within {entries.AT_A_TIME:,} of position {verdict.head.position} is unreadable.")
         return verdict
     if (furthest := max(hashes, default=0)) > verdict.head.position:
-        verdict.blame(f"It ends at position {verdict.head.position}, but {furthest} was noted: its end was cut off.")
+        verdict.add_fault(
+            f"It ends at position {verdict.head.position}, but {furthest} was noted: its end was cut off."
+        )
     for reason in _walk(database, audit_reasons, audit_reasons.c.site == site, "hash"):
         if hash_of_reason(reason.salt, reason.text) != reason.hash:
-            verdict.blame(f"The reason with the hash {reason.hash!a} was changed.")
+            verdict.add_fault(f"The reason with the hash {reason.hash!a} was changed.")
     return verdict
 
 
@@ -61,7 +63,7 @@ def _fault_in(entry: Row[Any], before: Head) -> str | None:
         return f"Entry {entry.number} is a second at position {entry.position}: one was inserted."
     if entry.position > first:
         return f"Position {first} was removed." if first == last else f"Positions {first} to {last} were removed."
-    if hash_of(covered(entry, entry.position, entry.sealed_at, before.hash)) != entry.hash:
+    if hash_of(hashed_fields(entry, entry.position, entry.sealed_at, before.hash)) != entry.hash:
         return (
             f"Position {entry.position} (entry {entry.number}) was changed, moved or inserted, or follows one that was."
         )

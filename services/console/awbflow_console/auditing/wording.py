@@ -10,7 +10,7 @@ from awbflow.domain.sites import Site
 from awbflow_console.pages import grouped, sentence
 
 _MOST_LISTED = 6
-_FOR_MACHINES = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of|hold|erasure")
+_HIDDEN_FACTS = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of|hold|erasure")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
 _REASONS = {one.value: one.in_words for one in Reason}
@@ -27,7 +27,7 @@ _LABELS = {
     "extent": "Covers",
     "rows": "Records",
 }
-_DEEDS = {
+_ACTION_LABELS = {
     "retention.set": "Retention changed",
     "batch.remade": "Batch made again",
     "keys.rotated": "Encryption keys rotated",
@@ -35,7 +35,7 @@ _DEEDS = {
 
 
 def deed(action: str) -> str:
-    return _DEEDS.get(action) or sentence(action.replace(".", " ")).replace("Sign in", "Sign-in")
+    return _ACTION_LABELS.get(action) or sentence(action.replace(".", " ")).replace("Sign in", "Sign-in")
 
 
 def outcome_of(status: str) -> str:
@@ -47,7 +47,7 @@ def details(facts: Mapping[str, Any], site: Site, *, is_unaided: bool = False) -
     if is_unaided:  # a replay may have taken its filing back
         facts = {name: value for name, value in facts.items() if name not in _WHERE_IT_WAS_FILED}
     for name, value in sorted(facts.items(), key=lambda fact: (fact[0] not in ("status", "outcome"), fact[0])):
-        if value and (name, value) not in _USUAL and not _FOR_MACHINES.fullmatch(name):
+        if value and (name, value) not in _USUAL and not _HIDDEN_FACTS.fullmatch(name):
             yield _LABELS.get(name) or sentence(name), _shown(name, value, site)
 
 

@@ -9,11 +9,11 @@ from awbflow.db import audit
 from awbflow.db.database import Database
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
-from awbflow.domain.screening import Standing
+from awbflow.domain.screening import RepeatStatus
 from awbflow.domain.sites import Site
 from awbflow.spreadsheets import Value, write_workbook
 from awbflow_console.auditing import entries
-from awbflow_console.auditing.entries import Entry, Selection
+from awbflow_console.auditing.entries import AuditFilter, Entry
 from awbflow_console.auditing.wording import outcome_of
 from awbflow_console.pages import sentence
 
@@ -37,7 +37,7 @@ _EVENTS = {
 }
 
 
-def check_size(database: Database, span: Selection) -> None:
+def check_size(database: Database, span: AuditFilter) -> None:
     with database.reading() as db:
         for action, rows in (_DECIDED, "decisions"), (_SCREENED, "duplicate checks"), (_BUILT, "batches"):
             if entries.count(db, replace(span, action=action), MOST_ROWS + 1) > MOST_ROWS:
@@ -47,7 +47,7 @@ def check_size(database: Database, span: Selection) -> None:
                 )
 
 
-def write(database: Database, site: Site, span: Selection, output: BinaryIO) -> None:
+def write(database: Database, site: Site, span: AuditFilter, output: BinaryIO) -> None:
     rows = _Rows(database, site, span)
     sheets = {
         "Identification": (_IDENTIFICATION, map(rows.decision, rows.of(_DECIDED))),
@@ -59,7 +59,7 @@ def write(database: Database, site: Site, span: Selection, output: BinaryIO) -> 
 
 
 class _Rows:
-    def __init__(self, database: Database, site: Site, span: Selection) -> None:
+    def __init__(self, database: Database, site: Site, span: AuditFilter) -> None:
         self._database, self._site, self._span = database, site, span
         self._totals: dict[str, Counter[str]] = defaultdict(Counter)
         self._totals["Decisions"].update({"All": 0, "By the system": 0, "By a person": 0})
@@ -110,7 +110,7 @@ class _Rows:
 
 
 def _repeat(repeat: dict[str, Any]) -> str:
-    standing = "held" if repeat["standing"] == Standing.HELD else f"{repeat['standing']}, kept"
+    standing = "held" if repeat["standing"] == RepeatStatus.HELD else f"{repeat['standing']}, kept"
     return f"page {repeat['page']} ({repeat['evidence']}, {standing})".replace("_", " ")
 
 

@@ -17,9 +17,9 @@ from awbflow.disk import disk_outages, scratch_file
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import UNAIDED
-from awbflow.domain.screening import Standing
+from awbflow.domain.screening import RepeatStatus
 from awbflow.domain.sites import Site
-from awbflow_console.centre.paperwork import counts_since
+from awbflow_console.centre.paperwork import look_back_start
 from awbflow_console.context import Context
 
 MOST_DOCUMENTS = 500
@@ -59,9 +59,9 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
     for filing_id, name, progress in db.execute(built.order_by(batches.c.closed_at)):
         placed[filing_id][name] = Progress(progress)
     held = select(repeats.c.filing_id, repeats.c.page, repeats.c.original_filing).where(repeats.c.filing_id.in_(ids))
-    since = counts_since(db, site)
+    since = look_back_start(db, site)
     standing = {row.id for row in rows if not row.withdrawn_at and row.received_at >= since}
-    for filing_id, page, original in db.execute(held.filter_by(standing=Standing.HELD, superseded_at=None)):
+    for filing_id, page, original in db.execute(held.filter_by(standing=RepeatStatus.HELD, superseded_at=None)):
         if original in standing:
             repeated[filing_id].add(page)
 
@@ -75,15 +75,15 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
     return found
 
 
-def as_pdf(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
+def as_pdf(app: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
     """Merges the documents into one PDF, and streams it. It is built at once, so that a failure gets an error page."""
-    pieces = _made(here, wanted)
+    pieces = _pdf_chunks(app, wanted)
     next(pieces)
     return pieces
 
 
-def _made(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
-    limits, parts = here.settings.limits, []
+def _pdf_chunks(app: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
+    limits, parts = app.settings.limits, []
     too_much = Refused("This shipment's paperwork is too large for one PDF. Download its batches instead.")
     if sum(len(one.pdf_pages) for one in wanted) > limits.pages:
         raise too_much
@@ -91,12 +91,12 @@ def _made(here: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
         with scratch_file() as copies:
             for one in wanted:
                 start = copies.tell()
-                with clean_copies.opened(here.ports, one.clean) as clean, disk_outages("scratch space"):
+                with clean_copies.opened(app.ports, one.clean) as clean, disk_outages("scratch space"):
                     shutil.copyfileobj(clean, copies)
                 if copies.tell() > limits.unpacked_bytes:
                     raise too_much
                 parts.append((copies.tell() - start, one.pdf_pages))
-            with here.sandboxes.one() as sandbox:
+            with app.sandboxes.one() as sandbox:
                 sandbox.run("gather", int, {"parts": parts}, source=copies, output=pdf, steps=len(parts))
         yield b""
         pdf.seek(0)

@@ -15,7 +15,7 @@ from awbflow.messages.envelope import LIVE
 
 MOST_UNSCREENED = 1000
 """Screening keeps to the order of decisions, so only this many of the newest are looked at."""
-_TURNS = {
+_QUEUE_LABELS = {
     "submitted": "to open",
     "rendered": "for OCR",
     "ocr-deep": "for OCR",
@@ -33,7 +33,7 @@ class Waiting:
 
 
 @dataclass(frozen=True)
-class Flow:
+class Backlog:
     reading: Waiting
     turns: dict[str, int]
     """Of those being read: how many wait in line, by what for."""
@@ -48,7 +48,7 @@ class Flow:
     failing_deliveries: int
 
 
-def of(db: Connection, site: str) -> Flow:
+def of(db: Connection, site: str) -> Backlog:
     def counted(time: Any, *also: Any) -> Select[*tuple[Any, ...]]:
         return select(func.count(), func.min(time), *(func.count().filter(one) for one in also))
 
@@ -71,9 +71,9 @@ def of(db: Connection, site: str) -> Flow:
     unscreened = select(filings.c.id).filter_by(submission_id=latest.submission_id, version=latest.version)
     unscreened = unscreened.filter_by(withdrawn_at=None).outerjoin(screenings).where(screenings.c.filing_id.is_(None))
 
-    return Flow(
+    return Backlog(
         reading=waiting(counted(submissions.c.received_at).filter_by(site=site, status=Status.PENDING)),
-        turns=_turns(db, site),
+        turns=_queued(db, site),
         review=Waiting(held, held_since),
         review_ages=dict(zip([*_AGES, "Older"], ages, strict=True)),
         urgent_cases=urgent,
@@ -86,10 +86,10 @@ def of(db: Connection, site: str) -> Flow:
     )
 
 
-def _turns(db: Connection, site: str) -> dict[str, int]:
+def _queued(db: Connection, site: str) -> dict[str, int]:
     held = select(outbox.c.queue, func.count()).filter_by(lane=LIVE, site=site, due_at=None)
-    counts = dict(db.execute(held.where(outbox.c.queue.in_(_TURNS)).group_by(outbox.c.queue)).all())
+    counts = dict(db.execute(held.where(outbox.c.queue.in_(_QUEUE_LABELS)).group_by(outbox.c.queue)).all())
     turns = Counter[str]()
-    for queue, words in _TURNS.items():
+    for queue, words in _QUEUE_LABELS.items():
         turns[words] += counts.get(queue, 0)
     return +turns

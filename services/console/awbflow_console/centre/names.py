@@ -8,13 +8,13 @@ from sqlalchemy import Connection, select
 from awbflow.db.tables import submissions
 from awbflow.domain.filenames import base_name, folded_name
 
-STRETCH = 50_000
+WINDOW = 50_000
 _COLUMN = submissions.c
 _LAST_CHARACTER = "\U0010ffff"
 
 
 @dataclass(frozen=True)
-class Named:
+class Matches:
     ids: list[str]
     goes_on_before: int | None
     """An arrival, unless the end has been reached."""
@@ -22,20 +22,20 @@ class Named:
     """When the stretch began, if it has been looked through and older files remain."""
 
 
-def find(db: Connection, site: str, typed: str, most: int, before: int | None = None) -> Named:
+def find(db: Connection, site: str, typed: str, most: int, before: int | None = None) -> Matches:
     part = folded_name(base_name(typed))
     ours = select(_COLUMN.id, _COLUMN.arrival).filter_by(site=site)
     ours = ours.where(_COLUMN.arrival < before) if before else ours
     newest_first = ours.order_by(_COLUMN.arrival.desc())
-    edge = db.scalar(newest_first.with_only_columns(_COLUMN.arrival).offset(STRETCH).limit(1)) or 0
+    edge = db.scalar(newest_first.with_only_columns(_COLUMN.arrival).offset(WINDOW).limit(1)) or 0
     holding = newest_first.where(_COLUMN.arrival > edge, _COLUMN.folded_name.contains(part, autoescape=True))
     rows = db.execute(holding.limit(most + 1)).all()
     if len(rows) > most:
-        return Named([row.id for row in rows[:most]], rows[most - 1].arrival, None)
+        return Matches([row.id for row in rows[:most]], rows[most - 1].arrival, None)
     if not edge:
-        return Named([row.id for row in rows], None, None)
+        return Matches([row.id for row in rows], None, None)
 
     starting = ours.where(_COLUMN.folded_name >= part, _COLUMN.folded_name <= part + _LAST_CHARACTER)
     by_index = starting.order_by(_COLUMN.folded_name.desc(), _COLUMN.arrival.desc()).limit(most)
     ids = dict.fromkeys(row.id for row in (*rows, *db.execute(by_index)))
-    return Named(list(ids), edge + 1, db.scalar(select(_COLUMN.received_at).filter_by(arrival=edge)))
+    return Matches(list(ids), edge + 1, db.scalar(select(_COLUMN.received_at).filter_by(arrival=edge)))

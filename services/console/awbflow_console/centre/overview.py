@@ -9,14 +9,14 @@ from sqlalchemy import Connection, select
 
 from awbflow.db import dead_letters, extras, folder_troubles, list_watches, lists, paperless_notices, tombstones
 from awbflow.db.tables import submissions
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow.settings import Settings
 from awbflow_console import paths
 from awbflow_console.centre import charts, flow, pace, paperwork
-from awbflow_console.centre.recent import Recent
-from awbflow_console.visits import Desk, Viewer
+from awbflow_console.centre.recent import TtlCache
+from awbflow_console.visits import SiteRequest, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 MOST_COUNTED = 100
@@ -42,30 +42,30 @@ class Figures:
     is_hot_folder_unreachable: bool
 
 
-FIGURES = Recent[Figures](seconds=3)
+FIGURES = TtlCache[Figures](seconds=3)
 
 
 @router.get("")
-def overview(desk: Viewer) -> HTMLResponse:
-    with desk.database.reading() as db:
-        is_erased = tombstones.is_site_erased(db, desk.site.name)
-    return desk.page("keeping/erased_site.html") if is_erased else _page(desk, "centre/overview.html")
+def overview(req: Viewer) -> HTMLResponse:
+    with req.database.reading() as db:
+        is_erased = tombstones.is_site_erased(db, req.site.name)
+    return req.page("keeping/erased_site.html") if is_erased else _page(req, "centre/overview.html")
 
 
 @router.get("/figures")
-def figures(desk: Viewer) -> HTMLResponse:
+def figures(req: Viewer) -> HTMLResponse:
     """The parts of the overview that its script refreshes."""
-    return _page(desk, "centre/figures.html")
+    return _page(req, "centre/figures.html")
 
 
-def _page(desk: Desk, template: str) -> HTMLResponse:
+def _page(req: SiteRequest, template: str) -> HTMLResponse:
     def count(last: Figures | None) -> Figures:
-        with desk.database.reading() as db:
-            return _count(db, desk.site, desk.here.settings, last)
+        with req.database.reading() as db:
+            return _count(db, req.site, req.app.settings, last)
 
-    found = FIGURES.get(desk.database, desk.site.name, count)
+    found = FIGURES.get(req.database, req.site.name, count)
     periods, ages = found.periods, found.flow.review_ages
-    times = [f"{desk.site.local(one.start):%H:%M}" for one in periods]
+    times = [f"{req.site.local(one.start):%H:%M}" for one in periods]
     touchless, held = [one.touchless for one in periods], [one.decided - one.touchless for one in periods]
     took = {"Median": [one.within(0.5) for one in periods], "95% within": [one.within(0.95) for one in periods]}
     drawn = {
@@ -76,7 +76,7 @@ def _page(desk: Desk, template: str) -> HTMLResponse:
     }
     totals = {"decided": sum(touchless) + sum(held), "touchless": sum(touchless)}
     limits = {"most": MOST_COUNTED, "most_unscreened": flow.MOST_UNSCREENED, "slow_since": found.at - _SLOW}
-    return desk.page(template, figures=found, charts=charts, drawn=drawn, **totals, **limits)
+    return req.page(template, figures=found, charts=charts, drawn=drawn, **totals, **limits)
 
 
 def _count(db: Connection, site: Site, settings: Settings, last: Figures | None) -> Figures:
@@ -92,7 +92,7 @@ def _count(db: Connection, site: Site, settings: Settings, last: Figures | None)
         dead_letters=len(dead_letters.newest(db, MOST_COUNTED, site=site.name)),
         near_cut_off=paperwork.count_near_cut_off(db, site, MOST_COUNTED),
         unfetched=paperless_notices.overdue(db, site.name, settings.paperless_threshold)["in"] if site.paperless else 0,
-        is_tagging_stuck=site.tagging is not None and extras.has_outage(db, Extra.TAG, site.name),
+        is_tagging_stuck=site.tagging is not None and extras.has_outage(db, Enrichment.TAG, site.name),
         unreachable_targets=[name for name in troubles if name in site.targets],
         is_hot_folder_unreachable=folder_troubles.HOT_FOLDER in troubles,
     )

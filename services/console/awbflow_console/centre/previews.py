@@ -2,15 +2,15 @@
 
 from awbflow_console import pictures
 from awbflow_console.pictures import Picture
-from awbflow_console.visits import Desk
+from awbflow_console.visits import SiteRequest
 
 _SIDES = 400, 1600
 
 
-def previews(desk: Desk, pdf: str | None, pages: int, batch_id: str | None = None) -> list[list[str]]:
+def previews(req: SiteRequest, pdf: str | None, pages: int, batch_id: str | None = None) -> list[list[str]]:
     """For each of its first pages, the address of a small picture and of a large one."""
     return [
-        [pictures.address(desk, desk.site.name, Picture(pdf, page, side, batch_id=batch_id)) for side in _SIDES]
+        [pictures.signed_url(req, req.site.name, Picture(pdf, page, side, batch_id=batch_id)) for side in _SIDES]
         for page in range(1, pages + 1)
         if pdf
     ]

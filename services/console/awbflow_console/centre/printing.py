@@ -14,7 +14,7 @@ from awbflow.web import downloads
 from awbflow.web.downloads import Form
 from awbflow_console import paths
 from awbflow_console.centre.previews import previews
-from awbflow_console.visits import Desk, Supervisor, Viewer
+from awbflow_console.visits import SiteRequest, Supervisor, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 MOST_SHOWN = 25
@@ -22,23 +22,23 @@ _MOST_DELIVERIES = 50
 
 
 @router.get("/batches")
-def every(desk: Viewer, before: str | None = None) -> HTMLResponse:
-    with desk.database.reading() as db:
-        older = [batches.older_than(_found(db, desk, before))] if before else []
-        found = batches.newest(db, MOST_SHOWN + 1, tables.batches.c.site == desk.site.name, *older)
+def every(req: Viewer, before: str | None = None) -> HTMLResponse:
+    with req.database.reading() as db:
+        older = [batches.older_than(_found(db, req, before))] if before else []
+        found = batches.newest(db, MOST_SHOWN + 1, tables.batches.c.site == req.site.name, *older)
         shown = found[:MOST_SHOWN]
         rows = list(zip(shown, batch_contents.of(db, shown), strict=True))
-        progress, queues = _progress(db, shown), batch_parts.queues(db, desk.site.name)
-    further = desk.at("/batches", before=shown[-1].id) if len(found) > MOST_SHOWN else None
-    return desk.page("centre/batches.html", rows=rows, queues=queues, further=further, **progress)
+        progress, queues = _progress(db, shown), batch_parts.queues(db, req.site.name)
+    further = req.at("/batches", before=shown[-1].id) if len(found) > MOST_SHOWN else None
+    return req.page("centre/batches.html", rows=rows, queues=queues, further=further, **progress)
 
 
 @router.get("/batches/{batch_id}")
-def one(desk: Viewer, batch_id: str) -> HTMLResponse:
+def one(req: Viewer, batch_id: str) -> HTMLResponse:
     """Shows a batch, given by its id or its name."""
-    site, column = desk.site.name, tables.batches.c
-    with desk.database.reading() as db:
-        batch = _found(db, desk, batch_id)
+    site, column = req.site.name, tables.batches.c
+    with req.database.reading() as db:
+        batch = _found(db, req, batch_id)
         (contents,) = batch_contents.of(db, [batch])
         ids = [document.submission_id for shipment in contents.shipments for document in shipment.documents]
         kin = batches.newest(db, None, (column.id == batch.first_id) | (column.reprint_of == batch.first_id))
@@ -53,28 +53,28 @@ def one(desk: Viewer, batch_id: str) -> HTMLResponse:
             **_progress(db, [batch]),
             "is_remade": bool(batch.pdf) and downloads.holds_erased_pages(db, batch),
         }
-    sheets = previews(desk, None if shown["is_remade"] else batch.pdf, contents.pages, batch.id)
-    return desk.page("centre/batch.html", one=batch, contents=contents, sheets=sheets, **shown)
+    sheets = previews(req, None if shown["is_remade"] else batch.pdf, contents.pages, batch.id)
+    return req.page("centre/batch.html", one=batch, contents=contents, sheets=sheets, **shown)
 
 
 @router.get("/batches/{batch_id}/{form}")
-def file(desk: Viewer, batch_id: str, form: Form) -> StreamingResponse:
-    with desk.database.reading() as db:
-        batch = _found(db, desk, batch_id)
-    return downloads.of_batch(desk.ports, batch, form, desk.actor)
+def file(req: Viewer, batch_id: str, form: Form) -> StreamingResponse:
+    with req.database.reading() as db:
+        batch = _found(db, req, batch_id)
+    return downloads.of_batch(req.ports, batch, form, req.actor)
 
 
 @router.post("/batches/{batch_id}/reprint")
-def reprint(desk: Supervisor, batch_id: str) -> RedirectResponse:
-    with desk.database.transaction() as db:
-        batch = _found(db, desk, batch_id)
+def reprint(req: Supervisor, batch_id: str) -> RedirectResponse:
+    with req.database.transaction() as db:
+        batch = _found(db, req, batch_id)
         again = batches.reprint(db, batch)
-        desk.record(db, "batch.reprinted", batch.id, name=again.name)
-    return desk.done(desk.at(f"/batches/{again.id}"), f"{again.name} goes to the printer as soon as it is built.")
+        req.record(db, "batch.reprinted", batch.id, name=again.name)
+    return req.redirect(req.at(f"/batches/{again.id}"), f"{again.name} goes to the printer as soon as it is built.")
 
 
-def _found(db: Connection, desk: Desk, id_or_name: str) -> Batch:
-    if (batch := batches.find(db, desk.site.name, id_or_name)) is None:
+def _found(db: Connection, req: SiteRequest, id_or_name: str) -> Batch:
+    if (batch := batches.find(db, req.site.name, id_or_name)) is None:
         raise HTTPException(HTTPStatus.NOT_FOUND)
     return batch
 

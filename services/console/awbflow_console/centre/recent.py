@@ -12,7 +12,7 @@ from awbflow.db.database import Database
 T = TypeVar("T")
 
 
-class Recent(Generic[T]):
+class TtlCache(Generic[T]):
     """Keeps each value for `seconds`. Whoever finds one too old counts it again, and the others wait for that."""
 
     def __init__(self, seconds: float) -> None:

@@ -13,7 +13,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow_console import paths
 from awbflow_console.centre import shifts
-from awbflow_console.centre.shifts import Fate
+from awbflow_console.centre.shifts import FileOutcome
 from awbflow_console.visits import Viewer
 
 router = APIRouter(prefix=paths.SITE)
@@ -22,15 +22,15 @@ _YEARS = range(2000, 3000)
 
 
 @router.get("/report")
-def report(desk: Viewer, since: Annotated[str, Query(alias="from")] = "", until: str = "") -> HTMLResponse:
-    site, soon = desk.site, now().replace(second=0, microsecond=0) + timedelta(minutes=1)
-    end = _instant(until, site) if until else soon
-    start = _instant(since, site) if since else end - SHIFT
+def report(req: Viewer, since: Annotated[str, Query(alias="from")] = "", until: str = "") -> HTMLResponse:
+    site, soon = req.site, now().replace(second=0, microsecond=0) + timedelta(minutes=1)
+    end = _parse_time(until, site) if until else soon
+    start = _parse_time(since, site) if since else end - SHIFT
     if start >= end:
         raise Refused("The report must end after it starts. Go back, and change one of the times.")
-    with desk.database.reading() as db:
+    with req.database.reading() as db:
         totals, work = shifts.totals(db, site.name, start, end), shifts.work(db, site.name, start, end)
-        lost = shifts.unaccounted_for(db, site.name, start, end) if totals.fates[Fate.LOST] else []
+        lost = shifts.unaccounted_for(db, site.name, start, end) if totals.fates[FileOutcome.LOST] else []
         strays = results.several(db, site.name, lost)
     today = site.local(now()).date()
     spans = {
@@ -39,10 +39,10 @@ def report(desk: Viewer, since: Annotated[str, Query(alias="from")] = "", until:
         "Yesterday": site.span_of(today - timedelta(days=1)),
     }
     times = {"start": start, "end": end, "made_at": now(), "spans": spans}
-    return desk.page("centre/report.html", totals=totals, work=work, strays=strays, Fate=Fate, **times)
+    return req.page("centre/report.html", totals=totals, work=work, strays=strays, Fate=FileOutcome, **times)
 
 
-def _instant(typed: str, site: Site) -> datetime:
+def _parse_time(typed: str, site: Site) -> datetime:
     """Parses a time, in the site's zone unless it names another."""
     try:
         time = datetime.fromisoformat(typed)

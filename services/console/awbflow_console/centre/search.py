@@ -16,7 +16,7 @@ from awbflow.listfile.cells import text_of
 from awbflow_console import paths
 from awbflow_console.centre import names, states
 from awbflow_console.centre.typed_numbers import numbers_in
-from awbflow_console.visits import Desk, Viewer
+from awbflow_console.visits import SiteRequest, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 MOST_FILES = 50
@@ -26,24 +26,24 @@ _FEWEST_DIGITS = 4
 
 @router.get("/search")
 def search(
-    desk: Viewer,
+    req: Viewer,
     q: Annotated[str, Query(max_length=1000)] = "",
     before: Annotated[int | None, Query(gt=0, lt=2**63)] = None,
     status: Status | None = None,
     after: UUID | None = None,
 ) -> Response:
     """Finds shipments, files and batches. With nothing to look for, it lists the latest files."""
-    typed, site = text_of(q).strip('"'), desk.site.name  # Windows copies a path in quotes
-    with desk.database.reading() as db:
+    typed, site = text_of(q).strip('"'), req.site.name  # Windows copies a path in quotes
+    with req.database.reading() as db:
         if not typed:
             found = results.newest(db, site, Search(status=status), MOST_FILES + 1, str(after) if after else None)
-            older = desk.at("/search", status=status, after=found[-2].id) if len(found) > MOST_FILES else None
-            return desk.page("centre/latest.html", found=found[:MOST_FILES], chosen=status, older=older)
-        if path := _identified(db, desk, typed):
-            return desk.done(path)
-        awbs = [] if before else numbers_in(typed, named(desk.site.list_formats)).awbs
-        similar = [] if before or awbs else _listed_with(db, site, typed)
-        shipments = states.of(db, desk.site, awbs or similar[:MOST_SHIPMENTS])
+            older = req.at("/search", status=status, after=found[-2].id) if len(found) > MOST_FILES else None
+            return req.page("centre/latest.html", found=found[:MOST_FILES], chosen=status, older=older)
+        if path := _path_for_id(db, req, typed):
+            return req.redirect(path)
+        awbs = [] if before else numbers_in(typed, named(req.site.list_formats)).awbs
+        similar = [] if before or awbs else _partial_matches(db, site, typed)
+        shipments = states.of(db, req.site, awbs or similar[:MOST_SHIPMENTS])
         filed = select(filings.c.submission_id).filter_by(site=site, withdrawn_at=None).where(filings.c.awb.in_(awbs))
         theirs = [*db.scalars(filed), *(case for one in shipments if awbs for case in one.cases)]
         by_name = names.find(db, site, typed, MOST_FILES, before)
@@ -53,22 +53,22 @@ def search(
         "more_shipments": len(similar) > MOST_SHIPMENTS,
         "more_files": len(theirs) > MOST_FILES,
     }
-    return desk.page("centre/search.html", q=typed, states=shipments, found=found, by_name=by_name, **are_more)
+    return req.page("centre/search.html", q=typed, states=shipments, found=found, by_name=by_name, **are_more)
 
 
-def _identified(db: Connection, desk: Desk, typed: str) -> str | None:
+def _path_for_id(db: Connection, req: SiteRequest, typed: str) -> str | None:
     """The page of the submission or batch that this is the id of."""
     try:
         wanted = str(UUID(typed))
     except ValueError:
         wanted = typed
-    if submissions.exists(db, desk.site.name, wanted):
-        return desk.at(f"/submissions/{wanted}")
-    batch = batches.find(db, desk.site.name, wanted)
-    return desk.at(f"/batches/{batch.id}") if batch else None
+    if submissions.exists(db, req.site.name, wanted):
+        return req.at(f"/submissions/{wanted}")
+    batch = batches.find(db, req.site.name, wanted)
+    return req.at(f"/batches/{batch.id}") if batch else None
 
 
-def _listed_with(db: Connection, site: str, typed: str) -> list[str]:
+def _partial_matches(db: Connection, site: str, typed: str) -> list[str]:
     """Listed AWBs that end or start with these digits, since people often give only a part."""
     digits, awb = re.sub(r"[\s-]", "", typed), list_entries.c.awb
     if not (digits.isascii() and digits.isdigit() and len(digits) >= _FEWEST_DIGITS):

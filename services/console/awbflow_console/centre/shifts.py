@@ -22,7 +22,7 @@ MOST_NAMED = 20
 _FILE = submissions.c
 
 
-class Fate(StrEnum):
+class FileOutcome(StrEnum):
     READING = "pending"
     REVIEW = "needs_review"
     QUARANTINED = "quarantined"
@@ -39,12 +39,19 @@ class Fate(StrEnum):
     LOST = "7 unaccounted for"
 
 
-_FILED = Fate.REPEAT, Fate.PRINTED, Fate.DELIVERED, Fate.TO_PRINT, Fate.UNDELIVERED, Fate.DROPPED
+_FILED = (
+    FileOutcome.REPEAT,
+    FileOutcome.PRINTED,
+    FileOutcome.DELIVERED,
+    FileOutcome.TO_PRINT,
+    FileOutcome.UNDELIVERED,
+    FileOutcome.DROPPED,
+)
 _IN_A_BATCH = {
-    Progress.PRINTED: Fate.PRINTED,
-    Progress.DELIVERED: Fate.DELIVERED,
-    Progress.UNDELIVERED: Fate.UNDELIVERED,
-    Progress.DROPPED: Fate.DROPPED,
+    Progress.PRINTED: FileOutcome.PRINTED,
+    Progress.DELIVERED: FileOutcome.DELIVERED,
+    Progress.UNDELIVERED: FileOutcome.UNDELIVERED,
+    Progress.DROPPED: FileOutcome.DROPPED,
 }
 
 
@@ -53,7 +60,7 @@ class Totals:
     received: int
     members: int
     """Of those received, how many came out of a container."""
-    fates: Counter[Fate]
+    fates: Counter[FileOutcome]
     touchless: int
     refiled: int
     """Of those filed."""
@@ -64,15 +71,19 @@ class Totals:
 
     @property
     def open(self) -> int:
-        return self.fates[Fate.READING] + self.fates[Fate.REVIEW] + self.fates[Fate.QUARANTINED]
+        return self.fates[FileOutcome.READING] + self.fates[FileOutcome.REVIEW] + self.fates[FileOutcome.QUARANTINED]
 
     @property
     def accounted_for(self) -> int:
-        return self.filed + self.open + sum(self.fates[one] for one in (Fate.UNPACKED, Fate.REJECTED, Fate.ERASED))
+        return (
+            self.filed
+            + self.open
+            + sum(self.fates[one] for one in (FileOutcome.UNPACKED, FileOutcome.REJECTED, FileOutcome.ERASED))
+        )
 
 
 @dataclass(frozen=True)
-class Work:
+class WorkDone:
     """What was done in the time range, to files of any age."""
 
     batches: int
@@ -84,23 +95,23 @@ class Work:
 
 def totals(db: Connection, site: str, start: datetime, end: datetime) -> Totals:
     """Counts the files received in a range by outcome, in one statement, so that one which moves on is counted once."""
-    fated = _fated(db, site, start, end).subquery().c
+    fated = _outcomes(db, site, start, end).subquery().c
     by_fate = select(fated.fate, func.count(), func.count().filter(fated.version == 1), func.count(fated.refiled))
     everything = select(literal(""), func.count(), literal(0), literal(0)).where(*_received(site, start, end))
     members = everything.with_only_columns(literal("members"), func.count(), literal(0), literal(0))
     members = members.where(_FILE.parent_id.is_not(None))
     rows = {name: counts for name, *counts in db.execute(union_all(by_fate.group_by(fated.fate), everything, members))}
-    fates = Counter({fate: rows[fate][0] for fate in Fate if fate in rows})
+    fates = Counter({fate: rows[fate][0] for fate in FileOutcome if fate in rows})
     filed = [rows[fate] for fate in _FILED if fate in rows]
     return Totals(rows[""][0], rows["members"][0], fates, sum(one[1] for one in filed), sum(one[2] for one in filed))
 
 
 def unaccounted_for(db: Connection, site: str, start: datetime, end: datetime) -> list[str]:
-    fated = _fated(db, site, start, end).subquery().c
-    return list(db.scalars(select(fated.id).where(fated.fate == Fate.LOST).limit(MOST_NAMED)))
+    fated = _outcomes(db, site, start, end).subquery().c
+    return list(db.scalars(select(fated.id).where(fated.fate == FileOutcome.LOST).limit(MOST_NAMED)))
 
 
-def work(db: Connection, site: str, start: datetime, end: datetime) -> Work:
+def work(db: Connection, site: str, start: datetime, end: datetime) -> WorkDone:
     closed = select(func.count(), func.count(batches.c.reprint_of)).filter_by(site=site)
     closed = closed.where(batches.c.closed_at >= start, batches.c.closed_at < end, batches.c.built_at.is_not(None))
     built, reprints = db.execute(closed).one()
@@ -110,14 +121,14 @@ def work(db: Connection, site: str, start: datetime, end: datetime) -> Work:
     people = people.where(decided.decided_at >= start, decided.decided_at < end).group_by(decided.decided_by)
     by_people = [(who, filed, rejected) for who, filed, rejected in db.execute(people.order_by(decided.decided_by))]
     older = select(func.count()).where(_FILE.site == site, _FILE.status.in_((Status.PENDING, *HELD)))
-    return Work(built - reprints, reprints, by_people, db.scalar(older.where(_FILE.received_at < start)) or 0)
+    return WorkDone(built - reprints, reprints, by_people, db.scalar(older.where(_FILE.received_at < start)) or 0)
 
 
 def _received(site: str, start: datetime, end: datetime) -> list[ColumnElement[bool]]:
     return [_FILE.site == site, _FILE.received_at >= start, _FILE.received_at < end]
 
 
-def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
+def _outcomes(db: Connection, site: str, start: datetime, end: datetime) -> Select[Any]:
     """A query for each file's outcome. Only those refiled, or not wholly batched, are followed one by one."""
     if db.dialect.name == "postgresql":  # it takes all to be followed, and would compile for longer than it runs
         db.exec_driver_sql("BEGIN; SET LOCAL jit = off")
@@ -127,7 +138,9 @@ def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[
     ours = parts.c.site == site, parts.c.batch_id.is_not(None), parts.c.arrival.between(first or 0, last or 0)
     theirs = select(parts.c.batch_id).where(*ours).distinct().subquery().c
     # Asked once for each batch, and not for each file.
-    of_batch = select(theirs.batch_id, _fate_in(theirs.batch_id).label("fate")).cte().prefix_with("MATERIALIZED")
+    of_batch = (
+        select(theirs.batch_id, _outcome_in_batch(theirs.batch_id).label("fate")).cte().prefix_with("MATERIALIZED")
+    )
     summed = func.sum(parts.c.page_count).label("pages"), func.max(of_batch.c.fate).label("fate")
     in_batches = select(parts.c.arrival, *summed).join(of_batch, of_batch.c.batch_id == parts.c.batch_id)
     batched = in_batches.where(*ours).group_by(parts.c.arrival).subquery()
@@ -137,8 +150,11 @@ def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[
     is_plain = (batched.c.pages == _FILE.pages) & refiled.c.submission_id.is_(None)
     has_case = select(cases.c.submission_id).filter_by(submission_id=_FILE.id).scalar_subquery().is_not(None)
     fate = case(
-        (_FILE.status == Status.MATCHED, case((is_plain, batched.c.fate), else_=func.coalesce(_followed(), Fate.LOST))),
-        (_FILE.status.in_(HELD), case((has_case, _FILE.status), else_=Fate.LOST)),
+        (
+            _FILE.status == Status.MATCHED,
+            case((is_plain, batched.c.fate), else_=func.coalesce(_outcome_of_filings(), FileOutcome.LOST)),
+        ),
+        (_FILE.status.in_(HELD), case((has_case, _FILE.status), else_=FileOutcome.LOST)),
         else_=_FILE.status,
     )
     query = select(_FILE.id, _FILE.version, refiled.c.submission_id.label("refiled"), fate.label("fate"))
@@ -146,18 +162,18 @@ def _fated(db: Connection, site: str, start: datetime, end: datetime) -> Select[
     return query.outerjoin(refiled, refiled.c.submission_id == _FILE.id).where(*_received(site, start, end))
 
 
-def _fate_in(batch_id: ColumnElement[str]) -> ColumnElement[str]:
+def _outcome_in_batch(batch_id: ColumnElement[str]) -> ColumnElement[str]:
     fates = {progress.value: fate.value for progress, fate in _IN_A_BATCH.items()}
-    return case(fates, value=batch_progress.of_pages_in(batch_id), else_=Fate.TO_PRINT.value)
+    return case(fates, value=batch_progress.of_pages_in(batch_id), else_=FileOutcome.TO_PRINT.value)
 
 
-def _followed() -> ColumnElement[str]:
+def _outcome_of_filings() -> ColumnElement[str]:
     fate = case(
-        (parts.c.batch_id.is_not(None), _fate_in(parts.c.batch_id)),
-        (parts.c.id.is_not(None) | screenings.c.filing_id.is_(None), Fate.TO_PRINT),
-        (screenings.c.outcome == Screened.REJECTED, Fate.REPEAT),
-        (screenings.c.screened_at > now() - QUEUED_WITHIN, Fate.TO_PRINT),
-        else_=Fate.LOST,
+        (parts.c.batch_id.is_not(None), _outcome_in_batch(parts.c.batch_id)),
+        (parts.c.id.is_not(None) | screenings.c.filing_id.is_(None), FileOutcome.TO_PRINT),
+        (screenings.c.outcome == Screened.REJECTED, FileOutcome.REPEAT),
+        (screenings.c.screened_at > now() - QUEUED_WITHIN, FileOutcome.TO_PRINT),
+        else_=FileOutcome.LOST,
     )
     theirs = (
         select(func.max(fate))

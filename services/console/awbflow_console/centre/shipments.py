@@ -26,55 +26,55 @@ Awb = Annotated[str, Path(pattern=r"^[0-9A-Z]{6,40}$")]  # as a hold's may be
 
 @router.get("/shipments")
 def lacking(
-    desk: Viewer,
+    req: Viewer,
     due: Due | None = None,
     after: Annotated[str | None, Query(pattern=r"^-?[0-9]{1,12}_[0-9A-Z]{10,18}$")] = None,
 ) -> HTMLResponse:
     cut_off, _, awb = (after or "").partition("_")
-    with desk.database.reading() as db:
-        due = due or (Due.COMING if paperwork.has_cut_offs(db, desk.site) else Due.NEVER)
-        found = paperwork.lacking(db, desk.site, due, MOST_SHOWN, (int(cut_off), awb) if after else None)
-        listed, shown = lists.latest(db, desk.site.name), states.of(db, desk.site, found.awbs)
-    further = found.goes_on_after and desk.at("/shipments", due=due, after="{}_{}".format(*found.goes_on_after))
-    place = {"due": due, "further": further, "is_first": not after, "looked_at": paperwork.MOST_LOOKED_AT}
-    return desk.page("centre/shipments.html", listed=listed, states=shown, **place)
+    with req.database.reading() as db:
+        due = due or (Due.COMING if paperwork.has_cut_offs(db, req.site) else Due.NEVER)
+        found = paperwork.find(db, req.site, due, MOST_SHOWN, (int(cut_off), awb) if after else None)
+        listed, shown = lists.latest(db, req.site.name), states.of(db, req.site, found.awbs)
+    further = found.goes_on_after and req.at("/shipments", due=due, after="{}_{}".format(*found.goes_on_after))
+    place = {"due": due, "further": further, "is_first": not after, "looked_at": paperwork.SCAN_LIMIT}
+    return req.page("centre/shipments.html", listed=listed, states=shown, **place)
 
 
 @router.post("/shipments")
-def check(desk: Viewer, numbers: Annotated[str, Form()] = "") -> HTMLResponse:
+def check(req: Viewer, numbers: Annotated[str, Form()] = "") -> HTMLResponse:
     """Shows the status of pasted numbers. It changes nothing, and is a POST only because so many fit in no URL."""
-    typed = numbers_in(numbers, named(desk.site.list_formats))
-    with desk.database.reading() as db:
-        shown = states.of(db, desk.site, typed.awbs[:MOST_PASTED])
-    return desk.page("centre/checked.html", numbers=numbers, typed=typed, states=shown)
+    typed = numbers_in(numbers, named(req.site.list_formats))
+    with req.database.reading() as db:
+        shown = states.of(db, req.site, typed.awbs[:MOST_PASTED])
+    return req.page("centre/checked.html", numbers=numbers, typed=typed, states=shown)
 
 
 @router.get("/shipments/{awb}")
-def shipment(desk: Viewer, awb: Awb) -> HTMLResponse:
-    site = desk.site.name
-    with desk.database.reading() as db:
-        (state,), documents = states.of(db, desk.site, [awb]), dossier.documents(db, desk.site, awb)
+def shipment(req: Viewer, awb: Awb) -> HTMLResponse:
+    site = req.site.name
+    with req.database.reading() as db:
+        (state,), documents = states.of(db, req.site, [awb]), dossier.documents(db, req.site, awb)
         held, entry = results.several(db, site, sorted(state.cases)[-MOST_SHOWN:]), lists.entry(db, site, awb)
         holds = marks.on_shipment(db, site, awb, [one.submission_id for one in documents])
         kept = {"holds": holds, "erased": erasures.ordered(db, site, 1, tables.erasures.c.name == awb)}
     shown = {"state": state, "documents": documents, "held": held, "entry": entry, "most": dossier.MOST_DOCUMENTS}
-    return desk.page("centre/shipment.html", **shown, **kept)
+    return req.page("centre/shipment.html", **shown, **kept)
 
 
 @router.get("/shipments/{awb}/pdf")
-def one_pdf(desk: Viewer, awb: Awb) -> StreamingResponse:
-    with desk.database.reading() as db:
-        documents = dossier.documents(db, desk.site, awb)
+def one_pdf(req: Viewer, awb: Awb) -> StreamingResponse:
+    with req.database.reading() as db:
+        documents = dossier.documents(db, req.site, awb)
     if len(documents) >= dossier.MOST_DOCUMENTS:
         raise Refused("This shipment has too many documents for one PDF. Download its batches instead.")
     if not (wanted := [one for one in documents if one.pdf_pages]):
         raise HTTPException(HTTPStatus.NOT_FOUND, "Nothing is filed under this number, so there is no PDF.")
     try:
-        pdf = dossier.as_pdf(desk.here, wanted)
+        pdf = dossier.as_pdf(req.app, wanted)
     except MissingObject:
         lack = "One of its files is no longer stored or is damaged, and the PDF would lack those pages."
         raise HTTPException(HTTPStatus.GONE, f"{lack} Download the others from their own pages.") from None
     ids = {one.submission_id for one in wanted}
-    downloads.record(desk.database, desk.site.name, desk.actor, "shipment PDF", ids, awb=awb)
+    downloads.record(req.database, req.site.name, req.actor, "shipment PDF", ids, awb=awb)
     headers = {"Content-Disposition": f'attachment; filename="{awb}.pdf"'}
     return StreamingResponse(pdf, media_type="application/pdf", headers=headers)

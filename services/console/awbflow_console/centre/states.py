@@ -15,13 +15,13 @@ from awbflow.domain.ids import now
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.screening import Screened
 from awbflow.domain.sites import Site
-from awbflow_console.centre.paperwork import counts_since
+from awbflow_console.centre.paperwork import look_back_start
 
 _AT_A_TIME = 50  # asked about more, PostgreSQL reads every observation set
 
 
 @dataclass
-class State:
+class ShipmentStatus:
     awb: str
     passes_check: bool
     cases: list[str]
@@ -40,13 +40,13 @@ class State:
         return self.cut_off is not None and self.cut_off < now()
 
 
-def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
+def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[ShipmentStatus]:
     held, formats = defaultdict(list), named(site.list_formats)
     for start in range(0, len(awbs), _AT_A_TIME):
         seen = shipment_search.in_review(site.name, awbs[start : start + _AT_A_TIME])
         for awb, case in db.execute(seen.where(cases.c.reason.not_in(UNAIDED))):  # or this gives the answer away
             held[awb].append(case)
-    states = {awb: State(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
+    states = {awb: ShipmentStatus(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
 
     listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))
     for entry in db.execute(listed):
@@ -58,7 +58,7 @@ def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[State]:
     filed = filed.add_columns(batch_progress.of_pages_in(batch_parts.c.batch_id).label("progress"))
     filed = filed.select_from(filings.join(submissions).outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches))
     filed = filed.where(filings.c.site == site.name, filings.c.awb.in_(awbs), filings.c.withdrawn_at.is_(None))
-    filed = filed.where(submissions.c.received_at >= counts_since(db, site))
+    filed = filed.where(submissions.c.received_at >= look_back_start(db, site))
     counted = set[str]()
     for row in db.execute(filed.order_by(batches.c.closed_at)):
         state = states[row.awb]

@@ -23,7 +23,7 @@ from awbflow.web.husks import unless_erased
 from awbflow_console import paths
 from awbflow_console.centre.previews import previews
 from awbflow_console.keeping import marks, tracing
-from awbflow_console.visits import Desk, Viewer
+from awbflow_console.visits import SiteRequest, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 MOST_SHEETS = 4
@@ -38,21 +38,21 @@ class Step:
 
 
 @router.get("/submissions/{submission_id}")
-def timeline(desk: Viewer, submission_id: UUID) -> HTMLResponse:
+def timeline(req: Viewer, submission_id: UUID) -> HTMLResponse:
     try:
-        with unless_erased(desk.database, desk.site.name, str(submission_id)):
-            return _timeline(desk, str(submission_id))
+        with unless_erased(req.database, req.site.name, str(submission_id)):
+            return _timeline(req, str(submission_id))
     except Erased:
-        return _husk(desk, str(submission_id))
+        return _erased_page(req, str(submission_id))
 
 
 @router.get("/submissions/{submission_id}/original")
-def original(desk: Viewer, submission_id: UUID) -> StreamingResponse:
+def original(req: Viewer, submission_id: UUID) -> StreamingResponse:
     """Downloads the sender's bytes, under a name and type that no browser or system will run."""
-    with desk.database.reading() as db:
-        if not submissions.exists(db, desk.site.name, str(submission_id)):
+    with req.database.reading() as db:
+        if not submissions.exists(db, req.site.name, str(submission_id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
-        submission = submissions.get(db, desk.site.name, str(submission_id))
+        submission = submissions.get(db, req.site.name, str(submission_id))
         has_expired = tracing.expired_at(db, submission) is not None
     if submission.status == Status.ERASED:
         raise Erased
@@ -60,22 +60,22 @@ def original(desk: Viewer, submission_id: UUID) -> StreamingResponse:
         raise HTTPException(HTTPStatus.GONE, "Its original has been removed, at the end of its retention.")
     if not submission.original:
         raise HTTPException(HTTPStatus.NOT_FOUND, "This file's bytes were never stored. Ask its sender for it.")
-    response = downloads.download(desk.ports.objects, submission.original, submission.id, "application/octet-stream")
-    downloads.record(desk.database, submission.site, desk.actor, "original", [submission.id])
+    response = downloads.download(req.ports.objects, submission.original, submission.id, "application/octet-stream")
+    downloads.record(req.database, submission.site, req.actor, "original", [submission.id])
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(copy_name(submission.name))}"
     return response
 
 
-def _timeline(desk: Desk, submission_id: str) -> HTMLResponse:
-    site = desk.site.name
-    with desk.database.reading() as db:
+def _timeline(req: SiteRequest, submission_id: str) -> HTMLResponse:
+    site = req.site.name
+    with req.database.reading() as db:
         if (found := lineage.of(db, site, submission_id)) is None:
             raise HTTPException(HTTPStatus.NOT_FOUND)
         submission = submissions.get(db, site, found.id)
         expired_at = tracing.expired_at(db, submission)
         shown = {
             "steps": _steps(db, found),
-            "places": _places(db, found),
+            "places": _first_pages(db, found),
             "parent": results.one(db, site, found.parent) if found.parent else None,
             "members": results.several(db, site, [member.id for member in found.members])[::-1],
             "holds": marks.on_submission(db, site, found.id),
@@ -83,18 +83,18 @@ def _timeline(desk: Desk, submission_id: str) -> HTMLResponse:
             "tagged": taggings.of(db, [found.id]).get(found.id),
             "has_original": submission.original is not None,
         }
-        clean = None if expired_at else reviewing.clean_of(db, found.id)
-    sheets = previews(desk, clean, min(found.pages, MOST_SHEETS))
-    return desk.page("centre/submission.html", one=found, sheets=sheets, expired_at=expired_at, **shown)
+        clean = None if expired_at else reviewing.clean_key_of(db, found.id)
+    sheets = previews(req, clean, min(found.pages, MOST_SHEETS))
+    return req.page("centre/submission.html", one=found, sheets=sheets, expired_at=expired_at, **shown)
 
 
-def _husk(desk: Desk, submission_id: str) -> HTMLResponse:
-    site = desk.site.name
-    with desk.database.reading() as db:
+def _erased_page(req: SiteRequest, submission_id: str) -> HTMLResponse:
+    site = req.site.name
+    with req.database.reading() as db:
         husk, inside = submissions.get(db, site, submission_id), select(tables.submissions.c.id)
         members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=husk.id)).all())
         entry = tracing.erasure_entry(db, husk)
-    return desk.page("keeping/husk.html", one=husk, entry=entry, members=members[::-1])
+    return req.page("keeping/husk.html", one=husk, entry=entry, members=members[::-1])
 
 
 def _steps(db: Connection, found: Lineage) -> list[Step]:
@@ -112,7 +112,7 @@ def _steps(db: Connection, found: Lineage) -> list[Step]:
     return sorted(steps, key=lambda one: (one.at is None, one.at or found.received_at))
 
 
-def _places(db: Connection, found: Lineage) -> dict[tuple[str, str], int]:
+def _first_pages(db: Connection, found: Lineage) -> dict[tuple[str, str], int]:
     """The page on which the submission starts, by batch and AWB."""
     theirs = batches.newest(db, None, tables.batches.c.id.in_([one.id for one in found.batches]))
     return {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from awbflow.domain.formats import FORMATS, NumberFormat, is_valid
-from awbflow.listfile.cells import Ruin, lengths, number_in, ruin_of, text_of
+from awbflow.listfile.cells import Damage, damage_of, lengths, number_in, text_of
 
 _CELL_ENDS = re.compile(r"[\t;|]")
 _WORDS = re.compile(r"\d[.,]\d+E\+?\d+|[^\W_]+", re.IGNORECASE | re.ASCII)
@@ -16,14 +16,14 @@ _LONGEST_QUOTED = 60
 
 
 @dataclass(frozen=True)
-class Typed:
+class ParsedNumbers:
     awbs: list[str]
     """Each once, in the order given."""
     left_out: list[tuple[str, str]]
     """Some text, and why."""
 
 
-def numbers_in(text: str, formats: Sequence[NumberFormat]) -> Typed:
+def numbers_in(text: str, formats: Sequence[NumberFormat]) -> ParsedNumbers:
     awbs, left_out = [], []
     for line in filter(_WORDS.search, map(text_of, text.splitlines())):
         found = [one for cell in _CELL_ENDS.split(line) for one in _in_cell(cell.strip(), formats)]
@@ -31,7 +31,7 @@ def numbers_in(text: str, formats: Sequence[NumberFormat]) -> Typed:
         left_out += [(one, trouble) for one, trouble in found if trouble]
         if not found:
             left_out.append((line, f"it holds no {lengths(formats)}-digit number"))
-    return Typed(list(dict.fromkeys(awbs)), [(quoted[:_LONGEST_QUOTED], why) for quoted, why in left_out])
+    return ParsedNumbers(list(dict.fromkeys(awbs)), [(quoted[:_LONGEST_QUOTED], why) for quoted, why in left_out])
 
 
 def _in_cell(cell: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, str | None]]:
@@ -49,7 +49,7 @@ def _in_cell(cell: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, 
                 break
         else:
             size = 1
-            if trouble := _trouble(words[at][0], formats):
+            if trouble := _rejection(words[at][0], formats):
                 yield words[at][0], trouble
         at += size
 
@@ -69,9 +69,9 @@ def _belong_together(sizes: tuple[int, ...], number: str, formats: Sequence[Numb
     return len(sizes) == 1 or is_in_thousands or any(sizes in one.groupings for one in formats)
 
 
-def _trouble(word: str, formats: Sequence[NumberFormat]) -> str | None:
-    ruin = ruin_of(word, formats) if len(word) <= _LONGEST_QUOTED else None
-    if ruin is Ruin.ROUNDED:
+def _rejection(word: str, formats: Sequence[NumberFormat]) -> str | None:
+    ruin = damage_of(word, formats) if len(word) <= _LONGEST_QUOTED else None
+    if ruin is Damage.ROUNDED:
         return "a spreadsheet has rounded it: format the column as text"
     if ruin or (word.isdigit() and len(word) > min(one.length for one in formats)):
         return f"it has {len(word)} digits, not {lengths(formats)}"

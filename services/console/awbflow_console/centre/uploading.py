@@ -25,26 +25,26 @@ class Received:
     id: str
 
 
-async def _sent(desk: Reviewer, request: Request) -> AsyncIterator[SentFile]:
-    async with file_in(request, desk.here.settings.limits.file_bytes) as sent:
+async def _sent(req: Reviewer, request: Request) -> AsyncIterator[SentFile]:
+    async with file_in(request, req.app.settings.limits.file_bytes) as sent:
         yield sent
 
 
 @router.post("/upload")
 def upload(
-    desk: Reviewer,
+    req: Reviewer,
     sent: Annotated[SentFile, Depends(_sent)],
     name: str = "",
     urgent: bool = False,
     key: Annotated[str, Query(max_length=100)] = "",
 ) -> Received:
     """Takes in a file. With the same `key`, one whose answer was lost can be sent again and arrive once."""
-    source = f"{desk.name}/{key or new_id()}"
-    arrival = Arrival(desk.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=desk.name, by=desk.actor)
-    return Received(Intake(desk.ports, desk.here.settings.limits).receive(arrival, sent.content).submission_id)
+    source = f"{req.name}/{key or new_id()}"
+    arrival = Arrival(req.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=req.name, by=req.actor)
+    return Received(Intake(req.ports, req.app.settings.limits).receive(arrival, sent.content).submission_id)
 
 
 @router.get("/outcomes")
-def outcomes(desk: Viewer, ids: Annotated[list[UUID], Query(alias="id", max_length=MOST_ASKED)]) -> HTMLResponse:
-    with desk.database.reading() as db:
-        return desk.page("centre/outcomes.html", found=results.several(db, desk.site.name, list(map(str, ids))))
+def outcomes(req: Viewer, ids: Annotated[list[UUID], Query(alias="id", max_length=MOST_ASKED)]) -> HTMLResponse:
+    with req.database.reading() as db:
+        return req.page("centre/outcomes.html", found=results.several(db, req.site.name, list(map(str, ids))))

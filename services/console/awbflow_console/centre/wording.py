@@ -38,11 +38,11 @@ _WORDS = {
 }
 
 
-def worded(code: str, kind: str) -> str:
+def label(code: str, kind: str) -> str:
     return Reason(code).in_words if kind == "reason" else _WORDS[kind].get(code, code.replace("_", " "))
 
 
-def in_runs(pages: list[int]) -> str:
+def page_ranges(pages: list[int]) -> str:
     """Formats page numbers, such as "pages 1-3, 7"."""
     every = set(pages)
     firsts, lasts = (sorted(page for page in every if page + step not in every) for step in (-1, 1))
@@ -51,4 +51,4 @@ def in_runs(pages: list[int]) -> str:
 
 
 def install() -> None:
-    TEMPLATES.filters |= {"worded": worded, "in_runs": in_runs}
+    TEMPLATES.filters |= {"worded": label, "in_runs": page_ranges}

@@ -9,7 +9,7 @@ import numpy as np
 from awbflow.comparing.fax_headers import header_box, read_header, say_the_same
 from awbflow.comparing.imaging import Image, size_of
 from awbflow.comparing.layers import Pair, pair_of, without
-from awbflow.comparing.plates import Plate, plate_of
+from awbflow.comparing.plates import PageInk, normalize_page
 from awbflow.comparing.reading import Readers
 from awbflow.domain.differences import Difference, Differences, Side
 from awbflow.domain.reading import Box
@@ -17,8 +17,8 @@ from awbflow.pages.appearance import words_of
 from awbflow.pages.pdf import Document
 from awbflow.pages.raster import page_size
 from awbflow_console.comparing import wording
-from awbflow_console.comparing.spots import Area, Spots
-from awbflow_console.comparing.wording import around, gaps
+from awbflow_console.comparing.spots import Area, PixelDiff
+from awbflow_console.comparing.wording import gaps, union
 
 MOST_SURE, MOST_DOUBTFUL = 30, 6
 _OVERHANG, _HEADER = 8, 23.0  # points
@@ -28,10 +28,10 @@ Page = tuple[Document, int]
 
 
 @dataclass(frozen=True)
-class _Placing:
+class _Placement:
     """Maps the aligned pair's pixels to points on one of its pages."""
 
-    plate: Plate
+    plate: PageInk
     size: tuple[float, float]
     pixels_of: Callable[[Image, Image], Image]
 
@@ -56,11 +56,13 @@ class _Placing:
 
 def between(new: Page, earlier: Page, readers: Readers, most_pixels: int) -> Differences:
     sizes = page_size(*new), page_size(*earlier)
-    plates, in_headers = _without_headers([plate_of(*page, most_pixels) for page in (new, earlier)], sizes, readers)
+    plates, in_headers = _without_headers(
+        [normalize_page(*page, most_pixels) for page in (new, earlier)], sizes, readers
+    )
     if (pair := pair_of(*plates)) is None:
         return Differences((Side(*sizes[0]), Side(*sizes[1])), [])
-    ours, theirs = (_placing(pair, plate, size) for plate, size in zip(plates, sizes, strict=True))
-    spots = Spots(pair, readers)
+    ours, theirs = (_placement(pair, plate, size) for plate, size in zip(plates, sizes, strict=True))
+    spots = PixelDiff(pair, readers)
     in_order = sorted(spots.of_marks() + spots.in_print(), key=lambda one: (not one.is_sure, -one.weight))
     found = [Difference((ours.box(one.area), theirs.box(one.area)), one.is_sure) for one in in_order]
     is_digital = all(plate.drawn is not None for plate in plates)
@@ -74,8 +76,8 @@ def between(new: Page, earlier: Page, readers: Readers, most_pixels: int) -> Dif
 
 
 def _without_headers(
-    plates: list[Plate], sizes: Sequence[tuple[float, float]], readers: Readers
-) -> tuple[list[Plate], list[Difference]]:
+    plates: list[PageInk], sizes: Sequence[tuple[float, float]], readers: Readers
+) -> tuple[list[PageInk], list[Difference]]:
     """Fax headers do not lie as their pages do, so they are compared apart. One that only one page has is a doubt."""
     boxes = [header_box(plate) for plate in plates]
     headers = [read_header(readers.recogniser, plate, box) for plate, box in zip(plates, boxes, strict=True)]
@@ -87,12 +89,12 @@ def _without_headers(
     return bare, [Difference((new, earlier), bool(one and other and one.words != other.words))]
 
 
-def _placing(pair: Pair, plate: Plate, size: tuple[float, float]) -> _Placing:
-    return _Placing(plate, size, pair.overlay.on_fixed if plate is pair.fixed.plate else pair.overlay.on_moving)
+def _placement(pair: Pair, plate: PageInk, size: tuple[float, float]) -> _Placement:
+    return _Placement(plate, size, pair.overlay.on_fixed if plate is pair.fixed.plate else pair.overlay.on_moving)
 
 
 def _with_words(
-    found: list[Difference], new: wording.Words, earlier: wording.Words, ours: _Placing, theirs: _Placing
+    found: list[Difference], new: wording.Words, earlier: wording.Words, ours: _Placement, theirs: _Placement
 ) -> list[Difference]:
     """Adds the changed words as sure differences, and drops what differs only where words have moved."""
     changed, moved = wording.changed(
@@ -119,6 +121,6 @@ def _merged(found: list[Difference]) -> list[Difference]:
         if at is None:
             kept.append(one)
         elif one.is_sure == (other := kept[at]).is_sure:
-            new, earlier = map(around, one.boxes, other.boxes)
+            new, earlier = map(union, one.boxes, other.boxes)
             kept[at] = Difference((new, earlier), one.is_sure)
     return kept

@@ -10,12 +10,12 @@ import numpy as np
 
 from awbflow.comparing import marks
 from awbflow.comparing.dots import doubtful_dots
-from awbflow.comparing.imaging import Image, boxes_of, highest
+from awbflow.comparing.imaging import Image, boxes_of, dilate
 from awbflow.comparing.layers import Pair
 from awbflow.comparing.lines import lines_of, runs_across
-from awbflow.comparing.places import Place, survey
+from awbflow.comparing.places import Place, diff_regions
 from awbflow.comparing.reading import PlaceReader, Readers
-from awbflow.comparing.residue import residue_of
+from awbflow.comparing.residue import residual_of
 
 _MOST_READ, _MOST_READ_IN_NOISE, _STRONGEST = 24, 40, 4
 _SURE, _FAIRLY_SURE = 0.9, 0.7
@@ -35,7 +35,7 @@ class Spot:
     """The greater, the likelier a change."""
 
 
-class Spots:
+class PixelDiff:
     def __init__(self, pair: Pair, readers: Readers) -> None:
         self._pair = pair
         images = [pair.fixed.print, pair.moved.print, pair.fixed.ink, pair.moved.ink]
@@ -43,14 +43,14 @@ class Spots:
         if self._is_sideways:
             images = [cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) for image in images]
         self._lines = lines_of(images[0], images[1], max(pair.fixed.grain, pair.moved.grain))
-        self._residue = residue_of(images[0], images[1])
-        self._survey = survey(self._residue, self._lines)
+        self._residue = residual_of(images[0], images[1])
+        self._survey = diff_regions(self._residue, self._lines)
         self._reader = PlaceReader(readers.recogniser, (images[2], images[3]), self._lines)
 
     @cached_property
     def turn(self) -> int:
         """The clockwise degrees that bring the frame upright."""
-        return 90 * self._is_sideways + 180 * self._reader.stands_on_its_head()
+        return 90 * self._is_sideways + 180 * self._reader.is_upside_down()
 
     @property
     def is_thorough(self) -> bool:
@@ -71,7 +71,7 @@ class Spots:
         dots = doubtful_dots(self._lines.strokes, self._residue, found.noise)[:_MOST_READ]
         weak = [*found.runners_up, *(Place(dot.x, dot.y, 0) for dot in dots)]
         is_quiet = len(found.suspects) <= _MOST_READ  # among many places, some are confidently misread
-        for place in _apart([*self._worth_reading(), *weak]):
+        for place in _one_per_character([*self._worth_reading(), *weak]):
             readings, is_strong = self._reader.read(place.x, place.y), place.strength > found.tolerance
             sureness = readings.confidence if readings and not readings.agree_here else 0
             is_in_figure = bool(readings and readings.has_digits)
@@ -87,7 +87,7 @@ class Spots:
         if len(suspects := self._survey.suspects) <= _MOST_READ:
             return suspects
         in_type = (place for place in suspects if self._is_in_type(place))
-        return [*islice(_apart(in_type), _MOST_READ_IN_NOISE), *suspects[:_STRONGEST]]
+        return [*islice(_one_per_character(in_type), _MOST_READ_IN_NOISE), *suspects[:_STRONGEST]]
 
     def _is_in_type(self, place: Place) -> bool:
         near = tuple(slice(max(at - _NEAR, 0), at + _NEAR + 1) for at in (place.y, place.x))
@@ -104,11 +104,11 @@ class Spots:
         for left, top, width, height in (box for boxes in kinds for box in (boxes // _CELL).tolist()):
             mask[top : top + height + 1, left : left + width + 1] = 1
         rim = _CELL * (_GAP // 2 - 1)
-        boxes = _CELL * boxes_of(highest(mask, _GAP)) if mask.any() else np.zeros((0, 4), int)
+        boxes = _CELL * boxes_of(dilate(mask, _GAP)) if mask.any() else np.zeros((0, 4), int)
         return [(x + rim, y + rim, x + width - rim, y + height - rim) for x, y, width, height in boxes.tolist()]
 
 
-def _apart(places: Iterable[Place]) -> Iterator[Place]:
+def _one_per_character(places: Iterable[Place]) -> Iterator[Place]:
     """Keeps only the first place in each character."""
     seen: list[Place] = []
     for place in places:

@@ -13,13 +13,13 @@ _ALONG_A_LINE = 50  # a point down counts for this many across
 _MOST = 300
 
 Words = Sequence[tuple[str, Box]]
-Places = tuple[Box, Box]
+BoxPair = tuple[Box, Box]
 """On the new page, and on the earlier."""
 
 
-def changed(new: Words, earlier: Words) -> tuple[list[Places], list[Places]]:
+def changed(new: Words, earlier: Words) -> tuple[list[BoxPair], list[BoxPair]]:
     """The words that were added, removed or put elsewhere, and those that were only pushed along."""
-    added, removed, shared = [], [], list[Places]()
+    added, removed, shared = [], [], list[BoxPair]()
     for step in Indel.opcodes([text for text, _ in new], [text for text, _ in earlier]):
         ours = [box for _, box in new[step.src_start : step.src_end]]
         theirs = [box for _, box in earlier[step.dest_start : step.dest_end]]
@@ -49,7 +49,7 @@ def changed(new: Words, earlier: Words) -> tuple[list[Places], list[Places]]:
     return found, [both for both, shift in zip(shared, shifts, strict=True) if np.abs(shift).max() > _MOVED]
 
 
-def around(one: Box, other: Box) -> Box:
+def union(one: Box, other: Box) -> Box:
     return min(one[0], other[0]), min(one[1], other[1]), max(one[2], other[2]), max(one[3], other[3])
 
 
@@ -64,7 +64,7 @@ def _runs(words: Sequence[Box]) -> Iterator[Box]:
     for word in words:
         height = word[3] - word[1]
         if run and (apart := gaps(run, word))[0] < height and apart[1] < -height / 2:
-            run = around(run, word)
+            run = union(run, word)
         else:
             if run:
                 yield run

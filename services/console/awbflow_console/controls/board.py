@@ -26,7 +26,7 @@ class Switch(StrEnum):
     BATCHING = "batching"
 
 
-_TURNED = {
+_AUDIT_AND_NOTICE = {
     (Switch.INTAKE, False): ("site.disabled", "Intake is paused."),
     (Switch.INTAKE, True): ("site.enabled", "Files are taken again."),
     (Switch.FILING, False): ("policy.stopped", "Automatic filing is stopped. Everything now goes to review."),
@@ -39,46 +39,46 @@ _TURNED = {
 
 
 @router.get("")
-def board(desk: Supervisor) -> Response:
-    site, for_a_person = desk.site.name, func.count().filter(cases.c.reason.in_(ONLY_A_PERSON_RELEASES))
+def board(req: Supervisor) -> Response:
+    site, for_a_person = req.site.name, func.count().filter(cases.c.reason.in_(ONLY_A_PERSON_RELEASES))
     counts = select(func.count().label("open"), for_a_person.label("for_a_person")).where(cases.c.site == site)
-    with desk.database.reading() as db:
+    with req.database.reading() as db:
         queues, held, retrying = batch_parts.queues(db, site), db.execute(counts).one(), retries.count(db, site)
-    return desk.page("controls/board.html", queues=queues, cases=held, retrying=retrying)
+    return req.page("controls/board.html", queues=queues, cases=held, retrying=retrying)
 
 
 @router.post("/switch")
-def turn(desk: Supervisor, switch: Annotated[Switch, Form()], on: Annotated[bool, Form()]) -> Response:
+def turn(req: Supervisor, switch: Annotated[Switch, Form()], on: Annotated[bool, Form()]) -> Response:
     """Sets a switch. It names the state that is wanted, so two people who press at once do not undo each other."""
-    action, said = _TURNED[switch, on]
-    with desk.database.transaction() as db:
-        before = sites.get(db, desk.site.name, lock=True)
-        if (after := _turned(before, switch, on)) != before:
+    action, said = _AUDIT_AND_NOTICE[switch, on]
+    with req.database.transaction() as db:
+        before = sites.get(db, req.site.name, lock=True)
+        if (after := _switched(before, switch, on)) != before:
             sites.change(db, after)
-            desk.record(db, action)
-    return desk.done(desk.at("/controls"), said)
+            req.record(db, action)
+    return req.redirect(req.at("/controls"), said)
 
 
 @router.post("/close-batch")
-def close_batch(desk: Supervisor) -> Response:
-    with desk.database.transaction() as db:
-        if documents := batch_parts.hurry(db, desk.site.name):
-            desk.record(db, "batch.flushed", documents=documents)
+def close_batch(req: Supervisor) -> Response:
+    with req.database.transaction() as db:
+        if documents := batch_parts.flush(db, req.site.name):
+            req.record(db, "batch.flushed", documents=documents)
     said = f"Batching {counted(documents, 'document')} now." if documents else "No document was waiting for a batch."
-    return desk.done(desk.at("/controls"), said)
+    return req.redirect(req.at("/controls"), said)
 
 
 @router.post("/retry-reviews")
-def retry_reviews(desk: Supervisor) -> Response:
-    with desk.database.transaction() as db:
-        if count := retries.ask(db, desk.site.name):
-            desk.record(db, "cases.retried", count=count)
-    return desk.done(
-        desk.at("/controls"), f"Retrying {counted(count, 'case')}." if count else "No case can be retried."
+def retry_reviews(req: Supervisor) -> Response:
+    with req.database.transaction() as db:
+        if count := retries.queue_all(db, req.site.name):
+            req.record(db, "cases.retried", count=count)
+    return req.redirect(
+        req.at("/controls"), f"Retrying {counted(count, 'case')}." if count else "No case can be retried."
     )
 
 
-def _turned(site: Site, switch: Switch, on: bool) -> Site:
+def _switched(site: Site, switch: Switch, on: bool) -> Site:
     match switch:
         case Switch.INTAKE:
             return replace(site, enabled=on)

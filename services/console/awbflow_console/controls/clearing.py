@@ -17,19 +17,19 @@ router = APIRouter(prefix=f"{paths.SITE}/controls/clear")
 
 @router.get("")
 def preview(
-    desk: Supervisor, days: Annotated[int, Query(ge=0, le=MOST_DAYS)] = KEPT_DAYS, after: AwareDatetime | None = None
+    req: Supervisor, days: Annotated[int, Query(ge=0, le=MOST_DAYS)] = KEPT_DAYS, after: AwareDatetime | None = None
 ) -> Response:
-    with desk.database.reading() as db:
-        survey = clearing.survey(db, desk.site.name, days, after)
-    return desk.page("controls/clear.html", survey=survey, days=days, most_days=MOST_DAYS, most=clearing.AT_A_TIME)
+    with req.database.reading() as db:
+        survey = clearing.plan(db, req.site.name, days, after)
+    return req.page("controls/clear.html", survey=survey, days=days, most_days=MOST_DAYS, most=clearing.AT_A_TIME)
 
 
 @router.post("")
 def clear(
-    desk: Supervisor,
+    req: Supervisor,
     days: Annotated[int, Form(ge=0, le=MOST_DAYS)],
     batch: Annotated[list[UUID], Form(max_length=clearing.AT_A_TIME)],
 ) -> Response:
-    gone = clearing.clear(desk.ports, desk.site.name, days, list(map(str, batch)), desk.actor)
+    gone = clearing.clear(req.ports, req.site.name, days, list(map(str, batch)), req.actor)
     said = f"Removed the PDF and TIFF of {counted(len(gone), 'batch', 'batches')}."
-    return desk.done(desk.at("/controls/clear", days=days), said)
+    return req.redirect(req.at("/controls/clear", days=days), said)

@@ -13,7 +13,7 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.outcomes import Reason
 from awbflow_console import paths
 from awbflow_console.pages import counted, sentence
-from awbflow_console.visits import Desk, Supervisor
+from awbflow_console.visits import SiteRequest, Supervisor
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/dead-letters")
 ROWS, AT_A_TIME = 50, 1000
@@ -22,51 +22,51 @@ _Code = Annotated[str, Form(max_length=100)]
 
 
 @router.get("")
-def listing(desk: Supervisor, stage: str = "", reason: str = "") -> Response:
-    site, letter = desk.site.name, tables.dead_letters.c
+def listing(req: Supervisor, stage: str = "", reason: str = "") -> Response:
+    site, letter = req.site.name, tables.dead_letters.c
     newest = select(letter.stage, letter.reason).filter_by(site=site, redriven_at=None).order_by(letter.at.desc())
     some = newest.limit(AT_A_TIME).subquery()
-    with desk.database.reading() as db:
+    with req.database.reading() as db:
         kinds = db.execute(select(*some.c, func.count()).group_by(*some.c).order_by(func.count().desc(), *some.c)).all()
         found = dead_letters.newest(db, ROWS, site=site, stage=stage or None, reason=reason or None)
         files = _files(db, site, found)
     shown = {"kinds": kinds, "found": found, "files": files, "is_filtered": bool(stage or reason), "most": AT_A_TIME}
-    return desk.page("controls/dead_letters.html", cause=_cause, rows=ROWS, **shown)
+    return req.page("controls/dead_letters.html", cause=_cause, rows=ROWS, **shown)
 
 
 @router.post("/redrive")
-def redrive_all(desk: Supervisor, stage: _Code = "", reason: _Code = "") -> Response:
+def redrive_all(req: Supervisor, stage: _Code = "", reason: _Code = "") -> Response:
     which = {"stage": as_text(stage) or None, "reason": as_text(reason) or None}
-    with desk.database.transaction() as db:
-        letters = dead_letters.newest(db, AT_A_TIME, is_open=True, site=desk.site.name, **which)
+    with req.database.transaction() as db:
+        letters = dead_letters.newest(db, AT_A_TIME, is_open=True, site=req.site.name, **which)
         for letter in reversed(letters):
-            _redrive(db, desk, letter)
-    return desk.done(desk.at("/controls/dead-letters"), f"Redrove {counted(len(letters), 'dead letter')}.")
+            _redrive(db, req, letter)
+    return req.redirect(req.at("/controls/dead-letters"), f"Redrove {counted(len(letters), 'dead letter')}.")
 
 
 @router.get("/{letter_id}")
-def show(desk: Supervisor, letter_id: str) -> Response:
-    with desk.database.reading() as db:
-        letter = _letter(db, desk, letter_id)
-        content, files = dead_letters.content_of(db, letter, desk.ports.objects), _files(db, desk.site.name, [letter])
+def show(req: Supervisor, letter_id: str) -> Response:
+    with req.database.reading() as db:
+        letter = _letter(db, req, letter_id)
+        content, files = dead_letters.content_of(db, letter, req.ports.objects), _files(db, req.site.name, [letter])
     event = msgspec.json.format(msgspec.json.encode(content)).decode()
-    return desk.page("controls/dead_letter.html", letter=letter, event=event, files=files, cause=_cause)
+    return req.page("controls/dead_letter.html", letter=letter, event=event, files=files, cause=_cause)
 
 
 @router.post("/{letter_id}/redrive")
-def redrive(desk: Supervisor, letter_id: str) -> Response:
-    with desk.database.transaction() as db:
-        _redrive(db, desk, _letter(db, desk, letter_id))
-    return desk.done(desk.at("/controls/dead-letters"), "It is redriven. If it fails again, it comes back here.")
+def redrive(req: Supervisor, letter_id: str) -> Response:
+    with req.database.transaction() as db:
+        _redrive(db, req, _letter(db, req, letter_id))
+    return req.redirect(req.at("/controls/dead-letters"), "It is redriven. If it fails again, it comes back here.")
 
 
-def _redrive(db: Connection, desk: Desk, letter: Letter) -> None:
+def _redrive(db: Connection, req: SiteRequest, letter: Letter) -> None:
     dead_letters.redrive(db, letter)
-    desk.record(db, "dead_letter.redriven", letter.subject_id or None, letter=letter.id, stage=letter.stage)
+    req.record(db, "dead_letter.redriven", letter.subject_id or None, letter=letter.id, stage=letter.stage)
 
 
-def _letter(db: Connection, desk: Desk, letter_id: str) -> Letter:
-    if not (found := dead_letters.newest(db, 1, is_open=False, site=desk.site.name, id=letter_id)):
+def _letter(db: Connection, req: SiteRequest, letter_id: str) -> Letter:
+    if not (found := dead_letters.newest(db, 1, is_open=False, site=req.site.name, id=letter_id)):
         raise HTTPException(HTTPStatus.NOT_FOUND)
     return found[0]
 

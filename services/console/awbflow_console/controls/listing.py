@@ -16,10 +16,10 @@ from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.listing import DateOrder, Layout, ListSource, Way
 from awbflow.listfile import typed
-from awbflow.listfile.findings import MAX_BYTES, Ambiguous
+from awbflow.listfile.findings import MAX_BYTES, AmbiguousColumn
 from awbflow.web.bodies import file_in
 from awbflow_console import cookies, pages, paths
-from awbflow_console.visits import Desk, Supervisor
+from awbflow_console.visits import SiteRequest, Supervisor
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/list")
 WAIT_SECONDS = 15
@@ -36,15 +36,15 @@ _Name = Annotated[str | None, Query(max_length=200)]
 
 
 @router.get("")
-def state(desk: Supervisor) -> Response:
-    with desk.database.reading() as db:
-        found, versions = list_intake.state(db, desk.site.name), lists.history(db, desk.site.name, _VERSIONS)
-    return desk.page("controls/list.html", state=found, versions=versions, for_form=_for_form, most_bytes=MAX_BYTES)
+def state(req: Supervisor) -> Response:
+    with req.database.reading() as db:
+        found, versions = list_intake.state(db, req.site.name), lists.history(db, req.site.name, _VERSIONS)
+    return req.page("controls/list.html", state=found, versions=versions, for_form=_for_form, most_bytes=MAX_BYTES)
 
 
 @router.post("/upload")
 async def upload(
-    desk: Supervisor,
+    req: Supervisor,
     request: Request,
     name: Annotated[str, Query(max_length=1000)] = "upload",
     column: _Name = None,
@@ -56,8 +56,8 @@ async def upload(
     layout = Layout(column, priority_column, cut_off_column, date_order)
     async with file_in(request, MAX_BYTES) as sent:
         try:
-            verdict = await run_in_threadpool(_replace, desk, sent.content, base_name(name), layout)
-        except Ambiguous as doubt:
+            verdict = await run_in_threadpool(_replace, req, sent.content, base_name(name), layout)
+        except AmbiguousColumn as doubt:
             return JSONResponse({"choices": msgspec.to_builtins(doubt.choices)})
         except Refused as cause:
             raise Refused(_for_form(str(cause))) from None
@@ -68,47 +68,47 @@ async def upload(
 
 
 @router.post("/reload")
-def reload(desk: Supervisor) -> Response:
+def reload(req: Supervisor) -> Response:
     """Asks ingress to read the watched file, which may be mounted nowhere else, and waits for the result."""
-    site = desk.site.name
-    with desk.database.transaction() as db:
+    site = req.site.name
+    with req.database.transaction() as db:
         if not list_watches.get(db, site):
             raise Conflict("This site watches no file. Upload its list instead.")
         before = lists.current_version(db, site)
-        list_watches.ask(db, site)
-        desk.record(db, "list.reloaded")
-    verdict = list_intake.await_reload(desk.database, site, before, WAIT_SECONDS)
+        list_watches.request_reload(db, site)
+        req.record(db, "list.reloaded")
+    verdict = list_intake.await_reload(req.database, site, before, WAIT_SECONDS)
     if isinstance(verdict, ListChange):
-        return desk.done(desk.at("/controls/list"), _in_words(verdict))
+        return req.redirect(req.at("/controls/list"), _in_words(verdict))
     said = "The file was not taken whole." if verdict else "The file has not been read yet. Your request stands."
-    return pages.redirect(desk.request, desk.at("/controls/list"), said, cookies.WARNING)
+    return pages.redirect(req.request, req.at("/controls/list"), said, cookies.WARNING)
 
 
 @router.post("/confirm")
-def confirm(desk: Supervisor, confirm_id: Annotated[str, Form(min_length=1, max_length=64)]) -> Response:
-    with desk.database.transaction() as db:
-        change = list_intake.confirm(db, desk.site.name, confirm_id)
-        desk.record(db, "list.confirmed", confirm_id=confirm_id, version=change.version)
-    return desk.done(desk.at("/controls/list"), _in_words(change))
+def confirm(req: Supervisor, confirm_id: Annotated[str, Form(min_length=1, max_length=64)]) -> Response:
+    with req.database.transaction() as db:
+        change = list_intake.confirm(db, req.site.name, confirm_id)
+        req.record(db, "list.confirmed", confirm_id=confirm_id, version=change.version)
+    return req.redirect(req.at("/controls/list"), _in_words(change))
 
 
 @router.post("/remove")
-def remove(desk: Supervisor, awb: Annotated[str, Form(min_length=1, max_length=60)]) -> Response:
-    site, number = desk.site.name, typed.number(awb, desk.site)
-    with desk.database.transaction() as db:
+def remove(req: Supervisor, awb: Annotated[str, Form(min_length=1, max_length=60)]) -> Response:
+    site, number = req.site.name, typed.number(awb, req.site)
+    with req.database.transaction() as db:
         if not lists.entry(db, site, number):
             raise Refused(f"{number} has never been on this site's list.")
         change = lists.remove(db, site, {number}, ListSource(Way.CONSOLE))
-        desk.record(db, "list.removed_from", version=change.version, awbs=[number])
-    return desk.done(desk.at("/controls/list"), f"{number} is off the list, and nothing more is filed under it.")
+        req.record(db, "list.removed_from", version=change.version, awbs=[number])
+    return req.redirect(req.at("/controls/list"), f"{number} is off the list, and nothing more is filed under it.")
 
 
-def _replace(desk: Desk, content: BinaryIO, name: str, layout: Layout) -> ListChange | Refusal:
-    new = list_intake.read(content, name, layout, desk.site, desk.here.settings.limits)
-    with desk.database.transaction() as db:
-        verdict = list_intake.replace(db, desk.site.name, new, ListSource(Way.CONSOLE, name))
+def _replace(req: SiteRequest, content: BinaryIO, name: str, layout: Layout) -> ListChange | Refusal:
+    new = list_intake.read(content, name, layout, req.site, req.app.settings.limits)
+    with req.database.transaction() as db:
+        verdict = list_intake.replace(db, req.site.name, new, ListSource(Way.CONSOLE, name))
         outcome = {"version": verdict.version} if isinstance(verdict, ListChange) else {"held": verdict.confirm_id}
-        desk.record(db, "list.submitted", **outcome)
+        req.record(db, "list.submitted", **outcome)
     return verdict
 
 

@@ -14,8 +14,8 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
 from awbflow_console import paths
-from awbflow_console.fields import Words
-from awbflow_console.visits import Desk, Supervisor
+from awbflow_console.fields import FormText
+from awbflow_console.visits import SiteRequest, Supervisor
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/replays")
 ROWS = 50
@@ -25,94 +25,94 @@ _Version = Annotated[int | None, Form(ge=1, le=10**9)]
 
 
 @router.get("")
-def listing(desk: Supervisor) -> Response:
-    with desk.database.reading() as db:
-        found, versions = replays.newest(db, ROWS, desk.site.name), policies.history(db, desk.site.name)
-    start = f"{desk.site.local(now()):%Y-%m-%d}T00:00"
-    return desk.page("controls/replays.html", found=found, versions=versions[::-1], since=start, rate=DEFAULT_RATE)
+def listing(req: Supervisor) -> Response:
+    with req.database.reading() as db:
+        found, versions = replays.newest(db, ROWS, req.site.name), policies.history(db, req.site.name)
+    start = f"{req.site.local(now()):%Y-%m-%d}T00:00"
+    return req.page("controls/replays.html", found=found, versions=versions[::-1], since=start, rate=DEFAULT_RATE)
 
 
 @router.post("")
 def start(
-    desk: Supervisor,
+    req: Supervisor,
     mode: Annotated[Mode, Form()],
-    since: Words,
-    until: Words = "",
+    since: FormText,
+    until: FormText = "",
     stage: Annotated[Start, Form()] = Start.MATCH,
     rate: Annotated[float, Form()] = DEFAULT_RATE,
     policy: _Version = None,
-    changes: Words = "",
+    changes: FormText = "",
 ) -> Response:
     """Starts a replay. A what-if may name a version of the policy, and changes to it, one a line."""
-    site = desk.site
+    site = req.site
     first, last = times.instant(since, site.zone), times.instant(until or "now", site.zone)
     edits = [line.strip() for line in changes.splitlines() if line.strip()]
-    with desk.database.transaction() as db:
+    with req.database.transaction() as db:
         base = policies.get(db, site.name, policy) if policy else policies.in_force(db, site.name, now())
         tried = policy_text.edited(base.policy, edits) if policy or edits else None
-        replay = replays.start(db, site.name, Plan(mode, first, last, stage, rate, tried), desk.actor)
+        replay = replays.start(db, site.name, Plan(mode, first, last, stage, rate, tried), req.actor)
         window = {"since": first, "until": replay.plan.until}
-        desk.record(db, "replay.started", str(replay.id), mode=mode, stage=stage, **window)
-    return _back(desk, replay, "")
+        req.record(db, "replay.started", str(replay.id), mode=mode, stage=stage, **window)
+    return _back(req, replay, "")
 
 
 @router.get("/{replay_id}")
-def report(desk: Supervisor, replay_id: _Id, result: Result | None = None, after: str = "") -> Response:
-    with desk.database.reading() as db:
-        replay = _replay(db, desk, replay_id)
+def report(req: Supervisor, replay_id: _Id, result: Result | None = None, after: str = "") -> Response:
+    with req.database.reading() as db:
+        replay = _replay(db, req, replay_id)
         found = Report(replay, replay_items.counts(db, replay.id))
         result = result or next(filter(found.results.get, NOTABLE), None)
         items = replay_items.page_of(db, replay.id, result, ROWS + 1, after) if result else []
         tried = found.tried(db) if replay.plan.policy or replay.plan.calibrator else None
         people = replays.people_needed(db, replay) if replay.state is State.PREVIEWED else 1
     own = f"/controls/replays/{replay.id}"
-    more = desk.at(own, result=result, after=items[ROWS - 1].submission_id) if len(items) > ROWS else None
-    rows = [(item, replay_reports.chief_findings(item)) for item in items[:ROWS]]
+    more = req.at(own, result=result, after=items[ROWS - 1].submission_id) if len(items) > ROWS else None
+    rows = [(item, replay_reports.main_findings(item)) for item in items[:ROWS]]
     shown = {"tried": tried, "people": people, "result": result, "rows": rows, "more": more, "own": own}
-    return desk.page("controls/replay.html", report=found, replay=replay, **shown)
+    return req.page("controls/replay.html", report=found, replay=replay, **shown)
 
 
 @router.post("/{replay_id}/pause")
-def pause(desk: Supervisor, replay_id: _Id) -> Response:
-    with desk.database.transaction() as db:
-        replay = replays.pause(db, _replay(db, desk, replay_id).id)
-        desk.record(db, "replay.paused", str(replay.id))
-    return _back(desk, replay, "It is paused.")
+def pause(req: Supervisor, replay_id: _Id) -> Response:
+    with req.database.transaction() as db:
+        replay = replays.pause(db, _replay(db, req, replay_id).id)
+        req.record(db, "replay.paused", str(replay.id))
+    return _back(req, replay, "It is paused.")
 
 
 @router.post("/{replay_id}/resume")
-def resume(desk: Supervisor, replay_id: _Id, rate: Annotated[float | None, Form()] = None) -> Response:
-    with desk.database.transaction() as db:
-        replay = replays.resume(db, _replay(db, desk, replay_id).id, rate=rate)
-        desk.record(db, "replay.resumed", str(replay.id), rate=replay.plan.rate)
-    return _back(desk, replay, f"It goes on, at up to {replay.plan.rate:g} files a second.")
+def resume(req: Supervisor, replay_id: _Id, rate: Annotated[float | None, Form()] = None) -> Response:
+    with req.database.transaction() as db:
+        replay = replays.resume(db, _replay(db, req, replay_id).id, rate=rate)
+        req.record(db, "replay.resumed", str(replay.id), rate=replay.plan.rate)
+    return _back(req, replay, f"It goes on, at up to {replay.plan.rate:g} files a second.")
 
 
 @router.post("/{replay_id}/cancel")
-def cancel(desk: Supervisor, replay_id: _Id) -> Response:
-    with desk.database.transaction() as db:
-        replay = replays.cancel(db, _replay(db, desk, replay_id).id)
+def cancel(req: Supervisor, replay_id: _Id) -> Response:
+    with req.database.transaction() as db:
+        replay = replays.cancel(db, _replay(db, req, replay_id).id)
         made = replay_items.count(db, replay.id, Result.CORRECTED)
-        desk.record(db, "replay.cancelled", str(replay.id), corrected=made)
+        req.record(db, "replay.cancelled", str(replay.id), corrected=made)
     return _back(
-        desk, replay, f"Cancelled. Corrections that stand: {made:,}." if made else "Cancelled. It changed nothing."
+        req, replay, f"Cancelled. Corrections that stand: {made:,}." if made else "Cancelled. It changed nothing."
     )
 
 
 @router.post("/{replay_id}/confirm")
-def confirm(desk: Supervisor, replay_id: _Id) -> Response:
-    with desk.database.transaction() as db:
-        replay = replays.confirm(db, _replay(db, desk, replay_id).id, desk.actor)
-        desk.record(db, "replay.confirmed", str(replay.id))
-    return _back(desk, replay, "Confirmed." if replay.confirmed_at else "Confirmed. A second supervisor must now, too.")
+def confirm(req: Supervisor, replay_id: _Id) -> Response:
+    with req.database.transaction() as db:
+        replay = replays.confirm(db, _replay(db, req, replay_id).id, req.actor)
+        req.record(db, "replay.confirmed", str(replay.id))
+    return _back(req, replay, "Confirmed." if replay.confirmed_at else "Confirmed. A second supervisor must now, too.")
 
 
-def _replay(db: Connection, desk: Desk, replay_id: int) -> Replay:
+def _replay(db: Connection, req: SiteRequest, replay_id: int) -> Replay:
     try:
-        return replays.get(db, replay_id, desk.site.name)
+        return replays.get(db, replay_id, req.site.name)
     except Refused:
         raise HTTPException(HTTPStatus.NOT_FOUND) from None
 
 
-def _back(desk: Desk, replay: Replay, said: str) -> Response:
-    return desk.done(desk.at(f"/controls/replays/{replay.id}"), said)
+def _back(req: SiteRequest, replay: Replay, said: str) -> Response:
+    return req.redirect(req.at(f"/controls/replays/{replay.id}"), said)

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 
 @dataclass(frozen=True)
-class Answer:
+class StoredResponse:
     status: int
     headers: list[tuple[bytes, bytes]]
     body: bytes
@@ -27,21 +27,21 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Sending:
+class FormKey:
     """The id and encryption key of one filled-in form. Another token, address or value gives another."""
 
     id: str
     key: bytes
 
     @classmethod
-    def of(cls, token: str, *content: str | bytes) -> "Sending":
+    def of(cls, token: str, *content: str | bytes) -> "FormKey":
         secret = hmac.digest(token.encode(), msgspec.msgpack.encode(content), "sha512")
         return cls(secret[:32].hex(), secret[32:])
 
-    def seal(self, answer: Answer) -> bytes:
+    def encrypt(self, answer: StoredResponse) -> bytes:
         cipher = Cobblestone256Encryptor(self.key, self.id.encode())
         return cipher.update(msgspec.msgpack.encode(answer)) + cipher.finalize()
 
-    def open(self, sealed: bytes) -> Answer:
+    def decrypt(self, sealed: bytes) -> StoredResponse:
         cipher = Cobblestone256Decryptor(self.key, self.id.encode())
-        return msgspec.msgpack.decode(cipher.update(sealed) + cipher.finalize(), type=Answer)
+        return msgspec.msgpack.decode(cipher.update(sealed) + cipher.finalize(), type=StoredResponse)

@@ -24,19 +24,19 @@ from awbflow.domain.errors import Unavailable
 from awbflow_console import cookies, errors
 from awbflow_console.access import sessions
 from awbflow_console.forms import sent
-from awbflow_console.forms.answers import Answer, Sending
-from awbflow_console.forms.sent import Earlier, State
+from awbflow_console.forms.answers import FormKey, StoredResponse
+from awbflow_console.forms.sent import EarlierRequest, State
 from awbflow_console.guards import SAFE_METHODS, is_form
 
 FIELD, HEADER = "once", "x-once"
-PATIENCE = timedelta(minutes=2)
+MAX_WAIT = timedelta(minutes=2)
 _POLL_SECONDS = 0.1
 _SENT_BEFORE = "This form has been sent before, and is not carried out twice. Go back, and look at how things stand."
 _UNANSWERED = "This form has been sent before, and is still under way or was cut off. Look at how things stand."
 
 
 @dataclass
-class _First:
+class _FirstRequest:
     """What has come of the request that is carried out."""
 
     request: Request
@@ -45,7 +45,7 @@ class _First:
     messages: list[Message] = field(default_factory=list)
 
 
-_first: ContextVar[_First | None] = ContextVar("first", default=None)
+_first: ContextVar[_FirstRequest | None] = ContextVar("first", default=None)
 
 
 def _note_commit(_: object) -> None:
@@ -53,7 +53,7 @@ def _note_commit(_: object) -> None:
         first.has_committed = True
 
 
-class Once:
+class IdempotentForms:
     def __init__(self, app: ASGIApp, database: Database) -> None:
         self._app = app
         self._database = database
@@ -68,38 +68,38 @@ class Once:
                 body = await request.body()
             except ClientDisconnect:
                 return None
-            receive = _beginning_with(body, receive)
+            receive = _replaying_body(body, receive)
         if not (token := request.headers.get(HEADER) or parse_qs(body.decode("latin-1")).get(FIELD, [""])[0]):
             return await self._app(scope, receive, send)
 
-        sending = Sending.of(token, scope["path"], scope["query_string"], request.headers.get("x-csrf-token", ""), body)
+        sending = FormKey.of(token, scope["path"], scope["query_string"], request.headers.get("x-csrf-token", ""), body)
         try:
             earlier = await self._claim(sending)
             repeated = await run_in_threadpool(self._repeat, request, sending, earlier) if earlier else None
         except Unavailable as outage:
-            repeated = errors.of_outage(request, outage)
+            repeated = errors.outage_response(request, outage)
         if repeated:
             return await repeated(scope, receive, send)
         return await self._carry_out(sending, request, receive, send)
 
-    async def _claim(self, sending: Sending) -> Earlier | None:
+    async def _claim(self, sending: FormKey) -> EarlierRequest | None:
         """Claims the form, or returns its earlier request. Waiting for that holds no connection or thread."""
         while earlier := await run_in_threadpool(sent.claim, self._database, sending.id):
-            if earlier.state is not State.UNDER_WAY or earlier.age > PATIENCE:
+            if earlier.state is not State.UNDER_WAY or earlier.age > MAX_WAIT:
                 break
             await anyio.sleep(_POLL_SECONDS)
         return earlier
 
-    def _repeat(self, request: Request, sending: Sending, earlier: Earlier) -> Response:
+    def _repeat(self, request: Request, sending: FormKey, earlier: EarlierRequest) -> Response:
         if earlier.answer and earlier.age <= sent.ANSWER_KEPT:
-            response = (answer := sending.open(earlier.answer)).response()
+            response = (answer := sending.decrypt(earlier.answer)).response()
             # A form that signs in or out changes the cookie between its two sendings.
-            if cookies.is_written(request, response, cookies.SESSION) or self._is_for(request, answer):
+            if cookies.is_written(request, response, cookies.SESSION) or self._is_same_session(request, answer):
                 return response
         words = _UNANSWERED if earlier.state is State.UNDER_WAY else _SENT_BEFORE
-        return errors.answer(request, HTTPStatus.CONFLICT, words, title="Sent already")
+        return errors.response_for(request, HTTPStatus.CONFLICT, words, title="Sent already")
 
-    def _is_for(self, request: Request, answer: Answer) -> bool:
+    def _is_same_session(self, request: Request, answer: StoredResponse) -> bool:
         """Whether the response's session is this one. A browser's history can resend a form after a sign-out."""
         if not answer.sign_in:
             return True
@@ -107,13 +107,13 @@ class Once:
             session = sessions.find(db, cookies.read(request, cookies.SESSION))
         return session is not None and session.sha256 == answer.sign_in
 
-    async def _carry_out(self, sending: Sending, request: Request, receive: Receive, send: Send) -> None:
-        first = _First(request)
+    async def _carry_out(self, sending: FormKey, request: Request, receive: Receive, send: Send) -> None:
+        first = _FirstRequest(request)
 
         async def hold_back(message: Message) -> None:
             if message["type"] == "http.response.start" and "content-disposition" in Headers(scope=message):
                 first.is_download = True
-                await run_in_threadpool(self._settle, sending, first)
+                await run_in_threadpool(self._store_response, sending, first)
             if first.is_download:
                 await send(message)
             else:
@@ -126,11 +126,11 @@ class Once:
             _first.reset(mark)
             if not first.is_download:
                 with anyio.CancelScope(shield=True):
-                    await run_in_threadpool(self._settle, sending, first)
+                    await run_in_threadpool(self._store_response, sending, first)
         for message in first.messages:
             await send(message)
 
-    def _settle(self, sending: Sending, first: _First) -> None:
+    def _store_response(self, sending: FormKey, first: _FirstRequest) -> None:
         start, *pieces = first.messages or [{"status": HTTPStatus.INTERNAL_SERVER_ERROR}]
         with suppress(Unavailable):  # this sending still gets its answer, and a later one is told that it was cut off
             if first.is_download or not first.has_committed or start["status"] == HTTPStatus.TOO_MANY_REQUESTS:
@@ -138,12 +138,12 @@ class Once:
             elif start["status"] >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 sent.finish(self._database, sending.id, None)
             else:
-                body, visit = b"".join(one["body"] for one in pieces), getattr(first.request.state, "visit", None)
-                answer = Answer(start["status"], start["headers"], body, visit and visit.session.sha256)
-                sent.finish(self._database, sending.id, sending.seal(answer))
+                body, req = b"".join(one["body"] for one in pieces), getattr(first.request.state, "visit", None)
+                answer = StoredResponse(start["status"], start["headers"], body, req and req.session.sha256)
+                sent.finish(self._database, sending.id, sending.encrypt(answer))
 
 
-def _beginning_with(body: bytes, receive: Receive) -> Receive:
+def _replaying_body(body: bytes, receive: Receive) -> Receive:
     read: list[Message] = [{"type": "http.request", "body": body}]
 
     async def again() -> Message:

@@ -22,18 +22,18 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Earlier:
+class EarlierRequest:
     state: State
     age: timedelta
     answer: bytes | None
 
 
-def claim(database: Database, form_id: str) -> Earlier | None:
+def claim(database: Database, form_id: str) -> EarlierRequest | None:
     """Claims a new form for the caller to carry out, and returns None. Otherwise returns its earlier request."""
     while True:
         with database.reading() as db:
             if row := db.execute(select(sent_forms).filter_by(id=form_id)).first():
-                return Earlier(State(row.state), now() - row.sent_at, row.answer)
+                return EarlierRequest(State(row.state), now() - row.sent_at, row.answer)
         with database.transaction() as db:
             if rows.add_if_new(db, sent_forms, {"id": form_id, "sent_at": now(), "state": State.UNDER_WAY}):
                 return None
@@ -52,7 +52,7 @@ def forget(database: Database, form_id: str) -> None:
 def prune(database: Database, sign_in: timedelta) -> None:
     """Drops old responses, and forgets a form once the session that it came from can no longer send it."""
     sent_at, state = sent_forms.c.sent_at, sent_forms.c.state
-    with database.turn("sent_forms") as turn:
+    with database.advisory_lock("sent_forms") as turn:
         if turn:
             with turn.transaction() as db:
                 old = update(sent_forms).where(state == State.ANSWERED, sent_at < now() - ANSWER_KEPT)

@@ -16,14 +16,14 @@ from awbflow.db import erasures, holds
 from awbflow.db.erasures import Erasure
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Elsewhere, Extent
+from awbflow.domain.keeping import Extent, ExternalCopies
 from awbflow.keeping import burying, previews
 from awbflow_console.auditing import entries
-from awbflow_console.auditing.entries import Selection
-from awbflow_console.fields import Words
+from awbflow_console.auditing.entries import AuditFilter
+from awbflow_console.fields import FormText
 from awbflow_console.keeping import subjects
 from awbflow_console.keeping.subjects import DATA, Name
-from awbflow_console.visits import Administrator, Desk
+from awbflow_console.visits import Administrator, SiteRequest
 
 router = APIRouter(prefix=DATA)
 MOST_SHOWN = 100
@@ -31,7 +31,7 @@ _USUALLY_WITHIN = timedelta(minutes=1)
 
 
 class _Statement(msgspec.Struct):
-    elsewhere: list[Elsewhere]
+    elsewhere: list[ExternalCopies]
     not_covered: list[str]
 
 
@@ -40,15 +40,15 @@ class _Attested(msgspec.Struct):
 
 
 @router.get("/erase")
-def preview(desk: Administrator, extent: Extent, name: Name = "") -> Response:
-    with desk.database.reading() as db:
-        subject = subjects.chosen(db, desk, extent, name)
+def preview(req: Administrator, extent: Extent, name: Name = "") -> Response:
+    with req.database.reading() as db:
+        subject = subjects.resolve(db, req, extent, name)
         found = previews.of(db, subject)
         going = found.descent.ids if found.descent else []
         ids = [*going, *found.remaining, *found.stranded, *(one.subject.name for one in found.holds)]
         names, unaided = subjects.names_of(db, subject.site, ids), subjects.unaided_among(db, ids)
     is_unaided = subject.name in unaided
-    return desk.page(
+    return req.page(
         "keeping/preview.html",
         subject=subject,
         preview=found,
@@ -57,43 +57,43 @@ def preview(desk: Administrator, extent: Extent, name: Name = "") -> Response:
         unaided=unaided - {subject.name},
         is_unaided=is_unaided,
         kinds=Counter(one.kind for one in found.descent.derivatives if not one.is_shared) if found.descent else {},
-        back=subjects.page_of(desk, subject),
+        back=subjects.page_of(req, subject),
         most=MOST_SHOWN,
     )
 
 
 @router.post("/erase")
 def order(
-    desk: Administrator,
+    req: Administrator,
     extent: Annotated[Extent, Form()],
-    digest: Words,
-    name: Words = "",
-    why: Words = "",
-    typed: Words = "",
+    digest: FormText,
+    name: FormText = "",
+    why: FormText = "",
+    typed: FormText = "",
     sure: Annotated[bool, Form()] = False,
     with_other_shipments: Annotated[bool, Form()] = False,
 ) -> Response:
-    if extent is Extent.SITE and typed != desk.site.name:
-        raise Refused(f"Type the site's name, {desk.site.name}, to erase it. Nothing was erased.")
+    if extent is Extent.SITE and typed != req.site.name:
+        raise Refused(f"Type the site's name, {req.site.name}, to erase it. Nothing was erased.")
     if extent is not Extent.SITE and not sure:
         raise Refused("Tick the box to say that you mean it. Nothing was erased.")
-    with desk.database.transaction() as db:
-        subject = subjects.chosen(db, desk, extent, name)
-        ordered = burying.order(db, subject, desk.actor, why, digest, with_other_shipments=with_other_shipments)
-    return desk.done(desk.at(f"/data/erasures/{ordered.id}"))
+    with req.database.transaction() as db:
+        subject = subjects.resolve(db, req, extent, name)
+        ordered = burying.order(db, subject, req.actor, why, digest, with_other_shipments=with_other_shipments)
+    return req.redirect(req.at(f"/data/erasures/{ordered.id}"))
 
 
 @router.get("/erasures/{erasure_id}")
-def one(desk: Administrator, erasure_id: str) -> Response:
-    site = desk.site.name
-    with desk.database.reading() as db:
-        erasure = _found(db, desk, erasure_id)
+def one(req: Administrator, erasure_id: str) -> Response:
+    site = req.site.name
+    with req.database.reading() as db:
+        erasure = _found(db, req, erasure_id)
         ids = list(erasure.tally.remaining)[:MOST_SHOWN]
         shown = {"names": subjects.names_of(db, site, ids), "unaided": subjects.unaided_among(db, ids)}
-        told = entries.newest(db, Selection(site, action="erasure.ordered", subject=erasure.id), 1)
-        is_stopped = erasure.extent is Extent.SITE and not erasure.finished_at and bool(holds.standing(db, site))
+        told = entries.newest(db, AuditFilter(site, action="erasure.ordered", subject=erasure.id), 1)
+        is_stopped = erasure.extent is Extent.SITE and not erasure.finished_at and bool(holds.active(db, site))
     signed = erasure.attestation and msgspec.json.decode(erasure.attestation, type=_Attested).statement
-    return desk.page(
+    return req.page(
         "keeping/erasure.html",
         erasure=erasure,
         why=told[0].why if told else None,
@@ -107,23 +107,23 @@ def one(desk: Administrator, erasure_id: str) -> Response:
 
 
 @router.get("/erasures/{erasure_id}/state")
-def state(desk: Administrator, erasure_id: str) -> dict[str, bool | int]:
-    with desk.database.reading() as db:
-        erasure = _found(db, desk, erasure_id)
+def state(req: Administrator, erasure_id: str) -> dict[str, bool | int]:
+    with req.database.reading() as db:
+        erasure = _found(db, req, erasure_id)
     return {"is_finished": erasure.finished_at is not None, "awaiting_removal": erasure.tally.awaiting_removal}
 
 
 @router.get("/erasures/{erasure_id}/attestation")
-def attestation(desk: Administrator, erasure_id: str) -> Response:
-    with desk.database.reading() as db:
-        erasure = _found(db, desk, erasure_id)
+def attestation(req: Administrator, erasure_id: str) -> Response:
+    with req.database.reading() as db:
+        erasure = _found(db, req, erasure_id)
     if erasure.attestation is None:
         raise Conflict("The erasure is not finished, so it has no attestation yet.")
     headers = {"Content-Disposition": f'attachment; filename="erasure-{erasure.id}.json"'}
     return Response(erasure.attestation, headers=headers, media_type="application/json")
 
 
-def _found(db: Connection, desk: Desk, erasure_id: str) -> Erasure:
-    if (found := erasures.find(db, erasure_id)) and found.site == desk.site.name and found.subject:
+def _found(db: Connection, req: SiteRequest, erasure_id: str) -> Erasure:
+    if (found := erasures.find(db, erasure_id)) and found.site == req.site.name and found.subject:
         return found
     raise HTTPException(HTTPStatus.NOT_FOUND)

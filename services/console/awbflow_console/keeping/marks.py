@@ -12,7 +12,7 @@ from awbflow.domain.keeping import Extent
 
 def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
     """The holds that cover a submission. A shipment's is left out of an unaided case, since it would tell the AWB."""
-    if not (standing := holds.standing(db, site)):
+    if not (standing := holds.active(db, site)):
         return []
     family = {one.id for one in families.of(db, site, [submission_id])}
     telling = family - unaided.among(db, family)
@@ -24,7 +24,7 @@ def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
 
 def on_shipment(db: Connection, site: str, awb: str, submission_ids: Collection[str]) -> list[Hold]:
     """The holds that cover a shipment, with those on its files."""
-    if not (standing := holds.standing(db, site)):
+    if not (standing := holds.active(db, site)):
         return []
     return _among(standing, {one.id for one in families.of(db, site, submission_ids)}, {awb})
 

@@ -14,14 +14,14 @@ ROWS = 25
 
 
 @router.get("")
-def overview(desk: Supervisor, before: AwareDatetime | None = None) -> Response:
-    site, older = desk.site.name, [tables.erasures.c.ordered_at < before] if before else []
-    with desk.database.reading() as db:
-        standing, ordered = holds.standing(db, site), erasures.ordered(db, site, ROWS + 1, *older)
+def overview(req: Supervisor, before: AwareDatetime | None = None) -> Response:
+    site, older = req.site.name, [tables.erasures.c.ordered_at < before] if before else []
+    with req.database.reading() as db:
+        standing, ordered = holds.active(db, site), erasures.ordered(db, site, ROWS + 1, *older)
         names = names_of(db, site, [one.subject.name for one in standing if one.subject.extent is Extent.SUBMISSION])
         warnings = {one.id: holding.warning_for(db, one.subject) for one in standing}
         faulty = {one.id for one in standing if warnings[one.id] and holding.fault_of(db, one.subject)}
         is_erased = tombstones.is_site_erased(db, site)
-    further = desk.at("/data", before=ordered[ROWS - 1].ordered_at.isoformat()) if len(ordered) > ROWS else None
+    further = req.at("/data", before=ordered[ROWS - 1].ordered_at.isoformat()) if len(ordered) > ROWS else None
     shown = {"holds": standing[::-1], "names": names, "erasures": ordered[:ROWS], "further": further}
-    return desk.page("keeping/overview.html", is_erased=is_erased, warnings=warnings, faulty=faulty, **shown)
+    return req.page("keeping/overview.html", is_erased=is_erased, warnings=warnings, faulty=faulty, **shown)

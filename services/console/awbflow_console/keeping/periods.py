@@ -18,7 +18,7 @@ _Years = Annotated[int | None, Form()]  # left empty, it is None: forever
 
 @router.post("/retention")
 def change(
-    desk: Administrator,
+    req: Administrator,
     derivative_days: _Period,
     batch_days: _Period,
     original_years: _Years = None,
@@ -26,13 +26,13 @@ def change(
     sure: Annotated[bool, Form()] = False,
 ) -> Response:
     (new := Retention(derivative_days, batch_days, original_years, decision_years)).check()
-    with desk.database.transaction() as db:
-        site = sites.get(db, desk.site.name, lock=True)
+    with req.database.transaction() as db:
+        site = sites.get(db, req.site.name, lock=True)
         old, periods = site.retention, structs.asdict(new)
         originals, records = falling_due(db, site, new)
         if (originals or records) and not sure:
-            return desk.page("keeping/shorten.html", periods=periods, originals=originals, records=records)
+            return req.page("keeping/shorten.html", periods=periods, originals=originals, records=records)
         if changed := {f"retention.{name}": one for name, one in periods.items() if one != getattr(old, name)}:
             sites.change(db, structs.replace(site, retention=new))
-            desk.record(db, "retention.set", changed=changed)
-    return desk.done(desk.at("/data"), "The periods are changed." if changed else "Those are the periods already.")
+            req.record(db, "retention.set", changed=changed)
+    return req.redirect(req.at("/data"), "The periods are changed." if changed else "Those are the periods already.")

@@ -13,15 +13,15 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.keeping import Extent, Subject
 from awbflow.keeping import typed_shipment
 from awbflow_console import paths
-from awbflow_console.visits import Desk
+from awbflow_console.visits import SiteRequest
 
 DATA = f"{paths.SITE}/data"
 Name = Annotated[str, Query(max_length=300)]
 
 
-def chosen(db: Connection, desk: Desk, extent: Extent, name: str) -> Subject:
+def resolve(db: Connection, req: SiteRequest, extent: Extent, name: str) -> Subject:
     """The subject that a request names. A submission may be given by its file's name."""
-    site, name = desk.site.name, as_text(name).strip()
+    site, name = req.site.name, as_text(name).strip()
     if extent is Extent.SHIPMENT:
         return typed_shipment.subject(db, site, name)
     subject = Subject(site, extent, site if extent is Extent.SITE else name)
@@ -29,15 +29,15 @@ def chosen(db: Connection, desk: Desk, extent: Extent, name: str) -> Subject:
         return subject
     if not subject.name:  # which is every husk's name
         raise Refused("Give the submission's id, or its file's name.")
-    if not (found := submissions.called(db, site, subject.name)):
+    if not (found := submissions.ids_named(db, site, subject.name)):
         raise HTTPException(HTTPStatus.NOT_FOUND, f"No submission at {site} has that id or file name.")
     if len(found) > 1:
         raise Refused(f"{len(found):,} submissions have that name. Search for it, and go on from the right one's page.")
     return Subject(site, extent, found[0])
 
 
-def page_of(desk: Desk, subject: Subject) -> str:
-    return desk.at("/data" if subject.extent is Extent.SITE else f"/{subject.extent}s/{subject.name}")
+def page_of(req: SiteRequest, subject: Subject) -> str:
+    return req.at("/data" if subject.extent is Extent.SITE else f"/{subject.extent}s/{subject.name}")
 
 
 def names_of(db: Connection, site: str, ids: Collection[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from awbflow.db import families
 from awbflow.db.batches import Batch
 from awbflow.db.submissions import Submission
 from awbflow.db.tables import audit
-from awbflow.domain.keeping import Elsewhere, Way
+from awbflow.domain.keeping import CopyState, ExternalCopies
 from awbflow.domain.outcomes import Status
 from awbflow.keeping import descent
 from awbflow_console.keeping.subjects import names_of, unaided_among
@@ -20,16 +20,16 @@ MOST_TWINS = 10
 
 
 @dataclass(frozen=True)
-class Traced:
+class Summary:
     derivatives: Counter[str]
     """By kind."""
     batches: list[Batch]
     twins: dict[str, str]
     """The names, by id, of the first few."""
-    elsewhere: list[Elsewhere]
+    elsewhere: list[ExternalCopies]
 
 
-def of(db: Connection, submission: Submission) -> Traced:
+def of(db: Connection, submission: Submission) -> Summary:
     """What came from a submission and its members, but not from its containers, which have pages of their own."""
     site, line = submission.site, {submission.id}
     family = families.of(db, site, line)
@@ -38,12 +38,12 @@ def of(db: Connection, submission: Submission) -> Traced:
     found = descent.of(db, site, [one for one in family if one.id in line and one.status != Status.ERASED])
     if unaided_among(db, line):
         own = Counter(one.kind for one in found.derivatives if one.sha256 not in found.cached)
-        return Traced(
-            own, [], {}, [one for one in found.elsewhere if (one.way, one.what) == (Way.DOWNLOADED, "original")]
+        return Summary(
+            own, [], {}, [one for one in found.elsewhere if (one.way, one.what) == (CopyState.DOWNLOADED, "original")]
         )
     first = found.twins[:MOST_TWINS]
     twins = names_of(db, site, set(first) - unaided_among(db, first))
-    return Traced(Counter(one.kind for one in found.derivatives), found.batches, twins, found.elsewhere)
+    return Summary(Counter(one.kind for one in found.derivatives), found.batches, twins, found.elsewhere)
 
 
 def expired_at(db: Connection, submission: Submission) -> datetime | None:

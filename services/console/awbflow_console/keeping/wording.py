@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from awbflow.domain.keeping import Elsewhere, Extent, Subject, Way
+from awbflow.domain.keeping import CopyState, Extent, ExternalCopies, Subject
 from awbflow.keeping import previews
 from awbflow_console.pages import TEMPLATES, counted, grouped
 from awbflow_console.review.wording import person
@@ -16,16 +16,16 @@ _FOLDERS = {
     "CORRECTIONS": "Notice, in CORRECTIONS",
 }
 _WAYS = {
-    Way.DELIVERED: "Delivered to the target {}",
-    Way.PERHAPS_DELIVERED: "Perhaps delivered to the target {}",
-    Way.AWAITING_REMOVAL: "Yet to be taken back from the target {}",
-    Way.COLLECTED: "Collected from the target {}",
-    Way.CHANGED: "Changed by someone, and left at the target {}",
-    Way.REMOVED: "Removed from the target {}",
-    Way.REPLACED: "Replaced at the target {}, without the erased pages",
-    Way.DOWNLOADED: "Downloaded by {}",
-    Way.ARCHIVED: "Held by the {}",
-    Way.BACKED_UP: "In {}",
+    CopyState.DELIVERED: "Delivered to the target {}",
+    CopyState.PERHAPS_DELIVERED: "Perhaps delivered to the target {}",
+    CopyState.AWAITING_REMOVAL: "Yet to be taken back from the target {}",
+    CopyState.COLLECTED: "Collected from the target {}",
+    CopyState.CHANGED: "Changed by someone, and left at the target {}",
+    CopyState.REMOVED: "Removed from the target {}",
+    CopyState.REPLACED: "Replaced at the target {}, without the erased pages",
+    CopyState.DOWNLOADED: "Downloaded by {}",
+    CopyState.ARCHIVED: "Held by the {}",
+    CopyState.BACKED_UP: "In {}",
 }
 
 
@@ -40,15 +40,15 @@ def amounts(counts: Mapping[str, int]) -> str:
     return ", ".join(said)
 
 
-def what(copy: Elsewhere) -> str:
+def what(copy: ExternalCopies) -> str:
     if copy.what in _FOLDERS:
         return _FOLDERS[copy.what]
-    is_message = copy.way in (Way.DELIVERED, Way.PERHAPS_DELIVERED) and "." in copy.what
+    is_message = copy.way in (CopyState.DELIVERED, CopyState.PERHAPS_DELIVERED) and "." in copy.what
     return f"Message {copy.what}" if is_message else copy.what[:1].upper() + copy.what[1:]
 
 
-def where(copy: Elsewhere) -> str:
-    return _WAYS[copy.way].format(person(copy.place) if copy.way is Way.DOWNLOADED else copy.place)
+def where(copy: ExternalCopies) -> str:
+    return _WAYS[copy.way].format(person(copy.place) if copy.way is CopyState.DOWNLOADED else copy.place)
 
 
 def related(how: str) -> str:

@@ -59,14 +59,14 @@ def is_due(db: Connection, site: Site) -> bool:
     if not (site.notifying.to or effects.webhooks(site, Feed.CASES)):
         return False
     last = db.scalar(select(last_digests.c.made_at).filter_by(site=site.name))
-    return (last is None or last <= _quiet_since(site)) and db.execute(_untold(site).limit(1)).first() is not None
+    return (last is None or last <= _quiet_since(site)) and db.execute(_unnotified(site).limit(1)).first() is not None
 
 
-def gather(db: Connection, site: Site, origin: str) -> Digest | None:
+def build(db: Connection, site: Site, origin: str) -> Digest | None:
     """Makes a digest, and marks its cases as notified. None if there are none, or another replica has just made one."""
     # A case that is being decided is left for the next digest, should it still be open then.
-    rows = db.execute(_untold(site).with_for_update(of=tables.cases, skip_locked=True)).all()
-    if not (rows and _take_turn(db, site)):
+    rows = db.execute(_unnotified(site).with_for_update(of=tables.cases, skip_locked=True)).all()
+    if not (rows and _claim(db, site)):
         return None
     cases.mark_notified(db, [row.submission_id for row in rows])
     digest = _digest(site, origin, rows)
@@ -78,12 +78,12 @@ def for_a_test(site: Site, origin: str) -> Digest:
     return _digest(site, origin, [])
 
 
-def post(db: Connection, site: Site, digest: Digest, kind: str = "cases.waiting") -> None:
+def queue_webhooks(db: Connection, site: Site, digest: Digest, kind: str = "cases.waiting") -> None:
     for target in effects.webhooks(site, Feed.CASES):
         effects.post(db, site, target, digest.id, kind, (), Message(kind, vars(digest)))
 
 
-def _untold(site: Site) -> Select[Any]:
+def _unnotified(site: Site) -> Select[Any]:
     """The cases due for a notification. One that waits for the list, or is parked, counts from the end of its wait."""
     rules, time, file = site.notifying, now(), tables.submissions.c
 
@@ -100,7 +100,7 @@ def _untold(site: Site) -> Select[Any]:
     )
 
 
-def _take_turn(db: Connection, site: Site) -> bool:
+def _claim(db: Connection, site: Site) -> bool:
     turn = upsert(db, last_digests).values(site=site.name, made_at=now())
     is_old = last_digests.c.made_at <= _quiet_since(site)
     turn = turn.on_conflict_do_update(index_elements=["site"], set_={"made_at": now()}, where=is_old)

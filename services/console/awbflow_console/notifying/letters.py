@@ -9,7 +9,7 @@ from awbflow.domain.sites import Site
 from awbflow_console.notifying.digests import MOST_NAMED, Case, Cause, Digest
 
 
-def about(digests: Sequence[Digest], site: Site, recipient: str) -> EmailMessage:
+def for_digests(digests: Sequence[Digest], site: Site, recipient: str) -> EmailMessage:
     """One email for a recipient's waiting digests, however many an outage has piled up."""
     counts = {cause: sum(one.counts[cause] for one in digests) for cause in Cause}
     total, named = sum(counts.values()), sorted((case for one in digests for case in one.cases), key=lambda c: c.rank)
@@ -18,12 +18,12 @@ def about(digests: Sequence[Digest], site: Site, recipient: str) -> EmailMessage
     parts = [f"{need} attention at {site.name}: {kinds}.", *(_lines(one, site) for one in named[:MOST_NAMED])]
     if total > MOST_NAMED:
         parts.append(f"And {total - MOST_NAMED:,} more.")
-    return _letter(digests, site, recipient, f"{need} attention ({kinds})", parts)
+    return _message(digests, site, recipient, f"{need} attention ({kinds})", parts)
 
 
-def trial(digest: Digest, site: Site, recipient: str) -> EmailMessage:
+def for_test(digest: Digest, site: Site, recipient: str) -> EmailMessage:
     words = f"This is a test. Overdue, escalated and quarantined cases at {site.name} will be sent to you like this."
-    return _letter([digest], site, recipient, "a test of notifications", [words])
+    return _message([digest], site, recipient, "a test of notifications", [words])
 
 
 def _lines(case: Case, site: Site) -> str:
@@ -31,7 +31,7 @@ def _lines(case: Case, site: Site) -> str:
     return f"{kind}, open since {site.local(case.opened_at):%d %b %H:%M %Z}: {case.reason.in_words}.\n{case.url}"
 
 
-def _letter(digests: Sequence[Digest], site: Site, recipient: str, subject: str, parts: list[str]) -> EmailMessage:
+def _message(digests: Sequence[Digest], site: Site, recipient: str, subject: str, parts: list[str]) -> EmailMessage:
     """Builds the email. The same digests give the same Message-ID, by which a mailbox can drop a second copy."""
     assert site.notifying.smtp
     letter, sender = EmailMessage(), site.notifying.smtp.sender

@@ -21,8 +21,8 @@ def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
     password = secret_at(server.password, home) if server.password else ""
     if not password.isascii():
         raise Unavailable("The mail server's password must be in ASCII.")
-    trust, name = _trust(server), socket.gethostname()  # smtplib would ask DNS for a name
-    with _explained(server):
+    trust, name = _tls_context(server), socket.gethostname()  # smtplib would ask DNS for a name
+    with _smtp_errors(server):
         if server.security is Security.TLS:
             client: smtplib.SMTP = smtplib.SMTP_SSL(server.host, server.port, name, timeout=_SECONDS, context=trust)
         else:
@@ -37,7 +37,7 @@ def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
                 client.quit()
 
 
-def _trust(server: Smtp) -> ssl.SSLContext | None:
+def _tls_context(server: Smtp) -> ssl.SSLContext | None:
     try:
         return None if server.security is Security.NONE else ssl.create_default_context(cafile=server.ca_file)
     except OSError as error:
@@ -46,7 +46,7 @@ def _trust(server: Smtp) -> ssl.SSLContext | None:
 
 
 @contextmanager
-def _explained(server: Smtp) -> Iterator[None]:
+def _smtp_errors(server: Smtp) -> Iterator[None]:
     try:
         yield
     except OSError as error:  # smtplib's are too

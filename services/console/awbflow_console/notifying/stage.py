@@ -10,7 +10,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow.ports import Ports
 from awbflow.settings import Settings
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow.worker.stage import Stage
 from awbflow_console.notifying import digests, unsent
 
@@ -18,18 +18,18 @@ log = structlog.get_logger()
 
 
 def stage(settings: Settings) -> Stage:
-    errands = Errands("notify")
-    return Stage("notify", tick=partial(go_round, settings.origin, errands), tick_seconds=15, close=errands.wait)
+    errands = BackgroundTasks("notify")
+    return Stage("notify", tick=partial(tick, settings.origin, errands), tick_seconds=15, close=errands.wait)
 
 
-def go_round(origin: str, errands: Errands, ports: Ports) -> bool:
+def tick(origin: str, errands: BackgroundTasks, ports: Ports) -> bool:
     with ports.database.reading() as db:
         every = sites.every(db)
         due = [site for site in every if digests.is_due(db, site)]
     for site in due:
         with ports.database.transaction() as db:
-            if digest := digests.gather(db, site, origin):
-                digests.post(db, site, digest)
+            if digest := digests.build(db, site, origin):
+                digests.queue_webhooks(db, site, digest)
                 unsent.add(db, site, digest)
     for site in every:
         if site.notifying.to and not errands.is_running(site.name):
@@ -37,7 +37,7 @@ def go_round(origin: str, errands: Errands, ports: Ports) -> bool:
     return False
 
 
-def _mail(ports: Ports, site: Site, errands: Errands) -> None:
+def _mail(ports: Ports, site: Site, errands: BackgroundTasks) -> None:
     from awbflow_console.notifying import letters, smtp  # most runs mail nothing
 
     assert site.notifying.smtp
@@ -51,7 +51,9 @@ def _mail(ports: Ports, site: Site, errands: Errands) -> None:
         if not waiting:
             continue
         try:
-            smtp.send(letters.about(list(waiting.values()), site, queue.recipient), site.notifying.smtp, ports.home)
+            smtp.send(
+                letters.for_digests(list(waiting.values()), site, queue.recipient), site.notifying.smtp, ports.home
+            )
         except Unavailable as outage:
             errands.report_outage(outage)
             with ports.database.transaction() as db:

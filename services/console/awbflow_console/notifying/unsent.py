@@ -62,7 +62,7 @@ def postpone(db: Connection, queue: Queue, trouble: str) -> None:
     db.execute(ours.values(due_at=due_at, trouble=trouble))
 
 
-def follow(db: Connection, site: Site) -> None:
+def apply_settings(db: Connection, site: Site) -> None:
     """After a change of settings, drops former recipients' queues, and makes those that failed due at once."""
     theirs = unsent.c.site == site.name
     db.execute(delete(unsent).where(theirs, unsent.c.recipient.not_in(site.notifying.to)))

@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from awbflow.db import lists
-from awbflow.db.decisions import Current
+from awbflow.db.decisions import CurrentDecision
 from awbflow.db.tables import observations
 from awbflow.domain.decisions import Caption, Filing, Observation, Source
 from awbflow.domain.formats import is_valid, named
@@ -78,7 +78,7 @@ class Candidate:
         return Caption.MASTER in captions and Caption.NUMBER not in captions
 
 
-def sightings(db: Connection, decision: Current | None, page: int | None = None) -> list[Observation]:
+def sightings(db: Connection, decision: CurrentDecision | None, page: int | None = None) -> list[Observation]:
     """A decision's observations, or none for an unaided case. The screen learns of the reading only through this."""
     if decision is None or decision.reason in UNAIDED or not decision.pins.observations:
         return []
@@ -88,18 +88,20 @@ def sightings(db: Connection, decision: Current | None, page: int | None = None)
     return msgspec.convert(found, list[Observation])
 
 
-def among(db: Connection, site: Site, decision: Current | None, seen: Sequence[Observation]) -> list[Candidate]:
+def ranked(
+    db: Connection, site: Site, decision: CurrentDecision | None, seen: Sequence[Observation]
+) -> list[Candidate]:
     """The candidates, best first by today's list, less hidden text, stray codes and slips beside a good reading."""
     if decision is None:
         return []
     by_value = defaultdict(list)
-    for one in sorted(seen, key=_worth):
+    for one in sorted(seen, key=_display_order):
         if one.hidden in (None, Hidden.OBSCURED):
             by_value[one.value].append(one)
     version, formats = lists.current_version(db, site.name), named(site.list_formats)
     listed = lists.listed(db, site.name, version, by_value)
     valid = {value for value in by_value if is_valid(value, formats)}
-    known = {one.awb for one in decision.proposals} | _among_listed(db, site.name, version, valid - listed)
+    known = {one.awb for one in decision.proposals} | _near_listed(db, site.name, version, valid - listed)
     every = [
         Candidate(value, value in listed, value in valid, tuple(its), is_backed=value in known)
         for value, its in by_value.items()
@@ -107,7 +109,7 @@ def among(db: Connection, site: Site, decision: Current | None, seen: Sequence[O
     return list(_worth_a_look(sorted(every, key=_rank), is_illegible=decision.reason in _ILLEGIBLE))
 
 
-def suggested(decision: Current, found: Sequence[Candidate]) -> str | None:
+def suggested(decision: CurrentDecision, found: Sequence[Candidate]) -> str | None:
     """The number that one key may accept unchosen. Where there is anything to choose between, there is none."""
     if decision.reason in _HELD_BY_POLICY and len(decision.proposals) == 1:
         return decision.proposals[0].awb
@@ -140,13 +142,13 @@ def _best(seen: Sequence[Observation], kind: Callable[[Observation], object]) ->
     return list(best.values())
 
 
-def _worth(seen: Observation) -> tuple[bool, bool, bool, bool, float]:
+def _display_order(seen: Observation) -> tuple[bool, bool, bool, bool, float]:
     """A sort key that puts printed digits first, since a person can check those and cannot check bars."""
     is_weak = seen.reader == SPOTTER or seen.source is Source.REPAIR
     return not seen.box, seen.source is Source.BARCODE, seen.caption is not Caption.NUMBER, is_weak, -seen.confidence
 
 
-def _among_listed(db: Connection, site: str, version: int, values: Set[str]) -> set[str]:
+def _near_listed(db: Connection, site: str, version: int, values: Set[str]) -> set[str]:
     """The values that lie near listed serials. Shippers draw consecutive ones, so these are no phone numbers."""
     ranges = {
         value: (str(max(int(value) - _NEAR, 0)).zfill(len(value)), str(int(value) + _NEAR).zfill(len(value)))

@@ -8,8 +8,8 @@ from fastapi import Depends, HTTPException, Query
 
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.roles import Role
-from awbflow_console.review.queue import Only, Wanted
-from awbflow_console.visits import Visit
+from awbflow_console.review.queue import Only, QueueFilter
+from awbflow_console.visits import UserRequest
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Filters:
     def query(self) -> dict[str, str]:
         return {"site": self.within, "reason": self.reason, "only": self.only}
 
-    def wanted(self, visit: Visit, role: Role) -> Wanted:
+    def wanted(self, req: UserRequest, role: Role) -> QueueFilter:
         """The queue's filter, over the sites where the user has this role."""
-        if self.within and self.within not in visit.roles:
+        if self.within and self.within not in req.roles:
             raise HTTPException(HTTPStatus.NOT_FOUND)
-        sites = [site for site in visit.roles if self.within in ("", site) and visit.may(role, site)]
-        return Wanted(sites, visit.actor, self.reason or None, self.only or None)
+        sites = [site for site in req.roles if self.within in ("", site) and req.may(role, site)]
+        return QueueFilter(sites, req.actor, self.reason or None, self.only or None)
 
 
 Filtered = Annotated[Filters, Depends()]

@@ -12,9 +12,9 @@ from awbflow.db.cases import Claim
 from awbflow.db.submissions import Submission
 from awbflow.domain.outcomes import Status
 from awbflow.web.husks import ERASED
-from awbflow_console.review.subjects import CASE, perhaps_erased
+from awbflow_console.review.subjects import CASE, get_even_if_erased
 from awbflow_console.review.wording import person
-from awbflow_console.visits import Desk, Reviewer
+from awbflow_console.visits import Reviewer, SiteRequest
 
 router = APIRouter(prefix=CASE)
 Version = Annotated[int, Form(ge=0, lt=2**31)]
@@ -30,39 +30,39 @@ class Lease:
 
 
 @router.post("/claim")
-def take(desk: Reviewer, submission_id: UUID, if_free: Annotated[bool, Form()] = False) -> Lease:
+def take(req: Reviewer, submission_id: UUID, if_free: Annotated[bool, Form()] = False) -> Lease:
     """Claims the case. With `if_free`, it is not taken from the same person's other tab."""
-    with desk.database.transaction() as db:
-        submission = perhaps_erased(db, desk, submission_id)
-        if taken := cases.claim(db, submission.id, desk.actor, over_own=not if_free):
-            desk.record(db, "case.opened", submission.id)
+    with req.database.transaction() as db:
+        submission = get_even_if_erased(db, req, submission_id)
+        if taken := cases.claim(db, submission.id, req.actor, over_own=not if_free):
+            req.record(db, "case.opened", submission.id)
             return Lease(taken.version, submission.version)
-        return _denied(db, desk, submission)
+        return _denied(db, req, submission)
 
 
 @router.post("/renew")
-def renew(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
-    with desk.database.transaction() as db:
-        submission = perhaps_erased(db, desk, submission_id)
-        is_held = cases.renew(db, submission.id, Claim(desk.actor, claim))
-        return Lease(claim, submission.version) if is_held else _denied(db, desk, submission)
+def renew(req: Reviewer, submission_id: UUID, claim: Version) -> Lease:
+    with req.database.transaction() as db:
+        submission = get_even_if_erased(db, req, submission_id)
+        is_held = cases.renew(db, submission.id, Claim(req.actor, claim))
+        return Lease(claim, submission.version) if is_held else _denied(db, req, submission)
 
 
 @router.post("/free")
-def free(desk: Reviewer, submission_id: UUID, claim: Version) -> Lease:
-    with desk.database.transaction() as db:
-        submission = perhaps_erased(db, desk, submission_id)
-        cases.free(db, submission.id, Claim(desk.actor, claim))
+def free(req: Reviewer, submission_id: UUID, claim: Version) -> Lease:
+    with req.database.transaction() as db:
+        submission = get_even_if_erased(db, req, submission_id)
+        cases.free(db, submission.id, Claim(req.actor, claim))
     return Lease(None, submission.version)
 
 
-def _denied(db: Connection, desk: Desk, submission: Submission) -> Lease:
+def _denied(db: Connection, req: SiteRequest, submission: Submission) -> Lease:
     case = cases.find(db, submission.id)
     if submission.status == Status.ERASED:
         obstacle = ERASED
     elif case is None or case.holder is None:
         obstacle = "This case has been opened elsewhere."
-    elif case.holder == desk.actor:
+    elif case.holder == req.actor:
         obstacle = "You have this case open in another tab."
     else:
         obstacle = f"{person(case.holder)} has this case open. It is yours once they leave."

@@ -14,7 +14,7 @@ from awbflow.domain.roles import Role
 from awbflow_console import paths
 from awbflow_console.review import queue
 from awbflow_console.review.filters import Filtered, Filters
-from awbflow_console.visits import Anyone, Visit
+from awbflow_console.visits import SignedIn, UserRequest
 
 router = APIRouter(prefix="/review")
 Tab = Literal["queue", "waiting", "approvals"]
@@ -22,19 +22,19 @@ _MOST_SKIPPED = 500
 
 
 @router.get("")
-def queue_page(visit: Anyone, filters: Filtered, tab: Tab = "queue", after: str = "") -> Response:
-    if not visit.roles:
-        return visit.done(paths.to("/"))
-    wanted = filters.wanted(visit, Role.VIEWER)
-    with visit.database.reading() as db:
+def queue_page(req: SignedIn, filters: Filtered, tab: Tab = "queue", after: str = "") -> Response:
+    if not req.roles:
+        return req.redirect(paths.to("/"))
+    wanted = filters.wanted(req, Role.VIEWER)
+    with req.database.reading() as db:
         if tab == "approvals":
-            rows: list[queue.Row] | list[queue.Request] = queue.requests(db, wanted.sites)
+            rows: list[queue.Row] | list[queue.ApprovalRequest] = queue.approval_requests(db, wanted.sites)
         else:
-            rows = queue.page(db, wanted, _place(after) if after else None, waiting=tab == "waiting")
+            rows = queue.page(db, wanted, _parse_cursor(after) if after else None, waiting=tab == "waiting")
         counts, reasons = queue.counts(db, wanted), queue.reasons(db, wanted.sites)
         owners = {name: sites.get(db, name) for name in {row.site for row in rows}}
     last = rows[queue.PAGE - 1] if len(rows) > queue.PAGE else None
-    return visit.page(
+    return req.page(
         "review/queue.html",
         tab=tab.title(),
         chosen=filters.query,
@@ -43,33 +43,33 @@ def queue_page(visit: Anyone, filters: Filtered, tab: Tab = "queue", after: str 
         is_first=not after,
         has_more=last is not None,
         later=msgspec.json.encode(last.place).decode() if isinstance(last, queue.Row) else None,
-        counts=dict(zip(("Queue", "Waiting", "Approvals"), map(_roughly, counts), strict=True)),
+        counts=dict(zip(("Queue", "Waiting", "Approvals"), map(_capped_count, counts), strict=True)),
         reasons=sorted({*reasons, *filter(None, [wanted.reason])}),
-        may_review=bool(filters.wanted(visit, Role.REVIEWER).sites),
+        may_review=bool(filters.wanted(req, Role.REVIEWER).sites),
     )
 
 
 @router.post("/start")
-def start(visit: Anyone, filters: Filtered) -> Response:
-    if found := _claim(visit, filters, []):
-        return visit.done(str(found["screen"]))
-    return visit.done(paths.to("/review", **filters.query), "No case is free for you at the moment.")
+def start(req: SignedIn, filters: Filtered) -> Response:
+    if found := _claim(req, filters, []):
+        return req.redirect(str(found["screen"]))
+    return req.redirect(paths.to("/review", **filters.query), "No case is free for you at the moment.")
 
 
 @router.post("/next")
 def next_case(
-    visit: Anyone, filters: Filtered, skipped: Annotated[list[UUID] | None, Form(max_length=_MOST_SKIPPED)] = None
+    req: SignedIn, filters: Filtered, skipped: Annotated[list[UUID] | None, Form(max_length=_MOST_SKIPPED)] = None
 ) -> dict[str, str | int]:
     """Claims the next case, so that each reviewer loads another one ahead. With none free, the answer is empty."""
-    return _claim(visit, filters, [str(one) for one in skipped or ()])
+    return _claim(req, filters, [str(one) for one in skipped or ()])
 
 
-def _claim(visit: Visit, filters: Filters, skipped: list[str]) -> dict[str, str | int]:
-    wanted = filters.wanted(visit, Role.REVIEWER)
+def _claim(req: UserRequest, filters: Filters, skipped: list[str]) -> dict[str, str | int]:
+    wanted = filters.wanted(req, Role.REVIEWER)
     if not wanted.sites:
         raise HTTPException(HTTPStatus.FORBIDDEN, "This needs the reviewer role. Ask an administrator.")
-    supervised = filters.wanted(visit, Role.SUPERVISOR).sites
-    with visit.database.transaction() as db:
+    supervised = filters.wanted(req, Role.SUPERVISOR).sites
+    with req.database.transaction() as db:
         if (found := queue.claim_next(db, wanted, skipped, supervised)) is None:
             return {}
     site, submission_id, claim = found
@@ -78,7 +78,7 @@ def _claim(visit: Visit, filters: Filters, skipped: list[str]) -> dict[str, str 
     return {"id": submission_id, "path": paths.at(site, path), "screen": screen, "claim": claim.version}
 
 
-def _place(text: str) -> queue.Place:
+def _parse_cursor(text: str) -> queue.Cursor:
     try:
         routine, opened_at, submission_id = msgspec.json.decode(text, type=tuple[bool, datetime, UUID])
         return routine, opened_at.astimezone(UTC), str(submission_id)
@@ -86,5 +86,5 @@ def _place(text: str) -> queue.Place:
         raise Refused("That is no place in the queue. Start from its first page.") from None
 
 
-def _roughly(count: int) -> str:
+def _capped_count(count: int) -> str:
     return f"{min(count, queue.MOST_COUNTED):,}{'+' * (count > queue.MOST_COUNTED)}" if count else ""

@@ -11,14 +11,14 @@ from awbflow.db import amendments, screenings
 from awbflow.db.tables import archive_copies, filings, submissions
 from awbflow.disk import scratch_file
 from awbflow.domain.differences import Differences
-from awbflow.domain.screening import Evidence, Likeness, Original, Standing
+from awbflow.domain.screening import Evidence, Likeness, Original, RepeatStatus
 from awbflow_console.context import Context
 
 
 @dataclass(frozen=True)
 class Pair:
     page: int
-    kind: Likeness | Standing
+    kind: Likeness | RepeatStatus
     evidence: Evidence | None
     """None for an amendment."""
     awb: str
@@ -66,12 +66,12 @@ def source_of(db: Connection, site: str, pair: Pair) -> Source:
     return Source(*found) if found else Source("", None, is_erased=True)
 
 
-def differences(here: Context, pair: Pair, original_clean: str) -> Differences | None:
+def differences(app: Context, pair: Pair, original_clean: str) -> Differences | None:
     with scratch_file() as both:
         for key in pair.clean, original_clean:
             split = both.tell()
-            with clean_copies.opened(here.ports, key) as clean:
+            with clean_copies.opened(app.ports, key) as clean:
                 shutil.copyfileobj(clean, both)
         arguments = {"split": split, "pages": (pair.page, pair.original.page)}
-        with here.comparers.one() as sandbox:
+        with app.comparers.one() as sandbox:
             return sandbox.run("differences", Differences | None, arguments, source=both)  # type: ignore[arg-type]

@@ -18,12 +18,12 @@ from awbflow.domain.outcomes import Reason
 
 PAGE = 50
 MOST_COUNTED = 5000
-Place = tuple[bool, datetime, str]
+Cursor = tuple[bool, datetime, str]
 """Of a case in the queue. It outlasts the case, so a later page can be asked for while people work."""
 _ORDER = cases.c.routine, cases.c.opened_at, cases.c.submission_id
 _IS_ESCALATED = cases.c.escalated_by.is_not(None)
 _ABOUT = submissions.c["name", "sender", "channel", "pages"]
-_STANDS = (submissions.c.id == approvals.c.submission_id) & (
+_IS_CURRENT = (submissions.c.id == approvals.c.submission_id) & (
     submissions.c.version == approvals.c.ruling["supersedes"].as_integer()
 )
 
@@ -34,7 +34,7 @@ class Only(StrEnum):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class QueueFilter:
     sites: Sequence[str]
     by: str = ""
     """Whose queue it is."""
@@ -50,17 +50,17 @@ class Row(Case):
     pages: int | None
 
     @property
-    def place(self) -> Place:
+    def place(self) -> Cursor:
         return self.routine, self.opened_at, self.submission_id
 
 
 @dataclass(frozen=True)
-class Request(Approval):
+class ApprovalRequest(Approval):
     site: str
     name: str
 
 
-def page(db: Connection, wanted: Wanted, after: Place | None = None, *, waiting: bool = False) -> list[Row]:
+def page(db: Connection, wanted: QueueFilter, after: Cursor | None = None, *, waiting: bool = False) -> list[Row]:
     """A page of cases, and one more if there is a next page."""
     found = _cases(wanted, waiting=waiting).where(tuple_(*_ORDER) > after if after else true())
     first = found.order_by(*_ORDER).limit(PAGE + 1).subquery()
@@ -69,7 +69,7 @@ def page(db: Connection, wanted: Wanted, after: Place | None = None, *, waiting:
 
 
 def claim_next(
-    db: Connection, wanted: Wanted, skipped: Collection[str] = (), supervised: Collection[str] = ()
+    db: Connection, wanted: QueueFilter, skipped: Collection[str] = (), supervised: Collection[str] = ()
 ) -> tuple[str, str, Claim] | None:
     """The site, id and lease of the first case that is free for this person. An escalated one is for a supervisor."""
     is_theirs = cases.c.assignee == wanted.by
@@ -81,16 +81,16 @@ def claim_next(
     return (case.site, case.submission_id, claim) if case and claim else None
 
 
-def requests(db: Connection, sites: Sequence[str]) -> list[Request]:
+def approval_requests(db: Connection, sites: Sequence[str]) -> list[ApprovalRequest]:
     """The decisions that wait for a second person, oldest first, and as many as `page` gives."""
-    query = _requests(sites).add_columns(*approvals.c["site", "ruling", "weighty", "asked_by", "asked_at"])
+    query = _pending_approvals(sites).add_columns(*approvals.c["site", "ruling", "weighty", "asked_by", "asked_at"])
     rows = db.execute(query.add_columns(submissions.c.name).order_by(approvals.c.asked_at).limit(PAGE + 1)).all()
-    return msgspec.convert(rows, list[Request], from_attributes=True)
+    return msgspec.convert(rows, list[ApprovalRequest], from_attributes=True)
 
 
-def counts(db: Connection, wanted: Wanted) -> list[int]:
+def counts(db: Connection, wanted: QueueFilter) -> list[int]:
     """Counts the queue, the waiting cases and the approval requests, each up to one more than `MOST_COUNTED`."""
-    each = _cases(wanted), _cases(wanted, waiting=True), _requests(wanted.sites)
+    each = _cases(wanted), _cases(wanted, waiting=True), _pending_approvals(wanted.sites)
     return [db.scalar(select(func.count()).select_from(one.limit(MOST_COUNTED + 1).subquery())) or 0 for one in each]
 
 
@@ -101,12 +101,12 @@ def reasons(db: Connection, sites: Sequence[str]) -> list[Reason]:
     return [reason for reason, is_found in zip(Reason, found, strict=True) if is_found]
 
 
-def _cases(wanted: Wanted, *, waiting: bool = False) -> Select[Any]:
+def _cases(wanted: QueueFilter, *, waiting: bool = False) -> Select[Any]:
     waits = cases.c.waits_until > now()
     conditions: list[ColumnElement[bool]] = [
         cases.c.site.in_(wanted.sites),
         waits if waiting else cases.c.waits_until.is_(None) | ~waits,
-        cases.c.submission_id.not_in(_requests(wanted.sites)),
+        cases.c.submission_id.not_in(_pending_approvals(wanted.sites)),
     ]
     if wanted.reason:
         conditions.append(cases.c.reason == wanted.reason)
@@ -115,6 +115,6 @@ def _cases(wanted: Wanted, *, waiting: bool = False) -> Select[Any]:
     return select(cases).where(*conditions)
 
 
-def _requests(sites: Sequence[str]) -> Select[Any]:
+def _pending_approvals(sites: Sequence[str]) -> Select[Any]:
     """The approval requests, without those that a later decision has overtaken."""
-    return select(approvals.c.submission_id).join(submissions, _STANDS).where(approvals.c.site.in_(sites))
+    return select(approvals.c.submission_id).join(submissions, _IS_CURRENT).where(approvals.c.site.in_(sites))

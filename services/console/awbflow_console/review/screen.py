@@ -26,8 +26,8 @@ from awbflow_console.pictures import Picture
 from awbflow_console.review import candidates, handling, wording
 from awbflow_console.review.filters import Filtered
 from awbflow_console.review.listing import Tab
-from awbflow_console.review.subjects import CASE, submission_at
-from awbflow_console.visits import Desk, Viewer
+from awbflow_console.review.subjects import CASE, get_submission
+from awbflow_console.visits import SiteRequest, Viewer
 
 router = APIRouter(prefix=CASE)
 _MOST_SHOWN, _MOST_NOTES, _MOST_MARKS, _MOST_REPEATS = 30, 20, 200, 10
@@ -45,13 +45,13 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PageImage:
     address: str
     marks: list[Mark]
 
 
 @dataclass(frozen=True)
-class Checked:
+class NumberCheck:
     awb: str | None
     """None until it is whole."""
     passes_check: bool = False
@@ -59,40 +59,40 @@ class Checked:
 
 
 @router.get("")
-def screen(desk: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue") -> Response:
+def screen(req: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue") -> Response:
     ways_on = {
-        "path": desk.at(f"/cases/{submission_id}"),
+        "path": req.at(f"/cases/{submission_id}"),
         "queue": paths.to("/review", **filters.query, tab=None if tab == "queue" else tab),
         "next": paths.to("/review/next", **filters.query) if tab == "queue" else "",
     }
     try:
-        with unless_erased(desk.database, desk.site.name, str(submission_id)):
-            return _screen(desk, submission_id, ways_on)
+        with unless_erased(req.database, req.site.name, str(submission_id)):
+            return _screen(req, submission_id, ways_on)
     except Erased:  # it takes the place of a case that someone has open, and lets them go on
-        return desk.page("review/erased.html", submission_id=submission_id, **ways_on)
+        return req.page("review/erased.html", submission_id=submission_id, **ways_on)
 
 
-def _screen(desk: Desk, submission_id: UUID, ways_on: dict[str, str]) -> Response:
-    with desk.database.reading() as db:
-        submission = submission_at(db, desk, submission_id)
+def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str]) -> Response:
+    with req.database.reading() as db:
+        submission = get_submission(db, req, submission_id)
         decision, case = decisions.current(db, submission), cases.find(db, submission.id)
         expired_at = tracing.expired_at(db, submission)
-        clean = reviewing.clean_of(db, submission.id) if submission.pages and decision and not expired_at else None
+        clean = reviewing.clean_key_of(db, submission.id) if submission.pages and decision and not expired_at else None
         seen = candidates.sightings(db, decision)
-        found = candidates.among(db, desk.site, decision, seen)
+        found = candidates.ranked(db, req.site, decision, seen)
         is_unaided = decision is not None and decision.reason in UNAIDED
         filed = decisions.filed(db, submission.id)
         proposals = decision.proposals if decision and not is_unaided else ()
-        version = lists.current_version(db, desk.site.name)
-        approval = reviewing.approval_of(db, desk.site.name, submission.id)
+        version = lists.current_version(db, req.site.name)
+        approval = reviewing.approval_of(db, req.site.name, submission.id)
         named_awbs = {one.awb for one in (*filed, *proposals, *(approval.ruling.filings if approval else ()))}
-        listed = lists.listed(db, desk.site.name, version, named_awbs)
+        listed = lists.listed(db, req.site.name, version, named_awbs)
         notes = cases.notes(db, submission.id, _MOST_NOTES)
         repeats = screenings.held_for(db, submission.id, _MOST_REPEATS) if filed else {}
-        assignable = handling.assignable(db, desk) if case else []
-        holds = marks.on_submission(db, desk.site.name, submission.id)
+        assignable = handling.assignable(db, req) if case else []
+        holds = marks.on_submission(db, req.site.name, submission.id)
     shown = found[:_MOST_SHOWN]
-    return desk.page(
+    return req.page(
         "review/case.html",
         **(ways_on if case else ways_on | {"next": ""}),
         holds=holds,
@@ -110,11 +110,11 @@ def _screen(desk: Desk, submission_id: UUID, ways_on: dict[str, str]) -> Respons
         candidates=shown,
         unshown=len(found) - len(shown),
         is_crowded=len(seen) == candidates.MOST_SIGHTINGS,
-        crops=_crops(desk, submission, clean, shown) if clean else {},
+        crops=_crops(req, submission, clean, shown) if clean else {},
         suggested=candidates.suggested(decision, found) if decision and case else None,
-        may_act=desk.may(Role.REVIEWER),
-        may_retry=case is not None and case.reason in wording.WORTH_A_RETRY and submission.original is not None,
-        lengths=lengths(named(desk.site.list_formats)),
+        may_act=req.may(Role.REVIEWER),
+        may_retry=case is not None and case.reason in wording.RETRYABLE and submission.original is not None,
+        lengths=lengths(named(req.site.list_formats)),
         notes=notes,
         assignable=assignable,
         ranges=ranges_of,
@@ -122,38 +122,38 @@ def _screen(desk: Desk, submission_id: UUID, ways_on: dict[str, str]) -> Respons
 
 
 @router.get("/pages/{page}")
-def sheet(desk: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sharp: bool = False) -> Sheet:
+def sheet(req: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sharp: bool = False) -> PageImage:
     """One page's image URL and marks, made on request, since a file may have thousands and a URL soon expires."""
-    with unless_erased(desk.database, desk.site.name, str(submission_id)), desk.database.reading() as db:
-        submission = submission_at(db, desk, submission_id)
-        if page > (submission.pages or 0) or not (clean := reviewing.clean_of(db, submission.id)):
+    with unless_erased(req.database, req.site.name, str(submission_id)), req.database.reading() as db:
+        submission = get_submission(db, req, submission_id)
+        if page > (submission.pages or 0) or not (clean := reviewing.clean_key_of(db, submission.id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
         decision = decisions.current(db, submission)
-        found = candidates.among(db, desk.site, decision, candidates.sightings(db, decision, page))
+        found = candidates.ranked(db, req.site, decision, candidates.sightings(db, decision, page))
     boxed = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
     picture = Picture(clean, page, _SHARP_SIDE if sharp else _SIDE)
-    return Sheet(pictures.address(desk, desk.site.name, picture), boxed[:_MOST_MARKS])
+    return PageImage(pictures.signed_url(req, req.site.name, picture), boxed[:_MOST_MARKS])
 
 
 @router.get("/check")
-def check(desk: Viewer, submission_id: UUID, text: Annotated[str, Query(max_length=200)] = "") -> Checked:
+def check(req: Viewer, submission_id: UUID, text: Annotated[str, Query(max_length=200)] = "") -> NumberCheck:
     """Checks a typed number's check digit, and the list. It offers none, and tells nothing of what was read."""
-    with desk.database.reading() as db:
-        submission_at(db, desk, submission_id)
+    with req.database.reading() as db:
+        get_submission(db, req, submission_id)
         try:
-            awb = typed.number(text, desk.site)
+            awb = typed.number(text, req.site)
         except Refused:
-            return Checked(None)
-        listed = lists.listed(db, desk.site.name, lists.current_version(db, desk.site.name), [awb])
-    return Checked(awb, is_valid(awb, named(desk.site.list_formats)), awb in listed)
+            return NumberCheck(None)
+        listed = lists.listed(db, req.site.name, lists.current_version(db, req.site.name), [awb])
+    return NumberCheck(awb, is_valid(awb, named(req.site.list_formats)), awb in listed)
 
 
-def _crops(desk: Desk, submission: Submission, clean: str, shown: list[candidates.Candidate]) -> dict[str, str]:
+def _crops(req: SiteRequest, submission: Submission, clean: str, shown: list[candidates.Candidate]) -> dict[str, str]:
     crops = {}
     for one in shown[: _CROPS_OF_A_LARGE_FILE if submission.size > _LARGE else _CROPS]:
         if (seen := one.seen[0]).page and seen.box:
-            picture = Picture(clean, seen.page, _CROP_SIDE, _upright(seen), _around(seen.box, seen.turn))
-            crops[one.value] = pictures.address(desk, desk.site.name, picture)
+            picture = Picture(clean, seen.page, _CROP_SIDE, _upright(seen), _crop_box(seen.box, seen.turn))
+            crops[one.value] = pictures.signed_url(req, req.site.name, picture)
     return crops
 
 
@@ -161,7 +161,7 @@ def _upright(seen: Observation) -> int:
     return -seen.turn % 360
 
 
-def _around(box: Box, turn: int) -> Box:
+def _crop_box(box: Box, turn: int) -> Box:
     """A number's box, with room to see a digit that the reader missed at either end."""
     left, top, right, bottom = box
     length, line = (bottom - top, right - left) if turn % 180 else (right - left, bottom - top)

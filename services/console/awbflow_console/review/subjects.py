@@ -13,7 +13,7 @@ from awbflow.db.submissions import Submission
 from awbflow.domain.errors import Conflict, Erased
 from awbflow.domain.outcomes import Status
 from awbflow_console import paths
-from awbflow_console.visits import Desk
+from awbflow_console.visits import SiteRequest
 
 CASE = paths.SITE + "/cases/{submission_id}"
 
@@ -25,24 +25,24 @@ class Done:
     """The person has more to do here, and does not go on to the next case."""
 
 
-def submission_at(db: Connection, desk: Desk, submission_id: UUID, *, lock: bool = False) -> Submission:
+def get_submission(db: Connection, req: SiteRequest, submission_id: UUID, *, lock: bool = False) -> Submission:
     """The submission, unless it is erased. Lock it to store a person's words, so that an erasure cannot miss them."""
-    if (submission := perhaps_erased(db, desk, submission_id, lock=lock)).status == Status.ERASED:
+    if (submission := get_even_if_erased(db, req, submission_id, lock=lock)).status == Status.ERASED:
         raise Erased
     return submission
 
 
-def perhaps_erased(db: Connection, desk: Desk, submission_id: UUID, *, lock: bool = False) -> Submission:
-    if not submissions.exists(db, desk.site.name, str(submission_id)):
+def get_even_if_erased(db: Connection, req: SiteRequest, submission_id: UUID, *, lock: bool = False) -> Submission:
+    if not submissions.exists(db, req.site.name, str(submission_id)):
         raise HTTPException(HTTPStatus.NOT_FOUND)
-    return submissions.get(db, desk.site.name, str(submission_id), lock=lock)
+    return submissions.get(db, req.site.name, str(submission_id), lock=lock)
 
 
-def open_case(db: Connection, desk: Desk, submission_id: UUID, *, if_free: bool = True) -> Case:
+def open_case(db: Connection, req: SiteRequest, submission_id: UUID, *, if_free: bool = True) -> Case:
     """The submission's open case. The submission is locked first, as deciding does."""
-    submission = submission_at(db, desk, submission_id, lock=True)
+    submission = get_submission(db, req, submission_id, lock=True)
     if if_free:
-        cases.check_free_for(db, submission.id, desk.actor, None)
+        cases.check_free_for(db, submission.id, req.actor, None)
     if (case := cases.find(db, submission.id)) is None:
         raise Conflict("This case has been settled meanwhile.")
     return case

@@ -15,7 +15,7 @@ _OVER_A_LIMIT = (
     Reason.TOO_MANY_MEMBERS,
     Reason.UNPACKS_TOO_LARGE,
 )
-_MISHAPS = (
+_PROCESSING_FAULTS = (
     Reason.PROCESSING_INCOMPLETE,
     Reason.TIME_LIMIT,
     Reason.MEMORY_LIMIT,
@@ -23,7 +23,7 @@ _MISHAPS = (
     Reason.WORKER_DIED,
     Reason.UNDECODABLE,
 )
-WORTH_A_RETRY = (*_MISHAPS, *_OVER_A_LIMIT, Reason.LOST_FROM_STORE)
+RETRYABLE = (*_PROCESSING_FAULTS, *_OVER_A_LIMIT, Reason.LOST_FROM_STORE)
 """For any other reason, the same bytes give the same reading."""
 _UNUSABLE = (
     Reason.EMPTY_FILE,
@@ -49,7 +49,7 @@ _ADVICE = {
     Reason.ORIGINAL_REFILED: "Check where its other pages belong. The repeats are not printed meanwhile.",
     Reason.ORIGINAL_WITHDRAWN: "File it to have them printed after all, or reject it too.",
     **dict.fromkeys(UNAIDED, "Find the number and type it."),
-    **dict.fromkeys(_MISHAPS, "Another try may get further."),
+    **dict.fromkeys(_PROCESSING_FAULTS, "Another try may get further."),
     **dict.fromkeys(_OVER_A_LIMIT, "Ask for it in smaller parts, or retry it once the limit has been raised."),
     **dict.fromkeys(_UNUSABLE, "Ask the sender for a plain PDF, then reject this one."),
 }

@@ -34,11 +34,11 @@ _OUTCOMES = (
 
 
 def stage() -> Stage:
-    return Stage(NAME, tick=Tally().count, tick_seconds=15)
+    return Stage(NAME, tick=SliCounter().count, tick_seconds=15)
 
 
 @dataclass(frozen=True)
-class Tally:
+class SliCounter:
     started_at: datetime = field(default_factory=now)
 
     def count(self, ports: Ports) -> bool:
@@ -50,7 +50,7 @@ class Tally:
         if now() < self.started_at + _UNTIL_SCRAPED:
             return False
         latest = (now() - _UNTIL_COMMITTED).replace(microsecond=0)
-        with ports.database.turn(NAME) as turn:
+        with ports.database.advisory_lock(NAME) as turn:
             if turn is None:
                 return False
             with turn.reading() as db:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, case, func, select
 
 from awbflow.db import sites
 from awbflow.db.tables import approvals, cases, dead_letters, submissions
-from awbflow.domain.flow import INLETS
+from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.ports import Ports
@@ -18,10 +18,10 @@ _STATES = (_QUEUED, "waiting_for_list", "set_aside")
 
 
 def stage() -> Stage:
-    return Stage("waiting", tick=Survey().report, tick_seconds=15)
+    return Stage("waiting", tick=Gauges().report, tick_seconds=15)
 
 
-class Survey:
+class Gauges:
     def __init__(self) -> None:
         self._reasons: set[tuple[str, str]] = set()
         """Those that a site has had. They fall to 0, where a series that vanished would keep its last value."""
@@ -36,7 +36,7 @@ class Survey:
                 oldest = select(func.min(submissions.c.received_at)).filter_by(site=site, status=Status.PENDING)
                 metrics.OLDEST_PENDING.labels(site).set(seconds_since(db.scalar(oldest)))
             letters = select(dead_letters.c.stage, func.count()).filter_by(redriven_at=None).group_by("stage")
-            for name, count in (dict.fromkeys(INLETS, 0) | dict(db.execute(letters).all())).items():
+            for name, count in (dict.fromkeys(STAGE_INPUTS, 0) | dict(db.execute(letters).all())).items():
                 metrics.DEAD_LETTERS.labels(name).set(count)
         return False
 

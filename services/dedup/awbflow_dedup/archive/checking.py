@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from awbflow.archive.archives import Archives
+from awbflow.archive.archives import ArchivePool
 from awbflow.archive.tokens import token_of
 from awbflow.archive.trouble import bad_reply
 from awbflow.disk import scratch_file
 from awbflow.domain.errors import Failed
 from awbflow.domain.sites import Site
 from awbflow.settings import Settings
-from awbflow_dedup.archive.lack import Lack
+from awbflow_dedup.archive.lack import MissingReason
 from awbflow_dedup.archive.opener import Opener
 
 
-def findings(site: Site, awb: str, settings: Settings) -> Iterator[str]:
+def check_steps(site: Site, awb: str, settings: Settings) -> Iterator[str]:
     """Yields a line for each step that works. The first that does not raises the archive's error."""
     token = token_of(site)
     token.check()
     expiry = f"expires at {token.expires_at:%Y-%m-%d %H:%M} UTC" if token.expires_at else "does not say when it expires"
     yield f"Token: read. It {expiry}."
-    with closing(Archives(settings)) as archives, closing(Opener(settings.limits)) as opener:
+    with closing(ArchivePool(settings)) as archives, closing(Opener(settings.limits)) as opener:
         entries = archives.metadata(site, awb)
         yield f"Metadata: ok. {awb} has {len(entries) or 'no'} document{'s' * (len(entries) != 1)}."
         if not entries:
@@ -30,10 +30,10 @@ def findings(site: Site, awb: str, settings: Settings) -> Iterator[str]:
             yield "Dates: none, so an unlisted number is only proposed, never filed: see --name archived-field."
         with scratch_file() as download, archives.download(site, awb, download):
             for entry, content in opener.members(download, entries[: settings.max_members]):
-                if content is Lack.MISSING:
+                if content is MissingReason.MISSING:
                     name = entry.file or f"{entry.id}.pdf"
                     raise bad_reply(f"The ZIP file has no one, sound file called {name!r}: see --name file-field.")
-                if isinstance(content, Lack):
+                if isinstance(content, MissingReason):
                     yield f"Document {entry.id}: unreadable (locked or too large)."
                     continue
                 try:

@@ -13,13 +13,13 @@ from awbflow.domain.outcomes import Reason
 from awbflow.pages.clean import clean_pdf
 from awbflow.pages.pdf import open_pdf
 from awbflow.sandbox.job import Job, mapped
-from awbflow_dedup.archive.lack import Lack
+from awbflow_dedup.archive.lack import MissingReason
 
 _ENCRYPTED = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
-def unzip(job: Job, wanted: list[Entry]) -> list[int | Lack]:
+def unzip(job: Job, wanted: list[Entry]) -> list[int | MissingReason]:
     """Write the documents end to end, and give the size of each."""
     try:
         download = zipfile.ZipFile(job.source)
@@ -29,11 +29,11 @@ def unzip(job: Job, wanted: list[Entry]) -> list[int | Lack]:
     for member in download.infolist():
         for name in {_stem(member.filename), _stem(member.filename.replace("\\", "/").rpartition("/")[2])}:
             called[name].append(member)
-    sizes: list[int | Lack] = []
+    sizes: list[int | MissingReason] = []
     for entry in wanted:
         job.step()
         members = called[_stem(entry.file or entry.id)]
-        sizes.append(_copy(download, members[0], job) if len(members) == 1 else Lack.MISSING)
+        sizes.append(_copy(download, members[0], job) if len(members) == 1 else MissingReason.MISSING)
     return sizes
 
 
@@ -51,16 +51,16 @@ def _stem(name: str) -> str:
     return name[:-4] if name.lower().endswith(".pdf") else name
 
 
-def _copy(download: zipfile.ZipFile, member: zipfile.ZipInfo, job: Job) -> int | Lack:
+def _copy(download: zipfile.ZipFile, member: zipfile.ZipInfo, job: Job) -> int | MissingReason:
     start = job.output.tell()
     # zipfile stops at the size that a member declares, so a bomb is refused before a byte is inflated.
     is_too_large = member.file_size > min(job.limits.file_bytes, job.limits.unpacked_bytes - start)
     if is_too_large or member.flag_bits & _ENCRYPTED:
-        return Lack.UNREADABLE
+        return MissingReason.UNREADABLE
     try:
         with download.open(member) as content:
             shutil.copyfileobj(content, job.output)
     except (*_DAMAGE, NotImplementedError) as error:
         job.output.seek(start)
-        return Lack.UNREADABLE if isinstance(error, NotImplementedError) else Lack.MISSING
+        return MissingReason.UNREADABLE if isinstance(error, NotImplementedError) else MissingReason.MISSING
     return job.output.tell() - start

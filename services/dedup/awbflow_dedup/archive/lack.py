@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Lack(StrEnum):
+class MissingReason(StrEnum):
     """Why a download did not yield a document that the metadata lists."""
 
     MISSING = "missing"

@@ -10,7 +10,7 @@ from awbflow.domain.errors import Failed
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.sandbox import Sandbox
 from awbflow.sandbox.version import version_of
-from awbflow_dedup.archive.lack import Lack
+from awbflow_dedup.archive.lack import MissingReason
 
 _REVISION = 1  # raise it when the same file would give another clean copy: stored ones are reused
 
@@ -20,12 +20,17 @@ class Opener:
         self._sandbox = Sandbox("awbflow_dedup.archive.jobs", limits)
         self.version = version_of(_REVISION, ("pymupdf-lite",), limits.file_bytes, limits.pages, limits.memory_bytes)
 
-    def members(self, download: BinaryIO, wanted: list[Entry]) -> Iterator[tuple[Entry, BinaryIO | Lack]]:
+    def members(self, download: BinaryIO, wanted: list[Entry]) -> Iterator[tuple[Entry, BinaryIO | MissingReason]]:
         """Yields each wanted document as a scratch file, which lasts until the next, or says why it is missing."""
         with scratch_file() as packed:
             try:
                 sizes = self._sandbox.run(
-                    "unzip", list[int | Lack], {"wanted": wanted}, source=download, output=packed, steps=len(wanted)
+                    "unzip",
+                    list[int | MissingReason],
+                    {"wanted": wanted},
+                    source=download,
+                    output=packed,
+                    steps=len(wanted),
                 )
             except Failed as failure:
                 raise bad_reply(f"The ZIP file cannot be opened ({failure.reason}).") from None
@@ -34,7 +39,7 @@ class Opener:
                 raise bad_reply("The ZIP file cannot be opened.")  # the child is not trusted
             packed.seek(0)
             for entry, size in zip(wanted, sizes, strict=True):
-                if isinstance(size, Lack):
+                if isinstance(size, MissingReason):
                     yield entry, size
                     continue
                 with scratch_file() as content:

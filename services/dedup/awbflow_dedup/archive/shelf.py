@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import structlog
 
-from awbflow.archive.archives import Archives
-from awbflow.archive.trouble import Trouble, bad_reply
+from awbflow.archive.archives import ArchivePool
+from awbflow.archive.trouble import ArchiveError, bad_reply
 from awbflow.derivatives import Derivatives
 from awbflow.disk import scratch_file, sha256_of
 from awbflow.domain.archive import Entry
@@ -21,10 +21,10 @@ from awbflow.domain.sites import Site
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
-from awbflow.worker.offstage import Offstage
+from awbflow.worker.offstage import AsyncCalls
 from awbflow_dedup.archive import copies
 from awbflow_dedup.archive.copies import Copy
-from awbflow_dedup.archive.lack import Lack
+from awbflow_dedup.archive.lack import MissingReason
 from awbflow_dedup.archive.opener import Opener
 
 log = structlog.get_logger()
@@ -44,60 +44,62 @@ class Archived:
 
 
 @dataclass(frozen=True)
-class Shelved:
+class ArchiveResult:
     documents: list[Archived]
     """In the metadata's order."""
     unchecked: Unchecked | None = None
     """Why they may not be all. Waiting can help only if the cause `is_the_archives`."""
 
 
-class Shelf:
+class ArchiveCache:
     """The archive's documents by shipment. A process's workers share it, and use it outside any transaction."""
 
     def __init__(self, settings: Settings) -> None:
         self._most = settings.max_members
-        self._archives = Archives(settings)
+        self._archives = ArchivePool(settings)
         self._opener = Opener(settings.limits)
         self._opening = Lock()
-        self._offstage: Offstage[Shelved] = Offstage("shelf")
+        self._offstage: AsyncCalls[ArchiveResult] = AsyncCalls("shelf")
 
-    def documents_soon(self, ports: Ports, site: Site, awb: str) -> Shelved:
+    def documents_soon(self, ports: Ports, site: Site, awb: str) -> ArchiveResult:
         """As `documents`, but raises RetryLater rather than wait for a slow archive."""
         return self._offstage.result((site.name, site.archive, awb), partial(self.documents, ports, site, awb))
 
-    def documents(self, ports: Ports, site: Site, awb: str) -> Shelved:
+    def documents(self, ports: Ports, site: Site, awb: str) -> ArchiveResult:
         if site.archive is None:
-            return Shelved([])
+            return ArchiveResult([])
         try:
             listed = self._archives.metadata(site, awb)
-        except Trouble as trouble:
-            return Shelved([], trouble.cause)
+        except ArchiveError as trouble:
+            return ArchiveResult([], trouble.cause)
         entries, cause = listed[: self._most], None
-        held = self._held(ports, site, awb, entries) if entries else {}
+        held = self._cached(ports, site, awb, entries) if entries else {}
         if wanted := [entry for entry in entries if entry.id not in held]:
             try:
                 for entry, copy in self._fetch(ports, site, awb, wanted):
                     held[entry.id] = copy
                     with ports.database.transaction() as db:
                         copies.record(db, site.name, awb, entry.id, copy)
-            except Trouble as trouble:
+            except ArchiveError as trouble:
                 cause = trouble.cause
         documents = [
             Archived(one.id, sha256, self._key(ports, site, sha256), kept.pages, one.archived_at, one.submission_id)
             for one in entries
             if (kept := held.get(one.id)) and (sha256 := kept.sha256)
         ]
-        return Shelved(documents, cause or (Unchecked.UNREADABLE_IN_ARCHIVE if len(documents) < len(listed) else None))
+        return ArchiveResult(
+            documents, cause or (Unchecked.UNREADABLE_IN_ARCHIVE if len(documents) < len(listed) else None)
+        )
 
-    def is_back(self, site: Site, awb: str) -> bool:
+    def is_available(self, site: Site, awb: str) -> bool:
         """Whether `documents` is now expected to give no cause that waiting could help. It never waits."""
-        return site.archive is None or self._archives.is_back(site, awb)
+        return site.archive is None or self._archives.is_available(site, awb)
 
     def close(self) -> None:
         self._offstage.close(self._archives.close)
         self._opener.close()
 
-    def _held(self, ports: Ports, site: Site, awb: str, entries: list[Entry]) -> dict[str, Copy]:
+    def _cached(self, ports: Ports, site: Site, awb: str, entries: list[Entry]) -> dict[str, Copy]:
         def is_good(entry: Entry, copy: Copy) -> bool:
             if copy.stamp != self._stamp(site, entry):
                 return False
@@ -114,16 +116,16 @@ class Shelf:
         try:
             with scratch_file() as download, self._archives.download(site, awb, download), self._opening:
                 for entry, content in self._opener.members(download, wanted):
-                    if content is Lack.MISSING:
+                    if content is MissingReason.MISSING:
                         missing += 1
-                    elif isinstance(content, Lack):
+                    elif isinstance(content, MissingReason):
                         yield entry, self._unreadable(site, awb, entry, "locked_or_too_large")
                     else:
                         yield entry, self._copy(ports, site, awb, entry, content)
                 if missing:
                     raise bad_reply(f"The ZIP file lacks {missing} of the documents that the metadata lists.")
-        except Trouble as trouble:
-            if trouble.cause.is_the_archives:
+        except ArchiveError as trouble:
+            if trouble.cause.is_archive_fault:
                 raise
             yield from ((entry, self._unreadable(site, awb, entry, "download_too_large")) for entry in wanted)
 

@@ -15,9 +15,9 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Evidence
 from awbflow.sandbox import Sandbox
 from awbflow.sandbox.version import version_of
-from awbflow_dedup.comparing.papers import MOST_TEXT, Change, Comparison, Fingerprint, Likeness, Paper
-from awbflow_dedup.comparing.search import SHORTLISTED_PROOFS, Findings, Plan, search
-from awbflow_dedup.comparing.shortlist import STRONG, Candidate, Index, Spot, is_reworded, measure
+from awbflow_dedup.comparing.papers import MOST_TEXT, Change, ComparedFile, Comparison, Fingerprint, PageMatch
+from awbflow_dedup.comparing.search import SHORTLISTED_PROOFS, Plan, ProofResults, search
+from awbflow_dedup.comparing.shortlist import STRONG, Candidate, Index, PageRef, is_reworded, measure
 from awbflow_dedup.comparing.verdicts import Verdict
 
 _REVISION = 2  # raise it when the same page would give another fingerprint: stored ones are reused
@@ -44,10 +44,12 @@ class Comparer:
             raise _no_scratch(error) from error
         return [replace(one, text=texts.get(page, "")[:MOST_TEXT] or one.text) for page, one in enumerate(found, 1)]
 
-    def compare(self, new: Paper, earlier: Sequence[Paper], seconds: float) -> Comparison:
+    def compare(self, new: ComparedFile, earlier: Sequence[ComparedFile], seconds: float) -> Comparison:
         """Finds the pages' originals, naming the first of equally good ones. No proof starts after `seconds`."""
         deadline = time.monotonic() + seconds
-        pages = {Spot(at, page): one for at, paper in enumerate(earlier) for page, one in sorted(paper.pages.items())}
+        pages = {
+            PageRef(at, page): one for at, paper in enumerate(earlier) for page, one in sorted(paper.pages.items())
+        }
         index = Index(pages)
         exact = {page: index.exact[one.canonical] for page, one in new.pages.items() if one.canonical in index.exact}
         others = {page: one for page, one in new.pages.items() if page not in exact}
@@ -59,20 +61,20 @@ class Comparer:
         plan = Plan(shortlists, exact, [sorted(paper.pages) for paper in earlier])
 
         findings = _from_fingerprints(plan, new, pages) or self._prove(plan, new, earlier, deadline)
-        likenesses = [Likeness(page, *spot, Evidence.SAME_PAGE) for page, spot in exact.items()]
+        likenesses = [PageMatch(page, *spot, Evidence.SAME_PAGE) for page, spot in exact.items()]
         for found, evidence in (findings.proved, Evidence.SAME_CONTENT), (findings.doubted, Evidence.ALIKE):
             for page, spot in found.items():
                 if new.pages[page].canonical == pages[spot].canonical:
-                    likenesses.append(Likeness(page, *spot, Evidence.SAME_PAGE))
+                    likenesses.append(PageMatch(page, *spot, Evidence.SAME_PAGE))
                 else:
-                    likenesses.append(Likeness(page, *spot, evidence, *measure(new.pages[page], pages[spot])))
+                    likenesses.append(PageMatch(page, *spot, evidence, *measure(new.pages[page], pages[spot])))
         changes = tuple(_changes(alike, findings, new, pages))
         return Comparison(sorted(likenesses, key=lambda likeness: likeness.page), findings.is_complete, changes)
 
     def close(self) -> None:
         self._sandbox.close()
 
-    def _prove(self, plan: Plan, new: Paper, earlier: Sequence[Paper], deadline: float) -> Findings:
+    def _prove(self, plan: Plan, new: ComparedFile, earlier: Sequence[ComparedFile], deadline: float) -> ProofResults:
         try:
             with tempfile.TemporaryFile() as source:
                 extents: dict[int, tuple[int, int]] = {}
@@ -90,7 +92,7 @@ class Comparer:
                     "seconds": deadline - time.monotonic(),
                 }
                 steps = (SHORTLISTED_PROOFS + 2) * len(plan.shortlists)
-                findings = self._sandbox.run("proofs", Findings, arguments, source=source, steps=steps)
+                findings = self._sandbox.run("proofs", ProofResults, arguments, source=source, steps=steps)
         except OSError as error:
             raise _no_scratch(error) from error
         findings.is_complete &= len(extents) == len(_papers_wanted(plan))
@@ -98,7 +100,10 @@ class Comparer:
 
 
 def _changes(
-    alike: Mapping[int, list[Candidate]], findings: Findings, new: Paper, earlier: Mapping[Spot, Fingerprint]
+    alike: Mapping[int, list[Candidate]],
+    findings: ProofResults,
+    new: ComparedFile,
+    earlier: Mapping[PageRef, Fingerprint],
 ) -> Iterator[Change]:
     """The amended pages. Only its likeliest candidate can be what a page amends. Without text, looks must do."""
     changed = set(findings.changed)
@@ -114,10 +119,10 @@ class _NeedsPixels(Exception):
     pass
 
 
-def _from_fingerprints(plan: Plan, new: Paper, earlier: Mapping[Spot, Fingerprint]) -> Findings | None:
+def _from_fingerprints(plan: Plan, new: ComparedFile, earlier: Mapping[PageRef, Fingerprint]) -> ProofResults | None:
     """The search's findings, if it needs no file opened."""
 
-    def verdict(page: int, spot: Spot) -> Verdict:
+    def verdict(page: int, spot: PageRef) -> Verdict:
         one, other = new.pages[page], earlier[spot]
         if one.canonical == other.canonical:
             return Verdict.BLANK  # any other would be among the exact
@@ -139,7 +144,7 @@ def _papers_wanted(plan: Plan) -> list[int]:
     return list(dict.fromkeys(spot.paper for spot in spots))
 
 
-def _append(paper: Paper, source: IO[bytes]) -> tuple[int, int]:
+def _append(paper: ComparedFile, source: IO[bytes]) -> tuple[int, int]:
     start = source.tell()
     with paper.open() as clean:
         shutil.copyfileobj(clean, source)

@@ -11,9 +11,9 @@ import PIL.Image
 import PIL.ImageFile  # Pillow imports it late too
 import scipy.fftpack  # noqa: F401  # and ImageHash this
 
-from awbflow.comparing.imaging import Image, above, highest, lowest, shrunk
+from awbflow.comparing.imaging import Image, above, dilate, erode, shrunk
 from awbflow.comparing.plates import DPI, flattened
-from awbflow.pages.appearance import in_colour, makeup_of
+from awbflow.pages.appearance import in_colour, page_info
 from awbflow.pages.pdf import Document
 from awbflow_dedup.comparing.papers import MOST_TEXT, Fingerprint
 
@@ -23,7 +23,7 @@ _MOST_POINTS = 8000
 
 
 def fingerprint_of(document: Document, number: int, most_pixels: int) -> Fingerprint:
-    makeup = makeup_of(document, number)
+    makeup = page_info(document, number)
     colours = in_colour(document, number, DPI, most_pixels)
     characters = "".join(sorted("".join(unicodedata.normalize("NFKC", makeup.text).split()))).encode(errors="replace")
     canonical = hashlib.sha256(f"{colours.shape} {makeup.width:.0f} {makeup.height:.0f}".encode())
@@ -42,7 +42,7 @@ def fingerprint_of(document: Document, number: int, most_pixels: int) -> Fingerp
 def _perceptual_hashes(grey: Image) -> tuple[int, ...]:
     """Hashes the print alone, straightened and cropped: margins, light and skew move more bits than content."""
     ink, dim, _ = flattened(shrunk(grey, max(1, round(max(grey.shape) / _THUMBNAIL))))
-    ink = cv2.subtract(ink, highest(lowest(ink, 7), 7)) * (1 - dim)
+    ink = cv2.subtract(ink, dilate(erode(ink, 7), 7)) * (1 - dim)
     ink[:4] = ink[-4:] = ink[:, :4] = ink[:, -4:] = 0
     ink *= above(ink, 24)
     cells = cv2.resize(_print_of(ink).astype(np.float32), (32, 32), interpolation=cv2.INTER_AREA)

@@ -6,14 +6,14 @@ from functools import cache, lru_cache
 
 import msgspec
 
-from awbflow.comparing.plates import Plate, plate_of
+from awbflow.comparing.plates import PageInk, normalize_page
 from awbflow.comparing.reading import Readers
 from awbflow.pages.pdf import Document, open_pdf
 from awbflow.sandbox.job import Job, mapped
 from awbflow_dedup.comparing.fingerprinting import fingerprint_of
 from awbflow_dedup.comparing.proof import prove
-from awbflow_dedup.comparing.search import Findings, OutOfTime, Plan, search
-from awbflow_dedup.comparing.shortlist import Spot
+from awbflow_dedup.comparing.search import OutOfTime, Plan, ProofResults, search
+from awbflow_dedup.comparing.shortlist import PageRef
 from awbflow_dedup.comparing.verdicts import Verdict
 
 _NEW = -1
@@ -28,7 +28,7 @@ def fingerprints(job: Job) -> None:
             job.output.write(msgspec.json.encode(fingerprint_of(clean, number, job.limits.page_pixels)) + b"\n")
 
 
-def proofs(job: Job, plan: str, extents: list[tuple[int, int]], seconds: float) -> Findings:
+def proofs(job: Job, plan: str, extents: list[tuple[int, int]], seconds: float) -> ProofResults:
     """Runs a plan's proofs. The source holds the earlier files and then the new one, each at its place in `extents`.
 
     The plan comes as JSON, because an argument's keys cannot be numbers.
@@ -41,10 +41,10 @@ def proofs(job: Job, plan: str, extents: list[tuple[int, int]], seconds: float) 
             return stack.enter_context(open_pdf(stack.enter_context(memoryview(data)[slice(*extents[paper])])))
 
         @lru_cache(maxsize=4)
-        def plate(paper: int, page: int) -> Plate:
-            return plate_of(document(paper), page, job.limits.page_pixels)
+        def plate(paper: int, page: int) -> PageInk:
+            return normalize_page(document(paper), page, job.limits.page_pixels)
 
-        def verdict(page: int, spot: Spot) -> Verdict:
+        def verdict(page: int, spot: PageRef) -> Verdict:
             if time.monotonic() >= deadline:
                 raise OutOfTime
             job.step()

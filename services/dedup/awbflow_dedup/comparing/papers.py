@@ -24,7 +24,7 @@ class Fingerprint:
 
 
 @dataclass(frozen=True)
-class Paper:
+class ComparedFile:
     open: Callable[[], AbstractContextManager[BinaryIO]]
     """Opens its clean copy."""
     pages: Mapping[int, Fingerprint]
@@ -32,7 +32,7 @@ class Paper:
 
 
 @dataclass(frozen=True, slots=True)
-class Likeness:
+class PageMatch:
     page: int
     paper: int
     """An index into the earlier papers."""
@@ -53,7 +53,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    likenesses: list[Likeness]
+    likenesses: list[PageMatch]
     """At most one for each page. A page that is proved new has none."""
     is_complete: bool = True
     """False if time ran out first."""

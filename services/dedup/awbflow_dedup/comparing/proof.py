@@ -10,14 +10,14 @@ from awbflow.comparing.dots import doubtful_dots
 from awbflow.comparing.dust import specks_of
 from awbflow.comparing.faint_print import faint_print
 from awbflow.comparing.fax_headers import header_box, read_header, say_the_same
-from awbflow.comparing.imaging import inside_of, lowest, shrunk
+from awbflow.comparing.imaging import erode, inside_of, shrunk
 from awbflow.comparing.layers import Pair, pair_of, without
 from awbflow.comparing.lines import lines_of, runs_across
 from awbflow.comparing.marks import other_colours, plain_marks, stray_marks
-from awbflow.comparing.places import Place, Survey, survey
-from awbflow.comparing.plates import Plate
+from awbflow.comparing.places import DiffRegions, Place, diff_regions
+from awbflow.comparing.plates import PageInk
 from awbflow.comparing.reading import PlaceReader, Readers
-from awbflow.comparing.residue import residue_of, unshaded
+from awbflow.comparing.residue import residual_of, unshaded
 from awbflow.comparing.shading import is_unshaded
 from awbflow_dedup.comparing.slight_changes import (
     is_only_rounding,
@@ -32,7 +32,7 @@ _MOST_SUSPECTS, _MOST_READ = 100, 3
 _SURE_OF_CHANGE = 0.9
 
 
-def prove(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
+def prove(new: PageInk, earlier: PageInk, readers: Readers) -> Verdict:
     if _is_blank(new) and _is_blank(earlier):
         return Verdict.BLANK
     boxes = header_box(new), header_box(earlier)
@@ -46,7 +46,7 @@ def prove(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
     return verdict
 
 
-def _compare(new: Plate, earlier: Plate, readers: Readers) -> Verdict:
+def _compare(new: PageInk, earlier: PageInk, readers: Readers) -> Verdict:
     if (pair := pair_of(new, earlier)) is None:
         return Verdict.UNALIGNED
     if any(map(len, plain_marks(pair))):
@@ -72,8 +72,8 @@ def _compare_print(pair: Pair, doubt: Verdict | None, readers: Readers) -> Verdi
         specks = [Place(len(one.print) - 1 - speck.y, speck.x, 0) for speck in specks]
         images = [cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) for image in images]
     lines = lines_of(images[0], images[1], max(one.grain, other.grain))
-    residue = residue_of(images[0], images[1])
-    found = survey(residue, lines, small_height(other))
+    residue = residual_of(images[0], images[1])
+    found = diff_regions(residue, lines, small_height(other))
     reader = PlaceReader(readers.recogniser, (images[2], images[3]), lines)
     if doubt := doubt or _doubt_in(found, is_too_coarse(other, images[3], lines)):
         return Verdict.OTHER_TEXT if _reads_otherwise(found, reader) else doubt
@@ -85,7 +85,7 @@ def _compare_print(pair: Pair, doubt: Verdict | None, readers: Readers) -> Verdi
     return Verdict.UNEXPLAINED
 
 
-def _doubt_in(found: Survey, is_coarse: bool) -> Verdict | None:
+def _doubt_in(found: DiffRegions, is_coarse: bool) -> Verdict | None:
     if is_coarse or not found.is_legible:
         return Verdict.ILLEGIBLE
     if len(found.suspects) > _MOST_SUSPECTS:
@@ -93,7 +93,7 @@ def _doubt_in(found: Survey, is_coarse: bool) -> Verdict | None:
     return Verdict.UNEXPLAINED if found.suspects and found.suspects[0].strength > found.tolerance else None
 
 
-def _reads_otherwise(found: Survey, reader: PlaceReader) -> bool:
+def _reads_otherwise(found: DiffRegions, reader: PlaceReader) -> bool:
     for place in found.suspects[:_MOST_READ]:
         readings = reader.read(place.x, place.y) if place.strength > found.tolerance else None
         if readings and readings.differ_plainly and readings.confidence >= _SURE_OF_CHANGE:
@@ -101,7 +101,7 @@ def _reads_otherwise(found: Survey, reader: PlaceReader) -> bool:
     return False
 
 
-def _is_blank(plate: Plate) -> bool:
+def _is_blank(plate: PageInk) -> bool:
     if plate.drawn is not None:
         return bool(plate.drawn.min() == 255)
     ink = plate.ink if plate.colour is None else plate.colour
@@ -112,5 +112,5 @@ def _is_blank(plate: Plate) -> bool:
         print_[box] = 0
     if print_.max() >= 36 or len(marks.pale(print_, nothing, shrunk(nothing, 2))):
         return False
-    picture, where = shrunk(plate.picture, 2), lowest(inside_of(shrunk(nothing, 2)), 23)
+    picture, where = shrunk(plate.picture, 2), erode(inside_of(shrunk(nothing, 2)), 23)
     return is_unshaded(picture, where) and not len(faint_print(picture, where))

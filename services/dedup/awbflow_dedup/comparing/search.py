@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from awbflow_dedup.comparing.shortlist import Candidate, Spot
+from awbflow_dedup.comparing.shortlist import Candidate, PageRef
 from awbflow_dedup.comparing.verdicts import Verdict
 
 PROBES = 6
@@ -16,17 +16,17 @@ SHORTLISTED_PROOFS = 3
 class Plan:
     shortlists: dict[int, list[Candidate]]
     """For each new page that has no exact original."""
-    exact: dict[int, Spot]
+    exact: dict[int, PageRef]
     earlier: list[list[int]]
     """The pages of each paper that may be opened."""
 
 
 @dataclass
-class Findings:
-    proved: dict[int, Spot] = field(default_factory=dict)
-    doubted: dict[int, Spot] = field(default_factory=dict)
+class ProofResults:
+    proved: dict[int, PageRef] = field(default_factory=dict)
+    doubted: dict[int, PageRef] = field(default_factory=dict)
     """Each other page's likeliest candidate, leaving out those that were proved to differ."""
-    changed: list[tuple[int, Spot]] = field(default_factory=list)
+    changed: list[tuple[int, PageRef]] = field(default_factory=list)
     """The pairs that were."""
     is_complete: bool = True
 
@@ -35,7 +35,7 @@ class OutOfTime(Exception):
     pass
 
 
-def search(plan: Plan, prove: Callable[[int, Spot], Verdict]) -> Findings:
+def search(plan: Plan, prove: Callable[[int, PageRef], Verdict]) -> ProofResults:
     """Probe a few pages, and try the rest only if something repeats. `prove` may raise `OutOfTime`."""
     state = _Search(plan, prove)
     try:
@@ -51,11 +51,11 @@ def search(plan: Plan, prove: Callable[[int, Spot], Verdict]) -> Findings:
 
 
 class _Search:
-    def __init__(self, plan: Plan, prove: Callable[[int, Spot], Verdict]) -> None:
+    def __init__(self, plan: Plan, prove: Callable[[int, PageRef], Verdict]) -> None:
         self._plan, self._prove = plan, prove
-        self._earlier = {Spot(paper, page) for paper, pages in enumerate(plan.earlier) for page in pages}
-        self.verdicts: dict[tuple[int, Spot], Verdict] = {}
-        self.findings = Findings()
+        self._earlier = {PageRef(paper, page) for paper, pages in enumerate(plan.earlier) for page in pages}
+        self.verdicts: dict[tuple[int, PageRef], Verdict] = {}
+        self.findings = ProofResults()
 
     def run(self) -> None:
         for page, spot in self._plan.exact.items():
@@ -69,26 +69,26 @@ class _Search:
                 if rank < len(listed[page]):
                     self._try(page, listed[page][rank].spot)
 
-    def _try(self, page: int, spot: Spot) -> None:
+    def _try(self, page: int, spot: PageRef) -> None:
         if self._is_open(page, spot) and self._verdict(page, spot) is Verdict.SAME:
             self.findings.proved[page] = spot
             self._follow(page, spot)
 
-    def _follow(self, page: int, spot: Spot) -> None:
+    def _follow(self, page: int, spot: PageRef) -> None:
         """Tries a repeat's neighbours, which likely repeat its original's. Only here is a blank page a repeat."""
         hits = deque([(page, spot)])
         while hits:
             page, spot = hits.popleft()
             for step in 1, -1:
-                pair = page + step, Spot(spot.paper, spot.page + step)
+                pair = page + step, PageRef(spot.paper, spot.page + step)
                 if self._is_open(*pair) and self._verdict(*pair) in (Verdict.SAME, Verdict.BLANK):
                     self.findings.proved[pair[0]] = pair[1]
                     hits.append(pair)
 
-    def _is_open(self, page: int, spot: Spot) -> bool:
+    def _is_open(self, page: int, spot: PageRef) -> bool:
         return page in self._plan.shortlists and page not in self.findings.proved and spot in self._earlier
 
-    def _verdict(self, page: int, spot: Spot) -> Verdict:
+    def _verdict(self, page: int, spot: PageRef) -> Verdict:
         if (page, spot) not in self.verdicts:
             self.verdicts[page, spot] = self._prove(page, spot)
         return self.verdicts[page, spot]

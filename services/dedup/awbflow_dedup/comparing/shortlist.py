@@ -19,7 +19,7 @@ _RARE = 8  # pages; a word on more belongs to the template
 _WORD = re.compile(r"\w[\w.,/-]*\w")
 
 
-class Spot(NamedTuple):
+class PageRef(NamedTuple):
     """An earlier page."""
 
     paper: int
@@ -28,7 +28,7 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    spot: Spot
+    spot: PageRef
     distance: int | None
     similarity: int | None
     stands_out: bool = False
@@ -36,23 +36,23 @@ class Candidate:
 
 
 class Index:
-    def __init__(self, pages: Mapping[Spot, Fingerprint]) -> None:
+    def __init__(self, pages: Mapping[PageRef, Fingerprint]) -> None:
         """Indexes pages by hash and by word. Of those that are exactly alike, the first stands for all."""
         self._pages = pages
-        self.exact: dict[str, Spot] = {}
+        self.exact: dict[str, PageRef] = {}
         for spot, page in pages.items():
             if not page.is_blank:
                 self.exact.setdefault(page.canonical, spot)
         self._spots = [spot for spot in self.exact.values() if pages[spot].hashes]
         self._hashes = np.array([pages[spot].hashes[0] for spot in self._spots], np.uint64)
-        self._holders: defaultdict[str, list[Spot]] = defaultdict(list)
+        self._holders: defaultdict[str, list[PageRef]] = defaultdict(list)
         for spot in self.exact.values():
             for word in set(_words(pages[spot])):
                 self._holders[word].append(spot)
 
     def shortlist(self, page: Fingerprint) -> list[Candidate]:
         """The pages that this one may repeat, likeliest first. Only a few ever have their texts compared."""
-        votes: Counter[Spot] = Counter()
+        votes: Counter[PageRef] = Counter()
         for word in set(_words(page)):
             if len(holders := self._holders.get(word, ())) <= _RARE:
                 votes.update(holders)
@@ -67,7 +67,7 @@ class Index:
                 found.append(Candidate(spot, distance, similarity, stands_out))
         return sorted(found, key=lambda one: (-votes[one.spot], -(one.similarity or 0), one.distance or 0, one.spot))
 
-    def _nearest(self, page: Fingerprint) -> list[Spot]:
+    def _nearest(self, page: Fingerprint) -> list[PageRef]:
         if not page.hashes:
             return []
         distances = np.bitwise_count(self._hashes ^ np.array(page.hashes, np.uint64)[:, None]).min(axis=0)

@@ -5,7 +5,7 @@ Pixels decide. A reader mends what it takes for a slip, so it may add a doubt bu
 
 import numpy as np
 
-from awbflow.comparing.bilevel import contradictions
+from awbflow.comparing.bilevel import unexplained_ink
 from awbflow.comparing.dots import Dot
 from awbflow.comparing.imaging import Image
 from awbflow.comparing.layers import Layer, Pair
@@ -65,7 +65,7 @@ def is_only_rounding(pair: Pair, slight: list[Place], dots: list[Dot], is_sidewa
         return True
     xs, ys, allowed = map(np.array, zip(*places, strict=True))
     across, down = (ys, len(pair.clear) - 1 - xs) if is_sideways else (xs, ys)
-    unexplained = contradictions(pair, across, down, is_sideways)
+    unexplained = unexplained_ink(pair, across, down, is_sideways)
     if (unexplained > allowed).any():
         return False
     doubtful = np.flatnonzero(unexplained > np.maximum(_UNREAD_SHARE * allowed, _UNREAD))

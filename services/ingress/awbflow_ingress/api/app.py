@@ -53,9 +53,9 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = Context(intake, settings)
-    problems.answer_with_problems(app)
+    problems.add_handlers(app)
     counting.count_requests(app)
-    app.add_middleware(protocol.Conventions)
+    app.add_middleware(protocol.TusMiddleware)
     for router in (
         submitting.router,
         reading.router,
@@ -68,5 +68,5 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
     ):
         app.include_router(router)
     docs.serve_docs(app)
-    probes.answer(app, health)
+    probes.add_routes(app, health)
     return app

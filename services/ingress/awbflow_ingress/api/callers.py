@@ -15,30 +15,30 @@ from awbflow.domain.overload import Shedding
 from awbflow.domain.scopes import Scope
 from awbflow.domain.sites import Site
 from awbflow_ingress.api import counting, keys
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.context import AppContext
 from awbflow_ingress.api.keys import Key
 
 _BEARER = HTTPBearer(scheme_name="key", description="A site's API key.", auto_error=False)
 _SECONDS_WHEN_BEHIND = 30, 90  # spread, so that senders do not all return at once
 
 
-def _key(here: Here, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Key:
-    with here.database.reading() as db:
+def _authenticate(app: AppContext, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Key:
+    with app.database.reading() as db:
         if bearer and (key := keys.find(db, bearer.credentials)):
             return key
     detail = "Send a site's API key as 'Authorization: Bearer KEY'."
     raise HTTPException(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
 
 
-CallersKey = Annotated[Key, Depends(_key)]
+CallerKey = Annotated[Key, Depends(_authenticate)]
 
 
-def _caller(request: Request, here: Here, key: CallersKey) -> Site:
-    with here.database.reading() as db:
+def _rate_limited_site(request: Request, app: AppContext, key: CallerKey) -> Site:
+    with app.database.reading() as db:
         site = sites.get(db, key.site)
-    per_minute = (site.http and site.http.requests_per_minute) or here.settings.requests_per_minute
+    per_minute = (site.http and site.http.requests_per_minute) or app.settings.requests_per_minute
     kind = "reading" if request.method in ("GET", "HEAD") else "writing"  # so that polling never holds up files
-    with here.database.transaction() as db:
+    with app.database.transaction() as db:
         wait = allowances.take(db, site.name, kind, per_minute, now())
     if wait:
         detail = f"Site {site.name} may make {per_minute} {kind} requests a minute."
@@ -46,12 +46,12 @@ def _caller(request: Request, here: Here, key: CallersKey) -> Site:
     return site
 
 
-Caller = Annotated[Site, Depends(_caller)]
+Caller = Annotated[Site, Depends(_rate_limited_site)]
 """The site of the request's key, within its rate limit."""
 
 
-def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
-    async def check_scope(key: CallersKey) -> None:
+def _require_scope(scope: Scope) -> Callable[..., Awaitable[Site]]:
+    async def check_scope(key: CallerKey) -> None:
         """Runs first, so that a key without the scope cannot use up the site's rate limit."""
         if scope not in key.scopes:
             raise HTTPException(HTTPStatus.FORBIDDEN, f"This needs a key from: awbflow keys create --scope {scope}")
@@ -64,20 +64,20 @@ def _allowed(scope: Scope) -> Callable[..., Awaitable[Site]]:
     return site_of
 
 
-Sender = Annotated[Site, Depends(_allowed(Scope.SUBMIT))]
-Reader = Annotated[Site, Depends(_allowed(Scope.READ))]
-Manager = Annotated[Site, Depends(_allowed(Scope.MANAGE))]
-Notifier = Annotated[Site, Depends(_allowed(Scope.PAPERLESS))]
+Sender = Annotated[Site, Depends(_require_scope(Scope.SUBMIT))]
+Reader = Annotated[Site, Depends(_require_scope(Scope.READ))]
+Manager = Annotated[Site, Depends(_require_scope(Scope.MANAGE))]
+Notifier = Annotated[Site, Depends(_require_scope(Scope.PAPERLESS))]
 
 
-def _has_room(request: Request, here: Here, site: Sender) -> Site:
-    with here.database.reading() as db:
+def _refuse_if_overloaded(request: Request, app: AppContext, site: Sender) -> Site:
+    with app.database.reading() as db:
         if overloads.of(db, site.name) < Shedding.INTAKE:
             return site
-    counting.blame_overload(request)
+    counting.mark_overloaded(request)
     detail = f"Site {site.name} is too far behind to take new files. Keep this one, and send it again."
     raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, detail, {"Retry-After": str(randint(*_SECONDS_WHEN_BEHIND))})
 
 
-NewSender = Annotated[Site, Depends(_has_room)]
+NewSender = Annotated[Site, Depends(_refuse_if_overloaded)]
 """Of a new file. An upload that has begun may always be finished."""

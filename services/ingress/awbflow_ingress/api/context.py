@@ -18,7 +18,7 @@ _LIST_CHANGES_AT_ONCE = 8
 class Context:
     intake: Intake
     settings: Settings
-    list_turns: dict[str, Lock] = field(default_factory=lambda: defaultdict(Lock))
+    list_locks: dict[str, Lock] = field(default_factory=lambda: defaultdict(Lock))
     """By site."""
     list_changes: Semaphore = field(default_factory=lambda: Semaphore(_LIST_CHANGES_AT_ONCE))
 
@@ -32,4 +32,4 @@ async def _context(request: Request) -> Context:
     return context
 
 
-Here = Annotated[Context, Depends(_context)]
+AppContext = Annotated[Context, Depends(_context)]

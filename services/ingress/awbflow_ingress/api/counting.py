@@ -28,19 +28,19 @@ class Result(StrEnum):
 _VERDICTS = {Result.ACCEPTED: GOOD, Result.OVERLOADED: BAD, Result.FAILED: BAD}
 
 
-def blame_overload(request: Request) -> None:
+def mark_overloaded(request: Request) -> None:
     """Marks the request's 429 as our failing, unlike that of a rate limit."""
     request.scope[_OVERLOADED] = True
 
 
 def count_requests(app: FastAPI) -> None:
-    app.add_middleware(_Counting)
+    app.add_middleware(_CountRequests)
     for result in Result:
         _count(result, 0)
 
 
 @dataclass(frozen=True)
-class _Counting:
+class _CountRequests:
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

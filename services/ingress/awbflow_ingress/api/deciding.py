@@ -12,13 +12,13 @@ from pydantic import BaseModel, Field, ValidationError
 from awbflow.db import held_repeats, results, reviewing, submissions
 from awbflow.db.results import Result
 from awbflow.domain.decisions import Filing
-from awbflow.domain.rulings import Ruling
+from awbflow.domain.rulings import ManualDecision
 from awbflow.listfile import typed
 from awbflow.web.bodies import chunks
 from awbflow.web.husks import unless_erased
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import CallersKey, Manager
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.callers import CallerKey, Manager
+from awbflow_ingress.api.context import AppContext
 
 router = APIRouter(tags=["Submissions"])
 _MOST = 2000
@@ -45,17 +45,17 @@ class Answer:
     warnings: list[str]
 
 
-def _known(here: Here, site: Manager, submission_id: UUID) -> str:
-    with here.database.reading() as db:
+def _existing_submission(app: AppContext, site: Manager, submission_id: UUID) -> str:
+    with app.database.reading() as db:
         if submissions.exists(db, site.name, str(submission_id)):
             return str(submission_id)
     raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
 
 
-Known = Annotated[str, Depends(_known)]
+ExistingSubmission = Annotated[str, Depends(_existing_submission)]
 
 
-async def _word(request: Request, _: Known) -> Word:
+async def _read_decision(request: Request, _: ExistingSubmission) -> Word:
     """Parses the body. FastAPI itself would read one of any size, and before it looks at the key."""
     too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A decision may be at most {_MOST_KB} KB.")
     body = b"".join([chunk async for chunk in chunks(request, _MOST_KB * 1024, too_large)])
@@ -65,7 +65,7 @@ async def _word(request: Request, _: Known) -> Word:
         raise RequestValidationError([one | {"loc": ("body", *one["loc"])} for one in error.errors()[:10]]) from None
 
 
-def _described() -> dict[str, Any]:
+def _openapi_body() -> dict[str, Any]:
     schema = Word.model_json_schema()
     schema["properties"]["filings"]["items"] = schema.pop("$defs")["Filed"]
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
@@ -75,20 +75,25 @@ def _described() -> dict[str, Any]:
     "/v1/submissions/{submission_id}/decision",
     summary="Decide, refile or withdraw",
     responses={202: {"model": Answer, "description": "It waits for a second person."}}
-    | problems.described(409, 410)
+    | problems.responses_for(409, 410)
     | bodies.PROBLEMS,
-    openapi_extra=_described(),
+    openapi_extra=_openapi_body(),
 )
 def decide(
-    here: Here, site: Manager, key: CallersKey, found: Known, word: Annotated[Word, Depends(_word)], response: Response
+    app: AppContext,
+    site: Manager,
+    key: CallerKey,
+    found: ExistingSubmission,
+    word: Annotated[Word, Depends(_read_decision)],
+    response: Response,
 ) -> Answer:
     """It supersedes the present decision, and what has gone out under that is corrected.
 
     Filings that it does not change are kept. `warnings` says what becomes of other files that repeat its pages.
     """
-    with unless_erased(here.database, site.name, found), here.database.transaction() as db:
+    with unless_erased(app.database, site.name, found), app.database.transaction() as db:
         filings = tuple(Filing(typed.number(one.awb, site), tuple(one.pages)) for one in word.filings)
-        ruling = Ruling(word.supersedes, filings, word.why)
+        ruling = ManualDecision(word.supersedes, filings, word.why)
         repeats = held_repeats.of(db, site.name, found)
         waits = isinstance(reviewing.decide(db, site.name, found, ruling, key.actor), reviewing.Approval)
         result, warnings = results.one(db, site.name, found), held_repeats.warnings(db, repeats)

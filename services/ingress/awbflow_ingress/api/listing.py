@@ -20,12 +20,12 @@ from awbflow.list_intake import ListState
 from awbflow.listfile import typed
 from awbflow_ingress import list_watcher
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import CallersKey, Manager, Reader
-from awbflow_ingress.api.context import Here
-from awbflow_ingress.api.sent_lists import BODY, TURN, SentList
+from awbflow_ingress.api.callers import CallerKey, Manager, Reader
+from awbflow_ingress.api.context import AppContext
+from awbflow_ingress.api.sent_lists import BODY, LIST_LOCK, SentList
 
 _OPTION = re.compile(r"--((?:priority-|cut-off-)?column|date-order)")
-_CONFLICT = problems.described(409)
+_CONFLICT = problems.responses_for(409)
 _NEVER_LISTED = "This site has never listed that number."
 
 router = APIRouter(prefix="/v1/list", tags=["The list"])
@@ -37,18 +37,18 @@ class Versions:
 
 
 @router.get("", summary="Get the list's state")
-def get_list(here: Here, site: Reader) -> ListState:
+def get_list(app: AppContext, site: Reader) -> ListState:
     """Its version, size, age and source, its watched file, and the last list that was refused."""
-    with here.database.reading() as db:
+    with app.database.reading() as db:
         state = list_intake.state(db, site.name)
     return replace(state, watched=state.watched and replace(state.watched, path=base_name(state.watched.path)))
 
 
 @router.put("", summary="Replace the list", openapi_extra=BODY, responses=bodies.PROBLEMS | _CONFLICT)
 def replace_list(
-    here: Here,
+    app: AppContext,
     site: Manager,
-    key: CallersKey,
+    key: CallerKey,
     sent: SentList,
     confirm: Annotated[bool, Query(description="Take it even if it removes most of the list.")] = False,
 ) -> ListChange:
@@ -57,73 +57,73 @@ def replace_list(
     try:
         new = sent.read()
     except Refused as cause:
-        with here.database.transaction() as db:
+        with app.database.transaction() as db:
             audit.record(db, site.name, key.actor, "list.submitted", confirmed=confirm)
             verdict = list_refusals.record(db, site.name, sent.source, _for_api(str(cause)))
     else:
-        with here.database.transaction() as db:
+        with app.database.transaction() as db:
             audit.record(db, site.name, key.actor, "list.submitted", confirmed=confirm)
             verdict = list_intake.replace(db, site.name, new, sent.source, confirmed=confirm)
-    list_watcher.announce(site.name, verdict)
-    return _answer(verdict)
+    list_watcher.report(site.name, verdict)
+    return _change_or_error(verdict)
 
 
 @router.post("", summary="Add to the list", openapi_extra=BODY, responses=bodies.PROBLEMS)
-def add_to_list(here: Here, site: Manager, key: CallersKey, sent: SentList) -> ListChange:
+def add_to_list(app: AppContext, site: Manager, key: CallerKey, sent: SentList) -> ListChange:
     """Add numbers, or give listed ones a priority or cut-off."""
-    with _refusing(HTTPStatus.UNPROCESSABLE_ENTITY):
+    with _refused_as(HTTPStatus.UNPROCESSABLE_ENTITY):
         more = sent.read()
-        with here.database.transaction() as db:
+        with app.database.transaction() as db:
             change = lists.add(db, site.name, more, sent.source)
             audit.record(db, site.name, key.actor, "list.added_to", version=change.version, numbers=len(more.numbers))
-    return _answer(change)
+    return _change_or_error(change)
 
 
-@router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[TURN])
-def reload_list(here: Here, site: Manager, key: CallersKey) -> ListChange:
-    with _refusing(HTTPStatus.CONFLICT):
-        verdict = list_watcher.reload(here.intake.ports, here.intake.limits, site.name, key.actor)
-    list_watcher.announce(site.name, verdict)
-    return _answer(verdict)
+@router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[LIST_LOCK])
+def reload_list(app: AppContext, site: Manager, key: CallerKey) -> ListChange:
+    with _refused_as(HTTPStatus.CONFLICT):
+        verdict = list_watcher.reload(app.intake.ports, app.intake.limits, site.name, key.actor)
+    list_watcher.report(site.name, verdict)
+    return _change_or_error(verdict)
 
 
-@router.post("/confirm", summary="Confirm a list that shrinks", responses=_CONFLICT, dependencies=[TURN])
+@router.post("/confirm", summary="Confirm a list that shrinks", responses=_CONFLICT, dependencies=[LIST_LOCK])
 def confirm_list(
-    here: Here,
+    app: AppContext,
     site: Manager,
-    key: CallersKey,
+    key: CallerKey,
     confirm_id: Annotated[str, Query(description="From the refusal, or from the list's state.")],
 ) -> ListChange:
     """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
-    with _refusing(HTTPStatus.CONFLICT), here.database.transaction() as db:
+    with _refused_as(HTTPStatus.CONFLICT), app.database.transaction() as db:
         change = list_intake.confirm(db, site.name, confirm_id)
         audit.record(db, site.name, key.actor, "list.confirmed", version=change.version)
-    return _answer(change)
+    return _change_or_error(change)
 
 
 @router.get("/versions", summary="Get the latest versions")
 def get_list_versions(
-    here: Here, site: Reader, limit: Annotated[int, Query(ge=1, le=1000, description="The most to list.")] = 20
+    app: AppContext, site: Reader, limit: Annotated[int, Query(ge=1, le=1000, description="The most to list.")] = 20
 ) -> Versions:
     """Newest first."""
-    with here.database.reading() as db:
+    with app.database.reading() as db:
         return Versions(lists.history(db, site.name, limit))
 
 
 @router.get("/numbers/{awb}", summary="Look up a number")
-def get_list_entry(here: Here, site: Reader, awb: str) -> Entry:
+def get_list_entry(app: AppContext, site: Reader, awb: str) -> Entry:
     """When it came on the list, and when it left if it has."""
-    with here.database.reading() as db:
+    with app.database.reading() as db:
         if found := lists.entry(db, site.name, typed.number(awb, site)):
             return found
     raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
 
 
-@router.delete("/numbers/{awb}", summary="Remove a number", dependencies=[TURN])
-def remove_from_list(here: Here, site: Manager, key: CallersKey, awb: str) -> ListChange:
+@router.delete("/numbers/{awb}", summary="Remove a number", dependencies=[LIST_LOCK])
+def remove_from_list(app: AppContext, site: Manager, key: CallerKey, awb: str) -> ListChange:
     """It stops matching at once, with no grace period. Asking twice changes nothing more."""
     number = typed.number(awb, site)
-    with here.database.transaction() as db:
+    with app.database.transaction() as db:
         if not lists.entry(db, site.name, number):
             raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
         change = lists.remove(db, site.name, {number}, ListSource(Way.API))
@@ -131,7 +131,7 @@ def remove_from_list(here: Here, site: Manager, key: CallersKey, awb: str) -> Li
     return change
 
 
-def _answer(verdict: ListChange | Refusal) -> ListChange:
+def _change_or_error(verdict: ListChange | Refusal) -> ListChange:
     if isinstance(verdict, ListChange):
         return replace(verdict, warnings=tuple(map(_for_api, verdict.warnings)))
     if verdict.confirm_id:
@@ -141,7 +141,7 @@ def _answer(verdict: ListChange | Refusal) -> ListChange:
 
 
 @contextmanager
-def _refusing(status: HTTPStatus) -> Iterator[None]:
+def _refused_as(status: HTTPStatus) -> Iterator[None]:
     try:
         yield
     except Refused as cause:

@@ -11,8 +11,8 @@ from awbflow.domain.errors import Conflict
 from awbflow.web.bodies import chunks
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.callers import Notifier
-from awbflow_ingress.api.context import Here
-from awbflow_ingress.paperless.naming import document_in, unused_in
+from awbflow_ingress.api.context import AppContext
+from awbflow_ingress.paperless.naming import document_id_in, ignored_fields_in
 
 router = APIRouter(tags=["paperless-ngx"])
 _MOST_BYTES = 16 * 1024
@@ -28,13 +28,13 @@ class Noticed:
     """The body's other fields. They are not refused, since paperless would not send the notice again."""
 
 
-async def _named(request: Request, _: Notifier) -> Noticed:
+async def _read_notice(request: Request, _: Notifier) -> Noticed:
     advice = "Turn off 'Include document' in the workflow: awbflow fetches the original by itself."
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, advice)
     too_much = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The body may be {_MOST_BYTES} bytes. {advice}")
     body = b"".join([chunk async for chunk in chunks(request, _MOST_BYTES, too_much)])
-    return Noticed(document_in(body), unused_in(body))
+    return Noticed(document_id_in(body), ignored_fields_in(body))
 
 
 @router.post(
@@ -42,10 +42,10 @@ async def _named(request: Request, _: Notifier) -> Noticed:
     summary="Name a document",
     status_code=HTTPStatus.ACCEPTED,
     response_description="The notice is stored, and the document will be fetched.",
-    responses=problems.described(408, 409, 413, 415, 422),
+    responses=problems.responses_for(408, 409, 413, 415, 422),
     openapi_extra={"requestBody": _BODY},
 )
-def notice(here: Here, site: Notifier, named: Annotated[Noticed, Depends(_named)]) -> Noticed:
+def notice(app: AppContext, site: Notifier, named: Annotated[Noticed, Depends(_read_notice)]) -> Noticed:
     """Only the id is taken from the body, and `ignored` lists its other fields.
 
     The original is fetched from the site's own server. The notice is taken even while the site is behind or disabled,
@@ -53,6 +53,6 @@ def notice(here: Here, site: Notifier, named: Annotated[Noticed, Depends(_named)
     """
     if site.paperless is None:
         raise Conflict(f"Site {site.name} has no paperless server: see awbflow paperless set.")
-    with here.database.transaction() as db:
+    with app.database.transaction() as db:
         paperless_notices.add(db, site.name, [named.document_id], is_backfill=False)
     return named

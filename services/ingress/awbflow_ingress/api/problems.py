@@ -51,7 +51,7 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause, for a person to read.")
 
 
-def described(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def responses_for(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """The OpenAPI `responses` of a route that can fail with these statuses."""
     content = {_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
@@ -61,10 +61,10 @@ def described(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
-ON_EVERY_ROUTE = described(401, 403, 404, 405, 422, 429, 500, 503)
+ON_EVERY_ROUTE = responses_for(401, 403, 404, 405, 422, 429, 500, 503)
 
 
-def answer_with_problems(app: FastAPI) -> None:
+def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def stated(_: Request, error: HTTPException) -> JSONResponse:
         return _problem(error.status_code, error.detail, error.headers)

@@ -18,7 +18,7 @@ from awbflow.domain.errors import Erased
 from awbflow.domain.outcomes import Status
 from awbflow.web.husks import unless_erased
 from awbflow_ingress.api.callers import Reader
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.context import AppContext
 
 router = APIRouter(prefix="/v1/submissions", tags=["Submissions"])
 T = TypeVar("T")
@@ -64,34 +64,34 @@ class Page:
 
 
 @router.get("", summary="Search submissions", response_description="A page of results.")
-def search(here: Here, site: Reader, wanted: Annotated[Wanted, Query()]) -> Page:
+def search(app: AppContext, site: Reader, wanted: Annotated[Wanted, Query()]) -> Page:
     """Those that fit every filter, newest first. Files that arrive meanwhile shift no later page."""
     parent = str(wanted.parent) if wanted.parent else None
     asked = Search(wanted.awb, wanted.status, wanted.since, wanted.until, parent)
-    with here.database.reading() as db:
+    with app.database.reading() as db:
         found = results.newest(db, site.name, asked, wanted.limit + 1, after=wanted.cursor)
     items = found[: wanted.limit]
     return Page(items, items[-1].id if len(found) > len(items) else None)
 
 
 @router.get("/{submission_id}", summary="Get a result", response_description="Its line of results.jsonl.")
-def get_result(here: Here, site: Reader, submission_id: UUID) -> Result:
+def get_result(app: AppContext, site: Reader, submission_id: UUID) -> Result:
     """What has become of a submission so far. Of one that is `erased`, only its id, channel and time are left."""
-    with here.database.reading() as db:
-        return _found(results.one(db, site.name, str(submission_id)))
+    with app.database.reading() as db:
+        return _or_404(results.one(db, site.name, str(submission_id)))
 
 
 @router.get("/{submission_id}/lineage", summary="Trace a submission", response_description="Its result and history.")
-def get_lineage(here: Here, site: Reader, submission_id: UUID) -> Lineage:
+def get_lineage(app: AppContext, site: Reader, submission_id: UUID) -> Lineage:
     """Where it came from, each decision with what it rests on, what it repeats, and where it went."""
     wanted = site.name, str(submission_id)
-    with suppress(Erased), unless_erased(here.database, *wanted), here.database.reading() as db:
-        return _found(lineage.of(db, *wanted))
-    with here.database.reading() as db:  # the first look may have seen some of it from before the erasure
-        return _found(lineage.of(db, *wanted))
+    with suppress(Erased), unless_erased(app.database, *wanted), app.database.reading() as db:
+        return _or_404(lineage.of(db, *wanted))
+    with app.database.reading() as db:  # the first look may have seen some of it from before the erasure
+        return _or_404(lineage.of(db, *wanted))
 
 
-def _found(answer: T | None) -> T:
+def _or_404(answer: T | None) -> T:
     if answer is None:
         raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
     return answer

@@ -12,8 +12,8 @@ from awbflow.db.screenings import Released
 from awbflow.domain.errors import Refused
 from awbflow.web.husks import unless_erased
 from awbflow_ingress.api import problems
-from awbflow_ingress.api.callers import CallersKey, Manager
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.callers import CallerKey, Manager
+from awbflow_ingress.api.context import AppContext
 
 router = APIRouter(tags=["Submissions"])
 Pages = Annotated[
@@ -23,11 +23,11 @@ Pages = Annotated[
 
 
 @router.post(
-    "/v1/submissions/{submission_id}/release", summary="Release repeats", responses=problems.described(409, 410)
+    "/v1/submissions/{submission_id}/release", summary="Release repeats", responses=problems.responses_for(409, 410)
 )
-def release(here: Here, site: Manager, key: CallersKey, submission_id: UUID, page: Pages = None) -> Released:
+def release(app: AppContext, site: Manager, key: CallerKey, submission_id: UUID, page: Pages = None) -> Released:
     """Print pages that were held as repeats after all. Asking twice prints them once."""
-    with unless_erased(here.database, site.name, str(submission_id)), here.database.transaction() as db:
+    with unless_erased(app.database, site.name, str(submission_id)), app.database.transaction() as db:
         if not submissions.exists(db, site.name, str(submission_id)):
             raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
         try:

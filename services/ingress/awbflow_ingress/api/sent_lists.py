@@ -18,7 +18,7 @@ from awbflow.listfile.findings import MAX_BYTES, MAX_ROWS
 from awbflow.web.bodies import SentFile, too_large
 from awbflow_ingress.api import bodies
 from awbflow_ingress.api.callers import Manager
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.context import AppContext
 
 _MOST_JSON_BYTES = MAX_BYTES // 4
 _EXAMPLE = '{"numbers": ["794627639561", {"awb": "986578788855", "priority": true, "cut_off": "2031-01-31 16:00"}]}'
@@ -47,7 +47,7 @@ _NUMBERS = {
     "required": ["numbers"],
     "additionalProperties": False,
 }
-BODY = bodies.described()
+BODY = bodies.openapi_body()
 BODY["requestBody"]["content"]["application/json"] = {"schema": _NUMBERS}
 
 
@@ -60,13 +60,13 @@ def _layout(
     return Layout(column, priority_column, cut_off_column, date_order)
 
 
-async def _turn(here: Here, site: Manager) -> AsyncIterator[None]:
+async def _list_lock(app: AppContext, site: Manager) -> AsyncIterator[None]:
     """Lets a site make one list change at a time. Others wait here, not on the threads that all requests need."""
-    async with here.list_turns[site.name], here.list_changes:
+    async with app.list_locks[site.name], app.list_changes:
         yield
 
 
-TURN = Depends(_turn, scope="function")
+LIST_LOCK = Depends(_list_lock, scope="function")
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,11 @@ class _SentList:
 
 def _sent_list(
     request: Request,
-    here: Here,
+    app: AppContext,
     site: Manager,
     layout: Annotated[Layout, Depends(_layout)],
     sent: Annotated[SentFile, Depends(bodies.sent_file(MAX_BYTES), scope="function")],
-    _: Annotated[None, TURN],  # after the body, or a slow sender would hold the turn
+    _: Annotated[None, LIST_LOCK],  # after the body, or a slow sender would hold the turn
 ) -> _SentList:
     is_json = request.headers.get("content-type", "").lower().startswith("application/json")
     if is_json and layout != Layout(date_order=layout.date_order):
@@ -91,7 +91,7 @@ def _sent_list(
     def read() -> AwbList:
         if is_json:
             return _from_json(sent.content, site, layout.date_order)
-        return list_intake.read(sent.content, name, layout, site, here.intake.limits)
+        return list_intake.read(sent.content, name, layout, site, app.intake.limits)
 
     return _SentList(ListSource(Way.API, None if is_json else name), read)
 

@@ -12,8 +12,8 @@ from awbflow.domain.outcomes import Status
 from awbflow.intake import Arrival
 from awbflow_ingress.api import bodies
 from awbflow_ingress.api.bodies import Sent
-from awbflow_ingress.api.callers import CallersKey, NewSender
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.callers import CallerKey, NewSender
+from awbflow_ingress.api.context import AppContext
 from awbflow_ingress.api.idempotency import receive_once
 from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent, is_urgent
 
@@ -36,12 +36,12 @@ class Received:
     status_code=HTTPStatus.ACCEPTED,
     response_description="It is stored, and will get an outcome.",
     responses={202: {"headers": _HEADERS}, **bodies.PROBLEMS},
-    openapi_extra=bodies.described(urgent={"type": "boolean", "default": False}),
+    openapi_extra=bodies.openapi_body(urgent={"type": "boolean", "default": False}),
 )
 def submit(
-    here: Here,
+    app: AppContext,
     site: NewSender,
-    caller: CallersKey,
+    caller: CallerKey,
     key: IdempotencyKey,
     traceparent: Traceparent,
     sent: Sent,
@@ -55,10 +55,10 @@ def submit(
     """
     urgent |= is_urgent(sent.fields.get("urgent"))
     arrival = Arrival(site.name, "http", name or sent.name or "", new_id(), traceparent, urgent=urgent, by=caller.actor)
-    receipt = receive_once(here.intake, arrival, sent.content, key)
+    receipt = receive_once(app.intake, arrival, sent.content, key)
     response.headers["Location"] = f"/v1/submissions/{receipt.submission_id}"
     if receipt.is_new:
         return Received(receipt.submission_id, Status.PENDING)
     response.headers["Idempotent-Replayed"] = "true"
-    with here.database.reading() as db:
+    with app.database.reading() as db:
         return Received(receipt.submission_id, submissions.get(db, site.name, receipt.submission_id).status)

@@ -46,7 +46,7 @@ def check(kind: str, given: Sequence[str], known: Collection[str], advice: str =
     """Refuses names that are not known, or are given more than once."""
     counts = Counter(given)
     if unknown := [name for name in counts if name not in known]:
-        raise Refused(_unknown(kind, unknown, known) + advice)
+        raise Refused(_unknown_message(kind, unknown, known) + advice)
     if repeated := [name for name, count in counts.items() if count > 1]:
         raise Refused(f"Give each {kind} once: {_quoted(repeated)}.")
 
@@ -56,10 +56,10 @@ def describe_key(request: Request, place: Sequence[str | int]) -> str:
     schema = _operation(request)["requestBody"]["content"]["application/json"]["schema"]
     for step in place[:-1]:
         schema = schema["items"] if isinstance(step, int) else schema["properties"][step]
-    return _unknown("key", [str(place[-1])], schema["properties"])
+    return _unknown_message("key", [str(place[-1])], schema["properties"])
 
 
-def _unknown(kind: str, names: Iterable[str], known: Collection[str]) -> str:
+def _unknown_message(kind: str, names: Iterable[str], known: Collection[str]) -> str:
     takes = f"Known here: {', '.join(known)}." if known else "This route takes none."
     return f"Unknown {kind}: {_quoted(names)}. {takes}"
 

@@ -15,33 +15,33 @@ from awbflow.domain.outcomes import Reason
 from awbflow.intake import Arrival, Intake, Unreadable
 from awbflow.telemetry import metrics
 from awbflow_ingress.hot_folder import layout
-from awbflow_ingress.hot_folder.kept import Kept
-from awbflow_ingress.hot_folder.layout import Found
-from awbflow_ingress.hot_folder.wholeness import Look, Looker
+from awbflow_ingress.hot_folder.kept import ReceivedFiles
+from awbflow_ingress.hot_folder.layout import InboxFile
+from awbflow_ingress.hot_folder.wholeness import Completeness, CompletenessChecker
 
 log = structlog.get_logger()
-_SECONDS_A_VISIT = 1  # then the folder is listed again, so that an urgent file overtakes a flood
+_SECONDS_PER_POLL = 1  # then the folder is listed again, so that an urgent file overtakes a flood
 _LONGEST_RETRY_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Patience:
+class QuietPeriods:
     """For how many seconds a file must be unchanged to be taken. Shares misreport times, so we time it ourselves."""
 
     unfinished: float
     whole: float = 5
     ended: float = 0.5
 
-    def with_one_that_is(self, look: Look) -> float:
-        return {Look.ENDED: self.ended, Look.UNFINISHED: self.unfinished}.get(look, self.whole)
+    def seconds_for(self, look: Completeness) -> float:
+        return {Completeness.ENDED: self.ended, Completeness.UNFINISHED: self.unfinished}.get(look, self.whole)
 
 
 @dataclass
-class _Sighting:
-    file: Found
+class _WatchedFile:
+    file: InboxFile
     first_seen: float = field(default_factory=time.monotonic)
     still_since: float = field(default_factory=time.monotonic)
-    look: Look | None = None
+    look: Completeness | None = None
     error: OSError | None = None
     """Why it could not be moved."""
     retry_at: float = 0
@@ -52,7 +52,9 @@ class _Sighting:
 
 
 class Inbox:
-    def __init__(self, site: str, path: Path, intake: Intake, looker: Looker, patience: Patience) -> None:
+    def __init__(
+        self, site: str, path: Path, intake: Intake, looker: CompletenessChecker, patience: QuietPeriods
+    ) -> None:
         self.site = site
         self.longest_wait = 0.0
         """Seconds since the oldest file that is still not received was first seen."""
@@ -64,18 +66,18 @@ class Inbox:
         self._intake = intake
         self._looker = looker
         self._patience = patience
-        self._seen: dict[Path, _Sighting] = {}
-        self._kept = Kept(path, patience.unfinished)
+        self._seen: dict[Path, _WatchedFile] = {}
+        self._kept = ReceivedFiles(path, patience.unfinished)
         self._device: int | None = None
 
-    def visit(self, *, subfolders: bool = False, left_alone: Collection[Path] = ()) -> bool:
+    def poll(self, *, subfolders: bool = False, left_alone: Collection[Path] = ()) -> bool:
         """Lists the folder and takes its finished files, urgent first. True if some are left for the next poll."""
         self._check_mounted()
-        self._kept.review()
+        self._kept.recheck()
         started, errors = time.thread_time(), list[OSError]()
         claimed = layout.claimed(self._path, errors.append)
         waiting = layout.waiting(self._path, subfolders=subfolders, left_alone=left_alone, on_error=errors.append)
-        self._seen = {file.path: self._sighting(file) for file in (*claimed, *waiting)}
+        self._seen = {file.path: self._track(file) for file in (*claimed, *waiting)}
         self.listing_seconds = time.thread_time() - started
         seen = sorted(self._seen.values(), key=lambda one: (not one.file.is_urgent, one.file.modified))
         self.longest_wait = time.monotonic() - min((one.first_seen for one in seen), default=time.monotonic())
@@ -83,7 +85,7 @@ class Inbox:
         errors += [one.error for one in seen if one.error and one.quiet >= self._patience.unfinished]
         self.obstacle = f"a subfolder or file: {errors[0].strerror}" if errors else None
 
-        ends_at = time.monotonic() + _SECONDS_A_VISIT
+        ends_at = time.monotonic() + _SECONDS_PER_POLL
         for one in seen:
             try:
                 if time.monotonic() >= one.retry_at and self._is_finished(one):
@@ -104,20 +106,20 @@ class Inbox:
             raise OSError(errno.ENODEV, "the share seems to be unmounted")
         self._device = device
 
-    def _sighting(self, file: Found) -> _Sighting:
+    def _track(self, file: InboxFile) -> _WatchedFile:
         if (before := self._seen.get(file.path)) is None:
-            return _Sighting(file)
-        return before if before.file == file else _Sighting(file, before.first_seen)
+            return _WatchedFile(file)
+        return before if before.file == file else _WatchedFile(file, before.first_seen)
 
-    def _is_finished(self, one: _Sighting) -> bool:
+    def _is_finished(self, one: _WatchedFile) -> bool:
         if one.look is None and one.quiet >= self._patience.ended:
             try:
                 one.look = self._looker.look(one.file.path)
             except OSError:  # another watcher has it, or its writer has it locked
                 return one.quiet >= self._patience.unfinished
-        return one.look is not None and one.quiet >= self._patience.with_one_that_is(one.look)
+        return one.look is not None and one.quiet >= self._patience.seconds_for(one.look)
 
-    def _take(self, one: _Sighting) -> None:
+    def _take(self, one: _WatchedFile) -> None:
         if not one.file.claim:
             if (claimed := layout.claim(self._path, one.file)) is None:
                 return
@@ -128,7 +130,7 @@ class Inbox:
         if not layout.is_unchanged(file):  # the scanner has reused the name, and the next visit looks afresh
             return
         try:
-            if one.look is Look.FOREIGN:
+            if one.look is Completeness.FOREIGN:
                 receipt = self._intake.refuse_file(arrival, file.path, Reason.NOT_A_DOCUMENT)
             else:
                 receipt = self._intake.receive_file(arrival, file.path)
@@ -141,7 +143,7 @@ class Inbox:
         else:
             self._kept.add(file, one.still_since)
 
-    def _set_aside(self, file: Found, reason: str, in_words: str) -> None:
+    def _set_aside(self, file: InboxFile, reason: str, in_words: str) -> None:
         layout.set_aside(self._path, file, in_words)
         metrics.SET_ASIDE.labels(self.site, reason).inc()
         log.warning("file_set_aside", site=self.site, reason=str(reason))

@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from awbflow_ingress.hot_folder import layout
-from awbflow_ingress.hot_folder.layout import Found
+from awbflow_ingress.hot_folder.layout import InboxFile
 
 _SECONDS_BETWEEN_LISTINGS = 30
-_SECONDS_A_REVIEW = 0.5
+_SECONDS_PER_RECHECK = 0.5
 
 
-class Kept:
+class ReceivedFiles:
     def __init__(self, inbox: Path, seconds: float) -> None:
         self._inbox = inbox
         self._seconds = seconds
@@ -19,21 +19,21 @@ class Kept:
         """Since when each has been still, and when it is to be looked at."""
         self._list_at = 0.0
 
-    def add(self, file: Found, still_since: float) -> None:
+    def add(self, file: InboxFile, still_since: float) -> None:
         if folder := layout.keep(self._inbox, file):
-            self._look(folder, still_since)
+            self._check(folder, still_since)
 
-    def review(self) -> None:
+    def recheck(self) -> None:
         now = time.monotonic()
         if now >= self._list_at:  # for those of other watchers, which may have ended
             self._times = {folder: self._times.get(folder, (now, now)) for folder in layout.kept(self._inbox)}
             self._list_at = now + _SECONDS_BETWEEN_LISTINGS
         for folder, (still_since, due_at) in list(self._times.items()):
-            if due_at <= now and time.monotonic() < now + _SECONDS_A_REVIEW:
+            if due_at <= now and time.monotonic() < now + _SECONDS_PER_RECHECK:
                 del self._times[folder]
-                self._look(folder, still_since)
+                self._check(folder, still_since)
 
-    def _look(self, folder: Path, still_since: float) -> None:
+    def _check(self, folder: Path, still_since: float) -> None:
         """Claims a changed file again, or removes it in time. The waits double, so a flood costs few checks."""
         now, ends_at = time.monotonic(), still_since + self._seconds
         with suppress(OSError):  # another watcher came first, or else the next listing finds it again

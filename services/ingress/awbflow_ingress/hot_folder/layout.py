@@ -24,7 +24,7 @@ _KEPT = "received"
 
 
 @dataclass(frozen=True)
-class Found:
+class InboxFile:
     path: Path
     size: int
     modified: int
@@ -35,7 +35,7 @@ class Found:
 
 def waiting(
     inbox: Path, *, subfolders: bool, left_alone: Collection[Path], on_error: Callable[[OSError], object]
-) -> Iterator[Found]:
+) -> Iterator[InboxFile]:
     """The files yet to be claimed. Links are left alone: one could point at a file its sender may not read."""
     pending = [(inbox, False, 0)]
     while pending:
@@ -56,7 +56,7 @@ def waiting(
                         on_error(OSError(errno.ELOOP, f"it lies over {_DEEPEST} folders deep"))
 
 
-def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[Found]:
+def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[InboxFile]:
     for claim in _entries(inbox / CLAIMS, on_error):
         if claim.name == _KEPT or not claim.is_dir(follow_symlinks=False):
             continue
@@ -68,7 +68,7 @@ def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[Foun
                 yield from _found(entry, on_error, claim.name.endswith(_URGENT_CLAIM), claim.name)
 
 
-def claim(inbox: Path, file: Found) -> Found | None:
+def claim(inbox: Path, file: InboxFile) -> InboxFile | None:
     """Moves a file into a claim folder of its own. None if another watcher has it."""
     folder = inbox / CLAIMS / (new_id() + (_URGENT_CLAIM if file.is_urgent else ""))
     folder.parent.mkdir(exist_ok=True)
@@ -81,17 +81,17 @@ def claim(inbox: Path, file: Found) -> Found | None:
         if isinstance(error, FileNotFoundError):
             return None
         raise
-    return Found(path, file.size, file.modified, file.is_urgent, folder.name)
+    return InboxFile(path, file.size, file.modified, file.is_urgent, folder.name)
 
 
-def is_unchanged(file: Found) -> bool:
+def is_unchanged(file: InboxFile) -> bool:
     with suppress(FileNotFoundError):
         status = file.path.stat()
         return (status.st_size, status.st_mtime_ns) == (file.size, file.modified)
     return False
 
 
-def keep(inbox: Path, file: Found) -> Path | None:
+def keep(inbox: Path, file: InboxFile) -> Path | None:
     """Move a claim among the received, under a name that tells every watcher in what state the file was read."""
     folder = inbox / CLAIMS / _KEPT / f"{file.claim}+{_state(file.size, file.modified)}"
     folder.parent.mkdir(exist_ok=True)
@@ -118,7 +118,7 @@ def remove(folder: Path) -> None:
     shutil.rmtree(folder)
 
 
-def set_aside(inbox: Path, file: Found, why: str) -> None:
+def set_aside(inbox: Path, file: InboxFile, why: str) -> None:
     """Moves a refused file to SET_ASIDE, under a unique name and beside a note that says why."""
     assert file.claim
     mark = file.claim.removesuffix(_URGENT_CLAIM)[-8:]
@@ -156,7 +156,7 @@ def _entries(folder: Path, on_error: Callable[[OSError], object]) -> list[os.Dir
 
 def _found(
     entry: os.DirEntry[str], on_error: Callable[[OSError], object], is_urgent: bool, claim: str | None = None
-) -> Iterator[Found]:
+) -> Iterator[InboxFile]:
     try:
         status = entry.stat(follow_symlinks=False)
     except FileNotFoundError:
@@ -164,4 +164,4 @@ def _found(
     except OSError as error:
         on_error(error)
     else:
-        yield Found(Path(entry.path), status.st_size, status.st_mtime_ns, is_urgent, claim)
+        yield InboxFile(Path(entry.path), status.st_size, status.st_mtime_ns, is_urgent, claim)

@@ -15,7 +15,7 @@ import structlog
 
 from awbflow.db import pauses, sites
 from awbflow.db.database import Database
-from awbflow.db.folder_troubles import HOT_FOLDER, Reporter, Trouble
+from awbflow.db.folder_troubles import HOT_FOLDER, FolderFault, Reporter
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
 from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
@@ -24,10 +24,10 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow.worker.stage import Stage
-from awbflow_ingress.hot_folder.inbox import Inbox, Patience
-from awbflow_ingress.hot_folder.wholeness import Looker
+from awbflow_ingress.hot_folder.inbox import Inbox, QuietPeriods
+from awbflow_ingress.hot_folder.wholeness import CompletenessChecker
 
 log = structlog.get_logger()
 _SHORTEST_REST, _LONGEST_REST, _REST_AFTER_TROUBLE = 0.5, 30, 2
@@ -37,12 +37,12 @@ _SECONDS_TO_RESOLVE = 2
 _CONTESTED = "another site has the same folder"
 
 
-def stage(settings: Settings, patience: Patience | None = None) -> Stage:
-    watcher = Watcher(settings, patience or Patience(settings.inbox_patience_seconds))
+def stage(settings: Settings, patience: QuietPeriods | None = None) -> Stage:
+    watcher = Watcher(settings, patience or QuietPeriods(settings.inbox_patience_seconds))
     return Stage("inbox", tick=watcher.follow_sites, close=watcher.close)
 
 
-class _Watch:
+class _Poller:
     def __init__(self, database: Database, inbox: Inbox, channel: FolderChannel, left_alone: Collection[Path]) -> None:
         self._database = database
         self.inbox = inbox
@@ -56,30 +56,30 @@ class _Watch:
     def trouble(self) -> str | None:
         return self._trouble or ("it does not answer" if time.monotonic() - self._visited_at > _HUNG_AFTER else None)
 
-    def run(self, errands: Errands) -> None:
-        while not self.stop.wait(self._visit(errands)):
+    def run(self, errands: BackgroundTasks) -> None:
+        while not self.stop.wait(self._poll(errands)):
             self._visited_at = time.monotonic()
 
-    def _visit(self, errands: Errands) -> float:
+    def _poll(self, errands: BackgroundTasks) -> float:
         """Polls once, and returns the seconds to wait before the next."""
         try:
             with self._database.reading() as db:
                 if pauses.is_paused(db, "inbox"):  # before a file is claimed
                     return _REST_AFTER_TROUBLE
-            has_more = self.inbox.visit(subfolders=self.channel.subfolders, left_alone=self.left_alone)
+            has_more = self.inbox.poll(subfolders=self.channel.subfolders, left_alone=self.left_alone)
         except SiteDisabled:
             return _REST_AFTER_TROUBLE
         except Unavailable as outage:
             errands.report_outage(outage)
             return _REST_AFTER_TROUBLE
         except Exception as error:  # noqa: BLE001
-            self._note(getattr(error, "strerror", None) or describe(error))
+            self._log_trouble(getattr(error, "strerror", None) or describe(error))
             return _REST_AFTER_TROUBLE
-        self._note(self.inbox.obstacle)
+        self._log_trouble(self.inbox.obstacle)
         rest = self.inbox.listing_seconds * _REST_PER_CPU_SECOND
         return 0 if has_more else min(max(rest, _SHORTEST_REST), _LONGEST_REST)
 
-    def _note(self, trouble: str | None) -> None:
+    def _log_trouble(self, trouble: str | None) -> None:
         if trouble and trouble != self._trouble:
             log.error("inbox_unreachable", site=self.inbox.site, cause=trouble)
         elif self._trouble and not trouble:
@@ -88,12 +88,12 @@ class _Watch:
 
 
 class Watcher:
-    def __init__(self, settings: Settings, patience: Patience) -> None:
+    def __init__(self, settings: Settings, patience: QuietPeriods) -> None:
         self._limits = settings.limits
         self._patience = patience
-        self._looker = Looker(settings.limits)
-        self._errands = Errands("inbox")
-        self._watches: dict[tuple[str, Path], _Watch] = {}
+        self._looker = CompletenessChecker(settings.limits)
+        self._errands = BackgroundTasks("inbox")
+        self._watches: dict[tuple[str, Path], _Poller] = {}
         self._real: dict[Path, Path] = {}
         """Each folder without its links, since one folder can be spelt in many ways."""
         self._contested: set[str] = set()
@@ -145,11 +145,11 @@ class Watcher:
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
             elif site in wanted:
                 inbox = Inbox(site, path, Intake(ports, self._limits), self._looker, self._patience)
-                self._watches[site, path] = watch = _Watch(ports.database, inbox, channel, inside)
+                self._watches[site, path] = watch = _Poller(ports.database, inbox, channel, inside)
                 self._errands.start(watch, partial(watch.run, self._errands))
         causes = {site: watch.trouble for (site, _), watch in self._watches.items()}
         for site, cause in (causes | dict.fromkeys(contested, _CONTESTED)).items():  # for awbflow status
-            self._reporter.report(ports.database, site, HOT_FOLDER, Trouble(cause) if cause else None)
+            self._reporter.report(ports.database, site, HOT_FOLDER, FolderFault(cause) if cause else None)
         return False
 
     def close(self) -> None:
@@ -164,7 +164,7 @@ class Watcher:
         def resolve(path: Path) -> None:
             self._real[path] = path.resolve()
 
-        errands = Errands("inbox")
+        errands = BackgroundTasks("inbox")
         for path in paths - set(self._real):
             self._real[path] = path
             errands.start(path, partial(resolve, path))

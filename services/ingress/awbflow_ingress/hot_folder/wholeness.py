@@ -32,7 +32,7 @@ _END_MARKS = {
 _BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)|([^\s;]+))', re.IGNORECASE)
 
 
-class Look(Enum):
+class Completeness(Enum):
     ENDED = auto()
     """It ends as its format does."""
     WHOLE = auto()
@@ -42,13 +42,13 @@ class Look(Enum):
     """It is no kind of file that we read."""
 
 
-class Looker:
+class CompletenessChecker:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._sandbox = Sandbox("awbflow_ingress.hot_folder.jobs", limits)
         self._sandbox_turn = Lock()
 
-    def look(self, path: Path) -> Look:
+    def look(self, path: Path) -> Completeness:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
             size = file.seek(0, os.SEEK_END)
@@ -56,23 +56,25 @@ class Looker:
             tail = file.read(_TAIL_BYTES)
             kind = _kind(head, path.suffix.lower())
             if kind is None:
-                return Look.FOREIGN if len(head.strip(b"\0")) >= _SHORTEST_SIGNATURE else Look.UNFINISHED
+                return (
+                    Completeness.FOREIGN if len(head.strip(b"\0")) >= _SHORTEST_SIGNATURE else Completeness.UNFINISHED
+                )
             if kind in _END_MARKS and _END_MARKS[kind].search(tail):
-                return Look.ENDED
+                return Completeness.ENDED
             if tail.endswith(_UNWRITTEN) and kind != "MSG":
-                return Look.UNFINISHED
+                return Completeness.UNFINISHED
             if size > self._limits.file_bytes or kind == "TNEF":
-                return Look.WHOLE  # unchecked, but it is kept where its writer may go on
+                return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
             if kind == "MAIL":
-                return _look_at_mail(head, tail)
+                return _check_mail(head, tail)
             try:
                 with self._sandbox_turn:
                     is_whole = self._sandbox.run(
                         "is_whole", bool, {"kind": kind}, source=file, steps=self._limits.pages
                     )
             except Failed:
-                return Look.UNFINISHED
-        return Look.WHOLE if is_whole else Look.UNFINISHED
+                return Completeness.UNFINISHED
+        return Completeness.WHOLE if is_whole else Completeness.UNFINISHED
 
     def close(self) -> None:
         self._sandbox.close()
@@ -86,11 +88,11 @@ def _kind(head: bytes, suffix: str) -> str | None:
     return "MAIL" if suffix == ".eml" and head.strip(b"\0") else None
 
 
-def _look_at_mail(head: bytes, tail: bytes) -> Look:
+def _check_mail(head: bytes, tail: bytes) -> Completeness:
     """Whether a mail is complete. One in parts closes with its boundary."""
     headers, *body = re.split(rb"\n\r?\n", head.lstrip(), maxsplit=1)
     if not body:
-        return Look.UNFINISHED
+        return Completeness.UNFINISHED
     if not (boundary := _BOUNDARY.search(headers)):
-        return Look.WHOLE
-    return Look.ENDED if (boundary[1] or boundary[2]) + b"--" in tail else Look.UNFINISHED
+        return Completeness.WHOLE
+    return Completeness.ENDED if (boundary[1] or boundary[2]) + b"--" in tail else Completeness.UNFINISHED

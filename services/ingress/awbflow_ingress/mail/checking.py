@@ -4,9 +4,9 @@ from pathlib import Path
 
 from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials
-from awbflow_ingress.mail.folder import Declined, Folder, Marking
+from awbflow_ingress.mail.folder import CommandRefused, Folder, Marking
 from awbflow_ingress.mail.stage import Mailbox
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 
 
 def check(mailbox: Mailbox, home: Path, seconds: float) -> str:
@@ -27,6 +27,6 @@ def _fate(folder: Folder, done_folder: str | None) -> str:
         return "is flagged and stays" + (", because the server cannot move it safely" if done_folder else "")
     try:
         return f"moves to {folder.done_folder()}"
-    except Declined:
+    except CommandRefused:
         words = f"The server will not make the folder {done_folder!r}. Choose another with --done-folder, or --keep."
-        raise Trouble(Cause.NO_FOLDER, words) from None
+        raise MailboxError(Cause.NO_FOLDER, words) from None

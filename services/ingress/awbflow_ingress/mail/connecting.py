@@ -11,7 +11,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginEr
 
 from awbflow.domain.mail import MailChannel, OAuthLogin, Security
 from awbflow_ingress.mail.credentials import Credentials
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 
 _ATOM = re.compile(r"[\w.@+/=-]+", re.ASCII)
 
@@ -19,15 +19,15 @@ _ATOM = re.compile(r"[\w.@+/=-]+", re.ASCII)
 @contextmanager
 def logged_in(channel: MailChannel, credentials: Credentials, seconds: float) -> Iterator[IMAPClient]:
     """A logged-in client. Whatever the server or the network does wrong within the block raises MailboxError."""
-    with _explained(channel, seconds):
-        trust = _trust(channel)
+    with _as_mailbox_errors(channel, seconds):
+        trust = _tls_context(channel)
         client = IMAPClient(
             channel.host, channel.port, ssl=channel.security is Security.TLS, ssl_context=trust, timeout=seconds
         )
         try:
             if channel.security is Security.STARTTLS:
                 if not client.has_capability("STARTTLS"):
-                    raise Trouble(Cause.TLS_FAILED, f"{channel.host} does not offer STARTTLS. Try --security tls.")
+                    raise MailboxError(Cause.TLS_FAILED, f"{channel.host} does not offer STARTTLS. Try --security tls.")
                 client.starttls(trust)
             if isinstance(channel.login, OAuthLogin):
                 _log_in_by_token(client, channel, channel.login, credentials, seconds)
@@ -41,12 +41,12 @@ def logged_in(channel: MailChannel, credentials: Credentials, seconds: float) ->
                 client.shutdown()
 
 
-def _trust(channel: MailChannel) -> ssl.SSLContext:
+def _tls_context(channel: MailChannel) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=channel.ca_file)
     except OSError as error:
         why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise Trouble(Cause.TLS_FAILED, f"Cannot use the CA file {channel.ca_file}: {why}.") from None
+        raise MailboxError(Cause.TLS_FAILED, f"Cannot use the CA file {channel.ca_file}: {why}.") from None
 
 
 def _log_in_by_password(client: IMAPClient, user: str, password: str) -> None:
@@ -56,7 +56,7 @@ def _log_in_by_password(client: IMAPClient, user: str, password: str) -> None:
         else:  # LOGIN would need them quoted, and has no room for other alphabets
             client.plain_login(user, password)
     except LoginError:  # the server's words are left out, because some quote the command
-        raise Trouble(
+        raise MailboxError(
             Cause.LOGIN_REFUSED,
             f"The server refused the password of {user}. Microsoft 365 takes only OAuth2, and Gmail an app password.",
         ) from None
@@ -74,7 +74,7 @@ def _log_in_by_token(
             return
         except LoginError:
             credentials.forget_token()
-    raise Trouble(
+    raise MailboxError(
         Cause.LOGIN_REFUSED,
         f"A token was issued, but the server refused it for {channel.user}. Check that IMAP is on for that mailbox,"
         " and that the application has been given access to it.",
@@ -82,25 +82,25 @@ def _log_in_by_token(
 
 
 @contextmanager
-def _explained(channel: MailChannel, seconds: float) -> Iterator[None]:
+def _as_mailbox_errors(channel: MailChannel, seconds: float) -> Iterator[None]:
     server = f"{channel.host}:{channel.port}"
     try:
         yield
     except ssl.SSLCertVerificationError as error:
         why = error.verify_message.rstrip(".")
         words = f"The certificate of {server} is not trusted: {why}. If your own authority issued it, give --ca-file."
-        raise Trouble(Cause.TLS_FAILED, words) from None
+        raise MailboxError(Cause.TLS_FAILED, words) from None
     except ssl.SSLError as error:
         words = f"TLS with {server} failed ({error.reason}). Port 993 takes --security tls, and 143 starttls."
-        raise Trouble(Cause.TLS_FAILED, words) from None
+        raise MailboxError(Cause.TLS_FAILED, words) from None
     except socket.gaierror:
-        raise Trouble(Cause.UNREACHABLE, f"The name {channel.host} cannot be found.") from None
+        raise MailboxError(Cause.UNREACHABLE, f"The name {channel.host} cannot be found.") from None
     except TimeoutError:
         words = f"{server} did not answer within {seconds:g} seconds. Check the port, --security and any firewall."
-        raise Trouble(Cause.UNREACHABLE, words) from None
+        raise MailboxError(Cause.UNREACHABLE, words) from None
     except OSError as error:
-        raise Trouble(Cause.UNREACHABLE, f"Cannot reach {server}: {error.strerror}.") from None
+        raise MailboxError(Cause.UNREACHABLE, f"Cannot reach {server}: {error.strerror}.") from None
     except IMAPClientAbortError:
-        raise Trouble(Cause.UNREACHABLE, f"{server} hung up, or does not speak IMAP.") from None
+        raise MailboxError(Cause.UNREACHABLE, f"{server} hung up, or does not speak IMAP.") from None
     except IMAPClientError as error:
-        raise Trouble(Cause.SERVER_ERROR, f"{server} answered with an error: {ascii(str(error))[:200]}") from None
+        raise MailboxError(Cause.SERVER_ERROR, f"{server} answered with an error: {ascii(str(error))[:200]}") from None

@@ -14,7 +14,7 @@ from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import OAuthLogin
 from awbflow.references import secret_at
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 
 log = structlog.get_logger()
 
@@ -29,7 +29,7 @@ _ADVICE = {
 }
 
 
-class _Answer(msgspec.Struct):
+class _TokenResponse(msgspec.Struct):
     access_token: str = ""
     expires_in: float = 600
     refresh_token: str | None = None
@@ -49,7 +49,7 @@ class Credentials:
         try:
             return secret_at(self._references[name], self._home)
         except Unavailable as missing:
-            raise Trouble(Cause.NO_SECRET, str(missing)) from None
+            raise MailboxError(Cause.NO_SECRET, str(missing)) from None
 
     @property
     def has_token(self) -> bool:
@@ -70,7 +70,7 @@ class Credentials:
         else:
             form["grant_type"] = "client_credentials"
         try:
-            answer = _ask(login.token_url, form, trust, seconds)
+            answer = _request_token(login.token_url, form, trust, seconds)
         except _Denied:
             self._successors = {}  # the one that was given may have outlived its successor
             raise
@@ -82,22 +82,24 @@ class Credentials:
         return self._token
 
 
-class _Denied(Trouble):
+class _Denied(MailboxError):
     pass
 
 
-def _ask(url: str, form: dict[str, str], trust: ssl.SSLContext, seconds: float) -> _Answer:
+def _request_token(url: str, form: dict[str, str], trust: ssl.SSLContext, seconds: float) -> _TokenResponse:
     host = httpx.URL(url).host
     try:
         response = httpx.post(url, data=form, verify=trust, timeout=seconds, trust_env=not is_loopback(host))
-        answer = msgspec.json.decode(response.content, type=_Answer, strict=False)
+        answer = msgspec.json.decode(response.content, type=_TokenResponse, strict=False)
     except httpx.HTTPError as error:
-        raise Trouble(Cause.NO_TOKEN, f"Cannot reach the token service at {host}: {error}.") from None
+        raise MailboxError(Cause.NO_TOKEN, f"Cannot reach the token service at {host}: {error}.") from None
     except msgspec.DecodeError:
-        answer = _Answer()
+        answer = _TokenResponse()
     if response.is_success and re.fullmatch(r"[!-~]+", answer.access_token):
         return answer
     if answer.error in _ADVICE:  # its own description is left out, because it may quote what we sent
         codes = ", ".join([answer.error, *(f"AADSTS{code}" for code in answer.error_codes[:1])])
         raise _Denied(Cause.NO_TOKEN, f"The token service at {host} refused ({codes}): {_ADVICE[answer.error]}.")
-    raise Trouble(Cause.NO_TOKEN, f"The token service at {host} answered {response.status_code} and gave no token.")
+    raise MailboxError(
+        Cause.NO_TOKEN, f"The token service at {host} answered {response.status_code} and gave no token."
+    )

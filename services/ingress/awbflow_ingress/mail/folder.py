@@ -12,9 +12,9 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 from msgspec.structs import replace
 
 from awbflow.domain.limits import MEGABYTE
-from awbflow.domain.mail import Heading, MailChannel
+from awbflow.domain.mail import MailChannel, MailHeaders
 from awbflow_ingress.mail import headers
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 
 KEYWORD = b"$AwbflowDone"
 PIECE_BYTES = 4 * MEGABYTE
@@ -23,7 +23,7 @@ _AT_ONCE = 100  # Exchange refuses long commands
 _NO_ARRIVALS = {rb"\sent", rb"\drafts", rb"\junk", rb"\noselect", rb"\nonexistent"}
 
 
-class Declined(Exception):
+class CommandRefused(Exception):
     """The server said no to one command. The connection is still good."""
 
 
@@ -39,7 +39,7 @@ class Message:
     uid: int
     size: int
     """Exchange only estimates it."""
-    heading: Heading
+    heading: MailHeaders
     fingerprint: str
 
 
@@ -57,14 +57,16 @@ class Folder:
     def _select(self, *, read_only: bool) -> tuple[dict[bytes, Any], bool]:
         name = self._channel.folder
         try:
-            with _declinable():
+            with _refusable():
                 try:
                     return self._client.select_folder(name, readonly=read_only), not read_only
                 except IMAPClient.ReadOnlyError:
                     return self._client.select_folder(name, readonly=True), False
-        except Declined:
+        except CommandRefused:
             folders = ", ".join(repr(str(found)) for _, _, found in self._client.list_folders()[:30])
-            raise Trouble(Cause.NO_FOLDER, f"Cannot open the folder {name!r}. The mailbox has {folders}.") from None
+            raise MailboxError(
+                Cause.NO_FOLDER, f"Cannot open the folder {name!r}. The mailbox has {folders}."
+            ) from None
 
     @property
     def marking(self) -> Marking:
@@ -86,7 +88,7 @@ class Folder:
     def received_since(self, start: datetime) -> dict[int, datetime]:
         """When the server got each such message, which a move does not change. Deleted ones are among them."""
         day = (start - timedelta(days=1)).date()  # in any time zone
-        with _declinable():
+        with _refusable():
             uids = self._client.search(["SINCE", max(day, self._channel.since or day)])
         parts = (self._fetch(uids[at : at + _AT_ONCE], "INTERNALDATE") for at in range(0, len(uids), _AT_ONCE))
         times = {uid: answer.get(b"INTERNALDATE") for part in parts for uid, answer in part.items()}
@@ -103,7 +105,7 @@ class Folder:
                 continue
             try:
                 other = Folder(self._client, replace(self._channel, folder=name), read_only=True)
-            except Trouble:
+            except MailboxError:
                 continue
             yield other
 
@@ -111,7 +113,7 @@ class Folder:
         """Fetches messages' sizes and headers, leaving out those that the server will not describe."""
         try:
             answers = self._fetch(uids, "RFC822.SIZE", _HEADER_FIELDS)
-        except Declined:
+        except CommandRefused:
             return [message for uid in uids for message in self.describe([uid])] if len(uids) > 1 else []
         return [
             Message(uid, int(answer[b"RFC822.SIZE"] or 0), *headers.read(_section(answer) or b""))
@@ -125,7 +127,7 @@ class Folder:
         while start <= most_bytes and not (was_short and start >= message.size):
             try:
                 piece = self._body(message.uid, f"<{start}.{PIECE_BYTES}>")
-            except Declined:
+            except CommandRefused:
                 if start or not (whole := self._body(message.uid)):  # some servers garble or refuse every piece
                     raise
                 yield whole
@@ -133,7 +135,7 @@ class Folder:
             if not piece:
                 if was_short or (start and piece is not None):
                     return
-                raise Declined
+                raise CommandRefused
             yield piece
             start, was_short = start + len(piece), len(piece) != PIECE_BYTES
 
@@ -142,15 +144,15 @@ class Folder:
 
     def _fetch(self, uids: Sequence[int], *items: str) -> dict[int, dict[bytes, Any]]:
         try:
-            with _declinable():
+            with _refusable():
                 return dict(self._client.fetch(uids, items))
         except (OSError, IMAPClientAbortError):  # the server was answering until it was asked for these
-            raise Trouble(Cause.MESSAGE_STUCK, "The connection broke while a message was being fetched.") from None
+            raise MailboxError(Cause.MESSAGE_STUCK, "The connection broke while a message was being fetched.") from None
 
     def mark_done(self, uid: int) -> bool:
         """Moves or flags a stored message. Returns whether it has left the folder."""
         marking = self.marking
-        with suppress(Declined), _declinable():
+        with suppress(CommandRefused), _refusable():
             if marking is Marking.MOVE:
                 self._client.move([uid], self.done_folder())
                 return True
@@ -160,7 +162,7 @@ class Folder:
                 self._client.uid_expunge([uid])
                 return True
         if marking is not Marking.NONE:
-            with suppress(Declined), _declinable():
+            with suppress(CommandRefused), _refusable():
                 self._client.add_flags([uid], [self._flag], silent=True)
         return False
 
@@ -168,7 +170,7 @@ class Folder:
         """The done folder's name, creating it if need be. Some servers need a prefix, such as `INBOX.`."""
         if self._done_folder is None:
             name = self._channel.done_folder or ""
-            with _declinable():
+            with _refusable():
                 personal = self._client.namespace().personal if self._client.has_capability("NAMESPACE") else None
                 if personal and not name.startswith(personal[0][0]):
                     name = personal[0][0] + name
@@ -185,10 +187,10 @@ def _section(answer: dict[bytes, Any]) -> bytes | None:
 
 
 @contextmanager
-def _declinable() -> Iterator[None]:
+def _refusable() -> Iterator[None]:
     try:
         yield
     except IMAPClientAbortError:
         raise
     except IMAPClientError as error:
-        raise Declined from error
+        raise CommandRefused from error

@@ -7,7 +7,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.utils import parseaddr
 
-from awbflow.domain.mail import Heading
+from awbflow.domain.mail import MailHeaders
 
 _IDENTIFYING = ("message-id", "date", "from", "subject", "received")
 _IMPORTANT = {
@@ -21,7 +21,7 @@ MOST_BYTES = 64 * 1024
 _LONGEST_VALUE = 2000
 
 
-def read(block: bytes) -> tuple[Heading, str]:
+def read(block: bytes) -> tuple[MailHeaders, str]:
     """Parses the heading and fingerprints it. Mail sent again came another way, so its Received lines differ."""
     fields: dict[str, list[str]] = {name: [] for name in FIELDS}
     for line in re.sub(rb"\r?\n[ \t]+", b" ", block[:MOST_BYTES]).splitlines():
@@ -29,7 +29,7 @@ def read(block: bytes) -> tuple[Heading, str]:
         fields.get(name.strip().lower(), []).append(value.strip()[:_LONGEST_VALUE])
     first = {name: values[0] if values else "" for name, values in fields.items()}
     is_important = any(first[name].lower().startswith(values) for name, values in _IMPORTANT.items())
-    heading = Heading(_address(first["from"]), _decoded(first["subject"]), is_important)
+    heading = MailHeaders(_address(first["from"]), _decoded(first["subject"]), is_important)
     # Without spaces or encodings, since a server may fold and encode the same header in more than one way.
     known_by = [first["message-id"], first["date"], heading.sender, heading.subject, *fields["received"]]
     return heading, hashlib.sha256(ascii(["".join(one.split()) for one in known_by]).encode()).hexdigest()

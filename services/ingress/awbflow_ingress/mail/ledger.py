@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SeenMessage:
     verdict: str | None = None
     """TAKEN, or a hash of the rules under which it was left, so that other rules look at it again."""
     failures: int = 0
@@ -33,16 +33,16 @@ class Position:
     began_at: datetime
 
 
-class Ledger:
+class SeenMessages:
     def __init__(self, site: str, mailbox: str, channel: MailChannel, validity: int) -> None:
         """A UID means something only in one folder, and only while its UIDVALIDITY lasts."""
         self._owner = {"site": site, "mailbox": mailbox}
         self._mailbox = {"site": site, "name": mailbox}
         self._epoch = derived_id(ascii((channel.host, channel.user, channel.folder)), validity)
 
-    def load(self, db: Connection) -> dict[int, Entry]:
+    def load(self, db: Connection) -> dict[int, SeenMessage]:
         query = select(*mail_messages.c["uid", "verdict", "failures"]).filter_by(**self._owner, epoch=self._epoch)
-        return {uid: Entry(verdict, failures) for uid, verdict, failures in db.execute(query)}
+        return {uid: SeenMessage(verdict, failures) for uid, verdict, failures in db.execute(query)}
 
     def forget(self, db: Connection, uids: Collection[int]) -> None:
         """Deletes the rows of these UIDs, and all of an earlier UIDVALIDITY."""
@@ -63,14 +63,14 @@ class Ledger:
     def count_failure(self, db: Connection, uid: int) -> None:
         self._write(db, uid, {"failures": 1}, {"failures": mail_messages.c.failures + 1})
 
-    def pin(self, db: Connection, uid: int, fingerprint: str, body_hash: str) -> str:
+    def first_body_hash(self, db: Connection, uid: int, fingerprint: str, body_hash: str) -> str:
         """Records and returns the hash that the message had when first fetched, whatever bytes come for it now."""
         first = {"fingerprint": fingerprint, "body_hash": body_hash}
         is_pinned = mail_messages.c.fingerprint == fingerprint
         kept = case((is_pinned, mail_messages.c.body_hash), else_=body_hash)
         return str(self._write(db, uid, first, {"fingerprint": fingerprint, "body_hash": kept}))
 
-    def settle(self, db: Connection, uid: int, verdict: str) -> None:
+    def set_verdict(self, db: Connection, uid: int, verdict: str) -> None:
         self._write(db, uid, {"verdict": verdict}, {"verdict": verdict})
 
     def _write(self, db: Connection, uid: int, new: dict[str, Any], changed: dict[str, Any]) -> str | None:

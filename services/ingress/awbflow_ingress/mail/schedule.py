@@ -14,16 +14,16 @@ from awbflow.domain.ids import now
 
 
 @dataclass(frozen=True)
-class Standing:
+class MailboxState:
     due_at: datetime
     visited_at: datetime | None
     trouble: str | None
     failures: int
 
 
-def every(db: Connection) -> dict[tuple[str, str], Standing]:
+def every(db: Connection) -> dict[tuple[str, str], MailboxState]:
     columns = mailboxes.c["site", "name", "due_at", "visited_at", "trouble", "failures"]
-    return {(site, name): Standing(*rest) for site, name, *rest in db.execute(select(*columns))}
+    return {(site, name): MailboxState(*rest) for site, name, *rest in db.execute(select(*columns))}
 
 
 def claim(db: Connection, site: str, name: str, lease: timedelta) -> bool:

@@ -17,15 +17,15 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow.worker.patience import Stopping, backoff
 from awbflow.worker.stage import Stage
 from awbflow_ingress.mail import schedule
 from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.folder import Folder
-from awbflow_ingress.mail.trouble import Cause, Trouble
-from awbflow_ingress.mail.visit import Visit
+from awbflow_ingress.mail.trouble import Cause, MailboxError
+from awbflow_ingress.mail.visit import MailboxPoll
 
 log = structlog.get_logger()
 
@@ -33,7 +33,7 @@ _LONGEST_WAIT_SECONDS = 300
 
 
 def stage(settings: Settings) -> Stage:
-    rounds = Rounds(settings)
+    rounds = MailPoller(settings)
     return Stage("mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.close)
 
 
@@ -53,13 +53,13 @@ class Mailbox:
         ]
 
 
-class Rounds:
+class MailPoller:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lease = timedelta(seconds=2 * settings.mail_timeout_seconds)
         self._credentials: dict[Mailbox, Credentials] = {}
         """One for each mailbox that is wanted now. A visit ends when its own has gone."""
-        self._visits = Errands("mail")
+        self._visits = BackgroundTasks("mail")
         self._closed = Event()
 
     def start_due(self, ports: Ports) -> bool:
@@ -79,18 +79,18 @@ class Rounds:
                     is_ours = schedule.claim(db, *key, self._lease)
                 if is_ours:
                     failures = standing.failures if standing else 0
-                    self._visits.start(key, partial(self._attend, ports, mailbox, credentials, failures))
+                    self._visits.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
         return False
 
     def close(self) -> None:
         self._closed.set()
         self._visits.wait()
 
-    def _attend(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
+    def _poll_and_reschedule(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
         """Polls, and sets the next time, with backoff after failures. If that fails, the lease runs out."""
         structlog.contextvars.bind_contextvars(site=mailbox.site, mailbox=mailbox.name)
         try:
-            cause = self._visit(ports, mailbox, credentials)
+            cause = self._poll(ports, mailbox, credentials)
         except (Stopping, SiteDisabled):
             with ports.database.transaction() as db:
                 schedule.postpone(db, mailbox.site, mailbox.name, timedelta())
@@ -102,7 +102,7 @@ class Rounds:
         with ports.database.transaction() as db:
             schedule.record(db, mailbox.site, mailbox.name, wait or timedelta(seconds=seconds), cause, failures)
 
-    def _visit(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> Cause | None:
+    def _poll(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> Cause | None:
         renewed_at = now()
 
         def go_on() -> None:
@@ -117,10 +117,10 @@ class Rounds:
         try:
             with logged_in(mailbox.channel, credentials, self._settings.mail_timeout_seconds) as client:
                 intake, folder = Intake(ports, self._settings.limits), Folder(client, mailbox.channel)
-                Visit(intake, mailbox.site, mailbox.name, mailbox.channel, folder, go_on).run()
+                MailboxPoll(intake, mailbox.site, mailbox.name, mailbox.channel, folder, go_on).run()
         except (Stopping, SiteDisabled):
             raise
-        except Trouble as trouble:
+        except MailboxError as trouble:
             log.error("mailbox_failed", cause=trouble.cause)
             return trouble.cause
         except Unavailable as outage:

@@ -16,7 +16,7 @@ class Cause(StrEnum):
     UNFORESEEN = "unforeseen"
 
 
-class Trouble(Exception):
+class MailboxError(Exception):
     """A mailbox failed. The cause is for logs. The words are for `mail check`, and may name users but no secret."""
 
     def __init__(self, cause: Cause, words: str) -> None:

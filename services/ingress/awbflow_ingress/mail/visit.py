@@ -17,10 +17,10 @@ from awbflow.domain.mail import MailChannel
 from awbflow.domain.outcomes import Reason
 from awbflow.intake import Arrival, Intake
 from awbflow.telemetry import metrics
-from awbflow_ingress.mail.folder import Declined, Folder, Message
+from awbflow_ingress.mail.folder import CommandRefused, Folder, Message
 from awbflow_ingress.mail.identity import body_hash
-from awbflow_ingress.mail.ledger import TAKEN, Ledger
-from awbflow_ingress.mail.trouble import Cause, Trouble
+from awbflow_ingress.mail.ledger import TAKEN, SeenMessages
+from awbflow_ingress.mail.trouble import Cause, MailboxError
 
 log = structlog.get_logger()
 
@@ -31,7 +31,7 @@ _LONGEST_NAME = 120
 _CLOCKS_DIFFER_BY = timedelta(minutes=2)
 
 
-class Visit:
+class MailboxPoll:
     def __init__(
         self, intake: Intake, site: str, name: str, channel: MailChannel, folder: Folder, go_on: Callable[[], None]
     ) -> None:
@@ -39,7 +39,7 @@ class Visit:
         self._intake, self._database = intake, intake.ports.database
         self._site, self._name, self._rules = site, name, channel.rules
         self._folder, self._go_on = folder, go_on
-        self._ledger = Ledger(site, name, channel, folder.validity)
+        self._ledger = SeenMessages(site, name, channel, folder.validity)
         self._left = derived_id(ascii(sorted(channel.rules.only_from)), intake.limits.file_bytes)
         self._stuck: set[int] = set()
         self._handled: set[int] = set()
@@ -66,7 +66,7 @@ class Visit:
             self._ledger.advance(db, next_uid, began_at)
         if stuck:
             log.error("mail_stuck", uids=sorted(stuck)[:20])
-            raise Trouble(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
+            raise MailboxError(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
 
     def _work_through(self, present: set[int], met: set[int]) -> None:
         """Takes the messages not yet `met`, urgent first and then oldest, with whatever arrives meanwhile."""
@@ -87,25 +87,25 @@ class Visit:
 
     def _describe(self, uids: list[int]) -> list[Message]:
         self._go_on()
-        with self._blaming(uids):
+        with self._counting_failures(uids):
             messages = self._folder.describe(uids)
         self._stuck |= set(uids) - {message.uid for message in messages}
         return messages
 
     def _try(self, message: Message) -> None:
         try:
-            with self._blaming([message.uid]):
+            with self._counting_failures([message.uid]):
                 self._handle(message)
             self._handled.add(message.uid)
-        except Declined:
+        except CommandRefused:
             self._stuck.add(message.uid)
 
     @contextmanager
-    def _blaming(self, uids: list[int]) -> Iterator[None]:
+    def _counting_failures(self, uids: list[int]) -> Iterator[None]:
         """Counts a failure of the server's against these messages. Our own are not held against them."""
         try:
             yield
-        except (Declined, Trouble):
+        except (CommandRefused, MailboxError):
             with self._database.transaction() as db:
                 for uid in uids:
                     self._ledger.count_failure(db, uid)
@@ -114,13 +114,13 @@ class Visit:
     def _handle(self, message: Message) -> None:
         self._go_on()
         if not self._rules.takes(message.heading):
-            self._settle(message, self._left, "other_sender")
+            self._leave_in_folder(message, self._left, "other_sender")
         elif not self._take(message):
-            self._settle(message, self._left, "too_large")
+            self._leave_in_folder(message, self._left, "too_large")
         elif self._folder.mark_done(message.uid):
             metrics.MAIL_MESSAGES.labels(self._site, "moved").inc()
         else:
-            self._settle(message, TAKEN, "kept")
+            self._leave_in_folder(message, TAKEN, "kept")
 
     def _take(self, message: Message) -> bool:
         """Downloads and submits a message. False if it is too large, and so was given an outcome but not stored."""
@@ -130,7 +130,7 @@ class Visit:
                 if (size := self._download(self._folder, message, content)) <= most_bytes:
                     fetched = body_hash(content)
                     with self._database.transaction() as db:
-                        identity = self._ledger.pin(db, message.uid, message.fingerprint, fetched)
+                        identity = self._ledger.first_body_hash(db, message.uid, message.fingerprint, fetched)
                     self._intake.receive(self._arrival(message, identity), content)
                     return True
         self._intake.refuse(self._arrival(message, f"{message.size} bytes"), size, Reason.FILE_TOO_LARGE)
@@ -144,7 +144,7 @@ class Visit:
         present = self._folder.uids()
         for folder in chain([self._folder], self._folder.others()):
             self._go_on()
-            with suppress(Declined):
+            with suppress(CommandRefused):
                 for uid, at in folder.received_since(since).items():
                     if folder is not self._folder or uid not in present:
                         for message in folder.describe([uid]):
@@ -153,7 +153,7 @@ class Visit:
 
     def _was_taken(self, folder: Folder, message: Message) -> bool:
         identities = [f"{message.size} bytes"]
-        with suppress(Declined), scratch_file() as content:
+        with suppress(CommandRefused), scratch_file() as content:
             if message.size <= self._intake.limits.file_bytes:
                 self._download(folder, message, content)
                 identities.append(body_hash(content))
@@ -187,9 +187,9 @@ class Visit:
             identity=identity,
         )
 
-    def _settle(self, message: Message, verdict: str, result: str) -> None:
+    def _leave_in_folder(self, message: Message, verdict: str, result: str) -> None:
         with self._database.transaction() as db:
-            self._ledger.settle(db, message.uid, verdict)
+            self._ledger.set_verdict(db, message.uid, verdict)
         metrics.MAIL_MESSAGES.labels(self._site, result).inc()
         log.info("mail_left", uid=message.uid, result=result)
 

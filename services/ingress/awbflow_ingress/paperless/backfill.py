@@ -9,7 +9,7 @@ from msgspec import Meta
 from awbflow.domain.errors import Refused
 from awbflow.domain.paperless import Names, Part
 from awbflow.paperless import catalogue
-from awbflow.paperless.api import Api
+from awbflow.paperless.api import PaperlessApi
 from awbflow.paperless.documents import Listed
 
 
@@ -18,7 +18,9 @@ class _Entry(Listed, kw_only=True):
     tags: frozenset[int]
 
 
-def existing(api: Api, names: Names, tags: Sequence[str], since: datetime | None, *, processed: bool) -> list[int]:
+def existing(
+    api: PaperlessApi, names: Names, tags: Sequence[str], since: datetime | None, *, processed: bool
+) -> list[int]:
     """The ids of the documents with all of these tags. Filters are applied here too: paperless ignores unknown ones."""
     flag, wanted = catalogue.find(api, catalogue.FIELDS, names.processed_field), {_tag(api, name) for name in tags}
     query = {"fields": "id,added,tags,custom_fields"}
@@ -29,7 +31,7 @@ def existing(api: Api, names: Names, tags: Sequence[str], since: datetime | None
     return sorted({one.id for one in recent if processed or not (flag and one.value_of(flag.id) is True)})
 
 
-def _tag(api: Api, name: str) -> int:
+def _tag(api: PaperlessApi, name: str) -> int:
     if (tag := catalogue.find(api, catalogue.PATHS[Part.TAGS], name)) is None:
         raise Refused(f"paperless has no tag {name!r} that the token's user may see.")
     return tag.id

@@ -20,7 +20,7 @@ from awbflow.domain.paperless import PAPERLESS, Names, Part, Written, hints_in
 from awbflow.domain.sites import Site
 from awbflow.intake import Arrival, Intake
 from awbflow.paperless import catalogue, documents
-from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.api import PaperlessApi, Refusal
 from awbflow.paperless.documents import Document, Metadata
 
 _MD5_DIGITS = 32  # as release 2 gives it; release 3 gives SHA-256
@@ -37,7 +37,7 @@ class Result(StrEnum):
 @dataclass(frozen=True)
 class Fetcher:
     intake: Intake
-    api: Api
+    api: PaperlessApi
     site: Site
     download_seconds: float
 
@@ -118,4 +118,4 @@ class Fetcher:
             submission = submissions.get(db, self.site.name, link.submission_id, lock=True)
             if submission.status != Status.ERASED:
                 paperless_links.put(db, self.site.name, link)
-            paperless_links.order_update(db, self.site, submission)
+            paperless_links.queue_update(db, self.site, submission)

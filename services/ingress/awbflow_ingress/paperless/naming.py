@@ -13,7 +13,7 @@ _IN_URL = re.compile(r"/documents/([0-9]{1,10})(?![0-9])")
 _HOW = "In the workflow's webhook, set the parameter doc_url to {{doc_url}}, or to {doc_url} before release 2.19."
 
 
-def document_in(body: bytes) -> int:
+def document_id_in(body: bytes) -> int:
     fields = {key.lower(): str(value).strip() for key, value in _fields(body.decode(errors="replace")).items()}
     ids = {int(value) for key, value in fields.items() if key in _ID_KEYS and re.fullmatch("[0-9]{1,10}", value)}
     # Other fields may hold a title, which anyone who sends a document can choose.
@@ -25,7 +25,7 @@ def document_in(body: bytes) -> int:
     return ids.pop()
 
 
-def unused_in(body: bytes) -> list[str]:
+def ignored_fields_in(body: bytes) -> list[str]:
     """The fields that cannot name a document."""
     names = _fields(body.decode(errors="replace"))
     return [name for name in names if name.lower() not in _ID_KEYS and not name.lower().endswith("url")]

@@ -16,13 +16,13 @@ from awbflow.domain.overload import Shedding
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.sites import Site
 from awbflow.intake import Intake, SiteDisabled
-from awbflow.paperless.api import Api, Refusal
+from awbflow.paperless.api import PaperlessApi, Refusal
 from awbflow.paperless.documents import Gone
 from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.telemetry.logs import describe
-from awbflow.worker.errands import Errands
+from awbflow.worker.errands import BackgroundTasks
 from awbflow.worker.patience import backoff
 from awbflow.worker.stage import Stage
 from awbflow_ingress.paperless.fetching import Fetcher, Result
@@ -34,50 +34,50 @@ _LONGEST_REST_SECONDS, _LONGEST_WAIT_SECONDS = 60, 300
 
 
 def stage(settings: Settings) -> Stage:
-    rounds = Rounds(settings)
+    rounds = FetchWorker(settings)
     return Stage(PAPERLESS, tick=rounds.start_due, close=rounds.close)
 
 
-class Rounds:
+class FetchWorker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._visits = Errands(PAPERLESS)
+        self._visits = BackgroundTasks(PAPERLESS)
         self._closed = Event()
         self._rests: dict[str, tuple[int, datetime]] = {}
         """For each site whose server is down: its failures in a row, and when to try again."""
 
     def start_due(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
-            due = [site.name for site in sites.every(db) if site.paperless and _next(db, site)]
+            due = [site.name for site in sites.every(db) if site.paperless and _next_notice(db, site)]
         for site in due:
             if not self._visits.is_running(site) and (site not in self._rests or self._rests[site][1] <= now()):
-                self._visits.start(site, partial(self.visit, ports, site))
+                self._visits.start(site, partial(self.fetch_due, ports, site))
         return False
 
-    def visit(self, ports: Ports, name: str) -> None:
+    def fetch_due(self, ports: Ports, name: str) -> None:
         """Fetches a site's documents until none is due, or the server is found to be down."""
         settings = self._settings
         lease = timedelta(seconds=settings.paperless_download_timeout_seconds + 5 * settings.paperless_timeout_seconds)
         while not self._closed.is_set():
             with ports.database.transaction() as db:
-                if (notice := _next(db, site := sites.get(db, name), lock=True)) is None:
+                if (notice := _next_notice(db, site := sites.get(db, name), lock=True)) is None:
                     return
-                paperless_notices.put_off(db, notice, lease)
-            if not self._attend(ports, site, notice):
+                paperless_notices.defer(db, notice, lease)
+            if not self._fetch_and_record(ports, site, notice):
                 return
 
     def close(self) -> None:
         self._closed.set()
         self._visits.wait()
 
-    def _attend(self, ports: Ports, site: Site, notice: Notice) -> bool:
+    def _fetch_and_record(self, ports: Ports, site: Site, notice: Notice) -> bool:
         """Fetches one document, and finishes its notice or schedules a retry. Returns whether to go on."""
         about, cause, is_outage = {"site": site.name, "document": notice.document_id}, None, False
         try:
             result = self._fetch(ports, site, notice)
         except SiteDisabled:
             with suppress(Unavailable), ports.database.transaction() as db:
-                paperless_notices.put_off(db, notice, timedelta())
+                paperless_notices.defer(db, notice, timedelta())
             return False
         except Exception as error:  # noqa: BLE001
             result, is_outage = Result.FAILED, isinstance(error, Unavailable)
@@ -85,11 +85,11 @@ class Rounds:
 
         failures = 1 + self._rests.pop(site.name, (0,))[0]
         if is_outage:
-            self._rests[site.name] = failures, now() + self._wait(failures, _LONGEST_REST_SECONDS)
+            self._rests[site.name] = failures, now() + self._backoff(failures, _LONGEST_REST_SECONDS)
         with ports.database.transaction() as db:
             if cause:
-                wait = self._wait(notice.failures + 1, _LONGEST_REST_SECONDS if is_outage else _LONGEST_WAIT_SECONDS)
-                paperless_notices.put_off(db, notice, wait, cause)
+                wait = self._backoff(notice.failures + 1, _LONGEST_REST_SECONDS if is_outage else _LONGEST_WAIT_SECONDS)
+                paperless_notices.defer(db, notice, wait, cause)
             else:
                 paperless_notices.finish(db, notice)
         metrics.PAPERLESS_DOCUMENTS.labels(site.name, result).inc()
@@ -100,18 +100,18 @@ class Rounds:
         assert site.paperless
         intake, settings = Intake(ports, self._settings.limits), self._settings
         try:
-            with Api(site.paperless, ports.home, settings.paperless_timeout_seconds) as api:
+            with PaperlessApi(site.paperless, ports.home, settings.paperless_timeout_seconds) as api:
                 return Fetcher(intake, api, site, settings.paperless_download_timeout_seconds).fetch(notice)
         except Gone:
             if notice.is_backfill or notice.noticed_at + UNCOMMITTED_FOR <= now():
                 return Result.GONE
             raise Refusal(f"paperless does not have document {notice.document_id} yet.") from None
 
-    def _wait(self, failures: int, most_seconds: float) -> timedelta:
+    def _backoff(self, failures: int, most_seconds: float) -> timedelta:
         return backoff(failures, self._settings.retry_seconds, most_seconds)
 
 
-def _next(db: Connection, site: Site, *, lock: bool = False) -> Notice | None:
+def _next_notice(db: Connection, site: Site, *, lock: bool = False) -> Notice | None:
     if not (site.paperless and site.enabled) or pauses.is_paused(db, PAPERLESS):
         return None
     if overloads.of(db, site.name) >= Shedding.INTAKE:

@@ -14,7 +14,7 @@ from awbflow.domain.outcomes import Reason, Status
 from awbflow.messages.envelope import Envelope
 from awbflow.release.installed import pinned
 from awbflow_match import observations
-from awbflow_match.asking import asks
+from awbflow_match.asking import asks_archive
 from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
 
@@ -33,12 +33,14 @@ def correct(db: Connection, replay: Replay, submission_id: str) -> None:
     correction = msgspec.convert(replay_items.correction_of(db, replay.id, submission_id), Correction)
     submission = submissions.get(db, replay.site, submission_id, lock=True)
     why_stale = None
-    if not _was_taken_along(db, submission, correction) and not (why_stale := _why_stale(db, submission, correction)):
+    if not _is_corrected_by_copy(db, submission, correction) and not (
+        why_stale := _why_stale(db, submission, correction)
+    ):
         _append(db, replay, submission, correction)
-    replay_items.settle(db, replay.id, submission_id, why_stale)
+    replay_items.record_correction(db, replay.id, submission_id, why_stale)
 
 
-def _was_taken_along(db: Connection, submission: Submission, correction: Correction) -> bool:
+def _is_corrected_by_copy(db: Connection, submission: Submission, correction: Correction) -> bool:
     """Whether the correction of another copy of the file has already made this one."""
     standing, filings = decisions.current(db, submission), correction.outcome.filings
     return bool(standing and standing.pins.follows and filings and decisions.filed(db, submission.id) == filings)
@@ -66,7 +68,7 @@ def _append(db: Connection, replay: Replay, submission: Submission, correction: 
         outbox.add(db, Envelope.new(replay.site), matched)
     if outcome.status is not Status.MATCHED:
         _recall_followers(db, submission, decision)
-    if outcome.reason is Reason.NOT_LISTED and asks(sites.get(db, replay.site)):
+    if outcome.reason is Reason.NOT_LISTED and asks_archive(sites.get(db, replay.site)):
         decisions.decide_again(db, [submission.id])  # a replay never asks the archive
 
 

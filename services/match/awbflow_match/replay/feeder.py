@@ -53,10 +53,10 @@ def feed(ports: Ports) -> bool:
 def _send(ports: Ports, replay: Replay) -> None:
     """Sends what is due. The row is locked only to write, since embedded live work waits for every transaction."""
     with ports.database.reading() as db:
-        allowed, paced_from, step = _allowance(db, replay)
+        allowed, paced_from, step = _rate_limit(db, replay)
         under_way = replay_items.count(db, replay.id, Result.UNDER_WAY)
         waiting = replay_items.first(db, replay.id, Result.WAITING, max(0, min(allowed, _window(replay) - under_way)))
-        events = [_opening(db, replay, *item) for item in waiting.items()]
+        events = [_first_event(db, replay, *item) for item in waiting.items()]
         if not events and (under_way or replay_items.has(db, replay.id, Result.WAITING)):
             return
     with ports.database.transaction() as db:
@@ -73,7 +73,7 @@ def _correct_next(ports: Ports, replay: Replay) -> bool:
     """Applies one correction, in its own transaction since it locks live rows. True if another may follow now."""
     with ports.database.transaction() as db:
         replay = replays.get(db, replay.id, lock=True)
-        allowed, paced_from, step = _allowance(db, replay)
+        allowed, paced_from, step = _rate_limit(db, replay)
         if replay.state is not State.RUNNING or not allowed:
             return False
         for submission_id in replay_items.first(db, replay.id, Result.DIFFERS, 1):
@@ -82,7 +82,7 @@ def _correct_next(ports: Ports, replay: Replay) -> bool:
     return allowed > 1
 
 
-def _allowance(db: Connection, replay: Replay) -> tuple[int, datetime, timedelta]:
+def _rate_limit(db: Connection, replay: Replay) -> tuple[int, datetime, timedelta]:
     """How many may go now, from when their time is counted, and the time of each. All feeders share this pace."""
     rate = replay.plan.rate * (_SHARE_WHEN_YIELDING if outbox.holds_more_than(db, _LIVE_BACKLOG) else 1)
     step, time = timedelta(seconds=1 / rate), now()
@@ -95,10 +95,10 @@ def _window(replay: Replay) -> int:
     return max(_FEWEST_UNDER_WAY, round(replay.plan.rate * _SECONDS_UNDER_WAY))
 
 
-def _opening(db: Connection, replay: Replay, submission_id: str, original: str | None) -> Event:
+def _first_event(db: Connection, replay: Replay, submission_id: str, original: str | None) -> Event:
     """The event that starts a submission's replay. What needs no reading, or cannot have it, goes to be compared."""
     if replay.plan.stage is not Start.MATCH:
-        decision = history.to_try(replay.plan.mode, history.of(db, submission_id))
+        decision = history.to_replay(replay.plan.mode, history.of(db, submission_id))
         submission = submissions.get(db, replay.site, submission_id)
         if not isinstance(decision, Finding) and submission.sha256 and original:
             if replay.plan.stage is Start.RENDER:

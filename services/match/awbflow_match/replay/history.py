@@ -43,7 +43,7 @@ def why_not_repeatable(decision: Decision) -> Finding | None:
     return Finding(Result.SKIPPED, decision.version, outcome, note=note)
 
 
-def to_try(mode: Mode, made: list[Decision]) -> Decision | Finding:
+def to_replay(mode: Mode, made: list[Decision]) -> Decision | Finding:
     """The decision to make again, or why there is none. A what-if looks behind a person's, to what the system said."""
     if not made:
         return UNDECIDED

@@ -35,7 +35,7 @@ def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidenc
 def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Finding:
     pins = decision.pins
     if skipped := history.why_not_repeatable(decision):
-        return _by_its_twin(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
+        return _compare_with_copy(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
     found = Finding(
         Result.SAME, decision.version, decision.outcome, release=None if pins.logic == LOGIC else pins.release
     )
@@ -51,13 +51,13 @@ def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Find
     return found if outcome == decision.outcome else replace(found, result=Result.DIFFERS, after=outcome)
 
 
-def _by_its_twin(db: Connection, site: str, decision: Decision) -> Finding:
+def _compare_with_copy(db: Connection, site: str, decision: Decision) -> Finding:
     """Checks a decision that followed another copy's. The two were made together, and must say the same."""
     found = Finding(Result.SAME, decision.version, decision.outcome)
     for theirs in history.of(db, decision.pins.follows or ""):
         if theirs.decided_at == decision.decided_at:
             is_same = has_same_effect(theirs.outcome, decision.outcome)
             return found if is_same else replace(found, result=Result.DIFFERS, after=theirs.outcome)
-    if tombstones.covers(db, site, decision.pins.follows or ""):
+    if tombstones.is_erased(db, site, decision.pins.follows or ""):
         return replace(found, result=Result.SKIPPED, note="follows a copy that has been erased")
     return replace(found, result=Result.ERROR, note="The decision that it follows is missing.")

@@ -22,7 +22,7 @@ def find_more(ports: Ports, replay: Replay) -> None:
     with ports.database.transaction() as db:
         if replays.get(db, replay.id, lock=True).cursor != cursor:
             return  # another feeder was quicker
-        replay_items.add_heard(db, replay.id, replay.site, plan, heard)
+        replay_items.add_from_topic(db, replay.id, replay.site, plan, heard)
         if spans:
             replays.move_cursor(db, replay, replace(cursor, spans=spans))
         else:

@@ -5,17 +5,17 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.replays import Finding, Mode, Result
 from awbflow.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
-from awbflow_match.extract import is_read
+from awbflow.worker.work import UnitOfWork
+from awbflow_match.extract import is_fully_read
 from awbflow_match.replay.rebuilding import rebuild_all
-from awbflow_match.replay.trying import Tried, try_again
+from awbflow_match.replay.trying import Redecided, redecide
 
 
 def stage() -> Stage:
-    return Stage("compare", (Candidates, Rendered, OcrDone), compare, wants=is_read)
+    return Stage("compare", (Candidates, Rendered, OcrDone), compare, wants=is_fully_read)
 
 
-def compare(event: Candidates | ReadingEvent, work: Work) -> None:
+def compare(event: Candidates | ReadingEvent, work: UnitOfWork) -> None:
     assert work.replay_id is not None
     with work.ports.database.reading() as db:
         replay = replays.get(db, work.replay_id, work.site)
@@ -25,9 +25,9 @@ def compare(event: Candidates | ReadingEvent, work: Work) -> None:
         replay_items.finish(work.db, replay.id, submission.id, findings)
         return
     try:
-        step = try_again(work.ports, replay, submission, event)
+        step = redecide(work.ports, replay, submission, event)
     except Refused as missing:
-        step = Tried(Finding(Result.ERROR, submission.version, note=str(missing)))
+        step = Redecided(Finding(Result.ERROR, submission.version, note=str(missing)))
     if isinstance(step, Event):
         work.emit(step)
     else:

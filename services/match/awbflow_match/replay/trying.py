@@ -22,7 +22,7 @@ from awbflow.ports import Ports
 from awbflow_match import observations, vouching
 from awbflow_match.decide import request_for
 from awbflow_match.evidence import Evidence
-from awbflow_match.extract import look_at, set_id_of
+from awbflow_match.extract import evidence_from, set_id_of
 from awbflow_match.judging import Terms, judge
 from awbflow_match.observations import Origin
 from awbflow_match.pinning import listing_pinned, pins_of
@@ -33,28 +33,30 @@ from awbflow_match.rules import ReadMore
 
 
 @dataclass(frozen=True)
-class Tried:
+class Redecided:
     finding: Finding
     correction: Correction | None = None
 
 
-def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candidates | ReadingEvent) -> Tried | Event:
+def redecide(
+    ports: Ports, replay: Replay, submission: Submission, event: Candidates | ReadingEvent
+) -> Redecided | Event:
     """Decides again, or returns an event that asks for more reading. Raises Refused if something pinned is missing."""
     with ports.database.reading() as db:
         made = history.of(db, submission.id)
-        if isinstance(before := history.to_try(replay.plan.mode, made), Finding):
-            return Tried(before)
+        if isinstance(before := history.to_replay(replay.plan.mode, made), Finding):
+            return Redecided(before)
         pins = before.pins
         version = replays.policy_for(db, replay, submission, pins.policy_at)
         calibrator = calibrators.get(db, replay.site, version.policy.automation.calibrator)
         source = evidence_pinned(db, before) if isinstance(event, Candidates) else event
 
-    if (seen := _see(ports, submission, before, source, version.policy.numbers)) is None:
+    if (seen := _evidence_for(ports, submission, before, source, version.policy.numbers)) is None:
         return Submitted(submission.id, submission.sha256 or "", submission.original or "")
     set_id, origin, evidence = seen
     with ports.database.reading() as db:
         listing = listing_pinned(db, replay.site, pins, evidence)
-    archive = vouching.for_another_try(pins.archive, before.outcome)
+    archive = vouching.answer_for_replay(pins.archive, before.outcome)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
     after = judge(evidence, listing, terms)
     if pins.archive and isinstance(after, Recommendation) and after.reason is Reason.NOT_LISTED:
@@ -64,11 +66,13 @@ def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candi
 
     finding = _compared(before, after, made[-1])
     if replay.plan.mode is not Mode.CORRECTED or finding.result is not Result.DIFFERS:
-        return Tried(finding)
+        return Redecided(finding)
     with ports.database.reading() as db:
         gained = {one.awb for one in after.filings} - {one.awb for one in before.outcome.filings}
         if any((found := lists.entry(db, replay.site, awb)) and found.removed_by_hand for awb in gained):
-            return Tried(Finding(Result.SKIPPED, before.version, before.outcome, note="its number was removed by hand"))
+            return Redecided(
+                Finding(Result.SKIPPED, before.version, before.outcome, note="its number was removed by hand")
+            )
     new_pins = pins_of(
         set_id,
         evidence,
@@ -78,10 +82,10 @@ def try_again(ports: Ports, replay: Replay, submission: Submission, event: Candi
         list_version=pins.list_version,
         grace_since=pins.grace_since,
     )
-    return Tried(finding, Correction(before.version, after, new_pins, origin, evidence))
+    return Redecided(finding, Correction(before.version, after, new_pins, origin, evidence))
 
 
-def _see(
+def _evidence_for(
     ports: Ports, submission: Submission, before: Decision, source: tuple[Origin, Evidence] | ReadingEvent, rules: Rules
 ) -> tuple[str, Origin, Evidence] | None:
     """The evidence under these rules. None if a stored reading has gone, so that the file must be read again."""
@@ -102,7 +106,7 @@ def _observe(ports: Ports, submission: Submission, origin: Origin, rules: Rules)
     set_id = set_id_of(submission, origin, rules)
     with suppress(NoResultFound), ports.database.reading() as db:
         return set_id, *observations.load(db, set_id, submission.id)
-    return set_id, origin, look_at(ports.objects, submission, origin, rules)
+    return set_id, origin, evidence_from(ports.objects, submission, origin, rules)
 
 
 def _compared(before: Decision, after: Recommendation, standing: Decision) -> Finding:

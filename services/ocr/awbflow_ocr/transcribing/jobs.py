@@ -12,7 +12,7 @@ from awbflow.readers.recognition import Recognition
 from awbflow.readers.regions import Framing, Region
 from awbflow.sandbox.job import Job, mapped
 from awbflow_ocr.fast_jobs import finder, recogniser, spotter
-from awbflow_ocr.looks import upright_print
+from awbflow_ocr.looks import dark_on_light
 from awbflow_ocr.transcribing.order import text_of
 from awbflow_ocr.view import View, parts_of_page, whole_page
 
@@ -47,7 +47,7 @@ def _read(job: Job, view: View, known: list[Box]) -> Iterator[Line]:
     for number, region in enumerate(_the_right_way_up(view, regions)):
         if number % _LINES_A_STEP == 0:
             job.step()
-        seen = recogniser.read(upright_print(view.sheet.cut(region, _LINE, STEP)), region, _LINE)
+        seen = recogniser.read(dark_on_light(view.sheet.cut(region, _LINE, STEP)), region, _LINE)
         if seen.text and seen.confidence >= _LEGIBLE:
             yield view.line(seen, PPOCR)
 

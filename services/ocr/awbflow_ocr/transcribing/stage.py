@@ -13,7 +13,7 @@ from awbflow.db import extras, paperless_links, reviewing, sites, submissions, t
 from awbflow.db.transcripts import Transcript
 from awbflow.derivatives import Derivatives
 from awbflow.domain.errors import Failed
-from awbflow.domain.flow import Extra
+from awbflow.domain.flow import Enrichment
 from awbflow.domain.ids import derived_id
 from awbflow.messages.events import Transcribe
 from awbflow.objects.port import MissingObject
@@ -21,7 +21,7 @@ from awbflow.ports import Ports
 from awbflow.settings import Settings
 from awbflow.telemetry import metrics
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_ocr.transcribing.transcriber import Transcriber
 
 MOST_CHARACTERS = 1_000_000
@@ -30,12 +30,12 @@ _NONE = Transcript(None, is_whole=False)
 
 def stage(settings: Settings, depth: int) -> Stage:
     def feed(ports: Ports) -> bool:
-        extras.feed(ports.database, Extra.TRANSCRIBE, depth)
+        extras.feed(ports.database, Enrichment.TRANSCRIBE, depth)
         return False
 
     reader = Transcriber(settings.limits)
     handle = partial(transcribe, reader, settings)
-    return Stage(Extra.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=reader.close)
+    return Stage(Enrichment.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=reader.close)
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class _Task:
         return self.derivatives.key(f"text-{self.edition}-{pages_done}.txt")
 
 
-def transcribe(reader: Transcriber, settings: Settings, event: Transcribe, work: Work) -> None:
+def transcribe(reader: Transcriber, settings: Settings, event: Transcribe, work: UnitOfWork) -> None:
     with work.ports.database.reading() as db:
         site, submission = sites.get(db, work.site), submissions.get(db, work.site, event.submission_id)
-        if extras.get(db, Extra.TRANSCRIBE, submission.id) is None:
+        if extras.get(db, Enrichment.TRANSCRIBE, submission.id) is None:
             return None
-        may_run, clean = extras.may_run(db, Extra.TRANSCRIBE, site), reviewing.clean_of(db, submission.id)
+        may_run, clean = extras.may_run(db, Enrichment.TRANSCRIBE, site), reviewing.clean_key_of(db, submission.id)
     if not may_run:
-        return extras.put_back(work.db, Extra.TRANSCRIBE, submission.id)
+        return extras.requeue(work.db, Enrichment.TRANSCRIBE, submission.id)
     if not (clean and submission.pages and submission.sha256):
         return _finish(work.db, work.site, submission.id, _NONE)
     is_for_tagging = site.tagging and not paperless_links.wants_text(site, submission)
@@ -67,11 +67,11 @@ def transcribe(reader: Transcriber, settings: Settings, event: Transcribe, work:
     task = _Task(clean, submission.pages, characters, Derivatives(work.ports, work.site, submission.sha256), edition)
 
     is_stored = work.ports.objects.is_sound(task.key(task.pages))
-    metrics.CACHE.labels(Extra.TRANSCRIBE, "hit" if is_stored else "miss").inc()
+    metrics.CACHE.labels(Enrichment.TRANSCRIBE, "hit" if is_stored else "miss").inc()
     done, is_enough = (task.pages, True) if is_stored else _take_a_turn(reader, settings, task, event, work.ports)
     if is_enough:
         _finish(work.db, work.site, submission.id, Transcript(task.key(done), done == task.pages))
-    elif extras.keep_sent(work.db, Extra.TRANSCRIBE, submission.id):
+    elif extras.mark_sent(work.db, Enrichment.TRANSCRIBE, submission.id):
         work.emit(replace(event, pages_done=done))  # to the back of the queue
     return None
 
@@ -100,10 +100,10 @@ def _give_up(db: Connection, site: str, event: Transcribe, _: Failed) -> None:
 
 
 def _finish(db: Connection, site: str, submission_id: str, transcript: Transcript) -> None:
-    if extras.finish(db, Extra.TRANSCRIBE, submission_id):
+    if extras.finish(db, Enrichment.TRANSCRIBE, submission_id):
         transcripts.record(db, site, submission_id, transcript)
         owner, submission = sites.get(db, site), submissions.get(db, site, submission_id)
         if paperless_links.wants_text(owner, submission):
-            paperless_links.order_update(db, owner, submission)
-        if (tagging := extras.get(db, Extra.TAG, submission_id)) and tagging.is_sent:  # it has waited for this
-            extras.send(db, Extra.TAG, site, submission_id)
+            paperless_links.queue_update(db, owner, submission)
+        if (tagging := extras.get(db, Enrichment.TAG, submission_id)) and tagging.is_sent:  # it has waited for this
+            extras.send(db, Enrichment.TAG, site, submission_id)

@@ -13,7 +13,7 @@ from awbflow.domain.containers import Contents, Skip
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.filenames import base_name, is_clutter
 from awbflow.domain.outcomes import Reason
-from awbflow_render.containers.packing import Packing
+from awbflow_render.containers.packing import MemberWriter
 
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 
@@ -24,7 +24,7 @@ _UNICODE_PATH = 0x7075
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
-def unpack_zip(source: BinaryIO, packing: Packing, most_bytes: int) -> Contents:
+def unpack_zip(source: BinaryIO, packing: MemberWriter, most_bytes: int) -> Contents:
     try:
         archive = zipfile.ZipFile(source)
     except (*_DAMAGE, NotImplementedError) as error:

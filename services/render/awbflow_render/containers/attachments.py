@@ -13,7 +13,7 @@ from awbflow.domain.containers import Skip, subjects
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers import tnef
-from awbflow_render.containers.packing import Packing
+from awbflow_render.containers.packing import MemberWriter
 
 Image.init()  # its plugins can't be imported once the sandbox is locked
 Image.MAX_IMAGE_PIXELS = None  # only the size is read
@@ -38,7 +38,7 @@ class Attachment:
     is_in_body: bool
 
 
-def take(attachment: Attachment, subject: str | None, depth: int, packing: Packing) -> None:
+def take(attachment: Attachment, subject: str | None, depth: int, packing: MemberWriter) -> None:
     """Adds, skips or unwraps an attachment. `depth` is how many more containers may be opened, counting its mail."""
     name = attachment.name or _name_for(attachment)
     is_labelled_extra = _EXTRAS.fullmatch(attachment.media_type) or _EXTRA_NAMES.fullmatch(name)
@@ -57,7 +57,7 @@ def take(attachment: Attachment, subject: str | None, depth: int, packing: Packi
         packing.add(name, attachment.content, subject)
 
 
-def take_winmail(winmail: tnef.Winmail, outer_subject: str | None, depth: int, packing: Packing) -> None:
+def take_winmail(winmail: tnef.Winmail, outer_subject: str | None, depth: int, packing: MemberWriter) -> None:
     """Takes the attachments in a winmail.dat as the mail's own, since it is only a wrapping."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)

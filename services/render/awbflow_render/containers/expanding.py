@@ -8,29 +8,31 @@ from sqlalchemy import Connection
 from awbflow.db import decisions, strays, submissions, urgency
 from awbflow.db.submissions import Submission
 from awbflow.disk import scratch_file, sha256_of
-from awbflow.domain.containers import Member, Room, subjects
+from awbflow.domain.containers import Member, UnpackBudget, subjects
 from awbflow.domain.errors import BadDocument, Erased
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Status
 from awbflow.messages.events import Submitted
-from awbflow.worker.work import Work
+from awbflow.worker.work import UnitOfWork
 from awbflow_render.containers.unpacker import Unpacker, members_of
 
 
-def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work) -> None:
+def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: UnitOfWork) -> None:
     with work.ports.database.reading() as db:
         container = submissions.get(db, work.site, container_id)
         if container.status == Status.EXPANDED:
             return
-        room = _room(db, container, unpacker.limits)
+        room = _room_left(db, container, unpacker.limits)
     with scratch_file() as packed:
         contents = unpacker.unpack(original, room, packed)
         container = replace(container, sender=container.sender or contents.sender)
         with work.ports.database.transaction() as db:
-            keys = strays.announce(db, work.site, len(contents.members))
-        made = [_stored(container, at, keys[at], *one, work) for at, one in enumerate(members_of(contents, packed))]
+            keys = strays.reserve(db, work.site, len(contents.members))
+        made = [
+            _store_member(container, at, keys[at], *one, work) for at, one in enumerate(members_of(contents, packed))
+        ]
 
     try:
         db = work.db
@@ -41,26 +43,28 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Work
     submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
     if submissions.get(db, work.site, container.id).status == Status.EXPANDED:  # by another worker, meanwhile
         return
-    if refusal := _room(db, container, unpacker.limits).refusal(len(made), sum(one.size for one in made)):
+    if refusal := _room_left(db, container, unpacker.limits).refusal(len(made), sum(one.size for one in made)):
         raise BadDocument(refusal)
     submissions.set_contents(db, container.id, contents.skipped, container.sender)
     decisions.conclude(db, work.site, container.id, contents.outcome)
     for submission, member in zip(made, contents.members, strict=True):
         submissions.add(db, submission)
-        urgency.by_name(db, submission)
+        urgency.mark_by_name(db, submission)
         if submission.sha256 and submission.original:
-            strays.adopt(db, submission.original)
+            strays.confirm(db, submission.original)
             work.emit(Submitted(submission.id, submission.sha256, submission.original))
         elif member.refusal:
             decisions.quarantine(db, work.site, submission.id, member.refusal)
 
 
-def _room(db: Connection, container: Submission, limits: Limits) -> Room:
-    return Room.within(limits, container.nesting, *submissions.unpacked_from(db, container.root_id or container.id))
+def _room_left(db: Connection, container: Submission, limits: Limits) -> UnpackBudget:
+    return UnpackBudget.within(
+        limits, container.nesting, *submissions.unpacked_from(db, container.root_id or container.id)
+    )
 
 
-def _stored(
-    container: Submission, position: int, key: str, member: Member, content: BinaryIO, work: Work
+def _store_member(
+    container: Submission, position: int, key: str, member: Member, content: BinaryIO, work: UnitOfWork
 ) -> Submission:
     member_id = derived_id(container.id, "member", position)
     original = None if member.refusal else key

@@ -1,6 +1,6 @@
 """Sandbox job that tells a container's kind and unpacks it."""
 
-from awbflow.domain.containers import Contents, Room, Skip
+from awbflow.domain.containers import Contents, Skip, UnpackBudget
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow.pages import portfolio
@@ -8,15 +8,15 @@ from awbflow.pages.pdf import open_pdf
 from awbflow.sandbox.job import Job, mapped
 from awbflow_render.containers import archive, mime, outlook, tnef
 from awbflow_render.containers.attachments import take_winmail
-from awbflow_render.containers.packing import Packing
+from awbflow_render.containers.packing import MemberWriter
 
 _COVER = "portfolio cover.pdf"
 
 
-def unpack(job: Job, room: Room) -> Contents:
+def unpack(job: Job, room: UnpackBudget) -> Contents:
     head = job.source.read(mime.HEAD_BYTES)
     job.source.seek(0)
-    packing = Packing(job, room)
+    packing = MemberWriter(job, room)
     if head.startswith(archive.SIGNATURES):
         return archive.unpack_zip(job.source, packing, job.limits.file_bytes)
     if head.startswith(outlook.SIGNATURE):
@@ -31,7 +31,7 @@ def unpack(job: Job, room: Room) -> Contents:
     raise BadDocument(Reason.NOT_A_DOCUMENT)
 
 
-def _unpack_portfolio(job: Job, packing: Packing) -> Contents:
+def _unpack_portfolio(job: Job, packing: MemberWriter) -> Contents:
     with mapped(job.source) as data, open_pdf(data) as document:
         if not portfolio.is_portfolio(document):
             raise BadDocument(Reason.NOT_A_DOCUMENT)

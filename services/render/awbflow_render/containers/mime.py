@@ -19,7 +19,7 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.attachments import Attachment, is_document, take
-from awbflow_render.containers.packing import Packing
+from awbflow_render.containers.packing import MemberWriter
 
 for _codec in pkgutil.iter_modules(encodings.__path__):  # a mail may name any, and the sandbox imports none late
     with suppress(ImportError, LookupError):
@@ -46,21 +46,21 @@ def is_mime(head: bytes) -> bool:
     return _STARTS_WITH_HEADER.match(headers) is not None and len(names & usual) >= 2
 
 
-def unpack_mime(source: BinaryIO, packing: Packing) -> Contents:
-    with _malformed():
+def unpack_mime(source: BinaryIO, packing: MemberWriter) -> Contents:
+    with _as_bad_document():
         message = _parsed(source.read())
         _take_mail(message, None, packing.room.depth, packing)
         return packing.contents(sender=str(message.get("From", "")))
 
 
-def take_signed(content: bytes, subject: str | None, depth: int, packing: Packing) -> None:
+def take_signed(content: bytes, subject: str | None, depth: int, packing: MemberWriter) -> None:
     """Takes the attachments of a signed mail, whose body Outlook keeps as the MIME that was signed."""
-    with _malformed():
+    with _as_bad_document():
         _take_parts(_parsed(content), subject, depth, packing)
 
 
 @contextmanager
-def _malformed() -> Iterator[None]:
+def _as_bad_document() -> Iterator[None]:
     """Turns the email library's errors on malformed mail into BadDocument. It parses a header only when asked."""
     try:
         yield
@@ -80,14 +80,14 @@ def _parsed(data: bytes) -> EmailMessage:
     return cast(EmailMessage, parser.close())
 
 
-def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: Packing) -> None:
+def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: MemberWriter) -> None:
     """Takes a mail's attachments, and those of mail forwarded in it, each with the subjects that it came under."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
     _take_parts(mail, subjects(outer_subject, str(mail.get("Subject", ""))), depth, packing)
 
 
-def _take_parts(whole: EmailMessage, subject: str | None, depth: int, packing: Packing) -> None:
+def _take_parts(whole: EmailMessage, subject: str | None, depth: int, packing: MemberWriter) -> None:
     pending = [whole]
     while pending:
         part = pending.pop()

@@ -11,7 +11,7 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.attachments import Attachment, take
 from awbflow_render.containers.mime import take_signed
-from awbflow_render.containers.packing import Packing
+from awbflow_render.containers.packing import MemberWriter
 
 SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
@@ -22,7 +22,7 @@ _BYTES, _OBJECT = f"{_VALUE}37010102", f"{_VALUE}3701000d"
 _STRINGS = {"001f": "utf-16-le", "001e": "cp1252"}
 
 
-def unpack_msg(source: BinaryIO, packing: Packing) -> Contents:
+def unpack_msg(source: BinaryIO, packing: MemberWriter) -> Contents:
     try:
         with OleFileIO(source, raise_defects=DEFECT_INCORRECT) as file:  # or a file cut short would read as shorter
             mail = _Storage(file, file.root, [])
@@ -61,7 +61,7 @@ class _Storage:
         return ""
 
 
-def _take_mail(mail: _Storage, outer_subject: str | None, depth: int, packing: Packing) -> None:
+def _take_mail(mail: _Storage, outer_subject: str | None, depth: int, packing: MemberWriter) -> None:
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
     subject = subjects(outer_subject, mail.text(_SUBJECT))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from io import BytesIO
 from typing import IO
 
-from awbflow.domain.containers import Contents, Member, Room, Skip, Skipped
+from awbflow.domain.containers import Contents, Member, Skip, Skipped, UnpackBudget
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.filenames import as_text, base_name
 from awbflow.domain.limits import MEGABYTE
@@ -12,8 +12,8 @@ from awbflow.domain.outcomes import Reason
 from awbflow.sandbox.job import Job
 
 
-class Packing:
-    def __init__(self, job: Job, room: Room) -> None:
+class MemberWriter:
+    def __init__(self, job: Job, room: UnpackBudget) -> None:
         self.room = room
         self.most_parts = 3 * job.limits.members  # taken or skipped: a Mac adds a hidden file for each
         self._job = job

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from awbflow.disk import scratch_file
-from awbflow.domain.containers import Contents, Member, Room
+from awbflow.domain.containers import Contents, Member, UnpackBudget
 from awbflow.domain.errors import Failed
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
@@ -16,7 +16,7 @@ class Unpacker:
         self.limits = limits
         self._sandbox = Sandbox("awbflow_render.containers.jobs", limits)
 
-    def unpack(self, source: BinaryIO, room: Room, packed: BinaryIO) -> Contents:
+    def unpack(self, source: BinaryIO, room: UnpackBudget, packed: BinaryIO) -> Contents:
         """Write the members end to end to `packed`. What is no container raises BadDocument."""
         contents = self._sandbox.run(
             "unpack", Contents, {"room": room}, source=source, output=packed, steps=self.limits.members

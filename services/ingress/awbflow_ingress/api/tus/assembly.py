@@ -51,18 +51,18 @@ class Assembly(Context):
             raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)
         key = keys.upload_piece(upload.site, new_id())
         with self.database.transaction() as db:
-            uploads.announce_piece(db, upload, key)
+            uploads.reserve_piece(db, upload, key)
         self.intake.ports.objects.put(key, piece)
         with self.database.transaction() as db:
             longer = uploads.append_piece(db, upload, key, size, self._expiry())
         if longer is None:
             self.intake.ports.objects.delete(key)
-            raise elsewhere(self.find(upload.site, upload.id))
+            raise offset_conflict(self.find(upload.site, upload.id))
         piece.seek(0)
         piece.truncate()
         return longer
 
-    def settle(self, upload: Upload) -> Upload:
+    def submit_if_complete(self, upload: Upload) -> Upload:
         """Make the submission of an upload that has all its bytes.
 
         A client takes a full offset for success, so this comes before every report of one. The pieces are fixed by
@@ -108,7 +108,7 @@ class Assembly(Context):
         return now() + timedelta(hours=self.settings.upload_expiry_hours)
 
 
-def elsewhere(upload: Upload) -> HTTPException:
+def offset_conflict(upload: Upload) -> HTTPException:
     return HTTPException(
         HTTPStatus.CONFLICT, f"The upload is at byte {upload.received}. Ask with HEAD, and go on from there."
     )

@@ -28,7 +28,7 @@ _DESCRIPTIVE = ("filetype", "type", "contentType", "size", "lastModified", "rela
 
 
 @dataclass(frozen=True)
-class Conventions:
+class TusMiddleware:
     """Names the tus version on every answer, errors too, and lets a POST stand for a method that a client lacks."""
 
     app: ASGIApp
@@ -96,11 +96,11 @@ class Checksum:
     def update(self, chunk: bytes) -> None:
         self._hash.update(chunk)
 
-    def holds(self) -> bool:
+    def matches(self) -> bool:
         return self._hash.digest() == self._stated
 
 
-def progress(upload: Upload) -> dict[str, str]:
+def progress_headers(upload: Upload) -> dict[str, str]:
     offset = {"Upload-Offset": str(upload.received)}
     if upload.submission_id:
         return offset | {"Submission-Id": upload.submission_id}

@@ -38,7 +38,7 @@ async def receive(request: Request, assembly: Assembly, upload: Upload, checksum
             if is_cut and not checksum:
                 await run_in_threadpool(assembly.append, upload, piece)
             raise
-        if checksum and not checksum.holds():
+        if checksum and not checksum.matches():
             raise HTTPException(problems.CHECKSUM_MISMATCH, "The bytes do not match Upload-Checksum. Send them again.")
         upload = await run_in_threadpool(assembly.append, upload, piece)
-    return await run_in_threadpool(assembly.settle, upload)
+    return await run_in_threadpool(assembly.submit_if_complete, upload)

@@ -13,23 +13,23 @@ from starlette.concurrency import run_in_threadpool
 from awbflow.domain.errors import Unavailable
 from awbflow.web.bodies import too_large
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import Caller, CallersKey, NewSender, Sender
-from awbflow_ingress.api.context import Here
+from awbflow_ingress.api.callers import Caller, CallerKey, NewSender, Sender
+from awbflow_ingress.api.context import AppContext
 from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent
 from awbflow_ingress.api.tus import protocol
-from awbflow_ingress.api.tus.assembly import Assembly, elsewhere
+from awbflow_ingress.api.tus.assembly import Assembly, offset_conflict
 from awbflow_ingress.api.tus.protocol import Checksum
 from awbflow_ingress.api.tus.receiving import receive
 
 router = APIRouter(prefix=protocol.PATH, tags=["Resumable uploads (tus 1.0)"])
 _VERSIONED = [Depends(protocol.require_version)]
 _BODY = {"requestBody": {"content": {protocol.MEDIA_TYPE: {"schema": bodies.BINARY}}}}
-_BODY_PROBLEMS = bodies.PROBLEMS | problems.described(412, problems.CHECKSUM_MISMATCH)
+_BODY_PROBLEMS = bodies.PROBLEMS | problems.responses_for(412, problems.CHECKSUM_MISMATCH)
 _PROGRESS: dict[str, Any] = {"headers": protocol.PROGRESS}
 
 
-async def _assembly(here: Here, key: CallersKey) -> Assembly:
-    return Assembly(here.intake, here.settings, by=key.actor)
+async def _assembly(app: AppContext, key: CallerKey) -> Assembly:
+    return Assembly(app.intake, app.settings, by=key.actor)
 
 
 async def _checksum(
@@ -52,13 +52,13 @@ class UploadState:
 
 
 @router.options("", summary="Ask what is supported", status_code=204, response_description="In `Tus-*` headers.")
-async def describe_uploads(here: Here) -> Response:
+async def describe_uploads(app: AppContext) -> Response:
     """It needs no key."""
     headers = {
         "Tus-Version": protocol.VERSION,
         "Tus-Extension": ",".join(protocol.EXTENSIONS),
         "Tus-Checksum-Algorithm": ",".join(protocol.ALGORITHMS),
-        "Tus-Max-Size": str(here.intake.limits.file_bytes),
+        "Tus-Max-Size": str(app.intake.limits.file_bytes),
     }
     return Response(status_code=HTTPStatus.NO_CONTENT, headers=headers)
 
@@ -96,12 +96,12 @@ async def begin_upload(
         if _has_media_type(request):
             upload = await receive(request, assembly, upload, checksum)
         else:
-            upload = await run_in_threadpool(assembly.settle, upload)
+            upload = await run_in_threadpool(assembly.submit_if_complete, upload)
     except Exception:
         with suppress(Unavailable):  # the client never learns its address, so it would only hold a place
             await run_in_threadpool(assembly.end, upload)
         raise
-    headers = {"Location": f"{protocol.PATH}/{upload.id}", **protocol.progress(upload)}
+    headers = {"Location": f"{protocol.PATH}/{upload.id}", **protocol.progress_headers(upload)}
     return Response(status_code=HTTPStatus.CREATED, headers=headers)
 
 
@@ -110,7 +110,7 @@ async def begin_upload(
     summary="Send more of a file",
     status_code=HTTPStatus.NO_CONTENT,
     response_description="The bytes are stored.",
-    responses={204: _PROGRESS, **_BODY_PROBLEMS, **problems.described(409)},
+    responses={204: _PROGRESS, **_BODY_PROBLEMS, **problems.responses_for(409)},
     dependencies=_VERSIONED,
     openapi_extra=_BODY,
 )
@@ -126,9 +126,9 @@ async def continue_upload(
     upload = await run_in_threadpool(assembly.find, site.name, str(upload_id))
     _require_media_type(request)
     if offset != upload.received:
-        raise elsewhere(upload)
+        raise offset_conflict(upload)
     upload = await receive(request, assembly, upload, checksum)
-    return Response(status_code=HTTPStatus.NO_CONTENT, headers=protocol.progress(upload))
+    return Response(status_code=HTTPStatus.NO_CONTENT, headers=protocol.progress_headers(upload))
 
 
 @router.head(
@@ -136,20 +136,20 @@ async def continue_upload(
     summary="Ask where to go on",
     response_class=Response,
     response_description="How far it has come.",
-    responses={200: _PROGRESS, **problems.described(412)},
+    responses={200: _PROGRESS, **problems.responses_for(412)},
     dependencies=_VERSIONED,
 )
 def get_upload_offset(assembly: Assembling, site: Caller, upload_id: UUID) -> Response:
     """It also gives the `Submission-Id` of a finished upload, should the last answer have been lost."""
-    upload = assembly.settle(assembly.find(site.name, str(upload_id)))
+    upload = assembly.submit_if_complete(assembly.find(site.name, str(upload_id)))
     metadata = {"Upload-Metadata": upload.metadata} if upload.metadata else {}
-    return Response(headers={"Upload-Length": str(upload.length), **metadata, **protocol.progress(upload)})
+    return Response(headers={"Upload-Length": str(upload.length), **metadata, **protocol.progress_headers(upload)})
 
 
 @router.get("/{upload_id}", summary="Get an upload", response_description="Its state.")
 def get_upload(assembly: Assembling, site: Caller, upload_id: UUID) -> UploadState:
     """What HEAD says, as JSON, for those whose tus client hides the headers."""
-    upload = assembly.settle(assembly.find(site.name, str(upload_id)))
+    upload = assembly.submit_if_complete(assembly.find(site.name, str(upload_id)))
     expires_at = None if upload.submission_id else upload.expires_at
     return UploadState(upload.id, upload.length, upload.received, expires_at, upload.submission_id)
 
@@ -159,7 +159,7 @@ def get_upload(assembly: Assembling, site: Caller, upload_id: UUID) -> UploadSta
     summary="Give up an upload",
     status_code=HTTPStatus.NO_CONTENT,
     response_description="It is gone.",
-    responses=problems.described(412),
+    responses=problems.responses_for(412),
     dependencies=_VERSIONED,
 )
 def delete_upload(assembly: Assembling, site: Sender, upload_id: UUID) -> None:

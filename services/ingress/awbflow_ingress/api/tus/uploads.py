@@ -46,7 +46,7 @@ def get(db: Connection, site: str, upload_id: str) -> Upload | None:
     return Upload(*row) if row else None
 
 
-def announce_piece(db: Connection, upload: Upload, key: str) -> None:
+def reserve_piece(db: Connection, upload: Upload, key: str) -> None:
     """Records a piece before it is written, so that whatever a crash leaves in the store is found."""
     db.execute(insert(upload_pieces).values(key=key, upload_id=upload.id, announced_at=now()))
 
@@ -80,7 +80,7 @@ def end_expired(db: Connection) -> None:
     db.execute(delete(uploads).where(uploads.c.expires_at <= now()))
 
 
-def spent_pieces(db: Connection, most: int) -> list[str]:
+def unused_pieces(db: Connection, most: int) -> list[str]:
     """The keys of pieces that no upload needs, and that nobody is still writing."""
     needed = select(uploads.c.id).where(uploads.c.id == upload_pieces.c.upload_id, uploads.c.submission_id.is_(None))
     written = upload_pieces.c.position.is_not(None) | (upload_pieces.c.announced_at < now() - LONGEST_WRITE)
