@@ -34,7 +34,7 @@ demo: samples ## Draw sample documents and run them through the embedded pipelin
 # Tests start hundreds of processes, and where Python may not write bytecode each would compile the project again.
 test: $(INSTALLED) ## Install the test servers while linting, then run the tests
 	$(DEVSTACK) install & installing=$$!; $(MAKE) lint; linted=$$?; wait $$installing && exit $$linted
-	$(BIN)/python -m compileall -q cli core devstack ops schemas services
+	$(BIN)/python -m compileall -q admin cli core devstack ops schemas services
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not long"
 
 test-long: servers ## Run the slow tests that `make test` leaves out
@@ -102,7 +102,7 @@ down: $(INSTALLED) ## Stop what `make up` started, and keep its data
 	@$(DEVSTACK) down
 
 alerts: $(INSTALLED) ## Generate the chart's Prometheus rules and Grafana dashboards
-	$(BIN)/python -m ops.watching
+	$(BIN)/python -m ops.monitoring
 
 check-ops: servers ## Check the chart on an API server, the alerts, the dashboards and each service's dependencies
 	$(BIN)/python -m pytest ops/checks

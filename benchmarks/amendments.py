@@ -10,7 +10,7 @@ import cv2
 
 from awbflow.domain.limits import Limits
 from awbflow.domain.screening import Evidence
-from awbflow_dedup.comparing.comparer import Comparer
+from awbflow_dedup.compare.comparer import Comparer
 from benchmarks import pairs, slight_changes
 from benchmarks.comparing import paper
 from benchmarks.devices.catalogue import DEVICES

@@ -18,8 +18,8 @@ from statistics import median
 from PIL.TiffImagePlugin import TiffImageFile
 
 from awbflow.domain.limits import Limits
+from awbflow_batch.assemble import PARALLEL_SANDBOXES
 from awbflow_batch.cover import draw_cover
-from awbflow_batch.printer import PARALLEL_SANDBOXES
 from awbflow_batch.tiff import DPI
 from awbflow_render.renderer import Renderer
 from benchmarks.awbs import numbers

@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from awbflow.domain.limits import Limits
 from awbflow.domain.printing import COVER_PAGES, Tier, Tones
+from awbflow_batch.assemble import Assembler, Part, Section
 from awbflow_batch.cover import Cover
-from awbflow_batch.printer import Assembler, Part, Section
 
 MANIFEST = "shipments.json"
 Shipments = dict[str, dict[str, int]]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from awbflow.db import calibrators
 from awbflow.domain.calibration import Calibrator
-from awbflow_cli.evaluating.report import Report
-from awbflow_cli.evaluating.scoring import Document
+from awbflow.sites import calibrators
+from awbflow_admin.evaluation.report import Report
+from awbflow_admin.evaluation.scoring import Document
 
 
 def fit(documents: Sequence[Document], seed: int) -> Calibrator:

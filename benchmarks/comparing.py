@@ -2,8 +2,8 @@
 
 import io
 
-from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import ComparedFile
+from awbflow_dedup.compare.comparer import Comparer
+from awbflow_dedup.compare.types import ComparedFile
 
 
 def paper(comparer: Comparer, pdf: bytes, texts: dict[int, str] | None = None) -> ComparedFile:

@@ -21,16 +21,17 @@ from typing import Any
 import httpx
 from sqlalchemy import func, select
 
-from awbflow.db import migrations, sites, tables
+from awbflow.db import migrations, tables
 from awbflow.db.database import Database
 from awbflow.domain.roles import Role
-from awbflow.ports import Ports
-from awbflow.settings import Settings
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.sites import store as sites
 from awbflow.web import server
 from awbflow_console import paths
 from awbflow_console.access import accounts, grants, sessions
 from awbflow_console.app import create_app
-from awbflow_console.centre import overview
+from awbflow_console.dashboard import overview
 from benchmarks.console_seed import ACCOUNT_NUMBER, SITE, seed
 from benchmarks.targets import conclude
 from devstack.install import install

@@ -5,12 +5,13 @@ from random import Random
 
 from sqlalchemy import Connection, text
 
-from awbflow.db import lists, sites
 from awbflow.db.database import Database
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList, Urgency
+from awbflow.domain.shipment_list import AwbList, Urgency
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
+from awbflow.lists import store as lists
+from awbflow.sites import store as sites
 from benchmarks.awbs import LISTED, complete
 
 SITE = "yyz"

@@ -8,11 +8,11 @@ from random import Random
 
 import numpy as np
 
-from awbflow.comparing.reading import Readers
+from awbflow.documents.compare.reread import Readers
+from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.limits import Limits
-from awbflow.pages.pdf import open_pdf
-from awbflow_console.comparing.differences import between
-from awbflow_console.comparing.wording import gaps
+from awbflow_console.page_diff.differences import between
+from awbflow_console.page_diff.text_diff import gaps
 from benchmarks import pairs
 from benchmarks.awbs import numbers
 from benchmarks.devices.catalogue import DEVICES, DIGITAL, THERMAL

@@ -8,20 +8,22 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path
 
-from awbflow.db import decisions, handled, submissions
-from awbflow.db.handled import Job
+from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow.intake import Arrival, Intake
-from awbflow.messages.envelope import LIVE, Envelope
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import logs
-from awbflow.worker.work import UnitOfWork
-from awbflow_cli import deployment
-from awbflow_dedup.archive.shelf import ArchiveCache
+from awbflow.infra.messages.envelope import LIVE, Envelope
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import logs
+from awbflow.operations.intake import Arrival, Intake
+from awbflow.queue import attempts
+from awbflow.queue.attempts import Job
+from awbflow.submissions import store as submissions
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_admin import deployment
+from awbflow_dedup.archive.cache import ArchiveCache
 from awbflow_dedup.stage import Screener
 from benchmarks.targets import conclude
 from devstack import samples
@@ -37,7 +39,7 @@ def _seconds(ports: Ports, screener: Screener, awb: str) -> float:
     with ports.database.transaction() as db:
         submission = submissions.get(db, DEFAULT_SITE, receipt.submission_id)
         (matched,) = decisions.append(db, submission, Decision(submission.id, 1, outcome, Pins(), now()))
-        handled.start(db, job)
+        attempts.start(db, job)
     start = time.perf_counter()
     UnitOfWork.do(ports, job, envelope, partial(screener.screen, matched))
     return time.perf_counter() - start

@@ -20,21 +20,26 @@ from random import Random
 
 from sqlalchemy import select
 
-from awbflow.db import lists, pauses, replay_items, replays, sites, submissions, tables
-from awbflow.db.policies import THE_BEGINNING
+from awbflow.db import tables
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.limits import Limits
-from awbflow.domain.listing import AwbList
 from awbflow.domain.policy import Policy, Rules
 from awbflow.domain.replays import Mode, Plan, Result, Start
+from awbflow.domain.shipment_list import AwbList
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.intake import Arrival, Intake
-from awbflow.ports import Ports
-from awbflow.settings import ClusterSettings
-from awbflow.setup import set_up
-from awbflow.telemetry import logs
-from awbflow_cli import deployment, wiring
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import ClusterSettings
+from awbflow.infra.telemetry import logs
+from awbflow.lists import store as lists
+from awbflow.operations.intake import Arrival, Intake
+from awbflow.operations.setup import set_up
+from awbflow.queue import pauses
+from awbflow.replays import replay_items, store as replays
+from awbflow.sites import store as sites
+from awbflow.sites.policies import THE_BEGINNING
+from awbflow.submissions import store as submissions
+from awbflow_admin import deployment, wiring
 from benchmarks.devices.files import pdf
 from benchmarks.memory import scanned_pages
 from benchmarks.paper.fonts import require_fonts

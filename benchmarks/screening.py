@@ -7,8 +7,8 @@ from dataclasses import replace
 from random import Random
 
 from awbflow.domain.limits import Limits
-from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import ComparedFile
+from awbflow_dedup.compare.comparer import Comparer
+from awbflow_dedup.compare.types import ComparedFile
 from benchmarks.comparing import paper
 from devstack import samples
 

@@ -10,10 +10,10 @@ from contextlib import closing
 from pathlib import Path
 from random import Random
 
-from awbflow.disk import scratch_file
 from awbflow.domain.limits import Limits
-from awbflow_cli.tables import print_table
-from awbflow_ocr.transcribing.transcriber import Transcriber
+from awbflow.infra.disk import scratch_file
+from awbflow_cli.output.tables import print_table
+from awbflow_ocr.transcribe.transcriber import Transcriber
 from awbflow_render.renderer import Renderer
 from benchmarks import peers
 from benchmarks.awbs import numbers

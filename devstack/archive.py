@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from devstack.standing_in import Listener
+from devstack.http_stub import Listener
 
 
 class Fault(StrEnum):

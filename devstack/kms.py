@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from devstack.standing_in import Listener
+from devstack.http_stub import Listener
 
 
 @dataclass

@@ -8,7 +8,7 @@ from alembic.script import Script
 from sqlalchemy import Connection, Row, text
 
 from awbflow.db.database import Database
-from awbflow.db.migrations import applying
+from awbflow.db.migrations import runner
 
 _OURS = "t.relnamespace = current_schema()::regnamespace AND t.relname <> 'alembic_version'"
 _TABLES = f"""
@@ -64,7 +64,7 @@ def hazards(database: Database, script: Script) -> list[str]:
 
 def hazards_within(db: Connection, script: Script) -> list[str]:
     before = Catalogue.of(db)
-    applying.upgrade(db, script)
+    runner.upgrade(db, script)
     after = Catalogue.of(db)
     return [hazard for look in (_of_tables, _of_columns, _of_rules) for hazard in look(before, after)]
 

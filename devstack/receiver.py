@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler
 from threading import Lock
 from typing import Any
 
-from devstack.standing_in import Listener
+from devstack.http_stub import Listener
 
 _TOLERANCE_SECONDS = 300
 

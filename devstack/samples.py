@@ -11,7 +11,7 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from awbflow.domain.numbers import check_digit
+from awbflow.domain.check_digits import check_digit
 
 FIRST_SERIAL = 79_462_760_000
 SCAN_DPI = 200

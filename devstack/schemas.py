@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from awbflow.messages.codec import schema_of
-from awbflow.messages.events import TOPICS
+from awbflow.infra.messages.codec import schema_of
+from awbflow.infra.messages.events import TOPICS
 
 HISTORY = Path(__file__).parents[1] / "schemas" / "history"
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from devstack.archive import Reply
-from devstack.standing_in import Listener
+from devstack.http_stub import Listener
 
 OLLAMA = "/api/chat"
 OPENAI = "/v1/chat/completions"

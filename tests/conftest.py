@@ -8,13 +8,14 @@ from threading import Lock
 import hypothesis
 import pytest
 
-from awbflow.db import migrations, sites
+from awbflow.db import migrations
 from awbflow.db.database import Database
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.ports import STATE_FOLDER, Ports
-from awbflow.settings import ClusterSettings
-from awbflow.setup import set_up
+from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.settings import ClusterSettings
+from awbflow.operations.setup import set_up
+from awbflow.sites import store as sites
 from devstack.servers import Servers
 
 pytest_plugins = ["tests.contract.screening"]

@@ -8,8 +8,8 @@ import xlwt
 
 from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.limits import Limits
-from awbflow.domain.listing import Layout
-from awbflow.listfile import ListReader, as_list, opened
+from awbflow.domain.shipment_list import Layout
+from awbflow.lists.parse import ListReader, as_list, opened
 
 _READER = ListReader(Limits())
 atexit.register(_READER.close)

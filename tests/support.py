@@ -6,14 +6,15 @@ from threading import Event
 import pytest
 from sqlalchemy import select
 
-from awbflow import policy_text
-from awbflow.db import policies, results, sites, tables
+from awbflow.db import tables
+from awbflow.decisions import results
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import Limits
-from awbflow.intake import Arrival, Intake
-from awbflow.messages.codec import Decoder
-from awbflow.settings import Settings
-from awbflow.worker.crew import WorkerPool
+from awbflow.infra.messages.codec import Decoder
+from awbflow.infra.settings import Settings
+from awbflow.operations.intake import Arrival, Intake
+from awbflow.sites import policies, policy_toml, store as sites
+from awbflow.worker.pool import WorkerPool
 
 cluster_is_long = pytest.mark.parametrize(
     "ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True
@@ -69,5 +70,5 @@ def down(server):
 def publish(ports, *edits, effective_at=policies.THE_BEGINNING, site="yyz"):
     """The policy of that time with these edits, as a new version."""
     with ports.database.transaction() as db:
-        policy = policy_text.edited(policies.in_force(db, site, effective_at).policy, edits)
+        policy = policy_toml.edited(policies.in_force(db, site, effective_at).policy, edits)
         return sites.publish(db, site, policy, effective_at, "test").version

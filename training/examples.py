@@ -10,8 +10,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from awbflow.readers.conventions import CELL, FRAMING, STEP
-from awbflow.readers.regions import Grey, PageImage, Region
+from awbflow.documents.readers.model_spec import CELL, FRAMING, STEP
+from awbflow.documents.readers.regions import Grey, PageImage, Region
 from training import tiles, wear
 from training.tiles import SIDE, Tile
 

@@ -9,9 +9,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from awbflow.readers import conventions
-from awbflow.readers.conventions import USUAL_HEIGHT, page_input
-from awbflow.readers.regions import Grey
+from awbflow.documents.readers import model_spec
+from awbflow.documents.readers.model_spec import USUAL_HEIGHT, page_input
+from awbflow.documents.readers.regions import Grey
 from training import examples, typefaces, wording
 from training.fitting import begin, export, fit, layer
 
@@ -32,7 +32,7 @@ class Finder(nn.Module):
         )
         self.eighth_again = nn.Sequential(layer(32, 24), layer(24, 16, 1, padding=0))
         self.quarter_again = layer(16, 24)
-        self.maps = nn.Conv2d(24, 4 * len(conventions.MAPS), 1)
+        self.maps = nn.Conv2d(24, 4 * len(model_spec.MAPS), 1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         """The maps, each folded: a cell's two by two answers lie in four channels."""
@@ -87,10 +87,10 @@ def train(shards: Path, seed: int) -> None:
         marks, heights = wanted[:, :4] / 255, wanted[:, 4] / 2
         weights = torch.ones_like(marks) * torch.tensor([1, 1, 1, 0.4])[:, None, None]
         # A tile's own stamps must not join the lines that they touch. Whether they count as slanted is left open.
-        weights[:, conventions.SLANTED] *= 1 - wanted[:, 5] / 255
+        weights[:, model_spec.SLANTED] *= 1 - wanted[:, 5] / 255
         marking = functional.binary_cross_entropy_with_logits(maps[:, :4], marks, weights, pos_weight=torch.tensor(1.5))
         on_lines = marks[:, :3].sum(1) * (heights > 0)
-        error = (maps[:, conventions.LOG_HEIGHT] - (heights.clamp(min=1) / USUAL_HEIGHT).log()).abs()
+        error = (maps[:, model_spec.LOG_HEIGHT] - (heights.clamp(min=1) / USUAL_HEIGHT).log()).abs()
         return 13 * marking + (error * on_lines).sum() / (on_lines.sum() + 1)
 
     fit(network, loss, STEPS, rate=0.006)

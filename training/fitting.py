@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import nn
 
-WEIGHTS = Path(__file__).parents[1] / "core" / "awbflow" / "readers" / "weights"
+WEIGHTS = Path(__file__).parents[1] / "core" / "awbflow" / "documents" / "readers" / "weights"
 _REPORTS = 40
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from awbflow.readers.conventions import ALPHABET, FRAMING, GAP, STEP, line_input
+from awbflow.documents.readers.model_spec import ALPHABET, FRAMING, GAP, STEP, line_input
 from training.fitting import begin, export, fit, layer
 
 STEPS = 16_000

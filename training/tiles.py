@@ -8,7 +8,7 @@ import numpy as np
 import zxingcpp
 from numpy.typing import NDArray
 
-from awbflow.readers.regions import Grey, Region
+from awbflow.documents.readers.regions import Grey, Region
 from training import typefaces, wording
 from training.typefaces import BASELINE, CAPITAL, ROWS
 

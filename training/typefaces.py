@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from awbflow.readers.conventions import ALPHABET, UNKNOWN
-from awbflow.readers.regions import Grey
+from awbflow.documents.readers.model_spec import ALPHABET, UNKNOWN
+from awbflow.documents.readers.regions import Grey
 
 # Debian's package, a pattern for its files, and its share. Clones of Arial, Times and Courier get the most.
 FAMILIES = (

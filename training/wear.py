@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from awbflow.readers.conventions import PAGE_DPI
-from awbflow.readers.regions import Region
+from awbflow.documents.readers.model_spec import PAGE_DPI
+from awbflow.documents.readers.regions import Region
 from training.tiles import SIDE, Tile
 
 Pixels = NDArray[Any]

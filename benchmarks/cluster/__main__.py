@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from awbflow.telemetry import logs
-from awbflow_cli import wiring
-from awbflow_cli.planning.costs import Cost, Costs
-from awbflow_cli.tables import print_table
+from awbflow.infra.telemetry import logs
+from awbflow_admin import wiring
+from awbflow_admin.capacity.costs import Cost, Costs
+from awbflow_cli.output.tables import print_table
 from benchmarks.cluster import measures
 from benchmarks.cluster.paperwork import PACKET_PAGES, PACKET_SCANS, Paperwork, paperwork
 from benchmarks.cluster.stack import STAGES, Stack, Usage, started

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
 
-from awbflow.objects.keys import SITES
-from awbflow.telemetry import logs
+from awbflow.infra.objects.keys import SITES
+from awbflow.infra.telemetry import logs
 from benchmarks.cluster.paperwork import paperwork
 from benchmarks.cluster.stack import Stack, started
 from benchmarks.paper.fonts import require_fonts

@@ -7,8 +7,9 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 
-from awbflow.db import pauses, tables
+from awbflow.db import tables
 from awbflow.domain.ids import now
+from awbflow.queue import pauses
 from benchmarks.cluster.stack import STAGES, Stack
 from benchmarks.services import running, wait_until, whole_cpu
 

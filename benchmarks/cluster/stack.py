@@ -12,18 +12,20 @@ import httpx
 import psutil
 from sqlalchemy import func, select, text
 
-from awbflow.db import batch_parts, lists, sites, tables
+from awbflow.batches import print_queue
+from awbflow.db import tables
 from awbflow.domain.ids import new_id
-from awbflow.domain.listing import AwbList
 from awbflow.domain.scopes import Scope
+from awbflow.domain.shipment_list import AwbList
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.encryption import masters
-from awbflow.objects.keys import SITES
-from awbflow.ports import Ports
-from awbflow.settings import ClusterSettings
-from awbflow.setup import set_up
-from awbflow_ingress.api import keys
+from awbflow.infra.encryption import master_keys
+from awbflow.infra.objects.keys import SITES
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import ClusterSettings
+from awbflow.lists import store as lists
+from awbflow.operations.setup import set_up
+from awbflow.sites import api_keys, store as sites
 from benchmarks.cluster.paperwork import LISTED
 from benchmarks.services import Running, own_cpu, running, wait_until, whole_cpu
 from devstack.samples import awb
@@ -89,7 +91,7 @@ class Stack:
         """Until every TIFF is in the site's folder."""
         self.wait_while(_UNSCREENED)
         with self.ports.database.transaction() as db:
-            batch_parts.flush(db)
+            print_queue.flush(db)
         self.wait_while(_UNDELIVERED)
 
     def cost(self, files: Sequence[bytes], status: str = "matched") -> Usage:
@@ -130,14 +132,14 @@ def started(servers: Servers, folder: Path, *, is_encrypted: bool = True) -> Ite
     # A flood is what is measured, so nothing is shed or refused.
     unlimited = {"AWBFLOW_SHEDDING": "false", "AWBFLOW_REQUESTS_PER_MINUTE": "1000000"}
     (folder / SITE).mkdir(parents=True)
-    (folder / "master.key").write_text(masters.new_key())
+    (folder / "master.key").write_text(master_keys.new_key())
     master_key = f"file:{folder / 'master.key'}" if is_encrypted else ""
     os.environ.update(servers.environment(f"bench{new_id()[-6:]}"), **unlimited, AWBFLOW_MASTER_KEY=master_key)
     set_up(ports := Ports.cluster(ClusterSettings()))
     with ports.database.transaction() as db:
         sites.create(db, Site(SITE, {"folder": FolderTarget(str(folder / SITE))}, {"http": HttpChannel()}))
         lists.replace(db, SITE, AwbList(set(map(awb, range(LISTED)))))
-        headers = {"Authorization": f"Bearer {keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
+        headers = {"Authorization": f"Bearer {api_keys.create(db, SITE, 'benchmark', [Scope.SUBMIT])}"}
     with closing(ports.database), running([("service", *one) for one in STAGES.values()], folder) as processes:
         stages = dict(zip(STAGES, processes, strict=True))
         address = f"http://127.0.0.1:{stages['ingress'].port}"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from awbflow.domain.listing import DateOrder
+from awbflow.domain.shipment_list import DateOrder
 
 PriorityColumn = Annotated[
     str | None, Option(help="The list's priority column, by header or letter, if its header is unusual. '' for none.")

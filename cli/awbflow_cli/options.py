@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.actor import shell_quote
+from awbflow_admin.actor import shell_quote
 
 _LIST_HELP = "The list of live AWBs: a spreadsheet or CSV file."
 

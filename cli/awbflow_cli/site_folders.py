@@ -15,8 +15,8 @@ def prepare_folders(out: Path | None, site: str, target: Path | None, inbox: Pat
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
     if out and target:  # now, since its share may be gone by the next run
-        from awbflow.target_folder import TargetFolder
-        from awbflow_cli import deployment
+        from awbflow.operations.target_folder import TargetFolder
+        from awbflow_admin import deployment
 
         with deployment.connect(out) as (ports, _):
             trouble = TargetFolder(ports.database, ports.home, FolderTarget(str(target.absolute()))).trouble()

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from awbflow import signing
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow.encryption.masters import key_at, new_key
+from awbflow.infra import signing
+from awbflow.infra.encryption.master_keys import key_at, new_key
 from devstack.errors import StackError
 from ops.bundle import contents, sbom, sums
 

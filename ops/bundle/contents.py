@@ -5,7 +5,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from awbflow.release import artifacts
+from awbflow.infra.release import artifacts
 from devstack import demo
 from devstack.errors import StackError
 from devstack.install import put_tesseract_on_path

@@ -2,8 +2,8 @@
 
 import json
 
-from awbflow.release import artifacts
-from awbflow.release.manifest import Hashes
+from awbflow.infra.release import artifacts
+from awbflow.infra.release.manifest import Hashes
 from devstack.install import put_tesseract_on_path
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from awbflow.release import artifacts
+from awbflow.infra.release import artifacts
 from devstack.errors import StackError
 from ops.bundle.programs import environment, run
 

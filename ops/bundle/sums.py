@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from awbflow.release.artifacts import hashed
+from awbflow.infra.release.artifacts import hashed
 
 
 def sign(folder: Path, signer: Ed25519PrivateKey) -> None:

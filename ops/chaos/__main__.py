@@ -9,8 +9,8 @@ from pathlib import Path
 
 from devstack.errors import StackError
 from devstack.servers import Servers
-from ops.chaos.mix import FEWEST
 from ops.chaos.run import run
+from ops.chaos.workload import FEWEST
 
 
 def main() -> int:

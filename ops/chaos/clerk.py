@@ -12,8 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from devstack.errors import StackError
 from devstack.server import START_SECONDS
-from ops.chaos.books import DeadLetter, Decision, Result
 from ops.chaos.fleet import Fleet
+from ops.chaos.records import DeadLetter, Decision, Result
 from ops.chaos.sender import TRY_LATER
 from ops.chaos.sites import Site
 

@@ -5,11 +5,11 @@ from contextlib import closing
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 
-from awbflow.domain.flow import STAGE_INPUTS, Enrichment
-from awbflow.messages.codec import schema_of
-from awbflow.messages.events import TOPICS, DeadLetter
+from awbflow.domain.topology import STAGE_INPUTS, Enrichment
+from awbflow.infra.messages.codec import schema_of
+from awbflow.infra.messages.events import TOPICS, DeadLetter
 from devstack.errors import StackError
-from ops.chaos.books import Junk
+from ops.chaos.records import Junk
 
 _AVRO = b"\xc3\x01"
 _SECONDS = 60

@@ -6,8 +6,8 @@ from pathlib import Path
 import pymupdf
 from PIL import Image
 
-from ops.chaos.books import SET_ASIDE, Delivery, Sheet
-from ops.chaos.marks import mark_of
+from ops.chaos.page_ids import mark_of
+from ops.chaos.records import SET_ASIDE, Delivery, Sheet
 
 FOLDERS = ("PENDING_PRINT", "PROCESSED", "NEEDS_REVIEW", "REJECTED", "CORRECTIONS")
 

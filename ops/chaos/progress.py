@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from ops.chaos.books import Records
+from ops.chaos.records import Records
 from ops.chaos.sender import Sender
 from ops.chaos.sites import Site
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ops.chaos.books import PROVISIONAL, Records
-from ops.chaos.ledger import Finding, Violation
+from ops.chaos.invariants import Finding, Violation
+from ops.chaos.records import PROVISIONAL, Records
 from ops.chaos.schedule import InjectedFault
 
 _EXAMPLES = 5

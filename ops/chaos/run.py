@@ -18,12 +18,12 @@ from devstack.errors import StackError
 from devstack.receiver import Receiver
 from devstack.servers import Servers
 from devstack.stack import SERVICES
-from ops.chaos import junk, ledger, mix, printer, sites, store
-from ops.chaos.books import Records
+from ops.chaos import bucket, invariants, junk, printer, sites, workload
 from ops.chaos.clerk import Clerk
 from ops.chaos.fleet import Fleet
-from ops.chaos.havoc import FaultInjector
+from ops.chaos.injector import FaultInjector
 from ops.chaos.progress import Progress, Stalled
+from ops.chaos.records import Records
 from ops.chaos.report import Report, survey_logs
 from ops.chaos.schedule import missed, schedule
 from ops.chaos.sender import Sender
@@ -40,8 +40,8 @@ _SETTINGS = {
     "DELIVERY_TIMEOUT_SECONDS": _LEASE_SECONDS / 2,
     "BATCH_WAIT_SECONDS": 3,
     "INBOX_PATIENCE_SECONDS": 3,
-    "MAX_FILE_MB": mix.MAX_FILE_MB,
-    "MAX_PAGES": mix.MAX_PAGES,
+    "MAX_FILE_MB": workload.MAX_FILE_MB,
+    "MAX_PAGES": workload.MAX_PAGES,
     "MASTER_KEY": "env:CHAOS_MASTER_KEY",
 }
 
@@ -52,7 +52,7 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
     faults = schedule(seed, submissions, SERVICES)
     for folder in "logs", "tray":
         (root / folder).mkdir()
-    fleet, drawn = Fleet(root / "logs", _variables(servers)), mix.Workload(seed, submissions)
+    fleet, drawn = Fleet(root / "logs", _variables(servers)), workload.Workload(seed, submissions)
     with ExitStack() as stack:
         own = _set_up(stack, fleet, root, drawn)
         http = stack.enter_context(httpx.Client(timeout=60, trust_env=False))
@@ -87,8 +87,8 @@ def run(servers: Servers, root: Path, seed: int, submissions: int, say: Callable
         seed=seed,
         seconds=time.monotonic() - began,
         books=books,
-        findings=ledger.audit(books),
-        mishaps=[*fleet.mishaps, *errors, *store.in_the_clear(fleet.variables)],
+        findings=invariants.audit(books),
+        mishaps=[*fleet.mishaps, *errors, *bucket.in_the_clear(fleet.variables)],
         struck=havoc.struck,
         missed=missed(faults, havoc.struck),
         recoveries=havoc.recoveries,
@@ -109,15 +109,15 @@ def _variables(servers: Servers) -> dict[str, str]:
     return inherited | servers.environment(f"chaos{secrets.token_hex(4)}") | settings
 
 
-def _set_up(stack: ExitStack, fleet: Fleet, root: Path, drawn: mix.Workload) -> list[Site]:
+def _set_up(stack: ExitStack, fleet: Fleet, root: Path, drawn: workload.Workload) -> list[Site]:
     fleet.command("setup")
-    receivers = {name: stack.enter_context(Receiver().serving()) for name in mix.SITES}
+    receivers = {name: stack.enter_context(Receiver().serving()) for name in workload.SITES}
 
     def create(name: str) -> Site:
-        return sites.create(fleet, root, name, drawn.listed[name], receivers[name], name == mix.SITES[0])
+        return sites.create(fleet, root, name, drawn.listed[name], receivers[name], name == workload.SITES[0])
 
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(create, mix.SITES))
+        return list(pool.map(create, workload.SITES))
 
 
 @contextmanager
@@ -139,7 +139,7 @@ def _repeat(chore: Callable[[], bool | None], rest: float, stop: Event) -> None:
 def _has_all_come(books: Records, own: list[Site], clerk: Clerk) -> bool:
     books.results = clerk.results()
     books.notices = [notice for site in own for notice in site.notices()]
-    return not ledger.missing_output(books) and len(clerk.letters()) >= sum(len(one.readers) for one in books.junk)
+    return not invariants.missing_output(books) and len(clerk.letters()) >= sum(len(one.readers) for one in books.junk)
 
 
 def _close_books(books: Records, clerk: Clerk, topics: junk.Topics) -> None:

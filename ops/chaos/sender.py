@@ -6,10 +6,10 @@ from threading import Event, Lock
 
 import httpx
 
-from ops.chaos.books import TOO_LARGE, Records
 from ops.chaos.fleet import Fleet
-from ops.chaos.mix import File
+from ops.chaos.records import TOO_LARGE, Records
 from ops.chaos.sites import Site
+from ops.chaos.workload import File
 
 _RETRY_SECONDS = 0.25
 TRY_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devstack.receiver import Message, Receiver
-from ops.chaos.books import Decision, WebhookMessage
 from ops.chaos.fleet import Fleet
+from ops.chaos.records import Decision, WebhookMessage
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from awbflow.messages.events import REPLAY_TOPICS, TOPICS
-from awbflow_cli.wiring import Service
+from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
+from awbflow_admin.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
-from ops.chart.shapes import (
+from ops.chart.json_schema import (
     FLAG,
     KEY,
     LABELS,

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from devstack.prometheus import program
-from ops.watching import files
-from ops.watching.recording import NEEDED_POOLS
+from ops.monitoring import files
+from ops.monitoring.recording import NEEDED_POOLS
 from tests.watching import catalogue
 
 GONE = None

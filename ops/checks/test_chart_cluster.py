@@ -11,7 +11,7 @@ import pytest
 import yaml
 from confluent_kafka.admin import AdminClient
 
-from awbflow.encryption.masters import new_key
+from awbflow.infra.encryption.master_keys import new_key
 from devstack.kubernetes import Kubernetes
 from devstack.servers import Servers
 from devstack.stack import AWBFLOW

@@ -9,9 +9,9 @@ import pytest
 import typer
 import yaml
 
-from awbflow.encryption.masters import new_key
-from awbflow.settings import PREFIX, ClusterSettings, Settings, load
-from awbflow_cli import wiring
+from awbflow.infra.encryption.master_keys import new_key
+from awbflow.infra.settings import PREFIX, ClusterSettings, Settings, load
+from awbflow_admin import wiring
 from awbflow_cli.main import app
 from awbflow_monitor.settings import MonitorSettings
 from devstack.install import put_tesseract_on_path

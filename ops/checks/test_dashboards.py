@@ -11,19 +11,19 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from awbflow.db import outbox
 from awbflow.db.database import Database
 from awbflow.domain.ids import new_id, now
-from awbflow.domain.objectives import DECISION, DELIVERY, REVIEW
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Decided
+from awbflow.domain.slos import DECISION, DELIVERY, REVIEW
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Decided
+from awbflow.queue import outbox
 from devstack.paperless import Paperless
 from devstack.prometheus import NAMESPACE, Prometheus
 from devstack.samples import awb, invoice
 from devstack.scripted_model import ScriptedModel
 from devstack.servers import Servers
 from devstack.stack import WITH_OPTIONAL
-from ops.watching import files
+from ops.monitoring import files
 from tests.containers import zipped
 from tests.e2e.cluster import Cluster
 from tests.e2e.paperwork import draw

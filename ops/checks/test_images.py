@@ -10,8 +10,8 @@ import httpx
 import pytest
 import yaml
 
-from awbflow.encryption.masters import new_key
-from awbflow_cli.wiring import Service
+from awbflow.infra.encryption.master_keys import new_key
+from awbflow_admin.wiring import Service
 from devstack import demo
 from devstack.paperless import Paperless
 from devstack.ports import HOST
@@ -20,7 +20,7 @@ from devstack.prometheus import program
 from devstack.samples import awb, invoice, scanned
 from devstack.scripted_model import ScriptedModel
 from devstack.servers import Servers, start_together
-from ops.chaos.store import in_the_clear
+from ops.chaos.bucket import in_the_clear
 from ops.chart.schema import CHART
 from ops.checks import images
 from ops.checks.charts import pods, render
@@ -96,7 +96,13 @@ def test_every_module_of_a_service_imports(programs, service):
 
 @pytest.mark.parametrize("service", ["ocr", "dedup", "batch", "console"])
 def test_those_that_open_clean_copies_can_make_one_again(programs, service):
-    run(programs[service] / "python", "-I", "-c", "import awbflow.pages.cleaning", env=inside(programs[service], {}))
+    run(
+        programs[service] / "python",
+        "-I",
+        "-c",
+        "import awbflow.documents.pages.clean_copy",
+        env=inside(programs[service], {}),
+    )
 
 
 def test_another_services_modules_do_not(programs):

@@ -11,7 +11,7 @@ from uuid import UUID
 import psutil
 import pytest
 
-from awbflow_monitor.ledger import Tracker
+from awbflow_monitor.tracker import Tracker
 from awbflow_monitor.windows import HOUR
 from devstack.servers import Servers
 from tests.monitor.events import decided, submitted

@@ -15,26 +15,29 @@ from threading import Event
 import psycopg
 import pytest
 
-from awbflow.bus.port import Record
-from awbflow.db import decisions, lists, sites, tables
-from awbflow.db.migrations import applying
-from awbflow.derivatives import Derivatives
+from awbflow.db import tables
+from awbflow.db.migrations import runner
+from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.messages.events import Submitted
-from awbflow.ports import Ports
-from awbflow.settings import ClusterSettings
-from awbflow.setup import set_up
-from awbflow.telemetry import logs
-from awbflow.telemetry.health import Heartbeat
-from awbflow.worker.crew import WorkerPool
+from awbflow.infra.bus.port import Record
+from awbflow.infra.messages.events import Submitted
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import ClusterSettings
+from awbflow.infra.telemetry import logs
+from awbflow.infra.telemetry.health import Heartbeat
+from awbflow.lists import store as lists
+from awbflow.operations.setup import set_up
+from awbflow.sites import store as sites
+from awbflow.submissions.derivatives import Derivatives
+from awbflow.worker.pool import WorkerPool
 from awbflow.worker.processor import Processor
 from awbflow.worker.stage import Stage
-from awbflow_console import chores
-from awbflow_outbox import relay
+from awbflow_console import stages
+from awbflow_outbox.relay import stage as relay
 from devstack.pgbouncer import PgBouncer
 from devstack.samples import awb, invoice, scanned
 from devstack.servers import Servers
@@ -110,7 +113,7 @@ def test_everything_works_on_one_server_connection(servers, monkeypatch, tmp_pat
 
         listed = "from awbflow.db.migrations.indexes import BigIndex\nbig_indexes = [BigIndex('i', 'outbox', 'site')]"
         folder = next_release(tmp_path / "next", "ALTER TABLE outbox ADD later text", more=listed)
-        assert applying.apply_all(ports.database, folder) == [NEXT]
+        assert runner.apply_all(ports.database, folder) == [NEXT]
 
 
 def _handle(worker, event, work):
@@ -140,7 +143,7 @@ def _work(number, all_ready, stop):
         for record in records[worker :: PROCESSES * THREADS]:
             processor.process(record)
 
-    rivals = relay.stage(FILES), Stage("seal", tick=chores.seal)  # for the advisory locks
+    rivals = relay.stage(FILES), Stage("seal", tick=stages.seal)  # for the advisory locks
     with WorkerPool(rivals, ports, settings, Event()) as crew, ThreadPoolExecutor(THREADS) as pool:
         records = eventually(lambda: time.sleep(1) or sent(), 300)
         list(pool.map(partial(work, records), range(number * THREADS, (number + 1) * THREADS)))

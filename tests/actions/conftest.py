@@ -3,16 +3,16 @@ from dataclasses import replace
 
 import pytest
 
-from awbflow.db import sites
 from awbflow.db.tables.columns import metadata
 from awbflow.domain.limits import Limits
 from awbflow.domain.sites import HttpChannel, Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.objects.keys import CHECKPOINTS, SITES
-from awbflow.ports import Ports
-from awbflow.settings import ClusterSettings
-from awbflow.setup import set_up
-from awbflow_batch.printer import Assembler
+from awbflow.infra.objects.keys import CHECKPOINTS, SITES
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import ClusterSettings
+from awbflow.operations.setup import set_up
+from awbflow.sites import store as sites
+from awbflow_batch.assemble import Assembler
 from devstack.receiver import Receiver
 
 

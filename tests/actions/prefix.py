@@ -3,7 +3,7 @@
 import secrets
 
 from awbflow.domain.targets import S3Target
-from awbflow.objects.s3 import client_for
+from awbflow.infra.objects.s3 import client_for
 
 
 class Prefix:

@@ -3,8 +3,8 @@
 import shutil
 from contextlib import contextmanager
 
-from awbflow.settings import Settings
-from awbflow_outbox.survey import TargetWatcher
+from awbflow.infra.settings import Settings
+from awbflow_outbox.delivery.target_watcher import TargetWatcher
 
 
 def unmount(share):

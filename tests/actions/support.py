@@ -5,12 +5,15 @@ from threading import Event
 from msgspec.structs import replace
 from sqlalchemy import update
 
-from awbflow.db import action_search, actions, effects, settling, sites, tables
-from awbflow.db.effects import Message
+from awbflow.actions import enqueue, queries, store as actions
+from awbflow.actions.enqueue import Message
+from awbflow.db import tables
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.targets import WebhookTarget
-from awbflow.settings import Settings
-from awbflow_outbox.courier import Sender
+from awbflow.infra.settings import Settings
+from awbflow.operations import resolve_actions
+from awbflow.sites import store as sites
+from awbflow_outbox.delivery.sender import Sender
 
 
 class Crash(BaseException):
@@ -35,7 +38,7 @@ def add_webhook(ports, receiver, name="hook", *, asks=False, **options):
 def order(ports, content=b"batch", name="B.pdf", site="yyz", folder="REJECTED", subject=None):
     ports.objects.put(key := f"k{content.hex()}", BytesIO(content))
     with ports.database.transaction() as db:
-        effects.deliver(db, sites.get(db, site), subject or key, f"{folder}/{name}", 1, key=key)
+        enqueue.deliver(db, sites.get(db, site), subject or key, f"{folder}/{name}", 1, key=key)
     return subject or key
 
 
@@ -43,8 +46,8 @@ def post(ports, *awbs, target="hook"):
     """Returns the message's key."""
     subject = new_id()
     with ports.database.transaction() as db:
-        effects.post(db, sites.get(db, "yyz"), target, subject, 1, awbs, Message("test", {"awbs": awbs}))
-    return effects.key_of_post(target, subject, 1)
+        enqueue.post(db, sites.get(db, "yyz"), target, subject, 1, awbs, Message("test", {"awbs": awbs}))
+    return enqueue.key_of_post(target, subject, 1)
 
 
 def carry(ports, once=False, **settings):
@@ -60,7 +63,7 @@ def carry(ports, once=False, **settings):
 def deliver(ports, **settings):
     """As after a restart, which ends every wait."""
     with ports.database.transaction() as db:
-        settling.retry_at_startup(db)
+        resolve_actions.retry_at_startup(db)
     carry(ports, **settings)
 
 
@@ -72,7 +75,7 @@ def age(ports, **span):
 
 def every(ports, **equal):
     with ports.database.reading() as db:
-        return action_search.newest(db, "yyz", 1000, is_open=False, **equal)[::-1]
+        return queries.newest(db, "yyz", 1000, is_open=False, **equal)[::-1]
 
 
 def states(ports, target):
@@ -81,7 +84,7 @@ def states(ports, target):
 
 def attempts(ports, key):
     with ports.database.reading() as db:
-        return action_search.attempts(db, key)
+        return queries.attempts(db, key)
 
 
 def results(ports, key):

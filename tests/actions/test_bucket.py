@@ -5,10 +5,11 @@ from botocore.client import BaseClient
 from botocore.exceptions import ClientError, ReadTimeoutError
 from msgspec.structs import replace
 
-from awbflow.db import action_search, effects, settling
+from awbflow.actions import enqueue, queries
 from awbflow.domain.actions import Result
 from awbflow.domain.errors import Refused
-from awbflow_outbox.bucket import Bucket
+from awbflow.operations import resolve_actions
+from awbflow_outbox.targets.s3 import Bucket
 from tests.actions.prefix import Prefix
 from tests.actions.support import Crash, age, carry, deliver, every, order, results, set_targets, states
 
@@ -105,8 +106,8 @@ def test_an_upload_that_may_have_expired_is_left_to_a_person(ready, prefix):
     assert (action.state, action.due_at) == ("unknown", None)
     with ready.database.transaction() as db:
         with pytest.raises(Refused, match="could repeat it"):
-            settling.retry(db, "yyz", action.id)
-        settling.settle(db, "yyz", action.id, Result.NOT_DELIVERED, "test")
+            resolve_actions.retry(db, "yyz", action.id)
+        resolve_actions.settle(db, "yyz", action.id, Result.NOT_DELIVERED, "test")
     carry(ready)
     assert prefix.held() == {PATH: b"batch"}
 
@@ -160,7 +161,7 @@ def test_taking_back_removes_our_object_but_not_its_replacement(ready, prefix):
     prefix.take("REJECTED/gone.pdf")
     with ready.database.transaction() as db:
         for subject in subjects:
-            effects.take_back(db, subject, "REJECTED")
+            enqueue.take_back(db, subject, "REJECTED")
     deliver(ready)
     assert prefix.held() == {"REJECTED/noté.pdf": b"noted"}
     assert states(ready, "folder")[3:] == ["done", "dropped", "done"]
@@ -184,5 +185,5 @@ def test_an_unforeseen_error_is_recorded_without_its_text(ready, monkeypatch):
     order(ready, name="Jane Doe.pdf")
     deliver(ready)
     with ready.database.reading() as db:
-        ((cause, _),) = action_search.failure_causes(db)
-        assert ("ValueError" in cause, "Jane" in cause, action_search.any_deliverable(db)) == (True, False, False)
+        ((cause, _),) = queries.failure_causes(db)
+        assert ("ValueError" in cause, "Jane" in cause, queries.any_deliverable(db)) == (True, False, False)

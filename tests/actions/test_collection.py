@@ -5,12 +5,13 @@ from threading import Event
 import pytest
 from sqlalchemy import insert
 
-from awbflow.db import action_search, tables
+from awbflow.actions import queries
+from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.targets import FolderTarget
-from awbflow.settings import Settings
-from awbflow_outbox.courier import Sender
-from awbflow_outbox.folder import Folder
+from awbflow.infra.settings import Settings
+from awbflow_outbox.delivery.sender import Sender
+from awbflow_outbox.targets.folder import Folder
 from tests.actions.prefix import Prefix
 from tests.actions.shares import survey
 from tests.actions.support import deliver, order, set_targets
@@ -18,7 +19,7 @@ from tests.actions.support import deliver, order, set_targets
 
 def uncollected(ports, target="folder"):
     with ports.database.reading() as db:
-        return list(action_search.uncollected_files(db, "yyz", target).values())
+        return list(queries.uncollected_files(db, "yyz", target).values())
 
 
 def look(ports, target="folder"):
@@ -58,7 +59,7 @@ def test_thousands_that_lie_there_cost_one_listing_and_are_looked_for_less_often
         (tray / f"{number}.pdf").touch()
     asked, real = [], Folder.holds
     monkeypatch.setattr(Folder, "holds", lambda self, one: asked.append(one.name) or real(self, one))
-    monkeypatch.setattr("awbflow_outbox.survey._NAMES_A_SECOND", 10)
+    monkeypatch.setattr("awbflow_outbox.delivery.target_watcher._NAMES_A_SECOND", 10)
 
     watcher = survey(embedded)
     assert (asked, len(uncollected(embedded))) == (["1500.pdf"], 2999)

@@ -3,14 +3,17 @@
 import pymupdf
 import pytest
 
-from awbflow.db import batches, decisions, outbox, submissions
+from awbflow.batches import store as batches
+from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.targets import Feed
-from awbflow.messages.envelope import Envelope
-from awbflow_batch.building import build
-from awbflow_outbox.planning import plan
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.queue import outbox
+from awbflow.submissions import store as submissions
+from awbflow_batch.build_stage import build
+from awbflow_outbox.delivery.plan import plan
 from devstack.samples import awb
 from tests.actions.support import Crash, add_webhook, deliver, every, held
 from tests.contract.screening import AWB, page

@@ -7,13 +7,16 @@ import pytest
 from prometheus_client import REGISTRY
 from sqlalchemy import update
 
-from awbflow.db import action_search, effects, sites, tables, target_outages
+from awbflow.actions import enqueue, outages, queries
+from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.targets import FolderTarget
-from awbflow.settings import Settings
-from awbflow_outbox import delivery, folder
-from awbflow_outbox.survey import TargetWatcher
-from awbflow_outbox.trip import DeliveryError
+from awbflow.infra.settings import Settings
+from awbflow.sites import store as sites
+from awbflow_outbox.delivery import stage as delivery
+from awbflow_outbox.delivery.target_watcher import TargetWatcher
+from awbflow_outbox.targets import folder
+from awbflow_outbox.targets.attempt import DeliveryError
 from devstack.receiver import Fault, Reply
 from tests.actions.support import add_webhook, carry, deliver, held, order, post, set_targets, states
 from tests.support import eventually, working
@@ -59,10 +62,8 @@ def test_a_hung_share_counts_as_down_so_that_a_run_can_end(embedded, hung_share,
     for number in range(8):
         order(embedded, bytes([number]), f"{number}.pdf")
     with working(embedded, *delivery.stages(Settings(delivery_lease_seconds=0.5))):
-        eventually(lambda: not looks(embedded, action_search.any_deliverable), 20)
-        assert looks(embedded, action_search.failure_causes) == [
-            ("target folder has not answered in 0.5 seconds", True)
-        ]
+        eventually(lambda: not looks(embedded, queries.any_deliverable), 20)
+        assert looks(embedded, queries.failure_causes) == [("target folder has not answered in 0.5 seconds", True)]
         thaw.set()
     deliver(embedded)
     assert sorted(held(tmp_path / "hung" / "REJECTED")) == [f"{number}.pdf" for number in range(8)]
@@ -74,17 +75,17 @@ def test_a_report_that_the_target_refuses_does_not_rest_the_target(embedded, mon
 
     monkeypatch.setattr(folder.Folder, "refresh", refuse)
     with embedded.database.transaction() as db:
-        effects.refresh(db, sites.get(db, "yyz"), "day", "SEQUENCE/day/list", 1, timedelta())
+        enqueue.refresh(db, sites.get(db, "yyz"), "day", "SEQUENCE/day/list", 1, timedelta())
     order(embedded)
     carry(embedded)
     assert states(embedded, "folder") == ["pending", "done"]
-    assert looks(embedded, lambda db: target_outages.get(db, "yyz", "folder")) is None
-    assert looks(embedded, action_search.failure_causes) == [("no overwriting here", False)]
+    assert looks(embedded, lambda db: outages.get(db, "yyz", "folder")) is None
+    assert looks(embedded, queries.failure_causes) == [("no overwriting here", False)]
 
 
 def test_an_action_that_was_never_tried_is_a_trouble_too(embedded):
     order(embedded)
-    assert looks(embedded, action_search.failure_causes) == [("target folder has yet to be tried again", True)]
+    assert looks(embedded, queries.failure_causes) == [("target folder has yet to be tried again", True)]
 
 
 def test_metrics_show_the_oldest_action_the_unknowns_and_the_oldest_uncollected_batch(ports, receiver, tmp_path):

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from awbflow.db import actions, effects, sites, tables
+from awbflow.actions import enqueue, store as actions
+from awbflow.db import tables
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
-from awbflow_outbox import folder
-from awbflow_outbox.rename import rename_without_replacing
-from awbflow_outbox.trip import Attempt, LeaseLost
+from awbflow.sites import store as sites
+from awbflow_outbox.targets import folder
+from awbflow_outbox.targets.attempt import Attempt, LeaseLost
+from awbflow_outbox.targets.rename import rename_without_replacing
 from tests.actions.support import Crash, carry, deliver, held, order, states
 from tests.support import rows
 
@@ -126,7 +128,7 @@ def test_taking_back_removes_our_copy_but_not_one_that_a_clerk_changed(ports, tr
     (tray / "B_v2.pdf").write_bytes(b"noted by hand")
     with ports.database.transaction() as db:
         for subject in subjects:
-            effects.take_back(db, subject, "REJECTED")
+            enqueue.take_back(db, subject, "REJECTED")
     deliver(ports)
     assert held(tray) == {"B_v2.pdf": b"noted by hand"}
 

@@ -9,7 +9,7 @@ import pytest
 import uvicorn
 
 from awbflow.domain.targets import WebhookTarget
-from awbflow_outbox import courier
+from awbflow_outbox.delivery import sender
 from devstack.ports import HOST, free_port
 from devstack.receiver import new_secret
 from tests.actions.support import Crash, attempts, carry, deliver, every, post, set_targets
@@ -41,7 +41,7 @@ def test_it_takes_a_message_and_answers_the_look_up(embedded, books, monkeypatch
 
     key = post(embedded, "März 発票")
     with monkeypatch.context() as patch:
-        patch.setattr(courier, "_finish", die)
+        patch.setattr(sender, "_finish", die)
         with pytest.raises(Crash):
             carry(embedded)
     deliver(embedded)

@@ -1,6 +1,6 @@
 """A sender chooses a file's name, and that reaches no header and leaves no folder."""
 
-from awbflow.db import decisions
+from awbflow.decisions import store as decisions
 from awbflow.domain.outcomes import Reason
 from tests.actions.prefix import Prefix
 from tests.actions.support import add_webhook, deliver, held, set_targets

@@ -3,12 +3,15 @@
 import pymupdf
 import pytest
 
-from awbflow.db import batches, decisions, impact, tables
+from awbflow.batches import store as batches
+from awbflow.db import tables
+from awbflow.decisions import impact, store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.targets import Feed
-from awbflow_batch import building
-from awbflow_cli import explaining, explanation_words
-from awbflow_outbox.planning import plan
+from awbflow_admin import explanations
+from awbflow_batch import build_stage
+from awbflow_cli.output import explanation_text
+from awbflow_outbox.delivery.plan import plan
 from devstack.samples import awb, invoice
 from tests.actions.support import add_webhook, deliver, held
 from tests.contract.screening import joined, page
@@ -41,7 +44,7 @@ class Desk:
         self.station.settle()
         flush(self.ports)
         for _, event in emitted(self.ports, "batch-closed")[self._closed :]:
-            call(self.ports, lambda event, work: building.build(self._printer, event, work), event)
+            call(self.ports, lambda event, work: build_stage.build(self._printer, event, work), event)
             self._closed += 1
         found = {}
         for _, event in emitted(self.ports, "batched")[self._built :]:
@@ -67,7 +70,7 @@ class Desk:
 
     def explained(self, submission_id):
         with self.ports.database.reading() as db:
-            return list(explanation_words.in_words(explaining.explanation_of(db, "yyz", submission_id)))
+            return list(explanation_text.in_words(explanations.explanation_of(db, "yyz", submission_id)))
 
     def notices(self):
         folder = self.out / "CORRECTIONS"

@@ -10,20 +10,22 @@ import pytest
 from prometheus_client import REGISTRY
 from sqlalchemy import delete, update
 
-from awbflow import target_folder
-from awbflow.db import effects, folder_troubles, sites, tables
+from awbflow.actions import enqueue, folder_faults
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.objects.keys import CHECKPOINTS
-from awbflow.ports import STATE_FOLDER
-from awbflow.settings import Settings
-from awbflow.target_folder import MARKER, TargetFolder
-from awbflow_cli.doctoring import places
-from awbflow_cli.wiring import Service
-from awbflow_outbox import folder
-from awbflow_outbox.courier import Sender
+from awbflow.infra.objects.keys import CHECKPOINTS
+from awbflow.infra.ports import STATE_FOLDER
+from awbflow.infra.settings import Settings
+from awbflow.operations import target_folder
+from awbflow.operations.target_folder import MARKER, TargetFolder
+from awbflow.sites import store as sites
+from awbflow_admin.doctor import site_checks
+from awbflow_admin.wiring import Service
+from awbflow_outbox.delivery.sender import Sender
+from awbflow_outbox.targets import folder
 from tests.actions.shares import files_in, mount, survey, unmount, unmounted
 from tests.actions.support import deliver, every, held, order, set_targets, states
 from tests.actions.test_folder import crash_at
@@ -62,7 +64,7 @@ def accept(ports):
 
 def reported(ports, site="yyz"):
     with ports.database.reading() as db:
-        return folder_troubles.of(db, site)
+        return folder_faults.of(db, site)
 
 
 def forget_marks(ports, share):
@@ -85,8 +87,8 @@ def test_every_kind_of_action_waits_with_an_alarm_until_the_share_is_back(ports,
     with unmounted(share):
         batch(ports, 2)
         with ports.database.transaction() as db:
-            effects.take_back(db, copy, "REJECTED")
-            effects.refresh(db, sites.get(db, "yyz"), "day", "SEQUENCE/2026-07-02/awb_list.csv", 1, timedelta())
+            enqueue.take_back(db, copy, "REJECTED")
+            enqueue.refresh(db, sites.get(db, "yyz"), "day", "SEQUENCE/2026-07-02/awb_list.csv", 1, timedelta())
         for _ in range(3):
             deliver(ports)
         assert states(ports, "folder") == ["done"] * 2 + ["pending"] * 3
@@ -165,7 +167,7 @@ def test_a_new_folder_is_accepted_in_one_step_and_says_nothing_of_the_old_ones_f
     unmount(share)
     batch(ports, 2)
     with ports.database.transaction() as db:
-        effects.take_back(db, copy, "REJECTED")
+        enqueue.take_back(db, copy, "REJECTED")
     deliver(ports)
     awbflow(ports, f"targets folder folder {share} --site yyz")  # as a script that sets things up may, at any time
     deliver(ports)
@@ -257,7 +259,7 @@ def test_sites_that_share_a_folder_do_not_write_over_each_others_workbooks(embed
     with embedded.database.transaction() as db:
         sites.change(db, Site("lej", {"folder": FolderTarget(str(share))}))
         for site in sites.every(db):
-            effects.refresh(db, site, "day", "SEQUENCE/2026-07-02/awb_list.csv", site.name, timedelta())
+            enqueue.refresh(db, site, "day", "SEQUENCE/2026-07-02/awb_list.csv", site.name, timedelta())
     deliver(embedded)
     assert files_in(share / "SEQUENCE") == ["2026-07-02/awb_list_lej.csv", "2026-07-02/awb_list_yyz.csv"]
 
@@ -324,7 +326,9 @@ def test_in_a_cluster_commands_mark_nothing_and_tell_what_action_outbox_sees(clu
     def findings(service):
         with cluster.database.reading() as db:
             site = sites.get(db, "yyz")
-        return [one.text for one in places.examine(site, cluster, service, is_embedded=False) if one.level == "failed"]
+        return [
+            one.text for one in site_checks.examine(site, cluster, service, is_embedded=False) if one.level == "failed"
+        ]
 
     awbflow(cluster, f"sites set yyz --folder {share}")
     assert (findings(Service.ACTION_OUTBOX), files_in(share)) == ([], [])

@@ -5,11 +5,12 @@ from email.utils import format_datetime
 import pytest
 from structlog.testing import capture_logs
 
-from awbflow.db import actions, settling, target_outages
+from awbflow.actions import outages, store as actions
 from awbflow.domain.actions import Result
 from awbflow.domain.ids import now
-from awbflow_outbox.trip import Attempt
-from awbflow_outbox.webhook import Webhook
+from awbflow.operations import resolve_actions
+from awbflow_outbox.targets.attempt import Attempt
+from awbflow_outbox.targets.webhook import Webhook
 from devstack.install import install
 from devstack.ports import free_port
 from devstack.receiver import Fault, Receiver, Reply, new_secret
@@ -101,7 +102,7 @@ def test_retry_after_rests_the_whole_target(embedded, receiver, asked, minutes):
     post(embedded, "1"), post(embedded, "2")
     carry(embedded)
     with embedded.database.reading() as db:
-        rest = target_outages.get(db, "yyz", "hook").rests_until - now()
+        rest = outages.get(db, "yyz", "hook").rests_until - now()
     assert round(rest / timedelta(minutes=1)) == minutes
     if minutes:
         carry(embedded)
@@ -163,11 +164,11 @@ def test_a_shipment_waits_behind_its_unknown_until_a_person_settles_it(ports, re
     unknown, both, behind_both, other = post(ports, "1"), post(ports, "1", "2"), post(ports, "2"), post(ports, "3")
     deliver(ports)
     with ports.database.transaction() as db:
-        assert settling.retry_all(db, "yyz") == 0
+        assert resolve_actions.retry_all(db, "yyz") == 0
     deliver(ports)
     assert keys(receiver.received) == [unknown, other]
     with ports.database.transaction() as db:
-        settling.settle(db, "yyz", unknown, verdict, "ann")
+        resolve_actions.settle(db, "yyz", unknown, verdict, "ann")
     carry(ports)
     assert keys(receiver.received)[2:] == [unknown] * (times - 1) + [both, behind_both]
     assert attempts(ports, unknown)[1].by == "ann"

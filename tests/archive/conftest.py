@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from awbflow.archive.archives import ArchivePool
-from awbflow.settings import Settings
+from awbflow.archive.pool import ArchivePool
+from awbflow.infra.settings import Settings
 from devstack.archive import FakeArchive
 from tests.archive.support import site_at
 

@@ -8,13 +8,17 @@ from random import Random
 
 import pytest
 
-from awbflow.db import batch_parts, decisions, screenings, submissions, tables
+from awbflow.batches import print_queue
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
-from awbflow.settings import Settings
+from awbflow.duplicates import screenings
+from awbflow.infra.settings import Settings
+from awbflow.submissions import store as submissions
 from awbflow.worker.stage import RetryLater
-from awbflow_batch import closing as batching
-from awbflow_dedup import second_looks
+from awbflow_batch import close_stage as batching
+from awbflow_dedup import rescreen
 from devstack.archive import Document
 from tests.archive.support import changed
 from tests.contract.screening import AWB, Station, joined, page
@@ -69,11 +73,11 @@ class Shuffled:
         self.station.change(archive=changed(self.site, enabled=self.random.random() < 0.5).archive)
 
     def look_again(self):
-        second_looks.request(self.station.screener.shelf, self.ports, rest=timedelta())
+        rescreen.request(self.station.screener.shelf, self.ports, rest=timedelta())
 
     def close_a_batch(self):
         with self.ports.database.transaction() as db:
-            batch_parts.flush(db)
+            print_queue.flush(db)
         batching.close_due(Settings(batch_pages=3), self.ports)
 
     def play(self):

@@ -7,15 +7,14 @@ from io import BytesIO
 
 import pytest
 import structlog
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from msgspec import json
 from prometheus_client import REGISTRY
 from structlog.testing import CapturingLogger
 
-from awbflow.archive import archives as archives_module
+from awbflow.archive import pool as archives_module
+from awbflow.archive.errors import ArchiveError
 from awbflow.archive.replies import entries_in
-from awbflow.archive.trouble import ArchiveError
 from awbflow.domain.archive import Entry, Names
 from devstack.archive import Document, FakeArchive, Fault, Reply
 from devstack.install import install

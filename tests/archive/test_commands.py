@@ -3,9 +3,9 @@
 import pytest
 from typer.testing import CliRunner
 
-from awbflow.db import sites
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
+from awbflow.sites import store as sites
 from awbflow_cli.main import app
 from devstack.archive import Document, Reply
 from devstack.samples import invoice, locked

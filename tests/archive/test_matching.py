@@ -8,20 +8,25 @@ import pytest
 from msgspec import structs
 from sqlalchemy import update
 
-from awbflow.db import decisions, lists, replay_items, sites, tables
-from awbflow.derivatives import Derivatives
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.replays import Result
-from awbflow.messages.events import Rendered
-from awbflow.settings import Settings
-from awbflow_cli import explaining, explanation_words
-from awbflow_cli.wiring import Service
-from awbflow_match import archive_answers, decide
-from awbflow_match.extract import extract
-from awbflow_match.vouching import answer_for_replay
+from awbflow.infra.messages.events import Rendered
+from awbflow.infra.settings import Settings
+from awbflow.lists import store as lists
+from awbflow.replays import replay_items
+from awbflow.sites import store as sites
+from awbflow.submissions.derivatives import Derivatives
+from awbflow_admin import explanations
+from awbflow_admin.wiring import Service
+from awbflow_cli.output import explanation_text
+from awbflow_match.decide import archive_answers, stage as decide
+from awbflow_match.extract.stage import extract
+from awbflow_match.rules.unlisted import answer_for_replay
 from devstack.archive import Document, Reply
 from tests.archive.support import ONE, THREE, TWO, changed
 from tests.contract.test_filing import call, call_until_done, latest, set_list
@@ -64,7 +69,7 @@ class Desk:
 
     def explained(self, submission_id):
         with self.ports.database.reading() as db:
-            return "\n".join(explanation_words.in_words(explaining.explanation_of(db, "yyz", submission_id)))
+            return "\n".join(explanation_text.in_words(explanations.explanation_of(db, "yyz", submission_id)))
 
     def resent(self, submission_id):
         self.stage.tick(self.ports)

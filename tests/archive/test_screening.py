@@ -8,7 +8,7 @@ import pytest
 
 from awbflow.domain.ids import now
 from awbflow.worker.stage import RetryLater
-from awbflow_dedup import second_looks
+from awbflow_dedup import rescreen
 from devstack.archive import Document, Fault, Reply
 from devstack.samples import awb, invoice, locked
 from tests.archive.support import changed, jwt
@@ -32,7 +32,7 @@ def at(workers, site):
 
 def when_it_is_back(station, is_done):
     def look():
-        second_looks.request(station.screener.shelf, station.ports, rest=timedelta())
+        rescreen.request(station.screener.shelf, station.ports, rest=timedelta())
         station.settle()
         return is_done()
 

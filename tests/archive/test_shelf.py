@@ -12,7 +12,7 @@ from sqlalchemy import update
 from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.screening import Unchecked
-from awbflow_dedup.archive.shelf import ArchiveCache, ArchiveResult
+from awbflow_dedup.archive.cache import ArchiveCache, ArchiveResult
 from devstack.archive import Document, Fault, Reply
 from devstack.samples import invoice, locked
 from tests.archive.support import ONE, TWO, changed, counted

@@ -4,22 +4,10 @@ import pytest
 
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import TESSERACT, Depth, Doubt
-from awbflow_match.listing import ListSnapshot
-from awbflow_match.rules import recommend
-from awbflow_match.vouching import number_to_ask, second_read
-from tests.unit.match.pages import (
-    GAP,
-    LISTED,
-    OURS,
-    STRANGER,
-    barcode,
-    evidence,
-    number,
-    reread,
-    spotted,
-    text,
-    wrong,
-)
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.recommend import recommend
+from awbflow_match.rules.unlisted import number_to_ask, second_read
+from tests.unit.match.pages import GAP, LISTED, OURS, STRANGER, barcode, evidence, number, reread, spotted, text, wrong
 
 CAPTIONED = f"AWB {STRANGER}"
 TYPED, SCAN = text(CAPTIONED), spotted(CAPTIONED)

@@ -7,16 +7,18 @@ from collections import Counter
 import pytest
 from typer.testing import CliRunner
 
-from awbflow.db import calibrators, decisions, reviewed, reviewing, submissions
-from awbflow.db.reviewed import Kind, ReviewOutcome
+from awbflow.decisions import manual_review, review_stats, store as decisions
+from awbflow.decisions.review_stats import Kind, ReviewOutcome
 from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Policy
-from awbflow.domain.rulings import ManualDecision
-from awbflow_cli import calibrating
+from awbflow.sites import calibrators
+from awbflow.submissions import store as submissions
+from awbflow_admin.evaluation import calibrate
 from awbflow_cli.main import app
 from tests.contract.test_filing import ONE, TWO, decided, set_list
 from tests.support import publish, result
@@ -45,13 +47,13 @@ def arrived(ports, number=ONE):
 def rule(ports, submission_id, *filings):
     with ports.database.transaction() as db:
         ruling = ManualDecision(submissions.get(db, "yyz", submission_id).version, filings, "I looked")
-        reviewing.decide(db, "yyz", submission_id, ruling, "ann")
+        manual_review.decide(db, "yyz", submission_id, ruling, "ann")
     return submission_id
 
 
 def counted(ports, site="yyz", **window):
     with ports.database.reading() as db:
-        found = reviewed.counts(db, site, reviewed.Window(**window))
+        found = review_stats.counts(db, site, review_stats.Window(**window))
     return {(kind.held_for, kind.fate): count for kind, count in found.items()}
 
 
@@ -126,7 +128,7 @@ def test_the_preview_counts_a_sparse_slice_that_falls_back_to_a_failing_parent()
             Kind("barcode/clear/mail", None, ReviewOutcome.UNSEEN): 70,
         }
     )
-    _, fit = calibrating.fit(counts, "yyz", Policy(), calibrators.shipped())
+    _, fit = calibrate.fit(counts, "yyz", Policy(), calibrators.shipped())
     assert {one.slice: (one.basis, one.accepted) for one in fit.slices if one.slice.endswith("mail")} == {
         "text/digital/mail": ("text/digital/mail", True),
         "ocr/poor/mail": ("ocr/poor/mail", False),

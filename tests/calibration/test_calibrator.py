@@ -1,14 +1,13 @@
 """The bounds, the fall-back and the gate, and the calibrator that ships."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.stats import beta
 
-from awbflow.db.calibrators import shipped
 from awbflow.domain.calibration import ALL, MIN_OUTCOMES, Calibrator, Channel, Quality, Tally, with_parents
 from awbflow.domain.decisions import Source
 from awbflow.domain.policy import Choice, Policy
+from awbflow.sites.calibrators import shipped
 
 OWN = "ocr/poor/mail"
 gates = st.sampled_from([0.001, 0.01, 0.05])

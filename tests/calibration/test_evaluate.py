@@ -9,17 +9,17 @@ import msgspec
 import pytest
 from typer.testing import CliRunner
 
-from awbflow.db import calibrators
 from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.decisions import Weighing
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Loss
-from awbflow_cli.evaluating.gates import Gates, Threshold
-from awbflow_cli.evaluating.report import Report
-from awbflow_cli.evaluating.scoring import Document, Verdict, figures
+from awbflow.sites import calibrators
+from awbflow_admin.evaluation.gates import Gates, Threshold
+from awbflow_admin.evaluation.report import Report
+from awbflow_admin.evaluation.scoring import Document, Verdict, figures
+from awbflow_admin.percentages import percent
 from awbflow_cli.main import app
-from awbflow_cli.shares import percent
 from benchmarks import calibrator as fitting
 from devstack.samples import awb, invoice
 

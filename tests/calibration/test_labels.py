@@ -7,7 +7,7 @@ from openpyxl import Workbook
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
-from awbflow_cli.evaluating.labels import Label, read, read_folder
+from awbflow_admin.evaluation.labels import Label, read, read_folder
 from devstack.samples import awb
 
 ONE, FORMATS = awb(1), named(["fedex"])

@@ -3,9 +3,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from awbflow.settings import Settings
-from awbflow_cli import wiring
-from awbflow_cli.wiring import Service
+from awbflow.infra.settings import Settings
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
 from awbflow_console.app import create_app
 from devstack import chromium
 from tests.console.browsing import Windows, served

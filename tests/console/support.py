@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from awbflow.db import tables
 from awbflow.domain.roles import Role
-from awbflow_console.access import accounts, grants, permitting, sessions
+from awbflow_console.access import accounts, grants, permit_changes, sessions
 from awbflow_console.access.grants import Grant
 from awbflow_console.access.permits import Permit
 
@@ -45,7 +45,7 @@ def with_token(client):
 def permit(ports, name, site, role="supervisor"):
     """To take emergency access."""
     with ports.database.transaction() as db:
-        permitting.give(db, Permit(name, site, Role(role)), "command (test)")
+        permit_changes.give(db, Permit(name, site, Role(role)), "command (test)")
 
 
 def hidden_fields(page, action):

@@ -7,17 +7,20 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
-from awbflow.db import batch_parts, dead_letters, replays, tables
-from awbflow.db.handled import Job
-from awbflow.db.policies import THE_BEGINNING
+from awbflow.batches import print_queue
+from awbflow.db import tables
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.replays import Mode, Plan, Start
+from awbflow.domain.retention import Extent, Subject
 from awbflow.domain.roles import Role
-from awbflow.keeping import holding
-from awbflow.messages.events import DeadLetter
-from awbflow.settings import Settings
-from awbflow_cli.wiring import Service, stages
+from awbflow.infra.messages.events import DeadLetter
+from awbflow.infra.settings import Settings
+from awbflow.queue import dead_letters
+from awbflow.queue.attempts import Job
+from awbflow.replays import store as replays
+from awbflow.retention import holds
+from awbflow.sites.policies import THE_BEGINNING
+from awbflow_admin.wiring import Service, stages
 from awbflow_console.pictures import Picture
 from devstack.samples import awb, invoice
 from tests.console.support import AS_SCRIPT, visitor
@@ -56,14 +59,14 @@ def things(embedded):
         _, repeat, case = (receive(embedded, invoice(number), NAME) for number in (awb(1), awb(1), None))
         eventually(lambda: result(embedded, repeat).duplicate_pages and rows(embedded, tables.batch_parts))
         with embedded.database.transaction() as db:
-            batch_parts.flush(db)
+            print_queue.flush(db)
         (batch,) = eventually(lambda: [one for one in rows(embedded, tables.batches) if one.finished_at])
         eventually(lambda: rows(embedded, tables.cases))
     with embedded.database.transaction() as db:
         letter = DeadLetter(case, "render", "submitted", "time_limit", "Failed", b"")
         dead_letters.add(db, "yyz", Job("live", "render", "event"), "key", letter)
         replay = replays.start(db, "yyz", Plan(Mode.ORIGINAL, THE_BEGINNING, now(), Start.MATCH, 1), "test")
-    hold = holding.place(embedded, Subject("yyz", Extent.SUBMISSION, case), "test", NAME)
+    hold = holds.place(embedded, Subject("yyz", Extent.SUBMISSION, case), "test", NAME)
     return {
         "hold_id": hold.id,
         "erasure_id": erase(embedded, receive(embedded, b"to be erased")).id,

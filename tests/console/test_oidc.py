@@ -5,7 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
-from awbflow.settings import Settings
+from awbflow.infra.settings import Settings
 from awbflow_console.access import accounts
 from awbflow_console.app import create_app
 from devstack.ports import free_port

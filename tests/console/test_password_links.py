@@ -8,9 +8,10 @@ from argon2 import PasswordHasher
 from fastapi.testclient import TestClient
 from sqlalchemy import insert
 
-from awbflow.db import audit, tables
+from awbflow.audit import store as audit
+from awbflow.db import tables
 from awbflow.db.database import Database
-from awbflow.db.migrations import applying
+from awbflow.db.migrations import runner
 from awbflow.domain.ids import now
 from awbflow_console.access import accounts, invitations
 from tests.console.support import YYZ, permit, signed_in, visitor, with_token, words
@@ -143,8 +144,8 @@ def test_the_upgrade_learns_from_the_audit_trail_who_made_each_link(kind, tmp_pa
         database = Database.sqlite(tmp_path / "old.db")
     with closing(database):
         with database.transaction() as db:
-            for script in (one for one in applying.scripts() if one.revision <= "0005"):
-                applying.upgrade(db, script)
+            for script in (one for one in runner.scripts() if one.revision <= "0005"):
+                runner.upgrade(db, script)
             names = {one[3] for one in FIRST_RELEASE}
             db.execute(insert(tables.accounts), [{"name": name, "created_at": now()} for name in names])
             for site, actor, action, name, role in FIRST_RELEASE:
@@ -152,7 +153,7 @@ def test_the_upgrade_learns_from_the_audit_trail_who_made_each_link(kind, tmp_pa
             db.execute(
                 insert(tables.sites), [{"name": one, "config": {}, "changed_at": now()} for one in ("yyz", "lej")]
             )
-        applying.apply_all(database)
+        runner.apply_all(database)
         with database.reading() as db:
             found = {one.name: (one.invited_by, one.password_sites) for one in accounts.every(db) if one.invited_by}
     assert found == {"boss": ("chief", None), "ben": ("boss", ["yyz"]), "di": ("boss", ["yyz"]), "fay": ("di", ["yyz"])}

@@ -17,10 +17,10 @@ from awbflow.db import tables
 from awbflow.db.tables.access import sent_forms
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id, now
-from awbflow.keeping import holding, ledger
-from awbflow_console import chores
+from awbflow.retention import holds, journal
+from awbflow_console import stages
 from awbflow_console.access import invitations
-from awbflow_console.forms import once, sent
+from awbflow_console.idempotency import middleware, store as idempotency
 from devstack.samples import awb
 from tests.console.conftest import _app
 from tests.console.keeping.support import DATA, digest_in, preview
@@ -60,14 +60,14 @@ def hold_form(client):
 
 def meeting(monkeypatch, module, name):
     """Keeps a deed waiting until a second sending has found it under way."""
-    has_met, deed, claim = Event(), getattr(module, name), sent.claim
+    has_met, deed, claim = Event(), getattr(module, name), idempotency.claim
 
     def watched(*asked):
         if earlier := claim(*asked):
             has_met.set()
         return earlier
 
-    monkeypatch.setattr(sent, "claim", watched)
+    monkeypatch.setattr(idempotency, "claim", watched)
     monkeypatch.setattr(module, name, lambda *given, **more: has_met.wait(60) and deed(*given, **more))
     return has_met
 
@@ -125,7 +125,7 @@ def test_every_form_that_posts_has_a_token():
 
 def test_two_sendings_that_overlap_on_two_replicas_place_one_hold(app, replica, ports, monkeypatch):
     client = visitor(app, "supervisor")
-    form, has_met = hold_form(client), meeting(monkeypatch, holding, "place")
+    form, has_met = hold_form(client), meeting(monkeypatch, holds, "place")
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda one: one.post(HOLDS, data=form), [client, twin_of(client, replica)])
     assert (has_met.is_set(), first.status_code, len(rows(ports, tables.holds))) == (True, 303, 1)
@@ -150,15 +150,15 @@ def test_an_answer_is_kept_unreadable_briefly_and_for_its_sender_alone(app, port
     def after(age):
         with ports.database.transaction() as db:
             db.execute(update(sent_forms).values(sent_at=now() - age))
-        chores.prune_forms(timedelta(hours=12), ports)
+        stages.prune_forms(timedelta(hours=12), ports)
         return [one.answer for one in rows(ports, sent_forms)]
 
-    assert after(sent.ANSWER_KEPT) == [None]
+    assert after(idempotency.ANSWER_KEPT) == [None]
     assert (boss.post(new, data=form).status_code, len(trail(ports, "account.invited"))) == (409, 1)
     assert after(timedelta(hours=12)) == []
 
 
-@pytest.mark.parametrize(("module", "name", "status"), [(holding, "place", 303), (ledger, "write_hold", 409)])
+@pytest.mark.parametrize(("module", "name", "status"), [(holds, "place", 303), (journal, "write_hold", 409)])
 def test_a_form_that_failed_is_tried_again_only_if_it_had_changed_nothing(
     app, ports, monkeypatch, module, name, status
 ):
@@ -176,13 +176,17 @@ def test_a_form_whose_replica_died_is_neither_repeated_nor_said_to_be_done(app, 
     form = hold_form(client := visitor(app, "supervisor"))
     client.post(HOLDS, data=form)
     with ports.database.transaction() as db:
-        db.execute(update(sent_forms).values(state=sent.State.UNDER_WAY, answer=None, sent_at=now() - once.MAX_WAIT))
+        db.execute(
+            update(sent_forms).values(
+                state=idempotency.State.UNDER_WAY, answer=None, sent_at=now() - middleware.MAX_WAIT
+            )
+        )
     assert "still under way or was cut off" in words(client.post(HOLDS, data=form))
     assert len(rows(ports, tables.holds)) == 1
 
 
 def test_a_double_click_on_erase_erases_once_and_says_so(windows, embedded, monkeypatch):
-    page, file, has_met = windows.open("administrator"), receive(embedded), meeting(monkeypatch, sent, "finish")
+    page, file, has_met = windows.open("administrator"), receive(embedded), meeting(monkeypatch, idempotency, "finish")
     page.goto(f"{DATA}/erase?extent=submission&name={file}")
     page.get_by_label("Reason").fill("Request 7")
     page.get_by_role("checkbox").check()

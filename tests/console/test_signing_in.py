@@ -9,8 +9,8 @@ from sqlalchemy import update
 
 from awbflow.db import tables
 from awbflow.domain.ids import now
-from awbflow.settings import Settings
-from awbflow_console.access import accounts, invitations, throttle
+from awbflow.infra.settings import Settings
+from awbflow_console.access import accounts, invitations, rate_limit
 from awbflow_console.app import create_app
 from tests.console.browsing import assert_accessible
 from tests.console.support import AS_SCRIPT, YYZ, trail, visitor, words
@@ -84,7 +84,7 @@ def test_the_first_link_works_once_and_only_a_hash_is_kept(app, ports):
 
 
 def test_guessing_is_throttled_across_replicas_and_tells_no_names(app, ports, monkeypatch):
-    monkeypatch.setattr(throttle, "PER_ACCOUNT", (2, timedelta(hours=1)))
+    monkeypatch.setattr(rate_limit, "PER_ACCOUNT", (2, timedelta(hours=1)))
     stranger(app).post(first_link(app), data=CHOSEN)
     replicas = stranger(app), stranger(create_app(ports, Settings()))
     assert sign_in(replicas[0], "cafe\u0301 on the apron").status_code == 303

@@ -3,13 +3,13 @@
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from awbflow import results_file
+from awbflow.decisions import results_file
 from awbflow.domain.decisions import Filing
-from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Policy
-from awbflow.keeping import previews
-from awbflow_cli.wiring import Service
+from awbflow.domain.retention import Extent, Subject
+from awbflow.retention import previews
+from awbflow_admin.wiring import Service
 from devstack.samples import awb, invoice
 from tests.console.auditing import support
 from tests.console.centre.support import change, decide, held

@@ -10,11 +10,11 @@ import httpx
 from fastapi.testclient import TestClient
 
 from awbflow.domain.scopes import Scope
-from awbflow.intake import Intake
-from awbflow.settings import Settings
-from awbflow.telemetry.health import Health
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry.health import Health
+from awbflow.operations.intake import Intake
+from awbflow.sites import api_keys
 from awbflow.web import server
-from awbflow_ingress.api import keys
 from awbflow_ingress.api.app import create_app
 
 URL, UPLOADS = "/v1/submissions", "/v1/uploads"
@@ -26,7 +26,7 @@ BYTES = {"Content-Type": "application/offset+octet-stream"}
 def client(ports, site="yyz", scopes=Scope, **settings):
     """Each has a replica of its own."""
     with ports.database.transaction() as db:
-        key = keys.create(db, site, "test", scopes)
+        key = api_keys.create(db, site, "test", scopes)
     chosen = Settings(**{"max_file_mb": 1} | settings)
     app = create_app(Intake(ports, chosen.limits), Health([], [ports.objects.check]), chosen)
     return TestClient(app, headers={"Authorization": f"Bearer {key}", **TUS})

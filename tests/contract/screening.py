@@ -7,13 +7,17 @@ import pymupdf
 import pytest
 from msgspec.structs import replace
 
-from awbflow.db import decisions, lineage, reviewing, screenings, sites, submissions, tables
+from awbflow.db import tables
+from awbflow.decisions import lineage, manual_review, store as decisions
 from awbflow.domain.decisions import Filing
 from awbflow.domain.limits import Limits
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.rulings import ManualDecision
-from awbflow_match.decide import decide
-from awbflow_match.extract import extract
+from awbflow.duplicates import screenings
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow_match.decide.stage import decide
+from awbflow_match.extract.stage import extract
 from awbflow_render.renderer import Renderer
 from awbflow_render.stage import render
 from devstack.samples import awb, invoice
@@ -70,7 +74,7 @@ class Station:
         filings = tuple(Filing(number, tuple(pages)) for number, pages in (pages_by_awb or {}).items())
         with self.ports.database.transaction() as db:
             version = submissions.get(db, "yyz", submission_id).version
-            reviewing.decide(db, "yyz", submission_id, ManualDecision(version, filings, "the shipper rang"), "Ana")
+            manual_review.decide(db, "yyz", submission_id, ManualDecision(version, filings, "the shipper rang"), "Ana")
         if settle:
             self.settle()
 

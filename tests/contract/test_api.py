@@ -11,11 +11,14 @@ from fastapi.testclient import TestClient
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from awbflow.db import allowances, sites, submissions, tables
+from awbflow.db import tables
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.intake import Arrival, Intake
+from awbflow.operations.intake import Arrival, Intake
+from awbflow.queue import rate_limits
+from awbflow.sites import api_keys, store as sites
+from awbflow.submissions import store as submissions
 from awbflow_cli.commands import sites as sites_command
-from awbflow_ingress.api import callers, keys
+from awbflow_ingress.api import auth
 from tests.contract.calling import FILE, URL, assert_problem, begin, client, half_sent, patch, served, status_of
 from tests.support import down, emitted, rows
 
@@ -49,7 +52,7 @@ def test_a_key_opens_only_its_own_site_and_only_until_revoked(embedded):
     key = ours.headers["authorization"].split()[1]
     assert key not in repr(rows(embedded, tables.api_keys))
     with embedded.database.transaction() as db:
-        keys.revoke(db, key.split("_")[1])
+        api_keys.revoke(db, key.split("_")[1])
     assert_problem(ours.post(URL, files=FILE), 401)
 
 
@@ -157,7 +160,7 @@ def test_a_fault_between_storing_and_committing_is_a_500_and_its_retry_is_receiv
 def test_an_allowance_is_shared_by_racers_and_says_exactly_how_long_to_wait(ports):
     def take(seconds, site="yyz"):
         with ports.database.transaction() as db:
-            return allowances.take(db, site, "writing", 4, NOON + timedelta(seconds=seconds)).total_seconds()
+            return rate_limits.take(db, site, "writing", 4, NOON + timedelta(seconds=seconds)).total_seconds()
 
     with ThreadPoolExecutor(4) as threads:
         assert sorted(threads.map(take, [0] * 8)) == [0] * 4 + [15] * 4
@@ -166,13 +169,13 @@ def test_an_allowance_is_shared_by_racers_and_says_exactly_how_long_to_wait(port
 
 
 def test_a_site_over_its_rate_waits_on_every_replica_and_can_still_read(embedded, monkeypatch):
-    monkeypatch.setattr(callers, "now", lambda: NOON)
+    monkeypatch.setattr(auth, "now", lambda: NOON)
     one, other = client(embedded, requests_per_minute=1), client(embedded, requests_per_minute=1)
     location = one.post(URL, files=FILE).headers["location"]
-    monkeypatch.setattr(callers, "now", lambda: NOON + timedelta(seconds=20.5))
+    monkeypatch.setattr(auth, "now", lambda: NOON + timedelta(seconds=20.5))
     assert_problem(refusal := other.post(URL, files=FILE), 429)
     assert (refusal.headers["retry-after"], other.get(location).status_code) == ("40", 200)
-    monkeypatch.setattr(callers, "now", lambda: NOON + timedelta(seconds=60.5))
+    monkeypatch.setattr(auth, "now", lambda: NOON + timedelta(seconds=60.5))
     assert other.post(URL, files=FILE).status_code == 202
 
 
@@ -181,7 +184,7 @@ def test_a_sites_own_rate_comes_before_the_setting(embedded, tmp_path, monkeypat
         done = CliRunner().invoke(sites_command.app, ["set", "yyz", *options, "--out", str(tmp_path)])
         return json.loads(done.stdout)["channels"]["http"]["requests_per_minute"]
 
-    monkeypatch.setattr(callers, "now", lambda: NOON)
+    monkeypatch.setattr(auth, "now", lambda: NOON)
     assert (change("--requests-per-minute", "2"), change("--http")) == (2, 2)
     api = client(embedded, requests_per_minute=1)
     assert [api.post(URL, files=FILE).status_code for _ in range(3)] == [202, 202, 429]
@@ -189,7 +192,7 @@ def test_a_sites_own_rate_comes_before_the_setting(embedded, tmp_path, monkeypat
 
 
 def test_a_refusal_does_not_wait_for_the_body(embedded, monkeypatch):
-    monkeypatch.setattr(callers, "now", lambda: NOON)
+    monkeypatch.setattr(auth, "now", lambda: NOON)
     with served(embedded, requests_per_minute=1) as api:
         for more, status in (({"Authorization": "Bearer wrong"}, 401), ({}, 413), ({}, 429)):
             with half_sent(api, "POST", URL, {"Expect": "100-continue", **more}, 10**12, b"") as connection:

@@ -7,8 +7,7 @@ import pytest
 import schemathesis
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, given, settings, strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -16,10 +15,11 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from awbflow.db import batches, tables
+from awbflow.batches import store as batches
+from awbflow.db import tables
 from awbflow.domain.ids import new_id
 from awbflow.domain.scopes import Scope
-from awbflow.telemetry import health
+from awbflow.infra.telemetry import health
 from tests.contract.calling import BYTES, URL, assert_problem, begin, client, patch, served
 from tests.contract.test_filing import ONE, TWO, flush, queued, set_list
 from tests.support import cluster_is_long, rows

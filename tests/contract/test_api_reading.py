@@ -7,14 +7,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import event
 
-from awbflow.db import decisions, submissions, tables
-from awbflow.db.submissions import Submission
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Reason
-from awbflow.messages.events import Batched
-from awbflow_match.decide import decide
-from awbflow_match.sweep import recheck_cases
-from awbflow_outbox.planning import plan
+from awbflow.infra.messages.events import Batched
+from awbflow.submissions import store as submissions
+from awbflow.submissions.store import Submission
+from awbflow_match.decide.recheck import recheck_cases
+from awbflow_match.decide.stage import decide
+from awbflow_outbox.delivery.plan import plan
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.test_filing import ONE, TWO, call, decided, flush, latest, queued, screen, set_list
 from tests.support import receive, rows

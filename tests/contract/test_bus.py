@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from awbflow.bus.kafka import KafkaBus
-from awbflow.bus.port import Record
-from awbflow.bus.sqlite import SqliteBus
 from awbflow.domain.errors import Unavailable
-from awbflow.settings import ClusterSettings
+from awbflow.infra.bus.kafka import KafkaBus
+from awbflow.infra.bus.port import Record
+from awbflow.infra.bus.sqlite import SqliteBus
+from awbflow.infra.settings import ClusterSettings
 from tests.support import down, eventually
 
 TOPIC = "submitted"

@@ -10,7 +10,7 @@ import pytest
 from awbflow.db import tables
 from awbflow.domain.errors import BadDocument, Unavailable
 from awbflow.domain.limits import Limits
-from awbflow_render.containers.expanding import expand
+from awbflow_render.containers.members import expand
 from awbflow_render.containers.unpacker import Unpacker
 from tests.containers import eml, picture, zipped
 from tests.contract.test_filing import call, latest

@@ -7,15 +7,19 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import exc, insert, text
 
-from awbflow.db import batches, decisions, lists, migrations, submissions, tables
-from awbflow.db.decisions import StaleDecision
+from awbflow.batches import store as batches
+from awbflow.db import migrations, tables
+from awbflow.decisions import store as decisions
+from awbflow.decisions.store import StaleDecision
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.ports import Ports
-from awbflow.setup import set_up
+from awbflow.domain.shipment_list import AwbList
+from awbflow.infra.ports import Ports
+from awbflow.lists import store as lists
+from awbflow.operations.setup import set_up
+from awbflow.submissions import store as submissions
 from tests.support import down, receive, result, rows
 
 REVIEW = Recommendation(Status.NEEDS_REVIEW, Reason.NO_NUMBER)

@@ -2,14 +2,14 @@
 
 import pytest
 
-from awbflow.db import outbox
-from awbflow.derivatives import load_reading
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import OcrDeep
-from awbflow.settings import Settings
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import OcrDeep
+from awbflow.infra.settings import Settings
+from awbflow.queue import outbox
+from awbflow.submissions.derivatives import load_reading
 from awbflow_ocr import deep_stage
-from awbflow_ocr.deep import DeepReader
-from awbflow_outbox import relay
+from awbflow_ocr.deep_reader import DeepReader
+from awbflow_outbox.relay import stage as relay
 from tests.support import emitted, eventually, receive, working
 from tests.unit.ocr.test_reading import form, scan
 

@@ -6,26 +6,31 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BytesIO
 
-from awbflow.db import batch_contents, batch_parts, batches, decisions, handled, lists, tables
-from awbflow.db.handled import Job
-from awbflow.derivatives import Derivatives
+from awbflow.batches import batch_contents, print_queue, store as batches
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.limits import Limits
-from awbflow.domain.listing import AwbList
 from awbflow.domain.reading import Depth, Doubt, Line, PageReading, Reading
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import OcrDone, Rendered
-from awbflow.settings import Settings
+from awbflow.domain.shipment_list import AwbList
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import OcrDone, Rendered
+from awbflow.infra.settings import Settings
+from awbflow.lists import store as lists
+from awbflow.queue import attempts
+from awbflow.queue.attempts import Job
+from awbflow.submissions.derivatives import Derivatives
 from awbflow.worker.stage import RetryLater
-from awbflow.worker.work import UnitOfWork
-from awbflow_batch import building, closing, queueing
-from awbflow_batch.printer import Assembler
-from awbflow_cli import explaining, explanation_words
-from awbflow_dedup.archive.shelf import ArchiveCache
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_admin import explanations
+from awbflow_batch import build_stage, close_stage, enqueue
+from awbflow_batch.assemble import Assembler
+from awbflow_cli.output import explanation_text
+from awbflow_dedup.archive.cache import ArchiveCache
 from awbflow_dedup.stage import Screener
-from awbflow_match.decide import decide
-from awbflow_match.extract import extract
-from awbflow_match.sweep import recheck_cases
-from awbflow_outbox import relay
+from awbflow_match.decide.recheck import recheck_cases
+from awbflow_match.decide.stage import decide
+from awbflow_match.extract.stage import extract
+from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support import emitted, eventually, publish, receive, result, rows, working
 from tests.unit.match.pages import readings, reread, spotted, text, wrong
@@ -37,7 +42,7 @@ def call(ports, handle, event, site="yyz"):
     envelope = Envelope.new(site)
     job = Job("live", "test", envelope.event_id)
     with ports.database.transaction() as db:
-        handled.start(db, job)
+        attempts.start(db, job)
     UnitOfWork.do(ports, job, envelope, lambda work: handle(event, work))
 
 
@@ -64,7 +69,7 @@ def screen(event, work, **settings):
 
 def queue(event, work):
     with contextlib.closing(Assembler(Limits())) as printer:
-        queueing.add_filing(printer, event, work)
+        enqueue.add_filing(printer, event, work)
 
 
 def latest(ports, topic, submission_id):
@@ -96,7 +101,7 @@ def queued(ports, number, pages=1, content=b"", urgent=False):
 
 
 def close_all(ports, **settings):
-    while closing.close_due(Settings(**settings), ports):
+    while close_stage.close_due(Settings(**settings), ports):
         pass
 
 
@@ -117,7 +122,7 @@ def contents(ports):
 
 def flush(ports):
     with ports.database.transaction() as db:
-        batch_parts.flush(db)
+        print_queue.flush(db)
     close_all(ports)
 
 
@@ -206,12 +211,12 @@ def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):
     read(ports, held, text(f"AWB {ONE}"), text(TWO, y=300), text("INVOICE", y=20), depth=Depth.TEXT)
     set_list(ports, TWO)
     with ports.database.reading() as db:
-        found = explaining.explanation_of(db, "yyz", held)
+        found = explanations.explanation_of(db, "yyz", held)
     assert [(one.value, one.verdict, one.is_listed) for one in found.candidates] == [
         (ONE, "rival", True),
         (TWO, "rival", False),
     ]
-    assert {"Pages: invoice 1.", f"Proposed for {TWO}: page 1."} <= set(explanation_words.in_words(found))
+    assert {"Pages: invoice 1.", f"Proposed for {TWO}: page 1."} <= set(explanation_text.in_words(found))
 
 
 def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):
@@ -220,7 +225,7 @@ def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):
     ports.objects.put(f"clean {ONE}", BytesIO(b"%PDF-1.7 rotten"))
     ports.objects.put(f"clean {TWO}", BytesIO(invoice(TWO)))
     flush(ports)
-    with working(ports, building.stage(Settings()), relay.stage(8)):
+    with working(ports, build_stage.stage(Settings()), relay.stage(8)):
         eventually(lambda: emitted(ports, "batched"))
     assert (result(ports, bad).status, result(ports, bad).reason) == ("needs_review", "print_failed")
     assert result(ports, good).filings[0].batches == ["PRINT_STACK_BATCH_001"]

@@ -17,20 +17,23 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from awbflow.db import pauses, sites, submissions, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.sites import FolderChannel
 from awbflow.domain.targets import FolderTarget
-from awbflow.intake import Intake
-from awbflow.ports import STATE_FOLDER
-from awbflow.settings import Settings
-from awbflow.target_folder import MARKER
-from awbflow.telemetry import metrics
+from awbflow.infra.ports import STATE_FOLDER
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.operations.intake import Intake
+from awbflow.operations.target_folder import MARKER
+from awbflow.queue import pauses
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
 from awbflow_ingress.hot_folder import watcher
+from awbflow_ingress.hot_folder.completeness import Completeness, CompletenessChecker
 from awbflow_ingress.hot_folder.inbox import Inbox, QuietPeriods
 from awbflow_ingress.hot_folder.layout import CLAIMS, SET_ASIDE
-from awbflow_ingress.hot_folder.wholeness import Completeness, CompletenessChecker
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
 from tests.support import eventually, rows, working

@@ -3,9 +3,9 @@ from threading import Event
 import pytest
 from msgspec.structs import replace
 
-from awbflow import list_intake
-from awbflow.db import list_watches, sites
-from awbflow.domain.listing import AwbList, Layout
+from awbflow.domain.shipment_list import AwbList, Layout
+from awbflow.lists import list_import, list_watches
+from awbflow.sites import store as sites
 from devstack.samples import awb
 from tests.contract.calling import assert_problem, client, half_sent, served, status_of
 from tests.support import eventually
@@ -97,7 +97,7 @@ def test_one_sites_queue_of_lists_holds_up_no_other_sites_requests(embedded, mon
         return AwbList({A})
 
     reads, go_on, theirs = [], Event(), client(embedded, "lej").headers
-    monkeypatch.setattr(list_intake, "read", read)
+    monkeypatch.setattr(list_import, "read", read)
     with served(embedded) as api:
         waiting = [half_sent(api, "PUT", URL, {}, 1, b"x") for _ in range(45)]  # the server has 40 threads
         try:

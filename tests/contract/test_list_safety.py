@@ -3,20 +3,19 @@
 from datetime import timedelta
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sqlalchemy import null, update
 
-from awbflow import list_intake
-from awbflow.db import list_refusals, list_watches, lists, tables
+from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
-from awbflow.domain.listing import AwbList, FileOutline, Layout, ListSource, Urgency, Way
-from awbflow.listfile.cut_short import seems_cut_short
-from awbflow_cli import explaining
+from awbflow.domain.shipment_list import AwbList, FileOutline, Layout, ListSource, Urgency, Way
+from awbflow.lists import list_import, list_watches, refusals, store as lists
+from awbflow.lists.parse.truncation import seems_cut_short
+from awbflow_admin import explanations
 from awbflow_cli.commands.run import run
 from awbflow_ingress import list_watcher
-from awbflow_match.sweep import mark_urgent_filings, recheck_cases
+from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases
 from devstack.samples import awb
 from tests.contract.calling import client
 from tests.contract.test_filing import decided, queued, set_list
@@ -48,7 +47,7 @@ def restart(file):
 
 def test_a_restart_with_an_unchanged_file_leaves_a_newer_upload_in_force(ports, file, monkeypatch):
     monkeypatch.setattr(list_watcher, "_SECONDS_BETWEEN_HURRIED_LOOKS", 0)
-    do(ports, list_intake.replace, AwbList({*TEN[1:], A}), UPLOAD)
+    do(ports, list_import.replace, AwbList({*TEN[1:], A}), UPLOAD)
     assert (restart(file).version, file.look(2)) == (2, {*TEN[1:], A})
     file.path = file.path.rename(file.path.with_name("moved.csv"))
     assert "from newer.csv (console), stays in force" in restart(file).warnings[0]
@@ -77,10 +76,10 @@ def test_a_file_that_stalls_adds_what_it_has_and_removes_nothing(ports, file):
         file.path.write_text(whole[:stall])
         assert (file.look(3), metric("file_refused")) == ({A, *TEN}, 1)
         assert all(do(ports, lists.urgency, [number]).is_priority for number in TEN)
-    assert "may be cut short" in do(ports, list_intake.state).watched.trouble
+    assert "may be cut short" in do(ports, list_import.state).watched.trouble
     file.path.write_text(whole)
     assert (file.look(3), metric("file_refused")) == ({A, *TEN[1:], B}, 0)
-    assert do(ports, list_refusals.last).confirm_id is None
+    assert do(ports, refusals.last).confirm_id is None
 
 
 def test_a_list_that_has_truly_lost_its_end_is_taken_on_a_second_export_or_a_persons_word(ports, file):
@@ -90,8 +89,8 @@ def test_a_list_that_has_truly_lost_its_end_is_taken_on_a_second_export_or_a_per
     assert file.look(2) == {A, *TEN[:7]}
     file.path.write_text(export([A, *TEN[:4]]))
     assert file.look(2) == {A, *TEN[:7]}
-    do(ports, list_intake.confirm, None)
-    assert (live(ports), do(ports, list_intake.state).watched.trouble) == ({A, *TEN[:4]}, None)
+    do(ports, list_import.confirm, None)
+    assert (live(ports), do(ports, list_import.state).watched.trouble) == ({A, *TEN[:4]}, None)
     file.path.write_text(export(TEN[1:4]))  # it ends as it did
     assert file.look(2) == set(TEN[1:4])
 
@@ -101,8 +100,8 @@ def test_a_little_shorter_raises_no_alarm_and_a_file_as_long_as_the_last_is_whol
     for numbers in many, many[:-2]:
         file.path.write_text(export(numbers))
         assert (file.look(3), metric("file_refused")) == (set(many), 0)
-    assert "may be cut short" in do(embedded, list_intake.state).warnings[0]
-    do(embedded, list_intake.replace, AwbList({*many, A, B, C}), UPLOAD)
+    assert "may be cut short" in do(embedded, list_import.state).warnings[0]
+    do(embedded, list_import.replace, AwbList({*many, A, B, C}), UPLOAD)
     file.path.write_text(export([*many[1:], A]))
     assert file.look(2) == {*many[1:], A}
 
@@ -135,7 +134,7 @@ def test_a_removal_by_hand_has_no_grace_and_earlier_decisions_keep_theirs(ports)
     assert (change.version, change.removed, [one[-12:] for one in change.warnings]) == (3, 1, [B, D])
     assert [result(ports, decided(ports, one, content=b"later")).reason for one in (A, B)] == ["not_listed"] * 2
     assert (do(ports, lists.entry, A).removed_by_hand, do(ports, lists.remove, {A}).version) == (True, 3)
-    (candidate,) = do(ports, explaining.explanation_of, in_grace).candidates
+    (candidate,) = do(ports, explanations.explanation_of, in_grace).candidates
     assert (result(ports, in_grace).awb, candidate.verdict, candidate.is_in_grace) == (B, "won", True)
 
     set_list(ports, A, C)

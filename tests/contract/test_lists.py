@@ -8,18 +8,20 @@ from threading import Event
 import pytest
 from prometheus_client import REGISTRY
 
-from awbflow import list_intake
-from awbflow.db import list_refusals, list_watches, lists, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
-from awbflow.domain.listing import AwbList, Layout, ListSource, Urgency
-from awbflow.settings import Settings
-from awbflow_cli import explaining, explanation_words, list_watching
+from awbflow.domain.shipment_list import AwbList, Layout, ListSource, Urgency
+from awbflow.infra.settings import Settings
+from awbflow.lists import list_import, list_watches, refusals, store as lists
+from awbflow_admin import explanations
+from awbflow_cli import list_watch
+from awbflow_cli.output import explanation_text
 from awbflow_ingress import list_watcher
 from awbflow_ingress.list_watcher import ListWatcher
-from awbflow_match.decide import decide
-from awbflow_match.sweep import recheck_cases
+from awbflow_match.decide.recheck import recheck_cases
+from awbflow_match.decide.stage import decide
 from devstack.samples import awb
 from tests.contract.test_filing import call, decided, latest, set_list
 from tests.support import eventually, result, rows, working
@@ -109,9 +111,9 @@ def test_a_number_that_came_and_went_files_its_waiting_case_by_grace_and_explain
     assert sum(row.topic == "candidates" for row in rows(ports, tables.outbox)) == 2
     call(ports, decide, first)
     set_list(ports, A, B)
-    found = do(ports, explaining.explanation_of, waiting)
+    found = do(ports, explanations.explanation_of, waiting)
     assert (found.awb, found.candidates[0].is_listed, found.candidates[0].is_in_grace) == (A, False, True)
-    assert "within its grace period" in "\n".join(explanation_words.in_words(found))
+    assert "within its grace period" in "\n".join(explanation_text.in_words(found))
 
 
 def test_an_added_number_releases_its_waiting_case(embedded):
@@ -137,7 +139,7 @@ def test_a_missing_or_broken_file_keeps_the_list_and_is_counted_once(watched):
     for spoil, cause in ((watched.path.unlink, "no such file"), (partial(watched.path.write_bytes, b"PK\3\4"), "half")):
         spoil()
         assert (watched.look(4), metric("file_refused")) == ({A, B, C}, 1)
-        assert cause in do(watched.ports, list_intake.state).watched.trouble
+        assert cause in do(watched.ports, list_import.state).watched.trouble
     assert metric("refusals_total", cause="unusable") == before + 2
     watched.write(A, B, C)
     assert (watched.look(3), metric("file_refused")) == ({A, B, C}, 0)
@@ -147,23 +149,23 @@ def test_confirming_takes_exactly_what_was_refused(watched):
     ports = watched.ports
     watched.write(D)
     assert watched.look(3) == {A, B, C}
-    first = do(ports, list_refusals.last).confirm_id
+    first = do(ports, refusals.last).confirm_id
     watched.write(E)
     watched.look(2)
     with pytest.raises(Refused, match="Another list"):
-        do(ports, list_intake.confirm, first)
+        do(ports, list_import.confirm, first)
     watched.write(A)
-    do(ports, list_intake.confirm, do(ports, list_refusals.last).confirm_id)
-    assert (live(ports), do(ports, list_intake.state).watched.trouble) == ({E}, None)
+    do(ports, list_import.confirm, do(ports, refusals.last).confirm_id)
+    assert (live(ports), do(ports, list_import.state).watched.trouble) == ({E}, None)
     with pytest.raises(Refused, match="No list"):
-        do(ports, list_intake.confirm, None)
+        do(ports, list_import.confirm, None)
 
 
 def test_a_newer_list_ends_the_chance_to_confirm_an_older(embedded):
     for numbers in ({A, B}, {C}, {A, D}):
-        do(embedded, list_intake.replace, AwbList(numbers), ListSource())
+        do(embedded, list_import.replace, AwbList(numbers), ListSource())
     with pytest.raises(Refused, match="No list"):
-        do(embedded, list_intake.confirm, None)
+        do(embedded, list_import.confirm, None)
     assert live(embedded) == {A, D}
 
 
@@ -173,7 +175,7 @@ def test_a_reload_keeps_what_was_added_by_hand_until_the_file_has_had_it(watched
     assert watched.look(2) == {A, B, D, E}
     watched.write(A, B)
     assert watched.look(2) == {A, B, E}
-    do(watched.ports, list_intake.replace, AwbList({A, B}), ListSource())
+    do(watched.ports, list_import.replace, AwbList({A, B}), ListSource())
     assert live(watched.ports) == {A, B}
 
 
@@ -222,6 +224,6 @@ def test_a_hung_share_is_an_alarm_that_holds_up_no_other_sites_list(embedded, tm
 def test_in_a_cluster_the_command_has_ingress_read_the_file(cluster, cluster_settings, tmp_path):
     file = Watched(cluster, tmp_path / "awbs.csv")
     with working(cluster, list_watcher.stage(Settings(list_poll_seconds=3600))):
-        assert "no such file" in list_watching.reload(cluster, cluster_settings, "yyz").why
+        assert "no such file" in list_watch.reload(cluster, cluster_settings, "yyz").why
         file.write(A, B)
-        assert list_watching.reload(cluster, cluster_settings, "yyz").added == 2
+        assert list_watch.reload(cluster, cluster_settings, "yyz").added == 2

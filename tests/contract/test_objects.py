@@ -6,9 +6,9 @@ from io import BytesIO
 import pytest
 
 from awbflow.domain.errors import Unavailable
-from awbflow.objects.folder import FolderObjects
-from awbflow.objects.port import MissingObject
-from awbflow.objects.s3 import S3Objects
+from awbflow.infra.objects.folder import FolderObjects
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.objects.s3 import S3Objects
 from tests.support import down
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from awbflow.domain.errors import Refused
-from awbflow_cli import deployment, explaining, explanation_words
+from awbflow_admin import deployment, explanations
 from awbflow_cli.commands.release import release
-from awbflow_cli.summary import Delivered, Hints, summary
+from awbflow_cli.output import explanation_text
+from awbflow_cli.output.run_summary import Delivered, Hints, summary
 from tests.contract.screening import joined, page
 from tests.support import result
 
@@ -38,7 +39,7 @@ def test_a_shared_name_means_the_one_with_held_pages_and_a_second_release_promis
 def test_explain_names_the_originals_file_and_what_was_left_unchecked(small_station):
     def words(one):
         with small_station.ports.database.reading() as db:
-            return "\n".join(explanation_words.in_words(explaining.explanation_of(db, "yyz", one)))
+            return "\n".join(explanation_text.in_words(explanations.explanation_of(db, "yyz", one)))
 
     first = small_station.take(page(1), "first.pdf")
     assert f"repeats page 1 of first.pdf, submission {first} (same_file)" in words(small_station.take(page(1)))

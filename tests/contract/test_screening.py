@@ -6,16 +6,17 @@ import pymupdf
 import pytest
 from sqlalchemy import update
 
-from awbflow.db import decisions, tables
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
-from awbflow.settings import Settings
+from awbflow.infra.settings import Settings
 from awbflow.worker.stage import RetryLater
-from awbflow_batch import closing as batching
+from awbflow_batch import close_stage as batching
 from awbflow_dedup import stage
-from awbflow_dedup.search import RepeatSearch
-from awbflow_outbox import relay
+from awbflow_dedup.repeat_search import RepeatSearch
+from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.screening import AWB, joined, page

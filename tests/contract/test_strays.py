@@ -5,8 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from awbflow.db import strays, submissions, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Unavailable
+from awbflow.submissions import pending_objects, store as submissions
 from awbflow_ingress.sweep import sweep
 from awbflow_render.containers.unpacker import Unpacker
 from tests.contract.test_containers import LIMITS, deliver, files
@@ -23,7 +24,7 @@ def stored(ports, monkeypatch):
 
 def sweep_an_hour_later(ports):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(strays, "LONGEST_WRITE", timedelta(seconds=-1))
+        patch.setattr(pending_objects, "LONGEST_WRITE", timedelta(seconds=-1))
         sweep(ports)
 
 

@@ -3,21 +3,24 @@
 import threading
 from datetime import timedelta
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sqlalchemy import text
 
-from awbflow.db import batches, lists, outbox, sites, tables
-from awbflow.db.admissions import Admitted
+from awbflow.batches import store as batches
+from awbflow.db import tables
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList, ListSource, Urgency
+from awbflow.domain.shipment_list import AwbList, ListSource, Urgency
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Rendered, Submitted
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Rendered, Submitted
+from awbflow.lists import store as lists
+from awbflow.queue import outbox
+from awbflow.queue.admissions import Admitted
+from awbflow.sites import store as sites
 from awbflow.worker.stage import Stage
-from awbflow_outbox import relay
-from awbflow_outbox.admission import Admission, room
+from awbflow_outbox.relay import stage as relay
+from awbflow_outbox.relay.admission import Admission, room
 from devstack.samples import awb
 from tests.contract.test_filing import call, close_all, contents, decided, latest, queue, queued, screen, set_list
 from tests.support import eventually, receive, result, rows, working

@@ -7,17 +7,19 @@ from collections import Counter
 
 import pytest
 
-from awbflow.bus.port import Record
-from awbflow.db import handled, submissions, tables
-from awbflow.db.handled import Job
+from awbflow.db import tables
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.outcomes import Reason
-from awbflow.messages.events import Candidates, Submitted
-from awbflow.telemetry import logs
-from awbflow.telemetry.health import Health
+from awbflow.infra.bus.port import Record
+from awbflow.infra.messages.events import Candidates, Submitted
+from awbflow.infra.telemetry import logs
+from awbflow.infra.telemetry.health import Health
+from awbflow.queue import attempts
+from awbflow.queue.attempts import Job
+from awbflow.submissions import store as submissions
 from awbflow.worker.stage import RetryLater, Stage
-from awbflow_outbox import relay
+from awbflow_outbox.relay import stage as relay
 from tests.support import down, emitted, eventually, receive, result, rows, working
 
 
@@ -135,9 +137,9 @@ def test_deaths_have_a_larger_budget_of_their_own(ports):
     with ports.database.transaction() as db:
         for (envelope, _), deaths in zip(emitted(ports, "submitted"), (3, 4), strict=True):
             job = Job("live", "scripted", envelope.event_id)
-            handled.start(db, job)
-            handled.defer(db, job, handled.History(deaths=deaths))
-            handled.start(db, job)
+            attempts.start(db, job)
+            attempts.defer(db, job, attempts.History(deaths=deaths))
+            attempts.start(db, job)
     with working(ports, Script().stage, relay.stage(8), max_attempts=1, max_deaths=5):
         eventually(lambda: passed_on(ports) == ["survivor"] and result(ports, killer).reason == "worker_died")
     assert result(ports, survivor).pages == 7

@@ -6,7 +6,7 @@ from contextlib import suppress
 import httpx
 import psycopg
 
-from awbflow_cli.wiring import Service
+from awbflow_admin.wiring import Service
 from devstack.ports import free_port
 from tests.e2e.product import awbflow, start
 from tests.support import eventually

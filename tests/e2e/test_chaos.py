@@ -1,7 +1,7 @@
 """The short form of `make chaos`: every kind of file and of fault, once."""
 
-from ops.chaos.mix import FEWEST
 from ops.chaos.run import run
+from ops.chaos.workload import FEWEST
 
 
 def test_nothing_is_lost_or_repeated_while_every_service_and_server_is_killed(servers, tmp_path):

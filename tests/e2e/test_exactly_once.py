@@ -9,8 +9,8 @@ from itertools import cycle
 
 import pytest
 
-from awbflow.db import settling
 from awbflow.domain.actions import Result
+from awbflow.operations import resolve_actions
 from devstack.receiver import ACCEPT, Fault, Receiver, Reply
 from devstack.samples import awb, invoice
 from tests.actions.prefix import Prefix
@@ -91,7 +91,7 @@ def settle_by_hand(replicas, ports, receiver):
     waiting = "SELECT id FROM actions WHERE target = 'plain' AND done_at IS NULL AND due_at IS NULL"
     for (key,) in replicas.db.execute(waiting).fetchall():
         with ports.database.transaction() as db:
-            settling.settle(
+            resolve_actions.settle(
                 db, "yyz", key, Result.DONE if key in keys(receiver.ledger) else Result.NOT_DELIVERED, "ann"
             )
 

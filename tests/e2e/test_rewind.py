@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from confluent_kafka.admin import AdminClient
 
-from awbflow_cli.wiring import Service
+from awbflow_admin.wiring import Service
 from devstack.samples import awb
 from tests.e2e.cluster import STAGED, Cluster
 from tests.e2e.paperwork import draw

@@ -1,13 +1,13 @@
 import pytest
 
-from awbflow.encryption import masters
+from awbflow.infra.encryption import master_keys
 from tests.replay.station import Station
 
 
 @pytest.fixture(autouse=True)
 def master_key(monkeypatch, tmp_path):
     """Encryption is on in all these tests."""
-    (path := tmp_path / "master.key").write_text(masters.new_key() + "\n")
+    (path := tmp_path / "master.key").write_text(master_keys.new_key() + "\n")
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", f"file:{path}")
     return path
 

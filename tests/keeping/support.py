@@ -6,10 +6,10 @@ from reportlab.pdfgen.canvas import Canvas
 from sqlalchemy import update
 
 from awbflow.db import tables
-from awbflow.domain.keeping import Extent, Subject
-from awbflow.keeping import burying, erasing, previews
-from awbflow.objects import keys
-from awbflow.ports import LANES
+from awbflow.domain.retention import Extent, Subject
+from awbflow.infra.objects import keys
+from awbflow.infra.ports import LANES
+from awbflow.retention import erase_objects, erase_rows, previews
 from tests.support import eventually, rows
 
 MARKER = "QUOKKA-ZEBRA"
@@ -63,11 +63,11 @@ def preview(ports, name, extent="submission", site="yyz"):
 def order(ports, name, extent="submission", site="yyz", **options):
     seen = preview(ports, name, extent, site)
     with ports.database.transaction() as db:
-        return burying.order(db, seen.subject, "ann", "request 7", seen.digest, **options)
+        return erase_rows.order(db, seen.subject, "ann", "request 7", seen.digest, **options)
 
 
 def erase(ports, *arguments, **options):
-    return erasing.carry_out(ports, order(ports, *arguments, **options).id, None)
+    return erase_objects.carry_out(ports, order(ports, *arguments, **options).id, None)
 
 
 def age(ports, table, column, days, *which):

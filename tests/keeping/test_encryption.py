@@ -2,18 +2,17 @@ import os
 from io import BytesIO
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow.encryption import masters
-from awbflow.encryption.keyring import Keyring
-from awbflow.objects import keys
-from awbflow.objects.folder import FolderObjects
-from awbflow.objects.port import DamagedObject
-from awbflow.objects.s3 import S3Objects
-from awbflow.objects.sealed import EncryptedObjects
-from awbflow.settings import Settings, load
+from awbflow.infra.encryption import master_keys
+from awbflow.infra.encryption.keyring import Keyring
+from awbflow.infra.objects import keys
+from awbflow.infra.objects.encrypted import EncryptedObjects
+from awbflow.infra.objects.folder import FolderObjects
+from awbflow.infra.objects.port import DamagedObject
+from awbflow.infra.objects.s3 import S3Objects
+from awbflow.infra.settings import Settings, load
 from devstack import kms
 from tests.console.auditing.support import command
 
@@ -35,7 +34,7 @@ def store(request):
 def process(store, *references):
     """As another process sees the store."""
     places = [one if isinstance(one, str) else f"file:{one}" for one in references]
-    objects = EncryptedObjects(store, Keyring(store, [masters.master_at(one) for one in places]))
+    objects = EncryptedObjects(store, Keyring(store, [master_keys.master_at(one) for one in places]))
     objects.set_up()
     return objects
 
@@ -94,7 +93,7 @@ def test_an_object_with_no_first_line_is_damaged(folder, old_format):
 
 def test_without_the_right_master_key_nothing_opens_and_nothing_is_stored_in_the_clear(folder, master_key, tmp_path):
     process(folder, master_key).put(YYZ, BytesIO(SECRET))
-    (other := tmp_path / "other.key").write_text(masters.new_key())
+    (other := tmp_path / "other.key").write_text(master_keys.new_key())
     (short := tmp_path / "short.key").write_text("a password")
     cases = {
         (): "is encrypted",
@@ -133,7 +132,7 @@ def test_rotation_rewraps_the_keys_and_rewrites_no_object(embedded, master_key, 
     for key in YYZ, LEJ:
         embedded.objects.put(key, BytesIO(SECRET))
     before, old_keys = sorted(store.under(keys.SITES), key=str), raw(store, "keys/")
-    (new := tmp_path / "new.key").write_text(masters.new_key())
+    (new := tmp_path / "new.key").write_text(master_keys.new_key())
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", f"file:{new}")
     assert "another master key" in command(embedded, "encryption status", 1)
     monkeypatch.setenv("AWBFLOW_PREVIOUS_MASTER_KEY", f"file:{master_key}")
@@ -166,7 +165,7 @@ def test_a_kms_wraps_the_keys_and_is_asked_once_for_each(folder, master_key, mon
 
 
 def test_a_key_in_place_of_its_reference_is_refused_and_not_repeated(monkeypatch):
-    monkeypatch.setenv("AWBFLOW_MASTER_KEY", key := masters.new_key())
+    monkeypatch.setenv("AWBFLOW_MASTER_KEY", key := master_keys.new_key())
     with pytest.raises(Refused, match="not the key itself") as refusal:
         load(Settings)
     assert key not in str(refusal.value)

@@ -7,38 +7,31 @@ import pytest
 from prometheus_client import generate_latest
 from sqlalchemy import Text, text, update
 
-from awbflow import signing
-from awbflow.db import (
-    announcements,
-    audit,
-    batch_parts,
-    batches,
-    cases,
-    erasures,
-    pauses,
-    reviewing,
-    settling,
-    sites,
-    submissions,
-    tables,
-)
-from awbflow.derivatives import Derivatives
+from awbflow.audit import store as audit, verify
+from awbflow.batches import print_queue, store as batches
+from awbflow.db import tables
+from awbflow.decisions import cases, manual_review, notify_targets
 from awbflow.domain.actions import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict, Erased, Refused
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Extent, Subject
-from awbflow.domain.rulings import ManualDecision
-from awbflow.intake import SiteDisabled
-from awbflow.keeping import attesting, burying, erasing, holding, scrubbing
-from awbflow.messages.events import Submitted
-from awbflow.objects import keys
-from awbflow.settings import Settings
-from awbflow.telemetry import logs
+from awbflow.domain.manual_decisions import ManualDecision
+from awbflow.domain.retention import Extent, Subject
+from awbflow.infra import signing
+from awbflow.infra.messages.events import Submitted
+from awbflow.infra.objects import keys
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import logs
+from awbflow.operations import resolve_actions
+from awbflow.operations.intake import SiteDisabled
+from awbflow.queue import pauses
+from awbflow.retention import attestations, delete_rows, erase_objects, erase_rows, erasure_store, holds
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow.submissions.derivatives import Derivatives
 from awbflow.worker.stage import Stage
-from awbflow_console.auditing import verifying
-from awbflow_outbox import relay
-from awbflow_outbox.keeping.stage import RetentionRunner
+from awbflow_outbox.relay import stage as relay
+from awbflow_outbox.retention.stage import RetentionRunner
 from devstack.samples import awb, invoice, scanned
 from tests.actions.support import deliver
 from tests.containers import eml, zipped
@@ -105,7 +98,7 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
         done = [erase(ports, one) for one in going]
         eventually(lambda: rows(ports, tables.batches)[0].pdf != batch.pdf)
     run_keeper(ports)
-    done = [station.do(erasures.get, one.id) for one in done]
+    done = [station.do(erasure_store.get, one.id) for one in done]
 
     assert showing(MARKER, with_the_key(ports)) == showing(NAME, in_the_clear(ports) | with_the_key(ports)) == set()
     assert not [key for key in stored(ports) if any(one in key for one in hashes)]
@@ -117,9 +110,9 @@ def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd
     assert sorted(station.out.glob("PENDING_PRINT/*")) == delivered  # nothing is printed again
 
     audit.seal(ports.database)
-    assert verifying.verify(ports.database, "yyz").faults == 0
-    public_key = signing.public_key(attesting.signers(ports.objects, None)[0])
-    filed, case = (attesting.verified_statement(one.attestation.encode(), [public_key]) for one in done)
+    assert verify.verify(ports.database, "yyz").faults == 0
+    public_key = signing.public_key(attestations.signers(ports.objects, None)[0])
+    filed, case = (attestations.verified_statement(one.attestation.encode(), [public_key]) for one in done)
     assert {one["what"]: one["names"] for one in filed["taken_back"]} == {
         "PENDING_PRINT": [f"{batch.name}.pdf", f"{batch.name}.tiff"],
         "PROCESSED": [f"{awb(1)}.pdf"],
@@ -137,7 +130,7 @@ def test_an_attestation_cannot_be_changed(small_station):
     genuine = erase(ports, receive(ports)).attestation
     public_key = json.loads(genuine)["public_key"]
     for saved in genuine.encode("utf-8-sig"), genuine.replace("\n", "\r\n").encode("utf-16"):
-        assert attesting.verified_statement(saved, [public_key])["site"] == "yyz"
+        assert attestations.verified_statement(saved, [public_key])["site"] == "yyz"
     cases = (
         (genuine.replace('"yyz"', '"lej"'), public_key, "changed"),
         (genuine, "x", "another key"),
@@ -145,7 +138,7 @@ def test_an_attestation_cannot_be_changed(small_station):
     )
     for content, key, said in cases:
         with pytest.raises(Refused, match=said):
-            attesting.verified_statement(content.encode(), [key])
+            attestations.verified_statement(content.encode(), [key])
 
 
 def test_a_twin_keeps_the_shared_derivatives_and_goes_to_review(small_station):
@@ -172,14 +165,14 @@ def test_a_batch_that_waits_for_its_target_goes_out_without_the_erased_pages(sta
         station.take("erased", marked(awb(1)))
         station.take("neighbour", invoice(awb(2), seed=5))
         wait_for_the_print_queue(ports, 2)
-        station.do(batch_parts.flush)
+        station.do(print_queue.flush)
         eventually(lambda: any(row.built_at for row in rows(ports, tables.batches)))
         if is_planned:
-            station.do(lambda db: announcements.of_batch(db, sites.get(db, "yyz"), *batches.newest(db, 1)))
-        monkeypatch.setattr(erasures, "due", lambda *_: [])  # as after a crash: its objects stay for now
+            station.do(lambda db: notify_targets.of_batch(db, sites.get(db, "yyz"), *batches.newest(db, 1)))
+        monkeypatch.setattr(erasure_store, "due", lambda *_: [])  # as after a crash: its objects stay for now
         ordered = order(ports, awb(1), "shipment")
         station.do(pauses.resume, "deliver")
-    assert json.loads(erasing.carry_out(ports, ordered.id, None).attestation)["statement"]["elsewhere"] == []
+    assert json.loads(erase_objects.carry_out(ports, ordered.id, None).attestation)["statement"]["elsewhere"] == []
     texts = {path.name: text_of(path.read_bytes()) for path in station.out.rglob("*.pdf")}
     assert sorted(texts) == [f"{awb(2)}.pdf", "PRINT_STACK_BATCH_001.pdf"]
     assert all("Sheet 5-1" in one and MARKER not in one for one in texts.values())
@@ -192,7 +185,7 @@ def test_a_neighbour_that_cannot_be_printed_again_leaves_the_batch_and_holds_up_
         for seed, name in enumerate(("erased", "lost", "sound"), 1):
             station.take(name, invoice(awb(seed), seed=seed))
         wait_for_the_print_queue(ports, 3)
-        station.do(batch_parts.flush)
+        station.do(print_queue.flush)
         eventually(lambda: any(row.built_at for row in rows(ports, tables.batches)))
         lost = station.do(submissions.get, "yyz", ids["lost"])
         for prefix in lost.original, keys.derivative("yyz", lost.sha256):
@@ -200,7 +193,7 @@ def test_a_neighbour_that_cannot_be_printed_again_leaves_the_batch_and_holds_up_
         erase(ports, ids["erased"])
         eventually(lambda: result(ports, lost.id).reason == "print_failed")
         (copy,) = [row.id for row in rows(ports, tables.actions) if row.folder == "NEEDS_REVIEW"]
-        station.do(settling.settle, "yyz", copy, Result.DROPPED, "ann")
+        station.do(resolve_actions.settle, "yyz", copy, Result.DROPPED, "ann")
         station.do(pauses.resume, "deliver")
     (batch,) = station.out.glob("PENDING_PRINT/*.pdf")
     assert [f"Sheet {seed}-1" in text_of(batch.read_bytes()) for seed in (1, 2, 3)] == [False, False, True]
@@ -230,9 +223,9 @@ def test_a_shipment_takes_another_ones_pages_only_when_told_to(small_station):
         for seed, name in enumerate(("own", "packet", "refiled")):
             station.take(name, invoice(awb(1), pages=2, seed=seed))
         station.take("unlisted", invoice(awb(99)))
-    station.do(reviewing.decide, "yyz", ids["refiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
+    station.do(manual_review.decide, "yyz", ids["refiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
     split = ManualDecision(1, (Filing(awb(1), (1,)), Filing(awb(2), (2,))), "two shipments")
-    station.do(reviewing.decide, "yyz", ids["packet"], split, "ann")
+    station.do(manual_review.decide, "yyz", ids["packet"], split, "ann")
     with pytest.raises(Conflict, match=f"also holds pages of {awb(2)}"):
         order(ports, awb(1), "shipment")
     with pytest.raises(Refused, match="has nothing of"):
@@ -240,7 +233,7 @@ def test_a_shipment_takes_another_ones_pages_only_when_told_to(small_station):
     erase(ports, awb(1), "shipment", with_other_shipments=True)
     assert [result(ports, one).status for one in ids.values()] == ["erased", "erased", "matched", "needs_review"]
     with pytest.raises(Conflict, match="erased"):
-        station.do(reviewing.decide, "yyz", ids["own"], ManualDecision(0, (), "no"), "ann")
+        station.do(manual_review.decide, "yyz", ids["own"], ManualDecision(0, (), "no"), "ann")
 
 
 def test_the_pieces_of_a_resumable_upload_go_too(embedded):
@@ -256,7 +249,7 @@ def test_nothing_goes_that_the_preview_did_not_show(small_station):
     seen = preview(ports, one := receive(ports))
     for digest, why, said in ("stale", "request", "has changed"), (seen.digest, " ", "Say why"):
         with pytest.raises(Refused, match=said):
-            small_station.do(burying.order, seen.subject, "ann", why, digest)
+            small_station.do(erase_rows.order, seen.subject, "ann", why, digest)
     assert result(ports, one).status == "pending"
     with pytest.raises(Refused, match="has nothing of"):
         preview(ports, one, site="lej")
@@ -265,12 +258,12 @@ def test_nothing_goes_that_the_preview_did_not_show(small_station):
 @pytest.mark.parametrize("extent", ["submission", "site"])
 def test_a_hold_blocks_erasure_until_it_is_lifted(ports, extent):
     one = receive(ports)
-    hold = holding.place(ports, Subject("yyz", Extent(extent), "yyz" if extent == "site" else one), "ann", "matter 12")
+    hold = holds.place(ports, Subject("yyz", Extent(extent), "yyz" if extent == "site" else one), "ann", "matter 12")
     for subject in (one, "submission"), ("yyz", "site"):
         with pytest.raises(Conflict, match="legal hold"):
             order(ports, *subject)
     assert erase(ports, receive(ports, site="lej"), site="lej").finished_at
-    holding.lift(ports, "yyz", hold.id, "ann", "settled")
+    holds.lift(ports, "yyz", hold.id, "ann", "settled")
     run_keeper(ports)  # which must not find it in the store, and place it again
     assert erase(ports, one).finished_at
 
@@ -314,7 +307,7 @@ def test_a_commit_and_an_erasure_wait_for_each_other(cluster, first):
 
     def erasure():
         with ports.database.transaction() as db:
-            burying.order(db, seen.subject, "ann", "request", seen.digest)
+            erase_rows.order(db, seen.subject, "ann", "request", seen.digest)
             pause("erasure")
 
     def is_blocked():
@@ -344,17 +337,17 @@ def test_it_resumes_wherever_it_stopped_and_is_gone_over_again(small_station):
         made = Derivatives(ports, "yyz", result(ports, one).sha256)
         made.store({made.key("text.json"): BytesIO(b"text")})
         ordered = order(ports, one)
-        list(zip(range(steps), erasing.steps(ports, ordered.id, None), strict=False))
-        assert station.do(erasures.get, ordered.id).attestation is None
+        list(zip(range(steps), erase_objects.steps(ports, ordered.id, None), strict=False))
+        assert station.do(erasure_store.get, ordered.id).attestation is None
         run_keeper(ports)
-        assert (stored(ports), bool(station.do(erasures.get, ordered.id).attestation)) == (set(), True)
+        assert (stored(ports), bool(station.do(erasure_store.get, ordered.id).attestation)) == (set(), True)
 
     ports.objects.put(made.key("by a worker that was killed"), BytesIO(b"text"))
     station.do(
         lambda db: db.execute(update(tables.erasures).values(due_at=now(), finished_at=now() - timedelta(hours=2)))
     )
     run_keeper(ports)
-    assert (stored(ports), station.do(erasures.due, 9)) == (set(), [])
+    assert (stored(ports), station.do(erasure_store.due, 9)) == (set(), [])
     with pytest.raises(Erased):
         made.store({made.key("text.json"): BytesIO(b"text")})
     receive(ports, b"2")  # the same bytes, sent anew, are a new submission
@@ -363,7 +356,7 @@ def test_it_resumes_wherever_it_stopped_and_is_gone_over_again(small_station):
 
 def test_a_site_goes_whole_and_for_good(station, monkeypatch):
     ports = station.ports
-    monkeypatch.setattr(burying, "AT_A_TIME", 1)
+    monkeypatch.setattr(erase_rows, "AT_A_TIME", 1)
     with station.live(delivering=True):
         station.take(NAME, marked(awb(1)))
         station.take("case", marked(awb(99)))
@@ -376,7 +369,7 @@ def test_a_site_goes_whole_and_for_good(station, monkeypatch):
     assert (done.tally.removed["submissions"], result(ports, other, "lej").status) == (2, "pending")
     with_site = (table for table in tables.metadata.sorted_tables if "site" in table.c)
     left = {table for table in with_site if any(row.site == "yyz" for row in rows(ports, table))}
-    assert left <= {*scrubbing.OUTLASTING_A_SITE, tables.outbox}
+    assert left <= {*delete_rows.OUTLASTING_A_SITE, tables.outbox}
     with pytest.raises(SiteDisabled):
         receive(ports)
     with pytest.raises(Refused, match="has been erased"):
@@ -385,7 +378,7 @@ def test_a_site_goes_whole_and_for_good(station, monkeypatch):
 
 def test_every_text_of_a_submission_is_blanked_or_known_to_name_nobody():
     texts = {one.name for one in tables.submissions.c if isinstance(one.type, Text) or "JSON" in str(one.type)}
-    assert texts - scrubbing._ERASED_VALUES.keys() == {
+    assert texts - delete_rows._ERASED_VALUES.keys() == {
         "id",
         "parent_id",
         "root_id",

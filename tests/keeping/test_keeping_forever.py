@@ -5,11 +5,13 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import update
 
-from awbflow.db import audit, site_configs, sites, tables
-from awbflow.db.migrations import applying
+from awbflow.audit import store as audit
+from awbflow.db import tables
+from awbflow.db.migrations import runner
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
+from awbflow.sites import config_json, store as sites
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command
 from tests.keeping.support import stored
@@ -69,12 +71,12 @@ def test_an_upgrade_keeps_only_the_periods_that_someone_chose(ports):
         "decisions": ((7, 10), ["decision_years"], (10, 10)),
         "unrecorded": ((2, 5), [], (2, 5)),
     }
-    (script,) = (one for one in applying.scripts() if hasattr(one.module, "_drop_unchosen_periods"))
+    (script,) = (one for one in runner.scripts() if hasattr(one.module, "_drop_unchosen_periods"))
     with ports.database.transaction() as db:
         for name, ((originals, decisions), chosen, _) in cases.items():
             sites.create(db, site := Site(name, {"folder": FolderTarget(name)}))
             kept = {"derivative_days": 9, "batch_days": 30, "original_years": originals, "decision_years": decisions}
-            config = site_configs.to_json(site) | {"retention": kept}
+            config = config_json.to_json(site) | {"retention": kept}
             db.execute(update(tables.sites).filter_by(name=name).values(config=config))
             audit.record(
                 db, name, "user ann", "retention.set", changed={f"retention.{one}": kept[one] for one in chosen}

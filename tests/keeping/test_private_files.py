@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from awbflow import results_file
-from awbflow_cli import deployment
-from awbflow_cli.doctoring import keys
-from awbflow_cli.recovering import archive
+from awbflow.decisions import results_file
+from awbflow_admin import deployment
+from awbflow_admin.doctor import keys
+from awbflow_admin.recovery import tar
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command
 from tests.recovery.support import back_up, restore
@@ -67,8 +67,8 @@ def test_backups_and_what_a_restore_unpacks_are_private(embedded, tmp_path_facto
     second = back_up(embedded, vault)
     assert modes(vault, first, second, other) == [0o700, 0o600, 0o600, 0o644]
 
-    home, unpack, seen = vault.with_name("restored"), archive.unpack, []
+    home, unpack, seen = vault.with_name("restored"), tar.unpack, []
     (home / ".awbflow").mkdir(parents=True)
-    monkeypatch.setattr(archive, "unpack", lambda *given: seen.extend(modes(home / ".awbflow")) or unpack(*given))
+    monkeypatch.setattr(tar, "unpack", lambda *given: seen.extend(modes(home / ".awbflow")) or unpack(*given))
     restore(second, home, "--no-later-erasures")
     assert (seen, modes(home, *state_of(home))) == ([0o700], [0o755, 0o700, 0o700, 0o600])

@@ -4,25 +4,28 @@ from datetime import UTC, datetime, timedelta
 from io import BytesIO
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from msgspec import structs
 from sqlalchemy import delete, update
 
-from awbflow import clean_copies
-from awbflow.db import batch_parts, batches, pauses, reviewing, sites, strays, tables
-from awbflow.derivatives import UNLOCKED, Derivatives
+from awbflow.batches import print_queue, store as batches
+from awbflow.db import tables
+from awbflow.decisions import manual_review
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.domain.keeping import Extent, Retention, Subject, years_before
-from awbflow.domain.rulings import ManualDecision
-from awbflow.keeping import holding
-from awbflow.objects import keys
-from awbflow.settings import Settings
-from awbflow_outbox import relay
-from awbflow_outbox.keeping import orphans
-from awbflow_outbox.keeping.stage import retention_steps
+from awbflow.domain.manual_decisions import ManualDecision
+from awbflow.domain.retention import Extent, Retention, Subject, years_before
+from awbflow.infra.objects import keys
+from awbflow.infra.settings import Settings
+from awbflow.queue import pauses
+from awbflow.retention import holds
+from awbflow.sites import store as sites
+from awbflow.submissions import clean_copies, pending_objects
+from awbflow.submissions.derivatives import UNLOCKED, Derivatives
+from awbflow_outbox.relay import stage as relay
+from awbflow_outbox.retention import orphans
+from awbflow_outbox.retention.stage import retention_steps
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command
 from tests.keeping.support import MARKER, age, marked, spoil, stored, text_of, wait_for_the_print_queue
@@ -72,7 +75,7 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     station.do(lambda db: db.execute(update(tables.actions).values(uncollected_since=None)))
     site = station.do(sites.get, "yyz")
     station.do(sites.change, structs.replace(site, retention=Retention(10, 20, 2, 3)))
-    hold = holding.place(ports, Subject("yyz", Extent.SHIPMENT, awb(2)), "ann", "matter 12")
+    hold = holds.place(ports, Subject("yyz", Extent.SHIPMENT, awb(2)), "ann", "matter 12")
     other = receive(ports, site="lej")
 
     let_pass(ports, 9)
@@ -85,16 +88,16 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     with pytest.raises(Refused, match="past their retention"):
         station.do(lambda db: batches.reprint(db, *batches.newest(db, 1)))
     with pytest.raises(Refused, match="past its retention"):
-        station.do(reviewing.decide, "yyz", ids["filed"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
+        station.do(manual_review.decide, "yyz", ids["filed"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
     let_pass(ports, YEAR)
-    whole = holding.place(ports, Subject("yyz", Extent.SITE, "yyz"), "ann", "audit")
+    whole = holds.place(ports, Subject("yyz", Extent.SITE, "yyz"), "ann", "audit")
     assert apply(ports) == {}
-    holding.lift(ports, "yyz", whole.id, "ann", "over")
+    holds.lift(ports, "yyz", whole.id, "ann", "over")
     assert apply(ports)["submissions"] == 1
     assert [result(ports, one).status for one in ids.values()] == ["erased", "matched", "needs_review"]
     assert len(emitted(ports, "batch-closed")) == 2  # it has the held shipment's pages too, so it is made again
 
-    holding.lift(ports, "yyz", hold.id, "ann", "settled")
+    holds.lift(ports, "yyz", hold.id, "ann", "settled")
     assert apply(ports)["submissions"] == 1
     assert (with_derivatives(station), stored(ports, "sites/yyz/batches/")) == ({"case"}, set())
     assert result(ports, other, "lej").status == "pending"
@@ -148,7 +151,9 @@ def test_what_has_expired_is_made_again_to_compare_refile_and_reprint(small_stat
 
     age(ports, tables.submissions, "received_at", -31)
     with station.live(delivering=True):
-        station.do(reviewing.decide, "yyz", ids["misfiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
+        station.do(
+            manual_review.decide, "yyz", ids["misfiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann"
+        )
         station.do(lambda db: batches.reprint(db, batches.find(db, "yyz", "PRINT_STACK_BATCH_001")))
         station.take("resent", marked(awb(1)) + b"% saved again")
     assert sorted(path.stem for path in station.out.glob("PROCESSED/*")) == [awb(1), awb(3)]
@@ -163,8 +168,8 @@ def test_whatever_is_damaged_on_the_way_is_made_again(small_station, paused):
     ready = {"extract": ".json", "build": ".json", "deliver": ".tiff"}[paused]
     with station.live(delivering=True):
         one = receive(ports, marked(awb(1)))
-        eventually(lambda: station.do(batch_parts.flush) is None or any(key.endswith(ready) for key in stored(ports)))
-        eventually(lambda: paused != "build" or station.do(batch_parts.flush) is None or rows(ports, tables.batches))
+        eventually(lambda: station.do(print_queue.flush) is None or any(key.endswith(ready) for key in stored(ports)))
+        eventually(lambda: paused != "build" or station.do(print_queue.flush) is None or rows(ports, tables.batches))
         for key in stored(ports) - stored(ports, "sites/yyz/originals/"):
             spoil(ports, key)
         station.do(pauses.resume, paused)
@@ -192,7 +197,7 @@ def test_the_sweep_takes_old_objects_without_a_record_and_never_an_upload_or_an_
     made = Derivatives(ports, "yyz", "a" * 64)
     made.store({made.key("recorded.json"): BytesIO()})
     with ports.database.transaction() as db:
-        (announced,) = strays.reserve(db, "yyz")
+        (announced,) = pending_objects.reserve(db, "yyz")
     for key in announced, keys.original("yyz", "from before a restore"):
         ports.objects.put(key, BytesIO())
     kept = stored(ports)
@@ -223,7 +228,7 @@ def test_sent_events_are_pruned_once_handled_and_their_ids_outlast_the_topics(st
     age(ports, tables.bus_records, "at", 35)
     age(ports, tables.handled, "first_at", -35, tables.handled.c.stage == "decide")
     if not ports.database.is_sqlite:  # Kafka's times cannot be moved, so its records count as from 35 days ago
-        monkeypatch.setattr("awbflow_outbox.keeping.pruning._LONGEST_RETRYING", timedelta(days=42))
+        monkeypatch.setattr("awbflow_outbox.retention.prune._LONGEST_RETRYING", timedelta(days=42))
 
     assert (apply(ports)["sent_events"], len(rows(ports, tables.handled))) == (4, 3)
     assert [(row.topic, row.sent_at) for row in rows(ports, tables.outbox)] == [("matched", None)]  # dedup never ran
@@ -231,6 +236,6 @@ def test_sent_events_are_pruned_once_handled_and_their_ids_outlast_the_topics(st
         assert [row.topic for row in rows(ports, tables.bus_records) if row.topic != "rendered"] == ["matched"]
         station.do(lambda db: db.execute(delete(tables.bus_records)))
     else:
-        monkeypatch.setattr("awbflow_outbox.keeping.pruning._LONGEST_RETRYING", timedelta(days=7))
+        monkeypatch.setattr("awbflow_outbox.retention.prune._LONGEST_RETRYING", timedelta(days=7))
     assert apply(ports) == {"event_ids": 2}
     assert [row.stage for row in rows(ports, tables.handled) if row.first_at < now()] == ["decide"]

@@ -8,23 +8,34 @@ from pathlib import Path
 import pytest
 from sqlalchemy import update
 
-from awbflow import lag
-from awbflow.db import decisions, erasures, reviewing, settling, tables
+from awbflow.db import tables
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.actions import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict
-from awbflow.domain.keeping import Extent, Subject
-from awbflow.domain.rulings import ManualDecision
+from awbflow.domain.manual_decisions import ManualDecision
+from awbflow.domain.retention import Extent, Subject
 from awbflow.domain.targets import S3Target
-from awbflow.keeping import erasing, holding
-from awbflow.objects.s3 import client_for
-from awbflow_batch import building
-from awbflow_outbox import folder, relay
+from awbflow.infra.objects.s3 import client_for
+from awbflow.operations import resolve_actions
+from awbflow.queue import lag
+from awbflow.retention import erase_objects, erasure_store, holds
+from awbflow_batch import build_stage
+from awbflow_outbox.relay import stage as relay
+from awbflow_outbox.targets import folder
 from devstack.samples import awb, invoice
 from tests.actions.support import Crash, deliver, set_targets
 from tests.console.auditing.support import command
-from tests.keeping.support import MARKER, erase, in_the_clear, marked, preview, showing, text_of
-from tests.keeping.support import wait_for_the_print_queue as wait_for
+from tests.keeping.support import (
+    MARKER,
+    erase,
+    in_the_clear,
+    marked,
+    preview,
+    showing,
+    text_of,
+    wait_for_the_print_queue as wait_for,
+)
 from tests.recovery.support import back_up, restore
 from tests.replay.station import SETTINGS
 from tests.support import eventually, result, rows, working
@@ -45,13 +56,13 @@ def with_a_batch(station):
 
 def attested(station, erasure_id):
     """What was taken back and what was not, each as the fate of a name."""
-    list(erasing.attest_changed(station.ports, None))
-    said = json.loads(station.do(erasures.get, erasure_id).attestation)["statement"]
+    list(erase_objects.attest_changed(station.ports, None))
+    said = json.loads(station.do(erasure_store.get, erasure_id).attestation)["statement"]
     return [{name: one["way"] for one in said[part] for name in one["names"]} for part in ("taken_back", "elsewhere")]
 
 
 def remake(station):
-    with working(station.ports, relay.stage(8), building.stage(SETTINGS)):
+    with working(station.ports, relay.stage(8), build_stage.stage(SETTINGS)):
         eventually(lambda: all("-none." not in row.pdf for row in rows(station.ports, tables.batches)))
 
 
@@ -67,7 +78,7 @@ def test_the_command_takes_everything_back_with_no_service_running(small_station
         station.take(unread := f"Wombat {awb(1)}.pdf", b"%PDF-1.7 cut short")
         station.take("case.pdf", marked(awb(1), f"Air Waybill No: {awb(3)}"))
         eventually(lambda: len(list(station.out.glob("[NR]*/*.pdf"))) == 3)
-    station.do(reviewing.decide, "yyz", ids[unread], ManualDecision(1, (), "a draft"), "ann")
+    station.do(manual_review.decide, "yyz", ids[unread], ManualDecision(1, (), "a draft"), "ann")
     command(ports, f"sites set yyz --inbox {ports.home / 'scans'}")
     for name, content in ("ours", marked(awb(1))), ("another's", invoice(awb(2), seed=5)):
         (kept := ports.home / "scans" / ".awbflow-claims" / "received" / name).mkdir(parents=True)
@@ -134,12 +145,12 @@ def test_a_target_that_is_down_gives_its_files_up_later(small_station):
     assert "files at targets" in command(ports, "erasures list --site yyz")
 
     (given_up,) = (row.id for row in rows(ports, tables.actions) if row.kind == "erase" and row.name == TIFF)
-    station.do(settling.settle, "yyz", given_up, Result.DROPPED, "ann")
+    station.do(resolve_actions.settle, "yyz", given_up, Result.DROPPED, "ann")
     station.out.rmdir()
     away.rename(station.out)
     assert "Finished" in command(ports, "erasures resume --site yyz")
     assert attested(station, erased.id) == [{PDF: "replaced", FILED: "removed"}, {TIFF: "delivered"}]
-    assert station.do(erasures.get, erased.id).finished_at == erased.finished_at
+    assert station.do(erasure_store.get, erased.id).finished_at == erased.finished_at
 
 
 def test_a_restore_that_loses_what_was_yet_to_be_taken_back_says_so(small_station, tmp_path_factory):
@@ -153,7 +164,7 @@ def test_a_restore_that_loses_what_was_yet_to_be_taken_back_says_so(small_statio
     restore(backup, ports.home, "--replace")
     taken_back, elsewhere = attested(station, erased.id)
     assert (taken_back, [way for name, way in elsewhere.items() if name.startswith("action")]) == ({}, ["delivered"])
-    assert station.do(erasures.get, erased.id).tally.removed == erased.tally.removed
+    assert station.do(erasure_store.get, erased.id).tally.removed == erased.tally.removed
 
 
 @pytest.mark.parametrize("is_collected", [False, True])
@@ -247,13 +258,13 @@ def test_every_other_file_with_the_number_is_named(small_station):
     own, refiled, two, broken, thrown_out = ids.values()
     station.by_hand("refiled.pdf", awb(3))
     for one in two, thrown_out:
-        station.do(reviewing.decide, "yyz", one, ManualDecision(1, (), "not wanted"), "ann")
+        station.do(manual_review.decide, "yyz", one, ManualDecision(1, (), "not wanted"), "ann")
     left = erase(ports, awb(1), "shipment").tally.remaining
     assert left == {refiled: "filed_elsewhere", two: "rejected_with_others", broken: "shows_the_number"}
     assert [result(ports, one).status for one in (own, thrown_out)] == ["erased"] * 2
 
-    station.do(reviewing.decide, "yyz", broken, ManualDecision(1, (), "not wanted"), "ann")
-    holding.place(ports, Subject("yyz", Extent.SHIPMENT, awb(1)), "ann", "matter 12")
+    station.do(manual_review.decide, "yyz", broken, ManualDecision(1, (), "not wanted"), "ann")
+    holds.place(ports, Subject("yyz", Extent.SHIPMENT, awb(1)), "ann", "matter 12")
     with pytest.raises(Conflict, match="legal hold"):
         erase(ports, awb(1), "shipment")
 
@@ -263,7 +274,7 @@ def test_a_split_file_whose_pages_of_the_shipment_went_back_to_review_goes_with_
     with station.live():
         station.take("stack.pdf", invoice(awb(1), pages=2))
     stack, split = station.ids["stack.pdf"], (Filing(awb(1), (1,)), Filing(awb(2), (2,)))
-    station.do(reviewing.decide, "yyz", stack, ManualDecision(1, split, "two shipments"), "ann")
+    station.do(manual_review.decide, "yyz", stack, ManualDecision(1, split, "two shipments"), "ann")
     station.do(decisions.return_unprintable, "yyz", stack, [awb(2)])
     assert preview(station.ports, awb(2), "shipment").other_shipments == {stack: [awb(1)]}
 

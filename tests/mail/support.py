@@ -1,12 +1,13 @@
 from msgspec.structs import replace
 
-from awbflow.db import sites, tables
+from awbflow.db import tables
 from awbflow.domain.limits import Limits
-from awbflow.intake import Intake
-from awbflow_ingress.mail.connecting import logged_in
+from awbflow.operations.intake import Intake
+from awbflow.sites import store as sites
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.folder import Folder
-from awbflow_ingress.mail.visit import MailboxPoll
+from awbflow_ingress.mail.login import logged_in
+from awbflow_ingress.mail.poll import MailboxPoll
 from tests.support import rows
 
 SECRETS = {"password": "env:MAIL_PASSWORD"}

@@ -5,9 +5,9 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from awbflow.db import sites
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import DONE_FOLDER
+from awbflow.sites import store as sites
 from awbflow_cli.main import app
 from devstack.ports import HOST, free_port
 from devstack.samples import awb, invoice

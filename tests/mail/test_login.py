@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from awbflow.domain.mail import OAuthLogin, Security
-from awbflow_ingress.mail.checking import check
-from awbflow_ingress.mail.connecting import logged_in
+from awbflow_ingress.mail.connection_check import check
 from awbflow_ingress.mail.credentials import Credentials
+from awbflow_ingress.mail.errors import Cause, MailboxError
+from awbflow_ingress.mail.login import logged_in
 from awbflow_ingress.mail.stage import Mailbox
-from awbflow_ingress.mail.trouble import Cause, MailboxError
 from devstack.ports import free_port
 from tests.containers import eml
 

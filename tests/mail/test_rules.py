@@ -4,13 +4,12 @@ import base64
 from io import BytesIO
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import MailChannel, MailHeaders, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow_ingress.mail import headers
-from awbflow_ingress.mail.identity import body_hash
+from awbflow_ingress.mail.body_hash import body_hash
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,9 @@ from datetime import timedelta
 from prometheus_client import REGISTRY
 
 from awbflow.domain.ids import now
-from awbflow.settings import Settings
-from awbflow.worker import errands
-from awbflow_ingress.mail import schedule
-from awbflow_ingress.mail import stage as mail
+from awbflow.infra.settings import Settings
+from awbflow.worker import background
+from awbflow_ingress.mail import schedule, stage as mail
 from tests.containers import eml
 from tests.mail.support import configure, subjects
 from tests.support import eventually, working
@@ -45,7 +44,7 @@ def test_a_dead_replicas_turn_passes_on_when_its_lease_ends(ports):
 
 
 def test_a_silent_server_holds_up_neither_another_site_nor_the_end(embedded, account, silent, monkeypatch):
-    monkeypatch.setattr(errands, "SECONDS_TO_FINISH", 0.1)
+    monkeypatch.setattr(background, "SECONDS_TO_FINISH", 0.1)
     configure(embedded, account.channel(port=silent), site="lej")
     configure(embedded, account.channel())
     account.deliver(eml(subject="one"))

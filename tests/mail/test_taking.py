@@ -14,7 +14,7 @@ from awbflow.db import tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import DONE_FOLDER, MailRules
 from awbflow_ingress.mail import folder
-from awbflow_ingress.mail.trouble import Cause, MailboxError
+from awbflow_ingress.mail.errors import Cause, MailboxError
 from tests.containers import eml, message
 from tests.mail.support import stored, subjects, taken, visit
 from tests.support import emitted, eventually, result, rows
@@ -240,7 +240,7 @@ def test_urgent_mail_goes_first_even_if_it_comes_during_a_backlog(embedded, acco
         if b"FETCH 1 (" + BODY in command:
             account.deliver(*mails("late aog"))
 
-    monkeypatch.setattr("awbflow_ingress.mail.visit._ROUND", 4)
+    monkeypatch.setattr("awbflow_ingress.mail.poll._ROUND", 4)
     account.deliver(*mails("a", "b", "AOG"), eml(subject="fish", sender="x@fish.example"))
     account.deliver(message(subject="important", Importance="High").as_bytes())
     front.intercept = intercept

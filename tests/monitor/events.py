@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Decided, Submitted
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Decided, Submitted
 
 
 def _time(seconds):

@@ -10,7 +10,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
-from awbflow.messages.codec import encode
+from awbflow.infra.messages.codec import encode
 from devstack.ports import free_port
 from tests.e2e.product import AWBFLOW
 from tests.support import eventually

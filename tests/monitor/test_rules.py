@@ -4,14 +4,13 @@ import tracemalloc
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from awbflow_monitor.drift import DriftThreshold, drifts
-from awbflow_monitor.figures import figures
-from awbflow_monitor.ledger import EventResult, Tracker
 from awbflow_monitor.progress import Progress
+from awbflow_monitor.samples import figures
 from awbflow_monitor.tally import Tally, outcome_of
+from awbflow_monitor.tracker import EventResult, Tracker
 from awbflow_monitor.windows import DAY, HOUR, LENGTHS
 from tests.monitor.events import decided, submitted
 

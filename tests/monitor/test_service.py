@@ -9,14 +9,14 @@ import fastavro
 import pytest
 from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
 
-from awbflow.db import decisions, reviewing
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
-from awbflow.messages.codec import schema_key, schema_of
-from awbflow.objects.s3 import S3Objects
-from awbflow_monitor import connection
-from awbflow_monitor.ledger import Tracker
+from awbflow.infra.messages.codec import schema_key, schema_of
+from awbflow.infra.objects.s3 import S3Objects
+from awbflow_monitor import kafka_settings
 from awbflow_monitor.settings import MonitorSettings
+from awbflow_monitor.tracker import Tracker
 from awbflow_monitor.windows import DAY, HOUR
 from tests.e2e.product import awbflow
 from tests.monitor.events import decided, submitted
@@ -145,7 +145,7 @@ def test_a_file_that_a_person_retries_is_not_waiting(embedded):
     submission_id = receive(embedded)
     with embedded.database.transaction() as db:
         decisions.quarantine(db, "yyz", submission_id, Reason.TIME_LIMIT)
-        reviewing.retry(db, "yyz", submission_id)
+        manual_review.retry(db, "yyz", submission_id)
     first, again = emitted(embedded, "submitted")
     ledger = Tracker(time.time(), most_waiting=10)
     waiting = []
@@ -159,17 +159,17 @@ def test_a_file_that_a_person_retries_is_not_waiting(embedded):
 def test_each_security_protocol_reaches_the_client(protocol):
     user = {"kafka_sasl_username": "u", "kafka_sasl_password": "p"} if "SASL" in protocol else {}
     settings = MonitorSettings(kafka_bootstrap="a:1, SSL://[::1]:2", kafka_security_protocol=protocol, **user)
-    given = credentials_to_aiokafka_auth(connection.credentials(settings))
+    given = credentials_to_aiokafka_auth(kafka_settings.credentials(settings))
     assert given["security_protocol"] == protocol
     assert given.get("sasl_mechanism") == ("SCRAM-SHA-512" if user else None)
     assert "SSL" not in protocol or given["ssl_context"].check_hostname
-    assert connection.brokers(settings) == ["kafka://a:1", "kafka://[::1]:2"]
+    assert kafka_settings.brokers(settings) == ["kafka://a:1", "kafka://[::1]:2"]
 
 
 def test_a_file_that_is_no_certificate_is_refused():
     settings = MonitorSettings(kafka_bootstrap="a:1", kafka_security_protocol="SSL", kafka_ca_file=__file__)
     with pytest.raises(Refused, match="certificate"):
-        connection.credentials(settings)
+        kafka_settings.credentials(settings)
 
 
 def test_wrong_settings_are_named():

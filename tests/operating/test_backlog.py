@@ -8,20 +8,22 @@ import pytest
 from prometheus_client import REGISTRY
 from sqlalchemy import update
 
-from awbflow import lag
-from awbflow.db import deferred_reads, lists, overloads, pauses, tables
+from awbflow.db import tables
+from awbflow.decisions import deferred_reads
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.flow import PAUSABLE, STAGE_INPUTS
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList
 from awbflow.domain.overload import Shedding, SheddingPolicy
-from awbflow.messages.events import Submitted
-from awbflow.settings import Settings
+from awbflow.domain.shipment_list import AwbList
+from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS
+from awbflow.infra.messages.events import Submitted
+from awbflow.infra.settings import Settings
+from awbflow.lists import store as lists
+from awbflow.queue import lag, load_shedding, pauses
 from awbflow.worker.stage import Stage
-from awbflow_cli import wiring
-from awbflow_cli.wiring import Service
-from awbflow_outbox import backlog, relay
-from awbflow_outbox.admission import Admission
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
+from awbflow_outbox.relay import backlog, stage as relay
+from awbflow_outbox.relay.admission import Admission
 from devstack.samples import awb, invoice, scanned
 from tests.contract.calling import FILE, UPLOADS, URL, client
 from tests.support import down, emitted, eventually, receive, result, rows, working
@@ -31,7 +33,7 @@ AT_ONCE = SheddingPolicy((1e-6, 1e-6, 1e-6, 1e-6), least_events=3)
 
 def shed(ports, **verdicts):
     with ports.database.transaction() as db:
-        overloads.replace(db, verdicts)
+        load_shedding.replace(db, verdicts)
 
 
 def lag_is_known(ports):

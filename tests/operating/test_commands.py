@@ -10,20 +10,22 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from awbflow.bus.port import Record
-from awbflow.db import dead_letters, deferred_reads, overloads, tables
-from awbflow.db.handled import Job
+from awbflow.db import tables
+from awbflow.decisions import deferred_reads
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import PAUSABLE
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.overload import Shedding
-from awbflow.encryption.masters import new_key
-from awbflow.messages.codec import encode
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import DeadLetter, Matched, OcrDeep
-from awbflow.settings import Settings
-from awbflow_cli import tailing
-from awbflow_cli.doctoring import dependencies
+from awbflow.domain.topology import PAUSABLE
+from awbflow.infra.bus.port import Record
+from awbflow.infra.encryption.master_keys import new_key
+from awbflow.infra.messages.codec import encode
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import DeadLetter, Matched, OcrDeep
+from awbflow.infra.settings import Settings
+from awbflow.queue import dead_letters, load_shedding
+from awbflow.queue.attempts import Job
+from awbflow_admin import tail
+from awbflow_admin.doctor import dependencies
 from awbflow_console.app import create_app
 from devstack.ports import free_port
 from tests.actions.support import carry, order
@@ -76,7 +78,7 @@ def test_status_tells_what_waits_and_what_needs_attention(ports, tmp_path):
     (tmp_path / "out" / "yyz").rmdir()
     carry(ports)
     with ports.database.transaction() as db:
-        overloads.replace(db, {"yyz": Shedding.DEEP_READS})
+        load_shedding.replace(db, {"yyz": Shedding.DEEP_READS})
         dead_letters.add(db, "yyz", Job("live", "ocr", "e"), "k", DeadLetter(first, "ocr", "rendered", "r", "", b""))
         db.execute(
             update(tables.outbox).where(tables.outbox.c.due_at.is_not(None)).values(due_at=now() - timedelta(hours=3))
@@ -178,7 +180,7 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
     def subjects(options):
         return [one["event"]["submission_id"] for one in lines(command(ports, f"tail matched --json {options}"))]
 
-    monkeypatch.setattr(tailing, "_CHUNK", 4)
+    monkeypatch.setattr(tail, "_CHUNK", 4)
     eventually(lambda: lag_is_known(ports))
     assert command(ports, "tail matched") == ""
     times = []
@@ -192,7 +194,7 @@ def test_tail_decodes_filters_and_follows_without_moving_a_group(ports, monkeypa
     assert command(ports, "tail rendered --lane replay") == ""
 
     with ports.bus.browse("live", "matched") as browser:
-        following = tailing.Tail(browser, ports.objects, "matched", None, None).messages(None, 1, follow=True)
+        following = tail.Tail(browser, ports.objects, "matched", None, None).messages(None, 1, follow=True)
         assert next(following).entry.key == "key 13"
         ports.bus.publish([matched(14, awb="\x1b[2J\n\x9b\u202e")])
         ports.bus.publish([Record("live", "matched", "\x07", b"\x1bjunk")])

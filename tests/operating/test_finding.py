@@ -7,9 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 from awbflow.domain.errors import Refused
-from awbflow_cli import explaining, explanation_words
+from awbflow_admin import explanations
 from awbflow_cli.main import app
-from awbflow_cli.summary import Delivered, Hints, summary
+from awbflow_cli.output import explanation_text
+from awbflow_cli.output.run_summary import Delivered, Hints, summary
 from devstack.samples import awb
 from tests.console.auditing.support import command
 from tests.contract.test_filing import ONE, decided, set_list
@@ -61,7 +62,7 @@ def test_an_unsigned_manifest_is_remarked_on_only_where_there_is_a_release_key(e
     set_list(embedded, ONE)
     filed = decided(embedded, ONE)
     with embedded.database.reading() as db:
-        found = explaining.explanation_of(db, "yyz", filed)
+        found = explanations.explanation_of(db, "yyz", filed)
     found = replace(found, pins=replace(found.pins, manifest="m"))
-    assert "It pins manifest m." in explanation_words.in_words(found)
-    assert "vouched" in " ".join(explanation_words.in_words(found, has_release_key=True))
+    assert "It pins manifest m." in explanation_text.in_words(found)
+    assert "vouched" in " ".join(explanation_text.in_words(found, has_release_key=True))

@@ -10,13 +10,13 @@ from sqlalchemy import update
 from awbflow.db import tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
-from awbflow.encryption.masters import new_key
-from awbflow.keeping import erasing
-from awbflow.objects.s3 import client_for
-from awbflow.ports import Ports
-from awbflow.settings import ClusterSettings
-from awbflow_cli.doctoring import dependencies, machine
-from ops.chaos.store import in_the_clear
+from awbflow.infra.encryption.master_keys import new_key
+from awbflow.infra.objects.s3 import client_for
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import ClusterSettings
+from awbflow.retention import erase_objects
+from awbflow_admin.doctor import dependencies, machine
+from ops.chaos.bucket import in_the_clear
 from tests.console.auditing.support import command
 from tests.e2e.product import lines
 from tests.keeping.support import order, stored
@@ -119,5 +119,5 @@ def test_status_shows_an_erasure_until_it_is_finished(embedded):
     with embedded.database.transaction() as db:
         db.execute(update(tables.erasures).values(ordered_at=now() - timedelta(hours=3)))
     assert "! An erasure of site yyz has been unfinished for 3h" in command(embedded, "status", 3)
-    erasing.carry_out(embedded, erasure.id, None)
+    erase_objects.carry_out(embedded, erasure.id, None)
     assert yyz(3) == 0

@@ -1,8 +1,7 @@
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from awbflow.domain.flow import STAGE_INPUTS, StageLag
 from awbflow.domain.overload import Shedding, SheddingPolicy
+from awbflow.domain.topology import STAGE_INPUTS, StageLag
 
 PATIENCE = SheddingPolicy((15, 30, 120, 1800), least_events=50)
 SITES = ["yyz", "lej"]

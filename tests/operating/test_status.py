@@ -11,18 +11,21 @@ from filelock import FileLock
 from msgspec.structs import replace
 from sqlalchemy import delete, insert, update
 
-from awbflow.db import list_watches, sites, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
-from awbflow.domain.listing import Layout
+from awbflow.domain.shipment_list import Layout
 from awbflow.domain.sites import FolderChannel
-from awbflow.keeping import checkpoints
-from awbflow.objects.s3 import S3Objects
-from awbflow.ports import STATE_FOLDER, Ports
-from awbflow.settings import Settings
-from awbflow_batch.printer import Assembler
-from awbflow_cli import standing, standing_words
-from awbflow_cli.doctoring import dependencies
+from awbflow.infra.objects.s3 import S3Objects
+from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.settings import Settings
+from awbflow.lists import list_watches
+from awbflow.retention import checkpoints
+from awbflow.sites import store as sites
+from awbflow_admin import status
+from awbflow_admin.doctor import dependencies
+from awbflow_batch.assemble import Assembler
+from awbflow_cli.output import status_text
 from awbflow_ingress.hot_folder import watcher
 from tests.actions.support import deliver, order
 from tests.console.auditing.support import command, execute
@@ -42,8 +45,8 @@ def problems(ports):
         db.execute(delete(tables.outbox))
     eventually(lambda: lag_is_known(ports))
     with serving(ports):
-        found = standing.collect(ports, Settings(), is_embedded=ports.database.is_sqlite)
-    return "\n".join(standing_words.problems(found))
+        found = status.collect(ports, Settings(), is_embedded=ports.database.is_sqlite)
+    return "\n".join(status_text.problems(found))
 
 
 @contextmanager
@@ -65,7 +68,7 @@ def test_a_store_that_answers_but_takes_no_write_is_an_outage(ports, monkeypatch
         raise Unavailable("object store: PutObject answered XMinioStorageFull")
 
     assert (problems(ports), list(ports.objects.under("doctor/"))) == ("", [])
-    monkeypatch.setattr("awbflow.objects.folder.write_durably", full_disk)
+    monkeypatch.setattr("awbflow.infra.objects.folder.write_durably", full_disk)
     monkeypatch.setattr(S3Objects, "put", full_bucket)
     assert list(json.loads(command(ports, "status --json", 1))["outages"]) == ["objects"]
 

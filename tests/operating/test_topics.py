@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
-from awbflow import lag
-from awbflow.bus.kafka import KafkaBus
-from awbflow.bus.port import Record
-from awbflow.db import pauses, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.settings import ClusterSettings, Settings, load
-from awbflow.setup import set_up
-from awbflow_cli import wiring
-from awbflow_cli.wiring import Service
+from awbflow.infra.bus.kafka import KafkaBus
+from awbflow.infra.bus.port import Record
+from awbflow.infra.settings import ClusterSettings, Settings, load
+from awbflow.operations.setup import set_up
+from awbflow.queue import lag, pauses
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command
 from tests.e2e.product import printed

@@ -6,15 +6,16 @@ from threading import Thread
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from awbflow.db import lists, tables
-from awbflow.domain.listing import AwbList
-from awbflow.messages.events import Submitted
-from awbflow.settings import Settings
-from awbflow.telemetry import traces
+from awbflow.db import tables
+from awbflow.domain.shipment_list import AwbList
+from awbflow.infra.messages.events import Submitted
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import traces
+from awbflow.lists import store as lists
 from awbflow.worker.stage import Stage
-from awbflow_cli import wiring
-from awbflow_cli.wiring import Service
-from awbflow_outbox import relay
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
+from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.contract.calling import FILE, URL, client
 from tests.support import eventually, receive, result, rows, working

@@ -10,14 +10,15 @@ import pytest
 from sqlalchemy import select, text, update
 from sqlalchemy.exc import IntegrityError
 
-from awbflow.db import migrations, policies, sites, tables
+from awbflow.db import migrations, tables
 from awbflow.db.database import Database
-from awbflow.db.migrations import applying
+from awbflow.db.migrations import runner
 from awbflow.db.migrations.indexes import BigIndex
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.targets import FolderTarget
+from awbflow.sites import policies, store as sites
 from devstack.migrations import Catalogue, hazards, hazards_within
 from devstack.samples import awb, invoice
 from tests.actions.support import carry, order
@@ -44,7 +45,7 @@ MADE = {
 
 
 def next_release(folder, *statements, more=""):
-    shutil.copytree(applying.FOLDER, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(runner.FOLDER, folder, ignore=shutil.ignore_patterns("__pycache__"))
     head = f"from alembic import op\nrevision, down_revision = {NEXT!r}, {migrations.HEAD!r}\n{more}\n"
     body = "".join(f"    op.execute({one!r})\n" for one in statements) or "    pass\n"
     (folder / "versions" / f"{NEXT}_next.py").write_text(f"{head}def upgrade():\n{body}")
@@ -64,7 +65,7 @@ def empty(cluster_environment):
 
 def test_every_migration_leaves_the_release_before_it_running(empty):
     made = {}
-    for script in applying.scripts():
+    for script in runner.scripts():
         assert hazards(empty, script) == list(getattr(script.module, "harmless", {})), "see docs/developing.md"
         with empty.reading() as db:
             left = Catalogue.of(db)
@@ -109,7 +110,7 @@ def test_the_check_names_what_would_break_or_stall_it_and_nothing_else(empty, tm
     def found(name, *statements):
         with empty.reading() as db:  # never committed
             db.exec_driver_sql("BEGIN")
-            return hazards_within(db, applying.scripts(next_release(tmp_path / name, *statements))[-1])
+            return hazards_within(db, runner.scripts(next_release(tmp_path / name, *statements))[-1])
 
     for number, (statement, hazard) in enumerate(BREAKING.items()):
         assert hazard in found(str(number), statement), statement
@@ -118,9 +119,9 @@ def test_the_check_names_what_would_break_or_stall_it_and_nothing_else(empty, tm
 
 def test_this_release_sets_up_and_files_on_the_next_ones_tables(cluster, tmp_path):
     wider = (f"ALTER TABLE {name} ADD later text, ADD tries int NOT NULL DEFAULT 0" for name in tables.metadata.tables)
-    assert applying.apply_all(cluster.database, next_release(tmp_path / "next", *wider)) == [NEXT]
+    assert runner.apply_all(cluster.database, next_release(tmp_path / "next", *wider)) == [NEXT]
     assert f"newer release's ({NEXT}" in command(cluster, "setup")
-    assert applying.apply_all(cluster.database) == []  # as when the newer setup wins a race
+    assert runner.apply_all(cluster.database) == []  # as when the newer setup wins a race
     station = Station(cluster, tmp_path / "out" / "yyz")
     with station.live(delivering=True):
         station.take("a.pdf", invoice(awb(1)))
@@ -133,8 +134,8 @@ def test_a_migration_that_cannot_lock_gives_way_to_traffic_and_goes_on_later(clu
         with database.transaction() as backup:
             backup.execute(select(tables.submissions))
             with pytest.raises(Unavailable, match=f"migration {NEXT} could not lock its tables, and changed nothing"):
-                applying.apply_all(database, folder, patience_seconds=0)
-            migrating = pool.submit(applying.apply_all, database, folder)
+                runner.apply_all(database, folder, patience_seconds=0)
+            migrating = pool.submit(runner.apply_all, database, folder)
             eventually(lambda: value(database, "SELECT 1 FROM pg_locks WHERE NOT granted"))
             assert pool.submit(receive, cluster).result(60)  # it queues behind the migration
             assert not migrating.done()
@@ -154,7 +155,7 @@ def test_a_big_index_is_built_beside_writers_even_after_an_interrupted_build(clu
     with ThreadPoolExecutor() as pool:
         with database.transaction() as writer:
             writer.execute(update(tables.submissions).values(sender="a"))
-            migrating = pool.submit(applying.apply_all, database, folder)
+            migrating = pool.submit(runner.apply_all, database, folder)
             eventually(lambda: value(database, "SELECT 1 FROM pg_locks WHERE NOT granted"))
             assert pool.submit(receive, cluster).result(60)
             assert not migrating.done()

@@ -4,9 +4,9 @@ import pytest
 import structlog
 from structlog.testing import LogCapture
 
-from awbflow.settings import Settings
-from awbflow_cli import wiring
-from awbflow_cli.wiring import Service
+from awbflow.infra.settings import Settings
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
 from devstack.paperless import Paperless
 from tests.paperless.forwarder import QUICK, Forwarder
 
@@ -24,7 +24,7 @@ def readers():
 @pytest.fixture
 def logs(monkeypatch):
     before, captured = structlog.get_config(), LogCapture()
-    monkeypatch.setattr("awbflow.telemetry.logs.configure", lambda *_, **__: None)  # as each command would
+    monkeypatch.setattr("awbflow.infra.telemetry.logs.configure", lambda *_, **__: None)  # as each command would
     structlog.configure(processors=[captured], wrapper_class=structlog.make_filtering_bound_logger("info"))
     yield captured.entries
     structlog.configure(**before)

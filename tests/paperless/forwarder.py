@@ -6,16 +6,22 @@ from dataclasses import replace
 from sqlalchemy import select
 from typer.testing import CliRunner
 
-from awbflow.db import actions, lists, paperless_notices, reviewing, submissions, tables
+from awbflow.actions import store as actions
+from awbflow.db import tables
+from awbflow.decisions import manual_review
 from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import Filing
-from awbflow.domain.listing import AwbList
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.paperless import PAPERLESS, Names
-from awbflow.domain.rulings import ManualDecision
-from awbflow.settings import Settings
+from awbflow.domain.shipment_list import AwbList
+from awbflow.infra.settings import Settings
+from awbflow.lists import store as lists
+from awbflow.paperless import fetch_queue
+from awbflow.submissions import store as submissions
 from awbflow_cli.main import app
 from awbflow_ingress.paperless import stage as fetching
-from awbflow_outbox import delivery, relay
+from awbflow_outbox.delivery import stage as delivery
+from awbflow_outbox.relay import stage as relay
 from awbflow_tagging import stage as tagging
 from devstack.samples import awb, invoice
 from tests.support import eventually, result, rows, working
@@ -59,7 +65,7 @@ class Forwarder:
         return document
 
     def notice(self, document_id):
-        self.do(paperless_notices.add, "yyz", [document_id], is_backfill=False)
+        self.do(fetch_queue.add, "yyz", [document_id], is_backfill=False)
 
     def processed(self, document):
         """What paperless shows of it, once it has the flag and nothing more is on its way."""
@@ -71,7 +77,7 @@ class Forwarder:
         return self.paperless.shown(document)
 
     def notices(self):
-        return self.do(paperless_notices.waiting, "yyz", 100)
+        return self.do(fetch_queue.waiting, "yyz", 100)
 
     def updates(self, which=actions.OPEN):
         return self.do(actions.where, which, tables.actions.c.kind == Kind.UPDATE)
@@ -90,7 +96,7 @@ class Forwarder:
     def by_hand(self, document, number):
         submission = self.do(submissions.get, "yyz", self.submission_of(document))
         ruling = ManualDecision(submission.version, (Filing(number, (1,)),), "I rang the shipper")
-        self.do(reviewing.decide, "yyz", submission.id, ruling, "ann")
+        self.do(manual_review.decide, "yyz", submission.id, ruling, "ann")
 
     def writes(self):
         """The requests that changed a document, or tried to."""

@@ -8,11 +8,14 @@ import pytest
 from msgspec import structs
 from reportlab.pdfgen.canvas import Canvas
 
-from awbflow.db import extras, overloads, pauses, sites, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow.domain.flow import Enrichment
 from awbflow.domain.overload import Shedding
 from awbflow.domain.tagging import Ending, Tagged
+from awbflow.domain.topology import Enrichment
+from awbflow.enrichment import jobs
+from awbflow.queue import load_shedding, pauses
+from awbflow.sites import store as sites
 from devstack.archive import Reply
 from devstack.ollama import Ollama
 from devstack.samples import invoice
@@ -63,7 +66,7 @@ def transcripts_of(site):
 
 
 def ready(site):
-    return site.do(extras.is_any_ready)
+    return site.do(jobs.is_any_ready)
 
 
 @pytest.fixture
@@ -190,7 +193,7 @@ def test_an_over_long_document_is_cut_and_the_instructions_are_not(site, model, 
 
 def test_it_runs_only_inside_a_window_that_crosses_midnight_at_the_site(site, model, monkeypatch):
     def it_is(day, hour, minute):
-        monkeypatch.setattr(extras, "now", lambda: datetime(2099, 1, day, hour, minute, tzinfo=UTC))
+        monkeypatch.setattr(jobs, "now", lambda: datetime(2099, 1, day, hour, minute, tzinfo=UTC))
 
     site.do(lambda db: sites.change(db, structs.replace(sites.get(db, "yyz"), zone="Asia/Tokyo")))
     assert "22:00-06:00 each day" in site.command("tagging", "set", "--window", "10pm to 6am")
@@ -249,14 +252,14 @@ def test_a_document_that_the_server_refuses_fails_alone(site, model):
 
 
 def test_it_waits_while_any_site_is_behind_or_it_is_switched_off_or_paused(site, model):
-    site.do(overloads.replace, {"lej": Shedding.TAGGING})
+    site.do(load_shedding.replace, {"lej": Shedding.TAGGING})
     with site.running():
         submission_id = filed(site, invoice(ONE))
         assert not ready(site)
         site.command("tagging", "disable")
-        site.do(overloads.replace, {})
+        site.do(load_shedding.replace, {})
         assert (ready(site), model.requests) == (False, [])
-        assert site.do(extras.get, Enrichment.TAG, submission_id)
+        assert site.do(jobs.get, Enrichment.TAG, submission_id)
         site.do(pauses.pause, "tag", "ann")
         site.command("tagging", "enable")
         assert not ready(site)

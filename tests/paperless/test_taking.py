@@ -4,10 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from awbflow.db import overloads, paperless_notices, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.overload import Shedding
 from awbflow.domain.scopes import Scope
+from awbflow.paperless import fetch_queue
+from awbflow.queue import load_shedding
 from awbflow_ingress.paperless.stage import UNCOMMITTED_FOR
 from devstack.paperless import PROXY_404, Access, Fault, Paperless, Reply, Webhook
 from devstack.samples import invoice, scanned, waybill
@@ -117,7 +119,7 @@ def test_only_paperless_s_own_404_for_the_document_means_that_it_is_gone(forward
     assert len(forwarder.notices()) == 3
 
     paperless.rules.clear()  # between attempts, each of which asks several times
-    forwarder.do(paperless_notices.retry_all)
+    forwarder.do(fetch_queue.retry_all)
     with forwarder.running():
         eventually(lambda: not any("404" in one.cause for one in forwarder.notices()))
         causes = {one.document_id: one.cause for one in forwarder.notices()}
@@ -222,12 +224,12 @@ def test_a_backfill_is_narrowed_by_tags_and_time(forwarder, paperless):
 def test_a_backfill_gives_way_to_webhooks_under_load(forwarder, paperless):
     existing = paperless.add(waybill(TWO))
     forwarder.command("paperless", "backfill", "--yes")
-    forwarder.do(overloads.replace, {"lej": Shedding.TAGGING})
+    forwarder.do(load_shedding.replace, {"lej": Shedding.TAGGING})
     with forwarder.running():
         new = forwarder.add()
         eventually(lambda: FLAG in paperless.shown(new)["custom_fields"])
         assert [one.document_id for one in forwarder.notices()] == [existing.id]
-        forwarder.do(overloads.replace, {})
+        forwarder.do(load_shedding.replace, {})
         forwarder.processed(existing)
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from awbflow.db import tables
 from awbflow.domain.errors import Refused
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow_cli.recovering import remains
-from awbflow_outbox.waiting import Gauges
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow_admin.recovery import erasure_check
+from awbflow_outbox.integration_metrics import Gauges
 from devstack.paperless import PROXY_404, Access, Fault
 from devstack.samples import invoice, scanned, waybill
 from tests.containers import zipped
@@ -183,6 +183,6 @@ def test_a_container_s_document_follows_the_members_that_an_erasure_leaves(forwa
         erase(forwarder.ports, ONE, "shipment")
         number_becomes(TWO)
     assert [row.checksum for row in rows(forwarder.ports, tables.paperless_links)] == [""]
-    assert not list(remains.of_site(forwarder.ports, "yyz"))
+    assert not list(erasure_check.of_site(forwarder.ports, "yyz"))
     assert "paperless" in repr(erase(forwarder.ports, TWO, "shipment"))
     assert not rows(forwarder.ports, tables.paperless_links) + forwarder.updates(DONE)

@@ -4,8 +4,8 @@ import pytest
 from structlog.testing import capture_logs
 from typer.testing import CliRunner
 
-from awbflow.settings import Settings
-from awbflow_cli import deployment
+from awbflow.infra.settings import Settings
+from awbflow_admin import deployment
 from awbflow_cli.main import app
 
 

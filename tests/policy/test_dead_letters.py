@@ -3,12 +3,13 @@ import json
 
 import pytest
 
-from awbflow.bus.port import Record
-from awbflow.db import dead_letters, tables
-from awbflow.db.handled import Job
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
-from awbflow.messages.events import DeadLetter
-from awbflow_outbox import relay
+from awbflow.infra.bus.port import Record
+from awbflow.infra.messages.events import DeadLetter
+from awbflow.queue import dead_letters
+from awbflow.queue.attempts import Job
+from awbflow_outbox.relay import stage as relay
 from tests.contract.test_worker import Script, passed_on, raising
 from tests.support import eventually, receive, result, rows, working
 

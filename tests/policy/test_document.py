@@ -1,12 +1,11 @@
 """The policy as a document: reading, editing, comparing, and its loss matrix."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from awbflow import policy_text
 from awbflow.domain.errors import Refused
 from awbflow.domain.policy import Choice, Loss, Mode, Policy
+from awbflow.sites import policy_toml
 
 costs = st.floats(0.01, 1e6)
 
@@ -31,9 +30,9 @@ def test_no_choice_is_expected_to_lose_less_than_the_one_made(accepting, rejecti
 )
 def test_what_is_shown_reads_back_the_same(captions, mode, cost):
     edits = f"numbers.captions={','.join(captions)}", f"automation.mode={mode}", f"loss.review={cost}"
-    policy = policy_text.edited(Policy(), edits)
+    policy = policy_toml.edited(Policy(), edits)
     assert (policy.numbers.captions, policy.automation.mode, policy.loss.review) == (tuple(captions), mode, cost)
-    assert policy_text.read(policy_text.to_toml(policy).encode()) == policy
+    assert policy_toml.read(policy_toml.to_toml(policy).encode()) == policy
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,7 @@ def test_what_is_shown_reads_back_the_same(captions, mode, cost):
     ],
 )
 def test_a_policy_as_people_save_it_is_the_same_policy(saved):
-    assert policy_text.read(saved) == policy_text.edited(Policy(), ["automation.mode=shadow", "numbers.formats=iata"])
+    assert policy_toml.read(saved) == policy_toml.edited(Policy(), ["automation.mode=shadow", "numbers.formats=iata"])
 
 
 @pytest.mark.parametrize(
@@ -74,12 +73,12 @@ def test_a_policy_as_people_save_it_is_the_same_policy(saved):
 )
 def test_a_wrong_policy_is_refused_with_its_cause(saved, cause):
     with pytest.raises(Refused, match=cause):
-        policy_text.read(saved)
+        policy_toml.read(saved)
 
 
 def test_differences_name_each_changed_value_and_no_other():
-    new = policy_text.edited(Policy(), ["loss.review=2", "People.two-for=override_list"])
-    assert list(policy_text.differences(Policy(), new)) == [
+    new = policy_toml.edited(Policy(), ["loss.review=2", "People.two-for=override_list"])
+    assert list(policy_toml.differences(Policy(), new)) == [
         'people.two_for: [] -> ["override_list"]',
         "loss.review: 1 -> 2.0",
     ]

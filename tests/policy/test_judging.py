@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from awbflow import policy_text
 from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.decisions import Filing
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Mode, Policy
 from awbflow.domain.reading import Depth
-from awbflow_match.judging import Terms, judge
-from awbflow_match.listing import ListSnapshot
+from awbflow.sites import policy_toml
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.policy_gate import Terms, judge
 from tests.unit.match.pages import LISTED, OTHER, OURS, STRANGER, barcode, evidence, reread, spotted, text
 
 TYPED = [text(f"AWB {OURS}")]
@@ -22,7 +21,7 @@ CLEAN = Calibrator("a test", {"all": Tally(5000, 0)})
 
 
 def judged(*edits, page=TYPED, name="a.pdf", calibrator=CLEAN, **terms):
-    policy = policy_text.edited(Policy(), edits)
+    policy = policy_toml.edited(Policy(), edits)
     seen = evidence(page, name=name, rules=policy.numbers, depth=Depth.LOOSE_ENDS)
     return judge(seen, ListSnapshot(LISTED), Terms(policy, calibrator, **terms))
 

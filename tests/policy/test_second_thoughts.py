@@ -3,12 +3,14 @@
 import pytest
 from msgspec import structs
 
-from awbflow.db import decisions, reviewing, sites, submissions
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.decisions import Filing
-from awbflow.domain.rulings import ManualDecision
-from awbflow_cli.wiring import Service
-from awbflow_match.decide import decide
-from awbflow_match.sweep import release_stopped
+from awbflow.domain.manual_decisions import ManualDecision
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow_admin.wiring import Service
+from awbflow_match.decide.recheck import release_stopped
+from awbflow_match.decide.stage import decide
 from devstack.samples import awb, invoice, scanned
 from tests.contract.test_filing import ONE, TWO, call, decided, latest, set_list
 from tests.replay.station import Station
@@ -61,7 +63,7 @@ def test_withdrawing_a_file_sends_the_copies_that_followed_it_back_to_review(sta
     station.by_hand("a.pdf", awb(1))
     station.by_hand("a.pdf", awb(2))
     assert station.standing("copy.pdf") == (3, awb(2))
-    station.do(reviewing.decide, "yyz", station.ids["a.pdf"], ManualDecision(3, (), "not that shipment's"), "ann")
+    station.do(manual_review.decide, "yyz", station.ids["a.pdf"], ManualDecision(3, (), "not that shipment's"), "ann")
     assert station.standing("copy.pdf") == (4, "no_number")
     with station.lane([Service.MATCH]):
         assert set(station.found(station.replay("original")).values()) == {"same"}
@@ -73,7 +75,7 @@ def test_what_waits_for_a_second_person_is_not_filed_over_their_heads(ports, com
     command("policy", "stop")
     case = decided(ports, ONE)
     with ports.database.transaction() as db:
-        reviewing.decide(db, "yyz", case, ManualDecision(1, (Filing(TWO, (1,)),), "the broker rang"), "ann")
+        manual_review.decide(db, "yyz", case, ManualDecision(1, (Filing(TWO, (1,)),), "the broker rang"), "ann")
     command("policy", "resume")
     call(ports, decide, first := latest(ports, "candidates", case))
     assert (result(ports, case).reason, release_stopped(ports)) == ("all_to_review", False)

@@ -8,13 +8,16 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from awbflow.db import decisions, policies, sites, submissions, tables
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site, TimeBasis
+from awbflow.sites import policies, store as sites
+from awbflow.submissions import store as submissions
 from awbflow_cli.options import site_options
-from awbflow_match.decide import decide
-from awbflow_match.sweep import recheck_cases, release_stopped
+from awbflow_match.decide.recheck import recheck_cases, release_stopped
+from awbflow_match.decide.stage import decide
 from tests.contract.test_filing import ONE, TWO, call, decided, latest, set_list
 from tests.support import publish, result, rows
 

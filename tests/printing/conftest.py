@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from awbflow.domain.limits import Limits
-from awbflow_batch.printer import Assembler
+from awbflow_batch.assemble import Assembler
 from tests.printing.support import Room
 
 

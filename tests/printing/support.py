@@ -5,14 +5,19 @@ from io import BytesIO
 import pymupdf
 from msgspec.structs import replace
 
-from awbflow.db import batch_contents, batches, decisions, screenings, sites, submissions, tables
+from awbflow.batches import batch_contents, store as batches
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation, Source
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.screening import Screening
-from awbflow.messages.events import BatchClosed, Deduped
-from awbflow_batch import building, queueing
-from awbflow_outbox.planning import plan
+from awbflow.duplicates import screenings
+from awbflow.infra.messages.events import BatchClosed, Deduped
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow_batch import build_stage, enqueue
+from awbflow_outbox.delivery.plan import plan
 from devstack.samples import awb
 from tests.contract.test_filing import call, flush
 from tests.support import emitted, receive
@@ -56,7 +61,7 @@ class Room:
             db.execute(tables.submissions.update().filter_by(id=submission_id).values(pages=count))
         for event, filing in zip(events, filings, strict=True):
             deduped = Deduped(submission_id, event.filing_id, event.awb, filing.pages)
-            call(self.ports, lambda one, work: queueing.add_filing(self.printer, one, work), deduped)
+            call(self.ports, lambda one, work: enqueue.add_filing(self.printer, one, work), deduped)
 
     def change(self, zone=None, **printing):
         with self.ports.database.transaction() as db:
@@ -68,7 +73,7 @@ class Room:
             return batches.newest(db, None)[::-1]
 
     def build(self, batch, printer=None):
-        call(self.ports, lambda one, work: building.build(printer or self.printer, one, work), BatchClosed(batch.id))
+        call(self.ports, lambda one, work: build_stage.build(printer or self.printer, one, work), BatchClosed(batch.id))
 
     def print_all(self):
         flush(self.ports)

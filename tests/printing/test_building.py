@@ -6,16 +6,17 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from awbflow.db import batch_parts, batches, tables
+from awbflow.batches import print_queue, store as batches
+from awbflow.db import tables
 from awbflow.domain.errors import Failed, Refused, Unavailable
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.printing import Paper
-from awbflow.messages.events import BatchClosed
-from awbflow.objects import keys
-from awbflow.settings import Settings
+from awbflow.infra.messages.events import BatchClosed
+from awbflow.infra.objects import keys
+from awbflow.infra.settings import Settings
 from awbflow.worker.stage import RetryLater
-from awbflow_batch import building
-from awbflow_outbox import relay
+from awbflow_batch import build_stage
+from awbflow_outbox.relay import stage as relay
 from tests.contract.test_filing import close_all, flush
 from tests.printing.support import ONE, THREE, TWO, name
 from tests.support import emitted, eventually, result, rows, working
@@ -67,7 +68,7 @@ def test_a_document_refiled_before_its_batch_is_built_leaves_a_cover_and_needs_n
     flush(room.ports)
     room.file(refiled, {THREE: [1]})
     with room.ports.database.reading() as db:
-        assert batch_parts.batches_of(db, db.scalar(tables.filings.select().filter_by(awb=ONE))) == []
+        assert print_queue.batches_of(db, db.scalar(tables.filings.select().filter_by(awb=ONE))) == []
     room.print_all()
     empty, cover, page = room.paper(0)
     assert (notes(empty), cover.splitlines()[:2], page) == (["NOTHING PRINTED"], ["SEQ 2", "page 2 of 3"], "b1")
@@ -120,7 +121,9 @@ def test_pages_filed_anew_under_their_number_replace_their_first_printing(small_
 def test_a_failure_with_no_document_to_blame_sends_all_to_review_unless_they_are_on_paper(room):
     def give_up():
         with room.ports.database.transaction() as db:
-            building.stage(Settings()).give_up(db, "yyz", BatchClosed(room.batches()[-1].id), Failed(Reason.TIME_LIMIT))
+            build_stage.stage(Settings()).give_up(
+                db, "yyz", BatchClosed(room.batches()[-1].id), Failed(Reason.TIME_LIMIT)
+            )
 
     def reprint(number):
         with room.ports.database.transaction() as db:
@@ -155,7 +158,7 @@ def test_an_unprintable_only_document_goes_to_review_though_a_person_filed_it_an
     ports, bad = small_room.ports, small_room.add(ONE)
     ports.objects.put(f"clean {bad}", BytesIO(b"%PDF-1.7 rotten"))
     flush(ports)
-    with working(ports, building.stage(Settings()), relay.stage(8)):
+    with working(ports, build_stage.stage(Settings()), relay.stage(8)):
         eventually(lambda: emitted(ports, "batched"))
     assert (result(ports, bad).status, result(ports, bad).reason) == ("needs_review", "print_failed")
     assert list(map(notes, small_room.paper())) == [["NOTHING PRINTED"]]

@@ -3,11 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from awbflow.db import batch_parts, batches
+from awbflow.batches import print_queue, store as batches
 from awbflow.domain.decisions import Source
 from awbflow.domain.ids import now
-from awbflow.settings import Settings
-from awbflow_batch.closing import close_due
+from awbflow.infra.settings import Settings
+from awbflow_batch.close_stage import close_due
 from devstack.samples import awb
 from tests.contract.test_filing import close_all, flush
 from tests.printing.support import ONE, THREE, TWO
@@ -84,7 +84,7 @@ def test_replicas_that_queue_flush_and_close_at_once_batch_each_page_once_with_n
             method = (Source.TEXT, Source.OCR)[(number + turn) % 2]
             added.append(room.add(awb(turn % 3), pages=5, method=method, urgent=turn == number))
             with room.ports.database.transaction() as db:
-                batch_parts.flush(db, "yyz")
+                print_queue.flush(db, "yyz")
             close_due(Settings(batch_pages=4), room.ports)
         return added
 

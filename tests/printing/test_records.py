@@ -5,10 +5,12 @@ from io import BytesIO
 
 from openpyxl import load_workbook
 
-from awbflow.db import batches, sites, tables
+from awbflow.batches import store as batches
+from awbflow.db import tables
 from awbflow.domain.decisions import Source
-from awbflow.spreadsheets import write_workbook
-from awbflow_outbox import sequence
+from awbflow.infra.spreadsheets import write_workbook
+from awbflow.sites import store as sites
+from awbflow_outbox.targets import sequence
 from tests.contract.screening import AWB, joined, page
 from tests.contract.test_filing import flush
 from tests.printing.support import ONE, THREE, TWO, Room, name

@@ -6,9 +6,9 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from awbflow.db import tables
-from awbflow.domain.keeping import Extent, Subject
-from awbflow.keeping import holding
-from awbflow.ports import Ports
+from awbflow.domain.retention import Extent, Subject
+from awbflow.infra.ports import Ports
+from awbflow.retention import holds
 from awbflow_cli.main import app
 from tests.console.auditing.support import command
 from tests.support import rows
@@ -44,7 +44,7 @@ def files(ports):
 
 
 def hold(ports, name, extent="submission", site="yyz"):
-    return holding.place(ports, Subject(site, Extent(extent), name), "ann", "matter 9")
+    return holds.place(ports, Subject(site, Extent(extent), name), "ann", "matter 9")
 
 
 def on_disk(home):

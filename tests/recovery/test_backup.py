@@ -14,21 +14,20 @@ from unittest import mock
 
 import pytest
 from filelock import FileLock
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
-from awbflow.db import holds, migrations, tables
+from awbflow.audit import verify
+from awbflow.db import migrations, tables
 from awbflow.db.database import Database
-from awbflow.db.migrations import applying
+from awbflow.db.migrations import runner
 from awbflow.domain import ids
 from awbflow.domain.errors import Conflict, Refused, Unavailable
-from awbflow.encryption import masters
-from awbflow.keeping import erasing, holding
-from awbflow.objects import keys
-from awbflow.objects.folder import FolderObjects
-from awbflow.setup import set_up
-from awbflow_cli.recovering import archive, backing_up, restoring
-from awbflow_console.auditing import verifying
+from awbflow.infra.encryption import master_keys
+from awbflow.infra.objects import keys
+from awbflow.infra.objects.folder import FolderObjects
+from awbflow.operations.setup import set_up
+from awbflow.retention import erase_objects, hold_store, holds
+from awbflow_admin.recovery import backup, restore as recovery_restore, tar as recovery_tar
 from awbflow_ingress.sweep import sweep
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command
@@ -39,7 +38,7 @@ from tests.replay.station import Station
 from tests.support import receive, rows
 
 NAME, SECRET = "Wombat.pdf", MARKER.encode()
-LABEL = archive.Label("awbflow-20260101T000000Z-000000", datetime(2026, 1, 1, tzinfo=UTC), "0")
+LABEL = recovery_tar.Label("awbflow-20260101T000000Z-000000", datetime(2026, 1, 1, tzinfo=UTC), "0")
 
 
 def assert_erased(home, submission_id):
@@ -67,7 +66,7 @@ def test_a_restored_folder_goes_on_without_what_was_erased_and_with_what_came_la
     with station.live(delivering=True):
         station.take("later.pdf", invoice(awb(3), seed=6))
         erase(ports, station.ids[NAME])
-    list(erasing.attest_changed(ports, None))
+    list(erase_objects.attest_changed(ports, None))
     attestation = rows(ports, tables.erasures)[0].attestation
     (listed,) = [one for one in json.loads(attestation)["statement"]["elsewhere"] if one["way"] == "backed_up"]
     assert listed["names"] == [backup.stem]
@@ -83,12 +82,12 @@ def test_a_restored_folder_goes_on_without_what_was_erased_and_with_what_came_la
         assert {row.name: (row.id, row.status) for row in files(ports).values() if row.name} == {
             name: (station.ids[name], "matched") for name in ("neighbour.pdf", "later.pdf")
         }
-        assert [one.id for one in again.do(holds.active, "yyz")] == [held.id]
+        assert [one.id for one in again.do(hold_store.active, "yyz")] == [held.id]
         assert rows(ports, tables.erasures)[0].attestation == attestation
         (new,) = {Path(name).stem for name in names(station.out / "PENDING_PRINT") if name not in printed}
         assert new == f"PRINT_STACK_BATCH_{len(printed) // 2 + 1:03d}"
         assert not showing(MARKER, with_the_key(ports))
-        assert verifying.verify(ports.database, "yyz").faults == 0
+        assert verify.verify(ports.database, "yyz").faults == 0
         assert verified(ports)[0] == {}
 
 
@@ -140,7 +139,7 @@ def test_it_refuses_to_guess_and_to_destroy(embedded, vault, monkeypatch):
         restore(backup, embedded.home, "--replace")
     with pytest.raises(Refused, match="outside"):
         back_up(embedded, embedded.home / "INBOX")
-    monkeypatch.setenv("OTHER", masters.new_key())
+    monkeypatch.setenv("OTHER", master_keys.new_key())
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:OTHER")
     with pytest.raises(Unavailable, match="another master key"):
         restore(backup, embedded.home, "--replace")
@@ -151,7 +150,7 @@ def test_an_erased_sites_keys_stay_gone_though_the_backup_has_a_hold_on_it(embed
     gone, _ = receive(embedded, SECRET, NAME), receive(embedded, b"kept", site="lej")
     held = hold(embedded, "yyz", "site")
     backup = back_up(embedded, vault)
-    holding.lift(embedded, "yyz", held.id, "ann", "settled")
+    holds.lift(embedded, "yyz", held.id, "ann", "settled")
     erase(embedded, "yyz", "site")
     restore(backup, vault / "new", f"--ledger {embedded.home}")
     assert_erased(vault / "new", gone)
@@ -202,7 +201,7 @@ def test_a_file_that_was_on_its_way_in_outlasts_the_sweep_and_keeps_its_hold(emb
     age(embedded, tables.strays, "announced_at", 1), sweep(embedded)
     assert contents(embedded) == [b"late"]
     with embedded.database.reading() as db:
-        assert holds.coverage(db, "yyz").whole_site
+        assert hold_store.coverage(db, "yyz").whole_site
 
 
 def test_a_newer_sites_files_wait_for_it(embedded, vault):
@@ -231,7 +230,7 @@ def test_an_older_store_brings_back_no_original_that_retention_took(embedded, mo
 def test_keys_that_were_rewrapped_since_need_only_the_new_master_key(embedded, vault, master_key, monkeypatch):
     receive(embedded, b"kept")
     backup = back_up(embedded, vault)
-    monkeypatch.setenv("NEW", masters.new_key())
+    monkeypatch.setenv("NEW", master_keys.new_key())
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:NEW")
     with monkeypatch.context() as patch:
         patch.setenv("AWBFLOW_PREVIOUS_MASTER_KEY", f"file:{master_key}")
@@ -252,7 +251,7 @@ def test_a_restore_can_be_cut_off_at_any_rename(embedded, vault, monkeypatch):
     def replace(path, target):
         """Once for each kind of thing that goes into the folder."""
         kind = Path(target).relative_to(embedded.home).parts[1:3]
-        if kind[0] != restoring.STAGING and kind not in cut:
+        if kind[0] != recovery_restore.STAGING and kind not in cut:
             cut.add(kind)
             raise KeyboardInterrupt
         return real(path, target)
@@ -299,7 +298,7 @@ def test_a_backup_that_fails_leaves_nothing_and_a_lost_original_is_reported(embe
     lost = receive(embedded)
     full = mock.Mock(side_effect=OSError(errno.ENOSPC, "No space left on device"))
     with mock.patch.object(FolderObjects, "open", full), pytest.raises(Unavailable, match="No space"):
-        backing_up.make(embedded, vault, "ann")
+        backup.make(embedded, vault, "ann")
     assert names(vault) == []
     embedded.objects.delete(files(embedded)[lost].original)
     assert "has lost: 1." in command(embedded, f"backup {vault}", 1)
@@ -307,7 +306,7 @@ def test_a_backup_that_fails_leaves_nothing_and_a_lost_original_is_reported(embe
 
 
 def packed(path, members):
-    with path.open("wb") as file, archive.writing(file, LABEL) as add:
+    with path.open("wb") as file, recovery_tar.writing(file, LABEL) as add:
         for name, content in members.items():
             add(name, BytesIO(content))
     return path
@@ -316,10 +315,10 @@ def packed(path, members):
 @pytest.mark.parametrize("revision", ["0003", "9999"])
 def test_an_older_releases_backup_is_migrated_and_a_newer_ones_refused(vault, revision):
     with closing(Database.sqlite(path := vault / "db")) as database, database.transaction() as db:
-        for script in applying.scripts()[:3]:
-            applying.upgrade(db, script)
+        for script in runner.scripts()[:3]:
+            runner.upgrade(db, script)
         db.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{revision}'")
-    backup = packed(vault / "old.tar", {archive.DATABASE: path.read_bytes()})
+    backup = packed(vault / "old.tar", {recovery_tar.DATABASE: path.read_bytes()})
     if revision == "9999":
         with pytest.raises(Refused, match="newer release"):
             restore(backup, vault / "new", "--no-later-erasures")
@@ -333,35 +332,35 @@ def test_an_older_releases_backup_is_migrated_and_a_newer_ones_refused(vault, re
 def test_a_member_cannot_lead_out_or_clash_whatever_its_checksum(vault, name):
     backup = packed(
         vault / "bad.tar",
-        {archive.DATABASE: b"", "objects/a": b"", name.replace("/out", f"{vault}/out", name[0] == "/"): b"x"},
+        {recovery_tar.DATABASE: b"", "objects/a": b"", name.replace("/out", f"{vault}/out", name[0] == "/"): b"x"},
     )
     with pytest.raises(Refused, match="damaged"):
-        archive.unpack(backup, vault / "in")
+        recovery_tar.unpack(backup, vault / "in")
     assert names(vault) == ["bad.tar", "in"]
 
 
 def test_links_and_a_broken_database_are_refused(vault):
-    backup = packed(vault / "bad.tar", {archive.DATABASE: b"rubbish" * 999})
+    backup = packed(vault / "bad.tar", {recovery_tar.DATABASE: b"rubbish" * 999})
     assert "database is damaged" in restore(backup, vault / "new", "--check", code=1)
-    backup = packed(vault / "bad.tar", {archive.DATABASE: b"", "objects/a": b""})
+    backup = packed(vault / "bad.tar", {recovery_tar.DATABASE: b"", "objects/a": b""})
     with tarfile.open(backup) as source, tarfile.open(vault / "link.tar", "w") as tar:
         for member in source:
             if member.name == "objects/a":
                 member.type, member.linkname = tarfile.SYMTYPE, str(backup)
             tar.addfile(member, source.extractfile(member) if member.isfile() else None)
     with pytest.raises(Refused, match="damaged"):
-        archive.unpack(vault / "link.tar", vault / "in")
+        recovery_tar.unpack(vault / "link.tar", vault / "in")
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(at=st.integers(0, 4600), bits=st.integers(0, 255))
 def test_a_changed_or_cut_backup_is_refused_or_gives_the_same_bytes(vault, at, bits):
-    members = {archive.DATABASE: b"d" * 512, "objects/a/b": b"o" * 512}
+    members = {recovery_tar.DATABASE: b"d" * 512, "objects/a/b": b"o" * 512}
     content = bytearray(packed(vault / "b.tar", members).read_bytes())
     assert f"{hashlib.sha256(b'o' * 512).hexdigest()}  objects/a/b\n".encode() in content
     content[at] ^= bits
     (vault / "b.tar").write_bytes(content if bits else content[:at])
     shutil.rmtree(vault / "in", ignore_errors=True)
     with suppress(Refused):  # else it was padding
-        assert archive.unpack(vault / "b.tar", vault / "in") == LABEL
+        assert recovery_tar.unpack(vault / "b.tar", vault / "in") == LABEL
         assert {name: (vault / "in" / name).read_bytes() for name in members} == members

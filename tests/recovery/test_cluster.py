@@ -11,18 +11,21 @@ import pytest
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from awbflow.bus.port import Span
-from awbflow.db import batch_parts, holds, outbox, replays, tables
-from awbflow.db.replays import Cursor
+from awbflow.batches import print_queue
+from awbflow.db import tables
 from awbflow.domain.errors import Conflict
-from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.ids import now
 from awbflow.domain.replays import State
-from awbflow.ports import LANES, Ports
-from awbflow_cli import wiring
-from awbflow_cli.recovering import resending
-from awbflow_outbox import relay
-from awbflow_outbox.keeping import sent
+from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.infra.bus.port import Span
+from awbflow.infra.ports import LANES, Ports
+from awbflow.queue import outbox
+from awbflow.replays import store as replays
+from awbflow.replays.store import Cursor
+from awbflow.retention import hold_store
+from awbflow_admin import wiring
+from awbflow_admin.recovery import republish
+from awbflow_outbox.relay import sent_events, stage as relay
 from devstack.install import install
 from devstack.samples import awb, invoice, scanned
 from tests.console.auditing.support import command
@@ -40,7 +43,7 @@ def stages():
 
 def waiting(ports):
     """How many events each topic has that no stage has handled."""
-    numbers = {number for page in sent.before(ports, now()) for number in page.unhandled}
+    numbers = {number for page in sent_events.before(ports, now()) for number in page.unhandled}
     return Counter(row.topic for row in rows(ports, tables.outbox) if row.id in numbers)
 
 
@@ -60,7 +63,7 @@ def test_recovery_knows_every_group():
     replaying = (stage for service in wiring.REPLAY_SERVICES for stage in wiring.replay_stages(service, SETTINGS, 1))
     live = *stages(), *wiring.stages(wiring.Service.TAGGING, SETTINGS, 1)
     for lane, theirs in ("live", live), ("replay", replaying):
-        known = {group: set(topics) for group, topics in resending.GROUPS[lane].items()}
+        known = {group: set(topics) for group, topics in republish.GROUPS[lane].items()}
         assert known == {stage.name: set(stage.topics) for stage in theirs if stage.topics}
 
 
@@ -74,7 +77,7 @@ def test_all_topics_are_lost_with_work_waiting_at_every_stage(big_station, clust
         receive(ports, (scanned if scan else bytes)(invoice(awb(serial), seed=serial)))
 
     def is_waiting(topic):
-        station.do(batch_parts.flush)
+        station.do(print_queue.flush)
         return waiting(ports)[topic]
 
     # From the last stage to the first, each is stopped, and the next file gets as far as it.
@@ -175,7 +178,7 @@ def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     assert showing(MARKER, with_the_key(ports)) == showing("Wombat", in_the_clear(ports)) == set()
     assert stored(ports, "keys/lej/") == stored(ports, "sites/lej/") == set()
     assert sorted(row.awb for row in rows(ports, tables.filings)) == sorted(map(awb, (2, 3, 5)))
-    assert [one.id for one in station.do(holds.active, "yyz")] == [held.id]
+    assert [one.id for one in station.do(hold_store.active, "yyz")] == [held.id]
     assert name in json.dumps([row.facts for row in rows(ports, tables.audit)])
     assert not rows(ports, tables.dead_letters)
     assert verified(ports)[0] == {}

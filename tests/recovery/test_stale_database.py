@@ -13,19 +13,22 @@ import pytest
 from sqlalchemy import delete, insert
 from typer.testing import CliRunner
 
-from awbflow.bus.sqlite import SqliteBus
-from awbflow.db import audit, batches, sites, tables
+from awbflow.audit import store as audit
+from awbflow.batches import store as batches
+from awbflow.db import tables
 from awbflow.db.tables.access import emergency_permits
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id
 from awbflow.domain.roles import Role
-from awbflow.keeping import checkpoints
-from awbflow.keeping.checkpoints import StaleDatabase
-from awbflow.objects import keys
-from awbflow_cli import deployment
+from awbflow.infra.bus.sqlite import SqliteBus
+from awbflow.infra.objects import keys
+from awbflow.retention import checkpoints
+from awbflow.retention.checkpoints import StaleDatabase
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
+from awbflow_admin.recovery import reconcile
+from awbflow_admin.recovery.salvage import Salvage
 from awbflow_cli.main import app
-from awbflow_cli.recovering import catching_up
-from awbflow_cli.recovering.salvage import Salvage
 from awbflow_console.access import accounts, grants
 from awbflow_console.access.grants import Grant, Kind
 from devstack.samples import awb, invoice
@@ -65,7 +68,7 @@ def recover(ports):
     if ports.database.is_sqlite:
         return command(ports, "recover --after-restore")
     with deployment.connect(None, checked=False) as (fresh, _):
-        done = catching_up.after_restore(fresh, None, Salvage(), "ann")
+        done = reconcile.after_restore(fresh, None, Salvage(), "ann")
         checkpoints.accept(fresh)
     return "\n".join(done.lines())
 

@@ -1,8 +1,8 @@
 from io import BytesIO
 
 from awbflow.db import tables
-from awbflow.derivatives import UNLOCKED, Derivatives
-from awbflow.objects import keys
+from awbflow.infra.objects import keys
+from awbflow.submissions.derivatives import UNLOCKED, Derivatives
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command, execute
 from tests.keeping.support import age, erase, spoil, stored

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from awbflow.encryption.masters import new_key
-from awbflow.release import artifacts
+from awbflow.infra.encryption.master_keys import new_key
+from awbflow.infra.release import artifacts
 from devstack.install import put_tesseract_on_path
 from devstack.samples import awb, invoice
 from tests.e2e.product import awbflow

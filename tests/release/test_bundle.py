@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from awbflow import signing
+from awbflow.infra import signing
 from devstack.errors import StackError
 from devstack.install import install as install_programs
 from ops.bundle import check, sbom, sums

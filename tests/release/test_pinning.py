@@ -1,8 +1,8 @@
 from sqlalchemy import update
 
 from awbflow.db import tables
-from awbflow.release import installed
-from awbflow_cli.wiring import Service
+from awbflow.infra.release import installed
+from awbflow_admin.wiring import Service
 from devstack.samples import awb, invoice
 from tests.replay.station import Station
 from tests.support import rows

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from awbflow.release.artifacts import OWN_MODELS, PPOCR_MODELS, TESSERACT_DATA
+from awbflow.infra.release.artifacts import OWN_MODELS, PPOCR_MODELS, TESSERACT_DATA
 
 SPOTTER, RECOGNISER = OWN_MODELS[2], PPOCR_MODELS[1]
 

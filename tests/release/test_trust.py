@@ -10,14 +10,14 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from hypothesis import given, strategies
 from msgspec import structs
 
-from awbflow import signing
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow.release import artifacts, installed, making
-from awbflow.release.installed import Needs, Trust
-from awbflow.release.manifest import Manifest, differences
-from awbflow.settings import Settings, load
-from awbflow_cli import starting
-from awbflow_cli.wiring import Service
+from awbflow.infra import signing
+from awbflow.infra.release import artifacts, build, installed
+from awbflow.infra.release.installed import Needs, Trust
+from awbflow.infra.release.manifest import Manifest, differences
+from awbflow.infra.settings import Settings, load
+from awbflow_admin import startup_check
+from awbflow_admin.wiring import Service
 from ops.bundle import models
 
 ROOT = Path(__file__).parents[2]
@@ -33,7 +33,7 @@ def place(tmp_path, monkeypatch):
 
 
 def test_a_manifest_is_trusted_only_by_a_key_in_the_settings(place, tmp_path):
-    place.write_text(signing.signed(making.manifest(), MAKER))
+    place.write_text(signing.signed(build.manifest(), MAKER))
     (tmp_path / "key").write_text(f"{KEY}\r\n")
     for keys in KEY, f"{OTHER_KEY}, {KEY}", f"file:{tmp_path / 'key'}":
         assert installed.find(Settings(release_key=keys)).trust is Trust.SIGNED
@@ -52,10 +52,10 @@ def test_with_a_release_key_nothing_else_will_do(place, tmp_path):
     with pytest.raises(Unavailable, match="is empty"):
         installed.find(Settings(release_key=f"file:{tmp_path / 'key'}"))
 
-    genuine = signing.signed(making.manifest(), MAKER)
+    genuine = signing.signed(build.manifest(), MAKER)
     cases = {
         genuine.replace(artifacts.models()[artifacts.OWN_MODELS[1]], "0" * 64): "changed since it was signed",
-        signing.signed(making.manifest(), STRANGER).replace(OTHER_KEY, KEY): "changed since it was signed",
+        signing.signed(build.manifest(), STRANGER).replace(OTHER_KEY, KEY): "changed since it was signed",
         json.dumps(json.loads(genuine)["statement"]): "not a signed manifest",
         signing.signed({"site": "yyz"}, MAKER): "not a signed manifest",
         genuine[:500]: "not a signed manifest",
@@ -75,14 +75,14 @@ def test_a_mistyped_key_is_refused(monkeypatch):
 
 
 def test_a_reading_library_must_be_at_the_signed_version(place):
-    genuine = making.manifest((ROOT / "requirements/runtime.txt").read_text())
+    genuine = build.manifest((ROOT / "requirements/runtime.txt").read_text())
     place.write_text(signing.signed(genuine, MAKER))
     assert not list(installed.find(Settings()).faults(Needs.NOTHING_ELSE))
     place.write_text(signing.signed(structs.replace(genuine, libraries=genuine.libraries | {"numpy": ["1.0"]}), MAKER))
     with pytest.raises(Refused, match=r"numpy is at [0-9.]+, not 1\.0"):
         installed.find(Settings()).check(Needs.NOTHING_ELSE)
     with pytest.raises(Refused, match="Not pinned in the requirements: imagehash"):
-        making.manifest("numpy==2")
+        build.manifest("numpy==2")
 
 
 def test_a_checkout_holds_its_models_to_the_recorded_hashes(monkeypatch):
@@ -99,7 +99,7 @@ def test_no_package_or_model_is_left_out():
     assert {name for name in artifacts.own() if name.endswith(".onnx")} < set(artifacts.OWN_MODELS)
     for service in Service:
         held = set(re.findall(r"(?m)^[\w-]+", (ROOT / f"requirements/services/{service}.txt").read_text()))
-        assert starting.needs_of(service) == len({"rapidocr", "pytesseract"} & held), service
+        assert startup_check.needs_of(service) == len({"rapidocr", "pytesseract"} & held), service
 
 
 @given(HASHES, HASHES)

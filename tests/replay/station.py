@@ -5,19 +5,24 @@ from threading import Event
 
 from sqlalchemy import func, select, text
 
-from awbflow.db import batch_parts, decisions, lists, replay_items, replays, reviewing, submissions, tables
-from awbflow.db.policies import THE_BEGINNING
+from awbflow.batches import print_queue
+from awbflow.db import tables
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
-from awbflow.domain.listing import AwbList
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.replays import Mode, Plan, State
-from awbflow.domain.rulings import ManualDecision
-from awbflow.messages.envelope import LIVE, REPLAY
-from awbflow.settings import Settings
-from awbflow.worker.crew import WorkerPool
-from awbflow_cli import wiring
-from awbflow_cli.wiring import Service
-from awbflow_outbox import relay
+from awbflow.domain.shipment_list import AwbList
+from awbflow.infra.messages.envelope import LIVE, REPLAY
+from awbflow.infra.settings import Settings
+from awbflow.lists import store as lists
+from awbflow.replays import replay_items, store as replays
+from awbflow.sites.policies import THE_BEGINNING
+from awbflow.submissions import store as submissions
+from awbflow.worker.pool import WorkerPool
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
+from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb
 from tests.support import eventually, receive, rows, working
 
@@ -68,7 +73,7 @@ class Station:
 
     def by_hand(self, name, number):
         ruling = ManualDecision(self.standing(name)[0], (Filing(number, (1,)),), "I rang the shipper")
-        self.do(reviewing.decide, "yyz", self.ids[name], ruling, "ann")
+        self.do(manual_review.decide, "yyz", self.ids[name], ruling, "ann")
 
     @contextmanager
     def lane(self, services=wiring.REPLAY_SERVICES):
@@ -111,6 +116,6 @@ class Station:
         return held | {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
 
     def _is_delivered(self):
-        self.do(batch_parts.flush)
+        self.do(print_queue.flush)
         counts = (select(func.count()).select_from(text(one)).scalar_subquery() for one in _UNDELIVERED)
         return not any(self.do(lambda db: db.execute(select(*counts)).one()))

@@ -1,10 +1,13 @@
 import pytest
 
-from awbflow.db import policies, replays, submissions, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.replays import State
-from awbflow_cli.wiring import Service
+from awbflow.replays import store as replays
+from awbflow.sites import policies
+from awbflow.submissions import store as submissions
+from awbflow_admin.wiring import Service
 from devstack.samples import awb, invoice, scanned
 from tests.e2e.product import names
 from tests.replay.station import LISTED

@@ -9,9 +9,9 @@ from sqlalchemy import update
 from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
-from awbflow.sandbox.parent import BEFORE_EACH_STEP
-from awbflow.worker import courtesy
-from awbflow.worker.courtesy import ReplayThrottle
+from awbflow.infra.sandbox.parent import BEFORE_EACH_STEP
+from awbflow.worker import replay_throttle
+from awbflow.worker.replay_throttle import ReplayThrottle
 from awbflow_render.renderer import Renderer
 from devstack.samples import awb, invoice
 from tests.support import receive
@@ -34,7 +34,7 @@ class Clock:
 @pytest.mark.parametrize("share", [0, 0.25, 0.6])
 def test_a_worker_waits_for_live_files_but_only_for_its_share_of_the_time(small_station, monkeypatch, share):
     ports, clock = small_station.ports, Clock()
-    monkeypatch.setattr(courtesy, "time", clock)
+    monkeypatch.setattr(replay_throttle, "time", clock)
     polite = ReplayThrottle(ports.database, share, clock)
 
     def share_waited():

@@ -8,17 +8,19 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient
 from sqlalchemy import delete, update
 
-from awbflow.bus.port import Record
-from awbflow.db import outbox, overloads, replay_items, replays, tables
+from awbflow.db import tables
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.policy import Policy
 from awbflow.domain.replays import Result, Start, State
-from awbflow.messages.envelope import LIVE, REPLAY
-from awbflow_cli.wiring import Service
-from awbflow_match.replay import feeder, rewinding
-from awbflow_outbox import relay
+from awbflow.infra.bus.port import Record
+from awbflow.infra.messages.envelope import LIVE, REPLAY
+from awbflow.queue import load_shedding, outbox
+from awbflow.replays import replay_items, store as replays
+from awbflow_admin.wiring import Service
+from awbflow_match.replay import feeder, rewind
+from awbflow_outbox.relay import stage as relay
 from tests.support import eventually, receive, rows, working
 
 MATCH = [Service.MATCH]
@@ -78,7 +80,7 @@ def test_the_topic_is_read_between_two_times(ports):
 
 def test_what_is_past_retention_comes_from_the_store(station, monkeypatch):
     ports = station.ports
-    monkeypatch.setattr(rewinding, "RECORDS_A_TURN", 2)
+    monkeypatch.setattr(rewind, "RECORDS_A_TURN", 2)
     monkeypatch.setattr(replay_items, "_PAGE", 2)
     arrive(ports, 1)
     since, expired = now(), arrive(ports, 3)
@@ -97,7 +99,7 @@ def test_what_is_past_retention_comes_from_the_store(station, monkeypatch):
 def test_a_feeder_that_dies_before_each_commit_once_sends_each_submission_once(station, monkeypatch, clock):
     ports, turns = station.ports, iter(range(1000))
     ids = arrive(ports, 7)
-    monkeypatch.setattr(rewinding, "RECORDS_A_TURN", 2)
+    monkeypatch.setattr(rewind, "RECORDS_A_TURN", 2)
 
     def dying(last_step):
         def step(*arguments):
@@ -148,7 +150,7 @@ def test_a_replay_stops_while_any_site_is_overloaded(small_station, clock):
     arrive(ports, 3)
     station.start("original")
     for verdicts, count in ({"lej": Shedding.REPLAY}, 0), ({"lej": Shedding.TAGGING}, 3):
-        station.do(overloads.replace, verdicts)
+        station.do(load_shedding.replace, verdicts)
         for _ in range(4):
             clock(1)
             feeder.feed(ports)

@@ -4,14 +4,16 @@ import zipfile
 import pytest
 from sqlalchemy import delete, update
 
-from awbflow.db import calibrators, decisions, tables
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.ids import now
 from awbflow.domain.replays import Result
-from awbflow_cli.replay_report import Report
-from awbflow_cli.wiring import Service
-from awbflow_match import pinning
-from awbflow_match.replay import rebuilding
+from awbflow.sites import calibrators
+from awbflow_admin.wiring import Service
+from awbflow_cli.output.replay_report import Report
+from awbflow_match.decide import decision_pins
+from awbflow_match.replay import rebuild
 from devstack.samples import awb, invoice, scanned
 from tests.replay.station import LISTED
 from tests.support import cluster_is_long, eventually, publish, receive, rows
@@ -96,8 +98,8 @@ def test_a_difference_is_reported_with_the_release_to_run(small_station, monkeyp
     station = small_station
     with station.live():
         with monkeypatch.context() as earlier:
-            earlier.setattr(pinning, "LOGIC", f"before {rebuilding.LOGIC}")
-            earlier.setattr(pinning, "RELEASE", "0.0.7")
+            earlier.setattr(decision_pins, "LOGIC", f"before {rebuild.LOGIC}")
+            earlier.setattr(decision_pins, "RELEASE", "0.0.7")
             station.take("old.pdf", invoice(awb(1), seed=1))
         station.take("new.pdf", invoice(awb(2), seed=2))
     station.do(lambda db: db.execute(update(tables.filings).filter_by(awb=awb(1)).values(awb=awb(7))))

@@ -1,11 +1,11 @@
 from io import BytesIO
 
-from awbflow import policy_text
-from awbflow.db import calibrators, tables
+from awbflow.db import tables
 from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.policy import Policy
 from awbflow.domain.replays import Start
-from awbflow_cli.wiring import Service
+from awbflow.sites import calibrators, policy_toml
+from awbflow_admin.wiring import Service
 from devstack.samples import awb, invoice, scanned
 from tests.support import publish, rows
 
@@ -13,7 +13,7 @@ MISNAMED = f"{awb(8)}.pdf"
 
 
 def policy(*edits):
-    return policy_text.edited(Policy(), edits)
+    return policy_toml.edited(Policy(), edits)
 
 
 def forget_derivatives(ports, word=""):

@@ -6,12 +6,13 @@ from threading import Barrier
 
 import pytest
 
-from awbflow.db import decisions, reviewing, tables
+from awbflow.db import tables
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.rulings import ManualDecision
-from awbflow_match.decide import decide
+from awbflow_match.decide.stage import decide
 from devstack.samples import awb, invoice, scanned
 from tests.contract.calling import URL, assert_problem, client
 from tests.contract.screening import AWB, joined, page
@@ -60,8 +61,8 @@ def test_rejecting_overriding_the_list_and_reversing_each_need_a_reason(station,
 def test_a_copy_that_is_not_yet_screened_cannot_reverse_its_printed_twin_unasked(small_station):
     small_station.take(page(1))
     copy = small_station.match(page(1))
-    with pytest.raises(reviewing.NeedsReason), small_station.ports.database.transaction() as db:
-        reviewing.decide(db, "yyz", copy, ManualDecision(1, (Filing(OTHER, ()),)), "Ana")
+    with pytest.raises(manual_review.NeedsReason), small_station.ports.database.transaction() as db:
+        manual_review.decide(db, "yyz", copy, ManualDecision(1, (Filing(OTHER, ()),)), "Ana")
 
 
 def test_where_policy_says_so_a_second_person_must_agree(station, command):
@@ -89,7 +90,7 @@ def test_of_two_people_at_once_one_decides_and_the_other_is_told(station):
     def rule(number):
         together.wait()
         with suppress(Conflict), ports.database.transaction() as db:
-            reviewing.decide(db, "yyz", case, ManualDecision(1, (Filing(number, ()),)), number)
+            manual_review.decide(db, "yyz", case, ManualDecision(1, (Filing(number, ()),)), number)
             return number
 
     with ThreadPoolExecutor(2) as threads:

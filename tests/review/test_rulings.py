@@ -1,10 +1,9 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
-from awbflow.domain.rulings import cover_all_pages, moved, pages_in
+from awbflow.domain.manual_decisions import cover_all_pages, moved, pages_in
 
 filings = st.lists(
     st.builds(Filing, st.sampled_from("ABC"), st.lists(st.integers(0, 5), max_size=4).map(tuple)),

@@ -6,8 +6,8 @@ import pytest
 import zxingcpp
 from PIL import Image, ImageFilter
 
+from awbflow.documents.readers.barcodes import read_barcodes
 from awbflow.domain.barcodes import CODABAR, CODE_39, CODE_128, GS1_128, PDF417, BarcodeNumber, numbers_in
-from awbflow.readers.barcodes import read_barcodes
 
 AWB, MASTER = "986578788855", "477179081230"
 LONG = f"1195282044690009410500{AWB}"
@@ -143,5 +143,5 @@ def test_blank_paper_holds_nothing(shape):
 
 
 def test_the_reader_is_light_enough_for_render():
-    script = "import sys, awbflow.readers.barcodes; sys.exit('onnxruntime' in sys.modules)"
+    script = "import sys, awbflow.documents.readers.barcodes; sys.exit('onnxruntime' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -7,14 +7,15 @@ from dataclasses import replace
 
 import pymupdf
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from reportlab.pdfgen.canvas import Canvas
 
 from devstack.samples import awb, invoice, scanned
 from devstack.stack import SERVICES
 from ops.chaos import printer
-from ops.chaos.books import (
+from ops.chaos.invariants import Violation, audit, missing_output
+from ops.chaos.page_ids import marks_of
+from ops.chaos.records import (
     PROVISIONAL,
     DeadLetter,
     Decision,
@@ -27,11 +28,9 @@ from ops.chaos.books import (
     Sheet,
     WebhookMessage,
 )
-from ops.chaos.ledger import Violation, audit, missing_output
-from ops.chaos.marks import marks_of
-from ops.chaos.mix import FEWEST, Kind, Workload
 from ops.chaos.report import survey_logs
 from ops.chaos.schedule import SERVERS, FaultType, InjectedFault, missed, schedule
+from ops.chaos.workload import FEWEST, Kind, Workload
 
 A, B = awb(1), awb(2)
 BATCH_1, BATCH_2 = "PRINT_STACK_BATCH_001", "PRINT_STACK_BATCH_002"

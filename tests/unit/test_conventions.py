@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason, Status
 from awbflow_cli.main import app
-from awbflow_cli.tables import json_of
+from awbflow_cli.output.tables import json_of
 from awbflow_monitor.settings import MonitorSettings
 from tests.contract.calling import client
 from tests.watching import catalogue

@@ -1,14 +1,13 @@
 from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
+from awbflow.domain.check_digits import check_digit
 from awbflow.domain.filenames import base_name, copy_name
 from awbflow.domain.formats import FEDEX
-from awbflow.domain.numbers import check_digit
 from awbflow.domain.outcomes import Reason
-from awbflow.worker.patience import backoff
+from awbflow.worker.backoff import backoff
 
 names = st.text(st.characters() | st.sampled_from("./\\: \0\udc80"), max_size=400)
 

@@ -4,7 +4,7 @@ import threading
 
 import httpx
 
-from awbflow.telemetry import health
+from awbflow.infra.telemetry import health
 
 
 def test_a_prober_that_gives_up_leaves_no_traceback_among_the_log_lines(capfd):

@@ -4,14 +4,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.listing import DateOrder
+from awbflow.domain.shipment_list import DateOrder
 from awbflow.domain.sites import Site
-from awbflow.listfile import reader, typed
-from awbflow.listfile.ambiguity import DateColumn, has_am_pm
+from awbflow.lists.parse import manual_entry, reader
+from awbflow.lists.parse.ambiguous_dates import DateColumn, has_am_pm
 from devstack.samples import awb
 from tests.lists import read_list
 
@@ -22,7 +21,7 @@ SITE = Site("yyz", {}, zone=ZONE.key)
 
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
-    for module in reader, typed:
+    for module in reader, manual_entry:
         monkeypatch.setattr(module, "now", lambda: NOW.astimezone(UTC))
 
 
@@ -47,7 +46,7 @@ def test_it_is_left_out_of_a_file_with_a_warning_and_refused_if_typed(first_of, 
     at, warning = first_of(cell)
     assert (at, "kept without a cut-off" in warning, warning.endswith(f"row 2 ({cell})")) == (None, True, True)
     with pytest.raises(Refused, match="several ways"):
-        typed.cut_off(cell, SITE)
+        manual_entry.cut_off(cell, SITE)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +93,7 @@ def test_no_spelling_of_a_near_day_is_read_as_another(today, ahead):
     ],
 )
 def test_a_time_alone_is_the_next_such_time(first_of, cell, meant):
-    assert first_of(cell)[0] == f"{typed.cut_off(cell, SITE).astimezone(ZONE):%Y-%m-%d %H:%M}" == meant
+    assert first_of(cell)[0] == f"{manual_entry.cut_off(cell, SITE).astimezone(ZONE):%Y-%m-%d %H:%M}" == meant
 
 
 def test_a_stale_row_does_not_hide_a_numbers_coming_cut_off(tmp_path):

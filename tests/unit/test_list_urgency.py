@@ -5,14 +5,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from openpyxl import Workbook
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.listing import DateOrder, Urgency
-from awbflow.listfile.moments import Moment, readings, with_year
-from awbflow.listfile.priorities import is_priority
+from awbflow.domain.shipment_list import DateOrder, Urgency
+from awbflow.lists.parse.dates import Moment, readings, with_year
+from awbflow.lists.parse.priorities import is_priority
 from devstack.samples import awb
 from tests.lists import read_list
 

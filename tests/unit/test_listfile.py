@@ -5,17 +5,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from openpyxl import Workbook
 from PIL import Image
 
+from awbflow.domain.check_digits import check_digit
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import FEDEX
-from awbflow.domain.listing import AwbList, Urgency
-from awbflow.domain.numbers import check_digit
-from awbflow.listfile import sheets
-from awbflow.listfile.cells import Damage, damage_of, number_in, text_of
+from awbflow.domain.shipment_list import AwbList, Urgency
+from awbflow.lists.parse import sheets
+from awbflow.lists.parse.cells import Damage, damage_of, number_in, text_of
 from devstack.samples import awb
 from tests.lists import read_list, write_ods, write_xls
 

@@ -8,14 +8,13 @@ import fastavro
 import pytest
 from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibilityType
 from fastavro.schema import fingerprint, to_parsing_canonical_form
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.reading import LooseEnd
-from awbflow.messages.codec import Decoder, Undecodable, encode, schema_key, schema_of
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import TOPICS, Submitted
-from awbflow.objects.folder import FolderObjects
+from awbflow.infra.messages.codec import Decoder, Undecodable, encode, schema_key, schema_of
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import TOPICS, Submitted
+from awbflow.infra.objects.folder import FolderObjects
 from devstack.schemas import HISTORY, recorded_as
 
 EVENT = Submitted("id", "hash", "key")

@@ -10,9 +10,9 @@ import grimp
 import pytest
 import yaml
 
-from awbflow.domain.flow import STAGE_INPUTS
-from awbflow.settings import Settings
-from awbflow_cli.wiring import Service
+from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.infra.settings import Settings
+from awbflow_admin.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
 from ops.chart import schema
 
@@ -41,7 +41,7 @@ def lacking():
     """The libraries that some modules may import, however late, and that a service's set does not hold."""
     options = {"include_external_packages": True, "exclude_type_checking_imports": True, "cache_dir": None}
     graph, providers = grimp.build_graph(*OURS, **options), packages_distributions()
-    graph.remove_module("awbflow_cli.wiring")  # it imports only the service that is asked for
+    graph.remove_module("awbflow_admin.wiring")  # it imports only the service that is asked for
 
     def lacking(service, *packages):
         held = set(map(name_of, pins(f"services/{service}.txt")))
@@ -69,12 +69,14 @@ def test_a_set_is_locked_at_the_versions_that_are_tested(service):
 @pytest.mark.parametrize("service", Service)
 def test_a_set_holds_all_that_its_service_imports(service, lacking):
     (package,) = (ROOT / "services" / service).glob("awbflow_*")
-    assert lacking(service, package.name, "awbflow.ports", "awbflow.worker", "awbflow_cli.commands.setup") == set()
+    assert (
+        lacking(service, package.name, "awbflow.infra.ports", "awbflow.worker", "awbflow_cli.commands.setup") == set()
+    )
 
 
 def test_the_consoles_set_runs_the_commands(lacking):
     commands = {path.stem for path in (ROOT / "cli/awbflow_cli/commands").glob("[!_]*.py")} - NOT_IN_AN_IMAGE
-    missing = lacking("console", "awbflow.listfile", *(f"awbflow_cli.commands.{name}" for name in commands))
+    missing = lacking("console", "awbflow.lists.parse", *(f"awbflow_cli.commands.{name}" for name in commands))
     assert missing <= {"pytesseract"}  # doctor looks before it imports
 
 

@@ -2,8 +2,7 @@ import json
 from urllib.parse import urlencode
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.errors import Refused
@@ -11,7 +10,7 @@ from awbflow.domain.formats import DEFAULT_FORMATS, is_valid, named
 from awbflow.domain.outcomes import Status
 from awbflow.domain.paperless import LARGEST_ID, FileOutcome, Names, awb_value, hints_in, summary_of
 from awbflow.domain.screening import Screened
-from awbflow_ingress.paperless.naming import document_id_in
+from awbflow_ingress.paperless.webhook_body import document_id_in
 from devstack.samples import awb
 
 FORMATS = named(DEFAULT_FORMATS)

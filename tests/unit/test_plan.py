@@ -1,15 +1,14 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from typer.testing import CliRunner
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import STAGE_INPUTS, Enrichment
+from awbflow.domain.topology import STAGE_INPUTS, Enrichment
+from awbflow_admin.capacity.costs import Cost, Costs, load
+from awbflow_admin.capacity.sizing import POOLS, Pool, Volume, plan
 from awbflow_cli.main import app
-from awbflow_cli.planning.costs import Cost, Costs, load
-from awbflow_cli.planning.sizing import POOLS, Pool, Volume, plan
 
 shares = st.floats(0, 1)
 volumes = st.builds(

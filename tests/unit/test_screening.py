@@ -1,5 +1,4 @@
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.screening import Evidence, Original, Repeat, RepeatStatus, Screened, Screening, Unchecked
 

@@ -1,7 +1,7 @@
 import pytest
 
 from awbflow.domain.errors import Refused
-from awbflow.settings import ClusterSettings, load
+from awbflow.infra.settings import ClusterSettings, load
 
 SOUND = {"DATABASE_URL": "postgresql://user:hunter2@127.0.0.1/db", "KAFKA_BOOTSTRAP": "127.0.0.1:9092"}
 

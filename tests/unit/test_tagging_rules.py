@@ -2,14 +2,13 @@ import json
 from datetime import time
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.paperless import Names, Part
 from awbflow.domain.tagging import Api, Tagging, Window
-from awbflow_tagging import asking, model
-from awbflow_tagging.model import BadReply, Busy, ModelReply, TooLong
+from awbflow_tagging import classifier, llm
+from awbflow_tagging.llm import BadReply, Busy, ModelReply, TooLong
 from awbflow_tagging.prompt import prompt_for
 from awbflow_tagging.vocabulary import MOST_OFFERED, Answer, Vocabulary, key_of
 from devstack.archive import Reply
@@ -112,13 +111,13 @@ def test_a_context_too_small_for_the_instructions_is_an_outage_and_no_fault_of_t
         raise TooLong
 
     with pytest.raises(Unavailable, match="no room"):
-        asking.tag("word " * 5000, VOCABULARY, rules(), ask)
+        classifier.tag("word " * 5000, VOCABULARY, rules(), ask)
 
 
 def ask_by_openai(script, home):
     with ScriptedModel(script).serving() as server:
         tagging = Tagging(f"{server.url}/v1", server.model, Api.OPENAI)
-        return model.ask(tagging, prompt_for("text", VOCABULARY, tagging), home, 30), server.requests
+        return llm.ask(tagging, prompt_for("text", VOCABULARY, tagging), home, 30), server.requests
 
 
 def test_a_reasoning_model_is_asked_again_in_its_own_terms(tmp_path):

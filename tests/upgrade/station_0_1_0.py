@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from threading import Event
 
+from awbflow.worker.crew import Crew
 from typer.testing import CliRunner
 
 from awbflow.db import audit
-from awbflow.worker.crew import Crew
 from awbflow_cli import deployment, wiring
 from awbflow_cli.main import app
 

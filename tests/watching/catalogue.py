@@ -6,9 +6,9 @@ import re
 import yaml
 from prometheus_client import Counter, Gauge, Histogram
 
-from awbflow.telemetry import metrics
+from awbflow.infra.telemetry import metrics
 from awbflow_monitor import metrics as monitors
-from ops.watching import files
+from ops.monitoring import files
 
 OF_TARGETS = {"job", "namespace", "pod", "component"}
 SELECTOR = re.compile(r"\b(awbflow[_:][\w:]+|up)\{([^}]*)\}")

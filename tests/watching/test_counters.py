@@ -6,10 +6,10 @@ import sys
 import pytest
 from prometheus_client import REGISTRY
 
-from awbflow.db import overloads
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.overload import Shedding
-from awbflow_ingress.api.counting import Result
+from awbflow.queue import load_shedding
+from awbflow_ingress.api.request_metrics import Result
 from tests.contract.calling import BYTES, FILE, UPLOADS, URL, client
 
 
@@ -55,12 +55,12 @@ def test_only_faults_and_overload_count_against_intake(embedded, monkeypatch):
     failing(ZeroDivisionError())
     assert counted(crash) == ["failed", "bad"]
     with embedded.database.transaction() as db:
-        overloads.replace(db, {"yyz": Shedding.INTAKE})
+        load_shedding.replace(db, {"yyz": Shedding.INTAKE})
     assert counted(lambda: api.post(URL, files=FILE)) == ["overloaded", "bad"]
 
 
 def test_a_new_process_shows_its_own_stages_at_zero():
-    code = "from awbflow.telemetry.health import *\n"
+    code = "from awbflow.infra.telemetry.health import *\n"
     code += "print(Health([Pulse('render')], []).answer('/metrics')[2].decode())"
     text = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {

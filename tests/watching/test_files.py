@@ -5,10 +5,10 @@ from itertools import combinations
 
 import typer.main
 
-from awbflow.telemetry import metrics
-from awbflow.worker.setbacks import Outcome
+from awbflow.infra.telemetry import metrics
+from awbflow.worker.retry_policy import Outcome
 from awbflow_cli.main import app
-from ops.watching import files
+from ops.monitoring import files
 from tests.watching import catalogue
 
 DOCS = files.ROOT / "docs"

@@ -8,13 +8,16 @@ import pytest
 from prometheus_client import REGISTRY
 from sqlalchemy import update
 
-from awbflow.db import actions, cases, decisions, submissions, tables
+from awbflow.actions import store as actions
+from awbflow.db import tables
+from awbflow.decisions import cases, store as decisions
 from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.outcomes import Reason, Status
-from awbflow_console.watching import deadlines, slis, waiting
-from awbflow_console.watching.deadlines import Span
+from awbflow.submissions import store as submissions
+from awbflow_console.metrics import deadlines, gauges, slis
+from awbflow_console.metrics.deadlines import Span
 from tests.support import receive
 
 MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
@@ -159,7 +162,7 @@ def test_the_gauges_follow_the_cases_down_to_zero(ports):
     def hours_of(name, **labels):
         return value(name, site="yyz", **labels) / 3600
 
-    (survey := waiting.Gauges()).report(ports)
+    (survey := gauges.Gauges()).report(ports)
     states = [value("open_cases", site="yyz", state=state) for state in ("queued", "waiting_for_list", "set_aside")]
     assert states == [3, 1, 1]
     assert value("open_cases", site="lej", state="queued") == value("open_dead_letters", stage="ocr") == 0

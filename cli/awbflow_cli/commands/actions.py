@@ -9,7 +9,7 @@ import typer
 from awbflow.domain.actions import Result, State
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, By, Limit, OutDir, SiteName, site_options
 
 app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
@@ -30,15 +30,16 @@ def list_actions(
     out: OutDir = None,
 ) -> None:
     """List the unfinished actions, newest first."""
-    from awbflow.db import action_search, sites
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.actions import queries
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     number, is_open = awb and re.sub(r"[\s-]", "", awb).upper(), not (finished or state or awb)
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
-        found = action_search.newest(db, site, limit, is_open=is_open, state=state, target=target, awb=number)
-        hold_ups = action_search.blockers(db, [one.id for one in found])
+        found = queries.newest(db, site, limit, is_open=is_open, state=state, target=target, awb=number)
+        hold_ups = queries.blockers(db, [one.id for one in found])
     if not found:
         _check_target(owner, target)
     if as_json:
@@ -73,13 +74,13 @@ def show(
     out: OutDir = None,
 ) -> None:
     """Print an action as JSON, with every attempt and receipt."""
-    from awbflow.db import action_search
-    from awbflow_cli import deployment
+    from awbflow.actions import queries
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        if not (action_id and (found := action_search.newest(db, site, 1, is_open=False, id=action_id))):
+        if not (action_id and (found := queries.newest(db, site, 1, is_open=False, id=action_id))):
             raise Refused(f"Site {site} has no action {action_id!r}: see awbflow actions list.")
-        whole = vars(found[0]) | {"attempts": action_search.attempts(db, action_id)}
+        whole = vars(found[0]) | {"attempts": queries.attempts(db, action_id)}
     print(msgspec.json.format(msgspec.json.encode(whole)).decode())
 
 
@@ -91,17 +92,18 @@ def retry(
     out: OutDir = None,
 ) -> None:
     """Try failed actions now, rather than at their next turn. Each keeps its idempotency key."""
-    from awbflow.db import settling, sites
-    from awbflow_cli import deployment
+    from awbflow.operations import resolve_actions
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     if action_ids and target:
         raise Refused("Give IDs or --target, not both.")
     with deployment.transaction(out) as db:
         _check_target(sites.get(db, site), target)
         if action_ids:
-            count = sum(settling.retry(db, site, one) for one in dict.fromkeys(action_ids))
+            count = sum(resolve_actions.retry(db, site, one) for one in dict.fromkeys(action_ids))
         else:
-            count = settling.retry_all(db, site, target)
+            count = resolve_actions.retry_all(db, site, target)
         deployment.record(db, site, "actions.retried", target=target, action_ids=action_ids, count=count)
     print(f"Actions due again: {count}.")
 
@@ -120,16 +122,16 @@ def settle(
     out: OutDir = None,
 ) -> None:
     """Say what became of unknown actions. Their shipments' later actions then go on."""
-    from awbflow.db import settling
     from awbflow.domain.filenames import as_text
-    from awbflow_cli import deployment
+    from awbflow.operations import resolve_actions
+    from awbflow_admin import deployment
 
     if delivered + not_delivered + drop != 1:
         raise Refused("Give one of --delivered, --not-delivered and --drop.")
     result = Result.DONE if delivered else Result.DROPPED if drop else Result.NOT_DELIVERED
     with deployment.transaction(out) as db:
         settled = [
-            settling.settle(db, site, one, result, command_actor(by), why and as_text(why))
+            resolve_actions.settle(db, site, one, result, command_actor(by), why and as_text(why))
             for one in dict.fromkeys(action_ids)
         ]
         for action in settled:

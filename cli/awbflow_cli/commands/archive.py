@@ -10,9 +10,9 @@ from msgspec import structs
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow_admin.site_edits import full_path, renamed, token_reference
 from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
-from awbflow_cli.site_edits import full_path, renamed, token_reference
-from awbflow_cli.tables import print_fields
+from awbflow_cli.output.tables import print_fields
 
 app = typer.Typer(name="archive", help="A site's document archive (EDM). A change takes effect without a restart.")
 
@@ -44,8 +44,8 @@ def set_archive(
     out: OutDir = None,
 ) -> None:
     """Give a site an archive, or change it. An option that is not given changes nothing."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     given = {"metadata_url": metadata_url, "download_url": download_url, "company": company}
     switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted, "recent_days": recent_days}
@@ -82,8 +82,8 @@ def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without an archive. Files are no longer marked as unchecked."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         _archive_of(old := sites.get(db, site, lock=True))
@@ -95,8 +95,8 @@ def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how the archive is set. It is not called."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         archive = _archive_of(owner := sites.get(db, site))
@@ -126,11 +126,11 @@ def check(
 
     Exits with 1 if anything is.
     """
-    from awbflow.archive.trouble import ArchiveError
-    from awbflow.db import sites
-    from awbflow.telemetry import logs
-    from awbflow_cli import deployment
-    from awbflow_dedup.archive.checking import check_steps
+    from awbflow.archive.errors import ArchiveError
+    from awbflow.infra.telemetry import logs
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_dedup.archive.connection_check import check_steps
 
     number = re.sub(r"[\s-]", "", awb or _UNUSED_AWB).upper()
     if not re.fullmatch(r"[0-9A-Z]{1,40}", number):
@@ -150,8 +150,8 @@ def check(
 
 
 def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         old = sites.get(db, site, lock=True)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
-from awbflow import times
 from awbflow.domain.audit import Head
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.actor import command_actor
+from awbflow.infra import time_args
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, By, OutDir
 
 if TYPE_CHECKING:
@@ -44,9 +44,8 @@ def verify(
 
     Only a head that was noted earlier, and kept elsewhere, can show that a chain was cut short or wholly rewritten.
     """
-    from awbflow.db import audit
-    from awbflow_cli import deployment
-    from awbflow_console.auditing import verifying
+    from awbflow.audit import store as audit, verify
+    from awbflow_admin import deployment
 
     noted = {one for given in heads or () for one in _heads_in(given, repr(given))} | set(_heads_at(file))
     is_broken = False
@@ -54,7 +53,7 @@ def verify(
         if not read_only:
             audit.seal(ports.database)
         for name in _sites_to_check(ports.database, site, {one.site for one in noted}):
-            verdict = verifying.verify(ports.database, name, noted)
+            verdict = verify.verify(ports.database, name, noted)
             last, vouched = verdict.head, max((one.position for one in noted if one.site == name), default=0)
             if verdict.faults:
                 is_broken = True
@@ -72,8 +71,8 @@ def verify(
 @app.command()
 def head(site: AnySite = None, out: OutDir = None) -> None:
     """Print the head of each chain. Keep them where those who can change the database cannot reach."""
-    from awbflow.db import audit
-    from awbflow_cli import deployment
+    from awbflow.audit import store as audit
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _):
         audit.seal(ports.database)
@@ -93,7 +92,7 @@ def export(
         ),
     ] = None,
     since: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"Default: the start. {times.HELP}")
+        str | None, typer.Option("--from", metavar="TIME", help=f"Default: the start. {time_args.HELP}")
     ] = None,
     until: Annotated[
         str, typer.Option("--to", metavar="TIME", help="The end. A bare date includes that whole day.")
@@ -105,9 +104,9 @@ def export(
     out: OutDir = None,
 ) -> None:
     """Write a site's trail as JSON Lines, or as a workbook such as pipeline_audit.xlsx."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_console.auditing.exporting import DEPLOYMENT, Export, Format
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_console.audit.exports import DEPLOYMENT, Export, Format
 
     try:
         form = Format(file.suffix.lower()[1:]) if file else Format.JSONL
@@ -116,7 +115,7 @@ def export(
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
             owner = DEPLOYMENT if site == EVERY_SITE else sites.get(db, site)
-        span = times.instant(since, owner.zone) if since else None, _end(until, owner)
+        span = time_args.instant(since, owner.zone) if since else None, _end(until, owner)
         with _output(file) as output:
             Export.begin(ports.database, owner, *span, form, command_actor(by)).write(form, output)
     if file:
@@ -125,8 +124,8 @@ def export(
 
 def _sites_to_check(database: "Database", site: str | None, noted: set[str]) -> list[str]:
     """The sites whose chains to check. One with a noted head counts even if every trace of it is gone."""
-    from awbflow.db import sites
-    from awbflow_console.auditing import entries
+    from awbflow.audit import entries
+    from awbflow.sites import store as sites
 
     with database.reading() as db:
         every = {*entries.sites(db), *noted}
@@ -152,7 +151,7 @@ def _heads_at(file: Path | None) -> Iterator[Head]:
 
 
 def _end(typed: str, site: Site) -> datetime:
-    time = times.instant(typed, site.zone)
+    time = time_args.instant(typed, site.zone)
     is_a_day = re.fullmatch(r"[12]\d{3}-?\d\d-?\d\d", typed.strip())
     return site.span_of(date.fromisoformat(typed.strip()))[1] if is_a_day else time
 

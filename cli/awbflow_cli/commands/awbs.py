@@ -10,7 +10,7 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
-from awbflow.domain.listing import Layout, ListSource, Urgency, Way
+from awbflow.domain.shipment_list import Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, OutDir, SiteName
@@ -34,17 +34,18 @@ def import_list(
 ) -> None:
     """Replace the site's list. Documents that were waiting for a new number are then decided again."""
     gc.disable()  # we end soon, and the collector would walk the whole list again and again
-    from awbflow_cli import inputs
+    from awbflow_admin import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow import list_intake
-    from awbflow_cli import deployment, list_words
+    from awbflow.lists import list_import
+    from awbflow_admin import deployment
+    from awbflow_cli.output import list_text
 
     new = file.of(inputs.load_site(out, site))
     with deployment.transaction(out, create=True) as db:
-        verdict = list_intake.replace(db, site, new, ListSource(Way.COMMAND, base_name(awbs.name)), confirmed=confirmed)
+        verdict = list_import.replace(db, site, new, ListSource(Way.COMMAND, base_name(awbs.name)), confirmed=confirmed)
         deployment.record(db, site, "list.submitted", confirmed=confirmed)
-    list_words.report(verdict, site, out)
+    list_text.report(verdict, site, out)
 
 
 @app.command()
@@ -61,9 +62,10 @@ def add(
     out: OutDir = None,
 ) -> None:
     """Add numbers to the list. A reload of the watched file keeps them."""
-    from awbflow.db import lists
-    from awbflow.listfile import typed
-    from awbflow_cli import deployment, inputs, list_words
+    from awbflow.lists import store as lists
+    from awbflow.lists.parse import manual_entry
+    from awbflow_admin import deployment, inputs
+    from awbflow_cli.output import list_text
 
     if bool(file) == bool(numbers) or (file and (is_priority or cut_off)):
         raise Refused("Give either numbers, with any --priority and --cut-off, or --file LIST.")
@@ -75,26 +77,28 @@ def add(
             file, Layout(column, priority_column, cut_off_column, date_order), owner.list_formats
         ).of(owner)
     else:
-        urgency = Urgency(is_priority, typed.cut_off(cut_off, owner, date_order) if cut_off else None)
-        more = typed.listing(((number, urgency) for number in numbers or ()), owner)
+        urgency = Urgency(is_priority, manual_entry.cut_off(cut_off, owner, date_order) if cut_off else None)
+        more = manual_entry.listing(((number, urgency) for number in numbers or ()), owner)
     with deployment.transaction(out, create=True) as db:
         change = lists.add(db, site, more, ListSource(Way.COMMAND, base_name(file.name) if file else None))
         deployment.record(db, site, "list.added_to", version=change.version, numbers=len(more.numbers))
-    list_words.report(change, site, out)
+    list_text.report(change, site, out)
 
 
 @app.command()
 def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Take numbers off the list at once, with no grace period. A reload of the watched file leaves them off."""
-    from awbflow.db import lists, sites
-    from awbflow.listfile import typed
-    from awbflow_cli import deployment, list_words
+    from awbflow.lists import store as lists
+    from awbflow.lists.parse import manual_entry
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output import list_text
 
     with deployment.transaction(out) as db:
         owner = sites.get(db, site)
-        change = lists.remove(db, site, awbs := {typed.number(number, owner) for number in numbers})
+        change = lists.remove(db, site, awbs := {manual_entry.number(number, owner) for number in numbers})
         deployment.record(db, site, "list.removed_from", version=change.version, awbs=sorted(awbs))
-    list_words.report(change, site, out)
+    list_text.report(change, site, out)
 
 
 @app.command()
@@ -108,19 +112,21 @@ def watch(
     out: OutDir = None,
 ) -> None:
     """Read a file now, and again whenever it changes while serve or ingress runs."""
-    from awbflow_cli import deployment, list_watching, list_words
+    from awbflow_admin import deployment
+    from awbflow_cli import list_watch
+    from awbflow_cli.output import list_text
 
     with deployment.connect(out, create=True) as (ports, settings):
-        list_watching.start(ports, site, awbs, Layout(column, priority_column, cut_off_column, date_order))
+        list_watch.start(ports, site, awbs, Layout(column, priority_column, cut_off_column, date_order))
         print(f"Site {site} now watches {awbs.absolute()}.", flush=True)
-        list_words.report(list_watching.reload(ports, settings, site), site, out)
+        list_text.report(list_watch.reload(ports, settings, site), site, out)
 
 
 @app.command()
 def unwatch(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop watching the file. The list stays as it is."""
-    from awbflow.db import list_watches
-    from awbflow_cli import deployment
+    from awbflow.lists import list_watches
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         if was_watching := list_watches.stop(db, site):
@@ -131,10 +137,12 @@ def unwatch(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def reload(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Read the watched file now."""
-    from awbflow_cli import deployment, list_watching, list_words
+    from awbflow_admin import deployment
+    from awbflow_cli import list_watch
+    from awbflow_cli.output import list_text
 
     with deployment.connect(out) as (ports, settings):
-        list_words.report(list_watching.reload(ports, settings, site), site, out)
+        list_text.report(list_watch.reload(ports, settings, site), site, out)
 
 
 @app.command()
@@ -146,25 +154,27 @@ def confirm(
     out: OutDir = None,
 ) -> None:
     """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
-    from awbflow import list_intake
-    from awbflow_cli import deployment, list_words
+    from awbflow.lists import list_import
+    from awbflow_admin import deployment
+    from awbflow_cli.output import list_text
 
     with deployment.transaction(out) as db:
-        change = list_intake.confirm(db, site, confirm_id)
+        change = list_import.confirm(db, site, confirm_id)
         deployment.record(db, site, "list.confirmed", version=change.version)
-    list_words.report(change, site, out)
+    list_text.report(change, site, out)
 
 
 @app.command()
 def status(as_json: AsOneJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show the list's version, size, age and source, its watched file and its last refusal."""
-    from awbflow import list_intake
-    from awbflow.db import sites
-    from awbflow_cli import deployment, list_words
+    from awbflow.lists import list_import
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output import list_text
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        owner, state = sites.get(db, site), list_intake.state(db, site)
-    print(msgspec.json.encode(state).decode() if as_json else "\n".join(list_words.state(state, owner, out)))
+        owner, state = sites.get(db, site), list_import.state(db, site)
+    print(msgspec.json.encode(state).decode() if as_json else "\n".join(list_text.state(state, owner, out)))
 
 
 @app.command("versions")
@@ -172,9 +182,11 @@ def list_versions(
     limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None
 ) -> None:
     """List the latest versions, newest first."""
-    from awbflow.db import lists, sites
-    from awbflow_cli import deployment, list_words
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.lists import store as lists
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output import list_text
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, versions = sites.get(db, site), lists.history(db, site, limit)
@@ -182,7 +194,7 @@ def list_versions(
         print_json_lines(versions)
         return
     rows = [
-        (v.version, list_words.time(v.imported_at, owner), v.numbers, v.added, v.removed, v.changed, v.source)
+        (v.version, list_text.time(v.imported_at, owner), v.numbers, v.added, v.removed, v.changed, v.source)
         for v in versions
     ]
     header = "VERSION", "TIME", "NUMBERS", "ADDED", "REMOVED", "CHANGED", "SOURCE"
@@ -192,11 +204,13 @@ def list_versions(
 @app.command()
 def show(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Say whether each number is listed and since when, with its priority and cut-off."""
-    from awbflow.db import lists, sites
-    from awbflow.listfile import typed
-    from awbflow_cli import deployment, list_words
+    from awbflow.lists import store as lists
+    from awbflow.lists.parse import manual_entry
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output import list_text
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         owner, grace = sites.get(db, site), timedelta(hours=settings.list_grace_hours)
-        for awb in [typed.number(number, owner) for number in numbers]:
-            print(list_words.entry(awb, lists.entry(db, site, awb), owner, grace))
+        for awb in [manual_entry.number(number, owner) for number in numbers]:
+            print(list_text.entry(awb, lists.entry(db, site, awb), owner, grace))

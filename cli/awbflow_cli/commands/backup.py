@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.options import By, OutDir
 
 
@@ -25,8 +25,8 @@ def backup(
 
     The file never has the master key. Erasures' attestations list each backup that may hold what they erased.
     """
-    from awbflow_cli import deployment
-    from awbflow_cli.recovering import backing_up, backups
+    from awbflow_admin import deployment
+    from awbflow_admin.recovery import backup, backup_registry
 
     if record_only and folder:
         raise Refused("--record-only makes no file: leave out the folder.")
@@ -36,12 +36,12 @@ def backup(
         )
     with deployment.connect(out) as (ports, _):
         if folder is None or out is None:
-            name = backups.register(ports.objects)
+            name = backup_registry.register(ports.objects)
             with ports.database.transaction() as db:
-                backups.record(db, name, command_actor(by))
+                backup_registry.record(db, name, command_actor(by))
             print(name)
             return
-        made, is_encrypted = backing_up.make(ports, folder, command_actor(by)), bool(ports.objects.keyring.ids())
+        made, is_encrypted = backup.make(ports, folder, command_actor(by)), bool(ports.objects.keyring.ids())
     size = made.path.stat().st_size / 1e6
     print(f"Made {made.path}\nOriginals: {made.originals:,}. Objects in all: {made.objects:,}. Size: {size:,.1f} MB.")
     if is_encrypted:

@@ -11,7 +11,7 @@ from msgspec import structs
 from awbflow.domain.errors import Refused
 from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Printing, Tones
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir, SiteName, site_options
 
 app = typer.Typer(name="batch", help="A site's print batches: list, close, reprint and clear them.")
@@ -20,8 +20,10 @@ app = typer.Typer(name="batch", help="A site's print batches: list, close, repri
 @app.command()
 def flush(site: AnySite = None, out: OutDir = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
-    from awbflow.db import batch_parts, sites, submissions
-    from awbflow_cli import deployment, standing
+    from awbflow.batches import print_queue
+    from awbflow.sites import store as sites
+    from awbflow.submissions import store as submissions
+    from awbflow_admin import deployment, status
 
     with deployment.connect(out) as (ports, _):
         with ports.database.transaction() as db:
@@ -29,9 +31,9 @@ def flush(site: AnySite = None, out: OutDir = None) -> None:
             pending = sum(submissions.count_pending(db, name) for name in names)
             documents = 0
             for name in names:
-                documents += (sent := batch_parts.flush(db, name))
+                documents += (sent := print_queue.flush(db, name))
                 deployment.record(db, name, "batch.flushed", documents=sent)
-        awaits_a_run = out and not standing.is_running(ports) and standing.has_unfinished_work(ports)
+        awaits_a_run = out and not status.is_running(ports) and status.has_unfinished_work(ports)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
         print(f"Files still being read, and so left for a later batch: {pending}.")
@@ -42,12 +44,14 @@ def flush(site: AnySite = None, out: OutDir = None) -> None:
 @app.command("list")
 def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the newest batches, and say what waits for the next."""
-    from awbflow.db import batch_contents, batch_parts, batch_progress, batches, sites, tables
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.batches import batch_contents, batch_progress, print_queue, store as batches
+    from awbflow.db import tables
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        owner, queues = sites.get(db, site), batch_parts.queues(db, site)
+        owner, queues = sites.get(db, site), print_queue.queues(db, site)
         newest = batch_contents.of(db, batches.newest(db, limit, tables.batches.c.site == site))
         progress = batch_progress.of(db, [one.id for one in newest])
     if as_json:
@@ -77,8 +81,9 @@ def reprint(
     out: OutDir = None,
 ) -> None:
     """Print a batch again, behind covers that say so. Documents that have been refiled since are left out."""
-    from awbflow.db import batches, sites
-    from awbflow_cli import deployment
+    from awbflow.batches import store as batches
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     in_full = f"{SERIES}_" + re.sub(r"\d+", lambda number: number[0].zfill(3), name, count=1)
     with deployment.transaction(out) as db:
@@ -103,17 +108,17 @@ def clear(
     out: OutDir = None,
 ) -> None:
     """Remove awbflow's own PDF and TIFF of batches that have been delivered and collected. They can be reprinted."""
-    from awbflow import clearing
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.retention import batch_cleanup
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     count, kept = 0, Counter[str]()
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
             sites.get(db, site)
-        for survey in clearing.plans(ports.database, site, days):
+        for survey in batch_cleanup.plans(ports.database, site, days):
             ids = [one.id for one in survey.going]
-            for batch in clearing.clear(ports, site, days, ids, command_actor()) if is_meant else survey.going:
+            for batch in batch_cleanup.clear(ports, site, days, ids, command_actor()) if is_meant else survey.going:
                 print(batch.name)
                 count += 1
             kept += survey.kept
@@ -157,9 +162,9 @@ def set_printing(
 
 
 def _change(site: str, out: Path | None, action: str, **given: object) -> Printing:
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_cli.site_edits import with_given
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_admin.site_edits import with_given
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)

@@ -6,23 +6,24 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from awbflow import times
 from awbflow.domain.calibration import MIN_OUTCOMES, Tally
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.infra import time_args
+from awbflow_admin.percentages import percent
 from awbflow_cli.options import AsOneJson, OutDir, SiteName, site_options
-from awbflow_cli.shares import percent
-from awbflow_cli.tables import print_table
+from awbflow_cli.output.tables import print_table
 
 if TYPE_CHECKING:
-    from awbflow_cli.calibrating import Fit, SliceFit
+    from awbflow_admin.evaluation.calibrate import Fit, SliceFit
 
 _HEADER = ("SLICE", "OUTCOMES", "WRONG", "FALLS-BACK-TO", "Q", "AT-MOST", "GATE", "GOES-TO", "AUTOMATIC", "REFILED")
 
 
 def calibrate(
     since: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"Only what was weighed then or later. {times.HELP}")
+        str | None,
+        typer.Option("--from", metavar="TIME", help=f"Only what was weighed then or later. {time_args.HELP}"),
     ] = None,
     until: Annotated[
         str | None, typer.Option("--to", metavar="TIME", help="Only what was weighed before then.")
@@ -35,8 +36,10 @@ def calibrate(
     out: OutDir = None,
 ) -> None:
     """Fit a calibrator to what people decided in review, and store it. Nothing changes until a policy names it."""
-    from awbflow.db import calibrators, policies, reviewed, sites
-    from awbflow_cli import calibrating, deployment
+    from awbflow.decisions import review_stats
+    from awbflow.sites import calibrators, policies, store as sites
+    from awbflow_admin import deployment
+    from awbflow_admin.evaluation import calibrate
 
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
@@ -44,9 +47,9 @@ def calibrate(
             if export is not None:
                 print(calibrators.to_json(calibrators.get(db, site, export)), end="")
                 return
-            window = reviewed.Window(*(times.instant(one, zone) if one else None for one in (since, until)))
+            window = review_stats.Window(*(time_args.instant(one, zone) if one else None for one in (since, until)))
             in_force = calibrators.get(db, site, policy.automation.calibrator)
-            calibrator, fit = calibrating.fit(reviewed.counts(db, site, window), site, policy, in_force)
+            calibrator, fit = calibrate.fit(review_stats.counts(db, site, window), site, policy, in_force)
         if fit.calibrator:
             with ports.database.transaction() as db:
                 calibrators.save(db, calibrator, site)

@@ -6,15 +6,15 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import STAGE_INPUTS
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.roles import EVERY_SITE
+from awbflow.domain.topology import STAGE_INPUTS
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from awbflow.db.dead_letters import Letter
+    from awbflow.queue.dead_letters import Letter
 
 app = typer.Typer(name="dead-letters", help="Events that a stage has given up on.")
 
@@ -34,9 +34,9 @@ def list_letters(
     out: OutDir = None,
 ) -> None:
     """List the open dead letters, newest first."""
-    from awbflow.db import dead_letters
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.queue import dead_letters
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
         _check_filters(db, site, stage, reason)
@@ -64,8 +64,8 @@ def list_letters(
 @app.command()
 def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)], out: OutDir = None) -> None:
     """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
-    from awbflow.db import dead_letters
-    from awbflow_cli import deployment
+    from awbflow.queue import dead_letters
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         content = dead_letters.content_of(db, letter := _found(db, letter_id), ports.objects)
@@ -82,8 +82,8 @@ def redrive(
     out: OutDir = None,
 ) -> None:
     """Give them to their stages again, with fresh attempts. Mend the cause first."""
-    from awbflow.db import dead_letters
-    from awbflow_cli import deployment
+    from awbflow.queue import dead_letters
+    from awbflow_admin import deployment
 
     if bool(letter_ids) == every:
         raise Refused("Give their ids, or --all.")
@@ -101,7 +101,8 @@ def redrive(
 
 def _check_filters(db: "Connection", site: str | None, stage: str | None, reason: str | None) -> None:
     """Refuses an unknown site, stage or reason. A stored letter may have another release's."""
-    from awbflow.db import dead_letters, sites
+    from awbflow.queue import dead_letters
+    from awbflow.sites import store as sites
 
     if site:
         sites.get(db, site)
@@ -114,7 +115,7 @@ def _check_filters(db: "Connection", site: str | None, stage: str | None, reason
 
 
 def _found(db: "Connection", letter_id: str) -> "Letter":
-    from awbflow.db import dead_letters
+    from awbflow.queue import dead_letters
 
     if not (found := dead_letters.newest(db, 1, is_open=False, id=letter_id)):
         raise Refused(f"There is no dead letter {letter_id!r}: see awbflow dead-letters list.")

@@ -7,9 +7,9 @@ import typer
 
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
-from awbflow.domain.rulings import ManualDecision, pages_in
+from awbflow.domain.manual_decisions import ManualDecision, pages_in
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import By, OutDir, SiteName, Submission, site_options
 
 
@@ -31,53 +31,57 @@ def decide(
     out: OutDir = None,
 ) -> None:
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
-    from awbflow.db import held_repeats, reviewing, sites, submissions
-    from awbflow.listfile import typed
-    from awbflow_cli import deployment, explanation_words, file_names
+    from awbflow.decisions import manual_review, repeat_warnings
+    from awbflow.lists.parse import manual_entry
+    from awbflow.sites import store as sites
+    from awbflow.submissions import store as submissions
+    from awbflow_admin import deployment
+    from awbflow_cli import submission_lookup
+    from awbflow_cli.output import explanation_text
 
     if bool(awbs) + reject + retry + approve + decline != 1:
         raise Refused("Give one of --awb, --reject, --retry, --approve and --decline.")
     with deployment.transaction(out) as db:
         owner = sites.get(db, site)
         if reject:  # it also withdraws, so a filed document may be meant
-            found = file_names.only(db, site, submission)
+            found = submission_lookup.only(db, site, submission)
         elif approve or decline:
-            found = file_names.to_change(
-                db, site, submission, lambda one: bool(reviewing.approval_of(db, site, one.id))
+            found = submission_lookup.to_change(
+                db, site, submission, lambda one: bool(manual_review.approval_of(db, site, one.id))
             )
         else:
-            found = file_names.to_change(db, site, submission, file_names.is_open)
-        repeats = [] if retry or decline else held_repeats.of(db, site, found)
+            found = submission_lookup.to_change(db, site, submission, submission_lookup.is_open)
+        repeats = [] if retry or decline else repeat_warnings.of(db, site, found)
         if retry:
-            reviewing.retry(db, site, found)
+            manual_review.retry(db, site, found)
             deployment.record(db, site, "case.retried", found, by=by, why=why)
             said = "It will be read again."
         elif decline:
-            reviewing.decline(db, site, found, command_actor(by), why)
+            manual_review.decline(db, site, found, command_actor(by), why)
             said = "Declined. It stands as it did."
         else:
             standing = submissions.get(db, site, found)
             parts = (one.partition(":") for one in awbs or ())
             filings = tuple(
-                Filing(typed.number(awb, owner), pages_in(pages, standing.pages or 0)) for awb, _, pages in parts
+                Filing(manual_entry.number(awb, owner), pages_in(pages, standing.pages or 0)) for awb, _, pages in parts
             )
             ruling = ManualDecision(standing.version, filings, why)
             try:
                 outcome = (
-                    reviewing.approve(db, site, found, command_actor(by))
+                    manual_review.approve(db, site, found, command_actor(by))
                     if approve
-                    else reviewing.decide(db, site, found, ruling, command_actor(by))
+                    else manual_review.decide(db, site, found, ruling, command_actor(by))
                 )
-            except reviewing.NeedsReason as lack:
+            except manual_review.NeedsReason as lack:
                 raise Refused(f"{lack} Give it with --why.") from None
-            if isinstance(outcome, reviewing.Approval):
+            if isinstance(outcome, manual_review.Approval):
                 said = f"It needs a second person, who runs: awbflow decide {found} --approve{site_options(site, out)}"
             else:
-                filed = (f"{one.awb} ({explanation_words.page_numbers(one.pages)})" for one in outcome.outcome.filings)
+                filed = (f"{one.awb} ({explanation_text.page_numbers(one.pages)})" for one in outcome.outcome.filings)
                 said = (
                     f"Filed under {', '.join(filed)}." if outcome.outcome.filings else "Rejected. It is filed nowhere."
                 )
-        warnings = held_repeats.warnings(db, repeats)
+        warnings = repeat_warnings.warnings(db, repeats)
     print(said)
     for warning in warnings:
         print(f"awbflow: warning: {warning}", file=sys.stderr)

@@ -7,8 +7,8 @@ import msgspec
 import typer
 
 from awbflow.domain.filenames import as_text
+from awbflow_admin.wiring import Service
 from awbflow_cli.options import AsJson, OutDir
-from awbflow_cli.wiring import Service
 
 
 def doctor(
@@ -22,8 +22,8 @@ def doctor(
 
     Exits with 1 if a check failed, but not for a warning.
     """
-    from awbflow_cli.doctoring.findings import Level
-    from awbflow_cli.doctoring.round import examine
+    from awbflow_admin.doctor.findings import Level
+    from awbflow_admin.doctor.run import examine
 
     counts = Counter[Level]()
     for finding in examine(out, service):

@@ -10,7 +10,7 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow_cli.options import AsJson, By, OutDir
-from awbflow_cli.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="encryption", help="Make a master key, see the sites' keys, and rotate them.")
 
@@ -31,17 +31,17 @@ class _SiteKey:
 @app.command("new-key")
 def new_key() -> None:
     """Print a new master key. Keep it apart from the data and from backups: without it nothing opens."""
-    from awbflow.encryption import masters
+    from awbflow.infra.encryption import master_keys
 
-    print(masters.new_key())
+    print(master_keys.new_key())
 
 
 @app.command()
 def status(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites' keys, and whether the master keys in the settings open them. Exits with 1 if not."""
     from awbflow.domain.errors import Unavailable
-    from awbflow.objects.port import MissingObject
-    from awbflow_cli import deployment
+    from awbflow.infra.objects.port import MissingObject
+    from awbflow_admin import deployment
 
     found = []
     with deployment.connect(out) as (ports, _):
@@ -74,8 +74,8 @@ def rotate(
 
     No object is rewritten. It is safe to interrupt and to repeat. Exits with 1 if a key is damaged.
     """
-    from awbflow.objects.port import MissingObject
-    from awbflow_cli import deployment
+    from awbflow.infra.objects.port import MissingObject
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _):
         if not (keyring := ports.objects.keyring).is_on:

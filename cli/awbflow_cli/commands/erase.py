@@ -8,18 +8,18 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Conflict, Unavailable
-from awbflow.domain.keeping import Extent
+from awbflow.domain.retention import Extent
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli import subjects
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
+from awbflow_cli import subject_options
 from awbflow_cli.options import By, OutDir, SiteName, site_options
-from awbflow_cli.tables import json_of
+from awbflow_cli.output.tables import json_of
 
 
 def erase(
-    submission: subjects.Submission = None,
-    shipment: subjects.Shipment = None,
-    whole_site: subjects.WholeSite = False,
+    submission: subject_options.Submission = None,
+    shipment: subject_options.Shipment = None,
+    whole_site: subject_options.WholeSite = False,
     confirm: Annotated[str | None, typer.Option(metavar="CODE", help="Go ahead, with the preview's code.")] = None,
     why: Annotated[str, typer.Option(metavar="WORDS", help="The request's reference. Name no person.")] = "",
     with_other_shipments: Annotated[
@@ -34,32 +34,35 @@ def erase(
 
     Its files are taken back from the targets too. Exits with 1 if a target has yet to give some up.
     """
-    from awbflow.db import sites
-    from awbflow.keeping import attesting, burying, previews
-    from awbflow_cli import deployment, finishing_erasures, lineage_words
+    from awbflow.retention import attestations, erase_rows, previews
+    from awbflow.sites import store as sites
+    from awbflow_admin import complete_erasure, deployment
+    from awbflow_cli.output import lineage_text
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
-            subject = subjects.resolve(db, site, submission, shipment, whole_site)
+            subject = subject_options.resolve(db, site, submission, shipment, whole_site)
             owner, preview = sites.get(db, site), previews.of(db, subject)
         if confirm is not None:
-            attesting.signers(ports.objects, settings.attestation_key)  # a missing key should stop it now, not halfway
-            order = partial(burying.order, why=why, digest=confirm, with_other_shipments=with_other_shipments)
+            attestations.signers(
+                ports.objects, settings.attestation_key
+            )  # a missing key should stop it now, not halfway
+            order = partial(erase_rows.order, why=why, digest=confirm, with_other_shipments=with_other_shipments)
             try:
                 with ports.database.transaction() as db:
                     ordered = order(db, subject, command_actor(by))
             except Unavailable:  # PostgreSQL may have ended it, to break a deadlock with a stage
                 with ports.database.transaction() as db:
                     ordered = order(db, subject, command_actor(by))
-            done = finishing_erasures.finish(ports, settings, ordered)
+            done = complete_erasure.finish(ports, settings, ordered)
             if out:
-                finishing_erasures.clear_hot_folders(ports, owner, done)
+                complete_erasure.clear_hot_folders(ports, owner, done)
 
     place = site_options(site, out)
     if confirm is None:
         obstacle = preview.obstacle(with_other_shipments=True)
         whole = vars(preview) | {"confirm": preview.digest, "obstacle": obstacle}
-        print(json_of(whole) if as_json else "\n".join(lineage_words.of_preview(preview)))
+        print(json_of(whole) if as_json else "\n".join(lineage_text.of_preview(preview)))
         if obstacle:
             raise Conflict(obstacle)
         what = "--whole-site" if subject.extent is Extent.SITE else f"--{subject.extent} {shlex.quote(subject.name)}"
@@ -71,7 +74,7 @@ def erase(
     if as_json:
         print(done.attestation, end="")
     else:
-        print(*lineage_words.of_erasure(done, preview.descent.named if preview.descent else []), sep="\n")
+        print(*lineage_text.of_erasure(done, preview.descent.named if preview.descent else []), sep="\n")
         print(f"\nFor its signed attestation: awbflow erasures show {done.id}{place}")
     if done.tally.awaiting_removal:
-        sys.exit(f"awbflow: {lineage_words.awaiting(done, place)}")
+        sys.exit(f"awbflow: {lineage_text.awaiting(done, place)}")

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.keeping import CopyState
 from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.retention import CopyState
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsJson, Limit, OutDir, SiteName, site_options
-from awbflow_cli.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="erasures", help="List erasures, finish them, and show and verify their attestations.")
 _LARGEST_ATTESTATION = 16 * MEGABYTE
@@ -22,11 +22,12 @@ def list_erasures(
     limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None
 ) -> None:
     """List the erasures, newest first."""
-    from awbflow.db import erasures, sites
-    from awbflow_cli import deployment
+    from awbflow.retention import erasure_store
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        zone, found = sites.get(db, site), erasures.ordered(db, site, limit)
+        zone, found = sites.get(db, site), erasure_store.ordered(db, site, limit)
     if as_json:
         print_json_lines(found)
         return
@@ -50,11 +51,11 @@ def show(
     out: OutDir = None,
 ) -> None:
     """Print an erasure's signed attestation."""
-    from awbflow.db import erasures
-    from awbflow_cli import deployment
+    from awbflow.retention import erasure_store
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        found = erasures.find(db, erasure_id)
+        found = erasure_store.find(db, erasure_id)
     if not (found and found.site == site and found.subject):
         raise Refused(f"Site {site} has no erasure {erasure_id!r}: see awbflow erasures list.")
     if found.attestation is None:
@@ -65,33 +66,35 @@ def show(
 @app.command()
 def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Finish those that were interrupted, or wait for a target. The action-outbox service, run and serve do so too."""
-    from awbflow.db import erasures, sites
-    from awbflow_cli import deployment, finishing_erasures, lineage_words
+    from awbflow.retention import erasure_store
+    from awbflow.sites import store as sites
+    from awbflow_admin import complete_erasure, deployment
+    from awbflow_cli.output import lineage_text
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             sites.get(db, site)
             unfinished = [
-                one for one in erasures.ordered(db, site) if not one.finished_at or one.tally.awaiting_removal
+                one for one in erasure_store.ordered(db, site) if not one.finished_at or one.tally.awaiting_removal
             ]
-        ended = [finishing_erasures.finish(ports, settings, one) for one in unfinished]
+        ended = [complete_erasure.finish(ports, settings, one) for one in unfinished]
     for one in (one for one in ended if not one.tally.awaiting_removal):
         print(f"Finished {one.id}, of {one.subject}.")
     if not unfinished:
         print("No erasure is unfinished.")
     if waiting := [one for one in ended if one.tally.awaiting_removal]:
-        sys.exit("\n".join(f"awbflow: {lineage_words.awaiting(one, site_options(site, out))}" for one in waiting))
+        sys.exit("\n".join(f"awbflow: {lineage_text.awaiting(one, site_options(site, out))}" for one in waiting))
 
 
 @app.command("public-key")
 def show_public_key(out: OutDir = None) -> None:
     """Print the public key that checks this deployment's attestations."""
-    from awbflow import signing
-    from awbflow.keeping import attesting
-    from awbflow_cli import deployment
+    from awbflow.infra import signing
+    from awbflow.retention import attestations
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings):
-        print(signing.public_key(attesting.signers(ports.objects, settings.attestation_key)[0]))
+        print(signing.public_key(attestations.signers(ports.objects, settings.attestation_key)[0]))
 
 
 @app.command()
@@ -103,9 +106,9 @@ def verify(
     out: OutDir = None,
 ) -> None:
     """Check an attestation's signature, and exit with 1 if it fails. With --public-key it needs no deployment."""
-    from awbflow import signing
-    from awbflow.keeping import attesting
-    from awbflow_cli import deployment
+    from awbflow.infra import signing
+    from awbflow.retention import attestations
+    from awbflow_admin import deployment
 
     try:
         with file.open("rb") as saved:
@@ -116,9 +119,9 @@ def verify(
         known = [public_key.strip()]
     else:
         with deployment.connect(out) as (ports, settings):
-            known = list(map(signing.public_key, attesting.signers(ports.objects, settings.attestation_key)))
+            known = list(map(signing.public_key, attestations.signers(ports.objects, settings.attestation_key)))
     try:
-        said = attesting.verified_statement(content, known)
+        said = attestations.verified_statement(content, known)
     except Refused as fault:
         sys.exit(f"awbflow: {fault}")
     print(f"It is genuine: {said['extent']} {said['name']} of site {said['site']}, erased at {said['finished_at']}.")

@@ -13,14 +13,14 @@ from msgspec import structs
 from awbflow.domain.calibration import Calibrator, Channel
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
-from awbflow.domain.listing import Layout
 from awbflow.domain.policy import Policy
+from awbflow.domain.shipment_list import Layout
+from awbflow_admin.percentages import percent
 from awbflow_cli.options import AsOneJson, Column, PolicyFile
-from awbflow_cli.shares import percent
-from awbflow_cli.tables import print_table
+from awbflow_cli.output.tables import print_table
 
 if TYPE_CHECKING:
-    from awbflow_cli.evaluating.report import Report
+    from awbflow_admin.evaluation.report import Report
 
 _MIN_TOUCHLESS = 0.9
 _SHOWN = 10
@@ -64,13 +64,13 @@ def evaluate(
     from rich.console import Console
     from rich.progress import track
 
-    from awbflow.release import installed
-    from awbflow.settings import Settings, load
-    from awbflow_cli import inputs, wiring
-    from awbflow_cli.evaluating import labels, page, scoring
-    from awbflow_cli.evaluating.gates import Gates, Threshold
-    from awbflow_cli.evaluating.report import report_of
-    from awbflow_cli.identifying import identify_all, terms_of
+    from awbflow.infra.release import installed
+    from awbflow.infra.settings import Settings, load
+    from awbflow_admin import inputs, wiring
+    from awbflow_admin.evaluation import html_report, labels, scoring
+    from awbflow_admin.evaluation.gates import Gates, Threshold
+    from awbflow_admin.evaluation.report import report_of
+    from awbflow_admin.identify import identify_all, terms_of
 
     # Reading takes long, so all that can be refused is refused first.
     settings, policy = load(Settings), inputs.read_policy(policy_file) if policy_file else Policy()
@@ -98,12 +98,12 @@ def evaluate(
     else:
         _print(report)
     if html:
-        _write(html, page.render(report))
+        _write(html, html_report.render(report))
     raise typer.Exit(not report.passed)
 
 
 def _calibrator_in(path: Path) -> Calibrator:
-    from awbflow_cli.evaluating.labels import bytes_of
+    from awbflow_admin.evaluation.labels import bytes_of
 
     try:
         return msgspec.json.decode(bytes_of(path).removeprefix(codecs.BOM_UTF8), type=Calibrator)

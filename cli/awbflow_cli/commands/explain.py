@@ -11,10 +11,12 @@ def explain(
     out: OutDir = None,
 ) -> None:
     """List every number seen in a submission, where it was seen, and why it won or lost."""
-    from awbflow_cli import deployment, explaining, explanation_words, file_names
-    from awbflow_cli.tables import json_of
+    from awbflow_admin import deployment, explanations
+    from awbflow_cli import submission_lookup
+    from awbflow_cli.output import explanation_text
+    from awbflow_cli.output.tables import json_of
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
-        found = explaining.explanation_of(db, site, file_names.to_show(db, site, submission))
-    words = explanation_words.in_words(found, has_release_key=bool(settings.release_key))
+        found = explanations.explanation_of(db, site, submission_lookup.to_show(db, site, submission))
+    words = explanation_text.in_words(found, has_release_key=bool(settings.release_key))
     print(json_of(found) if as_json else "\n".join(words))

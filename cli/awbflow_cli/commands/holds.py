@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli import subjects
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
+from awbflow_cli import subject_options
 from awbflow_cli.options import AsJson, By, OutDir, SiteName, site_options
-from awbflow_cli.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="holds", help="Legal holds, which stop both erasure and retention.")
 Why = Annotated[str, typer.Option(metavar="WORDS", help="Such as the matter's reference.")]
@@ -17,22 +17,22 @@ Why = Annotated[str, typer.Option(metavar="WORDS", help="Such as the matter's re
 @app.command()
 def place(
     why: Why,
-    submission: subjects.Submission = None,
-    shipment: subjects.Shipment = None,
-    whole_site: subjects.WholeSite = False,
+    submission: subject_options.Submission = None,
+    shipment: subject_options.Shipment = None,
+    whole_site: subject_options.WholeSite = False,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
 ) -> None:
     """Keep a submission, a shipment or a whole site until the hold is lifted. Later arrivals are held too."""
-    from awbflow.keeping import holding
-    from awbflow_cli import deployment
+    from awbflow.retention import holds
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
-            subject = subjects.resolve(db, site, submission, shipment, whole_site)
-            warning = holding.warning_for(db, subject)
-        hold = holding.place(ports, subject, command_actor(by), why)
+            subject = subject_options.resolve(db, site, submission, shipment, whole_site)
+            warning = holds.warning_for(db, subject)
+        hold = holds.place(ports, subject, command_actor(by), why)
     print(f"Holding {subject}. To end that: awbflow holds lift {hold.id} --why REFERENCE{site_options(site, out)}")
     if warning:
         print(warning)
@@ -47,23 +47,23 @@ def lift(
     out: OutDir = None,
 ) -> None:
     """End a hold. What is past its retention then goes within the hour."""
-    from awbflow.keeping import holding
-    from awbflow_cli import deployment
+    from awbflow.retention import holds
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _):
-        print(f"Lifted the hold on {holding.lift(ports, site, hold_id, command_actor(by), why).subject}.")
+        print(f"Lifted the hold on {holds.lift(ports, site, hold_id, command_actor(by), why).subject}.")
 
 
 @app.command("list")
 def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the holds that stand, and say which of them protect nothing."""
-    from awbflow.db import holds, sites
-    from awbflow.keeping import holding
-    from awbflow_cli import deployment
+    from awbflow.retention import hold_store, holds
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        zone, found = sites.get(db, site), holds.active(db, site)
-        warnings = {one.id: holding.warning_for(db, one.subject) for one in found}
+        zone, found = sites.get(db, site), hold_store.active(db, site)
+        warnings = {one.id: holds.warning_for(db, one.subject) for one in found}
     if as_json:
         print_json_lines(vars(one) | {"warning": warnings[one.id]} for one in found)
         return

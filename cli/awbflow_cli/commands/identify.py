@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import structs
 
-from awbflow.domain.listing import Layout
 from awbflow.domain.policy import Policy
+from awbflow.domain.shipment_list import Layout
 from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths, PolicyFile
 
 if TYPE_CHECKING:
-    from awbflow_cli.identifying import Identified
+    from awbflow_admin.identify import Identified
 
 
 def identify(
@@ -25,9 +25,9 @@ def identify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a file, and nothing else.")] = False,
 ) -> None:
     """Say which shipment each file belongs to. Nothing is kept or changed."""
-    from awbflow.release import installed
-    from awbflow.settings import Settings, load
-    from awbflow_cli import inputs, wiring
+    from awbflow.infra.release import installed
+    from awbflow.infra.settings import Settings, load
+    from awbflow_admin import inputs, wiring
 
     settings = load(Settings)
     installed.checked(installed.Needs.TESSERACT)
@@ -35,7 +35,7 @@ def identify(
     policy = structs.replace(policy, numbers=(rules := policy.numbers.edited(formats, captions)))
     policy.check()
     listed = inputs.ListFile(awbs, Layout(column, priority_column="", cut_off_column=""), rules.formats)
-    from awbflow_cli.identifying import identify_all, terms_of
+    from awbflow_admin.identify import identify_all, terms_of
 
     numbers, files, unread = listed.numbers(), inputs.files(paths, leaving_out=[awbs]), 0
     wiring.warn_if_no_tesseract()

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from awbflow import times
 from awbflow.domain.calibration import SHIPPED
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.infra import time_args
 from awbflow_cli.options import AsJson, OutDir, SiteName, site_options
 
 _SHOWN = 20
@@ -30,7 +30,7 @@ def impact(
         typer.Option(help="A calibrator, a release, a manifest, or a reader's name or version, as explain shows them."),
     ] = None,
     since: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"Made then or later. {times.HELP}")
+        str | None, typer.Option("--from", metavar="TIME", help=f"Made then or later. {time_args.HELP}")
     ] = None,
     until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Made before then.")] = None,
     superseded: Annotated[bool, typer.Option("--superseded", help="Those that no longer stand, too.")] = False,
@@ -42,9 +42,11 @@ def impact(
     out: OutDir = None,
 ) -> None:
     """Find the decisions that a policy, a model or a list has touched, or that were made at some time."""
-    from awbflow.db import calibrators, impact, lists, policies, sites
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.decisions import impact
+    from awbflow.lists import store as lists
+    from awbflow.sites import calibrators, policies, store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     if all(one is None for one in (policy, list_version, model, since, until)):
         raise Refused("Give at least one of --policy, --list-version, --model, --from and --to.")
@@ -53,7 +55,7 @@ def impact(
     outcomes = Counter[str]()
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
-        start, end = (times.instant(one, owner.zone) if one else None for one in (since, until))
+        start, end = (time_args.instant(one, owner.zone) if one else None for one in (since, until))
         # A slip must not read as an all-clear.
         if start and end and start >= end:
             raise Refused("--from must be earlier than --to.")

@@ -22,11 +22,11 @@ def create(
     out: OutDir = None,
 ) -> None:
     """Print a new key for one site. Only its hash is kept, so it cannot be shown again."""
-    from awbflow_cli import deployment
-    from awbflow_ingress.api import keys
+    from awbflow.sites import api_keys
+    from awbflow_admin import deployment
 
     with deployment.transaction(out, create=True) as db:
-        key = keys.create(db, site, label, scopes or DEFAULT_SCOPES)
+        key = api_keys.create(db, site, label, scopes or DEFAULT_SCOPES)
         deployment.record(db, site, "key.created", key.split("_")[1], scopes=sorted(set(scopes or DEFAULT_SCOPES)))
     print(key)
 
@@ -34,15 +34,14 @@ def create(
 @app.command("list")
 def list_keys(as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List the keys by id, which is the part of a key after `awb_`."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
-    from awbflow_ingress.api import keys
+    from awbflow.sites import api_keys, store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
         if site:
             sites.get(db, site)
-        every = [key for key in keys.every(db) if not site or key.site == site]
+        every = [key for key in api_keys.every(db) if not site or key.site == site]
     if as_json:
         print_json_lines(every)
         return
@@ -58,9 +57,9 @@ def revoke(
     key_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow keys list shows it.")], out: OutDir = None
 ) -> None:
     """Refuse a key from now on."""
-    from awbflow_cli import deployment
-    from awbflow_ingress.api import keys
+    from awbflow.sites import api_keys
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        deployment.record(db, keys.revoke(db, key_id), "key.revoked", key_id)
+        deployment.record(db, api_keys.revoke(db, key_id), "key.revoked", key_id)
     print(f"Key {key_id} is revoked.")

@@ -4,7 +4,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import AsOneJson, OutDir, SiteName, Submission
-from awbflow_cli.tables import json_of
+from awbflow_cli.output.tables import json_of
 
 
 def lineage(
@@ -14,12 +14,14 @@ def lineage(
     out: OutDir = None,
 ) -> None:
     """List all that came from a submission: its members, derivatives and batches, and where copies went."""
-    from awbflow.db import families
-    from awbflow.keeping import descent
-    from awbflow_cli import deployment, file_names, lineage_words
+    from awbflow.retention import descendants
+    from awbflow.submissions import families
+    from awbflow_admin import deployment
+    from awbflow_cli import submission_lookup
+    from awbflow_cli.output import lineage_text
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        ids = [file_names.to_show(db, site, submission)]
+        ids = [submission_lookup.to_show(db, site, submission)]
         if not (
             line := [
                 one
@@ -28,5 +30,5 @@ def lineage(
             ]
         ):
             raise Refused("It has been erased, with all that came from it.")
-        found = descent.of(db, site, line)
-    print(json_of(found) if as_json else "\n".join(lineage_words.of_lineage(found)))
+        found = descendants.of(db, site, line)
+    print(json_of(found) if as_json else "\n".join(lineage_text.of_lineage(found)))

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import DONE_FOLDER, MailChannel, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow_admin.site_edits import secret_reference
 from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName, site_options
-from awbflow_cli.site_edits import secret_reference
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
@@ -65,8 +65,8 @@ def add(
     out: OutDir = None,
 ) -> None:
     """Add a mailbox. Every message in its folder is taken, read or not, and then moved."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
     from awbflow_ingress.mail import schedule
 
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
@@ -127,9 +127,9 @@ def add(
 @app.command()
 def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop reading a mailbox. What has been taken from it stays."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_ingress.mail import ledger, schedule
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_ingress.mail import schedule, seen_messages
 
     with deployment.transaction(out) as db:
         old = sites.get(db, site, lock=True)
@@ -137,16 +137,16 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> Non
             raise Refused(f"Site {site} has no mailbox {name!r}: see awbflow mail list.")
         deployment.change_site(db, _without(old, name), "mailbox.removed", name)
         schedule.reset(db, site, name)
-        ledger.erase(db, site, name)
+        seen_messages.erase(db, site, name)
     print(f"Site {site} no longer reads mailbox {name}.")
 
 
 @app.command("list")
 def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List the mailboxes, and how the last visit to each went."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
     from awbflow_ingress.mail import schedule
     from awbflow_ingress.mail.stage import Mailbox
 
@@ -180,11 +180,11 @@ def check(
 
     Exits with 1 if anything is.
     """
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_ingress.mail import checking
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_ingress.mail import connection_check
+    from awbflow_ingress.mail.errors import MailboxError
     from awbflow_ingress.mail.stage import Mailbox
-    from awbflow_ingress.mail.trouble import MailboxError
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         chosen = [sites.get(db, site)] if site else sites.every(db)
@@ -194,7 +194,7 @@ def check(
     has_failed = False
     for mailbox in mailboxes:
         try:
-            found = f"ok. {checking.check(mailbox, ports.home, settings.mail_timeout_seconds)}"
+            found = f"ok. {connection_check.check(mailbox, ports.home, settings.mail_timeout_seconds)}"
         except MailboxError as trouble:
             found, has_failed = f"{trouble.cause}. {trouble}", True
         print(f"{mailbox.site}/{mailbox.name}: {found}", flush=True)

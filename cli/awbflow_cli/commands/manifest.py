@@ -9,13 +9,13 @@ import typer
 
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.errors import Refused
-from awbflow_cli.tables import print_table
-from awbflow_cli.wiring import Service
+from awbflow_admin.wiring import Service
+from awbflow_cli.output.tables import print_table
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    from awbflow.release.installed import Installed
+    from awbflow.infra.release.installed import Installed
 
 app = typer.Typer(name="manifest", help="Show, verify and sign the list of what a release is made of.")
 
@@ -38,8 +38,8 @@ _TRUST = {
 @app.command()
 def show(as_json: Annotated[bool, typer.Option("--json", help="Print it whole, with every hash.")] = False) -> None:
     """Say which manifest this installation answers to, and what it names."""
-    from awbflow.release import artifacts, installed
-    from awbflow.settings import Settings, load
+    from awbflow.infra.release import artifacts, installed
+    from awbflow.infra.settings import Settings, load
 
     ours = installed.find(load(Settings))
     said = ours.manifest
@@ -64,13 +64,13 @@ def verify(
     ] = None,
 ) -> None:
     """Make the check that is made at every start, and list each fault. Exits with 1 if there is any."""
-    from awbflow.release import installed
-    from awbflow.settings import Settings, load
-    from awbflow_cli import starting
+    from awbflow.infra.release import installed
+    from awbflow.infra.settings import Settings, load
+    from awbflow_admin import startup_check
 
     ours = installed.find(load(Settings))
     _print_header(ours)
-    faults = list(ours.faults(starting.needs_of(service)))
+    faults = list(ours.faults(startup_check.needs_of(service)))
     print("\n".join(f"{fault}." for fault in faults) or "Nothing that it checks is missing, altered or added.")
     raise typer.Exit(bool(faults))
 
@@ -84,21 +84,21 @@ def make(
     ] = None,
 ) -> None:
     """Print a signed manifest of the code that is installed here."""
-    from awbflow import signing
-    from awbflow.release import making
+    from awbflow.infra import signing
+    from awbflow.infra.release import build
 
     signer = _signer(key)
     try:
         pins = requirements.read_text(encoding="utf-8-sig", errors="replace") if requirements else None
     except OSError as error:
         raise Refused(f"Cannot read {requirements}: {error.strerror}.") from None
-    print(signing.signed(making.manifest(pins), signer), end="")
+    print(signing.signed(build.manifest(pins), signer), end="")
 
 
 @app.command("public-key")
 def public_key(key: SigningKey) -> None:
     """Print a private key's public half, which is what deployments put in AWBFLOW_RELEASE_KEY."""
-    from awbflow import signing
+    from awbflow.infra import signing
 
     print(signing.public_key(_signer(key)))
 
@@ -111,7 +111,7 @@ def _print_header(ours: "Installed") -> None:
 def _signer(reference: str) -> "Ed25519PrivateKey":
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    from awbflow.encryption.masters import key_at
+    from awbflow.infra.encryption.master_keys import key_at
 
     if not is_reference(reference):
         raise Refused("--key must be file:PATH or env:VARIABLE, not the key itself.")

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.mail import Security
-from awbflow.domain.notifying import Smtp
+from awbflow.domain.notifications import Smtp
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed
+from awbflow_admin.site_edits import secret_reference, with_given
 from awbflow_cli.options import CaFile, OutDir, SiteName, secret_option, site_options
-from awbflow_cli.site_edits import secret_reference, with_given
 
 app = typer.Typer(name="notifications", help="Telling supervisors of overdue, escalated and quarantined cases.")
 
@@ -54,9 +54,9 @@ def set_notifications(
     out: OutDir = None,
 ) -> None:
     """Say who is told, and when. An option that is not given changes nothing."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_console.notifying import unsent
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_console.notifications import mail_queue
 
     recipients = None if to is None else tuple(dict.fromkeys(re.findall(r"[^,;\s]+", " ".join(to))))
     with deployment.transaction(out, create=True) as db:
@@ -69,25 +69,26 @@ def set_notifications(
         )
         new = replace(old, notifying=with_given(rules, to=recipients, smtp=server, digest_minutes=digest_minutes))
         deployment.change_site(db, new, "notifications.set")
-        unsent.apply_settings(db, new)
+        mail_queue.apply_settings(db, new)
     show(site, out)
 
 
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show who is told and when, and any mail that could not be sent."""
-    from awbflow.db import effects, sites
-    from awbflow_cli import deployment
-    from awbflow_console.notifying import unsent
+    from awbflow.actions import enqueue
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_console.notifications import mail_queue
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
-        owner, queues = sites.get(db, site), unsent.queues(db, site)
+        owner, queues = sites.get(db, site), mail_queue.queues(db, site)
     rules, server = owner.notifying, owner.notifying.smtp
     login = f", as {server.user} with {server.password}" if server and server.user else ""
     rows = {
         "mail to": ", ".join(rules.to),
         "mail from": server and f"{server.sender}, by {server.host}:{server.port} (security: {server.security}){login}",
-        "webhooks": ", ".join(effects.webhooks(owner, Feed.CASES)),
+        "webhooks": ", ".join(enqueue.webhooks(owner, Feed.CASES)),
         "overdue": f"after {rules.overdue_minutes} minutes, or {rules.urgent_overdue_minutes} if urgent",
         "digests": f"at least {rules.digest_minutes} minutes apart",
         "links to": f"{settings.origin}, unless the console has another AWBFLOW_CONSOLE_URL",
@@ -104,12 +105,13 @@ def try_notifications(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None
 
     Exits with 1 if a mail is not taken.
     """
-    from awbflow.db import effects, sites
-    from awbflow_cli import deployment
-    from awbflow_console.notifying import digests, letters, smtp
+    from awbflow.actions import enqueue
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_console.notifications import digests, emails, smtp
 
     with deployment.connect(out) as (ports, settings), ports.database.transaction() as db:
-        rules, webhooks = (owner := sites.get(db, site)).notifying, effects.webhooks(owner, Feed.CASES)
+        rules, webhooks = (owner := sites.get(db, site)).notifying, enqueue.webhooks(owner, Feed.CASES)
         if not (rules.to or webhooks):
             raise Refused("Nobody is told yet: see awbflow notifications set, or targets webhook --takes cases.")
         digests.queue_webhooks(db, owner, digest := digests.for_a_test(owner, settings.origin), "cases.test")
@@ -120,7 +122,7 @@ def try_notifications(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None
     for recipient in rules.to:
         assert rules.smtp
         try:
-            smtp.send(letters.for_test(digest, owner, recipient), rules.smtp, ports.home)
+            smtp.send(emails.for_test(digest, owner, recipient), rules.smtp, ports.home)
             print(f"The server took the mail for {recipient}.")
         except Unavailable as trouble:
             print(f"awbflow: not sent to {recipient}. {trouble}", file=sys.stderr)

@@ -5,15 +5,15 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from awbflow import times
 from awbflow.domain.errors import Refused
 from awbflow.domain.paperless import LARGEST_ID, PAPERLESS, Names
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.targets import PaperlessTarget
-from awbflow_cli.actor import command_actor
+from awbflow.infra import time_args
+from awbflow_admin.actor import command_actor
+from awbflow_admin.site_edits import full_path, parse_parts, renamed, token_reference, with_given
 from awbflow_cli.options import AllowHttp, AsJson, CaFile, Limit, OutDir, SiteName, secret_option, site_options
-from awbflow_cli.site_edits import full_path, parse_parts, renamed, token_reference, with_given
-from awbflow_cli.tables import print_fields, print_json_lines, print_table
+from awbflow_cli.output.tables import print_fields, print_json_lines, print_table
 
 app = typer.Typer(name="paperless", help="Take documents from paperless-ngx, and tell it where each was filed.")
 
@@ -42,8 +42,10 @@ def set_paperless(
     out: OutDir = None,
 ) -> None:
     """Give a site a paperless, or change it. An option that is not given changes nothing."""
-    from awbflow.db import paperless_notices, settling, sites
-    from awbflow_cli import deployment
+    from awbflow.operations import resolve_actions
+    from awbflow.paperless import fetch_queue
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     given = {"url": url and url.rstrip("/").removesuffix("/api"), "token": token_reference(token)}
     given |= {"ca_file": full_path(ca_file)}
@@ -59,8 +61,8 @@ def set_paperless(
         target = with_given(before, **given, **switches, overwrites=parts, names=names)
         new = structs.replace(old, targets=old.targets | {PAPERLESS: target})
         deployment.change_site(db, new, "target.set", PAPERLESS)
-        settling.retry_all(db, site, PAPERLESS)
-        paperless_notices.retry_all(db, site=site)
+        resolve_actions.retry_all(db, site, PAPERLESS)
+        fetch_queue.retry_all(db, site=site)
     where = site_options(site, out)
     print(f"The paperless of site {site} is {target.url}. To try it: awbflow paperless check{where}")
     if not old.paperless:
@@ -74,30 +76,35 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Do without paperless. What was fetched stays here, and what was written stays there."""
-    from awbflow.db import action_search, paperless_notices, settling, sites
-    from awbflow_cli import deployment
+    from awbflow.actions import queries
+    from awbflow.operations import resolve_actions
+    from awbflow.paperless import fetch_queue
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         _target_of(old := sites.get(db, site, lock=True))
-        updates = action_search.backlogs(db).get((site, PAPERLESS))
-        waiting = len(paperless_notices.drop(db, site, None)) + (updates.waiting if updates else 0)
+        updates = queries.backlogs(db).get((site, PAPERLESS))
+        waiting = len(fetch_queue.drop(db, site, None)) + (updates.waiting if updates else 0)
         if waiting and not drop_waiting:
             raise Refused(f"Fetches and updates still waiting: {waiting}. Let them finish, or give --drop-waiting.")
         others = {key: one for key, one in old.targets.items() if key != PAPERLESS}
         deployment.change_site(db, structs.replace(old, targets=others), "target.removed", PAPERLESS)
-        settling.drop_all(db, site, PAPERLESS, command_actor())
+        resolve_actions.drop_all(db, site, PAPERLESS, command_actor())
     print(f"Site {site} no longer has a paperless.")
 
 
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how paperless is set, and how much waits. It is not called."""
-    from awbflow.db import action_search, paperless_notices, sites
-    from awbflow_cli import deployment
+    from awbflow.actions import queries
+    from awbflow.paperless import fetch_queue
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        target, updates = _target_of(sites.get(db, site)), action_search.backlogs(db).get((site, PAPERLESS))
-        waiting = {"to fetch": paperless_notices.count(db, site), "to update": updates.waiting if updates else 0}
+        target, updates = _target_of(sites.get(db, site)), queries.backlogs(db).get((site, PAPERLESS))
+        waiting = {"to fetch": fetch_queue.count(db, site), "to update": updates.waiting if updates else 0}
     fields = {
         "url": target.url,
         "token": target.token,
@@ -115,10 +122,10 @@ def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 
     Exits with 1 if anything is.
     """
-    from awbflow.db import sites
     from awbflow.paperless import catalogue
     from awbflow.paperless.api import Counted, PaperlessApi, Refusal
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         target = _target_of(sites.get(db, site))
@@ -138,7 +145,7 @@ def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 def backfill(
     tag: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only those with this tag. Give each.")] = None,
     since: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"Only those added since then. {times.HELP}")
+        str | None, typer.Option("--from", metavar="TIME", help=f"Only those added since then. {time_args.HELP}")
     ] = None,
     processed: Annotated[
         bool, typer.Option("--processed-too", help="Also those marked as processed, to bring them up to date.")
@@ -148,16 +155,17 @@ def backfill(
     out: OutDir = None,
 ) -> None:
     """Take the documents that paperless already has, but for those marked as processed. Safe to repeat."""
-    from awbflow.db import paperless_links, paperless_notices, sites
     from awbflow.domain.errors import Unavailable
+    from awbflow.paperless import document_links, fetch_queue
     from awbflow.paperless.api import PaperlessApi, Refusal
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
     from awbflow_ingress.paperless.backfill import existing
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             target = _target_of(owner := sites.get(db, site))
-        start = times.instant(since, owner.zone) if since else None
+        start = time_args.instant(since, owner.zone) if since else None
         try:
             with PaperlessApi(target, ports.home, settings.paperless_timeout_seconds) as api:
                 ids = existing(api, target.names, tag or (), start, processed=processed)
@@ -165,12 +173,12 @@ def backfill(
             raise Unavailable(str(refusal)) from None
         if ids and not yes:
             with ports.database.reading() as db:
-                known = len(paperless_links.documents_of(db, site).intersection(ids))
+                known = len(document_links.documents_of(db, site).intersection(ids))
             print(f"New to awbflow: {len(ids) - known:,}. Each would be printed, or go to review.")
             print(f"Fetched before: {known:,}. Each would be brought up to date.\nTo go ahead, add --yes.")
             return
         with ports.database.transaction() as db:
-            paperless_notices.add(db, site, ids, is_backfill=True)
+            fetch_queue.add(db, site, ids, is_backfill=True)
             deployment.record(db, site, "paperless.backfilled", documents=len(ids))
     how = f" ingress or awbflow serve fetches them: see awbflow paperless list{site_options(site, out)}"
     print(f"Documents queued: {len(ids):,}.{how if ids else ''}")
@@ -179,11 +187,12 @@ def backfill(
 @app.command("list")
 def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the documents that are yet to be fetched, and why. For updates: awbflow actions list --target paperless."""
-    from awbflow.db import paperless_notices, sites
-    from awbflow_cli import deployment
+    from awbflow.paperless import fetch_queue
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        owner, waiting = sites.get(db, site), paperless_notices.waiting(db, site, limit)
+        owner, waiting = sites.get(db, site), fetch_queue.waiting(db, site, limit)
     if as_json:
         print_json_lines(waiting)
         return
@@ -208,11 +217,11 @@ def drop(
     out: OutDir = None,
 ) -> None:
     """Give up on fetching a document. It stays in paperless, unprocessed."""
-    from awbflow.db import paperless_notices
-    from awbflow_cli import deployment
+    from awbflow.paperless import fetch_queue
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        if others := set(documents) - set(paperless_notices.drop(db, site, documents)):
+        if others := set(documents) - set(fetch_queue.drop(db, site, documents)):
             raise Refused(f"Document {min(others)} is not waiting to be fetched, so none was dropped.")
         deployment.record(db, site, "paperless.dropped", documents=sorted(set(documents)))
     print(f"Documents dropped: {len(set(documents))}.")

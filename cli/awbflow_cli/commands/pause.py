@@ -7,9 +7,9 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
-from awbflow.domain.flow import PAUSABLE
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.actor import command_actor, shell_quote
+from awbflow.domain.topology import PAUSABLE
+from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.options import By, OutDir
 
 Stages = Annotated[list[str] | None, typer.Argument(metavar="STAGE", help=f"Of {', '.join(PAUSABLE)}.")]
@@ -19,8 +19,8 @@ Why = Annotated[str | None, typer.Option(metavar="WORDS", help="For awbflow stat
 
 def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By = None, out: OutDir = None) -> None:
     """Hold live stages, for every site. Workers finish what is in hand, and the rest waits until `resume`."""
-    from awbflow.db import pauses
-    from awbflow_cli import deployment
+    from awbflow.queue import pauses
+    from awbflow_admin import deployment
 
     chosen, why = _chosen(stages, every, PAUSABLE), " ".join(as_text(why or "").split()) or None
     with deployment.transaction(out) as db:
@@ -37,8 +37,8 @@ def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By =
 
 def resume(stages: Stages = None, every: Every = False, by: By = None, out: OutDir = None) -> None:
     """Let paused stages go on."""
-    from awbflow.db import pauses
-    from awbflow_cli import deployment
+    from awbflow.queue import pauses
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         chosen = _chosen(stages, every, dict.fromkeys([*PAUSABLE, *pauses.every(db)]))  # a newer release's, too

@@ -28,9 +28,9 @@ def plan(
     import msgspec
     from rich.filesize import decimal
 
-    from awbflow_cli.planning import sizing
-    from awbflow_cli.planning.costs import load
-    from awbflow_cli.tables import print_table
+    from awbflow_admin.capacity import sizing
+    from awbflow_admin.capacity.costs import load
+    from awbflow_cli.output.tables import print_table
 
     volume = sizing.Volume(files_a_day, pages, scanned / 100, deep / 100, peak, review / 100, case_seconds, shift_hours)
     made = sizing.plan(volume, measured := load(costs))

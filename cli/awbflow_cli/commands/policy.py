@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import structs
 
-from awbflow import times
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import DEFAULT_SITE, Site
-from awbflow_cli.actor import command_actor
+from awbflow.infra import time_args
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, By, OutDir, SiteName, site_options
 
 if TYPE_CHECKING:
-    from awbflow.db.policies import Version
+    from awbflow.sites.policies import Version
 
 app = typer.Typer(name="policy", help="A site's rules, as one versioned document.")
 
 Effective = Annotated[
-    str | None, typer.Option(metavar="TIME", help=f"When it takes effect. Default: now. {times.HELP}")
+    str | None, typer.Option(metavar="TIME", help=f"When it takes effect. Default: now. {time_args.HELP}")
 ]
 Replacing = Annotated[
     int | None,
@@ -36,32 +36,34 @@ def show(
     version: Annotated[
         int | None, typer.Argument(metavar="[VERSION]", min=1, max=10**9, help="Default: the one in force.")
     ] = None,
-    at: Annotated[str | None, typer.Option(metavar="TIME", help=f"The one in force then. {times.HELP}")] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help=f"The one in force then. {time_args.HELP}")] = None,
     known_at: Annotated[str | None, typer.Option(metavar="TIME", help="Of those that were recorded by then.")] = None,
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
 ) -> None:
     """Print a version as TOML, ready to be edited and published."""
-    from awbflow import policy_text
-    from awbflow.db import policies, sites
-    from awbflow_cli import deployment
+    from awbflow.sites import policies, policy_toml, store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out, create=not (version or at or known_at)) as db:  # a new folder has no past
         owner = sites.get(db, site)
-        when, known = times.instant(at or "now", owner.zone), times.instant(known_at, owner.zone) if known_at else None
+        when, known = (
+            time_args.instant(at or "now", owner.zone),
+            time_args.instant(known_at, owner.zone) if known_at else None,
+        )
         found = policies.get(db, site, version) if version else policies.in_force(db, site, when, known)
     accept_to, reject_from = found.policy.loss.thresholds
     print(f"# Version {found.version} of site {site}, in effect from {_effective(owner, found)}.")
     print(f"# A number is accepted up to q = {accept_to:.3g}, and rejected from q = {reject_from:.3g}.\n")
-    print(policy_text.to_toml(found.policy), end="")
+    print(policy_toml.to_toml(found.policy), end="")
 
 
 @app.command("versions")
 def list_versions(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the versions, and mark the one in force."""
-    from awbflow.db import policies, sites
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.sites import policies, store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.transaction(out) as db:
         owner, versions, current = sites.get(db, site), policies.history(db, site), policies.in_force(db, site, now())
@@ -94,9 +96,8 @@ def diff(
     out: OutDir = None,
 ) -> None:
     """Show what changes from one policy to another."""
-    from awbflow import policy_text
-    from awbflow.db import policies, sites
-    from awbflow_cli import deployment, inputs
+    from awbflow.sites import policies, policy_toml, store as sites
+    from awbflow_admin import deployment, inputs
 
     def named(name: str) -> Policy:
         is_version = name.isascii() and name.isdigit() and len(name) < 10
@@ -105,7 +106,7 @@ def diff(
     with deployment.transaction(out) as db:
         sites.get(db, site)
         pair = (named(old), named(new)) if new else (policies.in_force(db, site, now()).policy, named(old))
-    print("\n".join(policy_text.differences(*pair)) or "They are the same.")
+    print("\n".join(policy_toml.differences(*pair)) or "They are the same.")
 
 
 @app.command()
@@ -121,7 +122,7 @@ def publish(
     out: OutDir = None,
 ) -> None:
     """Check a policy, and record it as a new version. Decisions that have been made stand until a corrected replay."""
-    from awbflow_cli import inputs
+    from awbflow_admin import inputs
 
     policy = inputs.read_policy(file)
     _publish(site, out, lambda _: policy, effective, replacing, why, by)
@@ -138,9 +139,9 @@ def set_values(
     out: OutDir = None,
 ) -> None:
     """Publish a new version that differs only in these values."""
-    from awbflow import policy_text
+    from awbflow.sites import policy_toml
 
-    _publish(site, out, lambda before: policy_text.edited(before, edits), effective, replacing, why, by)
+    _publish(site, out, lambda before: policy_toml.edited(before, edits), effective, replacing, why, by)
 
 
 @app.command()
@@ -165,9 +166,8 @@ def _publish(
     why: str | None,
     by: str | None,
 ) -> None:
-    from awbflow import policy_text
-    from awbflow.db import policies, sites
-    from awbflow_cli import deployment
+    from awbflow.sites import policies, policy_toml, store as sites
+    from awbflow_admin import deployment
 
     if effective and replacing:
         raise Refused("Give --effective or --replacing, not both.")
@@ -176,7 +176,7 @@ def _publish(
         when = (
             policies.get(db, site, replacing).effective_at
             if replacing
-            else times.instant(effective or "now", owner.zone)
+            else time_args.instant(effective or "now", owner.zone)
         )
         before = policies.in_force(db, site, when)
         if (policy := make(before.policy)) == before.policy:
@@ -186,7 +186,7 @@ def _publish(
         deployment.record(db, site, "policy.published", by=by, version=new.version, effective_at=when, why=why)
         later = policies.history(db, site)
     print(f"Version {new.version} takes effect from {_effective(owner, new)}. Against version {before.version}:")
-    print(*(f"  {line}" for line in policy_text.differences(before.policy, policy)), sep="\n")
+    print(*(f"  {line}" for line in policy_toml.differences(before.policy, policy)), sep="\n")
     if later := [one for one in later if one.effective_at > when]:
         successor = min(later, key=lambda one: (one.effective_at, -one.version))
         print(f"It holds only until version {successor.version} takes effect, at {_effective(owner, successor)}.")
@@ -197,8 +197,8 @@ def _publish(
 
 
 def _switch(site: str | None, out: Path | None, *, all_to_review: bool) -> list[str]:
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         names = [site] if site else [one.name for one in sites.every(db)]
@@ -214,6 +214,6 @@ def _described(version: "Version", *, in_force: bool) -> dict[str, object]:
 
 
 def _effective(site: Site, version: "Version") -> str:
-    from awbflow.db.policies import THE_BEGINNING
+    from awbflow.sites.policies import THE_BEGINNING
 
     return "the beginning" if version.effective_at == THE_BEGINNING else site.shown(version.effective_at)

@@ -8,7 +8,7 @@ import typer
 
 from awbflow.domain.errors import Conflict
 from awbflow.domain.roles import EVERY_SITE
-from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.options import By, OutDir
 
 _AFTER_RESTORE = "The database or the bucket has been restored, or the database has lost its latest commits."
@@ -25,11 +25,11 @@ def recover(
     and the files that have lost their record. No service works on an older database until then.
     """
     from awbflow.db import migrations
-    from awbflow.keeping import checkpoints
-    from awbflow.setup import set_up
-    from awbflow_cli import deployment
-    from awbflow_cli.recovering import catching_up, locks, resending
-    from awbflow_cli.recovering.salvage import Salvage
+    from awbflow.operations.setup import set_up
+    from awbflow.retention import checkpoints
+    from awbflow_admin import deployment
+    from awbflow_admin.recovery import locks, reconcile, republish
+    from awbflow_admin.recovery.salvage import Salvage
 
     with (
         deployment.connect(out, checked=not after_restore) as (ports, settings),
@@ -38,18 +38,18 @@ def recover(
         with ports.database.reading() as db:
             if not migrations.revision(db):  # making its tables would be in pg_restore's way
                 raise Conflict("The database is empty: restore it first.")
-        if missing := resending.make_topics(ports):
+        if missing := republish.make_topics(ports):
             print(f"Created topics: {len(missing)}.")
         done = None
         if after_restore:
-            if workers := resending.count_workers(ports):
+            if workers := republish.count_workers(ports):
                 raise Conflict(f"Stop every service first: Kafka still counts {workers} of their workers.")
             set_up(ports)
-            done = catching_up.after_restore(ports, settings.attestation_key, Salvage(), command_actor(by))
+            done = reconcile.after_restore(ports, settings.attestation_key, Salvage(), command_actor(by))
             print(*done.lines(), sep="\n")
         # What is on the topics after a restore comes from a time that the database never reached.
-        resending.reset_offsets(ports, at_the_end=after_restore)
-        events = resending.unhandled(ports)
+        republish.reset_offsets(ports, at_the_end=after_restore)
+        events = republish.unhandled(ports)
         with ports.database.transaction() as db:
             deployment.record(db, EVERY_SITE, "work.recovered", None, by, events=events, **done.facts if done else {})
         if after_restore:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import By, OutDir, SiteName, Submission
 
 
@@ -19,18 +19,24 @@ def release(
     out: OutDir = None,
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
-    from awbflow.db import results, screenings, submissions
-    from awbflow_cli import deployment, explanation_words, file_names
+    from awbflow.decisions import results
+    from awbflow.duplicates import screenings
+    from awbflow.submissions import store as submissions
+    from awbflow_admin import deployment
+    from awbflow_cli import submission_lookup
+    from awbflow_cli.output import explanation_text
 
     with deployment.transaction(out) as db:
         # A repeat often has its original's name.
-        found = results.one(db, site, file_names.to_change(db, site, submission, lambda one: bool(one.duplicate_pages)))
+        found = results.one(
+            db, site, submission_lookup.to_change(db, site, submission, lambda one: bool(one.duplicate_pages))
+        )
         assert found
         released = screenings.release(db, submissions.get(db, site, found.id), pages or None, command_actor(by)).pages
         deployment.record(db, site, "pages.released", found.id, by, pages=released)
     if earlier := [page for page in released if page not in found.duplicate_pages]:
-        print(f"Released before, and not batched twice: {explanation_words.page_numbers(earlier)}.")
+        print(f"Released before, and not batched twice: {explanation_text.page_numbers(earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:
-        print(f"Released for the next batch: {explanation_words.page_numbers(fresh)}.")
+        print(f"Released for the next batch: {explanation_text.page_numbers(fresh)}.")
         if out:
             print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds that batch.")

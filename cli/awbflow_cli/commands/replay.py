@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from awbflow import times
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
-from awbflow_cli.actor import command_actor
+from awbflow.infra import time_args
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, By, Limit, OutDir
 
 if TYPE_CHECKING:
-    from awbflow.ports import Ports
-    from awbflow.settings import Settings
+    from awbflow.infra.ports import Ports
+    from awbflow.infra.settings import Settings
 
 app = typer.Typer(name="replay", help="Decide past files again: to audit them, to try a policy, or to mend them.")
 
@@ -34,7 +34,9 @@ def start(
             " corrected: preview mending by the policy that should have held."
         ),
     ],
-    since: Annotated[str, typer.Option("--from", metavar="TIME", help=f"Files received then or later. {times.HELP}")],
+    since: Annotated[
+        str, typer.Option("--from", metavar="TIME", help=f"Files received then or later. {time_args.HELP}")
+    ],
     until: Annotated[str, typer.Option("--to", metavar="TIME", help="Files received before then.")] = "now",
     stage: Annotated[Start, typer.Option(help="Where to start. Stored render and OCR output is reused.")] = Start.MATCH,
     policy: Annotated[
@@ -54,8 +56,9 @@ def start(
 
     Exits with 1 if a file could not be replayed, or if an original replay finds a difference.
     """
-    from awbflow.db import policies, replays, sites
-    from awbflow_cli import deployment, inputs
+    from awbflow.replays import store as replays
+    from awbflow.sites import policies, store as sites
+    from awbflow_admin import deployment, inputs
 
     version = int(policy) if policy and policy.isascii() and policy.isdigit() and len(policy) < 10 else None
     from_file = inputs.read_policy(Path(policy)) if policy is not None and version is None else None
@@ -67,7 +70,7 @@ def start(
             if len(owners) > 1 and policy:
                 raise Refused("A policy is one site's: name that with --site.")
             for owner in owners:
-                window = times.instant(since, owner.zone), times.instant(until, owner.zone)
+                window = time_args.instant(since, owner.zone), time_args.instant(until, owner.zone)
                 proposed = from_file if version is None else policies.get(db, owner.name, version).policy
                 plan = Plan(mode, *window, stage, rate, proposed, calibrator)
                 ids.append(replays.start(db, owner.name, plan, command_actor(by)).id)
@@ -80,10 +83,11 @@ def start(
 @app.command("list")
 def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List replays, newest first."""
-    from awbflow.db import replays, sites
-    from awbflow_cli import deployment
-    from awbflow_cli.replay_report import Report
-    from awbflow_cli.tables import print_table
+    from awbflow.replays import store as replays
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output.replay_report import Report
+    from awbflow_cli.output.tables import print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owners = {one.name: one for one in ([sites.get(db, site)] if site else sites.every(db))}
@@ -101,7 +105,7 @@ def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = Non
 @app.command()
 def status(replay: Id, wait: Wait = False, as_json: AsJson = False, out: OutDir = None) -> None:
     """Print a replay's report, as far as it has come."""
-    from awbflow_cli import deployment
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings):
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
@@ -119,8 +123,9 @@ def items(
     out: OutDir = None,
 ) -> None:
     """List a replay's submissions, with what was found of each."""
-    from awbflow.db import replay_items, replay_reports, replays
-    from awbflow_cli import deployment, replay_report
+    from awbflow.replays import replay_items, replay_reports, store as replays
+    from awbflow_admin import deployment
+    from awbflow_cli.output import replay_report
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         found = islice(replay_items.of(db, replays.get(db, replay).id, results or replay_reports.NOTABLE), limit)
@@ -133,8 +138,8 @@ def items(
 @app.command()
 def pause(replay: Id, out: OutDir = None) -> None:
     """Stop a replay until it is resumed."""
-    from awbflow.db import replays
-    from awbflow_cli import deployment
+    from awbflow.replays import store as replays
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         deployment.record(db, replays.pause(db, replay).site, "replay.paused", replay)
@@ -150,8 +155,8 @@ def resume(
     out: OutDir = None,
 ) -> None:
     """Go on with a replay, or change a running one's rate."""
-    from awbflow.db import replays
-    from awbflow_cli import deployment
+    from awbflow.replays import store as replays
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
@@ -162,8 +167,8 @@ def resume(
 @app.command()
 def cancel(replay: Id, out: OutDir = None) -> None:
     """End a replay, or turn down its preview. Corrections that it has made stand."""
-    from awbflow.db import replay_items, replays
-    from awbflow_cli import deployment
+    from awbflow.replays import replay_items, store as replays
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         deployment.record(db, replays.cancel(db, replay).site, "replay.cancelled", replay)
@@ -174,8 +179,8 @@ def cancel(replay: Id, out: OutDir = None) -> None:
 @app.command()
 def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = None, out: OutDir = None) -> None:
     """Make the corrections that a corrected replay has previewed. What has gone out is corrected too."""
-    from awbflow.db import replays
-    from awbflow_cli import deployment
+    from awbflow.replays import store as replays
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
@@ -188,12 +193,12 @@ def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = Non
 def _report(
     ids: Sequence[int], ports: "Ports", settings: "Settings", out: Path | None, *, wait: bool, as_json: bool
 ) -> None:
-    from awbflow_cli.replay_report import Report
+    from awbflow_cli.output.replay_report import Report
 
     if wait:
-        from awbflow_cli import replay_waiting
+        from awbflow_cli import replay_wait
 
-        replay_waiting.wait_for(ids, ports, settings, out)
+        replay_wait.wait_for(ids, ports, settings, out)
     with ports.database.reading() as db:
         for at, report in enumerate(reports := [Report.of(db, one) for one in ids]):
             if as_json:
@@ -203,5 +208,5 @@ def _report(
                 report.print(db, out)
     for report in reports:
         if wait and out and report.replay.state is State.DONE and report.results[Result.CORRECTED]:
-            replay_waiting.deliver_corrections(out, settings, report.replay.site)
+            replay_wait.deliver_corrections(out, settings, report.replay.site)
     raise typer.Exit(wait and not all(report.is_clean for report in reports))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
-from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.options import By
 
 _LEDGER = "Where to learn of later erasures and holds: a later backup, the old folder, or a copy of its store."
@@ -34,22 +34,22 @@ def restore(
 
     It is safe to interrupt and to repeat.
     """
-    from awbflow.settings import Settings, load
-    from awbflow.telemetry import logs
-    from awbflow_cli.recovering import archive, restoring
+    from awbflow.infra.settings import Settings, load
+    from awbflow.infra.telemetry import logs
+    from awbflow_admin.recovery import restore, tar
 
     logs.configure("warning", as_json=False)
     if check:
         with TemporaryDirectory() as scratch:
             try:
-                label = restoring.check(backup, Path(scratch))
-            except archive.Damaged as fault:
+                label = restore.check(backup, Path(scratch))
+            except tar.Damaged as fault:
                 sys.exit(f"awbflow: {fault}")
         print(f"{label.name} is whole.")
         return
     if out is None:
         raise Refused("Say which folder to restore: --out DIR.")
-    label, done = restoring.restore(
+    label, done = restore.restore(
         backup, out.resolve(), ledger or [], load(Settings), command_actor(by), over=replace, none_later=none_later
     )
     print(f"Restored {out} as it was at {label.made_at:%Y-%m-%d %H:%M:%S} UTC.", *done.lines(), sep="\n")
@@ -66,8 +66,8 @@ def restore(
 
 def _batches_lacking(out: Path) -> list[str]:
     """A backup has no delivered files, and none is sent again."""
-    from awbflow.db import actions
-    from awbflow.ports import Ports
+    from awbflow.actions import store as actions
+    from awbflow.infra.ports import Ports
 
     with closing(Ports.embedded(out).database) as database, database.reading() as db:
         waiting = actions.uncollected_in(db, ".")

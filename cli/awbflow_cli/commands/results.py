@@ -19,8 +19,10 @@ def results(
     out: OutDir = None,
 ) -> None:
     """Print what has become of every submission, one JSON line each, in order of arrival."""
-    from awbflow.db import results, shipment_search, sites
-    from awbflow_cli import deployment
+    from awbflow.decisions import results
+    from awbflow.sites import store as sites
+    from awbflow.submissions import shipment_search
+    from awbflow_admin import deployment
 
     if awb is not None and not (awb := shipment_search.whole_number(awb)):
         raise Refused("Give --awb a whole number, such as 794627639561.")

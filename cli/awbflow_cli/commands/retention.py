@@ -7,10 +7,10 @@ import typer
 from msgspec import structs
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.keeping import Retention
+from awbflow.domain.retention import Retention
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_cli.options import OutDir, SiteName
-from awbflow_cli.tables import print_table
+from awbflow_cli.output.tables import print_table
 
 app = typer.Typer(name="retention", help="How long a site keeps each kind of thing.")
 _FOREVER = "forever"
@@ -20,8 +20,8 @@ _YEARS = f"YEARS|{_FOREVER}"
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show a site's periods."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         _print(sites.get(db, site).retention)
@@ -47,10 +47,10 @@ def set_periods(
 
     But an original goes with its decision, so --decision-years also ends the keeping of originals forever.
     """
-    from awbflow.db import sites
-    from awbflow.keeping.shortening import falling_due
-    from awbflow_cli import deployment
-    from awbflow_cli.site_edits import with_given
+    from awbflow.retention.period_change import falling_due
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_admin.site_edits import with_given
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
@@ -75,8 +75,8 @@ def apply(out: OutDir = None) -> None:
 
     The action-outbox service, run and serve do this by themselves each hour.
     """
-    from awbflow_cli import deployment
-    from awbflow_outbox.keeping.stage import KINDS, retention_steps
+    from awbflow_admin import deployment
+    from awbflow_outbox.retention.stage import KINDS, retention_steps
 
     removed = Counter[str]()
     with deployment.connect(out) as (ports, settings):

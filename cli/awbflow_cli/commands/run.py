@@ -7,10 +7,10 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import now
-from awbflow.domain.listing import Layout, ListSource, Way
+from awbflow.domain.shipment_list import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import OUTPUT_FOLDERS
-from awbflow_cli.actor import shell_quote
+from awbflow_admin.actor import shell_quote
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Awbs, Column, OptionalPaths, RequiredOut, SiteName, site_options
 
@@ -29,19 +29,22 @@ def run(
 
     The files are left untouched. A later call on the same folder continues where this one ends or is killed.
     """
-    from awbflow_cli import inputs
+    from awbflow_admin import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow import list_intake, results_file
-    from awbflow.db import action_search, lists, results, sites
-    from awbflow.intake import Intake
-    from awbflow.ports import STATE_FOLDER
-    from awbflow.settings import Settings, load
-    from awbflow.telemetry import logs
-    from awbflow_cli import deployment, pipeline
-    from awbflow_cli.running import Run
-    from awbflow_cli.summary import Hints, delivered_for, summary
-    from awbflow_cli.wiring import Service
+    from awbflow.actions import queries
+    from awbflow.decisions import results, results_file
+    from awbflow.infra.ports import STATE_FOLDER
+    from awbflow.infra.settings import Settings, load
+    from awbflow.infra.telemetry import logs
+    from awbflow.lists import list_import, store as lists
+    from awbflow.operations.intake import Intake
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_admin.embedded import pipeline
+    from awbflow_admin.embedded.run import Run
+    from awbflow_admin.wiring import Service
+    from awbflow_cli.output.run_summary import Hints, delivered_for, summary
 
     if not (paths or (out / STATE_FOLDER).is_dir()):
         raise Refused(f"Give the files to read. Nothing waits in {out}, since no run or serve has used it.")
@@ -55,11 +58,11 @@ def run(
 
     with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
         with opened.ports.database.transaction() as db:
-            if newer := list_intake.newer_in_force(db, site, new.file):
+            if newer := list_import.newer_in_force(db, site, new.file):
                 inputs.warn(awbs.name, newer.warnings)
             else:
                 # To name a list here is to confirm it: scripts count on `run` to finish.
-                change = list_intake.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
+                change = list_import.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
                 deployment.record(db, site, "list.submitted", confirmed=True)
                 if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
                     lost = f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"
@@ -67,7 +70,7 @@ def run(
         started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:
-            troubles = action_search.failure_causes(db)
+            troubles = queries.failure_causes(db)
             ours = {receipt.submission_id for receipt in this_run.receipts} | results.decided_since(db, started)
             if not paths:  # a person decided or released these before it started
                 ours |= results.batched_since(db, started)

@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from awbflow.domain.listing import Layout
+from awbflow.domain.shipment_list import Layout
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.actor import command_actor, shell_quote
+from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Column, Host, OptionalAwbs, Port, RequiredOut
 
@@ -22,15 +22,18 @@ def serve(
     port: Port = None,
 ) -> None:
     """Run the whole pipeline and stay up: watch DIR/INBOX and the list, and serve the console and the API."""
-    from awbflow.db import list_watches, lists
-    from awbflow.db.list_refusals import Refusal
     from awbflow.domain.errors import Refused
-    from awbflow.settings import Settings, load
-    from awbflow.telemetry import logs
-    from awbflow.telemetry.health import Health
+    from awbflow.infra.settings import Settings, load
+    from awbflow.infra.telemetry import logs
+    from awbflow.infra.telemetry.health import Health
+    from awbflow.lists import list_watches, store as lists
+    from awbflow.lists.refusals import Refusal
     from awbflow.web import server
-    from awbflow_cli import deployment, inputs, list_watching, list_words, pipeline, process, serving
-    from awbflow_cli.wiring import Service
+    from awbflow_admin import deployment, inputs, process, web_apps
+    from awbflow_admin.embedded import pipeline
+    from awbflow_admin.wiring import Service
+    from awbflow_cli import list_watch
+    from awbflow_cli.output import list_text
     from awbflow_console.access import invitations
     from awbflow_console.app import on_one_port
     from awbflow_ingress import list_watcher
@@ -46,7 +49,7 @@ def serve(
         (out / deployment.INBOX).mkdir(exist_ok=True)
         verdict = None
         if awbs:
-            list_watching.start(ports, DEFAULT_SITE, awbs, Layout(column, priority_column, cut_off_column, date_order))
+            list_watch.start(ports, DEFAULT_SITE, awbs, Layout(column, priority_column, cut_off_column, date_order))
             verdict = list_watcher.reload(ports, settings.limits, DEFAULT_SITE, command_actor(), is_asked=False)
             if not isinstance(verdict, Refusal):
                 inputs.warn(awbs.name, verdict.warnings)
@@ -58,7 +61,7 @@ def serve(
                     list_watches.stop(db, DEFAULT_SITE)
                 raise Refused(verdict.why)
             # A station must come up even while the share with its list is down.
-            why = list_words.refusal(verdict, DEFAULT_SITE, out)
+            why = list_text.refusal(verdict, DEFAULT_SITE, out)
             print(f"awbflow: the last good list stays in force. {why}", file=sys.stderr)
         with ports.database.transaction() as db:
             welcome = invitations.for_first_administrator(db) if settings.local_accounts else None
@@ -79,7 +82,7 @@ def serve(
         if welcome:
             print(f"Create the administrator at this link, which works once:\n  {origin}{welcome}", flush=True)
         health = Health(pool.heartbeats, [ports.database.check, ports.objects.check])
-        both = on_one_port(serving.console(ports, health, settings), serving.api(ports, health, settings))
+        both = on_one_port(web_apps.console(ports, health, settings), web_apps.api(ports, health, settings))
         with pool:
             server.serve(both, listener, pool.stop)
     raise typer.Exit(pool.crashed)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
+from awbflow_admin.wiring import REPLAY_SERVICES, Lane, Service, replay_stages, stages
 from awbflow_cli.options import Host, Port
-from awbflow_cli.wiring import REPLAY_SERVICES, Lane, Service, replay_stages, stages
 
 
 def service(
@@ -34,28 +34,28 @@ def service(
 
 
 def _run_monitor(host: str | None, port: int | None) -> bool:
-    from awbflow.settings import load
-    from awbflow.telemetry import logs
-    from awbflow_cli import process, starting
+    from awbflow.infra.settings import load
+    from awbflow.infra.telemetry import logs
+    from awbflow_admin import process, startup_check
     from awbflow_monitor import service as monitor
     from awbflow_monitor.settings import MonitorSettings
 
     settings = load(MonitorSettings)
     logs.configure(settings.log_level, as_json=True, service=Service.MONITOR)
-    starting.check(Service.MONITOR)
+    startup_check.check(Service.MONITOR)
     listener = process.listen(host or settings.host, port or settings.port)
     return monitor.run(settings, listener, process.stop_on_signals())
 
 
 def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | None, port: int | None) -> bool:
     from awbflow.db import migrations
-    from awbflow.keeping import checkpoints
-    from awbflow.messages.events import REPLAY_TOPICS, TOPICS
-    from awbflow.ports import Ports
-    from awbflow.settings import ClusterSettings, load
-    from awbflow.telemetry import health, logs, traces
-    from awbflow.worker.crew import WorkerPool
-    from awbflow_cli import checkpointing, process, serving, starting
+    from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
+    from awbflow.infra.ports import Ports
+    from awbflow.infra.settings import ClusterSettings, load
+    from awbflow.infra.telemetry import health, logs, traces
+    from awbflow.retention import checkpoints
+    from awbflow.worker.pool import WorkerPool
+    from awbflow_admin import checkpoint_stage, process, startup_check, web_apps
 
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
@@ -63,7 +63,7 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
         process.lower_priority()
     settings = load(ClusterSettings)
     logs.configure(settings.log_level, as_json=True, service=name)
-    starting.check(name)
+    startup_check.check(name)
     if name is Service.OCR:
         from awbflow_ocr import tesseract
 
@@ -77,13 +77,13 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
     ports = Ports.cluster(settings)
     checkpoints.guard(ports)
     chosen = [one for one in own if one.name in (stage or names)]
-    if name in checkpointing.SERVICES:
-        chosen.append(checkpointing.stage())
+    if name in checkpoint_stage.SERVICES:
+        chosen.append(checkpoint_stage.stage())
     pool = WorkerPool(chosen, ports, settings, process.stop_on_signals(), lane.value)
     checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
 
     with traces.exported(name), pool:
-        if app := {Service.INGRESS: serving.api, Service.CONSOLE: serving.console}.get(name):
+        if app := {Service.INGRESS: web_apps.api, Service.CONSOLE: web_apps.console}.get(name):
             from awbflow.web import server
 
             # These need no Kafka: the outbox holds their events meanwhile.

@@ -11,14 +11,14 @@ def setup() -> None:
     """
     from contextlib import closing
 
-    from awbflow.bus.kafka import KafkaBus
     from awbflow.db import migrations
-    from awbflow.ports import LANES, Ports
-    from awbflow.settings import ClusterSettings, load
-    from awbflow.setup import set_up
-    from awbflow.telemetry import logs
-    from awbflow_cli.doctoring import keys
-    from awbflow_cli.doctoring.variables import unknown_topic_settings
+    from awbflow.infra.bus.kafka import KafkaBus
+    from awbflow.infra.ports import LANES, Ports
+    from awbflow.infra.settings import ClusterSettings, load
+    from awbflow.infra.telemetry import logs
+    from awbflow.operations.setup import set_up
+    from awbflow_admin.doctor import keys
+    from awbflow_admin.doctor.variables import unknown_topic_settings
 
     settings = load(ClusterSettings)
     logs.configure("warning", as_json=False)

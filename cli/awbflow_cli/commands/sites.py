@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site, TimeBasis
-from awbflow_cli import site_edits as edits
-from awbflow_cli import site_json
-from awbflow_cli.actor import command_actor
+from awbflow_admin import site_edits as edits
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir
+from awbflow_cli.output import site_json
+from awbflow_cli.output.tables import json_of, print_json_lines, print_table
 from awbflow_cli.site_folders import prepare_folders
-from awbflow_cli.tables import json_of, print_json_lines, print_table
 
 app = typer.Typer(
     name="sites", help="The sites, each with its own list, policy and people. A change takes effect without a restart."
@@ -92,8 +92,8 @@ def create(
     out: OutDir = None,
 ) -> None:
     """Add a site. Without --folder it starts disabled, until awbflow targets has given it somewhere to deliver."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     site = edits.with_given(
         Site(name, targets={}, enabled=folder is not None),
@@ -162,8 +162,8 @@ def enable(name: Name, out: OutDir = None) -> None:
 @app.command()
 def show(name: Name, out: OutDir = None) -> None:
     """Print one site as JSON."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         _print(sites.get(db, name))
@@ -172,8 +172,8 @@ def show(name: Name, out: OutDir = None) -> None:
 @app.command("list")
 def list_sites(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         every = sites.every(db)
@@ -195,8 +195,8 @@ def _row(site: Site) -> tuple[str, ...]:
 
 
 def _change(out: Path | None, name: str, edit: Callable[[Site], Site], action: str) -> None:
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out, create=True) as db:
         deployment.change_site(db, site := edit(sites.get(db, name, lock=True)), action)

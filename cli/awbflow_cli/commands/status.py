@@ -4,7 +4,7 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Unavailable
-from awbflow_cli.actor import shell_quote
+from awbflow_admin.actor import shell_quote
 from awbflow_cli.options import AsOneJson, OutDir
 
 
@@ -13,18 +13,19 @@ def status(as_json: AsOneJson = False, out: OutDir = None) -> None:
 
     Exits with 1 if a dependency does not answer or takes no write, and with 3 if something else needs attention.
     """
-    from awbflow_cli import deployment, standing, standing_words
+    from awbflow_admin import deployment, status
+    from awbflow_cli.output import status_text
 
     try:
         with deployment.connect(out, checked=False) as (ports, settings):
-            found = standing.collect(ports, settings, is_embedded=out is not None)
+            found = status.collect(ports, settings, is_embedded=out is not None)
     except Unavailable as outage:
         if out is None:
             raise
-        found = standing.of_unopened(out, outage)
-    problems = list(standing_words.problems(found, f" --out {shell_quote(out)}" if out else ""))
+        found = status.of_unopened(out, outage)
+    problems = list(status_text.problems(found, f" --out {shell_quote(out)}" if out else ""))
     if as_json:
         print(msgspec.json.encode({"ok": not problems, "problems": problems} | vars(found)).decode())
     else:
-        standing_words.show(found, problems)
+        status_text.show(found, problems)
     raise typer.Exit(1 if found.outages else 3 if problems else 0)

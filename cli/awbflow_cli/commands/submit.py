@@ -13,9 +13,9 @@ Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other 
 
 def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: OutDir = None) -> None:
     """Hand files to a running pipeline, and print each one's id once it is safely stored."""
-    from awbflow.intake import Intake
-    from awbflow_cli import deployment, inputs
-    from awbflow_cli.submitting import submit_file
+    from awbflow.operations.intake import Intake
+    from awbflow_admin import deployment, inputs
+    from awbflow_admin.submit import submit_file
 
     files, unread = inputs.files(paths), 0
     with deployment.connect(out) as (ports, settings):

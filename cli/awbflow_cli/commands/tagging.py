@@ -7,13 +7,13 @@ import typer
 from msgspec import structs
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.flow import Enrichment
 from awbflow.domain.paperless import Part
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.tagging import Api, Tagging, Window
+from awbflow.domain.topology import Enrichment
+from awbflow_admin.site_edits import full_path, parse_parts, token_reference, with_given
 from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
-from awbflow_cli.site_edits import full_path, parse_parts, token_reference, with_given
-from awbflow_cli.tables import print_fields
+from awbflow_cli.output.tables import print_fields
 
 app = typer.Typer(name="tagging", help="Have a language model name each document's type, correspondent and tags.")
 
@@ -61,8 +61,9 @@ def set_tagging(
 
     An option that is not given changes nothing. One that takes a list replaces that list.
     """
-    from awbflow.db import extras, sites
-    from awbflow_cli import deployment
+    from awbflow.enrichment import jobs
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     given = {"url": url and url.rstrip("/"), "model": model, "allow_http": allow_http, "ca_file": full_path(ca_file)}
     given |= {"api": api or (url and (Api.OPENAI if "/v1" in url else Api.OLLAMA))}
@@ -83,7 +84,7 @@ def set_tagging(
         tagging = with_given(before, **given, **limits, **rules, vocabulary=before.vocabulary | offered)
         tagging = structs.replace(tagging, **{key: one or None for key, one in clearable.items() if one is not None})
         deployment.change_site(db, structs.replace(old, tagging=tagging), "tagging.set")
-        extras.end_backoff(db, site=site)
+        jobs.end_backoff(db, site=site)
     print(f"Tagging at site {site} is {_state(tagging)}. To try it: awbflow tagging check{site_options(site, out)}")
 
 
@@ -102,24 +103,26 @@ def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without a model, and forget what waits for it. Tags that were given stay."""
-    from awbflow.db import extras, sites
-    from awbflow_cli import deployment
+    from awbflow.enrichment import jobs
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         _tagging_of(old := sites.get(db, site, lock=True))
         deployment.change_site(db, structs.replace(old, tagging=None), "tagging.removed")
-        dropped = extras.drop_all(db, Enrichment.TAG, site)
+        dropped = jobs.drop_all(db, Enrichment.TAG, site)
     print(f"Site {site} no longer has a model. Documents left untagged: {dropped:,}.")
 
 
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how tagging is set, what waits and what has failed. The model is not called."""
-    from awbflow.db import extras, sites, taggings
-    from awbflow_cli import deployment
+    from awbflow.enrichment import jobs, taggings
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        tagging, backlog = _tagging_of(sites.get(db, site)), extras.backlogs(db).get((site, Enrichment.TAG))
+        tagging, backlog = _tagging_of(sites.get(db, site)), jobs.backlogs(db).get((site, Enrichment.TAG))
         failed = taggings.failed(db, site, _MOST_FAILURES_SHOWN)
     fields = {
         "state": _state(tagging),
@@ -146,12 +149,13 @@ def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def retry(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Ask again about the documents for which the model gave no usable answer."""
-    from awbflow.db import extras, sites, taggings
-    from awbflow_cli import deployment
+    from awbflow.enrichment import jobs, taggings
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         _tagging_of(sites.get(db, site))
-        extras.end_backoff(db, site=site)
+        jobs.end_backoff(db, site=site)
         deployment.record(db, site, "tagging.retried", documents=(count := taggings.retry_failed(db, site)))
     print(f"Documents queued again: {count:,}.")
 
@@ -164,10 +168,10 @@ def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """
     from functools import partial
 
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_tagging import asking, model
-    from awbflow_tagging.sources import VocabularyCache
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_tagging import classifier, llm
+    from awbflow_tagging.vocabulary_cache import VocabularyCache
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
@@ -176,10 +180,10 @@ def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     print(
         f"Known names: {', '.join(f'{part} {len(names):,}' for part, names in vocabulary.known.items())}.", flush=True
     )
-    ask = partial(model.ask, tagging, home=ports.home, seconds=settings.tagging_timeout_seconds)
+    ask = partial(llm.ask, tagging, home=ports.home, seconds=settings.tagging_timeout_seconds)
     try:
-        tagged = asking.tag(_SAMPLE, vocabulary, tagging, ask)
-    except model.BadReply as bad:
+        tagged = classifier.tag(_SAMPLE, vocabulary, tagging, ask)
+    except llm.BadReply as bad:
         print(f"The model answers, but {bad}.")
         raise typer.Exit(1) from None
     print("Of an invoice for cherries from Example Orchards Ltd, the model says:")
@@ -196,8 +200,8 @@ def _synonyms(pairs: list[str] | None) -> dict[str, str] | None:
 
 
 def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
-    from awbflow.db import sites
-    from awbflow_cli import deployment
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         tagging = structs.replace(_tagging_of(old := sites.get(db, site, lock=True)), enabled=enabled)

@@ -7,8 +7,8 @@ from uuid import UUID
 import typer
 
 from awbflow.domain.errors import Refused, Unavailable
+from awbflow_admin.wiring import Lane
 from awbflow_cli.options import AnySite, AsJson, OutDir
-from awbflow_cli.wiring import Lane
 
 if TYPE_CHECKING:
     from awbflow.db.database import Database
@@ -36,19 +36,19 @@ def tail(
     out: OutDir = None,
 ) -> None:
     """Print a topic's latest messages, decoded. It joins no group, so it takes nothing from any stage."""
-    from awbflow import times
-    from awbflow.ports import LANES
-    from awbflow_cli import deployment, tailing
+    from awbflow.infra import time_args
+    from awbflow.infra.ports import LANES
+    from awbflow_admin import deployment, tail
 
     if topic not in LANES[lane]:
         raise Refused(f"The {lane} lane has no topic {topic!r}. It has {', '.join(LANES[lane])}.")
-    start = times.instant(since, "UTC") if since else None
+    start = time_args.instant(since, "UTC") if since else None
     wanted = _LAST if last is None and start is None else last
     subject = None if submission is None else _id(submission)
     with deployment.connect(out, checked=False) as (ports, _), ports.bus.browse(lane.value, topic) as browser:
         if site:
             _check_site(ports.database, site)
-        reader = tailing.Tail(browser, ports.objects, topic, site, subject)
+        reader = tail.Tail(browser, ports.objects, topic, site, subject)
         with suppress(KeyboardInterrupt):
             for message in reader.messages(start, wanted, follow=follow):
                 print(message.as_json() if as_json else message.as_line(), flush=True)
@@ -63,7 +63,8 @@ def _id(text: str) -> str:
 
 def _check_site(database: "Database", site: str) -> None:
     """Refuses an unknown site, if the database can say. The topics are most wanted when it cannot."""
-    from awbflow.db import migrations, sites
+    from awbflow.db import migrations
+    from awbflow.sites import store as sites
 
     try:
         migrations.check(database)

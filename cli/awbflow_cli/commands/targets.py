@@ -11,9 +11,9 @@ from msgspec import structs
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
+from awbflow_admin.site_edits import full_path, secret_reference, with_given
 from awbflow_cli.options import AllowHttp, AsJson, CaFile, OutDir, SiteName, secret_option, site_options
-from awbflow_cli.site_edits import full_path, secret_reference, with_given
 from awbflow_cli.site_folders import prepare_folders
 
 app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
@@ -58,13 +58,14 @@ def accept(
 
     Use it for a new or replaced folder. If a share is only unmounted, mount it instead.
     """
-    from awbflow import target_folder
-    from awbflow.db import action_search, sites
-    from awbflow_cli import deployment
+    from awbflow.actions import queries
+    from awbflow.operations import target_folder
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, _):
         with ports.database.transaction() as db:
-            unseen = [file.removesuffix(".pdf") for file in action_search.uncollected_files(db, site, name).values()]
+            unseen = [file.removesuffix(".pdf") for file in queries.uncollected_files(db, site, name).values()]
             target = target_folder.accept(db, sites.get(db, site), name, command_actor())
             if out and not os.path.isdir(ports.home / target.path):  # noqa: PTH112 - unlike Path's, it never raises
                 raise Refused(f"There is no folder {target.path}. Mount or create it first.")
@@ -136,13 +137,15 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Stop delivering to a target."""
-    from awbflow.db import action_search, settling, sites
-    from awbflow_cli import deployment
+    from awbflow.actions import queries
+    from awbflow.operations import resolve_actions
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         if name not in (old := sites.get(db, site, lock=True)).targets:
             raise Refused(f"Site {site} has no target {name!r}: see awbflow targets list.")
-        if (backlog := action_search.backlogs(db).get((site, name))) and not drop_waiting:
+        if (backlog := queries.backlogs(db).get((site, name))) and not drop_waiting:
             raise Refused(
                 f"Actions still waiting for {name}: {backlog.waiting}. Let them finish, or give --drop-waiting."
             )
@@ -150,19 +153,21 @@ def remove(
             raise Refused("That is the site's paperless, which also sends documents: see awbflow paperless remove.")
         others = {key: one for key, one in old.targets.items() if key != name}
         deployment.change_site(db, structs.replace(old, targets=others), "target.removed", name)
-        settling.drop_all(db, site, name, command_actor())
+        resolve_actions.drop_all(db, site, name, command_actor())
     print(f"Site {site} no longer delivers to {name}.")
 
 
 @app.command("list")
 def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List a site's targets, with what waits for each."""
-    from awbflow.db import action_search, sites
-    from awbflow_cli import deployment, site_json
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow.actions import queries
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_cli.output import site_json
+    from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        targets, backlogs = sites.get(db, site).targets, action_search.backlogs(db)
+        targets, backlogs = sites.get(db, site).targets, queries.backlogs(db)
     rows, listed = [], []
     for name, target in targets.items():
         waiting, unknown = (backlog.waiting, backlog.unknown) if (backlog := backlogs.get((site, name))) else (0, 0)
@@ -199,8 +204,9 @@ def _set(
     **given: object,
 ) -> None:
     """Creates a target or changes the given options, then retries what failed, since the change may have mended it."""
-    from awbflow.db import settling, sites
-    from awbflow_cli import deployment
+    from awbflow.operations import resolve_actions
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
@@ -214,5 +220,5 @@ def _set(
             if other != name and shared and _where(there, out) == _where(target, out):
                 raise Refused(f"Target {other} delivers there already, so everything would arrive twice.")
         deployment.change_site(db, structs.replace(old, targets=old.targets | {name: target}), "target.set", name)
-        settling.retry_all(db, site, name)
+        resolve_actions.retry_all(db, site, name)
     print(f"Site {site} sends {', '.join(target.feeds)} to {name}: {target.place}")

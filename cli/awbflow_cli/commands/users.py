@@ -8,7 +8,7 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow.domain.sites import DEFAULT_SITE
-from awbflow_cli.actor import command_actor
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir, site_options
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def invite(
     out: OutDir = None,
 ) -> None:
     """Print a one-time link at which a person chooses a password. It makes the account, or ends its old password."""
-    from awbflow.db import audit
-    from awbflow_cli import deployment
+    from awbflow.audit import store as audit
+    from awbflow_admin import deployment
     from awbflow_console.access import accounts, invitations
 
     name = accounts.parse_name(name)
@@ -57,14 +57,14 @@ def grant(
     out: OutDir = None,
 ) -> None:
     """Give a role, in place of the one that was given there before."""
-    from awbflow.db import sites
-    from awbflow_cli import deployment
-    from awbflow_console.access import accounts, invitations, permits, permitting
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+    from awbflow_console.access import accounts, invitations, permit_changes, permits
 
     with deployment.transaction(out) as db:
         name, place = accounts.get(db, name).name, sites.get(db, site).name if site else EVERY_SITE
         if emergency:
-            permitting.give(db, permits.Permit(name, place, role), command_actor())
+            permit_changes.give(db, permits.Permit(name, place, role), command_actor())
         else:
             _give(db, name, role, site)
         is_usable = accounts.get(db, name).opens(place)
@@ -80,14 +80,14 @@ def grant(
 @app.command()
 def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: OutDir = None) -> None:
     """Take away a role that was given."""
-    from awbflow.db import audit
-    from awbflow_cli import deployment
-    from awbflow_console.access import accounts, grants, permitting
+    from awbflow.audit import store as audit
+    from awbflow_admin import deployment
+    from awbflow_console.access import accounts, grants, permit_changes
 
     with deployment.transaction(out) as db:
         name = accounts.get(db, name).name
         if emergency:
-            permitting.withdraw(db, name, site or EVERY_SITE, command_actor())
+            permit_changes.withdraw(db, name, site or EVERY_SITE, command_actor())
         elif grants.revoke(db, name, grants.Kind.GIVEN, site or EVERY_SITE):
             audit.record(db, site or EVERY_SITE, command_actor(), "role.taken", name)
         else:
@@ -110,8 +110,8 @@ def enable(name: Name, out: OutDir = None) -> None:
 @app.command("list")
 def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the accounts with their roles."""
-    from awbflow_cli import deployment
-    from awbflow_cli.tables import print_json_lines, print_table
+    from awbflow_admin import deployment
+    from awbflow_cli.output.tables import print_json_lines, print_table
     from awbflow_console.access import accounts, grants, permits
 
     rows, listed = [], []
@@ -141,7 +141,8 @@ def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
 
 
 def _give(db: "Connection", name: str, role: Role, site: str | None) -> None:
-    from awbflow.db import audit, sites
+    from awbflow.audit import store as audit
+    from awbflow.sites import store as sites
     from awbflow_console.access import grants
 
     site = sites.get(db, site).name if site else EVERY_SITE
@@ -150,8 +151,8 @@ def _give(db: "Connection", name: str, role: Role, site: str | None) -> None:
 
 
 def _switch(name: str, out: Path | None, *, is_disabled: bool) -> None:
-    from awbflow.db import audit
-    from awbflow_cli import deployment
+    from awbflow.audit import store as audit
+    from awbflow_admin import deployment
     from awbflow_console.access import accounts, invitations, sessions
 
     state = "disabled" if is_disabled else "enabled"

@@ -27,17 +27,17 @@ def verify(
     It is safe under traffic. Exits with 1 if anything needs a person.
     """
     from awbflow.db import migrations
-    from awbflow_cli import deployment
-    from awbflow_cli.recovering import mending
-    from awbflow_cli.recovering.findings import ADVICE, Kind
-    from awbflow_cli.recovering.verifying import Verifier
+    from awbflow_admin import deployment
+    from awbflow_admin.recovery import repair
+    from awbflow_admin.recovery.findings import ADVICE, Kind
+    from awbflow_admin.recovery.verify import Verifier
 
     found, left, for_a_person = Counter[Kind](), Counter[Kind](), 0
     with deployment.connect(out, checked=False) as (ports, settings):
         migrations.check(ports.database)
         check = Verifier(ports, quick=quick)
         for one in check.findings(site):
-            is_mended = mend and not found[Kind.DATABASE_STALE] and mending.fix(ports, one, settings.attestation_key)
+            is_mended = mend and not found[Kind.DATABASE_STALE] and repair.fix(ports, one, settings.attestation_key)
             is_for_a_person = one.needs_a_person and not is_mended
             found[one.kind] += 1
             left[one.kind] += not is_mended

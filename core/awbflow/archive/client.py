@@ -10,15 +10,15 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
+from awbflow.archive.errors import ArchiveError, bad_reply
 from awbflow.archive.replies import entries_in
 from awbflow.archive.tokens import Token
-from awbflow.archive.trouble import ArchiveError, bad_reply
-from awbflow.calling import client_for, why_unreachable
 from awbflow.domain.archive import Archive, Entry
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.screening import Unchecked
-from awbflow.settings import Settings
+from awbflow.infra.http import client_for, why_unreachable
+from awbflow.infra.settings import Settings
 
 MOST_METADATA_BYTES = 2 * MEGABYTE
 

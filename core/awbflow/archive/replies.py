@@ -5,7 +5,7 @@ from http import HTTPStatus
 
 import msgspec
 
-from awbflow.archive.trouble import bad_reply
+from awbflow.archive.errors import bad_reply
 from awbflow.domain.archive import Entry, Names
 
 _LONGEST_TEXT = 255

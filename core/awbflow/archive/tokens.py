@@ -8,13 +8,13 @@ from pathlib import Path
 
 import msgspec
 
-from awbflow.archive.trouble import ArchiveError
+from awbflow.archive.errors import ArchiveError
 from awbflow.domain.archive import TOKEN
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.screening import Unchecked
 from awbflow.domain.sites import Site
-from awbflow.references import secret_at
+from awbflow.infra.secrets import secret_at
 
 _AS_PASTED = re.compile(r'\s*"?(?i:bearer\s+)?([!#-~]+)"?\s*')
 

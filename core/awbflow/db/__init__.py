@@ -1,1 +1,1 @@
-"""The database port, PostgreSQL or SQLite: the engine, cached statements, tables and migrations."""
+"""The database engine, the tables and their migrations. Each feature keeps its own queries."""

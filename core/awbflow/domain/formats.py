@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from awbflow.domain.check_digits import check_digit, mod_seven_digit, ups_digit
 from awbflow.domain.errors import Refused
-from awbflow.domain.numbers import check_digit, mod_seven_digit, ups_digit
 
 _DIGITS = re.compile("[0-9]+")
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from awbflow.domain.flow import DEEP, STAGE_INPUTS, Enrichment, StageLag
+from awbflow.domain.topology import DEEP, STAGE_INPUTS, Enrichment, StageLag
 
 _EASED = 0.5  # a step is undone at this share of the wait that set it off, so that it does not flap
 

@@ -11,11 +11,11 @@ from awbflow.domain.addresses import is_reference
 from awbflow.domain.archive import Archive
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import DEFAULT_FORMATS
-from awbflow.domain.keeping import Retention
 from awbflow.domain.mail import MailChannel
-from awbflow.domain.notifying import NotificationConfig
+from awbflow.domain.notifications import NotificationConfig
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.printing import Printing
+from awbflow.domain.retention import Retention
 from awbflow.domain.tagging import Tagging
 from awbflow.domain.targets import OUTPUT_FOLDERS, Feed, FolderTarget, PaperlessTarget, Target
 

@@ -8,10 +8,10 @@ from typing import Generic, Self, TypeVar
 
 from msgspec import Struct
 
-from awbflow.calling import HttpClient, Reply
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.targets import PaperlessTarget
-from awbflow.references import secret_at
+from awbflow.infra.http import HttpClient, Reply
+from awbflow.infra.secrets import secret_at
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]

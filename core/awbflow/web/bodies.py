@@ -12,8 +12,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from awbflow.disk import disk_outages, scratch_file
 from awbflow.domain.limits import MEGABYTE
+from awbflow.infra.disk import disk_outages, scratch_file
 
 STALL_SECONDS = 60.0
 _FORM_OVERHEAD = 64 * 1024

@@ -10,19 +10,22 @@ from sqlalchemy import Connection, select
 from starlette.exceptions import HTTPException
 from starlette.responses import StreamingResponse
 
-from awbflow.db import audit, outbox, sites, tombstones
-from awbflow.db.batches import Batch
+from awbflow.audit import store as audit
+from awbflow.batches.store import Batch
 from awbflow.db.database import Database
-from awbflow.db.erasures import Tally
 from awbflow.db.tables import erasures, submissions
 from awbflow.domain.errors import Conflict, Erased
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Status
-from awbflow.keeping.copies import DOWNLOADED
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import BatchClosed
-from awbflow.objects.port import MissingObject, Objects
-from awbflow.ports import Ports
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import BatchClosed
+from awbflow.infra.objects.port import MissingObject, Objects
+from awbflow.infra.ports import Ports
+from awbflow.queue import outbox
+from awbflow.retention.erasure_store import Tally
+from awbflow.retention.external_copies import DOWNLOADED
+from awbflow.sites import store as sites
+from awbflow.submissions import tombstones
 
 _SOON = {"Retry-After": "10"}
 

@@ -2,7 +2,7 @@
 
 from fastapi import FastAPI, Request, Response
 
-from awbflow.telemetry.health import PATHS, Health
+from awbflow.infra.telemetry.health import PATHS, Health
 
 
 def add_routes(app: FastAPI, health: Health) -> None:

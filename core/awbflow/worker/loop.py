@@ -11,21 +11,22 @@ from typing import TypeVar
 
 import structlog
 
-from awbflow.bus.port import Record, Subscription
-from awbflow.db import migrations, pauses
-from awbflow.domain.flow import PAUSABLE, Enrichment
-from awbflow.messages.codec import publish_schemas
-from awbflow.messages.envelope import LIVE
-from awbflow.ports import Ports
-from awbflow.sandbox.parent import BEFORE_EACH_STEP
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow.telemetry.health import Heartbeat
-from awbflow.telemetry.logs import describe
-from awbflow.worker.courtesy import ReplayThrottle
-from awbflow.worker.patience import Stopping, retry_while_unavailable
+from awbflow.db import migrations
+from awbflow.domain.topology import PAUSABLE, Enrichment
+from awbflow.infra.bus.port import Record, Subscription
+from awbflow.infra.messages.codec import publish_schemas
+from awbflow.infra.messages.envelope import LIVE
+from awbflow.infra.ports import Ports
+from awbflow.infra.sandbox.parent import BEFORE_EACH_STEP
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.infra.telemetry.health import Heartbeat
+from awbflow.infra.telemetry.logs import describe
+from awbflow.queue import pauses
+from awbflow.worker.backoff import Stopping, retry_while_unavailable
 from awbflow.worker.processor import Processor
-from awbflow.worker.setbacks import Outcome
+from awbflow.worker.replay_throttle import ReplayThrottle
+from awbflow.worker.retry_policy import Outcome
 from awbflow.worker.stage import Stage
 
 log = structlog.get_logger()

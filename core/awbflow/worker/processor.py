@@ -12,25 +12,27 @@ from typing import TypeVar
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.bus.port import Record
-from awbflow.db import admissions, handled, replays, submissions, tombstones
-from awbflow.db.handled import Job
 from awbflow.domain.errors import BadDocument, Erased, Failed, Unavailable
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.outcomes import Reason
-from awbflow.messages.codec import Decoder, Undecodable
-from awbflow.messages.envelope import LIVE, Envelope
-from awbflow.messages.events import BatchEvent, Event, ReadingEvent, Submitted
-from awbflow.objects.port import MissingObject
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics, traces
-from awbflow.telemetry.health import Heartbeat
-from awbflow.telemetry.logs import describe
-from awbflow.worker.patience import Stopping, retry_while_unavailable
-from awbflow.worker.setbacks import Attempt, Outcome, RetryPolicy
+from awbflow.infra.bus.port import Record
+from awbflow.infra.messages.codec import Decoder, Undecodable
+from awbflow.infra.messages.envelope import LIVE, Envelope
+from awbflow.infra.messages.events import BatchEvent, Event, ReadingEvent, Submitted
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics, traces
+from awbflow.infra.telemetry.health import Heartbeat
+from awbflow.infra.telemetry.logs import describe
+from awbflow.queue import admissions, attempts
+from awbflow.queue.attempts import Job
+from awbflow.replays import store as replays
+from awbflow.submissions import store as submissions, tombstones
+from awbflow.worker.backoff import Stopping, retry_while_unavailable
+from awbflow.worker.retry_policy import Attempt, Outcome, RetryPolicy
 from awbflow.worker.stage import RetryLater, Stage
-from awbflow.worker.work import AlreadyDone, UnitOfWork
+from awbflow.worker.unit_of_work import AlreadyDone, UnitOfWork
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -85,7 +87,7 @@ class Processor:
             return self._commit(partial(self._retry_policy.retry_later, attempt=attempt, seconds=wish.seconds))
         except Stopping:
             with suppress(Unavailable), self._ports.database.transaction() as db:
-                handled.defer(db, attempt.job, attempt.history)  # an orderly stop is no death
+                attempts.defer(db, attempt.job, attempt.history)  # an orderly stop is no death
             raise
         except Failed as failure:
             return self._failed(attempt, failure)
@@ -155,12 +157,12 @@ class Processor:
         return retry_while_unavailable(task, self._pulse, self._stop)
 
 
-def _start(job: Job, event: Event | None, db: Connection) -> handled.History | None:
+def _start(job: Job, event: Event | None, db: Connection) -> attempts.History | None:
     if event and event.queue and job.lane == LIVE:
         admissions.mark_taken(db, job.lane, job.event_id)
-    return handled.start(db, job)
+    return attempts.start(db, job)
 
 
 def _drop(db: Connection, attempt: Attempt) -> Outcome:
-    handled.finish(db, attempt.job)
+    attempts.finish(db, attempt.job)
     return Outcome.ERASED

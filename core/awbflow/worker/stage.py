@@ -6,13 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from awbflow.db import decisions, replay_items, submissions
+from awbflow.decisions import store as decisions
 from awbflow.domain.errors import Failed
 from awbflow.domain.replays import Finding, Result
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Event, SubmissionEvent
-from awbflow.ports import Ports
-from awbflow.worker.work import UnitOfWork
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Event, SubmissionEvent
+from awbflow.infra.ports import Ports
+from awbflow.replays import replay_items
+from awbflow.submissions import store as submissions
+from awbflow.worker.unit_of_work import UnitOfWork
 
 
 class RetryLater(Exception):

@@ -1,4 +1,4 @@
-# Generated from ops/watching/ by `make alerts`.
+# Generated from ops/monitoring/ by `make alerts`.
 groups:
 - name: awbflow.stages
   rules:

@@ -1,5 +1,5 @@
 {{/* The ports of some addresses, as a JSON list. */}}
-{{- define "awbflow.ports" -}}
+{{- define "awbflow.infra.ports" -}}
 {{- $ports := list }}
 {{- range splitList "," . }}
   {{- $usual := hasPrefix "https://" . | ternary ":443" (hasPrefix "http://" . | ternary ":80" ":9092") }}
@@ -34,7 +34,7 @@ egress:
   {{- range $name, $address := $addresses }}
   {{- $rule := get $policy $name }}
   - ports:  # {{ $name }}
-      {{- range $rule.ports | default (include "awbflow.ports" $address | fromJsonArray) }}
+      {{- range $rule.ports | default (include "awbflow.infra.ports" $address | fromJsonArray) }}
       - {port: {{ int . }}, protocol: TCP}
       {{- if eq $name "dns" }}
       - {port: {{ int . }}, protocol: UDP}

@@ -2,11 +2,11 @@
 
 from PIL import Image
 
+from awbflow.documents.pages.copy_pages import copy_pages
+from awbflow.documents.pages.pdf import Document, new_pdf, open_pdf, save_pdf
+from awbflow.documents.pages.raster import rasterise
 from awbflow.domain.printing import Tones
-from awbflow.pages.copying import copy_pages
-from awbflow.pages.pdf import Document, new_pdf, open_pdf, save_pdf
-from awbflow.pages.raster import rasterise
-from awbflow.sandbox.job import Job, mapped
+from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_batch.greyscale import greyscale
 from awbflow_batch.tiff import DPI, encode_frame
 

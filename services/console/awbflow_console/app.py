@@ -9,14 +9,14 @@ from fastapi.responses import RedirectResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow_console import auditing, centre, controls, errors, keeping, paths, pictures, review
-from awbflow_console.access import emergency, oidc, own_account, people, signing_in
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow_console import audit, controls, dashboard, errors, paths, pictures, retention, review
+from awbflow_console.access import emergency, oidc, own_account, people, sign_in
 from awbflow_console.context import Context
-from awbflow_console.forms.once import IdempotentForms
-from awbflow_console.guards import SecurityMiddleware
-from awbflow_console.sandboxes import SandboxPool
+from awbflow_console.idempotency.middleware import IdempotentForms
+from awbflow_console.sandbox_pool import SandboxPool
+from awbflow_console.security import SecurityMiddleware
 
 _SANDBOXES = 2
 
@@ -30,7 +30,7 @@ class _Assets(StaticFiles):
 
 def create_app(ports: Ports, settings: Settings) -> FastAPI:
     count = settings.workers or _SANDBOXES
-    comparers = SandboxPool(settings.limits, count, "awbflow_console.jobs.comparing")
+    comparers = SandboxPool(settings.limits, count, "awbflow_console.jobs.diff")
     context = Context(ports, settings, SandboxPool(settings.limits, count), comparers)
 
     @asynccontextmanager
@@ -43,8 +43,8 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
     errors.add_handlers(app)
     app.add_middleware(IdempotentForms, database=ports.database)
     app.add_middleware(SecurityMiddleware, origin=settings.console_url)
-    access = signing_in.router, oidc.router, own_account.router, emergency.router, people.router
-    parts = *review.routers, *centre.routers, *controls.routers, *auditing.routers, *keeping.routers
+    access = sign_in.router, oidc.router, own_account.router, emergency.router, people.router
+    parts = *review.routers, *dashboard.routers, *controls.routers, *audit.routers, *retention.routers
     for router in (*access, pictures.router, *parts):
         app.include_router(router, prefix=paths.ROOT)
     app.mount(paths.to("/static"), _Assets(packages=[("awbflow_console", "static")]))

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from awbflow.db.database import Database
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow_console.sandboxes import SandboxPool
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow_console.sandbox_pool import SandboxPool
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from awbflow.domain.errors import Conflict, Erased, Failed, Refused, Unavailable
-from awbflow.objects.port import DamagedObject, MissingObject
-from awbflow.web.husks import ERASED
+from awbflow.infra.objects.port import DamagedObject, MissingObject
+from awbflow.web.erased import ERASED
 from awbflow_console import cookies, pages, paths
-from awbflow_console.guards import SAFE_METHODS
+from awbflow_console.security import SAFE_METHODS
 
 log = structlog.get_logger()
 _NOT_FOUND = "There is no such page, or it belongs to a site where you have no role."

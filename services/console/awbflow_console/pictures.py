@@ -9,17 +9,17 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Response
 from itsdangerous import BadData, URLSafeSerializer
 
-from awbflow import clean_copies
-from awbflow.db import batches, tombstones
-from awbflow.db.batches import Batch
+from awbflow.batches import store as batches
+from awbflow.batches.store import Batch
 from awbflow.domain.errors import Erased
 from awbflow.domain.ids import now
 from awbflow.domain.reading import Box
-from awbflow.objects import keys
-from awbflow.objects.port import MissingObject
+from awbflow.infra.objects import keys
+from awbflow.infra.objects.port import MissingObject
+from awbflow.submissions import clean_copies, tombstones
 from awbflow.web import downloads
 from awbflow_console import paths
-from awbflow_console.visits import SiteRequest, UserRequest, Viewer
+from awbflow_console.auth import SiteRequest, UserRequest, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 STEP_SECONDS = 300

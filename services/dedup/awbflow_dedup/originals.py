@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, func, or_, select
 
-from awbflow.db import decisions, moved_originals, rows
-from awbflow.db.submissions import Submission
+from awbflow.db import statements
 from awbflow.db.tables import batch_parts, batches, filings, observation_sets, repeats, screenings, submissions
+from awbflow.decisions import moved_originals, store as decisions
 from awbflow.domain.decisions import SYSTEM, PageKind
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Original, Screened
-from awbflow_dedup.archive.shelf import Archived
+from awbflow.submissions.store import Submission
+from awbflow_dedup.archive.cache import Archived
 
 _LONGEST_WAIT_FOR_EARLIER_COPY = timedelta(minutes=5)
 _FILED = select(
@@ -113,11 +114,13 @@ def repeats_among(db: Connection, earlier: Iterable[Filed]) -> set[Original]:
 def earlier_copy_is_pending(db: Connection, submission: Submission, awb: str) -> bool:
     """Whether an earlier copy of the file is yet to be screened. Waiting for it makes it the original."""
     earlier = {"awb": awb, "before": submission.arrival, "since": now() - _LONGEST_WAIT_FOR_EARLIER_COPY}
-    return rows.where(db, _ON_ITS_WAY, earlier, site=submission.site, sha256=submission.sha256).first() is not None
+    return (
+        statements.where(db, _ON_ITS_WAY, earlier, site=submission.site, sha256=submission.sha256).first() is not None
+    )
 
 
 def batched_pages(db: Connection, filing_id: str) -> set[int]:
-    return {page for pages in rows.where(db, _BATCHED_PAGES, filing_id=filing_id).scalars() for page in pages}
+    return {page for pages in statements.where(db, _BATCHED_PAGES, filing_id=filing_id).scalars() for page in pages}
 
 
 def first_batched_at(db: Connection, submission_id: str) -> datetime | None:

@@ -7,28 +7,32 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import amendments, decisions, moved_originals, outbox, policies, screenings, sites, submissions
+from awbflow.decisions import moved_originals, store as decisions
 from awbflow.domain.errors import Failed
 from awbflow.domain.screening import Evidence, Repeat, RepeatStatus, Screening, Unchecked
-from awbflow.messages.envelope import Envelope
-from awbflow.messages.events import Deduped, Matched
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.duplicates import amendments, screenings
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Deduped, Matched
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.queue import outbox
+from awbflow.sites import policies, store as sites
+from awbflow.submissions import store as submissions
 from awbflow.worker.stage import RetryLater, Stage
-from awbflow.worker.work import UnitOfWork
-from awbflow_dedup import following, originals, second_looks
-from awbflow_dedup.archive.shelf import ArchiveCache
-from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.fingerprints import FingerprintCache
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_dedup import originals, refile_repeats, rescreen
+from awbflow_dedup.archive.cache import ArchiveCache
+from awbflow_dedup.compare.comparer import Comparer
+from awbflow_dedup.fingerprint_cache import FingerprintCache
 from awbflow_dedup.originals import Filed
-from awbflow_dedup.search import RepeatSearch
+from awbflow_dedup.repeat_search import RepeatSearch
 
 log = structlog.get_logger()
 
 
 def stages(settings: Settings, workers: int) -> Iterator[Stage]:
     cache = ArchiveCache(settings)
-    yield Stage("second-looks", tick=partial(second_looks.request, cache), tick_seconds=5, close=cache.close)
+    yield Stage("second-looks", tick=partial(rescreen.request, cache), tick_seconds=5, close=cache.close)
     for screener in (Screener(settings, cache) for _ in range(workers)):
         yield Stage("dedup", (Matched,), screener.screen, give_up=_let_through, close=screener.close)
 
@@ -115,7 +119,7 @@ class Screener:
 
 
 def _follow(event: Matched, work: UnitOfWork, found: Collection[Repeat] = ()) -> None:
-    if not following.follow(work.db, work.site, event, found):
+    if not refile_repeats.follow(work.db, work.site, event, found):
         raise RetryLater  # the original has come back, or this filing has gone
 
 
@@ -131,7 +135,7 @@ def _report(site: str, screening: Screening) -> None:
 
 def _let_through(db: Connection, site: str, event: Matched, _: Failed) -> None:
     """Prints a document that screening keeps failing on, since it is still filed rightly."""
-    if following.follow(db, site, event):
+    if refile_repeats.follow(db, site, event):
         return
     screenings.lock_shipment(db, site, event.awb)
     if (pages := decisions.lock_filing(db, event.filing_id)) is None:

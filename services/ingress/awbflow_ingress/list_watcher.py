@@ -15,25 +15,26 @@ from typing import BinaryIO
 
 import structlog
 
-from awbflow import list_intake
-from awbflow.db import audit, list_refusals, list_watches, lists, sites
-from awbflow.db.list_refusals import Refusal
-from awbflow.db.list_watches import Watch
-from awbflow.db.lists import ListChange
-from awbflow.disk import scratch_file, sha256_of
+from awbflow.audit import store as audit
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.domain.listing import ListSource, Way
+from awbflow.domain.shipment_list import ListSource, Way
 from awbflow.domain.sites import Site
-from awbflow.listfile import opened
-from awbflow.listfile.findings import MAX_BYTES, ParseReport
-from awbflow.listfile.reader import TOO_LARGE, unusable
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow.worker.errands import BackgroundTasks
+from awbflow.infra.disk import scratch_file, sha256_of
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.lists import list_import, list_watches, refusals, store as lists
+from awbflow.lists.list_watches import Watch
+from awbflow.lists.parse import opened
+from awbflow.lists.parse.reader import TOO_LARGE, unusable
+from awbflow.lists.parse.report import MAX_BYTES, ParseReport
+from awbflow.lists.refusals import Refusal
+from awbflow.lists.store import ListChange
+from awbflow.sites import store as sites
+from awbflow.worker.background import BackgroundTasks
 from awbflow.worker.stage import Stage
 
 log = structlog.get_logger()
@@ -162,7 +163,7 @@ def _import_or_refuse(
     source = ListSource(Way.WATCH, name := base_name(watch.path))
     content: ParseReport | str
     try:
-        content = look.unreachable or list_intake.parse(copy, name, watch.layout, site, limits)
+        content = look.unreachable or list_import.parse(copy, name, watch.layout, site, limits)
     except Refused as cause:
         content = str(cause)
     with ports.database.transaction() as db:
@@ -172,10 +173,10 @@ def _import_or_refuse(
             audit.record(db, site.name, by, "list.reloaded")
         verdict: ListChange | Refusal
         if isinstance(content, str):
-            verdict = list_refusals.record(db, site.name, source, content)
+            verdict = refusals.record(db, site.name, source, content)
         else:
-            newer = None if is_asked else list_intake.newer_in_force(db, site.name, content.file)
-            verdict = newer or list_intake.take_watched(db, site, watch, content, source)
+            newer = None if is_asked else list_import.newer_in_force(db, site.name, content.file)
+            verdict = newer or list_import.take_watched(db, site, watch, content, source)
         if look.unreachable:
             list_watches.set_state(db, site.name, unreachable=look.unreachable)
         else:

@@ -1,7 +1,7 @@
 """Clears the store of what intake no longer needs: the pieces of ended uploads, and originals that a crash left."""
 
-from awbflow.db import strays
-from awbflow.ports import Ports
+from awbflow.infra.ports import Ports
+from awbflow.submissions import pending_objects
 from awbflow.worker.stage import Stage
 from awbflow_ingress.api.tus import uploads
 
@@ -16,11 +16,11 @@ def sweep(ports: Ports) -> bool:
     """Deletes some unneeded objects. Every step is safe to repeat, so replicas need not take turns."""
     with ports.database.transaction() as db:
         uploads.end_expired(db)
-        pieces, originals = uploads.unused_pieces(db, _AT_A_TIME), strays.mark_orphaned(db, _AT_A_TIME)
+        pieces, originals = uploads.unused_pieces(db, _AT_A_TIME), pending_objects.mark_orphaned(db, _AT_A_TIME)
     for key in (*pieces, *originals):
         ports.objects.delete(key)
     if pieces or originals:
         with ports.database.transaction() as db:
             uploads.forget_pieces(db, pieces)
-            strays.forget(db, originals)
+            pending_objects.forget(db, originals)
     return _AT_A_TIME in (len(pieces), len(originals))

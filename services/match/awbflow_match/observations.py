@@ -7,13 +7,14 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select
 
-from awbflow.db import lists, rows
+from awbflow.db import statements
 from awbflow.db.tables import observation_sets, observations
 from awbflow.domain.decisions import Observation
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.ids import now
+from awbflow.lists import store as lists
 from awbflow_match.evidence import DocumentSummary, Evidence, misread_from
-from awbflow_match.listing import ListSnapshot, neighbourhoods
+from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
 
 _SET = select(observation_sets.c.origin, observation_sets.c.survey)
 _DETAILS = select(observations.c.detail).order_by(observations.c.position)
@@ -30,16 +31,16 @@ class Origin:
 
 def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evidence: Evidence) -> None:
     found = {"submission_id": submission_id, "origin": origin, "survey": evidence.survey, "observed_at": now()}
-    if rows.add_if_new(db, observation_sets, found | {"id": set_id}) and (
+    if statements.add_if_new(db, observation_sets, found | {"id": set_id}) and (
         seen := list(enumerate(evidence.observations))
     ):
         each = [{"set_id": set_id, "position": at, "value": one.value, "detail": one} for at, one in seen]
-        rows.add(db, observations, each)
+        statements.add(db, observations, each)
 
 
 def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evidence]:
-    row = rows.where(db, _SET, id=set_id, submission_id=submission_id).one()
-    seen = rows.where(db, _DETAILS, set_id=set_id).scalars().all()
+    row = statements.where(db, _SET, id=set_id, submission_id=submission_id).one()
+    seen = statements.where(db, _DETAILS, set_id=set_id).scalars().all()
     evidence = Evidence(msgspec.convert(row.survey, DocumentSummary), msgspec.convert(seen, tuple[Observation, ...]))
     return msgspec.convert(row.origin, Origin), evidence
 

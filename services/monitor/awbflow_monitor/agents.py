@@ -8,16 +8,16 @@ from typing import TypeVar
 import faust
 import structlog
 
-from awbflow.bus.kafka import KafkaBus
 from awbflow.domain.errors import Unavailable
-from awbflow.messages.codec import Undecodable
-from awbflow.messages.events import Decided, Submitted
-from awbflow_monitor import metrics, survey
-from awbflow_monitor.decoding import EventDecoder
-from awbflow_monitor.ledger import EventResult
-from awbflow_monitor.reader import ReadOnlyApp
+from awbflow.infra.bus.kafka import KafkaBus
+from awbflow.infra.messages.codec import Undecodable
+from awbflow.infra.messages.events import Decided, Submitted
+from awbflow_monitor import metrics, topic_offsets
+from awbflow_monitor.event_decoder import EventDecoder
+from awbflow_monitor.faust_app import ReadOnlyApp
+from awbflow_monitor.monitor_state import MonitorState
 from awbflow_monitor.settings import MonitorSettings
-from awbflow_monitor.watch import MonitorState
+from awbflow_monitor.tracker import EventResult
 
 log = structlog.get_logger()
 _LOOKS_WITHIN_MAX_LAG = 6
@@ -35,14 +35,14 @@ class Monitor:
         self._bus = KafkaBus(settings)
         self._look_seconds = settings.monitor_max_lag_seconds / _LOOKS_WITHIN_MAX_LAG
         self.app = ReadOnlyApp(settings, watch.progress, self._look_seconds)
-        for topic in survey.TOPICS:
+        for topic in topic_offsets.TOPICS:
             self._add_agent(topic)
         self.app.timer(self._look_seconds, name="tend")(self._on_timer)
 
     async def run(self) -> None:
         """Reads the topics until it is cancelled, or raises."""
         progress = self._watch.progress
-        progress.offsets.update(await self._retry_while_unavailable(lambda: survey.starts(self._bus)))
+        progress.offsets.update(await self._retry_while_unavailable(lambda: topic_offsets.starts(self._bus)))
         await self._check_offsets()
         log.info("catching_up", events=progress.unread())
         await self.app.start()
@@ -86,7 +86,7 @@ class Monitor:
     async def _check_offsets(self) -> None:
         progress = self._watch.progress
         read = dict(progress.offsets)
-        began, ends = await self._retry_while_unavailable(lambda: (time.time(), survey.ends(self._bus)))
+        began, ends = await self._retry_while_unavailable(lambda: (time.time(), topic_offsets.ends(self._bus)))
         if any(end < read.get(place, 0) for place, end in ends.items()):
             raise TopicShrank
         if not progress.unread():  # else only an agent beats, so one that hangs fails /healthz

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field, PositiveInt, SecretStr
 
-from awbflow.settings import ClusterSettings
+from awbflow.infra.settings import ClusterSettings
 from awbflow_monitor.drift import DriftThreshold
 from awbflow_monitor.windows import DAY
 

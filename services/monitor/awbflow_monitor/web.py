@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from awbflow.domain.errors import Unavailable
-from awbflow.telemetry.health import PATHS, Health
-from awbflow_monitor.watch import MonitorState
+from awbflow.infra.telemetry.health import PATHS, Health
+from awbflow_monitor.monitor_state import MonitorState
 
 _LISTED, _MOST_LISTED = 100, 100_000
 

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import cv2
 
+from awbflow.documents.pages.pdf import Document, open_pdf
+from awbflow.documents.pages.raster import page_size, rasterise_area
+from awbflow.documents.readers.barcodes import read_barcodes
+from awbflow.documents.readers.detector import Detector
+from awbflow.documents.readers.model_spec import FRAMING
+from awbflow.documents.readers.recogniser import ROWS, STEP
+from awbflow.documents.readers.recognition import Recognition
+from awbflow.documents.readers.regions import Framing, Region
 from awbflow.domain.formats import NumberFormat, named, valid_ends
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading, touch
-from awbflow.pages.pdf import Document, open_pdf
-from awbflow.pages.raster import page_size, rasterise_area
-from awbflow.readers.barcodes import read_barcodes
-from awbflow.readers.conventions import FRAMING
-from awbflow.readers.detector import Detector
-from awbflow.readers.recogniser import ROWS, STEP
-from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Framing, Region
-from awbflow.sandbox.job import Job, mapped
-from awbflow_ocr.bars import read_bars
+from awbflow.infra.sandbox.job import Job, mapped
+from awbflow_ocr.barcodes import read_bars
+from awbflow_ocr.digit_runs import Run, promising_runs
 from awbflow_ocr.fast_jobs import finder, recogniser, spot, spotter
-from awbflow_ocr.looks import LAST_RESORTS, NARROW, TIDIED, Preprocessing, dark_on_light, without_rules
-from awbflow_ocr.runs import Run, promising_runs
+from awbflow_ocr.preprocess import LAST_RESORTS, NARROW, TIDIED, Preprocessing, dark_on_light, without_rules
 from awbflow_ocr.stamps import under_stamps
 from awbflow_ocr.tesseract import LineCrop
 from awbflow_ocr.view import View, whole_page

@@ -7,18 +7,19 @@ from io import BytesIO
 
 import msgspec
 
-from awbflow import clean_copies
-from awbflow.db import deferred_reads, overloads, submissions
-from awbflow.derivatives import Derivatives
+from awbflow.decisions import deferred_reads
 from awbflow.domain.ids import derived_id
 from awbflow.domain.overload import Shedding
-from awbflow.messages.events import OcrDeep, OcrDone
-from awbflow.objects.port import MissingObject
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.infra.messages.events import OcrDeep, OcrDone
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.queue import load_shedding
+from awbflow.submissions import clean_copies, store as submissions
+from awbflow.submissions.derivatives import Derivatives
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import UnitOfWork
-from awbflow_ocr.deep import DeepReader, Progress, Request
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_ocr.deep_reader import DeepReader, Progress, Request
 
 
 def stage(settings: Settings) -> Stage:
@@ -62,5 +63,5 @@ def read_deeply(reader: DeepReader, settings: Settings, event: OcrDeep, work: Un
 
 def _is_shed(event: OcrDeep, work: UnitOfWork) -> bool:
     with work.ports.database.reading() as db:
-        is_shed = work.replay_id is None and overloads.of(db, work.site) >= Shedding.DEEP_READS
+        is_shed = work.replay_id is None and load_shedding.of(db, work.site) >= Shedding.DEEP_READS
         return is_shed and not submissions.get(db, work.site, event.submission_id).urgent

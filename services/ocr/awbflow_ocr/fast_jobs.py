@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from awbflow.documents.pages.pdf import open_pdf
+from awbflow.documents.readers.recogniser import Recogniser
+from awbflow.documents.readers.recognition import Recognition
+from awbflow.documents.readers.regions import Region
+from awbflow.documents.readers.spotter import Spotter
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, PageReading
-from awbflow.pages.pdf import open_pdf
-from awbflow.readers.recogniser import Recogniser
-from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Region
-from awbflow.readers.spotter import Spotter
-from awbflow.sandbox.job import Job, mapped
-from awbflow_ocr.bars import read_bars
-from awbflow_ocr.finder import LineFinder
-from awbflow_ocr.looks import NARROW
-from awbflow_ocr.pieces import joined_regions
-from awbflow_ocr.runs import promising_runs
+from awbflow.infra.sandbox.job import Job, mapped
+from awbflow_ocr.barcodes import read_bars
+from awbflow_ocr.digit_runs import promising_runs
+from awbflow_ocr.join_fragments import joined_regions
+from awbflow_ocr.line_finder import LineFinder
+from awbflow_ocr.preprocess import NARROW
 from awbflow_ocr.stamps import under_stamps
 from awbflow_ocr.view import View, parts_of_page, whole_page
 

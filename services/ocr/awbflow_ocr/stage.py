@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from awbflow import clean_copies
-from awbflow.derivatives import Derivatives, load_reading
 from awbflow.domain.ids import derived_id
-from awbflow.messages.events import OcrDone, Rendered
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.infra.messages.events import OcrDone, Rendered
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.submissions import clean_copies
+from awbflow.submissions.derivatives import Derivatives, load_reading
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import UnitOfWork
-from awbflow_ocr.reader import FastReader
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_ocr.fast_reader import FastReader
 
 
 def stage(settings: Settings) -> Stage:

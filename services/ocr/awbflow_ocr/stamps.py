@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from awbflow.readers.regions import Grey, Region
-from awbflow_ocr.finder import LineFinder
+from awbflow.documents.readers.regions import Grey, Region
+from awbflow_ocr.line_finder import LineFinder
 from awbflow_ocr.view import View
 
 _BROADER_THAN_PRINT, _BROADER_THAN_STAMPS = 3.2, 12  # points

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from awbflow.domain.limits import Limits
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER
-from awbflow.sandbox.version import version_of
+from awbflow.infra.sandbox.version import version_of
 
 _REVISION = 5  # raise it when the same page would give another reading: stored ones are reused
 _SHARED = ("onnxruntime", "opencv-python-headless", "numpy", "pymupdf-lite")
@@ -14,7 +14,7 @@ _SHARED = ("onnxruntime", "opencv-python-headless", "numpy", "pymupdf-lite")
 
 @cache
 def reader_versions(limits: Limits) -> dict[str, str]:
-    folder = files("awbflow.readers") / "weights"
+    folder = files("awbflow.documents.readers") / "weights"
     weights = hashlib.sha256(b"".join((folder / f"{name}.onnx").read_bytes() for name in ("finder", "spotter")))
     return {
         SPOTTER: version_of(_REVISION, _SHARED, weights.hexdigest(), limits.page_pixels),

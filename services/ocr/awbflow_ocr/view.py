@@ -7,13 +7,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from awbflow.documents.pages.pdf import Document
+from awbflow.documents.pages.raster import Raster, page_size, rasterise, rasterise_parts, rasterise_scan
+from awbflow.documents.pages.sizes import POINTS_PER_INCH
+from awbflow.documents.readers.model_spec import PAGE_DPI
+from awbflow.documents.readers.recognition import Recognition
+from awbflow.documents.readers.regions import Grey, PageImage, Region
 from awbflow.domain.reading import Box, Line
-from awbflow.pages.pdf import Document
-from awbflow.pages.raster import Raster, page_size, rasterise, rasterise_parts, rasterise_scan
-from awbflow.pages.sizes import POINTS_PER_INCH
-from awbflow.readers.conventions import PAGE_DPI
-from awbflow.readers.recognition import Recognition
-from awbflow.readers.regions import Grey, PageImage, Region
 
 _LEAST_PIXELS, _MOST_PIXELS = 700_000, 7_500_000  # a 4 by 5 inch label, and an A3 sheet
 _MOST_SHRINKING = 3  # in area; plain interpolation would lose thin strokes beyond it

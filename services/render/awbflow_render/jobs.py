@@ -4,12 +4,12 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from awbflow.documents.pages.clean_copy import write_clean_copy
+from awbflow.documents.pages.pdf import open_pdf
+from awbflow.documents.pages.text import read_text
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import PageReading
-from awbflow.pages.cleaning import write_clean_copy
-from awbflow.pages.pdf import open_pdf
-from awbflow.pages.text import read_text
-from awbflow.sandbox.job import Job, mapped
+from awbflow.infra.sandbox.job import Job, mapped
 
 
 def render(job: Job) -> tuple[list[PageReading], Reason | None]:

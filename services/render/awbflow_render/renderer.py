@@ -6,8 +6,8 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import BARCODE, TEXT, PageReading, Reading
-from awbflow.sandbox import Sandbox
-from awbflow.sandbox.version import version_of
+from awbflow.infra.sandbox import Sandbox
+from awbflow.infra.sandbox.version import version_of
 
 _REVISION = 6  # raise it when the same file would give another clean copy or reading: stored ones are reused
 _LIBRARIES = ("pymupdf-lite", "pillow", "opencv-python-headless", "zxing-cpp")

@@ -4,17 +4,17 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 
-from awbflow.db import submissions
-from awbflow.derivatives import UNLOCKED, Derivatives
-from awbflow.disk import scratch_file
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
-from awbflow.messages.events import Rendered, Submitted
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
+from awbflow.infra.disk import scratch_file
+from awbflow.infra.messages.events import Rendered, Submitted
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.submissions import store as submissions
+from awbflow.submissions.derivatives import UNLOCKED, Derivatives
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import UnitOfWork
-from awbflow_render.containers.expanding import expand
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_render.containers.members import expand
 from awbflow_render.containers.unpacker import Unpacker
 from awbflow_render.renderer import Renderer
 

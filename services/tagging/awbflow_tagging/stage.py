@@ -7,24 +7,27 @@ from urllib.parse import urlsplit
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import extras, paperless_links, sites, submissions, taggings, transcripts
-from awbflow.db.transcripts import Transcript
 from awbflow.domain.errors import Failed, Unavailable
-from awbflow.domain.flow import Enrichment
 from awbflow.domain.sites import Site
 from awbflow.domain.tagging import Ending, Tagged
-from awbflow.messages.events import Tag
-from awbflow.objects.port import MissingObject
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow.worker.patience import backoff
+from awbflow.domain.topology import Enrichment
+from awbflow.enrichment import jobs, taggings, transcripts
+from awbflow.enrichment.transcripts import Transcript
+from awbflow.infra.messages.events import Tag
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.paperless import document_links
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow.worker.backoff import backoff
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import UnitOfWork
-from awbflow_tagging import asking, model
-from awbflow_tagging.model import BadReply, Busy, ModelReply
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_tagging import classifier, llm
+from awbflow_tagging.llm import BadReply, Busy, ModelReply
 from awbflow_tagging.prompt import Prompt
-from awbflow_tagging.sources import VocabularyCache
+from awbflow_tagging.vocabulary_cache import VocabularyCache
 
 log = structlog.get_logger()
 _LONGEST_RETRY_SECONDS = 300
@@ -32,7 +35,7 @@ _LONGEST_RETRY_SECONDS = 300
 
 def stage(settings: Settings, depth: int) -> Stage:
     def feed(ports: Ports) -> bool:
-        extras.feed(ports.database, Enrichment.TAG, depth)
+        jobs.feed(ports.database, Enrichment.TAG, depth)
         return False
 
     return Stage(Enrichment.TAG.value, (Tag,), Tagger(settings).handle, give_up=_give_up, tick=feed)
@@ -45,12 +48,12 @@ class Tagger:
 
     def handle(self, event: Tag, work: UnitOfWork) -> None:
         with work.ports.database.reading() as db:
-            site, waiting = sites.get(db, work.site), extras.get(db, Enrichment.TAG, event.submission_id)
-            may_run, transcript = extras.may_run(db, Enrichment.TAG, site), transcripts.get(db, event.submission_id)
+            site, waiting = sites.get(db, work.site), jobs.get(db, Enrichment.TAG, event.submission_id)
+            may_run, transcript = jobs.may_run(db, Enrichment.TAG, site), transcripts.get(db, event.submission_id)
         if waiting is None:
             return
         if not (may_run and site.tagging):
-            extras.requeue(work.db, Enrichment.TAG, event.submission_id)
+            jobs.requeue(work.db, Enrichment.TAG, event.submission_id)
             return
         if (text := _text_of(work.ports, transcript)) is None:
             # It keeps its place meanwhile, so that no more is transcribed than the window has time for.
@@ -65,29 +68,29 @@ class Tagger:
         tagging, settings = site.tagging, self._settings
 
         def ask(prompt: Prompt) -> ModelReply:
-            said = model.ask(tagging, prompt, work.ports.home, settings.tagging_timeout_seconds, failures)
+            said = llm.ask(tagging, prompt, work.ports.home, settings.tagging_timeout_seconds, failures)
             metrics.PROMPT_TOKENS.labels(site.name).inc(max(0, said.prompt_tokens or 0))
             return said
 
         try:
-            tagged = asking.tag(text, self._sources.vocabulary(work.ports.home, site), tagging, ask)
+            tagged = classifier.tag(text, self._sources.vocabulary(work.ports.home, site), tagging, ask)
         except Unavailable as outage:
             wait = timedelta(seconds=settings.tagging_rest_seconds)
             wait = max(wait, outage.wait) if isinstance(outage, Busy) else wait
-            extras.back_off(work.db, Enrichment.TAG, site.name, submission_id, wait, str(outage))
+            jobs.back_off(work.db, Enrichment.TAG, site.name, submission_id, wait, str(outage))
             result = "unavailable"
             log.warning("tagging_waits", cause=str(outage))
         except BadReply as bad:
             log.warning("tagging_reply_refused", cause=str(bad), attempt=failures + 1)
-            extras.end_backoff(work.db, stage=Enrichment.TAG, site=site.name)
+            jobs.end_backoff(work.db, stage=Enrichment.TAG, site=site.name)
             if failures + 1 < settings.max_attempts:
                 wait = backoff(failures + 1, settings.retry_seconds, _LONGEST_RETRY_SECONDS)
-                extras.requeue(work.db, Enrichment.TAG, submission_id, wait, failures=failures + 1)
+                jobs.requeue(work.db, Enrichment.TAG, submission_id, wait, failures=failures + 1)
             else:
                 _finish(work.db, site, submission_id, Tagged(Ending.FAILED, tagging.model, cause=str(bad)))
             result = "bad_reply"
         else:
-            extras.end_backoff(work.db, stage=Enrichment.TAG, site=site.name)
+            jobs.end_backoff(work.db, stage=Enrichment.TAG, site=site.name)
             _finish(work.db, site, submission_id, tagged)
             result = "tagged"
         work.on_commit.append(metrics.TAGGINGS.labels(site.name, result).inc)
@@ -102,15 +105,15 @@ def _text_of(ports: Ports, transcript: Transcript | None) -> str | None:
 
 
 def _give_up(db: Connection, site: str, event: Tag, failure: Failed) -> None:
-    if extras.get(db, Enrichment.TAG, event.submission_id) and (owner := sites.get(db, site)).tagging:
+    if jobs.get(db, Enrichment.TAG, event.submission_id) and (owner := sites.get(db, site)).tagging:
         failed = Tagged(Ending.FAILED, owner.tagging.model, cause=failure.reason.in_words)
         _finish(db, owner, event.submission_id, failed)
 
 
 def _finish(db: Connection, site: Site, submission_id: str, tagged: Tagged) -> None:
     assert site.tagging
-    if extras.finish(db, Enrichment.TAG, submission_id):
+    if jobs.finish(db, Enrichment.TAG, submission_id):
         server = None if tagged.status is Ending.NO_TEXT else urlsplit(site.tagging.url).netloc
         taggings.record(db, site.name, submission_id, tagged, server)
         if tagged.status is Ending.TAGGED:
-            paperless_links.queue_update(db, site, submissions.get(db, site.name, submission_id))
+            document_links.queue_update(db, site, submissions.get(db, site.name, submission_id))

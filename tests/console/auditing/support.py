@@ -3,7 +3,7 @@ import shlex
 from sqlalchemy import text
 from typer.testing import CliRunner
 
-from awbflow.db import audit
+from awbflow.audit import store as audit
 from awbflow_cli.main import app
 
 

@@ -10,9 +10,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from awbflow.db import audit
+from awbflow.audit import entries, store as audit
 from awbflow.domain.errors import Refused
-from awbflow_console.auditing import browsing, entries, workbook
+from awbflow_console.audit import routes, workbook
 from devstack.samples import awb, invoice
 from tests.console.auditing.support import command, execute, write
 from tests.console.browsing import assert_accessible
@@ -117,7 +117,7 @@ def test_a_wrong_export_is_refused(embedded, tmp_path):
 
 
 def test_the_page_filters_and_turns(ports, app, monkeypatch):
-    monkeypatch.setattr(browsing, "_PAGE_SIZE", 2)
+    monkeypatch.setattr(routes, "_PAGE_SIZE", 2)
     supervisor = visitor(app, "supervisor")
 
     def shown(address=PAGE, **query):

@@ -9,15 +9,22 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy import update
 from typer.main import get_command
 
-from awbflow.db import actions, announcements, audit, batches, dead_letters, list_watches, outbox, sites, tables
-from awbflow.db.handled import Job
+from awbflow.actions import store as actions
+from awbflow.audit import store as audit
+from awbflow.batches import store as batches
+from awbflow.db import tables
+from awbflow.decisions import notify_targets
 from awbflow.domain.actions import Result
 from awbflow.domain.errors import Refused
-from awbflow.domain.listing import Layout
 from awbflow.domain.replays import Start
-from awbflow.encryption import masters
-from awbflow.messages.events import DeadLetter
-from awbflow.ports import Ports
+from awbflow.domain.shipment_list import Layout
+from awbflow.infra.encryption import master_keys
+from awbflow.infra.messages.events import DeadLetter
+from awbflow.infra.ports import Ports
+from awbflow.lists import list_watches
+from awbflow.queue import dead_letters, outbox
+from awbflow.queue.attempts import Job
+from awbflow.sites import store as sites
 from awbflow_cli.main import app
 from devstack.paperless import Paperless
 from devstack.samples import awb, invoice
@@ -68,7 +75,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     command(ports, "sites list")  # which makes the default site
     things = things_of(client(ports), ports)
     with ports.database.transaction() as db:
-        announcements.of_batch(db, sites.get(db, "yyz"), batches.get(db, "yyz", things["batch_id"]))
+        notify_targets.of_batch(db, sites.get(db, "yyz"), batches.get(db, "yyz", things["batch_id"]))
     carry(ports), change(tables.actions, uncollected_since=None)
     run("batch clear --older-than-days 0 --yes", "batch.cleared")
     run("batch reprint 1", "batch.reprinted")
@@ -173,7 +180,7 @@ def test_every_command_that_changes_something_says_who_did(embedded, tmp_path, m
     run(f"holds lift {hold} --why private", "hold.lifted")
     code = json.loads(run("erase --submission private.pdf --json"))["confirm"]
     run(f"erase --submission private.pdf --confirm {code} --why private", "erasure.ordered", "submission.erased")
-    monkeypatch.setenv("KEY", masters.new_key())
+    monkeypatch.setenv("KEY", master_keys.new_key())
     monkeypatch.setenv("AWBFLOW_MASTER_KEY", "env:KEY")
     run("encryption rotate", "keys.rotated", site="")
     run("backup --record-only", "backup.made", site="")

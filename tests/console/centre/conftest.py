@@ -1,6 +1,6 @@
 import pytest
 
-from awbflow_console.centre import overview
+from awbflow_console.dashboard import overview
 from tests.printing.conftest import printer, room, small_room
 
 __all__ = ["printer", "room", "small_room"]

@@ -5,14 +5,18 @@ from datetime import timedelta
 
 from sqlalchemy import insert, select, update
 
-from awbflow.db import decisions, lists, screenings, submissions, tables
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Decision, Filing, Pins, Recommendation
 from awbflow.domain.ids import new_id, now
-from awbflow.domain.listing import AwbList, Urgency
 from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Evidence, Original, Repeat, RepeatStatus, Screening
-from awbflow.messages.events import Deduped
-from awbflow_batch import queueing
+from awbflow.domain.shipment_list import AwbList, Urgency
+from awbflow.duplicates import screenings
+from awbflow.infra.messages.events import Deduped
+from awbflow.lists import store as lists
+from awbflow.submissions import store as submissions
+from awbflow_batch import enqueue
 from tests.contract.test_filing import call
 from tests.support import receive
 
@@ -52,7 +56,7 @@ def repeating(room, number, label, pages, repeated, original):
         screenings.record(db, submissions.get(db, "yyz", submission_id), event.filing_id, screening)
     change(room.ports, submission_id, pages=pages)
     deduped = Deduped(submission_id, event.filing_id, number, screening.kept_pages)
-    call(room.ports, lambda one, work: queueing.add_filing(room.printer, one, work), deduped)
+    call(room.ports, lambda one, work: enqueue.add_filing(room.printer, one, work), deduped)
     return submission_id
 
 

@@ -4,14 +4,13 @@ import unicodedata
 from datetime import timedelta
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from awbflow.domain.formats import FEDEX, FORMATS
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
-from awbflow_console.centre import names, paperwork, search, shipments
-from awbflow_console.centre.typed_numbers import numbers_in
+from awbflow_console.dashboard import missing_paperwork, name_search, search, shipments
+from awbflow_console.dashboard.typed_numbers import numbers_in
 from devstack.samples import awb
 from tests.console.centre.support import change, held, link, linked, listing
 from tests.console.support import YYZ, visitor, words
@@ -91,7 +90,7 @@ def test_search_finds_by_number_name_and_id_within_its_site(app, ports, room):
 
 
 def test_the_start_of_a_name_is_found_at_any_age_and_its_middle_by_looking_further_back(app, ports, monkeypatch):
-    monkeypatch.setattr(names, "WINDOW", 3)
+    monkeypatch.setattr(name_search, "WINDOW", 3)
     monkeypatch.setattr(search, "MOST_FILES", 2)
     ids = [receive(ports, name=name) for name in ("Lily 1.pdf", "a lily", *"vwxyz", "b lily", "c lily", "d lily")]
     client, path, seen = visitor(app, "viewer"), f"{YYZ}/search?q=lily", []
@@ -105,7 +104,7 @@ def test_the_start_of_a_name_is_found_at_any_age_and_its_middle_by_looking_furth
 @pytest.mark.parametrize("looked_at", [1, 3000])
 def test_shipments_without_paperwork_come_by_cut_off_page_after_page(app, ports, room, monkeypatch, looked_at):
     monkeypatch.setattr(shipments, "MOST_SHOWN", 2)
-    monkeypatch.setattr(paperwork, "SCAN_LIMIT", looked_at)
+    monkeypatch.setattr(missing_paperwork, "SCAN_LIMIT", looked_at)
     late, filed, withdrawn, reused, soon, missed, long_missed, untimed = map(awb, range(1, 9))
     hours = {late: 9, filed: 2, withdrawn: 3, reused: 4, soon: 1, missed: -1, long_missed: -5, untimed: None}
     listing(ports, hours)

@@ -5,7 +5,8 @@ from io import BytesIO
 
 from playwright.sync_api import expect
 
-from awbflow.db import batch_parts, tables
+from awbflow.batches import print_queue
+from awbflow.db import tables
 from devstack.samples import invoice
 from tests.console.browsing import assert_accessible
 from tests.console.centre.support import listing
@@ -68,7 +69,7 @@ def test_files_are_followed_from_upload_to_print_and_a_hostile_name_stays_text(w
     assert_sound(page)
 
     with embedded.database.transaction() as db:
-        batch_parts.flush(db)
+        print_queue.flush(db)
     eventually(lambda: any(one.folder == "PENDING_PRINT" and one.done_at for one in rows(embedded, tables.actions)))
     sent.get_by_role("link", name="See the files inside").click()
     assert_sound(page)

@@ -6,13 +6,14 @@ from datetime import timedelta
 from msgspec.structs import replace
 from sqlalchemy import event, update
 
-from awbflow.db import sites, tables
+from awbflow.db import tables
 from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.settings import Settings
+from awbflow.infra.settings import Settings
+from awbflow.sites import store as sites
 from awbflow_console.app import create_app
-from awbflow_console.centre import charts, overview, pace
+from awbflow_console.dashboard import charts, overview, throughput
 from tests.console.centre.support import change, decide, held, listing
 from tests.console.support import AS_SCRIPT, YYZ, trail, visitor, words
 from tests.printing.support import ONE, THREE, TWO
@@ -59,7 +60,7 @@ def test_latency_runs_from_receipt_to_the_first_decision_and_leaves_out_containe
     decide(ports, receive(ports), Status.EXPANDED)
     with ports.database.transaction() as db:
         db.execute(update(tables.decisions).values(decided_at=then))
-        (period,) = (one for one in pace.of(db, "yyz") if one.decided)
+        (period,) = (one for one in throughput.of(db, "yyz") if one.decided)
     assert (period.decided, period.touchless, period.within(0.5), period.within(0.95)) == (20, 0, 60, 114)
 
 
@@ -75,7 +76,7 @@ def test_many_viewers_cost_one_count_and_past_periods_are_counted_once(small_app
     monkeypatch.setattr(overview.FIGURES, "seconds", 0)
     first = sum("decisions.decided_at >=" in one for one in asked)
     clients[0].get(f"{YYZ}/figures")
-    assert first == pace.PERIODS
+    assert first == throughput.PERIODS
     assert 1 <= sum("decisions.decided_at >=" in one for one in asked) - first <= 3
 
 

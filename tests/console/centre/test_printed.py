@@ -1,11 +1,13 @@
 """A batch is called printed only once it has been taken from PENDING_PRINT."""
 
-from awbflow.db import results, settling, sites
+from awbflow.decisions import results
 from awbflow.domain.actions import Result
 from awbflow.domain.targets import Feed, FolderTarget
-from awbflow_cli.summary import Hints, delivered_for, summary
-from awbflow_console.centre import overview
-from awbflow_console.centre.recent import TtlCache
+from awbflow.operations import resolve_actions
+from awbflow.sites import store as sites
+from awbflow_cli.output.run_summary import Hints, delivered_for, summary
+from awbflow_console.dashboard import overview
+from awbflow_console.dashboard.cache import TtlCache
 from tests.actions.shares import files_in, survey, unmount
 from tests.actions.support import deliver, every, set_targets
 from tests.console.auditing.support import command
@@ -71,7 +73,7 @@ def test_a_dropped_batch_is_not_printed_until_its_reprint_is(app, ports, room, t
     print_two(room)
     with ports.database.transaction() as db:
         for action in every(ports, folder="PENDING_PRINT"):
-            settling.settle(db, "yyz", action.id, Result.DROPPED, "ana")
+            resolve_actions.settle(db, "yyz", action.id, Result.DROPPED, "ana")
     assert standing(client) == ("Filed, delivery dropped", "Delivery dropped", [LINES[3]])
     command(ports, "batch reprint 1 --site yyz")
     room.print_all(), deliver(ports)

@@ -4,7 +4,7 @@ import pymupdf
 import pytest
 
 from awbflow.domain.outcomes import UNAIDED, Reason
-from awbflow_console.centre import printing
+from awbflow_console.dashboard import batch_pages
 from tests.console.centre.support import held, link, linked, listing, repeating
 from tests.console.support import YYZ, trail, visitor, words
 from tests.printing.support import ONE, THREE, TWO
@@ -81,7 +81,7 @@ def test_a_senders_file_is_downloaded_under_a_safe_name_and_type(small_app, embe
 
 
 def test_batches_are_listed_downloaded_and_reprinted_by_a_supervisor(app, ports, room, monkeypatch):
-    monkeypatch.setattr(printing, "MOST_SHOWN", 1)
+    monkeypatch.setattr(batch_pages, "MOST_SHOWN", 1)
     for number in ONE, TWO:
         room.add(number)
         room.print_all()

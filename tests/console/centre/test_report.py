@@ -10,8 +10,8 @@ from awbflow.db import tables
 from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
-from awbflow_console.centre import shifts
-from awbflow_console.centre.shifts import FileOutcome
+from awbflow_console.dashboard import shift_totals
+from awbflow_console.dashboard.shift_totals import FileOutcome
 from tests.console.centre.support import change, decide, held, linked, repeating
 from tests.console.support import YYZ, visitor, words
 from tests.contract.test_filing import flush
@@ -21,7 +21,7 @@ from tests.support import receive
 
 def totals(ports):
     with ports.database.reading() as db:
-        return shifts.totals(db, "yyz", now() - timedelta(hours=1), now())
+        return shift_totals.totals(db, "yyz", now() - timedelta(hours=1), now())
 
 
 def test_every_kind_of_file_is_counted_once_and_the_totals_reconcile(app, ports, room):

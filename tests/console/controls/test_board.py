@@ -6,13 +6,16 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from awbflow.db import batch_parts, cases, decisions, sites, tables
+from awbflow.batches import print_queue
+from awbflow.db import tables
+from awbflow.decisions import cases, store as decisions
 from awbflow.domain.outcomes import Reason
-from awbflow.intake import SiteDisabled
-from awbflow.settings import Settings
-from awbflow_console import chores
-from awbflow_match.decide import decide
-from awbflow_outbox import relay
+from awbflow.infra.settings import Settings
+from awbflow.operations.intake import SiteDisabled
+from awbflow.sites import store as sites
+from awbflow_console import stages
+from awbflow_match.decide.stage import decide
+from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.archive.support import site_at
 from tests.console.browsing import assert_accessible
@@ -70,7 +73,7 @@ def test_reviews_are_retried_unless_a_person_has_them_and_a_batch_is_closed(app,
     for _ in range(2):
         boss.post(f"{CONTROLS}/retry-reviews")
     assert "4 still to retry" in words(boss.get(CONTROLS))
-    with working(ports, *(one for one in chores.stages(Settings()) if one.name == "retries")):
+    with working(ports, *(one for one in stages.stages(Settings()) if one.name == "retries")):
         eventually(lambda: not rows(ports, tables.retries))
     sent = [[event.submission_id for _, event in emitted(ports, topic)[count:]] for topic, count in before.items()]
     assert sent == [[unlisted], [died]]
@@ -79,7 +82,7 @@ def test_reviews_are_retried_unless_a_person_has_them_and_a_batch_is_closed(app,
 
     boss.post(f"{CONTROLS}/close-batch")
     with ports.database.reading() as db:
-        assert batch_parts.any_flushed(db)
+        assert print_queue.any_flushed(db)
     assert "Batching 1 document now." in words(boss.get(CONTROLS))
 
 

@@ -9,17 +9,19 @@ import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from awbflow import clearing
-from awbflow.db import batches, settling, tables
+from awbflow.batches import store as batches
+from awbflow.db import tables
 from awbflow.domain.actions import Result
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import Limits
 from awbflow.domain.targets import Feed, FolderTarget
-from awbflow.settings import Settings
-from awbflow_batch.printer import Assembler
-from awbflow_cli import deployment
+from awbflow.infra.settings import Settings
+from awbflow.operations import resolve_actions
+from awbflow.retention import batch_cleanup
+from awbflow_admin import deployment
+from awbflow_batch.assemble import Assembler
 from awbflow_cli.main import app as command
-from awbflow_outbox.courier import Sender
+from awbflow_outbox.delivery.sender import Sender
 from devstack.samples import awb
 from tests.actions.support import deliver, every, set_targets
 from tests.console.browsing import assert_accessible
@@ -61,7 +63,7 @@ def test_only_what_was_shown_and_has_been_collected_goes_and_it_can_be_reprinted
     dropped, undelivered = printed(room, 3), printed(room, 4)
     with ports.database.transaction() as db:
         for action in every(ports, target="share", subject_id=dropped.id):
-            settling.settle(db, "yyz", action.id, Result.DROPPED, "test")
+            resolve_actions.settle(db, "yyz", action.id, Result.DROPPED, "test")
     said = words(boss.get(CLEAR, params={"days": 0}))
     assert all(one in said for one in ("Clear 2 batches", "A delivery was dropped 1", "to every target 1"))
 
@@ -89,7 +91,7 @@ def test_the_command_lists_first_and_takes_up_what_an_outage_left(embedded, prin
         delete(key)
 
     monkeypatch.setattr(deployment, "connect", lambda *_, **__: nullcontext((embedded, Settings())))
-    monkeypatch.setattr(clearing, "AT_A_TIME", 1)
+    monkeypatch.setattr(batch_cleanup, "AT_A_TIME", 1)
     room = Room(embedded, printer)
     three = printed(room, 1), printed(room, 2), printed(room, 3, collected=False)
     kept = "Kept, not yet taken from PENDING_PRINT: 1."

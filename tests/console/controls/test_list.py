@@ -4,10 +4,10 @@ from re import findall
 
 from playwright.sync_api import expect
 
-from awbflow.db import list_watches, lists
-from awbflow.domain.listing import Layout
-from awbflow.settings import Settings
-from awbflow_console.controls import listing
+from awbflow.domain.shipment_list import Layout
+from awbflow.infra.settings import Settings
+from awbflow.lists import list_watches, store as lists
+from awbflow_console.controls import shipment_list
 from awbflow_ingress import list_watcher
 from devstack.samples import awb
 from tests.console.browsing import assert_accessible
@@ -65,9 +65,9 @@ def test_ingress_is_asked_to_reload_the_watched_file(small_app, embedded, tmp_pa
     with embedded.database.transaction() as db:
         list_watches.start(db, "yyz", str(file := tmp_path / "live.csv"), Layout())
     with monkeypatch.context() as patch:
-        patch.setattr(listing, "WAIT_SECONDS", 0)
+        patch.setattr(shipment_list, "WAIT_SECONDS", 0)
         assert "Your request stands" in words(boss.post(f"{LIST}/reload", follow_redirects=True))
-    monkeypatch.setattr(listing, "WAIT_SECONDS", 90)
+    monkeypatch.setattr(shipment_list, "WAIT_SECONDS", 90)
     with working(embedded, list_watcher.stage(Settings())):
         assert "there is no such file" in words(boss.post(f"{LIST}/reload", follow_redirects=True))
         file.write_bytes(csv([1, 2, 3]))

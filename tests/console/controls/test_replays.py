@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from awbflow.db import tables
 from awbflow.domain.replays import State
-from awbflow_cli.wiring import Service
+from awbflow_admin.wiring import Service
 from awbflow_console.controls import replays
 from devstack.samples import awb
 from tests.console.browsing import assert_accessible

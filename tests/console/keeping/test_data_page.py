@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from awbflow import signing
-from awbflow.db import holds, sites, tables
+from awbflow.db import tables
 from awbflow.domain.decisions import Filing
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.keeping import attesting, erasing
-from awbflow_console.keeping import marks
+from awbflow.infra import signing
+from awbflow.retention import attestations, erase_objects, hold_store
+from awbflow.sites import store as sites
+from awbflow_console.retention import hold_lookup
 from devstack.samples import awb
 from tests.console.centre.support import change, decide, held
 from tests.console.keeping.support import DATA, digest_in, order, post, preview
@@ -41,8 +42,10 @@ def test_a_hold_is_marked_and_blocks_erasure_until_an_administrator_lifts_it(app
     assert "Legal hold" not in words(viewer.get(f"{YYZ}/submissions/{other}"))
     assert "Matter 12" in words(supervisor.get(DATA))
     with ports.database.reading() as db:
-        cover = holds.coverage(db, "yyz")
-        assert all(bool(marks.on_submission(db, "yyz", one)) == bool(cover.of(one)) for one in (file, case, other))
+        cover = hold_store.coverage(db, "yyz")
+        assert all(
+            bool(hold_lookup.on_submission(db, "yyz", one)) == bool(cover.of(one)) for one in (file, case, other)
+        )
 
     blocked = preview(boss, "shipment", ONE)
     assert (digest_in(blocked), "Matter 12" in words(blocked)) == (None, True)
@@ -73,10 +76,10 @@ def test_an_erasure_takes_only_what_was_seen_and_meant_and_ends_in_an_attestatio
     assert {result(embedded, one).status for one in (first, both)} == {"erased"}
     assert "Under way" in words(boss.get(page))
     assert boss.get(f"{page}/attestation").status_code == 409
-    erasing.carry_out(embedded, page.rpartition("/")[2], None)
+    erase_objects.carry_out(embedded, page.rpartition("/")[2], None)
     assert "Took 2 submissions, 2 originals" in words(boss.get(page))
-    key = signing.public_key(attesting.signers(embedded.objects, None)[0])
-    statement = attesting.verified_statement(boss.get(f"{page}/attestation").content, [key])
+    key = signing.public_key(attestations.signers(embedded.objects, None)[0])
+    statement = attestations.verified_statement(boss.get(f"{page}/attestation").content, [key])
     assert (statement["name"], statement["ordered_by"]) == (ONE, "user administrator-of-yyz")
     assert "Its paperwork was erased" in words(boss.get(f"{YYZ}/shipments/{ONE}"))
     audit = words(boss.get(f"{YYZ}/audit"))
@@ -98,7 +101,7 @@ def test_a_whole_site_needs_its_name_typed(small_app, embedded):
     assert [order(boss, "site", typed=typed).status_code for typed in ("", "lej")] == [422, 422]
     page = order(boss, "site", "lej", typed="yyz").headers["location"]
     assert boss.get(f"{YYZ}/submissions/{file}/original").status_code == 410  # though it has not been reached yet
-    erasing.carry_out(embedded, page.rpartition("/")[2], None)
+    erase_objects.carry_out(embedded, page.rpartition("/")[2], None)
     assert (result(embedded, file).status, result(embedded, theirs, "lej").status) == ("erased", "pending")
     assert "yyz has been erased" in words(boss.get(YYZ))
     assert boss.get(f"{page}/attestation").json()["statement"]["extent"] == "site"

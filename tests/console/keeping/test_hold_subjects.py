@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from awbflow.db import holds, tables
-from awbflow.db.holds import Hold
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import new_id, now
-from awbflow.domain.keeping import Extent, Subject
 from awbflow.domain.outcomes import Reason
-from awbflow.keeping import holding, typed_shipment
+from awbflow.domain.retention import Extent, Subject
+from awbflow.retention import awb_input, hold_store, holds
+from awbflow.retention.hold_store import Hold
 from tests.console.centre.support import held
 from tests.console.keeping.support import DATA, post, preview
 from tests.console.keeping.test_data_page import filed
@@ -26,7 +26,7 @@ NOTHING_YET = "Nothing is filed under this number yet"
 
 def read(ports, typed):
     with ports.database.reading() as db:
-        return typed_shipment.subject(db, "yyz", typed).name
+        return awb_input.subject(db, "yyz", typed).name
 
 
 def test_what_can_name_no_shipment_is_refused_everywhere(app, ports, command):
@@ -45,7 +45,7 @@ def test_what_can_name_no_shipment_is_refused_everywhere(app, ports, command):
         )
         assert [(one.status_code, cause in words(one)) for one in answers] == [(422, True)] * 3
     with pytest.raises(Refused, match="not an AWB"):
-        holding.place(ports, Subject("yyz", Extent.SHIPMENT, "583240"), "ann", "Matter 12")
+        holds.place(ports, Subject("yyz", Extent.SHIPMENT, "583240"), "ann", "Matter 12")
     assert rows(ports, tables.holds) == []
 
 
@@ -80,7 +80,9 @@ def test_a_hold_that_comes_before_its_paperwork_says_so(app, ports, command):
 
 def test_a_stored_hold_that_protects_nothing_is_marked_and_can_be_lifted(app, ports, command):
     with ports.database.transaction() as db:
-        holds.add(db, old := Hold(new_id(), Subject("yyz", Extent.SHIPMENT, "CHARLIE"), "Matter 1", "user ann", now()))
+        hold_store.add(
+            db, old := Hold(new_id(), Subject("yyz", Extent.SHIPMENT, "CHARLIE"), "Matter 1", "user ann", now())
+        )
     boss = visitor(app, "administrator")
     for text in (
         command("holds", "list"),

@@ -8,19 +8,20 @@ import pymupdf
 import pytest
 from sqlalchemy import text, update
 
-from awbflow.db import cases, decisions, tables
-from awbflow.derivatives import Derivatives
+from awbflow.db import tables
+from awbflow.decisions import cases, store as decisions
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.keeping import holding
-from awbflow.settings import Settings
-from awbflow_cli.wiring import Service, stages
+from awbflow.infra.settings import Settings
+from awbflow.retention import holds
+from awbflow.submissions.derivatives import Derivatives
+from awbflow_admin.wiring import Service, stages
 from awbflow_console.app import create_app
-from awbflow_console.keeping import tracing
+from awbflow_console.metrics import deadlines
+from awbflow_console.metrics.deadlines import Span
 from awbflow_console.pictures import Picture
-from awbflow_console.watching import deadlines
-from awbflow_console.watching.deadlines import Span
-from awbflow_outbox.keeping import expiry
+from awbflow_console.retention import lineage_summary
+from awbflow_outbox.retention import expiry
 from devstack.samples import invoice
 from tests.console.centre.support import decide, held
 from tests.console.review.casework import post
@@ -48,7 +49,7 @@ def first_of(ports):
 def test_every_page_copes_with_loss_expiry_and_erasure(small_app, embedded, things):
     boss, api, first = visitor(small_app, "administrator"), client(embedded), first_of(embedded)
     case, repeat = things["submission_id"], things["repeat"]
-    holding.lift(embedded, "yyz", things["hold_id"], "test", "test")
+    holds.lift(embedded, "yyz", things["hold_id"], "test", "test")
 
     for key in stored(embedded):
         spoil(embedded, key)
@@ -173,7 +174,7 @@ def test_a_page_that_is_being_put_together_as_its_file_is_erased_says_so(small_a
     with embedded.database.transaction() as db:
         db.execute(update(tables.submissions).values(pages=1))
     monkeypatch.setattr(decisions, "current", erased_first(decisions.current))
-    monkeypatch.setattr(tracing, "of", erased_first(tracing.of))
+    monkeypatch.setattr(lineage_summary, "of", erased_first(lineage_summary.of))
     said = words(visitor(small_app, "reviewer").get(YYZ + path.format(case)))
     assert ("erased" in said, "private" in said) == (True, False)
 

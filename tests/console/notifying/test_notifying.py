@@ -11,16 +11,18 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from sqlalchemy import update
 
-from awbflow.db import cases, decisions, sites, tables
+from awbflow.db import tables
+from awbflow.decisions import cases, store as decisions
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.targets import Feed
-from awbflow.settings import Settings
-from awbflow.worker.errands import BackgroundTasks
-from awbflow_console import chores
-from awbflow_console.notifying import stage, unsent
+from awbflow.infra.settings import Settings
+from awbflow.sites import store as sites
+from awbflow.worker.background import BackgroundTasks
+from awbflow_console import stages
+from awbflow_console.notifications import mail_queue, stage
 from devstack.install import install
 from devstack.ports import free_port
 from devstack.receiver import Receiver
@@ -156,7 +158,7 @@ def test_what_an_outage_holds_up_goes_as_one_mail(embedded, mailroom):
         mailroom.refused = set()
         later(embedded)
         with embedded.database.transaction() as db:
-            assert unsent.claim(db, *unsent.queues(db, "yyz"))  # by a replica that then dies
+            assert mail_queue.claim(db, *mail_queue.queues(db, "yyz"))  # by a replica that then dies
         go_round(embedded)
         assert mailroom.taken() == []
         later(embedded), go_round(embedded)
@@ -170,7 +172,7 @@ def test_the_chores_tell_nobody_until_someone_is_named(embedded, mailroom):
     case(embedded, Reason.DAMAGED_FILE), go_round(embedded)
     assert [row.notified_at for row in rows(embedded, tables.cases)] == [None]
     set_up(embedded, mailroom)
-    with mailroom.open(), working(embedded, *chores.stages(Settings(port=8123))):
+    with mailroom.open(), working(embedded, *stages.stages(Settings(port=8123))):
         assert "http://127.0.0.1:8123/console/sites/yyz/cases/" in eventually(lambda: mailroom.mails)[0].get_content()
         eventually(lambda: trail(embedded)[0].hash)
 

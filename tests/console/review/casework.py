@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from awbflow.db import cases
+from awbflow.decisions import cases
 from tests.console.support import AS_SCRIPT, YYZ
 from tests.support import result
 

@@ -5,10 +5,11 @@ import re
 import pymupdf
 import pytest
 
-from awbflow.db import cases, reviewing, tables
+from awbflow.db import tables
+from awbflow.decisions import cases, manual_review
 from awbflow.domain.decisions import Caption, Filing, Observation, Source
 from awbflow_console.pages import grouped
-from awbflow_console.review import candidates, deciding, handling, leases, unlocking
+from awbflow_console.review import candidates, case_actions, decide, leases, unlock
 from awbflow_console.review.candidates import Candidate
 from devstack.samples import awb, invoice, waybill
 from tests.console.review.casework import at, filed, post
@@ -108,7 +109,7 @@ def test_withdrawing_what_has_gone_out_takes_a_reason_and_another_reviewer(small
     def ask(why):
         assert "second person" in post(ana, case, "reject", version=1, why=why).json()["said"]
         with ports.database.reading() as db:
-            return reviewing.approval_of(db, "yyz", case).asked_at.isoformat()
+            return manual_review.approval_of(db, "yyz", case).asked_at.isoformat()
 
     assert ("Withdraw" in words(ana.get(at(case))), post(ana, case, "reject", version=1).status_code) == (True, 422)
     stale = ask("<b>wrong station</b>")
@@ -142,7 +143,7 @@ def test_a_file_of_2000_pages_makes_a_small_screen(small_app, embedded):
 def test_another_sites_case_is_not_found_through_ones_own(small_app, embedded):
     case, both = decided(embedded, UNLISTED, site="lej"), visitor(small_app, "supervisor", site="*")
     fields = {"version": 1, "claim": 1, "filings": AWB, "why": "x", "text": "x", "password": "x"}
-    routes = (route for one in (leases, deciding, handling, unlocking) for route in one.router.routes)
+    routes = (route for one in (leases, decide, case_actions, unlock) for route in one.router.routes)
     verbs = [route.path.rpartition("/")[2] for route in routes]
     assert {post(both, case, verb, **fields, asked_at="2026-01-01T00:00Z").status_code for verb in verbs} == {404}
     assert {both.get(at(case, path)).status_code for path in ("", "/pages/1", "/check")} == {404}

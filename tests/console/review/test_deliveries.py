@@ -6,7 +6,7 @@ from re import findall
 import pytest
 from playwright.sync_api import expect
 
-from awbflow.db import target_outages
+from awbflow.actions import outages
 from awbflow_console.review import deliveries
 from devstack.receiver import Receiver, Reply
 from devstack.samples import awb
@@ -32,7 +32,7 @@ def stuck(ports, receiver):
         for _ in range(3):
             thread.submit(carry, ports, retry_seconds=300).result()
             with ports.database.transaction() as db:
-                target_outages.end(db)
+                outages.end(db)
     return sent
 
 

@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from awbflow.db import batch_parts, tables
+from awbflow.batches import print_queue
+from awbflow.db import tables
 from awbflow_console.pages import grouped
 from devstack.samples import PASSWORD, awb, invoice, locked, waybill
 from tests.console.browsing import assert_accessible
@@ -86,7 +87,7 @@ def test_a_shift_by_keyboard_ends_in_a_batch(windows, embedded, pipeline, tmp_pa
 
     def printed():
         with embedded.database.transaction() as db:
-            batch_parts.flush(db)
+            print_queue.flush(db)
         built = {one.id for one in rows(embedded, tables.batches) if one.built_at}
         return sorted(one.awb for one in rows(embedded, tables.batch_parts) if one.batch_id in built)
 

@@ -6,7 +6,8 @@ from html import unescape
 
 from sqlalchemy import update
 
-from awbflow.db import decisions, tables
+from awbflow.db import tables
+from awbflow.decisions import store as decisions
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 from awbflow_console.review import queue

@@ -7,14 +7,16 @@ import pymupdf
 import pytest
 from playwright.sync_api import expect
 
-from awbflow.db import decisions, outbox, submissions
+from awbflow.decisions import store as decisions
 from awbflow.domain.decisions import Decision, Filing, PageKind, Pins, Recommendation
 from awbflow.domain.differences import Side
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
-from awbflow.messages.envelope import Envelope
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.queue import outbox
+from awbflow.submissions import store as submissions
 from awbflow_console.review import repeats
-from awbflow_console.review.framing import Frame, Rectangle
+from awbflow_console.review.diff_geometry import Frame, Rectangle
 from devstack.archive import Document, FakeArchive
 from devstack.samples import scanned
 from tests.archive.support import site_at

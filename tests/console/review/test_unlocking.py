@@ -3,10 +3,11 @@
 import pytest
 
 from awbflow.db import tables
-from awbflow.derivatives import UNLOCKED
-from awbflow.settings import Settings
-from awbflow_match import decide, extract
-from awbflow_outbox import relay
+from awbflow.infra.settings import Settings
+from awbflow.submissions.derivatives import UNLOCKED
+from awbflow_match.decide import stage as decide
+from awbflow_match.extract import stage as extract
+from awbflow_outbox.relay import stage as relay
 from awbflow_render import stage as render
 from devstack.samples import PASSWORD, awb, invoice, locked
 from tests.console.review.casework import filed, post

@@ -4,7 +4,7 @@ import pytest
 
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.intake import Arrival, Intake
+from awbflow.operations.intake import Arrival, Intake
 from tests.console.support import YYZ, visitor
 
 

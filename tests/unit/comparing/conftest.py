@@ -2,13 +2,13 @@ import io
 
 import pytest
 
-from awbflow.comparing.plates import normalize_page
-from awbflow.comparing.reading import Readers
+from awbflow.documents.compare.normalize import normalize_page
+from awbflow.documents.compare.reread import Readers
+from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.limits import Limits
-from awbflow.pages.pdf import open_pdf
-from awbflow_dedup.comparing.comparer import Comparer
-from awbflow_dedup.comparing.papers import ComparedFile
-from awbflow_dedup.comparing.proof import prove
+from awbflow_dedup.compare.comparer import Comparer
+from awbflow_dedup.compare.proof import prove
+from awbflow_dedup.compare.types import ComparedFile
 
 
 @pytest.fixture(scope="package")

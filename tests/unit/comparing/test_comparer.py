@@ -7,8 +7,8 @@ import pytest
 
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.screening import Evidence
-from awbflow_dedup.comparing.papers import Fingerprint
-from awbflow_dedup.comparing.shortlist import NEAR_BITS, measure
+from awbflow_dedup.compare.shortlist import NEAR_BITS, measure
+from awbflow_dedup.compare.types import Fingerprint
 from devstack import samples
 from tests.unit.comparing.pages import blank, joined, scan, statement
 

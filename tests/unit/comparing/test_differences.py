@@ -4,10 +4,10 @@ import numpy as np
 import pymupdf
 import pytest
 
-from awbflow.comparing.reading import Readers
-from awbflow.pages.pdf import open_pdf
-from awbflow.pages.raster import rasterise_area
-from awbflow_console.comparing.differences import between
+from awbflow.documents.compare.reread import Readers
+from awbflow.documents.pages.pdf import open_pdf
+from awbflow.documents.pages.raster import rasterise_area
+from awbflow_console.page_diff.differences import between
 from tests.unit.comparing.pages import blank, faxed, headed, photographed, scan, soiled, statement
 
 ORIGINAL, AMENDED = statement(), statement("88.75", "86.75")

@@ -1,8 +1,8 @@
 import cv2
 import pytest
 
-from awbflow.comparing.fax_headers import without_routine
-from awbflow_dedup.comparing.verdicts import Verdict
+from awbflow.documents.compare.fax_headers import without_routine
+from awbflow_dedup.compare.verdicts import Verdict
 from tests.unit.comparing.pages import faxed, headed, scan, statement
 
 FIRST = "14/03/2026 09:41  +1 416 555 0142  ALTAMIRA FLORES  P.01"

@@ -1,12 +1,11 @@
 from collections import Counter
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from awbflow_dedup.comparing.papers import Fingerprint
-from awbflow_dedup.comparing.search import PROBES, SHORTLISTED_PROOFS, OutOfTime, Plan, search
-from awbflow_dedup.comparing.shortlist import Candidate, Index, PageRef
-from awbflow_dedup.comparing.verdicts import Verdict
+from awbflow_dedup.compare.proof_order import PROBES, SHORTLISTED_PROOFS, OutOfTime, Plan, search
+from awbflow_dedup.compare.shortlist import Candidate, Index, PageRef
+from awbflow_dedup.compare.types import Fingerprint
+from awbflow_dedup.compare.verdicts import Verdict
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 spots = st.builds(PageRef, st.integers(0, 1), st.integers(1, 6))

@@ -4,11 +4,11 @@ from io import BytesIO
 
 import pytest
 
-from awbflow.disk import scratch_file
 from awbflow.domain.containers import Contents, UnpackBudget
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.sandbox.job import Job
+from awbflow.infra.disk import scratch_file
+from awbflow.infra.sandbox.job import Job
 from awbflow_render.containers import jobs
 from awbflow_render.containers.unpacker import Unpacker, members_of
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from awbflow.domain.check_digits import check_digit
 from awbflow.domain.layout import Frame
-from awbflow.domain.numbers import check_digit
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT, Depth, Line, PageReading, Reading
-from awbflow_match import layout
-from awbflow_match.listing import ListSnapshot
-from awbflow_match.observing import observe
-from awbflow_match.rules import ReadMore, recommend
+from awbflow_match.extract import layout
+from awbflow_match.extract.observe import observe
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.recommend import ReadMore, recommend
 
 READERS = dict.fromkeys((TEXT, BARCODE, SPOTTER, PPOCR, TESSERACT), "1")
 DEFAULT_RULES = Rules()

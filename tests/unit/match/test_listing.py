@@ -3,9 +3,9 @@
 import pytest
 
 from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt
-from awbflow_match.explanation import Verdict, explain
-from awbflow_match.listing import ListSnapshot
-from awbflow_match.rules import Assessment
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.explanation import Verdict, explain
+from awbflow_match.rules.recommend import Assessment
 from tests.unit.match.pages import OTHER, OURS, barcode, evidence, finally_, text, wrong
 from tests.unit.match.test_rules import scan
 

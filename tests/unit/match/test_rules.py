@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from awbflow.domain.decisions import Filing, Recommendation
 from awbflow.domain.formats import FEDEX
@@ -12,10 +11,10 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt, Hidden, PageReading
 from awbflow_match.evidence import misread_from
-from awbflow_match.explanation import explain
-from awbflow_match.listing import ListSnapshot, neighbourhoods
-from awbflow_match.observing import observe
-from awbflow_match.rules import ReadMore, recommend
+from awbflow_match.extract.observe import observe
+from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
+from awbflow_match.rules.explanation import explain
+from awbflow_match.rules.recommend import ReadMore, recommend
 from tests.unit.match.pages import (
     GAP,
     LISTED,

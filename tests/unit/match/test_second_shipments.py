@@ -5,8 +5,8 @@ import random
 import pytest
 
 from awbflow.domain.reading import Depth, Hidden
-from awbflow_match.explanation import Verdict, explain
-from awbflow_match.listing import ListSnapshot
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.explanation import Verdict, explain
 from tests.unit.match.pages import (
     GAP,
     LISTED,

@@ -1,8 +1,8 @@
 import pytest
 
-from awbflow_match.listing import ListSnapshot
-from awbflow_match.observing import observe
-from awbflow_match.rules import recommend
+from awbflow_match.extract.observe import observe
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.recommend import recommend
 from tests.unit.match.pages import DEFAULT_RULES, LISTED, NEXT, OURS, readings, text
 
 

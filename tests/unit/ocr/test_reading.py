@@ -11,14 +11,14 @@ import pytest
 import zxingcpp
 from PIL import Image
 
+from awbflow.documents.pages.raster import rasterise
+from awbflow.documents.readers.detector import Detector
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Depth, LooseEnd, PageReading, Reading
-from awbflow.pages.raster import rasterise
-from awbflow.readers.detector import Detector
 from awbflow_ocr import tesseract
-from awbflow_ocr.deep import DeepReader, Progress, Request
-from awbflow_ocr.reader import FastReader
+from awbflow_ocr.deep_reader import DeepReader, Progress, Request
+from awbflow_ocr.fast_reader import FastReader
 from awbflow_ocr.view import whole_page
 from devstack.install import put_tesseract_on_path
 

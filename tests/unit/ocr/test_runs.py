@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
+from awbflow.documents.readers.recognition import Recognition, decode
+from awbflow.documents.readers.regions import Region
 from awbflow.domain.formats import FEDEX, FORMATS
 from awbflow.domain.reading import Doubt
-from awbflow.readers.recognition import Recognition, decode
-from awbflow.readers.regions import Region
-from awbflow_ocr.runs import promising_runs
+from awbflow_ocr.digit_runs import promising_runs
 from devstack.samples import awb
 
 VALID, INVALID = "986578788855", "986578788856"

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import zxingcpp
 
-from awbflow.pages.bars import read_bars
-from awbflow.readers.barcodes import read_barcodes
+from awbflow.documents.pages.barcodes import read_bars
+from awbflow.documents.readers.barcodes import read_barcodes
 
 
 def bars(number, height):

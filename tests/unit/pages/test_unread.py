@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from PIL import Image
 
-from awbflow.pages import boxes
-from awbflow.pages.raster import rasterise, rasterise_parts
-from awbflow.pages.unread import parts_to_read
+from awbflow.documents.pages import boxes
+from awbflow.documents.pages.ocr_regions import parts_to_read
+from awbflow.documents.pages.raster import rasterise, rasterise_parts
 from tests.unit.pages.drawing import AWB, content, document, encoded, picture, read, text
 
 PAGE = (0, 0, 612, 792)

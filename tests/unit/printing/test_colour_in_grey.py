@@ -6,10 +6,10 @@ import pymupdf
 import pytest
 from PIL import Image
 
+from awbflow.documents.pages.raster import rasterise
 from awbflow.domain.limits import Limits
 from awbflow.domain.printing import Tones
-from awbflow.pages.raster import rasterise
-from awbflow_batch.printer import Assembler, Part, Section
+from awbflow_batch.assemble import Assembler, Part, Section
 from tests.unit.printing.test_printer import COVER
 
 BLACK, WHITE, YELLOW, RED = (0, 0, 0), (1, 1, 1), (1, 1, 0), (1, 0, 0)

@@ -16,8 +16,8 @@ from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.printing import Note, Paper, Tier, Tones
 from awbflow_batch import tiff as tiffs
+from awbflow_batch.assemble import Assembler, Part, Section, Unprintable
 from awbflow_batch.cover import Cover, draw_cover
-from awbflow_batch.printer import Assembler, Part, Section, Unprintable
 from awbflow_render.renderer import Renderer
 from tests.unit.pages.drawing import AWB, differing_pixels, document, encoded, form, layered, picture, render
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
-from awbflow.sandbox.job import Job, mapped
+from awbflow.infra.sandbox.job import Job, mapped
 
 
 def shout(job: Job, times: int) -> int:

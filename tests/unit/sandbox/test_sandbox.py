@@ -15,7 +15,7 @@ import pytest
 from awbflow.domain.errors import BadDocument, Failed, Unavailable
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.sandbox import Sandbox, seccomp
+from awbflow.infra.sandbox import Sandbox, seccomp
 
 JOBS = "tests.unit.sandbox.jobs"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems lack this guard")

@@ -17,9 +17,9 @@ def migrate(database: Database) -> list[str]:
     """Brings the tables up to date. Returns the revisions that it applied."""
     if _is_current(database):
         return []
-    from awbflow.db.migrations import applying  # slow to import, and seldom needed
+    from awbflow.db.migrations import runner  # slow to import, and seldom needed
 
-    return applying.apply_all(database)
+    return runner.apply_all(database)
 
 
 def revision(db: Connection) -> str:

@@ -1,7 +1,11 @@
 """Every table, as the newest migration leaves it."""
 
 from awbflow.db.tables.access import accounts, emergency_permits, grants, invitations, sent_forms, sign_ins
-from awbflow.db.tables.acting import (
+from awbflow.db.tables.archive import archive_answers, archive_copies, archive_questions
+from awbflow.db.tables.audit_trail import audit, audit_reasons
+from awbflow.db.tables.channels import allowances, idempotency_keys, mail_messages, mailboxes, upload_pieces, uploads
+from awbflow.db.tables.columns import metadata
+from awbflow.db.tables.delivery import (
     action_attempts,
     action_lines,
     actions,
@@ -9,11 +13,8 @@ from awbflow.db.tables.acting import (
     folder_troubles,
     target_outages,
 )
-from awbflow.db.tables.archive import archive_answers, archive_copies, archive_questions
-from awbflow.db.tables.auditing import audit, audit_reasons
-from awbflow.db.tables.channels import allowances, idempotency_keys, mail_messages, mailboxes, upload_pieces, uploads
-from awbflow.db.tables.columns import metadata
-from awbflow.db.tables.deciding import (
+from awbflow.db.tables.enrichment import extras, paperless_links, paperless_notices, taggings, transcripts
+from awbflow.db.tables.filing import (
     decisions,
     derivatives,
     filings,
@@ -23,9 +24,8 @@ from awbflow.db.tables.deciding import (
     strays,
     submissions,
 )
-from awbflow.db.tables.extras import extras, paperless_links, paperless_notices, taggings, transcripts
-from awbflow.db.tables.keeping import checkpoints, chores, erasures, holds, tombstones
-from awbflow.db.tables.notifying import last_digests, unsent_digests
+from awbflow.db.tables.flow_control import deferred_reads, overloads, pauses
+from awbflow.db.tables.notifications import last_digests, unsent_digests
 from awbflow.db.tables.printing import (
     amendments,
     batch_covers,
@@ -38,11 +38,11 @@ from awbflow.db.tables.printing import (
     screenings,
     shipments,
 )
-from awbflow.db.tables.replaying import replay_items, replays
-from awbflow.db.tables.reviewing import approvals, case_notes, cases, retries
-from awbflow.db.tables.runtime import admissions, bus_positions, bus_records, dead_letters, handled, outbox
-from awbflow.db.tables.steering import deferred_reads, overloads, pauses
-from awbflow.db.tables.tenants import (
+from awbflow.db.tables.queue import admissions, bus_positions, bus_records, dead_letters, handled, outbox
+from awbflow.db.tables.replay import replay_items, replays
+from awbflow.db.tables.retention import checkpoints, chores, erasures, holds, tombstones
+from awbflow.db.tables.review import approvals, case_notes, cases, retries
+from awbflow.db.tables.site_setup import (
     api_keys,
     calibrators,
     list_entries,

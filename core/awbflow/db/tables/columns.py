@@ -3,18 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Column,
-    DateTime,
-    Dialect,
-    Integer,
-    MetaData,
-    Text,
-    TypeDecorator,
-    text,
-)
+from sqlalchemy import JSON, BigInteger, Column, DateTime, Dialect, Integer, MetaData, Text, TypeDecorator, text
 from sqlalchemy.dialects.postgresql import JSONB
 
 

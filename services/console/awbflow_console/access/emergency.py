@@ -7,15 +7,16 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Response
 from sqlalchemy import Connection
 
-from awbflow.db import audit, sites
+from awbflow.audit import store as audit
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.roles import Role
+from awbflow.sites import store as sites
 from awbflow_console import paths
 from awbflow_console.access import accounts, grants, permits
 from awbflow_console.access.grants import Grant, Kind
+from awbflow_console.auth import SignedIn, UserRequest
 from awbflow_console.fields import FormText
-from awbflow_console.visits import SignedIn, UserRequest
 
 router = APIRouter(prefix="/emergency")
 MOST_HOURS = 8

@@ -13,14 +13,14 @@ from authlib.integrations.starlette_client import OAuth, OAuthError, StarletteOA
 from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from awbflow.db import audit
+from awbflow.audit import store as audit
 from awbflow.domain.roles import Role
-from awbflow.settings import Settings, reveal
-from awbflow.telemetry.logs import describe
+from awbflow.infra.settings import Settings, reveal
+from awbflow.infra.telemetry.logs import describe
 from awbflow_console import cookies, pages, paths
 from awbflow_console.access import accounts, grants
 from awbflow_console.access.grants import Grant, Kind
-from awbflow_console.access.signing_in import start_session
+from awbflow_console.access.sign_in import start_session
 from awbflow_console.context import AppContext, Context
 
 router = APIRouter(prefix="/oidc")

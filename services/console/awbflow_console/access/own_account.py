@@ -2,14 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from awbflow.db import audit
+from awbflow.audit import store as audit
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow_console import cookies, paths
-from awbflow_console.access import accounts, emergency, grants, permits, sessions, throttle
-from awbflow_console.access.signing_in import start_session
+from awbflow_console.access import accounts, emergency, grants, permits, rate_limit, sessions
+from awbflow_console.access.sign_in import start_session
+from awbflow_console.auth import SignedIn
 from awbflow_console.fields import Secret
-from awbflow_console.visits import SignedIn
 
 router = APIRouter(prefix="/account")
 
@@ -27,12 +27,12 @@ def account(req: SignedIn) -> Response:
 
 @router.post("/password")
 def change_password(req: SignedIn, old: Secret = "", password: Secret = "", again: Secret = "") -> Response:
-    throttle.count_attempt(req.database, req.request, req.name)
+    rate_limit.count_attempt(req.database, req.request, req.name)
     with req.database.reading() as db:
         own = accounts.get(db, req.name)
     if not accounts.verify_password(own, old):
         raise Refused("Your present password is wrong.")
-    throttle.reset(req.database, req.name)
+    rate_limit.reset(req.database, req.name)
     password_hash = accounts.hash_new_password(password, again, req.name)
     with req.database.transaction() as db:
         if accounts.find(db, req.name, lock=True) != own:  # or the old password would outlive its reset

@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import Role
 from awbflow_console import cookies, pages, paths
-from awbflow_console.access import accounts, grants, invitations, permits, permitting
+from awbflow_console.access import accounts, grants, invitations, permit_changes, permits
 from awbflow_console.access.grants import Grant, Kind
 from awbflow_console.access.permits import Permit
+from awbflow_console.auth import Administrator, SiteRequest
 from awbflow_console.fields import FormText
-from awbflow_console.visits import Administrator, SiteRequest
 
 router = APIRouter(prefix=f"{paths.SITE}/people")
 Chosen = Annotated[Role, Form()]
@@ -70,14 +70,14 @@ def permit(req: Administrator, role: Chosen, name: FormText = "") -> Response:
     if not req.administers_every_site:
         raise HTTPException(HTTPStatus.FORBIDDEN, "Only an administrator of every site can permit emergency access.")
     with req.database.transaction() as db:
-        permitting.give(db, Permit(name := accounts.get(db, name).name, req.site.name, role), req.actor)
+        permit_changes.give(db, Permit(name := accounts.get(db, name).name, req.site.name, role), req.actor)
         return _after_grant(db, req, name, f"{name} may take up to the {role} role here in an emergency.")
 
 
 @router.post("/forbid")
 def forbid(req: Administrator, name: FormText = "") -> Response:
     with req.database.transaction() as db:
-        permitting.withdraw(db, name := accounts.get(db, name).name, req.site.name, req.actor)
+        permit_changes.withdraw(db, name := accounts.get(db, name).name, req.site.name, req.actor)
     return req.redirect(req.at("/people"), f"The permit of {name} is withdrawn.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, select
 
-from awbflow.db import rows
+from awbflow.db import statements
 from awbflow.db.tables.access import emergency_permits as permits
 from awbflow.domain.roles import EVERY_SITE, Role
 
@@ -23,7 +23,7 @@ class Permit:
 
 
 def put(db: Connection, permit: Permit) -> None:
-    rows.put(db, permits, vars(permit))
+    statements.put(db, permits, vars(permit))
 
 
 def remove(db: Connection, account: str, site: str) -> bool:

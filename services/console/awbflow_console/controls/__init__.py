@@ -1,5 +1,5 @@
 """A supervisor's controls for a site: switches, the shipment list, dead letters, replays and batch clean-up."""
 
-from awbflow_console.controls import board, clearing, dead_letters, listing, replays
+from awbflow_console.controls import clear_batches, dead_letters, replays, shipment_list, switches
 
-routers = [board.router, clearing.router, listing.router, dead_letters.router, replays.router]
+routers = [switches.router, clear_batches.router, shipment_list.router, dead_letters.router, replays.router]

@@ -7,13 +7,14 @@ import msgspec
 from fastapi import APIRouter, Form, HTTPException, Response
 from sqlalchemy import Connection, func, select
 
-from awbflow.db import dead_letters, tables
-from awbflow.db.dead_letters import Letter
+from awbflow.db import tables
 from awbflow.domain.filenames import as_text
 from awbflow.domain.outcomes import Reason
+from awbflow.queue import dead_letters
+from awbflow.queue.dead_letters import Letter
 from awbflow_console import paths
+from awbflow_console.auth import SiteRequest, Supervisor
 from awbflow_console.pages import counted, sentence
-from awbflow_console.visits import SiteRequest, Supervisor
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/dead-letters")
 ROWS, AT_A_TIME = 50, 1000

@@ -6,16 +6,17 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Path, Response
 from sqlalchemy import Connection
 
-from awbflow import policy_text, times
-from awbflow.db import policies, replay_items, replay_reports, replays
-from awbflow.db.replay_reports import NOTABLE, Report
-from awbflow.db.replays import Replay
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
+from awbflow.infra import time_args
+from awbflow.replays import replay_items, replay_reports, store as replays
+from awbflow.replays.replay_reports import NOTABLE, Report
+from awbflow.replays.store import Replay
+from awbflow.sites import policies, policy_toml
 from awbflow_console import paths
+from awbflow_console.auth import SiteRequest, Supervisor
 from awbflow_console.fields import FormText
-from awbflow_console.visits import SiteRequest, Supervisor
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/replays")
 ROWS = 50
@@ -45,11 +46,11 @@ def start(
 ) -> Response:
     """Starts a replay. A what-if may name a version of the policy, and changes to it, one a line."""
     site = req.site
-    first, last = times.instant(since, site.zone), times.instant(until or "now", site.zone)
+    first, last = time_args.instant(since, site.zone), time_args.instant(until or "now", site.zone)
     edits = [line.strip() for line in changes.splitlines() if line.strip()]
     with req.database.transaction() as db:
         base = policies.get(db, site.name, policy) if policy else policies.in_force(db, site.name, now())
-        tried = policy_text.edited(base.policy, edits) if policy or edits else None
+        tried = policy_toml.edited(base.policy, edits) if policy or edits else None
         replay = replays.start(db, site.name, Plan(mode, first, last, stage, rate, tried), req.actor)
         window = {"since": first, "until": replay.plan.until}
         req.record(db, "replay.started", str(replay.id), mode=mode, stage=stage, **window)

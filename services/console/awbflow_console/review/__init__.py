@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter
 
-from awbflow_console.review import deciding, deliveries, handling, leases, listing, repeats, screen, unlocking
+from awbflow_console.review import case_actions, case_screen, decide, deliveries, leases, queue_page, repeats, unlock
 
 routers: list[APIRouter] = [
-    listing.router,
-    screen.router,
+    queue_page.router,
+    case_screen.router,
     leases.router,
-    deciding.router,
-    handling.router,
-    unlocking.router,
+    decide.router,
+    case_actions.router,
+    unlock.router,
     repeats.router,
     deliveries.router,
 ]

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection, select
 
-from awbflow.db import lists
-from awbflow.db.decisions import CurrentDecision
 from awbflow.db.tables import observations
+from awbflow.decisions.store import CurrentDecision
 from awbflow.domain.decisions import Caption, Filing, Observation, Source
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import SPOTTER, Hidden
 from awbflow.domain.sites import Site
+from awbflow.lists import store as lists
 
 MOST_SIGHTINGS = 5000
 _MOST_NEIGHBOURHOODS = 100

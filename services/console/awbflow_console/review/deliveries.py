@@ -7,14 +7,16 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, HTTPException, Response
 from sqlalchemy import ColumnElement, Connection, func, literal_column, select
 
-from awbflow import target_folder
-from awbflow.db import action_search, actions, folder_troubles, settling, sites, tables
+from awbflow.actions import folder_faults, queries, store as actions
+from awbflow.db import tables
 from awbflow.domain.actions import Action, Result
 from awbflow.domain.errors import Conflict, Refused
+from awbflow.operations import resolve_actions, target_folder
+from awbflow.sites import store as sites
 from awbflow_console import paths
+from awbflow_console.auth import SiteRequest, Supervisor, Viewer
 from awbflow_console.fields import FormText
 from awbflow_console.pages import counted
-from awbflow_console.visits import SiteRequest, Supervisor, Viewer
 
 router = APIRouter(prefix=f"{paths.SITE}/deliveries")
 ROWS, MOST_COUNTED, MOST_ATTEMPTS = 50, 1000, 20
@@ -51,10 +53,8 @@ def listing(req: Viewer, show: Tab | None = None, after: str = "") -> Response:
             last = select(_COLUMN.number).filter_by(id=_action(db, req, after).id)
             query = query.where(_COLUMN.number > db.execute(last).scalar_one())
         found = [actions.from_row(row) for row in db.execute(query)]
-        hold_ups = action_search.blockers(db, [one.id for one in found])
-        troubles = {
-            name: one for name, one in folder_troubles.of(db, req.site.name).items() if name in req.site.targets
-        }
+        hold_ups = queries.blockers(db, [one.id for one in found])
+        troubles = {name: one for name, one in folder_faults.of(db, req.site.name).items() if name in req.site.targets}
     more = req.at("/deliveries", show=show, after=found[ROWS - 1].id) if len(found) > ROWS else None
     shown = {"show": show, "counts": counts, "most": MOST_COUNTED, "found": found[:ROWS], "hold_ups": hold_ups}
     return req.page("review/deliveries.html", more=more, troubles=troubles, **shown)
@@ -63,7 +63,7 @@ def listing(req: Viewer, show: Tab | None = None, after: str = "") -> Response:
 @router.post("/retry")
 def retry_all(req: Supervisor) -> Response:
     with req.database.transaction() as db:
-        count = settling.retry_all(db, req.site.name)
+        count = resolve_actions.retry_all(db, req.site.name)
         req.record(db, "actions.retried", count=count)
     said = f"Trying {counted(count, 'delivery', 'deliveries')} again now." if count else "None was waiting for a retry."
     return req.redirect(req.at("/deliveries"), said)
@@ -74,7 +74,7 @@ def accept(req: Supervisor, target: Annotated[str, Form()]) -> Response:
     """Accepts a target's new folder, only while it is reported, so a stale page or a second click accepts no other."""
     with req.database.transaction() as db:
         sites.get(db, req.site.name, lock=True)
-        if not ((trouble := folder_troubles.of(db, req.site.name).get(target)) and trouble.can_accept):
+        if not ((trouble := folder_faults.of(db, req.site.name).get(target)) and trouble.can_accept):
             return req.redirect(req.at("/deliveries"), "No folder waits to be accepted there.")
         target_folder.accept(db, req.site, target, req.actor)
     said = "The folder is accepted, and what was waiting goes there. Reprint any batch that was lost with the old one."
@@ -85,15 +85,15 @@ def accept(req: Supervisor, target: Annotated[str, Form()]) -> Response:
 def one(req: Viewer, action_id: str) -> Response:
     with req.database.reading() as db:
         action = _action(db, req, action_id)
-        attempts = action_search.attempts(db, action.id, after=action.attempts - MOST_ATTEMPTS)
-        hold_up = action_search.blockers(db, [action.id]).get(action.id)
+        attempts = queries.attempts(db, action.id, after=action.attempts - MOST_ATTEMPTS)
+        hold_up = queries.blockers(db, [action.id]).get(action.id)
     return req.page("review/delivery.html", action=action, attempts=attempts[::-1], hold_up=hold_up)
 
 
 @router.post("/{action_id}/retry")
 def retry(req: Supervisor, action_id: str) -> Response:
     with req.database.transaction() as db:
-        if not settling.retry(db, req.site.name, _action(db, req, action_id).id):
+        if not resolve_actions.retry(db, req.site.name, _action(db, req, action_id).id):
             raise Conflict("It has not failed: it is under way, or waits for its turn.")
         req.record(db, "actions.retried", action_ids=[action_id], count=1)
     return req.redirect(req.at(f"/deliveries/{action_id}"), "It is being tried again.")
@@ -115,7 +115,7 @@ def settle(
             raise Refused("Say why it is dropped.")
         if outcome is not Result.DROPPED and action.attempts != attempts and not action.done_at:
             raise Conflict("It has been tried again since you opened this page. Look at the target once more.")
-        settling.settle(db, req.site.name, action.id, outcome, req.actor, why or None)
+        resolve_actions.settle(db, req.site.name, action.id, outcome, req.actor, why or None)
         req.record(db, "action.settled", action.subject_id, action_id=action.id, result=outcome, why=why)
     return req.redirect(req.at("/deliveries"), _SETTLED[outcome])
 

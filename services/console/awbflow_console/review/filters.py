@@ -8,8 +8,8 @@ from fastapi import Depends, HTTPException, Query
 
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.roles import Role
+from awbflow_console.auth import UserRequest
 from awbflow_console.review.queue import Only, QueueFilter
-from awbflow_console.visits import UserRequest
 
 
 @dataclass(frozen=True)

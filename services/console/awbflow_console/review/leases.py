@@ -7,14 +7,14 @@ from uuid import UUID
 from fastapi import APIRouter, Form
 from sqlalchemy import Connection
 
-from awbflow.db import cases
-from awbflow.db.cases import Claim
-from awbflow.db.submissions import Submission
+from awbflow.decisions import cases
+from awbflow.decisions.cases import Claim
 from awbflow.domain.outcomes import Status
-from awbflow.web.husks import ERASED
-from awbflow_console.review.subjects import CASE, get_even_if_erased
+from awbflow.submissions.store import Submission
+from awbflow.web.erased import ERASED
+from awbflow_console.auth import Reviewer, SiteRequest
+from awbflow_console.review.case_lookup import CASE, get_even_if_erased
 from awbflow_console.review.wording import person
-from awbflow_console.visits import Reviewer, SiteRequest
 
 router = APIRouter(prefix=CASE)
 Version = Annotated[int, Form(ge=0, lt=2**31)]

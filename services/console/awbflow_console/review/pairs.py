@@ -6,12 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, case, select
 
-from awbflow import clean_copies
-from awbflow.db import amendments, screenings
 from awbflow.db.tables import archive_copies, filings, submissions
-from awbflow.disk import scratch_file
 from awbflow.domain.differences import Differences
 from awbflow.domain.screening import Evidence, Likeness, Original, RepeatStatus
+from awbflow.duplicates import amendments, screenings
+from awbflow.infra.disk import scratch_file
+from awbflow.submissions import clean_copies
 from awbflow_console.context import Context
 
 

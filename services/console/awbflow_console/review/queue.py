@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, func, select, true, tuple_
 
-from awbflow.db import cases as leases
-from awbflow.db.cases import Case, Claim
-from awbflow.db.reviewing import Approval
 from awbflow.db.tables import approvals, cases, submissions
+from awbflow.decisions import cases as leases
+from awbflow.decisions.cases import Case, Claim
+from awbflow.decisions.manual_review import Approval
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 

@@ -7,16 +7,17 @@ from fastapi import APIRouter, Form, HTTPException, Response
 from pydantic import AwareDatetime
 from sqlalchemy import Connection
 
-from awbflow.db import likenesses, screenings, submissions
-from awbflow.db.submissions import Submission
 from awbflow.domain.screening import Likeness
-from awbflow.web.husks import unless_erased
+from awbflow.duplicates import screenings, similar_pages
+from awbflow.submissions import store as submissions
+from awbflow.submissions.store import Submission
+from awbflow.web.erased import unless_erased
 from awbflow_console import pages, paths, pictures
+from awbflow_console.auth import Reviewer, SiteRequest, Viewer
 from awbflow_console.pictures import Picture
 from awbflow_console.review import pairs
-from awbflow_console.review.framing import Frame
+from awbflow_console.review.diff_geometry import Frame
 from awbflow_console.review.pairs import Pair
-from awbflow_console.visits import Reviewer, SiteRequest, Viewer
 
 router = APIRouter(prefix=f"{paths.SITE}/repeats")
 ROWS = 50
@@ -30,9 +31,9 @@ def listing(
 ) -> Response:
     with req.database.reading() as db:
         if kind is None:
-            filled = (one for one in _TABS if likenesses.newest(db, req.site.name, one, 1, None))
+            filled = (one for one in _TABS if similar_pages.newest(db, req.site.name, one, 1, None))
             kind = next(filled, _TABS[0])
-        found = likenesses.newest(db, req.site.name, kind, ROWS + 1, (before, filing) if before else None)
+        found = similar_pages.newest(db, req.site.name, kind, ROWS + 1, (before, filing) if before else None)
     last = found[ROWS - 1] if len(found) > ROWS else None
     older = last and req.at("/repeats", kind=kind, before=last.found_at.isoformat(), filing=last.filing_id)
     return req.page("review/repeats.html", kind=kind, found=found[:ROWS], older=older, is_first=before is None)

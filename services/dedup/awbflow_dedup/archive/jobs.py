@@ -7,13 +7,13 @@ import zipfile
 import zlib
 from collections import defaultdict
 
+from awbflow.documents.pages.clean_pdf import clean_pdf
+from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.archive import Entry
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
-from awbflow.pages.clean import clean_pdf
-from awbflow.pages.pdf import open_pdf
-from awbflow.sandbox.job import Job, mapped
-from awbflow_dedup.archive.lack import MissingReason
+from awbflow.infra.sandbox.job import Job, mapped
+from awbflow_dedup.archive.missing import MissingReason
 
 _ENCRYPTED = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)

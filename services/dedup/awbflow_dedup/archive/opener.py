@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from awbflow.archive.trouble import bad_reply
-from awbflow.disk import scratch_file
+from awbflow.archive.errors import bad_reply
 from awbflow.domain.archive import Entry
 from awbflow.domain.errors import Failed
 from awbflow.domain.limits import MEGABYTE, Limits
-from awbflow.sandbox import Sandbox
-from awbflow.sandbox.version import version_of
-from awbflow_dedup.archive.lack import MissingReason
+from awbflow.infra.disk import scratch_file
+from awbflow.infra.sandbox import Sandbox
+from awbflow.infra.sandbox.version import version_of
+from awbflow_dedup.archive.missing import MissingReason
 
 _REVISION = 1  # raise it when the same file would give another clean copy: stored ones are reused
 

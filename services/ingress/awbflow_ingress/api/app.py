@@ -5,26 +5,25 @@ from typing import Any
 
 from fastapi import Depends, FastAPI
 
-from awbflow.intake import Intake
-from awbflow.settings import Settings
-from awbflow.telemetry.health import Health
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry.health import Health
+from awbflow.operations.intake import Intake
 from awbflow.web import probes
 from awbflow_ingress.api import (
-    batching,
-    counting,
-    deciding,
+    batches,
+    decisions,
     docs,
-    listing,
+    duplicates,
+    lists,
     paperless,
     problems,
-    reading,
-    releasing,
-    submitting,
-    unknowns,
+    request_metrics,
+    results,
+    strict_requests,
+    submissions,
 )
 from awbflow_ingress.api.context import Context
-from awbflow_ingress.api.tus import protocol
-from awbflow_ingress.api.tus import routes as tus
+from awbflow_ingress.api.tus import protocol, routes as tus
 
 _ABOUT = """Send freight paperwork, and learn which air waybill it was filed under.
 
@@ -48,22 +47,22 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
         redoc_url=None,
         redirect_slashes=False,  # behind a TLS proxy, the redirect would lead a key to plain HTTP
-        dependencies=[Depends(unknowns.check_request)],
+        dependencies=[Depends(strict_requests.check_request)],
         responses=problems.ON_EVERY_ROUTE,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = Context(intake, settings)
     problems.add_handlers(app)
-    counting.count_requests(app)
+    request_metrics.count_requests(app)
     app.add_middleware(protocol.TusMiddleware)
     for router in (
-        submitting.router,
-        reading.router,
-        releasing.router,
-        deciding.router,
+        submissions.router,
+        results.router,
+        duplicates.router,
+        decisions.router,
         tus.router,
-        listing.router,
-        batching.router,
+        lists.router,
+        batches.router,
         paperless.router,
     ):
         app.include_router(router)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 
 from awbflow.web.bodies import SentFile, file_in
-from awbflow_ingress.api import problems, unknowns
-from awbflow_ingress.api.callers import Caller
+from awbflow_ingress.api import problems, strict_requests
+from awbflow_ingress.api.auth import Caller
 from awbflow_ingress.api.context import AppContext
 
 BINARY = {"type": "string", "format": "binary"}
@@ -19,7 +19,7 @@ def sent_file(most_bytes: int | None = None) -> Callable[..., AsyncIterator[Sent
 
     async def read(request: Request, app: AppContext, _: Caller) -> AsyncIterator[SentFile]:
         async with file_in(request, most_bytes or app.intake.limits.file_bytes) as sent:
-            unknowns.check_form(request, sent.field_names)
+            strict_requests.check_form(request, sent.field_names)
             yield sent
 
     return read

@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from awbflow.db.database import Database
-from awbflow.intake import Intake
-from awbflow.settings import Settings
+from awbflow.infra.settings import Settings
+from awbflow.operations.intake import Intake
 
 _LIST_CHANGES_AT_ONCE = 8
 

@@ -6,12 +6,12 @@ from typing import BinaryIO
 
 from sqlalchemy import select
 
-from awbflow.db import rows
+from awbflow.db import statements
 from awbflow.db.tables import idempotency_keys
-from awbflow.disk import sha256_of
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.intake import Arrival, Intake, Receipt
+from awbflow.infra.disk import sha256_of
+from awbflow.operations.intake import Arrival, Intake, Receipt
 
 
 class KeyReused(Refused):
@@ -28,7 +28,7 @@ def receive_once(intake: Intake, arrival: Arrival, content: BinaryIO, key: str |
     name = {"site": arrival.site, "key": hashlib.sha256(key.encode()).hexdigest()}  # a key may be a file's name
     sha256 = sha256_of(content)
     with intake.ports.database.transaction() as db:
-        is_new = rows.add_if_new(db, idempotency_keys, name | {"sha256": sha256, "created_at": now()})
+        is_new = statements.add_if_new(db, idempotency_keys, name | {"sha256": sha256, "created_at": now()})
         if not is_new and db.scalar(select(idempotency_keys.c.sha256).filter_by(**name)) != sha256:
             raise KeyReused("This Idempotency-Key was used for other bytes. Give each file a key of its own.")
     return intake.receive(replace(arrival, source=f"key {name['key']}"), content)

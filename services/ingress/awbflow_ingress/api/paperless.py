@@ -6,13 +6,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
-from awbflow.db import paperless_notices
 from awbflow.domain.errors import Conflict
+from awbflow.paperless import fetch_queue
 from awbflow.web.bodies import chunks
 from awbflow_ingress.api import problems
-from awbflow_ingress.api.callers import Notifier
+from awbflow_ingress.api.auth import Notifier
 from awbflow_ingress.api.context import AppContext
-from awbflow_ingress.paperless.naming import document_id_in, ignored_fields_in
+from awbflow_ingress.paperless.webhook_body import document_id_in, ignored_fields_in
 
 router = APIRouter(tags=["paperless-ngx"])
 _MOST_BYTES = 16 * 1024
@@ -54,5 +54,5 @@ def notice(app: AppContext, site: Notifier, named: Annotated[Noticed, Depends(_r
     if site.paperless is None:
         raise Conflict(f"Site {site.name} has no paperless server: see awbflow paperless set.")
     with app.database.transaction() as db:
-        paperless_notices.add(db, site.name, [named.document_id], is_backfill=False)
+        fetch_queue.add(db, site.name, [named.document_id], is_backfill=False)
     return named

@@ -15,10 +15,10 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from awbflow.domain.errors import Conflict, Erased, Refused, Unavailable
-from awbflow.intake import SiteDisabled
-from awbflow.telemetry import metrics
-from awbflow.web.husks import ERASED
-from awbflow_ingress.api import unknowns
+from awbflow.infra.telemetry import metrics
+from awbflow.operations.intake import SiteDisabled
+from awbflow.web.erased import ERASED
+from awbflow_ingress.api import strict_requests
 
 log = structlog.get_logger()
 CHECKSUM_MISMATCH = 460  # tus's own
@@ -80,7 +80,7 @@ def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         faults = (
-            unknowns.describe_key(request, fault["loc"][1:])
+            strict_requests.describe_key(request, fault["loc"][1:])
             if fault["type"] == "extra_forbidden"
             else f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}"
             for fault in error.errors()

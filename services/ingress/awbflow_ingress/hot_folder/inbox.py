@@ -12,12 +12,12 @@ from pathlib import Path
 import structlog
 
 from awbflow.domain.outcomes import Reason
-from awbflow.intake import Arrival, Intake, Unreadable
-from awbflow.telemetry import metrics
+from awbflow.infra.telemetry import metrics
+from awbflow.operations.intake import Arrival, Intake, Unreadable
 from awbflow_ingress.hot_folder import layout
-from awbflow_ingress.hot_folder.kept import ReceivedFiles
+from awbflow_ingress.hot_folder.completeness import Completeness, CompletenessChecker
 from awbflow_ingress.hot_folder.layout import InboxFile
-from awbflow_ingress.hot_folder.wholeness import Completeness, CompletenessChecker
+from awbflow_ingress.hot_folder.received_files import ReceivedFiles
 
 log = structlog.get_logger()
 _SECONDS_PER_POLL = 1  # then the folder is listed again, so that an urgent file overtakes a flood

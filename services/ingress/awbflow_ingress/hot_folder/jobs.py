@@ -7,11 +7,11 @@ import zipfile
 from olefile import OleFileIO
 from olefile.olefile import DEFECT_INCORRECT
 
+from awbflow.documents.pages.clean_image import clean_image
+from awbflow.documents.pages.damage import check_ending
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
-from awbflow.pages.damage import check_ending
-from awbflow.pages.images import clean_image
-from awbflow.sandbox.job import Job, mapped
+from awbflow.infra.sandbox.job import Job, mapped
 
 for _codec in ("cp437", "utf-16-le"):  # they can't be imported once the sandbox is locked
     codecs.lookup(_codec)

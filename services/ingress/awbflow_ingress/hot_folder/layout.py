@@ -11,8 +11,8 @@ from pathlib import Path
 from awbflow.domain.filenames import is_clutter
 from awbflow.domain.ids import new_id
 from awbflow.domain.targets import OUTPUT_FOLDERS
-from awbflow.ports import STATE_FOLDER
-from awbflow.target_folder import MARKER
+from awbflow.infra.ports import STATE_FOLDER
+from awbflow.operations.target_folder import MARKER
 
 CLAIMS, SET_ASIDE, URGENT = ".awbflow-claims", "SET_ASIDE", "URGENT"
 _TEMPORARY = (".tmp", ".temp", ".part", ".partial", ".crdownload", ".download", ".filepart", ".lock", ".$$$", "~")

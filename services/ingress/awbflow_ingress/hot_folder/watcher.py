@@ -13,21 +13,22 @@ from threading import Event
 
 import structlog
 
-from awbflow.db import pauses, sites
+from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault, Reporter
 from awbflow.db.database import Database
-from awbflow.db.folder_troubles import HOT_FOLDER, FolderFault, Reporter
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
 from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
-from awbflow.intake import Intake, SiteDisabled
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow.telemetry.logs import describe
-from awbflow.worker.errands import BackgroundTasks
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.infra.telemetry.logs import describe
+from awbflow.operations.intake import Intake, SiteDisabled
+from awbflow.queue import pauses
+from awbflow.sites import store as sites
+from awbflow.worker.background import BackgroundTasks
 from awbflow.worker.stage import Stage
+from awbflow_ingress.hot_folder.completeness import CompletenessChecker
 from awbflow_ingress.hot_folder.inbox import Inbox, QuietPeriods
-from awbflow_ingress.hot_folder.wholeness import CompletenessChecker
 
 log = structlog.get_logger()
 _SHORTEST_REST, _LONGEST_REST, _REST_AFTER_TROUBLE = 0.5, 30, 2

@@ -13,8 +13,8 @@ import structlog
 from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import OAuthLogin
-from awbflow.references import secret_at
-from awbflow_ingress.mail.trouble import Cause, MailboxError
+from awbflow.infra.secrets import secret_at
+from awbflow_ingress.mail.errors import Cause, MailboxError
 
 log = structlog.get_logger()
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.mail import MailChannel, MailHeaders
 from awbflow_ingress.mail import headers
-from awbflow_ingress.mail.trouble import Cause, MailboxError
+from awbflow_ingress.mail.errors import Cause, MailboxError
 
 KEYWORD = b"$AwbflowDone"
 PIECE_BYTES = 4 * MEGABYTE

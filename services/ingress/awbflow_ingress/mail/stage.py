@@ -7,25 +7,25 @@ from threading import Event
 
 import structlog
 
-from awbflow.db import sites
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.mail import MailChannel
 from awbflow.domain.sites import Site
-from awbflow.intake import Intake, SiteDisabled
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow.telemetry.logs import describe
-from awbflow.worker.errands import BackgroundTasks
-from awbflow.worker.patience import Stopping, backoff
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.infra.telemetry.logs import describe
+from awbflow.operations.intake import Intake, SiteDisabled
+from awbflow.sites import store as sites
+from awbflow.worker.background import BackgroundTasks
+from awbflow.worker.backoff import Stopping, backoff
 from awbflow.worker.stage import Stage
 from awbflow_ingress.mail import schedule
-from awbflow_ingress.mail.connecting import logged_in
 from awbflow_ingress.mail.credentials import Credentials
+from awbflow_ingress.mail.errors import Cause, MailboxError
 from awbflow_ingress.mail.folder import Folder
-from awbflow_ingress.mail.trouble import Cause, MailboxError
-from awbflow_ingress.mail.visit import MailboxPoll
+from awbflow_ingress.mail.login import logged_in
+from awbflow_ingress.mail.poll import MailboxPoll
 
 log = structlog.get_logger()
 

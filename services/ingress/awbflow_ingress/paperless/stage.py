@@ -8,24 +8,26 @@ from threading import Event
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.db import overloads, paperless_notices, pauses, sites
-from awbflow.db.paperless_notices import Notice
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.sites import Site
-from awbflow.intake import Intake, SiteDisabled
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.infra.telemetry.logs import describe
+from awbflow.operations.intake import Intake, SiteDisabled
+from awbflow.paperless import fetch_queue
 from awbflow.paperless.api import PaperlessApi, Refusal
 from awbflow.paperless.documents import Gone
-from awbflow.ports import Ports
-from awbflow.settings import Settings
-from awbflow.telemetry import metrics
-from awbflow.telemetry.logs import describe
-from awbflow.worker.errands import BackgroundTasks
-from awbflow.worker.patience import backoff
+from awbflow.paperless.fetch_queue import Notice
+from awbflow.queue import load_shedding, pauses
+from awbflow.sites import store as sites
+from awbflow.worker.background import BackgroundTasks
+from awbflow.worker.backoff import backoff
 from awbflow.worker.stage import Stage
-from awbflow_ingress.paperless.fetching import Fetcher, Result
+from awbflow_ingress.paperless.fetcher import Fetcher, Result
 
 log = structlog.get_logger()
 UNCOMMITTED_FOR = timedelta(minutes=2)
@@ -62,7 +64,7 @@ class FetchWorker:
             with ports.database.transaction() as db:
                 if (notice := _next_notice(db, site := sites.get(db, name), lock=True)) is None:
                     return
-                paperless_notices.defer(db, notice, lease)
+                fetch_queue.defer(db, notice, lease)
             if not self._fetch_and_record(ports, site, notice):
                 return
 
@@ -77,7 +79,7 @@ class FetchWorker:
             result = self._fetch(ports, site, notice)
         except SiteDisabled:
             with suppress(Unavailable), ports.database.transaction() as db:
-                paperless_notices.defer(db, notice, timedelta())
+                fetch_queue.defer(db, notice, timedelta())
             return False
         except Exception as error:  # noqa: BLE001
             result, is_outage = Result.FAILED, isinstance(error, Unavailable)
@@ -89,9 +91,9 @@ class FetchWorker:
         with ports.database.transaction() as db:
             if cause:
                 wait = self._backoff(notice.failures + 1, _LONGEST_REST_SECONDS if is_outage else _LONGEST_WAIT_SECONDS)
-                paperless_notices.defer(db, notice, wait, cause)
+                fetch_queue.defer(db, notice, wait, cause)
             else:
-                paperless_notices.finish(db, notice)
+                fetch_queue.finish(db, notice)
         metrics.PAPERLESS_DOCUMENTS.labels(site.name, result).inc()
         log.info("paperless_document", result=result.value, **about, **({"cause": cause} if cause else {}))
         return not is_outage
@@ -114,7 +116,7 @@ class FetchWorker:
 def _next_notice(db: Connection, site: Site, *, lock: bool = False) -> Notice | None:
     if not (site.paperless and site.enabled) or pauses.is_paused(db, PAPERLESS):
         return None
-    if overloads.of(db, site.name) >= Shedding.INTAKE:
+    if load_shedding.of(db, site.name) >= Shedding.INTAKE:
         return None
-    has_room = overloads.worst(db) < Shedding.TAGGING
-    return paperless_notices.next_due(db, site.name, with_backfill=has_room, lock=lock)
+    has_room = load_shedding.worst(db) < Shedding.TAGGING
+    return fetch_queue.next_due(db, site.name, with_backfill=has_room, lock=lock)

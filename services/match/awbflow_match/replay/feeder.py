@@ -5,19 +5,21 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from awbflow.db import outbox, overloads, replay_items, replays, submissions
-from awbflow.db.replays import Replay
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
 from awbflow.domain.replays import Finding, Result, Start, State
-from awbflow.messages.envelope import REPLAY, Envelope
-from awbflow.messages.events import Candidates, Event, Rendered, Submitted
-from awbflow.ports import Ports
+from awbflow.infra.messages.envelope import REPLAY, Envelope
+from awbflow.infra.messages.events import Candidates, Event, Rendered, Submitted
+from awbflow.infra.ports import Ports
+from awbflow.queue import load_shedding, outbox
+from awbflow.replays import replay_items, store as replays
+from awbflow.replays.store import Replay
+from awbflow.submissions import store as submissions
 from awbflow.worker.stage import Stage
-from awbflow_match.replay import history, rewinding
-from awbflow_match.replay.correcting import correct
-from awbflow_match.replay.rebuilding import evidence_pinned
+from awbflow_match.replay import history, rewind
+from awbflow_match.replay.corrections import correct
+from awbflow_match.replay.rebuild import evidence_pinned
 
 _TICK_SECONDS = 0.05
 _BURST = timedelta(seconds=0.5)
@@ -34,13 +36,13 @@ def stage() -> Stage:
 def feed(ports: Ports) -> bool:
     with ports.database.reading() as db:
         running = replays.running(db)
-        if running and overloads.worst(db) >= Shedding.REPLAY:
+        if running and load_shedding.worst(db) >= Shedding.REPLAY:
             return False
     for replay in running:
         with ports.database.reading() as db:
             is_short = not replay.cursor.is_done and replay_items.count(db, replay.id, Result.WAITING) < _window(replay)
         if is_short:
-            rewinding.find_more(ports, replay)
+            rewind.find_more(ports, replay)
         if replay.confirmed_at:
             for _ in range(_CORRECTIONS_A_TURN):
                 if not _correct_next(ports, replay):

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import msgspec
 from sqlalchemy import Connection, select
 
-from awbflow.db import filings
 from awbflow.db.tables import decisions
+from awbflow.decisions import filings
 from awbflow.domain.decisions import SYSTEM, Decision
 from awbflow.domain.outcomes import Status
 from awbflow.domain.replays import Finding, Mode, Result

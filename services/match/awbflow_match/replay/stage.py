@@ -1,14 +1,15 @@
 """The compare stage, which stands for extract and decide in the replay lane. It writes only the replay's own tables."""
 
-from awbflow.db import replay_items, replays, submissions
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import Finding, Mode, Result
-from awbflow.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.replays import replay_items, store as replays
+from awbflow.submissions import store as submissions
 from awbflow.worker.stage import Stage
-from awbflow.worker.work import UnitOfWork
-from awbflow_match.extract import is_fully_read
-from awbflow_match.replay.rebuilding import rebuild_all
-from awbflow_match.replay.trying import Redecided, redecide
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_match.extract.stage import is_fully_read
+from awbflow_match.replay.rebuild import rebuild_all
+from awbflow_match.replay.what_if import Redecided, redecide
 
 
 def stage() -> Stage:

@@ -13,7 +13,7 @@ from awbflow.domain.containers import Skip, subjects
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers import tnef
-from awbflow_render.containers.packing import MemberWriter
+from awbflow_render.containers.member_writer import MemberWriter
 
 Image.init()  # its plugins can't be imported once the sandbox is locked
 Image.MAX_IMAGE_PIXELS = None  # only the size is read

@@ -1,14 +1,14 @@
 """Sandbox job that tells a container's kind and unpacks it."""
 
+from awbflow.documents.pages import portfolio
+from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.containers import Contents, Skip, UnpackBudget
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
-from awbflow.pages import portfolio
-from awbflow.pages.pdf import open_pdf
-from awbflow.sandbox.job import Job, mapped
-from awbflow_render.containers import archive, mime, outlook, tnef
+from awbflow.infra.sandbox.job import Job, mapped
+from awbflow_render.containers import mime, outlook, tnef, zip_files
 from awbflow_render.containers.attachments import take_winmail
-from awbflow_render.containers.packing import MemberWriter
+from awbflow_render.containers.member_writer import MemberWriter
 
 _COVER = "portfolio cover.pdf"
 
@@ -17,8 +17,8 @@ def unpack(job: Job, room: UnpackBudget) -> Contents:
     head = job.source.read(mime.HEAD_BYTES)
     job.source.seek(0)
     packing = MemberWriter(job, room)
-    if head.startswith(archive.SIGNATURES):
-        return archive.unpack_zip(job.source, packing, job.limits.file_bytes)
+    if head.startswith(zip_files.SIGNATURES):
+        return zip_files.unpack_zip(job.source, packing, job.limits.file_bytes)
     if head.startswith(outlook.SIGNATURE):
         return outlook.unpack_msg(job.source, packing)
     if head.startswith(tnef.SIGNATURE):

@@ -19,7 +19,7 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.attachments import Attachment, is_document, take
-from awbflow_render.containers.packing import MemberWriter
+from awbflow_render.containers.member_writer import MemberWriter
 
 for _codec in pkgutil.iter_modules(encodings.__path__):  # a mail may name any, and the sandbox imports none late
     with suppress(ImportError, LookupError):

@@ -10,8 +10,8 @@ from awbflow.domain.containers import Contents, subjects
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers.attachments import Attachment, take
+from awbflow_render.containers.member_writer import MemberWriter
 from awbflow_render.containers.mime import take_signed
-from awbflow_render.containers.packing import MemberWriter
 
 SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 

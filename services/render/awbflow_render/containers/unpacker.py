@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from awbflow.disk import scratch_file
 from awbflow.domain.containers import Contents, Member, UnpackBudget
 from awbflow.domain.errors import Failed
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
-from awbflow.sandbox import Sandbox
+from awbflow.infra.disk import scratch_file
+from awbflow.infra.sandbox import Sandbox
 
 
 class Unpacker:

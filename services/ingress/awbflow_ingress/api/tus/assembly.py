@@ -9,11 +9,11 @@ from typing import BinaryIO
 
 from fastapi import HTTPException
 
-from awbflow.disk import scratch_file
 from awbflow.domain.ids import new_id, now
-from awbflow.intake import Arrival
-from awbflow.objects import keys
-from awbflow.objects.port import MissingObject
+from awbflow.infra.disk import scratch_file
+from awbflow.infra.objects import keys
+from awbflow.infra.objects.port import MissingObject
+from awbflow.operations.intake import Arrival
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.idempotency import KeyReused, receive_once
 from awbflow_ingress.api.tus import uploads

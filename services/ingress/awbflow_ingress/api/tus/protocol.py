@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from awbflow.domain.errors import Refused
-from awbflow_ingress.api import unknowns
+from awbflow_ingress.api import strict_requests
 from awbflow_ingress.api.parameters import is_urgent
 from awbflow_ingress.api.tus.uploads import Upload
 
@@ -76,7 +76,9 @@ class Metadata:
 
 def check_creation(headers: Headers) -> None:
     """Refuses unknown metadata and parallel parts when an upload begins, and not after its last byte."""
-    unknowns.check("Upload-Metadata key", Metadata.parse(headers.get("upload-metadata", "")).keys, _USED + _DESCRIPTIVE)
+    strict_requests.check(
+        "Upload-Metadata key", Metadata.parse(headers.get("upload-metadata", "")).keys, _USED + _DESCRIPTIVE
+    )
     if "upload-concat" in headers:  # each part would become a submission
         raise Refused("Upload-Concat: a file cannot come in parallel parts. Send it as one upload.")
 

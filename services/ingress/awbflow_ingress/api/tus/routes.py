@@ -13,13 +13,13 @@ from starlette.concurrency import run_in_threadpool
 from awbflow.domain.errors import Unavailable
 from awbflow.web.bodies import too_large
 from awbflow_ingress.api import bodies, problems
-from awbflow_ingress.api.callers import Caller, CallerKey, NewSender, Sender
+from awbflow_ingress.api.auth import Caller, CallerKey, NewSender, Sender
 from awbflow_ingress.api.context import AppContext
 from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus.assembly import Assembly, offset_conflict
 from awbflow_ingress.api.tus.protocol import Checksum
-from awbflow_ingress.api.tus.receiving import receive
+from awbflow_ingress.api.tus.request_body import receive
 
 router = APIRouter(prefix=protocol.PATH, tags=["Resumable uploads (tus 1.0)"])
 _VERSIONED = [Depends(protocol.require_version)]

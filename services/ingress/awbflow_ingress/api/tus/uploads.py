@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from awbflow.db import sites
-from awbflow.db.strays import LONGEST_WRITE
 from awbflow.db.tables import upload_pieces, uploads
 from awbflow.domain.ids import now
+from awbflow.sites import store as sites
+from awbflow.submissions.pending_objects import LONGEST_WRITE
 
 _REMEMBERED_FOR = timedelta(days=7)
 

@@ -1,0 +1,18 @@
+"""The stage that writes checkpoints to the object store, by which a stale database is recognised."""
+
+from awbflow.infra.ports import Ports
+from awbflow.retention import checkpoints
+from awbflow.worker.stage import Stage
+from awbflow_admin.wiring import Service
+
+SERVICES = (Service.INGRESS, Service.ACTION_OUTBOX, Service.CONSOLE)
+"""Those that deal with the outside world. The others learn each number from the database."""
+
+
+def stage() -> Stage:
+    return Stage("checkpoint", tick=_write, tick_seconds=2)
+
+
+def _write(ports: Ports) -> bool:
+    checkpoints.write(ports)
+    return False

@@ -1,0 +1,106 @@
+"""Opens the deployment that a command works on: an embedded folder, or the cluster."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from awbflow.audit import store as audit
+from awbflow.db import migrations
+from awbflow.domain.errors import Refused, Unavailable
+from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
+from awbflow.domain.targets import FolderTarget
+from awbflow.infra.disk import make_folder
+from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.settings import PREFIX, ClusterSettings, Settings, load
+from awbflow.infra.telemetry import logs
+from awbflow.operations.setup import set_up
+from awbflow.retention import checkpoints
+from awbflow.retention.checkpoint_store import last_entry
+from awbflow.sites import store as sites
+from awbflow_admin import site_edits
+from awbflow_admin.actor import command_actor
+
+INBOX = "INBOX"
+
+
+@contextmanager
+def connect(home: Path | None, *, create: bool = False, checked: bool = True) -> Iterator[tuple[Ports, Settings]]:
+    """Opens the folder's ports, or else the cluster's. Unless `checked`, the database may be down or stale."""
+    settings = load(Settings) if home else _cluster_settings()
+    logs.configure("warning", as_json=False)
+    is_new = home is not None and not (home / STATE_FOLDER).is_dir()
+    if is_new and not create:
+        raise Refused(f"{home} is not a folder that awbflow run or serve has used.")
+    ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else embedded(home or Path())
+    if is_new:  # its name may have been mistyped
+        print(f"awbflow: made a new output folder, {home}, since no run or serve had used it.", file=sys.stderr)
+    with closing(ports.database), _checkpointed(ports) if checked else nullcontext():
+        yield ports, settings
+
+
+@contextmanager
+def _checkpointed(ports: Ports) -> Iterator[None]:
+    """Refuses a stale database, and tells the store at once of what the command has changed."""
+    migrations.check(ports.database)
+    checkpoints.check(ports)
+    with ports.database.reading() as db:
+        before = last_entry(db)
+    try:
+        yield
+    finally:
+        with suppress(Unavailable):  # the next checkpoint has it
+            with ports.database.reading() as db:
+                has_changed = last_entry(db) != before
+            if has_changed:
+                checkpoints.write(ports)
+
+
+def _cluster_settings() -> ClusterSettings:
+    try:
+        return load(ClusterSettings)
+    except Refused:
+        if any(os.environ.get(PREFIX + name) for name in ("DATABASE_URL", "KAFKA_BOOTSTRAP")):
+            raise
+        raise Refused(
+            "Give --out DIR, the folder of awbflow run or serve."
+            f" For a cluster, set {PREFIX}DATABASE_URL and {PREFIX}KAFKA_BOOTSTRAP."
+        ) from None
+
+
+@contextmanager
+def transaction(home: Path | None, *, create: bool = False) -> Iterator[Connection]:
+    with connect(home, create=create) as (ports, _), ports.database.transaction() as db:
+        yield db
+
+
+def embedded(home: Path) -> Ports:
+    """Opens a folder's ports. On first use it is set up, with a default site that delivers to the folder itself."""
+    try:
+        make_folder(home.resolve() / STATE_FOLDER, private=True)
+    except OSError as error:
+        raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
+    ports = Ports.embedded(home.resolve())
+    set_up(ports)
+    with ports.database.transaction() as db:
+        channels: dict[str, Channel] = {"http": HttpChannel(), "inbox": FolderChannel(INBOX, subfolders=True)}
+        if sites.create(db, Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, channels)):
+            record(db, DEFAULT_SITE, "site.created")
+    return ports
+
+
+def record(
+    db: Connection, site: str, action: str, subject: object = None, /, by: str | None = None, **facts: object
+) -> None:
+    """Writes a command's audit entry. `by` is what --by gave."""
+    audit.record(db, site, command_actor(by), action, None if subject is None else str(subject), **facts)
+
+
+def change_site(db: Connection, site: Site, action: str, subject: str | None = None) -> None:
+    """Saves a site and audits what differs, if anything does."""
+    if changes := site_edits.changes(sites.get(db, site.name), site):
+        sites.change(db, site)
+        record(db, site.name, action, subject, changed=changes)

@@ -1,0 +1,1 @@
+"""The whole pipeline in one process, on one folder."""

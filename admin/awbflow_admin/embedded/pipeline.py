@@ -1,0 +1,75 @@
+"""The embedded form: the whole pipeline in one process, on one folder."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from awbflow.actions import queries
+from awbflow.audit import store as audit
+from awbflow.batches import print_queue
+from awbflow.decisions import deferred_reads, results_file
+from awbflow.domain.errors import Conflict
+from awbflow.enrichment import jobs
+from awbflow.infra.bus.sqlite import SqliteBus
+from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import traces
+from awbflow.operations import resolve_actions
+from awbflow.queue import outbox
+from awbflow.retention import checkpoints, erase_objects
+from awbflow.worker.pool import WorkerPool
+from awbflow_admin import checkpoint_stage, deployment, startup_check, wiring
+from awbflow_admin.actor import shell_quote
+from awbflow_admin.embedded import replay_process
+from awbflow_admin.process import stop_on_signals
+from awbflow_admin.wiring import Service
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    ports: Ports
+    pool: WorkerPool
+
+    def is_settled(self) -> bool:
+        """Whether all work has run its course, but for a batch that is not full or a target that is broken."""
+        assert isinstance(self.ports.bus, SqliteBus)
+        if not self.pool.is_started:
+            return False
+        with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
+            in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db) or deferred_reads.counts(db)
+            is_any_due = queries.any_deliverable(db) or print_queue.any_flushed(db) or jobs.is_any_ready(db)
+            return not (in_flight or is_any_due)
+
+
+@contextmanager
+def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
+    """Locks the folder for this process, and leaves results.jsonl in it. The caller starts the worker pool."""
+    startup_check.check()
+    ports = deployment.embedded(home)
+    try:
+        lock = FileLock(home / STATE_FOLDER / "lock").acquire(blocking=False)
+    except Timeout:
+        raise Conflict(
+            f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {shell_quote(home)}"
+        ) from None
+    with lock, closing(ports.database), traces.exported("embedded"):
+        checkpoints.guard(ports)
+        checkpoints.write(ports)  # which refuses a stale database before anything is done to it
+        ports.objects.keyring.check()  # or every stage would wait for the right key
+        with ports.database.transaction() as db:
+            resolve_actions.retry_at_startup(db)
+        wiring.warn_if_no_tesseract()
+        workers, services = settings.workers or wiring.cores(), list(services)
+        stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
+        stages.append(checkpoint_stage.stage())
+        if Service.INGRESS in services:  # it stays up
+            stages.append(replay_process.launcher())
+        yield Pipeline(ports, WorkerPool(stages, ports, settings, stop_on_signals()))
+        for _ in erase_objects.attest_changed(ports, settings.attestation_key):
+            pass
+        results_file.write(ports)
+        audit.seal(ports.database)
+        checkpoints.write(ports)

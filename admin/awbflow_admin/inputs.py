@@ -1,0 +1,99 @@
+"""Reads a command's inputs: its files, its shipment list and its policy file."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from io import BytesIO
+from pathlib import Path
+from typing import NoReturn
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import is_clutter
+from awbflow.domain.formats import DEFAULT_FORMATS
+from awbflow.domain.policy import Policy
+from awbflow.domain.shipment_list import AwbList, Layout
+from awbflow.domain.sites import Site
+from awbflow.infra.settings import Settings, load
+from awbflow.lists.parse import ListReader, as_list, opened
+from awbflow.lists.parse.report import MAX_BYTES, ParseReport
+
+
+def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
+    """Each file once, in the order given, a folder's by name. Hidden files inside folders are passed over."""
+    ours = {path.resolve() for path in leaving_out}
+    found: dict[Path, None] = {}
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112 (Path's own raises for a folder that may not be entered)
+            found |= dict.fromkeys(_below(path.resolve(), ours))
+        elif os.path.isfile(path):  # noqa: PTH113
+            found[path.parent.resolve() / path.name] = None
+        else:
+            raise Refused(f"{path} is not a file or folder that can be read.")
+    return list(found)
+
+
+class ListFile:
+    """A shipment list's file. Parsing starts at once in a thread, beside the command's imports, which take as long."""
+
+    def __init__(self, path: Path, layout: Layout, likely_formats: Sequence[str] = DEFAULT_FORMATS) -> None:
+        self._name, self._layout, self._limits = path.name, layout, load(Settings).limits
+        with opened(path) as file:
+            self._content = file.read(MAX_BYTES + 1)  # a pipe cannot be read twice
+        self._formats = tuple(likely_formats)
+        threads = ThreadPoolExecutor(1)
+        self._early = threads.submit(self._read, self._formats)
+        threads.shutdown(wait=False)
+
+    def of(self, site: Site) -> AwbList:
+        formats = site.list_formats
+        return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
+
+    def numbers(self) -> Set[str]:
+        """Its numbers in the likely formats, for a command that has no site."""
+        found = as_list(self._early.result(), None)
+        warn(self._name, found.warnings)
+        return found.numbers
+
+    def _read(self, formats: Sequence[str]) -> ParseReport:
+        with closing(ListReader(self._limits)) as reader:
+            return reader.read(BytesIO(self._content), self._name, self._layout, formats)
+
+
+def read_policy(path: Path) -> Policy:
+    from awbflow.sites import policy_toml
+
+    try:
+        with path.open("rb") as file:
+            return policy_toml.read(file.read(policy_toml.MOST_BYTES + 1))
+    except OSError as error:
+        _refuse(error)
+
+
+def warn(name: str, warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        print(f"{name}: {warning}", file=sys.stderr)
+
+
+def load_site(home: Path | None, name: str) -> Site:
+    """Loads a site without making the folder, so that a list which is refused leaves nothing behind."""
+    from awbflow.infra.ports import STATE_FOLDER
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
+
+    if home and not (home / STATE_FOLDER).is_dir():
+        return Site(name, {})
+    with deployment.connect(home) as (ports, _), ports.database.reading() as db:
+        return sites.get(db, name)
+
+
+def _below(top: Path, ours: set[Path]) -> Iterator[Path]:
+    for folder, folders, names in os.walk(top, onerror=_refuse):
+        folders[:] = sorted(name for name in folders if not is_clutter(name) and Path(folder, name) not in ours)
+        paths = (Path(folder, name) for name in sorted(names) if not is_clutter(name))
+        yield from (path for path in paths if path not in ours and path.is_file())
+
+
+def _refuse(error: OSError) -> NoReturn:
+    raise Refused(f"Cannot read {error.filename}: {error.strerror}.")

@@ -1,0 +1,58 @@
+"""Publishes again whatever the bus has lost. The outbox keeps each event until its stage has handled it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sqlalchemy import select
+
+from awbflow.db import tables
+from awbflow.domain.ids import now
+from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.infra.bus.sqlite import SqliteBus
+from awbflow.infra.messages.envelope import LIVE, REPLAY
+from awbflow.infra.ports import LANES, Ports
+from awbflow.replays import store as replays
+from awbflow_outbox.relay import sent_events
+
+_LIVE = {name: inlet.topics for name, inlet in STAGE_INPUTS.items()}
+_REPLAY = {name: _LIVE[name] for name in ("render", "ocr", "ocr-deep")} | {
+    "compare": ("candidates", "rendered", "ocr-done")
+}
+GROUPS = {LIVE: _LIVE, REPLAY: _REPLAY}
+
+
+def make_topics(ports: Ports) -> list[str]:
+    """Sets up the topics, and returns those that were missing."""
+    if isinstance(ports.bus, SqliteBus):
+        return []
+    missing = [name for lane, topics in LANES.items() for name in ports.bus.missing(lane, topics)]  # type: ignore[attr-defined]
+    for lane, topics in LANES.items():
+        ports.bus.set_up(lane, topics)
+    return missing
+
+
+def count_workers(ports: Ports) -> int:
+    return sum(sum(ports.bus.members(lane, list(groups)).values()) for lane, groups in GROUPS.items())
+
+
+def reset_offsets(ports: Ports, *, at_the_end: bool) -> None:
+    """Sets idle consumer groups' offsets. The embedded bus is in the database, so it never needs this."""
+    if not isinstance(ports.bus, SqliteBus):
+        for lane, group, topics in _idle_groups(ports):
+            ports.bus.place(lane, group, topics, at_the_end=at_the_end)  # type: ignore[attr-defined]
+
+
+def unhandled(ports: Ports) -> int:
+    """Marks every unhandled event as unsent, for the relay. Returns how many."""
+    with ports.database.transaction() as db:
+        for replay_id in db.scalars(select(tables.replays.c.id).filter_by(ended_at=None)).all():
+            if (replay := replays.get(db, replay_id, lock=True)).cursor.spans:  # offsets in a topic that may be gone
+                replays.move_cursor(db, replay, replace(replay.cursor, spans=()))
+    return sum(sent_events.send_again(ports, page.unhandled) for page in sent_events.before(ports, now()))
+
+
+def _idle_groups(ports: Ports) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """The consumer groups without members. Kafka lets only its members move a group that has any."""
+    for lane, groups in GROUPS.items():
+        members = ports.bus.members(lane, list(groups))
+        yield from ((lane, group, topics) for group, topics in groups.items() if not members.get(group))

@@ -1,0 +1,18 @@
+"""Hands files on this machine to ingress."""
+
+import sys
+from pathlib import Path
+
+from awbflow.operations.intake import Arrival, Intake, Receipt, Unreadable
+from awbflow_admin.actor import command_actor
+
+
+def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) -> Receipt | None:
+    """Submits a file, or says why it cannot be read and returns None. The same unchanged path again is a retry."""
+    try:
+        return intake.receive_file(
+            Arrival(site, "path", path.name, source=str(path), urgent=urgent, by=command_actor()), path
+        )
+    except Unreadable as error:
+        print(f"awbflow: cannot read {path}: {error}", file=sys.stderr)
+        return None

@@ -1,0 +1,80 @@
+"""The text that commands print about a shipment list."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.lists.list_import import ListState
+from awbflow.lists.refusals import Refusal
+from awbflow.lists.store import Entry, ListChange
+
+
+def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:
+    if isinstance(verdict, Refusal):
+        raise Refused(refusal(verdict, site, out))
+    for warning in verdict.warnings:
+        print(f"awbflow: {warning}", file=sys.stderr)
+    changes = f"+{verdict.added:,}, -{verdict.removed:,}"
+    if verdict.changed:
+        changes += f", {verdict.changed:,} with a new priority or cut-off"
+    print(f"List version {verdict.version} of {site}: {_numbers(verdict.numbers)} ({changes}).")
+
+
+def refusal(refused: Refusal, site: str, out: Path | None) -> str:
+    if not refused.confirm_id:
+        return refused.why
+    where = ["--site", site] * (site != DEFAULT_SITE) + ["--out", str(out)] * bool(out)
+    return f"{refused.why} If that is right: awbflow awbs confirm {shlex.join([refused.confirm_id, *where])}"
+
+
+def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:
+    if found.age_seconds is None:
+        yield f"Site {site.name} has no list yet."
+    else:
+        yield f"List version {found.version} of {site.name}: {_numbers(found.numbers)}."
+        yield f"Changed {_span(found.age_seconds)} ago. Source: {found.source}."
+    yield from (
+        f"  {warning}" for warning in found.warnings if warning != (found.last_refusal and found.last_refusal.why)
+    )
+    if found.watched:
+        yield f"Watching {found.watched.path}" + (", which is not wholly in force." if found.watched.trouble else ".")
+        if found.watched.trouble and not (found.last_refusal and found.last_refusal.why == found.watched.trouble):
+            yield f"  {found.watched.trouble}"
+    if last := found.last_refusal:
+        yield f"Last refusal, at {time(last.refused_at, site)} ({last.source.way}):"
+        yield f"  {refusal(last, site.name, out)}"
+
+
+def entry(awb: str, found: Entry | None, site: Site, grace: timedelta) -> str:
+    if not found:
+        return f"{awb}  has never been listed."
+    since = f"{time(found.added_at, site)} (version {found.added_in})"
+    if found.removed_at:
+        end = found.removed_at + grace
+        still = f" Exact reads match until {time(end, site)}." if end > now() else ""
+        if found.removed_by_hand:
+            still = " It was removed by hand, and matches nothing."
+        return f"{awb}  was listed from {since} to {time(found.removed_at, site)} (version {found.removed_in}).{still}"
+    notes = ", added by hand" * found.by_hand + ", priority" * found.priority
+    return f"{awb}  is listed since {since}{notes}" + (
+        f", cut-off {time(found.cut_off, site)}." if found.cut_off else "."
+    )
+
+
+def time(at: datetime, site: Site) -> str:
+    return f"{site.local(at):%Y-%m-%d %H:%M %Z}"
+
+
+def _numbers(count: int) -> str:
+    return f"{count:,} number{'s' * (count != 1)}"
+
+
+def _span(seconds: int) -> str:
+    units = (("day", 86_400), ("hour", 3600), ("minute", 60))
+    unit, size = next(((unit, size) for unit, size in units if seconds >= 2 * size), ("second", 1))
+    return f"{seconds // size} {unit}{'s' * (seconds != 1)}"

@@ -1,0 +1,1 @@
+"""Actions: the files and messages that are queued for targets."""

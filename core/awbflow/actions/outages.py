@@ -1,0 +1,30 @@
+"""Each target's circuit breaker. One that is down gets a backoff, and is then tried with a single action."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, select
+
+from awbflow.db import statements
+from awbflow.db.tables import target_outages
+
+_OUTAGE = select(*target_outages.c["failures", "rests_until"])
+
+
+@dataclass(frozen=True)
+class Outage:
+    failures: int
+    rests_until: datetime
+
+
+def get(db: Connection, site: str, target: str) -> Outage | None:
+    row = statements.where(db, _OUTAGE, site=site, target=target).first()
+    return Outage(*row) if row else None
+
+
+def record(db: Connection, site: str, target: str, outage: Outage) -> None:
+    statements.put(db, target_outages, {"site": site, "target": target, **vars(outage)})
+
+
+def end(db: Connection, **which: str) -> None:
+    db.execute(delete(target_outages).filter_by(**which))

@@ -1,0 +1,101 @@
+"""Read-only queries on actions: listings, attempts, backlogs and causes of failure."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, case, func, select
+
+from awbflow.actions.store import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
+from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings, target_outages
+from awbflow.domain.actions import Action, Attempt, Kind, State
+
+_MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """Counts of one target's open actions."""
+
+    waiting: int
+    unknown: int
+    failing: int
+    oldest: datetime
+
+
+def newest(
+    db: Connection, site: str, most: int, *, is_open: bool, awb: str | None = None, **equal: str | None
+) -> list[Action]:
+    given = {name: value for name, value in equal.items() if value}
+    query = select(*COLUMNS).filter_by(site=site, **given).order_by(actions.c.number.desc()).limit(most)
+    if awb:  # an action on several shipments names only the first
+        covered = select(batch_covers.c.batch_id).filter_by(site=site, awb=awb)
+        subjects = covered.union(
+            select(batches.c.id).where(batches.c.site == site, batches.c.reprint_of.in_(covered)),
+            select(filings.c.submission_id).filter_by(site=site, awb=awb),
+            select(actions.c.subject_id).filter_by(site=site, awb=awb),
+        )
+        query = query.where(actions.c.subject_id.in_(subjects))
+    return [from_row(row) for row in db.execute(query.where(OPEN) if is_open else query)]
+
+
+def attempts(db: Connection, action_id: str, after: int = 0) -> list[Attempt]:
+    query = select(*(action_attempts.c[field.name] for field in fields(Attempt))).filter_by(action_id=action_id)
+    query = query.where(action_attempts.c.number > after)
+    return msgspec.convert(db.execute(query.order_by("number")).all(), list[Attempt], from_attributes=True)
+
+
+def blockers(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
+    """What each of these waits for, if that is another action or its target."""
+    ours, theirs, ahead = action_lines.alias(), action_lines.alias(), actions.alias()
+    is_asked = actions.c.id.in_(action_ids) & OPEN
+    is_down = (target_outages.c.site == actions.c.site) & (target_outages.c.target == actions.c.target)
+    resting = db.scalars(select(actions.c.id).join(target_outages, is_down).where(is_asked))
+    found = dict.fromkeys(resting, "waits for its target")
+    query = select(actions.c.id, ahead.c.id).join(ours, ours.c.action == actions.c.number).where(is_asked)
+    first = select(func.min(theirs.c.action)).where(theirs.c.line == ours.c.line).correlate(ours).scalar_subquery()
+    query = query.join(ahead, ahead.c.number == first).where(ahead.c.number < actions.c.number)
+    return found | {one: f"waits for {other}" for one, other in db.execute(query.order_by(ahead.c.number.desc()))}
+
+
+def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
+    """The counts of open actions, by site and target."""
+    unknown = func.count(case((actions.c.state == State.UNKNOWN, 1)))
+    counts = func.count(), unknown, func.count(actions.c.cause).filter(actions.c.state != State.UNKNOWN)
+    query = select(actions.c.site, actions.c.target, *counts, func.min(actions.c.created_at))
+    rows = db.execute(query.where(OPEN, _MATTERS).group_by(actions.c.site, actions.c.target))
+    return {(row.site, row.target): Backlog(*row[2:]) for row in rows}
+
+
+def uncollected(db: Connection) -> dict[tuple[str, str], datetime]:
+    """When each target got the oldest batch that is still there."""
+    since = actions.c.uncollected_since
+    query = select(actions.c.site, actions.c.target, func.min(since)).where(since.is_not(None))
+    return {(site, target): time for site, target, time in db.execute(query.group_by(actions.c.site, actions.c.target))}
+
+
+def uncollected_files(db: Connection, site: str, target: str) -> dict[str, str]:
+    """The file names of the batches that were at a target when last looked for, by action, oldest first."""
+    since = actions.c.uncollected_since
+    query = select(actions.c.id, func.coalesce(actions.c.delivered_as, actions.c.name))
+    return dict(db.execute(query.filter_by(site=site, target=target).where(since.is_not(None)).order_by(since)).all())
+
+
+def any_deliverable(db: Connection) -> bool:
+    """Whether an open action may yet be done without someone mending its target."""
+    is_down = select(target_outages).filter_by(site=actions.c.site, target=actions.c.target).exists()
+    ready = select(actions.c.id).where(OPEN, actions.c.cause.is_(None), ~IS_BEHIND_ANOTHER, ~is_down)
+    return db.scalar(ready.limit(1)) is not None
+
+
+def failure_causes(db: Connection) -> list[tuple[str, bool]]:
+    """Each cause for which open actions wait, and whether it holds up more than a report."""
+    query = select(actions.c.target, actions.c.site, actions.c.cause, _MATTERS.label("matters")).where(OPEN)
+    rows = db.execute(query.distinct()).all()
+    found = {(row.cause, bool(row.matters)) for row in rows if row.cause}
+    explained = {(row.site, row.target) for row in rows if row.cause and row.matters}
+    for row in rows:  # what held these up may have been mended at the last moment
+        if row.matters and (row.site, row.target) not in explained:
+            found.add((f"target {row.target} has yet to be tried again", True))
+    return sorted(found)

@@ -1,0 +1,188 @@
+"""The queue of actions. Each is committed with its cause, and carried out by the outbox service."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, tuple_, update
+
+from awbflow.audit import store as audit
+from awbflow.db import statements
+from awbflow.db.tables import action_attempts, action_lines, actions, filings, processed
+from awbflow.domain.actions import Action, Kind, Result, State
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import now
+from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, PROCESSED, Target
+
+COLUMNS = [actions.c[field.name] for field in fields(Action)]
+OPEN = actions.c.done_at.is_(None)
+_ahead = action_lines.alias("ahead")
+IS_BEHIND_ANOTHER = (
+    select(action_lines.c.action)
+    .join(_ahead, (_ahead.c.line == action_lines.c.line) & (_ahead.c.action < action_lines.c.action))
+    .where(action_lines.c.action == actions.c.number)
+    .exists()
+)
+# It hops along the index, since DISTINCT would read a dead target's whole backlog.
+_PLACE = actions.c.site, actions.c.target
+_NEXT_PLACE = select(*_PLACE).where(OPEN, tuple_(*_PLACE) > tuple_(bindparam("site"), bindparam("target")))
+_NEXT_PLACE = _NEXT_PLACE.order_by(*_PLACE).limit(1)
+_DUE = select(actions.c.id).where(OPEN, actions.c.due_at <= bindparam("now"), ~IS_BEHIND_ANOTHER)
+_DUE = _DUE.order_by(actions.c.due_at, actions.c.number).limit(1)
+_DUE_LOCKED = _DUE.with_for_update(key_share=True, skip_locked=True)
+_ATTEMPT = update(actions).values(attempts=actions.c.attempts + 1).returning(*COLUMNS)
+_CHANGE_OPEN = update(actions).where(OPEN).returning(actions.c.number)
+_END_ATTEMPT = update(action_attempts).where(action_attempts.c.result.is_distinct_from(Result.DONE))
+_FOLDER_PATH = actions.c.staged_in["path"].as_string()
+_LEAVE_LINES = delete(action_lines)
+_FILED_FROM = select(filings.c.submission_id).join(processed).where(processed.c.id == bindparam("id"))
+
+
+def add(db: Connection, about: Iterable[str], delay: timedelta = timedelta(), **values: Any) -> None:
+    """Queues an action, once for each id, behind those in its target's folder that are `about` the same things."""
+    fresh = {"state": State.PENDING, "attempts": 0, "created_at": now(), "due_at": now() + delay}
+    if number := statements.add_if_new(db, actions, values | fresh):
+        # A notice is about paper, so it comes after the batch that it corrects and before the one that replaces it.
+        folder = PENDING_PRINT if values["folder"] == CORRECTIONS else values["folder"]
+        place = f"{values['site']}/{values['target']}/{folder}"
+        statements.add(db, action_lines, [{"line": f"{place}/{one}", "action": number} for one in set(about)])
+
+
+def get(db: Connection, action_id: str) -> Action:
+    return where(db, actions.c.id == action_id)[0]
+
+
+def where(db: Connection, *conditions: ColumnElement[bool], lock: bool = False) -> list[Action]:
+    query = select(*COLUMNS).where(*conditions).order_by(actions.c.number)
+    return [from_row(row) for row in db.execute(query.with_for_update(key_share=True) if lock else query)]
+
+
+def from_row(row: Any) -> Action:
+    return msgspec.convert(row, Action, from_attributes=True)
+
+
+def targets_with_work(db: Connection) -> Iterator[tuple[str, str]]:
+    site = target = ""
+    while row := db.execute(_NEXT_PLACE, {"site": site, "target": target}).first():
+        site, target = row
+        yield site, target
+
+
+def next_due(db: Connection, site: str, target: str, *, lock: bool = False) -> str | None:
+    found: str | None = statements.where(
+        db, _DUE_LOCKED if lock else _DUE, {"now": now()}, site=site, target=target
+    ).scalar()
+    return found
+
+
+def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | None:
+    """Start a new attempt at the action that has been due longest. Earlier attempts can send nothing from now on."""
+    action_id = next_due(db, site, target, lock=True)
+    return start_attempt(db, action_id, lease) if action_id else None
+
+
+def start_attempt(db: Connection, action_id: str, lease: timedelta, by: str | None = None) -> Action:
+    action = from_row(statements.where(db, _ATTEMPT, {"due_at": now() + lease}, id=action_id).one())
+    statements.add(
+        db, action_attempts, {"action_id": action.id, "number": action.attempts, "started_at": now(), "by": by}
+    )
+    return action
+
+
+def mark_staged(
+    db: Connection, action: Action, target: Target, staged_as: str, delivered_as: str, sha256: str | None = None
+) -> bool:
+    """Records the hidden copy at the target. False if a later attempt has taken over."""
+    place = {"staged_in": target, "staged_as": staged_as, "staged_at": now(), "delivered_as": delivered_as}
+    return _change(db, action, state=State.STAGED, **place, **({"sha256": sha256} if sha256 else {}))
+
+
+def is_staged_as(db: Connection, action_id: str, staged_as: str) -> bool:
+    """Whether this is still the action's staged name. False too once it has been erased."""
+    return db.scalar(select(actions.c.id).filter_by(id=action_id, staged_as=staged_as)) is not None
+
+
+def mark_sending(db: Connection, action: Action, lease: timedelta) -> bool:
+    """Records that it is being sent, and renews its lease. False if a later attempt has taken over."""
+    return _change(db, action, state=State.SENDING, staged_at=now(), due_at=now() + lease)
+
+
+def finish(db: Connection, action: Action, receipt: str, result: Result = Result.DONE, by: str = SYSTEM) -> None:
+    """Marks an action done or dropped. A receipt counts even if its attempt was overtaken."""
+    awaits_collection = (result, action.kind, action.folder) == (Result.DONE, Kind.PUT, PENDING_PRINT)
+    since = now() if awaits_collection and action.name.endswith(".pdf") else None
+    ending = {"state": State(result), "done_at": now(), "cause": None, "uncollected_since": since}
+    if number := statements.where(db, _CHANGE_OPEN, ending, id=action.id).scalar():
+        statements.where(db, _LEAVE_LINES, action=number)
+        _record(db, action, by, "action.delivered" if result is Result.DONE else "action.dropped")
+    _end_attempt(db, action, result, receipt)
+
+
+def postpone(
+    db: Connection, action: Action, result: Result, cause: str, delay: timedelta | None, answer: str | None = None
+) -> bool:
+    """Schedules a retry, or with no delay waits for a person. False if it is finished or has a later attempt."""
+    values: dict[str, Any] = {"cause": cause, "due_at": None if delay is None else now() + delay}
+    if result is Result.UNKNOWN:
+        values["state"] = State.UNKNOWN
+    elif result is Result.NOT_DELIVERED:
+        values |= {"state": State.PENDING, "cause": None, "staged_as": None, "delivered_as": None}
+    elif action.kind is Kind.POST:  # this attempt had no effect, so it is as sure or unsure as it was before
+        values["state"] = State.UNKNOWN if action.state is State.SENDING else action.state
+    is_ours = _change(db, action, **values)
+    if is_ours and values.get("state") is State.UNKNOWN and action.state is not State.UNKNOWN:
+        _record(db, action, SYSTEM, "action.left_unknown")
+    _end_attempt(db, action, result, answer or cause)
+    return is_ours
+
+
+def make_due(db: Connection, *conditions: ColumnElement[bool]) -> int:
+    return db.execute(update(actions).where(OPEN, *conditions).values(due_at=actions.c.created_at, cause=None)).rowcount
+
+
+def replace_object(db: Connection, subject_id: str, old: str | None, new: str) -> None:
+    db.execute(update(actions).filter_by(subject_id=subject_id, kind=Kind.PUT, object=old).values(object=new))
+
+
+def mark_gone(db: Connection, delivered: Action, *, is_collected: bool) -> None:
+    """Records that a batch has left its target. One that we were to take back ourselves is not counted as collected."""
+    swapping = select(actions.c.id).where(OPEN).filter_by(site=delivered.site, undoes=delivered.id, kind=Kind.ERASE)
+    if is_collected and db.scalar(swapping):
+        return  # it is away for a moment while an erasure replaces it
+    is_taken_back = db.scalar(select(actions.c.id).filter_by(subject_id=delivered.subject_id, undoes=delivered.id))
+    missing_at = None if is_collected and not is_taken_back else now()
+    # The first word stands: the look that found it gone may itself have found the folder replaced.
+    awaited = update(actions).filter_by(id=delivered.id).where(actions.c.uncollected_since.is_not(None))
+    db.execute(awaited.values(uncollected_since=None, missing_at=missing_at))
+
+
+def uncollected_in(db: Connection, path: str) -> list[Action]:
+    """The batches that were in the target folder at this path when last looked for."""
+    query = select(*COLUMNS).where(actions.c.uncollected_since.is_not(None), path == _FOLDER_PATH)
+    return [from_row(row) for row in db.execute(query)]
+
+
+def forget_former_folders(db: Connection, site: str, target: str, path: str) -> None:
+    """Stops looking for the batches that a folder target got while it had another path."""
+    theirs = update(actions).filter_by(site=site, target=target).where(actions.c.uncollected_since.is_not(None))
+    db.execute(theirs.where(path != _FOLDER_PATH).values(uncollected_since=None, missing_at=now()))
+
+
+def _record(db: Connection, action: Action, by: str, what: str) -> None:
+    """Writes the audit entry, without the file's name, which may be its sender's."""
+    facts = {"target": action.target, "kind": action.kind, "what": action.folder or action.name}
+    subject = action.subject_id
+    if action.folder == PROCESSED:  # such a file has an id of its own
+        subject = db.scalar(_FILED_FROM, {"id": subject}) or subject
+    audit.record(db, action.site, by, what, subject, action_id=action.id, **facts)
+
+
+def _end_attempt(db: Connection, action: Action, result: Result, detail: str) -> None:
+    ending = {"ended_at": now(), "result": result, "detail": detail}
+    statements.where(db, _END_ATTEMPT, ending, action_id=action.id, number=action.attempts)
+
+
+def _change(db: Connection, action: Action, **values: Any) -> bool:
+    return statements.where(db, _CHANGE_OPEN, values, id=action.id, attempts=action.attempts).first() is not None

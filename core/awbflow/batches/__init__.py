@@ -1,0 +1,1 @@
+"""The print queue, batches and the files in PROCESSED."""

@@ -1,0 +1,112 @@
+"""What is in a batch, as the API, the webhooks and the day's sequence give it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from awbflow.batches import processed_files, store as batches
+from awbflow.batches.store import Batch
+from awbflow.db import tables
+from awbflow.db.tables import batch_parts, filings
+from awbflow.domain.printing import COVER_PAGES, Note, Tier
+from awbflow.domain.sites import Site
+
+_BATCHES_AT_A_TIME = 200
+
+
+@dataclass(frozen=True)
+class Document:
+    submission_id: str
+    pages: list[int]
+    files: list[str]
+    """In PROCESSED."""
+    first_page: int
+    """Where it starts in the batch."""
+
+
+@dataclass(frozen=True)
+class Shipment:
+    awb: str
+    seq: int
+    tier: Tier
+    urgent: bool
+    notes: tuple[Note, ...]
+    documents: list[Document]
+    """None are left if they were withdrawn, or could not be printed."""
+
+    @property
+    def pages(self) -> int:
+        return sum(len(document.pages) for document in self.documents)
+
+
+@dataclass(frozen=True)
+class Contents:
+    id: str
+    name: str
+    reprint_of: str | None
+    closed_at: datetime
+    built_at: datetime | None
+    pages: int
+    """With the covers."""
+    shipments: list[Shipment]
+
+
+def of(db: Connection, wanted: Sequence[Batch]) -> list[Contents]:
+    first_ids = {batch.first_id for batch in wanted}
+    query = select(batch_parts, filings.c.submission_id, filings.c.withdrawn_at).join(filings)
+    query = query.where(batch_parts.c.batch_id.in_(first_ids))
+    placed, files = defaultdict(list), defaultdict(list)
+    for part in db.execute(query.order_by(batch_parts.c.position)):
+        placed[part.batch_id, part.awb].append(part)
+    theirs = tables.processed.c.filing_id.in_(query.with_only_columns(batch_parts.c.filing_id))
+    for file in db.execute(select(tables.processed).where(theirs).order_by(tables.processed.c.number)):
+        files[file.filing_id].append(file)
+
+    found, covers = [], batches.covers_by_batch(db, first_ids)
+    for batch in wanted:
+        shipments, pages = [], 0
+        for cover in covers[batch.first_id]:
+            documents, pages = [], pages + COVER_PAGES
+            for part in placed[batch.first_id, cover.awb]:
+                if _is_in(batch, part):
+                    names = _names(files[part.filing_id], part.pages, batch.closed_at)
+                    documents.append(Document(part.submission_id, part.pages, names, pages + 1))
+                    pages += part.page_count
+            shipments.append(Shipment(**vars(cover), documents=documents))
+        found.append(
+            Contents(batch.id, batch.name, batch.reprint_of, batch.closed_at, batch.built_at, pages, shipments)
+        )
+    return found
+
+
+def of_day(db: Connection, site: Site, day: date) -> Iterator[Contents]:
+    """The built batches that closed on that day in the site's zone, in order, without reprints."""
+    every = batches.newest(db, None, *_on(site, day))[::-1]
+    for start in range(0, len(every), _BATCHES_AT_A_TIME):
+        yield from of(db, every[start : start + _BATCHES_AT_A_TIME])
+
+
+def count_of_day(db: Connection, site: Site, day: date) -> int:
+    return db.scalar(select(func.count()).select_from(tables.batches).where(*_on(site, day))) or 0
+
+
+def _is_in(batch: Batch, part: Row[Any]) -> bool:
+    """Whether the batch has the part. Building a batch deletes parts left out, but building a reprint does not."""
+    if part.withdrawn_at is None:
+        return True
+    return batch.built_at is not None and (batch.reprint_of is None or part.withdrawn_at > batch.built_at)
+
+
+def _names(files: Sequence[Row[Any]], pages: Sequence[int], then: datetime) -> list[str]:
+    stood = (one for one in files if not one.withdrawn_at or one.withdrawn_at > then)
+    return [processed_files.name_of(one.awb, one.number) for one in stood if {*one.pages} & {*pages}]
+
+
+def _on(site: Site, day: date) -> list[ColumnElement[bool]]:
+    batch, (start, end) = tables.batches.c, site.span_of(day)
+    is_then = (batch.closed_at >= start) & (batch.closed_at < end)
+    return [batch.site == site.name, is_then, batch.built_at.is_not(None), batch.reprint_of.is_(None)]

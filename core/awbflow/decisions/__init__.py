@@ -1,0 +1,1 @@
+"""Decisions, filings and cases, and the corrections that follow a new decision."""

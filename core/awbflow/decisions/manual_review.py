@@ -1,0 +1,185 @@
+"""Manual decisions: deciding a case, refiling, withdrawing, retrying, and approval by a second person."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, delete, insert, select
+
+from awbflow.audit import store as audit
+from awbflow.db import tables
+from awbflow.db.tables import approvals, observation_sets
+from awbflow.decisions import cases, filings, store as decisions, urgency
+from awbflow.decisions.cases import Claim
+from awbflow.domain.decisions import Decision, Pins, Recommendation, Source
+from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.filenames import as_text
+from awbflow.domain.ids import now
+from awbflow.domain.manual_decisions import ManualDecision, cover_all_pages
+from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, Status
+from awbflow.domain.policy import ApprovalReason
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Submitted
+from awbflow.infra.release.installed import pinned
+from awbflow.lists import store as lists
+from awbflow.queue import outbox
+from awbflow.sites import policies, store as sites
+from awbflow.submissions import store as submissions
+from awbflow.submissions.store import Submission
+
+_NEEDS_A_REASON = {
+    ApprovalReason.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
+    ApprovalReason.REVERSE_DELIVERED: "It has gone out under its present filing, so changing that needs a reason.",
+}
+
+
+class NeedsReason(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A manual decision that waits for a second person."""
+
+    submission_id: str
+    ruling: ManualDecision
+    weighty: tuple[ApprovalReason, ...]
+    asked_by: str
+    asked_at: datetime
+
+
+def decide(
+    db: Connection, site: str, submission_id: str, ruling: ManualDecision, by: str, claim: Claim | None = None
+) -> Decision | Approval:
+    submission = submissions.get(db, site, submission_id, lock=True)
+    ruling, weighty = validate(db, submission, ruling, by, claim)
+    # The stricter of then and now, so that tightening the rule covers old files too.
+    rules = policies.for_submission(db, sites.get(db, site), submission), policies.in_force(db, site, now())
+    if needing_two := tuple(one for one in weighty if any(one in each.policy.people.two_for for each in rules)):
+        approval = Approval(submission.id, ruling, needing_two, by, now())
+        db.execute(delete(approvals).filter_by(submission_id=submission.id))
+        db.execute(insert(approvals), vars(approval) | {"site": site})
+        audit.record(db, site, by, "approval.requested", submission.id, filings=ruling.filings, why=ruling.why)
+        return approval
+    return _append(db, submission, ruling, by, None)
+
+
+def validate(
+    db: Connection, submission: Submission, ruling: ManualDecision, by: str, claim: Claim | None
+) -> tuple[ManualDecision, list[ApprovalReason]]:
+    """The decision with every page named, and its reasons for approval. It refuses as `decide` does."""
+    cases.check_free_for(db, submission.id, by, claim)
+    ruling = _checked(db, submission, ruling)
+    weighty = _approval_reasons(db, submission, ruling)
+    if not ruling.why and (weighty or not ruling.filings):
+        raise NeedsReason(_NEEDS_A_REASON[weighty[0]] if weighty else "A rejection needs a reason.")
+    return ruling, weighty
+
+
+def approval_of(db: Connection, site: str, submission_id: str) -> Approval | None:
+    """The request that waits for a second person. None too once a later decision has overtaken it."""
+    row = db.execute(select(approvals).filter_by(site=site, submission_id=submission_id)).first()
+    found = msgspec.convert(row, Approval, from_attributes=True) if row else None
+    return found if found and found.ruling.supersedes == submissions.get(db, site, submission_id).version else None
+
+
+def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: datetime | None = None) -> Decision:
+    """Approves a request. `asked_at` names the one that the approver has read, which may have been replaced since."""
+    submission = submissions.get(db, site, submission_id, lock=True)
+    approval = _waiting(db, site, submission_id)
+    if asked_at and asked_at != approval.asked_at:
+        raise Conflict("The request has been changed since you read it.")
+    if by.casefold() == approval.asked_by.casefold():
+        raise Refused("You asked for this yourself, so someone else must approve it.")
+    audit.record(db, site, by, "approval.given", submission.id, asked_by=approval.asked_by)
+    return _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
+
+
+def decline(db: Connection, site: str, submission_id: str, by: str, why: str | None = None) -> None:
+    submission = submissions.get(db, site, submission_id, lock=True)
+    approval = _waiting(db, site, submission_id)
+    db.execute(delete(approvals).filter_by(submission_id=submission_id))
+    if submission.status == Status.NEEDS_REVIEW:
+        decisions.decide_again(db, [submission_id])  # the system has stood back meanwhile
+    cases.add_note(db, submission_id, f"Declined the request of {approval.asked_by}. {why or ''}".strip(), by)
+    audit.record(db, site, by, "approval.declined", submission_id, asked_by=approval.asked_by, why=why)
+
+
+def retry(db: Connection, site: str, submission_id: str) -> None:
+    """Reads a held file again."""
+    submission = submissions.get(db, site, submission_id, lock=True)
+    if submission.status not in (Status.NEEDS_REVIEW, Status.QUARANTINED):
+        raise Conflict(f"It is {submission.status}, and only a file that waits for a person can be retried.")
+    if not (submission.sha256 and submission.original):
+        raise Refused("Its bytes were never stored, so it must be sent again.")
+    if (standing := decisions.current(db, submission)) and standing.reason in ONLY_A_PERSON_RELEASES:
+        raise Refused(f"Reading it again would change nothing: {standing.reason.in_words}. A person must decide it.")
+    submissions.reset_depth(db, submission.id)
+    outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original, is_retry=True))
+
+
+def clean_key_of(db: Connection, submission_id: str) -> str | None:
+    """The key of its clean copy, if it has been opened."""
+    latest = select(observation_sets.c.origin).filter_by(submission_id=submission_id)
+    if origin := db.scalar(latest.order_by(observation_sets.c.observed_at.desc()).limit(1)):
+        return str(origin["clean"])
+    key: str | None = db.scalar(select(tables.filings.c.clean).filter_by(submission_id=submission_id).limit(1))
+    return key or db.scalar(select(tables.submissions.c.clean).filter_by(id=submission_id))
+
+
+def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> ManualDecision:
+    if submission.status == Status.ERASED:
+        raise Conflict("It has been erased.")
+    if submission.status in (Status.PENDING, Status.EXPANDED):
+        raise Conflict(
+            "It is still being read." if submission.version == 0 else "It is a container: decide its members."
+        )
+    if ruling.supersedes != submission.version:
+        before = decisions.current(db, submission)
+        raise Conflict(f"It has been decided meanwhile, by {before and before.decided_by}. Look at it again.")
+    filed = ruling.filings
+    if filed and submission.sha256 and not submission.original:
+        raise Refused("Its original is past its retention, so it cannot be filed anew.")
+    if filed and not (submission.pages and clean_key_of(db, submission.id)):
+        raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
+    filed = cover_all_pages(filed, submission.pages or 0) if filed else ()
+    if set(filed) == set(decisions.filed(db, submission.id)) and submission.status not in HELD:
+        raise Conflict("That is how it stands already.")
+    return ManualDecision(ruling.supersedes, filed, as_text(ruling.why or "").strip() or None)
+
+
+def _approval_reasons(db: Connection, submission: Submission, ruling: ManualDecision) -> list[ApprovalReason]:
+    """What in the decision may need a second person. Filings that it keeps do not count."""
+    site, standing = submission.site, filings.in_force(db, submission.id)
+    new = {filing.awb for filing in ruling.filings} - {one.awb for one in standing}
+    # Once screened it is in PROCESSED, or about to be. Refiling a file takes its copies along.
+    copies = submissions.twins_of(db, submission, [Status.MATCHED]) if submission.status == Status.MATCHED else []
+    standing += [one for copy in copies for one in filings.in_force(db, copy.id)]
+    applies = {
+        ApprovalReason.OVERRIDE_LIST: not new <= lists.listed(db, site, lists.current_version(db, site), new),
+        ApprovalReason.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, ruling.filings)),
+    }
+    return [weighty for weighty, holds in applies.items() if holds]
+
+
+def _waiting(db: Connection, site: str, submission_id: str) -> Approval:
+    if (approval := approval_of(db, site, submission_id)) is None:
+        raise Conflict("Nothing about it waits for a second person.")
+    return approval
+
+
+def _append(
+    db: Connection, submission: Submission, ruling: ManualDecision, by: str, approved_by: str | None
+) -> Decision:
+    site, before = sites.get(db, submission.site), decisions.current(db, submission)
+    seen = before.pins if before else Pins()
+    policy_at = site.policy_instant(submission.received_at)
+    policy, listed = policies.in_force(db, site.name, policy_at).version, lists.current_version(db, site.name)
+    pins = pinned(Pins(seen.observations, seen.readers, listed, policy=policy, policy_at=policy_at))
+    outcome = Recommendation(Status.MATCHED, method=Source.PERSON, filings=ruling.filings)
+    outcome = outcome if ruling.filings else Recommendation(Status.REJECTED)
+    decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)
+    submission = urgency.mark_by_numbers(db, submission, [filing.awb for filing in ruling.filings])
+    for matched in decisions.append(db, submission, decision, clean_key_of(db, submission.id) or ""):
+        outbox.add(db, Envelope.new(site.name), matched)
+    return decision

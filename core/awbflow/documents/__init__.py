@@ -1,0 +1,1 @@
+"""What runs in the sandbox: opening pages, reading them and comparing them."""

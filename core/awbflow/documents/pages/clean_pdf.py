@@ -1,0 +1,74 @@
+"""The clean copy of a PDF."""
+
+import mmap
+from typing import BinaryIO
+
+from pymupdf import mupdf
+
+from awbflow.documents.pages.copy_pages import copy_pages
+from awbflow.documents.pages.damage import check_ending, checked_pages
+from awbflow.documents.pages.pdf import Document, low_level, new_pdf, open_pdf, save_pdf
+from awbflow.documents.pages.placeholders import shortfall_of
+from awbflow.documents.pages.portfolio import is_portfolio
+from awbflow.documents.pages.sizes import check_image_size
+from awbflow.domain.errors import BadDocument
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason
+
+# What a drawing or picture may carry besides its look: attachments, pointers to other files, private data.
+_STREAM_EXTRAS = ("AF", "F", "Metadata", "OPI", "PieceInfo", "Ref")
+
+
+def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> Reason | None:
+    """Copies only what draws the pages to a new file, so active content need not be recognised to be dropped.
+
+    Returns the reason, if there is one, why those pages are not the whole document.
+    """
+    check_ending(data)
+    with open_pdf(data) as source, new_pdf() as clean:
+        if is_portfolio(source):  # a container, like a ZIP file
+            raise BadDocument(Reason.NOT_A_DOCUMENT)
+        pages = checked_pages(source, limits.pages)
+        shortfall = shortfall_of(source, pages)
+        if any(page.pdf_dict_gets("Annots").pdf_array_len() for page in pages):
+            _flatten(source)
+        copy_pages(source, range(1, len(pages) + 1), clean)
+        _vet_streams(clean, limits)
+        save_pdf(clean, output)
+    return shortfall
+
+
+def _flatten(document: Document) -> None:
+    """Draws annotations and form fields into the pages themselves."""
+    pdf = low_level(document)
+    # A form may leave its values for the viewer to draw. Baking alone would keep the stale, empty drawings.
+    if mupdf.pdf_trailer(pdf).pdf_dict_getp("Root/AcroForm/NeedAppearances").pdf_to_bool():
+        for number in range(document.page_count):
+            page = mupdf.pdf_load_page(pdf, number)
+            field = mupdf.pdf_first_widget(page)
+            while field.m_internal:
+                if field.pdf_annot_obj().pdf_dict_gets_inheritable("FT").pdf_to_name() in ("Tx", "Ch"):
+                    field.pdf_annot_request_resynthesis()
+                    field.pdf_update_annot()
+                field = field.pdf_next_widget()
+    document.bake()
+
+
+def _vet_streams(document: Document, limits: Limits) -> None:
+    """Empties PostScript and embedded files, refuses huge images, and drops streams' extra keys."""
+    pdf = low_level(document)
+    for number in range(1, document.xref_length()):
+        if not mupdf.pdf_obj_num_is_stream(pdf, number):
+            continue
+        stream = mupdf.pdf_load_object(pdf, number)
+        subtype = stream.pdf_dict_gets("Subtype").pdf_to_name()
+        if subtype == "PS" or stream.pdf_dict_gets("Type").pdf_to_name() == "EmbeddedFile":
+            document.update_stream(number, b"")  # PostScript is a program, and printers run it
+        elif subtype == "Image":
+            width, height, bits = (
+                stream.pdf_dict_gets(key).pdf_to_int() for key in ("Width", "Height", "BitsPerComponent")
+            )
+            bilevel = bits == 1 or stream.pdf_dict_gets("ImageMask").pdf_to_bool()
+            check_image_size(width * height // (8 if bilevel else 1), limits)  # MuPDF keeps those packed
+        for key in _STREAM_EXTRAS:
+            stream.pdf_dict_dels(key)

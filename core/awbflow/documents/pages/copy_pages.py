@@ -1,0 +1,44 @@
+"""Copying pages from one PDF to another, with all that their look depends on and nothing else."""
+
+from collections.abc import Iterable
+
+from pymupdf import mupdf
+
+from awbflow.documents.pages.pdf import Document, items, low_level
+
+_INHERITED_KEYS = ("Resources", "MediaBox", "CropBox", "Rotate")
+_OWN_KEYS = ("Contents", "Group", "UserUnit")
+
+
+def copy_pages(source: Document, pages: Iterable[int], target: Document) -> None:
+    """Append pages, counted from 1. Streams are copied as they are; annotations and actions stay behind."""
+    old, new = low_level(source), low_level(target)
+    grafts = mupdf.pdf_new_graft_map(new)
+    for number in pages:
+        page = mupdf.pdf_lookup_page_obj(old, number - 1)
+        values = {key: page.pdf_dict_gets_inheritable(key) for key in _INHERITED_KEYS}
+        values |= {key: page.pdf_dict_gets(key) for key in _OWN_KEYS}
+        copy = mupdf.pdf_add_new_dict(new, len(values) + 2)
+        copy.pdf_dict_puts("Type", mupdf.pdf_new_name("Page"))
+        for key, value in values.items():
+            if not value.pdf_is_null():
+                copy.pdf_dict_puts(key, grafts.pdf_graft_mapped_object(value))
+        mupdf.pdf_insert_page(new, -1, copy)
+    _copy_layer_states(old, new, grafts)
+
+
+def _copy_layer_states(old: mupdf.PdfDocument, new: mupdf.PdfDocument, grafts: mupdf.PdfGraftMap) -> None:
+    """Copies which layers are off, which is kept in the catalog. Without it, they would all show."""
+    for layer in items(mupdf.pdf_trailer(old).pdf_dict_getp("Root/OCProperties/OCGs")):
+        if layer.pdf_is_dict():
+            hidden = mupdf.pdf_is_ocg_hidden(old, mupdf.PdfResourceStack(), "View", layer)
+            copy = grafts.pdf_graft_mapped_object(layer)
+            _array(new, "Root/OCProperties/OCGs").pdf_array_push(copy)
+            _array(new, f"Root/OCProperties/D/{'OFF' if hidden else 'ON'}").pdf_array_push(copy)
+
+
+def _array(pdf: mupdf.PdfDocument, path: str) -> mupdf.PdfObj:
+    trailer = mupdf.pdf_trailer(pdf)
+    if not trailer.pdf_dict_getp(path).pdf_is_array():
+        trailer.pdf_dict_putp(path, mupdf.pdf_new_array(pdf, 1))
+    return trailer.pdf_dict_getp(path)

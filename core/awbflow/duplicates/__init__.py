@@ -1,0 +1,1 @@
+"""What screening has found: repeats, possible duplicates and amendments."""

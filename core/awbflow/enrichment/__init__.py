@@ -1,0 +1,1 @@
+"""Transcripts and model tagging, which no document waits for."""

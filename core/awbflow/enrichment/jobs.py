@@ -1,0 +1,135 @@
+"""The queue of transcription and tagging jobs. They may wait for days, so only a few are on the bus at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, bindparam, case, delete, func, select, update
+
+from awbflow.db import statements
+from awbflow.db.database import Database
+from awbflow.db.tables import extras
+from awbflow.domain.ids import now
+from awbflow.domain.overload import Shedding
+from awbflow.domain.sites import Site
+from awbflow.domain.topology import Enrichment
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Tag, Transcribe
+from awbflow.queue import load_shedding, outbox, pauses
+from awbflow.sites import store as sites
+
+_EVENTS = {Enrichment.TRANSCRIBE: Transcribe, Enrichment.TAG: Tag}
+_LOST_AFTER = timedelta(hours=1)
+_NEXT_SITE = select(extras.c.site).where(extras.c.site > bindparam("after")).order_by(extras.c.site).limit(1)
+_LATER = extras.c.due_at > bindparam("now")
+_DUE = select(extras.c.submission_id).where(~_LATER).order_by(extras.c.due_at).limit(bindparam("most"))
+_SENT = select(func.count()).select_from(extras).where(extras.c.is_sent, _LATER)
+_BACKING_OFF = select(extras.c.outage).where(extras.c.outage.is_not(None), ~extras.c.is_sent, _LATER).limit(1)
+
+
+@dataclass(frozen=True)
+class QueuedJob:
+    failures: int
+    is_sent: bool
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int
+    outage: str | None
+
+
+def add(db: Connection, stage: Enrichment, site: str, submission_id: str) -> None:
+    fresh = {"site": site, "due_at": now(), "is_sent": False, "failures": 0}
+    statements.add_if_new(db, extras, {"submission_id": submission_id, "stage": stage, **fresh})
+
+
+def get(db: Connection, stage: Enrichment, submission_id: str) -> QueuedJob | None:
+    row = db.execute(select(extras).filter_by(submission_id=submission_id, stage=stage)).first()
+    return QueuedJob(row.failures, row.is_sent) if row else None
+
+
+def may_run(db: Connection, stage: Enrichment, site: Site) -> bool:
+    is_open = site.enabled and (stage is not Enrichment.TAG or site.may_tag_at(now()))
+    is_resting = statements.where(db, _BACKING_OFF, {"now": now()}, stage=stage, site=site.name).first() is not None
+    return is_open and not (is_resting or pauses.is_paused(db, stage)) and load_shedding.worst(db) < Shedding.TAGGING
+
+
+def feed(database: Database, stage: Enrichment, depth: int) -> None:
+    """Sends due jobs, to keep up to `depth` of each site's on the bus."""
+    with database.reading() as db:
+        if not any(_sendable(db, stage, depth)):
+            return
+    with database.advisory_lock(f"feed {stage}") as turn:
+        if turn:
+            with turn.transaction() as db:
+                for site, submission_id in list(_sendable(db, stage, depth)):
+                    send(db, stage, site, submission_id)
+
+
+def send(db: Connection, stage: Enrichment, site: str, submission_id: str) -> None:
+    if mark_sent(db, stage, submission_id):
+        outbox.add(db, Envelope.new(site), _EVENTS[stage](submission_id))
+
+
+def mark_sent(db: Connection, stage: Enrichment, submission_id: str) -> bool:
+    """Marks a job as on the bus, and renews the time until it counts as lost. False if it is no longer wanted."""
+    sent = {"due_at": now() + _LOST_AFTER, "is_sent": True}
+    return statements.change(db, extras, sent, submission_id=submission_id, stage=stage) == 1
+
+
+def requeue(
+    db: Connection, stage: Enrichment, submission_id: str, wait: timedelta = timedelta(), **values: object
+) -> None:
+    back = {"due_at": now() + wait, "is_sent": False, **values}
+    statements.change(db, extras, back, submission_id=submission_id, stage=stage)
+
+
+def back_off(db: Connection, stage: Enrichment, site: str, submission_id: str, wait: timedelta, outage: str) -> None:
+    """Requeues a job after an outage. All the site's others wait as long."""
+    end_backoff(db, stage=stage, site=site)
+    requeue(db, stage, submission_id, wait, outage=outage)
+
+
+def finish(db: Connection, stage: Enrichment, submission_id: str) -> bool:
+    """Removes a job. False if it was no longer wanted."""
+    return db.execute(delete(extras).filter_by(submission_id=submission_id, stage=stage)).rowcount == 1
+
+
+def end_backoff(db: Connection, **which: str) -> None:
+    resting = update(extras).filter_by(**which).where(extras.c.outage.is_not(None))
+    db.execute(resting.values(outage=None, due_at=case((extras.c.is_sent, extras.c.due_at), else_=now())))
+
+
+def drop_all(db: Connection, stage: Enrichment, site: str) -> int:
+    return db.execute(delete(extras).filter_by(stage=stage, site=site)).rowcount
+
+
+def has_outage(db: Connection, stage: Enrichment, site: str) -> bool:
+    """Whether the latest attempt met an outage."""
+    return (
+        db.scalar(select(extras.c.stage).filter_by(stage=stage, site=site).where(extras.c.outage.is_not(None)))
+        is not None
+    )
+
+
+def is_any_ready(db: Connection) -> bool:
+    return any(any(_sendable(db, stage, None)) for stage in Enrichment)
+
+
+def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
+    """The counts of waiting jobs, by site and stage."""
+    counts = select(extras.c.site, extras.c.stage, func.count(), func.max(extras.c.outage))
+    found = db.execute(counts.group_by(extras.c.site, extras.c.stage))
+    return {(site, stage): Backlog(waiting, outage) for site, stage, waiting, outage in found}
+
+
+def _sendable(db: Connection, stage: Enrichment, depth: int | None) -> Iterator[tuple[str, str]]:
+    """Yields the site and id of each job that may be sent. With no depth, one of each site's."""
+    site = ""
+    while site := statements.where(db, _NEXT_SITE, {"after": site}, stage=stage).scalar() or "":
+        if may_run(db, stage, sites.get(db, site)):
+            own = {"stage": stage, "site": site}
+            room = 1 if depth is None else depth - statements.where(db, _SENT, {"now": now()}, **own).scalar_one()
+            due = statements.where(db, _DUE, {"now": now(), "most": max(room, 0)}, **own).scalars().all()
+            yield from ((site, submission_id) for submission_id in due)

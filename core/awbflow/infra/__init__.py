@@ -1,0 +1,1 @@
+"""Plumbing that knows no feature: settings, the ports, messages, encryption, telemetry and the sandbox."""

@@ -1,5 +1,0 @@
-"""A site's list of live shipments, read from a spreadsheet or text file as people keep them."""
-
-from awbflow.listfile.reader import ListReader, as_list, opened
-
-__all__ = ["ListReader", "as_list", "opened"]

@@ -1,0 +1,1 @@
+"""Each site's list of live shipments: parsing, storing, watching and changing it."""

@@ -1,0 +1,153 @@
+"""Imports a site's list, with guards against one that is cut short, out of date or has lost most numbers."""
+
+import dataclasses
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from threading import BoundedSemaphore
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from awbflow.db.database import Database
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.limits import Limits
+from awbflow.domain.shipment_list import AwbList, FileOutline, Layout, ListSource, Way
+from awbflow.domain.sites import Site
+from awbflow.lists import list_watches, refusals, store as lists
+from awbflow.lists.list_watches import Watch
+from awbflow.lists.parse import ListReader, as_list
+from awbflow.lists.parse.report import ParseReport
+from awbflow.lists.parse.truncation import USUAL_SHARE, seems_cut_short
+from awbflow.lists.refusals import Refusal
+from awbflow.lists.store import ListChange
+from awbflow.sites import store as sites
+
+_POLL_SECONDS = 0.1
+_reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
+
+
+@dataclass(frozen=True)
+class WatchedFile:
+    path: str
+    trouble: str | None
+    """Why the list does not follow it at present."""
+
+
+@dataclass(frozen=True)
+class ListState:
+    site: str
+    version: int
+    numbers: int
+    age_seconds: int | None
+    """Since it last changed."""
+    source: ListSource | None
+    warnings: tuple[str, ...]
+    watched: WatchedFile | None
+    last_refusal: Refusal | None
+
+
+def read(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> AwbList:
+    return as_list(parse(content, name, layout, site, limits), site.zone)
+
+
+def parse(content: BinaryIO, name: str, layout: Layout, site: Site, limits: Limits) -> ParseReport:
+    with _reads, closing(ListReader(limits)) as reader:
+        return reader.read(content, name, layout, site.list_formats)
+
+
+def replace(
+    db: Connection, site: str, new: AwbList, source: ListSource, *, confirmed: bool = False
+) -> ListChange | Refusal:
+    """Replaces a site's list. A refusal is returned and not raised, because its record must be committed.
+
+    Only a reload keeps what was added or removed by hand: nobody chose that moment to undo it.
+    """
+    try:
+        change = lists.replace(db, site, new, source, is_reload=source.way is Way.WATCH, guarded=not confirmed)
+    except lists.RemovesTooMany as cause:
+        return refusals.record(db, site, source, f"{source.file or 'The new list'} was not taken: {cause}.", new)
+    refusals.drop_held(db, site)  # confirming it now would undo a newer list
+    return change
+
+
+def newer_in_force(db: Connection, site: str, file: FileOutline | None) -> ListChange | None:
+    """The list as it stands, if this is the file that was last taken and somebody has changed the list since."""
+    sites.get(db, site, lock=True)
+    taken, newer = lists.followed(db, site)
+    if not (newer and taken and file and taken.fingerprint == file.fingerprint):
+        return None
+    last = lists.latest(db, site) or newer
+    warning = (
+        f"the file is unchanged since it was last taken, so version {newer.version} of the list, from {newer.source},"
+        " stays in force. To go back to the file, import it"
+    )
+    return ListChange(last.version, last.numbers, warnings=(warning,))
+
+
+def take_watched(
+    db: Connection, site: Site, watch: Watch, found: ParseReport, source: ListSource
+) -> ListChange | Refusal:
+    """Take a watched file's content. One that seems cut short only adds, and what it lacks waits to be confirmed."""
+    new, listed = as_list(found, site.zone), lists.expected(db, site.name)
+    assert new.file
+    is_doubted = (
+        watch.judged is not None  # a file that has just been named is not compared with another's list
+        and 2 * len(listed - new.numbers) <= len(listed)  # or it is refused outright
+        and seems_cut_short(found.numbers, new.file, listed, lists.followed(db, site.name)[0], watch.short)
+    )
+    if not is_doubted:
+        if isinstance(verdict := replace(db, site.name, new, source), ListChange):
+            list_watches.set_state(db, site.name, short=None)
+        return verdict
+    why = (
+        f"{source.file} may be cut short: it lacks {len(listed - new.numbers):,} of the {len(listed):,} listed numbers,"
+        " and does not end as it did. They stay listed until a whole file comes."
+    )
+    is_alarming = len(new.numbers) < USUAL_SHARE * len(listed)
+    warnings = new.warnings if is_alarming else (*new.warnings, why)
+    change = lists.add_part(db, site.name, dataclasses.replace(new, warnings=warnings), source)
+    refusal = refusals.record(db, site.name, source, why, new)
+    list_watches.set_state(db, site.name, short=new.file)
+    return refusal if is_alarming else change
+
+
+def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
+    sites.get(db, site, lock=True)
+    refusal = refusals.last(db, site)
+    if not (refusal and refusal.confirm_id):
+        raise Refused(f"No list of site {site} is waiting to be confirmed.")
+    if confirm_id not in (None, refusal.confirm_id):
+        raise Refused(f"Another list has been refused since, and waits as {refusal.confirm_id}. {refusal.why}")
+    change = replace(db, site, refusals.held(db, site), refusal.source, confirmed=True)
+    assert isinstance(change, ListChange)
+    if refusal.source.way is Way.WATCH:
+        list_watches.set_state(db, site, trouble=None, short=None)
+    return change
+
+
+def await_reload(database: Database, site: str, before: int, seconds: float) -> ListChange | Refusal | None:
+    """Waits for ingress to reload the watched file, as asked at version `before`. None if it has yet to answer."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with database.reading() as db:
+            if not (watch := list_watches.get(db, site)):
+                raise Refused(f"Site {site} watches no list: see awbflow awbs watch.")
+            if not watch.is_asked:
+                refusal, last = refusals.last(db, site), lists.latest(db, site)
+                if refusal and (watch.unreachable or watch.trouble):
+                    return refusal
+                assert last
+                return last if last.version > before else ListChange(last.version, last.numbers, warnings=last.warnings)
+        time.sleep(_POLL_SECONDS)
+    return None
+
+
+def state(db: Connection, site: str) -> ListState:
+    watch, refusal = list_watches.get(db, site), refusals.last(db, site)
+    watched = WatchedFile(watch.path, watch.unreachable or watch.trouble) if watch else None
+    if not (last := lists.latest(db, site)):
+        return ListState(site, 0, 0, None, None, (), watched, refusal)
+    age = max(0, int((now() - last.imported_at).total_seconds()))
+    return ListState(site, last.version, last.numbers, age, last.source, last.warnings, watched, refusal)

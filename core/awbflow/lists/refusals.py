@@ -1,0 +1,47 @@
+"""The last list that a site refused. One that only needs confirming is kept, so that exactly it is confirmed."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, select, update
+
+from awbflow.audit import store as audit
+from awbflow.db.database import upsert
+from awbflow.db.tables import list_refusals as refusals
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import now
+from awbflow.domain.shipment_list import AwbList, ListSource
+
+
+@dataclass(frozen=True)
+class Refusal:
+    refused_at: datetime
+    source: ListSource
+    why: str
+    confirm_id: str | None
+    """Names its content, for as long as that can be confirmed."""
+
+
+def record(db: Connection, site: str, source: ListSource, why: str, held: AwbList | None = None) -> Refusal:
+    content = msgspec.json.encode(held, order="deterministic") if held else None
+    refusal = Refusal(now(), source, why, hashlib.sha256(content).hexdigest()[:12] if content else None)
+    row = {**vars(refusal), "held": content}
+    db.execute(upsert(db, refusals).values(site=site, **row).on_conflict_do_update(index_elements=["site"], set_=row))
+    audit.record(db, site, SYSTEM, "list.refused", way=source.way, confirm_id=refusal.confirm_id)
+    return refusal
+
+
+def last(db: Connection, site: str) -> Refusal | None:
+    about = select(refusals.c.refused_at, refusals.c.source, refusals.c.why, refusals.c.confirm_id)
+    row = db.execute(about.filter_by(site=site)).first()
+    return msgspec.convert(row, Refusal, from_attributes=True) if row else None
+
+
+def held(db: Connection, site: str) -> AwbList:
+    return msgspec.json.decode(db.execute(select(refusals.c.held).filter_by(site=site)).scalar_one(), type=AwbList)
+
+
+def drop_held(db: Connection, site: str) -> None:
+    db.execute(update(refusals).filter_by(site=site).values(confirm_id=None, held=None))

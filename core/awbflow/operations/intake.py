@@ -1,0 +1,158 @@
+"""Receives a file from any channel: the bytes are stored, then the submission and its event commit together."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import SEEK_END
+from pathlib import Path
+from typing import BinaryIO
+
+import structlog
+from sqlalchemy import Connection
+
+from awbflow.decisions import store as decisions, urgency
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import as_text, base_name
+from awbflow.domain.ids import derived_id, new_id, now
+from awbflow.domain.limits import MEGABYTE, Limits
+from awbflow.domain.outcomes import Reason
+from awbflow.infra.disk import disk_outages, scratch_file, sha256_of
+from awbflow.infra.messages.envelope import Envelope
+from awbflow.infra.messages.events import Submitted
+from awbflow.infra.ports import Ports
+from awbflow.infra.telemetry import metrics, traces
+from awbflow.queue import outbox, pauses
+from awbflow.sites import store as sites
+from awbflow.submissions import pending_objects, store as submissions
+from awbflow.submissions.store import Submission
+
+log = structlog.get_logger()
+_STAGE_OF = {"folder": "inbox", "mail": "mail", "paperless": "paperless"}  # a visit outlasts its stage's pause
+
+
+class SiteDisabled(Refused):
+    pass
+
+
+class Unreadable(Exception):
+    """The file could not be read from where it lies, so it was not received."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    site: str
+    channel: str
+    name: str
+    source: str
+    """What the channel knows it by. With the same bytes, the same source is a retry, not a new submission."""
+    traceparent: str | None = None
+    """The sender's, to be continued."""
+    urgent: bool = False
+    sender: str | None = None
+    identity: str | None = None
+    """Stands in for the hash of the bytes, where a source may give other bytes for the same thing."""
+    by: str = SYSTEM
+    """Who handed it in, for the audit trail."""
+    hints: str | None = None
+    link: Callable[[Connection, str], None] | None = None
+    """Records where it came from, given its id, in the transaction that receives it."""
+
+    def source_key(self, identity: str = "") -> str:
+        return derived_id(self.channel, ascii(self.source), self.identity or identity)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    submission_id: str
+    is_new: bool
+    refusal: Reason | None = None
+    """Why it is quarantined unread. Its sender must then keep it."""
+
+
+@dataclass(frozen=True)
+class Intake:
+    ports: Ports
+    limits: Limits
+
+    def receive(self, arrival: Arrival, content: BinaryIO) -> Receipt:
+        """Take a seekable file that nobody else can change. Once this returns, no crash can lose it."""
+        return self._admit(arrival, sha256_of(content), content.seek(0, SEEK_END), content)
+
+    def receive_file(self, arrival: Arrival, path: Path) -> Receipt:
+        with scratch_file() as copy:  # so that the hash is of the bytes we store, even if the file changes
+            with _reading():
+                fits = path.stat().st_size <= self.limits.file_bytes and _copy(path, copy, self.limits.file_bytes)
+            return self.receive(arrival, copy) if fits else self.refuse_file(arrival, path, Reason.FILE_TOO_LARGE)
+
+    def refuse_file(self, arrival: Arrival, path: Path, reason: Reason) -> Receipt:
+        with _reading():
+            status = path.stat()
+        return self.refuse(arrival, status.st_size, reason, version=status.st_mtime_ns)
+
+    def refuse(self, arrival: Arrival, size: int, reason: Reason, version: int = 0) -> Receipt:
+        """Give an outcome to a file that stays where it is."""
+        return self._admit(arrival, f"{size} bytes at {version}", size, reason)
+
+    def _admit(self, arrival: Arrival, identity: str, size: int, content: BinaryIO | Reason) -> Receipt:
+        site, refusal = arrival.site, content if isinstance(content, Reason) else None
+        source_key = arrival.source_key(identity)
+        with self.ports.database.reading() as db:
+            if earlier := submissions.by_source(db, site, source_key):
+                return Receipt(earlier, is_new=False, refusal=refusal)
+            stage = _STAGE_OF.get(arrival.channel)
+            if not sites.get(db, site).enabled or (stage and pauses.is_paused(db, stage)):
+                raise SiteDisabled(f"Site {site} takes no files: it is disabled, or its intake is paused.")
+
+        submission_id, sha256, original = new_id(), None, None
+        facts = {"submission_id": submission_id, "site": site, "channel": arrival.channel}
+        parent = arrival.traceparent or traces.root_of(submission_id)
+        with traces.span("receive", parent, is_root=not arrival.traceparent, **facts):
+            if not isinstance(content, Reason):
+                with self.ports.database.transaction() as db:
+                    sha256, (original,) = identity, pending_objects.reserve(db, site)
+                self.ports.objects.put(original, content)
+            known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
+            sender = arrival.sender and as_text(arrival.sender)
+            submission = Submission(*known, now(), sender=sender, urgent=arrival.urgent, hints=arrival.hints)
+            winner = self._commit(submission, refusal, arrival)
+        if winner != submission_id:
+            if original:
+                self.ports.objects.delete(original)
+            return Receipt(winner, is_new=False, refusal=refusal)
+        metrics.RECEIVED.labels(site, arrival.channel).inc()
+        log.info("received", **facts, size=size)
+        return Receipt(submission_id, is_new=True, refusal=refusal)
+
+    def _commit(self, submission: Submission, refusal: Reason | None, arrival: Arrival) -> str:
+        """Adds the submission. Returns the id that holds the source key: ours, or that of a retry beside us."""
+        with self.ports.database.transaction() as db:
+            if not submissions.add(db, submission, arrival.by):
+                return submissions.by_source(db, submission.site, submission.source_key) or ""
+            urgency.mark_by_name(db, submission)
+            if arrival.link:
+                arrival.link(db, submission.id)
+            if submission.sha256 and submission.original:
+                pending_objects.confirm(db, submission.original)
+                event = Submitted(submission.id, submission.sha256, submission.original)
+                outbox.add(db, Envelope.new(submission.site), event)
+            elif refusal:
+                decisions.quarantine(db, submission.site, submission.id, refusal)
+        return submission.id
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unreadable(error.strerror) from error
+
+
+def _copy(path: Path, copy: BinaryIO, most_bytes: int) -> bool:
+    """Copies a file. False if it has grown past the limit."""
+    with path.open("rb") as file:
+        while copy.tell() <= most_bytes and (block := file.read(MEGABYTE)):
+            with disk_outages("scratch space"):
+                copy.write(block)
+    return copy.tell() <= most_bytes

@@ -1,0 +1,90 @@
+"""The queue of documents that are yet to be fetched from paperless."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import msgspec
+from sqlalchemy import Connection, case, delete, func, select, update
+
+from awbflow.db import statements, tables
+from awbflow.db.database import upsert
+from awbflow.db.tables import paperless_notices as notices
+from awbflow.domain.actions import Kind
+from awbflow.domain.ids import now
+
+_COLUMN = notices.c
+_FAILING = _COLUMN.failing_since.is_not(None)
+
+
+@dataclass(frozen=True)
+class Notice:
+    site: str
+    document_id: int
+    is_backfill: bool
+    noticed_at: datetime
+    failures: int
+    failing_since: datetime | None
+    cause: str | None
+
+
+def add(db: Connection, site: str, document_ids: Collection[int], *, is_backfill: bool) -> None:
+    """Queues documents. One that is there already keeps its place, and is fetched again if an attempt is under way."""
+    same = {"site": site, "is_backfill": is_backfill, "noticed_at": now(), "due_at": now(), "failures": 0}
+    again = {"noticed_at": now()} | ({} if is_backfill else {"is_backfill": False})
+    statement = upsert(db, notices).on_conflict_do_update(index_elements=notices.primary_key.columns, set_=again)
+    if document_ids:
+        db.execute(statement, [same | {"document_id": one} for one in sorted(set(document_ids))])
+
+
+def next_due(db: Connection, site: str, *, with_backfill: bool, lock: bool = False) -> Notice | None:
+    """The next document to fetch: a webhook's before any of a backfill."""
+    for is_backfill in (False, True) if with_backfill else (False,):
+        query = select(notices).filter_by(site=site, is_backfill=is_backfill).where(_COLUMN.due_at <= now())
+        query = query.order_by(_COLUMN.due_at, _COLUMN.document_id).limit(1)
+        if row := db.execute(query.with_for_update(skip_locked=True) if lock else query).first():
+            return msgspec.convert(row, Notice, from_attributes=True)
+    return None
+
+
+def defer(db: Connection, notice: Notice, wait: timedelta, cause: str | None = None) -> None:
+    failure = {"cause": cause, "failures": notice.failures + 1, "failing_since": notice.failing_since or now()}
+    values = {"due_at": now() + wait} | (failure if cause else {})
+    statements.change(db, notices, values, site=notice.site, document_id=notice.document_id)
+
+
+def finish(db: Connection, notice: Notice) -> None:
+    which = {"site": notice.site, "document_id": notice.document_id}
+    if not db.execute(delete(notices).filter_by(**which, noticed_at=notice.noticed_at)).rowcount:
+        statements.change(db, notices, {"due_at": now(), "failures": 0, "failing_since": None, "cause": None}, **which)
+
+
+def retry_all(db: Connection, **which: str) -> int:
+    return db.execute(update(notices).filter_by(**which).where(_COLUMN.due_at > now()).values(due_at=now())).rowcount
+
+
+def drop(db: Connection, site: str, document_ids: Collection[int] | None) -> list[int]:
+    """Removes those documents from the queue, or all. Returns their ids."""
+    own = delete(notices).filter_by(site=site)
+    chosen = own if document_ids is None else own.where(_COLUMN.document_id.in_(document_ids))
+    return list(db.scalars(chosen.returning(_COLUMN.document_id)))
+
+
+def waiting(db: Connection, site: str, most: int) -> list[Notice]:
+    """The queued documents, failing ones first."""
+    order = case((_FAILING, 0), else_=1), _COLUMN.is_backfill, _COLUMN.document_id
+    found = db.execute(select(notices).filter_by(site=site).order_by(*order).limit(most)).all()
+    return msgspec.convert(found, list[Notice], from_attributes=True)
+
+
+def count(db: Connection, site: str) -> int:
+    return db.scalar(select(func.count()).select_from(notices).filter_by(site=site)) or 0
+
+
+def overdue(db: Connection, site: str, threshold: timedelta) -> dict[str, int]:
+    """How many fetches (in) and updates (out) have been failing for longer than that."""
+    since, action, counted = now() - threshold, tables.actions.c, select(func.count())
+    fetches = counted.where(_COLUMN.site == site, _FAILING, _COLUMN.failing_since < since)
+    updates = counted.where(action.site == site, action.done_at.is_(None), action.cause.is_not(None))
+    updates = updates.where(action.kind == Kind.UPDATE, action.created_at < since)
+    return {"in": db.scalar(fetches) or 0, "out": db.scalar(updates) or 0}

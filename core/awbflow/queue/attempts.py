@@ -1,0 +1,115 @@
+"""Each stage's attempts at each event: the idempotency record that makes a redelivery harmless."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, Select, bindparam, delete, select, update
+
+from awbflow.db import statements
+from awbflow.db.tables import handled, submissions
+from awbflow.domain.errors import Erased
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Reason, Status
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    DONE = "done"
+    GIVEN_UP = "given_up"
+
+
+@dataclass(frozen=True)
+class Job:
+    lane: str
+    stage: str
+    event_id: str
+
+
+@dataclass(frozen=True)
+class History:
+    failures: int = 0
+    deaths: int = 0
+    abandoned: bool = False
+    """The last attempt never said how it ended, so its worker died."""
+
+
+_OPEN = (handled.c.state == State.RUNNING) | (handled.c.state == State.WAITING)
+_CHANGE_OPEN = update(handled).where(_OPEN)
+# FOR KEY SHARE holds up only an erasure, and waits for one that is committing.
+_STATUS = select(submissions.c.status).where(submissions.c.id == bindparam("subject"))
+_FINISH = _CHANGE_OPEN.returning(_STATUS.with_for_update(read=True, key_share=True).scalar_subquery())
+
+
+def start(db: Connection, job: Job) -> History | None:
+    """Record that an attempt begins. None if the event is already dealt with."""
+    first = {**vars(job), "state": State.RUNNING, "failures": 0, "deaths": 0, "first_at": now()}
+    if statements.add_if_new(db, handled, first) is not None:
+        return History()
+    row = db.execute(select(handled).filter_by(**vars(job)).where(_OPEN).with_for_update()).one_or_none()
+    if row is None:
+        return None
+    _change(db, job, state=State.RUNNING)
+    return History(row.failures, row.deaths, abandoned=row.state == State.RUNNING)
+
+
+def finish(db: Connection, job: Job, subject: str = "") -> bool:
+    """Marks an event handled. False if another worker was first: the row stays locked, so only one can commit.
+
+    Raises Erased if the subject is a submission that has been.
+    """
+    row = statements.where(db, _FINISH, {"state": State.DONE, "subject": subject}, **vars(job)).first()
+    if row and row[0] == Status.ERASED:
+        raise Erased
+    return row is not None
+
+
+def defer(db: Connection, job: Job, history: History) -> bool:
+    return _change(db, job, state=State.WAITING, failures=history.failures, deaths=history.deaths)
+
+
+def record_failure(db: Connection, job: Job, reason: Reason, document: str) -> None:
+    _change(db, job, reason=reason, document=document)
+
+
+def give_up(db: Connection, job: Job) -> bool:
+    return _change(db, job, state=State.GIVEN_UP)
+
+
+def reopen(db: Connection, job: Job) -> None:
+    fresh = {"state": State.WAITING, "failures": 0, "deaths": 0, "reason": None, "document": None, "first_at": now()}
+    db.execute(update(handled).filter_by(**vars(job), state=State.GIVEN_UP).values(fresh))
+
+
+def failing_among_latest(db: Connection, job: Job, latest: int) -> int:
+    """Counts the different documents that are failing, among the latest events of all the stage's workers."""
+    ours = select(handled.c.state, handled.c.document).filter_by(lane=job.lane, stage=job.stage)
+    newest = db.execute(ours.order_by(handled.c.first_at.desc()).limit(latest))
+    return len({row.document for row in newest if row.document and row.state != State.DONE})
+
+
+def closed_among(db: Connection, stages: Collection[str], events: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Of these lanes and ids, those that one of the stages has finished or given up."""
+    lanes, ids = ({event[at] for event in events} for at in (0, 1))
+    query = select(handled.c.lane, handled.c.event_id).where(handled.c.lane.in_(lanes), handled.c.stage.in_(stages))
+    return {(lane, event_id) for lane, event_id in db.execute(query.where(handled.c.event_id.in_(ids), ~_OPEN))}
+
+
+def any_before(db: Connection, lane: str, stage: str, time: datetime) -> bool:
+    return db.scalar(_closed_before(lane, stage, time).limit(1)) is not None
+
+
+def forget_before(db: Connection, lane: str, stage: str, time: datetime, most: int) -> int:
+    old = handled.c.event_id.in_(_closed_before(lane, stage, time).limit(most))
+    return db.execute(delete(handled).filter_by(lane=lane, stage=stage).where(old)).rowcount
+
+
+def _closed_before(lane: str, stage: str, time: datetime) -> Select[str]:
+    return select(handled.c.event_id).filter_by(lane=lane, stage=stage).where(handled.c.first_at < time, ~_OPEN)
+
+
+def _change(db: Connection, job: Job, **values: Any) -> bool:
+    return statements.where(db, _CHANGE_OPEN, values, **vars(job)).rowcount == 1

@@ -1,0 +1,1 @@
+"""Replays, their items and their reports."""

@@ -1,0 +1,52 @@
+"""Reads the shipment that someone has typed for a hold or an erasure, and refuses what can name none."""
+
+import re
+
+from sqlalchemy import Connection, select
+
+from awbflow.db.tables import filings
+from awbflow.domain.errors import Refused
+from awbflow.domain.formats import FORMATS, format_of, is_valid, named
+from awbflow.domain.retention import Extent, Subject
+from awbflow.lists import store as lists
+from awbflow.lists.parse.cells import lengths, number_in, text_of
+from awbflow.sites import store as sites
+from awbflow.submissions import shipment_search
+
+_CAPTION = re.compile(r"\A(?:[mh]?awb|trk)\W*(?:no\b\W*)?", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"[\W_]")
+_LONGEST_QUOTED = 60
+
+
+def subject(db: Connection, site: str, typed: str) -> Subject:
+    """Parses a typed AWB. It may have separators, a caption such as AWB, or its carrier's prefix."""
+    text, every = _CAPTION.sub("", text_of(typed)), list(FORMATS.values())
+    bare = _PUNCTUATION.sub("", text).upper()
+    prefixed = (rest for one in every if one.prefix and one.passes(rest := bare.removeprefix(one.prefix)))
+    awb = number_in(text, every) or next(prefixed, bare)
+    if fault := fault_of(db, site, awb):
+        raise Refused(fault)
+    return Subject(site, Extent.SHIPMENT, awb)
+
+
+def fault_of(db: Connection, site: str, awb: str) -> str | None:
+    """Why no shipment of the site can have this number. One that it lists or has met is good in any format."""
+    formats = named(sites.get(db, site).list_formats)
+    if is_valid(awb, formats) or (format_of(awb, FORMATS.values()) and _is_known(db, site, awb)):
+        return None
+    if not awb:
+        return "Give the shipment's air waybill number."
+    if format_of(awb, formats):
+        return f"{awb} fails its check digit, and is neither listed nor on any file here. Look for a slip in it."
+    has = f": it has {len(awb)} digits, and one has {lengths(formats)}" if awb.isdigit() else ""
+    return f"{awb[:_LONGEST_QUOTED]} is not an AWB of {site}{has}."
+
+
+def has_paperwork(db: Connection, site: str, awb: str) -> bool:
+    """Whether anything is or was filed under it, or shows it in review."""
+    filed = select(filings.c.id).filter_by(site=site, awb=awb)
+    return any(db.execute(one.limit(1)).first() for one in (filed, shipment_search.in_review(site, [awb])))
+
+
+def _is_known(db: Connection, site: str, awb: str) -> bool:
+    return has_paperwork(db, site, awb) or lists.entry(db, site, awb) is not None

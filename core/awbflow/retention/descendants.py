@@ -1,0 +1,101 @@
+"""Finds all that came from some submissions, in the store, in the database and beyond."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from awbflow.batches import store as batches
+from awbflow.batches.store import Batch
+from awbflow.db import tables
+from awbflow.db.tables import archive_copies, batch_parts, derivatives, filings, processed, repeats, submissions
+from awbflow.domain.retention import ExternalCopies
+from awbflow.domain.screening import RepeatStatus
+from awbflow.retention import external_copies
+from awbflow.retention.external_copies import DeliveredFile
+from awbflow.submissions import unaided
+from awbflow.submissions.families import Relative
+
+_KINDS = {
+    "render": "clean copy",
+    "text": "transcript",
+    "ocr": "OCR output",
+    "deep": "deep reading",
+    "fingerprints": "fingerprints",
+    "excerpt": "excerpt",
+    "archived": "cached archive file",
+    "unlocked.pdf": "unlocked copy",
+}
+
+
+@dataclass(frozen=True)
+class Derived:
+    key: str
+    sha256: str
+    """Of what it was made from."""
+    is_shared: bool
+    """Another submission has the same bytes, so it stays."""
+
+    @property
+    def kind(self) -> str:
+        name = self.key.rpartition("/")[2]
+        is_text = name.startswith("render") and name.endswith(".json")
+        return "page text" if is_text else _KINDS.get(name.partition("-")[0], "derivative")
+
+
+@dataclass(frozen=True)
+class Descendants:
+    site: str
+    submissions: list[Relative]
+    filing_ids: list[str]
+    awbs: list[str]
+    derivatives: list[Derived]
+    cached: list[str]
+    """The hashes of the archive's files for those shipments, which may be scans of these pages."""
+    batches: list[Batch]
+    twins: list[str]
+    """Other submissions with the same bytes."""
+    repeats: list[str]
+    """Other submissions whose pages are held as repeats of these."""
+    file_ids: list[str]
+    """In PROCESSED."""
+    elsewhere: list[ExternalCopies]
+    named: list[DeliveredFile]
+    beyond_reach: list[ExternalCopies]
+    """Those of `elsewhere` that an erasure would not try to take back."""
+
+    @property
+    def ids(self) -> list[str]:
+        return [one.id for one in self.submissions]
+
+
+def of(db: Connection, site: str, relatives: list[Relative]) -> Descendants:
+    ids, hashes = [one.id for one in relatives], {one.sha256 for one in relatives if one.sha256}
+    filed = db.execute(select(filings.c.id, filings.c.awb).where(filings.c.submission_id.in_(ids))).all()
+    filing_ids, awbs = [row.id for row in filed], sorted({row.awb for row in filed})
+    file_ids = list(db.scalars(select(processed.c.id).where(processed.c.filing_id.in_(filing_ids))))
+    printed = _batches(db, filing_ids)
+    cache = select(archive_copies.c.sha256).filter_by(site=site).where(archive_copies.c.awb.in_(awbs))
+    cached = sorted(set(filter(None, db.scalars(cache))))
+
+    others = select(submissions.c.id, submissions.c.sha256).filter_by(site=site).where(submissions.c.id.not_in(ids))
+    sharing = db.execute(others.where(submissions.c.sha256.in_({*hashes, *cached})).order_by("arrival")).all()
+    shared = {row.sha256 for row in sharing}
+    made = select(derivatives).filter_by(site=site).where(derivatives.c.sha256.in_({*hashes, *cached}))
+    derived = [Derived(row.key, row.sha256, row.sha256 in shared) for row in db.execute(made.order_by("key"))]
+    twins = unaided.masked(db, [row.id for row in sharing if row.sha256 in hashes], to=ids)
+    beyond = external_copies.of(db, site, relatives, [*file_ids, *(one.id for one in printed)], awbs)
+    held = _repeats(db, filing_ids)
+    return Descendants(site, relatives, filing_ids, awbs, derived, cached, printed, twins, held, file_ids, *beyond)
+
+
+def _batches(db: Connection, filing_ids: Collection[str]) -> list[Batch]:
+    """The batches that hold these filings, with their reprints."""
+    firsts = set(db.scalars(select(batch_parts.c.batch_id).where(batch_parts.c.filing_id.in_(filing_ids)))) - {None}
+    return batches.newest(db, None, tables.batches.c.id.in_(firsts) | tables.batches.c.reprint_of.in_(firsts))[::-1]
+
+
+def _repeats(db: Connection, filing_ids: Collection[str]) -> list[str]:
+    held = select(repeats.c.filing_id).filter_by(standing=RepeatStatus.HELD, superseded_at=None)
+    theirs = filings.c.id.in_(held.where(repeats.c.original_filing.in_(filing_ids))), filings.c.id.not_in(filing_ids)
+    return sorted(set(db.scalars(select(filings.c.submission_id).filter_by(withdrawn_at=None).where(*theirs))))

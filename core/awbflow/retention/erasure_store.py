@@ -1,0 +1,104 @@
+"""Erasures, from their order to their attestation."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from awbflow.db import statements
+from awbflow.db.tables import erasures
+from awbflow.domain.ids import now
+from awbflow.domain.retention import Extent, ExternalCopies, Subject
+
+
+@dataclass
+class Tally:
+    """What an erasure has taken, and has yet to clear from the store. It is kept for ever, so it names nobody."""
+
+    removed: dict[str, int] = field(default_factory=dict)
+    """By kind."""
+    batch_ids: list[str] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+    """The keys of resumable uploads' pieces that the sweep had not come to."""
+    cached: list[str] = field(default_factory=list)
+    """The hashes of files that were fetched from the archive."""
+    remaining: dict[str, str] = field(default_factory=dict)
+    """Submissions that are related and were left, each with how."""
+    elsewhere: list[ExternalCopies] = field(default_factory=list)
+    taken_back: list[ExternalCopies] = field(default_factory=list)
+    """From targets."""
+    awaiting_removal: int = 0
+    """Files at targets that had yet to be taken back when it was last attested."""
+    oldest_at: datetime | None = None
+    """The earliest receipt. Any backup since then has something of it."""
+
+
+@dataclass(frozen=True)
+class Erasure:
+    id: str
+    site: str
+    extent: Extent | None
+    """None for retention's."""
+    name: str | None
+    ordered_by: str
+    ordered_at: datetime
+    tally: Tally = field(default_factory=Tally)
+    finished_at: datetime | None = None
+    attestation: str | None = None
+
+    @property
+    def subject(self) -> Subject | None:
+        return Subject(self.site, self.extent, self.name) if self.extent and self.name else None
+
+    @property
+    def attested_elsewhere(self) -> list[ExternalCopies]:
+        """The tally's, with backups and the files that had yet to be taken back."""
+        signed = msgspec.json.decode(self.attestation)["statement"]["elsewhere"] if self.attestation else []
+        return msgspec.convert(signed, list[ExternalCopies])
+
+
+def add(db: Connection, erasure: Erasure) -> bool:
+    """Records an erasure. False if it is known."""
+    return statements.add_if_new(db, erasures, vars(erasure) | {"due_at": now()}) is not None
+
+
+def find(db: Connection, erasure_id: str, *, lock: bool = False) -> Erasure | None:
+    query = select(erasures).filter_by(id=erasure_id)
+    row = db.execute(query.with_for_update(key_share=True) if lock else query).first()
+    return msgspec.convert(row, Erasure, from_attributes=True) if row else None
+
+
+def get(db: Connection, erasure_id: str, *, lock: bool = False) -> Erasure:
+    found = find(db, erasure_id, lock=lock)
+    assert found
+    return found
+
+
+def ordered(db: Connection, site: str, most: int | None = None, *conditions: ColumnElement[bool]) -> list[Erasure]:
+    """The erasures that people have ordered, newest first."""
+    query = select(erasures).filter_by(site=site).where(erasures.c.extent.is_not(None), *conditions)
+    found = db.execute(query.order_by(erasures.c.ordered_at.desc()).limit(most)).all()
+    return msgspec.convert(found, list[Erasure], from_attributes=True)
+
+
+def due(db: Connection, most: int) -> list[str]:
+    """The ids of the erasures that are due, people's unfinished ones first."""
+    order = erasures.c.finished_at.is_not(None), erasures.c.extent.is_(None), erasures.c.due_at
+    return list(db.scalars(select(erasures.c.id).where(erasures.c.due_at <= now()).order_by(*order).limit(most)))
+
+
+def claim(db: Connection, erasure_id: str, until: datetime) -> bool:
+    """Leases a due erasure. Of several replicas that ask, one is told to go ahead."""
+    is_due = erasures.c.due_at <= now()
+    return db.execute(erasures.update().filter_by(id=erasure_id).where(is_due).values(due_at=until)).rowcount == 1
+
+
+def oldest_unfinished(db: Connection) -> datetime | None:
+    waiting = erasures.c.due_at.is_not(None), erasures.c.finished_at.is_(None)
+    oldest: datetime | None = db.scalar(select(func.min(erasures.c.ordered_at)).where(*waiting))
+    return oldest
+
+
+def change(db: Connection, erasure_id: str, **values: object) -> None:
+    statements.change(db, erasures, values, id=erasure_id)

@@ -1,0 +1,128 @@
+"""What erasing something would take, what it would leave, and what stands in its way."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import Connection, func, select
+
+from awbflow.db.tables import batches, decisions, derivatives, filings, submissions
+from awbflow.domain.errors import Refused
+from awbflow.domain.outcomes import HELD, Status
+from awbflow.domain.retention import Extent, Subject, summed
+from awbflow.retention import descendants, external_copies, hold_store, mentions
+from awbflow.retention.descendants import Descendants
+from awbflow.retention.hold_store import Hold
+from awbflow.submissions import families, tombstones, unaided
+from awbflow.submissions.families import Relative
+
+SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
+FILED_ELSEWHERE, REJECTED = "filed_elsewhere", "rejected_with_others"
+WORDS = {
+    SAME_BYTES: "has the same bytes, and keeps their derivatives",
+    REPEAT: "has pages that were held as its repeats, and will go to review",
+    MENTION: "shows the number, but waits in review",
+    FILED_ELSEWHERE: "shows the number or was once filed under it, but belongs to another shipment",
+    REJECTED: "shows the number and was rejected, but shows another shipment's too",
+    SIBLING: "came in the same container, and keeps its sender and its mail's subject",
+}
+"""How a submission that stays is related."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    subject: Subject
+    descent: Descendants | None
+    """None for a site, which has only counts."""
+    counts: dict[str, int]
+    holds: list[Hold]
+    remaining: dict[str, str] = field(default_factory=dict)
+    other_shipments: dict[str, list[str]] = field(default_factory=dict)
+    """By submission: those whose pages are in the same file, and would go with it."""
+    stranded: list[str] = field(default_factory=list)
+    """Open cases whose only bytes are in a container that would go."""
+
+    @property
+    def digest(self) -> str:
+        """A hash of what would go. An order quotes it, so that nothing goes which its giver has not seen."""
+        taken = self.descent.ids if self.descent else []
+        return hashlib.sha256(repr((self.subject, taken, self.other_shipments)).encode()).hexdigest()[:16]
+
+    def obstacle(self, *, with_other_shipments: bool = False) -> str | None:
+        if self.holds:
+            return f"A legal hold on {self.holds[0].subject} covers it, so nothing was erased."
+        if self.stranded:
+            return f"Case {self.stranded[0]} exists only inside the same container. Decide it, or erase the container."
+        if self.other_shipments and not with_other_shipments:
+            one, awbs = next(iter(self.other_shipments.items()))
+            return f"Submission {one} also holds pages of {', '.join(awbs)}, which would go with it."
+        return None
+
+
+def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
+    site, cover = subject.site, hold_store.coverage(db, subject.site, lock=lock)
+    if tombstones.is_site_erased(db, site):
+        raise Refused(f"Site {site} has been erased.")
+    if subject.extent is Extent.SITE:
+        return Preview(subject, None, _counts_of_site(db, site), hold_store.active(db, site))
+
+    is_shipment = subject.extent is Extent.SHIPMENT
+    showing = mentions.of(db, site, subject.name) if is_shipment else {}
+    named = (
+        [*_of_shipment(db, subject), *mentions.rejected_under(db, site, subject.name, showing)]
+        if is_shipment
+        else [subject.name]
+    )
+    family = families.of(db, site, named, lock=lock)
+    going = [one for one in families.with_containers_and_members(family, named) if one.status != Status.ERASED]
+    if not going:
+        is_gone = subject.extent is Extent.SUBMISSION and family
+        raise Refused(
+            f"{subject} is erased already.".capitalize() if is_gone else f"Site {site} has nothing of {subject}."
+        )
+    found = descendants.of(db, site, going)
+    backups = external_copies.backups(db, min(one.received_at for one in going))
+    found = replace(found, beyond_reach=summed([*found.beyond_reach, *backups]))
+    remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - {*found.ids}), SIBLING)
+    remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
+    other_shipments: dict[str, list[str]] = {}
+    if is_shipment:
+        staying = [one for one in showing if one not in found.ids and one not in found.repeats]
+        for one, shown in zip(staying, unaided.masked(db, staying), strict=True):
+            remaining[shown] = {Status.MATCHED: FILED_ELSEWHERE, Status.REJECTED: REJECTED}.get(showing[one], MENTION)
+        standing = select(filings).filter_by(withdrawn_at=None).where(filings.c.submission_id.in_(found.ids))
+        for row in db.execute(standing.where(filings.c.awb != subject.name).order_by("submission_id", "awb")):
+            other_shipments.setdefault(row.submission_id, []).append(row.awb)
+    blocking = {hold.id: hold for one in going if (hold := cover.of(one.root))}
+    blocking |= {hold.id: hold for hold in hold_store.active(db, site) if is_shipment and hold.subject == subject}
+    stranded = [one.id for one in family if _is_stranded(one, found.ids)]
+    return Preview(subject, found, counts_of(found), list(blocking.values()), remaining, other_shipments, stranded)
+
+
+def counts_of(found: Descendants) -> dict[str, int]:
+    return {
+        "submissions": len(found.submissions),
+        "originals": sum(one.original is not None for one in found.submissions),
+        "derivatives": sum(not one.is_shared for one in found.derivatives),
+        "batches": len(found.batches),
+    }
+
+
+def _of_shipment(db: Connection, subject: Subject) -> list[str]:
+    """The submissions whose latest filings include it. One that was refiled belongs to another shipment now."""
+    made = decisions.c
+    is_refiled = select(made.version).where(
+        made.submission_id == filings.c.submission_id, made.status == Status.MATCHED
+    )
+    query = select(filings.c.submission_id).filter_by(site=subject.site, awb=subject.name).distinct()
+    return list(db.scalars(query.where(~is_refiled.where(made.version > filings.c.version).exists())))
+
+
+def _is_stranded(one: Relative, going: list[str]) -> bool:
+    return one.status in HELD and one.original is None and one.parent_id in going and one.id not in going
+
+
+def _counts_of_site(db: Connection, site: str) -> dict[str, int]:
+    live = select(func.count(), func.count(submissions.c.original)).filter_by(site=site)
+    files, originals = db.execute(live.where(submissions.c.status != Status.ERASED)).one()
+    made = {one.name: select(func.count()).select_from(one).filter_by(site=site) for one in (derivatives, batches)}
+    return {"submissions": files, "originals": originals} | {name: db.scalar(one) or 0 for name, one in made.items()}

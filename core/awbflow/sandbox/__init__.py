@@ -1,5 +1,0 @@
-"""A confined child process, in which every untrusted file is parsed."""
-
-from awbflow.sandbox.parent import Sandbox
-
-__all__ = ["Sandbox"]

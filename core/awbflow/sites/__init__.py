@@ -1,0 +1,1 @@
+"""Sites, with their policies, calibrators and API keys."""

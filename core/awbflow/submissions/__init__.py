@@ -1,0 +1,1 @@
+"""Submissions, their containers, and the files that are stored for them."""

@@ -1,0 +1,64 @@
+"""What is made from an original: kept under its hash, so that a retry, a resubmission or a replay reuses it."""
+
+from io import BytesIO
+from typing import BinaryIO
+
+import msgspec
+from sqlalchemy import delete, select
+
+from awbflow.db import statements
+from awbflow.db.tables import derivatives
+from awbflow.domain.errors import Erased
+from awbflow.domain.ids import now
+from awbflow.domain.reading import Reading
+from awbflow.infra.objects import keys
+from awbflow.infra.objects.port import MissingObject, Objects
+from awbflow.infra.ports import Ports
+from awbflow.submissions import tombstones
+
+UNLOCKED = "unlocked.pdf"
+"""A locked original, opened by a person's password. Only that password can make it again."""
+_RECORDED = select(derivatives.c.key)
+
+
+class Derivatives:
+    """One original's derivatives. Use it before the unit of work's transaction opens: it commits by itself."""
+
+    def __init__(self, ports: Ports, site: str, sha256: str) -> None:
+        self._ports = ports
+        self._site = site
+        self._sha256 = sha256
+
+    def key(self, name: str) -> str:
+        return keys.derivative(self._site, self._sha256, name)
+
+    def find_reading(self, key: str) -> Reading | None:
+        """The stored reading, or None. None also for a damaged one, which is then made again."""
+        with self._ports.database.reading() as db:  # most are new, and the store is far dearer to ask
+            if statements.where(db, _RECORDED, key=key).first() is None:
+                return None
+        try:
+            return load_reading(self._ports.objects, key)
+        except (MissingObject, msgspec.DecodeError):
+            return None
+
+    def store(self, contents: dict[str, BinaryIO | Reading]) -> None:
+        """Writes them in order. They are recorded first, so that no object exists which erasure could not find."""
+        same = {"site": self._site, "sha256": self._sha256, "recorded_at": now()}
+        with self._ports.database.transaction() as db:
+            statements.add_those_new(db, derivatives, [same | {"key": key} for key in contents])
+        for key, content in contents.items():
+            self._ports.objects.put(
+                key, BytesIO(msgspec.json.encode(content)) if isinstance(content, Reading) else content
+            )
+        with self._ports.database.reading() as db:  # afterwards: an erasure that commits later finds them itself
+            is_erased = tombstones.is_content_erased(db, self._site, self._sha256)
+        if is_erased:
+            self._ports.objects.purge(self.key(""))
+            with self._ports.database.transaction() as db:
+                db.execute(delete(derivatives).filter_by(site=self._site, sha256=self._sha256))
+            raise Erased
+
+
+def load_reading(objects: Objects, key: str) -> Reading:
+    return msgspec.json.decode(objects.read(key), type=Reading)

@@ -1,0 +1,155 @@
+"""The files of a run, and what should become of each. A seed always gives the same ones."""
+
+import io
+import random
+import zipfile
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from itertools import count
+
+from devstack.samples import awb, invoice, locked, scanned, waybill
+from ops.chaos.page_ids import marks_of
+from ops.chaos.records import TOO_LARGE, Expected, SentFile
+
+SITES = ("yyz", "lej")
+MAX_FILE_MB, MAX_PAGES = 1, 8
+FEWEST = 80
+_UNLISTED_FROM = 10_000_000
+
+
+class Kind(StrEnum):
+    TEXT = auto()
+    SUPPLEMENT = auto()
+    REPEAT = auto()
+    UNLISTED = auto()
+    ZIP = auto()
+    SCAN = auto()
+    SIDEWAYS = auto()
+    NUMBERLESS_SCAN = auto()
+    TRUNCATED = auto()
+    EMPTY = auto()
+    LOCKED = auto()
+    GARBAGE = auto()
+    TOO_LONG = auto()
+    TOO_LARGE = auto()
+
+
+# Of every thousand. The rest are plain text.
+_SHARES = {
+    Kind.SUPPLEMENT: 120,
+    Kind.REPEAT: 60,
+    Kind.UNLISTED: 40,
+    Kind.ZIP: 20,
+    Kind.SCAN: 35,
+    Kind.SIDEWAYS: 5,
+    Kind.NUMBERLESS_SCAN: 4,
+} | dict.fromkeys((Kind.TRUNCATED, Kind.EMPTY, Kind.LOCKED, Kind.GARBAGE, Kind.TOO_LONG, Kind.TOO_LARGE), 6)
+
+
+@dataclass(frozen=True)
+class File:
+    paper: SentFile
+    content: bytes
+    members: tuple[SentFile, ...] = ()
+    by_folder: bool = False
+    is_urgent: bool = False
+    loses_answer: bool = False
+    """Its sender misses the first acknowledgement, and sends it again."""
+
+    @property
+    def documents(self) -> int:
+        return len(self.members) or 1
+
+
+class Workload:
+    def __init__(self, seed: int, submissions: int) -> None:
+        self.listed: dict[str, list[str]] = {site: [] for site in SITES}
+        """The sites count from the same serial, so they share numbers."""
+        self._chance = chance = random.Random(f"mix {seed}")
+        self._sheets = count(1)
+        self._texts: dict[str, list[File]] = {site: [] for site in SITES}
+        kinds = [kind for kind, share in _SHARES.items() for _ in range(max(1, submissions * share // 1000))]
+        kinds += [Kind.TEXT] * (submissions - len(kinds) - len(SITES))
+        chance.shuffle(kinds)
+        # Each site begins with something to repeat.
+        deck = [*((Kind.TEXT, site) for site in SITES), *((kind, chance.choice(SITES)) for kind in kinds)]
+        self.kinds = [kind for kind, _ in deck]
+        drawn = [self._draw(kind, site, f"file-{n}") for n, (kind, site) in enumerate(deck)]
+        by_folder, urgent, unanswered = (
+            set(chance.sample(range(submissions), submissions * percent // 100)) for percent in (20, 4, 5)
+        )
+        self.files = [
+            replace(file, by_folder=n in by_folder, is_urgent=n in urgent, loses_answer=n in unanswered)
+            for n, file in enumerate(drawn)
+        ]
+
+    def _draw(self, kind: Kind, site: str, stem: str) -> File:
+        name, chance = f"{stem}.pdf", self._chance
+        match kind:
+            case Kind.TEXT:
+                self._texts[site].append(file := self._text(site, name, self._new_number(site)))
+                return file
+            case Kind.SUPPLEMENT:
+                return self._text(site, name, self._earlier(site).paper.awb or "")
+            case Kind.REPEAT:
+                first = self._earlier(site)
+                return File(replace(first.paper, name=name), first.content)
+            case Kind.UNLISTED:
+                content = self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000)))
+                return File(SentFile(site, name, Expected.REVIEWED, reason="not_listed"), content)
+            case Kind.ZIP:
+                members = [self._text(site, f"{stem}-{letter}.pdf", self._new_number(site)) for letter in "ab"]
+                members.append(self._poison(Kind.TRUNCATED, site, f"{stem}-c.pdf"))
+                paper = SentFile(site, f"{stem}.zip", Expected.EXPANDED)
+                return File(paper, _zipped(members), tuple(member.paper for member in members))
+            case Kind.SCAN | Kind.SIDEWAYS:
+                number = self._new_number(site)
+                content = scanned(self._invoice(number), turn=0 if kind is Kind.SCAN else chance.choice((90, 180, 270)))
+                return File(SentFile(site, name, Expected.FILED_OR_REVIEWED, number, marks_of(content)), content)
+            case Kind.NUMBERLESS_SCAN:  # read again deeply, in vain
+                return File(SentFile(site, name, Expected.REVIEWED), scanned(self._invoice(None)))
+        return self._poison(kind, site, name)
+
+    def _poison(self, kind: Kind, site: str, name: str) -> File:
+        """Each shows a listed number if it shows anything, so one that slipped through would be printed."""
+        good = self._invoice(self._new_number(site), MAX_PAGES + 1 if kind is Kind.TOO_LONG else 1)
+        match kind:
+            case Kind.TRUNCATED:
+                content, reason = good[: len(good) // 2], "damaged_file"
+            case Kind.EMPTY:
+                content, reason = b"", "empty_file"
+            case Kind.LOCKED:
+                content, reason = locked(good), "password_protected"
+            case Kind.GARBAGE:
+                content, reason = b"\0" + self._chance.randbytes(4000), "not_a_document"
+            case Kind.TOO_LONG:
+                content, reason = good, "too_many_pages"
+            case _:
+                content, reason = good + b"\n" * (MAX_FILE_MB * 2**20), TOO_LARGE
+        return File(SentFile(site, name, Expected.QUARANTINED, reason=reason), content)
+
+    def _text(self, site: str, name: str, number: str) -> File:
+        if self._chance.random() < 0.15:
+            content = waybill(number, seed=next(self._sheets))
+        else:
+            content = self._invoice(number, self._chance.choice((1, 1, 1, 1, 2, 3)))
+        return File(SentFile(site, name, Expected.FILED, number, marks_of(content)), content)
+
+    def _invoice(self, number: str | None, pages: int = 1) -> bytes:
+        return invoice(number, pages=pages, seed=next(self._sheets))
+
+    def _new_number(self, site: str) -> str:
+        self.listed[site].append(number := awb(len(self.listed[site])))
+        return number
+
+    def _earlier(self, site: str) -> File:
+        """Half the time one that is probably still on its way."""
+        return self._chance.choice(self._texts[site][-3:] if self._chance.random() < 0.5 else self._texts[site])
+
+
+def _zipped(members: list[File]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for member in members:
+            archive.writestr(zipfile.ZipInfo(member.paper.name), member.content)
+    return packed.getvalue()

@@ -1,9 +1,0 @@
-"""One file a dashboard."""
-
-from grafana_foundation_sdk.builders.dashboard import Dashboard
-
-from ops.watching.dashboards import review, slos, stages
-
-
-def every() -> dict[str, Dashboard]:
-    return {"slos": slos.dashboard(), "stages": stages.dashboard(), "review": review.dashboard()}

@@ -1,0 +1,1 @@
+"""Carries out actions at their targets, in order and with retries."""

@@ -1,0 +1,241 @@
+"""Sends one action to its target, and records the result, with retry backoff and a pause for a target that is down."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING
+
+import structlog
+from sqlalchemy import Connection
+
+from awbflow.actions import outages, queries, store as actions
+from awbflow.actions.outages import Outage
+from awbflow.db import tables
+from awbflow.domain.actions import Action, Kind, Result, State
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import now
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import PENDING_PRINT, FolderTarget, PaperlessTarget, S3Target, Target, WebhookTarget
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics, traces
+from awbflow.infra.telemetry.health import Heartbeat
+from awbflow.infra.telemetry.logs import describe
+from awbflow.queue import pauses
+from awbflow.sites import store as sites
+from awbflow.worker.backoff import backoff, retry_while_unavailable
+from awbflow_outbox.delivery import erasure, rebuild
+from awbflow_outbox.targets import sequence
+from awbflow_outbox.targets.attempt import Attempt, DeliveryError, LeaseLost, Undeliverable
+from awbflow_outbox.targets.folder import Folder
+
+if TYPE_CHECKING:
+    from awbflow_outbox.targets.s3 import Bucket
+
+log = structlog.get_logger()
+_FIRST_WAIT, _LONGEST_REST, _LONGEST_WAIT = 0.5, 60, 300  # seconds
+_MOST_WITHOUT_LISTING, _AT_A_TIME = 10, 500  # batches
+_NAMES_PER_LOOKUP = 10  # asking for one file costs about as much as listing so many
+
+
+@dataclass(frozen=True)
+class Sender:
+    ports: Ports
+    settings: Settings
+    stop: Event
+    in_flight: dict[Action, datetime] = field(default_factory=dict)
+    """The attempts that are under way, and when the lease of each ends."""
+
+    def send_next(self, site: str, target: str) -> bool:
+        """Claims and attempts a target's next action. Returns whether to go on with this target."""
+        with self.ports.database.transaction() as db:
+            outage = outages.get(db, site, target)
+            if (outage and outage.rests_until > now()) or pauses.is_paused(db, "deliver"):
+                return False
+            if not (action := actions.claim(db, site, target, self._lease)):
+                return False
+            owner = sites.get(db, site)
+            action = sequence.set_apart(db, owner, action) if action.kind is Kind.REFRESH else action
+            attempt = Attempt(self.ports, owner, action, self._timeout)
+        about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
+        try:
+            with traces.span(f"action {action.kind}", traces.root_of(action.subject_id), is_root=False, **about):
+                receipt = self._send(attempt)
+        except LeaseLost:
+            return True
+        except Undeliverable as why:
+            self._record(partial(_finish, action, str(why), outage, result=Result.DROPPED))
+            metrics.DELIVERIES.labels(site, target, Result.DROPPED).inc()
+            log.warning("not_delivered", result=Result.DROPPED.value, kind=action.kind.value, **about)
+            return True
+        except DeliveryError as failure:
+            failure.is_outage &= action.kind is not Kind.REFRESH  # a report that cannot be replaced stops nothing
+            self._record(partial(_schedule_retry, action, failure, outage))
+            metrics.DELIVERIES.labels(site, target, failure.result).inc()
+            log.warning("not_delivered", result=failure.result.value, cause=failure.cause, **about)
+            return not failure.is_outage
+        self._record(partial(_finish, action, receipt, outage))
+        metrics.DELIVERIES.labels(site, target, Result.DONE).inc()
+        log.info("delivered", kind=action.kind.value, folder=action.folder, **about)
+        return True
+
+    def look_for_collected(self, site: str, target: str) -> int:
+        """Records which of a target's batches have left it. Returns what that cost, in names read."""
+        with self.ports.database.reading() as db:
+            owner, files = sites.get(db, site), queries.uncollected_files(db, site, target)
+        listed: set[str] = set()
+        if len(files) > _MOST_WITHOUT_LISTING:
+            with suppress(DeliveryError):
+                listed = self._open(owner.targets.get(target), site, target).names_in(PENDING_PRINT)
+        # A listing may be stale, so each batch that it lacks is asked for by name.
+        unlisted, unreachable = [action_id for action_id, name in files.items() if name not in listed], set()
+        for start in range(0, len(unlisted), _AT_A_TIME):
+            with self.ports.database.reading() as db:
+                batches = actions.where(db, tables.actions.c.id.in_(unlisted[start : start + _AT_A_TIME]))
+            for batch in batches:
+                if not (self.stop.is_set() or batch.staged_in in unreachable):
+                    try:
+                        self._look_for(owner, batch)
+                    except DeliveryError:  # it stays uncollected
+                        unreachable.add(batch.staged_in)
+        return len(files) + len(listed) + _NAMES_PER_LOOKUP * len(unlisted)
+
+    def report_hung(self) -> None:
+        """Fails attempts past their lease and marks their targets down. A call to a hung share may still finish."""
+        for action, lease_end in self.in_flight.copy().items():
+            if lease_end < now() and self.in_flight.pop(action, None) is not None:
+                cause = f"target {action.target} has not answered in {self._lease.total_seconds():g} seconds"
+                with self.ports.database.transaction() as db:
+                    is_open = actions.postpone(db, action, Result.FAILED, cause, timedelta())
+                    if is_open and action.kind is not Kind.REFRESH:
+                        outages.record(db, action.site, action.target, Outage(1, now()))
+                log.warning("not_delivered", cause=cause, site=action.site, target=action.target, action_id=action.id)
+
+    @property
+    def _lease(self) -> timedelta:
+        return timedelta(seconds=self.settings.delivery_lease_seconds)
+
+    @property
+    def _timeout(self) -> timedelta:
+        return timedelta(seconds=self.settings.delivery_timeout_seconds)
+
+    def _send(self, attempt: Attempt) -> str:
+        action = attempt.action
+        if action.kind not in (Kind.POST, Kind.UPDATE):  # which keep to a deadline by themselves
+            self.in_flight[action] = now() + self._lease
+        try:
+            match action.kind:
+                case Kind.PUT:
+                    return self._store(attempt.site, action).put(attempt)
+                case Kind.REFRESH:
+                    return self._store(attempt.site, action).refresh(attempt)
+                case Kind.REMOVE:
+                    return self._remove(attempt)
+                case Kind.ERASE:
+                    return erasure.erase_at_target(attempt, self._store(attempt.site, action))
+                case Kind.POST:
+                    return self._post(attempt)
+                case Kind.UPDATE:
+                    return self._update(attempt)
+        except MissingObject:
+            self._record(lambda db: rebuild.request(db, action))
+            raise DeliveryError("its file is missing from the object store") from None
+        except Unavailable as outage:
+            raise DeliveryError(str(outage).rstrip("."), is_outage=True) from outage
+        except (DeliveryError, LeaseLost, Undeliverable):
+            raise
+        except Exception as error:  # unrecorded, it would look for ever like an attempt that is under way
+            raise DeliveryError(f"target {action.target}: {describe(error)}") from error
+        finally:
+            self.in_flight.pop(action, None)
+
+    def _look_for(self, site: Site, batch: Action) -> None:
+        is_watched = batch.target in site.targets
+        if not (is_watched and self._store(site, batch).holds(batch)):
+            with self.ports.database.transaction() as db:
+                actions.mark_gone(db, batch, is_collected=is_watched)
+
+    def _remove(self, attempt: Attempt) -> str:
+        with self.ports.database.reading() as db:
+            put = actions.get(db, attempt.action.undoes or "")
+        if put.state is not State.DONE:
+            raise Undeliverable("it was never delivered")
+        return self._store(attempt.site, put).remove(attempt, put)
+
+    def _post(self, attempt: Attempt) -> str:
+        from awbflow_outbox.targets.webhook import Webhook
+
+        if not isinstance(target := _target_of(attempt.site, attempt.action), WebhookTarget):
+            raise _no_such_target(attempt.site.name, attempt.action.target)
+        return Webhook(target, self.ports.home, self._timeout).post(attempt)
+
+    def _update(self, attempt: Attempt) -> str:
+        from awbflow_outbox.targets.paperless.update import update
+
+        if not isinstance(target := _target_of(attempt.site, attempt.action), PaperlessTarget):
+            raise _no_such_target(attempt.site.name, attempt.action.target)
+        assert attempt.action.due_at
+        until = time.monotonic() + (attempt.action.due_at - now()).total_seconds()
+        return update(attempt, target, self.settings.paperless_timeout_seconds, until)
+
+    def _store(self, site: Site, action: Action) -> "Folder | Bucket":
+        return self._open(_target_of(site, action), site.name, action.target)
+
+    def _open(self, target: Target | None, site: str, name: str) -> "Folder | Bucket":
+        match target:
+            case FolderTarget() as folder:
+                return Folder(folder, self.ports)
+            case S3Target() as bucket:
+                from awbflow_outbox.targets.s3 import Bucket  # boto3 is slow to import
+
+                return Bucket(bucket, self.ports.home, self._timeout)
+        raise _no_such_target(site, name)
+
+    def _record(self, change: Callable[[Connection], None]) -> None:
+        """Commits an outcome, however long the database is away: one that is not recorded becomes unknown."""
+
+        def commit() -> None:
+            with self.ports.database.transaction() as db:
+                change(db)
+
+        retry_while_unavailable(commit, Heartbeat("deliver"), self.stop)
+
+
+def _target_of(site: Site, action: Action) -> Target | None:
+    """The action's target. Once a file is staged, only the place where that was done can say what became of it."""
+    current, then = site.targets.get(action.target), action.staged_in
+    is_there = action.staged_as or action.done_at or action.kind is Kind.ERASE
+    has_moved = then and is_there and (current is None or current.place != then.place)
+    return then if has_moved else current
+
+
+def _no_such_target(site: str, name: str) -> DeliveryError:
+    return DeliveryError(f"site {site} no longer has a target {name} that takes this")
+
+
+def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection, result: Result = Result.DONE) -> None:
+    actions.finish(db, action, receipt, result)
+    if outage:
+        outages.end(db, site=action.site, target=action.target)
+
+
+def _schedule_retry(action: Action, failure: DeliveryError, outage: Outage | None, db: Connection) -> None:
+    wait = (
+        timedelta() if failure.result is Result.NOT_DELIVERED else backoff(action.attempts, _FIRST_WAIT, _LONGEST_WAIT)
+    )
+    if failure.is_outage:
+        failures = 1 + (outage.failures if outage else 0)
+        rest = backoff(failures, _FIRST_WAIT, _LONGEST_REST)
+        if failure.result is Result.FAILED and failure.delay:  # the target itself has asked for it
+            rest = max(rest, failure.delay)
+        outages.record(db, action.site, action.target, Outage(failures, now() + rest))
+        wait = min(wait, timedelta(seconds=_LONGEST_REST))
+    elif outage and failure.result is Result.NOT_DELIVERED:  # the look-up has answered
+        outages.end(db, site=action.site, target=action.target)
+    delay = None if failure.delay is None else max(wait, failure.delay)
+    actions.postpone(db, action, failure.result, failure.cause, delay, failure.answer)

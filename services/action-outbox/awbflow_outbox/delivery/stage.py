@@ -1,0 +1,62 @@
+"""The deliver stage: sends each target's actions on threads of its own, so that a dead target delays no other."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from threading import Event
+
+from awbflow.actions import outages, store as actions
+from awbflow.domain.actions import Action
+from awbflow.domain.ids import now
+from awbflow.infra.messages.events import Batched
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.worker.background import BackgroundTasks
+from awbflow.worker.backoff import Stopping
+from awbflow.worker.stage import Stage
+from awbflow_outbox.delivery.plan import plan
+from awbflow_outbox.delivery.sender import Sender
+from awbflow_outbox.delivery.target_watcher import TargetWatcher
+
+_SENDERS_PER_TARGET = 4
+
+
+def stages(settings: Settings) -> tuple[Stage, Stage]:
+    dispatcher, survey = Dispatcher(settings), TargetWatcher(settings)
+    return (
+        Stage("deliver", (Batched,), plan, tick=dispatcher.dispatch, tick_seconds=0.2, close=dispatcher.close),
+        Stage("targets", tick=survey.tick, tick_seconds=5, close=survey.close),
+    )
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._errands = BackgroundTasks("deliver")
+        self._stop = Event()
+        self._in_hand: dict[Action, datetime] = {}
+
+    def dispatch(self, ports: Ports) -> bool:
+        """Starts one more sender at each tick while work is waiting, but only one for a target that was down."""
+        self._sender(ports).report_hung()
+        with ports.database.reading() as db:
+            for site, target in actions.targets_with_work(db):
+                outage = outages.get(db, site, target)
+                places = ((site, target, place) for place in range(1 if outage else _SENDERS_PER_TARGET))
+                free = next((place for place in places if not self._errands.is_running(place)), None)
+                if free and not (outage and outage.rests_until > now()) and actions.next_due(db, site, target):
+                    self._errands.start(free, partial(self._send_all, self._sender(ports), site, target))
+        return False
+
+    def close(self) -> None:
+        """Stops, giving a message that is on its way time for its answer, or it would be left unknown."""
+        self._stop.set()
+        self._errands.wait(self._settings.delivery_timeout_seconds + 1)
+
+    def _sender(self, ports: Ports) -> Sender:
+        return Sender(ports, self._settings, self._stop, self._in_hand)
+
+    def _send_all(self, sender: Sender, site: str, target: str) -> None:
+        with suppress(Stopping):
+            while not self._stop.is_set() and sender.send_next(site, target):
+                pass

@@ -1,0 +1,1 @@
+"""Moves events from the outbox table to the bus."""

@@ -1,0 +1,81 @@
+"""The backlog stage: measures the stages' lag, sets each site's load shedding, and resumes deferred deep reads."""
+
+from collections.abc import Collection
+from functools import partial
+
+import structlog
+
+from awbflow.decisions import deferred_reads
+from awbflow.domain.errors import Unavailable
+from awbflow.domain.overload import Shedding, SheddingPolicy
+from awbflow.domain.topology import DEEP, PAUSABLE, StageLag
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.infra.telemetry import metrics
+from awbflow.queue import lag, load_shedding, pauses
+from awbflow.replays import store as replays
+from awbflow.sites import store as sites
+from awbflow.worker.backoff import report_outage
+from awbflow.worker.stage import Stage
+
+log = structlog.get_logger()
+
+
+def stage(settings: Settings, queue_depth: int) -> Stage:
+    return Stage(
+        "backlog", tick=partial(watch, settings.shedding_policy, queue_depth), tick_seconds=settings.lag_poll_seconds
+    )
+
+
+def watch(patience: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bool:
+    waits, on_bus = lag.in_outbox(ports), None
+    try:
+        on_bus = lag.on_bus(ports)
+    except Unavailable as outage:  # the outbox still tells, and an outage is no overload
+        report_outage("backlog", outage)
+    with ports.database.reading() as db:
+        shedding, names, paused = load_shedding.every(db), [site.name for site in sites.every(db)], pauses.every(db)
+    if on_bus is not None:
+        waits += on_bus
+        before = shedding
+        shedding = patience.verdicts(names, waits, paused, before) if patience else {}
+        _save_shedding(ports, names, before, shedding)
+        deep = sum(wait.events for wait in waits if wait.stage == DEEP)
+        _resume_deep_reads(ports, shedding, queue_depth - deep)
+    _set_gauges(ports, waits, names, paused, shedding)
+    return False
+
+
+def _save_shedding(ports: Ports, names: list[str], before: dict[str, Shedding], verdicts: dict[str, Shedding]) -> None:
+    if verdicts or before:
+        with ports.database.transaction() as db:
+            load_shedding.replace(db, verdicts)
+    for site in names:
+        if verdicts.get(site) != before.get(site):
+            log.warning("shedding", site=site, sheds=verdicts.get(site, Shedding.NOTHING).name.lower())
+
+
+def _resume_deep_reads(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
+    """Resumes deferred reads, but only into a short queue, so that old reads never make new ones late."""
+    with ports.database.reading() as db:
+        eased = [site for site in deferred_reads.counts(db) if verdicts.get(site, 0) < Shedding.DEEP_READS]
+    for site in eased if room > 0 else ():
+        with ports.database.transaction() as db:
+            deferred_reads.resume(db, site, max(1, room // len(eased)))
+
+
+def _set_gauges(
+    ports: Ports, waits: list[StageLag], names: list[str], paused: Collection[str], shedding: dict[str, Shedding]
+) -> None:
+    with ports.database.reading() as db:
+        deferred = deferred_reads.counts(db)
+        metrics.REPLAYS.set(replays.count_running(db))
+    for wait in lag.by_stage(waits):
+        metrics.BACKLOG.labels(wait.stage).set(wait.events)
+        metrics.LAG.labels(wait.stage).set(wait.seconds)
+    for name in PAUSABLE:
+        metrics.PAUSED_BY_HAND.labels(name).set(name in paused)
+    for site in names:
+        metrics.SITE_BACKLOG.labels(site).set(sum(wait.events for wait in waits if wait.site == site))
+        metrics.SHEDDING.labels(site).set(shedding.get(site, Shedding.NOTHING))
+        metrics.DEFERRED_READS.labels(site).set(deferred.get(site, 0))

@@ -1,0 +1,138 @@
+"""Builds a batch's PDF and TIFF from covers and clean copies, which are parsed only in the sandbox."""
+
+import io
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from queue import LifoQueue
+from typing import IO, BinaryIO
+
+from awbflow.domain.errors import Failed
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.printing import Tones
+from awbflow.infra.disk import disk_outages
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.sandbox import Sandbox
+from awbflow_batch.cover import Cover, draw_cover
+from awbflow_batch.tiff import appending
+
+PARALLEL_SANDBOXES = 2
+"""Sandbox children that draw one batch's pages side by side."""
+_PAGES_A_PIECE = 8
+_PIECES_AHEAD = 16  # each holds a file open
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    open: Callable[[], AbstractContextManager[BinaryIO]]
+    """Opens a clean copy."""
+    pages: Sequence[int]
+    """Counted from 1."""
+    submission_id: str = ""
+    """Empty for a cover."""
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    cover: Cover
+    parts: Sequence[Part]
+
+
+class Unprintable(Failed):
+    """One part is at fault, and the batch can be built without it."""
+
+    def __init__(self, reason: Reason, part: Part) -> None:
+        super().__init__(reason)
+        self.part = part
+
+
+class Assembler:
+    def __init__(self, limits: Limits) -> None:
+        self._threads = ThreadPoolExecutor(PARALLEL_SANDBOXES, "printer")
+        self._idle: LifoQueue[Sandbox] = LifoQueue()
+        for _ in range(PARALLEL_SANDBOXES):
+            self._idle.put(Sandbox("awbflow_batch.jobs", limits))
+
+    def build(self, sections: Sequence[Section], tones: Tones, pdf: BinaryIO, tiff: BinaryIO) -> None:
+        """Writes both files. `tiff` must be empty and readable too. After a failure it holds the pages so far."""
+        pieces = list(_pieces(sections))
+        with disk_outages("the batch cannot be written"), tempfile.TemporaryFile() as pdfs:
+            sizes = []
+            with appending(tiff) as add_frame, closing(self._print_all(pieces, tones)) as printed:
+                for output, frames in printed:
+                    for size in frames:
+                        add_frame(output.read(size))
+                    start = pdfs.tell()
+                    shutil.copyfileobj(output, pdfs)
+                    sizes.append(pdfs.tell() - start)
+            with self._sandbox() as sandbox:
+                pages = sandbox.run("join", int, {"sizes": sizes}, source=pdfs, output=pdf, steps=len(sizes))
+        if pages != sum(len(piece.pages) for piece in pieces):
+            raise Failed(Reason.PROCESSING_FAILED)
+
+    def excerpt(
+        self, clean: BinaryIO, pages: Sequence[int], output: IO[bytes], tones: Tones | None = None
+    ) -> list[int]:
+        """Writes a PDF of these pages. With `tones`, a TIFF frame of each comes first, and their sizes are returned."""
+        arguments = {"pages": list(pages), "tones": tones}
+        with self._sandbox() as sandbox:
+            return sandbox.run("excerpt", list[int], arguments, source=clean, output=output, steps=len(pages))
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        for sandbox in self._idle.queue:
+            sandbox.close()
+
+    def _print_all(self, pieces: Sequence[Part], tones: Tones) -> Generator[tuple[IO[bytes], list[int]], None, None]:
+        """Draws the pieces in parallel, and yields them in order. Each file lasts until the next is asked for."""
+        ahead: deque[tuple[IO[bytes], Future[list[int]]]] = deque()
+        waiting = iter(pieces)
+        try:
+            for _ in pieces:
+                for piece in islice(waiting, _PIECES_AHEAD - len(ahead)):
+                    output = tempfile.TemporaryFile()  # noqa: SIM115
+                    ahead.append((output, self._threads.submit(self._print, piece, tones, output)))
+                yield ahead[0][0], ahead[0][1].result()
+                ahead.popleft()[0].close()
+        finally:
+            wait([printing for _, printing in ahead if not printing.cancel()])
+            for unread, _ in ahead:
+                unread.close()
+
+    def _print(self, piece: Part, tones: Tones, output: IO[bytes]) -> list[int]:
+        try:
+            with piece.open() as clean:
+                frames = self.excerpt(clean, piece.pages, output, tones)
+        except (Failed, MissingObject) as error:
+            if not piece.submission_id:
+                raise
+            raise Unprintable(error.reason if isinstance(error, Failed) else Reason.PRINT_FAILED, piece) from error
+        output.seek(0)
+        return frames
+
+    @contextmanager
+    def _sandbox(self) -> Iterator[Sandbox]:
+        sandbox = self._idle.get()
+        try:
+            yield sandbox
+        finally:
+            self._idle.put(sandbox)
+
+
+def _pieces(sections: Sequence[Section]) -> Iterator[Part]:
+    for section in sections:
+        yield Part(partial(_drawn, section.cover), [1])
+        for part in section.parts:
+            for start in range(0, len(part.pages), _PAGES_A_PIECE):
+                yield replace(part, pages=part.pages[start : start + _PAGES_A_PIECE])
+
+
+def _drawn(cover: Cover) -> io.BytesIO:
+    return io.BytesIO(draw_cover(cover))

@@ -1,0 +1,51 @@
+"""Retries all of a site's cases. A request only queues them, and they are then sent on a few at a time."""
+
+from contextlib import suppress
+
+from sqlalchemy import Connection, delete, func, select
+
+from awbflow.db.database import Database, upsert
+from awbflow.db.tables import approvals, cases, retries
+from awbflow.decisions import manual_review, store as decisions
+from awbflow.domain.errors import Refused
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason
+
+_CASES_PER_TICK = 100
+_CUT_SHORT = (
+    Reason.PROCESSING_INCOMPLETE,
+    Reason.PROCESSING_FAILED,
+    Reason.WORKER_DIED,
+    Reason.TIME_LIMIT,
+    Reason.MEMORY_LIMIT,
+)
+_COULD_CHANGE = cases.c.reason.not_in(ONLY_A_PERSON_RELEASES)
+
+
+def queue_all(db: Connection, site: str) -> int:
+    """Queues the site's cases whose outcome could change. Returns how many now wait to be retried."""
+    theirs = select(cases.c.submission_id, cases.c.site).filter_by(site=site).where(_COULD_CHANGE)
+    db.execute(upsert(db, retries).from_select(["submission_id", "site"], theirs).on_conflict_do_nothing())
+    return count(db, site)
+
+
+def count(db: Connection, site: str) -> int:
+    return db.execute(select(func.count()).select_from(retries).filter_by(site=site)).scalar_one()
+
+
+def send_some(database: Database) -> None:
+    """Retries a few queued cases, but none that someone has open or has asked a second person about."""
+    with database.reading() as db:
+        some = db.scalars(select(retries.c.submission_id).limit(_CASES_PER_TICK)).all()
+    if not some:
+        return
+    is_free = cases.c.claimed_until.is_(None) | (cases.c.claimed_until < now())
+    is_asked_about = select(approvals).filter_by(submission_id=cases.c.submission_id).exists()
+    query = select(*cases.c["submission_id", "site", "reason"]).where(_COULD_CHANGE, is_free, ~is_asked_about)
+    with database.transaction() as db:
+        ours = db.scalars(delete(retries).where(retries.c.submission_id.in_(some)).returning(retries.c.submission_id))
+        found = db.execute(query.where(cases.c.submission_id.in_(ours.all()))).all()
+        decisions.decide_again(db, [case.submission_id for case in found if case.reason not in _CUT_SHORT])
+        for case in (case for case in found if case.reason in _CUT_SHORT):
+            with suppress(Refused):  # it has been decided meanwhile, or has no bytes
+                manual_review.retry(db, case.site, case.submission_id)

@@ -1,0 +1,72 @@
+"""Shipments' status, many at a time: listed, in review, filed, and how far towards print."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, select
+
+from awbflow.batches import batch_progress
+from awbflow.batches.batch_progress import Progress
+from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries, screenings, submissions
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.screening import Screened
+from awbflow.domain.sites import Site
+from awbflow.submissions import shipment_search
+from awbflow_console.dashboard.missing_paperwork import look_back_start
+
+_AT_A_TIME = 50  # asked about more, PostgreSQL reads every observation set
+
+
+@dataclass
+class ShipmentStatus:
+    awb: str
+    passes_check: bool
+    cases: list[str]
+    """Those in which its number was seen."""
+    is_listed: bool = False
+    is_priority: bool = False
+    cut_off: datetime | None = None
+    documents: int = 0
+    progress: Progress | None = None
+    """Of the pages that have come least far. Those in no batch yet count as being built. Repeats do not count."""
+    batch: str | None = None
+    """The latest that holds any of its pages."""
+
+    @property
+    def is_past(self) -> bool:
+        return self.cut_off is not None and self.cut_off < now()
+
+
+def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[ShipmentStatus]:
+    held, formats = defaultdict(list), named(site.list_formats)
+    for start in range(0, len(awbs), _AT_A_TIME):
+        seen = shipment_search.in_review(site.name, awbs[start : start + _AT_A_TIME])
+        for awb, case in db.execute(seen.where(cases.c.reason.not_in(UNAIDED))):  # or this gives the answer away
+            held[awb].append(case)
+    states = {awb: ShipmentStatus(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
+
+    listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))
+    for entry in db.execute(listed):
+        state = states[entry.awb]
+        state.is_listed, state.is_priority = True, entry.is_priority
+        state.cut_off = None if entry.cut_off is None else datetime.fromtimestamp(entry.cut_off, UTC)
+
+    filed = select(filings.c.id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
+    filed = filed.add_columns(batch_progress.of_pages_in(batch_parts.c.batch_id).label("progress"))
+    filed = filed.select_from(filings.join(submissions).outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches))
+    filed = filed.where(filings.c.site == site.name, filings.c.awb.in_(awbs), filings.c.withdrawn_at.is_(None))
+    filed = filed.where(submissions.c.received_at >= look_back_start(db, site))
+    counted = set[str]()
+    for row in db.execute(filed.order_by(batches.c.closed_at)):
+        state = states[row.awb]
+        state.documents += row.id not in counted
+        counted.add(row.id)
+        if row.built_at or row.outcome != Screened.REJECTED:
+            progress = Progress(row.progress) if row.built_at else Progress.BEING_BUILT
+            state.progress = min(progress, state.progress or progress)
+        state.batch = row.name if row.built_at else state.batch
+    return list(states.values())

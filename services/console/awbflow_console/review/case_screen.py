@@ -1,0 +1,175 @@
+"""Routes for the case screen, its page images and its check of a typed number. Documents are refiled here too."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Path, Query, Response
+
+from awbflow.decisions import cases, manual_review, store as decisions
+from awbflow.domain.decisions import Observation
+from awbflow.domain.errors import Erased, Refused
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.manual_decisions import ranges_of
+from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.reading import Box
+from awbflow.domain.roles import Role
+from awbflow.duplicates import screenings
+from awbflow.lists import store as lists
+from awbflow.lists.parse import manual_entry
+from awbflow.lists.parse.cells import lengths
+from awbflow.submissions.store import Submission
+from awbflow.web.erased import unless_erased
+from awbflow_console import paths, pictures
+from awbflow_console.auth import SiteRequest, Viewer
+from awbflow_console.pictures import Picture
+from awbflow_console.retention import hold_lookup, lineage_summary
+from awbflow_console.review import candidates, case_actions, wording
+from awbflow_console.review.case_lookup import CASE, get_submission
+from awbflow_console.review.filters import Filtered
+from awbflow_console.review.queue_page import Tab
+
+router = APIRouter(prefix=CASE)
+_MOST_SHOWN, _MOST_NOTES, _MOST_MARKS, _MOST_REPEATS = 30, 20, 200, 10
+_CROPS, _CROPS_OF_A_LARGE_FILE, _LARGE = 8, 2, 20 * MEGABYTE  # each takes a copy of the file to the sandbox
+_SIDE, _SHARP_SIDE, _CROP_SIDE = 1800, 4000, 800
+_CROP_SHAPE = 7  # its width over its height, as the screen has room for it
+
+
+@dataclass(frozen=True)
+class Mark:
+    value: str
+    box: Box
+    turn: int
+    """Clockwise, to set it upright."""
+
+
+@dataclass(frozen=True)
+class PageImage:
+    address: str
+    marks: list[Mark]
+
+
+@dataclass(frozen=True)
+class NumberCheck:
+    awb: str | None
+    """None until it is whole."""
+    passes_check: bool = False
+    is_listed: bool = False
+
+
+@router.get("")
+def screen(req: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue") -> Response:
+    ways_on = {
+        "path": req.at(f"/cases/{submission_id}"),
+        "queue": paths.to("/review", **filters.query, tab=None if tab == "queue" else tab),
+        "next": paths.to("/review/next", **filters.query) if tab == "queue" else "",
+    }
+    try:
+        with unless_erased(req.database, req.site.name, str(submission_id)):
+            return _screen(req, submission_id, ways_on)
+    except Erased:  # it takes the place of a case that someone has open, and lets them go on
+        return req.page("review/erased.html", submission_id=submission_id, **ways_on)
+
+
+def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str]) -> Response:
+    with req.database.reading() as db:
+        submission = get_submission(db, req, submission_id)
+        decision, case = decisions.current(db, submission), cases.find(db, submission.id)
+        expired_at = lineage_summary.expired_at(db, submission)
+        clean = (
+            manual_review.clean_key_of(db, submission.id) if submission.pages and decision and not expired_at else None
+        )
+        seen = candidates.sightings(db, decision)
+        found = candidates.ranked(db, req.site, decision, seen)
+        is_unaided = decision is not None and decision.reason in UNAIDED
+        filed = decisions.filed(db, submission.id)
+        proposals = decision.proposals if decision and not is_unaided else ()
+        version = lists.current_version(db, req.site.name)
+        approval = manual_review.approval_of(db, req.site.name, submission.id)
+        named_awbs = {one.awb for one in (*filed, *proposals, *(approval.ruling.filings if approval else ()))}
+        listed = lists.listed(db, req.site.name, version, named_awbs)
+        notes = cases.notes(db, submission.id, _MOST_NOTES)
+        repeats = screenings.held_for(db, submission.id, _MOST_REPEATS) if filed else {}
+        assignable = case_actions.assignable(db, req) if case else []
+        holds = hold_lookup.on_submission(db, req.site.name, submission.id)
+    shown = found[:_MOST_SHOWN]
+    return req.page(
+        "review/case.html",
+        **(ways_on if case else ways_on | {"next": ""}),
+        holds=holds,
+        expired_at=expired_at,
+        submission=submission,
+        decision=decision,
+        case=case,
+        approval=approval,
+        filed=filed,
+        repeats=repeats,
+        proposals=proposals,
+        listed=listed,
+        has_pages=clean is not None,
+        is_unaided=is_unaided,
+        candidates=shown,
+        unshown=len(found) - len(shown),
+        is_crowded=len(seen) == candidates.MOST_SIGHTINGS,
+        crops=_crops(req, submission, clean, shown) if clean else {},
+        suggested=candidates.suggested(decision, found) if decision and case else None,
+        may_act=req.may(Role.REVIEWER),
+        may_retry=case is not None and case.reason in wording.RETRYABLE and submission.original is not None,
+        lengths=lengths(named(req.site.list_formats)),
+        notes=notes,
+        assignable=assignable,
+        ranges=ranges_of,
+    )
+
+
+@router.get("/pages/{page}")
+def sheet(req: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sharp: bool = False) -> PageImage:
+    """One page's image URL and marks, made on request, since a file may have thousands and a URL soon expires."""
+    with unless_erased(req.database, req.site.name, str(submission_id)), req.database.reading() as db:
+        submission = get_submission(db, req, submission_id)
+        if page > (submission.pages or 0) or not (clean := manual_review.clean_key_of(db, submission.id)):
+            raise HTTPException(HTTPStatus.NOT_FOUND)
+        decision = decisions.current(db, submission)
+        found = candidates.ranked(db, req.site, decision, candidates.sightings(db, decision, page))
+    boxed = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
+    picture = Picture(clean, page, _SHARP_SIDE if sharp else _SIDE)
+    return PageImage(pictures.signed_url(req, req.site.name, picture), boxed[:_MOST_MARKS])
+
+
+@router.get("/check")
+def check(req: Viewer, submission_id: UUID, text: Annotated[str, Query(max_length=200)] = "") -> NumberCheck:
+    """Checks a typed number's check digit, and the list. It offers none, and tells nothing of what was read."""
+    with req.database.reading() as db:
+        get_submission(db, req, submission_id)
+        try:
+            awb = manual_entry.number(text, req.site)
+        except Refused:
+            return NumberCheck(None)
+        listed = lists.listed(db, req.site.name, lists.current_version(db, req.site.name), [awb])
+    return NumberCheck(awb, is_valid(awb, named(req.site.list_formats)), awb in listed)
+
+
+def _crops(req: SiteRequest, submission: Submission, clean: str, shown: list[candidates.Candidate]) -> dict[str, str]:
+    crops = {}
+    for one in shown[: _CROPS_OF_A_LARGE_FILE if submission.size > _LARGE else _CROPS]:
+        if (seen := one.seen[0]).page and seen.box:
+            picture = Picture(clean, seen.page, _CROP_SIDE, _upright(seen), _crop_box(seen.box, seen.turn))
+            crops[one.value] = pictures.signed_url(req, req.site.name, picture)
+    return crops
+
+
+def _upright(seen: Observation) -> int:
+    return -seen.turn % 360
+
+
+def _crop_box(box: Box, turn: int) -> Box:
+    """A number's box, with room to see a digit that the reader missed at either end."""
+    left, top, right, bottom = box
+    length, line = (bottom - top, right - left) if turn % 180 else (right - left, bottom - top)
+    across = min(0.5 * line, 12)
+    along = max(4 * across, (_CROP_SHAPE * (line + 2 * across) - length) / 2)
+    x, y = (across, along) if turn % 180 else (along, across)
+    return left - x, top - y, right + x, bottom + y

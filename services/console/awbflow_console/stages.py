@@ -1,0 +1,43 @@
+"""The console's periodic stages. `awbflow run` has them too, so this imports no web code."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+
+import structlog
+
+from awbflow.audit import store as audit
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.worker.stage import Stage
+from awbflow_console import case_retries
+from awbflow_console.idempotency import store as idempotency
+from awbflow_console.metrics import gauges, slis
+from awbflow_console.notifications import stage as notifying
+
+log = structlog.get_logger()
+
+
+def stages(settings: Settings) -> Iterator[Stage]:
+    yield Stage("seal", tick=seal, tick_seconds=5)
+    yield Stage("retries", tick=retry)
+    yield Stage("forms", tick=partial(prune_forms, timedelta(hours=settings.sign_in_hours)), tick_seconds=60)
+    yield from (notifying.stage(settings), slis.stage(), gauges.stage())
+
+
+def seal(ports: Ports) -> bool:
+    """Seals the audit trail. Heads are logged, so that the logs hold a copy outside the database."""
+    for head in audit.seal(ports.database):
+        log.info("audit_sealed", head=str(head))
+    return False
+
+
+def retry(ports: Ports) -> bool:
+    """Retries a few cases, and always waits for the next tick, so that new files are not held up behind old cases."""
+    case_retries.send_some(ports.database)
+    return False
+
+
+def prune_forms(sign_in: timedelta, ports: Ports) -> bool:
+    idempotency.prune(ports.database, sign_in)
+    return False

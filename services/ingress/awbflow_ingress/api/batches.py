@@ -1,0 +1,117 @@
+"""Routes that list, download, flush and reprint a site's print batches."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Query
+from fastapi.responses import StreamingResponse
+from sqlalchemy import Connection
+
+from awbflow.audit import store as audit
+from awbflow.batches import batch_contents, print_queue, store as batches
+from awbflow.batches.batch_contents import Contents
+from awbflow.batches.store import Batch
+from awbflow.db import tables
+from awbflow.domain.errors import Refused
+from awbflow.domain.sites import Site
+from awbflow.web import downloads
+from awbflow.web.downloads import Form
+from awbflow_ingress.api import problems
+from awbflow_ingress.api.auth import CallerKey, Manager, Reader
+from awbflow_ingress.api.context import AppContext, Context
+
+router = APIRouter(prefix="/v1/batches", tags=["Batches"])
+
+
+@dataclass(frozen=True)
+class Flushed:
+    documents: int
+
+
+@dataclass(frozen=True)
+class Batches:
+    items: list[Contents]
+    next_cursor: str | None
+
+
+def _file_route(form: Form) -> dict[str, Any]:
+    content = {form.media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {
+        "response_class": StreamingResponse,
+        "responses": {200: {"content": content}} | problems.responses_for(409, 410),
+    }
+
+
+@router.post("/flush", summary="Close batches now", status_code=HTTPStatus.ACCEPTED)
+def flush(app: AppContext, site: Manager, key: CallerKey) -> Flushed:
+    """Batch every page that is waiting now, even while automatic closing is paused."""
+    with app.database.transaction() as db:
+        documents = print_queue.flush(db, site.name)
+        audit.record(db, site.name, key.actor, "batch.flushed", documents=documents)
+    return Flushed(documents)
+
+
+@router.get("", summary="List batches")
+def list_batches(
+    app: AppContext,
+    site: Reader,
+    limit: Annotated[int, Query(ge=1, le=100, description="The most on a page.")] = 20,
+    cursor: Annotated[UUID | None, Query(description="The previous page's `next_cursor`.")] = None,
+) -> Batches:
+    """Newest first."""
+    conditions = [tables.batches.c.site == site.name]
+    with app.database.reading() as db:
+        if cursor:
+            if (last := batches.find(db, site.name, str(cursor))) is None:
+                raise Refused("cursor: give the next_cursor of an earlier page.")
+            conditions.append(batches.older_than(last))
+        found = batches.newest(db, limit + 1, *conditions)
+        return Batches(batch_contents.of(db, found[:limit]), found[limit - 1].id if len(found) > limit else None)
+
+
+@router.get("/{batch_id}", summary="Get a batch")
+def get_batch(app: AppContext, site: Reader, batch_id: UUID) -> Contents:
+    """Its shipments in order, each with its cover's facts and its documents."""
+    with app.database.reading() as db:
+        return batch_contents.of(db, [_batch_or_404(db, site, batch_id)])[0]
+
+
+@router.get("/{batch_id}/pdf", summary="Download a batch's PDF", **_file_route(Form.PDF))
+def get_pdf(app: AppContext, site: Reader, key: CallerKey, batch_id: UUID) -> StreamingResponse:
+    return _download(app, site, batch_id, Form.PDF, key.actor)
+
+
+@router.get("/{batch_id}/tiff", summary="Download a batch's TIFF", **_file_route(Form.TIFF))
+def get_tiff(app: AppContext, site: Reader, key: CallerKey, batch_id: UUID) -> StreamingResponse:
+    return _download(app, site, batch_id, Form.TIFF, key.actor)
+
+
+@router.post(
+    "/{batch_id}/reprint",
+    summary="Reprint a batch",
+    status_code=HTTPStatus.ACCEPTED,
+    responses=problems.responses_for(409),
+)
+def reprint(app: AppContext, site: Manager, key: CallerKey, batch_id: UUID) -> Contents:
+    """Behind covers that say so, and without documents that have been refiled since."""
+    with app.database.transaction() as db:
+        try:
+            again = batches.reprint(db, _batch_or_404(db, site, batch_id))
+        except Refused as cause:
+            raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None
+        audit.record(db, site.name, key.actor, "batch.reprinted", str(batch_id), name=again.name)
+        return batch_contents.of(db, [again])[0]
+
+
+def _batch_or_404(db: Connection, site: Site, batch_id: UUID) -> Batch:
+    if (batch := batches.find(db, site.name, str(batch_id))) is None:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such batch.")
+    return batch
+
+
+def _download(app: Context, site: Site, batch_id: UUID, form: Form, by: str) -> StreamingResponse:
+    with app.database.reading() as db:
+        batch = _batch_or_404(db, site, batch_id)
+    return downloads.of_batch(app.intake.ports, batch, form, by)

@@ -1,0 +1,103 @@
+"""The route by which another system sends a person's decision."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError
+
+from awbflow.decisions import manual_review, repeat_warnings, results
+from awbflow.decisions.results import Result
+from awbflow.domain.decisions import Filing
+from awbflow.domain.manual_decisions import ManualDecision
+from awbflow.lists.parse import manual_entry
+from awbflow.submissions import store as submissions
+from awbflow.web.bodies import chunks
+from awbflow.web.erased import unless_erased
+from awbflow_ingress.api import bodies, problems
+from awbflow_ingress.api.auth import CallerKey, Manager
+from awbflow_ingress.api.context import AppContext
+
+router = APIRouter(tags=["Submissions"])
+_MOST = 2000
+_MOST_KB = 256
+
+
+class Filed(BaseModel, extra="forbid"):
+    awb: str
+    pages: list[Annotated[int, Field(ge=1)]] = Field(
+        [], max_length=_MOST, description="Without any, all that are left."
+    )
+
+
+class Word(BaseModel, extra="forbid"):
+    supersedes: int = Field(ge=1, description="The result's `version`. If that has changed, the answer is 409.")
+    filings: list[Filed] = Field(max_length=_MOST, description="Every page must be in one. With none, it is rejected.")
+    why: str | None = Field(None, max_length=2000, description="Needed to reject, to override the list, or to reverse.")
+
+
+@dataclass(frozen=True)
+class Answer:
+    awaits_approval: bool
+    result: Result
+    warnings: list[str]
+
+
+def _existing_submission(app: AppContext, site: Manager, submission_id: UUID) -> str:
+    with app.database.reading() as db:
+        if submissions.exists(db, site.name, str(submission_id)):
+            return str(submission_id)
+    raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+
+
+ExistingSubmission = Annotated[str, Depends(_existing_submission)]
+
+
+async def _read_decision(request: Request, _: ExistingSubmission) -> Word:
+    """Parses the body. FastAPI itself would read one of any size, and before it looks at the key."""
+    too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A decision may be at most {_MOST_KB} KB.")
+    body = b"".join([chunk async for chunk in chunks(request, _MOST_KB * 1024, too_large)])
+    try:
+        return Word.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError([one | {"loc": ("body", *one["loc"])} for one in error.errors()[:10]]) from None
+
+
+def _openapi_body() -> dict[str, Any]:
+    schema = Word.model_json_schema()
+    schema["properties"]["filings"]["items"] = schema.pop("$defs")["Filed"]
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+@router.post(
+    "/v1/submissions/{submission_id}/decision",
+    summary="Decide, refile or withdraw",
+    responses={202: {"model": Answer, "description": "It waits for a second person."}}
+    | problems.responses_for(409, 410)
+    | bodies.PROBLEMS,
+    openapi_extra=_openapi_body(),
+)
+def decide(
+    app: AppContext,
+    site: Manager,
+    key: CallerKey,
+    found: ExistingSubmission,
+    word: Annotated[Word, Depends(_read_decision)],
+    response: Response,
+) -> Answer:
+    """It supersedes the present decision, and what has gone out under that is corrected.
+
+    Filings that it does not change are kept. `warnings` says what becomes of other files that repeat its pages.
+    """
+    with unless_erased(app.database, site.name, found), app.database.transaction() as db:
+        filings = tuple(Filing(manual_entry.number(one.awb, site), tuple(one.pages)) for one in word.filings)
+        ruling = ManualDecision(word.supersedes, filings, word.why)
+        repeats = repeat_warnings.of(db, site.name, found)
+        waits = isinstance(manual_review.decide(db, site.name, found, ruling, key.actor), manual_review.Approval)
+        result, warnings = results.one(db, site.name, found), repeat_warnings.warnings(db, repeats)
+    assert result
+    response.status_code = HTTPStatus.ACCEPTED if waits else HTTPStatus.OK
+    return Answer(waits, result, warnings)

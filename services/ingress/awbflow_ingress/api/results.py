@@ -1,0 +1,98 @@
+"""Routes that search submissions, and give a result or its lineage."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Annotated, TypeVar
+from uuid import UUID
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from awbflow.decisions import lineage, results
+from awbflow.decisions.lineage import Lineage
+from awbflow.decisions.results import Result, Search
+from awbflow.domain.errors import Erased
+from awbflow.domain.outcomes import Status
+from awbflow.submissions import shipment_search
+from awbflow.web.erased import unless_erased
+from awbflow_ingress.api.auth import Reader
+from awbflow_ingress.api.context import AppContext
+
+router = APIRouter(prefix="/v1/submissions", tags=["Submissions"])
+T = TypeVar("T")
+
+
+def _time(text: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(
+            re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d)", r"\1+", text)
+        )  # a bare + arrives as a space
+        if time.tzinfo:
+            return time.astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("give a time with its zone, such as 2026-03-01T08:00:00Z")
+
+
+def _awb(text: str) -> str:
+    if not (awb := shipment_search.whole_number(text)):
+        raise ValueError("give a whole number, such as 794627639561")
+    return awb
+
+
+Time = Annotated[datetime, BeforeValidator(_time)]
+
+
+class Wanted(BaseModel, extra="forbid"):  # a misspelt filter must not find everything
+    awb: Annotated[str, AfterValidator(_awb)] | None = Field(
+        None, description="Filed under this number, or in review with it."
+    )
+    status: Status | None = None
+    since: Time | None = Field(None, alias="from", description="Received at this time or later.")
+    until: Time | None = Field(None, alias="to", description="Received before this time.")
+    parent: UUID | None = Field(None, description="Members of this container.")
+    limit: int = Field(100, ge=1, le=500, description="The most on a page.")
+    cursor: str | None = Field(None, pattern=r"^[0-9A-Za-z_-]+$", description="The previous page's `next_cursor`.")
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Result]
+    next_cursor: str | None
+
+
+@router.get("", summary="Search submissions", response_description="A page of results.")
+def search(app: AppContext, site: Reader, wanted: Annotated[Wanted, Query()]) -> Page:
+    """Those that fit every filter, newest first. Files that arrive meanwhile shift no later page."""
+    parent = str(wanted.parent) if wanted.parent else None
+    asked = Search(wanted.awb, wanted.status, wanted.since, wanted.until, parent)
+    with app.database.reading() as db:
+        found = results.newest(db, site.name, asked, wanted.limit + 1, after=wanted.cursor)
+    items = found[: wanted.limit]
+    return Page(items, items[-1].id if len(found) > len(items) else None)
+
+
+@router.get("/{submission_id}", summary="Get a result", response_description="Its line of results.jsonl.")
+def get_result(app: AppContext, site: Reader, submission_id: UUID) -> Result:
+    """What has become of a submission so far. Of one that is `erased`, only its id, channel and time are left."""
+    with app.database.reading() as db:
+        return _or_404(results.one(db, site.name, str(submission_id)))
+
+
+@router.get("/{submission_id}/lineage", summary="Trace a submission", response_description="Its result and history.")
+def get_lineage(app: AppContext, site: Reader, submission_id: UUID) -> Lineage:
+    """Where it came from, each decision with what it rests on, what it repeats, and where it went."""
+    wanted = site.name, str(submission_id)
+    with suppress(Erased), unless_erased(app.database, *wanted), app.database.reading() as db:
+        return _or_404(lineage.of(db, *wanted))
+    with app.database.reading() as db:  # the first look may have seen some of it from before the erasure
+        return _or_404(lineage.of(db, *wanted))
+
+
+def _or_404(answer: T | None) -> T:
+    if answer is None:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+    return answer

@@ -1,0 +1,98 @@
+"""Whether a file that has stopped growing is finished. A scanner may create it empty, write half and pause."""
+
+import os
+import re
+from enum import Enum, auto
+from pathlib import Path
+from threading import Lock
+
+from awbflow.domain.errors import Failed
+from awbflow.domain.limits import Limits
+from awbflow.infra.sandbox import Sandbox
+
+_HEAD_BYTES, _TAIL_BYTES = 256 * 1024, 8 * 1024
+_UNWRITTEN = bytes(128)  # Windows gives a file its full size first, in zeros
+_SHORTEST_SIGNATURE = 8
+_KINDS = {
+    "JPEG": re.compile(rb"\xff\xd8\xff"),
+    "PNG": re.compile(rb"\x89PNG"),
+    "TIFF": re.compile(rb"II[*+]\0|MM\0[*+]"),
+    "ZIP": re.compile(rb"PK\x03\x04|PK\x05\x06"),
+    "MSG": re.compile(rb"\xd0\xcf\x11\xe0"),
+    "TNEF": re.compile(rb"\x78\x9f\x3e\x22"),
+    "MAIL": re.compile(rb"(?:.*\n){0,200}?(?:MIME-Version|Received|Message-ID):", re.IGNORECASE),
+    "PDF": re.compile(rb".{0,1019}%PDF-", re.DOTALL),
+}
+_END_MARKS = {
+    "JPEG": re.compile(rb"\xff\xd9\0*\Z"),
+    "PNG": re.compile(rb"IEND\xaeB`\x82\Z"),
+    "ZIP": re.compile(rb"PK\x05\x06.{18}\Z", re.DOTALL),
+    "PDF": re.compile(rb"%%EOF[\0\s]*\Z"),
+}
+_BOUNDARY = re.compile(rb'boundary\s*=\s*(?:"([^"]+)|([^\s;]+))', re.IGNORECASE)
+
+
+class Completeness(Enum):
+    ENDED = auto()
+    """It ends as its format does."""
+    WHOLE = auto()
+    """It lacks nothing, but more pages could follow."""
+    UNFINISHED = auto()
+    FOREIGN = auto()
+    """It is no kind of file that we read."""
+
+
+class CompletenessChecker:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._sandbox = Sandbox("awbflow_ingress.hot_folder.jobs", limits)
+        self._sandbox_turn = Lock()
+
+    def look(self, path: Path) -> Completeness:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - _TAIL_BYTES))
+            tail = file.read(_TAIL_BYTES)
+            kind = _kind(head, path.suffix.lower())
+            if kind is None:
+                return (
+                    Completeness.FOREIGN if len(head.strip(b"\0")) >= _SHORTEST_SIGNATURE else Completeness.UNFINISHED
+                )
+            if kind in _END_MARKS and _END_MARKS[kind].search(tail):
+                return Completeness.ENDED
+            if tail.endswith(_UNWRITTEN) and kind != "MSG":
+                return Completeness.UNFINISHED
+            if size > self._limits.file_bytes or kind == "TNEF":
+                return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
+            if kind == "MAIL":
+                return _check_mail(head, tail)
+            try:
+                with self._sandbox_turn:
+                    is_whole = self._sandbox.run(
+                        "is_whole", bool, {"kind": kind}, source=file, steps=self._limits.pages
+                    )
+            except Failed:
+                return Completeness.UNFINISHED
+        return Completeness.WHOLE if is_whole else Completeness.UNFINISHED
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+
+def _kind(head: bytes, suffix: str) -> str | None:
+    if head.startswith(b"%PDF-"):
+        return "PDF"
+    if kind := next((kind for kind, signature in _KINDS.items() if signature.match(head)), None):
+        return kind
+    return "MAIL" if suffix == ".eml" and head.strip(b"\0") else None
+
+
+def _check_mail(head: bytes, tail: bytes) -> Completeness:
+    """Whether a mail is complete. One in parts closes with its boundary."""
+    headers, *body = re.split(rb"\n\r?\n", head.lstrip(), maxsplit=1)
+    if not body:
+        return Completeness.UNFINISHED
+    if not (boundary := _BOUNDARY.search(headers)):
+        return Completeness.WHOLE
+    return Completeness.ENDED if (boundary[1] or boundary[2]) + b"--" in tail else Completeness.UNFINISHED

@@ -1,0 +1,215 @@
+"""From a file's name and readings to evidence. It never sees the list."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+from awbflow.domain.decisions import Caption, Observation, PageKind, Source
+from awbflow.domain.formats import format_of, is_valid, named, valid_ends
+from awbflow.domain.layout import Frame
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.paperless import PAPERLESS
+from awbflow.domain.policy import Rules
+from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, Reading
+from awbflow_match.evidence import DocumentSummary, Evidence
+from awbflow_match.extract import layout, page_kinds
+from awbflow_match.extract.captions import CaptionMatcher
+from awbflow_match.extract.digit_runs import Run, RunFinder, blanked
+from awbflow_match.extract.field_labels import Label, LabelFinder, LabelStyle, second_lines
+from awbflow_match.extract.fragments import pieced_together
+from awbflow_match.extract.layout import TooManyNumbers
+from awbflow_match.extract.merge_readings import Place, places_of
+from awbflow_match.extract.phrases import PageText
+from awbflow_match.extract.vocabulary import Term
+from awbflow_match.rules.repairs import repair
+from awbflow_match.thresholds import MOST_OBSERVATIONS, NEAR_LENGTH, OBSERVING_VERSION
+
+_ANNOUNCED = (Caption.NUMBER, Caption.MASTER)
+_LONGEST_VALUE = 40
+
+
+def observe(
+    name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None, hints: Sequence[str] = ()
+) -> Evidence:
+    """Finds the numbers in a file's readings, name and mail subject. The first reading is render's, of every page."""
+    lines: defaultdict[int, list[Line]] = defaultdict(list)
+    for reading in readings:
+        for page in reading.pages:
+            lines[page.page] += page.lines
+    readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
+    shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
+
+    observer, kinds = _Observer(rules, readers), []
+    observer.look_at_name(name, Source.FILE_NAME, is_strict=subject is not None)
+    if subject:
+        observer.look_at_name(subject.replace("\n", ";"), Source.SUBJECT, is_strict=True)
+    try:
+        for page in readings[0].pages:
+            kinds.append(observer.look_at_page(page.page, lines[page.page], is_scanned=page.needs_ocr))
+    except TooManyNumbers:
+        shortfall = shortfall or Reason.TOO_MANY_NUMBERS
+        kinds += [PageKind.OTHER] * (len(readings[0].pages) - len(kinds))
+    scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
+    observer.note_hints(hints if scanned else ())
+    depth = max(reading.depth for reading in readings)
+    fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
+    illegible = tuple(page.page for page in fast if page.needs_ocr)
+    survey = DocumentSummary(
+        rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible
+    )
+    return Evidence(survey, tuple(observer.seen))
+
+
+@lru_cache(maxsize=64)
+def _finders(rules: Rules) -> tuple[LabelFinder, RunFinder]:
+    return LabelFinder(rules), RunFinder(named(rules.formats))
+
+
+class _Observer:
+    def __init__(self, rules: Rules, readers: dict[str, str]) -> None:
+        self.seen: list[Observation] = []
+        self.unanswered: list[LooseEnd] = []
+        self._labels, self._runs = _finders(rules)
+        self._formats = named(rules.formats)
+        self._readers = readers
+
+    def look_at_name(self, name: str, source: Source, *, is_strict: bool) -> None:
+        """Observes a name or subject. If `is_strict`, only a lone, valid number counts: mail may quote any."""
+        line = Line(name.replace("_", " "), (0, 0, len(name), 1), TEXT)
+        labels, runs = self._labels.on(PageText([line])), self._runs.in_name(line, line.text)
+
+        def follows_label(run: Run, *, is_contrary: bool) -> bool:
+            near = 3 if is_contrary else 1
+            return any(label.is_contrary == is_contrary and 0 <= run.start - label.end <= near for label in labels)
+
+        if is_strict:
+            values = {run.value for run in (*runs, *pieced_together([line], self._formats, runs))}
+            runs = [run for run in runs if len(values) == 1 and not follows_label(run, is_contrary=True)]
+            runs = [run for run in runs if is_valid(run.value, self._formats)]
+        for run in runs:
+            is_captioned = follows_label(run, is_contrary=False)
+            seen = Observation(run.value, source, "name", OBSERVING_VERSION, is_prefixed=run.is_prefixed)
+            caption = Caption.MENTION if is_captioned else None
+            self.seen.append(replace(seen, place=len(self.seen), caption=caption, is_lookalike=run.is_lookalike))
+
+    def note_hints(self, values: Sequence[str]) -> None:
+        for value in values:
+            hint = Observation(value, Source.TEXT, PAPERLESS, OBSERVING_VERSION, hidden=Hidden.HINT)
+            self.seen.append(replace(hint, place=len(self.seen)))
+
+    def look_at_page(self, page: int, lines: Sequence[Line], *, is_scanned: bool) -> PageKind:
+        has_barcode = self._look_at_barcodes(page, [line for line in lines if line.reader == BARCODE])
+        written = [line for line in lines if line.reader != BARCODE and line.text]
+        text = PageText(list(layout.joined(line for line in written if not line.hidden)))
+        labels = list(self._labels.on(text))
+        labels += list(second_lines(labels, text.lines))
+        has_label_captions = any(label.term in (Term.PIECE, Term.PIECE_MASTER) and label.is_firm for label in labels)
+
+        hidden = [line for line in written if line.hidden]
+        places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
+        for place in filter(self._is_worth_keeping, places):
+            self._add([self._observation(page, place, run) for run in place.runs])
+        if is_scanned:
+            has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
+            self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
+        return page_kinds.kind_of(text, has_label_captions=has_label_captions, has_barcode=has_barcode)
+
+    def _places(
+        self, lines: Sequence[Line], hidden: Sequence[Line], labels: Sequence[Label], *, is_label_page: bool
+    ) -> tuple[list[Place], list[Label]]:
+        """The page's places with their captions, and the labels that have no number by them."""
+        announcing = [label for label in labels if not label.is_contrary]
+        spans = defaultdict(list)
+        for label in announcing:
+            spans[id(label.line)].append((label.start, label.end))
+        unlabelled = {id(line): blanked(line.text, spans[id(line)]) for line in lines if id(line) in spans}
+        turns = {label.line.turn for label in labels}
+        around = {turn: CaptionMatcher([line for line in lines if line.turn == turn], unlabelled) for turn in turns}
+        by_caption = {
+            id(line) for label in announcing if label.is_firm for line in around[label.line.turn].lines_by(label)
+        }
+
+        runs: list[Run] = []
+        for line in (*lines, *hidden):
+            runs += self._runs.in_line(line, unlabelled.get(id(line), line.text), by_caption=id(line) in by_caption)
+            if len(self.seen) + len(runs) > MOST_OBSERVATIONS:
+                raise TooManyNumbers
+        pieced = list(islice(pieced_together(lines, self._formats, runs), MOST_OBSERVATIONS))
+        if len(self.seen) + len(runs) + len(pieced) > MOST_OBSERVATIONS:
+            raise TooManyNumbers
+        places, fragments = places_of(runs), [Place([run]) for run in pieced]
+        lonely = []
+        for turn, surroundings in around.items():
+            own = [label for label in labels if label.line.turn == turn]
+            lonely += surroundings.give_captions(own, places, turn, is_label_page=is_label_page)
+            if fragments:
+                surroundings.give_captions(
+                    surroundings.lacking_numbers(own), fragments, turn, is_label_page=is_label_page
+                )
+        return places + fragments, lonely
+
+    def _look_at_barcodes(self, page: int, barcodes: Sequence[Line]) -> bool:
+        """Observes a page's barcodes. Returns whether one holds a number of the site's."""
+        before = len(self.seen)
+        for line in barcodes:
+            if format_of(line.text, self._formats):
+                seen = Observation(line.text, Source.BARCODE, BARCODE, self._readers[BARCODE], page, line.box)
+                caption = Caption.MASTER if line.is_master else None
+                self.seen.append(replace(seen, place=len(self.seen), turn=line.turn, look=line.look, caption=caption))
+        decoded = layout.Rows((Frame(*line.box), line) for line in barcodes if line.text)
+        for line in barcodes:
+            here = Frame(*line.box)
+            if not line.text and not any(
+                here.along(there) > here.width / 2 and here.shares_row(there)
+                for there, _ in decoded.between(here.top - here.height, here.bottom + here.height)
+            ):
+                self.unanswered.append(LooseEnd(LooseEnd.Kind.BARCODE, page, line.box, line.turn))
+        return len(self.seen) > before
+
+    def _leave_open(self, page: int, labels: Sequence[Label]) -> None:
+        for label in labels:
+            box = layout.box_of(label.frame, label.line.turn)
+            self.unanswered.append(LooseEnd(LooseEnd.Kind.CAPTION, page, box, label.line.turn))
+
+    def _observation(self, page: int, place: Place, run: Run) -> Observation:
+        line = run.line
+        return Observation(
+            run.value[:_LONGEST_VALUE],
+            Source.TEXT if line.reader == TEXT else Source.OCR,
+            line.reader,
+            self._readers[line.reader],
+            page,
+            layout.box_of(run.frame, line.turn),
+            line.confidence,
+            place=len(self.seen),
+            turn=line.turn,
+            look=line.look,
+            doubts=run.doubts[:_LONGEST_VALUE],
+            hidden=line.hidden,
+            is_whole=place.is_whole(run),
+            is_enclosed=bool(run.lead and run.trail),
+            caption=None if line.hidden else place.caption,
+            is_prefixed=run.is_prefixed,
+            is_lookalike=run.is_lookalike,
+        )
+
+    def _add(self, place: list[Observation]) -> None:
+        if value := repair(place, self._formats):
+            mended = replace(place[0], value=value, source=Source.REPAIR, doubts=(), look="", is_whole=True)
+            place = [*place, replace(mended, reader="repair", reader_version=OBSERVING_VERSION)]
+        self.seen += place
+
+    def _is_worth_keeping(self, place: Place) -> bool:
+        return place.caption in _ANNOUNCED or any(map(self._may_hold_number, place.runs))
+
+    def _may_hold_number(self, run: Run) -> bool:
+        is_near = any(-1 <= len(run.value) - one.length <= NEAR_LENGTH + 1 for one in self._formats)
+        return run.fits or (is_near and run.line.reader != TEXT) or any(valid_ends(run.value, self._formats))
+
+
+def _expects_number(label: Label, page_has_number: bool) -> bool:
+    """Whether a label lacks a number that it should have. A lone "AWB" on a page that shows one is only a title."""
+    is_field = label.style is LabelStyle.CAPTION and label.term is not Term.MASTER
+    return label.is_firm and not label.is_contrary and (is_field or not page_has_number)

@@ -1,0 +1,54 @@
+"""The extract stage: readings in, stored observations out. It never sees the list."""
+
+from awbflow.audit import store as audit
+from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.ids import derived_id
+from awbflow.domain.policy import Rules
+from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
+from awbflow.infra.objects.port import Objects
+from awbflow.submissions import store as submissions
+from awbflow.submissions.derivatives import load_reading
+from awbflow.submissions.store import Submission
+from awbflow.worker.stage import Stage
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_match import observations
+from awbflow_match.evidence import Evidence
+from awbflow_match.extract.observe import observe
+from awbflow_match.observations import Origin
+from awbflow_match.thresholds import OBSERVING_VERSION
+
+
+def stage() -> Stage:
+    return Stage("extract", (Rendered, OcrDone), extract, wants=is_fully_read)
+
+
+def extract(event: ReadingEvent, work: UnitOfWork) -> None:
+    submission, policy = work.submission_and_policy(event.submission_id)
+    origin, rules = Origin(event.sha256, event.clean, event.readings), policy.numbers
+    set_id, evidence = (
+        set_id_of(submission, origin, rules),
+        evidence_from(work.ports.objects, submission, origin, rules),
+    )
+
+    submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
+    submissions.set_depth(work.db, submission.id, evidence.survey.depth)
+    observations.store(work.db, set_id, submission.id, origin, evidence)
+    counts = {"pages": len(evidence.survey.page_kinds), "observations": len(evidence.observations)}
+    depth = evidence.survey.depth.name.lower()
+    audit.record(work.db, work.site, SYSTEM, "submission.read", submission.id, set_id=set_id, depth=depth, **counts)
+    work.emit(Candidates(submission.id, set_id))
+
+
+def set_id_of(submission: Submission, origin: Origin, rules: Rules) -> str:
+    """The id of a set of observations, derived from all that they depend on."""
+    return derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
+
+
+def evidence_from(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> Evidence:
+    readings = [load_reading(objects, key) for key in origin.readings]
+    return observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split())
+
+
+def is_fully_read(event: Event) -> bool:
+    """False while pages wait for OCR. Born-digital files come straight from render, and never queue behind scans."""
+    return not (isinstance(event, Rendered) and event.ocr_pages)

@@ -1,0 +1,63 @@
+"""The original replay: makes each decision again from its stored observations and its pins, and from nothing else."""
+
+from dataclasses import replace
+
+from msgspec import ValidationError
+from sqlalchemy import Connection
+from sqlalchemy.exc import NoResultFound
+
+from awbflow.domain.decisions import Decision
+from awbflow.domain.errors import Refused
+from awbflow.domain.replays import Finding, Result, has_same_effect
+from awbflow.submissions import tombstones
+from awbflow.submissions.store import Submission
+from awbflow_match import observations
+from awbflow_match.decide.decision_pins import listing_pinned, terms_pinned
+from awbflow_match.evidence import Evidence
+from awbflow_match.observations import Origin
+from awbflow_match.replay import history
+from awbflow_match.rules.policy_gate import judge
+from awbflow_match.rules.recommend import ReadMore
+from awbflow_match.thresholds import LOGIC
+
+
+def rebuild_all(db: Connection, submission: Submission) -> list[Finding]:
+    return [_rebuild(db, submission, decision) for decision in history.of(db, submission.id)] or [history.UNDECIDED]
+
+
+def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidence]:
+    try:
+        return observations.load(db, decision.pins.observations[-1], decision.submission_id)
+    except (NoResultFound, ValidationError):
+        raise Refused("Its observations are missing, or this release cannot read them.") from None
+
+
+def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Finding:
+    pins = decision.pins
+    if skipped := history.why_not_repeatable(decision):
+        return _compare_with_copy(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
+    found = Finding(
+        Result.SAME, decision.version, decision.outcome, release=None if pins.logic == LOGIC else pins.release
+    )
+    try:
+        _, evidence = evidence_pinned(db, decision)
+        outcome = judge(
+            evidence, listing_pinned(db, submission.site, pins, evidence), terms_pinned(db, submission, pins)
+        )
+    except Refused as missing:
+        return replace(found, result=Result.ERROR, note=str(missing))
+    if isinstance(outcome, ReadMore):
+        return replace(found, result=Result.DIFFERS, note="this release would read further before deciding")
+    return found if outcome == decision.outcome else replace(found, result=Result.DIFFERS, after=outcome)
+
+
+def _compare_with_copy(db: Connection, site: str, decision: Decision) -> Finding:
+    """Checks a decision that followed another copy's. The two were made together, and must say the same."""
+    found = Finding(Result.SAME, decision.version, decision.outcome)
+    for theirs in history.of(db, decision.pins.follows or ""):
+        if theirs.decided_at == decision.decided_at:
+            is_same = has_same_effect(theirs.outcome, decision.outcome)
+            return found if is_same else replace(found, result=Result.DIFFERS, after=theirs.outcome)
+    if tombstones.is_erased(db, site, decision.pins.follows or ""):
+        return replace(found, result=Result.SKIPPED, note="follows a copy that has been erased")
+    return replace(found, result=Result.ERROR, note="The decision that it follows is missing.")

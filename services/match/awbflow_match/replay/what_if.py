@@ -1,0 +1,123 @@
+"""What-if and corrected replays: one decision again, by other terms.
+
+Whatever is not being tried stays as the decision pinned it. That holds for the list too: by today's, a shipment that
+has since flown would lose its paperwork.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from sqlalchemy.exc import NoResultFound
+
+from awbflow.domain.decisions import SYSTEM, Decision, Recommendation
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.policy import Rules
+from awbflow.domain.replays import Finding, Mode, Result, has_same_effect
+from awbflow.infra.messages.events import Candidates, Event, ReadingEvent, Submitted
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
+from awbflow.lists import store as lists
+from awbflow.replays import store as replays
+from awbflow.replays.store import Replay
+from awbflow.sites import calibrators
+from awbflow.submissions.store import Submission
+from awbflow_match import observations
+from awbflow_match.decide.decision_pins import listing_pinned, pins_of
+from awbflow_match.decide.stage import request_for
+from awbflow_match.evidence import Evidence
+from awbflow_match.extract.stage import evidence_from, set_id_of
+from awbflow_match.observations import Origin
+from awbflow_match.replay import history
+from awbflow_match.replay.corrections import Correction
+from awbflow_match.replay.rebuild import evidence_pinned
+from awbflow_match.rules import unlisted
+from awbflow_match.rules.policy_gate import Terms, judge
+from awbflow_match.rules.recommend import ReadMore
+
+
+@dataclass(frozen=True)
+class Redecided:
+    finding: Finding
+    correction: Correction | None = None
+
+
+def redecide(
+    ports: Ports, replay: Replay, submission: Submission, event: Candidates | ReadingEvent
+) -> Redecided | Event:
+    """Decides again, or returns an event that asks for more reading. Raises Refused if something pinned is missing."""
+    with ports.database.reading() as db:
+        made = history.of(db, submission.id)
+        if isinstance(before := history.to_replay(replay.plan.mode, made), Finding):
+            return Redecided(before)
+        pins = before.pins
+        version = replays.policy_for(db, replay, submission, pins.policy_at)
+        calibrator = calibrators.get(db, replay.site, version.policy.automation.calibrator)
+        source = evidence_pinned(db, before) if isinstance(event, Candidates) else event
+
+    if (seen := _evidence_for(ports, submission, before, source, version.policy.numbers)) is None:
+        return Submitted(submission.id, submission.sha256 or "", submission.original or "")
+    set_id, origin, evidence = seen
+    with ports.database.reading() as db:
+        listing = listing_pinned(db, replay.site, pins, evidence)
+    archive = unlisted.answer_for_replay(pins.archive, before.outcome)
+    terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
+    after = judge(evidence, listing, terms)
+    if pins.archive and isinstance(after, Recommendation) and after.reason is Reason.NOT_LISTED:
+        after = unlisted.second_read(evidence, listing) or after  # the pinned answer counts only after it
+    if isinstance(after, ReadMore):
+        return request_for(submission.id, origin, after)
+
+    finding = _compared(before, after, made[-1])
+    if replay.plan.mode is not Mode.CORRECTED or finding.result is not Result.DIFFERS:
+        return Redecided(finding)
+    with ports.database.reading() as db:
+        gained = {one.awb for one in after.filings} - {one.awb for one in before.outcome.filings}
+        if any((found := lists.entry(db, replay.site, awb)) and found.removed_by_hand for awb in gained):
+            return Redecided(
+                Finding(Result.SKIPPED, before.version, before.outcome, note="its number was removed by hand")
+            )
+    new_pins = pins_of(
+        set_id,
+        evidence,
+        terms,
+        policy=version.version,
+        policy_at=pins.policy_at or submission.received_at,
+        list_version=pins.list_version,
+        grace_since=pins.grace_since,
+    )
+    return Redecided(finding, Correction(before.version, after, new_pins, origin, evidence))
+
+
+def _evidence_for(
+    ports: Ports, submission: Submission, before: Decision, source: tuple[Origin, Evidence] | ReadingEvent, rules: Rules
+) -> tuple[str, Origin, Evidence] | None:
+    """The evidence under these rules. None if a stored reading has gone, so that the file must be read again."""
+    if isinstance(source, ReadingEvent):
+        return _observe(ports, submission, Origin(source.sha256, source.clean, source.readings), rules)
+    origin, evidence = source
+    if evidence.survey.rules == rules:
+        return before.pins.observations[-1], origin, evidence
+    if evidence.survey.rules.formats != rules.formats:  # OCR looked only for the old ones
+        origin = replace(origin, readings=origin.readings[:1])
+    try:
+        return _observe(ports, submission, origin, rules)
+    except MissingObject:
+        return None
+
+
+def _observe(ports: Ports, submission: Submission, origin: Origin, rules: Rules) -> tuple[str, Origin, Evidence]:
+    set_id = set_id_of(submission, origin, rules)
+    with suppress(NoResultFound), ports.database.reading() as db:
+        return set_id, *observations.load(db, set_id, submission.id)
+    return set_id, origin, evidence_from(ports.objects, submission, origin, rules)
+
+
+def _compared(before: Decision, after: Recommendation, standing: Decision) -> Finding:
+    if has_same_effect(before.outcome, after):
+        return Finding(Result.SAME, before.version, before.outcome)
+    if after.reason is Reason.PROCESSING_INCOMPLETE:  # that speaks of the replay's workers, not of the file
+        return Finding(Result.ERROR, before.version, before.outcome, note=after.reason.in_words)
+    note = None
+    if standing.decided_by != SYSTEM and after.status is Status.MATCHED:
+        note = "a person filed it so" if after.filings == standing.outcome.filings else "a person decided otherwise"
+    return Finding(Result.DIFFERS, before.version, before.outcome, after, note)

@@ -1,0 +1,1 @@
+"""Pure rules: observations and the list in, a recommendation out."""

@@ -1,0 +1,153 @@
+"""Every candidate of a file, where it was seen, and why it won or lost."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+
+from awbflow.domain.decisions import Observation
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.reading import Hidden
+from awbflow_match.evidence import NAMES, Evidence, is_placeholder
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules.candidates import Candidate, CandidateRole
+from awbflow_match.rules.findings import Finding
+from awbflow_match.rules.recommend import Assessment
+
+
+class Verdict(StrEnum):
+    WON = "won"
+    HELD = "held"
+    RIVAL = "rival"
+    OUTRANKED = "outranked"
+    NOT_LISTED = "not_listed"
+    REMOVED = "removed"
+    DOUBTFUL = "doubtful"
+    MASTER = "master"
+    LONE_MASTER = "lone_master"
+    MISPRINT = "misprint"
+    STRAY = "stray"
+    FAILS_CHECK = "fails_check"
+    DISPUTED = "disputed"
+    UNCONFIRMED = "unconfirmed"
+    UNREADABLE = "unreadable"
+    MISREAD = "misread"
+    NOT_A_NUMBER = "not_a_number"
+    PLACEHOLDER = "placeholder"
+    HIDDEN = "hidden"
+    HINT = "hint"
+    NAME_TRUSTED = "name_trusted"
+
+
+_WHY = {
+    Verdict.WON: "it is confirmed and listed, and has no rival",
+    Verdict.HELD: "it would have won, but something else in the file is unread or in doubt",
+    Verdict.RIVAL: "it is a shipment's number, but not the only one",
+    Verdict.OUTRANKED: "the policy ranks its source below that of another number",
+    Verdict.NOT_LISTED: "it is not on the list",
+    Verdict.REMOVED: "it has left the list, and its grace period covers exact reads but not repairs",
+    Verdict.DOUBTFUL: "it is listed, but may be something else here, such as a phone or account number",
+    Verdict.MASTER: "it is the master of a multi-piece shipment, and a piece is filed under its own number",
+    Verdict.LONE_MASTER: "it is the master of a multi-piece shipment, and the piece's own number was not found",
+    Verdict.MISPRINT: "it fails its check digit, and is one slip away from the file's number",
+    Verdict.STRAY: "it is unlisted, far from any listed serial, and nothing says that it is a shipment's",
+    Verdict.FAILS_CHECK: "it fails its check digit and is not on the list",
+    Verdict.DISPUTED: "another reading of the same place could also be right",
+    Verdict.UNCONFIRMED: "no second, independent reading confirms it",
+    Verdict.UNREADABLE: "it may be a shipment's number, but is illegible, or too long or short",
+    Verdict.MISREAD: "better readings of the same place say otherwise",
+    Verdict.NOT_A_NUMBER: "it is part of a longer number or code, or has no format's length",
+    Verdict.PLACEHOLDER: "it is one repeated digit, or starts with too many zeros",
+    Verdict.HIDDEN: "it is in text that a person cannot see",
+    Verdict.HINT: "it is only in paperless's text, which can prompt a closer look and decides nothing",
+    Verdict.NAME_TRUSTED: "the site trusts file names, so the pages were not weighed",
+}
+_WON_BY_GRACE = "it has left the list, but was read exactly within its grace period, and has no rival"
+
+
+@dataclass(frozen=True)
+class Explained:
+    value: str
+    verdict: Verdict
+    why: str
+    tier: str | None
+    """None for what is no candidate at all."""
+    is_listed: bool
+    is_in_grace: bool
+    passes_check: bool
+    is_among_listed_serials: bool
+    seen: tuple[Observation, ...]
+
+
+def explain(evidence: Evidence, listing: ListSnapshot) -> list[Explained]:
+    """Explains each value that was seen: the winner first, and then those that came nearest."""
+    case = Assessment(evidence, listing)
+    sightings: defaultdict[str, list[Observation]] = defaultdict(list)
+    for seen in evidence.observations:
+        sightings[seen.value].append(seen)
+    settled = {candidate.value: candidate for candidate in case.candidates}
+    findings = {finding.seen[0].place: finding for finding in case.findings}
+    blocking = {one.finding.seen[0].place for one in case.open if one.blocks is Reason.UNREADABLE_NUMBER}
+    is_matched = case.outcome().status is Status.MATCHED
+
+    explained = []
+    for value, seen_at in sightings.items():
+        shown = [seen for seen in seen_at if not seen.hidden]
+        places = [findings[seen.place] for seen in shown if seen.place in findings]
+        is_obscured = any(seen.hidden is Hidden.OBSCURED and seen.place in blocking for seen in seen_at)
+        if is_obscured or any(place.seen[0].place in blocking and value not in place.possible for place in places):
+            verdict = Verdict.UNREADABLE
+        elif value in settled:
+            verdict = _of_settled(settled[value], case, is_matched)
+        elif all(seen.hidden is Hidden.HINT for seen in seen_at):
+            verdict = Verdict.HINT
+        elif case.is_settled_by_name and all(seen.source not in NAMES for seen in seen_at):
+            verdict = Verdict.NAME_TRUSTED
+        else:
+            verdict = _of_unsettled(value, shown, places)
+        if verdict is Verdict.UNCONFIRMED and not (value in listing or case.judge.is_valid(value)):
+            verdict = Verdict.FAILS_CHECK
+        is_stray_code = verdict is Verdict.NOT_A_NUMBER and not any(place.is_announced for place in places)
+        if is_stray_code and not any(case.judge.valid_ends(value)):
+            continue  # an invoice has dozens
+        is_candidate = any(seen.is_whole for seen in shown) and not is_placeholder(value)
+        tier = settled[value].tier if value in settled else max((place.tier for place in places), default=None)
+        tier_name = tier.name.lower() if is_candidate and tier is not None else None
+        in_grace = listing.is_in_grace(value)
+        why = _WON_BY_GRACE if in_grace and verdict is Verdict.WON else _WHY[verdict]
+        on_list = value in listing and not in_grace, in_grace
+        standing = case.judge.is_valid(value), is_candidate and case.judge.is_near_listed(value)
+        explained.append(Explained(value, verdict, why, tier_name, *on_list, *standing, tuple(seen_at)))
+    order = list(Verdict)
+    return sorted(explained, key=lambda one: order.index(one.verdict))
+
+
+def _of_settled(candidate: Candidate, case: Assessment, is_matched: bool) -> Verdict:
+    is_valid = case.judge.is_valid(candidate.value)
+    if candidate.standing is CandidateRole.BYSTANDER:
+        return Verdict.STRAY if is_valid else Verdict.FAILS_CHECK
+    if candidate.standing is not CandidateRole.SHIPMENT:
+        return Verdict(candidate.standing.value)
+    if candidate not in case.shipments:
+        return Verdict.OUTRANKED
+    if len(case.shipments) > 1:
+        return Verdict.RIVAL
+    if candidate.value not in case.judge.listing:
+        return Verdict.NOT_LISTED if is_valid else Verdict.FAILS_CHECK
+    if flaw := case.flaw(candidate):
+        return Verdict.REMOVED if flaw is Reason.NOT_LISTED else Verdict.DOUBTFUL
+    return Verdict.WON if is_matched else Verdict.HELD
+
+
+def _of_unsettled(value: str, shown: list[Observation], places: list[Finding]) -> Verdict:
+    if not shown:
+        return Verdict.HIDDEN
+    if is_placeholder(value):
+        return Verdict.PLACEHOLDER
+    if any(value in place.possible and len(place.possible) > 1 for place in places):
+        return Verdict.DISPUTED
+    if places and all(place.settled for place in places):
+        return Verdict.MISREAD
+    if any(seen.is_whole for seen in shown):
+        return Verdict.UNCONFIRMED
+    is_unread = any(place.is_announced and not place.is_something_else for place in places)
+    return Verdict.UNREADABLE if is_unread else Verdict.NOT_A_NUMBER

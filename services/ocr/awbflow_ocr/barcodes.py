@@ -1,0 +1,20 @@
+"""Decodes the places that look like barcodes."""
+
+from collections.abc import Iterable
+
+from awbflow.documents.readers.barcodes import read_barcodes
+from awbflow.domain.reading import BARCODE, Line
+from awbflow_ocr.view import View
+
+_MARGIN = 40  # pixels, for the quiet zone and for ends that the finder missed
+
+
+def read_bars(view: View, places: Iterable[tuple[int, int, int, int]], *, thorough: bool = False) -> list[Line]:
+    """Decodes each place. One that fails gives a line without text, which match asks to have read again."""
+    lines = []
+    for place in places:
+        left, top = (max(0, edge - _MARGIN) for edge in place[:2])
+        pixels = view.sheet.pixels[top : place[3] + _MARGIN, left : place[2] + _MARGIN]
+        found = read_barcodes(pixels, view.raster.scale, view.box((left, top, left, top))[:2], thorough=thorough)
+        lines += [line for line in found.lines if line.text] if found.decoded else [Line("", view.box(place), BARCODE)]
+    return lines

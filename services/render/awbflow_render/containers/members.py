@@ -1,0 +1,90 @@
+"""Makes a submission of each of a container's members."""
+
+from dataclasses import replace
+from typing import BinaryIO
+
+from sqlalchemy import Connection
+
+from awbflow.decisions import store as decisions, urgency
+from awbflow.domain.containers import Member, UnpackBudget, subjects
+from awbflow.domain.errors import BadDocument, Erased
+from awbflow.domain.filenames import base_name
+from awbflow.domain.ids import derived_id
+from awbflow.domain.limits import Limits
+from awbflow.domain.outcomes import Status
+from awbflow.infra.disk import scratch_file, sha256_of
+from awbflow.infra.messages.events import Submitted
+from awbflow.submissions import pending_objects, store as submissions
+from awbflow.submissions.store import Submission
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_render.containers.unpacker import Unpacker, members_of
+
+
+def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: UnitOfWork) -> None:
+    with work.ports.database.reading() as db:
+        container = submissions.get(db, work.site, container_id)
+        if container.status == Status.EXPANDED:
+            return
+        room = _room_left(db, container, unpacker.limits)
+    with scratch_file() as packed:
+        contents = unpacker.unpack(original, room, packed)
+        container = replace(container, sender=container.sender or contents.sender)
+        with work.ports.database.transaction() as db:
+            keys = pending_objects.reserve(db, work.site, len(contents.members))
+        made = [
+            _store_member(container, at, keys[at], *one, work) for at, one in enumerate(members_of(contents, packed))
+        ]
+
+    try:
+        db = work.db
+    except Erased:
+        for key in keys:
+            work.ports.objects.purge(key)
+        raise
+    submissions.get(db, work.site, container.root_id or container.id, lock=True)  # its other containers share the room
+    if submissions.get(db, work.site, container.id).status == Status.EXPANDED:  # by another worker, meanwhile
+        return
+    if refusal := _room_left(db, container, unpacker.limits).refusal(len(made), sum(one.size for one in made)):
+        raise BadDocument(refusal)
+    submissions.set_contents(db, container.id, contents.skipped, container.sender)
+    decisions.conclude(db, work.site, container.id, contents.outcome)
+    for submission, member in zip(made, contents.members, strict=True):
+        submissions.add(db, submission)
+        urgency.mark_by_name(db, submission)
+        if submission.sha256 and submission.original:
+            pending_objects.confirm(db, submission.original)
+            work.emit(Submitted(submission.id, submission.sha256, submission.original))
+        elif member.refusal:
+            decisions.quarantine(db, work.site, submission.id, member.refusal)
+
+
+def _room_left(db: Connection, container: Submission, limits: Limits) -> UnpackBudget:
+    return UnpackBudget.within(
+        limits, container.nesting, *submissions.unpacked_from(db, container.root_id or container.id)
+    )
+
+
+def _store_member(
+    container: Submission, position: int, key: str, member: Member, content: BinaryIO, work: UnitOfWork
+) -> Submission:
+    member_id = derived_id(container.id, "member", position)
+    original = None if member.refusal else key
+    if original:
+        work.ports.objects.put(original, content)
+    return Submission(
+        member_id,
+        container.site,
+        container.channel,
+        source_key=member_id,
+        name=base_name(member.name),
+        size=member.size,
+        sha256=original and sha256_of(content),
+        original=original,
+        received_at=container.received_at,
+        parent_id=container.id,
+        root_id=container.root_id or container.id,
+        nesting=container.nesting + 1,
+        sender=container.sender,
+        subject=subjects(container.subject, member.subject),
+        urgent=container.urgent,
+    )
