@@ -18,7 +18,7 @@ from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from devstack.servers import Servers
 
-pytest_plugins = ["tests.contract.screening"]
+pytest_plugins = ["tests.support.stepwise"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")

@@ -11,7 +11,7 @@ import yaml
 from devstack.prometheus import program
 from ops.monitoring import files
 from ops.monitoring.recording import NEEDED_POOLS
-from tests.watching import catalogue
+from tests.support import metric_catalogue
 
 GONE = None
 HOUR = 60
@@ -275,7 +275,7 @@ def test_a_rule_that_never_fires_or_never_clears_fails_its_case(tmp_path):
 
 
 def test_no_alert_is_left_out_and_each_has_the_labels_that_its_summary_shows():
-    for rule in catalogue.rules("alert"):
+    for rule in metric_catalogue.rules("alert"):
         own = [case for case in CASES if case.alerts[:1] == [(rule["alert"], rule["labels"]["severity"])]]
         shown = set(re.findall(r"\$labels\.(\w+)", rule["annotations"]["summary"]))
         assert own, rule["alert"]
@@ -283,7 +283,7 @@ def test_no_alert_is_left_out_and_each_has_the_labels_that_its_summary_shows():
 
 
 def test_the_cases_are_made_of_series_that_the_services_export():
-    exported = catalogue.exported()
+    exported = metric_catalogue.exported()
     for selector in {selector for case in CASES for selector in HEALTHY | case.series}:
-        name, matchers = catalogue.SELECTOR.fullmatch(selector).groups()
-        assert catalogue.labels_in(matchers) <= exported[name] | catalogue.OF_TARGETS, selector
+        name, matchers = metric_catalogue.SELECTOR.fullmatch(selector).groups()
+        assert metric_catalogue.labels_in(matchers) <= exported[name] | metric_catalogue.OF_TARGETS, selector

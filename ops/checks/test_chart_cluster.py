@@ -17,7 +17,7 @@ from devstack.servers import Servers
 from devstack.stack import AWBFLOW
 from ops.chart.schema import CHART
 from ops.checks.charts import EXAMPLES, NAMESPACE, environment, of_kind, pods, render
-from tests.support import eventually
+from tests.support.basics import eventually
 
 
 @pytest.fixture(scope="module")

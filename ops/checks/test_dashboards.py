@@ -24,11 +24,11 @@ from devstack.scripted_model import ScriptedModel
 from devstack.servers import Servers
 from devstack.stack import WITH_OPTIONAL
 from ops.monitoring import files
-from tests.containers import zipped
-from tests.e2e.cluster import Cluster
-from tests.e2e.paperwork import draw
-from tests.support import eventually
-from tests.watching import catalogue
+from tests.support import metric_catalogue
+from tests.support.basics import eventually
+from tests.support.cluster import Cluster
+from tests.support.containers import zipped
+from tests.support.paperwork import draw
 
 pytestmark = pytest.mark.timeout(1500)
 SETTINGS = {
@@ -154,7 +154,7 @@ def filled(query, site=".*", stage=".*"):
 @pytest.mark.parametrize("choice", [{}, {"site": "yyz", "stage": "render"}], ids=["all", "one"])
 def test_every_panel_has_data_with_the_labels_of_its_legend(watched, choice):
     empty = []
-    for place, query, legend in catalogue.panel_queries():
+    for place, query, legend in metric_catalogue.panel_queries():
         found = watched.series(filled(query, **choice))
         shown = set(re.findall(r"\{\{(\w+)\}\}", legend))
         if not found or not all(shown <= labels.keys() for labels in found):
@@ -168,18 +168,18 @@ def test_a_wrong_query_would_be_noticed(watched):
 
 
 def test_every_variable_has_values(watched):
-    for board in catalogue.dashboards().values():
+    for board in metric_catalogue.dashboards().values():
         for variable in (one for one in board["templating"]["list"] if one["type"] == "query"):
             selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
             assert watched.prometheus.ask(f"label/{label}/values", **{"match[]": filled(selector)})
 
 
 def test_every_recording_rule_has_data_and_no_rule_fails(watched):
-    for rule in catalogue.rules("record"):
+    for rule in metric_catalogue.rules("record"):
         own = ",".join(f'{name}="{value}"' for name, value in rule["labels"].items())
         assert watched.series(f"{rule['record']}{{{own}}}"), rule
     rules = [rule for group in watched.prometheus.ask("rules")["groups"] for rule in group["rules"]]
-    assert [rule["health"] for rule in rules] == ["ok"] * len(catalogue.rules("expr"))
+    assert [rule["health"] for rule in rules] == ["ok"] * len(metric_catalogue.rules("expr"))
 
 
 def test_two_consoles_count_each_event_once(watched):

@@ -25,8 +25,8 @@ from ops.chart.schema import CHART
 from ops.checks import images
 from ops.checks.charts import pods, render
 from ops.checks.images import ROOT, Container, inside, run
-from tests.e2e.product import lines, names, printed
-from tests.support import eventually
+from tests.support.basics import eventually
+from tests.support.product import lines, names, printed
 
 pytestmark = pytest.mark.timeout(1800)
 IMPORT_ALL = """

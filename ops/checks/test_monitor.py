@@ -14,9 +14,9 @@ import pytest
 from awbflow_monitor.tracker import Tracker
 from awbflow_monitor.windows import HOUR
 from devstack.servers import Servers
-from tests.monitor.events import decided, submitted
-from tests.monitor.running import Monitor, Topics
-from tests.support import down, eventually
+from tests.support.basics import down, eventually
+from tests.support.monitor_events import decided, submitted
+from tests.support.monitor_process import Monitor, Topics
 
 SITES = [f"site-{number}" for number in range(20)]
 

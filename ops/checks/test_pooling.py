@@ -42,10 +42,10 @@ from devstack.pgbouncer import PgBouncer
 from devstack.samples import awb, invoice, scanned
 from devstack.servers import Servers
 from devstack.stack import AWBFLOW
-from tests.e2e.product import printed
-from tests.operating.test_upgrades import NEXT, next_release
-from tests.replay.station import Station
-from tests.support import eventually, receive, result, rows
+from tests.support.basics import eventually, receive, result, rows
+from tests.support.migrations import NEXT, next_release
+from tests.support.product import printed
+from tests.support.station import Station
 
 PROCESSES, THREADS, FILES, SERVER_POOL = 6, 50, 600, 4
 

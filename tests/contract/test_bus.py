@@ -9,7 +9,7 @@ from awbflow.infra.bus.kafka import KafkaBus
 from awbflow.infra.bus.port import Record
 from awbflow.infra.bus.sqlite import SqliteBus
 from awbflow.infra.settings import ClusterSettings
-from tests.support import down, eventually
+from tests.support.basics import down, eventually
 
 TOPIC = "submitted"
 

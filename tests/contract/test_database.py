@@ -20,7 +20,7 @@ from awbflow.infra.ports import Ports
 from awbflow.lists import store as lists
 from awbflow.operations.setup import set_up
 from awbflow.submissions import store as submissions
-from tests.support import down, receive, result, rows
+from tests.support.basics import down, receive, result, rows
 
 REVIEW = Recommendation(Status.NEEDS_REVIEW, Reason.NO_NUMBER)
 MATCH = Recommendation(Status.MATCHED, filings=(Filing("986578788855", (1,)),))

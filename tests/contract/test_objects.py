@@ -9,7 +9,7 @@ from awbflow.domain.errors import Unavailable
 from awbflow.infra.objects.folder import FolderObjects
 from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.objects.s3 import S3Objects
-from tests.support import down
+from tests.support.basics import down
 
 
 @pytest.fixture(params=["folder", "s3"])

@@ -7,10 +7,10 @@ import httpx
 import pytest
 from confluent_kafka.admin import AdminClient
 
-from tests.e2e.cluster import STAGED, Cluster
-from tests.e2e.paperwork import SHARED, Paperwork, draw
-from tests.e2e.product import awbflow, decisions, lines, names, printed, processed
-from tests.support import eventually
+from tests.support.basics import eventually
+from tests.support.cluster import STAGED, Cluster
+from tests.support.paperwork import SHARED, Paperwork, draw
+from tests.support.product import awbflow, decisions, lines, names, printed, processed
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """Containers through `run` and `identify`, which must agree."""
 
 from devstack.samples import awb, invoice, locked
-from tests.containers import eml, picture, portfolio, winmail, zipped
-from tests.e2e.product import awbflow, lines, names, printed
+from tests.support.containers import eml, picture, portfolio, winmail, zipped
+from tests.support.product import awbflow, lines, names, printed
 
 ONE, TWO, THREE, FOUR = map(awb, range(1, 5))
 MISTYPED = ONE[:-1] + str((int(ONE[-1]) + 1) % 10)

@@ -10,9 +10,9 @@ import pytest
 from devstack.ports import free_port
 from devstack.receiver import Fault, Receiver, Reply
 from devstack.samples import awb, invoice, scanned
-from tests.e2e.paperwork import SHARED, Paperwork, draw
-from tests.e2e.product import awbflow, covers, decisions, lines, names, printed, processed, sequence, start
-from tests.support import eventually
+from tests.support.basics import eventually
+from tests.support.paperwork import SHARED, Paperwork, draw
+from tests.support.product import awbflow, covers, decisions, lines, names, printed, processed, sequence, start
 
 
 def run_arguments(day, out):

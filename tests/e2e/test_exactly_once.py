@@ -13,12 +13,12 @@ from awbflow.domain.actions import Result
 from awbflow.operations import resolve_actions
 from devstack.receiver import ACCEPT, Fault, Receiver, Reply
 from devstack.samples import awb, invoice
-from tests.actions.prefix import Prefix
-from tests.actions.support import add_webhook, keys, set_targets
-from tests.e2e import moments
-from tests.e2e.cluster import Cluster
-from tests.e2e.product import covers, printed, processed, sequence
-from tests.support import eventually, receive
+from tests.support import kill_points
+from tests.support.basics import eventually, receive
+from tests.support.cluster import Cluster
+from tests.support.deliveries import add_webhook, keys, set_targets
+from tests.support.product import covers, printed, processed, sequence
+from tests.support.s3_prefix import Prefix
 
 SHIPMENTS = [awb(serial) for serial in range(12)]
 VICTIMS = ["batch", "batch 2", "action-outbox", "action-outbox 2"]
@@ -77,7 +77,7 @@ def replicas(ports, cluster_environment, tmp_path):
     quick = {"AWBFLOW_DELIVERY_TIMEOUT_SECONDS": "2", "AWBFLOW_BATCH_PAGES": "6", "AWBFLOW_BATCH_WAIT_SECONDS": "0.5"}
     with closing(Cluster(tmp_path, cluster_environment | quick, ["render", "match", "dedup", *VICTIMS])) as made:
         made("setup")
-        moments.install(made.db)
+        kill_points.install(made.db)
         for name in made.ports:
             made.start(name)
         (awbs := tmp_path / "awbs.csv").write_text("\n".join(["AWB", *SHIPMENTS]))
@@ -106,8 +106,8 @@ def test_each_page_is_printed_once_and_each_effect_happens_once(ports, receivers
         pages.update((number, f"{seed}-{page + 1}") for page in range(length))
 
     send(7)  # too long for one batch
-    for moment in chance.sample(list(moments.MOMENTS), len(moments.MOMENTS)):
-        with moments.holding(replicas.db, moment) as held_up:
+    for moment in chance.sample(list(kill_points.MOMENTS), len(kill_points.MOMENTS)):
+        with kill_points.holding(replicas.db, moment) as held_up:
             send(1), send(2)
             caught = eventually(held_up, 240)
             printer.collect()

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from devstack.samples import awb
-from tests.e2e.paperwork import Paperwork
-from tests.e2e.product import decisions, lines, printed
+from tests.support.basics import ROOT
+from tests.support.paperwork import Paperwork
+from tests.support.product import decisions, lines, printed
 
-ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 
 

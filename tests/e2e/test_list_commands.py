@@ -5,8 +5,8 @@ import pytest
 
 from devstack.ports import free_port
 from devstack.samples import awb, invoice
-from tests.e2e.product import awbflow, lines, start
-from tests.support import eventually
+from tests.support.basics import eventually
+from tests.support.product import awbflow, lines, start
 
 A, B, C, D = map(awb, range(1, 5))
 

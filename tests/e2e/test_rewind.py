@@ -8,9 +8,9 @@ from confluent_kafka.admin import AdminClient
 
 from awbflow_admin.wiring import Service
 from devstack.samples import awb
-from tests.e2e.cluster import STAGED, Cluster
-from tests.e2e.paperwork import draw
-from tests.support import eventually
+from tests.support.basics import eventually
+from tests.support.cluster import STAGED, Cluster
+from tests.support.paperwork import draw
 
 TABLES = (
     "decisions",

@@ -14,8 +14,8 @@ from awbflow.domain.outcomes import Reason, Status
 from awbflow_cli.main import app
 from awbflow_cli.output.tables import json_of
 from awbflow_monitor.settings import MonitorSettings
-from tests.contract.calling import client
-from tests.watching import catalogue
+from tests.support import metric_catalogue
+from tests.support.api import client
 
 
 def leaves(command, path=()):
@@ -156,7 +156,9 @@ def test_a_settings_name_gives_its_unit():
 
 
 def test_a_metrics_unit_comes_last():
-    assert [name for name in catalogue.exported() if re.search(r"_seconds_(?!(bucket|sum|count|total)$)", name)] == []
+    assert [
+        name for name in metric_catalogue.exported() if re.search(r"_seconds_(?!(bucket|sum|count|total)$)", name)
+    ] == []
 
 
 def test_codes_are_in_snake_case_and_each_reason_has_its_own_words():

@@ -12,7 +12,7 @@ from awbflow.domain.sites import Site
 from awbflow.lists.parse import manual_entry, reader
 from awbflow.lists.parse.ambiguous_dates import DateColumn, has_am_pm
 from devstack.samples import awb
-from tests.lists import read_list
+from tests.support.list_files import read_list
 
 ZONE = ZoneInfo("America/Toronto")
 NOW = datetime(2027, 1, 2, 17, 30, 20, tzinfo=ZONE)

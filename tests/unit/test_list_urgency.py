@@ -13,7 +13,7 @@ from awbflow.domain.shipment_list import DateOrder, Urgency
 from awbflow.lists.parse.dates import Moment, readings, with_year
 from awbflow.lists.parse.priorities import is_priority
 from devstack.samples import awb
-from tests.lists import read_list
+from tests.support.list_files import read_list
 
 A, B, C = awb(1), awb(2), awb(3)
 TORONTO = ZoneInfo("America/Toronto")

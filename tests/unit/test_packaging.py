@@ -4,7 +4,6 @@ import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
-from pathlib import Path
 
 import grimp
 import pytest
@@ -15,8 +14,8 @@ from awbflow.infra.settings import Settings
 from awbflow_admin.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
 from ops.chart import schema
+from tests.support.basics import ROOT
 
-ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 OURS = PROJECT["tool"]["importlinter"]["root_packages"]
 # Their work is the whole pipeline's, or any one service's.

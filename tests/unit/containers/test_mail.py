@@ -8,7 +8,7 @@ import msgforge
 import pytest
 
 from awbflow.domain.errors import BadDocument
-from tests.containers import eml, message, picture, winmail, zipped
+from tests.support.containers import eml, message, picture, winmail, zipped
 from tests.unit.containers.conftest import unconfined
 
 A, B = ("a.pdf", b"%PDF-first\r\n\n\xff"), ("Gebühr 請求書.pdf", b"%PDF-second")

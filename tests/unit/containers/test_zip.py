@@ -8,7 +8,7 @@ import pymupdf
 import pytest
 
 from awbflow.domain.limits import MEGABYTE
-from tests.containers import portfolio, zipped
+from tests.support.containers import portfolio, zipped
 
 A, B = ("a.pdf", b"%PDF-first" * 9), ("b.pdf", b"%PDF-second")
 FLAGS, METHOD, SIZE = 8, 10, 24

@@ -5,7 +5,7 @@ import pytest
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import Depth, LooseEnd
 from awbflow_match.extract.vocabulary import TERMS, Term
-from tests.unit.match.pages import (
+from tests.support.readings import (
     OURS,
     STRANGER,
     barcode,

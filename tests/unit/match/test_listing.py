@@ -6,8 +6,7 @@ from awbflow.domain.reading import PPOCR, TESSERACT, Depth, Doubt
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.explanation import Verdict, explain
 from awbflow_match.rules.recommend import Assessment
-from tests.unit.match.pages import OTHER, OURS, barcode, evidence, finally_, text, wrong
-from tests.unit.match.test_rules import scan
+from tests.support.readings import OTHER, OURS, barcode, evidence, finally_, scan, text, wrong
 
 BAD, WORSE = wrong(OURS, 3), wrong(OURS, 6)
 MENDS, MENDS_WORSE = Doubt(3, 0.6, OURS[3]), Doubt(6, 0.6, OURS[6])

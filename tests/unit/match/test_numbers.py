@@ -4,7 +4,7 @@ import pytest
 
 from awbflow.domain.formats import FORMATS
 from awbflow.domain.policy import Rules
-from tests.unit.match.pages import (
+from tests.support.readings import (
     NEXT,
     OTHER,
     OURS,

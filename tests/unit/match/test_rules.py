@@ -15,7 +15,7 @@ from awbflow_match.extract.observe import observe
 from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
 from awbflow_match.rules.explanation import explain
 from awbflow_match.rules.recommend import ReadMore, recommend
-from tests.unit.match.pages import (
+from tests.support.readings import (
     GAP,
     LISTED,
     NEXT,
@@ -29,6 +29,7 @@ from tests.unit.match.pages import (
     number,
     readings,
     reread,
+    scan,
     spotted,
     step,
     text,
@@ -38,18 +39,6 @@ from tests.unit.match.pages import (
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 WINNER = [text(f"AWB: {OURS}")]
-
-
-def scan(first, *others, caption="AWB: ", y=100, **more):
-    """The spotter's line, and second reads as (value, reader, doubts...)."""
-    line = spotted(caption + first, y=y, **more)
-    return [
-        line,
-        *(
-            reread(line, value, reader, start=len(caption), doubts=tuple(doubts), look=str(look))
-            for look, (value, reader, *doubts) in enumerate(others)
-        ),
-    ]
 
 
 def test_the_best_source_is_the_method():

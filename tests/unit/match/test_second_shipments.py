@@ -7,7 +7,7 @@ import pytest
 from awbflow.domain.reading import Depth, Hidden
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.explanation import Verdict, explain
-from tests.unit.match.pages import (
+from tests.support.readings import (
     GAP,
     LISTED,
     OTHER,

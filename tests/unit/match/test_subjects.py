@@ -3,7 +3,7 @@ import pytest
 from awbflow_match.extract.observe import observe
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.recommend import recommend
-from tests.unit.match.pages import DEFAULT_RULES, LISTED, NEXT, OURS, readings, text
+from tests.support.readings import DEFAULT_RULES, LISTED, NEXT, OURS, readings, text
 
 
 def filed_under(subject):

@@ -10,7 +10,7 @@ from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow_render.renderer import Renderer
-from tests.unit.pages.drawing import document, encoded, scan
+from tests.support.pdf_drawing import document, encoded, scan
 
 
 def reason(renderer, data):

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from awbflow.domain.reading import Hidden
-from tests.unit.pages.drawing import AWB, content, document, encoded, read, scan, text, texts, type_3
+from tests.support.pdf_drawing import AWB, content, document, encoded, read, scan, text, texts, type_3
 
 LINE = f"AWB {AWB}"
 SHOW = text(LINE)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from tests.unit.pages.drawing import differing_pixels, encoded, picture, render, scan
+from tests.support.pdf_drawing import differing_pixels, encoded, picture, render, scan
 
 
 def swatches():

@@ -11,7 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import Hidden
-from tests.unit.pages.drawing import AWB, content, document, encoded, form, picture, read, render, text, texts, type_3
+from tests.support.pdf_drawing import AWB, content, document, encoded, form, picture, read, render, text, texts, type_3
 
 LONG = f"1195282044690009410500{AWB}"
 

@@ -6,7 +6,7 @@ import pytest
 
 from awbflow.domain.limits import Limits
 from awbflow_render.renderer import Renderer
-from tests.unit.pages.drawing import (
+from tests.support.pdf_drawing import (
     AWB,
     differing_pixels,
     document,

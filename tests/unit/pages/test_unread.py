@@ -6,7 +6,7 @@ from PIL import Image
 from awbflow.documents.pages import boxes
 from awbflow.documents.pages.ocr_regions import parts_to_read
 from awbflow.documents.pages.raster import rasterise, rasterise_parts
-from tests.unit.pages.drawing import AWB, content, document, encoded, picture, read, text
+from tests.support.pdf_drawing import AWB, content, document, encoded, picture, read, text
 
 PAGE = (0, 0, 612, 792)
 TERMS = " ".join(text("Terms and conditions of carriage apply", y=y) for y in range(100, 200, 20))

@@ -1,0 +1,82 @@
+"""Single sign-on, against a provider on loopback."""
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+from playwright.sync_api import expect
+
+from awbflow.infra.settings import Settings
+from awbflow_console.access import accounts
+from awbflow_console.app import create_app
+from devstack.ports import free_port
+from tests.support.browser import served
+from tests.support.console import trail, visitor, words
+from tests.support.mail_servers import serving
+from tests.support.oidc_provider import CLIENT, SECRET, Provider, new_key
+from tests.support.sign_in import is_signed_in, sign_in, sites_of
+
+
+@pytest.fixture
+def provider():
+    with serving(Provider()) as server:
+        yield server
+
+
+def console(ports, issuer, **more):
+    settings = Settings(oidc_issuer=issuer, oidc_client_id=CLIENT, oidc_client_secret=SECRET, **more)
+    return TestClient(create_app(ports, settings), follow_redirects=False)
+
+
+def way_back(client, provider, **claims):
+    provider.claims = {"preferred_username": "Ana Lima"} | claims
+    asked = client.get("/console/oidc/start", params={"then": "/console/account"}).headers["location"]
+    return httpx.get(asked, trust_env=False).headers["location"]
+
+
+def test_a_browser_goes_to_the_provider_and_comes_back_to_the_page_it_wanted(windows, embedded, provider):
+    provider.claims = {"email": "ana@example.org", "groups": ["awbflow:*:administrator"]}
+    with served(console(embedded, provider.issuer).app) as origin:
+        page = windows.open()
+        page.goto(f"{origin}/console/sites/yyz/people")
+        page.get_by_role("link", name="Use single sign-on").click()
+        expect(page.get_by_role("row", name="ana@example.org")).to_contain_text("Administrator, at every site")
+
+
+def test_roles_follow_the_claim_at_each_sign_in(ports, provider):
+    client = console(ports, provider.issuer)
+    groups = ["staff", "/awbflow:yyz:supervisor", "awbflow:yyz:viewer", "AWBFLOW:lej:viewer", "awbflow:lej:owner"]
+    assert client.get(way_back(client, provider, groups=groups)).headers["location"] == "/console/account"
+    assert sites_of(client) == {"lej": "Viewer", "yyz": "Supervisor"}
+    client.get(way_back(client, provider, groups="awbflow:lej:reviewer", preferred_username="renamed"))
+    assert sites_of(client) == {"lej": "Reviewer"}
+    assert {one.subject for one in trail(ports, "role")} == {"ana.lima"}
+
+
+def test_a_providers_name_never_takes_over_an_account_and_a_disabled_one_stays_out(embedded, provider):
+    client = console(embedded, provider.issuer)
+    visitor(client.app, "administrator", "ana.lima")
+    client.get(way_back(client, provider))
+    assert (is_signed_in(client), sites_of(client)) == (True, {})
+    with embedded.database.transaction() as db:
+        accounts.set_disabled(db, accounts.every(db)[1].name, is_disabled=True)
+    assert "disabled" in words(client.get(way_back(client, provider)))
+
+
+def test_an_answer_counts_only_once_in_the_browser_that_asked(embedded, provider):
+    client, victim = console(embedded, provider.issuer), console(embedded, provider.issuer)
+    victim.get("/console/oidc/start")
+    assert victim.get(answer := way_back(client, provider)).status_code == 403
+    assert [client.get(answer).status_code for _ in range(2)] == [303, 403]
+
+
+@pytest.mark.parametrize("wrong", [{"nonce": "x"}, {"aud": "another"}, {"iss": "https://x"}, {"exp": 1}, {}], ids=str)
+def test_a_token_for_another_sign_in_or_client_or_with_another_signature_is_refused(embedded, provider, wrong):
+    client = console(embedded, provider.issuer)
+    provider.key = provider.key if wrong else new_key()
+    assert (client.get(way_back(client, provider, **wrong)).status_code, is_signed_in(client)) == (403, False)
+
+
+def test_a_provider_that_is_down_is_named_and_passwords_can_be_switched_off(embedded):
+    client = console(embedded, f"http://127.0.0.1:{free_port()}", local_accounts=False)
+    assert "identity provider does not answer" in words(client.get("/console/oidc/start"))
+    assert ("Password" in words(client.get("/console/sign-in")), sign_in(client).status_code) == (False, 403)

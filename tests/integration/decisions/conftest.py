@@ -1,0 +1,3 @@
+from tests.integration.sites.conftest import command
+
+__all__ = ["command"]

@@ -1,3 +1,0 @@
-from tests.policy.conftest import command
-
-__all__ = ["command"]

@@ -1,0 +1,78 @@
+"""What most tests need: waiting, receiving a file and reading rows."""
+
+import time
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from threading import Event
+
+import pytest
+from sqlalchemy import select
+
+from awbflow.db import tables
+from awbflow.decisions import results
+from awbflow.domain.ids import new_id
+from awbflow.domain.limits import Limits
+from awbflow.infra.messages.codec import Decoder
+from awbflow.infra.settings import Settings
+from awbflow.operations.intake import Arrival, Intake
+from awbflow.sites import policies, policy_toml, store as sites
+from awbflow.worker.pool import WorkerPool
+
+ROOT = Path(__file__).parents[2]
+cluster_is_long = pytest.mark.parametrize(
+    "ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True
+)
+
+
+def eventually(look, seconds=90):
+    """What `look` returns, once that is true. The limit only ends a hang: it is no speed target."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+@contextmanager
+def working(ports, *stages, **settings):
+    with WorkerPool(stages, ports, Settings(**{"retry_seconds": 0.02} | settings), Event()) as crew:
+        yield crew
+    assert not crew.crashed
+
+
+def receive(ports, content=b"bytes", name="a.pdf", site="yyz", urgent=False):
+    arrival = Arrival(site, "test", name, new_id(), urgent=urgent)
+    return Intake(ports, Limits()).receive(arrival, BytesIO(content)).submission_id
+
+
+def result(ports, submission_id, site="yyz"):
+    with ports.database.reading() as db:
+        return results.one(db, site, submission_id)
+
+
+def rows(ports, table):
+    with ports.database.reading() as db:
+        return db.execute(select(table).order_by(*table.primary_key)).all()
+
+
+def emitted(ports, topic):
+    """The envelopes and events that were committed to the outbox for a topic."""
+    decoder = Decoder(ports.objects)
+    return [decoder.decode(topic, row.payload) for row in rows(ports, tables.outbox) if row.topic == topic]
+
+
+@contextmanager
+def down(server):
+    server.kill()
+    try:
+        yield
+    finally:
+        server.start()
+
+
+def publish(ports, *edits, effective_at=policies.THE_BEGINNING, site="yyz"):
+    """The policy of that time with these edits, as a new version."""
+    with ports.database.transaction() as db:
+        policy = policy_toml.edited(policies.in_force(db, site, effective_at).policy, edits)
+        return sites.publish(db, site, policy, effective_at, "test").version

@@ -1,0 +1,61 @@
+"""The console in real Chromium, over loopback."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
+from axe_playwright_python.sync_playwright import Axe
+
+from awbflow.web import server
+from tests.support.console import signed_in
+
+LAPTOP = {"width": 1366, "height": 768}
+
+
+@contextmanager
+def served(app):
+    stop = Event()
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        serving = thread.submit(server.serve, app, listener, stop)
+        try:
+            yield origin
+        finally:
+            stop.set()
+            serving.result()
+
+
+class Windows:
+    """Each is a browser of its own. Faults are script errors, breaches of the CSP, and requests to elsewhere."""
+
+    def __init__(self, browser, ports, origin):
+        self.browser, self.ports, self.origin = browser, ports, origin
+        self.faults, self._contexts = [], []
+
+    def open(self, role=None, name=None, site="yyz"):
+        """Signed in if a role is given."""
+        context = self.browser.new_context(base_url=self.origin, viewport=LAPTOP)
+        context.set_default_timeout(90_000)  # it only ends a hang
+        self._contexts.append(context)
+        if role:
+            token, _ = signed_in(self.ports, name or role, role, site)
+            cookie = f"awbflow{self.origin.rpartition(':')[2]}-session"
+            context.add_cookies([{"name": cookie, "value": token, "url": f"{self.origin}/console/"}])
+        page = context.new_page()
+        page.on("pageerror", lambda error: self.faults.append(error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
+        page.on("request", lambda one: one.url.startswith("http://127.0.0.1:") or self.faults.append(one.url))
+        return page
+
+    def close(self):
+        for context in self._contexts:
+            context.close()
+
+
+def assert_accessible(page):
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = {
+        one["id"]: [node["html"] for node in one["nodes"]] for one in found if one["impact"] in ("serious", "critical")
+    }
+    assert not serious, page.url

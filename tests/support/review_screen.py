@@ -1,0 +1,46 @@
+"""What the tests of the queue and the case screen share."""
+
+from playwright.sync_api import expect
+
+from awbflow.decisions import cases
+from tests.support.basics import result
+from tests.support.console import AS_SCRIPT, YYZ
+
+CALM_MS = 500
+"""A little over what the screen asks for."""
+
+
+def at(case, path=""):
+    return f"{YYZ}/cases/{case}{path}"
+
+
+def post(client, case, verb, **fields):
+    return client.post(at(case, f"/{verb}"), data=fields, headers=AS_SCRIPT)
+
+
+def filed(ports, case):
+    return [(one.awb, one.pages) for one in result(ports, case).filings]
+
+
+def holder(ports, case):
+    """Unlike the case's own `holder`, it is not None for a lease that merely ran out."""
+    with ports.database.reading() as db:
+        return cases.find(db, case).claimed_by
+
+
+def look(page, case):
+    """Until the case is in view, is ours, and has been for a moment."""
+    expect(page.locator(f'#case[data-id="{case}"][data-ready]')).to_be_visible()
+    page.wait_for_timeout(CALM_MS)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def answer(page, words):
+    """In the dialog that is opening."""
+    expect(page.locator("dialog[open] input:focus")).to_be_visible()
+    page.keyboard.type(words)
+    page.keyboard.press("Enter")
