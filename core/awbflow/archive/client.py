@@ -1,12 +1,10 @@
 """The archive's HTTP calls, metadata and download. They are async since only cancelling can end a slow reply."""
 
-import asyncio
-import ssl
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import BinaryIO
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 
@@ -17,7 +15,7 @@ from awbflow.domain.archive import Archive, Entry
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.screening import Unchecked
-from awbflow.infra.http import client_for, why_unreachable
+from awbflow.infra.http import NoReply, client_for, exchange
 from awbflow.infra.settings import Settings
 
 MOST_METADATA_BYTES = 2 * MEGABYTE
@@ -70,37 +68,24 @@ class Client:
 
     @asynccontextmanager
     async def _get(self, url: str, awb: str, token: Token, kind: str, seconds: float) -> AsyncIterator[httpx.Response]:
-        """Yields a 200 or 404 reply. The deadline covers all from the name's look-up to the end of the block."""
-        # A compressed reply could inflate past any limit before we saw it.
-        headers = {"Authorization": f"Bearer {token.value}", "Accept": kind, "Accept-Encoding": "identity"}
+        """Yields a 200 or 404 reply. The deadline covers the block too."""
+        headers = {"Authorization": f"Bearer {token.value}", "Accept": kind}
         try:
-            async with asyncio.timeout(seconds):
-                http = self._http = self._http or self._connect(url)
-                request = http.build_request("GET", self._address(url, awb), headers=headers)
+            http = self._http = self._http or client_for(url, self._archive.ca_file)
+            request = http.build_request("GET", self._address(url, awb), headers=headers)
+            async with exchange(http, request, seconds, may_resend=True) as reply:
+                _check_status(reply.status_code)
                 try:
-                    reply = await http.send(request, stream=True)
-                except (httpx.RemoteProtocolError, httpx.ReadError):  # it may have just closed an idle connection
-                    if http.is_closed:
-                        raise
-                    reply = await http.send(request, stream=True)
-                async with aclosing(reply):
-                    _check_status(reply.status_code)
-                    try:
-                        yield reply
-                    except httpx.TransportError:
-                        raise bad_reply("The reply was cut short.") from None
-        except TimeoutError:
-            raise ArchiveError(
-                Unchecked.ARCHIVE_TIMEOUT, f"It gave no whole reply within {seconds:g} seconds."
-            ) from None
-        except (httpx.TransportError, httpx.InvalidURL, ssl.SSLError) as error:
-            await self.close()  # so that a replaced CA file is read
-            raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, why_unreachable(urlsplit(url).netloc, error)) from None
-
-    def _connect(self, url: str) -> httpx.AsyncClient:
-        try:
-            return client_for(url, self._archive.ca_file)
+                    yield reply
+                except httpx.TransportError:
+                    raise bad_reply("The reply was cut short.") from None
+        except httpx.InvalidURL:
+            raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, "Its URL cannot be called: check it.") from None
         except Unavailable as fault:
+            if isinstance(fault, NoReply) and fault.is_late:
+                words = f"It gave no whole reply within {seconds:g} seconds."
+                raise ArchiveError(Unchecked.ARCHIVE_TIMEOUT, words) from None
+            await self.close()  # so that a replaced CA file is read
             raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, str(fault)) from None
 
     def _address(self, url: str, awb: str) -> httpx.URL:

@@ -6,7 +6,6 @@ import time
 from datetime import timedelta
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -16,7 +15,7 @@ from standardwebhooks import Webhook as Signer
 from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.ids import now
 from awbflow.domain.targets import WebhookTarget
-from awbflow.infra.http import Reply, client_for
+from awbflow.infra.http import NoReply, Reply, client_for, exchange
 from awbflow.infra.secrets import secret_at
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError
 
@@ -28,10 +27,6 @@ _SECRET = re.compile(r"whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2,3}={0,2})?")
 
 class _LookupReply(msgspec.Struct):
     delivered: bool
-
-
-class _NoAnswer(Exception):
-    """The request set out, and no answer came."""
 
 
 class Webhook:
@@ -57,8 +52,8 @@ class Webhook:
         attempt.mark_sending()
         try:
             answer = self._ask("POST", target.url, action.id, action.body or "", deadline)
-        except _NoAnswer as silence:
-            raise self._unknown(str(silence)) from None
+        except NoReply as silence:
+            raise self._unknown(self._lateness(silence) or "the connection broke") from None
         if httpx.codes.is_success(answer.status):
             return str(answer)
         if answer.status in _GATEWAY_ERRORS:
@@ -72,7 +67,7 @@ class Webhook:
         try:
             answer = self._ask("GET", url, action.id, "", self._deadline())
             found = answer.read(_LookupReply) if answer.status == HTTPStatus.OK else None
-        except _NoAnswer:
+        except NoReply:
             found = None
         if found is None:
             raise DeliveryError(f'{self._host}: the look-up did not answer 200 with {{"delivered": true or false}}')
@@ -91,7 +86,7 @@ class Webhook:
         return time.monotonic() + self._timeout.total_seconds()
 
     def _ask(self, method: str, url: str, key: str, body: str, deadline: float) -> Reply:
-        """Signs a request and sends it."""
+        """Signs a request and sends it. Raises NoReply only if it set out."""
         signed_at = now()
         headers = {
             "webhook-id": key,
@@ -99,36 +94,30 @@ class Webhook:
             "webhook-signature": " ".join(signer.sign(key, signed_at, body) for signer in self._signers),
             "Idempotency-Key": key,
             "Content-Type": "application/json",
-            "Accept-Encoding": "identity",
-            "User-Agent": "awbflow",
         }
-        return asyncio.run(self._exchange(httpx.Request(method, url, headers=headers, content=body), deadline))
-
-    async def _exchange(self, request: httpx.Request, deadline: float) -> Reply:
-        """Sends on a new connection, since one that the receiver has just closed would leave the outcome unknown.
-
-        It is asynchronous because only cancelling can end an answer that drips.
-        """
-        has_set_out, reply, body = False, None, b""
-
-        async def trace(event: str, about: dict[str, Any]) -> None:
-            nonlocal has_set_out
-            has_set_out |= event == "http11.send_request_headers.started" and about["request"].method != b"CONNECT"
-
-        request.extensions["trace"] = trace
-        client = client_for(str(request.url), self._target.ca_file)
         try:
-            async with asyncio.timeout_at(deadline), client:
-                reply = await client.send(request, stream=True)
+            return asyncio.run(self._send(method, url, headers, body, deadline))
+        except NoReply as silence:
+            if silence.was_sent:
+                raise
+            error = silence.error  # any but a ConnectError may quote the receiver
+            why = self._lateness(silence) or (error if isinstance(error, httpx.ConnectError) else type(error).__name__)
+            raise DeliveryError(f"{self._host}: cannot connect: {why}", is_outage=True) from None
+
+    def _lateness(self, silence: NoReply) -> str:
+        return f"no answer in {self._timeout.total_seconds():g} seconds" if silence.is_late else ""
+
+    async def _send(self, method: str, url: str, headers: dict[str, str], body: str, deadline: float) -> Reply:
+        """Sends on a new connection, since one that the receiver has just closed would leave the outcome unknown."""
+        http, reply, answer = client_for(url, self._target.ca_file, headers), None, b""
+        request = http.build_request(method, url, content=body)
+        try:
+            async with http, exchange(http, request, self._timeout.total_seconds(), deadline) as reply:
                 async for chunk in reply.aiter_raw():
-                    if len(body := body + chunk) > _MOST_KEPT:
+                    if len(answer := answer + chunk) > _MOST_KEPT:
                         break
-        except Exception as error:  # noqa: BLE001 - whatever broke, what counts is whether the request had set out
-            late = isinstance(error, TimeoutError) and f"no answer in {self._timeout.total_seconds():g} seconds"
-            if not has_set_out:
-                why = late or (error if isinstance(error, httpx.ConnectError) else type(error).__name__)
-                raise DeliveryError(f"{self._host}: cannot connect: {why}", is_outage=True) from None
+        except Exception:
             if reply is None:  # else its status has said enough
-                raise _NoAnswer(late or "the connection broke") from None  # the error may quote the receiver
+                raise
         assert reply
-        return Reply(reply.status_code, reply.headers, body[:_MOST_KEPT])
+        return Reply(reply.status_code, reply.headers, answer[:_MOST_KEPT])

@@ -12,6 +12,7 @@ from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import Security
 from awbflow.domain.notifications import Smtp
 from awbflow.infra.secrets import secret_at
+from awbflow.infra.tls import tls_context
 
 _SECONDS = 30  # for each step, so that a whole mail stays within its lease
 
@@ -21,7 +22,8 @@ def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
     password = secret_at(server.password, home) if server.password else ""
     if not password.isascii():
         raise Unavailable("The mail server's password must be in ASCII.")
-    trust, name = _tls_context(server), socket.gethostname()  # smtplib would ask DNS for a name
+    trust = None if server.security is Security.NONE else tls_context(server.ca_file)
+    name = socket.gethostname()  # smtplib would ask DNS for a name
     with _smtp_errors(server):
         if server.security is Security.TLS:
             client: smtplib.SMTP = smtplib.SMTP_SSL(server.host, server.port, name, timeout=_SECONDS, context=trust)
@@ -35,14 +37,6 @@ def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
             client.send_message(letter)
             with suppress(OSError):  # it has been taken
                 client.quit()
-
-
-def _tls_context(server: Smtp) -> ssl.SSLContext | None:
-    try:
-        return None if server.security is Security.NONE else ssl.create_default_context(cafile=server.ca_file)
-    except OSError as error:
-        why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise Unavailable(f"Cannot use the CA file {server.ca_file}: {why}.") from None
 
 
 @contextmanager

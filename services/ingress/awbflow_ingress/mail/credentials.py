@@ -5,14 +5,14 @@ import ssl
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import httpx
 import msgspec
 import structlog
 
-from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import OAuthLogin
+from awbflow.infra.http import HttpClient
 from awbflow.infra.secrets import secret_at
 from awbflow_ingress.mail.errors import Cause, MailboxError
 
@@ -87,19 +87,16 @@ class _Denied(MailboxError):
 
 
 def _request_token(url: str, form: dict[str, str], trust: ssl.SSLContext, seconds: float) -> _TokenResponse:
-    host = httpx.URL(url).host
+    host = urlsplit(url).hostname
     try:
-        response = httpx.post(url, data=form, verify=trust, timeout=seconds, trust_env=not is_loopback(host))
-        answer = msgspec.json.decode(response.content, type=_TokenResponse, strict=False)
-    except httpx.HTTPError as error:
-        raise MailboxError(Cause.NO_TOKEN, f"Cannot reach the token service at {host}: {error}.") from None
-    except msgspec.DecodeError:
-        answer = _TokenResponse()
-    if response.is_success and re.fullmatch(r"[!-~]+", answer.access_token):
+        with HttpClient(url, {}, trust, seconds) as client:
+            reply = client.post_form(form)
+    except Unavailable as fault:
+        raise MailboxError(Cause.NO_TOKEN, f"Cannot reach the token service. {fault}") from None
+    answer = reply.read(_TokenResponse, strict=False) or _TokenResponse()  # some give numbers as strings
+    if reply.status // 100 == 2 and re.fullmatch(r"[!-~]+", answer.access_token):
         return answer
     if answer.error in _ADVICE:  # its own description is left out, because it may quote what we sent
         codes = ", ".join([answer.error, *(f"AADSTS{code}" for code in answer.error_codes[:1])])
         raise _Denied(Cause.NO_TOKEN, f"The token service at {host} refused ({codes}): {_ADVICE[answer.error]}.")
-    raise MailboxError(
-        Cause.NO_TOKEN, f"The token service at {host} answered {response.status_code} and gave no token."
-    )
+    raise MailboxError(Cause.NO_TOKEN, f"The token service at {host} answered {reply.status} and gave no token.")

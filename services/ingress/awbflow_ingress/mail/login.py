@@ -9,7 +9,9 @@ from contextlib import contextmanager, suppress
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
+from awbflow.domain.errors import Unavailable
 from awbflow.domain.mail import MailChannel, OAuthLogin, Security
+from awbflow.infra.tls import tls_context
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.errors import Cause, MailboxError
 
@@ -43,10 +45,9 @@ def logged_in(channel: MailChannel, credentials: Credentials, seconds: float) ->
 
 def _tls_context(channel: MailChannel) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=channel.ca_file)
-    except OSError as error:
-        why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise MailboxError(Cause.TLS_FAILED, f"Cannot use the CA file {channel.ca_file}: {why}.") from None
+        return tls_context(channel.ca_file)
+    except Unavailable as fault:
+        raise MailboxError(Cause.TLS_FAILED, str(fault)) from None
 
 
 def _log_in_by_password(client: IMAPClient, user: str, password: str) -> None:
