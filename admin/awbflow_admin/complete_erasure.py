@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from awbflow.actions import outages, store as actions
 from awbflow.db import tables
-from awbflow.domain.sites import FolderChannel, Site
+from awbflow.domain.sites import Site
 from awbflow.infra.disk import sha256_of
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import Settings
@@ -45,7 +45,7 @@ def clear_hot_folders(ports: Ports, site: Site, erasure: Erasure) -> None:
 
     with ports.database.reading() as db:
         hashes = {one.sha256 for one in tombstones.of(db, erasure.id)}
-    inboxes = (ports.home / one.path for one in site.channels.values() if isinstance(one, FolderChannel))
+    inboxes = (ports.home / one.path for one in site.hot_folders)
     for folder in (folder for inbox in inboxes for folder in layout.kept(inbox)):
         with suppress(OSError):  # the watcher came first
             for path in list(folder.iterdir()):

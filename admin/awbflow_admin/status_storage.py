@@ -13,7 +13,6 @@ from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.sites import FolderChannel, Site
-from awbflow.domain.targets import FolderTarget
 from awbflow.infra.objects.port import Objects
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.operations.target_folder import TargetFolder
@@ -48,15 +47,14 @@ def folder_problems(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: 
     """A site's unreachable folders, by target or HOT_FOLDER. In a cluster, as the services have reported them."""
     with ports.database.reading() as db:
         reported = folder_faults.of(db, site.name)
-    folders = {name: one for name, one in site.targets.items() if isinstance(one, FolderTarget)}
-    found = {name: one for name, one in reported.items() if name in folders or name == HOT_FOLDER}
+    found = {name: one for name, one in reported.items() if name in site.folder_targets or name == HOT_FOLDER}
     if not is_embedded:
         return found
     if is_stopped:  # nobody is there to end the watcher's last report
         found.pop(HOT_FOLDER, None)
     looks = {
         name: (one.path, TargetFolder(ports.database, ports.home, one, may_mark=False).trouble)
-        for name, one in folders.items()
+        for name, one in site.folder_targets.items()
     }
     if (inbox := hot_folder_of(site)) and inbox.path != INBOX and HOT_FOLDER not in found:  # serve makes INBOX
         looks[HOT_FOLDER] = inbox.path, partial(_trouble_listing, ports.home / inbox.path)
@@ -71,7 +69,7 @@ def folder_problems(ports: Ports, site: Site, *, is_embedded: bool, is_stopped: 
 
 
 def hot_folder_of(site: Site) -> FolderChannel | None:
-    return next((one for one in site.channels.values() if isinstance(one, FolderChannel)), None)
+    return next(iter(site.hot_folders), None)
 
 
 def has_files_to_take(home: Path, site: Site) -> bool:

@@ -9,9 +9,8 @@ from pathlib import Path
 from awbflow.actions import folder_faults
 from awbflow.actions.folder_faults import HOT_FOLDER
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.mail import MailChannel
-from awbflow.domain.sites import FolderChannel, Site
-from awbflow.domain.targets import FolderTarget, NewerTarget, S3Target, WebhookTarget
+from awbflow.domain.sites import Site
+from awbflow.domain.targets import FolderTarget, NewerTarget
 from awbflow.infra.disk import disk_outages
 from awbflow.infra.ports import Ports
 from awbflow.infra.secrets import secret_at
@@ -36,11 +35,10 @@ def examine(site: Site, ports: Ports, service: Service | None, *, is_embedded: b
             yield from guarded("sites", _labelled(f"{site.name}, {what}", finding), mend + where, level)
 
     home, mount = ports.home, "Create or mount it, and let this user write."
-    for name, target in site.targets.items():
-        if isinstance(target, FolderTarget):
-            mend = f"{mount} For a new folder, run awbflow targets accept {name} --site {site.name}."
-            yield from look(f"target {name}", _OUTBOX, partial(_marked_and_writable, ports, target), mend)
-    for path in (one.path for one in site.channels.values() if isinstance(one, FolderChannel)):
+    for name, target in site.folder_targets.items():
+        mend = f"{mount} For a new folder, run awbflow targets accept {name} --site {site.name}."
+        yield from look(f"target {name}", _OUTBOX, partial(_marked_and_writable, ports, target), mend)
+    for path in (one.path for one in site.hot_folders):
         if not (is_embedded and path == INBOX) or (home / path).exists():  # serve makes it, and run needs none
             yield from look("hot folder", _INGRESS, partial(_writable, home / path), mount)
     if not (is_embedded or service):
@@ -60,14 +58,12 @@ def examine(site: Site, ports: Ports, service: Service | None, *, is_embedded: b
 
 
 def secrets_of(site: Site) -> Iterator[tuple[str, UsedBy, str]]:
-    for_mail = {name for one in site.channels.values() if isinstance(one, MailChannel) for name in one.secrets}
+    for_mail = {name for one in site.mailboxes.values() for name in one.secrets}
     for name, reference in site.secrets.items():
         yield f"secret {name}", _INGRESS if name in for_mail else (Service.MATCH, Service.DEDUP), reference
     for name, target in site.targets.items():
-        if isinstance(target, WebhookTarget):
-            yield f"secret of target {name}", _OUTBOX, target.secret
-        elif isinstance(target, S3Target) and target.secret_key:
-            yield f"secret of target {name}", _OUTBOX, target.secret_key
+        if target.secret_reference:
+            yield f"secret of target {name}", _OUTBOX, target.secret_reference
     if site.paperless:
         users = *_INGRESS, *_OUTBOX, *([Service.TAGGING] if site.tagging else [])
         yield "token for paperless", users, site.paperless.token

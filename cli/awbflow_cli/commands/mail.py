@@ -133,7 +133,7 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> Non
 
     with deployment.transaction(out) as db:
         old = sites.get(db, site, lock=True)
-        if not isinstance(old.channels.get(name), MailChannel):
+        if name not in old.mailboxes:
             raise Refused(f"Site {site} has no mailbox {name!r}: see awbflow mail list.")
         deployment.change_site(db, _without(old, name), "mailbox.removed", name)
         schedule.reset(db, site, name)
@@ -210,7 +210,7 @@ def _token_url(provider: Provider | None, tenant: str | None) -> str:
 
 
 def _without(site: Site, name: str) -> Site:
-    if not isinstance(gone := site.channels.get(name), MailChannel):
+    if (gone := site.mailboxes.get(name)) is None:
         return site
     channels = {key: channel for key, channel in site.channels.items() if key != name}
     secrets = {key: reference for key, reference in site.secrets.items() if key not in gone.secrets}

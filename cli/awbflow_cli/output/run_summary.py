@@ -13,7 +13,7 @@ from awbflow.db import tables
 from awbflow.decisions.results import Result
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, PENDING_PRINT, REJECTED, FolderTarget, S3Target
+from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, PENDING_PRINT, REJECTED
 
 _MOST_NAMES = 10
 
@@ -87,9 +87,9 @@ def delivered_for(db: Connection, site: Site, home: Path, results: Sequence[Resu
     waiting = select(tables.actions.c.folder).filter_by(site=site.name, done_at=None).distinct()
     places = {}
     for folder in OUTPUT_FOLDERS.keys() - set(db.scalars(waiting)):
-        taking = [one for one in site.targets.values() if OUTPUT_FOLDERS[folder].intersection(one.feeds)]
-        paths = [str(home / one.path / folder) for one in taking if isinstance(one, FolderTarget)]
-        paths += [f"s3://{one.bucket}/{one.prefix}{folder}" for one in taking if isinstance(one, S3Target)]
+        taking = {name: one for name, one in site.targets.items() if OUTPUT_FOLDERS[folder].intersection(one.feeds)}
+        paths = [str(home / one.path / folder) for name, one in site.folder_targets.items() if name in taking]
+        paths += filter(None, (one.url_of(folder) for one in taking.values()))
         if paths:
             places[folder] = paths[0]
     names = {name for result in results for filing in result.filings for name in filing.batches}

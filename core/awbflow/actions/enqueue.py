@@ -13,7 +13,7 @@ from awbflow.domain.actions import Kind, Result, State
 from awbflow.domain.filenames import copy_name
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, Feed, WebhookTarget
+from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, Feed
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
@@ -96,12 +96,12 @@ def key_of_post(target: str, subject_id: str, cause: object) -> str:
 
 
 def webhooks(site: Site, feed: Feed) -> list[str]:
-    return [name for name, one in site.targets.items() if isinstance(one, WebhookTarget) and feed in one.feeds]
+    return [name for name, one in site.targets.items() if one.takes_posts and feed in one.feeds]
 
 
 def _file_targets(site: Site, folder: str) -> list[str]:
     taking = {name: one for name, one in site.targets.items() if OUTPUT_FOLDERS[folder].intersection(one.feeds)}
-    return [name for name, one in taking.items() if not isinstance(one, WebhookTarget)]
+    return [name for name, one in taking.items() if not one.takes_posts]
 
 
 def _identity(site: Site, target: str, subject_id: str, awbs: Collection[str], *cause: object) -> dict[str, Any]:

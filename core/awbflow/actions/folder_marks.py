@@ -40,8 +40,8 @@ def was_delivered_to(db: Connection, path: str) -> bool:
     lasts = [
         statements.where(db, _LAST_PLACE, site=site.name, target=name).scalar()
         for site in sites.every(db)
-        for name, target in site.targets.items()
-        if isinstance(target, FolderTarget) and target.path == path
+        for name, target in site.folder_targets.items()
+        if target.path == path
     ]
     return not lasts or any(last and last.get("path") == path for last in lasts)
 

@@ -74,6 +74,18 @@ class Site(Struct, frozen=True):
         return next((one for one in self.channels.values() if isinstance(one, HttpChannel)), None)
 
     @property
+    def hot_folders(self) -> list[FolderChannel]:
+        return [one for one in self.channels.values() if isinstance(one, FolderChannel)]
+
+    @property
+    def mailboxes(self) -> dict[str, MailChannel]:
+        return {name: one for name, one in self.channels.items() if isinstance(one, MailChannel)}
+
+    @property
+    def folder_targets(self) -> dict[str, FolderTarget]:
+        return {name: one for name, one in self.targets.items() if isinstance(one, FolderTarget)}
+
+    @property
     def paperless(self) -> PaperlessTarget | None:
         return target if isinstance(target := self.targets.get(PAPERLESS), PaperlessTarget) else None
 
@@ -111,9 +123,8 @@ class Site(Struct, frozen=True):
         for name, reference in self.secrets.items():
             if not is_reference(reference):
                 raise Refused(f"Secret {name!r} must be a reference, env:VARIABLE or file:PATH, not the secret itself.")
-        for channel in self.channels.values():
-            if isinstance(channel, MailChannel):
-                channel.check(self.secrets)
+        for mailbox in self.mailboxes.values():
+            mailbox.check(self.secrets)
         if self.archive:
             self.archive.check(self.secrets)
         if self.tagging:
@@ -125,8 +136,8 @@ class Site(Struct, frozen=True):
             target.check()
         if self.enabled and not any(Feed.BATCHES in target.feeds for target in self.targets.values()):
             raise Refused(f"Site {self.name} needs a target that takes its batches: see awbflow targets.")
-        inboxes = [_parts(one.path) for one in self.channels.values() if isinstance(one, FolderChannel)]
-        folders = [_parts(one.path) for one in self.targets.values() if isinstance(one, FolderTarget)]
+        inboxes = [_parts(one.path) for one in self.hot_folders]
+        folders = [_parts(one.path) for one in self.folder_targets.values()]
         if any([*folder, name] in inboxes for folder in folders for name in OUTPUT_FOLDERS):
             raise Refused("The hot folder is one that awbflow delivers to, so files would go round for ever.")
 

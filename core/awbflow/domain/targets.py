@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -37,7 +38,28 @@ _FILES = (Feed.BATCHES, Feed.DOCUMENTS, Feed.REVIEW, Feed.SEQUENCE)
 _MESSAGES = (Feed.DECISIONS, Feed.BATCHES)
 
 
-class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
+class _Target(Struct, frozen=True, tag_field="kind"):
+    """What the rest of awbflow asks of a kind of target, besides its `feeds`, `place` and `check`."""
+
+    takes_posts: ClassVar[bool] = False
+    """It is sent messages in place of files."""
+
+    @property
+    def secret_reference(self) -> str | None:
+        """Of a secret that only action-outbox needs."""
+        return None
+
+    @property
+    def can_settle(self) -> bool:
+        """Whether it can find out what became of an action that was left to a person."""
+        return False
+
+    def url_of(self, folder: str) -> str | None:
+        """Where a person finds an output folder, if it is on no disk."""
+        return None
+
+
+class FolderTarget(_Target, frozen=True, tag="folder"):
     path: str
     feeds: tuple[Feed, ...] = _FILES
 
@@ -49,7 +71,7 @@ class FolderTarget(Struct, frozen=True, tag="folder", tag_field="kind"):
         _check_feeds(self.feeds, _FILES, "A folder")
 
 
-class S3Target(Struct, frozen=True, tag="s3", tag_field="kind"):
+class S3Target(_Target, frozen=True, tag="s3"):
     bucket: str
     prefix: str = ""
     """Empty, or ending in a slash."""
@@ -63,6 +85,13 @@ class S3Target(Struct, frozen=True, tag="s3", tag_field="kind"):
     @property
     def place(self) -> str:
         return f"s3://{self.bucket}/{self.prefix}" + (f" at {self.endpoint}" if self.endpoint else "")
+
+    @property
+    def secret_reference(self) -> str | None:
+        return self.secret_key
+
+    def url_of(self, folder: str) -> str:
+        return f"s3://{self.bucket}/{self.prefix}{folder}"
 
     def check(self) -> None:
         _check_feeds(self.feeds, _FILES, "An S3 prefix")
@@ -80,7 +109,7 @@ class S3Target(Struct, frozen=True, tag="s3", tag_field="kind"):
             _check_secret(self.secret_key)
 
 
-class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
+class WebhookTarget(_Target, frozen=True, tag="webhook"):
     url: str
     secret: str
     """Where it is kept."""
@@ -91,6 +120,15 @@ class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
     ca_file: str | None = None
     allow_http: bool = False
     feeds: tuple[Feed, ...] = _MESSAGES
+    takes_posts: ClassVar[bool] = True
+
+    @property
+    def secret_reference(self) -> str:
+        return self.secret
+
+    @property
+    def can_settle(self) -> bool:
+        return bool(self.honours_key or self.lookup_url)
 
     @property
     def place(self) -> str:
@@ -106,7 +144,7 @@ class WebhookTarget(Struct, frozen=True, tag="webhook", tag_field="kind"):
                 raise Refused("The look-up URL needs {key}, where the idempotency key is to go.")
 
 
-class PaperlessTarget(Struct, frozen=True, tag="paperless", tag_field="kind"):
+class PaperlessTarget(_Target, frozen=True, tag="paperless"):
     """A paperless-ngx server. It is told only of its own documents, which are fetched from the same address."""
 
     url: str
@@ -131,7 +169,7 @@ class PaperlessTarget(Struct, frozen=True, tag="paperless", tag_field="kind"):
         self.names.check()
 
 
-class NewerTarget(Struct, frozen=True, tag="newer", tag_field="kind"):
+class NewerTarget(_Target, frozen=True, tag="newer"):
     """Stands for a kind that only a newer release knows. Its files are still planned, and wait for that release."""
 
     feeds: tuple[Feed, ...]

@@ -38,7 +38,7 @@ class WrongFolder(Exception):
 
 def accept(db: Connection, site: Site, name: str, by: str) -> FolderTarget:
     """Takes the folder that is at a target's path as the right one. Whoever sees it next marks it."""
-    if not isinstance(target := site.targets.get(name), FolderTarget):
+    if (target := site.folder_targets.get(name)) is None:
         raise Refused(f"Site {site.name} has no folder target {name!r}: see awbflow targets list.")
     folder_marks.accept(db, {target.path, *folder_marks.of(db, target)})
     actions.forget_former_folders(db, site.name, name, target.path)

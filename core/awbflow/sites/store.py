@@ -12,7 +12,7 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
-from awbflow.domain.sites import FolderChannel, Site
+from awbflow.domain.sites import Site
 from awbflow.sites import config_json, policies
 from awbflow.sites.policies import Version
 from awbflow.submissions import tombstones
@@ -71,4 +71,4 @@ def _check(db: Connection, site: Site) -> None:
 
 
 def _inboxes(site: Site) -> set[str]:
-    return {channel.path for channel in site.channels.values() if isinstance(channel, FolderChannel)}
+    return {channel.path for channel in site.hot_folders}

@@ -181,7 +181,7 @@ def test_a_wrong_secret_or_bucket_is_named_and_waited_out(ready, prefix, servers
 
 
 def test_an_unforeseen_error_is_recorded_without_its_text(ready, monkeypatch):
-    monkeypatch.setattr(Bucket, "put", lambda _, trip: int(trip.action.name))
+    monkeypatch.setattr(Bucket, "send", lambda _, trip: int(trip.action.name))
     order(ready, name="Jane Doe.pdf")
     deliver(ready)
     with ready.database.reading() as db:

@@ -10,6 +10,7 @@ from awbflow.actions import enqueue, store as actions
 from awbflow.db import tables
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import FolderTarget
+from awbflow.infra.settings import Settings
 from awbflow.sites import store as sites
 from awbflow_outbox.targets import folder
 from awbflow_outbox.targets.attempt import Attempt, LeaseLost
@@ -104,7 +105,7 @@ def test_an_attempt_that_outlives_its_lease_delivers_nothing(ports, tray):
         overtaken, site = actions.claim(db, "yyz", "folder", MINUTE), sites.get(db, "yyz")
     deliver(ports)
     with pytest.raises(LeaseLost):
-        folder.Folder(site.targets["folder"], ports).put(Attempt(ports, site, overtaken, MINUTE))
+        folder.Folder(site.targets["folder"], ports, Settings()).send(Attempt(ports, site, overtaken, MINUTE))
     assert held(tray) == {"B.pdf": b"batch"}
 
 

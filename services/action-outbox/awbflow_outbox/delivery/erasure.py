@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from awbflow.actions import store as actions
 from awbflow.batches import store as batches
@@ -17,16 +16,13 @@ from awbflow.infra.objects import keys
 from awbflow.queue import outbox
 from awbflow.retention import take_back
 from awbflow.submissions import tombstones
+from awbflow_outbox.targets.adapters import FileStore
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError
-
-if TYPE_CHECKING:
-    from awbflow_outbox.targets.folder import Folder
-    from awbflow_outbox.targets.s3 import Bucket
 
 BEING_REMADE = "its batch has yet to be made again without the erased pages"
 
 
-def erase_at_target(attempt: Attempt, store: "Folder | Bucket") -> str:
+def erase_at_target(attempt: Attempt, store: FileStore) -> str:
     """Removes or replaces a delivered file, and returns the receipt that the erasure counts."""
     ours, database = attempt.action, attempt.ports.database
     if ours.staged_as or not ours.delivered_as:

@@ -1,13 +1,12 @@
 """Sends one action to its target, and records the result, with retry backoff and a pause for a target that is down."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import cast
 
 import structlog
 from sqlalchemy import Connection
@@ -19,7 +18,7 @@ from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.domain.targets import PENDING_PRINT, FolderTarget, PaperlessTarget, S3Target, Target, WebhookTarget
+from awbflow.domain.targets import PENDING_PRINT, Target
 from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
@@ -30,12 +29,9 @@ from awbflow.queue import pauses
 from awbflow.sites import store as sites
 from awbflow.worker.backoff import backoff, retry_while_unavailable
 from awbflow_outbox.delivery import erasure, rebuild
-from awbflow_outbox.targets import sequence
+from awbflow_outbox.targets import adapters, sequence
+from awbflow_outbox.targets.adapters import Adapter, FileStore
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError, LeaseLost, Undeliverable
-from awbflow_outbox.targets.folder import Folder
-
-if TYPE_CHECKING:
-    from awbflow_outbox.targets.s3 import Bucket
 
 log = structlog.get_logger()
 _FIRST_WAIT, _LONGEST_REST, _LONGEST_WAIT = 0.5, 60, 300  # seconds
@@ -91,7 +87,8 @@ class Sender:
         listed: set[str] = set()
         if len(files) > _MOST_WITHOUT_LISTING:
             with suppress(DeliveryError):
-                listed = self._open(owner.targets.get(target), site, target).names_in(PENDING_PRINT)
+                store = cast(FileStore, self._open(owner.targets.get(target), Kind.PUT, site, target))
+                listed = store.names_in(PENDING_PRINT)
         # A listing may be stale, so each batch that it lacks is asked for by name.
         unlisted, unreachable = [action_id for action_id, name in files.items() if name not in listed], set()
         for start in range(0, len(unlisted), _AT_A_TIME):
@@ -130,18 +127,14 @@ class Sender:
             self.in_flight[action] = now() + self._lease
         try:
             match action.kind:
-                case Kind.PUT:
-                    return self._store(attempt.site, action).put(attempt)
                 case Kind.REFRESH:
                     return self._store(attempt.site, action).refresh(attempt)
                 case Kind.REMOVE:
                     return self._remove(attempt)
                 case Kind.ERASE:
                     return erasure.erase_at_target(attempt, self._store(attempt.site, action))
-                case Kind.POST:
-                    return self._post(attempt)
-                case Kind.UPDATE:
-                    return self._update(attempt)
+                case kind:
+                    return self._open(_target_of(attempt.site, action), kind, action.site, action.target).send(attempt)
         except MissingObject:
             self._record(lambda db: rebuild.request(db, action))
             raise DeliveryError("its file is missing from the object store") from None
@@ -167,34 +160,13 @@ class Sender:
             raise Undeliverable("it was never delivered")
         return self._store(attempt.site, put).remove(attempt, put)
 
-    def _post(self, attempt: Attempt) -> str:
-        from awbflow_outbox.targets.webhook import Webhook
+    def _store(self, site: Site, action: Action) -> FileStore:
+        return cast(FileStore, self._open(_target_of(site, action), Kind.PUT, site.name, action.target))
 
-        if not isinstance(target := _target_of(attempt.site, attempt.action), WebhookTarget):
-            raise _no_such_target(attempt.site.name, attempt.action.target)
-        return Webhook(target, self.ports.home, self._timeout).post(attempt)
-
-    def _update(self, attempt: Attempt) -> str:
-        from awbflow_outbox.targets.paperless.update import update
-
-        if not isinstance(target := _target_of(attempt.site, attempt.action), PaperlessTarget):
-            raise _no_such_target(attempt.site.name, attempt.action.target)
-        assert attempt.action.due_at
-        until = time.monotonic() + (attempt.action.due_at - now()).total_seconds()
-        return update(attempt, target, self.settings.paperless_timeout_seconds, until)
-
-    def _store(self, site: Site, action: Action) -> "Folder | Bucket":
-        return self._open(_target_of(site, action), site.name, action.target)
-
-    def _open(self, target: Target | None, site: str, name: str) -> "Folder | Bucket":
-        match target:
-            case FolderTarget() as folder:
-                return Folder(folder, self.ports)
-            case S3Target() as bucket:
-                from awbflow_outbox.targets.s3 import Bucket  # boto3 is slow to import
-
-                return Bucket(bucket, self.ports.home, self._timeout)
-        raise _no_such_target(site, name)
+    def _open(self, target: Target | None, kind: Kind, site: str, name: str) -> Adapter:
+        if (adapter := adapters.class_for(target)) is None or adapter.sends is not kind:
+            raise DeliveryError(f"site {site} no longer has a target {name} that takes this")
+        return adapter(target, self.ports, self.settings)
 
     def _record(self, change: Callable[[Connection], None]) -> None:
         """Commits an outcome, however long the database is away: one that is not recorded becomes unknown."""
@@ -212,10 +184,6 @@ def _target_of(site: Site, action: Action) -> Target | None:
     is_there = action.staged_as or action.done_at or action.kind is Kind.ERASE
     has_moved = then and is_there and (current is None or current.place != then.place)
     return then if has_moved else current
-
-
-def _no_such_target(site: str, name: str) -> DeliveryError:
-    return DeliveryError(f"site {site} no longer has a target {name} that takes this")
 
 
 def _finish(action: Action, receipt: str, outage: Outage | None, db: Connection, result: Result = Result.DONE) -> None:

@@ -44,8 +44,8 @@ class TargetWatcher:
         folders = {
             (site.name, name): target
             for site in every
-            for name, target in site.targets.items()
-            if isinstance(target, FolderTarget) and (site.enabled or (site.name, name) in backlogs)
+            for name, target in site.folder_targets.items()
+            if site.enabled or (site.name, name) in backlogs
         }
         for place, target in folders.items():
             seconds = self._run(("folder", place), partial(self._check_folder, ports, place, target))

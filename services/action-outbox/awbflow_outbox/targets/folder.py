@@ -17,18 +17,20 @@ from awbflow.domain.retention import CopyState
 from awbflow.domain.targets import FolderTarget
 from awbflow.infra.disk import sha256_of, sync_folder, write_durably
 from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
 from awbflow.operations.target_folder import TargetFolder, WrongFolder, exists
+from awbflow_outbox.targets.adapters import FileStore
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError, LeaseLost, Undeliverable
 from awbflow_outbox.targets.rename import rename_without_replacing
 
 
-class Folder:
-    def __init__(self, target: FolderTarget, ports: Ports) -> None:
+class Folder(FileStore):
+    def __init__(self, target: FolderTarget, ports: Ports, settings: Settings) -> None:
         self._target = target
         self._root = ports.home / target.path
         self._marked = TargetFolder(ports.database, ports.home, target)
 
-    def put(self, attempt: Attempt) -> str:
+    def send(self, attempt: Attempt) -> str:
         action, folder = attempt.action, self._root / attempt.action.folder
         with self._mounted(action.folder) as replaced_at:
             staged = folder / action.staged_as if action.staged_as else self._stage(attempt, folder)

@@ -10,7 +10,6 @@ from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import lru_cache
 from io import SEEK_END
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -21,7 +20,10 @@ from awbflow.domain.retention import CopyState
 from awbflow.domain.targets import S3Target
 from awbflow.infra.disk import sha256_of
 from awbflow.infra.objects.s3 import client_for, code_of
+from awbflow.infra.ports import Ports
 from awbflow.infra.secrets import secret_at
+from awbflow.infra.settings import Settings
+from awbflow_outbox.targets.adapters import FileStore
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError, LeaseLost, Undeliverable
 
 if TYPE_CHECKING:
@@ -43,14 +45,14 @@ class _Object(NamedTuple):
     is_versioned: bool
 
 
-class Bucket:
-    def __init__(self, target: S3Target, home: Path, timeout: timedelta) -> None:
+class Bucket(FileStore):
+    def __init__(self, target: S3Target, ports: Ports, settings: Settings) -> None:
         self._target = target
-        secret = target.secret_key and secret_at(target.secret_key, home)
+        secret = target.secret_key and secret_at(target.secret_key, ports.home)
         place = target.endpoint or None, target.region
-        self._s3 = _client(*place, target.access_key, secret, timeout.total_seconds(), _TRIES)
+        self._s3 = _client(*place, target.access_key, secret, settings.delivery_timeout_seconds, _TRIES)
 
-    def put(self, attempt: Attempt) -> str:
+    def send(self, attempt: Attempt) -> str:
         with self._as_delivery_errors():
             if attempt.action.staged_as and (receipt := self._resume(attempt, attempt.action.staged_as)):
                 return receipt

@@ -17,7 +17,7 @@ from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault, Reporter
 from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.sites import FolderChannel
-from awbflow.domain.targets import OUTPUT_FOLDERS, FolderTarget
+from awbflow.domain.targets import OUTPUT_FOLDERS
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
@@ -104,17 +104,11 @@ class Watcher:
         """Starts and stops pollers to match the sites' settings, and reports folders that have trouble."""
         with ports.database.reading() as db:
             every = sites.every(db)
-        channels = {
-            (site.name, ports.home / channel.path): channel
-            for site in every
-            for channel in site.channels.values()
-            if isinstance(channel, FolderChannel)
-        }
+        channels = {(site.name, ports.home / one.path): one for site in every for one in site.hot_folders}
         outputs = {
             ports.home / target.path / name
             for site in every
-            for target in site.targets.values()
-            if isinstance(target, FolderTarget)
+            for target in site.folder_targets.values()
             for name in OUTPUT_FOLDERS
         }
         has_subfolders = any(channel.subfolders for channel in channels.values())

@@ -48,8 +48,7 @@ class Mailbox:
     def all_of(cls, site: Site) -> list["Mailbox"]:
         return [
             cls(site.name, name, channel, tuple((secret, site.secrets[secret]) for secret in channel.secrets))
-            for name, channel in site.channels.items()
-            if isinstance(channel, MailChannel)
+            for name, channel in site.mailboxes.items()
         ]
 
 

@@ -1,44 +1,59 @@
 """Brings one document up to date. It sends only what differs, so a repeat changes nothing and fires no workflow."""
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec import structs
 
+from awbflow.domain.actions import Kind
+from awbflow.domain.ids import now
 from awbflow.domain.paperless import LONGEST_NAME, Part, awb_value
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.enrichment import transcripts
 from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
 from awbflow.paperless import catalogue, document_links, documents
 from awbflow.paperless.api import PaperlessApi, Refusal
 from awbflow.paperless.catalogue import Named
 from awbflow.paperless.document_links import Link
 from awbflow.paperless.documents import Document, Gone
+from awbflow_outbox.targets.adapters import Adapter
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError
 from awbflow_outbox.targets.paperless import desired_state
 from awbflow_outbox.targets.paperless.desired_state import DesiredState
 
 
-def update(attempt: Attempt, target: PaperlessTarget, seconds: float, until: float) -> str:
-    """Updates the document and returns the receipt. Its lease ends at `until`, and a later update may follow."""
-    ports, site = attempt.ports, attempt.site.name
-    with ports.database.reading() as db:
-        link = document_links.of(db, attempt.action.subject_id)
-        latest = link and document_links.latest(db, site, link.document_id)
-        if link is None or link != latest:
-            return "a later file has taken its place"
-        if (desired := desired_state.for_file(db, site, target, link.submission_id)) is None:
-            return "its outcome is not complete yet, and is sent when it is"
-    try:
-        with PaperlessApi(target, ports.home, seconds, until) as api:
-            document = documents.get(api, link.document_id)
-            if document.added != link.added_at:
-                raise DeliveryError(f"document {document.id} is not the one that was fetched: is this another server?")
-            return _Update(attempt, api, target, link, document, desired).run()
-    except Gone:
-        return "it is gone from paperless"
-    except Refusal as refusal:
-        raise DeliveryError(str(refusal).rstrip("."), answer=str(refusal.reply) if refusal.reply else None) from None
+class Paperless(Adapter):
+    sends = Kind.UPDATE
+
+    def __init__(self, target: PaperlessTarget, ports: Ports, settings: Settings) -> None:
+        self._target, self._seconds = target, settings.paperless_timeout_seconds
+
+    def send(self, attempt: Attempt) -> str:
+        ports, site, target = attempt.ports, attempt.site.name, self._target
+        assert attempt.action.due_at  # when its lease ends, and a later update may follow
+        until = time.monotonic() + (attempt.action.due_at - now()).total_seconds()
+        with ports.database.reading() as db:
+            link = document_links.of(db, attempt.action.subject_id)
+            latest = link and document_links.latest(db, site, link.document_id)
+            if link is None or link != latest:
+                return "a later file has taken its place"
+            if (desired := desired_state.for_file(db, site, target, link.submission_id)) is None:
+                return "its outcome is not complete yet, and is sent when it is"
+        try:
+            with PaperlessApi(target, ports.home, self._seconds, until) as api:
+                document = documents.get(api, link.document_id)
+                if document.added != link.added_at:
+                    cause = f"document {document.id} is not the one that was fetched: is this another server?"
+                    raise DeliveryError(cause)
+                return _Update(attempt, api, target, link, document, desired).run()
+        except Gone:
+            return "it is gone from paperless"
+        except Refusal as refusal:
+            answer = str(refusal.reply) if refusal.reply else None
+            raise DeliveryError(str(refusal).rstrip("."), answer=answer) from None
 
 
 @dataclass
