@@ -18,7 +18,7 @@ from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from devstack.servers import Servers
 
-pytest_plugins = ["tests.support.stepwise"]
+pytest_plugins = [f"tests.support.{name}" for name in ("browser", "console_routes", "fixtures", "stepwise")]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")

@@ -2,15 +2,24 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Event
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
 
+from awbflow.infra.settings import Settings
 from awbflow.web import server
+from awbflow_admin import wiring
+from awbflow_admin.wiring import Service
+from devstack import chromium
+from tests.support.basics import working
 from tests.support.console import signed_in
 
 LAPTOP = {"width": 1366, "height": 768}
+
+expect.set_options(timeout=90_000)
 
 
 @contextmanager
@@ -59,3 +68,24 @@ def assert_accessible(page):
         one["id"]: [node["html"] for node in one["nodes"]] for one in found if one["impact"] in ("serious", "critical")
     }
     assert not serious, page.url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium.on_path(), args=chromium.FLAGS)
+
+
+@pytest.fixture
+def windows(browser, embedded, small_app):
+    with served(small_app) as origin, closing(Windows(browser, embedded, origin)) as made:
+        yield made
+    assert made.faults == []
+
+
+@pytest.fixture
+def pipeline(embedded):
+    """Every stage but ingress's, at work on the embedded ports."""
+    services = [one for one in Service if one is not Service.INGRESS]
+    with working(embedded, *(stage for one in services for stage in wiring.stages(one, Settings(), 1))) as crew:
+        yield crew

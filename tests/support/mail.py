@@ -9,8 +9,13 @@ from awbflow_ingress.mail.folder import Folder
 from awbflow_ingress.mail.login import logged_in
 from awbflow_ingress.mail.poll import MailboxPoll
 from tests.support.basics import rows
+from tests.support.containers import eml
 
 SECRETS = {"password": "env:MAIL_PASSWORD"}
+
+
+def mails(*names):
+    return [eml(("a.pdf", name.encode()), subject=name) for name in names]
 
 
 def visit(ports, channel, go_on=lambda: None, **limits):

@@ -13,7 +13,6 @@ from awbflow.infra.settings import ClusterSettings
 from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from awbflow_batch.assemble import Assembler
-from devstack.receiver import Receiver
 
 
 @pytest.fixture(scope="session")
@@ -45,12 +44,6 @@ def cluster(_deployment, tmp_path):
 @pytest.fixture(autouse=True)
 def _no_instance_metadata(monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-
-
-@pytest.fixture
-def receiver():
-    with Receiver().serving() as serving:
-        yield serving
 
 
 @pytest.fixture(scope="module")

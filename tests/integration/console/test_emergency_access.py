@@ -12,11 +12,9 @@ from awbflow.domain.ids import now
 from awbflow.domain.roles import Role
 from awbflow_console.access import grants
 from awbflow_console.access.grants import Grant, Kind
-from tests.integration.sites.conftest import command
 from tests.support.console import YYZ, permit, trail, visitor, why_of, words
 from tests.support.sign_in import LEJ, sites_of, take
 
-__all__ = ["command"]
 AT_HOME = {"yyz": "Supervisor"}
 
 

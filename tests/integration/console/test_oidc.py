@@ -2,44 +2,18 @@
 
 import httpx
 import pytest
-from fastapi.testclient import TestClient
-from playwright.sync_api import expect
 
-from awbflow.infra.settings import Settings
 from awbflow_console.access import accounts
-from awbflow_console.app import create_app
 from devstack.ports import free_port
-from tests.support.browser import served
 from tests.support.console import trail, visitor, words
-from tests.support.mail_servers import serving
-from tests.support.oidc_provider import CLIENT, SECRET, Provider, new_key
-from tests.support.sign_in import is_signed_in, sign_in, sites_of
-
-
-@pytest.fixture
-def provider():
-    with serving(Provider()) as server:
-        yield server
-
-
-def console(ports, issuer, **more):
-    settings = Settings(oidc_issuer=issuer, oidc_client_id=CLIENT, oidc_client_secret=SECRET, **more)
-    return TestClient(create_app(ports, settings), follow_redirects=False)
+from tests.support.oidc_provider import new_key
+from tests.support.sign_in import console, is_signed_in, sign_in, sites_of
 
 
 def way_back(client, provider, **claims):
     provider.claims = {"preferred_username": "Ana Lima"} | claims
     asked = client.get("/console/oidc/start", params={"then": "/console/account"}).headers["location"]
     return httpx.get(asked, trust_env=False).headers["location"]
-
-
-def test_a_browser_goes_to_the_provider_and_comes_back_to_the_page_it_wanted(windows, embedded, provider):
-    provider.claims = {"email": "ana@example.org", "groups": ["awbflow:*:administrator"]}
-    with served(console(embedded, provider.issuer).app) as origin:
-        page = windows.open()
-        page.goto(f"{origin}/console/sites/yyz/people")
-        page.get_by_role("link", name="Use single sign-on").click()
-        expect(page.get_by_role("row", name="ana@example.org")).to_contain_text("Administrator, at every site")
 
 
 def test_roles_follow_the_claim_at_each_sign_in(ports, provider):

@@ -14,11 +14,9 @@ from awbflow.db.database import Database
 from awbflow.db.migrations import runner
 from awbflow.domain.ids import now
 from awbflow_console.access import accounts, invitations
-from tests.integration.sites.conftest import command
 from tests.support.console import YYZ, permit, signed_in, visitor, with_token, words
 from tests.support.sign_in import CHOSEN, LEJ, PASSWORD, is_signed_in, sign_in, sites_of, stranger, take
 
-__all__ = ["command"]
 BEN, AT_YYZ, AT_BOTH = {"name": "ben", "role": "viewer"}, {"yyz": "Viewer"}, {"lej": "Viewer", "yyz": "Viewer"}
 
 

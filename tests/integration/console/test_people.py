@@ -4,11 +4,8 @@ import re
 
 from fastapi.testclient import TestClient
 
-from tests.integration.sites.conftest import command
 from tests.support.console import YYZ, trail, visitor, words
 from tests.support.sign_in import CHOSEN, is_signed_in, sites_of
-
-__all__ = ["command"]
 
 
 def test_an_administrator_invites_promotes_and_removes_with_effect_at_once(app, ports):

@@ -4,12 +4,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
-from threading import Event
 
 import pytest
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
-from playwright.sync_api import expect
 from sqlalchemy import update
 
 import awbflow_console
@@ -22,20 +20,14 @@ from awbflow_console import stages
 from awbflow_console.access import invitations
 from awbflow_console.idempotency import middleware, store as idempotency
 from devstack.samples import awb
-from tests.integration.console.conftest import _app
 from tests.support.basics import receive, rows
 from tests.support.console import AS_SCRIPT, YYZ, hidden_fields, permit, trail, visitor, with_token, words
-from tests.support.console_routes import FORM, things
+from tests.support.console_routes import FORM
 from tests.support.retention_pages import DATA, digest_in, preview
+from tests.support.sending_twice import meeting
 from tests.support.sign_in import CHOSEN, PASSWORD
 
-__all__ = ["things"]
 HOLDS = f"{DATA}/holds"
-
-
-@pytest.fixture
-def replica(ports):
-    yield from _app(ports)
 
 
 def twin_of(client, app=None):
@@ -56,20 +48,6 @@ def everything(ports):
 def hold_form(client):
     page = client.get(HOLDS, params={"extent": "shipment", "name": awb(1)})
     return hidden_fields(page, "/holds") | {"why": "Matter 12"}
-
-
-def meeting(monkeypatch, module, name):
-    """Keeps a deed waiting until a second sending has found it under way."""
-    has_met, deed, claim = Event(), getattr(module, name), idempotency.claim
-
-    def watched(*asked):
-        if earlier := claim(*asked):
-            has_met.set()
-        return earlier
-
-    monkeypatch.setattr(idempotency, "claim", watched)
-    monkeypatch.setattr(module, name, lambda *given, **more: has_met.wait(60) and deed(*given, **more))
-    return has_met
 
 
 def test_every_route_that_posts_is_carried_out_once(small_app, embedded, things):
@@ -183,14 +161,3 @@ def test_a_form_whose_replica_died_is_neither_repeated_nor_said_to_be_done(app, 
         )
     assert "still under way or was cut off" in words(client.post(HOLDS, data=form))
     assert len(rows(ports, tables.holds)) == 1
-
-
-def test_a_double_click_on_erase_erases_once_and_says_so(windows, embedded, monkeypatch):
-    page, file, has_met = windows.open("administrator"), receive(embedded), meeting(monkeypatch, idempotency, "finish")
-    page.goto(f"{DATA}/erase?extent=submission&name={file}")
-    page.get_by_label("Reason").fill("Request 7")
-    page.get_by_role("checkbox").check()
-    page.locator("form.grave button").dblclick(delay=100)
-    expect(page).to_have_url(re.compile("/data/erasures/"))
-    expect(page.get_by_role("alert")).to_have_count(0)
-    assert (has_met.is_set(), len(trail(embedded, "erasure.ordered"))) == (True, 1)

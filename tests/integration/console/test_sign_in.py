@@ -3,50 +3,16 @@
 from datetime import timedelta
 
 import pytest
-from playwright.sync_api import expect
 from sqlalchemy import update
 
 from awbflow.db import tables
 from awbflow.domain.ids import now
 from awbflow.infra.settings import Settings
-from awbflow_console.access import accounts, invitations, rate_limit
+from awbflow_console.access import accounts, rate_limit
 from awbflow_console.app import create_app
 from tests.support.basics import rows
-from tests.support.browser import assert_accessible
-from tests.support.console import AS_SCRIPT, YYZ, trail, visitor, words
-from tests.support.sign_in import CHOSEN, PASSWORD, is_signed_in, sign_in, stranger
-
-
-def first_link(app):
-    with app.state.context.database.transaction() as db:
-        return invitations.for_first_administrator(db)
-
-
-def test_a_new_user_makes_the_administrator_signs_out_and_signs_in_again(windows, small_app):
-    page = windows.open()
-    page.goto(first_link(small_app))
-    assert_accessible(page)
-    for label, text in (("Name", "Ana"), ("New password", PASSWORD), ("The same again", PASSWORD)):
-        page.get_by_label(label).fill(text)
-    page.keyboard.press("Enter")
-    page.wait_for_url("**/console/sites/lej")
-    page.goto("/console/account")
-    assert_accessible(page)
-    page.get_by_text("Signed in as ana").click()
-    page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("status")).to_have_text("You are signed out.")
-
-    page.goto(f"{YYZ}/people")
-    page.get_by_label("Name").fill("ANA ")
-    page.get_by_label("Password").fill("not the password")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_have_text("The name or the password is wrong.")
-    assert_accessible(page)
-    page.get_by_label("Password").fill(PASSWORD)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("People")
-    assert_accessible(page)
-    assert page.evaluate("document.cookie") == ""
+from tests.support.console import AS_SCRIPT, trail, visitor, words
+from tests.support.sign_in import CHOSEN, PASSWORD, first_link, is_signed_in, sign_in, stranger
 
 
 def test_the_first_link_works_once_and_only_a_hash_is_kept(app, ports):

@@ -11,7 +11,6 @@ from awbflow.domain.retention import Extent, Subject
 from awbflow.retention import previews
 from awbflow_admin.wiring import Service
 from devstack.samples import awb, invoice
-from tests.integration.sites.conftest import command
 from tests.support import commands
 from tests.support.api import client
 from tests.support.basics import publish, receive, result
@@ -19,7 +18,6 @@ from tests.support.console import YYZ, visitor
 from tests.support.dashboard import change, decide, held
 from tests.support.station import Station
 
-__all__ = ["command"]
 ANSWER = awb(7)
 
 

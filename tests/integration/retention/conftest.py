@@ -1,15 +1,12 @@
 import pytest
 
-from awbflow.infra.encryption import master_keys
 from tests.support.station import Station
 
 
 @pytest.fixture(autouse=True)
-def master_key(monkeypatch, tmp_path):
+def master_key(new_master_key):
     """Encryption is on in all these tests."""
-    (path := tmp_path / "master.key").write_text(master_keys.new_key() + "\n")
-    monkeypatch.setenv("AWBFLOW_MASTER_KEY", f"file:{path}")
-    return path
+    return new_master_key
 
 
 @pytest.fixture

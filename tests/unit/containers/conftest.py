@@ -42,16 +42,22 @@ def unpack():
         yield run
 
 
-def unconfined(data, **room):
+@pytest.fixture
+def unconfined():
     """The sandbox is started afresh after each damaged file, which would take these tests minutes."""
-    with scratch_file() as source:
-        source.write(data)
-        source.seek(0)
-        return jobs.unpack(Job(source, BytesIO(), LIMITS, lambda: None), replace(UnpackBudget.within(LIMITS), **room))
+
+    def run(data, **room):
+        with scratch_file() as source:
+            source.write(data)
+            source.seek(0)
+            budget = replace(UnpackBudget.within(LIMITS), **room)
+            return jobs.unpack(Job(source, BytesIO(), LIMITS, lambda: None), budget)
+
+    return run
 
 
 @pytest.fixture
-def refusal():
+def refusal(unconfined):
     def run(data, **room):
         with pytest.raises(BadDocument) as raised:
             unconfined(data, **room)

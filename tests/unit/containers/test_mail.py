@@ -9,7 +9,6 @@ import pytest
 
 from awbflow.domain.errors import BadDocument
 from tests.support.containers import eml, message, picture, winmail, zipped
-from tests.unit.containers.conftest import unconfined
 
 A, B = ("a.pdf", b"%PDF-first\r\n\n\xff"), ("Gebühr 請求書.pdf", b"%PDF-second")
 LOGO, PHOTO = picture(240, 80), picture(900, 1200, "JPEG")
@@ -148,7 +147,7 @@ def test_what_would_lose_a_document_unseen_gets_an_outcome(unpack, refusal):
 
 
 @pytest.mark.parametrize("build", [eml, msg, winmail, zipped])
-def test_damage_anywhere_is_the_documents_fault_and_never_a_crash(build):
+def test_damage_anywhere_is_the_documents_fault_and_never_a_crash(build, unconfined):
     chance, whole, opened = random.Random(4), build(A, B, ("image001.png", LOGO)), 0
     for _ in range(200):
         data = bytearray(whole)

@@ -1,56 +1,27 @@
 """Clearing delivered working files."""
 
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from re import findall
-from threading import Event
 
 import pytest
-from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from awbflow.batches import store as batches
 from awbflow.db import tables
 from awbflow.domain.actions import Result
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.limits import Limits
 from awbflow.domain.targets import Feed, FolderTarget
 from awbflow.infra.settings import Settings
 from awbflow.operations import resolve_actions
 from awbflow.retention import batch_cleanup
 from awbflow_admin import deployment
-from awbflow_batch.assemble import Assembler
 from awbflow_cli.main import app as command
-from awbflow_outbox.delivery.sender import Sender
-from devstack.samples import awb
 from tests.support.basics import rows
-from tests.support.browser import assert_accessible
 from tests.support.console import YYZ, trail, visitor, words
-from tests.support.deliveries import deliver, every, set_targets
+from tests.support.controls import CLEAR, printed, stored
+from tests.support.deliveries import every, set_targets
 from tests.support.print_room import Room, name
-
-CLEAR = f"{YYZ}/controls/clear"
-
-
-@pytest.fixture(scope="module")
-def printer():
-    with closing(Assembler(Limits(page_pixels=100_000))) as printer:
-        yield printer
-
-
-def printed(room, serial, *, collected=True):
-    room.add(awb(serial))
-    room.print_all()
-    deliver(room.ports)
-    if collected:
-        for file in (room.ports.home / "out/yyz/PENDING_PRINT").iterdir():
-            file.unlink()
-    Sender(room.ports, Settings(), Event()).look_for_collected("yyz", "folder")
-    return room.batches()[-1]
-
-
-def stored(ports, *some):
-    return [ports.objects.exists(one.pdf) + ports.objects.exists(one.tiff) for one in some]
 
 
 def test_only_what_was_shown_and_has_been_collected_goes_and_it_can_be_reprinted(app, ports, printer, tmp_path):
@@ -102,17 +73,3 @@ def test_the_command_lists_first_and_takes_up_what_an_outage_left(embedded, prin
         run("--yes")
     assert run("--yes")[:2] == [name("001"), name("002")]
     assert stored(embedded, *three) == [0, 0, 2]
-
-
-def test_a_supervisor_sees_what_will_go_and_clears_it(windows, embedded, printer):
-    room, page = Room(embedded, printer), windows.open("supervisor")
-    both = printed(room, 1), printed(room, 2, collected=False)
-    page.on("dialog", lambda question: question.accept())
-    page.goto(CLEAR)
-    page.get_by_label("Days since delivery").fill("0")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("link", name=name("001"))).to_be_visible()
-    assert_accessible(page)
-    page.get_by_role("button", name="Clear 1 batch").click()
-    expect(page.get_by_role("status")).to_have_text("Removed the PDF and TIFF of 1 batch.")
-    assert stored(embedded, *both) == [0, 2]

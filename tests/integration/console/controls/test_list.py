@@ -2,8 +2,6 @@
 
 from re import findall
 
-from playwright.sync_api import expect
-
 from awbflow.domain.shipment_list import Layout
 from awbflow.infra.settings import Settings
 from awbflow.lists import list_watches, store as lists
@@ -11,24 +9,13 @@ from awbflow_console.controls import shipment_list
 from awbflow_ingress import list_watcher
 from devstack.samples import awb
 from tests.support.basics import working
-from tests.support.browser import assert_accessible
-from tests.support.console import AS_SCRIPT, YYZ, trail, visitor, words
-
-LIST = f"{YYZ}/controls/list"
-
-
-def csv(serials):
-    return "\n".join(["AWB", *map(awb, serials)]).encode()
+from tests.support.console import AS_SCRIPT, trail, visitor, words
+from tests.support.controls import LIST, csv, numbers
 
 
 def upload(client, content, **query):
     headers = AS_SCRIPT | {"Content-Type": "application/octet-stream"}
     return client.post(f"{LIST}/upload", params={"name": "list.csv", **query}, content=content, headers=headers)
-
-
-def numbers(ports):
-    with ports.database.reading() as db:
-        return lists.latest(db, "yyz").numbers
 
 
 def test_only_the_very_list_that_was_shown_is_confirmed(app, ports):
@@ -72,24 +59,3 @@ def test_ingress_is_asked_to_reload_the_watched_file(small_app, embedded, tmp_pa
         assert "there is no such file" in words(boss.post(f"{LIST}/reload", follow_redirects=True))
         file.write_bytes(csv([1, 2, 3]))
         assert "The list has 3 numbers: 3 added" in words(boss.post(f"{LIST}/reload", follow_redirects=True))
-
-
-def test_a_supervisor_is_asked_which_column_and_whether_to_lose_most_numbers(windows, embedded):
-    def send(name, content):
-        page.get_by_label("Spreadsheet").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
-        page.get_by_role("button", name="Replace the list").click()
-
-    page = windows.open("supervisor")
-    page.goto(LIST)
-    rows = [f"{awb(serial)};{awb(1000 + serial // 2)}" for serial in range(200)]
-    send("<b>live.csv", "\n".join(["<i>House AWB;Master AWB", *rows, "12345;"]).encode())
-    page.get_by_label("<i>House AWB").check()
-    assert_accessible(page)
-    page.get_by_role("button", name="Replace the list").click()
-    expect(page.get_by_role("heading", name="200 shipments listed")).to_be_visible()
-    send("empty.csv", b"")
-    expect(page.get_by_role("status")).to_contain_text("it is empty")
-    send("short.csv", csv([1]))
-    expect(page.get_by_role("button", name="Take it anyway")).to_be_visible()
-    assert_accessible(page)
-    assert numbers(embedded) == 200

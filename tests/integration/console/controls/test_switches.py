@@ -4,7 +4,6 @@ from re import findall
 
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import expect
 
 from awbflow.batches import print_queue
 from awbflow.db import tables
@@ -19,18 +18,11 @@ from awbflow_outbox.relay import stage as relay
 from devstack.samples import awb, invoice
 from tests.support.archive import site_at
 from tests.support.basics import emitted, eventually, receive, result, rows, working
-from tests.support.browser import assert_accessible
 from tests.support.console import YYZ, trail, visitor, words
+from tests.support.controls import CONTROLS, site_of
 from tests.support.scripted_stage import Script, passed_on, raising
 from tests.support.stages import call, latest, set_list
 from tests.support.stepwise import Station, joined, page
-
-CONTROLS = f"{YYZ}/controls"
-
-
-def site_of(ports, name="yyz"):
-    with ports.database.reading() as db:
-        return sites.get(db, name)
 
 
 def test_each_switch_changes_only_its_own_site_and_is_recorded_once(small_app, embedded):
@@ -110,24 +102,3 @@ def test_dead_letters_are_listed_shown_and_redriven(app, ports):
         boss.post(f"{YYZ}{letters}/redrive")
         eventually(lambda: len(passed_on(ports)) == 3)
     assert "No dead letters" in words(boss.get(YYZ + letters))
-
-
-def test_a_supervisor_pauses_intake_and_reads_a_dead_letter(windows, embedded, workers):
-    station = Station(embedded, *workers)
-    with working(embedded, Script(bad=raising(ValueError("no"))).stage, relay.stage(8), max_attempts=1):
-        receive(embedded, b"bad", f"<script>{'Frachtbrief_' * 15}.pdf")
-        eventually(lambda: rows(embedded, tables.dead_letters))
-    station.take(page(1))
-    window = windows.open("supervisor")
-    window.goto(CONTROLS)
-    window.get_by_role("button", name="Pause intake").click()  # the question is dismissed
-    assert site_of(embedded).enabled
-    window.on("dialog", lambda question: question.accept())
-    window.get_by_role("button", name="Pause intake").click()
-    expect(window.get_by_role("button", name="Resume intake")).to_be_visible()
-    assert_accessible(window)
-    window.get_by_role("link", name="Dead letters").click()
-    assert_accessible(window)
-    window.get_by_role("link", name="<script>").click()
-    expect(window.get_by_role("button", name="Redrive it")).to_be_visible()
-    assert_accessible(window)

@@ -11,14 +11,12 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.retention import Extent, Subject
 from awbflow.retention import awb_input, hold_store, holds
 from awbflow.retention.hold_store import Hold
-from tests.integration.sites.conftest import command
 from tests.support.basics import publish, rows
 from tests.support.console import visitor, words
 from tests.support.dashboard import held
 from tests.support.retention_pages import DATA, filed, post, preview
 from tests.support.stages import set_list
 
-__all__ = ["command"]
 AWB, SLIP, IATA = "794627639561", "794627639562", "17612345675"
 NOTHING_YET = "Nothing is filed under this number yet"
 

@@ -1,39 +1,13 @@
 """Unknown, failing and waiting actions, against a real receiver."""
 
-from concurrent.futures import ThreadPoolExecutor
 from re import findall
 
-import pytest
-from playwright.sync_api import expect
-
-from awbflow.actions import outages
 from awbflow_console.review import deliveries
-from devstack.receiver import Receiver, Reply
+from devstack.receiver import Reply
 from devstack.samples import awb
-from tests.support.browser import assert_accessible
-from tests.support.console import YYZ, trail, visitor, why_of, words
-from tests.support.deliveries import add_webhook, attempts, carry, keys, post
-
-DELIVERIES = f"{YYZ}/deliveries"
-
-
-@pytest.fixture
-def receiver():
-    with Receiver().serving() as serving:
-        yield serving
-
-
-def stuck(ports, receiver):
-    """One that arrived unanswered, one that did not, one that is refused, and one behind the first."""
-    add_webhook(ports, receiver)
-    receiver.replies = [Reply(504, commits=True), Reply(504), Reply(422, b"<b>No such shipment</b>")]
-    sent = [post(ports, awb(serial)) for serial in (1, 2, 3, 1)]
-    with ThreadPoolExecutor(1) as thread:  # Playwright has this one's event loop
-        for _ in range(3):
-            thread.submit(carry, ports, retry_seconds=300).result()
-            with ports.database.transaction() as db:
-                outages.end(db)
-    return sent
+from tests.support.console import trail, visitor, why_of, words
+from tests.support.deliveries import attempts, carry, keys, post
+from tests.support.review_cases import DELIVERIES, stuck
 
 
 def listed(client, **query):
@@ -71,16 +45,3 @@ def test_each_is_listed_by_its_state_and_settled_retried_or_dropped(app, ports, 
     boss.post(f"{DELIVERIES}/retry")
     carry(ports)
     assert (keys(receiver.ledger)[4:], listed(viewer)) == ([mended], [])
-
-
-def test_a_supervisor_settles_an_unknown_message(windows, embedded, receiver):
-    stuck(embedded, receiver)
-    page = windows.open("supervisor")
-    page.goto(DELIVERIES)
-    assert_accessible(page)
-    page.get_by_role("link", name="Message test").first.click()
-    assert_accessible(page)
-    page.get_by_label("It is there.").check()
-    page.get_by_role("button", name="Settle it").click()
-    expect(page.get_by_role("status")).to_contain_text("marked as delivered")
-    expect(page.get_by_role("link", name="Message test")).to_have_count(1)

@@ -1,54 +1,18 @@
 """Duplicates and amendments, side by side."""
 
-from io import BytesIO
 from re import findall
 
-import pymupdf
 import pytest
-from playwright.sync_api import expect
 
-from awbflow.decisions import store as decisions
-from awbflow.domain.decisions import Decision, Filing, PageKind, Pins, Recommendation
 from awbflow.domain.differences import Side
-from awbflow.domain.ids import now
-from awbflow.domain.outcomes import Status
-from awbflow.infra.messages.envelope import Envelope
-from awbflow.queue import outbox
-from awbflow.submissions import store as submissions
 from awbflow_console.review import repeats
 from awbflow_console.review.diff_geometry import Frame, Rectangle
 from devstack.archive import Document, FakeArchive
 from devstack.samples import scanned
 from tests.support.archive import site_at
-from tests.support.basics import receive
-from tests.support.browser import assert_accessible
 from tests.support.console import AS_SCRIPT, YYZ, trail, visitor, words
+from tests.support.review_cases import AMENDED, FIRST, HOSTILE
 from tests.support.stepwise import AWB, Station, joined, page
-
-HOSTILE = f"<img src=x onerror=alert(1)>=1+1 {'Rechnung_' * 20}.pdf"
-
-
-def with_line(seed, text):
-    document = pymupdf.open(stream=page(seed))
-    document[0].insert_text((300, 560), text, fontsize=10)
-    return document.tobytes(no_new_id=True)
-
-
-FIRST, AMENDED = with_line(1, "Freight and handling: 1,250.00"), with_line(1, "Freight and handling: 1,280.00")
-
-
-def filed_unread(station, pdf, name):
-    """As a person files it, which spares the test the OCR."""
-    ports, submission_id = station.ports, receive(station.ports, pdf, name)
-    ports.objects.put(clean := f"clean-{submission_id}", BytesIO(pdf))
-    pages = tuple(range(1, pymupdf.open(stream=pdf).page_count + 1))
-    outcome = Recommendation(Status.MATCHED, filings=(Filing(AWB, pages),))
-    with ports.database.transaction() as db:
-        submissions.set_pages(db, submission_id, [PageKind.OTHER] * len(pages))
-        decision = Decision(submission_id, 1, outcome, Pins(), now(), "a person")
-        for matched in decisions.append(db, submissions.get(db, "yyz", submission_id), decision, clean):
-            outbox.add(db, Envelope.new("yyz"), matched)
-    station.settle()
 
 
 def listed(client, kind):
@@ -113,30 +77,3 @@ def test_an_original_in_the_archive_is_shown_and_marked(small_app, embedded, wor
 )
 def test_a_mark_turns_with_its_page(turn, expected):
     assert Frame(Side(100, 200, turn), "").outline((12.5, 22.5, 37.5, 22.5)) == Rectangle(*expected)
-
-
-def test_a_reviewer_sees_the_changed_figure_and_releases_a_page(windows, embedded, workers):
-    station = Station(embedded, *workers)
-    station.take(joined(FIRST, page(2)), "invoice.pdf")
-    filed_unread(station, joined(scanned(AMENDED, turn=90), page(2), page(1)), HOSTILE)
-    window = windows.open("reviewer")
-    window.goto(f"{YYZ}/repeats")
-    window.get_by_role("link", name="Amendments").click()
-    assert_accessible(window)
-    window.get_by_role("link", name="onerror").click()
-    changed = window.get_by_role("button", name="1. Changed")
-    expect(changed).to_be_visible()
-    assert_accessible(window)
-    pictures = [window.get_by_role("img", name=name) for name in ("This page", "The other page")]
-    places = [(one.locator("g.sure rect").bounding_box(), one.bounding_box()) for one in pictures]
-    for mark, sheet in places:  # the 8 and the 5 stand at 410 and 556 points, on upright A4
-        assert (mark["y"] + mark["height"] / 2 - sheet["y"]) / sheet["height"] == pytest.approx(556 / 842, abs=0.01)
-        assert (mark["x"] + mark["width"] / 2 - sheet["x"]) / sheet["width"] == pytest.approx(412 / 595, abs=0.02)
-    changed.click()
-    assert pictures[0].locator("g.sure rect").bounding_box()["width"] > 2 * places[0][0]["width"]
-    assert_accessible(window)
-
-    window.keyboard.press("ArrowRight")
-    window.get_by_role("button", name="Release this page").click()
-    expect(window.get_by_role("status")).to_have_text("Page 2 is released for the next batch.")
-    assert_accessible(window)

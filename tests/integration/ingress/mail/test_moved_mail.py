@@ -7,8 +7,7 @@ from imapclient import DELETED
 
 from awbflow.domain.mail import DONE_FOLDER
 from awbflow_ingress.mail import schedule
-from tests.integration.ingress.mail.test_taking import mails
-from tests.support.mail import subjects, taken, visit
+from tests.support.mail import mails, subjects, taken, visit
 
 
 def begin(ports, account, **changes):

@@ -17,13 +17,9 @@ from awbflow_ingress.mail import folder
 from awbflow_ingress.mail.errors import Cause, MailboxError
 from tests.support.basics import emitted, eventually, result, rows
 from tests.support.containers import eml, message
-from tests.support.mail import stored, subjects, taken, visit
+from tests.support.mail import mails, stored, subjects, taken, visit
 
 BODY = b"BODY.PEEK[]"
-
-
-def mails(*names):
-    return [eml(("a.pdf", name.encode()), subject=name) for name in names]
 
 
 def hang_up_at(pattern):

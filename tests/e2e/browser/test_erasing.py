@@ -1,16 +1,20 @@
 """From a clerk's open case to the attestation, with the pipeline at work."""
 
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
 
+from awbflow_console.idempotency import store as idempotency
 from devstack.samples import invoice
 from tests.support.basics import eventually, receive, result
 from tests.support.browser import assert_accessible
-from tests.support.console import YYZ
+from tests.support.console import YYZ, trail
 from tests.support.erasure import stored
+from tests.support.retention_pages import DATA
 from tests.support.review_screen import at, look
+from tests.support.sending_twice import meeting
 
 
 def test_an_administrator_holds_lifts_and_erases_a_case_that_a_clerk_has_open(windows, embedded, pipeline):
@@ -53,3 +57,14 @@ def test_an_administrator_holds_lifts_and_erases_a_case_that_a_clerk_has_open(wi
     assert "private" not in clerk.content()
     clerk.keyboard.press("s")
     expect(clerk.get_by_text("No more cases for you")).to_be_visible()
+
+
+def test_a_double_click_on_erase_erases_once_and_says_so(windows, embedded, monkeypatch):
+    page, file, has_met = windows.open("administrator"), receive(embedded), meeting(monkeypatch, idempotency, "finish")
+    page.goto(f"{DATA}/erase?extent=submission&name={file}")
+    page.get_by_label("Reason").fill("Request 7")
+    page.get_by_role("checkbox").check()
+    page.locator("form.grave button").dblclick(delay=100)
+    expect(page).to_have_url(re.compile("/data/erasures/"))
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert (has_met.is_set(), len(trail(embedded, "erasure.ordered"))) == (True, 1)

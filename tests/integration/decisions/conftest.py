@@ -1,3 +1,0 @@
-from tests.integration.sites.conftest import command
-
-__all__ = ["command"]
