@@ -5,15 +5,16 @@ The system may be at work, so whatever looks wrong is looked at again, on the si
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, BinaryIO, cast
 
-from sqlalchemy import Column, Row, Select, select
+from sqlalchemy import Select, select
 
+from awbflow.db import paging
 from awbflow.db.tables import batches, derivatives, submissions
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
@@ -114,7 +115,7 @@ class Verifier:
         query = select(*file["arrival", "id", "original", "sha256"]).where(
             file.site == site, file.original.is_not(None)
         )
-        for page in self._pages(query, file.arrival):
+        for page in paging.pages(self._ports.database, query, records.AT_A_TIME, file.arrival):
             self.counts.originals += len(page)
             for row, look in zip(page, self._look_at({row.original: row.sha256 for row in page}), strict=True):
                 if not look.is_sound and self._is_still_recorded(site, query.where(file.id == row.id)):
@@ -125,7 +126,7 @@ class Verifier:
         """Checks derivatives. One is recorded before it is written, and removed before its record when it expires."""
         made = derivatives.c
         query, expiring = select(made.key, made.recorded_at), now() - timedelta(days=site.retention.derivative_days)
-        for page in self._pages(query.filter_by(site=site.name), made.key):
+        for page in paging.pages(self._ports.database, query.filter_by(site=site.name), records.AT_A_TIME, made.key):
             self.counts.derivatives += len(page)
             for row, look in zip(page, self._look_at({row.key: None for row in page}), strict=True):
                 is_unlocked = row.key.endswith(f"/{UNLOCKED}")
@@ -138,7 +139,7 @@ class Verifier:
     def _batch_files(self, site: str) -> Iterator[Finding]:
         batch = batches.c
         query = select(*batch["id", "pdf", "tiff"]).where(batch.site == site, batch.pdf.is_not(None))
-        for page in self._pages(query, batch.id):
+        for page in paging.pages(self._ports.database, query, records.AT_A_TIME, batch.id):
             files = {key: row for row in page for key in (row.pdf, row.tiff)}
             self.counts.batch_files += len(files)
             looks = zip(files, self._look_at(dict.fromkeys(files)), strict=True)
@@ -173,14 +174,3 @@ class Verifier:
     def _is_still_recorded(self, site: str, record: Select[*tuple[Any, ...]]) -> bool:
         with self._ports.database.reading() as db:
             return db.execute(record).first() is not None and not tombstones.is_site_erased(db, site)
-
-    def _pages(self, query: Select[*tuple[Any, ...]], order: Column[Any]) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
-        """Pages through a query by `order`, which is its first column."""
-        query, after = query.order_by(order).limit(records.AT_A_TIME), None
-        while True:
-            with self._ports.database.reading() as db:
-                page = db.execute(query if after is None else query.where(order > after)).all()
-            if not page:
-                return
-            yield page
-            after = page[-1][0]

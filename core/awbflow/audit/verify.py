@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Table, select, tuple_
+from sqlalchemy import ColumnElement, Row, Table, select
 
 from awbflow.audit import entries
 from awbflow.audit.store import UNSEALED
+from awbflow.db import paging
 from awbflow.db.database import Database
 from awbflow.db.tables import audit, audit_reasons
 from awbflow.domain.audit import Head, hash_of, hash_of_reason, hashed_fields
@@ -71,12 +73,4 @@ def _fault_in(entry: Row[Any], before: Head) -> str | None:
 
 
 def _walk(database: Database, table: Table, which: ColumnElement[bool], *order: str) -> Iterator[Row[Any]]:
-    columns = table.c[order]
-    rest = every = select(table).where(which).order_by(*columns).limit(entries.AT_A_TIME)
-    while True:
-        with database.reading() as db:
-            if not (rows := db.execute(rest).all()):
-                return
-        yield from rows
-        last = tuple(getattr(rows[-1], name) for name in order)
-        rest = every.where(columns[0] >= last[0], tuple_(*columns) > last)  # the first is for the index
+    return chain.from_iterable(paging.pages(database, select(table).where(which), entries.AT_A_TIME, *table.c[order]))

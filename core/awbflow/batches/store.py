@@ -145,6 +145,11 @@ def newest(db: Connection, most: int | None, *conditions: ColumnElement[bool]) -
     return [Batch(*row) for row in db.execute(query.limit(most))]
 
 
+def with_reprints(db: Connection, ids: Collection[str], *conditions: ColumnElement[bool]) -> list[Batch]:
+    """These batches and their reprints, oldest first."""
+    return newest(db, None, batches.c.id.in_(ids) | batches.c.reprint_of.in_(ids), *conditions)[::-1]
+
+
 def older_than(batch: Batch) -> ColumnElement[bool]:
     return tuple_(batches.c.closed_at, batches.c.name) < (batch.closed_at, batch.name)
 

@@ -57,8 +57,7 @@ def _printings(db: Connection, site: str, names: list[str]) -> list[Contents]:
     """The batches of these names and their reprints, oldest first."""
     batch = tables.batches.c
     firsts = db.scalars(select(batch.id).where(batch.site == site, batch.name.in_(names))).all()
-    theirs = batch.id.in_(firsts) | batch.reprint_of.in_(firsts)
-    return batch_contents.of(db, batches.newest(db, None, theirs, batch.built_at.is_not(None))[::-1])
+    return batch_contents.of(db, batches.with_reprints(db, firsts, batch.built_at.is_not(None)))
 
 
 def _sheets_to_pull(batch: Contents, submission_id: str, awb: str, fates: dict[int, str]) -> Iterator[str]:

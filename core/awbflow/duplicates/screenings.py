@@ -134,13 +134,17 @@ def release(db: Connection, submission: Submission, pages: Collection[int] | Non
     return Released(sorted(set(released)))
 
 
+def holding_repeats_of(originals: Select[str] | Collection[str]) -> Select[str]:
+    """The submissions with pages that are held as repeats of these filings'."""
+    held = select(repeats.c.filing_id).filter_by(standing=RepeatStatus.HELD)
+    held = held.where(_STANDS, repeats.c.original_filing.in_(originals))
+    return select(filings.c.submission_id).filter_by(withdrawn_at=None).where(filings.c.id.in_(held))
+
+
 def held_for(db: Connection, submission_id: str, most: int) -> dict[str, str]:
     """The names, by id, of files with pages that are held as repeats of this one's."""
     originals = select(filings.c.id).filter_by(submission_id=submission_id, withdrawn_at=None)
-    held = select(repeats.c.filing_id).filter_by(standing=RepeatStatus.HELD)
-    held = held.where(_STANDS, repeats.c.original_filing.in_(originals))
-    theirs = select(filings.c.submission_id).filter_by(withdrawn_at=None).where(filings.c.id.in_(held))
-    file = tables.submissions.c
+    file, theirs = tables.submissions.c, holding_repeats_of(originals)
     return dict(db.execute(select(file.id, file.name).where(file.id.in_(theirs)).order_by(file.id).limit(most)).all())
 
 

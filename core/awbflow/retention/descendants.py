@@ -7,10 +7,9 @@ from sqlalchemy import Connection, select
 
 from awbflow.batches import store as batches
 from awbflow.batches.store import Batch
-from awbflow.db import tables
-from awbflow.db.tables import archive_copies, batch_parts, derivatives, filings, processed, repeats, submissions
+from awbflow.db.tables import archive_copies, batch_parts, derivatives, filings, processed, submissions
 from awbflow.domain.retention import ExternalCopies
-from awbflow.domain.screening import RepeatStatus
+from awbflow.duplicates import screenings
 from awbflow.retention import external_copies
 from awbflow.retention.external_copies import DeliveredFile
 from awbflow.submissions import unaided
@@ -85,17 +84,11 @@ def of(db: Connection, site: str, relatives: list[Relative]) -> Descendants:
     derived = [Derived(row.key, row.sha256, row.sha256 in shared) for row in db.execute(made.order_by("key"))]
     twins = unaided.masked(db, [row.id for row in sharing if row.sha256 in hashes], to=ids)
     beyond = external_copies.of(db, site, relatives, [*file_ids, *(one.id for one in printed)], awbs)
-    held = _repeats(db, filing_ids)
+    held = sorted(set(db.scalars(screenings.holding_repeats_of(filing_ids).where(filings.c.id.not_in(filing_ids)))))
     return Descendants(site, relatives, filing_ids, awbs, derived, cached, printed, twins, held, file_ids, *beyond)
 
 
 def _batches(db: Connection, filing_ids: Collection[str]) -> list[Batch]:
     """The batches that hold these filings, with their reprints."""
     firsts = set(db.scalars(select(batch_parts.c.batch_id).where(batch_parts.c.filing_id.in_(filing_ids)))) - {None}
-    return batches.newest(db, None, tables.batches.c.id.in_(firsts) | tables.batches.c.reprint_of.in_(firsts))[::-1]
-
-
-def _repeats(db: Connection, filing_ids: Collection[str]) -> list[str]:
-    held = select(repeats.c.filing_id).filter_by(standing=RepeatStatus.HELD, superseded_at=None)
-    theirs = filings.c.id.in_(held.where(repeats.c.original_filing.in_(filing_ids))), filings.c.id.not_in(filing_ids)
-    return sorted(set(db.scalars(select(filings.c.submission_id).filter_by(withdrawn_at=None).where(*theirs))))
+    return batches.with_reprints(db, firsts)

@@ -64,16 +64,16 @@ class Assembler:
         """Writes both files. `tiff` must be empty and readable too. After a failure it holds the pages so far."""
         pieces = list(_pieces(sections))
         with disk_outages("the batch cannot be written"), tempfile.TemporaryFile() as pdfs:
-            sizes = []
+            parts = []
             with appending(tiff) as add_frame, closing(self._print_all(pieces, tones)) as printed:
                 for output, frames in printed:
                     for size in frames:
                         add_frame(output.read(size))
                     start = pdfs.tell()
                     shutil.copyfileobj(output, pdfs)
-                    sizes.append(pdfs.tell() - start)
+                    parts.append((pdfs.tell() - start, None))
             with self._sandbox() as sandbox:
-                pages = sandbox.run("join", int, {"sizes": sizes}, source=pdfs, output=pdf, steps=len(sizes))
+                pages = sandbox.run("merge", int, {"parts": parts}, source=pdfs, output=pdf, steps=len(parts))
         if pages != sum(len(piece.pages) for piece in pieces):
             raise Failed(Reason.PROCESSING_FAILED)
 

@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from awbflow.documents.pages.copy_pages import copy_pages
+from awbflow.documents.pages.copy_pages import copy_pages, merge
 from awbflow.documents.pages.pdf import Document, new_pdf, open_pdf, save_pdf
 from awbflow.documents.pages.raster import rasterise
 from awbflow.domain.printing import Tones
@@ -10,6 +10,7 @@ from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_batch.greyscale import greyscale
 from awbflow_batch.tiff import DPI, encode_frame
 
+__all__ = ["excerpt", "merge"]
 Image.preinit()  # its plugins can't be imported once the sandbox is locked
 
 
@@ -24,17 +25,6 @@ def excerpt(job: Job, pages: list[int], tones: Tones | None) -> list[int]:
                 sizes.append(job.output.write(_frame(chosen, number, tones, job.limits.page_pixels)))
         save_pdf(chosen, job.output)
     return sizes
-
-
-def join(job: Job, sizes: list[int]) -> int:
-    """Make one PDF of those that lie end to end in the source. Returns its page count."""
-    with new_pdf() as batch:
-        for size in sizes:
-            job.step()
-            with open_pdf(job.source.read(size)) as piece:
-                copy_pages(piece, range(1, piece.page_count + 1), batch)
-        save_pdf(batch, job.output)
-        return int(batch.page_count)
 
 
 def _frame(document: Document, number: int, tones: Tones, most_pixels: int) -> bytes:

@@ -4,10 +4,25 @@ from collections.abc import Iterable
 
 from pymupdf import mupdf
 
-from awbflow.documents.pages.pdf import Document, items, low_level
+from awbflow.documents.pages.pdf import Document, items, low_level, new_pdf, open_pdf, save_pdf
+from awbflow.infra.sandbox.job import Job
 
 _INHERITED_KEYS = ("Resources", "MediaBox", "CropBox", "Rotate")
 _OWN_KEYS = ("Contents", "Group", "UserUnit")
+
+
+def merge(job: Job, parts: list[tuple[int, list[int] | None]]) -> int:
+    """A sandbox job: makes one PDF of those that lie end to end in the source, and returns its page count.
+
+    `parts` gives the size of each and the pages to take, or None for all.
+    """
+    with new_pdf() as whole:
+        for size, pages in parts:
+            job.step()
+            with open_pdf(job.source.read(size)) as part:
+                copy_pages(part, range(1, part.page_count + 1) if pages is None else pages, whole)
+        save_pdf(whole, job.output)
+        return int(whole.page_count)
 
 
 def copy_pages(source: Document, pages: Iterable[int], target: Document) -> None:

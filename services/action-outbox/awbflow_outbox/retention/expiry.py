@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, tuple_, union, update
+from sqlalchemy import ColumnElement, Connection, delete, select, union, update
 
 from awbflow.actions import store as actions
 from awbflow.audit import store as audit
-from awbflow.db import tables
+from awbflow.db import paging, tables
 from awbflow.db.tables import derivatives, submissions
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import new_id, now
@@ -86,7 +85,7 @@ def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
     """Deletes old derivatives, which are made again on demand. An unlocked copy stays: it needed a password."""
     made = derivatives.c
     old = select(made.recorded_at, made.key, made.sha256).where(made.site == site, made.recorded_at < before)
-    for page in _pages(ports, old, made.recorded_at, made.key):
+    for page in paging.pages(ports.database, old, erase_rows.AT_A_TIME, made.recorded_at, made.key):
         with ports.database.reading() as db:
             if (cover := hold_store.coverage(db, site)).whole_site:
                 return
@@ -144,17 +143,5 @@ def _undelivered(db: Connection, ids: Sequence[str]) -> set[str]:
 
 def _received_before(ports: Ports, site: str, before: datetime, which: ColumnElement[bool]) -> Iterator[list[str]]:
     query = select(_FILE.received_at, _FILE.arrival, _FILE.id).where(_FILE.site == site, _FILE.received_at < before)
-    return ([row.id for row in page] for page in _pages(ports, query.where(which), _FILE.received_at, _FILE.arrival))
-
-
-def _pages(ports: Ports, query: Select[Any, Any, Any], *order: Any) -> Iterator[Sequence[Row[Any, Any, Any]]]:
-    """Pages through a query by keyset. `order` is of its first two columns."""
-    query = query.order_by(*order).limit(erase_rows.AT_A_TIME)
-    after: list[ColumnElement[bool]] = []
-    while True:
-        with ports.database.reading() as db:
-            page = db.execute(query.where(*after)).all()
-        if not page:
-            return
-        yield page
-        after = [tuple_(*order) > tuple(page[-1][:2])]
+    pages = paging.pages(ports.database, query.where(which), erase_rows.AT_A_TIME, _FILE.received_at, _FILE.arrival)
+    return ([row.id for row in page] for page in pages)

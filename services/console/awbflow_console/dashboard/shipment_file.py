@@ -97,7 +97,7 @@ def _pdf_chunks(app: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
                     raise too_much
                 parts.append((copies.tell() - start, one.pdf_pages))
             with app.sandboxes.one() as sandbox:
-                sandbox.run("gather", int, {"parts": parts}, source=copies, output=pdf, steps=len(parts))
+                sandbox.run("merge", int, {"parts": parts}, source=copies, output=pdf, steps=len(parts))
         yield b""
         pdf.seek(0)
         yield from iter(partial(pdf.read, MEGABYTE), b"")

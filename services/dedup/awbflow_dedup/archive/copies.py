@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from awbflow.db.database import upsert
+from awbflow.db import statements
 from awbflow.db.tables import archive_copies
 
 
@@ -26,5 +26,4 @@ def of_shipment(db: Connection, site: str, awb: str) -> dict[str, Copy]:
 
 
 def record(db: Connection, site: str, awb: str, document: str, copy: Copy) -> None:
-    row = upsert(db, archive_copies).values(site=site, awb=awb, document=document, **asdict(copy))
-    db.execute(row.on_conflict_do_update(index_elements=["site", "awb", "document"], set_=asdict(copy)))
+    statements.put(db, archive_copies, {"site": site, "awb": awb, "document": document, **asdict(copy)})

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, delete, select
 
+from awbflow.db import statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import archive_answers, archive_questions, submissions
 from awbflow.domain.archive import Answer, Archive, ArchiveAnswer
@@ -34,8 +35,7 @@ def store(db: Connection, site: str, archive: Archive, said: ArchiveAnswer) -> N
         "expires_at": said.asked_at + (_KEPT_IF_IT_FILES if files else _KEPT_OTHERWISE),
         "last_archived_at": said.last_archived_at,
     }
-    row = upsert(db, archive_answers).values(site=site, awb=said.value, **values)
-    db.execute(row.on_conflict_do_update(index_elements=["site", "awb"], set_=values))
+    statements.put(db, archive_answers, {"site": site, "awb": said.value, **values})
 
 
 def prune(db: Connection) -> None:
