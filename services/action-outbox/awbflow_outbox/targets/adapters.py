@@ -14,7 +14,7 @@ from awbflow_outbox.targets.attempt import Attempt
 ADAPTERS: dict[type, str] = {  # by name, since boto3 and httpx are slow to import
     FolderTarget: "folder:Folder",
     S3Target: "s3:Bucket",
-    WebhookTarget: "webhook_adapter:WebhookAdapter",
+    WebhookTarget: "webhook:Webhook",
     PaperlessTarget: "paperless.update:Paperless",
 }
 

@@ -5,18 +5,20 @@ import re
 import time
 from datetime import timedelta
 from http import HTTPStatus
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
 import msgspec
 from standardwebhooks import Webhook as Signer
 
-from awbflow.domain.actions import Action, Result, State
+from awbflow.domain.actions import Action, Kind, Result, State
 from awbflow.domain.ids import now
 from awbflow.domain.targets import WebhookTarget
 from awbflow.infra.http import NoReply, Reply, client_for, exchange
+from awbflow.infra.ports import Ports
 from awbflow.infra.secrets import secret_at
+from awbflow.infra.settings import Settings
+from awbflow_outbox.targets.adapters import Adapter
 from awbflow_outbox.targets.attempt import Attempt, DeliveryError
 
 _MOST_KEPT = 1024  # bytes of an answer
@@ -29,19 +31,21 @@ class _LookupReply(msgspec.Struct):
     delivered: bool
 
 
-class Webhook:
-    def __init__(self, target: WebhookTarget, home: Path, timeout: timedelta) -> None:
+class Webhook(Adapter):
+    sends = Kind.POST
+
+    def __init__(self, target: WebhookTarget, ports: Ports, settings: Settings) -> None:
         self._target = target
-        self._timeout = timeout
+        self._timeout = timedelta(seconds=settings.delivery_timeout_seconds)
         self._host = urlsplit(target.url).netloc  # a path may hold a secret
-        secrets = secret_at(target.secret, home).split()
+        secrets = secret_at(target.secret, ports.home).split()
         if not secrets or not all(map(_SECRET.fullmatch, secrets)):
             raise DeliveryError(
                 f"{self._host}: its secret is not whsec_ and at least 24 bytes in base64", is_outage=True
             )
         self._signers = [Signer(secret) for secret in secrets]
 
-    def post(self, attempt: Attempt) -> str:
+    def send(self, attempt: Attempt) -> str:
         action, target = attempt.action, self._target
         if action.state is not State.PENDING:  # it was sent, and its sender gave up or died
             if target.lookup_url:
