@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from awbflow.domain.channels import Channel
 from awbflow.operations.intake import Arrival, Intake, Receipt, Unreadable
 from awbflow_admin.actor import command_actor
 
@@ -11,7 +12,7 @@ def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) 
     """Submits a file, or says why it cannot be read and returns None. The same unchanged path again is a retry."""
     try:
         return intake.receive_file(
-            Arrival(site, "path", path.name, source=str(path), urgent=urgent, by=command_actor()), path
+            Arrival(site, Channel.PATH, path.name, source=str(path), urgent=urgent, by=command_actor()), path
         )
     except Unreadable as error:
         print(f"awbflow: cannot read {path}: {error}", file=sys.stderr)

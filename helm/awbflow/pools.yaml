@@ -1,6 +1,6 @@
 # What each pool is. These are facts of the product; the choices are in values.yaml.
 #   args     what follows `awbflow service`, of which the first names the image
-#   stages   those that it scales by, each with the topics that it reads
+#   stages   those that it scales by, each with the topics that it reads. `make chart-schema` writes this and `held`
 #   held     its backlog waits in the outbox, so Kafka shows only the head of it
 #   longest  its longest job in seconds, as a weight on each setting below
 #   calls    the sites' servers that it may reach, as networkPolicy names them
@@ -77,19 +77,19 @@ pools:
     calls: [paperless, model]
   replay-render:
     args: [render, --lane, replay]
-    replay: true
     stages: {render: [submitted]}
+    replay: true
     longest: *every-page
   replay-ocr:
     args: [ocr, --lane, replay]
-    replay: true
     stages: {ocr: [rendered], ocr-deep: [ocr-deep]}
+    replay: true
     longest: *every-page
   replay-match:
     args: [match, --lane, replay]
+    stages: {compare: [candidates, rendered, ocr-done]}
     replay: true
     feeds: true
-    stages: {compare: [candidates, rendered, ocr-done]}
 
 # The product's defaults, for those that values.yaml does not set.
 settings:

@@ -1,3 +1,4 @@
-from ops.chart.schema import FILE, generated
+from ops.chart import pools, schema
 
-FILE.write_text(generated(), encoding="utf-8")
+for module in pools, schema:
+    module.FILE.write_text(module.generated(), encoding="utf-8")

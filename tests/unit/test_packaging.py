@@ -13,7 +13,7 @@ from awbflow.domain.topology import STAGE_INPUTS
 from awbflow.infra.settings import Settings
 from awbflow_admin.wiring import Service
 from awbflow_monitor.settings import MonitorSettings
-from ops.chart import schema
+from ops.chart import pools, schema
 from tests.support.basics import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -85,6 +85,10 @@ def test_a_missing_library_is_noticed(lacking):
 
 def test_the_charts_schema_is_up_to_date():
     assert schema.FILE.read_text() == schema.generated(), "run `make chart-schema`"
+
+
+def test_the_charts_stages_are_up_to_date():
+    assert pools.FILE.read_text() == pools.generated(), "run `make chart-schema`"
 
 
 def test_the_charts_facts_are_the_products():

@@ -7,18 +7,14 @@ from sqlalchemy import select
 
 from awbflow.db import tables
 from awbflow.domain.ids import now
-from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.domain.topology import LIVE_GROUPS, REPLAY_GROUPS
 from awbflow.infra.bus.sqlite import SqliteBus
 from awbflow.infra.messages.envelope import LIVE, REPLAY
 from awbflow.infra.ports import LANES, Ports
 from awbflow.replays import store as replays
 from awbflow_outbox.relay import sent_events
 
-_LIVE = {name: inlet.topics for name, inlet in STAGE_INPUTS.items()}
-_REPLAY = {name: _LIVE[name] for name in ("render", "ocr", "ocr-deep")} | {
-    "compare": ("candidates", "rendered", "ocr-done")
-}
-GROUPS = {LIVE: _LIVE, REPLAY: _REPLAY}
+GROUPS = {LIVE: LIVE_GROUPS, REPLAY: REPLAY_GROUPS}
 
 
 def make_topics(ports: Ports) -> list[str]:

@@ -10,7 +10,8 @@ import msgspec
 import typer
 from msgspec import structs
 
-from awbflow.domain.calibration import Calibrator, Channel
+from awbflow.domain.calibration import Calibrator
+from awbflow.domain.channels import Channel
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
 from awbflow.domain.policy import Policy

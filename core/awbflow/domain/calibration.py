@@ -13,6 +13,7 @@ from functools import lru_cache
 
 import msgspec
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.decisions import Source
 from awbflow.domain.errors import Refused
 
@@ -22,15 +23,6 @@ MIN_OUTCOMES = 300
 """With fewer outcomes, even a clean record cannot show that under 1% are wrong."""
 _CONFIDENCE = 0.95
 _MOST = 10**10
-
-
-class Channel(StrEnum):
-    HTTP = "http"
-    FOLDER = "folder"
-    MAIL = "mail"
-    PATH = "path"
-    CONSOLE = "console"
-    PAPERLESS = "paperless"
 
 
 class Quality(StrEnum):

@@ -1,14 +1,24 @@
-"""The pipeline's topology: the live stages, and the topics and queues that feed each."""
+"""The table of stages: which service runs each, and the topics and queues that feed it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from awbflow.domain.channels import Channel
 
 
 @dataclass(frozen=True)
-class StageInput:
-    topics: tuple[str, ...]
-    queues: tuple[str, ...] = ()
-    """In the outbox, where its backlog is held."""
+class StageSpec:
+    service: str
+    factory: str
+    """The function that makes it, with any helper stages. It may ask for `settings`, `workers` and `depth`."""
+    topics: tuple[str, ...] = ()
+    queues: dict[str, str | None] = field(default_factory=dict)
+    """Where the outbox holds its backlog, and what the console says that a file there waits for."""
+    channel: Channel | None = None
+    """Whose files it takes in."""
+    per_core: bool = False
+    """It uses a sandbox child, and so can fill a core: there is one for each worker."""
+    caches: bool = False
 
 
 class Enrichment(StrEnum):
@@ -19,20 +29,57 @@ class Enrichment(StrEnum):
 
 
 DEEP = "ocr-deep"
-STAGE_INPUTS = {
-    "render": StageInput(("submitted",), ("submitted",)),
-    "ocr": StageInput(("rendered",), ("rendered",)),
-    DEEP: StageInput(("ocr-deep",), ("ocr-deep",)),
-    "extract": StageInput(("rendered", "ocr-done"), ("rendered-text", "ocr-done")),
-    "decide": StageInput(("candidates",), ("candidates",)),
-    "dedup": StageInput(("matched",)),
-    "batch": StageInput(("deduped",)),
-    "build": StageInput(("batch-closed",), ("batch-closed",)),
-    "deliver": StageInput(("batched",)),
-    "transcribe": StageInput(("transcribe",)),
-    "tag": StageInput(("tag",)),
+STAGES = {
+    "inbox": StageSpec("ingress", "awbflow_ingress.hot_folder.watcher:stage", channel=Channel.FOLDER),
+    "mail": StageSpec("ingress", "awbflow_ingress.mail.stage:stage", channel=Channel.MAIL),
+    "paperless": StageSpec("ingress", "awbflow_ingress.paperless.stage:stage", channel=Channel.PAPERLESS),
+    "list": StageSpec("ingress", "awbflow_ingress.list_watcher:stage"),
+    "sweep": StageSpec("ingress", "awbflow_ingress.sweep:stage"),
+    "render": StageSpec(
+        "render", "awbflow_render.stage:stage", ("submitted",), {"submitted": "to open"}, per_core=True, caches=True
+    ),
+    "ocr": StageSpec(
+        "ocr", "awbflow_ocr.stage:stage", ("rendered",), {"rendered": "for OCR"}, per_core=True, caches=True
+    ),
+    DEEP: StageSpec("ocr", "awbflow_ocr.deep_stage:stage", (DEEP,), {DEEP: "for OCR"}, per_core=True, caches=True),
+    # Match is quick, but a flood of files that need no OCR outruns it.
+    "extract": StageSpec(
+        "match",
+        "awbflow_match.extract.stage:stage",
+        ("rendered", "ocr-done"),
+        {"rendered-text": "to match", "ocr-done": "to match"},
+    ),
+    "decide": StageSpec("match", "awbflow_match.decide.stage:stage", ("candidates",), {"candidates": "to match"}),
+    "dedup": StageSpec("dedup", "awbflow_dedup.stage:stages", ("matched",), caches=True),
+    "batch": StageSpec("batch", "awbflow_batch.close_stage:stage", ("deduped",)),
+    "build": StageSpec(
+        "batch", "awbflow_batch.build_stage:stages", ("batch-closed",), {"batch-closed": None}, caches=True
+    ),
+    "relay": StageSpec("action-outbox", "awbflow_outbox.relay.stage:stage"),
+    "backlog": StageSpec("action-outbox", "awbflow_outbox.relay.backlog:stage"),
+    "deliver": StageSpec("action-outbox", "awbflow_outbox.delivery.stage:stages", ("batched",)),
+    "keep": StageSpec("action-outbox", "awbflow_outbox.retention.stage:stage"),
+    "holdups": StageSpec("action-outbox", "awbflow_outbox.integration_metrics:stage"),
+    "seal": StageSpec("console", "awbflow_console.stages:stages"),
+    # Only one, so that it never takes every core from new files.
+    "transcribe": StageSpec("ocr", "awbflow_ocr.transcribe.stage:stage", ("transcribe",), caches=True),
+    "tag": StageSpec("tagging", "awbflow_tagging.stage:stage", ("tag",)),
 }
-PAUSABLE = ("inbox", "mail", "paperless", *STAGE_INPUTS)
+REPLAY_STAGES = {name: STAGES[name] for name in ("render", "ocr", DEEP)} | {
+    # Match also feeds and relays, so a replay that reads nothing needs only match.
+    "feed": StageSpec("match", "awbflow_match.replay.feeder:stage"),
+    "relay": StageSpec("match", "awbflow_outbox.relay.stage:replay_stage"),
+    "compare": StageSpec("match", "awbflow_match.replay.stage:stage", ("candidates", "rendered", "ocr-done")),
+}
+
+STAGE_INPUTS = {name: one for name, one in STAGES.items() if one.topics}
+LIVE_GROUPS = {name: one.topics for name, one in STAGE_INPUTS.items()}
+REPLAY_GROUPS = {name: one.topics for name, one in REPLAY_STAGES.items() if one.topics}
+CONSUMERS = tuple(LIVE_GROUPS | REPLAY_GROUPS)
+STAGE_OF_QUEUE = {queue: name for name, one in STAGES.items() for queue in one.queues}
+STAGE_OF_CHANNEL: dict[str, str] = {one.channel: name for name, one in STAGES.items() if one.channel}
+QUEUE_LABELS = {queue: label for one in STAGES.values() for queue, label in one.queues.items() if label}
+PAUSABLE = (*STAGE_OF_CHANNEL.values(), *STAGE_INPUTS)
 
 
 @dataclass(frozen=True)

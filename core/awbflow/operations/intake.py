@@ -17,6 +17,7 @@ from awbflow.domain.filenames import as_text, base_name
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.topology import STAGE_OF_CHANNEL
 from awbflow.infra.disk import disk_outages, scratch_file, sha256_of
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Submitted
@@ -28,7 +29,6 @@ from awbflow.submissions import pending_objects, store as submissions
 from awbflow.submissions.store import Submission
 
 log = structlog.get_logger()
-_STAGE_OF = {"folder": "inbox", "mail": "mail", "paperless": "paperless"}  # a visit outlasts its stage's pause
 
 
 class SiteDisabled(Refused):
@@ -100,12 +100,12 @@ class Intake:
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, refusal=refusal)
-            stage = _STAGE_OF.get(arrival.channel)
+            stage = STAGE_OF_CHANNEL.get(arrival.channel)  # a visit outlasts its stage's pause
             if not sites.get(db, site).enabled or (stage and pauses.is_paused(db, stage)):
                 raise SiteDisabled(f"Site {site} takes no files: it is disabled, or its intake is paused.")
 
         submission_id, sha256, original = new_id(), None, None
-        facts = {"submission_id": submission_id, "site": site, "channel": arrival.channel}
+        facts = {"submission_id": submission_id, "site": site, "channel": str(arrival.channel)}
         parent = arrival.traceparent or traces.root_of(submission_id)
         with traces.span("receive", parent, is_root=not arrival.traceparent, **facts):
             if not isinstance(content, Reason):

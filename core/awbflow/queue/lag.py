@@ -4,14 +4,13 @@ from contextlib import suppress
 
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import seconds_since
-from awbflow.domain.topology import STAGE_INPUTS, StageLag
+from awbflow.domain.topology import LIVE_GROUPS, STAGE_INPUTS, STAGE_OF_QUEUE, StageLag
 from awbflow.infra.messages.codec import Decoder, Undecodable
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import Ports
 from awbflow.queue import outbox
 
 RELAY = "relay"
-_STAGE_OF = {queue: stage for stage, inlet in STAGE_INPUTS.items() for queue in inlet.queues}
 
 
 def in_outbox(ports: Ports) -> list[StageLag]:
@@ -23,12 +22,12 @@ def in_outbox(ports: Ports) -> list[StageLag]:
         made_at = None
         with suppress(Undecodable, Unavailable):  # such as a newer release's, while the store is down
             made_at = decoder.decode(oldest.topic, oldest.payload)[0].at
-        waits.append(StageLag(_STAGE_OF.get(queue, queue), site, events, seconds_since(made_at)))
+        waits.append(StageLag(STAGE_OF_QUEUE.get(queue, queue), site, events, seconds_since(made_at)))
     return waits
 
 
 def on_bus(ports: Ports) -> list[StageLag]:
-    lags = ports.bus.lags(LIVE, {stage: inlet.topics for stage, inlet in STAGE_INPUTS.items()})
+    lags = ports.bus.lags(LIVE, LIVE_GROUPS)
     return [StageLag(stage, None, lag.events, seconds_since(lag.since)) for stage, lag in lags.items()]
 
 

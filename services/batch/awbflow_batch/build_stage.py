@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from math import ceil
 
 from sqlalchemy import Connection
 
@@ -31,8 +32,12 @@ from awbflow.submissions import clean_copies
 from awbflow.worker.stage import RetryLater, Stage
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_batch import tiff
-from awbflow_batch.assemble import Assembler, Part, Section, Unprintable
+from awbflow_batch.assemble import PARALLEL_SANDBOXES, Assembler, Part, Section, Unprintable
 from awbflow_batch.cover import Cover
+
+
+def stages(settings: Settings, workers: int) -> Iterator[Stage]:
+    return (stage(settings) for _ in range(ceil(workers / PARALLEL_SANDBOXES)))
 
 
 def stage(settings: Settings) -> Stage:

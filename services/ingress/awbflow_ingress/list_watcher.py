@@ -16,12 +16,14 @@ from typing import BinaryIO
 import structlog
 
 from awbflow.audit import store as audit
+from awbflow.domain.channels import Channel
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.shipment_list import ListSource, Way
 from awbflow.domain.sites import Site
+from awbflow.domain.topology import STAGE_OF_CHANNEL
 from awbflow.infra.disk import scratch_file, sha256_of
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
@@ -74,7 +76,7 @@ class ListWatcher:
             metrics.LIST_NUMBERS.labels(site.name).set(last.numbers if last else 0)
             for cause in _CAUSES:  # from zero, or the first refusal would show as no increase
                 metrics.LIST_REFUSALS.labels(site.name, cause)
-            for channel in metrics.INGRESS_CHANNELS:
+            for channel in Channel.HTTP, *STAGE_OF_CHANNEL:
                 metrics.RECEIVED.labels(site.name, channel)
             if last:
                 metrics.LIST_AGE.labels(site.name).set((now() - last.imported_at).total_seconds())

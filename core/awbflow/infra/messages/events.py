@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from awbflow.domain.reading import LooseEnd
+from awbflow.domain.topology import REPLAY_GROUPS, STAGE_OF_QUEUE
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,8 @@ class Event:
 
     @property
     def queue(self) -> str | None:
-        """Where it waits in the outbox for its turn, if a backlog can form before its stage.
-
-        Match is quick, but a flood of files that need no OCR outruns it.
-        """
-        return self.topic if isinstance(self, Submitted | OcrDeep | OcrDone | Candidates | BatchClosed) else None
+        """Where it waits in the outbox for its turn, if a backlog can form before its stage."""
+        return self.topic if self.topic in STAGE_OF_QUEUE else None
 
     def key(self, site: str) -> str:
         """The message key. Events with one key are handled in order."""
@@ -165,4 +163,4 @@ _TO_PAPER = (Matched, Deduped, BatchClosed, Batched)
 TOPICS: dict[str, type[Event]] = {
     kind.topic: kind for kind in (*_TO_DECISION, Decided, *_TO_PAPER, Transcribe, Tag, DeadLetter)
 }
-REPLAY_TOPICS = [kind.topic for kind in (*_TO_DECISION, DeadLetter)]
+REPLAY_TOPICS = [*(one for one in TOPICS if any(one in read for read in REPLAY_GROUPS.values())), DeadLetter.topic]

@@ -3,7 +3,7 @@
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.domain.topology import CONSUMERS, STAGES
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -85,7 +85,6 @@ EXPIRED = Counter("awbflow_expired", "What retention and the sweep have removed.
 RESENT = Counter("awbflow_resent_events", "Events sent again, since no stage had handled them after a day.")
 OLDEST_ERASURE = Gauge("awbflow_oldest_erasure_seconds", "Age of the oldest erasure that is not finished.")
 
-INGRESS_CHANNELS = ("http", "folder", "mail", "paperless")
 EVENT_RESULTS = ("done", "already_done", "quarantined", "put_off", "retry", "paused", "dead_letter", "erased")
 _WORKER_FAILURES = (
     Reason.TIME_LIMIT,
@@ -96,19 +95,17 @@ _WORKER_FAILURES = (
     Reason.LOST_FROM_STORE,
 )
 _ANY_FAILURE = tuple(Reason)[tuple(Reason).index(Reason.EMPTY_FILE) :]  # those before it are doubts, for review
-_TAKING_EVENTS = (*STAGE_INPUTS, "compare")
-_CACHING = ("render", "ocr", "ocr-deep", "dedup", "build", "transcribe")
 
 
 def start_at_zero(stage: str) -> None:
     """Creates a stage's series, since rate() and increase() do not see the event with which one first appears."""
     TICK_FAILURES.labels(stage)
     OUTAGE_WAITS.labels(stage)
-    if stage in _TAKING_EVENTS:
+    if stage in CONSUMERS:
         EVENT_SECONDS.labels(stage)
         for ending in EVENT_RESULTS:
             EVENTS.labels(stage, ending)
         for reason in _ANY_FAILURE if stage == "render" else _WORKER_FAILURES:
             FAILURES.labels(stage, reason)
-    for result in ("hit", "miss") if stage in _CACHING else ():
+    for result in ("hit", "miss") if stage in STAGES and STAGES[stage].caches else ():
         CACHE.labels(stage, result)

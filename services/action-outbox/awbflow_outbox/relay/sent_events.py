@@ -5,14 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.domain.topology import CONSUMERS, LIVE_GROUPS
 from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.codec import Decoder, Undecodable
 from awbflow.infra.ports import Ports
 from awbflow.queue import attempts, outbox
 
-STAGES = (*STAGE_INPUTS, "compare")
-_TAKEN = {topic for inlet in STAGE_INPUTS.values() for topic in inlet.topics}
+_TAKEN = {topic for topics in LIVE_GROUPS.values() for topic in topics}
 _AT_A_TIME = 1000
 
 
@@ -34,7 +33,7 @@ def before(ports: Ports, time: datetime) -> Iterator[SentPage]:
                 return
         events = {event: number for number, record in old.items() if (event := _identity(decoder, record))}
         with ports.database.reading() as db:
-            closed = attempts.closed_among(db, STAGES, events)
+            closed = attempts.closed_among(db, CONSUMERS, events)
         unhandled = {number for event, number in events.items() if event not in closed}
         yield SentPage(sorted(old.keys() - unhandled), sorted(unhandled))
         after = max(old)

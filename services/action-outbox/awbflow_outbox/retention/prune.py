@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from awbflow.domain.ids import now
-from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.domain.topology import CONSUMERS, LIVE_GROUPS
 from awbflow.infra.bus.port import Span
 from awbflow.infra.bus.sqlite import SqliteBus
 from awbflow.infra.ports import LANES, Ports
@@ -25,8 +25,7 @@ def prune_all(ports: Ports, settings: Settings) -> Steps:
             outbox.forget(db, page.done)
         yield "sent_events", len(page.done)
     if isinstance(ports.bus, SqliteBus):
-        groups = {stage: inlet.topics for stage, inlet in STAGE_INPUTS.items()}
-        while count := ports.bus.prune(now() - _EMBEDDED_RETENTION, groups, _AT_A_TIME):
+        while count := ports.bus.prune(now() - _EMBEDDED_RETENTION, LIVE_GROUPS, _AT_A_TIME):
             yield "bus_records", count
     for lane in LANES:
         yield from _event_ids(ports, lane, now() - timedelta(days=settings.event_id_days))
@@ -35,7 +34,7 @@ def prune_all(ports: Ports, settings: Settings) -> Steps:
 def _event_ids(ports: Ports, lane: str, before: datetime) -> Steps:
     """Forgets handled events' ids, but never one whose event could still come, however long the topics are kept."""
     with ports.database.reading() as db:
-        stages = [one for one in (*sent_events.STAGES, "slis") if attempts.any_before(db, lane, one, before)]
+        stages = [one for one in (*CONSUMERS, "slis") if attempts.any_before(db, lane, one, before)]
         still_there = [outbox.oldest_sent(db) or now()] if stages else []
     if not stages:
         return

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import HTMLResponse
 
 from awbflow.decisions import results
-from awbflow.domain.calibration import Channel
+from awbflow.domain.channels import Channel
 from awbflow.domain.ids import new_id
 from awbflow.operations.intake import Arrival, Intake
 from awbflow.web.bodies import SentFile, file_in

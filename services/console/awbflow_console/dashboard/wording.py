@@ -1,17 +1,11 @@
 """Template filters that put the dashboard's codes and page ranges into words."""
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.outcomes import Reason
 from awbflow_console.pages import TEMPLATES
 
 _WORDS = {
-    "channel": {
-        "http": "the API",
-        "folder": "the hot folder",
-        "mail": "mail",
-        "path": "the command line",
-        "console": "upload",
-        "paperless": "paperless-ngx",
-    },
+    "channel": {one.value: one.phrase for one in Channel},
     "source": {
         "filename": "the file's name",
         "subject": "the mail's subject",

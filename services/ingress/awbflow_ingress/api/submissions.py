@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.ids import new_id
 from awbflow.domain.outcomes import Status
 from awbflow.operations.intake import Arrival
@@ -54,7 +55,9 @@ def submit(
     Without an `Idempotency-Key`, the same bytes sent again are a new submission.
     """
     urgent |= is_urgent(sent.fields.get("urgent"))
-    arrival = Arrival(site.name, "http", name or sent.name or "", new_id(), traceparent, urgent=urgent, by=caller.actor)
+    arrival = Arrival(
+        site.name, Channel.HTTP, name or sent.name or "", new_id(), traceparent, urgent=urgent, by=caller.actor
+    )
     receipt = receive_once(app.intake, arrival, sent.content, key)
     response.headers["Location"] = f"/v1/submissions/{receipt.submission_id}"
     if receipt.is_new:

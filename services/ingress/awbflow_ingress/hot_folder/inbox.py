@@ -11,6 +11,7 @@ from pathlib import Path
 
 import structlog
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.telemetry import metrics
 from awbflow.operations.intake import Arrival, Intake, Unreadable
@@ -126,7 +127,7 @@ class Inbox:
             self._seen[claimed.path] = self._seen.pop(one.file.path)
             one.file = claimed
         file = one.file
-        arrival = Arrival(self.site, "folder", file.path.name, file.claim or "", urgent=file.is_urgent)
+        arrival = Arrival(self.site, Channel.FOLDER, file.path.name, file.claim or "", urgent=file.is_urgent)
         if not layout.is_unchanged(file):  # the scanner has reused the name, and the next visit looks afresh
             return
         try:

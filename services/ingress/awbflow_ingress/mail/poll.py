@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import structlog
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.mail import MailChannel
@@ -166,7 +167,9 @@ class MailboxPoll:
         with self._database.reading() as db:
             at = sites.get(db, self._site).local(received_at)
         name = _file_name(f"Mail of {at:%Y-%m-%d %H.%M} in {folder.name} of {self._name}")
-        arrival = Arrival(self._site, "mail", name, message.fingerprint, urgent=self._rules.is_urgent(message.heading))
+        arrival = Arrival(
+            self._site, Channel.MAIL, name, message.fingerprint, urgent=self._rules.is_urgent(message.heading)
+        )
         self._intake.refuse(arrival, message.size, Reason.MAIL_MOVED)
 
     def _download(self, folder: Folder, message: Message, content: BinaryIO) -> int:
@@ -180,7 +183,7 @@ class MailboxPoll:
         heading = message.heading
         return Arrival(
             self._site,
-            "mail",
+            Channel.MAIL,
             _file_name(heading.subject),
             message.fingerprint,
             urgent=self._rules.is_urgent(heading),

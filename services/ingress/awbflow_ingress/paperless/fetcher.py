@@ -9,10 +9,11 @@ from typing import BinaryIO
 from msgspec import structs
 from sqlalchemy import Connection
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.formats import named
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason, Status
-from awbflow.domain.paperless import PAPERLESS, Names, Part, Written, hints_in
+from awbflow.domain.paperless import Names, Part, Written, hints_in
 from awbflow.domain.sites import Site
 from awbflow.infra.disk import scratch_file
 from awbflow.operations.intake import Arrival, Intake
@@ -88,7 +89,7 @@ class Fetcher:
 
         source = f"{document.id} {document.added.timestamp()} {checksum or file.original_size}"
         name, hints = document.original_file_name or "", hints_in(document.content, named(self.site.list_formats))
-        arrival = Arrival(self.site.name, PAPERLESS, name, source, hints=" ".join(hints) or None, link=link)
+        arrival = Arrival(self.site.name, Channel.PAPERLESS, name, source, hints=" ".join(hints) or None, link=link)
         if checksum is None:
             receipt = self.intake.refuse(arrival, file.original_size, Reason.FILE_TOO_LARGE)
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.calibration import Calibrator, Quality, is_within
+from awbflow.domain.channels import Channel
 from awbflow.domain.decisions import Recommendation, Source, Weighing
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Choice, Mode, Policy
@@ -23,7 +24,7 @@ class Terms:
 
     policy: Policy
     calibrator: Calibrator
-    channel: str = "path"
+    channel: str = Channel.PATH
     submission_id: str = ""
     """It draws the lot for a blind check, so a repeat of the decision draws the same."""
     all_to_review: bool = False

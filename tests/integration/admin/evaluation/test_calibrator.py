@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy.stats import beta
 
-from awbflow.domain.calibration import ALL, MIN_OUTCOMES, Calibrator, Channel, Quality, Tally, with_parents
+from awbflow.domain.calibration import ALL, MIN_OUTCOMES, Calibrator, Quality, Tally, with_parents
+from awbflow.domain.channels import Channel
 from awbflow.domain.decisions import Source
 from awbflow.domain.policy import Choice, Policy
 from awbflow.sites.calibrators import shipped

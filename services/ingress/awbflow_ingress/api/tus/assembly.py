@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from fastapi import HTTPException
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.ids import new_id, now
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.objects import keys
@@ -71,7 +72,9 @@ class Assembly(Context):
         if upload.submission_id or upload.received < upload.length:
             return upload
         told = Metadata.parse(upload.metadata)
-        arrival = Arrival(upload.site, "http", told.name, upload.id, upload.traceparent, urgent=told.urgent, by=self.by)
+        arrival = Arrival(
+            upload.site, Channel.HTTP, told.name, upload.id, upload.traceparent, urgent=told.urgent, by=self.by
+        )
         with scratch_file() as whole:
             if not self._join(upload, whole):
                 return self._after_loss(upload)
