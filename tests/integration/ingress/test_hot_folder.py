@@ -274,7 +274,7 @@ def test_a_claim_is_kept_until_its_commit_and_taken_up_once(embedded, inbox, fol
 
 KILLED_AT_COMMIT = """
 import os, signal
-from awbflow.db import submissions
+from awbflow.submissions import store as submissions
 from awbflow_cli.main import main
 submissions.add = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main()

@@ -63,7 +63,7 @@ def test_a_spent_budget_quarantines_with_the_cause_and_quotes_no_document(ports,
         ("quarantined", "processing_failed"),
     ]
     letters = {letter.subject_id: letter for _, letter in emitted(ports, "dead-letters")}
-    assert "ValueError at test_worker.py" in letters[odd].error
+    assert "ValueError at scripted_stage.py" in letters[odd].error
     log = capsys.readouterr().err
     assert "Jane" not in log + repr(letters)
     assert any(line.get("submission_id") == odd for line in map(json.loads, log.splitlines()))

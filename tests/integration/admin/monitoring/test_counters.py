@@ -61,7 +61,7 @@ def test_only_faults_and_overload_count_against_intake(embedded, monkeypatch):
 
 def test_a_new_process_shows_its_own_stages_at_zero():
     code = "from awbflow.infra.telemetry.health import *\n"
-    code += "print(Health([Pulse('render')], []).answer('/metrics')[2].decode())"
+    code += "print(Health([Heartbeat('render')], []).answer('/metrics')[2].decode())"
     text = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {
         'awbflow_events_total{result="dead_letter",stage="render"} 0.0',

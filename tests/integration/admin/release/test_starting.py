@@ -39,14 +39,14 @@ def test_a_service_checks_before_it_starts(copy, cluster_environment, service, a
 
 @pytest.mark.parametrize("is_signed", [True, False])
 def test_each_fault_is_named(copy, is_signed):
-    flipped, removed = [SPOTTER, TESSERACT_DATA], ["awbflow_match/judging.py", RECOGNISER]
+    flipped, removed = [SPOTTER, TESSERACT_DATA], ["awbflow_match/rules/policy_gate.py", RECOGNISER]
     with copy.spoilt(flipped, removed, added=["awbflow_match/extra.py", "awbflow/.DS_Store"]):
         said = copy("manifest", "verify", env=copy.signed if is_signed else None, code=1).stdout.splitlines()
     assert ("It is signed by" if is_signed else "It is unsigned: the hashes are the installer's") in said[1]
     assert said[2:] == [
         f"{SPOTTER} has been altered.",
         "awbflow_match/extra.py has been added.",
-        "awbflow_match/judging.py is missing.",
+        "awbflow_match/rules/policy_gate.py is missing.",
         f"{RECOGNISER} is missing.",
         *[f"{TESSERACT_DATA} has been altered."] * is_signed,  # unsigned, a system's own data will do
     ]
