@@ -1,39 +1,35 @@
 """Collects a deployment's status. What a broken dependency hides is None, and the rest is still reported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
-from awbflow.actions import queries
 from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault
-from awbflow.batches import print_queue
 from awbflow.db import migrations, tables
-from awbflow.decisions import deferred_reads
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id, now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
 from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS, Enrichment, StageLag
-from awbflow.enrichment import jobs
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import Settings, load
 from awbflow.lists import list_watches, store as lists
-from awbflow.paperless import fetch_queue
-from awbflow.queue import lag, load_shedding, outbox, pauses
+from awbflow.operations import backlogs
+from awbflow.queue import lag, load_shedding, pauses
 from awbflow.queue.pauses import Pause
 from awbflow.replays import store as replays
 from awbflow.retention import checkpoints
 from awbflow.sites import store as sites
-from awbflow_admin import status_storage, status_waits
-from awbflow_admin.status_waits import Waits
+from awbflow_admin import status_storage
 
 T = TypeVar("T")
+LATE_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,19 @@ class StageStatus:
     workers: int | None
     dead_letters: int | None
     paused: Pause | None
+
+
+@dataclass(frozen=True)
+class Waits:
+    """The seconds for which a site's oldest work has waited, or None. It shows work whose event has been lost too."""
+
+    decision: float | None
+    screening: float | None
+    """From a decision to the queue for a batch. Only counted once it is late."""
+    batch: float | None
+    build: float | None
+    """From a batch's closing to the ordering of its deliveries."""
+    batch_overdue: bool
 
 
 @dataclass(frozen=True)
@@ -158,11 +167,11 @@ def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
     if any(wait.events for wait in lag.on_bus(ports)):
         return True
     with ports.database.reading() as db:
-        every, queues = sites.every(db), print_queue.queues(db)
-        if not outbox.is_empty(db) or queries.backlogs(db) or deferred_reads.counts(db) or _erasures(db):
+        if backlogs.has_ready_work(db) or backlogs.DELIVERIES.oldest(db) or backlogs.ERASURES.oldest(db):
             return True
-        if jobs.is_any_ready(db) or any(to_serve or queue.is_flushed for queue in queues):
+        if to_serve and backlogs.UNBATCHED.oldest(db):
             return True
+        every = sites.every(db)
     return to_serve and any(status_storage.has_files_to_take(ports.home, site) for site in every)
 
 
@@ -181,12 +190,11 @@ def _on_bus(ports: Ports) -> tuple[list[StageLag], dict[str, int]]:
 def _stored(ports: Ports, settings: Settings, *, is_embedded: bool) -> _Stored:
     migrations.check(ports.database)
     checkpoints.check(ports)
-    waits, letters = lag.in_outbox(ports), tables.dead_letters
-    still_open = select(letters.c.stage, func.count()).filter_by(redriven_at=None).group_by(letters.c.stage)
+    waits = lag.in_outbox(ports)
     with ports.database.reading() as db:
-        counts = dict(db.execute(still_open).all())
+        counts = {stage: letters.count for stage, letters in backlogs.DEAD_LETTERS.by(db, "stage").items()}
         every, paused, running = sites.every(db), pauses.every(db), replays.count_running(db)
-        found = _sites(db, every, waits, settings)
+        found = list(_sites(db, every, waits, settings))
     with_folders = [_with_folders(ports, *pair, is_embedded=is_embedded) for pair in zip(every, found, strict=True)]
     return _Stored(waits, paused, counts, with_folders, running)
 
@@ -201,61 +209,56 @@ def _with_folders(ports: Ports, site: Site, found: SiteStatus, *, is_embedded: b
     return replace(found, unreachable_targets=troubles, hot_folder_trouble=inbox.cause if inbox else None)
 
 
-def _sites(db: Connection, every: list[Site], waits: list[StageLag], settings: Settings) -> list[SiteStatus]:
-    shedding, deferred, backlogs = load_shedding.every(db), deferred_reads.counts(db), queries.backlogs(db)
-    case, found = tables.cases.c, []
-    in_queue = select(case.site, func.count(), func.min(case.opened_at))
-    in_queue = in_queue.where(case.waits_until.is_(None) | (case.waits_until <= now())).group_by(case.site)
-    review = {site: (count, _age(oldest)) for site, count, oldest in db.execute(in_queue)}
-    not_yet = select(case.site, func.count()).where(case.waits_until > now()).group_by(case.site)
-    waiting_cases = dict(db.execute(not_yet).all())
+def _sites(db: Connection, every: list[Site], waits: list[StageLag], settings: Settings) -> Iterator[SiteStatus]:
+    shedding, deferred = load_shedding.every(db), backlogs.DEFERRED_READS.by(db, "site")
+    cases, erasures = backlogs.CASES.by(db, "site", backlogs.case_state()), backlogs.ERASURES.by(db, "site")
+    deliveries, enrichment = backlogs.DELIVERIES.by(db, "site", "target"), backlogs.ENRICHMENT.by(db, "site", "stage")
     failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
-    erasing, waiting, threshold = _erasures(db), jobs.backlogs(db), settings.paperless_threshold
-    watches, mailbox, digest = list_watches.every(db), tables.mailboxes.c, tables.unsent_digests.c
+    watches, mailbox, digests = list_watches.every(db), tables.mailboxes.c, backlogs.DIGESTS.by(db, "site")
     mailboxes = db.execute(select(mailbox.site, mailbox.name).where(mailbox.trouble.is_not(None))).all()
-    unsent = dict(db.execute(select(digest.site, func.count(digest.trouble)).group_by(digest.site)).all())
     for site in every:
-        watch = watches.get(site.name)
-        own = {target: backlog for (name, target), backlog in backlogs.items() if name == site.name}
-        its_extras = {stage: backlog for (name, stage), backlog in waiting.items() if name == site.name}
-        found.append(
-            SiteStatus(
-                site.name,
-                site.enabled,
-                sum(wait.events for wait in waits if wait.site == site.name),
-                shedding.get(site.name, Shedding.NOTHING).name.lower(),
-                deferred.get(site.name, 0),
-                *review.get(site.name, (0, 0)),
-                waiting_cases.get(site.name, 0),
-                sum(backlog.waiting for backlog in own.values()),
-                sum(backlog.unknown for backlog in own.values()),
-                max((_age(backlog.oldest) for backlog in own.values()), default=0),
-                sorted(target for target in own if (site.name, target) in failing),
-                *erasing.get(site.name, (0, 0)),
-                fetch_queue.overdue(db, site.name, threshold) if site.paperless else {},
-                {stage: backlog.waiting for stage, backlog in its_extras.items()},
-                its_extras[Enrichment.TAG].outage if Enrichment.TAG in its_extras else None,
-                failing_deliveries=sum(backlog.failing for backlog in own.values()),
-                oldest_seconds=status_waits.of(db, site.name, settings),
-                batching_paused=site.printing.is_paused,
-                has_list=lists.current_version(db, site.name) > 0,
-                list_trouble=watch.unreachable or watch.trouble if watch else None,
-                failing_mailboxes=sorted(
-                    name for owner, name in mailboxes if owner == site.name and site.enabled and name in site.channels
-                ),
-                failing_notifications=unsent.get(site.name, 0),
-                unreachable_targets={},
-                hot_folder_trouble=None,
-            )
+        name, watch, review = site.name, watches.get(site.name), cases[site.name, backlogs.QUEUED]
+        own = {target: backlog for (owner, target), backlog in deliveries.items() if owner == name}
+        extras = {stage: backlog for (owner, stage), backlog in enrichment.items() if owner == name}
+        paperless = backlogs.paperless_failing(db, name, settings.paperless_threshold) if site.paperless else {}
+        yield SiteStatus(
+            name,
+            site.enabled,
+            waiting=sum(wait.events for wait in waits if wait.site == name),
+            shedding=shedding.get(name, Shedding.NOTHING).name.lower(),
+            deferred_reads=deferred[name].count,
+            review=review.count,
+            oldest_review_seconds=round(review.seconds, 1),
+            waiting_cases=cases[name, backlogs.WAITING_FOR_LIST].count + cases[name, backlogs.SET_ASIDE].count,
+            deliveries=sum(backlog.count for backlog in own.values()),
+            unknown_deliveries=sum(backlog.unknown for backlog in own.values()),
+            oldest_delivery_seconds=round(max((backlog.seconds for backlog in own.values()), default=0), 1),
+            failing_targets=sorted(target for target in own if (name, target) in failing),
+            erasures=erasures[name].count,
+            oldest_erasure_seconds=round(erasures[name].seconds, 1),
+            paperless_failing=paperless,
+            extras={stage: backlog.count for stage, backlog in extras.items()},
+            tagging_outage=extras[Enrichment.TAG].outage if Enrichment.TAG in extras else None,
+            failing_deliveries=sum(backlog.failing for backlog in own.values()),
+            oldest_seconds=_waits(db, name, settings),
+            batching_paused=site.printing.is_paused,
+            has_list=lists.current_version(db, name) > 0,
+            list_trouble=watch.unreachable or watch.trouble if watch else None,
+            failing_mailboxes=sorted(
+                box for owner, box in mailboxes if owner == name and site.enabled and box in site.channels
+            ),
+            failing_notifications=digests[name].failing,
+            unreachable_targets={},
+            hot_folder_trouble=None,
         )
-    return found
 
 
-def _erasures(db: Connection) -> dict[str, tuple[int, float]]:
-    erasure = tables.erasures.c
-    query = select(erasure.site, func.count(), func.min(erasure.ordered_at)).group_by(erasure.site)
-    unfinished = query.where(erasure.due_at.is_not(None), erasure.finished_at.is_(None))
-    return {site: (count, _age(oldest)) for site, count, oldest in db.execute(unfinished)}
+def _waits(db: Connection, site: str, settings: Settings) -> Waits:
+    unqueued = backlogs.oldest_unqueued(db, site, now() - timedelta(seconds=LATE_SECONDS))
+    kinds = backlogs.UNDECIDED, backlogs.UNBATCHED, backlogs.UNBUILT
+    times = unqueued, *(kind.oldest(db, site=site) for kind in kinds)
+    screening, decision, batch, build = (round(seconds_since(time), 1) if time else None for time in times)
+    return Waits(decision, screening, batch, build, (batch or 0) > settings.batch_wait_seconds + LATE_SECONDS)
 
 
 def is_running(ports: Ports) -> bool:
@@ -267,7 +270,3 @@ def is_running(ports: Ports) -> bool:
             return False
     except Timeout:
         return True
-
-
-def _age(time: datetime) -> float:
-    return round(seconds_since(time), 1)

@@ -7,18 +7,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from awbflow.actions import queries
 from awbflow.audit import store as audit
-from awbflow.batches import print_queue
-from awbflow.decisions import deferred_reads, results_file
+from awbflow.decisions import results_file
 from awbflow.domain.errors import Conflict
-from awbflow.enrichment import jobs
 from awbflow.infra.bus.sqlite import SqliteBus
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import traces
-from awbflow.operations import resolve_actions
-from awbflow.queue import outbox
+from awbflow.operations import backlogs, resolve_actions
 from awbflow.retention import checkpoints, erase_objects
 from awbflow.worker.pool import WorkerPool
 from awbflow_admin import checkpoint_stage, deployment, startup_check, wiring
@@ -39,9 +35,7 @@ class Pipeline:
         if not self.pool.is_started:
             return False
         with self.ports.database.transaction() as db:  # as the writer, so that nothing moves between the looks
-            in_flight = not outbox.is_empty(db) or not self.ports.bus.is_drained(db) or deferred_reads.counts(db)
-            is_any_due = queries.any_deliverable(db) or print_queue.any_flushed(db) or jobs.is_any_ready(db)
-            return not (in_flight or is_any_due)
+            return self.ports.bus.is_drained(db) and not backlogs.has_ready_work(db)
 
 
 @contextmanager

@@ -76,16 +76,15 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Do without paperless. What was fetched stays here, and what was written stays there."""
-    from awbflow.actions import queries
-    from awbflow.operations import resolve_actions
+    from awbflow.operations import backlogs, resolve_actions
     from awbflow.paperless import fetch_queue
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         _target_of(old := sites.get(db, site, lock=True))
-        updates = queries.backlogs(db).get((site, PAPERLESS))
-        waiting = len(fetch_queue.drop(db, site, None)) + (updates.waiting if updates else 0)
+        updates = backlogs.DELIVERIES.of(db, site=site, target=PAPERLESS)
+        waiting = len(fetch_queue.drop(db, site, None)) + updates.count
         if waiting and not drop_waiting:
             raise Refused(f"Fetches and updates still waiting: {waiting}. Let them finish, or give --drop-waiting.")
         others = {key: one for key, one in old.targets.items() if key != PAPERLESS}
@@ -97,14 +96,13 @@ def remove(
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how paperless is set, and how much waits. It is not called."""
-    from awbflow.actions import queries
-    from awbflow.paperless import fetch_queue
+    from awbflow.operations import backlogs
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        target, updates = _target_of(sites.get(db, site)), queries.backlogs(db).get((site, PAPERLESS))
-        waiting = {"to fetch": fetch_queue.count(db, site), "to update": updates.waiting if updates else 0}
+        target, updates = _target_of(sites.get(db, site)), backlogs.DELIVERIES.of(db, site=site, target=PAPERLESS)
+        waiting = {"to fetch": backlogs.FETCHES.of(db, site=site).count, "to update": updates.count}
     fields = {
         "url": target.url,
         "token": target.token,

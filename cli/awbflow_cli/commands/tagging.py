@@ -117,12 +117,13 @@ def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how tagging is set, what waits and what has failed. The model is not called."""
-    from awbflow.enrichment import jobs, taggings
+    from awbflow.enrichment import taggings
+    from awbflow.operations import backlogs
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        tagging, backlog = _tagging_of(sites.get(db, site)), jobs.backlogs(db).get((site, Enrichment.TAG))
+        tagging, backlog = _tagging_of(sites.get(db, site)), backlogs.ENRICHMENT.of(db, site=site, stage=Enrichment.TAG)
         failed = taggings.failed(db, site, _MOST_FAILURES_SHOWN)
     fields = {
         "state": _state(tagging),
@@ -139,7 +140,7 @@ def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
         "synonyms": "; ".join(map("=".join, tagging.synonyms.items())) or "(none)",
         "refuse-unknown": ", ".join(tagging.refuses_unknown) or "(nothing)",
         "fuzzy-percent": tagging.fuzzy_percent or "(off)",
-        "waiting": f"{backlog.waiting:,}{f'. {backlog.outage}' if backlog.outage else ''}" if backlog else 0,
+        "waiting": f"{backlog.count:,}{f'. {backlog.outage}' if backlog.outage else ''}" if backlog.count else 0,
     }
     print_fields(fields)
     for submission_id, tagged in failed.items():

@@ -137,18 +137,15 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Stop delivering to a target."""
-    from awbflow.actions import queries
-    from awbflow.operations import resolve_actions
+    from awbflow.operations import backlogs, resolve_actions
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         if name not in (old := sites.get(db, site, lock=True)).targets:
             raise Refused(f"Site {site} has no target {name!r}: see awbflow targets list.")
-        if (backlog := queries.backlogs(db).get((site, name))) and not drop_waiting:
-            raise Refused(
-                f"Actions still waiting for {name}: {backlog.waiting}. Let them finish, or give --drop-waiting."
-            )
+        if (waiting := backlogs.DELIVERIES.of(db, site=site, target=name).count) and not drop_waiting:
+            raise Refused(f"Actions still waiting for {name}: {waiting}. Let them finish, or give --drop-waiting.")
         if old.paperless is old.targets[name]:
             raise Refused("That is the site's paperless, which also sends documents: see awbflow paperless remove.")
         others = {key: one for key, one in old.targets.items() if key != name}
@@ -160,17 +157,17 @@ def remove(
 @app.command("list")
 def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List a site's targets, with what waits for each."""
-    from awbflow.actions import queries
+    from awbflow.operations import backlogs
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
     from awbflow_cli.output import site_json
     from awbflow_cli.output.tables import print_json_lines, print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
-        targets, backlogs = sites.get(db, site).targets, queries.backlogs(db)
+        targets, undone = sites.get(db, site).targets, backlogs.DELIVERIES.by(db, "site", "target")
     rows, listed = [], []
     for name, target in targets.items():
-        waiting, unknown = (backlog.waiting, backlog.unknown) if (backlog := backlogs.get((site, name))) else (0, 0)
+        waiting, unknown = undone[site, name].count, undone[site, name].unknown
         rows.append((name, str(waiting), str(unknown), ",".join(target.feeds), target.place))
         listed.append({"name": name, "waiting": waiting, "unknown": unknown} | site_json.of_target(target))
     if as_json:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.topology import Enrichment
 from awbflow.queue.lag import RELAY
-from awbflow_admin.status import DeploymentStatus, SiteStatus, StageStatus
-from awbflow_admin.status_waits import LATE_SECONDS
+from awbflow_admin.status import LATE_SECONDS, DeploymentStatus, SiteStatus, StageStatus
 from awbflow_cli.output.tables import print_table
 
 _LATE_SECONDS = 300

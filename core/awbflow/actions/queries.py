@@ -1,27 +1,17 @@
-"""Read-only queries on actions: listings, attempts, backlogs and causes of failure."""
+"""Read-only queries on actions: listings, attempts and causes of failure."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, func, select
 
 from awbflow.actions.store import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
 from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings, target_outages
-from awbflow.domain.actions import Action, Attempt, Kind, State
+from awbflow.domain.actions import Action, Attempt, Kind
 
-_MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
-
-
-@dataclass(frozen=True)
-class Backlog:
-    """Counts of one target's open actions."""
-
-    waiting: int
-    unknown: int
-    failing: int
-    oldest: datetime
+MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
 
 
 def newest(
@@ -59,15 +49,6 @@ def blockers(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
     return found | {one: f"waits for {other}" for one, other in db.execute(query.order_by(ahead.c.number.desc()))}
 
 
-def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
-    """The counts of open actions, by site and target."""
-    unknown = func.count(case((actions.c.state == State.UNKNOWN, 1)))
-    counts = func.count(), unknown, func.count(actions.c.cause).filter(actions.c.state != State.UNKNOWN)
-    query = select(actions.c.site, actions.c.target, *counts, func.min(actions.c.created_at))
-    rows = db.execute(query.where(OPEN, _MATTERS).group_by(actions.c.site, actions.c.target))
-    return {(row.site, row.target): Backlog(*row[2:]) for row in rows}
-
-
 def uncollected(db: Connection) -> dict[tuple[str, str], datetime]:
     """When each target got the oldest batch that is still there."""
     since = actions.c.uncollected_since
@@ -91,7 +72,7 @@ def any_deliverable(db: Connection) -> bool:
 
 def failure_causes(db: Connection) -> list[tuple[str, bool]]:
     """Each cause for which open actions wait, and whether it holds up more than a report."""
-    query = select(actions.c.target, actions.c.site, actions.c.cause, _MATTERS.label("matters")).where(OPEN)
+    query = select(actions.c.target, actions.c.site, actions.c.cause, MATTERS.label("matters")).where(OPEN)
     rows = db.execute(query.distinct()).all()
     found = {(row.cause, bool(row.matters)) for row in rows if row.cause}
     explained = {(row.site, row.target) for row in rows if row.cause and row.matters}

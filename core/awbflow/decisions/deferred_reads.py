@@ -1,7 +1,7 @@
 """Deep reads that overload has put off. Their files wait in review meanwhile."""
 
 import msgspec
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from awbflow.db.tables import deferred_reads
 from awbflow.decisions import store as decisions
@@ -21,12 +21,6 @@ def add(db: Connection, site: str, event: OcrDeep) -> None:
         decisions.conclude(db, site, event.submission_id, unfinished, _WHY)
     row = {"site": site, "submission_id": event.submission_id, "payload": msgspec.json.encode(event)}
     db.execute(insert(deferred_reads), row)
-
-
-def counts(db: Connection) -> dict[str, int]:
-    """How many are put off, by site."""
-    rows = db.execute(select(deferred_reads.c.site, func.count()).group_by(deferred_reads.c.site))
-    return dict(rows.all())
 
 
 def resume(db: Connection, site: str, most: int) -> None:

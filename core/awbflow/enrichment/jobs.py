@@ -33,12 +33,6 @@ class QueuedJob:
     is_sent: bool
 
 
-@dataclass(frozen=True)
-class Backlog:
-    waiting: int
-    outage: str | None
-
-
 def add(db: Connection, stage: Enrichment, site: str, submission_id: str) -> None:
     fresh = {"site": site, "due_at": now(), "is_sent": False, "failures": 0}
     statements.add_if_new(db, extras, {"submission_id": submission_id, "stage": stage, **fresh})
@@ -115,13 +109,6 @@ def has_outage(db: Connection, stage: Enrichment, site: str) -> bool:
 
 def is_any_ready(db: Connection) -> bool:
     return any(any(_sendable(db, stage, None)) for stage in Enrichment)
-
-
-def backlogs(db: Connection) -> dict[tuple[str, str], Backlog]:
-    """The counts of waiting jobs, by site and stage."""
-    counts = select(extras.c.site, extras.c.stage, func.count(), func.max(extras.c.outage))
-    found = db.execute(counts.group_by(extras.c.site, extras.c.stage))
-    return {(site, stage): Backlog(waiting, outage) for site, stage, waiting, outage in found}
 
 
 def _sendable(db: Connection, stage: Enrichment, depth: int | None) -> Iterator[tuple[str, str]]:

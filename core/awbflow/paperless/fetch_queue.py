@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import msgspec
-from sqlalchemy import Connection, case, delete, func, select, update
+from sqlalchemy import Connection, case, delete, select, update
 
-from awbflow.db import statements, tables
+from awbflow.db import statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import paperless_notices as notices
-from awbflow.domain.actions import Kind
 from awbflow.domain.ids import now
 
 _COLUMN = notices.c
@@ -75,16 +74,3 @@ def waiting(db: Connection, site: str, most: int) -> list[Notice]:
     order = case((_FAILING, 0), else_=1), _COLUMN.is_backfill, _COLUMN.document_id
     found = db.execute(select(notices).filter_by(site=site).order_by(*order).limit(most)).all()
     return msgspec.convert(found, list[Notice], from_attributes=True)
-
-
-def count(db: Connection, site: str) -> int:
-    return db.scalar(select(func.count()).select_from(notices).filter_by(site=site)) or 0
-
-
-def overdue(db: Connection, site: str, threshold: timedelta) -> dict[str, int]:
-    """How many fetches (in) and updates (out) have been failing for longer than that."""
-    since, action, counted = now() - threshold, tables.actions.c, select(func.count())
-    fetches = counted.where(_COLUMN.site == site, _FAILING, _COLUMN.failing_since < since)
-    updates = counted.where(action.site == site, action.done_at.is_(None), action.cause.is_not(None))
-    updates = updates.where(action.kind == Kind.UPDATE, action.created_at < since)
-    return {"in": db.scalar(fetches) or 0, "out": db.scalar(updates) or 0}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from awbflow.db import statements
 from awbflow.db.tables import erasures
@@ -92,12 +92,6 @@ def claim(db: Connection, erasure_id: str, until: datetime) -> bool:
     """Leases a due erasure. Of several replicas that ask, one is told to go ahead."""
     is_due = erasures.c.due_at <= now()
     return db.execute(erasures.update().filter_by(id=erasure_id).where(is_due).values(due_at=until)).rowcount == 1
-
-
-def oldest_unfinished(db: Connection) -> datetime | None:
-    waiting = erasures.c.due_at.is_not(None), erasures.c.finished_at.is_(None)
-    oldest: datetime | None = db.scalar(select(func.min(erasures.c.ordered_at)).where(*waiting))
-    return oldest
 
 
 def change(db: Connection, erasure_id: str, **values: object) -> None:

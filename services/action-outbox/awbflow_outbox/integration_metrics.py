@@ -3,11 +3,10 @@
 import structlog
 
 from awbflow.domain.topology import Enrichment
-from awbflow.enrichment import jobs
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
-from awbflow.paperless import fetch_queue
+from awbflow.operations import backlogs
 from awbflow.sites import store as sites
 from awbflow.worker.stage import Stage
 
@@ -26,17 +25,16 @@ class Gauges:
 
     def update(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
-            every, backlogs = sites.every(db), jobs.backlogs(db)
-            linked = {site.name: fetch_queue.count(db, site.name) for site in every if site.paperless}
-            overdue = {site: fetch_queue.overdue(db, site, self._threshold) for site in linked}
+            every, enrichment = sites.every(db), backlogs.ENRICHMENT.by(db, "site", "stage")
+            linked = {site.name: backlogs.FETCHES.of(db, site=site.name).count for site in every if site.paperless}
+            overdue = {site: backlogs.paperless_failing(db, site, self._threshold) for site in linked}
         for gauge in _GAUGES:
             gauge.clear()
         for site in every:
             metrics.PAPERLESS_WAITING.labels(site.name).set(linked.get(site.name, 0))
             for extra in Enrichment:
-                backlog = backlogs.get((site.name, extra))
-                metrics.EXTRAS_WAITING.labels(site.name, extra).set(backlog.waiting if backlog else 0)
-                metrics.EXTRAS_FAILING.labels(site.name, extra).set(bool(backlog and backlog.outage))
+                metrics.EXTRAS_WAITING.labels(site.name, extra).set(enrichment[site.name, extra].count)
+                metrics.EXTRAS_FAILING.labels(site.name, extra).set(bool(enrichment[site.name, extra].outage))
         failing = {(site, direction): count for site, own in overdue.items() for direction, count in own.items()}
         for (name, direction), count in failing.items():
             metrics.PAPERLESS_FAILING.labels(name, direction).set(count)

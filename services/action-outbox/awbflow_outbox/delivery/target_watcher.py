@@ -15,6 +15,7 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
+from awbflow.operations import backlogs
 from awbflow.operations.target_folder import TargetFolder
 from awbflow.sites import store as sites
 from awbflow.worker.background import BackgroundTasks
@@ -40,12 +41,13 @@ class TargetWatcher:
 
     def tick(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
-            every, backlogs, uncollected = sites.every(db), queries.backlogs(db), queries.uncollected(db)
+            every, uncollected = sites.every(db), queries.uncollected(db)
+            undone = backlogs.DELIVERIES.by(db, "site", "target")
         folders = {
             (site.name, name): target
             for site in every
             for name, target in site.folder_targets.items()
-            if site.enabled or (site.name, name) in backlogs
+            if site.enabled or (site.name, name) in undone
         }
         for place, target in folders.items():
             seconds = self._run(("folder", place), partial(self._check_folder, ports, place, target))
@@ -57,10 +59,9 @@ class TargetWatcher:
 
         for gauge in _GAUGES:
             gauge.clear()
-        for place in {(site.name, target) for site in every for target in site.targets} | backlogs.keys():
-            backlog = backlogs.get(place)
-            metrics.OLDEST_ACTION.labels(*place).set(seconds_since(backlog.oldest if backlog else None))
-            metrics.UNKNOWN_ACTIONS.labels(*place).set(backlog.unknown if backlog else 0)
+        for place in {(site.name, target) for site in every for target in site.targets} | undone.keys():
+            metrics.OLDEST_ACTION.labels(*place).set(undone[place].seconds)
+            metrics.UNKNOWN_ACTIONS.labels(*place).set(undone[place].unknown)
             metrics.OLDEST_UNCOLLECTED.labels(*place).set(seconds_since(uncollected.get(place)))
             metrics.TARGET_UNREACHABLE.labels(*place).set(bool(place in folders and self._troubles.get(place)))
             for result in Result:  # from zero, or the first failure would show as no increase

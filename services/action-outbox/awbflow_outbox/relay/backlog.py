@@ -12,6 +12,7 @@ from awbflow.domain.topology import DEEP, PAUSABLE, StageLag
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
+from awbflow.operations import backlogs
 from awbflow.queue import lag, load_shedding, pauses
 from awbflow.replays import store as replays
 from awbflow.sites import store as sites
@@ -58,7 +59,8 @@ def _save_shedding(ports: Ports, names: list[str], before: dict[str, Shedding], 
 def _resume_deep_reads(ports: Ports, verdicts: dict[str, Shedding], room: int) -> None:
     """Resumes deferred reads, but only into a short queue, so that old reads never make new ones late."""
     with ports.database.reading() as db:
-        eased = [site for site in deferred_reads.counts(db) if verdicts.get(site, 0) < Shedding.DEEP_READS]
+        deferred = backlogs.DEFERRED_READS.by(db, "site")
+    eased = [site for site in deferred if verdicts.get(site, 0) < Shedding.DEEP_READS]
     for site in eased if room > 0 else ():
         with ports.database.transaction() as db:
             deferred_reads.resume(db, site, max(1, room // len(eased)))
@@ -68,7 +70,7 @@ def _set_gauges(
     ports: Ports, waits: list[StageLag], names: list[str], paused: Collection[str], shedding: dict[str, Shedding]
 ) -> None:
     with ports.database.reading() as db:
-        deferred = deferred_reads.counts(db)
+        deferred = backlogs.DEFERRED_READS.by(db, "site")
         metrics.REPLAYS.set(replays.count_running(db))
     for wait in lag.by_stage(waits):
         metrics.BACKLOG.labels(wait.stage).set(wait.events)
@@ -78,4 +80,4 @@ def _set_gauges(
     for site in names:
         metrics.SITE_BACKLOG.labels(site).set(sum(wait.events for wait in waits if wait.site == site))
         metrics.SHEDDING.labels(site).set(shedding.get(site, Shedding.NOTHING))
-        metrics.DEFERRED_READS.labels(site).set(deferred.get(site, 0))
+        metrics.DEFERRED_READS.labels(site).set(deferred[site].count)

@@ -15,6 +15,7 @@ from awbflow.infra.objects.keys import SHARDS
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
+from awbflow.operations import backlogs
 from awbflow.retention import erase_objects, erasure_store, take_back
 from awbflow.sites import store as sites
 from awbflow.worker.stage import Stage
@@ -65,7 +66,7 @@ class RetentionRunner:
             erase_objects.apply_journal(ports)
             self._has_caught_up = True
         with ports.database.reading() as db:
-            metrics.OLDEST_ERASURE.set(seconds_since(erasure_store.oldest_unfinished(db)))
+            metrics.OLDEST_ERASURE.set(seconds_since(backlogs.ERASURES.oldest(db)))
             due, next_round = erasure_store.due(db, _MOST_JOBS), db.scalar(select(chores.c.due_at).filter_by(name=NAME))
             has_news = bool(take_back.changed_erasures(db))
         for erasure_id in due if len(self._jobs) < _MOST_JOBS else ():

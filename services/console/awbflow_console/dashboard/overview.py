@@ -15,12 +15,12 @@ from awbflow.domain.topology import Enrichment
 from awbflow.enrichment import jobs
 from awbflow.infra.settings import Settings
 from awbflow.lists import list_watches, store as lists
-from awbflow.paperless import fetch_queue
+from awbflow.operations import backlogs
 from awbflow.queue import dead_letters
 from awbflow.submissions import tombstones
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
-from awbflow_console.dashboard import backlog, charts, missing_paperwork, throughput
+from awbflow_console.dashboard import charts, flow, missing_paperwork, throughput
 from awbflow_console.dashboard.cache import TtlCache
 
 router = APIRouter(prefix=paths.SITE)
@@ -32,7 +32,7 @@ _SLOW = timedelta(minutes=5)
 @dataclass(frozen=True)
 class Figures:
     at: datetime
-    flow: backlog.Backlog
+    flow: flow.Flow
     periods: list[throughput.Period]
     has_files: bool
     listed: lists.Version | None
@@ -80,23 +80,24 @@ def _page(req: SiteRequest, template: str) -> HTMLResponse:
         "ages": charts.of_counts(list(ages), {"Cases": list(ages.values())}),
     }
     totals = {"decided": sum(touchless) + sum(held), "touchless": sum(touchless)}
-    limits = {"most": MOST_COUNTED, "most_unscreened": backlog.MOST_UNSCREENED, "slow_since": found.at - _SLOW}
+    limits = {"most": MOST_COUNTED, "most_unscreened": backlogs.MOST_DECISIONS, "slow_since": found.at - _SLOW}
     return req.page(template, figures=found, charts=charts, drawn=drawn, **totals, **limits)
 
 
 def _count(db: Connection, site: Site, settings: Settings, last: Figures | None) -> Figures:
     watch, troubles = list_watches.get(db, site.name), folder_faults.of(db, site.name)
     any_file = select(submissions.c.arrival).filter_by(site=site.name).order_by(submissions.c.arrival).limit(1)
+    failing = backlogs.paperless_failing(db, site.name, settings.paperless_threshold) if site.paperless else {}
     return Figures(
         at=now(),
-        flow=backlog.of(db, site.name),
+        flow=flow.of(db, site.name),
         periods=throughput.of(db, site.name, last.periods if last else ()),
         has_files=bool(last and last.has_files) or db.scalar(any_file) is not None,
         listed=lists.latest(db, site.name),
         list_trouble=watch.unreachable or watch.trouble if watch else None,
         dead_letters=len(dead_letters.newest(db, MOST_COUNTED, site=site.name)),
         near_cut_off=missing_paperwork.count_near_cut_off(db, site, MOST_COUNTED),
-        unfetched=fetch_queue.overdue(db, site.name, settings.paperless_threshold)["in"] if site.paperless else 0,
+        unfetched=failing.get("in", 0),
         is_tagging_stuck=site.tagging is not None and jobs.has_outage(db, Enrichment.TAG, site.name),
         unreachable_targets=[name for name in troubles if name in site.targets],
         is_hot_folder_unreachable=folder_faults.HOT_FOLDER in troubles,

@@ -9,7 +9,6 @@ from prometheus_client import REGISTRY
 from sqlalchemy import update
 
 from awbflow.db import tables
-from awbflow.decisions import deferred_reads
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding, SheddingPolicy
 from awbflow.domain.shipment_list import AwbList
@@ -17,6 +16,7 @@ from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS
 from awbflow.infra.messages.events import Submitted
 from awbflow.infra.settings import Settings
 from awbflow.lists import store as lists
+from awbflow.operations import backlogs
 from awbflow.queue import lag, load_shedding, pauses
 from awbflow.worker.stage import Stage
 from awbflow_admin import wiring
@@ -151,4 +151,4 @@ def test_a_shed_deep_read_goes_to_review_and_is_finished_later(reading):
     told = [(one.version, one.reason) for _, one in emitted(reading, "decided") if one.submission_id == hard]
     assert told == [(1, "processing_incomplete"), (2, "no_number")]
     with reading.database.reading() as db:
-        assert deferred_reads.counts(db) == {}
+        assert backlogs.DEFERRED_READS.by(db, "site") == {}
