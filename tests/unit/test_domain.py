@@ -1,13 +1,15 @@
+from datetime import timedelta
 from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 from hypothesis import given, strategies as st
 
+from awbflow.domain.backoff import after_failure, backoff, is_resting
 from awbflow.domain.check_digits import check_digit
 from awbflow.domain.filenames import base_name, copy_name
 from awbflow.domain.formats import FEDEX
+from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
-from awbflow.worker.backoff import backoff
 
 names = st.text(st.characters() | st.sampled_from("./\\: \0\udc80"), max_size=400)
 
@@ -56,3 +58,12 @@ def test_backoff_doubles_up_to_its_cap_with_jitter(attempt):
     nominal = min(300, 2 ** (attempt - 1))
     assert len(delays) > 1
     assert all(nominal / 2 <= delay <= nominal for delay in delays)
+
+
+def test_an_outage_rests_longer_each_time_or_as_long_as_was_asked():
+    first = after_failure(None, 100, 1000)
+    third = after_failure(after_failure(first, 100, 1000), 100, 1000)
+    assert (first.failures, third.failures) == (1, 3)
+    assert first.rests_until <= now() + timedelta(seconds=100) < third.rests_until
+    assert after_failure(None, 1, 1, timedelta(hours=2)).rests_until > now() + timedelta(hours=1)
+    assert [is_resting(one) for one in (None, after_failure(None, 0, 0), first)] == [False, False, True]

@@ -1,20 +1,12 @@
 """Each target's circuit breaker. One that is down gets a backoff, and is then tried with a single action."""
 
-from dataclasses import dataclass
-from datetime import datetime
-
 from sqlalchemy import Connection, delete, select
 
 from awbflow.db import statements
 from awbflow.db.tables import target_outages
+from awbflow.domain.backoff import Outage
 
 _OUTAGE = select(*target_outages.c["failures", "rests_until"])
-
-
-@dataclass(frozen=True)
-class Outage:
-    failures: int
-    rests_until: datetime
 
 
 def get(db: Connection, site: str, target: str) -> Outage | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import fields
-from datetime import datetime
 
 import msgspec
 from sqlalchemy import Connection, func, select
@@ -47,13 +46,6 @@ def blockers(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
     first = select(func.min(theirs.c.action)).where(theirs.c.line == ours.c.line).correlate(ours).scalar_subquery()
     query = query.join(ahead, ahead.c.number == first).where(ahead.c.number < actions.c.number)
     return found | {one: f"waits for {other}" for one, other in db.execute(query.order_by(ahead.c.number.desc()))}
-
-
-def uncollected(db: Connection) -> dict[tuple[str, str], datetime]:
-    """When each target got the oldest batch that is still there."""
-    since = actions.c.uncollected_since
-    query = select(actions.c.site, actions.c.target, func.min(since)).where(since.is_not(None))
-    return {(site, target): time for site, target, time in db.execute(query.group_by(actions.c.site, actions.c.target))}
 
 
 def uncollected_files(db: Connection, site: str, target: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from awbflow.archive.errors import ArchiveError
+from awbflow.domain.backoff import doubled
 from awbflow.domain.screening import Unchecked
 
 _BAD_REPLIES_OF_AN_OUTAGE = 3
@@ -69,8 +70,9 @@ class ShipmentBackoff:
 
     def failed(self, awb: str, call: Call, now: float) -> None:
         before = self._of.get(awb, _Backoff(call))
-        strikes = before.strikes if now < before.until + self._rest * 2**_MOST_DOUBLINGS else 0
-        self._note(awb, _Backoff(call, strikes + 1, now + self._rest * 2 ** min(strikes, _MOST_DOUBLINGS)))
+        longest = self._rest * 2**_MOST_DOUBLINGS
+        strikes = before.strikes + 1 if now < before.until + longest else 1
+        self._note(awb, _Backoff(call, strikes, now + doubled(strikes, self._rest, longest)))
 
     def is_backing_off(self, awb: str, now: float) -> bool:
         return awb in self._of and now < self._of[awb].until

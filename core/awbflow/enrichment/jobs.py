@@ -16,6 +16,7 @@ from awbflow.domain.topology import Enrichment
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Tag, Transcribe
 from awbflow.queue import load_shedding, outbox, pauses
+from awbflow.queue.scheduling import ScheduledRow
 from awbflow.sites import store as sites
 
 _EVENTS = {Enrichment.TRANSCRIBE: Transcribe, Enrichment.TAG: Tag}
@@ -34,8 +35,7 @@ class QueuedJob:
 
 
 def add(db: Connection, stage: Enrichment, site: str, submission_id: str) -> None:
-    fresh = {"site": site, "due_at": now(), "is_sent": False, "failures": 0}
-    statements.add_if_new(db, extras, {"submission_id": submission_id, "stage": stage, **fresh})
+    _row(stage, submission_id).add(db, site=site, is_sent=False, failures=0)
 
 
 def get(db: Connection, stage: Enrichment, submission_id: str) -> QueuedJob | None:
@@ -68,15 +68,13 @@ def send(db: Connection, stage: Enrichment, site: str, submission_id: str) -> No
 
 def mark_sent(db: Connection, stage: Enrichment, submission_id: str) -> bool:
     """Marks a job as on the bus, and renews the time until it counts as lost. False if it is no longer wanted."""
-    sent = {"due_at": now() + _LOST_AFTER, "is_sent": True}
-    return statements.change(db, extras, sent, submission_id=submission_id, stage=stage) == 1
+    return _row(stage, submission_id).defer(db, _LOST_AFTER, is_sent=True)
 
 
 def requeue(
     db: Connection, stage: Enrichment, submission_id: str, wait: timedelta = timedelta(), **values: object
 ) -> None:
-    back = {"due_at": now() + wait, "is_sent": False, **values}
-    statements.change(db, extras, back, submission_id=submission_id, stage=stage)
+    _row(stage, submission_id).defer(db, wait, is_sent=False, **values)
 
 
 def back_off(db: Connection, stage: Enrichment, site: str, submission_id: str, wait: timedelta, outage: str) -> None:
@@ -101,14 +99,16 @@ def drop_all(db: Connection, stage: Enrichment, site: str) -> int:
 
 def has_outage(db: Connection, stage: Enrichment, site: str) -> bool:
     """Whether the latest attempt met an outage."""
-    return (
-        db.scalar(select(extras.c.stage).filter_by(stage=stage, site=site).where(extras.c.outage.is_not(None)))
-        is not None
-    )
+    failed = select(extras.c.stage).filter_by(stage=stage, site=site).where(extras.c.outage.is_not(None))
+    return db.scalar(failed) is not None
 
 
 def is_any_ready(db: Connection) -> bool:
     return any(any(_sendable(db, stage, None)) for stage in Enrichment)
+
+
+def _row(stage: Enrichment, submission_id: str) -> ScheduledRow:
+    return ScheduledRow(extras, submission_id=submission_id, stage=stage)
 
 
 def _sendable(db: Connection, stage: Enrichment, depth: int | None) -> Iterator[tuple[str, str]]:

@@ -66,7 +66,9 @@ class Backlog:
 
     def oldest(self, db: Connection, **equal: str) -> datetime | None:
         """Counts nothing, so an index can answer at once however many wait."""
-        return db.scalar(self._query.filter_by(**equal).with_only_columns(self._query.selected_columns.oldest))
+        query = self._query.filter_by(**equal).with_only_columns(self._query.selected_columns.oldest)
+        oldest: datetime | None = db.scalar(query)
+        return oldest
 
 
 _file, _notice, _is_unknown = tables.submissions.c, tables.paperless_notices.c, actions.c.state == State.UNKNOWN
@@ -83,6 +85,7 @@ DELIVERIES = Backlog(
     failing=func.count(actions.c.cause).filter(~_is_unknown),
     unknown=func.count().filter(_is_unknown),
 )
+UNCOLLECTED = Backlog(actions, actions.c.uncollected_since.is_not(None), oldest=func.min(actions.c.uncollected_since))
 ERASURES = Backlog(
     erasures, erasures.c.due_at.is_not(None), erasures.c.finished_at.is_(None), oldest=func.min(erasures.c.ordered_at)
 )

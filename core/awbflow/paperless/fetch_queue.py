@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 import msgspec
 from sqlalchemy import Connection, case, delete, select, update
 
-from awbflow.db import statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import paperless_notices as notices
 from awbflow.domain.ids import now
+from awbflow.queue.scheduling import ScheduledRow
 
 _COLUMN = notices.c
 _FAILING = _COLUMN.failing_since.is_not(None)
@@ -48,14 +48,13 @@ def next_due(db: Connection, site: str, *, with_backfill: bool, lock: bool = Fal
 
 def defer(db: Connection, notice: Notice, wait: timedelta, cause: str | None = None) -> None:
     failure = {"cause": cause, "failures": notice.failures + 1, "failing_since": notice.failing_since or now()}
-    values = {"due_at": now() + wait} | (failure if cause else {})
-    statements.change(db, notices, values, site=notice.site, document_id=notice.document_id)
+    ScheduledRow(notices, site=notice.site, document_id=notice.document_id).defer(db, wait, **failure if cause else {})
 
 
 def finish(db: Connection, notice: Notice) -> None:
     which = {"site": notice.site, "document_id": notice.document_id}
     if not db.execute(delete(notices).filter_by(**which, noticed_at=notice.noticed_at)).rowcount:
-        statements.change(db, notices, {"due_at": now(), "failures": 0, "failing_since": None, "cause": None}, **which)
+        ScheduledRow(notices, **which).defer(db, failures=0, failing_since=None, cause=None)
 
 
 def retry_all(db: Connection, **which: str) -> int:

@@ -88,11 +88,5 @@ def due(db: Connection, most: int) -> list[str]:
     return list(db.scalars(select(erasures.c.id).where(erasures.c.due_at <= now()).order_by(*order).limit(most)))
 
 
-def claim(db: Connection, erasure_id: str, until: datetime) -> bool:
-    """Leases a due erasure. Of several replicas that ask, one is told to go ahead."""
-    is_due = erasures.c.due_at <= now()
-    return db.execute(erasures.update().filter_by(id=erasure_id).where(is_due).values(due_at=until)).rowcount == 1
-
-
 def change(db: Connection, erasure_id: str, **values: object) -> None:
     statements.change(db, erasures, values, id=erasure_id)

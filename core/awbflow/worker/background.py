@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Hashable
-from threading import Thread
+from threading import Event, Thread
 
 import structlog
 
 from awbflow.domain.errors import Unavailable
 from awbflow.infra.telemetry import metrics
 from awbflow.infra.telemetry.logs import describe
-from awbflow.worker.backoff import report_outage
+from awbflow.worker.unavailable import report_outage
 
 log = structlog.get_logger()
 SECONDS_TO_FINISH = 5.0
@@ -17,6 +17,8 @@ SECONDS_TO_FINISH = 5.0
 
 class BackgroundTasks:
     def __init__(self, stage: str) -> None:
+        self.stop = Event()
+        """Set by `close`, for tasks to look at between their steps."""
         self._stage = stage
         self._threads: dict[Hashable, Thread] = {}
 
@@ -24,9 +26,15 @@ class BackgroundTasks:
         return key in self._threads and self._threads[key].is_alive()
 
     def start(self, key: Hashable, task: Callable[[], object]) -> None:
+        """Starts a task, unless one with this key is still running."""
         self._threads = {key: thread for key, thread in self._threads.items() if thread.is_alive()}
-        self._threads[key] = Thread(target=self._run, args=[task], name=self._stage, daemon=True)
-        self._threads[key].start()
+        if key not in self._threads:
+            self._threads[key] = Thread(target=self._run, args=[task], name=self._stage, daemon=True)
+            self._threads[key].start()
+
+    def close(self, seconds: float | None = None) -> None:
+        self.stop.set()
+        self.wait(seconds)
 
     def wait(self, seconds: float | None = None) -> None:
         """Waits for the tasks, and leaves any slow one. If the process then ends, that is a crash and loses nothing."""

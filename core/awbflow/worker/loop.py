@@ -23,11 +23,11 @@ from awbflow.infra.telemetry import metrics
 from awbflow.infra.telemetry.health import Heartbeat
 from awbflow.infra.telemetry.logs import describe
 from awbflow.queue import pauses
-from awbflow.worker.backoff import Stopping, retry_while_unavailable
 from awbflow.worker.processor import Processor
 from awbflow.worker.replay_throttle import ReplayThrottle
 from awbflow.worker.retry_policy import Outcome
 from awbflow.worker.stage import Stage
+from awbflow.worker.unavailable import Stopping, retry_while_unavailable
 
 log = structlog.get_logger()
 T = TypeVar("T")

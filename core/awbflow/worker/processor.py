@@ -29,9 +29,9 @@ from awbflow.queue import admissions, attempts
 from awbflow.queue.attempts import Job
 from awbflow.replays import store as replays
 from awbflow.submissions import store as submissions, tombstones
-from awbflow.worker.backoff import Stopping, retry_while_unavailable
 from awbflow.worker.retry_policy import Attempt, Outcome, RetryPolicy
 from awbflow.worker.stage import RetryLater, Stage
+from awbflow.worker.unavailable import Stopping, retry_while_unavailable
 from awbflow.worker.unit_of_work import AlreadyDone, UnitOfWork
 
 log = structlog.get_logger()

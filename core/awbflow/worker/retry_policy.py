@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection
 
+from awbflow.domain.backoff import backoff
 from awbflow.domain.errors import Failed
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.bus.port import Record
@@ -15,7 +16,6 @@ from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry.logs import describe
 from awbflow.queue import attempts, dead_letters, outbox
 from awbflow.queue.attempts import History, Job
-from awbflow.worker.backoff import backoff
 from awbflow.worker.stage import Stage
 
 _LONGEST_RETRY_SECONDS = 300

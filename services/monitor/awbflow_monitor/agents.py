@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 import faust
@@ -42,7 +43,8 @@ class Monitor:
     async def run(self) -> None:
         """Reads the topics until it is cancelled, or raises."""
         progress = self._watch.progress
-        progress.offsets.update(await self._retry_while_unavailable(lambda: topic_offsets.starts(self._bus)))
+        starts = partial(asyncio.to_thread, topic_offsets.starts, self._bus)
+        progress.offsets.update(await self._retry_while_unavailable(starts))
         await self._check_offsets()
         log.info("catching_up", events=progress.unread())
         await self.app.start()
@@ -59,8 +61,9 @@ class Monitor:
         async def follow(stream: faust.StreamT[bytes]) -> None:
             async for event in stream.events():
                 message = event.message
-                try:
-                    taken = await self._take(decoding, message.value or b"")
+                try:  # waiting out an outage, since to skip a decision would make its submission look lost
+                    decoded = await self._retry_while_unavailable(partial(decoding.decode, message.value or b""))
+                    taken = self._watch.ledger.take(*decoded)
                 except Undecodable:
                     log.warning("undecodable", topic=topic, partition=message.partition, offset=message.offset)
                     counts["undecodable"].inc()
@@ -71,13 +74,6 @@ class Monitor:
                 self._watch.progress.read((topic, message.partition), message.offset)
                 self._watch.note_progress()
 
-    async def _take(self, decoding: EventDecoder, payload: bytes) -> EventResult:
-        while True:
-            try:
-                return self._watch.ledger.take(*await decoding.decode(payload))
-            except Unavailable as outage:  # to skip a decision would make its submission look lost
-                await self._wait_after(outage)
-
     async def _on_timer(self) -> None:
         if not (self._watch.progress.unread(Decided.topic) or self.app.rebalancing):
             self.app.consumer.resume_partitions(self.app.partitions_of(Submitted.topic))
@@ -86,7 +82,8 @@ class Monitor:
     async def _check_offsets(self) -> None:
         progress = self._watch.progress
         read = dict(progress.offsets)
-        began, ends = await self._retry_while_unavailable(lambda: (time.time(), topic_offsets.ends(self._bus)))
+        timed_ends = partial(asyncio.to_thread, lambda: (time.time(), topic_offsets.ends(self._bus)))
+        began, ends = await self._retry_while_unavailable(timed_ends)
         if any(end < read.get(place, 0) for place, end in ends.items()):
             raise TopicShrank
         if not progress.unread():  # else only an agent beats, so one that hangs fails /healthz
@@ -94,13 +91,10 @@ class Monitor:
         progress.record_ends(began, ends)
         self._watch.ledger.advance(began)
 
-    async def _retry_while_unavailable(self, ask: Callable[[], T]) -> T:
+    async def _retry_while_unavailable(self, ask: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
-                return await asyncio.to_thread(ask)
+                return await ask()
             except Unavailable as outage:
-                await self._wait_after(outage)
-
-    async def _wait_after(self, outage: Unavailable) -> None:
-        self._watch.note_outage(outage)
-        await asyncio.sleep(self._look_seconds)
+                self._watch.note_outage(outage)
+                await asyncio.sleep(self._look_seconds)

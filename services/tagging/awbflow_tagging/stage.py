@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import structlog
 from sqlalchemy import Connection
 
+from awbflow.domain.backoff import backoff
 from awbflow.domain.errors import Failed, Unavailable
 from awbflow.domain.sites import Site
 from awbflow.domain.tagging import Ending, Tagged
@@ -21,7 +22,6 @@ from awbflow.infra.telemetry import metrics
 from awbflow.paperless import document_links
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
-from awbflow.worker.backoff import backoff
 from awbflow.worker.stage import Stage
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_tagging import classifier, llm

@@ -14,7 +14,7 @@ from awbflow.domain.overload import Shedding
 from awbflow.domain.tagging import Ending, Tagged
 from awbflow.domain.topology import Enrichment
 from awbflow.enrichment import jobs
-from awbflow.queue import load_shedding, pauses
+from awbflow.queue import load_shedding, pauses, scheduling
 from awbflow.sites import store as sites
 from devstack.archive import Reply
 from devstack.ollama import Ollama
@@ -193,7 +193,8 @@ def test_an_over_long_document_is_cut_and_the_instructions_are_not(site, model, 
 
 def test_it_runs_only_inside_a_window_that_crosses_midnight_at_the_site(site, model, monkeypatch):
     def it_is(day, hour, minute):
-        monkeypatch.setattr(jobs, "now", lambda: datetime(2099, 1, day, hour, minute, tzinfo=UTC))
+        for module in (jobs, scheduling):
+            monkeypatch.setattr(module, "now", lambda: datetime(2099, 1, day, hour, minute, tzinfo=UTC))
 
     site.do(lambda db: sites.change(db, structs.replace(sites.get(db, "yyz"), zone="Asia/Tokyo")))
     assert "22:00-06:00 each day" in site.command("tagging", "set", "--window", "10pm to 6am")

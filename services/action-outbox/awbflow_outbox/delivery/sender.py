@@ -12,9 +12,9 @@ import structlog
 from sqlalchemy import Connection
 
 from awbflow.actions import outages, queries, store as actions
-from awbflow.actions.outages import Outage
 from awbflow.db import tables
 from awbflow.domain.actions import Action, Kind, Result, State
+from awbflow.domain.backoff import Outage, after_failure, backoff, is_resting
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
@@ -27,7 +27,7 @@ from awbflow.infra.telemetry.health import Heartbeat
 from awbflow.infra.telemetry.logs import describe
 from awbflow.queue import pauses
 from awbflow.sites import store as sites
-from awbflow.worker.backoff import backoff, retry_while_unavailable
+from awbflow.worker.unavailable import retry_while_unavailable
 from awbflow_outbox.delivery import erasure, rebuild
 from awbflow_outbox.targets import adapters, sequence
 from awbflow_outbox.targets.adapters import Adapter, FileStore
@@ -51,7 +51,7 @@ class Sender:
         """Claims and attempts a target's next action. Returns whether to go on with this target."""
         with self.ports.database.transaction() as db:
             outage = outages.get(db, site, target)
-            if (outage and outage.rests_until > now()) or pauses.is_paused(db, "deliver"):
+            if is_resting(outage) or pauses.is_paused(db, "deliver"):
                 return False
             if not (action := actions.claim(db, site, target, self._lease)):
                 return False
@@ -197,11 +197,8 @@ def _schedule_retry(action: Action, failure: DeliveryError, outage: Outage | Non
         timedelta() if failure.result is Result.NOT_DELIVERED else backoff(action.attempts, _FIRST_WAIT, _LONGEST_WAIT)
     )
     if failure.is_outage:
-        failures = 1 + (outage.failures if outage else 0)
-        rest = backoff(failures, _FIRST_WAIT, _LONGEST_REST)
-        if failure.result is Result.FAILED and failure.delay:  # the target itself has asked for it
-            rest = max(rest, failure.delay)
-        outages.record(db, action.site, action.target, Outage(failures, now() + rest))
+        asked_for = failure.delay if failure.result is Result.FAILED else None
+        outages.record(db, action.site, action.target, after_failure(outage, _FIRST_WAIT, _LONGEST_REST, asked_for))
         wait = min(wait, timedelta(seconds=_LONGEST_REST))
     elif outage and failure.result is Result.NOT_DELIVERED:  # the look-up has answered
         outages.end(db, site=action.site, target=action.target)

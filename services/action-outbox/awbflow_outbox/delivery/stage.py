@@ -3,17 +3,16 @@
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from threading import Event
 
 from awbflow.actions import outages, store as actions
 from awbflow.domain.actions import Action
-from awbflow.domain.ids import now
+from awbflow.domain.backoff import is_resting
 from awbflow.infra.messages.events import Batched
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.worker.background import BackgroundTasks
-from awbflow.worker.backoff import Stopping
 from awbflow.worker.stage import Stage
+from awbflow.worker.unavailable import Stopping
 from awbflow_outbox.delivery.plan import plan
 from awbflow_outbox.delivery.sender import Sender
 from awbflow_outbox.delivery.target_watcher import TargetWatcher
@@ -33,7 +32,6 @@ class Dispatcher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._errands = BackgroundTasks("deliver")
-        self._stop = Event()
         self._in_hand: dict[Action, datetime] = {}
 
     def dispatch(self, ports: Ports) -> bool:
@@ -44,19 +42,18 @@ class Dispatcher:
                 outage = outages.get(db, site, target)
                 places = ((site, target, place) for place in range(1 if outage else _SENDERS_PER_TARGET))
                 free = next((place for place in places if not self._errands.is_running(place)), None)
-                if free and not (outage and outage.rests_until > now()) and actions.next_due(db, site, target):
+                if free and not is_resting(outage) and actions.next_due(db, site, target):
                     self._errands.start(free, partial(self._send_all, self._sender(ports), site, target))
         return False
 
     def close(self) -> None:
         """Stops, giving a message that is on its way time for its answer, or it would be left unknown."""
-        self._stop.set()
-        self._errands.wait(self._settings.delivery_timeout_seconds + 1)
+        self._errands.close(self._settings.delivery_timeout_seconds + 1)
 
     def _sender(self, ports: Ports) -> Sender:
-        return Sender(ports, self._settings, self._stop, self._in_hand)
+        return Sender(ports, self._settings, self._errands.stop, self._in_hand)
 
     def _send_all(self, sender: Sender, site: str, target: str) -> None:
         with suppress(Stopping):
-            while not self._stop.is_set() and sender.send_next(site, target):
+            while not self._errands.stop.is_set() and sender.send_next(site, target):
                 pass

@@ -3,14 +3,11 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from threading import Event
 
 import structlog
 
-from awbflow.actions import queries
 from awbflow.actions.folder_faults import FolderFault, Reporter
 from awbflow.domain.actions import Result
-from awbflow.domain.ids import seconds_since
 from awbflow.domain.targets import FolderTarget
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
@@ -33,7 +30,6 @@ class TargetWatcher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._errands = BackgroundTasks("targets")  # a share may hang
-        self._stop = Event()
         self._reporter = Reporter()
         self._started: dict[object, float] = {}
         self._troubles: dict[SiteTarget, FolderFault | None] = {}
@@ -41,7 +37,7 @@ class TargetWatcher:
 
     def tick(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
-            every, uncollected = sites.every(db), queries.uncollected(db)
+            every, uncollected = sites.every(db), backlogs.UNCOLLECTED.by(db, "site", "target")
             undone = backlogs.DELIVERIES.by(db, "site", "target")
         folders = {
             (site.name, name): target
@@ -62,7 +58,7 @@ class TargetWatcher:
         for place in {(site.name, target) for site in every for target in site.targets} | undone.keys():
             metrics.OLDEST_ACTION.labels(*place).set(undone[place].seconds)
             metrics.UNKNOWN_ACTIONS.labels(*place).set(undone[place].unknown)
-            metrics.OLDEST_UNCOLLECTED.labels(*place).set(seconds_since(uncollected.get(place)))
+            metrics.OLDEST_UNCOLLECTED.labels(*place).set(uncollected[place].seconds)
             metrics.TARGET_UNREACHABLE.labels(*place).set(bool(place in folders and self._troubles.get(place)))
             for result in Result:  # from zero, or the first failure would show as no increase
                 metrics.DELIVERIES.labels(*place, result)
@@ -70,7 +66,7 @@ class TargetWatcher:
 
     def close(self) -> None:
         self._errands.wait(1)  # so that a short run still records what it saw
-        self._stop.set()
+        self._errands.stop.set()
 
     def _run(self, key: object, task: Callable[[], None]) -> float:
         """Starts a task, unless it is still running. Returns the seconds for which it has run."""
@@ -89,5 +85,5 @@ class TargetWatcher:
         self._reporter.report(ports.database, *place, trouble)
 
     def _look_for_collected(self, ports: Ports, place: SiteTarget) -> None:
-        names = Sender(ports, self._settings, self._stop).look_for_collected(*place)
+        names = Sender(ports, self._settings, self._errands.stop).look_for_collected(*place)
         self._next_look[place] = time.monotonic() + names / _NAMES_A_SECOND

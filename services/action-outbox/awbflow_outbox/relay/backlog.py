@@ -16,8 +16,8 @@ from awbflow.operations import backlogs
 from awbflow.queue import lag, load_shedding, pauses
 from awbflow.replays import store as replays
 from awbflow.sites import store as sites
-from awbflow.worker.backoff import report_outage
 from awbflow.worker.stage import Stage
+from awbflow.worker.unavailable import report_outage
 
 log = structlog.get_logger()
 

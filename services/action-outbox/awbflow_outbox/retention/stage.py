@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
-from awbflow.db import statements
-from awbflow.db.tables import chores
+from awbflow.db.tables import chores, erasures
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now, seconds_since
 from awbflow.infra.objects.keys import SHARDS
@@ -16,6 +15,7 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.operations import backlogs
+from awbflow.queue.scheduling import ScheduledRow
 from awbflow.retention import erase_objects, erasure_store, take_back
 from awbflow.sites import store as sites
 from awbflow.worker.stage import Stage
@@ -87,27 +87,25 @@ class RetentionRunner:
         with ports.database.transaction() as db:
             if not _claim_if_due(db, NAME, _ROUND):
                 return
-            with_batches = _claim_if_due(
-                db, "batches", _BATCH_ROUND
-            )  # those that must stay are all judged again each time
+            # Less often, since the batches that must stay are all judged again each time.
+            with_batches = _claim_if_due(db, "batches", _BATCH_ROUND)
         shard = SHARDS[int(now().timestamp()) // 3600 % len(SHARDS)]  # listing the whole store would take long
         for kind, count in retention_steps(ports, self._settings, [shard], with_batches=with_batches):
             metrics.EXPIRED.labels(kind).inc(count)
             yield
 
     def _erase(self, ports: Ports, erasure_id: str) -> Iterator[None]:
+        row = ScheduledRow(erasures, id=erasure_id)
+        renew = row.renewer(ports.database, _LEASE)
         with ports.database.transaction() as db:
-            if not erasure_store.claim(db, erasure_id, ends_at := now() + _LEASE):
+            if not row.claim(db, _LEASE):
                 return
         with suppress(Refused):  # a hold has stopped it, as its age will show
             for _ in erase_objects.steps(ports, erasure_id, self._settings.attestation_key):
-                if now() > ends_at - _LEASE / 2:
-                    with ports.database.transaction() as db:
-                        erasure_store.change(db, erasure_id, due_at=(ends_at := now() + _LEASE))
+                renew()
                 yield
 
 
 def _claim_if_due(db: Connection, chore: str, every: timedelta) -> bool:
-    statements.add_if_new(db, chores, {"name": chore, "due_at": now()})
-    is_due = chores.c.name == chore, chores.c.due_at <= now()
-    return db.execute(update(chores).where(*is_due).values(due_at=now() + every)).rowcount == 1
+    (row := ScheduledRow(chores, name=chore)).add(db)
+    return row.claim(db, every)

@@ -8,10 +8,11 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from awbflow.audit import store as audit
 from awbflow.db.tables import unsent_digests as unsent
+from awbflow.domain.backoff import backoff
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.worker.backoff import backoff
+from awbflow.queue.scheduling import ScheduledRow
 from awbflow_console.notifications.digests import Digest
 
 LEASE = timedelta(minutes=10)
@@ -44,8 +45,8 @@ def queues(db: Connection, site: str) -> list[Queue]:
 
 def claim(db: Connection, queue: Queue) -> dict[int, Digest]:
     """Leases a queue, and returns its digests by row number. Empty if another replica was first."""
-    ours = update(unsent).filter_by(number=queue.number, attempts=queue.attempts).where(unsent.c.due_at <= now())
-    if not db.execute(ours.values(attempts=queue.attempts + 1, due_at=now() + LEASE)).rowcount:
+    row = ScheduledRow(unsent, number=queue.number, attempts=queue.attempts)
+    if not row.claim(db, LEASE, attempts=queue.attempts + 1):
         return {}
     theirs = select(unsent.c.number, unsent.c.digest).filter_by(site=queue.site, recipient=queue.recipient)
     return {number: msgspec.convert(one, Digest) for number, one in db.execute(theirs.order_by(unsent.c.number))}
@@ -57,9 +58,8 @@ def finish(db: Connection, queue: Queue, sent: dict[int, Digest]) -> None:
 
 
 def postpone(db: Connection, queue: Queue, trouble: str) -> None:
-    due_at = now() + backoff(queue.attempts + 1, _FIRST_WAIT, _LONGEST_WAIT)
-    ours = update(unsent).filter_by(number=queue.number, attempts=queue.attempts + 1)
-    db.execute(ours.values(due_at=due_at, trouble=trouble))
+    ours = ScheduledRow(unsent, number=queue.number, attempts=queue.attempts + 1)
+    ours.defer(db, backoff(queue.attempts + 1, _FIRST_WAIT, _LONGEST_WAIT), trouble=trouble)
 
 
 def apply_settings(db: Connection, site: Site) -> None:

@@ -32,7 +32,7 @@ def tick(origin: str, errands: BackgroundTasks, ports: Ports) -> bool:
                 digests.queue_webhooks(db, site, digest)
                 mail_queue.add(db, site, digest)
     for site in every:
-        if site.notifying.to and not errands.is_running(site.name):
+        if site.notifying.to:
             errands.start(site.name, partial(_mail, ports, site, errands))
     return False
 

@@ -6,11 +6,10 @@ A lease only saves work. Two polls at once make no duplicate either.
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, select
 
-from awbflow.db.database import upsert
 from awbflow.db.tables import mailboxes
-from awbflow.domain.ids import now
+from awbflow.queue.scheduling import ScheduledRow
 
 
 @dataclass(frozen=True)
@@ -26,22 +25,14 @@ def every(db: Connection) -> dict[tuple[str, str], MailboxState]:
     return {(site, name): MailboxState(*rest) for site, name, *rest in db.execute(select(*columns))}
 
 
+def row(site: str, name: str) -> ScheduledRow:
+    return ScheduledRow(mailboxes, site=site, name=name)
+
+
 def claim(db: Connection, site: str, name: str, lease: timedelta) -> bool:
     """Takes the lease on a mailbox. False if it is not due, as when another replica has just claimed it."""
-    row = upsert(db, mailboxes).values(site=site, name=name, due_at=now() + lease, failures=0)
-    row = row.on_conflict_do_update(
-        index_elements=list(mailboxes.primary_key), set_={"due_at": now() + lease}, where=mailboxes.c.due_at <= now()
-    )
-    return db.scalar(row.returning(mailboxes.c.name)) is not None
-
-
-def postpone(db: Connection, site: str, name: str, wait: timedelta) -> None:
-    db.execute(update(mailboxes).filter_by(site=site, name=name).values(due_at=now() + wait))
-
-
-def record(db: Connection, site: str, name: str, wait: timedelta, trouble: str | None, failures: int) -> None:
-    row = update(mailboxes).filter_by(site=site, name=name)
-    db.execute(row.values(due_at=now() + wait, visited_at=now(), trouble=trouble, failures=failures))
+    row(site, name).add(db, failures=0)
+    return row(site, name).claim(db, lease)
 
 
 def reset(db: Connection, site: str, name: str) -> None:

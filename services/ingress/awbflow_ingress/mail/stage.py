@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from threading import Event
 
 import structlog
 
+from awbflow.domain.backoff import backoff
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.mail import MailChannel
@@ -18,8 +18,8 @@ from awbflow.infra.telemetry.logs import describe
 from awbflow.operations.intake import Intake, SiteDisabled
 from awbflow.sites import store as sites
 from awbflow.worker.background import BackgroundTasks
-from awbflow.worker.backoff import Stopping, backoff
 from awbflow.worker.stage import Stage
+from awbflow.worker.unavailable import Stopping
 from awbflow_ingress.mail import schedule
 from awbflow_ingress.mail.credentials import Credentials
 from awbflow_ingress.mail.errors import Cause, MailboxError
@@ -34,7 +34,9 @@ _LONGEST_WAIT_SECONDS = 300
 
 def stage(settings: Settings) -> Stage:
     rounds = MailPoller(settings)
-    return Stage("mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.close)
+    return Stage(
+        "mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.visits.close
+    )
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,7 @@ class MailPoller:
         self._lease = timedelta(seconds=2 * settings.mail_timeout_seconds)
         self._credentials: dict[Mailbox, Credentials] = {}
         """One for each mailbox that is wanted now. A visit ends when its own has gone."""
-        self._visits = BackgroundTasks("mail")
-        self._closed = Event()
+        self.visits = BackgroundTasks("mail")
 
     def start_due(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
@@ -73,45 +74,38 @@ class MailPoller:
         for mailbox, credentials in self._credentials.items():
             standing = standings.get(key := (mailbox.site, mailbox.name))
             metrics.MAILBOX_FAILING.labels(*key).set(bool(standing and standing.trouble))
-            if not self._visits.is_running(key) and (standing is None or standing.due_at <= now()):
+            if not self.visits.is_running(key) and (standing is None or standing.due_at <= now()):
                 with ports.database.transaction() as db:
                     is_ours = schedule.claim(db, *key, self._lease)
                 if is_ours:
                     failures = standing.failures if standing else 0
-                    self._visits.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
+                    self.visits.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
         return False
-
-    def close(self) -> None:
-        self._closed.set()
-        self._visits.wait()
 
     def _poll_and_reschedule(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
         """Polls, and sets the next time, with backoff after failures. If that fails, the lease runs out."""
         structlog.contextvars.bind_contextvars(site=mailbox.site, mailbox=mailbox.name)
+        row = schedule.row(mailbox.site, mailbox.name)
         try:
             cause = self._poll(ports, mailbox, credentials)
         except (Stopping, SiteDisabled):
             with ports.database.transaction() as db:
-                schedule.postpone(db, mailbox.site, mailbox.name, timedelta())
+                row.defer(db)
             return
         seconds = self._settings.mail_poll_seconds
         # One stuck message is no reason to keep the others waiting.
         failures = 0 if cause in (None, Cause.MESSAGE_STUCK) else failures + 1
         wait = backoff(failures, seconds, max(seconds, _LONGEST_WAIT_SECONDS)) if failures else None
         with ports.database.transaction() as db:
-            schedule.record(db, mailbox.site, mailbox.name, wait or timedelta(seconds=seconds), cause, failures)
+            row.defer(db, wait or timedelta(seconds=seconds), visited_at=now(), trouble=cause, failures=failures)
 
     def _poll(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> Cause | None:
-        renewed_at = now()
+        renew = schedule.row(mailbox.site, mailbox.name).renewer(ports.database, self._lease)
 
         def go_on() -> None:
-            nonlocal renewed_at
-            if self._closed.is_set() or mailbox not in self._credentials:
+            if self.visits.stop.is_set() or mailbox not in self._credentials:
                 raise Stopping
-            if now() - renewed_at > self._lease / 4:
-                renewed_at = now()
-                with ports.database.transaction() as db:
-                    schedule.postpone(db, mailbox.site, mailbox.name, self._lease)
+            renew()
 
         try:
             with logged_in(mailbox.channel, credentials, self._settings.mail_timeout_seconds) as client:

@@ -1,13 +1,13 @@
 """Fetches the documents that paperless has named, on a thread for each site, so a slow server holds up no other."""
 
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
-from threading import Event
 
 import structlog
 from sqlalchemy import Connection
 
+from awbflow.domain.backoff import Outage, after_failure, backoff, is_resting
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
@@ -25,7 +25,6 @@ from awbflow.paperless.fetch_queue import Notice
 from awbflow.queue import load_shedding, pauses
 from awbflow.sites import store as sites
 from awbflow.worker.background import BackgroundTasks
-from awbflow.worker.backoff import backoff
 from awbflow.worker.stage import Stage
 from awbflow_ingress.paperless.fetcher import Fetcher, Result
 
@@ -37,40 +36,35 @@ _LONGEST_REST_SECONDS, _LONGEST_WAIT_SECONDS = 60, 300
 
 def stage(settings: Settings) -> Stage:
     rounds = FetchWorker(settings)
-    return Stage(PAPERLESS, tick=rounds.start_due, close=rounds.close)
+    return Stage(PAPERLESS, tick=rounds.start_due, close=rounds.visits.close)
 
 
 class FetchWorker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._visits = BackgroundTasks(PAPERLESS)
-        self._closed = Event()
-        self._rests: dict[str, tuple[int, datetime]] = {}
-        """For each site whose server is down: its failures in a row, and when to try again."""
+        self.visits = BackgroundTasks(PAPERLESS)
+        self._outages: dict[str, Outage] = {}
+        """By site."""
 
     def start_due(self, ports: Ports) -> bool:
         with ports.database.reading() as db:
             due = [site.name for site in sites.every(db) if site.paperless and _next_notice(db, site)]
         for site in due:
-            if not self._visits.is_running(site) and (site not in self._rests or self._rests[site][1] <= now()):
-                self._visits.start(site, partial(self.fetch_due, ports, site))
+            if not (self.visits.is_running(site) or is_resting(self._outages.get(site))):
+                self.visits.start(site, partial(self.fetch_due, ports, site))
         return False
 
     def fetch_due(self, ports: Ports, name: str) -> None:
         """Fetches a site's documents until none is due, or the server is found to be down."""
         settings = self._settings
         lease = timedelta(seconds=settings.paperless_download_timeout_seconds + 5 * settings.paperless_timeout_seconds)
-        while not self._closed.is_set():
+        while not self.visits.stop.is_set():
             with ports.database.transaction() as db:
                 if (notice := _next_notice(db, site := sites.get(db, name), lock=True)) is None:
                     return
                 fetch_queue.defer(db, notice, lease)
             if not self._fetch_and_record(ports, site, notice):
                 return
-
-    def close(self) -> None:
-        self._closed.set()
-        self._visits.wait()
 
     def _fetch_and_record(self, ports: Ports, site: Site, notice: Notice) -> bool:
         """Fetches one document, and finishes its notice or schedules a retry. Returns whether to go on."""
@@ -85,13 +79,13 @@ class FetchWorker:
             result, is_outage = Result.FAILED, isinstance(error, Unavailable)
             cause = str(error) if isinstance(error, Refusal | Unavailable) else describe(error)
 
-        failures = 1 + self._rests.pop(site.name, (0,))[0]
+        before, first = self._outages.pop(site.name, None), self._settings.retry_seconds
         if is_outage:
-            self._rests[site.name] = failures, now() + self._backoff(failures, _LONGEST_REST_SECONDS)
+            self._outages[site.name] = after_failure(before, first, _LONGEST_REST_SECONDS)
         with ports.database.transaction() as db:
             if cause:
-                wait = self._backoff(notice.failures + 1, _LONGEST_REST_SECONDS if is_outage else _LONGEST_WAIT_SECONDS)
-                fetch_queue.defer(db, notice, wait, cause)
+                most = _LONGEST_REST_SECONDS if is_outage else _LONGEST_WAIT_SECONDS
+                fetch_queue.defer(db, notice, backoff(notice.failures + 1, first, most), cause)
             else:
                 fetch_queue.finish(db, notice)
         metrics.PAPERLESS_DOCUMENTS.labels(site.name, result).inc()
@@ -108,9 +102,6 @@ class FetchWorker:
             if notice.is_backfill or notice.noticed_at + UNCOMMITTED_FOR <= now():
                 return Result.GONE
             raise Refusal(f"paperless does not have document {notice.document_id} yet.") from None
-
-    def _backoff(self, failures: int, most_seconds: float) -> timedelta:
-        return backoff(failures, self._settings.retry_seconds, most_seconds)
 
 
 def _next_notice(db: Connection, site: Site, *, lock: bool = False) -> Notice | None:

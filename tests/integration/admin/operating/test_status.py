@@ -17,12 +17,12 @@ from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import Layout
 from awbflow.domain.sites import FolderChannel
 from awbflow.infra.objects.s3 import S3Objects
-from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.ports import STATE_FOLDER
 from awbflow.infra.settings import Settings
 from awbflow.lists import list_watches
 from awbflow.retention import checkpoints
 from awbflow.sites import store as sites
-from awbflow_admin import status
+from awbflow_admin import deployment, status
 from awbflow_admin.doctor import dependencies
 from awbflow_batch.assemble import Assembler
 from awbflow_cli.output import status_text
@@ -84,7 +84,7 @@ def test_a_folder_too_full_to_open_still_gets_its_report(embedded, monkeypatch):
 
     usage = shutil.disk_usage(embedded.home)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
-    monkeypatch.setattr(Ports, "set_up", full)
+    monkeypatch.setattr(deployment, "set_up", full)
     assert list(json.loads(command(embedded, "status --json", 1))["outages"]) == ["database"]
     assert "has 0 MB free" in command(embedded, "status", 1)
 

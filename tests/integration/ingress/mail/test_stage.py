@@ -39,7 +39,7 @@ def test_a_dead_replicas_turn_passes_on_when_its_lease_ends(ports):
     with ports.database.transaction() as db:
         assert schedule.claim(db, "yyz", "docs", timedelta(hours=1))
         assert not schedule.claim(db, "yyz", "docs", timedelta(hours=1))
-        schedule.postpone(db, "yyz", "docs", timedelta(seconds=-1))
+        schedule.row("yyz", "docs").defer(db, timedelta(seconds=-1))
         assert schedule.claim(db, "yyz", "docs", timedelta(hours=1))
 
 

@@ -1,14 +1,13 @@
-"""Exponential backoff, and retrying while a dependency is down."""
+"""Retries while a dependency is down, and reports each wait."""
 
-import random
 from collections.abc import Callable
-from datetime import timedelta
 from itertools import count
 from threading import Event
 from typing import TypeVar
 
 import structlog
 
+from awbflow.domain.backoff import backoff
 from awbflow.domain.errors import Unavailable
 from awbflow.infra.telemetry import metrics
 from awbflow.infra.telemetry.health import Heartbeat
@@ -19,11 +18,6 @@ T = TypeVar("T")
 
 class Stopping(Exception):
     """The process was told to stop while it waited."""
-
-
-def backoff(attempt: int, first: float, most: float) -> timedelta:
-    """The delay before a retry, which doubles each time. Jitter keeps workers from returning together."""
-    return timedelta(seconds=min(most, first * 2 ** min(attempt - 1, 30)) * random.uniform(0.5, 1))
 
 
 def report_outage(stage: str, outage: Unavailable) -> None:
