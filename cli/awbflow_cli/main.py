@@ -1,62 +1,17 @@
 """The entry point: registers the commands, and maps errors to exit codes."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
+from typer.main import get_group
 
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow_cli import local_paths
-from awbflow_cli.commands import (
-    actions,
-    archive,
-    audit,
-    awbs,
-    backup,
-    batch,
-    calibrate,
-    dead_letters,
-    decide,
-    doctor,
-    encryption,
-    erase,
-    erasures,
-    evaluate,
-    explain,
-    holds,
-    identify,
-    impact,
-    keys,
-    lineage,
-    mail,
-    manifest,
-    notifications,
-    paperless,
-    pause,
-    plan,
-    policy,
-    recover,
-    release,
-    replay,
-    restore,
-    results,
-    retention,
-    run,
-    serve,
-    service,
-    setup,
-    sites,
-    status,
-    submit,
-    tagging,
-    tail,
-    targets,
-    users,
-    verify,
-)
 
 _ABOUT = """Files freight paperwork under its air waybill number, screens out repeats and builds print batches.
 
@@ -66,69 +21,68 @@ and otherwise on the cluster that the AWBFLOW_ variables name.
 The exit status is 0 if all is well, 1 if something is unfinished or a check found a fault, and 2 if the request was
 refused."""
 
-_PANELS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
-    "On one machine": (identify.identify, run.run, serve.serve),
-    "In a cluster": (plan.plan, setup.setup, service.service),
-    "Daily work": (
-        submit.submit,
-        results.results,
-        explain.explain,
-        decide.decide,
-        release.release,
-        awbs.app,
-        batch.app,
-        actions.app,
-    ),
+_PANELS = {
+    "On one machine": ("identify", "run", "serve"),
+    "In a cluster": ("plan", "setup", "service"),
+    "Daily work": ("submit", "results", "explain", "decide", "release", "awbs", "batch", "actions"),
     "Setting up a site": (
-        sites.app,
-        targets.app,
-        mail.app,
-        archive.app,
-        paperless.app,
-        tagging.app,
-        notifications.app,
-        users.app,
-        keys.app,
+        "sites",
+        "targets",
+        "mail",
+        "archive",
+        "paperless",
+        "tagging",
+        "notifications",
+        "users",
+        "keys",
     ),
-    "Operating": (status.status, doctor.doctor, tail.tail, pause.pause, pause.resume, dead_letters.app),
-    "Rules and accuracy": (policy.app, evaluate.evaluate, calibrate.calibrate, impact.impact, replay.app),
-    "Records and erasure": (audit.app, lineage.lineage, retention.app, holds.app, erase.erase, erasures.app),
-    "Backups and integrity": (
-        backup.backup,
-        restore.restore,
-        recover.recover,
-        verify.verify,
-        encryption.app,
-        manifest.app,
-    ),
+    "Operating": ("status", "doctor", "tail", "pause", "resume", "dead-letters"),
+    "Rules and accuracy": ("policy", "evaluate", "calibrate", "impact", "replay"),
+    "Records and erasure": ("audit", "lineage", "retention", "holds", "erase", "erasures"),
+    "Backups and integrity": ("backup", "restore", "recover", "verify", "encryption", "manifest"),
 }
+"""Each is a module in commands/, which has a function of that name or a group called `app`."""
+_PANEL_OF = {name: panel for panel, names in _PANELS.items() for name in names}
+_MODULE_OF = {"resume": "pause", "dead-letters": "dead_letters"}
 
 
-class _Commands(TyperGroup):
+class _Commands(Mapping[str, Any]):
+    """The commands by name. Each is imported when it is asked for, so that none waits for the others' imports."""
+
+    def __getitem__(self, name: str) -> Any:
+        panel, holder = _PANEL_OF[name], typer.Typer(rich_markup_mode="markdown")
+        module = import_module(f"awbflow_cli.commands.{_MODULE_OF.get(name, name)}")
+        if hasattr(module, "app"):
+            holder.add_typer(module.app, rich_help_panel=panel, no_args_is_help=True)
+        else:
+            holder.command(rich_help_panel=panel)(getattr(module, name))
+        local_paths.check_all(group := get_group(holder))
+        return group.commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_PANEL_OF)
+
+    def __len__(self) -> int:
+        return len(_PANEL_OF)
+
+
+class _Root(TyperGroup):
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
-        local_paths.check_all(self)
+        self.commands = _Commands()  # type: ignore[assignment]
 
     def list_commands(self, ctx: object) -> list[str]:
-        """Lists the commands in the panels' order. Typer would put every group after every plain command."""
-        every = (one for panel in _PANELS.values() for one in panel)
-        return [str(one.info.name) if isinstance(one, typer.Typer) else one.__name__ for one in every]
+        return list(self.commands)
 
 
 app = typer.Typer(
-    cls=_Commands,
+    cls=_Root,
     help=_ABOUT,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for panel, entries in _PANELS.items():
-    for entry in entries:
-        if isinstance(entry, typer.Typer):
-            app.add_typer(entry, rich_help_panel=panel, no_args_is_help=True)
-        else:
-            app.command(rich_help_panel=panel)(entry)
 
 
 def _show_version(asked: bool) -> None:

@@ -13,6 +13,7 @@ from awbflow.domain.errors import Conflict
 from awbflow.domain.replays import Result, State
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
+from awbflow.operations.intake import Intake
 from awbflow.replays import replay_items, store as replays
 from awbflow_admin import process
 from awbflow_admin.embedded import pipeline, replay_process
@@ -37,7 +38,6 @@ def wait_for(ids: Sequence[int], ports: Ports, settings: Settings, out: Path | N
 
 def deliver_corrections(out: Path, settings: Settings, site: str) -> None:
     """Runs the pipeline until the corrections are out, unless `serve` or `run` has the folder and does that."""
-    from awbflow.operations.intake import Intake
     from awbflow_admin.embedded.run import Run
 
     services = [service for service in Service if service != Service.INGRESS]

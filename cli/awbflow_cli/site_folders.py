@@ -6,6 +6,8 @@ from pathlib import Path
 
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import FolderTarget
+from awbflow.operations.target_folder import TargetFolder
+from awbflow_admin import deployment
 from awbflow_cli.options import site_options
 
 
@@ -15,9 +17,6 @@ def prepare_folders(out: Path | None, site: str, target: Path | None, inbox: Pat
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
     if out and target:  # now, since its share may be gone by the next run
-        from awbflow.operations.target_folder import TargetFolder
-        from awbflow_admin import deployment
-
         with deployment.connect(out) as (ports, _):
             trouble = TargetFolder(ports.database, ports.home, FolderTarget(str(target.absolute()))).trouble()
         if trouble:

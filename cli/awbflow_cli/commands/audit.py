@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import Annotated, BinaryIO
 
 import typer
 
+from awbflow.audit import entries, store as audit
+from awbflow.db.database import Database
 from awbflow.domain.audit import Head
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.infra import time_args
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, By, OutDir
-
-if TYPE_CHECKING:
-    from awbflow.db.database import Database
 
 app = typer.Typer(name="audit", help="The trail of every event and every person's action.")
 
@@ -44,8 +45,7 @@ def verify(
 
     Only a head that was noted earlier, and kept elsewhere, can show that a chain was cut short or wholly rewritten.
     """
-    from awbflow.audit import store as audit, verify
-    from awbflow_admin import deployment
+    from awbflow.audit import verify
 
     noted = {one for given in heads or () for one in _heads_in(given, repr(given))} | set(_heads_at(file))
     is_broken = False
@@ -71,9 +71,6 @@ def verify(
 @app.command()
 def head(site: AnySite = None, out: OutDir = None) -> None:
     """Print the head of each chain. Keep them where those who can change the database cannot reach."""
-    from awbflow.audit import store as audit
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _):
         audit.seal(ports.database)
         for name in _sites_to_check(ports.database, site, set()):
@@ -104,8 +101,6 @@ def export(
     out: OutDir = None,
 ) -> None:
     """Write a site's trail as JSON Lines, or as a workbook such as pipeline_audit.xlsx."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_console.audit.exports import DEPLOYMENT, Export, Format
 
     try:
@@ -122,11 +117,8 @@ def export(
         print(f"Wrote {file}.")
 
 
-def _sites_to_check(database: "Database", site: str | None, noted: set[str]) -> list[str]:
+def _sites_to_check(database: Database, site: str | None, noted: set[str]) -> list[str]:
     """The sites whose chains to check. One with a noted head counts even if every trace of it is gone."""
-    from awbflow.audit import entries
-    from awbflow.sites import store as sites
-
     with database.reading() as db:
         every = {*entries.sites(db), *noted}
         return [site if site in (*every, EVERY_SITE) else sites.get(db, site).name] if site else sorted(every)

@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.errors import Refused
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor, shell_quote
+from awbflow_admin.recovery import backup_registry
 from awbflow_cli.options import By, OutDir
 
 
@@ -25,8 +27,7 @@ def backup(
 
     The file never has the master key. Erasures' attestations list each backup that may hold what they erased.
     """
-    from awbflow_admin import deployment
-    from awbflow_admin.recovery import backup, backup_registry
+    from awbflow_admin.recovery import backup
 
     if record_only and folder:
         raise Refused("--record-only makes no file: leave out the folder.")

@@ -1,21 +1,22 @@
 """`awbflow calibrate`: fits a calibrator to reviewed outcomes."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
 
+from awbflow.decisions import review_stats
 from awbflow.domain.calibration import MIN_OUTCOMES, Tally
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.infra import time_args
+from awbflow.sites import calibrators, policies, store as sites
+from awbflow_admin import deployment
+from awbflow_admin.evaluation.calibrate import Fit, SliceFit
 from awbflow_admin.percentages import percent
 from awbflow_cli.options import AsOneJson, OutDir, SiteName, site_options
 from awbflow_cli.output.tables import print_table
-
-if TYPE_CHECKING:
-    from awbflow_admin.evaluation.calibrate import Fit, SliceFit
 
 _HEADER = ("SLICE", "OUTCOMES", "WRONG", "FALLS-BACK-TO", "Q", "AT-MOST", "GATE", "GOES-TO", "AUTOMATIC", "REFILED")
 
@@ -36,9 +37,6 @@ def calibrate(
     out: OutDir = None,
 ) -> None:
     """Fit a calibrator to what people decided in review, and store it. Nothing changes until a policy names it."""
-    from awbflow.decisions import review_stats
-    from awbflow.sites import calibrators, policies, store as sites
-    from awbflow_admin import deployment
     from awbflow_admin.evaluation import calibrate
 
     with deployment.connect(out) as (ports, _):
@@ -63,7 +61,7 @@ def calibrate(
     print(*_findings(fit), "", *_next_step(fit, site_options(site, out)), sep="\n")
 
 
-def _row(one: "SliceFit", *, is_fitted: bool) -> list[str]:
+def _row(one: SliceFit, *, is_fitted: bool) -> list[str]:
     estimate = [
         "-" if one.basis == one.slice else one.basis,
         percent(one.q),
@@ -75,7 +73,7 @@ def _row(one: "SliceFit", *, is_fitted: bool) -> list[str]:
     return [one.slice, str(one.outcomes), str(one.wrong), *shown, str(one.automatic), str(one.refiled)]
 
 
-def _findings(fit: "Fit") -> Iterator[str]:
+def _findings(fit: Fit) -> Iterator[str]:
     causes = ", ".join(f"{count} {reason}" for reason, count in fit.held_for.items())
     yield f"Outcomes: {fit.outcomes}{f' ({causes})' * bool(causes)}. The gate is {percent(fit.gate)}."
     if (blind := fit.blind_checks).decided:
@@ -98,7 +96,7 @@ def _findings(fit: "Fit") -> Iterator[str]:
             )
 
 
-def _next_step(fit: "Fit", place: str) -> Iterator[str]:
+def _next_step(fit: Fit, place: str) -> Iterator[str]:
     if not fit.calibrator:
         yield "Nothing was stored: a calibrator from so few outcomes would send everything to review."
         needs = f"It needs at least {MIN_OUTCOMES}, and more for a gate under 1%."

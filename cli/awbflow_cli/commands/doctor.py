@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from awbflow.domain.filenames import as_text
+from awbflow_admin.doctor.findings import Level
 from awbflow_admin.wiring import Service
 from awbflow_cli.options import AsJson, OutDir
 
@@ -22,7 +23,6 @@ def doctor(
 
     Exits with 1 if a check failed, but not for a warning.
     """
-    from awbflow_admin.doctor.findings import Level
     from awbflow_admin.doctor.run import examine
 
     counts = Counter[Level]()

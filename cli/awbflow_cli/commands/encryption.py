@@ -7,8 +7,11 @@ from typing import Annotated
 
 import typer
 
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.roles import EVERY_SITE
+from awbflow.infra.encryption import master_keys
+from awbflow.infra.objects.port import MissingObject
+from awbflow_admin import deployment
 from awbflow_cli.options import AsJson, By, OutDir
 from awbflow_cli.output.tables import print_json_lines, print_table
 
@@ -31,18 +34,12 @@ class _SiteKey:
 @app.command("new-key")
 def new_key() -> None:
     """Print a new master key. Keep it apart from the data and from backups: without it nothing opens."""
-    from awbflow.infra.encryption import master_keys
-
     print(master_keys.new_key())
 
 
 @app.command()
 def status(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites' keys, and whether the master keys in the settings open them. Exits with 1 if not."""
-    from awbflow.domain.errors import Unavailable
-    from awbflow.infra.objects.port import MissingObject
-    from awbflow_admin import deployment
-
     found = []
     with deployment.connect(out) as (ports, _):
         keyring = ports.objects.keyring
@@ -74,9 +71,6 @@ def rotate(
 
     No object is rewritten. It is safe to interrupt and to repeat. Exits with 1 if a key is damaged.
     """
-    from awbflow.infra.objects.port import MissingObject
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _):
         if not (keyring := ports.objects.keyring).is_on:
             raise Refused("Encryption is off: set AWBFLOW_MASTER_KEY.")

@@ -10,9 +10,13 @@ import typer
 from awbflow.domain.errors import Conflict, Unavailable
 from awbflow.domain.retention import Extent
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.retention import attestations, erase_rows, previews
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli import subject_options
 from awbflow_cli.options import By, OutDir, SiteName, site_options
+from awbflow_cli.output import lineage_text
 from awbflow_cli.output.tables import json_of
 
 
@@ -34,10 +38,7 @@ def erase(
 
     Its files are taken back from the targets too. Exits with 1 if a target has yet to give some up.
     """
-    from awbflow.retention import attestations, erase_rows, previews
-    from awbflow.sites import store as sites
-    from awbflow_admin import complete_erasure, deployment
-    from awbflow_cli.output import lineage_text
+    from awbflow_admin import complete_erasure
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:

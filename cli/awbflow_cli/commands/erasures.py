@@ -10,7 +10,12 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.retention import CopyState
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.infra import signing
+from awbflow.retention import attestations, erasure_store
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_cli.options import AsJson, Limit, OutDir, SiteName, site_options
+from awbflow_cli.output import lineage_text
 from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="erasures", help="List erasures, finish them, and show and verify their attestations.")
@@ -22,10 +27,6 @@ def list_erasures(
     limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None
 ) -> None:
     """List the erasures, newest first."""
-    from awbflow.retention import erasure_store
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         zone, found = sites.get(db, site), erasure_store.ordered(db, site, limit)
     if as_json:
@@ -51,9 +52,6 @@ def show(
     out: OutDir = None,
 ) -> None:
     """Print an erasure's signed attestation."""
-    from awbflow.retention import erasure_store
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         found = erasure_store.find(db, erasure_id)
     if not (found and found.site == site and found.subject):
@@ -66,10 +64,7 @@ def show(
 @app.command()
 def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Finish those that were interrupted, or wait for a target. The action-outbox service, run and serve do so too."""
-    from awbflow.retention import erasure_store
-    from awbflow.sites import store as sites
-    from awbflow_admin import complete_erasure, deployment
-    from awbflow_cli.output import lineage_text
+    from awbflow_admin import complete_erasure
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
@@ -89,10 +84,6 @@ def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command("public-key")
 def show_public_key(out: OutDir = None) -> None:
     """Print the public key that checks this deployment's attestations."""
-    from awbflow.infra import signing
-    from awbflow.retention import attestations
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, settings):
         print(signing.public_key(attestations.signers(ports.objects, settings.attestation_key)[0]))
 
@@ -106,10 +97,6 @@ def verify(
     out: OutDir = None,
 ) -> None:
     """Check an attestation's signature, and exit with 1 if it fails. With --public-key it needs no deployment."""
-    from awbflow.infra import signing
-    from awbflow.retention import attestations
-    from awbflow_admin import deployment
-
     try:
         with file.open("rb") as saved:
             content = saved.read(_LARGEST_ATTESTATION)

@@ -1,7 +1,10 @@
 """`awbflow explain`: says why a submission was decided as it was."""
 
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_admin import deployment
+from awbflow_cli import submission_lookup
 from awbflow_cli.options import AsOneJson, OutDir, SiteName, Submission
+from awbflow_cli.output.tables import json_of
 
 
 def explain(
@@ -11,10 +14,8 @@ def explain(
     out: OutDir = None,
 ) -> None:
     """List every number seen in a submission, where it was seen, and why it won or lost."""
-    from awbflow_admin import deployment, explanations
-    from awbflow_cli import submission_lookup
+    from awbflow_admin import explanations
     from awbflow_cli.output import explanation_text
-    from awbflow_cli.output.tables import json_of
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         found = explanations.explanation_of(db, site, submission_lookup.to_show(db, site, submission))

@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.retention import hold_store, holds
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli import subject_options
 from awbflow_cli.options import AsJson, By, OutDir, SiteName, site_options
@@ -25,9 +28,6 @@ def place(
     out: OutDir = None,
 ) -> None:
     """Keep a submission, a shipment or a whole site until the hold is lifted. Later arrivals are held too."""
-    from awbflow.retention import holds
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
             subject = subject_options.resolve(db, site, submission, shipment, whole_site)
@@ -47,9 +47,6 @@ def lift(
     out: OutDir = None,
 ) -> None:
     """End a hold. What is past its retention then goes within the hour."""
-    from awbflow.retention import holds
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _):
         print(f"Lifted the hold on {holds.lift(ports, site, hold_id, command_actor(by), why).subject}.")
 
@@ -57,10 +54,6 @@ def lift(
 @app.command("list")
 def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the holds that stand, and say which of them protect nothing."""
-    from awbflow.retention import hold_store, holds
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         zone, found = sites.get(db, site), hold_store.active(db, site)
         warnings = {one.id: holds.warning_for(db, one.subject) for one in found}

@@ -9,6 +9,9 @@ from msgspec import structs
 
 from awbflow.domain.policy import Policy
 from awbflow.domain.shipment_list import Layout
+from awbflow.infra.release import installed
+from awbflow.infra.settings import Settings, load
+from awbflow_admin import inputs, wiring
 from awbflow_cli.options import Awbs, Captions, Column, Formats, Paths, PolicyFile
 
 if TYPE_CHECKING:
@@ -25,10 +28,6 @@ def identify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a file, and nothing else.")] = False,
 ) -> None:
     """Say which shipment each file belongs to. Nothing is kept or changed."""
-    from awbflow.infra.release import installed
-    from awbflow.infra.settings import Settings, load
-    from awbflow_admin import inputs, wiring
-
     settings = load(Settings)
     installed.checked(installed.Needs.TESSERACT)
     policy = inputs.read_policy(policy_file) if policy_file else Policy()

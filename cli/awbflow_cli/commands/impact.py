@@ -13,7 +13,11 @@ from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.infra import time_args
+from awbflow.lists import store as lists
+from awbflow.sites import calibrators, policies, store as sites
+from awbflow_admin import deployment
 from awbflow_cli.options import AsJson, OutDir, SiteName, site_options
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 _SHOWN = 20
 
@@ -43,10 +47,6 @@ def impact(
 ) -> None:
     """Find the decisions that a policy, a model or a list has touched, or that were made at some time."""
     from awbflow.decisions import impact
-    from awbflow.lists import store as lists
-    from awbflow.sites import calibrators, policies, store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
 
     if all(one is None for one in (policy, list_version, model, since, until)):
         raise Refused("Give at least one of --policy, --list-version, --model, --from and --to.")

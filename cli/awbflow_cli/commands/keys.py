@@ -6,7 +6,10 @@ import typer
 
 from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.sites import api_keys, store as sites
+from awbflow_admin import deployment
 from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="keys", help="The keys with which other systems call the HTTP API.")
 
@@ -22,9 +25,6 @@ def create(
     out: OutDir = None,
 ) -> None:
     """Print a new key for one site. Only its hash is kept, so it cannot be shown again."""
-    from awbflow.sites import api_keys
-    from awbflow_admin import deployment
-
     with deployment.transaction(out, create=True) as db:
         key = api_keys.create(db, site, label, scopes or DEFAULT_SCOPES)
         deployment.record(db, site, "key.created", key.split("_")[1], scopes=sorted(set(scopes or DEFAULT_SCOPES)))
@@ -34,10 +34,6 @@ def create(
 @app.command("list")
 def list_keys(as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List the keys by id, which is the part of a key after `awb_`."""
-    from awbflow.sites import api_keys, store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     with deployment.transaction(out) as db:
         if site:
             sites.get(db, site)
@@ -57,9 +53,6 @@ def revoke(
     key_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow keys list shows it.")], out: OutDir = None
 ) -> None:
     """Refuse a key from now on."""
-    from awbflow.sites import api_keys
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         deployment.record(db, api_keys.revoke(db, key_id), "key.revoked", key_id)
     print(f"Key {key_id} is revoked.")

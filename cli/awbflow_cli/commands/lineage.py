@@ -3,7 +3,12 @@
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.retention import descendants
+from awbflow.submissions import families
+from awbflow_admin import deployment
+from awbflow_cli import submission_lookup
 from awbflow_cli.options import AsOneJson, OutDir, SiteName, Submission
+from awbflow_cli.output import lineage_text
 from awbflow_cli.output.tables import json_of
 
 
@@ -14,12 +19,6 @@ def lineage(
     out: OutDir = None,
 ) -> None:
     """List all that came from a submission: its members, derivatives and batches, and where copies went."""
-    from awbflow.retention import descendants
-    from awbflow.submissions import families
-    from awbflow_admin import deployment
-    from awbflow_cli import submission_lookup
-    from awbflow_cli.output import lineage_text
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         ids = [submission_lookup.to_show(db, site, submission)]
         if not (

@@ -11,8 +11,11 @@ from msgspec.structs import replace
 from awbflow.domain.errors import Refused
 from awbflow.domain.mail import DONE_FOLDER, MailChannel, MailRules, OAuthLogin, PasswordLogin, Security
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.site_edits import secret_reference
 from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName, site_options
+from awbflow_cli.output.tables import print_json_lines, print_table
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
@@ -65,8 +68,6 @@ def add(
     out: OutDir = None,
 ) -> None:
     """Add a mailbox. Every message in its folder is taken, read or not, and then moved."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_ingress.mail import schedule
 
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", name):
@@ -127,8 +128,6 @@ def add(
 @app.command()
 def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop reading a mailbox. What has been taken from it stays."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_ingress.mail import schedule, seen_messages
 
     with deployment.transaction(out) as db:
@@ -144,9 +143,6 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> Non
 @app.command("list")
 def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List the mailboxes, and how the last visit to each went."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
     from awbflow_ingress.mail import schedule
     from awbflow_ingress.mail.stage import Mailbox
 
@@ -180,8 +176,6 @@ def check(
 
     Exits with 1 if anything is.
     """
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_ingress.mail import connection_check
     from awbflow_ingress.mail.errors import MailboxError
     from awbflow_ingress.mail.stage import Mailbox

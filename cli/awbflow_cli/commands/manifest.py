@@ -2,20 +2,22 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.errors import Refused
+from awbflow.infra import signing
+from awbflow.infra.encryption.master_keys import key_at
+from awbflow.infra.release import artifacts, build, installed
+from awbflow.infra.release.installed import Installed
+from awbflow.infra.settings import Settings, load
+from awbflow_admin import startup_check
 from awbflow_admin.wiring import Service
 from awbflow_cli.output.tables import print_table
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-    from awbflow.infra.release.installed import Installed
 
 app = typer.Typer(name="manifest", help="Show, verify and sign the list of what a release is made of.")
 
@@ -38,9 +40,6 @@ _TRUST = {
 @app.command()
 def show(as_json: Annotated[bool, typer.Option("--json", help="Print it whole, with every hash.")] = False) -> None:
     """Say which manifest this installation answers to, and what it names."""
-    from awbflow.infra.release import artifacts, installed
-    from awbflow.infra.settings import Settings, load
-
     ours = installed.find(load(Settings))
     said = ours.manifest
     if as_json:
@@ -64,10 +63,6 @@ def verify(
     ] = None,
 ) -> None:
     """Make the check that is made at every start, and list each fault. Exits with 1 if there is any."""
-    from awbflow.infra.release import installed
-    from awbflow.infra.settings import Settings, load
-    from awbflow_admin import startup_check
-
     ours = installed.find(load(Settings))
     _print_header(ours)
     faults = list(ours.faults(startup_check.needs_of(service)))
@@ -84,9 +79,6 @@ def make(
     ] = None,
 ) -> None:
     """Print a signed manifest of the code that is installed here."""
-    from awbflow.infra import signing
-    from awbflow.infra.release import build
-
     signer = _signer(key)
     try:
         pins = requirements.read_text(encoding="utf-8-sig", errors="replace") if requirements else None
@@ -98,21 +90,15 @@ def make(
 @app.command("public-key")
 def public_key(key: SigningKey) -> None:
     """Print a private key's public half, which is what deployments put in AWBFLOW_RELEASE_KEY."""
-    from awbflow.infra import signing
-
     print(signing.public_key(_signer(key)))
 
 
-def _print_header(ours: "Installed") -> None:
+def _print_header(ours: Installed) -> None:
     print(f"Manifest {ours.manifest.id}, of release {ours.manifest.release}.")
     print(_TRUST[ours.trust].format(signer=ours.signer))
 
 
-def _signer(reference: str) -> "Ed25519PrivateKey":
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-    from awbflow.infra.encryption.master_keys import key_at
-
+def _signer(reference: str) -> Ed25519PrivateKey:
     if not is_reference(reference):
         raise Refused("--key must be file:PATH or env:VARIABLE, not the key itself.")
     return Ed25519PrivateKey.from_private_bytes(key_at(reference))

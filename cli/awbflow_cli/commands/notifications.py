@@ -8,12 +8,15 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
+from awbflow.actions import enqueue
 from awbflow.domain.addresses import is_loopback
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.mail import Security
 from awbflow.domain.notifications import Smtp
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.site_edits import secret_reference, with_given
 from awbflow_cli.options import CaFile, OutDir, SiteName, secret_option, site_options
 
@@ -54,8 +57,6 @@ def set_notifications(
     out: OutDir = None,
 ) -> None:
     """Say who is told, and when. An option that is not given changes nothing."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_console.notifications import mail_queue
 
     recipients = None if to is None else tuple(dict.fromkeys(re.findall(r"[^,;\s]+", " ".join(to))))
@@ -76,9 +77,6 @@ def set_notifications(
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show who is told and when, and any mail that could not be sent."""
-    from awbflow.actions import enqueue
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_console.notifications import mail_queue
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
@@ -105,9 +103,6 @@ def try_notifications(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None
 
     Exits with 1 if a mail is not taken.
     """
-    from awbflow.actions import enqueue
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_console.notifications import digests, emails, smtp
 
     with deployment.connect(out) as (ports, settings), ports.database.transaction() as db:

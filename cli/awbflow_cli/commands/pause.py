@@ -9,6 +9,8 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.topology import PAUSABLE
+from awbflow.queue import pauses
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.options import By, OutDir
 
@@ -19,9 +21,6 @@ Why = Annotated[str | None, typer.Option(metavar="WORDS", help="For awbflow stat
 
 def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By = None, out: OutDir = None) -> None:
     """Hold live stages, for every site. Workers finish what is in hand, and the rest waits until `resume`."""
-    from awbflow.queue import pauses
-    from awbflow_admin import deployment
-
     chosen, why = _chosen(stages, every, PAUSABLE), " ".join(as_text(why or "").split()) or None
     with deployment.transaction(out) as db:
         before = pauses.every(db)
@@ -37,9 +36,6 @@ def pause(stages: Stages = None, every: Every = False, why: Why = None, by: By =
 
 def resume(stages: Stages = None, every: Every = False, by: By = None, out: OutDir = None) -> None:
     """Let paused stages go on."""
-    from awbflow.queue import pauses
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         chosen = _chosen(stages, every, dict.fromkeys([*PAUSABLE, *pauses.every(db)]))  # a newer release's, too
         resumed = [stage for stage in chosen if pauses.resume(db, stage)]

@@ -4,8 +4,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.filesize import decimal
 
+from awbflow_admin.capacity import sizing
+from awbflow_admin.capacity.costs import load
 from awbflow_cli.options import AsOneJson
+from awbflow_cli.output.tables import print_table
 
 
 def plan(
@@ -26,11 +30,6 @@ def plan(
 ) -> None:
     """Size a cluster: cores, replicas, partitions, storage and reviewers, at 75% utilisation."""
     import msgspec
-    from rich.filesize import decimal
-
-    from awbflow_admin.capacity import sizing
-    from awbflow_admin.capacity.costs import load
-    from awbflow_cli.output.tables import print_table
 
     volume = sizing.Volume(files_a_day, pages, scanned / 100, deep / 100, peak, review / 100, case_seconds, shift_hours)
     made = sizing.plan(volume, measured := load(costs))

@@ -6,9 +6,13 @@ from typing import Annotated
 
 import typer
 
+from awbflow.db import migrations
 from awbflow.domain.errors import Conflict
 from awbflow.domain.roles import EVERY_SITE
+from awbflow.retention import checkpoints
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor, shell_quote
+from awbflow_admin.recovery.salvage import Salvage
 from awbflow_cli.options import By, OutDir
 
 _AFTER_RESTORE = "The database or the bucket has been restored, or the database has lost its latest commits."
@@ -24,12 +28,8 @@ def recover(
     With --after-restore, first bring the database up to the store: erasures, holds, batch numbers, revoked access
     and the files that have lost their record. No service works on an older database until then.
     """
-    from awbflow.db import migrations
     from awbflow.operations.setup import set_up
-    from awbflow.retention import checkpoints
-    from awbflow_admin import deployment
     from awbflow_admin.recovery import locks, reconcile, republish
-    from awbflow_admin.recovery.salvage import Salvage
 
     with (
         deployment.connect(out, checked=not after_restore) as (ports, settings),

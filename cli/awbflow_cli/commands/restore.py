@@ -8,8 +8,13 @@ from typing import Annotated
 
 import typer
 
+from awbflow.actions import store as actions
 from awbflow.domain.errors import Refused
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings, load
+from awbflow.infra.telemetry import logs
 from awbflow_admin.actor import command_actor, shell_quote
+from awbflow_admin.recovery import tar
 from awbflow_cli.options import By
 
 _LEDGER = "Where to learn of later erasures and holds: a later backup, the old folder, or a copy of its store."
@@ -34,9 +39,7 @@ def restore(
 
     It is safe to interrupt and to repeat.
     """
-    from awbflow.infra.settings import Settings, load
-    from awbflow.infra.telemetry import logs
-    from awbflow_admin.recovery import restore, tar
+    from awbflow_admin.recovery import restore
 
     logs.configure("warning", as_json=False)
     if check:
@@ -66,9 +69,6 @@ def restore(
 
 def _batches_lacking(out: Path) -> list[str]:
     """A backup has no delivered files, and none is sent again."""
-    from awbflow.actions import store as actions
-    from awbflow.infra.ports import Ports
-
     with closing(Ports.embedded(out).database) as database, database.reading() as db:
         waiting = actions.uncollected_in(db, ".")
     return sorted(Path(one.what).stem for one in waiting if not (out / one.what).exists())

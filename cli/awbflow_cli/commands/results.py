@@ -6,6 +6,9 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Status
+from awbflow.sites import store as sites
+from awbflow.submissions import shipment_search
+from awbflow_admin import deployment
 from awbflow_cli.options import AnySite, OutDir
 
 
@@ -20,9 +23,6 @@ def results(
 ) -> None:
     """Print what has become of every submission, one JSON line each, in order of arrival."""
     from awbflow.decisions import results
-    from awbflow.sites import store as sites
-    from awbflow.submissions import shipment_search
-    from awbflow_admin import deployment
 
     if awb is not None and not (awb := shipment_search.whole_number(awb)):
         raise Refused("Give --awb a whole number, such as 794627639561.")

@@ -4,11 +4,20 @@ import sys
 
 import typer
 
+from awbflow.domain.errors import Refused
 from awbflow.domain.shipment_list import Layout
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.infra.settings import Settings, load
+from awbflow.infra.telemetry import logs
+from awbflow.infra.telemetry.health import Health
+from awbflow.lists import list_watches, store as lists
+from awbflow.lists.refusals import Refusal
+from awbflow_admin import deployment, inputs, process, web_apps
 from awbflow_admin.actor import command_actor, shell_quote
+from awbflow_admin.wiring import Service
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Column, Host, OptionalAwbs, Port, RequiredOut
+from awbflow_cli.output import list_text
 
 
 def serve(
@@ -22,18 +31,9 @@ def serve(
     port: Port = None,
 ) -> None:
     """Run the whole pipeline and stay up: watch DIR/INBOX and the list, and serve the console and the API."""
-    from awbflow.domain.errors import Refused
-    from awbflow.infra.settings import Settings, load
-    from awbflow.infra.telemetry import logs
-    from awbflow.infra.telemetry.health import Health
-    from awbflow.lists import list_watches, store as lists
-    from awbflow.lists.refusals import Refusal
     from awbflow.web import server
-    from awbflow_admin import deployment, inputs, process, web_apps
     from awbflow_admin.embedded import pipeline
-    from awbflow_admin.wiring import Service
     from awbflow_cli import list_watch
-    from awbflow_cli.output import list_text
     from awbflow_console.access import invitations
     from awbflow_console.app import on_one_port
     from awbflow_ingress import list_watcher

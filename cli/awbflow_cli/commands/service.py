@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
+from awbflow.db import migrations
 from awbflow.domain.errors import Refused
+from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import ClusterSettings, load
+from awbflow.infra.telemetry import health, logs, traces
+from awbflow.retention import checkpoints
+from awbflow.worker.pool import WorkerPool
+from awbflow_admin import checkpoint_stage, process, startup_check, web_apps
 from awbflow_admin.wiring import REPLAY_SERVICES, Lane, Service, replay_stages, stages
 from awbflow_cli.options import Host, Port
 
@@ -34,9 +42,6 @@ def service(
 
 
 def _run_monitor(host: str | None, port: int | None) -> bool:
-    from awbflow.infra.settings import load
-    from awbflow.infra.telemetry import logs
-    from awbflow_admin import process, startup_check
     from awbflow_monitor import service as monitor
     from awbflow_monitor.settings import MonitorSettings
 
@@ -48,15 +53,6 @@ def _run_monitor(host: str | None, port: int | None) -> bool:
 
 
 def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | None, port: int | None) -> bool:
-    from awbflow.db import migrations
-    from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
-    from awbflow.infra.ports import Ports
-    from awbflow.infra.settings import ClusterSettings, load
-    from awbflow.infra.telemetry import health, logs, traces
-    from awbflow.retention import checkpoints
-    from awbflow.worker.pool import WorkerPool
-    from awbflow_admin import checkpoint_stage, process, startup_check, web_apps
-
     stages_of, topics = stages, list(TOPICS)
     if lane is Lane.REPLAY:
         stages_of, topics = replay_stages, REPLAY_TOPICS

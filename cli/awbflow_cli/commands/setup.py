@@ -1,6 +1,13 @@
 """`awbflow setup`: creates or upgrades the cluster's topics, bucket and tables."""
 
 import sys
+from contextlib import closing
+
+from awbflow.db import migrations
+from awbflow.infra.ports import LANES, Ports
+from awbflow.infra.settings import ClusterSettings, load
+from awbflow.infra.telemetry import logs
+from awbflow_admin.doctor import keys
 
 
 def setup() -> None:
@@ -9,15 +16,8 @@ def setup() -> None:
     Topics get the partitions, minimum ISR and retention that the settings name. What cannot be changed is a warning.
     It fails if the master keys do not fit the store, so that an upgrade stops before any service is given them.
     """
-    from contextlib import closing
-
-    from awbflow.db import migrations
     from awbflow.infra.bus.kafka import KafkaBus
-    from awbflow.infra.ports import LANES, Ports
-    from awbflow.infra.settings import ClusterSettings, load
-    from awbflow.infra.telemetry import logs
     from awbflow.operations.setup import set_up
-    from awbflow_admin.doctor import keys
     from awbflow_admin.doctor.variables import unknown_topic_settings
 
     settings = load(ClusterSettings)

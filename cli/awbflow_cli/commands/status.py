@@ -4,8 +4,10 @@ import msgspec
 import typer
 
 from awbflow.domain.errors import Unavailable
+from awbflow_admin import deployment
 from awbflow_admin.actor import shell_quote
 from awbflow_cli.options import AsOneJson, OutDir
+from awbflow_cli.output import status_text
 
 
 def status(as_json: AsOneJson = False, out: OutDir = None) -> None:
@@ -13,8 +15,7 @@ def status(as_json: AsOneJson = False, out: OutDir = None) -> None:
 
     Exits with 1 if a dependency does not answer or takes no write, and with 3 if something else needs attention.
     """
-    from awbflow_admin import deployment, status
-    from awbflow_cli.output import status_text
+    from awbflow_admin import status
 
     try:
         with deployment.connect(out, checked=False) as (ports, settings):

@@ -6,6 +6,9 @@ import typer
 
 from awbflow.domain.filenames import base_name
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.operations.intake import Intake
+from awbflow_admin import deployment, inputs
+from awbflow_admin.submit import submit_file
 from awbflow_cli.options import OutDir, Paths, SiteName
 
 Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other work, and batch them at once.")]
@@ -13,10 +16,6 @@ Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other 
 
 def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: OutDir = None) -> None:
     """Hand files to a running pipeline, and print each one's id once it is safely stored."""
-    from awbflow.operations.intake import Intake
-    from awbflow_admin import deployment, inputs
-    from awbflow_admin.submit import submit_file
-
     files, unread = inputs.files(paths), 0
     with deployment.connect(out) as (ports, settings):
         intake = Intake(ports, settings.limits)

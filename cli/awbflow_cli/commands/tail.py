@@ -1,17 +1,20 @@
 """`awbflow tail`: prints a topic's latest messages."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from uuid import UUID
 
 import typer
 
+from awbflow.db import migrations
+from awbflow.db.database import Database
 from awbflow.domain.errors import Refused, Unavailable
+from awbflow.infra import time_args
+from awbflow.infra.ports import LANES
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.wiring import Lane
 from awbflow_cli.options import AnySite, AsJson, OutDir
-
-if TYPE_CHECKING:
-    from awbflow.db.database import Database
 
 _LAST = 10
 
@@ -36,9 +39,7 @@ def tail(
     out: OutDir = None,
 ) -> None:
     """Print a topic's latest messages, decoded. It joins no group, so it takes nothing from any stage."""
-    from awbflow.infra import time_args
-    from awbflow.infra.ports import LANES
-    from awbflow_admin import deployment, tail
+    from awbflow_admin import tail
 
     if topic not in LANES[lane]:
         raise Refused(f"The {lane} lane has no topic {topic!r}. It has {', '.join(LANES[lane])}.")
@@ -61,11 +62,8 @@ def _id(text: str) -> str:
         raise Refused(f"{text!r} is no id. awbflow results and awbflow batch list --json give them.") from None
 
 
-def _check_site(database: "Database", site: str) -> None:
+def _check_site(database: Database, site: str) -> None:
     """Refuses an unknown site, if the database can say. The topics are most wanted when it cannot."""
-    from awbflow.db import migrations
-    from awbflow.sites import store as sites
-
     try:
         migrations.check(database)
     except (Refused, Unavailable):

@@ -6,7 +6,11 @@ from typing import Annotated
 
 import typer
 
+from awbflow.db import migrations
 from awbflow.domain.roles import EVERY_SITE
+from awbflow_admin import deployment
+from awbflow_admin.recovery import repair
+from awbflow_admin.recovery.findings import ADVICE, Kind
 from awbflow_cli.options import AnySite, AsJson, By, OutDir
 
 _MOST_SHOWN = 20
@@ -26,10 +30,6 @@ def verify(
 
     It is safe under traffic. Exits with 1 if anything needs a person.
     """
-    from awbflow.db import migrations
-    from awbflow_admin import deployment
-    from awbflow_admin.recovery import repair
-    from awbflow_admin.recovery.findings import ADVICE, Kind
     from awbflow_admin.recovery.verify import Verifier
 
     found, left, for_a_person = Counter[Kind](), Counter[Kind](), 0
