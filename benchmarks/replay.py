@@ -32,6 +32,7 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.settings import ClusterSettings
 from awbflow.infra.telemetry import logs
 from awbflow.lists import store as lists
+from awbflow.operations import replays as replay_ops
 from awbflow.operations.intake import Arrival, Intake
 from awbflow.operations.setup import set_up
 from awbflow.queue import pauses
@@ -83,7 +84,7 @@ class Bench:
 
     def start(self, plan: Plan) -> int:
         with self.ports.database.transaction() as db:
-            return replays.start(db, PAST, plan, "benchmark").id
+            return replay_ops.start(db, PAST, plan, "benchmark").id
 
     def is_replaying(self) -> bool:
         with self.ports.database.reading() as db:
@@ -93,7 +94,7 @@ class Bench:
         """How many files they have decided. Any that still runs is cancelled."""
         with self.ports.database.transaction() as db:
             for unfinished in replays.running(db):
-                replays.cancel(db, unfinished.id)
+                replay_ops.cancel(db, unfinished.id, "benchmark")
             if any(replay_items.has(db, one, Result.ERROR, Result.SKIPPED) for one in ids):
                 raise SystemExit("A replay could not decide every file.")
             return sum(replay_items.count(db, one, result) for one in ids for result in (Result.SAME, Result.DIFFERS))

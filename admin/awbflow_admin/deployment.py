@@ -12,16 +12,17 @@ from awbflow.audit import store as audit
 from awbflow.db import migrations
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
+from awbflow.domain.switches import Switch
 from awbflow.domain.targets import FolderTarget
 from awbflow.infra.disk import make_folder
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import PREFIX, ClusterSettings, Settings, load
 from awbflow.infra.telemetry import logs
+from awbflow.operations import sites as site_ops
 from awbflow.operations.setup import set_up
 from awbflow.retention import checkpoints
 from awbflow.retention.checkpoint_store import last_entry
 from awbflow.sites import store as sites
-from awbflow_admin import site_edits
 from awbflow_admin.actor import command_actor
 
 INBOX = "INBOX"
@@ -100,7 +101,10 @@ def record(
 
 
 def change_site(db: Connection, site: Site, action: str, subject: str | None = None) -> None:
-    """Saves a site and audits what differs, if anything does."""
-    if changes := site_edits.changes(sites.get(db, site.name), site):
-        sites.change(db, site)
-        record(db, site.name, action, subject, changed=changes)
+    site_ops.change(db, site, command_actor(), action, subject)
+
+
+def turn(home: Path | None, site: str, switch: Switch, *, on: bool, create: bool = False) -> Site:
+    """Sets one of a site's switches, in a transaction of its own."""
+    with transaction(home, create=create) as db:
+        return site_ops.turn(db, site, switch, on, command_actor())

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 from msgspec.structs import replace
 
 from awbflow.domain.addresses import is_reference
@@ -17,20 +17,6 @@ S = TypeVar("S", bound=Struct)
 
 def with_given(before: S, **fields: object) -> S:
     return replace(before, **{name: value for name, value in fields.items() if value is not None})
-
-
-def changes(old: Site, new: Site) -> dict[str, object]:
-    """Each setting that differs, with its new value if that is a switch or a number. Text may be personal or secret."""
-    before, after = _flat(to_builtins(old)), _flat(to_builtins(new))
-    differing = sorted(name for name in before | after if before.get(name) != after.get(name))
-    values = {name: after.get(name) for name in differing}
-    return {name: one if one is None or isinstance(one, int) else "set" for name, one in values.items()}
-
-
-def _flat(value: object, name: str = "") -> dict[str, object]:
-    if not isinstance(value, dict):
-        return {name.lstrip("."): value}
-    return {path: leaf for key, one in value.items() for path, leaf in _flat(one, f"{name}.{key}").items()}
 
 
 def renamed(names: S, pairs: list[str] | None) -> S:
@@ -51,8 +37,8 @@ def full_path(ca_file: str | None) -> str | None:
 def with_folder(site: Site, path: Path | None) -> Site:
     if path is None:
         return site
-    before, place = site.targets.get("folder"), str(path.absolute())
-    folder = replace(before, path=place) if isinstance(before, FolderTarget) else FolderTarget(place)
+    before, place = site.folder_targets.get("folder"), str(path.absolute())
+    folder = replace(before, path=place) if before else FolderTarget(place)
     return replace(site, targets=site.targets | {"folder": folder})
 
 

@@ -7,10 +7,11 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.shipment_list import Layout
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import ClusterSettings, Settings
-from awbflow.lists import list_import, list_watches, store as lists
+from awbflow.lists import list_watches
 from awbflow.lists.parse.reader import tidied
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import ListChange
+from awbflow.operations import lists as list_ops
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_ingress import list_watcher
@@ -30,10 +31,6 @@ def reload(ports: Ports, settings: Settings, site: str) -> ListChange | Refusal:
     """Reloads the watched file. A cluster's may be mounted only where ingress runs, so there ingress is asked to."""
     if not isinstance(settings, ClusterSettings):
         return list_watcher.reload(ports, settings.limits, site, command_actor())
-    with ports.database.transaction() as db:
-        before = lists.current_version(db, site)
-        list_watches.request_reload(db, site)
-        deployment.record(db, site, "list.reloaded")
-    if verdict := list_import.await_reload(ports.database, site, before, _WAIT_SECONDS):
+    if verdict := list_ops.ask_for_reload(ports.database, site, command_actor(), _WAIT_SECONDS):
         return verdict
     raise Unavailable("No ingress service has answered yet. The request stands: see awbflow awbs status.")

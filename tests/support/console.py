@@ -11,7 +11,7 @@ from sqlalchemy import select
 from awbflow.db import tables
 from awbflow.domain.roles import Role
 from awbflow_console import pictures
-from awbflow_console.access import accounts, grants, permit_changes, sessions
+from awbflow_console.access import accounts, grants, operations, sessions
 from awbflow_console.access.grants import Grant
 from awbflow_console.access.permits import Permit
 
@@ -47,7 +47,7 @@ def with_token(client):
 def permit(ports, name, site, role="supervisor"):
     """To take emergency access."""
     with ports.database.transaction() as db:
-        permit_changes.give(db, Permit(name, site, Role(role)), "command (test)")
+        operations.give_permit(db, Permit(name, site, Role(role)), "command (test)")
 
 
 def hidden_fields(page, action):

@@ -13,9 +13,9 @@ from awbflow.domain.replays import Mode, Plan, Start
 from awbflow.domain.retention import Extent, Subject
 from awbflow.infra.messages.events import DeadLetter
 from awbflow.infra.settings import Settings
+from awbflow.operations import replays as replay_ops
 from awbflow.queue import dead_letters
 from awbflow.queue.attempts import Job
-from awbflow.replays import store as replays
 from awbflow.retention import holds
 from awbflow.sites.policies import THE_BEGINNING
 from awbflow_admin.wiring import Service, stages
@@ -55,7 +55,7 @@ def things(embedded):
     with embedded.database.transaction() as db:
         letter = DeadLetter(case, "render", "submitted", "time_limit", "Failed", b"")
         dead_letters.add(db, "yyz", Job("live", "render", "event"), "key", letter)
-        replay = replays.start(db, "yyz", Plan(Mode.ORIGINAL, THE_BEGINNING, now(), Start.MATCH, 1), "test")
+        replay = replay_ops.start(db, "yyz", Plan(Mode.ORIGINAL, THE_BEGINNING, now(), Start.MATCH, 1), "test")
     hold = holds.place(embedded, Subject("yyz", Extent.SUBMISSION, case), "test", NAME)
     return {
         "hold_id": hold.id,

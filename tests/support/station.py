@@ -16,6 +16,7 @@ from awbflow.domain.shipment_list import AwbList
 from awbflow.infra.messages.envelope import LIVE, REPLAY
 from awbflow.infra.settings import Settings
 from awbflow.lists import store as lists
+from awbflow.operations import replays as replay_ops
 from awbflow.replays import replay_items, store as replays
 from awbflow.sites.policies import THE_BEGINNING
 from awbflow.submissions import store as submissions
@@ -83,7 +84,7 @@ class Station:
         assert not crew.crashed
 
     def start(self, mode, since=THE_BEGINNING, until=None, rate=200, **plan):
-        return self.do(replays.start, "yyz", Plan(Mode(mode), since, until or now(), rate=rate, **plan), "ann").id
+        return self.do(replay_ops.start, "yyz", Plan(Mode(mode), since, until or now(), rate=rate, **plan), "ann").id
 
     def replay(self, mode, **plan):
         """To its end, while the lane runs."""
@@ -91,7 +92,7 @@ class Station:
         return replay_id
 
     def confirm(self, replay_id, by="ann"):
-        self.do(replays.confirm, replay_id, by)
+        self.do(replay_ops.confirm, replay_id, by)
         return self.wait(replay_id)
 
     def wait(self, replay_id):
@@ -111,8 +112,9 @@ class Station:
         """Every row that is not the replay lane's own, and every file at the target."""
         ours = (table for table in tables.metadata.sorted_tables if not table.name.startswith("replay"))
         held = {one.name: [row for row in rows(self.ports, one) if getattr(row, "lane", LIVE) == LIVE] for one in ours}
-        # The sealer may be at work, and that a replay has ended is no entry about a document.
-        held["audit"] = sorted(row.number for row in held["audit"] if row.action != "replay.ended")
+        # The sealer may be at work, and that a replay has started or ended is no entry about a document.
+        own = "replay.started", "replay.ended"
+        held["audit"] = sorted(row.number for row in held["audit"] if row.action not in own)
         return held | {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}
 
     def _is_delivered(self):

@@ -100,11 +100,7 @@ def retry(
         raise Refused("Give IDs or --target, not both.")
     with deployment.transaction(out) as db:
         _check_target(sites.get(db, site), target)
-        if action_ids:
-            count = sum(resolve_actions.retry(db, site, one) for one in dict.fromkeys(action_ids))
-        else:
-            count = resolve_actions.retry_all(db, site, target)
-        deployment.record(db, site, "actions.retried", target=target, action_ids=action_ids, count=count)
+        count = resolve_actions.retry_now(db, site, command_actor(), action_ids, target)
     print(f"Actions due again: {count}.")
 
 
@@ -134,10 +130,6 @@ def settle(
             resolve_actions.settle(db, site, one, result, command_actor(by), why and as_text(why))
             for one in dict.fromkeys(action_ids)
         ]
-        for action in settled:
-            deployment.record(
-                db, site, "action.settled", action.subject_id, by, action_id=action.id, result=result, why=why
-            )
     for action in settled:
         print(f"{action.what} to {action.target}: {'it will be sent again' if not_delivered else result}.")
 

@@ -1,7 +1,6 @@
 """`awbflow archive`: set, switch and check a site's document archive (EDM)."""
 
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ from msgspec import structs
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.domain.switches import Switch
 from awbflow_admin.site_edits import full_path, renamed, token_reference
 from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.output.tables import print_fields
@@ -68,14 +68,18 @@ def set_archive(
 @app.command()
 def enable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Use the archive again. Files that went without it are looked at again, unless they have been printed."""
-    _switch(site, out, enabled=True)
+    from awbflow_admin import deployment
+
+    deployment.turn(out, site, Switch.ARCHIVE, on=True)
     print(f"The archive of site {site} is on.")
 
 
 @app.command()
 def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop calling the archive for now. Files go on, marked as unchecked."""
-    _switch(site, out, enabled=False)
+    from awbflow_admin import deployment
+
+    deployment.turn(out, site, Switch.ARCHIVE, on=False)
     print(f"The archive of site {site} is off. Files go on, marked as unchecked.")
 
 
@@ -147,16 +151,6 @@ def check(
     except ArchiveError as trouble:
         print(f"{trouble.cause}. {trouble}")
         raise typer.Exit(1) from None
-
-
-def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
-    with deployment.transaction(out) as db:
-        old = sites.get(db, site, lock=True)
-        new = structs.replace(old, archive=structs.replace(_archive_of(old), enabled=enabled))
-        deployment.change_site(db, new, "archive.switched_on" if enabled else "archive.switched_off")
 
 
 def _archive_of(site: Site) -> Archive:

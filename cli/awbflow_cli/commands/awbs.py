@@ -12,6 +12,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.shipment_list import Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_admin.actor import command_actor
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, OutDir, SiteName
 
@@ -37,14 +38,14 @@ def import_list(
     from awbflow_admin import inputs
 
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow.lists import list_import
+    from awbflow.operations import lists as list_ops
     from awbflow_admin import deployment
     from awbflow_cli.output import list_text
 
     new = file.of(inputs.load_site(out, site))
+    source = ListSource(Way.COMMAND, base_name(awbs.name))
     with deployment.transaction(out, create=True) as db:
-        verdict = list_import.replace(db, site, new, ListSource(Way.COMMAND, base_name(awbs.name)), confirmed=confirmed)
-        deployment.record(db, site, "list.submitted", confirmed=confirmed)
+        verdict = list_ops.submit(db, site, new, source, command_actor(), confirmed=confirmed)
     list_text.report(verdict, site, out)
 
 
@@ -62,8 +63,8 @@ def add(
     out: OutDir = None,
 ) -> None:
     """Add numbers to the list. A reload of the watched file keeps them."""
-    from awbflow.lists import store as lists
     from awbflow.lists.parse import manual_entry
+    from awbflow.operations import lists as list_ops
     from awbflow_admin import deployment, inputs
     from awbflow_cli.output import list_text
 
@@ -79,25 +80,25 @@ def add(
     else:
         urgency = Urgency(is_priority, manual_entry.cut_off(cut_off, owner, date_order) if cut_off else None)
         more = manual_entry.listing(((number, urgency) for number in numbers or ()), owner)
+    source = ListSource(Way.COMMAND, base_name(file.name) if file else None)
     with deployment.transaction(out, create=True) as db:
-        change = lists.add(db, site, more, ListSource(Way.COMMAND, base_name(file.name) if file else None))
-        deployment.record(db, site, "list.added_to", version=change.version, numbers=len(more.numbers))
+        change = list_ops.add(db, site, more, source, command_actor())
     list_text.report(change, site, out)
 
 
 @app.command()
 def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Take numbers off the list at once, with no grace period. A reload of the watched file leaves them off."""
-    from awbflow.lists import store as lists
     from awbflow.lists.parse import manual_entry
+    from awbflow.operations import lists as list_ops
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
     from awbflow_cli.output import list_text
 
     with deployment.transaction(out) as db:
         owner = sites.get(db, site)
-        change = lists.remove(db, site, awbs := {manual_entry.number(number, owner) for number in numbers})
-        deployment.record(db, site, "list.removed_from", version=change.version, awbs=sorted(awbs))
+        awbs = {manual_entry.number(number, owner) for number in numbers}
+        change = list_ops.remove(db, site, awbs, Way.COMMAND, command_actor())
     list_text.report(change, site, out)
 
 
@@ -154,13 +155,12 @@ def confirm(
     out: OutDir = None,
 ) -> None:
     """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
-    from awbflow.lists import list_import
+    from awbflow.operations import lists as list_ops
     from awbflow_admin import deployment
     from awbflow_cli.output import list_text
 
     with deployment.transaction(out) as db:
-        change = list_import.confirm(db, site, confirm_id)
-        deployment.record(db, site, "list.confirmed", version=change.version)
+        change = list_ops.confirm(db, site, confirm_id, command_actor())
     list_text.report(change, site, out)
 
 

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from msgspec import structs
 
 from awbflow.domain.errors import Refused
-from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Printing, Tones
+from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Tones
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.switches import Switch
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir, SiteName, site_options
 
@@ -20,7 +20,7 @@ app = typer.Typer(name="batch", help="A site's print batches: list, close, repri
 @app.command()
 def flush(site: AnySite = None, out: OutDir = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
-    from awbflow.batches import print_queue
+    from awbflow.operations import batches as batch_ops
     from awbflow.sites import store as sites
     from awbflow.submissions import store as submissions
     from awbflow_admin import deployment, status
@@ -29,10 +29,7 @@ def flush(site: AnySite = None, out: OutDir = None) -> None:
         with ports.database.transaction() as db:
             names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
             pending = sum(submissions.count_pending(db, name) for name in names)
-            documents = 0
-            for name in names:
-                documents += (sent := print_queue.flush(db, name))
-                deployment.record(db, name, "batch.flushed", documents=sent)
+            documents = sum(batch_ops.flush(db, name, command_actor()) for name in names)
         awaits_a_run = out and not status.is_running(ports) and status.has_unfinished_work(ports)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
@@ -82,6 +79,7 @@ def reprint(
 ) -> None:
     """Print a batch again, behind covers that say so. Documents that have been refiled since are left out."""
     from awbflow.batches import store as batches
+    from awbflow.operations import batches as batch_ops
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
 
@@ -91,8 +89,7 @@ def reprint(
         found = batches.find(db, site, name) or batches.find(db, site, in_full)
         if found is None:
             raise Refused(f"Site {site} has no batch {name!r}: see awbflow batch list{site_options(site, out)}")
-        again = batches.reprint(db, found)
-        deployment.record(db, site, "batch.reprinted", found.id, name=again.name)
+        again = batch_ops.reprint(db, found, command_actor())
     print(f"It will be delivered as {again.name}.")
     if out:
         print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds it.")
@@ -132,14 +129,18 @@ def clear(
 @app.command()
 def pause(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Close batches only on request. Urgent documents wait too."""
-    _change(site, out, "batching.paused", is_paused=True)
+    from awbflow_admin import deployment
+
+    deployment.turn(out, site, Switch.BATCHING, on=False, create=True)
     print(f"Site {site} now closes batches only at: awbflow batch flush{site_options(site, out)}")
 
 
 @app.command()
 def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Close batches automatically again."""
-    _change(site, out, "batching.resumed", is_paused=False)
+    from awbflow_admin import deployment
+
+    deployment.turn(out, site, Switch.BATCHING, on=True, create=True)
     print(f"Site {site} closes batches automatically.")
 
 
@@ -156,18 +157,13 @@ def set_printing(
     out: OutDir = None,
 ) -> None:
     """Change how a site's batches are made, and show that. An option that is not given changes nothing."""
-    printing = _change(site, out, "batching.set", paper=paper, tones=tiff, series_by_tier=by_tier)
-    series = "a series for each tier" if printing.series_by_tier else "one series"
-    print(f"Site {site} has {printing.paper} covers, {printing.tones} TIFFs and {series}.")
-
-
-def _change(site: str, out: Path | None, action: str, **given: object) -> Printing:
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
     from awbflow_admin.site_edits import with_given
 
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
-        printing = with_given(old.printing, **given)
-        deployment.change_site(db, structs.replace(old, printing=printing), action)
-    return printing
+        printing = with_given(old.printing, paper=paper, tones=tiff, series_by_tier=by_tier)
+        deployment.change_site(db, structs.replace(old, printing=printing), "batching.set")
+    series = "a series for each tier" if printing.series_by_tier else "one series"
+    print(f"Site {site} has {printing.paper} covers, {printing.tones} TIFFs and {series}.")

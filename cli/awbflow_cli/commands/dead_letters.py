@@ -7,8 +7,8 @@ import typer
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
-from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.topology import STAGE_INPUTS
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir
 
 if TYPE_CHECKING:
@@ -82,6 +82,7 @@ def redrive(
     out: OutDir = None,
 ) -> None:
     """Give them to their stages again, with fresh attempts. Mend the cause first."""
+    from awbflow.operations import dead_letters as letter_ops
     from awbflow.queue import dead_letters
     from awbflow_admin import deployment
 
@@ -91,11 +92,7 @@ def redrive(
         _check_filters(db, site, stage, reason)
         named = [_found(db, one) for one in dict.fromkeys(letter_ids or ())]
         letters = named or dead_letters.newest(db, None, site=site, stage=stage, reason=reason)[::-1]
-        for letter in letters:
-            dead_letters.redrive(db, letter)
-            deployment.record(
-                db, letter.site or EVERY_SITE, "dead_letter.redriven", letter.subject_id or None, letter=letter.id
-            )
+        letter_ops.redrive(db, letters, command_actor())
     print(f"Dead letters redriven: {len(letters)}.")
 
 

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
-from awbflow.domain.manual_decisions import ManualDecision, pages_in
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import By, OutDir, SiteName, Submission, site_options
@@ -31,8 +30,8 @@ def decide(
     out: OutDir = None,
 ) -> None:
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
-    from awbflow.decisions import manual_review, repeat_warnings
-    from awbflow.lists.parse import manual_entry
+    from awbflow.decisions import manual_review
+    from awbflow.operations import review
     from awbflow.sites import store as sites
     from awbflow.submissions import store as submissions
     from awbflow_admin import deployment
@@ -42,7 +41,7 @@ def decide(
     if bool(awbs) + reject + retry + approve + decline != 1:
         raise Refused("Give one of --awb, --reject, --retry, --approve and --decline.")
     with deployment.transaction(out) as db:
-        owner = sites.get(db, site)
+        owner, actor = sites.get(db, site), command_actor(by)
         if reject:  # it also withdraws, so a filed document may be meant
             found = submission_lookup.only(db, site, submission)
         elif approve or decline:
@@ -51,37 +50,27 @@ def decide(
             )
         else:
             found = submission_lookup.to_change(db, site, submission, submission_lookup.is_open)
-        repeats = [] if retry or decline else repeat_warnings.of(db, site, found)
+        warnings = []
         if retry:
-            manual_review.retry(db, site, found)
-            deployment.record(db, site, "case.retried", found, by=by, why=why)
+            review.retry(db, site, found, actor, why)
             said = "It will be read again."
         elif decline:
-            manual_review.decline(db, site, found, command_actor(by), why)
+            manual_review.decline(db, site, found, actor, why)
             said = "Declined. It stands as it did."
         else:
             standing = submissions.get(db, site, found)
-            parts = (one.partition(":") for one in awbs or ())
-            filings = tuple(
-                Filing(manual_entry.number(awb, owner), pages_in(pages, standing.pages or 0)) for awb, _, pages in parts
-            )
-            ruling = ManualDecision(standing.version, filings, why)
+            ruling = ManualDecision(standing.version, review.parse_filings(owner, standing, awbs or ()), why)
             try:
-                outcome = (
-                    manual_review.approve(db, site, found, command_actor(by))
-                    if approve
-                    else manual_review.decide(db, site, found, ruling, command_actor(by))
-                )
+                if approve:
+                    decided = review.approve(db, site, found, actor)
+                else:
+                    decided = review.decide(db, owner, found, ruling, actor)
             except manual_review.NeedsReason as lack:
                 raise Refused(f"{lack} Give it with --why.") from None
-            if isinstance(outcome, manual_review.Approval):
+            filed = ", ".join(f"{one.awb} ({explanation_text.page_numbers(one.pages)})" for one in decided.filings)
+            said, warnings = f"Filed under {filed}." if filed else "Rejected. It is filed nowhere.", decided.warnings
+            if decided.awaits_approval:
                 said = f"It needs a second person, who runs: awbflow decide {found} --approve{site_options(site, out)}"
-            else:
-                filed = (f"{one.awb} ({explanation_text.page_numbers(one.pages)})" for one in outcome.outcome.filings)
-                said = (
-                    f"Filed under {', '.join(filed)}." if outcome.outcome.filings else "Rejected. It is filed nowhere."
-                )
-        warnings = repeat_warnings.warnings(db, repeats)
     print(said)
     for warning in warnings:
         print(f"awbflow: warning: {warning}", file=sys.stderr)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec import structs
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.policy import Policy
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.domain.switches import Switch
 from awbflow.infra import time_args
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, By, OutDir, SiteName, site_options
@@ -147,13 +147,13 @@ def set_values(
 @app.command()
 def stop(site: AnySite = None, out: OutDir = None) -> None:
     """File nothing automatically from this moment on, at every site or at one. It all goes to review."""
-    print(f"Everything now goes to review at: {', '.join(_switch(site, out, all_to_review=True))}.")
+    print(f"Everything now goes to review at: {', '.join(_switch(site, out, on=False))}.")
 
 
 @app.command()
 def resume(site: AnySite = None, out: OutDir = None) -> None:
     """File automatically again. What awbflow policy stop has held is decided again."""
-    for name in _switch(site, out, all_to_review=False):
+    for name in _switch(site, out, on=True):
         print(f"Automatic filing is on at site {name}.")
 
 
@@ -196,15 +196,15 @@ def _publish(
         print(f"Decisions already made stand: see awbflow impact --policy {before.version}{site_options(site, out)}")
 
 
-def _switch(site: str | None, out: Path | None, *, all_to_review: bool) -> list[str]:
+def _switch(site: str | None, out: Path | None, *, on: bool) -> list[str]:
+    from awbflow.operations import sites as site_ops
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
         names = [site] if site else [one.name for one in sites.every(db)]
         for name in names:
-            new = structs.replace(sites.get(db, name, lock=True), all_to_review=all_to_review)
-            deployment.change_site(db, new, "policy.stopped" if all_to_review else "policy.resumed")
+            site_ops.turn(db, name, Switch.FILING, on, command_actor())
     return names
 
 

@@ -20,7 +20,7 @@ def release(
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
     from awbflow.decisions import results
-    from awbflow.duplicates import screenings
+    from awbflow.operations import duplicates
     from awbflow.submissions import store as submissions
     from awbflow_admin import deployment
     from awbflow_cli import submission_lookup
@@ -32,8 +32,7 @@ def release(
             db, site, submission_lookup.to_change(db, site, submission, lambda one: bool(one.duplicate_pages))
         )
         assert found
-        released = screenings.release(db, submissions.get(db, site, found.id), pages or None, command_actor(by)).pages
-        deployment.record(db, site, "pages.released", found.id, by, pages=released)
+        released = duplicates.release(db, submissions.get(db, site, found.id), pages or None, command_actor(by)).pages
     if earlier := [page for page in released if page not in found.duplicate_pages]:
         print(f"Released before, and not batched twice: {explanation_text.page_numbers(earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:

@@ -56,7 +56,7 @@ def start(
 
     Exits with 1 if a file could not be replayed, or if an original replay finds a difference.
     """
-    from awbflow.replays import store as replays
+    from awbflow.operations import replays as replay_ops
     from awbflow.sites import policies, store as sites
     from awbflow_admin import deployment, inputs
 
@@ -73,10 +73,7 @@ def start(
                 window = time_args.instant(since, owner.zone), time_args.instant(until, owner.zone)
                 proposed = from_file if version is None else policies.get(db, owner.name, version).policy
                 plan = Plan(mode, *window, stage, rate, proposed, calibrator)
-                ids.append(replays.start(db, owner.name, plan, command_actor(by)).id)
-                deployment.record(
-                    db, owner.name, "replay.started", ids[-1], by=by, mode=mode, since=window[0], until=window[1]
-                )
+                ids.append(replay_ops.start(db, owner.name, plan, command_actor(by)).id)
         _report(ids, ports, settings, out, wait=wait, as_json=as_json)
 
 
@@ -138,11 +135,11 @@ def items(
 @app.command()
 def pause(replay: Id, out: OutDir = None) -> None:
     """Stop a replay until it is resumed."""
-    from awbflow.replays import store as replays
+    from awbflow.operations import replays as replay_ops
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        deployment.record(db, replays.pause(db, replay).site, "replay.paused", replay)
+        replay_ops.pause(db, replay, command_actor())
     print(f"Replay {replay} is paused.")
 
 
@@ -155,38 +152,35 @@ def resume(
     out: OutDir = None,
 ) -> None:
     """Go on with a replay, or change a running one's rate."""
-    from awbflow.replays import store as replays
+    from awbflow.operations import replays as replay_ops
     from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
-            deployment.record(db, replays.resume(db, replay, rate=rate).site, "replay.resumed", replay, rate=rate)
+            replay_ops.resume(db, replay, command_actor(), rate)
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
 
 
 @app.command()
 def cancel(replay: Id, out: OutDir = None) -> None:
     """End a replay, or turn down its preview. Corrections that it has made stand."""
-    from awbflow.replays import replay_items, store as replays
+    from awbflow.operations import replays as replay_ops
     from awbflow_admin import deployment
 
     with deployment.transaction(out) as db:
-        deployment.record(db, replays.cancel(db, replay).site, "replay.cancelled", replay)
-        made = replay_items.count(db, replay, Result.CORRECTED)
+        made = replay_ops.cancel(db, replay, command_actor())
     print(f"Replay {replay} is cancelled.", f"Corrections that stand: {made:,}." if made else "It changed nothing.")
 
 
 @app.command()
 def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = None, out: OutDir = None) -> None:
     """Make the corrections that a corrected replay has previewed. What has gone out is corrected too."""
-    from awbflow.replays import store as replays
+    from awbflow.operations import replays as replay_ops
     from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
-            deployment.record(
-                db, replays.confirm(db, replay, command_actor(by)).site, "replay.confirmed", replay, by=by
-            )
+            replay_ops.confirm(db, replay, command_actor(by))
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
 
 

@@ -9,6 +9,7 @@ from msgspec import structs
 from awbflow.domain.errors import Refused
 from awbflow.domain.retention import Retention
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow_admin.actor import command_actor
 from awbflow_cli.options import OutDir, SiteName
 from awbflow_cli.output.tables import print_table
 
@@ -47,7 +48,7 @@ def set_periods(
 
     But an original goes with its decision, so --decision-years also ends the keeping of originals forever.
     """
-    from awbflow.retention.period_change import falling_due
+    from awbflow.operations import sites as site_ops
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
     from awbflow_admin.site_edits import with_given
@@ -60,12 +61,11 @@ def set_periods(
             new = structs.replace(new, decision_years=years, original_years=new.original_years or years)
         if original_years is not None:
             new = structs.replace(new, original_years=_years(original_years))
-        new.check()
-        originals, records = falling_due(db, old, new)
-        if (originals or records) and not is_meant:
-            going = f"{originals:,} originals and {records:,} records"
-            raise Refused(f"That would remove up to {going} within the hour. If that is meant, add --yes.")
-        deployment.change_site(db, structs.replace(old, retention=new), "retention.set")
+        try:
+            site_ops.set_retention(db, site, new, command_actor(), sure=is_meant)
+        except site_ops.WouldRemove as due:
+            going = f"{due.originals:,} originals and {due.records:,} records"
+            raise Refused(f"That would remove up to {going} within the hour. If that is meant, add --yes.") from None
     _print(new)
 
 

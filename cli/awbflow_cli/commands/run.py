@@ -10,7 +10,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import OUTPUT_FOLDERS
-from awbflow_admin.actor import shell_quote
+from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Awbs, Column, OptionalPaths, RequiredOut, SiteName, site_options
 
@@ -38,9 +38,9 @@ def run(
     from awbflow.infra.settings import Settings, load
     from awbflow.infra.telemetry import logs
     from awbflow.lists import list_import, store as lists
+    from awbflow.operations import lists as list_ops
     from awbflow.operations.intake import Intake
     from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_admin.embedded import pipeline
     from awbflow_admin.embedded.run import Run
     from awbflow_admin.wiring import Service
@@ -62,8 +62,8 @@ def run(
                 inputs.warn(awbs.name, newer.warnings)
             else:
                 # To name a list here is to confirm it: scripts count on `run` to finish.
-                change = list_import.replace(db, site, new, ListSource(Way.RUN, base_name(awbs.name)), confirmed=True)
-                deployment.record(db, site, "list.submitted", confirmed=True)
+                source = ListSource(Way.RUN, base_name(awbs.name))
+                change = list_ops.submit(db, site, new, source, command_actor(), confirmed=True)
                 if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
                     lost = f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"
                     inputs.warn(awbs.name, [lost])

@@ -1,16 +1,15 @@
 """`awbflow sites`: create, change, switch and list sites."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import typer
-from msgspec.structs import replace
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site, TimeBasis
+from awbflow.domain.switches import Switch
 from awbflow_admin import site_edits as edits
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir
@@ -134,29 +133,36 @@ def set_site(
     out: OutDir = None,
 ) -> None:
     """Change a site. An option that is not given changes nothing."""
+    from awbflow.sites import store as sites
+    from awbflow_admin import deployment
 
-    def edit(site: Site) -> Site:
+    with deployment.transaction(out, create=True) as db:
+        site = sites.get(db, name, lock=True)
         site = edits.with_given(
             site, zone=zone, urgent_within_minutes=urgent_within, list_wait_minutes=list_wait, time_basis=time_basis
         )
         site = edits.without_channel(site, "inbox") if no_inbox else site
         site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
-        return edits.with_secrets(edits.with_http(site, http, rate), secrets)
-
-    _change(out, name, edit, "site.changed")
+        site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
+        deployment.change_site(db, site, "site.changed")
+    _print(site)
     prepare_folders(out, name, folder, inbox)
 
 
 @app.command()
 def disable(name: Name, out: OutDir = None) -> None:
     """Take no more files for a site. What it has already received still goes through."""
-    _change(out, name, lambda site: replace(site, enabled=False), "site.disabled")
+    from awbflow_admin import deployment
+
+    _print(deployment.turn(out, name, Switch.INTAKE, on=False, create=True))
 
 
 @app.command()
 def enable(name: Name, out: OutDir = None) -> None:
     """Take files for a disabled site again."""
-    _change(out, name, lambda site: replace(site, enabled=True), "site.enabled")
+    from awbflow_admin import deployment
+
+    _print(deployment.turn(out, name, Switch.INTAKE, on=True, create=True))
 
 
 @app.command()
@@ -192,15 +198,6 @@ def _row(site: Site) -> tuple[str, ...]:
         ",".join(site.channels) or "-",
         targets,
     )
-
-
-def _change(out: Path | None, name: str, edit: Callable[[Site], Site], action: str) -> None:
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
-    with deployment.transaction(out, create=True) as db:
-        deployment.change_site(db, site := edit(sites.get(db, name, lock=True)), action)
-    _print(site)
 
 
 def _print(site: Site) -> None:

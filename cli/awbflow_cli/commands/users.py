@@ -1,7 +1,7 @@
 """`awbflow users`: invite, list and disable console accounts, and give and revoke roles."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir, site_options
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
 app = typer.Typer(name="users", help="The console's accounts and their roles.")
 
@@ -33,18 +30,16 @@ def invite(
     out: OutDir = None,
 ) -> None:
     """Print a one-time link at which a person chooses a password. It makes the account, or ends its old password."""
-    from awbflow.audit import store as audit
+    from awbflow.sites import store as sites
     from awbflow_admin import deployment
-    from awbflow_console.access import accounts, invitations
+    from awbflow_console.access import accounts, operations
 
     name = accounts.parse_name(name)
     with deployment.connect(out, create=True) as (ports, settings), ports.database.transaction() as db:
-        if accounts.create(db, name):
-            audit.record(db, EVERY_SITE, command_actor(), "account.created", name)
+        operations.create_account(db, name, EVERY_SITE, command_actor())
         if role:
-            _give(db, name, role, site)
-        path = invitations.invite(db, name)
-        audit.record(db, EVERY_SITE, command_actor(), "account.invited", name)
+            operations.give_role(db, name, sites.get(db, site).name if site else EVERY_SITE, role, command_actor())
+        path = operations.invite(db, name, EVERY_SITE, command_actor())
     print(settings.origin + path)
 
 
@@ -59,14 +54,14 @@ def grant(
     """Give a role, in place of the one that was given there before."""
     from awbflow.sites import store as sites
     from awbflow_admin import deployment
-    from awbflow_console.access import accounts, invitations, permit_changes, permits
+    from awbflow_console.access import accounts, invitations, operations, permits
 
     with deployment.transaction(out) as db:
         name, place = accounts.get(db, name).name, sites.get(db, site).name if site else EVERY_SITE
         if emergency:
-            permit_changes.give(db, permits.Permit(name, place, role), command_actor())
+            operations.give_permit(db, permits.Permit(name, place, role), command_actor())
         else:
-            _give(db, name, role, site)
+            operations.give_role(db, name, place, role, command_actor())
         is_usable = accounts.get(db, name).opens(place)
     if not is_usable:
         print(invitations.new_link_warning(name))
@@ -80,17 +75,14 @@ def grant(
 @app.command()
 def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: OutDir = None) -> None:
     """Take away a role that was given."""
-    from awbflow.audit import store as audit
     from awbflow_admin import deployment
-    from awbflow_console.access import accounts, grants, permit_changes
+    from awbflow_console.access import accounts, grants, operations
 
     with deployment.transaction(out) as db:
         name = accounts.get(db, name).name
         if emergency:
-            permit_changes.withdraw(db, name, site or EVERY_SITE, command_actor())
-        elif grants.revoke(db, name, grants.Kind.GIVEN, site or EVERY_SITE):
-            audit.record(db, site or EVERY_SITE, command_actor(), "role.taken", name)
-        else:
+            operations.withdraw_permit(db, name, site or EVERY_SITE, command_actor())
+        elif not operations.take_role(db, name, site or EVERY_SITE, command_actor(), grants.Kind.GIVEN):
             raise Refused(f"{name} was given no role at {site or 'every site'}: see awbflow users list.")
     print(f"The {'permit' if emergency else 'role'} of {name} at {site or 'every site'} is taken away.")
 
@@ -140,26 +132,10 @@ def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
     print_table(("NAME", "SIGN-IN", "ROLES"), rows)
 
 
-def _give(db: "Connection", name: str, role: Role, site: str | None) -> None:
-    from awbflow.audit import store as audit
-    from awbflow.sites import store as sites
-    from awbflow_console.access import grants
-
-    site = sites.get(db, site).name if site else EVERY_SITE
-    grants.give(db, grants.Grant(name, site, role))
-    audit.record(db, site, command_actor(), "role.given", name, role=role)
-
-
 def _switch(name: str, out: Path | None, *, is_disabled: bool) -> None:
-    from awbflow.audit import store as audit
     from awbflow_admin import deployment
-    from awbflow_console.access import accounts, invitations, sessions
+    from awbflow_console.access import accounts, operations
 
-    state = "disabled" if is_disabled else "enabled"
     with deployment.transaction(out) as db:
-        accounts.set_disabled(db, name := accounts.get(db, name).name, is_disabled=is_disabled)
-        if is_disabled:
-            sessions.end_all(db, name)
-            invitations.withdraw(db, name)
-        audit.record(db, EVERY_SITE, command_actor(), f"account.{state}", name)
-    print(f"{name} is {state}.")
+        operations.set_disabled(db, name := accounts.get(db, name).name, command_actor(), is_disabled=is_disabled)
+    print(f"{name} is {'disabled' if is_disabled else 'enabled'}.")

@@ -64,6 +64,11 @@ def is_valid(value: str, formats: Iterable[NumberFormat]) -> bool:
     return any(one.passes(value) for one in formats)
 
 
+def grouped(awb: str) -> str:
+    """An AWB in groups of four, as labels print it."""
+    return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 else awb
+
+
 def valid_ends(value: str, formats: Iterable[NumberFormat]) -> Iterator[str]:
     """The valid numbers with which a longer run starts or ends."""
     return (end for one in formats for end in (value[: one.length], value[-one.length :]) if one.passes(end))

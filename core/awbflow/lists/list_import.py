@@ -1,7 +1,6 @@
 """Imports a site's list, with guards against one that is cut short, out of date or has lost most numbers."""
 
 import dataclasses
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from threading import BoundedSemaphore
@@ -9,8 +8,6 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from awbflow.db.database import Database
-from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
 from awbflow.domain.shipment_list import AwbList, FileOutline, Layout, ListSource, Way
@@ -24,7 +21,6 @@ from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import ListChange
 from awbflow.sites import store as sites
 
-_POLL_SECONDS = 0.1
 _reads = BoundedSemaphore(2)  # each may take a sandbox's worth of memory
 
 
@@ -111,37 +107,6 @@ def take_watched(
     refusal = refusals.record(db, site.name, source, why, new)
     list_watches.set_state(db, site.name, short=new.file)
     return refusal if is_alarming else change
-
-
-def confirm(db: Connection, site: str, confirm_id: str | None) -> ListChange:
-    sites.get(db, site, lock=True)
-    refusal = refusals.last(db, site)
-    if not (refusal and refusal.confirm_id):
-        raise Refused(f"No list of site {site} is waiting to be confirmed.")
-    if confirm_id not in (None, refusal.confirm_id):
-        raise Refused(f"Another list has been refused since, and waits as {refusal.confirm_id}. {refusal.why}")
-    change = replace(db, site, refusals.held(db, site), refusal.source, confirmed=True)
-    assert isinstance(change, ListChange)
-    if refusal.source.way is Way.WATCH:
-        list_watches.set_state(db, site, trouble=None, short=None)
-    return change
-
-
-def await_reload(database: Database, site: str, before: int, seconds: float) -> ListChange | Refusal | None:
-    """Waits for ingress to reload the watched file, as asked at version `before`. None if it has yet to answer."""
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with database.reading() as db:
-            if not (watch := list_watches.get(db, site)):
-                raise Refused(f"Site {site} watches no list: see awbflow awbs watch.")
-            if not watch.is_asked:
-                refusal, last = refusals.last(db, site), lists.latest(db, site)
-                if refusal and (watch.unreachable or watch.trouble):
-                    return refusal
-                assert last
-                return last if last.version > before else ListChange(last.version, last.numbers, warnings=last.warnings)
-        time.sleep(_POLL_SECONDS)
-    return None
 
 
 def state(db: Connection, site: str) -> ListState:

@@ -1,14 +1,15 @@
 """Settles, retries and drops actions at a person's request."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from awbflow.actions import outages, store as actions
+from awbflow.audit import store as audit
 from awbflow.db import tables
 from awbflow.domain.actions import Action, Result, State
 from awbflow.domain.errors import Refused
-from awbflow.domain.targets import Target, WebhookTarget
 from awbflow.enrichment import jobs
 from awbflow.paperless import fetch_queue
 from awbflow.sites import store as sites
@@ -22,7 +23,55 @@ _WORDS = {
 
 
 def settle(db: Connection, site: str, action_id: str, result: Result, by: str, why: str | None = None) -> Action:
-    """Say whether an unknown action took effect, or drop any open one."""
+    """Says whether an unknown action took effect, or drops any open one."""
+    action = _settle(db, site, action_id, result, by, why)
+    audit.record(db, site, by, "action.settled", action.subject_id, action_id=action.id, result=result, why=why)
+    return action
+
+
+def retry_now(db: Connection, site: str, by: str, ids: Sequence[str] | None = None, target: str | None = None) -> int:
+    """Retries the named actions, or else all that failed, at one target or at any. Returns how many are due again."""
+    count = sum(retry(db, site, one) for one in dict.fromkeys(ids)) if ids else retry_all(db, site, target)
+    audit.record(db, site, by, "actions.retried", target=target, action_ids=ids, count=count)
+    return count
+
+
+def retry(db: Connection, site: str, action_id: str) -> int:
+    """Makes a failed action due, and returns 1. 0 if it has not failed, but is under way or waits for its turn."""
+    action = _open(db, site, action_id)
+    target = sites.get(db, site).targets.get(action.target)
+    if action.due_at is None and not (target and target.can_settle):
+        raise Refused(f"Action {action.id} may have taken effect, and a retry could repeat it. Look, then settle it.")
+    outages.end(db, site=site, target=action.target)
+    return actions.make_due(db, _COLUMN.id == action.id, _last_attempt_ended())
+
+
+def retry_all(db: Connection, site: str, target: str | None = None) -> int:
+    """Ends the wait of those that failed. An unknown one is still sent again only where that is safe."""
+    which = {"site": site} | ({"target": target} if target else {})
+    outages.end(db, **which)
+    targets = sites.get(db, site).targets
+    can_go = _COLUMN.due_at.is_not(None) | _COLUMN.target.in_([name for name, one in targets.items() if one.can_settle])
+    return actions.make_due(
+        db, *(_COLUMN[name] == value for name, value in which.items()), can_go, _last_attempt_ended()
+    )
+
+
+def drop_all(db: Connection, site: str, target: str, by: str) -> None:
+    for action in actions.where(db, actions.OPEN, _COLUMN.site == site, _COLUMN.target == target, lock=True):
+        _settle(db, site, action.id, Result.DROPPED, by, "its target was removed")
+    outages.end(db, site=site, target=target)
+
+
+def retry_at_startup(db: Connection) -> None:
+    """Ends every backoff. It is for the embedded form's start, when no earlier attempt can still be running."""
+    outages.end(db)
+    jobs.end_backoff(db)
+    fetch_queue.retry_all(db)
+    actions.make_due(db, _COLUMN.due_at.is_not(None))
+
+
+def _settle(db: Connection, site: str, action_id: str, result: Result, by: str, why: str | None) -> Action:
     action = _open(db, site, action_id)
     if result is not Result.DROPPED and action.state is not State.UNKNOWN:
         raise Refused(f"Action {action.id} is {action.state}, not unknown. It can be retried or dropped.")
@@ -35,51 +84,12 @@ def settle(db: Connection, site: str, action_id: str, result: Result, by: str, w
     return action
 
 
-def retry(db: Connection, site: str, action_id: str) -> int:
-    """Makes a failed action due, and returns 1. 0 if it has not failed, but is under way or waits for its turn."""
-    action = _open(db, site, action_id)
-    if action.due_at is None and not _can_settle(sites.get(db, site).targets.get(action.target)):
-        raise Refused(f"Action {action.id} may have taken effect, and a retry could repeat it. Look, then settle it.")
-    outages.end(db, site=site, target=action.target)
-    return actions.make_due(db, _COLUMN.id == action.id, _last_attempt_ended())
-
-
-def retry_all(db: Connection, site: str, target: str | None = None) -> int:
-    """Ends the wait of those that failed. An unknown one is still sent again only where that is safe."""
-    which = {"site": site} | ({"target": target} if target else {})
-    outages.end(db, **which)
-    targets = sites.get(db, site).targets
-    can_go = _COLUMN.due_at.is_not(None) | _COLUMN.target.in_([name for name in targets if _can_settle(targets[name])])
-    return actions.make_due(
-        db, *(_COLUMN[name] == value for name, value in which.items()), can_go, _last_attempt_ended()
-    )
-
-
-def drop_all(db: Connection, site: str, target: str, by: str) -> None:
-    for action in actions.where(db, actions.OPEN, _COLUMN.site == site, _COLUMN.target == target, lock=True):
-        settle(db, site, action.id, Result.DROPPED, by, "its target was removed")
-    outages.end(db, site=site, target=target)
-
-
-def retry_at_startup(db: Connection) -> None:
-    """Ends every backoff. It is for the embedded form's start, when no earlier attempt can still be running."""
-    outages.end(db)
-    jobs.end_backoff(db)
-    fetch_queue.retry_all(db)
-    actions.make_due(db, _COLUMN.due_at.is_not(None))
-
-
 def _open(db: Connection, site: str, action_id: str) -> Action:
     if not (found := actions.where(db, _COLUMN.site == site, _COLUMN.id == action_id, lock=True)):
         raise Refused(f"Site {site} has no action {action_id!r}: see awbflow actions list.")
     if found[0].done_at:
         raise Refused(f"Action {action_id} is already {found[0].state}.")
     return found[0]
-
-
-def _can_settle(target: Target | None) -> bool:
-    """Whether it can settle what was left to a person, as a webhook can once it has been given the means."""
-    return isinstance(target, WebhookTarget) and bool(target.honours_key or target.lookup_url)
 
 
 def _last_attempt_ended() -> ColumnElement[bool]:

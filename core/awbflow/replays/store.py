@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import Connection, Executable, func, insert, select, update
+from sqlalchemy import Connection, Executable, func, select, update
 
 from awbflow.audit import store as audit
 from awbflow.db.tables import replays
 from awbflow.domain.decisions import SYSTEM
-from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.policy import ApprovalReason
-from awbflow.domain.replays import Mode, Plan, Result, State, check_rate
+from awbflow.domain.replays import Mode, Plan, Result, State
 from awbflow.infra.bus.port import Span
 from awbflow.replays import replay_items
-from awbflow.sites import calibrators, policies, store as sites
+from awbflow.sites import policies, store as sites
 from awbflow.sites.policies import Version
 from awbflow.submissions.store import Submission
 
@@ -46,20 +46,8 @@ class Replay:
     ended_at: datetime | None
 
 
-def start(db: Connection, site: str, plan: Plan, by: str) -> Replay:
-    sites.get(db, site)
-    plan = replace(plan, until=min(plan.until, now()))
-    plan.check()
-    if name := plan.calibrator or (plan.policy and plan.policy.automation.calibrator):
-        calibrators.get(db, site, name)
-    expected = replay_items.count_received(db, site, plan)
-    row = insert(replays).values(site=site, plan=plan, state=State.RUNNING, expected=expected, cursor=Cursor())
-    row = row.values(started_by=by, started_at=now(), confirmed_by=())
-    return get(db, db.execute(row.returning(replays.c.id)).scalar_one())
-
-
 def get(db: Connection, replay_id: int, site: str | None = None, *, lock: bool = False) -> Replay:
-    """Gets a replay. With a site, here and below, another site's is not found."""
+    """Gets a replay. With a site, another site's is not found."""
     query = select(replays).filter_by(id=replay_id, **({"site": site} if site else {}))
     if not (found := _all(db, query.with_for_update(key_share=True) if lock else query)):
         raise Refused(f"There is no replay {replay_id}: see awbflow replay list.")
@@ -83,39 +71,6 @@ def is_running(db: Connection, replay_id: int) -> bool:
     return db.scalar(select(replays.c.id).filter_by(id=replay_id, state=State.RUNNING)) is not None
 
 
-def pause(db: Connection, replay_id: int, site: str | None = None) -> Replay:
-    """Pauses a replay. Workers drop its events from now on."""
-    return _change(db, _lock_in_state(db, replay_id, site, "paused", State.RUNNING, State.PAUSED), state=State.PAUSED)
-
-
-def resume(db: Connection, replay_id: int, site: str | None = None, rate: float | None = None) -> Replay:
-    """Resumes a replay and resends what was under way, which also revives one whose events have left their topic."""
-    replay = _lock_in_state(db, replay_id, site, "resumed", State.RUNNING, State.PAUSED)
-    check_rate(rate := replay.plan.rate if rate is None else rate)
-    replay_items.requeue(db, replay.id)
-    return _change(db, replay, state=State.RUNNING, plan=replace(replay.plan, rate=rate))
-
-
-def cancel(db: Connection, replay_id: int, site: str | None = None) -> Replay:
-    """Cancels a replay. Corrections that have been made stand."""
-    replay = _lock_in_state(db, replay_id, site, "cancelled", State.RUNNING, State.PAUSED, State.PREVIEWED)
-    replay_items.requeue(db, replay.id)
-    return _change(db, replay, state=State.CANCELLED, ended_at=now())
-
-
-def confirm(db: Connection, replay_id: int, by: str, site: str | None = None) -> Replay:
-    """Confirms a previewed replay's corrections. It stays previewed if a second person must confirm it too."""
-    if get(db, replay_id, site).plan.mode is not Mode.CORRECTED:
-        raise Refused(f"Replay {replay_id} is no corrected replay, so it has nothing to confirm.")
-    replay = _lock_in_state(db, replay_id, site, "confirmed", State.PREVIEWED)
-    if by.casefold() in map(str.casefold, replay.confirmed_by):
-        raise Refused("You have confirmed it already, so someone else must now.")
-    people = (*replay.confirmed_by, by)
-    if len(people) < people_needed(db, replay):
-        return _change(db, replay, confirmed_by=people)
-    return _change(db, replay, confirmed_by=people, confirmed_at=now(), state=State.RUNNING)
-
-
 def people_needed(db: Connection, replay: Replay) -> int:
     """How many must confirm it, by any policy since its first file, so that nobody can back-date the rule away."""
     first = policies.in_force(db, replay.site, sites.get(db, replay.site).policy_instant(replay.plan.since))
@@ -132,31 +87,24 @@ def policy_for(db: Connection, replay: Replay, submission: Submission, instant: 
 
 def move_cursor(db: Connection, replay: Replay, cursor: Cursor) -> Replay:
     """Saves the search's position. This and the next two are for the feeder, which holds the row."""
-    return _change(db, replay, cursor=cursor)
+    return change(db, replay, cursor=cursor)
 
 
 def pace(db: Connection, replay: Replay, paced_to: datetime) -> Replay:
-    return _change(db, replay, paced_to=paced_to)
+    return change(db, replay, paced_to=paced_to)
 
 
 def end_if_through(db: Connection, replay: Replay) -> None:
     if not replay.cursor.is_done or replay_items.has(db, replay.id, Result.WAITING, Result.UNDER_WAY):
         return
     if replay.plan.mode is not Mode.CORRECTED or not replay_items.has(db, replay.id, Result.DIFFERS):
-        _change(db, replay, state=State.DONE, ended_at=now())
+        change(db, replay, state=State.DONE, ended_at=now())
         audit.record(db, replay.site, SYSTEM, "replay.ended", str(replay.id), mode=replay.plan.mode)
     elif not replay.confirmed_at:
-        _change(db, replay, state=State.PREVIEWED)
+        change(db, replay, state=State.PREVIEWED)
 
 
-def _lock_in_state(db: Connection, replay_id: int, site: str | None, done: str, *states: State) -> Replay:
-    replay = get(db, replay_id, site, lock=True)
-    if replay.state not in states:
-        raise Conflict(f"Replay {replay.id} is {replay.state}, so it cannot be {done}.")
-    return replay
-
-
-def _change(db: Connection, replay: Replay, **values: object) -> Replay:
+def change(db: Connection, replay: Replay, **values: object) -> Replay:
     return _all(db, update(replays).filter_by(id=replay.id).values(values).returning(replays))[0]
 
 

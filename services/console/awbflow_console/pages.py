@@ -8,6 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from awbflow.domain.formats import grouped
 from awbflow.domain.ids import now
 from awbflow.domain.roles import Role
 from awbflow_console import cookies, paths
@@ -22,11 +23,6 @@ def duration(span: timedelta | datetime) -> str:
         if seconds >= 2 * size:
             return f"{seconds // size} {unit}"
     return f"{seconds} s"
-
-
-def grouped(awb: str) -> str:
-    """An AWB in groups of four, as labels print it."""
-    return f"{awb[:4]} {awb[4:8]} {awb[8:]}" if len(awb) == 12 else awb
 
 
 def counted(count: int, thing: str, things: str | None = None) -> str:

@@ -12,6 +12,7 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.shipment_list import AwbList, FileOutline, Layout, ListSource, Urgency, Way
 from awbflow.lists import list_import, list_watches, refusals, store as lists
 from awbflow.lists.parse.truncation import seems_cut_short
+from awbflow.operations import lists as list_ops
 from awbflow_admin import explanations
 from awbflow_cli.commands.run import run
 from awbflow_ingress import list_watcher
@@ -89,7 +90,7 @@ def test_a_list_that_has_truly_lost_its_end_is_taken_on_a_second_export_or_a_per
     assert file.look(2) == {A, *TEN[:7]}
     file.path.write_text(export([A, *TEN[:4]]))
     assert file.look(2) == {A, *TEN[:7]}
-    do(ports, list_import.confirm, None)
+    do(ports, list_ops.confirm, None, "ann")
     assert (live(ports), do(ports, list_import.state).watched.trouble) == ({A, *TEN[:4]}, None)
     file.path.write_text(export(TEN[1:4]))  # it ends as it did
     assert file.look(2) == set(TEN[1:4])

@@ -15,6 +15,7 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.shipment_list import AwbList, Layout, ListSource, Urgency
 from awbflow.infra.settings import Settings
 from awbflow.lists import list_import, list_watches, refusals, store as lists
+from awbflow.operations import lists as list_ops
 from awbflow_admin import explanations
 from awbflow_cli import list_watch
 from awbflow_cli.output import explanation_text
@@ -124,19 +125,19 @@ def test_confirming_takes_exactly_what_was_refused(watched):
     watched.write(E)
     watched.look(2)
     with pytest.raises(Refused, match="Another list"):
-        do(ports, list_import.confirm, first)
+        do(ports, list_ops.confirm, first, "ann")
     watched.write(A)
-    do(ports, list_import.confirm, do(ports, refusals.last).confirm_id)
+    do(ports, list_ops.confirm, do(ports, refusals.last).confirm_id, "ann")
     assert (live(ports), do(ports, list_import.state).watched.trouble) == ({E}, None)
     with pytest.raises(Refused, match="No list"):
-        do(ports, list_import.confirm, None)
+        do(ports, list_ops.confirm, None, "ann")
 
 
 def test_a_newer_list_ends_the_chance_to_confirm_an_older(embedded):
     for numbers in ({A, B}, {C}, {A, D}):
         do(embedded, list_import.replace, AwbList(numbers), ListSource())
     with pytest.raises(Refused, match="No list"):
-        do(embedded, list_import.confirm, None)
+        do(embedded, list_ops.confirm, None, "ann")
     assert live(embedded) == {A, D}
 
 

@@ -4,7 +4,7 @@ from awbflow.db import tables
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.replays import State
-from awbflow.replays import store as replays
+from awbflow.operations import replays as replay_ops
 from awbflow.sites import policies
 from awbflow.submissions import store as submissions
 from awbflow_admin.wiring import Service
@@ -102,8 +102,8 @@ def test_only_a_preview_can_be_confirmed(small_station):
             station.confirm(station.replay("what-if"))
         station.wait(replay)
     with pytest.raises(Refused, match="no replay"):
-        station.do(replays.confirm, replay, "ann", "lej")
-    station.do(replays.cancel, replay)
+        station.do(replay_ops.confirm, replay, "ann", "lej")
+    station.do(replay_ops.cancel, replay, "ann")
     with pytest.raises(Conflict, match="is cancelled"):
         station.confirm(replay)
     assert station.standing("1.pdf") == (1, "not_automated")

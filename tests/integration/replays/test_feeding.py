@@ -16,6 +16,7 @@ from awbflow.domain.policy import Policy
 from awbflow.domain.replays import Result, Start, State
 from awbflow.infra.bus.port import Record
 from awbflow.infra.messages.envelope import LIVE, REPLAY
+from awbflow.operations import replays as replay_ops
 from awbflow.queue import load_shedding, outbox
 from awbflow.replays import replay_items, store as replays
 from awbflow_admin.wiring import Service
@@ -162,20 +163,20 @@ def test_pause_resume_and_cancel(station, clock):
     ids = arrive(ports, 5)
     paused, cancelled = station.start("original"), station.start("original")
     feeder.feed(ports)
-    station.do(replays.pause, paused)
-    station.do(replays.cancel, cancelled)
+    station.do(replay_ops.pause, paused, "ann")
+    station.do(replay_ops.cancel, cancelled, "ann")
     clock(1)
     with station.lane(MATCH):
         eventually(lambda: [row.state for row in rows(ports, tables.handled)] == ["done"] * 2)
         assert len(sent(ports)) == 2
         assert {row.result for row in rows(ports, tables.replay_items)} == {Result.WAITING, Result.UNDER_WAY}
-        station.do(replays.resume, paused)
+        station.do(replay_ops.resume, paused, "ann")
         assert station.wait(paused) is State.DONE
     assert [station.do(replay_items.count, one, Result.SKIPPED) for one in (paused, cancelled)] == [len(ids), 0]
-    for change in (replays.pause, replays.resume, replays.cancel):
+    for change in (replay_ops.pause, replay_ops.resume, replay_ops.cancel):
         for replay in (paused, cancelled):
             with pytest.raises(Conflict):
-                station.do(change, replay)
+                station.do(change, replay, "ann")
 
 
 @pytest.mark.parametrize(

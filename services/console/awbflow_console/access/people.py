@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import Role
 from awbflow_console import cookies, pages, paths
-from awbflow_console.access import accounts, grants, invitations, permit_changes, permits
-from awbflow_console.access.grants import Grant, Kind
+from awbflow_console.access import accounts, grants, invitations, operations, permits
+from awbflow_console.access.grants import Kind
 from awbflow_console.access.permits import Permit
 from awbflow_console.auth import Administrator, SiteRequest
 from awbflow_console.fields import FormText
@@ -33,19 +33,18 @@ def add(req: Administrator, role: Chosen, name: FormText = "") -> Response:
     if not req.app.settings.local_accounts:
         raise Refused("Passwords are not used here. Have them sign in once, then give that account a role.")
     with req.database.transaction() as db:
-        if not accounts.create(db, name := accounts.parse_name(name)):
+        if not operations.create_account(db, name := accounts.parse_name(name), req.site.name, req.actor):
             raise Refused(
                 f"{name} has an account already. If it is theirs, give it a role. If not, choose another name."
             )
-        req.record(db, "account.created", name)
-        _give(db, req, name, role)
+        operations.give_role(db, name, req.site.name, role, req.actor)
         return _link(db, req, name)
 
 
 @router.post("/role")
 def give(req: Administrator, role: Chosen, name: FormText = "") -> Response:
     with req.database.transaction() as db:
-        _give(db, req, name := _other_account(db, req, name), role)
+        operations.give_role(db, name := _other_account(db, req, name), req.site.name, role, req.actor)
         return _after_grant(db, req, name, f"{name} now has the {role} role.")
 
 
@@ -53,9 +52,8 @@ def give(req: Administrator, role: Chosen, name: FormText = "") -> Response:
 def remove(req: Administrator, name: FormText = "") -> Response:
     with req.database.transaction() as db:
         name = _other_account(db, req, name)
-        if not sum(grants.revoke(db, name, kind, req.site.name) for kind in (Kind.GIVEN, Kind.EMERGENCY)):
+        if not operations.take_role(db, name, req.site.name, req.actor, Kind.GIVEN, Kind.EMERGENCY):
             raise Refused(f"{name} has no role that was given here.")
-        req.record(db, "role.taken", name)
     return req.redirect(req.at("/people"), f"The role of {name} is taken away.")
 
 
@@ -70,14 +68,14 @@ def permit(req: Administrator, role: Chosen, name: FormText = "") -> Response:
     if not req.administers_every_site:
         raise HTTPException(HTTPStatus.FORBIDDEN, "Only an administrator of every site can permit emergency access.")
     with req.database.transaction() as db:
-        permit_changes.give(db, Permit(name := accounts.get(db, name).name, req.site.name, role), req.actor)
+        operations.give_permit(db, Permit(name := accounts.get(db, name).name, req.site.name, role), req.actor)
         return _after_grant(db, req, name, f"{name} may take up to the {role} role here in an emergency.")
 
 
 @router.post("/forbid")
 def forbid(req: Administrator, name: FormText = "") -> Response:
     with req.database.transaction() as db:
-        permit_changes.withdraw(db, name := accounts.get(db, name).name, req.site.name, req.actor)
+        operations.withdraw_permit(db, name := accounts.get(db, name).name, req.site.name, req.actor)
     return req.redirect(req.at("/people"), f"The permit of {name} is withdrawn.")
 
 
@@ -93,12 +91,6 @@ def _other_account(db: Connection, req: SiteRequest, typed: str) -> str:
     return name
 
 
-def _give(db: Connection, req: SiteRequest, name: str, role: Role) -> None:
-    grants.give(db, Grant(name, req.site.name, role))
-    req.record(db, "role.given", name, role=role)
-
-
 def _link(db: Connection, req: SiteRequest, name: str) -> Response:
-    link = req.app.origin(req.request) + invitations.invite(db, name, req.name)
-    req.record(db, "account.invited", name)
+    link = req.app.origin(req.request) + operations.invite(db, name, req.site.name, req.actor, req.name)
     return req.page("access/link.html", name=name, link=link, days=invitations.DAYS)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.sites import Site
-from awbflow_console.pages import grouped, sentence
+from awbflow_console.pages import sentence
 
 _MOST_LISTED = 6
 _HIDDEN_FACTS = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of|hold|erasure")

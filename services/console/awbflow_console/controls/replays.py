@@ -10,6 +10,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
 from awbflow.infra import time_args
+from awbflow.operations import replays as replay_ops
 from awbflow.replays import replay_items, replay_reports, store as replays
 from awbflow.replays.replay_reports import NOTABLE, Report
 from awbflow.replays.store import Replay
@@ -51,9 +52,7 @@ def start(
     with req.database.transaction() as db:
         base = policies.get(db, site.name, policy) if policy else policies.in_force(db, site.name, now())
         tried = policy_toml.edited(base.policy, edits) if policy or edits else None
-        replay = replays.start(db, site.name, Plan(mode, first, last, stage, rate, tried), req.actor)
-        window = {"since": first, "until": replay.plan.until}
-        req.record(db, "replay.started", str(replay.id), mode=mode, stage=stage, **window)
+        replay = replay_ops.start(db, site.name, Plan(mode, first, last, stage, rate, tried), req.actor)
     return _back(req, replay, "")
 
 
@@ -76,35 +75,29 @@ def report(req: Supervisor, replay_id: _Id, result: Result | None = None, after:
 @router.post("/{replay_id}/pause")
 def pause(req: Supervisor, replay_id: _Id) -> Response:
     with req.database.transaction() as db:
-        replay = replays.pause(db, _replay(db, req, replay_id).id)
-        req.record(db, "replay.paused", str(replay.id))
+        replay = replay_ops.pause(db, _replay(db, req, replay_id).id, req.actor)
     return _back(req, replay, "It is paused.")
 
 
 @router.post("/{replay_id}/resume")
 def resume(req: Supervisor, replay_id: _Id, rate: Annotated[float | None, Form()] = None) -> Response:
     with req.database.transaction() as db:
-        replay = replays.resume(db, _replay(db, req, replay_id).id, rate=rate)
-        req.record(db, "replay.resumed", str(replay.id), rate=replay.plan.rate)
+        replay = replay_ops.resume(db, _replay(db, req, replay_id).id, req.actor, rate)
     return _back(req, replay, f"It goes on, at up to {replay.plan.rate:g} files a second.")
 
 
 @router.post("/{replay_id}/cancel")
 def cancel(req: Supervisor, replay_id: _Id) -> Response:
     with req.database.transaction() as db:
-        replay = replays.cancel(db, _replay(db, req, replay_id).id)
-        made = replay_items.count(db, replay.id, Result.CORRECTED)
-        req.record(db, "replay.cancelled", str(replay.id), corrected=made)
-    return _back(
-        req, replay, f"Cancelled. Corrections that stand: {made:,}." if made else "Cancelled. It changed nothing."
-    )
+        made = replay_ops.cancel(db, (replay := _replay(db, req, replay_id)).id, req.actor)
+    said = f"Corrections that stand: {made:,}." if made else "It changed nothing."
+    return _back(req, replay, f"Cancelled. {said}")
 
 
 @router.post("/{replay_id}/confirm")
 def confirm(req: Supervisor, replay_id: _Id) -> Response:
     with req.database.transaction() as db:
-        replay = replays.confirm(db, _replay(db, req, replay_id).id, req.actor)
-        req.record(db, "replay.confirmed", str(replay.id))
+        replay = replay_ops.confirm(db, _replay(db, req, replay_id).id, req.actor)
     return _back(req, replay, "Confirmed." if replay.confirmed_at else "Confirmed. A second supervisor must now, too.")
 
 

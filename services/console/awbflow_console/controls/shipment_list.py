@@ -16,6 +16,7 @@ from awbflow.lists.parse import manual_entry
 from awbflow.lists.parse.report import MAX_BYTES, AmbiguousColumn
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import ListChange
+from awbflow.operations import lists as list_ops
 from awbflow.web.bodies import file_in
 from awbflow_console import cookies, pages, paths
 from awbflow_console.auth import SiteRequest, Supervisor
@@ -69,14 +70,10 @@ async def upload(
 @router.post("/reload")
 def reload(req: Supervisor) -> Response:
     """Asks ingress to read the watched file, which may be mounted nowhere else, and waits for the result."""
-    site = req.site.name
-    with req.database.transaction() as db:
-        if not list_watches.get(db, site):
+    with req.database.reading() as db:
+        if not list_watches.get(db, req.site.name):
             raise Conflict("This site watches no file. Upload its list instead.")
-        before = lists.current_version(db, site)
-        list_watches.request_reload(db, site)
-        req.record(db, "list.reloaded")
-    verdict = list_import.await_reload(req.database, site, before, WAIT_SECONDS)
+    verdict = list_ops.ask_for_reload(req.database, req.site.name, req.actor, WAIT_SECONDS)
     if isinstance(verdict, ListChange):
         return req.redirect(req.at("/controls/list"), _in_words(verdict))
     said = "The file was not taken whole." if verdict else "The file has not been read yet. Your request stands."
@@ -86,8 +83,7 @@ def reload(req: Supervisor) -> Response:
 @router.post("/confirm")
 def confirm(req: Supervisor, confirm_id: Annotated[str, Form(min_length=1, max_length=64)]) -> Response:
     with req.database.transaction() as db:
-        change = list_import.confirm(db, req.site.name, confirm_id)
-        req.record(db, "list.confirmed", confirm_id=confirm_id, version=change.version)
+        change = list_ops.confirm(db, req.site.name, confirm_id, req.actor)
     return req.redirect(req.at("/controls/list"), _in_words(change))
 
 
@@ -97,18 +93,14 @@ def remove(req: Supervisor, awb: Annotated[str, Form(min_length=1, max_length=60
     with req.database.transaction() as db:
         if not lists.entry(db, site, number):
             raise Refused(f"{number} has never been on this site's list.")
-        change = lists.remove(db, site, {number}, ListSource(Way.CONSOLE))
-        req.record(db, "list.removed_from", version=change.version, awbs=[number])
+        list_ops.remove(db, site, {number}, Way.CONSOLE, req.actor)
     return req.redirect(req.at("/controls/list"), f"{number} is off the list, and nothing more is filed under it.")
 
 
 def _replace(req: SiteRequest, content: BinaryIO, name: str, layout: Layout) -> ListChange | Refusal:
     new = list_import.read(content, name, layout, req.site, req.app.settings.limits)
     with req.database.transaction() as db:
-        verdict = list_import.replace(db, req.site.name, new, ListSource(Way.CONSOLE, name))
-        outcome = {"version": verdict.version} if isinstance(verdict, ListChange) else {"held": verdict.confirm_id}
-        req.record(db, "list.submitted", **outcome)
-    return verdict
+        return list_ops.submit(db, req.site.name, new, ListSource(Way.CONSOLE, name), req.actor)
 
 
 def _in_words(change: ListChange) -> str:

@@ -1,18 +1,15 @@
 """Routes for the controls page: a site's switches, flushing a batch, and retrying all cases."""
 
-from enum import StrEnum
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
-from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from awbflow.batches import print_queue
 from awbflow.db.tables import cases
-from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES
-from awbflow.domain.sites import Site
-from awbflow.sites import store as sites
+from awbflow.domain.switches import Switch
+from awbflow.operations import batches as batch_ops, sites as site_ops
 from awbflow_console import case_retries, paths
 from awbflow_console.auth import Supervisor
 from awbflow_console.pages import counted
@@ -20,22 +17,15 @@ from awbflow_console.pages import counted
 router = APIRouter(prefix=f"{paths.SITE}/controls")
 
 
-class Switch(StrEnum):
-    INTAKE = "intake"
-    FILING = "filing"
-    ARCHIVE = "archive"
-    BATCHING = "batching"
-
-
-_AUDIT_AND_NOTICE = {
-    (Switch.INTAKE, False): ("site.disabled", "Intake is paused."),
-    (Switch.INTAKE, True): ("site.enabled", "Files are taken again."),
-    (Switch.FILING, False): ("policy.stopped", "Automatic filing is stopped. Everything now goes to review."),
-    (Switch.FILING, True): ("policy.resumed", "Files are filed again, and what the stop has held is decided again."),
-    (Switch.ARCHIVE, False): ("archive.switched_off", "The archive is off. Files go on, marked as unchecked."),
-    (Switch.ARCHIVE, True): ("archive.switched_on", "The archive is on."),
-    (Switch.BATCHING, False): ("batching.paused", "Batches now close only when you ask."),
-    (Switch.BATCHING, True): ("batching.resumed", "Batches close by themselves again."),
+_NOTICES = {
+    (Switch.INTAKE, False): "Intake is paused.",
+    (Switch.INTAKE, True): "Files are taken again.",
+    (Switch.FILING, False): "Automatic filing is stopped. Everything now goes to review.",
+    (Switch.FILING, True): "Files are filed again, and what the stop has held is decided again.",
+    (Switch.ARCHIVE, False): "The archive is off. Files go on, marked as unchecked.",
+    (Switch.ARCHIVE, True): "The archive is on.",
+    (Switch.BATCHING, False): "Batches now close only when you ask.",
+    (Switch.BATCHING, True): "Batches close by themselves again.",
 }
 
 
@@ -51,20 +41,15 @@ def board(req: Supervisor) -> Response:
 @router.post("/switch")
 def turn(req: Supervisor, switch: Annotated[Switch, Form()], on: Annotated[bool, Form()]) -> Response:
     """Sets a switch. It names the state that is wanted, so two people who press at once do not undo each other."""
-    action, said = _AUDIT_AND_NOTICE[switch, on]
     with req.database.transaction() as db:
-        before = sites.get(db, req.site.name, lock=True)
-        if (after := _switched(before, switch, on)) != before:
-            sites.change(db, after)
-            req.record(db, action)
-    return req.redirect(req.at("/controls"), said)
+        site_ops.turn(db, req.site.name, switch, on, req.actor)
+    return req.redirect(req.at("/controls"), _NOTICES[switch, on])
 
 
 @router.post("/close-batch")
 def close_batch(req: Supervisor) -> Response:
     with req.database.transaction() as db:
-        if documents := print_queue.flush(db, req.site.name):
-            req.record(db, "batch.flushed", documents=documents)
+        documents = batch_ops.flush(db, req.site.name, req.actor)
     said = f"Batching {counted(documents, 'document')} now." if documents else "No document was waiting for a batch."
     return req.redirect(req.at("/controls"), said)
 
@@ -77,17 +62,3 @@ def retry_reviews(req: Supervisor) -> Response:
     return req.redirect(
         req.at("/controls"), f"Retrying {counted(count, 'case')}." if count else "No case can be retried."
     )
-
-
-def _switched(site: Site, switch: Switch, on: bool) -> Site:
-    match switch:
-        case Switch.INTAKE:
-            return replace(site, enabled=on)
-        case Switch.FILING:
-            return replace(site, all_to_review=not on)
-        case Switch.BATCHING:
-            return replace(site, printing=replace(site.printing, is_paused=not on))
-        case Switch.ARCHIVE:
-            if site.archive is None:
-                raise Refused(f"Site {site.name} has no archive: see awbflow archive set.")
-            return replace(site, archive=replace(site.archive, enabled=on))

@@ -12,6 +12,7 @@ from awbflow.batches.store import Batch
 from awbflow.db import tables
 from awbflow.db.tables import actions, filings, submissions
 from awbflow.domain.actions import Kind
+from awbflow.operations import batches as batch_ops
 from awbflow.web import downloads
 from awbflow.web.downloads import Form
 from awbflow_console import paths
@@ -69,9 +70,7 @@ def file(req: Viewer, batch_id: str, form: Form) -> StreamingResponse:
 @router.post("/batches/{batch_id}/reprint")
 def reprint(req: Supervisor, batch_id: str) -> RedirectResponse:
     with req.database.transaction() as db:
-        batch = _found(db, req, batch_id)
-        again = batches.reprint(db, batch)
-        req.record(db, "batch.reprinted", batch.id, name=again.name)
+        again = batch_ops.reprint(db, _found(db, req, batch_id), req.actor)
     return req.redirect(req.at(f"/batches/{again.id}"), f"{again.name} goes to the printer as soon as it is built.")
 
 

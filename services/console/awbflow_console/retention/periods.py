@@ -6,8 +6,7 @@ from fastapi import APIRouter, Form, Response
 from msgspec import structs
 
 from awbflow.domain.retention import Retention
-from awbflow.retention.period_change import falling_due
-from awbflow.sites import store as sites
+from awbflow.operations import sites as site_ops
 from awbflow_console.auth import Administrator
 from awbflow_console.retention.subjects import DATA
 
@@ -25,14 +24,10 @@ def change(
     decision_years: _Years = None,
     sure: Annotated[bool, Form()] = False,
 ) -> Response:
-    (new := Retention(derivative_days, batch_days, original_years, decision_years)).check()
-    with req.database.transaction() as db:
-        site = sites.get(db, req.site.name, lock=True)
-        old, periods = site.retention, structs.asdict(new)
-        originals, records = falling_due(db, site, new)
-        if (originals or records) and not sure:
-            return req.page("keeping/shorten.html", periods=periods, originals=originals, records=records)
-        if changed := {f"retention.{name}": one for name, one in periods.items() if one != getattr(old, name)}:
-            sites.change(db, structs.replace(site, retention=new))
-            req.record(db, "retention.set", changed=changed)
+    new = Retention(derivative_days, batch_days, original_years, decision_years)
+    try:
+        with req.database.transaction() as db:
+            changed = site_ops.set_retention(db, req.site.name, new, req.actor, sure=sure)
+    except site_ops.WouldRemove as going:
+        return req.page("keeping/shorten.html", periods=structs.asdict(new), **vars(going))
     return req.redirect(req.at("/data"), "The periods are changed." if changed else "Those are the periods already.")

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from awbflow.domain.formats import grouped
 from awbflow.domain.retention import CopyState, Extent, ExternalCopies, Subject
 from awbflow.retention import previews
-from awbflow_console.pages import TEMPLATES, counted, grouped
+from awbflow_console.pages import TEMPLATES, counted
 from awbflow_console.review.wording import person
 
 _KINDS = {"submissions": "submission", "originals": "original", "derivatives": "derivative", "rows": "record"}

@@ -9,11 +9,12 @@ from fastapi import APIRouter, Form, HTTPException
 from pydantic import NaiveDatetime
 from sqlalchemy import Connection
 
-from awbflow.decisions import cases, manual_review
+from awbflow.decisions import cases
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.roles import Role
 from awbflow.lists.parse.reader import in_zone
+from awbflow.operations import review
 from awbflow_console.access import accounts, grants
 from awbflow_console.auth import Reviewer, SiteRequest
 from awbflow_console.fields import FormText
@@ -104,10 +105,7 @@ def requeue(req: Reviewer, submission_id: UUID) -> Done:
 @router.post("/retry")
 def retry(req: Reviewer, submission_id: UUID) -> Done:
     with req.database.transaction() as db:
-        case = open_case(db, req, submission_id)
-        manual_review.retry(db, case.site, case.submission_id)
-        cases.hide_while_rereading(db, case.submission_id)
-        req.record(db, "case.retried", case.submission_id)
+        review.retry(db, req.site.name, open_case(db, req, submission_id).submission_id, req.actor)
     return Done("It is being read again, and comes back only if it still needs a person.")
 
 

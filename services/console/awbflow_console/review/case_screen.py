@@ -7,7 +7,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
-from awbflow.decisions import cases, manual_review, store as decisions
+from awbflow.decisions import candidates, cases, manual_review, store as decisions
 from awbflow.domain.decisions import Observation
 from awbflow.domain.errors import Erased, Refused
 from awbflow.domain.formats import is_valid, named
@@ -26,7 +26,7 @@ from awbflow_console import paths, pictures
 from awbflow_console.auth import SiteRequest, Viewer
 from awbflow_console.pictures import Picture
 from awbflow_console.retention import hold_lookup, lineage_summary
-from awbflow_console.review import candidates, case_actions, wording
+from awbflow_console.review import case_actions, wording
 from awbflow_console.review.case_lookup import CASE, get_submission
 from awbflow_console.review.filters import Filtered
 from awbflow_console.review.queue_page import Tab

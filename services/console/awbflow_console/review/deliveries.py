@@ -63,8 +63,7 @@ def listing(req: Viewer, show: Tab | None = None, after: str = "") -> Response:
 @router.post("/retry")
 def retry_all(req: Supervisor) -> Response:
     with req.database.transaction() as db:
-        count = resolve_actions.retry_all(db, req.site.name)
-        req.record(db, "actions.retried", count=count)
+        count = resolve_actions.retry_now(db, req.site.name, req.actor)
     said = f"Trying {counted(count, 'delivery', 'deliveries')} again now." if count else "None was waiting for a retry."
     return req.redirect(req.at("/deliveries"), said)
 
@@ -93,9 +92,8 @@ def one(req: Viewer, action_id: str) -> Response:
 @router.post("/{action_id}/retry")
 def retry(req: Supervisor, action_id: str) -> Response:
     with req.database.transaction() as db:
-        if not resolve_actions.retry(db, req.site.name, _action(db, req, action_id).id):
+        if not resolve_actions.retry_now(db, req.site.name, req.actor, [_action(db, req, action_id).id]):
             raise Conflict("It has not failed: it is under way, or waits for its turn.")
-        req.record(db, "actions.retried", action_ids=[action_id], count=1)
     return req.redirect(req.at(f"/deliveries/{action_id}"), "It is being tried again.")
 
 
@@ -116,7 +114,6 @@ def settle(
         if outcome is not Result.DROPPED and action.attempts != attempts and not action.done_at:
             raise Conflict("It has been tried again since you opened this page. Look at the target once more.")
         resolve_actions.settle(db, req.site.name, action.id, outcome, req.actor, why or None)
-        req.record(db, "action.settled", action.subject_id, action_id=action.id, result=outcome, why=why)
     return req.redirect(req.at("/deliveries"), _SETTLED[outcome])
 
 

@@ -8,7 +8,8 @@ from pydantic import AwareDatetime
 from sqlalchemy import Connection
 
 from awbflow.domain.screening import Likeness
-from awbflow.duplicates import screenings, similar_pages
+from awbflow.duplicates import similar_pages
+from awbflow.operations import duplicates
 from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 from awbflow.web.erased import unless_erased
@@ -71,8 +72,7 @@ def release(req: Reviewer, submission_id: str, page: Annotated[int | None, Form(
     """Releases a held page for printing, or without a page, all that are held."""
     with unless_erased(req.database, req.site.name, submission_id), req.database.transaction() as db:
         submission = _submission(db, req, submission_id)
-        released = screenings.release(db, submission, None if page is None else [page], req.actor).pages
-        req.record(db, "pages.released", submission.id, pages=released)
+        released = duplicates.release(db, submission, None if page is None else [page], req.actor).pages
     said = f"Page {released[0]} is" if len(released) == 1 else f"{len(released)} pages are"
     return req.redirect(req.at(f"/repeats/{submission.id}", page=page), f"{said} released for the next batch.")
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from awbflow.domain.decisions import SYSTEM, Filing, Observation, Source
+from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import PPOCR, SPOTTER, TESSERACT
-from awbflow_console.pages import TEMPLATES, grouped
+from awbflow_console.pages import TEMPLATES
 
 _OVER_A_LIMIT = (
     Reason.FILE_TOO_LARGE,

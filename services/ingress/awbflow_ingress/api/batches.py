@@ -9,13 +9,13 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import StreamingResponse
 from sqlalchemy import Connection
 
-from awbflow.audit import store as audit
-from awbflow.batches import batch_contents, print_queue, store as batches
+from awbflow.batches import batch_contents, store as batches
 from awbflow.batches.batch_contents import Contents
 from awbflow.batches.store import Batch
 from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site
+from awbflow.operations import batches as batch_ops
 from awbflow.web import downloads
 from awbflow.web.downloads import Form
 from awbflow_ingress.api import problems
@@ -48,9 +48,7 @@ def _file_route(form: Form) -> dict[str, Any]:
 def flush(app: AppContext, site: Manager, key: CallerKey) -> Flushed:
     """Batch every page that is waiting now, even while automatic closing is paused."""
     with app.database.transaction() as db:
-        documents = print_queue.flush(db, site.name)
-        audit.record(db, site.name, key.actor, "batch.flushed", documents=documents)
-    return Flushed(documents)
+        return Flushed(batch_ops.flush(db, site.name, key.actor))
 
 
 @router.get("", summary="List batches")
@@ -96,12 +94,8 @@ def get_tiff(app: AppContext, site: Reader, key: CallerKey, batch_id: UUID) -> S
 )
 def reprint(app: AppContext, site: Manager, key: CallerKey, batch_id: UUID) -> Contents:
     """Behind covers that say so, and without documents that have been refiled since."""
-    with app.database.transaction() as db:
-        try:
-            again = batches.reprint(db, _batch_or_404(db, site, batch_id))
-        except Refused as cause:
-            raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None
-        audit.record(db, site.name, key.actor, "batch.reprinted", str(batch_id), name=again.name)
+    with problems.refused_as(HTTPStatus.CONFLICT), app.database.transaction() as db:
+        again = batch_ops.reprint(db, _batch_or_404(db, site, batch_id), key.actor)
         return batch_contents.of(db, [again])[0]
 
 

@@ -9,11 +9,12 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
-from awbflow.decisions import manual_review, repeat_warnings, results
+from awbflow.decisions import results
 from awbflow.decisions.results import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.lists.parse import manual_entry
+from awbflow.operations import review
 from awbflow.submissions import store as submissions
 from awbflow.web.bodies import chunks
 from awbflow.web.erased import unless_erased
@@ -90,14 +91,13 @@ def decide(
 ) -> Answer:
     """It supersedes the present decision, and what has gone out under that is corrected.
 
-    Filings that it does not change are kept. `warnings` says what becomes of other files that repeat its pages.
+    Filings that it does not change are kept. `warnings` has any doubts, such as a page that shows another AWB, and
+    says what becomes of other files that repeat its pages.
     """
     with unless_erased(app.database, site.name, found), app.database.transaction() as db:
         filings = tuple(Filing(manual_entry.number(one.awb, site), tuple(one.pages)) for one in word.filings)
-        ruling = ManualDecision(word.supersedes, filings, word.why)
-        repeats = repeat_warnings.of(db, site.name, found)
-        waits = isinstance(manual_review.decide(db, site.name, found, ruling, key.actor), manual_review.Approval)
-        result, warnings = results.one(db, site.name, found), repeat_warnings.warnings(db, repeats)
+        decided = review.decide(db, site, found, ManualDecision(word.supersedes, filings, word.why), key.actor)
+        result = results.one(db, site.name, found)
     assert result
-    response.status_code = HTTPStatus.ACCEPTED if waits else HTTPStatus.OK
-    return Answer(waits, result, warnings)
+    response.status_code = HTTPStatus.ACCEPTED if decided.awaits_approval else HTTPStatus.OK
+    return Answer(decided.awaits_approval, result, decided.warnings)

@@ -7,10 +7,8 @@ from uuid import UUID
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
 
-from awbflow.audit import store as audit
-from awbflow.domain.errors import Refused
-from awbflow.duplicates import screenings
 from awbflow.duplicates.screenings import Released
+from awbflow.operations import duplicates
 from awbflow.submissions import store as submissions
 from awbflow.web.erased import unless_erased
 from awbflow_ingress.api import problems
@@ -32,9 +30,5 @@ def release(app: AppContext, site: Manager, key: CallerKey, submission_id: UUID,
     with unless_erased(app.database, site.name, str(submission_id)), app.database.transaction() as db:
         if not submissions.exists(db, site.name, str(submission_id)):
             raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
-        try:
-            released = screenings.release(db, submissions.get(db, site.name, str(submission_id)), page, key.actor)
-        except Refused as cause:
-            raise HTTPException(HTTPStatus.CONFLICT, str(cause)) from None
-        audit.record(db, site.name, key.actor, "pages.released", str(submission_id), pages=released.pages)
-    return released
+        with problems.refused_as(HTTPStatus.CONFLICT):
+            return duplicates.release(db, submissions.get(db, site.name, str(submission_id)), page, key.actor)

@@ -1,23 +1,21 @@
 """Routes that read and change a site's list of AWBs."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from awbflow.audit import store as audit
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
-from awbflow.domain.shipment_list import ListSource, Way
-from awbflow.lists import list_import, refusals, store as lists
+from awbflow.domain.shipment_list import AwbList, Way
+from awbflow.lists import list_import, store as lists
 from awbflow.lists.list_import import ListState
 from awbflow.lists.parse import manual_entry
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import Entry, ListChange, Version
+from awbflow.operations import lists as list_ops
 from awbflow_ingress import list_watcher
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.auth import CallerKey, Manager, Reader
@@ -53,17 +51,12 @@ def replace_list(
     confirm: Annotated[bool, Query(description="Take it even if it removes most of the list.")] = False,
 ) -> ListChange:
     """The answer 409 means that it would remove most numbers, and waits to be confirmed."""
-    verdict: ListChange | Refusal
     try:
-        new = sent.read()
+        new: AwbList | str = sent.read()
     except Refused as cause:
-        with app.database.transaction() as db:
-            audit.record(db, site.name, key.actor, "list.submitted", confirmed=confirm)
-            verdict = refusals.record(db, site.name, sent.source, _for_api(str(cause)))
-    else:
-        with app.database.transaction() as db:
-            audit.record(db, site.name, key.actor, "list.submitted", confirmed=confirm)
-            verdict = list_import.replace(db, site.name, new, sent.source, confirmed=confirm)
+        new = _for_api(str(cause))
+    with app.database.transaction() as db:
+        verdict = list_ops.submit(db, site.name, new, sent.source, key.actor, confirmed=confirm)
     list_watcher.report(site.name, verdict)
     return _change_or_error(verdict)
 
@@ -71,17 +64,16 @@ def replace_list(
 @router.post("", summary="Add to the list", openapi_extra=BODY, responses=bodies.PROBLEMS)
 def add_to_list(app: AppContext, site: Manager, key: CallerKey, sent: SentList) -> ListChange:
     """Add numbers, or give listed ones a priority or cut-off."""
-    with _refused_as(HTTPStatus.UNPROCESSABLE_ENTITY):
+    with problems.refused_as(HTTPStatus.UNPROCESSABLE_ENTITY, _for_api):
         more = sent.read()
         with app.database.transaction() as db:
-            change = lists.add(db, site.name, more, sent.source)
-            audit.record(db, site.name, key.actor, "list.added_to", version=change.version, numbers=len(more.numbers))
+            change = list_ops.add(db, site.name, more, sent.source, key.actor)
     return _change_or_error(change)
 
 
 @router.post("/reload", summary="Read the watched file now", responses=_CONFLICT, dependencies=[LIST_LOCK])
 def reload_list(app: AppContext, site: Manager, key: CallerKey) -> ListChange:
-    with _refused_as(HTTPStatus.CONFLICT):
+    with problems.refused_as(HTTPStatus.CONFLICT, _for_api):
         verdict = list_watcher.reload(app.intake.ports, app.intake.limits, site.name, key.actor)
     list_watcher.report(site.name, verdict)
     return _change_or_error(verdict)
@@ -95,9 +87,8 @@ def confirm_list(
     confirm_id: Annotated[str, Query(description="From the refusal, or from the list's state.")],
 ) -> ListChange:
     """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
-    with _refused_as(HTTPStatus.CONFLICT), app.database.transaction() as db:
-        change = list_import.confirm(db, site.name, confirm_id)
-        audit.record(db, site.name, key.actor, "list.confirmed", version=change.version)
+    with problems.refused_as(HTTPStatus.CONFLICT, _for_api), app.database.transaction() as db:
+        change = list_ops.confirm(db, site.name, confirm_id, key.actor)
     return _change_or_error(change)
 
 
@@ -126,9 +117,7 @@ def remove_from_list(app: AppContext, site: Manager, key: CallerKey, awb: str) -
     with app.database.transaction() as db:
         if not lists.entry(db, site.name, number):
             raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
-        change = lists.remove(db, site.name, {number}, ListSource(Way.API))
-        audit.record(db, site.name, key.actor, "list.removed_from", version=change.version, awbs=[number])
-    return change
+        return list_ops.remove(db, site.name, {number}, Way.API, key.actor)
 
 
 def _change_or_error(verdict: ListChange | Refusal) -> ListChange:
@@ -138,14 +127,6 @@ def _change_or_error(verdict: ListChange | Refusal) -> ListChange:
         advice = f"To take it: POST /v1/list/confirm?confirm_id={verdict.confirm_id}"
         raise HTTPException(HTTPStatus.CONFLICT, f"{verdict.why} {advice}")
     raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, verdict.why)
-
-
-@contextmanager
-def _refused_as(status: HTTPStatus) -> Iterator[None]:
-    try:
-        yield
-    except Refused as cause:
-        raise HTTPException(status, _for_api(str(cause))) from None
 
 
 def _for_api(message: str) -> str:

@@ -1,6 +1,7 @@
 """Errors as problem+json (RFC 9457). A route raises HTTPException, Refused or Unavailable."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -62,6 +63,15 @@ def responses_for(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 ON_EVERY_ROUTE = responses_for(401, 403, 404, 405, 422, 429, 500, 503)
+
+
+@contextmanager
+def refused_as(status: HTTPStatus, reword: Callable[[str], str] = str) -> Iterator[None]:
+    """Answers any refusal with this status."""
+    try:
+        yield
+    except Refused as cause:
+        raise HTTPException(status, reword(str(cause))) from None
 
 
 def add_handlers(app: FastAPI) -> None:

@@ -260,8 +260,8 @@ def test_each_event_is_entered_once_however_often_it_is_delivered(embedded, tmp_
     before = len(trail(embedded))
     with station.lane():
         station.replay("what-if", stage=Start.RENDER)
-    eventually(lambda: trail(embedded, "replay"))
-    assert [one.action for one in trail(embedded)[before:]] == ["replay.ended"]
+    eventually(lambda: trail(embedded, "replay.ended"))
+    assert [one.action for one in trail(embedded)[before:]] == ["replay.started", "replay.ended"]
 
 
 def test_an_entry_goes_with_its_deed(embedded):

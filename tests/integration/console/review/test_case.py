@@ -6,11 +6,11 @@ import pymupdf
 import pytest
 
 from awbflow.db import tables
-from awbflow.decisions import cases, manual_review
+from awbflow.decisions import candidates, cases, manual_review
+from awbflow.decisions.candidates import Candidate
 from awbflow.domain.decisions import Caption, Filing, Observation, Source
-from awbflow_console.pages import grouped
-from awbflow_console.review import candidates, case_actions, decide, leases, unlock
-from awbflow_console.review.candidates import Candidate
+from awbflow.domain.formats import grouped
+from awbflow_console.review import case_actions, decide, leases, unlock
 from devstack.samples import awb, invoice, waybill
 from tests.support.basics import publish, receive, result, rows
 from tests.support.console import trail, visitor, words

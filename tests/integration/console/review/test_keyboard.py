@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from awbflow.batches import print_queue
 from awbflow.db import tables
-from awbflow_console.pages import grouped
+from awbflow.domain.formats import grouped
 from devstack.samples import PASSWORD, awb, invoice, locked, waybill
 from tests.support.basics import eventually, publish, receive, result, rows
 from tests.support.browser import assert_accessible

@@ -1,4 +1,4 @@
-"""Ranks the numbers that were read in a file, for the case screen."""
+"""Ranks the numbers that were read in a file, for the case screen and for the doubts about a person's filing."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -79,7 +79,7 @@ class Candidate:
 
 
 def sightings(db: Connection, decision: CurrentDecision | None, page: int | None = None) -> list[Observation]:
-    """A decision's observations, or none for an unaided case. The screen learns of the reading only through this."""
+    """A decision's observations, or none for an unaided case. A person learns of the reading only through this."""
     if decision is None or decision.reason in UNAIDED or not decision.pins.observations:
         return []
     query = select(observations.c.detail).filter_by(set_id=decision.pins.observations[-1])
