@@ -34,7 +34,7 @@ class Run:
         ports, pool = self._pipeline.ports, self._pipeline.pool
         while recheck_cases(ports) or release_stopped(
             ports
-        ):  # before the crew starts, so that no case is released after the last look for work
+        ):  # before the workers start, so that no case is released after the last look for work
             pass
         ask_all_again(ports)
         self._progress.update(self._task, total=len(files))

@@ -37,6 +37,6 @@ def catch_up(ports: Ports) -> None:
     """Adds to the audit trail the backups that only the store knows of."""
     names = {one.key.removeprefix(BACKUPS) for one in ports.objects.under(BACKUPS)}
     with ports.database.transaction() as db:
-        deeds = db.scalars(select(tables.audit.c.facts).filter_by(site=EVERY_SITE, action=BACKED_UP))
-        for name in sorted(filter(NAME.fullmatch, names - {facts["backup"] for facts in deeds})):
+        entries = db.scalars(select(tables.audit.c.facts).filter_by(site=EVERY_SITE, action=BACKED_UP))
+        for name in sorted(filter(NAME.fullmatch, names - {facts["backup"] for facts in entries})):
             record(db, name, SYSTEM)

@@ -65,11 +65,11 @@ def of_site(ports: Ports, site: str) -> Iterator[Finding]:
     """Finds a site's erased rows and keys that are still there."""
     with ports.database.reading() as db:
         whole = db.scalar(_TIMES.filter_by(site=site, extent=Extent.SITE).where(_ERASURE.finished_at.is_not(None)))
-        husks = select(_FILE.id).filter_by(site=site, status=Status.ERASED)
+        erased_ids = select(_FILE.id).filter_by(site=site, status=Status.ERASED)
         alive = select(_FILE.id).join(tables.tombstones, _STONE.submission_id == _FILE.id)
         left = {"submissions": alive.where(_STONE.site == site, _FILE.status != Status.ERASED)}
         for table in delete_rows.BY_SUBMISSION:
-            left[table.name] = select(table.c.submission_id).where(table.c.submission_id.in_(husks)).distinct()
+            left[table.name] = select(table.c.submission_id).where(table.c.submission_id.in_(erased_ids)).distinct()
         link = tables.paperless_links.c  # which stays while a container has members
         members = select(_FILE.id).where(_FILE.root_id == link.submission_id, _FILE.status != Status.ERASED)
         left["paperless_links"] = left["paperless_links"].where(~members.exists())

@@ -206,8 +206,8 @@ def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
 
     with deployment.transaction(out) as db:
         tagging = structs.replace(_tagging_of(old := sites.get(db, site, lock=True)), enabled=enabled)
-        deed = "tagging.switched_on" if enabled else "tagging.switched_off"
-        deployment.change_site(db, structs.replace(old, tagging=tagging), deed)
+        action = "tagging.switched_on" if enabled else "tagging.switched_off"
+        deployment.change_site(db, structs.replace(old, tagging=tagging), action)
     print(f"Tagging at site {site} is {_state(tagging)}.")
 
 

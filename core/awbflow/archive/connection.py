@@ -31,18 +31,18 @@ class ArchiveConnection:
         self._token = token
         self._settings = settings
         self._clients = {call: Client(archive, settings) for call in Call}
-        self._health = {call: CircuitBreaker(settings.archive_rest_seconds) for call in Call}
-        self._setbacks = ShipmentBackoff(settings.archive_rest_seconds)
+        self._breakers = {call: CircuitBreaker(settings.archive_rest_seconds) for call in Call}
+        self._backoff = ShipmentBackoff(settings.archive_rest_seconds)
         self._probes: dict[Call, asyncio.Task[None]] = {}
 
     def use(self, token: Token) -> None:
         """Switches to this token. A new one need not wait for the old one's refusal to pass."""
         if token != self._token:
             self._token = token
-            for call, health in self._health.items():
-                if health.outage and health.outage.cause is Unchecked.ARCHIVE_TOKEN_EXPIRED:
-                    self._health[call] = CircuitBreaker(self._settings.archive_rest_seconds)
-                    self._setbacks = ShipmentBackoff(self._settings.archive_rest_seconds)
+            for call, breaker in self._breakers.items():
+                if breaker.outage and breaker.outage.cause is Unchecked.ARCHIVE_TOKEN_EXPIRED:
+                    self._breakers[call] = CircuitBreaker(self._settings.archive_rest_seconds)
+                    self._backoff = ShipmentBackoff(self._settings.archive_rest_seconds)
 
     async def metadata(self, awb: str) -> list[Entry]:
         return await self._ask(Call.METADATA, awb, lambda client: client.metadata(self._token, awb))
@@ -51,13 +51,13 @@ class ArchiveConnection:
         await self._ask(Call.DOWNLOAD, awb, lambda client: client.download(self._token, awb, into))
 
     async def note_bad_download(self, awb: str) -> None:
-        self._setbacks.failed(awb, Call.DOWNLOAD, monotonic())
+        self._backoff.failed(awb, Call.DOWNLOAD, monotonic())
 
     async def is_available(self, awb: str) -> bool:
-        if self._setbacks.is_backing_off(awb, monotonic()):
+        if self._backoff.is_backing_off(awb, monotonic()):
             return False
-        for call in self._setbacks.calls_needed(awb):
-            if not self._health[call].is_healthy:
+        for call in self._backoff.calls_needed(awb):
+            if not self._breakers[call].is_healthy:
                 self._probe_if_due(call, awb)
                 return False
         return True
@@ -68,17 +68,17 @@ class ArchiveConnection:
             await self._clients[call].close()
 
     async def _ask(self, call: Call, awb: str, send: Callable[[Client], Awaitable[T]]) -> T:
-        if self._health[call].outage and (probe := self._probe_if_due(call, awb)):
+        if self._breakers[call].outage and (probe := self._probe_if_due(call, awb)):
             await asyncio.wait([probe], timeout=_PROBE_WAIT_SECONDS)  # on a quiet site, the outage may be long over
-        if outage := self._health[call].outage:
-            self._setbacks.short_circuited(awb, call)
+        if outage := self._breakers[call].outage:
+            self._backoff.short_circuited(awb, call)
             raise ArchiveError(outage.cause, str(outage))
         await self._end_probe(call)  # this call will tell as much
         try:
             return await self._send(call, awb, send)
         except ArchiveError as trouble:
             if trouble.cause.is_archive_fault:
-                self._setbacks.failed(awb, call, monotonic())
+                self._backoff.failed(awb, call, monotonic())
             raise
 
     async def _send(self, call: Call, awb: str, send: Callable[[Client], Awaitable[T]]) -> T:
@@ -89,18 +89,18 @@ class ArchiveConnection:
         except ArchiveError as trouble:
             log.warning("archive_failed", site=self._site, awb=awb, reason=trouble.cause.value, why=str(trouble))
             if not trouble.cause.is_archive_fault:
-                self._health[call].succeeded()
+                self._breakers[call].succeeded()
             elif token == self._token:
-                self._health[call].failed(awb, trouble, monotonic())
+                self._breakers[call].failed(awb, trouble, monotonic())
             raise
-        if self._health[call].outage:
+        if self._breakers[call].outage:
             log.info("archive_back", site=self._site, call=call.value)
-        self._health[call].succeeded()
+        self._breakers[call].succeeded()
         return answer
 
     def _probe_if_due(self, call: Call, awb: str) -> asyncio.Task[None] | None:
         is_probing = call in self._probes and not self._probes[call].done()
-        if is_probing or not self._health[call].wants_probe(awb, monotonic()):
+        if is_probing or not self._breakers[call].wants_probe(awb, monotonic()):
             return None
         self._probes[call] = asyncio.create_task(self._probe(call, awb))
         return self._probes[call]

@@ -100,7 +100,7 @@ class Intake:
         with self.ports.database.reading() as db:
             if earlier := submissions.by_source(db, site, source_key):
                 return Receipt(earlier, is_new=False, refusal=refusal)
-            stage = STAGE_OF_CHANNEL.get(arrival.channel)  # a visit outlasts its stage's pause
+            stage = STAGE_OF_CHANNEL.get(arrival.channel)  # a poll outlasts its stage's pause
             if not sites.get(db, site).enabled or (stage and pauses.is_paused(db, stage)):
                 raise SiteDisabled(f"Site {site} takes no files: it is disabled, or its intake is paused.")
 

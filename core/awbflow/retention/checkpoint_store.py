@@ -30,7 +30,7 @@ class Contents:
     """A checkpoint's snapshot. It is stored in the clear, so people appear only as hashes."""
 
     last_entry: int
-    """Of the audit trail, so that every deed changes it."""
+    """Of the audit trail, so that every entry changes it."""
     counters: list[Counters]
     retention: dict[str, Retention]
     revoked_keys: list[str]

@@ -74,7 +74,7 @@ def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[No
         finished_at = erasure_store.get(db, erasure_id, lock=True).finished_at or now()
         is_last = finished_at + LONGEST_WRITE <= now()
         erasure_store.change(db, erasure.id, due_at=None if is_last else now() + LONGEST_WRITE)
-        if is_last and erasure.extent in (None, Extent.SITE):  # there are millions, and their husks say as much
+        if is_last and erasure.extent in (None, Extent.SITE):  # there are millions, and their erased rows say as much
             tombstones.forget(db, erasure.id)
 
 

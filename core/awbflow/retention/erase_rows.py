@@ -131,7 +131,7 @@ def _stop_deliveries(db: Connection, found: Descendants) -> list[Action]:
     for batch in (one for one in locked if one.pdf):
         batches.replace_files(db, batch, *keys.unmade_batch_files(batch.site, batch.id))
     for one in (one for one in waiting if one.kind is Kind.PUT and one.state is State.PENDING and one.attempts):
-        ours = actions.start_attempt(db, one.id, timedelta())  # a courier may have the old file in hand
+        ours = actions.start_attempt(db, one.id, timedelta())  # a sender may have the old file in hand
         actions.postpone(db, ours, Result.NOT_DELIVERED, "stopped by an erasure", timedelta())
     return puts
 

@@ -20,7 +20,7 @@ from awbflow.sites import store as sites
 from awbflow.submissions.families import Relative
 
 DOWNLOADED, BACKED_UP = "file.downloaded", "backup.made"
-"""Deeds in the audit trail. The first has the fact `what`, and the second `backup`."""
+"""Actions in the audit trail. The first has the fact `what`, and the second `backup`."""
 WITH_PAGES = (PENDING_PRINT, PROCESSED, NEEDS_REVIEW, REJECTED)
 """The output folders that an erasure takes files back from. A correction notice stays, to say where paper is."""
 
@@ -48,8 +48,8 @@ def of(
     theirs += actions.where(db, column.subject_id.in_({one.root for one in relatives}), column.kind == Kind.UPDATE)
     removed = _removed(db, subjects)
     gone = [one for one in theirs if (one.state is State.DONE or one.staged_at) and one.id not in removed]
-    deeds = db.execute(select(audit).filter_by(site=site).where(audit.c.subject.in_(subjects)))
-    downloads = [row for row in deeds if row.action == DOWNLOADED]  # in the query, SQLite would walk all the site's
+    entries = db.execute(select(audit).filter_by(site=site).where(audit.c.subject.in_(subjects)))
+    downloads = [row for row in entries if row.action == DOWNLOADED]  # in the query, SQLite would walk all the site's
     archived = select(archive_copies).filter_by(site=site).where(archive_copies.c.awb.in_(awbs))
     reachable = {one.id for one in to_take_back(db, site, relatives, subjects)}
     beyond = [

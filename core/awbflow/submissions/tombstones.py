@@ -28,7 +28,7 @@ class Tombstone:
     channel: str | None = None
     source_key: str | None = None
     received_at: datetime | None = None
-    """These three are its husk's, unless it is a member. They let a restored database know a sender's retry."""
+    """These three are its erased row's, unless it is a member. They let a restored database know a sender's retry."""
 
 
 def add(db: Connection, erasure_id: str, site: str, stones: Sequence[Tombstone]) -> None:
@@ -42,9 +42,9 @@ def of(db: Connection, erasure_id: str) -> list[Tombstone]:
 
 
 def query_of(erasure_id: str) -> Executable:
-    own, husk = tombstones.c, submissions.c
-    query = select(*own["submission_id", "sha256", "original"], *husk["channel", "source_key", "received_at"])
-    query = query.outerjoin_from(tombstones, submissions, (husk.id == own.submission_id) & husk.parent_id.is_(None))
+    own, file = tombstones.c, submissions.c
+    query = select(*own["submission_id", "sha256", "original"], *file["channel", "source_key", "received_at"])
+    query = query.outerjoin_from(tombstones, submissions, (file.id == own.submission_id) & file.parent_id.is_(None))
     return query.where(own.erasure_id == erasure_id).order_by(own.submission_id)
 
 

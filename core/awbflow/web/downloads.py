@@ -58,8 +58,8 @@ def record(database: Database, site: str, by: str, what: str, ids: Collection[st
     """Audits a download of submissions. An erasure takes the same lock, so it either lists this copy or prevents it."""
     with database.transaction() as db:
         sites.get(db, site, lock=True)
-        husks = select(submissions.c.id).where(submissions.c.id.in_(ids), submissions.c.status == Status.ERASED)
-        if db.scalar(husks.limit(1)) or tombstones.is_site_erased(db, site):
+        erased = select(submissions.c.id).where(submissions.c.id.in_(ids), submissions.c.status == Status.ERASED)
+        if db.scalar(erased.limit(1)) or tombstones.is_site_erased(db, site):
             raise Erased
         for submission_id in ids:
             audit.record(db, site, by, DOWNLOADED, submission_id, what=what, **facts)

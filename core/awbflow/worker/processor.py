@@ -47,7 +47,7 @@ class Processor:
         self._ports = ports
         self._retry_policy = RetryPolicy(stage, settings)
         self._decoder = Decoder(ports.objects)
-        self._pulse = heartbeat
+        self._heartbeat = heartbeat
         self._stop = stop
 
     def process(self, record: Record) -> Outcome | None:
@@ -154,7 +154,7 @@ class Processor:
         return self._with_retries(task)
 
     def _with_retries(self, task: Callable[[], T]) -> T:
-        return retry_while_unavailable(task, self._pulse, self._stop)
+        return retry_while_unavailable(task, self._heartbeat, self._stop)
 
 
 def _start(job: Job, event: Event | None, db: Connection) -> attempts.History | None:

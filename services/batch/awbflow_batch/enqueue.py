@@ -54,7 +54,7 @@ def add_filing(printer: Assembler, event: Deduped, work: UnitOfWork) -> None:
     with work.ports.database.reading() as db:
         if (standing := _screened_filing(db, event.filing_id)) is None:
             return
-    for filed in standing.files.values():  # a courier that finds its file gone sends this event again
+    for filed in standing.files.values():  # a sender that finds its file gone sends this event again
         with clean_copies.opened(work.ports, _file_of(printer, work.ports, work.site, standing, filed)):
             pass
     pages = standing.new_pages

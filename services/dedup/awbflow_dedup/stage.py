@@ -41,7 +41,7 @@ class Screener:
     def __init__(self, settings: Settings, cache: ArchiveCache) -> None:
         self._seconds = settings.screening_seconds
         self._comparer = Comparer(settings.limits)
-        self.shelf = cache
+        self.cache = cache
 
     def screen(self, event: Matched, work: UnitOfWork) -> None:
         with work.ports.database.reading() as db:
@@ -72,15 +72,15 @@ class Screener:
             return
 
         # Before any comparing, which would be wasted if the event is put off for the archive's answer.
-        shelved = self.shelf.documents_soon(work.ports, site, event.awb) if asks_archive else None
+        archived = self.cache.documents_soon(work.ports, site, event.awb) if asks_archive else None
         search.among_filings(earlier)  # slow, so it is done before any lock is taken and checked after
         search.spare(gone_on, their_repeats)
         if copies := self._copies_of(refiled, work, filed, search.not_held, rules.hold):
             _follow(event, work, copies)
             return
-        if shelved and search.not_held:
-            documents = originals.in_archive(shelved.documents, submission, look_back, batched_at)
-            search.among_archived(documents, shelved.unchecked)
+        if archived and search.not_held:
+            documents = originals.in_archive(archived.documents, submission, look_back, batched_at)
+            search.among_archived(documents, archived.unchecked)
         screening = (before or Screening(tuple(filed.pages))).rescreened(pages, search.repeats, search.unchecked)
 
         db = work.db

@@ -63,7 +63,7 @@ class Monitor:
                 message = event.message
                 try:  # waiting out an outage, since to skip a decision would make its submission look lost
                     decoded = await self._retry_while_unavailable(partial(decoding.decode, message.value or b""))
-                    taken = self._watch.ledger.take(*decoded)
+                    taken = self._watch.tracker.take(*decoded)
                 except Undecodable:
                     log.warning("undecodable", topic=topic, partition=message.partition, offset=message.offset)
                     counts["undecodable"].inc()
@@ -89,7 +89,7 @@ class Monitor:
         if not progress.unread():  # else only an agent beats, so one that hangs fails /healthz
             self._watch.note_progress()
         progress.record_ends(began, ends)
-        self._watch.ledger.advance(began)
+        self._watch.tracker.advance(began)
 
     async def _retry_while_unavailable(self, ask: Callable[[], Awaitable[T]]) -> T:
         while True:

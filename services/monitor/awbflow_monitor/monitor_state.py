@@ -33,7 +33,7 @@ class Stuck:
 class MonitorState(Collector):
     def __init__(self, settings: MonitorSettings) -> None:
         since = settings.monitor_since.timestamp() if settings.monitor_since else 0
-        self.ledger = Tracker(time.time(), settings.monitor_max_waiting, since)
+        self.tracker = Tracker(time.time(), settings.monitor_max_waiting, since)
         self.progress = Progress(time.time(), settings.monitor_max_lag_seconds)
         self.heartbeat = Heartbeat("monitor")
         self._settings = settings
@@ -43,7 +43,7 @@ class MonitorState(Collector):
 
     def check(self) -> float:
         """The time up to which everything has been read. Raises Unavailable unless that is recent."""
-        self.ledger.advance(now := time.time())
+        self.tracker.advance(now := time.time())
         if (as_of := self.progress.as_of(now)) is None:
             unread = f": {count} events are unread" if (count := self.progress.unread()) else ""
             raise Unavailable(self._outage or f"it is catching up{unread}")
@@ -66,12 +66,12 @@ class MonitorState(Collector):
         return len(overdue), _oldest(overdue, most)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        self.ledger.advance(now := time.time())
+        self.tracker.advance(now := time.time())
         if (as_of := self.progress.as_of(now)) is None:
             return
         families: dict[Figure, GaugeMetricFamily] = {}
         rules = self._settings.monitor_stuck_seconds, self._settings.drift_threshold
-        for figure, labels, value in figures(self.ledger, as_of, *rules):
+        for figure, labels, value in figures(self.tracker, as_of, *rules):
             if figure not in families:
                 families[figure] = GaugeMetricFamily(figure.name, figure.meaning, labels=figure.labels)
             families[figure].add_metric(labels, value)
@@ -84,7 +84,7 @@ class MonitorState(Collector):
 
     def log_changes(self) -> None:
         """Logs catching up, falling behind, and each stuck submission once."""
-        self.ledger.advance(now := time.time())
+        self.tracker.advance(now := time.time())
         as_of = self.progress.as_of(now)
         was_caught_up, self._was_caught_up = self._was_caught_up, as_of is not None
         if as_of is None:
@@ -101,8 +101,8 @@ class MonitorState(Collector):
 
     def _overdue(self, as_of: float, only: str | None = None) -> list[tuple[float, str, str]]:
         limit = as_of - self._settings.monitor_stuck_seconds
-        sites = [site for site in self.ledger.sites if only in (None, site)]
-        return [(at, one, site) for site in sites for at, one in self.ledger.entered_by(site, limit)]
+        sites = [site for site in self.tracker.sites if only in (None, site)]
+        return [(at, one, site) for site in sites for at, one in self.tracker.entered_by(site, limit)]
 
 
 def _oldest(overdue: list[tuple[float, str, str]], most: int) -> list[Stuck]:

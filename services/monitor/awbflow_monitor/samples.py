@@ -13,12 +13,12 @@ QUANTILES = (0.5, 0.9, 0.99)
 Sample = tuple[Figure, tuple[str, ...], float]
 
 
-def figures(ledger: Tracker, as_of: float, stuck_seconds: float, bar: DriftThreshold) -> Iterator[Sample]:
+def figures(tracker: Tracker, as_of: float, stuck_seconds: float, bar: DriftThreshold) -> Iterator[Sample]:
     """Every site's samples. Waits are measured up to `as_of`, since a later decision may not have been read."""
-    for site in ledger.sites:
-        yield from _throughput(ledger.windows, site)
-        yield from _reasons(ledger.windows, site, bar)
-        entered = ledger.waiting.get(site, {}).values()
+    for site in tracker.sites:
+        yield from _throughput(tracker.windows, site)
+        yield from _reasons(tracker.windows, site, bar)
+        entered = tracker.waiting.get(site, {}).values()
         yield metrics.WAITING, (site,), len(entered)
         yield metrics.STUCK, (site,), sum(at <= as_of - stuck_seconds for at in entered)
         yield metrics.OLDEST, (site,), max(0, as_of - min(entered, default=as_of))

@@ -73,7 +73,7 @@ class Shuffled:
         self.station.change(archive=changed(self.site, enabled=self.random.random() < 0.5).archive)
 
     def look_again(self):
-        rescreen.request(self.station.screener.shelf, self.ports, rest=timedelta())
+        rescreen.request(self.station.screener.cache, self.ports, rest=timedelta())
 
     def close_a_batch(self):
         with self.ports.database.transaction() as db:

@@ -32,7 +32,7 @@ def at(workers, site):
 
 def when_it_is_back(station, is_done):
     def look():
-        rescreen.request(station.screener.shelf, station.ports, rest=timedelta())
+        rescreen.request(station.screener.cache, station.ports, rest=timedelta())
         station.settle()
         return is_done()
 

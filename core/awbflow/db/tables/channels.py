@@ -9,7 +9,7 @@ mailboxes = Table(
     metadata,
     key("site", ForeignKey("sites.name")),
     key("name"),
-    required("due_at", Instant),  # during a visit, the end of its lease
+    required("due_at", Instant),  # during a poll, the end of its lease
     Column("visited_at", Instant),
     Column("trouble", Text),
     required("failures", Integer),

@@ -28,7 +28,7 @@ def stage(settings: Settings, queue_depth: int) -> Stage:
     )
 
 
-def watch(patience: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bool:
+def watch(policy: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bool:
     waits, on_bus = lag.in_outbox(ports), None
     try:
         on_bus = lag.on_bus(ports)
@@ -39,7 +39,7 @@ def watch(patience: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bo
     if on_bus is not None:
         waits += on_bus
         before = shedding
-        shedding = patience.verdicts(names, waits, paused, before) if patience else {}
+        shedding = policy.verdicts(names, waits, paused, before) if policy else {}
         _save_shedding(ports, names, before, shedding)
         deep = sum(wait.events for wait in waits if wait.stage == DEEP)
         _resume_deep_reads(ports, shedding, queue_depth - deep)

@@ -95,10 +95,10 @@ def _timeline(req: SiteRequest, submission_id: str) -> HTMLResponse:
 def _erased_page(req: SiteRequest, submission_id: str) -> HTMLResponse:
     site = req.site.name
     with req.database.reading() as db:
-        husk, inside = submissions.get(db, site, submission_id), select(tables.submissions.c.id)
-        members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=husk.id)).all())
-        entry = lineage_summary.erasure_entry(db, husk)
-    return req.page("keeping/husk.html", one=husk, entry=entry, members=members[::-1])
+        erased, inside = submissions.get(db, site, submission_id), select(tables.submissions.c.id)
+        members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=erased.id)).all())
+        entry = lineage_summary.erasure_entry(db, erased)
+    return req.page("keeping/husk.html", one=erased, entry=entry, members=members[::-1])
 
 
 def _steps(db: Connection, found: Lineage) -> list[Step]:

@@ -52,8 +52,8 @@ def expired_at(db: Connection, submission: Submission) -> datetime | None:
     return entry.at if entry else None
 
 
-def erasure_entry(db: Connection, husk: Submission) -> Row[Any] | None:
-    return _entry(db, husk, "submission.erased")
+def erasure_entry(db: Connection, erased: Submission) -> Row[Any] | None:
+    return _entry(db, erased, "submission.erased")
 
 
 def _entry(db: Connection, submission: Submission, action: str) -> Row[Any] | None:

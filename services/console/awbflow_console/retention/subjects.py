@@ -28,7 +28,7 @@ def resolve(db: Connection, req: SiteRequest, extent: Extent, name: str) -> Subj
     subject = Subject(site, extent, site if extent is Extent.SITE else name)
     if extent is Extent.SITE or submissions.exists(db, site, subject.name):
         return subject
-    if not subject.name:  # which is every husk's name
+    if not subject.name:  # which is every erased file's name
         raise Refused("Give the submission's id, or its file's name.")
     if not (found := submissions.ids_named(db, site, subject.name)):
         raise HTTPException(HTTPStatus.NOT_FOUND, f"No submission at {site} has that id or file name.")

@@ -59,11 +59,11 @@ class ArchiveCache:
         self._archives = ArchivePool(settings)
         self._opener = Opener(settings.limits)
         self._opening = Lock()
-        self._offstage: AsyncCalls[ArchiveResult] = AsyncCalls("shelf")
+        self._calls: AsyncCalls[ArchiveResult] = AsyncCalls("archive-cache")
 
     def documents_soon(self, ports: Ports, site: Site, awb: str) -> ArchiveResult:
         """As `documents`, but raises RetryLater rather than wait for a slow archive."""
-        return self._offstage.result((site.name, site.archive, awb), partial(self.documents, ports, site, awb))
+        return self._calls.result((site.name, site.archive, awb), partial(self.documents, ports, site, awb))
 
     def documents(self, ports: Ports, site: Site, awb: str) -> ArchiveResult:
         if site.archive is None:
@@ -96,7 +96,7 @@ class ArchiveCache:
         return site.archive is None or self._archives.is_available(site, awb)
 
     def close(self) -> None:
-        self._offstage.close(self._archives.close)
+        self._calls.close(self._archives.close)
         self._opener.close()
 
     def _cached(self, ports: Ports, site: Site, awb: str, entries: list[Entry]) -> dict[str, Copy]:

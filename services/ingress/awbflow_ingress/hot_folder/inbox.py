@@ -54,21 +54,21 @@ class _WatchedFile:
 
 class Inbox:
     def __init__(
-        self, site: str, path: Path, intake: Intake, looker: CompletenessChecker, patience: QuietPeriods
+        self, site: str, path: Path, intake: Intake, checker: CompletenessChecker, periods: QuietPeriods
     ) -> None:
         self.site = site
         self.longest_wait = 0.0
         """Seconds since the oldest file that is still not received was first seen."""
         self.listing_seconds = 0.0
-        """Of processor time, in the last visit."""
+        """Of processor time, in the last pass."""
         self.obstacle: str | None = None
-        """Why some files could not be taken in the last visit, though the others were."""
+        """Why some files could not be taken in the last pass, though the others were."""
         self._path = path
         self._intake = intake
-        self._looker = looker
-        self._patience = patience
+        self._checker = checker
+        self._periods = periods
         self._seen: dict[Path, _WatchedFile] = {}
-        self._kept = ReceivedFiles(path, patience.unfinished)
+        self._kept = ReceivedFiles(path, periods.unfinished)
         self._device: int | None = None
 
     def poll(self, *, subfolders: bool = False, left_alone: Collection[Path] = ()) -> bool:
@@ -82,8 +82,8 @@ class Inbox:
         self.listing_seconds = time.thread_time() - started
         seen = sorted(self._seen.values(), key=lambda one: (not one.file.is_urgent, one.file.modified))
         self.longest_wait = time.monotonic() - min((one.first_seen for one in seen), default=time.monotonic())
-        # Until patience ends, a file that will not move is taken to be locked by its writer.
-        errors += [one.error for one in seen if one.error and one.quiet >= self._patience.unfinished]
+        # Until the longest quiet period ends, a file that will not move is taken to be locked by its writer.
+        errors += [one.error for one in seen if one.error and one.quiet >= self._periods.unfinished]
         self.obstacle = f"a subfolder or file: {errors[0].strerror}" if errors else None
 
         ends_at = time.monotonic() + _SECONDS_PER_POLL
@@ -113,12 +113,12 @@ class Inbox:
         return before if before.file == file else _WatchedFile(file, before.first_seen)
 
     def _is_finished(self, one: _WatchedFile) -> bool:
-        if one.look is None and one.quiet >= self._patience.ended:
+        if one.look is None and one.quiet >= self._periods.ended:
             try:
-                one.look = self._looker.look(one.file.path)
+                one.look = self._checker.look(one.file.path)
             except OSError:  # another watcher has it, or its writer has it locked
-                return one.quiet >= self._patience.unfinished
-        return one.look is not None and one.quiet >= self._patience.seconds_for(one.look)
+                return one.quiet >= self._periods.unfinished
+        return one.look is not None and one.quiet >= self._periods.seconds_for(one.look)
 
     def _take(self, one: _WatchedFile) -> None:
         if not one.file.claim:
@@ -128,7 +128,7 @@ class Inbox:
             one.file = claimed
         file = one.file
         arrival = Arrival(self.site, Channel.FOLDER, file.path.name, file.claim or "", urgent=file.is_urgent)
-        if not layout.is_unchanged(file):  # the scanner has reused the name, and the next visit looks afresh
+        if not layout.is_unchanged(file):  # the scanner has reused the name, and the next pass looks afresh
             return
         try:
             if one.look is Completeness.FOREIGN:

@@ -41,17 +41,17 @@ class MailboxPoll:
         self._intake, self._database = intake, intake.ports.database
         self._site, self._name, self._rules = site, name, channel.rules
         self._folder, self._go_on = folder, go_on
-        self._ledger = SeenMessages(site, name, channel, folder.validity)
+        self._seen = SeenMessages(site, name, channel, folder.validity)
         self._left = derived_id(ascii(sorted(channel.rules.only_from)), intake.limits.file_bytes)
         self._stuck: set[int] = set()
         self._handled: set[int] = set()
 
     def run(self) -> None:
         with self._database.reading() as db:
-            entries, last = self._ledger.load(db), self._ledger.position(db)
+            entries, last = self._seen.load(db), self._seen.position(db)
         began_at, present = now(), self._folder.uids()
         with self._database.transaction() as db:
-            self._ledger.forget(db, entries.keys() - present)
+            self._seen.forget(db, entries.keys() - present)
         settled = {uid for uid, entry in entries.items() if entry.verdict in (TAKEN, self._left)}
         suspects = {uid for uid in entries.keys() & present - settled if entries[uid].failures >= _SUSPECT_AFTER}
         self._work_through(present, met=settled | suspects)
@@ -65,7 +65,7 @@ class MailboxPoll:
         if last and sum(uid >= last.next_uid for uid in met) < next_uid - last.next_uid:
             self._report_moved(last.began_at - _CLOCKS_DIFFER_BY)
         with self._database.transaction() as db:
-            self._ledger.advance(db, next_uid, began_at)
+            self._seen.advance(db, next_uid, began_at)
         if stuck:
             log.error("mail_stuck", uids=sorted(stuck)[:20])
             raise MailboxError(Cause.MESSAGE_STUCK, f"The server will not hand over {len(stuck)} of its messages.")
@@ -110,7 +110,7 @@ class MailboxPoll:
         except (CommandRefused, MailboxError):
             with self._database.transaction() as db:
                 for uid in uids:
-                    self._ledger.count_failure(db, uid)
+                    self._seen.count_failure(db, uid)
             raise
 
     def _handle(self, message: Message) -> None:
@@ -132,7 +132,7 @@ class MailboxPoll:
                 if (size := self._download(self._folder, message, content)) <= most_bytes:
                     fetched = body_hash(content)
                     with self._database.transaction() as db:
-                        identity = self._ledger.first_body_hash(db, message.uid, message.fingerprint, fetched)
+                        identity = self._seen.first_body_hash(db, message.uid, message.fingerprint, fetched)
                     self._intake.receive(self._arrival(message, identity), content)
                     return True
         self._intake.refuse(self._arrival(message, f"{message.size} bytes"), size, Reason.FILE_TOO_LARGE)
@@ -193,7 +193,7 @@ class MailboxPoll:
 
     def _leave_in_folder(self, message: Message, verdict: str, result: str) -> None:
         with self._database.transaction() as db:
-            self._ledger.set_verdict(db, message.uid, verdict)
+            self._seen.set_verdict(db, message.uid, verdict)
         metrics.MAIL_MESSAGES.labels(self._site, result).inc()
         log.info("mail_left", uid=message.uid, result=result)
 

@@ -26,7 +26,7 @@ class SeenMessage:
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """Where the last whole visit ended. Mail that has come since has this UID or a higher one."""
+    """Where the last whole poll ended. Mail that has come since has this UID or a higher one."""
 
     epoch: str
     next_uid: int

@@ -21,12 +21,12 @@ _PRUNE_SECONDS = 600
 class ArchiveLookup:
     def __init__(self, settings: Settings) -> None:
         self._archives = ArchivePool(settings)
-        self._offstage: AsyncCalls[ArchiveAnswer] = AsyncCalls("asking")
+        self._calls: AsyncCalls[ArchiveAnswer] = AsyncCalls("asking")
         self._prune_at = 0.0
 
     def ask(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
         """The archive's answer, or a cached one. Raises RetryLater rather than wait for a slow archive."""
-        return self._offstage.result((site.name, site.archive, awb), partial(self._answer, ports, site, awb))
+        return self._calls.result((site.name, site.archive, awb), partial(self._answer, ports, site, awb))
 
     def _answer(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
         assert site.archive
@@ -63,7 +63,7 @@ class ArchiveLookup:
             self._prune_at = monotonic() + _PRUNE_SECONDS
 
     def close(self) -> None:
-        self._offstage.close(self._archives.close)
+        self._calls.close(self._archives.close)
 
 
 def asks_archive(site: Site) -> bool:

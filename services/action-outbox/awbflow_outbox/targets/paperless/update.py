@@ -58,7 +58,7 @@ class Paperless(Adapter):
 
 @dataclass
 class _Update:
-    trip: Attempt
+    attempt: Attempt
     api: PaperlessApi
     target: PaperlessTarget
     link: Link
@@ -123,10 +123,10 @@ class _Update:
         if (key := self.wish.transcript) is None or self._written.text:
             return
         try:
-            text = self.trip.ports.objects.read(key).decode()
+            text = self.attempt.ports.objects.read(key).decode()
         except MissingObject:
-            with self.trip.ports.database.transaction() as db:
-                transcripts.requeue(db, self.trip.site.name, self.link.submission_id)
+            with self.attempt.ports.database.transaction() as db:
+                transcripts.requeue(db, self.attempt.site.name, self.link.submission_id)
             return
         if text.strip():
             self.api.ask("PATCH", f"documents/{self.document.id}", dict[str, Any], body={"content": text})
@@ -150,15 +150,15 @@ class _Update:
         """Whether we ever filed it under this value. A number that a person typed is left, while we have none."""
         if value == self._written.inherited_awb:
             return True
-        with self.trip.ports.database.reading() as db:
+        with self.attempt.ports.database.reading() as db:
             return any(
-                awb in value for awb in desired_state.ever_filed_under(db, self.trip.site.name, self.document.id)
+                awb in value for awb in desired_state.ever_filed_under(db, self.attempt.site.name, self.document.id)
             )
 
     def _record_written(self, **parts: object) -> None:
         """Records what was written at once, since the next call may fail."""
         if (written := structs.replace(self._written, **parts)) != self._written:
-            with self.trip.ports.database.transaction() as db:
+            with self.attempt.ports.database.transaction() as db:
                 document_links.note_written(db, self.link.submission_id, written)
             self._written = written
 
