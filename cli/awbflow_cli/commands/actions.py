@@ -6,11 +6,17 @@ from typing import Annotated
 import msgspec
 import typer
 
+from awbflow.actions import queries
 from awbflow.domain.actions import Result, State
 from awbflow.domain.errors import Refused
+from awbflow.domain.filenames import as_text
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.operations import resolve_actions
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, By, Limit, OutDir, SiteName, site_options
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
 
@@ -30,11 +36,6 @@ def list_actions(
     out: OutDir = None,
 ) -> None:
     """List the unfinished actions, newest first."""
-    from awbflow.actions import queries
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     number, is_open = awb and re.sub(r"[\s-]", "", awb).upper(), not (finished or state or awb)
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner = sites.get(db, site)
@@ -74,9 +75,6 @@ def show(
     out: OutDir = None,
 ) -> None:
     """Print an action as JSON, with every attempt and receipt."""
-    from awbflow.actions import queries
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         if not (action_id and (found := queries.newest(db, site, 1, is_open=False, id=action_id))):
             raise Refused(f"Site {site} has no action {action_id!r}: see awbflow actions list.")
@@ -92,10 +90,6 @@ def retry(
     out: OutDir = None,
 ) -> None:
     """Try failed actions now, rather than at their next turn. Each keeps its idempotency key."""
-    from awbflow.operations import resolve_actions
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     if action_ids and target:
         raise Refused("Give IDs or --target, not both.")
     with deployment.transaction(out) as db:
@@ -118,10 +112,6 @@ def settle(
     out: OutDir = None,
 ) -> None:
     """Say what became of unknown actions. Their shipments' later actions then go on."""
-    from awbflow.domain.filenames import as_text
-    from awbflow.operations import resolve_actions
-    from awbflow_admin import deployment
-
     if delivered + not_delivered + drop != 1:
         raise Refused("Give one of --delivered, --not-delivered and --drop.")
     result = Result.DONE if delivered else Result.DROPPED if drop else Result.NOT_DELIVERED

@@ -6,10 +6,14 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
+from awbflow.archive.errors import ArchiveError
 from awbflow.domain.archive import TOKEN, Archive, Names
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.switches import Switch
+from awbflow.infra.telemetry import logs
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.site_edits import full_path, renamed, token_reference
 from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.output.tables import print_fields
@@ -44,9 +48,6 @@ def set_archive(
     out: OutDir = None,
 ) -> None:
     """Give a site an archive, or change it. An option that is not given changes nothing."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     given = {"metadata_url": metadata_url, "download_url": download_url, "company": company}
     switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted, "recent_days": recent_days}
     changes: dict[str, object] = {key: value for key, value in (given | switches).items() if value is not None}
@@ -68,8 +69,6 @@ def set_archive(
 @app.command()
 def enable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Use the archive again. Files that went without it are looked at again, unless they have been printed."""
-    from awbflow_admin import deployment
-
     deployment.turn(out, site, Switch.ARCHIVE, on=True)
     print(f"The archive of site {site} is on.")
 
@@ -77,8 +76,6 @@ def enable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop calling the archive for now. Files go on, marked as unchecked."""
-    from awbflow_admin import deployment
-
     deployment.turn(out, site, Switch.ARCHIVE, on=False)
     print(f"The archive of site {site} is off. Files go on, marked as unchecked.")
 
@@ -86,9 +83,6 @@ def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without an archive. Files are no longer marked as unchecked."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         _archive_of(old := sites.get(db, site, lock=True))
         secrets = {name: reference for name, reference in old.secrets.items() if name != TOKEN}
@@ -99,9 +93,6 @@ def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how the archive is set. It is not called."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         archive = _archive_of(owner := sites.get(db, site))
     rows = {
@@ -130,10 +121,6 @@ def check(
 
     Exits with 1 if anything is.
     """
-    from awbflow.archive.errors import ArchiveError
-    from awbflow.infra.telemetry import logs
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_dedup.archive.connection_check import check_steps
 
     number = re.sub(r"[\s-]", "", awb or _UNUSED_AWB).upper()

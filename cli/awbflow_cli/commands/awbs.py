@@ -12,9 +12,16 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.shipment_list import Layout, ListSource, Urgency, Way
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.lists import list_import, list_watches, store as lists
+from awbflow.lists.parse import manual_entry
+from awbflow.operations import lists as list_ops
+from awbflow.sites import store as sites
+from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, OutDir, SiteName
+from awbflow_cli.output import list_text
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="awbs", help="A site's list of live shipments.")
 
@@ -35,13 +42,7 @@ def import_list(
 ) -> None:
     """Replace the site's list. Documents that were waiting for a new number are then decided again."""
     gc.disable()  # we end soon, and the collector would walk the whole list again and again
-    from awbflow_admin import inputs
-
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow.operations import lists as list_ops
-    from awbflow_admin import deployment
-    from awbflow_cli.output import list_text
-
     new = file.of(inputs.load_site(out, site))
     source = ListSource(Way.COMMAND, base_name(awbs.name))
     with deployment.transaction(out, create=True) as db:
@@ -63,11 +64,6 @@ def add(
     out: OutDir = None,
 ) -> None:
     """Add numbers to the list. A reload of the watched file keeps them."""
-    from awbflow.lists.parse import manual_entry
-    from awbflow.operations import lists as list_ops
-    from awbflow_admin import deployment, inputs
-    from awbflow_cli.output import list_text
-
     if bool(file) == bool(numbers) or (file and (is_priority or cut_off)):
         raise Refused("Give either numbers, with any --priority and --cut-off, or --file LIST.")
     if numbers and Path(numbers[0]).suffix[1:].isalpha():
@@ -89,12 +85,6 @@ def add(
 @app.command()
 def remove(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Take numbers off the list at once, with no grace period. A reload of the watched file leaves them off."""
-    from awbflow.lists.parse import manual_entry
-    from awbflow.operations import lists as list_ops
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output import list_text
-
     with deployment.transaction(out) as db:
         owner = sites.get(db, site)
         awbs = {manual_entry.number(number, owner) for number in numbers}
@@ -113,9 +103,7 @@ def watch(
     out: OutDir = None,
 ) -> None:
     """Read a file now, and again whenever it changes while serve or ingress runs."""
-    from awbflow_admin import deployment
     from awbflow_cli import list_watch
-    from awbflow_cli.output import list_text
 
     with deployment.connect(out, create=True) as (ports, settings):
         list_watch.start(ports, site, awbs, Layout(column, priority_column, cut_off_column, date_order))
@@ -126,9 +114,6 @@ def watch(
 @app.command()
 def unwatch(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Stop watching the file. The list stays as it is."""
-    from awbflow.lists import list_watches
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         if was_watching := list_watches.stop(db, site):
             deployment.record(db, site, "list.unwatched")
@@ -138,9 +123,7 @@ def unwatch(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def reload(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Read the watched file now."""
-    from awbflow_admin import deployment
     from awbflow_cli import list_watch
-    from awbflow_cli.output import list_text
 
     with deployment.connect(out) as (ports, settings):
         list_text.report(list_watch.reload(ports, settings, site), site, out)
@@ -155,10 +138,6 @@ def confirm(
     out: OutDir = None,
 ) -> None:
     """Take exactly the list that was refused for removing most numbers, or for seeming cut short."""
-    from awbflow.operations import lists as list_ops
-    from awbflow_admin import deployment
-    from awbflow_cli.output import list_text
-
     with deployment.transaction(out) as db:
         change = list_ops.confirm(db, site, confirm_id, command_actor())
     list_text.report(change, site, out)
@@ -167,11 +146,6 @@ def confirm(
 @app.command()
 def status(as_json: AsOneJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show the list's version, size, age and source, its watched file and its last refusal."""
-    from awbflow.lists import list_import
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output import list_text
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, state = sites.get(db, site), list_import.state(db, site)
     print(msgspec.json.encode(state).decode() if as_json else "\n".join(list_text.state(state, owner, out)))
@@ -182,12 +156,6 @@ def list_versions(
     limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None
 ) -> None:
     """List the latest versions, newest first."""
-    from awbflow.lists import store as lists
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output import list_text
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, versions = sites.get(db, site), lists.history(db, site, limit)
     if as_json:
@@ -204,12 +172,6 @@ def list_versions(
 @app.command()
 def show(numbers: Numbers, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Say whether each number is listed and since when, with its priority and cut-off."""
-    from awbflow.lists import store as lists
-    from awbflow.lists.parse import manual_entry
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output import list_text
-
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         owner, grace = sites.get(db, site), timedelta(hours=settings.list_grace_hours)
         for awb in [manual_entry.number(number, owner) for number in numbers]:

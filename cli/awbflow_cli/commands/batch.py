@@ -7,12 +7,21 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
+from awbflow.batches import batch_contents, batch_progress, print_queue, store as batches
+from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS, SERIES, Paper, Tones
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.switches import Switch
+from awbflow.operations import batches as batch_ops
+from awbflow.retention import batch_cleanup
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow_admin import deployment, status
 from awbflow_admin.actor import command_actor
+from awbflow_admin.site_edits import with_given
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir, SiteName, site_options
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="batch", help="A site's print batches: list, close, reprint and clear them.")
 
@@ -20,11 +29,6 @@ app = typer.Typer(name="batch", help="A site's print batches: list, close, repri
 @app.command()
 def flush(site: AnySite = None, out: OutDir = None) -> None:
     """Batch every page that is waiting now, without waiting for the batch to fill."""
-    from awbflow.operations import batches as batch_ops
-    from awbflow.sites import store as sites
-    from awbflow.submissions import store as submissions
-    from awbflow_admin import deployment, status
-
     with deployment.connect(out) as (ports, _):
         with ports.database.transaction() as db:
             names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
@@ -41,12 +45,6 @@ def flush(site: AnySite = None, out: OutDir = None) -> None:
 @app.command("list")
 def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the newest batches, and say what waits for the next."""
-    from awbflow.batches import batch_contents, batch_progress, print_queue, store as batches
-    from awbflow.db import tables
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, queues = sites.get(db, site), print_queue.queues(db, site)
         newest = batch_contents.of(db, batches.newest(db, limit, tables.batches.c.site == site))
@@ -78,11 +76,6 @@ def reprint(
     out: OutDir = None,
 ) -> None:
     """Print a batch again, behind covers that say so. Documents that have been refiled since are left out."""
-    from awbflow.batches import store as batches
-    from awbflow.operations import batches as batch_ops
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     in_full = f"{SERIES}_" + re.sub(r"\d+", lambda number: number[0].zfill(3), name, count=1)
     with deployment.transaction(out) as db:
         sites.get(db, site)
@@ -105,10 +98,6 @@ def clear(
     out: OutDir = None,
 ) -> None:
     """Remove awbflow's own PDF and TIFF of batches that have been delivered and collected. They can be reprinted."""
-    from awbflow.retention import batch_cleanup
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     count, kept = 0, Counter[str]()
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
@@ -129,8 +118,6 @@ def clear(
 @app.command()
 def pause(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Close batches only on request. Urgent documents wait too."""
-    from awbflow_admin import deployment
-
     deployment.turn(out, site, Switch.BATCHING, on=False, create=True)
     print(f"Site {site} now closes batches only at: awbflow batch flush{site_options(site, out)}")
 
@@ -138,8 +125,6 @@ def pause(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def resume(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Close batches automatically again."""
-    from awbflow_admin import deployment
-
     deployment.turn(out, site, Switch.BATCHING, on=True, create=True)
     print(f"Site {site} closes batches automatically.")
 
@@ -157,10 +142,6 @@ def set_printing(
     out: OutDir = None,
 ) -> None:
     """Change how a site's batches are made, and show that. An option that is not given changes nothing."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_admin.site_edits import with_given
-
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         printing = with_given(old.printing, paper=paper, tones=tiff, series_by_tier=by_tier)

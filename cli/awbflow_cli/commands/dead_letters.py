@@ -1,20 +1,22 @@
 """`awbflow dead-letters`: list, show and redrive events that a stage has given up on."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
+from sqlalchemy import Connection
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.topology import STAGE_INPUTS
+from awbflow.operations import dead_letters as letter_ops
+from awbflow.queue import dead_letters
+from awbflow.queue.dead_letters import Letter
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from awbflow.queue.dead_letters import Letter
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="dead-letters", help="Events that a stage has given up on.")
 
@@ -34,10 +36,6 @@ def list_letters(
     out: OutDir = None,
 ) -> None:
     """List the open dead letters, newest first."""
-    from awbflow.queue import dead_letters
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     with deployment.transaction(out) as db:
         _check_filters(db, site, stage, reason)
         found = dead_letters.newest(db, limit, is_open=not redriven, site=site, stage=stage, reason=reason)
@@ -64,9 +62,6 @@ def list_letters(
 @app.command()
 def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)], out: OutDir = None) -> None:
     """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
-    from awbflow.queue import dead_letters
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         content = dead_letters.content_of(db, letter := _found(db, letter_id), ports.objects)
     print(msgspec.json.format(msgspec.json.encode(vars(letter) | content)).decode())
@@ -82,10 +77,6 @@ def redrive(
     out: OutDir = None,
 ) -> None:
     """Give them to their stages again, with fresh attempts. Mend the cause first."""
-    from awbflow.operations import dead_letters as letter_ops
-    from awbflow.queue import dead_letters
-    from awbflow_admin import deployment
-
     if bool(letter_ids) == every:
         raise Refused("Give their ids, or --all.")
     with deployment.transaction(out) as db:
@@ -96,11 +87,8 @@ def redrive(
     print(f"Dead letters redriven: {len(letters)}.")
 
 
-def _check_filters(db: "Connection", site: str | None, stage: str | None, reason: str | None) -> None:
+def _check_filters(db: Connection, site: str | None, stage: str | None, reason: str | None) -> None:
     """Refuses an unknown site, stage or reason. A stored letter may have another release's."""
-    from awbflow.queue import dead_letters
-    from awbflow.sites import store as sites
-
     if site:
         sites.get(db, site)
     if stage is not None and stage not in STAGE_INPUTS and stage not in (stored := dead_letters.values_of(db, "stage")):
@@ -111,9 +99,7 @@ def _check_filters(db: "Connection", site: str | None, stage: str | None, reason
         raise Refused(f"There is no reason {reason!r}: awbflow dead-letters list shows each letter's.")
 
 
-def _found(db: "Connection", letter_id: str) -> "Letter":
-    from awbflow.queue import dead_letters
-
+def _found(db: Connection, letter_id: str) -> Letter:
     if not (found := dead_letters.newest(db, 1, is_open=False, id=letter_id)):
         raise Refused(f"There is no dead letter {letter_id!r}: see awbflow dead-letters list.")
     return found[0]

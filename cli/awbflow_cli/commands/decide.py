@@ -5,10 +5,16 @@ from typing import Annotated
 
 import typer
 
+from awbflow.decisions import manual_review
 from awbflow.domain.errors import Refused
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.operations import review
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
+from awbflow_cli import submission_lookup
 from awbflow_cli.options import By, OutDir, SiteName, Submission, site_options
 
 
@@ -30,12 +36,6 @@ def decide(
     out: OutDir = None,
 ) -> None:
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
-    from awbflow.decisions import manual_review
-    from awbflow.operations import review
-    from awbflow.sites import store as sites
-    from awbflow.submissions import store as submissions
-    from awbflow_admin import deployment
-    from awbflow_cli import submission_lookup
     from awbflow_cli.output import explanation_text
 
     if bool(awbs) + reject + retry + approve + decline != 1:

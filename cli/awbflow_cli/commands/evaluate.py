@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 from msgspec import structs
+from rich.console import Console
+from rich.progress import track
 
 from awbflow.domain.calibration import Calibrator
 from awbflow.domain.channels import Channel
@@ -16,6 +18,9 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
 from awbflow.domain.policy import Policy
 from awbflow.domain.shipment_list import Layout
+from awbflow.infra.release import installed
+from awbflow.infra.settings import Settings, load
+from awbflow_admin import inputs, wiring
 from awbflow_admin.percentages import percent
 from awbflow_cli.options import AsOneJson, Column, PolicyFile
 from awbflow_cli.output.tables import print_table
@@ -62,12 +67,6 @@ def evaluate(
 
     Exits with 1 if any one slice fails its gate.
     """
-    from rich.console import Console
-    from rich.progress import track
-
-    from awbflow.infra.release import installed
-    from awbflow.infra.settings import Settings, load
-    from awbflow_admin import inputs, wiring
     from awbflow_admin.evaluation import html_report, labels, scoring
     from awbflow_admin.evaluation.gates import Gates, Threshold
     from awbflow_admin.evaluation.report import report_of

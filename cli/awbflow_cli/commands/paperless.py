@@ -5,11 +5,15 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from awbflow.domain.errors import Refused
+from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.paperless import LARGEST_ID, PAPERLESS, Names
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.infra import time_args
+from awbflow.operations import backlogs, resolve_actions
+from awbflow.paperless import document_links, fetch_queue
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_admin.site_edits import full_path, parse_parts, renamed, token_reference, with_given
 from awbflow_cli.options import AllowHttp, AsJson, CaFile, Limit, OutDir, SiteName, secret_option, site_options
@@ -42,11 +46,6 @@ def set_paperless(
     out: OutDir = None,
 ) -> None:
     """Give a site a paperless, or change it. An option that is not given changes nothing."""
-    from awbflow.operations import resolve_actions
-    from awbflow.paperless import fetch_queue
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     given = {"url": url and url.rstrip("/").removesuffix("/api"), "token": token_reference(token)}
     given |= {"ca_file": full_path(ca_file)}
     with deployment.transaction(out, create=True) as db:
@@ -76,11 +75,6 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Do without paperless. What was fetched stays here, and what was written stays there."""
-    from awbflow.operations import backlogs, resolve_actions
-    from awbflow.paperless import fetch_queue
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         _target_of(old := sites.get(db, site, lock=True))
         updates = backlogs.DELIVERIES.of(db, site=site, target=PAPERLESS)
@@ -96,10 +90,6 @@ def remove(
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how paperless is set, and how much waits. It is not called."""
-    from awbflow.operations import backlogs
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         target, updates = _target_of(sites.get(db, site)), backlogs.DELIVERIES.of(db, site=site, target=PAPERLESS)
         waiting = {"to fetch": backlogs.FETCHES.of(db, site=site).count, "to update": updates.count}
@@ -122,8 +112,6 @@ def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """
     from awbflow.paperless import catalogue
     from awbflow.paperless.api import Counted, PaperlessApi, Refusal
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
 
     with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
         target = _target_of(sites.get(db, site))
@@ -153,11 +141,7 @@ def backfill(
     out: OutDir = None,
 ) -> None:
     """Take the documents that paperless already has, but for those marked as processed. Safe to repeat."""
-    from awbflow.domain.errors import Unavailable
-    from awbflow.paperless import document_links, fetch_queue
     from awbflow.paperless.api import PaperlessApi, Refusal
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_ingress.paperless.backfill import existing
 
     with deployment.connect(out) as (ports, settings):
@@ -185,10 +169,6 @@ def backfill(
 @app.command("list")
 def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the documents that are yet to be fetched, and why. For updates: awbflow actions list --target paperless."""
-    from awbflow.paperless import fetch_queue
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         owner, waiting = sites.get(db, site), fetch_queue.waiting(db, site, limit)
     if as_json:
@@ -215,9 +195,6 @@ def drop(
     out: OutDir = None,
 ) -> None:
     """Give up on fetching a document. It stays in paperless, unprocessed."""
-    from awbflow.paperless import fetch_queue
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         if others := set(documents) - set(fetch_queue.drop(db, site, documents)):
             raise Refused(f"Document {min(others)} is not waiting to be fetched, so none was dropped.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,11 +13,13 @@ from awbflow.domain.policy import Policy
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.switches import Switch
 from awbflow.infra import time_args
+from awbflow.operations import sites as site_ops
+from awbflow.sites import policies, policy_toml, store as sites
+from awbflow.sites.policies import THE_BEGINNING, Version
+from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, By, OutDir, SiteName, site_options
-
-if TYPE_CHECKING:
-    from awbflow.sites.policies import Version
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="policy", help="A site's rules, as one versioned document.")
 
@@ -42,9 +44,6 @@ def show(
     out: OutDir = None,
 ) -> None:
     """Print a version as TOML, ready to be edited and published."""
-    from awbflow.sites import policies, policy_toml, store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out, create=not (version or at or known_at)) as db:  # a new folder has no past
         owner = sites.get(db, site)
         when, known = (
@@ -61,10 +60,6 @@ def show(
 @app.command("versions")
 def list_versions(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List the versions, and mark the one in force."""
-    from awbflow.sites import policies, store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     with deployment.transaction(out) as db:
         owner, versions, current = sites.get(db, site), policies.history(db, site), policies.in_force(db, site, now())
     if as_json:
@@ -96,8 +91,6 @@ def diff(
     out: OutDir = None,
 ) -> None:
     """Show what changes from one policy to another."""
-    from awbflow.sites import policies, policy_toml, store as sites
-    from awbflow_admin import deployment, inputs
 
     def named(name: str) -> Policy:
         is_version = name.isascii() and name.isdigit() and len(name) < 10
@@ -122,8 +115,6 @@ def publish(
     out: OutDir = None,
 ) -> None:
     """Check a policy, and record it as a new version. Decisions that have been made stand until a corrected replay."""
-    from awbflow_admin import inputs
-
     policy = inputs.read_policy(file)
     _publish(site, out, lambda _: policy, effective, replacing, why, by)
 
@@ -139,8 +130,6 @@ def set_values(
     out: OutDir = None,
 ) -> None:
     """Publish a new version that differs only in these values."""
-    from awbflow.sites import policy_toml
-
     _publish(site, out, lambda before: policy_toml.edited(before, edits), effective, replacing, why, by)
 
 
@@ -166,9 +155,6 @@ def _publish(
     why: str | None,
     by: str | None,
 ) -> None:
-    from awbflow.sites import policies, policy_toml, store as sites
-    from awbflow_admin import deployment
-
     if effective and replacing:
         raise Refused("Give --effective or --replacing, not both.")
     with deployment.transaction(out, create=True) as db:
@@ -197,10 +183,6 @@ def _publish(
 
 
 def _switch(site: str | None, out: Path | None, *, on: bool) -> list[str]:
-    from awbflow.operations import sites as site_ops
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         names = [site] if site else [one.name for one in sites.every(db)]
         for name in names:
@@ -208,12 +190,10 @@ def _switch(site: str | None, out: Path | None, *, on: bool) -> list[str]:
     return names
 
 
-def _described(version: "Version", *, in_force: bool) -> dict[str, object]:
+def _described(version: Version, *, in_force: bool) -> dict[str, object]:
     recorded = {"recorded_at": version.recorded_at, "recorded_by": version.recorded_by, "why": version.note}
     return {"version": version.version, "in_force": in_force, "effective_at": version.effective_at} | recorded
 
 
-def _effective(site: Site, version: "Version") -> str:
-    from awbflow.sites.policies import THE_BEGINNING
-
+def _effective(site: Site, version: Version) -> str:
     return "the beginning" if version.effective_at == THE_BEGINNING else site.shown(version.effective_at)

@@ -4,8 +4,13 @@ from typing import Annotated
 
 import typer
 
+from awbflow.decisions import results
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.operations import duplicates
+from awbflow.submissions import store as submissions
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
+from awbflow_cli import submission_lookup
 from awbflow_cli.options import By, OutDir, SiteName, Submission
 
 
@@ -19,11 +24,6 @@ def release(
     out: OutDir = None,
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
-    from awbflow.decisions import results
-    from awbflow.operations import duplicates
-    from awbflow.submissions import store as submissions
-    from awbflow_admin import deployment
-    from awbflow_cli import submission_lookup
     from awbflow_cli.output import explanation_text
 
     with deployment.transaction(out) as db:

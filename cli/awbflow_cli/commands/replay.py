@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
@@ -11,12 +11,15 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import DEFAULT_RATE, Mode, Plan, Result, Start, State
 from awbflow.infra import time_args
+from awbflow.infra.ports import Ports
+from awbflow.infra.settings import Settings
+from awbflow.operations import replays as replay_ops
+from awbflow.replays import replay_items, replay_reports, store as replays
+from awbflow.sites import policies, store as sites
+from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, By, Limit, OutDir
-
-if TYPE_CHECKING:
-    from awbflow.infra.ports import Ports
-    from awbflow.infra.settings import Settings
+from awbflow_cli.output.tables import print_table
 
 app = typer.Typer(name="replay", help="Decide past files again: to audit them, to try a policy, or to mend them.")
 
@@ -56,10 +59,6 @@ def start(
 
     Exits with 1 if a file could not be replayed, or if an original replay finds a difference.
     """
-    from awbflow.operations import replays as replay_ops
-    from awbflow.sites import policies, store as sites
-    from awbflow_admin import deployment, inputs
-
     version = int(policy) if policy and policy.isascii() and policy.isdigit() and len(policy) < 10 else None
     from_file = inputs.read_policy(Path(policy)) if policy is not None and version is None else None
     with deployment.connect(out) as (ports, settings):
@@ -80,11 +79,7 @@ def start(
 @app.command("list")
 def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List replays, newest first."""
-    from awbflow.replays import store as replays
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_cli.output.replay_report import Report
-    from awbflow_cli.output.tables import print_table
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owners = {one.name: one for one in ([sites.get(db, site)] if site else sites.every(db))}
@@ -102,8 +97,6 @@ def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = Non
 @app.command()
 def status(replay: Id, wait: Wait = False, as_json: AsJson = False, out: OutDir = None) -> None:
     """Print a replay's report, as far as it has come."""
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, settings):
         _report([replay], ports, settings, out, wait=wait, as_json=as_json)
 
@@ -120,8 +113,6 @@ def items(
     out: OutDir = None,
 ) -> None:
     """List a replay's submissions, with what was found of each."""
-    from awbflow.replays import replay_items, replay_reports, store as replays
-    from awbflow_admin import deployment
     from awbflow_cli.output import replay_report
 
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
@@ -135,9 +126,6 @@ def items(
 @app.command()
 def pause(replay: Id, out: OutDir = None) -> None:
     """Stop a replay until it is resumed."""
-    from awbflow.operations import replays as replay_ops
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         replay_ops.pause(db, replay, command_actor())
     print(f"Replay {replay} is paused.")
@@ -152,9 +140,6 @@ def resume(
     out: OutDir = None,
 ) -> None:
     """Go on with a replay, or change a running one's rate."""
-    from awbflow.operations import replays as replay_ops
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
             replay_ops.resume(db, replay, command_actor(), rate)
@@ -164,9 +149,6 @@ def resume(
 @app.command()
 def cancel(replay: Id, out: OutDir = None) -> None:
     """End a replay, or turn down its preview. Corrections that it has made stand."""
-    from awbflow.operations import replays as replay_ops
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         made = replay_ops.cancel(db, replay, command_actor())
     print(f"Replay {replay} is cancelled.", f"Corrections that stand: {made:,}." if made else "It changed nothing.")
@@ -175,9 +157,6 @@ def cancel(replay: Id, out: OutDir = None) -> None:
 @app.command()
 def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = None, out: OutDir = None) -> None:
     """Make the corrections that a corrected replay has previewed. What has gone out is corrected too."""
-    from awbflow.operations import replays as replay_ops
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, settings):
         with ports.database.transaction() as db:
             replay_ops.confirm(db, replay, command_actor(by))
@@ -185,7 +164,7 @@ def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = Non
 
 
 def _report(
-    ids: Sequence[int], ports: "Ports", settings: "Settings", out: Path | None, *, wait: bool, as_json: bool
+    ids: Sequence[int], ports: Ports, settings: Settings, out: Path | None, *, wait: bool, as_json: bool
 ) -> None:
     from awbflow_cli.output.replay_report import Report
 

@@ -9,7 +9,11 @@ from msgspec import structs
 from awbflow.domain.errors import Refused
 from awbflow.domain.retention import Retention
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.operations import sites as site_ops
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
+from awbflow_admin.site_edits import with_given
 from awbflow_cli.options import OutDir, SiteName
 from awbflow_cli.output.tables import print_table
 
@@ -21,9 +25,6 @@ _YEARS = f"YEARS|{_FOREVER}"
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show a site's periods."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         _print(sites.get(db, site).retention)
 
@@ -48,11 +49,6 @@ def set_periods(
 
     But an original goes with its decision, so --decision-years also ends the keeping of originals forever.
     """
-    from awbflow.operations import sites as site_ops
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_admin.site_edits import with_given
-
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         new = with_given(old.retention, derivative_days=derivative_days, batch_days=batch_days)
@@ -75,7 +71,6 @@ def apply(out: OutDir = None) -> None:
 
     The action-outbox service, run and serve do this by themselves each hour.
     """
-    from awbflow_admin import deployment
     from awbflow_outbox.retention.stage import KINDS, retention_steps
 
     removed = Counter[str]()

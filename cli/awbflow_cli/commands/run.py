@@ -4,15 +4,27 @@ import sys
 
 import typer
 
+from awbflow.actions import queries
+from awbflow.decisions import results, results_file
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import Layout, ListSource, Way
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import OUTPUT_FOLDERS
+from awbflow.infra.ports import STATE_FOLDER
+from awbflow.infra.settings import Settings, load
+from awbflow.infra.telemetry import logs
+from awbflow.lists import list_import, store as lists
+from awbflow.operations import lists as list_ops
+from awbflow.operations.intake import Intake
+from awbflow.sites import store as sites
+from awbflow_admin import inputs
 from awbflow_admin.actor import command_actor, shell_quote
+from awbflow_admin.wiring import Service
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Awbs, Column, OptionalPaths, RequiredOut, SiteName, site_options
+from awbflow_cli.output.run_summary import Hints, delivered_for, summary
 
 
 def run(
@@ -29,22 +41,9 @@ def run(
 
     The files are left untouched. A later call on the same folder continues where this one ends or is killed.
     """
-    from awbflow_admin import inputs
-
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    from awbflow.actions import queries
-    from awbflow.decisions import results, results_file
-    from awbflow.infra.ports import STATE_FOLDER
-    from awbflow.infra.settings import Settings, load
-    from awbflow.infra.telemetry import logs
-    from awbflow.lists import list_import, store as lists
-    from awbflow.operations import lists as list_ops
-    from awbflow.operations.intake import Intake
-    from awbflow.sites import store as sites
     from awbflow_admin.embedded import pipeline
     from awbflow_admin.embedded.run import Run
-    from awbflow_admin.wiring import Service
-    from awbflow_cli.output.run_summary import Hints, delivered_for, summary
 
     if not (paths or (out / STATE_FOLDER).is_dir()):
         raise Refused(f"Give the files to read. Nothing waits in {out}, since no run or serve has used it.")

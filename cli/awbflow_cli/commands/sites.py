@@ -10,7 +10,8 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.sites import Site, TimeBasis
 from awbflow.domain.switches import Switch
-from awbflow_admin import site_edits as edits
+from awbflow.sites import store as sites
+from awbflow_admin import deployment, site_edits as edits
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir
 from awbflow_cli.output import site_json
@@ -91,9 +92,6 @@ def create(
     out: OutDir = None,
 ) -> None:
     """Add a site. Without --folder it starts disabled, until awbflow targets has given it somewhere to deliver."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     site = edits.with_given(
         Site(name, targets={}, enabled=folder is not None),
         zone=zone,
@@ -133,9 +131,6 @@ def set_site(
     out: OutDir = None,
 ) -> None:
     """Change a site. An option that is not given changes nothing."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out, create=True) as db:
         site = sites.get(db, name, lock=True)
         site = edits.with_given(
@@ -152,25 +147,18 @@ def set_site(
 @app.command()
 def disable(name: Name, out: OutDir = None) -> None:
     """Take no more files for a site. What it has already received still goes through."""
-    from awbflow_admin import deployment
-
     _print(deployment.turn(out, name, Switch.INTAKE, on=False, create=True))
 
 
 @app.command()
 def enable(name: Name, out: OutDir = None) -> None:
     """Take files for a disabled site again."""
-    from awbflow_admin import deployment
-
     _print(deployment.turn(out, name, Switch.INTAKE, on=True, create=True))
 
 
 @app.command()
 def show(name: Name, out: OutDir = None) -> None:
     """Print one site as JSON."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         _print(sites.get(db, name))
 
@@ -178,9 +166,6 @@ def show(name: Name, out: OutDir = None) -> None:
 @app.command("list")
 def list_sites(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         every = sites.every(db)
     if as_json:

@@ -1,5 +1,6 @@
 """`awbflow tagging`: set, switch and check a site's language model."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,10 @@ from awbflow.domain.paperless import Part
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.domain.tagging import Api, Tagging, Window
 from awbflow.domain.topology import Enrichment
+from awbflow.enrichment import jobs, taggings
+from awbflow.operations import backlogs
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.site_edits import full_path, parse_parts, token_reference, with_given
 from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.output.tables import print_fields
@@ -61,10 +66,6 @@ def set_tagging(
 
     An option that is not given changes nothing. One that takes a list replaces that list.
     """
-    from awbflow.enrichment import jobs
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     given = {"url": url and url.rstrip("/"), "model": model, "allow_http": allow_http, "ca_file": full_path(ca_file)}
     given |= {"api": api or (url and (Api.OPENAI if "/v1" in url else Api.OLLAMA))}
     limits = {"max_characters": max_characters, "context_tokens": context_tokens, "max_tags": max_tags}
@@ -103,10 +104,6 @@ def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without a model, and forget what waits for it. Tags that were given stay."""
-    from awbflow.enrichment import jobs
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         _tagging_of(old := sites.get(db, site, lock=True))
         deployment.change_site(db, structs.replace(old, tagging=None), "tagging.removed")
@@ -117,11 +114,6 @@ def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Show how tagging is set, what waits and what has failed. The model is not called."""
-    from awbflow.enrichment import taggings
-    from awbflow.operations import backlogs
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         tagging, backlog = _tagging_of(sites.get(db, site)), backlogs.ENRICHMENT.of(db, site=site, stage=Enrichment.TAG)
         failed = taggings.failed(db, site, _MOST_FAILURES_SHOWN)
@@ -150,10 +142,6 @@ def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def retry(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Ask again about the documents for which the model gave no usable answer."""
-    from awbflow.enrichment import jobs, taggings
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         _tagging_of(sites.get(db, site))
         jobs.end_backoff(db, site=site)
@@ -167,10 +155,6 @@ def check(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 
     Exits with 1 if anything is.
     """
-    from functools import partial
-
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_tagging import classifier, llm
     from awbflow_tagging.vocabulary_cache import VocabularyCache
 
@@ -201,9 +185,6 @@ def _synonyms(pairs: list[str] | None) -> dict[str, str] | None:
 
 
 def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         tagging = structs.replace(_tagging_of(old := sites.get(db, site, lock=True)), enabled=enabled)
         action = "tagging.switched_on" if enabled else "tagging.switched_off"

@@ -8,12 +8,18 @@ from typing import Annotated, TypeVar
 import typer
 from msgspec import structs
 
+from awbflow.actions import queries
 from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, WebhookTarget
+from awbflow.operations import backlogs, resolve_actions, target_folder
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_admin.site_edits import full_path, secret_reference, with_given
 from awbflow_cli.options import AllowHttp, AsJson, CaFile, OutDir, SiteName, secret_option, site_options
+from awbflow_cli.output import site_json
+from awbflow_cli.output.tables import print_json_lines, print_table
 from awbflow_cli.site_folders import prepare_folders
 
 app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
@@ -58,11 +64,6 @@ def accept(
 
     Use it for a new or replaced folder. If a share is only unmounted, mount it instead.
     """
-    from awbflow.actions import queries
-    from awbflow.operations import target_folder
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.connect(out) as (ports, _):
         with ports.database.transaction() as db:
             unseen = [file.removesuffix(".pdf") for file in queries.uncollected_files(db, site, name).values()]
@@ -137,10 +138,6 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Stop delivering to a target."""
-    from awbflow.operations import backlogs, resolve_actions
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out) as db:
         if name not in (old := sites.get(db, site, lock=True)).targets:
             raise Refused(f"Site {site} has no target {name!r}: see awbflow targets list.")
@@ -157,12 +154,6 @@ def remove(
 @app.command("list")
 def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """List a site's targets, with what waits for each."""
-    from awbflow.operations import backlogs
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-    from awbflow_cli.output import site_json
-    from awbflow_cli.output.tables import print_json_lines, print_table
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         targets, undone = sites.get(db, site).targets, backlogs.DELIVERIES.by(db, "site", "target")
     rows, listed = [], []
@@ -201,10 +192,6 @@ def _set(
     **given: object,
 ) -> None:
     """Creates a target or changes the given options, then retries what failed, since the change may have mended it."""
-    from awbflow.operations import resolve_actions
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
     with deployment.transaction(out, create=True) as db:
         old = sites.get(db, site, lock=True)
         if (before := old.targets.get(name, new)) is None:

@@ -8,8 +8,11 @@ import typer
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.sites import store as sites
+from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir, site_options
+from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="users", help="The console's accounts and their roles.")
 
@@ -30,8 +33,6 @@ def invite(
     out: OutDir = None,
 ) -> None:
     """Print a one-time link at which a person chooses a password. It makes the account, or ends its old password."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_console.access import accounts, operations
 
     name = accounts.parse_name(name)
@@ -52,8 +53,6 @@ def grant(
     out: OutDir = None,
 ) -> None:
     """Give a role, in place of the one that was given there before."""
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
     from awbflow_console.access import accounts, invitations, operations, permits
 
     with deployment.transaction(out) as db:
@@ -75,7 +74,6 @@ def grant(
 @app.command()
 def revoke(name: Name, site: AtSite = None, emergency: Emergency = False, out: OutDir = None) -> None:
     """Take away a role that was given."""
-    from awbflow_admin import deployment
     from awbflow_console.access import accounts, grants, operations
 
     with deployment.transaction(out) as db:
@@ -102,8 +100,6 @@ def enable(name: Name, out: OutDir = None) -> None:
 @app.command("list")
 def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the accounts with their roles."""
-    from awbflow_admin import deployment
-    from awbflow_cli.output.tables import print_json_lines, print_table
     from awbflow_console.access import accounts, grants, permits
 
     rows, listed = [], []
@@ -133,7 +129,6 @@ def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
 
 
 def _switch(name: str, out: Path | None, *, is_disabled: bool) -> None:
-    from awbflow_admin import deployment
     from awbflow_console.access import accounts, operations
 
     with deployment.transaction(out) as db:
