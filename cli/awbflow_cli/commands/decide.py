@@ -9,6 +9,7 @@ from awbflow.decisions import manual_review
 from awbflow.domain.errors import Refused
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.wording import numbered
 from awbflow.operations import review
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
@@ -36,8 +37,6 @@ def decide(
     out: OutDir = None,
 ) -> None:
     """Decide a case yourself, or refile or withdraw a document. What has gone out is corrected."""
-    from awbflow_cli.output import explanation_text
-
     if bool(awbs) + reject + retry + approve + decline != 1:
         raise Refused("Give one of --awb, --reject, --retry, --approve and --decline.")
     with deployment.transaction(out) as db:
@@ -67,7 +66,7 @@ def decide(
                     decided = review.decide(db, owner, found, ruling, actor)
             except manual_review.NeedsReason as lack:
                 raise Refused(f"{lack} Give it with --why.") from None
-            filed = ", ".join(f"{one.awb} ({explanation_text.page_numbers(one.pages)})" for one in decided.filings)
+            filed = ", ".join(f"{one.awb} ({numbered('page', one.pages)})" for one in decided.filings)
             said, warnings = f"Filed under {filed}." if filed else "Rejected. It is filed nowhere.", decided.warnings
             if decided.awaits_approval:
                 said = f"It needs a second person, who runs: awbflow decide {found} --approve{site_options(site, out)}"

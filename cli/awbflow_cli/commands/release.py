@@ -6,6 +6,7 @@ import typer
 
 from awbflow.decisions import results
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.wording import numbered
 from awbflow.operations import duplicates
 from awbflow.submissions import store as submissions
 from awbflow_admin import deployment
@@ -24,8 +25,6 @@ def release(
     out: OutDir = None,
 ) -> None:
     """Release pages that were held back as repeats, so that they are printed."""
-    from awbflow_cli.output import explanation_text
-
     with deployment.transaction(out) as db:
         # A repeat often has its original's name.
         found = results.one(
@@ -34,8 +33,8 @@ def release(
         assert found
         released = duplicates.release(db, submissions.get(db, site, found.id), pages or None, command_actor(by)).pages
     if earlier := [page for page in released if page not in found.duplicate_pages]:
-        print(f"Released before, and not batched twice: {explanation_text.page_numbers(earlier)}.")
+        print(f"Released before, and not batched twice: {numbered('page', earlier)}.")
     if fresh := [page for page in released if page in found.duplicate_pages]:
-        print(f"Released for the next batch: {explanation_text.page_numbers(fresh)}.")
+        print(f"Released for the next batch: {numbered('page', fresh)}.")
         if out:
             print("Unless awbflow serve is running on this folder, the next awbflow run or serve builds that batch.")

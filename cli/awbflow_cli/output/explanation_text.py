@@ -1,14 +1,14 @@
 """The text that `awbflow explain` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from awbflow.decisions.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.decisions import SYSTEM, Caption, Decision, Observation, Source
-from awbflow.domain.manual_decisions import ranges_of
 from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.reading import Box, Hidden, LooseEnd
 from awbflow.domain.screening import Evidence, RepeatStatus
+from awbflow.domain.wording import numbered, ranges_of
 from awbflow_admin.explanations import Explanation
 from awbflow_match.rules.explanation import Explained, Verdict
 from awbflow_match.thresholds import LOGIC
@@ -34,7 +34,7 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
         return
     yield f"{found.file} ({found.id})"
     filed = found.decisions[-1].outcome.filings if found.decisions else ()
-    places = ", ".join(f"{one.awb} ({page_numbers(one.pages)})" for one in filed)
+    places = ", ".join(f"{one.awb} ({numbered('page', one.pages)})" for one in filed)
     if found.status == Status.MATCHED:
         hows: dict[str | None, str] = {Source.ARCHIVE: "on the archive's word", Source.PERSON: "by a person"}
         how = hows.get(found.method, f"found by {found.method}")
@@ -82,7 +82,7 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
     if pins.archive:
         yield _archive_answer(pins.archive)
     for proposal in found.proposals:
-        yield f"Proposed for {proposal.awb}: {page_numbers(proposal.pages)}."
+        yield f"Proposed for {proposal.awb}: {numbered('page', proposal.pages)}."
     for end in found.unanswered[:_MOST_SIGHTINGS]:
         what = "caption with no number by it" if end.kind is LooseEnd.Kind.CAPTION else "barcode that was not decoded"
         yield f"Page {end.page} has a {what}, {_at(end.box)}."
@@ -154,7 +154,3 @@ def _sighting(seen: Observation) -> str:
 
 def _at(box: Box) -> str:
     return f"at {box[0]:.0f} pt from the left and {box[1]:.0f} from the top"
-
-
-def page_numbers(pages: Sequence[int]) -> str:
-    return f"page{'s' * (len(pages) > 1)} {ranges_of(pages)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from awbflow.domain.retention import CopyState, Extent, ExternalCopies
 from awbflow.domain.targets import PENDING_PRINT
+from awbflow.domain.wording import counted
 from awbflow.retention import previews
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.erasure_store import Erasure
@@ -41,7 +42,7 @@ def of_lineage(found: Descendants) -> Iterator[str]:
 
 
 def of_preview(preview: Preview) -> Iterator[str]:
-    yield f"Erasing {preview.subject} takes {counted(preview.counts)}."
+    yield f"Erasing {preview.subject} takes {_amounts(preview.counts)}."
     if found := preview.descent:
         yield from _section("Submissions", [f"{one.id}  {one.name!r}  {one.status}" for one in found.submissions])
         kinds = Counter(one.kind for one in found.derivatives if not one.is_shared)
@@ -75,7 +76,7 @@ def of_erasure(erasure: Erasure, named: Sequence[DeliveredFile]) -> Iterator[str
     elsewhere = erasure.attested_elsewhere
     awaited = [one for one in elsewhere if one.way is CopyState.AWAITING_REMOVAL]
     beyond = [one for one in elsewhere if one not in awaited]
-    yield f"Erased {erasure.subject}: {counted(tally.removed)}."
+    yield f"Erased {erasure.subject}: {_amounts(tally.removed)}."
     yield from _section("Taken back", list(files(tally.taken_back)))
     yield from _section("Still at a target", list(files(awaited)))
     yield from _staying(tally.remaining)
@@ -92,9 +93,8 @@ def awaiting(erasure: Erasure, place: str) -> str:
     )
 
 
-def counted(counts: Mapping[str, int]) -> str:
-    singular = {"batches": "batch"}
-    said = (f"{n:,} {singular.get(kind, kind[:-1]) if n == 1 else kind}" for kind, n in counts.items() if n)
+def _amounts(counts: Mapping[str, int]) -> str:
+    said = (counted(n, "batch" if kind == "batches" else kind[:-1], kind) for kind, n in counts.items() if n)
     return ", ".join(said) or "no paperwork"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.domain.wording import counted, in_largest_unit
 from awbflow.lists.list_import import ListState
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import Entry, ListChange
@@ -22,7 +23,7 @@ def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:
     changes = f"+{verdict.added:,}, -{verdict.removed:,}"
     if verdict.changed:
         changes += f", {verdict.changed:,} with a new priority or cut-off"
-    print(f"List version {verdict.version} of {site}: {_numbers(verdict.numbers)} ({changes}).")
+    print(f"List version {verdict.version} of {site}: {counted(verdict.numbers, 'number')} ({changes}).")
 
 
 def refusal(refused: Refusal, site: str, out: Path | None) -> str:
@@ -36,8 +37,9 @@ def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:
     if found.age_seconds is None:
         yield f"Site {site.name} has no list yet."
     else:
-        yield f"List version {found.version} of {site.name}: {_numbers(found.numbers)}."
-        yield f"Changed {_span(found.age_seconds)} ago. Source: {found.source}."
+        yield f"List version {found.version} of {site.name}: {counted(found.numbers, 'number')}."
+        age = counted(*in_largest_unit(found.age_seconds, ("day", "hour", "minute", "second")))
+        yield f"Changed {age} ago. Source: {found.source}."
     yield from (
         f"  {warning}" for warning in found.warnings if warning != (found.last_refusal and found.last_refusal.why)
     )
@@ -68,13 +70,3 @@ def entry(awb: str, found: Entry | None, site: Site, grace: timedelta) -> str:
 
 def time(at: datetime, site: Site) -> str:
     return f"{site.local(at):%Y-%m-%d %H:%M %Z}"
-
-
-def _numbers(count: int) -> str:
-    return f"{count:,} number{'s' * (count != 1)}"
-
-
-def _span(seconds: int) -> str:
-    units = (("day", 86_400), ("hour", 3600), ("minute", 60))
-    unit, size = next(((unit, size) for unit, size in units if seconds >= 2 * size), ("second", 1))
-    return f"{seconds // size} {unit}{'s' * (seconds != 1)}"

@@ -10,12 +10,12 @@ from sqlalchemy import Connection
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.replays import Mode, Result, State
 from awbflow.domain.sites import DEFAULT_SITE
+from awbflow.domain.wording import numbered
 from awbflow.replays import replay_items, replay_reports, store as replays
 from awbflow.replays.replay_items import Item
 from awbflow.replays.replay_reports import NOTABLE
 from awbflow.sites import store as sites
 from awbflow_cli.options import site_options
-from awbflow_cli.output.explanation_text import page_numbers
 from awbflow_cli.output.tables import print_table
 
 _SHOWN = 20
@@ -94,5 +94,5 @@ def _outcome(outcome: Recommendation | None) -> str:
     if outcome is None:
         return "-"
     if len(filings := outcome.filings) > 1:
-        return ", ".join(f"{one.awb} ({page_numbers(one.pages)})" for one in filings)
+        return ", ".join(f"{one.awb} ({numbered('page', one.pages)})" for one in filings)
     return filings[0].awb if filings else outcome.reason or outcome.status

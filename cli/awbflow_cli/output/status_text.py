@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.topology import Enrichment
+from awbflow.domain.wording import in_largest_unit
 from awbflow.queue.lag import RELAY
 from awbflow_admin.status import LATE_SECONDS, DeploymentStatus, SiteStatus, StageStatus
 from awbflow_cli.output.tables import print_table
@@ -170,7 +171,4 @@ def _count(number: int | None) -> str:
 
 
 def _span(seconds: float | None) -> str:
-    if not seconds:
-        return "-"
-    size, unit = next((one for one in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= 2 * one[0]), (1, "s"))
-    return f"{seconds // size:.0f}{unit}"
+    return "{}{}".format(*in_largest_unit(seconds, "dhms")) if seconds else "-"

@@ -80,8 +80,8 @@ class ShipmentBackoff:
     def calls_needed(self, awb: str) -> list[Call]:
         return list(Call) if awb in self._of and self._of[awb].call is Call.DOWNLOAD else [Call.METADATA]
 
-    def _note(self, awb: str, setback: _Backoff) -> None:
+    def _note(self, awb: str, backoff: _Backoff) -> None:
         self._of.pop(awb, None)
-        self._of[awb] = setback
+        self._of[awb] = backoff
         if len(self._of) > _MOST_SHIPMENTS:
             del self._of[next(iter(self._of))]

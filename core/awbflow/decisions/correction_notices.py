@@ -10,10 +10,10 @@ from awbflow.batches.batch_contents import Contents
 from awbflow.db import tables
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain.decisions import Decision
-from awbflow.domain.manual_decisions import ranges_of
 from awbflow.domain.outcomes import Status
 from awbflow.domain.printing import COVER_PAGES
 from awbflow.domain.sites import Site
+from awbflow.domain.wording import numbered, ranges_of
 
 
 def text_of(
@@ -50,7 +50,7 @@ def _fate(decision: Decision, awb: str, page: int) -> str:
 
 def _by_fate(fates: dict[int, str]) -> list[str]:
     pages = _grouped(fates)
-    return [f"{_numbered('page', some)} {fate}" for fate, some in pages.items()] if len(pages) > 1 else list(pages)
+    return [f"{numbered('page', some)} {fate}" for fate, some in pages.items()] if len(pages) > 1 else list(pages)
 
 
 def _printings(db: Connection, site: str, names: list[str]) -> list[Contents]:
@@ -67,8 +67,8 @@ def _sheets_to_pull(batch: Contents, submission_id: str, awb: str, fates: dict[i
         page_on = {sheet: page for one in ours for sheet, page in enumerate(one.pages, one.first_page)}
         yield f"{batch.name}, behind the cover SEQ {shipment.seq}, which is sheet {cover} of {batch.pages}:"
         for fate, sheets in _grouped({sheet: fates[page] for sheet, page in page_on.items()}).items():
-            pages = _numbered("page", sorted(page_on[sheet] for sheet in sheets))
-            yield f"  Pull {_numbered('sheet', sheets)} ({pages} of the file), now {fate}."
+            pages = numbered("page", sorted(page_on[sheet] for sheet in sheets))
+            yield f"  Pull {numbered('sheet', sheets)} ({pages} of the file), now {fate}."
         # An erasure, even a later one, makes the batch again with fewer sheets.
         yield f'  If that cover does not say "page {cover} of {batch.pages}", an erasure has changed the batch.'
         yield "  Then go by what the sheets behind that cover show, and pull nothing from behind another."
@@ -80,7 +80,3 @@ def _grouped(fates: dict[int, str]) -> dict[str, list[int]]:
     for number, fate in fates.items():
         numbers[fate].append(number)
     return numbers
-
-
-def _numbered(noun: str, numbers: list[int]) -> str:
-    return f"{noun}{'s' if len(numbers) > 1 else ''} {ranges_of(numbers)}"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Refused
@@ -58,9 +57,3 @@ def pages_in(text: str, most: int) -> tuple[int, ...]:
             raise Refused(f"{part[:40]!r} is no page or range of pages from 1 to {most}.")
         pages.update(range(int(found[1]), int(found[2] or found[1]) + 1))
     return tuple(sorted(pages))
-
-
-def ranges_of(pages: Sequence[int]) -> str:
-    """Writes pages as ranges: the reverse of `pages_in`."""
-    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda pair: pair[1] - pair[0])]
-    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

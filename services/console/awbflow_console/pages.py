@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from awbflow.domain.formats import grouped
 from awbflow.domain.ids import now
 from awbflow.domain.roles import Role
+from awbflow.domain.wording import counted, in_largest_unit
 from awbflow_console import cookies, paths
 
 _LONGEST_NOTICE = 400
@@ -18,15 +19,8 @@ _LONGEST_NOTICE = 400
 
 def duration(span: timedelta | datetime) -> str:
     """Formats a duration, or for a time, how long ago or how far off it is."""
-    seconds = int(abs(now() - span if isinstance(span, datetime) else span).total_seconds())
-    for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds // size} {unit}"
-    return f"{seconds} s"
-
-
-def counted(count: int, thing: str, things: str | None = None) -> str:
-    return f"{count:,} {thing if count == 1 else things or f'{thing}s'}"
+    seconds = abs(now() - span if isinstance(span, datetime) else span).total_seconds()
+    return "{} {}".format(*in_largest_unit(seconds, ("d", "h", "min", "s")))
 
 
 def sentence(code: str) -> str:

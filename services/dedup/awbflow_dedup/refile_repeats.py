@@ -17,9 +17,10 @@ from awbflow.decisions.moved_originals import Move
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain.decisions import SYSTEM, Decision, Filing, Recommendation, Source
 from awbflow.domain.ids import now
-from awbflow.domain.manual_decisions import moved, ranges_of
+from awbflow.domain.manual_decisions import moved
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.screening import Repeat
+from awbflow.domain.wording import ranges_of
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Matched
 from awbflow.infra.release.installed import pinned

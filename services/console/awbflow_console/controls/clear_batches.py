@@ -7,10 +7,10 @@ from fastapi import APIRouter, Form, Query, Response
 from pydantic import AwareDatetime
 
 from awbflow.domain.printing import KEPT_DAYS, MOST_DAYS
+from awbflow.domain.wording import counted
 from awbflow.retention import batch_cleanup
 from awbflow_console import paths
 from awbflow_console.auth import Supervisor
-from awbflow_console.pages import counted
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/clear")
 

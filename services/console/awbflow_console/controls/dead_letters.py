@@ -10,12 +10,13 @@ from sqlalchemy import Connection, func, select
 from awbflow.db import tables
 from awbflow.domain.filenames import as_text
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.wording import counted
 from awbflow.operations import dead_letters as letter_ops
 from awbflow.queue import dead_letters
 from awbflow.queue.dead_letters import Letter
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Supervisor
-from awbflow_console.pages import counted, sentence
+from awbflow_console.pages import sentence
 from awbflow_console.retention.subjects import names_of
 
 router = APIRouter(prefix=f"{paths.SITE}/controls/dead-letters")

@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.shipment_list import DateOrder, Layout, ListSource, Way
+from awbflow.domain.wording import counted
 from awbflow.lists import list_import, list_watches, store as lists
 from awbflow.lists.parse import manual_entry
 from awbflow.lists.parse.report import MAX_BYTES, AmbiguousColumn
@@ -104,7 +105,7 @@ def _replace(req: SiteRequest, content: BinaryIO, name: str, layout: Layout) -> 
 
 
 def _in_words(change: ListChange) -> str:
-    size = f"The list has {pages.counted(change.numbers, 'number')}"
+    size = f"The list has {counted(change.numbers, 'number')}"
     if not (change.added or change.removed or change.changed):
         return f"{size}. Nothing has changed."
     urgencies = f", {change.changed:,} with a new priority or cut-off" * bool(change.changed)

@@ -9,10 +9,10 @@ from awbflow.batches import print_queue
 from awbflow.db.tables import cases
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES
 from awbflow.domain.switches import Switch
+from awbflow.domain.wording import counted
 from awbflow.operations import batches as batch_ops, sites as site_ops
 from awbflow_console import case_retries, paths
 from awbflow_console.auth import Supervisor
-from awbflow_console.pages import counted
 
 router = APIRouter(prefix=f"{paths.SITE}/controls")
 

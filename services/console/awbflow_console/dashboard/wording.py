@@ -2,6 +2,7 @@
 
 from awbflow.domain.channels import Channel
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.wording import numbered
 from awbflow_console.pages import TEMPLATES
 
 _WORDS = {
@@ -38,10 +39,7 @@ def label(code: str, kind: str) -> str:
 
 def page_ranges(pages: list[int]) -> str:
     """Formats page numbers, such as "pages 1-3, 7"."""
-    every = set(pages)
-    firsts, lasts = (sorted(page for page in every if page + step not in every) for step in (-1, 1))
-    runs = (str(first) if first == last else f"{first}\u2013{last}" for first, last in zip(firsts, lasts, strict=True))
-    return f"page{'s' * (len(every) != 1)} {', '.join(runs)}"
+    return numbered("page", sorted(set(pages))).replace("-", "\u2013")
 
 
 def install() -> None:

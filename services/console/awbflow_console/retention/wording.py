@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from awbflow.domain.formats import grouped
 from awbflow.domain.retention import CopyState, Extent, ExternalCopies, Subject
+from awbflow.domain.wording import counted
 from awbflow.retention import previews
-from awbflow_console.pages import TEMPLATES, counted
+from awbflow_console.pages import TEMPLATES
 from awbflow_console.review.wording import person
 
 _KINDS = {"submissions": "submission", "originals": "original", "derivatives": "derivative", "rows": "record"}

@@ -12,10 +12,10 @@ from awbflow.domain.decisions import Observation
 from awbflow.domain.errors import Erased, Refused
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.limits import MEGABYTE
-from awbflow.domain.manual_decisions import ranges_of
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import Box
 from awbflow.domain.roles import Role
+from awbflow.domain.wording import ranges_of
 from awbflow.duplicates import screenings
 from awbflow.lists import store as lists
 from awbflow.lists.parse import manual_entry

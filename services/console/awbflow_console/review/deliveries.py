@@ -11,12 +11,12 @@ from awbflow.actions import folder_faults, queries, store as actions
 from awbflow.db import tables
 from awbflow.domain.actions import Action, Result
 from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.wording import counted
 from awbflow.operations import resolve_actions, target_folder
 from awbflow.sites import store as sites
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Supervisor, Viewer
 from awbflow_console.fields import FormText
-from awbflow_console.pages import counted
 
 router = APIRouter(prefix=f"{paths.SITE}/deliveries")
 ROWS, MOST_COUNTED, MOST_ATTEMPTS = 50, 1000, 20
