@@ -1,6 +1,5 @@
 """The stage that writes checkpoints to the object store, by which a stale database is recognised."""
 
-from awbflow.infra.ports import Ports
 from awbflow.retention import checkpoints
 from awbflow.worker.stage import Stage
 from awbflow_admin.wiring import Service
@@ -10,9 +9,4 @@ SERVICES = (Service.INGRESS, Service.ACTION_OUTBOX, Service.CONSOLE)
 
 
 def stage() -> Stage:
-    return Stage("checkpoint", tick=_write, tick_seconds=2)
-
-
-def _write(ports: Ports) -> bool:
-    checkpoints.write(ports)
-    return False
+    return Stage("checkpoint", tick=checkpoints.write, tick_seconds=2)

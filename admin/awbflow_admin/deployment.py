@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from awbflow.audit import store as audit
 from awbflow.db import migrations
 from awbflow.domain.errors import Refused, Unavailable
-from awbflow.domain.sites import DEFAULT_SITE, Channel, FolderChannel, HttpChannel, Site
+from awbflow.domain.sites import DEFAULT_SITE, ChannelConfig, FolderChannel, HttpChannel, Site
 from awbflow.domain.switches import Switch
 from awbflow.domain.targets import FolderTarget
 from awbflow.infra.disk import make_folder
@@ -87,7 +87,7 @@ def embedded(home: Path) -> Ports:
     ports = Ports.embedded(home.resolve())
     set_up(ports)
     with ports.database.transaction() as db:
-        channels: dict[str, Channel] = {"http": HttpChannel(), "inbox": FolderChannel(INBOX, subfolders=True)}
+        channels: dict[str, ChannelConfig] = {"http": HttpChannel(), "inbox": FolderChannel(INBOX, subfolders=True)}
         if sites.create(db, Site(DEFAULT_SITE, {"folder": FolderTarget(".")}, channels)):
             record(db, DEFAULT_SITE, "site.created")
     return ports

@@ -80,8 +80,8 @@ def plan(volume: Volume, costs: Costs) -> Plan:
         busiest = rate * max(cpu[stage] + costs.waiting.get(stage, 0) for stage in stages)
         pools[name] = pool = Pool(cores, max(_FEWEST_REPLICAS, ceil(cores), ceil(busiest)))
         wanted = _PARTITION_STEP * ceil(pool.replicas * _PARTITIONS_A_WORKER / _PARTITION_STEP)
-        inlets = (STAGE_INPUTS.get("deliver" if stage == "action-outbox" else stage) for stage in stages)
-        for topic in (topic for inlet in inlets if inlet for topic in inlet.topics):
+        specs = (STAGE_INPUTS.get("deliver" if stage == "action-outbox" else stage) for stage in stages)
+        for topic in (topic for spec in specs if spec for topic in spec.topics):
             partitions[topic] = max(partitions.get(topic, 0), wanted)
     cases = volume.files_a_day * volume.review
     return Plan(

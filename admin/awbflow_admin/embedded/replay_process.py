@@ -44,7 +44,7 @@ def launcher() -> Stage:
     """The stage of `serve` that starts the replay process whenever a replay runs and nobody works on it."""
     children: list[subprocess.Popen[bytes]] = []
 
-    def tick(ports: Ports) -> bool:
+    def tick(ports: Ports) -> None:
         children[:] = [child for child in children if child.poll() is None]
         if not children and _any_running(ports):
             with suppress(Timeout):
@@ -52,7 +52,6 @@ def launcher() -> Stage:
                     pass
                 children.append(subprocess.Popen([sys.executable, "-P", "-m", __name__, ports.home]))
                 process.lower_priority(children[-1].pid)  # its imports alone take a second
-        return False
 
     def close() -> None:
         for child in children:

@@ -218,8 +218,8 @@ def _refuse_if_read_already(new: MailChannel, every: list[Site]) -> None:
         return channel.host.lower(), channel.port, channel.user.lower(), channel.folder.lower()
 
     for site in every:
-        for name, other in site.channels.items():
-            if isinstance(other, MailChannel) and place(other) == place(new) and new.rules.overlaps(other.rules):
+        for name, other in site.mailboxes.items():
+            if place(other) == place(new) and new.rules.overlaps(other.rules):
                 raise Refused(
                     f"Mailbox {name} of site {site.name} reads that folder already. To share it, give each"
                     " its own senders with --only-from."

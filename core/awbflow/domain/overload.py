@@ -42,8 +42,8 @@ class SheddingPolicy:
 
     def _counts(self, wait: StageLag) -> bool:
         """Whether a lag means overload. Where the outbox holds the backlog, one on the bus only shows a long job."""
-        inlet = None if wait.stage in tuple(Enrichment) else STAGE_INPUTS.get(wait.stage)
-        return inlet is not None and wait.events >= self.least_events and bool(wait.site) == bool(inlet.queues)
+        spec = None if wait.stage in tuple(Enrichment) else STAGE_INPUTS.get(wait.stage)
+        return spec is not None and wait.events >= self.least_events and bool(wait.site) == bool(spec.queues)
 
     def _step(self, wait: StageLag, so_far: Shedding) -> Shedding:
         limits = (seconds * (_EASED if step <= so_far else 1) for step, seconds in enumerate(self.seconds, 1))

@@ -32,7 +32,7 @@ class FolderChannel(Struct, frozen=True, tag="folder", tag_field="kind"):
     subfolders: bool = False
 
 
-Channel = HttpChannel | FolderChannel | MailChannel
+ChannelConfig = HttpChannel | FolderChannel | MailChannel
 
 
 class TimeBasis(StrEnum):
@@ -48,7 +48,7 @@ class Site(Struct, frozen=True):
 
     name: str
     targets: dict[str, Target]
-    channels: dict[str, Channel] = {}
+    channels: dict[str, ChannelConfig] = {}
     secrets: dict[str, str] = {}
     """Where each secret is kept, never the secret itself."""
     zone: str | None = None

@@ -10,7 +10,7 @@ from awbflow.domain.channels import Channel
 class StageSpec:
     service: str
     factory: str
-    """The function that makes it, with any helper stages. It may ask for `settings`, `workers` and `depth`."""
+    """The function that makes it, with any helper stages. It may ask for `settings`, `workers` and `queue_depth`."""
     topics: tuple[str, ...] = ()
     queues: dict[str, str | None] = field(default_factory=dict)
     """Where the outbox holds its backlog, and what the console says that a file there waits for."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from awbflow.domain.sites import Channel, Site
+from awbflow.domain.sites import ChannelConfig, Site
 from awbflow.domain.targets import Feed, NewerTarget, Target
 
 
@@ -13,7 +13,7 @@ def read(stored: dict[str, Any]) -> Site:
         return msgspec.convert(stored, Site)
     except msgspec.ValidationError:
         # A channel that is left out keeps its files until a newer release comes for them.
-        channels = {name: one for name, one in stored["channels"].items() if _fits(one, Channel)}
+        channels = {name: one for name, one in stored["channels"].items() if _fits(one, ChannelConfig)}
         targets = {name: _known_part(one) for name, one in stored["targets"].items()}
         return msgspec.convert(stored | {"channels": channels, "targets": targets}, Site)
 

@@ -104,7 +104,7 @@ class Worker:
             self.heartbeat.paused_by_hand = pauses.is_paused(db, self._stage.name)
         self._pause_look_at = time.monotonic() + _PAUSE_LOOK_SECONDS
 
-    def _tick(self, tick: Callable[[Ports], bool]) -> None:
+    def _tick(self, tick: Callable[[Ports], bool | None]) -> None:
         try:
             rest = 0 if self._with_retries(partial(tick, self._ports)) else self._stage.tick_seconds
         except Stopping:

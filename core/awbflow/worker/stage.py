@@ -40,7 +40,7 @@ class Stage:
     """Lets a stage pass over the events of a shared topic that are another's."""
     give_up: Callable[[Connection, str, Any, Failed], None] = quarantine_submission
     """Gives an outcome to whatever the event was about, when it cannot be handled."""
-    tick: Callable[[Ports], bool] | None = None
+    tick: Callable[[Ports], bool | None] | None = None
     """Periodic work. It returns True to be called again at once."""
     tick_seconds: float = 1
     close: Callable[[], None] = lambda: None

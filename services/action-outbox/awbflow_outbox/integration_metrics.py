@@ -23,7 +23,7 @@ class Gauges:
         self._threshold = settings.paperless_threshold
         self._warned: set[tuple[str, str]] = set()
 
-    def update(self, ports: Ports) -> bool:
+    def update(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             every, enrichment = sites.every(db), backlogs.ENRICHMENT.by(db, "site", "stage")
             linked = {site.name: backlogs.FETCHES.of(db, site=site.name).count for site in every if site.paperless}
@@ -41,4 +41,3 @@ class Gauges:
             if count and (name, direction) not in self._warned:
                 log.warning("paperless_failing", site=name, direction=direction, documents=count)
         self._warned = {place for place, count in failing.items() if count}
-        return False

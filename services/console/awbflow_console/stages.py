@@ -25,19 +25,16 @@ def stages(settings: Settings) -> Iterator[Stage]:
     yield from (notifying.stage(settings), slis.stage(), gauges.stage())
 
 
-def seal(ports: Ports) -> bool:
+def seal(ports: Ports) -> None:
     """Seals the audit trail. Heads are logged, so that the logs hold a copy outside the database."""
     for head in audit.seal(ports.database):
         log.info("audit_sealed", head=str(head))
-    return False
 
 
-def retry(ports: Ports) -> bool:
+def retry(ports: Ports) -> None:
     """Retries a few cases, and always waits for the next tick, so that new files are not held up behind old cases."""
     case_retries.send_some(ports.database)
-    return False
 
 
-def prune_forms(sign_in: timedelta, ports: Ports) -> bool:
+def prune_forms(sign_in: timedelta, ports: Ports) -> None:
     idempotency.prune(ports.database, sign_in)
-    return False

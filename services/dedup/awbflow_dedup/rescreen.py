@@ -16,7 +16,7 @@ from awbflow_dedup.archive.cache import ArchiveCache
 _CURABLE = [cause for cause in Unchecked if cause.is_archive_fault]
 
 
-def request(cache: ArchiveCache, ports: Ports, rest: timedelta = timedelta(seconds=30)) -> bool:
+def request(cache: ArchiveCache, ports: Ports, rest: timedelta = timedelta(seconds=30)) -> None:
     """Sends such filings to be screened again. `rest` keeps one that is on its way from being sent twice."""
     waiting = select(batch_parts.c.filing_id, batch_parts.c.site, batch_parts.c.awb).filter_by(batch_id=None)
     waiting = waiting.join_from(batch_parts, filings).join(tables.screenings).order_by(batch_parts.c.arrival)
@@ -29,4 +29,3 @@ def request(cache: ArchiveCache, ports: Ports, rest: timedelta = timedelta(secon
             with ports.database.transaction() as db:
                 if screenings.claim_rescreen(db, filing_id, not_since):
                     screenings.screen_again(db, filings.c.id == filing_id)
-    return False

@@ -67,7 +67,7 @@ class ListWatcher:
         self._looks: dict[str, _FileState] = {}
         self._reported: dict[str, _FileState] = {}
 
-    def tick(self, ports: Ports) -> bool:
+    def tick(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             watches, every = list_watches.every(db), sites.every(db)
             versions = {site.name: lists.latest(db, site.name) for site in every}
@@ -88,7 +88,6 @@ class ListWatcher:
             if watch and not is_busy and (watch.is_asked or seconds >= self._look_seconds):
                 self._visited_at[site.name] = time.monotonic()
                 self.visits.start(site.name, partial(self._poll, ports, site, watch))
-        return False
 
     def _poll(self, ports: Ports, site: Site, watch: Watch) -> None:
         if watch.is_asked:

@@ -33,10 +33,9 @@ log = structlog.get_logger()
 _LONGEST_RETRY_SECONDS = 300
 
 
-def stage(settings: Settings, depth: int) -> Stage:
-    def feed(ports: Ports) -> bool:
-        jobs.feed(ports.database, Enrichment.TAG, depth)
-        return False
+def stage(settings: Settings, queue_depth: int) -> Stage:
+    def feed(ports: Ports) -> None:
+        jobs.feed(ports.database, Enrichment.TAG, queue_depth)
 
     return Stage(Enrichment.TAG.value, (Tag,), Tagger(settings).handle, give_up=_give_up, tick=feed)
 

@@ -158,9 +158,7 @@ class DeadLetter(Event):
         return self.subject_id
 
 
-_TO_DECISION = (Submitted, Rendered, OcrDone, OcrDeep, Candidates)
-_TO_PAPER = (Matched, Deduped, BatchClosed, Batched)
-TOPICS: dict[str, type[Event]] = {
-    kind.topic: kind for kind in (*_TO_DECISION, Decided, *_TO_PAPER, Transcribe, Tag, DeadLetter)
-}
+_TO_DECISION = (Submitted, Rendered, OcrDone, OcrDeep, Candidates, Decided)
+_EVENTS = (*_TO_DECISION, Matched, Deduped, BatchClosed, Batched, Transcribe, Tag, DeadLetter)
+TOPICS: dict[str, type[Event]] = {kind.topic: kind for kind in _EVENTS}
 REPLAY_TOPICS = [*(one for one in TOPICS if any(one in read for read in REPLAY_GROUPS.values())), DeadLetter.topic]

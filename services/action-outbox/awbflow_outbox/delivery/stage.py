@@ -34,7 +34,7 @@ class Dispatcher:
         self._errands = BackgroundTasks("deliver")
         self._in_hand: dict[Action, datetime] = {}
 
-    def dispatch(self, ports: Ports) -> bool:
+    def dispatch(self, ports: Ports) -> None:
         """Starts one more sender at each tick while work is waiting, but only one for a target that was down."""
         self._sender(ports).report_hung()
         with ports.database.reading() as db:
@@ -44,7 +44,6 @@ class Dispatcher:
                 free = next((place for place in places if not self._errands.is_running(place)), None)
                 if free and not is_resting(outage) and actions.next_due(db, site, target):
                     self._errands.start(free, partial(self._send_all, self._sender(ports), site, target))
-        return False
 
     def close(self) -> None:
         """Stops, giving a message that is on its way time for its answer, or it would be left unknown."""

@@ -35,7 +35,7 @@ class TargetWatcher:
         self._troubles: dict[SiteTarget, FolderFault | None] = {}
         self._next_look: dict[SiteTarget, float] = {}
 
-    def tick(self, ports: Ports) -> bool:
+    def tick(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             every, uncollected = sites.every(db), backlogs.UNCOLLECTED.by(db, "site", "target")
             undone = backlogs.DELIVERIES.by(db, "site", "target")
@@ -62,7 +62,6 @@ class TargetWatcher:
             metrics.TARGET_UNREACHABLE.labels(*place).set(bool(place in folders and self._troubles.get(place)))
             for result in Result:  # from zero, or the first failure would show as no increase
                 metrics.DELIVERIES.labels(*place, result)
-        return False
 
     def close(self) -> None:
         self._errands.wait(1)  # so that a short run still records what it saw

@@ -20,9 +20,8 @@ def replay_stage() -> Stage:
 
 
 def _stage(lane: str, admission: Admission | None) -> Stage:
-    def tick(ports: Ports) -> bool:
-        relay(lane, admission, ports)
-        return False  # it rests even when busy: a turn costs much the same for one row as for many
+    def tick(ports: Ports) -> None:
+        relay(lane, admission, ports)  # it rests even when busy: a turn costs much the same for one row as for many
 
     return Stage("relay", tick=tick, tick_seconds=0.04)
 

@@ -22,7 +22,7 @@ class Gauges:
         self._reasons: set[tuple[str, str]] = set()
         """Those that a site has had. They fall to 0, where a series that vanished would keep its last value."""
 
-    def report(self, ports: Ports) -> bool:
+    def report(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             names = [site.name for site in sites.every(db)]
             self._report_cases(db, names)
@@ -32,7 +32,6 @@ class Gauges:
                 metrics.OLDEST_PENDING.labels(site).set(seconds_since(backlogs.UNDECIDED.oldest(db, site=site)))
         for name in {*STAGE_INPUTS, *letters}:
             metrics.DEAD_LETTERS.labels(name).set(letters[name].count)
-        return False
 
     def _report_cases(self, db: Connection, names: list[str]) -> None:
         found = backlogs.CASES.by(db, "site", "reason", "routine", backlogs.case_state())

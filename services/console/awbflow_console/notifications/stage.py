@@ -22,7 +22,7 @@ def stage(settings: Settings) -> Stage:
     return Stage("notify", tick=partial(tick, settings.origin, errands), tick_seconds=15, close=errands.wait)
 
 
-def tick(origin: str, errands: BackgroundTasks, ports: Ports) -> bool:
+def tick(origin: str, errands: BackgroundTasks, ports: Ports) -> None:
     with ports.database.reading() as db:
         every = sites.every(db)
         due = [site for site in every if digests.is_due(db, site)]
@@ -34,7 +34,6 @@ def tick(origin: str, errands: BackgroundTasks, ports: Ports) -> bool:
     for site in every:
         if site.notifying.to:
             errands.start(site.name, partial(_mail, ports, site, errands))
-    return False
 
 
 def _mail(ports: Ports, site: Site, errands: BackgroundTasks) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from awbflow.domain.channels import Channel
 from awbflow.domain.decisions import SYSTEM, Filing, Observation, Source
 from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import UNAIDED, Reason
@@ -64,7 +65,7 @@ _READERS = {
     SPOTTER: "Quick reader",
     TESSERACT: "Tesseract",
 }
-_CHANNELS = {"http": "API", "folder": "Hot folder", "path": "Command line"}
+_CHANNELS = {one.value: one.label for one in Channel}
 
 
 def advice(reason: Reason) -> str:

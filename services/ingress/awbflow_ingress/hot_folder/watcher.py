@@ -100,7 +100,7 @@ class Watcher:
         self._contested: set[str] = set()
         self._reporter = Reporter()
 
-    def follow_sites(self, ports: Ports) -> bool:
+    def follow_sites(self, ports: Ports) -> None:
         """Starts and stops pollers to match the sites' settings, and reports folders that have trouble."""
         with ports.database.reading() as db:
             every = sites.every(db)
@@ -145,7 +145,6 @@ class Watcher:
         causes = {site: watch.trouble for (site, _), watch in self._watches.items()}
         for site, cause in (causes | dict.fromkeys(contested, _CONTESTED)).items():  # for awbflow status
             self._reporter.report(ports.database, site, HOT_FOLDER, FolderFault(cause) if cause else None)
-        return False
 
     def close(self) -> None:
         for watch in self._watches.values():

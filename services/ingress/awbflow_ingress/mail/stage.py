@@ -62,7 +62,7 @@ class MailPoller:
         """One for each mailbox that is wanted now. A visit ends when its own has gone."""
         self.visits = BackgroundTasks("mail")
 
-    def start_due(self, ports: Ports) -> bool:
+    def start_due(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             wanted = [mailbox for site in sites.every(db) if site.enabled for mailbox in Mailbox.all_of(site)]
             standings = schedule.every(db) if wanted else {}
@@ -80,7 +80,6 @@ class MailPoller:
                 if is_ours:
                     failures = standing.failures if standing else 0
                     self.visits.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
-        return False
 
     def _poll_and_reschedule(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
         """Polls, and sets the next time, with backoff after failures. If that fails, the lease runs out."""

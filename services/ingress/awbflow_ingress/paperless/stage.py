@@ -46,13 +46,12 @@ class FetchWorker:
         self._outages: dict[str, Outage] = {}
         """By site."""
 
-    def start_due(self, ports: Ports) -> bool:
+    def start_due(self, ports: Ports) -> None:
         with ports.database.reading() as db:
             due = [site.name for site in sites.every(db) if site.paperless and _next_notice(db, site)]
         for site in due:
             if not (self.visits.is_running(site) or is_resting(self._outages.get(site))):
                 self.visits.start(site, partial(self.fetch_due, ports, site))
-        return False
 
     def fetch_due(self, ports: Ports, name: str) -> None:
         """Fetches a site's documents until none is due, or the server is found to be down."""

@@ -33,11 +33,11 @@ def stage() -> Stage:
     return Stage("feed", tick=feed, tick_seconds=_TICK_SECONDS)
 
 
-def feed(ports: Ports) -> bool:
+def feed(ports: Ports) -> None:
     with ports.database.reading() as db:
         running = replays.running(db)
         if running and load_shedding.worst(db) >= Shedding.REPLAY:
-            return False
+            return
     for replay in running:
         with ports.database.reading() as db:
             is_short = not replay.cursor.is_done and replay_items.count(db, replay.id, Result.WAITING) < _window(replay)
@@ -49,7 +49,6 @@ def feed(ports: Ports) -> bool:
                     break
         else:
             _send(ports, replay)
-    return False
 
 
 def _send(ports: Ports, replay: Replay) -> None:

@@ -31,10 +31,9 @@ MOST_CHARACTERS = 1_000_000
 _NONE = Transcript(None, is_whole=False)
 
 
-def stage(settings: Settings, depth: int) -> Stage:
-    def feed(ports: Ports) -> bool:
-        jobs.feed(ports.database, Enrichment.TRANSCRIBE, depth)
-        return False
+def stage(settings: Settings, queue_depth: int) -> Stage:
+    def feed(ports: Ports) -> None:
+        jobs.feed(ports.database, Enrichment.TRANSCRIBE, queue_depth)
 
     reader = Transcriber(settings.limits)
     handle = partial(transcribe, reader, settings)
