@@ -11,11 +11,15 @@ TAG := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 BUNDLE := dist/awbflow-$(TAG).tar
 RELEASE_KEY = $$(cat dist/release-key.pub)
 TRAIN := PYTHONPATH=core build/train/venv/bin/python -m training
+# Tests start hundreds of processes, and where Python may not write bytecode each would compile all that it imports.
+# There are more workers than cores, since a test often waits.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
+WORKERS := 3
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
 
 .DEFAULT_GOAL := help
-.PHONY: help env demo test test-long lint lock schemas train calibrator up down servers samples
+.PHONY: help env demo test test-fast test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
@@ -31,14 +35,15 @@ demo: samples ## Draw sample documents and run them through the embedded pipelin
 	rm -rf build/demo/out
 	$(BIN)/awbflow run build/demo/documents --awbs build/demo/awbs.xlsx --out build/demo/out
 
-# Tests start hundreds of processes, and where Python may not write bytecode each would compile the project again.
 test: $(INSTALLED) ## Install the test servers while linting, then run the tests
 	$(DEVSTACK) install & installing=$$!; $(MAKE) lint; linted=$$?; wait $$installing && exit $$linted
-	$(BIN)/python -m compileall -q admin cli core devstack ops schemas services
-	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not long"
+	$(PYTEST) -n $(WORKERS) --dist worksteal -m "not long"
+
+test-fast: $(INSTALLED) ## Run the tests that need no server, browser or model, and run no command as a process
+	$(PYTEST) -n $(WORKERS) --dist worksteal -m "not (long or cluster or browser or model or process)"
 
 test-long: servers ## Run the slow tests that `make test` leaves out
-	$(BIN)/python -m pytest -m long
+	$(PYTEST) -m long
 
 lint: $(INSTALLED) ## Check style, types and import rules
 	$(BIN)/ruff check

@@ -19,6 +19,8 @@ SERVER_PACKAGES = ("minio-server", "postgresql=18", "openssl")
 GREENMAIL = "com.icegreen:greenmail-standalone:2.1.13"
 JAVA_PACKAGES = ("openjdk>=17", "maven")
 OLDEST_JAVA = 17
+REFUSE = "DEVSTACK_REFUSE"
+"""While this variable is set, nothing is installed or handed out. It holds the reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,8 @@ def _cache() -> Path:
 
 def once(name: str, recipe: str, fill: Callable[[Path], None]) -> Path:
     """The folder that `fill` makes, reused for as long as the recipe stays the same."""
+    if why := os.environ.get(REFUSE):
+        raise StackError(f"Asked for {name}. {why}")
     cache = _cache()
     folder = cache / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:10]}"
     # A conda environment holds its own path, so it cannot be built aside and renamed. A marker says it is whole.

@@ -73,5 +73,9 @@ class Postgres(Server):
                 connection.execute(sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(*map(sql.Identifier, (name, like))))
         return self._url(name)
 
+    def drop_database(self, name: str) -> None:
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(sql.SQL("DROP DATABASE IF EXISTS {} (FORCE)").format(sql.Identifier(name)))
+
     def _url(self, database: str) -> str:
         return f"postgresql://{ROLE}:{self._password}@{HOST}:{self.port}/{quote(database, safe='')}"

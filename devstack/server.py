@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from signal import Signals
+from threading import Thread
 
 from devstack.errors import StackError, with_log
 from devstack.ports import HOST
@@ -56,6 +57,8 @@ class Server(ABC):
                 self.kill()
                 raise with_log(f"{self.name} did not answer within {START_SECONDS} seconds", self.log)
             time.sleep(0.1)
+        # Another process may kill it, and PostgreSQL will not start again while its old self is uncollected.
+        Thread(target=child.wait, daemon=True).start()
 
     def kill(self) -> None:
         """SIGKILL, children too."""

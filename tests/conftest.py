@@ -16,9 +16,9 @@ from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import ClusterSettings
 from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
-from devstack.servers import Servers
 
-pytest_plugins = [f"tests.support.{name}" for name in ("browser", "console_routes", "fixtures", "stepwise")]
+_PLUGINS = "needs", "reuse", "shared_servers", "browser", "console_routes", "fixtures", "stepwise"
+pytest_plugins = [f"tests.support.{name}" for name in _PLUGINS]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
@@ -28,19 +28,12 @@ for name in [name for name in os.environ if name.startswith("AWBFLOW_")]:
 
 
 @pytest.fixture(scope="session")
-def servers():
-    with Servers.start() as running:
-        yield running
-        for server in running:  # an orderly stop would first write out hundreds of databases and topics
-            server.kill()
-
-
-@pytest.fixture(scope="session")
 def migrated_postgresql(servers):
     """This and the next are copied, which is much quicker than migrating for each test."""
-    with closing(Database.postgresql(servers.postgres.create_database("migrated"), 2)) as database:
+    name = f"migrated_{os.getpid()}"  # each worker's own, since one that is in use cannot be copied
+    with closing(Database.postgresql(servers.postgres.create_database(name), 2)) as database:
         migrations.migrate(database)
-    return "migrated"
+    return name
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +50,8 @@ def cluster_environment(servers, request):
     name = f"t{secrets.token_hex(4)}"
     if {"cluster", "ports"} & set(request.fixturenames):
         servers.postgres.create_database(name, like=request.getfixturevalue("migrated_postgresql"))
-    return servers.environment(name) | quick | {"AWBFLOW_KAFKA_MAX_POLL_INTERVAL_SECONDS": "4"}
+    yield servers.environment(name) | quick | {"AWBFLOW_KAFKA_MAX_POLL_INTERVAL_SECONDS": "4"}
+    servers.postgres.drop_database(name)
 
 
 @pytest.fixture

@@ -96,7 +96,6 @@ def settle_by_hand(replicas, ports, receiver):
             )
 
 
-@pytest.mark.long
 def test_each_page_is_printed_once_and_each_effect_happens_once(ports, receivers, printer, replicas, tmp_path):
     chance, pages, sent = random.Random(6), Counter(), []
 

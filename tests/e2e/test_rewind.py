@@ -3,7 +3,6 @@
 import json
 from contextlib import closing
 
-import pytest
 from confluent_kafka.admin import AdminClient
 
 from awbflow_admin.wiring import Service
@@ -25,7 +24,6 @@ TABLES = (
 )
 
 
-@pytest.mark.long
 def test_a_live_rewind_causes_no_second_decision_batch_or_delivery(servers, cluster_environment, tmp_path):
     def start():
         for name in cluster.ports:

@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 from io import BytesIO
 from threading import Event
@@ -16,6 +17,9 @@ from awbflow.operations import resolve_actions
 from awbflow.sites import store as sites
 from awbflow_outbox.delivery.sender import Sender
 from awbflow_outbox.targets import folder
+
+DEPLOYMENT = f"actions{os.getpid()}"
+"""The one that a worker's tests of actions share."""
 
 
 class Crash(BaseException):

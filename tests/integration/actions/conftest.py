@@ -13,12 +13,13 @@ from awbflow.infra.settings import ClusterSettings
 from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from awbflow_batch.assemble import Assembler
+from tests.support.deliveries import DEPLOYMENT
 
 
 @pytest.fixture(scope="session")
 def _deployment(servers):
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in servers.environment("actions").items():
+        for name, value in servers.environment(DEPLOYMENT).items():
             patch.setenv(name, value)
         ports = Ports.cluster(ClusterSettings(kafka_partitions=1))
         set_up(ports)

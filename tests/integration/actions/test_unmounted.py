@@ -29,7 +29,7 @@ from awbflow_outbox.targets import folder
 from tests.support.basics import rows
 from tests.support.commands import command
 from tests.support.console import trail
-from tests.support.deliveries import crash_at, deliver, every, held, order, set_targets, states
+from tests.support.deliveries import DEPLOYMENT, crash_at, deliver, every, held, order, set_targets, states
 from tests.support.shares import files_in, mount, survey, unmount, unmounted
 
 
@@ -45,7 +45,7 @@ def awbflow(request, monkeypatch):
     def run(ports, line):
         if not ports.database.is_sqlite:
             ports.objects.purge(CHECKPOINTS)  # an earlier test's, since which its database has been emptied
-            for name, value in request.getfixturevalue("servers").environment("actions").items():
+            for name, value in request.getfixturevalue("servers").environment(DEPLOYMENT).items():
                 monkeypatch.setenv(name, value)
         return command(ports, line)
 

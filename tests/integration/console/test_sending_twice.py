@@ -102,16 +102,18 @@ def test_every_form_that_posts_has_a_token():
 
 
 def test_two_sendings_that_overlap_on_two_replicas_place_one_hold(app, replica, ports, monkeypatch):
+    calls, place = [], holds.place  # which itself makes no second hold for the same words
+    monkeypatch.setattr(holds, "place", lambda *given: calls.append(given) or place(*given))
     client = visitor(app, "supervisor")
     form, has_met = hold_form(client), meeting(monkeypatch, holds, "place")
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda one: one.post(HOLDS, data=form), [client, twin_of(client, replica)])
-    assert (has_met.is_set(), first.status_code, len(rows(ports, tables.holds))) == (True, 303, 1)
+    assert (has_met.is_set(), first.status_code, len(calls), len(rows(ports, tables.holds))) == (True, 303, 1, 1)
     assert told(first) == told(second)
 
     client.post(HOLDS, data=hold_form(client))  # from a new page, it is meant anew
     client.post(HOLDS, data=form | {"why": "Matter 13"})
-    assert len(rows(ports, tables.holds)) == 3
+    assert (len(calls), len(rows(ports, tables.holds))) == (3, 2)
 
 
 def test_an_answer_is_kept_unreadable_briefly_and_for_its_sender_alone(app, ports):

@@ -17,6 +17,7 @@ from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox import Sandbox, seccomp
 
+pytestmark = pytest.mark.own_sandboxes
 JOBS = "tests.unit.sandbox.jobs"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems lack this guard")
 
@@ -186,7 +187,7 @@ def test_the_child_outlives_the_thread_that_first_used_it(make):
 def test_a_busy_child_dies_with_its_parent():
     script = f"""
 from awbflow.domain.limits import Limits
-from awbflow.sandbox import Sandbox
+from awbflow.infra.sandbox import Sandbox
 sandbox = Sandbox({JOBS!r}, Limits(seconds=600))
 print(sandbox.run("pid", int), flush=True)
 sandbox.run("spin", int)
@@ -209,7 +210,7 @@ sandbox.run("spin", int)
 
 def test_parents_import_no_parser():
     script = """
-import sys, awbflow_render.renderer, awbflow_ocr.reader, awbflow_batch.printer
+import sys, awbflow_render.renderer, awbflow_ocr.fast_reader, awbflow_batch.assemble
 print(*sorted({"pymupdf", "cv2", "onnxruntime", "numpy"} & set(sys.modules)), end="")
 """
     assert subprocess.check_output([sys.executable, "-c", script]) == b""

@@ -130,7 +130,6 @@ def test_a_position_that_has_outlived_its_topic_goes_back_to_the_start(cluster, 
     group.close()
 
 
-@pytest.mark.long
 def test_the_procedure_for_a_cluster(big_station, cluster_settings, tmp_path):
     station, ports, url = big_station, big_station.ports, cluster_settings.database_url.get_secret_value()
     tools, store = install().bin, ports.objects.store
