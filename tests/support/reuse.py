@@ -7,7 +7,6 @@ from threading import Lock
 import botocore.session
 import fastapi.applications
 import pytest
-import typer.testing
 from fastapi.routing import _IncludedRouter
 from sqlalchemy import Engine, event
 from sqlalchemy.util import LRUCache
@@ -103,7 +102,6 @@ def _made_once():
     gc.freeze()  # the collector need never again look through all that has been imported
     gc.set_threshold(20_000)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(typer.testing, "_get_command", cache(typer.testing._get_command))
         patch.setattr(botocore.session, "create_loader", cache(botocore.session.create_loader))  # S3's description
         _share_routes(patch)
         yield spare

@@ -4,6 +4,7 @@ import fcntl
 import os
 import pickle
 import shutil
+import signal
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -23,6 +24,7 @@ def pytest_configure(config):
         config.stash[_ROOT] = root = Path(tempfile.mkdtemp(prefix="awbflow-servers-", dir=_memory()))
         root.chmod(0o711)  # PostgreSQL may run as another user
         config.add_cleanup(lambda: _remove(root))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a run that is ended cleans up too
 
 
 @pytest.hookimpl(optionalhook=True)
