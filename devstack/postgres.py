@@ -27,6 +27,7 @@ class Postgres(Server):
         super().__init__("postgres", root)
         self.port = free_port()
         self.user = NOBODY if os.geteuid() == 0 else None
+        self.options: list[str] = []
         self._bin = programs.bin
         self._password_file = self.folder / "password"
         if not self.folder.exists():
@@ -57,7 +58,7 @@ class Postgres(Server):
             self.run([self._bin / "initdb", *login, "--encoding=UTF8", "--no-locale", "--no-sync", unfinished])
             unfinished.rename(data)
         listen = [f"--listen_addresses={HOST}", f"--port={self.port}", "--unix_socket_directories="]
-        return [self._bin / "postgres", "-D", data, *listen, "--max_connections=300"]
+        return [self._bin / "postgres", "-D", data, *listen, "--max_connections=300", *self.options]
 
     def answers(self) -> bool:
         try:

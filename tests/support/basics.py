@@ -20,6 +20,8 @@ from awbflow.sites import policies, policy_toml, store as sites
 from awbflow.worker.pool import WorkerPool
 
 ROOT = Path(__file__).parents[2]
+AWAITED_LOCKS = "pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND datname = current_database()"
+"""Only this test's, since others share the server."""
 cluster_is_long = pytest.mark.parametrize(
     "ports", ["embedded", pytest.param("cluster", marks=pytest.mark.long)], indirect=True
 )

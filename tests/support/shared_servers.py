@@ -59,7 +59,10 @@ def servers(pytestconfig):
     with _locked(root / "starting.lock"):
         if (record := root / "servers.pickle").exists():
             return pickle.loads(record.read_bytes())
-        record.write_bytes(pickle.dumps(made := Servers(root)))
+        made = Servers(root)
+        # Only a lost machine needs the syncing, and a killed server would leave its usual shared memory behind.
+        made.postgres.options = ["--fsync=off", "--dynamic_shared_memory_type=mmap"]
+        record.write_bytes(pickle.dumps(made))
         start_together(made)
         return made
 

@@ -20,7 +20,7 @@ from awbflow.domain.targets import FolderTarget
 from awbflow.sites import policies, store as sites
 from devstack.migrations import Catalogue, hazards, hazards_within
 from devstack.samples import awb, invoice
-from tests.support.basics import eventually, receive, rows
+from tests.support.basics import AWAITED_LOCKS, eventually, receive, rows
 from tests.support.commands import command
 from tests.support.deliveries import carry, order
 from tests.support.migrations import NEXT, next_release
@@ -127,7 +127,7 @@ def test_a_migration_that_cannot_lock_gives_way_to_traffic_and_goes_on_later(clu
             with pytest.raises(Unavailable, match=f"migration {NEXT} could not lock its tables, and changed nothing"):
                 runner.apply_all(database, folder, patience_seconds=0)
             migrating = pool.submit(runner.apply_all, database, folder)
-            eventually(lambda: value(database, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+            eventually(lambda: value(database, f"SELECT 1 FROM {AWAITED_LOCKS}"))
             assert pool.submit(receive, cluster).result(60)  # it queues behind the migration
             assert not migrating.done()
         assert migrating.result() == [NEXT]
@@ -147,7 +147,7 @@ def test_a_big_index_is_built_beside_writers_even_after_an_interrupted_build(clu
         with database.transaction() as writer:
             writer.execute(update(tables.submissions).values(sender="a"))
             migrating = pool.submit(runner.apply_all, database, folder)
-            eventually(lambda: value(database, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+            eventually(lambda: value(database, f"SELECT 1 FROM {AWAITED_LOCKS}"))
             assert pool.submit(receive, cluster).result(60)
             assert not migrating.done()
         assert migrating.result() == [NEXT]

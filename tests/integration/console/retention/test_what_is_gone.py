@@ -24,7 +24,7 @@ from awbflow_console.retention import lineage_summary
 from awbflow_outbox.retention import expiry
 from devstack.samples import invoice
 from tests.support.api import URL, assert_problem, client
-from tests.support.basics import emitted, eventually, receive, result, rows, working
+from tests.support.basics import AWAITED_LOCKS, emitted, eventually, receive, result, rows, working
 from tests.support.console import YYZ, address, trail, visitor, words
 from tests.support.console_routes import SITE, ask, routes
 from tests.support.dashboard import decide, held
@@ -188,7 +188,7 @@ def test_a_note_that_is_being_written_as_its_file_is_erased_goes_too(cluster, mo
 
     def is_anyone_waiting():
         with cluster.database.reading() as db:
-            return db.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+            return db.scalar(text(f"SELECT count(*) FROM {AWAITED_LOCKS}"))
 
     case, clerk = held(cluster, Reason.NO_NUMBER), visitor(create_app(cluster, Settings()), "reviewer")
     is_writing, erasure_has_ended, add_note = Event(), Event(), cases.add_note
