@@ -10,7 +10,7 @@ from awbflow.actions import queries
 from awbflow.batches import batch_contents, batch_progress, print_queue, store as batches
 from awbflow.batches.store import Batch
 from awbflow.db import tables
-from awbflow.db.tables import actions, filings, submissions
+from awbflow.db.tables import actions, filings
 from awbflow.domain.actions import Kind
 from awbflow.operations import batches as batch_ops
 from awbflow.web import downloads
@@ -18,6 +18,7 @@ from awbflow.web.downloads import Form
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Supervisor, Viewer
 from awbflow_console.dashboard.previews import previews
+from awbflow_console.retention.subjects import names_of
 
 router = APIRouter(prefix=paths.SITE)
 MOST_SHOWN = 25
@@ -47,9 +48,7 @@ def one(req: Viewer, batch_id: str) -> HTMLResponse:
         kin = batches.newest(db, None, (column.id == batch.first_id) | (column.reprint_of == batch.first_id))
         sent = queries.newest(db, site, _MOST_DELIVERIES, is_open=False, subject_id=batch.id)
         shown = {
-            "names": dict(
-                db.execute(select(submissions.c.id, submissions.c.name).where(submissions.c.id.in_(ids))).all()
-            ),
+            "names": names_of(db, site, ids),
             "withdrawn": _withdrawn(db, batch),
             "kin": [other for other in reversed(kin) if other.id != batch.id],
             "deliveries": [action for action in reversed(sent) if action.kind is not Kind.REFRESH],

@@ -18,7 +18,6 @@ from awbflow.decisions.lineage import Lineage
 from awbflow.domain.actions import Kind
 from awbflow.domain.errors import Erased
 from awbflow.domain.filenames import copy_name
-from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Screened
 from awbflow.enrichment import taggings
 from awbflow.submissions import store as submissions
@@ -28,6 +27,7 @@ from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
 from awbflow_console.dashboard.previews import previews
 from awbflow_console.retention import hold_lookup, lineage_summary
+from awbflow_console.review.case_lookup import get_submission
 
 router = APIRouter(prefix=paths.SITE)
 MOST_SHEETS = 4
@@ -54,12 +54,8 @@ def timeline(req: Viewer, submission_id: UUID) -> HTMLResponse:
 def original(req: Viewer, submission_id: UUID) -> StreamingResponse:
     """Downloads the sender's bytes, under a name and type that no browser or system will run."""
     with req.database.reading() as db:
-        if not submissions.exists(db, req.site.name, str(submission_id)):
-            raise HTTPException(HTTPStatus.NOT_FOUND)
-        submission = submissions.get(db, req.site.name, str(submission_id))
+        submission = get_submission(db, req, submission_id)
         has_expired = lineage_summary.expired_at(db, submission) is not None
-    if submission.status == Status.ERASED:
-        raise Erased
     if has_expired:
         raise HTTPException(HTTPStatus.GONE, "Its original has been removed, at the end of its retention.")
     if not submission.original:

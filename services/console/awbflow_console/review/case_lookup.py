@@ -33,10 +33,10 @@ def get_submission(db: Connection, req: SiteRequest, submission_id: UUID, *, loc
     return submission
 
 
-def get_even_if_erased(db: Connection, req: SiteRequest, submission_id: UUID, *, lock: bool = False) -> Submission:
-    if not submissions.exists(db, req.site.name, str(submission_id)):
+def get_even_if_erased(db: Connection, req: SiteRequest, submission: UUID | str, *, lock: bool = False) -> Submission:
+    if not submissions.exists(db, req.site.name, str(submission)):
         raise HTTPException(HTTPStatus.NOT_FOUND)
-    return submissions.get(db, req.site.name, str(submission_id), lock=lock)
+    return submissions.get(db, req.site.name, str(submission), lock=lock)
 
 
 def open_case(db: Connection, req: SiteRequest, submission_id: UUID, *, if_free: bool = True) -> Case:

@@ -5,18 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Response
 from pydantic import AwareDatetime
-from sqlalchemy import Connection
 
 from awbflow.domain.screening import Likeness
 from awbflow.duplicates import similar_pages
 from awbflow.operations import duplicates
-from awbflow.submissions import store as submissions
-from awbflow.submissions.store import Submission
 from awbflow.web.erased import unless_erased
 from awbflow_console import pages, paths, pictures
 from awbflow_console.auth import Reviewer, SiteRequest, Viewer
 from awbflow_console.pictures import Picture
 from awbflow_console.review import pairs
+from awbflow_console.review.case_lookup import get_even_if_erased
 from awbflow_console.review.diff_geometry import Frame
 from awbflow_console.review.pairs import Pair
 
@@ -43,7 +41,7 @@ def listing(
 @router.get("/{submission_id}")
 def side_by_side(req: Viewer, submission_id: str, page: int | None = None, kind: str | None = None) -> Response:
     with unless_erased(req.database, req.site.name, submission_id), req.database.reading() as db:
-        submission, every = _submission(db, req, submission_id), pairs.of(db, submission_id)
+        submission, every = get_even_if_erased(db, req, submission_id), pairs.of(db, submission_id)
         if not every:
             return req.page("review/repeat.html", submission=submission, every=every)
         pair = _chosen(every, page, kind)
@@ -57,7 +55,7 @@ def side_by_side(req: Viewer, submission_id: str, page: int | None = None, kind:
 def differences(req: Viewer, submission_id: str, page: int | None = None, kind: str | None = None) -> dict[str, str]:
     """Diffs the two pages on request, so that screening spends nothing on pages that nobody looks at."""
     with unless_erased(req.database, req.site.name, submission_id), req.database.reading() as db:
-        if not (every := pairs.of(db, _submission(db, req, submission_id).id)):
+        if not (every := pairs.of(db, get_even_if_erased(db, req, submission_id).id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
         source = pairs.source_of(db, req.site.name, pair := _chosen(every, page, kind))
     if not source.clean or (found := pairs.differences(req.app, pair, source.clean)) is None:
@@ -71,16 +69,10 @@ def differences(req: Viewer, submission_id: str, page: int | None = None, kind: 
 def release(req: Reviewer, submission_id: str, page: Annotated[int | None, Form()] = None) -> Response:
     """Releases a held page for printing, or without a page, all that are held."""
     with unless_erased(req.database, req.site.name, submission_id), req.database.transaction() as db:
-        submission = _submission(db, req, submission_id)
+        submission = get_even_if_erased(db, req, submission_id)
         released = duplicates.release(db, submission, None if page is None else [page], req.actor).pages
     said = f"Page {released[0]} is" if len(released) == 1 else f"{len(released)} pages are"
     return req.redirect(req.at(f"/repeats/{submission.id}", page=page), f"{said} released for the next batch.")
-
-
-def _submission(db: Connection, req: SiteRequest, submission_id: str) -> Submission:
-    if not submissions.exists(db, req.site.name, submission_id):
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    return submissions.get(db, req.site.name, submission_id)
 
 
 def _chosen(every: list[Pair], page: int | None, kind: str | None) -> Pair:

@@ -13,7 +13,6 @@ from awbflow_ingress.api import (
     batches,
     decisions,
     docs,
-    duplicates,
     lists,
     paperless,
     problems,
@@ -58,7 +57,6 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
     for router in (
         submissions.router,
         results.router,
-        duplicates.router,
         decisions.router,
         tus.router,
         lists.router,

@@ -1,11 +1,11 @@
-"""The route by which another system sends a person's decision."""
+"""The routes by which another system sends a person's decision, or releases pages that are held as repeats."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
@@ -13,8 +13,9 @@ from awbflow.decisions import results
 from awbflow.decisions.results import Result
 from awbflow.domain.decisions import Filing
 from awbflow.domain.manual_decisions import ManualDecision
+from awbflow.duplicates.screenings import Released
 from awbflow.lists.parse import manual_entry
-from awbflow.operations import review
+from awbflow.operations import duplicates, review
 from awbflow.submissions import store as submissions
 from awbflow.web.bodies import chunks
 from awbflow.web.erased import unless_erased
@@ -25,6 +26,10 @@ from awbflow_ingress.api.context import AppContext
 router = APIRouter(tags=["Submissions"])
 _MOST = 2000
 _MOST_KB = 256
+Pages = Annotated[
+    list[Annotated[int, Field(ge=1)]] | None,
+    Query(description="Only this page. Give it once for each. Without it, every held page."),
+]
 
 
 class Filed(BaseModel, extra="forbid"):
@@ -71,6 +76,16 @@ def _openapi_body() -> dict[str, Any]:
     schema = Word.model_json_schema()
     schema["properties"]["filings"]["items"] = schema.pop("$defs")["Filed"]
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+@router.post(
+    "/v1/submissions/{submission_id}/release", summary="Release repeats", responses=problems.responses_for(409, 410)
+)
+def release(app: AppContext, site: Manager, key: CallerKey, found: ExistingSubmission, page: Pages = None) -> Released:
+    """Print pages that were held as repeats after all. Asking twice prints them once."""
+    erased, refused = unless_erased(app.database, site.name, found), problems.refused_as(HTTPStatus.CONFLICT)
+    with erased, app.database.transaction() as db, refused:
+        return duplicates.release(db, submissions.get(db, site.name, found), page, key.actor)
 
 
 @router.post(
