@@ -8,6 +8,7 @@ from threading import Event
 from sqlalchemy import Connection, func, select
 
 from awbflow.actions import outages, store as actions
+from awbflow.actions.outages import TARGET_IS_DOWN
 from awbflow.db import tables
 from awbflow.domain.sites import Site
 from awbflow.infra.disk import sha256_of
@@ -88,6 +89,5 @@ def _wait(ports: Ports, erasure_id: str) -> None:
 
 def _under_way(db: Connection, erasure_id: str) -> int:
     action = tables.actions.c
-    is_down = select(tables.target_outages).filter_by(site=action.site, target=action.target).exists()
     is_sound = action.cause.is_(None) | (action.cause == BEING_REMADE)
-    return db.scalar(select(func.count()).where(take_back.of(erasure_id), actions.OPEN, is_sound, ~is_down)) or 0
+    return db.scalar(select(func.count()).where(take_back.of(erasure_id), actions.OPEN, is_sound, ~TARGET_IS_DOWN)) or 0

@@ -167,7 +167,7 @@ def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
     if any(wait.events for wait in lag.on_bus(ports)):
         return True
     with ports.database.reading() as db:
-        if backlogs.has_ready_work(db) or backlogs.DELIVERIES.oldest(db) or backlogs.ERASURES.oldest(db):
+        if backlogs.DELIVERIES.oldest(db) or backlogs.ERASURES.oldest(db) or backlogs.has_ready_work(db):
             return True
         if to_serve and backlogs.UNBATCHED.oldest(db):
             return True

@@ -3,9 +3,10 @@
 from sqlalchemy import Connection, delete, select
 
 from awbflow.db import statements
-from awbflow.db.tables import target_outages
+from awbflow.db.tables import actions, target_outages
 from awbflow.domain.backoff import Outage
 
+TARGET_IS_DOWN = select(target_outages).filter_by(site=actions.c.site, target=actions.c.target).exists()
 _OUTAGE = select(*target_outages.c["failures", "rests_until"])
 
 

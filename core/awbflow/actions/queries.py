@@ -6,8 +6,9 @@ from dataclasses import fields
 import msgspec
 from sqlalchemy import Connection, func, select
 
+from awbflow.actions.outages import TARGET_IS_DOWN
 from awbflow.actions.store import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
-from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings, target_outages
+from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings
 from awbflow.domain.actions import Action, Attempt, Kind
 
 MATTERS = actions.c.kind != Kind.REFRESH  # a workbook that is open in Excel stops nothing
@@ -39,8 +40,7 @@ def blockers(db: Connection, action_ids: Collection[str]) -> dict[str, str]:
     """What each of these waits for, if that is another action or its target."""
     ours, theirs, ahead = action_lines.alias(), action_lines.alias(), actions.alias()
     is_asked = actions.c.id.in_(action_ids) & OPEN
-    is_down = (target_outages.c.site == actions.c.site) & (target_outages.c.target == actions.c.target)
-    resting = db.scalars(select(actions.c.id).join(target_outages, is_down).where(is_asked))
+    resting = db.scalars(select(actions.c.id).where(is_asked, TARGET_IS_DOWN))
     found = dict.fromkeys(resting, "waits for its target")
     query = select(actions.c.id, ahead.c.id).join(ours, ours.c.action == actions.c.number).where(is_asked)
     first = select(func.min(theirs.c.action)).where(theirs.c.line == ours.c.line).correlate(ours).scalar_subquery()
@@ -57,8 +57,7 @@ def uncollected_files(db: Connection, site: str, target: str) -> dict[str, str]:
 
 def any_deliverable(db: Connection) -> bool:
     """Whether an open action may yet be done without someone mending its target."""
-    is_down = select(target_outages).filter_by(site=actions.c.site, target=actions.c.target).exists()
-    ready = select(actions.c.id).where(OPEN, actions.c.cause.is_(None), ~IS_BEHIND_ANOTHER, ~is_down)
+    ready = select(actions.c.id).where(OPEN, actions.c.cause.is_(None), ~IS_BEHIND_ANOTHER, ~TARGET_IS_DOWN)
     return db.scalar(ready.limit(1)) is not None
 
 

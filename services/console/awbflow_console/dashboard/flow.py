@@ -6,17 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from awbflow.domain.topology import QUEUE_LABELS
 from awbflow.operations import backlogs
 from awbflow.operations.backlogs import Waiting
 
-_QUEUE_LABELS = {
-    "submitted": "to open",
-    "rendered": "for OCR",
-    "ocr-deep": "for OCR",
-    "rendered-text": "to match",
-    "ocr-done": "to match",
-    "candidates": "to match",
-}
 _AGES = {"< 15 min": 15, "< 1 h": 60, "< 4 h": 240, "< 1 d": 1440}
 
 
@@ -37,8 +30,8 @@ class Flow:
 def of(db: Connection, site: str) -> Flow:
     review, urgent, within = backlogs.cases_within(db, site, [timedelta(minutes=age) for age in _AGES.values()])
     ages = [upto - before for before, upto in zip([0, *within], [*within, review.count], strict=True)]
-    held, turns = backlogs.held_events(db, site, _QUEUE_LABELS), Counter[str]()
-    for queue, words in _QUEUE_LABELS.items():
+    held, turns = backlogs.held_events(db, site, QUEUE_LABELS), Counter[str]()
+    for queue, words in QUEUE_LABELS.items():
         turns[words] += held[queue].count
     return Flow(
         reading=backlogs.UNDECIDED.of(db, site=site),
