@@ -211,13 +211,13 @@ def _with_folders(ports: Ports, site: Site, found: SiteStatus, *, is_embedded: b
 
 def _sites(db: Connection, every: list[Site], waits: list[StageLag], settings: Settings) -> Iterator[SiteStatus]:
     shedding, deferred = load_shedding.every(db), backlogs.DEFERRED_READS.by(db, "site")
-    cases, erasures = backlogs.CASES.by(db, "site", backlogs.case_state()), backlogs.ERASURES.by(db, "site")
+    (in_review, not_yet), erasures = backlogs.cases_by_site(db), backlogs.ERASURES.by(db, "site")
     deliveries, enrichment = backlogs.DELIVERIES.by(db, "site", "target"), backlogs.ENRICHMENT.by(db, "site", "stage")
     failing = set(map(tuple, db.execute(select(*tables.target_outages.c["site", "target"]))))
     watches, mailbox, digests = list_watches.every(db), tables.mailboxes.c, backlogs.DIGESTS.by(db, "site")
     mailboxes = db.execute(select(mailbox.site, mailbox.name).where(mailbox.trouble.is_not(None))).all()
     for site in every:
-        name, watch, review = site.name, watches.get(site.name), cases[site.name, backlogs.QUEUED]
+        name, watch = site.name, watches.get(site.name)
         own = {target: backlog for (owner, target), backlog in deliveries.items() if owner == name}
         extras = {stage: backlog for (owner, stage), backlog in enrichment.items() if owner == name}
         paperless = backlogs.paperless_failing(db, name, settings.paperless_threshold) if site.paperless else {}
@@ -227,9 +227,9 @@ def _sites(db: Connection, every: list[Site], waits: list[StageLag], settings: S
             waiting=sum(wait.events for wait in waits if wait.site == name),
             shedding=shedding.get(name, Shedding.NOTHING).name.lower(),
             deferred_reads=deferred[name].count,
-            review=review.count,
-            oldest_review_seconds=round(review.seconds, 1),
-            waiting_cases=cases[name, backlogs.WAITING_FOR_LIST].count + cases[name, backlogs.SET_ASIDE].count,
+            review=in_review[name].count,
+            oldest_review_seconds=round(in_review[name].seconds, 1),
+            waiting_cases=not_yet[name].count,
             deliveries=sum(backlog.count for backlog in own.values()),
             unknown_deliveries=sum(backlog.unknown for backlog in own.values()),
             oldest_delivery_seconds=round(max((backlog.seconds for backlog in own.values()), default=0), 1),

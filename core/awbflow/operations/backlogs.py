@@ -112,6 +112,13 @@ def case_state() -> Label[str]:
     return case((waits & is_unlisted, WAITING_FOR_LIST), (waits, SET_ASIDE), else_=QUEUED).label("state")
 
 
+def cases_by_site(db: Connection) -> tuple[defaultdict[str, Waiting], defaultdict[str, Waiting]]:
+    """The cases in the review queue, and those not yet in it. Grouping by `case_state` would have to sort them all."""
+    is_later = cases.c.waits_until > now()
+    queued = Backlog(cases, cases.c.waits_until.is_(None) | ~is_later, oldest=func.min(cases.c.opened_at))
+    return queued.by(db, "site"), Backlog(cases, is_later).by(db, "site")
+
+
 def cases_within(db: Connection, site: str, ages: list[timedelta]) -> tuple[Waiting, int, list[int]]:
     """A site's cases in one pass: all of them, how many are urgent, and how many are younger than each age."""
     kinds = ~cases.c.routine, *(cases.c.opened_at > now() - age for age in ages)
