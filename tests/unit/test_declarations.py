@@ -6,8 +6,9 @@ from typing import get_args
 import pytest
 
 from awbflow.domain.actions import Kind
+from awbflow.domain.channels import Channel
 from awbflow.domain.targets import NewerTarget, Target
-from awbflow.domain.topology import PAUSABLE, REPLAY_STAGES, STAGES
+from awbflow.domain.topology import PAUSABLE, QUEUE_LABELS, REPLAY_STAGES, STAGE_OF_CHANNEL, STAGES
 from awbflow.infra.messages.events import REPLAY_TOPICS, TOPICS
 from awbflow.infra.settings import Settings
 from awbflow_admin import wiring
@@ -38,6 +39,17 @@ def test_what_can_be_paused_is_in_the_order_of_the_flow():
     assert " ".join(PAUSABLE) == (
         "inbox mail paperless render ocr ocr-deep extract decide dedup batch build deliver transcribe tag"
     )
+
+
+def test_the_console_has_words_for_each_queue_in_which_a_file_waits():
+    assert {"submitted": "to open"} | dict.fromkeys(("rendered", "ocr-deep"), "for OCR") | (
+        dict.fromkeys(("rendered-text", "ocr-done", "candidates"), "to match")
+    ) == QUEUE_LABELS
+
+
+def test_a_stored_code_finds_its_channel_and_the_stage_that_pauses_it():
+    assert (Channel("folder").label, Channel("folder").phrase) == ("Hot folder", "the hot folder")
+    assert STAGE_OF_CHANNEL == {"folder": "inbox", "mail": "mail", "paperless": "paperless"}
 
 
 def test_a_target_that_is_gone_or_unknown_has_no_adapter():

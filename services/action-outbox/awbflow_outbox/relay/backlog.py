@@ -28,7 +28,7 @@ def stage(settings: Settings, queue_depth: int) -> Stage:
     )
 
 
-def watch(policy: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bool:
+def watch(policy: SheddingPolicy | None, queue_depth: int, ports: Ports) -> None:
     waits, on_bus = lag.in_outbox(ports), None
     try:
         on_bus = lag.on_bus(ports)
@@ -44,7 +44,6 @@ def watch(policy: SheddingPolicy | None, queue_depth: int, ports: Ports) -> bool
         deep = sum(wait.events for wait in waits if wait.stage == DEEP)
         _resume_deep_reads(ports, shedding, queue_depth - deep)
     _set_gauges(ports, waits, names, paused, shedding)
-    return False
 
 
 def _save_shedding(ports: Ports, names: list[str], before: dict[str, Shedding], verdicts: dict[str, Shedding]) -> None:
