@@ -22,6 +22,7 @@ class Cluster:
         self.env |= {"AWBFLOW_KAFKA_MAX_POLL_INTERVAL_SECONDS": "10", "AWBFLOW_RETRY_SECONDS": "0.2"}
         self.ports = {name: free_port() for name in replicas}
         self.processes = {}
+        self._probe = httpx.Client(trust_env=False)  # a new one for each look would load every CA again
         self.db = psycopg.connect(environment["AWBFLOW_DATABASE_URL"], autocommit=True)
 
     def __call__(self, *arguments):
@@ -37,7 +38,7 @@ class Cluster:
     def is_ready(self, name):
         assert self.processes[name].poll() is None, (self.root / f"{name}.log").read_text()
         with suppress(httpx.TransportError):
-            return httpx.get(self.url(name, "/readyz")).is_success
+            return self._probe.get(self.url(name, "/readyz")).is_success
 
     def kill_and_restart(self, name):
         self.processes[name].kill()
@@ -68,3 +69,4 @@ class Cluster:
             process.kill()
             process.wait()
         self.db.close()
+        self._probe.close()

@@ -8,7 +8,7 @@ from types import CodeType
 
 import pytest
 
-from devstack.install import REFUSE
+from devstack.install import REFUSE, put_tesseract_on_path
 
 NEEDS = {
     "cluster": ("tests.support.shared_servers", "devstack.greenmail", "devstack.install.install"),
@@ -47,6 +47,7 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if any(map(item.get_closest_marker, NEEDS)):
         os.environ.pop(REFUSE, None)
+        put_tesseract_on_path()  # in each worker, whichever of them installed the servers
     else:
         os.environ[REFUSE] = "This test has no mark for that: see tests/support/needs.py."
 

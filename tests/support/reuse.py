@@ -106,6 +106,7 @@ def _made_once():
         _share_routes(patch)
         yield spare
     spare.end()
+    gc.unfreeze()
 
 
 @pytest.fixture(autouse=True)
