@@ -73,17 +73,16 @@ def with_secrets(site: Site, secrets: list[str] | None) -> Site:
     return replace(site, secrets={name: reference for name, reference in references.items() if reference})
 
 
-def secret_reference(given: str, refusal: str) -> str:
+def secret_reference(given: str, option: str, what: str = "secret") -> str:
     """Checks a secret's reference, and makes a file's path absolute, since its service starts in another folder."""
     if not is_reference(given):
-        raise Refused(refusal)
+        raise Refused(f"{option} takes where the {what} is kept, as file:PATH or env:VARIABLE, not the {what} itself.")
     kind, _, place = given.partition(":")
     return f"file:{Path(place).expanduser().absolute()}" if kind == "file" else given
 
 
 def token_reference(given: str | None) -> str | None:
-    refusal = "--token takes where the token is kept, as file:PATH or env:VARIABLE, not the token itself."
-    return None if given is None else secret_reference(given, refusal)
+    return None if given is None else secret_reference(given, "--token", "token")
 
 
 def parse_parts(given: list[str] | None, option: str) -> tuple[Part, ...] | None:

@@ -21,7 +21,6 @@ from awbflow_ingress.mail.providers import PRESETS, Provider
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
 
 _SERVER, _LOGIN, _MESSAGES = "Server", "Login", "Messages"
-_NOT_A_REFERENCE = "--{} takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
 _KEPT = "kept: file:PATH or env:VARIABLE."
 _USUAL_PORTS = {Security.TLS: 993, Security.STARTTLS: 143, Security.NONE: 143}
 
@@ -77,11 +76,7 @@ def add(
     if not (host := host or (PRESETS[provider].host if provider else None)):
         raise Refused("Give the mail server with --host, or --provider.")
     given = {"password": password, "client-secret": client_secret, "refresh-token": refresh_token}
-    secrets = {
-        f"{name}.{option}": secret_reference(value, _NOT_A_REFERENCE.format(option))
-        for option, value in given.items()
-        if value
-    }
+    secrets = {f"{name}.{option}": secret_reference(value, f"--{option}") for option, value in given.items() if value}
 
     login: PasswordLogin | OAuthLogin
     if password and not any((tenant, client_id, client_secret, refresh_token, token_url, scope)):

@@ -23,7 +23,6 @@ from awbflow_cli.options import CaFile, OutDir, SiteName, secret_option, site_op
 app = typer.Typer(name="notifications", help="Telling supervisors of overdue, escalated and quarantined cases.")
 
 _PORTS = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
-_NOT_A_REFERENCE = "--password takes where the password is kept, as file:PATH or env:VARIABLE, not the password itself."
 
 
 def _minutes(words: str) -> object:
@@ -141,7 +140,7 @@ def _server(
 
 
 def _with_login(server: Smtp, user: str | None, password: str | None, ca_file: str | None) -> Smtp:
-    reference = None if password is None else secret_reference(password, _NOT_A_REFERENCE)
+    reference = None if password is None else secret_reference(password, "--password", "password")
     server = (
         replace(server, user=None, password=None) if user == "" else with_given(server, user=user, password=reference)
     )

@@ -33,7 +33,6 @@ Feeds = Annotated[
     ),
 ]
 _MOST_NAMED = 20
-_NOT_A_REFERENCE = "{} takes where the secret is kept, as file:PATH or env:VARIABLE, not the secret itself."
 
 
 @app.command()
@@ -171,7 +170,7 @@ def _reference(secret: str | None, option: str) -> str | None:
     """Checks a secret's reference. A missing file only warns: it may be mounted only where action-outbox runs."""
     if secret is None:
         return None
-    kind, _, place = (reference := secret_reference(secret, _NOT_A_REFERENCE.format(option))).partition(":")
+    kind, _, place = (reference := secret_reference(secret, option)).partition(":")
     if kind == "file" and not os.path.isfile(place):  # noqa: PTH113
         print(f"awbflow: There is no file {place} here. Deliveries wait until action-outbox finds it.", file=sys.stderr)
     return reference
