@@ -12,12 +12,14 @@ from awbflow.actions.outages import TARGET_IS_DOWN
 from awbflow.db import tables
 from awbflow.domain.sites import Site
 from awbflow.infra.disk import sha256_of
-from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.queue import pauses
 from awbflow.retention import erase_objects, erasure_store, take_back
 from awbflow.retention.erasure_store import Erasure
 from awbflow.submissions import tombstones
+from awbflow.worker.pool import WorkerPool
+from awbflow_admin import locks
 from awbflow_admin.wiring import Service, stages
 from awbflow_outbox.delivery.erasure import BEING_REMADE
 
@@ -60,18 +62,12 @@ def clear_hot_folders(ports: Ports, site: Site, erasure: Erasure) -> None:
 def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
     """Builds and delivers in an embedded folder that no run or serve works on."""
     with ExitStack() as stack:
-        if ports.database.is_sqlite:
-            from filelock import FileLock, Timeout
-
-            from awbflow.worker.pool import WorkerPool
-
-            with suppress(Timeout):
-                stack.enter_context(FileLock(ports.home / STATE_FOLDER / "lock").acquire(blocking=False))
-                with ports.database.transaction() as db:
-                    outages.end(db)
-                    actions.make_due(db, tables.actions.c.attempts > 0, tables.actions.c.due_at.is_not(None))
-                every = (stage for one in (Service.BATCH, Service.ACTION_OUTBOX) for stage in stages(one, settings, 1))
-                stack.enter_context(WorkerPool([one for one in every if one.name in _STAGES], ports, settings, Event()))
+        if ports.database.is_sqlite and stack.enter_context(locks.try_lock(ports.home, locks.WORK)):
+            with ports.database.transaction() as db:
+                outages.end(db)
+                actions.make_due(db, tables.actions.c.attempts > 0, tables.actions.c.due_at.is_not(None))
+            every = (stage for one in (Service.BATCH, Service.ACTION_OUTBOX) for stage in stages(one, settings, 1))
+            stack.enter_context(WorkerPool([one for one in every if one.name in _STAGES], ports, settings, Event()))
         yield
 
 

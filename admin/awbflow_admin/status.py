@@ -17,7 +17,7 @@ from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
 from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS, Enrichment, StageLag
 from awbflow.infra.messages.envelope import LIVE
-from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings, load
 from awbflow.lists import list_watches, store as lists
 from awbflow.operations import backlogs
@@ -26,7 +26,7 @@ from awbflow.queue.pauses import Pause
 from awbflow.replays import store as replays
 from awbflow.retention import checkpoints
 from awbflow.sites import store as sites
-from awbflow_admin import status_storage
+from awbflow_admin import locks, status_storage
 
 T = TypeVar("T")
 LATE_SECONDS = 900
@@ -145,7 +145,7 @@ def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> Deploymen
         )
         for name in dict.fromkeys([*PAUSABLE, lag.RELAY, *paused, *letters])
     ]
-    running = is_running(ports) if is_embedded else None
+    running = locks.is_taken(ports.home, locks.WORK) if is_embedded else None
     own, replaying = (stored.sites, stored.replays) if stored else (None, None)
     is_idle = running is False and stored and ask("database", lambda: has_unfinished_work(ports, to_serve=True))
     room = status_storage.disk_space_warning(ports.home, settings.limits) if is_embedded else None
@@ -203,7 +203,7 @@ def _with_folders(ports: Ports, site: Site, found: SiteStatus, *, is_embedded: b
     if not (site.enabled or found.deliveries):
         return found
     troubles = status_storage.folder_problems(
-        ports, site, is_embedded=is_embedded, is_stopped=is_embedded and not is_running(ports)
+        ports, site, is_embedded=is_embedded, is_stopped=is_embedded and not locks.is_taken(ports.home, locks.WORK)
     )
     inbox = troubles.pop(HOT_FOLDER, None)
     return replace(found, unreachable_targets=troubles, hot_folder_trouble=inbox.cause if inbox else None)
@@ -259,14 +259,3 @@ def _waits(db: Connection, site: str, settings: Settings) -> Waits:
     times = unqueued, *(kind.oldest(db, site=site) for kind in kinds)
     screening, decision, batch, build = (round(seconds_since(time), 1) if time else None for time in times)
     return Waits(decision, screening, batch, build, (batch or 0) > settings.batch_wait_seconds + LATE_SECONDS)
-
-
-def is_running(ports: Ports) -> bool:
-    """Whether a process holds the embedded folder's lock."""
-    from filelock import FileLock, Timeout  # not every image has it
-
-    try:
-        with FileLock(ports.home / STATE_FOLDER / "lock").acquire(blocking=False):
-            return False
-    except Timeout:
-        return True

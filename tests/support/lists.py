@@ -37,5 +37,5 @@ class Watched:
     def look(self, times=1):
         for _ in range(times):
             self.watcher.tick(self.ports)
-            self.watcher.visits.wait(90)
+            self.watcher.polls.wait(90)
         return live(self.ports)

@@ -5,19 +5,16 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from awbflow.audit import store as audit
 from awbflow.decisions import results_file
-from awbflow.domain.errors import Conflict
 from awbflow.infra.bus.sqlite import SqliteBus
-from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import traces
 from awbflow.operations import backlogs, resolve_actions
 from awbflow.retention import checkpoints, erase_objects
 from awbflow.worker.pool import WorkerPool
-from awbflow_admin import checkpoint_stage, deployment, startup_check, wiring
+from awbflow_admin import checkpoint_stage, deployment, locks, startup_check, wiring
 from awbflow_admin.actor import shell_quote
 from awbflow_admin.embedded import replay_process
 from awbflow_admin.process import stop_on_signals
@@ -43,13 +40,8 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
     """Locks the folder for this process, and leaves results.jsonl in it. The caller starts the worker pool."""
     startup_check.check()
     ports = deployment.embedded(home)
-    try:
-        lock = FileLock(home / STATE_FOLDER / "lock").acquire(blocking=False)
-    except Timeout:
-        raise Conflict(
-            f"Another awbflow is working in {home}. To give it files: awbflow submit PATH --out {shell_quote(home)}"
-        ) from None
-    with lock, closing(ports.database), traces.exported("embedded"):
+    advice = f"To give it files: awbflow submit PATH --out {shell_quote(home)}"
+    with locks.held(home, locks.WORK, advice=advice), closing(ports.database), traces.exported("embedded"):
         checkpoints.guard(ports)
         checkpoints.write(ports)  # which refuses a stale database before anything is done to it
         ports.objects.keyring.check()  # or every stage would wait for the right key

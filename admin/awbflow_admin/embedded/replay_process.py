@@ -3,22 +3,20 @@
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from threading import Event
 
-from filelock import FileLock, Timeout
-
 from awbflow.domain.errors import Unavailable
 from awbflow.infra.messages.envelope import REPLAY
-from awbflow.infra.ports import STATE_FOLDER, Ports
+from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings, load
 from awbflow.infra.telemetry import logs
 from awbflow.replays import store as replays
 from awbflow.retention import checkpoints
 from awbflow.worker.pool import WorkerPool
 from awbflow.worker.stage import Stage
-from awbflow_admin import process, wiring
+from awbflow_admin import locks, process, wiring
 
 POLL_SECONDS = 0.1
 
@@ -26,7 +24,9 @@ POLL_SECONDS = 0.1
 def work(home: Path, settings: Settings, stop: Event, is_wanted: Callable[[], bool]) -> None:
     """Runs the replay lane's workers for as long as `is_wanted`. Returns at once if another process has the lane."""
     ports = Ports.embedded(home)  # afresh, since its bus remembers where the lane stood
-    with suppress(Timeout), closing(ports.database), _lock(home).acquire(blocking=False):
+    with closing(ports.database), locks.try_lock(home, locks.REPLAY) as is_ours:
+        if not is_ours:
+            return
         checkpoints.guard(ports)
         process.lower_priority()
         workers = settings.workers or wiring.cores()
@@ -46,12 +46,9 @@ def launcher() -> Stage:
 
     def tick(ports: Ports) -> None:
         children[:] = [child for child in children if child.poll() is None]
-        if not children and _any_running(ports):
-            with suppress(Timeout):
-                with _lock(ports.home).acquire(blocking=False):
-                    pass
-                children.append(subprocess.Popen([sys.executable, "-P", "-m", __name__, ports.home]))
-                process.lower_priority(children[-1].pid)  # its imports alone take a second
+        if not children and _any_running(ports) and not locks.is_taken(ports.home, locks.REPLAY):
+            children.append(subprocess.Popen([sys.executable, "-P", "-m", __name__, ports.home]))
+            process.lower_priority(children[-1].pid)  # its imports alone take a second
 
     def close() -> None:
         for child in children:
@@ -59,10 +56,6 @@ def launcher() -> Stage:
             child.wait()
 
     return Stage("replay", tick=tick, close=close)
-
-
-def _lock(home: Path) -> FileLock:
-    return FileLock(home / STATE_FOLDER / "replay.lock")
 
 
 def _any_running(ports: Ports) -> bool:

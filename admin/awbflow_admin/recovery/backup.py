@@ -25,7 +25,8 @@ from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.retention import checkpoints
-from awbflow_admin.recovery import backup_registry, locks, records, tar
+from awbflow_admin import locks
+from awbflow_admin.recovery import backup_registry, records, tar
 from awbflow_admin.recovery.records import ORIGINALS, Claim
 from awbflow_admin.recovery.tar import Label
 

@@ -27,7 +27,8 @@ from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import Settings
 from awbflow.operations.setup import set_up
 from awbflow.retention import checkpoints, journal
-from awbflow_admin.recovery import backup_registry, locks, merge_newer_store, reapply_erasures, reconcile, tar
+from awbflow_admin import locks
+from awbflow_admin.recovery import backup_registry, merge_newer_store, reapply_erasures, reconcile, tar
 from awbflow_admin.recovery.reconcile import Reconciled
 from awbflow_admin.recovery.salvage import Salvage
 from awbflow_admin.recovery.tar import DATABASE, OBJECTS, Label

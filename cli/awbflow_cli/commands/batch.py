@@ -17,7 +17,7 @@ from awbflow.operations import batches as batch_ops
 from awbflow.retention import batch_cleanup
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
-from awbflow_admin import deployment, status
+from awbflow_admin import deployment, locks, status
 from awbflow_admin.actor import command_actor
 from awbflow_admin.site_edits import with_given
 from awbflow_cli.options import AnySite, AsJson, Limit, OutDir, SiteName, site_options
@@ -34,7 +34,7 @@ def flush(site: AnySite = None, out: OutDir = None) -> None:
             names = [sites.get(db, site).name] if site else [one.name for one in sites.every(db)]
             pending = sum(submissions.count_pending(db, name) for name in names)
             documents = sum(batch_ops.flush(db, name, command_actor()) for name in names)
-        awaits_a_run = out and not status.is_running(ports) and status.has_unfinished_work(ports)
+        awaits_a_run = out and not locks.is_taken(ports.home, locks.WORK) and status.has_unfinished_work(ports)
     print(f"Documents sent to be batched: {documents}." if documents else "No document is waiting for a batch.")
     if pending:
         print(f"Files still being read, and so left for a later batch: {pending}.")

@@ -10,7 +10,7 @@ from awbflow.db import migrations
 from awbflow.domain.errors import Conflict
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.retention import checkpoints
-from awbflow_admin import deployment
+from awbflow_admin import deployment, locks
 from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_admin.recovery.salvage import Salvage
 from awbflow_cli.options import By, OutDir
@@ -29,7 +29,7 @@ def recover(
     and the files that have lost their record. No service works on an older database until then.
     """
     from awbflow.operations.setup import set_up
-    from awbflow_admin.recovery import locks, reconcile, republish
+    from awbflow_admin.recovery import reconcile, republish
 
     with (
         deployment.connect(out, checked=not after_restore) as (ports, settings),

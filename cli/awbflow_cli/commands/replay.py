@@ -19,6 +19,8 @@ from awbflow.sites import policies, store as sites
 from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AnySite, AsJson, By, Limit, OutDir
+from awbflow_cli.output import replay_report
+from awbflow_cli.output.replay_report import Report
 from awbflow_cli.output.tables import print_table
 
 app = typer.Typer(name="replay", help="Decide past files again: to audit them, to try a policy, or to mend them.")
@@ -79,8 +81,6 @@ def start(
 @app.command("list")
 def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = None, out: OutDir = None) -> None:
     """List replays, newest first."""
-    from awbflow_cli.output.replay_report import Report
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owners = {one.name: one for one in ([sites.get(db, site)] if site else sites.every(db))}
         reports = [Report.of(db, one.id) for one in replays.newest(db, limit, site)]
@@ -113,8 +113,6 @@ def items(
     out: OutDir = None,
 ) -> None:
     """List a replay's submissions, with what was found of each."""
-    from awbflow_cli.output import replay_report
-
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         found = islice(replay_items.of(db, replays.get(db, replay).id, results or replay_reports.NOTABLE), limit)
         if not as_json:
@@ -166,8 +164,6 @@ def confirm(replay: Id, wait: Wait = True, as_json: AsJson = False, by: By = Non
 def _report(
     ids: Sequence[int], ports: Ports, settings: Settings, out: Path | None, *, wait: bool, as_json: bool
 ) -> None:
-    from awbflow_cli.output.replay_report import Report
-
     if wait:
         from awbflow_cli import replay_wait
 

@@ -48,7 +48,7 @@ _CAUSES = _REMOVES_MOST, _UNUSABLE = "removes_most", "unusable"
 
 def stage(settings: Settings) -> Stage:
     watcher = ListWatcher(settings.limits, settings.list_poll_seconds)
-    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_poll_seconds), close=watcher.visits.wait)
+    return Stage("list", tick=watcher.tick, tick_seconds=min(1, settings.list_poll_seconds), close=watcher.polls.wait)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class ListWatcher:
     def __init__(self, limits: Limits, look_seconds: float) -> None:
         self._limits = limits
         self._look_seconds = look_seconds
-        self.visits = BackgroundTasks("list")
+        self.polls = BackgroundTasks("list")
         self._visited_at: dict[str, float] = {}
         self._looks: dict[str, _FileState] = {}
         self._reported: dict[str, _FileState] = {}
@@ -80,14 +80,14 @@ class ListWatcher:
                 metrics.RECEIVED.labels(site.name, channel)
             if last:
                 metrics.LIST_AGE.labels(site.name).set((now() - last.imported_at).total_seconds())
-            is_busy = self.visits.is_running(site.name)
+            is_busy = self.polls.is_running(site.name)
             seconds = time.monotonic() - self._visited_at.get(site.name, -inf)
             is_out_of_reach = site.name in self._reported or (is_busy and seconds > _HUNG_AFTER)
             is_refused = bool(watch and (watch.trouble or watch.unreachable or is_out_of_reach))
             metrics.LIST_FILE_REFUSED.labels(site.name).set(is_refused)
             if watch and not is_busy and (watch.is_asked or seconds >= self._look_seconds):
                 self._visited_at[site.name] = time.monotonic()
-                self.visits.start(site.name, partial(self._poll, ports, site, watch))
+                self.polls.start(site.name, partial(self._poll, ports, site, watch))
 
     def _poll(self, ports: Ports, site: Site, watch: Watch) -> None:
         if watch.is_asked:

@@ -158,7 +158,7 @@ def test_replicas_give_one_verdict_and_an_older_look_cannot_commit(watched):
     with ThreadPoolExecutor(3) as threads:
         replicas = [ListWatcher(Limits(), 0) for _ in range(3)]
         for _ in range(3):
-            list(threads.map(lambda replica: (replica.tick(ports), replica.visits.wait(90)), replicas))
+            list(threads.map(lambda replica: (replica.tick(ports), replica.polls.wait(90)), replicas))
     assert metric("refusals_total", cause="removes_most") == before + 1
     with ports.database.transaction() as db:
         assert not list_watches.claim(db, stale)

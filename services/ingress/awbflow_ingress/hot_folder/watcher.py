@@ -38,8 +38,8 @@ _SECONDS_TO_RESOLVE = 2
 _CONTESTED = "another site has the same folder"
 
 
-def stage(settings: Settings, patience: QuietPeriods | None = None) -> Stage:
-    watcher = Watcher(settings, patience or QuietPeriods(settings.inbox_patience_seconds))
+def stage(settings: Settings, periods: QuietPeriods | None = None) -> Stage:
+    watcher = Watcher(settings, periods or QuietPeriods(settings.inbox_patience_seconds))
     return Stage("inbox", tick=watcher.follow_sites, close=watcher.close)
 
 
@@ -89,10 +89,10 @@ class _Poller:
 
 
 class Watcher:
-    def __init__(self, settings: Settings, patience: QuietPeriods) -> None:
+    def __init__(self, settings: Settings, periods: QuietPeriods) -> None:
         self._limits = settings.limits
-        self._patience = patience
-        self._looker = CompletenessChecker(settings.limits)
+        self._periods = periods
+        self._checker = CompletenessChecker(settings.limits)
         self._errands = BackgroundTasks("inbox")
         self._watches: dict[tuple[str, Path], _Poller] = {}
         self._real: dict[Path, Path] = {}
@@ -139,7 +139,7 @@ class Watcher:
                 metrics.INBOX_MISSING.labels(site).set(bool(watch.trouble))
                 metrics.INBOX_WAIT.labels(site).set(watch.inbox.longest_wait)
             elif site in wanted:
-                inbox = Inbox(site, path, Intake(ports, self._limits), self._looker, self._patience)
+                inbox = Inbox(site, path, Intake(ports, self._limits), self._checker, self._periods)
                 self._watches[site, path] = watch = _Poller(ports.database, inbox, channel, inside)
                 self._errands.start(watch, partial(watch.run, self._errands))
         causes = {site: watch.trouble for (site, _), watch in self._watches.items()}
@@ -150,7 +150,7 @@ class Watcher:
         for watch in self._watches.values():
             watch.stop.set()
         self._errands.wait()
-        self._looker.close()
+        self._checker.close()
 
     def _resolve(self, paths: set[Path]) -> None:
         """Resolves new folders' links. One on a hung share goes by its own spelling until it answers."""

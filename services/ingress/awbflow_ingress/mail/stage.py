@@ -35,7 +35,7 @@ _LONGEST_WAIT_SECONDS = 300
 def stage(settings: Settings) -> Stage:
     rounds = MailPoller(settings)
     return Stage(
-        "mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.visits.close
+        "mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.polls.close
     )
 
 
@@ -59,8 +59,8 @@ class MailPoller:
         self._settings = settings
         self._lease = timedelta(seconds=2 * settings.mail_timeout_seconds)
         self._credentials: dict[Mailbox, Credentials] = {}
-        """One for each mailbox that is wanted now. A visit ends when its own has gone."""
-        self.visits = BackgroundTasks("mail")
+        """One for each mailbox that is wanted now. A poll ends when its own has gone."""
+        self.polls = BackgroundTasks("mail")
 
     def start_due(self, ports: Ports) -> None:
         with ports.database.reading() as db:
@@ -74,12 +74,12 @@ class MailPoller:
         for mailbox, credentials in self._credentials.items():
             standing = standings.get(key := (mailbox.site, mailbox.name))
             metrics.MAILBOX_FAILING.labels(*key).set(bool(standing and standing.trouble))
-            if not self.visits.is_running(key) and (standing is None or standing.due_at <= now()):
+            if not self.polls.is_running(key) and (standing is None or standing.due_at <= now()):
                 with ports.database.transaction() as db:
                     is_ours = schedule.claim(db, *key, self._lease)
                 if is_ours:
                     failures = standing.failures if standing else 0
-                    self.visits.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
+                    self.polls.start(key, partial(self._poll_and_reschedule, ports, mailbox, credentials, failures))
 
     def _poll_and_reschedule(self, ports: Ports, mailbox: Mailbox, credentials: Credentials, failures: int) -> None:
         """Polls, and sets the next time, with backoff after failures. If that fails, the lease runs out."""
@@ -102,7 +102,7 @@ class MailPoller:
         renew = schedule.row(mailbox.site, mailbox.name).renewer(ports.database, self._lease)
 
         def go_on() -> None:
-            if self.visits.stop.is_set() or mailbox not in self._credentials:
+            if self.polls.stop.is_set() or mailbox not in self._credentials:
                 raise Stopping
             renew()
 

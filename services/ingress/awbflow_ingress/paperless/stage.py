@@ -36,13 +36,13 @@ _LONGEST_REST_SECONDS, _LONGEST_WAIT_SECONDS = 60, 300
 
 def stage(settings: Settings) -> Stage:
     rounds = FetchWorker(settings)
-    return Stage(PAPERLESS, tick=rounds.start_due, close=rounds.visits.close)
+    return Stage(PAPERLESS, tick=rounds.start_due, close=rounds.polls.close)
 
 
 class FetchWorker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.visits = BackgroundTasks(PAPERLESS)
+        self.polls = BackgroundTasks(PAPERLESS)
         self._outages: dict[str, Outage] = {}
         """By site."""
 
@@ -50,14 +50,14 @@ class FetchWorker:
         with ports.database.reading() as db:
             due = [site.name for site in sites.every(db) if site.paperless and _next_notice(db, site)]
         for site in due:
-            if not (self.visits.is_running(site) or is_resting(self._outages.get(site))):
-                self.visits.start(site, partial(self.fetch_due, ports, site))
+            if not (self.polls.is_running(site) or is_resting(self._outages.get(site))):
+                self.polls.start(site, partial(self.fetch_due, ports, site))
 
     def fetch_due(self, ports: Ports, name: str) -> None:
         """Fetches a site's documents until none is due, or the server is found to be down."""
         settings = self._settings
         lease = timedelta(seconds=settings.paperless_download_timeout_seconds + 5 * settings.paperless_timeout_seconds)
-        while not self.visits.stop.is_set():
+        while not self.polls.stop.is_set():
             with ports.database.transaction() as db:
                 if (notice := _next_notice(db, site := sites.get(db, name), lock=True)) is None:
                     return
