@@ -7,7 +7,6 @@ from datetime import timedelta
 from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
 from awbflow.db import statements
-from awbflow.db.database import Database
 from awbflow.db.tables import extras
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
@@ -15,6 +14,7 @@ from awbflow.domain.sites import Site
 from awbflow.domain.topology import Enrichment
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Tag, Transcribe
+from awbflow.infra.ports import Ports
 from awbflow.queue import load_shedding, outbox, pauses
 from awbflow.queue.scheduling import ScheduledRow
 from awbflow.sites import store as sites
@@ -49,12 +49,12 @@ def may_run(db: Connection, stage: Enrichment, site: Site) -> bool:
     return is_open and not (is_resting or pauses.is_paused(db, stage)) and load_shedding.worst(db) < Shedding.TAGGING
 
 
-def feed(database: Database, stage: Enrichment, depth: int) -> None:
+def feed(stage: Enrichment, depth: int, ports: Ports) -> None:
     """Sends due jobs, to keep up to `depth` of each site's on the bus."""
-    with database.reading() as db:
+    with ports.database.reading() as db:
         if not any(_sendable(db, stage, depth)):
             return
-    with database.advisory_lock(f"feed {stage}") as turn:
+    with ports.database.advisory_lock(f"feed {stage}") as turn:
         if turn:
             with turn.transaction() as db:
                 for site, submission_id in list(_sendable(db, stage, depth)):

@@ -75,6 +75,7 @@ _file, _notice, _is_unknown = tables.submissions.c, tables.paperless_notices.c, 
 UNDECIDED = Backlog(tables.submissions, _file.status == Status.PENDING, oldest=func.min(_file.received_at))
 CASES = Backlog(cases, oldest=func.min(cases.c.opened_at))
 APPROVALS = Backlog(tables.approvals)
+CASE_RETRIES = Backlog(tables.retries)
 UNBATCHED = Backlog(batch_parts, batch_parts.c.batch_id.is_(None), oldest=func.min(batch_parts.c.queued_at))
 UNBUILT = Backlog(batches, batches.c.finished_at.is_(None), oldest=func.min(batches.c.closed_at))
 DELIVERIES = Backlog(

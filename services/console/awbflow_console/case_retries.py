@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, select
 
 from awbflow.db.database import Database, upsert
 from awbflow.db.tables import approvals, cases, retries
@@ -10,6 +10,7 @@ from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason
+from awbflow.operations import backlogs
 
 _CASES_PER_TICK = 100
 _CUT_SHORT = (
@@ -26,11 +27,7 @@ def queue_all(db: Connection, site: str) -> int:
     """Queues the site's cases whose outcome could change. Returns how many now wait to be retried."""
     theirs = select(cases.c.submission_id, cases.c.site).filter_by(site=site).where(_COULD_CHANGE)
     db.execute(upsert(db, retries).from_select(["submission_id", "site"], theirs).on_conflict_do_nothing())
-    return count(db, site)
-
-
-def count(db: Connection, site: str) -> int:
-    return db.execute(select(func.count()).select_from(retries).filter_by(site=site)).scalar_one()
+    return backlogs.CASE_RETRIES.of(db, site=site).count
 
 
 def send_some(database: Database) -> None:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from urllib.parse import urlsplit
 
 import structlog
@@ -34,9 +35,7 @@ _LONGEST_RETRY_SECONDS = 300
 
 
 def stage(settings: Settings, queue_depth: int) -> Stage:
-    def feed(ports: Ports) -> None:
-        jobs.feed(ports.database, Enrichment.TAG, queue_depth)
-
+    feed = partial(jobs.feed, Enrichment.TAG, queue_depth)
     return Stage(Enrichment.TAG.value, (Tag,), Tagger(settings).handle, give_up=_give_up, tick=feed)
 
 

@@ -10,7 +10,7 @@ from awbflow.db.tables import cases
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES
 from awbflow.domain.switches import Switch
 from awbflow.domain.wording import counted
-from awbflow.operations import batches as batch_ops, sites as site_ops
+from awbflow.operations import backlogs, batches as batch_ops, sites as site_ops
 from awbflow_console import case_retries, paths
 from awbflow_console.auth import Supervisor
 
@@ -34,7 +34,8 @@ def board(req: Supervisor) -> Response:
     site, for_a_person = req.site.name, func.count().filter(cases.c.reason.in_(ONLY_A_PERSON_RELEASES))
     counts = select(func.count().label("open"), for_a_person.label("for_a_person")).where(cases.c.site == site)
     with req.database.reading() as db:
-        queues, held, retrying = print_queue.queues(db, site), db.execute(counts).one(), case_retries.count(db, site)
+        queues, held = print_queue.queues(db, site), db.execute(counts).one()
+        retrying = backlogs.CASE_RETRIES.of(db, site=site).count
     return req.page("controls/board.html", queues=queues, cases=held, retrying=retrying)
 
 

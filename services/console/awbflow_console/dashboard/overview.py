@@ -90,7 +90,7 @@ def _count(db: Connection, site: Site, settings: Settings, last: Figures | None)
     failing = backlogs.paperless_failing(db, site.name, settings.paperless_threshold) if site.paperless else {}
     return Figures(
         at=now(),
-        flow=flow.of(db, site.name),
+        flow=flow.Flow(db, site.name),
         periods=throughput.of(db, site.name, last.periods if last else ()),
         has_files=bool(last and last.has_files) or db.scalar(any_file) is not None,
         listed=lists.latest(db, site.name),

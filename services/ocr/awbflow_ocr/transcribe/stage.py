@@ -32,9 +32,7 @@ _NONE = Transcript(None, is_whole=False)
 
 
 def stage(settings: Settings, queue_depth: int) -> Stage:
-    def feed(ports: Ports) -> None:
-        jobs.feed(ports.database, Enrichment.TRANSCRIBE, queue_depth)
-
+    feed = partial(jobs.feed, Enrichment.TRANSCRIBE, queue_depth)
     reader = Transcriber(settings.limits)
     handle = partial(transcribe, reader, settings)
     return Stage(Enrichment.TRANSCRIBE.value, (Transcribe,), handle, give_up=_give_up, tick=feed, close=reader.close)
