@@ -103,6 +103,23 @@ def test_small_bold_type_that_a_black_and_white_scan_clogs_proves_nothing(verdic
     assert verdict(scan(original, bilevel), original) is Verdict.ILLEGIBLE
 
 
+def heavy(pixels):
+    return np.where(pixels > 180, 255, 0).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "size", "dpi"), [("fail", "fall", 9, 200), ("fail", "fall", 6.5, 300), ("fall", "fail", 7, 300)]
+)
+def test_a_heavy_black_and_white_scan_hides_no_bold_i(verdict, old, new, size, dpi):
+    original, amended = (typed(f"Goods {word} the test", size, "Helvetica-Bold") for word in (old, new))
+    assert verdict(scan(amended, heavy, dpi=dpi), original) not in REPEATS
+
+
+def test_small_type_that_a_black_and_white_scan_keeps_open_is_proved(verdict):
+    original = typed("Deliver if the goods fail the test", 7.5, "Courier-Bold", at=(60, 50))
+    assert verdict(scan(original, bilevel, dpi=300), original) is Verdict.SAME
+
+
 def test_round_stickers_are_no_punched_holes(verdict):
     def stickers(canvas):
         for y in 222, 188:

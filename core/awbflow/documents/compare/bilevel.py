@@ -18,16 +18,19 @@ _BLURS = (0.7, 1.4)
 _SOFTNESS = (0.25, 0.15, 0.1, 0.08)  # of the threshold, in each round of fitting
 _CELL, _MOST_STEP = 4, 0.5
 _GLYPH, _WORD = 1.1, 4  # cells that share a shift along the line, and across it, so that a comma can't rise to a point
+_SLACK = 0.3  # pixels
 _SAMPLES = 20_000
 _ROW = 1024
+_STEPS = np.eye(2, dtype=np.float32) / 2
 
 
 def unexplained_ink(pair: Pair, xs: Image, ys: Image, is_sideways: bool) -> Image:
     """At each of these places in the frame, the ink that the moved page has or lacks and that no rounding explains.
 
-    It is in pixels of black, and infinite unless that page is a fine black-and-white scan.
+    It is in pixels of black, and infinite unless that page is a fine black-and-white scan. A second row has what is
+    left if any edge may be a little off, which excuses nothing in a gap or on a hairline.
     """
-    page, scan, unexplained = pair.fixed.ink, pair.moved, np.full(len(xs), np.inf)
+    page, scan, unexplained = pair.fixed.ink, pair.moved, np.full((2, len(xs)), np.inf)
     if (bits := scan.plate.bits) is None or scan.grain > _COARSEST:
         return unexplained
     near = np.zeros_like(page)
@@ -46,11 +49,14 @@ def unexplained_ink(pair: Pair, xs: Image, ys: Image, is_sideways: bool) -> Imag
         spots += _shifts((seen - threshold) / softness, cells, spots, is_black, is_sideways)
         some = slice(None, None, len(spots) // _SAMPLES + 1)
         shares, threshold = _fitted(_at(planes, spots[some]), is_black[some], np.append(shares, threshold) / softness)
-    wrong = np.maximum((threshold - _at(planes, spots) @ shares) * (2 * is_black - 1), 0)
-    found = np.zeros(page.shape, np.float32)
-    np.add.at(found, (cells[:, 1], cells[:, 0]), wrong * 2 * np.pi / density.prod())
-    worst: Image = dilate(blurred(found, 1), 7)[ys, xs]
-    return worst
+    seen = cv2.transform(planes, shares[None])
+    slope = np.hypot(*(_slope(seen, spots, step) for step in _STEPS))
+    wrong = (threshold - _at(seen, spots)[:, 0]) * (2 * is_black - 1)
+    for row, slack in enumerate((0, _SLACK)):
+        found = np.zeros(page.shape, np.float32)
+        np.add.at(found, (cells[:, 1], cells[:, 0]), np.maximum(wrong - slack * slope, 0))
+        unexplained[row] = dilate(blurred(found, 1), 7)[ys, xs] * 2 * np.pi / density.prod()
+    return unexplained
 
 
 def _pixels_in(cells: Image, bits: Image, overlay: Overlay, density: Image) -> tuple[Image, Image, Image]:
@@ -77,8 +83,8 @@ def _shifts(odds: Image, cells: Image, spots: Image, is_black: Image, is_sideway
     index = cells[:, 1] // _CELL * columns + cells[:, 0] // _CELL
     reaches = ((_GLYPH, _WORD), (_GLYPH, _GLYPH)) if is_sideways else ((_GLYPH, _GLYPH), (_WORD, _GLYPH))
     shifts = []
-    for step, (across, down) in zip(np.eye(2, dtype=np.float32) / 2, reaches, strict=True):
-        slope = (_at(odds, spots + step) - _at(odds, spots - step))[:, 0]
+    for step, (across, down) in zip(_STEPS, reaches, strict=True):
+        slope = _slope(odds, spots, step)
         terms = (is_black - chance) * slope, chance * (1 - chance) * slope**2
         sums = (np.bincount(index, term, rows * columns).reshape(rows, -1).astype(np.float32) for term in terms)
         pull, hold = (cv2.GaussianBlur(each, (0, 0), sigmaX=across, sigmaY=down) for each in sums)
@@ -95,6 +101,10 @@ def _fitted(tones: Image, is_black: Image, start: Image) -> tuple[Image, float]:
         fit = fit + np.linalg.solve(curvature, known.T @ (is_black - chance))
     fit /= max(fit[:-1].sum(), 1e-3)
     return fit[:-1], float(fit[-1])
+
+
+def _slope(image: Image, spots: Image, step: Image) -> Image:
+    return (_at(image, spots + step) - _at(image, spots - step))[:, 0]
 
 
 def _chance(odds: Image) -> Image:

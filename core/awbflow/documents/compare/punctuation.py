@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from awbflow.documents.compare.filters import Image, boxes_of
+from awbflow.documents.compare.filters import Image, boxes_of, dilate
 from awbflow.documents.compare.residual import Residual
 
 _WIDEST, _TALLEST = 8, 11
@@ -12,6 +12,8 @@ _CLEAR = 5
 _TAIL = 1.05  # pixels; a point and a comma nearly always end further apart, and two points nearly never
 _FAINTEST, _PLAIN = 0.15, 0.39
 _MOST_READ = 5
+_DOT, _GAP = 0.7, 0.6  # shares of the darkest ink nearby
+_CLOSED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,20 @@ def doubtful_dots(strokes: Image, residue: Residual, noise: float) -> list[Dot]:
         else:
             others.append((most, x, y))
     return tailed + [Dot(x, y, has_tail=False) for _, x, y in sorted(others, reverse=True)[:_MOST_READ]]
+
+
+def joins_a_dot(sharp: Image, scan: Image) -> bool:
+    """Whether a dot that stands just above or below a stroke is joined to it on the scan, where an i is then an l."""
+    inked = sharp > np.maximum(_DOT * dilate(sharp, 7), 80)
+    boxes, wide, solid = boxes_of(inked.view(np.uint8)), dilate(sharp, 5, 1), dilate(scan, 3, 1) >= _CLOSED
+    for left, top, width, height in boxes[(boxes[:, 2:] <= _WIDEST).all(axis=1) & (boxes[:, 2:] > 1).all(axis=1)]:
+        x, y = left + width // 2, top + height // 2
+        for way in slice(y, None), slice(y, None, -1):
+            stem = slice(height // 2 + 4, height // 2 + 4 + _CLEAR)
+            has_gap = wide[way, x][: stem.stop].min() < _GAP * wide[y, x]  # a hairline of the same letter is none
+            if has_gap and inked[way, x][stem].all() and solid[way, x][: stem.stop].all():
+                return True
+    return False
 
 
 def _ends(ink: Image) -> Image:

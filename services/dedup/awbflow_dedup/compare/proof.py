@@ -75,14 +75,13 @@ def _compare_print(pair: Pair, doubt: Verdict | None, readers: Readers) -> Verdi
     residue = residual_of(images[0], images[1])
     found = diff_regions(residue, lines, small_height(other))
     reader = PlaceReader(readers.recogniser, (images[2], images[3]), lines)
-    if doubt := doubt or _doubt_in(found, is_too_coarse(other, images[3], lines)):
+    if doubt := doubt or _doubt_in(found, is_too_coarse(pair, images[2], images[3], lines)):
         return Verdict.OTHER_TEXT if _reads_otherwise(found, reader) else doubt
     if residue.differ_in_weight or any(may_be_a_point(speck, lines) for speck in specks):
         return Verdict.UNEXPLAINED
     dots = doubtful_dots(lines.strokes, residue, found.noise)
-    if is_only_rounding(pair, found.slight, dots, is_sideways, reader) and not may_be_other_punctuation(dots, reader):
-        return Verdict.SAME
-    return Verdict.UNEXPLAINED
+    is_rounding = is_only_rounding(pair, lines, found.slight, dots, is_sideways, reader)
+    return Verdict.SAME if is_rounding and not may_be_other_punctuation(dots, reader) else Verdict.UNEXPLAINED
 
 
 def _doubt_in(found: DiffRegions, is_coarse: bool) -> Verdict | None:
