@@ -48,6 +48,10 @@ async def chunks(request: Request, room: int, past_it: HTTPException) -> AsyncGe
         yield chunk
 
 
+async def in_memory(request: Request, room: int, past_it: HTTPException) -> bytes:
+    return b"".join([chunk async for chunk in chunks(request, room, past_it)])
+
+
 def too_large(most_bytes: int) -> HTTPException:
     return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A file may be at most {most_bytes // MEGABYTE} MB.")
 

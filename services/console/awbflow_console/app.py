@@ -11,8 +11,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
-from awbflow_console import audit, controls, dashboard, errors, paths, pictures, retention, review
+from awbflow_console import controls, dashboard, errors, paths, pictures, retention, review
 from awbflow_console.access import emergency, oidc, own_account, people, sign_in
+from awbflow_console.audit import routes as audit
 from awbflow_console.context import Context
 from awbflow_console.idempotency.middleware import IdempotentForms
 from awbflow_console.sandbox_pool import SandboxPool
@@ -44,7 +45,7 @@ def create_app(ports: Ports, settings: Settings) -> FastAPI:
     app.add_middleware(IdempotentForms, database=ports.database)
     app.add_middleware(SecurityMiddleware, origin=settings.console_url)
     access = sign_in.router, oidc.router, own_account.router, emergency.router, people.router
-    parts = *review.routers, *dashboard.routers, *controls.routers, *audit.routers, *retention.routers
+    parts = *review.routers, *dashboard.routers, *controls.routers, audit.router, *retention.routers
     for router in (*access, pictures.router, *parts):
         app.include_router(router, prefix=paths.ROOT)
     app.mount(paths.to("/static"), _Assets(packages=[("awbflow_console", "static")]))

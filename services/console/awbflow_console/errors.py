@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import structlog
 from fastapi import FastAPI, Request, Response
@@ -33,7 +33,7 @@ def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def stated(request: Request, error: HTTPException) -> Response:
         if error.status_code == HTTPStatus.UNAUTHORIZED and not _wants_json(request):
-            then = _current_path(request) if request.method in SAFE_METHODS else _referrer(request)
+            then = _with_query(request.url.components) if request.method in SAFE_METHODS else _referrer(request)
             return pages.redirect(request, paths.to("/sign-in", then=then))
         detail = _NOT_FOUND if error.detail == HTTPStatus.NOT_FOUND.phrase else error.detail
         return response_for(request, error.status_code, detail, error.headers)
@@ -103,14 +103,13 @@ def _wants_json(request: Request) -> bool:
     return request.headers.get("accept", "").startswith("application/json")
 
 
-def _current_path(request: Request) -> str:
-    return request.url.path + (f"?{request.url.query}" if request.url.query else "")
+def _with_query(url: SplitResult) -> str:
+    return url.path + (f"?{url.query}" if url.query else "")
 
 
 def _referrer(request: Request) -> str | None:
     try:
-        parts = urlsplit(request.headers.get("referer", ""))
+        path = _with_query(urlsplit(request.headers.get("referer", "")))
     except ValueError:
         return None
-    path = parts.path + (f"?{parts.query}" if parts.query else "")
     return path if path == paths.safe_redirect(path) else None

@@ -23,6 +23,7 @@ from awbflow_console.auth import SiteRequest, UserRequest, Viewer
 
 router = APIRouter(prefix=paths.SITE)
 STEP_SECONDS = 300
+_PREVIEW_SIDES = 400, 1600
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ def signed_url(req: UserRequest, site: str, picture: Picture) -> str:
     """An image's URL. It lasts one to two steps, and is the same throughout one, so a prefetch is not fetched again."""
     until = (int(now().timestamp()) // STEP_SECONDS + 2) * STEP_SECONDS
     return paths.at(site, "/pictures/" + _signer(req, site).dumps([until, msgspec.to_builtins(picture)]))
+
+
+def previews(req: SiteRequest, pdf: str | None, pages: int, batch_id: str | None = None) -> list[list[str]]:
+    """For each of a PDF's first pages, the address of a small picture and of a large one."""
+    return [
+        [signed_url(req, req.site.name, Picture(pdf, page, side, batch_id=batch_id)) for side in _PREVIEW_SIDES]
+        for page in range(1, pages + 1)
+        if pdf
+    ]
 
 
 @router.get("/pictures/{token}")

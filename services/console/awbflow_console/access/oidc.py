@@ -17,6 +17,7 @@ from awbflow.audit import store as audit
 from awbflow.domain.roles import Role
 from awbflow.infra.settings import Settings, reveal
 from awbflow.infra.telemetry.logs import describe
+from awbflow.web.not_found import or_404
 from awbflow_console import cookies, pages, paths
 from awbflow_console.access import accounts, grants
 from awbflow_console.access.grants import Grant, Kind
@@ -96,9 +97,7 @@ def _sign_in(request: Request, app: Context, claims: Mapping[str, Any], then: st
 
 def _client(request: Request) -> StarletteOAuth2App:
     client: StarletteOAuth2App | None = request.app.state.provider
-    if client is None:
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    return client
+    return or_404(client)
 
 
 def _redirect_uri(request: Request, app: Context) -> str:

@@ -10,8 +10,7 @@ from awbflow.audit import store as audit
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE, Role
 from awbflow_console import cookies, pages, paths
-from awbflow_console.access import accounts, grants, invitations, rate_limit, sessions
-from awbflow_console.access.grants import Grant
+from awbflow_console.access import accounts, grants, invitations, operations, rate_limit, sessions
 from awbflow_console.access.invitations import Invitation
 from awbflow_console.auth import SignedIn
 from awbflow_console.context import AppContext, Context
@@ -97,8 +96,7 @@ def start_session(db: Connection, request: Request, app: Context, name: str, way
 def _make_administrator(db: Connection, name: str) -> None:
     if not accounts.create(db, name):
         raise Refused("That name is taken. Choose another.")
-    grants.give(db, Grant(name, EVERY_SITE, Role.ADMINISTRATOR))
-    audit.record(db, EVERY_SITE, accounts.actor(name), "role.given", name, role=Role.ADMINISTRATOR)
+    operations.give_role(db, name, EVERY_SITE, Role.ADMINISTRATOR, accounts.actor(name))
 
 
 def _check_local_accounts(app: Context) -> None:

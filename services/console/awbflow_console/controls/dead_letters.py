@@ -1,10 +1,9 @@
 """Routes for listing, showing and redriving dead letters: events that a stage has given up on."""
 
-from http import HTTPStatus
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Form, Response
 from sqlalchemy import Connection, func, select
 
 from awbflow.db import tables
@@ -14,6 +13,7 @@ from awbflow.domain.wording import counted
 from awbflow.operations import dead_letters as letter_ops
 from awbflow.queue import dead_letters
 from awbflow.queue.dead_letters import Letter
+from awbflow.web.not_found import or_404
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Supervisor
 from awbflow_console.pages import sentence
@@ -65,9 +65,7 @@ def redrive(req: Supervisor, letter_id: str) -> Response:
 
 
 def _letter(db: Connection, req: SiteRequest, letter_id: str) -> Letter:
-    if not (found := dead_letters.newest(db, 1, is_open=False, site=req.site.name, id=letter_id)):
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    return found[0]
+    return or_404(dead_letters.newest(db, 1, is_open=False, site=req.site.name, id=letter_id))[0]
 
 
 def _cause(code: str) -> str:

@@ -1,8 +1,6 @@
 """Routes for a site's print batches: list, show, download and reprint."""
 
-from http import HTTPStatus
-
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from sqlalchemy import Connection, select
 
@@ -15,9 +13,10 @@ from awbflow.domain.actions import Kind
 from awbflow.operations import batches as batch_ops
 from awbflow.web import downloads
 from awbflow.web.downloads import Form
+from awbflow.web.not_found import or_404
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Supervisor, Viewer
-from awbflow_console.dashboard.previews import previews
+from awbflow_console.pictures import previews
 from awbflow_console.retention.subjects import names_of
 
 router = APIRouter(prefix=paths.SITE)
@@ -74,9 +73,7 @@ def reprint(req: Supervisor, batch_id: str) -> RedirectResponse:
 
 
 def _found(db: Connection, req: SiteRequest, id_or_name: str) -> Batch:
-    if (batch := batches.find(db, req.site.name, id_or_name)) is None:
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    return batch
+    return or_404(batches.find(db, req.site.name, id_or_name))
 
 
 def _withdrawn(db: Connection, batch: Batch) -> set[tuple[str, str]]:

@@ -23,9 +23,10 @@ from awbflow.enrichment import taggings
 from awbflow.submissions import store as submissions
 from awbflow.web import downloads
 from awbflow.web.erased import unless_erased
+from awbflow.web.not_found import or_404
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
-from awbflow_console.dashboard.previews import previews
+from awbflow_console.pictures import previews
 from awbflow_console.retention import hold_lookup, lineage_summary
 from awbflow_console.review.case_lookup import get_submission
 
@@ -69,8 +70,7 @@ def original(req: Viewer, submission_id: UUID) -> StreamingResponse:
 def _timeline(req: SiteRequest, submission_id: str) -> HTMLResponse:
     site = req.site.name
     with req.database.reading() as db:
-        if (found := lineage.of(db, site, submission_id)) is None:
-            raise HTTPException(HTTPStatus.NOT_FOUND)
+        found = or_404(lineage.of(db, site, submission_id))
         submission = submissions.get(db, site, found.id)
         expired_at = lineage_summary.expired_at(db, submission)
         shown = {
@@ -93,7 +93,7 @@ def _erased_page(req: SiteRequest, submission_id: str) -> HTMLResponse:
     with req.database.reading() as db:
         erased, inside = submissions.get(db, site, submission_id), select(tables.submissions.c.id)
         members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=erased.id)).all())
-        entry = lineage_summary.erasure_entry(db, erased)
+        entry = lineage_summary.audit_entry(db, erased, "submission.erased")
     return req.page("keeping/husk.html", one=erased, entry=entry, members=members[::-1])
 
 

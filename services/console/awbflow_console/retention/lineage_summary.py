@@ -48,15 +48,11 @@ def of(db: Connection, submission: Submission) -> Summary:
 
 def expired_at(db: Connection, submission: Submission) -> datetime | None:
     """When retention took its original. None too for one that was never stored."""
-    entry = None if submission.original else _entry(db, submission, "original.expired")
+    entry = None if submission.original else audit_entry(db, submission, "original.expired")
     return entry.at if entry else None
 
 
-def erasure_entry(db: Connection, erased: Submission) -> Row[Any] | None:
-    return _entry(db, erased, "submission.erased")
-
-
-def _entry(db: Connection, submission: Submission, action: str) -> Row[Any] | None:
+def audit_entry(db: Connection, submission: Submission, action: str) -> Row[Any] | None:
     """Its audit entry with that action. SQL does not filter by action, or it might walk all of the site's."""
     theirs = db.execute(select(audit).filter_by(site=submission.site, subject=submission.id)).all()
     return next((one for one in theirs if one.action == action), None)

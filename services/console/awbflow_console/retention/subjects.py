@@ -1,10 +1,9 @@
 """Resolves the subject of a hold or an erasure: a submission, a shipment or the site."""
 
 from collections.abc import Collection
-from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import HTTPException, Query
+from fastapi import Query
 from sqlalchemy import Connection, select
 
 from awbflow.db import tables
@@ -13,6 +12,7 @@ from awbflow.domain.filenames import as_text
 from awbflow.domain.retention import Extent, Subject
 from awbflow.retention import awb_input
 from awbflow.submissions import store as submissions, unaided
+from awbflow.web.not_found import or_404
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest
 
@@ -30,8 +30,7 @@ def resolve(db: Connection, req: SiteRequest, extent: Extent, name: str) -> Subj
         return subject
     if not subject.name:  # which is every erased file's name
         raise Refused("Give the submission's id, or its file's name.")
-    if not (found := submissions.ids_named(db, site, subject.name)):
-        raise HTTPException(HTTPStatus.NOT_FOUND, f"No submission at {site} has that id or file name.")
+    found = or_404(submissions.ids_named(db, site, subject.name), f"No submission at {site} has that id or file name.")
     if len(found) > 1:
         raise Refused(f"{len(found):,} submissions have that name. Search for it, and go on from the right one's page.")
     return Subject(site, extent, found[0])

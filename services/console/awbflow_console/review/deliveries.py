@@ -1,10 +1,9 @@
 """Routes for actions that have not reached their targets: list, retry, and settle an unknown outcome."""
 
 from enum import StrEnum
-from http import HTTPStatus
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Form, Response
 from sqlalchemy import ColumnElement, Connection, func, literal_column, select
 
 from awbflow.actions import folder_faults, queries, store as actions
@@ -14,6 +13,7 @@ from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.wording import counted
 from awbflow.operations import resolve_actions, target_folder
 from awbflow.sites import store as sites
+from awbflow.web.not_found import or_404
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Supervisor, Viewer
 from awbflow_console.fields import FormText
@@ -118,9 +118,7 @@ def settle(
 
 
 def _action(db: Connection, req: SiteRequest, action_id: str, *, lock: bool = False) -> Action:
-    if not (found := actions.where(db, _COLUMN.id == action_id, _COLUMN.site == req.site.name, lock=lock)):
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    return found[0]
+    return or_404(actions.where(db, _COLUMN.id == action_id, _COLUMN.site == req.site.name, lock=lock))[0]
 
 
 def _open(req: SiteRequest, show: Tab) -> tuple[ColumnElement[bool], ...]:

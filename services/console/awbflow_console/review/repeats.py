@@ -10,6 +10,7 @@ from awbflow.domain.screening import Likeness
 from awbflow.duplicates import similar_pages
 from awbflow.operations import duplicates
 from awbflow.web.erased import unless_erased
+from awbflow.web.not_found import or_404
 from awbflow_console import pages, paths, pictures
 from awbflow_console.auth import Reviewer, SiteRequest, Viewer
 from awbflow_console.pictures import Picture
@@ -55,8 +56,7 @@ def side_by_side(req: Viewer, submission_id: str, page: int | None = None, kind:
 def differences(req: Viewer, submission_id: str, page: int | None = None, kind: str | None = None) -> dict[str, str]:
     """Diffs the two pages on request, so that screening spends nothing on pages that nobody looks at."""
     with unless_erased(req.database, req.site.name, submission_id), req.database.reading() as db:
-        if not (every := pairs.of(db, get_even_if_erased(db, req, submission_id).id)):
-            raise HTTPException(HTTPStatus.NOT_FOUND)
+        every = or_404(pairs.of(db, get_even_if_erased(db, req, submission_id).id))
         source = pairs.source_of(db, req.site.name, pair := _chosen(every, page, kind))
     if not source.clean or (found := pairs.differences(req.app, pair, source.clean)) is None:
         raise HTTPException(HTTPStatus.GONE, "The earlier page is no longer stored.")

@@ -54,16 +54,8 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
     problems.add_handlers(app)
     request_metrics.count_requests(app)
     app.add_middleware(protocol.TusMiddleware)
-    for router in (
-        submissions.router,
-        results.router,
-        decisions.router,
-        tus.router,
-        lists.router,
-        batches.router,
-        paperless.router,
-    ):
-        app.include_router(router)
+    for part in (submissions, results, decisions, tus, lists, batches, paperless):
+        app.include_router(part.router)
     docs.serve_docs(app)
     probes.add_routes(app, health)
     return app

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from sqlalchemy import Connection
 
@@ -18,6 +18,7 @@ from awbflow.domain.sites import Site
 from awbflow.operations import batches as batch_ops
 from awbflow.web import downloads
 from awbflow.web.downloads import Form
+from awbflow.web.not_found import or_404
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.auth import CallerKey, Manager, Reader
 from awbflow_ingress.api.context import AppContext, Context
@@ -100,9 +101,7 @@ def reprint(app: AppContext, site: Manager, key: CallerKey, batch_id: UUID) -> C
 
 
 def _batch_or_404(db: Connection, site: Site, batch_id: UUID) -> Batch:
-    if (batch := batches.find(db, site.name, str(batch_id))) is None:
-        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such batch.")
-    return batch
+    return or_404(batches.find(db, site.name, str(batch_id)), "This site has no such batch.")
 
 
 def _download(app: Context, site: Site, batch_id: UUID, form: Form, by: str) -> StreamingResponse:

@@ -17,11 +17,12 @@ from awbflow.duplicates.screenings import Released
 from awbflow.lists.parse import manual_entry
 from awbflow.operations import duplicates, review
 from awbflow.submissions import store as submissions
-from awbflow.web.bodies import chunks
+from awbflow.web.bodies import in_memory
 from awbflow.web.erased import unless_erased
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.auth import CallerKey, Manager
 from awbflow_ingress.api.context import AppContext
+from awbflow_ingress.api.results import NO_SUCH_SUBMISSION
 
 router = APIRouter(tags=["Submissions"])
 _MOST = 2000
@@ -56,7 +57,7 @@ def _existing_submission(app: AppContext, site: Manager, submission_id: UUID) ->
     with app.database.reading() as db:
         if submissions.exists(db, site.name, str(submission_id)):
             return str(submission_id)
-    raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
+    raise HTTPException(HTTPStatus.NOT_FOUND, NO_SUCH_SUBMISSION)
 
 
 ExistingSubmission = Annotated[str, Depends(_existing_submission)]
@@ -65,7 +66,7 @@ ExistingSubmission = Annotated[str, Depends(_existing_submission)]
 async def _read_decision(request: Request, _: ExistingSubmission) -> Word:
     """Parses the body. FastAPI itself would read one of any size, and before it looks at the key."""
     too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A decision may be at most {_MOST_KB} KB.")
-    body = b"".join([chunk async for chunk in chunks(request, _MOST_KB * 1024, too_large)])
+    body = await in_memory(request, _MOST_KB * 1024, too_large)
     try:
         return Word.model_validate_json(body)
     except ValidationError as error:

@@ -16,6 +16,7 @@ from awbflow.lists.parse import manual_entry
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import Entry, ListChange, Version
 from awbflow.operations import lists as list_ops
+from awbflow.web.not_found import or_404
 from awbflow_ingress import list_watcher
 from awbflow_ingress.api import bodies, problems
 from awbflow_ingress.api.auth import CallerKey, Manager, Reader
@@ -105,9 +106,7 @@ def get_list_versions(
 def get_list_entry(app: AppContext, site: Reader, awb: str) -> Entry:
     """When it came on the list, and when it left if it has."""
     with app.database.reading() as db:
-        if found := lists.entry(db, site.name, manual_entry.number(awb, site)):
-            return found
-    raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
+        return or_404(lists.entry(db, site.name, manual_entry.number(awb, site)), _NEVER_LISTED)
 
 
 @router.delete("/numbers/{awb}", summary="Remove a number", dependencies=[LIST_LOCK])
@@ -115,8 +114,7 @@ def remove_from_list(app: AppContext, site: Manager, key: CallerKey, awb: str) -
     """It stops matching at once, with no grace period. Asking twice changes nothing more."""
     number = manual_entry.number(awb, site)
     with app.database.transaction() as db:
-        if not lists.entry(db, site.name, number):
-            raise HTTPException(HTTPStatus.NOT_FOUND, _NEVER_LISTED)
+        or_404(lists.entry(db, site.name, number), _NEVER_LISTED)
         return list_ops.remove(db, site.name, {number}, Way.API, key.actor)
 
 

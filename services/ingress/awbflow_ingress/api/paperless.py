@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request
 
 from awbflow.domain.errors import Conflict
 from awbflow.paperless import fetch_queue
-from awbflow.web.bodies import chunks
+from awbflow.web.bodies import in_memory
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.auth import Notifier
 from awbflow_ingress.api.context import AppContext
@@ -33,7 +33,7 @@ async def _read_notice(request: Request, _: Notifier) -> Noticed:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, advice)
     too_much = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The body may be {_MOST_BYTES} bytes. {advice}")
-    body = b"".join([chunk async for chunk in chunks(request, _MOST_BYTES, too_much)])
+    body = await in_memory(request, _MOST_BYTES, too_much)
     return Noticed(document_id_in(body), ignored_fields_in(body))
 
 

@@ -4,11 +4,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from http import HTTPStatus
-from typing import Annotated, TypeVar
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from awbflow.decisions import lineage, results
@@ -18,18 +17,18 @@ from awbflow.domain.errors import Erased
 from awbflow.domain.outcomes import Status
 from awbflow.submissions import shipment_search
 from awbflow.web.erased import unless_erased
+from awbflow.web.not_found import or_404
 from awbflow_ingress.api.auth import Reader
 from awbflow_ingress.api.context import AppContext
 
 router = APIRouter(prefix="/v1/submissions", tags=["Submissions"])
-T = TypeVar("T")
+NO_SUCH_SUBMISSION = "This site has no such submission."
 
 
 def _time(text: str) -> datetime:
     try:
-        time = datetime.fromisoformat(
-            re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d)", r"\1+", text)
-        )  # a bare + arrives as a space
+        # A bare + arrives as a space.
+        time = datetime.fromisoformat(re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d)", r"\1+", text))
         if time.tzinfo:
             return time.astimezone(UTC)
     except (ValueError, OverflowError):
@@ -79,7 +78,7 @@ def search(app: AppContext, site: Reader, wanted: Annotated[Wanted, Query()]) ->
 def get_result(app: AppContext, site: Reader, submission_id: UUID) -> Result:
     """What has become of a submission so far. Of one that is `erased`, only its id, channel and time are left."""
     with app.database.reading() as db:
-        return _or_404(results.one(db, site.name, str(submission_id)))
+        return or_404(results.one(db, site.name, str(submission_id)), NO_SUCH_SUBMISSION)
 
 
 @router.get("/{submission_id}/lineage", summary="Trace a submission", response_description="Its result and history.")
@@ -87,12 +86,6 @@ def get_lineage(app: AppContext, site: Reader, submission_id: UUID) -> Lineage:
     """Where it came from, each decision with what it rests on, what it repeats, and where it went."""
     wanted = site.name, str(submission_id)
     with suppress(Erased), unless_erased(app.database, *wanted), app.database.reading() as db:
-        return _or_404(lineage.of(db, *wanted))
+        return or_404(lineage.of(db, *wanted), NO_SUCH_SUBMISSION)
     with app.database.reading() as db:  # the first look may have seen some of it from before the erasure
-        return _or_404(lineage.of(db, *wanted))
-
-
-def _or_404(answer: T | None) -> T:
-    if answer is None:
-        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such submission.")
-    return answer
+        return or_404(lineage.of(db, *wanted), NO_SUCH_SUBMISSION)

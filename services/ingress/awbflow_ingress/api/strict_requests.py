@@ -11,7 +11,7 @@ from typing import Any
 from fastapi import HTTPException, Request
 
 from awbflow.domain.errors import Refused
-from awbflow.web.bodies import chunks
+from awbflow.web.bodies import in_memory
 
 _EMPTY_BODIES = (b"", b"{}", b"null", b'""')  # some clients cannot POST without one
 _MOST_EMPTY_BYTES = 16
@@ -28,10 +28,7 @@ async def check_request(request: Request) -> None:
     if "requestBody" not in operation:
         advice = f"Its parameters go in the address: {', '.join(known)}." if known else "It has no parameters."
         no_body = HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, f"This route takes no body. {advice}")
-        if (
-            b"".join([chunk async for chunk in chunks(request, _MOST_EMPTY_BYTES, no_body)]).strip()
-            not in _EMPTY_BODIES
-        ):
+        if (await in_memory(request, _MOST_EMPTY_BYTES, no_body)).strip() not in _EMPTY_BODIES:
             raise no_body
 
 
