@@ -70,7 +70,7 @@ def hazards_within(db: Connection, script: Script) -> list[str]:
 
 
 def _of_tables(before: Catalogue, after: Catalogue) -> Iterator[str]:
-    for key, old in before.tables.items():
+    for key, old in sorted(before.tables.items()):
         if (new := after.tables.get(key)) is None:
             yield f"{old.owner}: dropped or renamed"
         elif new.file != old.file:

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, inspect, text
 from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 
-HEAD = "0011"
+HEAD = "0006"
 
 
 def check(database: Database) -> None:

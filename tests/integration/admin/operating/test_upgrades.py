@@ -33,12 +33,7 @@ MADE = {
     "0003": "ad1c018006ba",
     "0004": "6972b4451f4d",
     "0005": "886289884cb9",
-    "0006": "b6299bae047c",
-    "0007": "68876204f087",
-    "0008": "7c31dbf22deb",
-    "0009": "72cb34f736f0",
-    "0010": "0f46e8930c4f",
-    "0011": "c694244beca6",
+    "0006": "c694244beca6",
 }
 """What each migration leaves. One that has been applied anywhere is never edited: add another, and its line here."""
 

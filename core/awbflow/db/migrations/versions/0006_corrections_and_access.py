@@ -1,0 +1,146 @@
+"""Adds what corrections, target folders, lists, access, retention and mailboxes keep.
+
+That is: filings that outlast a decision; folders' marks and troubles, and batches that went missing uncollected;
+removals by hand, a list's file, and when the archive last had a shipment's document; emergency permits, the sites
+that each password opens, and sent forms; the checkpoint; and how far each mailbox's folder has been read.
+"""
+
+from collections import defaultdict
+
+import sqlalchemy as sa
+from alembic import op
+
+from awbflow.db.tables.columns import Instant, Json
+
+revision = "0006"
+down_revision = "0005"
+harmless = {
+    "accounts: read whole under a lock": "It has a row for each person.",
+    "sites: read whole under a lock": "It has a row for each site, and no more.",
+}
+
+
+def upgrade() -> None:
+    # The audit trail is read first, while no table is locked.
+    links = _latest_links() if op.get_bind().scalar(sa.text("SELECT count(*) FROM accounts")) else {}
+    _drop_unchosen_periods()
+    op.create_table(
+        "kept_filings",
+        sa.Column("filing_id", sa.Text(), nullable=False),
+        *(sa.Column(name, sa.Integer(), nullable=False) for name in ("version", "position")),
+        sa.Column("pages", Json, nullable=False),
+        sa.PrimaryKeyConstraint("filing_id", "version", name="kept_filings_pk"),
+        sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="kept_filings_filing_id_fk", ondelete="CASCADE"),
+    )
+    op.add_column("actions", sa.Column("missing_at", Instant, nullable=True))
+    op.create_table(
+        "folder_marks",
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("mark", sa.Text(), nullable=True),
+        sa.Column("next_mark", sa.Text(), nullable=True),
+        sa.Column("accepted_at", Instant, nullable=True),
+        sa.Column("replaced_at", Instant, nullable=True),
+        sa.PrimaryKeyConstraint("path", name="folder_marks_pk"),
+    )
+    op.create_table(
+        "folder_troubles",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("can_accept", sa.Boolean(), nullable=False),
+        sa.Column("seen_at", Instant, nullable=False),
+        sa.PrimaryKeyConstraint("site", "target", name="folder_troubles_pk"),
+    )
+    op.create_table(
+        "list_removals",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("is_standing", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "awb", "version", name="list_removals_pk"),
+    )
+    op.add_column("list_versions", sa.Column("followed", Json, nullable=True))
+    op.add_column("list_watches", sa.Column("short", Json, nullable=True))
+    op.add_column("archive_answers", sa.Column("last_archived_at", Instant, nullable=True))
+    op.add_column("accounts", sa.Column("invited_by", sa.Text(), nullable=True))
+    op.add_column("accounts", sa.Column("password_sites", Json, nullable=True))
+    accounts = sa.table("accounts", sa.column("name"), sa.column("invited_by"), sa.column("password_sites", Json))
+    for name, (maker, sites) in links.items():
+        limit = sa.null() if sites is None else sorted(sites)
+        op.execute(accounts.update().where(accounts.c.name == name).values(invited_by=maker, password_sites=limit))
+    op.create_table(
+        "emergency_permits",
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("account", "site", "role")),
+        sa.ForeignKeyConstraint(
+            ["account"], ["accounts.name"], name="emergency_permits_account_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("account", "site", name="emergency_permits_pk"),
+    )
+    op.create_table(
+        "sent_forms",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("sent_at", Instant, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("answer", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="sent_forms_pk"),
+    )
+    op.create_index("sent_forms_by_state", "sent_forms", ["state", "sent_at"])
+    op.create_table(
+        "checkpoints",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="checkpoints_pk"),
+    )
+    op.add_column("mailboxes", sa.Column("position", Json, nullable=True))
+
+
+def _latest_links() -> dict[str, tuple[str, set[str] | None]]:
+    """By account: who made its password's link in the console, and the sites that it may open, or None for any.
+
+    Only the audit trail knows, so this follows it from the start.
+    """
+    columns = (sa.column(name, sa.Text()) for name in ("site", "actor", "action", "subject"))
+    audit = sa.table("audit", *columns, sa.column("number"), sa.column("facts", Json))
+    sites = ["*", *op.get_bind().scalars(sa.text("SELECT name FROM sites"))]
+    wanted = audit.c.site.in_(sites), audit.c.action.in_(("role.given", "role.taken", "account.invited"))
+    roles: dict[str, dict[tuple[str, bool], str]] = defaultdict(dict)
+    links: dict[str, tuple[str, set[str] | None]] = {}
+
+    def administered_by(name: str) -> set[str]:
+        theirs = {site for (site, _), role in roles[name].items() if role == "administrator"}
+        limit = links[name][1] if name in links else None
+        return theirs if limit is None else limit if "*" in theirs else theirs & limit
+
+    for entry in op.get_bind().execute(sa.select(audit).where(*wanted).order_by(audit.c.number)).all():
+        name, place = entry.subject, (entry.site, entry.actor == "provider")
+        if entry.action == "role.given":
+            roles[name][place] = entry.facts["role"]
+        elif entry.action == "role.taken":
+            roles[name].pop(place, None)
+        elif entry.actor.startswith("user "):
+            reach = administered_by(maker := entry.actor.removeprefix("user "))
+            links[name] = maker, None if "*" in reach else reach | {entry.site}
+        else:
+            links.pop(name, None)
+    for name, (maker, limit) in links.items():
+        if limit and "*" not in (held := {site for site, _ in roles[name]}):
+            links[name] = maker, limit & held
+    return links
+
+
+def _drop_unchosen_periods() -> None:
+    """Drops the seven years that every site was stored with, unless the audit trail tells that someone chose them."""
+    db = op.get_bind()
+    sites = sa.table("sites", sa.column("name"), sa.column("config", Json))
+    audit = sa.table("audit", sa.column("site"), sa.column("action"), sa.column("facts", Json))
+    for name, config in db.execute(sa.select(sites).with_for_update(key_share=True)).all():
+        entries = db.scalars(sa.select(audit.c.facts).where(audit.c.site == name, audit.c.action == "retention.set"))
+        chosen = {setting.removeprefix("retention.") for facts in entries for setting in facts.get("changed", ())}
+        periods = dict(config.get("retention", {}))
+        for kind in {"original_years", "decision_years"} - chosen:
+            if periods.get(kind) == 7:
+                del periods[kind]
+        if "decision_years" in periods:  # an original goes with its decision
+            periods.setdefault("original_years", periods["decision_years"])
+        db.execute(sa.update(sites).where(sites.c.name == name).values(config=config | {"retention": periods}))
