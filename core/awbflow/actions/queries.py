@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import fields
 
-import msgspec
 from sqlalchemy import Connection, func, select
 
 from awbflow.actions.outages import TARGET_IS_DOWN
 from awbflow.actions.store import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
+from awbflow.db import records
 from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings
 from awbflow.domain.actions import Action, Attempt, Kind
 
@@ -33,7 +33,7 @@ def newest(
 def attempts(db: Connection, action_id: str, after: int = 0) -> list[Attempt]:
     query = select(*(action_attempts.c[field.name] for field in fields(Attempt))).filter_by(action_id=action_id)
     query = query.where(action_attempts.c.number > after)
-    return msgspec.convert(db.execute(query.order_by("number")).all(), list[Attempt], from_attributes=True)
+    return records.every(db, Attempt, query.order_by("number"))
 
 
 def blockers(db: Connection, action_ids: Collection[str]) -> dict[str, str]:

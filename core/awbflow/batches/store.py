@@ -33,6 +33,10 @@ class Batch:
     tiff: str | None = None
     """Both are None until it is built, and again once it has been cleared."""
 
+    def file_for(self, name: str) -> str | None:
+        """The key of the PDF or the TIFF, whichever is delivered under this name."""
+        return self.pdf if name.endswith(".pdf") else self.tiff
+
     @property
     def first_id(self) -> str:
         """The id of the batch whose covers and parts it has: its own, or for a reprint the one that it repeats."""

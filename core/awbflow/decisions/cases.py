@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
+from awbflow.db import records
 from awbflow.db.database import upsert
 from awbflow.db.tables import case_notes, cases
 from awbflow.domain.decisions import Recommendation
@@ -75,8 +75,7 @@ def sync(db: Connection, submission: Submission, outcome: Recommendation) -> Non
 
 
 def find(db: Connection, submission_id: str) -> Case | None:
-    row = db.execute(select(cases).filter_by(submission_id=submission_id)).first()
-    return msgspec.convert(row, Case, from_attributes=True) if row else None
+    return records.first(db, Case, select(cases).filter_by(submission_id=submission_id))
 
 
 def is_unclaimed() -> ColumnElement[bool]:
@@ -146,7 +145,7 @@ def add_note(db: Connection, submission_id: str, text: str, by: str) -> None:
 def notes(db: Connection, submission_id: str, most: int) -> list[Note]:
     """A case's notes, newest first."""
     query = select(case_notes).filter_by(submission_id=submission_id).order_by(case_notes.c.number.desc())
-    return msgspec.convert(db.execute(query.limit(most)).all(), list[Note], from_attributes=True)
+    return records.every(db, Note, query.limit(most))
 
 
 def _change(db: Connection, submission_id: str, values: dict[str, Any], **only_if: object) -> bool:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Executable, func, select
+from sqlalchemy import Connection, func, select
 
-from awbflow.db import tables
+from awbflow.db import records, tables
 from awbflow.db.tables import (
     actions,
     batch_parts,
@@ -29,7 +29,6 @@ from awbflow.domain.reading import Box
 from awbflow.domain.screening import Screened
 from awbflow.submissions import store as submissions
 
-T = TypeVar("T")
 MOST_OBSERVATIONS = 500
 _IS_CURRENT = filings.c.withdrawn_at.is_(None)
 
@@ -172,7 +171,7 @@ def _unaided(found: Lineage) -> Lineage:
 def _members(db: Connection, site: str, submission_id: str) -> list[Member]:
     column = tables.submissions.c
     query = select(column.id, column.name.label("file"), column.status).filter_by(site=site, parent_id=submission_id)
-    return _all(db, Member, query.order_by(column.received_at, column.arrival))  # as its index is
+    return records.every(db, Member, query.order_by(column.received_at, column.arrival))  # as its index is
 
 
 def _decisions(db: Connection, submission_id: str) -> list[Decided]:
@@ -205,7 +204,7 @@ def repeats_of(db: Connection, submission_id: str) -> list[Repeated]:
     query = query.join_from(repeats, filings, filings.c.id == repeats.c.filing_id)
     query = query.outerjoin(original, original.c.id == repeats.c.original_filing)
     query = query.where(filings.c.submission_id == submission_id, _IS_CURRENT, repeats.c.superseded_at.is_(None))
-    return _all(db, Repeated, query.order_by(filings.c.position, repeats.c.page))
+    return records.every(db, Repeated, query.order_by(filings.c.position, repeats.c.page))
 
 
 def _revisions(db: Connection, result: Result) -> list[Revision]:
@@ -222,7 +221,7 @@ def _revisions(db: Connection, result: Result) -> list[Revision]:
 def _batches(db: Connection, submission_id: str) -> list[Batched]:
     query = select(batches, batch_parts.c.awb, batch_parts.c.pages).join_from(filings, batch_parts).join(batches)
     query = query.where(filings.c.submission_id == submission_id)
-    return _all(db, Batched, query.order_by(batches.c.closed_at, batch_parts.c.position))
+    return records.every(db, Batched, query.order_by(batches.c.closed_at, batch_parts.c.position))
 
 
 def _deliveries(db: Connection, submission_id: str, batch_ids: list[str]) -> list[Delivery]:
@@ -234,8 +233,4 @@ def _deliveries(db: Connection, submission_id: str, batch_ids: list[str]) -> lis
         func.coalesce(actions.c.delivered_as, actions.c.name).label("name"),
         *actions.c["id", "kind", "target", "folder", "state", "attempts", "done_at"],
     ).outerjoin_from(actions, batches, batches.c.id == actions.c.subject_id)
-    return _all(db, Delivery, query.where(actions.c.subject_id.in_(subject_ids)).order_by(actions.c.number))
-
-
-def _all(db: Connection, kind: type[T], query: Executable) -> list[T]:
-    return [msgspec.convert(row, kind, from_attributes=True) for row in db.execute(query)]
+    return records.every(db, Delivery, query.where(actions.c.subject_id.in_(subject_ids)).order_by(actions.c.number))

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
 from awbflow.audit import store as audit
-from awbflow.db import tables
+from awbflow.db import records, tables
 from awbflow.db.tables import approvals, observation_sets
 from awbflow.decisions import cases, filings, store as decisions, urgency
 from awbflow.decisions.cases import Claim
@@ -78,8 +77,7 @@ def validate(
 
 def approval_of(db: Connection, site: str, submission_id: str) -> Approval | None:
     """The request that waits for a second person. None too once a later decision has overtaken it."""
-    row = db.execute(select(approvals).filter_by(site=site, submission_id=submission_id)).first()
-    found = msgspec.convert(row, Approval, from_attributes=True) if row else None
+    found = records.first(db, Approval, select(approvals).filter_by(site=site, submission_id=submission_id))
     return found if found and found.ruling.supersedes == submissions.get(db, site, submission_id).version else None
 
 

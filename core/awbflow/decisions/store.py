@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, select
 
 from awbflow.actions import enqueue
 from awbflow.audit import store as audit
-from awbflow.db import statements, tables
+from awbflow.db import records, statements, tables
 from awbflow.db.tables import approvals, decisions
 from awbflow.decisions import cases, filings, moved_originals, notify_targets
 from awbflow.decisions.filings import StoredFiling
@@ -116,8 +116,8 @@ def _awaits_approval(db: Connection, submission: Submission) -> bool:
 def _reopen_followers(db: Connection, submission: Submission, decision: Decision) -> None:
     """Reopens the cases of copies that only followed a withdrawn file, or one would be printed in its place."""
     for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
-        every = db.execute(select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc()))
-        made = msgspec.convert(every.all(), list[CurrentDecision], from_attributes=True)
+        every = select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc())
+        made = records.every(db, CurrentDecision, every)
         own = next(one for one in made if not one.pins.follows)
         if made[0].pins.follows == submission.id and own.status in HELD:
             outcome = Recommendation(Status(own.status), own.reason, proposals=own.proposals, weighing=own.weighing)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import msgspec
 from sqlalchemy import Connection, delete, select, update
 
-from awbflow.db.database import upsert
+from awbflow.db import records, statements
 from awbflow.db.tables import list_watches as watches
 from awbflow.domain.ids import new_id
 from awbflow.domain.shipment_list import FileOutline, Layout
@@ -37,7 +36,7 @@ def start(db: Connection, site: str, path: str, layout: Layout) -> None:
     if (old := get(db, site)) and (old.path, old.layout) == (path, layout):
         return
     fresh = vars(Watch(site, path, layout, new_id(), is_asked=False, judged=None, trouble=None, unreachable=None))
-    db.execute(upsert(db, watches).values(fresh).on_conflict_do_update(index_elements=["site"], set_=fresh))
+    statements.put(db, watches, fresh)
 
 
 def stop(db: Connection, site: str) -> bool:
@@ -46,13 +45,11 @@ def stop(db: Connection, site: str) -> bool:
 
 
 def get(db: Connection, site: str) -> Watch | None:
-    row = db.execute(select(watches).filter_by(site=site)).first()
-    return msgspec.convert(row, Watch, from_attributes=True) if row else None
+    return records.first(db, Watch, select(watches).filter_by(site=site))
 
 
 def every(db: Connection) -> dict[str, Watch]:
-    rows = db.execute(select(watches)).all()
-    return {watch.site: watch for watch in msgspec.convert(rows, list[Watch], from_attributes=True)}
+    return {watch.site: watch for watch in records.every(db, Watch, select(watches))}
 
 
 def request_reload(db: Connection, site: str) -> None:

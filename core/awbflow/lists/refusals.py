@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, select, update
 
 from awbflow.audit import store as audit
-from awbflow.db.database import upsert
+from awbflow.db import records, statements
 from awbflow.db.tables import list_refusals as refusals
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
@@ -27,16 +27,14 @@ class Refusal:
 def record(db: Connection, site: str, source: ListSource, why: str, held: AwbList | None = None) -> Refusal:
     content = msgspec.json.encode(held, order="deterministic") if held else None
     refusal = Refusal(now(), source, why, hashlib.sha256(content).hexdigest()[:12] if content else None)
-    row = {**vars(refusal), "held": content}
-    db.execute(upsert(db, refusals).values(site=site, **row).on_conflict_do_update(index_elements=["site"], set_=row))
+    statements.put(db, refusals, {"site": site, **vars(refusal), "held": content})
     audit.record(db, site, SYSTEM, "list.refused", way=source.way, confirm_id=refusal.confirm_id)
     return refusal
 
 
 def last(db: Connection, site: str) -> Refusal | None:
     about = select(refusals.c.refused_at, refusals.c.source, refusals.c.why, refusals.c.confirm_id)
-    row = db.execute(about.filter_by(site=site)).first()
-    return msgspec.convert(row, Refusal, from_attributes=True) if row else None
+    return records.first(db, Refusal, about.filter_by(site=site))
 
 
 def held(db: Connection, site: str) -> AwbList:

@@ -27,6 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import Insert
 
 from awbflow.audit import store as audit
+from awbflow.db import records
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_entries as entries, list_versions as versions, sites as site_table
 from awbflow.db.tables.columns import Json
@@ -180,10 +181,8 @@ def followed(db: Connection, site: str) -> tuple[FileOutline | None, Version | N
     if not (taken := db.execute(newest.where(versions.c.followed.is_not(None))).first()):
         return None, None
     is_other_way = versions.c.source["way"].as_string().not_in([way.value for way in AUTOMATIC_WAYS])
-    newer = db.execute(newest.where(versions.c.version > taken.version, is_other_way)).first()
-    return msgspec.convert(taken.followed, FileOutline), msgspec.convert(
-        newer, Version, from_attributes=True
-    ) if newer else None
+    newer = records.first(db, Version, newest.where(versions.c.version > taken.version, is_other_way))
+    return msgspec.convert(taken.followed, FileOutline), newer
 
 
 def current_version(db: Connection, site: str) -> int:
@@ -198,8 +197,8 @@ def current_versions(db: Connection) -> dict[str, int]:
 
 def history(db: Connection, site: str, most: int) -> list[Version]:
     """The list's versions, newest first."""
-    rows = db.execute(select(versions).filter_by(site=site).order_by(versions.c.version.desc()).limit(most))
-    return msgspec.convert(rows.all(), list[Version], from_attributes=True)
+    query = select(versions).filter_by(site=site).order_by(versions.c.version.desc())
+    return records.every(db, Version, query.limit(most))
 
 
 def latest(db: Connection, site: str) -> Version | None:

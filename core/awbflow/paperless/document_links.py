@@ -4,11 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
-import msgspec
 from sqlalchemy import ColumnElement, Connection, select
 
 from awbflow.actions import enqueue
-from awbflow.db import statements
+from awbflow.db import records, statements
 from awbflow.db.tables import paperless_links
 from awbflow.domain.ids import now
 from awbflow.domain.paperless import PAPERLESS, Written
@@ -67,5 +66,4 @@ def queue_update(db: Connection, site: Site, submission: Submission) -> None:
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[Link]:
-    found = db.execute(select(paperless_links).where(*conditions).order_by(_COLUMN.linked_at.desc())).all()
-    return msgspec.convert(found, list[Link], from_attributes=True)
+    return records.every(db, Link, select(paperless_links).where(*conditions).order_by(_COLUMN.linked_at.desc()))

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import msgspec
 from sqlalchemy import Connection, case, delete, select, update
 
+from awbflow.db import records
 from awbflow.db.database import upsert
 from awbflow.db.tables import paperless_notices as notices
 from awbflow.domain.ids import now
@@ -41,8 +41,8 @@ def next_due(db: Connection, site: str, *, with_backfill: bool, lock: bool = Fal
     for is_backfill in (False, True) if with_backfill else (False,):
         query = select(notices).filter_by(site=site, is_backfill=is_backfill).where(_COLUMN.due_at <= now())
         query = query.order_by(_COLUMN.due_at, _COLUMN.document_id).limit(1)
-        if row := db.execute(query.with_for_update(skip_locked=True) if lock else query).first():
-            return msgspec.convert(row, Notice, from_attributes=True)
+        if notice := records.first(db, Notice, query.with_for_update(skip_locked=True) if lock else query):
+            return notice
     return None
 
 
@@ -71,5 +71,4 @@ def drop(db: Connection, site: str, document_ids: Collection[int] | None) -> lis
 def waiting(db: Connection, site: str, most: int) -> list[Notice]:
     """The queued documents, failing ones first."""
     order = case((_FAILING, 0), else_=1), _COLUMN.is_backfill, _COLUMN.document_id
-    found = db.execute(select(notices).filter_by(site=site).order_by(*order).limit(most)).all()
-    return msgspec.convert(found, list[Notice], from_attributes=True)
+    return records.every(db, Notice, select(notices).filter_by(site=site).order_by(*order).limit(most))

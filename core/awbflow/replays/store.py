@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-import msgspec
-from sqlalchemy import Connection, Executable, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from awbflow.audit import store as audit
+from awbflow.db import records
 from awbflow.db.tables import replays
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
@@ -49,18 +49,18 @@ class Replay:
 def get(db: Connection, replay_id: int, site: str | None = None, *, lock: bool = False) -> Replay:
     """Gets a replay. With a site, another site's is not found."""
     query = select(replays).filter_by(id=replay_id, **({"site": site} if site else {}))
-    if not (found := _all(db, query.with_for_update(key_share=True) if lock else query)):
+    if not (found := records.every(db, Replay, query.with_for_update(key_share=True) if lock else query)):
         raise Refused(f"There is no replay {replay_id}: see awbflow replay list.")
     return found[0]
 
 
 def newest(db: Connection, most: int, site: str | None = None) -> list[Replay]:
     query = select(replays).filter_by(**({"site": site} if site else {}))
-    return _all(db, query.order_by(replays.c.id.desc()).limit(most))
+    return records.every(db, Replay, query.order_by(replays.c.id.desc()).limit(most))
 
 
 def running(db: Connection) -> list[Replay]:
-    return _all(db, select(replays).filter_by(state=State.RUNNING).order_by(replays.c.id))
+    return records.every(db, Replay, select(replays).filter_by(state=State.RUNNING).order_by(replays.c.id))
 
 
 def count_running(db: Connection) -> int:
@@ -105,8 +105,4 @@ def end_if_through(db: Connection, replay: Replay) -> None:
 
 
 def change(db: Connection, replay: Replay, **values: object) -> Replay:
-    return _all(db, update(replays).filter_by(id=replay.id).values(values).returning(replays))[0]
-
-
-def _all(db: Connection, query: Executable) -> list[Replay]:
-    return msgspec.convert(db.execute(query).all(), list[Replay], from_attributes=True)
+    return records.every(db, Replay, update(replays).filter_by(id=replay.id).values(values).returning(replays))[0]

@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import ColumnElement, Connection, select
 
-from awbflow.db import statements
+from awbflow.db import records, statements
 from awbflow.db.tables import erasures
 from awbflow.domain.ids import now
 from awbflow.domain.retention import Extent, ExternalCopies, Subject
@@ -65,8 +65,7 @@ def add(db: Connection, erasure: Erasure) -> bool:
 
 def find(db: Connection, erasure_id: str, *, lock: bool = False) -> Erasure | None:
     query = select(erasures).filter_by(id=erasure_id)
-    row = db.execute(query.with_for_update(key_share=True) if lock else query).first()
-    return msgspec.convert(row, Erasure, from_attributes=True) if row else None
+    return records.first(db, Erasure, query.with_for_update(key_share=True) if lock else query)
 
 
 def get(db: Connection, erasure_id: str, *, lock: bool = False) -> Erasure:
@@ -78,8 +77,7 @@ def get(db: Connection, erasure_id: str, *, lock: bool = False) -> Erasure:
 def ordered(db: Connection, site: str, most: int | None = None, *conditions: ColumnElement[bool]) -> list[Erasure]:
     """The erasures that people have ordered, newest first."""
     query = select(erasures).filter_by(site=site).where(erasures.c.extent.is_not(None), *conditions)
-    found = db.execute(query.order_by(erasures.c.ordered_at.desc()).limit(most)).all()
-    return msgspec.convert(found, list[Erasure], from_attributes=True)
+    return records.every(db, Erasure, query.order_by(erasures.c.ordered_at.desc()).limit(most))
 
 
 def due(db: Connection, most: int) -> list[str]:

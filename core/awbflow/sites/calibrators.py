@@ -6,7 +6,7 @@ from importlib.resources import files
 import msgspec
 from sqlalchemy import Connection, select
 
-from awbflow.db.database import upsert
+from awbflow.db import statements
 from awbflow.db.tables import calibrators
 from awbflow.domain.calibration import SHIPPED, Calibrator
 from awbflow.domain.errors import Refused
@@ -21,8 +21,8 @@ def shipped() -> Calibrator:
 
 
 def save(db: Connection, calibrator: Calibrator, site: str = _EVERY_SITE) -> None:
-    row = upsert(db, calibrators).values(site=site, id=calibrator.id, calibrator=calibrator, recorded_at=now())
-    db.execute(row.on_conflict_do_nothing())
+    row = {"site": site, "id": calibrator.id, "calibrator": calibrator, "recorded_at": now()}
+    statements.add_if_new(db, calibrators, row)
 
 
 def get(db: Connection, site: str, name: str) -> Calibrator:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
-from sqlalchemy import Connection, Executable, bindparam, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
-from awbflow.db import statements
+from awbflow.db import records, statements
 from awbflow.db.tables import policies
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
@@ -42,13 +42,13 @@ def add(db: Connection, site: str, policy: Policy, effective_at: datetime, by: s
 
 
 def get(db: Connection, site: str, version: int) -> Version:
-    if not (found := _all(db, select(policies).filter_by(site=site, version=version))):
+    if not (found := records.every(db, Version, select(policies).filter_by(site=site, version=version))):
         raise Refused(f"Site {site} has no policy version {version}.")
     return found[0]
 
 
 def history(db: Connection, site: str) -> list[Version]:
-    return _all(db, select(policies).filter_by(site=site).order_by(policies.c.version))
+    return records.every(db, Version, select(policies).filter_by(site=site).order_by(policies.c.version))
 
 
 def in_force(db: Connection, site: str, instant: datetime, known_at: datetime | None = None) -> Version:
@@ -61,7 +61,3 @@ def in_force(db: Connection, site: str, instant: datetime, known_at: datetime | 
 
 def for_submission(db: Connection, site: Site, submission: Submission) -> Version:
     return in_force(db, site.name, site.policy_instant(submission.received_at))
-
-
-def _all(db: Connection, query: Executable) -> list[Version]:
-    return msgspec.convert(db.execute(query).all(), list[Version], from_attributes=True)

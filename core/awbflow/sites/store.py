@@ -6,7 +6,6 @@ import msgspec
 from sqlalchemy import Connection, select, update
 
 from awbflow.db import statements
-from awbflow.db.database import upsert
 from awbflow.db.tables import sites
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
@@ -24,8 +23,8 @@ _LOCKED = _CONFIG.with_for_update(key_share=True)  # NO KEY UPDATE, so that rows
 def create(db: Connection, site: Site, policy: Policy | None = None, by: str = SYSTEM) -> bool:
     """Adds a site with its first policy. False if the name is taken."""
     _check(db, site)
-    row = upsert(db, sites).values(name=site.name, config=config_json.to_json(site), changed_at=now())
-    if is_new := db.scalar(row.on_conflict_do_nothing().returning(sites.c.name)) is not None:
+    row = {"name": site.name, "config": config_json.to_json(site), "changed_at": now()}
+    if is_new := statements.add_if_new(db, sites, row) is not None:
         publish(db, site.name, policy or Policy(), policies.THE_BEGINNING, by)
     return is_new
 

@@ -19,10 +19,8 @@ def stage(settings: Settings) -> Stage:
 
 
 def read(reader: FastReader, event: Rendered, work: UnitOfWork) -> None:
-    derivatives, formats = (
-        Derivatives(work.ports, work.site, event.sha256),
-        work.policy_for(event.submission_id).numbers.formats,
-    )
+    derivatives = Derivatives(work.ports, work.site, event.sha256)
+    formats = work.policy_for(event.submission_id).numbers.formats
     key = derivatives.key(f"ocr-{derived_id(reader.versions, formats, event.clean, event.ocr_pages)}.json")
     is_stored = derivatives.find_reading(key) is not None
     metrics.CACHE.labels("ocr", "hit" if is_stored else "miss").inc()

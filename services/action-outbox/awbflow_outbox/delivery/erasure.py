@@ -7,7 +7,6 @@ from awbflow.actions import store as actions
 from awbflow.batches import store as batches
 from awbflow.batches.store import Batch
 from awbflow.db import statements, tables
-from awbflow.domain.actions import Action
 from awbflow.domain.retention import CopyState
 from awbflow.domain.targets import PENDING_PRINT
 from awbflow.infra.messages.envelope import Envelope
@@ -48,14 +47,10 @@ def erase_at_target(attempt: Attempt, store: FileStore) -> str:
 
 def _with_remake(attempt: Attempt, batch: Batch) -> Attempt:
     """The same attempt, with the batch's new file as its content. Asks for that if it is not there."""
-    if (key := _file_of(batch, attempt.action)) and attempt.ports.objects.is_sound(key):
+    if (key := batch.file_for(attempt.action.name)) and attempt.ports.objects.is_sound(key):
         return replace(attempt, action=replace(attempt.action, object=key))
     with attempt.ports.database.transaction() as db:
         if not (batch := batches.get(db, batch.site, batch.id, lock=True)).pdf:  # a cleared one would not be built
             batches.replace_files(db, batch, *keys.unmade_batch_files(batch.site, batch.id))
         outbox.add(db, Envelope.new(batch.site), BatchClosed(batch.id))
     raise DeliveryError(BEING_REMADE)
-
-
-def _file_of(batch: Batch, action: Action) -> str | None:
-    return batch.pdf if action.name.endswith(".pdf") else batch.tiff

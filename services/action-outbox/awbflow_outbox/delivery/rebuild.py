@@ -15,7 +15,7 @@ from awbflow.queue import outbox
 def request(db: Connection, action: Action) -> None:
     """Asks for a batch's file or a PROCESSED excerpt to be made again. An original cannot be."""
     if action.folder == PENDING_PRINT and (batch := batches.find(db, action.site, action.subject_id)):
-        if key := batch.pdf if action.name.endswith(".pdf") else batch.tiff:  # it may have been made again already
+        if key := batch.file_for(action.name):  # it may have been made again already
             actions.replace_object(db, batch.id, action.object, key)
         outbox.add(db, Envelope.new(action.site), BatchClosed(action.subject_id))
     elif action.folder == PROCESSED:

@@ -25,10 +25,8 @@ def stage() -> Stage:
 def extract(event: ReadingEvent, work: UnitOfWork) -> None:
     submission, policy = work.submission_and_policy(event.submission_id)
     origin, rules = Origin(event.sha256, event.clean, event.readings), policy.numbers
-    set_id, evidence = (
-        set_id_of(submission, origin, rules),
-        evidence_from(work.ports.objects, submission, origin, rules),
-    )
+    set_id = set_id_of(submission, origin, rules)
+    evidence = evidence_from(work.ports.objects, submission, origin, rules)
 
     submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
     submissions.set_depth(work.db, submission.id, evidence.survey.depth)
