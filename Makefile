@@ -39,7 +39,7 @@ test: $(INSTALLED) ## Install the test servers while linting, then run the tests
 	$(DEVSTACK) install & installing=$$!; $(MAKE) lint; linted=$$?; wait $$installing && exit $$linted
 	$(PYTEST) -n $(WORKERS) --dist worksteal -m "not long"
 
-test-fast: $(INSTALLED) ## Run the tests that need no server, browser or model, and run no command as a process
+test-fast: $(INSTALLED) ## Run the tests that need no server, browser or model, and start no program
 	$(PYTEST) -n $(WORKERS) --dist worksteal -m "not (long or cluster or browser or model or process)"
 
 test-long: servers ## Run the slow tests that `make test` leaves out

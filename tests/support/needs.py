@@ -58,7 +58,7 @@ def needs_of(item):
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     if any(isinstance(one, str) and one in _ON_SERVERS for one in parameters):
         marks.add("cluster")
-    return marks if "cluster" in marks else marks - {"outage"}
+    return marks if "cluster" in marks else marks - {"outage"}  # a fixture may kill a server only on one side
 
 
 @cache
