@@ -67,7 +67,7 @@ class UserRequest:
         return held is not None and held.rank >= role.rank
 
     def page(self, template: str, /, **values: Any) -> HTMLResponse:
-        return pages.page(self.request, template, visit=self, **values)
+        return pages.page(self.request, template, req=self, **values)
 
     def redirect(self, path: str, said: str = "") -> RedirectResponse:
         """Redirects after a form, and shows the notice once."""
@@ -109,7 +109,7 @@ def _authenticate(request: Request, app: AppContext) -> UserRequest:
 
 async def _check_csrf(request: Request, req: Annotated[UserRequest, Depends(_authenticate)]) -> UserRequest:
     """Requires the CSRF token on any change: in a header, or as a form's field."""
-    request.state.visit = req
+    request.state.req = req
     if request.method not in SAFE_METHODS:
         sent = request.headers.get("x-csrf-token") or (is_form(request.headers) and (await request.form()).get("csrf"))
         if not (isinstance(sent, str) and hmac.compare_digest(ascii(sent), ascii(req.session.csrf))):

@@ -93,7 +93,7 @@ def response_for(
         return JSONResponse({"detail": detail}, status, headers)
     shown = {"title": title or _TITLES.get(status, "That did not work"), "detail": detail, "back": _referrer(request)}
     response = pages.page(
-        request, "error.html", http_status=status, visit=getattr(request.state, "visit", None), **shown
+        request, "error.html", http_status=status, req=getattr(request.state, "req", None), **shown
     )
     response.headers.update(headers or {})
     return response

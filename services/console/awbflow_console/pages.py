@@ -49,7 +49,7 @@ def page(request: Request, template: str, /, *, http_status: int = HTTPStatus.OK
     """Renders a template. A notice is shown once, on a page that the browser goes to, not one that a script gets."""
     is_shown = request.headers.get("sec-fetch-dest", "document") == "document"
     said = {kind: cookies.read(request, kind) * is_shown for kind in (cookies.NOTICE, cookies.WARNING)}
-    filled = TEMPLATES.get_template(template).render({"request": request, "visit": None, "site": None} | said | values)
+    filled = TEMPLATES.get_template(template).render({"request": request, "req": None, "site": None} | said | values)
     response = HTMLResponse(filled, http_status)
     for kind in filter(said.get, said):
         cookies.write(request, response, kind, "")

@@ -35,7 +35,7 @@ _ACTION_LABELS = {
 }
 
 
-def deed(action: str) -> str:
+def action_label(action: str) -> str:
     return _ACTION_LABELS.get(action) or sentence(action.replace(".", " ")).replace("Sign in", "Sign-in")
 
 

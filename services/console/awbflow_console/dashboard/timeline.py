@@ -94,7 +94,7 @@ def _erased_page(req: SiteRequest, submission_id: str) -> HTMLResponse:
         erased, inside = submissions.get(db, site, submission_id), select(tables.submissions.c.id)
         members = results.several(db, site, db.scalars(inside.filter_by(site=site, parent_id=erased.id)).all())
         entry = lineage_summary.audit_entry(db, erased, "submission.erased")
-    return req.page("keeping/husk.html", one=erased, entry=entry, members=members[::-1])
+    return req.page("keeping/erased_submission.html", one=erased, entry=entry, members=members[::-1])
 
 
 def _steps(db: Connection, found: Lineage) -> list[Step]:

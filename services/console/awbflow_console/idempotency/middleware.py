@@ -138,7 +138,7 @@ class IdempotentForms:
             elif start["status"] >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 idempotency.finish(self._database, sending.id, None)
             else:
-                body, req = b"".join(one["body"] for one in pieces), getattr(first.request.state, "visit", None)
+                body, req = b"".join(one["body"] for one in pieces), getattr(first.request.state, "req", None)
                 answer = StoredResponse(start["status"], start["headers"], body, req and req.session.sha256)
                 idempotency.finish(self._database, sending.id, sending.encrypt(answer))
 

@@ -110,7 +110,7 @@ def test_later_erasures_are_learnt_from(embedded, vault, source):
     assert_erased(home, gone)
     with opened(home) as ports:
         assert contents(ports) == [b"kept", b"later"][: 1 if source == "ledger alone" else 2]
-        assert came_and_went in files(ports)  # as a husk
+        assert came_and_went in files(ports)  # as erased
         (deed,) = [row for row in rows(ports, tables.audit) if row.action == "backup.restored"]
         assert (deed.facts["backup"], deed.actor[:9]) == (backup.stem, "command (")
         made = [row.facts["backup"] for row in rows(ports, tables.audit) if row.action == "backup.made"]

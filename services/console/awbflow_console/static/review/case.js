@@ -129,7 +129,7 @@ export class Case {
     this.#showPage(Number(radio.dataset.page) || this.viewer.page, radio.value);
   }
 
-  /** What Enter would do: the words for its button, and the deed if there is one. */
+  /** What Enter would do: the words for its button, and the action if there is one. */
   get #offer() {
     const { typing, split, viewer } = this;
     const chosen = this.#chosen;
@@ -153,9 +153,9 @@ export class Case {
     this.split?.mark();
     this.root.toggleAttribute("data-ready", this.#isReady);
     if (!this.button) return;
-    const [words, deed] = this.#offer;
+    const [words, action] = this.#offer;
     this.button.firstElementChild.textContent = words;
-    this.button.ariaDisabled = String(!deed || !this.#isReady);
+    this.button.ariaDisabled = String(!action || !this.#isReady);
   }
 
   get #isReady() {
