@@ -35,7 +35,7 @@ def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
 
 
 class ListFile:
-    """A shipment list's file. Parsing starts at once in a thread, beside the command's imports, which take as long."""
+    """A shipment list's file. Parsing starts at once in a thread, while the command opens its deployment."""
 
     def __init__(self, path: Path, layout: Layout, likely_formats: Sequence[str] = DEFAULT_FORMATS) -> None:
         self._name, self._layout, self._limits = path.name, layout, load(Settings).limits

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
-from awbflow.db import tables
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.ids import now
 from awbflow.domain.replays import Mode, Plan, Result, State, check_rate
 from awbflow.replays import replay_items, store as replays
-from awbflow.replays.store import Cursor, Replay
+from awbflow.replays.store import Replay
 from awbflow.sites import calibrators, store as sites
 
 
@@ -20,10 +19,7 @@ def start(db: Connection, site: str, plan: Plan, by: str) -> Replay:
     plan.check()
     if name := plan.calibrator or (plan.policy and plan.policy.automation.calibrator):
         calibrators.get(db, site, name)
-    expected = replay_items.count_received(db, site, plan)
-    row = insert(tables.replays).values(site=site, plan=plan, state=State.RUNNING, expected=expected, cursor=Cursor())
-    row = row.values(started_by=by, started_at=now(), confirmed_by=())
-    replay = replays.get(db, db.execute(row.returning(tables.replays.c.id)).scalar_one())
+    replay = replays.add(db, site, plan, by)
     _audit(db, replay, by, "replay.started", mode=plan.mode, stage=plan.stage, since=plan.since, until=plan.until)
     return replay
 

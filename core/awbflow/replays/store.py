@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from awbflow.audit import store as audit
 from awbflow.db import records
@@ -44,6 +44,13 @@ class Replay:
     confirmed_by: tuple[str, ...]
     confirmed_at: datetime | None
     ended_at: datetime | None
+
+
+def add(db: Connection, site: str, plan: Plan, by: str) -> Replay:
+    expected = replay_items.count_received(db, site, plan)
+    row = insert(replays).values(site=site, plan=plan, state=State.RUNNING, expected=expected, cursor=Cursor())
+    row = row.values(started_by=by, started_at=now(), confirmed_by=())
+    return get(db, db.execute(row.returning(replays.c.id)).scalar_one())
 
 
 def get(db: Connection, replay_id: int, site: str | None = None, *, lock: bool = False) -> Replay:

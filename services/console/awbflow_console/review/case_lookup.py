@@ -24,6 +24,7 @@ class Done:
     said: str
     stays: bool = False
     """The person has more to do here, and does not go on to the next case."""
+    warns: bool = False
 
 
 def get_submission(db: Connection, req: SiteRequest, submission_id: UUID, *, lock: bool = False) -> Submission:

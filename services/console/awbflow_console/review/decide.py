@@ -93,7 +93,7 @@ def _decide(
 
 def _done(said: str, decided: review.Decided) -> Done:
     """Adds the warnings about repeats. The doubts have been confirmed by now."""
-    return Done(" ".join((said, *decided.repeats)))
+    return Done(" ".join((said, *decided.repeats)), warns=bool(decided.repeats))
 
 
 def _in_words(before: Submission, decided: review.Decided) -> str:

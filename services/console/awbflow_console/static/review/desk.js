@@ -70,8 +70,8 @@ async function reload() {
   lookAhead();
 }
 
-function tell(one, said) {
-  say(`${one.name.length > 50 ? `${one.name.slice(0, 49)}…` : one.name}: ${said}`);
+function tell(one, said, tone) {
+  say(`${one.name.length > 50 ? `${one.name.slice(0, 49)}…` : one.name}: ${said}`, tone);
   const back = Object.assign(document.createElement("a"), { href: one.address, textContent: "Go back " });
   back.dataset.key = "b";
   back.append(Object.assign(document.createElement("kbd"), { textContent: "B" }));
@@ -80,16 +80,17 @@ function tell(one, said) {
 
 const desk = {
   /** With no answer, it was skipped. */
-  async done(one, { said = "Skipped.", stays = false } = {}) {
+  async done(one, { said = "Skipped.", stays = false, warns = false } = {}) {
     if (one.isLeft) return;
+    const tone = warns ? "warn" : "good"; // a warning does not fade
     const left = leave(one);
     try {
       if (stays || !one.next) {
         await left.then(reload);
-        return say(said);
+        return say(said, tone);
       }
       passed.push(one.id);
-      tell(one, said);
+      tell(one, said, tone);
       if (await goOn()) return;
       shown.root.replaceWith(document.getElementById("ended"));
       document.getElementById("ended").hidden = false;

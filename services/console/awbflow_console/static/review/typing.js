@@ -35,7 +35,7 @@ export class Typing {
     const answer = await ask(`${this.path}/check?${new URLSearchParams({ text })}`).catch((error) => ({ error }));
     if (text !== this.text) return;
     if (answer.error) return this.#say(answer.error.message, "bad");
-    if (!answer.awb) return this.#say(`${length} characters are no whole number`, "bad");
+    if (!answer.awb) return this.#say(`That is not an AWB, which has ${this.box.dataset.lengths} digits`, "bad");
     this.checked = answer;
     const listing = answer.is_listed ? "Listed" : "Not listed";
     if (answer.passes_check) this.#say(`${listing} · check digit right`, answer.is_listed ? "good" : "warn");
