@@ -99,6 +99,7 @@ class Station:
         assert within(holds, lines(self("holds", "list", "--json"))) == holds
         assert "ana@example.org" in self("users", "list")
         assert "look_back_days = 60" in self("policy", "show")
+        assert self("retention", "show").count("forever") == 2
         assert all(one["id"] in self("explain", one["id"]) for one in lines(self.made["results"]))
 
 
@@ -156,6 +157,7 @@ def test_an_embedded_folder_and_its_backup(tmp_path):
     station = Station(tmp_path, "embedded")
     station.make()
     carry_on(station, lambda: awbflow("run", "--awbs", tmp_path / "awbs.csv", "--out", station.out))
+    assert (station.out / ".awbflow").stat().st_mode & 0o077 == 0
 
     (backup,) = (tmp_path / "backups").iterdir()
     station.place = ["--out", tmp_path / "restored"]
