@@ -18,6 +18,7 @@ NEEDS = {
         "devstack.ollama",
         "devstack.install.put_tesseract_on_path",
         "devstack.samples.scanned",
+        "ops.bundle.models",
         "awbflow_ocr.fast_reader",
         "awbflow_ocr.deep_reader",
         "awbflow.documents.compare.reread",
