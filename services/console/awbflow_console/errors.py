@@ -92,9 +92,7 @@ def response_for(
     if _wants_json(request):
         return JSONResponse({"detail": detail}, status, headers)
     shown = {"title": title or _TITLES.get(status, "That did not work"), "detail": detail, "back": _referrer(request)}
-    response = pages.page(
-        request, "error.html", http_status=status, req=getattr(request.state, "req", None), **shown
-    )
+    response = pages.page(request, "error.html", http_status=status, req=getattr(request.state, "req", None), **shown)
     response.headers.update(headers or {})
     return response
 
