@@ -1,8 +1,9 @@
-"""Names whoever runs a command, and quotes paths for the commands suggested to them."""
+"""Names whoever runs a command, warns them, and quotes paths for the commands suggested to them."""
 
 import getpass
 import os
 import shlex
+import sys
 from pathlib import Path
 
 from awbflow.domain.filenames import as_text
@@ -16,6 +17,10 @@ def command_actor(given: str | None = None) -> str:
         return f"command ({getpass.getuser()})"
     except (KeyError, OSError):  # a container's user may have no name
         return "command"
+
+
+def warn(text: object) -> None:
+    print(f"awbflow: {text}", file=sys.stderr)
 
 
 def shell_quote(path: Path) -> str:

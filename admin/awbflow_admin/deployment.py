@@ -1,7 +1,6 @@
 """Opens the deployment that a command works on: an embedded folder, or the cluster."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from awbflow.domain.errors import Refused, Unavailable
 from awbflow.domain.sites import DEFAULT_SITE, ChannelConfig, FolderChannel, HttpChannel, Site
 from awbflow.domain.switches import Switch
 from awbflow.domain.targets import FolderTarget
-from awbflow.infra.disk import make_folder
+from awbflow.infra.disk import disk_refusals, make_folder
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import PREFIX, ClusterSettings, Settings, load
 from awbflow.infra.telemetry import logs
@@ -23,7 +22,7 @@ from awbflow.operations.setup import set_up
 from awbflow.retention import checkpoints
 from awbflow.retention.checkpoint_store import last_entry
 from awbflow.sites import store as sites
-from awbflow_admin.actor import command_actor
+from awbflow_admin.actor import command_actor, warn
 
 INBOX = "INBOX"
 
@@ -38,7 +37,7 @@ def connect(home: Path | None, *, create: bool = False, checked: bool = True) ->
         raise Refused(f"{home} is not a folder that awbflow run or serve has used.")
     ports = Ports.cluster(settings) if isinstance(settings, ClusterSettings) else embedded(home or Path())
     if is_new:  # its name may have been mistyped
-        print(f"awbflow: made a new output folder, {home}, since no run or serve had used it.", file=sys.stderr)
+        warn(f"made a new output folder, {home}, since no run or serve had used it.")
     with closing(ports.database), _checkpointed(ports) if checked else nullcontext():
         yield ports, settings
 
@@ -78,12 +77,25 @@ def transaction(home: Path | None, *, create: bool = False) -> Iterator[Connecti
         yield db
 
 
+@contextmanager
+def editing(home: Path | None, site: str, *, create: bool = False) -> Iterator[tuple[Connection, Site]]:
+    """Opens a transaction, and yields it with the site as it stands, locked against other changes."""
+    with transaction(home, create=create) as db:
+        yield db, sites.get(db, site, lock=True)
+
+
+def load_site(home: Path | None, name: str) -> Site:
+    """Loads a site without making the folder, so that a list which is refused leaves nothing behind."""
+    if home and not (home / STATE_FOLDER).is_dir():
+        return Site(name, {})
+    with connect(home) as (ports, _), ports.database.reading() as db:
+        return sites.get(db, name)
+
+
 def embedded(home: Path) -> Ports:
     """Opens a folder's ports. On first use it is set up, with a default site that delivers to the folder itself."""
-    try:
+    with disk_refusals(f"Cannot use {home} as the output folder"):
         make_folder(home.resolve() / STATE_FOLDER, private=True)
-    except OSError as error:
-        raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
     ports = Ports.embedded(home.resolve())
     set_up(ports)
     with ports.database.transaction() as db:

@@ -15,6 +15,7 @@ from awbflow.domain.formats import DEFAULT_FORMATS
 from awbflow.domain.policy import Policy
 from awbflow.domain.shipment_list import AwbList, Layout
 from awbflow.domain.sites import Site
+from awbflow.infra.disk import disk_refusals
 from awbflow.infra.settings import Settings, load
 from awbflow.lists.parse import ListReader, as_list, opened
 from awbflow.lists.parse.report import MAX_BYTES, ParseReport
@@ -53,7 +54,7 @@ class ListFile:
     def numbers(self) -> Set[str]:
         """Its numbers in the likely formats, for a command that has no site."""
         found = as_list(self._early.result(), None)
-        warn(self._name, found.warnings)
+        print_warnings(self._name, found.warnings)
         return found.numbers
 
     def _read(self, formats: Sequence[str]) -> ParseReport:
@@ -64,28 +65,13 @@ class ListFile:
 def read_policy(path: Path) -> Policy:
     from awbflow.sites import policy_toml
 
-    try:
-        with path.open("rb") as file:
-            return policy_toml.read(file.read(policy_toml.MOST_BYTES + 1))
-    except OSError as error:
-        _refuse(error)
+    with disk_refusals(f"Cannot read {path}"), path.open("rb") as file:
+        return policy_toml.read(file.read(policy_toml.MOST_BYTES + 1))
 
 
-def warn(name: str, warnings: Sequence[str]) -> None:
+def print_warnings(name: str, warnings: Sequence[str]) -> None:
     for warning in warnings:
         print(f"{name}: {warning}", file=sys.stderr)
-
-
-def load_site(home: Path | None, name: str) -> Site:
-    """Loads a site without making the folder, so that a list which is refused leaves nothing behind."""
-    from awbflow.infra.ports import STATE_FOLDER
-    from awbflow.sites import store as sites
-    from awbflow_admin import deployment
-
-    if home and not (home / STATE_FOLDER).is_dir():
-        return Site(name, {})
-    with deployment.connect(home) as (ports, _), ports.database.reading() as db:
-        return sites.get(db, name)
 
 
 def _below(top: Path, ours: set[Path]) -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""Process set-up for a long-running command: stop signals, priority and a listening port."""
+"""Process set-up for a long-running command: the installation's check, stop signals, priority and a listening port."""
 
 import os
 import signal
@@ -6,9 +6,28 @@ import socket
 import sys
 from threading import Event, Thread
 
+import structlog
+
 from awbflow.domain.errors import Refused
+from awbflow.infra.release import installed
+from awbflow.infra.release.installed import Needs
+from awbflow_admin.wiring import Service
 
 _LOW_PRIORITY = 10
+_NEEDS = {None: Needs.TESSERACT, Service.OCR: Needs.TESSERACT, Service.DEDUP: Needs.PPOCR, Service.CONSOLE: Needs.PPOCR}
+
+
+def needs_of(service: Service | None) -> Needs:
+    """What a service needs installed. None stands for the whole pipeline."""
+    return _NEEDS.get(service, Needs.NOTHING_ELSE)
+
+
+def check_installation(service: Service | None = None) -> None:
+    """Checks code and models against the release's manifest, and logs that. Call it once logging is set up."""
+    ours = installed.checked(needs_of(service))
+    structlog.get_logger().info(
+        "manifest checked", manifest=ours.manifest.id, release=ours.manifest.release, trust=ours.trust.value
+    )
 
 
 def stop_on_signals() -> Event:

@@ -34,6 +34,11 @@ def full_path(ca_file: str | None) -> str | None:
     return ca_file and str(Path(ca_file).expanduser().absolute())
 
 
+def with_ca_file(before: S, ca_file: str | None) -> S:
+    """Applies --ca-file, of which "" is stored as None."""
+    return before if ca_file is None else replace(before, ca_file=full_path(ca_file) or None)
+
+
 def with_folder(site: Site, path: Path | None) -> Site:
     if path is None:
         return site

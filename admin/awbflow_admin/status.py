@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault
 from awbflow.db import migrations, tables
 from awbflow.domain.errors import Unavailable
-from awbflow.domain.ids import new_id, now, seconds_since
+from awbflow.domain.ids import now, seconds_since
 from awbflow.domain.overload import Shedding
 from awbflow.domain.sites import Site
 from awbflow.domain.topology import PAUSABLE, STAGE_INPUTS, Enrichment, StageLag
@@ -127,7 +127,7 @@ def collect(ports: Ports, settings: Settings, *, is_embedded: bool) -> Deploymen
         from_bus = pool.submit(ask, "bus", lambda: _on_bus(ports))
         stored = ask("database", lambda: _stored(ports, settings, is_embedded=is_embedded))
         if stored:
-            ask("database", lambda: _check_writing(ports))
+            ask("database", lambda: status_storage.check_database(ports.database))
     on_bus, members = from_bus.result() or ([], {})
 
     known = on_bus + (stored.waits if stored else [])
@@ -173,13 +173,6 @@ def has_unfinished_work(ports: Ports, *, to_serve: bool = False) -> bool:
             return True
         every = sites.every(db)
     return to_serve and any(status_storage.has_files_to_take(ports.home, site) for site in every)
-
-
-def _check_writing(ports: Ports) -> None:
-    """Tries a write, since a database that is full or read-only still answers reads."""
-    with ports.database.transaction() as db:
-        pauses.pause(db, stage := f"status {new_id()}", "status")
-        pauses.resume(db, stage)
 
 
 def _on_bus(ports: Ports) -> tuple[list[StageLag], dict[str, int]]:

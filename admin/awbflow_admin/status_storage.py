@@ -1,14 +1,19 @@
-"""Storage checks for `awbflow status`: the object store, the embedded form's disk, and sites' folders."""
+"""Storage checks for status and doctor: the database, the object store, the embedded disk and sites' folders."""
 
 import os
 import shutil
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from threading import Thread
+from typing import TypeVar
 
 from awbflow.actions import folder_faults
 from awbflow.actions.folder_faults import HOT_FOLDER, FolderFault
+from awbflow.db.database import Database
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id
 from awbflow.domain.limits import MEGABYTE, Limits
@@ -16,11 +21,20 @@ from awbflow.domain.sites import FolderChannel, Site
 from awbflow.infra.objects.port import Objects
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.operations.target_folder import TargetFolder
+from awbflow.queue import pauses
 from awbflow_admin.deployment import INBOX
-from awbflow_admin.timeouts import with_timeout
 
+T = TypeVar("T")
+_SHARE_SECONDS = 10
 _COPIES = 5  # an original, its clean copy, its file in PROCESSED, and its batch in the store and at the target
 _FEWEST_FILES = 1000
+
+
+def check_database(database: Database) -> None:
+    """Raises Unavailable unless it takes a write. A database that is full or read-only still answers reads."""
+    with database.transaction() as db:
+        pauses.pause(db, stage := f"doctor {new_id()}", "doctor")
+        pauses.resume(db, stage)
 
 
 def check_store(objects: Objects) -> None:
@@ -83,6 +97,23 @@ def has_files_to_take(home: Path, site: Site) -> bool:
         return with_timeout(lambda: any(files))
     except (OSError, Unavailable):
         return False
+
+
+def with_timeout(question: Callable[[], T]) -> T:
+    """Calls it, or raises Unavailable if it hangs, as on a network share. Nothing can end it, so its thread is left."""
+    answer = Future[T]()
+
+    def ask() -> None:
+        try:
+            answer.set_result(question())
+        except Exception as error:  # noqa: BLE001
+            answer.set_exception(error)
+
+    Thread(target=ask, daemon=True).start()
+    try:
+        return answer.result(_SHARE_SECONDS)
+    except TimeoutError:
+        raise Unavailable(f"no answer in {_SHARE_SECONDS} seconds") from None
 
 
 def _trouble_listing(folder: Path) -> FolderFault | None:

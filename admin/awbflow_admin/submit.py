@@ -1,11 +1,10 @@
 """Hands files on this machine to ingress."""
 
-import sys
 from pathlib import Path
 
 from awbflow.domain.channels import Channel
 from awbflow.operations.intake import Arrival, Intake, Receipt, Unreadable
-from awbflow_admin.actor import command_actor
+from awbflow_admin.actor import command_actor, warn
 
 
 def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) -> Receipt | None:
@@ -15,5 +14,5 @@ def submit_file(intake: Intake, site: str, path: Path, *, urgent: bool = False) 
             Arrival(site, Channel.PATH, path.name, source=str(path), urgent=urgent, by=command_actor()), path
         )
     except Unreadable as error:
-        print(f"awbflow: cannot read {path}: {error}", file=sys.stderr)
+        warn(f"cannot read {path}: {error}")
         return None

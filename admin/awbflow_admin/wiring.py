@@ -1,7 +1,6 @@
-"""Makes a service's stages from the table of stages. A service's code is imported only when it is wanted."""
+"""Makes a service's stages and its web app. A service's code is imported only when it is wanted."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import partial
@@ -10,9 +9,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from awbflow.domain.topology import REPLAY_STAGES, STAGES, StageSpec
+from awbflow_admin.actor import warn
 
 if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from awbflow.infra.ports import Ports
     from awbflow.infra.settings import Settings
+    from awbflow.infra.telemetry.health import Health
     from awbflow.worker.stage import Stage
 
 
@@ -53,6 +57,22 @@ def stages(
 replay_stages = partial(stages, table=REPLAY_STAGES)
 
 
+def api_app(ports: "Ports", health: "Health", settings: "Settings") -> "FastAPI":
+    from awbflow.operations.intake import Intake
+    from awbflow_ingress.api.app import create_app
+
+    return create_app(Intake(ports, settings.limits), health, settings)
+
+
+def console_app(ports: "Ports", health: "Health", settings: "Settings") -> "FastAPI":
+    from awbflow.web import probes
+    from awbflow_console.app import create_app
+
+    app = create_app(ports, settings)
+    probes.add_routes(app, health)
+    return app
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -61,4 +81,4 @@ def warn_if_no_tesseract() -> None:
     from awbflow_ocr import tesseract
 
     if not tesseract.is_installed():
-        print("awbflow: Tesseract is not installed, so hard scans get one reader fewer.", file=sys.stderr)
+        warn("Tesseract is not installed, so hard scans get one reader fewer.")

@@ -13,16 +13,15 @@ from awbflow.domain.errors import Conflict
 from awbflow.domain.replays import Result, State
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
-from awbflow.operations.intake import Intake
 from awbflow.replays import replay_items, store as replays
 from awbflow_admin import process
+from awbflow_admin.actor import warn
 from awbflow_admin.embedded import pipeline, replay_process
-from awbflow_admin.wiring import Service
 
 _HINT_AFTER_SECONDS = 20
 _COUNT_SECONDS = 1
 _HINT = (
-    "awbflow: nothing has moved for a while. A replay needs awbflow service match --lane replay,"
+    "nothing has moved for a while. A replay needs awbflow service match --lane replay,"
     " and render and ocr likewise if it must read files."
 )
 
@@ -40,10 +39,9 @@ def deliver_corrections(out: Path, settings: Settings, site: str) -> None:
     """Runs the pipeline until the corrections are out, unless `serve` or `run` has the folder and does that."""
     from awbflow_admin.embedded.run import Run
 
-    services = [service for service in Service if service != Service.INGRESS]
-    with suppress(Conflict), pipeline.opened(out, settings, services) as opened:
-        if not Run(opened, Intake(opened.ports, settings.limits), site).finish([]):
-            print("awbflow: not all corrections are delivered yet. The next run or serve does it.", file=sys.stderr)
+    with suppress(Conflict), pipeline.opened(out, settings) as opened:
+        if not Run(opened, site).finish([]):
+            warn("not all corrections are delivered yet. The next run or serve does it.")
 
 
 class _Watch:
@@ -73,7 +71,7 @@ class _Watch:
             self._done, self._moved_at = done, self._counted_at
         elif self._may_hint and self._counted_at > self._moved_at + _HINT_AFTER_SECONDS:
             self._may_hint = False
-            print(_HINT, file=sys.stderr)
+            warn(_HINT)
 
 
 def _open(replay: replays.Replay) -> tuple[Result, ...]:

@@ -1,6 +1,5 @@
 """Makes the folders that a command has just given to a site."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import FolderTarget
 from awbflow.operations.target_folder import TargetFolder
 from awbflow_admin import deployment
+from awbflow_admin.actor import warn
 from awbflow_cli.options import site_options
 
 
@@ -21,4 +21,4 @@ def prepare_folders(out: Path | None, site: str, target: Path | None, inbox: Pat
             trouble = TargetFolder(ports.database, ports.home, FolderTarget(str(target.absolute()))).trouble()
         if trouble:
             see = f"see awbflow status{site_options(DEFAULT_SITE, out)}"
-            print(f"awbflow: {trouble.cause}. Deliveries of site {site} wait: {see}", file=sys.stderr)
+            warn(f"{trouble.cause}. Deliveries of site {site} wait: {see}")

@@ -1,6 +1,5 @@
 """Finds the submission that a command means by an id or a file's name. Many files can have one name."""
 
-import sys
 from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection
@@ -10,8 +9,11 @@ from awbflow.decisions.results import Result
 from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import base_name
 from awbflow.domain.outcomes import HELD, Status
+from awbflow.domain.retention import Extent, Subject
+from awbflow.retention import awb_input
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
+from awbflow_admin.actor import warn
 from awbflow_cli.output.tables import table_lines
 
 Predicate = Callable[[Result], bool]
@@ -28,7 +30,7 @@ def to_show(db: Connection, site: str, id_or_name: str) -> str:
     """The id to use for a command that changes nothing: the newest open case, or else the newest file."""
     first, *others = found = _matching(db, site, id_or_name, is_open)
     if others:
-        _tell(db, found, "Showing the first" if is_open(first) else "Showing the newest")
+        warn(_listing(db, found, "Showing the first" if is_open(first) else "Showing the newest"))
     return first.id
 
 
@@ -38,7 +40,7 @@ def to_change(db: Connection, site: str, id_or_name: str, waits: Predicate) -> s
     if others:
         if not waits(first) or waits(others[0]):
             raise _ambiguous(db, found)
-        _tell(db, found, "Only the first waits for this, so that one is taken")
+        warn(_listing(db, found, "Only the first waits for this, so that one is taken"))
     return first.id
 
 
@@ -48,6 +50,18 @@ def only(db: Connection, site: str, id_or_name: str) -> str:
     if others:
         raise _ambiguous(db, found)
     return first.id
+
+
+def subject(db: Connection, site: str, submission: str | None, shipment: str | None, whole_site: bool) -> Subject:
+    """The subject of a hold or an erasure: one submission, a shipment's, or the whole site's."""
+    if (submission is not None) + (shipment is not None) + whole_site != 1:
+        raise Refused("Give one of --submission, --shipment and --whole-site.")
+    sites.get(db, site)
+    if shipment is not None:
+        return awb_input.subject(db, site, shipment)
+    if submission is None:
+        return Subject(site, Extent.SITE, site)
+    return Subject(site, Extent.SUBMISSION, only(db, site, submission))
 
 
 def _matching(db: Connection, site: str, id_or_name: str, wanted: Predicate) -> list[Result]:
@@ -66,10 +80,6 @@ def _ambiguous(db: Connection, found: Sequence[Result]) -> Refused:
     cases = [one.id for one in found if is_open(one)]
     advice = f". The open case is {cases[0]}" if len(cases) == 1 else ""
     return Refused(_listing(db, found, f"Give the id of the one that you mean{advice}"))
-
-
-def _tell(db: Connection, found: Sequence[Result], choice: str) -> None:
-    print(f"awbflow: {_listing(db, found, choice)}", file=sys.stderr)
 
 
 def _listing(db: Connection, found: Sequence[Result], words: str) -> str:

@@ -19,10 +19,10 @@ from awbflow.infra.messages.events import DeadLetter
 from awbflow.infra.objects.port import Objects
 from awbflow.infra.ports import LANES, Ports
 from awbflow.infra.settings import ClusterSettings, Settings
-from awbflow.queue import pauses
 from awbflow.retention import checkpoints
 from awbflow_admin.doctor import keys
 from awbflow_admin.doctor.findings import Finding, Level, guarded, ok
+from awbflow_admin.status_storage import check_database
 from awbflow_admin.wiring import Service
 
 if TYPE_CHECKING:
@@ -69,9 +69,7 @@ def _database(ports: Ports, how_to_migrate: str) -> Iterator[Finding]:
         found = f"They are at revision {revision}, and need {migrations.HEAD}." if revision else "There are none."
         yield Finding("tables", Level.FAILED, found, how_to_migrate)
     else:
-        with database.transaction() as db:
-            pauses.pause(db, stage := f"doctor {new_id()}", "doctor")
-            pauses.resume(db, stage)
+        check_database(database)
         yield ok("database", f"{dialect.name} {'.'.join(map(str, dialect.server_version_info or ()))} took a write.")
         newer = f", newer than this release's {migrations.HEAD}" if revision > migrations.HEAD else ""
         yield ok("tables", f"They are at revision {revision}{newer}.")

@@ -17,7 +17,7 @@ from awbflow.infra.secrets import secret_at
 from awbflow.operations.target_folder import TargetFolder
 from awbflow_admin.deployment import INBOX
 from awbflow_admin.doctor.findings import Finding, Level, guarded, ok
-from awbflow_admin.timeouts import with_timeout
+from awbflow_admin.status_storage import with_timeout
 from awbflow_admin.wiring import Service
 
 UsedBy = tuple[Service, ...]

@@ -1,6 +1,6 @@
 """The embedded form: the whole pipeline in one process, on one folder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +14,9 @@ from awbflow.infra.telemetry import traces
 from awbflow.operations import backlogs, resolve_actions
 from awbflow.retention import checkpoints, erase_objects
 from awbflow.worker.pool import WorkerPool
-from awbflow_admin import checkpoint_stage, deployment, locks, startup_check, wiring
+from awbflow_admin import checkpoint_stage, deployment, locks, process, wiring
 from awbflow_admin.actor import shell_quote
 from awbflow_admin.embedded import replay_process
-from awbflow_admin.process import stop_on_signals
 from awbflow_admin.wiring import Service
 
 
@@ -25,6 +24,7 @@ from awbflow_admin.wiring import Service
 class Pipeline:
     ports: Ports
     pool: WorkerPool
+    settings: Settings
 
     def is_settled(self) -> bool:
         """Whether all work has run its course, but for a batch that is not full or a target that is broken."""
@@ -36,9 +36,12 @@ class Pipeline:
 
 
 @contextmanager
-def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Iterator[Pipeline]:
-    """Locks the folder for this process, and leaves results.jsonl in it. The caller starts the worker pool."""
-    startup_check.check()
+def opened(home: Path, settings: Settings, *, stays_up: bool = False) -> Iterator[Pipeline]:
+    """Locks the folder for this process, and leaves results.jsonl in it. The caller starts the worker pool.
+
+    Only one that `stays_up` runs ingress and replays.
+    """
+    process.check_installation()
     ports = deployment.embedded(home)
     advice = f"To give it files: awbflow submit PATH --out {shell_quote(home)}"
     with locks.held(home, locks.WORK, advice=advice), closing(ports.database), traces.exported("embedded"):
@@ -48,12 +51,13 @@ def opened(home: Path, settings: Settings, services: Iterable[Service]) -> Itera
         with ports.database.transaction() as db:
             resolve_actions.retry_at_startup(db)
         wiring.warn_if_no_tesseract()
-        workers, services = settings.workers or wiring.cores(), list(services)
+        workers = settings.workers or wiring.cores()
+        services = [one for one in Service if stays_up or one != Service.INGRESS]
         stages = [stage for service in services for stage in wiring.stages(service, settings, workers)]
         stages.append(checkpoint_stage.stage())
-        if Service.INGRESS in services:  # it stays up
+        if stays_up:
             stages.append(replay_process.launcher())
-        yield Pipeline(ports, WorkerPool(stages, ports, settings, stop_on_signals()))
+        yield Pipeline(ports, WorkerPool(stages, ports, settings, process.stop_on_signals()), settings)
         for _ in erase_objects.attest_changed(ports, settings.attestation_key):
             pass
         results_file.write(ports)

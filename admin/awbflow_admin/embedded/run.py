@@ -18,10 +18,10 @@ _POLL_SECONDS = 0.05
 
 
 class Run:
-    def __init__(self, pipeline: Pipeline, intake: Intake, site: str) -> None:
+    def __init__(self, pipeline: Pipeline, site: str) -> None:
         self.receipts: list[Receipt] = []
         self._pipeline = pipeline
-        self._intake = intake
+        self._intake = Intake(pipeline.ports, pipeline.settings.limits)
         self._site = site
         columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._progress = Progress(
@@ -32,9 +32,8 @@ class Run:
     def finish(self, files: list[Path]) -> bool:
         """Takes the files through to their batches. False if it was stopped, or a stage paused, before the end."""
         ports, pool = self._pipeline.ports, self._pipeline.pool
-        while recheck_cases(ports) or release_stopped(
-            ports
-        ):  # before the workers start, so that no case is released after the last look for work
+        # Before the workers start, so that no case is released after the last look for work.
+        while recheck_cases(ports) or release_stopped(ports):
             pass
         ask_all_again(ports)
         self._progress.update(self._task, total=len(files))

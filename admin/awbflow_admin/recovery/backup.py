@@ -20,7 +20,7 @@ from awbflow.db.database import Database
 from awbflow.db.tables import submissions, tombstones
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import derived_id, now
-from awbflow.infra.disk import disk_outages, make_folder, make_private, sync_folder
+from awbflow.infra.disk import disk_outages, disk_refusals, make_folder, make_private, sync_folder
 from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.infra.ports import STATE_FOLDER, Ports
@@ -30,15 +30,7 @@ from awbflow_admin.recovery import backup_registry, records, tar
 from awbflow_admin.recovery.records import ORIGINALS, Claim
 from awbflow_admin.recovery.tar import Label
 
-_OWN_RECORDS = (
-    "schemas/",
-    keys.SIGNING,
-    keys.SITE_KEYS,
-    backup_registry.BACKUPS,
-    keys.CHECKPOINTS,
-    keys.HOLDS,
-    keys.ERASURES,
-)
+_OWN_RECORDS = "schemas/", backup_registry.BACKUPS, *reversed(backup_registry.VOUCHED_FOR)
 
 
 @dataclass
@@ -56,13 +48,11 @@ def make(ports: Ports, folder: Path, by: str) -> BackupResult:
         raise Refused(f"Keep backups outside {ports.home}: they would be lost with it, or taken for paperwork.")
     draft = folder / f".awbflow-{derived_id(ports.home.resolve())}.part"  # so the next clears what a crash left
     with locks.held(ports.home, locks.BACKUP):
-        try:
+        with disk_refusals(f"Cannot put a backup in {folder}"):
             make_folder(folder, private=True)
             make_private(*(one for one in folder.glob("*.tar") if tar.NAME.fullmatch(one.stem)))
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(mode=0o700)
-        except OSError as error:
-            raise Refused(f"Cannot put a backup in {folder}: {error.strerror}.") from None
         try:
             with disk_outages(f"writing to {folder}"):
                 label = _snapshot(ports, draft / tar.DATABASE, by)

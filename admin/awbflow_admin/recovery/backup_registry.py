@@ -10,12 +10,15 @@ from awbflow.db import tables
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
 from awbflow.domain.roles import EVERY_SITE
+from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import Objects
 from awbflow.infra.ports import Ports
 from awbflow.retention.external_copies import BACKED_UP
 from awbflow_admin.recovery.tar import NAME
 
 BACKUPS = "backups/"
+VOUCHED_FOR = keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS
+"""The store's own records, which a backup's mark vouches for. A backup reads them in reverse, so erasures last."""
 
 
 def register(objects: Objects) -> str:

@@ -39,7 +39,7 @@ def locate(path: Path, label: Label, scratch: Path, have: Objects) -> Path:
 
 
 def add_records(source: Objects, store: Objects, masters: Sequence[MasterKey]) -> None:
-    for prefix in keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, backup_registry.BACKUPS:
+    for prefix in *backup_registry.VOUCHED_FOR, backup_registry.BACKUPS:
         for key in filter(tar.is_valid_key, (one.key for one in source.under(prefix))):
             if not store.exists(key) or _is_better(source, key, masters):
                 _copy(source, store, key)

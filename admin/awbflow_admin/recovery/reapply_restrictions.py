@@ -3,7 +3,6 @@
 Nothing here gives access or shortens a period, so it is safe to repeat.
 """
 
-from dataclasses import dataclass
 from math import inf
 
 from msgspec import structs
@@ -19,25 +18,20 @@ from awbflow.sites import store as sites
 from awbflow.submissions import tombstones
 
 
-@dataclass(frozen=True)
-class Reapplied:
-    keys: list[str]
-    disabled: list[str]
-    passwords: list[str]
-    roles: list[str]
-    """The last three are accounts."""
-    periods: list[str]
-    """Sites."""
-
-
-def run(db: Connection, later: Contents) -> Reapplied:
+def run(db: Connection, later: Contents) -> dict[str, list[str]]:
+    """Returns the keys, accounts and sites that it changed, by what to tell of them."""
     for table in sign_ins, invitations:  # nobody can say which were ended or used
         db.execute(delete(table))
     revoked = update(api_keys).where(api_keys.c.id.in_(later.revoked_keys)).filter_by(revoked_at=None)
-    keys = sorted(db.scalars(revoked.values(revoked_at=now()).returning(api_keys.c.id)))
-    return Reapplied(
-        keys, _disable(db, later), _clear_passwords(db, later), _lower_roles(db, later), _extend_retention(db, later)
-    )
+    again = revoked.values(revoked_at=now()).returning(api_keys.c.id)
+    cleared = _clear_passwords(db, later)
+    return {
+        "API keys revoked again": sorted(db.scalars(again)),
+        "Accounts disabled again": _disable(db, later),
+        "Accounts whose roles were taken away or lowered again": _lower_roles(db, later),
+        "Accounts whose password had changed, and which need a new one (awbflow users invite)": cleared,
+        "Sites whose retention was lengthened again": _extend_retention(db, later),
+    }
 
 
 def _disable(db: Connection, later: Contents) -> list[str]:

@@ -8,7 +8,6 @@ from awbflow.retention import checkpoints
 from awbflow_admin.recovery import adopt_originals, batch_numbers, reapply_erasures, reapply_restrictions
 from awbflow_admin.recovery.adopt_originals import Adopted
 from awbflow_admin.recovery.reapply_erasures import ErasuresReapplied
-from awbflow_admin.recovery.reapply_restrictions import Reapplied
 from awbflow_admin.recovery.salvage import Salvage
 
 
@@ -16,7 +15,7 @@ from awbflow_admin.recovery.salvage import Salvage
 class Reconciled:
     reerased: ErasuresReapplied
     adopted: Adopted
-    reapplied: Reapplied | None
+    reapplied: dict[str, list[str]] | None
     """None if the store has no later checkpoint."""
 
     @property
@@ -28,15 +27,8 @@ class Reconciled:
         if self.reerased.holds:
             yield f"Holds that stand: {self.reerased.holds:,}. Any that was lifted after the backup stands again."
         yield f"Files that had lost their record, and were taken in again: {self.adopted.taken:,}."
-        if again := self.reapplied:
-            said = {
-                "API keys revoked again": again.keys,
-                "Accounts disabled again": again.disabled,
-                "Accounts whose roles were taken away or lowered again": again.roles,
-                "Accounts whose password had changed, and which need a new one (awbflow users invite)": again.passwords,
-                "Sites whose retention was lengthened again": again.periods,
-            }
-            yield from (f"{what}: {', '.join(names)}." for what, names in said.items() if names)
+        if self.reapplied:
+            yield from (f"{what}: {', '.join(names)}." for what, names in self.reapplied.items() if names)
             yield "Everyone must sign in again, and unused invitations have ended."
 
     def troubles(self, place: str) -> Iterator[str]:

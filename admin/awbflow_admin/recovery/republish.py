@@ -1,6 +1,5 @@
 """Publishes again whatever the bus has lost. The outbox keeps each event until its stage has handled it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from sqlalchemy import select
@@ -34,8 +33,10 @@ def count_workers(ports: Ports) -> int:
 def reset_offsets(ports: Ports, *, at_the_end: bool) -> None:
     """Sets idle consumer groups' offsets. The embedded bus is in the database, so it never needs this."""
     if not isinstance(ports.bus, SqliteBus):
-        for lane, group, topics in _idle_groups(ports):
-            ports.bus.place(lane, group, topics, at_the_end=at_the_end)  # type: ignore[attr-defined]
+        for lane, groups in GROUPS.items():
+            members = ports.bus.members(lane, list(groups))
+            for group in (one for one in groups if not members.get(one)):  # Kafka lets only its members move any other
+                ports.bus.place(lane, group, groups[group], at_the_end=at_the_end)  # type: ignore[attr-defined]
 
 
 def unhandled(ports: Ports) -> int:
@@ -45,10 +46,3 @@ def unhandled(ports: Ports) -> int:
             if (replay := replays.get(db, replay_id, lock=True)).cursor.spans:  # offsets in a topic that may be gone
                 replays.move_cursor(db, replay, replace(replay.cursor, spans=()))
     return sum(sent_events.send_again(ports, page.unhandled) for page in sent_events.before(ports, now()))
-
-
-def _idle_groups(ports: Ports) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    """The consumer groups without members. Kafka lets only its members move a group that has any."""
-    for lane, groups in GROUPS.items():
-        members = ports.bus.members(lane, list(groups))
-        yield from ((lane, group, topics) for group, topics in groups.items() if not members.get(group))

@@ -18,7 +18,7 @@ from awbflow.db.database import Database
 from awbflow.decisions import results_file
 from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
-from awbflow.infra.disk import disk_outages, make_folder, make_private, sync_folder
+from awbflow.infra.disk import disk_outages, disk_refusals, make_folder, make_private, sync_folder
 from awbflow.infra.encryption.master_keys import master_at
 from awbflow.infra.objects import keys
 from awbflow.infra.objects.encrypted import EncryptedObjects
@@ -87,11 +87,9 @@ def _staging_folder(home: Path, *, over: bool) -> Iterator[Path]:
     """Locks the folder, and yields a staging folder on the same disk."""
     state = home / STATE_FOLDER
     aside, is_new = state / STAGING, not state.exists()
-    try:
+    with disk_refusals(f"Cannot use {home} as the output folder"):
         make_folder(state, private=True)
         make_private(state)
-    except OSError as error:
-        raise Refused(f"Cannot use {home} as the output folder: {error.strerror}.") from None
     is_ours = False
     try:
         with locks.held(home, *locks.EVERY), disk_outages(f"restoring {home}"):
@@ -141,8 +139,7 @@ def _merge_newer(staged: Ports, label: Label, ledgers: Sequence[Path], state: Pa
 def _move_objects(staged: Ports, source: Path, live: EncryptedObjects, target: Path) -> None:
     """Moves the staged objects into the live store. Backups' names go last, since they vouch for the journal."""
     store = staged.objects.store
-    own = (keys.ERASURES, keys.HOLDS, keys.SITE_KEYS, keys.SIGNING, keys.CHECKPOINTS, "schemas/")
-    most = (one.key for prefix in (*own, keys.SITES) for one in store.under(prefix))
+    most = (one.key for prefix in (*backup_registry.VOUCHED_FOR, "schemas/", keys.SITES) for one in store.under(prefix))
     for moving in most, (one.key for one in store.under(backup_registry.BACKUPS)):
         tar.sync_disks()
         for key in moving:

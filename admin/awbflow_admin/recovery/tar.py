@@ -21,7 +21,7 @@ import msgspec
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
-from awbflow.infra.disk import disk_outages, scratch_file, sha256_of
+from awbflow.infra.disk import disk_outages, disk_refusals, scratch_file, sha256_of
 
 FORMAT = 1
 LABEL, DATABASE, OBJECTS, SUMS = "backup.json", "awbflow.sqlite", "objects", "SHA256SUMS"
@@ -71,10 +71,8 @@ def writing(file: BinaryIO, label: Label) -> Iterator[Callable[[str, BinaryIO], 
 
 def unpack(path: Path, folder: Path, wanted: Callable[[str], bool] = lambda _: True) -> Label:
     """Checks all of it, and writes the wanted members. They can be trusted only once this has returned."""
-    try:
+    with disk_refusals(f"Cannot read {path}"):
         file = path.open("rb")
-    except OSError as error:
-        raise Refused(f"Cannot read {path}: {error.strerror}.") from None
     with file, disk_outages(f"unpacking {path}"):
         try:
             with tarfile.open(fileobj=file, mode="r:") as tar:  # never compressed, so it unpacks to no more than it is

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
+from types import SimpleNamespace
 from typing import Any, BinaryIO, cast
 
 from sqlalchemy import Select, select
@@ -38,12 +39,6 @@ class _ObjectState:
     is_there: bool
     is_sound: bool = False
     is_clear: bool = False
-
-
-class _Digest:
-    def __init__(self) -> None:
-        self.sha256 = hashlib.sha256()
-        self.write = self.sha256.update
 
 
 class Verifier:
@@ -93,10 +88,8 @@ class Verifier:
             self._listed.executemany("INSERT OR IGNORE INTO listed VALUES (?)", ((key,) for key in names))
             with database.reading() as db:
                 originals = [key for key in names if records.kind_of(key) == records.ORIGINALS]
-                known, banned = (
-                    {*records.claims(db, originals), *records.recorded(db, names)},
-                    erasure_check.tombstoned_among(db, names),
-                )
+                known = {*records.claims(db, originals), *records.recorded(db, names)}
+                banned = erasure_check.tombstoned_among(db, names)
                 doubtful = [one for one in page if one.key not in known or one.key in banned]
                 theirs = [left.erasures_of(db, one, is_recorded=one.key in known) for one in doubtful]
             for one, erasures in zip(doubtful, theirs, strict=True):
@@ -165,11 +158,12 @@ class Verifier:
         return looks
 
     def _read(self, key: str, sha256: str | None) -> _ObjectState:
+        digest = hashlib.sha256()
         try:
-            is_encrypted = self._ports.objects.copy(key, cast(BinaryIO, digest := _Digest()))
+            is_encrypted = self._ports.objects.copy(key, cast(BinaryIO, SimpleNamespace(write=digest.update)))
         except MissingObject as error:
             return _ObjectState(is_there=isinstance(error, DamagedObject))
-        return _ObjectState(True, sha256 in (None, digest.sha256.hexdigest()), not is_encrypted)
+        return _ObjectState(True, sha256 in (None, digest.hexdigest()), not is_encrypted)
 
     def _is_still_recorded(self, site: str, record: Select[*tuple[Any, ...]]) -> bool:
         with self._ports.database.reading() as db:

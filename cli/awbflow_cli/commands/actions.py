@@ -15,12 +15,11 @@ from awbflow.operations import resolve_actions
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
-from awbflow_cli.options import AsJson, By, Limit, OutDir, SiteName, site_options
+from awbflow_cli.options import AsJson, By, Limit, OutDir, SiteName, listed_by, site_options
 from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="actions", help="Files and messages on their way to a site's targets.")
 
-_AS_LISTED = "As awbflow actions list shows it."
 TargetName = Annotated[str | None, typer.Option("--target", metavar="NAME", help="Only this target's.")]
 
 
@@ -55,7 +54,7 @@ def list_actions(
             f"{owner.local(one.created_at):%Y-%m-%d %H:%M}",
             one.target,
             one.state,
-            str(one.attempts),
+            one.attempts,
             f"{one.kind} {one.what}",
             one.cause or hold_ups.get(one.id, ""),
         )
@@ -70,7 +69,7 @@ def list_actions(
 
 @app.command()
 def show(
-    action_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)],
+    action_id: Annotated[str, listed_by("actions")],
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
 ) -> None:
@@ -100,7 +99,7 @@ def retry(
 
 @app.command()
 def settle(
-    action_ids: Annotated[list[str], typer.Argument(metavar="ID", help=_AS_LISTED)],
+    action_ids: Annotated[list[str], listed_by("actions")],
     delivered: Annotated[bool, typer.Option("--delivered", help="The target has it. It is not sent again.")] = False,
     not_delivered: Annotated[
         bool, typer.Option("--not-delivered", help="The target lacks it. It is sent again.")

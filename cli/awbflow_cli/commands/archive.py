@@ -14,7 +14,7 @@ from awbflow.domain.switches import Switch
 from awbflow.infra.telemetry import logs
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
-from awbflow_admin.site_edits import full_path, renamed, token_reference
+from awbflow_admin.site_edits import renamed, token_reference, with_ca_file, with_given
 from awbflow_cli.options import AllowHttp, CaFile, OutDir, SiteName, secret_option, site_options
 from awbflow_cli.output.tables import print_fields
 
@@ -50,16 +50,13 @@ def set_archive(
     """Give a site an archive, or change it. An option that is not given changes nothing."""
     given = {"metadata_url": metadata_url, "download_url": download_url, "company": company}
     switches = {"allow_http": allow_http, "matches_unlisted": match_unlisted, "recent_days": recent_days}
-    changes: dict[str, object] = {key: value for key, value in (given | switches).items() if value is not None}
-    if ca_file is not None:
-        changes["ca_file"] = full_path(ca_file) or None
     secrets = {TOKEN: reference} if (reference := token_reference(token)) else {}
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         if not (old.archive or (metadata_url and download_url and token)):
             raise Refused(f"Site {site} has no archive yet: give --metadata-url, --download-url and --token.")
         archive = old.archive or Archive("", "")
-        archive = structs.replace(archive, **changes, names=renamed(archive.names, name))
+        archive = with_given(archive, **given, **switches, names=renamed(archive.names, name))
+        archive = with_ca_file(archive, ca_file)
         deployment.change_site(db, structs.replace(old, archive=archive, secrets=old.secrets | secrets), "archive.set")
     where = site_options(site, out)
     state = "on" if archive.enabled else "off"
@@ -83,8 +80,8 @@ def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without an archive. Files are no longer marked as unchecked."""
-    with deployment.transaction(out) as db:
-        _archive_of(old := sites.get(db, site, lock=True))
+    with deployment.editing(out, site) as (db, old):
+        _archive_of(old)
         secrets = {name: reference for name, reference in old.secrets.items() if name != TOKEN}
         deployment.change_site(db, structs.replace(old, archive=None, secrets=secrets), "archive.removed")
     print(f"Site {site} no longer has an archive.")
@@ -102,8 +99,8 @@ def show(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
         "token": owner.secrets[TOKEN],
         "company": archive.company,
         "ca-file": archive.ca_file or "(the system's authorities)",
-        "allow-http": "yes" if archive.allow_http else "no",
-        "match-unlisted": "yes" if archive.matches_unlisted else "no",
+        "allow-http": archive.allow_http,
+        "match-unlisted": archive.matches_unlisted,
         "recent-days": archive.recent_days,
     } | {ours: getattr(archive.names, field) or "(none)" for ours, field in _NAMES.items()}
     print_fields(rows)

@@ -17,10 +17,11 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.infra import time_args
+from awbflow.infra.disk import disk_refusals
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
-from awbflow_cli.options import AnySite, By, OutDir
+from awbflow_cli.options import AnySite, By, OutDir, file_option, from_option, path_argument, to_option
 
 app = typer.Typer(name="audit", help="The trail of every event and every person's action.")
 
@@ -32,10 +33,7 @@ def verify(
     heads: Annotated[
         list[str] | None, typer.Option("--head", metavar="HEAD", help="One noted earlier. Give each wanted.")
     ] = None,
-    file: Annotated[
-        Path | None,
-        typer.Option("--heads", metavar="FILE", help="Text that holds heads, such as a log.", readable=False),
-    ] = None,
+    file: Annotated[Path | None, file_option("--heads", help="Text that holds heads, such as a log.")] = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Seal nothing, and do not record the check.")] = False,
     by: By = None,
     site: AnySite = None,
@@ -82,18 +80,12 @@ def head(site: AnySite = None, out: OutDir = None) -> None:
 def export(
     file: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[FILE]",
-            help="NAME.jsonl, or NAME.xlsx for the workbook. Default: JSON Lines, printed.",
-            readable=False,
+        path_argument(
+            metavar="[FILE]", help="NAME.jsonl, or NAME.xlsx for the workbook. Default: JSON Lines, printed."
         ),
     ] = None,
-    since: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"Default: the start. {time_args.HELP}")
-    ] = None,
-    until: Annotated[
-        str, typer.Option("--to", metavar="TIME", help="The end. A bare date includes that whole day.")
-    ] = "now",
+    since: Annotated[str | None, from_option(help=f"Default: the start. {time_args.HELP}")] = None,
+    until: Annotated[str, to_option(help="The end. A bare date includes that whole day.")] = "now",
     by: By = None,
     site: Annotated[
         str, typer.Option(metavar="NAME", help="The site, or '*' for sign-ins and accounts.")
@@ -134,11 +126,8 @@ def _heads_at(file: Path | None) -> Iterator[Head]:
     """The heads in a file. Without its zero bytes, PowerShell's UTF-16 reads like any other."""
     if file is None:
         return
-    try:
-        with file.open(encoding="ascii", errors="replace") as lines:
-            found = {one for line in lines for one in Head.all_in(line.replace("\0", ""))}
-    except OSError as error:
-        raise Refused(f"Cannot read {file}: {error.strerror}.") from None
+    with disk_refusals(f"Cannot read {file}"), file.open(encoding="ascii", errors="replace") as lines:
+        found = {one for line in lines for one in Head.all_in(line.replace("\0", ""))}
     yield from found or _heads_in("", str(file))
 
 
@@ -155,14 +144,11 @@ def _output(file: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         return
     draft = file.with_name(f".{file.name}.part")
-    try:
-        with draft.open("wb") as output:
-            try:
-                yield output
-                output.close()
-                draft.replace(file)
-            finally:
-                output.close()
-                draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise Refused(f"Cannot write {file}: {error.strerror}.") from None
+    with disk_refusals(f"Cannot write {file}"), draft.open("wb") as output:
+        try:
+            yield output
+            output.close()
+            draft.replace(file)
+        finally:
+            output.close()
+            draft.unlink(missing_ok=True)

@@ -19,13 +19,13 @@ from awbflow.sites import store as sites
 from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
-from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, OutDir, SiteName
+from awbflow_cli.options import AsJson, AsOneJson, Column, Limit, OutDir, SiteName, file_option, path_argument
 from awbflow_cli.output import list_text
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_listing
 
 app = typer.Typer(name="awbs", help="A site's list of live shipments.")
 
-File = Annotated[Path, typer.Argument(metavar="LIST", help="A spreadsheet or CSV file.", readable=False)]
+File = Annotated[Path, path_argument(metavar="LIST", help="A spreadsheet or CSV file.")]
 Numbers = Annotated[list[str], typer.Argument(metavar="NUMBER", help="Quote a number that has spaces.")]
 
 
@@ -43,7 +43,7 @@ def import_list(
     """Replace the site's list. Documents that were waiting for a new number are then decided again."""
     gc.disable()  # we end soon, and the collector would walk the whole list again and again
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
-    new = file.of(inputs.load_site(out, site))
+    new = file.of(deployment.load_site(out, site))
     source = ListSource(Way.COMMAND, base_name(awbs.name))
     with deployment.transaction(out, create=True) as db:
         verdict = list_ops.submit(db, site, new, source, command_actor(), confirmed=confirmed)
@@ -55,7 +55,7 @@ def add(
     numbers: Annotated[list[str] | None, typer.Argument(metavar="NUMBER", help="Or give --file.")] = None,
     is_priority: Annotated[bool, typer.Option("--priority", help="The numbers are priority shipments.")] = False,
     cut_off: Annotated[str | None, typer.Option(metavar="TIME", help="Their cut-off, in the site's zone.")] = None,
-    file: Annotated[Path | None, typer.Option(metavar="LIST", help="A file of numbers.", readable=False)] = None,
+    file: Annotated[Path | None, file_option(metavar="LIST", help="A file of numbers.")] = None,
     column: Column = None,
     priority_column: PriorityColumn = None,
     cut_off_column: CutOffColumn = None,
@@ -68,11 +68,10 @@ def add(
         raise Refused("Give either numbers, with any --priority and --cut-off, or --file LIST.")
     if numbers and Path(numbers[0]).suffix[1:].isalpha():
         raise Refused("To add the numbers in a file, give it as --file LIST.")
-    owner = inputs.load_site(out, site)
+    owner = deployment.load_site(out, site)
     if file:
-        more = inputs.ListFile(
-            file, Layout(column, priority_column, cut_off_column, date_order), owner.list_formats
-        ).of(owner)
+        layout = Layout(column, priority_column, cut_off_column, date_order)
+        more = inputs.ListFile(file, layout, owner.list_formats).of(owner)
     else:
         urgency = Urgency(is_priority, manual_entry.cut_off(cut_off, owner, date_order) if cut_off else None)
         more = manual_entry.listing(((number, urgency) for number in numbers or ()), owner)
@@ -158,15 +157,12 @@ def list_versions(
     """List the latest versions, newest first."""
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         owner, versions = sites.get(db, site), lists.history(db, site, limit)
-    if as_json:
-        print_json_lines(versions)
-        return
     rows = [
         (v.version, list_text.time(v.imported_at, owner), v.numbers, v.added, v.removed, v.changed, v.source)
         for v in versions
     ]
     header = "VERSION", "TIME", "NUMBERS", "ADDED", "REMOVED", "CHANGED", "SOURCE"
-    print_table(header, [list(map(str, row)) for row in rows])
+    print_listing(versions, header, rows, as_json=as_json)
 
 
 @app.command()

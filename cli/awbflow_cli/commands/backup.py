@@ -10,13 +10,11 @@ from awbflow.domain.errors import Refused
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_admin.recovery import backup_registry
-from awbflow_cli.options import By, OutDir
+from awbflow_cli.options import By, OutDir, path_argument
 
 
 def backup(
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="Where to put the backup's file.", readable=False)
-    ] = None,
+    folder: Annotated[Path | None, path_argument(metavar="[FOLDER]", help="Where to put the backup's file.")] = None,
     record_only: Annotated[
         bool, typer.Option("--record-only", help="Make none, but record that other tools just have, as for a cluster.")
     ] = False,

@@ -58,7 +58,7 @@ def list_batches(limit: Limit = 20, as_json: AsJson = False, site: SiteName = DE
             f"{owner.local(one.closed_at):%Y-%m-%d %H:%M}",
             progress[one.id].in_words,
             "-".join(dict.fromkeys(str(pick(each.seq for each in one.shipments)) for pick in (min, max))),
-            str(one.pages),
+            one.pages,
         )
         for one in newest
     ]
@@ -142,8 +142,7 @@ def set_printing(
     out: OutDir = None,
 ) -> None:
     """Change how a site's batches are made, and show that. An option that is not given changes nothing."""
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         printing = with_given(old.printing, paper=paper, tones=tiff, series_by_tier=by_tier)
         deployment.change_site(db, structs.replace(old, printing=printing), "batching.set")
     series = "a series for each tier" if printing.series_by_tier else "one series"

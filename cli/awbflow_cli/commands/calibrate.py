@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-import msgspec
 import typer
 
 from awbflow.decisions import review_stats
@@ -15,20 +14,15 @@ from awbflow.sites import calibrators, policies, store as sites
 from awbflow_admin import deployment
 from awbflow_admin.evaluation.calibrate import Fit, SliceFit
 from awbflow_admin.percentages import percent
-from awbflow_cli.options import AsOneJson, OutDir, SiteName, site_options
-from awbflow_cli.output.tables import print_table
+from awbflow_cli.options import AsOneJson, OutDir, SiteName, from_option, site_options, to_option
+from awbflow_cli.output.tables import json_of, print_table
 
 _HEADER = ("SLICE", "OUTCOMES", "WRONG", "FALLS-BACK-TO", "Q", "AT-MOST", "GATE", "GOES-TO", "AUTOMATIC", "REFILED")
 
 
 def calibrate(
-    since: Annotated[
-        str | None,
-        typer.Option("--from", metavar="TIME", help=f"Only what was weighed then or later. {time_args.HELP}"),
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option("--to", metavar="TIME", help="Only what was weighed before then.")
-    ] = None,
+    since: Annotated[str | None, from_option(help=f"Only what was weighed then or later. {time_args.HELP}")] = None,
+    until: Annotated[str | None, to_option(help="Only what was weighed before then.")] = None,
     export: Annotated[
         str | None, typer.Option(metavar="ID", help="Fit nothing: print this calibrator, for awbflow evaluate.")
     ] = None,
@@ -53,7 +47,7 @@ def calibrate(
                 calibrators.save(db, calibrator, site)
                 deployment.record(db, site, "calibrator.fitted", calibrator.id)
     if as_json:
-        print(msgspec.json.encode(fit).decode())
+        print(json_of(fit))
         return
     if fit.slices:
         print_table(_HEADER, [_row(one, is_fitted=bool(fit.calibrator)) for one in fit.slices])
@@ -61,7 +55,7 @@ def calibrate(
     print(*_findings(fit), "", *_next_step(fit, site_options(site, out)), sep="\n")
 
 
-def _row(one: SliceFit, *, is_fitted: bool) -> list[str]:
+def _row(one: SliceFit, *, is_fitted: bool) -> list[object]:
     estimate = [
         "-" if one.basis == one.slice else one.basis,
         percent(one.q),
@@ -70,7 +64,7 @@ def _row(one: SliceFit, *, is_fitted: bool) -> list[str]:
         "filing" if one.accepted else "review",
     ]
     shown = estimate if is_fitted else ["-"] * len(estimate)
-    return [one.slice, str(one.outcomes), str(one.wrong), *shown, str(one.automatic), str(one.refiled)]
+    return [one.slice, one.outcomes, one.wrong, *shown, one.automatic, one.refiled]
 
 
 def _findings(fit: Fit) -> Iterator[str]:

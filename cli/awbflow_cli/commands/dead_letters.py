@@ -15,12 +15,11 @@ from awbflow.queue.dead_letters import Letter
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
-from awbflow_cli.options import AnySite, AsJson, Limit, OutDir
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.options import AnySite, AsJson, Limit, OutDir, listed_by
+from awbflow_cli.output.tables import print_listing
 
 app = typer.Typer(name="dead-letters", help="Events that a stage has given up on.")
 
-_AS_LISTED = "As awbflow dead-letters list shows it."
 StageName = Annotated[str | None, typer.Option("--stage", help="Only this stage's.")]
 ReasonCode = Annotated[str | None, typer.Option("--reason", help="Only those with this reason code.")]
 
@@ -51,16 +50,14 @@ def list_letters(
         )
         for one in found
     ]
-    if as_json:
-        print_json_lines(found)
-    elif rows:
-        print_table(("ID", "TIME", "SITE", "STAGE", "REASON", "SUBJECT", "STATE"), rows)
+    if found or as_json:
+        print_listing(found, ("ID", "TIME", "SITE", "STAGE", "REASON", "SUBJECT", "STATE"), rows, as_json=as_json)
     else:
         print("There are no such dead letters.")
 
 
 @app.command()
-def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)], out: OutDir = None) -> None:
+def show(letter_id: Annotated[str, listed_by("dead-letters")], out: OutDir = None) -> None:
     """Print one as JSON, with its event. A message that cannot be decoded is given in base64."""
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         content = dead_letters.content_of(db, letter := _found(db, letter_id), ports.objects)
@@ -69,7 +66,7 @@ def show(letter_id: Annotated[str, typer.Argument(metavar="ID", help=_AS_LISTED)
 
 @app.command()
 def redrive(
-    letter_ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help=_AS_LISTED)] = None,
+    letter_ids: Annotated[list[str] | None, listed_by("dead-letters")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every open one that fits the other options.")] = False,
     stage: StageName = None,
     reason: ReasonCode = None,

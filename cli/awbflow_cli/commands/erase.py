@@ -14,16 +14,16 @@ from awbflow.retention import attestations, erase_rows, previews
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
-from awbflow_cli import subject_options
-from awbflow_cli.options import By, OutDir, SiteName, site_options
+from awbflow_cli import submission_lookup
+from awbflow_cli.options import By, OfShipment, OfSubmission, OutDir, SiteName, WholeSite, site_options
 from awbflow_cli.output import lineage_text
 from awbflow_cli.output.tables import json_of
 
 
 def erase(
-    submission: subject_options.Submission = None,
-    shipment: subject_options.Shipment = None,
-    whole_site: subject_options.WholeSite = False,
+    submission: OfSubmission = None,
+    shipment: OfShipment = None,
+    whole_site: WholeSite = False,
     confirm: Annotated[str | None, typer.Option(metavar="CODE", help="Go ahead, with the preview's code.")] = None,
     why: Annotated[str, typer.Option(metavar="WORDS", help="The request's reference. Name no person.")] = "",
     with_other_shipments: Annotated[
@@ -42,12 +42,11 @@ def erase(
 
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
-            subject = subject_options.resolve(db, site, submission, shipment, whole_site)
+            subject = submission_lookup.subject(db, site, submission, shipment, whole_site)
             owner, preview = sites.get(db, site), previews.of(db, subject)
         if confirm is not None:
-            attestations.signers(
-                ports.objects, settings.attestation_key
-            )  # a missing key should stop it now, not halfway
+            # A missing key should stop it now, not halfway.
+            attestations.signers(ports.objects, settings.attestation_key)
             order = partial(erase_rows.order, why=why, digest=confirm, with_other_shipments=with_other_shipments)
             try:
                 with ports.database.transaction() as db:

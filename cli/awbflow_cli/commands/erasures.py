@@ -11,12 +11,13 @@ from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.retention import CopyState
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.infra import signing
+from awbflow.infra.disk import disk_refusals
 from awbflow.retention import attestations, erasure_store
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
-from awbflow_cli.options import AsJson, Limit, OutDir, SiteName, site_options
+from awbflow_cli.options import AsJson, Limit, OutDir, SiteName, listed_by, path_argument, site_options
 from awbflow_cli.output import lineage_text
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_listing
 
 app = typer.Typer(name="erasures", help="List erasures, finish them, and show and verify their attestations.")
 _LARGEST_ATTESTATION = 16 * MEGABYTE
@@ -29,25 +30,13 @@ def list_erasures(
     """List the erasures, newest first."""
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         zone, found = sites.get(db, site), erasure_store.ordered(db, site, limit)
-    if as_json:
-        print_json_lines(found)
-        return
-    rows = [
-        (
-            one.id,
-            str(one.subject),
-            zone.shown(one.ordered_at),
-            one.ordered_by,
-            "unfinished" if not one.finished_at else "files at targets" if one.tally.awaiting_removal else "done",
-        )
-        for one in found
-    ]
-    print_table(("ID", "OF", "ORDERED", "BY", "STATE"), rows)
+    rows = [(one.id, one.subject, zone.shown(one.ordered_at), one.ordered_by, _state(one)) for one in found]
+    print_listing(found, ("ID", "OF", "ORDERED", "BY", "STATE"), rows, as_json=as_json)
 
 
 @app.command()
 def show(
-    erasure_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow erasures list shows it.")],
+    erasure_id: Annotated[str, listed_by("erasures")],
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
 ) -> None:
@@ -90,18 +79,15 @@ def show_public_key(out: OutDir = None) -> None:
 
 @app.command()
 def verify(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="What awbflow erasures show printed.", readable=False)],
+    file: Annotated[Path, path_argument(metavar="FILE", help="What awbflow erasures show printed.")],
     public_key: Annotated[
         str | None, typer.Option(metavar="KEY", help="The signer's. Default: the deployment's.")
     ] = None,
     out: OutDir = None,
 ) -> None:
     """Check an attestation's signature, and exit with 1 if it fails. With --public-key it needs no deployment."""
-    try:
-        with file.open("rb") as saved:
-            content = saved.read(_LARGEST_ATTESTATION)
-    except OSError as error:
-        raise Refused(f"Cannot read {file}: {error.strerror}.") from None
+    with disk_refusals(f"Cannot read {file}"), file.open("rb") as saved:
+        content = saved.read(_LARGEST_ATTESTATION)
     if public_key:
         known = [public_key.strip()]
     else:
@@ -114,3 +100,7 @@ def verify(
     print(f"It is genuine: {said['extent']} {said['name']} of site {said['site']}, erased at {said['finished_at']}.")
     if awaited := sum(one["count"] for one in said["elsewhere"] if one["way"] == CopyState.AWAITING_REMOVAL):
         print(f"Files that had yet to be taken back from targets when it was signed: {awaited:,}.")
+
+
+def _state(erasure: erasure_store.Erasure) -> str:
+    return "unfinished" if not erasure.finished_at else "files at targets" if erasure.tally.awaiting_removal else "done"

@@ -18,11 +18,12 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.formats import named
 from awbflow.domain.policy import Policy
 from awbflow.domain.shipment_list import Layout
+from awbflow.infra.disk import disk_refusals
 from awbflow.infra.release import installed
 from awbflow.infra.settings import Settings, load
 from awbflow_admin import inputs, wiring
 from awbflow_admin.percentages import percent
-from awbflow_cli.options import AsOneJson, Column, PolicyFile
+from awbflow_cli.options import AsOneJson, Column, PolicyFile, file_option, path_argument
 from awbflow_cli.output.tables import print_table
 
 if TYPE_CHECKING:
@@ -35,15 +36,11 @@ _HEADER = ("SLICE", "DOCUMENTS", "TOUCHLESS", "WRONG", "AT-MOST", "REVIEW", "LOS
 
 def evaluate(
     folder: Annotated[
-        Path,
-        typer.Argument(
-            metavar="LABELLED_FOLDER", help="It holds identify/, identify.csv and awbs.csv.", readable=False
-        ),
+        Path, path_argument(metavar="LABELLED_FOLDER", help="It holds identify/, identify.csv and awbs.csv.")
     ],
     policy_file: PolicyFile = None,
     calibrator: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="From awbflow calibrate --export, in place of the policy's.", readable=False),
+        Path | None, file_option(help="From awbflow calibrate --export, in place of the policy's.")
     ] = None,
     max_wrong: Annotated[
         list[str] | None,
@@ -58,9 +55,7 @@ def evaluate(
     strict: Annotated[bool, typer.Option("--strict", help="Fail a slice too small to prove its gates.")] = False,
     channel: Annotated[Channel, typer.Option(help="Judge the files as if they came this way.")] = Channel.PATH,
     column: Column = None,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the report there, as one page.", readable=False)
-    ] = None,
+    html: Annotated[Path | None, file_option(help="Write the report there, as one page.")] = None,
     as_json: AsOneJson = False,
 ) -> None:
     """Judge a release, policy or calibrator on labelled documents.
@@ -112,10 +107,8 @@ def _calibrator_in(path: Path) -> Calibrator:
 
 
 def _write(path: Path, text: str) -> None:
-    try:
+    with disk_refusals(f"Cannot write {path}"):
         path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise Refused(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _print(report: "Report") -> None:

@@ -9,8 +9,8 @@ from awbflow.retention import hold_store, holds
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
-from awbflow_cli import subject_options
-from awbflow_cli.options import AsJson, By, OutDir, SiteName, site_options
+from awbflow_cli import submission_lookup
+from awbflow_cli.options import AsJson, By, OfShipment, OfSubmission, OutDir, SiteName, WholeSite, site_options
 from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="holds", help="Legal holds, which stop both erasure and retention.")
@@ -20,9 +20,9 @@ Why = Annotated[str, typer.Option(metavar="WORDS", help="Such as the matter's re
 @app.command()
 def place(
     why: Why,
-    submission: subject_options.Submission = None,
-    shipment: subject_options.Shipment = None,
-    whole_site: subject_options.WholeSite = False,
+    submission: OfSubmission = None,
+    shipment: OfShipment = None,
+    whole_site: WholeSite = False,
     by: By = None,
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
@@ -30,7 +30,7 @@ def place(
     """Keep a submission, a shipment or a whole site until the hold is lifted. Later arrivals are held too."""
     with deployment.connect(out) as (ports, _):
         with ports.database.reading() as db:
-            subject = subject_options.resolve(db, site, submission, shipment, whole_site)
+            subject = submission_lookup.subject(db, site, submission, shipment, whole_site)
             warning = holds.warning_for(db, subject)
         hold = holds.place(ports, subject, command_actor(by), why)
     print(f"Holding {subject}. To end that: awbflow holds lift {hold.id} --why REFERENCE{site_options(site, out)}")
@@ -60,7 +60,7 @@ def list_holds(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: OutD
     if as_json:
         print_json_lines(vars(one) | {"warning": warnings[one.id]} for one in found)
         return
-    rows = [(one.id, str(one.subject), zone.shown(one.placed_at), one.placed_by, repr(one.why)) for one in found]
+    rows = [(one.id, one.subject, zone.shown(one.placed_at), one.placed_by, repr(one.why)) for one in found]
     print_table(("ID", "ON", "PLACED", "BY", "WHY"), rows)
     for one in found:
         if warning := warnings[one.id]:

@@ -16,27 +16,21 @@ from awbflow.infra import time_args
 from awbflow.lists import store as lists
 from awbflow.sites import calibrators, policies, store as sites
 from awbflow_admin import deployment
-from awbflow_cli.options import AsJson, OutDir, SiteName, site_options
+from awbflow_cli.options import AsJson, OutDir, SiteName, from_option, site_options, to_option, version_option
 from awbflow_cli.output.tables import print_json_lines, print_table
 
 _SHOWN = 20
 
 
 def impact(
-    policy: Annotated[
-        int | None, typer.Option(min=1, max=10**9, metavar="VERSION", help="Made under this policy.")
-    ] = None,
-    list_version: Annotated[
-        int | None, typer.Option(min=0, max=10**9, metavar="VERSION", help="Made with this list.")
-    ] = None,
+    policy: Annotated[int | None, version_option(help="Made under this policy.")] = None,
+    list_version: Annotated[int | None, version_option(min=0, help="Made with this list.")] = None,
     model: Annotated[
         str | None,
         typer.Option(help="A calibrator, a release, a manifest, or a reader's name or version, as explain shows them."),
     ] = None,
-    since: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help=f"Made then or later. {time_args.HELP}")
-    ] = None,
-    until: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Made before then.")] = None,
+    since: Annotated[str | None, from_option(help=f"Made then or later. {time_args.HELP}")] = None,
+    until: Annotated[str | None, to_option(help="Made before then.")] = None,
     superseded: Annotated[bool, typer.Option("--superseded", help="Those that no longer stand, too.")] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, max=10**9, help=f"The most to list. Default: {_SHOWN}, or with --json all.")

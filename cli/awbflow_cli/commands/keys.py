@@ -8,8 +8,8 @@ from awbflow.domain.scopes import DEFAULT_SCOPES, Scope
 from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.sites import api_keys, store as sites
 from awbflow_admin import deployment
-from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName, listed_by
+from awbflow_cli.output.tables import print_listing
 
 app = typer.Typer(name="keys", help="The keys with which other systems call the HTTP API.")
 
@@ -38,20 +38,15 @@ def list_keys(as_json: AsJson = False, site: AnySite = None, out: OutDir = None)
         if site:
             sites.get(db, site)
         every = [key for key in api_keys.every(db) if not site or key.site == site]
-    if as_json:
-        print_json_lines(every)
-        return
     rows = [
         (k.id, k.site, f"{k.created_at:%Y-%m-%d}", "revoked" if k.revoked_at else "active", ",".join(k.scopes), k.label)
         for k in every
     ]
-    print_table(("ID", "SITE", "CREATED", "STATE", "SCOPES", "LABEL"), rows)
+    print_listing(every, ("ID", "SITE", "CREATED", "STATE", "SCOPES", "LABEL"), rows, as_json=as_json)
 
 
 @app.command()
-def revoke(
-    key_id: Annotated[str, typer.Argument(metavar="ID", help="As awbflow keys list shows it.")], out: OutDir = None
-) -> None:
+def revoke(key_id: Annotated[str, listed_by("keys")], out: OutDir = None) -> None:
     """Refuse a key from now on."""
     with deployment.transaction(out) as db:
         deployment.record(db, api_keys.revoke(db, key_id), "key.revoked", key_id)

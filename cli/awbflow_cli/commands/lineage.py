@@ -21,13 +21,8 @@ def lineage(
     """List all that came from a submission: its members, derivatives and batches, and where copies went."""
     with deployment.connect(out) as (ports, _), ports.database.reading() as db:
         ids = [submission_lookup.to_show(db, site, submission)]
-        if not (
-            line := [
-                one
-                for one in families.with_containers_and_members(families.of(db, site, ids), ids)
-                if one.status != Status.ERASED
-            ]
-        ):
+        family = families.with_containers_and_members(families.of(db, site, ids), ids)
+        if not (line := [one for one in family if one.status != Status.ERASED]):
             raise Refused("It has been erased, with all that came from it.")
         found = descendants.of(db, site, line)
     print(json_of(found) if as_json else "\n".join(lineage_text.of_lineage(found)))

@@ -13,9 +13,9 @@ from awbflow.domain.mail import DONE_FOLDER, MailChannel, MailRules, OAuthLogin,
 from awbflow.domain.sites import DEFAULT_SITE, Site
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
-from awbflow_admin.site_edits import secret_reference
+from awbflow_admin.site_edits import secret_reference, without_channel
 from awbflow_cli.options import AnySite, AsJson, OutDir, SiteName, site_options
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_listing
 from awbflow_ingress.mail.providers import PRESETS, Provider
 
 app = typer.Typer(name="mail", help="Mailboxes to take paperwork from. A change takes effect without a restart.")
@@ -107,8 +107,7 @@ def add(
         ),
     )
     channel.check(secrets)
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         if name in old.channels and not replacing:
             raise Refused(f"Site {site} has a mailbox {name} already: give --replace to replace it.")
         _refuse_if_read_already(channel, [_without(one, name) if one.name == site else one for one in sites.every(db)])
@@ -125,8 +124,7 @@ def remove(name: Name, site: SiteName = DEFAULT_SITE, out: OutDir = None) -> Non
     """Stop reading a mailbox. What has been taken from it stays."""
     from awbflow_ingress.mail import schedule, seen_messages
 
-    with deployment.transaction(out) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site) as (db, old):
         if name not in old.mailboxes:
             raise Refused(f"Site {site} has no mailbox {name!r}: see awbflow mail list.")
         deployment.change_site(db, _without(old, name), "mailbox.removed", name)
@@ -155,10 +153,7 @@ def list_mailboxes(as_json: AsJson = False, site: AnySite = None, out: OutDir = 
             rows.append((mailbox.name, owner.name, state, visited, channel.user, server, channel.folder))
             place = {"user": channel.user, "host": channel.host, "port": channel.port, "folder": channel.folder}
             listed.append({"name": mailbox.name, "site": owner.name, "state": state, "visited_at": visited_at} | place)
-    if as_json:
-        print_json_lines(listed)
-        return
-    print_table(("NAME", "SITE", "STATE", "VISITED", "USER", "SERVER", "FOLDER"), rows)
+    print_listing(listed, ("NAME", "SITE", "STATE", "VISITED", "USER", "SERVER", "FOLDER"), rows, as_json=as_json)
 
 
 @app.command()
@@ -201,9 +196,8 @@ def _token_url(provider: Provider | None, tenant: str | None) -> str:
 def _without(site: Site, name: str) -> Site:
     if (gone := site.mailboxes.get(name)) is None:
         return site
-    channels = {key: channel for key, channel in site.channels.items() if key != name}
     secrets = {key: reference for key, reference in site.secrets.items() if key not in gone.secrets}
-    return replace(site, channels=channels, secrets=secrets)
+    return replace(without_channel(site, name), secrets=secrets)
 
 
 def _refuse_if_read_already(new: MailChannel, every: list[Site]) -> None:

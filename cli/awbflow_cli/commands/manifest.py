@@ -11,12 +11,14 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from awbflow.domain.addresses import is_reference
 from awbflow.domain.errors import Refused
 from awbflow.infra import signing
+from awbflow.infra.disk import disk_refusals
 from awbflow.infra.encryption.master_keys import key_at
 from awbflow.infra.release import artifacts, build, installed
 from awbflow.infra.release.installed import Installed
 from awbflow.infra.settings import Settings, load
-from awbflow_admin import startup_check
+from awbflow_admin import process
 from awbflow_admin.wiring import Service
+from awbflow_cli.options import file_option
 from awbflow_cli.output.tables import print_table
 
 app = typer.Typer(name="manifest", help="Show, verify and sign the list of what a release is made of.")
@@ -65,7 +67,7 @@ def verify(
     """Make the check that is made at every start, and list each fault. Exits with 1 if there is any."""
     ours = installed.find(load(Settings))
     _print_header(ours)
-    faults = list(ours.faults(startup_check.needs_of(service)))
+    faults = list(ours.faults(process.needs_of(service)))
     print("\n".join(f"{fault}." for fault in faults) or "Nothing that it checks is missing, altered or added.")
     raise typer.Exit(bool(faults))
 
@@ -73,17 +75,12 @@ def verify(
 @app.command()
 def make(
     key: SigningKey,
-    requirements: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Take the libraries' versions from these pins.", readable=False),
-    ] = None,
+    requirements: Annotated[Path | None, file_option(help="Take the libraries' versions from these pins.")] = None,
 ) -> None:
     """Print a signed manifest of the code that is installed here."""
     signer = _signer(key)
-    try:
+    with disk_refusals(f"Cannot read {requirements}"):
         pins = requirements.read_text(encoding="utf-8-sig", errors="replace") if requirements else None
-    except OSError as error:
-        raise Refused(f"Cannot read {requirements}: {error.strerror}.") from None
     print(signing.signed(build.manifest(pins), signer), end="")
 
 

@@ -1,8 +1,6 @@
 """`awbflow notifications`: set, show and test notifications to supervisors."""
 
 import re
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,16 +15,13 @@ from awbflow.domain.sites import DEFAULT_SITE
 from awbflow.domain.targets import Feed
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
-from awbflow_admin.site_edits import secret_reference, with_given
-from awbflow_cli.options import CaFile, OutDir, SiteName, secret_option, site_options
+from awbflow_admin.actor import warn
+from awbflow_admin.site_edits import secret_reference, with_ca_file, with_given
+from awbflow_cli.options import CaFile, OutDir, SiteName, minutes_option, secret_option, site_options
 
 app = typer.Typer(name="notifications", help="Telling supervisors of overdue, escalated and quarantined cases.")
 
 _PORTS = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
-
-
-def _minutes(words: str) -> object:
-    return typer.Option(min=0, max=100_000, metavar="N", help=words)
 
 
 @app.command("set")
@@ -35,9 +30,9 @@ def set_notifications(
         list[str] | None,
         typer.Option("--recipient", metavar="ADDRESS", help='Whom to mail. Give each wanted, or "" for nobody.'),
     ] = None,
-    overdue_minutes: Annotated[int | None, _minutes("How long a case may wait. Default: 60.")] = None,
-    urgent_overdue_minutes: Annotated[int | None, _minutes("How long an urgent one may. Default: 10.")] = None,
-    digest_minutes: Annotated[int | None, _minutes("The least time between two digests. Default: 10.")] = None,
+    overdue_minutes: Annotated[int | None, minutes_option("How long a case may wait. Default: 60.")] = None,
+    urgent_overdue_minutes: Annotated[int | None, minutes_option("How long an urgent one may. Default: 10.")] = None,
+    digest_minutes: Annotated[int | None, minutes_option("The least time between two digests. Default: 10.")] = None,
     host: Annotated[str | None, typer.Option(metavar="NAME", help="The SMTP server.")] = None,
     sender: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Whom mail is from.")] = None,
     security: Annotated[
@@ -59,11 +54,10 @@ def set_notifications(
     from awbflow_console.notifications import mail_queue
 
     recipients = None if to is None else tuple(dict.fromkeys(re.findall(r"[^,;\s]+", " ".join(to))))
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         server = old.notifying.smtp
         if any(one is not None for one in (host, sender, security, port, user, password, ca_file)):
-            server = _with_login(_server(server, host, sender, security, port), user, password, ca_file)
+            server = with_ca_file(_with_login(_server(server, host, sender, security, port), user, password), ca_file)
         rules = with_given(
             old.notifying, overdue_minutes=overdue_minutes, urgent_overdue_minutes=urgent_overdue_minutes
         )
@@ -119,7 +113,7 @@ def try_notifications(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None
             smtp.send(emails.for_test(digest, owner, recipient), rules.smtp, ports.home)
             print(f"The server took the mail for {recipient}.")
         except Unavailable as trouble:
-            print(f"awbflow: not sent to {recipient}. {trouble}", file=sys.stderr)
+            warn(f"not sent to {recipient}. {trouble}")
             has_failed = True
     raise typer.Exit(has_failed)
 
@@ -139,11 +133,8 @@ def _server(
     return Smtp(host, port or _PORTS[security or usual], security or usual, sender)
 
 
-def _with_login(server: Smtp, user: str | None, password: str | None, ca_file: str | None) -> Smtp:
+def _with_login(server: Smtp, user: str | None, password: str | None) -> Smtp:
     reference = None if password is None else secret_reference(password, "--password", "password")
-    server = (
-        replace(server, user=None, password=None) if user == "" else with_given(server, user=user, password=reference)
-    )
-    if ca_file is None:
-        return server
-    return replace(server, ca_file=str(Path(ca_file).expanduser().absolute()) if ca_file else None)
+    if user == "":
+        return replace(server, user=None, password=None)
+    return with_given(server, user=user, password=reference)

@@ -17,7 +17,7 @@ from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_admin.site_edits import full_path, parse_parts, renamed, token_reference, with_given
 from awbflow_cli.options import AllowHttp, AsJson, CaFile, Limit, OutDir, SiteName, secret_option, site_options
-from awbflow_cli.output.tables import print_fields, print_json_lines, print_table
+from awbflow_cli.output.tables import print_fields, print_listing
 
 app = typer.Typer(name="paperless", help="Take documents from paperless-ngx, and tell it where each was filed.")
 
@@ -48,8 +48,7 @@ def set_paperless(
     """Give a site a paperless, or change it. An option that is not given changes nothing."""
     given = {"url": url and url.rstrip("/").removesuffix("/api"), "token": token_reference(token)}
     given |= {"ca_file": full_path(ca_file)}
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         if PAPERLESS in old.targets and not old.paperless:
             raise Refused(f"Site {site} has another target called {PAPERLESS}. Remove that first.")
         if not (old.paperless or (url and token)):
@@ -75,8 +74,8 @@ def remove(
     out: OutDir = None,
 ) -> None:
     """Do without paperless. What was fetched stays here, and what was written stays there."""
-    with deployment.transaction(out) as db:
-        _target_of(old := sites.get(db, site, lock=True))
+    with deployment.editing(out, site) as (db, old):
+        _target_of(old)
         updates = backlogs.DELIVERIES.of(db, site=site, target=PAPERLESS)
         waiting = len(fetch_queue.drop(db, site, None)) + updates.count
         if waiting and not drop_waiting:
@@ -171,19 +170,11 @@ def list_waiting(limit: Limit = 50, as_json: AsJson = False, site: SiteName = DE
     """List the documents that are yet to be fetched, and why. For updates: awbflow actions list --target paperless."""
     with deployment.transaction(out) as db:
         owner, waiting = sites.get(db, site), fetch_queue.waiting(db, site, limit)
-    if as_json:
-        print_json_lines(waiting)
-        return
     rows = [
-        (
-            str(one.document_id),
-            "backfill" if one.is_backfill else "webhook",
-            owner.shown(one.noticed_at),
-            one.cause or "",
-        )
+        (one.document_id, "backfill" if one.is_backfill else "webhook", owner.shown(one.noticed_at), one.cause or "")
         for one in waiting
     ]
-    print_table(("DOCUMENT", "BY", "NAMED", "CAUSE"), rows)
+    print_listing(waiting, ("DOCUMENT", "BY", "NAMED", "CAUSE"), rows, as_json=as_json)
 
 
 @app.command()

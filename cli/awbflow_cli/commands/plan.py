@@ -9,7 +9,7 @@ from rich.filesize import decimal
 from awbflow_admin.capacity import sizing
 from awbflow_admin.capacity.costs import load
 from awbflow_cli.options import AsOneJson
-from awbflow_cli.output.tables import print_table
+from awbflow_cli.output.tables import json_of, print_table
 
 
 def plan(
@@ -29,12 +29,10 @@ def plan(
     as_json: AsOneJson = False,
 ) -> None:
     """Size a cluster: cores, replicas, partitions, storage and reviewers, at 75% utilisation."""
-    import msgspec
-
     volume = sizing.Volume(files_a_day, pages, scanned / 100, deep / 100, peak, review / 100, case_seconds, shift_hours)
     made = sizing.plan(volume, measured := load(costs))
     if as_json:
-        print(msgspec.json.encode(made).decode())
+        print(json_of(made))
         return
     rate = volume.files_a_second
     print(f"{files_a_day * pages:,.0f} pages a day, and {rate * pages:,.0f} a second at the peak.")
@@ -46,7 +44,7 @@ def plan(
     print()
     print_table(("SERVER", "CORES"), [(name, f"{cores:,.1f}") for name, cores in made.server_cores.items()])
     print()
-    print_table(("TOPIC", "PARTITIONS"), [(name, str(count)) for name, count in made.partitions.items()])
+    print_table(("TOPIC", "PARTITIONS"), made.partitions.items())
     print()
     sizes = [(name, decimal(round(size)), decimal(round(size * 365))) for name, size in made.bytes_a_day.items()]
     print_table(("STORED, ONE COPY", "A DAY", "A YEAR"), sizes)

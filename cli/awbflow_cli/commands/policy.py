@@ -18,7 +18,7 @@ from awbflow.sites import policies, policy_toml, store as sites
 from awbflow.sites.policies import THE_BEGINNING, Version
 from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
-from awbflow_cli.options import AnySite, AsJson, By, OutDir, SiteName, site_options
+from awbflow_cli.options import AnySite, AsJson, By, OutDir, SiteName, path_argument, site_options, version_option
 from awbflow_cli.output.tables import print_json_lines, print_table
 
 app = typer.Typer(name="policy", help="A site's rules, as one versioned document.")
@@ -26,10 +26,7 @@ app = typer.Typer(name="policy", help="A site's rules, as one versioned document
 Effective = Annotated[
     str | None, typer.Option(metavar="TIME", help=f"When it takes effect. Default: now. {time_args.HELP}")
 ]
-Replacing = Annotated[
-    int | None,
-    typer.Option(min=1, max=10**9, metavar="VERSION", help="Take effect when that version did, in its place."),
-]
+Replacing = Annotated[int | None, version_option(help="Take effect when that version did, in its place.")]
 Why = Annotated[str | None, typer.Option(metavar="WORDS", help="The reason. It is kept with the version.")]
 
 
@@ -46,10 +43,8 @@ def show(
     """Print a version as TOML, ready to be edited and published."""
     with deployment.transaction(out, create=not (version or at or known_at)) as db:  # a new folder has no past
         owner = sites.get(db, site)
-        when, known = (
-            time_args.instant(at or "now", owner.zone),
-            time_args.instant(known_at, owner.zone) if known_at else None,
-        )
+        when = time_args.instant(at or "now", owner.zone)
+        known = time_args.instant(known_at, owner.zone) if known_at else None
         found = policies.get(db, site, version) if version else policies.in_force(db, site, when, known)
     accept_to, reject_from = found.policy.loss.thresholds
     print(f"# Version {found.version} of site {site}, in effect from {_effective(owner, found)}.")
@@ -104,9 +99,7 @@ def diff(
 
 @app.command()
 def publish(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="TOML, as awbflow policy show prints it.", readable=False)
-    ],
+    file: Annotated[Path, path_argument(metavar="FILE", help="TOML, as awbflow policy show prints it.")],
     effective: Effective = None,
     replacing: Replacing = None,
     why: Why = None,
@@ -157,8 +150,7 @@ def _publish(
 ) -> None:
     if effective and replacing:
         raise Refused("Give --effective or --replacing, not both.")
-    with deployment.transaction(out, create=True) as db:
-        owner = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, owner):
         when = (
             policies.get(db, site, replacing).effective_at
             if replacing

@@ -18,7 +18,7 @@ from awbflow.replays import replay_items, replay_reports, store as replays
 from awbflow.sites import policies, store as sites
 from awbflow_admin import deployment, inputs
 from awbflow_admin.actor import command_actor
-from awbflow_cli.options import AnySite, AsJson, By, Limit, OutDir
+from awbflow_cli.options import AnySite, AsJson, By, Limit, OutDir, from_option, to_option
 from awbflow_cli.output import replay_report
 from awbflow_cli.output.replay_report import Report
 from awbflow_cli.output.tables import print_table
@@ -39,10 +39,8 @@ def start(
             " corrected: preview mending by the policy that should have held."
         ),
     ],
-    since: Annotated[
-        str, typer.Option("--from", metavar="TIME", help=f"Files received then or later. {time_args.HELP}")
-    ],
-    until: Annotated[str, typer.Option("--to", metavar="TIME", help="Files received before then.")] = "now",
+    since: Annotated[str, from_option(help=f"Files received then or later. {time_args.HELP}")],
+    until: Annotated[str, to_option(help="Files received before then.")] = "now",
     stage: Annotated[Start, typer.Option(help="Where to start. Stored render and OCR output is reused.")] = Start.MATCH,
     policy: Annotated[
         str | None, typer.Option(metavar="FILE|VERSION", help="For what-if. Default: the one for each file's time.")
@@ -87,7 +85,7 @@ def list_replays(limit: Limit = 20, as_json: AsJson = False, site: AnySite = Non
     rows = []
     for report in reports:
         one, started = report.replay, owners[report.replay.site].shown(report.replay.started_at)
-        rows.append((str(one.id), one.site, one.plan.mode, one.state, report.progress, started, one.started_by))
+        rows.append((one.id, one.site, one.plan.mode, one.state, report.progress, started, one.started_by))
         if as_json:
             print(report.as_json())
     if not as_json:

@@ -15,20 +15,20 @@ from awbflow.infra.settings import Settings, load
 from awbflow.infra.telemetry import logs
 from awbflow_admin.actor import command_actor, shell_quote
 from awbflow_admin.recovery import tar
-from awbflow_cli.options import By
+from awbflow_cli.options import By, file_option, path_argument
 
 _LEDGER = "Where to learn of later erasures and holds: a later backup, the old folder, or a copy of its store."
 
 
 def restore(
-    backup: Annotated[Path, typer.Argument(metavar="FILE", help="What awbflow backup made.", readable=False)],
+    backup: Annotated[Path, path_argument(metavar="FILE", help="What awbflow backup made.")],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The folder of awbflow run or serve to restore.")
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace DIR's database. The files that it received since are kept.")
     ] = False,
-    ledger: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_LEDGER, readable=False)] = None,
+    ledger: Annotated[list[Path] | None, file_option(metavar="PATH", help=_LEDGER)] = None,
     none_later: Annotated[
         bool, typer.Option("--no-later-erasures", help="Nothing has been erased or held since the backup.")
     ] = False,

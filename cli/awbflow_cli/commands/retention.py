@@ -49,8 +49,7 @@ def set_periods(
 
     But an original goes with its decision, so --decision-years also ends the keeping of originals forever.
     """
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         new = with_given(old.retention, derivative_days=derivative_days, batch_days=batch_days)
         if decision_years is not None:
             years = _years(decision_years)

@@ -1,7 +1,5 @@
 """`awbflow run`: takes files through the embedded pipeline, and exits."""
 
-import sys
-
 import typer
 
 from awbflow.actions import queries
@@ -17,14 +15,12 @@ from awbflow.infra.settings import Settings, load
 from awbflow.infra.telemetry import logs
 from awbflow.lists import list_import, store as lists
 from awbflow.operations import lists as list_ops
-from awbflow.operations.intake import Intake
 from awbflow.sites import store as sites
 from awbflow_admin import inputs
-from awbflow_admin.actor import command_actor, shell_quote
-from awbflow_admin.wiring import Service
+from awbflow_admin.actor import command_actor, shell_quote, warn
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Awbs, Column, OptionalPaths, RequiredOut, SiteName, site_options
-from awbflow_cli.output.run_summary import Hints, delivered_for, summary
+from awbflow_cli.output.run_summary import delivered_for, summary
 
 
 def run(
@@ -42,6 +38,7 @@ def run(
     The files are left untouched. A later call on the same folder continues where this one ends or is killed.
     """
     file = inputs.ListFile(awbs, Layout(column, priority_column, cut_off_column, date_order))
+    from awbflow_admin import deployment
     from awbflow_admin.embedded import pipeline
     from awbflow_admin.embedded.run import Run
 
@@ -50,23 +47,23 @@ def run(
     settings = load(Settings)
     logs.configure(settings.log_level if "log_level" in settings.model_fields_set else "warning", as_json=False)
     settings = settings.model_copy(update={"shedding": False})  # it waits for every file, so nothing can give way
-    new = file.of(inputs.load_site(out, site))
-    inputs.warn(awbs.name, new.warnings)
+    new = file.of(deployment.load_site(out, site))
+    inputs.print_warnings(awbs.name, new.warnings)
     own = (*OUTPUT_FOLDERS, results_file.RESULTS)
     files = inputs.files(paths or [], leaving_out=[awbs, *(out / name for name in own)])
 
-    with pipeline.opened(out, settings, [service for service in Service if service != Service.INGRESS]) as opened:
+    with pipeline.opened(out, settings) as opened:
         with opened.ports.database.transaction() as db:
             if newer := list_import.newer_in_force(db, site, new.file):
-                inputs.warn(awbs.name, newer.warnings)
+                inputs.print_warnings(awbs.name, newer.warnings)
             else:
                 # To name a list here is to confirm it: scripts count on `run` to finish.
                 source = ListSource(Way.RUN, base_name(awbs.name))
                 change = list_ops.submit(db, site, new, source, command_actor(), confirmed=True)
                 if isinstance(change, lists.ListChange) and change.removed > change.numbers - change.added:
                     lost = f"it removed most of the folder's earlier list ({change.removed:,} of its numbers)"
-                    inputs.warn(awbs.name, [lost])
-        started, this_run = now(), Run(opened, Intake(opened.ports, settings.limits), site)
+                    inputs.print_warnings(awbs.name, [lost])
+        started, this_run = now(), Run(opened, site)
         is_finished = this_run.finish(files)
         with opened.ports.database.reading() as db:
             troubles = queries.failure_causes(db)
@@ -81,23 +78,19 @@ def run(
             delivered = delivered_for(db, sites.get(db, site), out, outcomes)
 
     seen_before = sum(not result.parent for result in outcomes) - sum(one.is_new for one in this_run.receipts)
-    hints = Hints(site_options(site, out), shell_quote(awbs))
-    print(*summary(outcomes, seen_before, delivered, out / results_file.RESULTS, hints), sep="\n")
+    hints = site_options(site, out), shell_quote(awbs)
+    print(*summary(outcomes, seen_before, delivered, out / results_file.RESULTS, *hints), sep="\n")
     if paused := next((heartbeat.stage for heartbeat in opened.pool.heartbeats if heartbeat.paused), None):
-        print(
-            f"awbflow: {paused} paused, because many different files failed in it. Nothing is lost: mend the cause"
-            " and run again, or set AWBFLOW_PAUSE_AFTER_FAILURES=0 to quarantine them.",
-            file=sys.stderr,
+        warn(
+            f"{paused} paused, because many different files failed in it. Nothing is lost: mend the cause"
+            " and run again, or set AWBFLOW_PAUSE_AFTER_FAILURES=0 to quarantine them."
         )
     elif held := next((heartbeat.stage for heartbeat in opened.pool.heartbeats if heartbeat.paused_by_hand), None):
-        print(
-            f"awbflow: {held} is paused. Nothing is lost: awbflow resume {held} --out {shell_quote(out)}",
-            file=sys.stderr,
-        )
+        warn(f"{held} is paused. Nothing is lost: awbflow resume {held} --out {shell_quote(out)}")
     elif not is_finished:
-        print("awbflow: stopped before the end. Nothing is lost: run again to continue.", file=sys.stderr)
+        warn("stopped before the end. Nothing is lost: run again to continue.")
     for cause, matters in troubles:
         advice = f"see awbflow actions list{site_options(site, out)}" if matters else "the next run writes it"
-        print(f"awbflow: not delivered: {cause}. Nothing is lost: {advice}.", file=sys.stderr)
+        warn(f"not delivered: {cause}. Nothing is lost: {advice}.")
     if any(matters for _, matters in troubles) or not is_finished or len(this_run.receipts) < len(files):
         raise typer.Exit(1)

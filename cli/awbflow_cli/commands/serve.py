@@ -12,9 +12,8 @@ from awbflow.infra.telemetry import logs
 from awbflow.infra.telemetry.health import Health
 from awbflow.lists import list_watches, store as lists
 from awbflow.lists.refusals import Refusal
-from awbflow_admin import deployment, inputs, process, web_apps
-from awbflow_admin.actor import command_actor, shell_quote
-from awbflow_admin.wiring import Service
+from awbflow_admin import deployment, inputs, process, wiring
+from awbflow_admin.actor import command_actor, shell_quote, warn
 from awbflow_cli.list_options import CutOffColumn, Order, PriorityColumn
 from awbflow_cli.options import Column, Host, OptionalAwbs, Port, RequiredOut
 from awbflow_cli.output import list_text
@@ -44,7 +43,7 @@ def serve(
     host, port = host or settings.host, port or settings.port
     settings = settings.model_copy(update={"host": host, "port": port})  # for links
 
-    with pipeline.opened(out, settings, Service) as opened, process.listen(host, port) as listener:
+    with pipeline.opened(out, settings, stays_up=True) as opened, process.listen(host, port) as listener:
         ports, pool = opened.ports, opened.pool
         (out / deployment.INBOX).mkdir(exist_ok=True)
         verdict = None
@@ -52,7 +51,7 @@ def serve(
             list_watch.start(ports, DEFAULT_SITE, awbs, Layout(column, priority_column, cut_off_column, date_order))
             verdict = list_watcher.reload(ports, settings.limits, DEFAULT_SITE, command_actor(), is_asked=False)
             if not isinstance(verdict, Refusal):
-                inputs.warn(awbs.name, verdict.warnings)
+                inputs.print_warnings(awbs.name, verdict.warnings)
         with ports.database.reading() as db:
             has_list, watch = lists.current_version(db, DEFAULT_SITE) > 0, list_watches.get(db, DEFAULT_SITE)
         if isinstance(verdict, Refusal):
@@ -62,7 +61,7 @@ def serve(
                 raise Refused(verdict.why)
             # A station must come up even while the share with its list is down.
             why = list_text.refusal(verdict, DEFAULT_SITE, out)
-            print(f"awbflow: the last good list stays in force. {why}", file=sys.stderr)
+            warn(f"the last good list stays in force. {why}")
         with ports.database.transaction() as db:
             welcome = invitations.for_first_administrator(db) if settings.local_accounts else None
         origin = settings.origin
@@ -82,7 +81,7 @@ def serve(
         if welcome:
             print(f"Create the administrator at this link, which works once:\n  {origin}{welcome}", flush=True)
         health = Health(pool.heartbeats, [ports.database.check, ports.objects.check])
-        both = on_one_port(web_apps.console(ports, health, settings), web_apps.api(ports, health, settings))
+        both = on_one_port(wiring.console_app(ports, health, settings), wiring.api_app(ports, health, settings))
         with pool:
             server.serve(both, listener, pool.stop)
     raise typer.Exit(pool.crashed)

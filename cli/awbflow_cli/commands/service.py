@@ -14,8 +14,8 @@ from awbflow.infra.settings import ClusterSettings, load
 from awbflow.infra.telemetry import health, logs, traces
 from awbflow.retention import checkpoints
 from awbflow.worker.pool import WorkerPool
-from awbflow_admin import checkpoint_stage, process, startup_check, web_apps
-from awbflow_admin.wiring import REPLAY_SERVICES, Lane, Service, replay_stages, stages
+from awbflow_admin import checkpoint_stage, process
+from awbflow_admin.wiring import REPLAY_SERVICES, Lane, Service, api_app, console_app, replay_stages, stages
 from awbflow_cli.options import Host, Port
 
 
@@ -47,7 +47,7 @@ def _run_monitor(host: str | None, port: int | None) -> bool:
 
     settings = load(MonitorSettings)
     logs.configure(settings.log_level, as_json=True, service=Service.MONITOR)
-    startup_check.check(Service.MONITOR)
+    process.check_installation(Service.MONITOR)
     listener = process.listen(host or settings.host, port or settings.port)
     return monitor.run(settings, listener, process.stop_on_signals())
 
@@ -59,7 +59,7 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
         process.lower_priority()
     settings = load(ClusterSettings)
     logs.configure(settings.log_level, as_json=True, service=name)
-    startup_check.check(name)
+    process.check_installation(name)
     if name is Service.OCR:
         from awbflow_ocr import tesseract
 
@@ -79,7 +79,7 @@ def _run_stages(name: Service, lane: Lane, stage: list[str] | None, host: str | 
     checks: list[Callable[[], None]] = [partial(migrations.check, ports.database), ports.objects.check]
 
     with traces.exported(name), pool:
-        if app := {Service.INGRESS: web_apps.api, Service.CONSOLE: web_apps.console}.get(name):
+        if app := {Service.INGRESS: api_app, Service.CONSOLE: console_app}.get(name):
             from awbflow.web import server
 
             # These need no Kafka: the outbox holds their events meanwhile.

@@ -1,12 +1,12 @@
 """`awbflow setup`: creates or upgrades the cluster's topics, bucket and tables."""
 
-import sys
 from contextlib import closing
 
 from awbflow.db import migrations
 from awbflow.infra.ports import LANES, Ports
 from awbflow.infra.settings import ClusterSettings, load
 from awbflow.infra.telemetry import logs
+from awbflow_admin.actor import warn
 from awbflow_admin.doctor import keys
 
 
@@ -23,13 +23,13 @@ def setup() -> None:
     settings = load(ClusterSettings)
     logs.configure("warning", as_json=False)
     for finding in unknown_topic_settings(settings):
-        _warn(f"{finding.text} {finding.mend}")
+        warn(f"warning: {finding.text} {finding.mend}")
     ports = Ports.cluster(settings)
     bus = ports.bus
     assert isinstance(bus, KafkaBus)
     ports.objects.set_up()
     for key in keys.damaged(ports.objects.keyring):
-        _warn(f"The site key {key} is damaged. See awbflow doctor.")
+        warn(f"warning: The site key {key} is damaged. See awbflow doctor.")
     missing = [name for lane in LANES.items() for name in bus.missing(*lane)]
     differences = [one for lane in LANES.items() for one in bus.differences(*lane)]
 
@@ -43,11 +43,7 @@ def setup() -> None:
         print(f"Created topics: {', '.join(missing)}.")
     for one in differences:
         if obstacle := bus.reconcile(one):
-            _warn(f"{one}. {obstacle}")
+            warn(f"warning: {one}. {obstacle}")
         else:
             print(f"Changed {one.what} of {one.topic} from {one.found} to {one.asked}.")
     print(f"Ready: the tables, the bucket {settings.s3_bucket} and the topics {settings.kafka_prefix}.*")
-
-
-def _warn(text: str) -> None:
-    print(f"awbflow: warning: {text}", file=sys.stderr)

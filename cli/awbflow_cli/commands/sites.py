@@ -1,6 +1,5 @@
 """`awbflow sites`: create, change, switch and list sites."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +11,10 @@ from awbflow.domain.sites import Site, TimeBasis
 from awbflow.domain.switches import Switch
 from awbflow.sites import store as sites
 from awbflow_admin import deployment, site_edits as edits
-from awbflow_admin.actor import command_actor
-from awbflow_cli.options import AsJson, OutDir
+from awbflow_admin.actor import command_actor, warn
+from awbflow_cli.options import AsJson, OutDir, minutes_option
 from awbflow_cli.output import site_json
-from awbflow_cli.output.tables import json_of, print_json_lines, print_table
+from awbflow_cli.output.tables import json_of, print_listing
 from awbflow_cli.site_folders import prepare_folders
 
 app = typer.Typer(
@@ -43,23 +42,12 @@ Rate = Annotated[
     ),
 ]
 UrgentWithin = Annotated[
-    int | None,
-    typer.Option(
-        "--urgent-within-minutes",
-        min=0,
-        max=100_000,
-        metavar="N",
-        help="How near a cut-off makes a file urgent. Default: 120.",
-    ),
+    int | None, minutes_option("How near a cut-off makes a file urgent. Default: 120.", "--urgent-within-minutes")
 ]
 ListWait = Annotated[
     int | None,
-    typer.Option(
-        "--list-wait-minutes",
-        min=0,
-        max=100_000,
-        metavar="N",
-        help="How long an unlisted file waits for the list before it is queued. Default: 240.",
+    minutes_option(
+        "How long an unlisted file waits for the list before it is queued. Default: 240.", "--list-wait-minutes"
     ),
 ]
 Basis = Annotated[
@@ -92,12 +80,9 @@ def create(
     out: OutDir = None,
 ) -> None:
     """Add a site. Without --folder it starts disabled, until awbflow targets has given it somewhere to deliver."""
+    site = Site(name, targets={}, enabled=folder is not None)
     site = edits.with_given(
-        Site(name, targets={}, enabled=folder is not None),
-        zone=zone,
-        urgent_within_minutes=urgent_within,
-        list_wait_minutes=list_wait,
-        time_basis=time_basis,
+        site, zone=zone, urgent_within_minutes=urgent_within, list_wait_minutes=list_wait, time_basis=time_basis
     )
     site = edits.with_inbox(edits.with_folder(site, folder), inbox, subfolders)
     site = edits.with_secrets(edits.with_http(site, http, rate), secrets)
@@ -108,10 +93,7 @@ def create(
     prepare_folders(out, name, folder, inbox)
     _print(site)
     if not site.enabled:
-        print(
-            f"awbflow: {name} has no target, so it is disabled. Use awbflow targets, then sites enable.",
-            file=sys.stderr,
-        )
+        warn(f"{name} has no target, so it is disabled. Use awbflow targets, then sites enable.")
 
 
 @app.command("set")
@@ -131,8 +113,7 @@ def set_site(
     out: OutDir = None,
 ) -> None:
     """Change a site. An option that is not given changes nothing."""
-    with deployment.transaction(out, create=True) as db:
-        site = sites.get(db, name, lock=True)
+    with deployment.editing(out, name, create=True) as (db, site):
         site = edits.with_given(
             site, zone=zone, urgent_within_minutes=urgent_within, list_wait_minutes=list_wait, time_basis=time_basis
         )
@@ -168,21 +149,15 @@ def list_sites(as_json: AsJson = False, out: OutDir = None) -> None:
     """List the sites."""
     with deployment.transaction(out) as db:
         every = sites.every(db)
-    if as_json:
-        print_json_lines(map(site_json.of, every))
-        return
-    print_table(("NAME", "STATE", "ZONE", "CHANNELS", "TARGETS"), [_row(site) for site in every])
+    print_listing(
+        map(site_json.of, every), ("NAME", "STATE", "ZONE", "CHANNELS", "TARGETS"), map(_row, every), as_json=as_json
+    )
 
 
 def _row(site: Site) -> tuple[str, ...]:
     targets = ",".join(target.place for target in site.targets.values())
-    return (
-        site.name,
-        "enabled" if site.enabled else "disabled",
-        site.zone or "local",
-        ",".join(site.channels) or "-",
-        targets,
-    )
+    state = "enabled" if site.enabled else "disabled"
+    return site.name, state, site.zone or "local", ",".join(site.channels) or "-", targets
 
 
 def _print(site: Site) -> None:

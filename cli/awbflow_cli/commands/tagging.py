@@ -77,8 +77,7 @@ def set_tagging(
         "window": window and Window.typed(window),
         "fuzzy_percent": fuzzy_percent,
     }
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         if not (old.tagging or (url and model)):
             raise Refused(f"Site {site} has no model yet: give its URL and --model.")
         before = old.tagging or Tagging("", "")
@@ -104,8 +103,8 @@ def disable(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
 @app.command()
 def remove(site: SiteName = DEFAULT_SITE, out: OutDir = None) -> None:
     """Do without a model, and forget what waits for it. Tags that were given stay."""
-    with deployment.transaction(out) as db:
-        _tagging_of(old := sites.get(db, site, lock=True))
+    with deployment.editing(out, site) as (db, old):
+        _tagging_of(old)
         deployment.change_site(db, structs.replace(old, tagging=None), "tagging.removed")
         dropped = jobs.drop_all(db, Enrichment.TAG, site)
     print(f"Site {site} no longer has a model. Documents left untagged: {dropped:,}.")
@@ -185,8 +184,8 @@ def _synonyms(pairs: list[str] | None) -> dict[str, str] | None:
 
 
 def _switch(site: str, out: Path | None, *, enabled: bool) -> None:
-    with deployment.transaction(out) as db:
-        tagging = structs.replace(_tagging_of(old := sites.get(db, site, lock=True)), enabled=enabled)
+    with deployment.editing(out, site) as (db, old):
+        tagging = structs.replace(_tagging_of(old), enabled=enabled)
         action = "tagging.switched_on" if enabled else "tagging.switched_off"
         deployment.change_site(db, structs.replace(old, tagging=tagging), action)
     print(f"Tagging at site {site} is {_state(tagging)}.")

@@ -14,7 +14,7 @@ from awbflow.infra.ports import LANES
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.wiring import Lane
-from awbflow_cli.options import AnySite, AsJson, OutDir
+from awbflow_cli.options import AnySite, AsJson, OutDir, from_option
 
 _LAST = 10
 
@@ -27,10 +27,7 @@ def tail(
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on, as more arrive.")] = False,
     since: Annotated[
-        str | None,
-        typer.Option(
-            "--from", metavar="TIME", help="Start then: 2026-03-01 08:00 (in UTC), or so long ago: 90m, 6h, 2d."
-        ),
+        str | None, from_option(help="Start then: 2026-03-01 08:00 (in UTC), or so long ago: 90m, 6h, 2d.")
     ] = None,
     site: AnySite = None,
     submission: Annotated[str | None, typer.Option(metavar="ID", help="Only this submission's, or batch's.")] = None,

@@ -1,7 +1,6 @@
 """`awbflow targets`: set, list and remove a site's folder, S3 and webhook targets."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -15,11 +14,11 @@ from awbflow.domain.targets import Feed, FolderTarget, S3Target, Target, Webhook
 from awbflow.operations import backlogs, resolve_actions, target_folder
 from awbflow.sites import store as sites
 from awbflow_admin import deployment
-from awbflow_admin.actor import command_actor
+from awbflow_admin.actor import command_actor, warn
 from awbflow_admin.site_edits import full_path, secret_reference, with_given
-from awbflow_cli.options import AllowHttp, AsJson, CaFile, OutDir, SiteName, secret_option, site_options
+from awbflow_cli.options import AllowHttp, AsJson, CaFile, OutDir, SiteName, listed_by, secret_option, site_options
 from awbflow_cli.output import site_json
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_listing
 from awbflow_cli.site_folders import prepare_folders
 
 app = typer.Typer(name="targets", help="Where a site's output goes. A change takes effect without a restart.")
@@ -33,6 +32,7 @@ Feeds = Annotated[
     ),
 ]
 _MOST_NAMED = 20
+_NEEDED = {FolderTarget: "its PATH", S3Target: "s3://BUCKET/PREFIX", WebhookTarget: "its URL and --secret"}
 
 
 @app.command()
@@ -49,13 +49,13 @@ def folder(
     if path and os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
         raise Refused(f"{path} is a file, not a folder.")
     place = path and str(path.absolute())
-    _set(site, out, name, FolderTarget, "its PATH", feeds, FolderTarget(place) if place else None, path=place)
+    _set(site, out, name, FolderTarget, feeds, FolderTarget(place) if place else None, path=place)
     prepare_folders(out, site, path)
 
 
 @app.command()
 def accept(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="As awbflow targets list shows it.")],
+    name: Annotated[str, listed_by("targets", "NAME")],
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
 ) -> None:
@@ -101,7 +101,7 @@ def s3(
     reference = _reference(secret_key, "--secret-key")
     given = {"endpoint": endpoint, "region": region, "access_key": access_key, "secret_key": reference}
     new = S3Target(bucket) if bucket is not None else None
-    _set(site, out, name, S3Target, "s3://BUCKET/PREFIX", feeds, new, bucket=bucket, prefix=prefix, **given)
+    _set(site, out, name, S3Target, feeds, new, bucket=bucket, prefix=prefix, **given)
 
 
 @app.command()
@@ -126,19 +126,19 @@ def webhook(
     reference, authority = _reference(secret, "--secret"), full_path(ca_file)
     given = {"honours_key": honours_key, "lookup_url": lookup_url, "ca_file": authority, "allow_http": allow_http}
     new = WebhookTarget(url, reference) if url and reference else None
-    _set(site, out, name, WebhookTarget, "its URL and --secret", feeds, new, url=url, secret=reference, **given)
+    _set(site, out, name, WebhookTarget, feeds, new, url=url, secret=reference, **given)
 
 
 @app.command()
 def remove(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="As awbflow targets list shows it.")],
+    name: Annotated[str, listed_by("targets", "NAME")],
     drop_waiting: Annotated[bool, typer.Option("--drop-waiting", help="Give up on what it has not been sent.")] = False,
     site: SiteName = DEFAULT_SITE,
     out: OutDir = None,
 ) -> None:
     """Stop delivering to a target."""
-    with deployment.transaction(out) as db:
-        if name not in (old := sites.get(db, site, lock=True)).targets:
+    with deployment.editing(out, site) as (db, old):
+        if name not in old.targets:
             raise Refused(f"Site {site} has no target {name!r}: see awbflow targets list.")
         if (waiting := backlogs.DELIVERIES.of(db, site=site, target=name).count) and not drop_waiting:
             raise Refused(f"Actions still waiting for {name}: {waiting}. Let them finish, or give --drop-waiting.")
@@ -158,12 +158,9 @@ def list_targets(as_json: AsJson = False, site: SiteName = DEFAULT_SITE, out: Ou
     rows, listed = [], []
     for name, target in targets.items():
         waiting, unknown = undone[site, name].count, undone[site, name].unknown
-        rows.append((name, str(waiting), str(unknown), ",".join(target.feeds), target.place))
+        rows.append((name, waiting, unknown, ",".join(target.feeds), target.place))
         listed.append({"name": name, "waiting": waiting, "unknown": unknown} | site_json.of_target(target))
-    if as_json:
-        print_json_lines(listed)
-        return
-    print_table(("NAME", "WAITING", "UNKNOWN", "TAKES", "PLACE"), rows)
+    print_listing(listed, ("NAME", "WAITING", "UNKNOWN", "TAKES", "PLACE"), rows, as_json=as_json)
 
 
 def _reference(secret: str | None, option: str) -> str | None:
@@ -172,7 +169,7 @@ def _reference(secret: str | None, option: str) -> str | None:
         return None
     kind, _, place = (reference := secret_reference(secret, option)).partition(":")
     if kind == "file" and not os.path.isfile(place):  # noqa: PTH113
-        print(f"awbflow: There is no file {place} here. Deliveries wait until action-outbox finds it.", file=sys.stderr)
+        warn(f"There is no file {place} here. Deliveries wait until action-outbox finds it.")
     return reference
 
 
@@ -181,20 +178,12 @@ def _where(target: Target, home: Path | None) -> str:
 
 
 def _set(
-    site: str,
-    out: Path | None,
-    name: str,
-    kind: type[T],
-    needed: str,
-    feeds: list[Feed] | None,
-    new: T | None,
-    **given: object,
+    site: str, out: Path | None, name: str, kind: type[T], feeds: list[Feed] | None, new: T | None, **given: object
 ) -> None:
     """Creates a target or changes the given options, then retries what failed, since the change may have mended it."""
-    with deployment.transaction(out, create=True) as db:
-        old = sites.get(db, site, lock=True)
+    with deployment.editing(out, site, create=True) as (db, old):
         if (before := old.targets.get(name, new)) is None:
-            raise Refused(f"Site {site} has no target {name!r} yet: give {needed}.")
+            raise Refused(f"Site {site} has no target {name!r} yet: give {_NEEDED[kind]}.")
         if not isinstance(before, kind):
             raise Refused(f"Target {name} is of another kind. Choose another name, or remove it first.")
         target: Target = with_given(before, feeds=tuple(dict.fromkeys(feeds)) if feeds else None, **given)

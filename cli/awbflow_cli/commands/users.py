@@ -12,7 +12,7 @@ from awbflow.sites import store as sites
 from awbflow_admin import deployment
 from awbflow_admin.actor import command_actor
 from awbflow_cli.options import AsJson, OutDir, site_options
-from awbflow_cli.output.tables import print_json_lines, print_table
+from awbflow_cli.output.tables import print_listing
 
 app = typer.Typer(name="users", help="The console's accounts and their roles.")
 
@@ -122,10 +122,7 @@ def list_users(as_json: AsJson = False, out: OutDir = None) -> None:
                     "password_sites": one.password_sites,
                 }
             )
-    if as_json:
-        print_json_lines(listed)
-        return
-    print_table(("NAME", "SIGN-IN", "ROLES"), rows)
+    print_listing(listed, ("NAME", "SIGN-IN", "ROLES"), rows, as_json=as_json)
 
 
 def _switch(name: str, out: Path | None, *, is_disabled: bool) -> None:

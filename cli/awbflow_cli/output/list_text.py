@@ -1,25 +1,25 @@
 """The text that commands print about a shipment list."""
 
-import shlex
-import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.domain.sites import DEFAULT_SITE, Site
+from awbflow.domain.sites import Site
 from awbflow.domain.wording import counted, in_largest_unit
 from awbflow.lists.list_import import ListState
 from awbflow.lists.refusals import Refusal
 from awbflow.lists.store import Entry, ListChange
+from awbflow_admin.actor import warn
+from awbflow_cli.options import site_options
 
 
 def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:
     if isinstance(verdict, Refusal):
         raise Refused(refusal(verdict, site, out))
     for warning in verdict.warnings:
-        print(f"awbflow: {warning}", file=sys.stderr)
+        warn(warning)
     changes = f"+{verdict.added:,}, -{verdict.removed:,}"
     if verdict.changed:
         changes += f", {verdict.changed:,} with a new priority or cut-off"
@@ -29,8 +29,7 @@ def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:
 def refusal(refused: Refusal, site: str, out: Path | None) -> str:
     if not refused.confirm_id:
         return refused.why
-    where = ["--site", site] * (site != DEFAULT_SITE) + ["--out", str(out)] * bool(out)
-    return f"{refused.why} If that is right: awbflow awbs confirm {shlex.join([refused.confirm_id, *where])}"
+    return f"{refused.why} If that is right: awbflow awbs confirm {refused.confirm_id}{site_options(site, out)}"
 
 
 def state(found: ListState, site: Site, out: Path | None) -> Iterator[str]:

@@ -19,14 +19,6 @@ _MOST_NAMES = 10
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What suggested commands need, as it is typed."""
-
-    place: str
-    awbs: str
-
-
-@dataclass(frozen=True)
 class Delivered:
     """Where the run's output is to be found."""
 
@@ -37,8 +29,9 @@ class Delivered:
 
 
 def summary(
-    results: Sequence[Result], seen_before: int, delivered: Delivered, results_file: Path, hints: Hints
+    results: Sequence[Result], seen_before: int, delivered: Delivered, results_file: Path, options: str, awbs: str
 ) -> Iterator[str]:
+    """The summary's lines. `options` and `awbs` are what suggested commands need, as it is typed."""
     by_status: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         by_status[result.status].append(result)
@@ -67,8 +60,8 @@ def summary(
         yield from _section(f"{title}: {len(by_status[status])}", by_status[status], delivered.places.get(NEEDS_REVIEW))
     if by_status[Status.NEEDS_REVIEW]:
         yield "\nTo finish a case, decide it by its file's name, and run again:"
-        yield f"  awbflow decide NAME --awb NUMBER{hints.place}    (or --reject --why WORDS)"
-        yield f"  awbflow run --awbs {hints.awbs}{hints.place}"
+        yield f"  awbflow decide NAME --awb NUMBER{options}    (or --reject --why WORDS)"
+        yield f"  awbflow run --awbs {awbs}{options}"
     yield from _section(f"Rejected by a person: {len(by_status[Status.REJECTED])}", by_status[Status.REJECTED])
     if erased := len(by_status[Status.ERASED]):
         yield f"\nErased earlier, and not taken again: {erased}"

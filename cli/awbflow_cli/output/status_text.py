@@ -119,10 +119,10 @@ def show(found: DeploymentStatus, wrong: Sequence[str]) -> None:
     stages = [
         (
             one.name,
-            _count(one.waiting),
+            one.waiting,
             _span(one.oldest_seconds),
-            _count(one.workers),
-            _count(one.dead_letters),
+            one.workers,
+            one.dead_letters,
             "yes" if one.paused else "?" if found.sites is None else "-",
         )
         for one in found.stages
@@ -132,13 +132,13 @@ def show(found: DeploymentStatus, wrong: Sequence[str]) -> None:
     sites = [
         (
             one.name,
-            _count(one.waiting),
+            one.waiting,
             one.shedding,
-            _count(one.deferred_reads),
-            _count(one.review),
+            one.deferred_reads,
+            one.review,
             _span(one.oldest_review_seconds),
-            _count(one.waiting_cases),
-            _count(one.deliveries),
+            one.waiting_cases,
+            one.deliveries,
             _span(one.oldest_delivery_seconds),
         )
         for one in found.sites or ()
@@ -164,10 +164,6 @@ def show(found: DeploymentStatus, wrong: Sequence[str]) -> None:
 
 def _extras(found: DeploymentStatus, stage: str) -> int:
     return sum(site.extras.get(stage, 0) for site in found.sites or ())
-
-
-def _count(number: int | None) -> str:
-    return "-" if number is None else str(number)
 
 
 def _span(seconds: float | None) -> str:

@@ -4,15 +4,26 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
+Rows = Iterable[Sequence[object]]
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+
+def print_listing(items: Iterable[object], header: Sequence[str], rows: Rows, *, as_json: bool) -> None:
+    """Prints the items as JSON Lines, or else the table of their rows."""
+    if as_json:
+        print_json_lines(items)
+    else:
+        print_table(header, rows)
+
+
+def print_table(header: Sequence[str], rows: Rows) -> None:
     print(*table_lines(header, rows), sep="\n")
 
 
-def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Plain columns that are never wrapped or cut, so that grep and awk can read them."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)]
+def table_lines(header: Sequence[str], rows: Rows) -> list[str]:
+    """Plain columns that are never wrapped or cut, so that grep and awk can read them. None is shown as a dash."""
+    cells = [["-" if cell is None else str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def print_fields(fields: Mapping[str, object]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
-from awbflow.domain.errors import Unavailable
+from awbflow.domain.errors import Refused, Unavailable
 
 
 def write_durably(path: Path, content: BinaryIO) -> None:
@@ -64,6 +64,15 @@ def disk_outages(what: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise Unavailable(f"{what}: {error.strerror}") from error
+
+
+@contextmanager
+def disk_refusals(what: str) -> Iterator[None]:
+    """Turns OSError into Refused, for a path that a person gave. `what` says what could not be done."""
+    try:
+        yield
+    except OSError as error:
+        raise Refused(f"{what}: {error.strerror}.") from None
 
 
 @contextmanager

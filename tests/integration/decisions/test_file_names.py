@@ -9,7 +9,7 @@ from awbflow.db import tables
 from awbflow.domain.errors import Refused
 from awbflow.infra.settings import Settings
 from awbflow_admin import deployment
-from awbflow_cli import subject_options
+from awbflow_cli import submission_lookup
 from awbflow_cli.commands.decide import decide
 from awbflow_cli.commands.explain import explain
 from tests.support.basics import publish, result
@@ -48,7 +48,7 @@ def test_where_either_could_be_meant_nothing_changes_and_the_open_case_is_sugges
     with pytest.raises(Refused, match=listing):
         decide("a.pdf", reject=True, why="junk", site="yyz")
     with pytest.raises(Refused, match=listing), ports.database.reading() as db:
-        subject_options.resolve(db, "yyz", "a.pdf", None, False)
+        submission_lookup.subject(db, "yyz", "a.pdf", None, False)
     decided(ports, TWO, content=b"another")
     with pytest.raises(Refused, match="3 submissions have that name"):
         decide("a.pdf", [ONE], site="yyz")

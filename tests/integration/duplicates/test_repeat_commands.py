@@ -8,7 +8,7 @@ from awbflow.domain.errors import Refused
 from awbflow_admin import deployment, explanations
 from awbflow_cli.commands.release import release
 from awbflow_cli.output import explanation_text
-from awbflow_cli.output.run_summary import Delivered, Hints, summary
+from awbflow_cli.output.run_summary import Delivered, summary
 from tests.support.basics import result
 from tests.support.stepwise import joined, page
 
@@ -51,5 +51,5 @@ def test_the_summary_flags_a_resend_and_points_to_release(small_station):
     six = list(map(page, range(6)))
     small_station.take(joined(*six))
     again = result(small_station.ports, small_station.take(joined(*six, page(9))))
-    text = "\n".join(summary([again], 0, Delivered({}, {}), Path(), Hints("", "list.csv")))
+    text = "\n".join(summary([again], 0, Delivered({}, {}), Path(), "", "list.csv"))
     assert ("mostly sent before: 1" in text, "awbflow release" in text) == (True, True)

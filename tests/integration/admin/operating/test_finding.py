@@ -10,7 +10,7 @@ from awbflow.domain.errors import Refused
 from awbflow_admin import explanations
 from awbflow_cli.main import app
 from awbflow_cli.output import explanation_text
-from awbflow_cli.output.run_summary import Delivered, Hints, summary
+from awbflow_cli.output.run_summary import Delivered, summary
 from devstack.samples import awb
 from tests.support.basics import receive, result
 from tests.support.commands import command
@@ -48,7 +48,7 @@ def test_a_case_that_waits_for_the_list_is_counted_and_can_be_finished(embedded)
     status = CliRunner().invoke(app, ["status", "--json", "--out", str(embedded.home)]).stdout
     (site,) = (one for one in json.loads(status)["sites"] if one["name"] == "yyz")
     assert (site["review"], site["waiting_cases"]) == (0, 1)
-    said = list(summary([result(embedded, case)], 0, Delivered({}, {}), embedded.home, Hints(" --out x", "a.csv")))
+    said = list(summary([result(embedded, case)], 0, Delivered({}, {}), embedded.home, " --out x", "a.csv"))
     assert "  awbflow run --awbs a.csv --out x" in said
 
 

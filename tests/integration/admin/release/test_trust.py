@@ -16,7 +16,7 @@ from awbflow.infra.release import artifacts, build, installed
 from awbflow.infra.release.installed import Needs, Trust
 from awbflow.infra.release.manifest import Manifest, differences
 from awbflow.infra.settings import Settings, load
-from awbflow_admin import startup_check
+from awbflow_admin import process
 from awbflow_admin.wiring import Service
 from ops.bundle import models
 from tests.support.basics import ROOT
@@ -99,7 +99,7 @@ def test_no_package_or_model_is_left_out():
     assert {name for name in artifacts.own() if name.endswith(".onnx")} < set(artifacts.OWN_MODELS)
     for service in Service:
         held = set(re.findall(r"(?m)^[\w-]+", (ROOT / f"requirements/services/{service}.txt").read_text()))
-        assert startup_check.needs_of(service) == len({"rapidocr", "pytesseract"} & held), service
+        assert process.needs_of(service) == len({"rapidocr", "pytesseract"} & held), service
 
 
 @given(HASHES, HASHES)

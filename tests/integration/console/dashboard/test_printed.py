@@ -5,7 +5,7 @@ from awbflow.domain.actions import Result
 from awbflow.domain.targets import Feed, FolderTarget
 from awbflow.operations import resolve_actions
 from awbflow.sites import store as sites
-from awbflow_cli.output.run_summary import Hints, delivered_for, summary
+from awbflow_cli.output.run_summary import delivered_for, summary
 from awbflow_console.dashboard import overview
 from awbflow_console.dashboard.cache import TtlCache
 from tests.support.commands import command
@@ -60,7 +60,7 @@ def test_the_summary_of_a_run_names_no_folder_that_its_batches_have_not_reached(
         with embedded.database.reading() as db:
             filed = list(results.in_order(db, "yyz"))
             delivered = delivered_for(db, sites.get(db, "yyz"), tmp_path, filed)
-        return "\n".join(summary(filed, 0, delivered, tmp_path, Hints("", "list.csv")))
+        return "\n".join(summary(filed, 0, delivered, tmp_path, "", "list.csv"))
 
     print_two(small_room)
     assert f"Batches: 1\n  {name('001')}  not delivered yet\n" in said()
