@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
@@ -10,18 +11,24 @@ import faust
 import structlog
 
 from awbflow.domain.errors import Unavailable
+from awbflow.domain.ids import now
 from awbflow.infra.bus.kafka import KafkaBus
 from awbflow.infra.messages.codec import Undecodable
+from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.messages.events import Decided, Submitted
-from awbflow_monitor import metrics, topic_offsets
+from awbflow_monitor import metrics
 from awbflow_monitor.event_decoder import EventDecoder
 from awbflow_monitor.faust_app import ReadOnlyApp
 from awbflow_monitor.monitor_state import MonitorState
+from awbflow_monitor.progress import Offsets
 from awbflow_monitor.settings import MonitorSettings
-from awbflow_monitor.tracker import EventResult
+from awbflow_monitor.tracker import MEMORY, EventResult
 
 log = structlog.get_logger()
 _LOOKS_WITHIN_MAX_LAG = 6
+_TOPICS = (Decided.topic, Submitted.topic)
+_EVER = datetime(1970, 1, 1, tzinfo=UTC)
+_NEVER = datetime(3000, 1, 1, tzinfo=UTC)
 T = TypeVar("T")
 
 
@@ -36,15 +43,16 @@ class Monitor:
         self._bus = KafkaBus(settings)
         self._look_seconds = settings.monitor_max_lag_seconds / _LOOKS_WITHIN_MAX_LAG
         self.app = ReadOnlyApp(settings, watch.progress, self._look_seconds)
-        for topic in topic_offsets.TOPICS:
+        for topic in _TOPICS:
             self._add_agent(topic)
         self.app.timer(self._look_seconds, name="tend")(self._on_timer)
 
     async def run(self) -> None:
         """Reads the topics until it is cancelled, or raises."""
         progress = self._watch.progress
-        starts = partial(asyncio.to_thread, topic_offsets.starts, self._bus)
-        progress.offsets.update(await self._retry_while_unavailable(starts))
+        # No event is sent before its own time, so none that matters is skipped.
+        _, starts = await self._offsets_at(now() - timedelta(seconds=MEMORY))
+        progress.offsets.update(starts)
         await self._check_offsets()
         log.info("catching_up", events=progress.unread())
         await self.app.start()
@@ -82,14 +90,24 @@ class Monitor:
     async def _check_offsets(self) -> None:
         progress = self._watch.progress
         read = dict(progress.offsets)
-        timed_ends = partial(asyncio.to_thread, lambda: (time.time(), topic_offsets.ends(self._bus)))
-        began, ends = await self._retry_while_unavailable(timed_ends)
+        began, ends = await self._offsets_at(_NEVER)
         if any(end < read.get(place, 0) for place, end in ends.items()):
             raise TopicShrank
         if not progress.unread():  # else only an agent beats, so one that hangs fails /healthz
             self._watch.note_progress()
         progress.record_ends(began, ends)
         self._watch.tracker.advance(began)
+
+    async def _offsets_at(self, at: datetime) -> tuple[float, Offsets]:
+        """When Kafka was asked, and each partition's offset at a time. One that holds nothing earlier is left out."""
+
+        def ask() -> tuple[float, Offsets]:
+            began = time.time()
+            self._bus.check(LIVE, _TOPICS)  # afresh, to see a partition that Faust has yet to notice
+            spans = ((topic, span) for topic in _TOPICS for span in self._bus.spans(topic, _EVER, at))
+            return began, {(topic, span.partition): span.end for topic, span in spans}
+
+        return await self._retry_while_unavailable(partial(asyncio.to_thread, ask))
 
     async def _retry_while_unavailable(self, ask: Callable[[], Awaitable[T]]) -> T:
         while True:

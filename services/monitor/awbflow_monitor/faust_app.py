@@ -1,16 +1,18 @@
 """A Faust app that only reads: it has no producer, topics, files or committed offsets of its own."""
 
+import logging
 import secrets
+import ssl
 
 import faust
 from faust.app import base
 from faust.transport.drivers import aiokafka
 from faust.types import TP
 
+from awbflow.infra.disk import disk_refusals
 from awbflow.infra.messages.envelope import LIVE
 from awbflow.infra.messages.events import Submitted
-from awbflow.infra.settings import ClusterSettings
-from awbflow_monitor import kafka_settings
+from awbflow.infra.settings import ClusterSettings, reveal
 from awbflow_monitor.progress import Progress
 
 
@@ -23,9 +25,9 @@ class ReadOnlyApp(faust.App):
             # A group of its own gets every partition, and never waits for a dead replica's session to end.
             f"{settings.kafka_prefix}.{LIVE}.monitor.{secrets.token_hex(4)}",
             env={},  # or a stray BROKER_URL would override ours
-            broker=kafka_settings.brokers(settings),
+            broker=brokers(settings),
             broker_client_id="awbflow",
-            broker_credentials=kafka_settings.credentials(settings),
+            broker_credentials=credentials(settings),
             broker_session_timeout=settings.kafka_session_seconds,
             broker_heartbeat_interval=min(3, settings.kafka_session_seconds / 4),
             broker_request_timeout=max(30, settings.kafka_session_seconds),
@@ -74,3 +76,39 @@ class _Consumer(aiokafka.Consumer):
 
 class _Transport(aiokafka.Transport):
     Consumer = _Consumer
+
+
+def brokers(settings: ClusterSettings) -> list[str]:
+    servers = settings.kafka_bootstrap.replace(",", " ").split()
+    return [f"kafka://{server.rpartition('://')[2]}" for server in servers]
+
+
+def credentials(settings: ClusterSettings) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    context = _tls(settings) if settings.kafka_security_protocol.endswith("SSL") else None
+    if settings.kafka_sasl_username:
+        return faust.SASLCredentials(
+            username=settings.kafka_sasl_username,
+            password=reveal(settings.kafka_sasl_password),
+            mechanism=settings.kafka_sasl_mechanism,
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None
+
+
+def _tls(settings: ClusterSettings) -> ssl.SSLContext:
+    with disk_refusals("Check Kafka's certificate and key files"):
+        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+        if settings.kafka_cert_file:
+            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
+    return context
+
+
+class _ToKafkaLogger(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        logging.getLogger("kafka").handle(record)
+
+
+def throttle_logs() -> None:
+    """Sends aiokafka's lines to the other Kafka client's logger. In an outage it complains ten times a second."""
+    logger = logging.getLogger("aiokafka")
+    logger.handlers, logger.propagate = [_ToKafkaLogger()], False

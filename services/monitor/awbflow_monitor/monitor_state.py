@@ -3,7 +3,6 @@
 import heapq
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import structlog
@@ -21,13 +20,6 @@ from awbflow_monitor.tracker import Tracker
 
 log = structlog.get_logger()
 _LINES_A_LOOK = 100
-
-
-@dataclass(frozen=True)
-class Stuck:
-    submission_id: str
-    site: str
-    entered_at: str
 
 
 class MonitorState(Collector):
@@ -60,7 +52,7 @@ class MonitorState(Collector):
         self.heartbeat.beat()
         self._outage = None
 
-    def stuck(self, most: int, site: str | None = None) -> tuple[int, list[Stuck]]:
+    def stuck(self, most: int, site: str | None = None) -> tuple[int, list[dict[str, str]]]:
         """How many submissions are stuck, and the oldest of them."""
         overdue = self._overdue(self.check(), site)
         return len(overdue), _oldest(overdue, most)
@@ -96,8 +88,8 @@ class MonitorState(Collector):
         overdue = self._overdue(as_of)
         self._told &= {submission_id for _, submission_id, _ in overdue}
         for one in _oldest([one for one in overdue if one[1] not in self._told], _LINES_A_LOOK):
-            log.warning("submission_stuck", **vars(one))
-            self._told.add(one.submission_id)
+            log.warning("submission_stuck", **one)
+            self._told.add(one["submission_id"])
 
     def _overdue(self, as_of: float, only: str | None = None) -> list[tuple[float, str, str]]:
         limit = as_of - self._settings.monitor_stuck_seconds
@@ -105,8 +97,8 @@ class MonitorState(Collector):
         return [(at, one, site) for site in sites for at, one in self.tracker.entered_by(site, limit)]
 
 
-def _oldest(overdue: list[tuple[float, str, str]], most: int) -> list[Stuck]:
+def _oldest(overdue: list[tuple[float, str, str]], most: int) -> list[dict[str, str]]:
     return [
-        Stuck(submission_id, site, datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds"))
-        for at, submission_id, site in heapq.nsmallest(most, overdue)
+        {"submission_id": one, "site": site, "entered_at": datetime.fromtimestamp(at, UTC).isoformat("T", "seconds")}
+        for at, one, site in heapq.nsmallest(most, overdue)
     ]

@@ -7,7 +7,7 @@ from threading import Event
 import structlog
 
 from awbflow.infra.telemetry.logs import describe
-from awbflow_monitor import kafka_settings, web
+from awbflow_monitor import faust_app, web
 from awbflow_monitor.agents import Monitor
 from awbflow_monitor.monitor_state import MonitorState
 from awbflow_monitor.settings import MonitorSettings
@@ -18,7 +18,7 @@ _STOP_SECONDS = 5
 
 def run(settings: MonitorSettings, listener: socket.socket, stop: Event) -> bool:
     """Runs the monitor until `stop` is set. True if it crashed instead."""
-    kafka_settings.throttle_logs()
+    faust_app.throttle_logs()
     return asyncio.run(_run(settings, listener, stop))
 
 

@@ -15,11 +15,8 @@ _LISTED, _MOST_LISTED = 100, 100_000
 
 @asynccontextmanager
 async def serving(watch: MonitorState, listener: socket.socket) -> AsyncIterator[None]:
-    def has_caught_up() -> None:
-        watch.check()
-
     async def probe(request: web.Request) -> web.Response:
-        status, content_type, body = Health([watch.heartbeat], [has_caught_up]).answer(request.path)
+        status, content_type, body = Health([watch.heartbeat], [watch.check]).answer(request.path)
         return web.Response(status=status, headers={"Content-Type": content_type}, body=body)
 
     async def stuck(request: web.Request) -> web.Response:
@@ -30,7 +27,7 @@ async def serving(watch: MonitorState, listener: socket.socket) -> AsyncIterator
             count, oldest = watch.stuck(int(limit), request.query.get("site"))
         except Unavailable as behind:
             return _problem(503, str(behind))
-        return web.json_response({"count": count, "submissions": [vars(one) for one in oldest]})
+        return web.json_response({"count": count, "submissions": oldest})
 
     app = web.Application()
     app.add_routes([web.get("/stuck", stuck), *(web.get(path, probe) for path in PATHS)])

@@ -14,7 +14,7 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.messages.codec import schema_key, schema_of
 from awbflow.infra.objects.s3 import S3Objects
-from awbflow_monitor import kafka_settings
+from awbflow_monitor import faust_app
 from awbflow_monitor.settings import MonitorSettings
 from awbflow_monitor.tracker import Tracker
 from awbflow_monitor.windows import DAY, HOUR
@@ -159,17 +159,17 @@ def test_a_file_that_a_person_retries_is_not_waiting(embedded):
 def test_each_security_protocol_reaches_the_client(protocol):
     user = {"kafka_sasl_username": "u", "kafka_sasl_password": "p"} if "SASL" in protocol else {}
     settings = MonitorSettings(kafka_bootstrap="a:1, SSL://[::1]:2", kafka_security_protocol=protocol, **user)
-    given = credentials_to_aiokafka_auth(kafka_settings.credentials(settings))
+    given = credentials_to_aiokafka_auth(faust_app.credentials(settings))
     assert given["security_protocol"] == protocol
     assert given.get("sasl_mechanism") == ("SCRAM-SHA-512" if user else None)
     assert "SSL" not in protocol or given["ssl_context"].check_hostname
-    assert kafka_settings.brokers(settings) == ["kafka://a:1", "kafka://[::1]:2"]
+    assert faust_app.brokers(settings) == ["kafka://a:1", "kafka://[::1]:2"]
 
 
 def test_a_file_that_is_no_certificate_is_refused():
     settings = MonitorSettings(kafka_bootstrap="a:1", kafka_security_protocol="SSL", kafka_ca_file=__file__)
     with pytest.raises(Refused, match="certificate"):
-        kafka_settings.credentials(settings)
+        faust_app.credentials(settings)
 
 
 def test_wrong_settings_are_named():

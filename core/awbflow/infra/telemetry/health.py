@@ -39,7 +39,7 @@ class Heartbeat:
 @dataclass(frozen=True)
 class Health:
     heartbeats: Sequence[Heartbeat]
-    checks: Sequence[Callable[[], None]]
+    checks: Sequence[Callable[[], object]]
     """One for each dependency: it raises Unavailable."""
 
     def answer(self, path: str) -> tuple[HTTPStatus, str, bytes]:
