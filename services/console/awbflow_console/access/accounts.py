@@ -9,11 +9,11 @@ from datetime import datetime
 from functools import cache
 from threading import BoundedSemaphore
 
-import msgspec
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, null, select, update
 
+from awbflow.db import records
 from awbflow.db.database import upsert
 from awbflow.db.tables import accounts
 from awbflow.domain.errors import Refused
@@ -55,8 +55,7 @@ def parse_name(typed: str) -> str:
 def find(db: Connection, name: str, *, lock: bool = False) -> Account | None:
     """The account of that name, if any. With `lock`, nobody resets its password until this transaction ends."""
     query = select(accounts).with_for_update(key_share=True) if lock else select(accounts)
-    row = db.execute(query.filter_by(name=name)).first() if _NAME.fullmatch(name) else None
-    return msgspec.convert(row, Account, from_attributes=True) if row else None
+    return records.first(db, Account, query.filter_by(name=name)) if _NAME.fullmatch(name) else None
 
 
 def get(db: Connection, name: str) -> Account:
@@ -66,8 +65,7 @@ def get(db: Connection, name: str) -> Account:
 
 
 def every(db: Connection) -> list[Account]:
-    rows = db.execute(select(accounts).order_by(accounts.c.name)).all()
-    return msgspec.convert(rows, list[Account], from_attributes=True)
+    return records.every(db, Account, select(accounts).order_by(accounts.c.name))
 
 
 def create(db: Connection, name: str, issuer: str | None = None, subject: str | None = None) -> bool:

@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
-import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
-from awbflow.db import tables
+from awbflow.db import records, tables
 from awbflow.db.tables import grants
 from awbflow.domain.ids import now
 from awbflow.domain.roles import EVERY_SITE, Role
@@ -112,5 +111,4 @@ def roles_by_site(db: Connection, held: Iterable[Grant]) -> dict[str, Role]:
 
 def _unexpired(db: Connection, which: ColumnElement[bool]) -> list[Grant]:
     query = select(grants).where(which, grants.c.until.is_(None) | (grants.c.until > now()))
-    rows = db.execute(query.order_by(grants.c.account, grants.c.site, grants.c.kind)).all()
-    return msgspec.convert(rows, list[Grant], from_attributes=True)
+    return records.every(db, Grant, query.order_by(grants.c.account, grants.c.site, grants.c.kind))

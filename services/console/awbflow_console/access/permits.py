@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, select
+from sqlalchemy import Connection, delete, select
 
-from awbflow.db import statements
+from awbflow.db import records, statements
 from awbflow.db.tables.access import emergency_permits as permits
 from awbflow.domain.roles import EVERY_SITE, Role
 
 ROLES = Role.VIEWER, Role.REVIEWER, Role.SUPERVISOR
+_IN_ORDER = select(permits).order_by(permits.c.account, permits.c.site)
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,8 @@ def remove(db: Connection, account: str, site: str) -> bool:
 
 
 def of(db: Connection, account: str) -> list[Permit]:
-    return _where(db, permits.c.account == account)
+    return records.every(db, Permit, _IN_ORDER.filter_by(account=account))
 
 
 def at(db: Connection, site: str) -> list[Permit]:
-    return _where(db, permits.c.site.in_((site, EVERY_SITE)))
-
-
-def _where(db: Connection, which: ColumnElement[bool]) -> list[Permit]:
-    found = db.execute(select(permits).where(which).order_by(permits.c.account, permits.c.site)).all()
-    return msgspec.convert(found, list[Permit], from_attributes=True)
+    return records.every(db, Permit, _IN_ORDER.where(permits.c.site.in_((site, EVERY_SITE))))

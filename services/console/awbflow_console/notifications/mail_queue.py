@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from awbflow.audit import store as audit
+from awbflow.db import records
 from awbflow.db.tables import unsent_digests as unsent
 from awbflow.domain.backoff import backoff
 from awbflow.domain.decisions import SYSTEM
@@ -39,8 +40,7 @@ def add(db: Connection, site: Site, digest: Digest) -> None:
 
 def queues(db: Connection, site: str) -> list[Queue]:
     oldest = select(func.min(unsent.c.number)).filter_by(site=site).group_by(unsent.c.recipient)
-    rows = db.execute(select(unsent).where(unsent.c.number.in_(oldest)).order_by(unsent.c.number)).all()
-    return msgspec.convert(rows, list[Queue], from_attributes=True)
+    return records.every(db, Queue, select(unsent).where(unsent.c.number.in_(oldest)).order_by(unsent.c.number))
 
 
 def claim(db: Connection, queue: Queue) -> dict[int, Digest]:

@@ -1,11 +1,12 @@
 """The tables of resumable uploads and their pieces."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from awbflow.db import records
 from awbflow.db.tables import upload_pieces, uploads
 from awbflow.domain.ids import now
 from awbflow.sites import store as sites
@@ -29,9 +30,6 @@ class Upload:
     submission_id: str | None = None
 
 
-_COLUMNS = [uploads.c[field.name] for field in fields(Upload)]
-
-
 def add(db: Connection, upload: Upload, most_open: int) -> bool:
     """Records a new upload. False if the site has too many open."""
     sites.get(db, upload.site, lock=True)  # so that replicas count in turn
@@ -42,8 +40,8 @@ def add(db: Connection, upload: Upload, most_open: int) -> bool:
 
 
 def get(db: Connection, site: str, upload_id: str) -> Upload | None:
-    row = db.execute(select(*_COLUMNS).filter_by(site=site, id=upload_id).where(uploads.c.expires_at > now())).first()
-    return Upload(*row) if row else None
+    unexpired = select(uploads).where(uploads.c.expires_at > now())
+    return records.first(db, Upload, unexpired.filter_by(site=site, id=upload_id))
 
 
 def reserve_piece(db: Connection, upload: Upload, key: str) -> None:
@@ -55,10 +53,9 @@ def append_piece(db: Connection, upload: Upload, key: str, size: int, expires_at
     """Adds a stored piece. None if the upload has moved on or ended, so one of two rival pieces gets in."""
     unmoved = update(uploads).filter_by(id=upload.id, received=upload.received).where(_is_open())
     longer = unmoved.values(received=upload.received + size, pieces=upload.pieces + 1, expires_at=expires_at)
-    if (row := db.execute(longer.returning(*_COLUMNS)).first()) is None:
-        return None
-    db.execute(update(upload_pieces).filter_by(key=key).values(position=upload.pieces))
-    return Upload(*row)
+    if appended := records.first(db, Upload, longer.returning(uploads)):
+        db.execute(update(upload_pieces).filter_by(key=key).values(position=upload.pieces))
+    return appended
 
 
 def pieces_of(db: Connection, upload: Upload) -> list[str]:
