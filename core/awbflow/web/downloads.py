@@ -1,9 +1,11 @@
-"""Sends a stored object as a file, a piece at a time. Each copy that leaves is entered in the lineage first."""
+"""Sends files, a piece at a time. Each copy of paperwork that leaves is entered in the lineage first."""
 
 from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from http import HTTPStatus
 from os import SEEK_END
+from typing import BinaryIO
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -19,7 +21,7 @@ from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Status
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import BatchClosed
-from awbflow.infra.objects.port import MissingObject, Objects
+from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.queue import outbox
 from awbflow.retention.erasure_store import Tally
@@ -39,19 +41,24 @@ class Form(StrEnum):
         return "application/pdf" if self is Form.PDF else "image/tiff"
 
 
-def download(objects: Objects, key: str, name: str, media_type: str) -> StreamingResponse:
-    """Streams an object under a `name` of ours, never a sender's. It opens at once, so a failure gets its status."""
+def download(file: AbstractContextManager[BinaryIO], name: str, media_type: str) -> StreamingResponse:
+    """Streams a file under a `name` of ours, never a sender's. It opens at once, so a failure gets its status."""
 
     def pieces() -> Iterator[bytes]:
-        with objects.open(key) as content:
+        with file as content:
             yield str(content.seek(0, SEEK_END)).encode()
             content.seek(0)
             while piece := content.read(MEGABYTE):
                 yield piece
 
     body = pieces()
-    headers = {"Content-Length": next(body).decode(), "Content-Disposition": f'attachment; filename="{name}"'}
+    headers = {"Content-Length": next(body).decode()} | attachment(name)
     return StreamingResponse(body, media_type=media_type, headers=headers)
+
+
+def attachment(name: str) -> dict[str, str]:
+    """The header that has a browser save a response under that name."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def record(database: Database, site: str, by: str, what: str, ids: Collection[str], **facts: object) -> None:
@@ -69,7 +76,7 @@ def of_batch(ports: Ports, batch: Batch, form: Form, by: str) -> StreamingRespon
     if (key := batch.pdf if form is Form.PDF else batch.tiff) is None:
         raise Conflict(f"{batch.name} is {'no longer stored. Reprint it' if batch.built_at else 'not built yet'}.")
     try:
-        response = download(ports.objects, key, f"{batch.name}.{form}", form.media_type)
+        response = download(ports.objects.open(key), f"{batch.name}.{form}", form.media_type)
     except MissingObject:
         raise request_rebuild(ports.database, batch) from None
     with ports.database.transaction() as db:

@@ -1,10 +1,11 @@
 """Routes for the audit trail's page and its exports."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, datetime
 from http import HTTPStatus
 from threading import Lock
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
@@ -15,10 +16,10 @@ from awbflow.audit.entries import AuditFilter
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
-from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.sites import Site
 from awbflow.infra.disk import scratch_file
 from awbflow.submissions import unaided
+from awbflow.web import downloads
 from awbflow_console import paths
 from awbflow_console.audit import wording, workbook
 from awbflow_console.audit.exports import DEPLOYMENT, Export, Format
@@ -100,27 +101,18 @@ def browse(req: Supervisor, filters: Annotated[Filters, Query()]) -> Response:
 def export(req: Supervisor, wanted: Annotated[ExportForm, Form()]) -> Response:
     asked = req.database, wanted.trail_for(req), *wanted.times(req.site), wanted.format, req.actor
     if wanted.format is Format.JSONL:
-        return _attachment(Export.begin(*asked).lines(), "pipeline_audit.jsonl", "application/jsonl")
+        lines, headers = Export.begin(*asked).lines(), downloads.attachment("pipeline_audit.jsonl")
+        return StreamingResponse(lines, media_type="application/jsonl", headers=headers)
     if not _workbook_lock.acquire(blocking=False):
         raise Conflict("Another workbook is being made. Try again in a minute.")
     try:
-        pieces = _workbook_chunks(Export.begin(*asked))
-        next(pieces)
+        return downloads.download(_workbook(Export.begin(*asked)), workbook.NAME, _XLSX)
     finally:
         _workbook_lock.release()
-    return _attachment(pieces, workbook.NAME, _XLSX)
 
 
-def _workbook_chunks(export: Export) -> Iterator[bytes]:
-    """Streams the workbook. The first chunk is empty, and comes once it is whole, so a failure gets a page."""
+@contextmanager
+def _workbook(export: Export) -> Iterator[BinaryIO]:
     with scratch_file() as file:
         export.write(Format.XLSX, file)
-        yield b""
-        file.seek(0)
-        while piece := file.read(MEGABYTE):
-            yield piece
-
-
-def _attachment(pieces: Iterator[bytes], name: str, media_type: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(pieces, media_type=media_type, headers=headers)
+        yield file

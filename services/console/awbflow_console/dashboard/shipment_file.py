@@ -3,9 +3,10 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from typing import BinaryIO
 
 from sqlalchemy import Connection, select
 
@@ -13,7 +14,6 @@ from awbflow.batches import batch_progress
 from awbflow.batches.batch_progress import Progress
 from awbflow.db.tables import batch_parts, batches, filings, repeats, screenings, submissions
 from awbflow.domain.errors import Refused
-from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.screening import RepeatStatus
 from awbflow.domain.sites import Site
@@ -48,9 +48,8 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
     query = select(filings, screenings.c.kept_pages, *submissions.c["name", "received_at", "reason"])
     query = query.select_from(filings.join(submissions).outerjoin(screenings))
     query = query.where(filings.c.site == site.name, filings.c.awb == awb)
-    rows = db.execute(
-        query.order_by(submissions.c.arrival.desc(), filings.c.version.desc()).limit(MOST_DOCUMENTS)
-    ).all()
+    latest_first = query.order_by(submissions.c.arrival.desc(), filings.c.version.desc())
+    rows = db.execute(latest_first.limit(MOST_DOCUMENTS)).all()
     ids, repeated = [row.id for row in rows], defaultdict(set)
     placed: dict[str, dict[str, Progress]] = defaultdict(dict)
 
@@ -75,14 +74,9 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
     return found
 
 
-def as_pdf(app: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
-    """Merges the documents into one PDF, and streams it. It is built at once, so that a failure gets an error page."""
-    pieces = _pdf_chunks(app, wanted)
-    next(pieces)
-    return pieces
-
-
-def _pdf_chunks(app: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
+@contextmanager
+def as_pdf(app: Context, wanted: Sequence[Document]) -> Iterator[BinaryIO]:
+    """Merges the documents into one PDF, in a scratch file."""
     limits, parts = app.settings.limits, []
     too_much = Refused("This shipment's paperwork is too large for one PDF. Download its batches instead.")
     if sum(len(one.pdf_pages) for one in wanted) > limits.pages:
@@ -98,6 +92,4 @@ def _pdf_chunks(app: Context, wanted: Sequence[Document]) -> Iterator[bytes]:
                 parts.append((copies.tell() - start, one.pdf_pages))
             with app.sandboxes.one() as sandbox:
                 sandbox.run("merge", int, {"parts": parts}, source=copies, output=pdf, steps=len(parts))
-        yield b""
-        pdf.seek(0)
-        yield from iter(partial(pdf.read, MEGABYTE), b"")
+        yield pdf

@@ -73,11 +73,10 @@ def one_pdf(req: Viewer, awb: Awb) -> StreamingResponse:
     if not (wanted := [one for one in documents if one.pdf_pages]):
         raise HTTPException(HTTPStatus.NOT_FOUND, "Nothing is filed under this number, so there is no PDF.")
     try:
-        pdf = shipment_file.as_pdf(req.app, wanted)
+        response = downloads.download(shipment_file.as_pdf(req.app, wanted), f"{awb}.pdf", "application/pdf")
     except MissingObject:
         lack = "One of its files is no longer stored or is damaged, and the PDF would lack those pages."
         raise HTTPException(HTTPStatus.GONE, f"{lack} Download the others from their own pages.") from None
     ids = {one.submission_id for one in wanted}
     downloads.record(req.database, req.site.name, req.actor, "shipment PDF", ids, awb=awb)
-    headers = {"Content-Disposition": f'attachment; filename="{awb}.pdf"'}
-    return StreamingResponse(pdf, media_type="application/pdf", headers=headers)
+    return response

@@ -61,7 +61,9 @@ def original(req: Viewer, submission_id: UUID) -> StreamingResponse:
         raise HTTPException(HTTPStatus.GONE, "Its original has been removed, at the end of its retention.")
     if not submission.original:
         raise HTTPException(HTTPStatus.NOT_FOUND, "This file's bytes were never stored. Ask its sender for it.")
-    response = downloads.download(req.ports.objects, submission.original, submission.id, "application/octet-stream")
+    response = downloads.download(
+        req.ports.objects.open(submission.original), submission.id, "application/octet-stream"
+    )
     downloads.record(req.database, submission.site, req.actor, "original", [submission.id])
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(copy_name(submission.name))}"
     return response

@@ -19,6 +19,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.retention import Extent, ExternalCopies
 from awbflow.retention import erase_rows, erasure_store, hold_store, previews
 from awbflow.retention.erasure_store import Erasure
+from awbflow.web import downloads
 from awbflow_console.auth import Administrator, SiteRequest
 from awbflow_console.fields import FormText
 from awbflow_console.retention import subjects
@@ -118,7 +119,7 @@ def attestation(req: Administrator, erasure_id: str) -> Response:
         erasure = _found(db, req, erasure_id)
     if erasure.attestation is None:
         raise Conflict("The erasure is not finished, so it has no attestation yet.")
-    headers = {"Content-Disposition": f'attachment; filename="erasure-{erasure.id}.json"'}
+    headers = downloads.attachment(f"erasure-{erasure.id}.json")
     return Response(erasure.attestation, headers=headers, media_type="application/json")
 
 
