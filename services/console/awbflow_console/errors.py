@@ -1,6 +1,7 @@
 """Exception handlers: an error page that says what to do next, or JSON for a script. Routes only raise."""
 
 from collections.abc import Mapping
+from functools import partial
 from http import HTTPStatus
 from urllib.parse import SplitResult, urlsplit
 
@@ -26,6 +27,14 @@ _TITLES = {
     429: "Too many tries",
     500: "A fault",
     503: "Not available",
+}
+_FAULT = "awbflow has met a fault of its own, and has logged it. Try again, and tell whoever runs it."
+_ANSWERS = {
+    MissingObject: (HTTPStatus.GONE, "That file is no longer stored, and cannot be made again."),
+    DamagedObject: (HTTPStatus.GONE, "That file has been damaged in the store, and cannot be made again."),
+    Erased: (HTTPStatus.GONE, ERASED),
+    ClientDisconnect: (HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again."),
+    Exception: (HTTPStatus.INTERNAL_SERVER_ERROR, _FAULT),  # it goes on to the server, which logs it
 }
 
 
@@ -56,31 +65,15 @@ def add_handlers(app: FastAPI) -> None:
     async def failed(request: Request, error: Failed) -> Response:
         return await refused(request, Refused(f"The document cannot be used: {error.reason.in_words}."))
 
-    @app.exception_handler(MissingObject)
-    async def missing(request: Request, error: MissingObject) -> Response:
-        fate = "has been damaged in the store" if isinstance(error, DamagedObject) else "is no longer stored"
-        return response_for(request, HTTPStatus.GONE, f"That file {fate}, and cannot be made again.")
+    async def fixed(status: int, detail: str, request: Request, _: Exception) -> Response:
+        return response_for(request, status, detail)
 
-    @app.exception_handler(Erased)
-    async def erased(request: Request, _: Erased) -> Response:
-        return response_for(request, HTTPStatus.GONE, ERASED)
-
-    @app.exception_handler(ClientDisconnect)
-    async def cut_off(request: Request, _: ClientDisconnect) -> Response:
-        return response_for(request, HTTPStatus.BAD_REQUEST, "The upload was cut off. Send it again.")
-
-    @app.exception_handler(Unavailable)
-    async def unavailable(request: Request, outage: Unavailable) -> Response:
-        return outage_response(request, outage)
-
-    @app.exception_handler(Exception)
-    async def fault(request: Request, _: Exception) -> Response:
-        """Answers 500. The error goes on to the server, which logs it."""
-        detail = "awbflow has met a fault of its own, and has logged it. Try again, and tell whoever runs it."
-        return response_for(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
+    for kind, answer in _ANSWERS.items():
+        app.exception_handler(kind)(partial(fixed, *answer))
+    app.exception_handler(Unavailable)(outage_response)
 
 
-def outage_response(request: Request, outage: Unavailable) -> Response:
+async def outage_response(request: Request, outage: Unavailable) -> Response:
     log.warning("request_refused", cause=str(outage))
     detail = "A server that the console needs does not answer. Nothing is lost. Try again in a minute."
     return response_for(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "5"})

@@ -77,7 +77,7 @@ class IdempotentForms:
             earlier = await self._claim(sending)
             repeated = await run_in_threadpool(self._repeat, request, sending, earlier) if earlier else None
         except Unavailable as outage:
-            repeated = errors.outage_response(request, outage)
+            repeated = await errors.outage_response(request, outage)
         if repeated:
             return await repeated(scope, receive, send)
         return await self._carry_out(sending, request, receive, send)
