@@ -18,7 +18,7 @@ from awbflow.domain.limits import MEGABYTE
 from awbflow.operations.intake import Intake
 from awbflow.web import bodies
 from awbflow_ingress import sweep
-from awbflow_ingress.api.tus import assembly, request_body, uploads
+from awbflow_ingress.api.tus import assembly, uploads
 from tests.support.api import (
     BYTES,
     UPLOADS,
@@ -72,7 +72,7 @@ def test_a_tus_client_begins_is_cut_off_and_goes_on_with_another_replica(ports):
 
 
 def test_a_long_body_is_stored_as_it_comes_and_a_late_one_cannot_overwrite(embedded, monkeypatch):
-    monkeypatch.setattr(request_body, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(assembly, "PIECE_BYTES", 1000)
     with served(embedded) as api:
         upload = begin(api, len(SCAN))
         with half_sent(api, "PATCH", upload, FROM_THE_START, len(SCAN), SCAN[:-10]) as slow:

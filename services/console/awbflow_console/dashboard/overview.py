@@ -1,5 +1,6 @@
 """Routes for a site's overview page. Its figures are cached for a few seconds, however many watch it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,7 +12,7 @@ from awbflow.actions import folder_faults
 from awbflow.db.tables import submissions
 from awbflow.domain.ids import now
 from awbflow.domain.sites import Site
-from awbflow.domain.topology import Enrichment
+from awbflow.domain.topology import QUEUE_LABELS, Enrichment
 from awbflow.enrichment import jobs
 from awbflow.infra.settings import Settings
 from awbflow.lists import list_watches, store as lists
@@ -20,19 +21,42 @@ from awbflow.queue import dead_letters
 from awbflow.submissions import tombstones
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
-from awbflow_console.dashboard import charts, flow, missing_paperwork, throughput
+from awbflow_console.dashboard import charts, missing_paperwork, throughput
 from awbflow_console.dashboard.cache import TtlCache
 
 router = APIRouter(prefix=paths.SITE)
 MOST_COUNTED = 100
 """Of things that need attention."""
 _SLOW = timedelta(minutes=5)
+_AGES = {"< 15 min": 15, "< 1 h": 60, "< 4 h": 240, "< 1 d": 1440}
+
+
+class Flow:
+    """How much waits at each stage of a site, and since when."""
+
+    def __init__(self, db: Connection, site: str) -> None:
+        self.reading = backlogs.UNDECIDED.of(db, site=site)
+        held, turns = backlogs.held_events(db, site, QUEUE_LABELS), Counter[str]()
+        for queue, words in QUEUE_LABELS.items():
+            turns[words] += held[queue].count
+        self.turns = +turns
+        """Of those being read: how many wait in line, by what for."""
+
+        bounds = [timedelta(minutes=age) for age in _AGES.values()]
+        self.review, self.urgent_cases, within = backlogs.cases_within(db, site, bounds)
+        ages = [upto - before for before, upto in zip([0, *within], [*within, self.review.count], strict=True)]
+        self.review_ages = dict(zip([*_AGES, "Older"], ages, strict=True))
+
+        self.screening = backlogs.unscreened(db, site)
+        self.batching = backlogs.UNBATCHED.of(db, site=site)
+        self.building = backlogs.UNBUILT.of(db, site=site)
+        self.delivering = backlogs.DELIVERIES.of(db, site=site)
 
 
 @dataclass(frozen=True)
 class Figures:
     at: datetime
-    flow: flow.Flow
+    flow: Flow
     periods: list[throughput.Period]
     has_files: bool
     listed: lists.Version | None
@@ -90,7 +114,7 @@ def _count(db: Connection, site: Site, settings: Settings, last: Figures | None)
     failing = backlogs.paperless_failing(db, site.name, settings.paperless_threshold) if site.paperless else {}
     return Figures(
         at=now(),
-        flow=flow.Flow(db, site.name),
+        flow=Flow(db, site.name),
         periods=throughput.of(db, site.name, last.periods if last else ()),
         has_files=bool(last and last.has_files) or db.scalar(any_file) is not None,
         listed=lists.latest(db, site.name),

@@ -1,6 +1,6 @@
 """The console's Data pages: legal holds, retention periods and erasure."""
 
-from awbflow_console.retention import erasure_pages, hold_pages, overview, periods, wording
+from awbflow_console.retention import erasure_pages, hold_pages, overview, wording
 
 wording.install()
-routers = [overview.router, hold_pages.router, periods.router, erasure_pages.router]
+routers = [overview.router, hold_pages.router, erasure_pages.router]

@@ -4,6 +4,9 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
 
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry.health import Health
@@ -12,7 +15,6 @@ from awbflow.web import probes
 from awbflow_ingress.api import (
     batches,
     decisions,
-    docs,
     lists,
     paperless,
     problems,
@@ -29,6 +31,7 @@ _ABOUT = """Send freight paperwork, and learn which air waybill it was filed und
 A key belongs to one site and reaches nothing of another's. `awbflow keys create` makes one.
 Every error is `application/problem+json` (RFC 9457)."""
 _PROBLEM = problems.Problem.model_json_schema()
+_NOTHING_FROM_OUTSIDE = "default-src 'self' 'unsafe-inline' data:; frame-ancestors 'none'"
 
 
 class _Api(FastAPI):
@@ -56,6 +59,21 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
     app.add_middleware(protocol.TusMiddleware)
     for part in (submissions, results, decisions, tus, lists, batches, paperless):
         app.include_router(part.router)
-    docs.serve_docs(app)
+    app.mount("/docs/assets", StaticFiles(packages=[("fastapi_swagger", "resources")]))
+    app.add_api_route("/docs", _docs, include_in_schema=False)
     probes.add_routes(app, health)
     return app
+
+
+async def _docs() -> HTMLResponse:
+    """Swagger UI, from files that are installed with us."""
+    page = get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="awbflow API",
+        swagger_js_url="docs/assets/swagger-ui-bundle.js",
+        swagger_css_url="docs/assets/swagger-ui.css",
+        swagger_favicon_url="docs/assets/favicon-32x32.png",
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+    )
+    page.headers["Content-Security-Policy"] = _NOTHING_FROM_OUTSIDE
+    return page

@@ -7,21 +7,29 @@ from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import BinaryIO
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from awbflow.domain.channels import Channel
+from awbflow.domain.errors import Conflict
 from awbflow.domain.ids import new_id, now
+from awbflow.domain.limits import MEGABYTE
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import MissingObject
 from awbflow.operations.intake import Arrival
+from awbflow.web.bodies import chunks
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.idempotency import KeyReused, receive_once
+from awbflow_ingress.api.problems import CHECKSUM_MISMATCH
 from awbflow_ingress.api.tus import uploads
-from awbflow_ingress.api.tus.protocol import Metadata
+from awbflow_ingress.api.tus.protocol import Checksum, Metadata
 from awbflow_ingress.api.tus.uploads import Upload
 
 MOST_PIECES = 10_000
+PIECE_BYTES = 8 * MEGABYTE
+"""A long body is stored as it comes, so the death of a replica costs no more than this."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,32 @@ class Assembly(Context):
                 return upload
         raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such upload. It may have expired: begin again.")
 
-    def append(self, upload: Upload, piece: BinaryIO) -> Upload:
+    async def receive(self, request: Request, upload: Upload, checksum: Checksum | None) -> Upload:
+        """Stores a request's body in pieces, and submits the upload if that completes it.
+
+        What came before a cut is kept, unless there is a checksum, which vouches only for the whole body.
+        """
+        room = upload.length - upload.received
+        detail = f"Upload-Length leaves room for {room} more bytes."
+        with scratch_file() as piece:
+            try:
+                async for chunk in chunks(request, room, HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)):
+                    if checksum:
+                        checksum.update(chunk)
+                    elif piece.tell() >= PIECE_BYTES:
+                        upload = await run_in_threadpool(self._append, upload, piece)
+                    await run_in_threadpool(piece.write, chunk)
+            except (ClientDisconnect, HTTPException) as error:
+                is_cut = isinstance(error, ClientDisconnect) or error.status_code == HTTPStatus.REQUEST_TIMEOUT
+                if is_cut and not checksum:
+                    await run_in_threadpool(self._append, upload, piece)
+                raise
+            if checksum and not checksum.matches():
+                raise HTTPException(CHECKSUM_MISMATCH, "The bytes do not match Upload-Checksum. Send them again.")
+            upload = await run_in_threadpool(self._append, upload, piece)
+        return await run_in_threadpool(self.submit_if_complete, upload)
+
+    def _append(self, upload: Upload, piece: BinaryIO) -> Upload:
         """Store the bytes up to the file's position, which is its end, and leave the file empty."""
         if not (size := piece.tell()):
             return upload
@@ -111,7 +144,5 @@ class Assembly(Context):
         return now() + timedelta(hours=self.settings.upload_expiry_hours)
 
 
-def offset_conflict(upload: Upload) -> HTTPException:
-    return HTTPException(
-        HTTPStatus.CONFLICT, f"The upload is at byte {upload.received}. Ask with HEAD, and go on from there."
-    )
+def offset_conflict(upload: Upload) -> Conflict:
+    return Conflict(f"The upload is at byte {upload.received}. Ask with HEAD, and go on from there.")

@@ -19,7 +19,6 @@ from awbflow_ingress.api.parameters import IdempotencyKey, Traceparent
 from awbflow_ingress.api.tus import protocol
 from awbflow_ingress.api.tus.assembly import Assembly, offset_conflict
 from awbflow_ingress.api.tus.protocol import Checksum
-from awbflow_ingress.api.tus.request_body import receive
 
 router = APIRouter(prefix=protocol.PATH, tags=["Resumable uploads (tus 1.0)"])
 _VERSIONED = [Depends(protocol.require_version)]
@@ -94,7 +93,7 @@ async def begin_upload(
     upload = await run_in_threadpool(assembly.begin, site.name, length, metadata, key, traceparent)
     try:
         if _has_media_type(request):
-            upload = await receive(request, assembly, upload, checksum)
+            upload = await assembly.receive(request, upload, checksum)
         else:
             upload = await run_in_threadpool(assembly.submit_if_complete, upload)
     except Exception:
@@ -127,7 +126,7 @@ async def continue_upload(
     _require_media_type(request)
     if offset != upload.received:
         raise offset_conflict(upload)
-    upload = await receive(request, assembly, upload, checksum)
+    upload = await assembly.receive(request, upload, checksum)
     return Response(status_code=HTTPStatus.NO_CONTENT, headers=protocol.progress_headers(upload))
 
 
