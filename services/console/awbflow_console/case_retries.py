@@ -1,15 +1,19 @@
-"""Retries all of a site's cases. A request only queues them, and they are then sent on a few at a time."""
+"""Retries all of a site's cases. A request only queues them, and they are then sent on a few at a time.
+
+Each few wait for the next tick, so that new files are not held up behind old cases.
+"""
 
 from contextlib import suppress
 
 from sqlalchemy import Connection, delete, select
 
-from awbflow.db.database import Database, upsert
+from awbflow.db.database import upsert
 from awbflow.db.tables import approvals, cases, retries
 from awbflow.decisions import manual_review, store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason
+from awbflow.infra.ports import Ports
 from awbflow.operations import backlogs
 
 _CASES_PER_TICK = 100
@@ -30,16 +34,16 @@ def queue_all(db: Connection, site: str) -> int:
     return backlogs.CASE_RETRIES.of(db, site=site).count
 
 
-def send_some(database: Database) -> None:
+def send_some(ports: Ports) -> None:
     """Retries a few queued cases, but none that someone has open or has asked a second person about."""
-    with database.reading() as db:
+    with ports.database.reading() as db:
         some = db.scalars(select(retries.c.submission_id).limit(_CASES_PER_TICK)).all()
     if not some:
         return
     is_free = cases.c.claimed_until.is_(None) | (cases.c.claimed_until < now())
     is_asked_about = select(approvals).filter_by(submission_id=cases.c.submission_id).exists()
     query = select(*cases.c["submission_id", "site", "reason"]).where(_COULD_CHANGE, is_free, ~is_asked_about)
-    with database.transaction() as db:
+    with ports.database.transaction() as db:
         ours = db.scalars(delete(retries).where(retries.c.submission_id.in_(some)).returning(retries.c.submission_id))
         found = db.execute(query.where(cases.c.submission_id.in_(ours.all()))).all()
         decisions.decide_again(db, [case.submission_id for case in found if case.reason not in _CUT_SHORT])

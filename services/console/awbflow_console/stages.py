@@ -20,21 +20,14 @@ log = structlog.get_logger()
 
 def stages(settings: Settings) -> Iterator[Stage]:
     yield Stage("seal", tick=seal, tick_seconds=5)
-    yield Stage("retries", tick=retry)
-    yield Stage("forms", tick=partial(prune_forms, timedelta(hours=settings.sign_in_hours)), tick_seconds=60)
-    yield from (notifying.stage(settings), slis.stage(), gauges.stage())
+    yield Stage("retries", tick=case_retries.send_some)
+    yield Stage("forms", tick=partial(idempotency.prune, timedelta(hours=settings.sign_in_hours)), tick_seconds=60)
+    yield notifying.stage(settings)
+    yield Stage(slis.NAME, tick=slis.SliCounter().count, tick_seconds=15)
+    yield Stage("waiting", tick=gauges.Gauges().report, tick_seconds=15)
 
 
 def seal(ports: Ports) -> None:
     """Seals the audit trail. Heads are logged, so that the logs hold a copy outside the database."""
     for head in audit.seal(ports.database):
         log.info("audit_sealed", head=str(head))
-
-
-def retry(ports: Ports) -> None:
-    """Retries a few cases, and always waits for the next tick, so that new files are not held up behind old cases."""
-    case_retries.send_some(ports.database)
-
-
-def prune_forms(sign_in: timedelta, ports: Ports) -> None:
-    idempotency.prune(ports.database, sign_in)

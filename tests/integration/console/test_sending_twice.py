@@ -16,9 +16,9 @@ from awbflow.db.tables.access import sent_forms
 from awbflow.domain.errors import Unavailable
 from awbflow.domain.ids import new_id, now
 from awbflow.retention import holds, journal
-from awbflow_console import stages
 from awbflow_console.access import invitations
 from awbflow_console.idempotency import middleware, store as idempotency
+from awbflow_console.idempotency.store import prune
 from devstack.samples import awb
 from tests.support.basics import receive, rows
 from tests.support.console import AS_SCRIPT, YYZ, hidden_fields, permit, trail, visitor, with_token, words
@@ -130,7 +130,7 @@ def test_an_answer_is_kept_unreadable_briefly_and_for_its_sender_alone(app, port
     def after(age):
         with ports.database.transaction() as db:
             db.execute(update(sent_forms).values(sent_at=now() - age))
-        stages.prune_forms(timedelta(hours=12), ports)
+        prune(timedelta(hours=12), ports)
         return [one.answer for one in rows(ports, sent_forms)]
 
     assert after(idempotency.ANSWER_KEPT) == [None]

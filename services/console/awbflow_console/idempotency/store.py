@@ -10,6 +10,7 @@ from awbflow.db import statements
 from awbflow.db.database import Database
 from awbflow.db.tables.access import sent_forms
 from awbflow.domain.ids import now
+from awbflow.infra.ports import Ports
 
 ANSWER_KEPT = timedelta(minutes=10)
 
@@ -40,10 +41,9 @@ def claim(database: Database, form_id: str) -> EarlierRequest | None:
 
 
 def finish(database: Database, form_id: str, answer: bytes | None) -> None:
+    state = State.ANSWERED if answer else State.SPENT
     with database.transaction() as db:
-        statements.change(
-            db, sent_forms, {"state": State.ANSWERED if answer else State.SPENT, "answer": answer}, id=form_id
-        )
+        statements.change(db, sent_forms, {"state": state, "answer": answer}, id=form_id)
 
 
 def forget(database: Database, form_id: str) -> None:
@@ -51,10 +51,10 @@ def forget(database: Database, form_id: str) -> None:
         db.execute(delete(sent_forms).filter_by(id=form_id))
 
 
-def prune(database: Database, sign_in: timedelta) -> None:
+def prune(sign_in: timedelta, ports: Ports) -> None:
     """Drops old responses, and forgets a form once the session that it came from can no longer send it."""
     sent_at, state = sent_forms.c.sent_at, sent_forms.c.state
-    with database.advisory_lock("sent_forms") as turn:
+    with ports.database.advisory_lock("sent_forms") as turn:
         if turn:
             with turn.transaction() as db:
                 old = update(sent_forms).where(state == State.ANSWERED, sent_at < now() - ANSWER_KEPT)

@@ -10,11 +10,6 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.telemetry import metrics
 from awbflow.operations import backlogs
 from awbflow.sites import store as sites
-from awbflow.worker.stage import Stage
-
-
-def stage() -> Stage:
-    return Stage("waiting", tick=Gauges().report, tick_seconds=15)
 
 
 class Gauges:

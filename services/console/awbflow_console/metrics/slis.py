@@ -20,7 +20,6 @@ from awbflow.infra.telemetry import metrics
 from awbflow.queue import attempts
 from awbflow.queue.attempts import Job
 from awbflow.sites import store as sites
-from awbflow.worker.stage import Stage
 from awbflow_console.metrics import deadlines
 from awbflow_console.metrics.deadlines import Span
 
@@ -33,10 +32,6 @@ _OUTCOMES = (
     *product((Status.MATCHED, *HELD, Status.EXPANDED), ["system"]),
     *product((Status.MATCHED, Status.REJECTED), ["person"]),
 )
-
-
-def stage() -> Stage:
-    return Stage(NAME, tick=SliCounter().count, tick_seconds=15)
 
 
 @dataclass(frozen=True)
