@@ -12,18 +12,10 @@ from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry.health import Health
 from awbflow.operations.intake import Intake
 from awbflow.web import probes
-from awbflow_ingress.api import (
-    batches,
-    decisions,
-    lists,
-    paperless,
-    problems,
-    request_metrics,
-    results,
-    strict_requests,
-    submissions,
-)
+from awbflow_ingress.api import batches, decisions, lists, paperless, problems, results, submissions
 from awbflow_ingress.api.context import Context
+from awbflow_ingress.api.request_metrics import count_requests
+from awbflow_ingress.api.strict_requests import check_request
 from awbflow_ingress.api.tus import protocol, routes as tus
 
 _ABOUT = """Send freight paperwork, and learn which air waybill it was filed under.
@@ -49,13 +41,13 @@ def create_app(intake: Intake, health: Health, settings: Settings) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
         redoc_url=None,
         redirect_slashes=False,  # behind a TLS proxy, the redirect would lead a key to plain HTTP
-        dependencies=[Depends(strict_requests.check_request)],
+        dependencies=[Depends(check_request)],
         responses=problems.ON_EVERY_ROUTE,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = Context(intake, settings)
     problems.add_handlers(app)
-    request_metrics.count_requests(app)
+    count_requests(app)
     app.add_middleware(protocol.TusMiddleware)
     for part in (submissions, results, decisions, tus, lists, batches, paperless):
         app.include_router(part.router)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query
@@ -21,7 +21,8 @@ from awbflow.web.downloads import Form
 from awbflow.web.not_found import or_404
 from awbflow_ingress.api import problems
 from awbflow_ingress.api.auth import CallerKey, Manager, Reader
-from awbflow_ingress.api.context import AppContext, Context
+from awbflow_ingress.api.bodies import BINARY
+from awbflow_ingress.api.context import AppContext
 
 router = APIRouter(prefix="/v1/batches", tags=["Batches"])
 
@@ -35,14 +36,6 @@ class Flushed:
 class Batches:
     items: list[Contents]
     next_cursor: str | None
-
-
-def _file_route(form: Form) -> dict[str, Any]:
-    content = {form.media_type: {"schema": {"type": "string", "format": "binary"}}}
-    return {
-        "response_class": StreamingResponse,
-        "responses": {200: {"content": content}} | problems.responses_for(409, 410),
-    }
 
 
 @router.post("/flush", summary="Close batches now", status_code=HTTPStatus.ACCEPTED)
@@ -77,14 +70,19 @@ def get_batch(app: AppContext, site: Reader, batch_id: UUID) -> Contents:
         return batch_contents.of(db, [_batch_or_404(db, site, batch_id)])[0]
 
 
-@router.get("/{batch_id}/pdf", summary="Download a batch's PDF", **_file_route(Form.PDF))
-def get_pdf(app: AppContext, site: Reader, key: CallerKey, batch_id: UUID) -> StreamingResponse:
-    return _download(app, site, batch_id, Form.PDF, key.actor)
+def _add_download_route(form: Form) -> None:
+    path, summary = f"/{{batch_id}}/{form}", f"Download a batch's {form.name}"
+    responses = {200: {"content": {form.media_type: {"schema": BINARY}}}} | problems.responses_for(409, 410)
+
+    @router.get(path, name=f"get_{form}", summary=summary, response_class=StreamingResponse, responses=responses)
+    def download(app: AppContext, site: Reader, key: CallerKey, batch_id: UUID) -> StreamingResponse:
+        with app.database.reading() as db:
+            batch = _batch_or_404(db, site, batch_id)
+        return downloads.of_batch(app.intake.ports, batch, form, key.actor)
 
 
-@router.get("/{batch_id}/tiff", summary="Download a batch's TIFF", **_file_route(Form.TIFF))
-def get_tiff(app: AppContext, site: Reader, key: CallerKey, batch_id: UUID) -> StreamingResponse:
-    return _download(app, site, batch_id, Form.TIFF, key.actor)
+_add_download_route(Form.PDF)
+_add_download_route(Form.TIFF)
 
 
 @router.post(
@@ -102,9 +100,3 @@ def reprint(app: AppContext, site: Manager, key: CallerKey, batch_id: UUID) -> C
 
 def _batch_or_404(db: Connection, site: Site, batch_id: UUID) -> Batch:
     return or_404(batches.find(db, site.name, str(batch_id)), "This site has no such batch.")
-
-
-def _download(app: Context, site: Site, batch_id: UUID, form: Form, by: str) -> StreamingResponse:
-    with app.database.reading() as db:
-        batch = _batch_or_404(db, site, batch_id)
-    return downloads.of_batch(app.intake.ports, batch, form, by)

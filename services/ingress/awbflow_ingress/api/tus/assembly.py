@@ -20,6 +20,7 @@ from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import MissingObject
 from awbflow.operations.intake import Arrival
 from awbflow.web.bodies import chunks
+from awbflow.web.not_found import or_404
 from awbflow_ingress.api.context import Context
 from awbflow_ingress.api.idempotency import KeyReused, receive_once
 from awbflow_ingress.api.problems import CHECKSUM_MISMATCH
@@ -47,9 +48,8 @@ class Assembly(Context):
 
     def find(self, site: str, upload_id: str) -> Upload:
         with self.database.reading() as db:
-            if upload := uploads.get(db, site, upload_id):
-                return upload
-        raise HTTPException(HTTPStatus.NOT_FOUND, "This site has no such upload. It may have expired: begin again.")
+            upload = uploads.get(db, site, upload_id)
+        return or_404(upload, "This site has no such upload. It may have expired: begin again.")
 
     async def receive(self, request: Request, upload: Upload, checksum: Checksum | None) -> Upload:
         """Stores a request's body in pieces, and submits the upload if that completes it.
@@ -62,7 +62,7 @@ class Assembly(Context):
             try:
                 async for chunk in chunks(request, room, HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, detail)):
                     if checksum:
-                        checksum.update(chunk)
+                        checksum.hash.update(chunk)
                     elif piece.tell() >= PIECE_BYTES:
                         upload = await run_in_threadpool(self._append, upload, piece)
                     await run_in_threadpool(piece.write, chunk)

@@ -76,9 +76,8 @@ class Metadata:
 
 def check_creation(headers: Headers) -> None:
     """Refuses unknown metadata and parallel parts when an upload begins, and not after its last byte."""
-    strict_requests.check(
-        "Upload-Metadata key", Metadata.parse(headers.get("upload-metadata", "")).keys, _USED + _DESCRIPTIVE
-    )
+    told = Metadata.parse(headers.get("upload-metadata", ""))
+    strict_requests.check("Upload-Metadata key", told.keys, _USED + _DESCRIPTIVE)
     if "upload-concat" in headers:  # each part would become a submission
         raise Refused("Upload-Concat: a file cannot come in parallel parts. Send it as one upload.")
 
@@ -93,13 +92,10 @@ class Checksum:
         if algorithm not in ALGORITHMS or not self._stated:
             detail = f"Upload-Checksum: give one of {', '.join(ALGORITHMS)}, a space and the digest in Base64."
             raise HTTPException(HTTPStatus.BAD_REQUEST, detail)
-        self._hash = hashlib.new(algorithm, usedforsecurity=False)
-
-    def update(self, chunk: bytes) -> None:
-        self._hash.update(chunk)
+        self.hash = hashlib.new(algorithm, usedforsecurity=False)
 
     def matches(self) -> bool:
-        return self._hash.digest() == self._stated
+        return self.hash.digest() == self._stated
 
 
 def progress_headers(upload: Upload) -> dict[str, str]:
