@@ -3,8 +3,7 @@
 import smtplib
 import socket
 import ssl
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from email.message import EmailMessage
 from pathlib import Path
 
@@ -24,7 +23,7 @@ def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
         raise Unavailable("The mail server's password must be in ASCII.")
     trust = None if server.security is Security.NONE else tls_context(server.ca_file)
     name = socket.gethostname()  # smtplib would ask DNS for a name
-    with _smtp_errors(server):
+    try:
         if server.security is Security.TLS:
             client: smtplib.SMTP = smtplib.SMTP_SSL(server.host, server.port, name, timeout=_SECONDS, context=trust)
         else:
@@ -37,12 +36,6 @@ def send(letter: EmailMessage, server: Smtp, home: Path) -> None:
             client.send_message(letter)
             with suppress(OSError):  # it has been taken
                 client.quit()
-
-
-@contextmanager
-def _smtp_errors(server: Smtp) -> Iterator[None]:
-    try:
-        yield
     except OSError as error:  # smtplib's are too
         raise Unavailable(f"The mail server {server.host}:{server.port} {_fault(error)}.") from None
 

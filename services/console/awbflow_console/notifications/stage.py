@@ -41,20 +41,15 @@ def _mail(ports: Ports, site: Site, errands: BackgroundTasks) -> None:
 
     assert site.notifying.smtp
     with ports.database.reading() as db:
-        due = [
-            one
-            for one in mail_queue.queues(db, site.name)
-            if one.due_at <= now() and one.recipient in site.notifying.to
-        ]
-    for queue in due:
+        due = [one for one in mail_queue.queues(db, site.name) if one.due_at <= now()]
+    for queue in (one for one in due if one.recipient in site.notifying.to):
         with ports.database.transaction() as db:
             waiting = mail_queue.claim(db, queue)
         if not waiting:
             continue
         try:
-            smtp.send(
-                emails.for_digests(list(waiting.values()), site, queue.recipient), site.notifying.smtp, ports.home
-            )
+            letter = emails.for_digests(list(waiting.values()), site, queue.recipient)
+            smtp.send(letter, site.notifying.smtp, ports.home)
         except Unavailable as outage:
             errands.report_outage(outage)
             with ports.database.transaction() as db:

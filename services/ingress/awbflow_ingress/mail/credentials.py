@@ -69,11 +69,7 @@ class Credentials:
             form |= {"grant_type": "refresh_token", "refresh_token": self._successors.get(given, given)}
         else:
             form["grant_type"] = "client_credentials"
-        try:
-            answer = _request_token(login.token_url, form, trust, seconds)
-        except _Denied:
-            self._successors = {}  # the one that was given may have outlived its successor
-            raise
+        answer = self._request_token(login.token_url, form, trust, seconds)
         if given and answer.refresh_token and answer.refresh_token != form["refresh_token"]:
             if not self._successors:
                 log.warning("refresh_token_rotated")
@@ -81,22 +77,18 @@ class Credentials:
         self._token, self._renew_at = answer.access_token, time.time() + answer.expires_in - _RENEW_EARLY_SECONDS
         return self._token
 
-
-class _Denied(MailboxError):
-    pass
-
-
-def _request_token(url: str, form: dict[str, str], trust: ssl.SSLContext, seconds: float) -> _TokenResponse:
-    host = urlsplit(url).hostname
-    try:
-        with HttpClient(url, {}, trust, seconds) as client:
-            reply = client.post_form(form)
-    except Unavailable as fault:
-        raise MailboxError(Cause.NO_TOKEN, f"Cannot reach the token service. {fault}") from None
-    answer = reply.read(_TokenResponse, strict=False) or _TokenResponse()  # some give numbers as strings
-    if reply.status // 100 == 2 and re.fullmatch(r"[!-~]+", answer.access_token):
-        return answer
-    if answer.error in _ADVICE:  # its own description is left out, because it may quote what we sent
-        codes = ", ".join([answer.error, *(f"AADSTS{code}" for code in answer.error_codes[:1])])
-        raise _Denied(Cause.NO_TOKEN, f"The token service at {host} refused ({codes}): {_ADVICE[answer.error]}.")
-    raise MailboxError(Cause.NO_TOKEN, f"The token service at {host} answered {reply.status} and gave no token.")
+    def _request_token(self, url: str, form: dict[str, str], trust: ssl.SSLContext, seconds: float) -> _TokenResponse:
+        service = f"The token service at {urlsplit(url).hostname}"
+        try:
+            with HttpClient(url, {}, trust, seconds) as client:
+                reply = client.post_form(form)
+        except Unavailable as fault:
+            raise MailboxError(Cause.NO_TOKEN, f"Cannot reach the token service. {fault}") from None
+        answer = reply.read(_TokenResponse, strict=False) or _TokenResponse()  # some give numbers as strings
+        if reply.status // 100 == 2 and re.fullmatch(r"[!-~]+", answer.access_token):
+            return answer
+        if answer.error in _ADVICE:  # its own description is left out, because it may quote what we sent
+            self._successors = {}  # the one that was given may have outlived its successor
+            codes = ", ".join([answer.error, *(f"AADSTS{code}" for code in answer.error_codes[:1])])
+            raise MailboxError(Cause.NO_TOKEN, f"{service} refused ({codes}): {_ADVICE[answer.error]}.")
+        raise MailboxError(Cause.NO_TOKEN, f"{service} answered {reply.status} and gave no token.")

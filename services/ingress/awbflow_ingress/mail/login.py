@@ -22,7 +22,10 @@ _ATOM = re.compile(r"[\w.@+/=-]+", re.ASCII)
 def logged_in(channel: MailChannel, credentials: Credentials, seconds: float) -> Iterator[IMAPClient]:
     """A logged-in client. Whatever the server or the network does wrong within the block raises MailboxError."""
     with _as_mailbox_errors(channel, seconds):
-        trust = _tls_context(channel)
+        try:
+            trust = tls_context(channel.ca_file)
+        except Unavailable as fault:
+            raise MailboxError(Cause.TLS_FAILED, str(fault)) from None
         client = IMAPClient(
             channel.host, channel.port, ssl=channel.security is Security.TLS, ssl_context=trust, timeout=seconds
         )
@@ -41,13 +44,6 @@ def logged_in(channel: MailChannel, credentials: Credentials, seconds: float) ->
         finally:
             with suppress(OSError):
                 client.shutdown()
-
-
-def _tls_context(channel: MailChannel) -> ssl.SSLContext:
-    try:
-        return tls_context(channel.ca_file)
-    except Unavailable as fault:
-        raise MailboxError(Cause.TLS_FAILED, str(fault)) from None
 
 
 def _log_in_by_password(client: IMAPClient, user: str, password: str) -> None:

@@ -33,10 +33,8 @@ _LONGEST_WAIT_SECONDS = 300
 
 
 def stage(settings: Settings) -> Stage:
-    rounds = MailPoller(settings)
-    return Stage(
-        "mail", tick=rounds.start_due, tick_seconds=min(1, settings.mail_poll_seconds), close=rounds.polls.close
-    )
+    rounds, seconds = MailPoller(settings), min(1, settings.mail_poll_seconds)
+    return Stage("mail", tick=rounds.start_due, tick_seconds=seconds, close=rounds.polls.close)
 
 
 @dataclass(frozen=True)
@@ -86,11 +84,18 @@ class MailPoller:
         structlog.contextvars.bind_contextvars(site=mailbox.site, mailbox=mailbox.name)
         row = schedule.row(mailbox.site, mailbox.name)
         try:
-            cause = self._poll(ports, mailbox, credentials)
+            self._poll(ports, mailbox, credentials)
+            cause = None
         except (Stopping, SiteDisabled):
             with ports.database.transaction() as db:
                 row.defer(db)
             return
+        except MailboxError as trouble:
+            log.error("mailbox_failed", cause=(cause := trouble.cause))
+        except Unavailable as outage:
+            log.error("mailbox_failed", cause=(cause := Cause.CANNOT_STORE), dependency=str(outage))
+        except Exception as error:  # noqa: BLE001
+            log.error("mailbox_failed", cause=(cause := Cause.UNFORESEEN), error=describe(error))
         seconds = self._settings.mail_poll_seconds
         # One stuck message is no reason to keep the others waiting.
         failures = 0 if cause in (None, Cause.MESSAGE_STUCK) else failures + 1
@@ -98,7 +103,7 @@ class MailPoller:
         with ports.database.transaction() as db:
             row.defer(db, wait or timedelta(seconds=seconds), visited_at=now(), trouble=cause, failures=failures)
 
-    def _poll(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> Cause | None:
+    def _poll(self, ports: Ports, mailbox: Mailbox, credentials: Credentials) -> None:
         renew = schedule.row(mailbox.site, mailbox.name).renewer(ports.database, self._lease)
 
         def go_on() -> None:
@@ -106,19 +111,6 @@ class MailPoller:
                 raise Stopping
             renew()
 
-        try:
-            with logged_in(mailbox.channel, credentials, self._settings.mail_timeout_seconds) as client:
-                intake, folder = Intake(ports, self._settings.limits), Folder(client, mailbox.channel)
-                MailboxPoll(intake, mailbox.site, mailbox.name, mailbox.channel, folder, go_on).run()
-        except (Stopping, SiteDisabled):
-            raise
-        except MailboxError as trouble:
-            log.error("mailbox_failed", cause=trouble.cause)
-            return trouble.cause
-        except Unavailable as outage:
-            log.error("mailbox_failed", cause=Cause.CANNOT_STORE, dependency=str(outage))
-            return Cause.CANNOT_STORE
-        except Exception as error:  # noqa: BLE001
-            log.error("mailbox_failed", cause=Cause.UNFORESEEN, error=describe(error))
-            return Cause.UNFORESEEN
-        return None
+        with logged_in(mailbox.channel, credentials, self._settings.mail_timeout_seconds) as client:
+            intake, folder = Intake(ports, self._settings.limits), Folder(client, mailbox.channel)
+            MailboxPoll(intake, mailbox.site, mailbox.name, mailbox.channel, folder, go_on).run()
