@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import islice
 from typing import BinaryIO, Self
 
 import msgspec
@@ -14,7 +15,6 @@ from awbflow.db.database import Database
 from awbflow.domain.audit import Head, hashed_fields
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.roles import EVERY_SITE
 from awbflow.domain.sites import Site
 from awbflow_console.audit import workbook
@@ -53,13 +53,9 @@ class Export:
 
     def lines(self) -> Iterator[bytes]:
         """Streams the entries as JSON Lines, many to a chunk."""
-        piece = bytearray()
-        for entry in entries.in_order(self.database, self.span):
-            piece += msgspec.json.encode(_line(entry)) + b"\n"
-            if len(piece) > MEGABYTE // 4:
-                yield bytes(piece)
-                piece.clear()
-        yield bytes(piece)
+        lines = map(_line, entries.in_order(self.database, self.span))
+        while some := list(islice(lines, 500)):
+            yield msgspec.json.Encoder().encode_lines(some)
 
     def write(self, form: Format, output: BinaryIO) -> None:
         if form is Format.XLSX:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import accumulate, count, groupby, pairwise
 
 WIDTH, HEIGHT = 430, 140
 LEFT, RIGHT, TOP, BOTTOM = 52, 422, 8, 118
@@ -48,17 +48,12 @@ class Chart:
 
     def stack(self, place: int) -> list[tuple[float, float]]:
         """The top and height of each series' part of one bar."""
-        parts, below = [], 0.0
-        for values in self.series.values():
-            above = below + (values[place] or 0)
-            parts.append((self.y(above), round(self.y(below) - self.y(above), 1)))
-            below = above
-        return parts
+        levels = accumulate((values[place] or 0 for values in self.series.values()), initial=0.0)
+        return [(top, round(bottom - top, 1)) for bottom, top in pairwise(map(self.y, levels))]
 
     def tip(self, place: int) -> str:
-        known = (
-            f"{name}: {self.in_words(one)}" for name, all_ in self.series.items() if (one := all_[place]) is not None
-        )
+        values = ((name, series[place]) for name, series in self.series.items())
+        known = (f"{name}: {self.in_words(value)}" for name, value in values if value is not None)
         return "\n".join([self.labels[place], *known])
 
 

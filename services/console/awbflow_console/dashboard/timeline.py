@@ -59,11 +59,8 @@ def original(req: Viewer, submission_id: UUID) -> StreamingResponse:
         has_expired = lineage_summary.expired_at(db, submission) is not None
     if has_expired:
         raise HTTPException(HTTPStatus.GONE, "Its original has been removed, at the end of its retention.")
-    if not submission.original:
-        raise HTTPException(HTTPStatus.NOT_FOUND, "This file's bytes were never stored. Ask its sender for it.")
-    response = downloads.download(
-        req.ports.objects.open(submission.original), submission.id, "application/octet-stream"
-    )
+    key = or_404(submission.original, "This file's bytes were never stored. Ask its sender for it.")
+    response = downloads.download(req.ports.objects.open(key), submission.id, "application/octet-stream")
     downloads.record(req.database, submission.site, req.actor, "original", [submission.id])
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(copy_name(submission.name))}"
     return response

@@ -1,7 +1,6 @@
 """Diffs the words of two born-digital pages. Unlike a pixel diff, it is not misled by a line that has only moved."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -40,8 +39,8 @@ def changed(new: Words, earlier: Words) -> tuple[list[BoxPair], list[BoxPair]]:
         across, down = (shifts[nearest] * (-1 if side else 1)).tolist()
         return box[0] + across, box[1] + down, box[2] + across, box[3] + down
 
-    found = [(box, opposite(box, 0)) for box in islice(_runs(added), _MOST)]
-    found += [(opposite(box, 1), box) for box in islice(_runs(removed), _MOST)]
+    found = [(box, opposite(box, 0)) for box in _runs(added)[:_MOST]]
+    found += [(opposite(box, 1), box) for box in _runs(removed)[:_MOST]]
     # A figure that alone has gone to another column says something else.
     jumps = np.abs(np.diff(shifts[:, 0], prepend=shifts[0, 0], append=shifts[-1, 0])) > _COLUMN
     alone = [shared[at] for at in np.flatnonzero(jumps[:-1] & jumps[1:])]
@@ -58,16 +57,11 @@ def gaps(one: Box, other: Box) -> tuple[float, float]:
     return max(one[0], other[0]) - min(one[2], other[2]), max(one[1], other[1]) - min(one[3], other[3])
 
 
-def _runs(words: Sequence[Box]) -> Iterator[Box]:
+def _runs(words: Sequence[Box]) -> list[Box]:
     """Joins neighbouring words in a line into one box."""
-    run: Box | None = None
+    runs: list[Box] = []
     for word in words:
         height = word[3] - word[1]
-        if run and (apart := gaps(run, word))[0] < height and apart[1] < -height / 2:
-            run = union(run, word)
-        else:
-            if run:
-                yield run
-            run = word
-    if run:
-        yield run
+        is_next = runs and (apart := gaps(runs[-1], word))[0] < height and apart[1] < -height / 2
+        runs.append(union(runs.pop(), word) if is_next else word)
+    return runs

@@ -5,11 +5,10 @@ The console previews and orders. The keep stage of action-outbox removes the obj
 
 from collections import Counter
 from datetime import timedelta
-from http import HTTPStatus
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Form, Response
 from sqlalchemy import Connection
 
 from awbflow.audit import entries
@@ -20,6 +19,7 @@ from awbflow.domain.retention import Extent, ExternalCopies
 from awbflow.retention import erase_rows, erasure_store, hold_store, previews
 from awbflow.retention.erasure_store import Erasure
 from awbflow.web import downloads
+from awbflow.web.not_found import or_404
 from awbflow_console.auth import Administrator, SiteRequest
 from awbflow_console.fields import FormText
 from awbflow_console.retention import subjects
@@ -28,15 +28,6 @@ from awbflow_console.retention.subjects import DATA, Name
 router = APIRouter(prefix=DATA)
 MOST_SHOWN = 100
 _USUALLY_WITHIN = timedelta(minutes=1)
-
-
-class _Statement(msgspec.Struct):
-    elsewhere: list[ExternalCopies]
-    not_covered: list[str]
-
-
-class _Attested(msgspec.Struct):
-    statement: _Statement
 
 
 @router.get("/erase")
@@ -92,13 +83,13 @@ def one(req: Administrator, erasure_id: str) -> Response:
         shown = {"names": subjects.names_of(db, site, ids), "unaided": subjects.unaided_among(db, ids)}
         told = entries.newest(db, AuditFilter(site, action="erasure.ordered", subject=erasure.id), 1)
         is_stopped = erasure.extent is Extent.SITE and not erasure.finished_at and bool(hold_store.active(db, site))
-    signed = erasure.attestation and msgspec.json.decode(erasure.attestation, type=_Attested).statement
+    signed = msgspec.json.decode(erasure.attestation)["statement"] if erasure.attestation else {}
     return req.page(
         "keeping/erasure.html",
         erasure=erasure,
         why=told[0].why if told else None,
-        elsewhere=signed.elsewhere if signed else erasure.tally.elsewhere,
-        not_covered=signed.not_covered if signed else [],
+        elsewhere=msgspec.convert(signed["elsewhere"], list[ExternalCopies]) if signed else erasure.tally.elsewhere,
+        not_covered=signed.get("not_covered", []),
         is_stopped=is_stopped,
         is_late=now() - erasure.ordered_at > _USUALLY_WITHIN,
         most=MOST_SHOWN,
@@ -124,6 +115,5 @@ def attestation(req: Administrator, erasure_id: str) -> Response:
 
 
 def _found(db: Connection, req: SiteRequest, erasure_id: str) -> Erasure:
-    if (found := erasure_store.find(db, erasure_id)) and found.site == req.site.name and found.subject:
-        return found
-    raise HTTPException(HTTPStatus.NOT_FOUND)
+    found = or_404(erasure_store.find(db, erasure_id))
+    return or_404(found if found.site == req.site.name and found.subject else None)

@@ -4,14 +4,14 @@ import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from http import HTTPStatus
-from typing import BinaryIO
+from io import BufferedReader
+from typing import BinaryIO, cast
 
 from msgspec import structs
 from sqlalchemy import Connection
 
 from awbflow.domain.channels import Channel
 from awbflow.domain.formats import named
-from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.paperless import Names, Part, Written, hints_in
 from awbflow.domain.sites import Site
@@ -109,9 +109,7 @@ class Fetcher:
         self.api.check(reply, f"GET {path}")
         into.seek(0)
         digest = hashlib.md5(usedforsecurity=False) if len(checksum) == _MD5_DIGITS else hashlib.sha256()
-        while block := into.read(MEGABYTE):
-            digest.update(block)
-        if digest.hexdigest() != checksum.lower():
+        if hashlib.file_digest(cast(BufferedReader, into), lambda: digest).hexdigest() != checksum.lower():
             raise Refusal(f"The file of document {document_id} does not match the checksum that paperless gives.")
 
     def _link_again(self, link: Link) -> None:
