@@ -15,15 +15,8 @@ def read(request: Request, name: str) -> str:
 
 def write(request: Request, response: Response, name: str, value: str, seconds: int | None = None) -> None:
     """Sets a cookie, or removes it if the value is empty. Without `seconds` it ends with the browser."""
-    is_secure = request.app.state.context.origin(request).startswith("https:")
-    response.set_cookie(
-        _full_name(request, name),
-        quote(value),
-        seconds if value else 0,
-        path=paths.ROOT,
-        secure=is_secure,
-        httponly=True,
-    )
+    is_secure, age = request.app.state.context.origin(request).startswith("https:"), seconds if value else 0
+    response.set_cookie(_full_name(request, name), quote(value), age, path=paths.ROOT, secure=is_secure, httponly=True)
 
 
 def is_written(request: Request, response: Response, name: str) -> bool:

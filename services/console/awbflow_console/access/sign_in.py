@@ -76,7 +76,9 @@ def welcome(
         with app.database.transaction() as db:
             invitations.withdraw(db, _invitation(db, app, token).account)
             if invitation.account is None:
-                _make_administrator(db, name)
+                if not accounts.create(db, name):
+                    raise Refused("That name is taken. Choose another.")
+                operations.give_role(db, name, EVERY_SITE, Role.ADMINISTRATOR, accounts.actor(name))
             accounts.set_password(db, name, password_hash)
             audit.record(db, EVERY_SITE, accounts.actor(name), "account.password_set", name)
             return start_session(db, request, app, name, "link")
@@ -91,12 +93,6 @@ def start_session(db: Connection, request: Request, app: Context, name: str, way
     response = pages.redirect(request, paths.safe_redirect(then))
     cookies.write(request, response, cookies.SESSION, token)
     return response
-
-
-def _make_administrator(db: Connection, name: str) -> None:
-    if not accounts.create(db, name):
-        raise Refused("That name is taken. Choose another.")
-    operations.give_role(db, name, EVERY_SITE, Role.ADMINISTRATOR, accounts.actor(name))
 
 
 def _check_local_accounts(app: Context) -> None:

@@ -38,20 +38,13 @@ class FileOutcome(StrEnum):
     LOST = "7 unaccounted for"
 
 
-_FILED = (
-    FileOutcome.REPEAT,
-    FileOutcome.PRINTED,
-    FileOutcome.DELIVERED,
-    FileOutcome.TO_PRINT,
-    FileOutcome.UNDELIVERED,
-    FileOutcome.DROPPED,
-)
 _IN_A_BATCH = {
     Progress.PRINTED: FileOutcome.PRINTED,
     Progress.DELIVERED: FileOutcome.DELIVERED,
     Progress.UNDELIVERED: FileOutcome.UNDELIVERED,
     Progress.DROPPED: FileOutcome.DROPPED,
 }
+_FILED = FileOutcome.REPEAT, FileOutcome.TO_PRINT, *_IN_A_BATCH.values()
 
 
 @dataclass(frozen=True)
@@ -74,11 +67,7 @@ class Totals:
 
     @property
     def accounted_for(self) -> int:
-        return (
-            self.filed
-            + self.open
-            + sum(self.fates[one] for one in (FileOutcome.UNPACKED, FileOutcome.REJECTED, FileOutcome.ERASED))
-        )
+        return self.fates.total() - self.fates[FileOutcome.LOST]
 
 
 @dataclass(frozen=True)
@@ -174,9 +163,5 @@ def _outcome_of_filings() -> ColumnElement[str]:
         (screenings.c.screened_at > now() - QUEUED_WITHIN, FileOutcome.TO_PRINT),
         else_=FileOutcome.LOST,
     )
-    theirs = (
-        select(func.max(fate))
-        .select_from(filings)
-        .where(filings.c.submission_id == _FILE.id, filings.c.withdrawn_at.is_(None))
-    )
+    theirs = select(func.max(fate)).select_from(filings).filter_by(submission_id=_FILE.id, withdrawn_at=None)
     return theirs.outerjoin(screenings).outerjoin(parts).correlate(submissions).scalar_subquery()

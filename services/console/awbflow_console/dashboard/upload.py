@@ -1,7 +1,6 @@
 """Routes for uploading files from the overview, and for following their outcomes."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from typing import Annotated
 from uuid import UUID
 
@@ -20,11 +19,6 @@ router = APIRouter(prefix=paths.SITE)
 MOST_ASKED = 50
 
 
-@dataclass(frozen=True)
-class Received:
-    id: str
-
-
 async def _sent(req: Reviewer, request: Request) -> AsyncIterator[SentFile]:
     async with file_in(request, req.app.settings.limits.file_bytes) as sent:
         yield sent
@@ -37,11 +31,11 @@ def upload(
     name: str = "",
     urgent: bool = False,
     key: Annotated[str, Query(max_length=100)] = "",
-) -> Received:
+) -> dict[str, str]:
     """Takes in a file. With the same `key`, one whose answer was lost can be sent again and arrive once."""
     source = f"{req.name}/{key or new_id()}"
     arrival = Arrival(req.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=req.name, by=req.actor)
-    return Received(Intake(req.ports, req.app.settings.limits).receive(arrival, sent.content).submission_id)
+    return {"id": Intake(req.ports, req.app.settings.limits).receive(arrival, sent.content).submission_id}
 
 
 @router.get("/outcomes")
