@@ -10,7 +10,7 @@ from awbflow.domain.formats import DEFAULT_FORMATS, is_valid, named
 from awbflow.domain.outcomes import Status
 from awbflow.domain.paperless import LARGEST_ID, FileOutcome, Names, awb_value, hints_in, summary_of
 from awbflow.domain.screening import Screened
-from awbflow_ingress.paperless.webhook_body import document_id_in
+from awbflow_ingress.api.paperless import document_id_in
 from devstack.samples import awb
 
 FORMATS = named(DEFAULT_FORMATS)

@@ -6,7 +6,7 @@ import pytest
 
 from awbflow.db import tables
 from awbflow.domain.ids import new_id
-from awbflow_ingress.paperless.webhook_body import ignored_fields_in
+from awbflow_ingress.api.paperless import ignored_fields_in
 from devstack.samples import awb
 from tests.support.api import FILE, UPLOADS, URL, assert_problem, begin, client
 from tests.support.basics import rows
