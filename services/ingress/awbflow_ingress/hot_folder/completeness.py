@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 from threading import Lock
@@ -56,9 +57,8 @@ class CompletenessChecker:
             tail = file.read(_TAIL_BYTES)
             kind = _kind(head, path.suffix.lower())
             if kind is None:
-                return (
-                    Completeness.FOREIGN if len(head.strip(b"\0")) >= _SHORTEST_SIGNATURE else Completeness.UNFINISHED
-                )
+                has_signature = len(head.strip(b"\0")) >= _SHORTEST_SIGNATURE
+                return Completeness.FOREIGN if has_signature else Completeness.UNFINISHED
             if kind in _END_MARKS and _END_MARKS[kind].search(tail):
                 return Completeness.ENDED
             if tail.endswith(_UNWRITTEN) and kind != "MSG":
@@ -67,14 +67,10 @@ class CompletenessChecker:
                 return Completeness.WHOLE  # unchecked, but it is kept where its writer may go on
             if kind == "MAIL":
                 return _check_mail(head, tail)
-            try:
-                with self._sandbox_turn:
-                    is_whole = self._sandbox.run(
-                        "is_whole", bool, {"kind": kind}, source=file, steps=self._limits.pages
-                    )
-            except Failed:
-                return Completeness.UNFINISHED
-        return Completeness.WHOLE if is_whole else Completeness.UNFINISHED
+            with suppress(Failed), self._sandbox_turn:
+                if self._sandbox.run("is_whole", bool, {"kind": kind}, source=file, steps=self._limits.pages):
+                    return Completeness.WHOLE
+        return Completeness.UNFINISHED
 
     def close(self) -> None:
         self._sandbox.close()

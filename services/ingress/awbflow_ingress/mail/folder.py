@@ -19,7 +19,7 @@ from awbflow_ingress.mail.errors import Cause, MailboxError
 KEYWORD = b"$AwbflowDone"
 PIECE_BYTES = 4 * MEGABYTE
 _HEADER_FIELDS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(headers.FIELDS)})]"
-_AT_ONCE = 100  # Exchange refuses long commands
+AT_ONCE = 100  # Exchange refuses long commands
 _NO_ARRIVALS = {rb"\sent", rb"\drafts", rb"\junk", rb"\noselect", rb"\nonexistent"}
 
 
@@ -64,9 +64,8 @@ class Folder:
                     return self._client.select_folder(name, readonly=True), False
         except CommandRefused:
             folders = ", ".join(repr(str(found)) for _, _, found in self._client.list_folders()[:30])
-            raise MailboxError(
-                Cause.NO_FOLDER, f"Cannot open the folder {name!r}. The mailbox has {folders}."
-            ) from None
+            words = f"Cannot open the folder {name!r}. The mailbox has {folders}."
+            raise MailboxError(Cause.NO_FOLDER, words) from None
 
     @property
     def marking(self) -> Marking:
@@ -90,7 +89,7 @@ class Folder:
         day = (start - timedelta(days=1)).date()  # in any time zone
         with _refusable():
             uids = self._client.search(["SINCE", max(day, self._channel.since or day)])
-        parts = (self._fetch(uids[at : at + _AT_ONCE], "INTERNALDATE") for at in range(0, len(uids), _AT_ONCE))
+        parts = (self._fetch(uids[at : at + AT_ONCE], "INTERNALDATE") for at in range(0, len(uids), AT_ONCE))
         times = {uid: answer.get(b"INTERNALDATE") for part in parts for uid, answer in part.items()}
         return {uid: at for uid, time in times.items() if time and (at := time.astimezone(UTC)) >= start}
 

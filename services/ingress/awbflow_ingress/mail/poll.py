@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import BinaryIO
@@ -21,13 +22,12 @@ from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow_ingress.mail.body_hash import body_hash
 from awbflow_ingress.mail.errors import Cause, MailboxError
-from awbflow_ingress.mail.folder import CommandRefused, Folder, Message
+from awbflow_ingress.mail.folder import AT_ONCE, CommandRefused, Folder, Message
 from awbflow_ingress.mail.seen_messages import TAKEN, SeenMessages
 
 log = structlog.get_logger()
 
 _ROUND = 20  # messages between looks for new mail, so that an urgent one overtakes a backlog
-_DESCRIBED_AT_ONCE = 100  # Exchange refuses long commands
 _SUSPECT_AFTER = 2  # failures
 _LONGEST_NAME = 120
 _CLOCKS_DIFFER_BY = timedelta(minutes=2)
@@ -77,8 +77,8 @@ class MailboxPoll:
         while True:
             new = sorted(present - met)
             met.update(new)
-            for start in range(0, len(new), _DESCRIBED_AT_ONCE):
-                for message in self._describe(new[start : start + _DESCRIBED_AT_ONCE]):
+            for start in range(0, len(new), AT_ONCE):
+                for message in self._describe(new[start : start + AT_ONCE]):
                     waiting[message.uid] = message
                     places[message.uid] = not self._rules.is_urgent(message.heading), message.uid
             if not (turn := sorted(waiting.keys() & present, key=places.__getitem__)[:_ROUND]):
@@ -167,10 +167,7 @@ class MailboxPoll:
         with self._database.reading() as db:
             at = sites.get(db, self._site).local(received_at)
         name = _file_name(f"Mail of {at:%Y-%m-%d %H.%M} in {folder.name} of {self._name}")
-        arrival = Arrival(
-            self._site, Channel.MAIL, name, message.fingerprint, urgent=self._rules.is_urgent(message.heading)
-        )
-        self._intake.refuse(arrival, message.size, Reason.MAIL_MOVED)
+        self._intake.refuse(self._bare_arrival(message, name), message.size, Reason.MAIL_MOVED)
 
     def _download(self, folder: Folder, message: Message, content: BinaryIO) -> int:
         for piece in folder.download(message, self._intake.limits.file_bytes):
@@ -180,16 +177,12 @@ class MailboxPoll:
 
     def _arrival(self, message: Message, identity: str) -> Arrival:
         """Describes a message for intake. Its source has no UID, so it is known again after a renumbering."""
-        heading = message.heading
-        return Arrival(
-            self._site,
-            Channel.MAIL,
-            _file_name(heading.subject),
-            message.fingerprint,
-            urgent=self._rules.is_urgent(heading),
-            sender=heading.sender or None,
-            identity=identity,
-        )
+        bare = self._bare_arrival(message, _file_name(message.heading.subject))
+        return replace(bare, sender=message.heading.sender or None, identity=identity)
+
+    def _bare_arrival(self, message: Message, name: str) -> Arrival:
+        urgent = self._rules.is_urgent(message.heading)
+        return Arrival(self._site, Channel.MAIL, name, message.fingerprint, urgent=urgent)
 
     def _leave_in_folder(self, message: Message, verdict: str, result: str) -> None:
         with self._database.transaction() as db:
