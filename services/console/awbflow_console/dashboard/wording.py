@@ -42,5 +42,4 @@ def page_ranges(pages: list[int]) -> str:
     return numbered("page", sorted(set(pages))).replace("-", "\u2013")
 
 
-def install() -> None:
-    TEMPLATES.filters |= {"worded": label, "in_runs": page_ranges}
+TEMPLATES.filters |= {"worded": label, "in_runs": page_ranges}

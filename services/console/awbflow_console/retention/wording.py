@@ -57,5 +57,4 @@ def related(how: str) -> str:
     return previews.WORDS.get(how, how)
 
 
-def install() -> None:
-    TEMPLATES.globals["keeping"] = {one.__name__: one for one in (named, amounts, what, where, related)}
+TEMPLATES.globals["keeping"] = {one.__name__: one for one in (named, amounts, what, where, related)}
