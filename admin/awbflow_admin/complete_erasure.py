@@ -1,5 +1,6 @@
 """Completes an erasure for a command, and waits for its delivered files to be taken back from targets."""
 
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -55,7 +56,7 @@ def clear_hot_folders(ports: Ports, site: Site, erasure: Erasure) -> None:
                 with path.open("rb") as content:
                     is_erased = sha256_of(content) in hashes
                 if is_erased:
-                    layout.remove(folder)
+                    shutil.rmtree(folder)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The search route: one box for an AWB, a file's name or an id."""
 
 import re
+from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
@@ -60,13 +61,11 @@ def search(
 
 def _path_for_id(db: Connection, req: SiteRequest, typed: str) -> str | None:
     """The page of the submission or batch that this is the id of."""
-    try:
-        wanted = str(UUID(typed))
-    except ValueError:
-        wanted = typed
-    if submissions.exists(db, req.site.name, wanted):
-        return req.at(f"/submissions/{wanted}")
-    batch = batches.find(db, req.site.name, wanted)
+    with suppress(ValueError):
+        typed = str(UUID(typed))
+    if submissions.exists(db, req.site.name, typed):
+        return req.at(f"/submissions/{typed}")
+    batch = batches.find(db, req.site.name, typed)
     return req.at(f"/batches/{batch.id}") if batch else None
 
 

@@ -1,5 +1,6 @@
 """Counts the requests that bring files, by how each ended. The intake availability SLO is measured by this."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from http import HTTPStatus
@@ -10,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from awbflow.domain.slos import BAD, GOOD, INTAKE
 from awbflow.infra.telemetry import metrics
 
-_PATHS = ("/v1/submissions", "/v1/uploads")
+_BRINGS_A_FILE = re.compile("POST /v1/(submissions|uploads)|PATCH /v1/uploads/.*", re.DOTALL)
 _OVERLOADED = "awbflow.overloaded"
 
 
@@ -44,7 +45,7 @@ class _CountRequests:
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not _brings_a_file(scope["method"], scope["path"]):
+        if scope["type"] != "http" or not _BRINGS_A_FILE.fullmatch(f"{scope['method']} {scope['path']}"):
             return await self.app(scope, receive, send)
         status: int = HTTPStatus.INTERNAL_SERVER_ERROR  # the answer to an exception is sent from further out
 
@@ -63,10 +64,6 @@ def _count(result: Result, requests: int) -> None:
     metrics.INTAKE.labels(result).inc(requests)
     if verdict := _VERDICTS.get(result):  # for no site: without the database, nobody knows whose key it is
         metrics.SLO_EVENTS.labels(INTAKE.name, "", verdict).inc(requests)
-
-
-def _brings_a_file(method: str, path: str) -> bool:
-    return (method == "POST" and path in _PATHS) or (method == "PATCH" and path.startswith(f"{_PATHS[1]}/"))
 
 
 def _result(status: int) -> Result:

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -112,10 +111,6 @@ def has_changed(folder: Path) -> bool:
 
 def claim_again(inbox: Path, folder: Path) -> None:
     folder.rename(inbox / CLAIMS / folder.name.partition("+")[0])
-
-
-def remove(folder: Path) -> None:
-    shutil.rmtree(folder)
 
 
 def set_aside(inbox: Path, file: InboxFile, why: str) -> None:

@@ -1,5 +1,6 @@
 """Keeps received files for a while, and takes again any that changes: its writer may have gone on adding pages."""
 
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,6 @@ class ReceivedFiles:
             if layout.has_changed(folder):
                 layout.claim_again(self._inbox, folder)
             elif now >= ends_at:
-                layout.remove(folder)
+                shutil.rmtree(folder)
             else:
                 self._times[folder] = still_since, min(now + (now - still_since), ends_at)

@@ -68,17 +68,16 @@ class _Poller:
                 if pauses.is_paused(db, "inbox"):  # before a file is claimed
                     return _REST_AFTER_TROUBLE
             has_more = self.inbox.poll(subfolders=self.channel.subfolders, left_alone=self.left_alone)
+            self._log_trouble(self.inbox.obstacle)
+            rest = self.inbox.listing_seconds * _REST_PER_CPU_SECOND
+            return 0 if has_more else min(max(rest, _SHORTEST_REST), _LONGEST_REST)
         except SiteDisabled:
-            return _REST_AFTER_TROUBLE
+            pass
         except Unavailable as outage:
             errands.report_outage(outage)
-            return _REST_AFTER_TROUBLE
         except Exception as error:  # noqa: BLE001
             self._log_trouble(getattr(error, "strerror", None) or describe(error))
-            return _REST_AFTER_TROUBLE
-        self._log_trouble(self.inbox.obstacle)
-        rest = self.inbox.listing_seconds * _REST_PER_CPU_SECOND
-        return 0 if has_more else min(max(rest, _SHORTEST_REST), _LONGEST_REST)
+        return _REST_AFTER_TROUBLE
 
     def _log_trouble(self, trouble: str | None) -> None:
         if trouble and trouble != self._trouble:
