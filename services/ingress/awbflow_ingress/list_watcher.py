@@ -58,6 +58,67 @@ class _FileState:
     unreachable: str | None = None
 
 
+@dataclass(frozen=True)
+class _WatchedFile:
+    ports: Ports
+    limits: Limits
+    site: Site
+    watch: Watch
+
+    def import_now(self, by: str | None = None, *, is_asked: bool) -> ListChange | Refusal | None:
+        with self.snapshot() as (look, copy):
+            with self.ports.database.reading() as db:
+                last = lists.latest(db, self.site.name)
+            if last and not is_asked and look.fingerprint == self.watch.judged and not self.watch.trouble:
+                return ListChange(last.version, last.numbers, warnings=last.warnings)
+            if last and not look.unreachable and look.fingerprint != self.watch.judged:
+                time.sleep(_SECONDS_BETWEEN_HURRIED_LOOKS)
+                with self.snapshot() as (second, _):
+                    if second != look:
+                        cause = unusable(base_name(self.watch.path), "it is still being written")
+                        look = _FileState(unreachable=str(cause))
+            return self.import_or_refuse(look, copy, by, is_asked=is_asked)
+
+    def import_or_refuse(
+        self, look: _FileState, copy: BinaryIO, by: str | None = None, *, is_asked: bool = False
+    ) -> ListChange | Refusal | None:
+        """Parses the copy, and commits it as the list or records its refusal. None if another replica came first."""
+        source = ListSource(Way.WATCH, name := base_name(self.watch.path))
+        content: ParseReport | str
+        try:
+            content = look.unreachable or list_import.parse(copy, name, self.watch.layout, self.site, self.limits)
+        except Refused as cause:
+            content = str(cause)
+        with self.ports.database.transaction() as db:
+            if not list_watches.claim(db, self.watch):
+                return None
+            if by:
+                audit.record(db, self.site.name, by, "list.reloaded")
+            verdict: ListChange | Refusal
+            if isinstance(content, str):
+                verdict = refusals.record(db, self.site.name, source, content)
+            else:
+                newer = None if is_asked else list_import.newer_in_force(db, self.site.name, content.file)
+                verdict = newer or list_import.take_watched(db, self.site, self.watch, content, source)
+            if look.unreachable:
+                list_watches.set_state(db, self.site.name, unreachable=look.unreachable)
+            else:
+                trouble = verdict.why if isinstance(verdict, Refusal) else None
+                list_watches.set_state(db, self.site.name, judged=look.fingerprint, trouble=trouble, unreachable=None)
+        return verdict
+
+    @contextmanager
+    def snapshot(self) -> Iterator[tuple[_FileState, BinaryIO]]:
+        """Copies the watched file and fingerprints the copy, so that what is parsed is what was looked at."""
+        with scratch_file() as copy:
+            try:
+                _copy(self.ports.home / self.watch.path, copy)
+                look = _FileState(derived_id(sha256_of(copy), self.site.list_formats, self.site.zone))
+            except Refused as cause:
+                look = _FileState(unreachable=str(cause))
+            yield look, copy
+
+
 class ListWatcher:
     def __init__(self, limits: Limits, look_seconds: float) -> None:
         self._limits = limits
@@ -90,10 +151,11 @@ class ListWatcher:
                 self.polls.start(site.name, partial(self._poll, ports, site, watch))
 
     def _poll(self, ports: Ports, site: Site, watch: Watch) -> None:
+        file = _WatchedFile(ports, self._limits, site, watch)
         if watch.is_asked:
-            report(site.name, _import_now(ports, self._limits, site, watch, is_asked=True))
+            report(site.name, file.import_now(is_asked=True))
             return
-        with _snapshot(ports, site, watch) as (look, copy):
+        with file.snapshot() as (look, copy):
             before, self._looks[site.name] = self._looks.get(site.name), look
             if not look.unreachable:
                 self._reported.pop(site.name, None)
@@ -105,7 +167,7 @@ class ListWatcher:
             # A replica that lacks the share says so once, and does not take turns with those that have it.
             elif look == before and look != self._reported.get(site.name):
                 if look.unreachable is None or look.unreachable != watch.unreachable:
-                    report(site.name, _import_or_refuse(ports, self._limits, site, watch, look, copy))
+                    report(site.name, file.import_or_refuse(look, copy))
                 if look.unreachable:
                     self._reported[site.name] = look
 
@@ -119,7 +181,7 @@ def reload(
             site, watch = sites.get(db, name), list_watches.get(db, name)
         if not watch:
             raise Refused(f"Site {name} watches no list: see awbflow awbs watch.")
-        if verdict := _import_now(ports, limits, site, watch, by, is_asked=is_asked):
+        if verdict := _WatchedFile(ports, limits, site, watch).import_now(by, is_asked=is_asked):
             return verdict
 
 
@@ -131,71 +193,6 @@ def report(site: str, verdict: ListChange | Refusal | None) -> None:
         log.warning("list_refused", site=site, cause=cause, way=verdict.source.way, confirm_id=verdict.confirm_id)
     elif verdict:
         log.info("list_replaced", site=site, **{**vars(verdict), "warnings": len(verdict.warnings)})
-
-
-def _import_now(
-    ports: Ports, limits: Limits, site: Site, watch: Watch, by: str | None = None, *, is_asked: bool
-) -> ListChange | Refusal | None:
-    with _snapshot(ports, site, watch) as (look, copy):
-        with ports.database.reading() as db:
-            last = lists.latest(db, site.name)
-        if last and not is_asked and look.fingerprint == watch.judged and not watch.trouble:
-            return ListChange(last.version, last.numbers, warnings=last.warnings)
-        if last and not look.unreachable and look.fingerprint != watch.judged:
-            time.sleep(_SECONDS_BETWEEN_HURRIED_LOOKS)
-            with _snapshot(ports, site, watch) as (second, _):
-                if second != look:
-                    look = _FileState(unreachable=str(unusable(base_name(watch.path), "it is still being written")))
-        return _import_or_refuse(ports, limits, site, watch, look, copy, by, is_asked=is_asked)
-
-
-def _import_or_refuse(
-    ports: Ports,
-    limits: Limits,
-    site: Site,
-    watch: Watch,
-    look: _FileState,
-    copy: BinaryIO,
-    by: str | None = None,
-    *,
-    is_asked: bool = False,
-) -> ListChange | Refusal | None:
-    """Parses the copy, and commits it as the list or records its refusal. None if another replica came first."""
-    source = ListSource(Way.WATCH, name := base_name(watch.path))
-    content: ParseReport | str
-    try:
-        content = look.unreachable or list_import.parse(copy, name, watch.layout, site, limits)
-    except Refused as cause:
-        content = str(cause)
-    with ports.database.transaction() as db:
-        if not list_watches.claim(db, watch):
-            return None
-        if by:
-            audit.record(db, site.name, by, "list.reloaded")
-        verdict: ListChange | Refusal
-        if isinstance(content, str):
-            verdict = refusals.record(db, site.name, source, content)
-        else:
-            newer = None if is_asked else list_import.newer_in_force(db, site.name, content.file)
-            verdict = newer or list_import.take_watched(db, site, watch, content, source)
-        if look.unreachable:
-            list_watches.set_state(db, site.name, unreachable=look.unreachable)
-        else:
-            trouble = verdict.why if isinstance(verdict, Refusal) else None
-            list_watches.set_state(db, site.name, judged=look.fingerprint, trouble=trouble, unreachable=None)
-    return verdict
-
-
-@contextmanager
-def _snapshot(ports: Ports, site: Site, watch: Watch) -> Iterator[tuple[_FileState, BinaryIO]]:
-    """Copies the watched file and fingerprints the copy, so that what is parsed is what was looked at."""
-    with scratch_file() as copy:
-        try:
-            _copy(ports.home / watch.path, copy)
-            look = _FileState(derived_id(sha256_of(copy), site.list_formats, site.zone))
-        except Refused as cause:
-            look = _FileState(unreachable=str(cause))
-        yield look, copy
 
 
 def _copy(path: Path, copy: BinaryIO) -> None:

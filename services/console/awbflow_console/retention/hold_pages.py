@@ -1,9 +1,8 @@
 """Routes for legal holds. A supervisor may place one. Lifting lets things go, so it needs an administrator."""
 
-from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import APIRouter, Form, HTTPException, Response
+from fastapi import APIRouter, Form, Response
 from sqlalchemy import Connection, select
 
 from awbflow.db import tables
@@ -11,6 +10,7 @@ from awbflow.domain.errors import Conflict
 from awbflow.domain.retention import Extent
 from awbflow.retention import hold_store, holds
 from awbflow.retention.hold_store import Hold
+from awbflow.web.not_found import or_404
 from awbflow_console.auth import Administrator, SiteRequest, Supervisor
 from awbflow_console.fields import FormText
 from awbflow_console.retention import subjects
@@ -58,6 +58,5 @@ def lift(req: Administrator, hold_id: str, why: FormText = "") -> Response:
 def _active_hold(db: Connection, req: SiteRequest, hold_id: str) -> Hold:
     if hold := next((one for one in hold_store.active(db, req.site.name) if one.id == hold_id), None):
         return hold
-    if db.scalar(select(tables.holds.c.id).filter_by(site=req.site.name, id=hold_id)):
-        raise Conflict("That hold has been lifted already.")
-    raise HTTPException(HTTPStatus.NOT_FOUND)
+    or_404(db.scalar(select(tables.holds.c.id).filter_by(site=req.site.name, id=hold_id)))
+    raise Conflict("That hold has been lifted already.")
