@@ -4,13 +4,16 @@ import difflib
 import json
 import os
 import re
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
+    BeforeValidator,
     Field,
     FilePath,
     NonNegativeFloat,
@@ -37,12 +40,37 @@ _PUBLIC_KEYS = re.compile(r"[A-Za-z0-9+/]{43}=(, ?[A-Za-z0-9+/]{43}=)*")
 _DATABASE_URL = re.compile(r"[a-z+]+://([^:/]*(:[^@]*)?@)?+(\[[^/?]+\]|[^@:/?]*)(:[0-9]+)?(/[^@?]*)?(\?.*)?")
 
 
+def _must(is_good: Callable[[str], object], rule: str) -> AfterValidator:
+    """Refuses a value that breaks the rule. The message never quotes it, since it may be a secret."""
+
+    def check(value: str | None) -> str | None:
+        if value and not is_good(value):
+            raise ValueError(f"must {rule}")
+        return value
+
+    return AfterValidator(check)
+
+
+_NAMES_A_KEY = _must(is_reference, "be file:PATH or env:VARIABLE, not the key itself")
+_NAMES_A_MASTER_KEY = _must(
+    lambda name: is_reference(name) or _KMS_KEY.fullmatch(name),
+    "be file:PATH, env:VARIABLE or aws-kms:ARN, not the key itself",
+)
+_GIVES_PUBLIC_KEYS = _must(
+    lambda keys: is_reference(keys) or _PUBLIC_KEYS.fullmatch(keys),
+    "be a public key as awbflow manifest public-key gives it, file:PATH or env:VARIABLE",
+)
+_IS_SAFE = _must(
+    lambda url: url.startswith("https://") or is_loopback(urlsplit(url).hostname or ""), "start with https://"
+)
+
+
 class Settings(BaseSettings):
     """What both forms need."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=1, le=65535)] = 8080
     workers: PositiveInt | None = None
@@ -105,10 +133,10 @@ class Settings(BaseSettings):
     delivery_lease_seconds: PositiveFloat = 60
     delivery_timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 15
 
-    master_key: str | None = None
-    previous_master_key: str | None = None
-    attestation_key: str | None = None
-    release_key: str | None = None
+    master_key: Annotated[str | None, _NAMES_A_MASTER_KEY] = None
+    previous_master_key: Annotated[str | None, _NAMES_A_MASTER_KEY] = None
+    attestation_key: Annotated[str | None, _NAMES_A_KEY] = None
+    release_key: Annotated[str | None, _GIVES_PUBLIC_KEYS] = None
     manifest_file: Path | None = None
     sent_event_hours: Annotated[float, Field(gt=0, le=876_000)] = 24
     event_id_days: Annotated[float, Field(gt=0, le=36_500)] = 30
@@ -116,65 +144,27 @@ class Settings(BaseSettings):
     console_url: Annotated[str, Field(pattern=r"^https?://[^/?#@\s]+/?$")] | None = None
     sign_in_hours: Annotated[float, Field(gt=0, le=720)] = 12
     local_accounts: bool = True
-    oidc_issuer: str | None = None
+    oidc_issuer: Annotated[str | None, _IS_SAFE] = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     oidc_scopes: str = "openid profile email"
     oidc_roles_claim: str = "groups"
 
-    @field_validator("master_key", "previous_master_key")
-    @classmethod
-    def _names_a_master_key(cls, reference: str | None) -> str | None:
-        if reference and not (is_reference(reference) or _KMS_KEY.fullmatch(reference)):
-            raise ValueError("must be file:PATH, env:VARIABLE or aws-kms:ARN, not the key itself")
-        return reference
-
-    @field_validator("attestation_key")
-    @classmethod
-    def _names_a_key(cls, reference: str | None) -> str | None:
-        if reference and not is_reference(reference):
-            raise ValueError("must be file:PATH or env:VARIABLE, not the key itself")
-        return reference
-
-    @field_validator("release_key")
-    @classmethod
-    def _is_a_public_key(cls, keys: str | None) -> str | None:
-        if keys and not (is_reference(keys) or _PUBLIC_KEYS.fullmatch(keys)):
-            raise ValueError("must be a public key as awbflow manifest public-key gives it, file:PATH or env:VARIABLE")
-        return keys
-
     @model_validator(mode="after")
-    def _has_a_present_key(self) -> Self:
+    def _are_consistent(self) -> Self:
         if self.previous_master_key and not self.master_key:
             raise ValueError(f"{_variable('previous_master_key')} needs {_variable('master_key')}")
-        return self
-
-    @field_validator("oidc_issuer")
-    @classmethod
-    def _is_safe(cls, url: str | None) -> str | None:
-        if url and not (url.startswith("https://") or is_loopback(urlsplit(url).hostname or "")):
-            raise ValueError("must start with https://")
-        return url
-
-    @model_validator(mode="after")
-    def _can_sign_in(self) -> Self:
-        if (self.oidc_issuer is None) != (self.oidc_client_id is None):
-            raise ValueError(f"{_variable('oidc_issuer')} and {_variable('oidc_client_id')} go together")
+        self._both_or_neither("oidc_issuer", "oidc_client_id")
         if not (self.local_accounts or self.oidc_issuer):
             raise ValueError(f"without {_variable('local_accounts')}, {_variable('oidc_issuer')} is needed")
-        return self
-
-    @model_validator(mode="after")
-    def _sheds_in_order(self) -> Self:
         if list(self._shed_after) != sorted(self._shed_after):
             names = (_variable(f"shed_{step}_seconds") for step in ("tagging", "replay", "deep_reads", "intake"))
             raise ValueError(f"{', '.join(names)} must rise in that order")
         return self
 
-    @field_validator("log_level", mode="before")
-    @classmethod
-    def _lower(cls, value: str) -> str:
-        return value.lower()
+    def _both_or_neither(self, first: str, second: str) -> None:
+        if (getattr(self, first) is None) != (getattr(self, second) is None):
+            raise ValueError(f"{_variable(first)} and {_variable(second)} go together")
 
     @property
     def origin(self) -> str:
@@ -212,6 +202,8 @@ class Settings(BaseSettings):
 Copies = Annotated[int, Field(ge=1, le=32_767)]
 Partitions = Annotated[int, Field(ge=1, le=10_000)]
 Hours = Annotated[float, Field(ge=1, le=876_000)]
+SecurityProtocol = Annotated[Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"], BeforeValidator(str.upper)]
+SaslMechanism = Annotated[Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], BeforeValidator(str.upper)]
 
 
 class TopicSettings(BaseModel, frozen=True, extra="allow"):  # a newer release's keys must not stop this one
@@ -241,21 +233,16 @@ class ClusterSettings(Settings):
     kafka_min_isr: Copies | None = None
     kafka_retention_hours: Hours | None = None
     kafka_topics: Annotated[dict[str, TopicSettings], NoDecode] = {}
-    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_security_protocol: SecurityProtocol = "PLAINTEXT"
     kafka_ca_file: FilePath | None = None
     kafka_cert_file: FilePath | None = None
     kafka_key_file: FilePath | None = None
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
+    kafka_sasl_mechanism: SaslMechanism = "SCRAM-SHA-512"
     kafka_sasl_username: str | None = None
     kafka_sasl_password: SecretStr | None = None
     kafka_metadata_seconds: Annotated[float, Field(ge=0.1, le=300)] = 10
     kafka_session_seconds: PositiveFloat = 30
     kafka_max_poll_interval_seconds: Annotated[float, Field(ge=3)] = 300
-
-    @field_validator("kafka_security_protocol", "kafka_sasl_mechanism", mode="before")
-    @classmethod
-    def _upper(cls, value: str) -> str:
-        return value.upper()
 
     @field_validator("kafka_topics", mode="before")
     @classmethod
@@ -275,15 +262,6 @@ class ClusterSettings(Settings):
         )
         return common.model_copy(update=self.kafka_topics.get(name, common).model_dump(exclude_none=True))
 
-    @model_validator(mode="after")
-    def _can_be_written(self) -> Self:
-        for name in ("", *self.kafka_topics):
-            asked = self.topic(name)
-            if asked.replication and (asked.min_isr or 0) > asked.replication:
-                where = f"{_variable('kafka_topics')}.{name}" if name else _variable("kafka_min_isr")
-                raise ValueError(f"{where}: the minimum ISR is above the replication, which no topic can meet")
-        return self
-
     @field_validator("database_url")
     @classmethod
     def _is_postgresql(cls, url: SecretStr) -> SecretStr:
@@ -296,13 +274,14 @@ class ClusterSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        for first, second in (
-            ("s3_access_key", "s3_secret_key"),
-            ("kafka_cert_file", "kafka_key_file"),
-            ("kafka_sasl_username", "kafka_sasl_password"),
-        ):
-            if (getattr(self, first) is None) != (getattr(self, second) is None):
-                raise ValueError(f"{_variable(first)} and {_variable(second)} go together")
+        for name in ("", *self.kafka_topics):
+            asked = self.topic(name)
+            if asked.replication and (asked.min_isr or 0) > asked.replication:
+                where = f"{_variable('kafka_topics')}.{name}" if name else _variable("kafka_min_isr")
+                raise ValueError(f"{where}: the minimum ISR is above the replication, which no topic can meet")
+        self._both_or_neither("s3_access_key", "s3_secret_key")
+        self._both_or_neither("kafka_cert_file", "kafka_key_file")
+        self._both_or_neither("kafka_sasl_username", "kafka_sasl_password")
         protocol = _variable("kafka_security_protocol")
         if self.kafka_security_protocol.startswith("SASL") != (self.kafka_sasl_username is not None):
             raise ValueError(f"{_variable('kafka_sasl_username')} and a SASL form of {protocol} go together")
