@@ -35,7 +35,7 @@ def run(ports: Ports, signing_key: str | None) -> ErasuresReapplied:
     for order in (journal.read_erasure(ports.objects, one) for one in journal.erasure_ids(ports.objects)):
         with ports.database.transaction() as db:
             _orphan_originals(db, order)
-    erase_objects.apply_journal(ports)
+    journal.apply(ports)
     for order in (journal.read_erasure(ports.objects, one) for one in journal.erasure_ids(ports.objects)):
         with ports.database.transaction() as db:
             _erase_aliases(db, order)

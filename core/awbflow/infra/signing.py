@@ -8,19 +8,13 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from awbflow.domain.errors import Refused
+
 
 class Signed(msgspec.Struct):
     statement: dict[str, Any]
     public_key: str
     signature: str
-
-
-class NotSigned(Exception):
-    """It is no signed statement at all."""
-
-
-class BadSignature(Exception):
-    """The signature does not fit the statement."""
 
 
 def public_key(signer: Ed25519PrivateKey) -> str:
@@ -33,16 +27,16 @@ def signed(statement: object, signer: Ed25519PrivateKey) -> str:
     return msgspec.json.format(msgspec.json.encode(whole)).decode() + "\n"
 
 
-def verify(content: bytes) -> Signed:
+def verify(content: bytes, *, if_unsigned: str, if_changed: str) -> Signed:
     """Verifies a statement against the key that it names. Whether that key is trusted is for the caller to judge."""
     try:
         whole = msgspec.convert(json.loads(content), Signed)  # json knows the encodings that Windows saves in
         key, signature = b64decode(whole.public_key), b64decode(whole.signature)
         Ed25519PublicKey.from_public_bytes(key).verify(signature, canonical(whole.statement))
     except (msgspec.ValidationError, ValueError, RecursionError):
-        raise NotSigned from None
+        raise Refused(if_unsigned) from None
     except InvalidSignature:
-        raise BadSignature from None
+        raise Refused(if_changed) from None
     return whole
 
 

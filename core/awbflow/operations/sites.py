@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from msgspec import to_builtins
 from msgspec.structs import replace
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from awbflow.audit import store as audit
-from awbflow.domain.retention import Retention
+from awbflow.db.tables import submissions
+from awbflow.domain.ids import now
+from awbflow.domain.outcomes import Status
+from awbflow.domain.retention import Retention, years_before
 from awbflow.domain.sites import Site
 from awbflow.domain.switches import Switch, switched
-from awbflow.retention.period_change import falling_due
 from awbflow.sites import store as sites
 
 _OFF_AND_ON = {
@@ -46,7 +48,7 @@ def set_retention(db: Connection, name: str, new: Retention, by: str, *, sure: b
     """Sets the periods, and returns whether they differ. Unless the person is `sure`, it may raise WouldRemove."""
     new.check()
     site = sites.get(db, name, lock=True)
-    if not sure and any(going := falling_due(db, site, new)):
+    if not sure and any(going := _falling_due(db, site, new)):
         raise WouldRemove(*going)
     return change(db, replace(site, retention=new), by, "retention.set")
 
@@ -62,3 +64,18 @@ def _flat(value: object, name: str = "") -> dict[str, object]:
     if not isinstance(value, dict):
         return {name.lstrip("."): value}
     return {path: leaf for key, one in value.items() for path, leaf in _flat(one, f"{name}.{key}").items()}
+
+
+def _falling_due(db: Connection, site: Site, new: Retention) -> tuple[int, int]:
+    """How many originals, and how many records, the new retention would remove at most."""
+    file = submissions.c
+
+    def count(old_years: int | None, new_years: int | None, which: ColumnElement[bool]) -> int:
+        start, end = (years_before(now(), years) for years in (old_years, new_years))
+        between = file.site == site.name, file.received_at >= start, file.received_at < end
+        return db.scalar(select(func.count()).where(*between, which)) or 0
+
+    return (
+        count(site.retention.original_years, new.original_years, file.original.is_not(None)),
+        count(site.retention.decision_years, new.decision_years, file.status != Status.ERASED),
+    )

@@ -12,7 +12,7 @@ from awbflow.domain.ids import new_id
 from awbflow.infra.encryption.master_keys import KEY_BYTES, key_at
 from awbflow.infra.objects.keys import SIGNING
 from awbflow.infra.objects.port import MissingObject, Objects
-from awbflow.infra.signing import BadSignature, NotSigned, verify
+from awbflow.infra.signing import verify
 
 
 def signers(objects: Objects, reference: str | None) -> list[Ed25519PrivateKey]:
@@ -29,12 +29,8 @@ def signers(objects: Objects, reference: str | None) -> list[Ed25519PrivateKey]:
 
 def verified_statement(content: bytes, public_keys: list[str]) -> dict[str, Any]:
     """The statement, if one of these keys has signed it."""
-    try:
-        whole = verify(content)
-    except NotSigned:
-        raise Refused("That is not an attestation as awbflow erase gives it.") from None
-    except BadSignature:
-        raise Refused("The attestation has been changed since it was signed.") from None
+    unsigned = "That is not an attestation as awbflow erase gives it."
+    whole = verify(content, if_unsigned=unsigned, if_changed="The attestation has been changed since it was signed.")
     if whole.public_key not in public_keys:
         raise Refused(f"The attestation is signed by another key: {whole.public_key}")
     return whole.statement

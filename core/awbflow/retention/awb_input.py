@@ -32,7 +32,9 @@ def subject(db: Connection, site: str, typed: str) -> Subject:
 def fault_of(db: Connection, site: str, awb: str) -> str | None:
     """Why no shipment of the site can have this number. One that it lists or has met is good in any format."""
     formats = named(sites.get(db, site).list_formats)
-    if is_valid(awb, formats) or (format_of(awb, FORMATS.values()) and _is_known(db, site, awb)):
+    if is_valid(awb, formats):
+        return None
+    if format_of(awb, FORMATS.values()) and (has_paperwork(db, site, awb) or lists.entry(db, site, awb)):
         return None
     if not awb:
         return "Give the shipment's air waybill number."
@@ -46,7 +48,3 @@ def has_paperwork(db: Connection, site: str, awb: str) -> bool:
     """Whether anything is or was filed under it, or shows it in review."""
     filed = select(filings.c.id).filter_by(site=site, awb=awb)
     return any(db.execute(one.limit(1)).first() for one in (filed, shipment_search.in_review(site, [awb])))
-
-
-def _is_known(db: Connection, site: str, awb: str) -> bool:
-    return has_paperwork(db, site, awb) or lists.entry(db, site, awb) is not None

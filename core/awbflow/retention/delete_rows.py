@@ -37,10 +37,8 @@ _ERASED_VALUES = {
     "size": 0,
     "urgent": False,
     "is_retried": False,
-    **dict.fromkeys(
-        ("sender", "subject", "cut_off", "sha256", "original", "clean", "pages", "depth", "reason"), null()
-    ),
-    **dict.fromkeys(("page_kinds", "skipped", "hints"), null()),
+    **dict.fromkeys(("sender", "subject", "cut_off", "sha256", "original", "clean"), null()),
+    **dict.fromkeys(("pages", "depth", "reason", "page_kinds", "skipped", "hints"), null()),
 }
 
 

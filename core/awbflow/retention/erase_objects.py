@@ -5,7 +5,6 @@ erasure is gone over once more, when no write from before it can still be under 
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -23,22 +22,11 @@ from awbflow.infra import signing
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import BatchClosed
 from awbflow.infra.objects import keys
-from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.queue import outbox
-from awbflow.retention import (
-    attestations,
-    delete_rows,
-    erase_rows,
-    erasure_store,
-    external_copies,
-    hold_store,
-    journal,
-    take_back,
-)
+from awbflow.retention import attestations, delete_rows, erase_rows, erasure_store, external_copies, journal, take_back
 from awbflow.retention.erasure_store import Erasure
 from awbflow.retention.journal import ErasureEntry
-from awbflow.sites import store as sites
 from awbflow.submissions import tombstones
 from awbflow.submissions.pending_objects import LONGEST_WRITE
 
@@ -102,25 +90,6 @@ def attest_changed(ports: Ports, signing_key: str | None) -> Iterator[None]:
         erasure_ids = take_back.changed_erasures(db)
     for erasure_id in erasure_ids:
         yield from attest(ports, erasure_id, signing_key)
-
-
-def apply_journal(ports: Ports) -> list[str]:
-    """Tells the database of the holds and erasures in the store that it lacks. Returns those erasures, to carry out."""
-    with ports.database.reading() as db:
-        names = [site.name for site in sites.every(db)]
-        known = {*db.scalars(tables.erasures.select().where(tables.erasures.c.extent.is_not(None)))}
-        known |= {*db.scalars(tables.holds.select())}
-    for hold_id in (one for one in journal.hold_ids(ports.objects) if one not in known):
-        with suppress(MissingObject):  # lifted meanwhile
-            if (hold := journal.read_hold(ports.objects, hold_id)).subject.site in names:
-                with ports.database.transaction() as db:
-                    hold_store.add(db, hold)
-    ordered = []
-    for erasure_id in (one for one in journal.erasure_ids(ports.objects) if one not in known):
-        order = journal.read_erasure(ports.objects, erasure_id)
-        with ports.database.transaction() as db:
-            ordered += [erasure_id] if erase_rows.reapply(db, order) else []
-    return ordered
 
 
 def _finish(db: Connection, erasure_id: str, signer: Ed25519PrivateKey | None) -> Erasure:

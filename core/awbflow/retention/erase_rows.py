@@ -20,7 +20,6 @@ from awbflow.infra.objects import keys
 from awbflow.retention import delete_rows, descendants, erasure_store, external_copies, hold_store, previews, take_back
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.erasure_store import Erasure, Tally
-from awbflow.retention.journal import ErasureEntry
 from awbflow.sites import store as sites
 from awbflow.submissions import families, store as submissions, tombstones
 from awbflow.submissions.families import Relative
@@ -50,22 +49,21 @@ def order(
     return erasure_store.get(db, erasure.id)
 
 
-def reapply(db: Connection, known: ErasureEntry) -> bool:
-    """Repeats an erasure in an older database. No hold stops it, as none stood then. False if it is known there."""
-    erasure = replace(known.erasure, tally=_tally_again(known.erasure))
+def reapply(db: Connection, known: Erasure, stones: list[Tombstone]) -> None:
+    """Repeats an erasure in an older database, unless it is known there. No hold stops it, as none stood then."""
+    erasure = replace(known, tally=_tally_again(known))
     if erasure.site not in {site.name for site in sites.every(db)}:
         sites.create(db, Site(erasure.site, {}, enabled=False))
     sites.get(db, erasure.site, lock=True)
     if not _begin(db, erasure, None):
-        return False
-    tombstones.add(db, erasure.id, erasure.site, known.tombstones)
-    ids = {one.submission_id for one in known.tombstones}
+        return
+    tombstones.add(db, erasure.id, erasure.site, stones)
+    ids = {one.submission_id for one in stones}
     erase(db, erasure.id, [one for one in families.of(db, erasure.site, ids, lock=True) if one.id in ids])
-    for one in known.tombstones:  # of a file that came and went after the backup
+    for one in stones:  # of a file that came and went after the backup
         if one.channel and one.source_key and one.received_at:
             identity = one.submission_id, erasure.site, one.channel, one.source_key
             submissions.add(db, Submission(*identity, "", 0, None, None, one.received_at, Status.ERASED))
-    return True
 
 
 def erase_more_of_site(db: Connection, erasure: Erasure) -> bool:

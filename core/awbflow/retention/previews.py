@@ -3,15 +3,17 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Text, func, select, union
 
-from awbflow.db.tables import batches, decisions, derivatives, filings, submissions
+from awbflow.db.tables import batches, decisions, derivatives, filings, observation_sets, observations, submissions
 from awbflow.domain.errors import Refused
+from awbflow.domain.formats import is_valid, named
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.retention import Extent, Subject, summed
-from awbflow.retention import descendants, external_copies, hold_store, mentions
+from awbflow.retention import descendants, external_copies, hold_store
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.hold_store import Hold
+from awbflow.sites import store as sites
 from awbflow.submissions import families, tombstones, unaided
 from awbflow.submissions.families import Relative
 
@@ -26,6 +28,9 @@ WORDS = {
     SIBLING: "came in the same container, and keeps its sender and its mail's subject",
 }
 """How a submission that stays is related."""
+_FILE = submissions.c
+_BARE_NAME = func.upper(func.replace(func.replace(_FILE.name, " ", ""), "-", ""), type_=Text)
+_SEEN = select(observation_sets.c.submission_id, observations.c.value).join_from(observations, observation_sets)
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,11 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
         return Preview(subject, None, _counts_of_site(db, site), hold_store.active(db, site))
 
     is_shipment = subject.extent is Extent.SHIPMENT
-    showing = mentions.of(db, site, subject.name) if is_shipment else {}
-    named = (
-        [*_of_shipment(db, subject), *mentions.rejected_under(db, site, subject.name, showing)]
-        if is_shipment
-        else [subject.name]
-    )
-    family = families.of(db, site, named, lock=lock)
-    going = [one for one in families.with_containers_and_members(family, named) if one.status != Status.ERASED]
+    showing = _mentions(db, site, subject.name) if is_shipment else {}
+    rejected = _rejected_under(db, site, subject.name, showing) if is_shipment else []
+    wanted = [*_of_shipment(db, subject), *rejected] if is_shipment else [subject.name]
+    family = families.of(db, site, wanted, lock=lock)
+    going = [one for one in families.with_containers_and_members(family, wanted) if one.status != Status.ERASED]
     if not going:
         is_gone = subject.extent is Extent.SUBMISSION and family
         raise Refused(
@@ -126,3 +128,25 @@ def _counts_of_site(db: Connection, site: str) -> dict[str, int]:
     files, originals = db.execute(live.where(submissions.c.status != Status.ERASED)).one()
     made = {one.name: select(func.count()).select_from(one).filter_by(site=site) for one in (derivatives, batches)}
     return {"submissions": files, "originals": originals} | {name: db.scalar(one) or 0 for name, one in made.items()}
+
+
+def _mentions(db: Connection, site: str, awb: str) -> dict[str, Status]:
+    """The status by id of files in which it was read, that were once filed under it, or are unread and named so."""
+    unread = _FILE.site == site, _FILE.status.in_((Status.QUARANTINED, Status.REJECTED))
+    ids = union(
+        _SEEN.with_only_columns(observation_sets.c.submission_id).where(observations.c.value == awb),
+        select(filings.c.submission_id).filter_by(site=site, awb=awb),
+        select(_FILE.id).where(*unread, _BARE_NAME.contains(awb, autoescape=True)),
+    )
+    found = db.execute(select(_FILE.id, _FILE.site, _FILE.status).where(_FILE.id.in_(ids)).order_by(_FILE.id))
+    return {row.id: Status(row.status) for row in found if row.site == site}
+
+
+def _rejected_under(db: Connection, site: str, awb: str, found: dict[str, Status]) -> list[str]:
+    """Those that were rejected and bear no other number. They belong to this shipment, if to any."""
+    rejected = [one for one, status in found.items() if status is Status.REJECTED]
+    formats = named(sites.get(db, site).list_formats)
+    filed = select(filings.c.submission_id, filings.c.awb).where(filings.c.submission_id.in_(rejected))
+    numbers = db.execute(union(_SEEN.where(observation_sets.c.submission_id.in_(rejected)), filed))
+    shared = {one for one, value in numbers if value != awb and is_valid(value, formats)}
+    return [one for one in rejected if one not in shared]

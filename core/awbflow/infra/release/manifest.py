@@ -27,13 +27,13 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def opened(content: bytes, name: str) -> tuple[Manifest, str]:
     """Verifies a signed manifest. Returns it with the public key that signed it."""
+    unsigned = f"{name} is not a signed manifest, as awbflow manifest make gives."
+    changed = f"The manifest {name} has been changed since it was signed."
+    whole = signing.verify(content, if_unsigned=unsigned, if_changed=changed)
     try:
-        whole = signing.verify(content)
         return msgspec.convert(whole.statement, Manifest), whole.public_key
-    except (signing.NotSigned, msgspec.ValidationError):
-        raise Refused(f"{name} is not a signed manifest, as awbflow manifest make gives.") from None
-    except signing.BadSignature:
-        raise Refused(f"The manifest {name} has been changed since it was signed.") from None
+    except msgspec.ValidationError:
+        raise Refused(unsigned) from None
 
 
 def differences(expected: Mapping[str, str], found: Mapping[str, str]) -> Iterator[str]:

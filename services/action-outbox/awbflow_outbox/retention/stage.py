@@ -16,7 +16,7 @@ from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.operations import backlogs
 from awbflow.queue.scheduling import ScheduledRow
-from awbflow.retention import erase_objects, erasure_store, take_back
+from awbflow.retention import erase_objects, erasure_store, journal, take_back
 from awbflow.sites import store as sites
 from awbflow.worker.stage import Stage
 from awbflow_outbox.retention import Steps, expiry, orphans, prune
@@ -37,7 +37,7 @@ def retention_steps(
     ports: Ports, settings: Settings, shards: Sequence[str] = SHARDS, *, with_batches: bool = True
 ) -> Steps:
     """One pass of pruning and retention. One part's failure stops no other, and the first is raised at the end."""
-    erase_objects.apply_journal(ports)  # first, since a restored database may not know of a hold
+    journal.apply(ports)  # first, since a restored database may not know of a hold
     with ports.database.reading() as db:
         every = sites.every(db)
     parts, failures = [prune.prune_all(ports, settings)], []
@@ -63,7 +63,7 @@ class RetentionRunner:
 
     def step(self, ports: Ports) -> bool:
         if not self._has_caught_up:
-            erase_objects.apply_journal(ports)
+            journal.apply(ports)
             self._has_caught_up = True
         with ports.database.reading() as db:
             metrics.OLDEST_ERASURE.set(seconds_since(backlogs.ERASURES.oldest(db)))
