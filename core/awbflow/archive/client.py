@@ -21,8 +21,12 @@ from awbflow.infra.settings import Settings
 MOST_METADATA_BYTES = 2 * MEGABYTE
 
 _ZIP = b"PK"
-_NOT_NOW = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
-_TOO_SLOW = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.GATEWAY_TIMEOUT)
+_MEANINGS = {
+    401: (Unchecked.ARCHIVE_TOKEN_EXPIRED, "the token has expired, or is not its own"),
+    403: (Unchecked.ARCHIVE_BAD_REPLY, "the token may not read these documents"),
+    **dict.fromkeys((429, 502, 503), (Unchecked.ARCHIVE_UNREACHABLE, "it is down or busy")),
+    **dict.fromkeys((408, 504), (Unchecked.ARCHIVE_TIMEOUT, "it timed out")),
+}
 
 
 class Client:
@@ -102,16 +106,9 @@ class Client:
 
 
 def _check_status(status: int) -> None:
-    if status == HTTPStatus.UNAUTHORIZED:
-        raise ArchiveError(
-            Unchecked.ARCHIVE_TOKEN_EXPIRED, "It answered 401: the token has expired, or is not its own."
-        )
-    if status in _NOT_NOW:
-        raise ArchiveError(Unchecked.ARCHIVE_UNREACHABLE, f"It answered {status}: it is down or busy.")
-    if status in _TOO_SLOW:
-        raise ArchiveError(Unchecked.ARCHIVE_TIMEOUT, f"It answered {status}: it timed out.")
-    if status == HTTPStatus.FORBIDDEN:
-        raise bad_reply("It answered 403: the token may not read these documents.")
+    if status in _MEANINGS:
+        cause, meaning = _MEANINGS[status]
+        raise ArchiveError(cause, f"It answered {status}: {meaning}.")
     if httpx.codes.is_redirect(status):
         raise bad_reply(f"It answered {status}. A redirect is not followed: give the address that it leads to.")
     if status not in (HTTPStatus.OK, HTTPStatus.NOT_FOUND):

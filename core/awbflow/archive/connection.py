@@ -1,10 +1,9 @@
 """The connection to one site's archive. In an outage calls fail at once, and probes find out when it is over."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import structlog
 
@@ -18,7 +17,7 @@ from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 
 log = structlog.get_logger()
-T = TypeVar("T")
+
 _PROBE_WAIT_SECONDS = 0.2
 
 
@@ -44,12 +43,6 @@ class ArchiveConnection:
                     self._breakers[call] = CircuitBreaker(self._settings.archive_rest_seconds)
                     self._backoff = ShipmentBackoff(self._settings.archive_rest_seconds)
 
-    async def metadata(self, awb: str) -> list[Entry]:
-        return await self._ask(Call.METADATA, awb, lambda client: client.metadata(self._token, awb))
-
-    async def download(self, awb: str, into: BinaryIO) -> None:
-        await self._ask(Call.DOWNLOAD, awb, lambda client: client.download(self._token, awb, into))
-
     async def note_bad_download(self, awb: str) -> None:
         self._backoff.failed(awb, Call.DOWNLOAD, monotonic())
 
@@ -67,7 +60,8 @@ class ArchiveConnection:
             await self._end_probe(call)
             await self._clients[call].close()
 
-    async def _ask(self, call: Call, awb: str, send: Callable[[Client], Awaitable[T]]) -> T:
+    async def ask(self, call: Call, awb: str, into: BinaryIO | None = None) -> list[Entry]:
+        """Gets a shipment's metadata, or downloads its documents into the file and lists none."""
         if self._breakers[call].outage and (probe := self._probe_if_due(call, awb)):
             await asyncio.wait([probe], timeout=_PROBE_WAIT_SECONDS)  # on a quiet site, the outage may be long over
         if outage := self._breakers[call].outage:
@@ -75,17 +69,20 @@ class ArchiveConnection:
             raise ArchiveError(outage.cause, str(outage))
         await self._end_probe(call)  # this call will tell as much
         try:
-            return await self._send(call, awb, send)
+            return await self._send(call, awb, into)
         except ArchiveError as trouble:
             if trouble.cause.is_archive_fault:
                 self._backoff.failed(awb, call, monotonic())
             raise
 
-    async def _send(self, call: Call, awb: str, send: Callable[[Client], Awaitable[T]]) -> T:
-        token = self._token
+    async def _send(self, call: Call, awb: str, into: BinaryIO | None) -> list[Entry]:
+        token, client, answer = self._token, self._clients[call], []
         try:
             with metrics.ARCHIVE_SECONDS.labels(call).time():
-                answer = await send(self._clients[call])
+                if call is Call.METADATA:
+                    answer = await client.metadata(token, awb)
+                else:
+                    await client.download(token, awb, into)
         except ArchiveError as trouble:
             log.warning("archive_failed", site=self._site, awb=awb, reason=trouble.cause.value, why=str(trouble))
             if not trouble.cause.is_archive_fault:
@@ -107,10 +104,7 @@ class ArchiveConnection:
 
     async def _probe(self, call: Call, awb: str) -> None:
         with suppress(ArchiveError):
-            if call is Call.METADATA:
-                await self._send(call, awb, lambda client: client.metadata(self._token, awb))
-            else:
-                await self._send(call, awb, lambda client: client.download(self._token, awb, None))
+            await self._send(call, awb, None)
 
     async def _end_probe(self, call: Call) -> None:
         if (probe := self._probes.pop(call, None)) and probe.cancel():

@@ -39,13 +39,13 @@ class ArchivePool:
     def metadata(self, site: Site, awb: str) -> list[Entry]:
         """Lists a shipment's documents. Empty only if the archive said that it has none, or else it raises."""
         with _counted(site, Call.METADATA):
-            return self._with_link(site, lambda link: link.metadata(awb))
+            return self._with_link(site, lambda link: link.ask(Call.METADATA, awb))
 
     @contextmanager
     def download(self, site: Site, awb: str, into: BinaryIO) -> Iterator[None]:
         """Downloads a ZIP file for the block to open. An ArchiveError from the block counts as the download's."""
         with _counted(site, Call.DOWNLOAD):
-            self._with_link(site, lambda link: link.download(awb, into))
+            self._with_link(site, lambda link: link.ask(Call.DOWNLOAD, awb, into))
             try:
                 yield
             except ArchiveError as trouble:

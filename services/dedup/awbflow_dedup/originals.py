@@ -125,8 +125,7 @@ def batched_pages(db: Connection, filing_id: str) -> set[int]:
 
 def first_batched_at(db: Connection, submission_id: str) -> datetime | None:
     closed = select(func.min(batches.c.closed_at)).join_from(filings, batch_parts).join(batches)
-    first: datetime | None = db.scalar(closed.where(filings.c.submission_id == submission_id))
-    return first
+    return db.scalars(closed.where(filings.c.submission_id == submission_id)).first()
 
 
 def in_archive(

@@ -2,7 +2,7 @@ import cv2
 import pytest
 
 from awbflow.documents.compare.fax_headers import without_routine
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import Verdict
 from tests.support.page_pairs import faxed, headed, scan, statement
 
 FIRST = "14/03/2026 09:41  +1 416 555 0142  ALTAMIRA FLORES  P.01"

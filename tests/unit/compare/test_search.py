@@ -4,8 +4,7 @@ from hypothesis import given, settings, strategies as st
 
 from awbflow_dedup.compare.proof_order import PROBES, SHORTLISTED_PROOFS, OutOfTime, Plan, search
 from awbflow_dedup.compare.shortlist import Candidate, Index, PageRef
-from awbflow_dedup.compare.types import Fingerprint
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import Fingerprint, Verdict
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 spots = st.builds(PageRef, st.integers(0, 1), st.integers(1, 6))

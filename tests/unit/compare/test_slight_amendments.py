@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import Verdict
 from tests.support.page_pairs import bilevel, blank, scan, statement, typed
 
 REPEATS = (Verdict.SAME, Verdict.BLANK)

@@ -8,9 +8,12 @@ from threading import Lock
 from typing import BinaryIO
 
 import structlog
+from sqlalchemy import select
 
 from awbflow.archive.errors import ArchiveError, bad_reply
 from awbflow.archive.pool import ArchivePool
+from awbflow.db import statements
+from awbflow.db.tables import archive_copies
 from awbflow.domain.archive import Entry
 from awbflow.domain.errors import Erased, Failed
 from awbflow.domain.ids import derived_id, now
@@ -22,10 +25,7 @@ from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
 from awbflow.submissions.derivatives import Derivatives
 from awbflow.worker.async_calls import AsyncCalls
-from awbflow_dedup.archive import copies
-from awbflow_dedup.archive.copies import Copy
-from awbflow_dedup.archive.missing import MissingReason
-from awbflow_dedup.archive.opener import Opener
+from awbflow_dedup.archive.opener import MissingReason, Opener
 
 log = structlog.get_logger()
 
@@ -48,7 +48,20 @@ class ArchiveResult:
     documents: list[Archived]
     """In the metadata's order."""
     unchecked: Unchecked | None = None
-    """Why they may not be all. Waiting can help only if the cause `is_the_archives`."""
+    """Why they may not be all. Waiting can help only if the cause `is_archive_fault`."""
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Our clean copy of one of the archive's documents, or the note that we could not open it."""
+
+    stamp: str
+    """It changes with the archive, the document's time there and our way of making clean copies."""
+    fetched_at: datetime
+    sha256: str | None = None
+    """None for a document that could not be opened."""
+    pages: int = 0
+    clean: str | None = None
 
 
 class ArchiveCache:
@@ -78,8 +91,9 @@ class ArchiveCache:
             try:
                 for entry, copy in self._fetch(ports, site, awb, wanted):
                     held[entry.id] = copy
+                    row = {"site": site.name, "awb": awb, "document": entry.id, **vars(copy)}
                     with ports.database.transaction() as db:
-                        copies.record(db, site.name, awb, entry.id, copy)
+                        statements.put(db, archive_copies, row)
             except ArchiveError as trouble:
                 cause = trouble.cause
         documents = [
@@ -108,7 +122,8 @@ class ArchiveCache:
             return ports.objects.is_sound(self._key(ports, site, copy.sha256))
 
         with ports.database.reading() as db:
-            known = copies.of_shipment(db, site.name, awb)
+            rows = db.execute(select(archive_copies).filter_by(site=site.name, awb=awb))
+            known = {row.document: Copy(row.stamp, row.fetched_at, row.sha256, row.pages, row.clean) for row in rows}
         return {one.id: known[one.id] for one in entries if one.id in known and is_good(one, known[one.id])}
 
     def _fetch(self, ports: Ports, site: Site, awb: str, wanted: list[Entry]) -> Iterator[tuple[Entry, Copy]]:

@@ -10,8 +10,7 @@ from awbflow.domain.errors import Failed
 from awbflow.domain.sites import Site
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.settings import Settings
-from awbflow_dedup.archive.missing import MissingReason
-from awbflow_dedup.archive.opener import Opener
+from awbflow_dedup.archive.opener import MissingReason, Opener
 
 
 def check_steps(site: Site, awb: str, settings: Settings) -> Iterator[str]:

@@ -13,13 +13,13 @@ from awbflow.domain.archive import Entry
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox.job import Job, mapped
-from awbflow_dedup.archive.missing import MissingReason
+from awbflow_dedup.archive.opener import MissingReason, Sizes
 
 _ENCRYPTED = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
-def unzip(job: Job, wanted: list[Entry]) -> list[int | MissingReason]:
+def unzip(job: Job, wanted: list[Entry]) -> Sizes:
     """Write the documents end to end, and give the size of each."""
     try:
         download = zipfile.ZipFile(job.source)
@@ -29,7 +29,7 @@ def unzip(job: Job, wanted: list[Entry]) -> list[int | MissingReason]:
     for member in download.infolist():
         for name in {_stem(member.filename), _stem(member.filename.replace("\\", "/").rpartition("/")[2])}:
             called[name].append(member)
-    sizes: list[int | MissingReason] = []
+    sizes: Sizes = []
     for entry in wanted:
         job.step()
         members = called[_stem(entry.file or entry.id)]

@@ -1,6 +1,7 @@
 """Takes the archive's download apart and makes clean copies, in the sandbox."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import BinaryIO
 
 from awbflow.archive.errors import bad_reply
@@ -10,28 +11,34 @@ from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.version import version_of
-from awbflow_dedup.archive.missing import MissingReason
 
 _REVISION = 1  # raise it when the same file would give another clean copy: stored ones are reused
+
+
+class MissingReason(StrEnum):
+    """Why a download did not yield a document that the metadata lists."""
+
+    MISSING = "missing"
+    """It is absent, there twice or garbled. Another download may be better."""
+    UNREADABLE = "unreadable"
+    """It is locked or past a limit."""
+
+
+Sizes = list[int | MissingReason]
 
 
 class Opener:
     def __init__(self, limits: Limits) -> None:
         self._sandbox = Sandbox("awbflow_dedup.archive.jobs", limits)
+        self.close = self._sandbox.close
         self.version = version_of(_REVISION, ("pymupdf-lite",), limits.file_bytes, limits.pages, limits.memory_bytes)
 
     def members(self, download: BinaryIO, wanted: list[Entry]) -> Iterator[tuple[Entry, BinaryIO | MissingReason]]:
         """Yields each wanted document as a scratch file, which lasts until the next, or says why it is missing."""
+        arguments = {"wanted": wanted}
         with scratch_file() as packed:
             try:
-                sizes = self._sandbox.run(
-                    "unzip",
-                    list[int | MissingReason],
-                    {"wanted": wanted},
-                    source=download,
-                    output=packed,
-                    steps=len(wanted),
-                )
+                sizes = self._sandbox.run("unzip", Sizes, arguments, source=download, output=packed, steps=len(wanted))
             except Failed as failure:
                 raise bad_reply(f"The ZIP file cannot be opened ({failure.reason}).") from None
             counts = [size for size in sizes if isinstance(size, int)]
@@ -50,6 +57,3 @@ class Opener:
     def clean(self, document: BinaryIO, copy: BinaryIO) -> int:
         """Writes the clean copy and returns its page count. One that cannot be opened whole raises Failed."""
         return self._sandbox.run("clean", int, source=document, output=copy)
-
-    def close(self) -> None:
-        self._sandbox.close()

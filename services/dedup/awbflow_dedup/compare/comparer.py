@@ -1,27 +1,28 @@
 """Fingerprints pages and compares them, in the sandbox."""
 
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from tempfile import TemporaryFile
 from typing import IO, BinaryIO
 
 import msgspec
 
-from awbflow.domain.errors import Failed, Unavailable
+from awbflow.domain.errors import Failed
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Evidence
+from awbflow.infra.disk import disk_outages
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.version import version_of
 from awbflow_dedup.compare.proof_order import SHORTLISTED_PROOFS, Plan, ProofResults, search
 from awbflow_dedup.compare.shortlist import STRONG, Candidate, Index, PageRef, is_reworded, measure
-from awbflow_dedup.compare.types import MOST_TEXT, Change, ComparedFile, Comparison, Fingerprint, PageMatch
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import MOST_TEXT, Change, ComparedFile, Comparison, Fingerprint, PageMatch, Verdict
 
 _REVISION = 2  # raise it when the same page would give another fingerprint: stored ones are reused
 _LIBRARIES = ("pymupdf-lite", "imagehash", "opencv-python-headless")
+_CANNOT_COMPARE = "pages cannot be compared"
 _FINGERPRINT = msgspec.json.Decoder(Fingerprint)
 
 
@@ -29,19 +30,18 @@ class Comparer:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._sandbox = Sandbox("awbflow_dedup.compare.jobs", limits)
+        self.close = self._sandbox.close
         self.version = version_of(_REVISION, _LIBRARIES, limits.page_pixels)
 
     def fingerprints(self, clean: BinaryIO, texts: Mapping[int, str]) -> list[Fingerprint]:
         """Fingerprints every page. `texts` has what readers saw on some, and the others keep their text layer."""
         try:
-            with tempfile.TemporaryFile() as output:
+            with disk_outages(_CANNOT_COMPARE), TemporaryFile() as output:
                 self._sandbox.run("fingerprints", type(None), source=clean, output=output, steps=self._limits.pages)
                 output.seek(0)
                 found = [_FINGERPRINT.decode(line) for line in output]
         except msgspec.DecodeError:  # the message would quote the page
             raise Failed(Reason.PROCESSING_FAILED) from None
-        except OSError as error:
-            raise _no_scratch(error) from error
         return [replace(one, text=texts.get(page, "")[:MOST_TEXT] or one.text) for page, one in enumerate(found, 1)]
 
     def compare(self, new: ComparedFile, earlier: Sequence[ComparedFile], seconds: float) -> Comparison:
@@ -71,30 +71,22 @@ class Comparer:
         changes = tuple(_changes(alike, findings, new, pages))
         return Comparison(sorted(likenesses, key=lambda likeness: likeness.page), findings.is_complete, changes)
 
-    def close(self) -> None:
-        self._sandbox.close()
-
     def _prove(self, plan: Plan, new: ComparedFile, earlier: Sequence[ComparedFile], deadline: float) -> ProofResults:
-        try:
-            with tempfile.TemporaryFile() as source:
-                extents: dict[int, tuple[int, int]] = {}
-                for at in _papers_wanted(plan):
-                    if source.tell() > self._limits.file_bytes or (extents and time.monotonic() >= deadline):
-                        break  # the child maps them all
-                    extents[at] = _append(earlier[at], source)
-                laid = [*(extents.get(at, (0, 0)) for at in range(len(earlier))), _append(new, source)]
-                within = replace(
-                    plan, earlier=[pages if at in extents else [] for at, pages in enumerate(plan.earlier)]
-                )
-                arguments = {
-                    "plan": msgspec.json.encode(within).decode(),
-                    "extents": laid,
-                    "seconds": deadline - time.monotonic(),
-                }
-                steps = (SHORTLISTED_PROOFS + 2) * len(plan.shortlists)
-                findings = self._sandbox.run("proofs", ProofResults, arguments, source=source, steps=steps)
-        except OSError as error:
-            raise _no_scratch(error) from error
+        with disk_outages(_CANNOT_COMPARE), TemporaryFile() as source:
+            extents: dict[int, tuple[int, int]] = {}
+            for at in _papers_wanted(plan):
+                if source.tell() > self._limits.file_bytes or (extents and time.monotonic() >= deadline):
+                    break  # the child maps them all
+                extents[at] = _append(earlier[at], source)
+            laid = [*(extents.get(at, (0, 0)) for at in range(len(earlier))), _append(new, source)]
+            within = replace(plan, earlier=[pages if at in extents else [] for at, pages in enumerate(plan.earlier)])
+            arguments = {
+                "plan": msgspec.json.encode(within).decode(),
+                "extents": laid,
+                "seconds": deadline - time.monotonic(),
+            }
+            steps = (SHORTLISTED_PROOFS + 2) * len(plan.shortlists)
+            findings = self._sandbox.run("proofs", ProofResults, arguments, source=source, steps=steps)
         findings.is_complete &= len(extents) == len(_papers_wanted(plan))
         return findings
 
@@ -149,7 +141,3 @@ def _append(paper: ComparedFile, source: IO[bytes]) -> tuple[int, int]:
     with paper.open() as clean:
         shutil.copyfileobj(clean, source)
     return start, source.tell()
-
-
-def _no_scratch(error: OSError) -> Unavailable:
-    return Unavailable(f"pages cannot be compared: {error.strerror or type(error).__name__}")

@@ -14,7 +14,7 @@ from awbflow_dedup.compare.page_fingerprint import fingerprint_of
 from awbflow_dedup.compare.proof import prove
 from awbflow_dedup.compare.proof_order import OutOfTime, Plan, ProofResults, search
 from awbflow_dedup.compare.shortlist import PageRef
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import Verdict
 
 _NEW = -1
 _READERS = Readers()

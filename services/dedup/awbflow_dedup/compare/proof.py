@@ -26,7 +26,7 @@ from awbflow_dedup.compare.slight_changes import (
     may_be_other_punctuation,
     small_height,
 )
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import Verdict
 
 _MOST_SUSPECTS, _MOST_READ = 100, 3
 _SURE_OF_CHANGE = 0.9

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from awbflow_dedup.compare.shortlist import Candidate, PageRef
-from awbflow_dedup.compare.verdicts import Verdict
+from awbflow_dedup.compare.types import Verdict
 
 PROBES = 6
 SHORTLISTED_PROOFS = 3
