@@ -6,7 +6,7 @@ from dataclasses import fields
 from sqlalchemy import Connection, func, select
 
 from awbflow.actions.outages import TARGET_IS_DOWN
-from awbflow.actions.store import COLUMNS, IS_BEHIND_ANOTHER, OPEN, from_row
+from awbflow.actions.store import COLUMNS, IS_BEHIND_ANOTHER, OPEN
 from awbflow.db import records
 from awbflow.db.tables import action_attempts, action_lines, actions, batch_covers, batches, filings
 from awbflow.domain.actions import Action, Attempt, Kind
@@ -27,7 +27,7 @@ def newest(
             select(actions.c.subject_id).filter_by(site=site, awb=awb),
         )
         query = query.where(actions.c.subject_id.in_(subjects))
-    return [from_row(row) for row in db.execute(query.where(OPEN) if is_open else query)]
+    return records.every(db, Action, query.where(OPEN) if is_open else query)
 
 
 def attempts(db: Connection, action_id: str, after: int = 0) -> list[Attempt]:

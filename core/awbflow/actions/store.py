@@ -71,10 +71,8 @@ def targets_with_work(db: Connection) -> Iterator[tuple[str, str]]:
 
 
 def next_due(db: Connection, site: str, target: str, *, lock: bool = False) -> str | None:
-    found: str | None = statements.where(
-        db, _DUE_LOCKED if lock else _DUE, {"now": now()}, site=site, target=target
-    ).scalar()
-    return found
+    query = _DUE_LOCKED if lock else _DUE
+    return statements.where(db, query, {"now": now()}, site=site, target=target).scalar_one_or_none()
 
 
 def claim(db: Connection, site: str, target: str, lease: timedelta) -> Action | None:

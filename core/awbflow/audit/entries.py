@@ -76,8 +76,7 @@ def count_unsealed(db: Connection, site: str, most: int) -> int:
 
 
 def sealed_at(db: Connection, site: str, position: int) -> datetime | None:
-    time: datetime | None = db.scalar(select(audit.c.sealed_at).filter_by(site=site, position=position))
-    return time
+    return db.scalars(select(audit.c.sealed_at).filter_by(site=site, position=position)).first()
 
 
 def resolve_actor(db: Connection, site: str, typed: str) -> str:

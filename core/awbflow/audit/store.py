@@ -2,8 +2,9 @@
 
 import secrets
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
+from awbflow.db import statements
 from awbflow.db.database import Database
 from awbflow.db.tables import audit, audit_reasons
 from awbflow.domain.audit import WHY, Head, hash_of, hash_of_reason, hashed_fields
@@ -12,7 +13,6 @@ from awbflow.domain.ids import now
 
 UNSEALED = audit.c.position.is_(None)
 _ENTRIES_A_SEAL = 1000  # in SQLite the other writers wait meanwhile
-_ADD = insert(audit).inline()
 
 
 def record(db: Connection, site: str, actor: str, action: str, subject: str | None = None, /, **facts: object) -> None:
@@ -21,13 +21,12 @@ def record(db: Connection, site: str, actor: str, action: str, subject: str | No
     `action` is such as case.parked, and `subject` the id of what it was done to. Facts are kept for ever, so they are
     ids, hashes, AWBs, codes and counts. A person's own words go in `why`, which is kept apart and can be erased.
     """
+    about: dict[str, object] = {"site": site, "subject": subject}
     if why := facts.pop("why", None):
         salt, text = secrets.token_hex(16), as_text(str(why))
         facts[WHY] = digest = hash_of_reason(salt, text)
-        db.execute(
-            insert(audit_reasons), {"hash": digest, "site": site, "subject": subject, "salt": salt, "text": text}
-        )
-    db.execute(_ADD, {"site": site, "at": now(), "actor": actor, "action": action, "subject": subject, "facts": facts})
+        statements.add(db, audit_reasons, about | {"hash": digest, "salt": salt, "text": text})
+    statements.add(db, audit, about | {"at": now(), "actor": actor, "action": action, "facts": facts})
 
 
 def head(db: Connection, site: str) -> Head:

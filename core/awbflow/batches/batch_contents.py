@@ -9,10 +9,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from awbflow.batches import processed_files, store as batches
-from awbflow.batches.store import Batch
+from awbflow.batches.store import Batch, CoverEntry
 from awbflow.db import tables
 from awbflow.db.tables import batch_parts, filings
-from awbflow.domain.printing import COVER_PAGES, Note, Tier
+from awbflow.domain.printing import COVER_PAGES
 from awbflow.domain.sites import Site
 
 _BATCHES_AT_A_TIME = 200
@@ -29,12 +29,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Shipment:
-    awb: str
-    seq: int
-    tier: Tier
-    urgent: bool
-    notes: tuple[Note, ...]
+class Shipment(CoverEntry):
     documents: list[Document]
     """None are left if they were withdrawn, or could not be printed."""
 

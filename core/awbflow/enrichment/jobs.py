@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
-from awbflow.db import statements
+from awbflow.db import records, statements
 from awbflow.db.tables import extras
 from awbflow.domain.ids import now
 from awbflow.domain.overload import Shedding
@@ -39,8 +39,7 @@ def add(db: Connection, stage: Enrichment, site: str, submission_id: str) -> Non
 
 
 def get(db: Connection, stage: Enrichment, submission_id: str) -> QueuedJob | None:
-    row = db.execute(select(extras).filter_by(submission_id=submission_id, stage=stage)).first()
-    return QueuedJob(row.failures, row.is_sent) if row else None
+    return records.first(db, QueuedJob, select(extras).filter_by(submission_id=submission_id, stage=stage))
 
 
 def may_run(db: Connection, stage: Enrichment, site: Site) -> bool:

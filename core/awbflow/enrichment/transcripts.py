@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
 
-from awbflow.db import statements
+from awbflow.db import records, statements
 from awbflow.db.tables import transcripts
 from awbflow.domain.topology import Enrichment
 from awbflow.enrichment import jobs
@@ -18,8 +18,7 @@ class Transcript:
 
 
 def get(db: Connection, submission_id: str) -> Transcript | None:
-    row = db.execute(select(transcripts).filter_by(submission_id=submission_id)).first()
-    return Transcript(row.object, row.is_whole) if row else None
+    return records.first(db, Transcript, select(transcripts).filter_by(submission_id=submission_id))
 
 
 def record(db: Connection, site: str, submission_id: str, transcript: Transcript) -> None:

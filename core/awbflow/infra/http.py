@@ -4,15 +4,15 @@ import asyncio
 import ssl
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from io import BytesIO
 from math import inf
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -69,7 +69,7 @@ class NoReply(Unavailable):
         self.is_late = isinstance(error, TimeoutError)
 
 
-class HttpClient:
+class HttpClient(AbstractContextManager["HttpClient"]):
     """A blocking client for one thread. It keeps its connection, and raises Unavailable unless a whole reply comes."""
 
     def __init__(self, url: str, headers: Mapping[str, str], trust: Trust, seconds: float, until: float = inf) -> None:
@@ -82,9 +82,6 @@ class HttpClient:
             raise Unavailable(f"The token for {self.server} has characters that no token has.")
         self._http = client_for(url, trust, headers)
         self._loop = asyncio.Runner()  # only cancelling can end a reply that drips
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with self._loop:
@@ -101,24 +98,23 @@ class HttpClient:
     def download(self, path: str, query: Mapping[str, str], into: BinaryIO, most_bytes: int, seconds: float) -> Reply:
         """Writes the reply's body into the file, whatever its status."""
         request = self._http.build_request("GET", self._at(path), params=query)
-        reply = self._loop.run(self._fetch(request, into, most_bytes, seconds))
-        return Reply(reply.status_code, reply.headers, b"")
+        return self._loop.run(self._fetch(request, into, most_bytes, seconds))
 
     def _at(self, path: str) -> str:
         return self._url.rstrip("/") + path
 
     def _ask(self, request: httpx.Request) -> Reply:
         reply = self._loop.run(self._fetch(request, whole := BytesIO(), MOST_REPLY_BYTES, self._seconds))
-        return Reply(reply.status_code, reply.headers, whole.getvalue())
+        return replace(reply, body=whole.getvalue())
 
-    async def _fetch(self, request: httpx.Request, into: BinaryIO, most: int, seconds: float) -> httpx.Response:
+    async def _fetch(self, request: httpx.Request, into: BinaryIO, most: int, seconds: float) -> Reply:
         async with exchange(self._http, request, seconds, self._until) as reply:
             async for chunk in reply.aiter_raw():
                 if reply.num_bytes_downloaded > most:
                     raise Unavailable(f"{self.server} sent over {most // MEGABYTE} MB.")
                 with disk_outages("scratch space"):
                     into.write(chunk)
-        return reply
+        return Reply(reply.status_code, reply.headers, b"")
 
 
 @asynccontextmanager

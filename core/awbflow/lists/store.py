@@ -4,30 +4,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, S
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Connection,
-    Executable,
-    FromClause,
-    bindparam,
-    cast,
-    func,
-    insert,
-    literal,
-    or_,
-    select,
-    true,
-    type_coerce,
-    update,
-)
+from sqlalchemy import BigInteger, Connection, Executable, FromClause, bindparam, column, func, literal, select, true
 from sqlalchemy.dialects.postgresql import Insert
 
 from awbflow.audit import store as audit
-from awbflow.db import records
+from awbflow.db import records, statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_entries as entries, list_versions as versions, sites as site_table
 from awbflow.db.tables.columns import Json
@@ -55,7 +39,7 @@ _PLAIN: Marks = (False, None, False)
 _BY_COMMAND = ListSource()
 _IS_LIVE = entries.c.removed_in.is_(None)
 _IN_ANY = (entries.c.site == bindparam("site")) & (entries.c.added_in <= bindparam("last"))
-_IN_ANY &= or_(_IS_LIVE, entries.c.removed_in > bindparam("first"))
+_IN_ANY &= _IS_LIVE | (entries.c.removed_in > bindparam("first"))
 _IS_AMONG = entries.c.awb.in_(bindparam("some"))
 _LISTED = select(entries.c.awb).where(_IN_ANY, _IS_AMONG)
 _BETWEEN = select(entries.c.awb, entries.c.removed_in)
@@ -116,7 +100,7 @@ def replace(
     is_reload: bool = False,
     guarded: bool = False,
 ) -> ListChange:
-    """Make this the site's list. If `guarded`, raises `RemovesMost` before it writes anything.
+    """Make this the site's list. If `guarded`, raises `RemovesTooMany` before it writes anything.
 
     A reload leaves alone what was added or removed by hand, until its file agrees.
     """
@@ -135,9 +119,9 @@ def replace(
     warnings = new.warnings + warnings_of("left out, as removed by hand", left_out)
     change = _apply(db, site, before, wanted, gone, source, warnings)
     # A new row that is left out changes no number, but its owner must still hear of it.
-    _update_version(db, site, change, warnings=warnings)
+    statements.change(db, versions, {"warnings": warnings}, site=site, version=change.version)
     if new.file and source.way in AUTOMATIC_WAYS:
-        _update_version(db, site, change, followed=new.file)
+        statements.change(db, versions, {"followed": new.file}, site=site, version=change.version)
     return change
 
 
@@ -152,7 +136,7 @@ def add_part(db: Connection, site: str, part: AwbList, source: ListSource) -> Li
     """Add what an unfinished reload has so far."""
     sites.get(db, site, lock=True)
     change = _add(db, site, part, part.numbers - removals.active(db, site), source, by_hand=False)
-    _update_version(db, site, change, warnings=part.warnings)
+    statements.change(db, versions, {"warnings": part.warnings}, site=site, version=change.version)
     return change
 
 
@@ -256,7 +240,7 @@ def has_version(db: Connection, site: str, version: int) -> bool:
 @cache
 def _nonempty_ranges(dialect: str) -> Executable:
     """A query for the ranges that hold a number, a few of thousands. A subquery for each keeps to the index."""
-    table, ends = _array(dialect)
+    ends = (table := _array(dialect)).c.value
     size = select(func.count()).where(_IN_ANY, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
     return select(ends).where(size.correlate(table).scalar_subquery() > 0)
 
@@ -280,10 +264,6 @@ def _add(db: Connection, site: str, more: AwbList, awbs: Set[str], source: ListS
         is_priority, cut_off, _ = _marks(more.urgencies[awb], before.get(awb)) if awb in more.urgencies else _PLAIN
         wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, is_by_hand
     return _apply(db, site, before, wanted, (), source, more.warnings)
-
-
-def _update_version(db: Connection, site: str, change: ListChange, **values: object) -> None:
-    db.execute(update(versions).filter_by(site=site, version=change.version).values(values))
 
 
 def _apply(
@@ -310,27 +290,26 @@ def _apply(
     if not (added or gone or changed or ends_grace):
         return ListChange(last.version, last.numbers, warnings=warnings)
     change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
-    db.execute(insert(versions).values(site=site, source=source, imported_at=now(), **vars(change)))
+    statements.add(db, versions, {"site": site, "source": source, "imported_at": now(), **vars(change)})
     audit.record(db, site, SYSTEM, "list.changed", way=source.way, **vars(change) | {"warnings": len(warnings)})
     return change
 
 
-def _array(dialect: str) -> tuple[FromClause, ColumnElement[Any]]:
-    """The JSON array in the parameter `rows` as a table, and its one column."""
-    rows = bindparam("rows", type_=Json)
-    table = (func.json_each(rows) if dialect == "sqlite" else func.jsonb_array_elements(rows)).table_valued("value")
-    return table, type_coerce(table.c.value, Json)
+def _array(dialect: str) -> FromClause:
+    """The JSON array in the parameter `rows`, as a table with the one column `value`."""
+    elements = func.json_each if dialect == "sqlite" else func.jsonb_array_elements
+    return elements(bindparam("rows", type_=Json)).table_valued(column("value", Json))
 
 
 def _adding(db: Connection, site: str, version: int) -> Insert:
     """An INSERT that takes its entries as one JSON array, several times quicker than a row at a time."""
-    _, row = _array(db.dialect.name)
+    row = _array(db.dialect.name).c.value
     values = {
         "site": literal(site),
         "added_in": literal(version),
         "awb": row[0].as_string(),
         "is_priority": row[1].as_boolean(),
-        "cut_off": cast(row[2].as_string(), BigInteger),
+        "cut_off": row[2].as_string().cast(BigInteger),
         "by_hand": row[3].as_boolean(),
     }
     # SQLite needs a WHERE to tell ON CONFLICT from a join's ON.

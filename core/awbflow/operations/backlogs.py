@@ -67,8 +67,7 @@ class Backlog:
     def oldest(self, db: Connection, **equal: str) -> datetime | None:
         """Counts nothing, so an index can answer at once however many wait."""
         query = self._query.filter_by(**equal).with_only_columns(self._query.selected_columns.oldest)
-        oldest: datetime | None = db.scalar(query)
-        return oldest
+        return db.scalars(query).first()
 
 
 _file, _notice, _is_unknown = tables.submissions.c, tables.paperless_notices.c, actions.c.state == State.UNKNOWN
@@ -106,10 +105,8 @@ def held_events(db: Connection, site: str, queues: Collection[str]) -> defaultdi
 
 def case_state() -> Label[str]:
     """Which of `CASE_STATES` a case is in, to group `CASES` by."""
-    waits, is_unlisted = (
-        cases.c.waits_until > now(),
-        (cases.c.reason == Reason.NOT_LISTED) & cases.c.parked_by.is_(None),
-    )
+    waits = cases.c.waits_until > now()
+    is_unlisted = (cases.c.reason == Reason.NOT_LISTED) & cases.c.parked_by.is_(None)
     return case((waits & is_unlisted, WAITING_FOR_LIST), (waits, SET_ASIDE), else_=QUEUED).label("state")
 
 
@@ -146,8 +143,7 @@ def oldest_unqueued(db: Connection, site: str, late: datetime) -> datetime | Non
     is_decided_since = select(decisions.c.version).filter_by(submission_id=decided.submission_id)
     is_decided_since = is_decided_since.where(decisions.c.decided_at >= late)
     query = select(func.min(decided.decided_at)).where(stalled.limit(1).scalar_subquery().is_not(None))
-    oldest: datetime | None = db.scalar(query.where(~is_decided_since.exists()))
-    return oldest
+    return db.scalars(query.where(~is_decided_since.exists())).first()
 
 
 def paperless_failing(db: Connection, site: str, threshold: timedelta) -> dict[str, int]:

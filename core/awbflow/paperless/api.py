@@ -1,10 +1,11 @@
 """Calls to paperless, and what their failures mean."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from http import HTTPStatus
 from math import inf
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -49,7 +50,7 @@ class _Detail(Struct):
     detail: str
 
 
-class PaperlessApi:
+class PaperlessApi(AbstractContextManager["PaperlessApi"]):
     """A client. Each call raises Refusal, or Unavailable if no other would work either. Neither quotes a reply."""
 
     def __init__(self, target: PaperlessTarget, home: Path, seconds: float, until: float = inf) -> None:
@@ -57,9 +58,6 @@ class PaperlessApi:
         headers = {"Authorization": f"Token {token}", "Accept": f"application/json; version={API_VERSION}"}
         self.caller = HttpClient(f"{target.url.rstrip('/')}/api", headers, target.ca_file, seconds, until)
         self.release: str | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.caller.__exit__()

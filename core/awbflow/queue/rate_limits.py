@@ -23,9 +23,8 @@ def take(db: Connection, site: str, kind: str, most: int, time: datetime, period
     at, cost = round(time.timestamp() * 1e6), whole // most
     latest, first = at + whole - cost, {"site": site, "kind": kind, "full_at": at + cost}
     take = partial(statements.where, db, _TAKE, {"at": at, "cost": cost, "latest": latest}, site=site, kind=kind)
-    if (
-        take().rowcount or statements.add_if_new(db, allowances, first) is not None or take().rowcount
-    ):  # one may race us
+    # The second try is for when another has just added the row.
+    if take().rowcount or statements.add_if_new(db, allowances, first) is not None or take().rowcount:
         return timedelta()
     return timedelta(microseconds=db.execute(select(_FULL_AT).filter_by(site=site, kind=kind)).scalar_one() - latest)
 

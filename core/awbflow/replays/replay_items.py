@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_, update
 
-from awbflow.db.database import upsert
+from awbflow.db import statements
 from awbflow.db.tables import replay_items as items, submissions
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.outcomes import Status
@@ -173,4 +173,4 @@ def _add(db: Connection, replay_id: int, rows: Sequence[Any], heard: Mapping[str
     ]
     if new:
         same = {"replay_id": replay_id, "result": Result.WAITING, "from_topic": bool(heard)}
-        db.execute(upsert(db, items).on_conflict_do_nothing(), [one | same for one in new])
+        statements.add_those_new(db, items, [one | same for one in new])

@@ -60,9 +60,8 @@ class Report:
         """The policy version that a what-if departs from, and how."""
         replay, plan = self.replay, self.replay.plan
         last = policies.in_force(db, replay.site, plan.until, replay.started_at)
-        return last.version, list(policy_toml.differences(last.policy, plan.policy_instead_of(last.policy))) or [
-            "no change"
-        ]
+        changes = list(policy_toml.differences(last.policy, plan.policy_instead_of(last.policy)))
+        return last.version, changes or ["no change"]
 
 
 def main_findings(item: Item) -> Sequence[Finding]:

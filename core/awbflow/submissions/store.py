@@ -66,8 +66,7 @@ def add(db: Connection, submission: Submission, by: str = SYSTEM) -> bool:
 
 
 def by_source(db: Connection, site: str, source_key: str) -> str | None:
-    found: str | None = statements.where(db, _ID, site=site, source_key=source_key).scalar()
-    return found
+    return statements.where(db, _ID, site=site, source_key=source_key).scalar_one_or_none()
 
 
 def get(db: Connection, site: str, submission_id: str, *, lock: bool = False) -> Submission:

@@ -50,8 +50,7 @@ def query_of(erasure_id: str) -> Executable:
 
 def erasure_of(db: Connection, submission_id: str) -> str | None:
     """The id of the erasure that took it. None too for what retention erased a while ago."""
-    found: str | None = db.scalar(select(tombstones.c.erasure_id).filter_by(submission_id=submission_id))
-    return found
+    return db.scalars(select(tombstones.c.erasure_id).filter_by(submission_id=submission_id)).first()
 
 
 def forget(db: Connection, erasure_id: str) -> None:

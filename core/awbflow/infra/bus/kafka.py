@@ -12,7 +12,6 @@ from confluent_kafka.admin import AdminClient
 
 from awbflow.domain.errors import Unavailable
 from awbflow.infra.bus import kafka_lag, kafka_rewind, kafka_topics
-from awbflow.infra.bus.kafka_browser import KafkaBrowser
 from awbflow.infra.bus.kafka_subscription import KafkaSubscription, record_of
 from awbflow.infra.bus.kafka_topics import Difference
 from awbflow.infra.bus.port import Browser, Lag, Record, Span
@@ -89,20 +88,18 @@ class KafkaBus:
 
     def subscribe(self, lane: str, group: str, topics: Sequence[str]) -> KafkaSubscription:
         session_ms = round(self._settings.kafka_session_seconds * 1000)
-        consumer = Consumer(
-            self._connection
-            | {
-                "group.id": self._group(lane, group),
-                "auto.offset.reset": "earliest",
-                "enable.auto.offset.store": False,  # only acknowledged offsets are committed
-                "auto.commit.interval.ms": 1000,
-                "partition.assignment.strategy": "cooperative-sticky",
-                "session.timeout.ms": session_ms,
-                "heartbeat.interval.ms": min(3000, session_ms // 4),
-                "max.poll.interval.ms": round(self._settings.kafka_max_poll_interval_seconds * 1000),
-                "queued.max.messages.kbytes": 4096,
-            }
-        )
+        own = {
+            "group.id": self._group(lane, group),
+            "auto.offset.reset": "earliest",
+            "enable.auto.offset.store": False,  # only acknowledged offsets are committed
+            "auto.commit.interval.ms": 1000,
+            "partition.assignment.strategy": "cooperative-sticky",
+            "session.timeout.ms": session_ms,
+            "heartbeat.interval.ms": min(3000, session_ms // 4),
+            "max.poll.interval.ms": round(self._settings.kafka_max_poll_interval_seconds * 1000),
+            "queued.max.messages.kbytes": 4096,
+        }
+        consumer = Consumer(self._connection | own)
         grace = min(_UNPOLLED_SECONDS, self._settings.kafka_max_poll_interval_seconds / 4)
         return KafkaSubscription(consumer, lane, {self._topic(lane, topic): topic for topic in topics}, grace)
 
@@ -135,7 +132,7 @@ class KafkaBus:
     def browse(self, lane: str, topic: str) -> Iterator[Browser]:
         self.check(lane, [topic])
         with self._rewinder() as consumer:
-            yield KafkaBrowser(consumer, self._topic(lane, topic))
+            yield kafka_rewind.KafkaBrowser(consumer, self._topic(lane, topic))
 
     def spans(self, topic: str, since: datetime, until: datetime) -> tuple[Span, ...]:
         with self._rewinder() as consumer:
@@ -172,15 +169,13 @@ class KafkaBus:
 
     @cached_property
     def _producer(self) -> Producer:
-        return Producer(
-            self._connection
-            | {
-                "enable.idempotence": True,  # implies acks=all, and keeps order through retries
-                "partitioner": "murmur2_random",  # as Java's and Faust's
-                "message.timeout.ms": _DELIVERY_SECONDS * 1000,
-                "message.max.bytes": 2_000_000,  # whatever the broker once took can be sent again as a retry
-            }
-        )
+        own = {
+            "enable.idempotence": True,  # implies acks=all, and keeps order through retries
+            "partitioner": "murmur2_random",  # as Java's and Faust's
+            "message.timeout.ms": _DELIVERY_SECONDS * 1000,
+            "message.max.bytes": 2_000_000,  # whatever the broker once took can be sent again as a retry
+        }
+        return Producer(self._connection | own)
 
 
 def short_name(lane: str, topic: str) -> str:

@@ -1,13 +1,13 @@
-"""Reads a topic again from offsets found by time. The caller keeps the position, so nothing is committed."""
+"""Reads a topic by offset or time, for a replay or a person. It joins no group and commits nothing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 
-from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from awbflow.domain.errors import Unavailable
-from awbflow.infra.bus.port import Span
+from awbflow.infra.bus.port import Entry, Span
 
 SETTINGS = {
     "enable.auto.commit": False,
@@ -56,3 +56,29 @@ def read(consumer: Consumer, topic: str, spans: Sequence[Span], most: int) -> tu
         else:
             consumer.pause([TopicPartition(topic, span.partition)])
     return messages, tuple(left.values())
+
+
+class KafkaBrowser:
+    def __init__(self, consumer: Consumer, topic: str) -> None:
+        self._consumer = consumer
+        self._topic = topic
+
+    def extent(self, since: datetime | None = None) -> list[Span]:
+        first = max(0, int(since.timestamp() * 1000)) if since else OFFSET_BEGINNING
+        ends, starts = offsets(self._consumer, self._topic, OFFSET_END, first)
+        return [Span(at, min(starts.get(at, end), end), end) for at, end in sorted(ends.items())]
+
+    def read(self, span: Span) -> list[Entry]:
+        if span.start >= span.end:
+            return []
+        messages, _ = read(self._consumer, self._topic, [span], span.end - span.start)
+        return [
+            Entry(
+                span.partition,
+                message.offset() or 0,
+                datetime.fromtimestamp(message.timestamp()[1] / 1000, UTC),
+                (message.key() or b"").decode(errors="replace"),
+                message.value() or b"",
+            )
+            for message in messages
+        ]

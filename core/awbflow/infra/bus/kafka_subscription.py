@@ -24,7 +24,8 @@ class KafkaSubscription:
         self._topics = topics
         self._held: Message | None = None
         self._paused = False
-        consumer.subscribe(list(topics), on_revoke=self._unpause_revoked)
+        # A pause outlives the assignment, so a partition that came back would never be fetched.
+        consumer.subscribe(list(topics), on_revoke=lambda _, revoked: consumer.resume(revoked))
 
     def poll(self, seconds: float) -> Record | None:
         if self._paused:
@@ -66,7 +67,3 @@ class KafkaSubscription:
             raise KafkaException(error)
         log.warning("kafka_error", cause=error.str())  # the client recovers from these by itself
         return None
-
-    def _unpause_revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        """Resumes them: a pause outlives the assignment, so one that came back would never be fetched."""
-        consumer.resume(partitions)

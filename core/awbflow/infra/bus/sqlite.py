@@ -48,9 +48,8 @@ class SqliteBus:
         lags, waiting = {}, select(func.count(), func.min(bus_records.c.at)).filter_by(lane=lane)
         with self._database.reading() as db:
             for group, topics in groups.items():
-                done_to = db.scalar(select(bus_positions.c.done_to).filter_by(lane=lane, group=group)) or 0
-                theirs = waiting.where(bus_records.c.topic.in_(topics), bus_records.c.offset > done_to)
-                lags[group] = Lag(*db.execute(theirs).one())
+                is_unread = bus_records.c.offset > _done_to(db, lane, group)
+                lags[group] = Lag(*db.execute(waiting.where(bus_records.c.topic.in_(topics), is_unread)).one())
         return lags
 
     def members(self, lane: str, groups: Sequence[str]) -> dict[str, int]:
@@ -66,10 +65,8 @@ class SqliteBus:
         return (Span(0, first, last + 1),) if first else ()
 
     def reread(self, topic: str, spans: Sequence[Span], most: int) -> tuple[list[Record], tuple[Span, ...]]:
-        (span,), offset = spans, bus_records.c.offset
-        query = select(bus_records).filter_by(lane=LIVE, topic=topic).where(offset >= span.start, offset < span.end)
-        with self._database.reading() as db:
-            rows = db.execute(query.order_by(offset).limit(most)).all()
+        (span,) = spans
+        rows = _Browser(self._database, LIVE, topic).read(span, most)
         left = (Span(0, rows[-1].offset + 1, span.end),) if len(rows) == most else ()
         return [Record(LIVE, topic, row.key, row.payload) for row in rows], left
 
@@ -78,7 +75,7 @@ class SqliteBus:
         offset, old = bus_records.c.offset, select(bus_records.c.offset).where(bus_records.c.at < before)
         with self._database.transaction() as db:
             for group, topics in groups.items():
-                done_to = db.scalar(select(bus_positions.c.done_to).filter_by(lane=LIVE, group=group)) or 0
+                done_to = _done_to(db, LIVE, group)
                 old = old.where((bus_records.c.lane != LIVE) | bus_records.c.topic.not_in(topics) | (offset <= done_to))
             return db.execute(delete(bus_records).where(offset.in_(old.order_by(offset).limit(most)))).rowcount
 
@@ -99,11 +96,11 @@ class _Browser:
             start = db.scalar(first.where(bus_records.c.at >= since) if since else first)
         return [Span(0, min(start or end, end), end)]
 
-    def read(self, span: Span) -> list[Entry]:
+    def read(self, span: Span, most: int | None = None) -> list[Entry]:
         offset = bus_records.c.offset
         query = select(bus_records).where(self._ours, offset >= span.start, offset < span.end).order_by(offset)
         with self._database.reading() as db:
-            return [Entry(0, row.offset, row.at, row.key, row.payload) for row in db.execute(query)]
+            return [Entry(0, row.offset, row.at, row.key, row.payload) for row in db.execute(query.limit(most))]
 
 
 class _Group:
@@ -147,7 +144,7 @@ class _Group:
 
     def has_backlog(self, db: Connection) -> bool:
         # Without the lock, which a member may hold while it reads. A record is open before it counts as read.
-        read_to = self._position(db) if self._read_to is None else self._read_to
+        read_to = _done_to(db, **self._identity) if self._read_to is None else self._read_to
         return bool(self._open or db.scalar(select(exists().where(self._ours, bus_records.c.offset > read_to))))
 
     def _claim(self) -> tuple[int, Record] | None:
@@ -163,16 +160,13 @@ class _Group:
     def _read(self) -> None:
         with self._database.reading() as db:
             if self._read_to is None:
-                self._read_to = self._position(db)
+                self._read_to = _done_to(db, **self._identity)
             unread = select(bus_records).where(self._ours, bus_records.c.offset > self._read_to)
             rows = db.execute(unread.order_by(bus_records.c.offset).limit(_READ_AHEAD)).all()
         for row in rows:
             self._open[row.offset] = Record(row.lane, row.topic, row.key, row.payload)
             self._read_to = row.offset
         self._has_unread = len(rows) == _READ_AHEAD
-
-    def _position(self, db: Connection) -> int:
-        return db.scalar(select(bus_positions.c.done_to).filter_by(**self._identity)) or 0
 
 
 class SqliteSubscription:
@@ -195,3 +189,7 @@ class SqliteSubscription:
     def close(self) -> None:
         if self._held is not None:
             self._group.give_back(self._held)
+
+
+def _done_to(db: Connection, lane: str, group: str) -> int:
+    return db.scalar(select(bus_positions.c.done_to).filter_by(lane=lane, group=group)) or 0

@@ -99,14 +99,10 @@ def unsigned() -> Installed:
     return Installed(said, Trust.CHECKOUT if recorded is None else Trust.UNSIGNED, own)
 
 
-_passed: set[Needs] = set()
-
-
+@cache
 def checked(needs: Needs) -> Installed:
     """This process's installation, checked against its manifest. Raises Refused, naming each artifact at fault."""
-    if needs not in _passed:
-        _found().check(needs)
-        _passed.update(one for one in Needs if one <= needs)
+    _found().check(needs)
     return _found()
 
 

@@ -16,18 +16,7 @@ from awbflow.domain.errors import BadDocument, Failed
 from awbflow.domain.outcomes import Reason
 from awbflow.infra.sandbox import confine
 from awbflow.infra.sandbox.job import OUT_OF_MEMORY, Job
-from awbflow.infra.sandbox.protocol import (
-    CannotStart,
-    Done,
-    Failure,
-    NoScratch,
-    Ready,
-    Reply,
-    Request,
-    Setup,
-    Step,
-    encode,
-)
+from awbflow.infra.sandbox.protocol import CannotStart, Done, Failure, NoScratch, Ready, Request, Setup, Step, encode
 
 
 class _Output(io.FileIO):
@@ -80,7 +69,7 @@ def main() -> None:
         try:
             with open(source, "rb", closefd=False) as reader, io.BufferedRandom(scratch) as writer:
                 job = Job(reader, writer, setup.limits, step)
-                reply: Reply = _call(getattr(jobs, request.job), job, request.arguments)
+                reply: Done | Failure | NoScratch = _call(getattr(jobs, request.job), job, request.arguments)
         except Exception as error:  # noqa: BLE001
             reply = _failure(error)
         if scratch.error is not None:

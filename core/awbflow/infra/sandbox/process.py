@@ -101,12 +101,11 @@ def _pass_on_niceness(pid: int) -> None:
         for _ in range(10):
             try:
                 Path(f"/proc/{pid}/autogroup").write_text(str(niceness))
+                return
             except BlockingIOError:  # it allows one change in a tenth of a second
                 time.sleep(0.11)
-                continue
             except OSError:  # this kernel has no such groups
-                pass
-            return
+                return
 
 
 def _environment() -> dict[str, str]:

@@ -29,6 +29,7 @@ _CAUSES = {
 class ListReader:
     def __init__(self, limits: Limits) -> None:
         self._sandbox = Sandbox("awbflow.lists.parse.jobs", replace(limits, seconds=MAX_SECONDS))  # not a page's time
+        self.close = self._sandbox.close
 
     def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> ParseReport:
         """Parses a list's file. Raises `Refused` rather than find no number."""
@@ -42,9 +43,6 @@ class ListReader:
             refused = unusable(name, found.refusal or DAMAGED)
             raise AmbiguousColumn(str(refused), found.choices) if found.choices else refused
         return found
-
-    def close(self) -> None:
-        self._sandbox.close()
 
 
 def as_list(found: ParseReport, zone: str | None) -> AwbList:

@@ -57,7 +57,7 @@ class Sender:
                 return False
             owner = sites.get(db, site)
             action = sequence.set_apart(db, owner, action) if action.kind is Kind.REFRESH else action
-            attempt = Attempt(self.ports, owner, action, self._timeout)
+            attempt = Attempt(self.ports, owner, action, timedelta(seconds=self.settings.delivery_timeout_seconds))
         about = {"site": site, "target": target, "subject_id": action.subject_id, "action_id": action.id}
         try:
             with traces.span(f"action {action.kind}", traces.root_of(action.subject_id), is_root=False, **about):
@@ -116,10 +116,6 @@ class Sender:
     @property
     def _lease(self) -> timedelta:
         return timedelta(seconds=self.settings.delivery_lease_seconds)
-
-    @property
-    def _timeout(self) -> timedelta:
-        return timedelta(seconds=self.settings.delivery_timeout_seconds)
 
     def _send(self, attempt: Attempt) -> str:
         action = attempt.action

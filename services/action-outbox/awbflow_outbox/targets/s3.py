@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from functools import lru_cache
-from io import SEEK_END
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from io import SEEK_END, BufferedReader
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -57,10 +57,7 @@ class Bucket(FileStore):
             if attempt.action.staged_as and (receipt := self._resume(attempt, attempt.action.staged_as)):
                 return receipt
             with attempt.content() as content:
-                names = attempt.names()
-                while True:
-                    if receipt := self._put_as(attempt, next(names), content):
-                        return receipt
+                return next(filter(None, (self._put_as(attempt, name, content) for name in attempt.names())))
 
     def refresh(self, attempt: Attempt) -> str:
         with self._as_delivery_errors(), attempt.content() as content:
@@ -87,9 +84,8 @@ class Bucket(FileStore):
                     self._delete_versions(path, delivered.sha256)
                 return CopyState.COLLECTED
             sha256 = self._hash_of(path, there)
-            is_replaced = (
-                attempt.action.state is State.STAGED and sha256 == attempt.action.sha256
-            )  # by an earlier attempt
+            # An earlier attempt may have replaced it.
+            is_replaced = attempt.action.state is State.STAGED and sha256 == attempt.action.sha256
             if not (is_replaced or sha256 == delivered.sha256):
                 return CopyState.CHANGED
             try:
@@ -197,9 +193,8 @@ class Bucket(FileStore):
                 raise
             if (there := self._head(path)) and there.key == attempt.action.id:
                 return f"{path} was delivered by an earlier attempt"
-            attempt.mark_staged(
-                self._target, "", attempt.action.name
-            )  # before the upload goes, or that would mean delivered
+            # Before the upload goes, or that would mean delivered.
+            attempt.mark_staged(self._target, "", attempt.action.name)
             with suppress(ClientError):
                 self._s3.abort_multipart_upload(**at, UploadId=upload)
             return None
@@ -221,11 +216,8 @@ class Bucket(FileStore):
     def _hash_of(self, path: str, there: _Object) -> str:
         if there.sha256:
             return there.sha256
-        digest = hashlib.sha256()
         with closing(self._s3.get_object(**self._at(path))["Body"]) as body:
-            for chunk in body.iter_chunks(1 << 20):
-                digest.update(chunk)
-        return digest.hexdigest()
+            return hashlib.file_digest(cast(BufferedReader, body), "sha256").hexdigest()
 
     def _at(self, path: str) -> dict[str, Any]:
         return {"Bucket": self._target.bucket, "Key": self._target.prefix + path}

@@ -1,7 +1,7 @@
 """What a paperless document should say, going by what we know at the moment of its update."""
 
-from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 
 from sqlalchemy import Connection, select
 
@@ -57,11 +57,8 @@ def _fates(db: Connection, ids: list[str]) -> list[FileOutcome]:
     standing = (filings.c.submission_id == file.id) & filings.c.withdrawn_at.is_(None)
     joined = tables.submissions.outerjoin(filings, standing).outerjoin(screenings)
     query = select(file.id, file.status, file.page_kinds, filings.c.awb, screenings.c.outcome).select_from(joined)
-    rows = defaultdict(list)
-    for row in db.execute(query.where(file.id.in_(ids)).order_by(file.arrival, filings.c.position)):
-        rows[row.id].append(row)
-    fates = []
-    for own in rows.values():
+    rows, fates = db.execute(query.where(file.id.in_(ids)).order_by(file.arrival, filings.c.position)), []
+    for own in (list(group) for _, group in groupby(rows, lambda row: row.id)):
         filed, kinds = [row for row in own if row.awb], list(map(PageKind, own[0].page_kinds or ()))
         fates.append(FileOutcome(own[0].status, [row.awb for row in filed], [row.outcome for row in filed], kinds))
     return fates
