@@ -1,5 +1,6 @@
-"""The types of observations, filings, recommendations, pins and decisions."""
+"""The types of observations, documents, filings, recommendations, pins and decisions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -8,6 +9,7 @@ from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.printing import Tier
 from awbflow.domain.reading import Box, Depth, Doubt, Hidden
+from awbflow.domain.ties import Tie
 
 SYSTEM = "system"
 
@@ -15,12 +17,18 @@ SYSTEM = "system"
 class Source(StrEnum):
     """Where a number was seen, in the order of our trust. The best source of a match is its method."""
 
+    UPLOAD = "upload"
     FILE_NAME = "filename"
+    FOLDER = "folder"
+    """The name of a folder or ZIP file that it came in."""
     SUBJECT = "subject"
+    MAIL_TEXT = "mail_text"
     TEXT = "text"
     BARCODE = "barcode"
     OCR = "ocr"
     REPAIR = "repair"
+    REFERENCE = "reference"
+    """Only ever a method: the list gave the number for a reference on the page."""
     ARCHIVE = "archive"
     """Only ever a method: the number is unlisted, and the archive vouched for it."""
     PERSON = "person"
@@ -37,6 +45,12 @@ class Caption(StrEnum):
     """The master number of a multi-piece shipment, on the label of one piece."""
     CONTRARY = "contrary"
     """Something else, such as a phone or account number."""
+    SENTENCE = "sentence"
+    """It stands in a sentence, which does not plainly give it as this shipment's."""
+    OTHER_SHIPMENT = "other_shipment"
+    """Another shipment's, as after "replaces", "return of" or "previous"."""
+    REPLY = "reply"
+    """It is in the subject of a reply, and so may be left over from the last shipment."""
 
 
 class PageKind(StrEnum):
@@ -45,6 +59,13 @@ class PageKind(StrEnum):
     INVOICE = "invoice"
     PACKING_LIST = "packing_list"
     CCD = "ccd"
+    CERTIFICATE = "certificate"
+    SAFETY_SHEET = "safety_sheet"
+    DECLARATION = "declaration"
+    STATEMENT = "statement"
+    LETTER = "letter"
+    CONDITIONS = "conditions"
+    COVER = "cover"
     OTHER = "other"
 
 
@@ -73,6 +94,8 @@ class Observation:
     is_prefixed: bool = False
     is_lookalike: bool = False
     """It is written like a date, a phone number or an HS code."""
+    is_corrected: bool = False
+    """It is struck through, has digits written above it by hand, or a sticky note contradicts it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,16 +118,63 @@ class Weighing:
     reject_from: float
 
 
+class Disposition(StrEnum):
+    """What becomes of a document's pages."""
+
+    FILED = "filed"
+    OPEN = "open"
+    BLANK = "blank"
+    OLD_COVER = "old_cover"
+    LEFT_OUT = "left_out"
+    """By a person, as a fax cover is."""
+    NOT_PRINTED = "not_printed"
+    """A person keeps it without printing it, as a statement of many AWBs is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Pages of a submission that belong together, and what is decided of them."""
+
+    pages: tuple[int, ...]
+    disposition: Disposition
+    kind: PageKind = PageKind.OTHER
+    awb: str | None = None
+    """What it is filed under. For an open one, what is proposed."""
+    tie: Tie | None = None
+    reason: Reason | None = None
+    """Why it is open."""
+    method: Source | None = None
+    """How its shipment's number was read."""
+    weighing: Weighing | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Recommendation:
     status: Status
     reason: Reason | None = None
     method: Source | None = None
     filings: tuple[Filing, ...] = ()
-    """A case has some only if they had gone out before it was opened, and still stand."""
+    """A case may have some too: only its other pages are open."""
     proposals: tuple[Filing, ...] = ()
-    """How a person might split a file that holds several shipments. Nothing is filed by them."""
+    """Where a person might file the open pages. Nothing is filed by them."""
     weighing: Weighing | None = None
+    documents: tuple[Document, ...] = ()
+    """In order, with every page in one. There are none if the file was not cut, or a person must decide unaided."""
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> "Recommendation":
+        """What a file's documents add up to. Its reason is the first open one's, and its method the first filed's."""
+        filed = [one for one in documents if one.disposition is Disposition.FILED]
+        waiting = [one for one in documents if one.disposition is Disposition.OPEN]
+        return cls(
+            Status.NEEDS_REVIEW if waiting else Status.MATCHED,
+            waiting[0].reason if waiting else None,
+            filed[0].method if filed else None,
+            _by_shipment(filed),
+            _by_shipment(waiting),
+            next((one.weighing for one in (*waiting, *filed) if one.weighing), None),
+            tuple(documents),
+        )
 
     def tier(self, depth: int | None) -> Tier:
         """How sure the filing is, by its method. `depth` is how hard the file had to be read."""
@@ -112,6 +182,14 @@ class Recommendation:
         if is_rescued or self.method is Source.REPAIR:
             return Tier.LOW
         return Tier.MEDIUM if self.method is Source.OCR else Tier.HIGH
+
+
+def _by_shipment(documents: Sequence[Document]) -> tuple[Filing, ...]:
+    pages: dict[str, set[int]] = {}
+    for one in documents:
+        if one.awb:
+            pages.setdefault(one.awb, set()).update(one.pages)
+    return tuple(Filing(awb, tuple(sorted(its_pages))) for awb, its_pages in pages.items())
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,12 @@ HELD = (Status.NEEDS_REVIEW, Status.QUARANTINED)
 
 class Reason(StrEnum):
     NO_NUMBER = "no_number"
+    NO_TIE = "no_tie"
+    SEVERAL_TIES = "several_ties"
+    ONLY_MENTIONED = "only_mentioned"
+    OTHER_CARRIER = "other_carrier"
+    CORRECTED_NUMBER = "corrected_number"
+    UNCONFIRMED_REFERENCE = "unconfirmed_reference"
     NOT_LISTED = "not_listed"
     SEVERAL_NUMBERS = "several_numbers"
     NAME_CONTRADICTED = "name_contradicted"
@@ -88,6 +94,12 @@ UNAIDED = (Reason.SHADOW_MODE, Reason.BLIND_CHECK)
 
 _WORDS = {
     Reason.NO_NUMBER: "no air waybill number was found",
+    Reason.NO_TIE: "it shows no number, and nothing ties it to a shipment that came with it",
+    Reason.SEVERAL_TIES: "it shows no number, and could belong to more than one shipment",
+    Reason.ONLY_MENTIONED: "it only mentions a number, which may be another shipment's",
+    Reason.OTHER_CARRIER: "it gives another carrier's number as its own",
+    Reason.CORRECTED_NUMBER: "its number is struck through, or corrected by hand or in a note",
+    Reason.UNCONFIRMED_REFERENCE: "the list has its reference, but nothing else on that row agrees",
     Reason.NOT_LISTED: "its number is not on the list",
     Reason.SEVERAL_NUMBERS: "it shows the numbers of more than one shipment",
     Reason.NAME_CONTRADICTED: "its name gives one shipment and its pages another",

@@ -35,6 +35,8 @@ class Rules(_Section, frozen=True):
     outranks: tuple[str, ...] = ()
     """Such as "barcode > ocr". With none, two sources that disagree go to review."""
     prefixed_needs_no_list: bool = False
+    split_stacks: bool = True
+    """Off, a file is one document: one number takes all its pages, blank ones too."""
 
     @property
     def ranking(self) -> set[tuple[Source, Source]]:

@@ -1,21 +1,23 @@
 """All that a decision takes from a file. With a list version, it is enough to repeat the decision."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from awbflow.domain.decisions import Caption, Observation, PageKind, Source
 from awbflow.domain.formats import NumberFormat, is_valid, valid_but_for_a_digit
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import SPOTTER, Depth, LooseEnd
+from awbflow_match.page_facts import PageFacts
 from awbflow_match.thresholds import CLEAR_CONFIDENCE, MOST_LEADING_ZEROS
 
-NAMES = (Source.FILE_NAME, Source.SUBJECT)
+NAMES = (Source.UPLOAD, Source.FILE_NAME, Source.FOLDER, Source.SUBJECT, Source.MAIL_TEXT)
+"""The sources that speak of a whole file."""
 EXACT = (*NAMES, Source.TEXT, Source.BARCODE)
 
 
 @dataclass(frozen=True)
-class DocumentSummary:
+class FileSummary:
     """What was looked at, how hard and by which readers, whether or not they saw a number."""
 
     rules: Rules
@@ -37,8 +39,12 @@ class DocumentSummary:
 
 @dataclass(frozen=True)
 class Evidence:
-    survey: DocumentSummary
+    survey: FileSummary
     observations: tuple[Observation, ...]
+    pages: tuple[PageFacts, ...] = ()
+    """One for each page, or none if they are not to be had."""
+    relatives: Mapping[str, "Evidence"] = field(default_factory=dict)
+    """Of the other files in the same mail or ZIP file, by submission."""
 
 
 def is_clear(seen: Observation) -> bool:

@@ -1,27 +1,38 @@
-"""What the list says of a value. It is asked about values that were read, and never offers one of its own."""
+"""What the list says of a value. It is asked only about numbers and references that were read."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
 
+from awbflow.domain.references import ListedReference, reference_key
 from awbflow_match.thresholds import SERIAL_REACH
 
 _SERIAL = re.compile(r"(.*?)([0-9]{1,11}).")
 
 
 class ListSnapshot:
-    def __init__(self, numbers: Set[str], in_grace: Set[str] = frozenset()) -> None:
+    def __init__(
+        self,
+        numbers: Set[str],
+        in_grace: Set[str] = frozenset(),
+        references: Mapping[str, Sequence[ListedReference]] | None = None,
+    ) -> None:
         """The whole list, or as much of it as lies in the `neighbourhoods` of the values in question."""
         self._numbers = numbers | in_grace if in_grace else numbers
         self._in_grace = in_grace
+        self._references = references or {}
 
     def __contains__(self, value: str) -> bool:
         """Whether it is listed. One in grace counts: it is still a shipment's, and as much a rival as any."""
         return value in self._numbers
 
     def with_number(self, value: str) -> "ListSnapshot":
-        return ListSnapshot(self._numbers | {value}, self._in_grace)
+        return ListSnapshot(self._numbers | {value}, self._in_grace, self._references)
+
+    def rows_with(self, reference: str) -> Sequence[ListedReference]:
+        """The rows that have this reference in some other column. Of many, it may give only two."""
+        return self._references.get(reference_key(reference), ())
 
     def is_in_grace(self, value: str) -> bool:
         """Whether it left the list lately. Only an exact read may be filed under it."""

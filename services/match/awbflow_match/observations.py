@@ -13,7 +13,7 @@ from awbflow.domain.decisions import Observation
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.ids import now
 from awbflow.lists import store as lists
-from awbflow_match.evidence import DocumentSummary, Evidence, misread_from
+from awbflow_match.evidence import Evidence, FileSummary, misread_from
 from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
 
 _SET = select(observation_sets.c.origin, observation_sets.c.survey)
@@ -41,7 +41,7 @@ def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evide
 def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evidence]:
     row = statements.where(db, _SET, id=set_id, submission_id=submission_id).one()
     seen = statements.where(db, _DETAILS, set_id=set_id).scalars().all()
-    evidence = Evidence(msgspec.convert(row.survey, DocumentSummary), msgspec.convert(seen, tuple[Observation, ...]))
+    evidence = Evidence(msgspec.convert(row.survey, FileSummary), msgspec.convert(seen, tuple[Observation, ...]))
     return msgspec.convert(row.origin, Origin), evidence
 
 

@@ -13,7 +13,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, Reading
-from awbflow_match.evidence import DocumentSummary, Evidence
+from awbflow_match.evidence import Evidence, FileSummary
 from awbflow_match.extract import layout, page_kinds
 from awbflow_match.extract.captions import CaptionMatcher
 from awbflow_match.extract.digit_runs import Run, RunFinder, blanked
@@ -56,9 +56,7 @@ def observe(
     depth = max(reading.depth for reading in readings)
     fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
     illegible = tuple(page.page for page in fast if page.needs_ocr)
-    survey = DocumentSummary(
-        rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible
-    )
+    survey = FileSummary(rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible)
     return Evidence(survey, tuple(observer.seen))
 
 

@@ -33,6 +33,17 @@ def recommend(evidence: Evidence, listing: ListSnapshot) -> Recommendation | Rea
     return case.more_to_read() or case.outcome()
 
 
+def own_reading(evidence: Evidence, listing: ListSnapshot) -> ReadMore | None:
+    """What must still be read of a file before its relatives can rely on it. It never depends on them."""
+    more = Assessment(evidence, listing).more_to_read()
+    return more if more and more.depth < Depth.WHOLE_PAGES else None
+
+
+def needs_relatives(evidence: Evidence, listing: ListSnapshot) -> bool:
+    """Whether the other files of its mail or ZIP file could change what is decided."""
+    return not any(one.pages for one in Assessment(evidence, listing).shipments)
+
+
 class Assessment:
     """A file's findings, candidates and unresolved places, weighed against one version of the list."""
 
