@@ -1,7 +1,7 @@
 """Every number that deciding depends on. A change to one changes what is decided: raise the versions with it."""
 
 OBSERVING_VERSION = "5"
-LOGIC = "5"
+LOGIC = "6"
 
 # Trust in a reading
 
@@ -57,9 +57,22 @@ SPREAD_GAP, WRAPPED_PITCH = 6.0, 3.0
 SAME_PLACE_OVERLAP = 0.5
 """Of the smaller box, both along and across the writing."""
 
+# Parties and references. A similarity is the share of letters that need no change.
+
+LETTERS_A_SLIP = 9
+"""A scanned name may have one wrong letter in so many, and be the same."""
+ALIKE_NAMES = 0.6
+"""Names so similar are one firm's if their streets are the same."""
+SAME_STREETS, UNLIKE_STREETS = 0.75, 0.6
+SHORTEST_REFERENCE = 5
+"""Many shippers use a shorter one, so it ties only where a party is shared too."""
+REFERENCE_SLIPS = 2
+"""Wrong characters in the invoice number of a scanned page that follows the invoice's first."""
+
 # Bounds on the work that one file can cause
 
 MOST_NEIGHBOURS = 400
+MOST_PARTIES = 12
 MOST_OBSERVATIONS = 50_000
 MOST_LOOSE_ENDS = 2_000
 """In one request, which must fit in a message. The pages of any more are read whole."""

@@ -81,10 +81,11 @@ def test_looking_like_something_else_counts_only_against_an_uncaptioned_run(word
     assert (verdict([text(words)]), verdict([text(f"AWB no. {words}")])) == ("doubtful_number", OURS)
 
 
-def test_a_time_stamp_counts_against_a_run_but_not_against_a_name():
+def test_a_time_stamp_files_nothing_on_a_page_or_in_a_name():
     stamp = number(20260103091)
     assert verdict([text(stamp)], listed={stamp}) == "doubtful_number"
-    assert verdict([text("Invoice")], name=f"{stamp}.pdf", listed={stamp}) == stamp
+    assert verdict([text("Invoice")], name=f"{stamp}.pdf", listed={stamp}) == "no_number"
+    assert verdict([text("Invoice")], name=f"AWB {stamp}.pdf", listed={stamp}) == stamp
 
 
 @pytest.mark.parametrize("gap", [" ", "/", ", "])

@@ -151,8 +151,8 @@ def test_two_shipments_are_proposed_their_pages_though_only_one_is_listed():
 
 def test_a_name_stands_unless_the_pages_contradict_it():
     name = f"{OURS}.pdf"
-    assert verdict([spotted("INVOICE")], name=name) == verdict([text(STRANGER)], name=name) == OURS
-    for other in (OTHER, GAP, f"AWB {STRANGER}"):
+    assert verdict([spotted("INVOICE")], name=name) == verdict([text(f"Tel {STRANGER}")], name=name) == OURS
+    for other in (OTHER, GAP, STRANGER, f"AWB {STRANGER}"):
         assert verdict([text(other)], name=name) == "name_contradicted"
     assert verdict([text(OTHER)], name=f"{GAP}.pdf") == "name_contradicted"
     assert verdict([], name=name, depth=Depth.TEXT) == Depth.FAST

@@ -31,7 +31,7 @@ class Candidate:
 
     @property
     def tier(self) -> Tier:
-        return max(Tier.STANDARD if one.page is None and one.tier is Tier.LOW else one.tier for one in self.findings)
+        return max(one.tier for one in self.findings)
 
     @property
     def pages(self) -> set[int]:
@@ -59,16 +59,18 @@ class Candidate:
         return other.value != self.value and is_about_the_same and beats_each
 
 
-def candidates_of(findings: Sequence[Finding], judge: Judge) -> list[Candidate]:
-    """The settled values, in the order in which they were seen."""
+def candidates_of(findings: Sequence[Finding], judge: Judge, elsewhere: Set[str] = frozenset()) -> list[Candidate]:
+    """The settled values, in the order in which they were seen. `elsewhere` has the file's shipments' numbers."""
     by_value: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         if finding.settled:
             by_value[finding.settled].append(finding)
-    shipments = {value: places for value, places in by_value.items() if _is_shipment(value, places, judge)}
+    shipments = {
+        value: places for value, places in by_value.items() if value in elsewhere or _is_shipment(value, places, judge)
+    }
     own_pages = {value: _own_pages(places) for value, places in shipments.items()}
     pages_with_own = set().union(*own_pages.values())
-    sound = [value for value in shipments if value in judge.listing or judge.is_valid(value)]
+    sound = {value for value in shipments if value in judge.listing or judge.is_valid(value)} | elsewhere
 
     def standing(value: str) -> CandidateRole:
         if value not in shipments:
@@ -77,10 +79,14 @@ def candidates_of(findings: Sequence[Finding], judge: Judge) -> list[Candidate]:
             is_beside_piece = all(one.page in pages_with_own for one in shipments[value])
             return CandidateRole.MASTER if is_beside_piece else CandidateRole.LONE_MASTER
         # Only what is not sound itself: a valid or listed number one digit away is another shipment.
-        is_misprint = len(sound) == 1 and value != sound[0] and OSA.distance(value, sound[0]) == 1
-        return CandidateRole.MISPRINT if is_misprint else CandidateRole.SHIPMENT
+        is_slip = value not in sound and any(is_misprint_of(value, number) for number in sound)
+        return CandidateRole.MISPRINT if is_slip else CandidateRole.SHIPMENT
 
     return [Candidate(value, tuple(places), standing(value)) for value, places in by_value.items()]
+
+
+def is_misprint_of(value: str, number: str) -> bool:
+    return OSA.distance(value, number) == 1
 
 
 def _is_shipment(value: str, places: Sequence[Finding], judge: Judge) -> bool:

@@ -44,6 +44,11 @@ class Finding:
         return self.caption in (Caption.NUMBER, Caption.MASTER)
 
     @property
+    def is_mention(self) -> bool:
+        """Whether it is only spoken of, and not given as the paper's number."""
+        return self.caption in (Caption.SENTENCE, Caption.OTHER_SHIPMENT)
+
+    @property
     def is_own(self) -> bool:
         """Whether it is given as the paper's own number, and not as its master's."""
         return self.caption is Caption.NUMBER or (self.seen[0].source is Source.BARCODE and self.caption is None)

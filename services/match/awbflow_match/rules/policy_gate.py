@@ -1,21 +1,20 @@
 """From evidence to a recommendation: the hard rules first, then the expected loss. Pure, so it can be replayed."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.calibration import Calibrator, Quality, is_within
 from awbflow.domain.channels import Channel
-from awbflow.domain.decisions import Recommendation, Source, Weighing
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.decisions import Disposition, Document, Recommendation, Source, Weighing
+from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.policy import Choice, Mode, Policy
 from awbflow.domain.reading import Depth
 from awbflow_match.evidence import Evidence, is_clear
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules import unlisted
 from awbflow_match.rules.recommend import ReadMore
-
-_NO_PROPOSAL = (Reason.SHADOW_MODE, Reason.BLIND_CHECK, Reason.CANDIDATE_REJECTED)
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,26 @@ class Terms:
 
 def judge(evidence: Evidence, listing: ListSnapshot, terms: Terms) -> Recommendation | ReadMore:
     outcome = unlisted.recommend_with(evidence, listing, terms.archive)
-    if isinstance(outcome, ReadMore) or outcome.status is not Status.MATCHED:
+    if isinstance(outcome, ReadMore) or not outcome.filings:
         return outcome
-    awb = outcome.filings[0].awb
-    slice_ = f"{outcome.method}/{_quality(evidence, awb)}/{terms.channel}"
+    qualities = _qualities(evidence)
+    outcome = Recommendation.of([_weighed(one, qualities, terms) for one in outcome.documents])
+    if unaided := next((one for one in outcome.documents if one.reason in UNAIDED), None):
+        return Recommendation(Status.NEEDS_REVIEW, unaided.reason, weighing=unaided.weighing)
+    return outcome
+
+
+def _weighed(document: Document, qualities: Mapping[str, Quality], terms: Terms) -> Document:
+    """The document with its risk, and left open if the policy does not accept that."""
+    if document.disposition is not Disposition.FILED or not (awb := document.awb):
+        return document
+    slice_ = f"{document.method}/{qualities.get(awb, Quality.DIGITAL)}/{terms.channel}"
     estimate = terms.calibrator.estimate(slice_, terms.policy.automation.gate)
     weighing = Weighing(awb, slice_, estimate.basis, estimate.q, *terms.policy.loss.thresholds)
     if (reason := _review_reason(weighing, estimate.passes_gate, terms)) is None:
-        return replace(outcome, weighing=weighing)
-    proposals = () if reason in _NO_PROPOSAL else outcome.filings
-    return Recommendation(Status.NEEDS_REVIEW, reason, proposals=proposals, weighing=weighing)
+        return replace(document, weighing=weighing)
+    held = replace(document, disposition=Disposition.OPEN, reason=reason, method=None, weighing=weighing)
+    return replace(held, awb=None, tie=None) if reason is Reason.CANDIDATE_REJECTED else held
 
 
 def _review_reason(weighing: Weighing, passes_gate: bool, terms: Terms) -> Reason | None:
@@ -63,11 +72,16 @@ def _review_reason(weighing: Weighing, passes_gate: bool, terms: Terms) -> Reaso
     return next((reason for reason, holds in objections.items() if holds), None)
 
 
-def _quality(evidence: Evidence, awb: str) -> Quality:
-    survey = evidence.survey
-    sightings = [seen for seen in evidence.observations if seen.value == awb and not seen.hidden]
-    on_scans = [seen for seen in sightings if seen.page in survey.scanned and seen.source is not Source.TEXT]
-    if not on_scans:
-        return Quality.DIGITAL
-    is_sure = any(seen.source is Source.BARCODE or is_clear(seen) for seen in on_scans)
-    return Quality.CLEAR if is_sure and survey.depth < Depth.WHOLE_PAGES else Quality.POOR
+def _qualities(evidence: Evidence) -> dict[str, Quality]:
+    """Of each number that is on a scanned page, in the file itself if it has it and else in a relative."""
+    found: dict[str, Quality] = {}
+    for file in *evidence.relatives.values(), evidence:
+        survey, scanned = file.survey, set(file.survey.scanned)
+        shown = [seen for seen in file.observations if not seen.hidden]
+        on_scans = [seen for seen in shown if seen.page in scanned and seen.source is not Source.TEXT]
+        sure = (seen for seen in on_scans if seen.source is Source.BARCODE or is_clear(seen))
+        found |= dict.fromkeys((seen.value for seen in shown), Quality.DIGITAL)
+        found |= dict.fromkeys((seen.value for seen in on_scans), Quality.POOR)
+        if survey.depth < Depth.WHOLE_PAGES:
+            found |= dict.fromkeys((seen.value for seen in sure), Quality.CLEAR)
+    return found

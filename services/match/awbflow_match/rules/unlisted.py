@@ -1,9 +1,10 @@
 """Accepts a number that the list lacks, if the archive knows it or the policy trusts its carrier's prefix."""
 
 from dataclasses import replace
+from typing import Any
 
 from awbflow.domain.archive import Answer, ArchiveAnswer
-from awbflow.domain.decisions import Observation, Recommendation, Source
+from awbflow.domain.decisions import Disposition, Observation, Recommendation, Source
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import PPOCR, Depth
 from awbflow_match.evidence import Evidence, is_clear
@@ -42,9 +43,12 @@ def recommend_with(evidence: Evidence, listing: ListSnapshot, said: ArchiveAnswe
     outcome = recommend(evidence, listing.with_number(said.value))
     if isinstance(outcome, ReadMore):
         return outcome
-    if said.is_dormant:
-        return Recommendation(Status.NEEDS_REVIEW, Reason.NOT_LISTED, proposals=outcome.filings)
-    return replace(outcome, method=Source.ARCHIVE)
+    vouched_for = {"method": Source.ARCHIVE}
+    only_proposed = {"disposition": Disposition.OPEN, "reason": Reason.NOT_LISTED, "method": None}
+    changes: dict[str, Any] = only_proposed if said.is_dormant else vouched_for
+    return Recommendation.of(
+        [replace(one, **changes) if one.awb == said.value and not one.reason else one for one in outcome.documents]
+    )
 
 
 def answer_for_replay(said: ArchiveAnswer | None, before: Recommendation) -> ArchiveAnswer | None:
@@ -79,14 +83,18 @@ def _passes_by_prefix(evidence: Evidence, listing: ListSnapshot) -> str | None:
 
 
 def _only_unlisted(evidence: Evidence, listing: ListSnapshot) -> Candidate | None:
+    """The first number whose absence from the list is all that keeps its documents open."""
     case = Assessment(evidence, listing)
-    if len(case.shipments) != 1 or case.outcome().reason is not Reason.NOT_LISTED or case.more_to_read():
+    waiting = dict.fromkeys(one.awb for one in case.documents if one.reason is Reason.NOT_LISTED)
+    if not waiting or case.survey.shortfall or case.more_to_read():
         return None
-    (only,) = case.shipments
-    if only.value in listing or only.tier is not Tier.HIGH:
-        return None
-    # Once it counts as listed, a bare number with a neighbouring serial is a rival.
-    return only if Assessment(evidence, listing.with_number(only.value)).outcome().status is Status.MATCHED else None
+    for only in (case.file.candidates[awb] for awb in waiting if awb in case.file.candidates):
+        # Once it counts as listed, a bare number with a neighbouring serial is a rival.
+        if only.value not in listing and only.tier is Tier.HIGH:
+            filings = Assessment(evidence, listing.with_number(only.value)).outcome().filings
+            if any(one.awb == only.value for one in filings):
+                return only
+    return None
 
 
 def _reads(candidate: Candidate) -> list[Observation]:

@@ -30,15 +30,15 @@ class UnresolvedPlace:
 
 
 def unresolved_places(
-    findings: Sequence[Finding], judge: Judge, leader: str | None, masters: Set[str]
+    findings: Sequence[Finding], judge: Judge, numbers: Set[str], masters: Set[str]
 ) -> list[UnresolvedPlace]:
-    """The places that need more reading or a person. `leader` is the number that would win."""
-    piece_pages = {one.page for one in findings if leader and one.settled == leader and one.is_own}
+    """The places that need more reading or a person. `numbers` are those of the document's shipment."""
+    piece_pages = {one.page for one in findings if one.settled in numbers and one.is_own}
     places = []
     for finding in findings:
         # However a piece's master reads, the piece is filed under its own number.
         if not (finding.caption is Caption.MASTER and finding.page in piece_pages):
-            own = {*filter(None, [leader]), *(() if finding.caption is Caption.NUMBER else masters)}
+            own = {*numbers, *(() if finding.caption is Caption.NUMBER else masters)}
             places.append(_unresolved(finding, judge, own))
     return [place for place in places if place]
 

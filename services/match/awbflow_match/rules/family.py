@@ -1,0 +1,50 @@
+"""The documents of a file and of those that came with it, each with the numbers that it shows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from awbflow_match.evidence import Evidence
+from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.page_facts import PageFacts
+from awbflow_match.rules.candidates import CandidateRole
+from awbflow_match.rules.given_names import given_name
+from awbflow_match.rules.shown_numbers import FileNumbers
+from awbflow_match.rules.splitting import Paper, split
+
+
+class Family:
+    def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
+        self.listing = listing
+        every: Mapping[str | None, Evidence] = {None: evidence, **dict(sorted(evidence.relatives.items()))}
+        self.files = {key: FileNumbers(one, listing) for key, one in every.items()}
+        self.names = {key: given_name(file) for key, file in self.files.items()}
+        self.papers_of = {key: _papers(file, key) for key, file in self.files.items()}
+        self.papers = [paper for papers in self.papers_of.values() for paper in papers]
+        self.shown = {one: self.files[one.submission].on(() if one.cover else one.pages) for one in self.papers}
+        self.masters = self._masters()
+        """Of the pieces of multi-piece shipments, by each piece's number."""
+        self.corrected = {value for one in self.shown.values() for place in one.corrected for value in place.possible}
+
+    def numbers_of(self, awb: str) -> set[str]:
+        """A shipment's number, with those of its pieces."""
+        return {awb, *(piece for piece, master in self.masters.items() if master == awb)}
+
+    def _masters(self) -> dict[str, str]:
+        masters: dict[str, str] = {}
+        for shown in self.shown.values():
+            if len(given := shown.values(CandidateRole.MASTER)) == 1:
+                masters |= dict.fromkeys(shown.values(CandidateRole.SHIPMENT), *given)
+        return masters
+
+
+def _papers(file: FileNumbers, submission: str | None) -> list[Paper]:
+    survey, facts = file.evidence.survey, file.evidence.pages
+    if facts and survey.rules.split_stacks:
+        return [Paper(pages, submission) for pages in split(facts, partial(_own_numbers, file))]
+    facts = facts or tuple(PageFacts(page, kind) for page, kind in enumerate(survey.page_kinds, 1))
+    return [Paper(tuple(replace(one, is_blank=False, cover=None) for one in facts), submission)] if facts else []
+
+
+def _own_numbers(file: FileNumbers, page: int) -> set[str]:
+    return {one.value for one in file.on([page]).own}

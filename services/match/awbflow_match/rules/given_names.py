@@ -1,0 +1,65 @@
+"""What a file's name, its upload, its folder and its mail say of its shipment."""
+
+from dataclasses import dataclass
+
+from awbflow.domain.decisions import Caption, Source
+from awbflow.domain.ties import TieKind
+from awbflow_match.rules.candidates import CandidateRole
+from awbflow_match.rules.findings import Finding
+from awbflow_match.rules.shown_numbers import FileNumbers
+
+# The narrowest first: a mail may be about several shipments, and name each attachment for one.
+_SCOPES = ((Source.UPLOAD, Source.FILE_NAME), (Source.FOLDER,), (Source.SUBJECT, Source.MAIL_TEXT))
+
+
+@dataclass(frozen=True)
+class GivenName:
+    numbers: frozenset[str]
+    kind: TieKind
+    is_for_family: bool
+    """It speaks of all the files that came together."""
+    can_tie: bool
+    """It is one number, and nothing else in the names or the mail speaks against it."""
+    can_contradict: bool
+    """False for a reply's subject, which yields to the pages."""
+
+
+def given_name(file: FileNumbers) -> GivenName | None:
+    scopes = [[one for one in file.in_names if one.seen[0].source in sources] for sources in _SCOPES]
+    for at, scope in enumerate(scopes):
+        if claims := [one for one in scope if _is_claim(one, file)]:
+            numbers = frozenset(one.seen[0].value for one in claims)
+            others = [_rivals(scope, file, is_replying=True) - numbers if at else set()]
+            for wider in scopes[at + 1 :]:
+                rivals = _rivals(wider, file, is_replying=False)
+                others.append(set() if numbers <= rivals else rivals)
+            denied = {one.seen[0].value for one in file.in_names if one.caption is Caption.OTHER_SHIPMENT}
+            return GivenName(
+                numbers,
+                TieKind(claims[0].seen[0].source.value),
+                is_for_family=at > 0,
+                can_tie=len(numbers) == 1 and not any(others) and numbers.isdisjoint(denied),
+                can_contradict=any(one.caption is not Caption.REPLY for one in claims),
+            )
+    return None
+
+
+def _is_claim(finding: Finding, file: FileNumbers) -> bool:
+    candidate = file.candidates.get(finding.seen[0].value)
+    if candidate is None or candidate.standing in (CandidateRole.BYSTANDER, CandidateRole.MISPRINT):
+        return False
+    ranking = file.evidence.survey.rules.ranking
+    if any(one.outranks(candidate, ranking) for one in file.candidates.values() if ranking):
+        return False
+    return not finding.is_mention and not _is_something_else(finding)
+
+
+def _rivals(scope: list[Finding], file: FileNumbers, *, is_replying: bool) -> set[str]:
+    """All that could be a shipment's number, another carrier's too. With `is_replying`, a reply's subject counts."""
+    passed_over = (Caption.OTHER_SHIPMENT, *(() if is_replying else (Caption.REPLY,)))
+    found = (one.seen[0] for one in scope if one.caption not in passed_over and not _is_something_else(one))
+    return {one.value for one in found if not one.is_whole or file.judge.is_valid(one.value)}
+
+
+def _is_something_else(finding: Finding) -> bool:
+    return finding.caption is Caption.CONTRARY or (finding.seen[0].is_lookalike and not finding.caption)

@@ -1,0 +1,129 @@
+"""Turns a file's placements into what is recommended for each document: filed, or open and why."""
+
+from collections.abc import Iterator
+
+from awbflow.domain.decisions import Caption, Disposition, Document, Source
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.ties import Tie, TieKind
+from awbflow_match.rules.candidates import Candidate, CandidateRole
+from awbflow_match.rules.family import Family
+from awbflow_match.rules.findings import Tier
+from awbflow_match.rules.list_references import listed_row
+from awbflow_match.rules.splitting import CARRIERS_PAPERS, MAIN_PAPERS, Paper
+from awbflow_match.rules.tying import Placement, Ties
+
+
+def documents_of(family: Family, ties: Ties) -> list[Document]:
+    """The file's documents in order, with its blank pages among them."""
+    papers, facts = family.papers_of[None], family.files[None].evidence.pages
+    if all(one.cover for one in papers):  # to leave all of it out, someone must have seen it
+        pages = tuple(one.page for one in facts)
+        return [Document(pages, Disposition.OPEN, reason=Reason.NO_NUMBER)]
+    written = {page for one in papers for page in one.pages}
+    blank = [Document((one.page,), Disposition.BLANK) for one in facts if one.page not in written]
+    return sorted([*_Outcomes(family, ties).of_papers(), *blank], key=lambda one: one.pages)
+
+
+class _Outcomes:
+    def __init__(self, family: Family, ties: Ties) -> None:
+        self._family, self._ties = family, ties
+        self._shipments = ties.shipments_in(family.papers)
+        self._name = family.names[None]
+
+    def of_papers(self) -> Iterator[Document]:
+        is_contradicted = self._is_name_contradicted()
+        for paper in self._family.papers_of[None]:
+            if paper.cover and not paper.cover.is_written_on:
+                yield Document(paper.pages, Disposition.OLD_COVER, paper.kind)
+                continue
+            placement = self._ties.placed.get(paper)
+            awb, tie, reason = self._placed(paper, placement) if placement else self._untied(paper)
+            if is_contradicted and placement and not placement.doubt:
+                reason = Reason.NAME_CONTRADICTED
+            if reason:
+                yield Document(paper.pages, Disposition.OPEN, paper.kind, awb, tie, reason)
+            else:
+                yield Document(paper.pages, Disposition.FILED, paper.kind, awb, tie, method=self._method(awb, tie))
+
+    def _placed(self, paper: Paper, placement: Placement) -> tuple[str | None, Tie | None, Reason | None]:
+        awb, tie = placement.awb, placement.tie
+        if placement.doubt or awb is None:
+            return awb, tie, placement.doubt
+        own = self._family.shown[paper].own
+        if not self._goes_under_master(awb) and not (tie and tie.kind is TieKind.COVER):
+            if any(one.standing is CandidateRole.LONE_MASTER for one in own):
+                return awb, tie, Reason.MASTER_ONLY
+            if len(own) > 1:
+                return awb, tie, self._flaw(awb) or Reason.SEVERAL_NUMBERS
+            pieces = {one.value for one in own} or self._own_numbers(awb)
+            awb = pieces.pop() if len(pieces) == 1 else awb
+        elif own and own[0].value != awb and tie and tie.kind is TieKind.OWN_NUMBER:
+            page = next(
+                one
+                for one in self._shipments[awb]
+                if any(each.value == awb for each in self._family.shown[one].candidates)
+            )
+            tie = Tie(TieKind.MASTER_NUMBER, page.pages[0], page.submission, piece=own[0].value)
+        return awb, tie, self._flaw(awb)
+
+    def _own_numbers(self, awb: str) -> set[str]:
+        shown = (self._family.shown[one] for one in self._shipments[awb])
+        return {one.value for each in shown for one in each.own if one.standing is CandidateRole.SHIPMENT}
+
+    def _goes_under_master(self, awb: str) -> bool:
+        """Whether it has more than one piece's label and its copies, and the master can be filed under."""
+        kinds = {one.kind for one in self._shipments[awb]}.intersection(MAIN_PAPERS).difference(CARRIERS_PAPERS)
+        return (bool(kinds) or len(self._own_numbers(awb)) > 1) and self._flaw(awb) is None
+
+    def _flaw(self, awb: str) -> Reason | None:
+        if awb in self._family.corrected:
+            return Reason.CORRECTED_NUMBER
+        files = self._family.files
+        flaws = [file.flaw(awb) for file in files.values() if awb in file.candidates] or [files[None].flaw(awb)]
+        return None if None in flaws else flaws[0]
+
+    def _method(self, awb: str | None, tie: Tie | None) -> Source:
+        """The best source of the shipment's number, in the file itself if it has it."""
+        found = (file.candidates[awb] for file in self._family.files.values() if awb in file.candidates)
+        if candidate := next(found, None):
+            return candidate.method
+        is_behind_cover = any(one.cover for one in self._shipments.get(awb or "", ()))
+        return Source.BARCODE if is_behind_cover else Source.REFERENCE
+
+    def _untied(self, paper: Paper) -> tuple[str | None, Tie | None, Reason]:
+        shown, name = self._family.shown[paper], self._name
+        if paper in self._ties.torn:
+            return None, None, Reason.SEVERAL_TIES
+        if name and not self._shipments and len(name.numbers) > 1 and not name.is_for_family:
+            return None, None, Reason.SEVERAL_NUMBERS
+        if name and not self._shipments:
+            return None, None, Reason.NAME_CONTRADICTED
+        if row := listed_row(paper, self._family.listing):
+            return row.awb, Tie(TieKind.LIST_REFERENCE, column=row.column), Reason.UNCONFIRMED_REFERENCE
+        in_sentences = shown.mentioned(Caption.SENTENCE)
+        if len(in_sentences) == 1:
+            ((awb, page),) = in_sentences.items()
+            return awb, Tie(TieKind.MENTION, page), Reason.ONLY_MENTIONED
+        if in_sentences or shown.mentioned(Caption.OTHER_SHIPMENT):
+            return None, None, Reason.ONLY_MENTIONED
+        if self._shipments:
+            return None, None, Reason.NO_TIE
+        file = self._family.files[None]
+        is_unlisted = any(_is_valid_but_unlisted(one, self._family) for one in file.candidates.values())
+        return None, None, Reason.NOT_LISTED if is_unlisted else Reason.NO_NUMBER
+
+    def _is_name_contradicted(self) -> bool:
+        """Whether the name gives a shipment that is not here, and just one other is: either may be the mistake."""
+        name, family = self._name, self._family
+        if not (name and name.can_contradict):
+            return False
+        here = self._shipments if name.is_for_family else self._ties.shipments_in(family.papers_of[None])
+        if len(here) != 1 or not isinstance(awb := next(iter(here)), str):
+            return False
+        astray = name.numbers - family.numbers_of(awb)
+        return astray == name.numbers if name.is_for_family else bool(astray)
+
+
+def _is_valid_but_unlisted(candidate: Candidate, family: Family) -> bool:
+    is_valid = family.files[None].judge.is_valid(candidate.value)
+    return candidate.tier > Tier.LOW and is_valid and candidate.value not in family.listing
