@@ -4,6 +4,7 @@ INSTALLED := .venv/.installed
 DEVSTACK := $(BIN)/python -m devstack
 SEED := 9
 DOCUMENTS := 3000
+PAGES := 10000
 CORPUS := build/bench/seed-$(SEED)-$(DOCUMENTS)
 SERVICES := $(notdir $(wildcard services/*))
 REPOSITORY := localhost/awbflow
@@ -21,6 +22,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DEFAULT_GOAL := help
 .PHONY: help env demo test test-fast test-long lint lock schemas train calibrator up down servers samples
 .PHONY: bench-accuracy bench-speed bench-memory bench-upload bench-list bench-amendments bench-screening
+.PHONY: bench-desk bench-stacks
 .PHONY: models bundle check-bundle
 .PHONY: images chart-schema alerts check-ops chaos bench
 .PHONY: bench-batch bench-fidelity bench-replay bench-console bench-differences bench-encryption bench-transcripts
@@ -123,6 +125,12 @@ bench-encryption: servers ## Measure the CPU that encryption adds to that
 
 bench-accuracy: $(CORPUS)/identify.csv ## Count right, held and wrong filings in 3,000 drawn documents
 	$(BIN)/python -m benchmarks.accuracy $(CORPUS)
+
+bench-desk: $(INSTALLED) ## Count misfiled, lost and filed pages among 10,000 in packets, stacks, mails and ZIP files
+	$(BIN)/python -m benchmarks.desk build/bench/desk-$(SEED) --seed $(SEED) --pages $(PAGES)
+
+bench-stacks: $(INSTALLED) ## Compare the CPU of stacks of 50 and 500 pages, and of a page with AGAINST=another/awbflow
+	$(BIN)/python -m benchmarks.desk.cost $(if $(AGAINST),--against "$(AGAINST)")
 
 bench-speed: $(CORPUS)/identify.csv ## Time a page on one core, beside whole-page RapidOCR and Tesseract
 	$(BIN)/python -m benchmarks.speed $(CORPUS)

@@ -71,7 +71,7 @@ def _fax(sheet: Sheet, rng: Random, turn: int, lines_per_inch: int) -> Scan:
     # The sender adds its header after scanning, so that is upright whichever way the page went in.
     header = Sheet(width * 72 / 204, 18)
     text = f"{words.date(rng)} {rng.randrange(24):02}:{rng.randrange(60):02}  {words.phone(rng)}  {words.firm(rng)}"
-    header.add(Text(14, 13, text.upper(), rng.choice(FAMILIES).bold, 9))
+    header.add(Text(14, 13, (sheet.fax_header or text).upper(), rng.choice(FAMILIES).bold, 9))
     page = np.pad(page[:, :width], ((0, 0), (0, max(0, width - page.shape[1]))), constant_values=255)
     page = np.vstack([raster.grey(header, 204), page])
     lines = effects.as_pixels(cv2.resize(page, None, fx=1, fy=196 / 204))

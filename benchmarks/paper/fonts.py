@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import pymupdf
 from PIL import ImageFont
 
 ROOT = Path("/usr/share/fonts")
@@ -48,6 +49,12 @@ def require_fonts() -> None:
     missing = {each.package for each in FAMILIES if not (Path(each.regular).exists() and Path(each.bold).exists())}
     if missing:
         raise SystemExit(f"The benchmark's typefaces are missing: apt-get install {' '.join(sorted(missing))}")
+
+
+@cache
+def has_letters(family: Family, letters: str) -> bool:
+    fonts = [pymupdf.Font(fontfile=face) for face in (family.regular, family.bold)]
+    return all(font.has_glyph(ord(letter)) for font in fonts for letter in letters)
 
 
 def load(face: str, pixels: float) -> ImageFont.FreeTypeFont:

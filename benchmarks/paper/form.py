@@ -6,7 +6,7 @@ from itertools import accumulate
 from random import Random
 
 from benchmarks.paper import words
-from benchmarks.paper.fonts import FAMILIES, measure
+from benchmarks.paper.fonts import FAMILIES, has_letters, measure
 from benchmarks.paper.sheet import A4, LETTER, Box, Sheet, Text
 
 MARGIN = 38
@@ -28,10 +28,11 @@ class Limits:
 class Form:
     """One sheet with a house style of its own. `notes` describes how its numbers were set, to explain a miss."""
 
-    def __init__(self, rng: Random, limits: Limits, size: tuple[float, float] | None = None) -> None:
+    def __init__(self, rng: Random, limits: Limits, size: tuple[float, float] | None = None, letters: str = "") -> None:
         self.rng, self.limits = rng, limits
         self.sheet = Sheet(*(size or rng.choice([LETTER, A4])), spot_colour=rng.choice(SPOT_COLOURS))
         families = [family for family in FAMILIES if family.embeddable or not limits.embedded_fonts]
+        families = [family for family in families if has_letters(family, letters)]
         self.printed = rng.choice(families)
         # Preprinted forms are filled in with another typeface.
         self.typed = rng.choice(families) if rng.random() < 0.5 else self.printed
@@ -39,6 +40,7 @@ class Form:
         self.rule = rng.choice([0.5, 0.7, 1.0])
         self.shade = rng.choice([0.08, 0.13, 0.2])
         self.language = "en" if rng.random() < 0.7 else rng.choice(list(words.CAPTIONS))
+        self.captions: Sequence[str] = words.CAPTIONS[self.language]
         self.left, self.right, self.bottom = MARGIN, self.sheet.width - MARGIN, self.sheet.height - MARGIN
         self.width = self.right - self.left
         self.middle = self.sheet.width / 2
@@ -130,7 +132,7 @@ class Form:
     def awb_field(self, x: float, y: float, awb: str, customs: bool = False) -> None:
         """A caption and a number, within 250 by 34 points."""
         rng = self.rng
-        caption = rng.choice(words.CUSTOMS_CAPTIONS if customs else words.CAPTIONS[self.language])
+        caption = rng.choice(words.CUSTOMS_CAPTIONS if customs else self.captions)
         text = self.spell(awb, 0.7 if customs else 0.06)
         setting = rng.choices(["plain", "ruled", "reversed", "shaded"], [60, 16, 12, 12])[0]
         face = self.typed.bold if setting == "reversed" or rng.random() < 0.35 else self.typed.regular

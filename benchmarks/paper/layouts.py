@@ -1,6 +1,7 @@
 """Full-page paperwork. Each layout draws a page with no, one or two air waybill numbers on it."""
 
 from collections.abc import Callable, Sequence
+from random import Random
 
 from zxingcpp import BarcodeFormat
 
@@ -8,6 +9,7 @@ from benchmarks.paper import ornaments, words
 from benchmarks.paper.fonts import measure
 from benchmarks.paper.form import Form
 from benchmarks.paper.sheet import Box
+from benchmarks.paper.trade import Firm, Shipment
 
 Layout = Callable[[Form, Sequence[str]], None]
 
@@ -63,16 +65,19 @@ def packing_list(form: Form, awbs: Sequence[str]) -> None:
     form.small_print()
 
 
-def waybill(form: Form, awbs: Sequence[str]) -> None:
+def waybill(form: Form, awbs: Sequence[str], shipment: Shipment | None = None, reference: str = "") -> None:
     rng, half = form.rng, form.width / 2
+    firms = (shipment.shipper, shipment.consignee, None) if shipment else (None,) * 3
     for row, title in enumerate(["Shipper's name and address", "Consignee's name and address", "Issuing agent"]):
-        form.cell(form.left, 40 + 74 * row, half, 74, title, words.party(rng))
+        form.cell(form.left, 40 + 74 * row, half, 74, title, _party(rng, firms[row]))
     form.sheet.frame(form.middle, 40, half, 38, form.rule)
     form.sheet.frame(form.middle, 78, half, 36, form.rule)
     form.heading(form.middle + 6, 94, "Air Waybill", 14)
     form.line(form.middle + 6, 107, "Not negotiable. Copies 1, 2 and 3 are originals.", 6)
-    form.cell(form.middle, 114, half, 74, "Also notify", words.party(rng))
-    form.cell(form.middle, 188, half, 74, "Accounting information", ["FREIGHT PREPAID", words.reference(rng)])
+    form.cell(form.middle, 114, half, 74, "Also notify", _party(rng, shipment.broker if shipment else None))
+    form.cell(
+        form.middle, 188, half, 74, "Accounting information", ["FREIGHT PREPAID", reference or words.reference(rng)]
+    )
     route = {title: rng.choice(words.AIRPORTS) for title in ("Airport of departure", "Via", "Destination")}
     y = form.cells(262, {**route, "Flight date": words.date(rng), "Agent's code": words.digits(rng, 11)})
     y = form.cells(y, {"Currency": "USD", "Value for carriage": "NVD", "Value for customs": words.money(rng)})
@@ -94,8 +99,9 @@ def waybill(form: Form, awbs: Sequence[str]) -> None:
     form.small_print()
 
 
-def cargo_control(form: Form, awbs: Sequence[str]) -> None:
+def cargo_control(form: Form, awbs: Sequence[str], shipment: Shipment | None = None) -> None:
     rng, half = form.rng, form.width / 2
+    firms = (shipment.consignee, shipment.shipper, shipment.broker, None) if shipment else (None,) * 4
     title = rng.choice(["CARGO CONTROL DOCUMENT", "CUSTOMS ENTRY SUMMARY", "DOCUMENT DE CONTRÔLE DU FRET"])
     form.heading(form.left, 56, title, 15, room=380)
     form.line(form.right - 100, 56, f"Form K{rng.randint(10, 99)} (26/{rng.randint(1, 9)})", 7)
@@ -110,7 +116,7 @@ def cargo_control(form: Form, awbs: Sequence[str]) -> None:
     for x in (form.left, form.middle):
         form.sheet.frame(x, y, half, 38, form.rule)
     for place, name in enumerate(["5 Importer / Importateur", "6 Vendor / Vendeur", "7 Broker", "8 Warehouse"]):
-        form.cell(form.left + place % 2 * half, y + 38 + place // 2 * 74, half, 74, name, words.party(rng))
+        form.cell(form.left + place % 2 * half, y + 38 + place // 2 * 74, half, 74, name, _party(rng, firms[place]))
     y = form.cells(y + 186, {"9 Bond No.": words.decoy(rng), "10 Mode": "AIR", "11 Weight / Poids": words.weight(rng)})
     rows = [
         [str(line), rng.choice(words.GOODS), words.tariff(rng), words.money(rng), words.money(rng)]
@@ -167,6 +173,10 @@ def fax_cover(form: Form, awbs: Sequence[str]) -> None:
     form.paragraph(form.paragraph(340, words.prose(rng, 5), 10), words.prose(rng, 4), 10)
     _place(form, awbs, [(form.left, 246), (form.middle, 246)])
     form.small_print()
+
+
+def _party(rng: Random, firm: Firm | None) -> list[str]:
+    return firm.address if firm else words.party(rng)
 
 
 def _place(form: Form, awbs: Sequence[str], slots: list[tuple[float, float]], customs: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Logos, rubber stamps, signatures and barcodes."""
 
 import math
+from random import Random
 
 import cv2
 import numpy as np
@@ -15,14 +16,19 @@ from benchmarks.paper.sheet import Box, Picture, Sheet, Stroke, Text
 def letterhead(form: Form) -> None:
     rng, x, y = form.rng, form.left, 36
     name = words.firm(rng)
+    logo(form, rng, name)
+    form.heading(x + 42, y + 14, name, 14, room=205, spot=True)
+    form.lines(x + 42, y + 25, [rng.choice(words.PLACES), f"Tel {words.phone(rng)}  Fax {words.phone(rng)}"], 6)
+
+
+def logo(form: Form, rng: Random, name: str) -> None:
+    x, y = form.left, 36
     if rng.random() < 0.5:
         form.sheet.add(Box(x, y, 34, 34, spot=True), Text(x + 8, y + 26, name[0], form.printed.bold, 26, True, True))
     else:
         corners, step = rng.choice([(5, 2), (6, 1), (7, 3), (24, 1)])
         angles = [2 * math.pi * step * corner / corners for corner in range(corners + 1)]
         form.sheet.add(Stroke([(x + 17 + 16 * math.sin(a), y + 17 - 16 * math.cos(a)) for a in angles], 2.2, True))
-    form.heading(x + 42, y + 14, name, 14, room=205, spot=True)
-    form.lines(x + 42, y + 25, [rng.choice(words.PLACES), f"Tel {words.phone(rng)}  Fax {words.phone(rng)}"], 6)
 
 
 def signature(form: Form, x: float, y: float) -> None:

@@ -63,6 +63,7 @@ class Sheet:
     spot_colour: Colour = (30, 60, 160)
     marks: list[Mark] = field(default_factory=list)
     numbers: list[Box] = field(default_factory=list)
+    fax_header: str = ""  # a fax machine makes one up if this is empty
 
     def add(self, *marks: Mark) -> None:
         self.marks.extend(marks)

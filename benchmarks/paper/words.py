@@ -46,12 +46,22 @@ CLAUSES = (
     "Es gelten ausschliesslich unsere allgemeinen Lieferbedingungen.",
     "Records must be kept for six years and produced to an officer on request.",
 )
+SAFETY_ADVICE = (
+    "Keep away from heat, sparks and open flames.", "Rinse cautiously with water for several minutes.",
+    "Store in a well-ventilated place, with the container tightly closed.", "Wear gloves and eye protection.",
+    "Do not let the product reach drains or soil.", "If irritation persists, get medical advice.",
+    "The shipper must class and pack the goods by the rules of air transport.",
+)  # fmt: skip
 REFERENCES = ("Account No.", "Tax ID", "VAT Reg.", "Customer No.", "P.O. No.", "EORI", "Bank account", "Export licence")
 STAMPS = ("RELEASED", "ORIGINAL", "CUSTOMS CLEARED", "PAID", "COPY", "SCREENED", "DÉDOUANÉ")
 
 
 def digits(rng: Random, count: int) -> str:
     return f"{rng.randrange(10**count):0{count}d}"
+
+
+def in_fours(awb: str) -> str:
+    return f"{awb[:4]} {awb[4:8]} {awb[8:]}"
 
 
 def decoy(rng: Random) -> str:
@@ -100,6 +110,10 @@ def reference(rng: Random) -> str:
 def party(rng: Random) -> list[str]:
     street = f"{rng.randint(1, 2400)} {rng.choice(STREETS)}"
     return [firm(rng), street, rng.choice(PLACES), f"Tel. {phone(rng)}", reference(rng)]
+
+
+def advice(rng: Random) -> str:
+    return " ".join(rng.sample(SAFETY_ADVICE, 5))
 
 
 def prose(rng: Random, sentences: int) -> str:
