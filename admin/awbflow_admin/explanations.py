@@ -1,5 +1,6 @@
 """Explains a submission's decision, by working through it again from what it pins."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
@@ -9,8 +10,10 @@ from awbflow.decisions.lineage import Repeated
 from awbflow.domain.decisions import Decision, Filing, PageKind, Pins, Weighing
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import LooseEnd
+from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.submissions import store as submissions
-from awbflow_match import observations
+from awbflow_match import observations, stored_facts
+from awbflow_match.listing import listing_for
 from awbflow_match.replay import history
 from awbflow_match.rules.explanation import Explained
 from awbflow_match.rules.unlisted import explain_with
@@ -42,7 +45,7 @@ class Explanation:
     """Oldest first. The last one stands."""
 
 
-def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation:
+def explanation_of(db: Connection, site: str, submission_id: str, objects: Objects | None = None) -> Explanation:
     result = results.one(db, site, submission_id)
     assert result
     found = Explanation(result.id, result.file, result.status, result.awb, result.method, result.reason)
@@ -61,8 +64,10 @@ def explanation_of(db: Connection, site: str, submission_id: str) -> Explanation
     )
     if not decision.pins.observations:
         return found
-    _, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
-    listing = observations.listing_for(db, site, decision.pins.list_version, evidence, decision.pins.grace_since)
+    origin, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
+    with suppress(MissingObject):  # the numbers can be explained without them
+        evidence = stored_facts.added_to(evidence, origin, objects) if objects else evidence
+    listing = listing_for(db, site, decision.pins.list_version, evidence, decision.pins.grace_since)
     repeats = tuple(lineage.repeats_of(db, submission_id))
     originals = {one.original_submission for one in repeats if one.original_submission}
     return replace(

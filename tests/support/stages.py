@@ -29,12 +29,12 @@ from tests.support.basics import emitted, eventually, receive
 ONE, TWO = awb(1), awb(2)
 
 
-def call(ports, handle, event, site="yyz"):
+def call(ports, handle, event, site="yyz", subject=""):
     envelope = Envelope.new(site)
     job = Job("live", "test", envelope.event_id)
     with ports.database.transaction() as db:
         attempts.start(db, job)
-    UnitOfWork.do(ports, job, envelope, lambda work: handle(event, work))
+    UnitOfWork.do(ports, job, envelope, lambda work: handle(event, work), subject)
 
 
 def call_until_done(*arguments):

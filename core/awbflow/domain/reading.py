@@ -93,6 +93,8 @@ class Reading:
     depth: Depth = Depth.TEXT
     shortfall: Reason | None = None
     """Why this is not all there is to read. Such a file goes to review, whatever was found."""
+    edition: int = 0
+    """Given as it is stored. One of an earlier edition lacks something that deciding needs."""
 
 
 @dataclass(frozen=True, slots=True)

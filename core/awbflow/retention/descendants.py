@@ -20,6 +20,7 @@ _KINDS = {
     "text": "transcript",
     "ocr": "OCR output",
     "deep": "deep reading",
+    "facts": "parties and references",
     "fingerprints": "fingerprints",
     "excerpt": "excerpt",
     "archived": "cached archive file",

@@ -1,10 +1,13 @@
 """What is made from an original: kept under its hash, so that a retry, a resubmission or a replay reuses it."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
 from io import BytesIO
 from typing import BinaryIO
 
 import msgspec
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 
 from awbflow.db import statements
 from awbflow.db.tables import derivatives
@@ -18,6 +21,9 @@ from awbflow.submissions import tombstones
 
 UNLOCKED = "unlocked.pdf"
 """A locked original, opened by a person's password. Only that password can make it again."""
+KEPT = datetime(9000, 1, 1, tzinfo=UTC)
+"""The recorded time of a derivative that goes only with its original. Expiry, which goes by time, never meets it."""
+_EDITION = 1
 _RECORDED = select(derivatives.c.key)
 
 
@@ -33,12 +39,12 @@ class Derivatives:
         return keys.derivative(self._site, self._sha256, name)
 
     def find_reading(self, key: str) -> Reading | None:
-        """The stored reading, or None. None also for a damaged one, which is then made again."""
+        """The stored reading, or None. None also for a damaged or outdated one, which is then made again."""
         with self._ports.database.reading() as db:  # most are new, and the store is far dearer to ask
             if statements.where(db, _RECORDED, key=key).first() is None:
                 return None
         try:
-            return load_reading(self._ports.objects, key)
+            return load_current_reading(self._ports.objects, key)
         except (MissingObject, msgspec.DecodeError):
             return None
 
@@ -48,9 +54,7 @@ class Derivatives:
         with self._ports.database.transaction() as db:
             statements.add_those_new(db, derivatives, [same | {"key": key} for key in contents])
         for key, content in contents.items():
-            self._ports.objects.put(
-                key, BytesIO(msgspec.json.encode(content)) if isinstance(content, Reading) else content
-            )
+            self._ports.objects.put(key, _encoded(content) if isinstance(content, Reading) else content)
         with self._ports.database.reading() as db:  # afterwards: an erasure that commits later finds them itself
             is_erased = tombstones.is_content_erased(db, self._site, self._sha256)
         if is_erased:
@@ -59,6 +63,31 @@ class Derivatives:
                 db.execute(delete(derivatives).filter_by(site=self._site, sha256=self._sha256))
             raise Erased
 
+    def keep(self, key: str, content: BinaryIO, transaction: Callable[[], Connection]) -> None:
+        """Writes one submission's own, to last as long as the original, and records it in the caller's transaction.
+
+        Opening that must raise Erased if the submission is. What a crash leaves between the two is swept as an orphan.
+        """
+        self._ports.objects.put(key, content)
+        try:
+            db = transaction()
+        except Erased:
+            self._ports.objects.purge(key)
+            raise
+        record = {"key": key, "site": self._site, "sha256": self._sha256, "recorded_at": KEPT}
+        statements.add_if_new(db, derivatives, record)
+
 
 def load_reading(objects: Objects, key: str) -> Reading:
     return msgspec.json.decode(objects.read(key), type=Reading)
+
+
+def load_current_reading(objects: Objects, key: str) -> Reading:
+    """Loads a reading to decide by. One of an earlier edition counts as missing, so that the file is read again."""
+    if (reading := load_reading(objects, key)).edition < _EDITION:
+        raise MissingObject(key)
+    return reading
+
+
+def _encoded(reading: Reading) -> BinaryIO:
+    return BytesIO(msgspec.json.encode(replace(reading, edition=_EDITION)))

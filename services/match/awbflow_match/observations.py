@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -10,11 +9,9 @@ from sqlalchemy import Connection, select
 from awbflow.db import statements
 from awbflow.db.tables import observation_sets, observations
 from awbflow.domain.decisions import Observation
-from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.ids import now
-from awbflow.lists import store as lists
-from awbflow_match.evidence import Evidence, FileSummary, misread_from
-from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
+from awbflow.infra.messages.events import ReadingEvent
+from awbflow_match.evidence import Evidence, FileSummary
 
 _SET = select(observation_sets.c.origin, observation_sets.c.survey)
 _DETAILS = select(observations.c.detail).order_by(observations.c.position)
@@ -27,6 +24,12 @@ class Origin:
     sha256: str
     clean: str
     readings: tuple[str, ...]
+    facts: str | None = None
+    """The key of its pages' facts. Release 0.1.0 made none."""
+
+    @classmethod
+    def of(cls, event: ReadingEvent) -> "Origin":
+        return cls(event.sha256, event.clean, event.readings)
 
 
 def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evidence: Evidence) -> None:
@@ -39,22 +42,11 @@ def store(db: Connection, set_id: str, submission_id: str, origin: Origin, evide
 
 
 def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evidence]:
+    """A set, without its pages' facts: `stored_facts` adds those."""
     row = statements.where(db, _SET, id=set_id, submission_id=submission_id).one()
     seen = statements.where(db, _DETAILS, set_id=set_id).scalars().all()
     evidence = Evidence(msgspec.convert(row.survey, FileSummary), msgspec.convert(seen, tuple[Observation, ...]))
     return msgspec.convert(row.origin, Origin), evidence
-
-
-def listing_for(
-    db: Connection, site: str, version: int, evidence: Evidence, grace_since: datetime | None
-) -> ListSnapshot:
-    """As much of that version of the list as a decision on this evidence can ask about."""
-    formats = named(evidence.survey.rules.formats)
-    asked = {seen.value for seen in evidence.observations if seen.is_whole}
-    for seen in evidence.observations:
-        asked.update(valid_ends(seen.value, formats), misread_from(seen, formats))
-    ranges = neighbourhoods(asked)
-    return ListSnapshot(*lists.between(db, site, version, ranges, grace_since))
 
 
 def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:

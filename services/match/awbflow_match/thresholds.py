@@ -1,6 +1,6 @@
 """Every number that deciding depends on. A change to one changes what is decided: raise the versions with it."""
 
-OBSERVING_VERSION = "5"
+OBSERVING_VERSION = "6"
 LOGIC = "6"
 
 # Trust in a reading

@@ -30,8 +30,12 @@ from tests.support.erasure import MARKER, age, marked, spoil, stored, text_of, w
 from tests.support.retention import YEAR, apply, let_pass
 
 
+def expiring(ports):
+    return {key for key in stored(ports, "sites/yyz/derived/") if "/facts-" not in key}
+
+
 def with_derivatives(station):
-    keys = stored(station.ports, "sites/yyz/derived/")
+    keys = expiring(station.ports)
     return {
         name
         for name, one in station.ids.items()
@@ -66,6 +70,7 @@ def test_each_kind_goes_in_its_time_unless_it_is_held_or_waits(station):
     let_pass(ports, 2 * YEAR)
     assert (apply(ports), result(ports, ids["filed"]).awb) == ({"originals": 1}, awb(1))
     assert len(stored(ports, "sites/yyz/originals/")) == 2
+    assert not any(result(ports, ids["filed"]).sha256 in key for key in stored(ports, "sites/yyz/derived/"))
     with pytest.raises(Refused, match="past their retention"):
         station.do(lambda db: batches.reprint(db, *batches.newest(db, 1)))
     with pytest.raises(Refused, match="past its retention"):
@@ -128,7 +133,7 @@ def test_what_has_expired_is_made_again_to_compare_refile_and_reprint(small_stat
     assert apply(ports) == {"batches": 1}  # they were received lately, so their derivatives may be in use
     age(ports, tables.submissions, "received_at", 2)
     assert apply(ports) == {"derivatives": 4}
-    assert stored(ports, "sites/yyz/derived/") == {made.key(UNLOCKED)}
+    assert expiring(ports) == {made.key(UNLOCKED)}
 
     age(ports, tables.submissions, "received_at", -31)
     with station.live(delivering=True):

@@ -11,9 +11,9 @@ from awbflow.infra.release.installed import pinned
 from awbflow.lists import store as lists
 from awbflow.sites import calibrators, policies
 from awbflow.submissions.store import Submission
-from awbflow_match import observations
 from awbflow_match.evidence import Evidence
 from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.listing import listing_for
 from awbflow_match.rules.policy_gate import Terms
 from awbflow_match.thresholds import LOGIC
 
@@ -56,4 +56,4 @@ def terms_pinned(db: Connection, submission: Submission, pins: Pins) -> Terms:
 def listing_pinned(db: Connection, site: str, pins: Pins, evidence: Evidence) -> ListSnapshot:
     if pins.list_version and not lists.has_version(db, site, pins.list_version):
         raise Refused(f"Site {site} has no list version {pins.list_version}.")
-    return observations.listing_for(db, site, pins.list_version, evidence, pins.grace_since)
+    return listing_for(db, site, pins.list_version, evidence, pins.grace_since)

@@ -16,7 +16,8 @@ from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
 from awbflow.domain.reading import Depth
 from awbflow.domain.shipment_list import DEFAULT_GRACE
 from awbflow.domain.sites import Site
-from awbflow.infra.messages.events import Candidates, Event, OcrDeep, OcrDone, Rendered
+from awbflow.infra.messages.events import Candidates, Event, OcrDeep, OcrDone, Rendered, Submitted
+from awbflow.infra.objects.port import MissingObject
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics
@@ -26,13 +27,14 @@ from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 from awbflow.worker.stage import Stage
 from awbflow.worker.unit_of_work import UnitOfWork
-from awbflow_match import observations
+from awbflow_match import observations, stored_facts
 from awbflow_match.decide import archive_answers
 from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
 from awbflow_match.decide.decision_pins import pins_of
 from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases, release_stopped
 from awbflow_match.evidence import Evidence
 from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.listing import listing_for
 from awbflow_match.observations import Origin
 from awbflow_match.rules import unlisted
 from awbflow_match.rules.policy_gate import Terms, judge
@@ -58,7 +60,14 @@ def decide(
     grace_since = now() - grace if grace else None
     with work.ports.database.reading() as db:
         site = sites.get(db, work.site)
-    heard = _ask_archive(event, work.ports, site, grace_since, lookup) if lookup and asks_archive(site) else None
+        origin, evidence = observations.load(db, event.observations, event.submission_id)
+    try:
+        evidence, has_facts = stored_facts.added_to(evidence, origin, work.ports.objects), True
+    except MissingObject:
+        has_facts = False
+    heard = None
+    if has_facts and lookup and asks_archive(site):
+        heard = _ask_archive(event, evidence, work.ports, site, grace_since, lookup)
 
     db = work.db
     submission = submissions.get(db, work.site, event.submission_id, lock=True)
@@ -68,10 +77,14 @@ def decide(
     if _is_final(before):
         return
 
-    origin, evidence = observations.load(db, event.observations, submission.id)
     survey = evidence.survey
     if survey.depth < (submission.depth or 0):
         return  # a deeper reading has come or is on its way, and is decided in its turn
+    if not has_facts:
+        _request_reading(
+            work, submission, Submitted(submission.id, origin.sha256, submission.original or "", is_retry=True)
+        )
+        return
     site = sites.get(db, work.site)  # afresh: a stop must not be missed
     policy_at = site.policy_instant(submission.received_at)
     version = policies.in_force(db, site.name, policy_at)
@@ -81,7 +94,7 @@ def decide(
         _request_reading(work, submission, OcrDone(submission.id, origin.sha256, origin.clean, readings))
         return
     list_version = lists.current_version(db, work.site)
-    listing = observations.listing_for(db, work.site, list_version, evidence, grace_since)
+    listing = listing_for(db, work.site, list_version, evidence, grace_since)
     calibrator = calibrators.get(db, site.name, version.policy.automation.calibrator)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, site.all_to_review)
     outcome = judge(evidence, listing, terms)
@@ -138,14 +151,13 @@ def _is_final(decision: CurrentDecision | None) -> bool:
 
 
 def _ask_archive(
-    event: Candidates, ports: Ports, site: Site, grace_since: datetime | None, lookup: ArchiveLookup
+    event: Candidates, evidence: Evidence, ports: Ports, site: Site, grace_since: datetime | None, lookup: ArchiveLookup
 ) -> ArchiveAnswer | None:
     """Asks about an unlisted number before the transaction opens, so that no lock is held meanwhile."""
     with ports.database.reading() as db:
         if _is_final(decisions.current(db, submissions.get(db, site.name, event.submission_id))):
             return None
-        _, evidence = observations.load(db, event.observations, event.submission_id)
-        listing = observations.listing_for(db, site.name, lists.current_version(db, site.name), evidence, grace_since)
+        listing = listing_for(db, site.name, lists.current_version(db, site.name), evidence, grace_since)
         number = _number_to_ask(db, site.name, evidence, listing)
     return lookup.ask(ports, site, number) if number else None
 

@@ -1,5 +1,7 @@
 """The extract stage: readings in, stored observations out. It never sees the list."""
 
+from dataclasses import replace
+
 from awbflow.audit import store as audit
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import derived_id
@@ -7,11 +9,11 @@ from awbflow.domain.policy import Rules
 from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
 from awbflow.infra.objects.port import Objects
 from awbflow.submissions import store as submissions
-from awbflow.submissions.derivatives import load_reading
+from awbflow.submissions.derivatives import load_current_reading
 from awbflow.submissions.store import Submission
 from awbflow.worker.stage import Stage
 from awbflow.worker.unit_of_work import UnitOfWork
-from awbflow_match import observations
+from awbflow_match import observations, stored_facts
 from awbflow_match.evidence import Evidence
 from awbflow_match.extract.observe import observe
 from awbflow_match.observations import Origin
@@ -24,10 +26,10 @@ def stage() -> Stage:
 
 def extract(event: ReadingEvent, work: UnitOfWork) -> None:
     submission, policy = work.submission_and_policy(event.submission_id)
-    origin, rules = Origin(event.sha256, event.clean, event.readings), policy.numbers
-    set_id = set_id_of(submission, origin, rules)
-    evidence = evidence_from(work.ports.objects, submission, origin, rules)
+    set_id = set_id_of(submission, event.readings, policy.numbers)
+    origin, evidence = evidence_from(work.ports.objects, submission, Origin.of(event), policy.numbers)
 
+    stored_facts.keep(work, origin, evidence)
     submissions.set_pages(work.db, submission.id, evidence.survey.page_kinds)
     submissions.set_depth(work.db, submission.id, evidence.survey.depth)
     observations.store(work.db, set_id, submission.id, origin, evidence)
@@ -37,14 +39,17 @@ def extract(event: ReadingEvent, work: UnitOfWork) -> None:
     work.emit(Candidates(submission.id, set_id))
 
 
-def set_id_of(submission: Submission, origin: Origin, rules: Rules) -> str:
+def set_id_of(submission: Submission, readings: tuple[str, ...], rules: Rules) -> str:
     """The id of a set of observations, derived from all that they depend on."""
-    return derived_id(submission.id, OBSERVING_VERSION, rules, *origin.readings)
+    return derived_id(submission.id, OBSERVING_VERSION, rules, *readings)
 
 
-def evidence_from(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> Evidence:
-    readings = [load_reading(objects, key) for key in origin.readings]
-    return observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split())
+def evidence_from(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> tuple[Origin, Evidence]:
+    """Observes the readings. The origin that it returns says where the pages' facts are to be kept."""
+    readings = [load_current_reading(objects, key) for key in origin.readings]
+    evidence = observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split())
+    key = stored_facts.key_for(submission.site, origin.sha256, set_id_of(submission, origin.readings, rules))
+    return replace(origin, facts=key), evidence
 
 
 def is_fully_read(event: Event) -> bool:

@@ -9,9 +9,10 @@ from sqlalchemy.exc import NoResultFound
 from awbflow.domain.decisions import Decision
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import Finding, Result, has_same_effect
+from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.submissions import tombstones
 from awbflow.submissions.store import Submission
-from awbflow_match import observations
+from awbflow_match import observations, stored_facts
 from awbflow_match.decide.decision_pins import listing_pinned, terms_pinned
 from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
@@ -21,8 +22,9 @@ from awbflow_match.rules.recommend import ReadMore
 from awbflow_match.thresholds import LOGIC
 
 
-def rebuild_all(db: Connection, submission: Submission) -> list[Finding]:
-    return [_rebuild(db, submission, decision) for decision in history.of(db, submission.id)] or [history.UNDECIDED]
+def rebuild_all(db: Connection, objects: Objects, submission: Submission) -> list[Finding]:
+    made = history.of(db, submission.id)
+    return [_rebuild(db, objects, submission, decision) for decision in made] or [history.UNDECIDED]
 
 
 def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidence]:
@@ -32,7 +34,7 @@ def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidenc
         raise Refused("Its observations are missing, or this release cannot read them.") from None
 
 
-def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Finding:
+def _rebuild(db: Connection, objects: Objects, submission: Submission, decision: Decision) -> Finding:
     pins = decision.pins
     if skipped := history.why_not_repeatable(decision):
         return _compare_with_copy(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
@@ -40,15 +42,21 @@ def _rebuild(db: Connection, submission: Submission, decision: Decision) -> Find
         Result.SAME, decision.version, decision.outcome, release=None if pins.logic == LOGIC else pins.release
     )
     try:
-        _, evidence = evidence_pinned(db, decision)
+        origin, evidence = evidence_pinned(db, decision)
+        evidence = stored_facts.added_to(evidence, origin, objects) if origin.facts else evidence
         outcome = judge(
             evidence, listing_pinned(db, submission.site, pins, evidence), terms_pinned(db, submission, pins)
         )
     except Refused as missing:
         return replace(found, result=Result.ERROR, note=str(missing))
+    except MissingObject:
+        if submission.original:
+            return replace(found, result=Result.ERROR, note="What was read of its pages is missing from the store.")
+        return replace(found, result=Result.SKIPPED, note="what was read of its pages has expired with the original")
     if isinstance(outcome, ReadMore):
         return replace(found, result=Result.DIFFERS, note="this release would read further before deciding")
-    return found if outcome == decision.outcome else replace(found, result=Result.DIFFERS, after=outcome)
+    is_same = outcome == decision.outcome if origin.facts else has_same_effect(outcome, decision.outcome)
+    return found if is_same else replace(found, result=Result.DIFFERS, after=outcome)
 
 
 def _compare_with_copy(db: Connection, site: str, decision: Decision) -> Finding:

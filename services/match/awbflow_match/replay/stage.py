@@ -1,5 +1,7 @@
 """The compare stage, which stands for extract and decide in the replay lane. It writes only the replay's own tables."""
 
+from dataclasses import replace
+
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import Finding, Mode, Result
 from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
@@ -7,7 +9,10 @@ from awbflow.replays import replay_items, store as replays
 from awbflow.submissions import store as submissions
 from awbflow.worker.stage import Stage
 from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_match import stored_facts
+from awbflow_match.evidence import Evidence
 from awbflow_match.extract.stage import is_fully_read
+from awbflow_match.replay.corrections import Correction
 from awbflow_match.replay.rebuild import rebuild_all
 from awbflow_match.replay.what_if import Redecided, redecide
 
@@ -21,7 +26,7 @@ def compare(event: Candidates | ReadingEvent, work: UnitOfWork) -> None:
     with work.ports.database.reading() as db:
         replay = replays.get(db, work.replay_id, work.site)
         submission = submissions.get(db, work.site, event.submission_id)
-        findings = rebuild_all(db, submission) if replay.plan.mode is Mode.ORIGINAL else None
+        findings = rebuild_all(db, work.ports.objects, submission) if replay.plan.mode is Mode.ORIGINAL else None
     if findings:
         replay_items.finish(work.db, replay.id, submission.id, findings)
         return
@@ -32,4 +37,12 @@ def compare(event: Candidates | ReadingEvent, work: UnitOfWork) -> None:
     if isinstance(step, Event):
         work.emit(step)
     else:
-        replay_items.finish(work.db, replay.id, submission.id, [step.finding], step.correction)
+        correction = step.correction and _without_page_text(step.correction, work)
+        replay_items.finish(work.db, replay.id, submission.id, [step.finding], correction)
+
+
+def _without_page_text(correction: Correction, work: UnitOfWork) -> Correction:
+    """Moves the pages' facts to the object store, since a correction waits in the database."""
+    evidence = correction.evidence
+    stored_facts.keep(work, correction.origin, evidence)
+    return replace(correction, evidence=Evidence(evidence.survey, evidence.observations))

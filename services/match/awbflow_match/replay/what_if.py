@@ -21,7 +21,7 @@ from awbflow.replays import store as replays
 from awbflow.replays.store import Replay
 from awbflow.sites import calibrators
 from awbflow.submissions.store import Submission
-from awbflow_match import observations
+from awbflow_match import observations, stored_facts
 from awbflow_match.decide.decision_pins import listing_pinned, pins_of
 from awbflow_match.decide.stage import request_for
 from awbflow_match.evidence import Evidence
@@ -91,25 +91,27 @@ def redecide(
 def _evidence_for(
     ports: Ports, submission: Submission, before: Decision, source: tuple[Origin, Evidence] | ReadingEvent, rules: Rules
 ) -> tuple[str, Origin, Evidence] | None:
-    """The evidence under these rules. None if a stored reading has gone, so that the file must be read again."""
+    """The evidence under these rules. None if something stored has gone, so that the file must be read again."""
     if isinstance(source, ReadingEvent):
-        return _observe(ports, submission, Origin(source.sha256, source.clean, source.readings), rules)
+        return _observe(ports, submission, Origin.of(source), rules)
     origin, evidence = source
-    if evidence.survey.rules == rules:
-        return before.pins.observations[-1], origin, evidence
-    if evidence.survey.rules.formats != rules.formats:  # OCR looked only for the old ones
-        origin = replace(origin, readings=origin.readings[:1])
     try:
+        if evidence.survey.rules == rules:
+            return before.pins.observations[-1], origin, stored_facts.added_to(evidence, origin, ports.objects)
+        if evidence.survey.rules.formats != rules.formats:  # OCR looked only for the old ones
+            origin = replace(origin, readings=origin.readings[:1])
         return _observe(ports, submission, origin, rules)
     except MissingObject:
         return None
 
 
 def _observe(ports: Ports, submission: Submission, origin: Origin, rules: Rules) -> tuple[str, Origin, Evidence]:
-    set_id = set_id_of(submission, origin, rules)
-    with suppress(NoResultFound), ports.database.reading() as db:
-        return set_id, *observations.load(db, set_id, submission.id)
-    return set_id, origin, evidence_from(ports.objects, submission, origin, rules)
+    set_id = set_id_of(submission, origin.readings, rules)
+    with suppress(NoResultFound, MissingObject):
+        with ports.database.reading() as db:
+            stored, evidence = observations.load(db, set_id, submission.id)
+        return set_id, stored, stored_facts.added_to(evidence, stored, ports.objects)
+    return set_id, *evidence_from(ports.objects, submission, origin, rules)
 
 
 def _compared(before: Decision, after: Recommendation, standing: Decision) -> Finding:
