@@ -14,6 +14,7 @@ from awbflow.infra.objects.port import MissingObject, Objects
 from awbflow.submissions import store as submissions
 from awbflow_match import observations, stored_facts
 from awbflow_match.listing import listing_for
+from awbflow_match.page_facts import PageFacts
 from awbflow_match.replay import history
 from awbflow_match.rules.explanation import Explained
 from awbflow_match.rules.unlisted import explain_with
@@ -35,6 +36,7 @@ class Explanation:
     proposals: tuple[Filing, ...] = ()
     depth: str | None = None
     page_kinds: tuple[PageKind, ...] = ()
+    pages: tuple[PageFacts, ...] = ()
     unanswered: tuple[LooseEnd, ...] = ()
     repeats: tuple[Repeated, ...] = ()
     original_files: dict[str, str] = field(default_factory=dict)
@@ -74,6 +76,7 @@ def explanation_of(db: Connection, site: str, submission_id: str, objects: Objec
         found,
         depth=evidence.survey.depth.name.lower(),
         page_kinds=evidence.survey.page_kinds,
+        pages=evidence.pages,
         unanswered=evidence.survey.unanswered,
         repeats=repeats,
         original_files={one: submissions.get(db, site, one).name for one in sorted(originals)},
