@@ -1,36 +1,86 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from awbflow.domain.decisions import Filing
+from awbflow.domain.decisions import Disposition, Filing
+from awbflow.domain.dispositions import BY_A_PERSON, fates, open_pages, pages_of
 from awbflow.domain.errors import Refused
-from awbflow.domain.manual_decisions import cover_all_pages, moved, pages_in
+from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_in, spelled_out
+from awbflow.domain.outcomes import Status
+from tests.support.sketches import sketch, stack, stacks
 
-filings = st.lists(
-    st.builds(Filing, st.sampled_from("ABC"), st.lists(st.integers(0, 5), max_size=4).map(tuple)),
-    min_size=1,
-    max_size=3,
+pages = st.lists(st.integers(0, 7), max_size=3).map(tuple)
+rulings = st.builds(
+    ManualDecision,
+    st.just(1),
+    st.lists(st.builds(Filing, st.sampled_from("ABC"), pages), max_size=2).map(tuple),
+    left_out=st.just(()) | pages,
+    not_printed=st.just(()) | pages,
+    accept=st.booleans(),
+    whole_file=st.booleans(),
 )
 
 
-@given(filings, st.integers(1, 4))
-def test_a_split_is_refused_or_files_every_page_and_no_other(given_, page_count):
+def decided(standing, *filings, **said):
+    documents = stack(standing)
+    ruling = ManualDecision(1, tuple(Filing(awb, tuple(its)) for awb, *its in filings), **said)
+    return outcome_of(spelled_out(ruling, documents), documents)
+
+
+@given(stacks, rulings)
+def test_a_decision_is_refused_or_changes_just_the_pages_that_it_means(documents, ruling):
     try:
-        covered = cover_all_pages(given_, page_count)
+        ruling = spelled_out(ruling, documents)
     except Refused:
-        named = {page for one in given_ for page in one.pages}
-        assert named != set(range(1, page_count + 1)) or not all(one.pages for one in given_)
-    else:
-        assert {page for one in covered for page in one.pages} == set(range(1, page_count + 1))
-        assert sorted(one.awb for one in covered) == sorted({one.awb for one in given_})
+        return
+    outcome = outcome_of(ruling, documents)
+    assert pages_of(outcome.documents) == pages_of(documents)
+    assert ruling.is_rejection or fates(outcome.documents) == fates(documents) | ruling.fates
+    assert (outcome.status is Status.NEEDS_REVIEW) == bool(open_pages(outcome.documents))
+    assert spelled_out(ruling, documents) == ruling  # as when it is approved
 
 
-@given(st.lists(st.sampled_from("ABC"), max_size=6), st.dictionaries(st.integers(1, 6), st.sampled_from("BCD")))
-def test_moving_pages_loses_none_and_touches_no_other_shipments(owners, where_to):
-    before = [Filing(one, tuple(n for n, owner in enumerate(owners, 1) if owner == one)) for one in sorted(set(owners))]
-    after = moved(before, "A", {page: [other] for page, other in where_to.items()})
-    expected = [(n, where_to.get(n, "A") if owner == "A" else owner) for n, owner in enumerate(owners, 1)]
-    assert sorted((page, one.awb) for one in after for page in one.pages) == expected
-    assert all(one.pages for one in after)
+@pytest.mark.parametrize(
+    ("standing", "filings", "said", "expected"),
+    [
+        ("A _ ? B ?", ["C"], {}, "A _ C B C"),
+        ("A _ ? B ?", [("A", 3)], {}, "A _ A B ?"),
+        ("A _ ? B ?", ["C"], {"whole_file": True}, "C _ C C C"),
+        ("A _ B -", ["C"], {}, "C _ C -"),
+        ("A _ B", [("A", 2)], {}, "A A B"),
+        ("- _ -", ["C"], {}, "C _ C"),
+        ("A ?B ? ?C", [], {"accept": True}, "A B ? C"),
+        ("A ?B ? ?C", ["A"], {"accept": True, "left_out": (4,)}, "A B A -"),
+        ("? A ?", [], {"left_out": (1,), "not_printed": (3,)}, "- A ="),
+    ],
+)
+def test_what_is_not_named_stays_as_it_is(standing, filings, said, expected):
+    assert sketch(decided(standing, *filings, **said).documents) == expected
+
+
+def test_a_file_is_rejected_when_nothing_of_it_is_kept():
+    assert decided("? _", left_out=(1,)).status is decided("A ? _").status is Status.REJECTED
+    assert decided("? _", not_printed=(1,)).status is Status.MATCHED
+
+
+def test_only_what_a_person_changes_or_settles_is_tied_by_their_word():
+    outcome = decided("A A ?A B", ("A", 1, 3), ("B", 2, 4))
+    assert [one.tie == BY_A_PERSON for one in outcome.documents] == [False, True, True, False]
+    assert {one.disposition for one in outcome.documents} == {Disposition.FILED}
+
+
+@pytest.mark.parametrize(
+    ("filings", "said", "words"),
+    [
+        ([("A", 3)], {}, "no page 3"),
+        (["A", "B"], {}, "which pages are whose"),
+        ([("A", 2), "B"], {}, "No page is left"),
+        ([("A", 2)], {"left_out": (2,)}, "only one of these"),
+        ([], {"accept": True}, "Nothing is proposed"),
+    ],
+)
+def test_what_makes_no_sense_is_refused(filings, said, words):
+    with pytest.raises(Refused, match=words):
+        decided("A ?", *filings, **said)
 
 
 def test_pages_are_read_as_people_type_them():

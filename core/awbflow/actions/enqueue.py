@@ -53,6 +53,13 @@ def copy_original(db: Connection, submission: Submission, folder: str, cause: ob
         deliver(db, sites.get(db, submission.site), submission.id, f"{folder}/{name}", cause, key=submission.original)
 
 
+def has_file_in(db: Connection, subject_id: str, folder: str) -> bool:
+    """Whether a file of the subject's is in the folder or on its way, and is not being taken back."""
+    theirs = actions.where(db, _COLUMN.subject_id == subject_id, _COLUMN.folder == folder)
+    undone = {one.undoes for one in theirs}
+    return any(one.kind is Kind.PUT and one.state is not State.DROPPED and one.id not in undone for one in theirs)
+
+
 def take_back(db: Connection, subject_id: str, folder: str) -> None:
     """Queues the removal of a subject's files from a folder. One that has not set out yet is dropped."""
     theirs = _COLUMN.subject_id == subject_id, _COLUMN.folder == folder, _COLUMN.kind == Kind.PUT

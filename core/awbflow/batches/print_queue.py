@@ -46,6 +46,7 @@ class PlacedPart:
     awb: str
     clean: str
     pages: list[int]
+    filing_id: str
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def oldest_waiting(db: Connection, site: str, series: str, most: int) -> Sequenc
             _set_pages(db, row.id, [page for page in row.pages if page in kept])
     found = db.execute(waiting).all()
     begun = {row.awb for row in found if row.continues}
-    return sorted(found, key=lambda row: row.awb not in begun)
+    return sorted(found, key=lambda row: (row.awb not in begun, row.arrival, row.pages[0]))
 
 
 def place(db: Connection, whole: Row[Any], pages: Sequence[int], batch_id: str, position: int) -> None:
@@ -147,7 +148,7 @@ def mark_continued(db: Connection, filing_ids: Collection[str], batch: str, seq:
 
 def placed_in(db: Connection, batch_id: str, *, lock: bool = False) -> list[PlacedPart]:
     """A batch's parts, less those withdrawn since. With `lock`, no more are withdrawn until this transaction ends."""
-    query = select(parts.c.id, filings.c.submission_id, parts.c.awb, filings.c.clean, parts.c.pages)
+    query = select(parts.c.id, filings.c.submission_id, parts.c.awb, filings.c.clean, *parts.c["pages", "filing_id"])
     query = query.join_from(parts, filings).where(parts.c.batch_id == batch_id, filings.c.withdrawn_at.is_(None))
     query = query.with_for_update(read=True, of=filings) if lock else query
     return [PlacedPart(*row) for row in db.execute(query.order_by(parts.c.position))]

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from awbflow.db.tables import observations
 from awbflow.decisions.store import CurrentDecision
-from awbflow.domain.decisions import Caption, Filing, Observation, Source
+from awbflow.domain.decisions import Caption, Disposition, Filing, Observation, Source
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import SPOTTER, Hidden
@@ -111,6 +111,8 @@ def ranked(
 
 def suggested(decision: CurrentDecision, found: Sequence[Candidate]) -> str | None:
     """The number that one key may accept unchosen. Where there is anything to choose between, there is none."""
+    if len({(one.reason, one.awb) for one in decision.documents if one.disposition is Disposition.OPEN}) > 1:
+        return None
     if decision.reason in _HELD_BY_POLICY and len(decision.proposals) == 1:
         return decision.proposals[0].awb
     is_alone = len(found) == 1 and found[0].is_whole and found[0].is_shipments and len(decision.proposals) <= 1
@@ -129,7 +131,7 @@ def left_out(filings: Sequence[Filing], found: Sequence[Candidate]) -> list[tupl
             for one in found
             if one.is_shipments and not one.is_master
             for seen in one.seen
-            if seen.page and seen.page not in filed.get(one.value, ())
+            if seen.page and seen.page not in filed.get(one.value, ()) and seen.caption is not Caption.OTHER_SHIPMENT
             if one.value in filed or seen.place not in chosen  # else the person has chosen between two readings
         }
     )

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 from awbflow.db import records
 from awbflow.db.database import upsert
 from awbflow.db.tables import case_notes, cases
-from awbflow.domain.decisions import Recommendation
+from awbflow.domain.decisions import Disposition, Document, Recommendation
 from awbflow.domain.errors import Conflict
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
@@ -58,14 +58,15 @@ class Claim:
     version: int
 
 
-def sync(db: Connection, submission: Submission, outcome: Recommendation) -> None:
+def sync(db: Connection, submission: Submission, outcome: Recommendation, documents: Sequence[Document]) -> None:
     """Opens, changes or closes the submission's case for its new decision."""
     if outcome.status not in HELD:
         if submission.status in HELD:
             db.execute(delete(cases).filter_by(submission_id=submission.id))
         return
     waits_until = None
-    if outcome.reason is Reason.NOT_LISTED and not submission.urgent:
+    reasons = {outcome.reason, *(one.reason for one in documents if one.disposition is Disposition.OPEN)}
+    if reasons == {Reason.NOT_LISTED} and not submission.urgent:
         waits_until = submission.received_at + timedelta(minutes=sites.get(db, submission.site).list_wait_minutes)
     state = {"reason": outcome.reason, "routine": not submission.urgent, "waits_until": waits_until, "parked_by": None}
     row = upsert(db, cases).values(

@@ -10,6 +10,7 @@ from awbflow.batches.batch_contents import Contents
 from awbflow.db import tables
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain.decisions import Decision
+from awbflow.domain.dispositions import open_pages
 from awbflow.domain.outcomes import Status
 from awbflow.domain.printing import COVER_PAGES
 from awbflow.domain.sites import Site
@@ -45,7 +46,9 @@ def _fate(decision: Decision, awb: str, page: int) -> str:
     awbs = [one.awb for one in decision.outcome.filings if page in one.pages]
     if awbs:
         return f"filed {'anew ' if awbs == [awb] else ''}under {' and '.join(awbs)}"
-    return "not filed (withdrawn)" if decision.outcome.status is Status.REJECTED else "not filed (waiting for review)"
+    outcome = decision.outcome
+    is_open = page in open_pages(outcome.documents) if outcome.documents else outcome.status is not Status.REJECTED
+    return "not filed (waiting for review)" if is_open else "not filed (withdrawn)"
 
 
 def _by_fate(fates: dict[int, str]) -> list[str]:
@@ -64,7 +67,7 @@ def _sheets_to_pull(batch: Contents, submission_id: str, awb: str, fates: dict[i
     for shipment in (one for one in batch.shipments if one.awb == awb and one.documents):
         cover = shipment.documents[0].first_page - COVER_PAGES
         ours = (one for one in shipment.documents if one.submission_id == submission_id)
-        page_on = {sheet: page for one in ours for sheet, page in enumerate(one.pages, one.first_page)}
+        page_on = {sheet: page for one in ours for sheet, page in enumerate(one.pages, one.first_page) if page in fates}
         yield f"{batch.name}, behind the cover SEQ {shipment.seq}, which is sheet {cover} of {batch.pages}:"
         for fate, sheets in _grouped({sheet: fates[page] for sheet, page in page_on.items()}).items():
             pages = numbered("page", sorted(page_on[sheet] for sheet in sheets))

@@ -1,14 +1,18 @@
-"""Stores filings. One that a new decision does not change is kept, with its screening, batches and files."""
+"""Stores filings. One that a new decision does not change is kept, with its screening, batches and files.
+
+Pages that join a shipment later are stored as a further filing of that AWB, so that the earlier are not printed again.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import count
 
 from sqlalchemy import Connection, select, union_all, update
 
 from awbflow.db import statements
 from awbflow.db.tables import filings, kept_filings
-from awbflow.domain.decisions import Decision, Filing
+from awbflow.domain.decisions import Decision, Filing, by_shipment
 from awbflow.domain.ids import derived_id
 from awbflow.domain.screening import Screening
 from awbflow.duplicates import screenings
@@ -29,52 +33,67 @@ class StoredFiling:
     awb: str
     position: int
     pages: tuple[int, ...]
+    clean: str
     screening: Screening | None
 
-    def can_stand_for(self, filing: Filing) -> bool:
-        """Whether the two put the same pages on paper. A page that is held as a repeat may leave."""
-        printed = self.screening.kept_pages if self.screening else self.pages
-        return self.awb == filing.awb and set(printed) <= set(filing.pages) <= set(self.pages)
+    def can_stand_in(self, wanted: Mapping[str, Set[int]]) -> bool:
+        """Whether all that it puts on paper is still wanted under its AWB. A page held as a repeat may leave."""
+        printed, pages = self.screening.kept_pages if self.screening else self.pages, wanted.get(self.awb, set())
+        return pages >= set(printed) and not pages.isdisjoint(self.pages)
 
 
 def in_force(db: Connection, submission_id: str, *, lock: bool = False) -> list[StoredFiling]:
     """The submission's filings, in order. With `lock`, none is screened or batched until the transaction ends."""
-    query = select(*filings.c["id", "awb", "position", "pages"]).filter_by(submission_id=submission_id)
+    query = select(*filings.c["id", "awb", "position", "pages", "clean"]).filter_by(submission_id=submission_id)
     query = query.filter_by(withdrawn_at=None).order_by(filings.c.position)
     found = db.execute(query.with_for_update() if lock else query).all()
-    return [StoredFiling(row.id, row.awb, row.position, tuple(row.pages), screenings.get(db, row.id)) for row in found]
+    return [
+        StoredFiling(row.id, row.awb, row.position, tuple(row.pages), row.clean, screenings.get(db, row.id))
+        for row in found
+    ]
 
 
 def by_version(db: Connection, submission_id: str) -> dict[int, list[Filing]]:
     """The filings of each of the submission's decisions."""
     found = defaultdict(list)
     for row in db.execute(select(BY_DECISION).filter_by(submission_id=submission_id).order_by(BY_DECISION.c.position)):
-        found[row.version].append(Filing(row.awb, tuple(row.pages)))
-    return found
+        found[row.version].append(row)
+    return defaultdict(list, {version: list(by_shipment(rows)) for version, rows in found.items()})
 
 
 def changed_by(earlier: Sequence[StoredFiling], wanted: Collection[Filing]) -> list[StoredFiling]:
     """Those that a decision with the wanted filings would withdraw."""
-    return [one for one in earlier if not any(map(one.can_stand_for, wanted))]
+    pages = {one.awb: set(one.pages) for one in wanted}
+    return [one for one in earlier if not one.can_stand_in(pages)]
 
 
 def store(
     db: Connection, submission: Submission, decision: Decision, earlier: Sequence[StoredFiling], clean: str
 ) -> dict[str, str]:
     """Puts the decision's filings in place of the earlier ones. Returns the AWB of each new filing, by its id."""
-    outcome, added = decision.outcome, {}
-    if withdrawn := [one.id for one in changed_by(earlier, outcome.filings)]:
+    outcome, added, positions = decision.outcome, {}, count()
+    if withdrawn := {one.id for one in changed_by(earlier, outcome.filings)}:
         db.execute(update(filings).where(filings.c.id.in_(withdrawn)).values(withdrawn_at=decision.decided_at))
-    kept = {one.awb: one for one in earlier if one.id not in withdrawn}
-    for position, filing in enumerate(outcome.filings):
-        place = {"version": decision.version, "position": position, "pages": filing.pages}
-        if same := kept.get(filing.awb):
-            _keep(db, submission, same, filing.pages)
+    kept = defaultdict(list)
+    for one in earlier:
+        if one.id not in withdrawn:
+            kept[one.awb].append(one)
+    for filing in outcome.filings:
+        new_pages = set(filing.pages)
+        for same in kept[filing.awb]:
+            _keep(db, submission, same, pages := tuple(page for page in same.pages if page in new_pages))
+            place = {"version": decision.version, "position": next(positions), "pages": pages}
             statements.change(db, filings, place, id=same.id)
-        else:
-            added[filing_id := derived_id(submission.id, decision.version, position)] = filing.awb
+            new_pages.difference_update(pages)
+        if new_pages:
+            place = {"version": decision.version, "position": next(positions), "pages": sorted(new_pages)}
+            added[filing_id := derived_id(submission.id, decision.version, place["position"])] = filing.awb
             identity = {"id": filing_id, "submission_id": submission.id, "site": submission.site, "awb": filing.awb}
-            statements.add(db, filings, identity | place | {"clean": clean, "tier": outcome.tier(submission.depth)})
+            source = {
+                "clean": earlier[0].clean if earlier and not clean else clean,
+                "tier": outcome.tier(submission.depth, new_pages),
+            }
+            statements.add(db, filings, identity | place | source)
     return added
 
 

@@ -212,7 +212,9 @@ def _revisions(db: Connection, result: Result) -> list[Revision]:
     query = query.where(filings.c.site == result.site, _IS_CURRENT, screenings.c.outcome != Screened.REJECTED)
     revisions = []
     for awb in dict.fromkeys(filing.awb for filing in result.filings):
-        in_order = db.scalars(query.where(filings.c.awb == awb).order_by(tables.submissions.c.arrival)).all()
+        in_order = list(
+            dict.fromkeys(db.scalars(query.where(filings.c.awb == awb).order_by(tables.submissions.c.arrival)))
+        )
         if result.id in in_order:
             revisions.append(Revision(awb, in_order.index(result.id) + 1, len(in_order)))
     return revisions

@@ -1,7 +1,8 @@
 """Manual decisions: deciding a case, refiling, withdrawing, retrying, and approval by a second person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -10,13 +11,16 @@ from awbflow.db import records, tables
 from awbflow.db.tables import approvals, observation_sets
 from awbflow.decisions import cases, filings, store as decisions, urgency
 from awbflow.decisions.cases import Claim
-from awbflow.domain.decisions import Decision, Pins, Recommendation, Source
+from awbflow.domain import dispositions
+from awbflow.domain.decisions import Decision, Disposition, Pins, Recommendation, by_shipment
+from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, open_pages, pages_of
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
-from awbflow.domain.manual_decisions import ManualDecision, cover_all_pages
-from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, Status
+from awbflow.domain.manual_decisions import ManualDecision, outcome_of, spelled_out
+from awbflow.domain.outcomes import UNAIDED, Status
 from awbflow.domain.policy import ApprovalReason
+from awbflow.domain.wording import numbered
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Submitted
 from awbflow.infra.release.installed import pinned
@@ -26,6 +30,7 @@ from awbflow.sites import policies, store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 
+_DECIDED_WHOLE = (Status.QUARANTINED, Status.REJECTED)
 _NEEDS_A_REASON = {
     ApprovalReason.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
     ApprovalReason.REVERSE_DELIVERED: "It has gone out under its present filing, so changing that needs a reason.",
@@ -34,6 +39,18 @@ _NEEDS_A_REASON = {
 
 class NeedsReason(Refused):
     pass
+
+
+class PartlyFiled(Refused):
+    """A rejection does not say whether it means a case's filed pages too."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    ruling: ManualDecision
+    """With each page that it means named."""
+    outcome: Recommendation
+    weighty: list[ApprovalReason]
 
 
 @dataclass(frozen=True)
@@ -51,28 +68,39 @@ def decide(
     db: Connection, site: str, submission_id: str, ruling: ManualDecision, by: str, claim: Claim | None = None
 ) -> Decision | Approval:
     submission = submissions.get(db, site, submission_id, lock=True)
-    ruling, weighty = validate(db, submission, ruling, by, claim)
+    checked = validate(db, submission, ruling, by, claim)
+    ruling, weighty = checked.ruling, checked.weighty
     # The stricter of then and now, so that tightening the rule covers old files too.
     rules = policies.for_submission(db, sites.get(db, site), submission), policies.in_force(db, site, now())
     if needing_two := tuple(one for one in weighty if any(one in each.policy.people.two_for for each in rules)):
         approval = Approval(submission.id, ruling, needing_two, by, now())
         db.execute(delete(approvals).filter_by(submission_id=submission.id))
         db.execute(insert(approvals), vars(approval) | {"site": site})
-        audit.record(db, site, by, "approval.requested", submission.id, filings=ruling.filings, why=ruling.why)
+        unfiled = {"left_out_pages": ruling.left_out, "not_printed_pages": ruling.not_printed}
+        facts: dict[str, Any] = {name: pages for name, pages in unfiled.items() if pages}
+        audit.record(db, site, by, "approval.requested", submission.id, filings=ruling.filings, why=ruling.why, **facts)
         return approval
-    return _append(db, submission, ruling, by, None)
+    return _append(db, submission, checked, by, None)
 
 
-def validate(
-    db: Connection, submission: Submission, ruling: ManualDecision, by: str, claim: Claim | None
-) -> tuple[ManualDecision, list[ApprovalReason]]:
-    """The decision with every page named, and its reasons for approval. It refuses as `decide` does."""
+def validate(db: Connection, submission: Submission, ruling: ManualDecision, by: str, claim: Claim | None) -> Checked:
+    """What a decision would do. It refuses as `decide` does."""
     cases.check_free_for(db, submission.id, by, claim)
-    ruling = _checked(db, submission, ruling)
-    weighty = _approval_reasons(db, submission, ruling)
-    if not ruling.why and (weighty or not ruling.filings):
-        raise NeedsReason(_NEEDS_A_REASON[weighty[0]] if weighty else "A rejection needs a reason.")
-    return ruling, weighty
+    checked, standing = _checked(db, submission, ruling), decisions.current(db, submission)
+    if ruling.is_rejection and not ruling.whole_file and standing:
+        _refuse_if_partly_filed(standing.documents)
+    if not checked.ruling.why and (checked.weighty or checked.outcome.status is Status.REJECTED):
+        raise NeedsReason(_NEEDS_A_REASON[checked.weighty[0]] if checked.weighty else "A rejection needs a reason.")
+    return checked
+
+
+def _refuse_if_partly_filed(documents: Documents) -> None:
+    waiting = open_pages(documents)
+    if waiting and (filed := pages_of(dispositions.without(documents, waiting), Disposition.FILED)):
+        raise PartlyFiled(
+            f"Only part of it is open ({numbered('page', waiting)}). Rejecting it would also withdraw what is filed"
+            f" ({numbered('page', filed)})."
+        )
 
 
 def approval_of(db: Connection, site: str, submission_id: str) -> Approval | None:
@@ -90,7 +118,10 @@ def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: da
     if by.casefold() == approval.asked_by.casefold():
         raise Refused("You asked for this yourself, so someone else must approve it.")
     audit.record(db, site, by, "approval.given", submission.id, asked_by=approval.asked_by)
-    return _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
+    decision = _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
+    if decision.outcome.status is Status.NEEDS_REVIEW:
+        decisions.decide_again(db, [submission_id])  # the system has stood back meanwhile
+    return decision
 
 
 def decline(db: Connection, site: str, submission_id: str, by: str, why: str | None = None) -> None:
@@ -110,7 +141,7 @@ def retry(db: Connection, site: str, submission_id: str) -> None:
         raise Conflict(f"It is {submission.status}, and only a file that waits for a person can be retried.")
     if not (submission.sha256 and submission.original):
         raise Refused("Its bytes were never stored, so it must be sent again.")
-    if (standing := decisions.current(db, submission)) and standing.reason in ONLY_A_PERSON_RELEASES:
+    if (standing := decisions.current(db, submission)) and standing.is_final and standing.reason:
         raise Refused(f"Reading it again would change nothing: {standing.reason.in_words}. A person must decide it.")
     submissions.reset_depth(db, submission.id)
     outbox.add(db, Envelope.new(site), Submitted(submission.id, submission.sha256, submission.original, is_retry=True))
@@ -125,37 +156,42 @@ def clean_key_of(db: Connection, submission_id: str) -> str | None:
     return key or db.scalar(select(tables.submissions.c.clean).filter_by(id=submission_id))
 
 
-def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> ManualDecision:
+def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> Checked:
     if submission.status == Status.ERASED:
         raise Conflict("It has been erased.")
     if submission.status in (Status.PENDING, Status.EXPANDED):
         raise Conflict(
             "It is still being read." if submission.version == 0 else "It is a container: decide its members."
         )
-    if ruling.supersedes != submission.version:
-        before = decisions.current(db, submission)
+    before = decisions.current(db, submission)
+    if ruling.supersedes != submission.version or before is None:
         raise Conflict(f"It has been decided meanwhile, by {before and before.decided_by}. Look at it again.")
-    filed = ruling.filings
-    if filed and submission.sha256 and not submission.original:
+    if (ruling.filings or ruling.accept) and submission.sha256 and not submission.original:
         raise Refused("Its original is past its retention, so it cannot be filed anew.")
-    if filed and not (submission.pages and clean_key_of(db, submission.id)):
+    if not ruling.is_rejection and not (submission.pages and clean_key_of(db, submission.id)):
         raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
-    filed = cover_all_pages(filed, submission.pages or 0) if filed else ()
-    if set(filed) == set(decisions.filed(db, submission.id)) and submission.status not in HELD:
+    ruling = replace(spelled_out(ruling, before.documents), why=as_text(ruling.why or "").strip() or None)
+    outcome = outcome_of(ruling, before.documents)
+    if not ruling.is_rejection and (submission.status in _DECIDED_WHOLE or before.reason in UNAIDED):
+        meant = pages_of(one for one in before.documents if one.disposition not in PROVED_NEEDLESS)
+        if unnamed := set(meant) - ruling.fates.keys():
+            raise Refused(f"Page {min(unnamed)} would be filed nowhere.")
+    if outcome.status == submission.status and dispositions.is_same(before.documents, outcome, submission.pages):
         raise Conflict("That is how it stands already.")
-    return ManualDecision(ruling.supersedes, filed, as_text(ruling.why or "").strip() or None)
+    return Checked(ruling, outcome, _approval_reasons(db, submission, outcome))
 
 
-def _approval_reasons(db: Connection, submission: Submission, ruling: ManualDecision) -> list[ApprovalReason]:
-    """What in the decision may need a second person. Filings that it keeps do not count."""
+def _approval_reasons(db: Connection, submission: Submission, outcome: Recommendation) -> list[ApprovalReason]:
+    """What in the decision may need a second person. Filings that it keeps or adds to do not count."""
     site, standing = submission.site, filings.in_force(db, submission.id)
-    new = {filing.awb for filing in ruling.filings} - {one.awb for one in standing}
-    # Once screened it is in PROCESSED, or about to be. Refiling a file takes its copies along.
-    copies = submissions.twins_of(db, submission, [Status.MATCHED]) if submission.status == Status.MATCHED else []
-    standing += [one for copy in copies for one in filings.in_force(db, copy.id)]
+    new = {filing.awb for filing in outcome.filings} - {one.awb for one in standing}
+    # Once screened it is in PROCESSED, or about to be. Refiling a file takes along the copies that are filed alike.
+    copies = submissions.twins_of(db, submission, [Status.MATCHED, Status.NEEDS_REVIEW]) if standing else []
+    filed, theirs = set(by_shipment(standing)), [filings.in_force(db, copy.id) for copy in copies]
+    standing += [one for its in theirs if set(by_shipment(its)) == filed for one in its]
     applies = {
         ApprovalReason.OVERRIDE_LIST: not new <= lists.listed(db, site, lists.current_version(db, site), new),
-        ApprovalReason.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, ruling.filings)),
+        ApprovalReason.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, outcome.filings)),
     }
     return [weighty for weighty, holds in applies.items() if holds]
 
@@ -166,16 +202,13 @@ def _waiting(db: Connection, site: str, submission_id: str) -> Approval:
     return approval
 
 
-def _append(
-    db: Connection, submission: Submission, ruling: ManualDecision, by: str, approved_by: str | None
-) -> Decision:
+def _append(db: Connection, submission: Submission, checked: Checked, by: str, approved_by: str | None) -> Decision:
     site, before = sites.get(db, submission.site), decisions.current(db, submission)
     seen = before.pins if before else Pins()
     policy_at = site.policy_instant(submission.received_at)
     policy, listed = policies.in_force(db, site.name, policy_at).version, lists.current_version(db, site.name)
     pins = pinned(Pins(seen.observations, seen.readers, listed, policy=policy, policy_at=policy_at))
-    outcome = Recommendation(Status.MATCHED, method=Source.PERSON, filings=ruling.filings)
-    outcome = outcome if ruling.filings else Recommendation(Status.REJECTED)
+    ruling, outcome = checked.ruling, checked.outcome
     decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)
     submission = urgency.mark_by_numbers(db, submission, [filing.awb for filing in ruling.filings])
     for matched in decisions.append(db, submission, decision, clean_key_of(db, submission.id) or ""):

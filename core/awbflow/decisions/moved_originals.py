@@ -3,17 +3,20 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+import msgspec
 from sqlalchemy import Connection, select
 
 from awbflow.db import tables
 from awbflow.decisions import filings
-from awbflow.domain.decisions import Source
+from awbflow.domain.decisions import Document, Source
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.screening import Original, Repeat, RepeatStatus
 
 _FILING, _FILE, _DECISION = tables.filings.c, tables.submissions.c, tables.decisions.c
 _WITHDRAWN = (
-    select(_FILING.id, _FILING.submission_id, _FILING.awb, _FILE.status, _FILE.reason, _DECISION.method)
+    select(
+        _FILING.id, _FILING.submission_id, _FILING.awb, _FILE.status, _FILE.reason, *_DECISION["method", "documents"]
+    )
     .join_from(tables.filings, tables.submissions)
     .join(tables.decisions, (_DECISION.submission_id == _FILE.id) & (_DECISION.version == _FILE.version))
     .where(_FILING.withdrawn_at.is_not(None))
@@ -52,12 +55,19 @@ def find(db: Connection, originals: Collection[Original]) -> dict[Original, Move
     ids = {one.filing_id for one in originals if one.filing_id}
     withdrawn = {row.id: row for row in db.execute(_WITHDRAWN.where(_FILING.id.in_(ids)))} if ids else {}
     standing = {one: filings.in_force(db, one) for one in {row.submission_id for row in withdrawn.values()}}
+    stored = {row.submission_id: row.documents or () for row in withdrawn.values()}
+    by_page = {
+        file: {page: one for one in reversed(msgspec.convert(its, list[Document])) for page in one.pages}
+        for file, its in stored.items()
+    }
     moves = {one: Move() for one in originals if not (one.filing_id or one.document)}
     for original in (one for one in originals if one.filing_id in withdrawn):
         file = withdrawn[original.filing_id]
         now_in = [one for one in standing[file.submission_id] if original.page in one.pages]
-        if now_in or not (file.status == Status.QUARANTINED or file.reason == Reason.PRINT_FAILED):
-            method, is_screened = file.method and Source(file.method), all(one.screening for one in now_in)
+        its = by_page[file.submission_id].get(original.page)
+        if now_in or not (file.status == Status.QUARANTINED or (its or file).reason == Reason.PRINT_FAILED):
+            method, is_screened = (its or file).method, all(one.screening for one in now_in)
+            method = method and Source(method)
             moves[original] = Move(file.submission_id, tuple(one.awb for one in now_in), method, is_screened)
         elif file.awb not in (last := _last_filed(db, file.submission_id, original.page)).awbs:
             moves[original] = last

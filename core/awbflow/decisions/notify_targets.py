@@ -1,5 +1,6 @@
 """Queues the deliveries, webhooks and correction notices that follow from a built batch or a decision."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -11,7 +12,7 @@ from awbflow.batches.store import Batch
 from awbflow.db import tables
 from awbflow.decisions import correction_notices, filings
 from awbflow.decisions.filings import StoredFiling
-from awbflow.domain.decisions import SYSTEM, Decision
+from awbflow.domain.decisions import SYSTEM, Decision, by_shipment
 from awbflow.domain.outcomes import Status
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
@@ -52,7 +53,13 @@ def of_decision(db: Connection, submission: Submission, decision: Decision, earl
             now_under = [one.awb for one in outcome.filings if not set(one.pages).isdisjoint(filing.pages)]
             enqueue.deliver(db, site, submission.id, path, filing.id, text=notice, awbs=[filing.awb, *now_under])
 
-    kind = "made" if not earlier else "corrected" if outcome.filings else "voided"
+    was_filed = by_shipment(earlier)
+    now_filed = {one.awb: set(one.pages) for one in outcome.filings}
+    is_all_kept = all(now_filed.get(one.awb, set()).issuperset(one.pages) for one in was_filed)
+    kind = "made" if is_all_kept else "corrected" if outcome.filings else "voided"
+    batches_by_awb: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for filing in earlier:
+        batches_by_awb[filing.awb] |= dict.fromkeys(printed_in[filing.id])
     data: dict[str, object] = {
         "site": site.name,
         "submission_id": submission.id,
@@ -68,7 +75,9 @@ def of_decision(db: Connection, submission: Submission, decision: Decision, earl
     superseded = {
         "version": submission.version,
         "status": submission.status,
-        "filings": [{"awb": one.awb, "pages": one.pages, "batches": printed_in[one.id]} for one in earlier],
+        "filings": [
+            {"awb": one.awb, "pages": one.pages, "batches": list(batches_by_awb[one.awb])} for one in was_filed
+        ],
     }
     awbs = [one.awb for one in outcome.filings] + [one.awb for one in earlier]
     for target in enqueue.webhooks(site, Feed.DECISIONS):

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, select, tuple_
 from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, sites, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.errors import Refused
-from awbflow.domain.screening import RepeatStatus
+from awbflow.domain.screening import RepeatStatus, Screened
 from awbflow.domain.tagging import Tagged
 from awbflow.enrichment import taggings
 from awbflow.submissions import shipment_search
@@ -137,7 +137,35 @@ def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Resu
 def _results(db: Connection, rows: Sequence[Any]) -> list[Result]:
     ids = [row.id for row in rows]
     (filed, repeated), tagged = _filings(db, ids), taggings.of(db, ids)
-    return [_result(row, filed[row.id, row.version], repeated[row.id, row.version], tagged.get(row.id)) for row in rows]
+    return [
+        _result(row, _merged(filed[row.id, row.version]), repeated[row.id, row.version], tagged.get(row.id))
+        for row in rows
+    ]
+
+
+def _merged(filed: Sequence[FilingResult]) -> list[FilingResult]:
+    """One for each AWB. Pages that joined a shipment later were screened and batched by themselves."""
+    by_awb = defaultdict(list)
+    for one in filed:
+        by_awb[one.awb].append(one)
+    return [
+        FilingResult(
+            awb,
+            sorted(page for one in parts for page in one.pages),
+            list(dict.fromkeys(name for one in parts for name in one.batches)),
+            _screening_of({one.screening for one in parts}),
+            next((one.unchecked for one in parts if one.unchecked), None),
+            any(one.resend for one in parts),
+        )
+        for awb, parts in by_awb.items()
+    ]
+
+
+def _screening_of(parts: set[str | None]) -> str | None:
+    if len(parts) > 1 and Screened.REJECTED in parts:
+        parts = parts | {Screened.SPLIT}
+    foremost = None, Screened.SPLIT, Screened.KEPT_WHOLE, Screened.CLEAN_UNCHECKED, *parts
+    return next(one for one in foremost if one in parts)
 
 
 def _result(row: Any, filed: list[FilingResult], repeated: list[Any], tagged: Tagged | None) -> Result:

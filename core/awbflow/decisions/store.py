@@ -1,25 +1,38 @@
 """Appends decisions, with all that follows from each. None is ever changed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from types import SimpleNamespace
+from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, delete, select
 
 from awbflow.actions import enqueue
 from awbflow.audit import store as audit
-from awbflow.db import records, statements, tables
+from awbflow.db import statements, tables
 from awbflow.db.tables import approvals, decisions
 from awbflow.decisions import cases, filings, moved_originals, notify_targets
 from awbflow.decisions.filings import StoredFiling
-from awbflow.domain.decisions import SYSTEM, Decision, Filing, Pins, Recommendation, Source, Weighing
+from awbflow.domain import dispositions
+from awbflow.domain.decisions import (
+    SYSTEM,
+    Decision,
+    Disposition,
+    Document,
+    Filing,
+    Pins,
+    Recommendation,
+    Source,
+    Weighing,
+    by_shipment,
+)
+from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, open_pages, pages_of, pages_open_for
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import HELD, ONLY_A_PERSON_RELEASES, UNAIDED, Reason, Status
-from awbflow.domain.screening import Screened
-from awbflow.domain.targets import NEEDS_REVIEW, REJECTED
+from awbflow.domain.outcomes import FOREMOST, HELD, ONLY_A_PERSON_RELEASES, ORIGINAL_LEFT, UNAIDED, Reason, Status
+from awbflow.domain.targets import NEEDS_REVIEW
 from awbflow.duplicates import screenings
-from awbflow.duplicates.screenings import ORIGINAL_LEFT
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Candidates, Decided, Matched
 from awbflow.infra.release.installed import pinned
@@ -53,59 +66,91 @@ class CurrentDecision:
     approved_by: str | None
     why: str | None
     decided_at: datetime
+    documents: Documents = ()
+    """Every page is in one, even if it was made without any."""
+    was_cut: bool = True
+    """Whether it was made with documents."""
+
+    @property
+    def is_final(self) -> bool:
+        """Whether nothing is left for the system to decide."""
+        return dispositions.is_final(self.status, self.documents)
 
 
 def current(db: Connection, submission: Submission) -> CurrentDecision | None:
-    if submission.version == 0:
-        return None
-    row = db.execute(select(decisions).filter_by(submission_id=submission.id, version=submission.version)).one()
-    return msgspec.convert(row, CurrentDecision, from_attributes=True)
+    return _made(db, submission, submission.version) if submission.version else None
+
+
+def _made(db: Connection, submission: Submission, version: int) -> CurrentDecision:
+    row = db.execute(select(decisions).filter_by(submission_id=submission.id, version=version)).one()
+    stored = SimpleNamespace(**row._asdict() | {"documents": row.documents or ()})
+    one = msgspec.convert(stored, CurrentDecision, from_attributes=True)
+    if one.documents:
+        return one
+    its = tuple(filings.by_version(db, submission.id)[version])
+    outcome = Recommendation(Status(one.status), one.reason, one.method, its, one.proposals, one.weighing)
+    return replace(one, documents=dispositions.documents_of(outcome, submission.pages), was_cut=False)
 
 
 def append(db: Connection, submission: Submission, decision: Decision, clean: str = "") -> list[Matched]:
     """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
     before = filed(db, submission.id) if submission.version else ()
-    events = _append(db, submission, decision, clean)
     followers = _followers(db, submission, decision, before)
-    for twin in followers:
+    events = _append(db, submission, decision, clean)
+    for twin, same in followers:
         submissions.copy_pages(db, submission.id, twin.id)
-        pins = pinned(Pins(list_version=decision.pins.list_version, follows=submission.id))
-        same = Decision(twin.id, twin.version + 1, replace(decision.outcome, weighing=None), pins, decision.decided_at)
-        events += _append(db, replace(twin, depth=submission.depth), same, clean)
-    if before and decision.outcome.status is Status.REJECTED:
-        _reopen_followers(db, submission, decision)
+        events += _append(db, replace(twin, depth=submission.depth, pages=submission.pages), same, clean)
+    if submission.version and decision.outcome.status is Status.REJECTED:
+        events += _reopen_followers(db, submission, decision)
     if submission.version and set(before) != set(decision.outcome.filings):
-        _drop_proposals(db, submission.site, [one.id for one in (submission, *followers)])
+        _drop_proposals(db, submission.site, [submission.id, *(twin.id for twin, _ in followers)])
     return events
 
 
 def filed(db: Connection, submission_id: str) -> tuple[Filing, ...]:
+    """What stands filed, with one filing for each AWB."""
     standing = select(_FILING.awb, _FILING.pages).filter_by(submission_id=submission_id, withdrawn_at=None)
-    return tuple(Filing(awb, tuple(pages)) for awb, pages in db.execute(standing.order_by(_FILING.position)))
+    return by_shipment(Filing(*row) for row in db.execute(standing.order_by(_FILING.position)))
 
 
 def _followers(
     db: Connection, submission: Submission, decision: Decision, before: tuple[Filing, ...]
-) -> list[Submission]:
-    """The copies that take over a decision: open cases of the same bytes, and on refiling those filed with it.
+) -> list[tuple[Submission, Decision]]:
+    """The copies of the same bytes that take over a decision, each with its own.
 
-    Left behind, a copy that was held as its repeat would be printed under the wrong number.
+    They take it for their open pages, and on refiling for the pages that were filed alike. Left behind, a copy that
+    was held as its repeat would be printed under the wrong number.
     """
-
-    def follows(twin: Submission) -> bool:
-        standing = current(db, twin)
-        if standing is None or standing.decided_by != SYSTEM or standing.reason is Reason.PRINT_FAILED:
-            return False
-        is_tied = decision.decided_by != SYSTEM or standing.pins.follows == submission.id
-        if decision.decided_by == SYSTEM and _awaits_approval(db, twin):
-            return False
-        if twin.status in HELD:
-            return is_tied or standing.reason not in _NOT_BY_A_COPY
-        return is_tied and filed(db, twin.id) == before
-
-    if decision.outcome.status is not Status.MATCHED:
+    documents = dispositions.documents_of(decision.outcome, submission.pages)
+    settled = dispositions.without(documents, open_pages(documents))
+    is_whole, by_a_person = decision.outcome.status is Status.MATCHED, decision.decided_by != SYSTEM
+    if decision.outcome.status is Status.REJECTED or not (is_whole or _has_more_than_blanks(settled)):
         return []
-    return list(filter(follows, submissions.twins_of(db, submission, (*HELD, Status.MATCHED) if before else HELD)))
+    found = []
+    for twin in submissions.twins_of(db, submission, (*HELD, Status.MATCHED) if submission.version else HELD):
+        if (standing := current(db, twin)) is None or (not by_a_person and _awaits_approval(db, twin)):
+            continue
+        own, is_tied = standing.documents, by_a_person or standing.pins.follows == submission.id
+        barred = (Reason.PRINT_FAILED,) if is_tied else _NOT_BY_A_COPY
+        is_alike = is_tied and standing.decided_by == SYSTEM and set(filed(db, twin.id)) == set(before)
+        if twin.status == Status.QUARANTINED or standing.reason in UNAIDED:  # these are decided whole or not at all
+            if not is_whole or standing.reason in barred:
+                continue
+            taken = settled
+        else:
+            pages = set(pages_of(own) if is_alike else open_pages(own)).difference(pages_open_for(own, barred))
+            taken = dispositions.replaced(own, dispositions.only(settled, pages)) if own else settled * is_whole
+        if dispositions.fates(taken) != dispositions.fates(own):
+            outcome = Recommendation.of([replace(one, weighing=None) for one in taken])
+            # While it has open pages it keeps its own reading, by which they are shown and decided.
+            pins = standing.pins if outcome.reason else Pins(list_version=decision.pins.list_version)
+            pins = pinned(replace(pins, follows=submission.id))
+            found.append((twin, Decision(twin.id, twin.version + 1, outcome, pins, decision.decided_at)))
+    return found
+
+
+def _has_more_than_blanks(documents: Sequence[Document]) -> bool:
+    return any(one.disposition not in (Disposition.OPEN, *PROVED_NEEDLESS) for one in documents)
 
 
 def _awaits_approval(db: Connection, submission: Submission) -> bool:
@@ -113,40 +158,57 @@ def _awaits_approval(db: Connection, submission: Submission) -> bool:
     return db.scalar(select(approvals.c.submission_id).filter_by(submission_id=submission.id)) is not None
 
 
-def _reopen_followers(db: Connection, submission: Submission, decision: Decision) -> None:
-    """Reopens the cases of copies that only followed a withdrawn file, or one would be printed in its place."""
-    for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
-        every = select(decisions).filter_by(submission_id=twin.id).order_by(decisions.c.version.desc())
-        made = records.every(db, CurrentDecision, every)
+def _reopen_followers(db: Connection, submission: Submission, decision: Decision) -> list[Matched]:
+    """Reopens the pages of copies that only followed a withdrawn file, or one would be printed in its place."""
+    events = []
+    for twin in submissions.twins_of(db, submission, (Status.MATCHED, Status.NEEDS_REVIEW)):
+        standing = _made(db, twin, twin.version)
+        if standing.pins.follows != submission.id:
+            continue
+        made = (_made(db, twin, version) for version in range(twin.version - 1, 0, -1))
         own = next(one for one in made if not one.pins.follows)
-        if made[0].pins.follows == submission.id and own.status in HELD:
+        if own.status not in HELD:
+            continue
+        if not own.was_cut:
             outcome = Recommendation(Status(own.status), own.reason, proposals=own.proposals, weighing=own.weighing)
-            why = f"Submission {submission.id}, which it followed, was withdrawn."
-            _append(db, twin, Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why), "")
+        else:
+            waiting = [one for one in own.documents if one.disposition is Disposition.OPEN]
+            outcome = Recommendation.of(dispositions.replaced(standing.documents, waiting))
+        why = f"Submission {submission.id}, which it followed, was withdrawn."
+        events += _append(
+            db, twin, Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why), ""
+        )
+    return events
 
 
 def _drop_proposals(db: Connection, site: str, originals: Collection[str]) -> None:
     """Takes back what was proposed for the cases of these files' repeats. It went by where they were filed before."""
     case = tables.submissions.c
-    waiting = select(case.id).join(decisions, _IS_CURRENT).where(case.site == site, case.reason.in_(ORIGINAL_LEFT))
+    waiting = select(case.id).join(decisions, _IS_CURRENT).where(case.site == site, case.reason.in_(FOREMOST))
     theirs = case.status == Status.NEEDS_REVIEW, decisions.c.pins["original"].as_string().in_(originals)
     for case_id in db.scalars(waiting.where(*theirs).order_by(case.arrival)).all():
         repeat = submissions.get(db, site, case_id, lock=True)
-        own = current(db, repeat)
-        if own and own.reason in ORIGINAL_LEFT and own.proposals and not _awaits_approval(db, repeat):
-            outcome = Recommendation(Status.NEEDS_REVIEW, own.reason, own.method, filed(db, case_id))
+        own = _made(db, repeat, repeat.version)
+        left = [replace(one, awb=None, tie=None) if one.reason in ORIGINAL_LEFT else one for one in own.documents]
+        if (outcome := Recommendation.of(left)).proposals != own.proposals and not _awaits_approval(db, repeat):
             why = f"Submission {own.pins.original}, whose pages it repeats, has been decided again."
             _append(db, repeat, Decision(case_id, repeat.version + 1, outcome, own.pins, now(), why=why), "")
 
 
 def _append(db: Connection, submission: Submission, decision: Decision, clean: str) -> list[Matched]:
-    outcome = decision.outcome
-    if not submissions.advance(db, submission.id, decision.version, outcome, decision.pins.list_version):
+    outcome, before = decision.outcome, current(db, submission)
+    documents = dispositions.documents_of(outcome, submission.pages)
+    list_seen = decision.pins.list_version
+    if outcome.reason and decision.decided_by != SYSTEM:
+        # The pages that stay open have not been compared with the list that it pins.
+        list_seen = db.scalars(select(tables.submissions.c.list_seen).filter_by(id=submission.id)).one()
+    if not submissions.advance(db, submission.id, decision.version, outcome, list_seen):
         raise StaleDecision
     if submission.version:
         db.execute(delete(approvals).filter_by(submission_id=submission.id))  # it is overtaken
     identity = {"submission_id": submission.id, "version": decision.version, "site": submission.site}
     said = {name: getattr(outcome, name) for name in ("status", "reason", "method", "proposals", "weighing")}
+    said |= {"documents": outcome.documents} if outcome.documents else {}
     made = {name: getattr(decision, name) for name in ("pins", "decided_by", "approved_by", "why", "decided_at")}
     statements.add(db, decisions, identity | said | made)
     earlier = filings.in_force(db, submission.id, lock=True) if submission.version else []
@@ -154,56 +216,71 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
     added = filings.store(db, submission, decision, earlier, clean)
     if withdrawn:
         screenings.screen_repeats_again(db, select(_FILING.id).filter_by(submission_id=submission.id))
-    if any(one.screening and one.screening.outcome is Screened.REJECTED for one in withdrawn):
-        enqueue.take_back(db, submission.id, REJECTED)
+    if any(one.screening and not one.screening.kept_pages for one in earlier):
+        screenings.sync_rejected_copy(db, submission)
     _record(db, submission, decision, withdrawn)
     notify_targets.of_decision(db, submission, decision, earlier)
     _sync_review_folder(db, submission, decision)
-    cases.sync(db, submission, outcome)
+    cases.sync(db, submission, outcome, documents)
     told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
     outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told))
-    if len(earlier) > len(withdrawn) and submission.status in HELD and outcome.status is Status.MATCHED:
-        added |= _confirm_kept(db, submission)
+    if before and (confirmed := set(pages_open_for(before.documents, ORIGINAL_LEFT)).difference(open_pages(documents))):
+        added |= _confirm_kept(db, submission, confirmed)
     return [Matched(submission.id, filing_id, awb) for filing_id, awb in added.items()]
 
 
-def _confirm_kept(db: Connection, submission: Submission) -> dict[str, str]:
-    """Clears the kept filings' repeats whose originals have left: closing a case says that they belong here.
+def _confirm_kept(db: Connection, submission: Submission, settled: Collection[int]) -> dict[str, str]:
+    """Clears the kept filings' repeats whose originals have left: settling those pages says that they belong here.
 
     Returns the AWB of each filing that had any, by its id.
     """
     confirmed: dict[str, str] = {}
     for one in filings.in_force(db, submission.id):
         if screening := one.screening:
-            pages = moved_originals.out_of(one.awb, moved_originals.of(db, screening.repeats))
+            repeats = [repeat for repeat in screening.repeats if repeat.page in settled]
+            pages = moved_originals.out_of(one.awb, moved_originals.of(db, repeats))
             screenings.record(db, submission, one.id, screening.rescreened(pages, {}, screening.unchecked))
             confirmed |= {one.id: one.awb} if pages else {}
     return confirmed
 
 
 def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendation, why: str | None = None) -> None:
-    """Give an outcome that rests on no reading, unless a person has decided."""
+    """Gives an outcome that rests on no reading, unless a person has decided. In a case it is for the open pages."""
     submission = submissions.get(db, site, submission_id, lock=True)
-    before = current(db, submission)
-    if submission.status != Status.ERASED and (before is None or before.decided_by == SYSTEM):
-        pins = before.pins if before else pinned(Pins())
-        append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now(), why=why))
+    if submission.status == Status.ERASED:
+        return
+    if before := current(db, submission):
+        if submission.status == Status.NEEDS_REVIEW and _has_more_than_blanks(before.documents):
+            outcome = dispositions.merged(before.documents, outcome, submission.pages)
+            if dispositions.is_same(before.documents, outcome, submission.pages):
+                return
+        elif before.decided_by != SYSTEM or (
+            not before.pins.follows and any(map(dispositions.is_by_a_person, before.documents))
+        ):
+            return
+    pins = before.pins if before else pinned(Pins())
+    append(db, submission, Decision(submission.id, submission.version + 1, outcome, pins, now(), why=why))
 
 
 def quarantine(db: Connection, site: str, submission_id: str, reason: Reason) -> None:
     conclude(db, site, submission_id, Recommendation(Status.QUARANTINED, reason))
 
 
-def return_unprintable(db: Connection, site: str, submission_id: str, awbs: Collection[str]) -> None:
-    """Opens a case for the file's pages under these numbers, even if a person filed them. Its other filings stand."""
+def return_unprintable(
+    db: Connection, site: str, submission_id: str, awbs: Collection[str], filing_ids: Collection[str] | None = None
+) -> None:
+    """Opens the file's pages under these numbers again, even if a person filed them. Its other filings stand.
+
+    With `filing_ids`, so do the other filings under the same numbers, which may be on paper.
+    """
     submission = submissions.get(db, site, submission_id, lock=True)
-    standing, before = filed(db, submission.id), current(db, submission)
-    others = tuple(one for one in standing if one.awb not in awbs)
-    if before and others != standing:
-        proposals = standing if submission.status == Status.MATCHED else before.proposals
-        outcome = Recommendation(
-            Status.NEEDS_REVIEW, Reason.PRINT_FAILED, before.method if others else None, others, proposals
-        )
+    theirs = (one for one in filings.in_force(db, submission.id) if one.awb in awbs)
+    failed = [one for one in theirs if filing_ids is None or one.id in filing_ids]
+    if failed and (before := current(db, submission)):
+        documents = before.documents
+        for one in failed:
+            documents = dispositions.reopened(documents, one.awb, one.pages, Reason.PRINT_FAILED)
+        outcome = Recommendation.of(documents)
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, before.pins, now()))
 
 
@@ -237,6 +314,7 @@ def _record(db: Connection, submission: Submission, decision: Decision, withdraw
         reason=outcome.reason,
         method=outcome.method,
         filings=outcome.filings,
+        **_unfiled_pages(outcome),
         withdrawn=[one.awb for one in withdrawn],
         policy=pins.policy,
         list_version=pins.list_version,
@@ -244,6 +322,15 @@ def _record(db: Connection, submission: Submission, decision: Decision, withdraw
         approved_by=decision.approved_by,
         why=decision.why,
     )
+
+
+def _unfiled_pages(outcome: Recommendation) -> dict[str, Any]:
+    """For the audit trail: the pages that are not filed, by what became of them."""
+    unfiled = {one.disposition for one in outcome.documents} - {Disposition.FILED}
+    is_plain = outcome.status is Status.REJECTED or unfiled == {one.disposition for one in outcome.documents} == {
+        Disposition.OPEN
+    }
+    return {} if is_plain else {f"{one}_pages": pages_of(outcome.documents, one) for one in sorted(unfiled)}
 
 
 def _sync_review_folder(db: Connection, submission: Submission, decision: Decision) -> None:

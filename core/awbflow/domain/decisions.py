@@ -1,12 +1,13 @@
 """The types of observations, documents, filings, recommendations, pins and decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import Protocol
 
 from awbflow.domain.archive import ArchiveAnswer
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import FOREMOST, Reason, Status
 from awbflow.domain.printing import Tier
 from awbflow.domain.reading import Box, Depth, Doubt, Hidden
 from awbflow.domain.ties import Tie
@@ -159,34 +160,48 @@ class Recommendation:
     """Where a person might file the open pages. Nothing is filed by them."""
     weighing: Weighing | None = None
     documents: tuple[Document, ...] = ()
-    """In order, with every page in one. There are none if the file was not cut, or a person must decide unaided."""
+    """In order, with every page in one. There are none if the file was not cut, or a person must decide unaided.
+
+    A page is in several only if it is under several AWBs, or stays filed while it is open again.
+    """
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "Recommendation":
-        """What a file's documents add up to. Its reason is the first open one's, and its method the first filed's."""
+        """What a file's documents add up to. Its reason is an open one's, and its method the first filed's."""
         filed = [one for one in documents if one.disposition is Disposition.FILED]
         waiting = [one for one in documents if one.disposition is Disposition.OPEN]
+        reasons = [one.reason for one in waiting]
         return cls(
             Status.NEEDS_REVIEW if waiting else Status.MATCHED,
-            waiting[0].reason if waiting else None,
+            next((one for one in (*FOREMOST, *reasons) if one in reasons), None),
             filed[0].method if filed else None,
-            _by_shipment(filed),
-            _by_shipment(waiting),
+            by_shipment(filed),
+            by_shipment(waiting),
             next((one.weighing for one in (*waiting, *filed) if one.weighing), None),
             tuple(documents),
         )
 
-    def tier(self, depth: int | None) -> Tier:
-        """How sure the filing is, by its method. `depth` is how hard the file had to be read."""
-        is_rescued = self.method is Source.ARCHIVE or (self.method is Source.OCR and depth == Depth.WHOLE_PAGES)
-        if is_rescued or self.method is Source.REPAIR:
+    def tier(self, depth: int | None, pages: Collection[int] = ()) -> Tier:
+        """How sure a filing of these pages is, by their methods. `depth` is how hard the file had to be read."""
+        wanted, filed = set(pages), (one for one in self.documents if one.disposition is Disposition.FILED)
+        methods = {one.method for one in filed if not wanted.isdisjoint(one.pages)} or {self.method}
+        if methods & {Source.ARCHIVE, Source.REPAIR} or (Source.OCR in methods and depth == Depth.WHOLE_PAGES):
             return Tier.LOW
-        return Tier.MEDIUM if self.method is Source.OCR else Tier.HIGH
+        return Tier.MEDIUM if methods & {Source.OCR, Source.REFERENCE} else Tier.HIGH
 
 
-def _by_shipment(documents: Sequence[Document]) -> tuple[Filing, ...]:
+class _Pages(Protocol):
+    @property
+    def awb(self) -> str | None: ...
+
+    @property
+    def pages(self) -> Sequence[int]: ...
+
+
+def by_shipment(parts: Iterable[_Pages]) -> tuple[Filing, ...]:
+    """One filing for each AWB that these documents or filings have."""
     pages: dict[str, set[int]] = {}
-    for one in documents:
+    for one in parts:
         if one.awb:
             pages.setdefault(one.awb, set()).update(one.pages)
     return tuple(Filing(awb, tuple(sorted(its_pages))) for awb, its_pages in pages.items())

@@ -80,13 +80,18 @@ class Reason(StrEnum):
         return self in _AFTER_FILING
 
 
-_AFTER_FILING = (Reason.PRINT_FAILED, Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
-# The first four were held for a second number. That number leaving the list does not make the file the first's.
+ORIGINAL_LEFT = (Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
+_AFTER_FILING = (*ORIGINAL_LEFT, Reason.PRINT_FAILED)
+FOREMOST = (Reason.ALL_TO_REVIEW, *_AFTER_FILING)
+"""A file takes the first of these that any of its documents has as its reason, since cases are looked up by them."""
+# These were held for a second number or shipment. That one leaving the list does not make the pages the first's.
 ONLY_A_PERSON_RELEASES = (
     Reason.SEVERAL_NUMBERS,
     Reason.NAME_CONTRADICTED,
     Reason.READINGS_DISAGREE,
     Reason.UNCONFIRMED_NUMBER,
+    Reason.CORRECTED_NUMBER,
+    Reason.SEVERAL_TIES,
     *_AFTER_FILING,
 )
 UNAIDED = (Reason.SHADOW_MODE, Reason.BLIND_CHECK)

@@ -20,6 +20,7 @@ class TieKind(StrEnum):
     CONTINUES = "continues"
     MENTION = "mention"
     """Only ever behind a proposal."""
+    REPEAT = "repeat"
     PERSON = "person"
 
 
@@ -56,5 +57,6 @@ _WORDS = {
     TieKind.ONLY_SHIPMENT: "it is a supporting paper, and the file holds no other shipment",
     TieKind.CONTINUES: "it names nobody, and follows {page}",
     TieKind.MENTION: "{page} mentions the AWB",
+    TieKind.REPEAT: "it repeats a page that was refiled",
     TieKind.PERSON: "a person said so",
 }

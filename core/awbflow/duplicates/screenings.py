@@ -4,16 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, insert, select, update
 
 from awbflow.actions import enqueue
 from awbflow.audit import store as audit
 from awbflow.db import statements, tables
 from awbflow.db.tables import filings, repeats, screenings, shipments
-from awbflow.domain.decisions import SYSTEM
+from awbflow.domain.decisions import SYSTEM, Document
+from awbflow.domain.dispositions import pages_open_for
 from awbflow.domain.errors import Refused
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import Reason
+from awbflow.domain.outcomes import ORIGINAL_LEFT, Status
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.screening import Evidence, Likeness, Original, Repeat, RepeatStatus, Screened, Screening, Unchecked
 from awbflow.domain.targets import REJECTED
@@ -25,8 +27,6 @@ from awbflow.queue import outbox
 from awbflow.sites import store as sites
 from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
-
-ORIGINAL_LEFT = (Reason.ORIGINAL_REFILED, Reason.ORIGINAL_WITHDRAWN)
 
 _STANDS = repeats.c.superseded_at.is_(None)
 _SCREENED = select(filings.c.pages, screenings.c.unchecked).join(screenings)
@@ -83,15 +83,23 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
 
     if submission.channel == PAPERLESS and (before is None or before.outcome is not screening.outcome):
         document_links.queue_update(db, sites.get(db, submission.site), submission)
-    was_rejected = before is not None and before.outcome is Screened.REJECTED
-    if screening.outcome is Screened.REJECTED and not was_rejected:
-        enqueue.copy_original(db, submission, REJECTED, cause=(filing_id, now()))
-    elif was_rejected and screening.kept_pages:
-        enqueue.take_back(db, submission.id, REJECTED)
+    if (before is not None and not before.kept_pages) != (not screening.kept_pages):
+        sync_rejected_copy(db, submission)
     if before and not set(before.kept_pages) <= set(screening.kept_pages):
         screen_repeats_again(db, [filing_id])
     elif before is None and submission.version > 1:  # repeats of what it replaces have waited for this
         screen_repeats_again(db, select(filings.c.id).filter_by(submission_id=submission.id))
+
+
+def sync_rejected_copy(db: Connection, submission: Submission) -> None:
+    """Keeps a copy in REJECTED while no page of the file is open, and all that it files is held as repeats."""
+    file, theirs = tables.submissions.c, select(screenings.c.outcome).select_from(filings)
+    outcomes = db.scalars(theirs.filter_by(submission_id=submission.id, withdrawn_at=None).outerjoin(screenings))
+    is_all_held = set(outcomes) == {Screened.REJECTED}
+    if not is_all_held or db.scalar(select(file.status).filter_by(id=submission.id)) != Status.MATCHED:
+        enqueue.take_back(db, submission.id, REJECTED)
+    elif not enqueue.has_file_in(db, submission.id, REJECTED):
+        enqueue.copy_original(db, submission, REJECTED, cause=now())
 
 
 def released_by(db: Connection, submission: Submission) -> dict[int, str]:
@@ -114,7 +122,8 @@ def kept_earlier(db: Connection, submission: Submission, awb: str) -> set[int]:
 def release(db: Connection, submission: Submission, pages: Collection[int] | None, by: str) -> Released:
     """Let pages that are held as repeats go to print: those named, or all. Releasing one twice changes nothing."""
     submissions.get(db, submission.site, submission.id, lock=True)  # or a refiling could miss the release
-    if db.scalar(select(tables.submissions.c.reason).filter_by(id=submission.id)) in ORIGINAL_LEFT:
+    doubted = _with_originals_gone(db, submission.id)
+    if doubted and (pages is None or not set(doubted).isdisjoint(pages)):
         raise Refused("Its original was refiled or withdrawn, so its number is in doubt. Decide its case instead.")
     current = select(filings.c.id, filings.c.awb).filter_by(submission_id=submission.id, withdrawn_at=None)
     released = []
@@ -132,6 +141,13 @@ def release(db: Connection, submission: Submission, pages: Collection[int] | Non
     if not released:
         raise Refused("None of its pages is held as a repeat.")
     return Released(sorted(set(released)))
+
+
+def _with_originals_gone(db: Connection, submission_id: str) -> tuple[int, ...]:
+    """The pages that are open because their originals were refiled or withdrawn."""
+    latest = select(tables.decisions.c.documents).filter_by(submission_id=submission_id)
+    documents = db.scalar(latest.order_by(tables.decisions.c.version.desc()).limit(1))
+    return pages_open_for(msgspec.convert(documents or (), list[Document]), ORIGINAL_LEFT)
 
 
 def holding_repeats_of(originals: Select[str] | Collection[str]) -> Select[str]:

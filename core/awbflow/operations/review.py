@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from awbflow.audit import store as audit
 from awbflow.decisions import candidates, cases, manual_review, repeat_warnings, store as decisions
 from awbflow.decisions.cases import Claim
-from awbflow.domain.decisions import Filing
+from awbflow.domain.decisions import Filing, Recommendation
+from awbflow.domain.dispositions import fates
 from awbflow.domain.formats import grouped, is_valid, named
-from awbflow.domain.manual_decisions import ManualDecision, cover_all_pages, pages_in
+from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_in, spelled_out
 from awbflow.domain.sites import Site
 from awbflow.lists.parse import manual_entry
 from awbflow.submissions import store as submissions
@@ -27,11 +28,18 @@ class InDoubt(Exception):
 
 @dataclass(frozen=True)
 class Decided:
-    filings: tuple[Filing, ...]
+    ruling: ManualDecision
+    """With each page that it means named."""
+    outcome: Recommendation
+    """How the whole file stands, or will once it is approved."""
     awaits_approval: bool
     doubts: list[str]
     repeats: list[str]
     """What becomes of other files that repeat its pages."""
+
+    @property
+    def filings(self) -> tuple[Filing, ...]:
+        return self.ruling.filings
 
     @property
     def warnings(self) -> list[str]:
@@ -54,22 +62,25 @@ def decide(
     *,
     sure: bool = True,
 ) -> Decided:
-    """Files, refiles, rejects or withdraws. Doubts only warn, but raise InDoubt until the person is `sure`."""
+    """Settles, refiles, rejects or withdraws. Doubts only warn, but raise InDoubt until the person is `sure`."""
     submission = submissions.get(db, site.name, submission_id, lock=True)
-    ruling, _ = manual_review.validate(db, submission, ruling, by, claim)
+    checked = manual_review.validate(db, submission, ruling, by, claim)
     # Before the decision, which would lay an unaided case's reading open.
     if (doubted := doubts(db, site, submission, ruling)) and not sure:
         raise InDoubt(doubted)
     links = repeat_warnings.of(db, site.name, submission_id)
     waits = isinstance(manual_review.decide(db, site.name, submission_id, ruling, by, claim), manual_review.Approval)
-    return Decided(ruling.filings, waits, doubted, repeat_warnings.warnings(db, links))
+    return Decided(checked.ruling, checked.outcome, waits, doubted, repeat_warnings.warnings(db, links))
 
 
 def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: datetime | None = None) -> Decided:
     """Agrees as the second person."""
     links = repeat_warnings.of(db, site, submission_id)
-    filings = manual_review.approve(db, site, submission_id, by, asked_at).outcome.filings
-    return Decided(filings, awaits_approval=False, doubts=[], repeats=repeat_warnings.warnings(db, links))
+    submissions.get(db, site, submission_id, lock=True)
+    asked = manual_review.approval_of(db, site, submission_id)
+    outcome = manual_review.approve(db, site, submission_id, by, asked_at).outcome
+    assert asked
+    return Decided(asked.ruling, outcome, awaits_approval=False, doubts=[], repeats=repeat_warnings.warnings(db, links))
 
 
 def retry(db: Connection, site: str, submission_id: str, by: str, why: str | None = None) -> None:
@@ -80,21 +91,29 @@ def retry(db: Connection, site: str, submission_id: str, by: str, why: str | Non
 
 
 def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDecision) -> list[str]:
-    """Warnings before filing: a failed check digit, a master number, or a page that shows another AWB.
+    """Warnings before filing: a failed check digit, a master number, or a page under two AWBs or that shows another.
 
     An unaided case has no sightings, so its doubts tell nothing of what was read.
     """
-    formats = named(site.list_formats)
-    said = [f"{grouped(one.awb)} fails its check digit." for one in ruling.filings if not is_valid(one.awb, formats)]
     decision = decisions.current(db, submission)
-    if ruling.filings and (seen := candidates.sightings(db, decision)):
+    if decision is None or ruling.is_rejection:
+        return []
+    ruling, stands = spelled_out(ruling, decision.documents), fates(decision.documents)
+    changed = {page: fate for page, fate in sorted(ruling.fates.items()) if fate != stands[page]}
+    awbs = [one.awb for one in ruling.filings if not changed.keys().isdisjoint(one.pages)]
+    said = [f"{grouped(awb)} fails its check digit." for awb in awbs if not is_valid(awb, named(site.list_formats))]
+    for page, fate in changed.items():
+        if len(under := sorted(grouped(awb) for _, awb in fate if awb)) > 1:
+            said.append(f"Page {page} would be printed {len(under)} times, under {' and '.join(under)}.")
+    if seen := candidates.sightings(db, decision):
         if len(seen) == candidates.MOST_SIGHTINGS:
             said.append("It has too many numbers for each page to be checked against them.")
-        filings = cover_all_pages(ruling.filings, submission.pages or 0)
-        found, awbs = candidates.ranked(db, site, decision, seen), {one.awb for one in filings}
+        found = candidates.ranked(db, site, decision, seen)
         masters = (one.value for one in found if one.value in awbs and one.is_master)
         said += (f"{grouped(awb)} is given only as the master number of several pieces." for awb in masters)
-        for page, awb in candidates.left_out(filings, found):
-            said.append(f"Page {page} shows {grouped(awb)}, but would not be filed under it.")
+        # A page is kept unprinted for the very reason that it shows many numbers.
+        asked_about = changed.keys() - ruling.not_printed
+        for page, awb in candidates.left_out(outcome_of(ruling, decision.documents).filings, found):
+            said += [f"Page {page} shows {grouped(awb)}, but would not be filed under it."] * (page in asked_about)
     more = len(said) - _MOST_DOUBTS
     return said if more <= 1 else [*said[:_MOST_DOUBTS], f"There are {more:,} more such doubts."]

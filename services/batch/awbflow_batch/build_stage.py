@@ -139,9 +139,8 @@ def _give_up(db: Connection, site: str, event: BatchClosed, failure: Failed) -> 
     elif batch.built_at or not is_awaited:
         leaving.clear()
     for submission_id in sorted(leaving):
-        decisions.return_unprintable(
-            db, site, submission_id, {one.awb for one in placed if one.submission_id == submission_id}
-        )
+        its = [one for one in placed if one.submission_id == submission_id]
+        decisions.return_unprintable(db, site, submission_id, {one.awb for one in its}, {one.filing_id for one in its})
     if leaving or (is_awaited and isinstance(failure, Unprintable)):
         outbox.add(db, Envelope.new(site), event, urgent=any(one.urgent for one in batches.covers(db, batch)))
     elif not batch.built_at:

@@ -79,7 +79,7 @@ def add_filing(printer: Assembler, event: Deduped, work: UnitOfWork) -> None:
 
 def give_up(db: Connection, site: str, event: Deduped, _: Failed) -> None:
     if _screened_filing(db, event.filing_id):
-        decisions.return_unprintable(db, site, event.submission_id, [event.awb])
+        decisions.return_unprintable(db, site, event.submission_id, [event.awb], [event.filing_id])
 
 
 def _screened_filing(db: Connection, filing_id: str) -> _ScreenedFiling | None:

@@ -15,10 +15,11 @@ from awbflow.decisions.filings import StoredFiling
 from awbflow.decisions.manual_review import Approval
 from awbflow.decisions.moved_originals import Move
 from awbflow.decisions.store import CurrentDecision
-from awbflow.domain.decisions import SYSTEM, Decision, Filing, Recommendation, Source
+from awbflow.domain import dispositions
+from awbflow.domain.decisions import SYSTEM, Decision, Recommendation, Source
+from awbflow.domain.dispositions import Documents, open_pages
 from awbflow.domain.ids import now
-from awbflow.domain.manual_decisions import moved
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Repeat
 from awbflow.domain.wording import ranges_of
 from awbflow.infra.messages.envelope import Envelope
@@ -36,55 +37,62 @@ def follow(db: Connection, site: str, event: Matched, found: Collection[Repeat] 
     filing = next((one for one in standing if one.id == event.filing_id), None)
     if filing is None or before is None:
         return False
-    repeats = filing.screening.repeats if filing.screening else found
-    if not (moves := moved_originals.out_of(filing.awb, moved_originals.of(db, repeats))):
+    ours = [one for one in standing if one.awb == filing.awb]
+    repeats = [repeat for one in ours if one.screening for repeat in one.screening.repeats]
+    repeats += () if filing.screening else found
+    moves = moved_originals.out_of(filing.awb, moved_originals.of(db, repeats))
+    if moves.keys().isdisjoint(filing.pages):
         return False
     asked = manual_review.approval_of(db, site, submission.id)
-    outcome = _outcome(db, before, standing, filing, moves, is_asked_about=asked is not None)
-    if (outcome.status, outcome.filings, outcome.proposals) != (before.status, _plain(standing), before.proposals):
+    outcome = Recommendation.of(_documents(db, before, ours, moves, is_asked_about=asked is not None))
+    if dispositions.fates(outcome.documents) != dispositions.fates(before.documents):
         original = next(filter(None, (one.submission_id for one in moves.values())), None)
         pins = pinned(replace(before.pins, follows=None, original=original))
         decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), why=_why(moves))
-        clean = db.scalars(select(tables.filings.c.clean).filter_by(id=filing.id)).one()
-        for matched in decisions.append(db, submission, decision, clean):
+        for matched in decisions.append(db, submission, decision, filing.clean):
             outbox.add(db, Envelope.new(site), matched)
         if asked:
             cases.add_note(db, submission.id, _lapsed(asked), SYSTEM)
     return True
 
 
-def _outcome(
+def _documents(
     db: Connection,
     before: CurrentDecision,
-    standing: Sequence[StoredFiling],
-    filing: StoredFiling,
+    ours: Sequence[StoredFiling],
     moves: dict[int, Move],
     *,
     is_asked_about: bool,
-) -> Recommendation:
+) -> Documents:
+    """The file's documents once these pages of one shipment's filings have followed, or are open."""
+    awb, pages = ours[0].awb, {page for one in ours for page in one.pages}
     where_to = {page: move.awbs for page, move in moves.items() if move.awbs}
-    wanted = moved(before.proposals or _plain(standing), filing.awb, where_to)
     is_refiled = len(where_to) == len(moves)
-    methods = {move.method for move in moves.values()}
-    overrules_a_person = is_asked_about or (before.decided_by != SYSTEM and methods != {Source.PERSON})
-    may_follow = is_refiled and before.status == Status.MATCHED and not overrules_a_person
-    if may_follow and _can_leave_alone(db, before, filing, moves):
-        return Recommendation(Status.MATCHED, method=next(iter(moves.values())).method, filings=wanted)
+    methods = [move.method for move in moves.values()]
+    leaving = dispositions.only(before.documents, moves)
+    is_a_persons = not before.pins.follows and any(map(dispositions.is_by_a_person, leaving))
+    overrules_a_person = is_asked_about or (is_a_persons and set(methods) != {Source.PERSON})
+    may_follow = is_refiled and pages.isdisjoint(open_pages(before.documents)) and not overrules_a_person
+    if may_follow and _can_leave_alone(db, before, awb, pages, moves):
+        return dispositions.moved(before.documents, awb, where_to, methods[0])
+
+    def has_gone_on(one: StoredFiling) -> bool:
+        return bool(originals.batched_pages(db, one.id) if where_to else one.screening and one.screening.kept_pages)
+
     # Pages whose number is in doubt stay filed only if it is too late to keep them off paper.
-    has_gone_on = (
-        originals.batched_pages(db, filing.id) if where_to else filing.screening and filing.screening.kept_pages
-    )
-    staying = _plain([one for one in standing if one is not filing or has_gone_on])
+    staying = [page for one in ours if has_gone_on(one) for page in one.pages]
     reason = Reason.ORIGINAL_REFILED if is_refiled else Reason.ORIGINAL_WITHDRAWN
-    return Recommendation(Status.NEEDS_REVIEW, reason, before.method if staying else None, staying, wanted)
+    return dispositions.reopened(before.documents, awb, pages, reason, still_filed=staying, where_to=where_to)
 
 
-def _can_leave_alone(db: Connection, before: CurrentDecision, filing: StoredFiling, leaving: Collection[int]) -> bool:
+def _can_leave_alone(
+    db: Connection, before: CurrentDecision, awb: str, pages: set[int], leaving: Collection[int]
+) -> bool:
     """Whether these pages can leave alone: neither they nor the others were filed only for lying next to each other."""
-    if not (rest := set(filing.pages) - set(leaving)):
+    if not (rest := pages - set(leaving)):
         return True
     seen = tables.observations.c
-    details = db.scalars(select(seen.detail).where(seen.set_id.in_(before.pins.observations), seen.value == filing.awb))
+    details = db.scalars(select(seen.detail).where(seen.set_id.in_(before.pins.observations), seen.value == awb))
     showing = {one.get("page") for one in details if not one.get("hidden")}
     return showing >= set(leaving) and not showing.isdisjoint(rest)
 
@@ -97,7 +105,7 @@ def _why(moves: dict[int, Move]) -> str:
 
 def _lapsed(asked: Approval) -> str:
     awbs = " and ".join(one.awb for one in asked.ruling.filings)
-    wish = f"file it under {awbs}" if awbs else "withdraw it"
+    wish = f"file it under {awbs}" if awbs else "withdraw it" if asked.ruling.is_rejection else "leave pages unprinted"
     return f"{asked.asked_by} had asked to {wish}: {asked.ruling.why}. That request lapsed when its original changed."
 
 
@@ -106,7 +114,3 @@ def _what_became_of(move: Move) -> str:
         return "a file that was erased"
     fate = f"refiled under {' and '.join(move.awbs)}" if move.awbs else "withdrawn"
     return f"submission {move.submission_id}, which was {fate}"
-
-
-def _plain(standing: Sequence[StoredFiling]) -> tuple[Filing, ...]:
-    return tuple(Filing(one.awb, one.pages) for one in standing)

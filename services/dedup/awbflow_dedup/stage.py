@@ -84,6 +84,8 @@ class Screener:
         screening = (before or Screening(tuple(filed.pages))).rescreened(pages, search.repeats, search.unchecked)
 
         db = work.db
+        if screening.repeats:  # of a stack's filings, the last to be screened must see whether all are repeats
+            submissions.get(db, site.name, submission.id, lock=True)
         screenings.lock_shipment(db, site.name, event.awb)
         if decisions.lock_filing(db, event.filing_id) is None:
             return

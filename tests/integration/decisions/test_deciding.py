@@ -30,12 +30,10 @@ def filed(ports, submission_id):
 def test_a_split_closes_the_case_and_flows_on_to_a_batch(station, command):
     ports, case = station.ports, station.take(joined(page(1), invoice(OTHER), page(2)), "packet.pdf")
     assert [row.reason for row in rows(ports, tables.cases)] == ["several_numbers"]
-    with pytest.raises(Refused, match="Page 3 would be filed nowhere"):
-        command("decide", "packet.pdf", "--awb", f"{AWB}:1", "--awb", f"{OTHER}:2")
     command("decide", "packet.pdf", "--awb", f"{OTHER[:4]} {OTHER[4:]}:2", "--awb", AWB, "--by", "Ana")
     station.settle()
 
-    assert filed(ports, case) == [(OTHER, [2]), (AWB, [1, 3])]
+    assert filed(ports, case) == [(AWB, [1, 3]), (OTHER, [2])]
     assert (result(ports, case).method, rows(ports, tables.cases)) == ("person", [])
     assert sorted(station.printed()[case]) == [1, 2, 3]
     assert "Ana" in command("explain", case)

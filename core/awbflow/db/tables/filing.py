@@ -99,6 +99,7 @@ decisions = Table(
     Column("method", Text),
     required("proposals", Json),
     Column("weighing", Json),
+    Column("documents", Json),  # null if it was made without any
     required("pins", Json),
     required("decided_by"),
     Column("approved_by", Text),

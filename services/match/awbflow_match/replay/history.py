@@ -21,7 +21,7 @@ def of(db: Connection, submission_id: str) -> list[Decision]:
     filed = filings.by_version(db, submission_id)
     made = []
     for row in rows:
-        outcome = SimpleNamespace(**row._asdict(), filings=filed[row.version])
+        outcome = SimpleNamespace(**row._asdict() | {"documents": row.documents or ()}, filings=filed[row.version])
         made.append(SimpleNamespace(**row._asdict(), outcome=outcome))
     return msgspec.convert(made, list[Decision], from_attributes=True)
 

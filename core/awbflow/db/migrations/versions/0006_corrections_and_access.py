@@ -1,8 +1,9 @@
 """Adds what corrections, target folders, lists, access, retention and mailboxes keep.
 
-That is: filings that outlast a decision; folders' marks and troubles, and batches that went missing uncollected;
-removals by hand, a list's file, and when the archive last had a shipment's document; emergency permits, the sites
-that each password opens, and sent forms; the checkpoint; and how far each mailbox's folder has been read.
+That is: a decision's documents, and filings that outlast a decision; folders' marks and troubles, and batches that went
+missing uncollected; removals by hand, a list's file, and when the archive last had a shipment's document; emergency
+permits, the sites that each password opens, and sent forms; the checkpoint; and how far each mailbox's folder has been
+read.
 """
 
 from collections import defaultdict
@@ -32,6 +33,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("filing_id", "version", name="kept_filings_pk"),
         sa.ForeignKeyConstraint(["filing_id"], ["filings.id"], name="kept_filings_filing_id_fk", ondelete="CASCADE"),
     )
+    op.add_column("decisions", sa.Column("documents", Json, nullable=True))
     op.add_column("actions", sa.Column("missing_at", Instant, nullable=True))
     op.create_table(
         "folder_marks",
