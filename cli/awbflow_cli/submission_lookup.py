@@ -95,7 +95,8 @@ def _state(result: Result) -> str:
     if result.status != Status.MATCHED:
         return f"{result.status} ({result.reason})" if result.reason else result.status
     repeats = ", with pages held as repeats" if result.duplicate_pages else ""
-    return f"filed under {', '.join(one.awb for one in result.filings)}{repeats}"
+    awbs = ", ".join(one.awb for one in result.filings)
+    return f"filed under {awbs}{repeats}" if awbs else "kept without printing"
 
 
 def _sender(db: Connection, result: Result) -> str:

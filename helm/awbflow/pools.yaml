@@ -44,7 +44,7 @@ pools:
     longest: {SCREENING_SECONDS: 1, ARCHIVE_DOWNLOAD_TIMEOUT_SECONDS: 1, SANDBOX_SECONDS: 1}
   batch:
     args: [batch]
-    stages: {batch: [deduped], build: [batch-closed]}
+    stages: {batch: [deduped, pages-open], build: [batch-closed]}
     held: true
     longest: {SANDBOX_SECONDS: 1, BATCH_PAGES: 1}
   action-outbox:

@@ -2,13 +2,20 @@
 
 import json
 import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 from msgspec import structs
 
+from awbflow.domain.decisions import Disposition, Document
+from awbflow.domain.dispositions import documents_of, pages_of
+from awbflow.domain.page_results import PageResults
 from awbflow.domain.policy import Policy
 from awbflow.domain.shipment_list import Layout
+from awbflow.domain.wording import numbered
 from awbflow.infra.release import installed
 from awbflow.infra.settings import Settings, load
 from awbflow_admin import inputs, wiring
@@ -49,6 +56,7 @@ def identify(
 
 def _as_json(found: "Identified") -> str:
     outcome = found.outcome
+    pages = PageResults.of(documents_of(outcome, found.pages))
     return json.dumps(
         {
             "id": found.id,
@@ -59,6 +67,8 @@ def _as_json(found: "Identified") -> str:
             "method": outcome.method,
             "reason": outcome.reason,
             "pages": found.pages,
+            "filings": [{"awb": one.awb, "pages": one.pages, "batches": []} for one in outcome.filings],
+            **msgspec.to_builtins(pages),
         }
     )
 
@@ -66,6 +76,17 @@ def _as_json(found: "Identified") -> str:
 def _in_words(found: "Identified") -> str:
     outcome = found.outcome
     name = "  " * found.nesting + found.file
+    if len({(one.disposition, one.awb, one.reason) for one in outcome.documents}) > 1:
+        return "\n".join([f"{outcome.status:12}  {name}:", *_by_fate(outcome.documents, "  " * found.nesting)])
     if outcome.filings:
         return f"{outcome.filings[0].awb:12}  {name}: found by {outcome.method}"
     return f"{outcome.status:12}  {name}:" + (f" {outcome.reason.in_words}" if outcome.reason else "")
+
+
+def _by_fate(documents: Sequence[Document], indent: str) -> Iterator[str]:
+    """A line for each shipment, for each reason why pages are open, and for each kind that is left out."""
+    alike = defaultdict(list)
+    for one in documents:
+        alike[one.awb if one.disposition is Disposition.FILED else one.disposition, one.reason].append(one)
+    for (fate, reason), its in alike.items():
+        yield f"{fate:12}    {indent}{numbered('page', pages_of(its))}" + (f": {reason.in_words}" if reason else "")

@@ -11,11 +11,19 @@ from awbflow.batches import batch_progress
 from awbflow.batches.batch_progress import Progress
 from awbflow.db import tables
 from awbflow.decisions.results import Result
+from awbflow.domain.decisions import Disposition
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import NEEDS_REVIEW, OUTPUT_FOLDERS, PENDING_PRINT, REJECTED
+from awbflow.domain.wording import counted, numbered
 
 _MOST_NAMES = 10
+_UNPRINTED = {
+    Disposition.BLANK: "blank",
+    Disposition.OLD_COVER: "our old cover",
+    Disposition.LEFT_OUT: "by a person",
+    Disposition.NOT_PRINTED: "kept without printing",
+}
 
 
 @dataclass(frozen=True)
@@ -35,15 +43,21 @@ def summary(
     by_status: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         by_status[result.status].append(result)
-    repeats = [result for result in by_status[Status.MATCHED] if len(result.duplicate_pages) == result.pages]
-    filed = [result for result in by_status[Status.MATCHED] if len(result.duplicate_pages) < result.pages]
+    repeats = [result for result in by_status[Status.MATCHED] if result.filings and not _has_new_pages(result)]
+    filed = list(filter(_has_new_pages, results))
 
     yield _count(len(results), "file") + (
         f", {seen_before} of them already received by an earlier run" if seen_before else ""
     )
     yield from _section(f"Unpacked: {len(by_status[Status.EXPANDED])}", by_status[Status.EXPANDED])
     shipments = _count(len({filing.awb for result in filed for filing in result.filings}), "shipment")
-    yield from _section(f"Matched: {_count(len(filed), 'file')} in {shipments}", filed)
+    in_part = sum(result.status != Status.MATCHED for result in filed)
+    matched = f"Matched: {_count(len(filed), 'file')} in {shipments}"
+    yield from _section(matched + f", {in_part} with pages still open" * bool(in_part), filed)
+    unprinted = [result for result in results if _unprinted(result) and result.status != Status.REJECTED]
+    if unprinted:
+        yield f"\nLeft out: {_count(sum(len(_unprinted(result)) for result in unprinted), 'page')}"
+        yield from _some([f"    {result.file}: {_unprinted_in_words(result)}" for result in unprinted])
     yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, delivered.places.get(REJECTED))
     partly = [result for result in filed if result.duplicate_pages]
     yield from _section(f"Of the matched, kept without their repeated pages: {len(partly)}", partly)
@@ -57,10 +71,12 @@ def summary(
     for cause, count in causes.items():
         yield f"\nOf the matched, not fully screened for repeats ({cause}): {count}"
     for title, status in (("Need review", Status.NEEDS_REVIEW), ("Quarantined", Status.QUARANTINED)):
-        yield from _section(f"{title}: {len(by_status[status])}", by_status[status], delivered.places.get(NEEDS_REVIEW))
+        yield from _cases(f"{title}: {len(by_status[status])}", by_status[status], delivered.places.get(NEEDS_REVIEW))
     if by_status[Status.NEEDS_REVIEW]:
         yield "\nTo finish a case, decide it by its file's name, and run again:"
         yield f"  awbflow decide NAME --awb NUMBER{options}    (or --reject --why WORDS)"
+        if any(len(result.documents) > 1 for result in by_status[Status.NEEDS_REVIEW]):
+            yield "    That takes its open pages. For some of them: --awb NUMBER:PAGES, --leave-out PAGES or --accept"
         yield f"  awbflow run --awbs {awbs}{options}"
     yield from _section(f"Rejected by a person: {len(by_status[Status.REJECTED])}", by_status[Status.REJECTED])
     if erased := len(by_status[Status.ERASED]):
@@ -93,23 +109,54 @@ def delivered_for(db: Connection, site: Site, home: Path, results: Sequence[Resu
     return Delivered(places, {name: Progress(progress) for name, progress in db.execute(named)})
 
 
+def _has_new_pages(result: Result) -> bool:
+    return not {page for filing in result.filings for page in filing.pages} <= set(result.duplicate_pages)
+
+
+def _unprinted(result: Result) -> list[int]:
+    return result.blank_pages + result.left_out_pages + result.not_printed_pages
+
+
+def _unprinted_in_words(result: Result) -> str:
+    pages = defaultdict(list)
+    for one in result.documents:
+        pages[one.disposition] += one.pages
+    return "; ".join(f"{numbered('page', sorted(pages[one]))} ({why})" for one, why in _UNPRINTED.items() if pages[one])
+
+
+def _heading(title: str, copies: str | None) -> str:
+    return f"\n{title}" + (f" (copies in {copies})" if copies else "")
+
+
 def _section(title: str, results: Sequence[Result], copies: str | None = None) -> Iterator[str]:
-    if not results:
-        return
-    yield f"\n{title}" + (f" (copies in {copies})" if copies else "")
-    by_reason: dict[str | None, list[Result]] = defaultdict(list)
-    for result in results:
-        by_reason[result.reason].append(result)
-    for reason, alike in by_reason.items():
-        if reason:
-            yield f"  {reason}: {Reason(reason).in_words}"
-        yield from _some([_line(result) for result in alike])
+    if results:
+        yield _heading(title, copies)
+        yield from _some([_line(result) for result in results])
 
 
 def _line(result: Result) -> str:
-    if result.reason and result.filings:
-        return f"    {result.file} (meanwhile filed under {', '.join(one.awb for one in result.filings)})"
-    return f"  {result.awb or ''}  {result.file}"
+    others = f" (and {counted(len(result.filings) - 1, 'more shipment')})" if len(result.filings) > 1 else ""
+    return f"  {result.awb or ''}  {result.file}{others}"
+
+
+def _cases(title: str, results: Sequence[Result], copies: str | None) -> Iterator[str]:
+    """Lists each file under each reason that it has, with the pages unless that is all of them."""
+    by_reason = defaultdict(list)
+    for result in results:
+        pages: dict[str, set[int]] = {result.reason: set()} if result.reason else {}
+        for one in result.documents:
+            if one.reason:
+                pages.setdefault(one.reason, set()).update(one.pages)
+        for reason, its in pages.items():
+            which = f": {numbered('page', sorted(its))} of {result.pages}" if 0 < len(its) < result.pages else ""
+            still = [one.awb for one in result.filings if not its.isdisjoint(one.pages)]
+            meanwhile = f" (meanwhile filed under {', '.join(still)})" if still else ""
+            by_reason[reason].append(f"    {result.file}{which}{meanwhile}")
+    if results:
+        yield _heading(title, copies)
+    for reason, lines in by_reason.items():
+        yield f"  {reason}: {Reason(reason).in_words}"
+        yield from _some(lines)
 
 
 def _some(lines: list[str]) -> list[str]:

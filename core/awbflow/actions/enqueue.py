@@ -49,15 +49,20 @@ def copy_original(db: Connection, submission: Submission, folder: str, cause: ob
     if not submission.original and submission.parent_id:
         submission = submissions.get(db, submission.site, submission.parent_id)
     if submission.original:
-        name = ("URGENT_" if submission.urgent and folder == NEEDS_REVIEW else "") + copy_name(submission.name)
-        deliver(db, sites.get(db, submission.site), submission.id, f"{folder}/{name}", cause, key=submission.original)
+        copy(db, submission, folder, copy_name(submission.name), submission.original, cause)
 
 
-def has_file_in(db: Connection, subject_id: str, folder: str) -> bool:
-    """Whether a file of the subject's is in the folder or on its way, and is not being taken back."""
+def copy(db: Connection, submission: Submission, folder: str, name: str, key: str, cause: object) -> None:
+    """Queues a stored object as the submission's copy in a folder."""
+    name = ("URGENT_" if submission.urgent and folder == NEEDS_REVIEW else "") + name
+    deliver(db, sites.get(db, submission.site), submission.id, f"{folder}/{name}", cause, key=key)
+
+
+def objects_in(db: Connection, subject_id: str, folder: str) -> set[str | None]:
+    """The keys of a subject's files that are in the folder or on their way, and are not being taken back."""
     theirs = actions.where(db, _COLUMN.subject_id == subject_id, _COLUMN.folder == folder)
-    undone = {one.undoes for one in theirs}
-    return any(one.kind is Kind.PUT and one.state is not State.DROPPED and one.id not in undone for one in theirs)
+    undone = {one.undoes for one in theirs} | {one.id for one in theirs if one.state is State.DROPPED}
+    return {one.object for one in theirs if one.kind is Kind.PUT and one.id not in undone}
 
 
 def take_back(db: Connection, subject_id: str, folder: str) -> None:

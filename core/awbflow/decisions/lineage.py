@@ -24,10 +24,12 @@ from awbflow.decisions.filings import by_version
 from awbflow.decisions.results import Result
 from awbflow.domain.actions import Kind
 from awbflow.domain.decisions import Filing
+from awbflow.domain.dispositions import Documents
 from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.page_results import DocumentResult, PageResults
 from awbflow.domain.reading import Box
 from awbflow.domain.screening import Screened
-from awbflow.submissions import store as submissions
+from awbflow.submissions import store as submissions, unaided
 
 MOST_OBSERVATIONS = 500
 _IS_CURRENT = filings.c.withdrawn_at.is_(None)
@@ -48,6 +50,8 @@ class Decided:
     method: str | None
     filings: list[Filing]
     proposals: list[Filing]
+    documents: list[DocumentResult]
+    """Empty if the decision was made of the file as a whole."""
     weighing: dict[str, Any] | None
     pins: dict[str, Any]
     decided_by: str
@@ -164,7 +168,7 @@ def of(db: Connection, site: str, submission_id: str) -> Lineage | None:
 def _unaided(found: Lineage) -> Lineage:
     """The lineage without anything that tells what the system read, or where the file stood before."""
     last = found.decisions[-1]
-    held = replace(last, method=None, proposals=[], weighing=None, pins=last.pins | {"archive": None})
+    held = replace(last, method=None, proposals=[], documents=[], weighing=None, pins=last.pins | {"archive": None})
     return replace(found, decisions=[held], observations=[], observation_count=0, batches=[], deliveries=[])
 
 
@@ -178,9 +182,10 @@ def _decisions(db: Connection, submission_id: str) -> list[Decided]:
     rows = db.execute(select(decisions).filter_by(submission_id=submission_id).order_by(decisions.c.version)).all()
     filed = by_version(db, submission_id)
     decided = []
-    for row in rows:
+    cut = unaided.with_ties_masked(db, [msgspec.convert(row.documents or (), Documents) for row in rows])
+    for row, documents in zip(rows, cut, strict=True):
         proposals = msgspec.convert(row.proposals, list[Filing])
-        outcome = row.status, row.reason, row.method, filed[row.version], proposals
+        outcome = row.status, row.reason, row.method, filed[row.version], proposals, PageResults.of(documents).documents
         decided.append(
             Decided(
                 row.version, *outcome, row.weighing, row.pins, row.decided_by, row.decided_at, row.approved_by, row.why

@@ -1,7 +1,7 @@
 """Queues the deliveries, webhooks and correction notices that follow from a built batch or a decision."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection
 
@@ -13,13 +13,16 @@ from awbflow.db import tables
 from awbflow.decisions import correction_notices, filings
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain.decisions import SYSTEM, Decision, by_shipment
+from awbflow.domain.dispositions import documents_of
 from awbflow.domain.outcomes import Status
+from awbflow.domain.page_results import PageResults
 from awbflow.domain.sites import Site
 from awbflow.domain.targets import CORRECTIONS, PENDING_PRINT, Feed
 from awbflow.domain.topology import Enrichment
 from awbflow.enrichment import jobs
 from awbflow.paperless import document_links
 from awbflow.sites import store as sites
+from awbflow.submissions import unaided
 from awbflow.submissions.store import Submission
 
 _READ = (Status.MATCHED, Status.NEEDS_REVIEW)
@@ -53,15 +56,38 @@ def of_decision(db: Connection, submission: Submission, decision: Decision, earl
             now_under = [one.awb for one in outcome.filings if not set(one.pages).isdisjoint(filing.pages)]
             enqueue.deliver(db, site, submission.id, path, filing.id, text=notice, awbs=[filing.awb, *now_under])
 
-    was_filed = by_shipment(earlier)
-    now_filed = {one.awb: set(one.pages) for one in outcome.filings}
-    is_all_kept = all(now_filed.get(one.awb, set()).issuperset(one.pages) for one in was_filed)
-    kind = "made" if is_all_kept else "corrected" if outcome.filings else "voided"
-    batches_by_awb: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    awbs = [one.awb for one in outcome.filings] + [one.awb for one in earlier]
+    for target in enqueue.webhooks(site, Feed.DECISIONS):
+        message = _decision_message(db, target, submission, decision, earlier, printed_in)
+        enqueue.post(db, site, target, submission.id, decision.version, awbs, message)
+    document_links.queue_update(db, site, submission)
+    if submission.status in (Status.PENDING, Status.QUARANTINED) and outcome.status in _READ:
+        _queue_enrichment(db, site, submission)
+
+
+def _decision_message(
+    db: Connection,
+    target: str,
+    submission: Submission,
+    decision: Decision,
+    earlier: Sequence[StoredFiling],
+    printed_in: Mapping[str, list[str]],
+) -> Message:
+    outcome = decision.outcome
+    batches_of: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for filing in earlier:
-        batches_by_awb[filing.awb] |= dict.fromkeys(printed_in[filing.id])
+        batches_of[filing.awb] |= dict.fromkeys(printed_in[filing.id])
+    superseded = {
+        "version": submission.version,
+        "status": submission.status,
+        "filings": [
+            {"awb": one.awb, "pages": one.pages, "batches": [*batches_of[one.awb]]} for one in by_shipment(earlier)
+        ],
+        "key": enqueue.key_of_post(target, submission.id, submission.version),
+    }
+    (documents,) = unaided.with_ties_masked(db, [documents_of(outcome, submission.pages)])
     data: dict[str, object] = {
-        "site": site.name,
+        "site": submission.site,
         "submission_id": submission.id,
         "parent": submission.parent_id,
         "sha256": submission.sha256,
@@ -71,24 +97,10 @@ def of_decision(db: Connection, submission: Submission, decision: Decision, earl
         "method": outcome.method,
         "by_person": decision.decided_by != SYSTEM,
         "filings": outcome.filings,
+        **vars(PageResults.of(documents)),
+        "supersedes": superseded if submission.version else None,
     }
-    superseded = {
-        "version": submission.version,
-        "status": submission.status,
-        "filings": [
-            {"awb": one.awb, "pages": one.pages, "batches": list(batches_by_awb[one.awb])} for one in was_filed
-        ],
-    }
-    awbs = [one.awb for one in outcome.filings] + [one.awb for one in earlier]
-    for target in enqueue.webhooks(site, Feed.DECISIONS):
-        key = enqueue.key_of_post(target, submission.id, submission.version)
-        message = Message(
-            f"decision.{kind}", data | {"supersedes": superseded | {"key": key} if submission.version else None}
-        )
-        enqueue.post(db, site, target, submission.id, decision.version, awbs, message)
-    document_links.queue_update(db, site, submission)
-    if submission.status in (Status.PENDING, Status.QUARANTINED) and outcome.status in _READ:
-        _queue_enrichment(db, site, submission)
+    return Message(f"decision.{'made' if not earlier else 'corrected' if outcome.filings else 'voided'}", data)
 
 
 def _queue_enrichment(db: Connection, site: Site, submission: Submission) -> None:

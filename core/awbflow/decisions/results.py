@@ -12,15 +12,18 @@ from sqlalchemy import ColumnElement, Connection, select, tuple_
 
 from awbflow.db.tables import batch_parts, batches, decisions, filings, repeats, screenings, sites, submissions
 from awbflow.domain.containers import Skipped
+from awbflow.domain.decisions import Recommendation
+from awbflow.domain.dispositions import Documents, documents_of
 from awbflow.domain.errors import Refused
+from awbflow.domain.page_results import DocumentResult, PageResults
 from awbflow.domain.screening import RepeatStatus, Screened
 from awbflow.domain.tagging import Tagged
 from awbflow.enrichment import taggings
-from awbflow.submissions import shipment_search
+from awbflow.submissions import shipment_search, unaided
 
 _PAGE_SIZE = 500
 _IS_CURRENT = (decisions.c.submission_id == submissions.c.id) & (decisions.c.version == submissions.c.version)
-_WITH_DECISION = select(submissions, decisions.c.method).outerjoin(decisions, _IS_CURRENT)
+_WITH_DECISION = select(submissions, *decisions.c["method", "proposals", "documents"]).outerjoin(decisions, _IS_CURRENT)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Result:
     pages: int
     duplicate_pages: list[int]
     filings: list[FilingResult]
+    open_pages: list[int]
+    blank_pages: list[int]
+    left_out_pages: list[int]
+    not_printed_pages: list[int]
+    documents: list[DocumentResult]
     possible_duplicate_pages: list[int]
     site: str
     urgent: bool
@@ -137,10 +145,20 @@ def _matching(db: Connection, *conditions: ColumnElement[bool]) -> Iterator[Resu
 def _results(db: Connection, rows: Sequence[Any]) -> list[Result]:
     ids = [row.id for row in rows]
     (filed, repeated), tagged = _filings(db, ids), taggings.of(db, ids)
+    merged = [_merged(filed[row.id, row.version]) for row in rows]
+    documents = unaided.with_ties_masked(db, list(map(_documents, rows, merged)))
     return [
-        _result(row, _merged(filed[row.id, row.version]), repeated[row.id, row.version], tagged.get(row.id))
-        for row in rows
+        _result(row, its_filings, its_documents, repeated[row.id, row.version], tagged.get(row.id))
+        for row, its_filings, its_documents in zip(rows, merged, documents, strict=True)
     ]
+
+
+def _documents(row: Any, filed: list[FilingResult]) -> Documents:
+    if row.proposals is None:  # it has no decision
+        return ()
+    said = {name: getattr(row, name) for name in ("status", "reason", "method", "proposals")}
+    said |= {"filings": [vars(one) for one in filed], "documents": row.documents or ()}
+    return documents_of(msgspec.convert(said, Recommendation), row.pages)
 
 
 def _merged(filed: Sequence[FilingResult]) -> list[FilingResult]:
@@ -168,7 +186,9 @@ def _screening_of(parts: set[str | None]) -> str | None:
     return next(one for one in foremost if one in parts)
 
 
-def _result(row: Any, filed: list[FilingResult], repeated: list[Any], tagged: Tagged | None) -> Result:
+def _result(
+    row: Any, filed: list[FilingResult], documents: Documents, repeated: list[Any], tagged: Tagged | None
+) -> Result:
     return Result(
         id=row.id,
         parent=row.parent_id,
@@ -180,6 +200,7 @@ def _result(row: Any, filed: list[FilingResult], repeated: list[Any], tagged: Ta
         pages=row.pages or 0,
         duplicate_pages=sorted({one.page for one in repeated if one.standing == RepeatStatus.HELD}),
         filings=filed,
+        **vars(PageResults.of(documents)),
         possible_duplicate_pages=sorted({one.page for one in repeated if one.standing == RepeatStatus.POSSIBLE}),
         site=row.site,
         urgent=row.urgent,

@@ -9,11 +9,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, delete, select
 
-from awbflow.actions import enqueue
 from awbflow.audit import store as audit
 from awbflow.db import statements, tables
 from awbflow.db.tables import approvals, decisions
-from awbflow.decisions import cases, filings, moved_originals, notify_targets
+from awbflow.decisions import cases, filings, moved_originals, notify_targets, review_copies
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain import dispositions
 from awbflow.domain.decisions import (
@@ -31,7 +30,6 @@ from awbflow.domain.decisions import (
 from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, open_pages, pages_of, pages_open_for
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import FOREMOST, HELD, ONLY_A_PERSON_RELEASES, ORIGINAL_LEFT, UNAIDED, Reason, Status
-from awbflow.domain.targets import NEEDS_REVIEW
 from awbflow.duplicates import screenings
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Candidates, Decided, Matched
@@ -220,7 +218,7 @@ def _append(db: Connection, submission: Submission, decision: Decision, clean: s
         screenings.sync_rejected_copy(db, submission)
     _record(db, submission, decision, withdrawn)
     notify_targets.of_decision(db, submission, decision, earlier)
-    _sync_review_folder(db, submission, decision)
+    review_copies.sync(db, submission, before.documents if before else (), decision, documents)
     cases.sync(db, submission, outcome, documents)
     told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
     outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told))
@@ -331,11 +329,3 @@ def _unfiled_pages(outcome: Recommendation) -> dict[str, Any]:
         Disposition.OPEN
     }
     return {} if is_plain else {f"{one}_pages": pages_of(outcome.documents, one) for one in sorted(unfiled)}
-
-
-def _sync_review_folder(db: Connection, submission: Submission, decision: Decision) -> None:
-    was_held, is_held = submission.status in HELD, decision.outcome.status in HELD
-    if is_held and not was_held:
-        enqueue.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)
-    elif was_held and not is_held:
-        enqueue.take_back(db, submission.id, NEEDS_REVIEW)

@@ -14,7 +14,6 @@ Fate = tuple[Disposition, str | None]
 
 BY_A_PERSON = Tie(TieKind.PERSON)
 PROVED_NEEDLESS = (Disposition.BLANK, Disposition.OLD_COVER)
-LEFT_OUT = (Disposition.OLD_COVER, Disposition.LEFT_OUT)
 
 
 def documents_of(outcome: Recommendation, page_count: int | None) -> Documents:

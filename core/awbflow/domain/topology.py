@@ -51,7 +51,7 @@ STAGES = {
     ),
     "decide": StageSpec("match", "awbflow_match.decide.stage:stage", ("candidates",), {"candidates": "to match"}),
     "dedup": StageSpec("dedup", "awbflow_dedup.stage:stages", ("matched",), caches=True),
-    "batch": StageSpec("batch", "awbflow_batch.close_stage:stage", ("deduped",)),
+    "batch": StageSpec("batch", "awbflow_batch.close_stage:stage", ("deduped", "pages-open")),
     "build": StageSpec(
         "batch", "awbflow_batch.build_stage:stages", ("batch-closed",), {"batch-closed": None}, caches=True
     ),

@@ -98,7 +98,7 @@ def sync_rejected_copy(db: Connection, submission: Submission) -> None:
     is_all_held = set(outcomes) == {Screened.REJECTED}
     if not is_all_held or db.scalar(select(file.status).filter_by(id=submission.id)) != Status.MATCHED:
         enqueue.take_back(db, submission.id, REJECTED)
-    elif not enqueue.has_file_in(db, submission.id, REJECTED):
+    elif not enqueue.objects_in(db, submission.id, REJECTED):
         enqueue.copy_original(db, submission, REJECTED, cause=now())
 
 

@@ -1,17 +1,32 @@
-"""Releases pages that are held as repeats."""
+"""Releases pages to be printed: repeats, blank pages and old covers."""
 
 from collections.abc import Collection
 
 from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
+from awbflow.decisions import blank_pages, lineage
+from awbflow.domain.decisions import Disposition
+from awbflow.domain.dispositions import PROVED_NEEDLESS
+from awbflow.domain.screening import RepeatStatus
 from awbflow.duplicates import screenings
 from awbflow.duplicates.screenings import Released
+from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 
 
 def release(db: Connection, submission: Submission, pages: Collection[int] | None, by: str) -> Released:
-    """Lets the named pages go to print, or with None all that are held."""
-    released = screenings.release(db, submission, pages, by)
-    audit.record(db, submission.site, by, "pages.released", submission.id, pages=released.pages)
-    return released
+    """Lets the named pages go to print. With None it is all the repeats, or if there are none the blank pages."""
+    submission = submissions.get(db, submission.site, submission.id, lock=True)
+    standing = lineage.repeats_of(db, submission.id)
+    repeats = {one.page for one in standing if one.standing in (RepeatStatus.HELD, RepeatStatus.RELEASED)}
+    if pages is None:
+        blanks = set() if repeats else blank_pages.releasable(db, submission, Disposition.BLANK)
+    else:
+        blanks = blank_pages.releasable(db, submission, *PROVED_NEEDLESS).intersection(pages) - repeats
+    others = None if pages is None else set(pages) - blanks
+    released = screenings.release(db, submission, others, by).pages if others or not blanks else []
+    blank_pages.release(db, submission, blanks, by)
+    released = sorted({*released, *blanks})
+    audit.record(db, submission.site, by, "pages.released", submission.id, pages=released)
+    return Released(released)

@@ -10,7 +10,8 @@ from awbflow.audit import store as audit
 from awbflow.decisions import candidates, cases, manual_review, repeat_warnings, store as decisions
 from awbflow.decisions.cases import Claim
 from awbflow.domain.decisions import Filing, Recommendation
-from awbflow.domain.dispositions import fates
+from awbflow.domain.dispositions import fates, open_pages
+from awbflow.domain.errors import Refused
 from awbflow.domain.formats import grouped, is_valid, named
 from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_in, spelled_out
 from awbflow.domain.sites import Site
@@ -50,6 +51,17 @@ def parse_filings(site: Site, submission: Submission, typed: Iterable[str]) -> t
     """Parses filings such as 794627639561:1-3. One without pages takes the rest."""
     parts, last = (one.partition(":") for one in typed), submission.pages or 0
     return tuple(Filing(manual_entry.number(awb, site), pages_in(pages, last)) for awb, _, pages in parts)
+
+
+def parse_pages(db: Connection, submission: Submission, typed: Iterable[str]) -> tuple[int, ...]:
+    """Parses page ranges such as 1-3,7. The word open stands for all the open pages."""
+    pages: list[int] = []
+    for text in typed:
+        decision = decisions.current(db, submission) if text.strip().lower() == "open" else None
+        if not (some := open_pages(decision.documents) if decision else pages_in(text, submission.pages or 0)):
+            raise Refused("None of its pages is open." if decision else "Name the pages, as in 1-3,7.")
+        pages += some
+    return tuple(pages)
 
 
 def decide(

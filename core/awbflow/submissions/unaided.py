@@ -5,13 +5,17 @@ file. It is kept where the records are read (`lineage`, `shipment_search`, `repl
 `descendants`), so that it holds for every command, route and page.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
 from awbflow.db.tables import cases
+from awbflow.domain.decisions import Document
+from awbflow.domain.dispositions import Documents
 from awbflow.domain.ids import derived_id
 from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.ties import Tie
 
 IS_UNAIDED = cases.c.reason.in_(UNAIDED)
 _MASK = "withheld-"
@@ -29,6 +33,17 @@ def masked(db: Connection, related: Collection[str], to: Collection[str] = ()) -
     """
     telling = related if among(db, to) else among(db, related)
     return [f"{_MASK}{derived_id(one)[:8]}" if one in telling else one for one in related]
+
+
+def with_ties_masked(db: Connection, files: Sequence[Documents]) -> list[Documents]:
+    """Each file's documents, without the id and page of any unaided case that one is tied to."""
+    related = {one.tie.submission for documents in files for one in documents if one.tie and one.tie.submission}
+    telling = among(db, related) if related else set()
+
+    def shown(one: Document) -> Document:
+        return replace(one, tie=Tie(one.tie.kind)) if one.tie and one.tie.submission in telling else one
+
+    return [tuple(map(shown, documents)) for documents in files]
 
 
 def is_mask(submission_id: str) -> bool:

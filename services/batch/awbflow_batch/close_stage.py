@@ -1,4 +1,4 @@
-"""The batch stage: queues screened filings, and closes each site's print queue into numbered batches."""
+"""The batch stage: queues screened filings, closes each site's print queue into batches, and cuts out open pages."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -12,16 +12,18 @@ from sqlalchemy import Connection, Row
 from awbflow.batches import print_queue, store as batches
 from awbflow.batches.print_queue import Queue
 from awbflow.batches.store import Batch, CoverEntry, Series
+from awbflow.domain.errors import Failed
 from awbflow.domain.ids import now
 from awbflow.domain.printing import Note, Tier
-from awbflow.infra.messages.events import Deduped
+from awbflow.infra.messages.events import Deduped, PagesOpen
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics, traces
 from awbflow.retention import checkpoints
 from awbflow.sites import policies, store as sites
 from awbflow.worker.stage import Stage
-from awbflow_batch import enqueue
+from awbflow.worker.unit_of_work import UnitOfWork
+from awbflow_batch import enqueue, open_pages
 from awbflow_batch.assemble import Assembler
 from awbflow_batch.cover_notes import notes_on
 from awbflow_batch.packing import Waiting, pack
@@ -31,8 +33,22 @@ log = structlog.get_logger()
 
 def stage(settings: Settings) -> Stage:
     printer, tick = Assembler(settings.limits), partial(close_due, settings)
-    queue = partial(enqueue.add_filing, printer)
-    return Stage("batch", (Deduped,), queue, give_up=enqueue.give_up, tick=tick, tick_seconds=0.25, close=printer.close)
+
+    def handle(event: Deduped | PagesOpen, work: UnitOfWork) -> None:
+        if isinstance(event, Deduped):
+            enqueue.add_filing(printer, event, work)
+        else:
+            open_pages.copy(printer, event, work)
+
+    def give_up(db: Connection, site: str, event: Deduped | PagesOpen, failure: Failed) -> None:
+        if isinstance(event, Deduped):
+            enqueue.give_up(db, site, event, failure)
+        else:
+            open_pages.give_up(db, site, event)
+
+    return Stage(
+        "batch", (Deduped, PagesOpen), handle, give_up=give_up, tick=tick, tick_seconds=0.25, close=printer.close
+    )
 
 
 def close_due(settings: Settings, ports: Ports) -> bool:

@@ -9,17 +9,15 @@ from awbflow.batches import print_queue, processed_files, store as batches
 from awbflow.db import tables
 from awbflow.decisions import store as decisions
 from awbflow.domain.errors import Failed
-from awbflow.domain.ids import derived_id
 from awbflow.duplicates import screenings
-from awbflow.infra.disk import scratch_file
 from awbflow.infra.messages.events import Deduped
 from awbflow.infra.ports import Ports
 from awbflow.sites import store as sites
 from awbflow.submissions import clean_copies, store as submissions
-from awbflow.submissions.derivatives import Derivatives
 from awbflow.worker.stage import RetryLater
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_batch.assemble import Assembler
+from awbflow_batch.excerpts import stored_excerpt
 
 _SCREENED_FILING = (
     select(tables.screenings.c.kept_pages, tables.filings.c.clean, *tables.submissions.c["sha256", "pages"])
@@ -92,9 +90,4 @@ def _file_of(printer: Assembler, ports: Ports, site: str, standing: _ScreenedFil
     """The key of a PDF of just these pages, which is made if it is not stored."""
     if len(pages) == standing.page_count:
         return standing.clean
-    derivatives = Derivatives(ports, site, standing.sha256)
-    if not ports.objects.is_sound(key := derivatives.key(f"excerpt-{derived_id(standing.clean, *pages)}.pdf")):
-        with clean_copies.opened(ports, standing.clean) as clean, scratch_file() as excerpt:
-            printer.excerpt(clean, pages, excerpt)
-            derivatives.store({key: excerpt})
-    return key
+    return stored_excerpt(printer, ports, site, standing.sha256, standing.clean, pages)

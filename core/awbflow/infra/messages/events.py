@@ -91,6 +91,11 @@ class Decided(SubmissionEvent):
 
 
 @dataclass(frozen=True)
+class PagesOpen(SubmissionEvent):
+    topic = "pages-open"
+
+
+@dataclass(frozen=True)
 class Transcribe(SubmissionEvent):
     topic = "transcribe"
     pages_done: int = 0
@@ -159,6 +164,6 @@ class DeadLetter(Event):
 
 
 _TO_DECISION = (Submitted, Rendered, OcrDone, OcrDeep, Candidates, Decided)
-_EVENTS = (*_TO_DECISION, Matched, Deduped, BatchClosed, Batched, Transcribe, Tag, DeadLetter)
+_EVENTS = (*_TO_DECISION, PagesOpen, Matched, Deduped, BatchClosed, Batched, Transcribe, Tag, DeadLetter)
 TOPICS: dict[str, type[Event]] = {kind.topic: kind for kind in _EVENTS}
 REPLAY_TOPICS = [*(one for one in TOPICS if any(one in read for read in REPLAY_GROUPS.values())), DeadLetter.topic]

@@ -1,4 +1,4 @@
-"""The routes by which another system sends a person's decision, or releases pages that are held as repeats."""
+"""The routes by which another system sends a person's decision, or releases pages that were not printed."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -7,11 +7,12 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from awbflow.decisions import results
+from awbflow.decisions import manual_review, results
 from awbflow.decisions.results import Result
 from awbflow.domain.decisions import Filing
+from awbflow.domain.errors import Refused
 from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.duplicates.screenings import Released
 from awbflow.lists.parse import manual_entry
@@ -27,23 +28,38 @@ from awbflow_ingress.api.results import NO_SUCH_SUBMISSION
 router = APIRouter(tags=["Submissions"])
 _MOST = 2000
 _MOST_KB = 256
+Page = Annotated[int, Field(ge=1)]
 Pages = Annotated[
-    list[Annotated[int, Field(ge=1)]] | None,
-    Query(description="Only this page. Give it once for each. Without it, every held page."),
+    list[Page] | None,
+    Query(
+        description="Only this page. Give it once for each. Without it, every repeat, or with none every blank page."
+    ),
 ]
 
 
 class Filed(BaseModel, extra="forbid"):
     awb: str
-    pages: list[Annotated[int, Field(ge=1)]] = Field(
-        [], max_length=_MOST, description="Without any, all that are left."
+    pages: list[Page] = Field(
+        [], max_length=_MOST, description="Without any, the open pages that are left, or if none is open the filed."
     )
 
 
 class Word(BaseModel, extra="forbid"):
     supersedes: int = Field(ge=1, description="The result's `version`. If that has changed, the answer is 409.")
-    filings: list[Filed] = Field(max_length=_MOST, description="Every page must be in one. With none, it is rejected.")
+    filings: list[Filed] = Field([], max_length=_MOST, description="An empty list, with nothing else, rejects it.")
+    accept: bool = Field(False, description="File the open pages that are not named as is proposed.")
+    left_out_pages: list[Page] = Field([], max_length=_MOST, description="Such as a fax cover.")
+    not_printed_pages: list[Page] = Field([], max_length=_MOST, description="Kept without an AWB, as a statement is.")
+    whole_file: bool = Field(
+        False, description="A rejection, or a filing without pages, takes a case's filed pages too."
+    )
     why: str | None = Field(None, max_length=2000, description="Needed to reject, to override the list, or to reverse.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> "Word":
+        if not ("filings" in self.model_fields_set or self.accept or self.left_out_pages or self.not_printed_pages):
+            raise ValueError("give filings, accept, left_out_pages or not_printed_pages")
+        return self
 
 
 @dataclass(frozen=True)
@@ -80,10 +96,10 @@ def _openapi_body() -> dict[str, Any]:
 
 
 @router.post(
-    "/v1/submissions/{submission_id}/release", summary="Release repeats", responses=problems.responses_for(409, 410)
+    "/v1/submissions/{submission_id}/release", summary="Release pages", responses=problems.responses_for(409, 410)
 )
 def release(app: AppContext, site: Manager, key: CallerKey, found: ExistingSubmission, page: Pages = None) -> Released:
-    """Print pages that were held as repeats after all. Asking twice prints them once."""
+    """Print repeats, blank pages or old covers after all. Asking twice prints them once."""
     erased, refused = unless_erased(app.database, site.name, found), problems.refused_as(HTTPStatus.CONFLICT)
     with erased, app.database.transaction() as db, refused:
         return duplicates.release(db, submissions.get(db, site.name, found), page, key.actor)
@@ -107,12 +123,17 @@ def decide(
 ) -> Answer:
     """It supersedes the present decision, and what has gone out under that is corrected.
 
-    Filings that it does not change are kept. `warnings` has any doubts, such as a page that shows another AWB, and
-    says what becomes of other files that repeat its pages.
+    Pages that it does not name stay as they are, open or filed, and nothing is printed again for them. `warnings` has
+    any doubts, such as a page that shows another AWB, and says what becomes of other files that repeat its pages.
     """
     with unless_erased(app.database, site.name, found), app.database.transaction() as db:
         filings = tuple(Filing(manual_entry.number(one.awb, site), tuple(one.pages)) for one in word.filings)
-        decided = review.decide(db, site, found, ManualDecision(word.supersedes, filings, word.why), key.actor)
+        unfiled = tuple(word.left_out_pages), tuple(word.not_printed_pages)
+        ruling = ManualDecision(word.supersedes, filings, word.why, *unfiled, word.accept, word.whole_file)
+        try:
+            decided = review.decide(db, site, found, ruling, key.actor)
+        except manual_review.PartlyFiled as doubt:
+            raise Refused(f"{doubt} Send whole_file for that, or else left_out_pages.") from None
         result = results.one(db, site.name, found)
     assert result
     response.status_code = HTTPStatus.ACCEPTED if decided.awaits_approval else HTTPStatus.OK
