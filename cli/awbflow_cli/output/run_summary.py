@@ -118,7 +118,7 @@ def _unprinted(result: Result) -> list[int]:
 
 
 def _unprinted_in_words(result: Result) -> str:
-    pages = defaultdict(list)
+    pages: defaultdict[Disposition, list[int]] = defaultdict(list)
     for one in result.documents:
         pages[one.disposition] += one.pages
     return "; ".join(f"{numbered('page', sorted(pages[one]))} ({why})" for one, why in _UNPRINTED.items() if pages[one])

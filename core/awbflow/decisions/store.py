@@ -98,6 +98,8 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
     for twin, same in followers:
         submissions.copy_pages(db, submission.id, twin.id)
         events += _append(db, replace(twin, depth=submission.depth, pages=submission.pages), same, clean)
+    arrival = {one.id: one.arrival for one in (submission, *(twin for twin, _ in followers))}
+    events.sort(key=lambda event: arrival[event.submission_id])  # screening waits for the oldest copy
     if submission.version and decision.outcome.status is Status.REJECTED:
         events += _reopen_followers(db, submission, decision)
     if submission.version and set(before) != set(decision.outcome.filings):

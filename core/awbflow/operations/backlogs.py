@@ -162,5 +162,6 @@ def has_ready_work(db: Connection) -> bool:
 
 
 def _newest_matched(site: str, *conditions: ColumnElement[bool]) -> Subquery:
-    matched = select(*decisions.c["submission_id", "version", "decided_at"]).filter_by(site=site, status=Status.MATCHED)
+    matched = select(*decisions.c["submission_id", "version", "decided_at"]).filter_by(site=site)
+    matched = matched.where(decisions.c.status.in_((Status.MATCHED, Status.NEEDS_REVIEW)))  # a case may have filings
     return matched.where(*conditions).order_by(decisions.c.decided_at.desc()).limit(MOST_DECISIONS).subquery()

@@ -9,10 +9,11 @@ from sqlalchemy import Connection, bindparam, func, or_, select
 from awbflow.db import statements
 from awbflow.db.tables import batch_parts, batches, filings, observation_sets, repeats, screenings, submissions
 from awbflow.decisions import moved_originals, store as decisions
-from awbflow.domain.decisions import SYSTEM, PageKind
+from awbflow.domain.decisions import Disposition, PageKind
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.domain.screening import Original, Screened
+from awbflow.domain.ties import TieKind
 from awbflow.submissions.store import Submission
 from awbflow_dedup.archive.cache import Archived
 
@@ -85,7 +86,8 @@ def refiled(db: Connection, submission: Submission, awb: str, look_back: timedel
     gone = db.execute(_WITHDRAWN, _others(submission, awb, look_back)).all()
     if not gone or not (own := decisions.current(db, submission)):
         return []
-    is_by_reading = own.decided_by == SYSTEM and not (own.pins.follows or own.pins.original)
+    ties = {one.tie.kind for one in own.documents if one.tie and (one.disposition, one.awb) == (Disposition.FILED, awb)}
+    is_by_reading = not own.pins.follows and ties.isdisjoint((TieKind.PERSON, TieKind.REPEAT))
     found = []
     for *columns, withdrawn_at in gone:
         other = Filed(*columns)

@@ -14,6 +14,7 @@ from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 from awbflow_batch.assemble import Assembler
 from tests.support.deliveries import DEPLOYMENT
+from tests.support.desk import Desk
 
 
 @pytest.fixture(scope="session")
@@ -51,3 +52,13 @@ def _no_instance_metadata(monkeypatch):
 def printer():
     with closing(Assembler(Limits())) as made:
         yield made
+
+
+@pytest.fixture
+def desk(station, printer, tmp_path):
+    return Desk(station, printer, tmp_path / "out" / "yyz")
+
+
+@pytest.fixture
+def small_desk(small_station, printer, tmp_path):
+    return Desk(small_station, printer, tmp_path / "out" / "yyz")

@@ -1,6 +1,5 @@
 """A new decision changes only what it must, and repeats go with their originals."""
 
-import pymupdf
 import pytest
 
 from awbflow.batches import store as batches
@@ -8,81 +7,12 @@ from awbflow.db import tables
 from awbflow.decisions import impact, store as decisions
 from awbflow.domain.errors import Refused
 from awbflow.domain.targets import Feed
-from awbflow_admin import explanations
-from awbflow_batch import build_stage
-from awbflow_cli.output import explanation_text
-from awbflow_outbox.delivery.plan import plan
 from devstack.samples import awb, invoice
-from tests.support.basics import emitted, publish, result, rows
+from tests.support.basics import publish, result, rows
 from tests.support.deliveries import add_webhook, deliver, held
+from tests.support.desk import A, B, C, D, resaved, unnumbered
 from tests.support.erasure import erase
-from tests.support.stages import call, flush, set_list
 from tests.support.stepwise import joined, page
-
-A, B, C, D = map(awb, range(1, 5))
-
-
-@pytest.fixture
-def desk(station, printer, tmp_path):
-    return Desk(station, printer, tmp_path / "out" / "yyz")
-
-
-@pytest.fixture
-def small_desk(small_station, printer, tmp_path):
-    return Desk(small_station, printer, tmp_path / "out" / "yyz")
-
-
-class Desk:
-    def __init__(self, station, printer, out):
-        self.station, self.ports, self.out, self._printer = station, station.ports, out, printer
-        self.take, self.decide = station.take, station.decide
-        self._closed = self._built = 0
-        set_list(self.ports, A, B, C, D)
-
-    def print(self):
-        """What the new batches hold, as the sheet marks behind each cover's number."""
-        self.station.settle()
-        flush(self.ports)
-        for _, event in emitted(self.ports, "batch-closed")[self._closed :]:
-            call(self.ports, lambda event, work: build_stage.build(self._printer, event, work), event)
-            self._closed += 1
-        found = {}
-        for _, event in emitted(self.ports, "batched")[self._built :]:
-            call(self.ports, plan, event)
-            self._built += 1
-            for text in (one.get_text() for one in pymupdf.open(stream=self.ports.objects.read(event.pdf))):
-                if "SEQ" in text:
-                    sheets = found.setdefault(min((one for one in (A, B, C, D) if one in text), key=text.index), [])
-                else:
-                    sheets.append(int(text.partition("Sheet ")[2].partition("-")[0]))
-        deliver(self.ports)
-        return found
-
-    def filed(self, submission_id):
-        return {one.awb: list(one.pages) for one in result(self.ports, submission_id).filings}
-
-    def state(self, submission_id):
-        found = result(self.ports, submission_id)
-        return found.status, found.reason, found.duplicate_pages
-
-    def proposed(self, submission_id):
-        return {one.awb: list(one.pages) for one in self.station.lineage(submission_id).decisions[-1].proposals}
-
-    def explained(self, submission_id):
-        with self.ports.database.reading() as db:
-            return list(explanation_text.in_words(explanations.explanation_of(db, "yyz", submission_id)))
-
-    def notices(self):
-        folder = self.out / "CORRECTIONS"
-        return {name[:12]: text.decode() for name, text in held(folder).items()} if folder.exists() else {}
-
-
-def unnumbered(*seeds):
-    return joined(*(invoice(None, seed=seed) for seed in seeds))
-
-
-def resaved(*pdfs):
-    return joined(*pdfs, producer="another")
 
 
 def test_moving_one_page_leaves_the_other_shipments_as_they_are(desk, receiver):
@@ -93,17 +23,19 @@ def test_moving_one_page_leaves_the_other_shipments_as_they_are(desk, receiver):
     untouched = {name: path.stat().st_ino for name in (A, B) if (path := desk.out / "PROCESSED" / f"{name}.pdf")}
 
     desk.decide(stack, {D: [4, 5], C: [3, 6], B: [2], A: [1]})
-    assert desk.print() == {C: [3, 6], D: [4, 5]}
-    assert sorted(held(desk.out / "PROCESSED")) == sorted([f"{A}.pdf", f"{B}.pdf", f"{C}_2.pdf", f"{D}_2.pdf"])
+    assert desk.print() == {C: [6], D: [4, 5]}
+    assert sorted(held(desk.out / "PROCESSED")) == sorted(
+        [f"{A}.pdf", f"{B}.pdf", f"{C}.pdf", f"{C}_2.pdf", f"{D}_2.pdf"]
+    )
     assert {name: (desk.out / "PROCESSED" / f"{name}.pdf").stat().st_ino for name in (A, B)} == untouched
-    in_batches = [(one.awb, one.batches[0][-1]) for one in result(desk.ports, stack).filings]
-    assert in_batches == [(D, "2"), (C, "2"), (B, "1"), (A, "1")]
-    assert sorted(desk.notices()) == sorted([C, D])
+    in_batches = [(one.awb, [name[-1] for name in one.batches]) for one in result(desk.ports, stack).filings]
+    assert in_batches == [(A, ["1"]), (B, ["1"]), (C, ["1", "2"]), (D, ["2"])]
+    assert list(desk.notices()) == [D]
 
     history = [[(one.awb, one.pages) for one in made.filings] for made in desk.station.lineage(stack).decisions]
     assert history[1:] == [
         [(A, (1,)), (B, (2,)), (C, (3,)), (D, (4, 5, 6))],
-        [(D, (4, 5)), (C, (3, 6)), (B, (2,)), (A, (1,))],
+        [(A, (1,)), (B, (2,)), (C, (3, 6)), (D, (4, 5))],
     ]
     with desk.ports.database.reading() as db:
         assert [one.awbs for one in impact.of(db, impact.ImpactQuery("yyz", superseded=True))][1] == [A, B, C, D]
@@ -203,7 +135,7 @@ def test_a_repeated_page_follows_alone_if_the_others_show_their_own_number(desk)
     desk.decide(original, {B: [1]})
     assert desk.print() == {B: [1]}
     assert (desk.filed(packet), desk.state(packet)) == ({A: [2], B: [1]}, ("matched", None, [1]))
-    assert result(desk.ports, packet).filings[0].screening == "clean"
+    assert [one.screening for one in result(desk.ports, packet).filings] == ["rejected", "clean"]
     assert sorted(held(desk.out / "PROCESSED")) == sorted([f"{A}_2.pdf", f"{B}.pdf"])
 
 
