@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
 
-from awbflow.domain.decisions import Caption, Observation, PageKind, Source
-from awbflow.domain.formats import format_of, is_valid, named, valid_ends
+from awbflow.domain.decisions import Caption, Observation, Source
+from awbflow.domain.formats import format_of, named, valid_ends
 from awbflow.domain.layout import Frame
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
@@ -16,13 +15,16 @@ from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd,
 from awbflow_match.evidence import Evidence, FileSummary
 from awbflow_match.extract import layout, page_kinds
 from awbflow_match.extract.captions import CaptionMatcher
-from awbflow_match.extract.digit_runs import Run, RunFinder, blanked
-from awbflow_match.extract.field_labels import Label, LabelFinder, LabelStyle, second_lines
+from awbflow_match.extract.digit_runs import Run, blanked
+from awbflow_match.extract.field_labels import Label, LabelStyle, second_lines
+from awbflow_match.extract.finders import finders
 from awbflow_match.extract.fragments import pieced_together
 from awbflow_match.extract.layout import TooManyNumbers
 from awbflow_match.extract.merge_readings import Place, places_of
+from awbflow_match.extract.names import in_names
 from awbflow_match.extract.phrases import PageText
 from awbflow_match.extract.vocabulary import Term
+from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.repairs import repair
 from awbflow_match.thresholds import MOST_OBSERVATIONS, NEAR_LENGTH, OBSERVING_VERSION
 
@@ -41,63 +43,37 @@ def observe(
     readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
     shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
 
-    observer, kinds = _Observer(rules, readers), []
-    observer.look_at_name(name, Source.FILE_NAME, is_strict=subject is not None)
-    if subject:
-        observer.look_at_name(subject.replace("\n", ";"), Source.SUBJECT, is_strict=True)
+    observer, pages = _Observer(rules, readers, in_names(name, subject, rules)), []
     try:
         for page in readings[0].pages:
-            kinds.append(observer.look_at_page(page.page, lines[page.page], is_scanned=page.needs_ocr))
+            pages.append(observer.look_at_page(page.page, lines[page.page], is_scanned=page.needs_ocr))
     except TooManyNumbers:
         shortfall = shortfall or Reason.TOO_MANY_NUMBERS
-        kinds += [PageKind.OTHER] * (len(readings[0].pages) - len(kinds))
+        pages += [PageFacts(page.page, is_legible=False) for page in readings[0].pages[len(pages) :]]
     scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
     observer.note_hints(hints if scanned else ())
     depth = max(reading.depth for reading in readings)
     fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
     illegible = tuple(page.page for page in fast if page.needs_ocr)
-    survey = FileSummary(rules, readers, tuple(kinds), scanned, depth, shortfall, tuple(observer.unanswered), illegible)
-    return Evidence(survey, tuple(observer.seen))
-
-
-@lru_cache(maxsize=64)
-def _finders(rules: Rules) -> tuple[LabelFinder, RunFinder]:
-    return LabelFinder(rules), RunFinder(named(rules.formats))
+    kinds = tuple(page.kind for page in pages)
+    survey = FileSummary(rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible)
+    return Evidence(survey, tuple(observer.seen), tuple(pages))
 
 
 class _Observer:
-    def __init__(self, rules: Rules, readers: dict[str, str]) -> None:
-        self.seen: list[Observation] = []
+    def __init__(self, rules: Rules, readers: dict[str, str], from_names: Sequence[Observation]) -> None:
+        self.seen = [replace(seen, place=place) for place, seen in enumerate(from_names)]
         self.unanswered: list[LooseEnd] = []
-        self._labels, self._runs = _finders(rules)
+        self._labels, self._runs = finders(rules)
         self._formats = named(rules.formats)
         self._readers = readers
-
-    def look_at_name(self, name: str, source: Source, *, is_strict: bool) -> None:
-        """Observes a name or subject. If `is_strict`, only a lone, valid number counts: mail may quote any."""
-        line = Line(name.replace("_", " "), (0, 0, len(name), 1), TEXT)
-        labels, runs = self._labels.on(PageText([line])), self._runs.in_name(line, line.text)
-
-        def follows_label(run: Run, *, is_contrary: bool) -> bool:
-            near = 3 if is_contrary else 1
-            return any(label.is_contrary == is_contrary and 0 <= run.start - label.end <= near for label in labels)
-
-        if is_strict:
-            values = {run.value for run in (*runs, *pieced_together([line], self._formats, runs))}
-            runs = [run for run in runs if len(values) == 1 and not follows_label(run, is_contrary=True)]
-            runs = [run for run in runs if is_valid(run.value, self._formats)]
-        for run in runs:
-            is_captioned = follows_label(run, is_contrary=False)
-            seen = Observation(run.value, source, "name", OBSERVING_VERSION, is_prefixed=run.is_prefixed)
-            caption = Caption.MENTION if is_captioned else None
-            self.seen.append(replace(seen, place=len(self.seen), caption=caption, is_lookalike=run.is_lookalike))
 
     def note_hints(self, values: Sequence[str]) -> None:
         for value in values:
             hint = Observation(value, Source.TEXT, PAPERLESS, OBSERVING_VERSION, hidden=Hidden.HINT)
             self.seen.append(replace(hint, place=len(self.seen)))
 
-    def look_at_page(self, page: int, lines: Sequence[Line], *, is_scanned: bool) -> PageKind:
+    def look_at_page(self, page: int, lines: Sequence[Line], *, is_scanned: bool) -> PageFacts:
         has_barcode = self._look_at_barcodes(page, [line for line in lines if line.reader == BARCODE])
         written = [line for line in lines if line.reader != BARCODE and line.text]
         text = PageText(list(layout.joined(line for line in written if not line.hidden)))
@@ -112,7 +88,7 @@ class _Observer:
         if is_scanned:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
             self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
-        return page_kinds.kind_of(text, has_label_captions=has_label_captions, has_barcode=has_barcode)
+        return PageFacts(page, page_kinds.kind_of(text, has_label_captions=has_label_captions, has_barcode=has_barcode))
 
     def _places(
         self, lines: Sequence[Line], hidden: Sequence[Line], labels: Sequence[Label], *, is_label_page: bool
