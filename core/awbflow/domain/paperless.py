@@ -55,8 +55,8 @@ class Names(Struct, frozen=True):
         return [name for kind in PageKind if (name := self.type_of([kind]))]
 
     def type_of(self, kinds: Iterable[PageKind]) -> str | None:
-        """The document type of most pages, or of the first among equals."""
-        commonest = Counter(kind for kind in kinds if kind is not PageKind.OTHER).most_common(1)
+        """The document type of most pages, or of the first among equals. Some kinds have none, and do not count."""
+        commonest = Counter(kind for kind in kinds if hasattr(self, f"{kind}_type")).most_common(1)
         return (getattr(self, f"{commonest[0][0]}_type") or None) if commonest else None
 
     def check(self) -> None:

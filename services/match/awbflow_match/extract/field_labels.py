@@ -91,6 +91,13 @@ def ending_of(text: str, end: int) -> tuple[int, bool, bool]:
     return ending.end() if has_word or has_mark else end, has_word, has_mark
 
 
+def has_number_word(text: str, start: int, end: int) -> bool:
+    """Whether a caption has its "no." before it or within it, as "N° de facture" and "Rechnungsnummer" do."""
+    return bool(
+        _WORD_BEFORE.search(text[max(0, start - 12) : start]) or _WITH_NUMBER_WORD.search(fold(text[start:end]))
+    )
+
+
 def second_lines(labels: Sequence[Label], lines: Sequence[Line]) -> Iterator[Label]:
     """Labels that wrap: a narrow column has "Tracking" on one line, and the caption is "number" on the next."""
     endings = layout.Rows((frame(line.box, line.turn), line) for line in lines if _is_ending(line.text))
@@ -112,7 +119,7 @@ def _label(line: Line, found: PhraseMatch[Term]) -> Label | None:
     end, has_word, has_mark = ending_of(text, found.end)
     before, after = text[max(0, found.start - _CONTEXT) : found.start], text[end : end + _CONTEXT]
     word_before = _WORD_BEFORE.search(before[-12:])
-    has_word = has_word or bool(word_before or _WITH_NUMBER_WORD.search(fold(text[found.start : end])))
+    has_word = has_word or has_number_word(text, found.start, end)
     if (found.meaning is Term.SHIPMENT and not has_word) or (
         found.meaning is Term.DOCUMENT and not (has_word or has_mark)
     ):

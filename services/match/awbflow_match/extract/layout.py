@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -58,11 +58,11 @@ def joined(lines: Iterable[Line]) -> Iterator[Line]:
     pieces: list[Line] = []
     for line in lines:
         if pieces and not (_PIECE.fullmatch(line.text) and _follows(pieces[-1], line)):
-            yield pieces[0] if len(pieces) == 1 else _as_one(pieces)
+            yield pieces[0] if len(pieces) == 1 else as_one(pieces)
             pieces = []
         pieces.append(line)
     if pieces:
-        yield _as_one(pieces)
+        yield as_one(pieces)
 
 
 def _follows(one: Line, other: Line) -> bool:
@@ -74,7 +74,7 @@ def _follows(one: Line, other: Line) -> bool:
     return is_level and is_next and _ENDS_IN_PIECE.fullmatch(one.text) is not None
 
 
-def _as_one(pieces: list[Line]) -> Line:
+def as_one(pieces: Sequence[Line]) -> Line:
     lefts, tops, rights, bottoms = zip(*(piece.box for piece in pieces), strict=True)
     doubts, offset = [], 0
     for piece in pieces:

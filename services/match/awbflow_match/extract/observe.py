@@ -11,11 +11,13 @@ from awbflow.domain.layout import Frame
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.paperless import PAPERLESS
 from awbflow.domain.policy import Rules
-from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, Reading
+from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd, PageReading, Reading
 from awbflow_match.evidence import Evidence, FileSummary
-from awbflow_match.extract import layout, page_kinds
+from awbflow_match.extract import layout
 from awbflow_match.extract.captions import CaptionMatcher
 from awbflow_match.extract.digit_runs import Run, blanked
+from awbflow_match.extract.facts.describe import PageDescriber
+from awbflow_match.extract.facts.sheets import sheets_of
 from awbflow_match.extract.field_labels import Label, LabelStyle, second_lines
 from awbflow_match.extract.finders import finders
 from awbflow_match.extract.fragments import pieced_together
@@ -43,18 +45,22 @@ def observe(
     readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
     shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
 
+    fast = [page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages]
+    illegible = tuple(page.page for page in fast if page.needs_ocr)
+    read = {page.page for page in fast if not page.needs_ocr}
+
     observer, pages = _Observer(rules, readers, in_names(name, subject, rules)), []
     try:
         for page in readings[0].pages:
-            pages.append(observer.look_at_page(page.page, lines[page.page], is_scanned=page.needs_ocr))
+            pages.append(
+                observer.look_at_page(page, lines[page.page], is_unread=page.needs_ocr and page.page not in read)
+            )
     except TooManyNumbers:
         shortfall = shortfall or Reason.TOO_MANY_NUMBERS
         pages += [PageFacts(page.page, is_legible=False) for page in readings[0].pages[len(pages) :]]
     scanned = tuple(page.page for page in readings[0].pages if page.needs_ocr)
     observer.note_hints(hints if scanned else ())
     depth = max(reading.depth for reading in readings)
-    fast = (page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages)
-    illegible = tuple(page.page for page in fast if page.needs_ocr)
     kinds = tuple(page.kind for page in pages)
     survey = FileSummary(rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible)
     return Evidence(survey, tuple(observer.seen), tuple(pages))
@@ -67,13 +73,15 @@ class _Observer:
         self._labels, self._runs = finders(rules)
         self._formats = named(rules.formats)
         self._readers = readers
+        self._describer = PageDescriber(self._formats)
 
     def note_hints(self, values: Sequence[str]) -> None:
         for value in values:
             hint = Observation(value, Source.TEXT, PAPERLESS, OBSERVING_VERSION, hidden=Hidden.HINT)
             self.seen.append(replace(hint, place=len(self.seen)))
 
-    def look_at_page(self, page: int, lines: Sequence[Line], *, is_scanned: bool) -> PageFacts:
+    def look_at_page(self, rendered: PageReading, lines: Sequence[Line], *, is_unread: bool) -> PageFacts:
+        page, sheets = rendered.page, sheets_of(lines, rendered.width, rendered.height)
         has_barcode = self._look_at_barcodes(page, [line for line in lines if line.reader == BARCODE])
         written = [line for line in lines if line.reader != BARCODE and line.text]
         text = PageText(list(layout.joined(line for line in written if not line.hidden)))
@@ -85,10 +93,18 @@ class _Observer:
         places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
         for place in filter(self._is_worth_keeping, places):
             self._add([self._observation(page, place, run) for run in place.runs])
-        if is_scanned:
+        if rendered.needs_ocr:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
             self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
-        return PageFacts(page, page_kinds.kind_of(text, has_label_captions=has_label_captions, has_barcode=has_barcode))
+        return self._describer.describe(
+            page,
+            sheets,
+            lines,
+            places,
+            has_label_captions=has_label_captions,
+            has_barcode=has_barcode,
+            is_unread=is_unread,
+        )
 
     def _places(
         self, lines: Sequence[Line], hidden: Sequence[Line], labels: Sequence[Label], *, is_label_page: bool

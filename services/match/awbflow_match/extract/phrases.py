@@ -13,7 +13,7 @@ from awbflow_match.thresholds import ERRORS_FROM_LENGTHS, SHORT_CAPTION
 
 Meaning = TypeVar("Meaning")
 
-_LOOKALIKES = {"0": "O", "1": "I", "5": "S", "8": "B", "Ł": "L", "Đ": "D"}
+_LOOKALIKES = {"0": "O", "1": "I", "5": "S", "8": "B", "Ł": "L", "Đ": "D", "Ø": "O"}
 _EAST_ASIAN = "\u2e80"
 _GLUED_NUMBER_WORDS = ("NO", "NR", "NUM", "ID")
 

@@ -2,8 +2,6 @@
 
 from enum import Enum, auto
 
-from awbflow.domain.decisions import PageKind
-
 
 class Term(Enum):
     ABBREVIATION = auto()
@@ -23,18 +21,18 @@ class Term(Enum):
     """Alone it is a title. With "no." or a colon it is contrary."""
 
 
-def _each(*lists: str) -> tuple[str, ...]:
+def each(*lists: str) -> tuple[str, ...]:
     return tuple(phrase for phrases in lists for phrase in phrases.split(", "))
 
 
 TERMS = {
-    Term.ABBREVIATION: _each(
+    Term.ABBREVIATION: each(
         "AWB, AWBs, MAWB, HAWB, eAWB, CCN, cargo control, contrôle du fret, Sendungsnummer, Frachtbriefnummer",
         "Trackingnummer, Zendingsnummer, Vrachtbriefnummer",
         "运单号, 運單號, 提单号, 提單號, 追踪号, 追蹤號, 跟踪号, 快递单号",
         "追跡番号, 運送状番号, 送り状番号, 운송장번호",
     ),
-    Term.NAME: _each(
+    Term.NAME: each(
         "air waybill, waybill, airbill, air bill of lading, tracking, ACI, LTA, lettre de transport, suivi",
         "Frachtbrief, Luftfrachtbrief, Sendungsverfolgung, vrachtbrief, luchtvrachtbrief",
         "guía aérea, guía, seguimiento, rastreo, conocimiento aéreo",
@@ -42,11 +40,11 @@ TERMS = {
         "list przewozowy, numer przesyłki, konşimento, takip, vận đơn, авианакладная, трек-номер",
         "运单, 運單, 運送状, 운송장, بوليصة",
     ),
-    Term.SHIPMENT: _each("shipment, consignment, envoi, Sendungs, zending, envío, spedizione, remessa"),
-    Term.PIECE: _each("TRK, MPS"),
-    Term.PIECE_MASTER: _each("Mstr, Mstr TRK"),
-    Term.MASTER: _each("master, master tracking, master TRK, master no, master number, master ID, master#"),
-    Term.CONTRARY: _each(
+    Term.SHIPMENT: each("shipment, consignment, envoi, Sendungs, zending, envío, spedizione, remessa"),
+    Term.PIECE: each("TRK, MPS"),
+    Term.PIECE_MASTER: each("Mstr, Mstr TRK"),
+    Term.MASTER: each("master, master tracking, master TRK, master no, master number, master ID, master#"),
+    Term.CONTRARY: each(
         "tel, telephone, phone, ph, mobile, mob, cell, fax, WhatsApp, Telefon, Telefax, teléfono, telefone, telefoon",
         "account, acct, a/c, compte, Konto, Kontonummer, cuenta, conta, conto, IBAN, SWIFT, routing, sort code",
         "VAT, TVA, USt, USt-IdNr, MwSt, IVA, BTW, GST, GSTIN, tax ID, EIN, EORI, SIRET, CNPJ, NIF, RUC, DUNS",
@@ -55,29 +53,13 @@ TERMS = {
         "Auftragsnummer, Factuurnummer",
         "电话, 電話, 传真, 傳真, 账号, 发票号, 订单号, 税号, 전화, 팩스, телефон, факс",
     ),
-    Term.DOCUMENT: _each(
+    Term.DOCUMENT: each(
         "invoice, inv, order, customer, client, contract, part, item, serial, lot, batch, permit, licence, license",
         "registration, seal, tax, date, facture, commande, Rechnung, Rechnungs, Bestell, Auftrags, Kunden, factura",
         "pedido, fatura, fattura, ordine, factuur, consignee, consignor",
     ),
 }
 
-NUMBER_WORDS = _each(
+NUMBER_WORDS = each(
     "number, numbers, numero, nummer, num, nbr, nos, no, nr, n°, id, code, ref, номер, 号码, 号, 番号, 번호"
 )
-
-HEADINGS = {
-    PageKind.WAYBILL: _each(
-        "air waybill, waybill, airbill, AWB copy, lettre de transport, Luftfrachtbrief, luchtvrachtbrief, guía aérea",
-        "conhecimento aéreo, lettera di vettura, 空运单, 航空運送状",
-    ),
-    PageKind.INVOICE: _each(
-        "invoice, facture, Rechnung, Handelsrechnung, factura, fatura, fattura, factuur, faktura, 发票, 發票, 請求書"
-    ),
-    PageKind.PACKING_LIST: _each(
-        "packing list, packing slip, liste de colisage, Packliste, Lieferschein, paklijst, lista de empaque",
-        "lista de embalaje, lista de embalagem, distinta di imballaggio, 装箱单, 裝箱單, 梱包明細",
-    ),
-    PageKind.CCD: _each("cargo control document, document de contrôle du fret, A8A"),
-    PageKind.LABEL: _each("shipping label"),
-}

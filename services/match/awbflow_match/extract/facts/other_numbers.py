@@ -1,0 +1,97 @@
+"""Finds the waybill numbers that a page gives as its own, in formats that the site does not handle."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+from awbflow.domain.decisions import Caption
+from awbflow.domain.formats import DHL, FORMATS, IATA, UPS, NumberFormat, format_of, is_valid
+from awbflow.domain.reading import BARCODE, TEXT, Line
+from awbflow_match.evidence import is_placeholder
+from awbflow_match.extract.digit_runs import Run
+from awbflow_match.extract.facts.sheets import Row
+from awbflow_match.extract.merge_readings import Place
+from awbflow_match.extract.sentences import whose_number
+from awbflow_match.thresholds import CLEAR_CONFIDENCE, NEAR_LENGTH
+
+_SHAPES = {
+    UPS: re.compile(r"(?<![A-Z0-9])[1IL][Z2](?: ?[A-Z0-9]){15} ?\d(?![A-Z0-9])"),
+    IATA: re.compile(r"(?<![\w+-])(?<!\d )\d{3}(?: ?- ?| [A-Z]{3} )\d{4} ?\d{4}(?![-./ ]?\d)"),
+    DHL: re.compile(r"(?<![\w+-])(?<!\d )\d\d ?\d{4} ?\d{4}(?![-./ ]?\d)"),
+}
+_CARRIER = re.compile(r"\b(?:DHL|UPS|TNT|DPD|GLS|USPS|EMS|PUROLATOR|ARAMEX|SF EXPRESS|CANADA POST|ROYAL MAIL)\b")
+_BY_CARRIER = re.compile(
+    rf"{_CARRIER.pattern}(?: EXPRESS)?(?: N[OR]\b)?[ .:#]*([A-Z]{{0,4}}\d[\d ]{{7,28}}[A-Z]{{0,2}})\b"
+)
+_TRACKING = re.compile(r"WAYBILL|AWB|TRACKING")
+_SOMETHING_ELSE = re.compile(r"\b(?:TEL|PHONE|FAX|MOB|ACC|KONTO|VAT|TAX|INV|ORDER|PO\b|PART|ITEM)")
+_ENOUGH_DIGITS = re.compile(r"\d(?:\D{0,5}\d){6}")
+_FEWEST_DIGITS = 7
+
+
+def other_numbers(
+    rows: Sequence[Row], lines: Sequence[Line], places: Sequence[Place], formats: Sequence[NumberFormat]
+) -> tuple[str, ...]:
+    found = [*(value for place in places if (value := _captioned(place, formats)))]
+    for row in rows:
+        if _ENOUGH_DIGITS.search(row.plain):
+            found += (value for value, *span in _by_shape(row) if not whose_number(row.line, *span))
+    barcodes = [line.text for line in lines if line.reader == BARCODE and line.text]
+    if any(not format_of(value, formats) for value in barcodes):
+        # One in seven of any ten digits passes DHL's check, so a bare barcode may as well be an order's.
+        is_waybill = any(_TRACKING.search(row.plain) or _CARRIER.search(row.plain) for row in rows)
+        found += (value for value in barcodes if is_waybill or UPS.fits(value))
+    own = {*barcodes, *(run.value for place in places for run in place.runs if run.fits)}
+    own = {value for value in own if is_valid(value, formats)}
+    kept: list[str] = []
+    for value in sorted(dict.fromkeys(found), key=lambda value: not is_valid(value, FORMATS.values())):
+        is_again = any(value in one or Levenshtein.distance(value, one) <= NEAR_LENGTH for one in (*own, *kept))
+        if not (is_again or format_of(value, formats) or is_placeholder(value) or any(one in value for one in own)):
+            kept.append(value)
+    return tuple(kept)
+
+
+def _captioned(place: Place, formats: Sequence[NumberFormat]) -> str | None:
+    """The value of a field such as "AWB no.", if it is clearly whole and no misreading of one of the site's."""
+    if place.caption is not Caption.NUMBER or any(run.fits for run in place.runs):
+        return None
+    for run in place.runs:
+        if (
+            run.line.hidden
+            or not run.value.isdigit()
+            or len(run.value) < _FEWEST_DIGITS
+            or run.is_lookalike > _is_iata(run)
+        ):
+            continue
+        written = run.line.text[run.start : run.end]
+        is_clear = run.line.reader == TEXT or (run.line.confidence >= CLEAR_CONFIDENCE and not run.doubts)
+        is_in_fours = re.match(r"\d{4}[ -]\d{3}", written) and all(len(run.value) < one.length for one in formats)
+        is_near = any(abs(len(run.value) - one.length) <= (1 if run.line.reader == TEXT else 2) for one in formats)
+        is_valid_elsewhere = is_valid(run.value, FORMATS.values())
+        if not is_in_fours and (_is_iata(run) or (is_clear and (is_valid_elsewhere or run.lead or not is_near))):
+            return run.value if is_valid_elsewhere else re.sub(r"[\W_]", "", run.lead + run.value + run.trail).upper()
+    return None
+
+
+def _is_iata(run: Run) -> bool:
+    return _SHAPES[IATA].fullmatch(run.line.text[run.start : run.end]) is not None
+
+
+def _by_shape(row: Row) -> Iterator[tuple[str, int, int]]:
+    """Numbers that need no caption, with where they start and end."""
+    plain = row.plain
+    for found in _SHAPES[UPS].finditer(plain):
+        value = "1Z" + found[0].replace(" ", "")[2:]
+        if UPS.passes(value) or ((found[0].startswith("1Z") or _TRACKING.search(plain)) and not found[0].isdigit()):
+            yield value, *found.span()
+    if _SOMETHING_ELSE.search(plain):
+        return
+    for found in _SHAPES[IATA].finditer(plain):
+        if IATA.passes(value := re.sub(r"\D", "", found[0])):
+            yield value, *found.span()
+    for found in _SHAPES[DHL].finditer(plain) if "DHL" in plain else ():
+        if DHL.passes(value := found[0].replace(" ", "")):
+            yield value, *found.span()
+    for found in _BY_CARRIER.finditer(plain):
+        yield found[1].replace(" ", ""), *found.span(1)

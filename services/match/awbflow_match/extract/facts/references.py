@@ -1,0 +1,149 @@
+"""Finds a page's invoice, order and other numbers, beside or under their captions."""
+
+import re
+
+from awbflow.domain.reading import TEXT
+from awbflow_match.extract.facts.form import Form, Known
+from awbflow_match.extract.facts.sheets import Row
+from awbflow_match.extract.field_labels import ending_of, has_number_word
+from awbflow_match.extract.sentences import speaks_of_another
+from awbflow_match.page_facts import Reference, ReferenceKind
+from awbflow_match.thresholds import CLEAR_CONFIDENCE, REACH_BESIDE, TITLE_REACH_BELOW, TITLE_REACH_BESIDE
+
+_DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_MONTH_NAME = (
+    "(?:JAN|ENE|GEN|FE[BV]|M[AR][RZT]|A[PVB]R|M[AE][YIGJ]|JU[NLI]|GIU|LUG|A[UOG][GUO]|SE[PT]|O[CKTU]T|NOV|D[EI][CZS])"
+)
+_DATE = re.compile(
+    rf"""(?<![\w/.-]) (?: (?:{_DAY}[-./][ ]?{_MONTH} | {_MONTH}[-./]{_DAY}) [-./][ ]? (?:{_YEAR}|\d\d)
+        | {_YEAR} [-./年년][ ]? {_MONTH} [-./月월][ ]? {_DAY} [日일]?
+        | {_DAY} (?:ST|ND|RD|TH)? [-./ ]{{0,2}} (?:DE[ ])? {_MONTH_NAME} [A-Z]* [-./, ]{{0,2}} (?:DE[ ])? \d\d(?:\d\d)?
+        | {_DAY} \.?[ ] [A-Z]{{3,}} [ ] {_YEAR}
+        | {_MONTH_NAME} [A-Z]* \.?[ ] {_DAY} ,?[ ] {_YEAR}
+        ) (?![\w/-])""",
+    re.VERBOSE,
+)
+_GROUP = r"[A-Z0-9]+(?:(?:[*._]|[ ]?[-/][ ]?(?=[A-Z]{0,3}\d)|[-/])[A-Z0-9]+)*"
+_VALUE = re.compile(
+    rf"(?:[A-Z]{{1,4}}\.?[ ](?=\d))?(?=[A-Z*._/-]*[ ]?[-/]?[ ]?\d){_GROUP}(?:[ ](?=\d)(?>{_GROUP})(?![ ]?[A-Z,:%]))*"
+)
+_NO_VALUE = re.compile(
+    r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*|[\d .]*\.\d\d"
+)
+_GLUED_DATE = re.compile(r"(?<=\d)(?:DAT[EAO]|DATUM|FECHA)\b")
+_LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|N|C|CISLO|NUMARASI|NUMER)\b[.°*]|NRO\b|NUMARASI|CISLO|号|號)*")
+_SECOND_CAPTION = re.compile(r" ?[/(*][^\d:]{3,40}(?::|$)")
+_AND = re.compile(r" ?(?:[,;&+]|AND|UND|ET) ?")
+_NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG)?(?:N[O0R°*]|NUMBER|NUMMER|NUMERO|NUMER|CISLO|#)(?![A-Z])")
+_FEWEST_DIGITS, _LONGEST, _MOST = 3, 32, 200
+_TITLE_REACH = 12
+
+
+class References:
+    def __init__(self, form: Form) -> None:
+        self._form, self._sheet = form, form.sheet
+        self.found: list[Reference] = []
+        self.captions: set[tuple[Row, Known]] = set()
+        """Those that have a value."""
+        self.rows: set[Row] = set()
+        """Those that hold one."""
+        for row, some in form.known.items():
+            done = 0
+            for known in some:
+                if known.meaning.reference and known.start >= done:
+                    done = self._read(row, known, known.meaning.reference, since=done)
+
+    def add_own_number(self, title: Row, kind: ReferenceKind) -> None:
+        """Takes a plain "No." near a title for that document's number."""
+        if any(one.kind is kind for one in self.found):
+            return
+        for row in self._sheet.between(
+            title.frame.top - 3 * title.size, title.frame.bottom + _TITLE_REACH * title.size
+        ):
+            if caption := _NUMBER_ALONE.match(row.plain):
+                start = _skip_lead(row.plain, ending_of(row.text, caption.end())[0])
+                holder = row if start < len(row.plain) else self._sheet.after(row, TITLE_REACH_BESIDE)
+                if holder and self._take(kind, holder, start if holder is row else 0, is_firm=False, is_alone=True):
+                    return
+
+    def _read(self, row: Row, known: Known, kind: ReferenceKind, since: int) -> int:
+        """Reads one caption's values, and returns where in its row they end."""
+        plain, count = row.plain, len(self.found)
+        end, has_word, has_mark = ending_of(row.text, known.end)
+        is_firm = has_word or has_mark or has_number_word(row.text, known.start, known.end)
+        start = _skip_lead(plain, end)
+        if second := _SECOND_CAPTION.match(plain, end):
+            start = _skip_lead(plain, second.end())
+        if not is_firm and known.end - known.start <= 3 and re.match(r"[-/]?\d", plain[known.end : known.end + 2]):
+            start = known.start  # as in INV-17, the caption is part of the number
+        is_firm = is_firm or ":" in plain[end:start]
+        if start < len(plain):
+            end = self._take(kind, row, start, is_firm=is_firm) or end
+        elif is_firm or self._form.opening(row) == known:
+            self._take_nearby(kind, row, known, is_firm=is_firm)
+        if len(self.found) > count:
+            self.captions.add((row, known))
+            if speaks_of_another(row.line, since, known.start):
+                del self.found[count:]
+        return end
+
+    def _take_nearby(self, kind: ReferenceKind, row: Row, known: Known, *, is_firm: bool) -> None:
+        sheet = self._sheet
+        beside = sheet.after(row, REACH_BESIDE if is_firm else TITLE_REACH_BESIDE)
+        if beside and not beside.plain.strip(" :#."):
+            beside = sheet.after(beside, REACH_BESIDE)
+        here = row.frame._replace(left=row.x_of(known.start) if known.start > _TITLE_REACH else row.frame.left)
+        below = sheet.under(here, TITLE_REACH_BELOW + is_firm)
+        if beside and (over := sheet.above(beside.frame, 1)) and self._is_empty_caption(over) and below:
+            beside = None  # it is the value of the next box
+        if beside and self._take(kind, beside, _skip_lead(beside.plain, 0), is_firm=is_firm, is_alone=True):
+            return
+        while below and self._take(kind, below, _skip_lead(below.plain, 0), is_firm=is_firm, is_alone=True):
+            last, below = below, sheet.under(below.frame, TITLE_REACH_BELOW)
+            if below and _shape(below.plain) != _shape(last.plain):
+                return
+
+    def _is_empty_caption(self, row: Row) -> bool:
+        return row in self._form.known and not any(map(str.isdigit, row.plain))
+
+    def _take(self, kind: ReferenceKind, row: Row, start: int, *, is_firm: bool, is_alone: bool = False) -> int:
+        """Takes the values that start here, and returns where they end, or 0. `is_alone`: no words may follow."""
+        plain = row.plain
+        later = (one for one in self._form.known.get(row, ()) if plain[one.start - 1 : one.start] in ("", " "))
+        stops = [one.start for one in later if one.start > start or (one.start == start and one.end - start > 3)]
+        stops += [found.start() for found in (_DATE.search(plain, start), _GLUED_DATE.search(plain, start)) if found]
+        stop, end, shape = min(stops, default=len(plain)), 0, ""
+        while (found := _VALUE.match(plain, start, stop)) and len(self.found) < _MOST:
+            value, rest = found[0], plain[found.end() : stop]
+            is_amount = re.match(r",\d\d\b|,\d{3}\.| ?(?:%|KGS?\b|PCS\b|DAYS\b)", rest)
+            is_short = sum(map(str.isdigit, value)) < (1 if is_firm else _FEWEST_DIGITS)
+            if is_amount or is_short or len(value) > _LONGEST or _NO_VALUE.fullmatch(value):
+                break
+            if (is_alone and re.match(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]", rest)) or shape not in ("", _shape(value)):
+                break
+            self.found.append(Reference(kind, row.text[start : found.end()], _is_sure(row, *found.span())))
+            self.rows.add(row)
+            end, shape = found.end(), _shape(value)
+            if not (more := _AND.match(plain, end)):
+                break
+            start = more.end()
+        return end
+
+
+def _skip_lead(plain: str, start: int) -> int:
+    lead = _LEAD.match(plain, start)
+    return lead.end() if lead else start
+
+
+def _shape(value: str) -> str:
+    return re.sub(r"\d", "9", value)
+
+
+def _is_sure(row: Row, start: int, end: int) -> bool:
+    line, value = row.line, row.plain[start:end]
+    if line.reader == TEXT:
+        return True
+    has_doubts_listed = sum(map(str.isdigit, line.text)) > 3  # readers list none for a line with fewer
+    is_doubted = any(start <= doubt.index < end for doubt in line.doubts)
+    is_clear = line.confidence >= CLEAR_CONFIDENCE or (has_doubts_listed and bool(line.doubts))
+    return is_clear and not is_doubted and "*" not in value

@@ -1,0 +1,204 @@
+"""A page's writing as a person sees it: each printed line once, upright, level and in one piece."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from awbflow.domain.layout import Frame, frame
+from awbflow.domain.reading import BARCODE, TEXT, Line
+from awbflow_match.extract import layout
+from awbflow_match.thresholds import MOST_NEIGHBOURS
+
+_FAX_MARGIN = 34
+"""Points from the top edge, within which a fax machine prints its own line."""
+_FAX_HEADER = re.compile(r"\b[0-2]?\d:[0-5]\d\b|\bP\. ?\d\d|\bFAX\b.*\d ?(?:/|OF) ?\d{1,3}$", re.IGNORECASE)
+_STEEPEST, _SLOPE_STEP, _SLOPE_SAMPLE = 0.14, 0.005, 48
+_SMALLEST_PRINT = 5
+_WORD_GAP = 0.8
+"""In heights of the writing."""
+
+
+class _Capitals(dict[int, str]):
+    """For str.translate: capitals without accents, as the spotter writes. Each character keeps its place."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        plain = unicodedata.normalize("NFKC" if character >= "\u2e80" else "NFKD", character)[0].upper()[0]
+        self[code] = {"Zs": " ", "Cc": " ", "Cf": " ", "Pd": "-"}.get(unicodedata.category(character), plain)
+        return self[code]
+
+
+_CAPITALS = _Capitals(str.maketrans("ŁłØøĐđ\u2019", "LLOODD'"))
+
+
+def capitals(text: str) -> str:
+    return text.translate(_CAPITALS)
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    line: Line
+    """Its box is as it was read."""
+    frame: Frame
+    """On the level page, and as high as the writing."""
+    plain: str
+    """Its text in capitals without accents."""
+
+    @property
+    def text(self) -> str:
+        return self.line.text
+
+    @property
+    def size(self) -> float:
+        return self.frame.height
+
+    def x_of(self, position: int) -> float:
+        return self.frame.left + self.frame.width * position / len(self.plain)
+
+
+class Sheet:
+    """The rows of a page that are written in one direction, from the top down."""
+
+    def __init__(self, lines: Sequence[Line], page: Frame) -> None:
+        self.turn = lines[0].turn
+        self._page = page
+        placed = _without_fax_header([(frame(line.box, line.turn), line) for line in lines], page)
+        scanned = [where for where, line in placed if line.reader != TEXT]
+        self._slope = _slope(scanned) if 2 * len(scanned) > len(placed) else 0
+        rows = [Row(line, self.level(where), capitals(line.text)) for where, line in placed]
+        self._keep(_each_once(rows) if scanned else rows)
+        if scanned:
+            self._keep(list(self._joined()))
+        worded = [row.size for row in self.rows if len(row.plain) > 3]
+        self.usual_size = median(worded) if worded else 0
+
+    @property
+    def height(self) -> float:
+        return self._page.height
+
+    def level(self, where: Frame) -> Frame:
+        """Where an upright box lies once the page's skew is taken out, measured from the page's corner."""
+        left, top, right, bottom = where
+        page, slope = self._page, self._slope
+        middle = (top + bottom) / 2 - page.top - slope * (left + right - page.left - page.right) / 2
+        shift = slope * (top + bottom - page.top - page.bottom) / 2 - page.left
+        half = max(bottom - top - abs(slope) * (right - left), min(bottom - top, _SMALLEST_PRINT), 0.1) / 2
+        return Frame(left + shift, middle - half, right + shift, middle + half)
+
+    def between(self, top: float, bottom: float) -> list[Row]:
+        first = bisect_left(self._middles, top)
+        return self.rows[first : min(bisect_right(self._middles, bottom), first + MOST_NEIGHBOURS)]
+
+    def level_with(self, row: Row) -> list[Row]:
+        """The others on its line, from left to right."""
+        here = row.frame
+        near = self.between(here.top - here.height / 2, here.bottom + here.height / 2)
+        return sorted((one for one in near if one is not row and here.shares_row(one.frame)), key=_left)
+
+    def after(self, row: Row, reach: float) -> Row | None:
+        """The next on its line. Every reach is in heights of the row's own writing."""
+        here = row.frame
+        ahead = next((one for one in self.level_with(row) if one.frame.left > here.right - here.height), None)
+        return ahead if ahead and ahead.frame.left - here.right <= reach * here.height else None
+
+    def before(self, row: Row, reach: float) -> Row | None:
+        here = row.frame
+        behind = [one for one in self.level_with(row) if one.frame.right < here.left + here.height]
+        return behind[-1] if behind and here.left - behind[-1].frame.right <= reach * here.height else None
+
+    def under(self, here: Frame, reach: float) -> Row | None:
+        near = self.between(here.middle + here.height / 2, here.bottom + (reach + 1) * here.height)
+        below = next((one for one in near if here.along(one.frame) > 0), None)
+        return below if below and below.frame.top - here.bottom <= reach * here.height else None
+
+    def above(self, here: Frame, reach: float) -> Row | None:
+        near = self.between(here.top - (reach + 1) * here.height, here.middle - here.height / 2)
+        over = next((one for one in reversed(near) if here.along(one.frame) > 0), None)
+        return over if over and here.top - over.frame.bottom <= reach * here.height else None
+
+    def _keep(self, rows: list[Row]) -> None:
+        self.rows = sorted(rows, key=lambda row: row.frame.top + row.frame.bottom)
+        self._middles = [row.frame.middle for row in self.rows]
+
+    def _joined(self) -> Iterator[Row]:
+        """The rows, with those that OCR broke at a space made one again."""
+        taken: set[Row] = set()
+        for row in sorted(self.rows, key=_left):
+            pieces = [] if row in taken else [row]
+            while pieces and (piece := self._next_piece(pieces[-1])) and piece not in taken:
+                taken.add(piece)
+                pieces.append(piece)
+            if pieces:
+                yield row if len(pieces) == 1 else _as_one(pieces)
+
+    def _next_piece(self, row: Row) -> Row | None:
+        left, top, right, bottom = row.frame
+        size = bottom - top
+        for one in self.between(top + size / 8, bottom - size / 8):
+            is_next = max(left, right - 1.5 * size) < one.frame.left < right + _WORD_GAP * size
+            if is_next and 0.7 < one.size / size < 1.4 and TEXT not in (row.line.reader, one.line.reader):
+                return one
+        return None
+
+
+def sheets_of(lines: Iterable[Line], width: float, height: float) -> list[Sheet]:
+    """One for each direction of visible writing, the fullest first."""
+    by_turn = defaultdict(list)
+    for line in lines:
+        if line.reader != BARCODE and not line.hidden and line.text.strip():
+            by_turn[line.turn].append(line)
+    fullest = sorted(by_turn.values(), key=lambda some: -sum(len(line.text) for line in some))
+    return [Sheet(some, frame((0, 0, width, height), some[0].turn)) for some in fullest]
+
+
+def _left(row: Row) -> float:
+    return row.frame.left
+
+
+def _without_fax_header(placed: list[tuple[Frame, Line]], page: Frame) -> list[tuple[Frame, Line]]:
+    """A fax machine's line counts the pages and names the sender of a whole transmission, not of this document."""
+    edge = page.top + _FAX_MARGIN
+    header = next((at for at, line in placed if page.top <= at.middle < edge and _FAX_HEADER.search(line.text)), None)
+    return [one for one in placed if not header.shares_row(one[0])] if header else placed
+
+
+def _slope(frames: Sequence[Frame]) -> float:
+    """The skew at which most lines share rows and margins. No line can be steeper than its box allows."""
+    steepest = min(_STEEPEST, *((one.height - _SMALLEST_PRINT) / max(one.width, 1) for one in frames))
+    sample = sorted(frames, key=lambda one: one.top)[:: len(frames) // _SLOPE_SAMPLE + 1]
+    points = [(one.left, (one.left + one.right) / 2, one.middle) for one in sample]
+
+    def in_line(slope: float) -> float:
+        rows, margins = sorted([y - slope * x for _, x, y in points]), sorted([x + slope * y for x, _, y in points])
+        return sum([1.5 - gap for some in (rows, margins) for a, b in pairwise(some) if (gap := b - a) < 1.5])
+
+    steps = max(round(steepest / _SLOPE_STEP), 0)
+    return max(sorted((step * _SLOPE_STEP for step in range(-steps, steps + 1)), key=abs), key=in_line)
+
+
+def _each_once(rows: Sequence[Row]) -> list[Row]:
+    """Of the readings of one printed line, the file's own text, or else the longest and surest."""
+    kept: defaultdict[int, list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (row.line.reader != TEXT, -row.frame.width * row.line.confidence**4)):
+        here = row.frame
+        middle, reach = here.middle, here.height / 2
+        near = (one for y in range(int(middle - reach) // 8, int(middle + reach) // 8 + 1) for one in kept.get(y, ()))
+        read = sum(
+            max(here.along(one.frame), 0)
+            for one in near
+            if abs(one.frame.middle - middle) < min(reach, one.frame.height / 2)
+        )
+        if row.line.reader == TEXT or read <= here.width / 2:
+            kept[int(middle) // 8].append(row)
+    return [row for some in kept.values() for row in some]
+
+
+def _as_one(pieces: Sequence[Row]) -> Row:
+    line = layout.as_one([piece.line for piece in pieces])
+    widest = max(pieces, key=lambda piece: piece.frame.width).frame
+    return Row(line, widest._replace(left=pieces[0].frame.left, right=pieces[-1].frame.right), capitals(line.text))
