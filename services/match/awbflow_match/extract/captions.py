@@ -56,7 +56,7 @@ class CaptionMatcher:
                 place = self._places[found.run]
                 caption = _caption(label, found, is_label_page)
                 if _outranks(caption, found.distance, place):
-                    place.caption, place.distance = caption, found.distance
+                    place.caption, place.distance, place.label = caption, found.distance, label
         for found in filter(None, reached.values()):
             if self._places[found.run].caption in (Caption.NUMBER, Caption.MENTION):
                 self._continue_list(found.run)
@@ -147,7 +147,7 @@ class CaptionMatcher:
     def _continue_list(self, run: Run) -> None:
         """Passes a number's caption on to those written alike after it, down a column or along a row."""
         while after := self._next_in_list(run):
-            self._places[after].caption = Caption.MENTION
+            self._places[after].caption, self._places[after].label = Caption.MENTION, self._places[run].label
             run = after
 
     def _next_in_list(self, run: Run) -> Run | None:

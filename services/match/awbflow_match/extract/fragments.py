@@ -26,6 +26,7 @@ _FIRST_GROUPS = re.compile(r"-? ?([0-9]+(?:[ -][0-9]{3,8}){0,2})(?![0-9]|[.,][0-
 _PIECES = r"(?:[0-9]{2,4}(?: [0-9]{4})?|[0-9](?: [0-9]){0,5})"
 _FIRST_PIECES, _LAST_PIECES = re.compile(rf"{_PIECES}(?![0-9]|[.,][0-9])"), re.compile(rf"(?<![0-9.,]){_PIECES}$")
 _COMB = re.compile(r"(?<![0-9])[0-9](?:[\W_]{1,3}[0-9](?![0-9])){9,}")
+_DIGIT = re.compile("[0-9]")
 _DIGITS = re.compile("[0-9]+")
 _GROUP = re.compile("[0-9]{3,}")
 _MOST_GROUPS = 3
@@ -46,6 +47,7 @@ def pieced_together(lines: Sequence[Line], formats: Sequence[NumberFormat], runs
         alike = [(line, text) for line, text in texts if line.turn == turn]
         yield from _wrapped(alike, formats)
         yield from _spread(alike, formats)
+        yield from _downwards(alike, formats)
 
 
 def _abbreviated(line: Line, text: str, formats: Sequence[NumberFormat]) -> Iterator[Run]:
@@ -119,6 +121,27 @@ def _spread(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) 
                 len(some) == one.length or is_grouped_as(one, set(accumulate(map(len, some[:-1]))))
             ):
                 yield Run(line, *found.span(), value, ())
+
+
+def _downwards(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) -> Iterator[Run]:
+    """Numbers written down a margin in upright digits."""
+    digits = [(frame(line.box, line.turn), (line, text)) for line, text in texts if _DIGIT.fullmatch(text)]
+    if len(digits) < min(one.length for one in formats):
+        return
+    rows, taken = layout.Rows(digits), set[int]()
+    for here, top in sorted(digits, key=lambda one: one[0].top):
+        column = [] if id(top) in taken else [top]
+        while column:
+            near = rows.between(here.bottom, here.middle + WRAPPED_PITCH * here.height)
+            if not (below := next((one for one in near if here.along(one[0]) > 0), None)):
+                break
+            here = below[0]
+            column.append(below[1])
+            taken.add(id(below[1]))
+        written = "".join(text for _, text in column)
+        for one in formats:
+            if one.passes(value := _unprefixed(written, one)):
+                yield Run(top[0], 0, 1, value, ())
 
 
 def _wrapped(texts: Sequence[tuple[Line, str]], formats: Sequence[NumberFormat]) -> Iterator[Run]:

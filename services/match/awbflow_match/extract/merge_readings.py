@@ -10,6 +10,7 @@ from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import SPOTTER, TEXT
 from awbflow_match.extract import layout
 from awbflow_match.extract.digit_runs import Run
+from awbflow_match.extract.field_labels import Label
 from awbflow_match.extract.layout import Rows
 from awbflow_match.thresholds import NEAR_LENGTH, SAME_PLACE_OVERLAP
 
@@ -23,6 +24,8 @@ class Place:
     caption: Caption | None = None
     distance: float = float("inf")
     """From its caption."""
+    label: Label | None = None
+    """What gave it its caption."""
 
     def is_whole(self, run: Run) -> bool:
         """Whether the run is a whole number. A second read sees only a crop, so the whole line's reading counts too."""

@@ -15,6 +15,7 @@ from awbflow.domain.reading import BARCODE, TEXT, Depth, Hidden, Line, LooseEnd,
 from awbflow_match.evidence import Evidence, FileSummary
 from awbflow_match.extract import layout
 from awbflow_match.extract.captions import CaptionMatcher
+from awbflow_match.extract.columns import mark_columns
 from awbflow_match.extract.digit_runs import Run, blanked
 from awbflow_match.extract.facts.describe import PageDescriber
 from awbflow_match.extract.facts.sheets import sheets_of
@@ -22,6 +23,7 @@ from awbflow_match.extract.field_labels import Label, LabelStyle, second_lines
 from awbflow_match.extract.finders import finders
 from awbflow_match.extract.fragments import pieced_together
 from awbflow_match.extract.layout import TooManyNumbers
+from awbflow_match.extract.mentions import mark_mentions
 from awbflow_match.extract.merge_readings import Place, places_of
 from awbflow_match.extract.names import in_names
 from awbflow_match.extract.phrases import PageText
@@ -91,11 +93,14 @@ class _Observer:
 
         hidden = [line for line in written if line.hidden]
         places, lonely = self._places(text.lines, hidden, labels, is_label_page=has_label_captions or has_barcode)
-        for place in filter(self._is_worth_keeping, places):
-            self._add([self._observation(page, place, run) for run in place.runs])
+        places = list(filter(self._is_worth_keeping, places))
         if rendered.needs_ocr:
             has_number = has_barcode or any(place.caption in _ANNOUNCED for place in places)
             self._leave_open(page, [label for label in lonely if _expects_number(label, has_number)])
+        mark_columns(places, labels, sheets)
+        mark_mentions(places, sheets)
+        for place in places:
+            self._add([self._observation(page, place, run) for run in place.runs])
         return self._describer.describe(
             page,
             sheets,

@@ -22,8 +22,7 @@ class _Folding(dict[int, str | None]):
     """For str.translate: a letter or digit becomes one plain capital, and the rest but # is dropped."""
 
     def __missing__(self, code: int) -> str | None:
-        character = chr(code)
-        plain = unicodedata.normalize("NFKC" if character >= _EAST_ASIAN else "NFKD", character)[0].upper()[0]
+        plain = _plain(chr(code))
         self[code] = _LOOKALIKES.get(plain, plain) if plain.isalnum() or plain in "#\n" else None
         return self[code]
 
@@ -33,6 +32,27 @@ _FOLDING = _Folding()
 
 def fold(text: str) -> str:
     return text.translate(_FOLDING)
+
+
+class _Capitals(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        self[code] = {"Zs": " ", "Cc": " ", "Cf": " ", "Pd": "-"}.get(
+            unicodedata.category(character), _plain(character)
+        )
+        return self[code]
+
+
+_CAPITALS = _Capitals(str.maketrans("ŁłØøĐđ\u2019", "LLOODD'"))
+
+
+def capitals(text: str) -> str:
+    """The text in capitals without accents, as the spotter writes it. Each character keeps its place."""
+    return text.translate(_CAPITALS)
+
+
+def _plain(character: str) -> str:
+    return unicodedata.normalize("NFKC" if character >= _EAST_ASIAN else "NFKD", character)[0].upper()[0]
 
 
 class PhraseMatch(NamedTuple, Generic[Meaning]):

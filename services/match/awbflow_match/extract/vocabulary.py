@@ -50,7 +50,8 @@ TERMS = {
         "VAT, TVA, USt, USt-IdNr, MwSt, IVA, BTW, GST, GSTIN, tax ID, EIN, EORI, SIRET, CNPJ, NIF, RUC, DUNS",
         "HS, HS code, HTS, HTSUS, tariff, harmonized code, commodity code, Zolltarif, code SH, NCM",
         "PO, purchase order, SKU, EAN, UPC, GTIN, S/N, P/N, IMEI, Rechnungsnummer, Bestellnummer, Kundennummer",
-        "Auftragsnummer, Factuurnummer",
+        "Auftragsnummer, Factuurnummer, Artikelnummer, Seriennummer, Warennummer, Tarifnummer, nomenclature douanière",
+        "arancelario, arancelaria, voce doganale, codice doganale, goederencode, kod CN, GTIP, tullkod, tullinimike",
         "电话, 電話, 传真, 傳真, 账号, 发票号, 订单号, 税号, 전화, 팩스, телефон, факс",
     ),
     Term.DOCUMENT: each(

@@ -9,7 +9,8 @@ from awbflow_match.extract.facts import addresses
 from awbflow_match.extract.facts.addresses import Shape, shape_of
 from awbflow_match.extract.facts.form import Form, Known
 from awbflow_match.extract.facts.form_words import SHORT_CAPTIONS, Field, Meaning
-from awbflow_match.extract.facts.sheets import Row, capitals
+from awbflow_match.extract.facts.sheets import Row
+from awbflow_match.extract.phrases import capitals
 from awbflow_match.page_facts import Party, Role
 
 _SHORT_ROLES = {word.replace("O", one): role for role, some in SHORT_CAPTIONS.items() for word in some for one in "O0"}

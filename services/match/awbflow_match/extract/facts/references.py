@@ -83,7 +83,7 @@ class References:
             self._take_nearby(kind, row, known, is_firm=is_firm)
         if len(self.found) > count:
             self.captions.add((row, known))
-            if speaks_of_another(row.line, since, known.start):
+            if speaks_of_another(row.text[since : known.start], is_exact=row.line.reader == TEXT):
                 del self.found[count:]
         return end
 

@@ -1,7 +1,6 @@
 """A page's writing as a person sees it: each printed line once, upright, level and in one piece."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from statistics import median
 from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import BARCODE, TEXT, Line
 from awbflow_match.extract import layout
+from awbflow_match.extract.phrases import capitals
 from awbflow_match.thresholds import MOST_NEIGHBOURS
 
 _FAX_MARGIN = 34
@@ -21,23 +21,6 @@ _STEEPEST, _SLOPE_STEP, _SLOPE_SAMPLE = 0.14, 0.005, 48
 _SMALLEST_PRINT = 5
 _WORD_GAP = 0.8
 """In heights of the writing."""
-
-
-class _Capitals(dict[int, str]):
-    """For str.translate: capitals without accents, as the spotter writes. Each character keeps its place."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        plain = unicodedata.normalize("NFKC" if character >= "\u2e80" else "NFKD", character)[0].upper()[0]
-        self[code] = {"Zs": " ", "Cc": " ", "Cf": " ", "Pd": "-"}.get(unicodedata.category(character), plain)
-        return self[code]
-
-
-_CAPITALS = _Capitals(str.maketrans("ŁłØøĐđ\u2019", "LLOODD'"))
-
-
-def capitals(text: str) -> str:
-    return text.translate(_CAPITALS)
 
 
 @dataclass(eq=False, slots=True)
@@ -93,6 +76,12 @@ class Sheet:
     def between(self, top: float, bottom: float) -> list[Row]:
         first = bisect_left(self._middles, top)
         return self.rows[first : min(bisect_right(self._middles, bottom), first + MOST_NEIGHBOURS)]
+
+    def row_at(self, upright: Frame) -> Row | None:
+        """The row that holds what some reader saw in this box."""
+        here = self.level(upright)
+        near = (one for one in self.between(here.top, here.bottom) if here.along(one.frame) > 0)
+        return min(near, key=lambda one: abs(one.frame.middle - here.middle) - here.along(one.frame) / 10, default=None)
 
     def level_with(self, row: Row) -> list[Row]:
         """The others on its line, from left to right."""
