@@ -57,7 +57,8 @@ def test_the_type_is_that_of_most_pages():
     kinds = [PageKind.OTHER] * 3 + [PageKind.LABEL, PageKind.INVOICE, PageKind.INVOICE]
     assert Names().type_of(kinds) == "Commercial invoice"
     assert Names(invoice_type="").type_of(kinds) is Names().type_of(kinds[:3]) is None
-    assert all(Names().type_of([kind]) for kind in set(PageKind) - {PageKind.OTHER})
+    assert Names().type_of([PageKind.CONDITIONS] * 2 + [PageKind.INVOICE]) == "Commercial invoice"
+    assert len(Names().types) == 5
 
 
 @pytest.mark.parametrize("names", [{"awb_field": ""}, {"review_tag": "a\nb"}, {"duplicate_tag": "AWBFLOW review"}])

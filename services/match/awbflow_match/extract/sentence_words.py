@@ -1,5 +1,7 @@
 """The words that say whose a number is. Case, accents, spaces and punctuation in them do not matter."""
 
+# ruff: noqa: RUF001
+
 from enum import Enum, auto
 
 from awbflow_match.extract.vocabulary import each
@@ -32,7 +34,8 @@ CUES = {
         "antigua, último, última, sostituisce, sostituzione, invece di, al posto di, reso, restituzione, ritorno",
         "originario, originaria, vecchio, vecchia, substitui, substituição, em vez de, devolução, antigo, antiga",
         "vervangt, vervanging, in plaats van, retourzending, terugzending, nalevering, oorspronkelijk, originele",
-        "oude, zastępuje, zamiast, w zamian za, zwrot, zwrotu, pierwotn, oryginaln, stary, eski, orijinal",
+        "oude, zastępuje, zamiast, w zamian za, zwrot",
+        "zwrotu, pierwotn, oryginaln, stary, eski, orijinal",
         "ersätter, ersättning för, istället för, retur, ursprunglig, erstatter, erstatning for, i stedet for",
         "oprindelig, opprinnelig, korvaa, alkuperäi, nahrazuje, náhrada za, místo, vrácení, vratka, původní",
         "заменяет, взамен, вместо, возврат, 替代, 代替, 取代, 替换, 原运单, 原单, 原運單, 原提单, 补发, 元の",
@@ -130,7 +133,8 @@ PLAIN_WORDS = _words(
     "befördert Ware Waren Sendung Lieferung Paket Bestellung Nummer neue neuen Luftfracht Handelsrechnung Versandart",
     "danke vielen Dank Datum AW WG Luft",
     # Spanish, Italian and Portuguese
-    "el los las este esta estos estas su sus nuestro nuestra es son ha han sido fue se con bajo por y al hoy favor le",
+    "el los las este esta estos estas su sus nuestro nuestra es son ha han sido fue se con bajo por y al",
+    "hoy favor le",
     "encontrará envío enviado enviada enviados enviadas enviamos envía despachado despachada expedido expedida viaja",
     "viajan mercancía mercancías pedido paquete número aérea aéreo nuevo nueva correspondiente mediante comercial",
     "gracias amparo il lo gli i questo questa nostro nostra vostro vostra suo sua tuo è sono stato stata stati di con",
@@ -161,8 +165,11 @@ PLAIN_WORDS = _words(
 )
 
 PLAIN_EAST_ASIAN = _words(
-    "附件 请查收 查收 请 是 为 的 您 本 此 票 批 货物 已 通过 发出 发货 寄出 发票 文件 单据 航空 空运 快递 联邦 单 号码 号 號 碼",
-    "添付 します いたします しました 致します です ください ご確認 の は を で に 貨物 荷物 本 発送 出荷 請求書 インボイス 書類 番号",
-    "お問い合わせ 첨부 합니다 드립니다 입니다 되었습니다 했습니다 화물 발송 인보이스 송장 서류 항공 번호 의 는 은 을 를 로 으로",
+    "附件 请查收 查收 请 是 为 的 您 本 此 票 批 货物 已 通过 发出 发货 寄出 发票 文件 单据 航空 空运 快递",
+    "联邦 单 号码 号 號 碼",
+    "添付 します いたします しました 致します です ください ご確認 の は を で に 貨物 荷物 本 発送",
+    "出荷 請求書 インボイス 書類 番号",
+    "お問い合わせ 첨부 합니다 드립니다 입니다 되었습니다 했습니다 화물 발송 인보이스 송장",
+    "서류 항공 번호 의 는 은 을 를 로 으로",
 )
 """These are written without spaces."""

@@ -124,7 +124,7 @@ def _is_field(lead: str, tail: str, is_exact: bool) -> bool:
 
 
 def _is_caption(lead: str, tail: str, is_exact: bool, *, has_full_stop: bool) -> bool:
-    """Whether a few words with no colon are a caption. One before "AWB" is as likely a verb, unless a slash parts them."""
+    """Whether a few words with no colon are a caption. A word just before "AWB" is as likely a verb."""
     *translations, own = (_words(part) for part in lead.split("/"))
     if has_full_stop or _unknown(_words(_NEXT_FIELD.sub("", tail)), is_exact):
         return False

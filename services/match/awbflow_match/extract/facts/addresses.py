@@ -1,5 +1,7 @@
 """Tells firms' names and the lines of an address by their shape. All text here is in capitals without accents."""
 
+# ruff: noqa: RUF001
+
 import re
 from enum import Flag, auto
 from functools import lru_cache

@@ -1,5 +1,7 @@
 """The titles and captions of trade papers. Case, accents, spaces and punctuation in them do not matter."""
 
+# ruff: noqa: RUF001
+
 from dataclasses import dataclass
 from enum import Enum, auto
 

@@ -91,10 +91,13 @@ def _named(form: Form, with_values: Set[tuple[Row, Known]], *, has_label_caption
         is_caption = has_word or has_mark or has_number_word(row.text, known.start, known.end)
         is_caption = is_caption or (row, known) in with_values
         has_digits = any(word.isdigit() for word in rest.split())
-        if others > _MOST_OTHER_WORDS or ((is_caption or has_digits) and (kind is PageKind.WAYBILL or is_weak)):
-            if not (kind is PageKind.CERTIFICATE and others <= _MOST_OTHER_WORDS and _is_large(form, row)):
-                continue
-        if is_caption and has_label_captions:
+        is_for_number = (is_caption or has_digits) and (kind is PageKind.WAYBILL or is_weak)
+        is_numbered_title = kind is PageKind.CERTIFICATE and _is_large(form, row)
+        if (
+            others > _MOST_OTHER_WORDS
+            or (is_for_number and not is_numbered_title)
+            or (is_caption and has_label_captions)
+        ):
             continue
         depth = _depth(form, row)
         if _is_large(form, row):

@@ -1,5 +1,7 @@
 """Finds a page's own count, as in "page 2 of 3"."""
 
+# ruff: noqa: RUF001
+
 import re
 
 from awbflow_match.extract.facts.sheets import Row, Sheet

@@ -63,8 +63,8 @@ class Parties:
             ):
                 captions[-1] = last._replace(end=one.end)
             elif one.meaning.role and (one == opening or re.match(r"[^\d,:]{0,16}:", plain[one.end :])):
-                if not last or re.search(r":.*\w", plain[last.end : one.start]):
-                    captions.append(one)
+                is_another = not last or re.search(r":.*\w", plain[last.end : one.start])
+                captions += [one] if is_another else []
         return captions
 
     def _read_captioned(self, row: Row, caption: Known, end: int) -> None:
@@ -81,10 +81,7 @@ class Parties:
         start += mark.end() if mark else 0
         text = row.text[start:end].strip(" .-_")
         is_trusted = not caption.meaning.is_weak and (bool(mark) or not text)
-        if text:
-            blocks = [[_Written(row, text), *self._lines_after(row, start, text)]]
-        else:
-            blocks = list(self._blocks_by(row))
+        blocks = [[_Written(row, text), *self._lines_after(row, start, text)]] if text else list(self._blocks_by(row))
         # Of two places for its value, the first that holds a whole address is the likelier.
         for must_be_whole in (True, False) if is_trusted else (True,):
             for block in blocks:
