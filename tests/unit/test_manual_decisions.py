@@ -45,6 +45,7 @@ def test_a_decision_is_refused_or_changes_just_the_pages_that_it_means(documents
         ("A _ ? B ?", ["C"], {}, "A _ C B C"),
         ("A _ ? B ?", [("A", 3)], {}, "A _ A B ?"),
         ("A _ ? B ?", ["C"], {"whole_file": True}, "C _ C C C"),
+        ("A ? B", [("A", 1, 2), "C"], {}, "A A C"),
         ("A _ B -", ["C"], {}, "C _ C -"),
         ("A _ B", [("A", 2)], {}, "A A B"),
         ("- _ -", ["C"], {}, "C _ C"),
@@ -73,7 +74,8 @@ def test_only_what_a_person_changes_or_settles_is_tied_by_their_word():
     [
         ([("A", 3)], {}, "no page 3"),
         (["A", "B"], {}, "which pages are whose"),
-        ([("A", 2), "B"], {}, "No page is left"),
+        ([("A", 1, 2), "B"], {}, "No page is left"),
+        (["B"], {"left_out": (2,)}, "No page is left"),
         ([("A", 2)], {"left_out": (2,)}, "only one of these"),
         ([], {"accept": True}, "Nothing is proposed"),
     ],

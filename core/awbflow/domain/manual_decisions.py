@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from awbflow.domain import dispositions
@@ -21,7 +21,7 @@ class ManualDecision:
     supersedes: int
     """The version of the decision that the person was looking at."""
     filings: tuple[Filing, ...] = ()
-    """One may be without pages. It takes the rest of the open pages, or if none is open the rest of the filed."""
+    """One may be without pages. It takes the rest of the open pages, or if none is left the rest of the filed."""
     why: str | None = None
     left_out: tuple[int, ...] = ()
     not_printed: tuple[int, ...] = ()
@@ -65,7 +65,7 @@ def spelled_out(ruling: ManualDecision, documents: Sequence[Document]) -> Manual
     if ruling.accept and not (accepted or named or ruling.filings):
         raise Refused("Nothing is proposed for it, so there is nothing to accept.")
     taken = {*named, *(page for one in accepted for page in one.pages)}
-    rest = tuple(page for page in _meant_by_the_rest(ruling, documents) if page not in taken)
+    rest = _rest(ruling, documents, taken)
     if not rest and not all(one.pages for one in ruling.filings):
         raise Refused("No page is left for one of the shipments.")
     filings = by_shipment([*(Filing(one.awb, one.pages or rest) for one in ruling.filings), *accepted])
@@ -97,13 +97,15 @@ def outcome_of(ruling: ManualDecision, documents: Sequence[Document]) -> Recomme
     return replace(outcome, method=Source.PERSON, weighing=None)
 
 
-def _meant_by_the_rest(ruling: ManualDecision, documents: Sequence[Document]) -> tuple[int, ...]:
-    """The pages that a filing without any may take. What is left out stays so, unless there is nothing else."""
-    return (
-        (() if ruling.whole_file else open_pages(documents))
-        or pages_of(documents, Disposition.FILED, Disposition.OPEN)
-        or pages_of(one for one in documents if one.disposition not in PROVED_NEEDLESS)
-    )
+def _rest(ruling: ManualDecision, documents: Sequence[Document], taken: Set[int]) -> tuple[int, ...]:
+    """The pages that a filing without any takes. What is left out stays so, unless there is nothing else."""
+    waiting = () if ruling.whole_file else open_pages(documents)
+    rest = tuple(page for page in waiting if page not in taken)
+    if rest or (waiting and (ruling.accept or ruling.left_out or ruling.not_printed)):
+        return rest
+    others = pages_of(documents, Disposition.FILED, Disposition.OPEN)
+    others = others or pages_of(one for one in documents if one.disposition not in PROVED_NEEDLESS)
+    return tuple(page for page in others if page not in taken)
 
 
 def pages_in(text: str, most: int) -> tuple[int, ...]:

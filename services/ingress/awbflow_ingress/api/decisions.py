@@ -40,7 +40,7 @@ Pages = Annotated[
 class Filed(BaseModel, extra="forbid"):
     awb: str
     pages: list[Page] = Field(
-        [], max_length=_MOST, description="Without any, the open pages that are left, or if none is open the filed."
+        [], max_length=_MOST, description="Without any, the other open pages, or if there are none the other filed."
     )
 
 
