@@ -73,6 +73,16 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class Comment:
+    """The text of a sticky note, a highlight or another annotation of a PDF."""
+
+    text: str
+    box: Box
+    is_printed: bool = False
+    """It is typed onto the page, so its words are among the page's lines too."""
+
+
+@dataclass(frozen=True, slots=True)
 class PageReading:
     page: int
     """Counted from 1."""
@@ -83,6 +93,15 @@ class PageReading:
     """There is more on the page than this reading shows."""
     unread: tuple[Box, ...] = ()
     """Where that is. With none, it may be anywhere."""
+    is_blank: bool = False
+    """This reader proved that the page shows nothing."""
+    corrected: tuple[Box, ...] = ()
+    """The numbers that are struck through, or have digits written by hand above or below them."""
+    comments: tuple[Comment, ...] = ()
+    is_annotated: bool = False
+    """The original had annotations or attachments here, whether or not they show."""
+    is_bare_cover: bool = False
+    """It is one of our own covers, and is proved to show nothing but what we printed."""
 
 
 @dataclass(frozen=True, slots=True)

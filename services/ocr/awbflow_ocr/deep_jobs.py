@@ -17,6 +17,7 @@ from awbflow.domain.formats import NumberFormat, named, valid_ends
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading, touch
 from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_ocr.barcodes import read_bars
+from awbflow_ocr.corrections import is_corrected
 from awbflow_ocr.digit_runs import Run, promising_runs
 from awbflow_ocr.fast_jobs import finder, recogniser, spot, spotter
 from awbflow_ocr.preprocess import LAST_RESORTS, NARROW, TIDIED, Preprocessing, dark_on_light, without_rules
@@ -43,6 +44,7 @@ class _DeepRead:
 
     def __init__(self, job: Job, formats: Sequence[NumberFormat]) -> None:
         self.lines: list[Line] = []
+        self.corrected: list[Box] = []
         self.cuttings: list[LineCrop] = []
         self._job = job
         self._formats = formats
@@ -109,6 +111,8 @@ class _DeepRead:
             for run in promising_runs(seen, self._formats, all_of_them=all_of_them):
                 if len(studied) < _MOST_RUNS and not any(_covers(other.region.bounds, run.region) for other in studied):
                     studied.append(run)
+                    if is_corrected(view.sheet, run, spotter):
+                        self.corrected.append(view.box_of(run.region))
                     self._reread(view, run, self._numbers(seen), name, is_wanted=is_wanted)
 
     def _reread(self, view: View, run: Run, spotted: set[str], name: str, *, is_wanted: bool) -> None:
@@ -143,7 +147,8 @@ def read(job: Job, page: int, loose_ends: list[LooseEnd], formats: list[str]) ->
         if not loose_ends:
             deep.whole_page(clean, page)
         width, height = page_size(clean, page)
-    return PageReading(page, round(width, 2), round(height, 2), tuple(deep.lines)), deep.cuttings
+    reading = PageReading(page, round(width, 2), round(height, 2), tuple(deep.lines), corrected=tuple(deep.corrected))
+    return reading, deep.cuttings
 
 
 def _thickness(end: LooseEnd) -> float:

@@ -69,7 +69,10 @@ class DeepReader:
         """Merges the steps done so far into one reading, which says so if it is incomplete."""
         pages: dict[int, PageReading] = {}
         for step in progress.done:
-            pages[step.page] = replace(step, lines=pages[step.page].lines + step.lines) if step.page in pages else step
+            before = pages.get(step.page, replace(step, lines=(), corrected=()))
+            pages[step.page] = replace(
+                step, lines=before.lines + step.lines, corrected=before.corrected + step.corrected
+            )
         depth = Depth.WHOLE_PAGES if request.pages else Depth.LOOSE_ENDS
         shortfall = Reason.PROCESSING_INCOMPLETE if len(progress.done) < len(request.steps()) else None
         return Reading(self.versions, tuple(pages.values()), depth, shortfall)

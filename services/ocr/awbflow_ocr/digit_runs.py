@@ -26,6 +26,8 @@ _FEWEST_GARBLED_DIGITS, _GROUPED_LENGTH = 7, 14
 @dataclass(frozen=True, slots=True)
 class Run:
     region: Region
+    line: Region
+    """All the writing that it is a part of."""
     characters: int
     value: str | None
     """The valid number that the spotter read without doubt, if it did."""
@@ -37,7 +39,7 @@ def promising_runs(seen: Recognition, formats: Sequence[NumberFormat], *, all_of
         return
     seen = _with_digits(seen)
     if not (runs := list(_in_line(seen, formats, all_of_them=all_of_them))) and _is_garbled(seen):
-        runs = [Run(seen.region, max(len(seen.text), _GROUPED_LENGTH), None)]
+        runs = [Run(seen.region, seen.region, max(len(seen.text), _GROUPED_LENGTH), None)]
     yield from runs
 
 
@@ -122,4 +124,4 @@ def _around(seen: Recognition, start: int, end: int, value: str | None) -> Run:
     pitch = (offsets[end - 1] - offsets[start]) / (end - start - 1)
     left = offsets[start] - 0.6 * pitch if start else min(-region.length / 2, offsets[0] - pitch / 2)
     right = offsets[end - 1] + 0.6 * pitch if end < len(offsets) else max(region.length / 2, offsets[-1] + pitch / 2)
-    return Run(region.part(left, right), end - start, value)
+    return Run(region.part(left, right), region, end - start, value)

@@ -1,30 +1,38 @@
 """The fast read, inside the sandbox: find lines and barcodes, spot every line, confirm the promising runs."""
 
+import cmath
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from awbflow.documents.pages.pdf import open_pdf
+from awbflow.documents.marks.blank import is_blank
+from awbflow.documents.marks.covers import is_bare
+from awbflow.documents.pages.pdf import Document, complaints, open_pdf
 from awbflow.documents.readers.recogniser import Recogniser
 from awbflow.documents.readers.recognition import Recognition
 from awbflow.documents.readers.regions import Region
 from awbflow.documents.readers.spotter import Spotter
+from awbflow.domain.cover_layout import ROWS, VALUES_AT, CoverLayout, find_cover
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, PageReading
 from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_ocr.barcodes import read_bars
-from awbflow_ocr.digit_runs import promising_runs
+from awbflow_ocr.corrections import corrected_among
+from awbflow_ocr.digit_runs import Run, promising_runs
 from awbflow_ocr.join_fragments import joined_regions
 from awbflow_ocr.line_finder import LineFinder
 from awbflow_ocr.preprocess import NARROW
 from awbflow_ocr.stamps import under_stamps
-from awbflow_ocr.view import View, parts_of_page, whole_page
+from awbflow_ocr.view import View, darkest_colour, parts_of_page, whole_page
 
 _LEGIBLE, _CLEAR = 0.4, 0.9
 _FEW_CHARACTERS = 12
 _EDGE, _FEW_EDGES = 30, 25  # at an eighth of the size; about as many as one small number has
 _MOST_LINES, _MOST_RUNS = 3000, 150  # a page; runs left unconfirmed are match's to ask about
+_COUNT_LENGTH, _COUNT_HEIGHT = 25, 11  # points, for three digits on a cover
 
 finder, spotter, recogniser = LineFinder(), Spotter(), Recogniser()
 
@@ -36,13 +44,16 @@ def read(job: Job, pages: list[tuple[int, list[Box]]], formats: list[str]) -> li
     with mapped(job.source) as data, open_pdf(data) as clean:
         for number, parts in pages:
             job.step()
+            complained = complaints()
             if parts:
                 view = parts_of_page(clean, number, parts, job.limits.page_pixels)
             else:
                 view = whole_page(clean, number, job.limits.page_pixels)
-            lines = tuple(_read_page(view, named(formats), confirmed))
-            width, height = round(view.raster.width, 2), round(view.raster.height, 2)
-            readings.append(PageReading(number, width, height, lines, not parts and _is_illegible(view, lines)))
+            reading = PageReading(number, round(view.raster.width, 2), round(view.raster.height, 2), ())
+            if not parts and _is_blank(clean, number, view) and complaints() == complained:
+                readings.append(replace(reading, is_blank=True))
+            else:
+                readings.append(_read_page(reading, view, named(formats), confirmed, is_whole=not parts))
     return readings
 
 
@@ -53,27 +64,55 @@ def spot(view: View, regions: Sequence[Region]) -> list[Recognition]:
     return spotted + spotter.read(view.sheet, list(joined_regions(spotted)))
 
 
-def _read_page(view: View, formats: Sequence[NumberFormat], confirmed: set[str]) -> list[Line]:
+def _is_blank(clean: Document, number: int, view: View) -> bool:
+    """A scan in colour is tried again, since yellow is next to white in grey."""
+    if not is_blank(view.sheet, view.raster.scale):
+        return False
+    darkest = darkest_colour(clean, number, view)
+    return darkest is None or is_blank(darkest.sheet, darkest.raster.scale)
+
+
+def _read_page(
+    page: PageReading, view: View, formats: Sequence[NumberFormat], confirmed: set[str], *, is_whole: bool
+) -> PageReading:
     """Reads barcodes and lines. Numbers in `confirmed` were shown beyond doubt, and need no second reader."""
     found = finder.find(view.sheet)
     lines = read_bars(view, found.barcodes)
     confirmed.update(line.text for line in lines)
-    lines += _read_lines(view, found.lines, formats, confirmed)
-    return lines + _read_lines(*under_stamps(view, finder), formats, confirmed, "unstamped")
+    written, corrected = _read_lines(view, found.lines, formats, confirmed)
+    stamped, also_corrected = _read_lines(*under_stamps(view, finder), formats, confirmed, "unstamped")
+    lines += written + stamped
+    page = replace(page, corrected=(*corrected, *also_corrected), needs_ocr=is_whole and _is_illegible(view, lines))
+    if is_whole and (layout := find_cover(lines)):
+        lines += _page_count(view, layout)
+        page = replace(page, is_bare_cover=is_bare(view.sheet, view.raster.scale, layout, lines))
+    return replace(page, lines=tuple(lines))
 
 
 def _read_lines(
     view: View, regions: Sequence[Region], formats: Sequence[NumberFormat], confirmed: set[str], look: str = ""
-) -> list[Line]:
+) -> tuple[list[Line], list[Box]]:
+    """The lines as read, and the places of the numbers among them that are corrected."""
     spotted = [seen for seen in spot(view, regions) if seen.confidence >= _LEGIBLE]
     lines = [view.line(seen, SPOTTER, look) for seen in spotted]
-    for run in [run for seen in spotted for run in promising_runs(seen, formats)][:_MOST_RUNS]:
+    runs = [run for seen in spotted for run in promising_runs(seen, formats)][:_MOST_RUNS]
+    for run in runs:
         if run.value not in confirmed:
             seen = NARROW.read(run, view.sheet, recogniser)
             lines.append(view.line(seen, PPOCR, look))
             if run.value and run.value in "".join(filter(str.isalnum, seen.text)):
                 confirmed.add(run.value)
-    return lines
+    return lines, list(map(view.box_of, corrected_among(view.sheet, runs, spotted, formats, spotter)))
+
+
+def _page_count(view: View, layout: CoverLayout) -> list[Line]:
+    """Both readers' readings of a cover's count of pages, which is too short for the finder."""
+    scale, turn = view.raster.scale, layout.turn
+    at = layout.on_page(VALUES_AT + _COUNT_LENGTH / 2, ROWS["PAGES"]) * scale
+    length, height = (side * abs(turn) * scale for side in (_COUNT_LENGTH, _COUNT_HEIGHT))
+    cell = Region(at.real, at.imag, length, height, math.degrees(cmath.phase(turn)) % 360)
+    strong = NARROW.read(Run(cell, cell, 3, None), view.sheet, recogniser)
+    return [view.line(spotter.read(view.sheet, [cell])[0], SPOTTER, "count"), view.line(strong, PPOCR, "count")]
 
 
 def _is_illegible(view: View, lines: Sequence[Line]) -> bool:

@@ -8,7 +8,14 @@ import cv2
 import numpy as np
 
 from awbflow.documents.pages.pdf import Document
-from awbflow.documents.pages.raster import Raster, page_size, rasterise, rasterise_parts, rasterise_scan
+from awbflow.documents.pages.raster import (
+    Raster,
+    may_have_colour,
+    page_size,
+    rasterise,
+    rasterise_parts,
+    rasterise_scan,
+)
 from awbflow.documents.pages.sizes import POINTS_PER_INCH
 from awbflow.documents.readers.model_spec import PAGE_DPI
 from awbflow.documents.readers.recognition import Recognition
@@ -54,6 +61,15 @@ def whole_page(clean: Document, number: int, most_pixels: int, zoom: float = 1) 
     if scan := rasterise_scan(clean, number, min(most_pixels, round(_MOST_SHRINKING * pixels))):
         return View(scan, scale)
     return View(rasterise(clean, number, scale * POINTS_PER_INCH, most_pixels))
+
+
+def darkest_colour(clean: Document, number: int, grey: View) -> View | None:
+    """A whole page as the darkest of its red, green and blue. None if it has no colour."""
+    if not may_have_colour(clean, number):
+        return None
+    raster = rasterise(clean, number, grey.raster.scale * POINTS_PER_INCH / 2, grey.sheet.pixels.size, in_colour=True)
+    red, green, blue = cv2.split(np.frombuffer(raster.pixels, np.uint8).reshape(raster.rows, raster.columns, 3))
+    return View(replace(raster, pixels=cv2.min(cv2.min(red, green), blue).tobytes()), grey.raster.scale)
 
 
 def parts_of_page(clean: Document, number: int, parts: Sequence[Box], most_pixels: int) -> View:

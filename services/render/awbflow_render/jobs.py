@@ -3,10 +3,19 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+import numpy as np
+
+from awbflow.documents.marks.covers import is_bare
+from awbflow.documents.pages.annotations import Annotations
 from awbflow.documents.pages.clean_copy import write_clean_copy
-from awbflow.documents.pages.pdf import open_pdf
+from awbflow.documents.pages.pdf import Document, open_pdf
+from awbflow.documents.pages.raster import rasterise
 from awbflow.documents.pages.text import read_text
+from awbflow.documents.readers.model_spec import PAGE_DPI
+from awbflow.documents.readers.regions import PageImage
+from awbflow.domain.cover_layout import find_cover
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import PageReading
 from awbflow.infra.sandbox.job import Job, mapped
@@ -14,7 +23,7 @@ from awbflow.infra.sandbox.job import Job, mapped
 
 def render(job: Job) -> tuple[list[PageReading], Reason | None]:
     """Writes the clean copy. Returns its pages' text, and the reason if they are not all that there is to read."""
-    shortfall = write_clean_copy(job)
+    left_behind = write_clean_copy(job)
 
     # Text comes from the clean copy as written, so it is what later stages will see and print.
     with mapped(job.output) as data, open_pdf(data) as clean:
@@ -22,8 +31,26 @@ def render(job: Job) -> tuple[list[PageReading], Reason | None]:
         for number in range(1, clean.page_count + 1):
             job.step()
             with _gc_paused():
-                pages.append(read_text(clean, number))
-        return pages, shortfall
+                page = read_text(clean, number)
+            if annotations := left_behind.annotations.get(number):
+                page = _annotated(page, annotations)
+            elif not page.needs_ocr:
+                page = replace(page, is_bare_cover=_is_bare_cover(clean, page, job.limits.page_pixels))
+            pages.append(page)
+        return pages, left_behind.shortfall
+
+
+def _annotated(page: PageReading, annotations: Annotations) -> PageReading:
+    corrected = (*page.corrected, *annotations.struck)
+    return replace(page, is_blank=False, is_annotated=True, corrected=corrected, comments=annotations.comments)
+
+
+def _is_bare_cover(clean: Document, page: PageReading, most_pixels: int) -> bool:
+    if not (layout := find_cover(page.lines)):
+        return False
+    raster = rasterise(clean, page.page, PAGE_DPI, most_pixels)
+    pixels = np.frombuffer(raster.pixels, np.uint8).reshape(raster.rows, raster.columns)
+    return is_bare(PageImage(pixels), raster.scale, layout, page.lines)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from awbflow.domain.reading import BARCODE, TEXT, PageReading, Reading
 from awbflow.infra.sandbox import Sandbox
 from awbflow.infra.sandbox.version import version_of
 
-_REVISION = 6  # raise it when the same file would give another clean copy or reading: stored ones are reused
+_REVISION = 7  # raise it when the same file would give another clean copy or reading: stored ones are reused
 _LIBRARIES = ("pymupdf-lite", "pillow", "opencv-python-headless", "zxing-cpp")
 
 

@@ -3,7 +3,7 @@
 import re
 
 from awbflow.documents.pages.clean_image import clean_image
-from awbflow.documents.pages.clean_pdf import clean_pdf
+from awbflow.documents.pages.clean_pdf import LeftBehind, clean_pdf
 from awbflow.documents.pages.pdf import open_pdf
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
@@ -20,11 +20,10 @@ _CONTAINER = re.compile(
 )
 
 
-def write_clean_copy(job: Job) -> Reason | None:
-    """Writes the clean copy. Returns the reason, if there is one, why its pages are not the whole document."""
+def write_clean_copy(job: Job) -> LeftBehind:
     if (kind := _kind(job.source.read(_PDF_HEADER_WITHIN))) != "PDF":
         clean_image(job.source, kind, job.output, job.limits, job.step)
-        return None
+        return LeftBehind()
     with mapped(job.source) as data:
         return clean_pdf(data, job.output, job.limits)
 

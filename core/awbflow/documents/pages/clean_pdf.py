@@ -1,10 +1,12 @@
 """The clean copy of a PDF."""
 
 import mmap
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from pymupdf import mupdf
 
+from awbflow.documents.pages.annotations import Annotations, annotations_of
 from awbflow.documents.pages.copy_pages import copy_pages
 from awbflow.documents.pages.damage import check_ending, checked_pages
 from awbflow.documents.pages.pdf import Document, low_level, new_pdf, open_pdf, save_pdf
@@ -19,23 +21,31 @@ from awbflow.domain.outcomes import Reason
 _STREAM_EXTRAS = ("AF", "F", "Metadata", "OPI", "PieceInfo", "Ref")
 
 
-def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> Reason | None:
-    """Copies only what draws the pages to a new file, so active content need not be recognised to be dropped.
+@dataclass(frozen=True, slots=True)
+class LeftBehind:
+    """What a file holds that its clean copy does not."""
 
-    Returns the reason, if there is one, why those pages are not the whole document.
-    """
+    shortfall: Reason | None = None
+    """Why the pages are not the whole document."""
+    annotations: dict[int, Annotations] = field(default_factory=dict)
+    """By page, counted from 1."""
+
+
+def clean_pdf(data: mmap.mmap, output: BinaryIO, limits: Limits) -> LeftBehind:
+    """Copies only what draws the pages to a new file, so active content need not be recognised to be dropped."""
     check_ending(data)
     with open_pdf(data) as source, new_pdf() as clean:
         if is_portfolio(source):  # a container, like a ZIP file
             raise BadDocument(Reason.NOT_A_DOCUMENT)
         pages = checked_pages(source, limits.pages)
         shortfall = shortfall_of(source, pages)
+        annotations = annotations_of(source)
         if any(page.pdf_dict_gets("Annots").pdf_array_len() for page in pages):
             _flatten(source)
         copy_pages(source, range(1, len(pages) + 1), clean)
         _vet_streams(clean, limits)
         save_pdf(clean, output)
-    return shortfall
+    return LeftBehind(shortfall, annotations)
 
 
 def _flatten(document: Document) -> None:

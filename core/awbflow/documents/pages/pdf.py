@@ -39,6 +39,11 @@ def open_pdf(data: bytes | memoryview | mmap.mmap, password: str = "") -> Iterat
         pymupdf.TOOLS.reset_mupdf_warnings()  # they pile up, and quote the document
 
 
+def complaints() -> int:
+    """A count that grows whenever MuPDF cannot draw something. It only warns, and leaves that part bare."""
+    return len(pymupdf.TOOLS.mupdf_warnings(reset=False))
+
+
 def new_pdf() -> Document:
     return pymupdf.open()
 

@@ -68,6 +68,10 @@ def rasterise(
     return Raster(pixmap.samples, pixmap.width, pixmap.height, width, height, scale)
 
 
+def may_have_colour(document: Document, number: int) -> bool:
+    return _may_have_colour(document[number - 1].get_displaylist())
+
+
 def _may_have_colour(drawing: pymupdf.DisplayList) -> bool:
     """Tests for colour without drawing. A picture is judged by its colour space, without being decoded."""
     found = mupdf.ll_fz_new_test_device_outparams()  # the shorter call would free this while the device writes to it

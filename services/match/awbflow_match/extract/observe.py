@@ -23,6 +23,7 @@ from awbflow_match.extract.field_labels import Label, LabelStyle, second_lines
 from awbflow_match.extract.finders import finders
 from awbflow_match.extract.fragments import pieced_together
 from awbflow_match.extract.layout import TooManyNumbers
+from awbflow_match.extract.marks import Marks
 from awbflow_match.extract.mentions import mark_mentions
 from awbflow_match.extract.merge_readings import Place, places_of
 from awbflow_match.extract.names import in_names
@@ -40,10 +41,7 @@ def observe(
     name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None, hints: Sequence[str] = ()
 ) -> Evidence:
     """Finds the numbers in a file's readings, name and mail subject. The first reading is render's, of every page."""
-    lines: defaultdict[int, list[Line]] = defaultdict(list)
-    for reading in readings:
-        for page in reading.pages:
-            lines[page.page] += page.lines
+    marks = Marks(readings)
     readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
     shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
 
@@ -54,9 +52,8 @@ def observe(
     observer, pages = _Observer(rules, readers, in_names(name, subject, rules)), []
     try:
         for page in readings[0].pages:
-            pages.append(
-                observer.look_at_page(page, lines[page.page], is_unread=page.needs_ocr and page.page not in read)
-            )
+            is_unread = page.needs_ocr and page.page not in read
+            pages.append(observer.look_at_page(page, marks.lines_on(page.page), is_unread=is_unread))
     except TooManyNumbers:
         shortfall = shortfall or Reason.TOO_MANY_NUMBERS
         pages += [PageFacts(page.page, is_legible=False) for page in readings[0].pages[len(pages) :]]
@@ -65,7 +62,7 @@ def observe(
     depth = max(reading.depth for reading in readings)
     kinds = tuple(page.kind for page in pages)
     survey = FileSummary(rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible)
-    return Evidence(survey, tuple(observer.seen), tuple(pages))
+    return marks.added_to(Evidence(survey, tuple(observer.seen), tuple(pages)))
 
 
 class _Observer:

@@ -1,0 +1,1 @@
+"""What only a page's pixels show: that it is blank, that a number is corrected, that a cover is written on."""
