@@ -59,7 +59,7 @@ def test_identify_decides_as_run_does_and_keeps_nothing(tmp_path):
     day = draw(tmp_path)
     before = set(tmp_path.rglob("*"))
     found = lines(awbflow("identify", day.folder, "--awbs", day.awbs, "--json").stdout)
-    assert not {"duplicate_pages", "filings"} & set(found[0])
+    assert {"filings", "open_pages", "blank_pages", "documents"} <= set(found[0])
     expected = {name: outcome | {"duplicate_pages": None} for name, outcome in day.expected.items()}
     assert decisions([one | {"duplicate_pages": None} for one in found]) == expected
     assert set(tmp_path.rglob("*")) == before

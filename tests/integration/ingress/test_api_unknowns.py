@@ -61,7 +61,8 @@ def test_unknown_json_keys_are_named_with_the_known_ones(embedded, api):
     assert "no columns" in detail(api.post("/v1/list", json={"numbers": [awb(1)]}, params={"column": "B"}))
     decision = f"{URL}/{decided(embedded, awb(1))}/decision"
     words = detail(api.post(decision, json={"supersedes": 1, "filings": [], "reason": "junk"}))
-    assert words == "Unknown key: 'reason'. Known here: supersedes, filings, why."
+    known = "supersedes, filings, accept, left_out_pages, not_printed_pages, whole_file, why"
+    assert words == f"Unknown key: 'reason'. Known here: {known}."
     words = detail(api.post(decision, json={"supersedes": 1, "filings": [{"awb": awb(1), "page": 1}]}))
     assert words == "Unknown key: 'page'. Known here: awb, pages."
 
