@@ -22,8 +22,9 @@ from awbflow.replays.store import Replay
 from awbflow.sites import calibrators
 from awbflow.submissions.store import Submission
 from awbflow_match import observations, stored_facts
+from awbflow_match.decide.archive_step import has_unlisted
 from awbflow_match.decide.decision_pins import listing_pinned, pins_of
-from awbflow_match.decide.stage import request_for
+from awbflow_match.decide.judging import request_for
 from awbflow_match.evidence import Evidence
 from awbflow_match.extract.stage import evidence_from, set_id_of
 from awbflow_match.observations import Origin
@@ -62,7 +63,7 @@ def redecide(
     archive = unlisted.answer_for_replay(pins.archive, before.outcome)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
     after = judge(evidence, listing, terms)
-    if pins.archive and isinstance(after, Recommendation) and after.reason is Reason.NOT_LISTED:
+    if pins.archive and has_unlisted(after):
         after = unlisted.second_read(evidence, listing) or after  # the pinned answer counts only after it
     if isinstance(after, ReadMore):
         return request_for(submission.id, origin, after)

@@ -1,0 +1,81 @@
+"""Judges a file by the list and the policy as they stand. It changes nothing, and holds no lock."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from awbflow.domain.decisions import Pins, Recommendation
+from awbflow.domain.ids import now
+from awbflow.domain.reading import Depth
+from awbflow.domain.sites import Site
+from awbflow.infra.messages.events import Event, OcrDeep, OcrDone, Rendered, Submitted
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
+from awbflow.lists import store as lists
+from awbflow.sites import calibrators, policies
+from awbflow.submissions.store import Submission
+from awbflow_match import stored_facts
+from awbflow_match.decide import archive_step
+from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
+from awbflow_match.decide.decision_pins import pins_of
+from awbflow_match.evidence import Evidence
+from awbflow_match.listing import listing_for
+from awbflow_match.observations import Origin
+from awbflow_match.rules.policy_gate import Terms, judge
+from awbflow_match.rules.recommend import ReadMore
+
+
+@dataclass(frozen=True)
+class Judgement:
+    outcome: Recommendation | ReadMore
+    pins: Pins
+    listed: set[str]
+    """The listed numbers that the file shows."""
+
+
+def judgement_of(
+    ports: Ports,
+    site: Site,
+    submission: Submission,
+    set_id: str,
+    origin: Origin,
+    evidence: Evidence,
+    *,
+    grace: timedelta,
+    lookup: ArchiveLookup | None,
+) -> Judgement | Event:
+    """What is to become of the file, or the event that makes its evidence again if that is of no use as it is."""
+    try:
+        evidence = stored_facts.added_to(evidence, origin, ports.objects)
+    except MissingObject:
+        return Submitted(submission.id, origin.sha256, submission.original or "", is_retry=True)
+    policy_at, grace_since = site.policy_instant(submission.received_at), now() - grace if grace else None
+    with ports.database.reading() as db:
+        version = policies.in_force(db, site.name, policy_at)
+        if (rules := evidence.survey.rules) != version.policy.numbers:  # published in place of the one it was read by
+            is_same_search = rules.formats == version.policy.numbers.formats  # OCR looked only for the old ones
+            readings = origin.readings if is_same_search else origin.readings[:1]
+            return OcrDone(submission.id, origin.sha256, origin.clean, readings)
+        list_version = lists.current_version(db, site.name)
+        listing = listing_for(db, site.name, list_version, evidence, grace_since)
+        calibrator = calibrators.get(db, site.name, version.policy.automation.calibrator)
+    terms = Terms(version.policy, calibrator, submission.channel, submission.id, site.all_to_review)
+    outcome = judge(evidence, listing, terms)
+    if lookup and asks_archive(site) and archive_step.has_unlisted(outcome):
+        outcome, terms = archive_step.judge_by_archive(lookup, ports, site, evidence, listing, terms)
+    pins = pins_of(
+        set_id,
+        evidence,
+        terms,
+        policy=version.version,
+        policy_at=policy_at,
+        list_version=list_version,
+        grace_since=grace_since,
+    )
+    listed = {seen.value for seen in evidence.observations if not seen.hidden and seen.value in listing}
+    return Judgement(outcome, pins, listed)
+
+
+def request_for(submission_id: str, origin: Origin, more: ReadMore) -> Rendered | OcrDeep:
+    if more.depth is Depth.FAST:
+        return Rendered(submission_id, origin.sha256, origin.clean, origin.readings, more.pages)
+    return OcrDeep(submission_id, origin.sha256, origin.clean, origin.readings, more.loose_ends, more.pages)
