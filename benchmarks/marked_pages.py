@@ -17,7 +17,7 @@ from benchmarks.documents import Draft
 from benchmarks.paper import ornaments, pen, raster
 from benchmarks.paper.fonts import FAMILIES
 from benchmarks.paper.form import Form, Limits
-from benchmarks.paper.sheet import A4, LETTER, Box, Mark, Picture, Sheet, Stroke, Text
+from benchmarks.paper.sheet import A4, LETTER, Box, Mark, Picture, Pixels, Sheet, Stroke, Text
 
 Marker = Callable[[float, float, Random], Sequence[Mark]]
 
@@ -126,5 +126,14 @@ def cover(rng: Random, writing: Marker | None) -> tuple[Sheet, Cover]:
     ink = ~np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width)
     sheet = Sheet(page.rect.width, page.rect.height, marks=[Picture(Box(0, 0, page.rect.width, page.rect.height), ink)])
     if writing:
-        sheet.add(*writing(rng.uniform(15, sheet.width - 135), rng.uniform(40, sheet.height - 105), rng))
+        sheet.add(*writing(*_bare_spot(ink, sheet, rng), rng))
     return sheet, said
+
+
+def _bare_spot(ink: Pixels, sheet: Sheet, rng: Random) -> tuple[float, float]:
+    """Where a person could write: a small mark there would touch none of the print."""
+    scale = len(ink) / sheet.height
+    while True:
+        x, y = rng.uniform(15, sheet.width - 135), rng.uniform(40, sheet.height - 105)
+        if not ink[round((y - 8) * scale) : round((y + 26) * scale), round(x * scale) : round((x + 18) * scale)].any():
+            return x, y

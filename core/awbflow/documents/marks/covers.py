@@ -15,14 +15,14 @@ from awbflow.domain.reading import BARCODE, Box, Line
 
 # In points.
 _MARGIN = 80  # around what is printed, since the cover's own corner is not the page's
-_SLACK = 4
-_THINNEST_BOLD = 3
+_SLACK = 3
+_THINNEST_BOLD, _LEAST_LARGE = 3, 26
 _HEADER = 30  # from the page's edge
-_DIGIT = 8.4
+_DIGIT, _SHORTEST_TIME = 8.4, 152  # widths
 
 _LEGIBLE = 0.7
 _CLOCK_OR_DATE = re.compile(r"\d\d? ?: ?\d\d|\d\d?[-/.]\d\d?[-/.]\d\d")
-_NOTHING_PRINTED: tuple[Box, ...] = ((85, 329, 401, 344), (119, 347, 367, 362))
+_NOTHING_PRINTED: tuple[Box, ...] = ((90, 287, 396, 314), (85, 329, 401, 344), (119, 347, 367, 362))
 
 
 def is_bare(sheet: PageImage, scale: float, layout: CoverLayout, lines: Sequence[Line]) -> bool:
@@ -45,16 +45,13 @@ def _printed(upright: Grey, layout: CoverLayout, lines: Sequence[Line]) -> Grey:
     """A mask of what we printed, a pixel to a point."""
     printed = np.zeros_like(upright)
     dark = np.asarray(upright < 0.6 * np.sort(upright[_at(cover.NOTES)], axis=None)[-2000]).view(np.uint8) * 255
-    # Large type is told by its weight, so that a pen's line across it is left over.
-    bold = cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((_THINNEST_BOLD,) * 2, np.uint8))
-    bold = cv2.dilate(bold, np.ones((2 * _SLACK - 1,) * 2, np.uint8))
-    for part in (cover.SEQ, cover.NUMBER, cover.BARS):
-        printed[_at(part)] = bold[_at(part)]
+    for part in (cover.SEQ, cover.NUMBER):
+        printed[_at(part)] = _large_type(dark[_at(part)])
     parts = list(_small_print(layout, lines))
     if dark[_at(cover.URGENT)].mean() > 255 / 2:
         parts.append(cover.URGENT)
     if layout.notes(lines):
-        frame = np.flatnonzero(cv2.blur(dark[_at(cover.NOTES)], (1, 3)).astype(bool).mean(axis=1) > 0.9)
+        frame = np.flatnonzero(cv2.blur(dark[_at(cover.NOTES)], (1, 5)).astype(bool).mean(axis=1) > 0.9)
         frame += round(cover.NOTES[1])
         parts += [(0, row, cover.WIDTH, row) for row in frame.tolist()]
         parts += [(side, frame[0], side, frame[-1]) for side in (0, cover.WIDTH) if len(frame)]
@@ -63,9 +60,18 @@ def _printed(upright: Grey, layout: CoverLayout, lines: Sequence[Line]) -> Grey:
     return printed
 
 
+def _large_type(dark: Grey) -> Grey:
+    """Large type is told by its weight and height, so that a pen's line across it is left over."""
+    bold = cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((_THINNEST_BOLD,) * 2, np.uint8))
+    _, parts, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(bold, np.ones((2 * _SLACK - 1,) * 2, np.uint8)))
+    is_tall = np.asarray(boxes)[:, cv2.CC_STAT_HEIGHT] >= _LEAST_LARGE
+    is_tall[0] = False
+    return np.asarray(255 * is_tall[parts], np.uint8)
+
+
 def _small_print(layout: CoverLayout, lines: Sequence[Line]) -> Iterator[Box]:
     yield from cover.CAPTIONS.values()
-    yield from ((0, row, cover.WIDTH, row) for row in cover.RULES)
+    yield from ((0, row - 1, cover.WIDTH, row + 1) for row in cover.RULES)
     written = [line for line in lines if line.reader != BARCODE and not line.hidden and line.confidence >= _LEGIBLE]
     for line in layout.within(cover.PAGE_OF, written):
         yield _spanned(layout, line, 77, 6)
@@ -75,8 +81,10 @@ def _small_print(layout: CoverLayout, lines: Sequence[Line]) -> Iterator[Box]:
             digits = min((len(squeezed(line)) for line in values if squeezed(line)), default=1)
             yield cover.VALUES_AT, row - 6, cover.VALUES_AT + _DIGIT * digits, row + 6
         else:
-            spans = sorted(_spanned(layout, line, row + 1, 7) for line in values)
-            yield from (span for span in spans[:1] if span[0] <= cover.VALUES_AT + 2 * _SLACK)
+            end: float = cover.VALUES_AT + _SHORTEST_TIME * (name == "TIME")
+            for left, _, right, _ in sorted(_spanned(layout, line, row, 0) for line in values):
+                end = max(end, right) if left <= end + _DIGIT else end
+            yield cover.VALUES_AT, row - 6, end, row + 8
     for line in layout.notes(written):
         if abs((at := layout.place_of(line)).real - cover.WIDTH / 2) <= 2 * _SLACK:  # or something was added to it
             yield _spanned(layout, line, at.imag + 1, 7)
