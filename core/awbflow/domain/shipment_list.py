@@ -1,9 +1,11 @@
 """A site's list of live shipments, and what it says of each."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+
+from awbflow.domain.reference_entries import ReferenceEntry
 
 DEFAULT_GRACE = timedelta(hours=72)
 STALE_AFTER = timedelta(days=1)
@@ -60,6 +62,7 @@ class AwbList:
     warnings: tuple[str, ...] = ()
     """One line for each kind of trouble, however many rows have it."""
     file: FileOutline | None = field(default=None, compare=False)
+    references: Sequence[ReferenceEntry] = ()
 
 
 def warnings_of(trouble: str, awbs: Set[str]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The last list that a site refused. One that only needs confirming is kept, so that exactly it is confirmed."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import msgspec
@@ -39,6 +39,15 @@ def last(db: Connection, site: str) -> Refusal | None:
 
 def held(db: Connection, site: str) -> AwbList:
     return msgspec.json.decode(db.execute(select(refusals.c.held).filter_by(site=site)).scalar_one(), type=AwbList)
+
+
+def erase_cells(db: Connection, site: str, awb: str) -> None:
+    """Erases a shipment's other cells from the list that waits to be confirmed."""
+    if (refusal := last(db, site)) and refusal.confirm_id:
+        old = held(db, site)
+        entries = [msgspec.structs.replace(one, other_cells=None) if one.awb == awb else one for one in old.references]
+        content = msgspec.json.encode(replace(old, references=entries), order="deterministic")
+        statements.change(db, refusals, {"held": content}, site=site)
 
 
 def drop_held(db: Connection, site: str) -> None:

@@ -1,22 +1,22 @@
 """A site's list of AWBs. Each entry records the versions it was in, so a version costs only its changes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from typing import TypeVar
 
 import msgspec
-from sqlalchemy import BigInteger, Connection, Executable, FromClause, bindparam, column, func, literal, select, true
+from sqlalchemy import BigInteger, Connection, Executable, bindparam, func, literal, select, true
 from sqlalchemy.dialects.postgresql import Insert
 
 from awbflow.audit import store as audit
-from awbflow.db import records, statements
+from awbflow.db import json_rows, records, statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import list_entries as entries, list_versions as versions, sites as site_table
-from awbflow.db.tables.columns import Json
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import now
+from awbflow.domain.reference_entries import NO_SHIPMENT
 from awbflow.domain.shipment_list import (
     AUTOMATIC_WAYS,
     AwbList,
@@ -26,15 +26,13 @@ from awbflow.domain.shipment_list import (
     most_urgent,
     warnings_of,
 )
-from awbflow.lists import removals
+from awbflow.lists import references, removals
 from awbflow.sites import store as sites
 
-T = TypeVar("T")
 Marks = tuple[bool, int | None, bool]
 """An entry's is_priority, cut_off and by_hand."""
 
 _VALUES_A_QUERY = 5000
-_ROWS_A_WRITE = 50_000
 _PLAIN: Marks = (False, None, False)
 _BY_COMMAND = ListSource()
 _IS_LIVE = entries.c.removed_in.is_(None)
@@ -51,6 +49,7 @@ _LIVE_AMONG = _LIVE.where(_IS_AMONG)
 _NEWEST = select(versions.c.version).where(versions.c.site == bindparam("site"))
 _NEWEST = _NEWEST.order_by(versions.c.version.desc()).limit(1)
 _NEWEST_THEN = _NEWEST.where(versions.c.version <= bindparam("last"), versions.c.imported_at <= bindparam("time"))
+_OUTLOOK = select(_NEWEST_THEN.scalar_subquery(), references.ANY)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class ListChange:
     added: int = 0
     removed: int = 0
     changed: int = 0
-    """In priority or cut-off."""
+    """In priority, cut-off or references."""
     warnings: tuple[str, ...] = ()
 
 
@@ -117,7 +116,9 @@ def replace(
         del wanted[awb]
     removals.expire(db, site, removed - left_out)
     warnings = new.warnings + warnings_of("left out, as removed by hand", left_out)
-    change = _apply(db, site, before, wanted, gone, source, warnings)
+    given = (one for one in new.references if one.awb not in left_out)
+    described = references.write(db, site, current_version(db, site) + 1, given, kept.__contains__)
+    change = _apply(db, site, before, wanted, gone, source, warnings, described=described)
     # A new row that is left out changes no number, but its owner must still hear of it.
     statements.change(db, versions, {"warnings": warnings}, site=site, version=change.version)
     if new.file and source.way in AUTOMATIC_WAYS:
@@ -126,15 +127,21 @@ def replace(
 
 
 def add(db: Connection, site: str, more: AwbList, source: ListSource = _BY_COMMAND) -> ListChange:
-    """Adds numbers by hand. One that is listed already takes any priority or cut-off given, and loses none."""
+    """Adds numbers by hand. One that is listed already takes any priority or cut-off given, and loses none.
+
+    References that are given for a number replace its own.
+    """
     sites.get(db, site, lock=True)
     removals.expire(db, site, removals.active(db, site).intersection(more.numbers))
-    return _add(db, site, more, more.numbers, source, by_hand=True)
+    renewed = {one.awb for one in more.references} - {NO_SHIPMENT}
+    return _add(db, site, more, more.numbers, source, by_hand=True, renewed=renewed)
 
 
 def add_part(db: Connection, site: str, part: AwbList, source: ListSource) -> ListChange:
     """Add what an unfinished reload has so far."""
     sites.get(db, site, lock=True)
+    whole_rows = [one for one in part.references if not part.file or one.awb != part.file.last]  # it may be cut
+    part = dataclasses.replace(part, references=whole_rows)
     change = _add(db, site, part, part.numbers - removals.active(db, site), source, by_hand=False)
     statements.change(db, versions, {"warnings": part.warnings}, site=site, version=change.version)
     return change
@@ -212,20 +219,24 @@ def listed(
 ) -> frozenset[str]:
     """Those of the values that are in that version, or in any from `or_since` to it."""
     span = {"site": site, "first": min(or_since or version, version), "last": version}
-    parts = _parts(list(values), _VALUES_A_QUERY)
+    parts = json_rows.parts(list(values), _VALUES_A_QUERY)
     return frozenset(awb for some in parts for awb in db.scalars(_LISTED, span | {"some": some}))
 
 
+def outlook(db: Connection, site: str, version: int, grace_since: datetime | None) -> tuple[int, bool]:
+    """The oldest version whose numbers are in that one or in their grace, and whether the list has any references."""
+    then, has_references = db.execute(_OUTLOOK, {"site": site, "last": version, "time": grace_since}).one()
+    return (then or 0) if grace_since else version, bool(has_references)
+
+
 def between(
-    db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]], grace_since: datetime | None = None
+    db: Connection, site: str, version: int, ranges: Iterable[tuple[str, str]], first: int | None = None
 ) -> tuple[set[str], set[str]]:
     """That version's numbers in any of the ranges, ends included, and those there that are in their grace.
 
-    A number is in its grace if a list dropped it after `grace_since`, and nobody had removed it by hand.
+    A number is in its grace if a list dropped it after version `first`, and nobody had removed it by hand.
     """
-    span: dict[str, object] = {"site": site, "first": version, "last": version}
-    if grace_since:
-        span["first"] = db.scalar(_NEWEST_THEN, span | {"time": grace_since}) or 0
+    span: dict[str, object] = {"site": site, "first": version if first is None else first, "last": version}
     filled = db.scalars(_nonempty_ranges(db.dialect.name), span | {"rows": list(ranges)}).all()
     rows = [row for low, high in filled for row in db.execute(_BETWEEN, span | {"low": low, "high": high})]
     live = {awb for awb, removed_in in rows if removed_in is None or removed_in > version}
@@ -240,14 +251,15 @@ def has_version(db: Connection, site: str, version: int) -> bool:
 @cache
 def _nonempty_ranges(dialect: str) -> Executable:
     """A query for the ranges that hold a number, a few of thousands. A subquery for each keeps to the index."""
-    ends = (table := _array(dialect)).c.value
+    ends = (table := json_rows.table(dialect)).c.value
     size = select(func.count()).where(_IN_ANY, entries.c.awb.between(ends[0].as_string(), ends[1].as_string()))
     return select(ends).where(size.correlate(table).scalar_subquery() > 0)
 
 
 def _live(db: Connection, site: str, only: Collection[str] | None = None) -> dict[str, Marks]:
     among = (
-        db.execute(_LIVE_AMONG, {"site": site, "some": some}) for some in _parts(list(only or ()), _VALUES_A_QUERY)
+        db.execute(_LIVE_AMONG, {"site": site, "some": some})
+        for some in json_rows.parts(list(only or ()), _VALUES_A_QUERY)
     )
     return {
         awb: (is_priority, cut_off, by_hand)
@@ -257,13 +269,25 @@ def _live(db: Connection, site: str, only: Collection[str] | None = None) -> dic
     }
 
 
-def _add(db: Connection, site: str, more: AwbList, awbs: Set[str], source: ListSource, *, by_hand: bool) -> ListChange:
+def _add(
+    db: Connection,
+    site: str,
+    more: AwbList,
+    awbs: Set[str],
+    source: ListSource,
+    *,
+    by_hand: bool,
+    renewed: Collection[str] = (),
+) -> ListChange:
     before, wanted = _live(db, site, awbs), {}
     for awb in awbs:
         was_priority, old_cut_off, is_by_hand = before.get(awb, (False, None, by_hand))
         is_priority, cut_off, _ = _marks(more.urgencies[awb], before.get(awb)) if awb in more.urgencies else _PLAIN
         wanted[awb] = is_priority or was_priority, cut_off or old_cut_off, is_by_hand
-    return _apply(db, site, before, wanted, (), source, more.warnings)
+    described: Set[str] = frozenset()
+    if given := [one for one in more.references if one.awb in awbs or one.awb == NO_SHIPMENT]:
+        described = references.write(db, site, current_version(db, site) + 1, given, lambda awb: awb not in renewed)
+    return _apply(db, site, before, wanted, (), source, more.warnings, described=described)
 
 
 def _apply(
@@ -275,19 +299,21 @@ def _apply(
     source: ListSource,
     warnings: tuple[str, ...],
     *,
+    described: Set[str] = frozenset(),
     ends_grace: bool = False,
 ) -> ListChange:
-    """Writes the changes as a new version, unless they change no number, priority, cut-off or grace."""
+    """Writes the changes as a new version, if there are any. The `described` numbers have new references in it."""
     last = latest(db, site) or ListChange(0, 0)
     version = last.version + 1
     differing = sorted([awb for awb, marks in wanted.items() if before.get(awb) != marks])
     new, altered = [awb for awb in differing if awb not in before], [awb for awb in differing if awb in before]
-    added, changed = len(new), sum(before[awb][:2] != wanted[awb][:2] for awb in altered)
+    hurried = {awb for awb in altered if before[awb][:2] != wanted[awb][:2]}
+    added, changed = len(new), len(hurried.union(awb for awb in described if awb in before and awb in wanted))
     adding = _adding(db, site, version)
     _write(db, adding, new, wanted)
     _write(db, _altering(adding), altered, wanted)
     _write(db, _altering(adding, removed_in=version), sorted(gone), before)
-    if not (added or gone or changed or ends_grace):
+    if not (added or gone or changed or described or ends_grace):
         return ListChange(last.version, last.numbers, warnings=warnings)
     change = ListChange(version, last.numbers + added - len(gone), added, len(gone), changed, warnings)
     statements.add(db, versions, {"site": site, "source": source, "imported_at": now(), **vars(change)})
@@ -295,15 +321,9 @@ def _apply(
     return change
 
 
-def _array(dialect: str) -> FromClause:
-    """The JSON array in the parameter `rows`, as a table with the one column `value`."""
-    elements = func.json_each if dialect == "sqlite" else func.jsonb_array_elements
-    return elements(bindparam("rows", type_=Json)).table_valued(column("value", Json))
-
-
 def _adding(db: Connection, site: str, version: int) -> Insert:
     """An INSERT that takes its entries as one JSON array, several times quicker than a row at a time."""
-    row = _array(db.dialect.name).c.value
+    row = json_rows.table(db.dialect.name).c.value
     values = {
         "site": literal(site),
         "added_in": literal(version),
@@ -323,7 +343,7 @@ def _altering(adding: Insert, **also: int) -> Insert:
 
 
 def _write(db: Connection, write: Insert, awbs: Sequence[str], marks: Mapping[str, Marks]) -> None:
-    for some in _parts(awbs, _ROWS_A_WRITE):
+    for some in json_rows.parts(awbs):
         db.execute(write, {"rows": [(awb, *marks[awb]) for awb in some]})
 
 
@@ -334,7 +354,3 @@ def _marks(urgent: Urgency, before: Marks | None) -> Marks:
 
 def _time(seconds: int | None) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
-
-
-def _parts(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (values[start : start + size] for start in range(0, len(values), size))

@@ -1,21 +1,38 @@
 """Fetches the part of the list that a decision can ask about."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from awbflow.domain.formats import named, valid_ends
-from awbflow.lists import store as lists
+from awbflow.domain.reference_entries import reference_hash, rows_by_hash
+from awbflow.domain.references import reference_key
+from awbflow.lists import references, store as lists
 from awbflow_match.evidence import Evidence, misread_from
 from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
+from awbflow_match.page_facts import PageFacts
 
 
 def listing_for(
     db: Connection, site: str, version: int, evidence: Evidence, grace_since: datetime | None
 ) -> ListSnapshot:
     """As much of that version of the list as a decision on this evidence, with its relatives', can ask about."""
-    asked = {value for one in (evidence, *evidence.relatives.values()) for value in _numbers_in(one)}
-    return ListSnapshot(*lists.between(db, site, version, neighbourhoods(asked), grace_since))
+    files = evidence, *evidence.relatives.values()
+    first, has_references = lists.outlook(db, site, version, grace_since)
+    asked = {value for one in files for value in _numbers_in(one)}
+    listed, in_grace = lists.between(db, site, version, neighbourhoods(asked), first)
+    if not (has_references and (hashes := _references_on(page for one in files for page in one.pages))):
+        return ListSnapshot(listed, in_grace)
+    found = references.find(db, site, set(hashes.values()), first, version)
+    rows = rows_by_hash(found.entries)
+    by_key = {key: rows.get(hashed, ()) for key, hashed in hashes.items()}
+    return ListSnapshot(listed | found.listed, in_grace | found.in_grace, by_key)
+
+
+def _references_on(pages: Iterable[PageFacts]) -> dict[str, int]:
+    values = {one.value for page in pages for one in page.references}
+    return {reference_key(value): hashed for value in values if (hashed := reference_hash(value)) is not None}
 
 
 def _numbers_in(evidence: Evidence) -> set[str]:

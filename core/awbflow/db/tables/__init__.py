@@ -48,8 +48,10 @@ from awbflow.db.tables.retention import checkpoints, chores, erasures, holds, to
 from awbflow.db.tables.review import approvals, case_notes, cases, retries
 from awbflow.db.tables.site_setup import (
     api_keys,
+    awaited_references,
     calibrators,
     list_entries,
+    list_references,
     list_refusals,
     list_removals,
     list_versions,

@@ -38,7 +38,7 @@ list_versions = Table(
     required("numbers", Integer),
     required("added", Integer),
     required("removed", Integer),
-    required("changed", Integer),  # in priority or cut-off
+    required("changed", Integer),  # in priority, cut-off or references
     required("source", Json),
     required("warnings", Json),
     required("imported_at", Instant),
@@ -57,6 +57,26 @@ list_entries = Table(
     required("by_hand", Boolean),
     Index("list_entries_live", "site", "awb", unique=True, **where("removed_in IS NULL")),
     Index("list_entries_by_cut_off", "site", "cut_off", "awb", **where("removed_in IS NULL AND cut_off IS NOT NULL")),
+)
+
+list_references = Table(
+    "list_references",
+    metadata,
+    key("site"),
+    key("hash", BigInteger),
+    key("awb"),  # empty for a reference that is no one shipment's
+    key("added_in", Integer),
+    Column("removed_in", Integer),
+    required("header"),
+    Column("other_cells", Text),  # null once its shipment is erased
+    Index("list_references_by_removal", "site", "removed_in"),
+)
+
+awaited_references = Table(
+    "awaited_references",
+    metadata,
+    Column("submission_id", ForeignKey("submissions.id", ondelete="CASCADE"), primary_key=True),
+    required("short_hashes", Json),
 )
 
 list_removals = Table(

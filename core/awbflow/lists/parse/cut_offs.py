@@ -35,10 +35,14 @@ _NO_DATE = "kept without a cut-off, as column {} holds no date or time that can 
 _NEXT = "with a cut-off time but no date, taken to be the next such time"
 
 
+def cut_off_columns(beside: Sequence[Column], layout: Layout) -> list[Column]:
+    return by_name_or_header(_HEADER, layout.cut_off_column, beside, "--cut-off-column")
+
+
 def cut_offs(
-    numbers: Mapping[int, str], beside: Sequence[Column], layout: Layout, today: date, troubles: RowWarnings
+    numbers: Mapping[int, str], columns: Sequence[Column], layout: Layout, today: date, troubles: RowWarnings
 ) -> Iterator[CutOff]:
-    if not (columns := by_name_or_header(_HEADER, layout.cut_off_column, beside, "--cut-off-column")):
+    if not columns:
         return
     sheet = columns[0].sheet.name
     # A flight's shipments share one cut-off, so each is worked out once.

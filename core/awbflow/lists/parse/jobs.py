@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from datetime import date
 
+import msgspec
+
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.ids import derived_id
@@ -13,17 +15,20 @@ from awbflow.domain.shipment_list import FileOutline, Layout
 from awbflow.infra.sandbox.job import Job
 from awbflow.lists.parse.cells import parse_cell, text_of
 from awbflow.lists.parse.columns import Column, by_name, columns_of, describe, likeliest
-from awbflow.lists.parse.cut_offs import cut_offs
-from awbflow.lists.parse.priorities import priorities
+from awbflow.lists.parse.cut_offs import cut_off_columns, cut_offs
+from awbflow.lists.parse.priorities import priorities, priority_columns
+from awbflow.lists.parse.references import References
 from awbflow.lists.parse.report import AmbiguousColumn, ParseReport, RowWarnings
 from awbflow.lists.parse.sheets import Sheet, read_sheets
 
 
-def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> ParseReport:
+def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date, with_references: bool) -> ParseReport:
     gc.disable()  # rows hold no cycles, and looking for some takes a third of the time
     try:
         sheets = read_sheets(content := job.source.read())
-        found = _read(sheets, layout, named(formats), today)
+        found = _read(sheets, layout, named(formats), today, with_references)
+        job.output.write(msgspec.msgpack.encode(found.references))
+        found.references = []
     except Refused as cause:
         return ParseReport(refusal=str(cause), choices=cause.choices if isinstance(cause, AmbiguousColumn) else [])
     finally:
@@ -33,19 +38,27 @@ def read(job: Job, layout: Layout, formats: tuple[str, ...], today: date) -> Par
     return found
 
 
-def _read(sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date) -> ParseReport:
+def _read(
+    sheets: list[Sheet], layout: Layout, formats: Sequence[NumberFormat], today: date, with_references: bool
+) -> ParseReport:
     if not any(text_of(cell) for sheet in sheets for row in sheet.rows for cell in filter(None, row)):
         raise Refused("it is empty")
     columns = [column for sheet in sheets for column in columns_of(sheet, formats)]
     chosen = by_name(layout.column, columns, "--column") if layout.column else [likeliest(columns, formats)]
     found, troubles = ParseReport(), RowWarnings()
+    references = References(today, troubles)
     for column in chosen:
         numbers = _numbers(column, troubles)
         beside = [other for other in columns if other.sheet is column.sheet and other is not column]
         found.numbers += numbers.values()
         if numbers:
-            found.priorities += priorities(numbers, beside, layout, troubles)
-            found.cut_offs += cut_offs(numbers, beside, layout, today, troubles)
+            marking, timing = priority_columns(beside, layout), cut_off_columns(beside, layout)
+            found.priorities += priorities(numbers, marking, troubles)
+            found.cut_offs += cut_offs(numbers, timing, layout, today, troubles)
+            taken = set(map(id, [*marking, *timing, *chosen]))
+            if with_references and (rest := [other for other in beside if id(other) not in taken]):
+                references.add(column, numbers, rest)
+    found.references = references.entries()
     found.warnings = troubles.warnings()
     if not found.numbers:
         rest = [

@@ -35,11 +35,13 @@ _HANDLING_CODES = re.compile(r"[A-Z]{3}(?:[ ,;/]+[A-Z]{3})*")
 _CANNOT_WAIT = re.compile(r"\b(?:PE[RFMPS]|AVI|LHO|AOG)\b", re.IGNORECASE)  # perishables, animals, organs, spares
 
 
-def priorities(
-    numbers: Mapping[int, str], beside: Sequence[Column], layout: Layout, troubles: RowWarnings
-) -> Iterator[str]:
+def priority_columns(beside: Sequence[Column], layout: Layout) -> list[Column]:
+    return by_name_or_header(_HEADER, layout.priority_column, beside, "--priority-column")
+
+
+def priorities(numbers: Mapping[int, str], columns: Sequence[Column], troubles: RowWarnings) -> Iterator[str]:
     meaning = cache(is_priority)
-    for column in by_name_or_header(_HEADER, layout.priority_column, beside, "--priority-column"):
+    for column in columns:
         for row, number in numbers.items():
             if (said := meaning(column.cell(row))) is None:
                 trouble = f"kept without priority, as column {column} says neither yes nor no"

@@ -4,15 +4,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 from zoneinfo import ZoneInfo
+
+import msgspec
 
 from awbflow.domain.errors import Failed, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.reference_entries import ReferenceEntry
 from awbflow.domain.shipment_list import STALE_AFTER, AwbList, Layout, Urgency
 from awbflow.infra.sandbox import Sandbox
 from awbflow.lists.parse.report import MAX_BYTES, MAX_SECONDS, AmbiguousColumn, ParseReport
@@ -33,9 +38,8 @@ class ListReader:
 
     def read(self, content: BinaryIO, name: str, layout: Layout, formats: Sequence[str]) -> ParseReport:
         """Parses a list's file. Raises `Refused` rather than find no number."""
-        arguments = {"layout": tidied(layout), "formats": formats, "today": now().date()}
         try:
-            found = self._sandbox.run("read", ParseReport, arguments, source=content, source_limit=MAX_BYTES)
+            found = self._read(content, {"layout": tidied(layout), "formats": formats, "today": now().date()})
         except Failed as failure:
             # The spreadsheet library aborts when memory runs out, which looks like any other crash.
             raise unusable(name, _CAUSES.get(failure.reason, DAMAGED)) from failure
@@ -44,13 +48,28 @@ class ListReader:
             raise AmbiguousColumn(str(refused), found.choices) if found.choices else refused
         return found
 
+    def _read(self, content: BinaryIO, arguments: dict[str, object]) -> ParseReport:
+        """Reads it all or, if that is too much for the sandbox, the numbers and their urgency."""
+        run = partial(self._sandbox.run, "read", ParseReport, source=content, source_limit=MAX_BYTES)
+        try:
+            found = run(arguments | {"with_references": True}, output=(output := BytesIO()))
+        except Failed as failure:
+            if failure.reason not in (Reason.MEMORY_LIMIT, Reason.TIME_LIMIT) or not content.seekable():
+                raise
+            found = run(arguments | {"with_references": False})
+            found.warnings.append(f"no reference was kept: with its other columns, {_CAUSES[failure.reason]}")
+        else:
+            if not found.refusal:
+                found.references = msgspec.msgpack.decode(output.getbuffer(), type=list[ReferenceEntry])
+        return found
+
 
 def as_list(found: ParseReport, zone: str | None) -> AwbList:
     """The parsed file as a list, with its cut-offs in a site's zone."""
     numbers, urgencies = frozenset(found.numbers), _urgencies(found, zone)
     for stray in urgencies.keys() - numbers:  # only the numbers of a child's reply are validated
         del urgencies[stray]
-    return AwbList(numbers, urgencies, tuple(map(_line, found.warnings)), found.file)
+    return AwbList(numbers, urgencies, tuple(map(_line, found.warnings)), found.file, tuple(found.references))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from awbflow.domain.errors import Refused
 from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.reference_entries import ReferenceEntry
 from awbflow.domain.shipment_list import FileOutline
 
 MAX_BYTES = 100 * MEGABYTE
@@ -45,6 +46,8 @@ class ParseReport(Struct):
     numbers: list[Number] = []
     priorities: list[str] = []
     cut_offs: list[CutOff] = []
+    references: list[ReferenceEntry] = []
+    """They come in the job's output, since a reply could not hold a long list's."""
     warnings: list[str] = []
     file: FileOutline | None = None
     refusal: str | None = None

@@ -1,9 +1,9 @@
 """Adds what corrections, target folders, lists, access, retention and mailboxes keep.
 
 That is: a decision's documents, and filings that outlast a decision; folders' marks and troubles, and batches that went
-missing uncollected; removals by hand, a list's file, and when the archive last had a shipment's document; emergency
-permits, the sites that each password opens, and sent forms; the checkpoint; and how far each mailbox's folder has been
-read.
+missing uncollected; removals by hand, a list's file and references, those that cases wait for, and when the archive
+last had a shipment's document; emergency permits, the sites that each password opens, and sent forms; the checkpoint;
+and how far each mailbox's folder has been read.
 """
 
 from collections import defaultdict
@@ -60,6 +60,27 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("is_standing", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("site", "awb", "version", name="list_removals_pk"),
+    )
+    op.create_table(
+        "list_references",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("hash", sa.BigInteger(), nullable=False),
+        sa.Column("awb", sa.Text(), nullable=False),
+        sa.Column("added_in", sa.Integer(), nullable=False),
+        sa.Column("removed_in", sa.Integer(), nullable=True),
+        sa.Column("header", sa.Text(), nullable=False),
+        sa.Column("other_cells", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("site", "hash", "awb", "added_in", name="list_references_pk"),
+    )
+    op.create_index("list_references_by_removal", "list_references", ["site", "removed_in"])
+    op.create_table(
+        "awaited_references",
+        sa.Column("submission_id", sa.Text(), nullable=False),
+        sa.Column("short_hashes", Json, nullable=False),
+        sa.PrimaryKeyConstraint("submission_id", name="awaited_references_pk"),
+        sa.ForeignKeyConstraint(
+            ["submission_id"], ["submissions.id"], name="awaited_references_submission_id_fk", ondelete="CASCADE"
+        ),
     )
     op.add_column("list_versions", sa.Column("followed", Json, nullable=True))
     op.add_column("list_watches", sa.Column("short", Json, nullable=True))
