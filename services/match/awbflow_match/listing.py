@@ -5,10 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from awbflow.domain.decisions import Recommendation
 from awbflow.domain.formats import named, valid_ends
+from awbflow.domain.outcomes import Status
 from awbflow.domain.reference_entries import reference_hash, rows_by_hash
 from awbflow.domain.references import reference_key
-from awbflow.lists import references, store as lists
+from awbflow.lists import awaited_references, references, store as lists
 from awbflow_match.evidence import Evidence, misread_from
 from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
 from awbflow_match.page_facts import PageFacts
@@ -28,6 +30,15 @@ def listing_for(
     rows = rows_by_hash(found.entries)
     by_key = {key: rows.get(hashed, ()) for key, hashed in hashes.items()}
     return ListSnapshot(listed | found.listed, in_grace | found.in_grace, by_key)
+
+
+def await_references(db: Connection, submission_id: str, evidence: Evidence, outcome: Recommendation) -> None:
+    """Records the references by which a later list could file the open pages: their own, and the relatives'."""
+    if outcome.status is Status.NEEDS_REVIEW:
+        is_open = set(outcome.open_pages) or {page.page for page in evidence.pages}
+        pages = [page for page in evidence.pages if page.page in is_open]
+        pages += (page for one in evidence.relatives.values() for page in one.pages)
+        awaited_references.record(db, submission_id, _references_on(pages).values())
 
 
 def _references_on(pages: Iterable[PageFacts]) -> dict[str, int]:
