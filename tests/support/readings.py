@@ -1,5 +1,6 @@
 """Hand-built readings. A line is 10 points high and 5 wide for each character."""
 
+import re
 from dataclasses import replace
 
 from awbflow.domain.check_digits import check_digit
@@ -8,6 +9,7 @@ from awbflow.domain.policy import Rules
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT, Depth, Line, PageReading, Reading
 from awbflow_match.extract import layout
 from awbflow_match.extract.observe import observe
+from awbflow_match.extract.phrases import capitals
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.recommend import ReadMore, recommend
 
@@ -39,6 +41,11 @@ def text(words, x=100, y=100, reader=TEXT, **more):
 
 def spotted(words, x=100, y=100, **more):
     return text(words, x, y, SPOTTER, **more)
+
+
+def as_scanned(words):
+    """In the spotter's alphabet."""
+    return spotted(re.sub("[^0-9A-Z #+./:,-]", "*", capitals(words)))
 
 
 def reread(line, value, reader=PPOCR, *, start=None, **more):

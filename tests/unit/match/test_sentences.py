@@ -4,9 +4,8 @@ import pytest
 
 from awbflow.domain.decisions import Caption
 from awbflow.domain.policy import Rules
-from awbflow_match.extract.phrases import capitals
 from awbflow_match.extract.sentences import whose_number
-from tests.support.readings import OTHER, OURS, evidence, fours, number, reread, spotted, text, turned
+from tests.support.readings import OTHER, OURS, as_scanned, evidence, fours, number, reread, spotted, text, turned
 
 ANOTHERS = [
     "This shipment replaces AWB {}.",
@@ -79,10 +78,6 @@ OWN = [
     "Pavadzīme / AWB No. {}",
     "AWB száma {}",
 ]
-
-
-def as_scanned(words, *place):
-    return spotted("".join(one if one.isascii() and one not in "()'" else "*" for one in capitals(words)), *place)
 
 
 def whose(*lines, value=OURS, **more):

@@ -13,6 +13,7 @@ from awbflow_match.extract.sentences import CONTEXT, speaks_of_another, whose_be
 from awbflow_match.thresholds import SENTENCE_WORDS, TITLE_REACH_BELOW, TITLE_REACH_BESIDE
 
 _DIGITS = re.compile(r"\d(?:[ .-]{0,2}[A-Z*]?\d){5,}")
+_CODE_START, _CODE_END = re.compile(r"(?:\b[A-Z]{1,3})?$"), re.compile(r"^(?:[A-Z]{1,2}\b)?")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _ENDED = re.compile(r"(?:[^\W\d]{4}|[\d)])[.!?。]$|\d$")
 _LINE_GAP, _FEW_WORDS = 0.9, 4
@@ -32,6 +33,10 @@ def _whose(sheet: Sheet, run: Run, label: Label | None) -> Caption | None:
     if not (row := sheet.row_at(run.frame)):
         return None
     start, end = (run.start, run.end) if row.line is run.line else _span(row, sheet.level(run.frame).left)
+    start, end = (
+        start - len(_CODE_START.findall(row.plain[:start])[0]),
+        end + len(_CODE_END.findall(row.plain[end:])[0]),
+    )
     before, after, is_exact = row.text[:start], row.text[end:], row.line.reader == TEXT
     first = row
     if label and not _WORD.search(before) and (other := sheet.row_at(label.frame)) and other is not row:

@@ -48,6 +48,7 @@ def observe(
     fast = [page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages]
     illegible = tuple(page.page for page in fast if page.needs_ocr)
     read = {page.page for page in fast if not page.needs_ocr}
+    read.update(page.page for reading in readings if reading.depth is Depth.WHOLE_PAGES for page in reading.pages)
 
     observer, pages = _Observer(rules, readers, in_names(name, subject, rules)), []
     try:

@@ -25,7 +25,8 @@ CUES = {
     Cue.BEFORE: each(
         "replace, replaces, replacing, replacement for, replacement of, supersedes, cancels, substitute, instead of",
         "in place of, in lieu of, exchange for, return, returns, returning, original, orig, prev, prior, former",
-        "ex AWB, earlier, last, initial, balance of, remainder of, reship, reshipment, resend, re-export, back order of",
+        "ex AWB, earlier, last, initial, balance of, remainder of, reship, reshipment, resend, re-export",
+        "back order of",
         "remplace, remplaçant, remplacement de, remplacement du, au lieu de, à la place de, retour, renvoi, ancien",
         "ancienne, dernier, dernière, reliquat, solde de, d'origine AWB, LTA d'origine",
         "ersetzt, Ersatz für, Ersatz zu, Ersatzlieferung, statt, anstatt, anstelle, Rücksendung, Rücklieferung",
@@ -121,7 +122,8 @@ PLAIN_WORDS = _words(
     "flight barcode monday tuesday wednesday thursday friday saturday sunday jan feb mar apr jun jul aug sep sept oct",
     "nov dec january february march april june july august september october november december",
     # French
-    "le la les l un une des d ce cet cette ces notre nos votre vos nous vous je est sont été a ont sera seront à au aux",
+    "le la les l un une des d ce cet cette ces notre nos votre vos nous vous je est sont été a ont",
+    "sera seront à au aux",
     "par sous avec et en sur ci veuillez trouver trouverez voici merci aujourd hui envoi expédition expédié expédiée",
     "expédiés expédiées envoyé envoyée envoyés envoyées voyage voyagent acheminé acheminée acheminées transporté",
     "transportées marchandise marchandises colis commande numéro n suivi lettre aérien aérienne nouveau nouvel",

@@ -1,130 +1,83 @@
-"""Tells firms' names and the lines of an address by their shape. All text here is in capitals without accents."""
-
-# ruff: noqa: RUF001
+"""Divides the lines of a block into a name and an address."""
 
 import re
-from enum import Flag, auto
-from functools import lru_cache
+from collections.abc import Sequence
+
+from awbflow_match.extract.facts import address_shapes
+from awbflow_match.extract.facts.address_shapes import Shape, shape_of
+from awbflow_match.extract.phrases import capitals
+
+_SEPARATOR = re.compile(r" ?[,;|·•\uff0c] ?|(?: -|\+|(?<=\d)[-:*]) |\. (?=\d{4})|(?<=\d)[-.] ?(?=\d{4,5} [^\W\d])")
+"""OCR makes a full stop or a dash of many a comma."""
+_AFTER_NAME = re.compile(r"[,;|·•\uff0c]| - |\.(?= \d)|(?= \d)")
+_HOUSE_NUMBER = re.compile(r"\d{1,4}[A-Za-z]?")
+_PERSON = re.compile(r"(?:MRS?|MS|HERRN?|FRAU|MME|SRA?|SIG|C/O)\b")
+_LOCATING = Shape.STREET | Shape.NUMBERED | Shape.TOWN
+MOST_NAMES = 4
+"""Lines above the street."""
 
 
-class Shape(Flag):
-    NONE = 0
-    STREET = auto()
-    NUMBERED = auto()
-    """Words and a small number, as a street has, and as goods have too."""
-    TOWN = auto()
-    COUNTRY = auto()
+def name_and_address(lines: Sequence[str], *, is_captioned: bool) -> tuple[str, tuple[str, ...]] | None:
+    """The name is the line above the street that is most like a firm's, since a person's may stand above it."""
+    names: list[str] = []
+    rest = list(lines)
+    while rest and len(names) < MOST_NAMES:
+        if names and address_shapes.is_only_form(capitals(rest[0])):
+            names[-1] += f" {rest.pop(0)}"
+            continue
+        name, more = split_name(rest[0])
+        shape = shape_of(plain := capitals(name))
+        is_address = shape & (Shape.STREET | Shape.TOWN) or (shape & Shape.NUMBERED and (names or not is_captioned))
+        if address_shapes.firm_rank(plain) < 2 and (is_address or (names and shape_of(capitals(more)))):
+            break
+        names.append(name)
+        rest[:1] = [more] if more else []
+    ranks = [_rank(capitals(name), may_be_caption=not is_captioned and name is not names[-1]) for name in names]
+    if not ranks or max(ranks) < -1:
+        return None
+    at = ranks.index(max(ranks))
+    above = [] if ranks[at] > 1 else [name for name, rank in zip(names[:at], ranks, strict=False) if rank >= 0]
+    return names[at].strip(" :"), (*above, *names[at + 1 :], *(part for line in rest for part in _parts(line)))
 
 
-def _dotted(forms: str) -> str:
-    """A pattern for abbreviations, with or without their dots and spaces."""
-    return "|".join(r"[. ]{0,2}".join(form) for form in forms.split())
+def split_name(line: str) -> tuple[str, str]:
+    """The name that a line starts with, and any address that follows it there."""
+    plain = capitals(line)
+    end = address_shapes.firm_end(plain)
+    if end is None and (found := _AFTER_NAME.search(plain, 3)):
+        is_marked = bool(found[0]) and not any(map(str.isdigit, plain[: found.start()]))
+        shape = shape_of(plain[found.end() :].strip())
+        is_street_next = shape & Shape.STREET and " " in plain[: found.start()] and plain[0].isalpha()
+        end = found.start() if (is_marked and shape) or is_street_next else None
+    return (line, "") if end is None else (line[:end], line[end:].lstrip(" .,;|·•\uff0c*+-"))
 
 
-_SURE_FORMS = (
-    "LIMITED|INCORPORATED|CORPORATION|LIMITADA|SIRKETI|AKTIEBOLAG|SDN\\.? BHD|A/S|"
-    + r"S\.A|S\.L|B\.V|N\.V|A\.S|S\.P\.A|S\.A\.S|K\.K|[&*] ?CO|"
-    + _dotted("INC CORP LLP PLC PTY PTE PVT SARL EURL SASU SRL SRO SPZOO LDA EIRELI BVBA OYJ APS KFT ZRT STI DOO JSC")
-    + "|"
-    + _dotted("FZE FZCO SADECV OHG ULC LTEE SLU")
-)
-_GLUED_FORMS = r"[LI1]TDA?|GMBH|L\.?L\.?C"
-"""No word ends so, and OCR may lose the space before them."""
-_SHORT_FORMS = "COMPANY|" + _dotted("CO SA SL AG KG AB AS OY BV NV SPA SAS SNC LP KK ASA UG SE VOF SPJ SPK")
-_FORM = rf"(?:(?<![A-Z0-9])(?:{_SURE_FORMS})|{_GLUED_FORMS})"
-_END = r"\.?(?: ?[(*][^()]*[)*])?[ .,]*$"
-_FIRM = re.compile(rf"{_FORM}{_END}|^(?:PT|UAB|SIA|OOO|ООО|АО|ЗАО)\.? \D+$|公司|会社|회사|\(주\)|\(株\)")
-_MAYBE_FIRM = re.compile(rf"^\D+[ ,](?:{_SHORT_FORMS}){_END}")
-_ONLY_FORM = re.compile(rf"(?:[ .,&*]*(?:{_SURE_FORMS}|{_GLUED_FORMS}|{_SHORT_FORMS}))+[ .,]*")
-_FORM_THEN_MORE = re.compile(rf"{_FORM}\.?(?= \S)")
-_TRADE = re.compile(
-    r"\b(?:TRADING|INDUSTR|MANUFACT|INTERNATIONAL|GROUP|TECHNOL|ENGINEERING|ELECTRONICS|SYSTEMS|SUPPL|PRODUCTS|IMPORTS"
-    r"|EXPORTS|ENTERPRISE|HOLDING|LABORATOR|UNIVERSIT|HOSPITAL|FACTORY|WORKS|SONS|FARMS|FOODS|SERVICES|SOLUTIONS)"
-)
-_AGENT = re.compile(
-    r"\b(?:BROKER|CUSTOMS|CLEARANCE|FORWARD|FREIGHT|LOGISTI|SPEDITION|TRANSITAIRE|DOUANE|ADUANA|AIRLINES|AIRWAYS"
-    r"|BANK\b|BANQUE|BANC[OA]\b|SPARKASSE|FEDEX|FEDERAL EXPRESS|DHL|UPS\b|UNITED PARCEL|CHAMBER OF COMMERCE)"
-)
-_STREET = re.compile(
-    r"\b(?:ROAD|RD|STREET|ST|AVENUE|AVE?|AVDA|DRIVE|DR|LANE|LN|BOULEVARD|BLVD|BD|WAY|HIGHWAY|HWY|PARKWAY|PKWY|COURT"
-    r"|CRESCENT|PLACE|SQUARE|QUAY|TERRACE|PARK|ESTATE|SUITE|FLOOR|BUILDING|BLDG|P\.? ?O\.? ?BOX|RUE|CHEMIN|ROUTE|QUAI"
-    r"|IMPASSE|POSTFACH|CALLE|AVENIDA|CARRER|CARRETERA|PASEO|PLAZA|POLIGONO|VIA|VIALE|CORSO|PIAZZA|STRADA|RUA|ESTRADA"
-    r"|RODOVIA|PRACA|POSTBUS|UL|ULICA|ALEJA|CAD|CADDESI|SOK|SOKAK|MAH|MAHALLESI|BULVARI|ULICE|NAMESTI|UTCA|JALAN|УЛ)\b"
-    r"|(?:STRASS?E|STR|WEG|PLATZ|GASSE|ALLEE|DAMM|STRAAT|LAAN|KADE|PLEIN|GRACHT|GATAN?|VAGEN|VEJ|GADE|VEIEN|VEGEN"
-    r"|KATU|TIE)\.? ?\d|[路街道号號区區市町]|丁目|[로길] ?\d"
-)
-_NUMBERED = re.compile(r"\d{1,5}[A-Z]?(?:[-/]\d{1,4})?,? ?\D{4,}|\D{4,}\d{1,4} ?[A-Z]?(?:[-/]\d{1,4})?")
-_NAME = r"[^\W\d][^\d:]+"
-_TOWN = re.compile(
-    rf"""(?:^|,[ ]?) (?:[A-Z]{{1,2}}-)? (?:\d{{4,6}} | \d{{2,5}}-\d{{3,4}} | \d{{3}}[ ]\d\d) [ -]* {_NAME} \d{{0,2}} $
-      | [^\W\d]{{2}} [ ,.-]{{0,3}} (?<!\d) (?:\d{{5,6}}(?:-\d{{3,4}})? | \d{{3}}[- ]\d{{3,4}}) (?:[ ,]{_NAME})? $
-      | \b(?:NSW|VIC|QLD|WA|SA|TAS|ACT) [ ]\d{{4}}\b
-      | \b[A-Z][\dSOIL][A-Z][ ]?\d[A-Z][\dSOIL]\b | \b[A-Z]\d[A-Z][ ]?[\dSOIL][A-Z8]\d\b     # Canada
-      | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]?\d[A-Z]{{2}}\b                                            # Britain
-      | 〒""",
-    re.VERBOSE,
-)
-_COUNTRIES = (
-    "ARGENTINA|AUSTRALIA|AUSTRIA|OSTERREICH|BANGLADESH|BELGIUM|BELGIQUE|BELGIE|BRA[SZ]IL|BULGARIA|[CK]ANADA|CHILE"
-    "|CHIN[AE]|COLOMBIA|COSTA RICA|CROATIA|CZECHIA|CZECH REPUBLIC|CESKA REPUBLIKA|DENMARK|DANMARK|ECUADOR|EGYPT|ENGLAND"
-    "|ESTONIA|ETHIOPIA|FINLAND|SUOMI|FRANCE|FRANKREICH|FRANCIA|GERMANY|DEUTSCHLAND|ALLEMAGNE|ALEMANIA|GREECE|HONG KONG"
-    "|HUNGARY|ICELAND|INDIA|INDONESIA|IRELAND|ISRAEL|ITALY|ITALIA|ITALIEN?|JAPAN|JAPON|KENYA|KOREA|LATVIA|LITHUANIA"
-    "|LUXEMBOURG|MALAYSIA|MEXICO|MOROCCO|MAROC|NETHERLANDS|NEDERLAND|NIEDERLANDE|PAYS-BAS|NEW ZEALAND|NIGERIA|NORWAY"
-    "|NORGE|PAKISTAN|PERU|PHILIPPINES|POLAND|POLSKA|PORTUGAL|ROMANIA|SAUDI ARABIA|SCOTLAND|SERBIA|SINGAPORE|SLOVAKIA"
-    "|SLOVENIA|SOUTH AFRICA|SPAIN|ESPANA|ESPAGNE|SPANIEN|SRI LANKA|SWEDEN|SVERIGE|SWITZERLAND|SCHWEIZ|SUISSE|TAIWAN"
-    r"|THAILAND|TUNISIA|TURKEY|TURKIYE|UKRAINE|EMIRATES|UAE|UNITED KINGDOM|UK|ROYAUME-UNI|UNITED STATES|U\.?S\.?A"
-    "|OF AMERICA|ETATS-UNIS|ESTADOS UNIDOS|VIET ?NAM"
-)
-_COUNTRY = re.compile(rf"\b(?:{_COUNTRIES})(?: [A-Z]{{2}})?\W*$")
-_SENTENCE_WORD = re.compile(
-    r"\b(?:THE|OF|TO|BY|FOR|IN|ON|IS|ARE|BE|SHALL|WILL|ALL|ANY|THIS|THAT|WE|OUR|YOUR?|WITH|FROM|NOT|BEHALF|PAYABLE"
-    r"|EST|SONT|PAR|POUR|NOUS|LES|DER|DIE|DAS|IST|SIND|WIR|FUR|BEI|POR|PARA|QUE|LOS|PER|CHE|SONO|HET|ZIJN|VOOR|JEST)\b"
-)
-_LONGEST_NAME, _LONGEST_LINE = 9, 160
+def is_whole(name: str, address: Sequence[str], *, is_captioned: bool) -> bool:
+    """Whether it is surely a party, by its legal form or by enough of an address."""
+    shapes = [shape_of(capitals(line)) for line in address]
+    has_town = any(one & Shape.TOWN for one in (*shapes, shape_of(capitals(", ".join(address)))))
+    has_street = any(one & Shape.STREET for one in shapes)
+    has_number = sum(bool(one & _LOCATING) for one in shapes) > has_town
+    has_country = any(one & Shape.COUNTRY for one in shapes)
+    rank = address_shapes.firm_rank(capitals(name))
+    return rank > 2 or 2 * has_town + has_street + has_number + has_country + is_captioned + bool(rank) >= 3
 
 
-def is_firm(name: str) -> bool:
-    """Whether it ends in a legal form that is nothing else, such as Ltd or GmbH."""
-    return _FIRM.search(name[:_LONGEST_LINE]) is not None and not is_only_form(name)
+def _parts(line: str) -> list[str]:
+    """A line that has both street and town, in its parts."""
+    parts: list[str] = []
+    for part in filter(None, _SEPARATOR.split(line)):
+        if parts and (_HOUSE_NUMBER.fullmatch(parts[-1]) or _HOUSE_NUMBER.fullmatch(part)):
+            parts[-1] += f", {part}"
+        else:
+            parts.append(part)
+    first = next((at for at, part in enumerate(parts) if shape_of(capitals(part)) & _LOCATING), len(parts))
+    town = next((at for at in range(first + 1, len(parts)) if not shape_of(capitals(parts[at])) & Shape.STREET), None)
+    is_street_first = town and shape_of(capitals(parts[first])) & (Shape.STREET | Shape.NUMBERED)
+    return [", ".join(parts[:town]), ", ".join(parts[town:])] if is_street_first else [line]
 
 
-def is_only_form(text: str) -> bool:
-    return len(text) < 20 and _ONLY_FORM.fullmatch(text) is not None
-
-
-def firm_rank(name: str) -> int:
-    """How surely it is a firm's name: 3 with a legal form, 2 with a short one such as AB, 1 with a word of trade."""
-    return 3 if is_firm(name) else 2 if _MAYBE_FIRM.match(name) else 1 if _TRADE.search(name) else 0
-
-
-def firm_end(line: str) -> int | None:
-    """Where a firm's name ends, if its address follows with no comma between."""
-    return next((found.end() for found in _FORM_THEN_MORE.finditer(line) if shape_of(line[found.end() + 1 :])), None)
-
-
-def is_agent(name: str) -> bool:
-    return _AGENT.search(name) is not None
-
-
-def is_sentence(text: str) -> bool:
-    return text.count(" ") >= _LONGEST_NAME + 3 or len(_SENTENCE_WORD.findall(text)) > 1
-
-
-def could_be_name(text: str) -> bool:
-    letters = sum(map(str.isalpha, text))
-    is_worded = letters >= 2 and 2 * letters > len(text) and text.count(" ") < _LONGEST_NAME
-    return is_worded and "@" not in text and ":" not in text and not is_sentence(text)
-
-
-@lru_cache(maxsize=1024)
-def shape_of(line: str) -> Shape:
-    if len(line) > _LONGEST_LINE:
-        return Shape.NONE
-    shape = Shape.COUNTRY if _COUNTRY.search(line) else Shape.NONE
-    if not any(map(str.isdigit, line)):
-        return shape
-    if _STREET.search(line):
-        shape |= Shape.STREET
-    elif _NUMBERED.fullmatch(line):
-        shape |= Shape.NUMBERED
-    return shape | Shape.TOWN if _TOWN.search(line) else shape
+def _rank(name: str, *, may_be_caption: bool) -> int:
+    if not address_shapes.could_be_name(name.strip(" :")):
+        return -2
+    return address_shapes.firm_rank(name) or (-1 if (may_be_caption and " " not in name) or _PERSON.match(name) else 0)

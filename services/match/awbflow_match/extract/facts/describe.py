@@ -14,10 +14,10 @@ from awbflow_match.extract.facts.references import References
 from awbflow_match.extract.facts.sheets import Row, Sheet
 from awbflow_match.extract.merge_readings import Place
 from awbflow_match.extract.phrases import fold
-from awbflow_match.page_facts import PageFacts, Paging, ReferenceKind
+from awbflow_match.page_facts import PageFacts, Paging, ReferenceKind, Role
 
 _READ_WELL = 0.8
-_FEW_ROWS, _MOST_UNREAD = 3, 0.35
+_FEW_CHARACTERS, _FEW_ROWS, _MOST_UNREAD = 3, 3, 0.4
 _LAST_LATIN = "\u024f"
 
 
@@ -39,9 +39,9 @@ class PageDescriber:
         has_barcode: bool,
         is_unread: bool,
     ) -> PageFacts:
-        """`is_unread`: the page shows something, of which the fast read made nothing or has not been asked."""
+        """`is_unread`: the page shows something, of which nothing has been made, and it has not yet been read whole."""
         rows = [row for sheet in sheets for row in sheet.rows]
-        others = other_numbers(rows, lines, places, self._formats)
+        others = other_numbers(sheets, lines, places, self._formats)
         is_label = has_label_captions or has_barcode
         forms = [form for sheet in sheets if (form := Form(sheet)).worded]
         if not forms:
@@ -68,9 +68,12 @@ class PageDescriber:
             references[0].add_own_number(
                 title, ReferenceKind.INVOICE if kind is PageKind.INVOICE else ReferenceKind.OTHER
             )
-        paging = paging_of(forms[0].sheet, is_label=kind is PageKind.LABEL or has_label_captions)
+        is_others_label = bool(others) and kind is PageKind.OTHER
+        paging = paging_of(forms[0].sheet, is_label=kind is PageKind.LABEL or has_label_captions or is_others_label)
         found = tuple(dict.fromkeys(party for some in parties for party in some.found))
         is_exact = _is_exact([row for some in (*parties, *references) for row in some.rows] or rows)
+        is_later = paging is not None and paging.number > 1
+        names_someone = any(party.role is not Role.AGENT for party in found)
         return PageFacts(
             page,
             kind,
@@ -80,7 +83,7 @@ class PageDescriber:
             references=tuple(dict.fromkeys(reference for some in references for reference in some.found)),
             other_numbers=others,
             is_exact=is_exact,
-            is_legible=_is_legible(rows, is_unread=is_unread) and (bool(found) or not _is_in_other_script(rows)),
+            is_legible=is_later or names_someone or _is_legible(rows, is_unread=is_unread),
         )
 
 
@@ -89,19 +92,16 @@ def _is_exact(rows: Sequence[Row]) -> bool:
 
 
 def _is_legible(rows: Sequence[Row], *, is_unread: bool) -> bool:
-    unread = [row for row in rows if row.line.reader != TEXT and _is_garbled(row)]
-    if len(unread) < _FEW_ROWS:
-        return len(rows) > len(unread) or not is_unread
-    return sum(row.frame.width for row in unread) < _MOST_UNREAD * sum(row.frame.width for row in rows)
+    """Whether we would know a name on it if there were one. A few words that nobody can read do not count."""
+    written = [row for row in rows if len(row.plain) > _FEW_CHARACTERS or not row.plain.isascii()]
+    unread = sum(map(_is_unread, written))
+    if unread < _FEW_ROWS:
+        return len(written) > unread or not is_unread
+    return unread < _MOST_UNREAD * sum(not row.plain.replace(".", "").isdigit() for row in written)
 
 
-def _is_garbled(row: Row) -> bool:
-    return row.line.confidence < _READ_WELL or 4 * row.plain.count("*") > len(row.plain)
-
-
-def _is_in_other_script(rows: Sequence[Row]) -> bool:
-    """Whether much of it is in a script in which we would not know a name if we saw one."""
-    foreign = [
-        row for row in rows if not row.plain.isascii() and sum(c > _LAST_LATIN and c.isalpha() for c in row.plain) > 1
-    ]
-    return len(foreign) >= _FEW_ROWS and len(foreign) > _MOST_UNREAD * len(rows)
+def _is_unread(row: Row) -> bool:
+    plain = row.plain
+    if not plain.isascii() and sum(one > _LAST_LATIN and one.isalpha() for one in plain) > 1:
+        return True
+    return row.line.reader != TEXT and (row.line.confidence < _READ_WELL or 4 * plain.count("*") > len(plain))

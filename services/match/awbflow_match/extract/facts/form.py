@@ -9,7 +9,10 @@ from awbflow_match.extract.facts.form_words import FORM_WORDS, Meaning
 from awbflow_match.extract.facts.sheets import Row, Sheet
 from awbflow_match.extract.phrases import PageText, Phrases
 
-_PHRASES = Phrases(FORM_WORDS)
+# Scans often run "rn" together into an "m".
+_PHRASES = Phrases(
+    {meaning: {*some, *(one.replace("rn", "m") for one in some)} for meaning, some in FORM_WORDS.items()}
+)
 _WORDED = re.compile(r"[^\W\d]\W{0,2}[^\W\d]")
 _HAS_VALUE = re.compile(r"[:#]|\d\d\d")
 _PROSE, _OPENING = 70, 32

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.reading import TEXT
-from awbflow_match.extract.facts import addresses
+from awbflow_match.extract.facts import address_shapes
 from awbflow_match.extract.facts.form import Form, Known
 from awbflow_match.extract.facts.form_words import Field
 from awbflow_match.extract.facts.sheets import Row
@@ -126,7 +126,10 @@ def _unknown_titles(form: Form, names: Set[Row]) -> Iterator[Row]:
         is_worded = letters >= (4 if row.plain.isascii() else 2) and len(_WORD.findall(row.plain)) <= 8
         is_caption = opening is not None and (opening.meaning.role or opening.meaning.field)
         is_words = is_worded and 2 * letters > len(row.plain) and row.line.confidence >= 0.8
-        if is_words and not (row in names or is_caption or _STAMP.match(row.plain) or addresses.is_firm(row.plain)):
+        is_over_table = any(map(form.sheet.is_in_table, form.sheet.between(0, row.frame.bottom)))  # so it is a stamp
+        if is_words and not (
+            is_over_table or row in names or is_caption or _STAMP.match(row.plain) or address_shapes.is_firm(row.plain)
+        ):
             yield row
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz.distance import Levenshtein
 
 from awbflow.domain.decisions import Caption
-from awbflow.domain.formats import DHL, FORMATS, IATA, UPS, NumberFormat, format_of, is_valid
-from awbflow.domain.reading import BARCODE, TEXT, Line
+from awbflow.domain.formats import DHL, FORMATS, IATA, UPS, NumberFormat, format_of, is_valid, valid_ends
+from awbflow.domain.reading import BARCODE, SPOTTER, TEXT, Line
 from awbflow_match.evidence import is_placeholder
 from awbflow_match.extract.digit_runs import Run
-from awbflow_match.extract.facts.sheets import Row
+from awbflow_match.extract.facts.sheets import Sheet
 from awbflow_match.extract.merge_readings import Place
 from awbflow_match.extract.sentences import whose_number
 from awbflow_match.thresholds import CLEAR_CONFIDENCE, NEAR_LENGTH
@@ -31,16 +31,18 @@ _FEWEST_DIGITS = 7
 
 
 def other_numbers(
-    rows: Sequence[Row], lines: Sequence[Line], places: Sequence[Place], formats: Sequence[NumberFormat]
+    sheets: Sequence[Sheet], lines: Sequence[Line], places: Sequence[Place], formats: Sequence[NumberFormat]
 ) -> tuple[str, ...]:
-    found = [*(value for place in places if (value := _captioned(place, formats)))]
-    for row in rows:
-        if _ENOUGH_DIGITS.search(row.plain):
-            found += (value for value, *span in _by_shape(row) if not whose_number(row.line, *span))
+    found = [value for place in places if (value := _captioned(place, formats))]
+    rows = [(sheet, row) for sheet in sheets for row in sheet.rows]
+    for sheet, row in rows:
+        for value, start, end in _by_shape(row.plain) if _ENOUGH_DIGITS.search(row.plain) else ():
+            if not (sheet.is_in_table(row) or whose_number(row.line, start, end)):
+                found.append(value)
     barcodes = [line.text for line in lines if line.reader == BARCODE and line.text]
     if any(not format_of(value, formats) for value in barcodes):
         # One in seven of any ten digits passes DHL's check, so a bare barcode may as well be an order's.
-        is_waybill = any(_TRACKING.search(row.plain) or _CARRIER.search(row.plain) for row in rows)
+        is_waybill = any(_TRACKING.search(row.plain) or _CARRIER.search(row.plain) for _, row in rows)
         found += (value for value in barcodes if is_waybill or UPS.fits(value))
     own = {*barcodes, *(run.value for place in places for run in place.runs if run.fits)}
     own = {value for value in own if is_valid(value, formats)}
@@ -57,30 +59,28 @@ def _captioned(place: Place, formats: Sequence[NumberFormat]) -> str | None:
     if place.caption is not Caption.NUMBER or any(run.fits for run in place.runs):
         return None
     for run in place.runs:
-        if (
-            run.line.hidden
-            or not run.value.isdigit()
-            or len(run.value) < _FEWEST_DIGITS
-            or run.is_lookalike > _is_iata(run)
-        ):
+        value, written = run.value, run.line.text[run.start : run.end]
+        if run.line.hidden or not value.isdigit() or len(value) < _FEWEST_DIGITS or any(valid_ends(value, formats)):
             continue
-        written = run.line.text[run.start : run.end]
-        is_clear = run.line.reader == TEXT or (run.line.confidence >= CLEAR_CONFIDENCE and not run.doubts)
-        is_in_fours = re.match(r"\d{4}[ -]\d{3}", written) and all(len(run.value) < one.length for one in formats)
-        is_near = any(abs(len(run.value) - one.length) <= (1 if run.line.reader == TEXT else 2) for one in formats)
-        is_valid_elsewhere = is_valid(run.value, FORMATS.values())
-        if not is_in_fours and (_is_iata(run) or (is_clear and (is_valid_elsewhere or run.lead or not is_near))):
-            return run.value if is_valid_elsewhere else re.sub(r"[\W_]", "", run.lead + run.value + run.trail).upper()
+        if _SHAPES[IATA].fullmatch(written):
+            return value
+        is_in_fours = re.match(r"\d{4}[ -]\d{3}", written) and all(len(value) < one.length for one in formats)
+        if is_in_fours or run.is_lookalike or not _is_clear(run):
+            continue
+        if is_valid(value, FORMATS.values()):
+            return value
+        slips = 1 if run.line.reader == TEXT else NEAR_LENGTH
+        if run.lead or all(abs(len(value) - one.length) > slips for one in formats):
+            return re.sub(r"[\W_]", "", run.lead + value + run.trail).upper()
     return None
 
 
-def _is_iata(run: Run) -> bool:
-    return _SHAPES[IATA].fullmatch(run.line.text[run.start : run.end]) is not None
+def _is_clear(run: Run) -> bool:
+    return run.line.reader != SPOTTER and run.line.confidence >= CLEAR_CONFIDENCE and not run.doubts
 
 
-def _by_shape(row: Row) -> Iterator[tuple[str, int, int]]:
+def _by_shape(plain: str) -> Iterator[tuple[str, int, int]]:
     """Numbers that need no caption, with where they start and end."""
-    plain = row.plain
     for found in _SHAPES[UPS].finditer(plain):
         value = "1Z" + found[0].replace(" ", "")[2:]
         if UPS.passes(value) or ((found[0].startswith("1Z") or _TRACKING.search(plain)) and not found[0].isdigit()):

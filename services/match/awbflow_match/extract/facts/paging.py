@@ -4,6 +4,7 @@
 
 import re
 
+from awbflow.domain.reading import TEXT
 from awbflow_match.extract.facts.sheets import Row, Sheet
 from awbflow_match.page_facts import Paging
 
@@ -13,17 +14,17 @@ _PAGE = (
     r"(?:[ .]?(?:NO|NR|NUMBER)\b)?"
 )
 _OF = r"(?:[O0]F|V[O0]N|DE|SUR|DI|VAN|ZE?|AV|AF|DIN|ИЗ|[/(*|])"
-_COUNT = r"(\d{1,3}?|[IL])"
-"""A lone 1 is often read as a letter."""
-_WITH_TOTAL = rf"{_COUNT} ?{_OF} ?(\d{{1,3}}|[IL]\b)[)*]?(?![-/.,]?\d)"
+_COUNT = r"(\d{1,3}?|[ILZ])"
+_MISREAD = {"I": "1", "L": "1", "Z": "2"}
+_WITH_TOTAL = rf"{_COUNT} ?{_OF} ?(\d{{1,3}}|[ILZ]\b)[)*]?(?![-/.,]?\d)"
 _CAPTIONED = re.compile(rf"(?<![A-Z]){_PAGE}[ .:#]*(?:{_WITH_TOTAL}|(\d{{1,3}})[ .)*-]*$)")
 _CAPTION = re.compile(rf"{_PAGE}[ .:#]*")
 _EAST_ASIAN = re.compile(
     r"第 ?(\d{1,3}) ?[页頁]\W*(?:共 ?(\d{1,3}))?|^(\d{1,3})(?: ?/ ?(\d{1,3}))? ?(?:[页頁]|ページ|페이지|쪽)$"
 )
 _TOTAL_FIRST = re.compile(r"共 ?(\d{1,3}) ?[页頁]")
-_BARE = re.compile(rf"[-(\[* ]*(?:{_WITH_TOTAL}|(\d{{1,3}}))[-)\]* ]*")
-_OTHER_WORD = re.compile(r"([^\W\d]+)[ .:]*(\d{1,2}) ?(?:/|[^\W\d]{1,4}) ?(\d{1,2})")
+_BARE = re.compile(rf"[-+#(\[* ]*(?:{_WITH_TOTAL}|(\d{{1,3}}))[-+)\]* ]*")
+_OTHER_WORD = re.compile(r"([^\W\d]+)[ .:]*(\d{1,2}|(?<= )[IL](?= )) ?(?:/|[^\W\d]{1,4}) ?(\d{1,2})")
 _AT_END = re.compile(r"(?:[-|·•*,] |^S\. ?|^P\. ?)(\d{1,2}) ?/ ?(\d{1,2})$")
 _ANOTHER_PAGE = re.compile(
     r"\b(?:SEE|ON|FROM|TO|AT|VOIR|EN|LA|SIEHE|AUF|VON|VER|VEDI|A|NA|ZIE|OP|PA|SE|VIZ|CONTINUED|SUITE)\W{1,2}$"
@@ -54,7 +55,8 @@ def _captioned(sheet: Sheet, row: Row) -> Paging | None:
     if found := _CAPTIONED.search(plain):
         before = plain[: found.start()]
         is_in_sentence = _ANOTHER_PAGE.search(before) or (found[3] and re.search(r"(?:[A-Z]+ ){3}$", before))
-        return None if is_in_sentence else _count(found[1] or found[3], found[2])
+        may_have_lost_stroke = row.line.reader != TEXT and len(found[3] or "") > 1  # as "2/3" becomes "23"
+        return None if is_in_sentence or may_have_lost_stroke else _count(found[1] or found[3], found[2])
     if len(plain) < _SHORT and _CAPTION.fullmatch(plain):
         for near in (sheet.after(row, 12), sheet.under(row.frame, 1.5)):
             if near and (found := _BARE.fullmatch(near.plain.lstrip(": "))):
@@ -78,16 +80,15 @@ def _bare(sheet: Sheet, row: Row) -> Paging | None:
         number, total = found[1], found[2]
     else:
         return None
-    others = sheet.level_with(row)
     captions = (sheet.before(row, 4), sheet.above(row.frame, 1))
-    is_in_table = sum(not any(map(str.isalpha, one.plain)) for one in others) > 1
-    if is_in_table or any(one and len(one.plain) < _SHORT and _PIECES.match(one.plain) for one in captions):
+    if sheet.is_in_table(row) or any(one and len(one.plain) < _SHORT and _PIECES.match(one.plain) for one in captions):
         return None
-    if total is None and not (plain[0] == plain[-1] == "-" or (row is sheet.rows[-1] and not others)):
+    is_last = row is sheet.rows[-1] and len(number) == 1 and not sheet.level_with(row)
+    if total is None and not (is_last or (plain[0] in "-+#" and plain[-1] in "-+")):
         return None
     return _count(number, total)
 
 
 def _count(number: str, total: str | None) -> Paging | None:
-    first, last = (int(one) if one.isdigit() else 1 for one in (number, total or number))
+    first, last = (int(_MISREAD.get(one, one)) for one in (number, total or number))
     return Paging(first, last if total else None) if 1 <= first <= last else None

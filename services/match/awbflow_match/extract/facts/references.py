@@ -31,7 +31,9 @@ _NO_VALUE = re.compile(
     r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*|[\d .]*\.\d\d"
 )
 _GLUED_DATE = re.compile(r"(?<=\d)(?:DAT[EAO]|DATUM|FECHA)\b")
-_LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|N|C|CISLO|NUMARASI|NUMER)\b[.°*]|NRO\b|NUMARASI|CISLO|号|號)*")
+_LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|CISLO|NUMARASI|NUMER)\b|号|號)*")
+_SHORT_NUMBER_WORD = re.compile(r" (?:[A-Z6][.:°*]+(?= |$)|[A-Z]$|N[.:°*]+|N(?= \d)|N[A-Z]{3,5}(?:[.:]|$))")
+"""Such as the Italian "n." and the Czech "č.", or a misread "number"."""
 _SECOND_CAPTION = re.compile(r" ?[/(*][^\d:]{3,40}(?::|$)")
 _AND = re.compile(r" ?(?:[,;&+]|AND|UND|ET) ?")
 _NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG)?(?:N[O0R°*]|NUMBER|NUMMER|NUMERO|NUMER|CISLO|#)(?![A-Z])")
@@ -71,6 +73,8 @@ class References:
         plain, count = row.plain, len(self.found)
         end, has_word, has_mark = ending_of(row.text, known.end)
         is_firm = has_word or has_mark or has_number_word(row.text, known.start, known.end)
+        if not has_word and (word := _SHORT_NUMBER_WORD.match(plain, end)):
+            end, is_firm = word.end(), True
         start = _skip_lead(plain, end)
         if second := _SECOND_CAPTION.match(plain, end):
             start = _skip_lead(plain, second.end())
@@ -89,7 +93,7 @@ class References:
 
     def _take_nearby(self, kind: ReferenceKind, row: Row, known: Known, *, is_firm: bool) -> None:
         sheet = self._sheet
-        beside = sheet.after(row, REACH_BESIDE if is_firm else TITLE_REACH_BESIDE)
+        beside = sheet.after(row, REACH_BESIDE)
         if beside and not beside.plain.strip(" :#."):
             beside = sheet.after(beside, REACH_BESIDE)
         here = row.frame._replace(left=row.x_of(known.start) if known.start > _TITLE_REACH else row.frame.left)

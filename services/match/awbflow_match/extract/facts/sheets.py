@@ -17,6 +17,7 @@ from awbflow_match.thresholds import MOST_NEIGHBOURS
 _FAX_MARGIN = 34
 """Points from the top edge, within which a fax machine prints its own line."""
 _FAX_HEADER = re.compile(r"\b[0-2]?\d:[0-5]\d\b|\bP\. ?\d\d|\bFAX\b.*\d ?(?:/|OF) ?\d{1,3}$", re.IGNORECASE)
+_AMOUNT = re.compile(r"[\d ,.]*\d[.,]\d\d(?<!\.\d\d\.\d\d)")
 _STEEPEST, _SLOPE_STEP, _SLOPE_SAMPLE = 0.14, 0.005, 48
 _SMALLEST_PRINT = 5
 _WORD_GAP = 0.8
@@ -89,6 +90,11 @@ class Sheet:
         near = self.between(here.top - here.height / 2, here.bottom + here.height / 2)
         return sorted((one for one in near if one is not row and here.shares_row(one.frame)), key=_left)
 
+    def is_in_table(self, row: Row) -> bool:
+        """Whether it has figures beside it, as a line of goods does."""
+        figures = [one.plain for one in self.level_with(row) if not any(map(str.isalpha, one.plain))]
+        return len(figures) > 1 or any(map(_AMOUNT.fullmatch, figures))
+
     def after(self, row: Row, reach: float) -> Row | None:
         """The next on its line. Every reach is in heights of the row's own writing."""
         here = row.frame
@@ -101,9 +107,13 @@ class Sheet:
         return behind[-1] if behind and here.left - behind[-1].frame.right <= reach * here.height else None
 
     def under(self, here: Frame, reach: float) -> Row | None:
+        """The first row below. Of cells on one line, it is the one that starts nearest."""
         near = self.between(here.middle + here.height / 2, here.bottom + (reach + 1) * here.height)
-        below = next((one for one in near if here.along(one.frame) > 0), None)
-        return below if below and below.frame.top - here.bottom <= reach * here.height else None
+        near = [one for one in near if here.along(one.frame) > 0]
+        if not near or near[0].frame.top - here.bottom > reach * here.height:
+            return None
+        cells = (one for one in near if one.frame.middle - near[0].frame.middle < 0.6 * near[0].size)
+        return min(cells, key=lambda one: abs(one.frame.left - here.left))
 
     def above(self, here: Frame, reach: float) -> Row | None:
         near = self.between(here.top - (reach + 1) * here.height, here.middle - here.height / 2)
