@@ -22,7 +22,7 @@ def report(verdict: ListChange | Refusal, site: str, out: Path | None) -> None:
         warn(warning)
     changes = f"+{verdict.added:,}, -{verdict.removed:,}"
     if verdict.changed:
-        changes += f", {verdict.changed:,} with a new priority or cut-off"
+        changes += f", {verdict.changed:,} with a new priority, cut-off or reference"
     print(f"List version {verdict.version} of {site}: {counted(verdict.numbers, 'number')} ({changes}).")
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from awbflow.domain.decisions import Recommendation
+from awbflow.domain.dispositions import open_pages
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reference_entries import reference_hash, rows_by_hash
@@ -35,7 +36,7 @@ def listing_for(
 def await_references(db: Connection, submission_id: str, evidence: Evidence, outcome: Recommendation) -> None:
     """Records the references by which a later list could file the open pages: their own, and the relatives'."""
     if outcome.status is Status.NEEDS_REVIEW:
-        is_open = set(outcome.open_pages) or {page.page for page in evidence.pages}
+        is_open = set(open_pages(outcome.documents)) or {page.page for page in evidence.pages}
         pages = [page for page in evidence.pages if page.page in is_open]
         pages += (page for one in evidence.relatives.values() for page in one.pages)
         awaited_references.record(db, submission_id, _references_on(pages).values())

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, delete, select, union, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, union, update
 
 from awbflow.actions import store as actions
 from awbflow.audit import store as audit
@@ -17,6 +17,7 @@ from awbflow.domain.retention import years_before
 from awbflow.domain.sites import Site
 from awbflow.infra.objects import keys
 from awbflow.infra.ports import Ports
+from awbflow.lists import awaited_references, references, store as lists
 from awbflow.retention import batch_cleanup, erase_objects, erase_rows, erasure_store, hold_store
 from awbflow.retention.erasure_store import Erasure
 from awbflow.submissions import families, pending_objects
@@ -27,7 +28,8 @@ from awbflow_outbox.retention import Steps
 _OPEN = (Status.PENDING, *HELD)
 _CLOSED = (Status.MATCHED, Status.REJECTED, Status.EXPANDED)
 _FILE = submissions.c
-_SETTLING = timedelta(days=30)
+_SETTLING = _LONG_GRACE = timedelta(days=30)
+_REFERENCES_AT_A_TIME = 5000
 
 
 def expire_site(ports: Ports, site: Site) -> Steps:
@@ -38,6 +40,7 @@ def expire_site(ports: Ports, site: Site) -> Steps:
     yield from _submissions(ports, site.name, years_before(now(), kept.decision_years))
     yield from _originals(ports, site.name, years_before(now(), kept.original_years))
     yield from _derivatives(ports, site.name, now() - timedelta(days=kept.derivative_days))
+    yield from _list_references(ports, site.name, years_before(now(), kept.original_years))
 
 
 def expire_batches(ports: Ports, site: Site) -> Steps:
@@ -45,6 +48,12 @@ def expire_batches(ports: Ports, site: Site) -> Steps:
     for survey in batch_cleanup.plans(ports.database, site.name, days):
         ids = [one.id for one in survey.going]
         yield "batches", len(batch_cleanup.clear(ports, site.name, days, ids, SYSTEM)) if ids else 0
+
+
+def expire_awaited_references(ports: Ports) -> Steps:
+    with ports.database.transaction() as db:
+        count = awaited_references.forget_closed(db)
+    yield "references", count
 
 
 def _submissions(ports: Ports, site: str, before: datetime) -> Steps:
@@ -103,6 +112,19 @@ def _derivatives(ports: Ports, site: str, before: datetime) -> Steps:
         with ports.database.transaction() as db:
             db.execute(delete(derivatives).where(made.key.in_(going)))
         yield "derivatives", len(going)
+
+
+def _list_references(ports: Ports, site: str, before: datetime) -> Steps:
+    """Deletes references that left the list before any file came whose decision can still be repeated."""
+    with ports.database.reading() as db:
+        oldest = db.scalar(select(func.min(_FILE.received_at)).where(_FILE.site == site, _FILE.original.is_not(None)))
+        then = min(before, oldest or before) - _LONG_GRACE
+        version, _ = lists.outlook(db, site, lists.current_version(db, site), then)
+    count = _REFERENCES_AT_A_TIME
+    while version and count == _REFERENCES_AT_A_TIME:
+        with ports.database.transaction() as db:
+            count = references.delete_ended(db, site, version, _REFERENCES_AT_A_TIME)
+        yield "references", count
 
 
 def _deletable(db: Connection, site: str, ids: Sequence[str]) -> list[Relative]:

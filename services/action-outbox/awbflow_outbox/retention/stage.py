@@ -22,7 +22,17 @@ from awbflow.worker.stage import Stage
 from awbflow_outbox.retention import Steps, expiry, orphans, prune
 
 NAME, _NEWS = "keep", "news"
-KINDS = ("derivatives", "batches", "originals", "submissions", "orphans", "sent_events", "event_ids", "bus_records")
+KINDS = (
+    "derivatives",
+    "batches",
+    "originals",
+    "submissions",
+    "orphans",
+    "sent_events",
+    "event_ids",
+    "bus_records",
+    "references",
+)
 _ROUND, _BATCH_ROUND, _LEASE = timedelta(hours=1), timedelta(days=1), timedelta(minutes=10)
 _MOST_JOBS, _SLICE_SECONDS = 8, 0.5
 
@@ -41,6 +51,7 @@ def retention_steps(
     with ports.database.reading() as db:
         every = sites.every(db)
     parts, failures = [prune.prune_all(ports, settings)], []
+    parts += [expiry.expire_awaited_references(ports)]
     for site in every:
         parts += [expiry.expire_site(ports, site), orphans.delete_for_site(ports, site.name, shards)]
         parts += [expiry.expire_batches(ports, site)] if with_batches else []

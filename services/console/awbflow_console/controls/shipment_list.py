@@ -108,7 +108,7 @@ def _in_words(change: ListChange) -> str:
     size = f"The list has {counted(change.numbers, 'number')}"
     if not (change.added or change.removed or change.changed):
         return f"{size}. Nothing has changed."
-    urgencies = f", {change.changed:,} with a new priority or cut-off" * bool(change.changed)
+    urgencies = f", {change.changed:,} with a new priority, cut-off or reference" * bool(change.changed)
     return f"{size}: {change.added:,} added, {change.removed:,} removed{urgencies}."
 
 
