@@ -1,15 +1,16 @@
 """The text that `awbflow explain` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from awbflow.decisions.lineage import Repeated
 from awbflow.domain.archive import Answer, ArchiveAnswer
-from awbflow.domain.decisions import SYSTEM, Caption, Decision, Observation, Source
+from awbflow.domain.decisions import SYSTEM, Caption, Decision, Disposition, Document, Observation, PageKind, Source
 from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.reading import Box, Hidden, LooseEnd
 from awbflow.domain.screening import Evidence, RepeatStatus
 from awbflow.domain.wording import numbered, ranges_of
 from awbflow_admin.explanations import Explanation
+from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.explanation import Explained, Verdict
 from awbflow_match.thresholds import LOGIC
 
@@ -19,6 +20,22 @@ _CAPTIONS = {
     Caption.MENTION: "by a title, a carrier's name or another such number",
     Caption.MASTER: "given as the master",
     Caption.CONTRARY: "captioned as something else",
+    Caption.SENTENCE: "in a sentence",
+    Caption.OTHER_SHIPMENT: "given as another shipment's",
+    Caption.REPLY: "of a reply",
+}
+_NAMES = {
+    Source.UPLOAD: "given with the upload",
+    Source.FILE_NAME: "in the file's name",
+    Source.FOLDER: "in the name of its folder or ZIP file",
+    Source.SUBJECT: "in the mail's subject",
+    Source.MAIL_TEXT: "in the mail's text",
+}
+_LEFT_OUT = {
+    Disposition.BLANK: "left out, being proved blank",
+    Disposition.OLD_COVER: "left out, being one of our own covers",
+    Disposition.LEFT_OUT: "left out by a person",
+    Disposition.NOT_PRINTED: "kept by a person without printing",
 }
 _DEPTHS = {
     "text": "its text only",
@@ -42,11 +59,13 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
     elif found.reason:
         yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
         if filed:
-            yield f"Meanwhile it stays filed under {places}."
+            yield f"The rest is filed under {places}."
     elif found.status == Status.EXPANDED:
         yield "It is a container. Each file in it is a submission of its own."
     else:
         yield "It was rejected by a person." if found.status == Status.REJECTED else "It has not been decided yet."
+    documents = found.decisions[-1].outcome.documents if found.decisions else ()
+    yield from _documents(documents, found.pages)
     if found.reason in UNAIDED:
         yield "What was read in it is shown once a person has decided it."
     if found.why and found.decided_by == SYSTEM:
@@ -75,19 +94,40 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
         yield f"Its slice is {weighing.slice}, judged by {weighing.basis} in calibrator {pins.calibrator}."
     yield f"Read by {_DEPTHS[found.depth]}: {', '.join(f'{name} ({v})' for name, v in pins.readers.items())}."
     kinds = {kind: [n for n, one in enumerate(found.page_kinds, 1) if one is kind] for kind in found.page_kinds}
-    yield f"Pages: {'; '.join(f'{kind.value} {ranges_of(pages)}' for kind, pages in kinds.items())}."
+    if not documents:
+        yield f"Pages: {'; '.join(f'{kind.value} {ranges_of(pages)}' for kind, pages in kinds.items())}."
     yield from (_repeat(one, found.original_files) for one in found.repeats)
     if found.unchecked:
         yield f"It was not fully screened for repeats ({', '.join(found.unchecked)})."
     if pins.archive:
         yield _archive_answer(pins.archive)
-    for proposal in found.proposals:
+    for proposal in () if documents else found.proposals:
         yield f"Proposed for {proposal.awb}: {numbered('page', proposal.pages)}."
     for end in found.unanswered[:_MOST_SIGHTINGS]:
         what = "caption with no number by it" if end.kind is LooseEnd.Kind.CAPTION else "barcode that was not decoded"
         yield f"Page {end.page} has a {what}, {_at(end.box)}."
     for candidate in found.candidates:
         yield from _candidate(candidate)
+
+
+def _documents(documents: Sequence[Document], facts: Sequence[PageFacts]) -> Iterator[str]:
+    """A line for each document with its tie, and under it its parties and references."""
+    by_page = {one.page: one for one in facts}
+    for one in (one for one in documents if one.disposition not in _LEFT_OUT):
+        kind = "" if one.kind is PageKind.OTHER else f" ({one.kind.replace('_', ' ')})"
+        tied = f"{one.awb}, since {one.tie.in_words}" if one.tie else one.awb
+        fate = f"filed under {tied}"
+        if one.reason:
+            fate = f"open ({one.reason}): {one.reason.in_words}" + (f". Proposed: {tied}" if one.awb else "")
+        yield f"  {numbered('Page', one.pages)}{kind}: {fate}."
+        pages = [by_page[page] for page in one.pages if page in by_page]
+        said = [f"{party.role} {party.name!r}" for page in pages for party in page.parties]
+        said += [f"{ref.kind} reference {ref.value!r}" for page in pages for ref in page.references]
+        if said:
+            yield f"    It names {', '.join(list(dict.fromkeys(said))[:_MOST_SIGHTINGS])}."
+    for disposition, words in _LEFT_OUT.items():
+        if left_out := [page for one in documents if one.disposition is disposition for page in one.pages]:
+            yield f"  {numbered('Page', left_out)}: {words}."
 
 
 def _decision(one: Decision, *, is_last: bool) -> str:
@@ -138,13 +178,13 @@ def _candidate(one: Explained) -> Iterator[str]:
 def _sighting(seen: Observation) -> str:
     if seen.hidden is Hidden.HINT:
         return "in paperless's text"
-    name = "in the mail's subject" if seen.source is Source.SUBJECT else "in the file's name"
-    where = f"page {seen.page} {_at(seen.box)}" if seen.box else name
+    where = f"page {seen.page} {_at(seen.box)}" if seen.box else _NAMES.get(seen.source, "in a note")
     notes = [
         f"{seen.confidence:.0%} sure" if seen.source is Source.OCR else "",
         f"doubting digit {', '.join(str(doubt.index + 1) for doubt in seen.doubts)}" if seen.doubts else "",
         f"hidden ({seen.hidden})" if seen.hidden else "",
         _CAPTIONS[seen.caption] if seen.caption else "",
+        "struck through or corrected" if seen.is_corrected else "",
         "after the carrier's prefix" if seen.is_prefixed else "",
         "written like a date, phone number or HS code" if seen.is_lookalike else "",
     ]
