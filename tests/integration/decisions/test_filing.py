@@ -125,7 +125,8 @@ def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):
         (ONE, "rival", True),
         (TWO, "rival", False),
     ]
-    assert {"Pages: invoice 1.", f"Proposed for {TWO}: page 1."} <= set(explanation_text.in_words(found))
+    said = "  Page 1 (invoice): open (several_numbers): it shows the numbers of more than one shipment."
+    assert said in explanation_text.in_words(found)
 
 
 def test_an_unprintable_document_leaves_its_batch_and_the_rest_are_built(ports):

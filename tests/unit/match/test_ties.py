@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from awbflow.domain.decisions import Caption, Filing
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Rules
 from awbflow.domain.references import ListedReference, reference_key
 from awbflow.domain.ties import Tie, TieKind
@@ -230,7 +231,7 @@ class TestNames:
         assert fates(OTHER_WAYBILL, given=[reply]) == [OTHER]
         for value, caption in (NEXT, Caption.NUMBER), (STRANGER, Caption.SENTENCE), (OURS, Caption.OTHER_SHIPMENT):
             assert fates(INVOICE, given=[reply, ("mail_text", value, caption)]) == ["name_contradicted"]
-        assert fates(INVOICE, given=[reply], other=file(OTHER_WAYBILL)) == ["no_tie"]
+        assert fates(INVOICE, given=[reply], other=file(OTHER_WAYBILL, given=[reply])) == ["no_tie"]
 
     def test_a_mail_may_name_each_attachment_for_one_of_its_shipments(self):
         subject = [("subject", OURS, None), ("subject", OTHER, None)]
@@ -245,6 +246,25 @@ class TestRelatives:
 
     def test_a_look_alike_in_another_file_is_a_rival(self):
         assert fates(WAYBILL, INVOICE, one=file(sheet("waybill", KESTREL, HARBOUR, awb=NEXT))) == [OURS, "several_ties"]
+
+    def test_packets_between_the_same_parties_keep_each_its_own_invoice(self):
+        assert fates(
+            WAYBILL, INVOICE, one=file(sheet("waybill", KESTREL, HARBOUR, awb=NEXT), sheet("invoice", KESTREL, HARBOUR))
+        ) == [OURS, OURS]
+
+    def test_a_folder_speaks_only_of_the_files_in_it(self):
+        def beside(awb):
+            return file(sheet("waybill", KESTREL, HARBOUR, awb=awb), given=[("folder", awb, None)])
+
+        assert fates(INVOICE, given=[("folder", OURS, None)], one=beside(NEXT)) == [OURS]
+        assert fates(INVOICE, given=[("folder", OURS, None)], one=beside(NEXT), two=beside(OURS)) == [OURS]
+
+    def test_a_file_that_could_not_be_read_may_be_another_shipments(self):
+        locked = file()
+        locked = replace(locked, survey=replace(locked.survey, shortfall=Reason.PASSWORD_PROTECTED))
+        assert fates(INVOICE, one=file(WAYBILL), two=locked) == ["no_tie"]
+        assert decided(INVOICE, given=[("subject", OURS, None)], two=locked).proposals == (Filing(OURS, (1,)),)
+        assert fates(INVOICE, WAYBILL, two=locked) == [OURS, OURS]
 
     def test_only_a_file_that_is_not_settled_by_its_own_numbers_waits_for_them(self):
         cases = (

@@ -31,7 +31,8 @@ class Candidate:
 
     @property
     def tier(self) -> Tier:
-        return max(one.tier for one in self.findings)
+        is_named_so = any(one.page is None and one.caption is Caption.MENTION for one in self.findings)
+        return max(Tier.STANDARD if is_named_so else Tier.LOW, *(one.tier for one in self.findings))
 
     @property
     def pages(self) -> set[int]:

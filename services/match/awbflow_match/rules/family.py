@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from awbflow.domain.outcomes import Reason
 from awbflow_match.evidence import Evidence
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.candidates import CandidateRole
-from awbflow_match.rules.given_names import given_name
+from awbflow_match.rules.given_names import given_name, shared_names
 from awbflow_match.rules.shown_numbers import FileNumbers
 from awbflow_match.rules.splitting import Paper, split
 
@@ -25,6 +26,17 @@ class Family:
         self.masters = self._masters()
         """Of the pieces of multi-piece shipments, by each piece's number."""
         self.corrected = {value for one in self.shown.values() for place in one.corrected for value in place.possible}
+        unread = (one.survey.shortfall for one in evidence.relatives.values())
+        self.is_all_read = all(reason in (None, Reason.NOT_A_DOCUMENT, Reason.EMPTY_FILE) for reason in unread)
+        """If not, a file that we cannot see may be another shipment's."""
+
+    def spoken_of(self, key: str | None) -> list[Paper]:
+        """The documents that a file's name speaks of: its own, or all in the folder or mail that bears it."""
+        name = self.names[key]
+        if not (name and name.is_for_family):
+            return self.papers_of[key]
+        bearing = (other for other, file in self.files.items() if name.numbers <= shared_names(file))
+        return [paper for other in bearing for paper in self.papers_of[other]]
 
     def numbers_of(self, awb: str) -> set[str]:
         """A shipment's number, with those of its pieces."""

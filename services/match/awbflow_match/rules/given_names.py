@@ -44,6 +44,11 @@ def given_name(file: FileNumbers) -> GivenName | None:
     return None
 
 
+def shared_names(file: FileNumbers) -> set[str]:
+    """The numbers in the names of its folders and its mail."""
+    return {one.seen[0].value for one in file.in_names if one.seen[0].source not in _SCOPES[0]}
+
+
 def _is_claim(finding: Finding, file: FileNumbers) -> bool:
     candidate = file.candidates.get(finding.seen[0].value)
     if candidate is None or candidate.standing in (CandidateRole.BYSTANDER, CandidateRole.MISPRINT):

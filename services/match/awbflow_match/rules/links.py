@@ -35,7 +35,7 @@ def may_share_invoice(one: Paper, other: Paper) -> bool:
 
 def needs_own_tie(paper: Paper) -> bool:
     """Whether it is about one shipment. So may one be whose title we cannot read, if it names two parties."""
-    is_like_an_invoice = len(parties.principals(paper.parties)) > 1 or bool(paper.invoices)
+    is_like_an_invoice = sum(map(parties.is_plain, parties.principals(paper.parties))) > 1 or bool(paper.invoices)
     return paper.kind in MAIN_PAPERS or (paper.kind is PageKind.OTHER and is_like_an_invoice)
 
 
@@ -46,7 +46,9 @@ def speaks_against(paper: Paper, others: Sequence[Paper]) -> bool:
         return any(one.conflicts for one in compared) and not any(one.shares_both for one in compared)
     known = [party for other in others for party in other.parties]
     roles = () if paper.kind is PageKind.LETTER else (Role.SHIPPER, Role.CONSIGNEE, Role.BUYER)
-    if parties.principals(known) and any(one.role in roles and not parties.is_among(one, known) for one in paper.parties):
+    if parties.principals(known) and any(
+        one.role in roles and not parties.is_among(one, known) for one in paper.parties
+    ):
         return True
     is_another_invoice = paper.invoices and any(other.invoices for other in others)
     return bool(is_another_invoice) and not any(

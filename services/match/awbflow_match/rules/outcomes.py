@@ -9,7 +9,7 @@ from awbflow_match.rules.candidates import Candidate, CandidateRole
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.findings import Tier
 from awbflow_match.rules.list_references import listed_row
-from awbflow_match.rules.splitting import CARRIERS_PAPERS, MAIN_PAPERS, Paper
+from awbflow_match.rules.splitting import SHIPPERS_PAPERS, Paper
 from awbflow_match.rules.tying import Placement, Ties
 
 
@@ -72,8 +72,8 @@ class _Outcomes:
 
     def _goes_under_master(self, awb: str) -> bool:
         """Whether it has more than one piece's label and its copies, and the master can be filed under."""
-        kinds = {one.kind for one in self._shipments[awb]}.intersection(MAIN_PAPERS).difference(CARRIERS_PAPERS)
-        return (bool(kinds) or len(self._own_numbers(awb)) > 1) and self._flaw(awb) is None
+        has_papers = any(one.kind in SHIPPERS_PAPERS for one in self._shipments[awb])
+        return (has_papers or len(self._own_numbers(awb)) > 1) and self._flaw(awb) is None
 
     def _flaw(self, awb: str) -> Reason | None:
         if awb in self._family.corrected:
@@ -96,6 +96,8 @@ class _Outcomes:
             return None, None, Reason.SEVERAL_TIES
         if name and not self._shipments and len(name.numbers) > 1 and not name.is_for_family:
             return None, None, Reason.SEVERAL_NUMBERS
+        if name and name.can_tie and name.is_for_family and not self._family.is_all_read:
+            return next(iter(name.numbers)), Tie(name.kind), Reason.NO_TIE
         if name and not self._shipments:
             return None, None, Reason.NAME_CONTRADICTED
         if row := listed_row(paper, self._family.listing):
@@ -117,7 +119,7 @@ class _Outcomes:
         name, family = self._name, self._family
         if not (name and name.can_contradict):
             return False
-        here = self._shipments if name.is_for_family else self._ties.shipments_in(family.papers_of[None])
+        here = self._ties.shipments_in(family.spoken_of(None))
         if len(here) != 1 or not isinstance(awb := next(iter(here)), str):
             return False
         astray = name.numbers - family.numbers_of(awb)

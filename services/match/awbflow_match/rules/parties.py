@@ -1,6 +1,7 @@
 """Compares the parties of two documents, allowing for a scan's slips and a label's abbreviations."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
@@ -8,7 +9,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import Levenshtein
 
-from awbflow_match.extract.phrases import fold
+from awbflow.domain.references import reference_key
 from awbflow_match.page_facts import Party, Role
 from awbflow_match.thresholds import ALIKE_NAMES, LETTERS_A_SLIP, SAME_STREETS, UNLIKE_STREETS
 
@@ -16,14 +17,17 @@ _WORD = re.compile(r"[^\W_]+")
 _HOUSE_NUMBER = re.compile(r"[0-9]+")
 _SHORTEST_PART = 5
 _LEGAL_FORMS = frozenset(
-    map(
-        fold,
-        "ltd limited inc incorporated corp corporation co company llc llp plc pty pvt pte gmbh ag kg mbh sa sas sarl "  # noqa: SIM905
-        "srl spa sl slu lda ltda bv nv ab as aps oy oyj sp zoo sro sti san tic ve and und et kk bhd sdn".split(),
+    reference_key(word)
+    for words in (
+        "ltd limited inc incorporated corp corporation co company llc llp plc pty pvt pte gmbh ag kg mbh sa sas sarl",
+        "srl spa sl slu lda ltda bv nv ab as aps oy oyj sp zoo sro sti san tic ve and und et kk bhd sdn",
     )
+    for word in words.split()
 )
 _STREET_WORDS = frozenset(
-    map(fold, "road rd street st avenue ave av drive dr lane ln boulevard blvd bd rue via calle rua ul str".split())  # noqa: SIM905
+    reference_key(word)
+    for words in ("road rd street st avenue ave av drive dr lane ln boulevard blvd bd", "rue via calle rua ul str")
+    for word in words.split()
 )
 
 
@@ -61,10 +65,15 @@ def principals(parties: Sequence[Party]) -> list[Party]:
     return [one for one in parties if one.role not in (Role.AGENT, Role.MAKER)]
 
 
+def is_plain(party: Party) -> bool:
+    """Whether it is surely named as a party. A bare firm's name may be a brand, or a broker whose caption is unread."""
+    return party.role is not Role.AGENT and (party.role is not Role.UNKNOWN or bool(party.address))
+
+
 def compare(ours: Sequence[Party], theirs: Sequence[Party], *, is_exact: bool) -> Comparison:
     ours, theirs = principals(ours), principals(theirs)
     pairs = {(one, other): _in_their_roles(one, other, is_exact) for one in ours for other in theirs}
-    same = [pair for pair, found in pairs.items() if found is Likeness.SAME]
+    same = [pair for pair, found in pairs.items() if found is Likeness.SAME and any(map(is_plain, pair))]
     alike = {party for pair, found in pairs.items() if found for party in pair}
     matched = {party for pair in same for party in pair}
 
@@ -73,7 +82,7 @@ def compare(ours: Sequence[Party], theirs: Sequence[Party], *, is_exact: bool) -
         known = _speaking_for(side, ours), _speaking_for(side, theirs)
         is_each_side_matched &= not any(known) or not matched.isdisjoint([*known[0], *known[1]])
         left, right = (
-            named or [one for one in parties if one.role is Role.UNKNOWN and one not in alike]
+            named or [one for one in parties if one.role is Role.UNKNOWN and is_plain(one) and one not in alike]
             for named, parties in zip(known, (ours, theirs), strict=True)
         )
         if left and right and alike.isdisjoint([*left, *right]):
@@ -168,5 +177,5 @@ def _of_lines(one: str, other: str, is_exact: bool) -> Likeness:
 @lru_cache(maxsize=16_384)
 def _letters(text: str, without: frozenset[str]) -> str:
     """Its words run together, less the common ones, and with the letters that scans confuse made one."""
-    words = (fold(word) for word in _WORD.findall(text.replace(".", "")))
-    return "".join(word for word in words if word not in without).replace("L", "I")
+    plain = "".join(one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one))
+    return "".join(word for word in map(reference_key, _WORD.findall(plain.replace(".", ""))) if word not in without)

@@ -108,7 +108,8 @@ class Assessment:
         pages = {end.page for end in self.survey.unanswered if end.kind is LooseEnd.Kind.CAPTION}
         in_doubt = [place for place in self.open if place.is_optical and not place.finding.settled]
         pages |= {place.finding.page or 0 for place in in_doubt if place.blocks in _UNREAD}
-        pages.update(self.survey.illegible, (one.page for one in evidence.pages if not one.is_legible))
+        pages.update(self.survey.illegible)  # one of them could be another shipment's
+        pages.update(one.pages[0] for one in self.family.papers_of[None] if not one.facts[0].is_legible)
         for one in self.documents:
             is_known = one.reason in _READ_ENOUGH or (one.awb and one.reason in _READ_ENOUGH_IF_PROPOSED)
             if one.disposition is Disposition.OPEN and not is_known:

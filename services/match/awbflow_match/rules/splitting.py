@@ -8,12 +8,13 @@ from rapidfuzz.distance import Levenshtein
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.references import reference_key
-from awbflow_match.page_facts import Cover, PageFacts, Party, Reference, ReferenceKind, Role
-from awbflow_match.rules.parties import Comparison, compare, is_among, principals
+from awbflow_match.page_facts import Cover, PageFacts, Party, Reference, ReferenceKind
+from awbflow_match.rules.parties import Comparison, compare, is_among, is_plain, principals
 from awbflow_match.thresholds import MOST_PARTIES, REFERENCE_SLIPS
 
 CARRIERS_PAPERS = (PageKind.LABEL, PageKind.WAYBILL)
-MAIN_PAPERS = (*CARRIERS_PAPERS, PageKind.INVOICE, PageKind.PACKING_LIST, PageKind.CCD)
+SHIPPERS_PAPERS = (PageKind.INVOICE, PageKind.PACKING_LIST, PageKind.CCD)
+MAIN_PAPERS = (*CARRIERS_PAPERS, *SHIPPERS_PAPERS)
 """Each is about one shipment, so it needs a tie of its own. Other kinds are supporting papers."""
 
 
@@ -57,7 +58,7 @@ class Paper:
 
     @property
     def names_nobody(self) -> bool:
-        return not self.invoices and all(one.role is Role.AGENT for one in self.parties)
+        return not self.invoices and not any(map(is_plain, self.parties))
 
     def compared_with(self, other: "Paper") -> Comparison:
         return compare(self.parties, other.parties, is_exact=self.is_exact and other.is_exact)
@@ -82,7 +83,7 @@ def split(pages: Sequence[PageFacts], numbers_on: Callable[[int], Set[str]]) -> 
 def _continues(
     before: Sequence[PageFacts], numbers: Set[str], page: PageFacts, own: Set[str], after: Sequence[PageFacts]
 ) -> bool:
-    if page.cover or before[0].cover or not page.is_legible:
+    if page.cover or before[0].cover:
         return False
     document, new = Paper((before[0], before[-1])), Paper((page,))
     is_titled = page.kind in CARRIERS_PAPERS or (page.has_heading and page.kind is not PageKind.CONDITIONS)
@@ -94,12 +95,12 @@ def _continues(
         return bool(is_next) and page.kind is document.kind and own <= numbers and page.kind not in CARRIERS_PAPERS
     if shares_invoice or is_next:
         return is_next is not False or _number_of(page) != 1
-    if is_next is False and page.kind is not PageKind.CONDITIONS:
+    if not page.is_legible or (is_next is False and page.kind is not PageKind.CONDITIONS):
         return False
     # Nothing says that it goes on, so it must bring nothing of its own but the same letterhead.
     if not own <= numbers or page.other_numbers or (new.invoices and document.kind in CARRIERS_PAPERS):
         return False
-    named = [one for one in page.parties if one.role is not Role.AGENT]
+    named = list(filter(is_plain, page.parties))
     return len(principals(named)) <= 1 and all(is_among(one, document.parties) for one in named)
 
 

@@ -10,7 +10,7 @@ from awbflow.domain.ties import Tie, TieKind
 from awbflow_match.rules import links, parties
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.list_references import listed_row
-from awbflow_match.rules.splitting import Paper
+from awbflow_match.rules.splitting import SHIPPERS_PAPERS, Paper
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Ties:
         self.placed: dict[Paper, Placement] = {}
         self.torn: set[Paper] = set()
         """Those that have ties to several shipments."""
+        self._packets = {one.submission for one in family.papers if one.kind in SHIPPERS_PAPERS}
         doubts: dict[Paper, Placement] = {}
         # What a document's own unread places mean depends on its shipment, and a doubt can undo others' ties.
         while True:
@@ -64,10 +65,9 @@ class Ties:
         self._each(self._by_own_number)
         self._each(self._by_invoice)
         self._by_list()
-        self._by_names(lambda papers: not self.shipments_in(papers), is_for_family=False)
-        self._by_what_is_shared()
-        for is_for_family in False, True:
-            self._by_names(lambda _: True, is_for_family=is_for_family)
+        for may_have_placed in False, True:  # where nothing else is known, a name goes before another file's parties
+            for is_for_family in False, True:
+                self._by_names(is_for_family=is_for_family, may_have_placed=may_have_placed)
             self._by_what_is_shared()
         self._as_supporting_papers()
         for papers in self._family.papers_of.values():
@@ -136,6 +136,13 @@ class Ties:
         compared = {one: paper.compared_with(one) for one in self.placed}
         if not (linked := [one for one, found in compared.items() if found.shares_both]):
             return None
+        if any(one.submission == paper.submission for one in linked):
+            # Another file that has its own invoice is a packet in itself, though it may be between the same parties.
+            apart = self._packets - {paper.submission}
+            compared = {one: found for one, found in compared.items() if one.submission not in apart}
+            linked = [one for one in linked if one in compared]
+        elif not self._family.is_all_read:
+            return None
         # Another shipment is a rival until something tells the two apart: its parties may be the same, but unread.
         beside = self._placed_beside(paper)
         rivals = [
@@ -177,29 +184,29 @@ class Ties:
                     self.placed[paper] = Placement(paper, doubt=Reason.SEVERAL_TIES)
         self._each(self._by_invoice)
 
-    def _by_names(self, is_due: Callable[[Sequence[Paper]], bool], *, is_for_family: bool) -> None:
+    def _by_names(self, *, is_for_family: bool, may_have_placed: bool) -> None:
         """Places the rest of each file by its name, if all that the name speaks of could be one shipment's."""
         family = self._family
         found: dict[Paper, Placement] = {}
         for key, name in family.names.items():
-            own = family.papers_of[key]
-            if not (name and name.can_tie and name.is_for_family is is_for_family and self._unplaced(own)):
+            rest = [one for one in family.papers_of[key] if one not in self.placed]
+            if not (rest and name and name.can_tie and name.is_for_family is is_for_family):
                 continue
-            (number,), scope = name.numbers, family.papers if is_for_family else own
+            (number,), scope = name.numbers, family.spoken_of(key)
             awb = family.masters.get(number, number)
-            is_alone = self.shipments_in(scope).keys() <= {awb} and self.torn.isdisjoint(scope)
-            shows_another = any(family.shown[one].bare - {number} for one in self._unplaced(own))
-            if is_due(own) and is_alone and not shows_another and not self._has_strangers(scope):
-                fitting = (one for one in self._unplaced(own) if not self._is_stranger(one, scope))
+            is_alone = self.shipments_in(scope).keys() <= ({awb} if may_have_placed else set())
+            is_hidden = is_for_family and not family.is_all_read
+            shows_another = any(family.shown[one].bare - {number} for one in rest)
+            if is_alone and not (is_hidden or shows_another or self._has_strangers(scope)):
+                fitting = (one for one in rest if not self._is_stranger(one, scope))
                 found |= dict.fromkeys(fitting, Placement(awb, Tie(name.kind)))
         self.placed |= found
 
     def _has_strangers(self, scope: Sequence[Paper]) -> bool:
         main = [one for one in scope if links.needs_own_tie(one)]
-        placed = [one for one in main if one in self.placed]
-        unplaced = self._unplaced(main)
-        return any(links.speaks_against(one, placed) for one in unplaced) or any(
-            one.compared_with(other).conflicts for at, one in enumerate(unplaced) for other in unplaced[:at]
+        placed, rest = [one for one in main if one in self.placed], [one for one in main if one not in self.placed]
+        return any(links.speaks_against(one, placed) for one in rest) or any(
+            one.compared_with(other).conflicts for at, one in enumerate(rest) for other in rest[:at]
         )
 
     def _is_stranger(self, paper: Paper, scope: Sequence[Paper]) -> bool:
@@ -211,7 +218,8 @@ class Ties:
         family = self._family
         found: dict[Paper, Placement] = {}
         for own in family.papers_of.values():
-            scope = own if any(one in self.placed or links.needs_own_tie(one) for one in own) else family.papers
+            is_enough = any(one in self.placed or links.needs_own_tie(one) for one in own)
+            scope = own if is_enough or not family.is_all_read else family.papers
             shipments = self.shipments_in(scope)
             if len(shipments) == 1 and all(one in self.placed for one in scope if links.needs_own_tie(one)):
                 (theirs,) = shipments.values()
