@@ -147,6 +147,7 @@ class TestSplitting:
             sheet("conditions", others=(Party(Role.UNKNOWN, *KESTREL),)),
             sheet(invoice="KP-20477", is_exact=False),
             sheet("invoice", KESTREL, HARBOUR, paging=(2, 2)),
+            sheet("invoice", KESTREL),
         ],
     )
     def test_a_later_page_stays_with_its_first(self, later):
@@ -158,6 +159,13 @@ class TestSplitting:
     )
     def test_a_page_of_some_other_document_does_not(self, stray):
         assert fates(WAYBILL, INVOICE, stray, OTHER_WAYBILL) == [OURS, OURS, "no_tie", OTHER]
+
+    @pytest.mark.parametrize("kind", ["invoice", "other"])
+    def test_the_next_invoice_is_no_later_page_though_its_number_is_a_slip_away(self, kind):
+        first = sheet("invoice", KESTREL, HARBOUR, invoice="20417", awb=OURS, is_exact=False)
+        second = sheet(kind, KESTREL, HARBOUR, invoice="20418", is_exact=False)
+        label = sheet("label", KESTREL, HARBOUR, awb=NEXT, invoice=Reference(ReferenceKind.OTHER, "20418"))
+        assert fates(first, second, label) == [OURS, NEXT, NEXT]
 
     def test_a_number_on_a_later_page_counts_for_the_first_only_if_that_page_says_that_it_goes_on(self):
         assert fates(INVOICE, sheet(awb=OURS, paging=(2, 2))) == [OURS, OURS]

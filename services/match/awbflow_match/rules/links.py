@@ -13,7 +13,8 @@ from awbflow_match.thresholds import SHORTEST_REFERENCE
 
 def shares_invoice(one: Paper, other: Paper) -> bool:
     """Whether they give one invoice number, and not by chance: two shippers may both have an invoice 1001."""
-    if not (keys := one.invoices.keys() & other.invoices.keys()):
+    # A label gives it as a bare reference.
+    if not (keys := (one.invoices.keys() & other.reference_keys) | (other.invoices.keys() & one.reference_keys)):
         return False
     compared = one.compared_with(other)
     if compared.conflicts:

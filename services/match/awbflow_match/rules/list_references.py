@@ -33,7 +33,7 @@ def listed_row(paper: Paper, listing: ListSnapshot) -> ListedRow | None:
 def _is_confirmed(paper: Paper, reference: Reference, row: ListedReference) -> bool:
     if not reference.is_sure:  # the shipper's next invoice is a digit away, and agrees in the second column too
         return False
-    others = {reference_key(one.value) for one in paper.references} - {reference_key(reference.value)}
+    others = paper.reference_keys - {reference_key(reference.value)}
     if any(len(key) >= SHORTEST_REFERENCE and key in others for key in map(reference_key, row.other_cells)):
         return True
     return any(

@@ -140,7 +140,7 @@ def _of_names(one: str, other: str, is_exact: bool) -> Likeness:
     shorter, longer = sorted((one, other), key=len)
     if not shorter:
         return Likeness.DIFFERENT
-    if Levenshtein.distance(one, other) <= (0 if is_exact else len(shorter) // LETTERS_A_SLIP):
+    if Levenshtein.distance(one, other) <= (0 if is_exact else len(longer) // LETTERS_A_SLIP):
         return Likeness.SAME
     is_part = len(shorter) >= _SHORTEST_PART and (shorter in longer or one[:_SHORTEST_PART] == other[:_SHORTEST_PART])
     is_alike = is_part or Levenshtein.normalized_similarity(one, other) >= ALIKE_NAMES

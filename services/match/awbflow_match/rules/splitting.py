@@ -53,6 +53,10 @@ class Paper:
         return {reference_key(value): is_sure for is_sure, value in found}
 
     @cached_property
+    def reference_keys(self) -> set[str]:
+        return {reference_key(one.value) for one in self.references}
+
+    @cached_property
     def is_exact(self) -> bool:
         return all(one.is_exact for one in self.facts)
 
@@ -86,30 +90,41 @@ def _continues(
     if page.cover or before[0].cover:
         return False
     document, new = Paper((before[0], before[-1])), Paper((page,))
-    is_titled = page.kind in CARRIERS_PAPERS or (page.has_heading and page.kind is not PageKind.CONDITIONS)
-    shares_invoice = _shares_invoice(document, new)
+    named = list(filter(is_plain, page.parties))
+    has_only_letterhead = len(principals(named)) <= 1 and all(is_among(one, document.parties) for one in named)
+    # A first page names both parties, and the shipper's next invoice is a digit away: only a later page may slip.
+    shares_invoice = _shares_invoice(document, new, may_slip=len(principals(named)) <= 1)
     if shares_invoice is False or (page.kind is not PageKind.CONDITIONS and document.compared_with(new).conflicts):
         return False
     is_next = _is_next_by_paging(before, page, after)
-    if is_titled:
-        return bool(is_next) and page.kind is document.kind and own <= numbers and page.kind not in CARRIERS_PAPERS
+    if page.kind in CARRIERS_PAPERS:
+        return False
+    if page.has_heading and page.kind is not PageKind.CONDITIONS:  # some programs print the title on every page
+        is_same_kind = page.kind is document.kind
+        if is_next is None:
+            is_later_page = has_only_letterhead and len(principals(document.parties)) > 1 and page.is_legible
+            is_next = is_same_kind and is_later_page and not _is_last(before[-1]) and not page.other_numbers
+            is_next = is_next and (not new.invoices or not new.invoices.keys().isdisjoint(document.invoices))
+        return is_next and (is_same_kind or has_only_letterhead) and own <= numbers
     if shares_invoice or is_next:
         return is_next is not False or _number_of(page) != 1
     if not page.is_legible or (is_next is False and page.kind is not PageKind.CONDITIONS):
         return False
-    # Nothing says that it goes on, so it must bring nothing of its own but the same letterhead.
-    if not own <= numbers or page.other_numbers or (new.invoices and document.kind in CARRIERS_PAPERS):
-        return False
-    named = list(filter(is_plain, page.parties))
-    return len(principals(named)) <= 1 and all(is_among(one, document.parties) for one in named)
+    # Nothing says that it goes on, so it must bring nothing of its own.
+    is_stray_invoice = bool(new.invoices) and document.kind in CARRIERS_PAPERS
+    return has_only_letterhead and own <= numbers and not page.other_numbers and not is_stray_invoice
 
 
-def _shares_invoice(document: Paper, page: Paper) -> bool | None:
-    """Whether they give one invoice number, but for a scan's slips. None if either gives none."""
+def _shares_invoice(document: Paper, page: Paper, *, may_slip: bool) -> bool | None:
+    """Whether they give one invoice number, perhaps but for a scan's slips. None if either gives none."""
     if not (document.invoices and page.invoices):
         return None
-    slips = 0 if document.is_exact and page.is_exact else REFERENCE_SLIPS
+    slips = REFERENCE_SLIPS if may_slip and not (document.is_exact and page.is_exact) else 0
     return any(Levenshtein.distance(one, other) <= slips for one in document.invoices for other in page.invoices)
+
+
+def _is_last(page: PageFacts) -> bool:
+    return page.paging is not None and page.paging.number == page.paging.total
 
 
 def _is_next_by_paging(before: Sequence[PageFacts], page: PageFacts, after: Sequence[PageFacts]) -> bool | None:

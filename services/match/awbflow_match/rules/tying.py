@@ -125,7 +125,7 @@ class Ties:
             self.placed = dict.fromkeys(behind, Placement(cover.awb, tie)) | self.placed
 
     def _by_invoice(self, paper: Paper) -> Placement | None:
-        if not paper.invoices or not (linked := [one for one in self.placed if links.shares_invoice(paper, one)]):
+        if not paper.references or not (linked := [one for one in self.placed if links.shares_invoice(paper, one)]):
             return None
         misread = [one for one in self.placed if links.may_share_invoice(paper, one)]
         return self._along(paper, TieKind.INVOICE_NUMBER, linked, misread)
