@@ -1,13 +1,25 @@
 """What the tests of the queue and the case screen share."""
 
+import pymupdf
 from playwright.sync_api import expect
 
 from awbflow.decisions import cases
+from devstack.samples import awb, invoice, waybill
 from tests.support.basics import result
 from tests.support.console import AS_SCRIPT, YYZ
+from tests.support.stepwise import AWB, joined
 
 CALM_MS = 500
 """A little over what the screen asks for."""
+OTHER, UNLISTED = awb(2), awb(900)
+
+
+def stack():
+    """AWB has page 1 and OTHER 5-6, and 2 is blank. Two invoices are open: 3-4 with no number, and 7 with UNLISTED."""
+    blank = pymupdf.open()
+    blank.new_page()
+    invoices = invoice(None, pages=2, seed=5), invoice(OTHER, pages=2, seed=2), invoice(UNLISTED, seed=7)
+    return joined(waybill(AWB), blank.tobytes(), *invoices)
 
 
 def at(case, path=""):

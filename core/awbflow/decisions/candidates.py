@@ -78,12 +78,16 @@ class Candidate:
         return Caption.MASTER in captions and Caption.NUMBER not in captions
 
 
-def sightings(db: Connection, decision: CurrentDecision | None, page: int | None = None) -> list[Observation]:
-    """A decision's observations, or none for an unaided case. A person learns of the reading only through this."""
+def sightings(db: Connection, decision: CurrentDecision | None, pages: Sequence[int] = ()) -> list[Observation]:
+    """A decision's observations, or none for an unaided case. A person learns of the reading only through this.
+
+    With `pages`, it gives only those on these pages or on none.
+    """
     if decision is None or decision.reason in UNAIDED or not decision.pins.observations:
         return []
     query = select(observations.c.detail).filter_by(set_id=decision.pins.observations[-1])
-    query = query.where(observations.c.detail["page"].as_integer() == page) if page else query
+    page = observations.c.detail["page"].as_integer()
+    query = query.where(page.in_(pages) | page.is_(None)) if pages else query
     found = db.scalars(query.order_by(observations.c.position).limit(MOST_SIGHTINGS)).all()
     return msgspec.convert(found, list[Observation])
 

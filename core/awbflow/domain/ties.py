@@ -39,6 +39,8 @@ class Tie:
     @property
     def in_words(self) -> str:
         page = f"page {self.page}" + (" of a file that came with it" if self.submission else "")
+        if self.page is None:  # it is withheld, as an unaided case's is
+            page = "a page of a file that came with it"
         return _WORDS[self.kind].format(page=page, column=self.column, piece=self.piece)
 
 

@@ -97,9 +97,10 @@ def test_a_shift_by_keyboard_ends_in_a_batch(windows, embedded, pipeline, tmp_pa
     assert (filed(embedded, nameless), result(embedded, junk).status) == ([(AWB, [1, 2])], "rejected")
 
 
-def test_a_packet_is_split_from_the_proposal_and_then_refiled(windows, small_station):
+def test_a_file_that_is_not_cut_is_split_by_hand_and_then_refiled(windows, small_station):
     ports = small_station.ports
     set_list(ports, AWB, OTHER, THIRD)
+    publish(ports, "numbers.split_stacks=false")
     case = small_station.take(joined(waybill(AWB), invoice(None, seed=1), invoice(OTHER, pages=3)))
     page = windows.open("reviewer")
     page.goto(at(case))
@@ -107,21 +108,26 @@ def test_a_packet_is_split_from_the_proposal_and_then_refiled(windows, small_sta
 
     press(page, "ArrowDown")
     expect(page.locator(".paper")).to_have_attribute("aria-busy", "false")
-    left, top = page.locator("canvas").evaluate(LEFTMOST_BLUE)
+    left, top = page.locator(".paper canvas").evaluate(LEFTMOST_BLUE)
     assert (35 < left * 595 < 50, 105 < top * 842 < 122) == (True, True)  # in points, the digits start at 50 and 122
     press(page, "r", "+")
     expect(page.get_by_role("img", name="Page 1, turned 90°")).to_be_visible()
 
     press(page, "Enter")
     expect(page.get_by_role("dialog")).to_contain_text(f"Page 3 shows {grouped(OTHER)}, but would not be filed under")
-    press(page, "Enter", "Enter", "Escape", "d")
-    expect(page.get_by_role("heading", name="Split by page")).to_be_visible()
-    assert [box.input_value() for box in page.locator("#split li input").all()] == ["1-2", "3-5"]
-    press(page, "ArrowRight", "ArrowDown", "End")
-    page.wait_for_timeout(CALM_MS)
+    press(page, "Enter", "Enter", "Escape", "d", "d", "ArrowDown")
+    expect(page.locator("#printing")).to_contain_text(f"To print: page 1 under {grouped(AWB)}")
+    look(page, case)
+    press(page, "Enter")
+    expect(page.get_by_role("heading", name="pages 2\u20135", level=2)).to_be_visible()
+    press(page, "Shift+ArrowRight", "Shift+ArrowRight", "ArrowDown")
+    look(page, case)
+    press(page, "Enter")
+    expect(page.locator("#printing")).to_contain_text("Still open: page 5")
+    look(page, case)
     page.keyboard.type(THIRD)
     press(page, "Enter")
-    expect(page.locator("#whose")).to_have_text(f"→ {grouped(THIRD)}")
+    expect(page.locator("#whose")).to_contain_text(grouped(THIRD))
     assert_accessible(page)
     look(page, case)
     assert filed(ports, case) == []
@@ -132,11 +138,11 @@ def test_a_packet_is_split_from_the_proposal_and_then_refiled(windows, small_sta
     small_station.settle()
     press(page, "b")
     look(page, case)
-    press(page, "d", "End", "ArrowUp")
+    press(page, "End", ",")
     look(page, case)
     press(page, "Enter")
     answer(page, "the last sheet continues the invoice")
-    expect(page.get_by_role("status")).to_have_text("Split between 2 shipments.")
+    expect(page.get_by_role("status")).to_have_text(f"Filed under {grouped(OTHER)}.")
     assert filed(ports, case) == [(AWB, [1]), (OTHER, [2, 3, 4, 5])]
 
 

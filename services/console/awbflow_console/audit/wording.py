@@ -1,22 +1,26 @@
 """Display text for audit entries: their actions, outcomes and details."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from awbflow.domain.decisions import Disposition
 from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.sites import Site
+from awbflow.domain.wording import ranges_of
 from awbflow_console.pages import sentence
 
 _MOST_LISTED = 6
+_LONGEST_RANGES = 60
 _HIDDEN_FACTS = re.compile(r"(.*_)?(id|ids|hash)|sha256|letter|follows|reprint_of|hold|erasure")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _OUTCOMES = {Status.MATCHED.value: "Filed", Status.EXPANDED.value: "Unpacked"}
 _REASONS = {one.value: one.in_words for one in Reason}
 _USUAL = [("kind", "put"), ("kind", "post"), ("kind", "refresh"), ("kind", "update"), ("version", 1)]
-_WHERE_IT_WAS_FILED = {"awb", "awbs", "filings", "withdrawn", "batch"}
+_WHERE_IT_WAS_FILED = {"awb", "awbs", "filings", "withdrawn", "batch", *(f"{one}_pages" for one in Disposition)}
 _LABELS = {
     "what": "As",
     "target": "To",
@@ -66,6 +70,8 @@ def _shown(name: str, value: Any, site: Site) -> str:
             return grouped(awb)
         case "repeats", {"page": page, "standing": standing}:
             return f"page {page} {standing}".replace("_", " ")
+        case _, [int(), *_] if name.endswith("pages"):
+            return textwrap.shorten(ranges_of(value), _LONGEST_RANGES, placeholder=" …")
         case _, list():
             more = f" and {len(value) - _MOST_LISTED:,} more" * (len(value) > _MOST_LISTED)
             return ", ".join(_shown(name, one, site) for one in value[:_MOST_LISTED]) + more

@@ -7,7 +7,6 @@ from sqlalchemy import func, select
 
 from awbflow.batches import print_queue
 from awbflow.db.tables import cases
-from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES
 from awbflow.domain.switches import Switch
 from awbflow.domain.wording import counted
 from awbflow.operations import backlogs, batches as batch_ops, sites as site_ops
@@ -31,9 +30,10 @@ _NOTICES = {
 
 @router.get("")
 def board(req: Supervisor) -> Response:
-    site, for_a_person = req.site.name, func.count().filter(cases.c.reason.in_(ONLY_A_PERSON_RELEASES))
-    counts = select(func.count().label("open"), for_a_person.label("for_a_person")).where(cases.c.site == site)
+    site = req.site.name
     with req.database.reading() as db:
+        for_a_person = func.count().filter(~case_retries.could_change(db, cases.c.site == site))
+        counts = select(func.count().label("open"), for_a_person.label("for_a_person")).where(cases.c.site == site)
         queues, held = print_queue.queues(db, site), db.execute(counts).one()
         retrying = backlogs.CASE_RETRIES.of(db, site=site).count
     return req.page("controls/board.html", queues=queues, cases=held, retrying=retrying)

@@ -64,12 +64,21 @@ def documents(db: Connection, site: Site, awb: str) -> list[Document]:
         if original in standing:
             repeated[filing_id].add(page)
 
-    found, revisions = [], 0
+    # Pages that joined the shipment later are filings of their own, but belong among their file's others.
+    by_file = defaultdict(list)
     for row in (row for row in reversed(rows) if row.reason not in UNAIDED):
-        revisions += (is_revision := not row.withdrawn_at and bool(row.kept_pages))
-        pdf_pages = [page for page in row.pages if page not in repeated[row.id]] if row.id in standing else []
-        file = row.submission_id, row.name, row.received_at, row.clean, row.pages, row.kept_pages, pdf_pages
-        fate = revisions if is_revision else None, placed[row.id], row.withdrawn_at
+        by_file[row.submission_id, row.withdrawn_at].append(row)
+    found, revisions = [], 0
+    for parts in by_file.values():
+        row, pages = parts[0], sorted(page for one in parts for page in one.pages)
+        is_screened = all(one.kept_pages is not None for one in parts)
+        kept = sorted(page for one in parts for page in one.kept_pages) if is_screened else None
+        revisions += (is_revision := not row.withdrawn_at and any(one.kept_pages for one in parts))
+        needless = {page for one in parts for page in repeated[one.id]}
+        pdf_pages = [page for page in pages if page not in needless] if row.id in standing else []
+        in_batches = {name: progress for one in parts for name, progress in placed[one.id].items()}
+        file = row.submission_id, row.name, row.received_at, row.clean, pages, kept, pdf_pages
+        fate = revisions if is_revision else None, in_batches, row.withdrawn_at
         found.append(Document(*file, *fate, is_old=row.received_at < since))
     return found
 

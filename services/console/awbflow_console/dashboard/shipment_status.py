@@ -1,6 +1,5 @@
 """Shipments' status, many at a time: listed, in review, filed, and how far towards print."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,9 +9,11 @@ from sqlalchemy import Connection, select
 from awbflow.batches import batch_progress
 from awbflow.batches.batch_progress import Progress
 from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries, screenings, submissions
+from awbflow.decisions import case_documents
+from awbflow.domain.decisions import Disposition
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.screening import Screened
 from awbflow.domain.sites import Site
 from awbflow.submissions import shipment_search
@@ -26,7 +27,7 @@ class ShipmentStatus:
     awb: str
     passes_check: bool
     cases: list[str]
-    """Those in which its number was seen."""
+    """Those whose open pages may be its paperwork."""
     is_listed: bool = False
     is_priority: bool = False
     cut_off: datetime | None = None
@@ -42,11 +43,7 @@ class ShipmentStatus:
 
 
 def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[ShipmentStatus]:
-    held, formats = defaultdict(list), named(site.list_formats)
-    for start in range(0, len(awbs), _AT_A_TIME):
-        seen = shipment_search.in_review(site.name, awbs[start : start + _AT_A_TIME])
-        for awb, case in db.execute(seen.where(cases.c.reason.not_in(UNAIDED))):  # or this gives the answer away
-            held[awb].append(case)
+    held, formats = _in_review(db, site, awbs), named(site.list_formats)
     states = {awb: ShipmentStatus(awb, is_valid(awb, formats), held[awb]) for awb in awbs}
 
     listed = select(list_entries).filter_by(site=site.name, removed_in=None).where(list_entries.c.awb.in_(awbs))
@@ -55,18 +52,35 @@ def of(db: Connection, site: Site, awbs: Sequence[str]) -> list[ShipmentStatus]:
         state.is_listed, state.is_priority = True, entry.is_priority
         state.cut_off = None if entry.cut_off is None else datetime.fromtimestamp(entry.cut_off, UTC)
 
-    filed = select(filings.c.id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
+    filed = select(filings.c.submission_id, filings.c.awb, screenings.c.outcome, batches.c.name, batches.c.built_at)
     filed = filed.add_columns(batch_progress.of_pages_in(batch_parts.c.batch_id).label("progress"))
     filed = filed.select_from(filings.join(submissions).outerjoin(screenings).outerjoin(batch_parts).outerjoin(batches))
     filed = filed.where(filings.c.site == site.name, filings.c.awb.in_(awbs), filings.c.withdrawn_at.is_(None))
     filed = filed.where(submissions.c.received_at >= look_back_start(db, site))
-    counted = set[str]()
+    counted = set[tuple[str, str]]()
     for row in db.execute(filed.order_by(batches.c.closed_at)):
         state = states[row.awb]
-        state.documents += row.id not in counted
-        counted.add(row.id)
+        state.documents += (row.submission_id, row.awb) not in counted
+        counted.add((row.submission_id, row.awb))
         if row.built_at or row.outcome != Screened.REJECTED:
             progress = Progress(row.progress) if row.built_at else Progress.BEING_BUILT
             state.progress = min(progress, state.progress or progress)
         state.batch = row.name if row.built_at else state.batch
     return list(states.values())
+
+
+def _in_review(db: Connection, site: Site, awbs: Sequence[str]) -> dict[str, list[str]]:
+    """For each number, the cases that show or propose it, but not those that have filed it and propose no more."""
+    found: dict[str, set[str]] = {awb: set() for awb in awbs}
+    for start in range(0, len(awbs), _AT_A_TIME):
+        seen = db.execute(shipment_search.in_review(site.name, awbs[start : start + _AT_A_TIME])).all()
+        cut = case_documents.of(db, cases.c.submission_id.in_({case for _, case in seen})) if seen else {}
+        for awb, case in seen:
+            if {one.disposition for one in cut.get(case, ()) if one.awb == awb} != {Disposition.FILED}:
+                found[awb].add(case)
+    unseen = case_documents.of(db, cases.c.site == site.name, cases.c.reason == Reason.UNCONFIRMED_REFERENCE)
+    for case, documents in unseen.items():  # the list gave their numbers
+        for one in documents:
+            if one.disposition is Disposition.OPEN and one.awb in found:
+                found[one.awb].add(case)
+    return {awb: sorted(its) for awb, its in found.items()}

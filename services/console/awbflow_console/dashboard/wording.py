@@ -8,12 +8,16 @@ from awbflow_console.pages import TEMPLATES
 _WORDS = {
     "channel": {one.value: one.phrase for one in Channel},
     "source": {
+        "upload": "the upload",
         "filename": "the file's name",
+        "folder": "its folder's or ZIP file's name",
         "subject": "the mail's subject",
+        "mail_text": "the mail's text",
         "text": "the text",
         "barcode": "a barcode",
         "ocr": "OCR",
         "repair": "OCR, with a repair",
+        "reference": "a reference on the list",
         "archive": "the archive's word",
     },
     "tier": {"TH": "High", "TM": "Medium", "TL": "Low"},

@@ -10,7 +10,7 @@ from awbflow.documents.pages.sizes import POINTS_PER_INCH
 from awbflow.domain.reading import Box
 from awbflow.infra.sandbox.job import Job, mapped
 
-__all__ = ["merge", "picture", "unlock"]
+__all__ = ["merge", "picture", "thumbnails", "unlock"]
 
 
 def picture(job: Job, page: int, side: int, turn: int, area: Box | None) -> tuple[float, ...]:
@@ -29,6 +29,21 @@ def picture(job: Job, page: int, side: int, turn: int, area: Box | None) -> tupl
     image = Image.frombytes("L" if area else "RGB", (raster.columns, raster.rows), raster.pixels)
     image.rotate(-turn, expand=True).save(job.output, JpegImagePlugin.JpegImageFile.format, quality=85)
     return raster.width, raster.height
+
+
+def thumbnails(job: Job, pages: list[int], cell: tuple[int, int]) -> int:
+    """Draws the pages side by side as one JPEG, each in the middle of a cell of this size. Returns how many."""
+    across, down = cell
+    sheet = Image.new("RGB", (across * len(pages), down), (255, 255, 255))
+    with mapped(job.source) as data, open_pdf(data) as document:
+        for place, page in enumerate(pages):
+            width, height = page_size(document, page)
+            dpi = POINTS_PER_INCH * min(across / max(width, 1), down / max(height, 1))
+            raster = rasterise(document, page, dpi, across * down, in_colour=True)
+            image = Image.frombytes("RGB", (raster.columns, raster.rows), raster.pixels)
+            sheet.paste(image, (place * across + (across - image.width) // 2, (down - image.height) // 2))
+    sheet.save(job.output, JpegImagePlugin.JpegImageFile.format, quality=85)
+    return len(pages)
 
 
 def unlock(job: Job, password: str) -> None:

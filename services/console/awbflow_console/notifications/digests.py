@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -15,7 +15,7 @@ from awbflow.audit import store as audit
 from awbflow.db import tables
 from awbflow.db.database import upsert
 from awbflow.db.tables import last_digests
-from awbflow.decisions import cases
+from awbflow.decisions import cases, store as decisions
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.ids import new_id, now
 from awbflow.domain.outcomes import Reason, Status
@@ -41,6 +41,8 @@ class Case:
     urgent: bool
     opened_at: datetime
     url: str
+    filed_pages: int = 0
+    """How many of its pages are filed meanwhile."""
 
     @property
     def rank(self) -> tuple[bool, bool, datetime]:
@@ -73,6 +75,7 @@ def build(db: Connection, site: Site, origin: str) -> Digest | None:
         return None
     cases.mark_notified(db, [row.submission_id for row in rows])
     digest = _digest(site, origin, rows)
+    digest = replace(digest, cases=[_with_filed_pages(db, one) for one in digest.cases])
     audit.record(db, site.name, SYSTEM, "notification.made", digest.id, **{one: digest.counts[one] for one in Cause})
     return digest
 
@@ -108,6 +111,11 @@ def _claim(db: Connection, site: Site) -> bool:
     is_old = last_digests.c.made_at <= _quiet_since(site)
     turn = turn.on_conflict_do_update(index_elements=["site"], set_={"made_at": now()}, where=is_old)
     return db.scalar(turn.returning(last_digests.c.site)) is not None
+
+
+def _with_filed_pages(db: Connection, case: Case) -> Case:
+    pages = {page for one in decisions.filed(db, case.submission_id) for page in one.pages}
+    return replace(case, filed_pages=len(pages))
 
 
 def _quiet_since(site: Site) -> datetime:

@@ -6,6 +6,7 @@ from email.utils import format_datetime
 
 from awbflow.domain.ids import derived_id, now
 from awbflow.domain.sites import Site
+from awbflow.domain.wording import counted
 from awbflow_console.notifications.digests import MOST_NAMED, Case, Cause, Digest
 
 
@@ -28,7 +29,8 @@ def for_test(digest: Digest, site: Site, recipient: str) -> EmailMessage:
 
 def _lines(case: Case, site: Site) -> str:
     kind = f"Urgent and {case.cause}" if case.urgent else case.cause.capitalize()
-    return f"{kind}, open since {site.local(case.opened_at):%d %b %H:%M %Z}: {case.reason.in_words}.\n{case.url}"
+    filed = f", with {counted(case.filed_pages, 'page')} filed" if case.filed_pages else ""
+    return f"{kind}, open since {site.local(case.opened_at):%d %b %H:%M %Z}{filed}: {case.reason.in_words}.\n{case.url}"
 
 
 def _message(digests: Sequence[Digest], site: Site, recipient: str, subject: str, parts: list[str]) -> EmailMessage:

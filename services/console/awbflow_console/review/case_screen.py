@@ -5,37 +5,34 @@ from http import HTTPStatus
 from typing import Annotated
 from uuid import UUID
 
+import msgspec
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
 from awbflow.decisions import candidates, cases, manual_review, store as decisions
-from awbflow.domain.decisions import Observation
+from awbflow.domain.decisions import Disposition
+from awbflow.domain.dispositions import open_pages, pages_of, without
 from awbflow.domain.errors import Erased, Refused
 from awbflow.domain.formats import is_valid, named
-from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import Box
 from awbflow.domain.roles import Role
-from awbflow.domain.wording import ranges_of
 from awbflow.duplicates import screenings
 from awbflow.lists import store as lists
 from awbflow.lists.parse import manual_entry
 from awbflow.lists.parse.cells import lengths
-from awbflow.submissions.store import Submission
 from awbflow.web.erased import unless_erased
 from awbflow_console import paths, pictures
 from awbflow_console.auth import SiteRequest, Viewer
 from awbflow_console.pictures import Picture
 from awbflow_console.retention import hold_lookup, lineage_summary
-from awbflow_console.review import case_actions, wording
+from awbflow_console.review import case_actions, numbers, split_plan, wording
 from awbflow_console.review.case_lookup import CASE, get_submission
 from awbflow_console.review.filters import Filtered
 from awbflow_console.review.queue_page import Tab
 
 router = APIRouter(prefix=CASE)
-_MOST_SHOWN, _MOST_NOTES, _MOST_MARKS, _MOST_REPEATS = 30, 20, 200, 10
-_CROPS, _CROPS_OF_A_LARGE_FILE, _LARGE = 8, 2, 20 * MEGABYTE  # each takes a copy of the file to the sandbox
-_SIDE, _SHARP_SIDE, _CROP_SIDE = 1800, 4000, 800
-_CROP_SHAPE = 7  # its width over its height, as the screen has room for it
+_MOST_NOTES, _MOST_MARKS, _MOST_REPEATS = 20, 200, 10
+_SIDE, _SHARP_SIDE = 1800, 4000
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,10 @@ class NumberCheck:
 
 
 @router.get("")
-def screen(req: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue") -> Response:
+def screen(
+    req: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queue", page: int | None = None
+) -> Response:
+    """The case screen. It opens on `page`, if one is given."""
     ways_on = {
         "path": req.at(f"/cases/{submission_id}"),
         "queue": paths.to("/review", **filters.query, tab=None if tab == "queue" else tab),
@@ -69,12 +69,12 @@ def screen(req: Viewer, submission_id: UUID, filters: Filtered, tab: Tab = "queu
     }
     try:
         with unless_erased(req.database, req.site.name, str(submission_id)):
-            return _screen(req, submission_id, ways_on)
+            return _screen(req, submission_id, ways_on, page)
     except Erased:  # it takes the place of a case that someone has open, and lets them go on
         return req.page("review/erased.html", submission_id=submission_id, **ways_on)
 
 
-def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str]) -> Response:
+def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str], page: int | None) -> Response:
     with req.database.reading() as db:
         submission = get_submission(db, req, submission_id)
         decision, case = decisions.current(db, submission), cases.find(db, submission.id)
@@ -82,8 +82,9 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str]) -> R
         clean = (
             manual_review.clean_key_of(db, submission.id) if submission.pages and decision and not expired_at else None
         )
-        seen = candidates.sightings(db, decision)
-        found = candidates.ranked(db, req.site, decision, seen)
+        documents = decision.documents if decision else ()
+        on_offer = numbers.on_pages(db, req, submission, decision, split_plan.first_selection(documents, page), clean)
+        plan = split_plan.of(db, submission, decision) if decision and clean else None
         is_unaided = decision is not None and decision.reason in UNAIDED
         filed = decisions.filed(db, submission.id)
         proposals = decision.proposals if decision and not is_unaided else ()
@@ -95,7 +96,8 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str]) -> R
         repeats = screenings.held_for(db, submission.id, _MOST_REPEATS) if filed else {}
         assignable = case_actions.assignable(db, req) if case else []
         holds = hold_lookup.on_submission(db, req.site.name, submission.id)
-    shown = found[:_MOST_SHOWN]
+    waiting = open_pages(documents)
+    is_all_open = on_offer.pages == waiting
     return req.page(
         "review/case.html",
         **(ways_on if case else ways_on | {"next": ""}),
@@ -110,18 +112,16 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str]) -> R
         proposals=proposals,
         listed=listed,
         has_pages=clean is not None,
-        is_unaided=is_unaided,
-        candidates=shown,
-        unshown=len(found) - len(shown),
-        is_crowded=len(seen) == candidates.MOST_SIGHTINGS,
-        crops=_crops(req, submission, clean, shown) if clean else {},
-        suggested=candidates.suggested(decision, found) if decision and case else None,
+        numbers=on_offer,
+        suggested=candidates.suggested(decision, on_offer.found) if decision and case and is_all_open else None,
+        plan=msgspec.to_builtins(plan),
+        open_pages=waiting,
+        filed_pages=pages_of(without(documents, waiting), Disposition.FILED),
         may_act=req.may(Role.REVIEWER),
         may_retry=case is not None and case.reason in wording.RETRYABLE and submission.original is not None,
         lengths=lengths(named(req.site.list_formats)),
         notes=notes,
         assignable=assignable,
-        ranges=ranges_of,
     )
 
 
@@ -133,8 +133,8 @@ def sheet(req: Viewer, submission_id: UUID, page: Annotated[int, Path(ge=1)], sh
         if page > (submission.pages or 0) or not (clean := manual_review.clean_key_of(db, submission.id)):
             raise HTTPException(HTTPStatus.NOT_FOUND)
         decision = decisions.current(db, submission)
-        found = candidates.ranked(db, req.site, decision, candidates.sightings(db, decision, page))
-    boxed = [Mark(seen.value, seen.box, _upright(seen)) for one in found for seen in one.printed if seen.box]
+        found = candidates.ranked(db, req.site, decision, candidates.sightings(db, decision, [page]))
+    boxed = [Mark(seen.value, seen.box, numbers.upright(seen)) for one in found for seen in one.printed if seen.box]
     picture = Picture(clean, page, _SHARP_SIDE if sharp else _SIDE)
     return PageImage(pictures.signed_url(req, req.site.name, picture), boxed[:_MOST_MARKS])
 
@@ -150,26 +150,3 @@ def check(req: Viewer, submission_id: UUID, text: Annotated[str, Query(max_lengt
             return NumberCheck(None)
         listed = lists.listed(db, req.site.name, lists.current_version(db, req.site.name), [awb])
     return NumberCheck(awb, is_valid(awb, named(req.site.list_formats)), awb in listed)
-
-
-def _crops(req: SiteRequest, submission: Submission, clean: str, shown: list[candidates.Candidate]) -> dict[str, str]:
-    crops = {}
-    for one in shown[: _CROPS_OF_A_LARGE_FILE if submission.size > _LARGE else _CROPS]:
-        if (seen := one.seen[0]).page and seen.box:
-            picture = Picture(clean, seen.page, _CROP_SIDE, _upright(seen), _crop_box(seen.box, seen.turn))
-            crops[one.value] = pictures.signed_url(req, req.site.name, picture)
-    return crops
-
-
-def _upright(seen: Observation) -> int:
-    return -seen.turn % 360
-
-
-def _crop_box(box: Box, turn: int) -> Box:
-    """A number's box, with room to see a digit that the reader missed at either end."""
-    left, top, right, bottom = box
-    length, line = (bottom - top, right - left) if turn % 180 else (right - left, bottom - top)
-    across = min(0.5 * line, 12)
-    along = max(4 * across, (_CROP_SHAPE * (line + 2 * across) - length) / 2)
-    x, y = (across, along) if turn % 180 else (along, across)
-    return left - x, top - y, right + x, bottom + y

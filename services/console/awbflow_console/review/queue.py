@@ -10,9 +10,11 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, func, select, true, tuple_
 
 from awbflow.db.tables import approvals, cases, submissions
-from awbflow.decisions import cases as leases
+from awbflow.decisions import case_documents, cases as leases
 from awbflow.decisions.cases import Case, Claim
 from awbflow.decisions.manual_review import Approval
+from awbflow.domain.decisions import Disposition
+from awbflow.domain.dispositions import open_pages, pages_of
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason
 
@@ -66,6 +68,13 @@ def page(db: Connection, wanted: QueueFilter, after: Cursor | None = None, *, wa
     first = found.order_by(*_ORDER).limit(PAGE + 1).subquery()
     query = select(first, *_ABOUT).join(submissions, submissions.c.id == first.c.submission_id)
     return sorted(msgspec.convert(db.execute(query).all(), list[Row], from_attributes=True), key=lambda row: row.place)
+
+
+def partly_open(db: Connection, rows: Sequence[Row]) -> dict[str, int]:
+    """How many pages are open, for each of these cases whose other pages are not merely blanks and covers."""
+    cut = case_documents.of(db, cases.c.submission_id.in_([row.submission_id for row in rows]))
+    settled = (Disposition.FILED, Disposition.LEFT_OUT, Disposition.NOT_PRINTED)
+    return {case: len(open_pages(documents)) for case, documents in cut.items() if pages_of(documents, *settled)}
 
 
 def claim_next(

@@ -1,13 +1,15 @@
 """Display text for the review pages. Templates call its functions by name."""
 
-from collections.abc import Sequence
-
+from awbflow.decisions.candidates import Candidate
 from awbflow.domain.channels import Channel
-from awbflow.domain.decisions import SYSTEM, Filing, Observation, Source
+from awbflow.domain.decisions import SYSTEM, Caption, Disposition, Document, Observation, PageKind, Source
 from awbflow.domain.formats import grouped
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.outcomes import UNAIDED, Reason
+from awbflow.domain.page_results import DocumentResult
 from awbflow.domain.reading import PPOCR, SPOTTER, TESSERACT
-from awbflow_console.pages import TEMPLATES
+from awbflow.domain.wording import counted, numbered, ranges_of
+from awbflow_console.pages import TEMPLATES, sentence
 
 _OVER_A_LIMIT = (
     Reason.FILE_TOO_LARGE,
@@ -37,6 +39,12 @@ _UNUSABLE = (
 )
 _ADVICE = {
     Reason.NO_NUMBER: "Find the number and type it, or reject the file.",
+    Reason.NO_TIE: "Compare its shipper, consignee and invoice number with the other documents'.",
+    Reason.SEVERAL_TIES: "Compare its goods, weights and dates with each shipment's.",
+    Reason.ONLY_MENTIONED: "Read the sentence. If it speaks of another shipment, find this one's own number.",
+    Reason.OTHER_CARRIER: "It may have strayed here. If it is not yours, leave it out.",
+    Reason.CORRECTED_NUMBER: "Read the correction, and type the number that holds.",
+    Reason.UNCONFIRMED_REFERENCE: "Check that the proposed shipment is between the same parties.",
     Reason.NOT_LISTED: "If it was read rightly, park it until the list has it, or file it with a reason.",
     Reason.SEVERAL_NUMBERS: "Split it between them, or choose the one that it belongs to.",
     Reason.NAME_CONTRADICTED: "Choose the shipment that the pages belong to.",
@@ -56,8 +64,11 @@ _ADVICE = {
     **dict.fromkeys(_UNUSABLE, "Ask the sender for a plain PDF, then reject this one."),
 }
 _READERS = {
+    Source.UPLOAD: "Given with the upload",
     Source.FILE_NAME: "File name",
+    Source.FOLDER: "Folder or ZIP file's name",
     Source.SUBJECT: "Mail subject",
+    Source.MAIL_TEXT: "Mail text",
     Source.TEXT: "The PDF's text",
     Source.BARCODE: "Barcode",
     Source.REPAIR: "Mended from doubted digits",
@@ -65,11 +76,50 @@ _READERS = {
     SPOTTER: "Quick reader",
     TESSERACT: "Tesseract",
 }
+_CAUTIONS = {
+    Caption.OTHER_SHIPMENT: "It is given as another shipment's, such as one that is replaced or returned.",
+    Caption.REPLY: "It is in the subject of a reply, and may be left over from the last shipment.",
+    Caption.SENTENCE: "It is only mentioned in a sentence.",
+}
+_KINDS = {PageKind.CCD: "Cargo control document", PageKind.OTHER: "Document"}
+_UNFILED = {
+    Disposition.BLANK: "blank, so left out",
+    Disposition.OLD_COVER: "one of our old covers, so left out",
+    Disposition.LEFT_OUT: "left out by a person",
+    Disposition.NOT_PRINTED: "kept, but not printed",
+}
+_LONGEST_RANGES = 40
 _CHANNELS = {one.value: one.label for one in Channel}
 
 
 def advice(reason: Reason) -> str:
     return _ADVICE.get(reason, "Check the number against the print.")
+
+
+def kind(code: PageKind) -> str:
+    return _KINDS.get(code) or sentence(code)
+
+
+def why(one: Document | DocumentResult) -> str:
+    """A document's tie, or why it is not filed. A file that was decided whole by an earlier release has no tie."""
+    if one.reason:
+        return sentence(one.reason.in_words)
+    words = _UNFILED.get(one.disposition) or (one.tie.in_words if one.tie else "filed with the rest of its file")
+    return words[0].upper() + words[1:]
+
+
+def caution(one: Candidate) -> str:
+    """What speaks against filing under a number that was read, if anything does."""
+    captions = {seen.caption for seen in one.seen}
+    if any(seen.is_corrected for seen in one.seen):
+        return "It is struck through, or corrected by hand or in a note."
+    if one.is_master:
+        return "It is given as the master number of several pieces."
+    if one.is_something_else:
+        return "It may be something else here, such as a phone or account number."
+    if captions <= _CAUTIONS.keys():
+        return next(words for caption, words in _CAUTIONS.items() if caption in captions)
+    return "It is partly covered." if one.seen[0].hidden else ""
 
 
 def reader(seen: Observation) -> str:
@@ -86,12 +136,23 @@ def channel(code: str) -> str:
     return _CHANNELS.get(code, code.capitalize())
 
 
-def outcome(filings: Sequence[Filing], was_filed: bool = False) -> str:
-    if len(filings) > 1:
-        return f"split between {len(filings):,} shipments"
-    if filings:
-        return f"filed under {grouped(filings[0].awb)}"
-    return "withdrawn" if was_filed else "rejected"
+def outcome(ruling: ManualDecision, was_filed: bool = False) -> str:
+    """What a decision does, such as "filed under 7946 2763 9561, with page 1 left out"."""
+    unfiled = {"left out": ruling.left_out, "kept unprinted": ruling.not_printed}
+    rest = " and ".join(f"{_pages(pages)} {fate}" for fate, pages in unfiled.items() if pages)
+    if not ruling.filings:
+        return f"settled, with {rest}" if rest else "withdrawn" if was_filed else "rejected"
+    count = len(ruling.filings)
+    filed = f"split between {count:,} shipments" if count > 1 else f"filed under {grouped(ruling.filings[0].awb)}"
+    return f"{filed}, with {rest}" if rest else filed
 
 
-TEMPLATES.globals["review"] = {one.__name__: one for one in (advice, reader, person, channel, outcome)}
+def _pages(pages: tuple[int, ...]) -> str:
+    """Their numbers, or their count if that would be long."""
+    return words if len(words := numbered("page", pages)) <= _LONGEST_RANGES else counted(len(pages), "page")
+
+
+TEMPLATES.globals["review"] = {
+    one.__name__: one for one in (advice, kind, why, caution, reader, person, channel, outcome)
+}
+TEMPLATES.globals["ranges"] = ranges_of

@@ -64,6 +64,7 @@ def test_a_number_is_checked_as_people_type_it(small_app, embedded):
 
 
 def test_a_page_is_not_filed_against_its_own_number_without_a_question(small_app, small_station):
+    publish(small_station.ports, "numbers.split_stacks=false")
     ports, case = small_station.ports, small_station.take(joined(invoice(AWB), invoice(OTHER, pages=2)))
     ana = visitor(small_app, "reviewer")
 
@@ -73,7 +74,7 @@ def test_a_page_is_not_filed_against_its_own_number_without_a_question(small_app
     assert file(AWB).json()["doubts"] == [f"Page 2 shows {grouped(OTHER)}, but would not be filed under it."]
     assert len(file(f"{AWB}:2-3\n{OTHER}:1").json()["doubts"]) == 2
     assert file(UNLISTED, sure=True).json()["needs_why"]
-    for wrong in f"{AWB}:1\n{OTHER}:2", f"{AWB}:1-9", "7946", "\n", f"{AWB}:1\n" * 2001:
+    for wrong in f"{AWB}:1-9", "7946", "\n", f"{AWB}:1\n" * 2001:
         assert file(wrong).status_code == 422
     assert (file(AWB, version=0).status_code, "Retry" in words(ana.get(at(case)))) == (409, False)
     assert "would change nothing" in post(ana, case, "retry").json()["detail"]
@@ -86,7 +87,7 @@ def test_stray_numbers_are_left_out_but_not_an_unlisted_shipments(small_app, sma
     sheet = pymupdf.open(stream=invoice(None, seed=3))
     sheet[0].insert_text((60, 700), "\n\n".join((stray, unsound, awb(7))))
     case, ana = small_station.take(joined(invoice(AWB), sheet.tobytes())), visitor(small_app, "reviewer")
-    assert re.findall(r'name="candidate" value="(\w+)"', ana.get(at(case)).text) == [AWB, awb(7)]
+    assert re.findall(r'name="candidate" value="(\w+)"', ana.get(at(case, "/numbers?pages=1-2")).text) == [AWB, awb(7)]
     (doubt,) = post(ana, case, "file", version=1, filings=AWB).json()["doubts"]
     assert grouped(awb(7)) in doubt
 
@@ -146,6 +147,8 @@ def test_another_sites_case_is_not_found_through_ones_own(small_app, embedded):
     routes = (route for one in (leases, decide, case_actions, unlock) for route in one.router.routes)
     verbs = [route.path.rpartition("/")[2] for route in routes]
     assert {post(both, case, verb, **fields, asked_at="2026-01-01T00:00Z").status_code for verb in verbs} == {404}
-    assert {both.get(at(case, path)).status_code for path in ("", "/pages/1", "/check")} == {404}
+    assert {both.get(at(case, path)).status_code for path in ("", "/pages/1", "/check", "/numbers", "/thumbnails")} == {
+        404
+    }
     with embedded.database.reading() as db:
         assert (cases.find(db, case).claimed_by, rows(embedded, tables.case_notes)) == (None, [])

@@ -1,10 +1,14 @@
 // One case on the screen. It can be built before it is shown, so that its pictures are there when it is.
 
 import { ask, say } from "../console.js";
+import { Choices } from "./choices.js";
+import { allowDragging } from "./dragging.js";
 import { Guard } from "./guard.js";
 import { Lease } from "./lease.js";
+import { offer } from "./offers.js";
+import { sweep } from "./saved_drafts.js";
 import { Split } from "./split.js";
-import { grouped, Typing } from "./typing.js";
+import { Typing } from "./typing.js";
 import { Viewer } from "./viewer.js";
 
 export class Case {
@@ -18,16 +22,19 @@ export class Case {
   /** `desk` is told when it is `done`, `changed` or to be skipped. */
   constructor(root, address, desk) {
     Object.assign(this, { root, address, desk }, root.dataset);
-    this.radios = [...root.querySelectorAll("[name=candidate]")];
+    sweep(root.matches(".erased") && this.id);
+    this.choices = new Choices(root);
     this.button = this.find("#accept");
-    this.viewer = Number(this.pages) ? new Viewer(root, () => this.#update()) : null;
-    this.typing = this.button && new Typing(root, () => this.#update());
-    this.split = this.find("#split") && new Split(root, this.viewer);
+    this.viewer = Number(this.pages) ? new Viewer(root, () => this.update()) : null;
+    this.typing = this.button && new Typing(root, () => this.update());
+    this.split = this.viewer && new Split(this, Boolean(this.button));
+    if (this.button) allowDragging(root, this.split, this.typing);
     this.lease = "leased" in root.dataset ? new Lease(this.path, (answer) => this.#heard(answer)) : null;
-    this.firstPage = Number((this.#chosen ?? this.radios.find((one) => one.dataset.page))?.dataset.page || 1);
+    const seenOn = (this.choices.chosen ?? this.choices.radios.find((one) => one.dataset.page))?.dataset.page;
+    this.firstPage = Number(seenOn || this.split?.selection[0]);
     this.viewer?.load(this.firstPage);
-    root.addEventListener("input", (event) => (event.target.name === "candidate" ? this.#choose(event.target) : this.#update()));
-    this.viewer?.field.addEventListener("change", ({ target }) => this.#showPage(parseInt(target.value) || this.viewer.page));
+    root.addEventListener("input", (event) => (event.target.name === "candidate" ? this.#choose(event.target) : this.update()));
+    this.viewer?.field.addEventListener("change", ({ target }) => this.turnTo(parseInt(target.value) || this.viewer.page));
     root.addEventListener("submit", (event) => this.#submit(event));
   }
 
@@ -37,8 +44,8 @@ export class Case {
 
   /** Call it once it is on the screen. It gives the server's answer to the claim. */
   async begin() {
-    this.#showPage(this.firstPage, this.#chosen?.value);
-    this.#update();
+    this.showPage(this.firstPage, this.choices.chosen?.value);
+    this.update();
     return this.lease?.take();
   }
 
@@ -46,10 +53,10 @@ export class Case {
   do(what, event) {
     const { viewer, split } = this;
     const deeds = {
-      earlier: () => this.#showPage(viewer.page - 1),
-      later: () => this.#showPage(viewer.page + 1),
-      first: () => this.#showPage(1),
-      last: () => this.#showPage(viewer.pages),
+      earlier: () => this.turnTo(viewer.page - 1, event.shiftKey),
+      later: () => this.turnTo(viewer.page + 1, event.shiftKey),
+      first: () => this.turnTo(1, event.shiftKey),
+      last: () => this.turnTo(viewer.pages, event.shiftKey),
       pick: () => viewer.field.select(),
       go: () => {
         viewer.field.blur();
@@ -61,16 +68,16 @@ export class Case {
       rotate: () => viewer.rotate(),
       higher: () => viewer.scroll(-1, event.shiftKey),
       lower: () => viewer.scroll(1, event.shiftKey),
-      up: () => this.#step(-1, event),
-      down: () => this.#step(1, event),
-      split: () => this.#toggleSplit(),
+      up: () => this.#step(-1),
+      down: () => this.#step(1),
       leave: () => this.#stepOut(event.target),
       accept: () => this.button && this.#accept(event),
+      send: () => this.find("#send")?.hidden === false ? this.#admits(event) && this.file(split.draft.fields) : deeds.accept(),
     };
     if (what === "skip") return event.repeat || this.#isBusy || this.desk.done(this);
     if (what === "retry" || what === "requeue") return this.#admits(event) && this.#send(`${this.path}/${what}`).catch(complain);
-    if (viewer) deeds[what]();
-    this.#update();
+    if (viewer && (deeds[what] || !(event.repeat || this.#isBusy))) (deeds[what] ?? split.deeds[what])?.();
+    this.update();
   }
 
   open(id) {
@@ -79,81 +86,66 @@ export class Case {
     dialog.showModal();
   }
 
-  get #chosen() {
-    return this.radios.find((one) => one.checked);
+  /** Goes to a page, and takes the selection along. */
+  turnTo(wanted, isExtended) {
+    const page = Math.min(Math.max(wanted, 1), this.viewer.pages);
+    this.split.follow(page, isExtended);
+    return this.showPage(page);
   }
 
-  async #showPage(page, value) {
+  /** The draft has changed, and with it what Enter does, so a second press must not go on to do that. */
+  changed() {
+    this.typing.set("");
+    this.choices.clear();
+    this.guard.restart();
+  }
+
+  file(fields) {
+    return this.#send(`${this.path}/file`, fields).catch(complain);
+  }
+
+  async showPage(page, value) {
+    this.split?.strip.scrollTo(page);
     try {
       await this.viewer?.show(page, value);
     } catch (error) {
       complain(error);
     }
-    if (this.#isSeen || this.viewer?.isDrawn === false) return this.#update();
+    if (this.#isSeen || this.viewer?.isDrawn === false) return this.update();
     await Promise.allSettled([...this.root.querySelectorAll(".candidate img")].map((crop) => crop.decode()));
     requestAnimationFrame(() => {
       this.#isSeen = true;
       this.guard.restart();
-      this.#update();
+      this.update();
     });
   }
 
-  #step(step, event) {
-    if (this.split?.isOpen) return this.split.move(step, event.shiftKey);
-    const radio = this.radios[this.#chosen ? this.radios.indexOf(this.#chosen) + step : 0];
+  async #step(step) {
+    await this.choices.loading;
+    const { radios, chosen } = this.choices;
+    const radio = radios[chosen ? radios.indexOf(chosen) + step : 0];
     if (radio) this.#choose(radio);
   }
 
   #stepOut(focused) {
     if (this.typing?.text) this.typing.set("");
-    else if (focused.matches("input")) focused.blur();
-    else if (this.split?.isOpen) this.#toggleSplit();
-  }
-
-  /** This and the next change what Enter does, so a second press must not go on to do that. */
-  #toggleSplit() {
-    this.split.toggle();
-    this.guard.restart();
-  }
-
-  #startShipment() {
-    this.split.start(this.typing.checked);
-    this.typing.set("");
-    this.guard.restart();
+    else if (focused.matches("input:not([type=radio])")) focused.blur();
+    else if (this.split.isOpen) this.choices.clear();
   }
 
   #choose(radio) {
     radio.checked = true;
     radio.closest("label").scrollIntoView({ block: "nearest" });
     this.typing?.set("");
-    this.#showPage(Number(radio.dataset.page) || this.viewer.page, radio.value);
+    this.showPage(Number(radio.dataset.page) || this.viewer.page, radio.value);
   }
 
-  /** What Enter would do: the words for its button, and the action if there is one. */
-  get #offer() {
-    const { typing, split, viewer } = this;
-    const chosen = this.#chosen;
-    const whole = viewer.pages > 1 ? `File all ${viewer.pages.toLocaleString("en")} pages` : "File";
-    const under = (awb) => [`${whole} under ${grouped(awb)}`, () => this.#file(awb)];
-    if (typing.text && !typing.checked) return ["Finish the number"];
-    if (typing.text && split?.isOpen) return [`Start ${grouped(typing.checked.awb)} at page ${viewer.page}`, () => this.#startShipment()];
-    if (typing.text) return under(typing.checked.awb);
-    if (split?.isOpen) {
-      const { filings } = split;
-      if (!filings.length) return ["Type the first shipment's number"];
-      const words = filings.length > 1 ? `Split between ${filings.length.toLocaleString("en")} shipments` : under(filings[0].split(":")[0])[0];
-      return [words, () => this.#file(filings.join("\n"))];
-    }
-    if (chosen) return "whole" in chosen.dataset ? under(chosen.value) : ["Correct this number", () => typing.set(chosen.value)];
-    if (split?.isProposed) return ["Look at the proposed split", () => this.#toggleSplit()];
-    return [this.radios.length ? "Choose with ↓, or type a number" : "Type the number"];
-  }
-
-  #update() {
-    this.split?.mark();
+  update() {
     this.root.toggleAttribute("data-ready", this.#isReady);
-    if (!this.button) return;
-    const [words, action] = this.#offer;
+    if (!this.button) return this.split?.mark();
+    const { words, action, moves, maySendPart = false } = offer(this);
+    this.split.mark(moves);
+    this.find("#send").hidden = !maySendPart;
     this.button.firstElementChild.textContent = words;
     this.button.ariaDisabled = String(!action || !this.#isReady);
   }
@@ -175,13 +167,9 @@ export class Case {
   async #accept(event) {
     if (!this.#admits(event)) return;
     const { text } = this.typing;
-    await this.typing.checking; // a scanner's Enter comes before the answer does
-    if (text === this.typing.text && !this.#isBusy) this.#offer[1]?.();
-    this.#update();
-  }
-
-  #file(filings) {
-    return this.#send(`${this.path}/file`, { filings }).catch(complain);
+    await Promise.all([this.typing.checking, this.choices.loading]); // a scanner's Enter comes before the answer does
+    if (text === this.typing.text && !this.#isBusy) offer(this, event.shiftKey).action?.();
+    this.update();
   }
 
   async #submit(event) {
@@ -198,25 +186,26 @@ export class Case {
 
   async #send(address, fields = {}) {
     this.#isBusy = true;
-    this.#update();
+    this.update();
     try {
       const answer = await ask(address, new URLSearchParams({ ...fields, version: this.version, claim: this.lease?.claim ?? 0 }));
-      if (answer.doubts) this.#question(answer, fields.filings);
-      else await this.desk.done(this, answer);
+      if (answer.doubts) return this.#question(answer, fields);
+      if (answer.is_decided) this.split?.draft.forget();
+      await this.desk.done(this, answer);
     } finally {
       this.#isBusy = false;
-      this.#update();
+      this.update();
     }
   }
 
   /** It takes words or a tick, so a second Enter cannot answer it. */
-  #question({ doubts, needs_why: needsWhy }, filings) {
+  #question({ doubts, needs_why: needsWhy }, fields) {
     const form = this.find("#question form");
     const items = doubts.map((textContent) => Object.assign(document.createElement("li"), { textContent }));
     form.reset();
     form.querySelector(".doubts").replaceChildren(...items);
-    form.querySelector("h2").textContent = `${this.#offer[0]}?`;
-    form.elements.filings.value = filings;
+    form.querySelector("h2").textContent = `${this.find("#send").hidden ? offer(this).words : "Send these"}?`;
+    for (const name of ["filings", "left_out", "not_printed"]) form.elements[name].value = fields[name];
     for (const [input, isNeeded] of [[form.elements.why, needsWhy], [form.querySelector("[type=checkbox]"), !needsWhy]]) {
       input.disabled = input.closest("label").hidden = !isNeeded;
     }
@@ -229,7 +218,7 @@ export class Case {
     const line = this.find("#obstacle");
     if (!line.hidden) this.guard.restart();
     Object.assign(line, { hidden: !obstacle, textContent: obstacle ?? "" });
-    this.#update();
+    this.update();
   }
 }
 

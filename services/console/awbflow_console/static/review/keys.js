@@ -30,7 +30,13 @@ export function listen(shown) {
       return event.preventDefault();
     }
     if (document.querySelector("dialog[open]")) return one.guard.restart();
-    if (event.ctrlKey || event.metaKey || event.altKey || target.closest("header")) return;
+    if (event.altKey || target.closest("header")) return;
+    if (event.ctrlKey || event.metaKey) {
+      const deed = key === "Enter" ? "send" : key === "z" && !target.matches("input:not([type=radio])") && "undo";
+      if (!deed || one.isLeft) return;
+      event.preventDefault();
+      return one.do(deed, event);
+    }
     if (key === "Enter" && target.matches("a, button")) return;
 
     const isInBox = target.matches("input:not([type=radio])");

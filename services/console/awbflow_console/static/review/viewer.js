@@ -12,7 +12,8 @@ export class Viewer {
   page = 1;
   /** Whether the page that was last asked for is the one in view. */
   isDrawn = false;
-  #fetching;
+  /** It settles once the page that is being fetched for the view has come. */
+  fetching = Promise.resolve();
   #sheets = new Map();
   #sheet;
   #value;
@@ -26,7 +27,7 @@ export class Viewer {
     this.path = root.dataset.path;
     this.pages = Number(root.dataset.pages);
     this.frame = root.querySelector(".paper");
-    this.canvas = root.querySelector("canvas");
+    this.canvas = root.querySelector(".paper canvas");
     this.field = root.querySelector("#page");
     this.turned = turned;
   }
@@ -51,10 +52,10 @@ export class Viewer {
     this.isDrawn = false;
     this.frame.ariaBusy = "true";
     this.turned();
-    await this.#fetching; // one at a time, so that a held key does not ask for every page on its way
+    await this.fetching; // one at a time, so that a held key does not ask for every page on its way
     if (asked !== this.#asked) return;
     const loading = this.load(this.page, this.#zoom >= SHARP_FROM);
-    this.#fetching = loading.catch(() => {});
+    this.fetching = loading.catch(() => {});
     const sheet = await loading;
     if (asked !== this.#asked) return;
     this.#sheet = sheet;
@@ -62,6 +63,11 @@ export class Viewer {
     this.isDrawn = true;
     this.frame.ariaBusy = "false";
     if (this.page < this.pages && this.#zoom < SHARP_FROM) this.load(this.page + 1);
+  }
+
+  /** For when its frame has changed size. */
+  redraw() {
+    this.#draw();
   }
 
   rotate() {

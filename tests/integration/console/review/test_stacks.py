@@ -1,0 +1,116 @@
+"""A stack that is filed in part, on the console's pages and through its forms."""
+
+import json
+import re
+from io import BytesIO
+
+import pymupdf
+import pytest
+from PIL import Image
+
+from awbflow.domain.decisions import Disposition, Document, PageKind, Recommendation, Source
+from awbflow.domain.formats import grouped
+from awbflow.domain.outcomes import Reason
+from awbflow.domain.ties import Tie, TieKind
+from awbflow_console import case_retries
+from awbflow_console.dashboard.wording import label
+from awbflow_console.review import split_plan
+from tests.support import sketches
+from tests.support.basics import publish, receive, result
+from tests.support.console import YYZ, visitor, words
+from tests.support.dashboard import decide, linked
+from tests.support.review_screen import OTHER, UNLISTED, at, filed, post, stack
+from tests.support.stepwise import AWB
+
+
+def plan(screen):
+    return json.loads(re.search("data-plan='([^']*)'", screen.text)[1])
+
+
+def cut(ports, *documents):
+    case, made = receive(ports, repr(documents).encode()), Recommendation.of(documents)
+    decide(ports, case, made.status, made.reason, filings=made.filings, documents=made.documents)
+    return case
+
+
+def test_each_page_tells_what_is_filed_and_what_is_open(app, station):
+    case, ana = station.take(stack(), "stack.pdf"), visitor(app, "reviewer")
+    assert "3 open of 7" in words(ana.get("/console/review"))
+    assert f"{grouped(AWB)} {grouped(OTHER)} 3 pages open" in words(ana.get(f"{YYZ}/search", params={"q": "stack"}))
+    history = words(ana.get(f"{YYZ}/submissions/{case}"))
+    for said in "Filed in part", "Page 7 open: its number is not", "Page 5 shows the AWB", "Blank, so left out: page 2":
+        assert said in history
+    waiting = [linked(ana.get(f"{YYZ}/search", params={"q": one}), "cases") for one in (OTHER, UNLISTED)]
+    told = ["wait for review" in words(ana.get(f"{YYZ}/shipments/{one}")) for one in (OTHER, UNLISTED)]
+    assert (waiting, told) == ([[case], [case]], [False, True])
+    on_offer = (ana.get(at(case, "/numbers"), params={"pages": pages}).text for pages in ("3-4", "1, 7"))
+    assert [re.findall(r'name="candidate" value="(\w+)"', one) for one in on_offer] == [[], [AWB, UNLISTED]]
+
+    post(ana, case, "file", version=1, filings=f"{OTHER}:3-4", not_printed="7")
+    station.settle()
+    sheets = pymupdf.open(stream=ana.get(f"{YYZ}/shipments/{OTHER}/pdf").content)
+    assert re.findall(r"Sheet (\d-\d)", "".join(one.get_text() for one in sheets)) == ["5-1", "5-2", "2-1", "2-2"]
+    assert "1 document" in words(ana.post(f"{YYZ}/shipments", data={"numbers": OTHER}))
+    history = words(ana.get(f"{YYZ}/submissions/{case}"))
+    assert ("Settled" in history, "Refiled" in history, "Page 7 kept unprinted" in history) == (True, False, True)
+
+
+@pytest.mark.parametrize(("whole_file", "left"), [(False, [(AWB, [1]), (OTHER, [5, 6])]), (True, [])])
+def test_rejecting_withdraws_the_filed_pages_only_if_that_is_asked(small_app, small_station, whole_file, left):
+    case, ana = small_station.take(stack()), visitor(small_app, "reviewer")
+    assert "Withdraw the 3 filed pages too" in words(ana.get(at(case)))
+    said = post(ana, case, "reject", version=1, why="another station's", whole_file=whole_file).json()["said"]
+    assert said == ("Withdrawn." if whole_file else "Settled, with pages 3-4, 7 left out.")
+    assert (filed(small_station.ports, case), result(small_station.ports, case).open_pages) == (left, [])
+
+
+def test_thumbnails_come_a_few_at_a_time_and_bad_ranges_are_refused(small_app, small_station):
+    case, ana = small_station.take(stack()), visitor(small_app, "reviewer")
+    sheet = Image.open(BytesIO(ana.get(at(case, "/thumbnails?pages=1-2,7")).content)).convert("L")
+    darkest = [sheet.crop((left, 0, left + 120, 156)).getextrema()[0] for left in (0, 120, 240)]
+    assert (sheet.size, [one < 200 for one in darkest]) == ((360, 156), [True, False, True])
+    for route in "thumbnails", "numbers":
+        assert [ana.get(at(case, f"/{route}?pages={one}")).status_code for one in ("8", "x", ",")] == [422, 422, 404]
+    for fields in {"left_out": "9"}, {"left_out": "3", "not_printed": "3"}, {}:
+        assert post(ana, case, "file", version=1, **fields).status_code == 422
+
+
+@pytest.mark.parametrize("rule", ["automation.mode=shadow", "automation.blind_check_share=1"])
+def test_an_unaided_case_shows_no_cut_kind_or_blank(small_app, small_station, rule):
+    publish(small_station.ports, rule)
+    case, ana = small_station.take(stack()), visitor(small_app, "reviewer")
+    shown = plan(ana.get(at(case, "?page=2")))
+    assert [(one["pages"], one["kind"], one["awb"]) for one in shown["documents"]] == [("1-7", "Document", None)]
+    assert (shown["filings"], shown["listed"], shown["is_decided_whole"]) == ([], [], True)
+    pages = at(case, "/numbers?pages=1-7"), f"{YYZ}/submissions/{case}", "/console/review", f"{YYZ}/search"
+    assert not re.findall("7946|[Bb]lank|Invoice|open of", " ".join(words(ana.get(one)) for one in pages))
+
+
+def test_a_number_that_only_the_list_proposes_leads_to_its_case(small_app, embedded):
+    case = cut(embedded, Document((1,), Disposition.OPEN, awb=AWB, reason=Reason.UNCONFIRMED_REFERENCE))
+    assert linked(visitor(small_app, "viewer").get(f"{YYZ}/shipments/{AWB}"), "cases") == [case]
+
+
+def test_retrying_all_takes_a_case_with_any_page_that_could_change(ports):
+    cut(ports, *sketches.stack("! ?"))
+    cut(ports, *sketches.stack("! !"))
+    with ports.database.transaction() as db:
+        assert case_retries.queue_all(db, "yyz") == 1
+
+
+@pytest.mark.parametrize(
+    ("sketch", "selected"),
+    [("? _ ?", (1, 3)), ("A ? ?", (2,)), ("?B A ?C ?B", (1, 4)), ("? ?B", (1,)), ("_ A B A", (2, 4)), ("- _", (1,))],
+)
+def test_the_screen_opens_on_the_pages_that_one_number_is_likely_to_settle(sketch, selected):
+    assert split_plan.first_selection(sketches.stack(sketch), None) == selected
+
+
+def test_two_invoices_with_no_number_are_not_selected_together():
+    invoices = [Document((page,), Disposition.OPEN, PageKind.INVOICE) for page in (1, 2)]
+    assert split_plan.first_selection(invoices, None) == (1,)
+
+
+def test_sources_and_withheld_ties_are_put_in_words():
+    assert [one for one in Source if label(one, "source") == one.replace("_", " ")] == [Source.PERSON]
+    assert Tie(TieKind.PARTIES).in_words.endswith("as a page of a file that came with it")
