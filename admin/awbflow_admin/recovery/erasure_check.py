@@ -11,7 +11,7 @@ from awbflow.domain.retention import Extent
 from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import MissingObject, ObjectInfo
 from awbflow.infra.ports import Ports
-from awbflow.retention import delete_rows, journal
+from awbflow.retention import delete_rows, erasure_store, journal, replace_originals
 from awbflow.submissions import tombstones
 from awbflow_admin.recovery import records
 from awbflow_admin.recovery.findings import Finding, Kind
@@ -74,6 +74,8 @@ def of_site(ports: Ports, site: str) -> Iterator[Finding]:
         members = select(_FILE.id).where(_FILE.root_id == link.submission_id, _FILE.status != Status.ERASED)
         left["paperless_links"] = left["paperless_links"].where(~members.exists())
         rows = [(name, one) for name, query in left.items() for one in db.scalars(query.limit(records.AT_A_TIME))]
+        for erasure in erasure_store.ordered(db, site, None, _ERASURE.finished_at.is_not(None)):
+            rows += [("submissions", one) for one in replace_originals.outstanding(db, erasure)]
     yield from (Finding(Kind.ERASED_ROWS_LEFT, site, name, one) for name, one in rows)
     for one in ports.objects.under(f"{keys.SITE_KEYS}{site}/") if whole else ():
         yield Finding(Kind.ERASED_OBJECT_LEFT, site, one.key, whole)

@@ -76,7 +76,7 @@ def _orphan_originals(db: Connection, order: ErasureEntry) -> None:
 def _erase_aliases(db: Connection, order: ErasureEntry) -> None:
     """Erases submissions whose original was erased under another id, as after an earlier restore adopted it."""
     for page in records.pages(filter(None, (one.original for one in order.tombstones))):
-        if ids := db.scalars(select(_FILE.id).where(_FILE.original.in_(page))).all():
+        if ids := set(db.scalars(select(_FILE.id).where(_FILE.original.in_(page)))) - order.erasure.tally.pages.keys():
             sites.get(db, order.erasure.site, lock=True)
             family = families.of(db, order.erasure.site, ids, lock=True)
             erase_rows.erase(db, order.erasure.id, families.with_containers_and_members(family, ids))

@@ -26,7 +26,7 @@ from awbflow.infra.objects.folder import FolderObjects
 from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.infra.settings import Settings
 from awbflow.operations.setup import set_up
-from awbflow.retention import checkpoints, journal
+from awbflow.retention import checkpoints, journal, replace_originals
 from awbflow_admin import locks
 from awbflow_admin.recovery import backup_registry, merge_newer_store, reapply_erasures, reconcile, tar
 from awbflow_admin.recovery.reconcile import Reconciled
@@ -139,11 +139,13 @@ def _merge_newer(staged: Ports, label: Label, ledgers: Sequence[Path], state: Pa
 def _move_objects(staged: Ports, source: Path, live: EncryptedObjects, target: Path) -> None:
     """Moves the staged objects into the live store. Backups' names go last, since they vouch for the journal."""
     store = staged.objects.store
+    with staged.database.reading() as db:
+        remade = replace_originals.keys_in_use(db)  # the live store's may have the same pages in other bytes
     most = (one.key for prefix in (*backup_registry.VOUCHED_FOR, "schemas/", keys.SITES) for one in store.under(prefix))
     for moving in most, (one.key for one in store.under(backup_registry.BACKUPS)):
         tar.sync_disks()
         for key in moving:
-            if not (key.startswith(keys.SITES) and live.is_sound(key)):
+            if key in remade or not (key.startswith(keys.SITES) and live.is_sound(key)):
                 (target / key).parent.mkdir(parents=True, exist_ok=True)
                 (source / key).replace(target / key)
     tar.sync_disks()

@@ -27,7 +27,8 @@ def erase(
     confirm: Annotated[str | None, typer.Option(metavar="CODE", help="Go ahead, with the preview's code.")] = None,
     why: Annotated[str, typer.Option(metavar="WORDS", help="The request's reference. Name no person.")] = "",
     with_other_shipments: Annotated[
-        bool, typer.Option("--with-other-shipments", help="Also a file that holds other shipments' pages.")
+        bool,
+        typer.Option("--with-other-shipments", help="Take each file whole, even if it has other shipments' pages."),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the preview, or the attestation, as JSON.")] = False,
     by: By = None,
@@ -43,7 +44,7 @@ def erase(
     with deployment.connect(out) as (ports, settings):
         with ports.database.reading() as db:
             subject = submission_lookup.subject(db, site, submission, shipment, whole_site)
-            owner, preview = sites.get(db, site), previews.of(db, subject)
+            owner, preview = sites.get(db, site), previews.of(db, subject, with_other_shipments=with_other_shipments)
         if confirm is not None:
             # A missing key should stop it now, not halfway.
             attestations.signers(ports.objects, settings.attestation_key)
@@ -60,13 +61,13 @@ def erase(
 
     place = site_options(site, out)
     if confirm is None:
-        obstacle = preview.obstacle(with_other_shipments=True)
+        obstacle = preview.obstacle
         whole = vars(preview) | {"confirm": preview.digest, "obstacle": obstacle}
         print(json_of(whole) if as_json else "\n".join(lineage_text.of_preview(preview)))
         if obstacle:
             raise Conflict(obstacle)
         what = "--whole-site" if subject.extent is Extent.SITE else f"--{subject.extent} {shlex.quote(subject.name)}"
-        what += " --with-other-shipments" if preview.other_shipments else ""
+        what += " --with-other-shipments" if with_other_shipments else ""
         if not as_json:
             print("\nNothing has been erased yet. To go ahead, which cannot be undone:")
             print(f"  awbflow erase {what} --confirm {preview.digest} --why {shlex.quote(why or 'REFERENCE')}{place}")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from awbflow.domain.retention import CopyState, Extent, ExternalCopies
 from awbflow.domain.targets import PENDING_PRINT
-from awbflow.domain.wording import counted
+from awbflow.domain.wording import counted, numbered
 from awbflow.retention import previews
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.erasure_store import Erasure
 from awbflow.retention.external_copies import DeliveredFile
 from awbflow.retention.previews import Preview
+from awbflow.retention.shipment_pages import Share
 
 _MOST_SHOWN = 50
 _WAYS = {
@@ -45,11 +46,12 @@ def of_preview(preview: Preview) -> Iterator[str]:
     yield f"Erasing {preview.subject} takes {_amounts(preview.counts)}."
     if found := preview.descent:
         yield from _section("Submissions", [f"{one.id}  {one.name!r}  {one.status}" for one in found.submissions])
+        yield from _section("Files that lose only this shipment, and get a new original", list(_shares(found.shares)))
         kinds = Counter(one.kind for one in found.derivatives if not one.is_shared)
         yield from _section("Derivatives", [f"{kind}: {count:,}" for kind, count in kinds.items()])
         yield from _section("Batches, whose files are made again without them", [one.name for one in found.batches])
-        others = [f"{one}: {', '.join(awbs)}" for one, awbs in preview.other_shipments.items()]
-        yield from _section("Other shipments, whose pages are in the same files", others)
+        others = [f"{one}: {', '.join(awbs)}" for one, awbs in preview.other_shipments.items() if one in found.ids]
+        yield from _section("Other shipments, whose pages go with those files", others)
         reachable, staying = ([one for one in found.named if one.can_be_taken_back is can] for can in (True, False))
         yield from _section("Files to take back, unless they have been collected or changed", _paths(reachable))
         if any(one.path.startswith(PENDING_PRINT) for one in reachable):
@@ -77,6 +79,8 @@ def of_erasure(erasure: Erasure, named: Sequence[DeliveredFile]) -> Iterator[str
     awaited = [one for one in elsewhere if one.way is CopyState.AWAITING_REMOVAL]
     beyond = [one for one in elsewhere if one not in awaited]
     yield f"Erased {erasure.subject}: {_amounts(tally.removed)}."
+    cut = [f"{one}: {numbered('page', pages)}" for one, pages in tally.pages.items() if pages]
+    yield from _section("Pages taken out of files that stay", cut)
     yield from _section("Taken back", list(files(tally.taken_back)))
     yield from _section("Still at a target", list(files(awaited)))
     yield from _staying(tally.remaining)
@@ -100,6 +104,11 @@ def _amounts(counts: Mapping[str, int]) -> str:
 
 def of_external_copies(copies: Sequence[ExternalCopies]) -> list[str]:
     return [f"{one.what}: {one.count:,} {_WAYS[one.way]} {one.place}, last on {one.last_at:%Y-%m-%d}" for one in copies]
+
+
+def _shares(shares: Sequence[Share]) -> Iterator[str]:
+    for one in shares:
+        yield f"{one.file.id}  {one.file.name!r}\n    Goes:  {one.goes_in_words}\n    Stays: {one.stays_in_words}"
 
 
 def _paths(named: Sequence[DeliveredFile]) -> list[str]:

@@ -13,11 +13,11 @@ from awbflow.decisions import cases, filings, store as decisions, urgency
 from awbflow.decisions.cases import Claim
 from awbflow.domain import dispositions
 from awbflow.domain.decisions import Decision, Disposition, Pins, Recommendation, by_shipment
-from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, open_pages, pages_of
+from awbflow.domain.dispositions import Documents, open_pages, pages_of
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
-from awbflow.domain.manual_decisions import ManualDecision, outcome_of, spelled_out
+from awbflow.domain.manual_decisions import ManualDecision, outcome_of, pages_to_decide, spelled_out
 from awbflow.domain.outcomes import UNAIDED, Status
 from awbflow.domain.policy import ApprovalReason
 from awbflow.domain.wording import numbered
@@ -172,10 +172,9 @@ def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> 
         raise Refused("It could not be opened, so it cannot be filed. Retry it, or reject it.")
     ruling = replace(spelled_out(ruling, before.documents), why=as_text(ruling.why or "").strip() or None)
     outcome = outcome_of(ruling, before.documents)
-    if not ruling.is_rejection and (submission.status in _DECIDED_WHOLE or before.reason in UNAIDED):
-        meant = pages_of(one for one in before.documents if one.disposition not in PROVED_NEEDLESS)
-        if unnamed := set(meant) - ruling.fates.keys():
-            raise Refused(f"Page {min(unnamed)} would be filed nowhere.")
+    needs_every_page = not ruling.is_rejection and (submission.status in _DECIDED_WHOLE or before.reason in UNAIDED)
+    if needs_every_page and (unnamed := set(pages_to_decide(before.documents)) - ruling.fates.keys()):
+        raise Refused(f"Page {min(unnamed)} would be filed nowhere.")
     if outcome.status == submission.status and dispositions.is_same(before.documents, outcome, submission.pages):
         raise Conflict("That is how it stands already.")
     return Checked(ruling, outcome, _approval_reasons(db, submission, outcome))

@@ -62,7 +62,7 @@ def of_decision(db: Connection, submission: Submission, decision: Decision, earl
         enqueue.post(db, site, target, submission.id, decision.version, awbs, message)
     document_links.queue_update(db, site, submission)
     if submission.status in (Status.PENDING, Status.QUARANTINED) and outcome.status in _READ:
-        _queue_enrichment(db, site, submission)
+        queue_enrichment(db, site, submission)
 
 
 def _decision_message(
@@ -103,7 +103,7 @@ def _decision_message(
     return Message(f"decision.{'made' if not earlier else 'corrected' if outcome.filings else 'voided'}", data)
 
 
-def _queue_enrichment(db: Connection, site: Site, submission: Submission) -> None:
+def queue_enrichment(db: Connection, site: Site, submission: Submission) -> None:
     if document_links.wants_text(site, submission):
         jobs.add(db, Enrichment.TRANSCRIBE, site.name, submission.id)
     if site.tagging and site.tagging.enabled:

@@ -37,10 +37,16 @@ def sync(
         return
     if had is not None:
         enqueue.take_back(db, submission.id, NEEDS_REVIEW)
-    if wanted:
+    if wanted is not None:
+        order(db, submission, wanted, decision.version)
+
+
+def order(db: Connection, submission: Submission, pages: Sequence[int], cause: object) -> None:
+    """Orders a copy of these pages, or with none of the original."""
+    if pages:
         outbox.add(db, Envelope.new(submission.site), PagesOpen(submission.id))
-    elif wanted is not None:
-        enqueue.copy_original(db, submission, NEEDS_REVIEW, cause=decision.version)
+    else:
+        enqueue.copy_original(db, submission, NEEDS_REVIEW, cause)
 
 
 def deliver(db: Connection, submission: Submission, pages: Sequence[int], key: str) -> None:

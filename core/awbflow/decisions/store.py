@@ -94,10 +94,10 @@ def append(db: Connection, submission: Submission, decision: Decision, clean: st
     """Record a decision with the actions that follow from it. The caller emits the events that this returns."""
     before = filed(db, submission.id) if submission.version else ()
     followers = _followers(db, submission, decision, before)
-    events = _append(db, submission, decision, clean)
+    events = append_alone(db, submission, decision, clean)
     for twin, same in followers:
         submissions.copy_pages(db, submission.id, twin.id)
-        events += _append(db, replace(twin, depth=submission.depth, pages=submission.pages), same, clean)
+        events += append_alone(db, replace(twin, depth=submission.depth, pages=submission.pages), same, clean)
     arrival = {one.id: one.arrival for one in (submission, *(twin for twin, _ in followers))}
     events.sort(key=lambda event: arrival[event.submission_id])  # screening waits for the oldest copy
     if submission.version and decision.outcome.status is Status.REJECTED:
@@ -175,7 +175,7 @@ def _reopen_followers(db: Connection, submission: Submission, decision: Decision
             waiting = [one for one in own.documents if one.disposition is Disposition.OPEN]
             outcome = Recommendation.of(dispositions.replaced(standing.documents, waiting))
         why = f"Submission {submission.id}, which it followed, was withdrawn."
-        events += _append(
+        events += append_alone(
             db, twin, Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why), ""
         )
     return events
@@ -192,10 +192,11 @@ def _drop_proposals(db: Connection, site: str, originals: Collection[str]) -> No
         left = [replace(one, awb=None, tie=None) if one.reason in ORIGINAL_LEFT else one for one in own.documents]
         if (outcome := Recommendation.of(left)).proposals != own.proposals and not _awaits_approval(db, repeat):
             why = f"Submission {own.pins.original}, whose pages it repeats, has been decided again."
-            _append(db, repeat, Decision(case_id, repeat.version + 1, outcome, own.pins, now(), why=why), "")
+            append_alone(db, repeat, Decision(case_id, repeat.version + 1, outcome, own.pins, now(), why=why), "")
 
 
-def _append(db: Connection, submission: Submission, decision: Decision, clean: str) -> list[Matched]:
+def append_alone(db: Connection, submission: Submission, decision: Decision, clean: str) -> list[Matched]:
+    """Records a decision that no copy of the same bytes takes over."""
     outcome, before = decision.outcome, current(db, submission)
     documents = dispositions.documents_of(outcome, submission.pages)
     list_seen = decision.pins.list_version

@@ -130,6 +130,8 @@ class Disposition(StrEnum):
     """By a person, as a fax cover is."""
     NOT_PRINTED = "not_printed"
     """A person keeps it without printing it, as a statement of many AWBs is."""
+    ERASED = "erased"
+    """With their shipment. The file's other pages stay."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,10 @@ Fate = tuple[Disposition, str | None]
 
 BY_A_PERSON = Tie(TieKind.PERSON)
 PROVED_NEEDLESS = (Disposition.BLANK, Disposition.OLD_COVER)
+_SHOWN_ON_THE_PAGE = (
+    *(TieKind.OWN_NUMBER, TieKind.MASTER_NUMBER, TieKind.COVER),
+    *(TieKind.INVOICE_NUMBER, TieKind.PARTIES, TieKind.LIST_REFERENCE),
+)
 
 
 def documents_of(outcome: Recommendation, page_count: int | None) -> Documents:
@@ -73,6 +77,10 @@ def replaced(documents: Sequence[Document], others: Sequence[Document]) -> Docum
 def in_order(documents: Iterable[Document]) -> Documents:
     """Those that have pages, by their first."""
     return tuple(sorted((one for one in documents if one.pages), key=lambda one: one.pages[0]))
+
+
+def has_erased_pages(documents: Iterable[Document]) -> bool:
+    return any(one.disposition is Disposition.ERASED for one in documents)
 
 
 def is_by_a_person(document: Document) -> bool:
@@ -159,6 +167,8 @@ def _unless_overruled(fresh: Sequence[Document], kept: Sequence[Document]) -> li
         for page in (*one.pages, *tied_to):
             resting_on[page].append(one)
     doubted = [one for one in filed if one.tie and one.tie.kind is TieKind.ONLY_SHIPMENT and shipments - {one.awb}]
+    if has_erased_pages(kept):  # they held another shipment
+        doubted += (one for one in filed if one.tie and one.tie.kind not in _SHOWN_ON_THE_PAGE)
     for page, fate in stands.items():
         doubted += (one for one in resting_on[page] if (Disposition.FILED, one.awb) not in fate)
     overruled = set()

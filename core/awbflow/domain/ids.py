@@ -26,6 +26,11 @@ def derived_id(*parts: object) -> str:
     return str(uuid5(NAMESPACE_OID, "/".join(map(str, parts))))
 
 
+def id_at(time: datetime, *parts: object) -> str:
+    """A derived id that starts with a time, as a new one does."""
+    return str(UUID(int=int(time.timestamp() * 1000) << 80 | UUID(derived_id(*parts)).int % 2**80))
+
+
 def digest_of_token(token: str) -> str:
     """The hash that is stored for a token. A token is 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode()).hexdigest()

@@ -56,6 +56,8 @@ def spelled_out(ruling: ManualDecision, documents: Sequence[Document]) -> Manual
     named, every = ruling.fates, pages_of(documents)
     if beyond := named.keys() - every:
         raise Refused(f"It has no page {min(beyond)}: its last is {len(every)}.")
+    if erased := named.keys() & pages_of(documents, Disposition.ERASED):
+        raise Refused(f"Page {min(erased)} has been erased.")
     if twice := [page for page, fate in named.items() if len({disposition for disposition, _ in fate}) > 1]:
         raise Refused(f"Page {min(twice)} can be filed, left out or kept unprinted, but only one of these.")
     if sum(not one.pages for one in ruling.filings) > 1:
@@ -76,7 +78,7 @@ def spelled_out(ruling: ManualDecision, documents: Sequence[Document]) -> Manual
 def outcome_of(ruling: ManualDecision, documents: Sequence[Document]) -> Recommendation:
     """What a decision that is spelled out makes of the standing documents. Those that it confirms keep their ties."""
     if ruling.is_rejection:
-        ruling = replace(ruling, left_out=pages_of(one for one in documents if one.disposition not in PROVED_NEEDLESS))
+        ruling = replace(ruling, left_out=pages_to_decide(documents))
     stands, waiting = dispositions.fates(documents), set(open_pages(documents))
     changes = {page: fate for page, fate in ruling.fates.items() if fate != stands[page]}
     decided = list(dispositions.without(documents, changes))
@@ -97,6 +99,11 @@ def outcome_of(ruling: ManualDecision, documents: Sequence[Document]) -> Recomme
     return replace(outcome, method=Source.PERSON, weighing=None)
 
 
+def pages_to_decide(documents: Sequence[Document]) -> tuple[int, ...]:
+    """The pages that a decision on the whole file means."""
+    return pages_of(one for one in documents if one.disposition not in (*PROVED_NEEDLESS, Disposition.ERASED))
+
+
 def _rest(ruling: ManualDecision, documents: Sequence[Document], taken: Set[int]) -> tuple[int, ...]:
     """The pages that a filing without any takes. What is left out stays so, unless there is nothing else."""
     waiting = () if ruling.whole_file else open_pages(documents)
@@ -104,7 +111,7 @@ def _rest(ruling: ManualDecision, documents: Sequence[Document], taken: Set[int]
     if rest or (waiting and (ruling.accept or ruling.left_out or ruling.not_printed)):
         return rest
     others = pages_of(documents, Disposition.FILED, Disposition.OPEN)
-    others = others or pages_of(one for one in documents if one.disposition not in PROVED_NEEDLESS)
+    others = others or pages_to_decide(documents)
     return tuple(page for page in others if page not in taken)
 
 

@@ -12,6 +12,7 @@ from awbflow.domain.outcomes import Status
 from awbflow.duplicates import screenings
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Decided
+from awbflow.lists import references, refusals
 from awbflow.paperless import document_links
 from awbflow.queue import outbox
 from awbflow.retention.descendants import Descendants
@@ -63,6 +64,7 @@ def submissions(db: Connection, descendants: Descendants, *, screen_repeats: boo
     others = tables.repeats.c.original_filing.in_(descendants.filing_ids)
     db.execute(update(tables.repeats).where(others).values(original_filing=None))
     drop(tables.amendments, tables.amendments.c.original_filing.in_(descendants.filing_ids))
+    drop(tables.filings, tables.filings.c.id.in_(descendants.filing_ids))
     sets = select(tables.observation_sets.c.id).where(tables.observation_sets.c.submission_id.in_(ids))
     drop(tables.observations, tables.observations.c.set_id.in_(sets))
     for table in BY_SUBMISSION:
@@ -77,6 +79,12 @@ def submissions(db: Connection, descendants: Descendants, *, screen_repeats: boo
     return +gone
 
 
+def of_whole_file(db: Connection, submission_id: str) -> int:
+    """Deletes the rows of a file that stays which were made from all its pages, and counts them."""
+    theirs = tables.extras, tables.transcripts, tables.taggings, tables.replay_items
+    return sum(db.execute(delete(table).filter_by(submission_id=submission_id)).rowcount for table in theirs)
+
+
 def contents(db: Connection, site: str, hashes: Collection[str]) -> None:
     """Deletes the rows that are keyed by bytes which no submission has any longer."""
     for table in tables.derivatives, tables.idempotency_keys:
@@ -86,6 +94,8 @@ def contents(db: Connection, site: str, hashes: Collection[str]) -> None:
 def shipment(db: Connection, site: str, awb: str) -> None:
     for table in tables.archive_answers, tables.archive_copies:
         db.execute(delete(table).filter_by(site=site, awb=awb))
+    references.erase(db, site, awb)
+    refusals.erase_cells(db, site, awb)
 
 
 def site(db: Connection, name: str) -> None:

@@ -1,6 +1,6 @@
 """Finds all that came from some submissions, in the store, in the database and beyond."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
@@ -12,9 +12,11 @@ from awbflow.domain.retention import ExternalCopies
 from awbflow.duplicates import screenings
 from awbflow.retention import external_copies
 from awbflow.retention.external_copies import DeliveredFile
+from awbflow.retention.shipment_pages import Share
 from awbflow.submissions import unaided
 from awbflow.submissions.families import Relative
 
+_FILINGS = select(*filings.c["id", "awb", "pages"])
 _KINDS = {
     "render": "clean copy",
     "text": "transcript",
@@ -47,6 +49,8 @@ class Derived:
 class Descendants:
     site: str
     submissions: list[Relative]
+    shares: list[Share]
+    """One shipment's pages in files that hold more. Their filings, batches and copies are among the rest."""
     filing_ids: list[str]
     awbs: list[str]
     derivatives: list[Derived]
@@ -68,10 +72,19 @@ class Descendants:
     def ids(self) -> list[str]:
         return [one.id for one in self.submissions]
 
+    @property
+    def losing_bytes(self) -> list[Relative]:
+        """The files whose originals go, whole or to be replaced."""
+        return [*self.submissions, *(one.file for one in self.shares if one.pages)]
 
-def of(db: Connection, site: str, relatives: list[Relative]) -> Descendants:
+
+def of(db: Connection, site: str, whole: list[Relative], shares: Sequence[Share] = ()) -> Descendants:
+    relatives = [*whole, *(one.file for one in shares if one.pages)]
     ids, hashes = [one.id for one in relatives], {one.sha256 for one in relatives if one.sha256}
-    filed = db.execute(select(filings.c.id, filings.c.awb).where(filings.c.submission_id.in_(ids))).all()
+    filed = [*db.execute(_FILINGS.where(filings.c.submission_id.in_([one.id for one in whole])))]
+    for one in shares:  # with any that had the pages under a wrong number, and put them into a batch
+        theirs = db.execute(_FILINGS.filter_by(submission_id=one.file.id))
+        filed += [row for row in theirs if row.awb == one.awb or not set(row.pages).isdisjoint(one.pages)]
     filing_ids, awbs = [row.id for row in filed], sorted({row.awb for row in filed})
     file_ids = list(db.scalars(select(processed.c.id).where(processed.c.filing_id.in_(filing_ids))))
     printed = _batches(db, filing_ids)
@@ -86,7 +99,8 @@ def of(db: Connection, site: str, relatives: list[Relative]) -> Descendants:
     twins = unaided.masked(db, [row.id for row in sharing if row.sha256 in hashes], to=ids)
     beyond = external_copies.of(db, site, relatives, [*file_ids, *(one.id for one in printed)], awbs)
     held = sorted(set(db.scalars(screenings.holding_repeats_of(filing_ids).where(filings.c.id.not_in(filing_ids)))))
-    return Descendants(site, relatives, filing_ids, awbs, derived, cached, printed, twins, held, file_ids, *beyond)
+    related = printed, twins, held, file_ids
+    return Descendants(site, whole, list(shares), filing_ids, awbs, derived, cached, *related, *beyond)
 
 
 def _batches(db: Connection, filing_ids: Collection[str]) -> list[Batch]:

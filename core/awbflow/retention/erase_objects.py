@@ -6,11 +6,13 @@ erasure is gone over once more, when no write from before it can still be under 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from importlib.metadata import version
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection
 
+from awbflow.actions import store as actions
 from awbflow.audit import store as audit
 from awbflow.batches import print_queue, store as batches
 from awbflow.db import tables
@@ -24,7 +26,16 @@ from awbflow.infra.messages.events import BatchClosed
 from awbflow.infra.objects import keys
 from awbflow.infra.ports import Ports
 from awbflow.queue import outbox
-from awbflow.retention import attestations, delete_rows, erase_rows, erasure_store, external_copies, journal, take_back
+from awbflow.retention import (
+    attestations,
+    delete_rows,
+    erase_rows,
+    erasure_store,
+    external_copies,
+    journal,
+    replace_originals,
+    take_back,
+)
 from awbflow.retention.erasure_store import Erasure
 from awbflow.retention.journal import ErasureEntry
 from awbflow.submissions import tombstones
@@ -38,11 +49,15 @@ NOT_COVERED = (
     "Earlier exports of the audit trail, which may have file names and senders.",
     "Ids, hashes, air waybill numbers and codes in the audit trail, lists, daily sequences, logs and topics.",
 )
+_REPLACING = timedelta(seconds=2)
 _BATCH = tables.batches.c
 _HAS_FILES = _BATCH.pdf.is_not(None) | _BATCH.finished_at.is_(None)
 
 
 def carry_out(ports: Ports, erasure_id: str, signing_key: str | None) -> Erasure:
+    with ports.database.reading() as db:
+        erasure = erasure_store.get(db, erasure_id)
+    replace_originals.of(ports, erasure)
     for _ in steps(ports, erasure_id, signing_key):
         pass
     with ports.database.reading() as db:
@@ -50,10 +65,15 @@ def carry_out(ports: Ports, erasure_id: str, signing_key: str | None) -> Erasure
 
 
 def steps(ports: Ports, erasure_id: str, signing_key: str | None) -> Iterator[None]:
-    """Carries out an erasure, and yields wherever it may be left off."""
+    """Carries out an erasure, and yields wherever it may be left off. It waits while an original is to be replaced."""
     with ports.database.reading() as db:
         erasure = erasure_store.get(db, erasure_id)
+        must_wait = bool(replace_originals.outstanding(db, erasure))
     _write_journal(ports, erasure)
+    if must_wait:
+        with ports.database.transaction() as db:
+            erasure_store.change(db, erasure.id, due_at=now() + _REPLACING)
+        return
     yield from _clear_site(ports, erasure) if erasure.extent is Extent.SITE else _clear_some(ports, erasure)
     if erasure.extent:
         results_file.refresh(ports)
@@ -126,7 +146,7 @@ def _clear_some(ports: Ports, erasure: Erasure) -> Iterator[None]:
         if is_unused:
             ports.objects.purge(keys.derivative(site, sha256))
         yield
-    take_back.backfill_hashes(ports, take_back.of(erasure.id))
+    take_back.backfill_hashes(ports, take_back.of(erasure.id), actions.OPEN)
     for batch_id in erasure.tally.batch_ids:
         ports.objects.purge(keys.of_batch(site, batch_id))
         with ports.database.transaction() as db:
@@ -145,7 +165,7 @@ def _clear_site(ports: Ports, erasure: Erasure) -> Iterator[None]:
             if not (is_more := erase_rows.erase_more_of_site(db, erasure)):
                 delete_rows.site(db, erasure.site)
         yield
-    take_back.backfill_hashes(ports, take_back.of(erasure.id))
+    take_back.backfill_hashes(ports, take_back.of(erasure.id), actions.OPEN)
     ports.objects.keyring.destroy(erasure.site)  # first, which at once shuts every copy of its objects
     while first := next(ports.objects.under(keys.of_site(erasure.site)), None):
         ports.objects.purge("/".join(first.key.split("/")[:4]))  # a 256th of one kind
@@ -163,7 +183,8 @@ def _statement(db: Connection, erasure: Erasure, awaited: list[ExternalCopies]) 
         **{name: getattr(erasure, name) for name in ("id", "site", "extent", "name", "ordered_by", "ordered_at")},
         "finished_at": erasure.finished_at,
         "attested_at": now(),
-        "submissions": [one.submission_id for one in stones],
+        "submissions": [one.submission_id for one in stones if not one.is_of_replaced],
+        "pages": tally.pages,
         "removed": tally.removed,
         "taken_back": tally.taken_back,
         "remaining": tally.remaining,

@@ -1,6 +1,7 @@
 """The first half of an erasure: tombstones commit, and the rows go with them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -17,9 +18,19 @@ from awbflow.domain.outcomes import Status
 from awbflow.domain.retention import CopyState, Extent, Subject, summed
 from awbflow.domain.sites import Site
 from awbflow.infra.objects import keys
-from awbflow.retention import delete_rows, descendants, erasure_store, external_copies, hold_store, previews, take_back
+from awbflow.retention import (
+    delete_rows,
+    descendants,
+    erase_pages,
+    erasure_store,
+    external_copies,
+    hold_store,
+    previews,
+    take_back,
+)
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.erasure_store import Erasure, Tally
+from awbflow.retention.shipment_pages import Share
 from awbflow.sites import store as sites
 from awbflow.submissions import families, store as submissions, tombstones
 from awbflow.submissions.families import Relative
@@ -35,8 +46,8 @@ def order(
     """Orders the erasure previewed with `digest`. Once this commits it will finish, whoever carries it out."""
     if not why.strip():
         raise Refused("Say why, such as with the request's reference.")
-    preview = previews.of(db, subject, lock=True)
-    if obstacle := preview.obstacle(with_other_shipments=with_other_shipments):
+    preview = previews.of(db, subject, with_other_shipments=with_other_shipments, lock=True)
+    if obstacle := preview.obstacle:
         raise Conflict(obstacle)
     if preview.digest != digest:
         raise Conflict("What would be erased has changed since the preview. Look at it again.")
@@ -45,7 +56,7 @@ def order(
     )
     _begin(db, erasure, why)
     if preview.descent:
-        erase(db, erasure.id, preview.descent.submissions)
+        erase(db, erasure.id, preview.descent.submissions, preview.descent.shares)
     return erasure_store.get(db, erasure.id)
 
 
@@ -59,7 +70,9 @@ def reapply(db: Connection, known: Erasure, stones: list[Tombstone]) -> None:
         return
     tombstones.add(db, erasure.id, erasure.site, stones)
     ids = {one.submission_id for one in stones}
-    erase(db, erasure.id, [one for one in families.of(db, erasure.site, ids, lock=True) if one.id in ids])
+    family, pages = families.of(db, erasure.site, {*ids, *erasure.tally.pages}, lock=True), erasure.tally.pages
+    shares = [Share(one, erasure.name or "", tuple(pages[one.id])) for one in family if one.id in pages]
+    erase(db, erasure.id, [one for one in family if one.id in ids], shares)
     for one in stones:  # of a file that came and went after the backup
         if one.channel and one.source_key and one.received_at:
             identity = one.submission_id, erasure.site, one.channel, one.source_key
@@ -77,30 +90,38 @@ def erase_more_of_site(db: Connection, erasure: Erasure) -> bool:
     return bool(ids)
 
 
-def erase(db: Connection, erasure_id: str, locked: list[Relative]) -> None:
-    if not (going := [one for one in locked if one.status != Status.ERASED]):
+def erase(db: Connection, erasure_id: str, locked: list[Relative], shares: Sequence[Share] = ()) -> None:
+    """Erases the rows of some files, and of one shipment's shares of others."""
+    going = [one for one in locked if one.status != Status.ERASED]
+    shares = [one for one in shares if one.file.status != Status.ERASED]
+    if not (touched := [*going, *(one.file for one in shares)]):
         return
-    erasure, ids = erasure_store.get(db, erasure_id, lock=True), [one.id for one in going]
+    erasure, ids = erasure_store.get(db, erasure_id, lock=True), [one.id for one in touched]
     site, tally, is_by_name = erasure.site, erasure.tally, erasure.extent in (Extent.SUBMISSION, Extent.SHIPMENT)
     # Screening and batching lock the filings of others too. Once they are waited for, they add nothing more.
     db.execute(select(tables.filings.c.id).where(tables.filings.c.submission_id.in_(ids)).with_for_update())
-    found = descendants.of(db, site, going)
+    found = descendants.of(db, site, going, shares)
     puts = _stop_deliveries(db, found)
-    found = descendants.of(db, site, going)  # one may have set out just before
+    found = descendants.of(db, site, going, shares)  # one may have set out just before
     is_new = erasure.finished_at is None  # or else a restore repeats it, and its attestation has the count
     if is_new and erasure.extent:  # retention leaves targets alone
         take_back.order(db, erasure, found, puts)
-    uploads = select(tables.uploads.c.id).where(tables.uploads.c.submission_id.in_(ids))
+    uploads = select(tables.uploads.c.id).where(
+        tables.uploads.c.submission_id.in_([one.id for one in found.losing_bytes])
+    )
     pieces = db.scalars(select(tables.upload_pieces.c.key).where(tables.upload_pieces.c.upload_id.in_(uploads))).all()
     tombstones.add(db, erasure.id, site, [Tombstone(one.id, one.sha256, one.original) for one in going])
     gone = delete_rows.submissions(db, found, screen_repeats=is_by_name)
     for one in going:
         audit.record(db, site, erasure.ordered_by, "submission.erased", one.id, erasure=erasure.id)
+    for share in shares:
+        gone["pages"] += erase_pages.from_records(db, erasure, share)
+        tally.pages[share.file.id] = list(share.pages)
 
     if is_new:
         tally.removed = dict(Counter(tally.removed) + Counter(previews.counts_of(found)) + Counter(rows=gone.total()))
         tally.elsewhere = summed([*tally.elsewhere, *(found.beyond_reach if erasure.extent else found.elsewhere)])
-    tally.oldest_at = min(filter(None, (tally.oldest_at, *(one.received_at for one in going))))
+    tally.oldest_at = min(filter(None, (tally.oldest_at, *(one.received_at for one in touched))))
     if erasure.extent is not Extent.SITE:  # whose whole prefix goes
         tally.batch_ids = sorted({*tally.batch_ids, *(one.id for one in found.batches)})
         tally.pieces += pieces
@@ -123,9 +144,9 @@ def _tally_again(known: Erasure) -> Tally:
 def _stop_deliveries(db: Connection, found: Descendants) -> list[Action]:
     """Stops waiting deliveries, and unlinks the batches' files until they are remade. Returns those to take back."""
     locked = [batches.get(db, found.site, one.id, lock=True) for one in found.batches]
-    subjects = [*found.ids, *found.file_ids, *(one.id for one in locked)]
+    subjects = [*(one.id for one in found.losing_bytes), *found.file_ids, *(one.id for one in locked)]
     waiting = actions.where(db, actions.OPEN, tables.actions.c.subject_id.in_(subjects), lock=True)
-    puts = external_copies.to_take_back(db, found.site, found.submissions, subjects)
+    puts = external_copies.to_take_back(db, found.site, found.losing_bytes, subjects)
     for batch in (one for one in locked if one.pdf):
         batches.replace_files(db, batch, *keys.unmade_batch_files(batch.site, batch.id))
     for one in (one for one in waiting if one.kind is Kind.PUT and one.state is State.PENDING and one.attempts):

@@ -23,6 +23,8 @@ class Tally:
     """The keys of resumable uploads' pieces that the sweep had not come to."""
     cached: list[str] = field(default_factory=list)
     """The hashes of files that were fetched from the archive."""
+    pages: dict[str, list[int]] = field(default_factory=dict)
+    """By submission: the pages that it takes out of each file that stays."""
     remaining: dict[str, str] = field(default_factory=dict)
     """Submissions that are related and were left, each with how."""
     elsewhere: list[ExternalCopies] = field(default_factory=list)

@@ -1,25 +1,28 @@
 """What erasing something would take, what it would leave, and what stands in its way."""
 
 import hashlib
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection, Text, func, select, union
 
-from awbflow.db.tables import batches, decisions, derivatives, filings, observation_sets, observations, submissions
+from awbflow.db.tables import batches, derivatives, filings, observation_sets, observations, submissions
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.retention import Extent, Subject, summed
-from awbflow.retention import descendants, external_copies, hold_store
+from awbflow.retention import descendants, external_copies, hold_store, shipment_pages
 from awbflow.retention.descendants import Descendants
 from awbflow.retention.hold_store import Hold
+from awbflow.retention.shipment_pages import Share
 from awbflow.sites import store as sites
 from awbflow.submissions import families, tombstones, unaided
 from awbflow.submissions.families import Relative
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
-FILED_ELSEWHERE, REJECTED = "filed_elsewhere", "rejected_with_others"
+FILED_ELSEWHERE, REJECTED, OTHER_PAGES = "filed_elsewhere", "rejected_with_others", "has_other_pages"
 WORDS = {
+    OTHER_PAGES: "keeps its other pages under the same page numbers, and its name, sender and notes",
     SAME_BYTES: "has the same bytes, and keeps their derivatives",
     REPEAT: "has pages that were held as its repeats, and will go to review",
     MENTION: "shows the number, but waits in review",
@@ -42,28 +45,31 @@ class Preview:
     holds: list[Hold]
     remaining: dict[str, str] = field(default_factory=dict)
     other_shipments: dict[str, list[str]] = field(default_factory=dict)
-    """By submission: those whose pages are in the same file, and would go with it."""
+    """By submission: those whose pages are in the same file. They go only if the whole file does."""
     stranded: list[str] = field(default_factory=list)
     """Open cases whose only bytes are in a container that would go."""
+
+    shares: list[Share] = field(default_factory=list)
+    """The shipment's pages in files that hold more, whether those files stay or go."""
 
     @property
     def digest(self) -> str:
         """A hash of what would go. An order quotes it, so that nothing goes which its giver has not seen."""
-        taken = self.descent.ids if self.descent else []
-        return hashlib.sha256(repr((self.subject, taken, self.other_shipments)).encode()).hexdigest()[:16]
+        taken = sorted({*(self.descent.ids if self.descent else []), *(one.file.id for one in self.shares)})
+        pages = [(one.pages, one.open_pages) for one in self.shares]
+        return hashlib.sha256(repr((self.subject, taken, self.other_shipments, pages)).encode()).hexdigest()[:16]
 
-    def obstacle(self, *, with_other_shipments: bool = False) -> str | None:
+    @property
+    def obstacle(self) -> str | None:
         if self.holds:
             return f"A legal hold on {self.holds[0].subject} covers it, so nothing was erased."
         if self.stranded:
             return f"Case {self.stranded[0]} exists only inside the same container. Decide it, or erase the container."
-        if self.other_shipments and not with_other_shipments:
-            one, awbs = next(iter(self.other_shipments.items()))
-            return f"Submission {one} also holds pages of {', '.join(awbs)}, which would go with it."
         return None
 
 
-def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
+def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, lock: bool = False) -> Preview:
+    """A file that holds more than the shipment loses only its pages, or `with_other_shipments` goes whole."""
     site, cover = subject.site, hold_store.coverage(db, subject.site, lock=lock)
     if tombstones.is_site_erased(db, site):
         raise Refused(f"Site {site} has been erased.")
@@ -73,50 +79,60 @@ def of(db: Connection, subject: Subject, *, lock: bool = False) -> Preview:
     is_shipment = subject.extent is Extent.SHIPMENT
     showing = _mentions(db, site, subject.name) if is_shipment else {}
     rejected = _rejected_under(db, site, subject.name, showing) if is_shipment else []
-    wanted = [*_of_shipment(db, subject), *rejected] if is_shipment else [subject.name]
+    every = _shares(db, subject, showing, lock=lock) if is_shipment else []
+    shares = [one for one in every if not one.is_whole_file]
+    wanted = [*(one.file.id for one in every), *rejected] if is_shipment else [subject.name]
     family = families.of(db, site, wanted, lock=lock)
-    going = [one for one in families.with_containers_and_members(family, wanted) if one.status != Status.ERASED]
-    if not going:
+    cut = [one for one in shares if not (with_other_shipments and one.other_shipments)]
+    touched = [one for one in families.with_containers_and_members(family, wanted) if one.status != Status.ERASED]
+    going = [one for one in touched if one.id not in {share.file.id for share in cut}]
+    if not touched:
         is_gone = subject.extent is Extent.SUBMISSION and family
         raise Refused(
             f"{subject} is erased already.".capitalize() if is_gone else f"Site {site} has nothing of {subject}."
         )
-    found = descendants.of(db, site, going)
-    backups = external_copies.backups(db, min(one.received_at for one in going))
+    found = descendants.of(db, site, going, cut)
+    backups = external_copies.backups(db, min(one.received_at for one in touched))
     found = replace(found, beyond_reach=summed([*found.beyond_reach, *backups]))
-    remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - {*found.ids}), SIBLING)
+    ids = {one.id for one in touched}
+    remaining = dict.fromkeys(sorted({one.id for one in family if one.status != Status.ERASED} - ids), SIBLING)
     remaining |= dict.fromkeys(found.twins, SAME_BYTES) | dict.fromkeys(found.repeats, REPEAT)
-    other_shipments: dict[str, list[str]] = {}
+    remaining |= dict.fromkeys((one.file.id for one in cut), OTHER_PAGES)
+    other_shipments = {one.file.id: list(one.other_shipments) for one in shares if one.other_shipments}
     if is_shipment:
-        staying = [one for one in showing if one not in found.ids and one not in found.repeats]
+        staying = [one for one in showing if one not in ids and one not in found.repeats]
         for one, shown in zip(staying, unaided.masked(db, staying), strict=True):
             remaining[shown] = {Status.MATCHED: FILED_ELSEWHERE, Status.REJECTED: REJECTED}.get(showing[one], MENTION)
-        standing = select(filings).filter_by(withdrawn_at=None).where(filings.c.submission_id.in_(found.ids))
-        for row in db.execute(standing.where(filings.c.awb != subject.name).order_by("submission_id", "awb")):
-            other_shipments.setdefault(row.submission_id, []).append(row.awb)
-    blocking = {hold.id: hold for one in going if (hold := cover.of(one.root))}
+    blocking = {hold.id: hold for one in touched if (hold := cover.of(one.root))}
     blocking |= {hold.id: hold for hold in hold_store.active(db, site) if is_shipment and hold.subject == subject}
     stranded = [one.id for one in family if _is_stranded(one, found.ids)]
-    return Preview(subject, found, counts_of(found), list(blocking.values()), remaining, other_shipments, stranded)
+    holds = list(blocking.values())
+    return Preview(subject, found, counts_of(found), holds, remaining, other_shipments, stranded, shares)
 
 
 def counts_of(found: Descendants) -> dict[str, int]:
     return {
         "submissions": len(found.submissions),
-        "originals": sum(one.original is not None for one in found.submissions),
+        "pages": sum(len(one.pages) for one in found.shares),
+        "originals": sum(one.original is not None for one in found.losing_bytes),
         "derivatives": sum(not one.is_shared for one in found.derivatives),
         "batches": len(found.batches),
     }
 
 
-def _of_shipment(db: Connection, subject: Subject) -> list[str]:
-    """The submissions whose latest filings include it. One that was refiled belongs to another shipment now."""
-    made = decisions.c
-    is_refiled = select(made.version).where(
-        made.submission_id == filings.c.submission_id, made.status == Status.MATCHED
-    )
-    query = select(filings.c.submission_id).filter_by(site=subject.site, awb=subject.name).distinct()
-    return list(db.scalars(query.where(~is_refiled.where(made.version > filings.c.version).exists())))
+def _shares(db: Connection, subject: Subject, showing: Collection[str], *, lock: bool) -> list[Share]:
+    """The shipment's share of each file that has pages of it. What was refiled belongs to another shipment now."""
+
+    def among(ids: Collection[str], also: Mapping[str | None, Sequence[int]]) -> list[Share]:
+        wanted = set(ids) - unaided.among(db, ids)
+        files = [one for one in families.of(db, subject.site, wanted, lock=lock) if one.id in wanted]
+        found = (shipment_pages.of(db, one, subject.name, also.get(one.sha256, ())) for one in files)
+        return [one for one in found if one.pages or one.shared_pages]
+
+    own = among(showing, {})
+    pages = {one.file.sha256: one.pages for one in own if not one.is_whole_file}
+    twins = db.scalars(select(_FILE.id).where(_FILE.site == subject.site, _FILE.sha256.in_(pages)))
+    return [*own, *among(set(twins) - {one.file.id for one in own}, pages)]
 
 
 def _is_stranded(one: Relative, going: list[str]) -> bool:

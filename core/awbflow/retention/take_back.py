@@ -43,7 +43,7 @@ def order(db: Connection, erasure: Erasure, found: Descendants, puts: list[Actio
 def backfill_hashes(ports: Ports, *which: ColumnElement[bool]) -> None:
     """Hashes our copies of delivered files before they go. Release 0.1.0 kept no hash of a batch in a folder."""
     with ports.database.reading() as db:
-        lacking = actions.where(db, *which, actions.OPEN, _ACTION.sha256.is_(None), _ACTION.delivered_as.is_not(None))
+        lacking = actions.where(db, *which, _ACTION.sha256.is_(None), _ACTION.delivered_as.is_not(None))
     for one in (one for one in lacking if one.object):
         with suppress(MissingObject), ports.objects.open(one.object or "") as content:
             both, digest = _ACTION.id.in_((one.id, one.undoes)), sha256_of(content)

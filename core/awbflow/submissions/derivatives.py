@@ -1,6 +1,6 @@
 """What is made from an original: kept under its hash, so that a retry, a resubmission or a replay reuses it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select
 from awbflow.db import statements
 from awbflow.db.tables import derivatives
 from awbflow.domain.errors import Erased
-from awbflow.domain.ids import now
+from awbflow.domain.ids import derived_id, now
 from awbflow.domain.reading import Reading
 from awbflow.infra.objects import keys
 from awbflow.infra.objects.port import MissingObject, Objects
@@ -76,6 +76,10 @@ class Derivatives:
             raise
         record = {"key": key, "site": self._site, "sha256": self._sha256, "recorded_at": KEPT}
         statements.add_if_new(db, derivatives, record)
+
+
+def excerpt_key(site: str, sha256: str, clean: str, pages: Sequence[int]) -> str:
+    return keys.derivative(site, sha256, f"excerpt-{derived_id(clean, *pages)}.pdf")
 
 
 def load_reading(objects: Objects, key: str) -> Reading:

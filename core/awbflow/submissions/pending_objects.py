@@ -26,6 +26,11 @@ def reserve(db: Connection, site: str, count: int = 1) -> list[str]:
     return made
 
 
+def announce(db: Connection, key: str) -> None:
+    """Reserves a key that the caller has chosen, under a lock that keeps anyone else from confirming it meanwhile."""
+    statements.add_if_new(db, strays, {"key": key, "announced_at": now(), "condemned": False})
+
+
 def confirm(db: Connection, key: str) -> None:
     """Confirms a reserved key, in the transaction that adds its submission."""
     if not statements.where(db, _CONFIRM, key=key).rowcount:

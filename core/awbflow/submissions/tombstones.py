@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Executable, bindparam, delete, select
 
 from awbflow.db import statements
 from awbflow.db.tables import erasures, submissions, tombstones
+from awbflow.domain.ids import derived_id
 from awbflow.domain.outcomes import Status
 from awbflow.domain.retention import Extent
 
@@ -18,6 +19,7 @@ _OF_CONTENT, _HAS_TWIN = (
     for table in (tombstones, submissions)
 )
 _BANS = select(_OF_CONTENT & ~_HAS_TWIN)
+_REPLACED = "replaced-"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,15 @@ class Tombstone:
     source_key: str | None = None
     received_at: datetime | None = None
     """These three are its erased row's, unless it is a member. They let a restored database know a sender's retry."""
+
+    @classmethod
+    def of_replaced(cls, erasure_id: str, submission_id: str, sha256: str | None, original: str | None) -> "Tombstone":
+        """For the old bytes of a submission that stays, less some pages. It goes by an id that no submission has."""
+        return cls(f"{_REPLACED}{derived_id(erasure_id, submission_id, original)}", sha256, original)
+
+    @property
+    def is_of_replaced(self) -> bool:
+        return self.submission_id.startswith(_REPLACED)
 
 
 def add(db: Connection, erasure_id: str, site: str, stones: Sequence[Tombstone]) -> None:

@@ -123,14 +123,14 @@ class Processor:
         except MissingObject as lost:
             if not (isinstance(event, ReadingEvent) and lost.key in event.readings):
                 raise
-            if not (original := submissions.get(work.db, work.site, event.submission_id).original):
+            file = submissions.get(work.db, work.site, event.submission_id)
+            if not (file.sha256 and file.original):
                 raise
-            work.emit(Submitted(event.submission_id, event.sha256, original, is_retry=True))  # which reads it again
+            work.emit(Submitted(file.id, file.sha256, file.original, is_retry=True))  # which reads it again
             work.on_commit.append(metrics.REBUILT.inc)
 
     def _failed(self, attempt: Attempt, failure: Failed) -> Outcome:
-        subject = attempt.event.subject if attempt.event else ""
-        if self._commit(lambda db: tombstones.is_erased(db, attempt.envelope.site, subject)):  # that is why it failed
+        if self._commit(lambda db: _is_erased(db, attempt)):  # that is why it failed
             return self._commit(lambda db: _drop(db, attempt))
         self._report(WARNING, failure.reason, error=describe(failure))
         return self._commit(lambda db: self._retry_policy.on_failure(db, attempt, failure))
@@ -161,6 +161,13 @@ def _start(job: Job, event: Event | None, db: Connection) -> attempts.History | 
     if event and event.queue and job.lane == LIVE:
         admissions.mark_taken(db, job.lane, job.event_id)
     return attempts.start(db, job)
+
+
+def _is_erased(db: Connection, attempt: Attempt) -> bool:
+    """Whether its subject is erased, or the bytes that it is about have been replaced by some with fewer pages."""
+    site, event = attempt.envelope.site, attempt.event
+    is_replaced = isinstance(event, Submitted | ReadingEvent) and tombstones.is_content_erased(db, site, event.sha256)
+    return is_replaced or tombstones.is_erased(db, site, event.subject if event else "")
 
 
 def _drop(db: Connection, attempt: Attempt) -> Outcome:

@@ -26,7 +26,7 @@ from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import metrics, traces
 from awbflow.queue import outbox
-from awbflow.retention import checkpoints
+from awbflow.retention import checkpoints, replace_originals
 from awbflow.sites import store as sites
 from awbflow.submissions import clean_copies
 from awbflow.worker.stage import RetryLater, Stage
@@ -42,7 +42,8 @@ def stages(settings: Settings, workers: int) -> Iterator[Stage]:
 
 def stage(settings: Settings) -> Stage:
     printer = Assembler(settings.limits)
-    return Stage("build", (BatchClosed,), partial(build, printer), give_up=_give_up, close=printer.close)
+    handle, tick = partial(build, printer), replace_originals.of_all
+    return Stage("build", (BatchClosed,), handle, give_up=_give_up, tick=tick, tick_seconds=2, close=printer.close)
 
 
 def build(printer: Assembler, event: BatchClosed, work: UnitOfWork) -> None:

@@ -226,8 +226,7 @@ def test_a_shipment_takes_another_ones_pages_only_when_told_to(small_station):
     station.do(manual_review.decide, "yyz", ids["refiled"], ManualDecision(1, (Filing(awb(3), ()),), "wrong"), "ann")
     split = ManualDecision(1, (Filing(awb(1), (1,)), Filing(awb(2), (2,))), "two shipments")
     station.do(manual_review.decide, "yyz", ids["packet"], split, "ann")
-    with pytest.raises(Conflict, match=f"also holds pages of {awb(2)}"):
-        order(ports, awb(1), "shipment")
+    assert preview(ports, awb(1), "shipment").other_shipments == {ids["packet"]: [awb(2)]}
     with pytest.raises(Refused, match="has nothing of"):
         order(ports, awb(1), "shipment", "lej")
     erase(ports, awb(1), "shipment", with_other_shipments=True)

@@ -1,5 +1,6 @@
 """Copying pages from one PDF to another, with all that their look depends on and nothing else."""
 
+import re
 from collections.abc import Iterable
 
 from pymupdf import mupdf
@@ -9,6 +10,7 @@ from awbflow.infra.sandbox.job import Job
 
 _INHERITED_KEYS = ("Resources", "MediaBox", "CropBox", "Rotate")
 _OWN_KEYS = ("Contents", "Group", "UserUnit")
+_DRAWN = re.compile(rb"/([^\s/]+)\s+Do\b")
 
 
 def merge(job: Job, parts: list[tuple[int, list[int] | None]]) -> int:
@@ -28,7 +30,7 @@ def merge(job: Job, parts: list[tuple[int, list[int] | None]]) -> int:
 def copy_pages(source: Document, pages: Iterable[int], target: Document) -> None:
     """Append pages, counted from 1. Streams are copied as they are; annotations and actions stay behind."""
     old, new = low_level(source), low_level(target)
-    grafts = mupdf.pdf_new_graft_map(new)
+    grafts, first = mupdf.pdf_new_graft_map(new), target.page_count + 1
     for number in pages:
         page = mupdf.pdf_lookup_page_obj(old, number - 1)
         values = {key: page.pdf_dict_gets_inheritable(key) for key in _INHERITED_KEYS}
@@ -40,6 +42,21 @@ def copy_pages(source: Document, pages: Iterable[int], target: Document) -> None
                 copy.pdf_dict_puts(key, grafts.pdf_graft_mapped_object(value))
         mupdf.pdf_insert_page(new, -1, copy)
     _copy_layer_states(old, new, grafts)
+    copied = range(first, target.page_count + 1)
+    for number in copied if len(copied) < source.page_count else ():
+        if _lists_unused_drawings(target, number):
+            drop_unused_resources(target, number)
+
+
+def drop_unused_resources(document: Document, number: int) -> None:
+    """Leaves a page only what it draws. Some programs give every page one list of all the file's pictures."""
+    document[number - 1].clean_contents()
+
+
+def _lists_unused_drawings(document: Document, number: int) -> bool:
+    page = mupdf.pdf_lookup_page_obj(low_level(document), number - 1)
+    listed = page.pdf_dict_getp("Resources/XObject").pdf_dict_len()
+    return listed > 1 and listed > len(set(_DRAWN.findall(document[number - 1].read_contents())))
 
 
 def _copy_layer_states(old: mupdf.PdfDocument, new: mupdf.PdfDocument, grafts: mupdf.PdfGraftMap) -> None:

@@ -28,7 +28,7 @@ def erase_at_target(attempt: Attempt, store: FileStore) -> str:
         store.discard_staged(ours)  # first: if it is published meanwhile, it is found next
     if not ours.delivered_as:
         return take_back.NOT_THERE
-    take_back.backfill_hashes(attempt.ports, tables.actions.c.id == ours.id)
+    take_back.backfill_hashes(attempt.ports, tables.actions.c.id == ours.id, actions.OPEN)
     with database.reading() as db:
         # A batch's delivery outlasts the erasure, and knows what has been put in its place since.
         *_, delivered = actions.get(db, ours.id), *actions.where(db, tables.actions.c.id == ours.undoes)

@@ -31,10 +31,10 @@ _USUALLY_WITHIN = timedelta(minutes=1)
 
 
 @router.get("/erase")
-def preview(req: Administrator, extent: Extent, name: Name = "") -> Response:
+def preview(req: Administrator, extent: Extent, name: Name = "", with_other_shipments: bool = False) -> Response:
     with req.database.reading() as db:
         subject = subjects.resolve(db, req, extent, name)
-        found = previews.of(db, subject)
+        found = previews.of(db, subject, with_other_shipments=with_other_shipments)
         going = found.descent.ids if found.descent else []
         ids = [*going, *found.remaining, *found.stranded, *(one.subject.name for one in found.holds)]
         names, unaided = subjects.names_of(db, subject.site, ids), subjects.unaided_among(db, ids)
@@ -43,6 +43,7 @@ def preview(req: Administrator, extent: Extent, name: Name = "") -> Response:
         "keeping/preview.html",
         subject=subject,
         preview=found,
+        with_other_shipments=with_other_shipments,
         holds=[one for one in found.holds if one.id],
         names=names,
         unaided=unaided - {subject.name},

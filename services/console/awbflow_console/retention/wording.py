@@ -9,7 +9,13 @@ from awbflow.retention import previews
 from awbflow_console.pages import TEMPLATES
 from awbflow_console.review.wording import person
 
-_KINDS = {"submissions": "submission", "originals": "original", "derivatives": "derivative", "rows": "record"}
+_KINDS = {
+    "submissions": "submission",
+    "pages": "page",
+    "originals": "original",
+    "derivatives": "derivative",
+    "rows": "record",
+}
 _FOLDERS = {
     "PENDING_PRINT": "Batch files, in PENDING_PRINT",
     "PROCESSED": "Filed pages, in PROCESSED",

@@ -56,11 +56,12 @@ def test_an_erasure_takes_only_what_was_seen_and_meant_and_ends_in_an_attestatio
     boss, first = visitor(small_app, "administrator"), filed(embedded, ONE)
     stale = digest_in(preview(boss, "shipment", ONE))
     both = filed(embedded, ONE, TWO, name="both.pdf")
-    assert f"both.pdf Also has pages of {TWO[:4]}" in words(preview(boss, "shipment", ONE))
     meant = {"with_other_shipments": True}
+    assert "both.pdf Part of it Page 1 Its original is replaced" in words(preview(boss, "shipment", ONE))
+    whole = boss.get(f"{YYZ}/data/erase", params={"extent": "shipment", "name": ONE} | meant)
+    assert f"both.pdf Also has pages of {TWO[:4]}" in words(whole)
     for status, lack in (409, {"digest": stale}), (422, {"why": ""}), (422, {"sure": False}):
         assert order(boss, "shipment", ONE, **meant | lack).status_code == status
-    assert order(boss, "shipment", ONE).status_code == 409
     assert not rows(embedded, tables.erasures)
 
     page = order(boss, "shipment", ONE, **meant).headers["location"]

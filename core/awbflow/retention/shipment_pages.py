@@ -1,0 +1,106 @@
+"""Finds which pages of a file are one shipment's, and whether the file holds anything else."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from awbflow.db.tables import observation_sets, observations
+from awbflow.decisions import filings, store as decisions
+from awbflow.domain.decisions import Disposition, Document
+from awbflow.domain.dispositions import open_pages, pages_of
+from awbflow.domain.formats import is_valid, named
+from awbflow.domain.wording import counted, numbered
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions
+from awbflow.submissions.families import Relative
+
+_UNFILED = (Disposition.OLD_COVER, Disposition.LEFT_OUT, Disposition.NOT_PRINTED)
+
+
+@dataclass(frozen=True)
+class Share:
+    """A shipment's share of a file."""
+
+    file: Relative
+    awb: str
+    pages: tuple[int, ...]
+    """Those that are its alone."""
+    shared_pages: tuple[int, ...] = ()
+    """Those that are filed under another shipment too."""
+    other_shipments: tuple[str, ...] = ()
+    open_pages: tuple[int, ...] = ()
+    """Those that wait for a person, and are not its."""
+
+    @property
+    def is_whole_file(self) -> bool:
+        return not (self.other_shipments or self.open_pages)
+
+    @property
+    def goes_in_words(self) -> str:
+        return numbered("page", self.pages) if self.pages else "only its filing"
+
+    @property
+    def stays_in_words(self) -> str:
+        others = counted(len(self.other_shipments), "other shipment")
+        return "; ".join(
+            words
+            for applies, words in (
+                (self.other_shipments, f"the pages of {others}"),
+                (self.shared_pages, f"{numbered('page', self.shared_pages)}, filed under another shipment too"),
+                (self.open_pages, f"open {numbered('page', self.open_pages)}"),
+            )
+            if applies
+        )
+
+
+def of(db: Connection, file: Relative, awb: str, also: Collection[int] = ()) -> Share:
+    """A page is the shipment's if it was last filed under it, or was left out and shows no other number.
+
+    So are those that a copy with the same bytes has `also` given it, unless they are filed elsewhere here.
+    """
+    decision = decisions.current(db, submissions.get(db, file.site, file.id))
+    documents = decision.documents if decision else ()
+    owners = _shown_on(db, file, [one for one in documents if one.disposition in _UNFILED])
+    owners |= {page: {awb} for page in also} | _last_filed(db, file.id)
+    owners = {page: owners[page] for page in pages_of(documents) if page in owners}
+    for page in pages_of(documents, Disposition.ERASED):
+        owners.pop(page, None)
+    own = {page for page, awbs in owners.items() if awbs == {awb}}
+    for page in pages_of(documents, Disposition.BLANK):  # a back may show its front faintly
+        own |= {page} if page - 1 in own else set()
+    return Share(
+        file,
+        awb,
+        tuple(sorted(own)),
+        tuple(page for page, awbs in owners.items() if awbs > {awb}),
+        tuple(sorted({other for awbs in owners.values() for other in awbs} - {awb})),
+        tuple(page for page in open_pages(documents) if page not in own),
+    )
+
+
+def _last_filed(db: Connection, submission_id: str) -> dict[int, Set[str]]:
+    """The AWBs of each page, in the latest decision that filed it."""
+    found: dict[int, Set[str]] = {}
+    for _, theirs in sorted(filings.by_version(db, submission_id).items()):
+        then = defaultdict(set)
+        for one in theirs:
+            for page in one.pages:
+                then[page].add(one.awb)
+        found |= then
+    return found
+
+
+def _shown_on(db: Connection, file: Relative, documents: Sequence[Document]) -> dict[int, Set[str]]:
+    """For each page of these documents, the valid numbers that its document shows."""
+    if not documents:
+        return {}
+    formats, by_page = named(sites.get(db, file.site).list_formats), defaultdict[int, set[str]](set)
+    seen = select(observations.c.detail["page"].as_integer(), observations.c.value).join(observation_sets)
+    for page, value in db.execute(seen.where(observation_sets.c.submission_id == file.id)):
+        by_page[page] |= {value} if is_valid(value, formats) else set()
+    shown: Mapping[Document, Set[str]] = {
+        one: {value for page in one.pages for value in by_page[page]} for one in documents
+    }
+    return {page: awbs for one, awbs in shown.items() if awbs for page in one.pages}
