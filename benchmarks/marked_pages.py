@@ -95,12 +95,23 @@ def numbered(rng: Random, device: Device, mark: Callable[[Box, Random], Sequence
     awb = complete(rng.randrange(10**10, 10**11))
     while True:
         form = Draft(rng, device, []).page(awb)
-        if not any("reversed" in note for note in form.notes) or mark is HARMLESS["as printed"]:
-            break
-    for around in form.sheet.numbers:
-        size = around.height / 1.3
-        form.sheet.add(*mark(Box(around.x + 4, around.y + 0.3 * size, around.width - 8, 0.7 * size), rng))
-    return form.sheet, awb
+        added = [one for around in form.sheet.numbers for one in mark(_digits_in(around), rng)]
+        is_on_black = any("reversed" in note for note in form.notes)
+        if not added or not (is_on_black or (mark is pen.written_beside and _covers_text(form.sheet, added))):
+            form.sheet.add(*added)
+            return form.sheet, awb
+
+
+def _digits_in(around: Box) -> Box:
+    size = around.height / 1.3
+    return Box(around.x + 4, around.y + 0.3 * size, around.width - 8, 0.7 * size)
+
+
+def _covers_text(sheet: Sheet, added: Sequence[Mark]) -> bool:
+    """Whether a pen would write over print, which people avoid."""
+    text = [mark for mark in sheet.marks if isinstance(mark, Text | Picture)]
+    printed, written = (raster.ink(replace(sheet, marks=list(marks)), 72) for marks in (text, added))
+    return bool(np.minimum(printed, written).any())
 
 
 def cover(rng: Random, writing: Marker | None) -> tuple[Sheet, Cover]:

@@ -20,7 +20,6 @@ from awbflow_match.extract.observe import observe
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.recommend import ReadMore, recommend
 from awbflow_ocr import fast_jobs
-from awbflow_ocr.corrections import corrected_among
 from awbflow_ocr.deep_reader import DeepReader, Request
 from awbflow_ocr.digit_runs import promising_runs
 from awbflow_ocr.fast_reader import FastReader
@@ -125,7 +124,7 @@ def cost(seed: int, count: int) -> None:
         runs = [run for seen in spotted for run in promising_runs(seen, formats)]
         reading += (read := time.process_time()) - started
         is_blank(view.sheet, view.raster.scale)
-        corrected_among(view.sheet, runs, spotted, formats, fast_jobs.spotter)
+        fast_jobs.corrected_runs(view, spotted, runs, formats, set())
         looking += time.process_time() - read
     each = 1000 / (2 * count)
     print(

@@ -26,23 +26,28 @@ _DIGITS: dict[str, list[Points]] = {
 }
 
 
-def stroke(points: Points, rng: Random) -> Stroke:
+def stroke(points: Points, width: float) -> Stroke:
     """A line through the points, with its corners rounded."""
     line = np.array(points, float)
     for _ in range(2):
         cuts = np.stack([0.8 * line[:-1] + 0.2 * line[1:], 0.2 * line[:-1] + 0.8 * line[1:]], 1).reshape(-1, 2)
         line = np.vstack([line[0], cuts, line[-1]])
-    return Stroke([(x, y) for x, y in line.tolist()], rng.uniform(0.6, 1.1), spot=True)
+    return Stroke([(x, y) for x, y in line.tolist()], width, spot=True)
+
+
+def _nib(rng: Random) -> float:
+    return rng.uniform(0.5, 1)
 
 
 def digits(text: str, x: float, baseline: float, height: float, rng: Random) -> list[Stroke]:
     strokes, lean, climb = [], rng.uniform(-0.05, 0.3), rng.uniform(-0.05, 0.03)
+    nib = _nib(rng)
     for digit in text:
         tall = height * rng.uniform(0.85, 1.15)
         wide, bottom = tall * rng.uniform(0.45, 0.65), baseline + height * rng.gauss(0, 0.05)
         for points in _DIGITS[digit]:
             shaken = [(across + rng.gauss(0, 0.04), 1 - down + rng.gauss(0, 0.03)) for across, down in points]
-            strokes.append(stroke([(x + wide * on + tall * lean * up, bottom - tall * up) for on, up in shaken], rng))
+            strokes.append(stroke([(x + wide * on + tall * lean * up, bottom - tall * up) for on, up in shaken], nib))
         step = wide + height * rng.uniform(0.12, 0.3)
         x, baseline = x + step, baseline + climb * step
     return strokes
@@ -50,13 +55,13 @@ def digits(text: str, x: float, baseline: float, height: float, rng: Random) -> 
 
 def tick(x: float, y: float, rng: Random) -> list[Stroke]:
     size = rng.uniform(6, 14)
-    return [stroke([(x, y - size / 3), (x + size / 4, y), (x + size / 3, y), (x + size, y - size)], rng)]
+    return [stroke([(x, y - size / 3), (x + size / 4, y), (x + size / 3, y), (x + size, y - size)], _nib(rng))]
 
 
 def ring(box: Box, rng: Random) -> list[Stroke]:
     centre = round(box.x + box.width / 2), round(box.y + box.height / 2)
     axes = round(0.6 * box.width), round(box.height * rng.uniform(1.3, 1.8))
-    return [stroke([(x, y) for x, y in np.array(cv2.ellipse2Poly(centre, axes, 0, 0, 360, 20)).tolist()], rng)]
+    return [stroke([(x, y) for x, y in np.array(cv2.ellipse2Poly(centre, axes, 0, 0, 360, 20)).tolist()], _nib(rng))]
 
 
 def _across(box: Box, rng: Random, rise: float, bow: float = 0.1) -> Stroke:
@@ -64,7 +69,7 @@ def _across(box: Box, rng: Random, rise: float, bow: float = 0.1) -> Stroke:
     left, right = box.x - rng.uniform(-1, 6), box.x + box.width + rng.uniform(-1, 6)
     middle, rise = box.y + box.height * rng.uniform(0.38, 0.62), rise * box.height / 2
     sag = box.height * rng.uniform(-bow, bow)
-    return stroke([(left, middle + rise), ((left + right) / 2, middle + sag), (right, middle - rise)], rng)
+    return stroke([(left, middle + rise), ((left + right) / 2, middle + sag), (right, middle - rise)], _nib(rng))
 
 
 def _last_digits(box: Box, rng: Random) -> Box:
@@ -76,10 +81,12 @@ def _scribble(box: Box, rng: Random) -> list[Stroke]:
     step, reach = rng.uniform(0.5, 0.9) * box.height, rng.uniform(0.8, 1.3) * box.height
     turns = range(math.ceil(box.width / step) + 1)
     middle = box.y + box.height / 2
-    return [stroke([(box.x + step * at, middle + (-1) ** at * reach * rng.uniform(0.8, 1.2)) for at in turns], rng)]
+    return [
+        stroke([(box.x + step * at, middle + (-1) ** at * reach * rng.uniform(0.8, 1.2)) for at in turns], _nib(rng))
+    ]
 
 
-def _written_beside(box: Box, rng: Random) -> list[Stroke]:
+def written_beside(box: Box, rng: Random) -> list[Stroke]:
     count, height = rng.choice([3, 4, 4, 12]), box.height * rng.uniform(1.1, 1.9)
     gap = box.height * rng.uniform(0.3, 1)
     baseline = box.y - gap if rng.random() < 0.7 else box.y + box.height + gap + height
@@ -95,6 +102,6 @@ CORRECTIONS: dict[str, Callable[[Box, Random], list[Stroke]]] = {
     "last digits": lambda box, rng: [_across(_last_digits(box, rng), rng, rng.uniform(-0.3, 0.8))],
     "crossed": lambda box, rng: [_across(box, rng, sign * rng.uniform(1, 2)) for sign in (1, -1)],
     "scribbled": _scribble,
-    "digits beside": _written_beside,
+    "digits beside": written_beside,
 }
 """Each is given the box of a number's digits."""

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 import cv2
@@ -20,7 +20,7 @@ from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, PageReading
 from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_ocr.barcodes import read_bars
-from awbflow_ocr.corrections import corrected_among
+from awbflow_ocr.corrections import is_corrected, struck_and_misread
 from awbflow_ocr.digit_runs import Run, promising_runs
 from awbflow_ocr.join_fragments import joined_regions
 from awbflow_ocr.line_finder import LineFinder
@@ -78,31 +78,50 @@ def _read_page(
     """Reads barcodes and lines. Numbers in `confirmed` were shown beyond doubt, and need no second reader."""
     found = finder.find(view.sheet)
     lines = read_bars(view, found.barcodes)
-    confirmed.update(line.text for line in lines)
-    written, corrected = _read_lines(view, found.lines, formats, confirmed)
-    stamped, also_corrected = _read_lines(*under_stamps(view, finder), formats, confirmed, "unstamped")
-    lines += written + stamped
-    page = replace(page, corrected=(*corrected, *also_corrected), needs_ocr=is_whole and _is_illegible(view, lines))
+    confirmed |= (in_barcodes := {line.text for line in lines if line.text})
+    spotted = _legible(view, found.lines)
+    runs = _promising(spotted, formats)
+    lines += _confirm(view, spotted, runs, confirmed)
+    lifted, regions = under_stamps(view, finder)
+    stamped = _legible(lifted, regions)
+    lines += _confirm(lifted, stamped, _promising(stamped, formats), confirmed, "unstamped")
+    corrected = tuple(view.box_of(run.region) for run in corrected_runs(view, spotted, runs, formats, in_barcodes))
+    page = replace(page, corrected=corrected, needs_ocr=is_whole and _is_illegible(view, lines))
     if is_whole and (layout := find_cover(lines)):
         lines += _page_count(view, layout)
         page = replace(page, is_bare_cover=is_bare(view.sheet, view.raster.scale, layout, lines))
     return replace(page, lines=tuple(lines))
 
 
-def _read_lines(
-    view: View, regions: Sequence[Region], formats: Sequence[NumberFormat], confirmed: set[str], look: str = ""
-) -> tuple[list[Line], list[Box]]:
-    """The lines as read, and the places of the numbers among them that are corrected."""
-    spotted = [seen for seen in spot(view, regions) if seen.confidence >= _LEGIBLE]
+def _legible(view: View, regions: Sequence[Region]) -> list[Recognition]:
+    return [seen for seen in spot(view, regions) if seen.confidence >= _LEGIBLE]
+
+
+def _promising(spotted: Sequence[Recognition], formats: Sequence[NumberFormat]) -> list[Run]:
+    return [run for seen in spotted for run in promising_runs(seen, formats)][:_MOST_RUNS]
+
+
+def _confirm(
+    view: View, spotted: Sequence[Recognition], runs: Sequence[Run], confirmed: set[str], look: str = ""
+) -> list[Line]:
+    """The spotted lines, and the strong reader's readings of their runs."""
     lines = [view.line(seen, SPOTTER, look) for seen in spotted]
-    runs = [run for seen in spotted for run in promising_runs(seen, formats)][:_MOST_RUNS]
     for run in runs:
         if run.value not in confirmed:
             seen = NARROW.read(run, view.sheet, recogniser)
             lines.append(view.line(seen, PPOCR, look))
             if run.value and run.value in "".join(filter(str.isalnum, seen.text)):
                 confirmed.add(run.value)
-    return lines, list(map(view.box_of, corrected_among(view.sheet, runs, spotted, formats, spotter)))
+    return lines
+
+
+def corrected_runs(
+    view: View, spotted: Sequence[Recognition], runs: Sequence[Run], formats: Sequence[NumberFormat], barcodes: Set[str]
+) -> list[Run]:
+    promising, on_page = {run.line for run in runs}, {*barcodes, *(run.value for run in runs if run.value)}
+    others = [seen for seen in spotted if seen.region not in promising]
+    corrected = [run for run in runs if is_corrected(view.sheet, run, spotter)]
+    return corrected + list(struck_and_misread(view.sheet, others, formats, on_page))
 
 
 def _page_count(view: View, layout: CoverLayout) -> list[Line]:

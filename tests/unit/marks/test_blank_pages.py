@@ -1,7 +1,10 @@
 import msgspec
+import numpy as np
 import pymupdf
 import pytest
 
+from awbflow.documents.marks.blank import is_blank
+from awbflow.documents.readers.regions import PageImage
 from awbflow.domain.reading import Reading
 from tests.support.office_scanner import DEVICES, through
 
@@ -93,3 +96,12 @@ def test_a_reading_that_an_earlier_release_stored_proves_nothing():
     stored = b'{"readers":{},"pages":[{"page":1,"width":9,"height":9,"lines":[],"needs_ocr":false,"unread":[]}]}'
     (page,) = msgspec.json.decode(stored, type=Reading).pages
     assert (page.is_blank, page.is_bare_cover) == (False, False)
+
+
+def test_the_crumbs_of_a_word_are_not_blank_among_a_faxs_fine_dust():
+    pixels, rng = np.full((2112, 1632), 255, np.uint8), np.random.default_rng(1)
+    pixels[rng.integers(2112, size=3000), rng.integers(1632, size=3000)] = 0
+    assert is_blank(PageImage(pixels), 192 / 72)
+    for crumb in range(8):
+        pixels[900:905, 600 + 16 * crumb : 602 + 16 * crumb] = 0
+    assert not is_blank(PageImage(pixels), 192 / 72)

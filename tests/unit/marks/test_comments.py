@@ -82,3 +82,11 @@ def test_a_number_typed_onto_a_page_is_its_own_unless_the_page_has_another(look)
     evidence = look(typed(document(f"AWB No: {OURS}"), f"AWB No: {NEXT}"))
     assert (corrected(evidence), filed(evidence)) == ({OURS}, [])
     assert [seen.caption for seen in evidence.observations if seen.value == NEXT] == [Caption.SENTENCE]
+
+
+def test_a_note_in_rich_text_is_read_however_wild_its_place(look):
+    pdf = noted(document(f"AWB No: {OURS}"), "")
+    ((note, *_), *_) = pdf[0].annot_xrefs()
+    pdf.xref_set_key(note, "RC", "(<body><p>Wrong&#160;<b>AWB</b></p></body>)")
+    pdf.xref_set_key(note, "Rect", f"[-{'9' * 60}.0 0 {'9' * 60}.0 10]")
+    assert corrected(look(pdf)) == {OURS}

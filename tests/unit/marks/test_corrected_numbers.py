@@ -1,10 +1,15 @@
+from dataclasses import replace
 from random import Random
 
 import pymupdf
 import pytest
 
+from awbflow.domain.decisions import Source
+from awbflow.domain.policy import Rules
+from awbflow_match.extract.observe import observe
 from benchmarks.paper import pen
 from tests.support.office_scanner import through
+from tests.support.readings import OTHER, OURS, barcode, readings, text
 
 AWB = "986578788855"
 BLUE = (0.1, 0.15, 0.55)
@@ -95,3 +100,13 @@ def test_the_number_on_the_next_line_is_not_corrected_too(look):
         *CORRECTIONS["ruled through"], lambda page: page.insert_text((120, 87), "7946 2763 9561", fontsize=12)
     )
     assert {seen.value: seen.is_corrected for seen in look(pdf).observations} == {AWB: True, "794627639561": False}
+
+
+def test_a_labels_barcode_is_corrected_with_its_printed_number():
+    printed = text(f"TRK# {OURS}")
+    (reading,) = readings([printed, barcode(OURS), barcode(OTHER, y=500)])
+    struck = replace(reading, pages=(replace(reading.pages[0], corrected=(printed.box,)),))
+    marked = [
+        (seen.source, seen.value) for seen in observe("a.pdf", [struck], Rules()).observations if seen.is_corrected
+    ]
+    assert sorted(marked) == [(Source.BARCODE, OURS), (Source.TEXT, OURS)]

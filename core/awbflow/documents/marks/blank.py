@@ -28,21 +28,25 @@ _PLAIN_INK = 25
 _FAINTEST_LINE, _FAINTEST_TINT = 10, 5
 _MOST_GRAIN = 6
 
+_SCALES = 2, 3.4
 _MOST_INK = 0.02  # of the page
 _EVEN_LIGHT = 0.65
 _GRAINS = 6  # standard deviations from which a pixel is not grain
 _MOST_SKEW, _MOST_LINES = 0.05, 6
 _FEW_SPECKS, _MOST_SPECKS = 15, 6000
+_HEAVIER = 0, 1.7, 3  # than the usual speck
 _BY_CHANCE = 0.003  # that a page's dust falls as thickly somewhere
 
 Outline = NDArray[np.int32]
 
 
 def is_blank(sheet: PageImage, scale: float, printed: Grey | None = None) -> bool:
-    """Whether a whole page shows nothing. `scale` is pixels a point, about 2.7.
+    """Whether a whole page shows nothing. `scale` is pixels a point.
 
     `printed` is a mask, half the page's size, of what is known to be there and does not count.
     """
+    if not _SCALES[0] <= scale <= _SCALES[1]:  # a poster, or a page of unlikely size on which dust cannot be told
+        return False
     half, eighth, scale = sheet.halved(1), sheet.halved(3), scale / 2
     edge = round(_EDGE * scale / 4)
     if min(eighth.shape) < 4 * edge or (printed is None and _is_plainly_inked(eighth[edge:-edge, edge:-edge])):
@@ -58,7 +62,7 @@ def is_blank(sheet: PageImage, scale: float, printed: Grey | None = None) -> boo
     cores = marked & _bytes(cv2.compare(ink, _grown(ink, 9) // 5 * 2, cv2.CMP_GT))
     known = _shadows(marked, scale) if printed is None else _shadows(marked, scale) | printed
     known |= _lines(marked & ~known, scale)
-    if not _is_dust(cores & ~known, scale):
+    if not _is_dust(cores & ~known, ink & ~known, scale):
         return False
     bare = np.where(_grown(marked, 3) | known, paper, half)
     return not _has_tint(bare, paper, scale)
@@ -130,7 +134,7 @@ def _off_best_line(
     return np.asarray(across - slopes[best] * along + length - votes[best].argmax() - 0.5)
 
 
-def _is_dust(marked: Grey, scale: float) -> bool:
+def _is_dust(marked: Grey, ink: Grey, scale: float) -> bool:
     """Whether all the marks are specks that lie as chance would have it, or punched holes."""
     outlines: Sequence[Outline] = cv2.findContours(marked, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)[0]  # type: ignore[assignment]
     if len(outlines) > _MOST_SPECKS:
@@ -144,7 +148,15 @@ def _is_dust(marked: Grey, scale: float) -> bool:
     )
     if not _are_holes([outlines[at] for at in np.flatnonzero(~is_speck).tolist()], marked.shape, scale):
         return False
-    return not _are_clustered(boxes[is_speck, :2] + boxes[is_speck, 2:] // 2, marked.shape, scale)
+    specks = boxes[is_speck]
+    middles, weights = specks[:, :2] + specks[:, 2:] // 2, np.array([_weight(ink, *box) for box in specks.tolist()])
+    # Fine dust can hide a word's pieces by its number, but those are heavier.
+    usual = np.sort(weights)[len(weights) // 2] if len(weights) else 0
+    return not any(_are_clustered(middles[weights >= times * usual], marked.shape, scale) for times in _HEAVIER)
+
+
+def _weight(ink: Grey, x: int, y: int, width: int, height: int) -> int:
+    return int(ink[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1].sum())
 
 
 def _are_holes(outlines: list[Outline], shape: tuple[int, ...], scale: float) -> bool:

@@ -16,8 +16,8 @@ _REACH, _BESIDE = 5, 3
 _FARTHEST = 2.2  # from the number's middle to their near edge
 _HEIGHTS = 0.85, 3.2
 _WIDEST, _WIDEST_GAP = 2, 1.1  # in their own heights
-_FEWEST = 3
-_INKED = 70
+_FEWEST = 2  # digits may touch
+_INKED = 95
 _UNEVEN = ((1.15, 4), (1.27, 3), (1.45, 2))
 """How tall they are, and by how many pixels one's top and foot must then be off the next's, taken together."""
 _ROUNDING = 2  # pixels, by which print's may be
@@ -33,7 +33,8 @@ def handwriting_beside(sheet: PageImage, number: Region) -> list[Region]:
     inked = np.asarray(around.ink >= _INKED).view(np.uint8)
     middle, (start, end) = len(inked) // 2, around.ends
     rules = runs_of(inked, 2.5, 0)
-    inked &= ~rules
+    # A stroke that crosses a rule is joined up again.
+    inked &= np.asarray(cv2.morphologyEx(inked & ~rules, cv2.MORPH_CLOSE, np.ones((7, 1), np.uint8)), np.uint8)
     inked[middle - HEIGHT // 2 - 1 : middle + HEIGHT // 2 + 1] = 0
     boxes = _characters(inked)
     found = []
@@ -51,7 +52,8 @@ def handwriting_beside(sheet: PageImage, number: Region) -> list[Region]:
 
 def _characters(inked: Grey) -> Boxes:
     """The blots that are of a digit's size and shape, from left to right."""
-    stats = np.asarray(cv2.connectedComponentsWithStats(inked)[2], int)[1:, :4]
+    outlines, _ = cv2.findContours(inked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    stats = np.array([cv2.boundingRect(outline) for outline in outlines], int).reshape(-1, 4)
     width, height = stats[:, 2].copy(), stats[:, 3].copy()
     stats[:, 2:4] += stats[:, :2]
     is_sized = (height >= _HEIGHTS[0] * HEIGHT) & (height <= _HEIGHTS[1] * HEIGHT) & (width <= _WIDEST * height)

@@ -21,11 +21,10 @@ _MIDDLE = 0.24  # to either side of the digits' middle
 _MOST_OVERSHOOT, _MOST_RISE, _LONGEST_CAPTION = 4, 2, 30
 _TURN = 1.15  # from a line's end, which is more than a digit reaches
 _SLOPES = np.arange(-10, 11) * 0.06
-_LEVEL = 0.04
 _BRIDGES = ((2.4, 0.8, 0.5), (3.5, 0.67, 0.6), (3.2, 0.3, 1.2), (6, 0.3, 1.3), (6, 0.77, 0))
 """A stretch's length, its faintest tone beside its usual, and how much of it must then show alone."""
 _MOST_STROKES = 5
-_DARK, _FAINT, _RIDGE = 150, 45, 30  # of 255 for the digits' own ink
+_DARK, _PALE, _FAINT, _RIDGE = 150, 70, 45, 30  # of 255 for the digits' own ink
 _THICKEST, _WIDEST_BREAK = 6, 2  # pixels
 
 
@@ -128,7 +127,7 @@ def _follow(lined: Grey, column: int, row: float, slope: float, step: int) -> li
 def _is_strike(around: Surroundings, lined: Grey, stroke: _Stroke) -> bool:
     if abs(stroke.rows - around.middle).max() > _MOST_RISE * HEIGHT or not _bridges_gaps(around, stroke):
         return False
-    return not any(_turns(lined, stroke, end) or _goes_on(lined, stroke, end) for end in (0, -1))
+    return not any(_turns(around, stroke, end) or _goes_on(lined, stroke, end) for end in (0, -1))
 
 
 def _bridges_gaps(around: Surroundings, stroke: _Stroke) -> bool:
@@ -152,23 +151,22 @@ def _bridges_gaps(around: Surroundings, stroke: _Stroke) -> bool:
     return False
 
 
-def _turns(lined: Grey, stroke: _Stroke, end: int) -> bool:
+def _turns(around: Surroundings, stroke: _Stroke, end: int) -> bool:
     """Whether the ink at one of a stroke's ends leads away up or down."""
     column, row, reach = int(stroke.columns[end]), int(stroke.rows[end]), round(_TURN * HEIGHT)
     back, on = (HEIGHT, HEIGHT // 4) if end == 0 else (HEIGHT // 4, HEIGHT)
     left = max(column - back, 0)
-    _, parts = cv2.connectedComponents(np.ascontiguousarray(lined[row - reach : row + reach + 1, left : column + on]))
+    inked = np.asarray(around.ink[row - reach : row + reach + 1, left : column + on] >= _PALE).view(np.uint8)
+    _, parts = cv2.connectedComponents(inked)
     own = set(parts[reach - 1 : reach + 2, column - left].tolist()) - {0}
     return not own.isdisjoint(parts[[0, -1]].ravel().tolist())
 
 
 def _goes_on(lined: Grey, stroke: _Stroke, end: int) -> bool:
-    """Whether a level stroke is a piece of a rule that a scanner or a fax has broken."""
-    if abs(stroke.slope) > _LEVEL:
-        return False
-    row, column, reach = int(stroke.rows[end]), int(stroke.columns[end]), 2 * _MOST_OVERSHOOT * HEIGHT
-    beyond = lined[
-        row - 7 : row + 8, slice(max(column - reach, 0), column) if end == 0 else slice(column, column + reach)
-    ]
-    is_rule = beyond[4:-4].any(axis=0) & ~beyond[[1, 2, -3, -2]].any(axis=0)
-    return bool(np.count_nonzero(runs_of(np.array([is_rule], np.uint8), 0.4, 0)) > 0.3 * reach)
+    """Whether a stroke is a piece of a longer line, which a scanner has broken or a stamp has printed in patches."""
+    steps = np.arange(1, 2 * _MOST_OVERSHOOT * HEIGHT) * (1 if end else -1)
+    columns = (stroke.columns[end] + steps).clip(0, lined.shape[1] - 1)
+    rows = np.rint(stroke.rows[end] + stroke.slope * steps).astype(int) + np.arange(-7, 8)[:, np.newaxis]
+    beyond = lined[rows.clip(0, len(lined) - 1), columns]
+    is_line = beyond[4:-4].any(axis=0) & ~beyond[[1, 2, -3, -2]].any(axis=0)
+    return bool(np.count_nonzero(runs_of(np.array([is_line], np.uint8), 0.4, 0)) > 0.3 * len(steps))

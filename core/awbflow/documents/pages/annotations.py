@@ -1,13 +1,14 @@
 """What people have added to a PDF's pages in a viewer. The clean copy keeps only how that looks."""
 
 import html
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from pymupdf import mupdf
 
-from awbflow.documents.pages.boxes import rounded
 from awbflow.documents.pages.pdf import Document, items, low_level
 from awbflow.domain.reading import Box, Comment
 
@@ -43,7 +44,7 @@ def _on_page(page: mupdf.PdfObj) -> Annotations | None:
         if (text := _text(one))
     )
     struck = (box for one in shown if _kind(one) == "StrikeOut" for box in _marked(one, placement))
-    return Annotations(tuple(comments)[:_MOST], tuple(struck)[:_MOST])
+    return Annotations(tuple(islice(comments, _MOST)), tuple(islice(struck, _MOST)))
 
 
 def _kind(annotation: mupdf.PdfObj) -> str:
@@ -68,4 +69,6 @@ def _marked(annotation: mupdf.PdfObj, placement: mupdf.FzMatrix) -> Iterator[Box
 
 def _box(rect: mupdf.FzRect, placement: mupdf.FzMatrix) -> Box:
     shown = mupdf.fz_transform_rect(rect, placement)
-    return rounded((shown.x0, shown.y0, shown.x1, shown.y1))
+    edges = shown.x0, shown.y0, shown.x1, shown.y1
+    left, top, right, bottom = (round(edge, 2) if math.isfinite(edge) else 0 for edge in edges)  # JSON lacks infinity
+    return left, top, right, bottom

@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
 _TYPED_OVER = re.compile(r"[-=xX/\\#*~\u2010-\u2015\u2212\u2500 ]{2,}")
 _COMBINING_STROKE = re.compile("[\u0335-\u0338]")
 _DIGIT_HEIGHT = 0.72  # ems
+_LONGEST = 100  # ems
 _MOST_NUMBERS = 400
 _WIDEST = 4000  # pixels
 _GRID_POINTS = 24
@@ -99,7 +100,8 @@ def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
 def _numbers(row: Row) -> Iterator[_Number]:
     letters = [letter for word in row.words for letter in word.letters]
     for found in _NUMBER.finditer("".join(letter[0][0] for letter in letters)):
-        if (start := letters[found.start()][2]) + row.size < (end := letters[found.end() - 1][3]):
+        start, end = letters[found.start()][2], letters[found.end() - 1][3]
+        if row.size < end - start < _LONGEST * row.size:
             yield _Number(row, start, end)
 
 

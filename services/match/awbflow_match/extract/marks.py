@@ -63,7 +63,8 @@ class Marks:
 
 def _is_blank(readings: Sequence[PageReading]) -> bool:
     """Whether a reader proved it so, and nobody found anything else there. A scanner's own OCR may have."""
-    has_words = any(sum(map(str.isalnum, line.text)) > 1 for page in readings for line in page.lines)
+    lines = (line for page in readings for line in page.lines)
+    has_words = any(not line.hidden or sum(map(str.isalnum, line.text)) > 1 for line in lines)
     return any(page.is_blank for page in readings) and not (has_words or readings[0].is_annotated)
 
 
