@@ -345,6 +345,8 @@ def test_a_page_is_illegible_if_a_name_could_hide_in_what_was_not_read():
     thai = block(40, 100, "บริษัท สยามเครื่องมือ", "ถนนสุขุมวิท", "กรุงเทพมหานคร")
     assert not facts(*garbled).is_legible
     assert not facts(*thai, table=()).is_legible
+    greek = [spotted("EITOPLKN KPNTNG", y=100 + 12 * row, confidence=0.9) for row in range(4)]
+    assert not facts(*greek, table=()).is_legible
     assert facts(*garbled[:1]).is_legible
     assert facts(*garbled, *block(320, 100, *PUMPS)).is_legible
     assert evidence(garbled[:1], depth=Depth.WHOLE_PAGES).pages[0].is_legible

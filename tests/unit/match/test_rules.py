@@ -132,7 +132,7 @@ class TestRepairs:
     ],
 )
 def test_what_is_a_rival(words, outcome):
-    assert verdict(WINNER, [text(words)]) == outcome
+    assert verdict([*WINNER, text(words, y=300)]) == outcome
 
 
 def test_a_listed_number_that_fails_its_check_needs_a_caption():
@@ -143,10 +143,10 @@ def test_a_listed_number_that_fails_its_check_needs_a_caption():
     )
 
 
-def test_two_shipments_are_proposed_their_pages_though_only_one_is_listed():
+def test_a_listed_shipment_is_filed_and_an_unlisted_one_is_proposed_its_pages():
     blank = [text("Terms")]
     outcome = step(blank, WINNER, blank, [text(f"AWB {STRANGER}")], blank, WINNER)
-    assert (outcome.filings, outcome.proposals) == ((), (Filing(OURS, (1, 2, 3, 6)), Filing(STRANGER, (4, 5))))
+    assert (outcome.filings, outcome.proposals) == ((Filing(OURS, (2, 3, 6)),), (Filing(STRANGER, (4, 5)),))
 
 
 def test_a_name_stands_unless_the_pages_contradict_it():
@@ -201,8 +201,8 @@ class TestPieces:
         assert finally_([barcode(NEXT)], [master, spotted("TRK#", y=300)]) == "unreadable_number"
         assert finally_([text(NEXT, y=300), master, spotted("TRK#", y=500)]) == "unreadable_number"
 
-    def test_the_labels_of_master_and_child_are_two_shipments(self):
-        assert verdict([barcode(OURS), barcode(OURS, is_master=True)], self.CHILD) == "several_numbers"
+    def test_the_labels_of_master_and_child_go_under_the_master(self):
+        assert verdict([barcode(OURS), barcode(OURS, is_master=True)], self.CHILD) == OURS
 
 
 class TestLadder:
@@ -233,12 +233,14 @@ class TestLadder:
             scan(wrong(OURS, 4)),
             scan(STRANGER, caption=""),
             scan(wrong(STRANGER, 1), caption="TEL "),
-            scan("3318810025", ("3318810025", PPOCR)),
             scan("000000000000"),
         ],
     )
     def test_what_is_explained_is_not_read_again(self, page):
         assert verdict(WINNER, page) == OURS
+
+    def test_another_carriers_number_needs_no_deep_read(self):
+        assert verdict(WINNER, scan("3318810025", ("3318810025", PPOCR))) == "other_carrier"
 
     def test_a_clear_unlisted_number_needs_no_deep_read(self):
         assert verdict(scan(STRANGER, (STRANGER, PPOCR))) == "not_listed"
@@ -251,7 +253,7 @@ class TestLadder:
 
     def test_a_small_caption_in_the_corner_of_its_box_is_answered_by_the_number_in_the_middle(self):
         number = spotted(STRANGER, x=160, y=112)
-        assert verdict(WINNER, [spotted("AWB#"), number, reread(number, STRANGER)]) == "several_numbers"
+        assert verdict(WINNER, [spotted("AWB#"), number, reread(number, STRANGER)]) == "not_listed"
 
     def test_whole_pages_are_read_when_nothing_is_found_or_a_caption_stays_open(self):
         blank, field = [spotted("TERMS")], [spotted("AWB NO:")]

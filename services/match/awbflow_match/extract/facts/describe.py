@@ -16,7 +16,8 @@ from awbflow_match.extract.merge_readings import Place
 from awbflow_match.extract.phrases import fold
 from awbflow_match.page_facts import PageFacts, Paging, ReferenceKind, Role
 
-_READ_WELL = 0.8
+_READ_WELL, _READ_SURELY = 0.8, 0.95
+"""The spotter takes Greek and Cyrillic for Latin letters, and is then less sure of them, but not by much."""
 _FEW_CHARACTERS, _FEW_ROWS, _MOST_UNREAD = 3, 3, 0.4
 _LAST_LATIN = "\u024f"
 
@@ -74,6 +75,7 @@ class PageDescriber:
         is_exact = _is_exact([row for some in (*parties, *references) for row in some.rows] or rows)
         is_later = paging is not None and paging.number > 1
         names_someone = any(party.role is not Role.AGENT for party in found)
+        is_strange = not forms[0].known or (title is not None and kind is PageKind.OTHER)
         return PageFacts(
             page,
             kind,
@@ -83,7 +85,7 @@ class PageDescriber:
             references=tuple(dict.fromkeys(reference for some in references for reference in some.found)),
             other_numbers=others,
             is_exact=is_exact,
-            is_legible=is_later or names_someone or _is_legible(rows, is_unread=is_unread),
+            is_legible=is_later or names_someone or _is_legible(rows, is_unread=is_unread, is_strange=is_strange),
         )
 
 
@@ -91,17 +93,17 @@ def _is_exact(rows: Sequence[Row]) -> bool:
     return all(row.line.reader == TEXT for row in rows)
 
 
-def _is_legible(rows: Sequence[Row], *, is_unread: bool) -> bool:
-    """Whether we would know a name on it if there were one. A few words that nobody can read do not count."""
+def _is_legible(rows: Sequence[Row], *, is_unread: bool, is_strange: bool = False) -> bool:
+    """Whether we would know a name on it if there were one. `is_strange`: its title, or all of it, is in unknown words."""
     written = [row for row in rows if len(row.plain) > _FEW_CHARACTERS or not row.plain.isascii()]
-    unread = sum(map(_is_unread, written))
-    if unread < _FEW_ROWS:
+    unread = sum(_is_unread(row, _READ_SURELY if is_strange else _READ_WELL) for row in written)
+    if unread < _FEW_ROWS:  # such as a pencilled note
         return len(written) > unread or not is_unread
     return unread < _MOST_UNREAD * sum(not row.plain.replace(".", "").isdigit() for row in written)
 
 
-def _is_unread(row: Row) -> bool:
+def _is_unread(row: Row, least_confidence: float) -> bool:
     plain = row.plain
     if not plain.isascii() and sum(one > _LAST_LATIN and one.isalpha() for one in plain) > 1:
         return True
-    return row.line.reader != TEXT and (row.line.confidence < _READ_WELL or 4 * plain.count("*") > len(plain))
+    return row.line.reader != TEXT and (row.line.confidence < least_confidence or 4 * plain.count("*") > len(plain))

@@ -7,6 +7,7 @@ import re
 from awbflow.domain.reading import TEXT
 from awbflow_match.extract.facts.sheets import Row, Sheet
 from awbflow_match.page_facts import Paging
+from awbflow_match.thresholds import CLEAR_CONFIDENCE
 
 _PAGE = (
     "(?:PAGE|PAGINA|PAG|PG|SHEET|FEUILLE|FOLIO|SEITE|BLATT|HOJA|FOLHA|FOGLIO|BLAD|BLADZIJDE|BLZ|STRONA|SAYFA|SIDA|SIDE"
@@ -83,7 +84,8 @@ def _bare(sheet: Sheet, row: Row) -> Paging | None:
     captions = (sheet.before(row, 4), sheet.above(row.frame, 1))
     if sheet.is_in_table(row) or any(one and len(one.plain) < _SHORT and _PIECES.match(one.plain) for one in captions):
         return None
-    is_last = row is sheet.rows[-1] and len(number) == 1 and not sheet.level_with(row)
+    is_clear = row.line.reader == TEXT or (len(number) == 1 and row.line.confidence >= CLEAR_CONFIDENCE)
+    is_last = is_clear and row is sheet.rows[-1] and not sheet.level_with(row)
     if total is None and not (is_last or (plain[0] in "-+#" and plain[-1] in "-+")):
         return None
     return _count(number, total)

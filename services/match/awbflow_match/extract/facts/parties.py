@@ -104,7 +104,8 @@ class Parties:
     def _lines_after(self, row: Row, start: int, text: str) -> list[_Written]:
         """The rest of an address that starts on its caption's row. It is set under the name, or under the caption."""
         here = row.frame
-        below = self._sheet.under(here._replace(left=row.x_of(start) - 2 * here.height), _LINE_GAP)
+        of_name = here._replace(left=row.x_of(start) - 2 * here.height)
+        below = self._sheet.under(of_name, _LINE_GAP) or self._sheet.under(here, _LINE_GAP)
         if not below or below.frame.left < here.left - _ALIGNED * here.height or shape_of(capitals(text)) & Shape.TOWN:
             return []
         return self._block_from(below)
@@ -213,7 +214,7 @@ def _is_name_or_street(plain: str, opening: Known) -> bool:
     """Whether a row only starts like a caption, as "Total Marine Ltd" and "Suite 4" do."""
     if _caption_of(plain) or opening.end == len(plain):
         return False
-    is_street = shape_of(plain) & Shape.STREET and not opening.meaning.role
+    is_street = shape_of(plain) & Shape.STREET and not opening.meaning.role and plain.isascii()
     return bool(is_street) or (
         address_shapes.firm_rank(plain) > 1 and (not opening.meaning.role or opening.meaning.is_weak)
     )
