@@ -87,6 +87,8 @@ def test_a_title_gives_the_kind_whatever_the_captions_say(title, kind):
         ([large("Ashgrove Pumps Ltd")], "other"),
         ([large("Prairie Dental Supply"), *block(40, 72, *DENTAL[1:])], "other"),
         ([large("COPY")], "other"),
+        ([large("SECTION 4: First aid")], "other"),
+        ([large("Spare parts"), text("Page 2 of 3", 400, 750)], "other"),
         ([text("Fax: 01469 555 100", 40, 50)], "other"),
         ([text("Declaration", 40, 600), text("Terms and conditions", 40, 650)], "other"),
         ([replace(large("PACKING LIST"), hidden=Hidden.INVISIBLE)], "other"),
@@ -110,7 +112,7 @@ def test_a_continued_title_is_a_later_page(title):
 
 
 def test_a_letter_is_known_by_its_greeting():
-    page = facts(text("Sehr geehrte Damen und Herren,", 40, 200), table=())
+    page = facts(text("Sehr geehrte Damen und Herren,", 40, 200), text("anbei unsere Rechnung.", 40, 230), table=())
     assert (page.kind, page.has_heading) == ("letter", True)
 
 
@@ -240,6 +242,11 @@ def test_a_broker_or_a_bank_is_an_agent_under_any_caption():
     assert [party.role for party in page.parties] == ["agent", "agent"]
 
 
+def test_an_agent_is_still_one_on_a_page_where_its_caption_is_misread():
+    pages = evidence([spotted("BROKER: NORTHGATE AGENCIES LTD")], [spotted("8R0KFP: NORLHGALE AGENCES LTD")]).pages
+    assert [party.role for page in pages for party in page.parties] == ["agent", "agent"]
+
+
 @pytest.mark.parametrize(
     "lines",
     [
@@ -272,6 +279,8 @@ def test_goods_and_boilerplate_name_nobody(lines):
         ("Lieferschein Nr. 55120", [("other", "55120")]),
         ("Invoice date: 2026-12-14", []),
         ("Invoice: 14 Dec 2026", []),
+        ("Invoice Dec 2026", []),
+        ("Tax invoice ABN 51 824 753 556", []),
         ("Invoice total 1250.00", []),
         ("Invoice 1,250.00", []),
         ("PO Box 1250", []),

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from awbflow.domain.decisions import Filing
 from awbflow.domain.reading import Depth, Hidden
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.explanation import Verdict, explain
@@ -19,6 +20,7 @@ from tests.support.readings import (
     number,
     reread,
     spotted,
+    step,
     text,
     verdict,
 )
@@ -31,14 +33,14 @@ def rows(*lines, pitch=12):
     return [text(line, y=100 + pitch * at) for at, line in enumerate(lines)]
 
 
-def test_a_listed_number_holds_a_file_whatever_is_beside_it():
+def test_a_listed_number_keeps_its_page_from_another_shipment_whatever_is_beside_it():
     chance = random.Random(3)
     for _ in range(1500):
         second = number(chance.randrange(10**10, 10**11))
         written = fours(second).replace(" ", chance.choice(["", " ", "-", "   ", " / ", "·", ". "]))
         before, after = (chance.choice(NEIGHBOURS) for _ in range(2))
         line = before + chance.choice(" ,/-._") + written + chance.choice(" ,/-._") + after
-        assert verdict([*FIRST, text(line, y=300)], listed={OURS, second}) != OURS, line
+        assert Filing(OURS, (1, 2)) not in step(FIRST, [text(line)], listed={OURS, second}).filings, line
 
 
 @pytest.mark.parametrize("gap", ["\u2002", "\u200a", "\u200e", "\ufeff", "\u2015", "\u30fc", "  -  "])

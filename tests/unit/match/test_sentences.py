@@ -51,6 +51,7 @@ OWN = [
     "{}",
     "AWB No: {}",
     "AWB No: {} Original",
+    "AWB {} CA",
     "AWB No: {} Gross weight: 12 kg Country of origin: China",
     "Invoice CV-17 Date 14 Dec 2026 AWB {}",
     "Incoterms: DAP Toronto AWB No: {}",

@@ -13,7 +13,8 @@ from awbflow_match.extract.sentences import CONTEXT, speaks_of_another, whose_be
 from awbflow_match.thresholds import SENTENCE_WORDS, TITLE_REACH_BELOW, TITLE_REACH_BESIDE
 
 _DIGITS = re.compile(r"\d(?:[ .-]{0,2}[A-Z*]?\d){5,}")
-_CODE_START, _CODE_END = re.compile(r"(?:\b[A-Z]{1,3})?$"), re.compile(r"^(?:[A-Z]{1,2}\b)?")
+_CODE_START, _CODE_END = re.compile(r"\b(?!AWB|ALT|OLD)[A-Z]{1,3}$"), re.compile(r"^[A-Z]{1,2}\b")
+"""Letters that are stuck to a number, and are no word."""
 _WORD = re.compile(r"[^\W\d]{2,}")
 _ENDED = re.compile(r"(?:[^\W\d]{4}|[\d)])[.!?。]$|\d$")
 _LINE_GAP, _FEW_WORDS = 0.9, 4
@@ -33,11 +34,8 @@ def _whose(sheet: Sheet, run: Run, label: Label | None) -> Caption | None:
     if not (row := sheet.row_at(run.frame)):
         return None
     start, end = (run.start, run.end) if row.line is run.line else _span(row, sheet.level(run.frame).left)
-    start, end = (
-        start - len(_CODE_START.findall(row.plain[:start])[0]),
-        end + len(_CODE_END.findall(row.plain[end:])[0]),
-    )
-    before, after, is_exact = row.text[:start], row.text[end:], row.line.reader == TEXT
+    before = _CODE_START.sub("", row.text[max(0, start - CONTEXT) : start])
+    after, is_exact = _CODE_END.sub("", row.text[end : end + CONTEXT]), row.line.reader == TEXT
     first = row
     if label and not _WORD.search(before) and (other := sheet.row_at(label.frame)) and other is not row:
         # A caption beside or above it. In a row of headers, the words before it are another column's.
@@ -71,7 +69,9 @@ def _span(row: Row, left: float) -> tuple[int, int]:
 
 
 def _is_running(row: Row) -> bool:
-    return len(_WORD.findall(row.plain)) >= SENTENCE_WORDS - 1 or len(row.plain.encode()) > 2 * max(len(row.plain), 20)
+    return len(_WORD.findall(row.plain, 0, CONTEXT)) >= SENTENCE_WORDS - 1 or len(row.plain.encode()) > 2 * max(
+        len(row.plain), 20
+    )
 
 
 def _runs_into(row: Row, below: Row, *, may_end_in_digit: bool = False) -> bool:

@@ -43,7 +43,7 @@ class _Capitals(dict[int, str]):
         return self[code]
 
 
-_CAPITALS = _Capitals(str.maketrans("ŁłØøĐđ\u2019", "LLOODD'"))
+_CAPITALS = _Capitals(zip(map(ord, "ŁłØøĐđ\u2019"), "LLOODD'", strict=True))
 
 
 def capitals(text: str) -> str:

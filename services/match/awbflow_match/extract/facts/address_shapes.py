@@ -87,12 +87,12 @@ _NOBODY = re.compile(
     r"\W*(?:SAME|SEE|AS (?:ABOVE|PER)|N/?A$|NONE$|TB[AC]$|TO (?:THE )?ORDER|TO BE"
     r"|IDEM|DITTO|MEME|VOIR|SIEHE|WIE|IGUAL)\b"
 )
-_LONGEST_NAME, _LONGEST_LINE = 9, 160
+_LONGEST_NAME, LONGEST_LINE = 9, 160
 
 
 def is_firm(name: str) -> bool:
     """Whether it ends in a legal form that is nothing else, such as Ltd or GmbH."""
-    return _FIRM.search(name[:_LONGEST_LINE]) is not None and not is_only_form(name)
+    return _FIRM.search(name[:LONGEST_LINE]) is not None and not is_only_form(name)
 
 
 def is_only_form(text: str) -> bool:
@@ -106,7 +106,7 @@ def firm_rank(name: str) -> int:
 
 def firm_end(line: str) -> int | None:
     """Where a name ends with its legal form, if more follows on its line."""
-    if len(line) > _LONGEST_LINE or is_firm(line):
+    if len(line) > LONGEST_LINE or is_firm(line):
         return None
     for found in _FORM_THEN_MORE.finditer(line, 2):
         name, rest = line[: found.start()], line[found.end() :].lstrip(" .")
@@ -136,7 +136,7 @@ def could_be_name(text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def shape_of(line: str) -> Shape:
-    if len(line) > _LONGEST_LINE:
+    if len(line) > LONGEST_LINE:
         return Shape.NONE
     shape = Shape.COUNTRY if _COUNTRY.search(line) else Shape.NONE
     if not any(map(str.isdigit, line)):

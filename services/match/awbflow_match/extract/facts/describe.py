@@ -1,12 +1,16 @@
 """Puts together a page's facts."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from rapidfuzz.distance import Indel
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.formats import NumberFormat
 from awbflow.domain.reading import TEXT, Line
 from awbflow_match.extract.facts.form import Form
-from awbflow_match.extract.facts.headings import heading_of, large_rows
+from awbflow_match.extract.facts.headings import Heading, heading_of, large_rows
 from awbflow_match.extract.facts.other_numbers import other_numbers
 from awbflow_match.extract.facts.paging import paging_of
 from awbflow_match.extract.facts.parties import Parties
@@ -14,11 +18,13 @@ from awbflow_match.extract.facts.references import References
 from awbflow_match.extract.facts.sheets import Row, Sheet
 from awbflow_match.extract.merge_readings import Place
 from awbflow_match.extract.phrases import fold
-from awbflow_match.page_facts import PageFacts, Paging, ReferenceKind, Role
+from awbflow_match.page_facts import PageFacts, Paging, Party, ReferenceKind, Role
 
 _READ_WELL, _READ_SURELY = 0.8, 0.95
 """The spotter takes Greek and Cyrillic for Latin letters, and is then less sure of them, but not by much."""
 _FEW_CHARACTERS, _FEW_ROWS, _MOST_UNREAD = 3, 3, 0.4
+_ALIKE, _RECENT_AGENTS = 0.75, 8
+_UNTITLED = (PageKind.OTHER, PageKind.LABEL)
 _LAST_LATIN = "\u024f"
 
 
@@ -28,6 +34,7 @@ class PageDescriber:
     def __init__(self, formats: Sequence[NumberFormat]) -> None:
         self._formats = formats
         self._letterheads: set[str] = set()
+        self._agents: deque[str] = deque(maxlen=_RECENT_AGENTS)
 
     def describe(
         self,
@@ -52,49 +59,63 @@ class PageDescriber:
 
         parties, references = [Parties(form) for form in forms], [References(form) for form in forms]
         headings = [
-            heading_of(
-                form,
-                numbers.captions,
-                named.rows | {row for row in large_rows(form) if fold(row.text) in self._letterheads},
-                has_label_captions=has_label_captions,
-                is_label=is_label,
-            )
-            for form, named, numbers in zip(forms, parties, references, strict=True)
+            self._heading(*each, has_label_captions=has_label_captions, is_label=is_label)
+            for each in zip(forms, parties, references, strict=True)
         ]
-        kind, title, is_continued = next(
-            (one for one in headings if one.kind not in (PageKind.OTHER, PageKind.LABEL)), headings[0]
-        )
-        if title and kind is not PageKind.OTHER and title is headings[0].title:
-            self._letterheads.update(fold(row.text) for row in large_rows(forms[0]) if row is not title)
-            references[0].add_own_number(
-                title, ReferenceKind.INVOICE if kind is PageKind.INVOICE else ReferenceKind.OTHER
-            )
-        is_others_label = bool(others) and kind is PageKind.OTHER
-        paging = paging_of(forms[0].sheet, is_label=kind is PageKind.LABEL or has_label_captions or is_others_label)
-        found = tuple(dict.fromkeys(party for some in parties for party in some.found))
-        is_exact = _is_exact([row for some in (*parties, *references) for row in some.rows] or rows)
+        # A label is often printed sideways on a sheet whose fullest writing is its instructions.
+        kind, title, is_continued = next((one for one in headings if one.kind not in _UNTITLED), headings[0])
+        has_pieces = has_label_captions or kind is PageKind.LABEL or (bool(others) and kind is PageKind.OTHER)
+        paging = paging_of(forms[0].sheet, is_label=has_pieces) or (Paging(2) if is_continued else None)
         is_later = paging is not None and paging.number > 1
-        names_someone = any(party.role is not Role.AGENT for party in found)
+        if is_continued or (is_later and kind is PageKind.OTHER):  # so what stands out there heads a section
+            title = None
+
+        is_exact = _is_exact(
+            set[Row]().union(*(some.rows for some in parties), *(some.rows for some in references)) or rows
+        )
+        named = [party for some in parties for party in some.found]
+        self._agents += (fold(party.name) for party in named if party.role is Role.AGENT)
+        if not (is_exact or title):
+            named = list(map(self._as_agent, named))
         is_strange = not forms[0].known or (title is not None and kind is PageKind.OTHER)
+        names_someone = any(party.role is not Role.AGENT for party in named)
         return PageFacts(
             page,
             kind,
-            has_heading=(title is not None or kind is PageKind.LABEL) and not is_continued,
-            paging=paging or (Paging(2) if is_continued else None),
-            parties=found,
+            has_heading=title is not None or kind is PageKind.LABEL,
+            paging=paging,
+            parties=tuple(dict.fromkeys(named)),
             references=tuple(dict.fromkeys(reference for some in references for reference in some.found)),
             other_numbers=others,
             is_exact=is_exact,
             is_legible=is_later or names_someone or _is_legible(rows, is_unread=is_unread, is_strange=is_strange),
         )
 
+    def _heading(
+        self, form: Form, parties: Parties, references: References, *, has_label_captions: bool, is_label: bool
+    ) -> Heading:
+        """Also notes as letterheads what stands out beside a known title, and reads the number that goes with it."""
+        large = large_rows(form)
+        names = parties.rows | {row for row in large if fold(row.text) in self._letterheads}
+        heading = heading_of(form, references.captions, names, has_label_captions=has_label_captions, is_label=is_label)
+        if heading.title and heading.kind is not PageKind.OTHER:
+            self._letterheads.update(fold(row.text) for row in large if row is not heading.title)
+            is_invoice = heading.kind is PageKind.INVOICE
+            references.add_own_number(heading.title, ReferenceKind.INVOICE if is_invoice else ReferenceKind.OTHER)
+        return heading
 
-def _is_exact(rows: Sequence[Row]) -> bool:
+    def _as_agent(self, party: Party) -> Party:
+        """An agent of the last few pages is still one where its caption is misread, as small print often is."""
+        is_agent = any(Indel.normalized_similarity(fold(party.name), one) > _ALIKE for one in self._agents)
+        return replace(party, role=Role.AGENT) if is_agent and party.role is Role.UNKNOWN else party
+
+
+def _is_exact(rows: Iterable[Row]) -> bool:
     return all(row.line.reader == TEXT for row in rows)
 
 
 def _is_legible(rows: Sequence[Row], *, is_unread: bool, is_strange: bool = False) -> bool:
-    """Whether we would know a name on it if there were one. `is_strange`: its title, or all of it, is in unknown words."""
+    """Whether we would know a name on it if it had one. `is_strange`: its title, or all of it, is unknown to us."""
     written = [row for row in rows if len(row.plain) > _FEW_CHARACTERS or not row.plain.isascii()]
     unread = sum(_is_unread(row, _READ_SURELY if is_strange else _READ_WELL) for row in written)
     if unread < _FEW_ROWS:  # such as a pencilled note

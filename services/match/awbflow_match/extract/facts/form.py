@@ -17,6 +17,7 @@ _WORDED = re.compile(r"[^\W\d]\W{0,2}[^\W\d]")
 _HAS_VALUE = re.compile(r"[:#]|\d\d\d")
 _PROSE, _OPENING = 70, 32
 """Of a row with more characters and no value, only so many at its start can be a caption."""
+_LONGEST_ROW = 300
 _NUMBERING = re.compile(r"[\W_]*(?:\d{1,2}[A-Z]?\W+)?")
 
 
@@ -31,7 +32,7 @@ class Known(NamedTuple):
 class Form:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
-        self.worded = [row for row in sheet.rows if _WORDED.search(row.plain)]
+        self.worded = [row for row in sheet.rows if len(row.plain) <= _LONGEST_ROW and _WORDED.search(row.plain)]
         lines = [
             replace(row.line, text=row.text[:_OPENING])
             if len(row.text) > _PROSE and not _HAS_VALUE.search(row.plain)

@@ -127,7 +127,8 @@ _TITLES = {
 
 _ROLES = {
     Meaning(role=Role.SHIPPER): each(
-        "shipper, exporter, sender, consignor, ship from, shipped from, expéditeur, exportateur, Absender, Versender",
+        "shipper, exporter, sender, consignor, ship from, shipped from, goods consigned from",
+        "expéditeur, exportateur, Absender, Versender",
         "Exporteur, Ausführer, remitente, expedidor, exportador, embarcador, remetente, mittente, speditore",
         "esportatore, afzender, verzender, nadawca, eksporter, gönderen, gönderici, ihracatçı, avsändare, exportör",
         "afsender, avsender, eksportør, lähettäjä, viejä, odesílatel, vývozce, отправитель, грузоотправитель",
@@ -140,7 +141,8 @@ _ROLES = {
         "продавец, поставщик, 卖方, 賣方, 供应商, 売主, 판매자, 공급자",
     ),
     Meaning(role=Role.CONSIGNEE): each(
-        "consignee, ultimate consignee, consigned to, ship to, shipped to, deliver to, delivered to, recipient",
+        "consignee, ultimate consignee, consigned to, goods consigned to",
+        "ship to, shipped to, deliver to, delivered to, recipient",
         "receiver, delivery address, shipping address, ship-to address, destinataire, livré à, livrer à, expédié à",
         "adresse de livraison, Empfänger, Warenempfänger, Lieferadresse, Lieferanschrift, Lieferung an, destinatario",
         "consignatario, enviar a, entregar a, dirección de entrega, dirección de envío, endereço de entrega",
@@ -212,7 +214,7 @@ _FIELDS = {
         "contact, contact name, attn, attention, à l'attention, z. Hd, Ansprechpartner, contacto, t.a.v, origin ID",
         "VAT, tax ID, tax no, EORI, EIN, GST, GSTIN, TVA, SIRET, USt, USt-IdNr, Steuernummer, NIF, CIF, RFC, CNPJ",
         "P.IVA, partita IVA, BTW, KvK, NIP, REGON, vergi no, vergi dairesi, org.nr, CVR, Y-tunnus, IČO, DIČ",
-        "account, acct, IBAN, SWIFT, BIC, 电话, 電話, 联系人, 税号, 전화",
+        "account, acct, ABN, TIN no, IBAN, SWIFT, BIC, 电话, 電話, 联系人, 税号, 전화",
     ),
     Meaning(field=Field.OTHER): each(
         "date, dated, invoice date, order date, ship date, due date, Datum, Rechnungsdatum, factuurdatum, fakturadatum",

@@ -19,9 +19,13 @@ _LARGER, _LARGER_IN_A_SCAN, _CLEARLY_LARGER = 1.12, 1.25, 1.35
 """Than the page's usual writing."""
 _HEAD, _UPPER = 0.2, 0.42
 """How far below the page's first line a title may be, as shares of the page's height."""
-_FIRST_ROWS = 3
+_FIRST_ROWS, _MOST_LARGE = 3, 6
 _WORD = re.compile(r"[^\W\d]{2,}")
-_STAMP = re.compile(r"\W*(?:COPY|COPIE|KOPIE|COPIA|ORIGINAL|DUPLICAT|DRAFT|PAID|RECEIVED|URGENT|APPROVED|FEDEX|DHL)")
+_NO_TITLE = re.compile(
+    r"\W*(?:COPY|COPIE|KOPIE|COPIA|ORIGINAL|DUPLICAT|DRAFT|PAID|RECEIVED|URGENT|APPROVED|FEDEX|DHL"
+    r"|(?:\w+ )?\d\d?[.:] \w)"
+)
+"""A stamp, a carrier's logo or a numbered section."""
 
 
 class Heading(NamedTuple):
@@ -56,22 +60,20 @@ def heading_of(
     unknown = None if is_label else next(iter(_unknown_titles(form, names)), None)
     if unknown and not (best and (best.kind is PageKind.CCD or best.row is unknown)):
         return Heading(PageKind.OTHER, unknown, is_continued)
-    if best:
-        return Heading(best.kind, unknown, is_continued)
-    if is_label:
-        return Heading(PageKind.LABEL)
-    greeting = next((row for row in form.known if _opens_with(form, row, Field.GREETING)), None)
-    return Heading(PageKind.LETTER if greeting else PageKind.OTHER, greeting, is_continued)
+    greeting = None if is_label else next((row for row in form.known if _is_greeting(form, row)), None)
+    if best and (not greeting or best.kind is PageKind.CCD or form.opening(best.row)):
+        return Heading(best.kind, unknown or greeting, is_continued)
+    return Heading(
+        PageKind.LETTER if greeting else PageKind.LABEL if is_label else PageKind.OTHER, greeting, is_continued
+    )
 
 
 def large_rows(form: Form) -> list[Row]:
     """The rows near the top whose writing is clearly larger than the rest, the largest first."""
     least = _CLEARLY_LARGER * form.sheet.usual_size
-    return sorted((row for row in form.worded if row.size >= least and _depth(form, row) < _UPPER), key=_smallness)
-
-
-def _smallness(row: Row) -> float:
-    return -row.size
+    return sorted(
+        (row for row in form.worded if row.size >= least and _depth(form, row) < _UPPER), key=lambda row: -row.size
+    )
 
 
 def _named(form: Form, with_values: Set[tuple[Row, Known]], *, has_label_captions: bool) -> Iterator[_Named]:
@@ -79,7 +81,7 @@ def _named(form: Form, with_values: Set[tuple[Row, Known]], *, has_label_caption
         titles = [one for one in some if one.meaning.kind]
         if not titles:
             continue
-        known = min(titles, key=lambda one: one.meaning.is_weak)
+        known = min(titles, key=lambda one: (one.meaning.kind is not PageKind.CCD, one.meaning.is_weak))
         kind, is_weak = known.meaning.kind, known.meaning.is_weak
         assert kind
         end, has_word, has_mark = ending_of(row.text, known.end)
@@ -121,21 +123,25 @@ def _depth(form: Form, row: Row) -> float:
 
 
 def _unknown_titles(form: Form, names: Set[Row]) -> Iterator[Row]:
-    for row in large_rows(form):
+    for row in large_rows(form)[:_MOST_LARGE]:
         letters, opening = sum(map(str.isalpha, row.plain)), form.opening(row)
         is_worded = letters >= (4 if row.plain.isascii() else 2) and len(_WORD.findall(row.plain)) <= 8
         is_caption = opening is not None and (opening.meaning.role or opening.meaning.field)
         is_words = is_worded and 2 * letters > len(row.plain) and row.line.confidence >= 0.8
         is_over_table = any(map(form.sheet.is_in_table, form.sheet.between(0, row.frame.bottom)))  # so it is a stamp
         if is_words and not (
-            is_over_table or row in names or is_caption or _STAMP.match(row.plain) or address_shapes.is_firm(row.plain)
+            is_over_table
+            or row in names
+            or is_caption
+            or _NO_TITLE.match(row.plain)
+            or address_shapes.is_firm(row.plain)
         ):
             yield row
 
 
-def _opens_with(form: Form, row: Row, field: Field) -> bool:
+def _is_greeting(form: Form, row: Row) -> bool:
     opening = form.opening(row)
-    return opening is not None and opening.meaning.field is field
+    return opening is not None and opening.meaning.field is Field.GREETING
 
 
 def _is_continued(form: Form, title: Row | None) -> bool:

@@ -27,7 +27,7 @@ _BY_CARRIER = re.compile(
 _TRACKING = re.compile(r"WAYBILL|AWB|TRACKING")
 _SOMETHING_ELSE = re.compile(r"\b(?:TEL|PHONE|FAX|MOB|ACC|KONTO|VAT|TAX|INV|ORDER|PO\b|PART|ITEM)")
 _ENOUGH_DIGITS = re.compile(r"\d(?:\D{0,5}\d){6}")
-_FEWEST_DIGITS = 7
+_FEWEST_DIGITS, _MOST = 7, 50
 
 
 def other_numbers(
@@ -47,7 +47,7 @@ def other_numbers(
     own = {*barcodes, *(run.value for place in places for run in place.runs if run.fits)}
     own = {value for value in own if is_valid(value, formats)}
     kept: list[str] = []
-    for value in sorted(dict.fromkeys(found), key=lambda value: not is_valid(value, FORMATS.values())):
+    for value in sorted(list(dict.fromkeys(found))[:_MOST], key=lambda value: not is_valid(value, FORMATS.values())):
         is_again = any(value in one or Levenshtein.distance(value, one) <= NEAR_LENGTH for one in (*own, *kept))
         if not (is_again or format_of(value, formats) or is_placeholder(value) or any(one in value for one in own)):
             kept.append(value)

@@ -23,7 +23,7 @@ _PHONE_OR_MAIL = re.compile(r"[\d\W]{7,}$(?<!^\d{5}-\d{4})(?<!^\d{3}-\d{4})|\S+@
 _NEXT_TO, _BESIDE, _FIRST_GAP, _LINE_GAP, _WIDE_GAP, _ALIGNED = 2.5, 18, 2.2, 1.3, 3.5, 1.2
 """In heights of the writing."""
 _LARGE = 1.35
-_MOST_ROWS, _MOST_PARTIES, _LONGEST_ROW = 12, 60, 240
+_MOST_ROWS, _MOST_PARTIES = 12, 60
 
 
 class _Written(NamedTuple):
@@ -45,7 +45,7 @@ class Parties:
                 if len(self.found) < _MOST_PARTIES:
                     self._read_captioned(row, caption, end)
         for row in form.worded:
-            if row not in self.rows and len(row.plain) < _LONGEST_ROW and len(self.found) < _MOST_PARTIES:
+            if row not in self.rows and len(self.found) < _MOST_PARTIES:
                 self._read_uncaptioned(row)
 
     def _captions_in(self, row: Row) -> list[Known]:
@@ -155,6 +155,8 @@ class Parties:
                 return _Written(row, "")
             if opening.meaning.field is not Field.ADDRESS:
                 return None
+        if len(plain) > address_shapes.LONGEST_LINE:
+            return None
         if _PHONE_OR_MAIL.match(plain):
             return _Written(row, "")
         if _caption_of(plain) or (address_shapes.is_sentence(plain) and not shape_of(plain)):

@@ -28,7 +28,8 @@ _VALUE = re.compile(
     rf"(?:[A-Z]{{1,4}}\.?[ ](?=\d))?(?=[A-Z*._/-]*[ ]?[-/]?[ ]?\d){_GROUP}(?:[ ](?=\d)(?>{_GROUP})(?![ ]?[A-Z,:%]))*"
 )
 _NO_VALUE = re.compile(
-    r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*|[\d .]*\.\d\d"
+    r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*"
+    rf"|[\d .]*\.\d\d|{_MONTH_NAME}[A-Z]*\.? {_YEAR}"
 )
 _GLUED_DATE = re.compile(r"(?<=\d)(?:DAT[EAO]|DATUM|FECHA)\b")
 _LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|CISLO|NUMARASI|NUMER)\b|号|號)*")
@@ -38,7 +39,10 @@ _SECOND_CAPTION = re.compile(r" ?[/(*][^\d:]{3,40}(?::|$)")
 _AND = re.compile(r" ?(?:[,;&+]|AND|UND|ET) ?")
 _NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG)?(?:N[O0R°*]|NUMBER|NUMMER|NUMERO|NUMER|CISLO|#)(?![A-Z])")
 _FEWEST_DIGITS, _LONGEST, _MOST = 3, 32, 200
-_TITLE_REACH = 12
+_STUCK = re.compile(r"[-/]?\d")
+_LONGEST_PREFIX = 3
+_TITLE_REACH, _INDENT = 12, 12
+"""In heights of the title, and in characters."""
 
 
 class References:
@@ -78,7 +82,7 @@ class References:
         start = _skip_lead(plain, end)
         if second := _SECOND_CAPTION.match(plain, end):
             start = _skip_lead(plain, second.end())
-        if not is_firm and known.end - known.start <= 3 and re.match(r"[-/]?\d", plain[known.end : known.end + 2]):
+        if not is_firm and known.end - known.start <= _LONGEST_PREFIX and _STUCK.match(plain, known.end):
             start = known.start  # as in INV-17, the caption is part of the number
         is_firm = is_firm or ":" in plain[end:start]
         if start < len(plain):
@@ -96,7 +100,7 @@ class References:
         beside = sheet.after(row, REACH_BESIDE)
         if beside and not beside.plain.strip(" :#."):
             beside = sheet.after(beside, REACH_BESIDE)
-        here = row.frame._replace(left=row.x_of(known.start) if known.start > _TITLE_REACH else row.frame.left)
+        here = row.frame._replace(left=row.x_of(known.start) if known.start > _INDENT else row.frame.left)
         below = sheet.under(here, TITLE_REACH_BELOW + is_firm)
         if beside and (over := sheet.above(beside.frame, 1)) and self._is_empty_caption(over) and below:
             beside = None  # it is the value of the next box
@@ -114,7 +118,7 @@ class References:
         """Takes the values that start here, and returns where they end, or 0. `is_alone`: no words may follow."""
         plain = row.plain
         later = (one for one in self._form.known.get(row, ()) if plain[one.start - 1 : one.start] in ("", " "))
-        stops = [one.start for one in later if one.start > start or (one.start == start and one.end - start > 3)]
+        stops = [one.start for one in later if one.start > start or (one.start == start and not _is_prefix(plain, one))]
         stops += [found.start() for found in (_DATE.search(plain, start), _GLUED_DATE.search(plain, start)) if found]
         stop, end, shape = min(stops, default=len(plain)), 0, ""
         while (found := _VALUE.match(plain, start, stop)) and len(self.found) < _MOST:
@@ -132,6 +136,12 @@ class References:
                 break
             start = more.end()
         return end
+
+
+def _is_prefix(plain: str, known: Known) -> bool:
+    """Whether a word that could be a caption starts a value, as in "Invoice no. INV 17"."""
+    is_short = known.meaning.reference and known.end - known.start <= _LONGEST_PREFIX
+    return bool(is_short or _STUCK.match(plain, known.end))
 
 
 def _skip_lead(plain: str, start: int) -> int:

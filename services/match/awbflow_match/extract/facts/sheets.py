@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median
 
 from awbflow.domain.layout import Frame, frame
@@ -187,12 +187,9 @@ def _each_once(rows: Sequence[Row]) -> list[Row]:
         here = row.frame
         middle, reach = here.middle, here.height / 2
         near = (one for y in range(int(middle - reach) // 8, int(middle + reach) // 8 + 1) for one in kept.get(y, ()))
-        read = sum(
-            max(here.along(one.frame), 0)
-            for one in near
-            if abs(one.frame.middle - middle) < min(reach, one.frame.height / 2)
-        )
-        if row.line.reader == TEXT or read <= here.width / 2:
+        level = (one for one in near if abs(one.frame.middle - middle) < min(reach, one.size / 2))
+        read = (max(here.along(one.frame), 0) for one in islice(level, MOST_NEIGHBOURS))
+        if row.line.reader == TEXT or sum(read) <= here.width / 2:
             kept[int(middle) // 8].append(row)
     return [row for some in kept.values() for row in some]
 
