@@ -102,9 +102,7 @@ def _continues(
     if page.has_heading and page.kind is not PageKind.CONDITIONS:  # some programs print the title on every page
         is_same_kind = page.kind is document.kind
         if is_next is None:
-            is_later_page = has_only_letterhead and len(principals(document.parties)) > 1 and page.is_legible
-            is_next = is_same_kind and is_later_page and not _is_last(before[-1]) and not page.other_numbers
-            is_next = is_next and (not new.invoices or not new.invoices.keys().isdisjoint(document.invoices))
+            is_next = is_same_kind and has_only_letterhead and _repeats_title(document, new)
         return is_next and (is_same_kind or has_only_letterhead) and own <= numbers
     if shares_invoice or is_next:
         return is_next is not False or _number_of(page) != 1
@@ -123,8 +121,14 @@ def _shares_invoice(document: Paper, page: Paper, *, may_slip: bool) -> bool | N
     return any(Levenshtein.distance(one, other) <= slips for one in document.invoices for other in page.invoices)
 
 
-def _is_last(page: PageFacts) -> bool:
-    return page.paging is not None and page.paging.number == page.paging.total
+def _repeats_title(document: Paper, new: Paper) -> bool:
+    """Whether a titled page with no count of its own is a later one: it lacks the first's parties, and is its like."""
+    page, count = new.facts[0], document.facts[-1].paging
+    if len(principals(document.parties)) < 2 or not page.is_legible or page.other_numbers:
+        return False
+    if new.invoices:
+        return not new.invoices.keys().isdisjoint(document.invoices)
+    return count.number < count.total if count and count.total else any(map(is_plain, page.parties))
 
 
 def _is_next_by_paging(before: Sequence[PageFacts], page: PageFacts, after: Sequence[PageFacts]) -> bool | None:
