@@ -66,6 +66,7 @@ CUES = {
     Cue.DOUBT: each(
         "not, never, see, also, other, another, related, linked, separate, already, first, balance, remaining, rest",
         "follow, follows, following shipment, inbound, outbound, claim, repair, which, unlike, same as, example",
+        "inward, corrects, amends, was AWB, from AWB, samples, credit, shortage, missing",
         "pas, voir, autre, séparé, déjà, nicht, kein, siehe, andere, anderen, bereits, folgt, véase, otro, otra",
         "vedi, altro, altra, non, não, outro, outra, niet, zie, nie, değil, inte, ikke",
     ),
@@ -82,7 +83,7 @@ def _words(*lists: str) -> tuple[str, ...]:
 
 WAYBILL_WORDS = _words(
     "AWB AWBs MAWB HAWB waybill airwaybill airbill tracking TRK LTA Frachtbrief Luftfrachtbrief guía vrachtbrief",
-    "konşimento FedEx DHL UPS",
+    "konşimento FedEx DHL UPS shipment consignment envoi Sendung envío spedizione remessa zending",
 )
 ATTACHED_WORDS = _words(
     "attached attach attaching enclosed enclose herewith joint jointe joints jointes anbei Anhang Anlage beigefügt",
@@ -119,6 +120,7 @@ PLAIN_WORDS = _words(
     "transport transportation method master house commercial proforma customs clearance clear release entry export",
     "import packing list certificate origin label copy copies scan file signed requested required urgent urgently",
     "asap thanks thank details information info page pre alert prealert notice advice booking prepaid collect terms",
+    "accompany accompanies confirm confirms inform advise",
     "flight barcode monday tuesday wednesday thursday friday saturday sunday jan feb mar apr jun jul aug sep sept oct",
     "nov dec january february march april june july august september october november december",
     # French
@@ -128,6 +130,7 @@ PLAIN_WORDS = _words(
     "expédiés expédiées envoyé envoyée envoyés envoyées voyage voyagent acheminé acheminée acheminées transporté",
     "transportées marchandise marchandises colis commande numéro n suivi lettre aérien aérienne nouveau nouvel",
     "nouvelle présent présente relative relatif concernant correspondant correspondante commerciale pièce couvert",
+    "concerne accompagne",
     # German
     "der die das den dem des ein eine einer diese dieser dieses unsere unser unserer Ihre Ihr Ihrer wir Sie ich ist",
     "sind wird werden wurde wurden haben hat mit unter über im von am und heute bitte finden erhalten senden sende",
@@ -139,6 +142,7 @@ PLAIN_WORDS = _words(
     "hoy favor le",
     "encontrará envío enviado enviada enviados enviadas enviamos envía despachado despachada expedido expedida viaja",
     "viajan mercancía mercancías pedido paquete número aérea aéreo nuevo nueva correspondiente mediante comercial",
+    "amparada amparado",
     "gracias amparo il lo gli i questo questa nostro nostra vostro vostra suo sua tuo è sono stato stata stati di con",
     "tramite mezzo e alla dell oggi si trova trovate prega vi spedizione spedito spedita spediti spedite inviato",
     "inviata inviamo viaggia viaggiano merce merci ordine pacco lettera vettura nuovo nuova grazie o os seu nosso",
@@ -150,6 +154,7 @@ PLAIN_WORDS = _words(
     # Polish and Czech
     "ta ten tej nasza naszej Państwa twój twojej jest są został została zostały pod przez z w nr numer numerem dzisiaj",
     "przesyłam przesyłamy wysłano wysłany wysłana wysłane nadano nadana wysyłka wysyłki przesyłka przesyłki towar",
+    "kurier kurierem",
     "towary zamówienie listu listem przewozowego przewozowym lotniczy lotniczego śledzenia nowa nowej podróżuje tato",
     "naše vaše vaší je jsou bylo byla přes s v číslo číslem č dnes zasílám zasíláme posílám odesláno odeslána zásilka",
     "zásilky zásilce zásilku zboží nákladní nákladního letecký leteckého sledovací nová cestuje",

@@ -34,8 +34,8 @@ _EAST_ASIAN = re.compile("[\u2e80-\ud7ff]+")
 _MARKED = re.compile(r"[:#][ .:#]*(?:FEDEX|DHL|UPS)?[ (]*$")
 _CAPTION_START = re.compile(r".*(?:[:\d/(]| - )", re.DOTALL)
 _NEXT_FIELD = re.compile(r"(?:[^\W\d]+[ ./]*){1,3}[:#].*")
-_LIKE_A_CELL = re.compile(r"(?:\W+(?:[A-Z][a-z]+|[A-Z]{2})){1,2}\)?")
-"""A place or a country after a number is the next cell of its row, and makes no sentence."""
+_LIKE_A_CELL = re.compile(r"(?:\W+(?:[A-Z][a-z]+|[A-Z]{2})){1,2}\)?| [-/] [\d(].*")
+"""A place, a country or a figure after a number is the next cell of its row, and makes no sentence."""
 _NEW_CLAUSE = re.compile(r",|\b(?:AND|UND|ET)\b")
 _LONGEST_CAPTION, _LONGEST_WITH_MARK, _MOST_IN_A_TITLE = 2, 3, 3
 """In words that we do not know."""

@@ -36,7 +36,7 @@ def other_numbers(
     found = [value for place in places if (value := _captioned(place, formats))]
     rows = [(sheet, row) for sheet in sheets for row in sheet.rows]
     for sheet, row in rows:
-        for value, start, end in _by_shape(row.plain) if _ENOUGH_DIGITS.search(row.plain) else ():
+        for value, start, end in by_shape(row.plain) if _ENOUGH_DIGITS.search(row.plain) else ():
             if not (sheet.is_in_table(row) or whose_number(row.line, start, end)):
                 found.append(value)
     barcodes = [line.text for line in lines if line.reader == BARCODE and line.text]
@@ -79,7 +79,7 @@ def _is_clear(run: Run) -> bool:
     return run.line.reader != SPOTTER and run.line.confidence >= CLEAR_CONFIDENCE and not run.doubts
 
 
-def _by_shape(plain: str) -> Iterator[tuple[str, int, int]]:
+def by_shape(plain: str) -> Iterator[tuple[str, int, int]]:
     """Numbers that need no caption, with where they start and end."""
     for found in _SHAPES[UPS].finditer(plain):
         value = "1Z" + found[0].replace(" ", "")[2:]
