@@ -52,6 +52,14 @@ def test_a_shipper_may_send_from_another_address():
     assert compare([SHIPPER, CONSIGNEE], [warehouse, CONSIGNEE], is_exact=True).shares_both
 
 
+def test_a_firm_may_send_to_its_own_branch():
+    def to(street):
+        return [SHIPPER, Party(Role.CONSIGNEE, KESTREL[0], (street, TOWN))]
+
+    assert compare(to("220 Front Street"), to("220 FRONT ST"), is_exact=True).shares_both
+    assert not compare(to("220 Front Street"), to("9 Elevator Road"), is_exact=True).shares_both
+
+
 def test_one_buyer_does_not_make_two_consignees_one():
     buyer = Party(Role.BUYER, "Northern Holdings", ("1 Bay Street", TOWN))
     found = compare([SHIPPER, buyer, CONSIGNEE], [SHIPPER, buyer, Party(Role.CONSIGNEE, *PRAIRIE)], is_exact=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
+from itertools import combinations
 
 from rapidfuzz.distance import Levenshtein
 
@@ -87,7 +88,7 @@ def compare(ours: Sequence[Party], theirs: Sequence[Party], *, is_exact: bool) -
         )
         if left and right and alike.isdisjoint([*left, *right]):
             conflicts[side] = {left[0].role, right[0].role}
-    has_two = any(not likeness(one[0], other[0], False) for one in same for other in same)
+    has_two = any(all(map(_are_two, one, other)) for one, other in combinations(same, 2))
     return Comparison(
         shares_one=bool(alike),
         shares_both=has_two and is_each_side_matched and not conflicts,
@@ -122,6 +123,11 @@ def _in_their_roles(one: Party, other: Party, is_exact: bool) -> Likeness:
     if Role.CONSIGNEE in roles or roles == {Role.UNKNOWN}:
         return Likeness.MAYBE if Role.BUYER in roles else Likeness.DIFFERENT
     return Likeness.SAME
+
+
+def _are_two(one: Party, other: Party) -> bool:
+    """Whether one document's two blocks are two parties. A firm may well send to itself at another address."""
+    return _in_their_roles(one, other, False) is Likeness.DIFFERENT or likeness(one, other, False) is not Likeness.SAME
 
 
 def _speaking_for(side: Side, parties: Sequence[Party]) -> list[Party]:
