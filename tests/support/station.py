@@ -72,8 +72,8 @@ class Station:
             decision, filed = decisions.current(db, submission), decisions.filed(db, submission.id)
         return submission.version, filed[0].awb if filed else decision and decision.reason
 
-    def by_hand(self, name, number):
-        ruling = ManualDecision(self.standing(name)[0], (Filing(number, (1,)),), "I rang the shipper")
+    def by_hand(self, name, number, page=1):
+        ruling = ManualDecision(self.standing(name)[0], (Filing(number, (page,)),), "I rang the shipper")
         self.do(manual_review.decide, "yyz", self.ids[name], ruling, "ann")
 
     @contextmanager
