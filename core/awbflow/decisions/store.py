@@ -122,31 +122,36 @@ def _followers(
     was held as its repeat would be printed under the wrong number.
     """
     documents = dispositions.documents_of(decision.outcome, submission.pages)
-    settled = dispositions.without(documents, open_pages(documents))
-    is_whole, by_a_person = decision.outcome.status is Status.MATCHED, decision.decided_by != SYSTEM
-    if decision.outcome.status is Status.REJECTED or not (is_whole or _has_more_than_blanks(settled)):
+    by_a_person = decision.decided_by != SYSTEM
+    if decision.outcome.status not in (Status.MATCHED, Status.NEEDS_REVIEW) or not _has_more_than_blanks(documents):
         return []
     found = []
     for twin in submissions.twins_of(db, submission, (*HELD, Status.MATCHED) if submission.version else HELD):
         if (standing := current(db, twin)) is None or (not by_a_person and _awaits_approval(db, twin)):
             continue
-        own, is_tied = standing.documents, by_a_person or standing.pins.follows == submission.id
-        barred = (Reason.PRINT_FAILED,) if is_tied else _NOT_BY_A_COPY
+        is_tied = by_a_person or standing.pins.follows == submission.id
         is_alike = is_tied and standing.decided_by == SYSTEM and set(filed(db, twin.id)) == set(before)
-        if twin.status == Status.QUARANTINED or standing.reason in UNAIDED:  # these are decided whole or not at all
-            if not is_whole or standing.reason in barred:
-                continue
-            taken = settled
-        else:
-            pages = set(pages_of(own) if is_alike else open_pages(own)).difference(pages_open_for(own, barred))
-            taken = dispositions.replaced(own, dispositions.only(settled, pages)) if own else settled * is_whole
-        if dispositions.fates(taken) != dispositions.fates(own):
+        taken = _taken_over(standing, documents, is_tied=is_tied, is_alike=is_alike)
+        if dispositions.fates(taken) != dispositions.fates(standing.documents):
             outcome = Recommendation.of([replace(one, weighing=None) for one in taken])
             # While it has open pages it keeps its own reading, by which they are shown and decided.
             pins = standing.pins if outcome.reason else Pins(list_version=decision.pins.list_version)
             pins = pinned(replace(pins, follows=submission.id))
             found.append((twin, Decision(twin.id, twin.version + 1, outcome, pins, decision.decided_at)))
     return found
+
+
+def _taken_over(standing: CurrentDecision, theirs: Documents, *, is_tied: bool, is_alike: bool) -> Documents:
+    """A copy's documents once it has followed. `is_tied`: theirs are a person's word, or it followed them before."""
+    own, barred = standing.documents, (Reason.PRINT_FAILED,) if is_tied else _NOT_BY_A_COPY
+    if not own or standing.status == Status.QUARANTINED or standing.reason in UNAIDED:  # decided whole or not at all
+        return own if open_pages(theirs) or standing.reason in barred else theirs
+    settled = dispositions.without(theirs, open_pages(theirs))
+    ours = dispositions.fates(one for one in own if one.disposition is Disposition.FILED)
+    if not is_tied and any(ours.get(page, fate) != fate for page, fate in dispositions.fates(settled).items()):
+        return own  # its open pages may belong with those that the two disagree on
+    pages = set(pages_of(own) if is_alike else open_pages(own)).difference(pages_open_for(own, barred))
+    return dispositions.replaced(own, dispositions.only(settled, pages))
 
 
 def _has_more_than_blanks(documents: Sequence[Document]) -> bool:
@@ -175,9 +180,8 @@ def _reopen_followers(db: Connection, submission: Submission, decision: Decision
             waiting = [one for one in own.documents if one.disposition is Disposition.OPEN]
             outcome = Recommendation.of(dispositions.replaced(standing.documents, waiting))
         why = f"Submission {submission.id}, which it followed, was withdrawn."
-        events += append_alone(
-            db, twin, Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why), ""
-        )
+        reopening = Decision(twin.id, twin.version + 1, outcome, own.pins, decision.decided_at, why=why)
+        events += append_alone(db, twin, reopening, "")
     return events
 
 
@@ -200,8 +204,8 @@ def append_alone(db: Connection, submission: Submission, decision: Decision, cle
     outcome, before = decision.outcome, current(db, submission)
     documents = dispositions.documents_of(outcome, submission.pages)
     list_seen = decision.pins.list_version
-    if outcome.reason and decision.decided_by != SYSTEM:
-        # The pages that stay open have not been compared with the list that it pins.
+    if outcome.reason and before and (decision.decided_by != SYSTEM or list_seen == before.pins.list_version):
+        # A person pins today's list, but has not compared the pages that stay open with it.
         list_seen = db.scalars(select(tables.submissions.c.list_seen).filter_by(id=submission.id)).one()
     if not submissions.advance(db, submission.id, decision.version, outcome, list_seen):
         raise StaleDecision
@@ -272,7 +276,7 @@ def return_unprintable(
 ) -> None:
     """Opens the file's pages under these numbers again, even if a person filed them. Its other filings stand.
 
-    With `filing_ids`, so do the other filings under the same numbers, which may be on paper.
+    With `filing_ids`, only those are opened: others under the same numbers may be on paper.
     """
     submission = submissions.get(db, site, submission_id, lock=True)
     theirs = (one for one in filings.in_force(db, submission.id) if one.awb in awbs)
@@ -326,9 +330,8 @@ def _record(db: Connection, submission: Submission, decision: Decision, withdraw
 
 
 def _unfiled_pages(outcome: Recommendation) -> dict[str, Any]:
-    """For the audit trail: the pages that are not filed, by what became of them."""
-    unfiled = {one.disposition for one in outcome.documents} - {Disposition.FILED}
-    is_plain = outcome.status is Status.REJECTED or unfiled == {one.disposition for one in outcome.documents} == {
-        Disposition.OPEN
-    }
-    return {} if is_plain else {f"{one}_pages": pages_of(outcome.documents, one) for one in sorted(unfiled)}
+    """For the audit trail: the pages that are not filed, by what became of them, unless the status says it all."""
+    found = {one.disposition for one in outcome.documents}
+    if outcome.status is Status.REJECTED or found == {Disposition.OPEN}:
+        return {}
+    return {f"{one}_pages": pages_of(outcome.documents, one) for one in sorted(found - {Disposition.FILED})}

@@ -88,7 +88,8 @@ def record(db: Connection, submission: Submission, filing_id: str, screening: Sc
     if before and not set(before.kept_pages) <= set(screening.kept_pages):
         screen_repeats_again(db, [filing_id])
     elif before is None and submission.version > 1:  # repeats of what it replaces have waited for this
-        screen_repeats_again(db, select(filings.c.id).filter_by(submission_id=submission.id))
+        replaced = select(filings.c.id).filter_by(submission_id=submission.id)
+        screen_repeats_again(db, replaced.where(filings.c.withdrawn_at.is_not(None)))
 
 
 def sync_rejected_copy(db: Connection, submission: Submission) -> None:

@@ -169,6 +169,14 @@ def test_a_second_copy_of_a_stack_follows_page_by_page_and_is_printed_once(desk,
     assert (list(files_in(desk, "REJECTED")), files_in(desk, "NEEDS_REVIEW")) == (["copy.pdf"], {})
 
 
+def test_a_case_does_not_follow_a_later_copy_that_a_person_has_contradicted(small_desk):
+    content = paper("? ?")
+    case = take(small_desk, "?A ?A", content=content)
+    small_desk.decide(case, {B: [1]})
+    take(small_desk, "A A", "copy.pdf", content)
+    assert stands(small_desk, case) == "B ?A"
+
+
 def test_withdrawing_a_stack_prints_no_copy_in_its_place(small_desk):
     content = paper("A ?")
     first, copy = take(small_desk, "A ?", content=content), take(small_desk, "A ?", "copy.pdf", content)
