@@ -1,6 +1,9 @@
 """Stored lists and watched files."""
 
+from io import BytesIO
+
 from prometheus_client import REGISTRY
+from reportlab.pdfgen.canvas import Canvas
 
 from awbflow.db import tables
 from awbflow.domain.limits import Limits
@@ -20,6 +23,19 @@ def do(ports, function, *arguments, **options):
 
 def live(ports):
     return {row.awb for row in rows(ports, tables.list_entries) if row.removed_in is None}
+
+
+def invoice_of(shipper, number, awb="to follow"):
+    canvas = Canvas(pdf := BytesIO(), invariant=True)
+    canvas.setFont("Helvetica-Bold", 18)
+    canvas.drawString(50, 780, "COMMERCIAL INVOICE")
+    canvas.setFont("Helvetica", 10)
+    heading = f"Invoice No: {number}", f"Air Waybill No: {awb}", ""
+    parties = "Shipper", shipper, "Am Hafen 12", "Bremen", "", "Consignee", "Harbour Supply Inc", "220 Front Street"
+    for down, line in enumerate([*heading, *parties]):
+        canvas.drawString(50, 740 - 13 * down, line)
+    canvas.save()
+    return pdf.getvalue()
 
 
 def metric(name, **labels):

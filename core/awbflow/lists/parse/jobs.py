@@ -11,12 +11,14 @@ import msgspec
 from awbflow.domain.errors import Refused
 from awbflow.domain.formats import NumberFormat, named
 from awbflow.domain.ids import derived_id
+from awbflow.domain.reference_entries import NO_SHIPMENT
 from awbflow.domain.shipment_list import FileOutline, Layout
 from awbflow.infra.sandbox.job import Job
 from awbflow.lists.parse.cells import parse_cell, text_of
-from awbflow.lists.parse.columns import Column, by_name, columns_of, describe, likeliest
+from awbflow.lists.parse.columns import SAMPLE_ROWS, Column, by_name, columns_of, describe, likeliest
 from awbflow.lists.parse.cut_offs import cut_off_columns, cut_offs
 from awbflow.lists.parse.priorities import priorities, priority_columns
+from awbflow.lists.parse.reference_cells import as_header
 from awbflow.lists.parse.references import References
 from awbflow.lists.parse.report import AmbiguousColumn, ParseReport, RowWarnings
 from awbflow.lists.parse.sheets import Sheet, read_sheets
@@ -46,7 +48,7 @@ def _read(
     columns = [column for sheet in sheets for column in columns_of(sheet, formats)]
     chosen = by_name(layout.column, columns, "--column") if layout.column else [likeliest(columns, formats)]
     found, troubles = ParseReport(), RowWarnings()
-    references = References(today, troubles)
+    references = References(today)
     for column in chosen:
         numbers = _numbers(column, troubles)
         beside = [other for other in columns if other.sheet is column.sheet and other is not column]
@@ -57,7 +59,7 @@ def _read(
             found.cut_offs += cut_offs(numbers, timing, layout, today, troubles)
             taken = set(map(id, [*marking, *timing, *chosen]))
             if with_references and (rest := [other for other in beside if id(other) not in taken]):
-                references.add(column, numbers, rest)
+                _add_references(references, column, numbers, rest, troubles)
     found.references = references.entries()
     found.warnings = troubles.warnings()
     if not found.numbers:
@@ -73,6 +75,24 @@ def _read(
             f"read column {chosen[0]} only, though AWBs are also in {describe(others)}; --column chooses"
         )
     return found
+
+
+def _add_references(
+    references: References, numbered: Column, numbers: dict[int, str], beside: list[Column], troubles: RowWarnings
+) -> None:
+    first, rows = numbered.rows_above + 1, numbered.sheet.rows[numbered.rows_above :]
+    columns: dict[str, list[object]] = {}
+    for column in beside:
+        at = column.index
+        cells = [row[at] if at < len(row) else "" for row in rows]
+        # A second column of AWBs has masters, or shipments that these replace.
+        if not (column.mostly_passes_check and 2 * len(column.numbers) > min(sum(map(bool, cells)), SAMPLE_ROWS)):
+            header = as_header(column.header)
+            columns[header if header and header not in columns else f"column {column.letter}"] = cells
+    awbs = [numbers.get(row, NO_SHIPMENT) for row in range(first, first + len(rows))]
+    for header, at in references.add(awbs, columns):
+        trouble = f'kept without its "{header}", which a spreadsheet has rounded (format the column as text)'
+        troubles.note(trouble, numbered.sheet.name, first + at)
 
 
 def _numbers(column: Column, troubles: RowWarnings) -> dict[int, str]:

@@ -1,6 +1,7 @@
 """Parses numbers and cut-offs that come in no file. One bad entry refuses them all, since the sender can mend it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 
 from awbflow.domain.errors import Refused
@@ -12,8 +13,10 @@ from awbflow.lists.parse.ambiguous_dates import DateColumn, has_am_pm
 from awbflow.lists.parse.cells import lengths, parse_cell, text_of
 from awbflow.lists.parse.dates import with_year
 from awbflow.lists.parse.reader import in_zone, next_at
+from awbflow.lists.parse.reference_cells import as_header
+from awbflow.lists.parse.references import References
 
-_LONGEST = 60
+_LONGEST, _MOST_HEADERS = 60, 20
 
 
 def number(text: str, site: Site) -> str:
@@ -34,6 +37,19 @@ def cut_off(text: str, site: Site, order: DateOrder | None = None) -> datetime:
     if not moment.day:
         return next_at(moment.clock or time(), site.zone)
     return in_zone(datetime.combine(with_year(moment.day, today), moment.clock or time()), site.zone)
+
+
+def with_cells(listed: AwbList, rows: Sequence[tuple[str, Mapping[str, str | int]]], site: Site) -> AwbList:
+    """The list with the references in its numbers' other cells, which are given by header."""
+    headers = {header: as_header(header) for _, cells in rows for header in cells}
+    if len(headers) > _MOST_HEADERS:
+        raise Refused(f"The cells have {len(headers):,} different headers, and the limit is {_MOST_HEADERS}.")
+    if not all(headers.values()) or len(set(headers.values())) < len(headers):
+        raise Refused("Each of the cells' headers must differ from the others in its first 40 characters.")
+    references = References(now().date())
+    columns = {short: [str(cells.get(header, "")) for _, cells in rows] for header, short in headers.items()}
+    references.add([number(text, site) for text, _ in rows], columns)
+    return replace(listed, references=tuple(references.entries()))
 
 
 def listing(items: Iterable[tuple[str, Urgency | None]], site: Site) -> AwbList:

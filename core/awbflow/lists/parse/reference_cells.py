@@ -9,13 +9,13 @@ from awbflow.domain.reference_entries import SHORTEST_KEY
 from awbflow.lists.parse.cells import BLANKS, folded, text_of
 from awbflow.lists.parse.dates import readings
 
-_LONGEST_REFERENCE, _LONGEST_NAME, _LONGEST_CELL = 40, 100, 1000
+_LONGEST_REFERENCE, _LONGEST_NAME, _LONGEST_CELL, _LONGEST_HEADER = 40, 100, 1000, 40
 _LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits
 _RECENT = timedelta(days=2 * 365)
 
 _CURRENCY = r"(?:[$€£¥₹₩]|US\$|(?:USD|EUR|GBP|CAD|CHF|JPY|CNY|RMB|AUD|HKD|SGD|INR|MXN|BRL|KRW|AED|SEK|PLN|TRY)\ ?)"
 _UNIT = r"(?:(?:kgs?|lbs?|pcs|pieces|cbm|m3|cm|%)\.?|(?<=\ )[gkl])"
-_FIGURE = r"(?: \d{1,3} (?:[,.'\u2019]\d{3})+ (?:[.,]\d{1,3})? | \d+ (?:\ \d{3})* [.,]\d{1,4} )"
+_FIGURE = r"(?: \d{1,3} (?:[,.'\u2019]\d{3})+ (?:[.,]\d{1,3})? | \d+ (?:\ \d{3})* [.,]\d{1,4} | \d{1,3}[.,]\d+ )"
 _AMOUNT = re.compile(
     rf"""[-+(]? (?: {_FIGURE} | {_CURRENCY} [-\d\ .,']+ | \d[\d\ .,']* (?:{_UNIT}|{_CURRENCY}) ) \)?
     | \d+ (?:\ ?[x*\u00d7]\ ?\d+){{2}} \ ?[a-z]*""",
@@ -43,12 +43,14 @@ def references_in(cell: object) -> Sequence[str]:
     """The references that a cell may hold. Where it can be read as one or as several, both are given."""
     if isinstance(cell, str) and len(cell) <= _LONGEST_REFERENCE and _USUAL.fullmatch(cell):  # nearly every one
         return (cell,) if cell.isdigit() or not _AMOUNT.fullmatch(cell) else ()
-    if not isinstance(cell, str | int | float) or is_rounded(cell):
+    if isinstance(cell, int | float):
+        return (str(int(cell)),) if 0 < cell < _LARGEST_EXACT and cell == int(cell) else ()
+    if not isinstance(cell, str) or is_rounded(cell):
         return ()
     text = _unformatted(cell)
     if not _DIGIT.search(text) or len(text) > _LONGEST_CELL or _is_measure(text):
         return ()
-    parts = [one_line(part) for part in _BETWEEN_REFERENCES.split(text)]
+    parts = [_one_line(part) for part in _BETWEEN_REFERENCES.split(text)]
     if any(_PROSE.search(_without_caption(part)) for part in parts):  # "replaces 20417" is another shipment's
         return ()
     return [one for part in parts for one in _readings(part) if _is_reference(one)]
@@ -58,7 +60,7 @@ def name_in(cell: object) -> str:
     """The name that a cell may give, without any address after it. Empty if it gives none."""
     if not isinstance(cell, str) or not _LETTERS.search(cell):
         return ""
-    name = one_line(next(iter(text_of(cell).splitlines()), ""))
+    name = _one_line(next(iter(text_of(cell).splitlines()), ""))
     first, _, rest = name.partition(",")
     name = first if _DIGIT.search(rest) else name
     is_name = len(name) <= _LONGEST_NAME and "@" not in name and folded(name) not in BLANKS
@@ -67,7 +69,7 @@ def name_in(cell: object) -> str:
 
 def is_rounded(cell: object) -> bool:
     """Whether it is a number that has lost its last digits to a spreadsheet."""
-    if isinstance(cell, float):
+    if isinstance(cell, int | float):
         return cell >= _LARGEST_EXACT
     return isinstance(cell, str) and bool(_SCIENTIFIC.fullmatch(_unformatted(cell)))
 
@@ -80,7 +82,11 @@ def holds_measures(sample: Sequence[object], today: date) -> bool:
     return 2 * sum(map(_is_measure, figures)) > len(texts) or all(_is_recent_day(text, today) for text in figures)
 
 
-def one_line(text: str) -> str:
+def as_header(text: str) -> str:
+    return _one_line(text)[:_LONGEST_HEADER]
+
+
+def _one_line(text: str) -> str:
     return _CONTROLS.sub(" ", text).strip()
 
 

@@ -7,16 +7,14 @@ from itertools import islice, pairwise
 from operator import attrgetter
 
 from awbflow.domain.reference_entries import BETWEEN_CELLS, NO_SHIPMENT, ReferenceEntry, reference_hash
-from awbflow.lists.parse.columns import SAMPLE_ROWS, Column
-from awbflow.lists.parse.reference_cells import holds_measures, is_rounded, name_in, one_line, references_in
-from awbflow.lists.parse.report import RowWarnings
+from awbflow.lists.parse.reference_cells import holds_measures, is_rounded, name_in, references_in
 
 MOST_SHIPMENTS = 10
 """A value that more of them share is an account, a flight or the like."""
 _MOST_OTHER_CELLS = 24
 _FEWEST_FOR_BOILERPLATE, _BOILERPLATE_SHARE = 20, 0.9
 _LONGEST_CODE = 3  # of an airport, a country or a currency
-_ROUNDED = "kept without the reference in column {}, which a spreadsheet has rounded (format the column as text)"
+_SAMPLE = 200
 
 Hashed = tuple[tuple[int, str], ...]
 """A cell's references, each after its hash."""
@@ -27,42 +25,42 @@ class _Table:
 
     def __init__(self, awbs: Sequence[str], cells: Mapping[str, Sequence[object]]) -> None:
         self.awbs, self._cells = awbs, cells
-        self._meanings = {label: {cell: _hashed(cell) for cell in set(column)} for label, column in cells.items()}
+        self._meanings = {header: {cell: _hashed(cell) for cell in set(column)} for header, column in cells.items()}
         self.references = {
-            label: list(map(meaning.__getitem__, cells[label]))
-            for label, meaning in self._meanings.items()
+            header: list(map(meaning.__getitem__, cells[header]))
+            for header, meaning in self._meanings.items()
             if any(meaning.values())
         }
         """By row, for each column that has any."""
 
     def rounded(self) -> Iterator[tuple[str, int]]:
         """The column and the place of each number that has lost digits."""
-        for label, meaning in self._meanings.items():
+        for header, meaning in self._meanings.items():
             if ruined := {cell for cell, found in meaning.items() if not found and is_rounded(cell)}:
-                yield from ((label, at) for at, cell in enumerate(self._cells[label]) if cell in ruined)
+                yield from ((header, at) for at, cell in enumerate(self._cells[header]) if cell in ruined)
 
     def entries(self, shared: set[int]) -> Iterator[ReferenceEntry]:
         names: list[str] = []
-        for label, column in self.references.items():
-            others = [found for other, found in self.references.items() if other != label]
+        for header, column in self.references.items():
+            others = [found for other, found in self.references.items() if other != header]
             for at, (awb, found) in enumerate(zip(self.awbs, column, strict=True)):
-                for hashed, _ in found if awb else ():
-                    if hashed not in shared:
+                for hashed, text in found if awb else ():
+                    if hashed not in shared and text != awb:
                         names = names or self._names()
                         cells = names[at]
                         if others:
                             rest = (pair for other in others for pair in other[at])
-                            more = (text for its_hash, text in rest if its_hash != hashed and its_hash not in shared)
+                            more = (cell for its, cell in rest if its != hashed and its not in shared and cell != awb)
                             cells = BETWEEN_CELLS.join(filter(None, [cells, *islice(more, _MOST_OTHER_CELLS)]))
-                        yield ReferenceEntry(hashed, awb, label, cells)
+                        yield ReferenceEntry(hashed, awb, header, cells)
 
     def _names(self) -> list[str]:
         """Each row's names, in one string."""
         columns = []
-        for label, meaning in self._meanings.items():
+        for header, meaning in self._meanings.items():
             names = {cell: "" if found else name_in(cell) for cell, found in meaning.items()}
             if any(names.values()):
-                columns.append(list(map(names.__getitem__, self._cells[label])))
+                columns.append(list(map(names.__getitem__, self._cells[header])))
         columns.sort(key=lambda column: not _has_words(column))
         if sum(map(_has_words, columns)) > 1:  # a station with one shipper may have no other column to confirm by
             columns = list(map(_without_boilerplate, columns))
@@ -73,27 +71,19 @@ class _Table:
 class References:
     """Collects the references of a list's sheets."""
 
-    def __init__(self, today: date, troubles: RowWarnings) -> None:
-        self._today, self._troubles = today, troubles
+    def __init__(self, today: date) -> None:
+        self._today = today
         self._tables: list[_Table] = []
 
-    def add(self, numbered: Column, numbers: Mapping[int, str], beside: Sequence[Column]) -> None:
-        """Takes the columns `beside` one of AWBs, with the rows that lack a usable number."""
-        first, cells = numbered.rows_above + 1, dict[str, list[object]]()
-        rows = numbered.sheet.rows[numbered.rows_above :]
-        for column in beside:
-            at = column.index
-            found = [row[at] if at < len(row) else "" for row in rows]
-            filled = list(filter(None, found))
-            sample = filled[:: len(filled) // SAMPLE_ROWS + 1]
-            if filled and not _holds_awbs(column, filled) and not holds_measures(sample, self._today):
-                header = one_line(column.header)[:40]
-                cells[header if header and header not in cells else f"column {column.letter}"] = found
-        if cells:
-            table = _Table([numbers.get(row, NO_SHIPMENT) for row in range(first, first + len(rows))], cells)
-            self._tables += [table] if table.references else []
-            for label, at in table.rounded():
-                self._troubles.note(_ROUNDED.format(f'"{label}"'), numbered.sheet.name, first + at)
+    def add(self, awbs: Sequence[str], columns: Mapping[str, Sequence[object]]) -> Iterator[tuple[str, int]]:
+        """Takes rows by header, those with NO_SHIPMENT too. Gives the header and row of each rounded reference."""
+        table = _Table(awbs, {header: cells for header, cells in columns.items() if self._is_wanted(cells)})
+        self._tables += [table] if table.references else []
+        return table.rounded()
+
+    def _is_wanted(self, cells: Sequence[object]) -> bool:
+        filled = list(filter(None, cells))
+        return bool(filled) and not holds_measures(filled[:: len(filled) // _SAMPLE + 1], self._today)
 
     def entries(self) -> list[ReferenceEntry]:
         """One for each reference and shipment, or a single one for a reference that is no one shipment's."""
@@ -103,7 +93,7 @@ class References:
             for column in table.references.values():
                 for awb, found in zip(table.awbs, column, strict=True):
                     for hashed, _ in found:
-                        if (owner := first.setdefault(hashed, awb)) is not awb:
+                        if (owner := first.setdefault(hashed, awb)) != awb:
                             owners[hashed].update((owner, awb))
         shared = {hashed for hashed, awbs in owners.items() if len(awbs) > MOST_SHIPMENTS or NO_SHIPMENT in awbs}
         entries = [ReferenceEntry(hashed, NO_SHIPMENT) for hashed in shared]
@@ -113,11 +103,6 @@ class References:
 
 def _hashed(cell: object) -> Hashed:
     return tuple([(hashed, text) for text in references_in(cell) if (hashed := reference_hash(text)) is not None])
-
-
-def _holds_awbs(column: Column, filled: Sequence[object]) -> bool:
-    """Whether it has more of them, such as masters' or those that the rows replace."""
-    return column.mostly_passes_check and 2 * len(column.numbers) > min(len(filled), SAMPLE_ROWS)
 
 
 def _has_words(names: Sequence[str]) -> bool:

@@ -28,6 +28,7 @@ class _Shipment(msgspec.Struct, forbid_unknown_fields=True):
     awb: str | int
     priority: bool = False
     cut_off: str | None = None
+    cells: dict[str, str | int] | None = None
 
 
 class _Numbers(msgspec.Struct, forbid_unknown_fields=True):
@@ -35,9 +36,19 @@ class _Numbers(msgspec.Struct, forbid_unknown_fields=True):
 
 
 _AWB = {"type": ["string", "integer"], "examples": ["794627639561"]}
+_CELLS = {
+    "type": ["object", "null"],
+    "additionalProperties": {"type": ["string", "integer"]},
+    "examples": [{"Invoice": "KP-20417", "Shipper": "Kestrel Pumps GmbH"}],
+}
 _SHIPMENT = {
     "type": "object",
-    "properties": {"awb": _AWB, "priority": {"type": "boolean"}, "cut_off": {"type": ["string", "null"]}},
+    "properties": {
+        "awb": _AWB,
+        "priority": {"type": "boolean"},
+        "cut_off": {"type": ["string", "null"]},
+        "cells": _CELLS,
+    },
     "required": ["awb"],
     "additionalProperties": False,
 }
@@ -111,10 +122,12 @@ def _from_json(content: BinaryIO, site: Site, order: DateOrder | None) -> AwbLis
     def urgency(is_priority: bool, cut_off: str | None) -> Urgency:
         return Urgency(is_priority, manual_entry.cut_off(cut_off, site, order) if cut_off else None)
 
-    return manual_entry.listing(
+    listed = manual_entry.listing(
         (
             (str(item.awb), urgency(item.priority, item.cut_off)) if isinstance(item, _Shipment) else (str(item), None)
             for item in items
         ),
         site,
     )
+    rows = [(str(item.awb), item.cells) for item in items if isinstance(item, _Shipment) and item.cells]
+    return manual_entry.with_cells(listed, rows, site)
