@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
 from random import Random
+from string import ascii_uppercase
 
 from openpyxl import Workbook  # type: ignore[import-untyped, unused-ignore]
 
@@ -22,7 +23,8 @@ from devstack.servers import Servers
 
 MOST_SECONDS = 3
 CHANGES = 100
-HEADER = ("AWB", "Origin", "Consignee", "Priority", "Cut-off")
+HEADER = ("AWB", "Origin", "Consignee", "Priority", "Cut-off", "Shipper", "Invoice")
+WIDTHS = {"numbers": 1, "urgencies": 5, "references": 7}
 FIRST_FLIGHT = datetime.fromisoformat("2031-03-01 06:00")
 
 Row = Sequence[object]
@@ -36,11 +38,13 @@ def shipments() -> Iterator[Row]:
             cut_off = FIRST_FLIGHT + timedelta(minutes=20 * rng.randrange(500))
             priority = "Y" if rng.random() < 0.05 else None
             origin, consignee = rng.choice(["BOG", "NBO", "UIO", "AMS"]), f"Consignee {rng.randrange(5000)}"
-            yield complete(block * 1000 + step), origin, consignee, priority, cut_off
+            shipper = f"{''.join(rng.choices(ascii_uppercase, k=3))} Trading Ltd"
+            invoice = f"{rng.choice(['INV-', 'CI/', 'A', ''])}{rng.randrange(10**7, 10**8)}"
+            yield complete(block * 1000 + step), origin, consignee, priority, cut_off, shipper, invoice
 
 
 def write(path: Path, rows: list[Row]) -> Path:
-    rows = [HEADER, *Random("order").sample(rows, len(rows))]
+    rows = [HEADER[: len(rows[0])], *Random("order").sample(rows, len(rows))]
     if path.suffix == ".csv":
         with path.open("w", newline="") as file:
             csv.writer(file).writerows(rows)
@@ -72,11 +76,13 @@ def cluster() -> Iterator[dict[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[LISTED, 10 * LISTED])
-    sizes, targets, sites = parser.parse_args().sizes, {}, count()
+    parser.add_argument("--columns", choices=WIDTHS, default="urgencies", help="What the rows have.")
+    arguments, targets, sites = parser.parse_args(), {}, count()
     with tempfile.TemporaryDirectory() as scratch, cluster() as environment:
         folder = Path(scratch)
-        for size in sizes:
-            rows, most = list(islice(shipments(), size + CHANGES)), MOST_SECONDS * max(1, size / LISTED)
+        for size in arguments.sizes:
+            rows = [row[: WIDTHS[arguments.columns]] for row in islice(shipments(), size + CHANGES)]
+            most = MOST_SECONDS * max(1, size / LISTED)
             for kind in ("xlsx", "csv"):
                 steps = (
                     ("import", write(folder / f"first.{kind}", rows[:size]), f"(+{size:,}, -0)"),

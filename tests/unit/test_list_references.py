@@ -147,7 +147,7 @@ def test_what_every_row_has_confirms_nothing_unless_it_is_the_only_name():
     def other_cells(**columns):
         references = References(now().date())
         references.add([awb(n) for n in range(30)], {"Invoice": [f"KP-204{n:02}" for n in range(30)], **columns})
-        return {one.other_cells for one in references.entries()}
+        return {one.other_cells for one in references.entries() if one.awb}
 
     broker = ["Gateway Customs Brokers"] * 30
     assert other_cells(Broker=broker, Account=["AC-55012"] * 30, Shipper=[KESTREL, ORCHID] * 15) == {KESTREL, ORCHID}

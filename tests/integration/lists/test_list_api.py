@@ -43,6 +43,15 @@ def test_replace_add_and_confirm(ports):
     assert_problem(theirs.get(f"{URL}/numbers/{A}"), 404)
 
 
+def test_json_and_a_file_give_the_same_references(ports):
+    api, cells = client(ports), {"Shipper": "Kestrel Pumps GmbH", "Invoice": 20417}
+    assert api.put(URL, json={"numbers": [{"awb": A, "cells": cells}, B]}).json()["version"] == 1
+    assert api.put(URL, content=f"AWB,Shipper,Invoice\n{A},Kestrel Pumps GmbH,20417\n{B}\n").json()["version"] == 1
+    assert api.post(URL, json={"numbers": [{"awb": B, "cells": {"Order\0": "PO-77881"}}]}).json()["changed"] == 1
+    for headers in [""], ["Order", "Order "], range(21):
+        assert_problem(api.post(URL, json={"numbers": [{"awb": C, "cells": dict.fromkeys(headers, "")}]}), 422)
+
+
 def test_reload(embedded, tmp_path):
     api = client(embedded)
     assert_problem(api.post(f"{URL}/reload"), 409)
