@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from awbflow.domain.decisions import Disposition, Observation, PageKind, Source
 from awbflow.domain.reading import Depth
+from awbflow.domain.reference_entries import reference_hash
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import Cover, PageFacts, Paging, Party, Reference, ReferenceKind, Role
 from awbflow_match.rules.recommend import recommend
@@ -55,7 +56,8 @@ def file(*sheets, given=(), change=None, rules=DEFAULT_RULES, **relatives):
 
 
 def decided(*sheets, listed=LISTED, references=None, **more):
-    return recommend(file(*sheets, **more), ListSnapshot(listed, references=references))
+    by_hash = {reference_hash(text): rows for text, rows in (references or {}).items()}
+    return recommend(file(*sheets, **more), ListSnapshot(listed, references=by_hash))
 
 
 def fates(*sheets, **more):

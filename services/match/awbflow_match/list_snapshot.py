@@ -4,8 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
+from typing import Self
 
-from awbflow.domain.references import ListedReference, reference_key
+from awbflow.domain.reference_entries import reference_hash, rows_by_hash
+from awbflow.domain.references import ListedReference
+from awbflow.domain.shipment_list import AwbList
 from awbflow_match.thresholds import SERIAL_REACH
 
 _SERIAL = re.compile(r"(.*?)([0-9]{1,11}).")
@@ -16,12 +19,16 @@ class ListSnapshot:
         self,
         numbers: Set[str],
         in_grace: Set[str] = frozenset(),
-        references: Mapping[str, Sequence[ListedReference]] | None = None,
+        references: Mapping[int, Sequence[ListedReference]] | None = None,
     ) -> None:
         """The whole list, or as much of it as lies in the `neighbourhoods` of the values in question."""
         self._numbers = numbers | in_grace if in_grace else numbers
         self._in_grace = in_grace
         self._references = references or {}
+
+    @classmethod
+    def of(cls, listed: AwbList) -> Self:
+        return cls(listed.numbers, references=rows_by_hash(listed.references))
 
     def __contains__(self, value: str) -> bool:
         """Whether it is listed. One in grace counts: it is still a shipment's, and as much a rival as any."""
@@ -31,8 +38,8 @@ class ListSnapshot:
         return ListSnapshot(self._numbers | {value}, self._in_grace, self._references)
 
     def rows_with(self, reference: str) -> Sequence[ListedReference]:
-        """The rows that have this reference in some other column. Of many, it may give only two."""
-        return self._references.get(reference_key(reference), ())
+        """The rows that have this reference in some other column. None if very many have it."""
+        return () if (hashed := reference_hash(reference)) is None else self._references.get(hashed, ())
 
     def is_in_grace(self, value: str) -> bool:
         """Whether it left the list lately. Only an exact read may be filed under it."""

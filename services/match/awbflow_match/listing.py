@@ -10,7 +10,6 @@ from awbflow.domain.dispositions import open_pages
 from awbflow.domain.formats import named, valid_ends
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reference_entries import reference_hash, rows_by_hash
-from awbflow.domain.references import reference_key
 from awbflow.lists import awaited_references, references, store as lists
 from awbflow_match.evidence import Evidence, misread_from
 from awbflow_match.list_snapshot import ListSnapshot, neighbourhoods
@@ -27,10 +26,8 @@ def listing_for(
     listed, in_grace = lists.between(db, site, version, neighbourhoods(asked), first)
     if not (has_references and (hashes := _references_on(page for one in files for page in one.pages))):
         return ListSnapshot(listed, in_grace)
-    found = references.find(db, site, set(hashes.values()), first, version)
-    rows = rows_by_hash(found.entries)
-    by_key = {key: rows.get(hashed, ()) for key, hashed in hashes.items()}
-    return ListSnapshot(listed | found.listed, in_grace | found.in_grace, by_key)
+    found = references.find(db, site, hashes, first, version)
+    return ListSnapshot(listed | found.listed, in_grace | found.in_grace, rows_by_hash(found.entries))
 
 
 def await_references(db: Connection, submission_id: str, evidence: Evidence, outcome: Recommendation) -> None:
@@ -39,12 +36,12 @@ def await_references(db: Connection, submission_id: str, evidence: Evidence, out
         is_open = set(open_pages(outcome.documents)) or {page.page for page in evidence.pages}
         pages = [page for page in evidence.pages if page.page in is_open]
         pages += (page for one in evidence.relatives.values() for page in one.pages)
-        awaited_references.record(db, submission_id, _references_on(pages).values())
+        awaited_references.record(db, submission_id, _references_on(pages))
 
 
-def _references_on(pages: Iterable[PageFacts]) -> dict[str, int]:
+def _references_on(pages: Iterable[PageFacts]) -> set[int]:
     values = {one.value for page in pages for one in page.references}
-    return {reference_key(value): hashed for value in values if (hashed := reference_hash(value)) is not None}
+    return {hashed for value in values if (hashed := reference_hash(value)) is not None}
 
 
 def _numbers_in(evidence: Evidence) -> set[str]:
