@@ -51,6 +51,8 @@ MARKS = {
     "a nought where a hole might be": lambda page: page.draw_circle((30, 97), 8.5),
     "a tick on the fold": lambda page: page.draw_polyline([(100, 138), (103, 143), (110, 133)], width=0.7),
     "a fax's header": words("02/01/2027 09:12  P.2", 9, 0, (10, 12)),
+    "small print along the edge": words("SUBJECT TO OUR CONDITIONS OF CARRIAGE " * 3, 5, 0, (5, 410)),
+    "small print from edge to edge": words("SUBJECT TO OUR CONDITIONS OF CARRIAGE " * 4, 4, 0, (5, 300)),
     "a short line": lambda page: page.draw_line((100, 300), (200, 300), width=0.8),
 }
 

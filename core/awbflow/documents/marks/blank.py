@@ -18,7 +18,7 @@ _EDGE = 26  # how far a shadow reaches into the page
 _SHADOW = 60  # its least length
 _PAPER = 60  # over which the paper's own tone is taken
 _LINE_WIDTH = 3
-_DUST, _DUST_ON_DIRTY_GLASS = 3.1, 4.6
+_DUST, _COARSE_DUST = 3.1, 4.6
 _HOLE_WIDTHS, _HOLE_FROM_EDGE, _HOLES_APART = (12, 27), 60, 140
 _WINDOWS = ((12, 12), (48, 16), (16, 48), (72, 72))  # a letter, a word either way, a stamp
 
@@ -33,9 +33,10 @@ _MOST_INK = 0.02  # of the page
 _EVEN_LIGHT = 0.65
 _GRAINS = 6  # standard deviations from which a pixel is not grain
 _MOST_SKEW, _MOST_LINES = 0.05, 6
-_FEW_SPECKS, _MOST_SPECKS = 15, 6000
+_ROUGH = 0.25  # how much a line's tone changes along it
+_FEW_SPECKS, _MOST_SPECKS = 6, 6000
 _HEAVIER = 0, 1.7, 3  # than the usual speck
-_BY_CHANCE = 0.003  # that a page's dust falls as thickly somewhere
+_BY_CHANCE = 0.03  # that a page's dust falls as thickly somewhere
 
 Outline = NDArray[np.int32]
 
@@ -60,8 +61,8 @@ def is_blank(sheet: PageImage, scale: float, printed: Grey | None = None) -> boo
     marked = _bytes(cv2.compare(ink, np.array(max(_FAINTEST_LINE, _GRAINS * grain)), cv2.CMP_GT))
     # A mark is measured where it is half as dark as at its darkest, or blur would make dust look large.
     cores = marked & _bytes(cv2.compare(ink, _grown(ink, 9) // 5 * 2, cv2.CMP_GT))
-    known = _shadows(marked, scale) if printed is None else _shadows(marked, scale) | printed
-    known |= _lines(marked & ~known, scale)
+    known = _shadows(ink, scale) if printed is None else _shadows(ink, scale) | printed
+    known |= _lines(marked & ~known, ink, scale)
     if not _is_dust(cores & ~known, ink & ~known, scale):
         return False
     bare = np.where(_grown(marked, 3) | known, paper, half)
@@ -93,18 +94,22 @@ def _grain(differences: Grey) -> float:
     return float(sample[len(sample) * 4 // 5]) / 1.28
 
 
-def _shadows(marked: Grey, scale: float) -> Grey:
-    """Whatever runs a long way beside an edge of the page, with its fringe."""
-    shadows, edge = np.zeros_like(marked), round(_EDGE * scale)
+def _shadows(ink: Grey, scale: float) -> Grey:
+    """A mask of what keeps its tone a long way beside an edge of the page. Small print there does not."""
+    shade, edge = np.zeros_like(ink), round(_EDGE * scale)
     run = np.ones((1, round(_SHADOW * scale) | 1), np.uint8)
-    for there, here in ((marked, shadows), (marked.T, shadows.T)):
+    for there, here in ((ink, shade), (ink.T, shade.T)):
         for band in (slice(edge), slice(-edge, None)):
-            here[band] |= _bytes(cv2.morphologyEx(np.ascontiguousarray(there[band]), cv2.MORPH_OPEN, run))
-    return _grown(shadows, 5)
+            here[band] = np.maximum(
+                here[band], cv2.morphologyEx(np.ascontiguousarray(there[band]), cv2.MORPH_OPEN, run)
+            )
+    shade = _grown(shade, 5)
+    is_explained = cv2.compare(ink, cv2.convertScaleAbs(shade, alpha=1.3, beta=_FAINTEST_LINE), cv2.CMP_LE)
+    return _bytes(is_explained) & _bytes(cv2.compare(shade, np.array(_FAINTEST_TINT / 2), cv2.CMP_GT))
 
 
-def _lines(marked: Grey, scale: float) -> Grey:
-    """Folds and streaks: thin, straight lines from one edge of the page to the other."""
+def _lines(marked: Grey, ink: Grey, scale: float) -> Grey:
+    """Folds and streaks: thin, straight, even lines from one edge of the page to the other."""
     lines = np.zeros_like(marked)
     rows, columns = np.divmod(np.flatnonzero(marked), marked.shape[1])
     width, reach = round(_LINE_WIDTH * scale), 2 * _EDGE * scale
@@ -114,8 +119,11 @@ def _lines(marked: Grey, scale: float) -> Grey:
             if np.count_nonzero(left) < length / 2:
                 break
             on_line = left & (abs(_off_best_line(along, across, left, length)) <= width / 2 + 0.5)
-            covered = np.flatnonzero(np.bincount(along[on_line]))
+            tones = np.bincount(along[on_line], ink[rows[on_line], columns[on_line]])
+            covered = np.flatnonzero(tones)
             if len(covered) < length / 2 or covered[0] > reach or covered[-1] < length - reach:
+                break
+            if abs(tones[2:] - tones[:-2]).sum() > _ROUGH * tones.sum():  # a line of small print
                 break
             lines[rows[on_line], columns[on_line]] = 255
             left &= ~on_line
@@ -143,9 +151,9 @@ def _is_dust(marked: Grey, ink: Grey, scale: float) -> bool:
         return True
     boxes = np.array([cv2.boundingRect(outline) for outline in outlines])
     sizes = boxes[:, 2:].max(axis=1) / scale
-    is_speck = sizes <= (
-        _DUST if np.count_nonzero(sizes <= _DUST_ON_DIRTY_GLASS) < _FEW_SPECKS else _DUST_ON_DIRTY_GLASS
-    )
+    # Coarse dust is believed only where there is more of it.
+    fine = np.sort(sizes[sizes <= _COARSE_DUST])
+    is_speck = sizes <= min(max(_DUST, 1.3 * fine[-_FEW_SPECKS] if len(fine) >= _FEW_SPECKS else 0), _COARSE_DUST)
     if not _are_holes([outlines[at] for at in np.flatnonzero(~is_speck).tolist()], marked.shape, scale):
         return False
     specks = boxes[is_speck]
@@ -187,8 +195,9 @@ def _are_clustered(specks: NDArray[np.int_], shape: tuple[int, ...], scale: floa
         window = across // cell, down // cell
         most = round(cv2.boxFilter(counts, -1, window, normalize=False, borderType=cv2.BORDER_CONSTANT).max())
         expected = (len(specks) - most + 1) * math.prod(window) / counts.size
-        # Poisson's chance that so many others lie around any one speck.
-        if most > max(2, expected + 1):
+        fewest = 2 if (across, down) == _WINDOWS[0] else 3  # a staple leaves two holes
+        if most >= max(fewest, expected + 1):
+            # Poisson's chance that so many others lie around any one speck.
             chance = len(specks) * math.exp((most - 1) * math.log(expected) - expected - math.lgamma(most))
             if chance < _BY_CHANCE / len(_WINDOWS) / most:
                 return True
@@ -200,8 +209,8 @@ def _has_tint(bare: Grey, paper: Grey, scale: float) -> bool:
     tint = PageImage(_bytes(cv2.addWeighted(bare, 1, paper, -1, 128))).halved(2)
     tint = _bytes(cv2.absdiff(tint, np.array(128.0)))
     marked = _bytes(cv2.compare(tint, np.array(max(_FAINTEST_TINT, _GRAINS * _grain(tint))), cv2.CMP_GT))
-    marked &= ~_shadows(_grown(marked, 3), scale / 4)
-    marked &= ~_lines(marked, scale / 4)
+    marked &= ~_shadows(tint, scale / 4)
+    marked &= ~_lines(marked, tint, scale / 4)
     return bool(cv2.boxFilter(marked // 255, -1, (4, 4), normalize=False).max() > 2)
 
 
