@@ -235,6 +235,24 @@ def test_a_label_has_its_receiver_beside_a_small_caption():
     assert references(page) == [("invoice", "123"), ("other", "TC008")]
 
 
+@pytest.mark.parametrize("to", ["T0 ", "1O ", "T O ", ""])
+def test_a_label_has_its_sender_above_its_receiver(to):
+    lines = [*block(40, 40, *PUMPS), *block(40, 110, to + DENTAL[0], *DENTAL[1:]), text("TRK#", 40, 200)]
+    assert parties(facts(*lines, table=())) == [("consignee", DENTAL[0].upper(), 2), ("shipper", PUMPS[0].upper(), 3)]
+
+
+@pytest.mark.parametrize("caption", ["Issuing agent", "Izdevējs"])
+def test_a_waybill_has_its_agent_below_its_receiver(caption):
+    lines = [*block(40, 40, *PUMPS), *block(40, 110, "Consignee", *DENTAL), *block(40, 190, caption, "Zephyr Air Inc")]
+    assert [role for role, *_ in parties(facts(large("Air Waybill", 320), *lines))] == ["agent", "consignee", "shipper"]
+
+
+def test_a_logo_is_neither_a_title_nor_part_of_the_name():
+    page = facts(*scanned([large("A Ashgrove Pumps Ltd", size=20), text(", ".join(PUMPS[1:]), 72, 72)]))
+    assert (parties(page), page.has_heading) == ([("unknown", PUMPS[0].upper(), 2)], False)
+    assert not facts(large("ASHGROVE"), *block(360, 40, *PUMPS)).has_heading
+
+
 def test_a_broker_or_a_bank_is_an_agent_under_any_caption():
     page = facts(
         text("Muitnieks: Lakeside Customs Brokers Inc, 5 Dock Road", 40, 700), text("Nordic Bank A/S", 40, 730)
@@ -306,6 +324,15 @@ def test_a_reference_is_beside_or_under_its_caption_however_the_page_lay(is_in_b
     (page,) = observe("a.pdf", [reading], Rules()).pages
     assert sorted(references(page)) == [("invoice", "A-6044"), ("order", "8084423")]
     assert (page.kind, page.has_heading, page.paging, page.is_exact) == ("invoice", True, Paging(1, 2), False)
+
+
+def test_a_caption_may_have_a_word_before_it():
+    page = facts(text("Our invoice", 40, 40), text("26-388052", 170, 40))
+    assert (references(page), page.has_heading) == ([("invoice", "26-388052")], False)
+
+
+def test_a_column_of_item_codes_and_a_waybill_number_by_the_title_are_no_references():
+    assert references(facts(text("Réf.", 260, 405), large("Facture"), text(OURS, 40, 80))) == []
 
 
 def test_a_plain_number_by_the_title_is_the_invoices():

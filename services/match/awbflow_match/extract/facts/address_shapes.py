@@ -6,6 +6,8 @@ import re
 from enum import Flag, auto
 from functools import lru_cache
 
+from rapidfuzz.distance import Levenshtein
+
 
 class Shape(Flag):
     NONE = 0
@@ -46,11 +48,13 @@ _AGENT = re.compile(
     r"\b(?:BROKER|CUSTOMS|CLEARANCE|FORWARD|FREIGHT|LOGISTI|SPEDITION|TRANSITAIRE|DOUANE|ADUANA|AIRLINES|AIRWAYS"
     r"|BANK\b|BANQUE|BANC[OA]\b|SPARKASSE|FEDEX|FEDERAL EXPRESS|DHL|UPS\b|UNITED PARCEL|CHAMBER OF COMMERCE)"
 )
+_AGENTS_WORDS = ("CUSTOMS", "BROKERS", "BROKERAGE", "CLEARANCE", "FORWARDING", "LOGISTICS")
 _STREET = re.compile(
     r"\b(?:ROAD|RD|STREET|ST|AVENUE|AVE?|AVDA|DRIVE|DR|LANE|LN|BOULEVARD|BLVD|BD|WAY|HIGHWAY|HWY|PARKWAY|PKWY|COURT"
     r"|CRESCENT|PLACE|SQUARE|QUAY|TERRACE|PARK|ESTATE|SUITE|FLOOR|BUILDING|BLDG|P\.? ?O\.? ?BOX|RUE|CHEMIN|ROUTE|QUAI"
     r"|IMPASSE|POSTFACH|CALLE|AVENIDA|CARRER|CARRETERA|PASEO|PLAZA|POLIGONO|VIA|VIALE|CORSO|PIAZZA|STRADA|RUA|ESTRADA"
     r"|RODOVIA|PRACA|POSTBUS|UL|ULICA|ALEJA|CAD|CADDESI|SOK|SOKAK|MAH|MAHALLESI|BULVARI|ULICE|NAMESTI|UTCA|JALAN|УЛ)\b"
+    r"|^(?:Z\.?[IA]|POL\.? ?IND|ZON[AE]|UNIT)\b"
     r"|(?:STRASS?E|STR|WEG|PLATZ|GASSE|ALLEE|DAMM|STRAAT|LAAN|KADE|PLEIN|GRACHT|GATAN?|VAGEN|VEJ|GADE|VEIEN|VEGEN"
     r"|KATU|TIE)\.? ?\d|[路街道号號区區市町]|丁目|[로길] ?\d"
 )
@@ -63,7 +67,7 @@ _TOWN = re.compile(
       | [^\W\d]{{2}} [ ,.-]{{0,3}} (?<!\d) (?:\d{{5,6}}(?:-\d{{3,4}})? | \d{{3}}[- ]\d{{3,4}}) (?:[ ,]{_NAME})? $
       | \b(?:NSW|VIC|QLD|WA|SA|TAS|ACT) [ ]\d{{4}}\b
       | \b[A-Z][\dSOIL][A-Z][ ]?\d[A-Z][\dSOIL]\b | \b[A-Z]\d[A-Z][ ]?[\dSOIL][A-Z8]\d\b     # Canada
-      | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]?\d[A-Z]{{2}}\b                                            # Britain
+      | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]?\d[A-Z]{{2}}\b | [ ][A-Z]{{1,2}}[\dIL]\d?[ ][\dSB][A-Z]{{2}}\b     # Britain
       | 〒""",
     re.VERBOSE,
 )
@@ -121,7 +125,11 @@ def firm_end(line: str) -> int | None:
 
 
 def is_agent(name: str) -> bool:
-    return _AGENT.search(name) is not None
+    """Whether it is a broker's, a carrier's or a bank's, though a long word of it may be misread."""
+    words = (word for word in name.split() if len(word) >= 7)
+    return bool(_AGENT.search(name)) or any(
+        Levenshtein.distance(word, known) <= len(known) // 4 for word in words for known in _AGENTS_WORDS
+    )
 
 
 def is_sentence(text: str) -> bool:

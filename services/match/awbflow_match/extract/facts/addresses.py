@@ -7,11 +7,15 @@ from awbflow_match.extract.facts import address_shapes
 from awbflow_match.extract.facts.address_shapes import Shape, shape_of
 from awbflow_match.extract.phrases import capitals
 
-_SEPARATOR = re.compile(r" ?[,;|·•\uff0c] ?|(?: -|\+|(?<=\d)[-:*]) |\. (?=\d{4})|(?<=\d)[-.] ?(?=\d{4,5} [^\W\d])")
+_SEPARATOR = re.compile(
+    r" ?[,;|·•\uff0c] ?|(?: -|\+|(?<=\d)[-:*]) "
+    r"|\. (?=\d{4})|(?<=[A-Z]{4})(?<!AVDA)\. |(?<=\d)[-.] ?(?=\d{4,5} [^\W\d])"
+)
 """OCR makes a full stop or a dash of many a comma."""
 _AFTER_NAME = re.compile(r"[,;|·•\uff0c]| - |\.(?= \d)|(?= \d)")
 _HOUSE_NUMBER = re.compile(r"\d{1,4}[A-Za-z]?")
-_PERSON = re.compile(r"(?:MRS?|MS|HERRN?|FRAU|MME|SRA?|SIG|C/O)\b")
+_PERSON = re.compile(r"(?:MRS?|MS|HERRN?|FRAU|MME|SRA?|SIG|C/O|GOODS ?IN|RECEIVING|WAREHOUSE|ACCOUNTS)\b|[A-Z]\.? \w+$")
+"""Or a department."""
 _LOCATING = Shape.STREET | Shape.NUMBERED | Shape.TOWN
 MOST_NAMES = 4
 """Lines above the street."""
@@ -74,7 +78,8 @@ def _parts(line: str) -> list[str]:
     first = next((at for at, part in enumerate(parts) if shape_of(capitals(part)) & _LOCATING), len(parts))
     town = next((at for at in range(first + 1, len(parts)) if not shape_of(capitals(parts[at])) & Shape.STREET), None)
     is_street_first = town and shape_of(capitals(parts[first])) & (Shape.STREET | Shape.NUMBERED)
-    return [", ".join(parts[:town]), ", ".join(parts[town:])] if is_street_first else [line]
+    street, rest = ", ".join(parts[:town]), ", ".join(parts[town:])
+    return [street, rest] if is_street_first and (shape_of(capitals(rest)) or len(parts) > 2) else [line]
 
 
 def _rank(name: str, *, may_be_caption: bool) -> int:

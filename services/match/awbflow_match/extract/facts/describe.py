@@ -73,6 +73,9 @@ class PageDescriber:
         is_exact = _is_exact(
             set[Row]().union(*(some.rows for some in parties), *(some.rows for some in references)) or rows
         )
+        is_on_label = has_label_captions or kind is PageKind.LABEL
+        for some in parties if is_on_label or kind is PageKind.WAYBILL else ():
+            some.give_roles_by_place(is_label=is_on_label)
         named = [party for some in parties for party in some.found]
         self._agents += (fold(party.name) for party in named if party.role is Role.AGENT)
         if not (is_exact or title):
@@ -96,7 +99,8 @@ class PageDescriber:
     ) -> Heading:
         """Also notes as letterheads what stands out beside a known title, and reads the number that goes with it."""
         large = large_rows(form)
-        names = parties.rows | {row for row in large if fold(row.text) in self._letterheads}
+        firms = "\n".join(fold(party.name) for party in parties.found)
+        names = parties.rows | {row for row in large if fold(row.text) in self._letterheads or fold(row.text) in firms}
         heading = heading_of(form, references.captions, names, has_label_captions=has_label_captions, is_label=is_label)
         if heading.title and heading.kind is not PageKind.OTHER:
             self._letterheads.update(fold(row.text) for row in large if row is not heading.title)
@@ -119,7 +123,7 @@ def _is_legible(rows: Sequence[Row], *, is_unread: bool, is_strange: bool = Fals
     written = [row for row in rows if len(row.plain) > _FEW_CHARACTERS or not row.plain.isascii()]
     unread = sum(_is_unread(row, _READ_SURELY if is_strange else _READ_WELL) for row in written)
     if unread < _FEW_ROWS:  # such as a pencilled note
-        return len(written) > unread or not is_unread
+        return bool(written) or not is_unread
     return unread < _MOST_UNREAD * sum(not row.plain.replace(".", "").isdigit() for row in written)
 
 

@@ -51,6 +51,11 @@ class Form:
         first = self.known[row][0] if row in self.known else None
         return first if first and _NUMBERING.fullmatch(row.plain, 0, first.start) else None
 
+    def is_short_caption(self, row: Row, known: Known, most_words: int) -> bool:
+        """Whether only a few words come before it, as in "Our invoice" and "Issuing agent"."""
+        before = row.plain[: known.start]
+        return known == self.opening(row) or (len(before.split()) <= most_words and not re.search(r"\d\d|:", before))
+
 
 _ENDING = re.compile(r"['*]S\b|[A-Z]{1,2}\b(?<!NO)(?<!NR)(?![-/]?\d)")
 

@@ -43,7 +43,7 @@ _TITLES = {
         "factura proforma, fatura, fatura comercial, fatura proforma, ticari fatura, faturası, nota fiscal, fattura",
         "fattura commerciale, fattura proforma, factuur, handelsfactuur, faktura, faktura VAT, faktura handlowa",
         "faktura eksportowa, faktura proforma, handelsfaktura, daňový doklad, lasku, kauppalasku, proformalasku",
-        "számla, счет-фактура, инвойс, hóa đơn, 发票, 發票, 請求書, インボイス, 상업송장, 인보이스",
+        "τιμολόγιο, számla, счет-фактура, инвойс, hóa đơn, 发票, 發票, 請求書, インボイス, 상업송장, 인보이스",
     ),
     Meaning(PageKind.INVOICE, reference=ReferenceKind.OTHER): each(
         "credit note, debit note, Gutschrift, nota de crédito, nota di credito, creditnota, kreditnota, dobropis"
@@ -57,6 +57,7 @@ _TITLES = {
         "documento di trasporto, bolla di consegna, lista pakowa, list pakowy, lista pakunkowa, specyfikacja towaru",
         "çeki listesi, paketleme listesi, ambalaj listesi, irsaliye, packlista, packsedel, följesedel, pakkeliste",
         "pakliste, pakkliste, pakkseddel, følgeseddel, pakkausluettelo, pakkauslista, pakkalista, lähetysluettelo",
+        "specyfikacja wysyłkowa, specyfikacja pakowania, csomagolási jegyzék, szállítólevél, κιβωτολόγιο",
         "balicí list, dodací list, упаковочный лист, 装箱单, 裝箱單, 梱包明細, パッキングリスト, 納品書, 포장명세서",
     ),
     Meaning(PageKind.CCD): each("cargo control document, document de contrôle du fret, A8A"),
@@ -71,6 +72,7 @@ _TITLES = {
         "certificato d'origine, dichiarazione di conformità, certificaat van oorsprong, conformiteitsverklaring",
         "świadectwo pochodzenia, deklaracja zgodności, menşe şahadetnamesi, menşe belgesi, uygunluk belgesi",
         "uygunluk beyanı, ursprungsintyg, opprinnelsesbevis, alkuperätodistus, osvědčení o původu",
+        "bulletin d'analyse, rapport d'essai, Prüfbericht, boletín de análisis, laudo de análise, boletim de análise",
         "prohlášení o shodě, 产地证, 產地證, 分析证书, 分析証明書, 原産地証明, 원산지증명서",
     ),
     Meaning(PageKind.CERTIFICATE, is_weak=True): each(
@@ -86,6 +88,7 @@ _TITLES = {
         "安全技术说明书, 安全数据表, 安全資料表, 安全データシート, 안전보건자료",
     ),
     Meaning(PageKind.DECLARATION): each(
+        "customs entry, entry summary, customs form, single administrative document",
         "customs declaration, export declaration, import declaration, shipper's declaration, supplier's declaration",
         "dangerous goods declaration, declaration for dangerous goods, export accompanying document",
         "déclaration en douane, déclaration d'exportation, déclaration de l'expéditeur, Zollanmeldung, Zollerklärung",
@@ -101,6 +104,7 @@ _TITLES = {
     ),
     Meaning(PageKind.STATEMENT): each(
         "statement of account, account statement, monthly statement, cargo manifest, shipping manifest",
+        "daily report, release report, end of day report",
         "shipment summary, relevé de compte, Kontoauszug, Ladeliste, estado de cuenta, extracto de cuenta",
         "estratto conto, extrato de conta, rekeningoverzicht, wyciąg z konta, hesap ekstresi, hesap özeti",
         "kontoutdrag, kontoudtog, kontoutskrift, tiliote, výpis z účtu, 对账单, 對帳單, 舱单",
@@ -183,7 +187,8 @@ _ROLES = {
 
 _REFERENCES = {
     Meaning(reference=ReferenceKind.INVOICE): each(
-        "inv, invoices, Rechnungsnummer, Rechnungs-Nr, Rech.-Nr, Rg.-Nr, Re.-Nr, factuurnummer, factuurnr, faktury",
+        "inv, invoices, fra, fact, fatt, fakt, τιμολογίου",
+        "Rechnungsnummer, Rechnungs-Nr, Rech.-Nr, Rg.-Nr, Re.-Nr, factuurnummer, factuurnr, faktury",
         "fakturanummer, fakturanr, laskun numero, laskunumero, laskun nro, számlaszám, 송장번호",
     ),
     Meaning(reference=ReferenceKind.ORDER): each(

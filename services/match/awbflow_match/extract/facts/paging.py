@@ -56,8 +56,9 @@ def _captioned(sheet: Sheet, row: Row) -> Paging | None:
     if found := _CAPTIONED.search(plain):
         before = plain[: found.start()]
         is_in_sentence = _ANOTHER_PAGE.search(before) or (found[3] and re.search(r"(?:[A-Z]+ ){3}$", before))
-        may_have_lost_stroke = row.line.reader != TEXT and len(found[3] or "") > 1  # as "2/3" becomes "23"
-        return None if is_in_sentence or may_have_lost_stroke else _count(found[1] or found[3], found[2])
+        return (
+            None if is_in_sentence or _may_have_lost_stroke(row, found[3]) else _count(found[1] or found[3], found[2])
+        )
     if len(plain) < _SHORT and _CAPTION.fullmatch(plain):
         for near in (sheet.after(row, 12), sheet.under(row.frame, 1.5)):
             if near and (found := _BARE.fullmatch(near.plain.lstrip(": "))):
@@ -84,11 +85,17 @@ def _bare(sheet: Sheet, row: Row) -> Paging | None:
     captions = (sheet.before(row, 4), sheet.above(row.frame, 1))
     if sheet.is_in_table(row) or any(one and len(one.plain) < _SHORT and _PIECES.match(one.plain) for one in captions):
         return None
-    is_clear = row.line.reader == TEXT or (len(number) == 1 and row.line.confidence >= CLEAR_CONFIDENCE)
-    is_last = is_clear and row is sheet.rows[-1] and not sheet.level_with(row)
-    if total is None and not (is_last or (plain[0] in "-+#" and plain[-1] in "-+")):
+    if total is None and _may_have_lost_stroke(row, number):
+        return None
+    is_last = row.line.confidence >= CLEAR_CONFIDENCE and row is sheet.rows[-1] and not sheet.level_with(row)
+    if total is None and not (is_last or plain[0] == "-" or plain[-1] == "-" or plain[0] == plain[-1] == "+"):
         return None
     return _count(number, total)
+
+
+def _may_have_lost_stroke(row: Row, lone_number: str | None) -> bool:
+    """Whether it could be "2/3", read as "23"."""
+    return row.line.reader != TEXT and len(lone_number or "") > 1
 
 
 def _count(number: str, total: str | None) -> Paging | None:

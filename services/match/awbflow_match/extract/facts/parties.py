@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from awbflow.domain.layout import Frame
+from awbflow.domain.reading import TEXT
 from awbflow_match.extract.facts import address_shapes
 from awbflow_match.extract.facts.address_shapes import Shape, shape_of
 from awbflow_match.extract.facts.addresses import MOST_NAMES, is_whole, name_and_address, split_name
@@ -14,11 +16,13 @@ from awbflow_match.extract.facts.sheets import Row
 from awbflow_match.extract.phrases import capitals
 from awbflow_match.page_facts import Party, Role
 
-_SHORT_ROLES = {word.replace("O", one): role for role, some in SHORT_CAPTIONS.items() for word in some for one in "O0"}
-_SHORT_CAPTION = re.compile(rf"({'|'.join(_SHORT_ROLES)})(?: ?:|$|(?<=T[O0]) |(?<=FROM) )")
+_SHORT_ROLES = {word: role for role, some in SHORT_CAPTIONS.items() for word in some}
+_SHORT_CAPTION = re.compile(rf"({'|'.join(_SHORT_ROLES)})(?: ?[:*]|$|(?<=FROM) )|(T ?[O0]|T[Q9]|[1I]O)(?: ?:|$| )")
+"""A label's small "to" is often misread."""
 _CAPTION_GOES_ON = re.compile(r"[ .]*(?:[(*][^()*:]*(?:[)*]|$)|/[^:/]*)")
 _ANY_CAPTION = re.compile(r"[^\d:]{2,40}: ?|\w{4,}(?:: ?|\* (?=\w))")
 """The spotter reads many a colon as a sign that it does not know."""
+_INITIAL = re.compile(r"\S \w{4,} \w")
 _PHONE_OR_MAIL = re.compile(r"[\d\W]{7,}$(?<!^\d{5}-\d{4})(?<!^\d{3}-\d{4})|\S+@\S+|\S+\.(?:COM|NET|ORG)\b")
 _NEXT_TO, _BESIDE, _FIRST_GAP, _LINE_GAP, _WIDE_GAP, _ALIGNED = 2.5, 18, 2.2, 1.3, 3.5, 1.2
 """In heights of the writing."""
@@ -37,6 +41,7 @@ class Parties:
     def __init__(self, form: Form) -> None:
         self._form, self._sheet = form, form.sheet
         self.found: list[Party] = []
+        self._places: list[Frame] = []
         self.rows: set[Row] = set()
         """Those that belong to a party."""
         self._captions = {row: captions for row in form.worded if (captions := self._captions_in(row))}
@@ -48,12 +53,29 @@ class Parties:
             if row not in self.rows and len(self.found) < _MOST_PARTIES:
                 self._read_uncaptioned(row)
 
+    def give_roles_by_place(self, *, is_label: bool) -> None:
+        """A carrier's paper has its sender first, then its receiver, and on a waybill the agents below them."""
+        roles = [party.role for party in self.found]
+        unknown = [at for at, role in enumerate(roles) if role is Role.UNKNOWN]
+        if Role.CONSIGNEE in roles:
+            receiver = self._places[roles.index(Role.CONSIGNEE)]
+            for at in unknown:
+                if not is_label and self._places[at].top > receiver.bottom:
+                    roles[at] = Role.AGENT
+                elif Role.SHIPPER not in roles:
+                    roles[at] = Role.SHIPPER
+        elif is_label and roles in ([Role.UNKNOWN] * 2, [Role.SHIPPER, Role.UNKNOWN]):
+            roles = [Role.SHIPPER, Role.CONSIGNEE]
+        self.found = [replace(party, role=role) for party, role in zip(self.found, roles, strict=True)]
+
     def _captions_in(self, row: Row) -> list[Known]:
         """A row's captions of parties, each with all its words, as in "Sold to / Importer (if different):"."""
         plain, known, opening = row.plain, self._form.known.get(row, []), self._form.opening(row)
         captions: list[Known] = []
         if not opening and (short := _SHORT_CAPTION.match(plain)):
-            captions.append(Known(0, short.end(1), Meaning(role=_SHORT_ROLES[short[1]], is_weak=True)))
+            captions.append(
+                Known(0, max(short.end(1), short.end(2)), Meaning(role=_SHORT_ROLES[short[1] or "TO"], is_weak=True))
+            )
         for one in known:
             last = captions[-1] if captions else None
             if (
@@ -65,6 +87,8 @@ class Parties:
             elif one.meaning.role and (one == opening or re.match(r"[^\d,:]{0,16}:", plain[one.end :])):
                 is_another = not last or re.search(r":.*\w", plain[last.end : one.start])
                 captions += [one] if is_another else []
+            elif one.meaning.role and not last and one.end == len(plain) and self._form.is_short_caption(row, one, 4):
+                captions.append(one._replace(meaning=Meaning(role=one.meaning.role, is_weak=True)))
         return captions
 
     def _read_captioned(self, row: Row, caption: Known, end: int) -> None:
@@ -75,11 +99,11 @@ class Parties:
         rest = row.plain[start:end]
         if any(
             one.start >= start and not row.plain[start : one.start].strip() for one in self._form.known.get(row, ())
-        ) or re.match(r" ?(?:N[OR]\b|#|ID\b|CODE\b)", rest):
+        ) or re.match(r" ?(?:N[OR]\b|# ?\d|ID\b|CODE\b)", rest):
             return  # the shipper's reference, account or signature
         mark = re.match(r"[*;]|[^\d,:]{0,30}:", rest)
         start += mark.end() if mark else 0
-        text = row.text[start : min(end, self._contact_start(row, start))].lstrip(" .-_").rstrip(" -_,")
+        text = row.text[start : min(end, self._contact_start(row, start))].lstrip(" .-_#*").rstrip(" -_,")
         is_trusted = not caption.meaning.is_weak and (bool(mark) or not text)
         blocks = [[_Written(row, text), *self._lines_after(row, start, text)]] if text else list(self._blocks_by(row))
         # A bare caption may be a tick box's or a column's, with something else beside or under it.
@@ -133,12 +157,17 @@ class Parties:
     def _next_line(self, row: Row) -> Row | None:
         here = row.frame
         below = self._sheet.under(here, _WIDE_GAP)
-        if not below or not _are_aligned(here, below.frame):
+        if not below or not _are_aligned(here._replace(left=here.left + self._logo_width(row)), below.frame):
             return None
         may_be_title = below.size > _LARGE * self._sheet.usual_size
         is_near = below.frame.top - here.bottom < _LINE_GAP / (1 + may_be_title) * min(here.height, below.size)
         is_missed = shape_of(below.plain) & (Shape.TOWN | Shape.STREET) and not shape_of(row.plain) & Shape.TOWN
         return below if is_near or is_missed else None
+
+    def _logo_width(self, row: Row) -> float:
+        """That of a large initial before a letterhead's name, which OCR takes for its first word."""
+        is_large = row.line.reader != TEXT and row.size > _LARGE * self._sheet.usual_size
+        return 1.5 * row.size if is_large and _INITIAL.match(row.plain) else 0
 
     def _written(self, row: Row) -> _Written | None:
         """What a row adds to an address. It is empty for a phone number, and None for what ends the address."""
@@ -161,7 +190,7 @@ class Parties:
             return _Written(row, "")
         if _caption_of(plain) or (address_shapes.is_sentence(plain) and not shape_of(plain)):
             return None
-        return _Written(row, row.text[: self._contact_start(row, 0)].strip(" ,:"))
+        return _Written(row, row.text[bool(self._logo_width(row)) : self._contact_start(row, 0)].strip(" ,:"))
 
     def _contact_start(self, row: Row, start: int) -> int:
         """Where a phone number or the like follows a name or an address on its row."""
@@ -182,8 +211,12 @@ class Parties:
             return
         if caption or (is_firm and written is None):
             self._add(Role.UNKNOWN, [_Written(row, text), *self._lines_after(row, start, text)], must_be_whole=True)
-        elif not ((is_firm or more) and self._add(Role.UNKNOWN, self._block_from(row), must_be_whole=True)):
-            self._add(Role.UNKNOWN, self._block_from(self._top_of(row)), must_be_whole=True)
+            return
+        top = self._top_of(row)
+        is_under_firm = address_shapes.firm_rank(top.plain) > address_shapes.firm_rank(capitals(name))
+        for first in (row, top) if is_firm or (more and not is_under_firm) else (top,):
+            if self._add(Role.UNKNOWN, self._block_from(first), must_be_whole=True):
+                return
 
     def _top_of(self, row: Row) -> Row:
         for step in range(MOST_NAMES):
@@ -203,6 +236,7 @@ class Parties:
         if role is Role.UNKNOWN and address_shapes.is_agent(capitals(name)):
             role = Role.AGENT
         self.found.append(Party(role, name, address))
+        self._places.append(block[0].row.frame)
         self.rows.update(one.row for one in block)
         return True
 
@@ -224,7 +258,7 @@ def _is_name_or_street(plain: str, opening: Known) -> bool:
 
 def _are_aligned(one: Frame, other: Frame) -> bool:
     left, right = other.left - one.left, other.right - one.right
-    return min(abs(left), abs(right), abs(left + right) / 2) < _ALIGNED * min(one.height, other.height)
+    return min(abs(left), abs(right), abs(left + right) / 2) < _ALIGNED * (one.height + other.height) / 2
 
 
 def _caption_of(plain: str) -> re.Match[str] | None:

@@ -38,7 +38,10 @@ _SHORT_NUMBER_WORD = re.compile(r" (?:[A-Z6][.:°*]+(?= |$)|[A-Z]$|N[.:°*]+|N(?
 _SECOND_CAPTION = re.compile(r" ?[/(*][^\d:]{3,40}(?::|$)")
 _AND = re.compile(r" ?(?:[,;&+]|AND|UND|ET) ?")
 _NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG)?(?:N[O0R°*]|NUMBER|NUMMER|NUMERO|NUMER|CISLO|#)(?![A-Z])")
-_FEWEST_DIGITS, _LONGEST, _MOST = 3, 32, 200
+_FEWEST_DIGITS, _MOST_DIGITS = 3, 11
+"""By a caption that has no "no." or colon. A longer number by a title is more likely the waybill's."""
+_LONGEST, _MOST = 32, 200
+_SPECKS = re.compile(r"\W*[A-Z]?\W*")
 _STUCK = re.compile(r"[-/]?\d")
 _LONGEST_PREFIX = 3
 _TITLE_REACH, _INDENT = 12, 12
@@ -85,9 +88,9 @@ class References:
         if not is_firm and known.end - known.start <= _LONGEST_PREFIX and _STUCK.match(plain, known.end):
             start = known.start  # as in INV-17, the caption is part of the number
         is_firm = is_firm or ":" in plain[end:start]
-        if start < len(plain):
+        if not _SPECKS.fullmatch(plain, start):
             end = self._take(kind, row, start, is_firm=is_firm) or end
-        elif is_firm or self._form.opening(row) == known:
+        elif is_firm or self._form.is_short_caption(row, known, 2):
             self._take_nearby(kind, row, known, is_firm=is_firm)
         if len(self.found) > count:
             self.captions.add((row, known))
@@ -106,9 +109,11 @@ class References:
             beside = None  # it is the value of the next box
         if beside and self._take(kind, beside, _skip_lead(beside.plain, 0), is_firm=is_firm, is_alone=True):
             return
+        if below and kind is ReferenceKind.OTHER and sheet.is_beside_amount(below):
+            return  # the column of the goods' own codes
         while below and self._take(kind, below, _skip_lead(below.plain, 0), is_firm=is_firm, is_alone=True):
             last, below = below, sheet.under(below.frame, TITLE_REACH_BELOW)
-            if below and _shape(below.plain) != _shape(last.plain):
+            if kind is ReferenceKind.OTHER or (below and _shape(below.plain) != _shape(last.plain)):
                 return
 
     def _is_empty_caption(self, row: Row) -> bool:
@@ -124,8 +129,9 @@ class References:
         while (found := _VALUE.match(plain, start, stop)) and len(self.found) < _MOST:
             value, rest = found[0], plain[found.end() : stop]
             is_amount = re.match(r",\d\d\b|,\d{3}\.| ?(?:%|KGS?\b|PCS\b|DAYS\b)", rest)
-            is_short = sum(map(str.isdigit, value)) < (1 if is_firm else _FEWEST_DIGITS)
-            if is_amount or is_short or len(value) > _LONGEST or _NO_VALUE.fullmatch(value):
+            digits = sum(map(str.isdigit, value))
+            is_unlikely = not is_firm and (digits < _FEWEST_DIGITS or (is_alone and digits > _MOST_DIGITS))
+            if is_amount or is_unlikely or len(value) > _LONGEST or _NO_VALUE.fullmatch(value):
                 break
             if (is_alone and re.match(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]", rest)) or shape not in ("", _shape(value)):
                 break

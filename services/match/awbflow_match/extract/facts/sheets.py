@@ -17,7 +17,7 @@ from awbflow_match.thresholds import MOST_NEIGHBOURS
 _FAX_MARGIN = 34
 """Points from the top edge, within which a fax machine prints its own line."""
 _FAX_HEADER = re.compile(r"\b[0-2]?\d:[0-5]\d\b|\bP\. ?\d\d|\bFAX\b.*\d ?(?:/|OF) ?\d{1,3}$", re.IGNORECASE)
-_AMOUNT = re.compile(r"[\d ,.]*\d[.,]\d\d(?<!\.\d\d\.\d\d)")
+_AMOUNT = re.compile(r"[\d ,.]*\d[.,](?:\d\d(?<!\.\d\d\.\d\d)|\d ?KG)")
 _STEEPEST, _SLOPE_STEP, _SLOPE_SAMPLE = 0.14, 0.005, 48
 _SMALLEST_PRINT = 5
 _WORD_GAP = 0.8
@@ -92,8 +92,11 @@ class Sheet:
 
     def is_in_table(self, row: Row) -> bool:
         """Whether it has figures beside it, as a line of goods does."""
-        figures = [one.plain for one in self.level_with(row) if not any(map(str.isalpha, one.plain))]
-        return len(figures) > 1 or any(map(_AMOUNT.fullmatch, figures))
+        figures = sum(not any(map(str.isalpha, one.plain)) and len(one.plain) > 1 for one in self.level_with(row))
+        return figures > 1 or self.is_beside_amount(row)
+
+    def is_beside_amount(self, row: Row) -> bool:
+        return any(_AMOUNT.fullmatch(one.plain) for one in self.level_with(row))
 
     def after(self, row: Row, reach: float) -> Row | None:
         """The next on its line. Every reach is in heights of the row's own writing."""
@@ -138,8 +141,9 @@ class Sheet:
     def _next_piece(self, row: Row) -> Row | None:
         left, top, right, bottom = row.frame
         size = bottom - top
+        gap = _WORD_GAP * size * (2 if row.plain[-1] in ",." else 1)  # a comma is often left outside its box
         for one in self.between(top + size / 8, bottom - size / 8):
-            is_next = max(left, right - 1.5 * size) < one.frame.left < right + _WORD_GAP * size
+            is_next = max(left, right - 1.5 * size) < one.frame.left < right + gap
             if is_next and 0.7 < one.size / size < 1.4 and TEXT not in (row.line.reader, one.line.reader):
                 return one
         return None
