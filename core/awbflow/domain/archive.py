@@ -1,8 +1,8 @@
 """A site's document archive (EDM): where it is, what it calls things, and what it says."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -101,3 +101,14 @@ class ArchiveAnswer:
     last_archived_at: datetime | None = None
     is_dormant: bool = False
     """It has documents, but no recent one. The shipment may be long finished, so the number is only proposed."""
+    others: tuple["ArchiveAnswer", ...] = ()
+    """In a decision's pins: the answers about the file's further unlisted numbers."""
+
+
+def joined(answers: Sequence[ArchiveAnswer]) -> ArchiveAnswer | None:
+    """A file's answers, as a decision pins them."""
+    return replace(answers[0], others=tuple(answers[1:])) if answers else None
+
+
+def each_of(pinned: ArchiveAnswer | None) -> tuple[ArchiveAnswer, ...]:
+    return (replace(pinned, others=()), *pinned.others) if pinned else ()

@@ -6,7 +6,7 @@ from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import TESSERACT, Depth, Doubt
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.recommend import recommend
-from awbflow_match.rules.unlisted import number_to_ask, second_read
+from awbflow_match.rules.unlisted import numbers_to_ask, second_read
 from tests.support.readings import GAP, LISTED, OURS, STRANGER, barcode, evidence, number, reread, spotted, text, wrong
 
 CAPTIONED = f"AWB {STRANGER}"
@@ -30,7 +30,7 @@ def read(*pages, **more):
     ids=["text and pixels", "text and barcode", "two readers", "two other readers", "a reader and the name"],
 )
 def test_a_number_that_two_readers_give_is_asked_about(seen):
-    assert number_to_ask(seen, ListSnapshot(LISTED)) == STRANGER
+    assert numbers_to_ask(seen, ListSnapshot(LISTED)) == [STRANGER]
 
 
 @pytest.mark.parametrize(
@@ -48,9 +48,9 @@ def test_a_number_that_two_readers_give_is_asked_about(seen):
     ids=["text", "barcode", "bare", "bare among serials", "name alone", "repair", "one reader twice", "a neighbour"],
 )
 def test_a_weaker_one_is_not_though_it_is_held_as_unlisted(seen):
-    assert (recommend(seen, ListSnapshot(LISTED)).reason, number_to_ask(seen, ListSnapshot(LISTED))) == (
+    assert (recommend(seen, ListSnapshot(LISTED)).reason, numbers_to_ask(seen, ListSnapshot(LISTED))) == (
         "not_listed",
-        None,
+        [],
     )
 
 
@@ -68,7 +68,7 @@ def test_a_weaker_one_is_not_though_it_is_held_as_unlisted(seen):
     ids=["listed", "one read", "check digit", "rival", "unconfirmed rival", "unfinished", "a page still to read"],
 )
 def test_nor_is_one_with_any_other_objection(seen):
-    assert number_to_ask(seen, ListSnapshot(LISTED)) is None
+    assert numbers_to_ask(seen, ListSnapshot(LISTED)) == []
 
 
 def test_a_number_that_only_the_text_gives_is_read_from_the_pixels_once():

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 from awbflow.db import statements
 from awbflow.db.database import upsert
 from awbflow.db.tables import archive_answers, archive_questions, submissions
-from awbflow.domain.archive import Answer, Archive, ArchiveAnswer
+from awbflow.domain.archive import Answer, Archive, ArchiveAnswer, each_of
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 from awbflow.infra.messages.envelope import Envelope
@@ -42,10 +42,10 @@ def prune(db: Connection) -> None:
     db.execute(delete(archive_answers).where(archive_answers.c.expires_at <= now()))
 
 
-def set_waiting(db: Connection, site: str, event: Candidates, said: ArchiveAnswer | None) -> None:
-    """Records that a file waits for the archive if the answer is unknown, and otherwise that it does not."""
+def set_waiting(db: Connection, site: str, event: Candidates, pinned: ArchiveAnswer | None) -> None:
+    """Records that a file waits for the archive if any answer is unknown, and otherwise that it does not."""
     db.execute(delete(archive_questions).filter_by(submission_id=event.submission_id))
-    if said and said.answer is Answer.UNKNOWN:
+    if said := next((one for one in each_of(pinned) if one.answer is Answer.UNKNOWN), None):
         case = {"submission_id": event.submission_id, "set_id": event.observations}
         db.execute(upsert(db, archive_questions).values(**case, site=site, awb=said.value, asked_at=now()))
 

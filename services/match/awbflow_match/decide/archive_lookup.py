@@ -1,5 +1,7 @@
 """Asks the archive about unlisted numbers, outside any transaction, and asks again when it is back."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from time import monotonic
 
@@ -7,6 +9,7 @@ from awbflow.archive.errors import ArchiveError
 from awbflow.archive.pool import ArchivePool
 from awbflow.domain.archive import Answer, ArchiveAnswer
 from awbflow.domain.ids import now
+from awbflow.domain.screening import Unchecked
 from awbflow.domain.sites import Site
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
@@ -16,17 +19,34 @@ from awbflow_match.decide import archive_answers
 
 _CASES_PER_TICK = 200
 _PRUNE_SECONDS = 600
+_SECONDS_PER_FILE = 30
 
 
 class ArchiveLookup:
     def __init__(self, settings: Settings) -> None:
         self._archives = ArchivePool(settings)
-        self._calls: AsyncCalls[ArchiveAnswer] = AsyncCalls("asking")
+        self._calls: AsyncCalls[list[ArchiveAnswer]] = AsyncCalls("asking")
         self._prune_at = 0.0
 
-    def ask(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
-        """The archive's answer, or a cached one. Raises RetryLater rather than wait for a slow archive."""
-        return self._calls.result((site.name, site.archive, awb), partial(self._answer, ports, site, awb))
+    def ask(
+        self, ports: Ports, site: Site, awbs: Sequence[str], earlier: Sequence[ArchiveAnswer] = ()
+    ) -> list[ArchiveAnswer]:
+        """The archive's answers, or cached ones. Raises RetryLater rather than wait for a slow archive."""
+        return self._calls.result((site.name, site.archive, *awbs), partial(self._answers, ports, site, awbs, earlier))
+
+    def _answers(
+        self, ports: Ports, site: Site, awbs: Sequence[str], earlier: Sequence[ArchiveAnswer]
+    ) -> list[ArchiveAnswer]:
+        """Asks until a file's time is up, first about what has no earlier answer. So each round gets further."""
+        assert site.archive
+        answers = {one.value: one for one in earlier if one.answer is not Answer.UNKNOWN}
+        until = monotonic() + _SECONDS_PER_FILE
+        for awb in sorted(awbs, key=answers.__contains__):
+            answers[awb] = self._answer(ports, site, awb)
+            if monotonic() >= until:
+                break
+        unasked = ArchiveAnswer("", Answer.UNKNOWN, site.archive.company, now(), Unchecked.TIME_LIMIT)
+        return [answers.get(awb) or replace(unasked, value=awb) for awb in awbs]
 
     def _answer(self, ports: Ports, site: Site, awb: str) -> ArchiveAnswer:
         assert site.archive

@@ -1,10 +1,11 @@
-"""Accepts a number that the list lacks, if the archive knows it or the policy trusts its carrier's prefix."""
+"""Accepts numbers that the list lacks, if the archive knows them or the policy trusts their carrier's prefix."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from functools import reduce
 
-from awbflow.domain.archive import Answer, ArchiveAnswer
-from awbflow.domain.decisions import Disposition, Observation, Recommendation, Source
+from awbflow.domain.archive import Answer, ArchiveAnswer, each_of
+from awbflow.domain.decisions import Disposition, Document, Observation, Recommendation, Source
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import PPOCR, Depth
 from awbflow_match.evidence import Evidence, is_clear
@@ -18,37 +19,37 @@ _WON = "it is not on the list, but the archive knows it, and it is high-tier, re
 _WON_BY_PREFIX = "it is not on the list, but follows the carrier's prefix, which the policy lets pass, and has no rival"
 
 
-def number_to_ask(evidence: Evidence, listing: ListSnapshot) -> str | None:
-    """The number to ask the archive about, if its absence from the list is all that stands in the file's way."""
-    only = _only_unlisted(evidence, listing)
-    return only.value if only and _is_read_twice(only) and not _passes_by_prefix(evidence, listing) else None
+def numbers_to_ask(evidence: Evidence, listing: ListSnapshot) -> list[str]:
+    """The numbers to ask the archive about: those whose absence from the list is all that keeps documents open."""
+    return _Unlisted(evidence, listing).to_ask
 
 
 def second_read(evidence: Evidence, listing: ListSnapshot) -> ReadMore | None:
-    """Asks for a number that only the text layer gives to be read from pixels too, so that it may be asked about."""
-    only = _only_unlisted(evidence, listing)
-    if only is None or _is_read_twice(only) or evidence.survey.depth >= Depth.LOOSE_ENDS:
+    """Asks for numbers that only the text layer gives to be read from pixels too, so that they may be asked about."""
+    if evidence.survey.depth >= Depth.LOOSE_ENDS:
         return None
-    in_text = next((seen for seen in _reads(only) if seen.source is Source.TEXT), None)
-    return ReadMore(Depth.LOOSE_ENDS, (loose_end(in_text),)) if in_text else None
+    unlisted = _Unlisted(evidence, listing)
+    once = (one for one in unlisted.own if one.value not in (*unlisted.to_ask, *unlisted.prefixed))
+    in_text = (next((seen for seen in _reads(one) if seen.source is Source.TEXT), None) for one in once)
+    ends = tuple(loose_end(seen) for seen in in_text if seen)
+    return ReadMore(Depth.LOOSE_ENDS, ends) if ends else None
 
 
 def recommend_with(evidence: Evidence, listing: ListSnapshot, said: ArchiveAnswer | None) -> Recommendation | ReadMore:
-    """The recommendation, counting as listed a number that its prefix or the archive's answer lets pass."""
-    if prefixed := _passes_by_prefix(evidence, listing):
-        return recommend(evidence, listing.with_number(prefixed))
-    if not _is_known_to_archive(evidence, listing, said):
-        return recommend(evidence, listing)
-    assert said
-    outcome = recommend(evidence, listing.with_number(said.value))
-    if isinstance(outcome, ReadMore):
+    """The recommendation, counting as listed the numbers that their prefix or the archive's answers let pass."""
+    prefixed, known = _passing(evidence, listing, said)
+    outcome = recommend(evidence, _with(listing, [*prefixed, *known]))
+    if isinstance(outcome, ReadMore) or not known:
         return outcome
-    vouched_for = {"method": Source.ARCHIVE}
-    only_proposed = {"disposition": Disposition.OPEN, "reason": Reason.NOT_LISTED, "method": None}
-    changes: dict[str, Any] = only_proposed if said.is_dormant else vouched_for
-    return Recommendation.of(
-        [replace(one, **changes) if one.awb == said.value and not one.reason else one for one in outcome.documents]
-    )
+
+    def marked(one: Document) -> Document:
+        if one.reason or one.awb not in known:
+            return one
+        if known[one.awb].is_dormant:
+            return replace(one, disposition=Disposition.OPEN, reason=Reason.NOT_LISTED, method=None)
+        return replace(one, method=Source.ARCHIVE)
+
+    return Recommendation.of([marked(one) for one in outcome.documents])
 
 
 def answer_for_replay(said: ArchiveAnswer | None, before: Recommendation) -> ArchiveAnswer | None:
@@ -59,42 +60,50 @@ def answer_for_replay(said: ArchiveAnswer | None, before: Recommendation) -> Arc
 
 
 def explain_with(evidence: Evidence, listing: ListSnapshot, said: ArchiveAnswer | None) -> list[Explained]:
-    prefixed = _passes_by_prefix(evidence, listing)
-    if not (
-        value := prefixed
-        or (said and not said.is_dormant and _is_known_to_archive(evidence, listing, said) and said.value)
-    ):
-        return explain(evidence, listing)
-    why = _WON_BY_PREFIX if prefixed else _WON
+    prefixed, known = _passing(evidence, listing, said)
+    why = dict.fromkeys(prefixed, _WON_BY_PREFIX) | {value: _WON for value in known if not known[value].is_dormant}
     return [
-        replace(one, is_listed=False, why=why if one.verdict is Verdict.WON else one.why) if one.value == value else one
-        for one in explain(evidence, listing.with_number(value))
+        replace(one, is_listed=False, why=why[one.value] if one.verdict is Verdict.WON else one.why)
+        if one.value in why
+        else one
+        for one in explain(evidence, _with(listing, why))
     ]
 
 
-def _is_known_to_archive(evidence: Evidence, listing: ListSnapshot, said: ArchiveAnswer | None) -> bool:
-    """Whether the archive said yes to this number. A replay under other rules may have an answer about another."""
-    return said is not None and said.answer is Answer.YES and said.value == number_to_ask(evidence, listing)
+def _passing(
+    evidence: Evidence, listing: ListSnapshot, said: ArchiveAnswer | None
+) -> tuple[list[str], dict[str, ArchiveAnswer]]:
+    """The numbers that pass by their prefix, and the archive's yeses. A replay may have some about other numbers."""
+    yeses = [one for one in each_of(said) if one.answer is Answer.YES]
+    if not (yeses or evidence.survey.rules.prefixed_needs_no_list):
+        return [], {}
+    unlisted = _Unlisted(evidence, listing)
+    return unlisted.prefixed, {one.value: one for one in yeses if one.value in unlisted.to_ask}
 
 
-def _passes_by_prefix(evidence: Evidence, listing: ListSnapshot) -> str | None:
-    only = _only_unlisted(evidence, listing) if evidence.survey.rules.prefixed_needs_no_list else None
-    return only.value if only and any(seen.is_prefixed for seen in _reads(only)) else None
+class _Unlisted:
+    """The numbers whose absence from the list is all that keeps some of a file's documents open."""
+
+    def __init__(self, evidence: Evidence, listing: ListSnapshot) -> None:
+        case = Assessment(evidence, listing)
+        waiting = dict.fromkeys(one.awb for one in case.documents if one.awb and one.reason is Reason.NOT_LISTED)
+        files = case.family.files.values() if waiting and not (case.survey.shortfall or case.more_to_read()) else ()
+        found = [file.candidates[awb] for file in files for awb in waiting if awb in file.candidates]
+        found = [one for one in found if one.value not in listing and one.tier is Tier.HIGH]
+        if found:  # once they count as listed, a bare number with a neighbouring serial is a rival
+            filings = Assessment(evidence, _with(listing, {one.value for one in found})).outcome().filings
+            filed = {one.awb for one in filings}
+            found = [one for one in found if one.value in filed]
+        trusted = found if evidence.survey.rules.prefixed_needs_no_list else ()
+        self.prefixed = [one.value for one in trusted if any(seen.is_prefixed for seen in _reads(one))]
+        twice = dict.fromkeys(one.value for one in found if _is_read_twice(one))
+        self.to_ask = [value for value in twice if value not in self.prefixed]
+        self.own = [one for one in found if case.file.candidates.get(one.value) is one]
+        """Those that the file itself shows."""
 
 
-def _only_unlisted(evidence: Evidence, listing: ListSnapshot) -> Candidate | None:
-    """The first number whose absence from the list is all that keeps its documents open."""
-    case = Assessment(evidence, listing)
-    waiting = dict.fromkeys(one.awb for one in case.documents if one.reason is Reason.NOT_LISTED)
-    if not waiting or case.survey.shortfall or case.more_to_read():
-        return None
-    for only in (case.file.candidates[awb] for awb in waiting if awb in case.file.candidates):
-        # Once it counts as listed, a bare number with a neighbouring serial is a rival.
-        if only.value not in listing and only.tier is Tier.HIGH:
-            filings = Assessment(evidence, listing.with_number(only.value)).outcome().filings
-            if any(one.awb == only.value for one in filings):
-                return only
-    return None
+def _with(listing: ListSnapshot, numbers: Collection[str]) -> ListSnapshot:
+    return reduce(ListSnapshot.with_number, numbers, listing)
 
 
 def _reads(candidate: Candidate) -> list[Observation]:
