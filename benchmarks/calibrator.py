@@ -1,6 +1,7 @@
 """Fit the shipped calibrator, from what `awbflow evaluate --json` made of a corpus from benchmarks.corpus."""
 
 import argparse
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,8 +15,12 @@ from awbflow_admin.evaluation.scoring import Document
 
 def fit(documents: Sequence[Document], seed: int) -> Calibrator:
     """Without the channel: all of these came by one, which says nothing of how channels differ."""
-    outcomes = [(one.weighing.slice.rpartition("/")[0], one.has_wrong_candidate) for one in documents if one.weighing]
-    return Calibrator.fit(outcomes, f"{len(documents):,} synthetic documents (seed {seed})")
+    wrong: dict[tuple[str, str, str], bool] = defaultdict(bool)
+    for one in documents:
+        if one.weighing:  # a number counts once for a file, as in `awbflow calibrate`
+            wrong[one.file, one.weighing.awb, one.weighing.slice.rpartition("/")[0]] |= one.has_wrong_candidate
+    outcomes = [(name, is_wrong) for (_, _, name), is_wrong in wrong.items()]
+    return Calibrator.fit(outcomes, f"{len({one.file for one in documents}):,} synthetic documents (seed {seed})")
 
 
 def main() -> None:

@@ -10,16 +10,18 @@ from awbflow.domain.errors import Refused
 from awbflow.domain.filenames import as_text
 from awbflow.domain.formats import NumberFormat
 from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.manual_decisions import pages_in
 from awbflow.domain.outcomes import HELD
 from awbflow.lists.parse.cells import damage_of, folded, lengths, looks_rounded, number_in, text_of
 from awbflow.lists.parse.sheets import Row, Sheet, read_sheets
 from awbflow_admin import inputs
 
-UNSLICED = "other"
+UNSLICED, BLANK = "other", "blank"
+_MOST_PAGES = 100_000
 _MOST_BYTES = 50 * MEGABYTE
 _HEADER_WITHIN = 50
 _NEEDED = {"file", "slice", "accepted"}
-_STATUSES = {folded(status): status for status in HELD}
+_STATUSES = {folded(status): status for status in (*HELD, BLANK)}
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Label:
     slice: str
     accepted: tuple[str, ...]
     """Numbers and statuses, any of which is right."""
+    pages: tuple[int, ...] = ()
+    """Those of one document. With none, it is for all of the file that has no label of its own."""
 
 
 def table_in(folder: Path, stem: str) -> Path:
@@ -37,8 +41,8 @@ def table_in(folder: Path, stem: str) -> Path:
     raise Refused(f"{folder} has no {stem}.csv. A labelled folder holds identify/, identify.csv and awbs.csv.")
 
 
-def read_folder(folder: Path, formats: Sequence[NumberFormat]) -> dict[Path, Label]:
-    """Each file's label. Labels and files must pair off, or half a table would pass for all of it."""
+def read_folder(folder: Path, formats: Sequence[NumberFormat]) -> dict[Path, list[Label]]:
+    """Each file's labels. Labels and files must pair off, or half a table would pass for all of it."""
     table, top = table_in(folder, "identify"), (folder / "identify").resolve()
     if not top.is_dir():
         raise Refused(f"{folder} has no folder identify/, for the documents.")
@@ -54,7 +58,7 @@ def read_folder(folder: Path, formats: Sequence[NumberFormat]) -> dict[Path, Lab
         raise Refused(f"{table} names files that are not in identify/: {_some(absent)}.")
     if unlabelled := [name for name in paths if name not in labels]:
         raise Refused(f"{table} has no row for {_some(unlabelled)}.")
-    return {paths[name]: label for name, label in labels.items()}
+    return {paths[name]: its for name, its in labels.items()}
 
 
 def bytes_of(path: Path) -> bytes:
@@ -68,17 +72,22 @@ def bytes_of(path: Path) -> bytes:
     return content
 
 
-def read(content: bytes, formats: Sequence[NumberFormat]) -> dict[str, Label]:
-    labels: dict[str, Label] = {}
+def read(content: bytes, formats: Sequence[NumberFormat]) -> dict[str, list[Label]]:
+    labels: dict[str, list[Label]] = {}
+    by_page: dict[tuple[str, int | None], Label] = {}
     slices: dict[str, str] = {}
     for number, cells in _records(read_sheets(content, _delimiter)):
         name, slice_ = _name(cells["file"]), " ".join(as_text(cells["slice"]).split()) or UNSLICED
         try:
             if not name:
                 raise Refused("names no file")
-            label = Label(name, slices.setdefault(slice_.casefold(), slice_), _accepted(cells["accepted"], formats))
-            if labels.setdefault(name, label) != label:
-                raise Refused(f"labels {name!r} again, differently")
+            accepted, pages = _accepted(cells["accepted"], formats), _pages(cells.get("pages", ""))
+            label = Label(name, slices.setdefault(slice_.casefold(), slice_), accepted, pages)
+            for page in pages or [None]:
+                if by_page.setdefault((name, page), label) != label:
+                    raise Refused(f"labels {f'page {page} of ' if page else ''}{name!r} again, differently")
+            if label not in labels.setdefault(name, []):
+                labels[name].append(label)
         except Refused as cause:
             raise Refused(f"row {number} {cause}") from None
     if not labels:
@@ -91,7 +100,7 @@ def _records(sheets: Sequence[Sheet]) -> Iterator[tuple[int, dict[str, str]]]:
         for start, first in enumerate(sheet.rows[:_HEADER_WITHIN], 1):
             if _is_header(first):
                 header = _headings(first)
-                for heading in sorted(_NEEDED):
+                for heading in sorted({*_NEEDED, "pages"}):
                     if header.count(heading) > 1:
                         raise Refused(f"it has two columns called {heading}")
                 for number, row in enumerate(sheet.rows[start:], start + 1):
@@ -127,6 +136,14 @@ def _accepted(cell: str, formats: Sequence[NumberFormat]) -> tuple[str, ...]:
             raise Refused(f"accepts {text[:60]!r}: write {wanted}, with | between several")
         answers.append(str(answer))
     return tuple(answers)
+
+
+def _pages(cell: str) -> tuple[int, ...]:
+    try:
+        return pages_in(cell, _MOST_PAGES)
+    except Refused:
+        advice = "write such as 1-3, 7, in a column that is formatted as text"
+        raise Refused(f"has {cell[:60]!r} for its pages: {advice}") from None
 
 
 def _name(text: str) -> str:

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+from awbflow.domain import decisions, dispositions
 from awbflow.domain.calibration import Tally
-from awbflow.domain.decisions import Weighing
+from awbflow.domain.decisions import Disposition, Weighing
+from awbflow.domain.dispositions import PROVED_NEEDLESS
 from awbflow.domain.errors import Refused
 from awbflow.domain.outcomes import HELD, Reason, Status
 from awbflow.domain.policy import Loss
-from awbflow_admin.evaluation.labels import Label
+from awbflow.domain.wording import numbered
+from awbflow_admin.evaluation.labels import BLANK, Label
 from awbflow_admin.identify import Identified
 
 
@@ -32,6 +36,8 @@ class Document:
     awb: str | None
     reason: Reason | None
     weighing: Weighing | None
+    pages: tuple[int, ...] = ()
+    """None are given if it is the whole file."""
 
     @property
     def has_wrong_candidate(self) -> bool:
@@ -39,7 +45,9 @@ class Document:
 
     @property
     def in_words(self) -> str:
-        return f"filed under {self.awb}" if self.awb else f"{self.status}: {self.reason and self.reason.in_words}"
+        unfiled = f"{self.status}: {self.reason.in_words}" if self.reason else "left out"
+        fate = f"filed under {self.awb}" if self.awb else unfiled
+        return f"{fate} ({numbered('page', self.pages)})" if self.pages else fate
 
     def cost(self, loss: Loss) -> float:
         if self.status is Status.MATCHED:
@@ -64,22 +72,59 @@ class Figures:
     brier: float | None
 
 
-def score(labels: Mapping[Path, Label], found: Iterable[Identified | OSError]) -> Iterator[Document]:
-    """Scores each result. `found` is in the order of the labels. A container's members are each held to its label."""
+def score(labels: Mapping[Path, Sequence[Label]], found: Iterable[Identified | OSError]) -> Iterator[Document]:
+    """Scores each document. `found` is in the order of the labels. A container's members are each held to its label."""
     waiting = iter(labels.values())
     for one in found:
         if isinstance(one, OSError):
             raise Refused(f"Cannot read {one.filename}: {one.strerror}.")
         if one.parent is None:
-            label = next(waiting)
-        if (outcome := one.outcome).status is not Status.EXPANDED:
-            awb = outcome.filings[0].awb if outcome.filings else None
-            is_right = (awb or outcome.status) in label.accepted
-            verdict = Verdict.RIGHT if is_right else Verdict.WRONG if awb else Verdict.MISSED
-            name = _full_name(one, label)
-            yield Document(
-                name, label.slice, label.accepted, verdict, outcome.status, awb, outcome.reason, outcome.weighing
-            )
+            its = next(waiting)
+        if one.outcome.status is not Status.EXPANDED:
+            yield from _of_file(one, its)
+        elif any(label.pages for label in its):
+            raise Refused(f"{its[0].file!r} holds other files, so its label cannot name pages.")
+
+
+def _of_file(file: Identified, labels: Sequence[Label]) -> Iterator[Document]:
+    """A label with pages is one document. The other pages count as the documents that they were cut into."""
+    cut = dispositions.documents_of(file.outcome, file.pages)
+    named = {page for label in labels for page in label.pages}
+    rest = [one for one in dispositions.without(cut, named) if one.disposition not in PROVED_NEEDLESS]
+    if file.pages and max(named, default=0) > file.pages:
+        raise Refused(f"{labels[0].file!r} has a label for page {max(named)}, but its last is {file.pages}.")
+    if rest and all(label.pages for label in labels):
+        raise Refused(f"{labels[0].file!r} has no label for {numbered('page', dispositions.pages_of(rest))}.")
+    for label in (label for label in labels if BLANK not in label.accepted):
+        if label.pages or not cut:
+            yield _scored(file, label, dispositions.only(cut, label.pages), label.pages)
+        else:
+            is_alone = len(rest) == 1 and not named
+            yield from (_scored(file, label, [one], () if is_alone else one.pages) for one in rest)
+
+
+def _scored(file: Identified, label: Label, parts: Sequence[decisions.Document], pages: tuple[int, ...]) -> Document:
+    """Judges a document by the worst that became of its parts."""
+    outcome, name = file.outcome, _full_name(file, label)
+    filed = [one for one in parts if one.disposition is Disposition.FILED]
+    waiting = [one for one in parts if one.disposition is Disposition.OPEN]
+    said = partial(Document, name, label.slice, label.accepted, pages=pages)
+    if wrong := next((one for one in filed if one.awb not in label.accepted), None):
+        return said(Verdict.WRONG, Status.MATCHED, wrong.awb, None, wrong.weighing)
+    if waiting or not parts:
+        held = waiting[0] if waiting else outcome
+        verdict = Verdict.RIGHT if outcome.status in label.accepted else Verdict.MISSED
+        return said(verdict, outcome.status, None, held.reason, _withheld(held.weighing, pages))
+    if filed:
+        return said(Verdict.RIGHT, Status.MATCHED, filed[0].awb, None, filed[0].weighing)
+    return said(Verdict.WRONG, Status.MATCHED, None, None, None)  # all of it was left out
+
+
+def _withheld(weighing: Weighing | None, pages: Sequence[int]) -> Weighing | None:
+    """Of a file that is left to be decided unaided, the weighing of these pages."""
+    if not (weighing and weighing.pages and pages):
+        return weighing
+    return next((one for one in (weighing, *weighing.others) if set(pages) & set(one.pages)), None)
 
 
 def figures(documents: Sequence[Document], loss: Loss) -> Figures:

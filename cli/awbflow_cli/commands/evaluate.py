@@ -75,7 +75,7 @@ def evaluate(
     policy = structs.replace(policy, automation=structs.replace(policy.automation, blind_check_share=0))
     terms = replace(terms_of(policy, _calibrator_in(calibrator) if calibrator else None), channel=channel)
     labelled = labels.read_folder(folder, named(policy.numbers.formats))
-    slices = {label.slice for label in labelled.values()}
+    slices = {label.slice for its in labelled.values() for label in its}
     most = Threshold.of(max_wrong or (), policy.automation.gate, slices)
     gates = Gates(most, Threshold.of(min_touchless or (), _MIN_TOUCHLESS, slices), strict)
     layout = Layout(column, priority_column="", cut_off_column="")
@@ -85,9 +85,11 @@ def evaluate(
 
     wiring.warn_if_no_tesseract()
     found = identify_all(list(labelled), numbers, terms, settings, settings.workers or wiring.cores())
-    judged, terminal = scoring.score(labelled, found), Console(stderr=True)
-    shown = track(judged, "Reading", len(labelled), console=terminal, transient=True, disable=not sys.stderr.isatty())
-    report = report_of(list(shown), terms, gates)
+    terminal = Console(stderr=True)
+    shown = track(found, "Reading", len(labelled), console=terminal, transient=True, disable=not sys.stderr.isatty())
+    if not (documents := list(scoring.score(labelled, shown))):
+        raise Refused("Every page is labelled blank, so there is nothing to judge.")
+    report = report_of(documents, terms, gates)
     if as_json:
         print(msgspec.json.encode(report).decode())
     else:

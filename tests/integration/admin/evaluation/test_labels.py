@@ -39,7 +39,7 @@ SAVED = {
 
 @pytest.mark.parametrize("form", SAVED)
 def test_every_way_of_saving_gives_the_same_labels(form):
-    assert list(read(SAVED[form], FORMATS).values()) == EXPECTED
+    assert list(read(SAVED[form], FORMATS).values()) == [[one] for one in EXPECTED]
 
 
 @pytest.mark.parametrize(
