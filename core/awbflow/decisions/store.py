@@ -13,6 +13,7 @@ from awbflow.audit import store as audit
 from awbflow.db import statements, tables
 from awbflow.db.tables import approvals, decisions
 from awbflow.decisions import cases, filings, moved_originals, notify_targets, review_copies
+from awbflow.decisions.document_counts import DocumentCounts
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain import dispositions
 from awbflow.domain.decisions import (
@@ -228,7 +229,7 @@ def append_alone(db: Connection, submission: Submission, decision: Decision, cle
     review_copies.sync(db, submission, before.documents if before else (), decision, documents)
     cases.sync(db, submission, outcome, documents)
     told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
-    outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told))
+    outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told, *DocumentCounts.of(outcome.documents)))
     if before and (confirmed := set(pages_open_for(before.documents, ORIGINAL_LEFT)).difference(open_pages(documents))):
         added |= _confirm_kept(db, submission, confirmed)
     return [Matched(submission.id, filing_id, awb) for filing_id, awb in added.items()]

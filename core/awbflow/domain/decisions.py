@@ -117,6 +117,9 @@ class Weighing:
     """The chance that accepting it is wrong."""
     accept_to: float
     reject_from: float
+    pages: tuple[int, ...] = ()
+    others: tuple["Weighing", ...] = ()
+    """With `pages`, all that would have been filed of a case that is decided unaided, and so has no documents."""
 
 
 class Disposition(StrEnum):

@@ -31,7 +31,7 @@ LATENCY = Figure(
     "awbflow_monitor_latency_seconds", "Time from receipt to the first decision.", ("site", "window", "quantile")
 )
 TOUCHLESS = Figure(
-    "awbflow_monitor_touchless_ratio", "Share of first decisions in which the system filed.", ("site", "window")
+    "awbflow_monitor_touchless_ratio", "Share of documents that their first decision filed.", ("site", "window")
 )
 
 # period is recent (the last hour) or baseline (the 23 before it). Drift is absent while either has too few decisions.

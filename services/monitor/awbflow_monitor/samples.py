@@ -30,7 +30,7 @@ def _throughput(windows: Windows, site: str) -> Iterator[Sample]:
         for status in sorted({Status.MATCHED, *HELD, *tally.statuses}):
             yield metrics.DECISIONS, (site, window, str(status)), tally.statuses[status]
         if tally.decisions:
-            yield metrics.TOUCHLESS, (site, window), tally.touchless / tally.decisions
+            yield metrics.TOUCHLESS, (site, window), tally.touchless / tally.documents
             for quantile in QUANTILES:
                 yield metrics.LATENCY, (site, window, str(quantile)), tally.latency(quantile)
 

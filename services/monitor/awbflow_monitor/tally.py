@@ -19,22 +19,27 @@ class Outcome(NamedTuple):
     site: str
     status: str
     reason: str | None
-    is_touchless: bool
+    documents: int
+    touchless: int
     latency_bin: int
 
 
 _shared = lru_cache(maxsize=2**17)(Outcome)  # millions of decisions have a few thousand forms
 
 
-def outcome_of(site: str, status: str, reason: str | None, by_person: bool, seconds: float) -> Outcome:
+def outcome_of(
+    site: str, status: str, reason: str | None, by_person: bool, seconds: float, documents: int = 0, filed: int = 0
+) -> Outcome:
     """A decision as it is counted. `seconds` is below zero if two machines' clocks disagree."""
+    if not documents:  # a file that was not cut is one
+        documents, filed = 1, int(status == Status.MATCHED)
     latency_bin = round(math.log(max(seconds, _LEAST_SECONDS), _STEP))
-    is_touchless = status == Status.MATCHED and not by_person
-    return _shared(site, status, reason if status in HELD else None, is_touchless, latency_bin)
+    return _shared(site, status, reason if status in HELD else None, documents, 0 if by_person else filed, latency_bin)
 
 
 @dataclass
 class Tally:
+    documents: int = 0
     touchless: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
@@ -45,7 +50,8 @@ class Tally:
         return self.statuses.total()
 
     def change(self, outcome: Outcome, by: int) -> None:
-        self.touchless += by * outcome.is_touchless
+        self.documents += by * outcome.documents
+        self.touchless += by * outcome.touchless
         _change(self.statuses, outcome.status, by)
         _change(self.latency_bins, outcome.latency_bin, by)
         if outcome.reason:

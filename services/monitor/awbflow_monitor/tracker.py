@@ -82,5 +82,6 @@ class Tracker:
         is_new = self._decided.add(event.submission_id, at, is_first=is_first)
         if is_new and is_first and event.status != Status.EXPANDED:  # a container's members count in its place
             seconds = (envelope.at - event.received_at).total_seconds()
-            self.windows.add(at, outcome_of(envelope.site, event.status, event.reason, event.by_person, seconds))
+            told = event.status, event.reason, event.by_person, seconds, event.documents, event.filed_documents
+            self.windows.add(at, outcome_of(envelope.site, *told))
         return EventResult.READ

@@ -1,9 +1,7 @@
 import shutil
-from io import BytesIO
 
 import pymupdf
 import pytest
-from reportlab.pdfgen.canvas import Canvas
 
 from awbflow.db import tables
 from awbflow.decisions import manual_review
@@ -20,6 +18,7 @@ from tests.integration.retention.test_erasure import run_keeper
 from tests.support.basics import eventually, result, rows
 from tests.support.containers import eml
 from tests.support.erasure import MARKER, erase, in_the_clear, order, preview, showing, text_of, with_the_key
+from tests.support.invoice_stacks import invoices
 from tests.support.recovery import back_up, opened, restore
 from tests.support.station import LISTED
 
@@ -28,13 +27,7 @@ PAGES = (B, "OTTER"), (A, MARKER), (C, "HERON"), (UNLISTED, "MARTEN")
 
 
 def stack(*pages):
-    canvas = Canvas(pdf := BytesIO(), pageCompression=0, invariant=True)
-    for number, consignee in pages or PAGES:
-        for at, line in enumerate(("COMMERCIAL INVOICE", f"Air Waybill No: {number}", f"Consignee: {consignee}")):
-            canvas.drawString(72, 750 - 30 * at, line)
-        canvas.showPage()
-    canvas.save()
-    return pdf.getvalue()
+    return invoices(*pages or PAGES)
 
 
 def filed(station, name="stack.pdf"):

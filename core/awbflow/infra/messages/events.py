@@ -88,6 +88,8 @@ class Decided(SubmissionEvent):
     reason: str | None
     by_person: bool
     received_at: datetime
+    documents: int = 0
+    filed_documents: int = 0
 
 
 @dataclass(frozen=True)

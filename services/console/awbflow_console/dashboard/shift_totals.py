@@ -6,12 +6,14 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select, union_all
+from sqlalchemy import ColumnElement, Connection, Select, Text, case, func, literal, select, union_all
 
 from awbflow.batches import batch_progress
 from awbflow.batches.batch_progress import Progress
 from awbflow.db.tables import batch_parts as parts, batches, cases, decisions, filings, screenings, submissions
-from awbflow.domain.decisions import SYSTEM
+from awbflow.decisions import document_counts
+from awbflow.decisions.document_counts import DocumentCounts
+from awbflow.domain.decisions import SYSTEM, Disposition
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import HELD, Status
 from awbflow.domain.screening import Screened
@@ -29,6 +31,7 @@ class FileOutcome(StrEnum):
     REJECTED = "rejected"
     ERASED = "erased"
     # A file with several filings has the last, in this order, of theirs.
+    KEPT = "0 kept without printing"
     REPEAT = "1 repeat"
     PRINTED = "2 printed"
     DELIVERED = "3 delivered"
@@ -44,7 +47,7 @@ _IN_A_BATCH = {
     Progress.UNDELIVERED: FileOutcome.UNDELIVERED,
     Progress.DROPPED: FileOutcome.DROPPED,
 }
-_FILED = FileOutcome.REPEAT, FileOutcome.TO_PRINT, *_IN_A_BATCH.values()
+_FILED = FileOutcome.KEPT, FileOutcome.REPEAT, FileOutcome.TO_PRINT, *_IN_A_BATCH.values()
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class Totals:
     fates: Counter[FileOutcome]
     touchless: int
     refiled: int
-    """Of those filed."""
+    """Both are of the files that are filed."""
+    at_first: DocumentCounts
+    """The documents in all of them, as first decided."""
 
     @property
     def filed(self) -> int:
@@ -91,7 +96,9 @@ def totals(db: Connection, site: str, start: datetime, end: datetime) -> Totals:
     rows = {name: counts for name, *counts in db.execute(union_all(by_fate.group_by(fated.fate), everything, members))}
     fates = Counter({fate: rows[fate][0] for fate in FileOutcome if fate in rows})
     filed = [rows[fate] for fate in _FILED if fate in rows]
-    return Totals(rows[""][0], rows["members"][0], fates, sum(one[1] for one in filed), sum(one[2] for one in filed))
+    at_once, refiled = (sum(one[column] for one in filed) for column in (1, 2))
+    at_first = document_counts.of_first_decisions(db, *_received(site, start, end), joined=True)
+    return Totals(rows[""][0], rows["members"][0], fates, at_once, refiled, at_first)
 
 
 def unaccounted_for(db: Connection, site: str, start: datetime, end: datetime) -> list[str]:
@@ -104,7 +111,7 @@ def work(db: Connection, site: str, start: datetime, end: datetime) -> WorkDone:
     closed = closed.where(batches.c.closed_at >= start, batches.c.closed_at < end, batches.c.built_at.is_not(None))
     built, reprints = db.execute(closed).one()
     decided = decisions.c
-    each = (func.count().filter(decided.status == status) for status in (Status.MATCHED, Status.REJECTED))
+    each = (func.count().filter(how) for how in (decided.status != Status.REJECTED, decided.status == Status.REJECTED))
     people = select(decided.decided_by, *each).filter_by(site=site).where(decided.decided_by != SYSTEM)
     people = people.where(decided.decided_at >= start, decided.decided_at < end).group_by(decided.decided_by)
     by_people = [(who, filed, rejected) for who, filed, rejected in db.execute(people.order_by(decided.decided_by))]
@@ -137,12 +144,17 @@ def _outcomes(db: Connection, site: str, start: datetime, end: datetime) -> Sele
 
     is_plain = (batched.c.pages == _FILE.pages) & refiled.c.submission_id.is_(None)
     has_case = select(cases.c.submission_id).filter_by(submission_id=_FILE.id).scalar_subquery().is_not(None)
+    by_filings = _outcome_of_filings()
+    standing = select(decisions.c.documents.cast(Text)).filter_by(submission_id=_FILE.id, version=_FILE.version)
+    files_nothing = ~standing.scalar_subquery().contains(f'"{Disposition.FILED}"')
+    without_filings = case((files_nothing, FileOutcome.KEPT), else_=FileOutcome.LOST)
+    is_lost = ~has_case | by_filings.is_not_distinct_from(FileOutcome.LOST)
     fate = case(
         (
             _FILE.status == Status.MATCHED,
-            case((is_plain, batched.c.fate), else_=func.coalesce(_outcome_of_filings(), FileOutcome.LOST)),
+            case((is_plain, batched.c.fate), else_=func.coalesce(by_filings, without_filings)),
         ),
-        (_FILE.status.in_(HELD), case((has_case, _FILE.status), else_=FileOutcome.LOST)),
+        (_FILE.status.in_(HELD), case((is_lost, FileOutcome.LOST), else_=_FILE.status)),
         else_=_FILE.status,
     )
     query = select(_FILE.id, _FILE.version, refiled.c.submission_id.label("refiled"), fate.label("fate"))

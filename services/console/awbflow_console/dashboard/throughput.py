@@ -8,6 +8,7 @@ from math import ceil
 from sqlalchemy import Connection, func, select
 
 from awbflow.db.tables import decisions, submissions
+from awbflow.decisions import document_counts
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Status
 
@@ -23,6 +24,7 @@ class Period:
     start: datetime
     decided: int
     touchless: int
+    """Both count documents."""
     seconds: tuple[float, ...]
     """From receipt to decision, in order: of all, or of a random sample."""
     is_final: bool
@@ -32,7 +34,7 @@ class Period:
         return 100 * self.touchless / self.decided if self.decided else None
 
     def within(self, share: float) -> float | None:
-        """The seconds that this share of the documents took at most."""
+        """The seconds that this share of the files took at most."""
         return self.seconds[ceil(share * len(self.seconds)) - 1] if self.seconds else None
 
 
@@ -46,12 +48,10 @@ def of(db: Connection, site: str, known: Sequence[Period] = ()) -> list[Period]:
 
 def _period(db: Connection, site: str, start: datetime) -> Period:
     is_final, column = start + PERIOD + _COMMITTED_WITHIN < now(), decisions.c
-    first = select(column.submission_id, column.decided_at).filter_by(site=site, version=1)
-    first = first.where(
-        column.status != Status.EXPANDED, column.decided_at >= start, column.decided_at < start + PERIOD
-    )
-    counts = first.with_only_columns(func.count(), func.count().filter(column.status == Status.MATCHED))
-    decided, touchless = db.execute(counts).one()
+    within = column.site == site, column.decided_at >= start, column.decided_at < start + PERIOD
+    decided, touchless = document_counts.of_first_decisions(db, *within)
+    first = select(column.submission_id, column.decided_at).filter_by(version=1)
+    first = first.where(column.status != Status.EXPANDED, *within)
     drawn = first.order_by(func.substr(column.submission_id, _RANDOM_PART)).limit(MOST_TIMED).subquery().c
     received = select(submissions.c.received_at).filter_by(id=drawn.submission_id).scalar_subquery()
     timed = db.execute(select(received, drawn.decided_at)).all() if decided else []

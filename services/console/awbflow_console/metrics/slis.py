@@ -30,7 +30,7 @@ _LONGEST_SPAN = timedelta(minutes=15)
 _LONGEST_GAP = timedelta(days=1)
 _OUTCOMES = (
     *product((Status.MATCHED, *HELD, Status.EXPANDED), ["system"]),
-    *product((Status.MATCHED, Status.REJECTED), ["person"]),
+    *product((Status.MATCHED, Status.NEEDS_REVIEW, Status.REJECTED), ["person"]),
 )
 
 

@@ -37,7 +37,8 @@ def judge(evidence: Evidence, listing: ListSnapshot, terms: Terms) -> Recommenda
     qualities = _qualities(evidence)
     outcome = Recommendation.of([_weighed(one, qualities, terms) for one in outcome.documents])
     if unaided := next((one for one in outcome.documents if one.reason in UNAIDED), None):
-        return Recommendation(Status.NEEDS_REVIEW, unaided.reason, weighing=unaided.weighing)
+        first, *others = (replace(one.weighing, pages=one.pages) for one in outcome.documents if one.weighing)
+        return Recommendation(Status.NEEDS_REVIEW, unaided.reason, weighing=replace(first, others=tuple(others)))
     return outcome
 
 

@@ -1,0 +1,19 @@
+"""Born-digital stacks of one-page invoices. They are not compressed, so that each consignee shows in the bytes."""
+
+from io import BytesIO
+
+from reportlab.pdfgen.canvas import Canvas
+
+
+def invoices(*pages):
+    """Each page is an AWB and a consignee. Without an AWB it shows none, and None is a blank page."""
+    canvas = Canvas(pdf := BytesIO(), pageCompression=0, invariant=True)
+    for page in pages:
+        lines = (
+            ("COMMERCIAL INVOICE", page[0] and f"Air Waybill No: {page[0]}", f"Consignee: {page[1]}") if page else ()
+        )
+        for at, line in enumerate(filter(None, lines)):
+            canvas.drawString(72, 750 - 30 * at, line)
+        canvas.showPage()
+    canvas.save()
+    return pdf.getvalue()
