@@ -87,6 +87,7 @@ def test_a_title_gives_the_kind_whatever_the_captions_say(title, kind):
         ([large("Ashgrove Pumps Ltd")], "other"),
         ([large("Prairie Dental Supply"), *block(40, 72, *DENTAL[1:])], "other"),
         ([large("COPY")], "other"),
+        ([text("Claims lapse ten days after the date of the", 40, 50), text("invoice.", 40, 62)], "invoice"),
         ([large("SECTION 4: First aid")], "other"),
         ([large("Spare parts"), text("Page 2 of 3", 400, 750)], "other"),
         ([text("Fax: 01469 555 100", 40, 50)], "other"),
@@ -298,6 +299,8 @@ def test_goods_and_boilerplate_name_nobody(lines):
         ("Invoice date: 2026-12-14", []),
         ("Invoice: 14 Dec 2026", []),
         ("Invoice Dec 2026", []),
+        ("Order minimum 500", []),
+        ("INVOICE NO: INV- 26-118", [("invoice", "INV- 26-118")]),
         ("Tax invoice ABN 51 824 753 556", []),
         ("Invoice total 1250.00", []),
         ("Invoice 1,250.00", []),
@@ -333,6 +336,11 @@ def test_a_caption_may_have_a_word_before_it():
 
 def test_a_column_of_item_codes_and_a_waybill_number_by_the_title_are_no_references():
     assert references(facts(text("Réf.", 260, 405), large("Facture"), text(OURS, 40, 80))) == []
+
+
+@pytest.mark.parametrize("title", ["Facture de vente n° 2026/47", "Fattura accompagnatoria 2026/47"])
+def test_a_title_may_have_more_words_before_its_number(title):
+    assert references(facts(large(title))) == [("invoice", "2026/47")]
 
 
 def test_a_plain_number_by_the_title_is_the_invoices():

@@ -147,6 +147,7 @@ PLAIN_WORDS = _words(
     "tramite mezzo e alla dell oggi si trova trovate prega vi spedizione spedito spedita spediti spedite inviato",
     "inviata inviamo viaggia viaggiano merce merci ordine pacco lettera vettura nuovo nuova grazie o os seu nosso",
     "nossa são foi foram com sob pela pelo em ao na hoje segue seguem viajam mercadoria mercadorias encomenda remessa",
+    "embarcado embarque",
     "referente novo nova código obrigado",
     # Dutch
     "het een deze dit onze uw wij u ik zijn wordt worden werd met onder van op vandaag vindt treft aan verzonden",
@@ -161,7 +162,7 @@ PLAIN_WORDS = _words(
     # Turkish
     "bu ile için ait numaralı nolu numarası numaranız gönderi gönderiniz gönderinin gönderildi gönderilmiştir sevk",
     "edildi edilmiştir sevkiyat mallar ürünler kargo hava yolu senedi yük yeni lütfen bulabilirsiniz altında",
-    "taşınmaktadır kapsamında",
+    "evrak evraklar taşınmaktadır kapsamında",
     # The Nordic languages
     "denna denne dette vår vores er ert din ditt dit deres är har blir av af med og och idag här her finner skickas",
     "skickad skickat skickats skickades sänds sendt sendes afsendt transporteras varorna varor varer varerne varene",

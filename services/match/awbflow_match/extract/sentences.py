@@ -39,7 +39,8 @@ _LIKE_A_CELL = re.compile(r"(?:\W+(?:[A-Z][a-z]+|[A-Z]{2})){1,2}\)?| [-/] [\d(].
 _NEW_CLAUSE = re.compile(r",|\b(?:AND|UND|ET)\b")
 _LONGEST_CAPTION, _LONGEST_WITH_MARK, _MOST_IN_A_TITLE = 2, 3, 3
 """In words that we do not know."""
-_MAY_BE_MISREAD = 5
+_MAY_BE_MISREAD, _SHORTEST_STEM, _LONGEST_ENDING = 5, 7, 4
+"""In letters."""
 
 
 def _key(word: str) -> str:
@@ -58,6 +59,7 @@ _WAYBILL, _ATTACHED, _FOR, _GREETING, _PAPER = map(
 )
 _PLAIN = _keys((*known.PLAIN_WORDS, *_CAPTIONS, *NUMBER_WORDS)) | _WAYBILL | _ATTACHED | _FOR | _GREETING | _PAPER
 _LONG_PLAIN = sorted(word for word in _PLAIN if len(word) >= _MAY_BE_MISREAD)
+_STEMS = frozenset(word[:-1] for word in _PLAIN if len(word) > _SHORTEST_STEM)
 _PLAIN_EAST_ASIAN = re.compile(
     "|".join(sorted(filter(_EAST_ASIAN.match, (*known.PLAIN_EAST_ASIAN, *_CAPTIONS)), key=len, reverse=True))
 )
@@ -160,7 +162,7 @@ def _words(text: str) -> list[str]:
 
 
 def _unknown(words: Sequence[str], is_exact: bool) -> list[str]:
-    unknown = [word for word in words if word not in _PLAIN and len(word) != 1 and not _is_compound(word)]
+    unknown = [word for word in words if word not in _PLAIN and len(word) != 1 and not _is_derived(word)]
     if is_exact or not unknown:
         return unknown
     broken = {word for pair in pairwise(words) if all(pair) and "".join(pair) in _PLAIN for word in pair}
@@ -168,6 +170,11 @@ def _unknown(words: Sequence[str], is_exact: bool) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
+def _is_derived(word: str) -> bool:
+    """Whether it is a long plain word with another ending, or a compound."""
+    return any(word[: len(word) - ending] in _STEMS for ending in range(_LONGEST_ENDING + 1)) or _is_compound(word)
+
+
 def _is_compound(word: str, parts: int = 3) -> bool:
     """Whether it is plain words run together, as in German or where OCR lost a space."""
     cuts = range(2, len(word) - 1) if parts > 1 and len(word) > _MAY_BE_MISREAD else ()

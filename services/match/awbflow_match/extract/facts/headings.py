@@ -104,10 +104,15 @@ def _named(form: Form, with_values: Set[tuple[Row, Known]], *, has_label_caption
         depth = _depth(form, row)
         if _is_large(form, row):
             is_title = depth < _UPPER or not (is_weak or is_caption)
-        elif is_caption or ":" in rest or row.size < form.sheet.usual_size / _LARGER_IN_A_SCAN**2:
+        elif (
+            is_caption
+            or ":" in rest
+            or row.plain.endswith(".")
+            or row.size < form.sheet.usual_size / _LARGER_IN_A_SCAN**2
+        ):
             is_title = False
         elif row in form.worded[:_FIRST_ROWS]:
-            is_title = others <= (0 if known.meaning.field else 3) and not row.plain.endswith(".")
+            is_title = others <= (0 if known.meaning.field else 3)
         else:
             is_title = not is_weak and depth < (_UPPER if not others else _HEAD if others <= 2 else 0)
         if is_title or kind in _NAMED_ANYWHERE:

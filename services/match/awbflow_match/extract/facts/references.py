@@ -25,7 +25,7 @@ _DATE = re.compile(
 )
 _GROUP = r"[A-Z0-9]+(?:(?:[*._]|[ ]?[-/][ ]?(?=[A-Z]{0,3}\d)|[-/])[A-Z0-9]+)*"
 _VALUE = re.compile(
-    rf"(?:[A-Z]{{1,4}}\.?[ ](?=\d))?(?=[A-Z*._/-]*[ ]?[-/]?[ ]?\d){_GROUP}(?:[ ](?=\d)(?>{_GROUP})(?![ ]?[A-Z,:%]))*"
+    rf"(?:[A-Z]{{1,4}}\.?[ ](?=\d))?(?=[A-Z*._/-]*(?:(?:[ ][-/]|(?<=[-/]))[ ]?)?\d){_GROUP}(?:[ ](?=\d)(?>{_GROUP})(?![ ]?[A-Z,:%]))*"
 )
 _NO_VALUE = re.compile(
     r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*"
@@ -41,6 +41,7 @@ _NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG)?(?:N[O0R°*]|NUMBER|NUM
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 11
 """By a caption that has no "no." or colon. A longer number by a title is more likely the waybill's."""
 _LONGEST, _MOST = 32, 200
+_MORE_OF_TITLE = re.compile(r"(?: [A-Z]{2,3})? [A-Z]{5,}(?= )")
 _SPECKS = re.compile(r"\W*[A-Z]?\W*")
 _STUCK = re.compile(r"[-/]?\d")
 _LONGEST_PREFIX = 3
@@ -78,7 +79,7 @@ class References:
     def _read(self, row: Row, known: Known, kind: ReferenceKind, since: int) -> int:
         """Reads one caption's values, and returns where in its row they end."""
         plain, count = row.plain, len(self.found)
-        end, has_word, has_mark = ending_of(row.text, known.end)
+        end, has_word, has_mark = ending_of(row.text, self._title_end(row, known))
         is_firm = has_word or has_mark or has_number_word(row.text, known.start, known.end)
         if not has_word and (word := _SHORT_NUMBER_WORD.match(plain, end)):
             end, is_firm = word.end(), True
@@ -97,6 +98,14 @@ class References:
             if speaks_of_another(row.text[since : known.start], is_exact=row.line.reader == TEXT):
                 del self.found[count:]
         return end
+
+    def _title_end(self, row: Row, known: Known) -> int:
+        """Takes in a title's further words, as in "Facture de vente n° 17"."""
+        more = _MORE_OF_TITLE.match(row.plain, known.end)
+        if not (more and known.meaning.kind and known == self._form.opening(row)) or ending_of(row.text, known.end)[1]:
+            return known.end
+        is_other_caption = any(known.end <= one.start < more.end() for one in self._form.known[row])
+        return more.end() if not is_other_caption and row.size > self._sheet.usual_size else known.end
 
     def _take_nearby(self, kind: ReferenceKind, row: Row, known: Known, *, is_firm: bool) -> None:
         sheet = self._sheet
