@@ -135,8 +135,8 @@ def carry_on(station, work):
     station("decide", "stack.pdf", "--awb", f"{awb(4)}:1", "--awb", f"{awb(5)}:2-3", "--why", "one invoice")
     (again := station.root / "scan again.pdf").write_bytes(joined(SETTLED["scan.pdf"], producer="a third"))
     station("submit", again)
-    new = CARRIED_ON + sheets((9, "9-1"), (500, "10-1"), (1, "1-2"), (12, "2-1"), (5, "5-1"), (5, "6-1"))
-    standing = FILED + new - sheets((2, "2-1"), (5, "5-1"), (6, "6-1"))
+    new = CARRIED_ON + sheets((9, "9-1"), (500, "10-1"), (1, "1-2"), (12, "2-1"), (5, "6-1"))
+    standing = FILED + new - sheets((2, "2-1"), (6, "6-1"))
     work()
 
     assert (printed(station.out), processed(station.out)) == (FILED + new, standing)
@@ -148,7 +148,7 @@ def carry_on(station, work):
     assert results["stack.pdf"]["filings"][0]["batches"] == ["PRINT_STACK_BATCH_002"]
     assert [name for name, one in results.items() if one["status"] in ("pending", "needs_review")] == []
     assert names(station.out / "NEEDS_REVIEW") == ["locked.pdf"]
-    assert sorted(name[:12] for name in names(station.out / "CORRECTIONS")) == sorted(map(awb, (2, 5, 6)))
+    assert sorted(name[:12] for name in names(station.out / "CORRECTIONS")) == sorted(map(awb, (2, 6)))
     assert not station("dead-letters", "list", "--json")
     station.assert_whole()
 

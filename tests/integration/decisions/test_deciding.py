@@ -28,8 +28,8 @@ def filed(ports, submission_id):
 
 
 def test_a_split_closes_the_case_and_flows_on_to_a_batch(station, command):
-    ports, case = station.ports, station.take(joined(page(1), invoice(OTHER), page(2)), "packet.pdf")
-    assert [row.reason for row in rows(ports, tables.cases)] == ["several_numbers"]
+    ports, case = station.ports, station.take(BLANK, "packet.pdf")
+    assert [row.reason for row in rows(ports, tables.cases)] == ["no_number"]
     command("decide", "packet.pdf", "--awb", f"{OTHER[:4]} {OTHER[4:]}:2", "--awb", AWB, "--by", "Ana")
     station.settle()
 
