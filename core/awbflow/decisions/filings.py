@@ -74,7 +74,9 @@ def store(
     outcome, added, positions = decision.outcome, {}, count()
     if withdrawn := {one.id for one in changed_by(earlier, outcome.filings)}:
         db.execute(update(filings).where(filings.c.id.in_(withdrawn)).values(withdrawn_at=decision.decided_at))
-    kept = defaultdict(list)
+    kept, documents = defaultdict(list), defaultdict(list)
+    for document in outcome.documents:
+        documents[document.awb].append(document)
     for one in earlier:
         if one.id not in withdrawn:
             kept[one.awb].append(one)
@@ -89,10 +91,8 @@ def store(
             place = {"version": decision.version, "position": next(positions), "pages": sorted(new_pages)}
             added[filing_id := derived_id(submission.id, decision.version, place["position"])] = filing.awb
             identity = {"id": filing_id, "submission_id": submission.id, "site": submission.site, "awb": filing.awb}
-            source = {
-                "clean": earlier[0].clean if earlier and not clean else clean,
-                "tier": outcome.tier(submission.depth, new_pages),
-            }
+            tier = replace(outcome, documents=tuple(documents[filing.awb])).tier(submission.depth, new_pages)
+            source = {"clean": earlier[0].clean if earlier and not clean else clean, "tier": tier}
             statements.add(db, filings, identity | place | source)
     return added
 
