@@ -14,6 +14,7 @@ from awbflow.domain.ids import now
 from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reference_entries import hashes_from, reference_hash, rows_by_hash, short_hash
+from awbflow.domain.references import reference_key
 from awbflow.domain.shipment_list import Layout
 from awbflow.infra.sandbox import Sandbox
 from awbflow.lists.parse import ListReader
@@ -87,6 +88,15 @@ def test_a_cells_name(cell, expected):
 @given(st.text(max_size=30) | st.from_regex(r"[0-9A-Z ,./\-\t\0E+]{1,20}", fullmatch=True) | st.floats())
 def test_any_cell_gives_text_that_a_database_takes(cell):
     assert not set("".join([*references_in(cell), name_in(cell)])) & set("\0\t\n")
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_a_key_is_the_same_with_a_dash_that_is_not_ascii(text):
+    assert reference_key(text) == reference_key(f"{text}\N{EN DASH}")
+
+
+def test_hashes_are_those_that_earlier_releases_stored():
+    assert (reference_hash("kp-20417"), reference_hash("0020417")) == (5559160289482265, 14884451004394155)
 
 
 @given(st.from_regex(r"[A-Z0-9]{5,12}", fullmatch=True))

@@ -27,11 +27,23 @@ from awbflow.db.tables import list_entries, list_references as table, list_remov
 from awbflow.domain.reference_entries import NO_SHIPMENT, ReferenceEntry, hashes_from, short_hash
 from awbflow.lists import removals
 
-_ROWS_A_READ = 5000
+_ROWS_A_READ, _HASHES_A_QUERY = 5000, 30_000
 _IT, _STAY, _REMOVAL = table.c, list_entries.c, list_removals.c
 _OF_SITE = _IT.site == bindparam("site")
 _ENTRY = select(*_IT["hash", "awb", "header", "other_cells", "added_in"]).where(_OF_SITE)
 _LIVE = _ENTRY.where(_IT.removed_in.is_(None))
+_STAYS = select(_STAY.added_in).where(_STAY.site == _IT.site, _STAY.awb == _IT.awb, _STAY.added_in <= bindparam("last"))
+_LATEST_STAY = _STAYS.order_by(_STAY.added_in.desc()).limit(1)
+_WITH_HASHES = _ENTRY.add_columns(
+    _IT.removed_in,
+    _LATEST_STAY.scalar_subquery().label("listed_in"),
+    _LATEST_STAY.with_only_columns(_STAY.removed_in).scalar_subquery().label("left_in"),
+).where(
+    _IT.hash.in_(bindparam("some")),
+    _IT.added_in <= bindparam("last"),
+    func.coalesce(_IT.removed_in, bindparam("last") + 1) > bindparam("first"),  # an OR might take the other index
+)
+_WITH_HASHES = _WITH_HASHES.order_by(_IT.hash, _IT.awb)
 ANY = select(_IT.hash).where(_OF_SITE).exists()
 """Whether the list of the parameter `site` has ever had a reference."""
 
@@ -51,16 +63,19 @@ def write(
 
     Returns the AWBs whose entries have changed.
     """
-    new, others = set(given), []
+    new, others = dict.fromkeys(given), []  # a set would scatter them over memory
     for rows in db.execute(_LIVE, {"site": site}).partitions(_ROWS_A_READ):
         for hashed, awb, header, other_cells, added_in in rows:
             try:
-                new.remove(old := ReferenceEntry(hashed, awb, header, other_cells))
+                del new[old := ReferenceEntry(hashed, awb, header, other_cells)]
             except KeyError:
                 others.append((old, added_in))
     if erased := {old.awb for old, _ in others if old.other_cells is None}:  # an import brings no names back
-        new = {replace(one, other_cells=None) if one.awb in erased else one for one in new}
-        others, new = [pair for pair in others if pair[0] not in new], new.difference(old for old, _ in others)
+        new = dict.fromkeys(replace(one, other_cells=None) if one.awb in erased else one for one in new)
+        same = {old for old, _ in others if old in new}
+        others = [pair for pair in others if pair[0] not in same]
+        for old in same:
+            del new[old]
     rewritten = {(one.hash, one.awb) for one in new} if others else ()
     ended = [
         (old.hash, old.awb, "", None, added_in)
@@ -91,12 +106,13 @@ def find(db: Connection, site: str, hashes: Collection[int], first: int, last: i
 
     A dropped number has the entries that it had last, and none if someone has removed it by hand.
     """
-    span = {"site": site, "first": first, "last": last, "rows": [(hashed,) for hashed in sorted(hashes)]}
+    span = {"site": site, "first": first, "last": last}
+    parts = json_rows.parts(sorted(hashes), _HASHES_A_QUERY)
     entries, left_in = [], {}
-    for row in db.execute(_with_hashes(db.dialect.name), span):
+    for row in (row for some in parts for row in db.execute(_WITH_HASHES, span | {"some": some})):
         is_dropped = row.left_in is not None and row.left_in <= last
         as_of = row.left_in - 1 if is_dropped else last
-        was_there = row.has_stay and row.added_in <= as_of < (row.removed_in or last + 1)
+        was_there = row.listed_in and row.added_in <= as_of < (row.removed_in or last + 1)
         if row.awb == NO_SHIPMENT or (was_there and as_of >= first):
             entries.append(ReferenceEntry(row.hash, row.awb, row.header, row.other_cells))
             left_in |= {row.awb: row.left_in} if is_dropped else {}
@@ -130,27 +146,14 @@ def delete_ended(db: Connection, site: str, version: int, most: int) -> int:
 
 
 @cache
-def _with_hashes(dialect: str) -> Executable:
-    """A query for entries, each with the end of its number's latest stay on the list."""
-    asked = select(json_rows.table(dialect).c.value[0].as_string().cast(BigInteger))
-    stays = select(_STAY.removed_in).where(_STAY.site == _IT.site, _STAY.awb == _IT.awb)
-    stays = stays.where(_STAY.added_in <= bindparam("last"))
-    left_in = stays.order_by(_STAY.added_in.desc()).limit(1).scalar_subquery()
-    query = _ENTRY.add_columns(_IT.removed_in, left_in.label("left_in"), stays.exists().label("has_stay"))
-    # Written so, no planner takes the index of removals for this.
-    is_recent = func.coalesce(_IT.removed_in, bindparam("last") + 1) > bindparam("first")
-    return query.where(_IT.hash.in_(asked), _IT.added_in <= bindparam("last"), is_recent).order_by(_IT.hash, _IT.awb)
-
-
-@cache
 def _changed_ranges(dialect: str) -> Executable:
     """A query for the ranges of hashes in which an entry, or the listing of its number, is newer than a version."""
     row = (asked := json_rows.table(dialect)).c.value
     low, high, since = (row[at].as_string().cast(BigInteger) for at in range(3))
-    relisted = select(_STAY.awb).where(_STAY.site == _IT.site, _STAY.awb == _IT.awb, _STAY.added_in > since)
-    removed = select(_REMOVAL.awb).where(_REMOVAL.site == _IT.site, _REMOVAL.awb == _IT.awb, _REMOVAL.version > since)
     is_changed = func.coalesce(_IT.removed_in, _IT.added_in) > since
-    for query in relisted, removed:
-        is_changed |= query.correlate(table, asked).exists()
+    for version in _STAY.added_in, _REMOVAL.version:  # for an EXISTS, PostgreSQL would read the whole list
+        theirs = version.table.c
+        latest = select(func.max(version)).where(theirs.site == _IT.site, theirs.awb == _IT.awb)
+        is_changed |= latest.correlate(table).scalar_subquery() > since
     count = select(func.count()).where(_OF_SITE, _IT.hash.between(low, high), is_changed)
     return select(row).where(count.correlate(asked).scalar_subquery() > 0)

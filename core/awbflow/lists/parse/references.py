@@ -1,10 +1,9 @@
 """Finds a list's references, each with the other cells of its row that could confirm it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import date
-from itertools import islice, pairwise
-from operator import attrgetter
+from itertools import islice
 
 from awbflow.domain.reference_entries import BETWEEN_CELLS, NO_SHIPMENT, ReferenceEntry, reference_hash
 from awbflow.lists.parse.reference_cells import holds_measures, is_rounded, name_in, references_in
@@ -25,7 +24,9 @@ class _Table:
 
     def __init__(self, awbs: Sequence[str], cells: Mapping[str, Sequence[object]]) -> None:
         self.awbs, self._cells = awbs, cells
-        self._meanings = {header: {cell: _hashed(cell) for cell in set(column)} for header, column in cells.items()}
+        self._meanings = {
+            header: {cell: _hashed(cell) for cell in dict.fromkeys(column)} for header, column in cells.items()
+        }
         self.references = {
             header: list(map(meaning.__getitem__, cells[header]))
             for header, meaning in self._meanings.items()
@@ -88,17 +89,19 @@ class References:
     def entries(self) -> list[ReferenceEntry]:
         """One for each reference and shipment, or a single one for a reference that is no one shipment's."""
         first: dict[int, str] = {}
-        owners: defaultdict[int, set[str]] = defaultdict(set)
+        owners: defaultdict[int, set[str]] = defaultdict(set)  # of those that occur again
         for table in self._tables:
             for column in table.references.values():
                 for awb, found in zip(table.awbs, column, strict=True):
                     for hashed, _ in found:
-                        if (owner := first.setdefault(hashed, awb)) != awb:
-                            owners[hashed].update((owner, awb))
-        shared = {hashed for hashed, awbs in owners.items() if len(awbs) > MOST_SHIPMENTS or NO_SHIPMENT in awbs}
+                        if hashed in first:
+                            owners[hashed].update((first[hashed], awb))
+                        else:
+                            first[hashed] = awb
+        shared = {hashed for hashed, awbs in owners.items() if len(awbs) > MOST_SHIPMENTS or awbs > {NO_SHIPMENT}}
         entries = [ReferenceEntry(hashed, NO_SHIPMENT) for hashed in shared]
         entries += (one for table in self._tables for one in table.entries(shared))
-        return _merged(entries)
+        return _merged(entries, owners) if owners else entries
 
 
 def _hashed(cell: object) -> Hashed:
@@ -117,15 +120,15 @@ def _without_boilerplate(names: list[str]) -> list[str]:
     return ["" if name == commonest else name for name in names]
 
 
-def _merged(entries: list[ReferenceEntry]) -> list[ReferenceEntry]:
+def _merged(entries: list[ReferenceEntry], repeated: Container[int]) -> list[ReferenceEntry]:
     """Makes one entry of a shipment's rows and columns that have the same reference, whatever the rows' order."""
-    entries.sort(key=attrgetter("hash"))
-    repeated = {one.hash for one, following in pairwise(entries) if one.hash == following.hash}
+    merged = []
     groups: defaultdict[tuple[int, str], list[ReferenceEntry]] = defaultdict(list)
-    for one in entries if repeated else ():
+    for one in entries:
         if one.hash in repeated:
             groups[one.hash, one.awb].append(one)
-    merged = [one for one in entries if one.hash not in repeated]
+        else:
+            merged.append(one)
     for (hashed, awb), same in groups.items():
         rows = sorted(one.other_cells for one in same if one.other_cells)
         cells = list(dict.fromkeys(cell for row in rows for cell in row.split(BETWEEN_CELLS)))
