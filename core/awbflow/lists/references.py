@@ -44,7 +44,7 @@ _WITH_HASHES = _ENTRY.add_columns(
     func.coalesce(_IT.removed_in, bindparam("last") + 1) > bindparam("first"),  # an OR might take the other index
 )
 _WITH_HASHES = _WITH_HASHES.order_by(_IT.hash, _IT.awb)
-ANY = select(_IT.hash).where(_OF_SITE).exists()
+ANY = select(func.min(_IT.hash)).where(_OF_SITE).scalar_subquery().is_not(None)
 """Whether the list of the parameter `site` has ever had a reference."""
 
 

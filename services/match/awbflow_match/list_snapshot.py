@@ -34,8 +34,8 @@ class ListSnapshot:
         """Whether it is listed. One in grace counts: it is still a shipment's, and as much a rival as any."""
         return value in self._numbers
 
-    def with_number(self, value: str) -> "ListSnapshot":
-        return ListSnapshot(self._numbers | {value}, self._in_grace, self._references)
+    def with_number(self, *values: str) -> "ListSnapshot":
+        return ListSnapshot(self._numbers | set(values), self._in_grace, self._references)
 
     def rows_with(self, reference: str) -> Sequence[ListedReference]:
         """The rows that have this reference in some other column. None if very many have it."""
