@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from awbflow.decisions.lineage import Repeated
-from awbflow.domain.archive import Answer, ArchiveAnswer
+from awbflow.domain.archive import Answer, ArchiveAnswer, each_of
 from awbflow.domain.decisions import SYSTEM, Caption, Decision, Disposition, Document, Observation, PageKind, Source
 from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.reading import Box, Hidden, LooseEnd
@@ -36,6 +36,7 @@ _LEFT_OUT = {
     Disposition.OLD_COVER: "left out, being one of our own covers",
     Disposition.LEFT_OUT: "left out by a person",
     Disposition.NOT_PRINTED: "kept by a person without printing",
+    Disposition.ERASED: "erased",
 }
 _DEPTHS = {
     "text": "its text only",
@@ -52,14 +53,16 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
     yield f"{found.file} ({found.id})"
     filed = found.decisions[-1].outcome.filings if found.decisions else ()
     places = ", ".join(f"{one.awb} ({numbered('page', one.pages)})" for one in filed)
-    if found.status == Status.MATCHED:
+    if found.status == Status.MATCHED and not filed:
+        yield "None of its pages is filed."
+    elif found.status == Status.MATCHED:
         hows: dict[str | None, str] = {Source.ARCHIVE: "on the archive's word", Source.PERSON: "by a person"}
         how = hows.get(found.method, f"found by {found.method}")
         yield f"Filed under {places if len(filed) > 1 else found.awb}, {how}."
     elif found.reason:
         yield f"{found.status} ({found.reason}): {Reason(found.reason).in_words}."
         if filed:
-            yield f"The rest is filed under {places}."
+            yield f"Meanwhile it stays filed under {places}."
     elif found.status == Status.EXPANDED:
         yield "It is a container. Each file in it is a submission of its own."
     else:
@@ -99,8 +102,7 @@ def in_words(found: Explanation, *, has_release_key: bool = False) -> Iterator[s
     yield from (_repeat(one, found.original_files) for one in found.repeats)
     if found.unchecked:
         yield f"It was not fully screened for repeats ({', '.join(found.unchecked)})."
-    if pins.archive:
-        yield _archive_answer(pins.archive)
+    yield from map(_archive_answer, each_of(pins.archive))
     for proposal in () if documents else found.proposals:
         yield f"Proposed for {proposal.awb}: {numbered('page', proposal.pages)}."
     for end in found.unanswered[:_MOST_SIGHTINGS]:

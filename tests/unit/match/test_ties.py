@@ -82,6 +82,7 @@ class TestWhatDocumentsShare:
             (sheet("waybill", KESTREL, HARBOUR, awb=STRANGER), "not_listed"),
             (sheet("waybill", KESTREL, awb=NEXT), NEXT),
             (sheet("label", awb=NEXT), NEXT),
+            (sheet("label", KESTREL, HARBOUR, lines=[barcode("")]), "unreadable_number"),
             (sheet("waybill", KESTREL, HARBOUR, other_numbers=("17612345675",)), "other_carrier"),
             (sheet("waybill", KESTREL, HARBOUR, lines=[spotted("AWB: 4771 79O8 12")]), "unreadable_number"),
         ],

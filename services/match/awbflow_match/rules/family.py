@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.reading import LooseEnd
 from awbflow_match.evidence import Evidence
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.candidates import CandidateRole
 from awbflow_match.rules.given_names import given_name, shared_names
 from awbflow_match.rules.shown_numbers import FileNumbers
-from awbflow_match.rules.splitting import Paper, split
+from awbflow_match.rules.splitting import CARRIERS_PAPERS, Paper, split
 
 
 class Family:
@@ -37,6 +38,13 @@ class Family:
             return self.papers_of[key]
         bearing = (other for other, file in self.files.items() if name.numbers <= shared_names(file))
         return [paper for other in bearing for paper in self.papers_of[other]]
+
+    def hides_number(self, paper: Paper) -> bool:
+        """Whether it is a label or waybill whose barcode is undecoded, and of whose number nothing was read."""
+        ends = self.files[paper.submission].evidence.survey.unanswered
+        has_barcode = any(end.kind is LooseEnd.Kind.BARCODE and end.page in paper.pages for end in ends)
+        is_read = any(one.is_announced for one in self.shown[paper].findings)
+        return paper.kind in CARRIERS_PAPERS and has_barcode and not is_read
 
     def numbers_of(self, awb: str) -> set[str]:
         """A shipment's number, with those of its pieces."""

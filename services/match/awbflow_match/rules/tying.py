@@ -92,7 +92,10 @@ class Ties:
         placement = self.placed.get(paper)
         if placement and placement.doubt:
             return None
-        if reason := self._family.shown[paper].objection(self.numbers_for(paper)):
+        reason = self._family.shown[paper].objection(self.numbers_for(paper))
+        if placement and placement.tie and placement.tie.kind is TieKind.PARTIES and self._family.hides_number(paper):
+            reason = reason or Reason.UNREADABLE_NUMBER
+        if reason:
             is_ruled_out = reason in (Reason.CORRECTED_NUMBER, Reason.ONLY_MENTIONED)
             if placement and not is_ruled_out:
                 return Placement(paper, placement.tie, reason, placement.awb)
