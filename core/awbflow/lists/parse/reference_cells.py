@@ -24,6 +24,7 @@ _AMOUNT = re.compile(
 _LIKE_A_DATE = re.compile(r"\d{1,4}[-/.:年] ?\d\d?(?!\d)|\d\d?[-/. ]?[^\W\d]{3}|[^\W\d]{3,9}\.? \d\d?\b")
 _USUAL = re.compile(r"\d+|[A-Z]+[-/]?\d+(?:-\d+)*")
 _AS_FLOAT = re.compile(r"(\d+)[.,]0")
+_IN_MILLIONS = re.compile(r"\d{1,3}([,.'\u2019])\d{3}(?:\1\d{3})+")  # 12.500 could as well be a weight
 _AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")  # two ways to make Excel keep digits as text
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.IGNORECASE)
 _BETWEEN_REFERENCES = re.compile(r"[,;|\r\n、]|\s[/&+]\s")
@@ -94,6 +95,8 @@ def _unformatted(cell: object) -> str:
     text = text_of(cell)
     if found := _AS_TEXT.fullmatch(text) or _AS_FLOAT.fullmatch(text):
         return found[found.lastindex or 0]
+    if found := _IN_MILLIONS.fullmatch(text):
+        return text.replace(found[1], "")
     if _SCIENTIFIC.fullmatch(text):
         number = Decimal(text.replace(",", "."))
         if number == int(number) and number.adjusted() < len(number.as_tuple().digits):  # every digit is there
