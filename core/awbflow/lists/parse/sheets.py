@@ -37,7 +37,7 @@ _TRIAL_CHARACTERS = 20_000
 _TOO_MANY_CELLS = f"it spans over the limit of {MAX_CELLS:,} cells, empty ones included"
 _ALWAYS_UNPACKED_BYTES = 20 * MEGABYTE
 _MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\{\s*"|\[\s*["{0-9])', re.IGNORECASE)
-# Only digits and a few headers matter, so Latin-1 serves for every one-byte code page.
+# Latin-1 serves for every one-byte code page. A name that it garbles only fails to confirm a reference.
 _ENCODINGS = ["utf_8", "utf_16", "latin_1"]
 
 # The sandbox can load no codec later. ZIP files name their members in cp437.
