@@ -22,7 +22,8 @@ def take_affected(db: Connection, site: str, versions_seen: Mapping[str, int]) -
     """
     if not references.has_any(db, site):
         return set()
-    known = dict(db.execute(select(awaited).where(awaited.c.submission_id.in_(versions_seen))).all())
+    rows = db.execute(select(awaited).where(awaited.c.submission_id.in_(versions_seen)))
+    known = {row.submission_id: row.short_hashes for row in rows}
     for case in (unknown := versions_seen.keys() - known):
         record(db, case, ())
     asked = {case: {(short, versions_seen[case]) for short in shorts} for case, shorts in known.items()}

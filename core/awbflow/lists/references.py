@@ -108,7 +108,7 @@ def find(db: Connection, site: str, hashes: Collection[int], first: int, last: i
     """
     span = {"site": site, "first": first, "last": last}
     parts = json_rows.parts(sorted(hashes), _HASHES_A_QUERY)
-    entries, left_in = [], {}
+    entries, left_in = [], dict[str, int]()
     for row in (row for some in parts for row in db.execute(_WITH_HASHES, span | {"some": some})):
         is_dropped = row.left_in is not None and row.left_in <= last
         as_of = row.left_in - 1 if is_dropped else last
