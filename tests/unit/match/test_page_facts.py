@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import PPOCR, SPOTTER, TEXT, Depth, Doubt, Hidden, Line, PageReading, Reading
@@ -221,6 +221,7 @@ def test_a_party_on_one_line(caption, role, words, name, address):
         ("Yıldız Tekstil", "Atatürk Cad. No: 52", "34200 İstanbul"),
         ("Kovárna Brno", "Křenová 19", "602 00 Brno"),
         ("Total Marine Ltd",),
+        ("Data Dynamics", "9 Mill Lane", "Guelph ON N1H 3A4"),
         ("株式会社山田製作所", "〒143-0016 東京都大田区大森北1-2-3"),
     ],
 )
@@ -299,6 +300,9 @@ def test_goods_and_boilerplate_name_nobody(lines):
         ("Invoice date: 2026-12-14", []),
         ("Invoice: 14 Dec 2026", []),
         ("Invoice Dec 2026", []),
+        ("Faktura nr FV 12/03/2026", [("invoice", "FV 12/03/2026")]),
+        ("Facture du 12/03/2026", []),
+        ("Invoice: Dec 14, 2026", []),
         ("Order minimum 500", []),
         ("INVOICE NO: INV- 26-118", [("invoice", "INV- 26-118")]),
         ("Tax invoice ABN 51 824 753 556", []),
@@ -413,6 +417,8 @@ _LINES = st.builds(
 
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.lists(_LINES, max_size=8))
+@example([text("Filter AB . ")])
+@example([Line("AWB", (40, 100, 40, 110), TEXT), text(OURS, 45)])
 def test_any_writing_gives_facts_and_none_is_empty(lines):
     page = facts(*lines, table=())
     assert all(party.name for party in page.parties)

@@ -93,7 +93,7 @@ class CaptionMatcher:
             return None
         run = min(ahead, key=lambda run: max(run.frame.left - here.right, 0) + abs(run.frame.middle - here.middle))
         gap = max(run.frame.left - here.right, 0) / em
-        filler = text[label.end : label.end + int(gap * em / here.width * (label.end - label.start))] if gap else ""
+        filler = text[label.end : label.end + int(gap * em / max(here.width, 0.1) * (label.end - label.start))]
         if gap > (thresholds.REACH_BESIDE if label.is_firm else thresholds.TITLE_REACH_BESIDE):
             return None
         is_in_the_way = any(

@@ -114,7 +114,7 @@ def firm_end(line: str) -> int | None:
         return None
     for found in _FORM_THEN_MORE.finditer(line, 2):
         name, rest = line[: found.start()], line[found.end() :].lstrip(" .")
-        is_marked = rest[0] in ",;|·•*-"
+        is_marked = rest.startswith(tuple(",;|·•*-"))
         shape = shape_of(rest.lstrip(" ,;"))
         if found["sure"] and (is_marked or shape):
             return found.end()

@@ -182,7 +182,7 @@ class Parties:
         if opening and not opening.meaning.role and not _is_name_or_street(plain, opening):
             if opening.meaning.field is Field.CONTACT:
                 return _Written(row, "")
-            if opening.meaning.field is not Field.ADDRESS:
+            if opening.meaning.field is not Field.ADDRESS and not self._is_name_over_street(row, opening):
                 return None
         if len(plain) > address_shapes.LONGEST_LINE:
             return None
@@ -191,6 +191,12 @@ class Parties:
         if _caption_of(plain) or (address_shapes.is_sentence(plain) and not shape_of(plain)):
             return None
         return _Written(row, row.text[bool(self._logo_width(row)) : self._contact_start(row, 0)].strip(" ,:"))
+
+    def _is_name_over_street(self, row: Row, opening: Known) -> bool:
+        """Whether it only starts like a caption, as "Data Dynamics" does."""
+        has_more = not opening.meaning.kind and row.plain[opening.end :].replace(" ", "").isalpha()
+        below = self._next_line(row) if has_more else None
+        return below is not None and bool(shape_of(below.plain) & (Shape.STREET | Shape.NUMBERED))
 
     def _contact_start(self, row: Row, start: int) -> int:
         """Where a phone number or the like follows a name or an address on its row."""

@@ -24,11 +24,16 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _GROUP = r"[A-Z0-9]+(?:(?:[*._]|[ ]?[-/][ ]?(?=[A-Z]{0,3}\d)|[-/])[A-Z0-9]+)*"
+_SERIES = re.compile(r"[A-Z]{1,4}\.?[ ](?=\d)")
 _VALUE = re.compile(
-    rf"(?:[A-Z]{{1,4}}\.?[ ](?=\d))?(?=[A-Z*._/-]*(?:(?:[ ][-/]|(?<=[-/]))[ ]?)?\d){_GROUP}(?:[ ](?=\d)(?>{_GROUP})(?![ ]?[A-Z,:%]))*"
+    rf"""(?:{_SERIES.pattern})?
+        (?=[A-Z*._/-]* (?:(?:[ ][-/]|(?<=[-/]))[ ]?)? \d) {_GROUP}   # with a digit in it
+        (?:[ ](?=\d) (?>{_GROUP}) (?![ ]?[A-Z,:%]))*                 # and any more groups that are no count
+    """,
+    re.VERBOSE,
 )
 _NO_VALUE = re.compile(
-    r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*"
+    r"(?:OF|FOR|TO|IN|ON|AT|BY|IS|AND|PER|DT|DD|DU|DES?|DEL|VOM|VAN|BOX|PAGE|NET|USD|EUR|GBP|CAD|CHF|AWB)\.? .*"
     rf"|[\d .]*\.\d\d|{_MONTH_NAME}[A-Z]*\.? {_YEAR}"
 )
 _GLUED_DATE = re.compile(r"(?<=\d)(?:DAT[EAO]|DATUM|FECHA)\b")
@@ -133,7 +138,11 @@ class References:
         plain = row.plain
         later = (one for one in self._form.known.get(row, ()) if plain[one.start - 1 : one.start] in ("", " "))
         stops = [one.start for one in later if one.start > start or (one.start == start and not _is_prefix(plain, one))]
-        stops += [found.start() for found in (_DATE.search(plain, start), _GLUED_DATE.search(plain, start)) if found]
+        series = _SERIES.match(plain, start)  # "FV 12/03/2026" is a number, though it looks like a date
+        dates = _DATE.search(plain, series.end() + 1 if series else start), _GLUED_DATE.search(plain, start)
+        stops += [found.start() for found in dates if found]
+        if _DATE.match(plain, start):
+            return 0
         stop, end, shape = min(stops, default=len(plain)), 0, ""
         while (found := _VALUE.match(plain, start, stop)) and len(self.found) < _MOST:
             value, rest = found[0], plain[found.end() : stop]
