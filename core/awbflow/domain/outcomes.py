@@ -104,7 +104,7 @@ _WORDS = {
     Reason.ONLY_MENTIONED: "it only mentions a number, which may be another shipment's",
     Reason.OTHER_CARRIER: "it gives another carrier's number as its own",
     Reason.CORRECTED_NUMBER: "its number is struck through, or corrected by hand or in a note",
-    Reason.UNCONFIRMED_REFERENCE: "the list has its reference, but nothing else on that row agrees",
+    Reason.UNCONFIRMED_REFERENCE: "the list has its reference, but it is unclear or nothing else on that row agrees",
     Reason.NOT_LISTED: "its number is not on the list",
     Reason.SEVERAL_NUMBERS: "it shows the numbers of more than one shipment",
     Reason.NAME_CONTRADICTED: "its name gives one shipment and its pages another",

@@ -301,6 +301,14 @@ class TestListReferences:
         outcome = decided(INVOICE, **self.rows((NEXT, cell)))
         assert (outcome.reason, outcome.proposals) == ("unconfirmed_reference", (Filing(NEXT, (1,)),))
 
+    def test_an_order_number_does_not_tie_a_further_invoice_of_that_order(self):
+        def paper(invoice):
+            order = Reference(ReferenceKind.ORDER, "KP-20417")
+            return sheet("invoice", KESTREL, references=(order, Reference(ReferenceKind.INVOICE, invoice)))
+
+        rows = self.rows((NEXT, "Kestrel Pumps", "EX-5501"))
+        assert fates(paper("EX-5501"), **rows) + fates(paper("EX-5564"), **rows) == [NEXT, "unconfirmed_reference"]
+
     def test_one_on_two_rows_is_nothing(self):
         assert fates(INVOICE, **self.rows((NEXT, "Kestrel Pumps"), (OTHER, "Orchid Textiles"))) == ["no_number"]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from awbflow.domain.references import ListedReference, reference_key
 from awbflow_match.list_snapshot import ListSnapshot
-from awbflow_match.page_facts import Party, Reference, Role
+from awbflow_match.page_facts import Party, Reference, ReferenceKind, Role
 from awbflow_match.rules import parties
 from awbflow_match.rules.splitting import Paper
 from awbflow_match.thresholds import SHORTEST_REFERENCE
@@ -33,11 +33,19 @@ def listed_row(paper: Paper, listing: ListSnapshot) -> ListedRow | None:
 def _is_confirmed(paper: Paper, reference: Reference, row: ListedReference) -> bool:
     if not reference.is_sure:  # the shipper's next invoice is a digit away, and agrees in the second column too
         return False
+    cells = set(map(reference_key, row.other_cells))
+    has_an_invoice = not {*map(_shape, cells)}.isdisjoint(map(_shape, paper.invoices))
+    if reference.kind is not ReferenceKind.INVOICE and has_an_invoice and cells.isdisjoint(paper.invoices):
+        return False  # one order may be shipped twice, and the row is then the other invoice's
     others = paper.reference_keys - {reference_key(reference.value)}
-    if any(len(key) >= SHORTEST_REFERENCE and key in others for key in map(reference_key, row.other_cells)):
+    if any(len(key) >= SHORTEST_REFERENCE and key in others for key in cells):
         return True
     return any(
         parties.likeness(party, Party(Role.UNKNOWN, cell), paper.is_exact) is parties.Likeness.SAME
         for party in parties.principals(paper.parties)
         for cell in row.other_cells
     )
+
+
+def _shape(key: str) -> str:
+    return "".join("0" if character.isdigit() else character for character in key)
