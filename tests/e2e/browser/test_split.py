@@ -24,7 +24,7 @@ from tests.support.stepwise import AWB
 SMALL = {"width": 1280, "height": 620}
 GROUPS = """(groups) => groups.map((group) => [
   group.querySelector(".awb, h2 span:not(.badge)").textContent.replaceAll(" ", ""),
-  ...[...group.querySelectorAll(".pages")].map((pages) => [...pages.querySelectorAll("button")].map((one) => one.textContent).join()),
+  ...[...group.querySelectorAll(".pages")].map((pages) => [...pages.querySelectorAll(".thumbnail")].map((one) => one.textContent).join()),
 ].join(" "))"""  # noqa: E501
 OUT_OF_VIEW = """() => [document.body, ...document.querySelectorAll("#strip, #split-tools *, .tools *, .actions *")]
   .filter((one) => one.checkVisibility())

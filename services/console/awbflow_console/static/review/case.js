@@ -53,8 +53,8 @@ export class Case {
   do(what, event) {
     const { viewer, split } = this;
     const deeds = {
-      earlier: () => this.turnTo(viewer.page - 1, event.shiftKey),
-      later: () => this.turnTo(viewer.page + 1, event.shiftKey),
+      earlier: () => this.turnTo(split.pageBeside(-1), event.shiftKey),
+      later: () => this.turnTo(split.pageBeside(1), event.shiftKey),
       first: () => this.turnTo(1, event.shiftKey),
       last: () => this.turnTo(viewer.pages, event.shiftKey),
       pick: () => viewer.field.select(),

@@ -10,10 +10,13 @@ export class Choices {
   /** It settles once the numbers of the selected pages have come. */
   loading = Promise.resolve();
   #wanted;
+  /** The number that the server has chosen, which may be one that no page shows. */
+  #suggested;
 
   constructor(root) {
     Object.assign(this, { path: root.dataset.path, box: root.querySelector("#choices") });
     this.#wanted = this.pages;
+    this.#suggested = this.box?.dataset.suggested;
   }
 
   /** Those that it shows the numbers of, as ranges. */
@@ -30,6 +33,7 @@ export class Choices {
   }
 
   clear() {
+    this.#suggested = undefined;
     for (const radio of this.radios) radio.checked = false;
   }
 
@@ -65,7 +69,7 @@ export class Choices {
   }
 
   #offerShipments() {
-    const chosen = this.chosen?.value;
+    const chosen = this.chosen?.value ?? this.#suggested;
     const seen = new Map([...this.#seen.querySelectorAll("input")].map((radio) => [radio.value, radio.closest("label")]));
     for (const note of this.#seen.querySelectorAll(".relation")) note.remove();
     const rows = this.shipments.flatMap(({ awb, note, badge, isListed }) => {

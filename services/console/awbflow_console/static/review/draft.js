@@ -32,6 +32,7 @@ export class Draft {
     this.standing = new Map([...this.standing].sort(([one], [other]) => one - other));
     this.pages = [...this.standing.keys()];
     this.listed = new Set(plan.listed);
+    this.isDecidedWhole = plan.is_decided_whole;
     this.#key = key;
     this.#restore(key && saved.load(key));
   }
@@ -104,7 +105,7 @@ export class Draft {
 
   /** The form's fields that say so. */
   get fields() {
-    const { settled } = this;
+    const settled = this.isDecidedWhole ? this.pages : this.settled;
     const under = this.having("filed", settled).flatMap((page) => this.places.get(page).awbs.map((awb) => ({ awb, page })));
     const lines = [...Map.groupBy(under, (one) => one.awb)].map(([awb, its]) => `${awb}:${ranges(its.map((one) => one.page))}`);
     return { filings: lines.join("\n"), left_out: ranges(this.having("left_out", settled)), not_printed: ranges(this.having("not_printed", settled)) };

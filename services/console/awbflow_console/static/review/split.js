@@ -34,6 +34,7 @@ export class Split {
       choices.clear();
     }
     if (draft.steps.length || !isPlain) this.open();
+    else this.#offer();
     this.strip.frame.addEventListener("click", (event) => this.#clicked(event));
   }
 
@@ -81,6 +82,15 @@ export class Split {
       undo: () => this.#changed(draft.undo()),
     };
     return this.mayChange ? { ...looking, ...changing } : looking;
+  }
+
+  /** The page that an arrow key turns to. Among shipments it keeps to their pages, and among blanks to blanks. */
+  pageBeside(step) {
+    const { draft, strip } = this;
+    const { page } = this.viewer;
+    if (!this.isOpen || strip.isInFileOrder) return page + step;
+    const alike = draft.pages.filter((one) => (one - page) * step > 0 && draft.isNeedless(one) === draft.isNeedless(page));
+    return alike.at(step > 0 ? 0 : -1) ?? page + step;
   }
 
   /** The selection follows the page in view, but passes over blanks. With `isExtended` it grows to that page. */
@@ -145,7 +155,7 @@ export class Split {
 
   /** The open pages that stand in the way of sending. A page that has been decided cannot be opened again. */
   get unplaced() {
-    return this.draft.having("open").filter((page) => this.plan.is_decided_whole || this.draft.standing.get(page).disposition !== "open");
+    return this.draft.having("open").filter((page) => this.draft.isDecidedWhole || this.draft.standing.get(page).disposition !== "open");
   }
 
   /** Brings the screen up to date. `pending` are the moves that Enter would make. */
@@ -153,7 +163,7 @@ export class Split {
     const { draft, root, selection, strip } = this;
     const { page } = this.viewer;
     const printing = root.querySelector("#printing");
-    const lines = this.isOpen ? draft.trying(pending, () => consequences(draft, this.plan.filings)) : [];
+    const lines = this.isOpen || this.plan.filings.length ? draft.trying(pending, () => consequences(draft, this.plan.filings)) : [];
     if (printing) fill(printing, ...lines.map(([label, words]) => element("p", /reprint|pull/.test(label) && "caution", element("strong", "", `${label}: `), words)));
     const isShown = this.isOpen || draft.isNeedless(page);
     fill(root.querySelector("#whose"), isShown && element("span", "unseen", `Page ${page}: `), isShown && strip.whereTo(page));
@@ -171,7 +181,9 @@ export class Split {
     if (!this.mayChange) return;
 
     const button = (deed) => root.querySelector(`[data-do=${deed}]`);
-    button("narrow").firstElementChild.textContent = this.#narrower.label;
+    const { label, pages } = this.#narrower;
+    button("narrow").firstElementChild.textContent = label;
+    button("narrow").disabled = `${pages}` === `${selection}`;
     button("propose").hidden = !this.#accepting(selection).length;
     button("release").hidden = !this.#releasing.length;
     button("proposeAll").disabled = !this.#accepting(draft.pages).length;
@@ -215,7 +227,6 @@ export class Split {
     if (!holder) return;
     const page = Number(thumbnail?.dataset.page ?? holder.dataset.first);
     this.#lookAt(page);
-    if (event.detail) document.activeElement.blur(); // or the next Enter would press it again
     if (event.shiftKey) return this.screen.turnTo(page, true);
     if (holder.matches(".group")) return this.select(this.draft.alike(page));
     this.select(thumbnail && page === this.viewer.page && this.selection.length > 1 ? [page] : this.draft.documentOf(page), page);

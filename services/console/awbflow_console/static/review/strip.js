@@ -75,6 +75,7 @@ export class Strip {
   }
 
   scrollTo(page) {
+    if (this.isInFileOrder && this.draft.isNeedless(page)) return; // it is far off, at the strip's end
     const button = this.#buttons.get(page);
     const card = button?.closest(".document");
     (card?.offsetHeight < this.frame.clientHeight / 2 ? card : button)?.scrollIntoView({ block: "nearest" });
@@ -120,9 +121,9 @@ export class Strip {
 
   #button(page) {
     if (!this.#buttons.has(page)) {
-      const button = element("button", "thumbnail", this.thumbnails.canvasOf(page), element("span", "", String(page)));
+      const button = element("div", "thumbnail", this.thumbnails.canvasOf(page), element("span", "", String(page)));
       Object.assign(button.dataset, { page, drag: "page" });
-      this.#buttons.set(page, Object.assign(button, { draggable: this.mayDrag, tabIndex: -1 }));
+      this.#buttons.set(page, Object.assign(button, { role: "button", draggable: this.mayDrag, tabIndex: -1 })); // Firefox drags no real button
     }
     const [button, isChanged] = [this.#buttons.get(page), this.draft.isChanged(page)];
     button.classList.toggle("changed", isChanged);
