@@ -1,12 +1,17 @@
 """What the tests of the queue and the case screen share."""
 
+from io import BytesIO
+
 import pymupdf
 from playwright.sync_api import expect
 
 from awbflow.decisions import cases
+from awbflow.domain.decisions import Recommendation
+from awbflow.domain.dispositions import pages_of
 from devstack.samples import awb, invoice, waybill
-from tests.support.basics import result
+from tests.support.basics import receive, result
 from tests.support.console import AS_SCRIPT, YYZ
+from tests.support.dashboard import change, decide
 from tests.support.stepwise import AWB, joined
 
 CALM_MS = 500
@@ -20,6 +25,17 @@ def stack():
     blank.new_page()
     invoices = invoice(None, pages=2, seed=5), invoice(OTHER, pages=2, seed=2), invoice(UNLISTED, seed=7)
     return joined(waybill(AWB), blank.tobytes(), *invoices)
+
+
+def cut(ports, *documents):
+    """A file of empty pages, decided as these documents say."""
+    pdf, case, made = pymupdf.open(), receive(ports, repr(documents).encode()), Recommendation.of(documents)
+    for _ in pages_of(documents):
+        pdf.new_page()
+    ports.objects.put(clean := f"clean {case}", BytesIO(pdf.tobytes()))
+    change(ports, case, pages=pdf.page_count, clean=clean)
+    decide(ports, case, made.status, made.reason, filings=made.filings, proposals=made.proposals, documents=documents)
+    return case
 
 
 def at(case, path=""):

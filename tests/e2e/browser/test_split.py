@@ -1,7 +1,6 @@
 """The split screen in a real browser."""
 
 import re
-from io import BytesIO
 
 import pymupdf
 import pytest
@@ -9,15 +8,15 @@ from playwright.sync_api import expect
 
 from awbflow.batches import print_queue
 from awbflow.db import tables
-from awbflow.domain.decisions import Disposition, Document, Recommendation
+from awbflow.domain.decisions import Disposition, Document
 from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import Reason
+from awbflow.domain.ties import Tie, TieKind
 from devstack.samples import awb
 from tests.support.basics import eventually, receive, result, rows
 from tests.support.browser import assert_accessible
 from tests.support.console import YYZ
-from tests.support.dashboard import change, decide
-from tests.support.review_screen import OTHER, UNLISTED, answer, at, filed, holder, look, press, stack
+from tests.support.review_screen import OTHER, UNLISTED, answer, at, cut, filed, holder, look, press, stack
 from tests.support.stages import set_list
 from tests.support.stepwise import AWB
 
@@ -164,18 +163,27 @@ def test_a_blank_is_released_from_its_files_page_and_a_page_goes_twice_only_when
     assert filed(ports, case) == [(AWB, [1, 2, 3]), (OTHER, [3, 4, 5, 6, 7])]
 
 
+def test_a_proposal_that_no_page_shows_takes_one_key_and_an_erased_page_stays_erased(windows, embedded):
+    set_list(embedded, AWB)
+    tie = Tie(TieKind.LIST_REFERENCE, column="<b>Invoice")
+    proposed = Document((2,), Disposition.OPEN, awb=AWB, tie=tie, reason=Reason.NOT_AUTOMATED)
+    page = opened(windows, case := cut(embedded, Document((1,), Disposition.ERASED), proposed))
+    expect(page.get_by_role("radio", name='has its reference under "<b>Invoice"')).to_be_checked()
+    expect(page.locator("#accept")).to_contain_text(f"File page 2 under {grouped(AWB)}")
+    press(page, "d", "Home", "u", "l", "Shift+End", "k")
+    assert strip(page) == ["Keptunprinted 2", "Erased 1"]
+    press(page, "z", "y")
+    look(page, case)
+    press(page, "Enter")
+    expect(page.get_by_role("status")).to_contain_text("Filed under")
+    assert filed(embedded, case) == [(AWB, [2])]
+
+
 @pytest.mark.parametrize("count", [3, 500])
 def test_it_fits_a_small_screen_and_draws_only_the_thumbnails_in_view(windows, embedded, count):
-    pdf, case = pymupdf.open(), receive(embedded)
-    for _ in range(count):
-        pdf.new_page()
-    embedded.objects.put(f"clean {case}", BytesIO(pdf.tobytes()))
-    change(embedded, case, pages=count)
     documents = [Document((number,), Disposition.FILED, awb=awb(number // 3)) for number in range(1, count - 1)]
     documents += [Document((number,), Disposition.OPEN, reason=Reason.NO_TIE) for number in (count - 1, count)]
-    made = Recommendation.of(documents)
-    decide(embedded, case, made.status, made.reason, filings=made.filings, documents=made.documents)
-    page = opened(windows, case)
+    page = opened(windows, cut(embedded, *documents))
     press(page, "l", "Home", "k", "j")
     expect(page.locator("#send")).to_be_visible()
     expect(thumbnail(page, count).locator("canvas")).not_to_have_attribute("width", "0")

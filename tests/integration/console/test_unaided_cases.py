@@ -71,7 +71,7 @@ def test_nothing_about_the_number_leads_to_the_file(ports, command, reason):
     command("holds", "place", "--shipment", ANSWER, "--why", "Matter 12")
     with ports.database.reading() as db:
         preview = previews.of(db, Subject("yyz", Extent.SUBMISSION, case))
-    assert "A legal hold" in preview.obstacle()
+    assert "A legal hold" in preview.obstacle
     assert [*told, tells(repr(preview))] == [reason is Reason.TOO_UNCERTAIN] * 6
 
 

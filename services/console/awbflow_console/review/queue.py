@@ -73,7 +73,7 @@ def page(db: Connection, wanted: QueueFilter, after: Cursor | None = None, *, wa
 def partly_open(db: Connection, rows: Sequence[Row]) -> dict[str, int]:
     """How many pages are open, for each of these cases whose other pages are not merely blanks and covers."""
     cut = case_documents.of(db, cases.c.submission_id.in_([row.submission_id for row in rows]))
-    settled = (Disposition.FILED, Disposition.LEFT_OUT, Disposition.NOT_PRINTED)
+    settled = (Disposition.FILED, Disposition.LEFT_OUT, Disposition.NOT_PRINTED, Disposition.ERASED)
     return {case: len(open_pages(documents)) for case, documents in cut.items() if pages_of(documents, *settled)}
 
 

@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 from awbflow.decisions import filings, results
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain.decisions import Disposition, Document, PageKind
-from awbflow.domain.dispositions import PROVED_NEEDLESS, pages_of
+from awbflow.domain.dispositions import only, pages_of
+from awbflow.domain.manual_decisions import pages_to_decide
 from awbflow.domain.outcomes import UNAIDED, Status
 from awbflow.domain.wording import ranges_of
 from awbflow.submissions import unaided
@@ -68,7 +69,7 @@ def first_selection(documents: Sequence[Document], page: int | None) -> tuple[in
         return its.pages if its.disposition in (Disposition.FILED, Disposition.OPEN) else (page,)
     waiting = [one for one in documents if one.disposition is Disposition.OPEN]
     filed = [one for one in documents if one.disposition is Disposition.FILED]
-    wanted = waiting or filed or [one for one in documents if one.disposition not in PROVED_NEEDLESS] or documents
+    wanted = waiting or filed or only(documents, pages_to_decide(documents)) or documents
     if not wanted:
         return ()
     alike = [one for one in wanted if one.awb == wanted[0].awb]

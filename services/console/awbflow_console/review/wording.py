@@ -87,6 +87,7 @@ _UNFILED = {
     Disposition.OLD_COVER: "one of our old covers, so left out",
     Disposition.LEFT_OUT: "left out by a person",
     Disposition.NOT_PRINTED: "kept, but not printed",
+    Disposition.ERASED: "erased with its shipment",
 }
 _LONGEST_RANGES = 40
 _CHANNELS = {one.value: one.label for one in Channel}

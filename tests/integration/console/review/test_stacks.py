@@ -8,29 +8,26 @@ import pymupdf
 import pytest
 from PIL import Image
 
-from awbflow.domain.decisions import Disposition, Document, PageKind, Recommendation, Source
+from awbflow.decisions import cases
+from awbflow.domain.decisions import Disposition, Document, PageKind, Source
 from awbflow.domain.formats import grouped
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.ties import Tie, TieKind
+from awbflow.sites import store as sites
 from awbflow_console import case_retries
 from awbflow_console.dashboard.wording import label
+from awbflow_console.notifications import digests
 from awbflow_console.review import split_plan
 from tests.support import sketches
-from tests.support.basics import publish, receive, result
+from tests.support.basics import publish, result
 from tests.support.console import YYZ, visitor, words
-from tests.support.dashboard import decide, linked
-from tests.support.review_screen import OTHER, UNLISTED, at, filed, post, stack
+from tests.support.dashboard import linked
+from tests.support.review_screen import OTHER, UNLISTED, at, cut, filed, post, stack
 from tests.support.stepwise import AWB
 
 
 def plan(screen):
     return json.loads(re.search("data-plan='([^']*)'", screen.text)[1])
-
-
-def cut(ports, *documents):
-    case, made = receive(ports, repr(documents).encode()), Recommendation.of(documents)
-    decide(ports, case, made.status, made.reason, filings=made.filings, documents=made.documents)
-    return case
 
 
 def test_each_page_tells_what_is_filed_and_what_is_open(app, station):
@@ -89,6 +86,14 @@ def test_an_unaided_case_shows_no_cut_kind_or_blank(small_app, small_station, ru
 def test_a_number_that_only_the_list_proposes_leads_to_its_case(small_app, embedded):
     case = cut(embedded, Document((1,), Disposition.OPEN, awb=AWB, reason=Reason.UNCONFIRMED_REFERENCE))
     assert linked(visitor(small_app, "viewer").get(f"{YYZ}/shipments/{AWB}"), "cases") == [case]
+
+
+def test_a_digest_says_how_much_of_a_case_is_filed(embedded):
+    case = cut(embedded, *sketches.stack("A A ?", A=AWB))
+    with embedded.database.transaction() as db:
+        cases.escalate(db, case, "user ana")
+        digest = digests.build(db, sites.get(db, "yyz"), "https://awbflow.example")
+    assert [one.filed_pages for one in digest.cases] == [2]
 
 
 def test_retrying_all_takes_a_case_with_any_page_that_could_change(ports):

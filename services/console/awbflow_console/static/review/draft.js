@@ -6,7 +6,7 @@
 import { pagesIn, ranges } from "./pages.js";
 import * as saved from "./saved_drafts.js";
 
-const NEEDLESS = ["blank", "old_cover"];
+const NEEDLESS = ["blank", "old_cover", "erased"];
 
 export const fateOf = ({ disposition, awbs }) => `${disposition} ${awbs.join("+")}`;
 
@@ -40,7 +40,7 @@ export class Draft {
   /** One step, which one undo takes back. `listed` is an AWB in it that is known to be on the list. */
   apply(moves, listed) {
     const kept = ({ part, disposition, awbs }) => ({ part, disposition, awbs });
-    this.steps.push({ moves: moves.map(({ pages, place }) => ({ pages, place: kept(place) })), listed });
+    this.steps.push({ moves: moves.map(({ pages, place }) => ({ pages: pages.filter((page) => !this.isErased(page)), place: kept(place) })), listed });
     this.#play(this.steps.at(-1));
     this.#save();
   }
@@ -79,7 +79,7 @@ export class Draft {
     return this.pages.filter((other) => fateOf(this.places.get(other)) === fate);
   }
 
-  /** The nearest page before (-1) or after (1) that is no blank or old cover. */
+  /** The nearest page before (-1) or after (1) that is no blank, old cover or erased one. */
   beside(page, step) {
     do page += step;
     while (this.places.has(page) && this.isNeedless(page));
@@ -88,6 +88,10 @@ export class Draft {
 
   isNeedless(page) {
     return this.#isNeedless(this.places.get(page));
+  }
+
+  isErased(page) {
+    return this.standing.get(page).disposition === "erased";
   }
 
   isChanged(page) {
@@ -149,6 +153,7 @@ export class Draft {
       if (left.length) this.steps.push({ moves: left, listed });
     }
     this.#replay();
+    if (draft) this.#save();
   }
 
   #decided(page) {

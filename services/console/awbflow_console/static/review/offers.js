@@ -23,6 +23,7 @@ export function offer(screen, isAlso = false) {
 function underNumber(screen, awb, isListed, isAlso) {
   const { split } = screen;
   const { draft, selection } = split;
+  if (selection.every((page) => draft.isErased(page))) return { words: "An erased page cannot be filed" };
   const moves = split.filing(selection, awb, isAlso);
   const isThere = ({ place }) => place.disposition === "filed" && `${place.awbs}` === awb;
   if (draft.documents(selection).every(isThere)) return { words: `${sentence(named(selection))}: under it already` };

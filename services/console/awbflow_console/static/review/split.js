@@ -130,7 +130,7 @@ export class Split {
   }
 
   change(moves) {
-    if (!moves.length) return;
+    if (this.#isIdle(moves)) return;
     this.draft.apply(moves);
     this.#changed(moves.flatMap((move) => move.pages));
   }
@@ -184,6 +184,7 @@ export class Split {
     const { label, pages } = this.#narrower;
     button("narrow").firstElementChild.textContent = label;
     button("narrow").disabled = `${pages}` === `${selection}`;
+    box.querySelector(".row").hidden = selection.every((one) => draft.isErased(one));
     button("propose").hidden = !this.#accepting(selection).length;
     button("release").hidden = !this.#releasing.length;
     button("proposeAll").disabled = !this.#accepting(draft.pages).length;
@@ -192,6 +193,10 @@ export class Split {
     button("cut").disabled = draft.documentOf(page)[0] === page;
     button("joinBefore").disabled = !this.#joining(page, -1).length;
     button("joinAfter").disabled = !this.#joining(page, 1).length;
+  }
+
+  #isIdle(moves) {
+    return moves.every((move) => move.pages.every((page) => this.draft.isErased(page)));
   }
 
   #lookAt(page) {
@@ -271,7 +276,7 @@ export class Split {
   #advance(moves, listed, goesOn = true) {
     const { draft } = this;
     const pages = moves.flatMap((move) => move.pages);
-    if (!pages.length) return;
+    if (this.#isIdle(moves)) return;
     const wereOpen = draft.having("open", pages).length > 0;
     draft.apply(moves, listed);
     this.#lastFiled = undefined;

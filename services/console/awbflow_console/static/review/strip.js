@@ -7,8 +7,8 @@ import { Thumbnails } from "./thumbnails.js";
 import { grouped } from "./typing.js";
 
 const HUES = 8;
-const HEADINGS = { open: "Open", not_printed: "Kept unprinted", left_out: "Left out", old_cover: "Old covers", blank: "Blank" };
-const RANKS = ["open", "filed", "not_printed", "left_out", "old_cover", "blank"];
+const HEADINGS = { open: "Open", not_printed: "Kept unprinted", left_out: "Left out", old_cover: "Old covers", blank: "Blank", erased: "Erased" };
+const RANKS = ["open", "filed", "not_printed", "left_out", "old_cover", "blank", "erased"];
 
 /** A to Z, then AA, and so on. Digits would be taken for page numbers. */
 const letters = (number) => (number ? letters(Math.floor((number - 1) / 26)) + String.fromCharCode(65 + ((number - 1) % 26)) : "");
@@ -20,7 +20,7 @@ export class Strip {
 
   constructor(frame, draft, viewer, mayDrag) {
     Object.assign(this, { draft, mayDrag, frame });
-    this.thumbnails = new Thumbnails(viewer.path, this.frame, () => viewer.fetching);
+    this.thumbnails = new Thumbnails(`${viewer.path}/thumbnails?version=${frame.closest("#case").dataset.version}`, this.frame, () => viewer.fetching);
     for (const place of draft.standing.values()) if (place.disposition === "filed") place.awbs.forEach((awb) => this.#numberOf(awb));
   }
 
@@ -34,7 +34,7 @@ export class Strip {
     const { draft } = this;
     const unmoved = pages.find((page) => !draft.isChanged(page));
     const { why, advice, proposed_because: because } = draft.standing.get(unmoved) ?? { why: "Your choice, not sent yet" };
-    const kind = place.disposition === "blank" ? "Blank" : draft.standing.get(parseInt(place.part)).kind;
+    const kind = ["blank", "erased"].includes(place.disposition) ? HEADINGS[place.disposition] : draft.standing.get(parseInt(place.part)).kind;
     return { title: `${kind}, ${named(pages)}`, why, advice, because };
   }
 

@@ -9,9 +9,9 @@ export class Thumbnails {
   #wanted = new Map();
   #isBusy = false;
 
-  /** `ready` gives a promise that settles when the page in view has come. */
-  constructor(path, frame, ready) {
-    Object.assign(this, { path, ready });
+  /** `address` changes with each decision, as an erased page does. `ready` settles once the page in view has come. */
+  constructor(address, frame, ready) {
+    Object.assign(this, { address, ready });
     this.observer = new IntersectionObserver((entries) => this.#seen(entries), { root: frame, rootMargin: "150px" });
   }
 
@@ -36,7 +36,7 @@ export class Thumbnails {
   /** One that fails is asked for again when it next comes into view. */
   async #draw(canvases) {
     const pages = ascending(canvases.keys());
-    const sheet = await fetch(`${this.path}/thumbnails?${new URLSearchParams({ pages: ranges(pages) })}`)
+    const sheet = await fetch(`${this.address}&${new URLSearchParams({ pages: ranges(pages) })}`)
       .then((answer) => answer.blob())
       .then(createImageBitmap)
       .catch(() => null);
