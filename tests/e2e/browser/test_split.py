@@ -122,6 +122,7 @@ def test_a_half_made_split_outlasts_a_note_a_question_parking_and_another_decisi
     press(page, "n")
     answer(page, "rang the broker")
     expect(page.get_by_role("list", name="Notes")).to_contain_text("rang the broker")
+    expect(thumbnail(page, 3).locator("canvas")).not_to_have_attribute("width", "0")
     look(page, case)
     press(page, "Control+Enter")
     expect(page.get_by_role("dialog")).to_contain_text("needs a reason")

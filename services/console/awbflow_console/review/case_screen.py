@@ -9,11 +9,12 @@ import msgspec
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
 from awbflow.decisions import candidates, cases, manual_review, store as decisions
+from awbflow.domain.archive import each_of
 from awbflow.domain.decisions import Disposition
 from awbflow.domain.dispositions import open_pages, pages_of, without
 from awbflow.domain.errors import Erased, Refused
 from awbflow.domain.formats import is_valid, named
-from awbflow.domain.outcomes import UNAIDED
+from awbflow.domain.outcomes import UNAIDED, Reason
 from awbflow.domain.reading import Box
 from awbflow.domain.roles import Role
 from awbflow.duplicates import screenings
@@ -97,6 +98,8 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str], page
         assignable = case_actions.assignable(db, req) if case else []
         holds = hold_lookup.on_submission(db, req.site.name, submission.id)
     waiting = open_pages(documents)
+    waits_for_list = any(one.reason is Reason.NOT_LISTED for one in documents)
+    answers = each_of(decision.pins.archive) if decision and waits_for_list else ()
     is_all_open = on_offer.pages == waiting
     return req.page(
         "review/case.html",
@@ -115,6 +118,7 @@ def _screen(req: SiteRequest, submission_id: UUID, ways_on: dict[str, str], page
         numbers=on_offer,
         suggested=candidates.suggested(decision, on_offer.found) if decision and case and is_all_open else None,
         plan=msgspec.to_builtins(plan),
+        dormant=[said for said in answers if said.is_dormant and said.value not in {one.awb for one in filed}],
         open_pages=waiting,
         filed_pages=pages_of(without(documents, waiting), Disposition.FILED),
         may_act=req.may(Role.REVIEWER),

@@ -72,11 +72,12 @@ export class Case {
       down: () => this.#step(1),
       leave: () => this.#stepOut(event.target),
       accept: () => this.button && this.#accept(event),
-      send: () => this.find("#send")?.hidden === false ? this.#admits(event) && this.file(split.draft.fields) : deeds.accept(),
+      send: () => (this.find("#send")?.hidden === false ? this.#admits(event) && this.file(split.draft.fields) : deeds.accept()),
     };
     if (what === "skip") return event.repeat || this.#isBusy || this.desk.done(this);
     if (what === "retry" || what === "requeue") return this.#admits(event) && this.#send(`${this.path}/${what}`).catch(complain);
-    if (viewer && (deeds[what] || !(event.repeat || this.#isBusy))) (deeds[what] ?? split.deeds[what])?.();
+    if (viewer && deeds[what]) deeds[what]();
+    else if (!event.repeat && !this.#isBusy) split?.deeds[what]?.();
     this.update();
   }
 
@@ -166,9 +167,9 @@ export class Case {
 
   async #accept(event) {
     if (!this.#admits(event)) return;
-    const { text } = this.typing;
+    const [{ text }, { selection }] = [this.typing, this.split];
     await Promise.all([this.typing.checking, this.choices.loading]); // a scanner's Enter comes before the answer does
-    if (text === this.typing.text && !this.#isBusy) offer(this, event.shiftKey).action?.();
+    if (text === this.typing.text && selection === this.split.selection && !this.#isBusy) offer(this, event.shiftKey).action?.();
     this.update();
   }
 
