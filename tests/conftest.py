@@ -17,7 +17,7 @@ from awbflow.infra.settings import ClusterSettings
 from awbflow.operations.setup import set_up
 from awbflow.sites import store as sites
 
-_PLUGINS = "needs", "reuse", "shared_servers", "browser", "console_routes", "fixtures", "stepwise"
+_PLUGINS = "needs", "reuse", "shared_servers", "browser", "console_routes", "fixtures", "stepwise", "families"
 pytest_plugins = [f"tests.support.{name}" for name in _PLUGINS]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

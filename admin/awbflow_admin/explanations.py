@@ -7,12 +7,15 @@ from sqlalchemy import Connection
 
 from awbflow.decisions import lineage, results, store as decisions
 from awbflow.decisions.lineage import Repeated
+from awbflow.decisions.store import CurrentDecision
 from awbflow.domain.decisions import Decision, Filing, PageKind, Pins, Weighing
 from awbflow.domain.outcomes import UNAIDED
 from awbflow.domain.reading import LooseEnd
-from awbflow.infra.objects.port import MissingObject, Objects
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
 from awbflow.submissions import store as submissions
-from awbflow_match import observations, stored_facts
+from awbflow_match import observations, stored_facts, stored_relatives
+from awbflow_match.evidence import Evidence
 from awbflow_match.listing import listing_for
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.replay import history
@@ -47,16 +50,31 @@ class Explanation:
     """Oldest first. The last one stands."""
 
 
-def explanation_of(db: Connection, site: str, submission_id: str, objects: Objects | None = None) -> Explanation:
+def explanation_of(ports: Ports, site: str, submission_id: str) -> Explanation:
+    with ports.database.reading() as db:
+        found, decision = _as_recorded(db, site, submission_id)
+        if not (decision and decision.pins.observations):
+            return found
+        origin, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
+    with suppress(MissingObject):  # the numbers can be explained without them
+        evidence = stored_facts.added_to(evidence, origin, ports.objects)
+    relatives = stored_relatives.load(ports, stored_relatives.pinned_in(decision.pins), evidence.survey.rules)
+    with ports.database.reading() as db:
+        return _with_evidence(db, site, found, decision.pins, replace(evidence, relatives=relatives))
+
+
+def _as_recorded(db: Connection, site: str, submission_id: str) -> tuple[Explanation, CurrentDecision | None]:
+    """With the standing decision, unless what was read must not be shown."""
     result = results.one(db, site, submission_id)
     assert result
     found = Explanation(result.id, result.file, result.status, result.awb, result.method, result.reason)
     decision = decisions.current(db, submissions.get(db, site, submission_id))
     if decision is None or decision.reason in UNAIDED:
-        return found
+        return found, None
     found = replace(
         found,
         decided_by=decision.decided_by,
+        unchecked=tuple(dict.fromkeys(filing.unchecked for filing in result.filings if filing.unchecked)),
         pins=decision.pins,
         proposals=decision.proposals,
         weighing=decision.weighing,
@@ -64,13 +82,12 @@ def explanation_of(db: Connection, site: str, submission_id: str, objects: Objec
     found = replace(
         found, approved_by=decision.approved_by, why=decision.why, decisions=tuple(history.of(db, submission_id))
     )
-    if not decision.pins.observations:
-        return found
-    origin, evidence = observations.load(db, decision.pins.observations[-1], submission_id)
-    with suppress(MissingObject):  # the numbers can be explained without them
-        evidence = stored_facts.added_to(evidence, origin, objects) if objects else evidence
-    listing = listing_for(db, site, decision.pins.list_version, evidence, decision.pins.grace_since)
-    repeats = tuple(lineage.repeats_of(db, submission_id))
+    return found, decision
+
+
+def _with_evidence(db: Connection, site: str, found: Explanation, pins: Pins, evidence: Evidence) -> Explanation:
+    listing = listing_for(db, site, pins.list_version, evidence, pins.grace_since)
+    repeats = tuple(lineage.repeats_of(db, found.id))
     originals = {one.original_submission for one in repeats if one.original_submission}
     return replace(
         found,
@@ -80,6 +97,5 @@ def explanation_of(db: Connection, site: str, submission_id: str, objects: Objec
         unanswered=evidence.survey.unanswered,
         repeats=repeats,
         original_files={one: submissions.get(db, site, one).name for one in sorted(originals)},
-        unchecked=tuple(dict.fromkeys(filing.unchecked for filing in result.filings if filing.unchecked)),
-        candidates=tuple(explain_with(evidence, listing, decision.pins.archive)),
+        candidates=tuple(explain_with(evidence, listing, pins.archive)),
     )

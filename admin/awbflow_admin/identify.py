@@ -1,29 +1,38 @@
 """Identifies files by calling render, OCR and match directly, with no database or store between them."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
+from os import SEEK_END
 from pathlib import Path
 from queue import LifoQueue
+from shutil import copyfileobj
 from typing import BinaryIO
 
 from awbflow.domain.calibration import SHIPPED, Calibrator
 from awbflow.domain.containers import Member, UnpackBudget, subjects
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Failed, Refused
-from awbflow.domain.filenames import base_name
-from awbflow.domain.ids import new_id
-from awbflow.domain.outcomes import Status
-from awbflow.domain.policy import Policy
+from awbflow.domain.families import NO_CONTEXT, Context, Progress, Relatives, Round, family_of, nearest
+from awbflow.domain.filenames import base_name, folder_path
+from awbflow.domain.ids import derived_id, new_id
+from awbflow.domain.limits import MEGABYTE
+from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.policy import Policy, Rules
 from awbflow.domain.reading import Depth, Reading
+from awbflow.domain.shipment_list import AwbList
 from awbflow.infra.disk import scratch_file
 from awbflow.infra.settings import Settings
 from awbflow.sites import calibrators
+from awbflow_match.evidence import Evidence
 from awbflow_match.extract.observe import observe
 from awbflow_match.list_snapshot import ListSnapshot
-from awbflow_match.rules.policy_gate import Terms, judge
+from awbflow_match.rounds import RelativesAt, next_step, unread
+from awbflow_match.rules.policy_gate import Terms
 from awbflow_match.rules.recommend import ReadMore
 from awbflow_ocr.deep_reader import DeepReader, Request
 from awbflow_ocr.fast_reader import FastReader
@@ -31,11 +40,12 @@ from awbflow_render.containers.unpacker import Unpacker, members_of
 from awbflow_render.renderer import Renderer
 
 
-@dataclass(frozen=True)
+@dataclass
 class Identified:
     file: str
     parent: "Identified | None" = None
     subject: str | None = None
+    context: Context = NO_CONTEXT
     id: str = field(default_factory=new_id)
     outcome: Recommendation = field(default_factory=lambda: Recommendation(Status.PENDING))
     pages: int = 0
@@ -43,6 +53,48 @@ class Identified:
     @property
     def nesting(self) -> int:
         return self.parent.nesting + 1 if self.parent else 0
+
+
+@dataclass
+class _Paperwork:
+    """A file that is no container, on its way to a decision."""
+
+    file: Identified
+    progress: Progress
+    readings: list[Reading] = field(default_factory=list)
+    sets: dict[str, Evidence] = field(default_factory=dict)
+    span: tuple[int, int] = 0, 0
+    """Where its clean copy is kept while it waits, since a ZIP file may have more members than we may open files."""
+
+    def end_in(self, outcome: Recommendation) -> None:
+        self.file.outcome, self.readings = outcome, []
+        self.progress = replace(self.progress, status=outcome.status, reason=outcome.reason)
+
+
+class _Arrival:
+    """A file with all that comes out of it."""
+
+    def __init__(self, waiting_copies: BinaryIO) -> None:
+        self.waiting_copies = waiting_copies
+        self.files: list[Identified] = []
+        self.unpacked: list[Member] = []
+        self.paperwork: dict[str, _Paperwork] = {}
+        self._members: defaultdict[tuple[str, ...], list[_Paperwork]] = defaultdict(list)
+
+    def add(self, one: _Paperwork) -> None:
+        self.paperwork[one.file.id] = one
+        self._members[one.progress.family,].append(one)
+        self._members[one.progress.family, one.progress.folder].append(one)
+
+    def relatives_at(self, one: _Paperwork, rules: Rules, due: Round) -> dict[str, Evidence] | None:
+        family, folder = one.progress.family, one.progress.folder
+        members = nearest(self._members[family,], lambda: self._members[family, folder])
+        others = members and [other.progress for other in members if other is not one]
+        if any(other.status == Status.PENDING and other.round < due for other in others or ()):
+            return None
+        found = Relatives.at_the_end_of(due, others, self.files[0].id)
+        read = {other: self.paperwork[other].sets[set_id] for other, set_id in found.sets.items()}
+        return read | {other: unread(rules, why) for other, why in found.unread.items()}
 
 
 class Identifier:
@@ -56,46 +108,84 @@ class Identifier:
         self._rules = terms.policy.numbers
         self._listing = listing
 
-    def identify(self, name: str, original: BinaryIO) -> list[Identified]:
+    def identify(self, name: str, original: BinaryIO, folder: str = "") -> list[Identified]:
         """Identifies the file, and then any members."""
-        return list(self._identify(Identified(name), original, unpacked=[]))
+        file = Identified(name, context=Context(folder_path(folder)))
+        with scratch_file() as waiting_copies:
+            arrival = _Arrival(waiting_copies)
+            self._open(arrival, _Paperwork(file, Progress(file.id, file.id, "")), original)
+            while waiting := [one for one in arrival.paperwork.values() if one.progress.status == Status.PENDING]:
+                for one in waiting:
+                    self._resume(arrival, one)
+        return arrival.files
 
     def close(self) -> None:
         for sandboxed in (self._renderer, self._unpacker, self._reader):
             sandboxed.close()
 
-    def _identify(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:
+    def _open(self, arrival: _Arrival, one: _Paperwork, original: BinaryIO, refusal: Reason | None = None) -> None:
+        """Takes a document as far as it gets without its relatives, or opens a container's members."""
+        arrival.files.append(one.file)
         try:
-            yield from self._decide(file, original) or self._expand(file, original, unpacked)
+            if refusal:
+                raise Failed(refusal)
+            with scratch_file() as clean:
+                if (text := self._renderer.render_if_document(original, clean)) is None:
+                    self._expand(arrival, one, original)
+                    return
+                one.readings, one.file.pages = [text], len(text.pages)
+                self._advance(one, clean, one.file.parent and (lambda _: None))
+                if one.readings and any(page.needs_ocr for page in text.pages):
+                    clean.seek(0)
+                    start = arrival.waiting_copies.seek(0, SEEK_END)
+                    copyfileobj(clean, arrival.waiting_copies)
+                    one.span = start, arrival.waiting_copies.tell()
         except Failed as failure:
-            yield replace(file, outcome=Recommendation(Status.QUARANTINED, failure.reason))
+            one.end_in(Recommendation(Status.QUARANTINED, failure.reason))
+        arrival.add(one)
 
-    def _decide(self, file: Identified, original: BinaryIO) -> list[Identified]:
-        """Renders, reads and decides a document. Returns nothing for what may be a container."""
-        with scratch_file() as clean:
-            if (text := self._renderer.render_if_document(original, clean)) is None:
-                return []
-            readings, terms = [text], replace(self._terms, submission_id=file.id)
-            while isinstance(
-                step := judge(observe(file.file, readings, self._rules, file.subject), self._listing, terms), ReadMore
-            ):
-                readings.append(self._read(clean, step, text))
-        return [replace(file, outcome=step, pages=len(text.pages))]
-
-    def _expand(self, file: Identified, original: BinaryIO, unpacked: list[Member]) -> Iterator[Identified]:
+    def _expand(self, arrival: _Arrival, container: _Paperwork, original: BinaryIO) -> None:
+        file, unpacked = container.file, arrival.unpacked
         room = UnpackBudget.within(
             self._unpacker.limits, file.nesting, len(unpacked), sum(one.size for one in unpacked)
         )
         with scratch_file() as packed:
             contents = self._unpacker.unpack(original, room, packed)
             unpacked += contents.members
-            yield replace(file, outcome=contents.outcome)
+            file.outcome = contents.outcome
             for member, content in members_of(contents, packed):
-                inner = Identified(member.name, file, subjects(file.subject, member.subject))
-                if member.refusal:
-                    yield replace(inner, outcome=Recommendation(Status.QUARANTINED, member.refusal))
-                else:
-                    yield from self._identify(inner, content, unpacked)
+                context = file.context.of_member(file.file, member, contents.texts)
+                inner = Identified(member.name, file, subjects(file.subject, member.subject), context)
+                family = family_of(file.id, container.progress.family, file.subject, member.subject)
+                progress = Progress(inner.id, family, derived_id(file.id, member.folder))
+                self._open(arrival, _Paperwork(inner, progress), content, member.refusal)
+
+    def _resume(self, arrival: _Arrival, one: _Paperwork) -> None:
+        start, end = one.span
+        with scratch_file() as clean:
+            arrival.waiting_copies.seek(start)
+            for at in range(start, end, MEGABYTE):
+                clean.write(arrival.waiting_copies.read(min(MEGABYTE, end - at)))
+            clean.flush()
+            try:
+                self._advance(one, clean, partial(arrival.relatives_at, one, self._rules))
+            except Failed as failure:
+                one.end_in(Recommendation(Status.QUARANTINED, failure.reason))
+
+    def _advance(self, one: _Paperwork, clean: BinaryIO, relatives_at: RelativesAt | None) -> None:
+        """Reads and judges, until it is decided or must wait for its relatives."""
+        file, terms = one.file, replace(self._terms, submission_id=one.file.id)
+        while True:
+            if (set_id := str(len(one.readings))) not in one.sets:
+                one.sets[set_id] = observe(file.file, one.readings, self._rules, file.subject, context=file.context)
+            reached = one.progress.round_with(set_id)
+            step = next_step(one.sets[set_id], lambda _: self._listing, terms, relatives_at, reached)
+            one.progress = one.progress.having_reached(step.reached, set_id, needs_relatives=step.needs_relatives)
+            if not isinstance(step.outcome, ReadMore):
+                break
+            one.readings.append(self._read(clean, step.outcome, one.readings[0]))
+        if step.outcome:
+            one.end_in(step.outcome)
 
     def _read(self, clean: BinaryIO, more: ReadMore, text: Reading) -> Reading:
         if more.depth is Depth.FAST:
@@ -116,17 +206,17 @@ def terms_of(policy: Policy, calibrator: Calibrator | None = None) -> Terms:
 
 
 def identify_all(
-    files: Sequence[Path], listed: Set[str], terms: Terms, settings: Settings, workers: int
+    files: Mapping[Path, str], listed: AwbList, terms: Terms, settings: Settings, workers: int
 ) -> Iterator[Identified | OSError]:
-    """Identifies files in parallel, and yields in the order given. One that cannot be read gives its error."""
+    """Identifies files, each with its folder, in parallel and in order. One that cannot be read gives its error."""
     idle: LifoQueue[Identifier] = LifoQueue()
-    listing = ListSnapshot(listed)
+    listing = ListSnapshot.of(listed)
 
     def identify(path: Path) -> Sequence[Identified | OSError]:
         identifier = idle.get()
         try:
             with path.open("rb") as original:
-                return identifier.identify(base_name(path.name), original)
+                return identifier.identify(base_name(path.name), original, files[path])
         except OSError as error:
             return [error]
         finally:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
@@ -21,18 +21,22 @@ from awbflow.lists.parse import ListReader, as_list, opened
 from awbflow.lists.parse.report import MAX_BYTES, ParseReport
 
 
-def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> list[Path]:
-    """Each file once, in the order given, a folder's by name. Hidden files inside folders are passed over."""
+def files(paths: list[Path], leaving_out: Collection[Path] = ()) -> dict[Path, str]:
+    """Each file once, in the order given, a folder's by name. Hidden files inside folders are passed over.
+
+    With each is its folder: from the one that was given down, or for a file the one that its path names last.
+    """
     ours = {path.resolve() for path in leaving_out}
-    found: dict[Path, None] = {}
+    found: dict[Path, str] = {}
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 (Path's own raises for a folder that may not be entered)
-            found |= dict.fromkeys(_below(path.resolve(), ours))
+            top = path.resolve()
+            found |= {one: one.parent.relative_to(top.parent).as_posix() for one in _below(top, ours)}
         elif os.path.isfile(path):  # noqa: PTH113
-            found[path.parent.resolve() / path.name] = None
+            found[path.parent.resolve() / path.name] = path.parent.name
         else:
             raise Refused(f"{path} is not a file or folder that can be read.")
-    return list(found)
+    return found
 
 
 class ListFile:
@@ -51,11 +55,11 @@ class ListFile:
         formats = site.list_formats
         return as_list(self._early.result() if formats == self._formats else self._read(formats), site.zone)
 
-    def numbers(self) -> Set[str]:
-        """Its numbers in the likely formats, for a command that has no site."""
+    def without_site(self) -> AwbList:
+        """The list in the likely formats, for a command that has no site."""
         found = as_list(self._early.result(), None)
         print_warnings(self._name, found.warnings)
-        return found.numbers
+        return found
 
     def _read(self, formats: Sequence[str]) -> ParseReport:
         with closing(ListReader(self._limits)) as reader:

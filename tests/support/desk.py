@@ -57,8 +57,7 @@ class Desk:
         return {one.awb: list(one.pages) for one in self.station.lineage(submission_id).decisions[-1].proposals}
 
     def explained(self, submission_id):
-        with self.ports.database.reading() as db:
-            return list(explanation_text.in_words(explanations.explanation_of(db, "yyz", submission_id)))
+        return list(explanation_text.in_words(explanations.explanation_of(self.ports, "yyz", submission_id)))
 
     def notices(self):
         folder = self.out / "CORRECTIONS"

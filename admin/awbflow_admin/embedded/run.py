@@ -29,7 +29,7 @@ class Run:
         )
         self._task = self._progress.add_task("Reading")
 
-    def finish(self, files: list[Path]) -> bool:
+    def finish(self, files: dict[Path, str]) -> bool:
         """Takes the files through to their batches. False if it was stopped, or a stage paused, before the end."""
         ports, pool = self._pipeline.ports, self._pipeline.pool
         # Before the workers start, so that no case is released after the last look for work.
@@ -38,10 +38,10 @@ class Run:
         ask_all_again(ports)
         self._progress.update(self._task, total=len(files))
         with self._progress, pool:
-            for path in files:
+            for path, folder in files.items():
                 if self._is_halted():
                     return False
-                if receipt := submit_file(self._intake, self._site, path):
+                if receipt := submit_file(self._intake, self._site, path, folder):
                     self.receipts.append(receipt)
                 self._show()
             if not self._settle():

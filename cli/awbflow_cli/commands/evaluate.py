@@ -79,12 +79,14 @@ def evaluate(
     most = Threshold.of(max_wrong or (), policy.automation.gate, slices)
     gates = Gates(most, Threshold.of(min_touchless or (), _MIN_TOUCHLESS, slices), strict)
     layout = Layout(column, priority_column="", cut_off_column="")
-    numbers = inputs.ListFile(labels.table_in(folder, "awbs"), layout, policy.numbers.formats).numbers()
+    shipments = inputs.ListFile(labels.table_in(folder, "awbs"), layout, policy.numbers.formats).without_site()
     if html:
         _write(html, "")  # and no earlier report is left to pass for this one
 
     wiring.warn_if_no_tesseract()
-    found = identify_all(list(labelled), numbers, terms, settings, settings.workers or wiring.cores())
+    folders = inputs.files([folder / "identify"])
+    files = {path: folders[path] for path in labelled}
+    found = identify_all(files, shipments, terms, settings, settings.workers or wiring.cores())
     terminal = Console(stderr=True)
     shown = track(found, "Reading", len(labelled), console=terminal, transient=True, disable=not sys.stderr.isatty())
     if not (documents := list(scoring.score(labelled, shown))):

@@ -17,7 +17,9 @@ def explain(
     from awbflow_admin import explanations
     from awbflow_cli.output import explanation_text
 
-    with deployment.connect(out) as (ports, settings), ports.database.reading() as db:
-        found = explanations.explanation_of(db, site, submission_lookup.to_show(db, site, submission), ports.objects)
+    with deployment.connect(out) as (ports, settings):
+        with ports.database.reading() as db:
+            submission_id = submission_lookup.to_show(db, site, submission)
+        found = explanations.explanation_of(ports, site, submission_id)
     words = explanation_text.in_words(found, has_release_key=bool(settings.release_key))
     print(json_of(found) if as_json else "\n".join(words))

@@ -43,9 +43,9 @@ def identify(
     listed = inputs.ListFile(awbs, Layout(column, priority_column="", cut_off_column=""), rules.formats)
     from awbflow_admin.identify import identify_all, terms_of
 
-    numbers, files, unread = listed.numbers(), inputs.files(paths, leaving_out=[awbs]), 0
+    shipments, files, unread = listed.without_site(), inputs.files(paths, leaving_out=[awbs]), 0
     wiring.warn_if_no_tesseract()
-    for found in identify_all(files, numbers, terms_of(policy), settings, settings.workers or wiring.cores()):
+    for found in identify_all(files, shipments, terms_of(policy), settings, settings.workers or wiring.cores()):
         if isinstance(found, OSError):
             print(f"awbflow: cannot read {found.filename}: {found.strerror}", file=sys.stderr)
             unread += 1

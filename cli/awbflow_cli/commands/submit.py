@@ -12,15 +12,21 @@ from awbflow_admin.submit import submit_file
 from awbflow_cli.options import OutDir, Paths, SiteName
 
 Urgent = Annotated[bool, typer.Option("--urgent", help="Put them ahead of other work, and batch them at once.")]
+Awb = Annotated[
+    str | None, typer.Option(metavar="NUMBER", help="The AWB that they belong to, unless their pages speak against it.")
+]
 
 
-def submit(paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, out: OutDir = None) -> None:
+def submit(
+    paths: Paths, site: SiteName = DEFAULT_SITE, urgent: Urgent = False, awb: Awb = None, out: OutDir = None
+) -> None:
     """Hand files to a running pipeline, and print each one's id once it is safely stored."""
     files, unread = inputs.files(paths), 0
     with deployment.connect(out) as (ports, settings):
         intake = Intake(ports, settings.limits)
-        for path in files:
-            if (receipt := submit_file(intake, site, path, urgent=urgent)) is None:
+        awb = intake.given_awb(site, awb)
+        for path, folder in files.items():
+            if (receipt := submit_file(intake, site, path, folder, urgent=urgent, awb=awb)) is None:
                 unread += 1
                 continue
             note = "too large" if receipt.refusal else "received" if receipt.is_new else "already received"

@@ -9,7 +9,20 @@ from threading import Lock
 from typing import Any, Self, cast
 
 import msgspec
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Table,
+    Text,
+    bindparam,
+    create_engine,
+    event,
+    exc,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 
 from awbflow.domain.errors import Unavailable
@@ -19,6 +32,7 @@ _COMMON: dict[str, Any] = {
     "json_serializer": lambda value: msgspec.json.encode(value).decode(),
     "json_deserializer": msgspec.json.decode,
 }
+_LOCK = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("name", type_=Text), 0)))
 _READ_ONLY_TRANSACTION = "25006"
 
 
@@ -117,6 +131,12 @@ class _LockedDatabase(Database):
         yield self._db
 
     reading = transaction
+
+
+def lock_until_commit(db: Connection, name: str) -> None:
+    """Waits until no other transaction has this name. SQLite has one writer anyway."""
+    if db.dialect.name != "sqlite":
+        db.execute(_LOCK, {"name": name})
 
 
 def upsert(db: Connection, table: Table) -> postgresql.Insert:

@@ -207,6 +207,7 @@ def _append(db: Connection, submission: Submission, checked: Checked, by: str, a
     policy_at = site.policy_instant(submission.received_at)
     policy, listed = policies.in_force(db, site.name, policy_at).version, lists.current_version(db, site.name)
     pins = pinned(Pins(seen.observations, seen.readers, listed, policy=policy, policy_at=policy_at))
+    pins = replace(pins, relatives=seen.relatives, unread_relatives=seen.unread_relatives)
     ruling, outcome = checked.ruling, checked.outcome
     decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)
     submission = urgency.mark_by_numbers(db, submission, [filing.awb for filing in ruling.filings])

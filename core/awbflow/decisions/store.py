@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select
 from awbflow.audit import store as audit
 from awbflow.db import statements, tables
 from awbflow.db.tables import approvals, decisions
-from awbflow.decisions import cases, filings, moved_originals, notify_targets, review_copies
+from awbflow.decisions import borrowed, cases, filings, moved_originals, notify_targets, review_copies
 from awbflow.decisions.document_counts import DocumentCounts
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain import dispositions
@@ -36,7 +36,7 @@ from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Candidates, Decided, Matched
 from awbflow.infra.release.installed import pinned
 from awbflow.queue import outbox
-from awbflow.submissions import store as submissions
+from awbflow.submissions import family_progress, store as submissions
 from awbflow.submissions.store import Submission
 
 _NOT_BY_A_COPY = (*ONLY_A_PERSON_RELEASES, *UNAIDED, Reason.ALL_TO_REVIEW)
@@ -132,7 +132,7 @@ def _followers(
             continue
         is_tied = by_a_person or standing.pins.follows == submission.id
         is_alike = is_tied and standing.decided_by == SYSTEM and set(filed(db, twin.id)) == set(before)
-        taken = _taken_over(standing, documents, is_tied=is_tied, is_alike=is_alike)
+        taken = _taken_over(standing, borrowed.fit_for(twin, submission, documents), is_tied=is_tied, is_alike=is_alike)
         if dispositions.fates(taken) != dispositions.fates(standing.documents):
             outcome = Recommendation.of([replace(one, weighing=None) for one in taken])
             # While it has open pages it keeps its own reading, by which they are shown and decided.
@@ -255,6 +255,8 @@ def conclude(db: Connection, site: str, submission_id: str, outcome: Recommendat
     submission = submissions.get(db, site, submission_id, lock=True)
     if submission.status == Status.ERASED:
         return
+    if submission.root_id:
+        family_progress.give_up(db, site, [submission.id])
     if before := current(db, submission):
         if submission.status == Status.NEEDS_REVIEW and _has_more_than_blanks(before.documents):
             outcome = dispositions.merged(before.documents, outcome, submission.pages)

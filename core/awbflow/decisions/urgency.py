@@ -29,8 +29,9 @@ _NOT_YET_URGENT = (
 
 
 def mark_by_name(db: Connection, submission: Submission) -> None:
-    """Sets its urgency by the numbers in its name and subject. A rough look will do: a wrong guess only hurries it."""
-    found = _NUMBER.findall(f"{submission.name}\n{submission.subject or ''}")
+    """Sets its urgency by the numbers in its names and subject. A rough look will do: a wrong guess only hurries it."""
+    names = submission.name, submission.subject, submission.context.folder, submission.context.given_awb
+    found = _NUMBER.findall("\n".join(filter(None, names)))
     mark_by_numbers(db, submission, {re.sub("[ _-]", "", number) for number in found})
 
 

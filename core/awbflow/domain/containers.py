@@ -32,6 +32,10 @@ class Member:
     """Why it could not be taken out. It then has no bytes."""
     subject: str | None = None
     """Of the mail that it came in, and of each mail that forwarded that one."""
+    is_reply: bool = False
+    texts: tuple[int, ...] = ()
+    """Which of the container's texts are those mails'."""
+    folder: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,8 @@ class Contents:
     members: tuple[Member, ...]
     skipped: tuple[Skipped, ...] = ()
     sender: str | None = None
+    texts: tuple[str, ...] = ()
+    """The fresh text of each mail in which there may be a number."""
 
     @property
     def outcome(self) -> Recommendation:

@@ -238,6 +238,9 @@ class Pins:
     """The submission with the same bytes whose decision this one takes over."""
     original: str | None = None
     """The submission whose pages it repeats, and whose refiling or withdrawal led to this decision."""
+    relatives: dict[str, str] = field(default_factory=dict)
+    """The set of observations of each file that came with it and was looked at, by submission."""
+    unread_relatives: dict[str, Reason] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,19 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)", re.IGNOR
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_STEM_BYTES = 180
 _LONGEST_TEXT = 5000
+_FEWEST_DIGITS, _MOST_FOLDERS = 6, 8
 
 
 def base_name(sent: str) -> str:
     """The last part of a path from any system, as text that a database and a terminal accept."""
     return _NOT_TEXT.sub("\ufffd", re.split(r"[/\\]", sent)[-1])[-255:] or "unnamed"
+
+
+def folder_path(*outermost_first: str | None) -> str | None:
+    """Joins paths from any system, keeping only the innermost few folders whose names may hold a number."""
+    names = (name for path in outermost_first for name in re.split(r"[/\\]", path or ""))
+    numbered = [base_name(name) for name in names if sum(map(str.isdigit, name)) >= _FEWEST_DIGITS]
+    return "/".join(numbered[-_MOST_FOLDERS:]) or None
 
 
 def as_text(sent: str) -> str:

@@ -13,7 +13,9 @@ from sqlalchemy import Connection
 from awbflow.decisions import store as decisions, urgency
 from awbflow.domain.decisions import SYSTEM
 from awbflow.domain.errors import Refused
-from awbflow.domain.filenames import as_text, base_name
+from awbflow.domain.families import Context
+from awbflow.domain.filenames import as_text, base_name, folder_path
+from awbflow.domain.formats import grouped, is_valid, named
 from awbflow.domain.ids import derived_id, new_id, now
 from awbflow.domain.limits import MEGABYTE, Limits
 from awbflow.domain.outcomes import Reason
@@ -23,6 +25,8 @@ from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Submitted
 from awbflow.infra.ports import Ports
 from awbflow.infra.telemetry import metrics, traces
+from awbflow.lists import store as lists
+from awbflow.lists.parse import manual_entry
 from awbflow.queue import outbox, pauses
 from awbflow.sites import store as sites
 from awbflow.submissions import pending_objects, store as submissions
@@ -57,9 +61,13 @@ class Arrival:
     hints: str | None = None
     link: Callable[[Connection, str], None] | None = None
     """Records where it came from, given its id, in the transaction that receives it."""
+    folder: str | None = None
+    """Where it lay, within the inbox or the path that was given."""
+    awb: str | None = None
+    """What its sender says that it belongs to, as `given_awb` returns it."""
 
     def source_key(self, identity: str = "") -> str:
-        return derived_id(self.channel, ascii(self.source), self.identity or identity)
+        return derived_id(self.channel, ascii(self.source), self.identity or identity, *filter(None, [self.awb]))
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,18 @@ class Intake:
     def receive(self, arrival: Arrival, content: BinaryIO) -> Receipt:
         """Take a seekable file that nobody else can change. Once this returns, no crash can lose it."""
         return self._admit(arrival, sha256_of(content), content.seek(0, SEEK_END), content)
+
+    def given_awb(self, site_name: str, typed: str | None) -> str | None:
+        """The number that a sender gives with a file. One that fails its check digit must be listed."""
+        if not (typed and typed.strip()):
+            return None
+        with self.ports.database.reading() as db:
+            awb = manual_entry.number(typed, site := sites.get(db, site_name))
+            if is_valid(awb, named(site.list_formats)) or lists.listed(
+                db, site_name, lists.current_version(db, site_name), {awb}
+            ):
+                return awb
+        raise Refused(f"{grouped(awb)} fails its check digit, and is not on the list. Look for a slip in it.")
 
     def receive_file(self, arrival: Arrival, path: Path) -> Receipt:
         with scratch_file() as copy:  # so that the hash is of the bytes we store, even if the file changes
@@ -114,7 +134,10 @@ class Intake:
                 self.ports.objects.put(original, content)
             known = submission_id, site, arrival.channel, source_key, base_name(arrival.name), size, sha256, original
             sender = arrival.sender and as_text(arrival.sender)
-            submission = Submission(*known, now(), sender=sender, urgent=arrival.urgent, hints=arrival.hints)
+            context = Context(folder_path(arrival.folder), arrival.awb)
+            submission = Submission(
+                *known, now(), sender=sender, urgent=arrival.urgent, hints=arrival.hints, came_with=context.stored
+            )
             winner = self._commit(submission, refusal, arrival)
         if winner != submission_id:
             if original:

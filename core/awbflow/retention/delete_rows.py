@@ -17,7 +17,7 @@ from awbflow.paperless import document_links
 from awbflow.queue import outbox
 from awbflow.retention.descendants import Descendants
 from awbflow.sites import store as sites
-from awbflow.submissions import families
+from awbflow.submissions import families, family_progress
 from awbflow.submissions.store import get as get_submission
 
 BY_FILING = tuple(table for table in reversed(tables.metadata.sorted_tables) if "filing_id" in table.c)
@@ -39,7 +39,7 @@ _ERASED_VALUES = {
     "urgent": False,
     "is_retried": False,
     **dict.fromkeys(("sender", "subject", "cut_off", "sha256", "original", "clean"), null()),
-    **dict.fromkeys(("pages", "depth", "reason", "page_kinds", "skipped", "hints"), null()),
+    **dict.fromkeys(("pages", "depth", "reason", "page_kinds", "skipped", "hints", "came_with"), null()),
 }
 
 
@@ -55,6 +55,7 @@ def submissions(db: Connection, descendants: Descendants, *, screen_repeats: boo
     for one in (one for one in descendants.submissions if one.status == Status.PENDING):  # or the monitor would miss it
         outbox.add(db, Envelope.new(site), Decided(one.id, 0, Status.ERASED, None, True, one.received_at))
     db.execute(update(tables.submissions).where(tables.submissions.c.id.in_(ids)).values(_ERASED_VALUES))
+    family_progress.give_up(db, site, ids)
 
     gone["actions"] += drop_actions(db, tables.actions.c.subject_id.in_([*ids, *descendants.file_ids]))
     for awb in descendants.awbs:

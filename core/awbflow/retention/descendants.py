@@ -23,6 +23,7 @@ _KINDS = {
     "ocr": "OCR output",
     "deep": "deep reading",
     "facts": "parties and references",
+    "mail": "mail text",
     "fingerprints": "fingerprints",
     "excerpt": "excerpt",
     "archived": "cached archive file",

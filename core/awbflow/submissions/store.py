@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Any
 
+import msgspec
 from sqlalchemy import Connection, bindparam, func, select, update
 
 from awbflow.audit import store as audit
@@ -11,6 +13,7 @@ from awbflow.db import statements
 from awbflow.db.tables import sites, submissions
 from awbflow.domain.containers import Skipped
 from awbflow.domain.decisions import SYSTEM, PageKind, Recommendation
+from awbflow.domain.families import Context
 from awbflow.domain.outcomes import Status
 from awbflow.domain.reading import Depth
 
@@ -44,6 +47,11 @@ class Submission:
     pages: int | None = None
     hints: str | None = None
     """The numbers in paperless's text for it, parted by spaces."""
+    came_with: dict[str, Any] | None = None
+
+    @property
+    def context(self) -> Context:
+        return msgspec.convert(self.came_with or {}, Context)
 
 
 _ID = select(submissions.c.id)

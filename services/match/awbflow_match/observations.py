@@ -49,6 +49,12 @@ def load(db: Connection, set_id: str, submission_id: str) -> tuple[Origin, Evide
     return msgspec.convert(row.origin, Origin), evidence
 
 
+def remaining(db: Connection, set_ids: Collection[str]) -> dict[str, Origin]:
+    """The origins of those that have not been erased."""
+    rows = db.execute(select(*observation_sets.c["id", "origin"]).where(observation_sets.c.id.in_(set_ids)))
+    return {set_id: msgspec.convert(origin, Origin) for set_id, origin in rows}
+
+
 def values(db: Connection, set_ids: Collection[str]) -> list[tuple[str, str]]:
     """Each set's id with each value in it."""
     each = select(observations.c.set_id, observations.c.value).where(observations.c.set_id.in_(set_ids)).distinct()

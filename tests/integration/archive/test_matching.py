@@ -68,8 +68,7 @@ class Desk:
         return found.status, found.reason, found.method
 
     def explained(self, submission_id):
-        with self.ports.database.reading() as db:
-            return "\n".join(explanation_text.in_words(explanations.explanation_of(db, "yyz", submission_id)))
+        return "\n".join(explanation_text.in_words(explanations.explanation_of(self.ports, "yyz", submission_id)))
 
     def resent(self, submission_id):
         self.stage.tick(self.ports)

@@ -119,8 +119,7 @@ def test_a_decision_is_explained_by_the_list_that_it_pinned(ports):
     held = receive(ports, name="two.pdf")
     read(ports, held, text(f"AWB {ONE}"), text(TWO, y=300), text("INVOICE", y=20), depth=Depth.TEXT)
     set_list(ports, TWO)
-    with ports.database.reading() as db:
-        found = explanations.explanation_of(db, "yyz", held)
+    found = explanations.explanation_of(ports, "yyz", held)
     assert [(one.value, one.verdict, one.is_listed) for one in found.candidates] == [
         (ONE, "rival", True),
         (TWO, "rival", False),

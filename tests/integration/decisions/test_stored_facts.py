@@ -44,8 +44,8 @@ def test_a_case_without_facts_is_explained_and_is_read_again_before_it_is_filed(
     case = station.match(invoice(awb(7)))
     spoil(ports)
     set_list(ports, awb(7))
+    assert explanations.explanation_of(ports, "yyz", case).candidates[0].value == awb(7)
     with ports.database.transaction() as db:
-        assert explanations.explanation_of(db, "yyz", case, ports.objects).candidates[0].value == awb(7)
         decisions.decide_again(db, [case])
 
     call(ports, decide, latest(ports, "candidates", case))

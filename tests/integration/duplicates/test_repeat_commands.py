@@ -38,8 +38,7 @@ def test_a_shared_name_means_the_one_with_held_pages_and_a_second_release_promis
 
 def test_explain_names_the_originals_file_and_what_was_left_unchecked(small_station):
     def words(one):
-        with small_station.ports.database.reading() as db:
-            return "\n".join(explanation_text.in_words(explanations.explanation_of(db, "yyz", one)))
+        return "\n".join(explanation_text.in_words(explanations.explanation_of(small_station.ports, "yyz", one)))
 
     first = small_station.take(page(1), "first.pdf")
     assert f"repeats page 1 of first.pdf, submission {first} (same_file)" in words(small_station.take(page(1)))

@@ -135,7 +135,7 @@ def test_a_removal_by_hand_has_no_grace_and_earlier_decisions_keep_theirs(ports)
     assert (change.version, change.removed, [one[-12:] for one in change.warnings]) == (3, 1, [B, D])
     assert [result(ports, decided(ports, one, content=b"later")).reason for one in (A, B)] == ["not_listed"] * 2
     assert (do(ports, lists.entry, A).removed_by_hand, do(ports, lists.remove, {A}).version) == (True, 3)
-    (candidate,) = do(ports, explanations.explanation_of, in_grace).candidates
+    (candidate,) = explanations.explanation_of(ports, "yyz", in_grace).candidates
     assert (result(ports, in_grace).awb, candidate.verdict, candidate.is_in_grace) == (B, "won", True)
 
     set_list(ports, A, C)

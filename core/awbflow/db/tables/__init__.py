@@ -18,6 +18,7 @@ from awbflow.db.tables.delivery import (
     target_outages,
 )
 from awbflow.db.tables.enrichment import extras, paperless_links, paperless_notices, taggings, transcripts
+from awbflow.db.tables.families import family_progress
 from awbflow.db.tables.filing import (
     decisions,
     derivatives,

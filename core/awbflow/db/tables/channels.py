@@ -43,6 +43,7 @@ idempotency_keys = Table(
     key("site"),
     key("key"),
     required("sha256"),
+    Column("awb", Text),  # that was given with the file
     required("created_at", Instant),
     Index("idempotency_keys_by_content", "site", "sha256"),
 )

@@ -23,6 +23,7 @@ submissions = Table(
     Column("sender", Text),
     Column("subject", Text),  # null unless it came in a mail
     Column("hints", Text),  # the numbers in paperless's text for it, parted by spaces
+    Column("came_with", Json),  # a Context: its folders, a given AWB, and the keys of its mail's text
     required("urgent", Boolean),
     Column("cut_off", Instant),  # by the list
     required("size", BigInteger),

@@ -30,12 +30,25 @@ def upload(
     sent: Annotated[SentFile, Depends(_sent)],
     name: str = "",
     urgent: bool = False,
+    awb: str = "",
+    folder: str = "",
     key: Annotated[str, Query(max_length=100)] = "",
 ) -> dict[str, str]:
     """Takes in a file. With the same `key`, one whose answer was lost can be sent again and arrive once."""
     source = f"{req.name}/{key or new_id()}"
-    arrival = Arrival(req.site.name, Channel.CONSOLE, name, source, urgent=urgent, sender=req.name, by=req.actor)
-    return {"id": Intake(req.ports, req.app.settings.limits).receive(arrival, sent.content).submission_id}
+    intake = Intake(req.ports, req.app.settings.limits)
+    arrival = Arrival(
+        req.site.name,
+        Channel.CONSOLE,
+        name,
+        source,
+        urgent=urgent,
+        sender=req.name,
+        by=req.actor,
+        folder=folder,
+        awb=intake.given_awb(req.site.name, awb),
+    )
+    return {"id": intake.receive(arrival, sent.content).submission_id}
 
 
 @router.get("/outcomes")

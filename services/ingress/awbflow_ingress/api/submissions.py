@@ -37,7 +37,7 @@ class Received:
     status_code=HTTPStatus.ACCEPTED,
     response_description="It is stored, and will get an outcome.",
     responses={202: {"headers": _HEADERS}, **bodies.PROBLEMS},
-    openapi_extra=bodies.openapi_body(urgent={"type": "boolean", "default": False}),
+    openapi_extra=bodies.openapi_body(urgent={"type": "boolean", "default": False}, awb={"type": "string"}),
 )
 def submit(
     app: AppContext,
@@ -49,14 +49,18 @@ def submit(
     response: Response,
     name: Annotated[str | None, Query(description="The file's name, in place of any that a form gives.")] = None,
     urgent: Annotated[bool, Query(description="It goes ahead of files that are not.")] = False,
+    awb: Annotated[
+        str | None, Query(description="The AWB that it belongs to, unless its pages speak against it.")
+    ] = None,
 ) -> Received:
     """Send a document, ZIP file or mail, as the form field `file` or as the body itself.
 
     Without an `Idempotency-Key`, the same bytes sent again are a new submission.
     """
     urgent |= is_urgent(sent.fields.get("urgent"))
+    awb = app.intake.given_awb(site.name, awb or sent.fields.get("awb"))
     arrival = Arrival(
-        site.name, Channel.HTTP, name or sent.name or "", new_id(), traceparent, urgent=urgent, by=caller.actor
+        site.name, Channel.HTTP, name or sent.name or "", new_id(), traceparent, urgent=urgent, by=caller.actor, awb=awb
     )
     receipt = receive_once(app.intake, arrival, sent.content, key)
     response.headers["Location"] = f"/v1/submissions/{receipt.submission_id}"

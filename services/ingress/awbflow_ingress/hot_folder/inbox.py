@@ -127,7 +127,9 @@ class Inbox:
             self._seen[claimed.path] = self._seen.pop(one.file.path)
             one.file = claimed
         file = one.file
-        arrival = Arrival(self.site, Channel.FOLDER, file.path.name, file.claim or "", urgent=file.is_urgent)
+        arrival = Arrival(
+            self.site, Channel.FOLDER, file.path.name, file.claim or "", urgent=file.is_urgent, folder=file.folder
+        )
         if not layout.is_unchanged(file):  # the scanner has reused the name, and the next pass looks afresh
             return
         try:

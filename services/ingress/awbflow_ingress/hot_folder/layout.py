@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, unquote
 
-from awbflow.domain.filenames import is_clutter
+from awbflow.domain.filenames import folder_path, is_clutter
 from awbflow.domain.ids import new_id
 from awbflow.domain.targets import OUTPUT_FOLDERS
 from awbflow.infra.ports import STATE_FOLDER
@@ -19,6 +20,7 @@ _SYSTEM_FOLDERS = ("@eaDir", "#recycle", "#snapshot", "~snapshot", "$RECYCLE.BIN
 _NEVER_ENTERED = {*_SYSTEM_FOLDERS, "lost+found"}
 _DEEPEST = 16  # a share can show a link to its own parent as a folder
 _URGENT_CLAIM = "-urgent"
+_AFTER_FOLDER, _LONGEST_FOLDER = "=", 160
 _KEPT = "received"
 
 
@@ -30,6 +32,11 @@ class InboxFile:
     is_urgent: bool
     claim: str | None = None
     """The name of the folder that it was claimed into."""
+
+    @property
+    def folder(self) -> str:
+        """Where in the inbox it lay. Its claim's name keeps that, so that a crash cannot lose it."""
+        return unquote((self.claim or "").rpartition(_AFTER_FOLDER)[0])
 
 
 def waiting(
@@ -69,7 +76,11 @@ def claimed(inbox: Path, on_error: Callable[[OSError], object]) -> Iterator[Inbo
 
 def claim(inbox: Path, file: InboxFile) -> InboxFile | None:
     """Moves a file into a claim folder of its own. None if another watcher has it."""
-    folder = inbox / CLAIMS / (new_id() + (_URGENT_CLAIM if file.is_urgent else ""))
+    folder = (
+        inbox
+        / CLAIMS
+        / (_folder_mark(file.path.parent.relative_to(inbox)) + new_id() + (_URGENT_CLAIM if file.is_urgent else ""))
+    )
     folder.parent.mkdir(exist_ok=True)
     folder.mkdir()
     try:
@@ -125,6 +136,13 @@ def set_aside(inbox: Path, file: InboxFile, why: str) -> None:
     with suppress(FileNotFoundError):
         file.path.rename(aside)
         file.path.parent.rmdir()
+
+
+def _folder_mark(within_inbox: Path) -> str:
+    """The start of a claim's name. It has as many of the innermost folders as fit."""
+    names = (folder_path(str(within_inbox)) or "").split("/")
+    marks = (quote("/".join(names[start:]), safe=" ") for start in range(len(names)))
+    return next((mark + _AFTER_FOLDER for mark in marks if 0 < len(mark) <= _LONGEST_FOLDER), "")
 
 
 def _made_by_us(entries: Collection[os.DirEntry[str]], *, is_inbox: bool) -> set[str]:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from awbflow.domain.decisions import Pins
 from awbflow.domain.errors import Refused
+from awbflow.domain.families import Relatives
 from awbflow.infra.release.installed import pinned
 from awbflow.lists import store as lists
 from awbflow.sites import calibrators, policies
@@ -29,6 +30,7 @@ def pins_of(
     policy_at: datetime,
     list_version: int,
     grace_since: datetime | None,
+    relatives: Relatives,
 ) -> Pins:
     pins = Pins(
         observations=(set_id,),
@@ -42,6 +44,8 @@ def pins_of(
         archive=terms.archive,
         logic=LOGIC,
         release=RELEASE,
+        relatives=relatives.sets,
+        unread_relatives=relatives.unread,
     )
     return pinned(pins)
 

@@ -17,19 +17,27 @@ from awbflow_match import stored_facts
 from awbflow_match.decide import archive_step
 from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
 from awbflow_match.decide.decision_pins import pins_of
+from awbflow_match.decide.membership import Membership
 from awbflow_match.evidence import Evidence
+from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.listing import listing_for
 from awbflow_match.observations import Origin
-from awbflow_match.rules.policy_gate import Terms, judge
+from awbflow_match.rounds import Step, next_step
+from awbflow_match.rules.policy_gate import Terms
 from awbflow_match.rules.recommend import ReadMore
 
 
 @dataclass(frozen=True)
 class Judgement:
-    outcome: Recommendation | ReadMore
+    step: Step
     pins: Pins
-    listed: set[str]
-    """The listed numbers that the file shows."""
+    membership: Membership
+
+    @property
+    def listed(self) -> set[str]:
+        """The listed numbers that the file shows."""
+        shown = (seen.value for seen in self.step.evidence.observations if not seen.hidden)
+        return set(filter(self.step.listing.__contains__, shown))
 
 
 def judgement_of(
@@ -56,12 +64,21 @@ def judgement_of(
             readings = origin.readings if is_same_search else origin.readings[:1]
             return OcrDone(submission.id, origin.sha256, origin.clean, readings)
         list_version = lists.current_version(db, site.name)
-        listing = listing_for(db, site.name, list_version, evidence, grace_since)
+        membership = Membership(db, ports, submission, set_id, rules)
         calibrator = calibrators.get(db, site.name, version.policy.automation.calibrator)
+
+    def listing_of(judged: Evidence) -> ListSnapshot:
+        with ports.database.reading() as db:
+            return listing_for(db, site.name, list_version, judged, grace_since)
+
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, site.all_to_review)
-    outcome = judge(evidence, listing, terms)
-    if lookup and asks_archive(site) and archive_step.has_unlisted(outcome):
-        outcome, terms = archive_step.judge_by_archive(lookup, ports, site, evidence, listing, terms)
+    relatives_at = None if membership.is_alone else membership.relatives_at
+    step = next_step(evidence, listing_of, terms, relatives_at, membership.reached)
+    while isinstance(step.outcome, Recommendation) and membership.pass_over_overruled(step.outcome):
+        step = next_step(evidence, listing_of, terms, relatives_at, step.reached)
+    if lookup and asks_archive(site) and step.outcome and archive_step.has_unlisted(step.outcome):
+        outcome, terms = archive_step.judge_by_archive(lookup, ports, site, step.evidence, step.listing, terms)
+        step = step.ending_in(outcome)
     pins = pins_of(
         set_id,
         evidence,
@@ -70,9 +87,9 @@ def judgement_of(
         policy_at=policy_at,
         list_version=list_version,
         grace_since=grace_since,
+        relatives=membership.relatives,
     )
-    listed = {seen.value for seen in evidence.observations if not seen.hidden and seen.value in listing}
-    return Judgement(outcome, pins, listed)
+    return Judgement(step, pins, membership)
 
 
 def request_for(submission_id: str, origin: Origin, more: ReadMore) -> Rendered | OcrDeep:

@@ -4,6 +4,7 @@ from datetime import timedelta
 from functools import partial
 
 import structlog
+from sqlalchemy import Connection
 
 from awbflow.decisions import manual_review, store as decisions, urgency
 from awbflow.decisions.store import CurrentDecision
@@ -24,18 +25,21 @@ from awbflow_match import observations
 from awbflow_match.decide import archive_answers
 from awbflow_match.decide.archive_lookup import ArchiveLookup, asks_archive
 from awbflow_match.decide.judging import judgement_of, request_for
+from awbflow_match.decide.membership import Sweeper
 from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases, release_stopped
 from awbflow_match.evidence import Evidence
+from awbflow_match.listing import await_references
 from awbflow_match.rules.recommend import ReadMore
 
 log = structlog.get_logger()
 
 
 def stage(settings: Settings) -> Stage:
-    lookup = ArchiveLookup(settings)
+    lookup, sweeper = ArchiveLookup(settings), Sweeper()
 
     def tick(ports: Ports) -> bool:
         lookup.tick(ports)
+        sweeper.tick(ports)
         return any([recheck_cases(ports), mark_urgent_filings(ports), release_stopped(ports)])
 
     handle = partial(decide, grace=timedelta(hours=settings.list_grace_hours), lookup=lookup)
@@ -70,13 +74,18 @@ def decide(
     if lookup and asks_archive(site):
         archive_answers.set_waiting(db, work.site, event, judged.pins.archive)
     submission = urgency.mark_by_numbers(db, submission, judged.listed - _filed_under(before))
-    if isinstance(judged.outcome, ReadMore):
-        submissions.set_depth(db, submission.id, judged.outcome.depth)
-        _request_reading(work, submission, request_for(submission.id, origin, judged.outcome))
-    elif outcome := _if_new(work, submission, before, judged.outcome, judged.pins):
-        _record(
-            work, submission, Decision(submission.id, submission.version + 1, outcome, judged.pins, now()), origin.clean
-        )
+    if isinstance(fresh := judged.step.outcome, ReadMore):
+        submissions.set_depth(db, submission.id, fresh.depth)
+        _request_reading(work, submission, request_for(submission.id, origin, fresh))
+    elif fresh:
+        outcome = dispositions.merged(before.documents, fresh, submission.pages) if before else fresh
+        await_references(db, submission.id, judged.step.evidence, outcome)
+        decision = Decision(submission.id, submission.version + 1, outcome, judged.pins, now())
+        if before is None or _is_worth_recording(db, submission, before, decision):
+            _record(work, submission, decision, origin.clean)
+    elif submission.is_retried:  # it waits for its relatives, and no tick need send it again
+        submissions.mark_retried(db, [submission.id], is_retried=True)
+    judged.membership.report(work, judged.step)
 
 
 def _is_due(submission: Submission, before: CurrentDecision | None, evidence: Evidence) -> bool:
@@ -95,24 +104,17 @@ def _request_reading(work: UnitOfWork, submission: Submission, request: Event) -
     work.emit(request)
 
 
-def _if_new(
-    work: UnitOfWork, submission: Submission, before: CurrentDecision | None, fresh: Recommendation, pins: Pins
-) -> Recommendation | None:
-    """The standing decision with its open pages decided afresh. None if that is not worth recording, or must wait."""
-    if before is None:
-        return fresh
-    outcome = dispositions.merged(before.documents, fresh, submission.pages)
-    asked = manual_review.approval_of(work.db, work.site, submission.id)
-    if asked and not asked.ruling.is_met_by(outcome.filings):
-        return None  # a person has decided otherwise, and waits for a second
-    has_new_evidence = before.decided_by == SYSTEM and _evidence_in(before.pins) != _evidence_in(pins)
-    return (
-        outcome if has_new_evidence or not dispositions.is_same(before.documents, outcome, submission.pages) else None
-    )
+def _is_worth_recording(db: Connection, submission: Submission, before: CurrentDecision, decision: Decision) -> bool:
+    """Whether a document or the evidence has changed, and no person's request waits that says otherwise."""
+    asked = manual_review.approval_of(db, submission.site, submission.id)
+    if asked and not asked.ruling.is_met_by(decision.outcome.filings):
+        return False
+    has_new_evidence = before.decided_by == SYSTEM and _evidence_in(before.pins) != _evidence_in(decision.pins)
+    return has_new_evidence or not dispositions.is_same(before.documents, decision.outcome, submission.pages)
 
 
 def _evidence_in(pins: Pins) -> tuple[object, ...]:
-    return pins.observations, pins.archive and (pins.archive.answer, pins.archive.is_dormant)
+    return pins.observations, pins.relatives, pins.archive and (pins.archive.answer, pins.archive.is_dormant)
 
 
 def _record(work: UnitOfWork, submission: Submission, decision: Decision, clean: str) -> None:

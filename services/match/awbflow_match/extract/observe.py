@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from awbflow.domain.decisions import Caption, Observation, Source
+from awbflow.domain.families import NO_CONTEXT, Context
 from awbflow.domain.formats import format_of, named, valid_ends
 from awbflow.domain.layout import Frame
 from awbflow.domain.outcomes import Reason
@@ -38,9 +39,14 @@ _LONGEST_VALUE = 40
 
 
 def observe(
-    name: str, readings: Sequence[Reading], rules: Rules, subject: str | None = None, hints: Sequence[str] = ()
+    name: str,
+    readings: Sequence[Reading],
+    rules: Rules,
+    subject: str | None = None,
+    hints: Sequence[str] = (),
+    context: Context = NO_CONTEXT,
 ) -> Evidence:
-    """Finds the numbers in a file's readings, name and mail subject. The first reading is render's, of every page."""
+    """Finds the numbers in a file's readings and in what it came with. The first reading is render's, of every page."""
     marks = Marks(readings)
     readers = {reader: version for reading in readings for reader, version in reading.readers.items()}
     shortfall = next((reading.shortfall for reading in readings if reading.shortfall), None)
@@ -50,7 +56,7 @@ def observe(
     read = {page.page for page in fast if not page.needs_ocr}
     read.update(page.page for reading in readings if reading.depth is Depth.WHOLE_PAGES for page in reading.pages)
 
-    observer, pages = _Observer(rules, readers, in_names(name, subject, rules)), []
+    observer, pages = _Observer(rules, readers, in_names(name, subject, rules, context)), []
     try:
         for page in readings[0].pages:
             is_unread = page.needs_ocr and page.page not in read

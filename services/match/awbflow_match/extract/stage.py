@@ -8,7 +8,7 @@ from awbflow.domain.ids import derived_id
 from awbflow.domain.policy import Rules
 from awbflow.infra.messages.events import Candidates, Event, OcrDone, ReadingEvent, Rendered
 from awbflow.infra.objects.port import Objects
-from awbflow.submissions import store as submissions
+from awbflow.submissions import mail_texts, store as submissions
 from awbflow.submissions.derivatives import load_current_reading
 from awbflow.submissions.store import Submission
 from awbflow.worker.stage import Stage
@@ -47,7 +47,8 @@ def set_id_of(submission: Submission, readings: tuple[str, ...], rules: Rules) -
 def evidence_from(objects: Objects, submission: Submission, origin: Origin, rules: Rules) -> tuple[Origin, Evidence]:
     """Observes the readings. The origin that it returns says where the pages' facts are to be kept."""
     readings = [load_current_reading(objects, key) for key in origin.readings]
-    evidence = observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split())
+    context = mail_texts.context_with_texts(objects, submission)
+    evidence = observe(submission.name, readings, rules, submission.subject, (submission.hints or "").split(), context)
     key = stored_facts.key_for(submission.site, origin.sha256, set_id_of(submission, origin.readings, rules))
     return replace(origin, facts=key), evidence
 

@@ -6,13 +6,15 @@ from msgspec import ValidationError
 from sqlalchemy import Connection
 from sqlalchemy.exc import NoResultFound
 
-from awbflow.domain.decisions import Decision
+from awbflow.domain import dispositions
+from awbflow.domain.decisions import Decision, Recommendation
 from awbflow.domain.errors import Refused
 from awbflow.domain.replays import Finding, Result, has_same_effect
-from awbflow.infra.objects.port import MissingObject, Objects
+from awbflow.infra.objects.port import MissingObject
+from awbflow.infra.ports import Ports
 from awbflow.submissions import tombstones
 from awbflow.submissions.store import Submission
-from awbflow_match import observations, stored_facts
+from awbflow_match import observations, stored_facts, stored_relatives
 from awbflow_match.decide.decision_pins import listing_pinned, terms_pinned
 from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
@@ -22,9 +24,18 @@ from awbflow_match.rules.recommend import ReadMore
 from awbflow_match.thresholds import LOGIC
 
 
-def rebuild_all(db: Connection, objects: Objects, submission: Submission) -> list[Finding]:
-    made = history.of(db, submission.id)
-    return [_rebuild(db, objects, submission, decision) for decision in made] or [history.UNDECIDED]
+def rebuild_all(ports: Ports, submission: Submission) -> list[Finding]:
+    with ports.database.reading() as db:
+        made = history.of(db, submission.id)
+    pairs = zip([None, *made], made, strict=False)
+    return [_rebuild(ports, submission, before, decision) for before, decision in pairs] or [history.UNDECIDED]
+
+
+def merged_with(before: Decision | None, fresh: Recommendation, page_count: int | None) -> Recommendation:
+    """What the decide stage made of a recommendation, where a case stood before it."""
+    if before is None:
+        return fresh
+    return dispositions.merged(dispositions.documents_of(before.outcome, page_count), fresh, page_count)
 
 
 def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidence]:
@@ -34,27 +45,35 @@ def evidence_pinned(db: Connection, decision: Decision) -> tuple[Origin, Evidenc
         raise Refused("Its observations are missing, or this release cannot read them.") from None
 
 
-def _rebuild(db: Connection, objects: Objects, submission: Submission, decision: Decision) -> Finding:
+def _rebuild(ports: Ports, submission: Submission, before: Decision | None, decision: Decision) -> Finding:
     pins = decision.pins
     if skipped := history.why_not_repeatable(decision):
-        return _compare_with_copy(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
+        with ports.database.reading() as db:
+            return _compare_with_copy(db, submission.site, decision) if skipped.note == history.FOLLOWS else skipped
     found = Finding(
         Result.SAME, decision.version, decision.outcome, release=None if pins.logic == LOGIC else pins.release
     )
     try:
-        origin, evidence = evidence_pinned(db, decision)
-        evidence = stored_facts.added_to(evidence, origin, objects) if origin.facts else evidence
-        outcome = judge(
-            evidence, listing_pinned(db, submission.site, pins, evidence), terms_pinned(db, submission, pins)
-        )
+        with ports.database.reading() as db:
+            origin, evidence = evidence_pinned(db, decision)
+        evidence = stored_facts.added_to(evidence, origin, ports.objects) if origin.facts else evidence
+        relatives = stored_relatives.pinned_in(pins)
+        evidence = replace(evidence, relatives=stored_relatives.load(ports, relatives, evidence.survey.rules))
+        if relatives.sets != pins.relatives:
+            return replace(found, result=Result.SKIPPED, note="a file that came with it has been erased")
+        with ports.database.reading() as db:
+            listing, terms = listing_pinned(db, submission.site, pins, evidence), terms_pinned(db, submission, pins)
     except Refused as missing:
         return replace(found, result=Result.ERROR, note=str(missing))
     except MissingObject:
         if submission.original:
             return replace(found, result=Result.ERROR, note="What was read of its pages is missing from the store.")
         return replace(found, result=Result.SKIPPED, note="what was read of its pages has expired with the original")
+    outcome = judge(evidence, listing, terms)
     if isinstance(outcome, ReadMore):
         return replace(found, result=Result.DIFFERS, note="this release would read further before deciding")
+    is_correction = decision.approved_by is not None  # a replay's, which takes no account of what stood
+    outcome = outcome if is_correction or not origin.facts else merged_with(before, outcome, submission.pages)
     is_same = outcome == decision.outcome if origin.facts else has_same_effect(outcome, decision.outcome)
     return found if is_same else replace(found, result=Result.DIFFERS, after=outcome)
 

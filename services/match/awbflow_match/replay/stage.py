@@ -26,8 +26,8 @@ def compare(event: Candidates | ReadingEvent, work: UnitOfWork) -> None:
     with work.ports.database.reading() as db:
         replay = replays.get(db, work.replay_id, work.site)
         submission = submissions.get(db, work.site, event.submission_id)
-        findings = rebuild_all(db, work.ports.objects, submission) if replay.plan.mode is Mode.ORIGINAL else None
-    if findings:
+    if replay.plan.mode is Mode.ORIGINAL:
+        findings = rebuild_all(work.ports, submission)
         replay_items.finish(work.db, replay.id, submission.id, findings)
         return
     try:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.exc import NoResultFound
 
-from awbflow.domain.decisions import SYSTEM, Decision, Recommendation
+from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
+from awbflow.domain.families import Relatives, Round
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Rules
 from awbflow.domain.replays import Finding, Mode, Result, has_same_effect
@@ -20,19 +21,22 @@ from awbflow.lists import store as lists
 from awbflow.replays import store as replays
 from awbflow.replays.store import Replay
 from awbflow.sites import calibrators
+from awbflow.submissions import family_progress
 from awbflow.submissions.store import Submission
-from awbflow_match import observations, stored_facts
+from awbflow_match import observations, stored_facts, stored_relatives
 from awbflow_match.decide.archive_step import has_unlisted
 from awbflow_match.decide.decision_pins import listing_pinned, pins_of
 from awbflow_match.decide.judging import request_for
 from awbflow_match.evidence import Evidence
 from awbflow_match.extract.stage import evidence_from, set_id_of
+from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.observations import Origin
 from awbflow_match.replay import history
 from awbflow_match.replay.corrections import Correction
 from awbflow_match.replay.rebuild import evidence_pinned
+from awbflow_match.rounds import next_step
 from awbflow_match.rules import unlisted
-from awbflow_match.rules.policy_gate import Terms, judge
+from awbflow_match.rules.policy_gate import Terms
 from awbflow_match.rules.recommend import ReadMore
 
 
@@ -58,13 +62,22 @@ def redecide(
     if (seen := _evidence_for(ports, submission, before, source, version.policy.numbers)) is None:
         return Submitted(submission.id, submission.sha256 or "", submission.original or "")
     set_id, origin, evidence = seen
-    with ports.database.reading() as db:
-        listing = listing_pinned(db, replay.site, pins, evidence)
     archive = unlisted.answer_for_replay(pins.archive, before.outcome)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
-    after = judge(evidence, listing, terms)
+    relatives = _relatives_for(ports, submission, pins)
+
+    def listing_of(judged: Evidence) -> ListSnapshot:
+        with ports.database.reading() as db:
+            return listing_pinned(db, replay.site, pins, judged)
+
+    def relatives_at(_: Round) -> dict[str, Evidence]:
+        return stored_relatives.load(ports, relatives, version.policy.numbers)
+
+    step = next_step(evidence, listing_of, terms, None if relatives == Relatives() else relatives_at, Round.READ)
+    after = step.outcome
+    assert after
     if pins.archive and has_unlisted(after):
-        after = unlisted.second_read(evidence, listing) or after  # the pinned answer counts only after it
+        after = unlisted.second_read(step.evidence, step.listing) or after  # the pinned answer counts only after it
     if isinstance(after, ReadMore):
         return request_for(submission.id, origin, after)
 
@@ -85,8 +98,17 @@ def redecide(
         policy_at=pins.policy_at or submission.received_at,
         list_version=pins.list_version,
         grace_since=pins.grace_since,
+        relatives=relatives if step.needs_relatives else Relatives(),
     )
     return Redecided(finding, Correction(before.version, after, new_pins, origin, evidence))
+
+
+def _relatives_for(ports: Ports, submission: Submission, pins: Pins) -> Relatives:
+    """Those that were pinned. A decision that needed none may need them by other terms, and then takes today's."""
+    if pins.relatives or pins.unread_relatives or not submission.root_id:
+        return stored_relatives.pinned_in(pins)
+    with ports.database.reading() as db:
+        return stored_relatives.at_the_end_of(db, Round.READ, submission, family_progress.of(db, submission.id))
 
 
 def _evidence_for(

@@ -9,11 +9,11 @@ from math import inf
 
 from PIL import Image
 
-from awbflow.domain.containers import Skip, subjects
+from awbflow.domain.containers import Skip
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
 from awbflow_render.containers import tnef
-from awbflow_render.containers.member_writer import MemberWriter
+from awbflow_render.containers.member_writer import Mail, MemberWriter
 
 Image.init()  # its plugins can't be imported once the sandbox is locked
 Image.MAX_IMAGE_PIXELS = None  # only the size is read
@@ -38,7 +38,7 @@ class Attachment:
     is_in_body: bool
 
 
-def take(attachment: Attachment, subject: str | None, depth: int, packing: MemberWriter) -> None:
+def take(attachment: Attachment, mail: Mail, depth: int, packing: MemberWriter) -> None:
     """Adds, skips or unwraps an attachment. `depth` is how many more containers may be opened, counting its mail."""
     name = attachment.name or _name_for(attachment)
     is_labelled_extra = _EXTRAS.fullmatch(attachment.media_type) or _EXTRA_NAMES.fullmatch(name)
@@ -46,28 +46,27 @@ def take(attachment: Attachment, subject: str | None, depth: int, packing: Membe
         try:
             winmail = tnef.read(attachment.content, packing.most_parts)
         except BadDocument as unreadable:
-            packing.refuse(name, unreadable.reason, subject)
+            packing.refuse(name, unreadable.reason, mail)
         else:
-            take_winmail(winmail, subject, depth, packing)
+            take_winmail(winmail, mail, depth, packing)
     elif is_labelled_extra and not is_document(attachment.content):
         packing.skip(name, Skip.MAIL_EXTRA)
     elif (attachment.is_in_body or _NAMED_BY_OUTLOOK.fullmatch(name)) and _is_too_small_for_a_page(attachment):
         packing.skip(name, Skip.SIGNATURE_LOGO)
     elif attachment.name or (attachment.content and not attachment.content.isspace()):
-        packing.add(name, attachment.content, subject)
+        packing.add(name, attachment.content, mail)
 
 
-def take_winmail(winmail: tnef.Winmail, outer_subject: str | None, depth: int, packing: MemberWriter) -> None:
+def take_winmail(winmail: tnef.Winmail, outer: Mail | None, depth: int, packing: MemberWriter) -> None:
     """Takes the attachments in a winmail.dat as the mail's own, since it is only a wrapping."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
-    is_repeated = outer_subject is not None and winmail.subject in outer_subject
-    subject = outer_subject if is_repeated else subjects(outer_subject, winmail.subject)
+    mail = outer if outer and winmail.subject in outer.subject else Mail.within(outer, winmail.subject)
     for part in winmail.parts:
         if part.content is None:
-            packing.refuse(part.name, Reason.NOT_A_DOCUMENT, subject)
+            packing.refuse(part.name, Reason.NOT_A_DOCUMENT, mail)
         else:
-            take(Attachment(part.name, part.media_type, part.content, part.is_in_body), subject, depth - 1, packing)
+            take(Attachment(part.name, part.media_type, part.content, part.is_in_body), mail, depth - 1, packing)
 
 
 def is_document(content: bytes) -> bool:

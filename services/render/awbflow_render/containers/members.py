@@ -14,7 +14,7 @@ from awbflow.domain.limits import Limits
 from awbflow.domain.outcomes import Status
 from awbflow.infra.disk import scratch_file, sha256_of
 from awbflow.infra.messages.events import Submitted
-from awbflow.submissions import pending_objects, store as submissions
+from awbflow.submissions import family_progress, mail_texts, pending_objects, store as submissions
 from awbflow.submissions.store import Submission
 from awbflow.worker.unit_of_work import UnitOfWork
 from awbflow_render.containers.unpacker import Unpacker, members_of
@@ -36,6 +36,7 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Unit
         ]
 
     try:
+        texts = mail_texts.keep(work.ports, container, contents.texts, lambda: work.db)
         db = work.db
     except Erased:
         for key in keys:
@@ -49,13 +50,15 @@ def expand(unpacker: Unpacker, container_id: str, original: BinaryIO, work: Unit
     submissions.set_contents(db, container.id, contents.skipped, container.sender)
     decisions.conclude(db, work.site, container.id, contents.outcome)
     for submission, member in zip(made, contents.members, strict=True):
-        submissions.add(db, submission)
+        context = container.context.of_member(container.name, member, texts)
+        submissions.add(db, replace(submission, came_with=context.stored))
         urgency.mark_by_name(db, submission)
         if submission.sha256 and submission.original:
             pending_objects.confirm(db, submission.original)
             work.emit(Submitted(submission.id, submission.sha256, submission.original))
         elif member.refusal:
             decisions.quarantine(db, work.site, submission.id, member.refusal)
+    family_progress.enrol(db, container, made, [member.folder for member in contents.members])
 
 
 def _room_left(db: Connection, container: Submission, limits: Limits) -> UnpackBudget:

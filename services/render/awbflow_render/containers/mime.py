@@ -14,12 +14,13 @@ from email.message import EmailMessage
 from email.parser import BytesFeedParser
 from typing import BinaryIO, cast
 
-from awbflow.domain.containers import Contents, subjects
+from awbflow.domain.containers import Contents
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.limits import MEGABYTE
 from awbflow.domain.outcomes import Reason
+from awbflow_render.containers import fresh_text
 from awbflow_render.containers.attachments import Attachment, is_document, take
-from awbflow_render.containers.member_writer import MemberWriter
+from awbflow_render.containers.member_writer import Mail, MemberWriter
 
 for _codec in pkgutil.iter_modules(encodings.__path__):  # a mail may name any, and the sandbox imports none late
     with suppress(ImportError, LookupError):
@@ -53,10 +54,10 @@ def unpack_mime(source: BinaryIO, packing: MemberWriter) -> Contents:
         return packing.contents(sender=str(message.get("From", "")))
 
 
-def take_signed(content: bytes, subject: str | None, depth: int, packing: MemberWriter) -> None:
+def take_signed(content: bytes, mail: Mail, depth: int, packing: MemberWriter) -> None:
     """Takes the attachments of a signed mail, whose body Outlook keeps as the MIME that was signed."""
     with _as_bad_document():
-        _take_parts(_parsed(content), subject, depth, packing)
+        _take_parts(_parsed(content), mail, depth, packing)
 
 
 @contextmanager
@@ -80,24 +81,26 @@ def _parsed(data: bytes) -> EmailMessage:
     return cast(EmailMessage, parser.close())
 
 
-def _take_mail(mail: EmailMessage, outer_subject: str | None, depth: int, packing: MemberWriter) -> None:
+def _take_mail(message: EmailMessage, outer: Mail | None, depth: int, packing: MemberWriter) -> None:
     """Takes a mail's attachments, and those of mail forwarded in it, each with the subjects that it came under."""
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
-    _take_parts(mail, subjects(outer_subject, str(mail.get("Subject", ""))), depth, packing)
+    mail = Mail.within(outer, str(message.get("Subject", "")), is_reply="In-Reply-To" in message)
+    _take_parts(message, mail, depth, packing)
 
 
-def _take_parts(whole: EmailMessage, subject: str | None, depth: int, packing: MemberWriter) -> None:
+def _take_parts(whole: EmailMessage, mail: Mail, depth: int, packing: MemberWriter) -> None:
+    mail = packing.with_text(mail, _fresh_text(whole))
     pending = [whole]
     while pending:
         part = pending.pop()
         media_type, name = part.get_content_type(), part.get_filename("")
         if _has(part, StartBoundaryNotFoundDefect, MultipartInvariantViolationDefect):
-            packing.refuse(name or "unreadable part of the mail", Reason.DAMAGED_FILE, subject)
+            packing.refuse(name or "unreadable part of the mail", Reason.DAMAGED_FILE, mail)
         elif media_type in ("message/rfc822", "message/global"):
-            _take_mail(_forwarded(part), subject, depth - 1, packing)
+            _take_mail(_forwarded(part), mail, depth - 1, packing)
         elif media_type in ("message/partial", "message/external-body"):  # what it stands for is elsewhere
-            packing.refuse(name or "part of another mail", Reason.NOT_A_DOCUMENT, subject)
+            packing.refuse(name or "part of another mail", Reason.NOT_A_DOCUMENT, mail)
         elif part.get_content_maintype() == "multipart":
             pending += reversed(cast(list[EmailMessage], part.get_payload()))
         else:
@@ -105,9 +108,31 @@ def _take_parts(whole: EmailMessage, subject: str | None, depth: int, packing: M
             is_body = media_type in _BODY and not (name or part.is_attachment() or is_document(content))
             if not is_body:
                 is_in_body = "Content-ID" in part or not part.is_attachment()
-                take(Attachment(name, media_type, content, is_in_body), subject, depth, packing)
+                take(Attachment(name, media_type, content, is_in_body), mail, depth, packing)
     if _has(whole, CloseBoundaryNotFoundDefect):  # whole attachments may have gone with it
-        packing.refuse("missing end of the mail", Reason.DAMAGED_FILE, subject)
+        packing.refuse("missing end of the mail", Reason.DAMAGED_FILE, mail)
+
+
+def _fresh_text(whole: EmailMessage) -> str:
+    """From its HTML if it has any, since that is what people see. Some programs cut the body at each attachment."""
+    bodies: dict[str, list[str]] = {"text/html": [], "text/plain": []}
+    pending = [whole]
+    while pending:
+        part = pending.pop()
+        if part.get_content_maintype() == "multipart" and part.is_multipart():
+            pending += reversed(cast(list[EmailMessage], part.get_payload()))
+        elif part.get_content_type() in bodies and not (part.get_filename() or part.is_attachment()):
+            content = _content(part)
+            bodies[part.get_content_type()] += [] if is_document(content) else [_decoded(content, part)]
+    html, plain = ("\n\n".join(parts) for parts in bodies.values())
+    return fresh_text.of_html(html) if html.strip() else fresh_text.of_plain(plain)
+
+
+def _decoded(content: bytes, part: EmailMessage) -> str:
+    try:
+        return content.decode(part.get_content_charset("utf-8"), "replace")
+    except (LookupError, ValueError):
+        return content.decode(errors="replace")
 
 
 def _content(part: EmailMessage) -> bytes:

@@ -6,11 +6,12 @@ from typing import BinaryIO
 from olefile import STGTY_STORAGE, OleFileIO
 from olefile.olefile import DEFECT_INCORRECT, OleDirectoryEntry
 
-from awbflow.domain.containers import Contents, subjects
+from awbflow.domain.containers import Contents
 from awbflow.domain.errors import BadDocument
 from awbflow.domain.outcomes import Reason
+from awbflow_render.containers import fresh_text
 from awbflow_render.containers.attachments import Attachment, take
-from awbflow_render.containers.member_writer import MemberWriter
+from awbflow_render.containers.member_writer import Mail, MemberWriter
 from awbflow_render.containers.mime import take_signed
 
 SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -19,6 +20,7 @@ _PROPERTIES, _ATTACHMENT, _VALUE = "__properties_version1.0", "__attach_version1
 _SUBJECT, _SENDER_SMTP, _SENDER_ADDRESS, _SENDER_NAME = "0037", "5d01", "0c1f", "0c1a"
 _LONG_NAME, _SHORT_NAME, _DISPLAY_NAME, _MEDIA_TYPE, _CONTENT_ID = "3707", "3704", "3001", "370e", "3712"
 _BYTES, _OBJECT = f"{_VALUE}37010102", f"{_VALUE}3701000d"
+_BODY, _HTML, _IN_REPLY_TO = "1000", "1013", "1042"
 _STRINGS = {"001f": "utf-16-le", "001e": "cp1252"}
 
 
@@ -61,18 +63,28 @@ class _Storage:
         return ""
 
 
-def _take_mail(mail: _Storage, outer_subject: str | None, depth: int, packing: MemberWriter) -> None:
+def _take_mail(message: _Storage, outer: Mail | None, depth: int, packing: MemberWriter) -> None:
     if depth <= 0:
         raise BadDocument(Reason.NESTED_TOO_DEEP)
-    subject = subjects(outer_subject, mail.text(_SUBJECT))
-    for part in mail.inside(_ATTACHMENT):
+    mail = Mail.within(outer, message.text(_SUBJECT), is_reply=bool(message.text(_IN_REPLY_TO)))
+    mail = packing.with_text(mail, _fresh_text(message))
+    for part in message.inside(_ATTACHMENT):
         name = part.text(_LONG_NAME, _SHORT_NAME, _DISPLAY_NAME)
         media_type, is_in_body = part.text(_MEDIA_TYPE).lower(), bool(part.text(_CONTENT_ID))
         if part.has(_BYTES) and media_type == "multipart/signed":
-            take_signed(part.read(_BYTES), subject, depth, packing)
+            take_signed(part.read(_BYTES), mail, depth, packing)
         elif part.has(_BYTES):
-            take(Attachment(name, media_type, part.read(_BYTES), is_in_body), subject, depth, packing)
+            take(Attachment(name, media_type, part.read(_BYTES), is_in_body), mail, depth, packing)
         elif forwarded := [one for one in part.inside(_OBJECT) if one.has(_PROPERTIES)]:
-            _take_mail(forwarded[0], subject, depth - 1, packing)
+            _take_mail(forwarded[0], mail, depth - 1, packing)
         else:  # a link to a cloud drive, or an object of another program's
-            packing.refuse(name, Reason.NOT_A_DOCUMENT, subject)
+            packing.refuse(name, Reason.NOT_A_DOCUMENT, mail)
+
+
+def _fresh_text(message: _Storage) -> str:
+    if plain := message.text(_BODY):
+        return fresh_text.of_plain(plain)
+    as_bytes = f"{_VALUE}{_HTML}0102"
+    return fresh_text.of_html(
+        message.read(as_bytes).decode(errors="replace") if message.has(as_bytes) else message.text(_HTML)
+    )

@@ -22,7 +22,8 @@ class Unpacker:
             "unpack", Contents, {"room": room}, source=source, output=packed, steps=self.limits.members
         )
         sizes = [member.size for member in contents.members]
-        if min(sizes, default=0) < 0 or sum(sizes) > packed.tell() or room.refusal(len(sizes), sum(sizes)):
+        is_astray = any(at not in range(len(contents.texts)) for member in contents.members for at in member.texts)
+        if is_astray or min(sizes, default=0) < 0 or sum(sizes) > packed.tell() or room.refusal(len(sizes), sum(sizes)):
             raise Failed(Reason.PROCESSING_FAILED)  # the child is not trusted
         return contents
 

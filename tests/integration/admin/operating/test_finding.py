@@ -61,8 +61,7 @@ def test_a_flush_says_if_work_awaits_a_run(embedded):
 def test_an_unsigned_manifest_is_remarked_on_only_where_there_is_a_release_key(embedded):
     set_list(embedded, ONE)
     filed = decided(embedded, ONE)
-    with embedded.database.reading() as db:
-        found = explanations.explanation_of(db, "yyz", filed)
+    found = explanations.explanation_of(embedded, "yyz", filed)
     found = replace(found, pins=replace(found.pins, manifest="m"))
     assert "It pins manifest m." in explanation_text.in_words(found)
     assert "vouched" in " ".join(explanation_text.in_words(found, has_release_key=True))

@@ -3,7 +3,7 @@
 That is: a decision's documents, and filings that outlast a decision; folders' marks and troubles, and batches that went
 missing uncollected; removals by hand, a list's file and references, those that cases wait for, and when the archive
 last had a shipment's document; emergency permits, the sites that each password opens, and sent forms; the checkpoint;
-and how far each mailbox's folder has been read.
+how far each mailbox's folder has been read; and what a file came with, and how far its relatives have been read.
 """
 
 from collections import defaultdict
@@ -11,7 +11,7 @@ from collections import defaultdict
 import sqlalchemy as sa
 from alembic import op
 
-from awbflow.db.tables.columns import Instant, Json
+from awbflow.db.tables.columns import Instant, Json, where
 
 revision = "0006"
 down_revision = "0005"
@@ -116,6 +116,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="checkpoints_pk"),
     )
     op.add_column("mailboxes", sa.Column("position", Json, nullable=True))
+    op.add_column("submissions", sa.Column("came_with", Json, nullable=True))
+    op.add_column("idempotency_keys", sa.Column("awb", sa.Text(), nullable=True))
+    _create_family_progress()
+
+
+def _create_family_progress() -> None:
+    op.create_table(
+        "family_progress",
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("submission_id", "family", "folder")),
+        sa.Column("round", sa.Integer(), nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=True) for name in ("own_set", "latest_set")),
+        sa.Column("needs_relatives", sa.Boolean(), nullable=False),
+        sa.Column("waits_at", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("submission_id", name="family_progress_pk"),
+        sa.ForeignKeyConstraint(
+            ["submission_id"], ["submissions.id"], name="family_progress_submission_id_fk", ondelete="CASCADE"
+        ),
+    )
+    op.create_index("family_progress_by_folder", "family_progress", ["family", "folder"])
+    op.create_index("family_progress_by_round", "family_progress", ["family", "round"])
+    op.create_index(
+        "family_progress_waiting", "family_progress", ["family", "waits_at"], **where("waits_at IS NOT NULL")
+    )
 
 
 def _latest_links() -> dict[str, tuple[str, set[str] | None]]:

@@ -11,14 +11,22 @@ const waiting = [];
 const undecided = new Map();
 const tally = { chosen: 0, sending: 0, received: 0, failed: 0 };
 
-function add(files) {
+/** The field empties itself, so that the next files are not sent under the last one's number. */
+function takeAwb() {
+  const { value } = byId("given-awb");
+  byId("given-awb").value = "";
+  return value;
+}
+
+function add(files, awb, folder = "") {
   for (const file of files) {
     const row = byId("sending").content.firstElementChild.cloneNode(true);
     row.querySelector(".name").textContent = row.querySelector(".name").title = file.name;
     byId("sent").prepend(row);
     // The key makes a second try safe, when the first arrived and only its answer was lost.
     const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    waiting.push({ file, row, query: new URLSearchParams({ name: file.name, key, urgent: byId("urgent").checked }) });
+    const query = new URLSearchParams({ name: file.name, key, urgent: byId("urgent").checked, awb, folder });
+    waiting.push({ file, row, query });
     tally.chosen++;
   }
   sendNext();
@@ -49,6 +57,7 @@ function send({ file, row, query }) {
     request.upload.onprogress = ({ loaded, total }) => (row.querySelector("progress").value = loaded / (total || 1));
     request.onloadend = ({ target: { status, response } }) => {
       if (response?.id) resolve(response.id);
+      else if (status === 422 && response?.detail) reject(new RangeError(response.detail));
       else reject(new Error(response?.detail ?? (status ? `That failed (${status}).` : "The console did not answer.")));
     };
     request.send(file);
@@ -92,19 +101,20 @@ async function follow() {
   }
 }
 
-async function addFolder(folder) {
+async function addFolder(folder, awb) {
   const reader = folder.createReader();
   const next = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
   for (let entries; (entries = await next()).length; ) {
     for (const entry of entries.filter(({ name }) => !CLUTTER.test(name))) {
-      await (entry.isDirectory ? addFolder(entry) : new Promise((...ends) => entry.file(...ends)).then((one) => add([one])));
+      if (entry.isDirectory) await addFolder(entry, awb);
+      else add([await new Promise((...ends) => entry.file(...ends))], awb, folder.fullPath);
     }
   }
 }
 
 byId("choose").onclick = () => byId("picker").click();
 byId("picker").onchange = ({ target }) => {
-  add(target.files);
+  add(target.files, takeAwb());
   target.value = "";
 };
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -112,10 +122,12 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     byId("upload").classList.toggle("hovered", type === "dragover");
-    for (const item of type === "drop" ? event.dataTransfer.items : []) {
+    if (type !== "drop") return;
+    const awb = takeAwb();
+    for (const item of event.dataTransfer.items) {
       const entry = item.webkitGetAsEntry();
-      if (entry?.isDirectory) addFolder(entry).catch(() => say(`Not all of ${entry.name} could be read.`, "bad"));
-      else if (item.kind === "file") add([item.getAsFile()]);
+      if (entry?.isDirectory) addFolder(entry, awb).catch(() => say(`Not all of ${entry.name} could be read.`, "bad"));
+      else if (item.kind === "file") add([item.getAsFile()], awb);
     }
   });
 }

@@ -105,8 +105,9 @@ class Assembly(Context):
         if upload.submission_id or upload.received < upload.length:
             return upload
         told = Metadata.parse(upload.metadata)
+        awb = self.intake.given_awb(upload.site, told.awb)
         arrival = Arrival(
-            upload.site, Channel.HTTP, told.name, upload.id, upload.traceparent, urgent=told.urgent, by=self.by
+            upload.site, Channel.HTTP, told.name, upload.id, upload.traceparent, urgent=told.urgent, by=self.by, awb=awb
         )
         with scratch_file() as whole:
             if not self._join(upload, whole):

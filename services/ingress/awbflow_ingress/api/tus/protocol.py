@@ -22,7 +22,7 @@ EXTENSIONS = ("creation", "creation-with-upload", "expiration", "checksum", "ter
 ALGORITHMS = ("sha1", "sha256", "sha512", "md5")
 MEDIA_TYPE = "application/offset+octet-stream"
 
-_USED = ("filename", "name", "urgent")
+_USED = ("filename", "name", "urgent", "awb")
 # Uppy and other clients add these by themselves. They describe the file and ask for nothing.
 _DESCRIPTIVE = ("filetype", "type", "contentType", "size", "lastModified", "relativePath", "absolutePath")
 
@@ -60,6 +60,7 @@ class Metadata:
     name: str
     urgent: bool
     keys: tuple[str, ...]
+    awb: str | None = None
 
     @classmethod
     def parse(cls, header: str) -> Self:
@@ -71,7 +72,12 @@ class Metadata:
         if len(values) != len(pairs) or not header.isprintable():
             raise Refused("Upload-Metadata: give each key once, with a space and its value in Base64, between commas.")
         urgent = values.get("urgent")
-        return cls(values.get("filename") or values.get("name", ""), urgent == "" or is_urgent(urgent), tuple(values))
+        return cls(
+            values.get("filename") or values.get("name", ""),
+            urgent == "" or is_urgent(urgent),
+            tuple(values),
+            values.get("awb"),
+        )
 
 
 def check_creation(headers: Headers) -> None:

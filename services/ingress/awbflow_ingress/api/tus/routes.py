@@ -81,13 +81,14 @@ async def begin_upload(
     checksum: StatedChecksum,
     length: Annotated[int, Header(alias="Upload-Length", ge=0, description="The size of the whole file.")],
     metadata: Annotated[
-        str, Header(alias="Upload-Metadata", max_length=8192, description="`filename BASE64,urgent BASE64`")
+        str, Header(alias="Upload-Metadata", max_length=8192, description="`filename BASE64,urgent BASE64,awb BASE64`")
     ] = "",
 ) -> Response:
     """A body, if there is one, is the start of the file or all of it."""
     if length > (most_bytes := assembly.intake.limits.file_bytes):
         raise too_large(most_bytes)
     protocol.check_creation(request.headers)
+    await run_in_threadpool(assembly.intake.given_awb, site.name, protocol.Metadata.parse(metadata).awb)
     if int(request.headers.get("content-length", 0)):
         _require_media_type(request)
     upload = await run_in_threadpool(assembly.begin, site.name, length, metadata, key, traceparent)
