@@ -84,7 +84,7 @@ def test_a_number_that_came_and_went_files_its_waiting_case_by_grace_and_explain
     assert sum(row.topic == "candidates" for row in rows(ports, tables.outbox)) == 2
     call(ports, decide, first)
     set_list(ports, A, B)
-    found = do(ports, explanations.explanation_of, waiting)
+    found = explanations.explanation_of(ports, "yyz", waiting)
     assert (found.awb, found.candidates[0].is_listed, found.candidates[0].is_in_grace) == (A, False, True)
     assert "within its grace period" in "\n".join(explanation_text.in_words(found))
 
