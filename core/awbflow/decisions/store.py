@@ -205,7 +205,11 @@ def append_alone(db: Connection, submission: Submission, decision: Decision, cle
     outcome, before = decision.outcome, current(db, submission)
     documents = dispositions.documents_of(outcome, submission.pages)
     list_seen = decision.pins.list_version
-    if outcome.reason and before and (decision.decided_by != SYSTEM or list_seen == before.pins.list_version):
+    is_as_compared = before and (list_seen, decision.pins.observations) == (
+        before.pins.list_version,
+        before.pins.observations,
+    )
+    if outcome.reason and before and (decision.decided_by != SYSTEM or is_as_compared):
         # A person pins today's list, but has not compared the pages that stay open with it.
         list_seen = db.scalars(select(tables.submissions.c.list_seen).filter_by(id=submission.id)).one()
     if not submissions.advance(db, submission.id, decision.version, outcome, list_seen):
