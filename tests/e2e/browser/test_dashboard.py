@@ -93,3 +93,21 @@ def test_files_are_followed_from_upload_to_print_and_a_hostile_name_stays_text(w
     page.get_by_role("button", name="Show how they stand").click()
     expect(page.get_by_role("row", name=ONE[4:8])).to_contain_text("Delivered for printing")
     assert_sound(page)
+
+
+def test_an_awb_is_given_for_the_next_files_only_and_a_dropped_folders_name_is_kept(windows, embedded, tmp_path):
+    page = windows.open("reviewer")
+    page.goto(YYZ)
+    field, sent = page.get_by_label("AWB of the next files"), page.get_by_role("list", name="Uploaded files")
+    (folder := tmp_path / TWO).mkdir()
+    (folder / "a.pdf").write_bytes(invoice(None))
+    for typed, dropped, said in (
+        ("7946", folder / "a.pdf", "not a whole 12-digit number"),
+        (ONE, folder / "a.pdf", "Received"),
+    ):
+        field.fill(typed)
+        drop(page, dropped)
+        expect(sent).to_contain_text(said)
+    drop(page, folder)
+    expect(page.get_by_text("2 of 3 received.")).to_be_visible()
+    assert [row.came_with for row in rows(embedded, tables.submissions)] == [{"given_awb": ONE}, {"folder": TWO}]

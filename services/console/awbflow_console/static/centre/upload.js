@@ -57,7 +57,7 @@ function send({ file, row, query }) {
     request.upload.onprogress = ({ loaded, total }) => (row.querySelector("progress").value = loaded / (total || 1));
     request.onloadend = ({ target: { status, response } }) => {
       if (response?.id) resolve(response.id);
-      else if (status === 422 && response?.detail) reject(new RangeError(response.detail));
+      else if (status === 422 && query.get("awb")) reject(new RangeError(response.detail));
       else reject(new Error(response?.detail ?? (status ? `That failed (${status}).` : "The console did not answer.")));
     };
     request.send(file);
