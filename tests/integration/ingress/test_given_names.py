@@ -102,9 +102,10 @@ def test_a_hot_folder_remembers_the_subfolder_of_a_file_that_it_has_claimed(smal
         raise Unavailable("test")
 
     with closing(CompletenessChecker(Limits())) as checker:
-        with monkeypatch.context() as outage, pytest.raises(Unavailable):
+        with monkeypatch.context() as outage:
             outage.setattr(Intake, "receive", out_of_order)
-            watch()
+            with pytest.raises(Unavailable):
+                watch()
         assert not (shipment / "a.pdf").exists()
         watch()
     assert outcomes(small_post) == [(A, "folder")]
