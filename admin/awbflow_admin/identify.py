@@ -17,7 +17,16 @@ from awbflow.domain.calibration import SHIPPED, Calibrator
 from awbflow.domain.containers import Member, UnpackBudget, subjects
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.errors import Failed, Refused
-from awbflow.domain.families import NO_CONTEXT, Context, Progress, Relatives, Round, family_of, nearest
+from awbflow.domain.families import (
+    MOST_IN_A_FAMILY,
+    NO_CONTEXT,
+    Context,
+    Progress,
+    Relatives,
+    Round,
+    family_of,
+    nearest,
+)
 from awbflow.domain.filenames import base_name, folder_path
 from awbflow.domain.ids import derived_id, new_id
 from awbflow.domain.limits import MEGABYTE
@@ -87,14 +96,16 @@ class _Arrival:
         self._members[one.progress.family, one.progress.folder].append(one)
 
     def relatives_at(self, one: _Paperwork, rules: Rules, due: Round) -> dict[str, Evidence] | None:
-        family, folder = one.progress.family, one.progress.folder
-        members = nearest(self._members[family,], lambda: self._members[family, folder])
-        others = members and [other.progress for other in members if other is not one]
+        own = one.progress
+        others = nearest(own, self._progress_in(own.family), partial(self._progress_in, own.family, own.folder))
         if any(other.status == Status.PENDING and other.round < due for other in others or ()):
             return None
         found = Relatives.at_the_end_of(due, others, self.files[0].id)
         read = {other: self.paperwork[other].sets[set_id] for other, set_id in found.sets.items()}
         return read | {other: unread(rules, why) for other, why in found.unread.items()}
+
+    def _progress_in(self, *place: str) -> list[Progress]:
+        return [one.progress for one in self._members[place][: MOST_IN_A_FAMILY + 1]]
 
 
 class Identifier:
@@ -134,7 +145,7 @@ class Identifier:
                     self._expand(arrival, one, original)
                     return
                 one.readings, one.file.pages = [text], len(text.pages)
-                self._advance(one, clean, one.file.parent and (lambda _: None))
+                self._advance(one, clean, (lambda _: None) if one.file.parent else None)
                 if one.readings and any(page.needs_ocr for page in text.pages):
                     clean.seek(0)
                     start = arrival.waiting_copies.seek(0, SEEK_END)

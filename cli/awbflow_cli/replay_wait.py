@@ -40,7 +40,7 @@ def deliver_corrections(out: Path, settings: Settings, site: str) -> None:
     from awbflow_admin.embedded.run import Run
 
     with suppress(Conflict), pipeline.opened(out, settings) as opened:
-        if not Run(opened, site).finish([]):
+        if not Run(opened, site).finish({}):
             warn("not all corrections are delivered yet. The next run or serve does it.")
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any
 
 from awbflow.domain.containers import Member
 from awbflow.domain.filenames import folder_path
 from awbflow.domain.outcomes import Reason, Status
 
-T = TypeVar("T")
 MOST_IN_A_FAMILY = 50
 """Each file is compared with each of its relatives, so this bounds the work that one ZIP file or mail can cause."""
 
@@ -105,7 +104,10 @@ def family_of(container_id: str, its_family: str | None, its_subject: str | None
     return container_id if is_outermost_mail or its_family is None else its_family
 
 
-def nearest(family: Sequence[T], in_its_folder: Callable[[], Sequence[T]]) -> Sequence[T] | None:
-    """The members that a file is judged with, itself among them. None if even those of its folder are too many."""
+def nearest(
+    own: Progress, family: list[Progress], in_its_folder: Callable[[], list[Progress]]
+) -> list[Progress] | None:
+    """A file's relatives: all its family, or of a large one those in its folder. None if even they are too many."""
     members = family if len(family) <= MOST_IN_A_FAMILY else in_its_folder()
-    return members if len(members) <= MOST_IN_A_FAMILY else None
+    others = (one for one in members if one.submission_id != own.submission_id)
+    return sorted(others, key=lambda one: one.submission_id) if len(members) <= MOST_IN_A_FAMILY else None

@@ -5,8 +5,9 @@ Every change takes the family's lock, so of two members that finish at once the 
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields
+from functools import partial
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, select, update
 
 from awbflow.db import statements
 from awbflow.db.database import lock_until_commit
@@ -20,7 +21,7 @@ from awbflow.queue import outbox
 from awbflow.submissions.store import Submission
 
 _OWN, _FILE = family_progress.c, submissions.c
-_ROWS = select(*(_OWN.get(one.name, _FILE.get(one.name)) for one in fields(Progress)))
+_ROWS = select(*((_OWN if one.name in _OWN else _FILE)[one.name] for one in fields(Progress)))
 _ROWS = _ROWS.select_from(family_progress.join(submissions))
 _OF_ONE = _ROWS.where(_OWN.submission_id == bindparam("id"))
 _OF_FAMILY = _ROWS.where(_OWN.family == bindparam("family")).limit(MOST_IN_A_FAMILY + 1)
@@ -50,15 +51,13 @@ def enrol(db: Connection, container: Submission, members: Sequence[Submission], 
 
 
 def of(db: Connection, submission_id: str) -> Progress | None:
-    row = db.execute(_OF_ONE, {"id": submission_id}).first()
-    return row and Progress(*row)
+    return next(iter(_found(db, _OF_ONE, id=submission_id)), None)
 
 
 def relatives_of(db: Connection, own: Progress) -> list[Progress] | None:
     """None if there are too many."""
-    place = {"family": own.family, "folder": own.folder}
-    rows = nearest(db.execute(_OF_FAMILY, place).all(), lambda: db.execute(_OF_FOLDER, place).all())
-    return rows and [Progress(*row) for row in sorted(rows) if row.submission_id != own.submission_id]
+    in_its_folder = partial(_found, db, _OF_FOLDER, family=own.family, folder=own.folder)
+    return nearest(own, _found(db, _OF_FAMILY, family=own.family), in_its_folder)
 
 
 def round_of(db: Connection, family: str, but: str = "") -> Round:
@@ -96,6 +95,10 @@ def with_members_waiting(db: Connection) -> list[tuple[str, str]]:
 def wake(db: Connection, site: str, family: str) -> None:
     lock_until_commit(db, family)
     _wake(db, site, family)
+
+
+def _found(db: Connection, query: Executable, **values: str) -> list[Progress]:
+    return [Progress(*row) for row in db.execute(query, values)]
 
 
 def _wake(db: Connection, site: str, family: str) -> None:
