@@ -72,8 +72,8 @@ def _rebuild(ports: Ports, submission: Submission, before: Decision | None, deci
     outcome = judge(evidence, listing, terms)
     if isinstance(outcome, ReadMore):
         return replace(found, result=Result.DIFFERS, note="this release would read further before deciding")
-    is_correction = decision.approved_by is not None  # a replay's, which takes no account of what stood
-    outcome = outcome if is_correction or not origin.facts else merged_with(before, outcome, submission.pages)
+    if origin.facts and decision.why is None:  # a correction or a reopening says why, and takes no account of `before`
+        outcome = merged_with(before, outcome, submission.pages)
     is_same = outcome == decision.outcome if origin.facts else has_same_effect(outcome, decision.outcome)
     return found if is_same else replace(found, result=Result.DIFFERS, after=outcome)
 
