@@ -89,6 +89,12 @@ class FileOutcome:
     awbs: Sequence[str] = ()
     screenings: Sequence[str | None] = ()
     kinds: Sequence[PageKind] = ()
+    has_unscreened_pages: bool = False
+    """Some are open, or a person left them out or keeps them unprinted."""
+
+    @property
+    def is_all_repeats(self) -> bool:
+        return set(self.screenings) == {Screened.REJECTED} and not self.has_unscreened_pages
 
 
 @dataclass(frozen=True)
@@ -108,7 +114,7 @@ def summary_of(fates: Iterable[FileOutcome]) -> Summary | None:
     return Summary(
         list(dict.fromkeys(awb for fate in own for awb in fate.awbs)),
         any(fate.status in HELD for fate in own),
-        bool(own) and all(set(fate.screenings) == {Screened.REJECTED} for fate in own),
+        bool(own) and all(fate.is_all_repeats for fate in own),
         [kind for fate in own for kind in fate.kinds],
     )
 

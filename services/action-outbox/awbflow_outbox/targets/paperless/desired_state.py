@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+import msgspec
 from sqlalchemy import Connection, select
 
 from awbflow.db import tables
 from awbflow.db.tables import filings, screenings
-from awbflow.domain.decisions import PageKind
+from awbflow.domain.decisions import Disposition, Document, PageKind
+from awbflow.domain.dispositions import pages_of
 from awbflow.domain.paperless import FileOutcome, Part, Summary, summary_of
 from awbflow.domain.targets import PaperlessTarget
 from awbflow.enrichment import taggings, transcripts
 from awbflow.paperless import document_links
 from awbflow.submissions import families
+
+_UNSCREENED = (Disposition.OPEN, Disposition.LEFT_OUT, Disposition.NOT_PRINTED)
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,14 @@ def _fates(db: Connection, ids: list[str]) -> list[FileOutcome]:
     file = tables.submissions.c
     standing = (filings.c.submission_id == file.id) & filings.c.withdrawn_at.is_(None)
     joined = tables.submissions.outerjoin(filings, standing).outerjoin(screenings)
-    query = select(file.id, file.status, file.page_kinds, filings.c.awb, screenings.c.outcome).select_from(joined)
-    rows, fates = db.execute(query.where(file.id.in_(ids)).order_by(file.arrival, filings.c.position)), []
+    query = select(*file["id", "status", "version", "page_kinds"], filings.c.awb, screenings.c.outcome)
+    query = query.select_from(joined).where(file.id.in_(ids)).order_by(file.arrival, filings.c.position)
+    rows, fates = db.execute(query).all(), []
     for own in (list(group) for _, group in groupby(rows, lambda row: row.id)):
-        filed, kinds = [row for row in own if row.awb], list(map(PageKind, own[0].page_kinds or ()))
-        fates.append(FileOutcome(own[0].status, [row.awb for row in filed], [row.outcome for row in filed], kinds))
+        made = select(tables.decisions.c.documents).filter_by(submission_id=own[0].id, version=own[0].version)
+        documents = msgspec.convert(db.scalar(made) or (), list[Document])
+        gone = set(pages_of(documents, Disposition.ERASED, Disposition.LEFT_OUT))
+        kinds = [PageKind(kind) for page, kind in enumerate(own[0].page_kinds or (), 1) if page not in gone]
+        awbs, outcomes = ([getattr(row, name) for row in own if row.awb] for name in ("awb", "outcome"))
+        fates.append(FileOutcome(own[0].status, awbs, outcomes, kinds, bool(pages_of(documents, *_UNSCREENED))))
     return fates
