@@ -9,7 +9,9 @@ from awbflow.db import tables
 from awbflow.domain.retention import Extent, Subject
 from awbflow.infra.objects import keys
 from awbflow.infra.ports import LANES
+from awbflow.infra.settings import Settings
 from awbflow.retention import erase_objects, erase_rows, previews
+from awbflow_outbox.retention.stage import RetentionRunner
 from tests.support.basics import eventually, rows
 
 MARKER = "QUOKKA-ZEBRA"
@@ -68,6 +70,12 @@ def order(ports, name, extent="submission", site="yyz", **options):
 
 def erase(ports, *arguments, **options):
     return erase_objects.carry_out(ports, order(ports, *arguments, **options).id, None)
+
+
+def run_keeper(ports):
+    keeper = RetentionRunner(Settings())
+    while keeper.step(ports):
+        pass
 
 
 def age(ports, table, column, days, *which):

@@ -81,7 +81,7 @@ def read(content: bytes, formats: Sequence[NumberFormat]) -> dict[str, list[Labe
         try:
             if not name:
                 raise Refused("names no file")
-            accepted, pages = _accepted(cells["accepted"], formats), _pages(cells.get("pages", ""))
+            accepted, pages = _accepted(cells["accepted"], formats), _pages(cells.get("pages") or cells.get("page", ""))
             label = Label(name, slices.setdefault(slice_.casefold(), slice_), accepted, pages)
             for page in pages or [None]:
                 if by_page.setdefault((name, page), label) != label:

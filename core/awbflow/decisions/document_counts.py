@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Integer, case, func, select, type_coerce
+from sqlalchemy import ColumnElement, Connection, Integer, case, func, select
 
+from awbflow.db.json_arrays import elements_of
 from awbflow.db.tables import decisions, submissions
-from awbflow.db.tables.columns import Json
 from awbflow.domain.decisions import Disposition, Document
 from awbflow.domain.outcomes import Status
 
@@ -27,9 +27,8 @@ class DocumentCounts(NamedTuple):
 def of_first_decisions(db: Connection, *which: ColumnElement[bool], joined: bool = False) -> DocumentCounts:
     """A file that was not cut counts as one document. With `joined`, the conditions may be on its submission."""
     made = decisions.c
-    elements = func.jsonb_array_elements if db.dialect.name == "postgresql" else func.json_each
-    each = elements(made.documents).table_valued("value")
-    fate = type_coerce(each.c.value, Json)["disposition"].as_string()
+    each = elements_of(made.documents)
+    fate = each.c.value["disposition"].as_string()
 
     def total(uncut: ColumnElement[int] | int, *wanted: Disposition) -> ColumnElement[int]:
         cut = select(func.count()).select_from(each).where(fate.in_(wanted)).correlate(decisions).scalar_subquery()

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, exists, func, or_, select, tuple_
 
-from awbflow.db.tables import decisions, submissions
+from awbflow.db.tables import decisions, filings, kept_filings, submissions
 from awbflow.decisions.filings import BY_DECISION
 from awbflow.domain.decisions import Pins
 from awbflow.domain.reading import BARCODE, PPOCR, SPOTTER, TESSERACT, TEXT
 
 _PAGE = 1000
 _READERS = (TEXT, BARCODE, SPOTTER, PPOCR, TESSERACT)
+_FIRST_IN = select(func.min(kept_filings.c.version)).where(kept_filings.c.filing_id == filings.c.id).scalar_subquery()
+_MADE_A_STANDING_FILING = exists().where(
+    filings.c.submission_id == decisions.c.submission_id,
+    filings.c.withdrawn_at.is_(None),
+    decisions.c.version == _FIRST_IN,
+)
 
 
 @dataclass(frozen=True)
@@ -44,19 +50,22 @@ class AffectedDecision:
 
 
 def of(db: Connection, wanted: ImpactQuery) -> Iterator[AffectedDecision]:
-    """Yields the decisions that fit, in the order in which they were made."""
+    """Yields the decisions that fit, in the order in which they were made.
+
+    One that only gave way to a decision on the open pages still counts, since its filings stand.
+    """
     is_current = (decisions.c.version == submissions.c.version).label("is_current")
     order = decisions.c.decided_at, decisions.c.submission_id, decisions.c.version
     query = select(decisions, submissions.c.name.label("file"), submissions.c.received_at, is_current).join(submissions)
-    query = (
-        query.where(*_conditions(wanted), *([] if wanted.superseded else [is_current])).order_by(*order).limit(_PAGE)
-    )
+    query = query.where(*_conditions(wanted), *([] if wanted.superseded else [is_current | _MADE_A_STANDING_FILING]))
+    query = query.order_by(*order).limit(_PAGE)
     rows = db.execute(query).all()
     while rows:
         theirs = BY_DECISION.c.submission_id.in_({row.submission_id for row in rows})
         awbs: dict[tuple[str, int], list[str]] = {}
         for filing in db.execute(select(BY_DECISION).where(theirs).order_by(BY_DECISION.c.position)):
-            awbs.setdefault((filing.submission_id, filing.version), []).append(filing.awb)
+            if filing.awb not in (its := awbs.setdefault((filing.submission_id, filing.version), [])):
+                its.append(filing.awb)
         for row in rows:
             values = {str(name): value for name, value in row._asdict().items()}  # some are of a subclass
             yield msgspec.convert(values | {"awbs": awbs.get((row.submission_id, row.version), [])}, AffectedDecision)

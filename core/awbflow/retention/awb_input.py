@@ -45,6 +45,7 @@ def fault_of(db: Connection, site: str, awb: str) -> str | None:
 
 
 def has_paperwork(db: Connection, site: str, awb: str) -> bool:
-    """Whether anything is or was filed under it, or shows it in review."""
+    """Whether anything is or was filed under it or its master, or shows it in review."""
     filed = select(filings.c.id).filter_by(site=site, awb=awb)
-    return any(db.execute(one.limit(1)).first() for one in (filed, shipment_search.in_review(site, [awb])))
+    queries = filed, shipment_search.in_review(site, [awb]), shipment_search.masters(site, [awb])
+    return any(db.execute(one.limit(1)).first() for one in queries)

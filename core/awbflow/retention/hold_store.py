@@ -69,6 +69,7 @@ def coverage(db: Connection, site: str, *, lock: bool = False) -> Coverage:
             whole_site = hold
         elif hold.subject.extent is Extent.SHIPMENT:
             ids = set(db.scalars(select(filings.c.submission_id).filter_by(site=site, awb=name)))
+            ids |= set(db.scalars(shipment_search.submission_ids(site, name)))  # a piece's are under its master
             ids |= {one for _, one in db.execute(shipment_search.in_review(site, [name], with_unaided=True))}
             if hidden := unaided.among(db, ids):
                 by_root = dict.fromkeys(families.roots_of(db, site, hidden), _unnamed(site)) | by_root

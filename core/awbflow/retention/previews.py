@@ -16,7 +16,7 @@ from awbflow.retention.descendants import Descendants
 from awbflow.retention.hold_store import Hold
 from awbflow.retention.shipment_pages import Share
 from awbflow.sites import store as sites
-from awbflow.submissions import families, tombstones, unaided
+from awbflow.submissions import families, shipment_search, tombstones, unaided
 from awbflow.submissions.families import Relative
 
 SAME_BYTES, REPEAT, MENTION, SIBLING = "same_bytes", "held_as_repeat", "shows_the_number", "same_container"
@@ -87,6 +87,8 @@ def of(db: Connection, subject: Subject, *, with_other_shipments: bool = False, 
     touched = [one for one in families.with_containers_and_members(family, wanted) if one.status != Status.ERASED]
     going = [one for one in touched if one.id not in {share.file.id for share in cut}]
     if not touched:
+        for _, master in db.execute(shipment_search.masters(site, [subject.name])).all():
+            raise Refused(f"{subject.name} is a piece of shipment {master}, and filed with it. Erase that shipment.")
         is_gone = subject.extent is Extent.SUBMISSION and family
         raise Refused(
             f"{subject} is erased already.".capitalize() if is_gone else f"Site {site} has nothing of {subject}."

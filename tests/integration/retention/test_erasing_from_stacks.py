@@ -14,10 +14,19 @@ from awbflow.retention import erasure_store, holds, replace_originals
 from awbflow.submissions import store as submissions
 from awbflow_admin.recovery.verify import Verifier
 from devstack.samples import awb
-from tests.integration.retention.test_erasure import run_keeper
 from tests.support.basics import eventually, result, rows
 from tests.support.containers import eml
-from tests.support.erasure import MARKER, erase, in_the_clear, order, preview, showing, text_of, with_the_key
+from tests.support.erasure import (
+    MARKER,
+    erase,
+    in_the_clear,
+    order,
+    preview,
+    run_keeper,
+    showing,
+    text_of,
+    with_the_key,
+)
 from tests.support.invoice_stacks import invoices
 from tests.support.recovery import back_up, opened, restore
 from tests.support.station import LISTED

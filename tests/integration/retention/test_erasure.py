@@ -20,7 +20,6 @@ from awbflow.domain.retention import Extent, Subject
 from awbflow.infra import signing
 from awbflow.infra.messages.events import Submitted
 from awbflow.infra.objects import keys
-from awbflow.infra.settings import Settings
 from awbflow.infra.telemetry import logs
 from awbflow.operations import resolve_actions
 from awbflow.operations.intake import SiteDisabled
@@ -31,7 +30,6 @@ from awbflow.submissions import store as submissions
 from awbflow.submissions.derivatives import Derivatives
 from awbflow.worker.stage import Stage
 from awbflow_outbox.relay import stage as relay
-from awbflow_outbox.retention.stage import RetentionRunner
 from devstack.samples import awb, invoice, scanned
 from tests.support.api import BYTES, begin, client
 from tests.support.basics import eventually, receive, result, rows, working
@@ -44,6 +42,7 @@ from tests.support.erasure import (
     marked,
     order,
     preview,
+    run_keeper,
     showing,
     stored,
     text_of,
@@ -58,12 +57,6 @@ OF_RECORD = {"submissions", "audit", "tombstones", "erasures", "outbox", "bus_re
 
 def tables_naming(ports, submission_id):
     return {table.name for table in tables.metadata.sorted_tables if submission_id in repr(rows(ports, table))}
-
-
-def run_keeper(ports):
-    keeper = RetentionRunner(Settings())
-    while keeper.step(ports):
-        pass
 
 
 def test_a_marker_is_never_in_the_clear_and_is_gone_after_erasure(station, capfd):

@@ -15,7 +15,7 @@ from awbflow.decisions.results import Search
 from awbflow.domain.formats import named
 from awbflow.domain.outcomes import Status
 from awbflow.lists.parse.cells import text_of
-from awbflow.submissions import store as submissions
+from awbflow.submissions import shipment_search, store as submissions
 from awbflow_console import paths
 from awbflow_console.auth import SiteRequest, Viewer
 from awbflow_console.dashboard import name_search, shipment_status
@@ -45,6 +45,8 @@ def search(
         if path := _path_for_id(db, req, typed):
             return req.redirect(path)
         awbs = [] if before else numbers_in(typed, named(req.site.list_formats)).awbs
+        masters = dict(db.execute(shipment_search.masters(site, awbs)).all())
+        awbs = list(dict.fromkeys([*masters.values(), *awbs]))
         similar = [] if before or awbs else _partial_matches(db, site, typed)
         shipments = shipment_status.of(db, req.site, awbs or similar[:MOST_SHIPMENTS])
         filed = select(filings.c.submission_id).filter_by(site=site, withdrawn_at=None).where(filings.c.awb.in_(awbs))
@@ -56,7 +58,8 @@ def search(
         "more_shipments": len(similar) > MOST_SHIPMENTS,
         "more_files": len(theirs) > MOST_FILES,
     }
-    return req.page("centre/search.html", q=typed, states=shipments, found=found, by_name=by_name, **are_more)
+    shown = {"states": shipments, "found": found, "by_name": by_name, "masters": masters}
+    return req.page("centre/search.html", q=typed, **shown, **are_more)
 
 
 def _path_for_id(db: Connection, req: SiteRequest, typed: str) -> str | None:

@@ -13,6 +13,7 @@ from awbflow.domain.formats import named
 from awbflow.infra.objects.port import MissingObject
 from awbflow.lists import store as lists
 from awbflow.retention import erasure_store
+from awbflow.submissions import shipment_search
 from awbflow.web import downloads
 from awbflow_console import paths
 from awbflow_console.auth import Viewer
@@ -60,8 +61,9 @@ def shipment(req: Viewer, awb: Awb) -> HTMLResponse:
         held, entry = results.several(db, site, sorted(state.cases)[-MOST_SHOWN:]), lists.entry(db, site, awb)
         holds = hold_lookup.on_shipment(db, site, awb, [one.submission_id for one in documents])
         kept = {"holds": holds, "erased": erasure_store.ordered(db, site, 1, tables.erasures.c.name == awb)}
+        masters = [master for _, master in db.execute(shipment_search.masters(site, [awb]))]
     shown = {"state": state, "documents": documents, "held": held, "entry": entry, "most": shipment_file.MOST_DOCUMENTS}
-    return req.page("centre/shipment.html", **shown, **kept)
+    return req.page("centre/shipment.html", **shown, **kept, masters=masters)
 
 
 @router.get("/shipments/{awb}/pdf")

@@ -20,6 +20,7 @@ def on_submission(db: Connection, site: str, submission_id: str) -> list[Hold]:
     held = [one.subject.name for one in standing if one.subject.extent is Extent.SHIPMENT]
     awbs = set(db.scalars(select(filings.c.awb).where(filings.c.submission_id.in_(telling))))
     awbs |= set(db.scalars(shipment_search.in_review(site, held).where(cases.c.submission_id.in_(telling))))
+    awbs |= {piece for piece, master in db.execute(shipment_search.masters(site, held)) if master in awbs}
     return _among(standing, family, awbs)
 
 
