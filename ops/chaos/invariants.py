@@ -19,11 +19,12 @@ from ops.chaos.records import (
 )
 
 # What delivery may add to a name. A second copy that finds the first still there is given a version.
-_DECORATION = re.compile(r"^URGENT_|_v\d+(?=\.)|\.bin$")
+_DECORATION = re.compile(r"^URGENT_|_v\d+(?=\.)| \(pages? [\d, -]+\)|\.bin$")
 _STATUSES = {
     Expected.FILED: ("matched",),
     Expected.FILED_OR_REVIEWED: ("matched", "needs_review"),
     Expected.REVIEWED: ("needs_review",),
+    Expected.PARTLY_FILED: ("needs_review",),
     Expected.QUARANTINED: ("quarantined",),
     Expected.EXPANDED: ("expanded",),
 }
@@ -94,7 +95,8 @@ def _judge(paper: SentFile, result: Result) -> Violation | None:
         return Violation.GOOD_QUARANTINED
     if result.reason == "print_failed":
         return Violation.LOST
-    return None if is_right and (result.status != "matched" or result.awb == paper.awb) else Violation.MISFILED
+    is_filed = result.awb or result.status == "matched" or paper.fate is Expected.PARTLY_FILED
+    return None if is_right and (not is_filed or result.awb == paper.awb) else Violation.MISFILED
 
 
 def _decisions(books: Records) -> Iterator[Finding]:
@@ -114,7 +116,7 @@ def _decisions(books: Records) -> Iterator[Finding]:
 
 def _pages(books: Records) -> Iterator[Finding]:
     """Each page of a filed document is once in a batch and once in PROCESSED, however often it was sent."""
-    filed = {(result.site, result.name) for result in books.results if result.status == "matched"}
+    filed = {(result.site, result.name) for result in books.results if result.awb}
     due = {
         (paper.site, Sheet(paper.awb, mark)): paper.name
         for paper in books.acknowledged

@@ -13,6 +13,7 @@ class Expected(StrEnum):
     FILED_OR_REVIEWED = auto()
     """A scan: review is a correct outcome of any reading."""
     REVIEWED = auto()
+    PARTLY_FILED = auto()
     QUARANTINED = auto()
     EXPANDED = auto()
 
@@ -28,6 +29,7 @@ class SentFile:
     marks: tuple[str, ...] = ()
     """One for each page. Only an exact repeat shares them."""
     reason: str | None = None
+    """A stack that is to be filed in part has one too. Its marks are those of the pages that are to be filed."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from itertools import count
 
+import pymupdf
+
 from devstack.samples import awb, invoice, locked, scanned, waybill
 from ops.chaos.page_ids import marks_of
 from ops.chaos.records import TOO_LARGE, Expected, SentFile
@@ -22,6 +24,7 @@ class Kind(StrEnum):
     SUPPLEMENT = auto()
     REPEAT = auto()
     UNLISTED = auto()
+    STACK = auto()
     ZIP = auto()
     SCAN = auto()
     SIDEWAYS = auto()
@@ -39,6 +42,7 @@ _SHARES = {
     Kind.SUPPLEMENT: 120,
     Kind.REPEAT: 60,
     Kind.UNLISTED: 40,
+    Kind.STACK: 30,
     Kind.ZIP: 20,
     Kind.SCAN: 35,
     Kind.SIDEWAYS: 5,
@@ -97,6 +101,10 @@ class Workload:
             case Kind.UNLISTED:
                 content = self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000)))
                 return File(SentFile(site, name, Expected.REVIEWED, reason="not_listed"), content)
+            case Kind.STACK:
+                first = self._invoice(number := self._new_number(site))
+                content = _stacked(first, self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000))))
+                return File(SentFile(site, name, Expected.PARTLY_FILED, number, marks_of(first), "not_listed"), content)
             case Kind.ZIP:
                 members = [self._text(site, f"{stem}-{letter}.pdf", self._new_number(site)) for letter in "ab"]
                 members.append(self._poison(Kind.TRUNCATED, site, f"{stem}-c.pdf"))
@@ -145,6 +153,14 @@ class Workload:
     def _earlier(self, site: str) -> File:
         """Half the time one that is probably still on its way."""
         return self._chance.choice(self._texts[site][-3:] if self._chance.random() < 0.5 else self._texts[site])
+
+
+def _stacked(*pdfs: bytes) -> bytes:
+    with pymupdf.open() as stack:
+        for pdf in pdfs:
+            with pymupdf.open(stream=pdf) as part:
+                stack.insert_pdf(part)
+        return bytes(stack.tobytes(no_new_id=True))
 
 
 def _zipped(members: list[File]) -> bytes:
