@@ -35,9 +35,9 @@ def test_every_route_refuses_an_unknown_parameter_and_names_its_own(api):
 @pytest.mark.parametrize(
     ("path", "sent", "words"),
     [
-        (URL, {"params": {"awb": awb(1)}}, "Unknown parameter: 'awb'. Known here: name, urgent."),
+        (URL, {"params": {"shipment": awb(1)}}, "Unknown parameter: 'shipment'. Known here: name, urgent, awb."),
         (URL, {"params": [("urgent", "true"), ("urgent", "false")]}, "Give each parameter once: 'urgent'."),
-        (URL, {"data": {"priority": "1"}}, "Unknown form field: 'priority'. Known here: file, urgent."),
+        (URL, {"data": {"priority": "1"}}, "Unknown form field: 'priority'. Known here: file, urgent, awb."),
         (URL, {"data": {"urgent": ["true", "false"]}}, "Give each form field once: 'urgent'."),
         ("/v1/list", {"data": {"column": "B"}}, "'column'. Known here: file. These go in the address: column,"),
     ],
