@@ -90,3 +90,8 @@ def test_a_note_in_rich_text_is_read_however_wild_its_place(look):
     pdf.xref_set_key(note, "RC", "(<body><p>Wrong&#160;<b>AWB</b></p></body>)")
     pdf.xref_set_key(note, "Rect", f"[-{'9' * 60}.0 0 {'9' * 60}.0 10]")
     assert corrected(look(pdf)) == {OURS}
+
+
+def test_a_number_typed_onto_a_page_can_be_taken_back_too(look):
+    assert corrected(look(noted(typed(document("Invoice"), f"AWB No: {NEXT}"), "Wrong AWB"))) == {NEXT}
+    assert filed(look(typed(document("Invoice"), f"Cancelled AWB No: {NEXT}"))) == []

@@ -66,7 +66,7 @@ def _large_type(dark: Grey) -> Grey:
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(bold, np.ones((2 * _SLACK - 1,) * 2, np.uint8)))
     is_tall = np.asarray(boxes)[:, cv2.CC_STAT_HEIGHT] >= _LEAST_LARGE
     is_tall[0] = False
-    return np.asarray(255 * is_tall[parts], np.uint8)
+    return np.asarray(255 * is_tall[np.asarray(parts, int)], np.uint8)
 
 
 def _small_print(layout: CoverLayout, lines: Sequence[Line]) -> Iterator[Box]:

@@ -20,11 +20,12 @@ _SHORTEST = 1.9
 _MIDDLE = 0.24  # to either side of the digits' middle
 _MOST_OVERSHOOT, _MOST_RISE, _LONGEST_CAPTION = 4, 2, 30
 _TURN = 1.15  # from a line's end, which is more than a digit reaches
+_CROSS = 1.6  # from the digits' middle
 _SLOPES = np.arange(-10, 11) * 0.06
-_BRIDGES = ((2.4, 0.8, 0.5), (3.5, 0.67, 0.6), (3.2, 0.3, 1.2), (6, 0.3, 1.3), (6, 0.77, 0))
+_BRIDGES = ((2.4, 0.8, 0.5), (3.5, 0.67, 0.6), (3.2, 0.3, 1.2), (5, 0.3, 0.2), (6, 0.25, 0))
 """A stretch's length, its faintest tone beside its usual, and how much of it must then show alone."""
 _MOST_STROKES = 5
-_DARK, _PALE, _FAINT, _RIDGE = 150, 70, 45, 30  # of 255 for the digits' own ink
+_DARK, _PALE, _FAINT, _RIDGE = 150, 70, 38, 24  # of 255 for the digits' own ink
 _THICKEST, _WIDEST_BREAK = 6, 2  # pixels
 
 
@@ -152,13 +153,15 @@ def _bridges_gaps(around: Surroundings, stroke: _Stroke) -> bool:
 
 
 def _turns(around: Surroundings, stroke: _Stroke, end: int) -> bool:
-    """Whether the ink at one of a stroke's ends leads away up or down."""
-    column, row, reach = int(stroke.columns[end]), int(stroke.rows[end]), round(_TURN * HEIGHT)
+    """Whether the ink at one of a stroke's ends leads away up or down, and further than a cross's other stroke."""
+    column, row, middle = int(stroke.columns[end]), int(stroke.rows[end]), len(around.ink) // 2
+    top = round(min(row - _TURN * HEIGHT, middle - _CROSS * HEIGHT))
+    bottom = round(max(row + _TURN * HEIGHT, middle + _CROSS * HEIGHT))
     back, on = (HEIGHT, HEIGHT // 4) if end == 0 else (HEIGHT // 4, HEIGHT)
     left = max(column - back, 0)
-    inked = np.asarray(around.ink[row - reach : row + reach + 1, left : column + on] >= _PALE).view(np.uint8)
+    inked = np.asarray(around.ink[top : bottom + 1, left : column + on] >= _PALE).view(np.uint8)
     _, parts = cv2.connectedComponents(inked)
-    own = set(parts[reach - 1 : reach + 2, column - left].tolist()) - {0}
+    own = set(parts[row - top - 1 : row - top + 2, column - left].tolist()) - {0}
     return not own.isdisjoint(parts[[0, -1]].ravel().tolist())
 
 

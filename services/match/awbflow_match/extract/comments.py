@@ -60,13 +60,9 @@ def with_comments(observed: Sequence[Observation], text: Reading, rules: Rules) 
         return list(observed)
     formats = named(rules.formats)
     runs = RunFinder(formats)
-    typed: defaultdict[int, list[Box]] = defaultdict(list)
-    for page, comment in comments:
-        typed[page] += [comment.box] * comment.is_printed
     shown: defaultdict[int, list[Observation]] = defaultdict(list)
     for seen in observed:
-        is_number = seen.is_whole and not seen.hidden and seen.caption is not Caption.CONTRARY
-        if is_number and is_valid(seen.value, formats) and not _is_in(seen, typed[seen.page or 0]):
+        if seen.is_whole and not seen.hidden and seen.caption is not Caption.CONTRARY and is_valid(seen.value, formats):
             shown[seen.page or 0].append(seen)
     numbered = sorted(shown)
 
@@ -80,10 +76,13 @@ def with_comments(observed: Sequence[Observation], text: Reading, rules: Rules) 
         # A page without a number continues the one before it. Names count as page 0, and come last.
         before = [one for one in numbered[: bisect_right(numbered, page)][-1:] if one]
         about = shown[next(iter(before or [one for one in numbered[:2] if one] or [0]))]
+        if comment.is_printed and given:
+            # It is that page's own number, as any other print is, unless the page gives another as its own.
+            about = [seen for seen in shown.get(page, ()) if _is_own(seen) and not _is_in(seen, [comment.box])]
         doubted = _contradicted(comment, given, about, is_beside=page in before)
         contradicted |= doubted
         if comment.is_printed:
-            disputing[page] += [comment.box] * bool(doubted)
+            disputing[page] += [comment.box] if doubted or _retracts(comment.text) else []
         else:
             source = Observation("", Source.TEXT, COMMENT, text.readers[TEXT], page, comment.box)
             own += [replace(source, value=value, caption=Caption.SENTENCE) for value in given]
@@ -102,12 +101,12 @@ def _contradicted(comment: Comment, given: Sequence[str], about: Sequence[Observ
     values = {seen.value for seen in about}
     touched = {seen.value for seen in about if is_beside and _is_in(seen, [comment.box])}
     named_too = values.intersection(given)
-    # Typed on a page with no number, one is that page's own, as any other print is.
-    if set(given) - values and (is_beside or not comment.is_printed):
-        return named_too or touched or values
-    if _retracts(comment.text) and (named_too or touched or _retracts_number(comment.text)):
-        return named_too or touched or values
-    return set()
+    is_retracted = _retracts(comment.text) and (named_too or touched or _retracts_number(comment.text))
+    return (named_too or touched or values) if is_retracted or set(given) - values else set()
+
+
+def _is_own(seen: Observation) -> bool:
+    return seen.caption is Caption.NUMBER or seen.source is Source.BARCODE
 
 
 def _retracts(text: str) -> bool:
