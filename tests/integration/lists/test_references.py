@@ -1,11 +1,13 @@
 """A list's references: by version, in grace, through the pipeline, and when they are erased or expire."""
 
+import json
 from contextlib import contextmanager
 from datetime import timedelta
 
 import msgspec
 import pytest
 from sqlalchemy import delete, event
+from typer.testing import CliRunner
 
 from awbflow.db import tables
 from awbflow.domain.ids import now
@@ -16,6 +18,7 @@ from awbflow.lists.parse.references import MOST_SHIPMENTS
 from awbflow.operations import lists as list_ops
 from awbflow.sites import store as sites
 from awbflow_admin import explanations
+from awbflow_cli.main import app
 from awbflow_match.decide.recheck import recheck_cases
 from awbflow_match.listing import listing_for
 from devstack.samples import awb
@@ -172,6 +175,16 @@ def test_an_invoice_is_filed_once_the_list_gains_its_reference_and_then_its_ship
     put((A, ORCHID, NEXT), (B, KESTREL, OURS))
     assert explanations.explanation_of(ports, "yyz", station.ids["ours.pdf"]).awb == A
     assert (apply(ports)["references"], len(rows(ports, tables.awaited_references))) == (1, 1)
+
+
+def test_identify_files_by_a_reference_with_no_database(tmp_path):
+    files = {"ours.pdf": invoice_of(KESTREL, OURS), "theirs.pdf": invoice_of(KESTREL, THEIRS)}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    (listed := tmp_path / "list.csv").write_text(text_of((A, KESTREL, OURS), (B, ORCHID, THEIRS)))
+    said = CliRunner().invoke(app, ["identify", str(tmp_path), "--awbs", str(listed), "--json"]).stdout
+    outcomes = [(one["awb"], one["reason"]) for one in map(json.loads, said.splitlines())]
+    assert outcomes == [(A, None), (None, "unconfirmed_reference")]
 
 
 def test_removing_one_of_two_rows_by_hand_releases_the_invoice(ports, station, put):
