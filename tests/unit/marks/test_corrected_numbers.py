@@ -46,6 +46,7 @@ CORRECTIONS = {
     "ruled through": [line((118, 96), (209, 96))],
     "with its caption": [line((66, 96), (209, 95.5))],
     "slanted": [line((117, 101), (210, 90))],
+    "slanted towards a rule": [line((117, 101), (210, 90)), line((20, 106), (400, 106))],
     "its last digits": [line((179, 97), (209, 94.5))],
     "crossed": [line((117, 101), (210, 91)), line((117, 91), (210, 101))],
     "digits above": [by_hand("4063", 175, 87)],

@@ -24,6 +24,7 @@ _CROSS = 1.6  # from the digits' middle
 _SLOPES = np.arange(-10, 11) * 0.06
 _BRIDGES = ((2.4, 0.8, 0.5), (3.5, 0.67, 0.6), (3.2, 0.3, 1.2), (5, 0.3, 0.2), (6, 0.25, 0))
 """A stretch's length, its faintest tone beside its usual, and how much of it must then show alone."""
+_LEVEL = 0.04
 _MOST_STROKES = 5
 _DARK, _PALE, _FAINT, _RIDGE = 150, 70, 38, 24  # of 255 for the digits' own ink
 _THICKEST, _WIDEST_BREAK = 6, 2  # pixels
@@ -166,7 +167,9 @@ def _turns(around: Surroundings, stroke: _Stroke, end: int) -> bool:
 
 
 def _goes_on(lined: Grey, stroke: _Stroke, end: int) -> bool:
-    """Whether a stroke is a piece of a longer line, which a scanner has broken or a stamp has printed in patches."""
+    """Whether a level stroke is a piece of a rule that a scanner or a fax has broken."""
+    if abs(stroke.slope) > _LEVEL:
+        return False
     steps = np.arange(1, 2 * _MOST_OVERSHOOT * HEIGHT) * (1 if end else -1)
     columns = (stroke.columns[end] + steps).clip(0, lined.shape[1] - 1)
     rows = np.rint(stroke.rows[end] + stroke.slope * steps).astype(int) + np.arange(-7, 8)[:, np.newaxis]
