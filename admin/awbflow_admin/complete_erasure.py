@@ -4,28 +4,32 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from threading import Event
 
 from sqlalchemy import Connection, func, select
 
-from awbflow.actions import outages, store as actions
+from awbflow.actions import enqueue, outages, store as actions
 from awbflow.actions.outages import TARGET_IS_DOWN
 from awbflow.db import tables
+from awbflow.domain.outcomes import HELD
 from awbflow.domain.sites import Site
+from awbflow.domain.targets import NEEDS_REVIEW
 from awbflow.infra.disk import sha256_of
 from awbflow.infra.ports import Ports
 from awbflow.infra.settings import Settings
 from awbflow.queue import pauses
 from awbflow.retention import erase_objects, erasure_store, take_back
 from awbflow.retention.erasure_store import Erasure
-from awbflow.submissions import tombstones
+from awbflow.sites import store as sites
+from awbflow.submissions import store as submissions, tombstones
 from awbflow.worker.pool import WorkerPool
 from awbflow_admin import locks
 from awbflow_admin.wiring import Service, stages
 from awbflow_outbox.delivery.erasure import BEING_REMADE
 
 _STALL_SECONDS, _POLL_SECONDS = 30, 0.1
-_STAGES = ("relay", "build", "deliver")
+_STAGES = ("relay", "batch", "build", "deliver")
 
 
 def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
@@ -36,7 +40,7 @@ def finish(ports: Ports, settings: Settings, erasure: Erasure) -> Erasure:
         is_any_left = bool(take_back.uncounted(db, erasure.id))
     if is_any_left:
         with _workers(ports, settings):
-            _wait(ports, erasure.id)
+            _wait(ports, erasure)
         for _ in erase_objects.attest(ports, erasure.id, settings.attestation_key):
             pass
     with ports.database.reading() as db:
@@ -68,15 +72,17 @@ def _workers(ports: Ports, settings: Settings) -> Iterator[None]:
                 outages.end(db)
                 actions.make_due(db, tables.actions.c.attempts > 0, tables.actions.c.due_at.is_not(None))
             every = (stage for one in (Service.BATCH, Service.ACTION_OUTBOX) for stage in stages(one, settings, 1))
-            stack.enter_context(WorkerPool([one for one in every if one.name in _STAGES], ports, settings, Event()))
+            # Without its tick the batch stage closes no batch, and so nothing new is printed.
+            wanted = [replace(one, tick=None) if one.name == "batch" else one for one in every if one.name in _STAGES]
+            stack.enter_context(WorkerPool(wanted, ports, settings, Event()))
         yield
 
 
-def _wait(ports: Ports, erasure_id: str) -> None:
+def _wait(ports: Ports, erasure: Erasure) -> None:
     before, give_up_at = None, 0.0
     while True:
         with ports.database.reading() as db:
-            under_way = 0 if pauses.is_paused(db, "deliver") else _under_way(db, erasure_id)
+            under_way = 0 if pauses.is_paused(db, "deliver") else _yet_to_cut(db, erasure) + _under_way(db, erasure)
         if under_way != before:
             before, give_up_at = under_way, time.monotonic() + _STALL_SECONDS
         if not under_way or time.monotonic() > give_up_at:
@@ -84,7 +90,15 @@ def _wait(ports: Ports, erasure_id: str) -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def _under_way(db: Connection, erasure_id: str) -> int:
+def _yet_to_cut(db: Connection, erasure: Erasure) -> int:
+    """How many stacks wait for their open pages to be cut out of their new originals, for NEEDS_REVIEW."""
+    cases = (one for one in erasure.tally.pages if submissions.get(db, erasure.site, one).status in HELD)
+    is_wanted = enqueue.file_targets(sites.get(db, erasure.site), NEEDS_REVIEW)
+    return sum(not enqueue.objects_in(db, one, NEEDS_REVIEW) for one in cases) if is_wanted else 0
+
+
+def _under_way(db: Connection, erasure: Erasure) -> int:
     action = tables.actions.c
+    ours = take_back.of(erasure.id) | action.subject_id.in_(erasure.tally.pages)
     is_sound = action.cause.is_(None) | (action.cause == BEING_REMADE)
-    return db.scalar(select(func.count()).where(take_back.of(erasure_id), actions.OPEN, is_sound, ~TARGET_IS_DOWN)) or 0
+    return db.scalar(select(func.count()).where(ours, actions.OPEN, is_sound, ~TARGET_IS_DOWN)) or 0

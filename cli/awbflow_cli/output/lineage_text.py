@@ -32,9 +32,9 @@ def of_lineage(found: Descendants) -> Iterator[str]:
     for one in found.submissions:
         yield f"Submission {one.id}  {one.name!r}  {one.status}" + (f"  from {one.parent_id}" if one.parent_id else "")
         if one.original:
-            yield f"  {'original':20}{one.original}"
+            yield f"  {'original':24}{one.original}"
         for made in (made for made in found.derivatives if made.sha256 == one.sha256):
-            yield f"  {made.kind:20}{made.key}" + ("  (shared)" if made.is_shared else "")
+            yield f"  {made.kind:24}{made.key}" + ("  (shared)" if made.is_shared else "")
     yield from _section("Cached from the archive", [one.key for one in found.derivatives if one.sha256 in found.cached])
     yield from _section("Batches", [f"{one.name}  {one.pdf or '(no file is kept)'}" for one in found.batches])
     yield from _section("Submissions with the same bytes", found.twins)

@@ -39,7 +39,7 @@ def deliver(
 ) -> None:
     """Queues a file at FOLDER/NAME, holding a stored object or some text."""
     folder, name = path.split("/")
-    for target in _file_targets(site, folder):
+    for target in file_targets(site, folder):
         identity = _identity(site, target, subject_id, awbs, cause, path)
         actions.add(db, [subject_id, *awbs], **identity, kind=Kind.PUT, folder=folder, name=name, object=key, body=text)
 
@@ -80,7 +80,7 @@ def take_back(db: Connection, subject_id: str, folder: str) -> None:
 def refresh(db: Connection, site: Site, subject_id: str, path: str, cause: object, delay: timedelta) -> None:
     """Queues a report, unless one still waits: each is written from the database when its turn comes."""
     folder, name = path.split("/", 1)
-    for target in _file_targets(site, folder):
+    for target in file_targets(site, folder):
         same = _COLUMN.site == site.name, _COLUMN.target == target, _COLUMN.folder == folder, _COLUMN.name == name
         if not actions.where(db, actions.OPEN, *same, _COLUMN.attempts == 0, lock=True):
             identity = _identity(site, target, subject_id, (), cause, path)
@@ -111,7 +111,7 @@ def webhooks(site: Site, feed: Feed) -> list[str]:
     return [name for name, one in site.targets.items() if one.takes_posts and feed in one.feeds]
 
 
-def _file_targets(site: Site, folder: str) -> list[str]:
+def file_targets(site: Site, folder: str) -> list[str]:
     taking = {name: one for name, one in site.targets.items() if OUTPUT_FOLDERS[folder].intersection(one.feeds)}
     return [name for name, one in taking.items() if not one.takes_posts]
 

@@ -15,6 +15,7 @@ from awbflow.submissions import store as submissions
 from awbflow_admin.recovery.verify import Verifier
 from devstack.samples import awb
 from tests.support.basics import eventually, result, rows
+from tests.support.commands import command
 from tests.support.containers import eml
 from tests.support.erasure import (
     MARKER,
@@ -85,6 +86,17 @@ def test_one_shipment_goes_from_a_stack_and_the_others_stay_whole(station):
     assert [(one.page, one.original_page) for one in rows(ports, tables.repeats)] == [(1, 1)]
     assert len(rows(ports, tables.batch_parts)) == 3
     assert showing(MARKER, with_the_key(ports)) == set()
+
+
+def test_the_command_says_what_goes_and_puts_the_open_pages_back(small_station):
+    station, ports = small_station, small_station.ports
+    with station.live(delivering=True):
+        station.take("stack.pdf", stack())
+    said = command(ports, f"erase --shipment {A} --site yyz")
+    assert "Goes:  page 2\n    Stays: the pages of 2 other shipments; open page 4" in said
+    command(ports, said.splitlines()[-1].partition("awbflow ")[2].partition(" --out")[0])
+    delivered = at_the_target(station)
+    assert (showing(MARKER, delivered), showing("MARTEN", delivered)) == (set(), {"NEEDS_REVIEW/stack (page 4).pdf"})
 
 
 def test_what_had_yet_to_be_delivered_of_the_others_still_is(small_station):
