@@ -4,13 +4,14 @@ import hashlib
 from contextlib import closing
 from datetime import timedelta
 
+import msgspec
 import pytest
 from msgspec import structs
 from sqlalchemy import update
 
 from awbflow.db import tables
 from awbflow.decisions import store as decisions
-from awbflow.domain.archive import Answer, ArchiveAnswer
+from awbflow.domain.archive import Answer, ArchiveAnswer, each_of
 from awbflow.domain.decisions import Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.outcomes import Reason, Status
@@ -24,7 +25,7 @@ from awbflow.submissions.derivatives import Derivatives
 from awbflow_admin import explanations
 from awbflow_admin.wiring import Service
 from awbflow_cli.output import explanation_text
-from awbflow_match.decide import archive_answers, stage as decide
+from awbflow_match.decide import archive_answers, archive_lookup, stage as decide
 from awbflow_match.extract.stage import extract
 from awbflow_match.rules.unlisted import answer_for_replay
 from devstack.archive import Document, Reply
@@ -50,12 +51,11 @@ class Desk:
             old = sites.get(db, site.name)
             sites.change(db, structs.replace(old, archive=site.archive, secrets=site.secrets))
 
-    def submit(self, number, site="yyz"):
+    def submit(self, number, site="yyz", *, more=()):
         submission_id = receive(self.ports, number.encode(), site=site)
         derivatives = Derivatives(self.ports, site, sha256 := hashlib.sha256(number.encode()).hexdigest())
-        derivatives.store(
-            {(key := derivatives.key("text.json")): readings([text(f"AWB {number}"), barcode(number)])[0]}
-        )
+        pages = ([text(f"AWB {one}"), barcode(one)] for one in (number, *more))
+        derivatives.store({(key := derivatives.key("text.json")): readings(*pages)[0]})
         call(self.ports, extract, Rendered(submission_id, sha256, "clean", (key,), ()), site)
         self.decide(submission_id, site)
         return submission_id
@@ -116,6 +116,26 @@ def test_a_yes_without_a_date_is_asked_again_if_kept_and_files_nothing_new_if_pi
     assert (desk.outcome(desk.submit(TWO)), len(stand_in.requests)) == (HELD, 1)
     assert answer_for_replay(undated, Recommendation(Status.MATCHED)) == undated
     assert answer_for_replay(undated, Recommendation(Status.NEEDS_REVIEW)).is_dormant
+
+
+def test_each_unlisted_number_of_a_stack_is_asked_about_and_pinned(ports, desk, stand_in):
+    stand_in.hold(THREE, archived("c"))
+    stack = desk.submit(ONE, more=(TWO, THREE))
+    found = result(ports, stack)
+    assert ([(one.awb, one.pages) for one in found.filings], found.open_pages) == ([(ONE, [1]), (THREE, [3])], [2])
+    (made,) = rows(ports, tables.decisions)
+    pinned = each_of(msgspec.convert(made.pins["archive"], ArchiveAnswer))
+    assert [(one.value, one.answer) for one in pinned] == [(ONE, "yes"), (TWO, "no"), (THREE, "yes")]
+
+
+def test_a_stack_whose_time_is_up_is_decided_and_gets_further_in_each_round(ports, desk, stand_in, monkeypatch):
+    monkeypatch.setattr(archive_lookup, "_SECONDS_PER_FILE", 0)
+    stand_in.hold(THREE, archived("c"))
+    stack = desk.submit(ONE, more=(TWO, THREE))
+    for rounds in 1, 2:
+        assert (result(ports, stack).open_pages, desk.resent(stack)) == ([2, 3], rounds)
+        desk.decide(stack)
+    assert (result(ports, stack).open_pages, desk.resent(stack), len(stand_in.requests)) == ([2], 2, 3)
 
 
 def test_the_archives_word_does_not_undo_a_removal_by_hand(ports, desk, stand_in):

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from awbflow.decisions import manual_review, store as decisions, urgency
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain import dispositions
+from awbflow.domain.archive import each_of
 from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
 from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import DEFAULT_GRACE
@@ -114,7 +115,7 @@ def _is_worth_recording(db: Connection, submission: Submission, before: CurrentD
 
 
 def _evidence_in(pins: Pins) -> tuple[object, ...]:
-    return pins.observations, pins.relatives, pins.archive and (pins.archive.answer, pins.archive.is_dormant)
+    return pins.observations, pins.relatives, [(one.answer, one.is_dormant) for one in each_of(pins.archive)]
 
 
 def _record(work: UnitOfWork, submission: Submission, decision: Decision, clean: str) -> None:

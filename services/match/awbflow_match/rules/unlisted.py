@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import reduce
 
 from awbflow.domain.archive import Answer, ArchiveAnswer, each_of
 from awbflow.domain.decisions import Disposition, Document, Observation, Recommendation, Source
@@ -103,7 +102,7 @@ class _Unlisted:
 
 
 def _with(listing: ListSnapshot, numbers: Collection[str]) -> ListSnapshot:
-    return reduce(ListSnapshot.with_number, numbers, listing)
+    return listing.with_number(*numbers) if numbers else listing  # which spares a copy of the list
 
 
 def _reads(candidate: Candidate) -> list[Observation]:
