@@ -83,9 +83,12 @@ def print_items(items: Iterable[Item]) -> None:
 def _rows(items: Iterable[Item]) -> Iterator[tuple[str, ...]]:
     for item in items:
         for one in (findings := replay_reports.main_findings(item)):
-            was = _outcome(one.before)
-            replayed = was if one.result is Result.SAME else _outcome(one.after)
-            yield item.submission_id, str(one.version or "-"), item.result, was, replayed, item.file
+            same = item.submission_id, str(one.version or "-"), item.result
+            for change in (changes := one.page_changes):
+                yield *same, str(change.was), str(change.would_be), f"{item.file} ({numbered('page', change.pages)})"
+            if not changes:
+                was = _outcome(one.before)
+                yield *same, was, was if one.result is Result.SAME else _outcome(one.after), item.file
         if not findings:
             yield item.submission_id, "-", item.result, "-", "-", item.file
 
@@ -93,6 +96,7 @@ def _rows(items: Iterable[Item]) -> Iterator[tuple[str, ...]]:
 def _outcome(outcome: Recommendation | None) -> str:
     if outcome is None:
         return "-"
-    if len(filings := outcome.filings) > 1:
-        return ", ".join(f"{one.awb} ({numbered('page', one.pages)})" for one in filings)
+    if len(filings := outcome.filings) > 1 or (filings and outcome.reason):
+        filed = (f"{one.awb} ({numbered('page', one.pages)})" for one in filings)
+        return ", ".join(filter(None, (*filed, outcome.reason)))
     return filings[0].awb if filings else outcome.reason or outcome.status

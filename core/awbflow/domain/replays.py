@@ -7,8 +7,11 @@ from enum import StrEnum
 
 from msgspec import structs
 
+from awbflow.domain import page_changes
 from awbflow.domain.decisions import Recommendation
+from awbflow.domain.dispositions import PROVED_NEEDLESS, pages_of
 from awbflow.domain.errors import Refused
+from awbflow.domain.page_changes import PageChange
 from awbflow.domain.policy import Policy
 
 DEFAULT_RATE = 20.0
@@ -94,12 +97,24 @@ class Finding:
     """The one that made the decision, if its built-in rules were not ours."""
 
     @property
+    def page_changes(self) -> list[PageChange]:
+        """The pages that would change. There are none if the file changes as a whole."""
+        if not (self.before and self.after):
+            return []
+        changes = page_changes.between(self.before, self.after)
+        needless = pages_of(self.after.documents, *PROVED_NEEDLESS)
+        written = page_changes.last_page(self.before, self.after) - len(needless)
+        return [] if len(changes) == 1 and len(changes[0].pages) == written else changes
+
+    @property
     def summary(self) -> str:
         """A line that is the same for like findings, so that a report can count them."""
         if not (self.result is Result.DIFFERS and self.before and self.after):
             return self.note or ""
         was, would_be = (one.reason or one.status for one in (self.before, self.after))
-        if was != would_be:
+        if changes := self.page_changes:
+            change = f"some pages {', '.join(sorted({one.kind for one in changes}))}"
+        elif was != would_be:
             change = f"{was} -> {would_be}"
         else:
             change = "filed otherwise" if self.before.filings != self.after.filings else "on other grounds"
@@ -107,7 +122,10 @@ class Finding:
 
 
 def has_same_effect(one: Recommendation, other: Recommendation) -> bool:
-    return (one.status, one.reason, one.filings) == (other.status, other.reason, other.filings)
+    """Whether the other would change nothing: no page's number, and no page's reason for waiting."""
+    if not page_changes.last_page(one, other):
+        return (one.status, one.reason) == (other.status, other.reason)
+    return one.status == other.status and not page_changes.between(one, other)
 
 
 def check_rate(rate: float) -> None:

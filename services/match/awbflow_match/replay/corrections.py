@@ -6,9 +6,10 @@ import msgspec
 from sqlalchemy import Connection
 
 from awbflow.decisions import manual_review, store as decisions
-from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
+from awbflow.domain import dispositions
+from awbflow.domain.decisions import SYSTEM, Decision, Disposition, Pins, Recommendation
 from awbflow.domain.ids import now
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import Status
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.release.installed import pinned
 from awbflow.queue import outbox
@@ -19,6 +20,7 @@ from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 from awbflow_match import observations
 from awbflow_match.decide.archive_lookup import asks_archive
+from awbflow_match.decide.archive_step import has_unlisted
 from awbflow_match.evidence import Evidence
 from awbflow_match.observations import Origin
 
@@ -46,8 +48,9 @@ def correct(db: Connection, replay: Replay, submission_id: str) -> None:
 
 def _is_corrected_by_copy(db: Connection, submission: Submission, correction: Correction) -> bool:
     """Whether the correction of another copy of the file has already made this one."""
-    standing, filings = decisions.current(db, submission), correction.outcome.filings
-    return bool(standing and standing.pins.follows and filings and decisions.filed(db, submission.id) == filings)
+    standing = decisions.current(db, submission)
+    is_new = submission.version != correction.supersedes and standing and standing.pins.follows
+    return bool(standing and is_new and dispositions.is_same(standing.documents, correction.outcome, submission.pages))
 
 
 def _why_stale(db: Connection, submission: Submission, correction: Correction) -> str | None:
@@ -72,16 +75,23 @@ def _append(db: Connection, replay: Replay, submission: Submission, correction: 
         outbox.add(db, Envelope.new(replay.site), matched)
     if outcome.status is not Status.MATCHED:
         _recall_followers(db, submission, decision)
-    if outcome.reason is Reason.NOT_LISTED and asks_archive(sites.get(db, replay.site)):
+    if has_unlisted(outcome) and asks_archive(sites.get(db, replay.site)):
         decisions.decide_again(db, [submission.id])  # a replay never asks the archive
 
 
 def _recall_followers(db: Connection, submission: Submission, decision: Decision) -> None:
-    """Gives the same outcome to copies filed only on this one's word, or they would be printed in its place."""
-    for twin in submissions.twins_of(db, submission, (Status.MATCHED,)):
+    """Opens the same pages of copies filed only on this one's word, or they would be printed in its place."""
+    waiting = [replace(one, weighing=None) for one in decision.outcome.documents if one.disposition is Disposition.OPEN]
+    for twin in submissions.twins_of(db, submission, (Status.MATCHED, Status.NEEDS_REVIEW)):
         standing = decisions.current(db, twin)
         if standing and standing.pins.follows == submission.id:
-            pins = pinned(Pins(list_version=decision.pins.list_version, follows=submission.id))
+            if not (filed := dispositions.pages_of(standing.documents, Disposition.FILED)):
+                continue
             outcome = replace(decision.outcome, weighing=None)
+            if outcome.documents:
+                if not (opened := dispositions.only(waiting, filed)):
+                    continue
+                outcome = Recommendation.of(dispositions.replaced(standing.documents, opened))
+            pins = pinned(replace(standing.pins, list_version=decision.pins.list_version))
             same = replace(decision, submission_id=twin.id, version=twin.version + 1, outcome=outcome, pins=pins)
             decisions.append(db, twin, same)

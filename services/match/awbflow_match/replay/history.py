@@ -8,10 +8,13 @@ from sqlalchemy import Connection, select
 from awbflow.db.tables import decisions
 from awbflow.decisions import filings
 from awbflow.domain.decisions import SYSTEM, Decision
+from awbflow.domain.dispositions import has_erased_pages
 from awbflow.domain.outcomes import Status
 from awbflow.domain.replays import Finding, Mode, Result
 
 UNDECIDED = Finding(Result.SKIPPED, note="not decided yet")
+PARTLY_ERASED = "some of its pages have been erased"
+RELATIVE_ERASED = "a file that came with it has been erased"
 FOLLOWS = "goes with another copy of the file"
 
 
@@ -47,6 +50,8 @@ def to_replay(mode: Mode, made: list[Decision]) -> Decision | Finding:
     """The decision to make again, or why there is none. A what-if looks behind a person's, to what the system said."""
     if not made:
         return UNDECIDED
+    if has_erased_pages(made[-1].outcome.documents):
+        return Finding(Result.SKIPPED, made[-1].version, made[-1].outcome, note=PARTLY_ERASED)
     by_system = [one for one in made if one.decided_by == SYSTEM]
     if mode is Mode.WHAT_IF and by_system and not why_not_repeatable(by_system[-1]):
         return by_system[-1]

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.exc import NoResultFound
 
+from awbflow.domain import page_changes
 from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
 from awbflow.domain.families import Relatives, Round
-from awbflow.domain.outcomes import Reason, Status
+from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Rules
 from awbflow.domain.replays import Finding, Mode, Result, has_same_effect
 from awbflow.infra.messages.events import Candidates, Event, ReadingEvent, Submitted
@@ -21,7 +22,7 @@ from awbflow.lists import store as lists
 from awbflow.replays import store as replays
 from awbflow.replays.store import Replay
 from awbflow.sites import calibrators
-from awbflow.submissions import family_progress
+from awbflow.submissions import family_progress, tombstones
 from awbflow.submissions.store import Submission
 from awbflow_match import observations, stored_facts, stored_relatives
 from awbflow_match.decide.archive_step import has_unlisted
@@ -31,7 +32,7 @@ from awbflow_match.evidence import Evidence
 from awbflow_match.extract.stage import evidence_from, set_id_of
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.observations import Origin
-from awbflow_match.replay import history
+from awbflow_match.replay import history, standing_pages
 from awbflow_match.replay.corrections import Correction
 from awbflow_match.replay.rebuild import evidence_pinned
 from awbflow_match.rounds import next_step
@@ -64,11 +65,12 @@ def redecide(
     set_id, origin, evidence = seen
     archive = unlisted.answer_for_replay(pins.archive, before.outcome)
     terms = Terms(version.policy, calibrator, submission.channel, submission.id, pins.all_to_review, archive)
-    relatives = _relatives_for(ports, submission, pins)
+    relatives, until_then = _relatives_for(ports, submission, pins), made[: before.version]
+    filed_earlier = standing_pages.filed_earlier(until_then, submission.pages)
 
     def listing_of(judged: Evidence) -> ListSnapshot:
         with ports.database.reading() as db:
-            return listing_pinned(db, replay.site, pins, judged)
+            return listing_pinned(db, replay.site, pins, judged).with_number(*filed_earlier)
 
     def relatives_at(_: Round) -> dict[str, Evidence]:
         return stored_relatives.load(ports, relatives, version.policy.numbers)
@@ -81,10 +83,14 @@ def redecide(
     if isinstance(after, ReadMore):
         return request_for(submission.id, origin, after)
 
-    finding = _compared(before, after, made[-1])
-    if replay.plan.mode is not Mode.CORRECTED or finding.result is not Result.DIFFERS:
+    after = standing_pages.replayed(until_then, after, submission.pages)
+    if (finding := _compared(before, after, made[-1])).result is not Result.DIFFERS:
         return Redecided(finding)
     with ports.database.reading() as db:
+        if submission.root_id and tombstones.is_erased(db, replay.site, submission.root_id):
+            return Redecided(Finding(Result.SKIPPED, before.version, before.outcome, note=history.RELATIVE_ERASED))
+        if replay.plan.mode is not Mode.CORRECTED:
+            return Redecided(finding)
         gained = {one.awb for one in after.filings} - {one.awb for one in before.outcome.filings}
         if any((found := lists.entry(db, replay.site, awb)) and found.removed_by_hand for awb in gained):
             return Redecided(
@@ -143,6 +149,10 @@ def _compared(before: Decision, after: Recommendation, standing: Decision) -> Fi
     if after.reason is Reason.PROCESSING_INCOMPLETE:  # that speaks of the replay's workers, not of the file
         return Finding(Result.ERROR, before.version, before.outcome, note=after.reason.in_words)
     note = None
-    if standing.decided_by != SYSTEM and after.status is Status.MATCHED:
-        note = "a person filed it so" if after.filings == standing.outcome.filings else "a person decided otherwise"
+    if standing.decided_by != SYSTEM and after.filings:
+        changed = {page for one in page_changes.between(before.outcome, after) for page in one.pages}
+        unlike = (one for one in page_changes.between(standing.outcome, after) if one.would_be.awbs)
+        is_alike = all(changed.isdisjoint(one.pages) for one in unlike)
+        if not is_alike or any(changed.intersection(one.pages) for one in after.filings):
+            note = "a person filed it so" if is_alike else "a person decided otherwise"
     return Finding(Result.DIFFERS, before.version, before.outcome, after, note)

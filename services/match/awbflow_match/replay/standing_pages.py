@@ -1,0 +1,58 @@
+"""What a replay leaves as it stands in a file that has been decided in several steps, or by an earlier release."""
+
+from collections.abc import Sequence
+
+from awbflow.domain import dispositions
+from awbflow.domain.decisions import Decision, Disposition, Document, Recommendation, by_shipment
+from awbflow.domain.dispositions import PROVED_NEEDLESS, Documents, only, pages_of, pages_open_for
+from awbflow.domain.outcomes import ONLY_A_PERSON_RELEASES, Reason, Status
+from awbflow.domain.ties import TieKind
+
+
+def replayed(made: Sequence[Decision], fresh: Recommendation, page_count: int | None) -> Recommendation:
+    """What takes the place of the last of these decisions: the fresh recommendation, for the pages that it decided."""
+    standing = dispositions.documents_of(made[-1].outcome, page_count)
+    not_ours = {*pages_of(filter(_is_not_by_reading, standing))}
+    # A person is to release these, whatever the list has said since.
+    not_ours |= {*pages_open_for(_earlier(made, page_count), ONLY_A_PERSON_RELEASES)}.intersection(
+        pages_open_for(standing, ONLY_A_PERSON_RELEASES)
+    )
+    if not_ours:
+        free = Document(pages_of(dispositions.without(standing, not_ours)), Disposition.OPEN, reason=Reason.NO_NUMBER)
+        fresh = dispositions.merged(dispositions.in_order([*only(standing, not_ours), free]), fresh, page_count)
+    return _with_printed_blanks(standing, fresh)
+
+
+def filed_earlier(made: Sequence[Decision], page_count: int | None) -> set[str]:
+    """The numbers that an earlier step filed under. They were listed then, though the last step's list may not."""
+    filed = (one for one in _earlier(made, page_count) if one.disposition is Disposition.FILED)
+    return {one.awb for one in filed if one.awb and not _is_not_by_reading(one)}
+
+
+def _earlier(made: Sequence[Decision], page_count: int | None) -> Documents:
+    """The documents of the case that the last decision went on from. A correction goes on from what it corrected."""
+    while len(made) > 1 and made[-1].approved_by:
+        made = made[:-1]
+    if len(made) < 2 or made[-2].outcome.status is not Status.NEEDS_REVIEW:
+        return ()
+    return dispositions.documents_of(made[-2].outcome, page_count)
+
+
+def _is_not_by_reading(one: Document) -> bool:
+    is_held_after_filing = one.reason is not None and one.reason.is_after_filing
+    return is_held_after_filing or (one.tie is not None and one.tie.kind in (TieKind.PERSON, TieKind.REPEAT))
+
+
+def _with_printed_blanks(standing: Documents, fresh: Recommendation) -> Recommendation:
+    """Keeps blank pages and old covers in a filing that loses nothing else, since to drop them would print it again."""
+    needless = set(pages_of(fresh.documents, *PROVED_NEEDLESS))
+    filed = [one for one in standing if one.disposition is Disposition.FILED]
+    wanted = dispositions.fates(fresh.documents)
+    whole = {
+        one.awb
+        for one in by_shipment(filed)
+        if (written := set(one.pages) - needless)
+        and all((Disposition.FILED, one.awb) in wanted.get(page, ()) for page in written)
+    }
+    kept = only((one for one in filed if one.awb in whole), needless)
+    return Recommendation.of(dispositions.replaced(fresh.documents, kept)) if kept else fresh
