@@ -93,4 +93,4 @@ def test_a_filings_tier_comes_from_its_own_documents():
     outcome = Recommendation.of(
         [replace(one, method=method) for one, method in zip(stack("A B B"), methods, strict=True)]
     )
-    assert [outcome.tier(None, pages) for pages in ((1,), (2,), (2, 3))] == [Tier.LOW, Tier.HIGH, Tier.MEDIUM]
+    assert [outcome.tier(pages) for pages in ((1,), (2,), (2, 3))] == [Tier.LOW, Tier.HIGH, Tier.MEDIUM]

@@ -91,7 +91,7 @@ def store(
             place = {"version": decision.version, "position": next(positions), "pages": sorted(new_pages)}
             added[filing_id := derived_id(submission.id, decision.version, place["position"])] = filing.awb
             identity = {"id": filing_id, "submission_id": submission.id, "site": submission.site, "awb": filing.awb}
-            tier = replace(outcome, documents=tuple(documents[filing.awb])).tier(submission.depth, new_pages)
+            tier = replace(outcome, documents=tuple(documents[filing.awb])).tier(new_pages)
             source = {"clean": earlier[0].clean if earlier and not clean else clean, "tier": tier}
             statements.add(db, filings, identity | place | source)
     return added

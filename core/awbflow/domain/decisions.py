@@ -9,7 +9,7 @@ from typing import Protocol
 from awbflow.domain.archive import ArchiveAnswer
 from awbflow.domain.outcomes import FOREMOST, Reason, Status
 from awbflow.domain.printing import Tier
-from awbflow.domain.reading import Box, Depth, Doubt, Hidden
+from awbflow.domain.reading import Box, Doubt, Hidden
 from awbflow.domain.ties import Tie
 
 SYSTEM = "system"
@@ -151,6 +151,8 @@ class Document:
     """Why it is open."""
     method: Source | None = None
     """How its shipment's number was read."""
+    is_hard_read: bool = False
+    """That number is only on pages that had to be read whole."""
     weighing: Weighing | None = None
 
 
@@ -186,11 +188,14 @@ class Recommendation:
             tuple(documents),
         )
 
-    def tier(self, depth: int | None, pages: Collection[int] = ()) -> Tier:
-        """How sure a filing of these pages is, by their methods. `depth` is how hard the file had to be read."""
-        wanted, filed = set(pages), (one for one in self.documents if one.disposition is Disposition.FILED)
-        methods = {one.method for one in filed if not wanted.isdisjoint(one.pages)} or {self.method}
-        if methods & {Source.ARCHIVE, Source.REPAIR} or (Source.OCR in methods and depth == Depth.WHOLE_PAGES):
+    def tier(self, pages: Collection[int] = ()) -> Tier:
+        """How sure a filing of these pages is, by their methods."""
+        wanted = set(pages)
+        filed = [one for one in self.documents if one.disposition is Disposition.FILED and wanted & set(one.pages)]
+        methods = {one.method for one in filed} or {self.method}
+        if methods & {Source.ARCHIVE, Source.REPAIR} or any(
+            one.is_hard_read and one.method is Source.OCR for one in filed
+        ):
             return Tier.LOW
         return Tier.MEDIUM if methods & {Source.OCR, Source.REFERENCE} else Tier.HIGH
 

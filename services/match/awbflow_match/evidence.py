@@ -31,6 +31,7 @@ class FileSummary:
     """Captions on scanned pages with no number by them, and barcodes that were not decoded."""
     illegible: tuple[int, ...] = ()
     """Pages of which the fast read made nothing, though they are not blank."""
+    read_whole: tuple[int, ...] = ()
 
     @property
     def pages(self) -> int:

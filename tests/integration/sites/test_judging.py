@@ -9,11 +9,11 @@ from awbflow.domain.calibration import Calibrator, Tally
 from awbflow.domain.decisions import Filing
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.policy import Mode, Policy
-from awbflow.domain.reading import Depth
-from awbflow.sites import policy_toml
+from awbflow.domain.reading import PPOCR, Depth
+from awbflow.sites import calibrators, policy_toml
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules.policy_gate import Terms, judge
-from tests.support.readings import LISTED, OTHER, OURS, STRANGER, barcode, evidence, reread, spotted, text
+from tests.support.readings import LISTED, OTHER, OURS, STRANGER, barcode, evidence, reread, scan, spotted, text
 
 TYPED = [text(f"AWB {OURS}")]
 SCANNED = [line := spotted(f"AWB {OURS}"), reread(line, OURS)]
@@ -103,3 +103,13 @@ def test_a_source_wins_only_where_the_policy_ranks_it():
     assert judged("numbers.outranks=text > filename", **given_).reason is Reason.NAME_CONTRADICTED
     two = [barcode(OURS), barcode(OTHER, y=600)]
     assert judged("numbers.outranks=barcode > ocr", page=two).reason is Reason.SEVERAL_NUMBERS
+
+
+def test_a_page_that_had_to_be_read_whole_lowers_only_its_own_shipments_tier():
+    seen = evidence(scan(OURS, (OURS, PPOCR)), scan(OTHER, (OTHER, PPOCR)), depth=Depth.WHOLE_PAGES)
+    seen = replace(seen, survey=replace(seen.survey, read_whole=(2,)))
+    outcome = judge(seen, ListSnapshot(LISTED), Terms(Policy(), calibrators.shipped()))
+    assert [(one.weighing.slice, outcome.tier(one.pages)) for one in outcome.documents] == [
+        ("ocr/clear/path", "TM"),
+        ("ocr/poor/path", "TL"),
+    ]

@@ -190,6 +190,10 @@ class TestSplitting:
         whole = {"rules": Rules(split_stacks=False)}
         assert fates(WAYBILL, BLANK, OTHER_INVOICE, **whole) == [OURS] * 3
         assert fates(WAYBILL, OTHER_WAYBILL, **whole) == ["several_numbers"] * 2
+        assert decided(WAYBILL, OTHER_WAYBILL, INVOICE, **whole).proposals == (
+            Filing(OURS, (1, 3)),
+            Filing(OTHER, (2,)),
+        )
 
 
 class TestWhoseNumber:

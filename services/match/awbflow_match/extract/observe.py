@@ -54,7 +54,8 @@ def observe(
     fast = [page for reading in readings[1:] if reading.depth is Depth.FAST for page in reading.pages]
     illegible = tuple(page.page for page in fast if page.needs_ocr)
     read = {page.page for page in fast if not page.needs_ocr}
-    read.update(page.page for reading in readings if reading.depth is Depth.WHOLE_PAGES for page in reading.pages)
+    whole = tuple(page.page for reading in readings if reading.depth is Depth.WHOLE_PAGES for page in reading.pages)
+    read.update(whole)
 
     observer, pages = _Observer(rules, readers, in_names(name, subject, rules, context)), []
     try:
@@ -68,7 +69,7 @@ def observe(
     observer.note_hints(hints if scanned else ())
     depth = max(reading.depth for reading in readings)
     kinds = tuple(page.kind for page in pages)
-    survey = FileSummary(rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible)
+    survey = FileSummary(rules, readers, kinds, scanned, depth, shortfall, tuple(observer.unanswered), illegible, whole)
     return marks.added_to(Evidence(survey, tuple(observer.seen), tuple(pages)))
 
 

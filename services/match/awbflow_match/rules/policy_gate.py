@@ -10,7 +10,6 @@ from awbflow.domain.channels import Channel
 from awbflow.domain.decisions import Disposition, Document, Recommendation, Source, Weighing
 from awbflow.domain.outcomes import UNAIDED, Reason, Status
 from awbflow.domain.policy import Choice, Mode, Policy
-from awbflow.domain.reading import Depth
 from awbflow_match.evidence import Evidence, is_clear
 from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.rules import unlisted
@@ -34,23 +33,25 @@ def judge(evidence: Evidence, listing: ListSnapshot, terms: Terms) -> Recommenda
     outcome = unlisted.recommend_with(evidence, listing, terms.archive)
     if isinstance(outcome, ReadMore) or not outcome.filings:
         return outcome
-    qualities = _qualities(evidence)
-    outcome = Recommendation.of([_weighed(one, qualities, terms) for one in outcome.documents])
+    files = *evidence.relatives.values(), evidence  # the file's own reading of a number counts, if it has one
+    reads = {value: how for file in files for value, how in _how_read(file).items()}
+    outcome = Recommendation.of([_weighed(one, reads, terms) for one in outcome.documents])
     if unaided := next((one for one in outcome.documents if one.reason in UNAIDED), None):
         first, *others = (replace(one.weighing, pages=one.pages) for one in outcome.documents if one.weighing)
         return Recommendation(Status.NEEDS_REVIEW, unaided.reason, weighing=replace(first, others=tuple(others)))
     return outcome
 
 
-def _weighed(document: Document, qualities: Mapping[str, Quality], terms: Terms) -> Document:
+def _weighed(document: Document, reads: Mapping[str, tuple[Quality, bool]], terms: Terms) -> Document:
     """The document with its risk, and left open if the policy does not accept that."""
     if document.disposition is not Disposition.FILED or not (awb := document.awb):
         return document
-    slice_ = f"{document.method}/{qualities.get(awb, Quality.DIGITAL)}/{terms.channel}"
+    quality, is_hard_read = reads.get(awb, (Quality.DIGITAL, False))
+    slice_ = f"{document.method}/{quality}/{terms.channel}"
     estimate = terms.calibrator.estimate(slice_, terms.policy.automation.gate)
     weighing = Weighing(awb, slice_, estimate.basis, estimate.q, *terms.policy.loss.thresholds)
     if (reason := _review_reason(weighing, estimate.passes_gate, terms)) is None:
-        return replace(document, weighing=weighing)
+        return replace(document, weighing=weighing, is_hard_read=is_hard_read)
     held = replace(document, disposition=Disposition.OPEN, reason=reason, method=None, weighing=weighing)
     return replace(held, awb=None, tie=None) if reason is Reason.CANDIDATE_REJECTED else held
 
@@ -73,16 +74,17 @@ def _review_reason(weighing: Weighing, passes_gate: bool, terms: Terms) -> Reaso
     return next((reason for reason, holds in objections.items() if holds), None)
 
 
-def _qualities(evidence: Evidence) -> dict[str, Quality]:
-    """Of each number that is on a scanned page, in the file itself if it has it and else in a relative."""
-    found: dict[str, Quality] = {}
-    for file in *evidence.relatives.values(), evidence:
-        survey, scanned = file.survey, set(file.survey.scanned)
-        shown = [seen for seen in file.observations if not seen.hidden]
-        on_scans = [seen for seen in shown if seen.page in scanned and seen.source is not Source.TEXT]
-        sure = (seen for seen in on_scans if seen.source is Source.BARCODE or is_clear(seen))
-        found |= dict.fromkeys((seen.value for seen in shown), Quality.DIGITAL)
-        found |= dict.fromkeys((seen.value for seen in on_scans), Quality.POOR)
-        if survey.depth < Depth.WHOLE_PAGES:
-            found |= dict.fromkeys((seen.value for seen in sure), Quality.CLEAR)
-    return found
+def _how_read(evidence: Evidence) -> dict[str, tuple[Quality, bool]]:
+    """Each value's quality, and whether it is only on pages that had to be read whole."""
+    scanned, whole = set(evidence.survey.scanned), set(evidence.survey.read_whole)
+    shown = [seen for seen in evidence.observations if not seen.hidden]
+    on_scans = [seen for seen in shown if seen.page in scanned and seen.source is not Source.TEXT]
+    at_once = [seen for seen in on_scans if seen.page not in whole]
+    sure = [seen for seen in at_once if seen.source is Source.BARCODE or is_clear(seen)]
+    narrowing = (
+        (shown, (Quality.DIGITAL, False)),
+        (on_scans, (Quality.POOR, True)),
+        (at_once, (Quality.POOR, False)),
+        (sure, (Quality.CLEAR, False)),
+    )
+    return {seen.value: how for sightings, how in narrowing for seen in sightings}

@@ -85,7 +85,15 @@ class Assessment:
         """The recommendation if nothing more is read."""
         if self.survey.shortfall:
             return Recommendation(Status.NEEDS_REVIEW, self.survey.shortfall)
+        if not self.survey.rules.split_stacks and self.documents[0].reason is Reason.SEVERAL_NUMBERS:
+            return self._proposed_split()
         return Recommendation.of(self.documents)
+
+    def _proposed_split(self) -> Recommendation:
+        """What splitting would do, for a person to accept at a site that has switched it off."""
+        split = Assessment(_with_rules(self.file.evidence, split_stacks=True), self.family.listing).documents
+        held = (replace(one, disposition=Disposition.OPEN, reason=Reason.SEVERAL_NUMBERS, method=None) for one in split)
+        return Recommendation.of(list(held))
 
     def _loose_ends(self) -> tuple[LooseEnd, ...]:
         runs = [place.finding.seen[0] for place in self.open if place.is_optical]
@@ -120,5 +128,9 @@ class Assessment:
 
 
 def _name_alone(evidence: Evidence) -> Evidence:
-    survey = replace(evidence.survey, rules=structs.replace(evidence.survey.rules, trust_names=False))
+    survey = _with_rules(evidence, trust_names=False).survey
     return Evidence(survey, tuple(seen for seen in evidence.observations if seen.source in NAMES))
+
+
+def _with_rules(evidence: Evidence, **changes: bool) -> Evidence:
+    return replace(evidence, survey=replace(evidence.survey, rules=structs.replace(evidence.survey.rules, **changes)))
