@@ -25,7 +25,7 @@ from awbflow.infra.ports import STATE_FOLDER, Ports
 from awbflow.retention import checkpoints
 from awbflow.sites import store as sites
 from awbflow.submissions import tombstones
-from awbflow.submissions.derivatives import UNLOCKED
+from awbflow.submissions.derivatives import KEPT, UNLOCKED
 from awbflow.submissions.pending_objects import LONGEST_WRITE
 from awbflow_admin.recovery import erasure_check, records, restore
 from awbflow_admin.recovery.erasure_check import ErasureIndex
@@ -124,7 +124,7 @@ class Verifier:
             for row, look in zip(page, self._look_at({row.key: None for row in page}), strict=True):
                 is_unlocked = row.key.endswith(f"/{UNLOCKED}")
                 is_due = row.recorded_at < now() - LONGEST_WRITE and (is_unlocked or row.recorded_at > expiring)
-                is_wrong = not look.is_sound and (look.is_there or is_due)
+                is_wrong = not look.is_sound and (look.is_there or is_due or row.recorded_at == KEPT)
                 if is_wrong and self._is_still_recorded(site.name, query.filter_by(key=row.key)):
                     kind = Kind.DERIVATIVE_DAMAGED if look.is_there else Kind.DERIVATIVE_MISSING
                     yield Finding(Kind.UNLOCKED_COPY_LOST if is_unlocked else kind, site.name, row.key)

@@ -12,6 +12,7 @@ from awbflow.domain.errors import Erased
 from awbflow.domain.outcomes import Status
 from awbflow.infra.objects.port import MissingObject
 from awbflow_admin import explanations
+from awbflow_admin.recovery.verify import Verifier
 from awbflow_match.decide.stage import decide
 from awbflow_match.extract.stage import extract
 from devstack.samples import awb, invoice
@@ -75,6 +76,12 @@ def test_facts_outlast_the_other_derivatives(station):
     let_pass(station.ports, 400)
     assert apply(station.ports)["derivatives"] == 2
     assert [row.key for row in rows(station.ports, tables.derivatives)] == facts_in(station.ports) != []
+
+
+def test_verify_finds_that_facts_are_lost(small_station):
+    small_station.match(invoice(awb(1)))
+    lose_facts(small_station.ports)
+    assert [one.kind for one in Verifier(small_station.ports, quick=True).findings("yyz")] == ["derivative_missing"]
 
 
 def test_facts_written_during_an_erasure_do_not_stay(small_station, monkeypatch):

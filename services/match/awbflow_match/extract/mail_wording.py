@@ -1,4 +1,4 @@
-"""Tells a reply's subject, and where a mail's signature starts."""
+"""Tells a reply's subject, and where a mail's message ends and its signature starts."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,12 @@ _SIGN_OFFS = (
     r"pozdrawiam|z poważaniem|s pozdravem|saygılarımla|с уважением|此致|敬上|敬具|--",  # noqa: RUF001
 )
 _SIGN_OFF = re.compile(rf"^(?:{'|'.join(_SIGN_OFFS)}) ?(?:[,.!/].{{0,40}})?$", re.IGNORECASE | re.MULTILINE)
+_THANKS = r"(?:many )?thanks|thank you|danke|merci|gracias|grazie|obrigad[oa]|bedankt|tack|dziękuję|谢谢"
+_ENDS_THE_MESSAGE = re.compile(
+    rf"^(?:[-_=]{{8}}|[^\W\d][^:：\n]{{0,20}}[:：].*@|.*(?:@.*|wrote)[:：]$)|(?<=[.\d]\n\n)(?:{_THANKS}),?$",  # noqa: RUF001
+    re.IGNORECASE | re.MULTILINE,
+)
+"""A rule, a header with an address, or closing thanks. A thread that was not known for one may follow."""
 
 
 def is_reply(subject: str) -> bool:
@@ -26,8 +32,10 @@ def is_reply(subject: str) -> bool:
 
 
 def paragraphs(text: str) -> Iterator[tuple[str, bool]]:
-    """Each as one line, and whether it comes after the sign-off. One that ends in a colon runs on into the next."""
-    end = found.start() if (found := _SIGN_OFF.search(text)) else len(text)
+    """Each as one line, and whether it comes after the message. One that ends in a colon runs on into the next."""
+    end = min(
+        (found.start() for one in (_SIGN_OFF, _ENDS_THE_MESSAGE) if (found := one.search(text))), default=len(text)
+    )
     for part, is_signature in (text[:end], False), (text[end:], True):
         for paragraph in re.split(r"(?<![:：\n])\n{2,}", part):  # noqa: RUF001
             if any(map(str.isdigit, paragraph)):

@@ -11,10 +11,7 @@ from itertools import takewhile
 _MOST_READ, _MOST_KEPT = 1_000_000, 20_000
 _MAY_HOLD_A_NUMBER = re.compile(r"\d(?:\D{0,5}\d){6}")
 _ADDRESS = re.compile(r"\w@\w")
-_YEAR, _TIME = (
-    re.compile(r"(?<!\d)20\d\d(?!\d)|\b\d\d?[./-]\d\d?[./-]\d\d\b"),
-    re.compile(r"(?<!\d)\d\d?[:.h]\d\d(?!\d)"),
-)
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)|\b\d\d?[./-]\d\d?[./-]\d\d\b")
 _HEADER = re.compile(r"\*?[^\W\d_]+(?:[ -][^\W\d_]+){0,2} ?[:：]")  # noqa: RUF001
 _BANNER = re.compile(r"-{2,} ?[^\W\d_][^\d]{1,40}?-{2,}")
 _ENDS_IN_COLON = re.compile(r"[:：]$")  # noqa: RUF001
@@ -27,7 +24,7 @@ _SUBJECT = re.compile(
     r"|тема|θέμα|主题|主旨|件名|제목) ?[:：]",  # noqa: RUF001
     re.IGNORECASE,
 )
-_HEADERS_A_BLOCK, _FEWEST_HEADERS = 8, 3
+_HEADERS_A_BLOCK, _FEWEST_HEADERS, _LONGEST_HEADER = 8, 2, 300
 
 _UNSEEN_TAGS = {"head", "style", "script", "title", "s", "del", "strike", "blockquote"}
 _UNSEEN_STYLE = re.compile(r"display:none|visibility:hidden|font-size:0(?![.\d])|line-through")
@@ -86,23 +83,29 @@ def _attribution(ahead: list[str]) -> int:
         text, is_before_a_quote = " ".join(ahead[:length]), "".join(ahead[length:]).startswith(">")
         names_a_writer = is_before_a_quote or _ADDRESS.search(text) or _WROTE.search(text)
         if _ENDS_IN_COLON.search(text) and _YEAR.search(ahead[0]) and names_a_writer:
-            return 0 if _LONG_NUMBER.search(text) else length
+            return 0 if _has_long_number(text) else length
     return 0
 
 
 def _starts_headers(ahead: list[str]) -> bool:
-    """Whether these are a quoted mail's From, Sent, To and Subject, and no list of a shipment's details."""
-    if not _HEADER.match(ahead[0]) or _LONG_NUMBER.search(ahead[0]):
+    """Whether these are a quoted mail's From, Sent, To and Subject, and no list of a shipment's details.
+
+    They have a subject, or start with an address and have a date or another address.
+    """
+    if not _HEADER.match(ahead[0]):
         return False
-    headers = [line for line in ahead if _HEADER.match(line)]
-    dated = next((at for at, line in enumerate(headers) if _YEAR.search(line) and _TIME.search(line)), None)
-    if not dated or len(headers) < _FEWEST_HEADERS or any(map(_LONG_NUMBER.search, _before_subject(headers[:dated]))):
+    every = [line for line in ahead if _HEADER.match(line)]
+    headers = list(takewhile(lambda line: _SUBJECT.match(line) or not _has_long_number(line), every))
+    if len(headers) < _FEWEST_HEADERS or headers[0] != ahead[0]:
         return False
-    return bool(_ADDRESS.search(ahead[0])) or any(map(_SUBJECT.match, headers))
+    addresses, is_dated = sum(bool(_ADDRESS.search(line)) for line in headers), any(map(_YEAR.search, headers))
+    if any(map(_SUBJECT.match, headers)):
+        return bool(addresses) or is_dated or not _SUBJECT.match(headers[0])
+    return len(headers) > _FEWEST_HEADERS and bool(_ADDRESS.search(headers[0])) and (is_dated or addresses > 1)
 
 
-def _before_subject(headers: list[str]) -> Iterator[str]:
-    return takewhile(lambda line: not _SUBJECT.match(line), headers)
+def _has_long_number(line: str) -> bool:
+    return any(_LONG_NUMBER.search(part) for part in re.split(r"\S*@\S*", line[:_LONGEST_HEADER]))
 
 
 class _SeenText(HTMLParser):
