@@ -244,6 +244,7 @@ class TestNames:
         assert fates(OTHER_WAYBILL, given=[reply]) == [OTHER]
         for value, caption in (NEXT, Caption.NUMBER), (STRANGER, Caption.SENTENCE), (OURS, Caption.OTHER_SHIPMENT):
             assert fates(INVOICE, given=[reply, ("mail_text", value, caption)]) == ["name_contradicted"]
+        assert decided(INVOICE, given=[reply, ("mail_text", NEXT, Caption.NUMBER)]).proposals == (Filing(NEXT, (1,)),)
         assert fates(INVOICE, given=[reply], other=file(OTHER_WAYBILL, given=[reply])) == ["no_tie"]
 
     def test_a_mail_may_name_each_attachment_for_one_of_its_shipments(self):

@@ -20,8 +20,8 @@ class GivenName:
     """It speaks of all the files that came together."""
     can_tie: bool
     """It is one number, and nothing else in the names or the mail speaks against it."""
-    can_contradict: bool
-    """False for a reply's subject, which yields to the pages."""
+    fresh: tuple[tuple[str, TieKind], ...]
+    """Its numbers but for those of a reply's subject, which may be left over and so yield to the pages."""
 
 
 def given_name(file: FileNumbers) -> GivenName | None:
@@ -36,10 +36,12 @@ def given_name(file: FileNumbers) -> GivenName | None:
             denied = {one.seen[0].value for one in file.in_names if one.caption is Caption.OTHER_SHIPMENT}
             return GivenName(
                 numbers,
-                TieKind(claims[0].seen[0].source.value),
+                _kind(claims[0]),
                 is_for_family=at > 0,
                 can_tie=len(numbers) == 1 and not any(others) and numbers.isdisjoint(denied),
-                can_contradict=any(one.caption is not Caption.REPLY for one in claims),
+                fresh=tuple(
+                    {one.seen[0].value: _kind(one) for one in claims if one.caption is not Caption.REPLY}.items()
+                ),
             )
     return None
 
@@ -47,6 +49,10 @@ def given_name(file: FileNumbers) -> GivenName | None:
 def shared_names(file: FileNumbers) -> set[str]:
     """The numbers in the names of its folders and its mail."""
     return {one.seen[0].value for one in file.in_names if one.seen[0].source not in _SCOPES[0]}
+
+
+def _kind(finding: Finding) -> TieKind:
+    return TieKind(finding.seen[0].source.value)
 
 
 def _is_claim(finding: Finding, file: FileNumbers) -> bool:

@@ -94,11 +94,14 @@ class _Outcomes:
         shown, name = self._family.shown[paper], self._name
         if paper in self._ties.torn:
             return None, None, Reason.SEVERAL_TIES
-        if name and not self._shipments and len(name.numbers) > 1 and not name.is_for_family:
-            return None, None, Reason.SEVERAL_NUMBERS
         if name and name.can_tie and name.is_for_family and not self._family.is_all_read:
             return next(iter(name.numbers)), Tie(name.kind), Reason.NO_TIE
         if name and not self._shipments:
+            if len(name.fresh) > 1:
+                return None, None, Reason.SEVERAL_TIES
+            if name.fresh and len(name.numbers) > 1:  # a reply, whose text gives the next shipment
+                ((awb, kind),) = name.fresh
+                return awb, Tie(kind), Reason.NAME_CONTRADICTED
             return None, None, Reason.NAME_CONTRADICTED
         if row := listed_row(paper, self._family.listing):
             return row.awb, Tie(TieKind.LIST_REFERENCE, column=row.column), Reason.UNCONFIRMED_REFERENCE
@@ -117,7 +120,7 @@ class _Outcomes:
     def _is_name_contradicted(self) -> bool:
         """Whether the name gives a shipment that is not here, and just one other is: either may be the mistake."""
         name, family = self._name, self._family
-        if not (name and name.can_contradict):
+        if not (name and name.fresh):
             return False
         here = self._ties.shipments_in(family.spoken_of(None))
         if len(here) != 1 or not isinstance(awb := next(iter(here)), str):
