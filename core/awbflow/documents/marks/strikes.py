@@ -25,6 +25,7 @@ _SLOPES = np.arange(-10, 11) * 0.06
 _BRIDGES = ((2.4, 0.8, 0.5), (3.5, 0.67, 0.6), (3.2, 0.3, 1.2), (5, 0.3, 0.2), (6, 0.25, 0))
 """A stretch's length, its faintest tone beside its usual, and how much of it must then show alone."""
 _LEVEL = 0.04
+_BOW, _OFF_MIDDLE = 0.2, 0.35
 _MOST_STROKES = 5
 _DARK, _PALE, _FAINT, _RIDGE = 150, 70, 38, 24  # of 255 for the digits' own ink
 _THICKEST, _WIDEST_BREAK = 6, 2  # pixels
@@ -148,7 +149,11 @@ def _bridges_gaps(around: Surroundings, stroke: _Stroke) -> bool:
             ranked = np.sort(own)
             faintest, usual = ranked[:, 1], ranked[:, width // 2]
             alone = np.count_nonzero(others < faintest[:, np.newaxis] / 2, axis=1)
-            if ((faintest >= evenness * usual) & (alone >= least_alone * HEIGHT)).any():
+            # In blurred print, following can stray from the digits onto an underline.
+            path = sliding_window_view(rows - around.middle, width)
+            is_straight = abs(path[:, 0] + path[:, -1] - 2 * path[:, width // 2]) <= 2 * _BOW * HEIGHT
+            is_through = is_straight & (abs(path[:, width // 2]) <= _OFF_MIDDLE * HEIGHT)
+            if (is_through & (faintest >= evenness * usual) & (alone >= least_alone * HEIGHT)).any():
                 return True
     return False
 

@@ -25,6 +25,7 @@ from awbflow.domain.reading import Box, Hidden
 _NUMBER = re.compile(r"1Z(?: ?\w){16}|\d(?:\W{0,3}\d){9,}")
 _TYPED_OVER = re.compile(r"[-=xX/\\#*~\u2010-\u2015\u2212\u2500 ]{2,}")
 _COMBINING_STROKE = re.compile("[\u0335-\u0338]")
+_MAY_SHOW = None, Hidden.OBSCURED, Hidden.NO_CONTRAST  # a scribble is clutter enough to mark a number so
 _DIGIT_HEIGHT = 0.72  # ems
 _LONGEST = 100  # ems
 _MOST_NUMBERS = 400
@@ -75,7 +76,7 @@ class _Number:
 
 def find_corrections(drawing: Drawing, rows: Sequence[Row]) -> Corrections:
     found = Corrections()
-    shown = [row for row in rows if row.words[0].hidden in (None, Hidden.OBSCURED)]
+    shown = [row for row in rows if row.words[0].hidden in _MAY_SHOW]
     numbers = list(islice((number for row in shown if row.has_number for number in _numbers(row)), _MOST_NUMBERS))
     zones = [boxes.grown(number.box, _ABOVE * number.height) for number in numbers]
     marks_near = boxes.overlaps(zones, [mark.box for mark in drawing.marks])
