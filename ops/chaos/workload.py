@@ -102,9 +102,9 @@ class Workload:
                 content = self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000)))
                 return File(SentFile(site, name, Expected.REVIEWED, reason="not_listed"), content)
             case Kind.STACK:
-                first = self._invoice(number := self._new_number(site))
-                content = _stacked(first, self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000))))
-                return File(SentFile(site, name, Expected.PARTLY_FILED, number, marks_of(first), "not_listed"), content)
+                filed = self._invoice(number := self._new_number(site))
+                content = _stacked(filed, self._invoice(awb(_UNLISTED_FROM + chance.randrange(1000))))
+                return File(SentFile(site, name, Expected.PARTLY_FILED, number, marks_of(filed), "not_listed"), content)
             case Kind.ZIP:
                 members = [self._text(site, f"{stem}-{letter}.pdf", self._new_number(site)) for letter in "ab"]
                 members.append(self._poison(Kind.TRUNCATED, site, f"{stem}-c.pdf"))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, strategies as st
 
-from awbflow.domain.decisions import Filing, Recommendation, Source
+from awbflow.domain.decisions import Disposition, Document, Filing, Recommendation, Source
 from awbflow.domain.dispositions import documents_of, fates, is_final, is_same, merged, moved, pages_of, reopened
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.printing import Tier
@@ -40,6 +40,15 @@ def test_the_system_changes_only_the_open_pages_that_are_not_held_for_a_person(p
     standing, fresh = (" ".join(words) for words in zip(*pairs, strict=True))
     assert after(standing, fresh).split() == [new if old[0] == "?" else old for old, new in pairs]
     assert is_final(Recommendation.of(stack(standing)).status, stack(standing)) == ("?" not in standing)
+
+
+@pytest.mark.parametrize(("tie", "filed"), [(TieKind.ONLY_SHIPMENT, (2,)), (TieKind.OWN_NUMBER, (2, 3))])
+def test_an_open_page_does_not_go_to_the_only_shipment_that_an_erasure_has_left(tie, filed):
+    left = Document((2,), Disposition.FILED, awb="B")
+    standing = Document((1,), Disposition.ERASED), left, Document((3,), Disposition.OPEN, reason=Reason.NO_TIE)
+    fresh = Recommendation.of([Document((1,), Disposition.BLANK), left, replace(left, pages=(3,), tie=Tie(tie))])
+    outcome = merged(standing, fresh, 3)
+    assert (outcome.filings, pages_of(outcome.documents, Disposition.ERASED)) == ((Filing("B", filed),), (1,))
 
 
 def test_a_recommendation_for_the_whole_file_is_taken_for_its_open_pages():

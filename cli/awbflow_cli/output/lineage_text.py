@@ -56,6 +56,8 @@ def of_preview(preview: Preview) -> Iterator[str]:
         yield from _section("Files to take back, unless they have been collected or changed", _paths(reachable))
         if any(one.path.startswith(PENDING_PRINT) for one in reachable):
             yield "  A batch is replaced by one that has only the other shipments' pages."
+        if any(one.pages and one.open_pages for one in found.shares):
+            yield "  The open pages of a file that stays are put back in NEEDS_REVIEW."
         yield from _staying(preview.remaining)
         yield from _section("Beyond awbflow's reach", of_external_copies(found.beyond_reach))
         yield from _section("Delivered files that stay", _paths(staying))

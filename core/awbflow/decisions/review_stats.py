@@ -17,8 +17,8 @@ from sqlalchemy import Connection, select
 
 from awbflow.db.tables import decisions, submissions
 from awbflow.decisions import filings
-from awbflow.domain.decisions import SYSTEM, Document, Weighing
-from awbflow.domain.dispositions import open_pages
+from awbflow.domain.decisions import SYSTEM, Disposition, Document, Weighing
+from awbflow.domain.dispositions import open_pages, pages_of
 from awbflow.domain.outcomes import HELD, Reason
 
 
@@ -93,8 +93,8 @@ def _kinds(db: Connection, made: Sequence[_Made], window: Window) -> Iterator[Ki
             # A decision on the open pages carries the other documents along, and has not weighed them again.
             latest |= {page: weighed for page in pages if not (decision.documents and latest.get(page) == weighed)}
     by_number = defaultdict(set)
-    for page, weighed in latest.items():
-        by_number[weighed].add(page)
+    for page in latest.keys() - pages_of(made[-1].documents or (), Disposition.ERASED):
+        by_number[latest[page]].add(page)
     last_word = next((one for one in reversed(made) if one.decided_by != SYSTEM), None)
     filed = filings.by_version(db, last_word.submission_id)[last_word.version] if last_word and latest else []
     for weighed, its in by_number.items():

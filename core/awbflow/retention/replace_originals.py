@@ -62,10 +62,11 @@ class _Replacement:
         """What stands for its hash if its original has expired or is lost."""
         return hashlib.sha256(self.key.encode()).hexdigest()
 
-    @property
-    def is_due(self) -> bool:
+    def is_due(self, db: Connection) -> bool:
         file = self.submission
-        return file.sha256 not in (None, self.hash_without_bytes) and file.original != self.key
+        if file.original or not file.sha256:
+            return file.original not in (None, self.key)
+        return tombstones.is_replaced(db, file.site, file.sha256)
 
 
 def of_all(ports: Ports) -> bool:
@@ -106,7 +107,7 @@ def _due(db: Connection, erasure: Erasure, ids: Collection[str], *, lock: bool =
         for submission_id, pages in other.tally.pages.items():
             erased[submission_id].update(pages)
     wanted = (_Replacement(one, tuple(sorted(erased[one.id]))) for one in files)
-    return [one for one in wanted if one.pages and one.is_due]
+    return [one for one in wanted if one.pages and one.is_due(db)]
 
 
 def _replace(ports: Ports, erasure: Erasure, wanted: _Replacement) -> None:

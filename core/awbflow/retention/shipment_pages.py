@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from awbflow.db.tables import observation_sets, observations
 from awbflow.decisions import filings, store as decisions
 from awbflow.domain.decisions import Disposition, Document
-from awbflow.domain.dispositions import open_pages, pages_of
+from awbflow.domain.dispositions import fates, open_pages, pages_of
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.wording import counted, numbered
 from awbflow.sites import store as sites
@@ -63,10 +63,13 @@ def of(db: Connection, file: Relative, awb: str, also: Collection[int] = ()) -> 
     decision = decisions.current(db, submissions.get(db, file.site, file.id))
     documents = decision.documents if decision else ()
     owners = _shown_on(db, file, [one for one in documents if one.disposition in _UNFILED])
-    owners |= {page: {awb} for page in also} | _last_filed(db, file.id)
+    owners |= {page: {awb} for page in also} | (filed := _last_filed(db, file.id))
     owners = {page: owners[page] for page in pages_of(documents) if page in owners}
-    for page in pages_of(documents, Disposition.ERASED):
-        owners.pop(page, None)
+    stands = fates(documents)
+    for page in pages_of(documents, Disposition.ERASED, Disposition.OPEN):
+        # One that was opened again, and is not proposed where it was, may be anybody's.
+        if owners.get(page, set()).isdisjoint(under for _, under in stands[page]):
+            owners.pop(page, None)
     own = {page for page, awbs in owners.items() if awbs == {awb}}
     for page in pages_of(documents, Disposition.BLANK):  # a back may show its front faintly
         own |= {page} if page - 1 in own else set()
@@ -74,7 +77,7 @@ def of(db: Connection, file: Relative, awb: str, also: Collection[int] = ()) -> 
         file,
         awb,
         tuple(sorted(own)),
-        tuple(page for page, awbs in owners.items() if awbs > {awb}),
+        tuple(page for page, awbs in owners.items() if awbs > {awb} and page in filed),
         tuple(sorted({other for awbs in owners.values() for other in awbs} - {awb})),
         tuple(page for page in open_pages(documents) if page not in own),
     )

@@ -35,7 +35,7 @@ class Tombstone:
     @classmethod
     def of_replaced(cls, erasure_id: str, submission_id: str, sha256: str | None, original: str | None) -> "Tombstone":
         """For the old bytes of a submission that stays, less some pages. It goes by an id that no submission has."""
-        return cls(f"{_REPLACED}{derived_id(erasure_id, submission_id, original)}", sha256, original)
+        return cls(f"{_REPLACED}{derived_id(erasure_id, submission_id, sha256, original)}", sha256, original)
 
     @property
     def is_of_replaced(self) -> bool:
@@ -81,6 +81,13 @@ def is_site_erased(db: Connection, site: str) -> bool:
 def is_content_erased(db: Connection, site: str, sha256: str) -> bool:
     """Whether nothing may be derived from these bytes: they were erased, and no other submission has them."""
     return bool(db.scalar(_BANS, {"site": site, "sha256": sha256}))
+
+
+def is_replaced(db: Connection, site: str, sha256: str, *, just_now: bool = False) -> bool:
+    """Whether an erasure takes pages out of these bytes, or with `just_now` one that is unfinished."""
+    theirs = select(tombstones.c.submission_id).filter_by(site=site, sha256=sha256)
+    theirs = theirs.join(erasures).where(erasures.c.finished_at.is_(None)) if just_now else theirs
+    return any(one.startswith(_REPLACED) for one in db.scalars(theirs).all())
 
 
 def still_in_use(db: Connection, site: str, hashes: Collection[str]) -> set[str]:

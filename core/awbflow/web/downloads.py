@@ -101,6 +101,11 @@ def check_nothing_erased_in(db: Connection, batch: Batch) -> None:
         raise _not_yet(f"{batch.name} is being made again, without pages that have been erased.")
 
 
+def check_not_being_replaced(db: Connection, site: str, sha256: str | None) -> None:
+    if sha256 and tombstones.is_replaced(db, site, sha256, just_now=True):
+        raise _not_yet("This file is being made again, without pages that have been erased.")
+
+
 def holds_erased_pages(db: Connection, batch: Batch) -> bool:
     """Whether an unfinished erasure touches the batch, whose old files may then still be in the store."""
     unfinished = select(erasures.c.tally).filter_by(site=batch.site, finished_at=None)

@@ -87,6 +87,7 @@ def _check_not_erased(req: SiteRequest, wanted: Picture) -> Batch | None:
         source = keys.source_of_clean_copy(wanted.pdf)
         if tombstones.is_site_erased(db, req.site.name) or (source and tombstones.is_content_erased(db, *source)):
             raise Erased
+        downloads.check_not_being_replaced(db, req.site.name, source[1] if source else None)
     return None
 
 

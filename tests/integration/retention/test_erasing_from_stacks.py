@@ -1,21 +1,30 @@
+import re
 import shutil
+from datetime import timedelta
+from unittest.mock import patch
 
 import pymupdf
 import pytest
+from msgspec import structs
 
 from awbflow.db import tables
 from awbflow.decisions import manual_review
 from awbflow.domain.decisions import Filing
 from awbflow.domain.errors import Conflict, Refused
+from awbflow.domain.ids import now
 from awbflow.domain.manual_decisions import ManualDecision
-from awbflow.domain.retention import Extent, Subject
+from awbflow.domain.retention import Extent, Retention, Subject
 from awbflow.queue import pauses
-from awbflow.retention import erasure_store, holds, replace_originals
+from awbflow.retention import erase_objects, erasure_store, holds, replace_originals
+from awbflow.sites import store as sites
+from awbflow.sites.policies import THE_BEGINNING
 from awbflow.submissions import store as submissions
 from awbflow_admin.recovery.verify import Verifier
+from awbflow_outbox.retention import expiry
 from devstack.samples import awb
-from tests.support.basics import eventually, result, rows
+from tests.support.basics import eventually, publish, result, rows
 from tests.support.commands import command
+from tests.support.console import YYZ, visitor
 from tests.support.containers import eml
 from tests.support.erasure import (
     MARKER,
@@ -173,6 +182,51 @@ def test_a_page_of_two_shipments_stays_with_the_other(small_station):
     erase(ports, A, "shipment")
     assert filed(station) == {B: [1]}
     assert "OTTER" in text_of(original(station))
+
+
+def test_a_page_that_a_correction_has_taken_from_the_shipment_stays(small_station):
+    station, ports = small_station, small_station.ports
+    publish(ports, "numbers.split_stacks=false", effective_at=THE_BEGINNING)
+    with station.live():
+        station.take("stack.pdf", stack(PAGES[1], (None, "STRANGER")))
+    publish(ports, "numbers.split_stacks=true", effective_at=THE_BEGINNING)
+    with station.lane():
+        station.confirm(station.replay("corrected"))
+    erase(ports, A, "shipment")
+    assert (filed(station), result(ports, station.ids["stack.pdf"]).open_pages) == ({}, [2])
+    assert "STRANGER" in text_of(original(station))
+    ruling = ManualDecision(station.standing("stack.pdf")[0], (Filing(B, ()),))
+    station.do(manual_review.decide, "yyz", station.ids["stack.pdf"], ruling, "ann")
+    assert filed(station) == {B: [2]}
+
+
+def test_the_console_shows_the_others_and_never_the_erased_page(small_station, small_app):
+    station, ports = small_station, small_station.ports
+    with station.live(delivering=True):
+        station.take("stack.pdf", stack())
+    viewer, file = visitor(small_app, "supervisor"), f"{YYZ}/submissions/{station.ids['stack.pdf']}"
+    ordered = order(ports, A, "shipment")
+    assert viewer.get(f"{file}/original").status_code == 409
+    erase_objects.carry_out(ports, ordered.id, None)
+    assert text_of(viewer.get(f"{file}/original").content) == text_of(original(station))
+    assert "OTTER" in text_of(viewer.get(f"{YYZ}/shipments/{B}/pdf").content)
+    pages = [viewer.get(one) for one in (file, f"{YYZ}/cases/{station.ids['stack.pdf']}", f"{YYZ}/audit")]
+    assert [one.status_code for one in pages] == [200] * 3
+    assert viewer.get(re.search(rf"{YYZ}/pictures/[\w.-]+", pages[1].text)[0]).status_code == 200
+
+
+def test_the_new_original_expires_in_its_turn_and_a_shipment_can_still_be_erased(small_station):
+    station, ports = small_station, small_station.ports
+    with station.live(delivering=True):
+        station.take("stack.pdf", stack(*PAGES[:3]))
+        erase(ports, A, "shipment")
+    with ports.database.transaction() as db:
+        sites.change(db, site := structs.replace(sites.get(db, "yyz"), retention=Retention(original_years=1)))
+    with patch.object(expiry, "now", lambda: now() + timedelta(days=400)):
+        list(expiry.expire_site(ports, site))
+    assert (showing("HERON", with_the_key(ports)) - showing("SEQ", with_the_key(ports)), faults(ports)) == (set(), [])
+    erase(ports, B, "shipment")
+    assert (filed(station), [one.kind for one in faults(ports)]) == ({C: [3]}, [])
 
 
 def test_a_hold_on_another_shipment_keeps_the_stack_as_it_came(small_station):

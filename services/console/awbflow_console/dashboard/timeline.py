@@ -57,6 +57,7 @@ def original(req: Viewer, submission_id: UUID) -> StreamingResponse:
     with req.database.reading() as db:
         submission = get_submission(db, req, submission_id)
         has_expired = lineage_summary.expired_at(db, submission) is not None
+        downloads.check_not_being_replaced(db, submission.site, submission.sha256)
     if has_expired:
         raise HTTPException(HTTPStatus.GONE, "Its original has been removed, at the end of its retention.")
     key = or_404(submission.original, "This file's bytes were never stored. Ask its sender for it.")
