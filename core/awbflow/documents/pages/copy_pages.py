@@ -54,9 +54,21 @@ def drop_unused_resources(document: Document, number: int) -> None:
 
 
 def _lists_unused_drawings(document: Document, number: int) -> bool:
+    """Whether the page, or a form in it, lists more pictures and forms than it draws."""
     page = mupdf.pdf_lookup_page_obj(low_level(document), number - 1)
-    listed = page.pdf_dict_getp("Resources/XObject").pdf_dict_len()
-    return listed > 1 and listed > len(set(_DRAWN.findall(document[number - 1].read_contents())))
+    waiting, seen = [page], set[int]()
+    while waiting:
+        owner = waiting.pop()
+        listed = owner.pdf_dict_getp("Resources/XObject")
+        if count := listed.pdf_dict_len():
+            form = 0 if owner is page else owner.pdf_to_num()
+            content = document.xref_stream(form) if form else document[number - 1].read_contents()
+            if count > len(set(_DRAWN.findall(content or b""))):
+                return True
+        inner = {one.pdf_to_num(): one for one in map(listed.pdf_dict_get_val, range(count)) if one.pdf_is_stream()}
+        waiting += (one for key, one in inner.items() if key not in seen)
+        seen.update(inner)
+    return False
 
 
 def _copy_layer_states(old: mupdf.PdfDocument, new: mupdf.PdfDocument, grafts: mupdf.PdfGraftMap) -> None:
