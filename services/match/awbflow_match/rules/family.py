@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.reading import LooseEnd
@@ -11,8 +10,10 @@ from awbflow_match.list_snapshot import ListSnapshot
 from awbflow_match.page_facts import PageFacts
 from awbflow_match.rules.candidates import CandidateRole
 from awbflow_match.rules.given_names import given_name, shared_names
+from awbflow_match.rules.paper_index import PaperIndex
+from awbflow_match.rules.papers import CARRIERS_PAPERS, SHIPPERS_PAPERS, Paper
 from awbflow_match.rules.shown_numbers import FileNumbers
-from awbflow_match.rules.splitting import CARRIERS_PAPERS, Paper, split
+from awbflow_match.rules.splitting import split
 
 
 class Family:
@@ -24,6 +25,9 @@ class Family:
         self.papers_of = {key: _papers(file, key) for key, file in self.files.items()}
         self.papers = [paper for papers in self.papers_of.values() for paper in papers]
         self.shown = {one: self.files[one.submission].on(() if one.cover else one.pages) for one in self.papers}
+        self.index = PaperIndex(self.papers)
+        self.packets = {one.submission for one in self.papers if one.kind in SHIPPERS_PAPERS}
+        """The files that have an invoice or the like."""
         self.masters = self._masters()
         """Of the pieces of multi-piece shipments, by each piece's number."""
         self.corrected = {value for one in self.shown.values() for place in one.corrected for value in place.possible}
@@ -61,10 +65,7 @@ class Family:
 def _papers(file: FileNumbers, submission: str | None) -> list[Paper]:
     survey, facts = file.evidence.survey, file.evidence.pages
     if facts and survey.rules.split_stacks:
-        return [Paper(pages, submission) for pages in split(facts, partial(_own_numbers, file))]
+        numbers = {page.page: {one.value for one in file.on([page.page]).own} for page in facts}
+        return [Paper(pages, submission) for pages in split(facts, numbers)]
     facts = facts or tuple(PageFacts(page, kind) for page, kind in enumerate(survey.page_kinds, 1))
     return [Paper(tuple(replace(one, is_blank=False, cover=None) for one in facts), submission)] if facts else []
-
-
-def _own_numbers(file: FileNumbers, page: int) -> set[str]:
-    return {one.value for one in file.on([page]).own}

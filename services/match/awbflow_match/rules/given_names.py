@@ -46,6 +46,11 @@ def given_name(file: FileNumbers) -> GivenName | None:
     return None
 
 
+def fresh_numbers(file: FileNumbers) -> set[str]:
+    """The shipments that any of its names gives, but for a reply's subject."""
+    return {one.seen[0].value for one in file.in_names if one.caption is not Caption.REPLY and _is_claim(one, file)}
+
+
 def shared_names(file: FileNumbers) -> set[str]:
     """The numbers in the names of its folders and its mail."""
     return {one.seen[0].value for one in file.in_names if one.seen[0].source not in _SCOPES[0]}

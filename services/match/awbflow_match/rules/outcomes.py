@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from awbflow.domain.decisions import Caption, Disposition, Document, Source
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.ties import Tie, TieKind
+from awbflow_match.rules import links
 from awbflow_match.rules.candidates import Candidate, CandidateRole
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.findings import Tier
 from awbflow_match.rules.list_references import listed_row
-from awbflow_match.rules.splitting import SHIPPERS_PAPERS, Paper
-from awbflow_match.rules.tying import Placement, Ties
+from awbflow_match.rules.papers import MAIN_PAPERS, SHIPPERS_PAPERS, Paper
+from awbflow_match.rules.placements import Placement
+from awbflow_match.rules.tying import Ties
 
 
 def documents_of(family: Family, ties: Ties) -> list[Document]:
@@ -27,7 +29,7 @@ def documents_of(family: Family, ties: Ties) -> list[Document]:
 class _Outcomes:
     def __init__(self, family: Family, ties: Ties) -> None:
         self._family, self._ties = family, ties
-        self._shipments = ties.shipments_in(family.papers)
+        self._shipments = ties.placed.shipments_in(family.papers)
         self._name = family.names[None]
 
     def of_papers(self) -> Iterator[Document]:
@@ -58,12 +60,12 @@ class _Outcomes:
             pieces = {one.value for one in own} or self._own_numbers(awb)
             awb = pieces.pop() if len(pieces) == 1 else awb
         elif own and own[0].value != awb and tie and tie.kind is TieKind.OWN_NUMBER:
-            page = next(
+            master = next(
                 one
                 for one in self._shipments[awb]
                 if any(each.value == awb for each in self._family.shown[one].candidates)
             )
-            tie = Tie(TieKind.MASTER_NUMBER, page.pages[0], page.submission, piece=own[0].value)
+            tie = Tie(TieKind.MASTER_NUMBER, master.pages[0], master.submission, piece=own[0].value)
         return awb, tie, self._flaw(awb)
 
     def _own_numbers(self, awb: str) -> set[str]:
@@ -71,9 +73,10 @@ class _Outcomes:
         return {one.value for each in shown for one in each.own if one.standing is CandidateRole.SHIPMENT}
 
     def _goes_under_master(self, awb: str) -> bool:
-        """Whether it has more than one piece's label and its copies, and the master can be filed under."""
+        """Whether it has more than one piece's label and its copies. A lone piece does not wait for its master."""
         has_papers = any(one.kind in SHIPPERS_PAPERS for one in self._shipments[awb])
-        return (has_papers or len(self._own_numbers(awb)) > 1) and self._flaw(awb) is None
+        has_pieces = len(self._own_numbers(awb)) > 1
+        return (has_papers and has_pieces) or ((has_papers or has_pieces) and self._flaw(awb) is None)
 
     def _flaw(self, awb: str) -> Reason | None:
         if awb in self._family.corrected:
@@ -92,7 +95,9 @@ class _Outcomes:
 
     def _untied(self, paper: Paper) -> tuple[str | None, Tie | None, Reason]:
         shown, name = self._family.shown[paper], self._name
-        if paper in self._ties.torn:
+        if paper in self._ties.statements:
+            return None, None, Reason.SEVERAL_NUMBERS
+        if paper in self._ties.contested:
             return None, None, Reason.SEVERAL_TIES
         if name and name.can_tie and name.is_for_family and not self._family.is_all_read:
             return next(iter(name.numbers)), Tie(name.kind), Reason.NO_TIE
@@ -122,9 +127,12 @@ class _Outcomes:
         name, family = self._name, self._family
         if not (name and name.fresh):
             return False
-        here = self._ties.shipments_in(family.spoken_of(None))
+        here = self._ties.placed.shipments_in(family.spoken_of(None))
         if len(here) != 1 or not isinstance(awb := next(iter(here)), str):
             return False
+        untied = (one for one in family.spoken_of(None) if one not in self._ties.placed and one.kind in MAIN_PAPERS)
+        if any(links.speaks_against(one, here[awb]) for one in untied):
+            return False  # the name may be theirs
         astray = name.numbers - family.numbers_of(awb)
         return astray == name.numbers if name.is_for_family else bool(astray)
 

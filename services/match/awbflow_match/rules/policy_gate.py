@@ -1,4 +1,4 @@
-"""From evidence to a recommendation: the hard rules first, then the expected loss. Pure, so it can be replayed."""
+"""Judges a file by the hard rules first, and then by the expected loss. It is pure, so it can be replayed."""
 
 import hashlib
 from collections.abc import Mapping

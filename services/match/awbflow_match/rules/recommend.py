@@ -1,4 +1,4 @@
-"""What the evidence and the list add up to: a recommendation, or a request for more reading."""
+"""Recommends what to do with each document of a file, or asks for more reading."""
 
 from dataclasses import dataclass, replace
 
