@@ -17,13 +17,13 @@ from awbflow_match.thresholds import SENTENCE_WORDS
 
 _NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _ENDING = re.compile(
-    rf"(?:\(s\))?[ .)-]{{0,3}}(?P<word>(?:{_NUMBER_WORD}|n[0º*]|n[a-z]m[a-z0-9]{{2}}r)(?![a-z]))?(?:\(s\))?"
+    rf"(?:\(s\))?[ .)-]{{0,3}}(?P<word>(?:{_NUMBER_WORD}|n\.?[0º°*]|n\.o|n[a-z]m[a-z0-9]{{2}}r)(?![a-z]))?(?:\(s\))?"
     r"(?:[ .]{0,3}(?:[&/]|and) ?date\b)?"  # "AWB no. & date" announces the number, and no date
     r"[ .]{0,3}(?P<mark>[#:\uff1a№][ #:]{0,3})?",
     re.IGNORECASE,
 )
 _WITH_NUMBER_WORD = re.compile(r"^NUMER|(?:NO|NR|NUMBER|NUMMER|ID|#)$")
-_WORD_BEFORE = re.compile(r"\b(?:n[o°º*]|nr|num|n[uú]m[eé]ro)\.? ?(?:d[eia] |d['\u2019])?$", re.IGNORECASE)
+_WORD_BEFORE = re.compile(r"\b(?:n\.?[o°º*]|nro?|n[uú]m|n[uú]m[eé]ro)\.? ?(?:d[eia] |d['\u2019])?$", re.IGNORECASE)
 _ARTICLE_BEFORE = re.compile(r"\b(?:the|this|your|our|any|each|an?) $", re.IGNORECASE)
 _CONTEXT = 120
 """Characters to either side that are looked at."""

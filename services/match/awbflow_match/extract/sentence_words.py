@@ -39,6 +39,7 @@ CUES = {
         "zwrotu, pierwotn, oryginaln, stary, eski, orijinal",
         "ersätter, ersättning för, istället för, retur, ursprunglig, erstatter, erstatning for, i stedet for",
         "oprindelig, opprinnelig, korvaa, alkuperäi, nahrazuje, náhrada za, místo, vrácení, vratka, původní",
+        "eredeti, korábbi, előző, zamjenjuje, αντικαθιστά, αρχική, thay thế",
         "заменяет, взамен, вместо, возврат, 替代, 代替, 取代, 替换, 原运单, 原单, 原運單, 原提单, 补发, 元の",
     ),
     Cue.AFTER: each(
@@ -67,6 +68,7 @@ CUES = {
         "not, never, see, also, other, another, related, linked, separate, already, first, balance, remaining, rest",
         "follow, follows, following shipment, inbound, outbound, claim, repair, which, unlike, same as, example",
         "inward, corrects, amends, was AWB, from AWB, samples, credit, shortage, missing",
+        "ref our shipment, ref your shipment, ref our delivery, ref your delivery",
         "pas, voir, autre, séparé, déjà, nicht, kein, siehe, andere, anderen, bereits, folgt, véase, otro, otra",
         "vedi, altro, altra, non, não, outro, outra, niet, zie, nie, değil, inte, ikke",
     ),
@@ -88,6 +90,7 @@ WAYBILL_WORDS = _words(
 ATTACHED_WORDS = _words(
     "attached attach attaching enclosed enclose herewith joint jointe joints jointes anbei Anhang Anlage beigefügt",
     "angehängt adjunto adjunta adjuntos adjuntas adjuntamos allegato allegata allegati allego alleghiamo anexo anexa",
+    "allega junto juntamos beiliegend",
     "anexos anexamos bijlage bijgevoegd bijgaand hierbij załączeniu załączniku załączam załączamy ekte ektedir ekli",
     "bifogat bifogad bifogas bifogar vedhæftet vedlagt liitteenä ohessa příloze přikládám přikládáme",
 )
@@ -136,7 +139,7 @@ PLAIN_WORDS = _words(
     "sind wird werden wurde wurden haben hat mit unter über im von am und heute bitte finden erhalten senden sende",
     "Ihnen lautet Versand versandt versendet verschickt gesendet geliefert erfolgt erfolgte reist reisen geht läuft",
     "befördert Ware Waren Sendung Lieferung Paket Bestellung Nummer neue neuen Luftfracht Handelsrechnung Versandart",
-    "danke vielen Dank Datum AW WG Luft",
+    "danke vielen Dank Datum AW WG Luft liegt bei",
     # Spanish, Italian and Portuguese
     "el los las este esta estos estas su sus nuestro nuestra es son ha han sido fue se con bajo por y al",
     "hoy favor le",
@@ -148,7 +151,8 @@ PLAIN_WORDS = _words(
     "inviata inviamo viaggia viaggiano merce merci ordine pacco lettera vettura nuovo nuova grazie o os seu nosso",
     "nossa são foi foram com sob pela pelo em ao na hoje segue seguem viajam mercadoria mercadorias encomenda remessa",
     "embarcado embarque",
-    "referente novo nova código obrigado",
+    "referente novo nova código obrigado remitimos remito les trasmettiamo invio relativo encaminho encaminhamos envio",
+    "carta porte trasporto aereo aerea",
     # Dutch
     "het een deze dit onze uw wij u ik zijn wordt worden werd met onder van op vandaag vindt treft aan verzonden",
     "verstuurd verzending verscheept reizen gaan vervoerd goederen zending bestelling pakket nieuwe bedankt lucht",
@@ -170,6 +174,8 @@ PLAIN_WORDS = _words(
     "fraktsedel flygfraktsedel fragtbrev fraktbrev luftfragtbrev flyfraktbrev ny nya nye tämä ovat lähetys lähetyksen",
     "lähetykselle lähetetty lähetetään tavarat kulkevat kautta numerolla seurantanumero seurantanumeronne rahtikirja",
     "rahtikirjalla rahtikirjan lentorahtikirja uusi",
+    # "Number" in other languages
+    "szám száma număr numărul broj številka numeris numurs nomor nombor số mã αριθμός αρ",
 )
 
 PLAIN_EAST_ASIAN = _words(

@@ -57,6 +57,7 @@ _CAPTIONS = [phrase for term, some in TERMS.items() if term not in (Term.CONTRAR
 _WAYBILL, _ATTACHED, _FOR, _GREETING, _PAPER = map(
     _keys, (known.WAYBILL_WORDS, known.ATTACHED_WORDS, known.FOR_WORDS, known.GREETING_WORDS, known.PAPER_WORDS)
 )
+_CARRIERS = _keys(("FedEx", "DHL", "UPS"))
 _PLAIN = _keys((*known.PLAIN_WORDS, *_CAPTIONS, *NUMBER_WORDS)) | _WAYBILL | _ATTACHED | _FOR | _GREETING | _PAPER
 _LONG_PLAIN = sorted(word for word in _PLAIN if len(word) >= _MAY_BE_MISREAD)
 _STEMS = frozenset(word[:-1] for word in _PLAIN if len(word) > _SHORTEST_STEM)
@@ -124,8 +125,19 @@ def _is_field(lead: str, tail: str, is_exact: bool) -> bool:
     longest = _LONGEST_CAPTION if _WAYBILL.intersection(words) else _LONGEST_WITH_MARK
     unknown = _unknown(words, is_exact)
     is_short = not unknown or (len(unknown) <= longest and len(words) <= longest + 2)
+    is_short = is_short and not _is_qualified(lead, is_exact)
     rest = re.split(r"\d", _NEXT_FIELD.sub("", tail))[0]
     return (is_short or _is_plain(lead, "", is_exact)) and len(_unknown(_words(rest), is_exact)) <= _LONGEST_CAPTION
+
+
+def _is_qualified(lead: str, is_exact: bool) -> bool:
+    """Whether a line's first caption has an unknown word just before "AWB". It may be any language's "original"."""
+    if re.search(r"[:\d]", lead):  # the word may end another field's value
+        return False
+    words = _words(_CAPTION_START.sub("", lead, 1))
+    before = [word for word, then in pairwise(words) if then in _WAYBILL - _CARRIERS and "NUM" not in word]
+    unknown = _unknown(words, is_exact)
+    return any(word in unknown and len(word) >= _MAY_BE_MISREAD - is_exact for word in before)
 
 
 def _is_caption(lead: str, tail: str, is_exact: bool, *, has_full_stop: bool) -> bool:

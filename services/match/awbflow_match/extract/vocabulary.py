@@ -37,6 +37,8 @@ TERMS = {
         "Frachtbrief, Luftfrachtbrief, Sendungsverfolgung, vrachtbrief, luchtvrachtbrief",
         "guía aérea, guía, seguimiento, rastreo, conocimiento aéreo",
         "conhecimento aéreo, rastreio, rastreamento, lettera di vettura, tracciamento",
+        "connaissement aérien, lettre de transport aérien, carta de porte, carta de porte aéreo, Paketnummer",
+        "lettera di trasporto aereo, lettera di vettura aerea",
         "list przewozowy, numer przesyłki, konşimento, takip, vận đơn, авианакладная, трек-номер",
         "运单, 運單, 運送状, 운송장, بوليصة",
     ),
@@ -57,7 +59,7 @@ TERMS = {
     Term.DOCUMENT: each(
         "invoice, inv, order, customer, client, contract, part, item, serial, lot, batch, permit, licence, license",
         "registration, seal, tax, date, facture, commande, Rechnung, Rechnungs, Bestell, Auftrags, Kunden, factura",
-        "pedido, fatura, fattura, ordine, factuur, consignee, consignor",
+        "pedido, fatura, fattura, ordine, factuur, consignee, consignor, müşteri",
     ),
 }
 

@@ -73,7 +73,15 @@ def is_plain(party: Party) -> bool:
 
 def compare(ours: Sequence[Party], theirs: Sequence[Party], *, is_exact: bool) -> Comparison:
     ours, theirs = principals(ours), principals(theirs)
-    pairs = {(one, other): _in_their_roles(one, other, is_exact) for one in ours for other in theirs}
+    # Where both name a buyer and a consignee, one's buyer does not stand in for the other's consignee.
+    receivers = set(_ROLES[Side.RECEIVER])
+    has_both = all(receivers <= {one.role for one in some} for some in (ours, theirs))
+    pairs = {
+        (one, other): _in_their_roles(one, other, is_exact)
+        for one in ours
+        for other in theirs
+        if not (has_both and {one.role, other.role} == receivers)
+    }
     same = [pair for pair, found in pairs.items() if found is Likeness.SAME and any(map(is_plain, pair))]
     alike = {party for pair, found in pairs.items() if found for party in pair}
     matched = {party for pair in same for party in pair}
@@ -149,6 +157,8 @@ def _of_names(one: str, other: str, is_exact: bool) -> Likeness:
     if Levenshtein.distance(one, other) <= (0 if is_exact else len(longer) // LETTERS_A_SLIP):
         return Likeness.SAME
     is_part = len(shorter) >= _SHORTEST_PART and (shorter in longer or one[:_SHORTEST_PART] == other[:_SHORTEST_PART])
+    if not is_exact and len(shorter) >= LETTERS_A_SLIP:  # a label cuts a name short, and a scan slips in it too
+        is_part |= any(Levenshtein.distance(shorter, longer[: len(shorter) + more]) <= 1 for more in (-1, 0, 1))
     is_alike = is_part or Levenshtein.normalized_similarity(one, other) >= ALIKE_NAMES
     return Likeness.MAYBE if is_alike else Likeness.DIFFERENT
 

@@ -20,7 +20,7 @@ class Shape(Flag):
 
 def _dotted(forms: str) -> str:
     """A pattern for abbreviations, with or without their dots and spaces."""
-    return "|".join(r"[. ]{0,2}".join(form) for form in forms.split())
+    return "|".join(r"(?:[. ]{0,2}|,)".join(form) for form in forms.split())
 
 
 _SURE_FORMS = (

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import partial_ratio, ratio
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.formats import NumberFormat
@@ -23,7 +23,8 @@ from awbflow_match.page_facts import PageFacts, Paging, Party, ReferenceKind, Ro
 _READ_WELL, _READ_SURELY = 0.8, 0.95
 """The spotter takes Greek and Cyrillic for Latin letters, and is then less sure of them, but not by much."""
 _FEW_CHARACTERS, _FEW_ROWS, _MOST_UNREAD = 3, 3, 0.4
-_ALIKE, _RECENT_AGENTS = 0.75, 8
+_ALIKE, _RECENT_AGENTS = 75, 8
+_STREET_LETTERS = 18
 _UNTITLED = (PageKind.OTHER, PageKind.LABEL)
 _LAST_LATIN = "\u024f"
 
@@ -34,7 +35,7 @@ class PageDescriber:
     def __init__(self, formats: Sequence[NumberFormat]) -> None:
         self._formats = formats
         self._letterheads: set[str] = set()
-        self._agents: deque[str] = deque(maxlen=_RECENT_AGENTS)
+        self._agents: deque[tuple[str, str]] = deque(maxlen=_RECENT_AGENTS)
 
     def describe(
         self,
@@ -77,7 +78,7 @@ class PageDescriber:
         for some in parties if is_on_label or kind is PageKind.WAYBILL else ():
             some.give_roles_by_place(is_label=is_on_label)
         named = [party for some in parties for party in some.found]
-        self._agents += (fold(party.name) for party in named if party.role is Role.AGENT)
+        self._agents += (_start_of(party) for party in named if party.role is Role.AGENT)
         if not (is_exact or title):
             named = list(map(self._as_agent, named))
         is_strange = not forms[0].known or (title is not None and kind is PageKind.OTHER)
@@ -110,8 +111,17 @@ class PageDescriber:
 
     def _as_agent(self, party: Party) -> Party:
         """An agent of the last few pages is still one where its caption is misread, as small print often is."""
-        is_agent = any(Indel.normalized_similarity(fold(party.name), one) > _ALIKE for one in self._agents)
+        name, street = _start_of(party)
+        # Goods may be addressed to a broker's door, so the street alone is not enough.
+        is_agent = any(
+            ratio(name, other) > _ALIKE or (street and min(partial_ratio(name, other), ratio(street, theirs)) > _ALIKE)
+            for other, theirs in self._agents
+        )
         return replace(party, role=Role.AGENT) if is_agent and party.role is Role.UNKNOWN else party
+
+
+def _start_of(party: Party) -> tuple[str, str]:
+    return fold(party.name), fold("".join(party.address))[:_STREET_LETTERS]
 
 
 def _is_exact(rows: Iterable[Row]) -> bool:

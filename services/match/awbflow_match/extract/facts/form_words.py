@@ -35,14 +35,18 @@ _TITLES = {
         "air waybill, waybill, airbill, AWB copy, air consignment note, lettre de transport, Luftfrachtbrief",
         "luchtvrachtbrief, guía aérea, conocimiento aéreo, conhecimento aéreo, carta de porte, lettera di vettura",
         "list przewozowy, konşimento, hava yük senedi, flygfraktsedel, luftfragtbrev, flyfraktbrev, lentorahtikirja",
+        "consignment note, bill of lading, sea waybill, Konnossement, Frachtbrief, connaissement, lettre de voiture",
+        "conocimiento de embarque, conhecimento de embarque, polizza di carico, vrachtbrief",
         "nákladní list, авианакладная, 空运单, 航空运单, 空運提單, 航空運送状, 항공화물운송장",
     ),
+    Meaning(PageKind.WAYBILL, is_weak=True): each("CMR"),
     Meaning(PageKind.INVOICE, reference=ReferenceKind.INVOICE): each(
         "invoice, commercial invoice, proforma invoice, customs invoice, tax invoice, facture, facture commerciale",
         "facture proforma, Rechnung, Handelsrechnung, Proformarechnung, Zollrechnung, factura, factura comercial",
         "factura proforma, fatura, fatura comercial, fatura proforma, ticari fatura, faturası, nota fiscal, fattura",
         "fattura commerciale, fattura proforma, factuur, handelsfactuur, faktura, faktura VAT, faktura handlowa",
         "faktura eksportowa, faktura proforma, handelsfaktura, daňový doklad, lasku, kauppalasku, proformalasku",
+        "numéro de facture, número de factura, número da fatura, numero fattura, numero della fattura",
         "τιμολόγιο, számla, счет-фактура, инвойс, hóa đơn, 发票, 發票, 請求書, インボイス, 상업송장, 인보이스",
     ),
     Meaning(PageKind.INVOICE, reference=ReferenceKind.OTHER): each(
@@ -58,6 +62,10 @@ _TITLES = {
         "çeki listesi, paketleme listesi, ambalaj listesi, irsaliye, packlista, packsedel, följesedel, pakkeliste",
         "pakliste, pakkliste, pakkseddel, følgeseddel, pakkausluettelo, pakkauslista, pakkalista, lähetysluettelo",
         "specyfikacja wysyłkowa, specyfikacja pakowania, csomagolási jegyzék, szállítólevél, κιβωτολόγιο",
+        "Packstückliste, Verpackungsliste, Kolliliste, colisage, liste de colis, liste des colis, verpakkingslijst",
+        "relación de contenido, relación de bultos, lista de empaquetado, nota de empaque, lista di imballo",
+        "distinta di imballo, distinta imballaggio, lista d'imballaggio, distinta dei colli, lista dei colli",
+        "elenco colli, elenco dei colli, lista de volumes, lista de conteúdo, δελτίο αποστολής, λίστα συσκευασίας",
         "balicí list, dodací list, упаковочный лист, 装箱单, 裝箱單, 梱包明細, パッキングリスト, 納品書, 포장명세서",
     ),
     Meaning(PageKind.CCD): each("cargo control document, document de contrôle du fret, A8A"),
@@ -73,6 +81,7 @@ _TITLES = {
         "świadectwo pochodzenia, deklaracja zgodności, menşe şahadetnamesi, menşe belgesi, uygunluk belgesi",
         "uygunluk beyanı, ursprungsintyg, opprinnelsesbevis, alkuperätodistus, osvědčení o původu",
         "bulletin d'analyse, rapport d'essai, Prüfbericht, boletín de análisis, laudo de análise, boletim de análise",
+        "Ursprungserklärung, Ursprungsnachweis, Herkunftsnachweis, oorsprongsverklaring, πιστοποιητικό",
         "prohlášení o shodě, 产地证, 產地證, 分析证书, 分析証明書, 原産地証明, 원산지증명서",
     ),
     Meaning(PageKind.CERTIFICATE, is_weak=True): each(
@@ -125,6 +134,7 @@ _TITLES = {
         "términos y condiciones, condizioni generali, condizioni di vendita, condições gerais, condições de venda",
         "termos e condições, algemene voorwaarden, verkoopvoorwaarden, ogólne warunki, warunki sprzedaży",
         "satış koşulları, satış şartları, genel şartlar, allmänna villkor, försäljningsvillkor, salgsbetingelser",
+        "Lieferbedingungen, términos de venta, termini e condizioni, leveringsvoorwaarden, όροι πώλησης",
         "salgs- og leveringsbetingelser, myyntiehdot, obchodní podmínky, 销售条款, 取引条件, 約款, 약관",
     ),
 }
@@ -136,13 +146,14 @@ _ROLES = {
         "Exporteur, Ausführer, remitente, expedidor, exportador, embarcador, remetente, mittente, speditore",
         "esportatore, afzender, verzender, nadawca, eksporter, gönderen, gönderici, ihracatçı, avsändare, exportör",
         "afsender, avsender, eksportør, lähettäjä, viejä, odesílatel, vývozce, отправитель, грузоотправитель",
+        "Verlader, chargeur, cargador, caricatore, αποστολέας, εξαγωγέας",
         "发货人, 發貨人, 寄件人, 发件人, 托运人, 出口商, 荷送人, 輸出者, 差出人, 송하인, 수출자, 발송인",
     ),
     Meaning(role=Role.SELLER): each(
         "seller, supplier, vendor, sold by, vendeur, fournisseur, Verkäufer, Lieferant, vendedor, proveedor",
         "fornecedor, venditore, fornitore, cedente, verkoper, leverancier, sprzedawca, sprzedający, dostawca, satıcı",
         "tedarikçi, säljare, leverantör, sælger, selger, leverandør, myyjä, toimittaja, dodavatel, prodávající",
-        "продавец, поставщик, 卖方, 賣方, 供应商, 売主, 판매자, 공급자",
+        "πωλητής, продавец, поставщик, 卖方, 賣方, 供应商, 売主, 판매자, 공급자",
     ),
     Meaning(role=Role.CONSIGNEE): each(
         "consignee, ultimate consignee, consigned to, goods consigned to",
@@ -153,6 +164,9 @@ _ROLES = {
         "morada de entrega, destinazione merce, indirizzo di consegna, luogo di consegna, geadresseerde, ontvanger",
         "afleveradres, leveringsadres, odbiorca, adres dostawy, alıcı, teslimat adresi, mottagare, leveransadress",
         "modtager, mottaker, leveringsadresse, vastaanottaja, toimitusosoite, příjemce, dodací adresa, получатель",
+        "consignataire, expédier à, lieu de livraison, Versandadresse, Versand an, receptor, lugar de entrega",
+        "enviar para, recebedor, local de entrega, consegnatario, consegnare a, spedire a, luogo di destinazione",
+        "destinazione, bestemmeling, verzenden naar, verzenden aan, leveren aan, verzendadres, παραλήπτης, τόπος παράδοσης",
         "грузополучатель, 收货人, 收貨人, 收件人, 荷受人, 届け先, 納品先, 수하인, 수취인",
     ),
     Meaning(role=Role.BUYER): each(
@@ -162,7 +176,7 @@ _ROLES = {
         "importador, facturar a, vendido a, faturar a, acquirente, importatore, cessionario, intestatario, koper",
         "factuuradres, nabywca, kupujący, ithalatçı, fatura adresi, köpare, importör, fakturaadress, fakturaadresse",
         "køber, kjøper, ostaja, laskutusosoite, odběratel, kupující, dovozce, покупатель",
-        "买方, 買方, 进口商, 買主, 輸入者, 請求先, 구매자, 수입자",
+        "αγοραστής, 买方, 買方, 进口商, 買主, 輸入者, 請求先, 구매자, 수입자",
     ),
     Meaning(role=Role.BUYER, is_weak=True): each(
         "customer, client, cliente, Kunde, klant, klient, müşteri, kund, asiakas, zákazník, Messrs, Spett.le, 客户"
@@ -181,13 +195,13 @@ _ROLES = {
         "transportadora, spedizioniere, doganalista, vettore, banca, douane-expediteur",
         "douaneagent, vervoerder, agencja celna, agent celny, spedytor, przewoźnik, gümrük müşaviri, taşıyıcı",
         "nakliyeci, banka, tullombud, speditör, transportör, toldagent, huolitsija, pankki, dopravce, celní zástupce",
-        "通知人, 承运人, 报关行, 货代, 开户行, 通知先, 通関業者, 통지처, 관세사",
+        "εκτελωνιστής, 通知人, 承运人, 报关行, 货代, 开户行, 通知先, 通関業者, 통지처, 관세사",
     ),
 }
 
 _REFERENCES = {
     Meaning(reference=ReferenceKind.INVOICE): each(
-        "inv, invoices, fra, fact, fatt, fakt, τιμολογίου",
+        "inv, invoices, fra, fact, fact.nr, fatt, fakt, τιμολογίου",
         "Rechnungsnummer, Rechnungs-Nr, Rech.-Nr, Rg.-Nr, Re.-Nr, factuurnummer, factuurnr, faktury",
         "fakturanummer, fakturanr, laskun numero, laskunumero, laskun nro, számlaszám, 송장번호",
     ),

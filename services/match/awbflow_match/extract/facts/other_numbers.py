@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
 
@@ -10,10 +11,11 @@ from awbflow.domain.formats import DHL, FORMATS, IATA, UPS, NumberFormat, format
 from awbflow.domain.reading import BARCODE, SPOTTER, TEXT, Line
 from awbflow_match.evidence import is_placeholder
 from awbflow_match.extract.digit_runs import Run
-from awbflow_match.extract.facts.sheets import Sheet
+from awbflow_match.extract.facts.sheets import Row, Sheet
 from awbflow_match.extract.merge_readings import Place
+from awbflow_match.extract.phrases import capitals
 from awbflow_match.extract.sentences import whose_number
-from awbflow_match.thresholds import CLEAR_CONFIDENCE, NEAR_LENGTH
+from awbflow_match.thresholds import CLEAR_CONFIDENCE, NEAR_LENGTH, REACH_BELOW, REACH_BESIDE
 
 _SHAPES = {
     UPS: re.compile(r"(?<![A-Z0-9])[1IL][Z2](?: ?[A-Z0-9]){15} ?\d(?![A-Z0-9])"),
@@ -21,10 +23,18 @@ _SHAPES = {
     DHL: re.compile(r"(?<![\w+-])(?<!\d )\d\d ?\d{4} ?\d{4}(?![-./ ]?\d)"),
 }
 _CARRIER = re.compile(r"\b(?:DHL|UPS|TNT|DPD|GLS|USPS|EMS|PUROLATOR|ARAMEX|SF EXPRESS|CANADA POST|ROYAL MAIL)\b")
-_BY_CARRIER = re.compile(
-    rf"{_CARRIER.pattern}(?: EXPRESS)?(?: N[OR]\b)?[ .:#]*([A-Z]{{0,4}}\d[\d ]{{7,28}}[A-Z]{{0,2}})\b"
-)
 _TRACKING = re.compile(r"WAYBILL|AWB|TRACKING")
+_BY_CARRIER = re.compile(
+    rf"{_CARRIER.pattern}(?: EXPRESS)?(?:(?: AIR)?[ -]?(?:{_TRACKING.pattern}))?(?: N[OR]\b)?[ .:#]*"
+    r"([A-Z]{0,4}\d[\d ]{7,28}[A-Z]{0,2})\b"
+)
+_OTHER_PAPER = r"CONSIGNMENT(?: NOTE)?|CONNOTE|\bB/L|\bBOL|(?<!AIR )BILL OF LADING|SEA ?WAYBILL|\bCMR|\bPRO"
+_BY_PAPER = re.compile(
+    rf"(?:{_OTHER_PAPER})(?: ?(?:N[OR°]|NUMBER)\b[ .:#]*| ?[:#][ :#]*)((?:[A-Z]{{2,4}} ?)?[A-Z]{{0,4}}\d[\dA-Z-]{{6,24}})"
+    r"(?![\w./]?\w| \d)"
+)
+_CELL = re.compile(r"[A-Z]{0,8} ?\d[\dA-Z -]{6,30}")
+_CELLS_CAPTION = re.compile(rf"\D{{0,20}}(?:{_CARRIER.pattern}|{_TRACKING.pattern}|{_OTHER_PAPER})\D{{0,24}}")
 _SOMETHING_ELSE = re.compile(r"\b(?:TEL|PHONE|FAX|MOB|ACC|KONTO|VAT|TAX|INV|ORDER|PO\b|PART|ITEM)")
 _ENOUGH_DIGITS = re.compile(r"\d(?:\D{0,5}\d){6}")
 _FEWEST_DIGITS, _MOST = 7, 50
@@ -36,9 +46,8 @@ def other_numbers(
     found = [value for place in places if (value := _captioned(place, formats))]
     rows = [(sheet, row) for sheet in sheets for row in sheet.rows]
     for sheet, row in rows:
-        for value, start, end in by_shape(row.plain) if _ENOUGH_DIGITS.search(row.plain) else ():
-            if not (sheet.is_in_table(row) or whose_number(row.line, start, end)):
-                found.append(value)
+        if _ENOUGH_DIGITS.search(row.plain):
+            found += _in_row(sheet, row, formats)
     barcodes = [line.text for line in lines if line.reader == BARCODE and line.text]
     if any(not format_of(value, formats) for value in barcodes):
         # One in seven of any ten digits passes DHL's check, so a bare barcode may as well be an order's.
@@ -52,6 +61,27 @@ def other_numbers(
         if not (is_again or format_of(value, formats) or is_placeholder(value) or any(one in value for one in own)):
             kept.append(value)
     return tuple(kept)
+
+
+def _in_row(sheet: Sheet, row: Row, formats: Sequence[NumberFormat]) -> Iterator[str]:
+    """A row's numbers, by their shape and by a carrier or a waybill that it names, or that its cell's caption does."""
+    near = (sheet.before(row, REACH_BESIDE), sheet.above(row.frame, REACH_BELOW)) if _CELL.fullmatch(row.plain) else ()
+    captions = [one.plain for one in near if one and _CELLS_CAPTION.fullmatch(one.plain)]
+    is_goods = sheet.is_in_table(row)
+    for text in [f"{caption.rstrip(' :')}: {row.plain}" for caption in captions] + [row.text] * (not is_goods):
+        line, plain = replace(row.line, text=text), capitals(text)
+        for value, start, end in (*by_shape(plain), *_by_paper(plain, formats)):
+            if not whose_number(line, start, end):
+                yield value
+
+
+def _by_paper(plain: str, formats: Sequence[NumberFormat]) -> Iterator[tuple[str, int, int]]:
+    """The number of a bill of lading or a consignment note, in any format that is not nearly one of the site's."""
+    for found in _BY_PAPER.finditer(plain):
+        value = re.sub(r"\W", "", found[1])
+        digits = sum(map(str.isdigit, value))
+        if value[:2].isalpha() or all(abs(digits - one.length) > NEAR_LENGTH + 1 for one in formats):
+            yield value, *found.span(1)
 
 
 def _captioned(place: Place, formats: Sequence[NumberFormat]) -> str | None:
@@ -90,7 +120,7 @@ def by_shape(plain: str) -> Iterator[tuple[str, int, int]]:
     for found in _SHAPES[IATA].finditer(plain):
         if IATA.passes(value := re.sub(r"\D", "", found[0])):
             yield value, *found.span()
-    for found in _SHAPES[DHL].finditer(plain) if "DHL" in plain else ():
+    for found in _SHAPES[DHL].finditer(plain) if "DHL" in plain or _TRACKING.search(plain) else ():
         if DHL.passes(value := found[0].replace(" ", "")):
             yield value, *found.span()
     for found in _BY_CARRIER.finditer(plain):

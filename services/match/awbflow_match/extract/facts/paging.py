@@ -37,6 +37,8 @@ _PIECES = re.compile(
 _TOP, _BOTTOM = 0.14, 0.87
 """The margins, as shares of the page's height."""
 _SHORT = 16
+_SPECK = 0.7
+"""A lone figure that was read with less confidence is dust."""
 
 
 def paging_of(sheet: Sheet, *, is_label: bool) -> Paging | None:
@@ -74,6 +76,8 @@ def _filled_in(sheet: Sheet, row: Row) -> str:
 
 def _bare(sheet: Sheet, row: Row) -> Paging | None:
     plain = row.plain
+    if row.line.confidence < _SPECK:
+        return None
     if found := _BARE.fullmatch(plain):
         number, total = found[1] or found[3], found[2]
     elif (found := _OTHER_WORD.fullmatch(plain)) and not _PIECES.match(plain):

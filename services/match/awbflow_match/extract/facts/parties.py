@@ -17,7 +17,7 @@ from awbflow_match.extract.phrases import capitals
 from awbflow_match.page_facts import Party, Role
 
 _SHORT_ROLES = {word: role for role, some in SHORT_CAPTIONS.items() for word in some}
-_SHORT_CAPTION = re.compile(rf"({'|'.join(_SHORT_ROLES)})(?: ?[:*]|$|(?<=FROM) )|(T ?[O0]|T[Q9]|[1I]O)(?: ?:|$| )")
+_SHORT_CAPTION = re.compile(rf"({'|'.join(_SHORT_ROLES)})(?: ?[:*]|$|(?<=FROM) )|(T ?[O0]|T[Q9]|[1I7]O)(?: ?:|$| )")
 """A label's small "to" is often misread."""
 _CAPTION_GOES_ON = re.compile(r"[ .]*(?:[(*][^()*:]*(?:[)*]|$)|/[^:/]*)")
 _ANY_CAPTION = re.compile(r"[^\d:]{2,40}: ?|\w{4,}(?:: ?|\* (?=\w))")
@@ -26,7 +26,7 @@ _INITIAL = re.compile(r"\S \w{4,} \w")
 _PHONE_OR_MAIL = re.compile(r"[\d\W]{7,}$(?<!^\d{5}-\d{4})(?<!^\d{3}-\d{4})|\S+@\S+|\S+\.(?:COM|NET|ORG)\b")
 _NEXT_TO, _BESIDE, _FIRST_GAP, _LINE_GAP, _WIDE_GAP, _ALIGNED = 2.5, 18, 2.2, 1.3, 3.5, 1.2
 """In heights of the writing."""
-_LARGE = 1.35
+_LARGE, _LOGO = 1.35, 4.5
 _MOST_ROWS, _MOST_PARTIES = 12, 60
 
 
@@ -157,7 +157,10 @@ class Parties:
     def _next_line(self, row: Row) -> Row | None:
         here = row.frame
         below = self._sheet.under(here, _WIDE_GAP)
-        if not below or not _are_aligned(here._replace(left=here.left + self._logo_width(row)), below.frame):
+        if not below:
+            return None
+        is_aligned = _are_aligned(here._replace(left=here.left + self._logo_width(row)), below.frame)
+        if not (is_aligned or _is_indented_by_logo(row, below)):
             return None
         may_be_title = below.size > _LARGE * self._sheet.usual_size
         is_near = below.frame.top - here.bottom < _LINE_GAP / (1 + may_be_title) * min(here.height, below.size)
@@ -262,6 +265,12 @@ def _is_name_or_street(plain: str, opening: Known) -> bool:
     )
 
 
+def _is_indented_by_logo(name: Row, below: Row) -> bool:
+    """Whether an address starts under a firm's name, whose box OCR has drawn around the logo before it too."""
+    is_indented = name.line.reader != TEXT and 0 < below.frame.left - name.frame.left < _LOGO * name.size
+    return is_indented and address_shapes.firm_rank(name.plain) > 1 and bool(shape_of(below.plain) & Shape.STREET)
+
+
 def _are_aligned(one: Frame, other: Frame) -> bool:
     left, right = other.left - one.left, other.right - one.right
     return min(abs(left), abs(right), abs(left + right) / 2) < _ALIGNED * (one.height + other.height) / 2
@@ -271,7 +280,8 @@ def _caption_of(plain: str) -> re.Match[str] | None:
     """Any words and a colon that a row starts with, unless they are a street's, as in "Liman Cad. No: 5"."""
     caption = _ANY_CAPTION.match(plain)
     is_street = caption and caption[0].rstrip(" :").endswith("NO") and shape_of(plain) & Shape.STREET
-    return None if is_street else caption
+    is_speck = plain.endswith(".:") and address_shapes.is_firm(plain[:-1])
+    return None if is_street or is_speck else caption
 
 
 def _is_past_address(plain: str, shape: Shape, seen: Shape) -> bool:

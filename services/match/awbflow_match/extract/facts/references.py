@@ -1,8 +1,10 @@
 """Finds a page's invoice, order and other numbers, beside or under their captions."""
 
 import re
+from itertools import accumulate
 
-from awbflow.domain.reading import TEXT
+from awbflow.domain.reading import TEXT, Doubt
+from awbflow.domain.references import reference_key
 from awbflow_match.extract.facts.form import Form, Known
 from awbflow_match.extract.facts.sheets import Row
 from awbflow_match.extract.field_labels import ending_of, has_number_word
@@ -23,7 +25,7 @@ _DATE = re.compile(
         ) (?![\w/-])""",
     re.VERBOSE,
 )
-_GROUP = r"[A-Z0-9]+(?:(?:[*._]|[ ]?[-/][ ]?(?=[A-Z]{0,3}\d)|[-/])[A-Z0-9]+)*"
+_GROUP = r"[A-Z0-9]+(?:(?:[*._·]|[ ]?[-/][ ]?(?=[A-Z]{0,3}\d)|[-/])[A-Z0-9]+)*"
 _SERIES = re.compile(r"[A-Z]{1,4}\.?[ ](?=\d)")
 _VALUE = re.compile(
     rf"""(?:{_SERIES.pattern})?
@@ -37,12 +39,12 @@ _NO_VALUE = re.compile(
     rf"|[\d .]*\.\d\d|{_MONTH_NAME}[A-Z]*\.? {_YEAR}"
 )
 _GLUED_DATE = re.compile(r"(?<=\d)(?:DAT[EAO]|DATUM|FECHA)\b")
-_LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|CISLO|NUMARASI|NUMER)\b|号|號)*")
+_LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|CISLO|NUMARASI|NUMER)\b|COPY|号|號)*")
 _SHORT_NUMBER_WORD = re.compile(r" (?:[A-Z6][.:°*]+(?= |$)|[A-Z]$|N[.:°*]+|N(?= \d)|N[A-Z]{3,5}(?:[.:]|$))")
 """Such as the Italian "n." and the Czech "č.", or a misread "number"."""
 _SECOND_CAPTION = re.compile(r" ?[/(*][^\d:]{3,40}(?::|$)")
 _AND = re.compile(r" ?(?:[,;&+]|AND|UND|ET) ?")
-_NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG)?(?:N[O0R°*]|NUMBER|NUMMER|NUMERO|NUMER|CISLO|#)(?![A-Z])")
+_NUMBER_ALONE = re.compile(r"(?:DOCUMENT |DOC\.? |BELEG-?)?(?:N[O0R°*]|NUMBER|NUMMER|NUMERO|NUMER|CISLO|#)(?![A-Z])")
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 11
 """By a caption that has no "no." or colon. A longer number by a title is more likely the waybill's."""
 _LONGEST, _MOST = 32, 200
@@ -50,6 +52,8 @@ _MORE_OF_TITLE = re.compile(r"(?: [A-Z]{2,3})? [A-Z]{5,}(?= )")
 _SPECKS = re.compile(r"\W*[A-Z]?\W*")
 _STUCK = re.compile(r"[-/]?\d")
 _LONGEST_PREFIX = 3
+_SPECK = 0.7
+"""What was read with less confidence is dust or shading."""
 _TITLE_REACH, _INDENT = 12, 12
 """In heights of the title, and in characters."""
 
@@ -94,7 +98,11 @@ class References:
         if not is_firm and known.end - known.start <= _LONGEST_PREFIX and _STUCK.match(plain, known.end):
             start = known.start  # as in INV-17, the caption is part of the number
         is_firm = is_firm or ":" in plain[end:start]
-        if not _SPECKS.fullmatch(plain, start):
+        if is_firm and any(one.start == start and not _is_prefix(plain, one) for one in self._form.known[row]):
+            # OCR runs the headers of a shaded table together.
+            here = row.frame._replace(left=row.x_of(known.start), right=row.x_of(end))
+            self._take_below(kind, self._sheet.under(here, TITLE_REACH_BELOW), is_firm=False)
+        elif not _SPECKS.fullmatch(plain, start):
             end = self._take(kind, row, start, is_firm=is_firm) or end
         elif is_firm or self._form.is_short_caption(row, known, 2):
             self._take_nearby(kind, row, known, is_firm=is_firm)
@@ -123,6 +131,10 @@ class References:
             beside = None  # it is the value of the next box
         if beside and self._take(kind, beside, _skip_lead(beside.plain, 0), is_firm=is_firm, is_alone=True):
             return
+        self._take_below(kind, below, is_firm=is_firm)
+
+    def _take_below(self, kind: ReferenceKind, below: Row | None, *, is_firm: bool) -> None:
+        sheet = self._sheet
         if below and kind is ReferenceKind.OTHER and sheet.is_beside_amount(below):
             return  # the column of the goods' own codes
         while below and self._take(kind, below, _skip_lead(below.plain, 0), is_firm=is_firm, is_alone=True):
@@ -141,7 +153,7 @@ class References:
         series = _SERIES.match(plain, start)  # "FV 12/03/2026" is a number, though it looks like a date
         dates = _DATE.search(plain, series.end() + 1 if series else start), _GLUED_DATE.search(plain, start)
         stops += [found.start() for found in dates if found]
-        if _DATE.match(plain, start):
+        if _DATE.match(plain, start) or row.line.confidence < _SPECK:
             return 0
         stop, end, shape = min(stops, default=len(plain)), 0, ""
         while (found := _VALUE.match(plain, start, stop)) and len(self.found) < _MOST:
@@ -151,7 +163,7 @@ class References:
             is_unlikely = not is_firm and (digits < _FEWEST_DIGITS or (is_alone and digits > _MOST_DIGITS))
             if is_amount or is_unlikely or len(value) > _LONGEST or _NO_VALUE.fullmatch(value):
                 break
-            if (is_alone and re.match(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]", rest)) or shape not in ("", _shape(value)):
+            if (is_alone and re.match(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]| T[O0]\b", rest)) or shape not in ("", _shape(value)):
                 break
             self.found.append(Reference(kind, row.text[start : found.end()], _is_sure(row, *found.span())))
             self.rows.add(row)
@@ -181,7 +193,30 @@ def _is_sure(row: Row, start: int, end: int) -> bool:
     line, value = row.line, row.plain[start:end]
     if line.reader == TEXT:
         return True
+    key = reference_key(value)
+    second = [one for one in row.other_readings if one.reader != line.reader]
+    if "*" not in value and any(_has_key(one.text, key) for one in second):
+        return True
+    if any(one.confidence >= CLEAR_CONFIDENCE and not one.doubts and _differs(one.text, value) for one in second):
+        return False
     has_doubts_listed = sum(map(str.isdigit, line.text)) > 3  # readers list none for a line with fewer
-    is_doubted = any(start <= doubt.index < end for doubt in line.doubts)
+    is_doubted = any(start <= doubt.index < end and _is_of_digit(row, doubt) for doubt in line.doubts)
     is_clear = line.confidence >= CLEAR_CONFIDENCE or (has_doubts_listed and bool(line.doubts))
     return is_clear and not is_doubted and "*" not in value
+
+
+def _has_key(text: str, key: str) -> bool:
+    """Whether some of its words are that reference, and not only a part of a longer one."""
+    words = [reference_key(word) for word in re.split(r"[\s:#.]", text)]
+    return any(key in accumulate(words[first:]) for first in range(len(words)))
+
+
+def _differs(text: str, value: str) -> bool:
+    """Whether it has a number, and that lacks some of the value's digits."""
+    return any(map(str.isdigit, text)) and any(one not in reference_key(text) for one in re.findall(r"\d+", value))
+
+
+def _is_of_digit(row: Row, doubt: Doubt) -> bool:
+    """Whether it is over a digit. A wrong letter or stroke does not make the shipper's next number."""
+    guesses = row.plain[doubt.index] + doubt.others
+    return any(map(str.isdigit, guesses)) and (not doubt.others or len(set(map(reference_key, guesses))) > 1)

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from statistics import median
 
 from awbflow.domain.layout import Frame, frame
-from awbflow.domain.reading import BARCODE, TEXT, Line
+from awbflow.domain.reading import BARCODE, SPOTTER, TEXT, Line
 from awbflow_match.extract import layout
 from awbflow_match.extract.phrases import capitals
 from awbflow_match.thresholds import MOST_NEIGHBOURS
@@ -20,6 +20,8 @@ _FAX_HEADER = re.compile(r"\b[0-2]?\d:[0-5]\d\b|\bP\. ?\d\d|\bFAX\b.*\d ?(?:/|OF
 _AMOUNT = re.compile(r"[\d ,.]*\d[.,](?:\d\d(?<!\.\d\d\.\d\d)|\d ?KG)")
 _STEEPEST, _SLOPE_STEP, _SLOPE_SAMPLE = 0.14, 0.005, 48
 _SMALLEST_PRINT = 5
+_SPECK_CONFIDENCE, _SPECK_CHARACTERS, _READ_WELL = 0.5, 9, 0.8
+_READ_SURELY, _BONUS = 0.96, 1.05
 _WORD_GAP = 0.8
 """In heights of the writing."""
 
@@ -32,6 +34,7 @@ class Row:
     """On the level page, and as high as the writing."""
     plain: str
     """Its text in capitals without accents."""
+    other_readings: tuple[Line, ...] = ()
 
     @property
     def text(self) -> str:
@@ -52,9 +55,11 @@ class Sheet:
         self.turn = lines[0].turn
         self._page = page
         placed = _without_fax_header([(frame(line.box, line.turn), line) for line in lines], page)
-        scanned = [where for where, line in placed if line.reader != TEXT]
-        self._slope = _slope(scanned) if 2 * len(scanned) > len(placed) else 0
+        scanned = [(where, line) for where, line in placed if line.reader != TEXT]
+        clear = [where for where, line in scanned if line.confidence >= _READ_WELL]
+        self._slope = _slope(clear) if clear and 2 * len(scanned) > len(placed) else 0
         rows = [Row(line, self.level(where), capitals(line.text)) for where, line in placed]
+        rows = [row for row in rows if not _is_speck(row)]
         self._keep(_each_once(rows) if scanned else rows)
         if scanned:
             self._keep(list(self._joined()))
@@ -163,6 +168,12 @@ def _left(row: Row) -> float:
     return row.frame.left
 
 
+def _is_speck(row: Row) -> bool:
+    """Whether it is a few dots of a shaded band or of dust, which were taken for writing."""
+    is_tiny = row.size < 1.3 * _SMALLEST_PRINT and len(row.plain) <= _SPECK_CHARACTERS
+    return is_tiny and row.line.confidence < _SPECK_CONFIDENCE
+
+
 def _without_fax_header(placed: list[tuple[Frame, Line]], page: Frame) -> list[tuple[Frame, Line]]:
     """A fax machine's line counts the pages and names the sender of a whole transmission, not of this document."""
     edge = page.top + _FAX_MARGIN
@@ -172,7 +183,8 @@ def _without_fax_header(placed: list[tuple[Frame, Line]], page: Frame) -> list[t
 
 def _slope(frames: Sequence[Frame]) -> float:
     """The skew at which most lines share rows and margins. No line can be steeper than its box allows."""
-    steepest = min(_STEEPEST, *((one.height - _SMALLEST_PRINT) / max(one.width, 1) for one in frames))
+    allowed = sorted((one.height - _SMALLEST_PRINT) / max(one.width, 1) for one in frames)
+    steepest = min(_STEEPEST, allowed[len(allowed) // 20])  # a stamp or a crop may lie at another angle
     sample = sorted(frames, key=lambda one: one.top)[:: len(frames) // _SLOPE_SAMPLE + 1]
     points = [(one.left, (one.left + one.right) / 2, one.middle) for one in sample]
 
@@ -187,18 +199,27 @@ def _slope(frames: Sequence[Frame]) -> float:
 def _each_once(rows: Sequence[Row]) -> list[Row]:
     """Of the readings of one printed line, the file's own text, or else the longest and surest."""
     kept: defaultdict[int, list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (row.line.reader != TEXT, -row.frame.width * row.line.confidence**4)):
+    for row in sorted(rows, key=lambda row: (row.line.reader != TEXT, -row.frame.width * _trust(row.line) ** 4)):
         here = row.frame
         middle, reach = here.middle, here.height / 2
         near = (one for y in range(int(middle - reach) // 8, int(middle + reach) // 8 + 1) for one in kept.get(y, ()))
         level = (one for one in near if abs(one.frame.middle - middle) < min(reach, one.size / 2))
-        read = (max(here.along(one.frame), 0) for one in islice(level, MOST_NEIGHBOURS))
-        if row.line.reader == TEXT or sum(read) <= here.width / 2:
+        over = [one for one in islice(level, MOST_NEIGHBOURS) if here.along(one.frame) > 0]
+        if row.line.reader == TEXT or sum(here.along(one.frame) for one in over) <= here.width / 2:
             kept[int(middle) // 8].append(row)
+        else:
+            for one in over:
+                one.other_readings += (row.line,)
     return [row for some in kept.values() for row in some]
+
+
+def _trust(line: Line) -> float:
+    """The spotter is often sure of a wrong letter, so a stronger reader that is nearly as sure goes first."""
+    return line.confidence * (_BONUS if line.reader != SPOTTER and line.confidence >= _READ_SURELY else 1)
 
 
 def _as_one(pieces: Sequence[Row]) -> Row:
     line = layout.as_one([piece.line for piece in pieces])
     widest = max(pieces, key=lambda piece: piece.frame.width).frame
-    return Row(line, widest._replace(left=pieces[0].frame.left, right=pieces[-1].frame.right), capitals(line.text))
+    whole = widest._replace(left=pieces[0].frame.left, right=pieces[-1].frame.right)
+    return Row(line, whole, capitals(line.text), tuple(one for piece in pieces for one in piece.other_readings))
