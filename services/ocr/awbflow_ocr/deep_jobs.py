@@ -11,9 +11,10 @@ from awbflow.documents.readers.barcodes import read_barcodes
 from awbflow.documents.readers.detector import Detector
 from awbflow.documents.readers.model_spec import FRAMING
 from awbflow.documents.readers.recogniser import ROWS, STEP
-from awbflow.documents.readers.recognition import Recognition
+from awbflow.documents.readers.recognition import SURE, Recognition
 from awbflow.documents.readers.regions import Framing, Region
 from awbflow.domain.formats import NumberFormat, named, valid_ends
+from awbflow.domain.layout import frame
 from awbflow.domain.reading import PPOCR, SPOTTER, Box, Line, LooseEnd, PageReading, touch
 from awbflow.infra.sandbox.job import Job, mapped
 from awbflow_ocr.barcodes import read_bars
@@ -30,8 +31,10 @@ _DETECTOR_PIXELS = 1_100_000
 _AREA_PIXELS = 3_000_000
 _ENLARGED_LINE = 34  # pixels for the height of a loose end's box
 _BARCODE_SCALE = 300 / 72
-_MOST_RUNS, _MOST_UNSURE_LINES = 40, 12
-_LOW_CONFIDENCE = 0.8
+_MOST_RUNS, _MOST_UNSURE_LINES, _MOST_WORDED_LINES = 40, 12, 20
+_LOW_CONFIDENCE, _NOISE = 0.8, 0.5
+_SHORTEST_WORD = 4
+_LONGEST_LINE = 40  # times its height
 _LINE = Framing(ROWS, 29, stretch=0.9, margin=0.4)
 _FOR_TESSERACT = Framing(ROWS, 30, margin=0.3)
 _SPREAD = replace(FRAMING, letter_rows=12, stretch=1.4, margin=1)
@@ -58,6 +61,7 @@ class _DeepRead:
         self.lines += read_bars(view, found.barcodes, thorough=True)
         spotted = self._spot(view, found.lines, "page")
         self._reread_runs(view, spotted + self._detect(view, spotted, _DETECTOR_PIXELS), "page", all_of_them=False)
+        self._reread_words(view, spotted)
         lifted, regions = under_stamps(view, finder)
         self._reread_runs(lifted, self._spot(lifted, regions, "page, unstamped"), "page, unstamped", all_of_them=True)
 
@@ -92,15 +96,28 @@ class _DeepRead:
         murky = [
             seen
             for seen in spotted
-            if seen.confidence < _LOW_CONFIDENCE and seen.region.length < 40 * seen.region.height
+            if seen.confidence < _LOW_CONFIDENCE and seen.region.length < _LONGEST_LINE * seen.region.height
         ]
         murky.sort(key=lambda seen: -sum(map(str.isdigit, seen.text)))
-        strong = [
-            recogniser.read(dark_on_light(view.sheet.cut(seen.region, _LINE, STEP)), seen.region, _LINE)
-            for seen in murky[:_MOST_UNSURE_LINES]
+        return spotted + self._read_strongly(view, murky[:_MOST_UNSURE_LINES])
+
+    def _reread_words(self, view: View, spotted: Sequence[Recognition]) -> None:
+        """Reads the first lines that the spotter was unsure of, since a page starts with its parties and references."""
+        unsure = [
+            seen
+            for seen in spotted
+            if len(seen.text) >= _SHORTEST_WORD and seen.confidence >= _NOISE and min(seen.confidences) < SURE
+            if seen.region.length < _LONGEST_LINE * seen.region.height
+            if not any(promising_runs(seen, self._formats, all_of_them=False))
         ]
+        unsure.sort(key=lambda seen: frame(seen.region.bounds, seen.region.turn).top)
+        self._read_strongly(view, unsure[:_MOST_WORDED_LINES])
+
+    def _read_strongly(self, view: View, lines: Sequence[Recognition]) -> list[Recognition]:
+        cuttings = ((dark_on_light(view.sheet.cut(seen.region, _LINE, STEP)), seen.region) for seen in lines)
+        strong = [recogniser.read(cutting, region, _LINE) for cutting, region in cuttings]
         self.lines += [view.line(seen, PPOCR, "line") for seen in strong if seen.text]
-        return spotted + strong
+        return strong
 
     def _reread_runs(
         self, view: View, spotted: Sequence[Recognition], name: str, *, all_of_them: bool, is_wanted: bool = False

@@ -62,6 +62,7 @@ def references(page):
         ("Rechnung Nr. 2026-17", "invoice"),
         ("TİCARİ FATURA", "invoice"),
         ("Commercial invoice / Packing list", "invoice"),
+        ("BILL OF LADING", "waybill"),
         ("Följesedel", "packing_list"),
         ("装箱单", "packing_list"),
         ("Certificat d'origine", "certificate"),
@@ -356,6 +357,37 @@ def test_a_doubted_digit_makes_a_reference_unsure():
     assert [one.is_sure for one in facts(*lines).references] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("doubts", "second", "is_sure"),
+    [
+        ((Doubt(13, 0.5, "TJ"),), None, True),
+        ((Doubt(17, 0.6, "1"),), "Invoice No: CI/20417", True),
+        ((Doubt(17, 0.6, "1"),), "Invoice No: CI/204170", False),
+        ((), "Invoice No: CI/20477", False),
+    ],
+)
+def test_a_reference_is_sure_by_its_digits_and_by_a_second_reader(doubts, second, is_sure):
+    first = spotted("INVOICE NO: CI/20417", doubts=doubts)
+    lines = [first, replace(first, text=second, reader=PPOCR, confidence=0.95, doubts=())] if second else [first]
+    assert [one.is_sure for one in facts(*lines).references] == [is_sure]
+
+
+@pytest.mark.parametrize("caption", ["Factura n.º", "N.º da fatura:", "Número da faturm", "Fact.nr.:"])
+def test_an_invoices_caption_may_be_abbreviated_or_misread(caption):
+    assert references(facts(*scanned([text(f"{caption} EX20417")]))) == [("invoice", "EX20417")]
+
+
+def test_a_tables_headers_may_be_read_as_one_line():
+    lines = [spotted("INVOICE NO. DATE ACCOUNT"), spotted("26-50461", y=113)]
+    assert references(facts(*lines)) == [("invoice", "26-50461")]
+
+
+def test_specks_beside_a_party_do_not_make_it_a_line_of_goods():
+    specks = [Line("8163", (x, 113, x + 12, 118), SPOTTER, confidence=0.2) for x in (400, 450)]
+    lines = scanned(block(40, 100, "Ship to:", *DENTAL))
+    assert parties(facts(*lines, *specks)) == [("consignee", DENTAL[0].upper(), 2)]
+
+
 def test_each_printed_line_is_taken_once_from_its_best_reader_and_in_one_piece():
     fast = [spotted("SHIPPER"), spotted("ASHGR0VE PUMP5 LTO", y=112, confidence=0.7), spotted("4 KILN", y=124)]
     deep = [spotted("SHIPPER", look="page"), text(PUMPS[0], y=112, reader=PPOCR), spotted("LANE", 134, 124)]
@@ -378,10 +410,22 @@ def test_each_printed_line_is_taken_once_from_its_best_reader_and_in_one_piece()
         ("Replaces AWB 176-12345675", ()),
         ("Tel 176-12345675", ()),
         ("DHL account 950123456", ()),
+        ("Consignment No: GE482913775WW", ("GE482913775WW",)),
+        ("B/L No: MAEU254871203", ("MAEU254871203",)),
+        (f"B/L No: {OURS}", ()),
     ],
 )
 def test_other_carriers_numbers(words, found):
     assert facts(text(words)).other_numbers == found
+
+
+@pytest.mark.parametrize("place", [(200, 100), (40, 113)])
+@pytest.mark.parametrize(
+    ("caption", "found"),
+    [("DHL waybill", ("3318810025",)), ("Waybill", ("3318810025",)), ("DHL account", ()), ("Previous waybill", ())],
+)
+def test_another_carriers_number_may_be_in_the_cell_by_its_caption(caption, place, found):
+    assert facts(text(caption, 40, 100), text("3318810025", *place)).other_numbers == found
 
 
 def test_a_format_that_the_site_handles_is_no_other_number():

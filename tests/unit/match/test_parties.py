@@ -20,6 +20,7 @@ def with_consignee(name, *address, is_exact=True, role=Role.CONSIGNEE):
     [
         ("HARBOUR SUPPLY", "220 FRONT ST", "TORONTO ON M5V2T6"),
         ("Harbour Supply Incorporated",),
+        ("HARBOUR SPLY", "220 FRONT ST", TOWN),
         ("HARBOUR SUP", "220 FRONT ST W", TOWN),
         ("DANA WEISS", "HARBOUR SUPPLY INC.", "220 FRONT STREET", TOWN),
         ("Harbour Supply Inc", "Unit 4", "220 Front Street", TOWN),
@@ -45,6 +46,37 @@ def test_a_scan_may_get_letters_wrong():
 )
 def test_a_branch_a_namesake_or_a_neighbour_is_another_consignee(written, is_exact):
     assert not with_consignee(*written, is_exact=is_exact).shares_both
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Nordmart, Riverside Retail Park, Leeds, UK", "Nordmart, Harbour Trading Estate, Leeds, UK"),
+        ("Nordmart, Bahnhofstrasse 1, 80335 München", "Nordmart, Bahnhofstrasse 1, 20095 Hamburg"),
+        (f"Nordmart, Suite 100, 12 King Street, {TOWN}", f"Nordmart, Suite 100, 900 Granville Road, {TOWN}"),
+        (f"Canadian Pump Works, 6 Dart Drive, {TOWN}", f"Canadian Dental Supply, 6 Dart Drive, {TOWN}"),
+        ("Hongda Electronics, Baoan Zone, 518101 Shenzhen", "Meilin Electronics, Baoan Zone, 518101 Shenzhen"),
+    ],
+)
+def test_a_shared_word_suite_or_town_does_not_make_two_consignees_one(one, other, is_exact):
+    sides = [
+        [SHIPPER, Party(Role.CONSIGNEE, name, tuple(rest))] for name, *rest in (one.split(", "), other.split(", "))
+    ]
+    assert not compare(*sides, is_exact=is_exact).shares_both
+
+
+def test_a_town_may_have_another_name_abroad():
+    sides = [
+        [SHIPPER, Party(Role.CONSIGNEE, "Nordmart", ("Ringweg 1", f"50667 {town}"))] for town in ("Köln", "Cologne")
+    ]
+    assert compare(*sides, is_exact=True).shares_both
+
+
+def test_a_buyers_own_goods_are_not_those_that_it_has_sent_elsewhere():
+    buyer = Party(Role.BUYER, *HARBOUR)
+    found = compare([SHIPPER, buyer, CONSIGNEE], [SHIPPER, buyer, Party(Role.CONSIGNEE, *PRAIRIE)], is_exact=True)
+    assert (found.shares_both, found.goes_elsewhere) == (False, True)
 
 
 def test_a_shipper_may_send_from_another_address():

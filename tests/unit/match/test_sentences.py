@@ -34,6 +34,8 @@ ANOTHERS = [
     "Tato zásilka nahrazuje AWB {}",
 ]
 UNCLEAR = [
+    "Izvorni AWB: {}",
+    "Ref. our shipment AWB {}",
     "This shipment completes AWB {}.",
     "Samples were sent under AWB {}",
     "Goods shipped under AWB {} got wet.",
@@ -49,6 +51,9 @@ UNCLEAR = [
     "Kiriman ini menggantikan {}.",
 ]
 OWN = [
+    "FedEx Express AWB: {}",
+    "Nomor AWB: {}",
+    "Incoterms: FOB Shanghai AWB: {}",
     "{}",
     "AWB No: {}",
     "AWB No: {} Original",

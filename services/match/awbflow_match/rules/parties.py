@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
+from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from awbflow.domain.references import reference_key
+from awbflow_match.address_shapes import Shape, shape_of, without_country
 from awbflow_match.page_facts import Party, Role
 from awbflow_match.thresholds import ALIKE_NAMES, LETTERS_A_SLIP, SAME_STREETS, UNLIKE_STREETS
 
 _WORD = re.compile(r"[^\W_]+")
 _HOUSE_NUMBER = re.compile(r"[0-9]+")
+_TOWNS_WORD = re.compile(r"[^\W\d_]{4,}")
+_IN_A_BUILDING = re.compile(r"(?:SUITE|STE|UNIT|FLOOR|FL|LEVEL|ROOM|APT|BUILDING|BLDG|DOCK|#)\W*\w{1,5}\W*|\w+ FLOOR")
 _SHORTEST_PART = 5
 _LEGAL_FORMS = frozenset(
     reference_key(word)
@@ -30,6 +34,16 @@ _STREET_WORDS = frozenset(
     for words in ("road rd street st avenue ave av drive dr lane ln boulevard blvd bd", "rue via calle rua ul str")
     for word in words.split()
 )
+
+
+Words = tuple[str, ...]
+
+
+class _Address(NamedTuple):
+    lines: tuple[str, ...]
+    """All but its town and country."""
+    street: str
+    town: str
 
 
 class Likeness(IntEnum):
@@ -113,7 +127,7 @@ def is_among(party: Party, others: Sequence[Party]) -> bool:
 @lru_cache(maxsize=65_536)
 def likeness(one: Party, other: Party, is_exact: bool) -> Likeness:
     name = max(_of_names(a, b, is_exact) for a, b in _names_to_compare(one, other))
-    street = _of_streets(one, other, is_exact)
+    street = _of_addresses(one, other, is_exact)
     if street is Likeness.SAME:
         return Likeness.SAME if name else Likeness.MAYBE
     if street is Likeness.DIFFERENT:
@@ -142,56 +156,103 @@ def _speaking_for(side: Side, parties: Sequence[Party]) -> list[Party]:
     return next(filter(None, ([one for one in parties if one.role is role] for role in _ROLES[side])), [])
 
 
-def _names_to_compare(one: Party, other: Party) -> list[tuple[str, str]]:
+def _names_to_compare(one: Party, other: Party) -> list[tuple[Words, Words]]:
     """The names, and each with the other's next line, since a label puts a person's name above the firm's."""
     pairs = [(one.name, other.name)]
     for first, second in (one, other), (other, one):
         pairs += [(first.name, line) for line in second.address[:1] if not _HOUSE_NUMBER.search(line)]
-    return [(_letters(a, _LEGAL_FORMS), _letters(b, _LEGAL_FORMS)) for a, b in pairs]
+    return [(_words(a, _LEGAL_FORMS), _words(b, _LEGAL_FORMS)) for a, b in pairs]
 
 
-def _of_names(one: str, other: str, is_exact: bool) -> Likeness:
-    shorter, longer = sorted((one, other), key=len)
+def _of_names(one: Words, other: Words, is_exact: bool) -> Likeness:
+    shorter, longer = _run_together(one, other)
     if not shorter:
         return Likeness.DIFFERENT
-    if Levenshtein.distance(one, other) <= (0 if is_exact else len(longer) // LETTERS_A_SLIP):
+    if Levenshtein.distance(shorter, longer) <= (0 if is_exact else len(longer) // LETTERS_A_SLIP):
         return Likeness.SAME
-    is_part = len(shorter) >= _SHORTEST_PART and (shorter in longer or one[:_SHORTEST_PART] == other[:_SHORTEST_PART])
-    if not is_exact and len(shorter) >= LETTERS_A_SLIP:  # a label cuts a name short, and a scan slips in it too
-        is_part |= any(Levenshtein.distance(shorter, longer[: len(shorter) + more]) <= 1 for more in (-1, 0, 1))
-    is_alike = is_part or Levenshtein.normalized_similarity(one, other) >= ALIKE_NAMES
+    if len(shorter) >= _SHORTEST_PART and shorter in longer:
+        return Likeness.MAYBE
+    # Many firms share a town's name or a trade's, so the words that differ decide.
+    shared = set(one) & set(other)
+    short, long = _run_together(*([word for word in name if word not in shared] for name in (one, other)))
+    slips = 0 if is_exact else len(shorter) // LETTERS_A_SLIP
+    is_abbreviated = long.startswith(short[:1]) and LCSseq.similarity(short, long) >= len(short) - slips
+    is_alike = (is_abbreviated and len(shorter) >= _SHORTEST_PART) or (
+        bool(short) and _are_alike(short, long, ALIKE_NAMES)
+    )
     return Likeness.MAYBE if is_alike else Likeness.DIFFERENT
 
 
-def _of_streets(one: Party, other: Party, is_exact: bool) -> Likeness:
-    """Compares each one's street with the other's address. A town is everyone's, so it says nothing."""
-    found = [
-        _of_lines(street, line, is_exact)
-        for first, second in ((one, other), (other, one))
-        if (street := _street(first)) and _street(second)
-        for line in second.address[:-1] or second.address
-    ]
-    return max(found, default=Likeness.MAYBE)
+def _of_addresses(one: Party, other: Party, is_exact: bool) -> Likeness:
+    """Compares each one's street with the other's lines. A shared town is everyone's, so it says nothing."""
+    ours, theirs = _address_of(one), _address_of(other)
+    if ours.town and theirs.town and _are_two_towns(ours.town, theirs.town):
+        return Likeness.DIFFERENT
+    both_ways = (ours, theirs), (theirs, ours)
+    if ours.street and theirs.street:
+        return max(_of_lines(a.street, line, is_exact) for a, b in both_ways for line in b.lines)
+    if ours.street or theirs.street or not (ours.lines and theirs.lines):
+        return Likeness.MAYBE
+    # With no house numbers, the first line may as well be the town: it can only tell them apart.
+    pairs = ((_words(a.lines[0]), _words(line)) for a, b in both_ways for line in b.lines)
+    is_alike = any(_are_alike(*_run_together(*pair), UNLIKE_STREETS) for pair in pairs)
+    return Likeness.MAYBE if is_alike else Likeness.DIFFERENT
 
 
-def _street(party: Party) -> str | None:
-    lines = party.address[:-1] or party.address
-    return next((line for line in lines if _HOUSE_NUMBER.search(line)), None)
+@lru_cache(maxsize=4096)
+def _address_of(party: Party) -> _Address:
+    lines = [line for line in map(without_country, map(_capitals, party.address)) if _WORD.search(line)]
+    lines = [line for line in lines if not _IN_A_BUILDING.fullmatch(line)]
+    town = next((line for line in reversed(lines) if _HOUSE_NUMBER.search(line)), "")
+    if shape_of(town) & (Shape.TOWN | Shape.STREET) == Shape.TOWN:
+        lines.remove(town)
+    else:
+        town = ""
+    street = next((line for line in lines if _HOUSE_NUMBER.search(line)), "")
+    if not town and lines[1:] and lines[-1] != street:
+        lines.pop()  # a town with no postcode that we know
+    return _Address(tuple(lines), street, town)
+
+
+def _are_two_towns(one: str, other: str) -> bool:
+    """Whether both name and postcode differ. A town has other names abroad, and a scan gets a digit wrong."""
+    names = ([reference_key(word) for word in _TOWNS_WORD.findall(line)] for line in (one, other))
+    codes = ("".join(_HOUSE_NUMBER.findall(line)) for line in (one, other))
+    alike = [_are_alike(*_run_together([a], [b]), ALIKE_NAMES) for a, b in product(*names)]
+    return bool(alike) and not any(alike) and Levenshtein.distance(*codes) > 1
 
 
 def _of_lines(one: str, other: str, is_exact: bool) -> Likeness:
     numbers = [next(iter(_HOUSE_NUMBER.findall(line)), "") for line in (one, other)]
     if is_exact and numbers[0] != numbers[1]:
         return Likeness.DIFFERENT
-    shorter, longer = sorted((_letters(line, _STREET_WORDS) for line in (one, other)), key=len)
-    similarity = max(Levenshtein.normalized_similarity(shorter, part) for part in (longer, longer[: len(shorter)]))
+    shorter, longer = _run_together(_words(one, _STREET_WORDS), _words(other, _STREET_WORDS))
+    similarity = _similarity(shorter, longer)
     if len(shorter) >= _SHORTEST_PART and similarity >= SAME_STREETS and Levenshtein.distance(*numbers) <= 1:
         return Likeness.SAME
     return Likeness.DIFFERENT if similarity < UNLIKE_STREETS and numbers[0] != numbers[1] else Likeness.MAYBE
 
 
+def _are_alike(shorter: str, longer: str, least: float) -> bool:
+    return _similarity(shorter, longer) >= least
+
+
+def _similarity(shorter: str, longer: str) -> float:
+    """Allows for one's being cut short."""
+    return max(Levenshtein.normalized_similarity(shorter, part) for part in (longer, longer[: len(shorter)]))
+
+
+def _run_together(one: Sequence[str], other: Sequence[str]) -> list[str]:
+    """Each one's words without spaces, which scans lose and add. The shorter comes first."""
+    return sorted(map("".join, (one, other)), key=lambda letters: (len(letters), letters))
+
+
 @lru_cache(maxsize=16_384)
-def _letters(text: str, without: frozenset[str]) -> str:
-    """Its words run together, less the common ones, and with the letters that scans confuse made one."""
-    plain = "".join(one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one))
-    return "".join(word for word in map(reference_key, _WORD.findall(plain.replace(".", ""))) if word not in without)
+def _words(text: str, without: frozenset[str] = frozenset()) -> Words:
+    """Its words, less the common ones, and with the letters that scans confuse made one."""
+    keys = map(reference_key, _WORD.findall(_capitals(text).replace(".", "")))
+    return tuple(word for word in keys if word not in without)
+
+
+def _capitals(text: str) -> str:
+    return "".join(one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one)).upper()

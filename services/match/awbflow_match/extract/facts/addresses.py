@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from awbflow_match.extract.facts import address_shapes
-from awbflow_match.extract.facts.address_shapes import Shape, shape_of
+from awbflow_match import address_shapes
+from awbflow_match.address_shapes import Shape, shape_of
 from awbflow_match.extract.phrases import capitals
 
 _SEPARATOR = re.compile(

@@ -166,8 +166,8 @@ _ROLES = {
         "modtager, mottaker, leveringsadresse, vastaanottaja, toimitusosoite, příjemce, dodací adresa, получатель",
         "consignataire, expédier à, lieu de livraison, Versandadresse, Versand an, receptor, lugar de entrega",
         "enviar para, recebedor, local de entrega, consegnatario, consegnare a, spedire a, luogo di destinazione",
-        "destinazione, bestemmeling, verzenden naar, verzenden aan, leveren aan, verzendadres, παραλήπτης, τόπος παράδοσης",
-        "грузополучатель, 收货人, 收貨人, 收件人, 荷受人, 届け先, 納品先, 수하인, 수취인",
+        "destinazione, bestemmeling, verzenden naar, verzenden aan, leveren aan, verzendadres",
+        "παραλήπτης, τόπος παράδοσης, грузополучатель, 收货人, 收貨人, 收件人, 荷受人, 届け先, 納品先, 수하인, 수취인",
     ),
     Meaning(role=Role.BUYER): each(
         "buyer, importer, importer of record, purchaser, bill to, billed to, sold to, invoice to, invoiced to",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from awbflow.domain.decisions import PageKind
 from awbflow.domain.reading import TEXT
-from awbflow_match.extract.facts import address_shapes
+from awbflow_match import address_shapes
 from awbflow_match.extract.facts.form import Form, Known
 from awbflow_match.extract.facts.form_words import Field
 from awbflow_match.extract.facts.sheets import Row

@@ -30,8 +30,8 @@ _BY_CARRIER = re.compile(
 )
 _OTHER_PAPER = r"CONSIGNMENT(?: NOTE)?|CONNOTE|\bB/L|\bBOL|(?<!AIR )BILL OF LADING|SEA ?WAYBILL|\bCMR|\bPRO"
 _BY_PAPER = re.compile(
-    rf"(?:{_OTHER_PAPER})(?: ?(?:N[OR°]|NUMBER)\b[ .:#]*| ?[:#][ :#]*)((?:[A-Z]{{2,4}} ?)?[A-Z]{{0,4}}\d[\dA-Z-]{{6,24}})"
-    r"(?![\w./]?\w| \d)"
+    rf"(?:{_OTHER_PAPER})(?: ?(?:N[OR°]|NUMBER)\b[ .:#]*| ?[:#][ :#]*)"
+    r"((?:[A-Z]{2,4} ?)?[A-Z]{0,4}\d[\dA-Z-]{6,24})(?![\w./]?\w| \d)"
 )
 _CELL = re.compile(r"[A-Z]{0,8} ?\d[\dA-Z -]{6,30}")
 _CELLS_CAPTION = re.compile(rf"\D{{0,20}}(?:{_CARRIER.pattern}|{_TRACKING.pattern}|{_OTHER_PAPER})\D{{0,24}}")

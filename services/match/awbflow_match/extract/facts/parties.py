@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from awbflow.domain.layout import Frame
 from awbflow.domain.reading import TEXT
-from awbflow_match.extract.facts import address_shapes
-from awbflow_match.extract.facts.address_shapes import Shape, shape_of
+from awbflow_match import address_shapes
+from awbflow_match.address_shapes import Shape, shape_of
 from awbflow_match.extract.facts.addresses import MOST_NAMES, is_whole, name_and_address, split_name
 from awbflow_match.extract.facts.form import Form, Known
 from awbflow_match.extract.facts.form_words import SHORT_CAPTIONS, Field, Meaning

@@ -50,6 +50,7 @@ _FEWEST_DIGITS, _MOST_DIGITS = 3, 11
 _LONGEST, _MOST = 32, 200
 _MORE_OF_TITLE = re.compile(r"(?: [A-Z]{2,3})? [A-Z]{5,}(?= )")
 _SPECKS = re.compile(r"\W*[A-Z]?\W*")
+_WORDS = re.compile(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]| T[O0]\b")  # "Bill to" is read as "B111 TO"
 _STUCK = re.compile(r"[-/]?\d")
 _LONGEST_PREFIX = 3
 _SPECK = 0.7
@@ -163,7 +164,10 @@ class References:
             is_unlikely = not is_firm and (digits < _FEWEST_DIGITS or (is_alone and digits > _MOST_DIGITS))
             if is_amount or is_unlikely or len(value) > _LONGEST or _NO_VALUE.fullmatch(value):
                 break
-            if (is_alone and re.match(r"\W*[A-Z]{4}|\W*[A-Z]+ [A-Z]| T[O0]\b", rest)) or shape not in ("", _shape(value)):
+            if (is_alone and _WORDS.match(rest)) or shape not in (
+                "",
+                _shape(value),
+            ):
                 break
             self.found.append(Reference(kind, row.text[start : found.end()], _is_sure(row, *found.span())))
             self.rows.add(row)

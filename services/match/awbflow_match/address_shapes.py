@@ -142,6 +142,10 @@ def could_be_name(text: str) -> bool:
     return is_worded and "@" not in text and ":" not in text and not (is_sentence(text) or _NOBODY.match(text))
 
 
+def without_country(line: str) -> str:
+    return _COUNTRY.sub("", line[:LONGEST_LINE])
+
+
 @lru_cache(maxsize=1024)
 def shape_of(line: str) -> Shape:
     if len(line) > LONGEST_LINE:
