@@ -96,3 +96,18 @@ def test_a_number_that_is_captioned_or_grouped_as_printed_is_no_timestamp(name):
 def test_an_inner_folder_narrows_an_outer_one_but_does_not_overrule_it():
     assert seen_in(folder=f"{OURS}_{NEXT}.zip/{NEXT}") == [(NEXT, None)]
     assert seen_in(folder=f"{OURS}.zip/{NEXT}") == [(OURS, None), (NEXT, None)]
+
+
+@pytest.mark.parametrize(
+    ("said", "caption"),
+    [
+        ("Here is the invoice for the next shipment, AWB to follow.", Caption.OTHER_SHIPMENT),
+        ("Anbei die Rechnung für die neue Sendung.", Caption.OTHER_SHIPMENT),
+        ("Voici la facture de l'envoi suivant.", Caption.OTHER_SHIPMENT),
+        ("Here is the new invoice for this shipment.", Caption.REPLY),
+        (f"Here is the invoice for the new shipment, AWB {OURS}.", Caption.REPLY),
+    ],
+)
+def test_a_reply_that_turns_to_the_next_shipment_leaves_its_subject_behind(said, caption):
+    context = Context(mail_texts=(of_plain(said),))
+    assert in_names("a.pdf", f"RE: AWB {OURS}", DEFAULT_RULES, context)[0].caption is caption

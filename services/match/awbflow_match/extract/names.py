@@ -7,6 +7,7 @@ from dataclasses import replace
 from awbflow.domain.decisions import Caption, Observation, Source
 from awbflow.domain.families import Context
 from awbflow.domain.formats import format_of, is_valid, named
+from awbflow.domain.next_shipment import NEXT_SHIPMENT
 from awbflow.domain.policy import Rules
 from awbflow.domain.reading import TEXT, Line
 from awbflow_match.extract import mail_wording
@@ -36,12 +37,19 @@ def in_names(name: str, subject: str | None, rules: Rules, context: Context) -> 
     seen = [_seen(context.given_awb, Source.UPLOAD, Caption.MENTION)] if context.given_awb else []
     seen += _in_name(name, Source.FILE_NAME, rules, must_be_valid=subject is not None)
     seen += _in_folders(context.folder or "", rules)
-    for line in (subject or "").splitlines():
-        seen += _in_subject(line, rules, context)
-    for text in context.mail_texts:
-        for paragraph, is_signature in mail_wording.paragraphs(text):
-            seen += _in_paragraph(paragraph, rules, is_signature=is_signature)
-    return list(dict.fromkeys(seen))
+    in_subject = [one for line in (subject or "").splitlines() for one in _in_subject(line, rules, context)]
+    in_text = [
+        one
+        for text in context.mail_texts
+        for paragraph, is_signature in mail_wording.paragraphs(text)
+        for one in _in_paragraph(paragraph, rules, is_signature=is_signature)
+    ]
+    if any(map(NEXT_SHIPMENT.search, context.mail_texts)):
+        left_over = {one.value for one in in_subject if one.caption is Caption.REPLY} - {one.value for one in in_text}
+        in_subject = [
+            replace(one, caption=Caption.OTHER_SHIPMENT) if one.value in left_over else one for one in in_subject
+        ]
+    return list(dict.fromkeys([*seen, *in_subject, *in_text]))
 
 
 def _in_name(name: str, source: Source, rules: Rules, *, must_be_valid: bool) -> list[Observation]:

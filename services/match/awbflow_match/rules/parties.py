@@ -178,7 +178,7 @@ def _of_names(one: Words, other: Words, is_exact: bool) -> Likeness:
     slips = 0 if is_exact else len(shorter) // LETTERS_A_SLIP
     is_abbreviated = long.startswith(short[:1]) and LCSseq.similarity(short, long) >= len(short) - slips
     is_alike = (is_abbreviated and len(shorter) >= _SHORTEST_PART) or (
-        bool(short) and _are_alike(short, long, ALIKE_NAMES)
+        bool(short) and _similarity(short, long) >= ALIKE_NAMES
     )
     return Likeness.MAYBE if is_alike else Likeness.DIFFERENT
 
@@ -195,7 +195,7 @@ def _of_addresses(one: Party, other: Party, is_exact: bool) -> Likeness:
         return Likeness.MAYBE
     # With no house numbers, the first line may as well be the town: it can only tell them apart.
     pairs = ((_words(a.lines[0]), _words(line)) for a, b in both_ways for line in b.lines)
-    is_alike = any(_are_alike(*_run_together(*pair), UNLIKE_STREETS) for pair in pairs)
+    is_alike = any(_similarity(*_run_together(*pair)) >= UNLIKE_STREETS for pair in pairs)
     return Likeness.MAYBE if is_alike else Likeness.DIFFERENT
 
 
@@ -218,7 +218,7 @@ def _are_two_towns(one: str, other: str) -> bool:
     """Whether both name and postcode differ. A town has other names abroad, and a scan gets a digit wrong."""
     names = ([reference_key(word) for word in _TOWNS_WORD.findall(line)] for line in (one, other))
     codes = ("".join(_HOUSE_NUMBER.findall(line)) for line in (one, other))
-    alike = [_are_alike(*_run_together([a], [b]), ALIKE_NAMES) for a, b in product(*names)]
+    alike = [_similarity(*_run_together([a], [b])) >= ALIKE_NAMES for a, b in product(*names)]
     return bool(alike) and not any(alike) and Levenshtein.distance(*codes) > 1
 
 
@@ -231,10 +231,6 @@ def _of_lines(one: str, other: str, is_exact: bool) -> Likeness:
     if len(shorter) >= _SHORTEST_PART and similarity >= SAME_STREETS and Levenshtein.distance(*numbers) <= 1:
         return Likeness.SAME
     return Likeness.DIFFERENT if similarity < UNLIKE_STREETS and numbers[0] != numbers[1] else Likeness.MAYBE
-
-
-def _are_alike(shorter: str, longer: str, least: float) -> bool:
-    return _similarity(shorter, longer) >= least
 
 
 def _similarity(shorter: str, longer: str) -> float:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 from itertools import takewhile
 
+from awbflow.domain.next_shipment import NEXT_SHIPMENT
+
 _MOST_READ, _MOST_KEPT = 1_000_000, 20_000
 _MAY_HOLD_A_NUMBER = re.compile(r"\d(?:\D{0,5}\d){6}")
 _ADDRESS = re.compile(r"\w@\w")
@@ -41,7 +43,8 @@ def of_plain(body: str) -> str:
     lines = [" ".join(line.split()) for line in body[:_MOST_READ].splitlines()]
     paragraphs = re.split(r"\n{2,}", "\n".join(_unquoted(lines)).strip())
     if not any(map(_MAY_HOLD_A_NUMBER.search, paragraphs)):
-        return ""
+        found = NEXT_SHIPMENT.search("\n".join(paragraphs))
+        return found[0] if found else ""  # all that is needed to know that a reply's subject is left over
     if sum(map(len, paragraphs)) > _MOST_KEPT:
         wanted = {at - back for at, one in enumerate(paragraphs) if _MAY_HOLD_A_NUMBER.search(one) for back in (0, 1)}
         paragraphs = [one for at, one in enumerate(paragraphs) if at in wanted]
