@@ -39,6 +39,12 @@ def may_be_forwarded(one: Paper, other: Paper) -> bool:
     return is_carriers and compared.shares_one and not compared.goes_elsewhere and not _has_same_sender(one, other)
 
 
+def is_nearly_tied(one: Paper, other: Paper) -> bool:
+    """Whether a better reading of either might tie them."""
+    compared = one.compared_with(other)
+    return may_share_invoice(one, other) or (compared.shares_one and not compared.goes_elsewhere)
+
+
 def clash(one: Paper, other: Paper) -> bool:
     """Whether their parties differ in a way that one shipment's papers do not."""
     return one.compared_with(other).conflicts and not shares_invoice(one, other) and not may_be_forwarded(one, other)
@@ -65,7 +71,9 @@ def speaks_against(paper: Paper, others: Sequence[Paper]) -> bool:
         return True
     if unknown:
         return paper.is_fragment and paper.kind is PageKind.OTHER
-    has_invoice = any(shares_invoice(paper, other) or may_share_invoice(paper, other) for other in others)
+    has_invoice = any(
+        paper.invoices.keys() & other.reference_keys or may_share_invoice(paper, other) for other in others
+    )
     return bool(paper.invoices) and any(other.invoices for other in others) and not has_invoice
 
 

@@ -1,5 +1,6 @@
 """Recommends what to do with each document of a file, or asks for more reading."""
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -9,6 +10,7 @@ from awbflow.domain.outcomes import Reason, Status
 from awbflow.domain.reading import Depth, Hidden, LooseEnd
 from awbflow_match.evidence import NAMES, Evidence
 from awbflow_match.list_snapshot import ListSnapshot
+from awbflow_match.rules import links
 from awbflow_match.rules.family import Family
 from awbflow_match.rules.findings import loose_end
 from awbflow_match.rules.outcomes import documents_of
@@ -18,6 +20,7 @@ from awbflow_match.thresholds import MOST_LOOSE_ENDS
 
 # What a document shows is known, so more reading would not help.
 _READ_ENOUGH = (Reason.SEVERAL_NUMBERS, Reason.OTHER_CARRIER, Reason.CORRECTED_NUMBER)
+_NEAREST, _MOST_READ_WITH = 12, 2
 _UNREAD = (Reason.UNCONFIRMED_NUMBER, Reason.UNREADABLE_NUMBER)
 _READ_ENOUGH_IF_PROPOSED = (Reason.NOT_LISTED, Reason.NAME_CONTRADICTED, Reason.READINGS_DISAGREE, *_UNREAD)
 
@@ -122,9 +125,20 @@ class Assessment:
             is_known = one.reason in _READ_ENOUGH or (one.awb and one.reason in _READ_ENOUGH_IF_PROPOSED)
             if one.disposition is Disposition.OPEN and not is_known:
                 pages.update(one.pages)
+        pages.update(self._nearly_tied_to(pages))
         left_out = (one for one in self.documents if one.disposition in (Disposition.BLANK, Disposition.OLD_COVER))
         pages.difference_update(*(one.pages for one in left_out))
         return tuple(page for page in self.survey.scanned if page in pages)
+
+    def _nearly_tied_to(self, pages: Set[int]) -> list[int]:
+        """The first pages of documents that an untied one nearly matches: the misreading may as well be on those."""
+        papers = self.family.papers_of[None]
+        placed = [one for one in papers if one in self._ties.placed]
+        found = []
+        for paper in (one for one in papers if one.pages[0] in pages and one not in self._ties.placed):
+            nearest = sorted(placed, key=lambda one: abs(one.pages[0] - paper.pages[0]))[:_NEAREST]
+            found += [one.pages[0] for one in nearest if links.is_nearly_tied(paper, one)][:_MOST_READ_WITH]
+        return found
 
 
 def _name_alone(evidence: Evidence) -> Evidence:

@@ -119,7 +119,9 @@ class Ties:
         same = self._leading(index.with_references(paper.reference_keys))
         if not (linked := [one for one in same if links.shares_invoice(paper, one)]):
             return None
-        misread = [one for one in index.with_references_near(paper.invoices) if links.may_share_invoice(paper, one)]
+        is_sure = all(one.invoices.get(key, True) for one in (paper, *linked) for key in paper.invoices)
+        near = [] if is_sure else index.with_references_near(paper.invoices)
+        misread = [one for one in near if links.may_share_invoice(paper, one)]
         return self._with_only(paper, TieKind.INVOICE_NUMBER, linked, misread)
 
     def _by_parties(self, paper: Paper) -> Placement | None:
