@@ -100,9 +100,15 @@ def test_a_reading_that_an_earlier_release_stored_proves_nothing():
     assert (page.is_blank, page.is_bare_cover) == (False, False)
 
 
-def test_the_crumbs_of_a_word_are_not_blank_among_a_faxs_fine_dust():
+def test_dust_so_thick_that_it_could_hide_a_word_proves_nothing():
     pixels, rng = np.full((2112, 1632), 255, np.uint8), np.random.default_rng(1)
     pixels[rng.integers(2112, size=3000), rng.integers(1632, size=3000)] = 0
+    assert not is_blank(PageImage(pixels), 192 / 72)
+
+
+def test_the_crumbs_of_a_word_are_not_blank_among_a_faxs_fine_dust():
+    pixels, rng = np.full((2112, 1632), 255, np.uint8), np.random.default_rng(1)
+    pixels[rng.integers(2112, size=400), rng.integers(1632, size=400)] = 0
     assert is_blank(PageImage(pixels), 192 / 72)
     for crumb in range(8):
         pixels[900:905, 600 + 16 * crumb : 602 + 16 * crumb] = 0

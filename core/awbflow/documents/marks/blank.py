@@ -34,7 +34,8 @@ _EVEN_LIGHT = 0.65
 _GRAINS = 6  # standard deviations from which a pixel is not grain
 _MOST_SKEW, _MOST_LINES = 0.05, 6
 _ROUGH = 0.25  # how much a line's tone changes along it
-_FEW_SPECKS, _MOST_SPECKS = 6, 6000
+_FEW_SPECKS = 6
+_MOST_SPECKS = 600  # among more, the crumbs of a pencilled word cannot be told from dust
 _HEAVIER = 0, 1.7, 3  # than the usual speck
 _BY_CHANCE = 0.03  # that a page's dust falls as thickly somewhere
 
