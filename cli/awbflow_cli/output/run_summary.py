@@ -61,7 +61,11 @@ def summary(
     yield from _section(f"Repeats, not printed: {len(repeats)}", repeats, delivered.places.get(REJECTED))
     partly = [result for result in filed if result.duplicate_pages]
     yield from _section(f"Of the matched, kept without their repeated pages: {len(partly)}", partly)
-    if repeats or partly:
+    in_cases = [result for result in by_status[Status.NEEDS_REVIEW] if _held(result) and not _has_new_pages(result)]
+    if in_cases:
+        yield f"\nOf those that need review, with repeats that are not printed: {len(in_cases)}"
+        yield from _some([f"    {result.file}: {numbered('page', _held(result))}" for result in in_cases])
+    if repeats or partly or in_cases:
         yield "\nawbflow explain names each repeated page's original, and awbflow release prints it after all."
     resends = [result for result in filed if any(filing.resend for filing in result.filings)]
     yield from _section(f"Of the matched, mostly sent before: {len(resends)}", resends)
@@ -84,11 +88,11 @@ def summary(
     yield from _section(f"Not finished: {len(by_status[Status.PENDING])}", by_status[Status.PENDING])
 
     if batches := sorted(delivered.batches, key=lambda name: (len(name), name)):
-        late = {name: one for name in batches if (one := delivered.batches[name]) < Progress.DELIVERED}
-        place = None if late else delivered.places.get(PENDING_PRINT)
+        elsewhere = {name: one for name in batches if (one := delivered.batches[name]) != Progress.DELIVERED}
+        place = delivered.places.get(PENDING_PRINT) if min(delivered.batches.values()) == Progress.DELIVERED else None
         yield f"\nBatches: {len(batches)}" + (f", as PDF and TIFF in {place}" if place else "")
-        yield from _some([f"  {name}  {one.in_words}" for name, one in late.items()])
-        yield from _some([f"  {name}" for name in batches if name not in late])
+        yield from _some([f"  {name}  {one.in_words}" for name, one in elsewhere.items()])
+        yield from _some([f"  {name}" for name in batches if name not in elsewhere])
     yield f"\nEvery result: {results_file}"
 
 
@@ -111,6 +115,10 @@ def delivered_for(db: Connection, site: Site, home: Path, results: Sequence[Resu
 
 def _has_new_pages(result: Result) -> bool:
     return not {page for filing in result.filings for page in filing.pages} <= set(result.duplicate_pages)
+
+
+def _held(result: Result) -> list[int]:
+    return sorted(set(result.duplicate_pages).difference(result.open_pages))
 
 
 def _unprinted(result: Result) -> list[int]:
@@ -151,12 +159,17 @@ def _cases(title: str, results: Sequence[Result], copies: str | None) -> Iterato
             which = f": {numbered('page', sorted(its))} of {result.pages}" if 0 < len(its) < result.pages else ""
             still = [one.awb for one in result.filings if not its.isdisjoint(one.pages)]
             meanwhile = f" (meanwhile filed under {', '.join(still)})" if still else ""
-            by_reason[reason].append(f"    {result.file}{which}{meanwhile}")
+            by_reason[reason].append(f"    {result.file}{which}{meanwhile}{_proposed(result, reason)}")
     if results:
         yield _heading(title, copies)
     for reason, lines in by_reason.items():
         yield f"  {reason}: {Reason(reason).in_words}"
         yield from _some(lines)
+
+
+def _proposed(result: Result, reason: str) -> str:
+    awbs = list(dict.fromkeys(one.proposed for one in result.documents if one.proposed and one.reason == reason))
+    return f", proposed for {awbs[0] if len(awbs) == 1 else counted(len(awbs), 'shipment')}" if awbs else ""
 
 
 def _some(lines: list[str]) -> list[str]:

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 
 from awbflow.db import records
 from awbflow.db.database import upsert
-from awbflow.db.tables import case_notes, cases
-from awbflow.domain.decisions import Disposition, Document, Recommendation
+from awbflow.db.tables import case_notes, cases, further_reasons
+from awbflow.decisions import urgency
+from awbflow.domain.decisions import Decision, Disposition, Document
 from awbflow.domain.errors import Conflict
 from awbflow.domain.filenames import as_text
 from awbflow.domain.ids import now
@@ -58,25 +59,36 @@ class Claim:
     version: int
 
 
-def sync(db: Connection, submission: Submission, outcome: Recommendation, documents: Sequence[Document]) -> None:
+def sync(db: Connection, submission: Submission, decision: Decision, documents: Sequence[Document]) -> None:
     """Opens, changes or closes the submission's case for its new decision."""
+    outcome = decision.outcome
     if outcome.status not in HELD:
         if submission.status in HELD:
             db.execute(delete(cases).filter_by(submission_id=submission.id))
         return
-    waits_until = None
+    waits_until, is_urgent = None, urgency.is_case_urgent(db, submission, decision.pins.observations, documents)
     reasons = {outcome.reason, *(one.reason for one in documents if one.disposition is Disposition.OPEN)}
-    if reasons == {Reason.NOT_LISTED} and not submission.urgent:
+    if reasons == {Reason.NOT_LISTED} and not is_urgent:
         waits_until = submission.received_at + timedelta(minutes=sites.get(db, submission.site).list_wait_minutes)
-    state = {"reason": outcome.reason, "routine": not submission.urgent, "waits_until": waits_until, "parked_by": None}
+    state = {"reason": outcome.reason, "routine": not is_urgent, "waits_until": waits_until, "parked_by": None}
     row = upsert(db, cases).values(
         submission_id=submission.id, site=submission.site, opened_at=now(), claims=0, **state
     )
     db.execute(row.on_conflict_do_update(index_elements=["submission_id"], set_=state))
+    if submission.status in HELD:
+        db.execute(delete(further_reasons).filter_by(submission_id=submission.id))
+    for reason in reasons - {outcome.reason, None}:
+        db.execute(insert(further_reasons), {"submission_id": submission.id, "site": submission.site, "reason": reason})
 
 
 def find(db: Connection, submission_id: str) -> Case | None:
     return records.first(db, Case, select(cases).filter_by(submission_id=submission_id))
+
+
+def has_reason(site_names: Sequence[str], reason: Reason) -> ColumnElement[bool]:
+    """Whether any open document of a case at these sites has the reason."""
+    further = select(further_reasons.c.submission_id).filter_by(reason=reason)
+    return (cases.c.reason == reason) | cases.c.submission_id.in_(further.where(further_reasons.c.site.in_(site_names)))
 
 
 def is_unclaimed() -> ColumnElement[bool]:

@@ -12,7 +12,7 @@ from awbflow.db.tables import approvals, observation_sets
 from awbflow.decisions import cases, filings, store as decisions, urgency
 from awbflow.decisions.cases import Claim
 from awbflow.domain import dispositions
-from awbflow.domain.decisions import Decision, Disposition, Pins, Recommendation, by_shipment
+from awbflow.domain.decisions import Decision, Disposition, Filing, Pins, Recommendation, by_shipment
 from awbflow.domain.dispositions import Documents, open_pages, pages_of
 from awbflow.domain.errors import Conflict, Refused
 from awbflow.domain.filenames import as_text
@@ -31,10 +31,6 @@ from awbflow.submissions import store as submissions
 from awbflow.submissions.store import Submission
 
 _DECIDED_WHOLE = (Status.QUARANTINED, Status.REJECTED)
-_NEEDS_A_REASON = {
-    ApprovalReason.OVERRIDE_LIST: "A number that is not on the list needs a reason.",
-    ApprovalReason.REVERSE_DELIVERED: "It has gone out under its present filing, so changing that needs a reason.",
-}
 
 
 class NeedsReason(Refused):
@@ -90,8 +86,18 @@ def validate(db: Connection, submission: Submission, ruling: ManualDecision, by:
     if ruling.is_rejection and not ruling.whole_file and standing:
         _refuse_if_partly_filed(standing.documents)
     if not checked.ruling.why and (checked.weighty or checked.outcome.status is Status.REJECTED):
-        raise NeedsReason(_NEEDS_A_REASON[checked.weighty[0]] if checked.weighty else "A rejection needs a reason.")
+        raise NeedsReason(_why_a_reason_is_needed(db, submission, checked))
     return checked
+
+
+def _why_a_reason_is_needed(db: Connection, submission: Submission, checked: Checked) -> str:
+    if ApprovalReason.OVERRIDE_LIST in checked.weighty:
+        first, *others = _unlisted(db, submission, checked.outcome)
+        which = f"{first.awb} ({numbered('page', first.pages)})" + f" and {len(others):,} more" * bool(others)
+        return f"A number that is not on the list needs a reason: {which}."
+    if checked.weighty:
+        return "It has gone out under its present filing, so changing that needs a reason."
+    return "A rejection needs a reason."
 
 
 def _refuse_if_partly_filed(documents: Documents) -> None:
@@ -118,10 +124,7 @@ def approve(db: Connection, site: str, submission_id: str, by: str, asked_at: da
     if by.casefold() == approval.asked_by.casefold():
         raise Refused("You asked for this yourself, so someone else must approve it.")
     audit.record(db, site, by, "approval.given", submission.id, asked_by=approval.asked_by)
-    decision = _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
-    if decision.outcome.status is Status.NEEDS_REVIEW:
-        decisions.decide_again(db, [submission_id])  # the system has stood back meanwhile
-    return decision
+    return _append(db, submission, _checked(db, submission, approval.ruling), approval.asked_by, by)
 
 
 def decline(db: Connection, site: str, submission_id: str, by: str, why: str | None = None) -> None:
@@ -182,17 +185,23 @@ def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> 
 
 def _approval_reasons(db: Connection, submission: Submission, outcome: Recommendation) -> list[ApprovalReason]:
     """What in the decision may need a second person. Filings that it keeps or adds to do not count."""
-    site, standing = submission.site, filings.in_force(db, submission.id)
-    new = {filing.awb for filing in outcome.filings} - {one.awb for one in standing}
+    standing = filings.in_force(db, submission.id)
     # Once screened it is in PROCESSED, or about to be. Refiling a file takes along the copies that are filed alike.
     copies = submissions.twins_of(db, submission, [Status.MATCHED, Status.NEEDS_REVIEW]) if standing else []
     filed, theirs = set(by_shipment(standing)), [filings.in_force(db, copy.id) for copy in copies]
     standing += [one for its in theirs if set(by_shipment(its)) == filed for one in its]
     applies = {
-        ApprovalReason.OVERRIDE_LIST: not new <= lists.listed(db, site, lists.current_version(db, site), new),
+        ApprovalReason.OVERRIDE_LIST: bool(_unlisted(db, submission, outcome)),
         ApprovalReason.REVERSE_DELIVERED: any(one.screening for one in filings.changed_by(standing, outcome.filings)),
     }
     return [weighty for weighty, holds in applies.items() if holds]
+
+
+def _unlisted(db: Connection, submission: Submission, outcome: Recommendation) -> list[Filing]:
+    """The outcome's filings under numbers that are new to the file, and are not on the list."""
+    new = {one.awb for one in outcome.filings} - {one.awb for one in decisions.filed(db, submission.id)}
+    new -= lists.listed(db, submission.site, lists.current_version(db, submission.site), new)
+    return [one for one in outcome.filings if one.awb in new]
 
 
 def _waiting(db: Connection, site: str, submission_id: str) -> Approval:
@@ -211,6 +220,9 @@ def _append(db: Connection, submission: Submission, checked: Checked, by: str, a
     ruling, outcome = checked.ruling, checked.outcome
     decision = Decision(submission.id, submission.version + 1, outcome, pins, now(), by, ruling.why, approved_by)
     submission = urgency.mark_by_numbers(db, submission, [filing.awb for filing in ruling.filings])
+    was_asked_about = approval_of(db, site.name, submission.id) is not None
     for matched in decisions.append(db, submission, decision, clean_key_of(db, submission.id) or ""):
         outbox.add(db, Envelope.new(site.name), matched)
+    if was_asked_about and outcome.status is Status.NEEDS_REVIEW:
+        decisions.decide_again(db, [submission.id])  # the system has stood back meanwhile
     return decision

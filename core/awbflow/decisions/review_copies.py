@@ -1,11 +1,13 @@
 """Keeps a case's copy in NEEDS_REVIEW: the original while all of it is open, or else a PDF of the open pages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from sqlalchemy import Connection
 
 from awbflow.actions import enqueue
+from awbflow.decisions import cases
 from awbflow.domain.decisions import Decision, Document
 from awbflow.domain.dispositions import open_pages, pages_of
 from awbflow.domain.filenames import copy_name
@@ -55,4 +57,6 @@ def deliver(db: Connection, submission: Submission, pages: Sequence[int], key: s
         enqueue.take_back(db, submission.id, NEEDS_REVIEW)
         which = numbered("page", pages) if len(numbered("page", pages)) <= _MOST_OF_RANGES else "open pages"
         name = f"{PurePath(copy_name(submission.name)).stem} ({which}).pdf"
+        if case := cases.find(db, submission.id):
+            submission = replace(submission, urgent=not case.routine)
         enqueue.copy(db, submission, NEEDS_REVIEW, name, key, cause=new_id())

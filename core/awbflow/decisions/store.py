@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select
 from awbflow.audit import store as audit
 from awbflow.db import statements, tables
 from awbflow.db.tables import approvals, decisions
-from awbflow.decisions import borrowed, cases, filings, moved_originals, notify_targets, review_copies
+from awbflow.decisions import borrowed, cases, filings, moved_originals, notify_targets, review_copies, urgency
 from awbflow.decisions.document_counts import DocumentCounts
 from awbflow.decisions.filings import StoredFiling
 from awbflow.domain import dispositions
@@ -231,7 +231,7 @@ def append_alone(db: Connection, submission: Submission, decision: Decision, cle
     _record(db, submission, decision, withdrawn)
     notify_targets.of_decision(db, submission, decision, earlier)
     review_copies.sync(db, submission, before.documents if before else (), decision, documents)
-    cases.sync(db, submission, outcome, documents)
+    cases.sync(db, submission, decision, documents)
     told = decision.version, outcome.status, outcome.reason, decision.decided_by != SYSTEM, submission.received_at
     outbox.add(db, Envelope.new(submission.site), Decided(submission.id, *told, *DocumentCounts.of(outcome.documents)))
     if before and (confirmed := set(pages_open_for(before.documents, ORIGINAL_LEFT)).difference(open_pages(documents))):
@@ -294,6 +294,15 @@ def return_unprintable(
             documents = dispositions.reopened(documents, one.awb, one.pages, Reason.PRINT_FAILED)
         outcome = Recommendation.of(documents)
         append(db, submission, Decision(submission.id, submission.version + 1, outcome, before.pins, now()))
+
+
+def hurry_case(db: Connection, submission: Submission, awbs: Collection[str]) -> Submission:
+    """Sets a file's urgency by these numbers, and its case's if it has one whose open pages may be theirs."""
+    submission = urgency.mark_by_numbers(db, submission, awbs)
+    standing = current(db, submission) if submission.urgent and submission.status in HELD else None
+    if standing and urgency.is_case_urgent(db, submission, standing.pins.observations, standing.documents):
+        cases.mark_urgent(db, submission.id)
+    return submission
 
 
 def decide_again(db: Connection, submission_ids: Collection[str]) -> int:

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
-from awbflow.decisions import candidates, cases, manual_review, repeat_warnings, store as decisions
+from awbflow.decisions import candidates, cases, manual_review, repeat_warnings, store as decisions, tie_warnings
 from awbflow.decisions.cases import Claim
 from awbflow.domain.decisions import Filing, Recommendation
 from awbflow.domain.dispositions import fates, open_pages
@@ -103,7 +103,7 @@ def retry(db: Connection, site: str, submission_id: str, by: str, why: str | Non
 
 
 def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDecision) -> list[str]:
-    """Warnings before filing: a failed check digit, a master number, or a page under two AWBs or that shows another.
+    """Warnings before filing, such as of a failed check digit, or of a page that shows another AWB.
 
     An unaided case has no sightings, so its doubts tell nothing of what was read.
     """
@@ -117,6 +117,7 @@ def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDec
     for page, fate in changed.items():
         if len(under := sorted(grouped(awb) for _, awb in fate if awb)) > 1:
             said.append(f"Page {page} would be printed {len(under)} times, under {' and '.join(under)}.")
+    said += tie_warnings.of(db, submission, decision.documents, ruling.fates)
     if seen := candidates.sightings(db, decision):
         if len(seen) == candidates.MOST_SIGHTINGS:
             said.append("It has too many numbers for each page to be checked against them.")

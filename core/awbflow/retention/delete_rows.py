@@ -38,7 +38,7 @@ _ERASED_VALUES = {
     "size": 0,
     "urgent": False,
     "is_retried": False,
-    **dict.fromkeys(("sender", "subject", "cut_off", "sha256", "original", "clean"), null()),
+    **dict.fromkeys(("sender", "subject", "cut_off", "is_urgent_by_list", "sha256", "original", "clean"), null()),
     **dict.fromkeys(("pages", "depth", "reason", "page_kinds", "skipped", "hints", "came_with"), null()),
 }
 

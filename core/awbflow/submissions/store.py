@@ -48,6 +48,8 @@ class Submission:
     hints: str | None = None
     """The numbers in paperless's text for it, parted by spaces."""
     came_with: dict[str, Any] | None = None
+    is_urgent_by_list: bool | None = None
+    """It was not sent as urgent, so of its pages only an urgent shipment's are."""
 
     @property
     def context(self) -> Context:
@@ -120,8 +122,9 @@ def set_pages(db: Connection, submission_id: str, kinds: Sequence[PageKind]) -> 
     statements.change(db, submissions, {"pages": len(kinds), "page_kinds": kinds}, id=submission_id)
 
 
-def set_urgency(db: Connection, submission_id: str, cut_off: datetime | None, *, urgent: bool) -> None:
-    db.execute(update(submissions).filter_by(id=submission_id).values(cut_off=cut_off, urgent=urgent))
+def set_urgency(db: Connection, submission: Submission, cut_off: datetime | None) -> None:
+    urgency = {"urgent": submission.urgent, "is_urgent_by_list": submission.is_urgent_by_list, "cut_off": cut_off}
+    db.execute(update(submissions).filter_by(id=submission.id).values(urgency))
 
 
 def reset_depth(db: Connection, submission_id: str) -> None:

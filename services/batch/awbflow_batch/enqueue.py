@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from awbflow.batches import print_queue, processed_files, store as batches
 from awbflow.db import tables
-from awbflow.decisions import store as decisions
+from awbflow.decisions import store as decisions, urgency
 from awbflow.domain.errors import Failed
 from awbflow.duplicates import screenings
 from awbflow.infra.messages.events import Deduped
@@ -71,7 +71,7 @@ def add_filing(printer: Assembler, event: Deduped, work: UnitOfWork) -> None:
     if key:
         processed_files.add(db, site, event.awb, event.filing_id, pages, key)
     print_queue.queue(db, site, event.awb, event.filing_id, submission.arrival, standing.kept)
-    if submission.urgent:  # a repeat too: sending a file again as urgent is how people hurry it
+    if urgency.is_urgent_under(db, submission, [event.awb]):  # a repeat too: people hurry a file by sending it again
         print_queue.mark_urgent(db, work.site, event.awb)
 
 

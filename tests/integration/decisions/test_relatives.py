@@ -17,6 +17,8 @@ from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.outcomes import Reason
 from awbflow.domain.policy import Policy
 from awbflow.infra.settings import Settings
+from awbflow.operations import review
+from awbflow.sites import store as sites
 from awbflow.submissions import family_progress, store as submissions
 from awbflow_admin import explanations
 from awbflow_admin.identify import Identifier, terms_of
@@ -137,6 +139,21 @@ def test_a_case_follows_its_relatives_number_onto_the_list_unless_a_person_said_
     recheck_cases(ports)
     small_post.work()
     assert small_post.said("bare.pdf") == [expected]
+
+
+def test_a_relatives_number_that_was_listed_all_along_is_no_news(small_post):
+    small_post.take(eml(NUMBERED, ("other.pdf", invoice(None, seed=5))))
+    set_list(small_post.ports, A, B, LATE)
+    assert (recheck_cases(small_post.ports), small_post.said("other.pdf")) == (True, ["no_tie"])
+    assert small_post.unhandled() == []
+
+
+def test_refiling_a_file_warns_of_a_relative_that_is_tied_to_it(post):
+    post.take(eml(BARE, NUMBERED))
+    with post.ports.database.transaction() as db:
+        ruling = ManualDecision(1, (Filing(B, ()),))
+        decided = review.decide(db, sites.get(db, "yyz"), post.id_of("numbered.pdf"), ruling, "ann")
+    assert decided.doubts[0].endswith(f"stays under 7946 2760 0013: page 1 of submission {post.id_of('bare.pdf')}.")
 
 
 def test_the_mails_in_a_zip_file_are_no_relatives_of_each_other(small_post):

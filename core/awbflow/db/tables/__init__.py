@@ -46,7 +46,7 @@ from awbflow.db.tables.printing import (
 from awbflow.db.tables.queue import admissions, bus_positions, bus_records, dead_letters, handled, outbox
 from awbflow.db.tables.replay import replay_items, replays
 from awbflow.db.tables.retention import checkpoints, chores, erasures, holds, tombstones
-from awbflow.db.tables.review import approvals, case_notes, cases, retries
+from awbflow.db.tables.review import approvals, case_notes, cases, further_reasons, retries
 from awbflow.db.tables.site_setup import (
     api_keys,
     awaited_references,

@@ -25,6 +25,7 @@ submissions = Table(
     Column("hints", Text),  # the numbers in paperless's text for it, parted by spaces
     Column("came_with", Json),  # a Context: its folders, a given AWB, and the keys of its mail's text
     required("urgent", Boolean),
+    Column("is_urgent_by_list", Boolean),  # it was not sent so, and only some of its shipments may be
     Column("cut_off", Instant),  # by the list
     required("size", BigInteger),
     Column("sha256", Text),  # this and the next are null for a file too large to store, or stuck in its container

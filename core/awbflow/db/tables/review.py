@@ -29,6 +29,16 @@ cases = Table(
     Index("cases_escalated", "site", "escalated_by", **where("escalated_by IS NOT NULL")),
 )
 
+# The reasons that a case's open documents have besides the case's own.
+further_reasons = Table(
+    "further_reasons",
+    metadata,
+    key("submission_id", ForeignKey("cases.submission_id", ondelete="CASCADE")),
+    key("reason"),
+    required("site"),
+    Index("further_reasons_by_reason", "site", "reason"),
+)
+
 case_notes = Table(
     "case_notes",
     metadata,

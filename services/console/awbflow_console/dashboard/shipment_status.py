@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, or_, select
 
 from awbflow.batches import batch_progress
 from awbflow.batches.batch_progress import Progress
 from awbflow.db.tables import batch_parts, batches, cases, filings, list_entries, screenings, submissions
 from awbflow.decisions import case_documents
+from awbflow.decisions.cases import has_reason
 from awbflow.domain.decisions import Disposition
 from awbflow.domain.formats import is_valid, named
 from awbflow.domain.ids import now
@@ -78,8 +79,9 @@ def _in_review(db: Connection, site: Site, awbs: Sequence[str]) -> dict[str, lis
         for awb, case in seen:
             if {one.disposition for one in cut.get(case, ()) if one.awb == awb} != {Disposition.FILED}:
                 found[awb].add(case)
-    unseen = case_documents.of(db, cases.c.site == site.name, cases.c.reason == Reason.UNCONFIRMED_REFERENCE)
-    for case, documents in unseen.items():  # the list gave their numbers
+    # The list, or a repeated page's original, gave these cases' numbers.
+    unseen = or_(*(has_reason([site.name], one) for one in (Reason.UNCONFIRMED_REFERENCE, Reason.ORIGINAL_REFILED)))
+    for case, documents in case_documents.of(db, cases.c.site == site.name, unseen).items():
         for one in documents:
             if one.disposition is Disposition.OPEN and one.awb in found:
                 found[one.awb].add(case)

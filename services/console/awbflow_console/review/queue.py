@@ -1,5 +1,6 @@
 """Queries on the review queue: urgent cases first, and then the oldest."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, func, select, true, tuple_
 
-from awbflow.db.tables import approvals, cases, submissions
+from awbflow.db.tables import approvals, cases, further_reasons, submissions
 from awbflow.decisions import case_documents, cases as leases
 from awbflow.decisions.cases import Case, Claim
 from awbflow.decisions.manual_review import Approval
@@ -77,6 +78,14 @@ def partly_open(db: Connection, rows: Sequence[Row]) -> dict[str, int]:
     return {case: len(open_pages(documents)) for case, documents in cut.items() if pages_of(documents, *settled)}
 
 
+def further_reasons_of(db: Connection, rows: Sequence[Row]) -> dict[str, list[Reason]]:
+    found = defaultdict(list)
+    theirs = further_reasons.c.submission_id.in_([row.submission_id for row in rows])
+    for row in db.execute(select(further_reasons).where(theirs).order_by(further_reasons.c.reason)):
+        found[row.submission_id].append(Reason(row.reason))
+    return found
+
+
 def claim_next(
     db: Connection, wanted: QueueFilter, skipped: Collection[str] = (), supervised: Collection[str] = ()
 ) -> tuple[str, str, Claim] | None:
@@ -105,8 +114,9 @@ def counts(db: Connection, wanted: QueueFilter) -> list[int]:
 
 def reasons(db: Connection, sites: Sequence[str]) -> list[Reason]:
     """The reasons that some case has, by one step down the index for each, and no pass over the table."""
-    theirs = select(cases.c.reason).where(cases.c.site.in_(sites))
-    found = db.execute(select(*(theirs.filter_by(reason=one).exists() for one in Reason))).one()
+    first, further = (select(table.c.reason).where(table.c.site.in_(sites)) for table in (cases, further_reasons))
+    has = (first.filter_by(reason=one).exists() | further.filter_by(reason=one).exists() for one in Reason)
+    found = db.execute(select(*has)).one()
     return [reason for reason, is_found in zip(Reason, found, strict=True) if is_found]
 
 
@@ -118,7 +128,7 @@ def _cases(wanted: QueueFilter, *, waiting: bool = False) -> Select[Any]:
         cases.c.submission_id.not_in(_pending_approvals(wanted.sites)),
     ]
     if wanted.reason:
-        conditions.append(cases.c.reason == wanted.reason)
+        conditions.append(leases.has_reason(wanted.sites, wanted.reason))
     if wanted.only:
         conditions.append(cases.c.assignee == wanted.by if wanted.only is Only.MINE else _IS_ESCALATED)
     return select(cases).where(*conditions)

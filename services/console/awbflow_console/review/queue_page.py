@@ -31,7 +31,8 @@ def queue_page(req: SignedIn, filters: Filtered, tab: Tab = "queue", after: str 
             rows: list[queue.Row] | list[queue.ApprovalRequest] = queue.approval_requests(db, wanted.sites)
         else:
             rows = queue.page(db, wanted, _parse_cursor(after) if after else None, waiting=tab == "waiting")
-        partly_open = queue.partly_open(db, [row for row in rows if isinstance(row, queue.Row)])
+        cases = [row for row in rows if isinstance(row, queue.Row)]
+        partly_open, further_reasons = queue.partly_open(db, cases), queue.further_reasons_of(db, cases)
         counts, reasons = queue.counts(db, wanted), queue.reasons(db, wanted.sites)
         owners = {name: sites.get(db, name) for name in {row.site for row in rows}}
     last = rows[queue.PAGE - 1] if len(rows) > queue.PAGE else None
@@ -42,6 +43,7 @@ def queue_page(req: SignedIn, filters: Filtered, tab: Tab = "queue", after: str 
         rows=rows[: queue.PAGE],
         owners=owners,
         partly_open=partly_open,
+        further_reasons=further_reasons,
         is_first=not after,
         has_more=last is not None,
         later=msgspec.json.encode(last.place).decode() if isinstance(last, queue.Row) else None,

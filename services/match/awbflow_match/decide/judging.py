@@ -35,9 +35,10 @@ class Judgement:
 
     @property
     def listed(self) -> set[str]:
-        """The listed numbers that the file shows."""
+        """The listed numbers that the file shows, or that the list gives for its references."""
         shown = (seen.value for seen in self.step.evidence.observations if not seen.hidden)
-        return set(filter(self.step.listing.__contains__, shown))
+        documents = self.step.outcome.documents if isinstance(self.step.outcome, Recommendation) else ()
+        return set(filter(self.step.listing.__contains__, {*shown, *(one.awb for one in documents if one.awb)}))
 
 
 def judgement_of(

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from awbflow.db import tables
 from awbflow.decisions import store as decisions, urgency
+from awbflow.domain.decisions import Disposition
 from awbflow.domain.outcomes import Reason, Status
 from awbflow.infra.messages.envelope import Envelope
 from awbflow.infra.messages.events import Candidates
@@ -26,11 +27,11 @@ class _Case(NamedTuple):
     sets: list[str]
     """Its pinned observations."""
     relatives_sets: list[str]
-    proposed: set[str]
+    has_proposals: bool
 
 
 def recheck_cases(ports: Ports) -> bool:
-    """Has the cases decided again in which a newer list has a number that was seen, there or in a relative."""
+    """Has cases decided again for which a newer list has an open page's number, or gains any that was seen."""
     with ports.database.reading() as db:
         behind = {site: version for site, version in lists.current_versions(db).items() if _cases(db, site, version, 1)}
     for site, version in behind.items():
@@ -76,14 +77,24 @@ def _recheck_site(db: Connection, site: str, version: int) -> None:
         if value in listed:
             listed_in[set_id].add(value)
     by_reference = awaited_references.take_affected(db, site, {case.id: case.list_seen for case in cases})
+    known = {seen: lists.listed(db, site, seen, listed) for seen in {case.list_seen for case in cases}}
     for case in sorted(cases):
-        own, theirs = (set().union(*map(listed_in.__getitem__, sets)) for sets in (case.sets, case.relatives_sets))
-        filed = ({one.awb for one in decisions.filed(db, case.id)} if own or theirs else set()) - case.proposed
-        if unfiled := own - filed:  # here, since a case that only a person can release is not decided again
-            urgency.mark_by_numbers(db, submissions.get(db, site, case.id), unfiled)
-        if case.sets and (unfiled or theirs - filed or case.id in by_reference):
+        shown = set().union(*(listed_in[set_id] for set_id in (*case.sets, *case.relatives_sets)))
+        unfiled = _meet_open_pages(db, site, case.id) if shown or case.has_proposals else set()
+        if case.sets and (shown - known[case.list_seen] or shown & unfiled or case.id in by_reference):
             outbox.add(db, Envelope.new(site), Candidates(case.id, case.sets[-1]))
     submissions.mark_list_seen(db, [case.id for case in cases], version)
+
+
+def _meet_open_pages(db: Connection, site: str, submission_id: str) -> set[str]:
+    """Sets a case's urgency by its open pages' numbers, and returns those that are not merely another document's."""
+    submission = submissions.get(db, site, submission_id)
+    standing = decisions.current(db, submission)
+    assert standing
+    numbers = urgency.numbers_for_open_pages(db, standing.pins.observations, standing.documents)
+    decisions.hurry_case(db, submission, numbers)  # here, since one that only a person can release is not decided again
+    filed = {one.awb for one in standing.documents if one.disposition is Disposition.FILED}
+    return numbers - (filed - {one.awb for one in standing.proposals})
 
 
 def _cases(db: Connection, site: str, version: int, most: int, *, lock: bool = False) -> list[_Case]:
@@ -101,7 +112,7 @@ def _cases(db: Connection, site: str, version: int, most: int, *, lock: bool = F
             *row[:2],
             row.pins["observations"],
             list(row.pins.get("relatives", {}).values()),
-            {one["awb"] for one in row.proposals},
+            bool(row.proposals),
         )
         for row in rows
     ]

@@ -6,11 +6,11 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from awbflow.decisions import manual_review, store as decisions, urgency
+from awbflow.decisions import manual_review, store as decisions
 from awbflow.decisions.store import CurrentDecision
 from awbflow.domain import dispositions
 from awbflow.domain.archive import each_of
-from awbflow.domain.decisions import SYSTEM, Decision, Pins, Recommendation
+from awbflow.domain.decisions import SYSTEM, Decision, Pins
 from awbflow.domain.ids import now
 from awbflow.domain.shipment_list import DEFAULT_GRACE
 from awbflow.infra.messages.events import Candidates, Event
@@ -74,7 +74,7 @@ def decide(
         return
     if lookup and asks_archive(site):
         archive_answers.set_waiting(db, work.site, event, judged.pins.archive)
-    submission = urgency.mark_by_numbers(db, submission, judged.listed - _filed_under(before))
+    submission = decisions.hurry_case(db, submission, judged.listed)
     if isinstance(fresh := judged.step.outcome, ReadMore):
         submissions.set_depth(db, submission.id, fresh.depth)
         _request_reading(work, submission, request_for(submission.id, origin, fresh))
@@ -92,10 +92,6 @@ def decide(
 def _is_due(submission: Submission, before: CurrentDecision | None, evidence: Evidence) -> bool:
     """False if nothing is left to decide, or a deeper reading has come or is on its way and is decided in its turn."""
     return not (before and before.is_final) and evidence.survey.depth >= (submission.depth or 0)
-
-
-def _filed_under(before: CurrentDecision | None) -> set[str]:
-    return {one.awb for one in Recommendation.of(before.documents).filings} if before else set()
 
 
 def _request_reading(work: UnitOfWork, submission: Submission, request: Event) -> None:

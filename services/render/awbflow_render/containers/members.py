@@ -90,4 +90,5 @@ def _store_member(
         sender=container.sender,
         subject=subjects(container.subject, member.subject),
         urgent=container.urgent,
+        is_urgent_by_list=container.is_urgent_by_list,
     )

@@ -66,6 +66,9 @@ def test_the_summary_of_a_run_names_no_folder_that_its_batches_have_not_reached(
     assert f"Batches: 1\n  {name('001')}  not delivered yet\n" in said()
     deliver(embedded)
     assert f"Batches: 1, as PDF and TIFF in {tmp_path}/out/yyz/PENDING_PRINT\n  {name('001')}\n" in said()
+    (tmp_path / "out" / "yyz" / "PENDING_PRINT" / f"{name('001')}.pdf").unlink()
+    survey(embedded)
+    assert f"Batches: 1\n  {name('001')}  printed\n" in said()
 
 
 def test_a_dropped_batch_is_not_printed_until_its_reprint_is(app, ports, room, tmp_path):

@@ -83,9 +83,25 @@ def test_an_unaided_case_shows_no_cut_kind_or_blank(small_app, small_station, ru
     assert not re.findall("7946|[Bb]lank|Invoice|open of", " ".join(words(ana.get(one)) for one in pages))
 
 
-def test_a_number_that_only_the_list_proposes_leads_to_its_case(small_app, embedded):
-    case = cut(embedded, Document((1,), Disposition.OPEN, awb=AWB, reason=Reason.UNCONFIRMED_REFERENCE))
+@pytest.mark.parametrize("reason", [Reason.UNCONFIRMED_REFERENCE, Reason.ORIGINAL_REFILED])
+def test_a_proposed_number_that_no_page_shows_leads_to_its_case(small_app, embedded, reason):
+    case = cut(embedded, *sketches.stack("?"), Document((2,), Disposition.OPEN, awb=AWB, reason=reason))
     assert linked(visitor(small_app, "viewer").get(f"{YYZ}/shipments/{AWB}"), "cases") == [case]
+
+
+def test_the_queue_shows_and_finds_a_case_by_each_reason_for_as_long_as_it_has_it(app, ports):
+    case, ana = cut(ports, *sketches.stack("? ! ?B", B=OTHER)), visitor(app, "reviewer")
+
+    def found_by():
+        on_offer = re.findall(r'<option value="(no\w+|several\w+)"', ana.get("/console/review").text)
+        return {one: case in ana.get("/console/review", params={"reason": one}).text for one in on_offer}
+
+    assert found_by() == {"no_tie": True, "not_listed": True, "several_numbers": True}
+    assert "No tie Not listed Several numbers" in words(ana.get("/console/review"))
+    post(ana, case, "file", version=1, left_out="2")
+    assert found_by() == {"no_tie": True, "not_listed": True}
+    post(ana, case, "file", version=2, not_printed="1,3")
+    assert found_by() == {}
 
 
 def test_a_digest_says_how_much_of_a_case_is_filed(embedded):

@@ -3,7 +3,8 @@
 That is: a decision's documents, and filings that outlast a decision; folders' marks and troubles, and batches that went
 missing uncollected; removals by hand, a list's file and references, those that cases wait for, and when the archive
 last had a shipment's document; emergency permits, the sites that each password opens, and sent forms; the checkpoint;
-how far each mailbox's folder has been read; and what a file came with, and how far its relatives have been read.
+how far each mailbox's folder has been read; what a file came with, and how far its relatives have been read; and why a
+file is urgent, and a case's further reasons.
 """
 
 from collections import defaultdict
@@ -118,7 +119,21 @@ def upgrade() -> None:
     op.add_column("mailboxes", sa.Column("position", Json, nullable=True))
     op.add_column("submissions", sa.Column("came_with", Json, nullable=True))
     op.add_column("idempotency_keys", sa.Column("awb", sa.Text(), nullable=True))
+    op.add_column("submissions", sa.Column("is_urgent_by_list", sa.Boolean(), nullable=True))
     _create_family_progress()
+    _create_further_reasons()
+
+
+def _create_further_reasons() -> None:
+    op.create_table(
+        "further_reasons",
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("submission_id", "reason", "site")),
+        sa.PrimaryKeyConstraint("submission_id", "reason", name="further_reasons_pk"),
+        sa.ForeignKeyConstraint(
+            ["submission_id"], ["cases.submission_id"], name="further_reasons_submission_id_fk", ondelete="CASCADE"
+        ),
+    )
+    op.create_index("further_reasons_by_reason", "further_reasons", ["site", "reason"])
 
 
 def _create_family_progress() -> None:
