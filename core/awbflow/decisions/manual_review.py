@@ -177,7 +177,7 @@ def _checked(db: Connection, submission: Submission, ruling: ManualDecision) -> 
     outcome = outcome_of(ruling, before.documents)
     needs_every_page = not ruling.is_rejection and (submission.status in _DECIDED_WHOLE or before.reason in UNAIDED)
     if needs_every_page and (unnamed := set(pages_to_decide(before.documents)) - ruling.fates.keys()):
-        raise Refused(f"Page {min(unnamed)} would be filed nowhere.")
+        raise Refused(f"Page {min(unnamed)} would be filed nowhere. This file must be decided whole.")
     if outcome.status == submission.status and dispositions.is_same(before.documents, outcome, submission.pages):
         raise Conflict("That is how it stands already.")
     return Checked(ruling, outcome, _approval_reasons(db, submission, outcome))

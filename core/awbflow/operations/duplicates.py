@@ -1,13 +1,15 @@
 """Releases pages to be printed: repeats, blank pages and old covers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 
 from sqlalchemy import Connection
 
 from awbflow.audit import store as audit
-from awbflow.decisions import blank_pages, lineage
+from awbflow.decisions import blank_pages, lineage, store as decisions
 from awbflow.domain.decisions import Disposition
-from awbflow.domain.dispositions import PROVED_NEEDLESS
+from awbflow.domain.dispositions import PROVED_NEEDLESS, pages_of, pages_open_for
+from awbflow.domain.errors import Refused
+from awbflow.domain.outcomes import ORIGINAL_LEFT
 from awbflow.domain.screening import RepeatStatus
 from awbflow.duplicates import screenings
 from awbflow.duplicates.screenings import Released
@@ -25,8 +27,17 @@ def release(db: Connection, submission: Submission, pages: Collection[int] | Non
     else:
         blanks = blank_pages.releasable(db, submission, *PROVED_NEEDLESS).intersection(pages) - repeats
     others = None if pages is None else set(pages) - blanks
+    _refuse_if_unfiled(db, submission, (others or set()) - repeats)
     released = screenings.release(db, submission, others, by).pages if others or not blanks else []
     blank_pages.release(db, submission, blanks, by)
     released = sorted({*released, *blanks})
     audit.record(db, submission.site, by, "pages.released", submission.id, pages=released)
     return Released(released)
+
+
+def _refuse_if_unfiled(db: Connection, submission: Submission, pages: Set[int]) -> None:
+    if pages and (decision := decisions.current(db, submission)):
+        unfiled = pages_of(decision.documents, Disposition.OPEN, Disposition.LEFT_OUT, Disposition.NOT_PRINTED)
+        doubted = pages_open_for(decision.documents, ORIGINAL_LEFT)  # screening has its own words for those
+        if page := min(pages & set(unfiled).difference(doubted), default=None):
+            raise Refused(f"Page {page} is under no AWB, so nothing was released. To print it, decide where it goes.")

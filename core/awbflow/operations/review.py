@@ -117,6 +117,9 @@ def doubts(db: Connection, site: Site, submission: Submission, ruling: ManualDec
     for page, fate in changed.items():
         if len(under := sorted(grouped(awb) for _, awb in fate if awb)) > 1:
             said.append(f"Page {page} would be printed {len(under)} times, under {' and '.join(under)}.")
+    asked = manual_review.approval_of(db, site.name, submission.id)
+    if asked and not asked.ruling.fates.keys() <= ruling.fates.keys():
+        said.append(f"It ends the request of {asked.asked_by} about other pages, which waited for a second person.")
     said += tie_warnings.of(db, submission, decision.documents, ruling.fates)
     if seen := candidates.sightings(db, decision):
         if len(seen) == candidates.MOST_SIGHTINGS:

@@ -5,8 +5,13 @@ from pathlib import Path
 import pytest
 
 from awbflow.db import tables
+from awbflow.domain.decisions import Filing
+from awbflow.domain.errors import Refused
+from awbflow.domain.manual_decisions import ManualDecision
 from awbflow.domain.shipment_list import AwbList, Urgency
 from awbflow.lists import store as lists
+from awbflow.operations import review
+from awbflow.sites import store as sites
 from awbflow_cli.output.run_summary import Delivered, summary
 from awbflow_match.decide.recheck import mark_urgent_filings, recheck_cases
 from awbflow_match.decide.stage import decide
@@ -80,17 +85,29 @@ def test_a_number_listed_while_a_request_waited_files_its_page_once_that_is_over
     recheck_cases(ports)
     call(ports, decide, latest(ports, "candidates", case))
     sent = len(emitted(ports, "candidates"))
-    small_desk.decide(case, {A: [2]})
+    with ports.database.transaction() as db:
+        decided = review.decide(db, sites.get(db, "yyz"), case, ManualDecision(1, (Filing(A, (2,)),)), "Bo")
+    assert decided.warnings == ["It ends the request of Ana about other pages, which waited for a second person."]
     ((_, again),) = emitted(ports, "candidates")[sent:]
     call(ports, decide, again)
     assert small_desk.filed(case) == {A: [2], LATE: [3]}
 
 
 @pytest.mark.parametrize(("pages", "is_warned"), [("1", True), ("1,3", False), ("3", False)])
-def test_moving_a_page_warns_of_what_was_filed_for_its_tie_to_it(embedded, small_desk, command, pages, is_warned):
-    small_desk.take(joined(invoice(A, seed=1), invoice(B, seed=2), invoice(None, seed=1)), "stack.pdf")
+def test_moving_a_page_warns_of_what_was_filed_for_its_tie_to_it(desk, command, pages, is_warned):
+    desk.take(joined(invoice(A, seed=1), invoice(B, seed=2), invoice(None, seed=1)), "stack.pdf")
     said = command("decide", "stack.pdf", "--awb", f"{C}:{pages}", "--why", "the shipper rang")
     assert ("stays under 7946 2760 0013: page 3." in said) == is_warned
+
+
+def test_a_refusal_names_the_unlisted_number_or_the_page_that_needs_one(desk, command):
+    case = desk.take(invoices(A, f"{B} or {C}", UNLISTED))
+    with pytest.raises(Refused, match=rf"needs a reason: {UNLISTED} \(page 3\)"):
+        command("decide", case, "--accept")
+    command("decide", case, "--leave-out", "2")
+    for page in "2", "3":
+        with pytest.raises(Refused, match=f"Page {page} is under no AWB"):
+            command("release", case, "--page", page)
 
 
 def test_the_summary_names_a_cases_repeats_and_what_is_proposed(small_desk):
