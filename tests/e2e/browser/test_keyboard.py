@@ -4,7 +4,10 @@ from playwright.sync_api import expect
 
 from awbflow.batches import print_queue
 from awbflow.db import tables
+from awbflow.decisions import store as decisions
+from awbflow.domain.decisions import Recommendation
 from awbflow.domain.formats import grouped
+from awbflow.domain.outcomes import Reason, Status
 from devstack.samples import PASSWORD, awb, invoice, locked, waybill
 from tests.support.basics import eventually, publish, receive, result, rows
 from tests.support.browser import assert_accessible
@@ -102,6 +105,8 @@ def test_a_file_that_is_not_cut_is_split_by_hand_and_then_refiled(windows, small
     set_list(ports, AWB, OTHER, THIRD)
     publish(ports, "numbers.split_stacks=false")
     case = small_station.take(joined(waybill(AWB), invoice(None, seed=1), invoice(OTHER, pages=3)))
+    with ports.database.transaction() as db:  # with nothing proposed, as release 0.1.0 left such a case
+        decisions.conclude(db, "yyz", case, Recommendation(Status.NEEDS_REVIEW, Reason.SEVERAL_NUMBERS))
     page = windows.open("reviewer")
     page.goto(at(case))
     look(page, case)
