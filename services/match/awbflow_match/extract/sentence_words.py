@@ -85,6 +85,8 @@ def _words(*lists: str) -> tuple[str, ...]:
 
 WAYBILL_WORDS = _words(
     "AWB AWBs MAWB HAWB waybill airwaybill airbill tracking TRK LTA Frachtbrief Luftfrachtbrief guía vrachtbrief",
+    "φορτωτική φορτωτικής fuvarlevél накладная авианакладная накладна товарителница scrisoare tovarni važtaraštis",
+    "pavadzīme saateleht fraktsedel fragtbrev fraktbrev rahtikirja przewozowy resi vận đơn",
     "konşimento FedEx DHL UPS shipment consignment envoi Sendung envío spedizione remessa zending",
 )
 ATTACHED_WORDS = _words(

@@ -18,6 +18,7 @@ from awbflow_match.thresholds import ALIKE_NAMES, LETTERS_A_SLIP, SAME_STREETS, 
 
 _WORD = re.compile(r"[^\W_]+")
 _HOUSE_NUMBER = re.compile(r"[0-9]+")
+_PHONE = re.compile(r"\d(?:[ -]?\d){9}")
 _TOWNS_WORD = re.compile(r"[^\W\d_]{4,}")
 _IN_A_BUILDING = re.compile(r"(?:SUITE|STE|UNIT|FLOOR|FL|LEVEL|ROOM|APT|BUILDING|BLDG|DOCK|#)\W*\w{1,5}\W*|\w+ FLOOR")
 _SHORTEST_PART = 5
@@ -201,8 +202,13 @@ def _of_addresses(one: Party, other: Party, is_exact: bool) -> Likeness:
 
 @lru_cache(maxsize=4096)
 def _address_of(party: Party) -> _Address:
-    lines = [line for line in map(without_country, map(_capitals, party.address)) if _WORD.search(line)]
-    lines = [line for line in lines if not _IN_A_BUILDING.fullmatch(line)]
+    lines: list[str] = []
+    for line in map(without_country, map(_capitals, party.address)):
+        if lines and _IN_A_BUILDING.fullmatch(lines[-1]):  # on an estate it is the house number
+            unit = lines.pop()
+            line = line if _HOUSE_NUMBER.search(line.partition(",")[0]) else f"{unit}, {line}"
+        if _WORD.search(line) and not _PHONE.search(line):
+            lines.append(line)
     town = next((line for line in reversed(lines) if _HOUSE_NUMBER.search(line)), "")
     if shape_of(town) & (Shape.TOWN | Shape.STREET) == Shape.TOWN:
         lines.remove(town)

@@ -76,7 +76,7 @@ def _filled_in(sheet: Sheet, row: Row) -> str:
 
 def _bare(sheet: Sheet, row: Row) -> Paging | None:
     plain = row.plain
-    if row.line.confidence < _SPECK:
+    if row.line.confidence < _SPECK and not plain[0] == plain[-1] == "-":
         return None
     if found := _BARE.fullmatch(plain):
         number, total = found[1] or found[3], found[2]

@@ -20,7 +20,7 @@ _SHORT_ROLES = {word: role for role, some in SHORT_CAPTIONS.items() for word in 
 _SHORT_CAPTION = re.compile(rf"({'|'.join(_SHORT_ROLES)})(?: ?[:*]|$|(?<=FROM) )|(T ?[O0]|T[Q9]|[1I7]O)(?: ?:|$| )")
 """A label's small "to" is often misread."""
 _CAPTION_GOES_ON = re.compile(r"[ .]*(?:[(*][^()*:]*(?:[)*]|$)|/[^:/]*)")
-_ANY_CAPTION = re.compile(r"[^\d:]{2,40}: ?|\w{4,}(?:: ?|\* (?=\w))")
+_ANY_CAPTION = re.compile(r"(?:[^\d:]|(?<=[A-Z])\d(?=[A-Z])){2,40}: ?|\w{4,}(?:: ?|\* (?=\w))")
 """The spotter reads many a colon as a sign that it does not know."""
 _INITIAL = re.compile(r"\S \w{4,} \w")
 _PHONE_OR_MAIL = re.compile(r"[\d\W]{7,}$(?<!^\d{5}-\d{4})(?<!^\d{3}-\d{4})|\S+@\S+|\S+\.(?:COM|NET|ORG)\b")

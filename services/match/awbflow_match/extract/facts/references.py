@@ -40,7 +40,7 @@ _NO_VALUE = re.compile(
 )
 _GLUED_DATE = re.compile(r"(?<=\d)(?:DAT[EAO]|DATUM|FECHA)\b")
 _LEAD = re.compile(r"(?:[\s.:#*°_=-]|\([^)]*\)|(?:NRO|CISLO|NUMARASI|NUMER)\b|COPY|号|號)*")
-_SHORT_NUMBER_WORD = re.compile(r" (?:[A-Z6][.:°*]+(?= |$)|[A-Z]$|N[.:°*]+|N(?= \d)|N[A-Z]{3,5}(?:[.:]|$))")
+_SHORT_NUMBER_WORD = re.compile(r" (?:[A-Z6][.:°*]+(?= |$)|[A-Z]$|[HLM]O\.|N[.:°*]+|N(?= \d)|N[A-Z]{3,5}(?:[.:]|$))")
 """Such as the Italian "n." and the Czech "č.", or a misread "number"."""
 _SECOND_CAPTION = re.compile(r" ?[/(*][^\d:]{3,40}(?::|$)")
 _AND = re.compile(r" ?(?:[,;&+]|AND|UND|ET) ?")

@@ -12,7 +12,7 @@ from awbflow.domain.layout import Frame, frame
 from awbflow.domain.reading import BARCODE, SPOTTER, TEXT, Line
 from awbflow_match.extract import layout
 from awbflow_match.extract.phrases import capitals
-from awbflow_match.thresholds import MOST_NEIGHBOURS
+from awbflow_match.thresholds import CLEAR_CONFIDENCE, MOST_NEIGHBOURS
 
 _FAX_MARGIN = 34
 """Points from the top edge, within which a fax machine prints its own line."""
@@ -60,6 +60,9 @@ class Sheet:
         self._slope = _slope(clear) if clear and 2 * len(scanned) > len(placed) else 0
         rows = [Row(line, self.level(where), capitals(line.text)) for where, line in placed]
         rows = [row for row in rows if not _is_speck(row)]
+        if scanned and 2 * len(scanned) <= len(placed):
+            self._keep(rows)
+            rows = [row for row in rows if not self._is_text_misread(row)]
         self._keep(_each_once(rows) if scanned else rows)
         if scanned:
             self._keep(list(self._joined()))
@@ -131,6 +134,13 @@ class Sheet:
     def _keep(self, rows: list[Row]) -> None:
         self.rows = sorted(rows, key=lambda row: row.frame.top + row.frame.bottom)
         self._middles = [row.frame.middle for row in self.rows]
+
+    def _is_text_misread(self, row: Row) -> bool:
+        """Whether it is a poor reading of the file's own text, as under a stamp."""
+        if row.line.reader == TEXT or row.line.confidence >= CLEAR_CONFIDENCE:
+            return False
+        here = row.frame
+        return any(one.line.reader == TEXT and here.along(one.frame) > 0 for one in self.between(here.top, here.bottom))
 
     def _joined(self) -> Iterator[Row]:
         """The rows, with those that OCR broke at a space made one again."""
