@@ -388,6 +388,11 @@ def test_specks_beside_a_party_do_not_make_it_a_line_of_goods():
     assert parties(facts(*lines, *specks)) == [("consignee", DENTAL[0].upper(), 2)]
 
 
+def test_a_poor_reading_of_text_under_a_stamp_names_nobody():
+    smear = Line("PRAIRE ACUSTOMSCE8R0", (39, 100, 260, 126), SPOTTER, confidence=0.79)
+    assert parties(facts(*block(40, 100, "Ship to:", *DENTAL), smear)) == [("consignee", DENTAL[0].upper(), 2)]
+
+
 def test_each_printed_line_is_taken_once_from_its_best_reader_and_in_one_piece():
     fast = [spotted("SHIPPER"), spotted("ASHGR0VE PUMP5 LTO", y=112, confidence=0.7), spotted("4 KILN", y=124)]
     deep = [spotted("SHIPPER", look="page"), text(PUMPS[0], y=112, reader=PPOCR), spotted("LANE", 134, 124)]

@@ -115,6 +115,13 @@ def test_the_deep_read_brings_a_second_reader_to_the_number(deep, request_):
     assert (reading.depth, reading.shortfall) == (Depth.WHOLE_PAGES if request_.pages else Depth.LOOSE_ENDS, None)
 
 
+def test_a_whole_read_brings_the_stronger_reader_to_words_that_the_spotter_doubts(deep):
+    page = form("none")
+    page.insert_text((20, 140), "Ulmilmont Illinois Mills & Söhne", fontsize=7, fontname="tiro")
+    (read,) = deep.read(scan(page, dpi=(110, 110)), Request([], [1]), 300).pages
+    assert any(line.reader == "ppocr" and "Mills &" in line.text for line in read.lines)
+
+
 def test_the_less_the_readers_agree_on_a_valid_number_the_more_looks_a_run_gets(deep):
     def looks(number):
         (page,) = deep.read(scan(form(number)), Request([LooseEnd(LooseEnd.Kind.RUN, 1, NUMBER_AT)], []), 300).pages

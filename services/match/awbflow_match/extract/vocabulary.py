@@ -54,12 +54,12 @@ TERMS = {
         "PO, purchase order, SKU, EAN, UPC, GTIN, S/N, P/N, IMEI, Rechnungsnummer, Bestellnummer, Kundennummer",
         "Auftragsnummer, Factuurnummer, Artikelnummer, Seriennummer, Warennummer, Tarifnummer, nomenclature douanière",
         "arancelario, arancelaria, voce doganale, codice doganale, goederencode, kod CN, GTIP, tullkod, tullinimike",
-        "电话, 電話, 传真, 傳真, 账号, 发票号, 订单号, 税号, 전화, 팩스, телефон, факс",
+        "müşteri no, 电话, 電話, 传真, 傳真, 账号, 发票号, 订单号, 税号, 전화, 팩스, телефон, факс",
     ),
     Term.DOCUMENT: each(
         "invoice, inv, order, customer, client, contract, part, item, serial, lot, batch, permit, licence, license",
         "registration, seal, tax, date, facture, commande, Rechnung, Rechnungs, Bestell, Auftrags, Kunden, factura",
-        "pedido, fatura, fattura, ordine, factuur, consignee, consignor, müşteri",
+        "pedido, fatura, fattura, ordine, factuur, consignee, consignor",
     ),
 }
 
